@@ -1,0 +1,51 @@
+project(
+  'podsim',
+  'c',
+  version: '0.1.0',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=c17', 'buildtype=release', 'warning_level=2', 'b_lto=true'],
+)
+
+cc = meson.get_compiler('c')
+
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DXXH_INLINE_ALL',
+  # kube-scheduler's scores show the rounding of every step, so none may be fused.
+  '-ffp-contract=off',
+  # Neither changes a result; both let the compiler vectorise.
+  '-fno-trapping-math',
+  '-fno-math-errno',
+  '-Wshadow',
+  '-Wstrict-prototypes',
+  '-Wmissing-prototypes',
+  '-Wvla',
+  # Hooks share their signatures, and structs leave their later fields zero.
+  '-Wno-unused-parameter',
+  '-Wno-missing-field-initializers',
+  language: 'c',
+)
+
+dependencies = [
+  dependency('glib-2.0', version: '>= 2.72', include_type: 'system'),
+  dependency('gsl'),
+  dependency('libxxhash'),
+  dependency('sqlite3', version: '>= 3.35'),
+  dependency('threads'),
+  dependency('yajl'),
+  dependency('yaml-0.1'),
+  dependency('zlib'),
+  cc.find_library('csv', has_headers: 'csv.h'),
+  cc.find_library('m', required: false),
+]
+
+subdir('src')
+
+podsim = executable('podsim', program_sources, dependencies: podsim_dependency, install: true)
+
+subdir('tests')
+
+foreach folder : ['scenarios', 'traces']
+  install_subdir(folder, install_dir: get_option('datadir') / 'podsim')
+endforeach
+install_subdir('docs', install_dir: get_option('datadir') / 'doc' / 'podsim', strip_directory: true)

@@ -1,0 +1,26 @@
+/* 64-bit hashes. They stand in for identity, and for chance that must not depend on the order of evaluation. */
+#pragma once
+
+#include <stdint.h>
+#include <string.h>
+#include <xxhash.h>
+
+/* The SplitMix64 finaliser over both words. */
+static inline uint64_t hash_mix(uint64_t a, uint64_t b)
+{
+    uint64_t x = (a ^ (a >> 29)) * 0x9e3779b97f4a7c15U + b + 0x632be59bd9b4e019U;
+    x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9U;
+    x = (x ^ (x >> 27)) * 0x94d049bb133111ebU;
+    return x ^ (x >> 31);
+}
+
+static inline uint64_t hash_text(uint64_t seed, const char *text)
+{
+    return XXH3_64bits_withSeed(text, strlen(text), seed);
+}
+
+/* For identity only: an address must never decide an order. */
+static inline uint64_t hash_address(uint64_t seed, const void *address)
+{
+    return hash_mix(seed, (uintptr_t)address);
+}

@@ -1,0 +1,53 @@
+/* A table from 64-bit keys (hashes, symbols, numbers) to pointers. All zero is empty. It has no iteration, so that no
+ * result can depend on hash order. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+_Static_assert(sizeof(void *) == sizeof(uint64_t), "podsim needs a 64-bit processor");
+
+struct map {
+    GHashTable *table;
+};
+
+static inline void *map_get(const struct map *map, uint64_t key)
+{
+    return map->table ? g_hash_table_lookup(map->table, GSIZE_TO_POINTER(key)) : NULL;
+}
+
+static inline void map_put(struct map *map, uint64_t key, const void *value)
+{
+    if (!map->table)
+        map->table = g_hash_table_new(NULL, NULL);
+    g_hash_table_insert(map->table, GSIZE_TO_POINTER(key), (void *)value);
+}
+
+static inline void map_remove(struct map *map, uint64_t key)
+{
+    if (map->table)
+        g_hash_table_remove(map->table, GSIZE_TO_POINTER(key));
+}
+
+static inline size_t map_count(const struct map *map)
+{
+    return map->table ? g_hash_table_size(map->table) : 0;
+}
+
+/* Gives `key` the next free number, counting from 0, unless it has one. */
+static inline size_t map_number(struct map *map, uint64_t key)
+{
+    size_t stored = GPOINTER_TO_SIZE(map_get(map, key));
+    if (!stored) {
+        stored = map_count(map) + 1;
+        map_put(map, key, GSIZE_TO_POINTER(stored));
+    }
+    return stored - 1;
+}
+
+static inline void map_free(struct map *map)
+{
+    if (map->table)
+        g_hash_table_destroy(map->table);
+    map->table = NULL;
+}

@@ -1,0 +1,64 @@
+/* Typed arrays. Running out of memory ends the process, as it does in GLib. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+/* A growable array. All zero is empty. */
+#define VEC(type) \
+    struct { \
+        type *items; \
+        size_t count, room; \
+    }
+
+/* A fixed array that someone else owns, usually an arena. */
+#define LIST(type) \
+    struct { \
+        type const *items; \
+        size_t count; \
+    }
+
+#define FOR_EACH(item, array) \
+    for (__typeof__(*(array).items) *item = (array).items; item && item < (array).items + (array).count; item++)
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+/* Returns the moved items. The new ones are zero. */
+void *vec_grow(void *items, size_t *room, size_t wanted, size_t item_size);
+
+#define vec_reserve(vec, wanted) \
+    ((wanted) > (vec)->room \
+         ? (void)((vec)->items = vec_grow((vec)->items, &(vec)->room, (wanted), sizeof(__typeof__(*(vec)->items)))) \
+         : (void)0)
+
+#define vec_push(vec, ...) \
+    (vec_reserve(vec, (vec)->count + 1), (void)((vec)->items[(vec)->count] = (__VA_ARGS__)), (void)(vec)->count++)
+
+/* For tables indexed by id, which never shrink: makes `index` valid, with zeroes up to it. */
+#define vec_cover(vec, index) \
+    ((size_t)(index) >= (vec)->count \
+         ? (vec_reserve(vec, (size_t)(index) + 1), (void)((vec)->count = (size_t)(index) + 1)) \
+         : (void)0)
+
+#define vec_insert(vec, index, ...) \
+    (vec_reserve(vec, (vec)->count + 1), \
+     memmove((vec)->items + (index) + 1, (vec)->items + (index), \
+             ((vec)->count++ - (index)) * sizeof(__typeof__(*(vec)->items))), \
+     (void)((vec)->items[index] = (__VA_ARGS__)))
+
+#define vec_erase(vec, index) \
+    ((void)memmove((vec)->items + (index), (vec)->items + (index) + 1, \
+                   (--(vec)->count - (index)) * sizeof(__typeof__(*(vec)->items))))
+
+#define vec_sort(vec, compare) \
+    ((vec)->count > 1 ? qsort((vec)->items, (vec)->count, sizeof(__typeof__(*(vec)->items)), compare) : (void)0)
+
+#define vec_last(vec) ((vec)->items[(vec)->count - 1])
+
+#define vec_free(vec) (g_free((void *)(vec)->items), (vec)->items = NULL, (void)((vec)->count = (vec)->room = 0))
+
+/* Three-way comparison, for sorting. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

@@ -1,0 +1,82 @@
+#include "cli/setup.h"
+#include "present/decisions.h"
+
+struct printing {
+    bool as_json;
+    size_t most_nodes;
+};
+
+static void print_one(void *context, const struct explanation *explanation)
+{
+    const struct printing *printing = context;
+    if (printing->as_json)
+        decision_print_json(explanation, NULL, stdout);
+    else
+        decision_print(explanation, printing->most_nodes, stdout);
+}
+
+static void explain_file(struct setup *setup, const struct scenario *scenario, const struct doc *path,
+                         struct printing *printing, struct error *err)
+{
+    listed_pods pods = {0};
+    if (scenario->workload->event_count)
+        notices_add(&setup->notices, "pods from a file are judged at time zero, before the trace; give --pod a name to "
+                                     "follow one of the trace's");
+    if (loader_load_pods(setup->loader, scenario, path, &pods, &setup->notices, err)) {
+        print_warnings(&setup->notices, &setup->printed);
+        inquire_at_start(scenario, setup->first_seed, &pods, print_one, printing);
+    }
+    vec_free(&pods);
+}
+
+static void explain_name(struct setup *setup, const struct scenario *scenario, const struct doc *pod,
+                         const struct printing *printing, struct error *err)
+{
+    const char *slash = strchr(pod->text, '/');
+    g_autofree char *namespace = slash ? g_strndup(pod->text, (size_t)(slash - pod->text)) : NULL;
+    struct biography biography;
+    inquire_by_replay(scenario, setup->first_seed, namespace, slash ? slash + 1 : pod->text, &biography);
+    if (!biography.found)
+        error_at(
+            err, pod->where,
+            "give the path of a pod's manifest, or the NAME or NAMESPACE/NAME of a pod that arrives during the run",
+            "'%s' is neither a file nor a pod of this scenario", pod->text);
+    else if (!printing->as_json)
+        biography_print(&biography, pod->text, printing->most_nodes, stdout);
+    FOR_EACH (attempt, biography.attempts)
+        if (printing->as_json)
+            decision_print_json(attempt->explanation, attempt, stdout);
+    biography_free(&biography);
+}
+
+static enum exit_status explain(struct arguments *arguments, struct error *err)
+{
+    struct setup setup;
+    const struct doc *pod = flag_required(arguments, "--pod", err);
+    struct printing printing = {flag_value(arguments, "--json"),
+                                (size_t)field_integer(flag_value(arguments, "--top"), 5, 1, NODE_LIMIT, err)};
+    const struct scenario *scenario =
+        setup_begin(&setup, arguments, err) ? setup_load(&setup, setup.settings, "", err) : NULL;
+    if (scenario && (strcmp(pod->text, "-") == 0 || g_file_test(pod->text, G_FILE_TEST_EXISTS)))
+        explain_file(&setup, scenario, pod, &printing, err);
+    else if (scenario)
+        explain_name(&setup, scenario, pod, &printing, err);
+    setup_end(&setup, err);
+    return EXIT_DONE;
+}
+
+const struct command command_explain = {
+    .name = "explain",
+    .operands = "[SCENARIO]",
+    .summary = "show why a pod lands where it does, or waits",
+    .description = "Shows each plugin's score for the best nodes, why other nodes were rejected, and any "
+                   "victims.\nPods in a file are each judged on their own against the cluster at time zero.\nA pod of "
+                   "the trace is followed by replaying up to its decisions.",
+    .example = "podsim explain --cluster cluster.yaml --pod pod.yaml\npodsim explain scenarios/web-and-batch.yaml "
+               "--pod train-40",
+    .most_operands = 1,
+    .flags = {FLAGS({"--pod", "PATH|NAME", "a file of pods or workloads, or the name of a pod in the trace"},
+                    {"--top", "N", "how many of the best nodes to show (default: 5)"}, CONFIG_FLAG),
+              scenario_flags},
+    .run = explain,
+};

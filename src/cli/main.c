@@ -1,0 +1,71 @@
+#include <errno.h>
+#include <signal.h>
+
+#include "cli/commands.h"
+#include "version.h"
+
+static const struct command *const commands[] = {&command_run, &command_explain, &command_plot, &command_runs,
+                                                 &command_plugins};
+
+static void print_overview(FILE *out)
+{
+    fputs("podsim replays pod arrivals and node events through Kubernetes' scheduler, on a simulated clock.\n\nUsage: "
+          "podsim COMMAND [FLAG...]\n\nCommands:\n",
+          out);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        fprintf(out, "  %-9s %s\n              %.*s\n", commands[i]->name, commands[i]->summary,
+                (int)strcspn(commands[i]->example, "\n"), commands[i]->example);
+    fputs("\n'podsim COMMAND --help' lists a command's flags; 'podsim --version' prints the version.\nExit status: 0 "
+          "done, 1 failed, 2 bad usage or input.\n",
+          out);
+}
+
+static const struct command *find_command(const char *name, struct error *err)
+{
+    const char *names[COUNT_OF(commands) + 3] = {[COUNT_OF(commands)] = "--help", "--version"};
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (strcmp(names[i] = commands[i]->name, name) == 0)
+            return commands[i];
+    error_unknown(err, (struct where){0}, "command", name, names);
+    return NULL;
+}
+
+static enum exit_status dispatch(char **argv, struct error *err)
+{
+    bool wants_help = argv[1] && g_strv_contains(NAMES("--help", "-h", "help"), argv[1]);
+    if (!argv[1] || (wants_help && !argv[2])) {
+        print_overview(wants_help ? stdout : stderr);
+        return wants_help ? EXIT_DONE : EXIT_BAD_INPUT;
+    }
+    if (g_strv_contains(NAMES("--version", "version"), argv[1])) {
+        puts("podsim " PODSIM_VERSION);
+        return EXIT_DONE;
+    }
+    const struct command *command = find_command(argv[1 + wants_help], err);
+    struct arguments arguments = {0};
+    enum exit_status status = EXIT_DONE;
+    if (command && (wants_help || arguments_parse(command, argv, &arguments, err))) {
+        if (wants_help || arguments.wants_help)
+            command_print_help(command, stdout);
+        else
+            status = command->run(&arguments, err);
+    }
+    arena_free(&arguments.arena);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    struct error err = {0};
+    /* A file that outgrows its limit is then a failed write, like a full disk. */
+    signal(SIGXFSZ, SIG_IGN);
+    enum exit_status status = dispatch(argv, &err);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        error_system(&err, NULL, "cannot write to standard output: %s", g_strerror(errno));
+    if (!failed(&err))
+        return (int)status;
+    fprintf(stderr, "error: %s\n", err.message);
+    if (*err.hint)
+        fprintf(stderr, "  hint: %s\n", err.hint);
+    return err.kind == ERROR_INPUT ? EXIT_BAD_INPUT : EXIT_FAILED;
+}

@@ -1,0 +1,77 @@
+#include "cli/commands.h"
+#include "present/sheet.h"
+#include "present/wording.h"
+#include "store/store.h"
+#include "text/json_writer.h"
+
+enum { PLAIN_COLUMNS = 7 };
+
+static const enum metric shown[] = {METRIC_PODS_SUBMITTED, METRIC_WAIT_P99, METRIC_CPU_ALLOCATION};
+
+static sqlite3_stmt *query_runs(struct store *store)
+{
+    return store_query(store,
+                       "SELECT runs.id AS id, experiment_id, seed, created_at, scenario, variant, status, (SELECT "
+                       "value FROM metrics WHERE run_id = runs.id AND name = ?), (SELECT value FROM metrics WHERE "
+                       "run_id = runs.id AND name = ?), (SELECT value FROM metrics WHERE run_id = runs.id AND name = "
+                       "?) FROM runs JOIN experiments ON experiments.id = experiment_id ORDER BY runs.id",
+                       "sss", metric_infos[shown[0]].name, metric_infos[shown[1]].name, metric_infos[shown[2]].name);
+}
+
+static void print_table(struct store *store)
+{
+    struct sheet sheet = {0};
+    sheet_add_headings(&sheet, NAMES("Run", "Experiment", "Seed", "Started", "Scenario", "Variant", "Status", "Pods",
+                                     "p99 wait", "CPU"));
+    for (sqlite3_stmt *row = query_runs(store); store_next(store, row);) {
+        for (int column = 0; column < PLAIN_COLUMNS; column++)
+            sheet_add(&sheet, sqlite3_column_type(row, column) == SQLITE_TEXT ? CELL_TEXT : CELL_FIGURE,
+                      row_text(row, column));
+        for (size_t i = 0; i < COUNT_OF(shown); i++)
+            sheet_add(&sheet, CELL_FIGURE,
+                      words_for_value(metric_infos[shown[i]].unit, row_number(row, PLAIN_COLUMNS + (int)i)).text);
+    }
+    sheet_print(&sheet, "", stdout);
+    sheet_free(&sheet);
+}
+
+static void print_json(struct store *store)
+{
+    struct json *json = json_create();
+    json_begin_map(json, NULL);
+    json_begin_list(json, "runs");
+    for (sqlite3_stmt *row = query_runs(store); store_next(store, row);) {
+        json_begin_map(json, NULL);
+        for (int column = 0; column < PLAIN_COLUMNS; column++) {
+            if (sqlite3_column_type(row, column) == SQLITE_TEXT)
+                json_string(json, sqlite3_column_name(row, column), row_text(row, column));
+            else
+                json_integer(json, sqlite3_column_name(row, column), sqlite3_column_int64(row, column));
+        }
+        json_end_map(json);
+    }
+    json_end_list(json);
+    json_end_map(json);
+    json_print_line(json, stdout);
+}
+
+static enum exit_status runs(struct arguments *arguments, struct error *err)
+{
+    struct store *store =
+        store_open(field_text(arguments_operand(arguments, 0), DEFAULT_DATABASE, err), STORE_READ, err);
+    if (store)
+        (flag_value(arguments, "--json") ? print_json : print_table)(store);
+    store_close(store, err);
+    return EXIT_DONE;
+}
+
+const struct command command_runs = {
+    .name = "runs",
+    .operands = "[DATABASE]",
+    .summary = "list the runs in a database",
+    .description = "Lists the runs in a database (default: " DEFAULT_DATABASE ").",
+    .example = "podsim runs results/podsim.db",
+    .most_operands = 1,
+    .flags = {FLAGS(JSON_FLAG)},
+    .run = runs,
+};

@@ -1,0 +1,179 @@
+/* The cluster itself, and its nodes. */
+#include "base/check.h"
+#include "cluster/cluster.h"
+
+struct cluster *cluster_create(const struct catalog *catalog, const struct objects *objects)
+{
+    struct cluster *cluster = g_new0(struct cluster, 1);
+    cluster->catalog = catalog;
+    cluster->objects = objects;
+    cluster->version = cluster->node_version = 1;
+    cluster->census = census_create(catalog, &cluster->nodes);
+    volumes_init(&cluster->volumes, catalog, &objects->storage);
+    return cluster;
+}
+
+void cluster_destroy(struct cluster *cluster)
+{
+    if (!cluster)
+        return;
+    FOR_EACH (node, cluster->nodes) {
+        vec_free(&(*node)->residents);
+        vec_free(&(*node)->nominees);
+        vec_free(&(*node)->ports);
+    }
+    FOR_EACH (zone, cluster->zones)
+        vec_free(&zone->nodes);
+    FOR_EACH (image, cluster->images)
+        vec_free(&(*image)->nodes);
+    vec_free(&cluster->nodes);
+    vec_free(&cluster->order);
+    vec_free(&cluster->zones);
+    vec_free(&cluster->images);
+    vec_free(&cluster->priorities);
+    map_free(&cluster->nodes_by_name);
+    map_free(&cluster->images_by_name);
+    columns_free(&cluster->columns);
+    census_destroy(cluster->census);
+    volumes_free(&cluster->volumes);
+    arena_free(&cluster->arena);
+    g_free(cluster);
+}
+
+struct node *cluster_find_node(const struct cluster *cluster, symbol name)
+{
+    return map_get(&cluster->nodes_by_name, (uintptr_t)name);
+}
+
+static void count_images(struct cluster *cluster, const struct node *node, int sign)
+{
+    FOR_EACH (listed, node->spec->images) {
+        struct cached_image *image = map_get(&cluster->images_by_name, (uintptr_t)listed->name);
+        if (!image) {
+            image = arena_new(&cluster->arena, struct cached_image, 1);
+            map_put(&cluster->images_by_name, (uintptr_t)listed->name, image);
+            vec_push(&cluster->images, image);
+        }
+        if (node_has_image(node, image) == (sign > 0))
+            continue;
+        if (!image->node_count)
+            image->bytes = listed->bytes;
+        image->node_count += (size_t)sign;
+        vec_cover(&image->nodes, node->id / WORD_BITS);
+        bits_assign(image->nodes.items, node->id, sign > 0);
+    }
+}
+
+/* A node is counted out of the indexes before it changes, and in again after. */
+static void count_node(struct cluster *cluster, struct node *node, int sign)
+{
+    census_count_node(cluster->census, node, sign);
+    count_images(cluster, node, sign);
+    cluster->soft_taint_count +=
+        (size_t)(sign * taints_untolerated(node->taints, EFFECT_PREFER_NO_SCHEDULE, (toleration_list){0}));
+    cluster->node_version++;
+    node->version = ++cluster->version;
+}
+
+static size_t zone_index(const struct cluster *cluster, const struct node *node)
+{
+    size_t index = 0;
+    while (index < cluster->zones.count &&
+           (cluster->zones.items[index].name != node->zone || cluster->zones.items[index].region != node->region))
+        index++;
+    return index;
+}
+
+static struct node *create_node(struct cluster *cluster, symbol name)
+{
+    size_t resources = (size_t)cluster->catalog->resource_count;
+    struct node *node = arena_new(&cluster->arena, struct node, 1);
+    node->usage.requested = arena_new(&cluster->arena, int64_t, 2 * resources);
+    node->allocatable = node->usage.requested + resources;
+    node->id = (uint32_t)cluster->nodes.count;
+    node->name = name;
+    node->name_hash = hash_text(0, name);
+    vec_push(&cluster->nodes, node);
+    map_put(&cluster->nodes_by_name, (uintptr_t)name, node);
+    return node;
+}
+
+struct node *cluster_add_node(struct cluster *cluster, const struct node_spec *spec)
+{
+    struct node *node = cluster_find_node(cluster, spec->name);
+    node = node ? node : create_node(cluster, spec->name);
+    CHECK(!node->present);
+    node->present = true;
+    node->spec = spec;
+    node->cordoned = spec->cordoned;
+    node->taints = spec->taints;
+    node->zone = node_spec_zone(cluster->catalog, spec);
+    node->region = node_spec_region(cluster->catalog, spec);
+    for (int resource = 0; resource < cluster->catalog->resource_count; resource++)
+        node->allocatable[resource] = node_spec_allocatable(spec, resource);
+    node->usage.cards = node->allocatable[RESOURCE_GPU] / MILLI;
+    if (node->usage.cards && !node->usage.card_milli)
+        node->usage.card_milli = arena_new(&cluster->arena, uint16_t, NUMBERED_CARDS);
+    size_t zone = zone_index(cluster, node);
+    if (zone == cluster->zones.count)
+        vec_push(&cluster->zones, (struct zone){.region = node->region, .name = node->zone});
+    vec_push(&cluster->zones.items[zone].nodes, node);
+    cluster->order_is_stale = true;
+    count_node(cluster, node, 1);
+    return node;
+}
+
+void cluster_remove_node(struct cluster *cluster, struct node *node)
+{
+    CHECK(node->present && !node->residents.count);
+    count_node(cluster, node, -1);
+    node->present = false;
+    size_t index = zone_index(cluster, node), at = 0;
+    node_array *nodes = &cluster->zones.items[index].nodes;
+    while (nodes->items[at] != node)
+        at++;
+    vec_erase(nodes, at);
+    if (!nodes->count) {
+        vec_free(nodes);
+        vec_erase(&cluster->zones, index);
+    }
+    cluster->order_is_stale = true;
+}
+
+/* A dumped node that is cordoned also has the taint that follows from it. */
+static taint_list without_cordon_taint(struct cluster *cluster, taint_list taints)
+{
+    VEC(struct taint) kept = {0};
+    FOR_EACH (taint, taints)
+        if (taint->key != cluster->catalog->known.unschedulable)
+            vec_push(&kept, *taint);
+    arena_keep(&cluster->arena, &taints, &kept);
+    return taints;
+}
+
+void cluster_set_cordon(struct cluster *cluster, struct node *node, bool cordoned)
+{
+    count_node(cluster, node, -1);
+    node->cordoned = cordoned;
+    if (!cordoned)
+        node->taints = without_cordon_taint(cluster, node->taints);
+    count_node(cluster, node, 1);
+}
+
+void cluster_refresh(struct cluster *cluster)
+{
+    if (!cluster->order_is_stale)
+        return;
+    cluster->order.count = 0;
+    for (size_t rank = 0, before = SIZE_MAX; before != cluster->order.count; rank++) {
+        before = cluster->order.count;
+        FOR_EACH (zone, cluster->zones) {
+            if (rank < zone->nodes.count) {
+                zone->nodes.items[rank]->position = (uint32_t)cluster->order.count;
+                vec_push(&cluster->order, zone->nodes.items[rank]);
+            }
+        }
+    }
+    columns_rebuild(&cluster->columns, cluster->order.items, cluster->order.count, cluster->catalog->resource_count);
+    cluster->order_is_stale = false;
+}

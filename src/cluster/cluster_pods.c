@@ -1,0 +1,111 @@
+/* Pods coming to nodes and leaving them. */
+#include "base/check.h"
+#include "cluster/cluster.h"
+
+static void count_priority(struct cluster *cluster, int32_t priority, int sign)
+{
+    size_t at = 0;
+    while (at < cluster->priorities.count && cluster->priorities.items[at].priority < priority)
+        at++;
+    if (at == cluster->priorities.count || cluster->priorities.items[at].priority != priority)
+        vec_insert(&cluster->priorities, at, (struct priority_count){priority, 0});
+    cluster->priorities.items[at].pods += (size_t)sign;
+    if (!cluster->priorities.items[at].pods)
+        vec_erase(&cluster->priorities, at);
+}
+
+static void count_ports(struct node *node, host_ports ports, int sign)
+{
+    FOR_EACH (port, ports) {
+        size_t at = 0;
+        while (at < node->ports.count && !host_port_equals(&node->ports.items[at], port))
+            at++;
+        if (sign > 0 && at == node->ports.count)
+            vec_push(&node->ports, *port);
+        else if (sign < 0 && at < node->ports.count)
+            vec_erase(&node->ports, at);
+    }
+}
+
+static void count_resident(struct cluster *cluster, struct node *node, const struct resident *resident, int sign)
+{
+    const struct pod *pod = resident->pod;
+    usage_count(&node->usage, pod, resident->cards, sign);
+    count_ports(node, pod->spec->ports, sign);
+    if (pod->spec->volumes.count)
+        node->volume_count += (size_t)sign * pod->spec->volumes.count;
+    count_priority(cluster, pod->priority, sign);
+    if (pod->demand.cpu.placed != pod->demand.cpu.amount || pod->demand.memory.placed != pod->demand.memory.amount)
+        cluster->assumed_request_count += (size_t)sign;
+    census_count_pod(cluster->census, node, resident, sign);
+    if (!cluster->order_is_stale)
+        columns_update(&cluster->columns, node, pod);
+    node->version = ++cluster->version;
+}
+
+static bool is_more_important(const struct pod *pod, const struct resident *other)
+{
+    if (pod->priority != other->priority)
+        return pod->priority > other->priority;
+    return pod->start_s != other->pod->start_s ? pod->start_s < other->pod->start_s
+                                               : pod->submission < other->pod->submission;
+}
+
+void cluster_add_pod(struct cluster *cluster, struct node *node, const struct pod *pod, uint64_t cards)
+{
+    CHECK(node->present);
+    size_t at = node->residents.count;
+    while (at && is_more_important(pod, &node->residents.items[at - 1]))
+        at--;
+    vec_insert(&node->residents, at,
+               (struct resident){.pod = pod, .spec = pod->spec, .cards = cards, .priority = pod->priority});
+    count_resident(cluster, node, &node->residents.items[at], 1);
+}
+
+static size_t find_resident(const struct node *node, const struct pod *pod)
+{
+    size_t at = 0;
+    while (at < node->residents.count && node->residents.items[at].pod != pod)
+        at++;
+    CHECK(at < node->residents.count);
+    return at;
+}
+
+void cluster_remove_pod(struct cluster *cluster, struct node *node, const struct pod *pod)
+{
+    size_t at = find_resident(node, pod);
+    count_resident(cluster, node, &node->residents.items[at], -1);
+    vec_erase(&node->residents, at);
+}
+
+void cluster_mark_terminating(struct cluster *cluster, struct node *node, const struct pod *pod, bool preempted)
+{
+    struct resident *resident = &node->residents.items[find_resident(node, pod)];
+    census_count_pod(cluster->census, node, resident, -1);
+    resident->terminating = true;
+    resident->preempted |= preempted;
+    census_count_pod(cluster->census, node, resident, 1);
+    node->version = ++cluster->version;
+}
+
+static void nominees_changed(struct cluster *cluster, struct node *node)
+{
+    if (node->present && !cluster->order_is_stale)
+        bits_assign(cluster->columns.has_nominees, node->position, node->nominees.count);
+    node->version = ++cluster->version;
+}
+
+void cluster_add_nominee(struct cluster *cluster, struct node *node, const struct pod *pod)
+{
+    vec_push(&node->nominees, pod);
+    nominees_changed(cluster, node);
+}
+
+void cluster_remove_nominee(struct cluster *cluster, struct node *node, const struct pod *pod)
+{
+    size_t at = 0;
+    while (node->nominees.items[at] != pod)
+        at++;
+    vec_erase(&node->nominees, at);
+    nominees_changed(cluster, node);
+}

@@ -1,0 +1,80 @@
+#include "cluster/columns.h"
+
+enum { ALIGNMENT = 64 };
+
+static void update_free(struct columns *columns, const struct node *node, int resource)
+{
+    columns->resources[resource].free[node->position] = (double)node_free(node, resource);
+}
+
+static void update_common(struct columns *columns, const struct node *node)
+{
+    update_free(columns, node, RESOURCE_CPU);
+    update_free(columns, node, RESOURCE_MEMORY);
+    columns->resources[RESOURCE_CPU].scored_free[node->position] =
+        (double)(node->allocatable[RESOURCE_CPU] - node->usage.placed_millicpu);
+    columns->resources[RESOURCE_MEMORY].scored_free[node->position] =
+        (double)(node->allocatable[RESOURCE_MEMORY] - node->usage.placed_memory_bytes);
+    bits_assign(columns->has_slot, node->position, node_free(node, RESOURCE_PODS) > 0);
+}
+
+void columns_update(struct columns *columns, const struct node *node, const struct pod *pod)
+{
+    update_common(columns, node);
+    if (pod->demand.gpu_milli)
+        update_free(columns, node, RESOURCE_GPU);
+    FOR_EACH (other, pod->spec->other_requests)
+        update_free(columns, node, other->resource);
+}
+
+static void *carve(char **next, size_t bytes)
+{
+    *next += bytes;
+    return *next - bytes;
+}
+
+static void allocate(struct columns *columns, size_t blocks, int resource_count)
+{
+    size_t array_bytes = blocks * WORD_BITS * sizeof(double), arrays = 3 * (size_t)resource_count + 5;
+    columns_free(columns);
+    columns->blocks = blocks;
+    char *next = columns->storage = g_aligned_alloc0(arrays, array_bytes + ALIGNMENT, ALIGNMENT);
+    array_bytes += ALIGNMENT; /* Keeps the arrays out of each other's cache sets. */
+    for (int resource = RESOURCE_CPU; resource < resource_count; resource++) {
+        struct column *column = &columns->resources[resource];
+        column->allocatable = carve(&next, array_bytes);
+        column->free = carve(&next, array_bytes);
+        column->percent_per_unit = carve(&next, array_bytes);
+        column->scored_free = resource <= RESOURCE_MEMORY ? carve(&next, array_bytes) : column->free;
+        column->exact = true;
+    }
+    columns->name_hashes = carve(&next, array_bytes);
+    columns->has_slot = carve(&next, array_bytes);
+    columns->has_nominees = carve(&next, array_bytes);
+}
+
+void columns_rebuild(struct columns *columns, struct node *const *order, size_t count, int resource_count)
+{
+    allocate(columns, bits_words(count), resource_count);
+    for (size_t position = 0; position < count; position++) {
+        const struct node *node = order[position];
+        for (int resource = RESOURCE_CPU; resource < resource_count; resource++) {
+            struct column *column = &columns->resources[resource];
+            int64_t allocatable = node->allocatable[resource];
+            column->allocatable[position] = (double)allocatable;
+            column->percent_per_unit[position] = allocatable ? 100 / (double)allocatable : 0;
+            column->nodes_without += !allocatable;
+            column->exact &= allocatable <= COLUMNS_EXACT_LIMIT;
+            update_free(columns, node, resource);
+        }
+        update_common(columns, node);
+        columns->name_hashes[position] = node->name_hash;
+        bits_assign(columns->has_nominees, position, node->nominees.count);
+    }
+}
+
+void columns_free(struct columns *columns)
+{
+    g_aligned_free(columns->storage);
+    *columns = (struct columns){0};
+}

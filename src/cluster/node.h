@@ -1,0 +1,49 @@
+/* A node in a view of the cluster. Read it freely; change it only through cluster.h. */
+#pragma once
+
+#include "cluster/usage.h"
+
+struct resident {
+    const struct pod *pod;
+    const struct pod_spec *spec;
+    uint64_t cards;
+    int32_t priority;
+    bool terminating;
+    bool preempted; /* It has the DisruptionTarget condition from a scheduler. */
+};
+
+struct node {
+    uint32_t id;          /* Dense, and kept by a node that leaves and comes back. */
+    uint32_t position;    /* In the scheduler's order, as of the last cluster_refresh. */
+    int64_t *allocatable; /* By resource. */
+    struct usage usage;
+    VEC(struct resident) residents; /* Most important first: by priority, then start, then submission. */
+    VEC(const struct pod *) nominees;
+    uint64_t version; /* The cluster's, when the node last changed. */
+    bool present, cordoned;
+    taint_list taints;
+    const struct node_spec *spec;
+    symbol name, zone, region;
+    uint64_t name_hash;
+    VEC(struct host_port)
+        ports;           /* A set, as in kube-scheduler: removing a pod frees its ports whoever else has them. */
+    size_t volume_count; /* Over all residents. */
+};
+
+static inline int64_t node_free(const struct node *node, int resource)
+{
+    return node->allocatable[resource] - node->usage.requested[resource];
+}
+
+/* The three resources by which waiting pods are indexed. */
+struct room {
+    int64_t millicpu, memory_bytes, gpu_milli;
+};
+
+static inline bool room_holds(struct room room, struct room need)
+{
+    return need.millicpu <= room.millicpu && need.memory_bytes <= room.memory_bytes && need.gpu_milli <= room.gpu_milli;
+}
+
+/* At most this much is to be had by a pod of this priority, with or without preempting. */
+struct room node_room(const struct node *node, int32_t priority, bool preempting);

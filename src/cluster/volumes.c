@@ -1,0 +1,169 @@
+#include "cluster/volumes.h"
+
+static uint64_t claim_key(symbol namespace, const char *name)
+{
+    return hash_text(hash_text(0, namespace), name);
+}
+
+static uint64_t disk_of(const struct csi_volume *csi)
+{
+    return hash_address(hash_address(0, csi->driver), csi->handle);
+}
+
+static struct live_claim *add_claim(struct volumes *volumes, const struct claim *claim, uint64_t key)
+{
+    struct live_claim *live = arena_new(&volumes->arena, struct live_claim, 1);
+    *live = (struct live_claim){.claim = *claim, .key = key, .class = storage_class_of(volumes->storage, claim)};
+    if (!claim->terms.storage_class)
+        live->claim.terms.storage_class = live->class ? live->class->name : volumes->catalog->known.empty;
+    map_put(&volumes->claims, key, live);
+    return live;
+}
+
+static struct node_volumes *node_entry(struct volumes *volumes, symbol name)
+{
+    struct node_volumes *entry = map_get(&volumes->by_node_name, (uintptr_t)name);
+    if (!entry) {
+        entry = arena_new(&volumes->arena, struct node_volumes, 1);
+        map_put(&volumes->by_node_name, (uintptr_t)name, entry);
+        vec_push(&volumes->nodes, entry);
+    }
+    return entry;
+}
+
+void volumes_init(struct volumes *volumes, const struct catalog *catalog, const struct storage *storage)
+{
+    *volumes = (struct volumes){.catalog = catalog, .storage = storage};
+    struct map by_name = {0};
+    FOR_EACH (spec, storage->volumes) {
+        struct live_volume *volume = arena_new(&volumes->arena, struct live_volume, 1);
+        *volume = (struct live_volume){spec, *spec->claim_name ? claim_key(spec->claim_namespace, spec->claim_name) : 0,
+                                       disk_of(&spec->csi)};
+        map_put(&by_name, (uintptr_t)spec->name, volume);
+        vec_push(&volumes->listed, volume);
+    }
+    FOR_EACH (claim, storage->claims)
+        add_claim(volumes, claim, claim_key(claim->namespace, claim->name))->volume =
+            map_get(&by_name, (uintptr_t)claim->volume_name);
+    FOR_EACH (limits, storage->csi_nodes)
+        node_entry(volumes, limits->name)->limits = limits;
+    FOR_EACH (attachment, storage->attachments) {
+        const struct live_volume *volume = map_get(&by_name, (uintptr_t)attachment->volume_name);
+        struct node_volumes *entry = node_entry(volumes, attachment->node);
+        if (volume && volume->spec->csi.driver && !volume->spec->csi.in_tree)
+            vec_push(&entry->attachments, (struct attached_disk){volume->spec->csi, volume->disk});
+    }
+    map_free(&by_name);
+}
+
+void volumes_free(struct volumes *volumes)
+{
+    FOR_EACH (entry, volumes->nodes)
+        vec_free(&(*entry)->attachments);
+    vec_free(&volumes->nodes);
+    vec_free(&volumes->listed);
+    map_free(&volumes->claims);
+    map_free(&volumes->by_node_name);
+    arena_free(&volumes->arena);
+}
+
+char *pod_claim_name(const struct pod *pod, const struct pod_volume *volume)
+{
+    return volume->claim_name ? g_strdup(volume->claim_name) : g_strconcat(pod->name, "-", volume->name, NULL);
+}
+
+static uint64_t key_of(const struct pod *pod, const struct pod_volume *volume)
+{
+    g_autofree char *made = volume->claim_name ? NULL : pod_claim_name(pod, volume);
+    return claim_key(pod->spec->namespace, made ? made : volume->claim_name);
+}
+
+struct live_claim *volumes_claim_of(const struct volumes *volumes, const struct pod *pod,
+                                    const struct pod_volume *volume)
+{
+    return volume->claim_name || volume->claim_template ? map_get(&volumes->claims, key_of(pod, volume)) : NULL;
+}
+
+const struct node_volumes *volumes_of_node(const struct volumes *volumes, const struct node *node)
+{
+    return map_get(&volumes->by_node_name, (uintptr_t)node->name);
+}
+
+struct attached_disk volumes_disk_of(const struct volumes *volumes, const struct pod *pod,
+                                     const struct pod_volume *volume)
+{
+    const struct live_claim *claim = volumes_claim_of(volumes, pod, volume);
+    if (!claim)
+        return (struct attached_disk){volume->csi, disk_of(&volume->csi)};
+    if (claim->volume)
+        return (struct attached_disk){claim->volume->spec->csi, claim->volume->disk};
+    return (struct attached_disk){
+        claim->class ? storage_class_driver(volumes->catalog, claim->class) : (struct csi_volume){0}, claim->key};
+}
+
+static struct node_terms same_zone_as(struct arena *arena, symbol key, const struct node *node)
+{
+    symbol zone = node ? labels_get(node->spec->labels, key) : NULL;
+    if (!zone)
+        return (struct node_terms){0};
+    struct requirement in_zone = {key, MATCH_IN, {arena_copy(arena, &zone, sizeof zone), 1}};
+    struct node_term term = {.labels = {arena_copy(arena, &in_zone, sizeof in_zone), 1}};
+    return (struct node_terms){true, {arena_copy(arena, &term, sizeof term), 1}};
+}
+
+static struct live_volume *provision(struct volumes *volumes, const struct live_claim *claim, const struct node *node)
+{
+    struct persistent_volume *spec = arena_new(&volumes->arena, struct persistent_volume, 1);
+    spec->name = "provisioned";
+    spec->terms = claim->claim.terms;
+    spec->affinity = same_zone_as(&volumes->arena, volumes->catalog->known.zone, node);
+    spec->csi = storage_class_driver(volumes->catalog, claim->class);
+    return arena_copy(&volumes->arena, &(struct live_volume){spec, claim->key, claim->key}, sizeof(struct live_volume));
+}
+
+void volumes_reserve(struct live_claim *claim, struct live_volume *volume, const struct node *node)
+{
+    claim->reserved = true;
+    claim->reserved_volume = volume;
+    if (volume)
+        volume->claim_key = claim->key;
+    else
+        claim->claim.selected_node = node->name;
+}
+
+void volumes_unreserve(struct volumes *volumes, struct live_claim *claim)
+{
+    if (claim->reserved_volume && !*claim->reserved_volume->spec->claim_name)
+        claim->reserved_volume->claim_key = 0;
+    claim->claim.selected_node = volumes->catalog->known.empty;
+    claim->reserved = false;
+    claim->reserved_volume = NULL;
+}
+
+void volumes_bind(struct volumes *volumes, struct live_claim *claim, const struct node *node)
+{
+    volumes->bindings++;
+    claim->volume = claim->reserved_volume ? claim->reserved_volume : provision(volumes, claim, node);
+    claim->claim.volume_name = claim->volume->spec->name;
+    claim->claim.bind_completed = true;
+    claim->reserved = false;
+    claim->reserved_volume = NULL;
+}
+
+void volumes_create_ephemeral(struct volumes *volumes, const struct pod *pod)
+{
+    FOR_EACH (volume, pod->spec->volumes) {
+        if (!volume->claim_template || volumes_claim_of(volumes, pod, volume))
+            continue;
+        struct live_claim *claim = add_claim(volumes, volume->claim_template, key_of(pod, volume));
+        if (claim->class && !claim->class->waits_for_consumer)
+            volumes_bind(volumes, claim, NULL);
+    }
+}
+
+void volumes_delete_ephemeral(struct volumes *volumes, const struct pod *pod)
+{
+    FOR_EACH (volume, pod->spec->volumes)
+        if (volume->claim_template)
+            map_remove(&volumes->claims, key_of(pod, volume));
+}

@@ -1,0 +1,20 @@
+/* Reads a scheduler's configuration in any of the forms in which people have one. */
+#pragma once
+
+#include "model/reading.h"
+#include "sched/config.h"
+#include "text/source.h"
+
+/* The KubeSchedulerConfiguration or Policy in a file, which may also hold other objects, or hold it in a ConfigMap.
+ * It lives in the catalog's arena. NULL on an error. */
+const struct doc *config_find(struct reading *in, struct source *source);
+
+struct config_request {
+    const struct doc *doc;
+    const struct doc *profile, *weights, *args; /* The scenario's keys of these names; any may be NULL. */
+    bool skips_unknown;
+};
+
+/* NULL on an error. `as_v1` gets the document that kube-scheduler 1.34 would need to do the same. */
+const struct scheduler_config *config_resolve(struct reading *in, const struct config_request *request,
+                                              const struct doc **as_v1);

@@ -1,0 +1,44 @@
+#include "config/config.h"
+#include "text/doc_reader.h"
+
+struct search {
+    struct arena *arena;
+    const struct doc *found;
+};
+
+static bool is_config(const struct doc *doc)
+{
+    return doc_text_is(doc, "kind", "KubeSchedulerConfiguration") ||
+           (doc_text_is(doc, "kind", "Policy") && !strchr(doc_text_at(doc, "apiVersion"), '.'));
+}
+
+static void look_at(void *context, const struct doc *doc, struct error *err)
+{
+    struct search *search = context;
+    if (is_config(doc) && search->found)
+        error_at(err, doc->where, FORMAT("keep one to a file; the first is on line %d", search->found->where.line),
+                 "this is a second scheduler configuration");
+    else if (is_config(doc))
+        search->found = doc_copy(search->arena, doc);
+    DOC_EACH (entry, doc_text_is(doc, "kind", "ConfigMap") ? doc_get(doc, "data") : NULL) {
+        if (entry->kind != DOC_SCALAR ||
+            !g_regex_match_simple("kind\"?\\s*:\\s*[\"']?(KubeSchedulerConfiguration|Policy)\\b", entry->text, 0, 0))
+            continue;
+        /* A block of text starts on the line after its key. */
+        struct source *inner = source_from_text(entry->text, (struct where){entry->where.file, entry->where.line + 1});
+        doc_read_each(inner, look_at, search, err);
+        source_close(inner);
+    }
+}
+
+const struct doc *config_find(struct reading *in, struct source *source)
+{
+    struct search search = {&in->catalog->arena};
+    struct where start = source_where(source);
+    if (doc_read_each(source, look_at, &search, in->err) && !search.found)
+        error_at(in->err, start,
+                 "the file needs a document with kind: KubeSchedulerConfiguration or kind: Policy, or a ConfigMap that "
+                 "holds one",
+                 "there is no scheduler configuration in this file");
+    return failed(in->err) ? NULL : search.found;
+}

@@ -1,0 +1,111 @@
+#include "base/clock.h"
+#include "config/config.h"
+#include "config/stages.h"
+
+static void check_other_keys(const struct doc *doc, struct error *err)
+{
+    field_strict_map(doc,
+                     NAMES("apiVersion", "kind", "parallelism", "leaderElection", "clientConnection", "enableProfiling",
+                           "enableContentionProfiling", "percentageOfNodesToScore", "podInitialBackoffSeconds",
+                           "podMaxBackoffSeconds", "profiles", "extenders", "delayCacheUntilActive"),
+                     err);
+    field_strict_map(doc_get(doc, "leaderElection"),
+                     NAMES("leaderElect", "leaseDuration", "renewDeadline", "retryPeriod", "resourceLock",
+                           "resourceName", "resourceNamespace"),
+                     err);
+    field_strict_map(doc_get(doc, "clientConnection"),
+                     NAMES("kubeconfig", "acceptContentTypes", "contentType", "qps", "burst"), err);
+    field_integer(doc_get(doc, "parallelism"), 1, 1, INT32_MAX, err);
+    DOC_EACH (profile, field_list(doc_get(doc, "profiles"), err))
+        if (!field_strict_map(profile, NAMES("schedulerName", "percentageOfNodesToScore", "plugins", "pluginConfig"),
+                              err))
+            error_at(err, profile->where, "give it a schedulerName, or remove it", "this profile is empty");
+}
+
+static const char *name_of(const struct doc *profile)
+{
+    return doc_get(profile, "schedulerName") ? doc_text_at(profile, "schedulerName") : "default-scheduler";
+}
+
+/* The index of the profile for pods that name default-scheduler, or no scheduler. */
+static size_t choose_profile(struct reading *in, const struct doc *profiles, const struct doc *chosen)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    DOC_EACH (profile, profiles)
+        g_ptr_array_add(names, (char *)name_of(profile));
+    g_ptr_array_add(names, NULL);
+    if (chosen)
+        return (size_t)field_choice(chosen, 0, (const char *const *)names->pdata, in->err);
+    for (size_t i = 0; names->pdata[i]; i++)
+        if (strcmp(names->pdata[i], "default-scheduler") == 0)
+            return i;
+    notices_add(in->notices,
+                "%s: no profile is called default-scheduler, so pods that name that one or none go to '%s'; --profile "
+                "chooses another",
+                profiles->where.file, name_of(profiles->first));
+    return 0;
+}
+
+static const struct plugin *sorter_of(const struct profile *profile)
+{
+    return profile->plugins[profile->points[POINT_QUEUE_SORT].slots[0]].plugin;
+}
+
+static void read_profiles(struct reading *in, const struct doc *doc, struct scheduler_config *config)
+{
+    const struct doc *list = doc_get(doc, "profiles");
+    struct profile *profiles = arena_new(&in->catalog->arena, struct profile, doc_count(list));
+    int64_t percentage = field_integer(doc_get(doc, "percentageOfNodesToScore"), 0, 0, 100, in->err);
+    config->profiles.items = profiles;
+    DOC_EACH (item, list) {
+        struct profile *profile = &profiles[config->profiles.count];
+        profile->name = catalog_intern(in->catalog, name_of(item));
+        profile->percentage_of_nodes =
+            (int)field_integer(doc_get(item, "percentageOfNodesToScore"), percentage, 0, 100, in->err);
+        if (!*profile->name || (list->first->next && !doc_get(item, "schedulerName")))
+            error_at(in->err, item->where, "only a lone profile may leave it out", "this profile has no schedulerName");
+        FOR_EACH (other, config->profiles)
+            if (other->name == profile->name)
+                error_at(in->err, item->where, "give each its own schedulerName", "two profiles are called %s",
+                         profile->name);
+        profile_read(in, item, profile);
+        if (sorter_of(profile) != sorter_of(profiles))
+            error_at(in->err, item->where, "profiles share one queue",
+                     "the queueSort plugin has to be the same for all profiles");
+        config->profiles.count++;
+    }
+}
+
+static void read_backoff(const struct doc *doc, struct scheduler_config *config, struct error *err)
+{
+    config->initial_backoff_us =
+        field_integer(doc_get(doc, "podInitialBackoffSeconds"), 1, 1, INT32_MAX, err) * SECOND_US;
+    config->max_backoff_us = field_integer(doc_get(doc, "podMaxBackoffSeconds"), 10, 1, INT32_MAX, err) * SECOND_US;
+    if (config->max_backoff_us < config->initial_backoff_us)
+        error_at(err, doc_get(doc, "podInitialBackoffSeconds")->where,
+                 "raise podMaxBackoffSeconds, which is 10 by default",
+                 "podMaxBackoffSeconds must be at least podInitialBackoffSeconds");
+}
+
+const struct scheduler_config *config_resolve(struct reading *in, const struct config_request *request,
+                                              const struct doc **as_v1)
+{
+    struct config_edit edit = {&in->catalog->arena, in, request->skips_unknown};
+    struct doc *doc = doc_text_is(request->doc, "kind", "Policy") ? config_from_policy(&edit, request->doc)
+                                                                  : doc_copy(edit.arena, request->doc);
+    config_upgrade(&edit, doc);
+    check_other_keys(doc, in->err);
+    if (failed(in->err))
+        return NULL;
+    config_settle_unknowns(&edit, doc);
+    size_t chosen = choose_profile(in, doc_get(doc, "profiles"), request->profile), index = 0;
+    EACH_EDITABLE (profile, doc_get(doc, "profiles"))
+        if (index++ == chosen || !request->profile)
+            profile_override(&edit, profile, request->weights, request->args);
+    struct scheduler_config *config = arena_new(edit.arena, struct scheduler_config, 1);
+    read_profiles(in, doc, config);
+    read_backoff(doc, config, in->err);
+    config->default_profile = &config->profiles.items[chosen];
+    *as_v1 = doc;
+    return failed(in->err) ? NULL : config;
+}

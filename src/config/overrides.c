@@ -1,0 +1,102 @@
+/* The scenario's `weights` and `args`, laid over a profile. */
+#include "config/stages.h"
+#include "plugins/registry.h"
+#include "text/number.h"
+
+static const struct plugin *plugin_for(struct config_edit *edit, const struct doc *setting)
+{
+    const struct plugin *plugin = plugin_named(setting->key);
+    g_autofree const char **names = plugin_names();
+    if (!plugin)
+        error_unknown(edit->in->err, setting->where, "plugin", setting->key, names);
+    return plugin;
+}
+
+static bool prepares_score(const struct doc *profile, const char *plugin)
+{
+    for (const char *const *point = NAMES("preScore", "multiPoint"); *point; point++) {
+        const struct doc *disabled = profile_list(profile, *point, "disabled");
+        if (entry_find(profile_list(profile, *point, "enabled"), plugin))
+            return true;
+        if (entry_find(disabled, "*") || entry_find(disabled, plugin))
+            return false;
+    }
+    return true;
+}
+
+static void override_weight(struct config_edit *edit, struct doc *profile, const struct doc *setting)
+{
+    const struct plugin *plugin = plugin_for(edit, setting);
+    int64_t weight = field_integer(setting, 1, 0, TOTAL_WEIGHT_LIMIT, edit->in->err);
+    if (!plugin)
+        return;
+    if (!plugin->score)
+        error_at(edit->in->err, setting->where, "'podsim plugins' lists those that do",
+                 "%s does not score nodes, so it has no weight", plugin->name);
+    profile_set_weight(edit->arena, profile, plugin->name, weight, setting->where);
+    if (weight && plugin->error_without_pre_score && !prepares_score(profile, plugin->name))
+        entry_ensure(edit->arena, profile_ensure_list(edit->arena, profile, "preScore", "enabled"), plugin->name,
+                     setting->where);
+}
+
+/* A key chooses an entry of a list by its position or by its name. */
+static struct doc *entry_for(struct config_edit *edit, struct doc *list, const struct doc *setting)
+{
+    int64_t index = 0;
+    if (!number_parse_integer(setting->key, &index))
+        return entry_ensure(edit->arena, list, setting->key, setting->where);
+    EACH_EDITABLE (entry, list)
+        if (!index--)
+            return entry;
+    error_at(edit->in->err, setting->where, "entries count from 0; or give the whole list", "%s has no entry %s",
+             list->key, setting->key);
+    return list;
+}
+
+static void lay_over(struct config_edit *edit, struct doc *target, const struct doc *settings)
+{
+    DOC_EACH (setting, settings) {
+        struct doc *old =
+            target->kind == DOC_LIST ? entry_for(edit, target, setting) : (struct doc *)doc_get(target, setting->key);
+        if (old && old->kind >= DOC_LIST && setting->kind == DOC_MAP)
+            lay_over(edit, old, setting);
+        else if (target->kind == DOC_MAP)
+            doc_put(target, setting->key, doc_copy(edit->arena, setting));
+        else
+            error_at(edit->in->err, setting->where,
+                     "name one of the entry's keys, such as weight; or give the whole list",
+                     "an entry of %s cannot be set to one value", target->key);
+    }
+}
+
+/* Spells out the defaults that a setting builds on, so that it changes nothing else. */
+static void spell_out_strategy(struct config_edit *edit, struct doc *args, const struct doc *strategy)
+{
+    struct doc *own = doc_ensure(edit->arena, args, "scoringStrategy", DOC_MAP);
+    const struct doc *resources = doc_get(strategy, "resources");
+    if (!doc_get(own, "type"))
+        doc_put(own, "type", doc_new_string(edit->arena, "LeastAllocated", strategy->where));
+    if (!resources || resources->kind != DOC_MAP || doc_first(doc_get(own, "resources")))
+        return;
+    for (const char *const *name = NAMES("cpu", "memory"); *name; name++)
+        doc_put(entry_ensure(edit->arena, doc_ensure(edit->arena, own, "resources", DOC_LIST), *name, strategy->where),
+                "weight", doc_new_scalar(edit->arena, "1", strategy->where));
+}
+
+void profile_override(struct config_edit *edit, struct doc *profile, const struct doc *weights, const struct doc *args)
+{
+    DOC_EACH (setting, field_strict_map(weights, NULL, edit->in->err))
+        override_weight(edit, profile, setting);
+    DOC_EACH (setting, field_strict_map(args, NULL, edit->in->err)) {
+        const struct plugin *plugin = plugin_for(edit, setting);
+        if (plugin && !plugin->arguments)
+            error_at(edit->in->err, setting->where, "'podsim plugins' lists each plugin's arguments",
+                     "%s takes no arguments", plugin->name);
+        if (!plugin || !field_map(setting, edit->in->err))
+            continue;
+        struct doc *own = profile_ensure_args(edit->arena, profile, plugin->name);
+        if (doc_get(setting, "scoringStrategy"))
+            spell_out_strategy(edit, own, doc_get(setting, "scoringStrategy"));
+        lay_over(edit, own, setting);
+    }
+}

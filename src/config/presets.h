@@ -1,0 +1,12 @@
+/* Configurations that can be named wherever a file is taken. */
+#pragma once
+
+struct preset {
+    const char *name, *summary, *yaml;
+};
+
+/* Ends with a NULL name. */
+extern const struct preset presets[];
+
+/* NULL if there is none of that name. */
+const struct preset *preset_named(const char *name);

@@ -1,0 +1,135 @@
+/* A policy is never silently swapped for another. */
+#include "config/stages.h"
+#include "plugins/registry.h"
+
+static const char *nearest_plugin(const char *name)
+{
+    g_autofree const char **names = plugin_names();
+    return nearest_name(name, names);
+}
+
+static bool is_out_of_tree(const struct plugin *plugin)
+{
+    const struct registered_plugin *entry = registered_plugins;
+    while (entry->plugin != plugin)
+        entry++;
+    return !entry->is_default;
+}
+
+/* Returns whether the entry stays. */
+static bool settle_enabled(struct config_edit *edit, const struct doc *entry, const char *point_name)
+{
+    const char *name = doc_text_at(entry, "name");
+    const struct plugin *plugin = plugin_named(name);
+    if (!*name)
+        return true;
+    if (!plugin) {
+        config_refuse_unknown(edit, entry->where, FORMAT("the plugin '%s'", name), nearest_plugin(name));
+        return false;
+    }
+    for (enum extension_point point = 0; point < POINT_COUNT && is_out_of_tree(plugin); point++) {
+        if (strcmp(point_name, extension_point_names[point]) == 0 && !(plugin->points >> point & 1)) {
+            config_refuse_unknown(edit, entry->where, FORMAT("%s's %s hook", name, point_name), NULL);
+            return false;
+        }
+    }
+    return true;
+}
+
+/* kube-scheduler accepts an unknown name here, so a slip would go unnoticed. */
+static void note_idle_name(struct config_edit *edit, const struct doc *entry, const char *what)
+{
+    const char *name = doc_text_at(entry, "name"), *nearest = nearest_plugin(name);
+    if (!plugin_named(name) && nearest && !notices_have(edit->in->notices, FORMAT("the plugin '%s'", name)))
+        notices_add(edit->in->notices, "%s:%d: %s '%s' does nothing, as no plugin has that name (the nearest is '%s')",
+                    entry->where.file, entry->where.line, what, name, nearest);
+}
+
+static void settle_arguments(struct config_edit *edit, const struct doc *entry)
+{
+    const struct plugin *plugin = plugin_named(doc_text_at(entry, "name"));
+    struct doc *args = (struct doc *)doc_get(entry, "args");
+    note_idle_name(edit, entry, "configuring");
+    if (!plugin || !is_out_of_tree(plugin) || !edit->skips_unknown || !args || args->kind != DOC_MAP)
+        return;
+    DOC_EACH (argument, args) {
+        if (!g_strv_contains(NAMES("apiVersion", "kind"), argument->key) &&
+            !(plugin->arguments && g_strv_contains(plugin->arguments, argument->key))) {
+            config_refuse_unknown(edit, argument->where, FORMAT("%s's argument '%s'", plugin->name, argument->key),
+                                  NULL);
+            doc_detach(args, argument);
+        }
+    }
+}
+
+static bool any_enabled_at(const struct doc *profile, const char *list, enum extension_point point)
+{
+    DOC_EACH (entry, profile_list(profile, list, "enabled"))
+        if (plugin_named(doc_text_at(entry, "name")) && plugin_named(doc_text_at(entry, "name"))->points >> point & 1)
+            return true;
+    return false;
+}
+
+static bool disables(const struct doc *profile, const char *list, const char *plugin)
+{
+    return entry_find(profile_list(profile, list, "disabled"), "*") ||
+           entry_find(profile_list(profile, list, "disabled"), plugin);
+}
+
+static void restore_if_none_left(struct config_edit *edit, struct doc *profile, enum extension_point point,
+                                 const char *plugin)
+{
+    const char *list = extension_point_names[point];
+    bool has_default = !disables(profile, "multiPoint", plugin) && !disables(profile, list, plugin);
+    if (has_default || any_enabled_at(profile, list, point) ||
+        (any_enabled_at(profile, "multiPoint", point) && !disables(profile, list, plugin)))
+        return;
+    entry_ensure(edit->arena, profile_ensure_list(edit->arena, profile, list, "enabled"), plugin, profile->where);
+    notices_add(edit->in->notices, "%s: no %s plugin is left, so %s takes its place", profile->where.file, list,
+                plugin);
+}
+
+static void settle_profile(struct config_edit *edit, struct doc *profile)
+{
+    bool dropped_some = false;
+    DOC_EACH (point, field_map(doc_get(profile, "plugins"), edit->in->err)) {
+        DOC_EACH (entry, doc_get(point, "enabled")) {
+            if (!settle_enabled(edit, entry, point->key)) {
+                doc_detach((struct doc *)doc_get(point, "enabled"), entry);
+                dropped_some = true;
+            }
+        }
+        DOC_EACH (entry, doc_get(point, "disabled"))
+            note_idle_name(edit, entry, "disabling");
+    }
+    DOC_EACH (entry, doc_get(profile, "pluginConfig"))
+        settle_arguments(edit, entry);
+    if (dropped_some) {
+        restore_if_none_left(edit, profile, POINT_QUEUE_SORT, "PrioritySort");
+        restore_if_none_left(edit, profile, POINT_BIND, "DefaultBinder");
+    }
+}
+
+/* kube-scheduler leaves these resources to the extender, so nodes do not list them. */
+static void ignore_managed_resources(struct config_edit *edit, struct doc *profile, const struct doc *extender)
+{
+    DOC_EACH (resource, doc_get(extender, "managedResources"))
+        if (field_bool(doc_get(resource, "ignoredByScheduler"), false, edit->in->err) && doc_get(resource, "name"))
+            doc_append(doc_ensure(edit->arena, profile_ensure_args(edit->arena, profile, "NodeResourcesFit"),
+                                  "ignoredResources", DOC_LIST),
+                       NULL, doc_copy(edit->arena, doc_get(resource, "name")));
+}
+
+void config_settle_unknowns(struct config_edit *edit, struct doc *config)
+{
+    const struct doc *extenders = field_list(doc_get(config, "extenders"), edit->in->err);
+    DOC_EACH (extender, extenders)
+        config_refuse_unknown(edit, extender->where, FORMAT("the extender at %s", doc_text_at(extender, "urlPrefix")),
+                              NULL);
+    EACH_EDITABLE (profile, config_doc_profiles(edit->arena, config)) {
+        settle_profile(edit, profile);
+        DOC_EACH (extender, extenders)
+            ignore_managed_resources(edit, profile, extender);
+    }
+    doc_remove(config, "extenders");
+}

@@ -1,0 +1,269 @@
+#include "input/loader.h"
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "config/config.h"
+#include "config/presets.h"
+#include "input/manifests.h"
+#include "input/pools.h"
+#include "input/scenario_checks.h"
+#include "input/settings.h"
+#include "input/traces/formats.h"
+#include "text/doc_reader.h"
+#include "text/json_writer.h"
+
+struct loaded_cluster {
+    struct objects objects;
+    struct provenance provenance;
+};
+
+struct loaded_config {
+    const struct doc *doc;
+    struct provenance provenance;
+};
+
+struct loader {
+    struct catalog *catalog;
+    struct map parts; /* By a hash of the settings behind them. */
+    VEC(struct loaded_cluster *) clusters;
+    VEC(struct surveyed_workload *) workloads;
+    VEC(struct loaded_config *) configs;
+    VEC(struct scenario *) scenarios;
+};
+
+struct loader *loader_create(void)
+{
+    struct loader *loader = g_new0(struct loader, 1);
+    loader->catalog = catalog_create();
+    return loader;
+}
+
+void loader_destroy(struct loader *loader)
+{
+    if (!loader)
+        return;
+    FOR_EACH (cluster, loader->clusters) {
+        objects_free(&(*cluster)->objects);
+        provenance_free(&(*cluster)->provenance);
+    }
+    FOR_EACH (workload, loader->workloads)
+        surveyed_workload_free(*workload);
+    FOR_EACH (config, loader->configs)
+        provenance_free(&(*config)->provenance);
+    FOR_EACH (scenario, loader->scenarios) {
+        vec_free(&(*scenario)->nodes);
+        vec_free(&(*scenario)->inputs);
+        vec_free(&(*scenario)->slice_starts_us);
+        notices_free(&(*scenario)->notices);
+    }
+    vec_free(&loader->clusters);
+    vec_free(&loader->workloads);
+    vec_free(&loader->configs);
+    vec_free(&loader->scenarios);
+    map_free(&loader->parts);
+    catalog_destroy(loader->catalog);
+    g_free(loader);
+}
+
+static uint64_t hash_paths(uint64_t hash, struct reading *in, const struct doc *setting)
+{
+    if (setting && setting->kind != DOC_LIST)
+        return hash_address(hash, setting_path(in, setting));
+    DOC_EACH (item, setting)
+        hash = hash_address(hash, setting_path(in, item));
+    return hash;
+}
+
+static void inherit(struct scenario *scenario, const struct provenance *provenance)
+{
+    FOR_EACH (file, provenance->files)
+        vec_push(&scenario->inputs, *file);
+    notices_append(&scenario->notices, &provenance->notices);
+}
+
+static void read_cluster_file(void *context, struct source *source)
+{
+    struct manifests *manifests = context;
+    if (!alibaba_2023_read_nodes(manifests->in, source, manifests->objects))
+        manifests_read(manifests, source);
+}
+
+static const struct loaded_cluster *load_cluster(struct loader *loader, struct reading *outer, const struct doc *files)
+{
+    uint64_t key = hash_paths(hash_text(0, "cluster"), outer, files);
+    struct loaded_cluster *cluster = map_get(&loader->parts, key);
+    if (cluster)
+        return cluster;
+    map_put(&loader->parts, key, cluster = arena_new(&loader->catalog->arena, struct loaded_cluster, 1));
+    vec_push(&loader->clusters, cluster);
+    struct reading in = {loader->catalog, &cluster->provenance.notices, outer->err};
+    struct manifests manifests = {&in, &cluster->objects};
+    read_paths(&in, files, &cluster->provenance, read_cluster_file, &manifests);
+    manifests_finish(&manifests, &cluster->objects);
+    return cluster;
+}
+
+static const struct surveyed_workload *load_workload(struct loader *loader, struct reading *outer,
+                                                     const struct doc *settings, const struct objects *objects)
+{
+    uint64_t key = hash_paths(hash_address(0, objects), outer, doc_get(settings, "traces"));
+    key = doc_hash(doc_hash(key, doc_get(settings, "format")), doc_get(settings, "dateOrder"));
+    struct surveyed_workload *workload = map_get(&loader->parts, key);
+    if (workload)
+        return workload;
+    map_put(&loader->parts, key, workload = arena_new(&loader->catalog->arena, struct surveyed_workload, 1));
+    vec_push(&loader->workloads, workload);
+    traces_read(&(struct reading){loader->catalog, &workload->provenance.notices, outer->err}, settings, objects,
+                workload);
+    return workload;
+}
+
+struct config_reading {
+    struct reading *in;
+    struct loaded_config *config;
+};
+
+static void read_config_file(void *context, struct source *source)
+{
+    const struct config_reading *reading = context;
+    reading->config->doc = config_find(reading->in, source);
+}
+
+static void refuse_unknown_preset(struct reading *in, const struct doc *setting)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (const struct preset *preset = presets; preset->name; preset++)
+        g_ptr_array_add(names, (char *)preset->name);
+    g_ptr_array_add(names, NULL);
+    error_unknown(in->err, setting->where, "preset or file", setting->text, (const char *const *)names->pdata);
+}
+
+/* The setting is a preset's name, a path, or the configuration itself. */
+static const struct doc *load_config_doc(struct loader *loader, struct reading *in, const struct doc *setting,
+                                         struct scenario *scenario)
+{
+    if (setting && setting->kind == DOC_MAP)
+        return setting;
+    const struct preset *preset = preset_named(field_text(setting, "default", in->err));
+    if (preset)
+        return doc_read_text(preset->yaml, (struct where){preset->name, 1}, &loader->catalog->arena, in->err);
+    symbol path = setting_path(in, setting);
+    struct loaded_config *config = map_get(&loader->parts, hash_address(0, path));
+    if (!config) {
+        map_put(&loader->parts, hash_address(0, path),
+                config = arena_new(&loader->catalog->arena, struct loaded_config, 1));
+        vec_push(&loader->configs, config);
+        if (!g_file_test(path, G_FILE_TEST_EXISTS) &&
+            !g_regex_match_simple("/|^-$|\\.[a-z]+$", setting->text, G_REGEX_RAW, 0))
+            refuse_unknown_preset(in, setting);
+        if (g_file_test(path, G_FILE_TEST_IS_DIR))
+            error_at(in->err, setting->where, "name the file in it", "'%s' is a folder", path);
+        read_path(in, setting, &config->provenance, read_config_file, &(struct config_reading){in, config});
+    }
+    inherit(scenario, &config->provenance);
+    return config->doc;
+}
+
+static void load_config(struct loader *loader, struct reading *in, const struct doc *settings,
+                        struct scenario *scenario)
+{
+    struct config_request request = {
+        .doc = load_config_doc(loader, in, doc_get(settings, "config"), scenario),
+        .profile = doc_get(settings, "profile"),
+        .weights = doc_get(settings, "weights"),
+        .args = doc_get(settings, "args"),
+        .skips_unknown = field_bool(doc_get(settings, "skipUnknown"), false, in->err),
+    };
+    if (!failed(in->err))
+        scenario->config = config_resolve(in, &request, &scenario->config_doc);
+}
+
+static void read_options(struct reading *in, const struct doc *settings, struct scenario *scenario)
+{
+    scenario->until_us = field_duration_us(doc_get(settings, "until"), TIME_NEVER, in->err);
+    scenario->resubmits = field_bool(doc_at(settings, "workload.resubmit"), true, in->err);
+    scenario->checks_invariants = field_bool(doc_get(settings, "checkInvariants"), false, in->err);
+    scenario->engine.engine =
+        (enum engine)field_choice(doc_get(settings, "engine"), ENGINE_FAST, NAMES("fast", "reference"), in->err);
+    scenario->engine.kernel =
+        (enum kernel)field_choice(doc_get(settings, "kernel"), (int)kernel_best(), kernel_names, in->err);
+    if (!kernel_is_supported(scenario->engine.kernel))
+        error_at(in->err, doc_get(settings, "kernel")->where, "leave it out, and podsim chooses",
+                 "this processor cannot run the %s kernel", kernel_names[scenario->engine.kernel]);
+}
+
+static void record_settings(struct reading *in, const struct doc *settings, struct scenario *scenario)
+{
+    struct json *json = json_create();
+    json_begin_map(json, NULL);
+    DOC_EACH (setting, settings)
+        if (!g_strv_contains(NAMES("seed", "seeds"), setting->key))
+            json_doc(json, setting->key, setting);
+    json_doc(json, "resolvedConfig", scenario->config_doc);
+    json_end_map(json);
+    g_autofree char *text = json_finish(json);
+    scenario->settings_json = arena_text(&in->catalog->arena, text, strlen(text));
+    const char *first_input = scenario->inputs.count ? vec_last(&scenario->inputs).path : "scenario";
+    scenario->name = catalog_intern(
+        in->catalog, field_text(doc_get(settings, "name"),
+                                strrchr(first_input, '/') ? strrchr(first_input, '/') + 1 : first_input, in->err));
+}
+
+const struct scenario *loader_load(struct loader *loader, const struct doc *settings, const char *variant,
+                                   const struct notices *earlier, struct error *err)
+{
+    struct scenario *scenario = arena_new(&loader->catalog->arena, struct scenario, 1);
+    vec_push(&loader->scenarios, scenario);
+    struct reading in = {loader->catalog, &scenario->notices, err};
+    scenario->catalog = loader->catalog;
+    scenario->variant = catalog_intern(loader->catalog, variant);
+    notices_append(&scenario->notices, earlier);
+    settings_check(settings, err);
+    read_options(&in, settings, scenario);
+    load_config(loader, &in, settings, scenario);
+    const struct loaded_cluster *cluster = load_cluster(loader, &in, doc_at(settings, "cluster.files"));
+    inherit(scenario, &cluster->provenance);
+    scenario->objects = &cluster->objects;
+    FOR_EACH (node, cluster->objects.nodes)
+        vec_push(&scenario->nodes, *node);
+    pools_read(&in, doc_at(settings, "cluster.pools"), scenario);
+    if (failed(err))
+        return NULL;
+    const struct surveyed_workload *workload =
+        load_workload(loader, &in, doc_get(settings, "workload"), scenario->objects);
+    inherit(scenario, &workload->provenance);
+    scenario->workload = &workload->workload;
+    if (failed(err))
+        return NULL;
+    scenario_check(&in, scenario, workload);
+    record_settings(&in, settings, scenario);
+    return failed(err) ? NULL : scenario;
+}
+
+static void read_pod_file(void *context, struct source *source)
+{
+    manifests_read(context, source);
+}
+
+bool loader_load_pods(struct loader *loader, const struct scenario *scenario, const struct doc *path, listed_pods *pods,
+                      struct notices *notices, struct error *err)
+{
+    struct reading in = {loader->catalog, notices, err};
+    struct objects found = {0};
+    struct provenance provenance = {0};
+    struct manifests manifests = {&in, &found, .keeps_node_names = true};
+    read_path(&in, path, &provenance, read_pod_file, &manifests);
+    FOR_EACH (template, found.templates)
+        vec_push(&found.pods,
+                 (struct listed_pod){.name = template->name,
+                                     .reduced = template_pod_doc(&loader->catalog->arena, template, NULL)});
+    manifests_finish(&manifests, scenario->objects);
+    if (!found.pods.count)
+        error_at(err, path->where, "give a Pod, a PodTemplate or a workload such as a Deployment",
+                 "there is no pod in '%s'", path->text);
+    FOR_EACH (pod, found.pods)
+        vec_push(pods, *pod);
+    objects_free(&found);
+    provenance_free(&provenance);
+    return !failed(err);
+}

@@ -1,0 +1,20 @@
+/* Turns settings into scenarios. Files that several scenarios name are read once. */
+#pragma once
+
+#include "text/doc.h"
+#include "world/scenario.h"
+
+struct loader;
+
+struct loader *loader_create(void);
+void loader_destroy(struct loader *loader);
+
+/* The scenario lasts as long as the loader, and its notices begin with the `earlier` ones. NULL on an error. Loading
+ * adds to the catalog that all of the loader's scenarios share, so none of them may be running. */
+const struct scenario *loader_load(struct loader *loader, const struct doc *settings, const char *variant,
+                                   const struct notices *earlier, struct error *err);
+
+/* The pods, and one pod of each workload, in the file that `path` names, as the scenario's cluster would admit them.
+ * The caller frees the array. */
+bool loader_load_pods(struct loader *loader, const struct scenario *scenario, const struct doc *path, listed_pods *pods,
+                      struct notices *notices, struct error *err);

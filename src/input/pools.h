@@ -1,0 +1,8 @@
+/* A scenario's `cluster.pools`: groups of equal nodes. */
+#pragma once
+
+#include "input/loading.h"
+
+#define LABEL_POOL "podsim/pool"
+
+void pools_read(struct reading *in, const struct doc *pools, struct scenario *scenario);

@@ -1,0 +1,65 @@
+#include "input/scenario_checks.h"
+
+static int compare_nodes(const void *a, const void *b)
+{
+    const struct node_spec *left = *(const struct node_spec *const *)a, *right = *(const struct node_spec *const *)b;
+    return left->name != right->name ? strcmp(left->name, right->name) : COMPARE(left->where.line, right->where.line);
+}
+
+static void check_nodes(struct reading *in, struct scenario *scenario, const struct surveyed_workload *workload)
+{
+    vec_sort(&scenario->nodes, compare_nodes);
+    struct map numbers = {0};
+    VEC(symbol) names = {0};
+    FOR_EACH (node, scenario->nodes) {
+        if (map_number(&numbers, (uintptr_t)(*node)->name) < names.count)
+            error_at(in->err, (*node)->where, "remove or rename one of them", "there is already another node called %s",
+                     (*node)->name);
+        vec_push(&names, (*node)->name);
+    }
+    FOR_EACH (mention, workload->node_mentions)
+        if (mention->joins && map_number(&numbers, (uintptr_t)mention->name) == names.count)
+            vec_push(&names, mention->name);
+    if (names.count > NODE_LIMIT)
+        error_at(in->err, (struct where){0}, "use fewer, larger nodes", "the cluster is past the limit of %d nodes",
+                 NODE_LIMIT);
+    if (!names.count)
+        notices_add(in->notices,
+                    "the cluster has no nodes; give them with --cluster, as pools in a scenario, or as node-join rows");
+    vec_push(&names, NULL);
+    FOR_EACH (mention, workload->node_mentions)
+        if (!map_get(&numbers, (uintptr_t)mention->name) && !failed(in->err))
+            error_unknown(in->err, mention->where, "node", mention->name, names.items);
+    vec_free(&names);
+    map_free(&numbers);
+}
+
+static void check_profiles(struct reading *in, const struct scenario *scenario,
+                           const struct surveyed_workload *workload)
+{
+    FOR_EACH (name, workload->scheduler_names)
+        if (!config_profile_for(scenario->config, in->catalog, *name))
+            notices_add(in->notices,
+                        "some pods name the scheduler '%s', which no profile has, so they are never placed", *name);
+    FOR_EACH (profile, scenario->config->profiles) {
+        bool used = !workload->scheduler_names.count;
+        FOR_EACH (name, workload->scheduler_names)
+            used |= config_profile_for(scenario->config, in->catalog, *name) == profile;
+        if (!used)
+            notices_add(in->notices,
+                        "no pod goes to the profile '%s'; --profile sends it the pods that name no scheduler",
+                        profile->name);
+    }
+}
+
+void scenario_check(struct reading *in, struct scenario *scenario, const struct surveyed_workload *workload)
+{
+    check_nodes(in, scenario, workload);
+    check_profiles(in, scenario, workload);
+    FOR_EACH (template, scenario->objects->templates)
+        if (strcmp(template->kind, "PodTemplate") != 0)
+            notices_add_once(in->notices, "controllers",
+                             "controllers are not simulated: the %s %s and its like make no pods, and serve only as "
+                             "templates for a trace",
+                             template->kind, template->name);
+}

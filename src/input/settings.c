@@ -1,0 +1,95 @@
+#include "input/settings.h"
+
+#include "text/doc_reader.h"
+#include "text/field.h"
+
+const char *settings_name_of_file(struct arena *arena, const char *path)
+{
+    g_autofree char *base = g_path_get_basename(path);
+    char *suffix = strstr(base, ".y") ? strstr(base, ".y") : strstr(base, ".json");
+    return arena_text(arena, base, suffix && suffix > base ? (size_t)(suffix - base) : strlen(base));
+}
+
+struct doc *settings_read(struct arena *arena, const char *path, struct error *err)
+{
+    if (!path)
+        return doc_new(arena, DOC_MAP, (struct where){"the command line", 0});
+    struct source *source = source_open(path, (struct where){0}, err);
+    struct doc *settings = source ? doc_read_one(source, arena, err) : NULL;
+    source_close(source);
+    if (settings && (settings->kind != DOC_MAP || doc_get(settings, "apiVersion")))
+        error_at(err, settings->where,
+                 "a scenario has keys such as cluster and workload; other files go with --cluster, --trace or --config",
+                 "this is not a scenario");
+    if (failed(err))
+        return NULL;
+    settings_check(settings, err);
+    if (!doc_get(settings, "name"))
+        doc_put(settings, "name", doc_new_string(arena, settings_name_of_file(arena, path), settings->where));
+    return failed(err) ? NULL : settings;
+}
+
+/* Labels and resources have dots in their names, so the key below one of those takes the rest. */
+static size_t next_part_length(const struct doc *parent, const char *key)
+{
+    bool holds_names = parent->key && g_strv_contains(NAMES("labels", "resources", "sweep"), parent->key);
+    return !holds_names                       ? strcspn(key, ".")
+           : g_str_has_suffix(key, ".weight") ? strlen(key) - strlen(".weight")
+                                              : strlen(key);
+}
+
+void settings_put(struct arena *arena, struct doc *settings, const char *key, struct doc *value, struct error *err)
+{
+    struct doc *parent = settings;
+    for (const char *rest = key; !failed(err);) {
+        size_t length = next_part_length(parent, rest);
+        const char *part = arena_text(arena, rest, length);
+        if (!length || parent->kind != DOC_MAP) {
+            error_at(err, value->where, "write a key such as weights.NodeResourcesFit or cluster.pools.general.count",
+                     "bad key '%s'", key);
+        } else if (!rest[length]) {
+            doc_put(parent, part, value);
+            return;
+        } else {
+            struct doc *child = (struct doc *)doc_get(parent, part);
+            parent = child ? child : doc_put(parent, part, doc_new(arena, DOC_MAP, value->where));
+            rest += length + 1;
+        }
+    }
+}
+
+static void place_all(struct doc *doc, struct where where)
+{
+    doc->where = where;
+    for (struct doc *child = doc->first; child; child = child->next)
+        place_all(child, where);
+}
+
+struct doc *settings_parse_value(struct arena *arena, const char *text, struct where where, struct error *err)
+{
+    struct doc *value = *text == '[' || *text == '{' ? doc_read_text(text, where, arena, err) : NULL;
+    if (!value)
+        return doc_new_scalar(arena, text, where);
+    place_all(value, where);
+    return value;
+}
+
+void settings_assign(struct arena *arena, struct doc *settings, const char *pair, struct where where, struct error *err)
+{
+    const char *equals = strchr(pair, '=');
+    if (!equals)
+        error_at(err, where, "write KEY=VALUE, as in weights.NodeResourcesFit=5", "'%s' has no value", pair);
+    else
+        settings_put(arena, settings, arena_text(arena, pair, (size_t)(equals - pair)),
+                     settings_parse_value(arena, equals + 1, where, err), err);
+}
+
+void settings_check(const struct doc *settings, struct error *err)
+{
+    field_strict_map(settings,
+                     NAMES("name", "cluster", "workload", "config", "profile", "skipUnknown", "weights", "args", "seed",
+                           "seeds", "until", "engine", "kernel", "checkInvariants"),
+                     err);
+    field_strict_map(doc_get(settings, "cluster"), NAMES("files", "pools"), err);
+    field_strict_map(doc_get(settings, "workload"), NAMES("traces", "format", "dateOrder", "resubmit"), err);
+}

@@ -1,0 +1,82 @@
+/* The pod spec behind a row of a trace. */
+#include "base/hash.h"
+#include "input/manifests.h"
+#include "input/traces/survey.h"
+#include "model/pod_doc.h"
+
+static bool is_called(const struct pod_template *template, const char *name)
+{
+    const char *slash = strchr(name, '/');
+    if (slash && (strlen(template->kind) != (size_t)(slash - name) ||
+                  g_ascii_strncasecmp(template->kind, name, strlen(template->kind)) != 0))
+        return false;
+    return strcmp(template->name, slash ? slash + 1 : name) == 0;
+}
+
+static const struct pod_template *find_template(struct survey *survey, const struct pod_description *description,
+                                                struct where where)
+{
+    const char *namespace = *description->namespace ? description->namespace : "default";
+    const struct pod_template *found = NULL, *rival = NULL;
+    for (int anywhere = 0; anywhere < 2 && !found; anywhere++)
+        FOR_EACH (template, survey->objects->templates)
+            if (is_called(template, description->template) && (anywhere || strcmp(template->namespace, namespace) == 0))
+                *(found ? &rival : &found) = template;
+    if (rival)
+        error_at(survey->in->err, where, "fill in the namespace column, or write KIND/NAME",
+                 "the template '%s' could be %s/%s in %s or %s/%s in %s", description->template, found->kind,
+                 found->name, found->namespace, rival->kind, rival->name, rival->namespace);
+    if (found)
+        return found;
+    g_autofree const char **names = g_new0(const char *, survey->objects->templates.count + 1);
+    for (size_t i = 0; i < survey->objects->templates.count; i++)
+        names[i] = survey->objects->templates.items[i].name;
+    error_unknown(survey->in->err, where, "template", description->template, names);
+    return NULL;
+}
+
+static void require_one_of(struct arena *arena, struct doc *pod, const char *label, const char *list)
+{
+    if (!*list)
+        return;
+    g_auto(GStrv) values = g_strsplit_set(list, "|,;", -1);
+    for (char **value = values; *value; value++)
+        g_strstrip(*value);
+    pod_doc_require_label(arena, pod, label, (const char *const *)values);
+}
+
+static const struct pod_spec *make_spec(struct survey *survey, const struct pod_description *description,
+                                        struct where where)
+{
+    const struct pod_template *template = *description->template ? find_template(survey, description, where) : NULL;
+    if (failed(survey->in->err))
+        return NULL;
+    struct arena scratch = {0};
+    struct doc *pod = template ? template_pod_doc(&scratch, template, NULL) : pod_doc_blank(&scratch, where);
+    if (*description->namespace)
+        pod_doc_set(&scratch, pod, "metadata", "namespace", description->namespace);
+    /* A cell overrides the template. */
+    struct doc *selector = (struct doc *)doc_at(pod, "spec.nodeSelector");
+    if (selector && *description->zone)
+        doc_remove(selector, LABEL_ZONE);
+    if (selector && *description->gpu_models)
+        doc_remove(selector, LABEL_GPU_MODEL);
+    require_one_of(&scratch, pod, LABEL_ZONE, description->zone);
+    require_one_of(&scratch, pod, LABEL_GPU_MODEL, description->gpu_models);
+    const struct pod_spec *spec = pod_spec_intern(survey->in, survey->objects, pod);
+    arena_free(&scratch);
+    return spec;
+}
+
+const struct pod_spec *survey_spec(struct survey *survey, const struct pod_description *description, struct where where)
+{
+    const char *const parts[] = {description->namespace, description->template, description->zone,
+                                 description->gpu_models};
+    uint64_t key = 0;
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        key = *parts[i] ? hash_text(key + i, parts[i]) : key;
+    const struct pod_spec *spec = map_get(&survey->specs, key);
+    if (!spec)
+        map_put(&survey->specs, key, spec = make_spec(survey, description, where));
+    return spec;
+}

@@ -1,0 +1,191 @@
+#include "input/traces/survey.h"
+
+#include "base/clock.h"
+#include "model/pod.h"
+
+enum { RECENT_NAMES = 1 << 15 };
+
+/* A trace that starts after 2001 counts from 1970, and not from its own start. */
+#define UNIX_TIME_FROM_US (1000000000 * SECOND_US)
+
+/* A row that names a pod. */
+struct pod_reference {
+    uint64_t identity;
+    const char *name;
+    struct where where;
+};
+
+static void note_scheduler(struct surveyed_workload *result, const struct pod_spec *spec)
+{
+    if (!symbols_contain((symbol_list){result->scheduler_names.items, result->scheduler_names.count},
+                         spec->scheduler_name))
+        vec_push(&result->scheduler_names, spec->scheduler_name);
+}
+
+/* Keeps the pods with the lowest draws, which does not depend on the order of the rows. */
+static void sample_shape(struct survey *survey, const struct demand *demand, uint64_t draw)
+{
+    struct workload *workload = &survey->result->workload;
+    size_t slot = workload->shapes.count;
+    if (slot == SHAPE_SAMPLE_SIZE) {
+        if (draw >= survey->highest_draw)
+            return;
+        for (slot = 0; survey->shape_draws[slot] != survey->highest_draw;)
+            slot++;
+    }
+    vec_cover(&workload->shapes, slot);
+    workload->shapes.items[slot] = (struct shape){demand->cpu.amount, demand->memory.amount, demand->gpu_milli};
+    survey->shape_draws[slot] = draw;
+    survey->highest_draw = 0;
+    for (size_t i = 0; i < workload->shapes.count; i++)
+        survey->highest_draw = MAX(survey->highest_draw, survey->shape_draws[i]);
+}
+
+bool survey_begin(struct survey *survey, struct reading *in, const struct objects *objects,
+                  struct surveyed_workload *result)
+{
+    *survey = (struct survey){in, objects, result, .earliest_us = TIME_NEVER, .latest_us = INT64_MIN};
+    if (!(result->workload.trace = trace_create(in->err)))
+        return false;
+    survey->recent_names = arena_new(&survey->arena, uint64_t, RECENT_NAMES);
+    FOR_EACH (pod, objects->pods) {
+        if (!pod->spec->is_node_agent)
+            sample_shape(survey, &pod->spec->demand, pod_identity(pod->spec, pod->name));
+        if (!*pod->node)
+            note_scheduler(result, pod->spec);
+    }
+    return true;
+}
+
+/* A namespace of NULL stands for any. */
+static uint64_t identity_in(symbol namespace, const char *name)
+{
+    return hash_text(namespace ? hash_text(0, namespace) : 0, name);
+}
+
+static uint64_t refer_to_pod(struct survey *survey, symbol namespace, const char *name, struct where where)
+{
+    uint64_t identity = identity_in(namespace, name);
+    vec_push(&survey->references,
+             (struct pod_reference){identity, arena_text(&survey->arena, name, strlen(name)), where});
+    return identity;
+}
+
+static void add_pod(struct survey *survey, const struct trace_event *event, struct where where)
+{
+    struct workload *workload = &survey->result->workload;
+    uint64_t identity = pod_identity(event->spec, event->name),
+             *recent = &survey->recent_names[identity % RECENT_NAMES];
+    if (*recent == identity && !workload->deletes_pods)
+        notices_add_once(survey->in->notices, "repeated name",
+                         "%s:%d: an earlier pod is called %s too; they count as separate pods", where.file, where.line,
+                         event->name);
+    *recent = identity;
+    struct demand demand = trace_event_demand(event);
+    sample_shape(survey, &demand, identity);
+    note_scheduler(survey->result, event->spec);
+    workload->pod_count++;
+    if (!event->after || !*event->after)
+        return;
+    g_auto(GStrv) names = g_strsplit(event->after, " ", -1);
+    for (char **name = names; *name; name++) {
+        if (strcmp(*name, event->name) == 0)
+            error_at(survey->in->err, where, "name the pods that must finish first", "the pod %s comes after itself",
+                     *name);
+        map_put(&workload->awaited, refer_to_pod(survey, event->spec->namespace, *name, where), workload);
+    }
+}
+
+static void mention_node(struct survey *survey, const struct trace_event *event, struct where where)
+{
+    struct node_mention mention = {catalog_intern(survey->in->catalog, event->name), event->kind == TRACE_NODE_JOIN,
+                                   where};
+    if (map_number(&survey->mentioned_nodes, hash_address(mention.joins, mention.name)) ==
+        survey->result->node_mentions.count)
+        vec_push(&survey->result->node_mentions, mention);
+}
+
+void survey_add(struct survey *survey, const struct trace_event *event, struct where where)
+{
+    struct workload *workload = &survey->result->workload;
+    if (strlen(event->name) >= TRACE_TEXT_LIMIT || (event->after && strlen(event->after) >= TRACE_TEXT_LIMIT))
+        error_at(survey->in->err, where, "shorten it", "a name, or the list in 'after', is past the limit of %d bytes",
+                 TRACE_TEXT_LIMIT - 1);
+    if (failed(survey->in->err))
+        return;
+    if (event->kind == TRACE_POD) {
+        add_pod(survey, event, where);
+    } else if (event->kind == TRACE_POD_DELETE) {
+        workload->deletes_pods = true;
+        refer_to_pod(survey, event->namespace, event->name, where);
+    } else {
+        mention_node(survey, event, where);
+    }
+    workload->event_count++;
+    survey->earliest_us = MIN(survey->earliest_us, event->time_us);
+    survey->latest_us = MAX(survey->latest_us, event->time_us);
+    trace_append(workload->trace, event);
+}
+
+static void tick_off(struct map *missing, const struct pod_spec *spec, const char *name)
+{
+    map_remove(missing, identity_in(spec->namespace, name));
+    map_remove(missing, identity_in(NULL, name));
+}
+
+static void check_references(struct survey *survey)
+{
+    struct map missing = {0};
+    FOR_EACH (reference, survey->references)
+        map_put(&missing, reference->identity, reference);
+    FOR_EACH (pod, survey->objects->pods)
+        tick_off(&missing, pod->spec, pod->name);
+    struct trace_cursor *cursor = trace_open(survey->result->workload.trace);
+    for (const struct trace_event *event; map_count(&missing) && (event = trace_next(cursor));)
+        if (event->kind == TRACE_POD)
+            tick_off(&missing, event->spec, event->name);
+    trace_close(cursor);
+    FOR_EACH (reference, survey->references)
+        if (map_get(&missing, reference->identity))
+            error_at(survey->in->err, reference->where, "check its spelling and its namespace", "no pod is called %s",
+                     reference->name);
+    map_free(&missing);
+}
+
+static int64_t choose_origin_us(const struct survey *survey)
+{
+    if (survey->first_date.file && survey->first_offset.file)
+        error_at(survey->in->err, survey->first_date,
+                 FORMAT("%s:%d has one in seconds; use one kind throughout", survey->first_offset.file,
+                        survey->first_offset.line),
+                 "this time is a date, but others are not");
+    if (!survey->result->workload.event_count || (!survey->first_date.file && survey->earliest_us < UNIX_TIME_FROM_US))
+        return 0;
+    g_autoptr(GDateTime) date = g_date_time_new_from_unix_utc(survey->earliest_us / SECOND_US);
+    g_autofree char *text = date ? g_date_time_format_iso8601(date) : NULL;
+    notices_add(survey->in->notices, "time zero is the trace's first event, at %s", text ? text : "its earliest time");
+    return survey->earliest_us;
+}
+
+void survey_end(struct survey *survey)
+{
+    struct workload *workload = &survey->result->workload;
+    int64_t origin_us = choose_origin_us(survey);
+    workload->last_event_us = workload->event_count ? survey->latest_us - origin_us : 0;
+    if (!failed(survey->in->err) && trace_seal(workload->trace, origin_us, survey->in->err))
+        check_references(survey);
+    map_free(&survey->specs);
+    map_free(&survey->mentioned_nodes);
+    vec_free(&survey->references);
+    arena_free(&survey->arena);
+}
+
+void surveyed_workload_free(struct surveyed_workload *surveyed)
+{
+    trace_destroy(surveyed->workload.trace);
+    map_free(&surveyed->workload.awaited);
+    vec_free(&surveyed->workload.shapes);
+    vec_free(&surveyed->node_mentions);
+    vec_free(&surveyed->scheduler_names);
+    provenance_free(&surveyed->provenance);
+}

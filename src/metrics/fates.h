@@ -1,0 +1,17 @@
+/* What became of the pods: waits, completions and disruptions, by period, by priority and by namespace. */
+#pragma once
+
+#include "metrics/period.h"
+
+struct fates;
+
+struct fates *fates_create(const struct scenario *scenario);
+void fates_destroy(struct fates *fates);
+
+void fates_note(struct fates *fates, const struct life *life, enum news news, int64_t now_us);
+
+/* Call this before the world closes: pods that are pending then have waited until the later of this time and the last
+ * placement. */
+void fates_set_window_end(struct fates *fates, int64_t end_us);
+
+void fates_report(const struct fates *fates, struct results *results);

@@ -1,0 +1,120 @@
+#include "metrics/meter.h"
+
+#include <math.h>
+
+#include "metrics/fates.h"
+#include "metrics/replicas.h"
+#include "metrics/stranding.h"
+
+enum { CHARTED_NODES = 64 };
+
+struct meter {
+    struct stranding stranding;
+    struct timeline timeline;
+    struct accounts accounts;
+    struct replicas replicas;
+    struct fates *fates;
+    struct world *world;
+    struct results *results;
+    size_t charted_every;
+    VEC(GString *) occupancy; /* Of every `charted_every`th node. */
+};
+
+static void chart_occupancy(struct meter *meter)
+{
+    size_t samples = meter->results->samples.count;
+    for (size_t i = 0; i < CHARTED_NODES && i * meter->charted_every < meter->accounts.by_node.count; i++) {
+        const struct account *account = &meter->accounts.by_node.items[i * meter->charted_every];
+        if (i == meter->occupancy.count) {
+            vec_push(&meter->occupancy, g_string_new("["));
+            for (size_t missed = 0; missed < samples; missed++)
+                g_string_append(meter->occupancy.items[i], "null,");
+        }
+        double fullest = 0;
+        for (size_t resource = 0; resource < MEASURED_RESOURCES; resource++)
+            fullest = MAX(fullest, ratio((double)account->requested[resource], account->allocatable[resource]));
+        if (account->up)
+            g_string_append_printf(meter->occupancy.items[i], "%d,", (int)ceil(100 * MIN(fullest, 1)));
+        else
+            g_string_append(meter->occupancy.items[i], "null,");
+    }
+}
+
+static void survey(void *context, double *gauges)
+{
+    struct meter *meter = context;
+    accounts_survey(&meter->accounts, gauges);
+    stranding_survey(&meter->stranding, &meter->accounts, gauges);
+    replicas_survey(&meter->replicas, world_cluster(meter->world), gauges);
+    chart_occupancy(meter);
+}
+
+static void on_changing(void *context, int64_t now_us)
+{
+    struct meter *meter = context;
+    if (now_us == meter->timeline.now_us)
+        return;
+    accounts_derive(&meter->accounts, meter->timeline.gauges);
+    timeline_advance(&meter->timeline, now_us);
+}
+
+static void on_pod(void *context, const struct life *life, enum news news, int64_t now_us)
+{
+    struct meter *meter = context;
+    bool leaves = news == NEWS_LIFE_ENDED && life->outcome < OUTCOME_RUNNING;
+    meter->timeline.gauges[GAUGE_PODS_PENDING] +=
+        news == NEWS_SUBMITTED ? 1 : -(news == NEWS_BOUND || (leaves && life->phase == PHASE_WAITING));
+    meter->timeline.preemptions += news == NEWS_TERMINATING && life->outcome == OUTCOME_PREEMPTED;
+    if (news == NEWS_BOUND || (leaves && life->node))
+        accounts_count_pod(&meter->accounts, life, leaves ? -1 : 1);
+    fates_note(meter->fates, life, news, now_us);
+}
+
+static void on_machine(void *context, const struct machine *machine, int64_t now_us)
+{
+    accounts_update_machine(&((struct meter *)context)->accounts, machine);
+}
+
+struct meter *meter_create(struct world *world, const struct scenario *scenario, struct results *results)
+{
+    struct meter *meter = g_aligned_alloc0(1, sizeof *meter, _Alignof(struct meter));
+    meter->world = world;
+    meter->results = results;
+    meter->fates = fates_create(scenario);
+    meter->accounts.timeline = &meter->timeline;
+    meter->charted_every = MAX(1, (scenario->nodes.count + CHARTED_NODES - 1) / CHARTED_NODES);
+    timeline_init(&meter->timeline, scenario, results, survey, meter);
+    stranding_init(&meter->stranding, scenario);
+    for (size_t i = 1; i < period_count(scenario); i++)
+        vec_push(&results->slices, (struct metrics){0});
+    world_observe(world, (struct observer){meter, on_changing, on_pod, on_machine});
+    return meter;
+}
+
+void meter_destroy(struct meter *meter)
+{
+    FOR_EACH (text, meter->occupancy)
+        g_string_free(*text, true);
+    vec_free(&meter->occupancy);
+    vec_free(&meter->accounts.by_node);
+    timeline_free(&meter->timeline);
+    stranding_free(&meter->stranding);
+    replicas_free(&meter->replicas);
+    fates_destroy(meter->fates);
+    g_aligned_free(meter);
+}
+
+void meter_finish(struct meter *meter)
+{
+    struct results *results = meter->results;
+    accounts_derive(&meter->accounts, meter->timeline.gauges);
+    fates_set_window_end(meter->fates, timeline_finish(&meter->timeline));
+    accounts_report(&meter->accounts, results);
+    for (size_t i = 0; i < meter->occupancy.count; i++) {
+        const GString *text = meter->occupancy.items[i];
+        results->nodes.items[i * meter->charted_every].occupancy =
+            arena_format(&results->arena, "%.*s]", (int)text->len - 1, text->str);
+    }
+    world_close(meter->world);
+    fates_report(meter->fates, results);
+}

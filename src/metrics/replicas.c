@@ -1,0 +1,79 @@
+#include "metrics/replicas.h"
+
+/* The replicas in one place, while the places are walked one after another. */
+struct crowd {
+    const void *place;
+    uint32_t here, largest;
+};
+
+struct replica_count {
+    uint32_t total;
+    struct crowd node, zone;
+};
+
+static void count_at(struct crowd *crowd, const void *place)
+{
+    crowd->here = crowd->place == place ? crowd->here + 1 : 1;
+    crowd->place = place;
+    crowd->largest = MAX(crowd->largest, crowd->here);
+}
+
+static void number_workloads(struct replicas *replicas, const struct catalog *catalog)
+{
+    struct map numbers = {0};
+    FOR_EACH (spec, catalog->specs)
+        vec_push(&replicas->workload_of_spec,
+                 (*spec)->workload ? 1 + map_number(&numbers, (uintptr_t)(*spec)->workload) : 0);
+    vec_cover(&replicas->workloads, map_count(&numbers));
+    map_free(&numbers);
+}
+
+static void count_replicas(struct replicas *replicas, const struct cluster *cluster)
+{
+    memset(replicas->workloads.items, 0, replicas->workloads.count * sizeof *replicas->workloads.items);
+    FOR_EACH (zone, cluster->zones) {
+        FOR_EACH (node, zone->nodes) {
+            FOR_EACH (resident, (*node)->residents) {
+                struct replica_count *count =
+                    &replicas->workloads
+                         .items[resident->terminating ? 0 : replicas->workload_of_spec.items[resident->spec->index]];
+                count->total++;
+                count_at(&count->node, *node);
+                count_at(&count->zone, zone);
+            }
+        }
+    }
+}
+
+void replicas_survey(struct replicas *replicas, const struct cluster *cluster, double *gauges)
+{
+    if (!replicas->workloads.count)
+        number_workloads(replicas, cluster->catalog);
+    if (replicas->workloads.count == 1)
+        return;
+    count_replicas(replicas, cluster);
+    double workloads = 0, node_sum = 0, zone_sum = 0, node_largest = 0, zone_largest = 0;
+    for (const struct replica_count *count = replicas->workloads.items + 1; count <= &vec_last(&replicas->workloads);
+         count++) {
+        if (count->total < 2)
+            continue;
+        double on_node = (double)count->node.largest / count->total,
+               in_zone = (double)count->zone.largest / count->total;
+        workloads++;
+        node_sum += on_node;
+        zone_sum += in_zone;
+        node_largest = MAX(node_largest, on_node);
+        zone_largest = MAX(zone_largest, in_zone);
+    }
+    gauges[GAUGE_HAS_REPLICAS] = workloads > 0;
+    gauges[GAUGE_NODE_SHARE_MEAN] = ratio(node_sum, workloads);
+    gauges[GAUGE_ZONE_SHARE_MEAN] = ratio(zone_sum, workloads);
+    gauges[GAUGE_NODE_SHARE_LARGEST] = node_largest;
+    gauges[GAUGE_ZONE_SHARE_LARGEST] = zone_largest;
+}
+
+void replicas_free(struct replicas *replicas)
+{
+    vec_free(&replicas->workload_of_spec);
+    vec_free(&replicas->workloads);
+}

@@ -1,0 +1,13 @@
+#include "metrics/results.h"
+
+void results_free(struct results *results)
+{
+    vec_free(&results->slices);
+    vec_free(&results->samples);
+    vec_free(&results->nodes);
+    vec_free(&results->breakdowns);
+    vec_free(&results->wait_reasons);
+    vec_free(&results->wait_quantiles);
+    notices_free(&results->notices);
+    arena_free(&results->arena);
+}

@@ -1,0 +1,61 @@
+/* What a run found, as plain data. All zero is empty. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/notices.h"
+#include "metrics/metric.h"
+
+/* CPU, memory and GPU, in this order, wherever there are three of something. */
+enum { CPU, MEMORY, GPU, MEASURED_RESOURCES };
+
+/* NaN where a value is unknown. */
+struct metrics {
+    double values[METRIC_COUNT];
+};
+
+/* Means over one stretch of time. */
+struct sample {
+    int64_t time_us, duration_us;
+    double allocation[MEASURED_RESOURCES], stranded[MEASURED_RESOURCES];
+    double pods_running, pods_pending, nodes, nodes_up, nodes_used;
+    uint64_t preemptions;
+};
+
+struct node_total {
+    const char *name, *pool, *zone;
+    double allocatable[MEASURED_RESOURCES]; /* Cores, bytes and cards. */
+    double allocation[MEASURED_RESOURCES];
+    double hours, used_hours, cost;
+    uint64_t pods_placed;
+    const char *occupancy; /* A JSON array with a percentage for each sample; NULL for most nodes of a large cluster. */
+};
+
+struct breakdown {
+    const char *dimension, *key;
+    uint64_t pods, never_placed, preemptions;
+    double wait_mean_s, wait_p50_s, wait_p99_s;
+};
+
+struct wait_reason {
+    const char *reason;
+    uint64_t pods;
+    double wait_s;
+};
+
+struct wait_quantile {
+    double fraction, wait_s;
+};
+
+struct results {
+    struct metrics metrics;
+    VEC(struct metrics) slices;
+    VEC(struct sample) samples;
+    VEC(struct node_total) nodes;
+    VEC(struct breakdown) breakdowns;
+    VEC(struct wait_reason) wait_reasons; /* The longest total first. */
+    VEC(struct wait_quantile) wait_quantiles;
+    struct notices notices;
+    struct arena arena;
+};
+
+void results_free(struct results *results);

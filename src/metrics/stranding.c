@@ -1,0 +1,83 @@
+#include "metrics/stranding.h"
+
+#include "base/lanes.h"
+
+struct stranded_node {
+    const struct node_spec *spec;
+    uint64_t fitting_when_empty;
+};
+
+void stranding_init(struct stranding *stranding, const struct scenario *scenario)
+{
+    *stranding = (struct stranding){.kernel = scenario->engine.kernel};
+    for (size_t i = 0; i < scenario->workload->shapes.count; i++) {
+        struct shape shape = scenario->workload->shapes.items[i];
+        stranding->negated_millicpu[i] = (double)-shape.millicpu;
+        stranding->negated_bytes[i] = (double)-shape.memory_bytes;
+        stranding->gpu_milli[i] = shape.gpu_milli;
+        bits_assign(&stranding->wanting[CPU], i, shape.millicpu);
+        bits_assign(&stranding->wanting[MEMORY], i, shape.memory_bytes);
+        bits_assign(&stranding->wanting[GPU], i, shape.gpu_milli);
+    }
+}
+
+void stranding_free(struct stranding *stranding)
+{
+    vec_free(&stranding->nodes);
+}
+
+ALWAYS_INLINE uint64_t shapes_within(enum kernel kernel, const struct stranding *stranding, int64_t millicpu,
+                                     int64_t bytes)
+{
+    return both_at_least(kernel, stranding->negated_millicpu, (double)-millicpu, stranding->negated_bytes,
+                         (double)-bytes);
+}
+
+static uint64_t without_short_of_cards(const struct stranding *stranding, uint64_t shapes, const struct usage *usage)
+{
+    FOR_EACH_BIT (shape, shapes & stranding->wanting[GPU])
+        if (!usage_cards_fit(usage, stranding->gpu_milli[shape]))
+            shapes &= ~bit(shape);
+    return shapes;
+}
+
+ALWAYS_INLINE bool add_node(enum kernel kernel, struct stranding *stranding, const struct account *account,
+                            double *stranded)
+{
+    const struct node *node = account->node;
+    struct stranded_node *known = &stranding->nodes.items[node->id];
+    if (known->spec != node->spec) {
+        struct usage empty = {.cards = node->usage.cards, .card_milli = (uint16_t[NUMBERED_CARDS]){0}};
+        *known = (struct stranded_node){
+            node->spec, without_short_of_cards(stranding,
+                                               shapes_within(kernel, stranding, node->allocatable[RESOURCE_CPU],
+                                                             node->allocatable[RESOURCE_MEMORY]),
+                                               &empty)};
+    }
+    int64_t free[MEASURED_RESOURCES];
+    for (size_t resource = 0; resource < MEASURED_RESOURCES; resource++)
+        free[resource] = MAX((int64_t)account->allocatable[resource] - account->requested[resource], 0);
+    uint64_t fitting = node_free(node, RESOURCE_PODS) > 0
+                           ? shapes_within(kernel, stranding, free[CPU], free[MEMORY]) & known->fitting_when_empty
+                           : 0;
+    fitting = without_short_of_cards(stranding, fitting, &node->usage);
+    for (size_t resource = 0; resource < MEASURED_RESOURCES; resource++) {
+        uint64_t users = stranding->wanting[resource] & known->fitting_when_empty;
+        if (stranding->wanting[resource] && (!users || users & ~fitting))
+            stranded[resource] +=
+                (double)free[resource] * (1 - ratio((double)bits_count(users & fitting), (double)bits_count(users)));
+    }
+    return true;
+}
+PER_KERNEL(bool, add_node, (struct stranding * stranding, const struct account *account, double *stranded), stranding,
+           account, stranded);
+
+void stranding_survey(struct stranding *stranding, const struct accounts *accounts, double *gauges)
+{
+    double stranded[MEASURED_RESOURCES] = {0};
+    vec_reserve(&stranding->nodes, accounts->by_node.count);
+    FOR_EACH (account, accounts->by_node)
+        if (account->up)
+            add_node_by_kernel[stranding->kernel](stranding, account, stranded);
+    memcpy(gauges + GAUGE_STRANDED, stranded, sizeof stranded);
+}

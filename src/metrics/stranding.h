@@ -1,0 +1,17 @@
+/* Resources that are free, but that the workload's pods cannot use where they are. */
+#pragma once
+
+#include "metrics/accounts.h"
+
+struct stranding {
+    /* Negated, so that "at least" in the vector kernel means that the shape fits. */
+    _Alignas(32) double negated_millicpu[SHAPE_SAMPLE_SIZE], negated_bytes[SHAPE_SAMPLE_SIZE];
+    int64_t gpu_milli[SHAPE_SAMPLE_SIZE];
+    uint64_t wanting[MEASURED_RESOURCES]; /* Bits by shape. */
+    enum kernel kernel;
+    VEC(struct stranded_node) nodes;
+};
+
+void stranding_init(struct stranding *stranding, const struct scenario *scenario);
+void stranding_free(struct stranding *stranding);
+void stranding_survey(struct stranding *stranding, const struct accounts *accounts, double *gauges);

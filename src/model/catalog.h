@@ -1,0 +1,67 @@
+/* Names, resources and pod specs, each stored once. It is filled while the input is read and is then shared,
+ * unchanged, by every run. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "base/map.h"
+#include "base/vec.h"
+
+/* Interned text: equal symbols are equal pointers. */
+typedef const char *symbol;
+typedef LIST(symbol) symbol_list;
+
+#define LABEL_HOSTNAME "kubernetes.io/hostname"
+#define LABEL_ZONE "topology.kubernetes.io/zone"
+#define LABEL_REGION "topology.kubernetes.io/region"
+#define LABEL_GPU_MODEL "nvidia.com/gpu.product"
+
+/* In the order in which kube-scheduler reports shortages. Other resources follow as they are met. */
+enum {
+    RESOURCE_UNTRACKED = -1,
+    RESOURCE_PODS,
+    RESOURCE_CPU, /* In thousandths of a core. */
+    RESOURCE_MEMORY,
+    RESOURCE_EPHEMERAL_STORAGE,
+    RESOURCE_GPU, /* In thousandths of a card. */
+    RESOURCE_LIMIT = 64,
+};
+
+struct resource {
+    symbol name;
+    const char *shortage; /* kube-scheduler's words for a lack of it. */
+    bool extended;
+};
+
+struct catalog {
+    struct arena arena;
+    GHashTable *symbols;
+    struct resource resources[RESOURCE_LIMIT];
+    int resource_count;
+    VEC(const struct pod_spec *) specs;
+    struct map specs_by_content;
+    struct {
+        symbol empty, default_namespace, default_scheduler;
+        symbol hostname, zone, region, beta_zone, beta_region;
+        symbol unschedulable;
+    } known;
+};
+
+struct catalog *catalog_create(void);
+void catalog_destroy(struct catalog *catalog);
+
+symbol catalog_intern(struct catalog *catalog, const char *text);
+
+/* NULL if the input never used this text. */
+symbol catalog_find(const struct catalog *catalog, const char *text);
+
+/* RESOURCE_UNTRACKED for a name that kube-scheduler ignores, and on an error. */
+int catalog_resource(struct catalog *catalog, const char *name, struct where where, struct error *err);
+
+static inline bool symbols_contain(symbol_list list, symbol wanted)
+{
+    FOR_EACH (item, list)
+        if (*item == wanted)
+            return true;
+    return false;
+}

@@ -1,0 +1,48 @@
+/* A pod's effective request: containers, init containers, sidecars, pod-level resources and overhead together. */
+#pragma once
+
+#include "model/reading.h"
+
+/* What a container without a request counts as in NodeResourcesFit's score. */
+enum { ASSUMED_MILLICPU = 100, ASSUMED_MEMORY_BYTES = 200 * 1024 * 1024 };
+
+struct request {
+    int64_t amount;
+    int64_t scored; /* As NodeResourcesFit scores the incoming pod: with assumed values, without pod-level ones. */
+    int64_t placed; /* As that score counts the pod once it is placed. */
+    int64_t limit;
+};
+
+/* The part that a trace row can override, and that each pod therefore carries. */
+struct demand {
+    struct request cpu, memory;
+    int64_t gpu_milli; /* Below 1000, a share of one card. */
+};
+
+struct other_request {
+    int resource;
+    int64_t amount, scored;
+};
+typedef LIST(struct other_request) other_requests;
+
+void demand_read(struct reading *in, const struct doc *pod, struct demand *demand, other_requests *others);
+
+/* The containers' total for one resource, in thousandths, from their "requests" or "limits". False if none names it. */
+bool demand_of_containers(const struct doc *pod, const char *side, const char *resource, __int128_t *milli,
+                          struct error *err);
+
+static inline void request_override(struct request *request, int64_t amount)
+{
+    request->amount = request->scored = request->placed = amount;
+    request->limit = request->limit ? MAX(request->limit, amount) : 0;
+}
+
+static inline bool is_sidecar(const struct doc *init_container)
+{
+    return doc_text_is(init_container, "restartPolicy", "Always");
+}
+
+static inline bool is_pod_level_resource(const char *name)
+{
+    return strcmp(name, "cpu") == 0 || strcmp(name, "memory") == 0 || g_str_has_prefix(name, "hugepages-");
+}

@@ -1,0 +1,151 @@
+#include "model/node_spec.h"
+
+#include <math.h>
+
+#include "model/quantity.h"
+#include "text/doc_reader.h"
+
+struct node_spec *node_spec_create(struct catalog *catalog, const char *name, const struct node_spec *like,
+                                   struct where where)
+{
+    static const struct amount slots = {RESOURCE_PODS, DEFAULT_POD_SLOTS};
+    struct node_spec *node = arena_new(&catalog->arena, struct node_spec, 1);
+    *node = like ? *like
+                 : (struct node_spec){.pool = catalog->known.empty, .allocatable = {&slots, 1}, .price_per_hour = NAN};
+    node->name = catalog_intern(catalog, name);
+    node->where = where;
+    node_spec_set_label(catalog, node, LABEL_HOSTNAME, name);
+    return node;
+}
+
+void node_spec_set_label(struct catalog *catalog, struct node_spec *node, const char *key, const char *value)
+{
+    if (*value)
+        node->labels =
+            labels_with(&catalog->arena, node->labels, catalog_intern(catalog, key), catalog_intern(catalog, value));
+}
+
+void node_spec_set_allocatable(struct catalog *catalog, struct node_spec *node, int resource, int64_t value)
+{
+    if (node_spec_allocatable(node, resource) == value)
+        return;
+    struct amount *items = arena_new(&catalog->arena, struct amount, node->allocatable.count + 1);
+    size_t count = 0;
+    FOR_EACH (amount, node->allocatable)
+        if (amount->resource != resource)
+            items[count++] = *amount;
+    items[count++] = (struct amount){resource, value};
+    node->allocatable.items = items;
+    node->allocatable.count = count;
+}
+
+int64_t node_spec_allocatable(const struct node_spec *node, int resource)
+{
+    FOR_EACH (amount, node->allocatable)
+        if (amount->resource == resource)
+            return amount->value;
+    return 0;
+}
+
+void node_spec_read_allocatable(struct reading *in, struct node_spec *node, const struct doc *map)
+{
+    DOC_EACH (entry, field_map(map, in->err)) {
+        int resource = catalog_resource(in->catalog, entry->key, entry->where, in->err);
+        if (resource != RESOURCE_UNTRACKED)
+            node_spec_set_allocatable(in->catalog, node, resource, quantity_field(entry, resource, 0, in->err));
+        else if (nearest_name(entry->key, NAMES("cpu", "memory", "pods", "ephemeral-storage")))
+            error_unknown(in->err, entry->where, "resource", entry->key,
+                          NAMES("cpu", "memory", "pods", "ephemeral-storage"));
+    }
+}
+
+void node_spec_check_sizes(struct reading *in, const struct node_spec *node)
+{
+    note_if_tiny_memory(in, node_spec_allocatable(node, RESOURCE_MEMORY), node->where);
+    if (node_spec_allocatable(node, RESOURCE_GPU) % MILLI)
+        error_at(in->err, node->where, "only pods take shares of a card", "a node has a whole number of GPUs");
+}
+
+static void read_images(struct reading *in, struct node_spec *node, const struct doc *list)
+{
+    VEC(struct image) images = {0};
+    DOC_EACH (image, field_list(list, in->err)) {
+        int64_t bytes = field_integer(doc_get(image, "sizeBytes"), 0, -QUANTITY_LIMIT, QUANTITY_LIMIT, in->err);
+        DOC_EACH (name, field_list(doc_get(image, "names"), in->err))
+            vec_push(&images, (struct image){read_symbol(in, name), bytes});
+    }
+    arena_keep(&in->catalog->arena, &node->images, &images);
+}
+
+/* Bad JSON in the annotation means that nothing is avoided, as it did in Kubernetes. */
+static void read_avoided_controllers(struct reading *in, struct node_spec *node, const struct doc *annotation)
+{
+    if (!annotation || annotation->kind != DOC_SCALAR)
+        return;
+    struct arena scratch = {0};
+    struct error ignored = {0};
+    VEC(symbol) uids = {0};
+    DOC_EACH (entry,
+              doc_get(doc_read_text(annotation->text, annotation->where, &scratch, &ignored), "preferAvoidPods")) {
+        const struct doc *controller = doc_at(entry, "podSignature.podController");
+        vec_push(&uids, catalog_intern(in->catalog, FORMAT("%s/%s", doc_text_at(controller, "kind"),
+                                                           doc_text_at(controller, "uid"))));
+    }
+    arena_keep(&in->catalog->arena, &node->avoided_controllers, &uids);
+    arena_free(&scratch);
+}
+
+/* The Alibaba 2023 trace's Node documents name their GPUs in Alibaba's own terms. */
+static void read_alibaba_gpus(struct reading *in, struct node_spec *node, const struct doc *object,
+                              const struct doc *allocatable)
+{
+    const struct doc *cards = doc_get(allocatable, "alibabacloud.com/gpu-count");
+    if (!cards || node_spec_allocatable(node, RESOURCE_GPU))
+        return;
+    node_spec_set_allocatable(in->catalog, node, RESOURCE_GPU, quantity_field(cards, RESOURCE_GPU, 0, in->err));
+    node_spec_set_label(
+        in->catalog, node, LABEL_GPU_MODEL,
+        field_text(doc_get(doc_at(object, "metadata.labels"), "alibabacloud.com/gpu-card-model"), "", in->err));
+}
+
+struct node_spec *node_spec_read(struct reading *in, const struct doc *object)
+{
+    struct node_spec *node = arena_new(&in->catalog->arena, struct node_spec, 1);
+    *node = (struct node_spec){
+        .name = read_symbol(in, field_required(object, "metadata.name", in->err)),
+        .pool = in->catalog->known.empty,
+        .labels = labels_read(in, doc_at(object, "metadata.labels")),
+        .taints = taints_read(in, doc_at(object, "spec.taints")),
+        .cordoned = field_bool(doc_at(object, "spec.unschedulable"), false, in->err),
+        .price_per_hour = NAN,
+        .where = object->where,
+    };
+    const struct doc *allocatable = doc_at(object, "status.allocatable");
+    allocatable = allocatable ? allocatable : doc_at(object, "status.capacity");
+    node_spec_read_allocatable(in, node, allocatable);
+    read_alibaba_gpus(in, node, object, allocatable);
+    read_images(in, node, doc_at(object, "status.images"));
+    read_avoided_controllers(
+        in, node, doc_get(doc_at(object, "metadata.annotations"), "scheduler.alpha.kubernetes.io/preferAvoidPods"));
+    if (!node_spec_allocatable(node, RESOURCE_PODS))
+        notices_add_once(in->notices, "no pod slots", "%s:%d: node %s has no allocatable 'pods', so it holds none",
+                         object->where.file, object->where.line, node->name);
+    return node;
+}
+
+static symbol either_label(const struct catalog *catalog, const struct node_spec *node, symbol first, symbol second)
+{
+    symbol value = labels_get(node->labels, first);
+    value = value ? value : labels_get(node->labels, second);
+    return value ? value : catalog->known.empty;
+}
+
+symbol node_spec_zone(const struct catalog *catalog, const struct node_spec *node)
+{
+    return either_label(catalog, node, catalog->known.beta_zone, catalog->known.zone);
+}
+
+symbol node_spec_region(const struct catalog *catalog, const struct node_spec *node)
+{
+    return either_label(catalog, node, catalog->known.beta_region, catalog->known.region);
+}

@@ -1,0 +1,51 @@
+/* A node as the input describes it. */
+#pragma once
+
+#include "model/labels.h"
+#include "model/taint.h"
+
+enum { DEFAULT_POD_SLOTS = 110, NODE_LIMIT = 1000000 };
+
+struct amount {
+    int resource;
+    int64_t value;
+};
+
+struct image {
+    symbol name;
+    int64_t bytes;
+};
+
+struct node_spec {
+    symbol name, pool;
+    label_set labels;
+    taint_list taints;
+    bool cordoned;
+    LIST(struct amount) allocatable;
+    LIST(struct image) images;
+    symbol_list avoided_controllers; /* "Kind/uid", from the preferAvoidPods annotation. */
+    double price_per_hour;           /* NaN if unknown. */
+    struct where where;
+};
+
+struct node_spec *node_spec_read(struct reading *in, const struct doc *object);
+
+/* A node with its hostname label, a copy of everything else in `like` (which may be NULL), and else only pod slots. */
+struct node_spec *node_spec_create(struct catalog *catalog, const char *name, const struct node_spec *like,
+                                   struct where where);
+
+/* Does nothing for an empty value. */
+void node_spec_set_label(struct catalog *catalog, struct node_spec *node, const char *key, const char *value);
+void node_spec_set_allocatable(struct catalog *catalog, struct node_spec *node, int resource, int64_t value);
+
+/* Sets each resource in a map of quantities. */
+void node_spec_read_allocatable(struct reading *in, struct node_spec *node, const struct doc *map);
+
+/* For sizes that a person typed. */
+void node_spec_check_sizes(struct reading *in, const struct node_spec *node);
+
+int64_t node_spec_allocatable(const struct node_spec *node, int resource);
+
+/* These prefer the old failure-domain labels, as kube-scheduler does. They give the empty symbol if there is none. */
+symbol node_spec_zone(const struct catalog *catalog, const struct node_spec *node);
+symbol node_spec_region(const struct catalog *catalog, const struct node_spec *node);

@@ -1,0 +1,54 @@
+/* One life of one pod, as schedulers and plugins see it. */
+#pragma once
+
+#include "base/hash.h"
+#include "model/pod_spec.h"
+
+struct pod {
+    const struct pod_spec *spec;
+    struct demand demand;
+    int32_t priority;
+    uint32_t life;       /* Counts from 1. */
+    uint64_t submission; /* Rises with each life that is submitted; settles ties. */
+    uint64_t chance;     /* A hash of the seed, the pod and the life. */
+    int64_t start_s;     /* Orders victims. Pods that were running at time zero have negative ones. */
+    const char *name;
+};
+
+static inline uint64_t pod_identity(const struct pod_spec *spec, const char *name)
+{
+    return hash_text(hash_text(0, spec->namespace), name);
+}
+
+static inline void pod_draw_chance(struct pod *pod, uint64_t seed)
+{
+    pod->chance = hash_mix(hash_mix(seed, pod_identity(pod->spec, pod->name)), pod->life);
+}
+
+/* Equal for pods that every plugin with declared dependencies treats alike. */
+static inline uint64_t pod_class(const struct pod *pod)
+{
+    uint64_t class = XXH3_64bits_withSeed(&pod->demand, sizeof pod->demand,
+                                          (uint64_t)pod->spec->index << 32 | (uint32_t)pod->priority);
+    return pod->spec->has_ephemeral_claims ? hash_mix(class, pod->submission) : class;
+}
+
+static inline const struct other_request *pod_other_request(const struct pod *pod, int resource)
+{
+    FOR_EACH (other, pod->spec->other_requests)
+        if (other->resource == resource)
+            return other;
+    return NULL;
+}
+
+static inline struct request pod_request(const struct pod *pod, int resource)
+{
+    if (resource == RESOURCE_CPU)
+        return pod->demand.cpu;
+    if (resource == RESOURCE_MEMORY)
+        return pod->demand.memory;
+    if (resource == RESOURCE_GPU)
+        return (struct request){.amount = pod->demand.gpu_milli, .scored = pod->demand.gpu_milli};
+    const struct other_request *other = pod_other_request(pod, resource);
+    return other ? (struct request){.amount = other->amount, .scored = other->scored} : (struct request){0};
+}

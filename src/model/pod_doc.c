@@ -1,0 +1,135 @@
+#include "model/pod_doc.h"
+
+#include "text/field.h"
+
+static void copy_keys(struct arena *arena, struct doc *to, const struct doc *from, const char *const *keys)
+{
+    for (; *keys; keys++)
+        if (doc_get(from, *keys))
+            doc_append(to, *keys, doc_copy(arena, doc_get(from, *keys)));
+}
+
+/* Keeps `keys` of each item of the list at `key`, and of the items only those that have `wanted` of them or more. */
+static void copy_items(struct arena *arena, struct doc *to, const struct doc *from, const char *key,
+                       const char *const *keys, size_t wanted, struct error *err)
+{
+    DOC_EACH (item, field_list(doc_get(from, key), err)) {
+        struct doc *copy = doc_new(arena, DOC_MAP, item->where);
+        copy_keys(arena, copy, field_map(item, err), keys);
+        if (doc_count(copy) >= wanted)
+            doc_append(doc_ensure(arena, to, key, DOC_LIST), NULL, copy);
+    }
+}
+
+/* Kubernetes gains fields, so an unknown one passes, unless it is one slip away from a field that decides placement. */
+static void refuse_misspellings(const struct doc *map, const char *const *keys, const char *const *other_keys,
+                                struct error *err)
+{
+    DOC_EACH (child, field_map(map, err)) {
+        if (g_strv_contains(keys, child->key) || g_strv_contains(other_keys, child->key))
+            continue;
+        const char *nearest = nearest_name(child->key, keys);
+        if (nearest && labs((long)strlen(nearest) - (long)strlen(child->key)) <= 2)
+            error_unknown(err, child->where, "key", child->key, keys);
+    }
+}
+
+static void reduce_spec(struct arena *arena, struct doc *to, const struct doc *spec, struct error *err)
+{
+    static const char *const whole[] = {"affinity",
+                                        "hostNetwork",
+                                        "nodeName",
+                                        "nodeSelector",
+                                        "overhead",
+                                        "preemptionPolicy",
+                                        "priority",
+                                        "priorityClassName",
+                                        "resourceClaims",
+                                        "resources",
+                                        "runtimeClassName",
+                                        "schedulerName",
+                                        "schedulingGates",
+                                        "terminationGracePeriodSeconds",
+                                        "tolerations",
+                                        "topologySpreadConstraints",
+                                        NULL};
+    static const char *const container_keys[] = {"name", "image", "resources", "ports", "restartPolicy", NULL};
+    refuse_misspellings(spec, whole, NAMES("hostUsers", "schedulingGroup"), err);
+    copy_keys(arena, to, spec, whole);
+    for (const char *const *key = NAMES("initContainers", "containers"); *key; key++) {
+        DOC_EACH (container, field_list(doc_get(spec, *key), err))
+            refuse_misspellings(container, NAMES("resources"), container_keys, err);
+        copy_items(arena, to, spec, *key, container_keys, 0, err);
+    }
+    copy_items(arena, to, spec, "volumes",
+               NAMES("name", "persistentVolumeClaim", "ephemeral", "awsElasticBlockStore", "gcePersistentDisk",
+                     "azureDisk", "cinder", "portworxVolume", "iscsi", "rbd"),
+               2, err);
+}
+
+static void reduce_resize_status(struct arena *arena, struct doc *to, const struct doc *status, struct error *err)
+{
+    for (const char *const *key = NAMES("initContainerStatuses", "containerStatuses"); *key; key++)
+        copy_items(arena, to, status, *key, NAMES("name", "resources", "allocatedResources"), 2, err);
+    DOC_EACH (condition, field_list(doc_get(status, "conditions"), err))
+        if (doc_text_is(condition, "type", "PodResizePending"))
+            copy_keys(arena,
+                      doc_append(doc_ensure(arena, to, "conditions", DOC_LIST), NULL,
+                                 doc_new(arena, DOC_MAP, condition->where)),
+                      condition, NAMES("type", "reason"));
+}
+
+struct doc *pod_doc_reduce(struct arena *arena, const struct doc *pod, bool is_template, struct error *err)
+{
+    struct doc *copy = doc_new(arena, DOC_MAP, pod->where);
+    const struct doc *metadata = field_map(doc_get(pod, "metadata"), err);
+    struct doc *kept = doc_ensure(arena, copy, "metadata", DOC_MAP);
+    copy_keys(arena, kept, metadata, NAMES("namespace", "labels"));
+    copy_items(arena, kept, metadata, "ownerReferences", NAMES("kind", "name", "uid", "controller"), 0, err);
+    if (doc_get(doc_get(metadata, "annotations"), "kubernetes.io/config.mirror"))
+        copy_keys(arena, doc_ensure(arena, kept, "annotations", DOC_MAP), doc_get(metadata, "annotations"),
+                  NAMES("kubernetes.io/config.mirror"));
+    if (!doc_first(doc_at(pod, "spec.containers")))
+        error_at(err, pod->where, "list them under spec.containers; check the spelling and the indentation",
+                 "the pod has no containers");
+    reduce_spec(arena, doc_ensure(arena, copy, "spec", DOC_MAP), doc_get(pod, "spec"), err);
+    if (!is_template)
+        reduce_resize_status(arena, doc_ensure(arena, copy, "status", DOC_MAP), doc_get(pod, "status"), err);
+    if (!is_template && *doc_text_at(metadata, "uid"))
+        doc_append(copy, "admitted", doc_new_scalar(arena, "true", pod->where));
+    return copy;
+}
+
+struct doc *pod_doc_blank(struct arena *arena, struct where where)
+{
+    struct doc *pod = doc_new(arena, DOC_MAP, where);
+    doc_append(doc_ensure(arena, doc_ensure(arena, pod, "spec", DOC_MAP), "containers", DOC_LIST), NULL,
+               doc_new(arena, DOC_MAP, where));
+    return pod;
+}
+
+void pod_doc_set(struct arena *arena, struct doc *pod, const char *section, const char *key, const char *text)
+{
+    doc_put(doc_ensure(arena, pod, section, DOC_MAP), key, doc_new_string(arena, text, pod->where));
+}
+
+void pod_doc_require_label(struct arena *arena, struct doc *pod, const char *key, const char *const *values)
+{
+    struct doc *at = pod;
+    for (const char *const *step =
+             NAMES("spec", "affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution");
+         *step; step++)
+        at = doc_ensure(arena, at, *step, DOC_MAP);
+    struct doc *terms = doc_ensure(arena, at, "nodeSelectorTerms", DOC_LIST);
+    if (!terms->first)
+        doc_append(terms, NULL, doc_new(arena, DOC_MAP, pod->where));
+    for (struct doc *term = terms->first; term; term = term->next) {
+        struct doc *expression = doc_append(doc_ensure(arena, term, "matchExpressions", DOC_LIST), NULL,
+                                            doc_new(arena, DOC_MAP, pod->where));
+        doc_append(expression, "key", doc_new_string(arena, key, pod->where));
+        doc_append(expression, "operator", doc_new_string(arena, "In", pod->where));
+        for (const char *const *value = values; *value; value++)
+            doc_append(doc_ensure(arena, expression, "values", DOC_LIST), NULL,
+                       doc_new_string(arena, *value, pod->where));
+    }
+}

@@ -1,0 +1,22 @@
+/* Kubernetes quantities: 500m, 1.5Gi, 12e6. */
+#pragma once
+
+#include "model/reading.h"
+
+/* The most of any resource, in the scheduler's unit: 4Pi of memory. Scores and sums stay within 64 bits. */
+#define QUANTITY_LIMIT ((int64_t)1 << 52)
+
+enum { MILLI = 1000 };
+
+/* Thousandths, rounded up, as the API server stores them. `what` names the value in the error. 0 on an error. */
+int64_t quantity_read_milli(const char *text, const char *what, struct where where, struct error *err);
+
+/* From thousandths to the scheduler's unit for the resource, rounded up. */
+int64_t quantity_to_unit(__int128_t milli, int resource, struct where where, struct error *err);
+
+/* Both steps at once. */
+int64_t quantity_read(const char *text, int resource, const char *what, struct where where, struct error *err);
+int64_t quantity_field(const struct doc *value, int resource, int64_t fallback, struct error *err);
+
+/* Warns of an amount so small that its unit must have been left out. */
+void note_if_tiny_memory(struct reading *in, int64_t bytes, struct where where);

@@ -1,0 +1,32 @@
+/* What every reader of Kubernetes objects needs. */
+#pragma once
+
+#include "base/notices.h"
+#include "model/catalog.h"
+#include "text/field.h"
+
+struct reading {
+    struct catalog *catalog;
+    struct notices *notices;
+    struct error *err;
+};
+
+/* The empty symbol if the value is absent. */
+symbol read_symbol(struct reading *in, const struct doc *value);
+symbol_list read_symbols(struct reading *in, const struct doc *list);
+
+/* The object's namespace, or "default". */
+symbol read_namespace(struct reading *in, const struct doc *object);
+
+/* Fills `list`, a LIST of `type`, by evaluating `value` with `item` set to each map in the document list `docs`. */
+#define READ_LIST(in, type, list, item, docs, value) \
+    do { \
+        const struct doc *item##_all = field_list(docs, (in)->err); \
+        __typeof__(type) *item##_slots = \
+            item##_all ? arena_new(&(in)->catalog->arena, type, doc_count(item##_all)) : NULL; \
+        (list).items = item##_slots; \
+        (list).count = 0; \
+        DOC_EACH (item, item##_all) \
+            if (field_map(item, (in)->err)) \
+                item##_slots[(list).count++] = (value); \
+    } while (0)

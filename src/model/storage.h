@@ -1,0 +1,106 @@
+/* Volumes, claims and the objects that say where they can be used. */
+#pragma once
+
+#include "model/node_affinity.h"
+
+enum { ACCESS_ONCE = 1, ACCESS_READ_MANY = 2, ACCESS_MANY = 4, ACCESS_ONCE_POD = 8 };
+
+/* A disk as a CSI driver knows it. */
+struct csi_volume {
+    symbol driver, handle;
+    symbol in_tree; /* The old plugin's name, if the driver took the volume over from one. */
+};
+
+/* The part that a claim asks for and a volume offers. */
+struct volume_terms {
+    symbol storage_class; /* NULL in a claim that leaves it to the default. */
+    symbol attributes_class;
+    int64_t bytes;
+    unsigned access;
+    bool block;
+};
+
+struct persistent_volume {
+    symbol name, claim_namespace, claim_name;
+    struct volume_terms terms;
+    label_set labels;
+    struct node_terms affinity;
+    struct csi_volume csi;
+    bool available, deleting;
+};
+
+struct claim {
+    symbol namespace, name, volume_name, selected_node;
+    struct volume_terms terms;
+    struct selector selector;
+    bool bind_completed, lost, deleting;
+};
+
+struct storage_class {
+    symbol name, provisioner;
+    struct node_terms allowed_topologies;
+    bool waits_for_consumer, is_default;
+};
+
+struct attach_limit {
+    symbol driver;
+    int64_t count; /* -1 for no limit. */
+};
+
+struct csi_node {
+    symbol name;
+    LIST(struct attach_limit) limits;
+    symbol_list migrated_plugins;
+};
+
+struct attachment {
+    symbol node, volume_name;
+};
+
+struct storage_capacity {
+    symbol storage_class;
+    struct selector topology;
+    int64_t bytes;
+};
+
+struct storage {
+    VEC(struct persistent_volume) volumes;
+    VEC(struct claim) claims;
+    VEC(struct storage_class) classes;
+    VEC(struct csi_node) csi_nodes;
+    VEC(struct attachment) attachments;
+    VEC(struct storage_capacity) capacities;
+    VEC(symbol) drivers_with_capacity;
+};
+
+/* Returns false if `kind` is not a storage kind. */
+bool storage_read_object(struct reading *in, struct storage *storage, const char *kind, const struct doc *object);
+struct claim claim_read(struct reading *in, const struct doc *object);
+
+/* The class that a claim gets, the default one included; NULL if it has none or it is not defined. */
+const struct storage_class *storage_class_of(const struct storage *storage, const struct claim *claim);
+
+/* The CSI driver that provisions for a class. */
+struct csi_volume storage_class_driver(const struct catalog *catalog, const struct storage_class *class);
+
+void storage_free(struct storage *storage);
+
+/* An inline disk that two pods on one node may not be able to share. */
+struct inline_disk {
+    symbol identity;      /* NULL if the volume is no such disk. */
+    symbol_list monitors; /* Of a Ceph image. */
+    bool shareable;
+};
+
+/* A pod's volume, if it matters to scheduling. */
+struct pod_volume {
+    symbol name;
+    symbol claim_name;                  /* NULL unless it is a persistentVolumeClaim. */
+    const struct claim *claim_template; /* NULL unless it is ephemeral. */
+    struct inline_disk disk;
+    struct csi_volume csi; /* Of an inline volume of a migrated type. */
+};
+typedef LIST(struct pod_volume) pod_volumes;
+
+pod_volumes pod_volumes_read(struct reading *in, const struct doc *list);
+bool inline_disks_clash(const struct inline_disk *a, const struct inline_disk *b);

@@ -1,0 +1,67 @@
+/* A trace that has been read once and put in order, in a temporary file. Any number of runs read it at the same time,
+ * each through its own cursor, in constant memory. */
+#pragma once
+
+#include "model/node_spec.h"
+#include "model/pod_spec.h"
+
+/* Within an instant, pod-delete comes first, then node events, then pods; otherwise the input's order holds. */
+enum trace_kind {
+    TRACE_POD_DELETE,
+    TRACE_NODE_JOIN,
+    TRACE_NODE_FAIL,
+    TRACE_NODE_RECOVER,
+    TRACE_NODE_CORDON,
+    TRACE_NODE_UNCORDON,
+    TRACE_NODE_REMOVE,
+    TRACE_POD,
+};
+
+enum { FROM_SPEC = -1, TRACE_TEXT_LIMIT = UINT16_MAX };
+
+struct trace_event {
+    int64_t time_us;
+    int64_t duration_us; /* TIME_NEVER if there is none. */
+    union {
+        const struct pod_spec *spec;  /* TRACE_POD */
+        const struct node_spec *node; /* TRACE_NODE_JOIN */
+        symbol namespace;             /* TRACE_POD_DELETE; NULL stands for any. */
+    };
+    int64_t millicpu, memory_bytes, gpu_milli; /* Or FROM_SPEC. */
+    int32_t priority;
+    uint8_t kind;
+    bool ends_at_fixed_time; /* `duration_us` counts from the arrival and not from the start. */
+    const char *name;
+    const char *after; /* Names of pods in its namespace, separated by single spaces. */
+};
+
+static inline struct demand trace_event_demand(const struct trace_event *event)
+{
+    struct demand demand = event->spec->demand;
+    if (event->millicpu != FROM_SPEC)
+        request_override(&demand.cpu, event->millicpu);
+    if (event->memory_bytes != FROM_SPEC)
+        request_override(&demand.memory, event->memory_bytes);
+    if (event->gpu_milli != FROM_SPEC)
+        demand.gpu_milli = event->gpu_milli;
+    return demand;
+}
+
+struct trace;
+
+struct trace *trace_create(struct error *err);
+void trace_destroy(struct trace *trace);
+
+/* Events may come in any order. Their name and `after` must be shorter than TRACE_TEXT_LIMIT. */
+void trace_append(struct trace *trace, const struct trace_event *event);
+
+/* Ends the appending. Cursors give times less `origin_us`. */
+bool trace_seal(struct trace *trace, int64_t origin_us, struct error *err);
+
+struct trace_cursor;
+
+struct trace_cursor *trace_open(const struct trace *trace);
+void trace_close(struct trace_cursor *cursor);
+
+/* The next event, or NULL at the end. It lasts until the next call. */
+const struct trace_event *trace_next(struct trace_cursor *cursor);

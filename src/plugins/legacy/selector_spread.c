@@ -1,0 +1,128 @@
+/* SelectorSpreadPriority of Kubernetes 1.11. Its score of 0 to 10 is multiplied by ten, so nodes tie as they did. */
+#include "plugins/registry.h"
+#include "sched/cycle.h"
+
+struct siblings {
+    symbol namespace;
+    LIST(const struct selector *) selectors;
+};
+
+struct state {
+    const bool *reads_current_labels;
+    VEC(const struct tally *) tallies; /* By spec. */
+    const struct tally *tally;         /* This cycle's. */
+    VEC(int64_t) zone_sums;
+    VEC(size_t) zone_of; /* By feasible node. */
+};
+
+static const void *configure(struct reading *in, const struct doc *arguments)
+{
+    bool current = field_bool(doc_get(arguments, "currentZoneLabels"), false, in->err);
+    return arena_copy(&in->catalog->arena, &current, sizeof current);
+}
+
+static void stop(void *context)
+{
+    struct state *state = context;
+    vec_free(&state->tallies);
+    vec_free(&state->zone_sums);
+    vec_free(&state->zone_of);
+}
+
+static int count_sibling(const void *argument, const struct pod_spec *spec)
+{
+    const struct siblings *siblings = argument;
+    FOR_EACH (selector, siblings->selectors)
+        if (spec->namespace == siblings->namespace && selector_matches(*selector, spec->labels))
+            return 1;
+    return 0;
+}
+
+static const struct tally *make_tally(struct cluster *cluster, const struct pod_spec *spec)
+{
+    struct siblings *siblings = arena_new(&cluster->arena, struct siblings, 1);
+    struct tally_rule rule = {
+        .grouping = GROUP_BY_NODE, .skips_terminating = true, .count_pod = count_sibling, .pod_argument = siblings};
+    VEC(const struct selector *) found = {0};
+    FOR_EACH (group, cluster->objects->groups) {
+        if (group->namespace == spec->namespace && group->selector.requirements.count &&
+            selector_matches(&group->selector, spec->labels)) {
+            vec_push(&found, &group->selector);
+            rule.identity = hash_address(rule.identity, group);
+        }
+    }
+    siblings->namespace = spec->namespace;
+    arena_keep(&cluster->arena, &siblings->selectors, &found);
+    return census_tally(cluster->census, &rule);
+}
+
+static enum score_plan pre_score(void *context, struct cycle *cycle)
+{
+    struct state *state = context;
+    const struct pod_spec *spec = cycle->pod->spec;
+    vec_cover(&state->tallies, spec->index);
+    if (!state->tallies.items[spec->index])
+        state->tallies.items[spec->index] = make_tally(cycle->cluster, spec);
+    state->tally = state->tallies.items[spec->index];
+    return state->tally->total ? SCORE_EACH_NODE : SCORE_UNIFORM;
+}
+
+static int64_t score(void *state, const struct cycle *cycle, const struct node *node)
+{
+    return tally_at(((struct state *)state)->tally, node);
+}
+
+/* 0 for a node without a zone. */
+static uint64_t zone_key(const struct state *state, const struct catalog *catalog, const struct node *node)
+{
+    symbol zone = *state->reads_current_labels ? node->zone : labels_get(node->spec->labels, catalog->known.beta_zone);
+    symbol region =
+        *state->reads_current_labels ? node->region : labels_get(node->spec->labels, catalog->known.beta_region);
+    return (zone && *zone) || (region && *region) ? hash_address(hash_address(0, region), zone) : 0;
+}
+
+static double out_of_ten(int64_t count, int64_t highest)
+{
+    return highest ? 10.0 * ((double)(highest - count) / (double)highest) : 10.0;
+}
+
+static void normalize(void *context, const struct cycle *cycle, int64_t *scores, size_t count)
+{
+    static const double zone_weight = 2.0 / 3.0;
+    struct state *state = context;
+    struct map zones = {0};
+    int64_t highest = score_range_of(scores, count).highest, highest_zone = 0;
+    map_number(&zones, 0);
+    state->zone_of.count = state->zone_sums.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t zone = map_number(&zones, zone_key(state, cycle->cluster->catalog, cycle_feasible(cycle)->items[i]));
+        vec_push(&state->zone_of, zone);
+        while (state->zone_sums.count <= zone)
+            vec_push(&state->zone_sums, 0);
+        state->zone_sums.items[zone] += scores[i];
+        highest_zone = zone ? MAX(highest_zone, state->zone_sums.items[zone]) : highest_zone;
+    }
+    for (size_t i = 0; i < count; i++) {
+        size_t zone = state->zone_of.items[i];
+        double result = out_of_ten(scores[i], highest);
+        if (zone)
+            result =
+                result * (1.0 - zone_weight) + zone_weight * out_of_ten(state->zone_sums.items[zone], highest_zone);
+        scores[i] = 10 * (int64_t)result;
+    }
+    map_free(&zones);
+}
+
+const struct plugin plugin_selector_spread = {
+    .name = "SelectorSpread",
+    .summary = "Kubernetes 1.11's spreading of a Service's or controller's pods",
+    .arguments = NAMES("currentZoneLabels"),
+    .points = AT(PRE_SCORE) | AT(SCORE),
+    .configure = configure,
+    .state_size = sizeof(struct state),
+    .start = start_with_configured,
+    .stop = stop,
+    .pre_score = pre_score,
+    .score = score,
+    .normalize = normalize,
+};

@@ -1,0 +1,53 @@
+/* Unlike kube-scheduler, which refreshes a node's copy only when that node changes, this always uses the present
+ * number of nodes that have an image. */
+#include "plugins/registry.h"
+#include "sched/cycle.h"
+
+#define MEBIBYTE ((int64_t)1 << 20)
+
+struct wanted_image {
+    const struct cached_image *image;
+    int64_t credit_bytes;
+};
+
+struct state {
+    VEC(struct wanted_image) wanted;
+};
+
+static void stop(void *state)
+{
+    vec_free(&((struct state *)state)->wanted);
+}
+
+static enum score_plan pre_score(void *context, struct cycle *cycle)
+{
+    struct state *state = context;
+    state->wanted.count = 0;
+    FOR_EACH (name, cycle->pod->spec->images) {
+        const struct cached_image *image = cluster_find_image(cycle->cluster, *name);
+        if (image)
+            vec_push(&state->wanted, (struct wanted_image){image, (int64_t)((double)image->bytes *
+                                                                            ((double)image->node_count /
+                                                                             (double)cycle->cluster->order.count))});
+    }
+    return state->wanted.count ? SCORE_EACH_NODE : SCORE_UNIFORM;
+}
+
+static int64_t score(void *context, const struct cycle *cycle, const struct node *node)
+{
+    const struct state *state = context;
+    int64_t least = 23 * MEBIBYTE, most = 1000 * MEBIBYTE * (int64_t)cycle->pod->spec->images.count, sum = 0;
+    FOR_EACH (wanted, state->wanted)
+        sum += node_has_image(node, wanted->image) ? MIN(wanted->credit_bytes, most) : 0;
+    return sum <= least ? 0 : SCORE_MAX * (MIN(sum, most) - least) / (most - least);
+}
+
+const struct plugin plugin_image_locality = {
+    .name = "ImageLocality",
+    .summary = "favours nodes that already have the pod's images",
+    .points = AT(SCORE),
+    .state_size = sizeof(struct state),
+    .stop = stop,
+    .pre_score = pre_score,
+    .score = score,
+};

@@ -1,0 +1,95 @@
+#include "plugins/registry.h"
+#include "sched/cycle.h"
+
+enum { ENFORCED_MISMATCH, OWN_MISMATCH };
+
+struct state {
+    const struct node_affinity *added;
+};
+
+static const void *configure(struct reading *in, const struct doc *arguments)
+{
+    struct node_affinity added = node_affinity_read(in, NULL, doc_get(arguments, "addedAffinity"));
+    return arena_copy(&in->catalog->arena, &added, sizeof added);
+}
+
+/* The one node that a term's matchFields leave, as In takes a single value. `*any` is set if they leave it open. */
+static symbol named_node(const struct node_term *term, bool *any)
+{
+    symbol name = NULL;
+    bool conflict = false;
+    FOR_EACH (requirement, term->names) {
+        if (requirement->test == MATCH_IN) {
+            conflict |= name && name != requirement->values.items[0];
+            name = requirement->values.items[0];
+        }
+    }
+    *any |= !name;
+    return conflict ? NULL : name;
+}
+
+static enum verdict_code pre_filter(void *state, struct cycle *cycle)
+{
+    const struct node_affinity *own = &cycle->pod->spec->node_affinity;
+    if (!node_affinity_has_requirements(own) && !node_affinity_has_requirements(((struct state *)state)->added))
+        return VERDICT_SKIP;
+    bool any = !own->required.terms.count, some = false;
+    FOR_EACH (term, own->required.terms)
+        some |= named_node(term, &any) != NULL;
+    if (any)
+        return VERDICT_FITS;
+    FOR_EACH (term, own->required.terms)
+        if (named_node(term, &any))
+            cycle_allow_only(cycle, named_node(term, &any));
+    return some ? VERDICT_FITS : cycle_reject(cycle, VERDICT_UNRESOLVABLE, "pod affinity terms conflict");
+}
+
+static struct verdict judge(const struct state *state, const struct pod *pod, const struct node *node)
+{
+    if (!node_affinity_allows(state->added, node->spec))
+        return REJECT(UNRESOLVABLE, ENFORCED_MISMATCH);
+    return node_affinity_allows(&pod->spec->node_affinity, node->spec) ? FITS : REJECT(UNRESOLVABLE, OWN_MISMATCH);
+}
+
+static struct verdict filter(void *state, const struct cycle *cycle, const struct node_view *view)
+{
+    return judge(state, cycle->pod, view->node);
+}
+
+static enum score_plan pre_score(void *state, struct cycle *cycle)
+{
+    return cycle->pod->spec->node_affinity.preferred.count || ((struct state *)state)->added->preferred.count
+               ? SCORE_EACH_NODE
+               : SCORE_SKIP;
+}
+
+static int64_t score(void *state, const struct cycle *cycle, const struct node *node)
+{
+    return node_affinity_preference(((struct state *)state)->added, node->spec) +
+           node_affinity_preference(&cycle->pod->spec->node_affinity, node->spec);
+}
+
+static bool wakes(void *state, const struct pod *pod, const struct cluster_event *event)
+{
+    return judge(state, pod, event->node).code == VERDICT_FITS;
+}
+
+const struct plugin plugin_node_affinity = {
+    .name = "NodeAffinity",
+    .summary = "node selectors, and required and preferred node affinity",
+    .arguments = NAMES("addedAffinity"),
+    .points = AT(PRE_FILTER) | AT(FILTER) | AT(PRE_SCORE) | AT(SCORE),
+    .dependence = DEPENDS_ON_NODE,
+    .configure = configure,
+    .state_size = sizeof(struct state),
+    .start = start_with_configured,
+    .pre_filter = pre_filter,
+    .filter = filter,
+    .reasons = NAMES("node(s) didn't match scheduler-enforced node affinity",
+                     "node(s) didn't match Pod's node affinity/selector"),
+    .pre_score = pre_score,
+    .score = score,
+    .normalize = normalize_by_highest,
+    .wake_events = EVENT_NODE_ADDED,
+    .wakes = wakes,
+};

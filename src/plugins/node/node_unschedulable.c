@@ -1,0 +1,26 @@
+#include "plugins/registry.h"
+#include "sched/cycle.h"
+
+static struct verdict filter(void *state, const struct cycle *cycle, const struct node_view *view)
+{
+    const struct catalog *catalog = cycle->cluster->catalog;
+    struct taint cordon = {catalog->known.unschedulable, catalog->known.empty, EFFECT_NO_SCHEDULE};
+    return view->node->cordoned && !toleration_for(cycle->pod->spec->tolerations, &cordon) ? REJECT(UNRESOLVABLE, 0)
+                                                                                           : FITS;
+}
+
+static bool wakes(void *state, const struct pod *pod, const struct cluster_event *event)
+{
+    return !event->node->cordoned;
+}
+
+const struct plugin plugin_node_unschedulable = {
+    .name = "NodeUnschedulable",
+    .summary = "keeps pods off cordoned nodes",
+    .points = AT(FILTER),
+    .dependence = DEPENDS_ON_NODE,
+    .filter = filter,
+    .reasons = NAMES("node(s) were unschedulable"),
+    .wake_events = EVENT_NODE_ADDED | EVENT_NODE_UNCORDONED,
+    .wakes = wakes,
+};

@@ -1,0 +1,42 @@
+#include "plugins/registry.h"
+#include "sched/cycle.h"
+
+static bool bars(taint_list taints, const struct pod *pod)
+{
+    return taints_untolerated(taints, EFFECTS_THAT_BAR, pod->spec->tolerations);
+}
+
+static struct verdict filter(void *state, const struct cycle *cycle, const struct node_view *view)
+{
+    return bars(view->node->taints, cycle->pod) ? REJECT(UNRESOLVABLE, 0) : FITS;
+}
+
+static enum score_plan pre_score(void *state, struct cycle *cycle)
+{
+    return cycle->cluster->soft_taint_count ? SCORE_EACH_NODE : SCORE_UNIFORM;
+}
+
+static int64_t score(void *state, const struct cycle *cycle, const struct node *node)
+{
+    return taints_untolerated(node->taints, EFFECT_PREFER_NO_SCHEDULE, cycle->pod->spec->tolerations);
+}
+
+static bool wakes(void *state, const struct pod *pod, const struct cluster_event *event)
+{
+    return !bars(event->node->taints, pod) && (event->kind == EVENT_NODE_ADDED || bars(event->old_taints, pod));
+}
+
+const struct plugin plugin_taint_toleration = {
+    .name = "TaintToleration",
+    .summary = "keeps pods off nodes with taints that they do not tolerate",
+    .points = AT(FILTER) | AT(PRE_SCORE) | AT(SCORE),
+    .dependence = DEPENDS_ON_NODE,
+    .error_without_pre_score = "failed to read \"PreScoreTaintToleration\" from cycleState: not found",
+    .filter = filter,
+    .reasons = NAMES("node(s) had untolerated taint(s)"),
+    .pre_score = pre_score,
+    .score = score,
+    .normalize = normalize_reversed,
+    .wake_events = EVENT_NODE_ADDED | EVENT_NODE_TAINTS_CHANGED,
+    .wakes = wakes,
+};

@@ -1,0 +1,118 @@
+#include "plugins/preemption/victims.h"
+
+struct covering_budgets {
+    LIST(size_t) indexes;
+};
+
+int harm_compare(const struct harm *a, const struct harm *b)
+{
+    const int64_t left[] = {a->violations, a->highest_priority, a->priority_sum, a->victims, a->negated_start_s};
+    const int64_t right[] = {b->violations, b->highest_priority, b->priority_sum, b->victims, b->negated_start_s};
+    for (size_t i = 0; i < COUNT_OF(left); i++)
+        if (left[i] != right[i])
+            return COMPARE(left[i], right[i]);
+    return 0;
+}
+
+void victim_search_free(struct victim_search *search)
+{
+    vec_free(&search->victims);
+    vec_free(&search->violating);
+    vec_free(&search->spent);
+    vec_free(&search->charged);
+    vec_free(&search->by_spec);
+}
+
+static const struct covering_budgets *budgets_of(struct victim_search *search, struct cluster *cluster,
+                                                 const struct pod_spec *spec)
+{
+    vec_cover(&search->by_spec, spec->index);
+    struct covering_budgets **known = &search->by_spec.items[spec->index];
+    if (!*known) {
+        VEC(size_t) found = {0};
+        FOR_EACH (budget, cluster->objects->budgets)
+            if (budget->namespace == spec->namespace && spec->labels.count && budget->selector.requirements.count &&
+                selector_matches(&budget->selector, spec->labels))
+                vec_push(&found, (size_t)(budget - cluster->objects->budgets.items));
+        *known = arena_new(&cluster->arena, struct covering_budgets, 1);
+        arena_keep(&cluster->arena, &(*known)->indexes, &found);
+    }
+    return *known;
+}
+
+/* Every pod that might go spends budget, even if it is spared later. Returns whether any pod violates one. */
+static bool mark_violating(struct victim_search *search, struct cluster *cluster, const struct resident *lower,
+                           size_t count)
+{
+    bool any = false;
+    vec_reserve(&search->violating, count);
+    vec_reserve(&search->spent, cluster->objects->budgets.count);
+    for (size_t i = 0; i < count; i++) {
+        search->violating.items[i] = false;
+        FOR_EACH (index, budgets_of(search, cluster, lower[i].spec)->indexes) {
+            const struct budget *budget = &cluster->objects->budgets.items[*index];
+            if (budget->disrupted_pods.count &&
+                symbols_contain(budget->disrupted_pods, catalog_find(cluster->catalog, lower[i].pod->name)))
+                continue;
+            vec_push(&search->charged, *index);
+            any |= search->violating.items[i] |= ++search->spent.items[*index] > budget->disruptions_allowed;
+        }
+    }
+    while (search->charged.count)
+        search->spent.items[search->charged.items[--search->charged.count]] = 0;
+    return any;
+}
+
+/* Puts the pod back, and takes it away again if the preemptor no longer fits. Returns whether it is a victim. */
+static bool try_to_spare(struct victim_search *search, struct cycle *cycle, const struct resident *resident,
+                         bool violating)
+{
+    cycle_change(cycle, resident, 1);
+    if (cycle_judge_what_if(cycle).verdict.code == VERDICT_FITS)
+        return false;
+    cycle_change(cycle, resident, -1);
+    struct harm *harm = &search->harm;
+    if (resident->priority > harm->highest_priority ||
+        (resident->priority == harm->highest_priority && -resident->pod->start_s > harm->negated_start_s)) {
+        harm->highest_priority = resident->priority;
+        harm->negated_start_s = -resident->pod->start_s;
+    }
+    harm->violations += violating;
+    harm->priority_sum += (int64_t)resident->priority - INT32_MIN;
+    harm->victims++;
+    vec_push(&search->victims, resident->pod);
+    return true;
+}
+
+enum victim_result victims_find(struct victim_search *search, struct cycle *cycle, const struct node *node,
+                                const struct harm *to_beat)
+{
+    size_t count = 0;
+    while (count < node->residents.count &&
+           node->residents.items[node->residents.count - count - 1].priority < cycle->pod->priority)
+        count++;
+    if (!count)
+        return VICTIMS_NONE_LOWER;
+    const struct resident *lower = node->residents.items + node->residents.count - count;
+    cycle_begin_what_if(cycle, node);
+    for (size_t i = 0; i < count; i++)
+        cycle_change(cycle, &lower[i], -1);
+    search->refusal = cycle_judge_what_if(cycle);
+    if (search->refusal.verdict.code != VERDICT_FITS)
+        return VICTIMS_NOT_ENOUGH;
+    search->victims.count = 0;
+    search->harm = (struct harm){.highest_priority = INT64_MIN};
+    bool any_violating = cycle->cluster->objects->budgets.count && mark_violating(search, cycle->cluster, lower, count);
+    for (size_t i = 0; any_violating && i < count; i++)
+        if (search->violating.items[i])
+            try_to_spare(search, cycle, &lower[i], true);
+    for (size_t i = 0; i < count; i++) {
+        if (any_violating && search->violating.items[i])
+            continue;
+        /* Each further victim only adds to the harm. */
+        if (try_to_spare(search, cycle, &lower[i], false) && to_beat && !search->harm.violations &&
+            harm_compare(&search->harm, to_beat) > 0)
+            return VICTIMS_WORSE;
+    }
+    return search->victims.count ? VICTIMS_FOUND : VICTIMS_NONE_LOWER;
+}

@@ -1,0 +1,47 @@
+#include "plugins/registry.h"
+
+const struct registered_plugin registered_plugins[] = {
+    {&plugin_scheduling_gates, true, 0},
+    {&plugin_priority_sort, true, 0},
+    {&plugin_node_unschedulable, true, 0},
+    {&plugin_node_name, true, 0},
+    {&plugin_taint_toleration, true, 3},
+    {&plugin_node_affinity, true, 2},
+    {&plugin_node_ports, true, 0},
+    {&plugin_node_resources_fit, true, 1},
+    {&plugin_volume_restrictions, true, 0},
+    {&plugin_node_volume_limits, true, 0},
+    {&plugin_volume_binding, true, 0},
+    {&plugin_volume_zone, true, 0},
+    {&plugin_pod_topology_spread, true, 2},
+    {&plugin_inter_pod_affinity, true, 2},
+    {&plugin_dynamic_resources, true, 0},
+    {&plugin_default_preemption, true, 0},
+    {&plugin_balanced_allocation, true, 1},
+    {&plugin_image_locality, true, 1},
+    {&plugin_default_binder, true, 0},
+    {&plugin_selector_spread, false, 0},
+    {&plugin_node_prefer_avoid_pods, false, 0},
+    {&plugin_first_in_first_out, false, 0},
+    {&plugin_node_weight, false, 0},
+    {&plugin_leftover_resources, false, 0},
+    {&plugin_random, false, 0},
+    {&plugin_first_fit, false, 0},
+    {NULL, false, 0},
+};
+
+const struct plugin *plugin_named(const char *name)
+{
+    const struct registered_plugin *entry = registered_plugins;
+    while (entry->plugin && strcmp(entry->plugin->name, name) != 0)
+        entry++;
+    return entry->plugin;
+}
+
+const char **plugin_names(void)
+{
+    const char **names = g_new0(const char *, COUNT_OF(registered_plugins));
+    for (size_t i = 0; registered_plugins[i].plugin; i++)
+        names[i] = registered_plugins[i].plugin->name;
+    return names;
+}

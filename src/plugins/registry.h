@@ -1,0 +1,32 @@
+/* Every plugin that podsim has. A new one is declared here and listed in registry.c. */
+#pragma once
+
+#include "sched/plugin.h"
+
+extern const struct plugin plugin_scheduling_gates, plugin_priority_sort, plugin_default_binder,
+    plugin_dynamic_resources;
+extern const struct plugin plugin_node_unschedulable, plugin_node_name, plugin_taint_toleration, plugin_node_affinity,
+    plugin_node_ports, plugin_image_locality;
+extern const struct plugin plugin_node_resources_fit, plugin_balanced_allocation;
+extern const struct plugin plugin_volume_restrictions, plugin_node_volume_limits, plugin_volume_binding,
+    plugin_volume_zone;
+extern const struct plugin plugin_pod_topology_spread, plugin_inter_pod_affinity;
+extern const struct plugin plugin_default_preemption;
+extern const struct plugin plugin_selector_spread, plugin_node_prefer_avoid_pods;
+extern const struct plugin plugin_first_in_first_out, plugin_node_weight, plugin_leftover_resources, plugin_random,
+    plugin_first_fit;
+
+struct registered_plugin {
+    const struct plugin *plugin;
+    bool is_default;
+    int32_t default_weight;
+};
+
+/* Ends with a NULL plugin. The defaults come first, in kube-scheduler's order. */
+extern const struct registered_plugin registered_plugins[];
+
+/* NULL if there is none of that name. */
+const struct plugin *plugin_named(const char *name);
+
+/* NULL-terminated. The caller frees the array, not the names. */
+const char **plugin_names(void);

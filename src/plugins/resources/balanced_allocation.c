@@ -1,0 +1,110 @@
+/* The doubles are evaluated in kube-scheduler's order, because their error shows in the truncated score. */
+#include <math.h>
+
+#include "plugins/registry.h"
+#include "plugins/resources/scored_resources.h"
+
+struct state {
+    const scored_resources *configured;
+    size_t count; /* Of the resources that count for this cycle's pod. */
+    struct amount requests[RESOURCE_LIMIT];
+};
+
+static const void *configure(struct reading *in, const struct doc *arguments)
+{
+    const struct doc *list = doc_get(arguments, "resources");
+    scored_resources resources = scored_resources_read(in, list, 1);
+    uint64_t seen = 0;
+    FOR_EACH (scored, resources) {
+        if (seen & bit((size_t)scored->resource))
+            error_at(in->err, list->where, "keep one of them", "the resource %s is listed twice",
+                     in->catalog->resources[scored->resource].name);
+        seen |= bit((size_t)scored->resource);
+    }
+    return arena_copy(&in->catalog->arena, &resources, sizeof resources);
+}
+
+static enum score_plan pre_score(void *context, struct cycle *cycle)
+{
+    struct state *state = context;
+    bool any = false;
+    state->count = 0;
+    FOR_EACH (scored, *state->configured) {
+        int64_t request = pod_request(cycle->pod, scored->resource).amount;
+        any |= request != 0;
+        if (resource_counts_for(scored->resource, request))
+            state->requests[state->count++] = (struct amount){scored->resource, request};
+    }
+    return any ? SCORE_EACH_NODE : SCORE_SKIP;
+}
+
+ALWAYS_INLINE double fraction(double used, double allocatable)
+{
+    double share = used / allocatable;
+    return share < 1 ? share : 1;
+}
+
+ALWAYS_INLINE int32_t score_of_deviation(double deviation)
+{
+    return (int32_t)((1 - deviation) * SCORE_MAX);
+}
+
+ALWAYS_INLINE int32_t score_of_pair(double a, double b)
+{
+    return score_of_deviation(fabs((a - b) / 2));
+}
+
+static int64_t score(void *context, const struct cycle *cycle, const struct node *node)
+{
+    const struct state *state = context;
+    double fractions[RESOURCE_LIMIT], sum = 0, squares = 0;
+    size_t count = 0;
+    for (const struct amount *request = state->requests; request < state->requests + state->count; request++)
+        if (node->allocatable[request->resource])
+            sum += fractions[count++] = fraction((double)(node->usage.requested[request->resource] + request->value),
+                                                 (double)node->allocatable[request->resource]);
+    if (count <= 2)
+        return count == 2 ? score_of_pair(fractions[0], fractions[1]) : SCORE_MAX;
+    double mean = sum / (double)count;
+    for (size_t i = 0; i < count; i++)
+        squares += (fractions[i] - mean) * (fractions[i] - mean);
+    return score_of_deviation(sqrt(squares / (double)count));
+}
+
+ALWAYS_INLINE bool score_span(enum kernel kernel, const struct state *state, const struct columns *columns,
+                              struct span span, int32_t weight, int32_t *restrict totals)
+{
+    struct column a = columns->resources[state->requests[0].resource],
+                  b = columns->resources[state->requests[1].resource];
+    if (a.nodes_without || b.nodes_without || !a.exact || !b.exact)
+        return false;
+    double a_request = (double)state->requests[0].value, b_request = (double)state->requests[1].value;
+    for (size_t at = span.begin; at < span.end; at++)
+        totals[at] += weight * score_of_pair(fraction(a.allocatable[at] - a.free[at] + a_request, a.allocatable[at]),
+                                             fraction(b.allocatable[at] - b.free[at] + b_request, b.allocatable[at]));
+    return true;
+}
+PER_KERNEL(bool, score_span,
+           (const struct state *state, const struct columns *columns, struct span span, int32_t weight,
+            int32_t *totals),
+           state, columns, span, weight, totals);
+
+static bool score_batch(void *context, const struct cycle *cycle, struct span span, int32_t weight, int32_t *totals)
+{
+    const struct state *state = context;
+    return state->count == 2 &&
+           score_span_by_kernel[cycle->kernel](state, &cycle->cluster->columns, span, weight, totals);
+}
+
+const struct plugin plugin_balanced_allocation = {
+    .name = "NodeResourcesBalancedAllocation",
+    .summary = "favours nodes whose resources would be equally full",
+    .arguments = NAMES("resources"),
+    .points = AT(PRE_SCORE) | AT(SCORE),
+    .configure = configure,
+    .state_size = sizeof(struct state),
+    .start = start_with_configured,
+    .pre_score = pre_score,
+    .score = score,
+    .score_batch = score_batch,
+};

@@ -1,0 +1,183 @@
+/* Beyond kube-scheduler, nvidia.com/gpu is fitted card by card, so that pods can share one. */
+#include <math.h>
+
+#include "base/lanes.h"
+#include "plugins/registry.h"
+#include "plugins/resources/fit_score.h"
+
+struct arguments {
+    struct fit_scoring scoring;
+    symbol_list ignored_names, ignored_groups;
+};
+
+struct state {
+    const struct fit_scoring *scoring;
+    const struct catalog *catalog;
+    uint64_t ignored; /* Bits by resource. */
+};
+
+static const void *configure(struct reading *in, const struct doc *doc)
+{
+    struct arguments arguments = {
+        .scoring = fit_scoring_read(in, doc_get(doc, "scoringStrategy")),
+        .ignored_names = read_symbols(in, doc_get(doc, "ignoredResources")),
+        .ignored_groups = read_symbols(in, doc_get(doc, "ignoredResourceGroups")),
+    };
+    FOR_EACH (group, arguments.ignored_groups)
+        if (strchr(*group, '/'))
+            error_at(in->err, doc_get(doc, "ignoredResourceGroups")->where,
+                     "give the part before the slash, or use ignoredResources",
+                     "resource group name can't contain '/'");
+    return arena_copy(&in->catalog->arena, &arguments, sizeof arguments);
+}
+
+static void start(void *context, const void *configured, struct cluster *cluster)
+{
+    const struct arguments *arguments = configured;
+    struct state *state = context;
+    *state = (struct state){&arguments->scoring, cluster->catalog, 0};
+    for (int id = 0; id < cluster->catalog->resource_count; id++) {
+        const struct resource *resource = &cluster->catalog->resources[id];
+        g_autofree char *group = g_strndup(resource->name, strcspn(resource->name, "/"));
+        if (resource->extended && (symbols_contain(arguments->ignored_names, resource->name) ||
+                                   symbols_contain(arguments->ignored_groups, catalog_find(cluster->catalog, group))))
+            state->ignored |= bit((size_t)id);
+    }
+}
+
+static int64_t unless_ignored(const struct state *state, int resource, int64_t request)
+{
+    return state->ignored & bit((size_t)resource) ? 0 : request;
+}
+
+static void check(struct verdict *verdict, const struct node_view *view, int resource, int64_t request)
+{
+    int64_t allocatable = view->node->allocatable[resource];
+    if (request <= allocatable - view->usage->requested[resource] || !request)
+        return;
+    verdict->reasons |= bit((size_t)resource);
+    verdict->code =
+        MAX(verdict->code, request > allocatable && resource != RESOURCE_PODS ? VERDICT_UNRESOLVABLE : VERDICT_NO_ROOM);
+}
+
+static struct verdict fit(const struct state *state, const struct pod *pod, const struct node_view *view)
+{
+    struct verdict verdict = FITS;
+    check(&verdict, view, RESOURCE_PODS, 1);
+    check(&verdict, view, RESOURCE_CPU, pod->demand.cpu.amount);
+    check(&verdict, view, RESOURCE_MEMORY, pod->demand.memory.amount);
+    FOR_EACH (other, pod->spec->other_requests)
+        check(&verdict, view, other->resource, unless_ignored(state, other->resource, other->amount));
+    int64_t gpu_milli = unless_ignored(state, RESOURCE_GPU, pod->demand.gpu_milli);
+    if (gpu_milli) {
+        check(&verdict, view, RESOURCE_GPU, gpu_milli);
+        if (!usage_cards_fit(view->usage, gpu_milli))
+            verdict = (struct verdict){MAX(verdict.code, VERDICT_NO_ROOM), verdict.reasons | bit(RESOURCE_GPU)};
+    }
+    return verdict;
+}
+
+static struct verdict filter(void *state, const struct cycle *cycle, const struct node_view *view)
+{
+    return fit(state, cycle->pod, view);
+}
+
+static const char *reason(void *state, size_t index)
+{
+    return ((struct state *)state)->catalog->resources[index].shortage;
+}
+
+static double least_amount(int64_t request)
+{
+    return request ? (double)request : -HUGE_VAL;
+}
+
+ALWAYS_INLINE const double *column_at(const struct cycle *cycle, int resource, size_t block, bool when_empty)
+{
+    const struct column *column = &cycle->cluster->columns.resources[resource];
+    return (when_empty ? column->allocatable : column->free) + block * WORD_BITS;
+}
+
+/* The nodes of a block that have the sum of every request free, or would have when empty. */
+ALWAYS_INLINE uint64_t has_sums(enum kernel kernel, const struct state *state, const struct cycle *cycle, size_t block,
+                                bool when_empty)
+{
+    const struct pod *pod = cycle->pod;
+    uint64_t nodes =
+        both_at_least(kernel, column_at(cycle, RESOURCE_CPU, block, when_empty), least_amount(pod->demand.cpu.amount),
+                      column_at(cycle, RESOURCE_MEMORY, block, when_empty), least_amount(pod->demand.memory.amount));
+    for (size_t i = 0; i <= pod->spec->other_requests.count; i++) {
+        struct other_request other =
+            i ? pod->spec->other_requests.items[i - 1] : (struct other_request){RESOURCE_GPU, pod->demand.gpu_milli, 0};
+        const double *column = column_at(cycle, other.resource, block, when_empty);
+        if (nodes && unless_ignored(state, other.resource, other.amount))
+            nodes &= both_at_least(kernel, column, (double)other.amount, column, (double)other.amount);
+    }
+    return nodes;
+}
+PER_KERNEL(uint64_t, has_sums, (const struct state *state, const struct cycle *cycle, size_t block, bool when_empty),
+           state, cycle, block, when_empty);
+
+static uint64_t filter_batch(void *state, const struct cycle *cycle, size_t block, uint64_t asked)
+{
+    uint64_t nodes =
+        asked & cycle->cluster->columns.has_slot[block] & has_sums_by_kernel[cycle->kernel](state, cycle, block, false);
+    int64_t gpu_milli = unless_ignored(state, RESOURCE_GPU, cycle->pod->demand.gpu_milli);
+    FOR_EACH_BIT (offset, gpu_milli ? nodes : 0)
+        if (!usage_cards_fit(&cycle->cluster->order.items[block * WORD_BITS + offset]->usage, gpu_milli))
+            nodes &= ~bit(offset);
+    return nodes;
+}
+
+static uint64_t resolvable_batch(void *state, const struct cycle *cycle, size_t block, uint64_t asked)
+{
+    return asked & has_sums_by_kernel[cycle->kernel](state, cycle, block, true);
+}
+
+static struct room least_room(void *state, const struct pod *pod)
+{
+    return (struct room){pod->demand.cpu.amount, pod->demand.memory.amount,
+                         unless_ignored(state, RESOURCE_GPU, pod->demand.gpu_milli)};
+}
+
+static int64_t score(void *state, const struct cycle *cycle, const struct node *node)
+{
+    return fit_score(((struct state *)state)->scoring, cycle->pod, node);
+}
+
+static bool score_batch(void *state, const struct cycle *cycle, struct span span, int32_t weight, int32_t *totals)
+{
+    return fit_score_batch(((struct state *)state)->scoring, cycle, span, weight, totals);
+}
+
+static bool wakes(void *context, const struct pod *pod, const struct cluster_event *event)
+{
+    if (event->kind == EVENT_POD_GONE)
+        return true;
+    /* kube-scheduler's hint does not know of ignored resources. */
+    struct state strict = {0};
+    struct usage_copy empty = {
+        .usage = {.requested = empty.requested, .cards = event->node->usage.cards, .card_milli = empty.card_milli}};
+    return fit(&strict, pod, &(struct node_view){.node = event->node, .usage = &empty.usage}).code == VERDICT_FITS;
+}
+
+const struct plugin plugin_node_resources_fit = {
+    .name = "NodeResourcesFit",
+    .summary = "fits requests into what is free; scores by how full a node would be",
+    .arguments = NAMES("scoringStrategy", "ignoredResources", "ignoredResourceGroups"),
+    .points = AT(PRE_FILTER) | AT(FILTER) | AT(PRE_SCORE) | AT(SCORE),
+    .dependence = DEPENDS_ON_ROOM,
+    .error_without_pre_filter = "error reading \"PreFilterNodeResourcesFit\" from cycleState: not found",
+    .configure = configure,
+    .state_size = sizeof(struct state),
+    .start = start,
+    .filter = filter,
+    .reason = reason,
+    .filter_batch = filter_batch,
+    .resolvable_batch = resolvable_batch,
+    .least_room = least_room,
+    .score = score,
+    .score_batch = score_batch,
+    .wake_events = EVENT_POD_GONE | EVENT_NODE_ADDED,
+    .wakes = wakes,
+};

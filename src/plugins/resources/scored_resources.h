@@ -1,0 +1,19 @@
+/* The list of resources that NodeResourcesFit's score and the balance score both take. */
+#pragma once
+
+#include "sched/cycle.h"
+
+struct scored_resource {
+    int resource;
+    int32_t weight;
+};
+typedef LIST(struct scored_resource) scored_resources;
+
+/* cpu and memory if the list is empty. Leaves out what kube-scheduler never scores. */
+scored_resources scored_resources_read(struct reading *in, const struct doc *list, int32_t highest_weight);
+
+/* A scalar resource counts only for pods that ask for it. */
+static inline bool resource_counts_for(int resource, int64_t request)
+{
+    return request || resource <= RESOURCE_EPHEMERAL_STORAGE;
+}

@@ -1,0 +1,179 @@
+#include "plugins/registry.h"
+#include "plugins/topology/affinity_plan.h"
+#include "sched/cycle.h"
+
+enum { NO_PARTNER, HAS_RIVAL, REPELLED };
+
+/* What-if slots. Pods on the node itself are in its domain for every key that it has, so one sum serves for each. */
+enum { PARTNERS, RIVALS, REPELLERS, SLOT_COUNT };
+
+struct arguments {
+    int64_t hard_weight;
+    bool ignores_others_preferences;
+};
+
+struct state {
+    const struct arguments *arguments;
+    struct cluster *cluster;
+    owned_terms terms;
+    VEC(const struct affinity_plan *) plans; /* By spec. */
+    const struct affinity_plan *plan;        /* This cycle's. */
+    size_t first_slot;
+};
+
+static const void *configure(struct reading *in, const struct doc *doc)
+{
+    struct arguments arguments = {
+        field_integer(doc_get(doc, "hardPodAffinityWeight"), 1, 0, 100, in->err),
+        field_bool(doc_get(doc, "ignorePreferredTermsOfExistingPods"), false, in->err),
+    };
+    return arena_copy(&in->catalog->arena, &arguments, sizeof arguments);
+}
+
+static void start(void *state, const void *configured, struct cluster *cluster)
+{
+    *(struct state *)state =
+        (struct state){.arguments = configured, .cluster = cluster, .terms = owned_terms_collect(cluster)};
+}
+
+static void stop(void *state)
+{
+    vec_free(&((struct state *)state)->plans);
+}
+
+static void select_plan(struct state *state, const struct pod_spec *spec)
+{
+    vec_cover(&state->plans, spec->index);
+    if (!state->plans.items[spec->index])
+        state->plans.items[spec->index] =
+            affinity_plan_create(state->cluster, state->terms, state->arguments->hard_weight, spec);
+    state->plan = state->plans.items[spec->index];
+}
+
+static int64_t total_of(weighted_tallies tallies)
+{
+    int64_t total = 0;
+    FOR_EACH (item, tallies)
+        total += item->tally->total;
+    return total;
+}
+
+static int64_t count_at(weighted_tallies tallies, const struct node *node)
+{
+    int64_t count = 0;
+    FOR_EACH (item, tallies)
+        count += tally_at(item->tally, node);
+    return count;
+}
+
+static enum verdict_code pre_filter(void *context, struct cycle *cycle)
+{
+    struct state *state = context;
+    select_plan(state, cycle->pod->spec);
+    if (!state->plan->required.count && !state->plan->forbidden.count && !total_of(state->plan->repelling))
+        return VERDICT_SKIP;
+    state->first_slot = cycle_reserve_deltas(cycle, SLOT_COUNT);
+    return VERDICT_FITS;
+}
+
+static void adjust(void *context, const struct cycle *cycle, const struct node *node, const struct pod *other, int sign,
+                   int32_t *deltas)
+{
+    const struct pod_spec *spec = cycle->pod->spec;
+    deltas += ((struct state *)context)->first_slot;
+    deltas[PARTNERS] += incoming_terms_all_match(spec->pod_affinity.required, other->spec) ? sign : 0;
+    FOR_EACH (term, spec->pod_affinity.forbidden)
+        deltas[RIVALS] +=
+            incoming_term_matches(term, other->spec) && labels_get(node->spec->labels, term->topology_key) ? sign : 0;
+    FOR_EACH (term, other->spec->pod_affinity.forbidden)
+        deltas[REPELLERS] +=
+            placed_term_matches(term, spec) && labels_get(node->spec->labels, term->topology_key) ? sign : 0;
+}
+
+static bool has_partners(const struct affinity_plan *plan, const struct node *node, int32_t delta)
+{
+    bool found = true;
+    FOR_EACH (item, plan->required) {
+        if (tally_domain(item->tally, node) == NO_DOMAIN)
+            return false;
+        found &= tally_at(item->tally, node) + delta > 0;
+    }
+    /* The first of a group that wants to be together has to go somewhere. */
+    return found || (plan->satisfies_itself && total_of(plan->required) + delta * (int64_t)plan->required.count == 0);
+}
+
+static struct verdict filter(void *context, const struct cycle *cycle, const struct node_view *view)
+{
+    const struct state *state = context;
+    if (!has_partners(state->plan, view->node, view_delta(view, state->first_slot + PARTNERS)))
+        return REJECT(UNRESOLVABLE, NO_PARTNER);
+    if (count_at(state->plan->forbidden, view->node) + view_delta(view, state->first_slot + RIVALS) > 0)
+        return REJECT(NO_ROOM, HAS_RIVAL);
+    if (count_at(state->plan->repelling, view->node) + view_delta(view, state->first_slot + REPELLERS) > 0)
+        return REJECT(NO_ROOM, REPELLED);
+    return FITS;
+}
+
+static enum score_plan pre_score(void *context, struct cycle *cycle)
+{
+    struct state *state = context;
+    if (state->arguments->ignores_others_preferences && !cycle->pod->spec->pod_affinity.preferred.count)
+        return SCORE_SKIP;
+    select_plan(state, cycle->pod->spec);
+    return total_of(state->plan->scored) ? SCORE_EACH_NODE : SCORE_SKIP;
+}
+
+static int64_t score(void *context, const struct cycle *cycle, const struct node *node)
+{
+    int64_t sum = 0;
+    FOR_EACH (item, ((struct state *)context)->plan->scored)
+        sum += item->weight * tally_at(item->tally, node);
+    return sum;
+}
+
+/* The division comes first, as in kube-scheduler, so 29 out of 100 gives 28. */
+static void normalize(void *state, const struct cycle *cycle, int64_t *scores, size_t count)
+{
+    struct score_range range = score_range_of(scores, count);
+    for (size_t i = 0; i < count; i++)
+        scores[i] =
+            scores[i] == range.lowest
+                ? 0
+                : (int64_t)(SCORE_MAX * ((double)(scores[i] - range.lowest) / (double)(range.highest - range.lowest)));
+}
+
+static bool wakes(void *state, const struct pod *pod, const struct cluster_event *event)
+{
+    const struct pod_affinity *own = &pod->spec->pod_affinity;
+    if (event->pod)
+        return incoming_terms_all_match(event->kind == EVENT_POD_PLACED ? own->required : own->forbidden,
+                                        event->pod->spec);
+    FOR_EACH (term, own->required)
+        if (labels_get(event->node->spec->labels, term->topology_key))
+            return true;
+    return own->forbidden.count;
+}
+
+const struct plugin plugin_inter_pod_affinity = {
+    .name = "InterPodAffinity",
+    .summary = "affinity and anti-affinity between pods",
+    .arguments = NAMES("hardPodAffinityWeight", "ignorePreferredTermsOfExistingPods"),
+    .points = AT(PRE_FILTER) | AT(FILTER) | AT(PRE_SCORE) | AT(SCORE),
+    .dependence = DEPENDS_ON_CLUSTER,
+    .error_without_pre_filter = "error reading \"PreFilterInterPodAffinity\" from cycleState: not found",
+    .error_without_pre_score = "failed to read \"PreScoreInterPodAffinity\" from cycleState: not found",
+    .configure = configure,
+    .state_size = sizeof(struct state),
+    .start = start,
+    .stop = stop,
+    .pre_filter = pre_filter,
+    .adjust = adjust,
+    .filter = filter,
+    .reasons = NAMES("node(s) didn't match pod affinity rules", "node(s) didn't match pod anti-affinity rules",
+                     "node(s) didn't satisfy existing pods anti-affinity rules"),
+    .pre_score = pre_score,
+    .score = score,
+    .normalize = normalize,
+    .wake_events = EVENT_POD_GONE | EVENT_POD_PLACED | EVENT_NODE_ADDED,
+    .wakes = wakes,
+};

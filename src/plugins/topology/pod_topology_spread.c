@@ -1,0 +1,202 @@
+#include <math.h>
+
+#include "plugins/registry.h"
+#include "plugins/topology/spread_plan.h"
+#include "sched/cycle.h"
+
+enum { MISSING_LABEL, TOO_SKEWED };
+enum { IGNORED_NODE = -1 };
+
+struct state {
+    const struct spread_defaults *defaults;
+    struct cluster *cluster;
+    VEC(const struct spread_plan *) plans; /* By spec. */
+    const struct spread_plan *plan;        /* This cycle's. */
+    size_t first_slot;
+    VEC(double) weights;     /* By soft rule. */
+    VEC(uint64_t) last_seen; /* By domain. */
+    uint64_t sweep;
+};
+
+static const void *configure(struct reading *in, const struct doc *arguments)
+{
+    const struct doc *list = field_list(doc_get(arguments, "defaultConstraints"), in->err);
+    struct spread_defaults *defaults = arena_new(&in->catalog->arena, struct spread_defaults, 1);
+    defaults->from_system = field_choice(doc_get(arguments, "defaultingType"), 1, NAMES("List", "System"), in->err);
+    defaults->constraints = spread_constraints_read(in, list, (label_set){0});
+    DOC_EACH (constraint, list) {
+        if (defaults->from_system)
+            error_at(in->err, list->where, "add defaultingType: List",
+                     "defaultingType is System, which allows no defaultConstraints");
+        if (doc_get(constraint, "labelSelector"))
+            error_at(in->err, constraint->where, "remove it: the selector is deduced for each pod",
+                     "a default constraint must not define a labelSelector");
+    }
+    const struct spread_constraint system[] = {
+        {.topology_key = in->catalog->known.hostname, .max_skew = 3, .min_domains = 1, .honors_affinity = true},
+        {.topology_key = in->catalog->known.zone, .max_skew = 5, .min_domains = 1, .honors_affinity = true},
+    };
+    if (defaults->from_system)
+        defaults->constraints =
+            (spread_constraints){arena_copy(&in->catalog->arena, system, sizeof system), COUNT_OF(system)};
+    return defaults;
+}
+
+static void start(void *state, const void *configured, struct cluster *cluster)
+{
+    *(struct state *)state = (struct state){.defaults = configured, .cluster = cluster};
+}
+
+static void stop(void *context)
+{
+    struct state *state = context;
+    vec_free(&state->plans);
+    vec_free(&state->weights);
+    vec_free(&state->last_seen);
+}
+
+static const struct spread_plan *plan_for(struct state *state, const struct pod_spec *spec)
+{
+    vec_cover(&state->plans, spec->index);
+    if (!state->plans.items[spec->index])
+        state->plans.items[spec->index] = spread_plan_create(state->cluster, state->defaults, spec);
+    return state->plans.items[spec->index];
+}
+
+static enum verdict_code pre_filter(void *context, struct cycle *cycle)
+{
+    struct state *state = context;
+    state->plan = plan_for(state, cycle->pod->spec);
+    if (!state->plan->hard.count)
+        return VERDICT_SKIP;
+    state->first_slot = cycle_reserve_deltas(cycle, state->plan->hard.count);
+    return VERDICT_FITS;
+}
+
+static bool selects(const struct spread_rule *rule, const struct pod *pod, const struct pod *other)
+{
+    return other->spec->namespace == pod->spec->namespace &&
+           selector_matches(&rule->constraint.selector, other->spec->labels);
+}
+
+/* As in kube-scheduler, this counts terminating pods and the selector {}, which the tallies do not. */
+static void adjust(void *context, const struct cycle *cycle, const struct node *node, const struct pod *other, int sign,
+                   int32_t *deltas)
+{
+    const struct state *state = context;
+    int32_t *delta = deltas + state->first_slot;
+    FOR_EACH (rule, state->plan->hard)
+        *delta++ += selects(rule, cycle->pod, other) && tally_takes_node(rule->tally, node) ? sign : 0;
+}
+
+static struct verdict filter(void *context, const struct cycle *cycle, const struct node_view *view)
+{
+    const struct state *state = context;
+    size_t slot = state->first_slot;
+    FOR_EACH (rule, state->plan->hard) {
+        const struct tally *tally = rule->tally;
+        int32_t domain = tally_domain(tally, view->node), delta = view_delta(view, slot++);
+        if (domain == NO_DOMAIN)
+            return REJECT(UNRESOLVABLE, MISSING_LABEL);
+        int64_t count = tally_count(tally, domain) + delta;
+        int64_t least = tally->live_domains < rule->constraint.min_domains ? 0
+                        : delta ? MIN(count, tally_least_elsewhere(tally, domain))
+                                : tally->least;
+        if (count + rule->matches_self - least > rule->constraint.max_skew)
+            return REJECT(NO_ROOM, TOO_SKEWED);
+    }
+    return FITS;
+}
+
+static bool is_ignored(const struct spread_plan *plan, const struct node *node)
+{
+    return plan->needs_all_keys && !spread_has_all_keys(plan->soft, node);
+}
+
+static size_t count_domains(struct state *state, const struct spread_rule *rule, const node_array *nodes)
+{
+    size_t count = 0;
+    state->sweep++;
+    vec_reserve(&state->last_seen, map_count(&rule->topology->values));
+    FOR_EACH (node, *nodes) {
+        if (is_ignored(state->plan, *node))
+            continue;
+        uint64_t *seen = &state->last_seen.items[MAX(topology_domain(rule->topology, *node), EMPTY_VALUE_DOMAIN)];
+        count += rule->by_host || *seen != state->sweep;
+        *seen = state->sweep;
+    }
+    return count;
+}
+
+static enum score_plan pre_score(void *context, struct cycle *cycle)
+{
+    struct state *state = context;
+    state->plan = plan_for(state, cycle->pod->spec);
+    state->weights.count = 0;
+    FOR_EACH (rule, state->plan->soft)
+        vec_push(&state->weights, log((double)count_domains(state, rule, cycle_feasible(cycle)) + 2));
+    return state->plan->soft.count ? SCORE_EACH_NODE : SCORE_SKIP;
+}
+
+static int64_t score(void *context, const struct cycle *cycle, const struct node *node)
+{
+    const struct state *state = context;
+    double sum = 0;
+    for (size_t i = 0; i < state->plan->soft.count; i++) {
+        const struct spread_rule *rule = &state->plan->soft.items[i];
+        if (topology_domain(rule->topology, node) != NO_DOMAIN)
+            sum += tally_at(rule->tally, node) * state->weights.items[i] + (rule->constraint.max_skew - 1);
+        else if (state->plan->needs_all_keys)
+            return IGNORED_NODE;
+    }
+    return (int64_t)(sum + 0.5);
+}
+
+static void normalize(void *state, const struct cycle *cycle, int64_t *scores, size_t count)
+{
+    int64_t lowest = INT64_MAX, highest = 0;
+    for (size_t i = 0; i < count; i++) {
+        lowest = scores[i] == IGNORED_NODE ? lowest : MIN(lowest, scores[i]);
+        highest = MAX(highest, scores[i]);
+    }
+    for (size_t i = 0; i < count; i++)
+        scores[i] = scores[i] == IGNORED_NODE ? 0
+                    : scores[i] == lowest     ? SCORE_MAX
+                                              : SCORE_MAX * (highest + lowest - scores[i]) / highest;
+}
+
+static bool wakes(void *state, const struct pod *pod, const struct cluster_event *event)
+{
+    spread_rules rules = plan_for(state, pod->spec)->hard;
+    if (!event->pod)
+        return spread_has_all_keys(rules, event->node);
+    FOR_EACH (rule, rules)
+        if (selects(rule, pod, event->pod))
+            return true;
+    return false;
+}
+
+const struct plugin plugin_pod_topology_spread = {
+    .name = "PodTopologySpread",
+    .summary = "spreads pods that belong together over zones and nodes",
+    .arguments = NAMES("defaultingType", "defaultConstraints"),
+    .points = AT(PRE_FILTER) | AT(FILTER) | AT(PRE_SCORE) | AT(SCORE),
+    .dependence = DEPENDS_ON_PODS,
+    .error_without_pre_filter = "reading \"PreFilterPodTopologySpread\" from cycleState: not found",
+    .error_without_pre_score = "error reading \"PreScorePodTopologySpread\" from cycleState: not found",
+    .configure = configure,
+    .state_size = sizeof(struct state),
+    .start = start,
+    .stop = stop,
+    .pre_filter = pre_filter,
+    .adjust = adjust,
+    .filter = filter,
+    .reasons = NAMES("node(s) didn't match pod topology spread constraints (missing required label)",
+                     "node(s) didn't match pod topology spread constraints"),
+    .pre_score = pre_score,
+    .score = score,
+    .normalize = normalize,
+    .wake_events =
+        EVENT_POD_GONE | EVENT_POD_PLACED | EVENT_NODE_ADDED | EVENT_NODE_REMOVED | EVENT_NODE_TAINTS_CHANGED,
+    .wakes = wakes,
+};

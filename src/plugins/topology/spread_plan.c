@@ -1,0 +1,129 @@
+#include "plugins/topology/spread_plan.h"
+
+struct counted_pods {
+    symbol namespace;
+    struct selector selector;
+};
+
+struct eligible_nodes {
+    symbol_list keys;
+    const struct node_affinity *affinity; /* NULL if it is not honoured. */
+    const toleration_list *tolerations;   /* Likewise. */
+};
+
+static int count_pod(const void *argument, const struct pod_spec *spec)
+{
+    const struct counted_pods *counted = argument;
+    return spec->namespace == counted->namespace && !selector_is_empty(&counted->selector) &&
+           selector_matches(&counted->selector, spec->labels);
+}
+
+static bool takes_node(const void *argument, const struct node *node)
+{
+    const struct eligible_nodes *eligible = argument;
+    FOR_EACH (key, eligible->keys)
+        if (!labels_get(node->spec->labels, *key))
+            return false;
+    return (!eligible->affinity || node_affinity_allows(eligible->affinity, node->spec)) &&
+           (!eligible->tolerations || !taints_untolerated(node->taints, EFFECTS_THAT_BAR, *eligible->tolerations));
+}
+
+static uint64_t eligibility_hash(uint64_t hash, const struct eligible_nodes *eligible)
+{
+    FOR_EACH (key, eligible->keys)
+        hash = hash_address(hash, *key);
+    if (eligible->affinity)
+        hash = node_affinity_hash(hash, eligible->affinity);
+    if (eligible->tolerations) {
+        hash = hash_mix(hash, 1);
+        FOR_EACH (toleration, *eligible->tolerations)
+            hash = hash_mix(hash_address(hash_address(hash, toleration->key), toleration->value),
+                            toleration->effects * 2 + toleration->any_value);
+    }
+    return hash;
+}
+
+static struct spread_rule make_rule(struct cluster *cluster, const struct pod_spec *spec,
+                                    struct spread_constraint constraint, symbol_list keys)
+{
+    bool by_host = !constraint.hard && constraint.topology_key == cluster->catalog->known.hostname;
+    struct counted_pods counted = {spec->namespace, constraint.selector};
+    struct eligible_nodes eligible = {
+        .keys = keys,
+        .affinity = constraint.honors_affinity && node_affinity_has_requirements(&spec->node_affinity)
+                        ? &spec->node_affinity
+                        : NULL,
+        .tolerations = constraint.honors_taints ? &spec->tolerations : NULL,
+    };
+    struct tally_rule rule = {
+        .identity = selector_hash(hash_address(0, spec->namespace), &constraint.selector),
+        .grouping = by_host ? GROUP_BY_NODE : GROUP_BY_LABEL,
+        .key = by_host ? NULL : constraint.topology_key,
+        .skips_terminating = true,
+        .unlabelled_as_empty = !keys.count,
+        .tracks_least = constraint.hard,
+        .count_pod = count_pod,
+        .pod_argument = arena_copy(&cluster->arena, &counted, sizeof counted),
+    };
+    if (!by_host) {
+        rule.identity = eligibility_hash(rule.identity, &eligible);
+        rule.takes_node = takes_node;
+        rule.node_argument = arena_copy(&cluster->arena, &eligible, sizeof eligible);
+    }
+    return (struct spread_rule){
+        .constraint = constraint,
+        .topology = census_topology(cluster->census, GROUP_BY_LABEL, constraint.topology_key),
+        .tally = census_tally(cluster->census, &rule),
+        .matches_self = selector_matches(&constraint.selector, spec->labels),
+        .by_host = by_host,
+    };
+}
+
+/* `selector` replaces the constraints' own, if it is present. */
+static spread_rules make_rules(struct cluster *cluster, const struct pod_spec *spec, spread_constraints constraints,
+                               struct selector selector, bool hard, bool needs_all_keys)
+{
+    VEC(symbol) found_keys = {0};
+    FOR_EACH (constraint, constraints)
+        if (constraint->hard == hard && needs_all_keys)
+            vec_push(&found_keys, constraint->topology_key);
+    symbol_list keys;
+    arena_keep(&cluster->arena, &keys, &found_keys);
+    VEC(struct spread_rule) found = {0};
+    FOR_EACH (constraint, constraints) {
+        struct spread_constraint own = *constraint;
+        own.selector = selector.present ? selector : own.selector;
+        if (own.hard == hard)
+            vec_push(&found, make_rule(cluster, spec, own, keys));
+    }
+    spread_rules rules;
+    arena_keep(&cluster->arena, &rules, &found);
+    return rules;
+}
+
+/* What the pod's Services and its controller all select. */
+static struct selector default_selector(struct cluster *cluster, const struct pod_spec *spec)
+{
+    struct selector selector = {0};
+    FOR_EACH (group, cluster->objects->groups) {
+        if (group->namespace != spec->namespace)
+            continue;
+        bool service = strcmp(group->kind, "Service") == 0;
+        if (service ? selector_matches(&group->selector, spec->labels)
+                    : group->kind == spec->owner.kind && group->name == spec->owner.name)
+            selector = selector_and(&cluster->arena, selector, group->selector);
+    }
+    return selector;
+}
+
+const struct spread_plan *spread_plan_create(struct cluster *cluster, const struct spread_defaults *defaults,
+                                             const struct pod_spec *spec)
+{
+    struct spread_plan *plan = arena_new(&cluster->arena, struct spread_plan, 1);
+    struct selector selector = spec->spread.count ? (struct selector){0} : default_selector(cluster, spec);
+    spread_constraints constraints = selector.requirements.count ? defaults->constraints : spec->spread;
+    plan->needs_all_keys = spec->spread.count || !defaults->from_system;
+    plan->hard = make_rules(cluster, spec, constraints, selector, true, true);
+    plan->soft = make_rules(cluster, spec, constraints, selector, false, plan->needs_all_keys);
+    return plan;
+}

@@ -1,0 +1,35 @@
+/* A spec's spread constraints, its own or the default ones, tied to the tallies that count for them. */
+#pragma once
+
+#include "cluster/cluster.h"
+
+struct spread_defaults {
+    spread_constraints constraints;
+    bool from_system;
+};
+
+struct spread_rule {
+    struct spread_constraint constraint;
+    const struct topology *topology;
+    const struct tally *tally;
+    bool matches_self;
+    bool by_host;
+};
+typedef LIST(struct spread_rule) spread_rules;
+
+struct spread_plan {
+    spread_rules hard, soft;
+    bool needs_all_keys; /* For the soft rules; the hard ones always do. */
+};
+
+/* Lives in the cluster's arena. */
+const struct spread_plan *spread_plan_create(struct cluster *cluster, const struct spread_defaults *defaults,
+                                             const struct pod_spec *spec);
+
+static inline bool spread_has_all_keys(spread_rules rules, const struct node *node)
+{
+    FOR_EACH (rule, rules)
+        if (topology_domain(rule->topology, node) == NO_DOMAIN)
+            return false;
+    return true;
+}

@@ -1,0 +1,128 @@
+#include "plugins/registry.h"
+#include "sched/cycle.h"
+
+enum { DISK_TAKEN, CLAIM_TAKEN };
+
+struct state {
+    const struct tally *disk_users; /* NULL if the pod has no inline disk. */
+    VEC(symbol) exclusive_claims;
+    int32_t claims_in_use;
+    size_t first_slot;
+};
+
+static void stop(void *state)
+{
+    vec_free(&((struct state *)state)->exclusive_claims);
+}
+
+static int count_disk_clash(const void *own, const struct pod_spec *other)
+{
+    FOR_EACH (mine, ((const struct pod_spec *)own)->volumes)
+        FOR_EACH (theirs, other->volumes)
+            if (inline_disks_clash(&mine->disk, &theirs->disk))
+                return 1;
+    return 0;
+}
+
+static int32_t mounts_of(const struct pod_spec *spec, symbol claim_name)
+{
+    int32_t count = 0;
+    FOR_EACH (volume, spec->volumes)
+        count += volume->claim_name == claim_name;
+    return count;
+}
+
+static int count_claim_user(const void *argument, const struct pod_spec *spec)
+{
+    const struct claim *claim = argument;
+    return spec->namespace == claim->namespace && mounts_of(spec, claim->name);
+}
+
+static void note_exclusive_claim(struct state *state, struct census *census, const struct live_claim *claim)
+{
+    if (!(claim->claim.terms.access & ACCESS_ONCE_POD) ||
+        symbols_contain((symbol_list){state->exclusive_claims.items, state->exclusive_claims.count}, claim->claim.name))
+        return;
+    vec_push(&state->exclusive_claims, claim->claim.name);
+    struct tally_rule users = {.identity = claim->key,
+                               .grouping = GROUP_ALL_TOGETHER,
+                               .count_pod = count_claim_user,
+                               .pod_argument = &claim->claim};
+    state->claims_in_use += census_tally(census, &users)->total > 0;
+}
+
+static enum verdict_code pre_filter(void *context, struct cycle *cycle)
+{
+    struct state *state = context;
+    const struct pod_spec *spec = cycle->pod->spec;
+    state->disk_users = NULL;
+    state->exclusive_claims.count = 0;
+    state->claims_in_use = 0;
+    FOR_EACH (volume, spec->volumes) {
+        if (volume->disk.identity)
+            state->disk_users = census_tally(cycle->cluster->census, &(struct tally_rule){.identity = spec->index,
+                                                                                          .grouping = GROUP_BY_NODE,
+                                                                                          .count_pod = count_disk_clash,
+                                                                                          .pod_argument = spec});
+        if (!volume->claim_name)
+            continue;
+        const struct live_claim *claim = volumes_claim_of(&cycle->cluster->volumes, cycle->pod, volume);
+        if (!claim)
+            return cycle_reject(cycle, VERDICT_UNRESOLVABLE, "persistentvolumeclaim \"%s\" not found",
+                                volume->claim_name);
+        note_exclusive_claim(state, cycle->cluster->census, claim);
+    }
+    if (!state->disk_users && !state->claims_in_use)
+        return VERDICT_SKIP;
+    state->first_slot = cycle_reserve_deltas(cycle, 2);
+    return VERDICT_FITS;
+}
+
+/* As in kube-scheduler, a claim goes by its name alone here, and evicting one of its users frees it. */
+static void adjust(void *context, const struct cycle *cycle, const struct node *node, const struct pod *other, int sign,
+                   int32_t *deltas)
+{
+    const struct state *state = context;
+    deltas[state->first_slot + DISK_TAKEN] += sign * count_disk_clash(cycle->pod->spec, other->spec);
+    FOR_EACH (name, state->exclusive_claims)
+        deltas[state->first_slot + CLAIM_TAKEN] += sign * mounts_of(other->spec, *name);
+}
+
+static struct verdict filter(void *context, const struct cycle *cycle, const struct node_view *view)
+{
+    const struct state *state = context;
+    if (state->disk_users &&
+        tally_at(state->disk_users, view->node) + view_delta(view, state->first_slot + DISK_TAKEN) > 0)
+        return REJECT(NO_ROOM, DISK_TAKEN);
+    return state->claims_in_use + view_delta(view, state->first_slot + CLAIM_TAKEN) > 0 ? REJECT(NO_ROOM, CLAIM_TAKEN)
+                                                                                        : FITS;
+}
+
+static bool wakes(void *state, const struct pod *pod, const struct cluster_event *event)
+{
+    if (event->kind == EVENT_NODE_ADDED)
+        return true;
+    if (event->pod->spec->namespace != pod->spec->namespace)
+        return false;
+    FOR_EACH (volume, pod->spec->volumes)
+        if (volume->claim_name && mounts_of(event->pod->spec, volume->claim_name))
+            return true;
+    return count_disk_clash(pod->spec, event->pod->spec);
+}
+
+const struct plugin plugin_volume_restrictions = {
+    .name = "VolumeRestrictions",
+    .summary = "keeps apart pods that cannot share a disk or a ReadWriteOncePod claim",
+    .points = AT(PRE_FILTER) | AT(FILTER),
+    .dependence = DEPENDS_ON_CLUSTER,
+    .error_without_pre_filter = "cannot read \"PreFilterVolumeRestrictions\" from cycleState",
+    .state_size = sizeof(struct state),
+    .stop = stop,
+    .pre_filter = pre_filter,
+    .adjust = adjust,
+    .filter = filter,
+    .reasons = NAMES("node(s) had no available disk", "node(s) unavailable due to PersistentVolumeClaim with "
+                                                      "ReadWriteOncePod access mode already in-use by another pod"),
+    .wake_events = EVENT_POD_GONE | EVENT_NODE_ADDED,
+    .wakes = wakes,
+};

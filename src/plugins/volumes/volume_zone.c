@@ -1,0 +1,101 @@
+#include "plugins/registry.h"
+#include "sched/cycle.h"
+
+enum { WRONG_ZONE, FAULTY_CLAIM };
+
+struct state {
+    const struct catalog *catalog;
+    VEC(struct label) demands; /* A value is a set, joined by "__". */
+    char fault[ERROR_TEXT_BYTES];
+};
+
+static void start(void *state, const void *configured, struct cluster *cluster)
+{
+    ((struct state *)state)->catalog = cluster->catalog;
+}
+
+static void stop(void *state)
+{
+    vec_free(&((struct state *)state)->demands);
+}
+
+static bool is_zone_key(const struct catalog *catalog, symbol key)
+{
+    return key == catalog->known.zone || key == catalog->known.region || key == catalog->known.beta_zone ||
+           key == catalog->known.beta_region;
+}
+
+static void collect_demands(struct state *state, const struct live_claim *claim, symbol claim_name)
+{
+    if (!claim) {
+        format_into(state->fault, sizeof state->fault, "persistentvolumeclaim \"%s\" not found", claim_name);
+    } else if (claim->volume) {
+        FOR_EACH (label, claim->volume->spec->labels)
+            if (is_zone_key(state->catalog, label->key))
+                vec_push(&state->demands, *label);
+    } else if (*claim->claim.volume_name) {
+        format_into(state->fault, sizeof state->fault, "persistentvolume \"%s\" not found", claim->claim.volume_name);
+    } else if (!*claim->claim.terms.storage_class) {
+        g_strlcpy(state->fault, "PersistentVolumeClaim had no pv name and storageClass name", sizeof state->fault);
+    } else if (!claim->class || !claim->class->waits_for_consumer) {
+        g_strlcpy(state->fault, "PersistentVolume had no name", sizeof state->fault);
+    }
+}
+
+static enum verdict_code pre_filter(void *context, struct cycle *cycle)
+{
+    struct state *state = context;
+    state->demands.count = 0;
+    *state->fault = '\0';
+    FOR_EACH (volume, cycle->pod->spec->volumes) {
+        if (volume->claim_name)
+            collect_demands(state, volumes_claim_of(&cycle->cluster->volumes, cycle->pod, volume), volume->claim_name);
+        if (*state->fault)
+            return cycle_reject(cycle, VERDICT_UNRESOLVABLE, "%s", state->fault);
+    }
+    return state->demands.count ? VERDICT_FITS : VERDICT_SKIP;
+}
+
+static bool set_contains(const char *set, const char *value)
+{
+    size_t length = strlen(value);
+    for (const char *at = set; at; at = (at = strstr(at, "__")) ? at + 2 : NULL)
+        if (strncmp(at, value, length) == 0 && (!at[length] || strncmp(at + length, "__", 2) == 0))
+            return true;
+    return false;
+}
+
+static struct verdict filter(void *context, const struct cycle *cycle, const struct node_view *view)
+{
+    const struct state *state = context;
+    const struct catalog *catalog = state->catalog;
+    label_set labels = view->node->spec->labels;
+    if (*state->fault) /* The profile has switched preFilter off. */
+        return REJECT(UNRESOLVABLE, FAULTY_CLAIM);
+    bool has_zone = false;
+    FOR_EACH (label, labels)
+        has_zone |= is_zone_key(catalog, label->key);
+    FOR_EACH (demand, state->demands) {
+        symbol value = labels_get(labels, demand->key);
+        if (!value && (demand->key == catalog->known.beta_zone || demand->key == catalog->known.beta_region))
+            value = labels_get(labels,
+                               demand->key == catalog->known.beta_zone ? catalog->known.zone : catalog->known.region);
+        if (has_zone && !(value && set_contains(demand->value, value)))
+            return REJECT(UNRESOLVABLE, WRONG_ZONE);
+    }
+    return FITS;
+}
+
+const struct plugin plugin_volume_zone = {
+    .name = "VolumeZone",
+    .summary = "keeps a pod in the zones that its volumes' labels name",
+    .points = AT(PRE_FILTER) | AT(FILTER),
+    .dependence = DEPENDS_ON_CLUSTER,
+    .state_size = sizeof(struct state),
+    .start = start,
+    .stop = stop,
+    .pre_filter = pre_filter,
+    .filter = filter,
+    .reasons = NAMES("node(s) had no available volume zone", "the pod's claim or its volume was not found"),
+    .wake_events = EVENT_NODE_ADDED | EVENT_VOLUME_BOUND,
+};

@@ -1,0 +1,12 @@
+/* Explanations, for a person or for a program. */
+#pragma once
+
+#include <stdio.h>
+
+#include "sim/inquiry.h"
+
+void decision_print(const struct explanation *explanation, size_t most_nodes, FILE *out);
+void biography_print(const struct biography *biography, const char *name, size_t most_nodes, FILE *out);
+
+/* One line. `attempt` is NULL outside a replay. */
+void decision_print_json(const struct explanation *explanation, const struct attempt *attempt, FILE *out);

@@ -1,0 +1,63 @@
+#include "present/decisions.h"
+#include "text/json_writer.h"
+
+static void put_node(struct json *json, const struct explanation *explanation, const struct explained_node *node)
+{
+    json_begin_map(json, node->name);
+    json_bool(json, "feasible", node->feasible);
+    if (node->feasible) {
+        json_begin_map(json, "scores");
+        for (size_t i = 0; i < explanation->scorers.count; i++)
+            json_integer(json, explanation->scorers.items[i].name, node->scores[i]);
+        json_end_map(json);
+        json_integer(json, "total", node->total);
+    } else {
+        json_string(json, "plugin", node->plugin);
+        json_begin_list(json, "reasons");
+        FOR_EACH (reason, node->reasons)
+            json_string(json, NULL, *reason);
+        json_end_list(json);
+    }
+    json_end_map(json);
+}
+
+static void put_outcome(struct json *json, const struct explanation *explanation)
+{
+    if (explanation->result == EXPLAINED_SCHEDULED) {
+        json_string(json, "node", explanation->node);
+        json_begin_list(json, "best");
+        FOR_EACH (node, explanation->nodes)
+            if (node->best)
+                json_string(json, NULL, node->name);
+        json_end_list(json);
+        return;
+    }
+    json_string(json, "message", explanation->message);
+    if (explanation->result == EXPLAINED_PREEMPTS) {
+        json_string(json, "nominated", explanation->node);
+        json_begin_list(json, "victims");
+        FOR_EACH (victim, explanation->victims)
+            json_string(json, NULL, victim->name);
+        json_end_list(json);
+    }
+}
+
+void decision_print_json(const struct explanation *explanation, const struct attempt *attempt, FILE *out)
+{
+    static const char *const results[] = {"scheduled", "preempts", "unschedulable", "gated", "error"};
+    struct json *json = json_create();
+    json_begin_map(json, NULL);
+    json_string(json, "pod", explanation->pod);
+    if (attempt) {
+        json_number(json, "time_s", to_seconds(attempt->time_us));
+        json_integer(json, "attempt", attempt->life);
+    }
+    json_string(json, "result", results[explanation->result]);
+    put_outcome(json, explanation);
+    json_begin_map(json, "nodes");
+    FOR_EACH (node, explanation->nodes)
+        put_node(json, explanation, node);
+    json_end_map(json);
+    json_end_map(json);
+    json_print_line(json, out);
+}

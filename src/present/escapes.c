@@ -1,0 +1,48 @@
+#include "present/escapes.h"
+
+#include <glib.h>
+#include <stdbool.h>
+#include <string.h>
+
+/* Between single quotes gnuplot expands nothing: no backtick, macro or backslash. */
+char *escape_gnuplot(const char *text)
+{
+    GString *out = g_string_new("'");
+    for (; *text; text++) {
+        if (*text == '\'')
+            g_string_append_c(out, '\'');
+        g_string_append_c(out, g_ascii_iscntrl(*text) ? ' ' : *text);
+    }
+    return g_string_free(g_string_append_c(out, '\''), false);
+}
+
+char *escape_latex(const char *text)
+{
+    static const char *const commands[128] = {
+        ['\\'] = "\\textbackslash{}",
+        ['~'] = "\\textasciitilde{}",
+        ['^'] = "\\textasciicircum{}",
+        ['<'] = "\\textless{}",
+        ['>'] = "\\textgreater{}",
+        ['|'] = "\\textbar{}",
+        ['`'] = "\\textasciigrave{}",
+        ['\''] = "\\textquotesingle{}",
+        ['"'] = "\\texttt{\\char34}",
+        ['['] = "{[}",
+        [']'] = "{]}",
+        ['*'] = "{*}",
+    };
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    GString *out = g_string_new(NULL);
+    for (const unsigned char *at = (const unsigned char *)valid; *at; at++) {
+        if (*at < G_N_ELEMENTS(commands) && commands[*at])
+            g_string_append(out, commands[*at]);
+        else if (strchr("#$%&_{}", *at))
+            g_string_append_printf(out, "\\%c", *at);
+        else if (*at == '-' && at[1] == '-')
+            g_string_append(out, "-{}");
+        else
+            g_string_append_c(out, g_ascii_iscntrl(*at) ? ' ' : (char)*at);
+    }
+    return g_string_free(out, false);
+}

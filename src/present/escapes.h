@@ -1,0 +1,7 @@
+/* Keeps a user's text as text in other languages. The caller frees the result. */
+#pragma once
+
+/* With its quotes. */
+char *escape_gnuplot(const char *text);
+
+char *escape_latex(const char *text);

@@ -1,0 +1,156 @@
+#include "present/figure.h"
+
+#include <errno.h>
+#include <glib/gstdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "present/escapes.h"
+
+#define ONE_COLUMN_IN 3.33
+#define TWO_COLUMNS_IN 7.0
+
+enum { POINTS_PER_INCH = 72, PNG_DOTS_PER_INCH = 300 };
+
+void figure_init(struct figure *figure, enum figure_format format, enum figure_width width)
+{
+    *figure = (struct figure){format, width == WIDTH_ONE_COLUMN ? ONE_COLUMN_IN : TWO_COLUMNS_IN, 2.4,
+                              g_string_new(NULL), g_ptr_array_new_with_free_func(g_free)};
+}
+
+void figure_free(struct figure *figure)
+{
+    g_string_free(figure->script, true);
+    g_ptr_array_free(figure->strings, true);
+}
+
+void figure_line(struct figure *figure, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_string_append_vprintf(figure->script, format, arguments);
+    va_end(arguments);
+    g_string_append_c(figure->script, '\n');
+}
+
+static const char *quote(struct figure *figure, const char *text, bool is_format)
+{
+    g_autofree char *shown = figure->format == FIGURE_TEX ? escape_latex(text) : g_utf8_make_valid(text, -1);
+    g_autoptr(GString) doubled = g_string_new(shown);
+    if (is_format)
+        g_string_replace(doubled, "%", "%%", 0);
+    char *quoted = escape_gnuplot(doubled->str);
+    g_ptr_array_add(figure->strings, quoted);
+    return quoted;
+}
+
+const char *figure_text(struct figure *figure, const char *text)
+{
+    return quote(figure, text, false);
+}
+
+const char *figure_tic_text(struct figure *figure, const char *text)
+{
+    return quote(figure, text, true);
+}
+
+double text_width_in(const char *text)
+{
+    return 0.58 * FIGURE_FONT_PT / POINTS_PER_INCH * (double)g_utf8_strlen(text, -1);
+}
+
+/* The scales make a point of text, and of line, the same size on paper in every format. */
+static void append_terminal(GString *script, const struct figure *figure)
+{
+    double width = figure->width_in, height = figure->height_in, dots = (double)PNG_DOTS_PER_INCH / POINTS_PER_INCH;
+    if (figure->format == FIGURE_PDF)
+        g_string_append_printf(
+            script,
+            "set terminal pdfcairo noenhanced size %gin,%gin font 'sans,%d' fontscale 0.75 linewidth 1 pointscale 1",
+            width, height, FIGURE_FONT_PT);
+    else if (figure->format == FIGURE_SVG)
+        g_string_append_printf(
+            script,
+            "set terminal svg noenhanced size %.0f,%.0f dynamic font 'DejaVu Sans,%d' linewidth 0.5 background 'white'",
+            width * POINTS_PER_INCH, height * POINTS_PER_INCH, FIGURE_FONT_PT);
+    else if (figure->format == FIGURE_PNG)
+        g_string_append_printf(
+            script,
+            "set terminal pngcairo noenhanced size %.0f,%.0f font 'sans,%d' fontscale %g linewidth %g pointscale %g",
+            width * PNG_DOTS_PER_INCH, height * PNG_DOTS_PER_INCH, FIGURE_FONT_PT, 0.75 * dots, 0.5 * dots, dots);
+    else
+        g_string_append_printf(
+            script,
+            "set terminal cairolatex pdf size %gin,%gin font ',%d' fontscale 0.75 linewidth 1 header '\\footnotesize'",
+            width, height, FIGURE_FONT_PT);
+}
+
+/* Without a name, the figure goes to standard output. */
+static char *whole_script(const struct figure *figure, const char *name)
+{
+    GString *script = g_string_new("set encoding utf8\n");
+    append_terminal(script, figure);
+    if (name) {
+        /* gnuplot takes a name that starts with '|' for a command, and expands a tilde. */
+        g_autofree char *relative = g_strconcat(g_ascii_isalnum(*name) ? "" : "./", name, NULL);
+        g_autofree char *quoted = escape_gnuplot(relative);
+        g_string_append_printf(script, "\nset output %s", quoted);
+    }
+    g_string_append_printf(script, "\n%sunset output\n", figure->script->str);
+    return g_string_free(script, false);
+}
+
+static bool write_file(const char *path, const char *text, struct error *err)
+{
+    g_autoptr(GError) problem = NULL;
+    return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0666, &problem) ||
+           error_system(err, "check the folder's permissions and free space", "%s", problem->message);
+}
+
+/* Returns what gnuplot printed, or NULL. */
+static char *run_gnuplot(const char *script, const char *folder, struct error *err)
+{
+    g_autoptr(GError) problem = NULL;
+    g_autofree char *path = NULL, *complaint = NULL;
+    char *output = NULL;
+    int file = g_file_open_tmp("podsim-XXXXXX.gp", &path, &problem), status = 0;
+    if (file < 0) {
+        error_system(err, "set TMPDIR to a folder that you can write to", "%s", problem->message);
+        return NULL;
+    }
+    close(file);
+    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    if (write_file(path, script, err) &&
+        !g_spawn_sync(folder, (char *[]){"gnuplot", "--default-settings", absolute, NULL}, NULL, G_SPAWN_SEARCH_PATH,
+                      NULL, NULL, &output, &complaint, &status, &problem))
+        error_system(err, "charts need gnuplot; on Debian, install gnuplot-nox", "cannot run gnuplot: %s",
+                     problem->message);
+    else if (status)
+        error_system(
+            err, "check that the folder can be written to, and that gnuplot is 5.2 or later with its cairo terminals",
+            "gnuplot failed: %s", g_strstrip(complaint));
+    g_unlink(path);
+    if (failed(err))
+        g_clear_pointer(&output, g_free);
+    return output;
+}
+
+bool figure_save(const struct figure *figure, const char *path, bool keeps_script, struct error *err)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *name = g_path_get_basename(path);
+    g_autofree char *script = whole_script(figure, name);
+    g_autofree char *script_path = g_strconcat(path, ".gp", NULL);
+    if (g_mkdir_with_parents(folder, 0777) != 0)
+        return error_system(err, "choose another place with -o", "cannot make the folder %s: %s", folder,
+                            g_strerror(errno));
+    if (!keeps_script || write_file(script_path, script, err))
+        g_free(run_gnuplot(script, folder, err));
+    return !failed(err);
+}
+
+char *figure_render_svg(const struct figure *figure, struct error *err)
+{
+    g_autofree char *script = whole_script(figure, NULL);
+    return run_gnuplot(script, NULL, err);
+}

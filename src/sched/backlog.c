@@ -1,0 +1,385 @@
+#include "sched/backlog.h"
+
+#include "sched/backoff.h"
+#include "sched/size_index.h"
+
+/* A band's pods up to a submission number. Between instants there is one segment. Within an instant an event can wake
+ * the pods that have already failed while the others still wait their turn, and that splits it. */
+struct segment {
+    uint64_t end;
+    int64_t timestamp_us;
+    bool ready;
+    struct rank rank;
+    uint64_t failed_as_of, failed_version;
+};
+
+struct opening {
+    const struct node *node;
+    uint64_t number;
+    struct room room;
+    uint64_t node_version; /* When `room` was measured. */
+};
+
+struct band {
+    struct pipeline *pipeline;
+    struct pod sample; /* Only its priority is read. */
+    bool may_preempt;
+    struct size_index index;
+    VEC(struct segment) segments;
+    VEC(struct opening) openings;
+    struct room largest;   /* No opening has more. */
+    uint64_t node_version; /* The buckets' rejectors are as of this. */
+};
+
+struct backlog {
+    const struct scheduler_config *config;
+    struct cluster *cluster;
+    backlog_return *give_back;
+    void *context;
+    VEC(struct band *) bands; /* Those with pods. */
+    uint64_t openings_noted;
+};
+
+struct backlog *backlog_create(const struct scheduler_config *config, struct cluster *cluster,
+                               backlog_return *give_back, void *context)
+{
+    struct backlog *backlog = g_new(struct backlog, 1);
+    *backlog = (struct backlog){.config = config, .cluster = cluster, .give_back = give_back, .context = context};
+    return backlog;
+}
+
+static void free_band(struct band *band)
+{
+    size_index_free(&band->index);
+    vec_free(&band->segments);
+    vec_free(&band->openings);
+    g_free(band);
+}
+
+void backlog_destroy(struct backlog *backlog)
+{
+    FOR_EACH (band, backlog->bands)
+        free_band(*band);
+    vec_free(&backlog->bands);
+    g_free(backlog);
+}
+
+static void drop_empty_bands(struct backlog *backlog)
+{
+    for (size_t i = backlog->bands.count; i--;) {
+        if (!backlog->bands.items[i]->index.pod_count) {
+            free_band(backlog->bands.items[i]);
+            vec_erase(&backlog->bands, i);
+        }
+    }
+}
+
+static const struct segment *segment_of(const struct band *band, const struct applicant *applicant)
+{
+    const struct segment *segment = band->segments.items;
+    while (segment->end <= applicant->pod.submission)
+        segment++;
+    return segment;
+}
+
+static struct segment failed_segment(const struct backlog *backlog, uint64_t end, int64_t now_us)
+{
+    return (struct segment){.end = end,
+                            .timestamp_us = now_us,
+                            .failed_as_of = backlog->openings_noted,
+                            .failed_version = backlog->cluster->version};
+}
+
+static struct band *band_for(struct backlog *backlog, const struct applicant *applicant, bool may_preempt)
+{
+    FOR_EACH (band, backlog->bands)
+        if ((*band)->pipeline == applicant->pipeline && (*band)->sample.priority == applicant->pod.priority &&
+            (*band)->may_preempt == may_preempt)
+            return *band;
+    struct band *band = g_new(struct band, 1);
+    *band = (struct band){applicant->pipeline,
+                          {.priority = applicant->pod.priority},
+                          may_preempt,
+                          .largest = {-1, -1, -1},
+                          .node_version = backlog->cluster->node_version};
+    vec_push(&band->segments, failed_segment(backlog, UINT64_MAX, applicant->timestamp_us));
+    vec_push(&backlog->bands, band);
+    return band;
+}
+
+bool backlog_join(struct backlog *backlog, struct applicant *applicant, bool may_preempt)
+{
+    struct band *band = band_for(backlog, applicant, may_preempt);
+    const struct segment *segment = segment_of(band, applicant);
+    if (segment->ready || segment->timestamp_us != applicant->timestamp_us ||
+        band->node_version != backlog->cluster->node_version)
+        return false;
+    /* A nominated pod does not yield to its own nomination, so it is in a class by itself. */
+    uint64_t class = hash_mix(pod_class(&applicant->pod), applicant->nominated ? applicant->pod.submission + 1 : 0);
+    size_index_add(&band->index, applicant, class, pipeline_least_room(band->pipeline, &applicant->pod));
+    applicant->standing = STANDING_BACKLOG;
+    applicant->bucket->band = band;
+    applicant->bucket->rejectors = applicant->rejectors;
+    applicant->bucket->failed_as_of = backlog->openings_noted;
+    return true;
+}
+
+static const struct segment *take_out(struct applicant *applicant)
+{
+    struct band *band = applicant->bucket->band;
+    const struct segment *segment = segment_of(band, applicant);
+    applicant->timestamp_us = segment->timestamp_us;
+    applicant->rejectors = applicant->bucket->rejectors;
+    applicant->failed_version = segment->failed_version;
+    applicant->standing = STANDING_OUTSIDE;
+    size_index_remove(&band->index, applicant);
+    return segment;
+}
+
+static void give_back(struct backlog *backlog, struct applicant *applicant)
+{
+    const struct segment *segment = take_out(applicant);
+    struct rank rank = segment->rank;
+    rank.submission = applicant->pod.submission;
+    backlog->give_back(backlog->context, applicant, segment->ready ? &rank : NULL);
+}
+
+void backlog_leave(struct backlog *backlog, struct applicant *applicant)
+{
+    give_back(backlog, applicant);
+    drop_empty_bands(backlog);
+}
+
+static void give_back_bucket(struct backlog *backlog, struct bucket *const *slot)
+{
+    while (*slot)
+        give_back(backlog, bucket_head(*slot));
+}
+
+static struct room larger(struct room a, struct room b)
+{
+    return (struct room){MAX(a.millicpu, b.millicpu), MAX(a.memory_bytes, b.memory_bytes),
+                         MAX(a.gpu_milli, b.gpu_milli)};
+}
+
+static void measure(const struct band *band, struct opening *opening)
+{
+    if (opening->node_version != opening->node->version)
+        opening->room = node_room(opening->node, band->sample.priority, band->may_preempt);
+    opening->node_version = opening->node->version;
+}
+
+void backlog_note_room(struct backlog *backlog, const struct node *node, int32_t highest_priority)
+{
+    backlog->openings_noted++;
+    FOR_EACH (item, backlog->bands) {
+        struct band *band = *item;
+        if (band->sample.priority > highest_priority)
+            continue;
+        struct opening opening = {.node = node, .number = backlog->openings_noted};
+        measure(band, &opening);
+        band->largest = larger(band->largest, opening.room);
+        band->openings.count -= band->openings.count && vec_last(&band->openings).node == node;
+        vec_push(&band->openings, opening);
+    }
+}
+
+static void wake_segments(const struct backlog *backlog, struct band *band, int64_t before_us, int64_t now_us)
+{
+    FOR_EACH (segment, band->segments) {
+        if (!segment->ready && segment->timestamp_us < before_us) {
+            segment->ready = true;
+            segment->rank = rank_on_waking(band->pipeline, &band->sample, segment->timestamp_us,
+                                           backlog->config->max_backoff_us, now_us);
+        }
+    }
+}
+
+static bool wakes_bucket(const struct band *band, const struct bucket *bucket, const struct cluster_event *event)
+{
+    return pipeline_wakes(band->pipeline, bucket->rejectors, &bucket_head(bucket)->pod, event);
+}
+
+/* A node event wakes some classes and not others. The band goes with the majority, and gives back the rest, which the
+ * queue then wakes or not, one by one. Returns whether the band is woken. */
+static bool split_by_event(struct backlog *backlog, struct band *band, const struct cluster_event *event)
+{
+    if (band->segments.count == 1 && band->segments.items[0].ready)
+        return true;
+    size_t woken = 0;
+    FOR_EACH (bucket, band->index.slots)
+        if (*bucket && wakes_bucket(band, *bucket, event))
+            woken += (*bucket)->members.count - (*bucket)->first;
+    bool band_wakes = 2 * woken > band->index.pod_count;
+    if (band->segments.count == 1 && (!woken || woken == band->index.pod_count))
+        return band_wakes;
+    /* In mid-instant, pods of one class could end up with different rejectors. */
+    FOR_EACH (bucket, band->index.slots)
+        if (*bucket && (band->segments.count > 1 || wakes_bucket(band, *bucket, event) != band_wakes))
+            give_back_bucket(backlog, bucket);
+    return band_wakes;
+}
+
+void backlog_wake(struct backlog *backlog, const struct cluster_event *event, int32_t highest_priority, int64_t now_us)
+{
+    /* The room filter is a rejector of every pod here, and the only one that listens to pods. */
+    if (event->kind == EVENT_POD_PLACED || event->kind == EVENT_VOLUME_BOUND)
+        return;
+    FOR_EACH (band, backlog->bands)
+        if ((*band)->sample.priority <= highest_priority &&
+            (event->kind == EVENT_POD_GONE || split_by_event(backlog, *band, event)))
+            wake_segments(backlog, *band, TIME_NEVER, now_us);
+    if (event->kind != EVENT_POD_GONE)
+        drop_empty_bands(backlog);
+}
+
+void backlog_wake_older(struct backlog *backlog, int64_t before_us, int64_t now_us)
+{
+    FOR_EACH (band, backlog->bands)
+        wake_segments(backlog, *band, before_us, now_us);
+}
+
+int64_t backlog_oldest_parked_us(const struct backlog *backlog, bool unsettled)
+{
+    int64_t oldest_us = TIME_NEVER;
+    FOR_EACH (band, backlog->bands)
+        FOR_EACH (segment, (*band)->segments)
+            if (!segment->ready && (!unsettled || segment->failed_version != backlog->cluster->version))
+                oldest_us = MIN(oldest_us, segment->timestamp_us);
+    return oldest_us;
+}
+
+void backlog_refresh(struct backlog *backlog)
+{
+    bool refreshed = false;
+    FOR_EACH (item, backlog->bands) {
+        struct band *band = *item;
+        if (band->node_version == backlog->cluster->node_version || !band->segments.items[0].ready)
+            continue;
+        /* Every pod in the band is about to be attempted on the present nodes. */
+        const struct pod_spec *spec = NULL;
+        uint64_t rejectors = 0;
+        FOR_EACH (bucket, band->index.slots) {
+            if (!*bucket)
+                continue;
+            const struct pod *pod = &bucket_head(*bucket)->pod;
+            rejectors = pod->spec == spec ? rejectors : pipeline_starved_rejectors(band->pipeline, pod);
+            spec = pod->spec;
+            if (rejectors)
+                (*bucket)->rejectors = rejectors;
+            else
+                give_back_bucket(backlog, bucket);
+        }
+        band->node_version = backlog->cluster->node_version;
+        refreshed = true;
+    }
+    if (refreshed)
+        drop_empty_bands(backlog);
+}
+
+struct band_search {
+    struct size_search search;
+    struct band *band;
+    uint64_t openings_noted;
+};
+
+static bool could_use_an_opening(struct size_search *search, struct bucket *bucket)
+{
+    const struct band_search *whole = (struct band_search *)search;
+    struct band *band = whole->band;
+    if (bucket->failed_as_of == whole->openings_noted)
+        return false;
+    struct room largest = {-1, -1, -1};
+    FOR_EACH (opening, band->openings) {
+        if (opening->number > bucket->failed_as_of && room_holds(opening->room, bucket->need)) {
+            measure(band, opening);
+            if (room_holds(opening->room, bucket->need) &&
+                pipeline_node_suits(band->pipeline, &bucket_head(bucket)->pod, opening->node))
+                return true;
+        }
+        largest = larger(largest, opening->room);
+    }
+    search->room = band->largest = largest;
+    bucket->failed_as_of = whole->openings_noted;
+    return false;
+}
+
+/* Where a segment's pods stop coming before `limit`, as a submission number. */
+static uint64_t end_before(const struct segment *segment, const struct rank *limit)
+{
+    int order = limit ? rank_compare_group(&segment->rank, limit) : -1;
+    return order < 0 ? segment->end : order > 0 ? 0 : MIN(segment->end, limit->submission + 1);
+}
+
+static void merge_segments(struct band *band)
+{
+    uint64_t failed_as_of = band->segments.items[0].failed_as_of;
+    for (size_t i = band->segments.count - 1; i; i--) {
+        struct segment *left = &band->segments.items[i - 1], *right = left + 1;
+        failed_as_of = MIN(failed_as_of, right->failed_as_of);
+        if (left->ready == right->ready && left->timestamp_us == right->timestamp_us &&
+            (!left->ready || !rank_compare_group(&left->rank, &right->rank))) {
+            left->end = right->end;
+            left->failed_as_of = MIN(left->failed_as_of, right->failed_as_of);
+            left->failed_version = MIN(left->failed_version, right->failed_version);
+            vec_erase(&band->segments, i);
+        }
+    }
+    size_t kept = 0;
+    FOR_EACH (opening, band->openings)
+        if (opening->number > failed_as_of)
+            band->openings.items[kept++] = *opening;
+    band->openings.count = kept;
+    if (!kept)
+        band->largest = (struct room){-1, -1, -1};
+}
+
+static bool fail_up_to(const struct backlog *backlog, struct band *band, const struct rank *limit, int64_t now_us)
+{
+    bool any = false;
+    uint64_t begin = 0;
+    for (size_t i = 0; i < band->segments.count; begin = band->segments.items[i++].end) {
+        struct segment *segment = &band->segments.items[i];
+        uint64_t end = segment->ready ? end_before(segment, limit) : 0;
+        if (end <= begin)
+            continue;
+        any = true;
+        if (end == segment->end)
+            *segment = failed_segment(backlog, end, now_us);
+        else
+            vec_insert(&band->segments, i, failed_segment(backlog, end, now_us));
+    }
+    if (any)
+        merge_segments(band);
+    return any;
+}
+
+struct applicant *backlog_advance(struct backlog *backlog, const struct rank *rival, int64_t now_us, bool *failed_some)
+{
+    struct applicant *first = NULL;
+    struct rank first_rank;
+    FOR_EACH (band, backlog->bands) {
+        uint64_t begin = 0;
+        FOR_EACH (segment, (*band)->segments) {
+            uint64_t end = segment->ready ? end_before(segment, rival) : 0;
+            struct band_search whole = {
+                {begin, end, (*band)->largest, could_use_an_opening, NULL}, *band, backlog->openings_noted};
+            if (end > begin)
+                size_index_search(&(*band)->index, &whole.search);
+            if (whole.search.found) {
+                first = whole.search.found;
+                first_rank = segment->rank;
+                first_rank.submission = first->pod.submission;
+                rival = &first_rank;
+            }
+            begin = segment->end;
+        }
+    }
+    if (first)
+        take_out(first);
+    FOR_EACH (band, backlog->bands)
+        *failed_some |= fail_up_to(backlog, *band, rival, now_us);
+    if (first)
+        drop_empty_bands(backlog);
+    return first;
+}

@@ -1,0 +1,70 @@
+/* One attempt to place one pod, and what plugins may ask of it. */
+#pragma once
+
+#include "sched/plugin.h"
+
+typedef VEC(const struct pod *) pod_array;
+
+struct cycle {
+    struct cluster *cluster;
+    const struct pod *pod;
+    const struct node *nominated; /* The pod's nomination from an earlier cycle. */
+    uint64_t number;              /* Differs from cycle to cycle. */
+    enum kernel kernel;
+    bool takes_shortcuts;
+    GString *post_filter_text; /* Non-NULL if someone wants the failure explained. */
+    struct permit_desk *permits;
+
+    /* For post_filter plugins to set. */
+    bool clears_nomination;
+    bool may_preempt;         /* With more room under lower-priority pods, the outcome could differ. */
+    bool blocked_beyond_room; /* A what-if failed for another reason than a lack of room. */
+
+    struct pipeline *pipeline;
+};
+
+/* From pre_filter. */
+enum verdict_code cycle_reject(struct cycle *cycle, enum verdict_code code, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+size_t cycle_reserve_deltas(struct cycle *cycle, size_t count);
+
+/* From pre_filter: only the nodes that are named in this call or another by the same plugin can fit. */
+void cycle_allow_only(struct cycle *cycle, symbol node_name);
+
+/* From pre_score on. */
+const node_array *cycle_feasible(const struct cycle *cycle);
+
+/* From post_filter: the nodes that were rejected with VERDICT_NO_ROOM, as bits by position. */
+const uint64_t *cycle_resolvable_nodes(struct cycle *cycle);
+void cycle_nominate(struct cycle *cycle, const struct node *node, const pod_array *victims);
+
+/* From post_filter: a what-if on one node at a time. */
+void cycle_begin_what_if(struct cycle *cycle, const struct node *node);
+void cycle_change(struct cycle *cycle, const struct resident *resident, int sign);
+
+struct judgement {
+    struct verdict verdict;
+    size_t slot; /* The plugin that rejected the node. */
+};
+
+/* Filters the what-if's node as it now stands, nominated pods included. */
+struct judgement cycle_judge_what_if(struct cycle *cycle);
+
+/* Whether the rejection came from the DEPENDS_ON_ROOM plugin. */
+bool cycle_lacked_room(const struct cycle *cycle, struct judgement judgement);
+
+/* The parts of "0/N nodes are available: ...". */
+struct reason_count {
+    const char *text;
+    size_t nodes;
+};
+typedef VEC(struct reason_count) reason_counts;
+
+void reasons_count(reason_counts *counts, const char *text, size_t nodes);
+void cycle_count_reasons(const struct cycle *cycle, reason_counts *counts, struct judgement judgement);
+
+/* Appends the sentence, and frees the counts. */
+void cycle_describe_reasons(const struct cycle *cycle, reason_counts *counts, GString *out);
+
+/* Adds one reason to the PostFilter part of the message, if there is to be one. */
+void cycle_note(struct cycle *cycle, const char *text);

@@ -1,0 +1,139 @@
+#include "sched/explanation.h"
+
+#include "sched/pipeline_parts.h"
+
+static const char *keep(struct explanation *explanation, const char *text)
+{
+    return arena_text(&explanation->arena, text, strlen(text));
+}
+
+static const char *full_name(struct explanation *explanation, const struct pod *pod)
+{
+    return arena_format(&explanation->arena, "%s/%s", pod->spec->namespace, pod->name);
+}
+
+struct explanation *explanation_create(const struct pod *pod, enum explained_result result, const char *message)
+{
+    struct explanation *explanation = g_new0(struct explanation, 1);
+    explanation->pod = full_name(explanation, pod);
+    explanation->demand = pod->demand;
+    explanation->priority = pod->priority;
+    explanation->result = result;
+    explanation->message = keep(explanation, message);
+    return explanation;
+}
+
+void explanation_destroy(struct explanation *explanation)
+{
+    if (!explanation)
+        return;
+    vec_free(&explanation->scorers);
+    vec_free(&explanation->nodes);
+    vec_free(&explanation->victims);
+    arena_free(&explanation->arena);
+    g_free(explanation);
+}
+
+static void add_rejected(struct explanation *explanation, const struct node *node, const struct instance *rejector,
+                         uint64_t reasons, const char *reason)
+{
+    const char **texts = arena_new(&explanation->arena, const char *, bits_count(reasons) + 1);
+    size_t count = 0;
+    FOR_EACH_BIT (index, reasons)
+        texts[count++] = keep(explanation, instance_reason(rejector, index));
+    if (reason)
+        texts[count++] = reason;
+    vec_push(&explanation->nodes,
+             (struct explained_node){.name = node->name, .plugin = rejector->plugin->name, .reasons = {texts, count}});
+}
+
+static void add_feasible(struct explanation *explanation, const struct pipeline *pipeline, const struct node *node,
+                         size_t rank)
+{
+    int64_t *scores = arena_new(&explanation->arena, int64_t, explanation->scorers.count), *next = scores;
+    FOR_EACH_BIT (index, pipeline->scorers)
+        *next++ = pipeline->kept_scores.items[index * pipeline->feasible_count + rank] *
+                  pipeline->hooks[POINT_SCORE].items[index]->weight;
+    int64_t total = pipeline->totals.items[node->position];
+    vec_push(&explanation->nodes,
+             (struct explained_node){.name = node->name,
+                                     .feasible = true,
+                                     .best = total == pipeline->totals.items[pipeline->decision.node->position],
+                                     .scores = scores,
+                                     .total = total});
+}
+
+static void add_nodes(struct explanation *explanation, struct pipeline *pipeline)
+{
+    FOR_EACH_BIT (index, pipeline->scorers) {
+        const struct instance *scorer = pipeline->hooks[POINT_SCORE].items[index];
+        vec_push(&explanation->scorers, (struct explained_scorer){scorer->plugin->name, scorer->weight});
+    }
+    const char *rejection = keep(explanation, pipeline->rejection->str);
+    const char *unnamed = pipeline->namer ? arena_format(&explanation->arena, "node(s) didn't satisfy plugin(s) [%s]",
+                                                         pipeline->namer->plugin->name)
+                                          : NULL;
+    size_t rank = 0;
+    FOR_EACH (item, pipeline->cycle.cluster->order) {
+        const struct node *node = *item;
+        if (pipeline->pre_filter_rejector) {
+            add_rejected(explanation, node, pipeline->pre_filter_rejector, 0, rejection);
+        } else if (bits_has(pipeline->feasible.items, node->position)) {
+            add_feasible(explanation, pipeline, node, rank++);
+        } else if (bits_has(pipeline->examined.items, node->position)) {
+            struct judgement judgement = pipeline_judge_node(pipeline, node);
+            add_rejected(explanation, node, &pipeline->instances[judgement.slot], judgement.verdict.reasons, NULL);
+        } else if (unnamed &&
+                   !symbols_contain((symbol_list){pipeline->allowed.items, pipeline->allowed.count}, node->name)) {
+            add_rejected(explanation, node, pipeline->namer, 0, unnamed);
+        }
+    }
+}
+
+static const char *failure_message(struct explanation *explanation, const struct pipeline *pipeline)
+{
+    g_autoptr(GString) message = g_string_new(NULL);
+    reason_counts counts = {0};
+    if (!pipeline->pre_filter_rejector) {
+        FOR_EACH (node, explanation->nodes)
+            FOR_EACH (reason, node->reasons)
+                reasons_count(&counts, *reason, 1);
+    }
+    cycle_describe_reasons(&pipeline->cycle, &counts, message);
+    if (pipeline->pre_filter_rejector)
+        g_string_append_printf(message, " %s.", pipeline->rejection->str);
+    if (pipeline->decision.kind != DECISION_PREEMPT && pipeline->cycle.post_filter_text->len)
+        g_string_append_printf(message, " %s", pipeline->cycle.post_filter_text->str);
+    return keep(explanation, message->str);
+}
+
+struct explanation *pipeline_explain(struct pipeline *pipeline, struct question question)
+{
+    if (!pipeline_admits(pipeline, question.pod))
+        return explanation_create(question.pod, EXPLAINED_GATED,
+                                  "Scheduling is blocked due to non-empty scheduling gates");
+    question.explained = true;
+    const struct decision *decision = pipeline_decide(pipeline, &question);
+    if (decision->kind == DECISION_ERROR) {
+        const char *message = pipeline->error_in_score ? FORMAT("running Score plugins: plugin \"%s\" failed with: %s",
+                                                                pipeline->error_plugin, pipeline->error_text)
+                                                       : FORMAT("running \"%s\" filter plugin: %s",
+                                                                pipeline->error_plugin, pipeline->error_text);
+        return explanation_create(question.pod, EXPLAINED_ERROR, message);
+    }
+    if (!pipeline->cycle.cluster->order.count)
+        return explanation_create(question.pod, EXPLAINED_UNSCHEDULABLE, "no nodes available to schedule pods");
+    static const enum explained_result results[] = {[DECISION_NODE] = EXPLAINED_SCHEDULED,
+                                                    [DECISION_PREEMPT] = EXPLAINED_PREEMPTS,
+                                                    [DECISION_UNSCHEDULABLE] = EXPLAINED_UNSCHEDULABLE};
+    struct explanation *explanation = explanation_create(question.pod, results[decision->kind], "");
+    explanation->node = decision->node ? decision->node->name : NULL;
+    explanation->node_count = pipeline->cycle.cluster->order.count;
+    add_nodes(explanation, pipeline);
+    if (decision->kind != DECISION_NODE)
+        explanation->message = failure_message(explanation, pipeline);
+    FOR_EACH (victim, decision->victims)
+        vec_push(&explanation->victims,
+                 (struct explained_victim){full_name(explanation, *victim), (*victim)->priority});
+    return explanation;
+}

@@ -1,0 +1,224 @@
+/* The scheduling cycle, step by step. */
+#include "sched/pipeline_parts.h"
+
+static bool has_hook(const struct plugin *plugin, enum extension_point point)
+{
+    const bool hooks[POINT_COUNT] = {
+        [POINT_PRE_ENQUEUE] = plugin->pre_enqueue,
+        [POINT_QUEUE_SORT] = plugin->queue_sort,
+        [POINT_PRE_FILTER] = plugin->pre_filter,
+        [POINT_FILTER] = plugin->filter,
+        [POINT_POST_FILTER] = plugin->post_filter,
+        [POINT_PRE_SCORE] = plugin->pre_score,
+        [POINT_SCORE] = plugin->score,
+        [POINT_RESERVE] = plugin->reserve,
+        [POINT_PERMIT] = plugin->permit,
+        [POINT_PRE_BIND] = plugin->pre_bind,
+        [POINT_BIND] = plugin->bind,
+        [POINT_POST_BIND] = plugin->post_bind,
+    };
+    return hooks[point];
+}
+
+static void list_hooks(struct pipeline *pipeline)
+{
+    const unsigned deciding = AT(QUEUE_SORT) | AT(PRE_FILTER) | AT(FILTER) | AT(POST_FILTER);
+    pipeline->all_declared = true;
+    for (enum extension_point point = 0; point < POINT_COUNT; point++) {
+        const struct plugin_order *order = &pipeline->profile->points[point];
+        for (size_t i = 0; i < order->count; i++) {
+            const struct instance *instance = &pipeline->instances[order->slots[i]];
+            if (!has_hook(instance->plugin, point))
+                continue;
+            pipeline->hooks[point].items[pipeline->hooks[point].count++] = instance;
+            pipeline->all_declared &= !(deciding >> point & 1) || instance->plugin->dependence != DEPENDS_ON_ANYTHING;
+        }
+    }
+    const struct hook_list *filters = &pipeline->hooks[POINT_FILTER];
+    for (size_t i = 0; i < filters->count; i++) {
+        const struct instance *filter = filters->items[i];
+        pipeline->leading_filters += i == pipeline->leading_filters && filter->plugin->dependence == DEPENDS_ON_NODE;
+        if (!pipeline->room_filter && filter->plugin->dependence == DEPENDS_ON_ROOM)
+            pipeline->room_filter = filter;
+        if (filter->plugin->pre_filter && !filter->has_pre_filter && !filter->plugin->error_without_pre_filter)
+            pipeline->unprepared_filters.items[pipeline->unprepared_filters.count++] = filter;
+    }
+}
+
+struct pipeline *pipeline_create(const struct profile *profile, struct cluster *cluster, struct engine_options options,
+                                 struct permit_desk *permits)
+{
+    struct pipeline *pipeline = g_new0(struct pipeline, 1);
+    pipeline->profile = profile;
+    pipeline->options = options;
+    pipeline->rejection = g_string_new(NULL);
+    pipeline->cycle =
+        (struct cycle){.cluster = cluster, .kernel = options.kernel, .permits = permits, .pipeline = pipeline};
+    for (size_t slot = 0; slot < profile->plugin_count; slot++) {
+        const struct plugin *plugin = profile->plugins[slot].plugin;
+        struct instance *instance = &pipeline->instances[slot];
+        *instance = (struct instance){plugin,
+                                      g_malloc0(plugin->state_size),
+                                      slot,
+                                      profile->plugins[slot].weight,
+                                      profile_enables(profile, POINT_PRE_FILTER, slot),
+                                      profile_enables(profile, POINT_PRE_SCORE, slot)};
+        if (plugin->start)
+            plugin->start(instance->state, profile->plugins[slot].configured, cluster);
+    }
+    list_hooks(pipeline);
+    return pipeline;
+}
+
+static void free_what_if(struct what_if *what_if)
+{
+    vec_free(&what_if->deltas);
+    vec_free(&what_if->changes);
+}
+
+static void keep_post_filter_text(struct cycle *cycle, bool wanted)
+{
+    if (cycle->post_filter_text)
+        g_string_free(cycle->post_filter_text, true);
+    cycle->post_filter_text = wanted ? g_string_new(NULL) : NULL;
+}
+
+void pipeline_destroy(struct pipeline *pipeline)
+{
+    if (!pipeline)
+        return;
+    for (struct instance *instance = pipeline->instances;
+         instance < pipeline->instances + pipeline->profile->plugin_count; instance++) {
+        if (instance->plugin->stop)
+            instance->plugin->stop(instance->state);
+        g_free(instance->state);
+    }
+    for (size_t i = 0; i < SUITABILITY_CACHE_SIZE; i++) {
+        if (pipeline->suitability[i])
+            vec_free(&pipeline->suitability[i]->words);
+        g_free(pipeline->suitability[i]);
+    }
+    keep_post_filter_text(&pipeline->cycle, false);
+    g_string_free(pipeline->rejection, true);
+    free_what_if(&pipeline->what_if);
+    free_what_if(&pipeline->with_nominees);
+    vec_free(&pipeline->decision.victims);
+    vec_free(&pipeline->named);
+    vec_free(&pipeline->allowed);
+    vec_free(&pipeline->examined);
+    vec_free(&pipeline->feasible);
+    vec_free(&pipeline->resolvable);
+    vec_free(&pipeline->rejected);
+    vec_free(&pipeline->feasible_nodes);
+    vec_free(&pipeline->totals);
+    vec_free(&pipeline->scores);
+    vec_free(&pipeline->kept_scores);
+    g_free(pipeline);
+}
+
+static void begin_cycle(struct pipeline *pipeline, const struct question *question)
+{
+    struct cycle *cycle = &pipeline->cycle;
+    cluster_refresh(cycle->cluster);
+    cycle->pod = question->pod;
+    cycle->nominated = question->nominated;
+    cycle->number++;
+    cycle->takes_shortcuts = pipeline->options.engine == ENGINE_FAST && !question->explained;
+    cycle->clears_nomination = cycle->may_preempt = cycle->blocked_beyond_room = false;
+    keep_post_filter_text(cycle, question->explained);
+    pipeline->decision = (struct decision){.kind = DECISION_UNSCHEDULABLE, .victims = pipeline->decision.victims};
+    pipeline->decision.victims.count = 0;
+    pipeline->error_text = NULL;
+    pipeline->pre_filter_rejector = NULL;
+    pipeline->scorers = 0;
+}
+
+void cycle_nominate(struct cycle *cycle, const struct node *node, const pod_array *victims)
+{
+    struct decision *decision = &cycle->pipeline->decision;
+    decision->kind = DECISION_PREEMPT;
+    decision->node = cycle->cluster->nodes.items[node->id];
+    FOR_EACH (victim, *victims)
+        vec_push(&decision->victims, *victim);
+}
+
+static void post_filter(struct pipeline *pipeline)
+{
+    struct cycle *cycle = &pipeline->cycle;
+    struct decision *decision = &pipeline->decision;
+    const struct hook_list *hooks = &pipeline->hooks[POINT_POST_FILTER];
+    enum post_filter_result result = POST_FILTER_NO_HELP;
+    decision->failure.rejectors = pipeline_rejectors(pipeline);
+    for (size_t i = 0; i < hooks->count && result == POST_FILTER_NO_HELP; i++)
+        result = hooks->items[i]->plugin->post_filter(hooks->items[i]->state, cycle);
+    decision->clears_nomination = cycle->nominated && cycle->clears_nomination && result == POST_FILTER_NO_HELP;
+    bool without_effect = cycle->takes_shortcuts && pipeline->all_declared && !pipeline->namer &&
+                          decision->kind == DECISION_UNSCHEDULABLE && !decision->clears_nomination;
+    decision->repeatable = without_effect && !cycle->nominated;
+    decision->failure.may_preempt = cycle->may_preempt;
+    uint64_t early = 0;
+    for (size_t i = 0; i < pipeline->active_leading; i++)
+        early |= bit(pipeline->filters.items[i]->slot);
+    decision->failure.starved = without_effect && !pipeline->pre_filter_rejector && !cycle->blocked_beyond_room &&
+                                pipeline_room_comes_first(pipeline) &&
+                                (decision->failure.rejectors & ~early) == bit(pipeline->room_filter->slot);
+}
+
+const struct decision *pipeline_decide(struct pipeline *pipeline, const struct question *question)
+{
+    struct decision *decision = &pipeline->decision;
+    begin_cycle(pipeline, question);
+    if (!pipeline->cycle.cluster->order.count)
+        return decision;
+    bool passed = pipeline_pre_filter(pipeline);
+    pipeline_clear_verdicts(pipeline);
+    if (passed &&
+        !(question->nominated && question->nominated->present && pipeline_try_node(pipeline, question->nominated)))
+        pipeline_filter(pipeline, question->start_index);
+    if (!pipeline->error_text && !pipeline->feasible_count)
+        post_filter(pipeline);
+    else if (!pipeline->error_text && (decision->node = pipeline_score(pipeline)))
+        decision->kind = DECISION_NODE;
+    if (pipeline->error_text) {
+        decision->kind = DECISION_ERROR;
+        decision->clears_nomination = question->nominated;
+    }
+    return decision;
+}
+
+/* Gets the filters ready for a pod without deciding anything. */
+static bool prepare(struct pipeline *pipeline, const struct pod *pod)
+{
+    begin_cycle(pipeline, &(struct question){.pod = pod});
+    return pipeline->cycle.cluster->order.count && pipeline_pre_filter(pipeline) && !pipeline->namer;
+}
+
+uint64_t pipeline_starved_rejectors(struct pipeline *pipeline, const struct pod *pod)
+{
+    if (!prepare(pipeline, pod))
+        return 0;
+    uint64_t rejectors = 0, passing = 0;
+    for (size_t block = 0; block < pipeline->cycle.cluster->columns.blocks; block++) {
+        const uint64_t *words = pipeline_suitable(pipeline, block);
+        passing |= words[0];
+        for (size_t i = 0; i < pipeline->active_leading; i++)
+            rejectors |= words[1 + i] ? bit(pipeline->filters.items[i]->slot) : 0;
+    }
+    return passing ? rejectors | bit(pipeline->room_filter->slot) : 0;
+}
+
+bool pipeline_node_suits(struct pipeline *pipeline, const struct pod *pod, const struct node *node)
+{
+    const struct suitability *known = pipeline->suitability[pod->spec->index % SUITABILITY_CACHE_SIZE];
+    const struct cluster *cluster = pipeline->cycle.cluster;
+    if (!known || known->spec != pod->spec || known->node_version != cluster->node_version)
+        return true;
+    const uint64_t *words = known->words.items + node->position / WORD_BITS * (pipeline->leading_filters + 2);
+    return !words[0] || words[1] & bit(node->position);
+}
+
+struct room pipeline_least_room(struct pipeline *pipeline, const struct pod *pod)
+{
+    return pipeline->room_filter ? pipeline->room_filter->plugin->least_room(pipeline->room_filter->state, pod)
+                                 : (struct room){0};
+}

@@ -1,0 +1,69 @@
+/* One profile's plugins, running on one view of the cluster: filter, then score or preempt. Deciding changes neither
+ * the cluster nor any queue, so anything may ask "where would this pod go?". */
+#pragma once
+
+#include "sched/config.h"
+#include "sched/cycle.h"
+
+enum decision_kind { DECISION_NODE, DECISION_PREEMPT, DECISION_UNSCHEDULABLE, DECISION_ERROR };
+
+/* All that a failure without preemption leaves behind. */
+struct failure {
+    uint64_t rejectors; /* Bits by the profile's plugin slots. */
+    bool starved;       /* Only more room on some node, or a change to the nodes, can alter the outcome. */
+    bool may_preempt;
+};
+
+struct decision {
+    enum decision_kind kind;
+    struct node *node; /* Chosen or nominated. */
+    pod_array victims;
+    struct failure failure;
+    bool clears_nomination;
+    bool walked; /* The start index moves on by `examined`. */
+    size_t examined;
+    bool repeatable; /* Any pod of its class would fail in just this way, while the cluster stays as it is. */
+};
+
+struct question {
+    const struct pod *pod;
+    const struct node *nominated;
+    size_t start_index;
+    bool explained; /* Take no shortcuts, and keep what pipeline_explain needs. */
+};
+
+struct pipeline;
+
+struct pipeline *pipeline_create(const struct profile *profile, struct cluster *cluster, struct engine_options options,
+                                 struct permit_desk *permits);
+void pipeline_destroy(struct pipeline *pipeline);
+
+/* The result lasts until the pipeline's next call. */
+const struct decision *pipeline_decide(struct pipeline *pipeline, const struct question *question);
+
+/* After a failure: what stopped the nodes that came nearest. The text lasts as long as the catalog. */
+const char *pipeline_wait_reason(struct pipeline *pipeline);
+
+/* The rejectors of a starved pod on the present nodes; 0 if it would no longer be starved. */
+uint64_t pipeline_starved_rejectors(struct pipeline *pipeline, const struct pod *pod);
+
+/* For a starved pod: false if the node itself, whatever is on it, rejects the pod. */
+bool pipeline_node_suits(struct pipeline *pipeline, const struct pod *pod, const struct node *node);
+struct room pipeline_least_room(struct pipeline *pipeline, const struct pod *pod);
+
+bool pipeline_admits(struct pipeline *pipeline, const struct pod *pod);
+struct queue_key pipeline_queue_key(struct pipeline *pipeline, const struct pod *pod, int64_t timestamp_us);
+bool pipeline_overrides_backoff(const struct pipeline *pipeline);
+
+/* The kinds of event that any of the rejectors listens to, and whether this one wakes the pod. */
+unsigned pipeline_wake_events(const struct pipeline *pipeline, uint64_t rejectors);
+bool pipeline_wakes(struct pipeline *pipeline, uint64_t rejectors, const struct pod *pod,
+                    const struct cluster_event *event);
+
+/* Reserve and Permit, straight after a DECISION_NODE. `slots` gets the plugins that rejected, or that wait. */
+enum permit pipeline_reserve(struct pipeline *pipeline, const struct node *node, uint64_t *slots, int64_t *timeout_us);
+void pipeline_unreserve(struct pipeline *pipeline, const struct pod *pod, const struct node *node);
+
+/* PreBind and Bind. On a failure `slots` gets the plugin that rejected, if one did. */
+bool pipeline_bind(struct pipeline *pipeline, const struct pod *pod, const struct node *node, uint64_t *slots);
+void pipeline_post_bind(struct pipeline *pipeline, const struct pod *pod, const struct node *node);

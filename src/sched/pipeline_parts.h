@@ -1,0 +1,104 @@
+/* The inside of a pipeline, shared by the files that make it up. */
+#pragma once
+
+#include "sched/pipeline.h"
+
+struct instance {
+    const struct plugin *plugin;
+    void *state;
+    size_t slot;
+    int32_t weight;
+    bool has_pre_filter, has_pre_score; /* Enabled by the profile. */
+};
+
+/* The instances whose hook at one extension point is enabled and exists, in order. */
+struct hook_list {
+    size_t count;
+    const struct instance *items[PROFILE_PLUGIN_LIMIT];
+};
+
+struct what_if {
+    struct usage_copy usage;
+    VEC(int32_t) deltas;
+    VEC(struct change) changes;
+    struct node_view view;
+};
+
+/* What the leading DEPENDS_ON_NODE filters say about one spec, block by block, filled as it is needed. */
+struct suitability {
+    const struct pod_spec *spec;
+    uint64_t node_version;
+    VEC(uint64_t) words; /* For each block: whether it is known, the nodes that pass, then those each filter rejects. */
+};
+
+enum { SUITABILITY_CACHE_SIZE = 1024 };
+
+typedef VEC(uint64_t) bit_array;
+
+struct pipeline {
+    const struct profile *profile;
+    struct engine_options options;
+    struct instance instances[PROFILE_PLUGIN_LIMIT];
+    struct hook_list hooks[POINT_COUNT];
+    struct hook_list unprepared_filters; /* Their pre_filter is switched off, but must be called. */
+    size_t leading_filters;              /* How many filters at the start are DEPENDS_ON_NODE. */
+    const struct instance *room_filter;
+    bool all_declared;
+
+    struct cycle cycle;
+    struct decision decision;
+    const char *error_plugin, *error_text;
+    bool error_in_score;
+
+    /* PreFilter */
+    const struct instance *pre_filter_rejector, *namer;
+    enum verdict_code pre_filter_code;
+    GString *rejection;
+    VEC(symbol) named, allowed;
+    uint64_t skipped; /* Bits by slot. */
+    size_t delta_count;
+    struct hook_list filters, adjusters; /* Those that are not skipped. */
+    size_t active_leading;
+
+    /* Filter. Bit sets are by position. */
+    bit_array examined, feasible, resolvable;
+    bit_array rejected; /* By block, then by index in `filters`. */
+    bool resolvable_is_complete;
+    size_t feasible_count, first_position, walk_length;
+    node_array feasible_nodes;
+    bool feasible_nodes_are_listed;
+    struct what_if what_if, with_nominees;
+    struct suitability *suitability[SUITABILITY_CACHE_SIZE];
+
+    /* Score */
+    VEC(int32_t) totals;
+    VEC(int64_t) scores;
+    VEC(int64_t) kept_scores; /* When explaining: by score plugin, then by feasible node. */
+    uint64_t scorers;         /* Bits by index in the score hooks: those that did not skip. */
+};
+
+static inline uint64_t *pipeline_rejected(const struct pipeline *pipeline, size_t block)
+{
+    return pipeline->rejected.items + block * pipeline->filters.count;
+}
+
+/* pre_filter.c. Returns false if the pod is rejected. */
+bool pipeline_pre_filter(struct pipeline *pipeline);
+
+/* what_if.c. Judges the node as it is, nominated pods included. */
+struct judgement pipeline_judge_node(struct pipeline *pipeline, const struct node *node);
+
+/* suitability.c. The block's words from the cache: the nodes that pass, then those each leading filter rejects. */
+const uint64_t *pipeline_suitable(struct pipeline *pipeline, size_t block);
+
+/* filtering.c */
+void pipeline_clear_verdicts(struct pipeline *pipeline);
+bool pipeline_try_node(struct pipeline *pipeline, const struct node *node);
+void pipeline_filter(struct pipeline *pipeline, size_t start_index);
+uint64_t pipeline_rejectors(struct pipeline *pipeline);
+bool pipeline_room_comes_first(const struct pipeline *pipeline);
+
+/* scoring.c. NULL on an error. */
+struct node *pipeline_score(struct pipeline *pipeline);
+
+const char *instance_reason(const struct instance *instance, size_t index);

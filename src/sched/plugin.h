@@ -1,0 +1,204 @@
+/* What a scheduler plugin is. A plugin exports one const table and leaves unused hooks NULL. It reads the cluster; the
+ * scheduler changes it. Every hook gets the plugin's own state, which is per run and per profile. */
+#pragma once
+
+#include "cluster/cluster.h"
+
+enum extension_point {
+    POINT_PRE_ENQUEUE,
+    POINT_QUEUE_SORT,
+    POINT_PRE_FILTER,
+    POINT_FILTER,
+    POINT_POST_FILTER,
+    POINT_PRE_SCORE,
+    POINT_SCORE,
+    POINT_RESERVE,
+    POINT_PERMIT,
+    POINT_PRE_BIND,
+    POINT_BIND,
+    POINT_POST_BIND,
+    POINT_COUNT,
+};
+
+/* As configurations spell them; NULL-terminated. */
+extern const char *const extension_point_names[POINT_COUNT + 1];
+
+#define AT(point) (1U << POINT_##point)
+
+enum { SCORE_MAX = 100 };
+
+enum verdict_code {
+    VERDICT_FITS,
+    VERDICT_SKIP,         /* From pre_filter: the filter has nothing to say about this pod. */
+    VERDICT_NO_ROOM,      /* Rejected, but preemption may help. */
+    VERDICT_UNRESOLVABLE, /* Rejected, and evicting pods cannot change that. */
+};
+
+struct verdict {
+    enum verdict_code code;
+    uint64_t reasons; /* Bits that index the plugin's reasons. */
+};
+
+#define FITS ((struct verdict){VERDICT_FITS, 0})
+#define REJECT(code, reason) ((struct verdict){VERDICT_##code, bit(reason)})
+
+enum score_plan {
+    SCORE_EACH_NODE,
+    SCORE_UNIFORM, /* Every node will score the same, so the fast engine need not ask. */
+    SCORE_SKIP,    /* Leave the plugin out of the sum. */
+};
+
+/* What a plugin's verdicts, and its order of the queue, depend on. The fast engine takes shortcuts only so far as every
+ * plugin of a profile declares this. No declared plugin may tell apart two pods with the same pod_class. */
+enum dependence {
+    DEPENDS_ON_ANYTHING,
+    DEPENDS_ON_NODE,    /* The pod's spec and the node itself, not what is on it. Rejections are unresolvable. */
+    DEPENDS_ON_ROOM,    /* Requests against what is free. More pods on a node never help. See `least_room`. */
+    DEPENDS_ON_PODS,    /* Any of the cluster's state, but whether pre_filter skips depends on the spec alone. */
+    DEPENDS_ON_CLUSTER, /* Any of the cluster's state. */
+};
+
+enum cluster_event_kind {
+    EVENT_POD_GONE = 1, /* A placed pod, or a nomination. */
+    EVENT_POD_PLACED = 2,
+    EVENT_NODE_ADDED = 4,
+    EVENT_NODE_REMOVED = 8,
+    EVENT_NODE_UNCORDONED = 16,
+    EVENT_NODE_TAINTS_CHANGED = 32,
+    EVENT_VOLUME_BOUND = 64,
+    EVENT_NODE_CORDONED = 128,
+    EVENTS_ALL = 255,
+};
+
+struct cluster_event {
+    enum cluster_event_kind kind;
+    const struct node *node;
+    const struct pod *pod;
+    taint_list old_taints;
+};
+
+/* Lower goes first; submission numbers settle ties. */
+struct queue_key {
+    int64_t major, minor;
+};
+
+struct change {
+    const struct pod *pod;
+    int sign;
+};
+
+/* A node as a filter must judge it: as it is, or with pods added and taken away in a what-if. */
+struct node_view {
+    const struct node *node;
+    const struct usage *usage;
+    const int32_t *deltas;       /* What the plugins' `adjust` hooks made of the changes; NULL outside a what-if. */
+    LIST(struct change) changes; /* Those of pods with volumes. */
+};
+
+static inline int32_t view_delta(const struct node_view *view, size_t slot)
+{
+    return view->deltas ? view->deltas[slot] : 0;
+}
+
+/* Positions in the cluster's order, in multiples of 8. */
+struct span {
+    size_t begin, end;
+};
+
+enum post_filter_result {
+    POST_FILTER_NO_HELP,
+    POST_FILTER_NOMINATED, /* It has called cycle_nominate. */
+    POST_FILTER_ERROR,     /* Later plugins do not run. */
+};
+
+enum permit { PERMIT_ALLOW, PERMIT_WAIT, PERMIT_REJECT };
+
+struct cycle;
+
+struct plugin {
+    const char *name;
+    const char *summary;
+    const char *const *arguments; /* NULL-terminated keys. */
+    unsigned points;              /* Where a configuration may enable it. */
+    enum dependence dependence;
+
+    /* kube-scheduler's error when filter runs without pre_filter, or score without pre_score. Where it is NULL, the
+     * earlier hook is called all the same, and only a skip is honoured. */
+    const char *error_without_pre_filter, *error_without_pre_score;
+
+    /* Once for each profile. `arguments` is NULL for the defaults. The result lives in the catalog's arena. */
+    const void *(*configure)(struct reading *in, const struct doc *arguments);
+
+    /* The state starts as zeroes. */
+    size_t state_size;
+    void (*start)(void *state, const void *configured, struct cluster *cluster);
+    void (*stop)(void *state);
+
+    /* Whether the pod may enter the queue. */
+    bool (*pre_enqueue)(void *state, const struct pod *pod);
+
+    /* If the plugin declares a dependence, this may read only the priority and the timestamp. */
+    struct queue_key (*queue_sort)(void *state, const struct pod *pod, int64_t timestamp_us);
+    bool overrides_backoff; /* Woken pods go by `queue_sort` alone, not first by the end of their backoff. */
+
+    /* To reject, return cycle_reject(...). */
+    enum verdict_code (*pre_filter)(void *state, struct cycle *cycle);
+
+    /* A what-if adds a pod to the node (`sign` 1) or takes one away (-1). Record the effect in the slots that
+     * pre_filter got from cycle_reserve_deltas. */
+    void (*adjust)(void *state, const struct cycle *cycle, const struct node *node, const struct pod *other, int sign,
+                   int32_t *deltas);
+
+    struct verdict (*filter)(void *state, const struct cycle *cycle, const struct node_view *view);
+    const char *const *reasons;
+    const char *(*reason)(void *state, size_t index); /* In place of `reasons`. */
+
+    /* For the fast engine: of the `asked` nodes in a block of 64, those that fit, and those not rejected as
+     * unresolvable. Both or neither. */
+    uint64_t (*filter_batch)(void *state, const struct cycle *cycle, size_t block, uint64_t asked);
+    uint64_t (*resolvable_batch)(void *state, const struct cycle *cycle, size_t block, uint64_t asked);
+
+    /* With DEPENDS_ON_ROOM: a node with less than this rejects the pod. */
+    struct room (*least_room)(void *state, const struct pod *pod);
+
+    enum post_filter_result (*post_filter)(void *state, struct cycle *cycle);
+
+    enum score_plan (*pre_score)(void *state, struct cycle *cycle);
+    int64_t (*score)(void *state, const struct cycle *cycle, const struct node *node);
+
+    /* Brings the scores of cycle_feasible's nodes into 0..SCORE_MAX. */
+    void (*normalize)(void *state, const struct cycle *cycle, int64_t *scores, size_t count);
+
+    /* For the fast engine, if there is no `normalize`: adds weight * score to `totals`, by position. Returns false,
+     * having done nothing, if it cannot be exact for this pod and cluster. */
+    bool (*score_batch)(void *state, const struct cycle *cycle, struct span span, int32_t weight, int32_t *totals);
+
+    /* From here on the pod counts as placed. If any step fails, every plugin's `unreserve` runs. */
+    bool (*reserve)(void *state, struct cycle *cycle, const struct node *node);
+    void (*unreserve)(void *state, const struct pod *pod, const struct node *node);
+    enum permit (*permit)(void *state, struct cycle *cycle, const struct node *node, int64_t *timeout_us);
+    bool (*pre_bind)(void *state, const struct pod *pod, const struct node *node);
+    bool (*bind)(void *state, const struct pod *pod, const struct node *node); /* False passes the pod on. */
+    void (*post_bind)(void *state, const struct pod *pod, const struct node *node);
+
+    /* The kinds of event that may wake a pod which this plugin rejected, and whether one does (NULL: always).
+     * A plugin that names none is woken by all. */
+    unsigned wake_events;
+    bool (*wakes)(void *state, const struct pod *pod, const struct cluster_event *event);
+};
+
+/* The usual `normalize` hooks: the highest score becomes SCORE_MAX, or, reversed, 0. */
+void normalize_by_highest(void *state, const struct cycle *cycle, int64_t *scores, size_t count);
+void normalize_reversed(void *state, const struct cycle *cycle, int64_t *scores, size_t count);
+
+/* Stretches the scores over the whole range, and gives SCORE_MAX to the highest alone, however small its lead. */
+void normalize_keeping_winner(void *state, const struct cycle *cycle, int64_t *scores, size_t count);
+
+struct score_range {
+    int64_t lowest, highest;
+};
+
+struct score_range score_range_of(const int64_t *scores, size_t count);
+
+/* A `start` hook for a plugin whose state is one pointer, to what `configure` made. */
+void start_with_configured(void *state, const void *configured, struct cluster *cluster);

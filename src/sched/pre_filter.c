@@ -1,0 +1,91 @@
+#include <stdarg.h>
+
+#include "sched/pipeline_parts.h"
+
+enum verdict_code cycle_reject(struct cycle *cycle, enum verdict_code code, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_string_vprintf(cycle->pipeline->rejection, format, arguments);
+    va_end(arguments);
+    return code;
+}
+
+size_t cycle_reserve_deltas(struct cycle *cycle, size_t count)
+{
+    cycle->pipeline->delta_count += count;
+    return cycle->pipeline->delta_count - count;
+}
+
+void cycle_allow_only(struct cycle *cycle, symbol node_name)
+{
+    struct pipeline *pipeline = cycle->pipeline;
+    if (!symbols_contain((symbol_list){pipeline->named.items, pipeline->named.count}, node_name))
+        vec_push(&pipeline->named, node_name);
+}
+
+/* Narrows the allowed names to those that the plugin has just given. */
+static enum verdict_code intersect_names(struct pipeline *pipeline, const struct instance *instance)
+{
+    const struct instance *earlier = pipeline->namer;
+    size_t kept = 0;
+    FOR_EACH (name, pipeline->named)
+        if (!earlier || symbols_contain((symbol_list){pipeline->allowed.items, pipeline->allowed.count}, *name))
+            pipeline->named.items[kept++] = *name;
+    pipeline->allowed.count = pipeline->named.count = 0;
+    for (size_t i = 0; i < kept; i++)
+        vec_push(&pipeline->allowed, pipeline->named.items[i]);
+    pipeline->namer = instance;
+    if (kept || !earlier)
+        return VERDICT_FITS;
+    const char *a = earlier->plugin->name, *b = instance->plugin->name;
+    return cycle_reject(&pipeline->cycle, VERDICT_UNRESOLVABLE,
+                        "node(s) didn't satisfy plugin(s) [%s %s] simultaneously", strcmp(a, b) < 0 ? a : b,
+                        strcmp(a, b) < 0 ? b : a);
+}
+
+static void list_active_filters(struct pipeline *pipeline)
+{
+    const struct hook_list *all = &pipeline->hooks[POINT_FILTER];
+    for (size_t i = 0; i < all->count; i++) {
+        const struct instance *filter = all->items[i];
+        if (pipeline->skipped & bit(filter->slot))
+            continue;
+        pipeline->filters.items[pipeline->filters.count++] = filter;
+        pipeline->active_leading += i < pipeline->leading_filters;
+        if (filter->plugin->adjust && filter->has_pre_filter)
+            pipeline->adjusters.items[pipeline->adjusters.count++] = filter;
+    }
+}
+
+bool pipeline_pre_filter(struct pipeline *pipeline)
+{
+    pipeline->skipped = 0;
+    pipeline->delta_count = pipeline->filters.count = pipeline->adjusters.count = pipeline->active_leading = 0;
+    pipeline->namer = NULL;
+    for (size_t i = 0; i < pipeline->unprepared_filters.count; i++) {
+        const struct instance *instance = pipeline->unprepared_filters.items[i];
+        if (instance->plugin->pre_filter(instance->state, &pipeline->cycle) == VERDICT_SKIP)
+            pipeline->skipped |= bit(instance->slot);
+    }
+    pipeline->named.count = 0;
+    const struct hook_list *hooks = &pipeline->hooks[POINT_PRE_FILTER];
+    for (size_t i = 0; i < hooks->count; i++) {
+        const struct instance *instance = hooks->items[i];
+        enum verdict_code code = instance->plugin->pre_filter(instance->state, &pipeline->cycle);
+        if (code == VERDICT_SKIP) {
+            pipeline->skipped |= bit(instance->slot);
+            continue;
+        }
+        if (code == VERDICT_FITS && pipeline->named.count)
+            code = intersect_names(pipeline, instance);
+        if (code == VERDICT_FITS)
+            continue;
+        pipeline->pre_filter_rejector = instance;
+        pipeline->pre_filter_code = code;
+        if (code == VERDICT_UNRESOLVABLE)
+            return false;
+    }
+    list_active_filters(pipeline);
+    return !pipeline->pre_filter_rejector;
+}

@@ -1,0 +1,33 @@
+#include "sched/rank_heap.h"
+
+static void put(rank_heap *heap, size_t at, struct ranked item)
+{
+    heap->items[at] = item;
+    item.applicant->heap_index = at;
+}
+
+static void settle(rank_heap *heap, size_t at, struct ranked item)
+{
+    for (; at && rank_precedes(&item.rank, &heap->items[(at - 1) / 2].rank); at = (at - 1) / 2)
+        put(heap, at, heap->items[(at - 1) / 2]);
+    for (size_t child; (child = 2 * at + 1) < heap->count; at = child) {
+        child += child + 1 < heap->count && rank_precedes(&heap->items[child + 1].rank, &heap->items[child].rank);
+        if (!rank_precedes(&heap->items[child].rank, &item.rank))
+            break;
+        put(heap, at, heap->items[child]);
+    }
+    put(heap, at, item);
+}
+
+void rank_heap_push(rank_heap *heap, struct applicant *applicant, struct rank rank)
+{
+    vec_cover(heap, heap->count);
+    settle(heap, heap->count - 1, (struct ranked){rank, applicant});
+}
+
+void rank_heap_remove(rank_heap *heap, const struct applicant *applicant)
+{
+    struct ranked last = heap->items[--heap->count];
+    if (last.applicant != applicant)
+        settle(heap, applicant->heap_index, last);
+}

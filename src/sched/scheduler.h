@@ -1,0 +1,48 @@
+/* One scheduler: a queue, a pipeline for each profile, and a view of the cluster. It proposes; the world commits. */
+#pragma once
+
+#include "sched/applicant.h"
+#include "sched/explanation.h"
+
+enum proposal_kind { PROPOSAL_BIND, PROPOSAL_PREEMPT };
+
+struct proposal {
+    enum proposal_kind kind;
+    struct applicant *applicant; /* With PROPOSAL_BIND it is already assumed in the view. */
+    struct node *node;
+    const pod_array *victims; /* Lasts until the next proposal. */
+};
+
+/* Hears of each attempt on a watched pod, and takes over the explanation. */
+typedef void attempt_watcher(void *context, const struct pod *pod, struct explanation *explanation, int64_t now_us);
+
+struct scheduler;
+
+/* Borrows the configuration and the view. */
+struct scheduler *scheduler_create(const struct scheduler_config *config, struct cluster *cluster,
+                                   struct engine_options options);
+void scheduler_destroy(struct scheduler *scheduler);
+
+void scheduler_watch(struct scheduler *scheduler, attempt_watcher *watcher, void *context);
+
+/* `nominated` is usually NULL. The applicant must stay in place until it is bound or withdrawn. */
+void scheduler_submit(struct scheduler *scheduler, struct applicant *applicant, struct node *nominated, int64_t now_us);
+void scheduler_withdraw(struct scheduler *scheduler, struct applicant *applicant, int64_t now_us);
+
+/* Attempts pods until there is something to commit, or no pod is ready. */
+bool scheduler_propose(struct scheduler *scheduler, int64_t now_us, struct proposal *proposal);
+void scheduler_confirm_binding(struct scheduler *scheduler, const struct proposal *proposal, int64_t now_us);
+
+/* Call this after each change to the view that the scheduler did not make itself. */
+void scheduler_notify(struct scheduler *scheduler, const struct cluster_event *event, int64_t now_us);
+
+/* Call this before removing a node: pods that are only assumed there go back to the queue. */
+void scheduler_vacate(struct scheduler *scheduler, const struct node *node, int64_t now_us);
+
+/* When the scheduler next has something to do unprompted, or TIME_NEVER. With `unsettled`, retries that cannot come out
+ * differently do not count. */
+int64_t scheduler_next_timer_us(const struct scheduler *scheduler, bool unsettled);
+void scheduler_run_timers(struct scheduler *scheduler, int64_t now_us);
+
+/* What an attempt on the pod would decide now. It changes nothing. */
+struct explanation *scheduler_explain(struct scheduler *scheduler, const struct pod *pod, const struct node *nominated);

@@ -1,0 +1,152 @@
+/* Adds up the plugins' scores for the feasible nodes, and picks the best. */
+#include "base/check.h"
+#include "base/lanes.h"
+#include "sched/pipeline_parts.h"
+
+enum {
+    LANES = 8,
+    INFEASIBLE = -(1 << 30), /* Stays negative whatever is added. */
+    BATCH_SPEEDUP = 8,       /* How many nodes a batch scores in the time of one per-node call, roughly. */
+};
+
+/* The walk, which may have wrapped around, as one or two spans that do not overlap. */
+struct spans {
+    size_t count;
+    struct span items[2];
+};
+
+static size_t round_up(size_t position)
+{
+    return (position + LANES - 1) / LANES * LANES;
+}
+
+static struct spans walked_spans(const struct pipeline *pipeline)
+{
+    size_t count = pipeline->cycle.cluster->order.count;
+    size_t begin = pipeline->first_position / LANES * LANES, end = pipeline->first_position + pipeline->walk_length;
+    if (end <= count)
+        return (struct spans){1, {{begin, round_up(end)}}};
+    if (round_up(end - count) >= begin)
+        return (struct spans){1, {{0, round_up(count)}}};
+    return (struct spans){2, {{0, round_up(end - count)}, {begin, round_up(count)}}};
+}
+
+ALWAYS_INLINE bool clear_totals(enum kernel kernel, const uint64_t *feasible, struct span span,
+                                int32_t *restrict totals)
+{
+    static const int32_t lane_bits[LANES] = {1, 2, 4, 8, 16, 32, 64, 128};
+    for (size_t position = span.begin; position < span.end; position += LANES) {
+        int32_t lanes = (int32_t)(feasible[position / WORD_BITS] >> position % WORD_BITS & 0xff);
+#pragma GCC unroll 1
+        for (size_t lane = 0; lane < LANES; lane++)
+            totals[position + lane] = lanes & lane_bits[lane] ? 0 : INFEASIBLE;
+    }
+    return true;
+}
+PER_KERNEL(bool, clear_totals, (const uint64_t *feasible, struct span span, int32_t *totals), feasible, span, totals);
+
+struct pick {
+    int32_t total;
+    uint64_t draw;
+    size_t position;
+};
+
+/* Among equal totals the highest draw wins, which is uniform and does not depend on the order of looking. */
+static void consider(struct pick *pick, int32_t total, uint64_t draw, size_t position)
+{
+    if (total > pick->total || (total == pick->total && draw >= pick->draw))
+        *pick = (struct pick){total, draw, position};
+}
+
+ALWAYS_INLINE struct pick pick_in_span(enum kernel kernel, const struct cycle *cycle, const int32_t *totals,
+                                       struct span span, struct pick pick)
+{
+    int32_t best = pick.total;
+    for (size_t position = span.begin; position < span.end; position++)
+        best = MAX(best, totals[position]);
+    for (size_t position = span.begin; position < span.end; position += LANES) {
+        FOR_EACH_BIT (lane, eight_equal(kernel, totals + position, best))
+            consider(&pick, best, hash_mix(cycle->pod->chance, cycle->cluster->columns.name_hashes[position + lane]),
+                     position + lane);
+    }
+    return pick;
+}
+PER_KERNEL(struct pick, pick_in_span,
+           (const struct cycle *cycle, const int32_t *totals, struct span span, struct pick pick), cycle, totals, span,
+           pick);
+
+static void score_each_node(struct pipeline *pipeline, const struct instance *scorer, size_t index)
+{
+    const struct cycle *cycle = &pipeline->cycle;
+    const node_array *nodes = cycle_feasible(cycle);
+    vec_reserve(&pipeline->scores, nodes->count);
+    int64_t *scores = pipeline->scores.items;
+    for (size_t i = 0; i < nodes->count; i++)
+        scores[i] = scorer->plugin->score(scorer->state, cycle, nodes->items[i]);
+    if (scorer->plugin->normalize)
+        scorer->plugin->normalize(scorer->state, cycle, scores, nodes->count);
+    for (size_t i = 0; i < nodes->count; i++) {
+        CHECK(scores[i] >= 0 && scores[i] <= SCORE_MAX);
+        pipeline->totals.items[nodes->items[i]->position] += (int32_t)scores[i] * scorer->weight;
+    }
+    if (cycle->post_filter_text) {
+        vec_reserve(&pipeline->kept_scores, (index + 1) * nodes->count);
+        memcpy(pipeline->kept_scores.items + index * nodes->count, scores, nodes->count * sizeof *scores);
+    }
+}
+
+static bool score_in_batches(struct pipeline *pipeline, const struct instance *scorer, const struct spans *spans)
+{
+    for (size_t i = 0; i < spans->count; i++)
+        if (!scorer->plugin->score_batch ||
+            !scorer->plugin->score_batch(scorer->state, &pipeline->cycle, spans->items[i], scorer->weight,
+                                         pipeline->totals.items))
+            return false;
+    return spans->count;
+}
+
+static bool add_scores(struct pipeline *pipeline, const struct spans *spans)
+{
+    const struct hook_list *scorers = &pipeline->hooks[POINT_SCORE];
+    for (size_t i = 0; i < scorers->count; i++) {
+        const struct instance *scorer = scorers->items[i];
+        if (!scorer->has_pre_score && scorer->plugin->error_without_pre_score) {
+            pipeline->error_plugin = scorer->plugin->name;
+            pipeline->error_text = scorer->plugin->error_without_pre_score;
+            pipeline->error_in_score = true;
+            return false;
+        }
+        enum score_plan plan =
+            scorer->plugin->pre_score ? scorer->plugin->pre_score(scorer->state, &pipeline->cycle) : SCORE_EACH_NODE;
+        if (plan == SCORE_SKIP || (plan == SCORE_UNIFORM && pipeline->cycle.takes_shortcuts))
+            continue;
+        pipeline->scorers |= bit(i);
+        if (!score_in_batches(pipeline, scorer, spans))
+            score_each_node(pipeline, scorer, i);
+    }
+    return true;
+}
+
+struct node *pipeline_score(struct pipeline *pipeline)
+{
+    const struct cycle *cycle = &pipeline->cycle;
+    const struct cluster *cluster = cycle->cluster;
+    bool dense = cycle->takes_shortcuts && pipeline->feasible_count > 1 &&
+                 pipeline->feasible_count * BATCH_SPEEDUP > pipeline->walk_length;
+    struct spans spans = dense ? walked_spans(pipeline) : (struct spans){0};
+    vec_reserve(&pipeline->totals, round_up(cluster->order.count));
+    int32_t *totals = pipeline->totals.items;
+    for (size_t i = 0; i < spans.count; i++)
+        clear_totals_by_kernel[cycle->kernel](pipeline->feasible.items, spans.items[i], totals);
+    const node_array *listed = dense ? &(const node_array){0} : cycle_feasible(cycle);
+    FOR_EACH (node, *listed)
+        totals[(*node)->position] = 0;
+    if (pipeline->feasible_count > 1 && !add_scores(pipeline, &spans))
+        return NULL;
+    struct pick pick = {0};
+    for (size_t i = 0; i < spans.count; i++)
+        pick = pick_in_span_by_kernel[cycle->kernel](cycle, totals, spans.items[i], pick);
+    FOR_EACH (node, *listed)
+        consider(&pick, totals[(*node)->position], hash_mix(cycle->pod->chance, (*node)->name_hash), (*node)->position);
+    return cluster->order.items[pick.position];
+}

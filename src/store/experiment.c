@@ -1,0 +1,112 @@
+#include "store/experiment.h"
+
+#include <math.h>
+
+#include "text/doc_reader.h"
+
+static const char *keep(struct experiment *experiment, sqlite3_stmt *row, int column)
+{
+    return arena_format(&experiment->arena, "%s", row_text(row, column));
+}
+
+static const struct doc *keep_json(struct experiment *experiment, sqlite3_stmt *row, int column, struct error *err)
+{
+    return *row_text(row, column)
+               ? doc_read_text(row_text(row, column), (struct where){store_path(experiment->store), 0},
+                               &experiment->arena, err)
+               : NULL;
+}
+
+static struct metrics unknown_metrics(void)
+{
+    struct metrics metrics;
+    for (size_t metric = 0; metric < METRIC_COUNT; metric++)
+        metrics.values[metric] = NAN;
+    return metrics;
+}
+
+static struct stored_run load_run(struct experiment *experiment, int64_t id, int64_t seed)
+{
+    struct stored_run run = {id, seed, unknown_metrics()};
+    EACH_ROW (row, experiment->store,
+              "SELECT 0, name, value FROM metrics WHERE run_id = ?1 UNION ALL SELECT slice, name, value FROM "
+              "slice_metrics WHERE run_id = ?1",
+              "i", id) {
+        size_t slice = (size_t)sqlite3_column_int(row, 0);
+        enum metric metric = metric_named(row_text(row, 1));
+        if (slice == run.slices.count + 1)
+            vec_push(&run.slices, unknown_metrics());
+        if (metric < METRIC_COUNT && slice <= run.slices.count)
+            (slice ? &run.slices.items[slice - 1] : &run.metrics)->values[metric] = row_number(row, 2);
+    }
+    EACH_ROW (row, experiment->store, "SELECT text FROM warnings WHERE run_id = ? ORDER BY position", "i", id)
+        notices_add(&experiment->warnings, "%s", row_text(row, 0));
+    return run;
+}
+
+static void load_runs(struct experiment *experiment, int64_t only_run, struct error *err)
+{
+    EACH_ROW (
+        row, experiment->store,
+        "SELECT runs.id, seed, name, swept, scenario FROM variants JOIN runs ON runs.experiment_id = ?1 AND variant = "
+        "name WHERE variants.experiment_id = ?1 AND status = 'complete' AND ?2 IN (0, runs.id) ORDER BY position, seed",
+        "ii", experiment->id, only_run) {
+        if (!experiment->variants.count || strcmp(vec_last(&experiment->variants).name, row_text(row, 2)) != 0)
+            vec_push(&experiment->variants,
+                     (struct stored_variant){keep(experiment, row, 2), keep_json(experiment, row, 3, err)});
+        if (!experiment->run_count++)
+            experiment->scenario = keep(experiment, row, 4);
+        vec_push(&vec_last(&experiment->variants).runs,
+                 load_run(experiment, sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1)));
+    }
+}
+
+bool experiment_load(struct store *store, struct experiment_choice choice, struct experiment *experiment,
+                     struct error *err)
+{
+    *experiment = (struct experiment){.store = store};
+    experiment->id = store_run(
+        store,
+        "SELECT max(experiment_id) FROM runs WHERE status = 'complete' AND ?1 IN (0, experiment_id) AND ?2 IN (0, id)",
+        "ii", choice.experiment_id, choice.run_id);
+    EACH_ROW (row, store,
+              "SELECT command, command_line, created_at, planned_runs, answer FROM experiments WHERE id = ?", "i",
+              experiment->id) {
+        experiment->command = keep(experiment, row, 0);
+        experiment->command_line = keep(experiment, row, 1);
+        experiment->created_at = keep(experiment, row, 2);
+        experiment->planned_runs = choice.run_id ? 1 : (size_t)sqlite3_column_int64(row, 3);
+        experiment->answer = choice.run_id ? NULL : keep_json(experiment, row, 4, err);
+    }
+    load_runs(experiment, choice.run_id, err);
+    if (store_failed(store))
+        return false;
+    if (!experiment->run_count)
+        error_at(err, (struct where){store_path(store), 0}, "'podsim runs' lists what the database holds",
+                 "there is no finished run%s",
+                 choice.run_id          ? " of that number"
+                 : choice.experiment_id ? " in that experiment"
+                                        : "");
+    return !failed(err);
+}
+
+void experiment_free(struct experiment *experiment)
+{
+    FOR_EACH (variant, experiment->variants) {
+        FOR_EACH (run, variant->runs)
+            vec_free(&run->slices);
+        vec_free(&variant->runs);
+    }
+    vec_free(&experiment->variants);
+    notices_free(&experiment->warnings);
+    arena_free(&experiment->arena);
+}
+
+double variant_mean(const struct stored_variant *variant, enum metric metric)
+{
+    double first = variant->runs.items[0].metrics.values[metric], sum = 0;
+    /* Summing offsets keeps the mean of equal values exact. */
+    FOR_EACH (run, variant->runs)
+        sum += run->metrics.values[metric] - first;
+    return first + sum / (double)variant->runs.count;
+}

@@ -1,0 +1,42 @@
+/* An experiment's finished runs, read back. */
+#pragma once
+
+#include "metrics/results.h"
+#include "store/store.h"
+#include "text/doc.h"
+
+struct stored_run {
+    int64_t id, seed;
+    struct metrics metrics;
+    VEC(struct metrics) slices;
+};
+
+struct stored_variant {
+    const char *name;
+    const struct doc *swept;     /* A map from each swept key to this variant's value. */
+    VEC(struct stored_run) runs; /* By seed; never empty. */
+};
+
+struct experiment {
+    struct store *store;
+    int64_t id;
+    const char *command, *command_line, *scenario, *created_at;
+    const struct doc *answer; /* What a search found; NULL for other commands. */
+    size_t planned_runs, run_count;
+    VEC(struct stored_variant) variants; /* The first is the baseline. */
+    struct notices warnings;
+    struct arena arena;
+};
+
+/* Zeroes choose the latest experiment that has a finished run, and all of its runs. */
+struct experiment_choice {
+    int64_t experiment_id, run_id;
+};
+
+/* Free the experiment whether or not this succeeds. */
+bool experiment_load(struct store *store, struct experiment_choice choice, struct experiment *experiment,
+                     struct error *err);
+void experiment_free(struct experiment *experiment);
+
+/* Over the variant's runs. */
+double variant_mean(const struct stored_variant *variant, enum metric metric);

@@ -1,0 +1,157 @@
+#include "store/pod_writer.h"
+
+#include <pthread.h>
+
+#include "store/schema.h"
+
+enum { BATCH_ROWS = 32768, STATEMENT_ROWS = 32, COLUMNS = 14, NO_TIME = -1 };
+
+struct row {
+    const char *namespace, *node, *wait_reason;
+    int64_t arrived_us, bound_us, ended_us;
+    int64_t millicpu, memory_bytes, gpu_milli;
+    size_t name_offset;
+    uint32_t life;
+    int32_t priority;
+    enum outcome outcome;
+};
+
+struct batch {
+    struct store *store;
+    int64_t first_id;
+    VEC(struct row) rows;
+    VEC(char) names;
+};
+
+struct pod_writer {
+    struct batch filling, writing;
+    pthread_t thread;
+    bool has_thread;
+};
+
+static void bind_time(sqlite3_stmt *statement, int index, int64_t time_us)
+{
+    if (time_us == NO_TIME)
+        sqlite3_bind_null(statement, index);
+    else
+        sqlite3_bind_int64(statement, index, time_us);
+}
+
+static void bind_row(sqlite3_stmt *statement, int index, const struct batch *batch, size_t number)
+{
+    const struct row *row = &batch->rows.items[number];
+    sqlite3_bind_int64(statement, ++index, batch->first_id + (int64_t)number);
+    sqlite3_bind_text(statement, ++index, row->namespace, -1, SQLITE_STATIC);
+    sqlite3_bind_text(statement, ++index, batch->names.items + row->name_offset, -1, SQLITE_STATIC);
+    sqlite3_bind_int64(statement, ++index, row->life);
+    sqlite3_bind_text(statement, ++index, row->node, -1, SQLITE_STATIC);
+    sqlite3_bind_int64(statement, ++index, row->arrived_us);
+    bind_time(statement, ++index, row->bound_us);
+    bind_time(statement, ++index, row->ended_us);
+    sqlite3_bind_text(statement, ++index, outcome_names[row->outcome], -1, SQLITE_STATIC);
+    sqlite3_bind_int64(statement, ++index, row->priority);
+    sqlite3_bind_int64(statement, ++index, row->millicpu);
+    sqlite3_bind_int64(statement, ++index, row->memory_bytes);
+    sqlite3_bind_int64(statement, ++index, row->gpu_milli);
+    sqlite3_bind_text(statement, ++index, row->wait_reason, -1, SQLITE_STATIC);
+}
+
+/* Returns how many rows are written after it. A run that is made again has the same rows, so those of an interrupted
+ * try stay. */
+static size_t insert(const struct batch *batch, size_t done, size_t rows_at_once)
+{
+    g_autoptr(GString) sql = g_string_new("INSERT OR IGNORE INTO pod_rows VALUES ");
+    for (size_t i = 0; i < rows_at_once; i++)
+        g_string_append_printf(sql, "%s(?,?,?,?,?,?,?,?,?,?,?,?,?,?)", i ? "," : "");
+    sqlite3_stmt *statement = store_query(batch->store, sql->str, "");
+    for (; statement && done + rows_at_once <= batch->rows.count; done += rows_at_once) {
+        for (size_t i = 0; i < rows_at_once; i++)
+            bind_row(statement, (int)i * COLUMNS, batch, done + i);
+        store_repeat(batch->store, statement, "");
+    }
+    sqlite3_finalize(statement);
+    return done;
+}
+
+static void *write_batch(void *context)
+{
+    const struct batch *batch = context;
+    store_begin(batch->store);
+    insert(batch, insert(batch, 0, STATEMENT_ROWS), 1);
+    store_commit(batch->store);
+    return NULL;
+}
+
+static void wait_for_thread(struct pod_writer *writer)
+{
+    if (writer->has_thread)
+        pthread_join(writer->thread, NULL);
+    writer->has_thread = false;
+}
+
+static void hand_over(struct pod_writer *writer)
+{
+    wait_for_thread(writer);
+    struct batch spare = writer->writing;
+    writer->writing = writer->filling;
+    writer->filling = (struct batch){spare.store, writer->writing.first_id + BATCH_ROWS, spare.rows, spare.names};
+    writer->filling.rows.count = writer->filling.names.count = 0;
+    writer->has_thread = pthread_create(&writer->thread, NULL, write_batch, &writer->writing) == 0;
+    if (!writer->has_thread)
+        write_batch(&writer->writing);
+}
+
+static void on_pod(void *context, const struct life *life, enum news news, int64_t now_us)
+{
+    if (news != NEWS_LIFE_ENDED)
+        return;
+    struct batch *batch = &((struct pod_writer *)context)->filling;
+    const struct pod *pod = life_pod(life);
+    struct row row = {
+        .namespace = pod->spec->namespace,
+        .node = life->node ? life->node->name : NULL,
+        .wait_reason = life->node && life->bound_us == life->arrived_us ? NULL : life->applicant.wait_reason,
+        .arrived_us = life->arrived_us,
+        .bound_us = life->node ? life->bound_us : NO_TIME,
+        .ended_us = life->outcome < OUTCOME_RUNNING ? now_us : NO_TIME,
+        .millicpu = pod->demand.cpu.amount,
+        .memory_bytes = pod->demand.memory.amount,
+        .gpu_milli = pod->demand.gpu_milli,
+        .name_offset = batch->names.count,
+        .life = MAX(pod->life, 1),
+        .priority = pod->priority,
+        .outcome = life->outcome,
+    };
+    size_t bytes = strlen(pod->name) + 1;
+    vec_reserve(&batch->names, batch->names.count + bytes);
+    memcpy(batch->names.items + batch->names.count, pod->name, bytes);
+    batch->names.count += bytes;
+    vec_push(&batch->rows, row);
+    if (batch->rows.count == BATCH_ROWS)
+        hand_over(context);
+}
+
+struct pod_writer *pod_writer_create(struct store *store, int64_t run_id)
+{
+    struct pod_writer *writer = g_new(struct pod_writer, 1);
+    *writer = (struct pod_writer){{store, run_id << POD_ROW_SHIFT}, {store}};
+    return writer;
+}
+
+struct observer pod_writer_observer(struct pod_writer *writer)
+{
+    return (struct observer){.context = writer, .pod_changed = on_pod};
+}
+
+void pod_writer_finish(struct pod_writer *writer)
+{
+    if (!writer)
+        return;
+    wait_for_thread(writer);
+    write_batch(&writer->filling);
+    vec_free(&writer->filling.rows);
+    vec_free(&writer->filling.names);
+    vec_free(&writer->writing.rows);
+    vec_free(&writer->writing.names);
+    g_free(writer);
+}

@@ -1,0 +1,136 @@
+#include "store/records.h"
+
+#include <inttypes.h>
+
+#include "text/json_writer.h"
+#include "version.h"
+
+int64_t record_experiment(struct store *store, const struct experiment_record *experiment)
+{
+    return store_run(
+        store, "INSERT INTO experiments VALUES (NULL, ?, ?, ?, ?, strftime('%Y-%m-%dT%H:%M:%SZ'), NULL) RETURNING id",
+        "sssi", experiment->command, experiment->command_line, FORMAT("%016" PRIx64, experiment->fingerprint),
+        (int64_t)experiment->planned_runs);
+}
+
+void record_variant(struct store *store, int64_t experiment_id, const char *name, const char *swept)
+{
+    store_run(
+        store,
+        "INSERT INTO variants SELECT ?1, coalesce(max(position) + 1, 0), ?2, ?3 FROM variants WHERE experiment_id = ?1",
+        "iss", experiment_id, name, swept);
+}
+
+static char *inputs_json(const struct scenario *scenario)
+{
+    struct json *json = json_create();
+    json_begin_list(json, NULL);
+    FOR_EACH (input, scenario->inputs) {
+        json_begin_map(json, NULL);
+        json_string(json, "path", input->path);
+        json_string(json, "xxh64", FORMAT("%016" PRIx64, input->hash));
+        json_end_map(json);
+    }
+    json_end_list(json);
+    return json_finish(json);
+}
+
+int64_t record_run_start(struct store *store, int64_t experiment_id, const struct scenario *scenario, uint64_t seed)
+{
+    int64_t id = store_run(store, "SELECT id FROM runs WHERE experiment_id = ? AND variant = ? AND seed = ?", "isi",
+                           experiment_id, scenario->variant, (int64_t)seed);
+    if (id)
+        return id;
+    g_autofree char *inputs = inputs_json(scenario);
+    return store_run(store, "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, 'interrupted', ?, ?, ?) RETURNING id",
+                     "ississs", experiment_id, scenario->name, scenario->variant, (int64_t)seed, PODSIM_VERSION,
+                     scenario->settings_json, inputs);
+}
+
+/* The statement for adding a row to one of a run's tables, with the run's id filled in. */
+static sqlite3_stmt *adding_to(struct store *store, const char *table, int64_t run_id, int more_columns)
+{
+    static const char marks[] = ",?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?";
+    return store_query(store, FORMAT("INSERT INTO %s VALUES (%" PRId64 "%.*s)", table, run_id, 2 * more_columns, marks),
+                       "");
+}
+
+static void record_metrics(struct store *store, int64_t run_id, const struct results *results)
+{
+    sqlite3_stmt *whole = adding_to(store, "metrics", run_id, 2),
+                 *sliced = adding_to(store, "slice_metrics", run_id, 3);
+    for (size_t metric = 0; metric < METRIC_COUNT; metric++) {
+        store_repeat(store, whole, "sd", metric_infos[metric].name, results->metrics.values[metric]);
+        for (size_t slice = 0; slice < results->slices.count; slice++)
+            store_repeat(store, sliced, "isd", (int64_t)slice + 1, metric_infos[metric].name,
+                         results->slices.items[slice].values[metric]);
+    }
+    sqlite3_finalize(whole);
+    sqlite3_finalize(sliced);
+}
+
+static const char *unless_empty(const char *text)
+{
+    return *text ? text : NULL;
+}
+
+static void record_cluster(struct store *store, int64_t run_id, const struct results *results)
+{
+    sqlite3_stmt *samples = adding_to(store, "samples", run_id, 14), *nodes = adding_to(store, "nodes", run_id, 13),
+                 *occupancy = adding_to(store, "occupancy", run_id, 2);
+    FOR_EACH (s, results->samples)
+        store_repeat(store, samples, "dddddddddddddi", to_seconds(s->time_us), to_seconds(s->duration_us),
+                     s->allocation[CPU], s->allocation[MEMORY], s->allocation[GPU], s->stranded[CPU],
+                     s->stranded[MEMORY], s->stranded[GPU], s->pods_running, s->pods_pending, s->nodes, s->nodes_up,
+                     s->nodes_used, (int64_t)s->preemptions);
+    FOR_EACH (n, results->nodes) {
+        store_repeat(store, nodes, "sssdddddddddi", n->name, unless_empty(n->pool), unless_empty(n->zone),
+                     n->allocatable[CPU], n->allocatable[MEMORY], n->allocatable[GPU], n->allocation[CPU],
+                     n->allocation[MEMORY], n->allocation[GPU], n->hours, n->used_hours, n->cost,
+                     (int64_t)n->pods_placed);
+        if (n->occupancy)
+            store_repeat(store, occupancy, "ss", n->name, n->occupancy);
+    }
+    sqlite3_finalize(samples);
+    sqlite3_finalize(nodes);
+    sqlite3_finalize(occupancy);
+}
+
+static void record_waits(struct store *store, int64_t run_id, const struct results *results)
+{
+    sqlite3_stmt *breakdowns = adding_to(store, "breakdowns", run_id, 8),
+                 *reasons = adding_to(store, "wait_reasons", run_id, 3),
+                 *quantiles = adding_to(store, "wait_quantiles", run_id, 2);
+    FOR_EACH (b, results->breakdowns)
+        store_repeat(store, breakdowns, "ssiiiddd", b->dimension, b->key, (int64_t)b->pods, (int64_t)b->never_placed,
+                     (int64_t)b->preemptions, b->wait_mean_s, b->wait_p50_s, b->wait_p99_s);
+    FOR_EACH (reason, results->wait_reasons)
+        store_repeat(store, reasons, "sid", reason->reason, (int64_t)reason->pods, reason->wait_s);
+    FOR_EACH (quantile, results->wait_quantiles)
+        store_repeat(store, quantiles, "dd", quantile->fraction, quantile->wait_s);
+    sqlite3_finalize(breakdowns);
+    sqlite3_finalize(reasons);
+    sqlite3_finalize(quantiles);
+}
+
+static void record_warnings(struct store *store, int64_t run_id, const struct notices *notices)
+{
+    FOR_EACH (text, notices->texts)
+        store_run(store, "INSERT INTO warnings SELECT ?1, count(*), ?2 FROM warnings WHERE run_id = ?1", "is", run_id,
+                  *text);
+}
+
+bool record_run_end(struct store *store, int64_t run_id, const struct scenario *scenario, const struct results *results)
+{
+    store_begin(store);
+    /* Two processes that resume one sweep may both have made this run. */
+    if (store_run(store, "UPDATE runs SET status = 'complete' WHERE id = ? AND status != 'complete' RETURNING id", "i",
+                  run_id)) {
+        record_metrics(store, run_id, results);
+        record_cluster(store, run_id, results);
+        record_waits(store, run_id, results);
+        record_warnings(store, run_id, &scenario->notices);
+        record_warnings(store, run_id, &results->notices);
+    }
+    return store_commit(store);
+}

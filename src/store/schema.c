@@ -1,0 +1,50 @@
+#include "store/schema.h"
+
+#include <glib.h>
+
+#define SHIFT G_STRINGIFY(POD_ROW_SHIFT)
+#define OF_RUN "run_id INTEGER NOT NULL REFERENCES runs, "
+
+/* clang-format off */
+const char schema_sql[] =
+    "PRAGMA application_id = " G_STRINGIFY(SCHEMA_APPLICATION_ID) ";"
+    "PRAGMA user_version = " G_STRINGIFY(SCHEMA_VERSION) ";"
+    "CREATE TABLE experiments (id INTEGER PRIMARY KEY, command TEXT NOT NULL, command_line TEXT NOT NULL,"
+    " fingerprint TEXT NOT NULL, planned_runs INTEGER NOT NULL, created_at TEXT NOT NULL, answer TEXT);"
+    "CREATE TABLE variants (experiment_id INTEGER NOT NULL REFERENCES experiments, position INTEGER NOT NULL,"
+    " name TEXT NOT NULL, swept TEXT NOT NULL, PRIMARY KEY (experiment_id, position)) WITHOUT ROWID;"
+    "CREATE TABLE runs (id INTEGER PRIMARY KEY, experiment_id INTEGER NOT NULL REFERENCES experiments,"
+    " scenario TEXT NOT NULL, variant TEXT NOT NULL, seed INTEGER NOT NULL, status TEXT NOT NULL,"
+    " version TEXT NOT NULL, settings TEXT NOT NULL, inputs TEXT NOT NULL);"
+    "CREATE INDEX runs_by_experiment ON runs (experiment_id, variant, seed);"
+    "CREATE TABLE metrics (" OF_RUN "name TEXT NOT NULL, value REAL, PRIMARY KEY (run_id, name)) WITHOUT ROWID;"
+    "CREATE TABLE slice_metrics (" OF_RUN "slice INTEGER NOT NULL, name TEXT NOT NULL, value REAL,"
+    " PRIMARY KEY (run_id, slice, name)) WITHOUT ROWID;"
+    "CREATE TABLE warnings (" OF_RUN "position INTEGER NOT NULL, text TEXT NOT NULL,"
+    " PRIMARY KEY (run_id, position)) WITHOUT ROWID;"
+    "CREATE TABLE samples (" OF_RUN "time_s REAL NOT NULL, duration_s REAL NOT NULL,"
+    " cpu_allocation REAL, memory_allocation REAL, gpu_allocation REAL,"
+    " cpu_stranded REAL, memory_stranded REAL, gpu_stranded REAL, pods_running REAL, pods_pending REAL,"
+    " nodes REAL, nodes_up REAL, nodes_used REAL, preemptions INTEGER, PRIMARY KEY (run_id, time_s)) WITHOUT ROWID;"
+    "CREATE TABLE nodes (" OF_RUN "name TEXT NOT NULL, pool TEXT, zone TEXT, cpu REAL, memory_bytes INTEGER,"
+    " gpu INTEGER, cpu_allocation REAL, memory_allocation REAL, gpu_allocation REAL, hours REAL, used_hours REAL,"
+    " cost REAL, pods_placed INTEGER, PRIMARY KEY (run_id, name)) WITHOUT ROWID;"
+    "CREATE TABLE occupancy (" OF_RUN "node TEXT NOT NULL, percentages TEXT NOT NULL, UNIQUE (run_id, node));"
+    "CREATE TABLE breakdowns (" OF_RUN "dimension TEXT NOT NULL, key TEXT NOT NULL, pods INTEGER,"
+    " pods_never_placed INTEGER, preemptions INTEGER, wait_mean_s REAL, wait_p50_s REAL, wait_p99_s REAL,"
+    " PRIMARY KEY (run_id, dimension, key)) WITHOUT ROWID;"
+    "CREATE TABLE wait_reasons (" OF_RUN "reason TEXT NOT NULL, pods INTEGER, wait_s REAL,"
+    " PRIMARY KEY (run_id, reason)) WITHOUT ROWID;"
+    "CREATE TABLE wait_quantiles (" OF_RUN "fraction REAL NOT NULL, wait_s REAL,"
+    " PRIMARY KEY (run_id, fraction)) WITHOUT ROWID;"
+    "CREATE TABLE pod_rows (id INTEGER PRIMARY KEY, namespace TEXT, name TEXT, attempt INTEGER, node TEXT,"
+    " arrived_us INTEGER, bound_us INTEGER, ended_us INTEGER, outcome TEXT, priority INTEGER, millicpu INTEGER,"
+    " memory_bytes INTEGER, gpu_milli INTEGER, wait_reason TEXT);"
+    "CREATE VIEW pods AS SELECT runs.id AS run_id, namespace, name, attempt, node, arrived_us / 1e6 AS arrived_s,"
+    " bound_us / 1e6 AS bound_s, ended_us / 1e6 AS ended_s, outcome, priority, millicpu / 1e3 AS cpu, memory_bytes,"
+    " gpu_milli / 1e3 AS gpu, wait_reason FROM runs CROSS JOIN pod_rows"
+    " ON pod_rows.id >= runs.id << " SHIFT " AND pod_rows.id < (runs.id + 1) << " SHIFT ";";
+/* clang-format on */
+
+const char *const schema_run_tables[] = {"metrics",   "slice_metrics", "warnings",     "samples",        "nodes",
+                                         "occupancy", "breakdowns",    "wait_reasons", "wait_quantiles", NULL};

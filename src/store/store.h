@@ -1,0 +1,48 @@
+/* The results database. Its first error sticks, and later calls do nothing, so callers may look once at the end.
+ * Threads may share it if each does its work between store_begin and store_commit. */
+#pragma once
+
+#include <sqlite3.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+enum store_mode { STORE_READ, STORE_WRITE };
+
+struct store;
+
+/* Writing creates the file and its folder if need be. Borrows `path`. NULL on an error. */
+struct store *store_open(const char *path, enum store_mode mode, struct error *err);
+
+/* Moves the store's error, if it has one, into `err`. */
+void store_close(struct store *store, struct error *err);
+
+const char *store_path(const struct store *store);
+bool store_failed(struct store *store);
+
+void store_begin(struct store *store);
+
+/* Rolls back instead if anything failed. */
+bool store_commit(struct store *store);
+
+/* A statement with its parameters. `types` has a letter for each: i for int64_t, d for double, s for text.
+ * NaN and NULL become SQL's NULL. Text must last until the statement's end. */
+sqlite3_stmt *store_query(struct store *store, const char *sql, const char *types, ...);
+
+/* Steps to the next row. At the end it finalises the statement and returns false. */
+bool store_next(struct store *store, sqlite3_stmt *statement);
+
+#define EACH_ROW(row, store, ...) for (sqlite3_stmt *row = store_query(store, __VA_ARGS__); store_next(store, row);)
+
+/* Runs a statement to its end. Returns the first column of its last row, or 0. */
+int64_t store_run(struct store *store, const char *sql, const char *types, ...);
+
+/* For a statement that is run many times: binds, steps and resets it. */
+void store_repeat(struct store *store, sqlite3_stmt *statement, const char *types, ...);
+
+/* Records the failure unless `code` is one of success. Returns whether all is well. */
+bool store_check(struct store *store, int code);
+
+/* NULL comes as "" and as NaN. */
+const char *row_text(sqlite3_stmt *row, int column);
+double row_number(sqlite3_stmt *row, int column);

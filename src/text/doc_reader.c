@@ -1,0 +1,69 @@
+#include "text/doc_reader.h"
+
+#include "text/doc_builder.h"
+
+/* YAML's flow style begins with a brace too, but JSON's first key is quoted. */
+static bool looks_like_json(const struct source *source)
+{
+    size_t length = 0;
+    const char *text = source_peek(source, &length);
+    bool in_map = false;
+    for (size_t i = 0; i < length; i++) {
+        if (g_ascii_isspace(text[i]))
+            continue;
+        if (in_map)
+            return text[i] == '"';
+        if (text[i] != '{' && text[i] != '[')
+            return false;
+        in_map = text[i] == '{';
+    }
+    return false;
+}
+
+static bool parse(struct source *source, bool streams_items, doc_visitor *visit, void *context, struct error *err)
+{
+    struct doc_builder *builder = g_new(struct doc_builder, 1);
+    *builder = (struct doc_builder){visit, context, err, streams_items, .where = source_where(source)};
+    (looks_like_json(source) ? json_parse : yaml_parse)(source, builder);
+    arena_free(&builder->document_arena);
+    arena_free(&builder->item_arena);
+    map_free(&builder->anchors);
+    g_free(builder);
+    return !failed(err);
+}
+
+bool doc_read_each(struct source *source, doc_visitor *visit, void *context, struct error *err)
+{
+    return parse(source, true, visit, context, err);
+}
+
+struct only_document {
+    struct arena *arena;
+    struct doc *doc;
+};
+
+static void keep_only_document(void *context, const struct doc *doc, struct error *err)
+{
+    struct only_document *only = context;
+    if (only->doc)
+        error_at(err, doc->where, "this file takes one document; remove the '---' between them",
+                 "a second document starts here");
+    else
+        only->doc = doc_copy(only->arena, doc);
+}
+
+struct doc *doc_read_one(struct source *source, struct arena *arena, struct error *err)
+{
+    struct only_document only = {.arena = arena};
+    if (!parse(source, false, keep_only_document, &only, err))
+        return NULL;
+    return only.doc ? only.doc : doc_new(arena, DOC_NULL, source_where(source));
+}
+
+struct doc *doc_read_text(const char *text, struct where where, struct arena *arena, struct error *err)
+{
+    struct source *source = source_from_text(text, where);
+    struct doc *doc = doc_read_one(source, arena, err);
+    source_close(source);
+    return doc;
+}

@@ -1,0 +1,23 @@
+/* Durations and dates as people write them. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/error.h"
+
+/* Seconds, or parts such as 1h30m, or h:mm:ss. `what` names the value in the error. */
+bool duration_read(const char *text, const char *what, struct where where, int64_t *duration_us, struct error *err);
+
+enum date_order { DATE_ORDER_UNKNOWN, DATE_ORDER_DAY_FIRST, DATE_ORDER_MONTH_FIRST };
+
+enum date_result { DATE_READ, DATE_AMBIGUOUS, DATE_INVALID };
+
+/* Microseconds since 1970, in UTC unless the text names an offset. A date such as 25/12/2026 settles an unknown
+ * `order` for the dates after it. */
+enum date_result date_parse(const char *text, enum date_order *order, int64_t *time_us);
+
+/* Rounded for reading: 250 ms, 42 s, 3.5 min, 2.1 h, 12 d. */
+struct duration_text {
+    char text[32];
+};
+struct duration_text duration_format(double seconds);

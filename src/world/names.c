@@ -1,0 +1,119 @@
+/* Rows of a trace that name other pods: pod-delete and `after`. */
+#include "world/state.h"
+
+/* The finishing of a pod that others come after. */
+struct milestone {
+    bool reached;
+    struct waiter {
+        struct life *life;
+        uint64_t serial; /* If the life has another, the pod was deleted meanwhile. */
+        struct waiter *next;
+    } * first, *last;
+};
+
+/* A deletion whose pod may yet arrive in this instant. */
+struct early_deletion {
+    symbol namespace;
+    char *name;
+};
+
+static struct milestone *milestone_for(struct world *world, uint64_t identity)
+{
+    struct milestone *milestone = map_get(&world->milestones, identity);
+    if (!milestone)
+        map_put(&world->milestones, identity, milestone = arena_new(&world->arena, struct milestone, 1));
+    return milestone;
+}
+
+static void wait_for(struct world *world, struct life *life, const char *name)
+{
+    struct milestone *milestone = milestone_for(world, pod_identity(life_pod(life)->spec, name));
+    if (milestone->reached)
+        return;
+    struct waiter *waiter = arena_copy(&world->arena, &(struct waiter){life, life->serial, NULL}, sizeof *waiter);
+    *(milestone->last ? &milestone->last->next : &milestone->first) = waiter;
+    milestone->last = waiter;
+    life->blockers++;
+}
+
+void names_add(struct world *world, struct life *life, const char *after)
+{
+    if (world->scenario->workload->deletes_pods) {
+        uint64_t key = hash_text(0, life_pod(life)->name);
+        life->next = map_get(&world->by_name, key);
+        map_put(&world->by_name, key, life);
+    }
+    if (!*after)
+        return;
+    g_auto(GStrv) names = g_strsplit(after, " ", -1);
+    for (char **name = names; *name; name++)
+        wait_for(world, life, *name);
+}
+
+static void release_waiters(struct world *world, const struct life *finished)
+{
+    uint64_t identity = pod_identity(life_pod(finished)->spec, life_pod(finished)->name);
+    if (!map_get(&world->scenario->workload->awaited, identity))
+        return;
+    struct milestone *milestone = milestone_for(world, identity);
+    for (const struct waiter *waiter = milestone->first; waiter; waiter = waiter->next)
+        if (waiter->life->serial == waiter->serial && waiter->life->phase == PHASE_BLOCKED && !--waiter->life->blockers)
+            life_submit_at(world, waiter->life, world->now_us);
+    *milestone = (struct milestone){.reached = true};
+}
+
+void names_remove(struct world *world, struct life *life)
+{
+    const struct workload *workload = world->scenario->workload;
+    if (map_count(&workload->awaited) && (life->outcome == OUTCOME_COMPLETED || life->outcome == OUTCOME_DELETED))
+        release_waiters(world, life);
+    if (!workload->deletes_pods)
+        return;
+    uint64_t key = hash_text(0, life_pod(life)->name);
+    struct life *first = map_get(&world->by_name, key), **link = &first;
+    while (*link != life)
+        link = &(*link)->next;
+    *link = life->next;
+    if (first)
+        map_put(&world->by_name, key, first);
+    else
+        map_remove(&world->by_name, key);
+}
+
+/* Of several pods with the name, the oldest that is not being deleted already. */
+static struct life *find_to_delete(const struct world *world, symbol namespace, const char *name)
+{
+    struct life *found = NULL;
+    for (struct life *life = map_get(&world->by_name, hash_text(0, name)); life; life = life->next)
+        if ((!namespace || life_pod(life)->spec->namespace == namespace) &&
+            (life->phase != PHASE_TERMINATING || life->outcome != OUTCOME_DELETED))
+            found = life;
+    return found;
+}
+
+void names_delete(struct world *world, symbol namespace, const char *name)
+{
+    struct life *life = find_to_delete(world, namespace, name);
+    if (life)
+        life_delete(world, life);
+    else
+        vec_push(&world->early_deletions, (struct early_deletion){namespace, g_strdup(name)});
+}
+
+void names_delete_newcomers(struct world *world)
+{
+    FOR_EACH (deletion, world->early_deletions) {
+        struct life *life = find_to_delete(world, deletion->namespace, deletion->name);
+        if (life)
+            life_delete(world, life);
+        g_free(deletion->name);
+    }
+    world->early_deletions.count = 0;
+}
+
+void names_free(struct world *world)
+{
+    vec_free(&world->early_deletions);
+    map_free(&world->by_name);
+    map_free(&world->milestones);
+}

@@ -1,0 +1,43 @@
+/* Everything that a run depends on but its seed. It is immutable, so any number of threads may share it. */
+#pragma once
+
+#include "base/clock.h"
+#include "base/notices.h"
+#include "model/objects.h"
+#include "model/workload.h"
+#include "sched/config.h"
+
+struct input_file {
+    const char *path;
+    uint64_t hash;
+};
+
+struct scenario {
+    const char *name, *variant;
+    const struct catalog *catalog;
+    const struct objects *objects;
+    VEC(const struct node_spec *) nodes; /* At time zero, by name. */
+    const struct workload *workload;
+    const struct scheduler_config *config;
+    struct engine_options engine;
+    int64_t until_us; /* TIME_NEVER lets the run drain. */
+    int64_t warmup_us;
+    VEC(int64_t) slice_starts_us; /* Empty unless the metrics are also wanted by slice. */
+    bool resubmits;
+    bool checks_invariants;
+
+    /* For the record. */
+    const struct doc *config_doc; /* As kube-scheduler 1.34 would need it. */
+    const char *settings_json;
+    VEC(struct input_file) inputs;
+    struct notices notices;
+};
+
+/* Where the window of the time-weighted metrics ends; TIME_NEVER if it ends with the run. */
+static inline int64_t scenario_window_end_us(const struct scenario *scenario)
+{
+    if (scenario->until_us != TIME_NEVER)
+        return scenario->until_us;
+    return scenario->workload->last_event_us || !scenario->workload->event_count ? scenario->workload->last_event_us
+                                                                                 : TIME_NEVER;
+}

@@ -1,0 +1,69 @@
+/* Pods and nodes over time. The world applies events, lets the scheduler work, and commits what it proposes. */
+#pragma once
+
+#include "sched/scheduler.h"
+#include "world/life.h"
+#include "world/scenario.h"
+
+/* A node that the user pays for, whether or not the scheduler can use it. */
+struct machine {
+    struct node *node;
+    bool exists, failed;
+    int64_t down_until_us, cordoned_until_us;
+    struct alarm recovery, uncordon, removal;
+};
+
+enum news {
+    NEWS_SUBMITTED,
+    NEWS_BOUND,
+    NEWS_TERMINATING,
+    NEWS_LIFE_ENDED, /* The pod has left `node`, if it had one. `outcome` is set, and the phase is the one that ended.
+                      */
+    NEWS_POD_GONE,   /* No life follows. */
+};
+
+/* Hears of each change just after it, but of `changing` just before. */
+struct observer {
+    void *context;
+    void (*changing)(void *context, int64_t now_us);
+    void (*pod_changed)(void *context, const struct life *life, enum news news, int64_t now_us);
+    void (*machine_changed)(void *context, const struct machine *machine, int64_t now_us);
+};
+
+/* Every attempt on pods of this name is explained to the watcher. */
+struct watch {
+    const char *namespace; /* NULL for any. */
+    const char *name;
+    attempt_watcher *watcher;
+    void *context;
+};
+
+static inline bool watch_covers(const struct watch *watch, const struct pod *pod)
+{
+    return watch->name && strcmp(watch->name, pod->name) == 0 &&
+           (!watch->namespace || strcmp(watch->namespace, pod->spec->namespace) == 0);
+}
+
+struct world;
+
+/* An empty world. Borrows the scenario. `watch` may be NULL. */
+struct world *world_create(const struct scenario *scenario, uint64_t seed, const struct watch *watch);
+void world_destroy(struct world *world);
+
+void world_observe(struct world *world, struct observer observer);
+
+/* Adds the nodes and pods of time zero. The scheduler has not run yet. */
+void world_populate(struct world *world);
+
+/* Plays the next instant. False once nothing is left that could change the outcome, or the time is up. */
+bool world_step(struct world *world);
+
+/* Ends every life that is left as running or pending. */
+void world_close(struct world *world);
+
+/* What the scheduler would now decide about a pod that is not part of the world. */
+struct explanation *world_explain(struct world *world, const struct listed_pod *pod);
+
+const struct cluster *world_cluster(const struct world *world);
+int64_t world_now_us(const struct world *world);
+const struct notices *world_notices(const struct world *world);
