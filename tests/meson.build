@@ -1,0 +1,35 @@
+cmocka = dependency('cmocka', required: false)
+if not cmocka.found()
+  subdir_done()
+endif
+
+support = static_library(
+  'support',
+  ['support/random_scenario.c', 'support/trial.c'],
+  dependencies: [podsim_dependency, cmocka],
+  build_by_default: false,
+)
+
+foreach name : [
+  'config',
+  'decisions',
+  'engines',
+  'extension_points',
+  'inputs',
+  'metrics',
+  'queueing',
+  'world',
+]
+  test(
+    name,
+    executable(
+      'test_' + name,
+      'unit/test_@0@.c'.format(name),
+      link_with: support,
+      dependencies: [podsim_dependency, cmocka],
+      build_by_default: false,
+    ),
+    suite: 'unit',
+    timeout: 600,
+  )
+endforeach

@@ -28,16 +28,21 @@ bool pipeline_overrides_backoff(const struct pipeline *pipeline)
     return pipeline->hooks[POINT_QUEUE_SORT].items[0]->plugin->overrides_backoff;
 }
 
-static unsigned events_of(const struct plugin *plugin)
+/* kube-scheduler gives a plugin that listens for new nodes, but not for their taints, every change of a taint and every
+ * uncordoning as well, without asking its hint. */
+static unsigned unasked_events_of(const struct plugin *plugin)
 {
-    return plugin->wake_events ? plugin->wake_events : EVENTS_ALL;
+    const unsigned taint_events = EVENT_NODE_UNCORDONED | EVENT_NODE_TAINTS_CHANGED;
+    if (!plugin->wake_events)
+        return EVENTS_ALL;
+    return plugin->wake_events & EVENT_NODE_ADDED && !(plugin->wake_events & taint_events) ? taint_events : 0;
 }
 
 unsigned pipeline_wake_events(const struct pipeline *pipeline, uint64_t rejectors)
 {
     unsigned events = 0;
     FOR_EACH_BIT (slot, rejectors)
-        events |= events_of(pipeline->instances[slot].plugin);
+        events |= pipeline->instances[slot].plugin->wake_events | unasked_events_of(pipeline->instances[slot].plugin);
     return events;
 }
 
@@ -46,7 +51,9 @@ bool pipeline_wakes(struct pipeline *pipeline, uint64_t rejectors, const struct 
 {
     FOR_EACH_BIT (slot, rejectors) {
         const struct instance *rejector = &pipeline->instances[slot];
-        if (events_of(rejector->plugin) & event->kind &&
+        if (unasked_events_of(rejector->plugin) & event->kind)
+            return true;
+        if (rejector->plugin->wake_events & event->kind &&
             (!rejector->plugin->wakes || rejector->plugin->wakes(rejector->state, pod, event)))
             return true;
     }

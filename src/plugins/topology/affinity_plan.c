@@ -26,6 +26,14 @@ bool incoming_terms_all_match(pod_terms terms, const struct pod_spec *other)
     return terms.count;
 }
 
+bool hinted_terms_all_match(pod_terms terms, const struct pod_spec *other)
+{
+    FOR_EACH (term, terms)
+        if (!term_matches(term, other, (label_set){0}))
+            return false;
+    return terms.count;
+}
+
 static pod_terms terms_in_role(const struct pod_spec *spec, enum term_role role)
 {
     return role == TERM_REQUIRED    ? spec->pod_affinity.required

@@ -40,3 +40,6 @@ bool incoming_term_matches(const struct pod_term *term, const struct pod_spec *o
 
 /* False if there are no terms. */
 bool incoming_terms_all_match(pod_terms terms, const struct pod_spec *other);
+
+/* The same as the queueing hint judges it, which knows no namespace's labels. */
+bool hinted_terms_all_match(pod_terms terms, const struct pod_spec *other);

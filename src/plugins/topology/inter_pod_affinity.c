@@ -146,8 +146,8 @@ static bool wakes(void *state, const struct pod *pod, const struct cluster_event
 {
     const struct pod_affinity *own = &pod->spec->pod_affinity;
     if (event->pod)
-        return incoming_terms_all_match(event->kind == EVENT_POD_PLACED ? own->required : own->forbidden,
-                                        event->pod->spec);
+        return hinted_terms_all_match(event->kind == EVENT_POD_PLACED ? own->required : own->forbidden,
+                                      event->pod->spec);
     FOR_EACH (term, own->required)
         if (labels_get(event->node->spec->labels, term->topology_key))
             return true;

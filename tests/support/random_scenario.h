@@ -1,0 +1,9 @@
+/* Small, crowded scenarios with failures, priorities and a backlog. */
+#pragma once
+
+#include "support/trial.h"
+
+enum richness { RESOURCES_ONLY, EVERY_PLUGIN };
+
+/* The texts live in `arena`. */
+struct trial_input random_scenario(struct arena *arena, uint32_t seed, enum richness richness);

@@ -1,0 +1,173 @@
+#include "support/trial.h"
+
+#include <glib/gstdio.h>
+#include <math.h>
+
+#include "input/settings.h"
+#include "text/doc_reader.h"
+
+static const char *const file_names[] = {"cluster.yaml", "trace.csv", "config.yaml", "pod.yaml"};
+
+static const char *path_of(struct trial *trial, const char *name)
+{
+    return arena_format(&trial->arena, "%s/%s", trial->folder, name);
+}
+
+static struct doc *write_file(struct trial *trial, const char *name, const char *text)
+{
+    g_unlink(path_of(trial, name));
+    assert_true(g_file_set_contents_full(path_of(trial, name), text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+    return doc_new_string(&trial->arena, path_of(trial, name), (struct where){"test", 0});
+}
+
+void trial_end(struct trial *trial)
+{
+    for (size_t i = 0; trial->folder && i < COUNT_OF(file_names); i++)
+        g_unlink(path_of(trial, file_names[i]));
+    if (trial->folder)
+        g_rmdir(trial->folder);
+    g_free(trial->folder);
+    explanation_destroy(trial->explanation);
+    results_free(&trial->results);
+    loader_destroy(trial->loader);
+    vec_free(&trial->rows);
+    arena_free(&trial->arena);
+    *trial = (struct trial){0};
+}
+
+void trial_load(struct trial *trial, struct trial_input input)
+{
+    static const char *const keys[] = {"cluster.files", "workload.traces", "config"};
+    const char *texts[] = {input.cluster, input.trace, input.config};
+    trial_end(trial);
+    trial->folder = g_dir_make_tmp("podsim-test-XXXXXX", NULL);
+    trial->loader = loader_create();
+    struct doc *settings =
+        doc_read_text("{checkInvariants: true}", (struct where){"settings", 1}, &trial->arena, &trial->err);
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        if (texts[i])
+            settings_put(&trial->arena, settings, keys[i], write_file(trial, file_names[i], texts[i]), &trial->err);
+    if (input.settings)
+        doc_merge(&trial->arena, settings, doc_read_text(input.settings, settings->where, &trial->arena, &trial->err));
+    trial->seed = (uint64_t)field_integer(doc_get(settings, "seed"), 1, 0, INT32_MAX, &trial->err);
+    trial->scenario = loader_load(trial->loader, settings, "test", &(struct notices){0}, &trial->err);
+}
+
+static void on_pod(void *context, const struct life *life, enum news news, int64_t now_us)
+{
+    struct trial *trial = context;
+    if (news != NEWS_LIFE_ENDED)
+        return;
+    struct trial_row row = {
+        .name = arena_format(&trial->arena, "%s", life_pod(life)->name),
+        .node = life->node ? life->node->name : "-",
+        .life = MAX(life_pod(life)->life, 1),
+        .arrived_us = life->arrived_us,
+        .bound_us = life->node ? life->bound_us : -1,
+        .ended_us = life->outcome < OUTCOME_RUNNING ? now_us : -1,
+        .outcome = life->outcome,
+        .wait_reason = life->applicant.wait_reason ? life->applicant.wait_reason : "",
+    };
+    vec_push(&trial->rows, row);
+}
+
+void trial_play(struct trial *trial, const struct scenario *scenario)
+{
+    results_free(&trial->results);
+    trial->rows.count = 0;
+    assert_true(sim_run(&(struct sim_request){scenario, trial->seed, {.context = trial, .pod_changed = on_pod}},
+                        &trial->results));
+}
+
+void trial_run(struct trial *trial, struct trial_input input)
+{
+    trial_load(trial, input);
+    assert_string_equal(trial->err.message, "");
+    trial_play(trial, trial->scenario);
+}
+
+const struct explanation *trial_explain(struct trial *trial, const char *pod)
+{
+    listed_pods pods = {0};
+    struct notices notices = {0};
+    assert_string_equal(trial->err.message, "");
+    loader_load_pods(trial->loader, trial->scenario, write_file(trial, "pod.yaml", pod), &pods, &notices, &trial->err);
+    assert_string_equal(trial->err.message, "");
+    struct world *world = world_create(trial->scenario, trial->seed, NULL);
+    world_populate(world);
+    explanation_destroy(trial->explanation);
+    trial->explanation = world_explain(world, &pods.items[0]);
+    world_destroy(world);
+    notices_free(&notices);
+    vec_free(&pods);
+    return trial->explanation;
+}
+
+const struct explained_node *explained_node(const struct explanation *explanation, const char *name)
+{
+    FOR_EACH (node, explanation->nodes)
+        if (strcmp(node->name, name) == 0)
+            return node;
+    fail_msg("%s was not examined", name);
+    abort();
+}
+
+int64_t explained_score(const struct explanation *explanation, const char *node, const char *plugin)
+{
+    assert_true(explained_node(explanation, node)->feasible);
+    for (size_t i = 0; i < explanation->scorers.count; i++)
+        if (strcmp(explanation->scorers.items[i].name, plugin) == 0)
+            return explained_node(explanation, node)->scores[i];
+    return -1;
+}
+
+const struct trial_row *trial_row(const struct trial *trial, const char *name, uint32_t life)
+{
+    FOR_EACH (row, trial->rows)
+        if (row->life == life && strcmp(row->name, name) == 0)
+            return row;
+    return NULL;
+}
+
+static const char *time_text(struct trial *trial, int64_t time_us)
+{
+    return time_us < 0 ? "-" : arena_format(&trial->arena, "%.10g", to_seconds(time_us));
+}
+
+const char *trial_life(struct trial *trial, const char *name, uint32_t life)
+{
+    const struct trial_row *row = trial_row(trial, name, life);
+    return row ? arena_format(&trial->arena, "%s %s %s %s %s", row->node, time_text(trial, row->arrived_us),
+                              time_text(trial, row->bound_us), time_text(trial, row->ended_us),
+                              outcome_names[row->outcome])
+               : "none";
+}
+
+bool trial_warned(const struct trial *trial, const char *part)
+{
+    const struct notices *lists[] = {&trial->scenario->notices, &trial->results.notices};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        FOR_EACH (text, lists[i]->texts)
+            if (strstr(*text, part))
+                return true;
+    return false;
+}
+
+int trial_setup(void **state)
+{
+    *state = g_new0(struct trial, 1);
+    return 0;
+}
+
+int trial_teardown(void **state)
+{
+    trial_end(*state);
+    g_free(*state);
+    return 0;
+}
+
+void assert_near_at(double value, double expected, double tolerance, const char *file, int line)
+{
+    if (!(fabs(value - expected) <= tolerance))
+        fail_msg("%s:%d: %.12g is not within %g of %.12g", file, line, value, tolerance, expected);
+}

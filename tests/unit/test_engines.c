@@ -1,0 +1,87 @@
+/* PODSIM_TEST_SEEDS=FIRST-LAST tries other scenarios. */
+#include "support/random_scenario.h"
+
+struct totals {
+    double waits, preemptions, lost;
+};
+
+static char *describe(const struct trial *trial)
+{
+    GString *text = g_string_new(NULL);
+    FOR_EACH (row, trial->rows)
+        g_string_append_printf(text, "%s %u %s %.6f %.6f %.6f %s %s\n", row->name, row->life, row->node,
+                               to_seconds(row->arrived_us), to_seconds(row->bound_us), to_seconds(row->ended_us),
+                               outcome_names[row->outcome], row->wait_reason);
+    for (size_t metric = 0; metric < METRIC_COUNT; metric++)
+        g_string_append_printf(text, "%s %a\n", metric_infos[metric].name, trial->results.metrics.values[metric]);
+    FOR_EACH (sample, trial->results.samples)
+        g_string_append_printf(text, "%a %a %a\n", sample->allocation[CPU], sample->stranded[CPU],
+                               sample->pods_pending);
+    return g_string_free(text, false);
+}
+
+static void assert_same_lines(const char *expected, const char *got, uint32_t seed)
+{
+    size_t line = 0, at = 0;
+    for (; expected[at] && expected[at] == got[at]; at++)
+        line = expected[at] == '\n' ? at + 1 : line;
+    if (expected[at] != got[at])
+        fail_msg("seed %u: reference has '%.*s', fast has '%.*s'", seed, (int)strcspn(expected + line, "\n"),
+                 expected + line, (int)strcspn(got + line, "\n"), got + line);
+}
+
+static void compare_engines(struct trial *trial, uint32_t seed, enum richness richness, struct totals *totals)
+{
+    struct arena arena = {0};
+    trial_load(trial, random_scenario(&arena, seed, richness));
+    arena_free(&arena);
+    assert_string_equal(trial->err.message, "");
+    struct scenario scenario = *trial->scenario;
+    scenario.engine = (struct engine_options){ENGINE_REFERENCE, KERNEL_PORTABLE};
+    trial_play(trial, &scenario);
+    g_autofree char *expected = describe(trial);
+    totals->waits += trial->results.metrics.values[METRIC_WAIT_P50] > 0;
+    totals->preemptions += trial->results.metrics.values[METRIC_PREEMPTIONS] > 0;
+    totals->lost += trial->results.metrics.values[METRIC_PODS_LOST] > 0;
+    for (enum kernel kernel = 0; kernel < KERNEL_COUNT; kernel++) {
+        if (!kernel_is_supported(kernel))
+            continue;
+        scenario.engine = (struct engine_options){ENGINE_FAST, kernel};
+        scenario.checks_invariants = kernel == KERNEL_PORTABLE;
+        trial_play(trial, &scenario);
+        g_autofree char *got = describe(trial);
+        assert_same_lines(expected, got, seed);
+    }
+}
+
+static void compare_many(struct trial *trial, enum richness richness)
+{
+    char *end = NULL;
+    const char *range = g_getenv("PODSIM_TEST_SEEDS") ? g_getenv("PODSIM_TEST_SEEDS") : "1-250";
+    uint32_t first = (uint32_t)strtoul(range, &end, 10), last = (uint32_t)strtoul(end + 1, NULL, 10);
+    struct totals totals = {0};
+    for (uint32_t seed = first; seed <= last; seed++)
+        compare_engines(trial, seed, richness, &totals);
+    /* The scenarios must be hard ones, or their agreeing would prove little. */
+    uint32_t fifth = (last - first) / 5;
+    assert_true(totals.waits >= fifth && totals.preemptions >= fifth && totals.lost >= fifth);
+}
+
+static void engines_and_kernels_agree_on_resources(void **state)
+{
+    compare_many(TRIAL, RESOURCES_ONLY);
+}
+
+static void engines_and_kernels_agree_with_every_plugin(void **state)
+{
+    compare_many(TRIAL, EVERY_PLUGIN);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TRIAL_TEST(engines_and_kernels_agree_on_resources),
+        TRIAL_TEST(engines_and_kernels_agree_with_every_plugin),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
