@@ -26,6 +26,11 @@ add_project_arguments(
   language: 'c',
 )
 
+# Bit sets are counted everywhere, and every x86-64 processor since 2008 has the instruction.
+if host_machine.cpu_family() == 'x86_64'
+  add_project_arguments('-mpopcnt', language: 'c')
+endif
+
 dependencies = [
   dependency('glib-2.0', version: '>= 2.72', include_type: 'system'),
   dependency('gsl'),

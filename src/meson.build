@@ -17,6 +17,7 @@ library_sources = files(
   'text/number.c',
   'text/source.c',
   'text/table.c',
+  'text/table_cells.c',
   'text/time_text.c',
   'text/yaml_parser.c',
   'model/admission.c',

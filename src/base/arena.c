@@ -3,8 +3,9 @@
 #include <stdalign.h>
 #include <stdarg.h>
 #include <string.h>
+#include <sys/mman.h>
 
-enum { BLOCK_BYTES = 64 * 1024 };
+enum { SMALL_BLOCK_BYTES = 64 << 10, HUGE_PAGE_BYTES = 2 << 20 };
 
 struct arena_block {
     struct arena_block *older;
@@ -12,16 +13,27 @@ struct arena_block {
     alignas(max_align_t) char bytes[];
 };
 
+/* Blocks double up to a huge page. Pods and nodes are visited in no order, so on small pages most visits miss the TLB.
+ */
+static struct arena_block *create_block(struct arena_block *older, size_t size)
+{
+    size_t bytes = older ? MIN(2 * (sizeof *older + older->size), HUGE_PAGE_BYTES) : SMALL_BLOCK_BYTES;
+    bytes = MAX(bytes, sizeof *older + size);
+    struct arena_block *block = g_aligned_alloc(1, bytes, bytes == HUGE_PAGE_BYTES ? bytes : alignof(max_align_t));
+#ifdef MADV_HUGEPAGE
+    if (bytes == HUGE_PAGE_BYTES)
+        madvise(block, bytes, MADV_HUGEPAGE);
+#endif
+    block->older = older;
+    block->size = bytes - sizeof *block;
+    return block;
+}
+
 void *arena_alloc(struct arena *arena, size_t size)
 {
     size = (size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
-    if (!arena->newest || size > arena->newest->size - arena->used) {
-        size_t block_size = MAX(size, BLOCK_BYTES);
-        struct arena_block *block = g_malloc(sizeof *block + block_size);
-        block->older = arena->newest;
-        block->size = block_size;
-        *arena = (struct arena){.newest = block};
-    }
+    if (!arena->newest || size > arena->newest->size - arena->used)
+        *arena = (struct arena){.newest = create_block(arena->newest, size)};
     char *start = arena->newest->bytes + arena->used;
     arena->used += size;
     return memset(start, 0, size);
@@ -50,7 +62,7 @@ static void free_blocks(struct arena_block *block)
 {
     while (block) {
         struct arena_block *older = block->older;
-        g_free(block);
+        g_aligned_free(block);
         block = older;
     }
 }

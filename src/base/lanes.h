@@ -4,11 +4,12 @@
 #include "base/bits.h"
 #include "base/kernel.h"
 
-#ifdef __x86_64__
-#include <immintrin.h>
-#endif
+/* How many 32-bit values the widest vector holds. */
+enum { LANES = 16 };
 
 #ifdef __x86_64__
+#include <immintrin.h>
+
 FOR_AVX2 static inline uint64_t both_at_least_avx2(const double *a, double a_least, const double *b, double b_least)
 {
     uint64_t below = 0;
@@ -20,10 +21,30 @@ FOR_AVX2 static inline uint64_t both_at_least_avx2(const double *a, double a_lea
     return ~below;
 }
 
-FOR_AVX2 static inline uint64_t eight_equal_avx2(const int32_t *values, int32_t wanted)
+FOR_AVX512 static inline uint64_t both_at_least_avx512(const double *a, double a_least, const double *b, double b_least)
 {
-    __m256i equal = _mm256_cmpeq_epi32(_mm256_loadu_si256((const void *)values), _mm256_set1_epi32(wanted));
-    return (uint64_t)_mm256_movemask_ps(_mm256_castsi256_ps(equal));
+    uint64_t mask = 0;
+    for (int i = 0; i < WORD_BITS; i += 8) {
+        __mmask8 first = _mm512_cmp_pd_mask(_mm512_loadu_pd(a + i), _mm512_set1_pd(a_least), _CMP_GE_OQ);
+        mask |= (uint64_t)_mm512_mask_cmp_pd_mask(first, _mm512_loadu_pd(b + i), _mm512_set1_pd(b_least), _CMP_GE_OQ)
+                << i;
+    }
+    return mask;
+}
+
+FOR_AVX2 static inline uint64_t lanes_above_avx2(const int32_t *values, int32_t bound)
+{
+    uint64_t mask = 0;
+    for (int i = 0; i < LANES; i += 8) {
+        __m256i above = _mm256_cmpgt_epi32(_mm256_loadu_si256((const void *)(values + i)), _mm256_set1_epi32(bound));
+        mask |= (uint64_t)_mm256_movemask_ps(_mm256_castsi256_ps(above)) << i;
+    }
+    return mask;
+}
+
+FOR_AVX512 static inline uint64_t lanes_above_avx512(const int32_t *values, int32_t bound)
+{
+    return _mm512_cmpgt_epi32_mask(_mm512_loadu_si512(values), _mm512_set1_epi32(bound));
 }
 #endif
 
@@ -32,8 +53,9 @@ ALWAYS_INLINE uint64_t both_at_least(enum kernel kernel, const double *a, double
                                      double b_least)
 {
 #ifdef __x86_64__
-    if (kernel == KERNEL_AVX2)
-        return both_at_least_avx2(a, a_least, b, b_least);
+    if (kernel != KERNEL_PORTABLE)
+        return kernel == KERNEL_AVX2 ? both_at_least_avx2(a, a_least, b, b_least)
+                                     : both_at_least_avx512(a, a_least, b, b_least);
 #endif
     uint64_t mask = 0;
     for (int i = 0; i < WORD_BITS; i++)
@@ -41,15 +63,15 @@ ALWAYS_INLINE uint64_t both_at_least(enum kernel kernel, const double *a, double
     return mask;
 }
 
-/* A bit for each of 8 values that equals `wanted`. */
-ALWAYS_INLINE uint64_t eight_equal(enum kernel kernel, const int32_t *values, int32_t wanted)
+/* A bit for each of LANES values that is greater than `bound`. */
+ALWAYS_INLINE uint64_t lanes_above(enum kernel kernel, const int32_t *values, int32_t bound)
 {
 #ifdef __x86_64__
-    if (kernel == KERNEL_AVX2)
-        return eight_equal_avx2(values, wanted);
+    if (kernel != KERNEL_PORTABLE)
+        return kernel == KERNEL_AVX2 ? lanes_above_avx2(values, bound) : lanes_above_avx512(values, bound);
 #endif
     uint64_t mask = 0;
-    for (int i = 0; i < 8; i++)
-        mask |= (uint64_t)(values[i] == wanted) << i;
+    for (int i = 0; i < LANES; i++)
+        mask |= (uint64_t)(values[i] > bound) << i;
     return mask;
 }

@@ -15,16 +15,17 @@ struct spec_links {
 
 struct census {
     const struct catalog *catalog;
-    const node_array *nodes;
+    const node_array *nodes, *order;
     VEC(struct topology *) topologies;
     VEC(struct tally *) tallies;
     struct map by_identity;
     VEC(struct spec_links) by_spec;
 };
 
-struct census *census_create(const struct catalog *catalog, const node_array *nodes)
+struct census *census_create(const struct catalog *catalog, const node_array *nodes, const node_array *order)
 {
     struct census *census = g_new0(struct census, 1);
+    census->order = order;
     census->catalog = catalog;
     census->nodes = nodes;
     return census;
@@ -43,6 +44,7 @@ void census_destroy(struct census *census)
 {
     FOR_EACH (topology, census->topologies) {
         vec_free(&(*topology)->domains);
+        vec_free(&(*topology)->by_position);
         map_free(&(*topology)->values);
         g_free(*topology);
     }
@@ -68,6 +70,21 @@ static void locate_node(struct topology *topology, const struct node *node)
     topology->domains.items[node->id] = domain;
 }
 
+static void put_in_order(const struct census *census, struct topology *topology)
+{
+    topology->by_position.count = topology->nodes_without = 0;
+    FOR_EACH (node, *census->order) {
+        vec_push(&topology->by_position, topology_domain(topology, *node));
+        topology->nodes_without += vec_last(&topology->by_position) == NO_DOMAIN;
+    }
+}
+
+void census_note_order(struct census *census)
+{
+    FOR_EACH (topology, census->topologies)
+        put_in_order(census, *topology);
+}
+
 const struct topology *census_topology(struct census *census, enum grouping grouping, symbol key)
 {
     FOR_EACH (known, census->topologies)
@@ -79,6 +96,7 @@ const struct topology *census_topology(struct census *census, enum grouping grou
     map_number(&topology->values, (uintptr_t)census->catalog->known.empty);
     FOR_EACH (node, *census->nodes)
         locate_node(topology, *node);
+    put_in_order(census, topology);
     vec_push(&census->topologies, topology);
     return topology;
 }

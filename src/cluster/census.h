@@ -2,6 +2,7 @@
  * walk the placed pods. A tally is made when it is first asked for, and is shared by all who ask for the same. */
 #pragma once
 
+#include "base/bits.h"
 #include "cluster/node.h"
 
 enum { NO_DOMAIN = -1, EMPTY_VALUE_DOMAIN = 0 };
@@ -12,8 +13,10 @@ enum grouping { GROUP_BY_LABEL, GROUP_BY_NODE, GROUP_ALL_TOGETHER };
 struct topology {
     enum grouping grouping;
     symbol key;
-    VEC(int32_t) domains; /* By node id. */
+    VEC(int32_t) domains;     /* By node id. */
+    VEC(int32_t) by_position; /* The same in the scheduler's order, as of the last cluster_refresh. */
     struct map values;
+    size_t nodes_without; /* Among those in order. */
 };
 
 static inline int32_t topology_domain(const struct topology *topology, const struct node *node)
@@ -61,6 +64,20 @@ static inline int32_t tally_at(const struct tally *tally, const struct node *nod
     return tally_count(tally, tally_domain(tally, node));
 }
 
+static inline int32_t tally_at_position(const struct tally *tally, size_t position)
+{
+    return tally_count(tally, tally->topology->by_position.items[position]);
+}
+
+/* Of the `asked` nodes in a block of 64, those whose domain's count is above `most`. */
+static inline uint64_t tally_above(const struct tally *tally, size_t block, uint64_t asked, int64_t most)
+{
+    uint64_t above = 0;
+    FOR_EACH_BIT (offset, asked)
+        above |= (uint64_t)(tally_at_position(tally, block * WORD_BITS + offset) > most) << offset;
+    return above;
+}
+
 /* Whether pods on this node are counted. */
 bool tally_takes_node(const struct tally *tally, const struct node *node);
 
@@ -70,8 +87,8 @@ int32_t tally_least_elsewhere(const struct tally *tally, int32_t domain);
 struct census;
 typedef VEC(struct node *) node_array;
 
-/* Borrows `nodes`, which is by id. */
-struct census *census_create(const struct catalog *catalog, const node_array *nodes);
+/* Borrows `nodes`, which is by id, and `order`. */
+struct census *census_create(const struct catalog *catalog, const node_array *nodes, const node_array *order);
 void census_destroy(struct census *census);
 
 const struct topology *census_topology(struct census *census, enum grouping grouping, symbol key);
@@ -80,6 +97,8 @@ const struct tally *census_tally(struct census *census, const struct tally_rule 
 /* For the cluster. `sign` is 1 or -1. A node is taken out before it changes and put back after, with its residents. */
 void census_count_pod(struct census *census, const struct node *node, const struct resident *resident, int sign);
 void census_count_node(struct census *census, const struct node *node, int sign);
+
+void census_note_order(struct census *census);
 
 /* Counts everything afresh, and aborts on a difference. */
 void census_check(const struct census *census);

@@ -8,7 +8,7 @@ struct cluster *cluster_create(const struct catalog *catalog, const struct objec
     cluster->catalog = catalog;
     cluster->objects = objects;
     cluster->version = cluster->node_version = 1;
-    cluster->census = census_create(catalog, &cluster->nodes);
+    cluster->census = census_create(catalog, &cluster->nodes, &cluster->order);
     volumes_init(&cluster->volumes, catalog, &objects->storage);
     return cluster;
 }
@@ -175,5 +175,6 @@ void cluster_refresh(struct cluster *cluster)
         }
     }
     columns_rebuild(&cluster->columns, cluster->order.items, cluster->order.count, cluster->catalog->resource_count);
+    census_note_order(cluster->census);
     cluster->order_is_stale = false;
 }

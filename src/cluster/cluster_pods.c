@@ -43,10 +43,13 @@ static void count_resident(struct cluster *cluster, struct node *node, const str
     node->version = ++cluster->version;
 }
 
-static bool is_more_important(const struct pod *pod, const struct resident *other)
+static bool is_more_important(const struct node *node, const struct pod *pod, const struct resident *other)
 {
     if (pod->priority != other->priority)
         return pod->priority > other->priority;
+    /* The usual case needs no visit to the other pod. */
+    if (pod->start_s > node->latest_start_s)
+        return false;
     return pod->start_s != other->pod->start_s ? pod->start_s < other->pod->start_s
                                                : pod->submission < other->pod->submission;
 }
@@ -54,9 +57,11 @@ static bool is_more_important(const struct pod *pod, const struct resident *othe
 void cluster_add_pod(struct cluster *cluster, struct node *node, const struct pod *pod, uint64_t cards)
 {
     CHECK(node->present);
+    node_prefetch(node);
     size_t at = node->residents.count;
-    while (at && is_more_important(pod, &node->residents.items[at - 1]))
+    while (at && is_more_important(node, pod, &node->residents.items[at - 1]))
         at--;
+    node->latest_start_s = MAX(node->latest_start_s, pod->start_s);
     vec_insert(&node->residents, at,
                (struct resident){.pod = pod, .spec = pod->spec, .cards = cards, .priority = pod->priority});
     count_resident(cluster, node, &node->residents.items[at], 1);

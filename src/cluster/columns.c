@@ -4,7 +4,10 @@ enum { ALIGNMENT = 64 };
 
 static void update_free(struct columns *columns, const struct node *node, int resource)
 {
-    columns->resources[resource].free[node->position] = (double)node_free(node, resource);
+    const struct column *column = &columns->resources[resource];
+    column->free[node->position] = (double)node_free(node, resource);
+    column->rough_percent_used[node->position] =
+        (float)((double)node->usage.requested[resource] * column->percent_per_unit[node->position]);
 }
 
 static void update_common(struct columns *columns, const struct node *node)
@@ -35,7 +38,7 @@ static void *carve(char **next, size_t bytes)
 
 static void allocate(struct columns *columns, size_t blocks, int resource_count)
 {
-    size_t array_bytes = blocks * WORD_BITS * sizeof(double), arrays = 3 * (size_t)resource_count + 5;
+    size_t array_bytes = blocks * WORD_BITS * sizeof(double), arrays = 5 * (size_t)resource_count + 5;
     columns_free(columns);
     columns->blocks = blocks;
     char *next = columns->storage = g_aligned_alloc0(arrays, array_bytes + ALIGNMENT, ALIGNMENT);
@@ -45,6 +48,8 @@ static void allocate(struct columns *columns, size_t blocks, int resource_count)
         column->allocatable = carve(&next, array_bytes);
         column->free = carve(&next, array_bytes);
         column->percent_per_unit = carve(&next, array_bytes);
+        column->rough_percent_used = carve(&next, array_bytes);
+        column->rough_percent_per_unit = carve(&next, array_bytes);
         column->scored_free = resource <= RESOURCE_MEMORY ? carve(&next, array_bytes) : column->free;
         column->exact = true;
     }
@@ -63,6 +68,7 @@ void columns_rebuild(struct columns *columns, struct node *const *order, size_t 
             int64_t allocatable = node->allocatable[resource];
             column->allocatable[position] = (double)allocatable;
             column->percent_per_unit[position] = allocatable ? 100 / (double)allocatable : 0;
+            column->rough_percent_per_unit[position] = (float)column->percent_per_unit[position];
             column->nodes_without += !allocatable;
             column->exact &= allocatable <= COLUMNS_EXACT_LIMIT;
             update_free(columns, node, resource);

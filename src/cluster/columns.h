@@ -10,10 +10,11 @@
 
 struct column {
     double *allocatable, *free;
-    double *percent_per_unit; /* 100 / allocatable, or 0. */
-    double *scored_free;      /* With assumed values for containers that request none. */
-    size_t nodes_without;     /* That have none of the resource. */
-    bool exact;               /* No node has more than COLUMNS_EXACT_LIMIT. */
+    double *percent_per_unit;                           /* 100 / allocatable, or 0. */
+    double *scored_free;                                /* With assumed values for containers that request none. */
+    float *rough_percent_used, *rough_percent_per_unit; /* For estimates. */
+    size_t nodes_without;                               /* That have none of the resource. */
+    bool exact;                                         /* No node has more than COLUMNS_EXACT_LIMIT. */
 };
 
 struct columns {

@@ -1,6 +1,7 @@
 /* A node in a view of the cluster. Read it freely; change it only through cluster.h. */
 #pragma once
 
+#include "base/prefetch.h"
 #include "cluster/usage.h"
 
 struct resident {
@@ -19,20 +20,27 @@ struct node {
     struct usage usage;
     VEC(struct resident) residents; /* Most important first: by priority, then start, then submission. */
     VEC(const struct pod *) nominees;
-    uint64_t version; /* The cluster's, when the node last changed. */
+    int64_t latest_start_s; /* No resident started later. */
+    uint64_t version;       /* The cluster's, when the node last changed. */
     bool present, cordoned;
     taint_list taints;
     const struct node_spec *spec;
     symbol name, zone, region;
     uint64_t name_hash;
     VEC(struct host_port)
-        ports;           /* A set, as in kube-scheduler: removing a pod frees its ports whoever else has them. */
+    ports;               /* A set, as in kube-scheduler: removing a pod frees its ports whoever else has them. */
     size_t volume_count; /* Over all residents. */
 };
 
 static inline int64_t node_free(const struct node *node, int resource)
 {
     return node->allocatable[resource] - node->usage.requested[resource];
+}
+
+ALWAYS_INLINE void node_prefetch(const struct node *node)
+{
+    prefetch(node->usage.requested, 2 * CACHE_LINE_BYTES);
+    prefetch(node->residents.items, node->residents.count * sizeof *node->residents.items);
 }
 
 /* The three resources by which waiting pods are indexed. */

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/prefetch.h"
 #include "metrics/fates.h"
 #include "metrics/replicas.h"
 #include "metrics/stranding.h"
@@ -75,6 +76,11 @@ static void on_machine(void *context, const struct machine *machine, int64_t now
     accounts_update_machine(&((struct meter *)context)->accounts, machine);
 }
 
+static void expect(void *context, const struct node *node)
+{
+    prefetch(&((struct meter *)context)->accounts.by_node.items[node->id], sizeof(struct account));
+}
+
 struct meter *meter_create(struct world *world, const struct scenario *scenario, struct results *results)
 {
     struct meter *meter = g_aligned_alloc0(1, sizeof *meter, _Alignof(struct meter));
@@ -87,7 +93,7 @@ struct meter *meter_create(struct world *world, const struct scenario *scenario,
     stranding_init(&meter->stranding, scenario);
     for (size_t i = 1; i < period_count(scenario); i++)
         vec_push(&results->slices, (struct metrics){0});
-    world_observe(world, (struct observer){meter, on_changing, on_pod, on_machine});
+    world_observe(world, (struct observer){meter, on_changing, on_pod, on_machine, expect});
     return meter;
 }
 

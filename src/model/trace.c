@@ -9,7 +9,7 @@
 #include "base/check.h"
 
 enum {
-    SORT_BYTES = 8 << 20,
+    SORT_BYTES = 4 << 20,
     READ_BYTES = 3 * TRACE_TEXT_LIMIT, /* Holds the longest record. */
     FIXED_BYTES = offsetof(struct trace_event, name),
 };

@@ -32,7 +32,7 @@ size_t cycle_reserve_deltas(struct cycle *cycle, size_t count);
 void cycle_allow_only(struct cycle *cycle, symbol node_name);
 
 /* From pre_score on. */
-const node_array *cycle_feasible(const struct cycle *cycle);
+position_list cycle_feasible(const struct cycle *cycle);
 
 /* From post_filter: the nodes that were rejected with VERDICT_NO_ROOM, as bits by position. */
 const uint64_t *cycle_resolvable_nodes(struct cycle *cycle);
@@ -52,6 +52,9 @@ struct judgement cycle_judge_what_if(struct cycle *cycle);
 
 /* Whether the rejection came from the DEPENDS_ON_ROOM plugin. */
 bool cycle_lacked_room(const struct cycle *cycle, struct judgement judgement);
+/* For the fast engine: whether a what-if's verdict depends on nothing but the node having this much CPU and memory,
+ * and a place for a pod. `slot` gets the plugin that would reject it. */
+bool cycle_room_decides(const struct cycle *cycle, struct room *need, size_t *slot);
 
 /* The parts of "0/N nodes are available: ...". */
 struct reason_count {

@@ -196,16 +196,21 @@ static bool has_unprepared_filter(const struct pipeline *pipeline)
 void pipeline_filter(struct pipeline *pipeline, size_t start_index)
 {
     const struct cluster *cluster = pipeline->cycle.cluster;
-    if (pipeline->namer)
-        walk_named_nodes(pipeline);
-    else if (pipeline->cycle.takes_shortcuts && !has_unprepared_filter(pipeline))
-        walk_blocks(pipeline, start_index % cluster->order.count);
-    else
-        walk_nodes(pipeline, cluster->order.items, cluster->order.count, start_index);
     pipeline->decision.walked = true;
+    if (!pipeline->namer && pipeline->cycle.takes_shortcuts && !has_unprepared_filter(pipeline)) {
+        walk_blocks(pipeline, start_index % cluster->order.count);
+        /* Without a nominated node, which is tried out of turn, the walk is all that was examined. */
+        pipeline->decision.examined = pipeline->walk_length;
+        if (!pipeline->cycle.nominated)
+            return;
+    } else if (pipeline->namer) {
+        walk_named_nodes(pipeline);
+    } else {
+        walk_nodes(pipeline, cluster->order.items, cluster->order.count, start_index);
+    }
+    pipeline->decision.examined = 0;
     for (size_t block = 0; block < cluster->columns.blocks; block++)
-        if (pipeline->examined.items[block])
-            pipeline->decision.examined += bits_count(pipeline->examined.items[block]);
+        pipeline->decision.examined += bits_count(pipeline->examined.items[block]);
 }
 
 uint64_t pipeline_rejectors(struct pipeline *pipeline)
@@ -252,17 +257,16 @@ const uint64_t *cycle_resolvable_nodes(struct cycle *cycle)
     return pipeline->resolvable.items;
 }
 
-const node_array *cycle_feasible(const struct cycle *cycle)
+position_list cycle_feasible(const struct cycle *cycle)
 {
     struct pipeline *pipeline = cycle->pipeline;
     if (!pipeline->feasible_nodes_are_listed) {
         vec_reserve(&pipeline->feasible_nodes, pipeline->feasible_count);
-        struct node **next = pipeline->feasible_nodes.items;
+        uint32_t *next = pipeline->feasible_nodes.items;
         for (size_t block = 0; block < cycle->cluster->columns.blocks; block++)
             FOR_EACH_BIT (offset, pipeline->feasible.items[block])
-                *next++ = cycle->cluster->order.items[block * WORD_BITS + offset];
-        pipeline->feasible_nodes.count = pipeline->feasible_count;
+                *next++ = (uint32_t)(block * WORD_BITS + offset);
         pipeline->feasible_nodes_are_listed = true;
     }
-    return &pipeline->feasible_nodes;
+    return (position_list){pipeline->feasible_nodes.items, pipeline->feasible_count};
 }

@@ -130,6 +130,7 @@ static void begin_cycle(struct pipeline *pipeline, const struct question *questi
     pipeline->decision.victims.count = 0;
     pipeline->error_text = NULL;
     pipeline->pre_filter_rejector = NULL;
+    pipeline->suitable_words = NULL;
     pipeline->scorers = 0;
 }
 

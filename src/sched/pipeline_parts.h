@@ -65,10 +65,11 @@ struct pipeline {
     bit_array rejected; /* By block, then by index in `filters`. */
     bool resolvable_is_complete;
     size_t feasible_count, first_position, walk_length;
-    node_array feasible_nodes;
+    VEC(uint32_t) feasible_nodes;
     bool feasible_nodes_are_listed;
     struct what_if what_if, with_nominees;
     struct suitability *suitability[SUITABILITY_CACHE_SIZE];
+    uint64_t *suitable_words; /* Of this cycle's entry; NULL until it is needed. */
 
     /* Score */
     VEC(int32_t) totals;

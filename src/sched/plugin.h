@@ -100,10 +100,12 @@ static inline int32_t view_delta(const struct node_view *view, size_t slot)
     return view->deltas ? view->deltas[slot] : 0;
 }
 
-/* Positions in the cluster's order, in multiples of 8. */
+/* Positions in the cluster's order, in multiples of LANES. */
 struct span {
     size_t begin, end;
 };
+
+typedef LIST(uint32_t) position_list;
 
 enum post_filter_result {
     POST_FILTER_NO_HELP,
@@ -165,6 +167,8 @@ struct plugin {
 
     enum score_plan (*pre_score)(void *state, struct cycle *cycle);
     int64_t (*score)(void *state, const struct cycle *cycle, const struct node *node);
+    /* For the fast engine: `score` for each of these nodes. */
+    void (*score_list)(void *state, const struct cycle *cycle, position_list nodes, int64_t *scores);
 
     /* Brings the scores of cycle_feasible's nodes into 0..SCORE_MAX. */
     void (*normalize)(void *state, const struct cycle *cycle, int64_t *scores, size_t count);

@@ -4,7 +4,7 @@
 #include "sched/pipeline_parts.h"
 
 enum {
-    LANES = 8,
+
     INFEASIBLE = -(1 << 30), /* Stays negative whatever is added. */
     BATCH_SPEEDUP = 8,       /* How many nodes a batch scores in the time of one per-node call, roughly. */
 };
@@ -34,9 +34,10 @@ static struct spans walked_spans(const struct pipeline *pipeline)
 ALWAYS_INLINE bool clear_totals(enum kernel kernel, const uint64_t *feasible, struct span span,
                                 int32_t *restrict totals)
 {
-    static const int32_t lane_bits[LANES] = {1, 2, 4, 8, 16, 32, 64, 128};
     for (size_t position = span.begin; position < span.end; position += LANES) {
-        int32_t lanes = (int32_t)(feasible[position / WORD_BITS] >> position % WORD_BITS & 0xff);
+        static const int32_t lane_bits[LANES] = {1,   2,   4,    8,    16,   32,   64,    128,
+                                                 256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
+        int32_t lanes = (int32_t)(feasible[position / WORD_BITS] >> position % WORD_BITS & 0xffff);
 #pragma GCC unroll 1
         for (size_t lane = 0; lane < LANES; lane++)
             totals[position + lane] = lanes & lane_bits[lane] ? 0 : INFEASIBLE;
@@ -64,10 +65,13 @@ ALWAYS_INLINE struct pick pick_in_span(enum kernel kernel, const struct cycle *c
     int32_t best = pick.total;
     for (size_t position = span.begin; position < span.end; position++)
         best = MAX(best, totals[position]);
-    for (size_t position = span.begin; position < span.end; position += LANES) {
-        FOR_EACH_BIT (lane, eight_equal(kernel, totals + position, best))
-            consider(&pick, best, hash_mix(cycle->pod->chance, cycle->cluster->columns.name_hashes[position + lane]),
-                     position + lane);
+    for (size_t begin = span.begin; begin < span.end; begin += WORD_BITS) {
+        uint64_t tied = 0;
+        for (size_t offset = 0; offset < MIN(WORD_BITS, span.end - begin); offset += LANES)
+            tied |= lanes_above(kernel, totals + begin + offset, best - 1) << offset;
+        FOR_EACH_BIT (offset, tied)
+            consider(&pick, best, hash_mix(cycle->pod->chance, cycle->cluster->columns.name_hashes[begin + offset]),
+                     begin + offset);
     }
     return pick;
 }
@@ -78,20 +82,25 @@ PER_KERNEL(struct pick, pick_in_span,
 static void score_each_node(struct pipeline *pipeline, const struct instance *scorer, size_t index)
 {
     const struct cycle *cycle = &pipeline->cycle;
-    const node_array *nodes = cycle_feasible(cycle);
-    vec_reserve(&pipeline->scores, nodes->count);
+    position_list feasible = cycle_feasible(cycle);
+    vec_reserve(&pipeline->scores, feasible.count);
     int64_t *scores = pipeline->scores.items;
-    for (size_t i = 0; i < nodes->count; i++)
-        scores[i] = scorer->plugin->score(scorer->state, cycle, nodes->items[i]);
+    if (cycle->takes_shortcuts && scorer->plugin->score_list) {
+        scorer->plugin->score_list(scorer->state, cycle, feasible, scores);
+    } else {
+        for (size_t i = 0; i < feasible.count; i++)
+            scores[i] = scorer->plugin->score(scorer->state, cycle, cycle->cluster->order.items[feasible.items[i]]);
+    }
     if (scorer->plugin->normalize)
-        scorer->plugin->normalize(scorer->state, cycle, scores, nodes->count);
-    for (size_t i = 0; i < nodes->count; i++) {
+        scorer->plugin->normalize(scorer->state, cycle, scores, feasible.count);
+    int32_t *totals = pipeline->totals.items, weight = scorer->weight;
+    for (size_t i = 0; i < feasible.count; i++) {
         CHECK(scores[i] >= 0 && scores[i] <= SCORE_MAX);
-        pipeline->totals.items[nodes->items[i]->position] += (int32_t)scores[i] * scorer->weight;
+        totals[feasible.items[i]] += (int32_t)scores[i] * weight;
     }
     if (cycle->post_filter_text) {
-        vec_reserve(&pipeline->kept_scores, (index + 1) * nodes->count);
-        memcpy(pipeline->kept_scores.items + index * nodes->count, scores, nodes->count * sizeof *scores);
+        vec_reserve(&pipeline->kept_scores, (index + 1) * feasible.count);
+        memcpy(pipeline->kept_scores.items + index * feasible.count, scores, feasible.count * sizeof *scores);
     }
 }
 
@@ -138,15 +147,17 @@ struct node *pipeline_score(struct pipeline *pipeline)
     int32_t *totals = pipeline->totals.items;
     for (size_t i = 0; i < spans.count; i++)
         clear_totals_by_kernel[cycle->kernel](pipeline->feasible.items, spans.items[i], totals);
-    const node_array *listed = dense ? &(const node_array){0} : cycle_feasible(cycle);
-    FOR_EACH (node, *listed)
-        totals[(*node)->position] = 0;
+    position_list listed = dense ? (position_list){0} : cycle_feasible(cycle);
+    FOR_EACH (position, listed)
+        totals[*position] = 0;
     if (pipeline->feasible_count > 1 && !add_scores(pipeline, &spans))
         return NULL;
     struct pick pick = {0};
     for (size_t i = 0; i < spans.count; i++)
         pick = pick_in_span_by_kernel[cycle->kernel](cycle, totals, spans.items[i], pick);
-    FOR_EACH (node, *listed)
-        consider(&pick, totals[(*node)->position], hash_mix(cycle->pod->chance, (*node)->name_hash), (*node)->position);
+    FOR_EACH (position, listed)
+        consider(&pick, totals[*position], hash_mix(cycle->pod->chance, cluster->columns.name_hashes[*position]),
+                 *position);
+    prefetch(cluster->order.items[pick.position], sizeof(struct node));
     return cluster->order.items[pick.position];
 }

@@ -19,7 +19,7 @@ static struct suitability *entry_for(struct pipeline *pipeline)
     return entry;
 }
 
-static void fill_block(struct pipeline *pipeline, size_t block, uint64_t *words)
+G_GNUC_NO_INLINE static void fill_block(struct pipeline *pipeline, size_t block, uint64_t *words)
 {
     const node_array *order = &pipeline->cycle.cluster->order;
     for (size_t position = block * WORD_BITS; position < MIN(order->count, (block + 1) * WORD_BITS); position++) {
@@ -36,7 +36,9 @@ static void fill_block(struct pipeline *pipeline, size_t block, uint64_t *words)
 
 const uint64_t *pipeline_suitable(struct pipeline *pipeline, size_t block)
 {
-    uint64_t *words = entry_for(pipeline)->words.items + block * (pipeline->leading_filters + 2);
+    if (!pipeline->suitable_words)
+        pipeline->suitable_words = entry_for(pipeline)->words.items;
+    uint64_t *words = pipeline->suitable_words + block * (pipeline->leading_filters + 2);
     if (!words[0]) {
         words[0] = true;
         fill_block(pipeline, block, words + 1);

@@ -94,3 +94,15 @@ bool cycle_lacked_room(const struct cycle *cycle, struct judgement judgement)
 {
     return &cycle->pipeline->instances[judgement.slot] == cycle->pipeline->room_filter;
 }
+
+bool cycle_room_decides(const struct cycle *cycle, struct room *need, size_t *slot)
+{
+    struct pipeline *pipeline = cycle->pipeline;
+    if (!cycle->takes_shortcuts || pipeline->pre_filter_rejector || cycle->pod->demand.gpu_milli ||
+        cycle->pod->spec->other_requests.count || pipeline->filters.count != pipeline->active_leading + 1 ||
+        pipeline->filters.items[pipeline->active_leading] != pipeline->room_filter)
+        return false;
+    *need = pipeline_least_room(pipeline, cycle->pod);
+    *slot = pipeline->room_filter->slot;
+    return true;
+}

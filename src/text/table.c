@@ -1,17 +1,12 @@
 #include "text/table.h"
 
 #include <csv.h>
+#include <stdatomic.h>
 
 #include "base/bits.h"
-#include "text/number.h"
+#include "base/conveyor.h"
 
-enum { HEADER_SEARCH_LINES = 50, IGNORED = -1 };
-
-/* What the numbers so far have shown about the file's decimal mark. */
-struct table_style {
-    char separator;
-    int point_line, comma_line;
-};
+enum { HEADER_SEARCH_LINES = 50, BATCH_BYTES = 128 << 10, BATCHES = 4, IGNORED = -1 };
 
 struct header {
     int line; /* Counted from 0. */
@@ -93,20 +88,27 @@ size_t table_match(const struct source *source, const struct table_layout *layou
     return bits_count(present);
 }
 
+/* Rows are split into cells on one thread, and visited on another. */
+struct row_batch {
+    VEC(char) text;
+    VEC(uint32_t) entries; /* For each row: its line, the columns that are filled, and where each starts in `text`. */
+    bool is_last;
+};
+
 struct reader {
     const struct table_layout *layout;
-    table_visitor *visit;
-    void *context;
     struct notices *notices;
     struct source *source;
-    struct table_style style;
-    struct table_row row;
+    struct header header;
+    struct where where; /* Of the row. */
+    struct error err;
     VEC(int) columns; /* For each of the file's, the layout's. */
     bool past_header, in_row, overfull;
     size_t cell_count;
-    size_t starts[TABLE_COLUMN_LIMIT]; /* In `text`, for the columns in `filled`. */
-    uint64_t filled;
-    VEC(char) text;
+    uint32_t starts[TABLE_COLUMN_LIMIT], filled;
+    struct row_batch *batch;
+    struct conveyor conveyor;
+    atomic_bool abandoned;
 };
 
 static void add_column(struct reader *reader, const char *name, size_t length)
@@ -115,18 +117,17 @@ static void add_column(struct reader *reader, const char *name, size_t length)
     vec_push(&reader->columns, column);
     if (column != IGNORED) {
         if (reader->filled & bit((size_t)column))
-            error_at(reader->row.err, reader->row.where, "remove or rename one of them",
-                     "the column '%s' is there twice", reader->layout->columns[column]);
+            error_at(&reader->err, reader->where, "remove or rename one of them", "the column '%s' is there twice",
+                     reader->layout->columns[column]);
         reader->filled |= bit((size_t)column);
     } else if (length) {
         g_autofree char *given = g_strndup(name, length);
         const char *nearest = nearest_name(given, reader->layout->columns);
         /* Leaving out a misspelt column would change the result without a word. */
-        if (nearest && !(reader->row.present & bit((size_t)find_column(reader->layout, nearest, strlen(nearest)))))
-            error_unknown(reader->row.err, reader->row.where, "column", given, reader->layout->columns);
+        if (nearest && !(reader->header.present & bit((size_t)find_column(reader->layout, nearest, strlen(nearest)))))
+            error_unknown(&reader->err, reader->where, "column", given, reader->layout->columns);
         else
-            notices_add(reader->notices, "%s: the column '%s' is not one that podsim reads", reader->row.where.file,
-                        given);
+            notices_add(reader->notices, "%s: the column '%s' is not one that podsim reads", reader->where.file, given);
     }
 }
 
@@ -146,28 +147,31 @@ static void on_cell(void *data, size_t length, void *context)
     } else if (length && reader->columns.items[index] != IGNORED) {
         size_t column = (size_t)reader->columns.items[index];
         reader->filled |= bit(column);
-        reader->starts[column] = reader->text.count;
-        vec_reserve(&reader->text, reader->text.count + length + 1);
-        memcpy(reader->text.items + reader->text.count, cell, length);
-        reader->text.count += length;
-        reader->text.items[reader->text.count++] = '\0';
+        reader->starts[column] = (uint32_t)reader->batch->text.count;
+        vec_reserve(&reader->batch->text, reader->batch->text.count + length + 1);
+        memcpy(reader->batch->text.items + reader->batch->text.count, cell, length);
+        reader->batch->text.count += length;
+        reader->batch->text.items[reader->batch->text.count++] = '\0';
     }
 }
 
 static void deliver_row(struct reader *reader)
 {
-    struct table_row *row = &reader->row;
+    struct row_batch *batch = reader->batch;
     if (reader->overfull) {
-        error_at(row->err, row->where, FORMAT("put a cell that holds '%c' in quotes", reader->style.separator),
+        error_at(&reader->err, reader->where, FORMAT("put a cell that holds '%c' in quotes", reader->header.separator),
                  "this row has %zu cells, but the header has %zu", reader->cell_count, reader->columns.count);
     } else if (reader->filled && reader->cell_count < reader->columns.count && !source_line_was_ended(reader->source)) {
-        error_at(row->err, row->where, "if the file was not cut short, end it with a line break",
+        error_at(&reader->err, reader->where, "if the file was not cut short, end it with a line break",
                  "the file ends in the middle of a row");
-    } else if (reader->filled && !failed(row->err)) {
-        FOR_EACH_BIT (column, row->present)
-            row->cells[column] = reader->filled & bit(column) ? reader->text.items + reader->starts[column] : "";
-        reader->visit(reader->context, row);
+    } else if (reader->filled && !failed(&reader->err)) {
+        vec_push(&batch->entries, (uint32_t)reader->where.line);
+        vec_push(&batch->entries, reader->filled);
+        FOR_EACH_BIT (column, reader->filled)
+            vec_push(&batch->entries, reader->starts[column]);
     }
+    if (batch->text.count >= BATCH_BYTES)
+        reader->batch = conveyor_swap_full(&reader->conveyor, batch);
 }
 
 static void on_row_end(int ending, void *context)
@@ -178,17 +182,21 @@ static void on_row_end(int ending, void *context)
         deliver_row(reader);
     reader->past_header = true;
     reader->in_row = false;
-    reader->cell_count = reader->text.count = reader->filled = 0;
+    reader->cell_count = reader->filled = 0;
 }
 
-static void read_rows(struct reader *reader, int header_line)
+static void *split_rows(void *context)
 {
+    struct reader *reader = context;
+    int header_line = reader->header.line;
+    reader->batch = conveyor_swap_full(&reader->conveyor, NULL);
     static const char quoting_hint[] = "put the whole cell in quotes, and double any quote inside it";
-    struct error *err = reader->row.err;
+    struct error *err = &reader->err;
     struct csv_parser parser;
-    open_parser(&parser, reader->style.separator, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
+    open_parser(&parser, reader->header.separator, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
     size_t length = 0, row_bytes = 0;
-    for (int index = 0; !failed(err); index += index <= header_line) {
+    for (int index = 0; !failed(err) && !atomic_load_explicit(&reader->abandoned, memory_order_relaxed);
+         index += index <= header_line) {
         struct where where = source_where(reader->source);
         const char *line = source_take_line(reader->source, &length, err);
         if (!line)
@@ -196,7 +204,7 @@ static void read_rows(struct reader *reader, int header_line)
         if (!reader->in_row) {
             if (index < header_line || (index > header_line && length && *line == '#'))
                 continue;
-            reader->row.where = where;
+            reader->where = where;
             reader->in_row = true;
             row_bytes = 0;
         }
@@ -207,19 +215,54 @@ static void read_rows(struct reader *reader, int header_line)
             break;
     }
     if (reader->in_row)
-        error_at(err, reader->row.where, quoting_hint, "a quote on this line is never closed");
+        error_at(err, reader->where, quoting_hint, "a quote on this line is never closed");
     csv_free(&parser);
+    reader->batch->is_last = true;
+    conveyor_swap_full(&reader->conveyor, reader->batch);
+    return NULL;
+}
+
+static void visit_rows(struct row_batch *batch, struct table_row *row, table_visitor *visit, void *context)
+{
+    for (size_t at = 0; at < batch->entries.count && !failed(row->err);) {
+        row->where.line = (int)batch->entries.items[at++];
+        uint32_t filled = batch->entries.items[at++];
+        FOR_EACH_BIT (column, row->present)
+            row->cells[column] = filled & bit(column) ? batch->text.items + batch->entries.items[at++] : "";
+        visit(context, row);
+    }
+    batch->text.count = batch->entries.count = 0;
+}
+
+static void read_rows(struct reader *reader, table_visitor *visit, void *context, struct error *err)
+{
+    struct table_style style = {.separator = reader->header.separator};
+    struct table_row row = {source_where(reader->source), .names = reader->layout->columns,
+                            .present = reader->header.present, .style = &style, .err = err};
+    for (size_t i = 0; i < TABLE_COLUMN_LIMIT; i++)
+        row.cells[i] = "";
+    struct row_batch batches[BATCHES] = {0}, *batch = NULL;
+    conveyor_init(&reader->conveyor, batches, BATCHES, sizeof *batches);
+    GThread *splitter = g_thread_new("table", split_rows, reader);
+    while (!batch || !batch->is_last) {
+        visit_rows(batch = conveyor_swap_used(&reader->conveyor, batch), &row, visit, context);
+        atomic_store(&reader->abandoned, failed(err));
+    }
+    g_thread_join(splitter);
+    conveyor_free(&reader->conveyor);
+    for (size_t i = 0; i < BATCHES; i++) {
+        vec_free(&batches[i].text);
+        vec_free(&batches[i].entries);
+    }
+    if (!failed(err))
+        *err = reader->err;
 }
 
 bool table_read(struct source *source, const struct table_layout *layout, table_visitor *visit, void *context,
                 struct notices *notices, struct error *err)
 {
     struct header header = find_header(source, layout);
-    struct reader reader = {layout, visit, context, notices, source, .style.separator = header.separator};
-    reader.row =
-        (struct table_row){.names = layout->columns, .present = header.present, .style = &reader.style, .err = err};
-    for (size_t i = 0; i < TABLE_COLUMN_LIMIT; i++)
-        reader.row.cells[i] = "";
+    struct reader reader = {layout, notices, source, header};
     FOR_EACH_BIT (missing, bits_below(layout->required) & ~header.present) {
         g_autofree char *all = g_strjoinv(", ", (char **)layout->columns);
         error_at(err, (struct where){source_where(source).file, header.line + 1},
@@ -227,64 +270,7 @@ bool table_read(struct source *source, const struct table_layout *layout, table_
                  layout->columns[missing]);
     }
     if (!failed(err))
-        read_rows(&reader, header.line);
+        read_rows(&reader, visit, context, err);
     vec_free(&reader.columns);
-    vec_free(&reader.text);
     return !failed(err);
-}
-
-/* Whether the mark stands where one that groups thousands could, as in 1,500. */
-static bool could_group_thousands(const char *cell, const char *mark)
-{
-    size_t before = (size_t)(mark - cell);
-    return before >= 1 && before <= 3 && *cell != '0' && strspn(mark + 1, "0123456789") == 3;
-}
-
-const char *table_number(const struct table_row *row, size_t column)
-{
-    static const char hint[] = "write numbers with a decimal point and without thousands separators";
-    struct table_style *style = row->style;
-    char *cell = (char *)row->cells[column], *mark = cell;
-    while (*mark && *mark != '.' && *mark != ',')
-        mark++;
-    if (!*mark)
-        return cell;
-    bool comma = *mark == ',';
-    int other_line = comma ? style->point_line : style->comma_line;
-    if (comma && strpbrk(mark + 1, ".,")) {
-        error_at(row->err, row->where, hint, "%s '%s' has thousands separators", row->names[column], cell);
-    } else if (other_line && could_group_thousands(cell, mark)) {
-        error_at(row->err, row->where, hint,
-                 "%s '%s' is ambiguous: line %d has a decimal %s, so this mark may group thousands", row->names[column],
-                 cell, other_line, comma ? "point" : "comma");
-    } else if (comma && style->separator != ';' && !style->comma_line && could_group_thousands(cell, mark)) {
-        error_at(row->err, row->where, hint, "%s '%s' is ambiguous: the comma may be a decimal mark or group thousands",
-                 row->names[column], cell);
-    } else if (!comma || !strpbrk(mark + 1, ",")) {
-        *(comma ? &style->comma_line : &style->point_line) = row->where.line;
-        *mark = '.';
-    }
-    return cell;
-}
-
-int64_t table_integer(const struct table_row *row, size_t column, int64_t fallback, int64_t least, int64_t most)
-{
-    if (!*row->cells[column])
-        return fallback;
-    const char *text = table_number(row, column);
-    int64_t number = 0;
-    if (number_parse_integer(text, &number) && number >= least && number <= most)
-        return number;
-    error_at(row->err, row->where,
-             FORMAT("write a whole number from %" G_GINT64_FORMAT " to %" G_GINT64_FORMAT, least, most), "bad %s '%s'",
-             row->names[column], text);
-    return fallback;
-}
-
-int64_t table_duration_us(const struct table_row *row, size_t column, int64_t fallback)
-{
-    int64_t duration_us = fallback;
-    if (*row->cells[column])
-        duration_read(table_number(row, column), row->names[column], row->where, &duration_us, row->err);
-    return duration_us;
 }

@@ -16,6 +16,12 @@ struct table_layout {
 /* How many of the layout's columns the source's likeliest header has. Takes nothing from the source. */
 size_t table_match(const struct source *source, const struct table_layout *layout, bool *has_required);
 
+/* What the numbers so far have shown about the file's decimal mark. */
+struct table_style {
+    char separator;
+    int point_line, comma_line;
+};
+
 struct table_row {
     struct where where;
     const char *cells[TABLE_COLUMN_LIMIT]; /* By the layout's order; trimmed, and "" if empty or absent. */

@@ -24,10 +24,18 @@ struct appointment {
     struct alarm *alarm;
 };
 
+typedef VEC(struct appointment) appointments;
+
+enum { WHEEL_LEVELS = 8, WHEEL_SLOTS = 64 };
+
 struct agenda {
-    VEC(struct appointment) heap;
-    uint64_t created;
+    appointments heap; /* Up to the end of `tick`. */
+    uint64_t tick, created;
+    uint64_t occupied[WHEEL_LEVELS];
+    appointments slots[WHEEL_LEVELS][WHEEL_SLOTS];
 };
+
+void agenda_free(struct agenda *agenda);
 
 /* Replaces whatever the alarm was set for. TIME_NEVER only cancels. */
 void agenda_set(struct agenda *agenda, struct alarm *alarm, int64_t time_us, enum event_kind kind, alarm_handler *ring);
@@ -42,8 +50,8 @@ static inline bool alarm_is_set(const struct alarm *alarm)
     return alarm->order;
 }
 
-/* TIME_NEVER if nothing is left. */
-int64_t agenda_next_us(struct agenda *agenda);
+/* TIME_NEVER if nothing is due up to the limit. */
+int64_t agenda_next_us(struct agenda *agenda, int64_t limit_us);
 
 /* Takes the first alarm, unless it comes after the events of this time and kind; then NULL. */
 struct alarm *agenda_take(struct agenda *agenda, int64_t now_us, enum event_kind last_kind);

@@ -1,5 +1,6 @@
 /* A pod from its creation until it is gone. */
 #include "base/check.h"
+#include "base/prefetch.h"
 #include "world/state.h"
 
 /* The preemptor is retried before its victim comes back. */
@@ -68,10 +69,36 @@ void life_submit_at(struct world *world, struct life *life, int64_t time_us)
     agenda_set(&world->agenda, &life->alarm, time_us, EVENT_ARRIVAL, on_due);
 }
 
+static void foresee_completions(struct world *world);
+
 static void on_completion(struct world *world, struct alarm *alarm)
 {
+    foresee_completions(world);
     life_end(world, ALARM_OWNER(alarm, struct life, alarm), OUTCOME_COMPLETED);
     loops_note_progress(world);
+}
+
+/* NULL unless the appointment at this place in the heap is a pod's completion. */
+static const struct life *completing_at(const struct world *world, size_t place)
+{
+    struct alarm *alarm = place < world->agenda.heap.count ? world->agenda.heap.items[place].alarm : NULL;
+    const struct life *life = alarm && alarm->ring == on_completion ? ALARM_OWNER(alarm, struct life, alarm) : NULL;
+    return life && life->node ? life : NULL;
+}
+
+/* A completion touches the pod, its node and the node's residents, which have all long left the cache. Each is fetched
+ * a step before the next can be found. */
+static void foresee_completions(struct world *world)
+{
+    for (size_t place = 0; place < 3; place++) {
+        const struct life *life = completing_at(world, place);
+        if (life)
+            prefetch(life->node, sizeof *life->node);
+        if (life && !place) {
+            prefetch(life, sizeof *life);
+            world_expect(world, life->node);
+        }
+    }
 }
 
 void life_start(struct world *world, struct life *life, struct node *node)

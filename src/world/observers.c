@@ -18,3 +18,11 @@ void world_tell(struct world *world, const struct life *life, enum news news)
         if (observer->pod_changed)
             observer->pod_changed(observer->context, life, news, world->now_us);
 }
+
+void world_expect(struct world *world, const struct node *node)
+{
+    node_prefetch(node);
+    FOR_EACH (observer, world->observers)
+        if (observer->expect)
+            observer->expect(observer->context, node);
+}

@@ -35,6 +35,7 @@ struct world {
 
 /* observers.c */
 void world_changing(struct world *world);
+void world_expect(struct world *world, const struct node *node);
 void world_tell(struct world *world, const struct life *life, enum news news);
 
 /* lives.c */

@@ -27,7 +27,7 @@ void world_destroy(struct world *world)
     trace_close(world->cursor);
     names_free(world);
     lives_free(world);
-    vec_free(&world->agenda.heap);
+    agenda_free(&world->agenda);
     vec_free(&world->observers);
     vec_free(&world->machines);
     vec_free(&world->looping);
@@ -152,7 +152,8 @@ static void commit(struct world *world, const struct proposal *proposal)
 
 static int64_t next_instant_us(struct world *world)
 {
-    int64_t next_us = MIN(agenda_next_us(&world->agenda), world->next_event ? world->next_event->time_us : TIME_NEVER);
+    int64_t traced_us = world->next_event ? world->next_event->time_us : TIME_NEVER;
+    int64_t alarm_us = agenda_next_us(&world->agenda, traced_us), next_us = MIN(alarm_us, traced_us);
     bool last = next_us == TIME_NEVER || next_us > world->scenario->until_us;
     int64_t timer_us = scheduler_next_timer_us(world->scheduler, last);
     return MIN(next_us, timer_us);
@@ -169,6 +170,7 @@ bool world_step(struct world *world)
     apply_due_events(world);
     scheduler_run_timers(world->scheduler, world->now_us);
     for (struct proposal proposal; scheduler_propose(world->scheduler, world->now_us, &proposal);) {
+        world_expect(world, proposal.node);
         world_changing(world);
         commit(world, &proposal);
         apply_due_events(world);

@@ -28,6 +28,8 @@ struct observer {
     void (*changing)(void *context, int64_t now_us);
     void (*pod_changed)(void *context, const struct life *life, enum news news, int64_t now_us);
     void (*machine_changed)(void *context, const struct machine *machine, int64_t now_us);
+    /* A hint, for prefetching: a pod may be about to come to the node or to leave it. */
+    void (*expect)(void *context, const struct node *node);
 };
 
 /* Every attempt on pods of this name is explained to the watcher. */

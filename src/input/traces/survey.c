@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "model/pod.h"
 
-enum { RECENT_NAMES = 1 << 15 };
+enum { RECENT_NAMES = 1 << 12 };
 
 /* A trace that starts after 2001 counts from 1970, and not from its own start. */
 #define UNIX_TIME_FROM_US (1000000000 * SECOND_US)

@@ -95,7 +95,8 @@ static void normalize(void *context, const struct cycle *cycle, int64_t *scores,
     map_number(&zones, 0);
     state->zone_of.count = state->zone_sums.count = 0;
     for (size_t i = 0; i < count; i++) {
-        size_t zone = map_number(&zones, zone_key(state, cycle->cluster->catalog, cycle_feasible(cycle)->items[i]));
+        size_t zone = map_number(&zones, zone_key(state, cycle->cluster->catalog,
+                                                  cycle->cluster->order.items[cycle_feasible(cycle).items[i]]));
         vec_push(&state->zone_of, zone);
         while (state->zone_sums.count <= zone)
             vec_push(&state->zone_sums, 0);

@@ -4,6 +4,17 @@ struct covering_budgets {
     LIST(size_t) indexes;
 };
 
+struct weighed_pod {
+    int64_t millicpu, memory_bytes, start_s;
+    int32_t priority;
+};
+
+/* A node's residents side by side, which spares a visit to each pod. */
+struct weighed_node {
+    uint64_t version;
+    VEC(struct weighed_pod) pods;
+};
+
 int harm_compare(const struct harm *a, const struct harm *b)
 {
     const int64_t left[] = {a->violations, a->highest_priority, a->priority_sum, a->victims, a->negated_start_s};
@@ -21,6 +32,9 @@ void victim_search_free(struct victim_search *search)
     vec_free(&search->spent);
     vec_free(&search->charged);
     vec_free(&search->by_spec);
+    FOR_EACH (node, search->weighed)
+        vec_free(&node->pods);
+    vec_free(&search->weighed);
 }
 
 static const struct covering_budgets *budgets_of(struct victim_search *search, struct cluster *cluster,
@@ -63,6 +77,79 @@ static bool mark_violating(struct victim_search *search, struct cluster *cluster
     return any;
 }
 
+static void count_victim(struct harm *harm, int32_t priority, int64_t start_s)
+{
+    if (priority > harm->highest_priority || (priority == harm->highest_priority && -start_s > harm->negated_start_s)) {
+        harm->highest_priority = priority;
+        harm->negated_start_s = -start_s;
+    }
+    harm->priority_sum += (int64_t)priority - INT32_MIN;
+    harm->victims++;
+}
+
+static const struct weighed_node *weigh(struct victim_search *search, const struct node *node)
+{
+    vec_cover(&search->weighed, node->id);
+    struct weighed_node *weighed = &search->weighed.items[node->id];
+    if (weighed->version != node->version) {
+        weighed->version = node->version;
+        weighed->pods.count = 0;
+        FOR_EACH (resident, node->residents)
+            vec_push(&weighed->pods,
+                     (struct weighed_pod){resident->pod->demand.cpu.amount, resident->pod->demand.memory.amount,
+                                          resident->pod->start_s, resident->priority});
+    }
+    return weighed;
+}
+
+/* What would be left with the preemptor in place. A request of zero never lacks anything. */
+struct slack {
+    int64_t millicpu, memory_bytes, slots;
+};
+
+static struct slack slack_after(struct slack slack, int64_t millicpu, int64_t memory_bytes, int sign)
+{
+    return (struct slack){slack.millicpu - sign * millicpu, slack.memory_bytes - sign * memory_bytes,
+                          slack.slots - sign};
+}
+
+static bool is_short(struct slack slack)
+{
+    return (slack.millicpu | slack.memory_bytes | slack.slots) < 0;
+}
+
+/* Where room alone decides, sums settle most nodes without a what-if. VICTIMS_FOUND means that one is needed. */
+static enum victim_result rule_out(struct victim_search *search, const struct cycle *cycle, const struct node *node,
+                                   struct room need, const struct harm *to_beat)
+{
+    const struct weighed_node *weighed = weigh(search, node);
+    const struct weighed_pod *end = weighed->pods.items + weighed->pods.count, *lower = end;
+    struct slack slack = {need.millicpu ? node_free(node, RESOURCE_CPU) - need.millicpu : INT64_MAX / 2,
+                          need.memory_bytes ? node_free(node, RESOURCE_MEMORY) - need.memory_bytes : INT64_MAX / 2,
+                          node_free(node, RESOURCE_PODS) - 1};
+    FOR_EACH (nominee, node->nominees)
+        if (*nominee != cycle->pod && (*nominee)->priority >= cycle->pod->priority)
+            slack = slack_after(slack, (*nominee)->demand.cpu.amount, (*nominee)->demand.memory.amount, 1);
+    for (; lower > weighed->pods.items && lower[-1].priority < cycle->pod->priority; lower--)
+        slack = slack_after(slack, lower[-1].millicpu, lower[-1].memory_bytes, -1);
+    if (lower == end)
+        return VICTIMS_NONE_LOWER;
+    if (is_short(slack))
+        return VICTIMS_NOT_ENOUGH;
+    search->harm = (struct harm){.highest_priority = INT64_MIN};
+    for (; to_beat && !cycle->cluster->objects->budgets.count && lower < end; lower++) {
+        struct slack spared = slack_after(slack, lower->millicpu, lower->memory_bytes, 1);
+        if (!is_short(spared)) {
+            slack = spared;
+            continue;
+        }
+        count_victim(&search->harm, lower->priority, lower->start_s);
+        if (harm_compare(&search->harm, to_beat) > 0)
+            return VICTIMS_WORSE;
+    }
+    return VICTIMS_FOUND;
+}
+
 /* Puts the pod back, and takes it away again if the preemptor no longer fits. Returns whether it is a victim. */
 static bool try_to_spare(struct victim_search *search, struct cycle *cycle, const struct resident *resident,
                          bool violating)
@@ -71,15 +158,8 @@ static bool try_to_spare(struct victim_search *search, struct cycle *cycle, cons
     if (cycle_judge_what_if(cycle).verdict.code == VERDICT_FITS)
         return false;
     cycle_change(cycle, resident, -1);
-    struct harm *harm = &search->harm;
-    if (resident->priority > harm->highest_priority ||
-        (resident->priority == harm->highest_priority && -resident->pod->start_s > harm->negated_start_s)) {
-        harm->highest_priority = resident->priority;
-        harm->negated_start_s = -resident->pod->start_s;
-    }
-    harm->violations += violating;
-    harm->priority_sum += (int64_t)resident->priority - INT32_MIN;
-    harm->victims++;
+    count_victim(&search->harm, resident->priority, resident->pod->start_s);
+    search->harm.violations += violating;
     vec_push(&search->victims, resident->pod);
     return true;
 }
@@ -87,6 +167,12 @@ static bool try_to_spare(struct victim_search *search, struct cycle *cycle, cons
 enum victim_result victims_find(struct victim_search *search, struct cycle *cycle, const struct node *node,
                                 const struct harm *to_beat)
 {
+    struct room need;
+    if (cycle_room_decides(cycle, &need, &search->refusal.slot)) {
+        enum victim_result result = rule_out(search, cycle, node, need, to_beat);
+        if (result != VICTIMS_FOUND)
+            return result;
+    }
     size_t count = 0;
     while (count < node->residents.count &&
            node->residents.items[node->residents.count - count - 1].priority < cycle->pod->priority)

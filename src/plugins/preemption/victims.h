@@ -19,6 +19,7 @@ struct victim_search {
     VEC(int32_t) spent; /* By budget. */
     VEC(size_t) charged;
     VEC(struct covering_budgets *) by_spec;
+    VEC(struct weighed_node) weighed; /* By node id. */
 };
 
 enum victim_result {

@@ -1,7 +1,9 @@
 /* The doubles are evaluated in kube-scheduler's order, because their error shows in the truncated score. */
 #include <math.h>
 
+#include "base/lanes.h"
 #include "plugins/registry.h"
+#include "plugins/resources/estimates.h"
 #include "plugins/resources/scored_resources.h"
 
 struct state {
@@ -79,9 +81,21 @@ ALWAYS_INLINE bool score_span(enum kernel kernel, const struct state *state, con
     if (a.nodes_without || b.nodes_without || !a.exact || !b.exact)
         return false;
     double a_request = (double)state->requests[0].value, b_request = (double)state->requests[1].value;
-    for (size_t at = span.begin; at < span.end; at++)
-        totals[at] += weight * score_of_pair(fraction(a.allocatable[at] - a.free[at] + a_request, a.allocatable[at]),
-                                             fraction(b.allocatable[at] - b.free[at] + b_request, b.allocatable[at]));
+    struct usage_estimate a_usage = {a.rough_percent_used, a.rough_percent_per_unit, (float)a_request},
+                          b_usage = {b.rough_percent_used, b.rough_percent_per_unit, (float)b_request};
+    for (size_t begin = span.begin; begin < span.end; begin += ESTIMATED_AT_ONCE) {
+        size_t count = MIN(ESTIMATED_AT_ONCE, span.end - begin) / LANES * LANES;
+        int32_t scores[ESTIMATED_AT_ONCE], doubt = 0;
+        for (size_t i = 0, at = begin; i < count; i++, at++) {
+            float gap = at_most_all(estimate_percent(a_usage, at)) - at_most_all(estimate_percent(b_usage, at));
+            scores[i] = cut_estimate(SCORE_MAX - fabsf(gap) / 2, &doubt);
+        }
+        for (size_t i = 0, at = begin; doubt && i < count; i++, at++)
+            scores[i] = score_of_pair(fraction(a.allocatable[at] - a.free[at] + a_request, a.allocatable[at]),
+                                      fraction(b.allocatable[at] - b.free[at] + b_request, b.allocatable[at]));
+        for (size_t i = 0; i < count; i++)
+            totals[begin + i] += weight * scores[i];
+    }
     return true;
 }
 PER_KERNEL(bool, score_span,

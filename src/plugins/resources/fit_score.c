@@ -1,4 +1,6 @@
 #include "plugins/resources/fit_score.h"
+#include "base/lanes.h"
+#include "plugins/resources/estimates.h"
 
 static void read_shape(struct reading *in, const struct doc *block, int32_t *shape)
 {
@@ -76,6 +78,7 @@ struct lane_input {
     const double *allocatable, *free, *percent_per_unit;
     double request;
     int32_t weight;
+    struct usage_estimate usage;
 };
 
 /* Multiplying by a reciprocal can fall short of a whole number by 2^-45.3. The nudge makes that up, and is less than
@@ -89,11 +92,27 @@ ALWAYS_INLINE int32_t percent_at(enum fit_strategy strategy, struct lane_input i
                      0x1p-45);
 }
 
-ALWAYS_INLINE void score_equal_pair(enum fit_strategy strategy, struct lane_input a, struct lane_input b,
-                                    struct span span, int32_t weight, int32_t *restrict totals)
+/* An overfull node scores as a full one. The half keeps it out of doubt. */
+ALWAYS_INLINE int32_t estimate_at(enum fit_strategy strategy, struct lane_input input, size_t position, int32_t *doubt)
 {
-    for (size_t position = span.begin; position < span.end; position++)
-        totals[position] += ((percent_at(strategy, a, position) + percent_at(strategy, b, position)) >> 1) * weight;
+    float used = estimate_percent(input.usage, position);
+    used = used < 100.5F ? used : 100.5F;
+    return cut_estimate(strategy == LEAST_ALLOCATED ? 100 - used : used, doubt);
+}
+
+ALWAYS_INLINE void score_equal_pair(enum fit_strategy strategy, struct lane_input a, struct lane_input b,
+                                    bool estimates, struct span span, int32_t weight, int32_t *restrict totals)
+{
+    for (size_t begin = span.begin; begin < span.end; begin += ESTIMATED_AT_ONCE) {
+        size_t count = MIN(ESTIMATED_AT_ONCE, span.end - begin) / LANES * LANES;
+        int32_t sums[ESTIMATED_AT_ONCE], doubt = !estimates;
+        for (size_t i = 0; estimates && i < count; i++)
+            sums[i] = estimate_at(strategy, a, begin + i, &doubt) + estimate_at(strategy, b, begin + i, &doubt);
+        for (size_t i = 0; doubt && i < count; i++)
+            sums[i] = percent_at(strategy, a, begin + i) + percent_at(strategy, b, begin + i);
+        for (size_t i = 0; i < count; i++)
+            totals[begin + i] += (sums[i] >> 1) * weight;
+    }
 }
 
 ALWAYS_INLINE void score_any(const struct fit_scoring *scoring, enum fit_strategy strategy,
@@ -129,18 +148,21 @@ ALWAYS_INLINE bool score_span(enum kernel kernel, const struct fit_scoring *scor
         gaps += column->nodes_without;
         /* The two columns are usually equal, and the filter has just had this one in the cache. */
         const double *free = cycle->cluster->assumed_request_count ? column->scored_free : column->free;
-        inputs[count++] =
-            (struct lane_input){column->allocatable, free, column->percent_per_unit, (double)request, scored->weight};
+        inputs[count++] = (struct lane_input){
+            column->allocatable,      free,
+            column->percent_per_unit, (double)request,
+            scored->weight,           {column->rough_percent_used, column->rough_percent_per_unit, (float)request}};
     }
     bool equal_pair = count == 2 && !gaps && inputs[0].weight == inputs[1].weight;
+    bool estimates = !cycle->cluster->assumed_request_count;
     if (scoring->strategy == REQUESTED_TO_CAPACITY_RATIO)
         score_any(scoring, REQUESTED_TO_CAPACITY_RATIO, inputs, count, span, weight, totals);
     else if (scoring->strategy == LEAST_ALLOCATED && equal_pair)
-        score_equal_pair(LEAST_ALLOCATED, inputs[0], inputs[1], span, weight, totals);
+        score_equal_pair(LEAST_ALLOCATED, inputs[0], inputs[1], estimates, span, weight, totals);
     else if (scoring->strategy == LEAST_ALLOCATED)
         score_any(scoring, LEAST_ALLOCATED, inputs, count, span, weight, totals);
     else if (equal_pair)
-        score_equal_pair(MOST_ALLOCATED, inputs[0], inputs[1], span, weight, totals);
+        score_equal_pair(MOST_ALLOCATED, inputs[0], inputs[1], estimates, span, weight, totals);
     else
         score_any(scoring, MOST_ALLOCATED, inputs, count, span, weight, totals);
     return true;

@@ -58,11 +58,11 @@ static int64_t total_of(weighted_tallies tallies)
     return total;
 }
 
-static int64_t count_at(weighted_tallies tallies, const struct node *node)
+ALWAYS_INLINE int64_t count_at(weighted_tallies tallies, size_t position)
 {
     int64_t count = 0;
     FOR_EACH (item, tallies)
-        count += tally_at(item->tally, node);
+        count += tally_at_position(item->tally, position);
     return count;
 }
 
@@ -90,13 +90,13 @@ static void adjust(void *context, const struct cycle *cycle, const struct node *
             placed_term_matches(term, spec) && labels_get(node->spec->labels, term->topology_key) ? sign : 0;
 }
 
-static bool has_partners(const struct affinity_plan *plan, const struct node *node, int32_t delta)
+ALWAYS_INLINE bool has_partners(const struct affinity_plan *plan, size_t position, int32_t delta)
 {
     bool found = true;
     FOR_EACH (item, plan->required) {
-        if (tally_domain(item->tally, node) == NO_DOMAIN)
+        if (item->tally->topology->by_position.items[position] == NO_DOMAIN)
             return false;
-        found &= tally_at(item->tally, node) + delta > 0;
+        found &= tally_at_position(item->tally, position) + delta > 0;
     }
     /* The first of a group that wants to be together has to go somewhere. */
     return found || (plan->satisfies_itself && total_of(plan->required) + delta * (int64_t)plan->required.count == 0);
@@ -105,13 +105,35 @@ static bool has_partners(const struct affinity_plan *plan, const struct node *no
 static struct verdict filter(void *context, const struct cycle *cycle, const struct node_view *view)
 {
     const struct state *state = context;
-    if (!has_partners(state->plan, view->node, view_delta(view, state->first_slot + PARTNERS)))
+    if (!has_partners(state->plan, view->node->position, view_delta(view, state->first_slot + PARTNERS)))
         return REJECT(UNRESOLVABLE, NO_PARTNER);
-    if (count_at(state->plan->forbidden, view->node) + view_delta(view, state->first_slot + RIVALS) > 0)
+    if (count_at(state->plan->forbidden, view->node->position) + view_delta(view, state->first_slot + RIVALS) > 0)
         return REJECT(NO_ROOM, HAS_RIVAL);
-    if (count_at(state->plan->repelling, view->node) + view_delta(view, state->first_slot + REPELLERS) > 0)
+    if (count_at(state->plan->repelling, view->node->position) + view_delta(view, state->first_slot + REPELLERS) > 0)
         return REJECT(NO_ROOM, REPELLED);
     return FITS;
+}
+
+static uint64_t resolvable_batch(void *context, const struct cycle *cycle, size_t block, uint64_t asked)
+{
+    const struct affinity_plan *plan = ((struct state *)context)->plan;
+    FOR_EACH_BIT (offset, plan->required.count ? asked : 0)
+        asked &= ~((uint64_t)!has_partners(plan, block * WORD_BITS + offset, 0) << offset);
+    return asked;
+}
+
+static uint64_t without_any(weighted_tallies tallies, size_t block, uint64_t nodes)
+{
+    FOR_EACH (item, tallies)
+        nodes &= ~tally_above(item->tally, block, nodes, 0);
+    return nodes;
+}
+
+static uint64_t filter_batch(void *context, const struct cycle *cycle, size_t block, uint64_t asked)
+{
+    const struct affinity_plan *plan = ((struct state *)context)->plan;
+    return without_any(plan->repelling, block,
+                       without_any(plan->forbidden, block, resolvable_batch(context, cycle, block, asked)));
 }
 
 static enum score_plan pre_score(void *context, struct cycle *cycle)
@@ -123,11 +145,18 @@ static enum score_plan pre_score(void *context, struct cycle *cycle)
     return total_of(state->plan->scored) ? SCORE_EACH_NODE : SCORE_SKIP;
 }
 
+static void score_list(void *context, const struct cycle *cycle, position_list nodes, int64_t *restrict scores)
+{
+    memset(scores, 0, nodes.count * sizeof *scores);
+    FOR_EACH (item, ((struct state *)context)->plan->scored)
+        for (size_t i = 0; item->tally->total && i < nodes.count; i++)
+            scores[i] += item->weight * tally_at_position(item->tally, nodes.items[i]);
+}
+
 static int64_t score(void *context, const struct cycle *cycle, const struct node *node)
 {
     int64_t sum = 0;
-    FOR_EACH (item, ((struct state *)context)->plan->scored)
-        sum += item->weight * tally_at(item->tally, node);
+    score_list(context, cycle, (position_list){&node->position, 1}, &sum);
     return sum;
 }
 
@@ -169,10 +198,13 @@ const struct plugin plugin_inter_pod_affinity = {
     .pre_filter = pre_filter,
     .adjust = adjust,
     .filter = filter,
+    .filter_batch = filter_batch,
+    .resolvable_batch = resolvable_batch,
     .reasons = NAMES("node(s) didn't match pod affinity rules", "node(s) didn't match pod anti-affinity rules",
                      "node(s) didn't satisfy existing pods anti-affinity rules"),
     .pre_score = pre_score,
     .score = score,
+    .score_list = score_list,
     .normalize = normalize,
     .wake_events = EVENT_POD_GONE | EVENT_POD_PLACED | EVENT_NODE_ADDED,
     .wakes = wakes,

@@ -89,6 +89,13 @@ static void adjust(void *context, const struct cycle *cycle, const struct node *
         *delta++ += selects(rule, cycle->pod, other) && tally_takes_node(rule->tally, node) ? sign : 0;
 }
 
+/* The most pods that a domain may hold before this one comes, if the emptiest holds `least`. */
+static int64_t most_allowed(const struct spread_rule *rule, int64_t least)
+{
+    return (rule->tally->live_domains < rule->constraint.min_domains ? 0 : least) + rule->constraint.max_skew -
+           rule->matches_self;
+}
+
 static struct verdict filter(void *context, const struct cycle *cycle, const struct node_view *view)
 {
     const struct state *state = context;
@@ -99,29 +106,66 @@ static struct verdict filter(void *context, const struct cycle *cycle, const str
         if (domain == NO_DOMAIN)
             return REJECT(UNRESOLVABLE, MISSING_LABEL);
         int64_t count = tally_count(tally, domain) + delta;
-        int64_t least = tally->live_domains < rule->constraint.min_domains ? 0
-                        : delta ? MIN(count, tally_least_elsewhere(tally, domain))
-                                : tally->least;
-        if (count + rule->matches_self - least > rule->constraint.max_skew)
+        if (count > most_allowed(rule, delta ? MIN(count, tally_least_elsewhere(tally, domain)) : tally->least))
             return REJECT(NO_ROOM, TOO_SKEWED);
     }
     return FITS;
 }
 
-static bool is_ignored(const struct spread_plan *plan, const struct node *node)
+/* The nodes that pass; `skewed` gets those that the first rule to reject them rejects for their skew. */
+static uint64_t judge_block(const struct state *state, size_t block, uint64_t nodes, uint64_t *skewed)
 {
-    return plan->needs_all_keys && !spread_has_all_keys(plan->soft, node);
+    FOR_EACH (rule, state->plan->hard) {
+        FOR_EACH_BIT (offset, rule->topology->nodes_without ? nodes : 0)
+            nodes &=
+                ~((uint64_t)(rule->topology->by_position.items[block * WORD_BITS + offset] == NO_DOMAIN) << offset);
+        *skewed |= tally_above(rule->tally, block, nodes, most_allowed(rule, rule->tally->least));
+        nodes &= ~*skewed;
+    }
+    return nodes;
 }
 
-static size_t count_domains(struct state *state, const struct spread_rule *rule, const node_array *nodes)
+static uint64_t filter_batch(void *state, const struct cycle *cycle, size_t block, uint64_t asked)
 {
-    size_t count = 0;
+    return judge_block(state, block, asked, &(uint64_t){0});
+}
+
+static uint64_t resolvable_batch(void *state, const struct cycle *cycle, size_t block, uint64_t asked)
+{
+    uint64_t skewed = 0, passing = judge_block(state, block, asked, &skewed);
+    return passing | skewed;
+}
+
+static bool may_ignore_nodes(const struct spread_plan *plan)
+{
+    FOR_EACH (rule, plan->soft)
+        if (rule->topology->nodes_without)
+            return plan->needs_all_keys;
+    return false;
+}
+
+static bool lacks_a_key(const struct spread_plan *plan, size_t position)
+{
+    FOR_EACH (rule, plan->soft)
+        if (rule->topology->by_position.items[position] == NO_DOMAIN)
+            return true;
+    return false;
+}
+
+static size_t count_domains(struct state *state, const struct spread_rule *rule, position_list nodes)
+{
+    bool may_ignore = may_ignore_nodes(state->plan);
+    if (rule->by_host && !may_ignore)
+        return nodes.count;
+    size_t count = 0, domains = map_count(&rule->topology->values);
+    size_t possible = rule->by_host ? SIZE_MAX : domains;
     state->sweep++;
-    vec_reserve(&state->last_seen, map_count(&rule->topology->values));
-    FOR_EACH (node, *nodes) {
-        if (is_ignored(state->plan, *node))
+    vec_reserve(&state->last_seen, domains);
+    for (size_t i = 0; i < nodes.count && count < possible; i++) {
+        if (may_ignore && lacks_a_key(state->plan, nodes.items[i]))
             continue;
-        uint64_t *seen = &state->last_seen.items[MAX(topology_domain(rule->topology, *node), EMPTY_VALUE_DOMAIN)];
+        uint64_t *seen =
+            &state->last_seen.items[MAX(rule->topology->by_position.items[nodes.items[i]], EMPTY_VALUE_DOMAIN)];
         count += rule->by_host || *seen != state->sweep;
         *seen = state->sweep;
     }
@@ -138,18 +182,28 @@ static enum score_plan pre_score(void *context, struct cycle *cycle)
     return state->plan->soft.count ? SCORE_EACH_NODE : SCORE_SKIP;
 }
 
-static int64_t score(void *context, const struct cycle *cycle, const struct node *node)
+ALWAYS_INLINE int64_t score_at(const struct state *state, size_t position)
 {
-    const struct state *state = context;
     double sum = 0;
     for (size_t i = 0; i < state->plan->soft.count; i++) {
         const struct spread_rule *rule = &state->plan->soft.items[i];
-        if (topology_domain(rule->topology, node) != NO_DOMAIN)
-            sum += tally_at(rule->tally, node) * state->weights.items[i] + (rule->constraint.max_skew - 1);
+        if (!rule->topology->nodes_without || rule->topology->by_position.items[position] != NO_DOMAIN)
+            sum += tally_at_position(rule->tally, position) * state->weights.items[i] + (rule->constraint.max_skew - 1);
         else if (state->plan->needs_all_keys)
             return IGNORED_NODE;
     }
     return (int64_t)(sum + 0.5);
+}
+
+static int64_t score(void *state, const struct cycle *cycle, const struct node *node)
+{
+    return score_at(state, node->position);
+}
+
+static void score_list(void *state, const struct cycle *cycle, position_list nodes, int64_t *restrict scores)
+{
+    for (size_t i = 0; i < nodes.count; i++)
+        scores[i] = score_at(state, nodes.items[i]);
 }
 
 static void normalize(void *state, const struct cycle *cycle, int64_t *scores, size_t count)
@@ -191,10 +245,13 @@ const struct plugin plugin_pod_topology_spread = {
     .pre_filter = pre_filter,
     .adjust = adjust,
     .filter = filter,
+    .filter_batch = filter_batch,
+    .resolvable_batch = resolvable_batch,
     .reasons = NAMES("node(s) didn't match pod topology spread constraints (missing required label)",
                      "node(s) didn't match pod topology spread constraints"),
     .pre_score = pre_score,
     .score = score,
+    .score_list = score_list,
     .normalize = normalize,
     .wake_events =
         EVENT_POD_GONE | EVENT_POD_PLACED | EVENT_NODE_ADDED | EVENT_NODE_REMOVED | EVENT_NODE_TAINTS_CHANGED,
