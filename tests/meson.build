@@ -29,7 +29,21 @@ foreach name : [
       dependencies: [podsim_dependency, cmocka],
       build_by_default: false,
     ),
-    suite: 'unit',
+    suite: name == 'queueing' ? ['unit', 'slow'] : 'unit',
+    timeout: 600,
+  )
+endforeach
+
+python = find_program('python3')
+foreach name : ['run']
+  test(
+    name,
+    python,
+    args: ['-m', 'unittest', 'program.test_' + name],
+    workdir: meson.current_source_dir(),
+    env: {'PODSIM': podsim.full_path(), 'PYTHONDONTWRITEBYTECODE': '1'},
+    depends: podsim,
+    suite: 'program',
     timeout: 600,
   )
 endforeach

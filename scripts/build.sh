@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# Installs what is missing, and builds build/podsim.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source scripts/packages.sh
+
+packages=(gcc libc6-dev meson ninja-build pkg-config python3 libglib2.0-dev libgsl-dev libsqlite3-dev libyaml-dev
+    libyajl-dev zlib1g-dev libcsv-dev libxxhash-dev libcmocka-dev gnuplot-nox fonts-dejavu-core)
+
+name_packages() {
+    echo "podsim needs these Debian packages, or your system's equivalents: ${packages[*]}" >&2
+    exit 1
+}
+
+if command -v apt-get >/dev/null; then
+    install_packages "${packages[@]}" || name_packages
+fi
+command -v gnuplot >/dev/null || name_packages
+[[ -f build/build.ninja ]] || meson setup build || name_packages
+meson compile -C build

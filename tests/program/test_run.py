@@ -1,0 +1,119 @@
+import gzip
+import json
+import random
+import re
+import sqlite3
+from contextlib import closing
+from xml.etree import ElementTree
+
+from support.program import DEMO, ProgramTest
+
+TRACE = """time,event,name,cpu,memory,duration
+0,node-join,n1,1,4Gi,
+0,pod,first,700m,1Gi,60
+10,pod,late,700m,1Gi,5
+"""
+
+
+class Run(ProgramTest):
+    def test_rows_and_metrics_reach_the_database(self):
+        printed = self.json("run", "--trace", self.write("t.csv", TRACE))
+        self.assertEqual(printed["metrics"]["wait_mean_s"], 25)
+        self.assertEqual(self.query("SELECT run_id, name, attempt, node, arrived_s, bound_s, ended_s, outcome FROM pods"),
+                         [(1, "first", 1, "n1", 0, 0, 60, "completed"), (1, "late", 1, "n1", 10, 60, 65, "completed")])
+        self.assertEqual(dict(self.query("SELECT name, value FROM metrics")), printed["metrics"])
+        self.assertEqual(self.query("SELECT id, variant, seed, status FROM runs"), [(1, "default", 1, "complete")])
+
+    def test_runs_are_added_and_listed(self):
+        self.podsim("run", "--trace", self.write("t.csv", TRACE))
+        self.podsim("run", "--trace=t.csv", "--config=most-allocated", "--seed=7")
+        self.assertEqual([(run["variant"], run["seed"]) for run in self.json("runs")["runs"]],
+                         [("default", 1), ("most-allocated", 7)])
+
+    def test_gzip_and_standard_input_give_the_same_result(self):
+        plain = self.json("run", "--trace", self.write("t.csv", TRACE))["metrics"]
+        self.assertEqual(self.json("run", "--trace", self.write("z", gzip.compress(TRACE.encode())))["metrics"], plain)
+        self.assertEqual(self.json("run", "--trace", "-", stdin=TRACE)["metrics"], plain)
+
+    def test_bad_input_leaves_the_database_as_it_was(self):
+        self.podsim("run", "--trace", self.write("t.csv", TRACE))
+        before = (self.folder / "results/podsim.db").read_bytes()
+        late_fault = TRACE + "11,pod,,1m,1Mi,1\n" * 50000 + "12,pod,bad,1,2GB,1\n" + "13,pod,,1m,1Mi,1\n" * 50000
+        self.refused("bad.csv:50005: bad memory '2GB'", "run", "--trace", self.write("bad.csv", late_fault).name)
+        self.assertEqual((self.folder / "results/podsim.db").read_bytes(), before)
+
+    def test_another_programs_file_is_left_alone(self):
+        with closing(sqlite3.connect(self.folder / "other.db")) as other:
+            other.execute("CREATE TABLE t (x)")
+        for path in (self.folder / "other.db", self.write("t.csv", TRACE)):
+            before = path.read_bytes()
+            self.refused("not a podsim database", "run", "--trace", self.write("t.csv", TRACE), "-o", path)
+            self.assertEqual(path.read_bytes(), before)
+
+    def test_misspellings_get_a_suggestion(self):
+        self.refused("'run'", "rnu")
+        self.refused("'--trace'", "run", "--trase", "t.csv")
+        self.refused("'until'", "run", DEMO, "--set", "untill=5")
+        self.refused("'NodeResourcesFit'", "run", DEMO, "--set", "weights.NodeResourceFit=5")
+        self.refused("'most-allocated'", "run", DEMO, "--config", "most-alocated")
+
+    def test_environment_sets_values_with_a_notice(self):
+        done = self.podsim("run", "--trace", self.write("t.csv", TRACE), "--json", env={"PODSIM_SET": "until=30"})
+        self.assertIn("PODSIM_SET", done.stderr)
+        self.assertEqual(json.loads(done.stdout)["metrics"]["window_s"], 30)
+
+    def test_engines_agree_on_a_large_cluster_of_round_sizes(self):
+        """Round sizes put scores on whole numbers, where an estimate cannot be trusted."""
+        chance = random.Random(1)
+        rows = [f"0,node-join,n{i},{chance.choice(['10,50Gi', '16,64Gi', '15890m,61234Mi'])},," for i in range(330)]
+        rows += [f"{i / 10},pod,,{chance.randint(1, 40) * 100}m,{chance.randint(1, 16) * 512}Mi,"
+                 f"{chance.randint(1, 600)},{chance.choice([0, 0, 5])}" for i in range(2800)]
+        self.write("t.csv", "time,event,name,cpu,memory,duration,priority\n" + "\n".join(rows) + "\n")
+        for config in ("default", "most-allocated"):
+            lives = []
+            for setting in ("engine=reference", "engine=fast", "kernel=portable"):
+                run = self.json("run", "--trace", "t.csv", "--config", config, "--set", setting)["run_id"]
+                lives.append(self.query("SELECT name, node, bound_s, ended_s FROM pods WHERE run_id = ?", run))
+            self.assertEqual(lives, lives[:1] * 3)
+
+
+class Help(ProgramTest):
+    def test_every_command_has_help_with_an_example(self):
+        commands = re.findall(r"^  ([a-z]+) ", self.podsim("--help").stdout, re.M)
+        self.assertIn("run", commands)
+        for command in commands:
+            self.assertRegex(self.podsim(command, "--help").stdout, rf"Examples?:\n  .*podsim {command}")
+
+    def test_version(self):
+        self.assertRegex(self.podsim("--version").stdout, r"^podsim \d+\.\d+\.\d+\n$")
+
+    def test_plugins_lists_weights_and_presets(self):
+        listing = self.json("plugins")
+        self.assertEqual({plugin["name"]: plugin["default_weight"] for plugin in listing["plugins"]}["TaintToleration"], 3)
+        for preset in listing["presets"]:
+            metrics = self.json("run", "--trace", self.write("t.csv", TRACE), "--config", preset)["metrics"]
+            self.assertEqual(metrics["pods_completed"], 2, preset)
+
+
+class Explain(ProgramTest):
+    def test_a_pod_of_the_trace_is_followed_to_its_node(self):
+        text = self.podsim("explain", "--trace", self.write("t.csv", TRACE), "--pod", "late").stdout
+        self.assertIn("At 10 s: Not placed: 0/1 nodes are available: 1 Insufficient cpu.", text)
+        self.assertIn("At 60 s: Placed on n1", text)
+
+    def test_scores_are_shown_by_plugin(self):
+        text = self.podsim("explain", DEMO, "--pod", "api-1").stdout
+        self.assertRegex(text, r"TaintToleration +3 +300")
+        self.assertIn("untolerated taint", text)
+
+    def test_an_unknown_pod_is_refused(self):
+        self.refused("neither a file nor a pod", "explain", "--trace", self.write("t.csv", TRACE), "--pod", "nobody")
+
+
+class Plot(ProgramTest):
+    def test_timeline_is_drawn_in_every_format(self):
+        self.podsim("run", DEMO)
+        for suffix, start in (("pdf", b"%PDF"), ("png", b"\x89PNG"), ("svg", b"<?xml"), ("tex", b"% GNUPLOT")):
+            self.podsim("plot", "timeline", "results/podsim.db", "-o", f"t.{suffix}")
+            self.assertTrue((self.folder / f"t.{suffix}").read_bytes().startswith(start))
+        self.assertIn("Time (hours)", "".join(ElementTree.parse(self.folder / "t.svg").getroot().itertext()))

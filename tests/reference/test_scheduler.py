@@ -1,0 +1,40 @@
+"""podsim against the real scheduler's recorded answers, and on files that other people wrote."""
+
+import subprocess
+import sys
+
+from support.program import PODSIM, ROOT, SHARED, ProgramTest
+
+ALIBABA = SHARED / "data/traces/alibaba-gpu-2023"
+
+
+class Conformance(ProgramTest):
+    def check(self, script, *words):
+        done = subprocess.run([sys.executable, SHARED / "conformance" / script, *words], capture_output=True, text=True)
+        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+        print(done.stdout.splitlines()[-1])
+
+    def test_recorded_decisions(self):
+        self.check("check.py", PODSIM)
+
+    def test_stories(self):
+        self.check("stories.py", "check", PODSIM, "--stories", ROOT / "tests/stories")
+
+
+class PublishedFiles(ProgramTest):
+    def test_every_configuration_runs_a_trace(self):
+        nodes = [f"0,node-join,n{i},4,16Gi," for i in range(3)]
+        pods = [f"{i},pod,p{i},1,1Gi,30" for i in range(40)]
+        self.write("t.csv", "\n".join(["time,event,name,cpu,memory,duration", *nodes, *pods, ""]))
+        paths = sorted(path for kind in ("scheduler", "policy") for path in (SHARED / "data/configs" / kind).iterdir())
+        self.assertTrue(paths)
+        for path in paths:
+            with self.subTest(path.name):
+                metrics = self.json("run", "--trace", "t.csv", "--config", path, "--skip-unknown")["metrics"]
+                self.assertEqual(metrics["pods_completed"], 40)
+
+    def test_alibaba_2023_is_nearly_empty(self):
+        summary = self.podsim("run", "--cluster", ALIBABA / "openb_node_list_all_node.csv",
+                              "--trace", ALIBABA / "openb_pod_list_default.csv").stdout
+        self.assertIn("8,152 pods on 1,523 nodes", summary)
+        self.assertIn("nearly empty", summary)

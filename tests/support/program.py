@@ -1,0 +1,48 @@
+"""Runs the podsim program as a user would, in a scratch folder."""
+
+import json
+import os
+import sqlite3
+import subprocess
+import tempfile
+import unittest
+from contextlib import closing
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+PODSIM = Path(os.environ.get("PODSIM", ROOT / "build/podsim")).resolve()
+SHARED = Path(os.environ.get("PODSIM_SHARED", ROOT.parent / "shared")).resolve()
+DEMO = ROOT / "scenarios/web-and-batch.yaml"
+
+
+class ProgramTest(unittest.TestCase):
+    maxDiff = None
+
+    def setUp(self):
+        scratch = tempfile.TemporaryDirectory()
+        self.addCleanup(scratch.cleanup)
+        self.folder = Path(scratch.name)
+
+    def write(self, name, text):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return path
+
+    def podsim(self, *words, status=0, stdin="", env=None):
+        done = subprocess.run([PODSIM, *map(str, words)], cwd=self.folder, input=stdin, capture_output=True, text=True,
+                              env={**os.environ, **(env or {})}, timeout=600)
+        self.assertEqual(done.returncode, status, done.stderr)
+        return done
+
+    def json(self, *words, **options):
+        return json.loads(self.podsim(*words, "--json", **options).stdout)
+
+    def refused(self, part, *words):
+        error = self.podsim(*words, status=2).stderr
+        self.assertIn(part, error)
+        self.assertIn("hint: ", error)
+
+    def query(self, sql, *values, database="results/podsim.db"):
+        with closing(sqlite3.connect(self.folder / database)) as connection:
+            return connection.execute(sql, values).fetchall()
