@@ -24,3 +24,9 @@ static inline uint64_t hash_address(uint64_t seed, const void *address)
 {
     return hash_mix(seed, (uintptr_t)address);
 }
+
+/* Uniform from 0 up to, but not including, 1. */
+static inline double hash_fraction(uint64_t hash)
+{
+    return (double)(hash >> 32) * 0x1p-32;
+}

@@ -87,6 +87,14 @@ static void read_backoff(const struct doc *doc, struct scheduler_config *config,
                  "podMaxBackoffSeconds must be at least podInitialBackoffSeconds");
 }
 
+static void override_profiles(struct config_edit *edit, struct doc *config, const struct config_request *request, size_t chosen)
+{
+    size_t index = 0;
+    EACH_EDITABLE (profile, config_doc_profiles(edit->arena, config))
+        if (index++ == chosen || !request->profile)
+            profile_override(edit, profile, request->weights, request->args);
+}
+
 const struct scheduler_config *config_resolve(struct reading *in, const struct config_request *request,
                                               const struct doc **as_v1)
 {
@@ -97,15 +105,15 @@ const struct scheduler_config *config_resolve(struct reading *in, const struct c
     check_other_keys(doc, in->err);
     if (failed(in->err))
         return NULL;
+    struct doc *whole = doc_copy(edit.arena, doc);
     config_settle_unknowns(&edit, doc);
-    size_t chosen = choose_profile(in, doc_get(doc, "profiles"), request->profile), index = 0;
-    EACH_EDITABLE (profile, doc_get(doc, "profiles"))
-        if (index++ == chosen || !request->profile)
-            profile_override(&edit, profile, request->weights, request->args);
+    size_t chosen = choose_profile(in, doc_get(doc, "profiles"), request->profile);
+    override_profiles(&edit, doc, request, chosen);
+    override_profiles(&edit, whole, request, chosen);
     struct scheduler_config *config = arena_new(edit.arena, struct scheduler_config, 1);
     read_profiles(in, doc, config);
     read_backoff(doc, config, in->err);
     config->default_profile = &config->profiles.items[chosen];
-    *as_v1 = doc;
+    *as_v1 = whole;
     return failed(in->err) ? NULL : config;
 }

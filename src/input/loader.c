@@ -11,6 +11,7 @@
 #include "input/traces/formats.h"
 #include "text/doc_reader.h"
 #include "text/json_writer.h"
+#include "input/shaping.h"
 
 struct loaded_cluster {
     struct objects objects;
@@ -101,6 +102,21 @@ static const struct loaded_cluster *load_cluster(struct loader *loader, struct r
     read_paths(&in, files, &cluster->provenance, read_cluster_file, &manifests);
     manifests_finish(&manifests, &cluster->objects);
     return cluster;
+}
+
+static void load_nodes(struct loader *loader, struct reading *in, const struct doc *pools, struct scenario *scenario)
+{
+    uint64_t key = doc_hash(hash_address(1, scenario->objects), pools);
+    const struct scenario *twin = map_get(&loader->parts, key);
+    if (twin) {
+        FOR_EACH (node, twin->nodes)
+            vec_push(&scenario->nodes, *node);
+        return;
+    }
+    FOR_EACH (node, scenario->objects->nodes)
+        vec_push(&scenario->nodes, *node);
+    pools_read(in, pools, scenario);
+    map_put(&loader->parts, key, scenario);
 }
 
 static const struct surveyed_workload *load_workload(struct loader *loader, struct reading *outer,
@@ -197,7 +213,7 @@ static void record_settings(struct reading *in, const struct doc *settings, stru
     struct json *json = json_create();
     json_begin_map(json, NULL);
     DOC_EACH (setting, settings)
-        if (!g_strv_contains(NAMES("seed", "seeds"), setting->key))
+        if (!g_strv_contains(NAMES("seed", "seeds", "variants", "sweep"), setting->key))
             json_doc(json, setting->key, setting);
     json_doc(json, "resolvedConfig", scenario->config_doc);
     json_end_map(json);
@@ -224,9 +240,7 @@ const struct scenario *loader_load(struct loader *loader, const struct doc *sett
     const struct loaded_cluster *cluster = load_cluster(loader, &in, doc_at(settings, "cluster.files"));
     inherit(scenario, &cluster->provenance);
     scenario->objects = &cluster->objects;
-    FOR_EACH (node, cluster->objects.nodes)
-        vec_push(&scenario->nodes, *node);
-    pools_read(&in, doc_at(settings, "cluster.pools"), scenario);
+    load_nodes(loader, &in, doc_at(settings, "cluster.pools"), scenario);
     if (failed(err))
         return NULL;
     const struct surveyed_workload *workload =
@@ -236,6 +250,8 @@ const struct scenario *loader_load(struct loader *loader, const struct doc *sett
     if (failed(err))
         return NULL;
     scenario_check(&in, scenario, workload);
+if (!failed(err))
+shaping_read(&in, settings, scenario);
     record_settings(&in, settings, scenario);
     return failed(err) ? NULL : scenario;
 }

@@ -29,6 +29,13 @@ struct doc *settings_read(struct arena *arena, const char *path, struct error *e
     return failed(err) ? NULL : settings;
 }
 
+void settings_overlay(struct arena *arena, struct doc *settings, const struct doc *overlay)
+{
+    if (doc_get(overlay, "config"))
+        doc_remove(settings, "config");
+    doc_merge(arena, settings, overlay);
+}
+
 /* Labels and resources have dots in their names, so the key below one of those takes the rest. */
 static size_t next_part_length(const struct doc *parent, const char *key)
 {
@@ -88,8 +95,7 @@ void settings_check(const struct doc *settings, struct error *err)
 {
     field_strict_map(settings,
                      NAMES("name", "cluster", "workload", "config", "profile", "skipUnknown", "weights", "args", "seed",
-                           "seeds", "until", "engine", "kernel", "checkInvariants"),
-                     err);
+                           "seeds", "until", "engine", "kernel", "checkInvariants", "warmup", "slices", "variants", "sweep"), err);
     field_strict_map(doc_get(settings, "cluster"), NAMES("files", "pools"), err);
-    field_strict_map(doc_get(settings, "workload"), NAMES("traces", "format", "dateOrder", "resubmit"), err);
+    field_strict_map(doc_get(settings, "workload"), NAMES("traces", "format", "dateOrder", "resubmit", "load", "jitter", "fill"), err);
 }

@@ -9,6 +9,8 @@ struct doc *settings_read(struct arena *arena, const char *path, struct error *e
 /* A file's name without its folder and its suffix. */
 const char *settings_name_of_file(struct arena *arena, const char *path);
 
+/* Maps are merged key by key, but a configuration replaces the other whole. */
+void settings_overlay(struct arena *arena, struct doc *settings, const struct doc *overlay);
 /* Puts a value at a key whose parts are joined by dots. */
 void settings_put(struct arena *arena, struct doc *settings, const char *key, struct doc *value, struct error *err);
 

@@ -44,6 +44,11 @@ static int compare_places(struct place a, struct place b)
     return a.time_us != b.time_us ? COMPARE(a.time_us, b.time_us) : COMPARE(a.rank, b.rank);
 }
 
+int trace_event_compare(const struct trace_event *a, const struct trace_event *b)
+{
+return compare_places(place_of(a), place_of(b));
+}
+
 static size_t decode(const char *record, struct trace_event *event)
 {
     uint64_t length = 0;
@@ -203,7 +208,7 @@ static bool advance(const struct trace *trace, struct stretch_reader *reader)
 
 static bool comes_before(const struct stretch_reader *a, const struct stretch_reader *b)
 {
-    int order = compare_places(place_of(&a->event), place_of(&b->event));
+    int order = trace_event_compare(&a->event, &b->event);
     return order ? order < 0 : a->left.end < b->left.end;
 }
 

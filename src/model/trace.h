@@ -47,6 +47,8 @@ static inline struct demand trace_event_demand(const struct trace_event *event)
     return demand;
 }
 
+int trace_event_compare(const struct trace_event *a, const struct trace_event *b);
+
 struct trace;
 
 struct trace *trace_create(struct error *err);

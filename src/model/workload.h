@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/trace.h"
+#include "base/hash.h"
 
 enum { SHAPE_SAMPLE_SIZE = 64 };
 
@@ -16,5 +17,15 @@ struct workload {
     int64_t last_event_us;
     bool deletes_pods;
     struct map awaited;       /* The pod_identity of each pod that some `after` names. */
+struct map jobs; /* From the hash of a pod's name to that of another pod in its job, and so on to one that stands for all. */
     VEC(struct shape) shapes; /* A fair sample of the pods. */
 };
+
+/* Equal for pods that `after` ties together. */
+static inline uint64_t workload_job_of(const struct workload *workload, const char *name)
+{
+    uint64_t job = hash_text(0, name);
+    for (const void *other; (other = map_get(&workload->jobs, job));)
+        job = GPOINTER_TO_SIZE(other);
+    return job;
+}

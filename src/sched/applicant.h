@@ -5,7 +5,7 @@
 
 enum standing {
     STANDING_OUTSIDE, /* Being attempted, bound, or not a scheduler's at all. */
-    STANDING_HELD,    /* Gated, or no profile takes it. */
+    STANDING_HELD,    /* Gated, out of attempts, or no profile takes it. */
     STANDING_READY,   /* In the active or the backoff queue. */
     STANDING_DELAYED, /* Serving its whole backoff. */
     STANDING_PARKED,  /* Unschedulable, until an event or the timer wakes it. */
@@ -13,7 +13,7 @@ enum standing {
     STANDING_PERMIT,  /* Assumed on a node. */
 };
 
-/* Whoever submits a pod owns this, and fills in `pod` and `watched`; the rest starts as zeroes. */
+/* Whoever submits a pod owns this, and fills in `pod`, `watched` and `has_one_attempt`; the rest starts as zeroes. */
 struct applicant {
     struct pod pod;
     const char *wait_reason; /* From its first failure. */
@@ -26,6 +26,7 @@ struct applicant {
     uint8_t standing;
     bool was_assumed; /* Its last failure came after Reserve. */
     bool watched;     /* Every attempt is made, and reported. */
+bool has_one_attempt; /* In which it may not preempt. */
     union {
         size_t heap_index;
         struct bucket *bucket;

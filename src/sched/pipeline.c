@@ -143,14 +143,14 @@ void cycle_nominate(struct cycle *cycle, const struct node *node, const pod_arra
         vec_push(&decision->victims, *victim);
 }
 
-static void post_filter(struct pipeline *pipeline)
+static void post_filter(struct pipeline *pipeline, bool skipped)
 {
     struct cycle *cycle = &pipeline->cycle;
     struct decision *decision = &pipeline->decision;
     const struct hook_list *hooks = &pipeline->hooks[POINT_POST_FILTER];
     enum post_filter_result result = POST_FILTER_NO_HELP;
     decision->failure.rejectors = pipeline_rejectors(pipeline);
-    for (size_t i = 0; i < hooks->count && result == POST_FILTER_NO_HELP; i++)
+    for (size_t i = 0; !skipped && i < hooks->count && result == POST_FILTER_NO_HELP; i++)
         result = hooks->items[i]->plugin->post_filter(hooks->items[i]->state, cycle);
     decision->clears_nomination = cycle->nominated && cycle->clears_nomination && result == POST_FILTER_NO_HELP;
     bool without_effect = cycle->takes_shortcuts && pipeline->all_declared && !pipeline->namer &&
@@ -177,7 +177,7 @@ const struct decision *pipeline_decide(struct pipeline *pipeline, const struct q
         !(question->nominated && question->nominated->present && pipeline_try_node(pipeline, question->nominated)))
         pipeline_filter(pipeline, question->start_index);
     if (!pipeline->error_text && !pipeline->feasible_count)
-        post_filter(pipeline);
+        post_filter(pipeline, question->skips_post_filter);
     else if (!pipeline->error_text && (decision->node = pipeline_score(pipeline)))
         decision->kind = DECISION_NODE;
     if (pipeline->error_text) {

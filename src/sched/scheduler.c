@@ -288,7 +288,7 @@ static bool attempt(struct scheduler *scheduler, struct applicant *applicant, in
     if (fail_from_memo(scheduler, applicant, now_us))
         return false;
     struct question question = {
-        .pod = &applicant->pod, .nominated = applicant->nominated, .start_index = scheduler->start_index};
+        .pod = &applicant->pod, .nominated = applicant->nominated, .start_index = scheduler->start_index, .skips_post_filter = applicant->has_one_attempt};
     const struct decision *decision = pipeline_decide(applicant->pipeline, &question);
     if (decision->walked)
         advance_start(scheduler, decision->examined);
@@ -297,7 +297,11 @@ static bool attempt(struct scheduler *scheduler, struct applicant *applicant, in
     const char *new_reason = NULL;
     if (!applicant->wait_reason)
         applicant->wait_reason = new_reason = pipeline_wait_reason(applicant->pipeline);
-    if (decision->kind == DECISION_PREEMPT) {
+    if (applicant->has_one_attempt) {
+applicant->standing = STANDING_HELD;
+return false;
+}
+if (decision->kind == DECISION_PREEMPT) {
         preempt(scheduler, applicant, decision, now_us, proposal);
         return true;
     }

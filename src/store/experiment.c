@@ -25,20 +25,28 @@ static struct metrics unknown_metrics(void)
     return metrics;
 }
 
+static struct metrics read_metrics(struct store *store, sqlite3_stmt *rows)
+{
+    struct metrics metrics = unknown_metrics();
+    while (store_next(store, rows)) {
+        enum metric metric = metric_named(row_text(rows, 0));
+        if (metric < METRIC_COUNT)
+            metrics.values[metric] = row_number(rows, 1);
+    }
+    return metrics;
+}
+
+struct metrics stored_metrics(struct store *store, int64_t run_id)
+{
+    return read_metrics(store, store_query(store, "SELECT name, value FROM metrics WHERE run_id = ?", "i", run_id));
+}
+
 static struct stored_run load_run(struct experiment *experiment, int64_t id, int64_t seed)
 {
-    struct stored_run run = {id, seed, unknown_metrics()};
-    EACH_ROW (row, experiment->store,
-              "SELECT 0, name, value FROM metrics WHERE run_id = ?1 UNION ALL SELECT slice, name, value FROM "
-              "slice_metrics WHERE run_id = ?1",
-              "i", id) {
-        size_t slice = (size_t)sqlite3_column_int(row, 0);
-        enum metric metric = metric_named(row_text(row, 1));
-        if (slice == run.slices.count + 1)
-            vec_push(&run.slices, unknown_metrics());
-        if (metric < METRIC_COUNT && slice <= run.slices.count)
-            (slice ? &run.slices.items[slice - 1] : &run.metrics)->values[metric] = row_number(row, 2);
-    }
+    struct store *store = experiment->store;
+    struct stored_run run = {id, seed, stored_metrics(store, id)};
+    EACH_ROW (row, store, "SELECT DISTINCT slice FROM slice_metrics WHERE run_id = ? ORDER BY slice", "i", id)
+        vec_push(&run.slices, read_metrics(store, store_query(store, "SELECT name, value FROM slice_metrics WHERE run_id = ? AND slice = ?", "ii", id, sqlite3_column_int64(row, 0))));
     EACH_ROW (row, experiment->store, "SELECT text FROM warnings WHERE run_id = ? ORDER BY position", "i", id)
         notices_add(&experiment->warnings, "%s", row_text(row, 0));
     return run;
@@ -67,7 +75,7 @@ bool experiment_load(struct store *store, struct experiment_choice choice, struc
     *experiment = (struct experiment){.store = store};
     experiment->id = store_run(
         store,
-        "SELECT max(experiment_id) FROM runs WHERE status = 'complete' AND ?1 IN (0, experiment_id) AND ?2 IN (0, id)",
+        "SELECT experiment_id FROM runs WHERE status = 'complete' AND ?1 IN (0, experiment_id) AND ?2 IN (0, id) ORDER BY id DESC LIMIT 1",
         "ii", choice.experiment_id, choice.run_id);
     EACH_ROW (row, store,
               "SELECT command, command_line, created_at, planned_runs, answer FROM experiments WHERE id = ?", "i",

@@ -40,3 +40,5 @@ void experiment_free(struct experiment *experiment);
 
 /* Over the variant's runs. */
 double variant_mean(const struct stored_variant *variant, enum metric metric);
+
+struct metrics stored_metrics(struct store *store, int64_t run_id);

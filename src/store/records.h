@@ -11,13 +11,18 @@ struct experiment_record {
     size_t planned_runs;
 };
 
-/* These two go between store_begin and store_commit. `swept` is a JSON map from keys to the variant's values. */
+/* These go between store_begin and store_commit. An unfinished experiment with the same command and fingerprint is
+ * taken up again. `swept` is a JSON map from keys to the variant's values. */
 int64_t record_experiment(struct store *store, const struct experiment_record *experiment);
 void record_variant(struct store *store, int64_t experiment_id, const char *name, const char *swept);
 
+void record_conclusion(struct store *store, int64_t experiment_id, const char *answer);
 /* So does this. It adds the run as interrupted, or finds an earlier try at it, and returns its id. */
 int64_t record_run_start(struct store *store, int64_t experiment_id, const struct scenario *scenario, uint64_t seed);
 
 /* Commits the results, and the run as complete. */
 bool record_run_end(struct store *store, int64_t run_id, const struct scenario *scenario,
                     const struct results *results);
+
+/* The run's id, or 0 if it has not been made. */
+int64_t record_finished_run(struct store *store, int64_t experiment_id, const char *variant, uint64_t seed);

@@ -192,6 +192,12 @@ bool store_failed(struct store *store)
     return result;
 }
 
+void store_share_failure(struct store *store, const struct store *other)
+{
+if (!failed(&store->err))
+store->err = other->err;
+}
+
 const char *row_text(sqlite3_stmt *row, int column)
 {
     const char *text = (const char *)sqlite3_column_text(row, column);

@@ -19,6 +19,8 @@ void store_close(struct store *store, struct error *err);
 
 const char *store_path(const struct store *store);
 bool store_failed(struct store *store);
+/* Between store_begin and store_commit: fails if `other` has. */
+void store_share_failure(struct store *store, const struct store *other);
 
 void store_begin(struct store *store);
 

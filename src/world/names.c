@@ -53,7 +53,10 @@ void names_add(struct world *world, struct life *life, const char *after)
 static void release_waiters(struct world *world, const struct life *finished)
 {
     uint64_t identity = pod_identity(life_pod(finished)->spec, life_pod(finished)->name);
-    if (!map_get(&world->scenario->workload->awaited, identity))
+    const char *name = life_pod(finished)->name, *mark = strrchr(name, COPY_MARK);
+    g_autofree char *original = mark ? g_strndup(name, (size_t)(mark - name)) : NULL;
+    const struct map *awaited = &world->scenario->workload->awaited;
+    if (!map_get(awaited, identity) && !(original && map_get(awaited, pod_identity(life_pod(finished)->spec, original))))
         return;
     struct milestone *milestone = milestone_for(world, identity);
     for (const struct waiter *waiter = milestone->first; waiter; waiter = waiter->next)

@@ -12,12 +12,50 @@ struct input_file {
     uint64_t hash;
 };
 
+struct namespace_load {
+    symbol namespace;
+    double factor;
+};
+
+struct load {
+    double factor;
+    LIST(struct namespace_load) by_namespace;
+    int64_t jitter_us;
+};
+
+static inline bool load_is_scaled(const struct load *load)
+{
+    return load->factor != 1 || load->by_namespace.count;
+}
+
+/* A namespace of NULL gets the greatest factor. */
+static inline double load_factor(const struct load *load, symbol namespace)
+{
+    double factor = load->factor;
+    FOR_EACH (own, load->by_namespace)
+        factor = !namespace ? MAX(factor, own->factor) : own->namespace == namespace ? own->factor : factor;
+    return factor;
+}
+
+struct fill {
+    double ratio;    /* 0 unless this is a packing experiment. */
+    double capacity; /* In thousandths of a card or a core. */
+    bool counts_gpus;
+};
+
+static inline int64_t fill_time_us(double share_asked_for)
+{
+    return (int64_t)(100 * share_asked_for * (double)SECOND_US + 0.5);
+}
+
 struct scenario {
     const char *name, *variant;
     const struct catalog *catalog;
     const struct objects *objects;
     VEC(const struct node_spec *) nodes; /* At time zero, by name. */
     const struct workload *workload;
+struct load load;
+struct fill fill;
     const struct scheduler_config *config;
     struct engine_options engine;
     int64_t until_us; /* TIME_NEVER lets the run drain. */
@@ -27,7 +65,7 @@ struct scenario {
     bool checks_invariants;
 
     /* For the record. */
-    const struct doc *config_doc; /* As kube-scheduler 1.34 would need it. */
+    const struct doc *config_doc; /* As kube-scheduler 1.34 would need it, with whatever podsim skipped. */
     const char *settings_json;
     VEC(struct input_file) inputs;
     struct notices notices;
@@ -36,7 +74,9 @@ struct scenario {
 /* Where the window of the time-weighted metrics ends; TIME_NEVER if it ends with the run. */
 static inline int64_t scenario_window_end_us(const struct scenario *scenario)
 {
-    if (scenario->until_us != TIME_NEVER)
+    if (scenario->fill.ratio > 0)
+return fill_time_us(scenario->fill.ratio);
+if (scenario->until_us != TIME_NEVER)
         return scenario->until_us;
     return scenario->workload->last_event_us || !scenario->workload->event_count ? scenario->workload->last_event_us
                                                                                  : TIME_NEVER;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "world/world.h"
+#include "world/feed.h"
 
 typedef VEC(struct life *) life_array;
 
@@ -13,7 +14,7 @@ struct world {
     struct cluster *cluster;
     struct scheduler *scheduler;
     struct agenda agenda;
-    struct trace_cursor *cursor;
+    struct feed *feed;
     const struct trace_event *next_event;
     VEC(struct observer) observers;
     struct watch watch;

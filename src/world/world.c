@@ -9,8 +9,8 @@ struct world *world_create(const struct scenario *scenario, uint64_t seed, const
     world->seed = seed;
     world->cluster = cluster_create(scenario->catalog, scenario->objects);
     world->scheduler = scheduler_create(scenario->config, world->cluster, scenario->engine);
-    world->cursor = trace_open(scenario->workload->trace);
-    world->next_event = trace_next(world->cursor);
+    world->feed = feed_open(scenario, seed);
+    world->next_event = world->feed->next(world->feed);
     if (watch) {
         world->watch = *watch;
         scheduler_watch(world->scheduler, watch->watcher, watch->context);
@@ -24,7 +24,7 @@ void world_destroy(struct world *world)
         return;
     scheduler_destroy(world->scheduler);
     cluster_destroy(world->cluster);
-    trace_close(world->cursor);
+    world->feed->close(world->feed);
     names_free(world);
     lives_free(world);
     agenda_free(&world->agenda);
@@ -126,7 +126,7 @@ static void apply_due_events(struct world *world)
             alarm->ring(world, alarm);
         } else if (event) {
             apply_trace_event(world, event);
-            world->next_event = trace_next(world->cursor);
+            world->next_event = world->feed->next(world->feed);
         } else {
             names_delete_newcomers(world);
         }

@@ -1,0 +1,130 @@
+#include "input/demand_profile.h"
+
+#include <gsl/gsl_sort_double.h>
+
+#include "model/quantity.h"
+
+enum { PARTS = 1000, LARGEST_KEPT = 100, RESOURCES = 3 };
+
+const char *const amount_names[3] = {"CPU", "memory", "GPU"};
+
+struct profiler {
+    struct demand_profile profile;
+    double window_us;
+    /* A pod adds to `level` from the next part on, and to its own part what is left of it. */
+    double level[RESOURCES][PARTS + 2], partial[RESOURCES][PARTS + 1];
+    double largest[RESOURCES][2 * LARGEST_KEPT];
+    size_t kept;
+};
+
+struct amounts amounts_of_node(const struct node_spec *node)
+{
+    return (struct amounts){{(double)node_spec_allocatable(node, RESOURCE_CPU) / MILLI, (double)node_spec_allocatable(node, RESOURCE_MEMORY),
+                             (double)node_spec_allocatable(node, RESOURCE_GPU) / MILLI}};
+}
+
+static void add_node(struct profiler *profiler, const struct node_spec *node)
+{
+    for (size_t resource = 0; resource < RESOURCES; resource++)
+        profiler->profile.capacity.of[resource] += amounts_of_node(node).of[resource];
+}
+
+static void add_step(struct profiler *profiler, size_t resource, double place, double amount)
+{
+    size_t part = (size_t)place;
+    profiler->level[resource][part + 1] += amount;
+    profiler->partial[resource][part] += amount * ((double)part + 1 - place);
+}
+
+static void keep_largest(struct profiler *profiler)
+{
+    for (size_t resource = 0; resource < RESOURCES; resource++) {
+        double largest[LARGEST_KEPT];
+        gsl_sort_largest(largest, LARGEST_KEPT, profiler->largest[resource], 1, MAX(profiler->kept, LARGEST_KEPT));
+        memcpy(profiler->largest[resource], largest, sizeof largest);
+    }
+    profiler->kept = LARGEST_KEPT;
+}
+
+static struct amounts add_pod(struct profiler *profiler, struct demand demand, double factor, int64_t from_us, int64_t to_us)
+{
+    struct amounts asked = {{(double)demand.cpu.amount / MILLI, (double)demand.memory.amount, (double)demand.gpu_milli / MILLI}};
+    double from = MIN((double)from_us / profiler->window_us, 1), to = MIN((double)to_us / profiler->window_us, 1);
+    if (profiler->kept == 2 * LARGEST_KEPT)
+        keep_largest(profiler);
+    for (size_t resource = 0; resource < RESOURCES; resource++) {
+        double amount = factor * asked.of[resource];
+        add_step(profiler, resource, from * PARTS, amount);
+        add_step(profiler, resource, to * PARTS, -amount);
+        profiler->profile.mean.of[resource] += profiler->largest[resource][profiler->kept] = amount * (to - from);
+    }
+    profiler->kept++;
+    return asked;
+}
+
+static void sum_up(struct profiler *profiler)
+{
+    struct demand_profile *profile = &profiler->profile;
+    double fullest = 0, held = 0;
+    for (int resource = 0; resource < RESOURCES; resource++) {
+        double level = 0, capacity = profile->capacity.of[resource];
+        for (size_t part = 0; part < PARTS; part++) {
+            level += profiler->level[resource][part];
+            profile->peak.of[resource] = MAX(profile->peak.of[resource], level + profiler->partial[resource][part]);
+        }
+        if (capacity > 0 && profile->mean.of[resource] / capacity > fullest) {
+            fullest = profile->mean.of[resource] / capacity;
+            profile->binding = resource;
+        }
+    }
+    keep_largest(profiler);
+    for (size_t i = 0; i < LARGEST_KEPT && !profile->pods_holding_half; i++)
+        if ((held += profiler->largest[profile->binding][i]) > profile->mean.of[profile->binding] / 2)
+            profile->pods_holding_half = i + 1;
+}
+
+struct demand_profile demand_profile_of(const struct scenario *scenario, bool scaled)
+{
+    g_autofree struct profiler *profiler = g_new0(struct profiler, 1);
+    int64_t end_us = scenario_window_end_us(scenario);
+    profiler->window_us = (double)(end_us == TIME_NEVER ? 1 : MAX(end_us, 1));
+    FOR_EACH (node, scenario->nodes)
+        add_node(profiler, *node);
+    FOR_EACH (pod, scenario->objects->pods)
+        if (!pod->spec->is_node_agent)
+            add_pod(profiler, pod->spec->demand, 1, 0, TIME_NEVER);
+    struct trace_cursor *cursor = trace_open(scenario->workload->trace);
+    for (const struct trace_event *event; (event = trace_next(cursor));) {
+        if (event->kind == TRACE_NODE_JOIN && !event->time_us)
+            add_node(profiler, event->node);
+        if (event->kind != TRACE_POD)
+            continue;
+        struct amounts asked = add_pod(profiler, trace_event_demand(event), scaled ? load_factor(&scenario->load, event->spec->namespace) : 1,
+                                       event->time_us, time_after(event->time_us, event->duration_us));
+        for (size_t resource = 0; resource < RESOURCES; resource++)
+            profiler->profile.sum.of[resource] += asked.of[resource];
+    }
+    trace_close(cursor);
+    sum_up(profiler);
+    return profiler->profile;
+}
+
+void arrival_times(const struct workload *workload, const size_t *ranks, size_t count, int64_t *times_us)
+{
+    struct trace_cursor *cursor = trace_open(workload->trace);
+    size_t rank = 0, found = 0;
+    for (const struct trace_event *event; found < count && (event = trace_next(cursor)); rank += event->kind == TRACE_POD)
+        while (found < count && event->kind == TRACE_POD && ranks[found] == rank)
+            times_us[found++] = event->time_us;
+    trace_close(cursor);
+}
+
+size_t arrivals_before(const struct workload *workload, int64_t time_us)
+{
+    struct trace_cursor *cursor = trace_open(workload->trace);
+    size_t count = 0;
+    for (const struct trace_event *event; (event = trace_next(cursor)) && event->time_us < time_us;)
+        count += event->kind == TRACE_POD;
+    trace_close(cursor);
+    return count;
+}

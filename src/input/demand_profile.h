@@ -1,0 +1,27 @@
+/* What a scenario's pods would ask of its nodes over the window if none ever waited. */
+#pragma once
+
+#include "world/scenario.h"
+
+/* Cores, bytes and cards. */
+struct amounts {
+    double of[3];
+};
+
+extern const char *const amount_names[3];
+
+struct demand_profile {
+    struct amounts capacity; /* Of the nodes that are there at time zero. */
+    struct amounts mean, peak; /* The peak is of the means over 1,000 equal parts of the window. */
+    struct amounts sum;        /* Of all the trace's requests, whatever their length. */
+    int binding;               /* The resource of which the mean is the greatest share. */
+    size_t pods_holding_half;  /* Of that resource's demand; 0 if they are more than 100. */
+};
+
+/* With `scaled`, what is to be expected under the scenario's load. */
+struct demand_profile demand_profile_of(const struct scenario *scenario, bool scaled);
+struct amounts amounts_of_node(const struct node_spec *node);
+
+/* When the trace's pod of this rank, counting from 0, arrives. The ranks must rise. */
+void arrival_times(const struct workload *workload, const size_t *ranks, size_t count, int64_t *times_us);
+size_t arrivals_before(const struct workload *workload, int64_t time_us);

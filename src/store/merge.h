@@ -1,0 +1,11 @@
+#pragma once
+
+#include "store/store.h"
+
+struct merge_counts {
+    size_t copied, already_there;
+};
+
+/* Copies the finished runs of the sources, all or none. Experiments with one fingerprint become one, and get their
+ * runs in the order in which a single machine would have made them. */
+struct merge_counts store_merge(struct store *target, struct store *const *sources, size_t count);

@@ -1,0 +1,108 @@
+#include "study/lab.h"
+
+#include "input/settings.h"
+#include "store/records.h"
+#include "text/json_writer.h"
+#include "version.h"
+
+void lab_free(struct lab *lab)
+{
+    FOR_EACH (variant, lab->variants)
+        vec_free(&(*variant)->measured.runs);
+    vec_free(&lab->variants);
+    loader_destroy(lab->loader);
+    arena_free(&lab->arena);
+}
+
+struct variant *lab_add_variant(struct lab *lab, const char *name, const struct doc *settings, struct doc **editable)
+{
+    struct variant *variant = arena_new(&lab->arena, struct variant, 1);
+    variant->name = variant->measured.name = arena_text(&lab->arena, name, strlen(name));
+    variant->settings = *editable = doc_copy(&lab->arena, settings);
+    doc_remove(*editable, "variants");
+    doc_remove(*editable, "sweep");
+    vec_push(&lab->variants, variant);
+    return variant;
+}
+
+bool lab_load(struct lab *lab, struct variant *variant, struct error *err)
+{
+    variant->scenario = failed(err) ? NULL : loader_load(lab->loader, variant->settings, variant->name, lab->notices, err);
+    return variant->scenario;
+}
+
+struct variant *lab_load_changed(struct lab *lab, const char *name, const struct doc *settings, const struct doc *changes, struct error *err)
+{
+    struct doc *own = NULL;
+    struct variant *variant = lab_add_variant(lab, name, settings, &own);
+    variant->swept = changes;
+    DOC_EACH (change, changes)
+        settings_put(&lab->arena, own, change->key, doc_copy(&lab->arena, change), err);
+    return lab_load(lab, variant, err) ? variant : NULL;
+}
+
+uint64_t variant_fingerprint(uint64_t seed, const struct variant *variant)
+{
+    uint64_t hash = hash_text(hash_text(hash_text(seed, PODSIM_VERSION), variant->name), variant->scenario->settings_json);
+    FOR_EACH (input, variant->scenario->inputs)
+        hash = hash_mix(hash, input->hash);
+    return hash;
+}
+
+void lab_begin(struct lab *lab, const char *command, uint64_t fingerprint, size_t planned_runs)
+{
+    struct experiment_record record = {command, lab->command_line, hash_mix(fingerprint, lab->runner.keeps_pods), planned_runs};
+    store_begin(lab->runner.store);
+    lab->runner.experiment_id = record_experiment(lab->runner.store, &record);
+    store_commit(lab->runner.store);
+}
+
+static void record_variants(struct lab *lab, struct variant *const *variants, size_t count)
+{
+    store_begin(lab->runner.store);
+    for (size_t i = 0; i < count; i++) {
+        struct json *json = json_create();
+        json_doc(json, NULL, variants[i]->swept ? variants[i]->swept : &(struct doc){DOC_MAP});
+        g_autofree char *swept = json_finish(json);
+        record_variant(lab->runner.store, lab->runner.experiment_id, variants[i]->name, swept);
+    }
+    store_commit(lab->runner.store);
+}
+
+static struct job plan_job(struct lab *lab, const struct variant *variant, uint64_t seed, size_t number)
+{
+    struct job job = {variant->scenario, seed, .done = lab->shard.count && number % lab->shard.count != lab->shard.index};
+    if (!job.done && (job.run_id = record_finished_run(lab->runner.store, lab->runner.experiment_id, variant->name, seed))) {
+        job.done = true;
+        job.metrics = stored_metrics(lab->runner.store, job.run_id);
+        lab->runs_resumed++;
+    }
+    return job;
+}
+
+bool lab_run(struct lab *lab, struct variant *const *variants, size_t count, struct seeds seeds)
+{
+    record_variants(lab, variants, count);
+    /* Seed by seed, so that whatever has finished can be compared. */
+    job_array jobs = {0};
+    size_t resumed = lab->runs_resumed;
+    for (size_t number = 0; number < count * seeds.count; number++)
+        vec_push(&jobs, plan_job(lab, variants[number % count], seeds.first + number / count, number));
+    bool done = !store_failed(lab->runner.store) && runner_run(&lab->runner, &jobs);
+    for (size_t number = 0; number < jobs.count; number++) {
+        const struct job *job = &jobs.items[number];
+        lab->runs_made += job->done && job->run_id;
+        if (job->done && job->run_id)
+            vec_push(&variants[number % count]->measured.runs, (struct stored_run){job->run_id, (int64_t)job->seed, job->metrics});
+    }
+    lab->runs_made -= lab->runs_resumed - resumed;
+    vec_free(&jobs);
+    return done;
+}
+
+void lab_conclude(struct lab *lab, int64_t experiment_id, const char *answer)
+{
+    store_begin(lab->runner.store);
+    record_conclusion(lab->runner.store, experiment_id, answer);
+    store_commit(lab->runner.store);
+}

@@ -1,0 +1,56 @@
+/* Loads variants, runs them on common seeds, and records the runs as an experiment. An experiment that was cut short
+ * is taken up again, so any study that repeats its steps exactly can resume. */
+#pragma once
+
+#include "input/loader.h"
+#include "store/experiment.h"
+#include "study/runner.h"
+
+struct variant {
+    const char *name;
+    const struct doc *settings;
+    const struct doc *swept; /* A map from the keys that set it apart to their values; may be NULL. */
+    const struct scenario *scenario;
+    struct stored_variant measured; /* Its runs' metrics, by seed. */
+};
+
+typedef VEC(struct variant *) variant_array;
+
+struct seeds {
+    uint64_t first;
+    size_t count;
+};
+
+/* The share of the runs that one of several machines makes. */
+struct shard {
+    size_t index, count;
+};
+
+struct lab {
+    struct loader *loader;
+    const struct notices *notices; /* Every scenario begins with these. */
+    const char *command_line;
+    struct runner runner;
+    struct shard shard;  /* All zero makes every run. */
+    size_t runs_made, runs_resumed;
+    variant_array variants;
+    struct arena arena;
+};
+
+void lab_free(struct lab *lab);
+
+/* The variant lasts as long as the lab. The caller edits a copy of `settings`, which is `*editable`, and then loads. */
+struct variant *lab_add_variant(struct lab *lab, const char *name, const struct doc *settings, struct doc **editable);
+/* The same with each key of the map `changes` set, and loaded. NULL on an error. */
+struct variant *lab_load_changed(struct lab *lab, const char *name, const struct doc *settings, const struct doc *changes, struct error *err);
+bool lab_load(struct lab *lab, struct variant *variant, struct error *err);
+
+/* Covers podsim's version, and the variant's name, settings and files. */
+uint64_t variant_fingerprint(uint64_t seed, const struct variant *variant);
+
+/* Starts an experiment, or resumes an unfinished one with the same command and fingerprint. */
+void lab_begin(struct lab *lab, const char *command, uint64_t fingerprint, size_t planned_runs);
+/* Returns false if it was interrupted, or the store failed. */
+bool lab_run(struct lab *lab, struct variant *const *variants, size_t count, struct seeds seeds);
+/* For a search, which may need fewer runs than planned. `answer` is JSON, or NULL. */
+void lab_conclude(struct lab *lab, int64_t experiment_id, const char *answer);

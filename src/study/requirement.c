@@ -1,0 +1,79 @@
+#include "study/requirement.h"
+
+#include <math.h>
+
+#include "base/clock.h"
+#include "text/number.h"
+#include "text/time_text.h"
+
+enum metric metric_read(const char *name, struct where where, struct error *err)
+{
+    const char *names[METRIC_COUNT + 1] = {0};
+    for (size_t metric = 0; metric < METRIC_COUNT; metric++)
+        names[metric] = metric_infos[metric].name;
+    if (metric_named(name) == METRIC_COUNT)
+        error_unknown(err, where, "metric", name, names);
+    return metric_named(name);
+}
+
+static double read_bound(char *text, enum metric metric, struct where where, struct error *err)
+{
+    enum unit unit = metric_infos[metric].unit;
+    double bound = 0;
+    int64_t duration_us = 0;
+    bool in_percent = unit == UNIT_SHARE && g_str_has_suffix(text, "%");
+    if (in_percent)
+        text[strlen(text) - 1] = '\0';
+    if (number_parse_real(text, &bound)) {
+        if (unit == UNIT_SHARE && !in_percent && bound > 10)
+            error_at(err, where, FORMAT("write %s%% or %g", text, bound / 100), "%s is a share, of which 1 is the whole", metric_infos[metric].name);
+        return in_percent ? bound / 100 : bound;
+    }
+    if (unit != UNIT_SECONDS)
+        error_at(err, where, "write a number", "bad limit '%s'", text);
+    duration_read(text, "limit", where, &duration_us, err);
+    return to_seconds(duration_us);
+}
+
+static struct limit read_limit(const struct doc *doc, struct error *err)
+{
+    g_auto(GStrv) parts = g_regex_split_simple("\\s*([<>]=?)\\s*", doc->text, G_REGEX_RAW, 0);
+    struct limit limit = {doc->text};
+    if (g_strv_length(parts) != 3) {
+        error_at(err, doc->where, "write it in quotes, like 'wait_p99_s<=30' or 'cpu_allocation>=60%'", "bad requirement '%s'", doc->text);
+        return limit;
+    }
+    limit.metric = metric_read(g_strstrip(parts[0]), doc->where, err);
+    limit.is_upper = *parts[1] == '<';
+    limit.is_strict = !parts[1][1];
+    if (!failed(err))
+        limit.bound = read_bound(g_strstrip(parts[2]), limit.metric, doc->where, err);
+    return limit;
+}
+
+limit_list limits_read(struct arena *arena, const struct doc *texts, struct error *err)
+{
+    struct limit *limits = arena_new(arena, struct limit, doc_count(texts));
+    size_t count = 0;
+    DOC_EACH (text, texts)
+        limits[count++] = read_limit(text, err);
+    return (limit_list){limits, count};
+}
+
+bool limit_holds(const struct limit *limit, double value)
+{
+    return value == limit->bound ? !limit->is_strict : limit->is_upper ? value < limit->bound : value > limit->bound;
+}
+
+double limit_worst_case(const struct limit *limit, struct interval interval)
+{
+    return isnan(interval.low) ? interval.mean : limit->is_upper ? interval.high : interval.low;
+}
+
+const struct limit *limits_first_unmet(limit_list limits, const struct stored_variant *variant)
+{
+    FOR_EACH (limit, limits)
+        if (!limit_holds(limit, limit_worst_case(limit, variant_interval(variant, limit->metric, ACROSS_SEEDS))))
+            return limit;
+    return NULL;
+}

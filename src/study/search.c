@@ -1,0 +1,211 @@
+#include "study/search.h"
+
+#include <gsl/gsl_qrng.h>
+#include <math.h>
+
+#include "base/random.h"
+
+enum { BATCH = 4, DRAWS_PER_BATCH = 1000 };
+
+static struct candidate unchanged(const struct search *search)
+{
+    struct candidate candidate = {0};
+    for (size_t i = 0; i < search->knobs.count; i++)
+        candidate.choices[i] = (uint16_t)search->knobs.items[i].present;
+    return candidate;
+}
+
+static struct variant *load(struct search *search, const char *name, struct candidate *candidate, struct error *err)
+{
+    struct arena *arena = &search->lab->arena;
+    struct doc *changes = doc_new(arena, DOC_MAP, search->settings->where);
+    for (size_t i = 0; i < search->knobs.count; i++) {
+        const struct knob *knob = &search->knobs.items[i];
+        if (candidate->choices[i] != knob->present)
+            doc_append(changes, knob->key, doc_copy(arena, knob->values.items[candidate->choices[i]]));
+    }
+    candidate->changes = doc_count(changes);
+    return lab_load_changed(search->lab, name, search->settings, changes, err);
+}
+
+bool search_check(struct search *search, struct error *err)
+{
+    for (size_t i = 0; i < search->knobs.count; i++) {
+        size_t count = search->knobs.items[i].values.count;
+        /* A long list is a range, which its ends vouch for. */
+        for (size_t value = 0; value < count && !failed(err); value = value == 16 ? MAX(count - 1, 17) : value + 1) {
+            struct candidate candidate = unchanged(search);
+            candidate.choices[i] = (uint16_t)value;
+            load(search, "", &candidate, err);
+        }
+    }
+    return !failed(err);
+}
+
+static void propose(struct search *search, struct candidate candidate, size_t most)
+{
+    FOR_EACH (known, search->candidates)
+        if (memcmp(known->choices, candidate.choices, sizeof candidate.choices) == 0)
+            return;
+    candidate.variant = NULL;
+    if (search->candidates.count < MIN(most, search->most_candidates))
+        vec_push(&search->candidates, candidate);
+}
+
+static void assess(const struct search *search, struct candidate *candidate)
+{
+    const struct stored_variant *measured = &candidate->variant->measured;
+    for (size_t i = 0; i < search->objective_count; i++)
+        candidate->costs[i] = -search->objectives[i].direction * variant_mean(measured, search->objectives[i].metric);
+    candidate->violation = 0;
+    FOR_EACH (limit, search->limits) {
+        double mean = variant_mean(measured, limit->metric);
+        if (!limit_holds(limit, mean))
+            candidate->violation += 1e-9 + fabs(mean - limit->bound) / (limit->bound != 0 ? fabs(limit->bound) : 1);
+    }
+}
+
+static bool try_proposed(struct search *search, struct error *err)
+{
+    variant_array variants = {0};
+    FOR_EACH (candidate, search->candidates) {
+        size_t number = (size_t)(candidate - search->candidates.items);
+        if (!candidate->variant)
+            vec_push(&variants, candidate->variant = load(search, number ? FORMAT("candidate %zu", number) : "baseline", candidate, err));
+    }
+    bool done = !failed(err) && lab_run(search->lab, variants.items, variants.count, search->seeds);
+    for (size_t i = search->candidates.count - variants.count; done && i < search->candidates.count; i++)
+        assess(search, &search->candidates.items[i]);
+    vec_free(&variants);
+    return done;
+}
+
+static bool beats(const struct candidate *a, const struct candidate *b)
+{
+    if (a->violation != b->violation)
+        return a->violation < b->violation;
+    for (size_t i = 0; i < OBJECTIVE_LIMIT; i++)
+        if (a->costs[i] != b->costs[i])
+            return a->costs[i] < b->costs[i];
+    return a->changes < b->changes;
+}
+
+const struct candidate *search_best(const struct search *search)
+{
+    const struct candidate *best = search->candidates.items;
+    FOR_EACH (candidate, search->candidates)
+        best = candidate->variant && beats(candidate, best) ? candidate : best;
+    return best;
+}
+
+bool search_is_on_front(const struct search *search, const struct candidate *candidate)
+{
+    FOR_EACH (other, search->candidates)
+        if (other->variant && beats(other, candidate) && other->costs[1] <= candidate->costs[1])
+            return false;
+    return candidate->variant && candidate->violation == 0;
+}
+
+static void propose_all(struct search *search, struct candidate candidate, size_t knob)
+{
+    if (knob == search->knobs.count)
+        propose(search, candidate, SIZE_MAX);
+    for (size_t value = 0; knob < search->knobs.count && value < search->knobs.items[knob].values.count; value++) {
+        candidate.choices[knob] = (uint16_t)value;
+        propose_all(search, candidate, knob + 1);
+    }
+}
+
+static void propose_sample(struct search *search)
+{
+    /* The strategy alone is the change that most often matters. */
+    for (size_t i = 0; i < search->knobs.count; i++) {
+        struct candidate candidate = unchanged(search);
+        for (candidate.choices[i] = 0; search->knobs.items[i].is_strategy && candidate.choices[i] < search->knobs.items[i].values.count; candidate.choices[i]++)
+            propose(search, candidate, SIZE_MAX);
+    }
+    gsl_qrng *sobol = gsl_qrng_alloc(gsl_qrng_sobol, (unsigned)search->knobs.count);
+    for (size_t draw = 0; draw < search->most_candidates; draw++) {
+        double point[KNOB_LIMIT];
+        struct candidate candidate = {0};
+        gsl_qrng_get(sobol, point);
+        for (size_t i = 0; i < search->knobs.count; i++)
+            candidate.choices[i] = (uint16_t)(point[i] * (double)search->knobs.items[i].values.count);
+        propose(search, candidate, search->most_candidates * 2 / 5);
+    }
+    gsl_qrng_free(sobol);
+}
+
+static struct candidate choose_parent(const struct search *search, gsl_rng *chance)
+{
+    const struct candidate *parent = search_best(search);
+    size_t seen = 0;
+    FOR_EACH (candidate, search->candidates)
+        if (search->objective_count > 1 && search_is_on_front(search, candidate) && !gsl_rng_uniform_int(chance, ++seen))
+            parent = candidate;
+    return *parent;
+}
+
+/* Steps grow as the near ones are used up. */
+static void propose_steps(struct search *search, size_t most, gsl_rng *chance)
+{
+    struct candidate parent = {0};
+    for (size_t draw = 0, proposed = 0; draw < DRAWS_PER_BATCH && search->candidates.count < most; draw++) {
+        if (proposed != search->candidates.count)
+            parent = choose_parent(search, chance);
+        proposed = search->candidates.count;
+        struct candidate candidate = parent;
+        for (size_t turns = 1 + gsl_rng_uniform_int(chance, 2 + draw / 100); turns; turns--) {
+            size_t knob = gsl_rng_uniform_int(chance, search->knobs.count), count = search->knobs.items[knob].values.count;
+            long reach = (long)(count / 3 + draw / 100 + 1), choice = candidate.choices[knob] - reach + (long)gsl_rng_uniform_int(chance, 2 * (size_t)reach + 1);
+            candidate.choices[knob] = (uint16_t)CLAMP(choice, 0, (long)count - 1);
+        }
+        propose(search, candidate, most);
+    }
+}
+
+static bool improve(struct search *search, struct error *err)
+{
+    size_t most = search->most_candidates - MIN(search->knobs.count, search->most_candidates / 6), before = 0;
+    gsl_rng *chance = random_stream(search->seeds.first, "search");
+    bool done = true;
+    while (done && before != search->candidates.count) {
+        before = search->candidates.count;
+        propose_steps(search, MIN(before + BATCH, most), chance);
+        done = try_proposed(search, err);
+    }
+    gsl_rng_free(chance);
+    for (size_t i = 0; done && i < search->knobs.count; i++) {
+        struct candidate simpler = *search_best(search);
+        simpler.choices[i] = (uint16_t)search->knobs.items[i].present;
+        propose(search, simpler, SIZE_MAX);
+        done = try_proposed(search, err);
+    }
+    return done;
+}
+
+static void refuse_unknown(const struct search *search, enum metric metric, struct error *err)
+{
+    if (isnan(variant_mean(&search->candidates.items[0].variant->measured, metric)))
+        error_at(err, (struct where){0}, "give every node a price, as a pool's pricePerHour, or choose another metric", "%s is unknown in this scenario", metric_infos[metric].name);
+}
+
+bool search_run(struct search *search, struct error *err)
+{
+    propose(search, unchanged(search), SIZE_MAX);
+    if (!try_proposed(search, err))
+        return false;
+    for (size_t i = 0; i < search->objective_count; i++)
+        refuse_unknown(search, search->objectives[i].metric, err);
+    FOR_EACH (limit, search->limits)
+        refuse_unknown(search, limit->metric, err);
+    double grid = 1;
+    FOR_EACH (knob, search->knobs)
+        grid *= (double)knob->values.count;
+    bool fits_budget = grid <= (double)search->most_candidates;
+    if (fits_budget)
+        propose_all(search, unchanged(search), 0);
+    else
+        propose_sample(search);
+    return try_proposed(search, err) && (fits_budget || improve(search, err));
+}

@@ -1,0 +1,41 @@
+/* Searches a grid of settings: an even sample first, then steps from the best, and last back towards the user's own
+ * values wherever that costs nothing. Its steps depend on the results alone, never on the number of threads. */
+#pragma once
+
+#include "study/knobs.h"
+#include "study/lab.h"
+#include "study/requirement.h"
+
+enum { KNOB_LIMIT = 40, OBJECTIVE_LIMIT = 2 };
+
+struct objective {
+    enum metric metric;
+    enum direction direction;
+};
+
+struct candidate {
+    uint16_t choices[KNOB_LIMIT];
+    struct variant *variant;
+    double costs[OBJECTIVE_LIMIT]; /* Lower is better. */
+    double violation;              /* 0 if it meets every limit. */
+    size_t changes;
+};
+
+struct search {
+    struct lab *lab;
+    const struct doc *settings;
+    knob_array knobs;
+    struct objective objectives[OBJECTIVE_LIMIT]; /* The first picks the winner. */
+    size_t objective_count;
+    limit_list limits;
+    struct seeds seeds;
+    size_t most_candidates;
+    VEC(struct candidate) candidates; /* The first is the baseline. */
+};
+
+/* Loads every value of every knob once, so that a bad one is refused before any run. */
+bool search_check(struct search *search, struct error *err);
+bool search_run(struct search *search, struct error *err);
+const struct candidate *search_best(const struct search *search);
+/* Whether it meets the limits, and no other that does is better in one objective and no worse in the other. */
+bool search_is_on_front(const struct search *search, const struct candidate *candidate);

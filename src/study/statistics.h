@@ -1,0 +1,35 @@
+/* Means with Student's t intervals, and what they say about one variant against another. */
+#pragma once
+
+#include "store/experiment.h"
+#include "text/json_writer.h"
+
+#define CONFIDENCE 0.95
+
+/* The bounds are NaN for fewer than two values; everything is NaN if a value is unknown. */
+struct interval {
+    double mean, low, high;
+};
+
+struct interval interval_of(const double *values, size_t count, double confidence);
+/* As three keys of the open map. */
+void interval_put(struct json *json, struct interval interval);
+
+enum finding { FINDING_UNTESTED, FINDING_SAME, FINDING_UNCLEAR, FINDING_BETTER, FINDING_WORSE, FINDING_HIGHER, FINDING_LOWER };
+extern const char *const finding_names[];
+
+/* What the values that make up an interval differ in. */
+enum replication { ACROSS_SEEDS, ACROSS_SLICES };
+
+struct difference {
+    struct interval alone;
+    struct interval simultaneous; /* Holds for all the experiment's variants at once, by Bonferroni's rule. */
+    enum finding finding;         /* From the second. */
+};
+
+struct interval variant_interval(const struct stored_variant *variant, enum metric metric, enum replication replication);
+/* From the experiment's baseline, paired over the seeds that both have. */
+struct difference variant_difference(const struct experiment *experiment, const struct stored_variant *variant, enum metric metric, enum replication replication);
+
+/* The number of slices, if all variants have the same. */
+size_t experiment_slices(const struct experiment *experiment);

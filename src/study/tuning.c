@@ -1,0 +1,188 @@
+#include "study/tuning.h"
+
+#include "input/demand_profile.h"
+#include "text/json_writer.h"
+#include "base/bits.h"
+
+enum { FEWEST_ARRIVALS = 20, MOST_TEST_SEEDS = 10 };
+
+static int64_t find_cut_us(const struct scenario *scenario, double held_out_share)
+{
+    int64_t end_us = scenario_window_end_us(scenario), cut_us = 0;
+    size_t first = arrivals_before(scenario->workload, scenario->warmup_us);
+    size_t arrivals = arrivals_before(scenario->workload, time_after(end_us, 1)) - first;
+    size_t rank = first + (size_t)((1 - held_out_share) * (double)arrivals);
+    if (arrivals >= FEWEST_ARRIVALS && scenario->fill.ratio == 0)
+        arrival_times(scenario->workload, &rank, 1, &cut_us);
+    return cut_us > scenario->warmup_us + 1 && cut_us < end_us ? cut_us : 0;
+}
+
+static struct doc *with_time(struct arena *arena, const struct doc *settings, const char *key, int64_t time_us)
+{
+    struct doc *copy = doc_copy(arena, settings);
+    if (time_us > 0)
+        doc_put(copy, key, doc_new_scalar(arena, number_format(to_seconds(time_us)).text, settings->where));
+    return copy;
+}
+
+static void share_budget(struct tuning *tuning, struct error *err)
+{
+    struct search *search = &tuning->search;
+    search->seeds.count = search->seeds.count ? search->seeds.count : CLAMP(tuning->budget / 60, 1, 5);
+    tuning->test_seeds = (struct seeds){search->seeds.first + search->seeds.count, CLAMP(tuning->budget / 12, 3, MOST_TEST_SEEDS)};
+    size_t testing = 2 * tuning->test_seeds.count, least = testing + 2 * search->seeds.count;
+    if (tuning->budget < least)
+        error_at(err, (struct where){"--budget", 0}, FORMAT("allow at least %zu runs, or use fewer seeds", least), "%zu runs are too few to try one candidate and test it", tuning->budget);
+    else
+        search->most_candidates = (tuning->budget - testing) / search->seeds.count;
+}
+
+bool tuning_prepare(struct tuning *tuning, struct error *err)
+{
+    struct search *search = &tuning->search;
+    struct lab *lab = search->lab;
+    const struct variant *whole = lab_load_changed(lab, "baseline", tuning->settings, NULL, err);
+    if (!whole)
+        return false;
+    share_budget(tuning, err);
+    tuning->cut_us = find_cut_us(whole->scenario, tuning->held_out_share);
+    struct doc *training = with_time(&lab->arena, tuning->settings, "until", tuning->cut_us - 1);
+    doc_remove(training, "slices");
+    search->settings = training;
+    search->knobs = knobs_for(&lab->arena, whole->scenario, tuning->ranges);
+    if (!search->knobs.count || search->knobs.count > KNOB_LIMIT)
+        error_at(err, (struct where){0}, "name the settings to search with --vary", search->knobs.count ? "the settings to vary are past the limit of %d" : "the configuration has no score to tune", KNOB_LIMIT);
+    uint64_t hash = doc_hash(variant_fingerprint(hash_mix(search->seeds.first, search->seeds.count), whole), tuning->ranges);
+    for (size_t i = 0; i < search->objective_count; i++)
+        hash = hash_mix(hash, 2 * search->objectives[i].metric + (search->objectives[i].direction > 0));
+    FOR_EACH (limit, search->limits)
+        hash = hash_text(hash, limit->text);
+    tuning->fingerprint = hash_mix(hash_mix(hash, tuning->budget), (uint64_t)tuning->cut_us);
+    return !failed(err) && search_check(search, err) &&
+           (tuning->baseline = lab_load_changed(lab, "baseline", with_time(&lab->arena, tuning->settings, "warmup", tuning->cut_us), NULL, err));
+}
+
+static void put_means(struct json *json, const char *key, const struct search *search, const struct variant *variant)
+{
+    uint64_t listed[METRIC_COUNT / WORD_BITS + 1] = {0};
+    json_begin_map(json, key);
+    for (size_t i = 0; i < search->objective_count + search->limits.count; i++) {
+        enum metric metric = i < search->objective_count ? search->objectives[i].metric : search->limits.items[i - search->objective_count].metric;
+        if (!bits_has(listed, metric))
+            json_number(json, metric_infos[metric].name, variant_mean(&variant->measured, metric));
+        bits_assign(listed, metric, true);
+    }
+    json_end_map(json);
+}
+
+static void put_stage(struct json *json, const struct search *search, const struct variant *baseline, const struct variant *tuned, struct seeds seeds)
+{
+    json_integer(json, "first_seed", (int64_t)seeds.first);
+    json_integer(json, "seeds", (int64_t)seeds.count);
+    put_means(json, "baseline", search, baseline);
+    put_means(json, "tuned", search, tuned);
+}
+
+static void put_front(struct json *json, const struct search *search)
+{
+    VEC(const struct candidate *) front = {0};
+    FOR_EACH (candidate, search->candidates) {
+        size_t at = front.count;
+        while (at && front.items[at - 1]->costs[0] > candidate->costs[0])
+            at--;
+        if (search->objective_count > 1 && search_is_on_front(search, candidate))
+            vec_insert(&front, at, candidate);
+    }
+    json_begin_list(json, "front");
+    FOR_EACH (candidate, front) {
+        json_begin_map(json, NULL);
+        json_string(json, "name", (*candidate)->variant->name);
+        json_doc(json, "settings", (*candidate)->variant->swept);
+        put_means(json, "metrics", search, (*candidate)->variant);
+        json_end_map(json);
+    }
+    json_end_list(json);
+    vec_free(&front);
+}
+
+static void put_question(struct json *json, const struct search *search)
+{
+    json_begin_list(json, "objectives");
+    for (size_t i = 0; i < search->objective_count; i++) {
+        json_begin_map(json, NULL);
+        json_string(json, "metric", metric_infos[search->objectives[i].metric].name);
+        json_string(json, "goal", search->objectives[i].direction < 0 ? "minimize" : "maximize");
+        json_end_map(json);
+    }
+    json_end_list(json);
+    json_begin_list(json, "requirements");
+    FOR_EACH (limit, search->limits)
+        json_string(json, NULL, limit->text);
+    json_end_list(json);
+}
+
+static char *judge(struct tuning *tuning, const struct candidate *best)
+{
+    const struct search *search = &tuning->search;
+    struct stored_variant pair[] = {tuning->baseline->measured, tuning->tuned->measured};
+    struct interval gain = variant_difference(&(struct experiment){.variants = {pair, 2}}, &pair[1], search->objectives[0].metric, ACROSS_SEEDS).alone;
+    const struct limit *unmet = limits_first_unmet(search->limits, &pair[1]);
+    tuning->meets_limits = !unmet;
+    tuning->beats_baseline = search->objectives[0].direction < 0 ? gain.high < 0 : gain.low > 0;
+
+    struct json *json = json_create();
+    json_begin_map(json, NULL);
+    put_question(json, search);
+    json_bool(json, "beats_baseline", tuning->beats_baseline);
+    json_bool(json, "requirements_met", tuning->meets_limits);
+    json_string(json, "unmet", unmet ? unmet->text : NULL);
+    json_doc(json, "settings", best->variant->swept);
+    const struct profile *profile = tuning->tuned->scenario->config->default_profile;
+    json_begin_map(json, "weights");
+    for (size_t slot = 0; slot < profile->plugin_count; slot++)
+        if (profile->plugins[slot].plugin->score)
+            json_integer(json, profile->plugins[slot].plugin->name, profile_enables(profile, POINT_SCORE, slot) ? profile->plugins[slot].weight : 0);
+    json_end_map(json);
+    json_begin_map(json, "training");
+    json_integer(json, "candidates", (int64_t)search->candidates.count - 1);
+    json_string(json, "winner", best->variant->name);
+    put_stage(json, search, search->candidates.items[0].variant, best->variant, search->seeds);
+    json_end_map(json);
+    json_begin_map(json, "held_out");
+    json_number(json, "from_s", to_seconds(tuning->cut_us));
+    put_stage(json, search, tuning->baseline, tuning->tuned, tuning->test_seeds);
+    json_bool(json, "baseline_meets_requirements", !limits_first_unmet(search->limits, &pair[0]));
+    json_begin_map(json, "difference");
+    interval_put(json, gain);
+    json_end_map(json);
+    json_end_map(json);
+    put_front(json, search);
+    json_end_map(json);
+    return json_finish(json);
+}
+
+bool tuning_run(struct tuning *tuning, struct error *err)
+{
+    struct search *search = &tuning->search;
+    struct lab *lab = search->lab;
+    lab_begin(lab, "tune-search", tuning->fingerprint, tuning->budget);
+    int64_t search_id = lab->runner.experiment_id;
+    if (!search_run(search, err))
+        return false;
+    const struct candidate *best = search_best(search);
+    if (!(tuning->tuned = lab_load_changed(lab, "tuned", tuning->baseline->settings, best->variant->swept, err)))
+        return false;
+    lab_begin(lab, "tune", tuning->fingerprint, 2 * tuning->test_seeds.count + 1);
+    if (!lab_run(lab, (struct variant *[]){tuning->baseline, tuning->tuned}, 2, tuning->test_seeds))
+        return false;
+    g_autofree char *answer = judge(tuning, best);
+    lab_conclude(lab, search_id, NULL);
+    lab_conclude(lab, lab->runner.experiment_id, answer);
+    return true;
+}
+
+void tuning_free(struct tuning *tuning)
+{
+    knobs_free(&tuning->search.knobs);
+    vec_free(&tuning->search.candidates);
+}

@@ -1,0 +1,34 @@
+#include "text/output_file.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+bool output_make_folder(const char *path, struct error *err)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    return g_mkdir_with_parents(folder, 0777) == 0 ||
+           error_system(err, "choose another place", "cannot make the folder %s: %s", folder, g_strerror(errno));
+}
+
+bool output_check(const char *path, struct error *err)
+{
+    static const char magic[] = "SQLite format 3";
+    char start[sizeof magic] = "";
+    FILE *old = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "rbe") : NULL;
+    if (old && fread(start, sizeof start, 1, old) && memcmp(start, magic, sizeof magic) == 0)
+        error_at(err, (struct where){path, 0}, "name another file to write", "this is a database, and is left as it is");
+    if (old)
+        fclose(old);
+    if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        error_at(err, (struct where){path, 0}, "name a file to write", "this is a folder or a device");
+    return !failed(err);
+}
+
+bool output_write(const char *path, const char *text, struct error *err)
+{
+    g_autoptr(GError) problem = NULL;
+    return output_check(path, err) && output_make_folder(path, err) &&
+           (g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0666, &problem) ||
+            error_system(err, "check the folder's permissions and free space", "%s", problem->message));
+}

@@ -1,0 +1,27 @@
+#include "world/feed.h"
+
+struct plain_feed {
+    struct feed feed;
+    struct trace_cursor *cursor;
+};
+
+static const struct trace_event *next(struct feed *feed)
+{
+    return trace_next(((struct plain_feed *)feed)->cursor);
+}
+
+static void close_feed(struct feed *feed)
+{
+    trace_close(((struct plain_feed *)feed)->cursor);
+    g_free(feed);
+}
+
+struct feed *feed_open(const struct scenario *scenario, uint64_t seed)
+{
+    if (scenario->fill.ratio > 0)
+        return feed_open_fill(scenario, seed);
+    if (load_is_scaled(&scenario->load))
+        return feed_open_load(scenario, seed);
+    struct plain_feed plain = {{next, close_feed}, trace_open(scenario->workload->trace)};
+    return g_memdup2(&plain, sizeof plain);
+}

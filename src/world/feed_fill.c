@@ -1,0 +1,111 @@
+/* The packing experiment of Weng et al. (USENIX ATC 2023): the trace's pods in a random order, topped up or thinned to
+ * a given demand. The clock counts that demand: a pod arrives at the second whose number is the percentage of the
+ * cluster that has been asked for so far. */
+#include <gsl/gsl_randist.h>
+
+#include "base/random.h"
+#include "world/feed.h"
+
+typedef VEC(struct trace_event) event_array;
+
+struct fill_feed {
+    struct feed feed;
+    event_array events;
+    size_t given;
+    struct arena arena;
+};
+
+static double amount_of(const struct fill *fill, const struct trace_event *event)
+{
+    struct demand demand = trace_event_demand(event);
+    return (double)(fill->counts_gpus ? demand.gpu_milli : demand.cpu.amount);
+}
+
+static void read_trace(struct fill_feed *feed, const struct scenario *scenario, event_array *pods)
+{
+    struct trace_cursor *cursor = trace_open(scenario->workload->trace);
+    for (const struct trace_event *event; (event = trace_next(cursor));) {
+        struct trace_event kept = *event;
+        kept.name = arena_text(&feed->arena, event->name, strlen(event->name));
+        kept.after = "";
+        kept.duration_us = TIME_NEVER;
+        kept.ends_at_fixed_time = false;
+        if (event->kind == TRACE_POD)
+            vec_push(pods, kept);
+        else if (event->kind == TRACE_NODE_JOIN && !event->time_us)
+            vec_push(&feed->events, kept);
+    }
+    trace_close(cursor);
+}
+
+static void top_up(struct fill_feed *feed, const struct fill *fill, event_array *pods, double total, gsl_rng *chance)
+{
+    size_t originals = pods->count;
+    g_autofree int *copies = g_new0(int, originals);
+    for (;;) {
+        size_t drawn = gsl_rng_uniform_int(chance, originals);
+        struct trace_event copy = pods->items[drawn];
+        if ((total += amount_of(fill, &copy)) > fill->ratio * fill->capacity)
+            return;
+        copy.name = arena_format(&feed->arena, "%s%c%d", copy.name, COPY_MARK, 2 + copies[drawn]++);
+        vec_push(pods, copy);
+    }
+}
+
+static void choose_pods(struct fill_feed *feed, const struct fill *fill, event_array *pods, uint64_t seed)
+{
+    gsl_rng *chance = random_stream(seed, "fill");
+    gsl_ran_shuffle(chance, pods->items, pods->count, sizeof *pods->items);
+    double total = 0;
+    FOR_EACH (pod, *pods)
+        total += amount_of(fill, pod);
+    if (total < fill->ratio * fill->capacity)
+        top_up(feed, fill, pods, total, chance);
+    /* After a shuffle, the last pod is as good as one drawn uniformly. */
+    while (total > fill->ratio * fill->capacity)
+        total -= amount_of(fill, &pods->items[--pods->count]);
+    gsl_rng_free(chance);
+}
+
+/* Pods that ask for none of the resource still need an instant each. */
+static void set_times(const struct fill *fill, event_array *pods)
+{
+    double total = 0;
+    int64_t last_us = 0;
+    FOR_EACH (pod, *pods) {
+        total += amount_of(fill, pod);
+        pod->time_us = last_us = MAX(last_us + 1, fill_time_us(total / fill->capacity));
+    }
+    last_us = fill_time_us(fill->ratio) + 1;
+    for (size_t i = pods->count; i--;)
+        pods->items[i].time_us = last_us = MAX(MIN(pods->items[i].time_us, last_us - 1), 0);
+}
+
+static const struct trace_event *next(struct feed *feed)
+{
+    struct fill_feed *fill = (struct fill_feed *)feed;
+    return fill->given < fill->events.count ? &fill->events.items[fill->given++] : NULL;
+}
+
+static void close_feed(struct feed *feed)
+{
+    struct fill_feed *fill = (struct fill_feed *)feed;
+    vec_free(&fill->events);
+    arena_free(&fill->arena);
+    g_free(fill);
+}
+
+struct feed *feed_open_fill(const struct scenario *scenario, uint64_t seed)
+{
+    struct fill_feed *feed = g_new0(struct fill_feed, 1);
+    feed->feed = (struct feed){next, close_feed};
+    event_array pods = {0};
+    read_trace(feed, scenario, &pods);
+    if (pods.count)
+        choose_pods(feed, &scenario->fill, &pods, seed);
+    set_times(&scenario->fill, &pods);
+    FOR_EACH (pod, pods)
+        vec_push(&feed->events, *pod);
+    vec_free(&pods);
+    return &feed->feed;
+}
