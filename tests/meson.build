@@ -35,7 +35,9 @@ foreach name : [
 endforeach
 
 python = find_program('python3')
-foreach name : ['run']
+foreach name : [
+  'run',
+]
   test(
     name,
     python,

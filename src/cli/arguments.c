@@ -110,8 +110,11 @@ const struct doc *flag_required(const struct arguments *arguments, const char *n
 
 void command_print_help(const struct command *command, FILE *out)
 {
-    fprintf(out, "Usage: podsim %s %s%s[FLAG...]\n\n%s\n\nFlags:\n", command->name, command->operands,
+    fprintf(out, "Usage: podsim %s %s%s[FLAG...]\n\n%s\n", command->name, command->operands,
             *command->operands ? " " : "", command->description);
+    if (command->print_choices)
+        command->print_choices(out);
+    fputs("\nFlags:\n", out);
     EACH_FLAG (flag, command) {
         const char *usage = FORMAT("%s%s %s", flag->letter ? FORMAT("-%c, ", flag->letter) : "", flag->name,
                                    flag->value ? flag->value : "");

@@ -33,6 +33,7 @@ struct arguments {
 
 struct command {
     const char *name, *operands, *summary, *description, *example;
+    void (*print_choices)(FILE *out); /* Goes on from the description. May be NULL. */
     size_t least_operands, most_operands;
     const struct flag *flags[FLAG_GROUP_LIMIT];
     /* An error in `err` overrides the status. */

@@ -4,9 +4,14 @@
 
 #define DEFAULT_DATABASE "results/podsim.db"
 
+#define DATABASE_FLAG \
+    { \
+        "--output", "FILE", "the database to add to (default: " DEFAULT_DATABASE ")", .letter = 'o' \
+    }
 #define JSON_FLAG \
     { \
         "--json", NULL, "print JSON" \
     }
 
-extern const struct command command_run, command_explain, command_runs, command_plot, command_plugins;
+extern const struct command command_run, command_compare, command_tune, command_explain, command_report, command_export,
+    command_merge, command_runs, command_plot, command_plugins;

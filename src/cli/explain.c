@@ -22,9 +22,9 @@ static void explain_file(struct setup *setup, const struct scenario *scenario, c
     if (scenario->workload->event_count)
         notices_add(&setup->notices, "pods from a file are judged at time zero, before the trace; give --pod a name to "
                                      "follow one of the trace's");
-    if (loader_load_pods(setup->loader, scenario, path, &pods, &setup->notices, err)) {
+    if (loader_load_pods(setup->lab.loader, scenario, path, &pods, &setup->notices, err)) {
         print_warnings(&setup->notices, &setup->printed);
-        inquire_at_start(scenario, setup->first_seed, &pods, print_one, printing);
+        inquire_at_start(scenario, setup->seeds.first, &pods, print_one, printing);
     }
     vec_free(&pods);
 }
@@ -35,7 +35,7 @@ static void explain_name(struct setup *setup, const struct scenario *scenario, c
     const char *slash = strchr(pod->text, '/');
     g_autofree char *namespace = slash ? g_strndup(pod->text, (size_t)(slash - pod->text)) : NULL;
     struct biography biography;
-    inquire_by_replay(scenario, setup->first_seed, namespace, slash ? slash + 1 : pod->text, &biography);
+    inquire_by_replay(scenario, setup->seeds.first, namespace, slash ? slash + 1 : pod->text, &biography);
     if (!biography.found)
         error_at(
             err, pod->where,
@@ -55,8 +55,8 @@ static enum exit_status explain(struct arguments *arguments, struct error *err)
     const struct doc *pod = flag_required(arguments, "--pod", err);
     struct printing printing = {flag_value(arguments, "--json"),
                                 (size_t)field_integer(flag_value(arguments, "--top"), 5, 1, NODE_LIMIT, err)};
-    const struct scenario *scenario =
-        setup_begin(&setup, arguments, err) ? setup_load(&setup, setup.settings, "", err) : NULL;
+    const struct variant *variant = setup_begin(&setup, arguments, err) ? setup_load(&setup, err) : NULL;
+    const struct scenario *scenario = variant ? variant->scenario : NULL;
     if (scenario && (strcmp(pod->text, "-") == 0 || g_file_test(pod->text, G_FILE_TEST_EXISTS)))
         explain_file(&setup, scenario, pod, &printing, err);
     else if (scenario)

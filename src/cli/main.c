@@ -4,8 +4,9 @@
 #include "cli/commands.h"
 #include "version.h"
 
-static const struct command *const commands[] = {&command_run, &command_explain, &command_plot, &command_runs,
-                                                 &command_plugins};
+static const struct command *const commands[] = {&command_run,  &command_compare, &command_tune,   &command_explain,
+                                                 &command_plot, &command_report,  &command_export, &command_merge,
+                                                 &command_runs, &command_plugins};
 
 static void print_overview(FILE *out)
 {
@@ -16,7 +17,7 @@ static void print_overview(FILE *out)
         fprintf(out, "  %-9s %s\n              %.*s\n", commands[i]->name, commands[i]->summary,
                 (int)strcspn(commands[i]->example, "\n"), commands[i]->example);
     fputs("\n'podsim COMMAND --help' lists a command's flags; 'podsim --version' prints the version.\nExit status: 0 "
-          "done, 1 failed, 2 bad usage or input.\n",
+          "done, 1 failed, 2 bad usage or input, 3 a --require was not met.\n",
           out);
 }
 

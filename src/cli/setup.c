@@ -1,14 +1,12 @@
 #include "cli/setup.h"
 
 #include <signal.h>
-#include <unistd.h>
 
 #include "input/settings.h"
 #include "present/wording.h"
+#include "study/sweep.h"
 
 enum { SEED_COUNT_LIMIT = 100000, THREAD_LIMIT = 4096 };
-
-#define REDRAW_EVERY_US (200 * MILLISECOND_US)
 
 const struct flag scenario_flags[] = {
     {"--cluster", "PATH", "nodes and other objects at time zero: a file, a folder or -", "cluster.files", true},
@@ -18,6 +16,8 @@ const struct flag scenario_flags[] = {
     {"--skip-unknown", NULL, "run without the plugins and extenders that podsim lacks", "skipUnknown"},
     {"--set", "KEY=VALUE", "set a scenario key, weights.PLUGIN or args.PLUGIN.PATH", NULL, true},
     {"--until", "DURATION", "stop at this time, such as 90s or 12h", "until"},
+    {"--load", "X", "scale the workload: 1.2 is a fifth more, {shop: 2} doubles one namespace", "workload.load"},
+    {"--fill", "X", "pack pods that ask for X times the cluster's GPUs or CPU, with no clock", "workload.fill"},
     {"--seed", "N", "the first seed (default: 1)", "seed"},
     {"--engine", "NAME", "fast (default), or reference, which takes no shortcuts", "engine"},
     JSON_FLAG,
@@ -26,8 +26,11 @@ const struct flag scenario_flags[] = {
 
 const struct flag running_flags[] = {
     {"--seeds", "N", "how many seeds to run", "seeds"},
+    {"--warmup", "DURATION", "leave the start of the trace out of the metrics", "warmup"},
+    {"--slices", "N", "also measure N slices of the trace with equal numbers of arrivals", "slices"},
+    {"--require", "LIMIT", "exit 3 unless a metric meets a limit, such as 'wait_p99_s<=30'", NULL, true},
     {"--jobs", "N", "how many runs at once (default: all cores)", .letter = 'j'},
-    {"--output", "FILE", "the database to add to (default: " DEFAULT_DATABASE ")", .letter = 'o'},
+    DATABASE_FLAG,
     {NULL},
 };
 
@@ -54,18 +57,23 @@ static void read_environment(struct setup *setup, struct error *err)
 static void read_flags(struct setup *setup, struct error *err)
 {
     struct arguments *arguments = setup->arguments;
-    for (size_t group = 0; group < FLAG_GROUP_LIMIT; group++)
-        for (const struct flag *flag = arguments->command->flags[group]; flag && flag->name; flag++)
-            if (flag->key && flag_value(arguments, flag->name))
+    for (size_t group = 0; group < FLAG_GROUP_LIMIT; group++) {
+        for (const struct flag *flag = arguments->command->flags[group]; flag && flag->name; flag++) {
+            const struct doc *value = flag->key ? flag_value(arguments, flag->name) : NULL;
+            if (value)
                 settings_put(&arguments->arena, setup->overrides, flag->key,
-                             doc_copy(&arguments->arena, flag_value(arguments, flag->name)), err);
+                             flag->repeats ? doc_copy(&arguments->arena, value)
+                                           : settings_parse_value(&arguments->arena, value->text, value->where, err),
+                             err);
+        }
+    }
     DOC_EACH (pair, flag_value(arguments, "--set"))
         settings_assign(&arguments->arena, setup->overrides, pair->text, pair->where, err);
 }
 
 bool setup_begin(struct setup *setup, struct arguments *arguments, struct error *err)
 {
-    *setup = (struct setup){arguments, .loader = loader_create()};
+    *setup = (struct setup){arguments, .lab = {loader_create(), &setup->notices, arguments->command_line}};
     const struct doc *file = arguments_operand(arguments, 0);
     setup->settings = settings_read(&arguments->arena, file ? file->text : NULL, err);
     setup->overrides = settings_read(&arguments->arena, NULL, err);
@@ -73,7 +81,7 @@ bool setup_begin(struct setup *setup, struct arguments *arguments, struct error 
     read_flags(setup, err);
     if (failed(err))
         return false;
-    doc_merge(&arguments->arena, setup->settings, setup->overrides);
+    settings_overlay(&arguments->arena, setup->settings, setup->overrides);
     settings_check(setup->settings, err);
     if (!doc_get(setup->settings, "cluster") && !doc_get(setup->settings, "workload") &&
         !doc_get(setup->settings, "variants"))
@@ -81,70 +89,83 @@ bool setup_begin(struct setup *setup, struct arguments *arguments, struct error 
             err, (struct where){0},
             FORMAT("give a scenario file, or --cluster and --trace; see 'podsim %s --help'", arguments->command->name),
             "there is nothing to simulate");
-    setup->first_seed = (uint64_t)field_integer(doc_get(setup->settings, "seed"), 1, 0, (int64_t)1 << 52, err);
-    setup->seeds = (size_t)field_integer(doc_get(setup->settings, "seeds"), 0, 1, SEED_COUNT_LIMIT, err);
-    setup->runner.threads =
+    setup->limits = limits_read(&arguments->arena, flag_value(arguments, "--require"), err);
+    setup->seeds.first = (uint64_t)field_integer(doc_get(setup->settings, "seed"), 1, 0, (int64_t)1 << 52, err);
+    setup->seeds.count = (size_t)field_integer(doc_get(setup->settings, "seeds"), 0, 1, SEED_COUNT_LIMIT, err);
+    setup->lab.runner.threads =
         (size_t)field_integer(flag_value(arguments, "--jobs"), g_get_num_processors(), 1, THREAD_LIMIT, err);
     return !failed(err);
 }
 
-const struct scenario *setup_load(struct setup *setup, const struct doc *settings, const char *variant,
-                                  struct error *err)
+struct variant *setup_load(struct setup *setup, struct error *err)
 {
-    const struct scenario *scenario = loader_load(setup->loader, settings, variant, &setup->notices, err);
-    print_warnings(scenario ? &scenario->notices : &setup->notices, &setup->printed);
-    return scenario;
+    const char *name = config_variant_name(&setup->lab.arena, doc_get(setup->settings, "config"));
+    struct variant *variant = lab_load(&setup->lab, name, setup->settings, NULL, err);
+    print_warnings(variant ? &variant->scenario->notices : &setup->notices, &setup->printed);
+    return variant;
 }
 
-const char *setup_variant_name(struct setup *setup, const struct doc *config)
+bool setup_start_runs(struct setup *setup, size_t planned_runs, struct error *err)
 {
-    if (!config || config->kind != DOC_SCALAR)
-        return config ? "custom" : "default";
-    return settings_name_of_file(&setup->arguments->arena, config->text);
-}
-
-static void show_progress(void *context, double done, size_t total)
-{
-    struct setup *setup = context;
-    int64_t now_us = g_get_monotonic_time();
-    if (now_us < setup->shown_us + REDRAW_EVERY_US || done <= 0)
-        return;
-    setup->shown_us = now_us;
-    double left_s = to_seconds(now_us - setup->started_us) * ((double)total - done) / done;
-    fprintf(stderr, "\r\033[K%.0f%%%s, about %s left", 100 * done / (double)total,
-            total > 1 ? FORMAT(" of %zu runs", total) : "",
-            words_for_value(UNIT_SECONDS, (double)(int64_t)(left_s + 1)).text);
-}
-
-bool setup_open_store(struct setup *setup, struct error *err)
-{
-    setup->runner.store =
-        failed(err)
-            ? NULL
-            : store_open(field_text(flag_value(setup->arguments, "--output"), DEFAULT_DATABASE, err), STORE_WRITE, err);
-    setup->runner.stop = &interrupted;
-    setup->runner.progress = isatty(STDERR_FILENO) ? show_progress : NULL;
-    setup->runner.context = setup;
+    struct lab *lab = &setup->lab;
+    /* A search's trials have no name, and windows of their own. */
+    FOR_EACH (variant, lab->variants)
+        if (*(*variant)->name)
+            print_warnings(&(*variant)->scenario->notices, &setup->printed);
+    lab->runner.store =
+        store_open(field_text(flag_value(setup->arguments, "--output"), DEFAULT_DATABASE, err), STORE_WRITE, err);
+    lab->runner.stop = &interrupted;
+    progress_begin(&setup->progress, lab, planned_runs);
     /* A second signal ends the process at once, which is just as safe for the database. */
     struct sigaction action = {.sa_handler = on_signal, .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
-    return setup->runner.store;
+    return lab->runner.store;
 }
 
-bool setup_run(struct setup *setup, job_array *jobs)
+bool setup_finish_runs(struct setup *setup, bool done, struct experiment *experiment, struct error *err)
 {
-    setup->started_us = setup->shown_us = g_get_monotonic_time();
-    bool done = runner_run(&setup->runner, jobs);
-    if (setup->shown_us != setup->started_us)
-        fputs("\r\033[K", stderr);
-    return done;
+    const struct lab *lab = &setup->lab;
+    progress_end(&setup->progress);
+    if (lab->runs_resumed)
+        fprintf(stderr, "Resumed: %s had finished before.\n", words_for_count((double)lab->runs_resumed, "run").text);
+    if (!done && !failed(err) && !store_failed(lab->runner.store))
+        fprintf(stderr, "Interrupted with %s finished and saved. Repeat the command to resume.\n",
+                words_for_count((double)(lab->runs_resumed + lab->runs_made), "run").text);
+    if (!done ||
+        !experiment_load(lab->runner.store, (struct experiment_choice){lab->runner.experiment_id}, experiment, err))
+        return false;
+    print_warnings(&experiment->warnings, &setup->printed);
+    return true;
+}
+
+bool setup_run_variants(struct setup *setup, struct experiment *experiment, struct error *err)
+{
+    return setup_start_runs(setup, 0, err) &&
+           setup_finish_runs(setup, lab_run_all(&setup->lab, setup->arguments->command->name, setup->seeds), experiment,
+                             err);
+}
+
+enum exit_status setup_judge(const struct setup *setup, const struct experiment *experiment)
+{
+    enum exit_status status = EXIT_DONE;
+    FOR_EACH (variant, experiment->variants) {
+        const struct limit *unmet = limits_first_unmet(setup->limits, variant);
+        if (!unmet)
+            continue;
+        struct interval interval = variant_interval(variant, unmet->metric, ACROSS_SEEDS);
+        fprintf(stderr, "not met: %s is %s with %s, against %s\n", metric_infos[unmet->metric].name,
+                words_for_mean(metric_infos[unmet->metric].unit, interval.mean, interval.high - interval.mean).text,
+                variant->name, unmet->text);
+        status = EXIT_UNMET;
+    }
+    return status;
 }
 
 void setup_end(struct setup *setup, struct error *err)
 {
-    store_close(setup->runner.store, err);
-    loader_destroy(setup->loader);
+    store_close(setup->lab.runner.store, err);
+    lab_free(&setup->lab);
     notices_free(&setup->notices);
     notices_free(&setup->printed);
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/commands.h"
-#include "input/loader.h"
-#include "study/runner.h"
+#include "cli/progress.h"
+#include "study/requirement.h"
 
 extern const struct flag scenario_flags[], running_flags[];
 
@@ -16,28 +16,30 @@ struct setup {
     struct arguments *arguments;
     struct doc *settings;  /* The scenario file with `overrides` laid over it. */
     struct doc *overrides; /* From the environment and the flags. */
-    struct loader *loader;
     struct notices notices, printed;
-    uint64_t first_seed;
-    size_t seeds;
-    struct runner runner;
-    int64_t started_us, shown_us;
+    struct seeds seeds; /* The count is 0 if none was given. */
+    limit_list limits;
+    struct lab lab;
+    struct progress progress;
 };
 
 /* Call setup_end whether or not this succeeds. */
 bool setup_begin(struct setup *setup, struct arguments *arguments, struct error *err);
 
-/* Loads a scenario and prints its warnings. NULL on an error. */
-const struct scenario *setup_load(struct setup *setup, const struct doc *settings, const char *variant,
-                                  struct error *err);
+/* The one variant that the settings describe, named after its configuration. NULL on an error. */
+struct variant *setup_load(struct setup *setup, struct error *err);
 
-/* What the settings' configuration is called. */
-const char *setup_variant_name(struct setup *setup, const struct doc *config);
+/* Prints the variants' warnings, opens the database, and starts to show progress and to listen for Ctrl-C. Do this
+ * last, so that bad input leaves the database alone. */
+bool setup_start_runs(struct setup *setup, size_t planned_runs, struct error *err);
 
-/* Opens the database and gets the runner ready. Do this last, so that bad input leaves the database alone. */
-bool setup_open_store(struct setup *setup, struct error *err);
+/* Says how to resume if the runs are not `done`, and else reads the experiment back. Free it either way. */
+bool setup_finish_runs(struct setup *setup, bool done, struct experiment *experiment, struct error *err);
 
-/* Shows progress on a terminal, and stops at Ctrl-C. Returns whether all jobs are done. */
-bool setup_run(struct setup *setup, job_array *jobs);
+/* Starts, makes and finishes an experiment of all the lab's variants on all seeds. */
+bool setup_run_variants(struct setup *setup, struct experiment *experiment, struct error *err);
+
+/* Names each variant that misses a --require. */
+enum exit_status setup_judge(const struct setup *setup, const struct experiment *experiment);
 
 void setup_end(struct setup *setup, struct error *err);

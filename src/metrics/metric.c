@@ -59,6 +59,7 @@ const struct metric_info metric_infos[METRIC_COUNT] = {
     [METRIC_CPU_LIMITS_PEAK] = {"cpu_limits_peak", "Peak CPU limits on a node", UNIT_SHARE, LESS},
     [METRIC_MEMORY_LIMITS_PEAK] = {"memory_limits_peak", "Peak memory limits on a node", UNIT_SHARE, LESS},
     [METRIC_IDLE_SHARE] = {"idle_time_share", "Time nearly idle", UNIT_SHARE},
+    [METRIC_WINDOW_START] = {"window_start_s", "Start of the window", UNIT_SECONDS},
     [METRIC_WINDOW] = {"window_s", "Window", UNIT_SECONDS},
 };
 

@@ -179,7 +179,9 @@ int64_t timeline_finish(struct timeline *timeline)
     note_finals(timeline, true);
     integrate(&timeline->sample, timeline->gauges, 1);
     record_sample(timeline);
-    for (size_t i = 0; i < period_count(timeline->scenario); i++)
+    for (size_t i = 0; i < period_count(timeline->scenario); i++) {
         report(&timeline->periods[i], period_values(timeline->results, i));
+        period_values(timeline->results, i)[METRIC_WINDOW_START] = to_seconds(period_at(timeline->scenario, i).from_us);
+    }
     return timeline->window_end_us;
 }

@@ -44,5 +44,23 @@ char *escape_latex(const char *text)
         else
             g_string_append_c(out, g_ascii_iscntrl(*at) ? ' ' : (char)*at);
     }
+    g_string_replace(out, "±", "$\\pm$", 0);
     return g_string_free(out, false);
+}
+
+char *escape_markdown(const char *text)
+{
+    GString *out = g_string_new(NULL);
+    for (; *text; text++) {
+        if (strchr("\\`*_[]<>|&~$", *text))
+            g_string_append_c(out, '\\');
+        g_string_append_c(out, g_ascii_iscntrl(*text) ? ' ' : *text);
+    }
+    return g_string_free(out, false);
+}
+
+char *escape_spreadsheet(const char *text)
+{
+    const char *start = text + strspn(text, " ");
+    return g_strconcat(*start && strchr("=+-@\t\r", *start) ? "'" : "", text, NULL);
 }

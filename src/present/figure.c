@@ -1,11 +1,11 @@
 #include "present/figure.h"
 
-#include <errno.h>
 #include <glib/gstdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "present/escapes.h"
+#include "text/output_file.h"
 
 #define ONE_COLUMN_IN 3.33
 #define TWO_COLUMNS_IN 7.0
@@ -14,8 +14,12 @@ enum { POINTS_PER_INCH = 72, PNG_DOTS_PER_INCH = 300 };
 
 void figure_init(struct figure *figure, enum figure_format format, enum figure_width width)
 {
-    *figure = (struct figure){format, width == WIDTH_ONE_COLUMN ? ONE_COLUMN_IN : TWO_COLUMNS_IN, 2.4,
-                              g_string_new(NULL), g_ptr_array_new_with_free_func(g_free)};
+    *figure = (struct figure){format,
+                              width == WIDTH_ONE_COLUMN ? ONE_COLUMN_IN : TWO_COLUMNS_IN,
+                              0.02,
+                              0,
+                              g_string_new(NULL),
+                              g_ptr_array_new_with_free_func(g_free)};
 }
 
 void figure_free(struct figure *figure)
@@ -33,30 +37,16 @@ void figure_line(struct figure *figure, const char *format, ...)
     g_string_append_c(figure->script, '\n');
 }
 
-static const char *quote(struct figure *figure, const char *text, bool is_format)
-{
-    g_autofree char *shown = figure->format == FIGURE_TEX ? escape_latex(text) : g_utf8_make_valid(text, -1);
-    g_autoptr(GString) doubled = g_string_new(shown);
-    if (is_format)
-        g_string_replace(doubled, "%", "%%", 0);
-    char *quoted = escape_gnuplot(doubled->str);
-    g_ptr_array_add(figure->strings, quoted);
-    return quoted;
-}
-
 const char *figure_text(struct figure *figure, const char *text)
 {
-    return quote(figure, text, false);
-}
-
-const char *figure_tic_text(struct figure *figure, const char *text)
-{
-    return quote(figure, text, true);
-}
-
-double text_width_in(const char *text)
-{
-    return 0.58 * FIGURE_FONT_PT / POINTS_PER_INCH * (double)g_utf8_strlen(text, -1);
+    g_autofree char *valid = figure->format == FIGURE_TEX ? escape_latex(text) : g_utf8_make_valid(text, -1);
+    g_autoptr(GString) shown = g_string_new(valid);
+    /* gnuplot's SVG escapes every ampersand but one that seems to start a character's number. */
+    if (figure->format == FIGURE_SVG)
+        g_string_replace(shown, "&#x", "&#x26;#x", 0);
+    char *quoted = escape_gnuplot(shown->str);
+    g_ptr_array_add(figure->strings, quoted);
+    return quoted;
 }
 
 /* The scales make a point of text, and of line, the same size on paper in every format. */
@@ -71,7 +61,7 @@ static void append_terminal(GString *script, const struct figure *figure)
     else if (figure->format == FIGURE_SVG)
         g_string_append_printf(
             script,
-            "set terminal svg noenhanced size %.0f,%.0f dynamic font 'DejaVu Sans,%d' linewidth 0.5 background 'white'",
+            "set terminal svg noenhanced size %.0f,%.0f dynamic font 'sans-serif,%d' linewidth 0.5 background 'white'",
             width * POINTS_PER_INCH, height * POINTS_PER_INCH, FIGURE_FONT_PT);
     else if (figure->format == FIGURE_PNG)
         g_string_append_printf(
@@ -96,15 +86,9 @@ static char *whole_script(const struct figure *figure, const char *name)
         g_autofree char *quoted = escape_gnuplot(relative);
         g_string_append_printf(script, "\nset output %s", quoted);
     }
-    g_string_append_printf(script, "\n%sunset output\n", figure->script->str);
+    g_string_append_printf(script, "\nX(inches) = inches / %.4f\nY(inches) = 1 - inches / %.4f\n%sunset output\n",
+                           figure->width_in, figure->height_in, figure->script->str);
     return g_string_free(script, false);
-}
-
-static bool write_file(const char *path, const char *text, struct error *err)
-{
-    g_autoptr(GError) problem = NULL;
-    return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0666, &problem) ||
-           error_system(err, "check the folder's permissions and free space", "%s", problem->message);
 }
 
 /* Returns what gnuplot printed, or NULL. */
@@ -120,7 +104,7 @@ static char *run_gnuplot(const char *script, const char *folder, struct error *e
     }
     close(file);
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
-    if (write_file(path, script, err) &&
+    if (output_write(path, script, err) &&
         !g_spawn_sync(folder, (char *[]){"gnuplot", "--default-settings", absolute, NULL}, NULL, G_SPAWN_SEARCH_PATH,
                       NULL, NULL, &output, &complaint, &status, &problem))
         error_system(err, "charts need gnuplot; on Debian, install gnuplot-nox", "cannot run gnuplot: %s",
@@ -141,10 +125,9 @@ bool figure_save(const struct figure *figure, const char *path, bool keeps_scrip
     g_autofree char *name = g_path_get_basename(path);
     g_autofree char *script = whole_script(figure, name);
     g_autofree char *script_path = g_strconcat(path, ".gp", NULL);
-    if (g_mkdir_with_parents(folder, 0777) != 0)
-        return error_system(err, "choose another place with -o", "cannot make the folder %s: %s", folder,
-                            g_strerror(errno));
-    if (!keeps_script || write_file(script_path, script, err))
+    if (!output_check(path, err) || !output_make_folder(path, err))
+        return false;
+    if (!keeps_script || output_write(script_path, script, err))
         g_free(run_gnuplot(script, folder, err));
     return !failed(err);
 }

@@ -9,7 +9,8 @@ enum figure_width { WIDTH_ONE_COLUMN, WIDTH_TWO_COLUMNS };
 
 struct figure {
     enum figure_format format;
-    double width_in, height_in; /* A chart sets the height. */
+    double width_in, height_in; /* The height grows as a chart is drawn, from the top down. */
+    int data_blocks;
     GString *script;
     GPtrArray *strings;
 };
@@ -17,12 +18,12 @@ struct figure {
 void figure_init(struct figure *figure, enum figure_format format, enum figure_width width);
 void figure_free(struct figure *figure);
 
-/* Adds a line to the script. Text from anywhere else must come through one of the two functions below. */
+/* Adds a line to the script, in which X() and Y() turn inches from the top left into screen coordinates. Text from
+ * anywhere else must come through figure_text. */
 void figure_line(struct figure *figure, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* A quoted string that shows as `text`. It lasts as long as the figure. gnuplot takes a tic's label for a format. */
+/* A quoted string that a label shows as `text`. It lasts as long as the figure. */
 const char *figure_text(struct figure *figure, const char *text);
-const char *figure_tic_text(struct figure *figure, const char *text);
 
 /* Writes the figure, and with `keeps_script` the script too, as the same name with .gp added. */
 bool figure_save(const struct figure *figure, const char *path, bool keeps_script, struct error *err);
@@ -31,7 +32,3 @@ bool figure_save(const struct figure *figure, const char *path, bool keeps_scrip
 char *figure_render_svg(const struct figure *figure, struct error *err);
 
 enum { FIGURE_FONT_PT = 8 };
-
-/* Room that a line of text takes, and that a text takes across, roughly. */
-#define LINE_IN (1.3 * FIGURE_FONT_PT / 72)
-double text_width_in(const char *text);

@@ -29,7 +29,7 @@ size_t sheet_rows(const struct sheet *sheet)
 
 bool sheet_aligns_right(const struct sheet *sheet, size_t column)
 {
-    return sheet_rows(sheet) > 1 && sheet_cell(sheet, 1, column)->kind != CELL_TEXT;
+    return sheet_rows(sheet) > 1 && sheet_cell(sheet, 1, column)->kind >= CELL_FIGURE;
 }
 
 static int width_of(const struct cell *cell)

@@ -7,9 +7,10 @@
 #include "base/vec.h"
 
 enum cell_kind {
-    CELL_TEXT,   /* May be a user's. */
-    CELL_FIGURE, /* podsim's own, and aligned to the right. */
-    CELL_NUMBER, /* A figure that a program can read; empty if it is unknown. */
+    CELL_TEXT,    /* May be a user's. */
+    CELL_FINDING, /* Such as "better", which a page may colour. */
+    CELL_FIGURE,  /* podsim's own, and aligned to the right. */
+    CELL_NUMBER,  /* A figure that a program can read; empty if it is unknown. */
 };
 
 struct cell {

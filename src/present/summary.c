@@ -12,54 +12,56 @@ enum { MOST_ROWS = 6 };
 #define VALUE(metric) (metrics->values[METRIC_##metric])
 #define WORDS(metric) (words_for_metric(metrics, METRIC_##metric).text)
 
-static void print_pods(const struct metrics *metrics, FILE *out)
+G_GNUC_PRINTF(3, 4) static void add_fact(struct sheet *sheet, const char *label, const char *format, ...)
 {
-    fprintf(out, "  Pods        %s submitted, %s completed, %s never placed\n", WORDS(PODS_SUBMITTED),
-            WORDS(PODS_COMPLETED), WORDS(PODS_NEVER_PLACED));
-    if (VALUE(WINDOW) == 0)
-        fprintf(out, "  Settled     %s running, %s pending\n", WORDS(PODS_RUNNING_FINAL), WORDS(PODS_PENDING_FINAL));
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    sheet_add(sheet, CELL_TEXT, label);
+    sheet_add(sheet, CELL_TEXT, text);
+}
+
+static void add_pod_facts(struct sheet *sheet, const struct metrics *metrics, bool is_fill)
+{
+    add_fact(sheet, "Pods", "%s submitted, %s completed, %s never placed", WORDS(PODS_SUBMITTED), WORDS(PODS_COMPLETED),
+             WORDS(PODS_NEVER_PLACED));
+    if (VALUE(WINDOW) == 0 || is_fill)
+        add_fact(sheet, "Settled", "%s running, %s pending", WORDS(PODS_RUNNING_FINAL), WORDS(PODS_PENDING_FINAL));
     else
-        fprintf(out, "  Wait        mean %s, median %s, p99 %s, longest %s\n", WORDS(WAIT_MEAN), WORDS(WAIT_P50),
-                WORDS(WAIT_P99), WORDS(WAIT_MAX));
-    if (VALUE(QUEUE_PEAK) > 0 && VALUE(WINDOW) > 0)
-        fprintf(out, "  Queue       mean %s, peak %s\n", WORDS(QUEUE_MEAN), WORDS(QUEUE_PEAK));
+        add_fact(sheet, "Wait", "mean %s, median %s, p99 %s, longest %s", WORDS(WAIT_MEAN), WORDS(WAIT_P50),
+                 WORDS(WAIT_P99), WORDS(WAIT_MAX));
+    if (VALUE(QUEUE_PEAK) > 0 && VALUE(WINDOW) > 0 && !is_fill)
+        add_fact(sheet, "Queue", "mean %s, peak %s", WORDS(QUEUE_MEAN), WORDS(QUEUE_PEAK));
     if (VALUE(COMPLETION_MEAN) > 0)
-        fprintf(out, "  Completion  mean %s, slowdown %s, makespan %s\n", WORDS(COMPLETION_MEAN), WORDS(SLOWDOWN_MEAN),
-                WORDS(MAKESPAN));
+        add_fact(sheet, "Completion", "mean %s, slowdown %s, makespan %s", WORDS(COMPLETION_MEAN), WORDS(SLOWDOWN_MEAN),
+                 WORDS(MAKESPAN));
     if (VALUE(PREEMPTIONS) + VALUE(EVICTIONS) + VALUE(PODS_LOST) > 0)
-        fprintf(out, "  Disruption  %s preempted, %s evicted, %s lost with nodes; %s core-hours wasted\n",
-                WORDS(PREEMPTIONS), WORDS(EVICTIONS), WORDS(PODS_LOST),
-                words_for_number(VALUE(CPU_LOST_TO_PREEMPTION) + VALUE(CPU_LOST_TO_FAILURE)).text);
+        add_fact(sheet, "Disruption", "%s preempted, %s evicted, %s lost with nodes; %s core-hours wasted",
+                 WORDS(PREEMPTIONS), WORDS(EVICTIONS), WORDS(PODS_LOST),
+                 words_for_number(VALUE(CPU_LOST_TO_PREEMPTION) + VALUE(CPU_LOST_TO_FAILURE)).text);
 }
 
-static void print_nodes(const struct metrics *metrics, FILE *out)
+static void add_node_facts(struct sheet *sheet, const struct metrics *metrics)
 {
-    fprintf(out, "  Nodes used  mean %s of %s, peak %s\n", WORDS(NODES_USED_MEAN), WORDS(NODES_MEAN),
-            WORDS(NODES_USED_PEAK));
+    add_fact(sheet, "Nodes used", "mean %s of %s, peak %s", WORDS(NODES_USED_MEAN), WORDS(NODES_MEAN),
+             WORDS(NODES_USED_PEAK));
     if (isnan(VALUE(COST)))
-        fprintf(out, "  Cost        unknown without prices; %s node-hours\n", words_for_number(VALUE(NODE_HOURS)).text);
+        add_fact(sheet, "Cost", "unknown without prices; %s node-hours", words_for_number(VALUE(NODE_HOURS)).text);
     else
-        fprintf(out, "  Cost        %s, at %s an hour\n", WORDS(COST), WORDS(COST_PER_HOUR));
+        add_fact(sheet, "Cost", "%s, at %s an hour", WORDS(COST), WORDS(COST_PER_HOUR));
     if (VALUE(REPLICA_NODE_SHARE_MEAN) > 0)
-        fprintf(out, "  Replicas    on average a workload has %s on one node and %s in one zone\n",
-                WORDS(REPLICA_NODE_SHARE_MEAN), WORDS(REPLICA_ZONE_SHARE_MEAN));
-    if (VALUE(CPU_LIMITS_PEAK) > 1 || VALUE(MEMORY_LIMITS_PEAK) > 1)
-        fprintf(out, "  Limits      up to %s of a node's CPU and %s of its memory\n", WORDS(CPU_LIMITS_PEAK),
-                WORDS(MEMORY_LIMITS_PEAK));
+        add_fact(sheet, "Replicas", "on average a workload has %s on one node and %s in one zone",
+                 WORDS(REPLICA_NODE_SHARE_MEAN), WORDS(REPLICA_ZONE_SHARE_MEAN));
+    if (VALUE(CPU_LIMITS_PEAK) > 1)
+        add_fact(sheet, "CPU limits", "up to %s of a node's allocatable", WORDS(CPU_LIMITS_PEAK));
+    if (VALUE(MEMORY_LIMITS_PEAK) > 1)
+        add_fact(sheet, "Memory limits", "up to %s of a node's allocatable", WORDS(MEMORY_LIMITS_PEAK));
     if (VALUE(PODS_WITHOUT_REQUESTS) > 0)
-        fprintf(out, "  No requests %s\n", words_for_count(VALUE(PODS_WITHOUT_REQUESTS), "pod").text);
+        add_fact(sheet, "No requests", "%s", words_for_count(VALUE(PODS_WITHOUT_REQUESTS), "pod").text);
 }
 
-static void finish_sheet(struct sheet *sheet, size_t least_rows, FILE *out)
-{
-    if (sheet_rows(sheet) > least_rows) {
-        fputc('\n', out);
-        sheet_print(sheet, "  ", out);
-    }
-    sheet_free(sheet);
-}
-
-static void print_resources(struct store *store, const struct stored_run *run, FILE *out)
+static void add_resources(struct store *store, const struct stored_run *run, struct article *article)
 {
     static const char *const names[] = {"CPU", "Memory", "GPU"};
     static const enum metric columns[] = {METRIC_CPU_ALLOCATION, METRIC_CPU_ALLOCATION_PEAK, METRIC_CPU_STRANDED,
@@ -75,12 +77,12 @@ static void print_resources(struct store *store, const struct stored_run *run, F
                           ? ""
                           : words_for_metric(&run->metrics, columns[i] + resource).text);
     }
-    finish_sheet(&sheet, 1, out);
+    article_add_table(article, &sheet);
 }
 
 /* Each row of the statement is a text and then figures in these units. */
-static void print_query(struct store *store, sqlite3_stmt *rows, const char *const *headings, const enum unit *units,
-                        size_t least_rows, FILE *out)
+static void add_query(struct store *store, sqlite3_stmt *rows, const char *const *headings, const enum unit *units,
+                      size_t least_rows, struct article *article)
 {
     struct sheet sheet = {0};
     sheet_add_headings(&sheet, headings);
@@ -89,45 +91,53 @@ static void print_query(struct store *store, sqlite3_stmt *rows, const char *con
         for (size_t column = 1; column < sheet.columns; column++)
             sheet_add(&sheet, CELL_FIGURE, words_for_value(units[column - 1], row_number(rows, (int)column)).text);
     }
-    finish_sheet(&sheet, least_rows, out);
+    if (sheet_rows(&sheet) > least_rows)
+        article_add_table(article, &sheet);
+    sheet_free(&sheet);
 }
 
-static void print_waits(struct store *store, const struct stored_run *run, FILE *out)
+static void add_waits(struct store *store, const struct stored_run *run, struct article *article)
 {
     static const enum unit breakdown_units[] = {UNIT_PODS, UNIT_SECONDS, UNIT_SECONDS, UNIT_PODS, UNIT_PODS};
     static const char breakdown_sql[] =
         "SELECT * FROM (SELECT key, pods, wait_mean_s, wait_p99_s, preemptions, pods_never_placed FROM breakdowns "
         "WHERE run_id = ? AND dimension = ? AND pods + preemptions ORDER BY pods DESC LIMIT ?) ORDER BY CAST(key AS "
         "INTEGER) DESC, pods DESC";
-    print_query(
+    add_query(
         store,
         store_query(
             store,
             "SELECT reason, pods, wait_s FROM wait_reasons WHERE run_id = ? ORDER BY wait_s DESC, pods DESC LIMIT ?",
             "ii", run->id, (int64_t)MOST_ROWS),
-        NAMES("Why pods waited", "pods", "total wait"), breakdown_units, 1, out);
+        NAMES("Why pods waited", "pods", "total wait"), breakdown_units, 1, article);
     for (const char *const *dimension = NAMES("priority", "Priority", "namespace", "Namespace");
          *dimension && run->metrics.values[METRIC_WAIT_MAX] > 0; dimension += 2)
-        print_query(store, store_query(store, breakdown_sql, "isi", run->id, dimension[0], (int64_t)MOST_ROWS),
-                    NAMES(dimension[1], "pods", "mean wait", "p99 wait", "preempted", "never placed"), breakdown_units,
-                    2, out);
+        add_query(store, store_query(store, breakdown_sql, "isi", run->id, dimension[0], (int64_t)MOST_ROWS),
+                  NAMES(dimension[1], "pods", "mean wait", "p99 wait", "preempted", "never placed"), breakdown_units, 2,
+                  article);
 }
 
-void summary_print(const struct experiment *experiment, const struct stored_variant *variant,
-                   const struct stored_run *run, FILE *out)
+void summary_write(struct article *article, const struct experiment *experiment, const struct stored_variant *variant,
+                   const struct stored_run *run)
 {
     const struct metrics *metrics = &run->metrics;
     double nodes = (double)store_run(experiment->store, "SELECT count(*) FROM nodes WHERE run_id = ?", "i", run->id);
-    fprintf(out, "%s (%s, seed %" PRId64 "): %s on %s over %s\n\n", experiment->scenario, variant->name, run->seed,
-            words_for_count(VALUE(PODS_SUBMITTED), "pod").text, words_for_count(nodes, "node").text, WORDS(WINDOW));
-    print_pods(metrics, out);
-    print_nodes(metrics, out);
-    print_resources(experiment->store, run, out);
-    print_waits(experiment->store, run, out);
+    article->title = g_strdup_printf(
+        "%s (%s, seed %" PRId64 "): %s on %s %s", experiment->scenario, variant->name, run->seed,
+        words_for_count(VALUE(PODS_SUBMITTED), "pod").text, words_for_count(nodes, "node").text,
+        experiment->is_fill ? FORMAT("asking for %s%% of the cluster", words_for_number(VALUE(WINDOW)).text)
+                            : FORMAT("over %s", WORDS(WINDOW)));
+    struct sheet facts = {0};
+    sheet_add_headings(&facts, NAMES("", ""));
+    add_pod_facts(&facts, metrics, experiment->is_fill);
+    add_node_facts(&facts, metrics);
+    article_add_table(article, &facts);
+    add_resources(experiment->store, run, article);
+    if (!experiment->is_fill)
+        add_waits(experiment->store, run, article);
     g_autofree char *remark = remark_on_load(metrics);
     if (remark)
-        fprintf(out, "\n%s\n", remark);
-    fprintf(out, "\nSaved as run %" PRId64 " in %s\n", run->id, store_path(experiment->store));
+        article_add(article, BLOCK_REMARK, "%s", remark);
 }
 
 void summary_print_json(const struct stored_run *run, FILE *out)

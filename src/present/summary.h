@@ -1,10 +1,9 @@
 /* One run, for a person or for a program. */
 #pragma once
 
-#include <stdio.h>
-
+#include "present/article.h"
 #include "store/experiment.h"
 
-void summary_print(const struct experiment *experiment, const struct stored_variant *variant,
-                   const struct stored_run *run, FILE *out);
+void summary_write(struct article *article, const struct experiment *experiment, const struct stored_variant *variant,
+                   const struct stored_run *run);
 void summary_print_json(const struct stored_run *run, FILE *out);

@@ -8,8 +8,7 @@
 #define NEARLY_EMPTY_BELOW 0.1
 #define LIGHT_BELOW 0.4
 
-G_GNUC_PRINTF(1, 2)
-static struct words words(const char *format, ...)
+struct words words_of(const char *format, ...)
 {
     struct words result;
     va_list arguments;
@@ -22,8 +21,8 @@ static struct words words(const char *format, ...)
 struct words words_for_number(double number)
 {
     if (fabs(number) < 99.95 || !(fabs(number) < 1e18))
-        return words(number != 0 && fabs(number) < 1e-4 ? "%.1g" : "%.3g", number + 0.0);
-    struct words digits = words("%.0f", number), marked = {0};
+        return words_of(number != 0 && fabs(number) < 1e-4 ? "%.1g" : "%.3g", number + 0.0);
+    struct words digits = words_of("%.0f", number), marked = {0};
     char *out = marked.text;
     for (const char *at = digits.text; *at; at++) {
         *out++ = *at;
@@ -35,7 +34,7 @@ struct words words_for_number(double number)
 
 struct words words_for_count(double count, const char *noun)
 {
-    return words("%s %s%s", words_for_number(count).text, noun, count == 1 ? "" : "s");
+    return words_of("%s %s%s", words_for_number(count).text, noun, count == 1 ? "" : "s");
 }
 
 struct words words_for_bytes(double bytes)
@@ -44,26 +43,88 @@ struct words words_for_bytes(double bytes)
     size_t power = 0;
     for (; bytes >= 1024 && power + 1 < COUNT_OF(suffixes); power++)
         bytes /= 1024;
-    return words("%s %s", words_for_number(bytes).text, suffixes[power]);
+    return words_of("%s %s", words_for_number(bytes).text, suffixes[power]);
 }
 
 struct words words_for_value(enum unit unit, double value)
 {
     if (isnan(value))
-        return words("unknown");
+        return words_of("unknown");
     if (unit == UNIT_SECONDS)
-        return words("%s", duration_format(value + 0.0).text);
+        return words_of("%s", duration_format(value + 0.0).text);
     if (unit == UNIT_MONEY && fabs(value) < 1000)
-        return words("%.2f", value + 0.0);
-    return words("%s%s", words_for_number(unit == UNIT_SHARE ? 100 * value : value).text,
-                 unit == UNIT_SHARE   ? "%"
-                 : unit == UNIT_HOURS ? " h"
-                                      : "");
+        return words_of("%.2f", value + 0.0);
+    return words_of("%s%s", words_for_number(unit == UNIT_SHARE ? 100 * value : value).text,
+                    unit == UNIT_SHARE   ? "%"
+                    : unit == UNIT_HOURS ? " h"
+                                         : "");
 }
 
 struct words words_for_metric(const struct metrics *metrics, enum metric metric)
 {
     return words_for_value(metric_infos[metric].unit, metrics->values[metric]);
+}
+
+struct scale scale_for(enum unit unit, double largest)
+{
+    if (unit == UNIT_SECONDS)
+        return largest > 4 * 86400  ? (struct scale){1.0 / 86400, "d"}
+               : largest > 4 * 3600 ? (struct scale){1.0 / 3600, "h"}
+               : largest > 600      ? (struct scale){1.0 / 60, "min"}
+                                    : (struct scale){1, "s"};
+    return unit == UNIT_SHARE ? (struct scale){100, "%"} : (struct scale){1, unit == UNIT_HOURS ? "h" : ""};
+}
+
+/* The margin keeps two digits and is rounded up, so that it never claims more than is known. */
+static struct words with_margin(struct scale scale, double value, double margin, const char *sign)
+{
+    double step = pow(10, floor(log10(margin * scale.factor)) - 1);
+    return words_of("%s%s%s%s%s%s", sign, words_for_number(value * scale.factor).text, margin > 0 ? " ± " : "",
+                    margin > 0 ? words_for_number(ceil(margin * scale.factor / step - 1e-6) * step).text : "",
+                    g_ascii_isalpha(*scale.symbol) ? " " : "", scale.symbol);
+}
+
+struct words words_for_mean(enum unit unit, double mean, double margin)
+{
+    if (isnan(mean))
+        return words_of("unknown");
+    return with_margin(scale_for(unit, fabs(mean)), mean, margin > 1e-9 * fabs(mean) ? margin : 0, "");
+}
+
+struct words words_for_change(enum unit unit, double change, double margin)
+{
+    if (isnan(change) || (change == 0 && !(margin > 0)))
+        return words_of(isnan(change) ? "unknown" : "0");
+    return with_margin(unit == UNIT_SHARE ? (struct scale){100, "points"} : scale_for(unit, fabs(change)), change,
+                       margin > 1e-9 * fabs(change) ? margin : 0, change > 0 ? "+" : "");
+}
+
+struct words words_for_label(enum metric metric)
+{
+    struct words label = words_of("%s", metric_infos[metric].label);
+    if (g_ascii_islower(label.text[1]))
+        label.text[0] = g_ascii_tolower(label.text[0]);
+    return label;
+}
+
+struct words words_for_heading(enum metric metric, struct scale scale)
+{
+    const struct metric_info *info = &metric_infos[metric];
+    bool counts_pods = info->unit == UNIT_PODS && !strstr(info->label, "Pods");
+    const char *symbol = counts_pods ? "pods" : info->unit == UNIT_MONEY ? "price units" : scale.symbol;
+    return *symbol ? words_of("%s (%s)", info->label, symbol) : words_of("%s", info->label);
+}
+
+char *join_in_prose(const GPtrArray *items)
+{
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < items->len; i++)
+        g_string_append_printf(text, "%s%s",
+                               !i                   ? ""
+                               : i + 1 < items->len ? ", "
+                                                    : " and ",
+                               (const char *)items->pdata[i]);
+    return g_string_free(text, false);
 }
 
 char *remark_on_load(const struct metrics *metrics)
@@ -75,11 +136,11 @@ char *remark_on_load(const struct metrics *metrics)
         return NULL;
     if (fullest < NEARLY_EMPTY_BELOW)
         return g_strdup_printf("The cluster is nearly empty: no resource is ever more than %s allocated, so policies "
-                               "will hardly differ on it. Try fewer nodes or more load.",
+                               "will hardly differ on it. Try fewer nodes or --load.",
                                peak.text);
     if (fullest < LIGHT_BELOW && values[METRIC_WAIT_P99] == 0)
         return g_strdup_printf("The load is light: no resource is ever more than %s allocated and hardly a pod waits, "
-                               "so policies can differ only in where pods go. Try fewer nodes or more load.",
+                               "so policies can differ only in where pods go. Try fewer nodes or --load.",
                                peak.text);
     if (values[METRIC_IDLE_SHARE] > 0.5)
         return g_strdup_printf("The cluster is nearly idle for %s of the window, which dilutes every mean over time.",

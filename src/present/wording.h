@@ -1,11 +1,16 @@
 /* Numbers as people read them. */
 #pragma once
 
+#include <glib.h>
+
 #include "metrics/results.h"
 
 struct words {
-    char text[96];
+    char text[128];
 };
+
+/* Long text is cut. */
+struct words words_of(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 /* Three significant digits, or a whole number with its thousands marked. */
 struct words words_for_number(double number);
@@ -16,6 +21,27 @@ struct words words_for_count(double count, const char *noun);
 struct words words_for_bytes(double bytes);
 struct words words_for_value(enum unit unit, double value);
 struct words words_for_metric(const struct metrics *metrics, enum metric metric);
+
+/* "23.6 ± 0.1", in one unit. A margin of NaN or 0 is left out. */
+struct words words_for_mean(enum unit unit, double mean, double margin);
+/* The same with a sign; a change in a share is in percentage points. */
+struct words words_for_change(enum unit unit, double change, double margin);
+
+/* The metric's label as it reads within a sentence. */
+struct words words_for_label(enum metric metric);
+
+/* The unit in which values up to `largest` read best. */
+struct scale {
+    double factor;
+    const char *symbol;
+};
+struct scale scale_for(enum unit unit, double largest);
+
+/* "Mean wait (min)". */
+struct words words_for_heading(enum metric metric, struct scale scale);
+
+/* "a, b and c". The caller frees it. */
+char *join_in_prose(const GPtrArray *items);
 
 /* A sentence on why policies cannot show their worth in this run, or NULL if they can. The caller frees it. */
 char *remark_on_load(const struct metrics *metrics);

@@ -46,7 +46,10 @@ static struct stored_run load_run(struct experiment *experiment, int64_t id, int
     struct store *store = experiment->store;
     struct stored_run run = {id, seed, stored_metrics(store, id)};
     EACH_ROW (row, store, "SELECT DISTINCT slice FROM slice_metrics WHERE run_id = ? ORDER BY slice", "i", id)
-        vec_push(&run.slices, read_metrics(store, store_query(store, "SELECT name, value FROM slice_metrics WHERE run_id = ? AND slice = ?", "ii", id, sqlite3_column_int64(row, 0))));
+        vec_push(&run.slices,
+                 read_metrics(store,
+                              store_query(store, "SELECT name, value FROM slice_metrics WHERE run_id = ? AND slice = ?",
+                                          "ii", id, sqlite3_column_int64(row, 0))));
     EACH_ROW (row, experiment->store, "SELECT text FROM warnings WHERE run_id = ? ORDER BY position", "i", id)
         notices_add(&experiment->warnings, "%s", row_text(row, 0));
     return run;
@@ -56,14 +59,19 @@ static void load_runs(struct experiment *experiment, int64_t only_run, struct er
 {
     EACH_ROW (
         row, experiment->store,
-        "SELECT runs.id, seed, name, swept, scenario FROM variants JOIN runs ON runs.experiment_id = ?1 AND variant = "
+        "SELECT runs.id, seed, name, swept, scenario, settings FROM variants JOIN runs ON runs.experiment_id = ?1 AND "
+        "variant = "
         "name WHERE variants.experiment_id = ?1 AND status = 'complete' AND ?2 IN (0, runs.id) ORDER BY position, seed",
         "ii", experiment->id, only_run) {
         if (!experiment->variants.count || strcmp(vec_last(&experiment->variants).name, row_text(row, 2)) != 0)
             vec_push(&experiment->variants,
                      (struct stored_variant){keep(experiment, row, 2), keep_json(experiment, row, 3, err)});
-        if (!experiment->run_count++)
+        if (!experiment->run_count++) {
+            const struct doc *settings = keep_json(experiment, row, 5, err);
             experiment->scenario = keep(experiment, row, 4);
+            experiment->is_fill = doc_at(settings, "workload.fill");
+            experiment->is_scaled = doc_at(settings, "workload.load");
+        }
         vec_push(&vec_last(&experiment->variants).runs,
                  load_run(experiment, sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1)));
     }
@@ -73,18 +81,21 @@ bool experiment_load(struct store *store, struct experiment_choice choice, struc
                      struct error *err)
 {
     *experiment = (struct experiment){.store = store};
-    experiment->id = store_run(
-        store,
-        "SELECT experiment_id FROM runs WHERE status = 'complete' AND ?1 IN (0, experiment_id) AND ?2 IN (0, id) ORDER BY id DESC LIMIT 1",
-        "ii", choice.experiment_id, choice.run_id);
+    experiment->id = store_run(store,
+                               "SELECT experiment_id FROM runs WHERE status = 'complete' AND ?1 IN (0, experiment_id) "
+                               "AND ?2 IN (0, id) ORDER BY id DESC LIMIT 1",
+                               "ii", choice.experiment_id, choice.run_id);
     EACH_ROW (row, store,
-              "SELECT command, command_line, created_at, planned_runs, answer FROM experiments WHERE id = ?", "i",
-              experiment->id) {
+              "SELECT command, command_line, created_at, planned_runs, answer, (SELECT max(id) FROM experiments WHERE "
+              "fingerprint = e.fingerprint AND command = e.command || '-search' AND id < e.id) FROM experiments AS e "
+              "WHERE id = ?",
+              "i", experiment->id) {
         experiment->command = keep(experiment, row, 0);
         experiment->command_line = keep(experiment, row, 1);
         experiment->created_at = keep(experiment, row, 2);
         experiment->planned_runs = choice.run_id ? 1 : (size_t)sqlite3_column_int64(row, 3);
         experiment->answer = choice.run_id ? NULL : keep_json(experiment, row, 4, err);
+        experiment->search_id = sqlite3_column_int64(row, 5);
     }
     load_runs(experiment, choice.run_id, err);
     if (store_failed(store))
@@ -98,13 +109,19 @@ bool experiment_load(struct store *store, struct experiment_choice choice, struc
     return !failed(err);
 }
 
-void experiment_free(struct experiment *experiment)
+void experiment_keep_variants(struct experiment *experiment, size_t count)
 {
-    FOR_EACH (variant, experiment->variants) {
+    for (; experiment->variants.count > count; experiment->variants_left_out++) {
+        struct stored_variant *variant = &experiment->variants.items[--experiment->variants.count];
         FOR_EACH (run, variant->runs)
             vec_free(&run->slices);
         vec_free(&variant->runs);
     }
+}
+
+void experiment_free(struct experiment *experiment)
+{
+    experiment_keep_variants(experiment, 0);
     vec_free(&experiment->variants);
     notices_free(&experiment->warnings);
     arena_free(&experiment->arena);
@@ -117,4 +134,12 @@ double variant_mean(const struct stored_variant *variant, enum metric metric)
     FOR_EACH (run, variant->runs)
         sum += run->metrics.values[metric] - first;
     return first + sum / (double)variant->runs.count;
+}
+
+double largest_mean(const struct experiment *experiment, enum metric metric)
+{
+    double largest = 0;
+    FOR_EACH (variant, experiment->variants)
+        largest = isnan(largest) ? largest : MAX(largest, variant_mean(variant, metric));
+    return largest;
 }

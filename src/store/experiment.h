@@ -22,8 +22,11 @@ struct experiment {
     int64_t id;
     const char *command, *command_line, *scenario, *created_at;
     const struct doc *answer; /* What a search found; NULL for other commands. */
+    int64_t search_id;        /* The experiment with that search's candidates. */
+    bool is_fill, is_scaled;  /* Whether the first run had --fill, or --load. */
     size_t planned_runs, run_count;
     VEC(struct stored_variant) variants; /* The first is the baseline. */
+    size_t variants_left_out;            /* They still count as comparisons made. */
     struct notices warnings;
     struct arena arena;
 };
@@ -38,7 +41,12 @@ bool experiment_load(struct store *store, struct experiment_choice choice, struc
                      struct error *err);
 void experiment_free(struct experiment *experiment);
 
+/* Forgets all but the first `count` variants. */
+void experiment_keep_variants(struct experiment *experiment, size_t count);
+
 /* Over the variant's runs. */
 double variant_mean(const struct stored_variant *variant, enum metric metric);
+/* Of the variants' means; NaN if any is unknown. */
+double largest_mean(const struct experiment *experiment, enum metric metric);
 
 struct metrics stored_metrics(struct store *store, int64_t run_id);

@@ -28,7 +28,8 @@ static void copy_rows(struct store *target, const char *table, struct store *sou
 }
 
 /* Copies the rows that `condition` picks, with `first` in place of their first column. ?1 is the old id, ?2 the new. */
-static void copy_renumbered(struct store *target, struct store *source, const char *table, const char *first, const char *condition, int64_t old_id, int64_t new_id)
+static void copy_renumbered(struct store *target, struct store *source, const char *table, const char *first,
+                            const char *condition, int64_t old_id, int64_t new_id)
 {
     g_autoptr(GString) sql = g_string_new("SELECT ");
     g_string_append(sql, first);
@@ -41,23 +42,30 @@ static void copy_renumbered(struct store *target, struct store *source, const ch
 static int64_t adopt_experiment(struct store *target, struct store *source, sqlite3_stmt *experiment)
 {
     int64_t old_id = sqlite3_column_int64(experiment, 0);
-    int64_t id = store_run(target, "SELECT max(id) FROM experiments WHERE command = ? AND fingerprint = ?", "ss", row_text(experiment, 1), row_text(experiment, 2));
+    int64_t id = store_run(target, "SELECT max(id) FROM experiments WHERE command = ? AND fingerprint = ?", "ss",
+                           row_text(experiment, 1), row_text(experiment, 2));
     if (!id) {
         id = store_run(target, "SELECT coalesce(max(id), 0) + 1 FROM experiments", "");
         copy_renumbered(target, source, "experiments", "?2", "id = ?1", old_id, id);
     }
     if (*row_text(experiment, 3))
-        store_run(target, "UPDATE experiments SET answer = ?, planned_runs = ? WHERE id = ?", "sii", row_text(experiment, 3), sqlite3_column_int64(experiment, 4), id);
+        store_run(target, "UPDATE experiments SET answer = ?, planned_runs = ? WHERE id = ?", "sii",
+                  row_text(experiment, 3), sqlite3_column_int64(experiment, 4), id);
     copy_renumbered(target, source, "variants", "?2", "experiment_id = ?1", old_id, id);
     return id;
 }
 
 static void list_runs(struct store *target, struct store *source, source_runs *runs)
 {
-    EACH_ROW (experiment, source, "SELECT id, command, fingerprint, answer, planned_runs FROM experiments ORDER BY id", "") {
+    EACH_ROW (experiment, source, "SELECT id, command, fingerprint, answer, planned_runs FROM experiments ORDER BY id",
+              "") {
         int64_t id = adopt_experiment(target, source, experiment);
-        EACH_ROW (run, source, "SELECT runs.id, seed, position FROM variants JOIN runs USING (experiment_id) WHERE experiment_id = ? AND variant = name AND status = 'complete'", "i", sqlite3_column_int64(experiment, 0))
-            vec_push(runs, (struct source_run){source, runs->count, sqlite3_column_int64(run, 0), id, sqlite3_column_int64(run, 1), sqlite3_column_int64(run, 2)});
+        EACH_ROW (run, source,
+                  "SELECT runs.id, seed, position FROM variants JOIN runs USING (experiment_id) WHERE experiment_id = "
+                  "? AND variant = name AND status = 'complete'",
+                  "i", sqlite3_column_int64(experiment, 0))
+            vec_push(runs, (struct source_run){source, runs->count, sqlite3_column_int64(run, 0), id,
+                                               sqlite3_column_int64(run, 1), sqlite3_column_int64(run, 2)});
     }
 }
 
@@ -74,16 +82,22 @@ static int compare_runs(const void *a, const void *b)
 static bool copy_run(struct store *target, const struct source_run *run)
 {
     int64_t id = 0;
-    EACH_ROW (row, run->source, "SELECT scenario, variant, version, settings, inputs FROM runs WHERE id = ?", "i", run->id) {
+    EACH_ROW (row, run->source, "SELECT scenario, variant, version, settings, inputs FROM runs WHERE id = ?", "i",
+              run->id) {
         if (record_finished_run(target, run->experiment_id, row_text(row, 1), (uint64_t)run->seed))
             continue;
-        id = store_run(target, "INSERT OR REPLACE INTO runs VALUES ((SELECT id FROM runs WHERE experiment_id = ?1 AND variant = ?3 AND seed = ?4), ?1, ?2, ?3, ?4, 'complete', ?5, ?6, ?7) RETURNING id",
-                       "ississs", run->experiment_id, row_text(row, 0), row_text(row, 1), run->seed, row_text(row, 2), row_text(row, 3), row_text(row, 4));
+        id = store_run(target,
+                       "INSERT OR REPLACE INTO runs VALUES ((SELECT id FROM runs WHERE experiment_id = ?1 AND variant "
+                       "= ?3 AND seed = ?4), ?1, ?2, ?3, ?4, 'complete', ?5, ?6, ?7) RETURNING id",
+                       "ississs", run->experiment_id, row_text(row, 0), row_text(row, 1), run->seed, row_text(row, 2),
+                       row_text(row, 3), row_text(row, 4));
     }
     for (const char *const *table = schema_run_tables; id && *table; table++)
         copy_renumbered(target, run->source, *table, "?2", "run_id = ?1", run->id, id);
     if (id)
-        copy_renumbered(target, run->source, "pod_rows", "id - ?1 + ?2", "id >= ?1 AND id < ?1 + (1 << " G_STRINGIFY(POD_ROW_SHIFT) ")", run->id << POD_ROW_SHIFT, id << POD_ROW_SHIFT);
+        copy_renumbered(target, run->source, "pod_rows", "id - ?1 + ?2",
+                        "id >= ?1 AND id < ?1 + (1 << " G_STRINGIFY(POD_ROW_SHIFT) ")", run->id << POD_ROW_SHIFT,
+                        id << POD_ROW_SHIFT);
     return id;
 }
 
@@ -95,6 +109,7 @@ struct merge_counts store_merge(struct store *target, struct store *const *sourc
     for (size_t i = 0; i < count; i++)
         list_runs(target, sources[i], &runs);
     vec_sort(&runs, compare_runs);
+    counts.last_experiment_id = runs.count ? vec_last(&runs).experiment_id : 0;
     FOR_EACH (run, runs)
         ++*(copy_run(target, run) ? &counts.copied : &counts.already_there);
     for (size_t i = 0; i < count; i++)

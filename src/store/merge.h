@@ -4,6 +4,7 @@
 
 struct merge_counts {
     size_t copied, already_there;
+    int64_t last_experiment_id;
 };
 
 /* Copies the finished runs of the sources, all or none. Experiments with one fingerprint become one, and get their

@@ -14,36 +14,26 @@ void lab_free(struct lab *lab)
     arena_free(&lab->arena);
 }
 
-struct variant *lab_add_variant(struct lab *lab, const char *name, const struct doc *settings, struct doc **editable)
+struct variant *lab_load(struct lab *lab, const char *name, const struct doc *settings, const struct doc *changes,
+                         struct error *err)
 {
-    struct variant *variant = arena_new(&lab->arena, struct variant, 1);
-    variant->name = variant->measured.name = arena_text(&lab->arena, name, strlen(name));
-    variant->settings = *editable = doc_copy(&lab->arena, settings);
-    doc_remove(*editable, "variants");
-    doc_remove(*editable, "sweep");
-    vec_push(&lab->variants, variant);
-    return variant;
-}
-
-bool lab_load(struct lab *lab, struct variant *variant, struct error *err)
-{
-    variant->scenario = failed(err) ? NULL : loader_load(lab->loader, variant->settings, variant->name, lab->notices, err);
-    return variant->scenario;
-}
-
-struct variant *lab_load_changed(struct lab *lab, const char *name, const struct doc *settings, const struct doc *changes, struct error *err)
-{
-    struct doc *own = NULL;
-    struct variant *variant = lab_add_variant(lab, name, settings, &own);
-    variant->swept = changes;
+    struct doc *own = doc_copy(&lab->arena, settings);
+    doc_remove(own, "variants");
+    doc_remove(own, "sweep");
     DOC_EACH (change, changes)
         settings_put(&lab->arena, own, change->key, doc_copy(&lab->arena, change), err);
-    return lab_load(lab, variant, err) ? variant : NULL;
+    const struct scenario *scenario = failed(err) ? NULL : loader_load(lab->loader, own, name, lab->notices, err);
+    if (!scenario)
+        return NULL;
+    struct variant variant = {scenario->variant, own, changes, scenario, {scenario->variant}};
+    vec_push(&lab->variants, arena_copy(&lab->arena, &variant, sizeof variant));
+    return vec_last(&lab->variants);
 }
 
 uint64_t variant_fingerprint(uint64_t seed, const struct variant *variant)
 {
-    uint64_t hash = hash_text(hash_text(hash_text(seed, PODSIM_VERSION), variant->name), variant->scenario->settings_json);
+    uint64_t hash =
+        hash_text(hash_text(hash_text(seed, PODSIM_VERSION), variant->name), variant->scenario->settings_json);
     FOR_EACH (input, variant->scenario->inputs)
         hash = hash_mix(hash, input->hash);
     return hash;
@@ -51,7 +41,8 @@ uint64_t variant_fingerprint(uint64_t seed, const struct variant *variant)
 
 void lab_begin(struct lab *lab, const char *command, uint64_t fingerprint, size_t planned_runs)
 {
-    struct experiment_record record = {command, lab->command_line, hash_mix(fingerprint, lab->runner.keeps_pods), planned_runs};
+    struct experiment_record record = {command, lab->command_line, hash_mix(fingerprint, lab->runner.keeps_pods),
+                                       planned_runs};
     store_begin(lab->runner.store);
     lab->runner.experiment_id = record_experiment(lab->runner.store, &record);
     store_commit(lab->runner.store);
@@ -61,9 +52,7 @@ static void record_variants(struct lab *lab, struct variant *const *variants, si
 {
     store_begin(lab->runner.store);
     for (size_t i = 0; i < count; i++) {
-        struct json *json = json_create();
-        json_doc(json, NULL, variants[i]->swept ? variants[i]->swept : &(struct doc){DOC_MAP});
-        g_autofree char *swept = json_finish(json);
+        g_autofree char *swept = doc_as_text(variants[i]->swept ? variants[i]->swept : &(struct doc){DOC_MAP});
         record_variant(lab->runner.store, lab->runner.experiment_id, variants[i]->name, swept);
     }
     store_commit(lab->runner.store);
@@ -71,8 +60,10 @@ static void record_variants(struct lab *lab, struct variant *const *variants, si
 
 static struct job plan_job(struct lab *lab, const struct variant *variant, uint64_t seed, size_t number)
 {
-    struct job job = {variant->scenario, seed, .done = lab->shard.count && number % lab->shard.count != lab->shard.index};
-    if (!job.done && (job.run_id = record_finished_run(lab->runner.store, lab->runner.experiment_id, variant->name, seed))) {
+    struct job job = {variant->scenario, seed,
+                      .done = lab->shard.count && number % lab->shard.count != lab->shard.index};
+    if (!job.done &&
+        (job.run_id = record_finished_run(lab->runner.store, lab->runner.experiment_id, variant->name, seed))) {
         job.done = true;
         job.metrics = stored_metrics(lab->runner.store, job.run_id);
         lab->runs_resumed++;
@@ -93,11 +84,21 @@ bool lab_run(struct lab *lab, struct variant *const *variants, size_t count, str
         const struct job *job = &jobs.items[number];
         lab->runs_made += job->done && job->run_id;
         if (job->done && job->run_id)
-            vec_push(&variants[number % count]->measured.runs, (struct stored_run){job->run_id, (int64_t)job->seed, job->metrics});
+            vec_push(&variants[number % count]->measured.runs,
+                     (struct stored_run){job->run_id, (int64_t)job->seed, job->metrics});
     }
     lab->runs_made -= lab->runs_resumed - resumed;
     vec_free(&jobs);
     return done;
+}
+
+bool lab_run_all(struct lab *lab, const char *command, struct seeds seeds)
+{
+    uint64_t fingerprint = hash_mix(seeds.first, seeds.count);
+    FOR_EACH (variant, lab->variants)
+        fingerprint = variant_fingerprint(fingerprint, *variant);
+    lab_begin(lab, command, fingerprint, lab->variants.count * seeds.count);
+    return lab_run(lab, lab->variants.items, lab->variants.count, seeds);
 }
 
 void lab_conclude(struct lab *lab, int64_t experiment_id, const char *answer)

@@ -31,7 +31,7 @@ struct lab {
     const struct notices *notices; /* Every scenario begins with these. */
     const char *command_line;
     struct runner runner;
-    struct shard shard;  /* All zero makes every run. */
+    struct shard shard; /* All zero makes every run. */
     size_t runs_made, runs_resumed;
     variant_array variants;
     struct arena arena;
@@ -39,11 +39,10 @@ struct lab {
 
 void lab_free(struct lab *lab);
 
-/* The variant lasts as long as the lab. The caller edits a copy of `settings`, which is `*editable`, and then loads. */
-struct variant *lab_add_variant(struct lab *lab, const char *name, const struct doc *settings, struct doc **editable);
-/* The same with each key of the map `changes` set, and loaded. NULL on an error. */
-struct variant *lab_load_changed(struct lab *lab, const char *name, const struct doc *settings, const struct doc *changes, struct error *err);
-bool lab_load(struct lab *lab, struct variant *variant, struct error *err);
+/* Adds a variant whose settings are these with each key of the map `changes` set. It lasts as long as the lab. NULL on
+ * an error. */
+struct variant *lab_load(struct lab *lab, const char *name, const struct doc *settings, const struct doc *changes,
+                         struct error *err);
 
 /* Covers podsim's version, and the variant's name, settings and files. */
 uint64_t variant_fingerprint(uint64_t seed, const struct variant *variant);
@@ -52,5 +51,8 @@ uint64_t variant_fingerprint(uint64_t seed, const struct variant *variant);
 void lab_begin(struct lab *lab, const char *command, uint64_t fingerprint, size_t planned_runs);
 /* Returns false if it was interrupted, or the store failed. */
 bool lab_run(struct lab *lab, struct variant *const *variants, size_t count, struct seeds seeds);
+/* Begins an experiment of all the lab's variants, and runs it. */
+bool lab_run_all(struct lab *lab, const char *command, struct seeds seeds);
+
 /* For a search, which may need fewer runs than planned. `answer` is JSON, or NULL. */
 void lab_conclude(struct lab *lab, int64_t experiment_id, const char *answer);

@@ -25,7 +25,7 @@ static struct variant *load(struct search *search, const char *name, struct cand
             doc_append(changes, knob->key, doc_copy(arena, knob->values.items[candidate->choices[i]]));
     }
     candidate->changes = doc_count(changes);
-    return lab_load_changed(search->lab, name, search->settings, changes, err);
+    return lab_load(search->lab, name, search->settings, changes, err);
 }
 
 bool search_check(struct search *search, struct error *err)
@@ -71,7 +71,8 @@ static bool try_proposed(struct search *search, struct error *err)
     FOR_EACH (candidate, search->candidates) {
         size_t number = (size_t)(candidate - search->candidates.items);
         if (!candidate->variant)
-            vec_push(&variants, candidate->variant = load(search, number ? FORMAT("candidate %zu", number) : "baseline", candidate, err));
+            vec_push(&variants, candidate->variant = load(search, number ? FORMAT("candidate %zu", number) : "baseline",
+                                                          candidate, err));
     }
     bool done = !failed(err) && lab_run(search->lab, variants.items, variants.count, search->seeds);
     for (size_t i = search->candidates.count - variants.count; done && i < search->candidates.count; i++)
@@ -121,7 +122,9 @@ static void propose_sample(struct search *search)
     /* The strategy alone is the change that most often matters. */
     for (size_t i = 0; i < search->knobs.count; i++) {
         struct candidate candidate = unchanged(search);
-        for (candidate.choices[i] = 0; search->knobs.items[i].is_strategy && candidate.choices[i] < search->knobs.items[i].values.count; candidate.choices[i]++)
+        for (candidate.choices[i] = 0;
+             search->knobs.items[i].is_strategy && candidate.choices[i] < search->knobs.items[i].values.count;
+             candidate.choices[i]++)
             propose(search, candidate, SIZE_MAX);
     }
     gsl_qrng *sobol = gsl_qrng_alloc(gsl_qrng_sobol, (unsigned)search->knobs.count);
@@ -141,7 +144,8 @@ static struct candidate choose_parent(const struct search *search, gsl_rng *chan
     const struct candidate *parent = search_best(search);
     size_t seen = 0;
     FOR_EACH (candidate, search->candidates)
-        if (search->objective_count > 1 && search_is_on_front(search, candidate) && !gsl_rng_uniform_int(chance, ++seen))
+        if (search->objective_count > 1 && search_is_on_front(search, candidate) &&
+            !gsl_rng_uniform_int(chance, ++seen))
             parent = candidate;
     return *parent;
 }
@@ -156,8 +160,10 @@ static void propose_steps(struct search *search, size_t most, gsl_rng *chance)
         proposed = search->candidates.count;
         struct candidate candidate = parent;
         for (size_t turns = 1 + gsl_rng_uniform_int(chance, 2 + draw / 100); turns; turns--) {
-            size_t knob = gsl_rng_uniform_int(chance, search->knobs.count), count = search->knobs.items[knob].values.count;
-            long reach = (long)(count / 3 + draw / 100 + 1), choice = candidate.choices[knob] - reach + (long)gsl_rng_uniform_int(chance, 2 * (size_t)reach + 1);
+            size_t knob = gsl_rng_uniform_int(chance, search->knobs.count),
+                   count = search->knobs.items[knob].values.count;
+            long reach = (long)(count / 3 + draw / 100 + 1),
+                 choice = candidate.choices[knob] - reach + (long)gsl_rng_uniform_int(chance, 2 * (size_t)reach + 1);
             candidate.choices[knob] = (uint16_t)CLAMP(choice, 0, (long)count - 1);
         }
         propose(search, candidate, most);
@@ -187,7 +193,8 @@ static bool improve(struct search *search, struct error *err)
 static void refuse_unknown(const struct search *search, enum metric metric, struct error *err)
 {
     if (isnan(variant_mean(&search->candidates.items[0].variant->measured, metric)))
-        error_at(err, (struct where){0}, "give every node a price, as a pool's pricePerHour, or choose another metric", "%s is unknown in this scenario", metric_infos[metric].name);
+        error_at(err, (struct where){0}, "give every node a price, as a pool's pricePerHour, or choose another metric",
+                 "%s is unknown in this scenario", metric_infos[metric].name);
 }
 
 bool search_run(struct search *search, struct error *err)

@@ -12,22 +12,25 @@ struct interval interval_of(const double *values, size_t count, double confidenc
 {
     double mean = count ? gsl_stats_mean(values, 1, count) : NAN;
     double margin = count < 2 ? NAN
-                              : gsl_cdf_tdist_Qinv((1 - confidence) / 2, (double)count - 1) * gsl_stats_sd_m(values, 1, count, mean) / sqrt((double)count);
+                              : gsl_cdf_tdist_Qinv((1 - confidence) / 2, (double)count - 1) *
+                                    gsl_stats_sd_m(values, 1, count, mean) / sqrt((double)count);
     return (struct interval){mean, mean - margin, mean + margin};
 }
 
 void interval_put(struct json *json, struct interval interval)
 {
-json_number(json, "mean", interval.mean);
-json_number(json, "low", interval.low);
-json_number(json, "high", interval.high);
+    json_number(json, "mean", interval.mean);
+    json_number(json, "low", interval.low);
+    json_number(json, "high", interval.high);
 }
 
 static double value_in(const struct stored_run *run, enum metric metric, enum replication replication, size_t slice)
 {
     if (!run)
         return 0;
-    return replication == ACROSS_SEEDS ? run->metrics.values[metric] : slice < run->slices.count ? run->slices.items[slice].values[metric] : NAN;
+    return replication == ACROSS_SEEDS ? run->metrics.values[metric]
+           : slice < run->slices.count ? run->slices.items[slice].values[metric]
+                                       : NAN;
 }
 
 /* Sums of the same amounts in another order differ in their last bits, which is no finding. */
@@ -37,7 +40,8 @@ static double subtract(double a, double b)
 }
 
 /* The variant's values less the baseline's, if there is one: one for each seed, or each slice's mean over the seeds. */
-static number_array collect(const struct stored_variant *variant, const struct stored_variant *baseline, enum metric metric, enum replication replication)
+static number_array collect(const struct stored_variant *variant, const struct stored_variant *baseline,
+                            enum metric metric, enum replication replication)
 {
     number_array values = {0};
     size_t slices = replication == ACROSS_SEEDS ? 1 : variant->runs.items[0].slices.count;
@@ -48,7 +52,8 @@ static number_array collect(const struct stored_variant *variant, const struct s
                 other++;
             const struct stored_run *twin = baseline ? &baseline->runs.items[other] : NULL;
             if (!twin || twin->seed == run->seed)
-                vec_push(&values, subtract(value_in(run, metric, replication, slice), value_in(twin, metric, replication, slice)));
+                vec_push(&values, subtract(value_in(run, metric, replication, slice),
+                                           value_in(twin, metric, replication, slice)));
         }
         if (replication == ACROSS_SLICES && values.count > first) {
             values.items[first] = gsl_stats_mean(values.items + first, 1, values.count - first);
@@ -77,11 +82,13 @@ static enum finding judge(struct interval difference, enum direction direction)
     return difference.mean * direction > 0 ? FINDING_BETTER : FINDING_WORSE;
 }
 
-struct difference variant_difference(const struct experiment *experiment, const struct stored_variant *variant, enum metric metric, enum replication replication)
+struct difference variant_difference(const struct experiment *experiment, const struct stored_variant *variant,
+                                     enum metric metric, enum replication replication)
 {
     number_array values = collect(variant, experiment->variants.items, metric, replication);
-    double comparisons = MAX((double)experiment->variants.count - 1, 1);
-    struct difference difference = {interval_of(values.items, values.count, CONFIDENCE), interval_of(values.items, values.count, 1 - (1 - CONFIDENCE) / comparisons)};
+    double comparisons = MAX((double)(experiment->variants.count + experiment->variants_left_out) - 1, 1);
+    struct difference difference = {interval_of(values.items, values.count, CONFIDENCE),
+                                    interval_of(values.items, values.count, 1 - (1 - CONFIDENCE) / comparisons)};
     difference.finding = judge(difference.simultaneous, metric_infos[metric].direction);
     vec_free(&values);
     return difference;

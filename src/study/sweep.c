@@ -9,18 +9,23 @@
 
 static void refuse_size(struct where where, struct error *err)
 {
-    error_at(err, where, "sweep fewer values, or search with 'podsim tune'", "the sweep is past the limit of %d variants", VARIANT_LIMIT);
+    error_at(err, where, "sweep fewer values, or search with 'podsim tune'",
+             "the sweep is past the limit of %d variants", VARIANT_LIMIT);
 }
 
 /* Returns false if the value is no range. */
 static bool add_range(struct arena *arena, const struct doc *value, struct doc *list, struct error *err)
 {
-    g_auto(GStrv) parts = g_regex_split_simple("\\.\\.|:", value->kind == DOC_SCALAR ? value->text : "", G_REGEX_RAW, 0);
+    g_auto(GStrv) parts =
+        g_regex_split_simple("\\.\\.|:", value->kind == DOC_SCALAR ? value->text : "", G_REGEX_RAW, 0);
     double first = 0, last = 0, step = 1;
-    if (g_strv_length(parts) < 2 || !strstr(value->text, "..") || !number_parse_real(parts[0], &first) || !number_parse_real(parts[1], &last))
+    if (g_strv_length(parts) < 2 || !strstr(value->text, "..") || !number_parse_real(parts[0], &first) ||
+        !number_parse_real(parts[1], &last))
         return false;
-    if ((parts[2] ? !number_parse_real(parts[2], &step) || parts[3] : first != floor(first) || last != floor(last)) || step <= 0 || last < first)
-        error_at(err, value->where, "write 1..5 for whole numbers, or 0.5..2:0.25 with a step", "bad range '%s'", value->text);
+    if ((parts[2] ? !number_parse_real(parts[2], &step) || parts[3] : first != floor(first) || last != floor(last)) ||
+        step <= 0 || last < first)
+        error_at(err, value->where, "write 1..5 for whole numbers, or 0.5..2:0.25 with a step", "bad range '%s'",
+                 value->text);
     else if ((last - first) / step > VARIANT_LIMIT)
         refuse_size(value->where, err);
     for (int i = 0; !failed(err) && i <= (last - first) / step + 1e-9; i++)
@@ -37,7 +42,8 @@ static struct doc *spell_out(struct arena *arena, const struct doc *values, stru
         if (!add_range(arena, value, list, err))
             doc_append(list, NULL, doc_copy(arena, value));
     if (!list->first)
-        error_at(err, values->where, "list some, as in weights.NodeResourcesFit=1,2,5", "this key has no values to try");
+        error_at(err, values->where, "list some, as in weights.NodeResourcesFit=1,2,5",
+                 "this key has no values to try");
     return list;
 }
 
@@ -45,7 +51,8 @@ void sweep_read_flag(struct arena *arena, const struct doc *flag, struct doc *to
 {
     const char *equals = strchr(flag->text, '=');
     if (!equals) {
-        error_at(err, flag->where, "write KEY=VALUES, as in weights.NodeResourcesFit=1,2,5", "'%s' has no values", flag->text);
+        error_at(err, flag->where, "write KEY=VALUES, as in weights.NodeResourcesFit=1,2,5", "'%s' has no values",
+                 flag->text);
         return;
     }
     const char *key = arena_text(arena, flag->text, (size_t)(equals - flag->text));
@@ -77,18 +84,14 @@ struct expansion {
 
 static void add_variant(struct expansion *expansion, const char *base_name, const struct doc *swept)
 {
+    g_autofree char *pairs = doc_as_pairs(swept);
     g_autoptr(GString) name = g_string_new(base_name);
-    DOC_EACH (value, swept) {
-        struct json *json = json_create();
-        json_doc(json, NULL, value);
-        g_autofree char *text = json_finish(json);
-        g_string_append_printf(name, "%s%s=%s", name->len ? ", " : "", value->key, value->kind == DOC_SCALAR ? value->text : text);
-    }
+    g_string_append_printf(name, "%s%s", name->len && *pairs ? ", " : "", pairs);
     size_t stem = name->len;
     for (int twin = 2; map_get(&expansion->names, hash_text(0, name->str)); twin++)
         g_string_append_printf(g_string_truncate(name, stem), " (%d)", twin);
     map_put(&expansion->names, hash_text(0, name->str), expansion);
-    lab_load_changed(expansion->lab, name->str, expansion->base, doc_copy(&expansion->lab->arena, swept), expansion->err);
+    lab_load(expansion->lab, name->str, expansion->base, doc_copy(&expansion->lab->arena, swept), expansion->err);
 }
 
 static void add_grid(struct expansion *expansion, const char *base_name, const struct doc *axis, struct doc *swept)
@@ -105,7 +108,8 @@ static void add_grid(struct expansion *expansion, const char *base_name, const s
 static void refuse_shared_key(const struct doc *setting, struct error *err)
 {
     if (g_strv_contains(NAMES("seed", "seeds", "variants", "sweep"), setting->key))
-        error_at(err, setting->where, "set it at the top: all variants run on the same seeds", "a variant cannot have its own '%s'", setting->key);
+        error_at(err, setting->where, "set it at the top: all variants run on the same seeds",
+                 "a variant cannot have its own '%s'", setting->key);
 }
 
 static const struct doc *read_axes(struct arena *arena, const struct doc *sweep, size_t bases, struct error *err)
@@ -113,27 +117,32 @@ static const struct doc *read_axes(struct arena *arena, const struct doc *sweep,
     struct doc *axes = doc_new(arena, DOC_MAP, (struct where){0});
     DOC_EACH (axis, field_strict_map(sweep, NULL, err)) {
         refuse_shared_key(axis, err);
-        if (!failed(err) && (bases *= doc_count(doc_append(axes, axis->key, spell_out(arena, axis, err)))) > VARIANT_LIMIT)
+        if (!failed(err) &&
+            (bases *= doc_count(doc_append(axes, axis->key, spell_out(arena, axis, err)))) > VARIANT_LIMIT)
             refuse_size(axis->where, err);
     }
     return axes;
 }
 
 /* A map from each name to what that variant sets. */
-static const struct doc *list_bases(struct arena *arena, const struct doc *settings, const struct doc *configs, struct error *err)
+static const struct doc *list_bases(struct arena *arena, const struct doc *settings, const struct doc *configs,
+                                    struct error *err)
 {
     if (!configs && doc_first(doc_get(settings, "variants")))
         return field_strict_map(doc_get(settings, "variants"), NULL, err);
     field_map(doc_get(settings, "variants"), err);
     struct doc *bases = doc_new(arena, DOC_MAP, settings->where);
     DOC_EACH (config, configs)
-        doc_append(doc_append(bases, config_variant_name(arena, config), doc_new(arena, DOC_MAP, config->where)), "config", doc_copy(arena, config));
+        doc_append(doc_append(bases, config_variant_name(arena, config), doc_new(arena, DOC_MAP, config->where)),
+                   "config", doc_copy(arena, config));
     if (!configs)
-        doc_append(bases, config_variant_name(arena, doc_get(settings, "config")), doc_new(arena, DOC_MAP, settings->where));
+        doc_append(bases, config_variant_name(arena, doc_get(settings, "config")),
+                   doc_new(arena, DOC_MAP, settings->where));
     return bases;
 }
 
-bool sweep_expand(struct lab *lab, const struct doc *settings, const struct doc *overrides, const struct doc *configs, struct error *err)
+bool sweep_expand(struct lab *lab, const struct doc *settings, const struct doc *overrides, const struct doc *configs,
+                  struct error *err)
 {
     const struct doc *bases = list_bases(&lab->arena, settings, configs, err);
     const struct doc *axes = read_axes(&lab->arena, doc_get(settings, "sweep"), doc_count(bases), err);
@@ -145,7 +154,8 @@ bool sweep_expand(struct lab *lab, const struct doc *settings, const struct doc 
         settings_overlay(&lab->arena, expansion.base, base);
         settings_overlay(&lab->arena, expansion.base, overrides);
         if (!failed(err))
-            add_grid(&expansion, axes->first && doc_count(bases) == 1 ? "" : base->key, axes->first, doc_new(&lab->arena, DOC_MAP, settings->where));
+            add_grid(&expansion, axes->first && doc_count(bases) == 1 ? "" : base->key, axes->first,
+                     doc_new(&lab->arena, DOC_MAP, settings->where));
     }
     map_free(&expansion.names);
     return !failed(err);

@@ -1,8 +1,8 @@
 #include "study/tuning.h"
 
+#include "base/bits.h"
 #include "input/demand_profile.h"
 #include "text/json_writer.h"
-#include "base/bits.h"
 
 enum { FEWEST_ARRIVALS = 20, MOST_TEST_SEEDS = 10 };
 
@@ -12,7 +12,7 @@ static int64_t find_cut_us(const struct scenario *scenario, double held_out_shar
     size_t first = arrivals_before(scenario->workload, scenario->warmup_us);
     size_t arrivals = arrivals_before(scenario->workload, time_after(end_us, 1)) - first;
     size_t rank = first + (size_t)((1 - held_out_share) * (double)arrivals);
-    if (arrivals >= FEWEST_ARRIVALS && scenario->fill.ratio == 0)
+    if (held_out_share > 0 && arrivals >= FEWEST_ARRIVALS && scenario->fill.ratio == 0)
         arrival_times(scenario->workload, &rank, 1, &cut_us);
     return cut_us > scenario->warmup_us + 1 && cut_us < end_us ? cut_us : 0;
 }
@@ -29,10 +29,12 @@ static void share_budget(struct tuning *tuning, struct error *err)
 {
     struct search *search = &tuning->search;
     search->seeds.count = search->seeds.count ? search->seeds.count : CLAMP(tuning->budget / 60, 1, 5);
-    tuning->test_seeds = (struct seeds){search->seeds.first + search->seeds.count, CLAMP(tuning->budget / 12, 3, MOST_TEST_SEEDS)};
+    tuning->test_seeds =
+        (struct seeds){search->seeds.first + search->seeds.count, CLAMP(tuning->budget / 12, 3, MOST_TEST_SEEDS)};
     size_t testing = 2 * tuning->test_seeds.count, least = testing + 2 * search->seeds.count;
     if (tuning->budget < least)
-        error_at(err, (struct where){"--budget", 0}, FORMAT("allow at least %zu runs, or use fewer seeds", least), "%zu runs are too few to try one candidate and test it", tuning->budget);
+        error_at(err, (struct where){"--budget", 0}, FORMAT("allow at least %zu runs, or use fewer seeds", least),
+                 "%zu runs are too few to try one candidate and test it", tuning->budget);
     else
         search->most_candidates = (tuning->budget - testing) / search->seeds.count;
 }
@@ -41,7 +43,7 @@ bool tuning_prepare(struct tuning *tuning, struct error *err)
 {
     struct search *search = &tuning->search;
     struct lab *lab = search->lab;
-    const struct variant *whole = lab_load_changed(lab, "baseline", tuning->settings, NULL, err);
+    const struct variant *whole = lab_load(lab, "baseline", tuning->settings, NULL, err);
     if (!whole)
         return false;
     share_budget(tuning, err);
@@ -51,15 +53,20 @@ bool tuning_prepare(struct tuning *tuning, struct error *err)
     search->settings = training;
     search->knobs = knobs_for(&lab->arena, whole->scenario, tuning->ranges);
     if (!search->knobs.count || search->knobs.count > KNOB_LIMIT)
-        error_at(err, (struct where){0}, "name the settings to search with --vary", search->knobs.count ? "the settings to vary are past the limit of %d" : "the configuration has no score to tune", KNOB_LIMIT);
-    uint64_t hash = doc_hash(variant_fingerprint(hash_mix(search->seeds.first, search->seeds.count), whole), tuning->ranges);
+        error_at(err, (struct where){0}, "name the settings to search with --vary",
+                 search->knobs.count ? "the settings to vary are past the limit of %d"
+                                     : "the configuration has no score to tune",
+                 KNOB_LIMIT);
+    uint64_t hash =
+        doc_hash(variant_fingerprint(hash_mix(search->seeds.first, search->seeds.count), whole), tuning->ranges);
     for (size_t i = 0; i < search->objective_count; i++)
         hash = hash_mix(hash, 2 * search->objectives[i].metric + (search->objectives[i].direction > 0));
     FOR_EACH (limit, search->limits)
         hash = hash_text(hash, limit->text);
     tuning->fingerprint = hash_mix(hash_mix(hash, tuning->budget), (uint64_t)tuning->cut_us);
     return !failed(err) && search_check(search, err) &&
-           (tuning->baseline = lab_load_changed(lab, "baseline", with_time(&lab->arena, tuning->settings, "warmup", tuning->cut_us), NULL, err));
+           (tuning->baseline = lab_load(lab, "baseline",
+                                        with_time(&lab->arena, tuning->settings, "warmup", tuning->cut_us), NULL, err));
 }
 
 static void put_means(struct json *json, const char *key, const struct search *search, const struct variant *variant)
@@ -67,7 +74,8 @@ static void put_means(struct json *json, const char *key, const struct search *s
     uint64_t listed[METRIC_COUNT / WORD_BITS + 1] = {0};
     json_begin_map(json, key);
     for (size_t i = 0; i < search->objective_count + search->limits.count; i++) {
-        enum metric metric = i < search->objective_count ? search->objectives[i].metric : search->limits.items[i - search->objective_count].metric;
+        enum metric metric = i < search->objective_count ? search->objectives[i].metric
+                                                         : search->limits.items[i - search->objective_count].metric;
         if (!bits_has(listed, metric))
             json_number(json, metric_infos[metric].name, variant_mean(&variant->measured, metric));
         bits_assign(listed, metric, true);
@@ -75,7 +83,8 @@ static void put_means(struct json *json, const char *key, const struct search *s
     json_end_map(json);
 }
 
-static void put_stage(struct json *json, const struct search *search, const struct variant *baseline, const struct variant *tuned, struct seeds seeds)
+static void put_stage(struct json *json, const struct search *search, const struct variant *baseline,
+                      const struct variant *tuned, struct seeds seeds)
 {
     json_integer(json, "first_seed", (int64_t)seeds.first);
     json_integer(json, "seeds", (int64_t)seeds.count);
@@ -125,7 +134,9 @@ static char *judge(struct tuning *tuning, const struct candidate *best)
 {
     const struct search *search = &tuning->search;
     struct stored_variant pair[] = {tuning->baseline->measured, tuning->tuned->measured};
-    struct interval gain = variant_difference(&(struct experiment){.variants = {pair, 2}}, &pair[1], search->objectives[0].metric, ACROSS_SEEDS).alone;
+    struct interval gain = variant_difference(&(struct experiment){.variants = {pair, 2}}, &pair[1],
+                                              search->objectives[0].metric, ACROSS_SEEDS)
+                               .alone;
     const struct limit *unmet = limits_first_unmet(search->limits, &pair[1]);
     tuning->meets_limits = !unmet;
     tuning->beats_baseline = search->objectives[0].direction < 0 ? gain.high < 0 : gain.low > 0;
@@ -141,7 +152,8 @@ static char *judge(struct tuning *tuning, const struct candidate *best)
     json_begin_map(json, "weights");
     for (size_t slot = 0; slot < profile->plugin_count; slot++)
         if (profile->plugins[slot].plugin->score)
-            json_integer(json, profile->plugins[slot].plugin->name, profile_enables(profile, POINT_SCORE, slot) ? profile->plugins[slot].weight : 0);
+            json_integer(json, profile->plugins[slot].plugin->name,
+                         profile_enables(profile, POINT_SCORE, slot) ? profile->plugins[slot].weight : 0);
     json_end_map(json);
     json_begin_map(json, "training");
     json_integer(json, "candidates", (int64_t)search->candidates.count - 1);
@@ -170,7 +182,7 @@ bool tuning_run(struct tuning *tuning, struct error *err)
     if (!search_run(search, err))
         return false;
     const struct candidate *best = search_best(search);
-    if (!(tuning->tuned = lab_load_changed(lab, "tuned", tuning->baseline->settings, best->variant->swept, err)))
+    if (!(tuning->tuned = lab_load(lab, "tuned", tuning->baseline->settings, best->variant->swept, err)))
         return false;
     lab_begin(lab, "tune", tuning->fingerprint, 2 * tuning->test_seeds.count + 1);
     if (!lab_run(lab, (struct variant *[]){tuning->baseline, tuning->tuned}, 2, tuning->test_seeds))

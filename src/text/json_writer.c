@@ -132,3 +132,22 @@ void json_print_line(struct json *json, FILE *out)
     g_autofree char *text = json_finish(json);
     fprintf(out, "%s\n", text);
 }
+
+char *doc_as_text(const struct doc *doc)
+{
+    if (doc && doc->kind == DOC_SCALAR)
+        return g_strdup(doc->text);
+    struct json *json = json_create();
+    json_doc(json, NULL, doc);
+    return json_finish(json);
+}
+
+char *doc_as_pairs(const struct doc *map)
+{
+    GString *pairs = g_string_new(NULL);
+    DOC_EACH (entry, map) {
+        g_autofree char *value = doc_as_text(entry);
+        g_string_append_printf(pairs, "%s%s=%s", pairs->len ? ", " : "", entry->key, value);
+    }
+    return g_string_free(pairs, false);
+}

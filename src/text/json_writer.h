@@ -31,3 +31,9 @@ struct number_text {
     char text[G_ASCII_DTOSTR_BUF_SIZE];
 };
 struct number_text number_format(double number);
+
+/* A scalar's text, or else JSON. The caller frees it. */
+char *doc_as_text(const struct doc *doc);
+
+/* A map as "key=value, key=value". The caller frees it. */
+char *doc_as_pairs(const struct doc *map);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 bool output_make_folder(const char *path, struct error *err)
 {
@@ -17,7 +18,8 @@ bool output_check(const char *path, struct error *err)
     char start[sizeof magic] = "";
     FILE *old = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "rbe") : NULL;
     if (old && fread(start, sizeof start, 1, old) && memcmp(start, magic, sizeof magic) == 0)
-        error_at(err, (struct where){path, 0}, "name another file to write", "this is a database, and is left as it is");
+        error_at(err, (struct where){path, 0}, "name another file to write",
+                 "this is a database, and is left as it is");
     if (old)
         fclose(old);
     if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
@@ -31,4 +33,31 @@ bool output_write(const char *path, const char *text, struct error *err)
     return output_check(path, err) && output_make_folder(path, err) &&
            (g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0666, &problem) ||
             error_system(err, "check the folder's permissions and free space", "%s", problem->message));
+}
+
+static void refuse_write(const char *path, struct error *err)
+{
+    error_system(err, "check the folder's permissions and free space", "cannot write %s: %s", path, g_strerror(errno));
+}
+
+FILE *output_open(const char *path, struct error *err)
+{
+    FILE *file = output_check(path, err) && output_make_folder(path, err) ? fopen(path, "we") : NULL;
+    if (!file)
+        refuse_write(path, err);
+    return file;
+}
+
+void output_close(FILE *file, const char *path, struct error *err)
+{
+    bool was_written = !ferror(file);
+    if (fclose(file) != 0 || !was_written)
+        refuse_write(path, err);
+}
+
+bool output_is_file(const char *path, const char *other)
+{
+    struct stat first, second;
+    return stat(path, &first) == 0 && stat(other, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
 }

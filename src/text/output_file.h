@@ -1,5 +1,7 @@
 #pragma once
 
+#include <stdio.h>
+
 #include "base/error.h"
 
 /* Makes the file's folder if need be. */
@@ -8,3 +10,10 @@ bool output_make_folder(const char *path, struct error *err);
 bool output_write(const char *path, const char *text, struct error *err);
 /* The refusal alone. */
 bool output_check(const char *path, struct error *err);
+
+/* For what is too long to hold in memory. NULL on an error. */
+FILE *output_open(const char *path, struct error *err);
+void output_close(FILE *file, const char *path, struct error *err);
+
+/* Whether the two paths lead to one file. */
+bool output_is_file(const char *path, const char *other);

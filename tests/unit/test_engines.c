@@ -80,8 +80,8 @@ static void engines_and_kernels_agree_with_every_plugin(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TRIAL_TEST(engines_and_kernels_agree_on_resources),
-        TRIAL_TEST(engines_and_kernels_agree_with_every_plugin),
+        cmocka_unit_test(engines_and_kernels_agree_on_resources),
+        cmocka_unit_test(engines_and_kernels_agree_with_every_plugin),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,39 +1,98 @@
 #include "present/charts/chart.h"
 
-enum { STYLE_COUNT = 42 };
+#include <math.h>
 
-const struct chart *const charts[] = {&chart_timeline, NULL};
+const struct chart *const charts[] = {&chart_timeline, &chart_wait_cdf,  &chart_bars,      &chart_sweep,
+                                      &chart_heat_map, &chart_trade_off, &chart_occupancy, NULL};
 
 /* Okabe and Ito's colours without the yellow, which is lost on white; dark and light take turns. */
 static const char *const colours[] = {"#0072B2", "#E69F00", "#000000", "#CC79A7", "#009E73", "#56B4E9", "#D55E00"};
-static const char *const dashes[] = {"solid", "(8,3)", "(2,2)", "(8,3,2,3)", "(14,4)", "(4,4)"};
-static const int marks[] = {7, 5, 9, 13, 11, 6, 4, 8, 12, 10, 2, 1};
-
-int series_style(size_t index)
-{
-    return (int)(index % STYLE_COUNT) + 1;
-}
+static const char *const dashes[] = {"solid", "(5,2)", "(1,2)", "(6,2,1,2)", "(10,3)", "(2,3)"};
+static const int marks[SERIES_LIMIT] = {7, 5, 9, 13, 11, 6, 4, 8, 12, 10, 2, 1};
 
 bool chart_draw(const struct chart *chart, const struct chart_request *request, struct figure *figure,
                 struct error *err)
 {
-    for (size_t i = 0; i < STYLE_COUNT; i++)
-        figure_line(figure, "set style line %d linecolor rgb '%s' dashtype %s linewidth 2 pointtype %d pointsize 0.5",
-                    series_style(i), colours[i % COUNT_OF(colours)], dashes[i % COUNT_OF(dashes)],
-                    marks[i % COUNT_OF(marks)]);
-    figure_line(figure, "set border 3 linecolor rgb '#555555'\nset tics nomirror out scale 0.5 textcolor rgb 'black'");
-    figure_line(
-        figure,
-        "set grid ytics linetype 1 linecolor rgb '#e3e3e3'\nset format '%%.10g'\nset key Left reverse samplen 2.5");
+    for (size_t i = 0; i < SERIES_LIMIT; i++)
+        figure_line(figure, "set style line %zu linecolor rgb '%s' dashtype %s linewidth 2 pointtype %d pointsize 0.55",
+                    i + 1, colours[i % COUNT_OF(colours)], dashes[i % COUNT_OF(dashes)], marks[i]);
+    figure_line(figure, "set border 3 back linecolor rgb '#555555'\nset grid ytics linetype 1 linecolor rgb '#e3e3e3'\n"
+                        "set errorbars 0.5\nunset key\nset multiplot");
     chart->draw(request, figure, err);
+    figure_line(figure, "unset multiplot");
     return !failed(err);
 }
 
-struct time_unit time_unit_for(double longest_s)
+void chart_refuse(const struct chart_request *request, struct error *err, const char *hint, const char *why)
 {
-    if (longest_s > 4 * 86400)
-        return (struct time_unit){86400, "days"};
-    if (longest_s > 4 * 3600)
-        return (struct time_unit){3600, "hours"};
-    return longest_s > 300 ? (struct time_unit){60, "minutes"} : (struct time_unit){1, "seconds"};
+    error_at(err, (struct where){store_path(request->experiment->store), 0}, hint, "%s", why);
+}
+
+size_t chart_variant_count(const struct chart_request *request, size_t most)
+{
+    size_t count = request->experiment->variants.count;
+    if (count > most)
+        notices_add(request->notices, "the chart shows the first %zu of %zu variants; choose others with --variant",
+                    most, count);
+    return MIN(count, most);
+}
+
+void chart_put_variants(const struct chart_request *request, struct figure *figure, size_t count, bool as_marks,
+                        double left_in)
+{
+    struct legend_entry entries[SERIES_LIMIT];
+    for (size_t i = 0; i < count; i++)
+        entries[i] =
+            (struct legend_entry){request->experiment->variants.items[i].name, (int)i + 1, !as_marks, as_marks};
+    legend_put(figure, entries, count, left_in);
+}
+
+size_t chart_measures(const struct chart_request *request, size_t usual, size_t most, struct measure *measures,
+                      struct error *err)
+{
+    struct metric_choice choice = request->metrics, leading = leading_metrics(request->experiment, usual);
+    /* A chart that takes a fixed number fills up what the user left open. */
+    FOR_EACH (metric, leading)
+        if (!request->metrics.count || (usual == most && choice.count < most))
+            metric_choice_add(&choice, *metric);
+    if (choice.count > most)
+        chart_refuse(request, err, "name fewer",
+                     FORMAT("this chart has room for %s", words_for_count((double)most, "metric").text));
+    for (size_t i = 0; i < MIN(choice.count, most); i++) {
+        enum metric metric = choice.items[i];
+        double largest = largest_mean(request->experiment, metric);
+        struct scale scale = scale_for(metric_infos[metric].unit, largest);
+        measures[i] = (struct measure){metric, scale.factor, words_for_heading(metric, scale)};
+        if (isnan(largest))
+            chart_refuse(request, err, "give every node a price, or choose another metric",
+                         FORMAT("%s is unknown", metric_infos[metric].name));
+    }
+    return failed(err) ? 0 : choice.count;
+}
+
+struct interval measure_of(const struct measure *measure, const struct stored_variant *variant)
+{
+    struct interval interval = variant_interval(variant, measure->metric, ACROSS_SEEDS);
+    double factor = measure->factor;
+    /* No metric can be negative. */
+    return (struct interval){factor * interval.mean, factor * fmax(fmin(interval.low, interval.mean), 0),
+                             factor * fmax(interval.high, interval.mean)};
+}
+
+struct axis chart_time_axis(const struct experiment *experiment, const struct figure *figure, size_t variants,
+                            struct scale *scale)
+{
+    double end_s = 0, tics = figure->width_in * 1.8;
+    for (size_t i = 0; i < variants; i++) {
+        const struct stored_run *run = experiment->variants.items[i].runs.items;
+        end_s = MAX(end_s, run->metrics.values[METRIC_WINDOW_START] + run->metrics.values[METRIC_WINDOW]);
+    }
+    struct axis axis = axis_of_time(end_s > 0 ? end_s : 1, tics, scale);
+    if (experiment->is_fill) {
+        *scale = (struct scale){1, "%"};
+        axis = axis_linear("Arrived demand (% of the cluster)", (struct extent){0, end_s}, tics);
+        axis.most = end_s;
+        axis.tics.count -= vec_last(&axis.tics).value > end_s + 1e-6;
+    }
+    return axis;
 }

@@ -1,11 +1,15 @@
 /* The kinds of chart, and the look that they share. A new kind is declared here and listed in chart.c. */
 #pragma once
 
-#include "present/figure.h"
-#include "store/experiment.h"
+#include "present/charts/panel.h"
+#include "present/headline.h"
+#include "study/statistics.h"
 
 struct chart_request {
     const struct experiment *experiment;
+    struct metric_choice metrics; /* Empty leaves them to the chart. */
+    const char *x_key, *y_key;    /* Swept keys; NULL leaves them to the chart. */
+    struct notices *notices;      /* For what the chart had to leave out. */
 };
 
 struct chart {
@@ -14,21 +18,43 @@ struct chart {
     void (*draw)(const struct chart_request *request, struct figure *figure, struct error *err);
 };
 
-extern const struct chart chart_timeline;
+extern const struct chart chart_timeline, chart_wait_cdf, chart_bars, chart_sweep, chart_heat_map, chart_trade_off,
+    chart_occupancy;
 
 /* NULL-terminated. */
 extern const struct chart *const charts[];
 
-/* Sets up fonts, axes and the numbered line styles, then draws. */
+/* Sets up the axes' look and the numbered line styles, then draws. */
 bool chart_draw(const struct chart *chart, const struct chart_request *request, struct figure *figure,
                 struct error *err);
 
-/* The line style of the series with this index. Styles differ in colour, and in dashes and marks for grey print. */
-int series_style(size_t index);
+/* This many line styles, numbered from 1, differ in colour, and in dashes and marks for grey print. */
+enum { SERIES_LIMIT = 12 };
 
-struct time_unit {
-    double length_s;
-    const char *name;
+/* How many of the variants fit, with a notice if that is not all. */
+size_t chart_variant_count(const struct chart_request *request, size_t most);
+
+/* A legend of the first variants' names, in the first styles. */
+void chart_put_variants(const struct chart_request *request, struct figure *figure, size_t count, bool as_marks,
+                        double left_in);
+
+/* A metric in the unit that suits the experiment. */
+struct measure {
+    enum metric metric;
+    double factor;
+    struct words title;
 };
 
-struct time_unit time_unit_for(double longest_s);
+/* The request's metrics, or else the `usual` number of leading ones. An unknown metric, or more than `most`, is an
+ * error. */
+size_t chart_measures(const struct chart_request *request, size_t usual, size_t most, struct measure *measures,
+                      struct error *err);
+
+/* Without an interval, its ends are the mean. */
+struct interval measure_of(const struct measure *measure, const struct stored_variant *variant);
+
+/* Where the samples of a chart over time end, and their axis. */
+struct axis chart_time_axis(const struct experiment *experiment, const struct figure *figure, size_t variants,
+                            struct scale *scale);
+
+void chart_refuse(const struct chart_request *request, struct error *err, const char *hint, const char *why);

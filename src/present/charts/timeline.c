@@ -1,38 +1,137 @@
-/* The cluster's state over the window. */
+/* The cluster's state over the window, in each variant's first run. */
 #include "present/charts/chart.h"
 
 enum { PANELS = 3 };
 
+struct series {
+    const char *name, *column;
+    int64_t run_id;
+};
+
+struct strip {
+    const char *title;
+    double factor;
+    struct series series[SERIES_LIMIT];
+    size_t count;
+};
+
+static void add_series(struct strip *strip, const char *name, const char *column, const struct stored_run *run)
+{
+    strip->series[strip->count++] = (struct series){name, column, run->id};
+}
+
+static void plan_one(const struct stored_run *run, struct strip *strips)
+{
+    const double *values = run->metrics.values;
+    strips[0] = (struct strip){"Allocated (%)", 100};
+    add_series(&strips[0], "CPU", "cpu_allocation", run);
+    add_series(&strips[0], "Memory", "memory_allocation", run);
+    if (values[METRIC_GPU_ALLOCATION_PEAK] > 0)
+        add_series(&strips[0], "GPU", "gpu_allocation", run);
+    strips[1] = (struct strip){"Pods", 1};
+    add_series(&strips[1], "Running", "pods_running", run);
+    add_series(&strips[1], "Pending", "pods_pending", run);
+    strips[2] = (struct strip){"Nodes", 1};
+    add_series(&strips[2], "Used", "nodes_used", run);
+    /* In a nearly empty cluster, the line of all nodes would press the other flat. */
+    if (values[METRIC_NODES_MEAN] < 4 * values[METRIC_NODES_USED_PEAK])
+        add_series(&strips[2], "Up", "nodes_up", run);
+}
+
+static void plan_many(const struct experiment *experiment, size_t count, struct strip *strips)
+{
+    static const char *const titles[] = {"CPU allocated (%)", "Memory allocated (%)", "GPU allocated (%)"};
+    static const char *const columns[] = {"cpu_allocation", "memory_allocation", "gpu_allocation"};
+    const double *peaks = experiment->variants.items[0].runs.items[0].metrics.values + METRIC_CPU_ALLOCATION_PEAK;
+    size_t fullest = peaks[GPU] > MAX(peaks[CPU], peaks[MEMORY]) ? GPU : peaks[MEMORY] > peaks[CPU] ? MEMORY : CPU;
+    strips[0] = (struct strip){titles[fullest], 100};
+    strips[1] = (struct strip){"Pods pending", 1};
+    strips[2] = (struct strip){"Nodes used", 1};
+    for (size_t i = 0; i < count; i++)
+        for (size_t panel = 0; panel < PANELS; panel++)
+            add_series(&strips[panel], NULL, NAMES(columns[fullest], "pods_pending", "nodes_used")[panel],
+                       experiment->variants.items[i].runs.items);
+}
+
+/* A sample is a mean, so it is drawn at the middle of its time. */
+static sqlite3_stmt *query_series(struct store *store, const struct series *series, double end_s)
+{
+    return store_query(store,
+                       FORMAT("SELECT time_s + duration_s / 2, %s, duration_s FROM samples WHERE run_id = ? AND time_s "
+                              "< ? - 1e-6 ORDER BY time_s",
+                              series->column),
+                       "id", series->run_id, end_s);
+}
+
+static struct axis axis_of(struct store *store, const struct strip *strip, double end_s)
+{
+    struct extent extent = EXTENT_FROM_ZERO;
+    for (size_t i = 0; i < strip->count; i++)
+        for (sqlite3_stmt *row = query_series(store, &strip->series[i], end_s); store_next(store, row);)
+            extent_add(&extent, strip->factor * row_number(row, 1));
+    return axis_linear(strip->title, extent, 4);
+}
+
+static void add_line(struct panel *panel, struct store *store, const struct strip *strip, size_t index,
+                     struct scale time)
+{
+    double last = 0;
+    size_t count = 0;
+    panel_begin_layer(panel, FORMAT("using 1:2 with lines linestyle %zu", index + 1));
+    for (sqlite3_stmt *row = query_series(store, &strip->series[index], panel->x.most / time.factor);
+         store_next(store, row);) {
+        last = strip->factor * row_number(row, 1);
+        if (!count++)
+            PANEL_ROW(panel, 0, last);
+        PANEL_ROW(panel, time.factor * row_number(row, 0), last);
+    }
+    /* A cluster without a trace has one state. */
+    if (count == 1)
+        PANEL_ROW(panel, panel->x.most, last);
+}
+
+static void put_strip_legend(struct figure *figure, const struct strip *strip, const struct stored_run *run,
+                             double left_in)
+{
+    struct legend_entry entries[SERIES_LIMIT];
+    for (size_t i = 0; i < strip->count; i++)
+        entries[i] = (struct legend_entry){strip->series[i].name, (int)i + 1, true};
+    struct words of_all = words_of("Used, of %s", words_for_metric(&run->metrics, METRIC_NODES_MEAN).text);
+    entries[0].name = strip->count == 1 ? of_all.text : entries[0].name;
+    legend_put(figure, entries, strip->count, left_in);
+    figure->height_in -= GAP_IN;
+}
+
 static void draw(const struct chart_request *request, struct figure *figure, struct error *err)
 {
     const struct experiment *experiment = request->experiment;
-    const struct stored_run *run = &experiment->variants.items[0].runs.items[0];
-    double end_s = MAX(run->metrics.values[METRIC_WINDOW], 1);
-    struct time_unit unit = time_unit_for(end_s);
-    figure_line(figure, "$samples << END");
-    EACH_ROW (row, experiment->store,
-              "SELECT time_s, 100 * cpu_allocation, 100 * memory_allocation, 100 * gpu_allocation, pods_running, "
-              "pods_pending, nodes_used, nodes_up FROM samples WHERE run_id = ? AND time_s <= ?",
-              "id", run->id, end_s)
-        figure_line(figure, "%g %g %g %g %g %g %g %g", row_number(row, 0) / unit.length_s, row_number(row, 1),
-                    row_number(row, 2), row_number(row, 3), row_number(row, 4), row_number(row, 5), row_number(row, 6),
-                    row_number(row, 7));
-    figure_line(figure, "END");
-    figure->height_in = 4.2;
-    figure_line(
-        figure,
-        "set multiplot layout %d,1\nset lmargin 9\nset xrange [0:%g]\nset yrange [0:1<*]\nset key above horizontal",
-        PANELS, end_s / unit.length_s);
-    figure_line(figure, "set ylabel %s", figure_text(figure, "Allocated (%)"));
-    figure_line(
-        figure, "plot $samples using 1:2 with steps ls 1 title 'CPU', '' using 1:3 with steps ls 2 title 'Memory'%s",
-        run->metrics.values[METRIC_GPU_ALLOCATION_PEAK] > 0 ? ", '' using 1:4 with steps ls 3 title 'GPU'" : "");
-    figure_line(figure, "set ylabel 'Pods'\nplot $samples using 1:5 with steps ls 1 title 'Running', '' using 1:6 with "
-                        "steps ls 2 title 'Pending'");
-    figure_line(figure,
-                "set ylabel 'Nodes'\nset xlabel 'Time (%s)'\nplot $samples using 1:7 with steps ls 1 title 'Used', '' "
-                "using 1:8 with steps ls 2 title 'Up'\nunset multiplot",
-                unit.name);
+    const struct stored_run *first = experiment->variants.items[0].runs.items;
+    size_t count = chart_variant_count(request, SERIES_LIMIT);
+    struct strip strips[PANELS];
+    if (count == 1)
+        plan_one(first, strips);
+    else
+        plan_many(experiment, count, strips);
+
+    struct scale time;
+    struct axis x = chart_time_axis(experiment, figure, count, &time), ys[PANELS];
+    double left_in = 0, height_in = figure->width_in > 5 ? 1.05 : 0.85;
+    for (size_t i = 0; i < PANELS; i++) {
+        ys[i] = axis_of(experiment->store, &strips[i], x.most / time.factor);
+        left_in = MAX(left_in, panel_margin_in(&ys[i], height_in));
+    }
+    if (count > 1)
+        chart_put_variants(request, figure, count, false, left_in);
+    for (size_t i = 0; i < PANELS; i++) {
+        struct panel panel = {figure, .x = x, .y = ys[i], .shares_x = i + 1 < PANELS};
+        if (count == 1)
+            put_strip_legend(figure, &strips[i], first, left_in);
+        panel_place(&panel, left_in, height_in);
+        for (size_t series = 0; series < strips[i].count; series++)
+            add_line(&panel, experiment->store, &strips[i], series, time);
+        panel_draw(&panel);
+        figure->height_in += count > 1 && panel.shares_x ? GAP_IN : 0;
+    }
 }
 
-const struct chart chart_timeline = {"timeline", "allocation, pods and nodes over time", draw};
+const struct chart chart_timeline = {"timeline", "allocation, pods and nodes over time, on the first seed", draw};

@@ -1,0 +1,40 @@
+#include "cli/progress.h"
+
+#include <math.h>
+#include <unistd.h>
+
+#include "text/time_text.h"
+
+#define REDRAW_EVERY_US (200 * MILLISECOND_US)
+#define LOG_EVERY_US (10 * SECOND_US)
+#define CLEAR_LINE "\r\033[K"
+
+static void show(void *context, double done, size_t batch)
+{
+    struct progress *progress = context;
+    const struct lab *lab = progress->lab;
+    int64_t now_us = g_get_monotonic_time();
+    size_t total = MAX(progress->planned_runs, lab->runs_resumed + lab->runs_made + batch);
+    double made = (double)lab->runs_made + done, finished = made + (double)lab->runs_resumed;
+    if (now_us < progress->shown_us + (progress->on_terminal ? REDRAW_EVERY_US : LOG_EVERY_US) || made <= 0)
+        return;
+    progress->shown_us = now_us;
+    double left_s = to_seconds(now_us - progress->started_us) * ((double)total - finished) / made;
+    fprintf(stderr, "%s%s, about %s left%s", progress->on_terminal ? CLEAR_LINE : "",
+            total > 1 ? FORMAT("%.0f of %zu runs", floor(finished), total) : FORMAT("%.0f%%", 100 * finished),
+            duration_format(floor(left_s + 1)).text, progress->on_terminal ? "" : "\n");
+}
+
+void progress_begin(struct progress *progress, struct lab *lab, size_t planned_runs)
+{
+    int64_t now_us = g_get_monotonic_time();
+    *progress = (struct progress){lab, planned_runs, now_us, now_us, isatty(STDERR_FILENO)};
+    lab->runner.progress = show;
+    lab->runner.context = progress;
+}
+
+void progress_end(struct progress *progress)
+{
+    if (progress->on_terminal && progress->shown_us != progress->started_us)
+        fputs(CLEAR_LINE, stderr);
+}

@@ -1,0 +1,92 @@
+#include "cli/reading.h"
+
+#include "study/requirement.h"
+
+const struct flag reading_flags[] = {
+    METRIC_FLAG,
+    {"--variant", "NAME", "use only these variants, the first as the baseline; * stands for any text", NULL, true},
+    {"--experiment", "ID", "use this experiment in place of the latest; see 'podsim runs'"},
+    {"--run", "ID", "use this run alone"},
+    {NULL},
+};
+
+struct metric_choice read_metric_choice(const struct arguments *arguments, struct error *err)
+{
+    struct metric_choice choice = {0};
+    DOC_EACH (flag, flag_value(arguments, "--metric")) {
+        g_auto(GStrv) names = g_strsplit(flag->text, ",", -1);
+        for (char **name = names; *name; name++)
+            metric_choice_add(&choice, metric_read(g_strstrip(*name), flag->where, err));
+    }
+    return choice;
+}
+
+static bool has_variant(const struct experiment *experiment, const char *name)
+{
+    FOR_EACH (variant, experiment->variants)
+        if (strcmp(variant->name, name) == 0)
+            return true;
+    return false;
+}
+
+/* Moves the pattern's matches up to follow the `kept` variants, and returns how many are kept now. */
+static size_t keep_matches(struct experiment *experiment, size_t kept, const struct doc *pattern, struct error *err)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    bool is_name = has_variant(experiment, pattern->text), found = false;
+    for (size_t i = 0; i < experiment->variants.count; i++) {
+        struct stored_variant variant = experiment->variants.items[i];
+        bool matches =
+            is_name ? strcmp(pattern->text, variant.name) == 0 : g_pattern_match_simple(pattern->text, variant.name);
+        g_ptr_array_add(names, (char *)variant.name);
+        found |= matches;
+        if (matches && i >= kept) {
+            vec_erase(&experiment->variants, i);
+            vec_insert(&experiment->variants, kept, variant);
+            kept++;
+        }
+    }
+    g_ptr_array_add(names, NULL);
+    if (!found)
+        error_unknown(err, pattern->where, "variant", pattern->text, (const char *const *)names->pdata);
+    return kept;
+}
+
+bool keep_chosen_variants(const struct arguments *arguments, struct experiment *experiment, struct error *err)
+{
+    size_t kept = 0;
+    DOC_EACH (pattern, flag_value(arguments, "--variant"))
+        kept = keep_matches(experiment, kept, pattern, err);
+    if (kept)
+        experiment_keep_variants(experiment, kept);
+    return !failed(err);
+}
+
+bool open_experiment(const struct arguments *arguments, size_t operand, struct experiment *experiment,
+                     struct error *err)
+{
+    struct experiment_choice choice = {field_integer(flag_value(arguments, "--experiment"), 0, 1, INT32_MAX, err),
+                                       field_integer(flag_value(arguments, "--run"), 0, 1, INT32_MAX, err)};
+    const char *path = field_text(arguments_operand(arguments, operand), DEFAULT_DATABASE, err);
+    *experiment = (struct experiment){.store = failed(err) ? NULL : store_open(path, STORE_READ, err)};
+    return experiment->store && experiment_load(experiment->store, choice, experiment, err) &&
+           keep_chosen_variants(arguments, experiment, err);
+}
+
+void close_experiment(struct experiment *experiment, struct error *err)
+{
+    store_close(experiment->store, err);
+    experiment_free(experiment);
+}
+
+int format_of_file(const struct doc *path, const char *const *suffixes, struct error *err)
+{
+    if (!path)
+        return 0;
+    for (int format = 0; suffixes[format]; format++)
+        if (strrchr(path->text, '.') && g_ascii_strcasecmp(strrchr(path->text, '.'), suffixes[format]) == 0)
+            return format;
+    g_autofree char *known = g_strjoinv(", ", (char **)suffixes);
+    error_at(err, path->where, FORMAT("end the name in one of %s", known), "the format of '%s' is unknown", path->text);
+    return 0;
+}

@@ -1,0 +1,30 @@
+#include "present/report.h"
+#include "cli/reading.h"
+#include "text/output_file.h"
+
+static enum exit_status report(struct arguments *arguments, struct error *err)
+{
+    const struct doc *output = flag_required(arguments, "--output", err);
+    format_of_file(output, NAMES(".html", ".htm"), err);
+    struct metric_choice chosen = read_metric_choice(arguments, err);
+    struct experiment experiment;
+    if (open_experiment(arguments, 0, &experiment, err)) {
+        g_autofree char *page = report_page(&experiment, &chosen, err);
+        if (page)
+            output_write(output->text, page, err);
+    }
+    close_experiment(&experiment, err);
+    return EXIT_DONE;
+}
+
+const struct command command_report = {
+    .name = "report",
+    .operands = "[DATABASE]",
+    .summary = "write an experiment as one self-contained HTML page",
+    .description = "Writes the latest experiment as a page that can be mailed: the verdict, tables, charts, warnings,\n"
+                   "and what is needed to repeat the runs.",
+    .example = "podsim report results/podsim.db -o report.html",
+    .most_operands = 1,
+    .flags = {FLAGS({"--output", "FILE", "the page, ending in .html", .letter = 'o'}), reading_flags},
+    .run = report,
+};

@@ -1,0 +1,123 @@
+#include "present/charts/lettering.h"
+
+#include <math.h>
+#include <string.h>
+
+#define SAMPLE_IN 0.3
+enum { MOST_LINES = 6 };
+
+/* In ems of DejaVu Sans, the widest of the fonts that are likely to be used. */
+static double width_of(gunichar letter)
+{
+    if (letter >= 128)
+        return g_unichar_iswide(letter) ? 1 : 0.7;
+    return strchr("ijl.,:;|!' ", (int)letter)     ? 0.32
+           : strchr("ftrI()[]/-", (int)letter)    ? 0.4
+           : strchr("mwMW%@=<>+#&~", (int)letter) ? 0.92
+           : g_ascii_isupper(letter)              ? 0.7
+                                                  : 0.62;
+}
+
+static double width_in(const char *from, const char *to)
+{
+    double ems = 0;
+    for (; from < to; from = g_utf8_next_char(from))
+        ems += width_of(g_utf8_get_char(from));
+    return ems * FIGURE_FONT_PT / 72;
+}
+
+double text_width_in(const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    return width_in(valid, valid + strlen(valid));
+}
+
+static const char *line_end(const char *line, double most_in)
+{
+    const char *end = g_utf8_next_char(line), *after_space = NULL, *after_mark = NULL;
+    for (; *end && width_in(line, g_utf8_next_char(end)) <= most_in + 1e-9; end = g_utf8_next_char(end)) {
+        after_space = *end == ' ' ? end : after_space;
+        after_mark = strchr("-_./=,", end[-1]) && !g_ascii_isdigit(*end) ? end : after_mark;
+    }
+    if (!*end || *end == ' ')
+        return end;
+    return after_space && width_in(line, after_space) > most_in / 2 ? after_space
+           : after_mark > after_space                               ? after_mark
+           : after_space                                            ? after_space
+                                                                    : end;
+}
+
+char **text_wrap(const char *text, double width_in)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    GPtrArray *lines = g_ptr_array_new();
+    for (const char *line = valid; *line;) {
+        const char *end = line_end(line, width_in);
+        g_ptr_array_add(lines, g_strndup(line, (size_t)(end - line)));
+        line = end + strspn(end, " ");
+    }
+    /* Names differ most at their ends, so it is the middle that goes. */
+    if (lines->len > MOST_LINES) {
+        while (lines->len >= MOST_LINES)
+            g_free(g_ptr_array_remove_index(lines, MOST_LINES / 2));
+        g_ptr_array_insert(lines, MOST_LINES / 2, g_strdup("..."));
+    }
+    g_ptr_array_add(lines, NULL);
+    return (char **)g_ptr_array_free(lines, false);
+}
+
+double text_height_in(const char *text, double width_in)
+{
+    g_auto(GStrv) lines = text_wrap(text, width_in);
+    return g_strv_length(lines) * LINE_IN;
+}
+
+void text_put(struct figure *figure, const char *text, double across_in, double down_in, const char *style)
+{
+    figure_line(figure, "set label %s at screen X(%g), Y(%g) front %s", figure_text(figure, text), across_in, down_in,
+                style);
+}
+
+void text_put_wrapped(struct figure *figure, const char *text, double across_in, double top_in, double width_in,
+                      const char *style)
+{
+    g_auto(GStrv) lines = text_wrap(text, width_in);
+    for (int line = 0; lines[line]; line++)
+        text_put(figure, lines[line], across_in, top_in + (line + 0.5) * LINE_IN, style);
+}
+
+static void put_sample(struct figure *figure, const struct legend_entry *entry, double across_in, double down_in)
+{
+    if (entry->has_line)
+        figure_line(figure, "set arrow from screen X(%g), Y(%g) to screen X(%g), Y(%g) nohead linestyle %d", across_in,
+                    down_in, across_in + SAMPLE_IN, down_in, entry->style);
+    if (entry->has_mark)
+        figure_line(figure, "set label '' at screen X(%g), Y(%g) front point linestyle %d", across_in + SAMPLE_IN / 2,
+                    down_in, entry->style);
+}
+
+void legend_put(struct figure *figure, const struct legend_entry *entries, size_t count, double left_in)
+{
+    const double beside_in = SAMPLE_IN + 3 * GAP_IN;
+    double widest_in = 0;
+    for (size_t i = 0; i < count; i++)
+        widest_in = MAX(widest_in, text_width_in(entries[i].name));
+    if (left_in + beside_in + widest_in > figure->width_in)
+        left_in = GAP_IN;
+    double room_in = figure->width_in - left_in;
+    /* On a wide figure two columns of wrapped names take less height than one of whole names. */
+    double column_in = MIN(beside_in + widest_in, room_in / (figure->width_in > 5 && count > 6 ? 2 : 1));
+    size_t columns = (size_t)(room_in / column_in + 1e-9);
+    for (size_t first = 0; first < count; first += columns) {
+        double row_in = LINE_IN;
+        for (size_t i = first; i < MIN(first + columns, count); i++) {
+            double across_in = left_in + (double)(i - first) * column_in;
+            put_sample(figure, &entries[i], across_in, figure->height_in + LINE_IN / 2);
+            text_put_wrapped(figure, entries[i].name, across_in + SAMPLE_IN + GAP_IN, figure->height_in,
+                             column_in - beside_in, "left");
+            row_in = MAX(row_in, text_height_in(entries[i].name, column_in - beside_in));
+        }
+        figure->height_in += row_in + 0.01;
+    }
+    figure->height_in += GAP_IN;
+}

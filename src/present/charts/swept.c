@@ -1,0 +1,83 @@
+#include "present/charts/swept.h"
+
+#include "text/json_writer.h"
+#include "text/number.h"
+
+static int compare_numbers(const void *a, const void *b)
+{
+    return COMPARE(g_ascii_strtod(*(char *const *)a, NULL), g_ascii_strtod(*(char *const *)b, NULL));
+}
+
+static const char *choose_key(const struct chart_request *request, const char *name, const char *other,
+                              struct error *err)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    /* A search's candidates each change keys of their own, and are no sweep. */
+    DOC_EACH (entry, request->experiment->variants.items[0].swept) {
+        if (g_strcmp0(entry->key, other) == 0)
+            continue;
+        if (!name || strcmp(entry->key, name) == 0 || g_str_has_suffix(entry->key, FORMAT(".%s", name)))
+            return entry->key;
+        g_ptr_array_add(names, (char *)entry->key);
+    }
+    g_ptr_array_add(names, NULL);
+    if (names->len > 1)
+        error_unknown(err, (struct where){0}, "swept key", name, (const char *const *)names->pdata);
+    else
+        chart_refuse(request, err, "draw bars, or add --sweep KEY=VALUES to 'podsim compare'",
+                     other ? "this chart needs a sweep of two keys" : "this chart needs a sweep");
+    return NULL;
+}
+
+bool swept_key_find(const struct chart_request *request, const char *name, const char *other, struct swept_key *key,
+                    struct error *err)
+{
+    *key = (struct swept_key){choose_key(request, name, other, err), g_ptr_array_new_with_free_func(g_free), true};
+    if (!key->name)
+        return false;
+    FOR_EACH (variant, request->experiment->variants) {
+        if (swept_place(key, variant) < key->values->len)
+            continue;
+        char *value = doc_as_text(doc_get(variant->swept, key->name));
+        key->is_numeric &= number_parse_real(value, &(double){0});
+        g_ptr_array_add(key->values, value);
+    }
+    if (key->is_numeric)
+        g_ptr_array_sort(key->values, compare_numbers);
+    return true;
+}
+
+void swept_key_free(struct swept_key *key)
+{
+    if (key->values)
+        g_ptr_array_free(key->values, true);
+}
+
+size_t swept_place(const struct swept_key *key, const struct stored_variant *variant)
+{
+    g_autofree char *value = doc_as_text(doc_get(variant->swept, key->name));
+    guint place = 0;
+    return g_ptr_array_find_with_equal_func(key->values, value, g_str_equal, &place) ? place : key->values->len;
+}
+
+struct axis swept_axis(const struct swept_key *key)
+{
+    enum { MOST_TICS = 25 };
+    struct axis axis = axis_of_places(key->name, key->values->len);
+    for (guint i = 0; i < key->values->len; i += (key->values->len + MOST_TICS - 1) / MOST_TICS)
+        axis_add_tic(&axis, i, key->values->pdata[i]);
+    return axis;
+}
+
+char *swept_rest_of_name(const struct swept_key *key, const struct stored_variant *variant)
+{
+    g_autofree char *first_pair = g_strconcat(variant->swept->first->key, "=", NULL);
+    const char *pairs = g_strrstr(variant->name, first_pair);
+    GString *name = g_string_new_len(variant->name, pairs ? MAX(pairs - variant->name - 2, 0) : 0);
+    DOC_EACH (entry, variant->swept) {
+        g_autofree char *value = doc_as_text(entry);
+        if (strcmp(entry->key, key->name) != 0)
+            g_string_append_printf(name, "%s%s=%s", name->len ? ", " : "", entry->key, value);
+    }
+    return g_string_free(name, false);
+}

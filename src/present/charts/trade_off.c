@@ -1,0 +1,132 @@
+/* Two metrics against each other. A few variants get a mark each; many are drawn as a cloud with its front. */
+#include "present/charts/chart.h"
+
+struct spot {
+    struct interval at[2];
+    bool is_on_front;
+};
+
+typedef VEC(struct spot) spot_array;
+
+enum { STYLE_FRONT = 1, STYLE_BASELINE = 3, STYLE_CLOUD = SERIES_LIMIT + 1 };
+
+/* 1 where more is better, as a search's goal or else the metric has it. */
+static int direction_of(const struct experiment *experiment, enum metric metric)
+{
+    DOC_EACH (objective, doc_get(experiment->answer, "objectives"))
+        if (doc_text_is(objective, "metric", metric_infos[metric].name))
+            return doc_text_is(objective, "goal", "maximize") ? 1 : -1;
+    return metric_infos[metric].direction == HIGHER_IS_BETTER ? 1 : -1;
+}
+
+static void mark_front(spot_array *spots, int across, int up)
+{
+    FOR_EACH (spot, *spots) {
+        spot->is_on_front = true;
+        FOR_EACH (other, *spots) {
+            double gain_across = across * (other->at[0].mean - spot->at[0].mean),
+                   gain_up = up * (other->at[1].mean - spot->at[1].mean);
+            spot->is_on_front &= !(gain_across >= 0 && gain_up >= 0 && gain_across + gain_up > 0);
+        }
+    }
+}
+
+static int compare_across(const void *a, const void *b)
+{
+    return COMPARE(((const struct spot *)a)->at[0].mean, ((const struct spot *)b)->at[0].mean);
+}
+
+static void add_spot(struct panel *panel, const struct spot *spot)
+{
+    PANEL_ROW(panel, spot->at[0].mean, spot->at[1].mean, spot->at[0].low, spot->at[0].high, spot->at[1].low,
+              spot->at[1].high);
+}
+
+static void add_marked_spot(struct panel *panel, const struct spot *spot, size_t style)
+{
+    panel_begin_layer(panel,
+                      FORMAT("using 1:2:3:4:5:6 with xyerrorbars linestyle %zu dashtype solid linewidth 1.3", style));
+    add_spot(panel, spot);
+}
+
+static void add_cloud(struct panel *panel, spot_array *spots)
+{
+    struct spot baseline = spots->items[0];
+    vec_sort(spots, compare_across);
+    panel_begin_layer(panel, FORMAT("using 1:2 with points linestyle %d", STYLE_CLOUD));
+    FOR_EACH (spot, *spots)
+        add_spot(panel, spot);
+    panel_begin_layer(panel, FORMAT("using 1:2 with linespoints linestyle %d", STYLE_FRONT));
+    FOR_EACH (spot, *spots)
+        if (spot->is_on_front)
+            add_spot(panel, spot);
+    add_marked_spot(panel, &baseline, STYLE_BASELINE);
+}
+
+static struct axis axis_of(const spot_array *spots, size_t side, const struct measure *measure, double tics)
+{
+    struct extent extent = EXTENT_EMPTY;
+    FOR_EACH (spot, *spots) {
+        bool shows_interval = spots->count <= SERIES_LIMIT || spot == spots->items;
+        extent_add(&extent, shows_interval ? spot->at[side].low : spot->at[side].mean);
+        extent_add(&extent, shows_interval ? spot->at[side].high : spot->at[side].mean);
+    }
+    struct axis axis = axis_linear(measure->title.text, extent, tics);
+    /* Room at the ends keeps the marks off the frame. */
+    double room = (axis.most - axis.least) * 0.03;
+    axis.least -= room;
+    axis.most += room;
+    return axis;
+}
+
+static void draw_variants(const struct chart_request *request, struct figure *figure, const struct measure *measures)
+{
+    const struct experiment *experiment = request->experiment;
+    spot_array spots = {0};
+    FOR_EACH (variant, experiment->variants)
+        vec_push(&spots, (struct spot){{measure_of(&measures[0], variant), measure_of(&measures[1], variant)}});
+    struct panel panel = {figure, .x = axis_of(&spots, 0, &measures[0], figure->width_in * 1.6),
+                          .y = axis_of(&spots, 1, &measures[1], 6)};
+    double height_in = figure->width_in > 5 ? 2.5 : 1.9, left_in = panel_margin_in(&panel.y, height_in);
+
+    bool is_cloud = spots.count > SERIES_LIMIT;
+    figure_line(figure, "set grid xtics ytics\nset style line %d linecolor rgb '#999999' pointtype 6 pointsize 0.45",
+                STYLE_CLOUD);
+    if (is_cloud)
+        legend_put(figure,
+                   (struct legend_entry[]){{"Baseline", STYLE_BASELINE, false, true},
+                                           {"Front", STYLE_FRONT, true, true},
+                                           {"Others", STYLE_CLOUD, false, true}},
+                   3, left_in);
+    else
+        chart_put_variants(request, figure, spots.count, true, left_in);
+    panel_place(&panel, left_in, height_in);
+    if (is_cloud) {
+        mark_front(&spots, direction_of(experiment, measures[0].metric), direction_of(experiment, measures[1].metric));
+        add_cloud(&panel, &spots);
+    }
+    for (size_t i = 0; !is_cloud && i < spots.count; i++)
+        add_marked_spot(&panel, &spots.items[i], i + 1);
+    panel_draw(&panel);
+    vec_free(&spots);
+}
+
+static void draw(const struct chart_request *request, struct figure *figure, struct error *err)
+{
+    const struct experiment *experiment = request->experiment;
+    struct chart_request shown = *request;
+    struct experiment search = {0};
+    /* Of a search, the candidates are the trade-off. */
+    if (experiment->search_id &&
+        experiment_load(experiment->store, (struct experiment_choice){experiment->search_id}, &search, err)) {
+        search.answer = experiment->answer;
+        shown.experiment = &search;
+    }
+    struct measure measures[2];
+    if (!failed(err) && chart_measures(&shown, 2, 2, measures, err))
+        draw_variants(&shown, figure, measures);
+    experiment_free(&search);
+}
+
+const struct chart chart_trade_off = {
+    "trade-off", "two --metric against each other, for the variants or a search's candidates", draw};

@@ -1,0 +1,282 @@
+#include "present/comparison.h"
+
+#include <math.h>
+
+#include "base/error.h"
+#include "present/wording.h"
+
+enum {
+    FEW_VARIANTS = 4, /* Up to this many get a table each; more share a table for each metric. */
+    METRICS_FOR_MANY = 3,
+};
+
+static bool has_few_variants(const struct experiment *experiment)
+{
+    return experiment->variants.count > 1 && experiment->variants.count <= FEW_VARIANTS;
+}
+
+static size_t fewest_seeds(const struct experiment *experiment)
+{
+    size_t fewest = SIZE_MAX;
+    FOR_EACH (variant, experiment->variants)
+        fewest = MIN(fewest, variant->runs.count);
+    return fewest;
+}
+
+static bool saves_nodes(const struct experiment *experiment)
+{
+    FOR_EACH (variant, experiment->variants) {
+        struct difference used = variant_difference(experiment, variant, METRIC_NODES_USED_MEAN, ACROSS_SEEDS);
+        if (used.finding == FINDING_BETTER || (used.finding == FINDING_UNTESTED && used.alone.mean < 0))
+            return true;
+    }
+    return false;
+}
+
+/* The risks stand beside a saving even where the user asked for other metrics. */
+static struct metric_choice metrics_to_show(const struct experiment *experiment, const struct metric_choice *chosen)
+{
+    struct metric_choice shown = chosen->count ? *chosen
+                                 : experiment->variants.count > FEW_VARIANTS
+                                     ? leading_metrics(experiment, METRICS_FOR_MANY)
+                                     : headline_metrics(experiment);
+    struct metric_choice risks = risk_metrics(experiment);
+    if (has_few_variants(experiment) && saves_nodes(experiment))
+        FOR_EACH (risk, risks)
+            metric_choice_add(&shown, *risk);
+    return shown;
+}
+
+static void add_mean(struct sheet *sheet, const struct stored_variant *variant, enum metric metric,
+                     enum replication replication)
+{
+    struct interval interval = variant_interval(variant, metric, replication);
+    sheet_add(sheet, CELL_FIGURE,
+              words_for_mean(metric_infos[metric].unit, interval.mean, interval.high - interval.mean).text);
+}
+
+static void add_difference(struct sheet *sheet, const struct experiment *experiment,
+                           const struct stored_variant *variant, enum metric metric, enum replication replication)
+{
+    struct difference difference = variant_difference(experiment, variant, metric, replication);
+    struct interval interval = difference.simultaneous;
+    bool is_baseline = variant == experiment->variants.items;
+    sheet_add(sheet, CELL_FIGURE,
+              is_baseline
+                  ? ""
+                  : words_for_change(metric_infos[metric].unit, interval.mean, interval.high - interval.mean).text);
+    sheet_add(sheet, CELL_FINDING, is_baseline ? "baseline" : finding_names[difference.finding]);
+}
+
+static void add_variant_table(struct article *article, const struct experiment *experiment,
+                              const struct stored_variant *variant, const struct metric_choice *shown,
+                              enum replication replication)
+{
+    const struct stored_variant *baseline = experiment->variants.items;
+    struct sheet sheet = {0};
+    sheet_add_headings(&sheet, variant == baseline
+                                   ? NAMES("Metric", baseline->name)
+                                   : NAMES("Metric", baseline->name, variant->name, "Difference", "Finding"));
+    FOR_EACH (metric, *shown) {
+        sheet_add(&sheet, CELL_TEXT, metric_infos[*metric].label);
+        add_mean(&sheet, baseline, *metric, replication);
+        if (variant != baseline) {
+            add_mean(&sheet, variant, *metric, replication);
+            add_difference(&sheet, experiment, variant, *metric, replication);
+        }
+    }
+    article_add_table(article, &sheet);
+}
+
+static void add_metric_table(struct article *article, const struct experiment *experiment, enum metric metric,
+                             enum replication replication)
+{
+    struct sheet sheet = {0};
+    sheet_add_headings(&sheet, NAMES("Variant", metric_infos[metric].label, "Difference", "Finding"));
+    FOR_EACH (variant, experiment->variants) {
+        sheet_add(&sheet, CELL_TEXT, variant->name);
+        add_mean(&sheet, variant, metric, replication);
+        add_difference(&sheet, experiment, variant, metric, replication);
+    }
+    article_add_table(article, &sheet);
+}
+
+void comparison_write_tables(struct article *article, const struct experiment *experiment,
+                             const struct metric_choice *shown, enum replication replication)
+{
+    if (experiment->variants.count > FEW_VARIANTS) {
+        FOR_EACH (metric, *shown)
+            add_metric_table(article, experiment, *metric, replication);
+        return;
+    }
+    for (size_t i = has_few_variants(experiment); i < experiment->variants.count; i++)
+        add_variant_table(article, experiment, &experiment->variants.items[i], shown, replication);
+}
+
+static void add_risk_table(struct article *article, const struct experiment *experiment)
+{
+    struct metric_choice risks = risk_metrics(experiment);
+    struct sheet sheet = {0};
+    sheet_add(&sheet, CELL_TEXT, "Variant");
+    FOR_EACH (risk, risks)
+        sheet_add(&sheet, CELL_TEXT, metric_infos[*risk].label);
+    sheet_add_headings(&sheet, NAMES(NULL));
+    FOR_EACH (variant, experiment->variants) {
+        sheet_add(&sheet, CELL_TEXT, variant->name);
+        FOR_EACH (risk, risks)
+            add_mean(&sheet, variant, *risk, ACROSS_SEEDS);
+    }
+    article_add(article, BLOCK_HEADING, "What packing puts at risk");
+    article_add_table(article, &sheet);
+}
+
+static void explain_intervals(struct article *article, const struct experiment *experiment)
+{
+    size_t others = experiment->variants.count + experiment->variants_left_out - 1;
+    if (fewest_seeds(experiment) < 2) {
+        article_add(article, BLOCK_REMARK,
+                    "With one seed there is no interval, so any difference may be chance. Run more with --seeds.");
+        return;
+    }
+    article_add(article, BLOCK_REMARK, "± is a 95%% confidence interval.%s%s %s",
+                others ? " Differences are paired by seed." : "",
+                others > 1 ? FORMAT(" Their intervals are widened to hold for all %zu comparisons at once.", others)
+                           : "",
+                experiment->is_fill ? "Each seed draws another order and sample of the trace's pods."
+                : experiment->is_scaled
+                    ? "Seeds vary only the scheduler's tie-breaks and the copies that make up the load, so a narrow "
+                      "interval says nothing about another week's workload."
+                    : "On a recorded trace seeds vary only the scheduler's tie-breaks, so a narrow interval says "
+                      "nothing about another week's workload.");
+    if (!experiment->is_fill && !experiment_slices(experiment) &&
+        variant_mean(experiment->variants.items, METRIC_WINDOW) > 0)
+        article_add(article, BLOCK_REMARK,
+                    "To see whether a finding holds across the parts of the trace, add --slices 10.");
+}
+
+static void add_remarks(struct article *article, const struct experiment *experiment)
+{
+    /* A sweep of the load may well begin light; only if all of it is, is that worth saying. */
+    g_autofree char *on_load = NULL;
+    FOR_EACH (variant, experiment->variants) {
+        g_free(on_load);
+        if (!(on_load = remark_on_load(&variant->runs.items[0].metrics)))
+            break;
+    }
+    if (on_load)
+        article_add(article, BLOCK_REMARK, "%s", on_load);
+    if (saves_nodes(experiment))
+        article_add(article, BLOCK_REMARK,
+                    "Using fewer nodes saves money only if the empty ones are removed. It also puts more on each node "
+                    "to lose in a failure, and leaves less room for pods that use more than they request.");
+    if (experiment->run_count < experiment->planned_runs)
+        article_add(
+            article, BLOCK_REMARK,
+            "Only %zu of %zu runs have finished. Repeat the command to make the rest, or merge the missing shards.",
+            experiment->run_count, experiment->planned_runs);
+    explain_intervals(article, experiment);
+}
+
+void comparison_write_evidence(struct article *article, const struct experiment *experiment,
+                               const struct metric_choice *chosen)
+{
+    struct metric_choice shown = metrics_to_show(experiment, chosen);
+    comparison_write_tables(article, experiment, &shown, ACROSS_SEEDS);
+    if (experiment->variants.count > FEW_VARIANTS && saves_nodes(experiment))
+        add_risk_table(article, experiment);
+    if (experiment_slices(experiment)) {
+        article_add(article, BLOCK_HEADING, "Across %zu slices of the trace, with equal numbers of arrivals",
+                    experiment_slices(experiment));
+        comparison_write_tables(article, experiment, &shown, ACROSS_SLICES);
+        article_add(article, BLOCK_REMARK,
+                    "Across slices, counts and costs are per slice. Pods and queues carry over from one slice to the "
+                    "next, so slices that are short beside the pods' lives give too narrow an interval.");
+    }
+    add_remarks(article, experiment);
+}
+
+/* Empty if there is no such metric. The caller frees it. */
+static char *list_findings(const struct experiment *experiment, const struct stored_variant *variant,
+                           const struct metric_choice *shown, enum finding finding)
+{
+    g_autoptr(GPtrArray) items = g_ptr_array_new_with_free_func(g_free);
+    FOR_EACH (metric, *shown) {
+        if (variant_difference(experiment, variant, *metric, ACROSS_SEEDS).finding != finding)
+            continue;
+        enum unit unit = metric_infos[*metric].unit;
+        struct words before = words_for_value(unit, variant_mean(experiment->variants.items, *metric)),
+                     after = words_for_value(unit, variant_mean(variant, *metric));
+        bool holds_up = !experiment_slices(experiment) ||
+                        variant_difference(experiment, variant, *metric, ACROSS_SLICES).finding == finding;
+        g_ptr_array_add(items, g_strdup_printf("%s (%s%s)", words_for_label(*metric).text,
+                                               strcmp(before.text, after.text) == 0
+                                                   ? "barely"
+                                                   : FORMAT("%s to %s", before.text, after.text),
+                                               holds_up ? "" : "; not clear across slices"));
+    }
+    return join_in_prose(items);
+}
+
+static bool is_twin(const struct experiment *experiment, const struct stored_variant *variant)
+{
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+        struct interval difference = variant_difference(experiment, variant, metric, ACROSS_SEEDS).alone;
+        if (fabs(difference.mean) > 0 || difference.high > difference.low)
+            return false;
+    }
+    return true;
+}
+
+static void judge_variant(struct article *article, const struct experiment *experiment,
+                          const struct stored_variant *variant, const struct metric_choice *shown)
+{
+    const char *baseline = experiment->variants.items[0].name;
+    g_autofree char *better = list_findings(experiment, variant, shown, FINDING_BETTER);
+    g_autofree char *worse = list_findings(experiment, variant, shown, FINDING_WORSE);
+    if (*better && *worse)
+        article_add(article, BLOCK_VERDICT, "%s is better than %s in %s. It is worse in %s.", variant->name, baseline,
+                    better, worse);
+    else if (*better || *worse)
+        article_add(article, BLOCK_VERDICT, "%s is %s than %s in %s%s.", variant->name, *better ? "better" : "worse",
+                    baseline, better, worse);
+    else
+        article_add(article, BLOCK_VERDICT, "%s %s %s.", variant->name,
+                    is_twin(experiment, variant)   ? "gives exactly the same results as"
+                    : fewest_seeds(experiment) < 2 ? "needs more than one seed to be judged against"
+                                                   : "shows no clear difference from",
+                    baseline);
+}
+
+static void judge_metric(struct article *article, const struct experiment *experiment, enum metric metric)
+{
+    const struct metric_info *info = &metric_infos[metric];
+    const struct stored_variant *best = experiment->variants.items;
+    size_t counts[FINDING_LOWER + 1] = {0};
+    FOR_EACH (variant, experiment->variants) {
+        counts[variant_difference(experiment, variant, metric, ACROSS_SEEDS).finding]++;
+        best = info->direction * (variant_mean(variant, metric) - variant_mean(best, metric)) > 0 ? variant : best;
+    }
+    if (info->direction != NEITHER_IS_BETTER)
+        article_add(
+            article, BLOCK_VERDICT, "%s is %s with %s: %s.%s", info->label,
+            info->direction == LOWER_IS_BETTER ? "lowest" : "highest", best->name,
+            words_for_value(info->unit, variant_mean(best, metric)).text,
+            fewest_seeds(experiment) < 2
+                ? ""
+                : FORMAT(" The baseline has %s; of the other variants, %zu do clearly better and %zu clearly worse.",
+                         words_for_value(info->unit, variant_mean(experiment->variants.items, metric)).text,
+                         counts[FINDING_BETTER], counts[FINDING_WORSE]));
+}
+
+void comparison_write(struct article *article, const struct experiment *experiment, const struct metric_choice *chosen)
+{
+    struct metric_choice shown = metrics_to_show(experiment, chosen);
+    article->title = g_strdup_printf("%s: %s on %s", experiment->scenario,
+                                     words_for_count((double)experiment->variants.count, "variant").text,
+                                     words_for_count((double)fewest_seeds(experiment), "seed").text);
+    for (size_t i = 1; has_few_variants(experiment) && i < experiment->variants.count; i++)
+        judge_variant(article, experiment, &experiment->variants.items[i], &shown);
+    for (size_t i = 0; experiment->variants.count > FEW_VARIANTS && i < shown.count; i++)
+        judge_metric(article, experiment, shown.items[i]);
+    comparison_write_evidence(article, experiment, chosen);
+}

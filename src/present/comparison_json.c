@@ -1,0 +1,68 @@
+#include "present/comparison.h"
+
+#include "study/statistics.h"
+#include "text/json_writer.h"
+
+static void put_statistics(struct json *json, const struct experiment *experiment, const struct stored_variant *variant,
+                           enum replication replication)
+{
+    json_begin_map(json, "metrics");
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+        json_begin_map(json, metric_infos[metric].name);
+        interval_put(json, variant_interval(variant, metric, replication));
+        json_end_map(json);
+    }
+    json_end_map(json);
+
+    json_begin_map(json, "differences");
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+        struct difference difference = variant_difference(experiment, variant, metric, replication);
+        json_begin_map(json, metric_infos[metric].name);
+        interval_put(json, difference.alone);
+        json_number(json, "simultaneous_low", difference.simultaneous.low);
+        json_number(json, "simultaneous_high", difference.simultaneous.high);
+        json_string(json, "finding", finding_names[difference.finding]);
+        json_end_map(json);
+    }
+    json_end_map(json);
+}
+
+static void put_remarks(struct json *json, const struct experiment *experiment)
+{
+    struct article article = {0};
+    comparison_write_evidence(&article, experiment, &(struct metric_choice){0});
+    json_begin_list(json, "remarks");
+    FOR_EACH (block, article.blocks)
+        if (block->kind == BLOCK_REMARK)
+            json_string(json, NULL, block->text);
+    json_end_list(json);
+    article_free(&article);
+}
+
+void comparison_print_json(const struct experiment *experiment, FILE *out)
+{
+    struct json *json = json_create();
+    json_begin_map(json, NULL);
+    json_integer(json, "experiment_id", experiment->id);
+    json_integer(json, "runs", (int64_t)experiment->run_count);
+    json_integer(json, "planned_runs", (int64_t)experiment->planned_runs);
+    json_begin_list(json, "variants");
+    FOR_EACH (variant, experiment->variants) {
+        json_begin_map(json, NULL);
+        json_string(json, "name", variant->name);
+        json_doc(json, "swept", variant->swept);
+        json_integer(json, "seeds", (int64_t)variant->runs.count);
+        put_statistics(json, experiment, variant, ACROSS_SEEDS);
+        if (experiment_slices(experiment)) {
+            json_begin_map(json, "across_slices");
+            json_integer(json, "slices", (int64_t)experiment_slices(experiment));
+            put_statistics(json, experiment, variant, ACROSS_SLICES);
+            json_end_map(json);
+        }
+        json_end_map(json);
+    }
+    json_end_list(json);
+    put_remarks(json, experiment);
+    json_end_map(json);
+    json_print_line(json, out);
+}

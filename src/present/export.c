@@ -1,0 +1,155 @@
+#include "present/export.h"
+
+#include "present/wording.h"
+#include "study/statistics.h"
+
+enum { TABLE_COMPARISON, TABLE_RUNS, TABLE_PODS };
+enum { ROWS_AT_ONCE = 1000, PAPER_METRICS = 3 };
+
+const char *const export_tables[] = {"comparison", "runs",         "pods",           "nodes",         "samples",
+                                     "breakdowns", "wait_reasons", "wait_quantiles", "slice_metrics", NULL};
+
+static void add_interval(struct sheet *sheet, struct interval interval)
+{
+    sheet_add_number(sheet, interval.mean);
+    sheet_add_number(sheet, interval.low);
+    sheet_add_number(sheet, interval.high);
+}
+
+static void fill_comparison(struct sheet *sheet, const struct experiment *experiment,
+                            const struct metric_choice *metrics)
+{
+    sheet_add_headings(sheet, NAMES("variant", "metric", "seeds", "mean", "low", "high", "difference", "difference_low",
+                                    "difference_high", "simultaneous_low", "simultaneous_high", "finding"));
+    FOR_EACH (variant, experiment->variants) {
+        FOR_EACH (metric, *metrics) {
+            struct difference difference = variant_difference(experiment, variant, *metric, ACROSS_SEEDS);
+            sheet_add(sheet, CELL_TEXT, variant->name);
+            sheet_add(sheet, CELL_TEXT, metric_infos[*metric].name);
+            sheet_add_number(sheet, (double)variant->runs.count);
+            add_interval(sheet, variant_interval(variant, *metric, ACROSS_SEEDS));
+            add_interval(sheet, difference.alone);
+            sheet_add_number(sheet, difference.simultaneous.low);
+            sheet_add_number(sheet, difference.simultaneous.high);
+            sheet_add(sheet, CELL_TEXT,
+                      variant == experiment->variants.items ? "baseline" : finding_names[difference.finding]);
+        }
+    }
+}
+
+/* A row for each variant, and a column in one unit for each metric. */
+static void fill_for_reading(struct sheet *sheet, const struct experiment *experiment,
+                             const struct metric_choice *metrics)
+{
+    struct scale scales[METRIC_COUNT];
+    sheet_add(sheet, CELL_TEXT, "Variant");
+    FOR_EACH (metric, *metrics) {
+        scales[*metric] = scale_for(metric_infos[*metric].unit, largest_mean(experiment, *metric));
+        sheet_add(sheet, CELL_TEXT, words_for_heading(*metric, scales[*metric]).text);
+    }
+    sheet_add_headings(sheet, NAMES(NULL));
+    FOR_EACH (variant, experiment->variants) {
+        sheet_add(sheet, CELL_TEXT, variant->name);
+        FOR_EACH (metric, *metrics) {
+            struct interval interval = variant_interval(variant, *metric, ACROSS_SEEDS);
+            double factor = scales[*metric].factor;
+            sheet_add(
+                sheet, CELL_FIGURE,
+                words_for_mean(UNIT_RATIO, factor * interval.mean, factor * (interval.high - interval.mean)).text);
+        }
+    }
+}
+
+static void begin_run_headings(struct sheet *sheet)
+{
+    for (const char *const *heading = NAMES("run_id", "variant", "seed"); *heading; heading++)
+        sheet_add(sheet, CELL_TEXT, *heading);
+}
+
+static void begin_run_row(struct sheet *sheet, const struct stored_variant *variant, const struct stored_run *run)
+{
+    sheet_add_number(sheet, (double)run->id);
+    sheet_add(sheet, CELL_TEXT, variant->name);
+    sheet_add_number(sheet, (double)run->seed);
+}
+
+static void fill_runs(struct sheet *sheet, const struct experiment *experiment, const struct metric_choice *metrics)
+{
+    begin_run_headings(sheet);
+    FOR_EACH (metric, *metrics)
+        sheet_add(sheet, CELL_TEXT, metric_infos[*metric].name);
+    sheet_add_headings(sheet, NAMES(NULL));
+    FOR_EACH (variant, experiment->variants) {
+        FOR_EACH (run, variant->runs) {
+            begin_run_row(sheet, variant, run);
+            FOR_EACH (metric, *metrics)
+                sheet_add_number(sheet, run->metrics.values[*metric]);
+        }
+    }
+}
+
+static void restart_sheet(struct sheet *sheet, sqlite3_stmt *rows)
+{
+    sheet_free(sheet);
+    begin_run_headings(sheet);
+    for (int column = 1; column < sqlite3_column_count(rows); column++)
+        sheet_add(sheet, CELL_TEXT, sqlite3_column_name(rows, column));
+    sheet_add_headings(sheet, NAMES(NULL));
+}
+
+static void write_stored_rows(struct sheet_writer *writer, struct store *store, const char *table,
+                              const struct stored_variant *variant, const struct stored_run *run)
+{
+    struct sheet sheet = {0};
+    sqlite3_stmt *rows = store_query(store, FORMAT("SELECT * FROM %s WHERE run_id = ?", table), "i", run->id);
+    restart_sheet(&sheet, rows);
+    while (store_next(store, rows)) {
+        begin_run_row(&sheet, variant, run);
+        for (int column = 1; column < sqlite3_column_count(rows); column++) {
+            if (sqlite3_column_type(rows, column) == SQLITE_TEXT)
+                sheet_add(&sheet, CELL_TEXT, row_text(rows, column));
+            else
+                sheet_add_number(&sheet, row_number(rows, column));
+        }
+        if (sheet_rows(&sheet) == ROWS_AT_ONCE) {
+            sheet_write(writer, &sheet);
+            restart_sheet(&sheet, rows);
+        }
+    }
+    sheet_write(writer, &sheet);
+    sheet_free(&sheet);
+}
+
+bool export_check(const struct experiment *experiment, const struct export_request *request, struct error *err)
+{
+    const struct stored_run *run = experiment->variants.items[0].runs.items;
+    if (request->table == TABLE_PODS && run->metrics.values[METRIC_PODS_SUBMITTED] > 0 &&
+        !store_run(experiment->store, "SELECT 1 FROM pods WHERE run_id = ? LIMIT 1", "i", run->id))
+        error_at(err, (struct where){store_path(experiment->store), 0},
+                 "use 'podsim run', or 'podsim compare --keep-pods'", "this experiment did not store its pods");
+    return !failed(err);
+}
+
+void export_write(const struct experiment *experiment, const struct export_request *request, FILE *out)
+{
+    struct sheet_writer writer = {request->format, out};
+    bool is_for_reading = request->table == TABLE_COMPARISON && request->format >= SHEET_MARKDOWN;
+    struct metric_choice metrics =
+        request->metrics.count || !is_for_reading ? request->metrics : leading_metrics(experiment, PAPER_METRICS);
+    for (enum metric metric = 0; !request->metrics.count && !is_for_reading && metric < METRIC_COUNT; metric++)
+        metric_choice_add(&metrics, metric);
+
+    if (request->table >= TABLE_PODS) {
+        FOR_EACH (variant, experiment->variants)
+            FOR_EACH (run, variant->runs)
+                write_stored_rows(&writer, experiment->store, export_tables[request->table], variant, run);
+    } else {
+        struct sheet sheet = {0};
+        (is_for_reading                 ? fill_for_reading
+         : request->table == TABLE_RUNS ? fill_runs
+                                        : fill_comparison)(&sheet, experiment, &metrics);
+        sheet_write(&writer, &sheet);
+        sheet_free(&sheet);
+    }
+    sheet_write_end(&writer);
+}

@@ -1,0 +1,29 @@
+#include "present/findings.h"
+
+#include "present/comparison.h"
+#include "present/summary.h"
+#include "present/tuned.h"
+
+void findings_write(struct article *article, const struct experiment *experiment, const struct metric_choice *chosen)
+{
+    const struct stored_variant *first = experiment->variants.items;
+    if (experiment->answer && experiment->variants.count == 2 && strcmp(experiment->command, "tune") == 0)
+        tuned_write(article, experiment);
+    else if (experiment->planned_runs == 1)
+        summary_write(article, experiment, first, first->runs.items);
+    else
+        comparison_write(article, experiment, chosen);
+}
+
+void findings_print(const struct experiment *experiment, const struct metric_choice *chosen, FILE *out)
+{
+    struct article article = {0};
+    findings_write(&article, experiment, chosen);
+    article_print(&article, out);
+    article_free(&article);
+    if (experiment->planned_runs == 1)
+        fprintf(out, "\nSaved as run %" PRId64 " in %s\n", experiment->variants.items[0].runs.items[0].id,
+                store_path(experiment->store));
+    else
+        fprintf(out, "\nSaved as experiment %" PRId64 " in %s\n", experiment->id, store_path(experiment->store));
+}

@@ -1,0 +1,76 @@
+#include "present/headline.h"
+
+#include <math.h>
+
+#define METRICS(...) ((const enum metric[]){__VA_ARGS__, METRIC_COUNT})
+
+void metric_choice_add(struct metric_choice *choice, enum metric metric)
+{
+    FOR_EACH (known, *choice)
+        if (*known == metric)
+            return;
+    if (metric < METRIC_COUNT)
+        choice->items[choice->count++] = metric;
+}
+
+static void add_present(struct metric_choice *choice, const struct experiment *experiment, const enum metric *metrics)
+{
+    for (; *metrics != METRIC_COUNT; metrics++)
+        FOR_EACH (variant, experiment->variants)
+            if (variant_mean(variant, *metrics) > 0)
+                metric_choice_add(choice, *metrics);
+}
+
+struct metric_choice headline_metrics(const struct experiment *experiment)
+{
+    struct metric_choice choice = {0};
+    DOC_EACH (objective, doc_get(experiment->answer, "objectives"))
+        metric_choice_add(&choice, metric_named(doc_text_at(objective, "metric")));
+    DOC_EACH (limited, doc_at(experiment->answer, "training.baseline"))
+        metric_choice_add(&choice, metric_named(limited->key));
+
+    if (experiment->is_fill) {
+        add_present(&choice, experiment,
+                    METRICS(METRIC_GPU_ALLOCATION_FINAL, METRIC_CPU_ALLOCATION_FINAL, METRIC_PODS_NEVER_PLACED,
+                            METRIC_GPU_STRANDED, METRIC_CPU_STRANDED));
+    } else {
+        add_present(&choice, experiment,
+                    METRICS(METRIC_WAIT_MEAN, METRIC_NODES_USED_MEAN, METRIC_WAIT_P99, METRIC_PODS_NEVER_PLACED,
+                            METRIC_PREEMPTIONS, METRIC_EVICTIONS, METRIC_CPU_ALLOCATION, METRIC_GPU_ALLOCATION,
+                            METRIC_CPU_STRANDED, METRIC_GPU_STRANDED, METRIC_COST));
+    }
+    metric_choice_add(&choice, METRIC_NODES_USED_MEAN);
+    metric_choice_add(&choice, METRIC_PODS_NEVER_PLACED);
+    return choice;
+}
+
+static bool varies(const struct experiment *experiment, enum metric metric)
+{
+    double first = variant_mean(experiment->variants.items, metric);
+    FOR_EACH (variant, experiment->variants)
+        if (fabs(variant_mean(variant, metric) - first) > 1e-9 * fabs(first))
+            return true;
+    return false;
+}
+
+struct metric_choice leading_metrics(const struct experiment *experiment, size_t most)
+{
+    struct metric_choice all = headline_metrics(experiment), choice = {0};
+    FOR_EACH (metric, all)
+        if (varies(experiment, *metric))
+            metric_choice_add(&choice, *metric);
+    FOR_EACH (metric, all)
+        metric_choice_add(&choice, *metric);
+    choice.count = MIN(choice.count, most);
+    return choice;
+}
+
+struct metric_choice risk_metrics(const struct experiment *experiment)
+{
+    struct metric_choice choice = {0};
+    add_present(&choice, experiment,
+                METRICS(METRIC_REPLICA_NODE_SHARE_MEAN, METRIC_REPLICA_ZONE_SHARE_MEAN, METRIC_CPU_LIMITS_PEAK,
+                        METRIC_MEMORY_LIMITS_PEAK, METRIC_PODS_LOST, METRIC_PODS_WITHOUT_REQUESTS));
+    metric_choice_add(&choice, METRIC_CPU_IMBALANCE);
+    return choice;
+}

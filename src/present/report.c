@@ -1,0 +1,150 @@
+#include "present/report.h"
+
+#include "present/charts/chart.h"
+#include "present/comparison.h"
+#include "present/findings.h"
+#include "present/html.h"
+#include "text/doc_reader.h"
+#include "text/yaml_writer.h"
+
+/* Beyond this, every metric and every variant's settings would make the page too long to open. */
+enum { DETAILED_VARIANTS = 12 };
+
+static char *render(const struct chart *chart, const struct chart_request *request, enum figure_width width,
+                    struct error *err)
+{
+    struct figure figure;
+    struct error unsuitable = {0};
+    figure_init(&figure, FIGURE_SVG, width);
+    char *svg = chart_draw(chart, request, &figure, &unsuitable) ? figure_render_svg(&figure, err) : NULL;
+    figure_free(&figure);
+    return svg;
+}
+
+/* A chart that does not suit the experiment is left out. */
+static void add_chart(GString *page, const struct chart *chart, struct chart_request request, size_t most_metrics,
+                      const char *caption, struct error *err)
+{
+    struct notices notices = {0};
+    request.notices = &notices;
+    request.metrics.count = MIN(request.metrics.count, most_metrics);
+    g_autofree char *wide = render(chart, &request, WIDTH_TWO_COLUMNS, err);
+    g_autofree char *narrow = wide ? render(chart, &request, WIDTH_ONE_COLUMN, err) : NULL;
+    if (narrow)
+        html_figure(page, wide, narrow,
+                    notices.texts.count ? FORMAT("%s Note: %s.", caption, notices.texts.items[0]) : caption);
+    notices_free(&notices);
+}
+
+static void add_charts(GString *page, const struct experiment *experiment, const struct metric_choice *chosen,
+                       struct error *err)
+{
+    struct chart_request request = {experiment, *chosen};
+    size_t variants = experiment->variants.count;
+    html_element(page, "h2", "Charts");
+    if (variants > 1 && (variants <= SERIES_LIMIT || !doc_first(experiment->variants.items[0].swept)))
+        add_chart(page, &chart_bars, request, 6, "Means over the seeds, with 95% intervals. The baseline is grey.",
+                  err);
+    add_chart(page, &chart_sweep, request, 4, "Means over the seeds against the swept value, with 95% intervals.", err);
+    add_chart(page, &chart_heat_map, request, 1, "Means over the seeds on the sweep's grid.", err);
+    if (variants > 2 || experiment->search_id)
+        add_chart(page, &chart_trade_off, request, 2,
+                  experiment->search_id ? "The search's candidates, on the training data."
+                                        : "Two metrics against each other.",
+                  err);
+    if (largest_mean(experiment, METRIC_WAIT_MAX) > 0)
+        add_chart(page, &chart_wait_cdf, request, 0,
+                  "The distribution of the pods' waits. At the left edge are the pods that did not wait.", err);
+    add_chart(page, &chart_timeline, request, 0, "The cluster over the window, on the first seed.", err);
+    if (variants <= 4)
+        add_chart(page, &chart_occupancy, request, 0, "Each row is a node, on the first seed. White is empty.", err);
+}
+
+static void begin_details(GString *page, const char *summary)
+{
+    html_element(g_string_append(page, "<details>"), "summary", summary);
+}
+
+static void add_every_metric(GString *page, const struct experiment *experiment)
+{
+    struct metric_choice all = {0};
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+        metric_choice_add(&all, metric);
+    struct article article = {0};
+    comparison_write_tables(&article, experiment, &all, ACROSS_SEEDS);
+    begin_details(page, "Every metric");
+    html_blocks(page, &article);
+    g_string_append(page, "</details>\n");
+    article_free(&article);
+}
+
+static void add_warnings(GString *page, const struct experiment *experiment)
+{
+    html_element(page, "h2", "Warnings");
+    g_string_append(page, experiment->warnings.texts.count ? "<ul>\n" : "<p>None.</p>\n");
+    FOR_EACH (text, experiment->warnings.texts)
+        html_element(page, "li", *text);
+    g_string_append(page, experiment->warnings.texts.count ? "</ul>\n" : "");
+}
+
+static void add_inputs(GString *page, const struct experiment *experiment)
+{
+    struct sheet sheet = {0};
+    sheet_add_headings(&sheet, NAMES("Input", "XXH64 of its uncompressed content"));
+    EACH_ROW (row, experiment->store,
+              "SELECT DISTINCT json_extract(value, '$.path'), json_extract(value, '$.xxh64') FROM runs, "
+              "json_each(inputs) WHERE experiment_id = ?",
+              "i", experiment->id) {
+        sheet_add(&sheet, CELL_TEXT, row_text(row, 0));
+        sheet_add(&sheet, CELL_TEXT, row_text(row, 1));
+    }
+    if (sheet_rows(&sheet) > 1)
+        html_table(page, &sheet);
+    sheet_free(&sheet);
+}
+
+static void add_settings(GString *page, struct store *store, const struct stored_variant *variant, struct error *err)
+{
+    struct arena arena = {0};
+    EACH_ROW (row, store, "SELECT settings FROM runs WHERE id = ?", "i", variant->runs.items[0].id) {
+        const struct doc *settings = doc_read_text(row_text(row, 0), (struct where){store_path(store), 0}, &arena, err);
+        g_autofree char *yaml = settings ? yaml_text(settings) : g_strdup("");
+        begin_details(page, FORMAT("Settings of %s", variant->name));
+        html_element(page, "pre", yaml);
+        g_string_append(page, "</details>\n");
+    }
+    arena_free(&arena);
+}
+
+static void add_recipe(GString *page, const struct experiment *experiment, struct error *err)
+{
+    const struct stored_variant *first = experiment->variants.items;
+    html_element(page, "h2", "To repeat these runs");
+    html_element(page, "pre", experiment->command_line);
+    EACH_ROW (row, experiment->store, "SELECT version FROM runs WHERE id = ?", "i", first->runs.items[0].id)
+        html_element(page, "p",
+                     FORMAT("Made by podsim %s at %s, on seeds %" PRId64 " to %" PRId64
+                            ". The same version, inputs and settings give the same results on any machine.",
+                            row_text(row, 0), experiment->created_at, first->runs.items[0].seed,
+                            vec_last(&first->runs).seed));
+    add_inputs(page, experiment);
+    for (size_t i = 0; i < (experiment->variants.count <= DETAILED_VARIANTS ? experiment->variants.count : 1); i++)
+        add_settings(page, experiment->store, &first[i], err);
+}
+
+char *report_page(const struct experiment *experiment, const struct metric_choice *chosen, struct error *err)
+{
+    GString *page = g_string_new(NULL);
+    struct article article = {0};
+    findings_write(&article, experiment, chosen);
+    html_begin(page, article.title);
+    html_blocks(page, &article);
+    article_free(&article);
+    if (experiment->variants.count <= DETAILED_VARIANTS)
+        add_every_metric(page, experiment);
+    add_charts(page, experiment, chosen, err);
+    add_warnings(page, experiment);
+    add_recipe(page, experiment, err);
+    html_end(page);
+    return g_string_free(page, failed(err) || store_failed(experiment->store));
+}

@@ -1,0 +1,15 @@
+/* Writes sheets as files. A long table can come as several sheets with the same headings. */
+#pragma once
+
+#include "present/sheet.h"
+
+enum sheet_format { SHEET_CSV, SHEET_JSON, SHEET_MARKDOWN, SHEET_LATEX };
+
+struct sheet_writer {
+    enum sheet_format format;
+    FILE *out;
+    size_t rows; /* Written so far, with the headings. */
+};
+
+void sheet_write(struct sheet_writer *writer, const struct sheet *sheet);
+void sheet_write_end(struct sheet_writer *writer);

@@ -1,0 +1,122 @@
+#include "present/tuned.h"
+
+#include <math.h>
+
+#include "base/error.h"
+#include "present/comparison.h"
+#include "present/wording.h"
+#include "text/json_writer.h"
+#include "text/number.h"
+#include "text/time_text.h"
+
+static double number_at(const struct doc *map, const char *path)
+{
+    double number = NAN;
+    return number_parse_real(doc_text_at(map, path), &number) ? number : NAN;
+}
+
+static struct words words_at(const struct doc *means, enum metric metric)
+{
+    return words_for_value(metric_infos[metric].unit, number_at(means, metric_infos[metric].name));
+}
+
+char *tuned_verdict(const struct experiment *experiment)
+{
+    const struct doc *answer = experiment->answer, *test = doc_get(answer, "held_out");
+    enum metric metric = metric_named(doc_text_at(doc_first(doc_get(answer, "objectives")), "metric"));
+    GString *text = g_string_new(NULL);
+    if (!doc_first(doc_get(answer, "settings")))
+        g_string_append(text, "The baseline was not beaten: the search found nothing better, so keep it.");
+    else if (metric < METRIC_COUNT)
+        g_string_printf(text, "%s on held-out data: %s goes from %s to %s.",
+                        doc_text_is(answer, "beats_baseline", "true") ? "The tuned configuration beats the baseline"
+                                                                      : "The baseline was not beaten",
+                        words_for_label(metric).text, words_at(doc_get(test, "baseline"), metric).text,
+                        words_at(doc_get(test, "tuned"), metric).text);
+    if (doc_get(answer, "unmet"))
+        g_string_append_printf(text, " It does not meet %s on held-out data.", doc_text_at(answer, "unmet"));
+    else if (doc_first(doc_get(answer, "requirements")))
+        g_string_append_printf(
+            text, " It meets every requirement%s.",
+            doc_text_is(test, "baseline_meets_requirements", "true") ? "" : ", which the baseline does not");
+    return g_string_free(text, false);
+}
+
+static void add_settings(struct article *article, const struct doc *settings)
+{
+    struct sheet sheet = {0};
+    sheet_add_headings(&sheet, NAMES("Setting", "Tuned value"));
+    DOC_EACH (setting, settings) {
+        g_autofree char *value = doc_as_text(setting);
+        sheet_add(&sheet, CELL_TEXT, setting->key);
+        sheet_add(&sheet, CELL_TEXT, value);
+    }
+    article_add_table(article, &sheet);
+}
+
+static void begin_means_table(struct sheet *sheet, const char *first, const struct doc *means, const char *last)
+{
+    sheet_add(sheet, CELL_TEXT, first);
+    DOC_EACH (mean, means)
+        if (metric_named(mean->key) < METRIC_COUNT)
+            sheet_add(sheet, CELL_TEXT, metric_infos[metric_named(mean->key)].label);
+    sheet_add_headings(sheet, NAMES(last));
+}
+
+static void add_means(struct sheet *sheet, const char *name, const struct doc *means)
+{
+    sheet_add(sheet, CELL_TEXT, name);
+    DOC_EACH (mean, means)
+        if (metric_named(mean->key) < METRIC_COUNT)
+            sheet_add(sheet, CELL_FIGURE, words_at(means, metric_named(mean->key)).text);
+}
+
+static void add_front(struct article *article, const struct doc *front)
+{
+    struct sheet sheet = {0};
+    begin_means_table(&sheet, "Candidate", doc_get(doc_first(front), "metrics"), "Settings");
+    DOC_EACH (candidate, front) {
+        g_autofree char *settings = doc_as_pairs(doc_get(candidate, "settings"));
+        add_means(&sheet, doc_text_at(candidate, "name"), doc_get(candidate, "metrics"));
+        sheet_add(&sheet, CELL_TEXT, *settings ? settings : "unchanged");
+    }
+    if (doc_first(front))
+        article_add(article, BLOCK_HEADING, "The trade-off front, on the training data");
+    article_add_table(article, &sheet);
+}
+
+static void add_stage_heading(struct article *article, const char *name, const struct doc *stage, const char *part)
+{
+    double first = number_at(stage, "first_seed"), count = number_at(stage, "seeds");
+    article_add(article, BLOCK_HEADING, "%s: %s, %s", name, part,
+                count > 1 ? FORMAT("seeds %.0f to %.0f", first, first + count - 1) : FORMAT("seed %.0f", first));
+}
+
+void tuned_write(struct article *article, const struct experiment *experiment)
+{
+    const struct doc *answer = experiment->answer, *training = doc_get(answer, "training");
+    double cut_s = number_at(answer, "held_out.from_s");
+    article->title = g_strdup_printf("%s: the best of %s", experiment->scenario,
+                                     words_for_count(number_at(training, "candidates"), "candidate").text);
+    g_autofree char *verdict = tuned_verdict(experiment);
+    article_add(article, BLOCK_VERDICT, "%s", verdict);
+    add_settings(article, doc_get(answer, "settings"));
+
+    add_stage_heading(article, "Training", training,
+                      cut_s > 0 ? FORMAT("the trace before %s", duration_format(cut_s).text) : "the whole workload");
+    struct sheet sheet = {0};
+    begin_means_table(&sheet, "", doc_get(training, "baseline"), NULL);
+    add_means(&sheet, "baseline", doc_get(training, "baseline"));
+    add_means(&sheet, "tuned", doc_get(training, "tuned"));
+    article_add_table(article, &sheet);
+    add_front(article, doc_get(answer, "front"));
+
+    add_stage_heading(article, "Held out", doc_get(answer, "held_out"),
+                      cut_s > 0 ? FORMAT("the trace from %s on", duration_format(cut_s).text) : "the same workload");
+    comparison_write_evidence(article, experiment, &(struct metric_choice){0});
+    if (!(cut_s > 0))
+        article_add(
+            article, BLOCK_REMARK,
+            "No part of the workload was held out, so only the seeds are new to the winner. It may be fitted to "
+            "these very pods.");
+}
