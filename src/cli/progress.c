@@ -1,6 +1,7 @@
 #include "cli/progress.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "text/time_text.h"

@@ -230,6 +230,21 @@ static int compare_reasons(const void *a, const void *b)
     return left->wait_s != right->wait_s ? COMPARE(right->wait_s, left->wait_s) : strcmp(left->reason, right->reason);
 }
 
+/* The steps are spread over the pods that waited, which are often a small share. */
+static void report_distribution(const struct histogram *waits, struct results *results)
+{
+    enum { STEPS = 200 };
+    uint64_t waited = waits->count - waits->zeroes, last_rank = 0;
+    for (uint64_t step = 0; step <= STEPS; step++) {
+        uint64_t rank = waits->zeroes + (step * waited + STEPS - 1) / STEPS;
+        double count = (double)waits->count;
+        if (rank > last_rank)
+            vec_push(&results->wait_quantiles,
+                     (struct wait_quantile){(double)rank / count, quantile_s(waits, ((double)rank - 0.5) / count)});
+        last_rank = rank;
+    }
+}
+
 void fates_report(const struct fates *fates, struct results *results)
 {
     for (size_t i = 0; i < fates->periods.count; i++)
@@ -242,8 +257,5 @@ void fates_report(const struct fates *fates, struct results *results)
         vec_push(&results->wait_reasons, (struct wait_reason){arena_format(&results->arena, "%s", reason->reason),
                                                               reason->pods, reason->wait_s});
     vec_sort(&results->wait_reasons, compare_reasons);
-    for (int permille = 0; permille <= 1000; permille += permille < 990 ? 10 : 1)
-        vec_push(&results->wait_quantiles,
-                 (struct wait_quantile){permille / 1000.0,
-                                        quantile_s(&fates->periods.items[0].all.waits, permille / 1000.0)});
+    report_distribution(&fates->periods.items[0].all.waits, results);
 }

@@ -210,7 +210,7 @@ static char *list_findings(const struct experiment *experiment, const struct sto
                         variant_difference(experiment, variant, *metric, ACROSS_SLICES).finding == finding;
         g_ptr_array_add(items, g_strdup_printf("%s (%s%s)", words_for_label(*metric).text,
                                                strcmp(before.text, after.text) == 0
-                                                   ? "barely"
+                                                   ? "slightly"
                                                    : FORMAT("%s to %s", before.text, after.text),
                                                holds_up ? "" : "; not clear across slices"));
     }
@@ -243,7 +243,7 @@ static void judge_variant(struct article *article, const struct experiment *expe
         article_add(article, BLOCK_VERDICT, "%s %s %s.", variant->name,
                     is_twin(experiment, variant)   ? "gives exactly the same results as"
                     : fewest_seeds(experiment) < 2 ? "needs more than one seed to be judged against"
-                                                   : "shows no clear difference from",
+                                                   : "is neither clearly better nor clearly worse than",
                     baseline);
 }
 
@@ -256,7 +256,10 @@ static void judge_metric(struct article *article, const struct experiment *exper
         counts[variant_difference(experiment, variant, metric, ACROSS_SEEDS).finding]++;
         best = info->direction * (variant_mean(variant, metric) - variant_mean(best, metric)) > 0 ? variant : best;
     }
-    if (info->direction != NEITHER_IS_BETTER)
+    if (info->direction != NEITHER_IS_BETTER && best == experiment->variants.items)
+        article_add(article, BLOCK_VERDICT, "No variant improves on the baseline's %s of %s.",
+                    words_for_label(metric).text, words_for_value(info->unit, variant_mean(best, metric)).text);
+    else if (info->direction != NEITHER_IS_BETTER)
         article_add(
             article, BLOCK_VERDICT, "%s is %s with %s: %s.%s", info->label,
             info->direction == LOWER_IS_BETTER ? "lowest" : "highest", best->name,

@@ -55,8 +55,7 @@ static void append_terminal(GString *script, const struct figure *figure)
     double width = figure->width_in, height = figure->height_in, dots = (double)PNG_DOTS_PER_INCH / POINTS_PER_INCH;
     if (figure->format == FIGURE_PDF)
         g_string_append_printf(
-            script,
-            "set terminal pdfcairo noenhanced size %gin,%gin font 'sans,%d' fontscale 0.75 linewidth 1 pointscale 1",
+            script, "set terminal pdfcairo noenhanced size %gin,%gin font 'sans,%d' fontscale 0.75 dashlength 2.5",
             width, height, FIGURE_FONT_PT);
     else if (figure->format == FIGURE_SVG)
         g_string_append_printf(
@@ -64,15 +63,16 @@ static void append_terminal(GString *script, const struct figure *figure)
             "set terminal svg noenhanced size %.0f,%.0f dynamic font 'sans-serif,%d' linewidth 0.5 background 'white'",
             width * POINTS_PER_INCH, height * POINTS_PER_INCH, FIGURE_FONT_PT);
     else if (figure->format == FIGURE_PNG)
-        g_string_append_printf(
-            script,
-            "set terminal pngcairo noenhanced size %.0f,%.0f font 'sans,%d' fontscale %g linewidth %g pointscale %g",
-            width * PNG_DOTS_PER_INCH, height * PNG_DOTS_PER_INCH, FIGURE_FONT_PT, 0.75 * dots, 0.5 * dots, dots);
+        g_string_append_printf(script,
+                               "set terminal pngcairo noenhanced size %.0f,%.0f font 'sans,%d' fontscale %g linewidth "
+                               "%g pointscale %g dashlength 2.5",
+                               width * PNG_DOTS_PER_INCH, height * PNG_DOTS_PER_INCH, FIGURE_FONT_PT, 0.75 * dots,
+                               0.5 * dots, dots);
     else
-        g_string_append_printf(
-            script,
-            "set terminal cairolatex pdf size %gin,%gin font ',%d' fontscale 0.75 linewidth 1 header '\\footnotesize'",
-            width, height, FIGURE_FONT_PT);
+        g_string_append_printf(script,
+                               "set terminal cairolatex pdf size %gin,%gin font ',%d' fontscale 0.75 dashlength 2.5 "
+                               "header '\\footnotesize'",
+                               width, height, FIGURE_FONT_PT);
 }
 
 /* Without a name, the figure goes to standard output. */

@@ -1,5 +1,7 @@
 #include "present/findings.h"
 
+#include <inttypes.h>
+
 #include "present/comparison.h"
 #include "present/summary.h"
 #include "present/tuned.h"

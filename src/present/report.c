@@ -1,5 +1,7 @@
 #include "present/report.h"
 
+#include <inttypes.h>
+
 #include "present/charts/chart.h"
 #include "present/comparison.h"
 #include "present/findings.h"

@@ -75,8 +75,10 @@ static void add_front(struct article *article, const struct doc *front)
 {
     struct sheet sheet = {0};
     begin_means_table(&sheet, "Candidate", doc_get(doc_first(front), "metrics"), "Settings");
+
     DOC_EACH (candidate, front) {
-        g_autofree char *settings = doc_as_pairs(doc_get(candidate, "settings"));
+        g_autofree char *pairs = doc_as_pairs(doc_get(candidate, "settings"));
+        g_autofree char *settings = shorten_keys(pairs);
         add_means(&sheet, doc_text_at(candidate, "name"), doc_get(candidate, "metrics"));
         sheet_add(&sheet, CELL_TEXT, *settings ? settings : "unchanged");
     }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/error.h"
+#include "text/json_writer.h"
 #include "text/time_text.h"
 
 #define NEARLY_EMPTY_BELOW 0.1
@@ -75,20 +76,28 @@ struct scale scale_for(enum unit unit, double largest)
     return unit == UNIT_SHARE ? (struct scale){100, "%"} : (struct scale){1, unit == UNIT_HOURS ? "h" : ""};
 }
 
-/* The margin keeps two digits and is rounded up, so that it never claims more than is known. */
+/* The margin is rounded up, so that it never claims more than is known, and the value goes to the same place. */
 static struct words with_margin(struct scale scale, double value, double margin, const char *sign)
 {
-    double step = pow(10, floor(log10(margin * scale.factor)) - 1);
-    return words_of("%s%s%s%s%s%s", sign, words_for_number(value * scale.factor).text, margin > 0 ? " ± " : "",
-                    margin > 0 ? words_for_number(ceil(margin * scale.factor / step - 1e-6) * step).text : "",
-                    g_ascii_isalpha(*scale.symbol) ? " " : "", scale.symbol);
+    const char *space = g_ascii_isalpha(*scale.symbol) ? " " : "";
+    value *= scale.factor;
+    margin *= scale.factor;
+    if (!(margin > 1e-9 * fabs(value)))
+        return words_of("%s%s%s%s", sign, words_for_number(value).text, space, scale.symbol);
+    /* Two digits of a margin that starts with 1 or 2, one of any other, and at most four of the value. */
+    int decimals = CLAMP((int)MIN(-floor(log10(margin / 3)), 3 - floor(log10(fabs(value)))), 0, 9);
+    margin = ceil(margin * pow(10, decimals) - 1e-6) / pow(10, decimals);
+    if (!decimals)
+        return words_of("%s%s ± %s%s%s", sign, words_for_number(round(value)).text, words_for_number(margin).text,
+                        space, scale.symbol);
+    return words_of("%s%.*f ± %.*f%s%s", sign, decimals, value, decimals, margin, space, scale.symbol);
 }
 
 struct words words_for_mean(enum unit unit, double mean, double margin)
 {
     if (isnan(mean))
         return words_of("unknown");
-    return with_margin(scale_for(unit, fabs(mean)), mean, margin > 1e-9 * fabs(mean) ? margin : 0, "");
+    return with_margin(scale_for(unit, fabs(mean)), mean, margin, "");
 }
 
 struct words words_for_change(enum unit unit, double change, double margin)
@@ -96,7 +105,7 @@ struct words words_for_change(enum unit unit, double change, double margin)
     if (isnan(change) || (change == 0 && !(margin > 0)))
         return words_of(isnan(change) ? "unknown" : "0");
     return with_margin(unit == UNIT_SHARE ? (struct scale){100, "points"} : scale_for(unit, fabs(change)), change,
-                       margin > 1e-9 * fabs(change) ? margin : 0, change > 0 ? "+" : "");
+                       margin, change > 0 ? "+" : "");
 }
 
 struct words words_for_label(enum metric metric)
@@ -113,6 +122,30 @@ struct words words_for_heading(enum metric metric, struct scale scale)
     bool counts_pods = info->unit == UNIT_PODS && !strstr(info->label, "Pods");
     const char *symbol = counts_pods ? "pods" : info->unit == UNIT_MONEY ? "price units" : scale.symbol;
     return *symbol ? words_of("%s (%s)", info->label, symbol) : words_of("%s", info->label);
+}
+
+char *shorten_keys(const char *text)
+{
+    g_autoptr(GRegex) stems = g_regex_new("(^|(?<=, "
+                                          "))(weights\\.(NodeResources)?|workload\\.|cluster\\.pools\\.|args\\.("
+                                          "NodeResourcesFit\\.scoringStrategy\\.(resources\\.)?)?)",
+                                          G_REGEX_RAW, 0, NULL);
+    return g_regex_replace_literal(stems, text, -1, 0, "", 0, NULL);
+}
+
+char *variant_label(const struct stored_variant *variant, const char *left_out)
+{
+    g_autofree char *first_pair = doc_first(variant->swept) ? g_strconcat(variant->swept->first->key, "=", NULL) : NULL;
+    const char *pairs = first_pair ? g_strrstr(variant->name, first_pair) : NULL;
+    if (!pairs)
+        return g_strdup(variant->name);
+    GString *name = g_string_new_len(variant->name, MAX(pairs - variant->name - 2, 0));
+    DOC_EACH (entry, variant->swept) {
+        g_autofree char *key = shorten_keys(entry->key), *value = doc_as_text(entry);
+        if (g_strcmp0(entry->key, left_out) != 0)
+            g_string_append_printf(name, "%s%s=%s", name->len ? ", " : "", key, value);
+    }
+    return g_string_free(name, false);
 }
 
 char *join_in_prose(const GPtrArray *items)

@@ -4,6 +4,7 @@
 #include <glib.h>
 
 #include "metrics/results.h"
+#include "store/experiment.h"
 
 struct words {
     char text[128];
@@ -39,6 +40,13 @@ struct scale scale_for(enum unit unit, double largest);
 
 /* "Mean wait (min)". */
 struct words words_for_heading(enum metric metric, struct scale scale);
+
+/* Scenario keys without the stems that they share: "Fit=2, load=1.2". The caller frees it. */
+char *shorten_keys(const char *text);
+
+/* The variant's name with its swept keys shortened, and without the key `left_out`, which may be NULL. The caller frees
+ * it. */
+char *variant_label(const struct stored_variant *variant, const char *left_out);
 
 /* "a, b and c". The caller frees it. */
 char *join_in_prose(const GPtrArray *items);

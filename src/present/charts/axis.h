@@ -1,6 +1,8 @@
 /* An axis's range and its tics. */
 #pragma once
 
+#include <math.h>
+
 #include "present/wording.h"
 
 enum { TIC_LIMIT = 64 };

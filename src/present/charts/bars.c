@@ -10,16 +10,19 @@ struct layout {
     const struct experiment *experiment;
     size_t count;
     double names_in, row_in;
+    const char *names[BAR_LIMIT];
 };
 
-static struct layout lay_out(const struct chart_request *request, const struct figure *figure)
+static struct layout lay_out(const struct chart_request *request, struct figure *figure)
 {
     struct layout layout = {request->experiment, chart_variant_count(request, BAR_LIMIT), 0, LINE_IN};
-    for (size_t i = 0; i < layout.count; i++)
-        layout.names_in = MAX(layout.names_in, text_width_in(layout.experiment->variants.items[i].name));
+    for (size_t i = 0; i < layout.count; i++) {
+        layout.names[i] = chart_name_of(figure, &layout.experiment->variants.items[i]);
+        layout.names_in = MAX(layout.names_in, text_width_in(layout.names[i]));
+    }
     layout.names_in = MIN(layout.names_in, figure->width_in * (figure->width_in > 5 ? 0.4 : 0.52));
     for (size_t i = 0; i < layout.count; i++)
-        layout.row_in = MAX(layout.row_in, text_height_in(layout.experiment->variants.items[i].name, layout.names_in));
+        layout.row_in = MAX(layout.row_in, text_height_in(layout.names[i], layout.names_in));
     layout.row_in += GAP_IN;
     return layout;
 }
@@ -27,7 +30,7 @@ static struct layout lay_out(const struct chart_request *request, const struct f
 static void put_names(struct figure *figure, const struct layout *layout, double top_in)
 {
     for (size_t i = 0; i < layout->count; i++) {
-        const char *name = layout->experiment->variants.items[i].name;
+        const char *name = layout->names[i];
         text_put_wrapped(figure, name, layout->names_in + GAP_IN / 2,
                          top_in + ((double)i + 0.5) * layout->row_in - text_height_in(name, layout->names_in) / 2,
                          layout->names_in, "right");

@@ -17,7 +17,7 @@ bool chart_draw(const struct chart *chart, const struct chart_request *request, 
         figure_line(figure, "set style line %zu linecolor rgb '%s' dashtype %s linewidth 2 pointtype %d pointsize 0.55",
                     i + 1, colours[i % COUNT_OF(colours)], dashes[i % COUNT_OF(dashes)], marks[i]);
     figure_line(figure, "set border 3 back linecolor rgb '#555555'\nset grid ytics linetype 1 linecolor rgb '#e3e3e3'\n"
-                        "set errorbars 0.5\nunset key\nset multiplot");
+                        "set errorbars 1\nset pointintervalbox 0\nunset key\nset multiplot");
     chart->draw(request, figure, err);
     figure_line(figure, "unset multiplot");
     return !failed(err);
@@ -26,6 +26,13 @@ bool chart_draw(const struct chart *chart, const struct chart_request *request, 
 void chart_refuse(const struct chart_request *request, struct error *err, const char *hint, const char *why)
 {
     error_at(err, (struct where){store_path(request->experiment->store), 0}, hint, "%s", why);
+}
+
+const char *chart_name_of(struct figure *figure, const struct stored_variant *variant)
+{
+    char *label = variant_label(variant, NULL);
+    g_ptr_array_add(figure->strings, label);
+    return label;
 }
 
 size_t chart_variant_count(const struct chart_request *request, size_t most)
@@ -42,8 +49,8 @@ void chart_put_variants(const struct chart_request *request, struct figure *figu
 {
     struct legend_entry entries[SERIES_LIMIT];
     for (size_t i = 0; i < count; i++)
-        entries[i] =
-            (struct legend_entry){request->experiment->variants.items[i].name, (int)i + 1, !as_marks, as_marks};
+        entries[i] = (struct legend_entry){chart_name_of(figure, &request->experiment->variants.items[i]), (int)i + 1,
+                                           !as_marks, as_marks};
     legend_put(figure, entries, count, left_in);
 }
 

@@ -31,6 +31,9 @@ bool chart_draw(const struct chart *chart, const struct chart_request *request, 
 /* This many line styles, numbered from 1, differ in colour, and in dashes and marks for grey print. */
 enum { SERIES_LIMIT = 12 };
 
+/* It lasts as long as the figure. */
+const char *chart_name_of(struct figure *figure, const struct stored_variant *variant);
+
 /* How many of the variants fit, with a notice if that is not all. */
 size_t chart_variant_count(const struct chart_request *request, size_t most);
 

@@ -50,7 +50,7 @@ static void draw_grid(struct figure *figure, const struct grid *grid)
 {
     size_t columns = grid->across.values->len, rows = grid->down.values->len;
     struct panel panel = {figure, .x = swept_axis(&grid->across), .y = swept_axis(&grid->down)};
-    double height_in = CLAMP(0.28 * (double)rows, MIN(text_width_in(grid->down.name), 1.9), 3.6),
+    double height_in = CLAMP(0.28 * (double)rows, MIN(text_width_in(grid->down.title.text) + GAP_IN, 1.9), 3.6),
            left_in = panel_margin_in(&panel.y, height_in);
     struct axis shades = axis_linear(grid->measure.title.text, grid->extent, 5);
     shades_put(figure, &shades, left_in);

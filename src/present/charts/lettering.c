@@ -37,7 +37,9 @@ static const char *line_end(const char *line, double most_in)
     const char *end = g_utf8_next_char(line), *after_space = NULL, *after_mark = NULL;
     for (; *end && width_in(line, g_utf8_next_char(end)) <= most_in + 1e-9; end = g_utf8_next_char(end)) {
         after_space = *end == ' ' ? end : after_space;
-        after_mark = strchr("-_./=,", end[-1]) && !g_ascii_isdigit(*end) ? end : after_mark;
+        bool starts_word = (strchr("-_./=,", end[-1]) && !g_ascii_isdigit(*end)) ||
+                           (g_ascii_islower(end[-1]) && g_ascii_isupper(*end));
+        after_mark = starts_word ? end : after_mark;
     }
     if (!*end || *end == ' ')
         return end;

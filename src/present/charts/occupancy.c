@@ -47,7 +47,7 @@ static void add_run(struct panel *panel, struct store *store, int64_t run_id, st
     struct arena arena = {0};
     for (int is_down = 0; is_down < 2; is_down++) {
         /* A hairline of the box's own colour closes the seams. */
-        panel_begin_layer(panel, FORMAT("using 1:3:1:2:($3-0.5):($3+0.5)%s fillstyle solid border linewidth 0.3",
+        panel_begin_layer(panel, FORMAT("using 1:3:1:2:($3-0.5):($3+0.5)%s linewidth 0.3 fillstyle solid border",
                                         is_down ? " with boxxyerror linecolor rgb '#E69F00'"
                                                 : ":4 with boxxyerror linecolor palette"));
         /* gnuplot warns of a layer without data, so each gets a box outside the panel. */
@@ -108,8 +108,9 @@ static void draw(const struct chart_request *request, struct figure *figure, str
     for (size_t i = 0; i < count; i++) {
         const struct stored_variant *variant = &experiment->variants.items[i];
         if (count > 1) {
-            text_put_wrapped(figure, variant->name, left_in, figure->height_in, figure->width_in - left_in, "left");
-            figure->height_in += text_height_in(variant->name, figure->width_in - left_in) - GAP_IN / 2;
+            const char *name = chart_name_of(figure, variant);
+            text_put_wrapped(figure, name, left_in, figure->height_in, figure->width_in - left_in, "left");
+            figure->height_in += text_height_in(name, figure->width_in - left_in) - GAP_IN / 2;
         }
         struct panel panel = {figure, .x = x, .y = ys[i], .shares_x = i + 1 < count};
         panel_place(&panel, left_in, height_in);

@@ -12,7 +12,7 @@ struct lines {
 static void group_lines(const struct chart_request *request, struct lines *lines)
 {
     FOR_EACH (variant, request->experiment->variants) {
-        g_autofree char *name = swept_rest_of_name(&lines->key, variant);
+        g_autofree char *name = variant_label(variant, lines->key.name);
         guint line = lines->names->len;
         if (!g_ptr_array_find_with_equal_func(lines->names, name, g_str_equal, &line))
             g_ptr_array_add(lines->names, g_steal_pointer(&name));
@@ -39,7 +39,7 @@ static struct axis axis_across(const struct swept_key *key, double tics)
     double least = position_of(key, 0), most = position_of(key, count - 1);
     bool is_logarithmic =
         least > 0 && most >= 10 * least && count > 2 && position_of(key, count / 2) < least + (most - least) / 3;
-    struct axis round = axis_linear(key->name, (struct extent){least, most}, tics),
+    struct axis round = axis_linear(key->title.text, (struct extent){least, most}, tics),
                 axis = {round.title, .is_logarithmic = is_logarithmic};
     axis.least = is_logarithmic ? least / pow(most / least, 0.04) : least - (most - least) * 0.04;
     axis.most = is_logarithmic ? most * pow(most / least, 0.04) : most + (most - least) * 0.04;

@@ -32,9 +32,14 @@ static const char *choose_key(const struct chart_request *request, const char *n
 bool swept_key_find(const struct chart_request *request, const char *name, const char *other, struct swept_key *key,
                     struct error *err)
 {
-    *key = (struct swept_key){choose_key(request, name, other, err), g_ptr_array_new_with_free_func(g_free), true};
+    *key = (struct swept_key){choose_key(request, name, other, err), .values = g_ptr_array_new_with_free_func(g_free),
+                              true};
     if (!key->name)
         return false;
+    g_autofree char *brief = shorten_keys(key->name);
+    key->title = strcmp(key->name, "workload.load") == 0
+                     ? words_of("Load (times the trace)")
+                     : words_of("%s%s", brief, g_str_has_prefix(key->name, "weights.") ? " weight" : "");
     FOR_EACH (variant, request->experiment->variants) {
         if (swept_place(key, variant) < key->values->len)
             continue;
@@ -63,21 +68,8 @@ size_t swept_place(const struct swept_key *key, const struct stored_variant *var
 struct axis swept_axis(const struct swept_key *key)
 {
     enum { MOST_TICS = 25 };
-    struct axis axis = axis_of_places(key->name, key->values->len);
+    struct axis axis = axis_of_places(key->title.text, key->values->len);
     for (guint i = 0; i < key->values->len; i += (key->values->len + MOST_TICS - 1) / MOST_TICS)
         axis_add_tic(&axis, i, key->values->pdata[i]);
     return axis;
-}
-
-char *swept_rest_of_name(const struct swept_key *key, const struct stored_variant *variant)
-{
-    g_autofree char *first_pair = g_strconcat(variant->swept->first->key, "=", NULL);
-    const char *pairs = g_strrstr(variant->name, first_pair);
-    GString *name = g_string_new_len(variant->name, pairs ? MAX(pairs - variant->name - 2, 0) : 0);
-    DOC_EACH (entry, variant->swept) {
-        g_autofree char *value = doc_as_text(entry);
-        if (strcmp(entry->key, key->name) != 0)
-            g_string_append_printf(name, "%s%s=%s", name->len ? ", " : "", entry->key, value);
-    }
-    return g_string_free(name, false);
 }

@@ -5,6 +5,7 @@
 
 struct swept_key {
     const char *name;
+    struct words title;
     GPtrArray *values; /* As text: ascending if all are numbers, and else as they came. */
     bool is_numeric;
 };
@@ -19,6 +20,3 @@ size_t swept_place(const struct swept_key *key, const struct stored_variant *var
 
 /* With a tic for each value, evenly spaced. */
 struct axis swept_axis(const struct swept_key *key);
-
-/* The variant's name without this key. The caller frees it. */
-char *swept_rest_of_name(const struct swept_key *key, const struct stored_variant *variant);

@@ -16,7 +16,7 @@ static int direction_of(const struct experiment *experiment, enum metric metric)
     DOC_EACH (objective, doc_get(experiment->answer, "objectives"))
         if (doc_text_is(objective, "metric", metric_infos[metric].name))
             return doc_text_is(objective, "goal", "maximize") ? 1 : -1;
-    return metric_infos[metric].direction == HIGHER_IS_BETTER ? 1 : -1;
+    return metric_infos[metric].direction == LOWER_IS_BETTER ? -1 : 1;
 }
 
 static void mark_front(spot_array *spots, int across, int up)

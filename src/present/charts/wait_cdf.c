@@ -1,39 +1,55 @@
-/* The share of pods that waited no longer than each time, from the quantiles' means over the seeds. */
+/* The share of pods that waited no longer than each time, as a mean over the seeds. */
 #include <math.h>
 
 #include "present/charts/chart.h"
 
+enum { POINTS = 400 };
+
 /* A range of more than six decades would squeeze the waits that matter. */
 #define SHORTEST_SHARE 1e-6
 
-static sqlite3_stmt *query_quantiles(const struct experiment *experiment, size_t index)
+struct curve {
+    double percent[POINTS + 1];
+};
+
+static sqlite3_stmt *query_quantiles(struct store *store, const struct stored_run *run)
 {
-    const struct stored_variant *variant = &experiment->variants.items[index];
-    return store_query(
-        experiment->store,
-        "SELECT avg(wait_s), 100 * fraction FROM runs JOIN wait_quantiles ON run_id = id WHERE experiment_id = ? "
-        "AND variant = ? AND seed BETWEEN ? AND ? GROUP BY fraction ORDER BY fraction",
-        "isii", experiment->id, variant->name, variant->runs.items[0].seed, vec_last(&variant->runs).seed);
+    return store_query(store, "SELECT wait_s, 100 * fraction FROM wait_quantiles WHERE run_id = ? ORDER BY fraction",
+                       "i", run->id);
 }
 
 static struct axis axis_of_waits(const struct experiment *experiment, size_t count, double tics)
 {
     struct extent waits = EXTENT_EMPTY;
     for (size_t i = 0; i < count; i++)
-        for (sqlite3_stmt *row = query_quantiles(experiment, i); store_next(experiment->store, row);)
-            extent_add(&waits, row_number(row, 0) > 0 ? row_number(row, 0) : NAN);
+        FOR_EACH (run, experiment->variants.items[i].runs)
+            for (sqlite3_stmt *row = query_quantiles(experiment->store, run); store_next(experiment->store, row);)
+                extent_add(&waits, row_number(row, 0) > 0 ? row_number(row, 0) : NAN);
     waits = isfinite(waits.most) ? (struct extent){MAX(waits.least, waits.most * SHORTEST_SHARE), waits.most}
                                  : (struct extent){1, 10};
     return axis_logarithmic("Wait (s)", waits, tics);
 }
 
-/* Where the curve meets the left edge: the share of pods that waited less than the axis shows. */
-static double share_at(const struct experiment *experiment, size_t index, double wait_s)
+static double wait_at(const struct axis *axis, size_t point)
 {
-    double share = 0;
-    for (sqlite3_stmt *row = query_quantiles(experiment, index); store_next(experiment->store, row);)
-        share = row_number(row, 0) <= wait_s ? row_number(row, 1) : share;
-    return share;
+    return axis->least * pow(axis->most / axis->least, (double)point / POINTS);
+}
+
+static struct curve curve_of(struct store *store, const struct stored_variant *variant, const struct axis *axis)
+{
+    struct curve curve = {0};
+    FOR_EACH (run, variant->runs) {
+        size_t point = 0;
+        double percent = 0, weight = 1 / (double)variant->runs.count;
+        for (sqlite3_stmt *row = query_quantiles(store, run); store_next(store, row);) {
+            for (; point <= POINTS && wait_at(axis, point) < row_number(row, 0) * (1 - 1e-9); point++)
+                curve.percent[point] += weight * percent;
+            percent = row_number(row, 1);
+        }
+        for (; point <= POINTS; point++)
+            curve.percent[point] += weight * 100;
+    }
+    return curve;
 }
 
 static void draw(const struct chart_request *request, struct figure *figure, struct error *err)
@@ -43,21 +59,21 @@ static void draw(const struct chart_request *request, struct figure *figure, str
     if (experiment->is_fill)
         chart_refuse(request, err, "draw bars or a timeline", "pods do not wait in a --fill experiment");
     struct panel panel = {figure, .x = axis_of_waits(experiment, count, figure->width_in * 1.6)};
+    struct curve curves[SERIES_LIMIT];
     struct extent shares = {99, 100};
-    for (size_t i = 0; i < count; i++)
-        extent_add(&shares, share_at(experiment, i, panel.x.least));
+    for (size_t i = 0; i < count; i++) {
+        curves[i] = curve_of(experiment->store, &experiment->variants.items[i], &panel.x);
+        extent_add(&shares, curves[i].percent[0]);
+    }
     panel.y = axis_linear("Pods that waited no longer (%)", shares, 6);
 
     double height_in = figure->width_in > 5 ? 2.1 : 1.8, left_in = panel_margin_in(&panel.y, height_in);
     chart_put_variants(request, figure, count, false, left_in);
     panel_place(&panel, left_in, height_in);
     for (size_t i = 0; i < count; i++) {
-        panel_begin_layer(&panel, FORMAT("using 1:2 with steps linestyle %zu", i + 1));
-        PANEL_ROW(&panel, panel.x.least, share_at(experiment, i, panel.x.least));
-        for (sqlite3_stmt *row = query_quantiles(experiment, i); store_next(experiment->store, row);)
-            if (row_number(row, 0) > panel.x.least)
-                PANEL_ROW(&panel, row_number(row, 0), row_number(row, 1));
-        PANEL_ROW(&panel, panel.x.most, 100);
+        panel_begin_layer(&panel, FORMAT("using 1:2 with lines linestyle %zu", i + 1));
+        for (size_t point = 0; point <= POINTS; point++)
+            PANEL_ROW(&panel, wait_at(&panel.x, point), curves[i].percent[point]);
     }
     panel_draw(&panel);
 }
