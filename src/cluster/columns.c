@@ -21,11 +21,18 @@ static void update_common(struct columns *columns, const struct node *node)
     bits_assign(columns->has_slot, node->position, node_free(node, RESOURCE_PODS) > 0);
 }
 
+static void update_cards(struct columns *columns, const struct node *node)
+{
+    update_free(columns, node, RESOURCE_GPU);
+    columns->free_cards[node->position] = (double)(usage_free_cards(&node->usage) * MILLI);
+    columns->largest_share[node->position] = (double)usage_largest_share(&node->usage);
+}
+
 void columns_update(struct columns *columns, const struct node *node, const struct pod *pod)
 {
     update_common(columns, node);
     if (pod->demand.gpu_milli)
-        update_free(columns, node, RESOURCE_GPU);
+        update_cards(columns, node);
     FOR_EACH (other, pod->spec->other_requests)
         update_free(columns, node, other->resource);
 }
@@ -38,7 +45,7 @@ static void *carve(char **next, size_t bytes)
 
 static void allocate(struct columns *columns, size_t blocks, int resource_count)
 {
-    size_t array_bytes = blocks * WORD_BITS * sizeof(double), arrays = 5 * (size_t)resource_count + 5;
+    size_t array_bytes = blocks * WORD_BITS * sizeof(double), arrays = 5 * (size_t)resource_count + 7;
     columns_free(columns);
     columns->blocks = blocks;
     char *next = columns->storage = g_aligned_alloc0(arrays, array_bytes + ALIGNMENT, ALIGNMENT);
@@ -53,6 +60,8 @@ static void allocate(struct columns *columns, size_t blocks, int resource_count)
         column->scored_free = resource <= RESOURCE_MEMORY ? carve(&next, array_bytes) : column->free;
         column->exact = true;
     }
+    columns->free_cards = carve(&next, array_bytes);
+    columns->largest_share = carve(&next, array_bytes);
     columns->name_hashes = carve(&next, array_bytes);
     columns->has_slot = carve(&next, array_bytes);
     columns->has_nominees = carve(&next, array_bytes);
@@ -74,6 +83,7 @@ void columns_rebuild(struct columns *columns, struct node *const *order, size_t 
             update_free(columns, node, resource);
         }
         update_common(columns, node);
+        update_cards(columns, node);
         columns->name_hashes[position] = node->name_hash;
         bits_assign(columns->has_nominees, position, node->nominees.count);
     }

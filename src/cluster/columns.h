@@ -20,7 +20,8 @@ struct column {
 struct columns {
     size_t blocks;
     struct column resources[RESOURCE_LIMIT];
-    uint64_t *has_slot, *has_nominees; /* Bit sets. */
+    double *free_cards, *largest_share; /* Both in thousandths of a GPU. */
+    uint64_t *has_slot, *has_nominees;  /* Bit sets. */
     uint64_t *name_hashes;
     void *storage;
 };

@@ -1,6 +1,6 @@
 #include "cluster/usage.h"
 
-static int64_t free_cards(const struct usage *usage)
+int64_t usage_free_cards(const struct usage *usage)
 {
     return usage->cards - usage->whole_cards_taken - usage->shared_cards_taken;
 }
@@ -8,7 +8,7 @@ static int64_t free_cards(const struct usage *usage)
 static uint64_t tightest_card(const struct usage *usage, int64_t gpu_milli)
 {
     uint64_t best = 0;
-    int best_taken = free_cards(usage) > 0 ? -1 : 0;
+    int best_taken = usage_free_cards(usage) > 0 ? -1 : 0;
     for (size_t card = 0; card < usage_numbered_cards(usage); card++) {
         int taken = usage->card_milli[card];
         if (taken > best_taken && taken + gpu_milli <= MILLI) {
@@ -19,9 +19,18 @@ static uint64_t tightest_card(const struct usage *usage, int64_t gpu_milli)
     return best;
 }
 
+int64_t usage_largest_share(const struct usage *usage)
+{
+    int least_taken = MILLI, counts_from = usage_free_cards(usage) > 0 ? 0 : 1;
+    for (size_t card = 0; card < usage_numbered_cards(usage); card++)
+        if (usage->card_milli[card] >= counts_from)
+            least_taken = MIN(least_taken, usage->card_milli[card]);
+    return MILLI - least_taken;
+}
+
 bool usage_cards_fit(const struct usage *usage, int64_t gpu_milli)
 {
-    return gpu_milli < MILLI ? tightest_card(usage, gpu_milli) != 0 : free_cards(usage) >= gpu_milli / MILLI;
+    return gpu_milli < MILLI ? usage_largest_share(usage) >= gpu_milli : usage_free_cards(usage) >= gpu_milli / MILLI;
 }
 
 uint64_t usage_pick_cards(const struct usage *usage, int64_t gpu_milli)

@@ -20,6 +20,11 @@ static inline size_t usage_numbered_cards(const struct usage *usage)
     return (size_t)MIN(usage->cards, NUMBERED_CARDS);
 }
 
+int64_t usage_free_cards(const struct usage *usage);
+
+/* The most that one card has left, in thousandths. */
+int64_t usage_largest_share(const struct usage *usage);
+
 /* Whether single cards, and not just their sum, have room for the request. */
 bool usage_cards_fit(const struct usage *usage, int64_t gpu_milli);
 

@@ -98,40 +98,41 @@ ALWAYS_INLINE const double *column_at(const struct cycle *cycle, int resource, s
     return (when_empty ? column->allocatable : column->free) + block * WORD_BITS;
 }
 
-/* The nodes of a block that have the sum of every request free, or would have when empty. */
-ALWAYS_INLINE uint64_t has_sums(enum kernel kernel, const struct state *state, const struct cycle *cycle, size_t block,
+/* The nodes of a block that have room for every request, or would have when empty. */
+ALWAYS_INLINE uint64_t has_room(enum kernel kernel, const struct state *state, const struct cycle *cycle, size_t block,
                                 bool when_empty)
 {
     const struct pod *pod = cycle->pod;
     uint64_t nodes =
         both_at_least(kernel, column_at(cycle, RESOURCE_CPU, block, when_empty), least_amount(pod->demand.cpu.amount),
                       column_at(cycle, RESOURCE_MEMORY, block, when_empty), least_amount(pod->demand.memory.amount));
-    for (size_t i = 0; i <= pod->spec->other_requests.count; i++) {
-        struct other_request other =
-            i ? pod->spec->other_requests.items[i - 1] : (struct other_request){RESOURCE_GPU, pod->demand.gpu_milli, 0};
-        const double *column = column_at(cycle, other.resource, block, when_empty);
-        if (nodes && unless_ignored(state, other.resource, other.amount))
-            nodes &= both_at_least(kernel, column, (double)other.amount, column, (double)other.amount);
+    if (nodes && unless_ignored(state, RESOURCE_GPU, pod->demand.gpu_milli)) {
+        const struct columns *columns = &cycle->cluster->columns;
+        const double *sum = column_at(cycle, RESOURCE_GPU, block, when_empty);
+        const double *cards =
+            (pod->demand.gpu_milli < MILLI ? columns->largest_share : columns->free_cards) + block * WORD_BITS;
+        nodes &= both_at_least(kernel, sum, (double)pod->demand.gpu_milli, when_empty ? sum : cards,
+                               (double)pod->demand.gpu_milli);
+    }
+    FOR_EACH (other, pod->spec->other_requests) {
+        const double *column = column_at(cycle, other->resource, block, when_empty);
+        if (nodes && unless_ignored(state, other->resource, other->amount))
+            nodes &= both_at_least(kernel, column, (double)other->amount, column, (double)other->amount);
     }
     return nodes;
 }
-PER_KERNEL(uint64_t, has_sums, (const struct state *state, const struct cycle *cycle, size_t block, bool when_empty),
+PER_KERNEL(uint64_t, has_room, (const struct state *state, const struct cycle *cycle, size_t block, bool when_empty),
            state, cycle, block, when_empty);
 
 static uint64_t filter_batch(void *state, const struct cycle *cycle, size_t block, uint64_t asked)
 {
-    uint64_t nodes =
-        asked & cycle->cluster->columns.has_slot[block] & has_sums_by_kernel[cycle->kernel](state, cycle, block, false);
-    int64_t gpu_milli = unless_ignored(state, RESOURCE_GPU, cycle->pod->demand.gpu_milli);
-    FOR_EACH_BIT (offset, gpu_milli ? nodes : 0)
-        if (!usage_cards_fit(&cycle->cluster->order.items[block * WORD_BITS + offset]->usage, gpu_milli))
-            nodes &= ~bit(offset);
-    return nodes;
+    return asked & cycle->cluster->columns.has_slot[block] &
+           has_room_by_kernel[cycle->kernel](state, cycle, block, false);
 }
 
 static uint64_t resolvable_batch(void *state, const struct cycle *cycle, size_t block, uint64_t asked)
 {
-    return asked & has_sums_by_kernel[cycle->kernel](state, cycle, block, true);
+    return asked & has_room_by_kernel[cycle->kernel](state, cycle, block, true);
 }
 
 static struct room least_room(void *state, const struct pod *pod)

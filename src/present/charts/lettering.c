@@ -43,10 +43,8 @@ static const char *line_end(const char *line, double most_in)
     }
     if (!*end || *end == ' ')
         return end;
-    return after_space && width_in(line, after_space) > most_in / 2 ? after_space
-           : after_mark > after_space                               ? after_mark
-           : after_space                                            ? after_space
-                                                                    : end;
+    bool word_fits_a_line = after_space && width_in(after_space + 1, strchrnul(end, ' ')) <= most_in;
+    return word_fits_a_line ? after_space : after_mark ? after_mark : after_space ? after_space : end;
 }
 
 char **text_wrap(const char *text, double width_in)
