@@ -36,7 +36,12 @@ endforeach
 
 python = find_program('python3')
 foreach name : [
+  'compare',
+  'intervals',
+  'present',
   'run',
+  'shaping',
+  'tune',
 ]
   test(
     name,
@@ -45,7 +50,7 @@ foreach name : [
     workdir: meson.current_source_dir(),
     env: {'PODSIM': podsim.full_path(), 'PYTHONDONTWRITEBYTECODE': '1'},
     depends: podsim,
-    suite: 'program',
+    suite: name == 'intervals' ? ['program', 'slow'] : 'program',
     timeout: 600,
   )
 endforeach

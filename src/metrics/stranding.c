@@ -14,7 +14,7 @@ void stranding_init(struct stranding *stranding, const struct scenario *scenario
         struct shape shape = scenario->workload->shapes.items[i];
         stranding->negated_millicpu[i] = (double)-shape.millicpu;
         stranding->negated_bytes[i] = (double)-shape.memory_bytes;
-        stranding->gpu_milli[i] = shape.gpu_milli;
+        (shape.gpu_milli < MILLI ? stranding->negated_share : stranding->negated_cards)[i] = (double)-shape.gpu_milli;
         bits_assign(&stranding->wanting[CPU], i, shape.millicpu);
         bits_assign(&stranding->wanting[MEMORY], i, shape.memory_bytes);
         bits_assign(&stranding->wanting[GPU], i, shape.gpu_milli);
@@ -33,12 +33,13 @@ ALWAYS_INLINE uint64_t shapes_within(enum kernel kernel, const struct stranding 
                          (double)-bytes);
 }
 
-static uint64_t without_short_of_cards(const struct stranding *stranding, uint64_t shapes, const struct usage *usage)
+ALWAYS_INLINE uint64_t without_short_of_cards(enum kernel kernel, const struct stranding *stranding, uint64_t shapes,
+                                              const struct usage *usage)
 {
-    FOR_EACH_BIT (shape, shapes & stranding->wanting[GPU])
-        if (!usage_cards_fit(usage, stranding->gpu_milli[shape]))
-            shapes &= ~bit(shape);
-    return shapes;
+    if (!(shapes & stranding->wanting[GPU]))
+        return shapes;
+    return shapes & both_at_least(kernel, stranding->negated_share, (double)-usage_largest_share(usage),
+                                  stranding->negated_cards, (double)(-MAX(usage_free_cards(usage), 0) * MILLI));
 }
 
 ALWAYS_INLINE bool add_node(enum kernel kernel, struct stranding *stranding, const struct account *account,
@@ -49,7 +50,7 @@ ALWAYS_INLINE bool add_node(enum kernel kernel, struct stranding *stranding, con
     if (known->spec != node->spec) {
         struct usage empty = {.cards = node->usage.cards, .card_milli = (uint16_t[NUMBERED_CARDS]){0}};
         *known = (struct stranded_node){
-            node->spec, without_short_of_cards(stranding,
+            node->spec, without_short_of_cards(kernel, stranding,
                                                shapes_within(kernel, stranding, node->allocatable[RESOURCE_CPU],
                                                              node->allocatable[RESOURCE_MEMORY]),
                                                &empty)};
@@ -60,7 +61,7 @@ ALWAYS_INLINE bool add_node(enum kernel kernel, struct stranding *stranding, con
     uint64_t fitting = node_free(node, RESOURCE_PODS) > 0
                            ? shapes_within(kernel, stranding, free[CPU], free[MEMORY]) & known->fitting_when_empty
                            : 0;
-    fitting = without_short_of_cards(stranding, fitting, &node->usage);
+    fitting = without_short_of_cards(kernel, stranding, fitting, &node->usage);
     for (size_t resource = 0; resource < MEASURED_RESOURCES; resource++) {
         uint64_t users = stranding->wanting[resource] & known->fitting_when_empty;
         if (stranding->wanting[resource] && (!users || users & ~fitting))

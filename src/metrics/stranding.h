@@ -6,7 +6,7 @@
 struct stranding {
     /* Negated, so that "at least" in the vector kernel means that the shape fits. */
     _Alignas(32) double negated_millicpu[SHAPE_SAMPLE_SIZE], negated_bytes[SHAPE_SAMPLE_SIZE];
-    int64_t gpu_milli[SHAPE_SAMPLE_SIZE];
+    _Alignas(64) double negated_share[SHAPE_SAMPLE_SIZE], negated_cards[SHAPE_SAMPLE_SIZE];
     uint64_t wanting[MEASURED_RESOURCES]; /* Bits by shape. */
     enum kernel kernel;
     VEC(struct stranded_node) nodes;

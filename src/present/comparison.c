@@ -257,18 +257,16 @@ static void judge_metric(struct article *article, const struct experiment *exper
         best = info->direction * (variant_mean(variant, metric) - variant_mean(best, metric)) > 0 ? variant : best;
     }
     if (info->direction != NEITHER_IS_BETTER && best == experiment->variants.items)
-        article_add(article, BLOCK_VERDICT, "No variant improves on the baseline's %s of %s.",
-                    words_for_label(metric).text, words_for_value(info->unit, variant_mean(best, metric)).text);
+        article_add(article, BLOCK_VERDICT, "%s: no variant does better than the baseline's %s.", info->label,
+                    words_for_value(info->unit, variant_mean(best, metric)).text);
     else if (info->direction != NEITHER_IS_BETTER)
-        article_add(
-            article, BLOCK_VERDICT, "%s is %s with %s: %s.%s", info->label,
-            info->direction == LOWER_IS_BETTER ? "lowest" : "highest", best->name,
-            words_for_value(info->unit, variant_mean(best, metric)).text,
-            fewest_seeds(experiment) < 2
-                ? ""
-                : FORMAT(" The baseline has %s; of the other variants, %zu do clearly better and %zu clearly worse.",
-                         words_for_value(info->unit, variant_mean(experiment->variants.items, metric)).text,
-                         counts[FINDING_BETTER], counts[FINDING_WORSE]));
+        article_add(article, BLOCK_VERDICT, "%s: %s with %s, at %s against the baseline's %s.%s", info->label,
+                    info->direction == LOWER_IS_BETTER ? "lowest" : "highest", best->name,
+                    words_for_value(info->unit, variant_mean(best, metric)).text,
+                    words_for_value(info->unit, variant_mean(experiment->variants.items, metric)).text,
+                    fewest_seeds(experiment) < 2 ? ""
+                                                 : FORMAT(" Variants that are clearly better: %zu; clearly worse: %zu.",
+                                                          counts[FINDING_BETTER], counts[FINDING_WORSE]));
 }
 
 void comparison_write(struct article *article, const struct experiment *experiment, const struct metric_choice *chosen)

@@ -4,7 +4,6 @@ import random
 import re
 import sqlite3
 from contextlib import closing
-from xml.etree import ElementTree
 
 from support.program import DEMO, ProgramTest
 
@@ -108,12 +107,3 @@ class Explain(ProgramTest):
 
     def test_an_unknown_pod_is_refused(self):
         self.refused("neither a file nor a pod", "explain", "--trace", self.write("t.csv", TRACE), "--pod", "nobody")
-
-
-class Plot(ProgramTest):
-    def test_timeline_is_drawn_in_every_format(self):
-        self.podsim("run", DEMO)
-        for suffix, start in (("pdf", b"%PDF"), ("png", b"\x89PNG"), ("svg", b"<?xml"), ("tex", b"% GNUPLOT")):
-            self.podsim("plot", "timeline", "results/podsim.db", "-o", f"t.{suffix}")
-            self.assertTrue((self.folder / f"t.{suffix}").read_bytes().startswith(start))
-        self.assertIn("Time (hours)", "".join(ElementTree.parse(self.folder / "t.svg").getroot().itertext()))

@@ -46,3 +46,9 @@ class ProgramTest(unittest.TestCase):
     def query(self, sql, *values, database="results/podsim.db"):
         with closing(sqlite3.connect(self.folder / database)) as connection:
             return connection.execute(sql, values).fetchall()
+
+    def dump(self, database):
+        """Every row that the runs wrote."""
+        tables = ("variants", "runs", "metrics", "slice_metrics", "samples", "nodes", "occupancy", "breakdowns",
+                  "wait_reasons", "wait_quantiles", "warnings", "pods")
+        return {table: sorted(self.query(f"SELECT * FROM {table}", database=database), key=repr) for table in tables}

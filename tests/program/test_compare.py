@@ -1,0 +1,139 @@
+import math
+import signal
+import sqlite3
+import statistics
+import subprocess
+import time
+
+from support.program import DEMO, PODSIM, ProgramTest
+
+MORNING = (DEMO, "--until", "11h")
+PAIR = (*MORNING, "--config", "default", "--config", "most-allocated")
+
+
+class Compare(ProgramTest):
+    def test_a_twin_differs_by_exactly_zero(self):
+        words = ("compare", *MORNING, "--config", "default", "--config", "default", "--load", "1.2", "--seeds", "3")
+        first, twin = self.json(*words)["variants"]
+        self.assertEqual((first["name"], twin["name"]), ("default", "default (2)"))
+        self.assertLess(first["metrics"]["pods_submitted"]["low"], first["metrics"]["pods_submitted"]["high"])
+        for name, difference in twin["differences"].items():
+            self.assertEqual([difference[key] for key in ("mean", "low", "high", "finding")], [0, 0, 0, "same"], name)
+        self.assertIn("exactly the same results", self.podsim(*words).stdout)
+
+    def test_threads_change_no_row(self):
+        for jobs in (1, 5):
+            self.podsim("compare", *PAIR, "--seeds", "3", "--slices", "3", "--keep-pods", "-j", jobs, "-o", f"{jobs}.db")
+        self.assertTrue(all(rows for table, rows in self.dump("1.db").items() if table != "warnings"))
+        self.assertEqual(self.dump("1.db"), self.dump("5.db"))
+
+    def test_intervals_are_students_and_widen_with_the_number_of_variants(self):
+        packed = self.json("compare", *PAIR, "--config", "random", "--seeds", "4")["variants"][1]
+        default, own = ([value for value, in self.query(
+            "SELECT value FROM runs JOIN metrics ON run_id = id WHERE variant = ? AND name = 'nodes_used_mean' "
+            "ORDER BY seed", variant)] for variant in ("default", "most-allocated"))
+        pairs = [b - a for a, b in zip(default, own)]
+        difference = packed["differences"]["nodes_used_mean"]
+        # Student's t with 3 degrees of freedom, at 0.975 and at 0.9875.
+        for values, high, t in ((own, packed["metrics"]["nodes_used_mean"]["high"], 3.182446),
+                                (pairs, difference["high"], 3.182446),
+                                (pairs, difference["simultaneous_high"], 4.176535)):
+            self.assertAlmostEqual(high, statistics.mean(values) + t * statistics.stdev(values) / math.sqrt(4), 5)
+        self.assertEqual(difference["finding"], "better")
+
+    def test_one_seed_gives_no_interval_and_says_so(self):
+        difference = self.json("compare", *PAIR, "--seeds", "1")["variants"][1]["differences"]["nodes_used_mean"]
+        self.assertEqual((difference["low"], difference["finding"]), (None, "untested"))
+        self.assertIn("With one seed there is no interval", self.podsim("compare", *PAIR, "--seeds", "1").stdout)
+
+    def test_a_saving_comes_with_its_risks_and_the_meaning_of_the_interval(self):
+        text = " ".join(self.podsim("compare", *PAIR, "--seeds", "3", "--metric", "nodes_used_mean").stdout.split())
+        self.assertIn("most-allocated is better than default in mean nodes used", text)
+        self.assertIn("It is worse in replicas on one node", text)
+        self.assertIn("says nothing about another week", text)
+
+    def test_light_load_and_idle_windows_are_pointed_out(self):
+        self.assertIn("nearly empty", self.podsim("compare", DEMO, "--until", "60", "--seeds", "2").stdout)
+        self.write("t.csv", "time,event,name,cpu,duration\n0,node-join,n,1,\n0,pod,a,1,10\n100,pod,b,1,10\n")
+        self.assertIn("nearly idle for 90%", self.podsim("compare", "--trace", "t.csv").stdout)
+
+    def test_variants_and_sweeps_make_a_grid(self):
+        self.write("t.csv", "time,cpu\n0,1\n")
+        self.write("s.yaml", """
+            cluster: {pools: {small: {count: 1, cpu: 1}}}
+            workload: {traces: [t.csv]}
+            variants: {today: {}, wide: {cluster: {pools: {small: {cpu: 4}}}}}
+            sweep: {cluster.pools.small.count: [1, 2]}
+            seeds: 2""")
+        variants = self.json("compare", "s.yaml", "--sweep", "until=10..20:10")["variants"]
+        self.assertEqual(variants[5]["name"], "wide, cluster.pools.small.count=1, until=20")
+        self.assertEqual([(v["seeds"], v["metrics"]["cpu_allocation"]["mean"], v["metrics"]["window_s"]["mean"])
+                          for v in variants],
+                         [(2, share, end) for share in (1, 0.5, 0.25, 0.125) for end in (10, 20)])
+
+    def test_an_unmet_requirement_exits_3(self):
+        self.podsim("run", *MORNING, "--require", "nodes_used_mean<=36", "--require", "cpu_allocation>=5%")
+        error = self.podsim("compare", *PAIR, "--seeds", "2", "--require", "nodes_used_mean<=25", status=3).stderr
+        self.assertRegex(error, "^not met: nodes_used_mean is .* with default, against nodes_used_mean<=25\n$")
+
+    def test_bad_requests_are_refused_before_any_run(self):
+        for part, *words in (("'NodeResourcesFit'", "--sweep", "weights.NodeResourceFit=1,2"),
+                             ("weights.NodeResourcesFit=1,2,5", "--sweep", "weights.NodeResourcesFit"),
+                             ("bad range", "--sweep", "workload.load=2..1"),
+                             ("limit of 10000 variants", "--sweep", "until=1..200", "--sweep", "workload.load=1..200"),
+                             ("its own 'seed'", "--sweep", "seed=1,2"),
+                             ("'wait_p99_s'", "--metric", "wait_p99"),
+                             ("bad requirement", "--require", "wait_p99_s=30"),
+                             ("bad shard", "--shard", "0/4"),
+                             ("cannot be combined", "--fill", "1", "--load", "2")):
+            self.refused(part, "compare", DEMO, *words)
+        self.assertFalse((self.folder / "results").exists())
+
+
+class LongSweeps(ProgramTest):
+    SWEEP = ("compare", *MORNING, "--sweep", "weights.NodeResourcesFit=1..8", "--seeds", "5", "--slices", "2")
+
+    def finished_runs(self, database):
+        if not (self.folder / database).exists():
+            return 0
+        try:
+            return self.query("SELECT count(*) FROM runs WHERE status = 'complete'", database=database)[0][0]
+        except sqlite3.OperationalError:
+            return 0
+
+    def stop_midway(self, database, how, *words):
+        before = self.finished_runs(database)
+        with subprocess.Popen([PODSIM, *map(str, words), "-o", database, "-j", "1"], cwd=self.folder, text=True,
+                              stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+            while self.finished_runs(database) < before + 2 and process.poll() is None:
+                time.sleep(0.002)
+            process.send_signal(how)
+            return process.wait(), process.stderr.read()
+
+    def test_a_killed_sweep_resumes_to_the_same_rows(self):
+        # The reference engine is slow enough to be caught midway.
+        sweep = (*self.SWEEP, "--keep-pods", "--engine", "reference")
+        self.podsim(*sweep, "-o", "whole.db")
+        self.assertEqual(self.stop_midway("cut.db", signal.SIGKILL, *sweep)[0], -signal.SIGKILL)
+        status, error = self.stop_midway("cut.db", signal.SIGINT, *sweep)
+        self.assertEqual(status, 130)
+        self.assertIn("Repeat the command to resume", error)
+        finished = self.finished_runs("cut.db")
+        self.assertIn(f"Resumed: {finished} runs", self.podsim(*sweep, "-o", "cut.db").stderr)
+        self.assertEqual(self.dump("cut.db"), self.dump("whole.db"))
+
+    def test_changed_inputs_are_not_resumed(self):
+        for cpu in (1, 2):
+            self.write("t.csv", f"time,event,name,cpu\n0,node-join,n,{cpu}\n1,pod,p,1\n")
+            self.assertNotIn("Resumed", self.podsim("compare", "--trace", "t.csv", "--shard", "1/2").stderr)
+        self.assertEqual(self.query("SELECT count(*) FROM experiments"), [(2,)])
+
+    def test_shards_merge_to_the_same_rows(self):
+        whole = self.json(*self.SWEEP, "--keep-pods", "-o", "whole.db")
+        for shard in (1, 2, 3):
+            self.podsim(*self.SWEEP, "--keep-pods", "--shard", f"{shard}/3", "-o", f"{shard}.db")
+        self.assertIn("has 27 of its 40 runs", self.podsim("merge", "1.db", "2.db", "-o", "part.db").stderr)
+        self.assertEqual(self.json("merge", "3.db", "1.db", "2.db", "-o", "merged.db"), whole)
+        self.assertIn("Copied 0 runs", self.podsim("merge", "1.db", "merged.db", "-o", "merged.db").stderr)
+        self.assertEqual(self.dump("merged.db"), self.dump("whole.db"))
+        self.assertEqual(self.json("merge", "3.db", "-o", "part.db"), whole)

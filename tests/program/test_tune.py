@@ -1,0 +1,77 @@
+import json
+
+from support.program import DEMO, ProgramTest
+
+MORNING = (DEMO, "--until", "11h")
+STRATEGY = "args.NodeResourcesFit.scoringStrategy.type"
+
+OWN_CONFIG = """apiVersion: kubescheduler.config.k8s.io/v1
+kind: KubeSchedulerConfiguration
+leaderElection:
+  leaderElect: false
+  resourceName: "123"
+profiles:
+- schedulerName: default-scheduler
+  plugins:
+    score:
+      enabled:
+      - name: ImageLocality
+        weight: 7
+  pluginConfig:
+  - name: NodeResourcesFit
+    args:
+      scoringStrategy:
+        type: LeastAllocated
+"""
+
+
+class Tune(ProgramTest):
+    def test_the_winner_is_tested_on_seeds_and_time_that_the_search_never_saw(self):
+        answer = self.json("tune", *MORNING, "--minimize", "nodes_used_mean", "--budget", "40", "--out-config", "t.yaml")
+        self.assertTrue(answer["beats_baseline"])
+        self.assertEqual(answer["settings"][STRATEGY], "MostAllocated")
+        stages = {command: (seeds, start, end) for command, seeds, start, end in self.query(
+            "SELECT command, json_group_array(DISTINCT seed), min(a.value), max(a.value + b.value) FROM experiments e "
+            "JOIN runs r ON experiment_id = e.id JOIN metrics a ON a.run_id = r.id AND a.name = 'window_start_s' "
+            "JOIN metrics b ON b.run_id = r.id AND b.name = 'window_s' GROUP BY command")}
+        self.assertFalse(set(json.loads(stages["tune"][0])) & set(json.loads(stages["tune-search"][0])))
+        self.assertLess(stages["tune-search"][2], stages["tune"][1])
+        self.assertLessEqual(self.query("SELECT count(*) FROM runs")[0][0], 40)
+
+        test = answer["held_out"]
+        again = self.json("compare", *MORNING, "--config", "t.yaml", "--warmup", test["from_s"],
+                          "--seed", test["first_seed"], "--seeds", test["seeds"])["variants"][0]
+        self.assertAlmostEqual(again["metrics"]["nodes_used_mean"]["mean"], test["tuned"]["nodes_used_mean"])
+
+    def test_only_the_varied_values_of_the_users_file_change(self):
+        self.podsim("tune", *MORNING, "--config", self.write("own.yaml", OWN_CONFIG), "--minimize", "nodes_used_mean",
+                    "--vary", f"{STRATEGY}=LeastAllocated,MostAllocated", "--budget", "12", "--out-config", "t.yaml")
+        lines = (self.folder / "t.yaml").read_text().splitlines(keepends=True)
+        self.assertEqual("".join(line for line in lines if not line.startswith("#")),
+                         OWN_CONFIG.replace("LeastAllocated", "MostAllocated"))
+
+    def test_an_unbeaten_baseline_is_said_to_be_so(self):
+        words = ("tune", *MORNING, "--minimize", "nodes_used_mean", "--vary", "weights.ImageLocality=1..3", "--budget", "12")
+        self.assertIn("The baseline was not beaten", self.podsim(*words).stdout)
+        answer = self.json(*words)
+        self.assertEqual((answer["beats_baseline"], answer["settings"]), (False, {}))
+
+    def test_limits_rule_candidates_out_and_one_that_nothing_meets_exits_3(self):
+        words = ("tune", *MORNING, "--minimize", "nodes_used_mean", "--budget", "12",
+                 "--vary", f"{STRATEGY}=LeastAllocated,MostAllocated", "--require")
+        self.assertEqual(self.json(*words, "cpu_imbalance<=25%")["settings"], {})
+        self.assertEqual(self.json(*words, "nodes_used_mean<1", status=3)["unmet"], "nodes_used_mean<1")
+
+    def test_two_objectives_give_a_front_whatever_the_threads(self):
+        one, four = (self.json("tune", *MORNING, "--minimize", "nodes_used_mean", "--minimize", "cpu_imbalance",
+                               "--budget", "36", "-j", jobs, "-o", f"{jobs}.db") for jobs in (1, 4))
+        self.assertEqual(one, four)
+        nodes, imbalance = zip(*(point["metrics"].values() for point in one["front"]))
+        self.assertGreater(len(nodes), 2)
+        self.assertEqual((list(nodes), list(imbalance)), (sorted(nodes), sorted(imbalance, reverse=True)))
+
+    def test_bad_requests_are_refused_before_any_run(self):
+        self.refused("needs --minimize", "tune", DEMO)
+        self.refused("too few", "tune", DEMO, "--minimize", "cost", "--budget", "3")
+        self.refused("'MostAllocated'", "tune", DEMO, "--minimize", "cost", "--vary", f"{STRATEGY}=MostAlocated")
+        self.assertFalse((self.folder / "results").exists())
