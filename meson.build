@@ -46,7 +46,7 @@ dependencies = [
 
 subdir('src')
 
-podsim = executable('podsim', program_sources, dependencies: podsim_dependency, install: true)
+podsim = executable('podsim', program_sources, link_with: podsim_library, dependencies: podsim_headers, install: true)
 
 subdir('tests')
 

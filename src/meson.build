@@ -204,9 +204,5 @@ configure_file(
   configuration: {'PODSIM_VERSION': '"@0@"'.format(meson.project_version())},
 )
 
-podsim_includes = include_directories('.')
-podsim_dependency = declare_dependency(
-  link_with: static_library('podsim', library_sources, dependencies: dependencies),
-  include_directories: podsim_includes,
-  dependencies: dependencies,
-)
+podsim_library = static_library('podsim', library_sources, dependencies: dependencies)
+podsim_headers = declare_dependency(include_directories: include_directories('.'), dependencies: dependencies)

@@ -3,10 +3,12 @@ if not cmocka.found()
   subdir_done()
 endif
 
-support = static_library(
+# One shared copy of the library saves optimising it again for each test program.
+support = shared_library(
   'support',
   ['support/random_scenario.c', 'support/trial.c'],
-  dependencies: [podsim_dependency, cmocka],
+  link_whole: podsim_library,
+  dependencies: [podsim_headers, cmocka],
   build_by_default: false,
 )
 
@@ -26,7 +28,7 @@ foreach name : [
       'test_' + name,
       'unit/test_@0@.c'.format(name),
       link_with: support,
-      dependencies: [podsim_dependency, cmocka],
+      dependencies: [podsim_headers, cmocka],
       build_by_default: false,
     ),
     suite: name == 'queueing' ? ['unit', 'slow'] : 'unit',

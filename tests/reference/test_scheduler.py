@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 
 from support.program import PODSIM, ROOT, SHARED, ProgramTest
 
@@ -38,3 +39,35 @@ class PublishedFiles(ProgramTest):
                               "--trace", ALIBABA / "openb_pod_list_default.csv").stdout
         self.assertIn("8,152 pods on 1,523 nodes", summary)
         self.assertIn("nearly empty", summary)
+
+
+class AlibabaUnderLoad(ProgramTest):
+    TRACE = ("--cluster", ALIBABA / "openb_node_list_gpu_node.csv", "--trace", ALIBABA / "openb_pod_list_default.csv")
+
+    def test_compare_separates_default_from_most_allocated(self):
+        packed = self.json("compare", *self.TRACE, "--fill", "1.3", "--config", "default",
+                           "--config", "most-allocated")["variants"][1]
+        self.assertEqual(packed["differences"]["gpu_allocation_final"]["finding"], "worse")
+
+    def test_the_real_scheduler_places_a_pod_with_a_tuned_file(self):
+        header, *nodes = (ALIBABA / "openb_node_list_all_node.csv").read_text().splitlines(keepends=True)
+        answer = self.json("tune", "--cluster", self.write("tenth.csv", header + "".join(nodes[::10])),
+                           *self.TRACE[2:], "--load", "10", "--minimize", "wait_mean_s", "--budget", "40",
+                           "--out-config", "tuned.yaml")
+        self.assertTrue(answer["beats_baseline"] and answer["held_out"]["from_s"])
+
+        sys.path.append(str(SHARED / "conformance"))
+        from controlplane import ControlPlane
+        with ControlPlane() as plane:
+            scheduler = plane.spawn("kube-scheduler", f"--config={self.folder}/tuned.yaml", "--secure-port=0",
+                                    f"--kubeconfig={plane.kubeconfig}", "--leader-elect=false")
+            plane.create({"apiVersion": "v1", "kind": "Node", "metadata": {"name": "n"},
+                          "status": {"allocatable": {"cpu": "1", "memory": "1Gi", "pods": "1"}}})
+            plane.create({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "p"},
+                          "spec": {"containers": [{"name": "c", "image": "i"}]}})
+            for _ in range(600):
+                node = plane.call("GET", "/api/v1/namespaces/default/pods/p")["spec"].get("nodeName")
+                if node or scheduler.poll() is not None:
+                    break
+                time.sleep(0.1)
+            self.assertEqual(node, "n")

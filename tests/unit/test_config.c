@@ -186,15 +186,15 @@ static void policy_maps_to_todays_plugins(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(invalid_configurations_are_refused),
-        cmocka_unit_test(misspelt_plugin_gets_a_suggestion),
-        cmocka_unit_test(weight_override_changes_nothing_else),
-        cmocka_unit_test(argument_override_builds_on_the_defaults),
-        cmocka_unit_test(old_plugin_names_become_strategies),
-        cmocka_unit_test(configuration_is_found_in_a_config_map),
-        cmocka_unit_test(pods_without_a_scheduler_go_to_the_first_or_the_chosen_profile),
-        cmocka_unit_test(skip_unknown_drops_and_restores),
-        cmocka_unit_test(policy_maps_to_todays_plugins),
+        TRIAL_TEST(invalid_configurations_are_refused),
+        TRIAL_TEST(misspelt_plugin_gets_a_suggestion),
+        TRIAL_TEST(weight_override_changes_nothing_else),
+        TRIAL_TEST(argument_override_builds_on_the_defaults),
+        TRIAL_TEST(old_plugin_names_become_strategies),
+        TRIAL_TEST(configuration_is_found_in_a_config_map),
+        TRIAL_TEST(pods_without_a_scheduler_go_to_the_first_or_the_chosen_profile),
+        TRIAL_TEST(skip_unknown_drops_and_restores),
+        TRIAL_TEST(policy_maps_to_todays_plugins),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

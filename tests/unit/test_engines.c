@@ -77,11 +77,21 @@ static void engines_and_kernels_agree_with_every_plugin(void **state)
     compare_many(TRIAL, EVERY_PLUGIN);
 }
 
+static void loop_of_preemptions_ends_with_a_warning_on_both_engines(void **state)
+{
+    static const uint32_t looping_seeds[] = {577, 582, 998};
+    for (size_t i = 0; i < COUNT_OF(looping_seeds); i++) {
+        compare_engines(TRIAL, looping_seeds[i], EVERY_PLUGIN, &(struct totals){0});
+        assert_true(trial_warned(TRIAL, "preemption goes round in a loop"));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(engines_and_kernels_agree_on_resources),
-        cmocka_unit_test(engines_and_kernels_agree_with_every_plugin),
+        TRIAL_TEST(engines_and_kernels_agree_on_resources),
+        TRIAL_TEST(engines_and_kernels_agree_with_every_plugin),
+        TRIAL_TEST(loop_of_preemptions_ends_with_a_warning_on_both_engines),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

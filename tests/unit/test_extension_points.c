@@ -126,10 +126,10 @@ static void pod_rejected_after_it_was_assumed_serves_its_backoff(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(pod_waits_at_permit_and_holds_its_room),
-        cmocka_unit_test(permit_times_out_and_frees_the_room),
-        cmocka_unit_test(pod_at_permit_is_turned_away_and_not_deleted_by_a_preemptor),
-        cmocka_unit_test(pod_rejected_after_it_was_assumed_serves_its_backoff),
+        TRIAL_TEST(pod_waits_at_permit_and_holds_its_room),
+        TRIAL_TEST(permit_times_out_and_frees_the_room),
+        TRIAL_TEST(pod_at_permit_is_turned_away_and_not_deleted_by_a_preemptor),
+        TRIAL_TEST(pod_rejected_after_it_was_assumed_serves_its_backoff),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

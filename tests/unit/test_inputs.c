@@ -145,15 +145,15 @@ static void alibaba_lists_are_read_as_published(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(quantities_are_exact_and_round_up),
-        cmocka_unit_test(durations_take_units_and_clock_form),
-        cmocka_unit_test(trace_reads_the_same_however_it_was_saved),
-        cmocka_unit_test(large_unsorted_trace_is_sorted_on_disk),
-        cmocka_unit_test(bad_traces_are_refused_with_their_line),
-        cmocka_unit_test(bad_clusters_and_scenarios_are_refused),
-        cmocka_unit_test(cells_override_the_template),
-        cmocka_unit_test(pools_take_turns_over_zones_and_can_copy_a_node),
-        cmocka_unit_test(alibaba_lists_are_read_as_published),
+        TRIAL_TEST(quantities_are_exact_and_round_up),
+        TRIAL_TEST(durations_take_units_and_clock_form),
+        TRIAL_TEST(trace_reads_the_same_however_it_was_saved),
+        TRIAL_TEST(large_unsorted_trace_is_sorted_on_disk),
+        TRIAL_TEST(bad_traces_are_refused_with_their_line),
+        TRIAL_TEST(bad_clusters_and_scenarios_are_refused),
+        TRIAL_TEST(cells_override_the_template),
+        TRIAL_TEST(pools_take_turns_over_zones_and_can_copy_a_node),
+        TRIAL_TEST(alibaba_lists_are_read_as_published),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

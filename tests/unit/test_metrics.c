@@ -125,17 +125,17 @@ static void percentiles_are_within_one_percent(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(allocation_is_weighted_by_time_over_the_window),
-        cmocka_unit_test(window_is_the_whole_run_if_all_pods_come_at_once),
-        cmocka_unit_test(failed_node_costs_money_but_offers_nothing),
-        cmocka_unit_test(cost_without_a_price_is_unknown),
-        cmocka_unit_test(empty_window_reports_the_settled_state),
-        cmocka_unit_test(starved_pod_waits_until_the_later_of_window_and_last_placement),
-        cmocka_unit_test(wait_adds_up_over_lives_and_lost_work_is_counted),
-        cmocka_unit_test(resource_is_stranded_when_another_has_run_out),
-        cmocka_unit_test(packing_risks_are_measured),
-        cmocka_unit_test(daemon_pods_do_not_make_a_node_used),
-        cmocka_unit_test(percentiles_are_within_one_percent),
+        TRIAL_TEST(allocation_is_weighted_by_time_over_the_window),
+        TRIAL_TEST(window_is_the_whole_run_if_all_pods_come_at_once),
+        TRIAL_TEST(failed_node_costs_money_but_offers_nothing),
+        TRIAL_TEST(cost_without_a_price_is_unknown),
+        TRIAL_TEST(empty_window_reports_the_settled_state),
+        TRIAL_TEST(starved_pod_waits_until_the_later_of_window_and_last_placement),
+        TRIAL_TEST(wait_adds_up_over_lives_and_lost_work_is_counted),
+        TRIAL_TEST(resource_is_stranded_when_another_has_run_out),
+        TRIAL_TEST(packing_risks_are_measured),
+        TRIAL_TEST(daemon_pods_do_not_make_a_node_used),
+        TRIAL_TEST(percentiles_are_within_one_percent),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -73,9 +73,9 @@ static void queue_length_and_waits_obey_littles_law(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(mean_wait_follows_erlang_c),
-        cmocka_unit_test(first_in_first_out_has_the_exponential_tail),
-        cmocka_unit_test(queue_length_and_waits_obey_littles_law),
+        TRIAL_TEST(mean_wait_follows_erlang_c),
+        TRIAL_TEST(first_in_first_out_has_the_exponential_tail),
+        TRIAL_TEST(queue_length_and_waits_obey_littles_law),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
