@@ -87,7 +87,8 @@ static void read_backoff(const struct doc *doc, struct scheduler_config *config,
                  "podMaxBackoffSeconds must be at least podInitialBackoffSeconds");
 }
 
-static void override_profiles(struct config_edit *edit, struct doc *config, const struct config_request *request, size_t chosen)
+static void override_profiles(struct config_edit *edit, struct doc *config, const struct config_request *request,
+                              size_t chosen)
 {
     size_t index = 0;
     EACH_EDITABLE (profile, config_doc_profiles(edit->arena, config))

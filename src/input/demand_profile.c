@@ -19,7 +19,8 @@ struct profiler {
 
 struct amounts amounts_of_node(const struct node_spec *node)
 {
-    return (struct amounts){{(double)node_spec_allocatable(node, RESOURCE_CPU) / MILLI, (double)node_spec_allocatable(node, RESOURCE_MEMORY),
+    return (struct amounts){{(double)node_spec_allocatable(node, RESOURCE_CPU) / MILLI,
+                             (double)node_spec_allocatable(node, RESOURCE_MEMORY),
                              (double)node_spec_allocatable(node, RESOURCE_GPU) / MILLI}};
 }
 
@@ -46,9 +47,11 @@ static void keep_largest(struct profiler *profiler)
     profiler->kept = LARGEST_KEPT;
 }
 
-static struct amounts add_pod(struct profiler *profiler, struct demand demand, double factor, int64_t from_us, int64_t to_us)
+static struct amounts add_pod(struct profiler *profiler, struct demand demand, double factor, int64_t from_us,
+                              int64_t to_us)
 {
-    struct amounts asked = {{(double)demand.cpu.amount / MILLI, (double)demand.memory.amount, (double)demand.gpu_milli / MILLI}};
+    struct amounts asked = {
+        {(double)demand.cpu.amount / MILLI, (double)demand.memory.amount, (double)demand.gpu_milli / MILLI}};
     double from = MIN((double)from_us / profiler->window_us, 1), to = MIN((double)to_us / profiler->window_us, 1);
     if (profiler->kept == 2 * LARGEST_KEPT)
         keep_largest(profiler);
@@ -99,7 +102,8 @@ struct demand_profile demand_profile_of(const struct scenario *scenario, bool sc
             add_node(profiler, event->node);
         if (event->kind != TRACE_POD)
             continue;
-        struct amounts asked = add_pod(profiler, trace_event_demand(event), scaled ? load_factor(&scenario->load, event->spec->namespace) : 1,
+        struct amounts asked = add_pod(profiler, trace_event_demand(event),
+                                       scaled ? load_factor(&scenario->load, event->spec->namespace) : 1,
                                        event->time_us, time_after(event->time_us, event->duration_us));
         for (size_t resource = 0; resource < RESOURCES; resource++)
             profiler->profile.sum.of[resource] += asked.of[resource];
@@ -113,7 +117,8 @@ void arrival_times(const struct workload *workload, const size_t *ranks, size_t 
 {
     struct trace_cursor *cursor = trace_open(workload->trace);
     size_t rank = 0, found = 0;
-    for (const struct trace_event *event; found < count && (event = trace_next(cursor)); rank += event->kind == TRACE_POD)
+    for (const struct trace_event *event; found < count && (event = trace_next(cursor));
+         rank += event->kind == TRACE_POD)
         while (found < count && event->kind == TRACE_POD && ranks[found] == rank)
             times_us[found++] = event->time_us;
     trace_close(cursor);

@@ -11,7 +11,7 @@ struct amounts {
 extern const char *const amount_names[3];
 
 struct demand_profile {
-    struct amounts capacity; /* Of the nodes that are there at time zero. */
+    struct amounts capacity;   /* Of the nodes that are there at time zero. */
     struct amounts mean, peak; /* The peak is of the means over 1,000 equal parts of the window. */
     struct amounts sum;        /* Of all the trace's requests, whatever their length. */
     int binding;               /* The resource of which the mean is the greatest share. */

@@ -8,10 +8,10 @@
 #include "input/pools.h"
 #include "input/scenario_checks.h"
 #include "input/settings.h"
+#include "input/shaping.h"
 #include "input/traces/formats.h"
 #include "text/doc_reader.h"
 #include "text/json_writer.h"
-#include "input/shaping.h"
 
 struct loaded_cluster {
     struct objects objects;
@@ -250,8 +250,8 @@ const struct scenario *loader_load(struct loader *loader, const struct doc *sett
     if (failed(err))
         return NULL;
     scenario_check(&in, scenario, workload);
-if (!failed(err))
-shaping_read(&in, settings, scenario);
+    if (!failed(err))
+        shaping_read(&in, settings, scenario);
     record_settings(&in, settings, scenario);
     return failed(err) ? NULL : scenario;
 }

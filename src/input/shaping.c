@@ -23,13 +23,15 @@ static void read_factors(struct reading *in, const struct doc *setting, struct l
     }
     VEC(struct namespace_load) factors = {0};
     DOC_EACH (entry, field_strict_map(setting, NULL, in->err)) {
-        struct namespace_load own = {catalog_intern(in->catalog, entry->key), field_number(entry, 1, 0, LOAD_LIMIT, in->err)};
+        struct namespace_load own = {catalog_intern(in->catalog, entry->key),
+                                     field_number(entry, 1, 0, LOAD_LIMIT, in->err)};
         if (strcmp(entry->key, "*") == 0)
             load->factor = own.factor;
         else if (has_pods_in(in->catalog, own.namespace))
             vec_push(&factors, own);
         else
-            error_at(in->err, entry->where, "name a namespace of the workload, or '*' for all others", "no pod is in the namespace '%s'", entry->key);
+            error_at(in->err, entry->where, "name a namespace of the workload, or '*' for all others",
+                     "no pod is in the namespace '%s'", entry->key);
     }
     arena_keep(&in->catalog->arena, &load->by_namespace, &factors);
 }
@@ -40,18 +42,23 @@ static void describe_load(struct reading *in, const struct scenario *scenario)
     int resource = after.binding;
     double percent = 100 / after.capacity.of[resource];
     if (after.capacity.of[resource] > 0)
-        notices_add(in->notices, "the load takes %s demand from a mean of %.4g%% of the cluster to %.4g%%, and from a peak of %.4g%% to %.4g%%",
+        notices_add(in->notices,
+                    "the load takes %s demand from a mean of %.4g%% of the cluster to %.4g%%, and from a peak of "
+                    "%.4g%% to %.4g%%",
                     amount_names[resource], percent * before.mean.of[resource], percent * after.mean.of[resource],
                     percent * before.peak.of[resource], percent * after.peak.of[resource]);
     if (after.pods_holding_half && after.pods_holding_half * 50 <= scenario->workload->pod_count)
-        notices_add(in->notices, "%zu of the trace's %zu pods hold over half of its %s demand, so more load mostly means more copies of those",
+        notices_add(in->notices,
+                    "%zu of the trace's %zu pods hold over half of its %s demand, so more load mostly means more "
+                    "copies of those",
                     after.pods_holding_half, scenario->workload->pod_count, amount_names[resource]);
 }
 
 static void read_load(struct reading *in, const struct doc *workload, struct scenario *scenario)
 {
     scenario->load.factor = 1;
-    scenario->load.jitter_us = field_duration_us(doc_get(workload, "jitter"), MIN(scenario->workload->last_event_us / 100, HOUR_US), in->err);
+    scenario->load.jitter_us =
+        field_duration_us(doc_get(workload, "jitter"), MIN(scenario->workload->last_event_us / 100, HOUR_US), in->err);
     if (doc_get(workload, "load"))
         read_factors(in, doc_get(workload, "load"), &scenario->load);
     if (load_is_scaled(&scenario->load) && !failed(in->err))
@@ -64,14 +71,22 @@ static void read_fill(struct reading *in, const struct doc *settings, struct sce
     double ratio = field_number(setting, 0, 0.001, FILL_LIMIT, in->err);
     for (const char *const *key = NAMES("workload.load", "until", "warmup", "slices"); *key; key++)
         if (doc_at(settings, *key))
-            error_at(in->err, doc_at(settings, *key)->where, "a packing experiment has no clock and sets its own load; leave one of the two out", "fill cannot be combined with %s", *key);
+            error_at(in->err, doc_at(settings, *key)->where,
+                     "a packing experiment has no clock and sets its own load; leave one of the two out",
+                     "fill cannot be combined with %s", *key);
     struct demand_profile profile = demand_profile_of(scenario, false);
     size_t resource = profile.capacity.of[2] > 0 ? 2 : 0;
     if (profile.capacity.of[resource] == 0 || profile.sum.of[resource] == 0)
-        error_at(in->err, setting->where, "fill needs nodes from time zero, and a trace whose pods ask for their GPUs or, if they have none, their CPU",
-                 profile.capacity.of[resource] == 0 ? "the cluster has no %s to fill" : "no pod of the trace asks for any %s", amount_names[resource]);
-    else if (ratio * profile.capacity.of[resource] / profile.sum.of[resource] * (double)scenario->workload->pod_count > FILLED_POD_LIMIT)
-        error_at(in->err, setting->where, "use fewer nodes", "the pods needed for this fill are past the limit of %d", FILLED_POD_LIMIT);
+        error_at(in->err, setting->where,
+                 "fill needs nodes from time zero, and a trace whose pods ask for their GPUs or, if they have none, "
+                 "their CPU",
+                 profile.capacity.of[resource] == 0 ? "the cluster has no %s to fill"
+                                                    : "no pod of the trace asks for any %s",
+                 amount_names[resource]);
+    else if (ratio * profile.capacity.of[resource] / profile.sum.of[resource] * (double)scenario->workload->pod_count >
+             FILLED_POD_LIMIT)
+        error_at(in->err, setting->where, "use fewer nodes", "the pods needed for this fill are past the limit of %d",
+                 FILLED_POD_LIMIT);
     scenario->fill = (struct fill){ratio, profile.capacity.of[resource] * MILLI, resource == 2};
 }
 
@@ -100,7 +115,8 @@ void shaping_read(struct reading *in, const struct doc *settings, struct scenari
     int64_t end_us = scenario_window_end_us(scenario);
     scenario->warmup_us = field_duration_us(warmup, 0, in->err);
     if (scenario->warmup_us && (scenario->warmup_us >= end_us || end_us == TIME_NEVER))
-        error_at(in->err, warmup->where, "shorten it, or lengthen the window with --until", "the warm-up covers the whole window, which ends at %s",
+        error_at(in->err, warmup->where, "shorten it, or lengthen the window with --until",
+                 "the warm-up covers the whole window, which ends at %s",
                  duration_format(end_us == TIME_NEVER ? 0 : to_seconds(end_us)).text);
     if (doc_get(settings, "slices") && !failed(in->err))
         read_slices(in, doc_get(settings, "slices"), scenario);

@@ -46,7 +46,7 @@ static int compare_places(struct place a, struct place b)
 
 int trace_event_compare(const struct trace_event *a, const struct trace_event *b)
 {
-return compare_places(place_of(a), place_of(b));
+    return compare_places(place_of(a), place_of(b));
 }
 
 static size_t decode(const char *record, struct trace_event *event)

@@ -1,8 +1,8 @@
 /* A trace, and what one survey of it found. */
 #pragma once
 
-#include "model/trace.h"
 #include "base/hash.h"
+#include "model/trace.h"
 
 enum { SHAPE_SAMPLE_SIZE = 64 };
 
@@ -16,8 +16,9 @@ struct workload {
     size_t event_count, pod_count;
     int64_t last_event_us;
     bool deletes_pods;
-    struct map awaited;       /* The pod_identity of each pod that some `after` names. */
-struct map jobs; /* From the hash of a pod's name to that of another pod in its job, and so on to one that stands for all. */
+    struct map awaited; /* The pod_identity of each pod that some `after` names. */
+    struct map jobs;    /* From the hash of a pod's name to that of another pod in its job, and so on to one that stands
+                           for all. */
     VEC(struct shape) shapes; /* A fair sample of the pods. */
 };
 

@@ -24,9 +24,9 @@ struct applicant {
     uint64_t failed_version; /* The cluster's, at its last failure. */
     uint16_t failures, errors;
     uint8_t standing;
-    bool was_assumed; /* Its last failure came after Reserve. */
-    bool watched;     /* Every attempt is made, and reported. */
-bool has_one_attempt; /* In which it may not preempt. */
+    bool was_assumed;     /* Its last failure came after Reserve. */
+    bool watched;         /* Every attempt is made, and reported. */
+    bool has_one_attempt; /* In which it may not preempt. */
     union {
         size_t heap_index;
         struct bucket *bucket;

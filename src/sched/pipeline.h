@@ -29,7 +29,7 @@ struct question {
     const struct pod *pod;
     const struct node *nominated;
     size_t start_index;
-bool skips_post_filter;
+    bool skips_post_filter;
     bool explained; /* Take no shortcuts, and keep what pipeline_explain needs. */
 };
 

@@ -287,8 +287,10 @@ static bool attempt(struct scheduler *scheduler, struct applicant *applicant, in
     applicant->was_assumed = false;
     if (fail_from_memo(scheduler, applicant, now_us))
         return false;
-    struct question question = {
-        .pod = &applicant->pod, .nominated = applicant->nominated, .start_index = scheduler->start_index, .skips_post_filter = applicant->has_one_attempt};
+    struct question question = {.pod = &applicant->pod,
+                                .nominated = applicant->nominated,
+                                .start_index = scheduler->start_index,
+                                .skips_post_filter = applicant->has_one_attempt};
     const struct decision *decision = pipeline_decide(applicant->pipeline, &question);
     if (decision->walked)
         advance_start(scheduler, decision->examined);
@@ -298,10 +300,10 @@ static bool attempt(struct scheduler *scheduler, struct applicant *applicant, in
     if (!applicant->wait_reason)
         applicant->wait_reason = new_reason = pipeline_wait_reason(applicant->pipeline);
     if (applicant->has_one_attempt) {
-applicant->standing = STANDING_HELD;
-return false;
-}
-if (decision->kind == DECISION_PREEMPT) {
+        applicant->standing = STANDING_HELD;
+        return false;
+    }
+    if (decision->kind == DECISION_PREEMPT) {
         preempt(scheduler, applicant, decision, now_us, proposal);
         return true;
     }

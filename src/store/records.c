@@ -8,30 +8,39 @@
 int64_t record_experiment(struct store *store, const struct experiment_record *experiment)
 {
     const char *fingerprint = FORMAT("%016" PRIx64, experiment->fingerprint);
-    int64_t unfinished = store_run(store, "SELECT max(id) FROM experiments AS e WHERE command = ? AND fingerprint = ? AND planned_runs > "
-        "(SELECT count(*) FROM runs WHERE experiment_id = e.id AND status = 'complete')", "ss", experiment->command, fingerprint);
+    int64_t unfinished =
+        store_run(store,
+                  "SELECT max(id) FROM experiments AS e WHERE command = ? AND fingerprint = ? AND planned_runs > "
+                  "(SELECT count(*) FROM runs WHERE experiment_id = e.id AND status = 'complete')",
+                  "ss", experiment->command, fingerprint);
     if (unfinished)
         return unfinished;
-    return store_run(store, "INSERT INTO experiments VALUES (NULL, ?, ?, ?, ?, strftime('%Y-%m-%dT%H:%M:%SZ'), NULL) RETURNING id",
+    return store_run(
+        store, "INSERT INTO experiments VALUES (NULL, ?, ?, ?, ?, strftime('%Y-%m-%dT%H:%M:%SZ'), NULL) RETURNING id",
         "sssi", experiment->command, experiment->command_line, fingerprint, (int64_t)experiment->planned_runs);
 }
 
 void record_conclusion(struct store *store, int64_t experiment_id, const char *answer)
 {
-    store_run(store, "UPDATE experiments SET answer = ?2, planned_runs = (SELECT count(*) FROM runs WHERE experiment_id = ?1 AND status = 'complete') WHERE id = ?1", "is", experiment_id, answer);
+    store_run(store,
+              "UPDATE experiments SET answer = ?2, planned_runs = (SELECT count(*) FROM runs WHERE experiment_id = ?1 "
+              "AND status = 'complete') WHERE id = ?1",
+              "is", experiment_id, answer);
 }
 
 int64_t record_finished_run(struct store *store, int64_t experiment_id, const char *variant, uint64_t seed)
 {
-    return store_run(store, "SELECT id FROM runs WHERE experiment_id = ? AND variant = ? AND seed = ? AND status = 'complete'", "isi", experiment_id, variant, (int64_t)seed);
+    return store_run(store,
+                     "SELECT id FROM runs WHERE experiment_id = ? AND variant = ? AND seed = ? AND status = 'complete'",
+                     "isi", experiment_id, variant, (int64_t)seed);
 }
 
 void record_variant(struct store *store, int64_t experiment_id, const char *name, const char *swept)
 {
-    store_run(
-        store,
-        "INSERT OR IGNORE INTO variants SELECT ?1, coalesce(max(position) + 1, 0), ?2, ?3 FROM variants WHERE experiment_id = ?1",
-        "iss", experiment_id, name, swept);
+    store_run(store,
+              "INSERT OR IGNORE INTO variants SELECT ?1, coalesce(max(position) + 1, 0), ?2, ?3 FROM variants WHERE "
+              "experiment_id = ?1",
+              "iss", experiment_id, name, swept);
 }
 
 static char *inputs_json(const struct scenario *scenario)

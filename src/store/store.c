@@ -194,8 +194,8 @@ bool store_failed(struct store *store)
 
 void store_share_failure(struct store *store, const struct store *other)
 {
-if (!failed(&store->err))
-store->err = other->err;
+    if (!failed(&store->err))
+        store->err = other->err;
 }
 
 const char *row_text(sqlite3_stmt *row, int column)

@@ -8,7 +8,8 @@
 /* A scorer that gives every node the same would only waste the budget. */
 static bool can_matter(const struct scenario *scenario, const struct plugin *plugin)
 {
-    bool prefers_nodes = false, relates = false, spreads = scenario->objects->groups.count, has_images = false, has_soft_taints = false;
+    bool prefers_nodes = false, relates = false, spreads = scenario->objects->groups.count, has_images = false,
+         has_soft_taints = false;
     FOR_EACH (item, scenario->catalog->specs) {
         const struct pod_spec *spec = *item;
         prefers_nodes |= spec->node_affinity.preferred.count > 0;
@@ -71,14 +72,16 @@ static const char *present_value(struct arena *arena, const struct scenario *sce
     const struct profile *profile = scenario->config->default_profile;
     for (size_t slot = 0; slot < profile->plugin_count; slot++)
         if (strcmp(key, FORMAT("weights.%s", profile->plugins[slot].plugin->name)) == 0)
-            return arena_format(arena, "%d", profile_enables(profile, POINT_SCORE, slot) ? profile->plugins[slot].weight : 0);
+            return arena_format(arena, "%d",
+                                profile_enables(profile, POINT_SCORE, slot) ? profile->plugins[slot].weight : 0);
     const struct doc *strategy = present_strategy(scenario), *resources = doc_get(strategy, "resources");
     if (strcmp(key, STRATEGY_KEY "type") == 0)
         return strategy ? doc_text_at(strategy, "type") : "LeastAllocated";
     DOC_EACH (resource, resources)
         if (strcmp(key, FORMAT(STRATEGY_KEY "resources.%s.weight", doc_text_at(resource, "name"))) == 0)
             return doc_get(resource, "weight") ? doc_text_at(resource, "weight") : "1";
-    bool is_default = g_strv_contains(NAMES(STRATEGY_KEY "resources.cpu.weight", STRATEGY_KEY "resources.memory.weight"), key);
+    bool is_default =
+        g_strv_contains(NAMES(STRATEGY_KEY "resources.cpu.weight", STRATEGY_KEY "resources.memory.weight"), key);
     return is_default && !doc_first(resources) ? "1" : NULL;
 }
 
@@ -87,7 +90,8 @@ knob_array knobs_for(struct arena *arena, const struct scenario *scenario, const
     knob_array knobs = {0};
     DOC_EACH (range, doc_first(ranges) ? ranges : default_ranges(arena, scenario)) {
         const char *present = present_value(arena, scenario, range->key);
-        struct knob knob = {range->key, .present = SIZE_MAX, .is_strategy = strcmp(range->key, STRATEGY_KEY "type") == 0};
+        struct knob knob = {range->key, .present = SIZE_MAX,
+                            .is_strategy = strcmp(range->key, STRATEGY_KEY "type") == 0};
         DOC_EACH (value, range) {
             knob.present = present && g_strcmp0(value->text, present) == 0 ? knob.values.count : knob.present;
             vec_push(&knob.values, value);

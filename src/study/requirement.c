@@ -26,7 +26,8 @@ static double read_bound(char *text, enum metric metric, struct where where, str
         text[strlen(text) - 1] = '\0';
     if (number_parse_real(text, &bound)) {
         if (unit == UNIT_SHARE && !in_percent && bound > 10)
-            error_at(err, where, FORMAT("write %s%% or %g", text, bound / 100), "%s is a share, of which 1 is the whole", metric_infos[metric].name);
+            error_at(err, where, FORMAT("write %s%% or %g", text, bound / 100),
+                     "%s is a share, of which 1 is the whole", metric_infos[metric].name);
         return in_percent ? bound / 100 : bound;
     }
     if (unit != UNIT_SECONDS)
@@ -40,7 +41,8 @@ static struct limit read_limit(const struct doc *doc, struct error *err)
     g_auto(GStrv) parts = g_regex_split_simple("\\s*([<>]=?)\\s*", doc->text, G_REGEX_RAW, 0);
     struct limit limit = {doc->text};
     if (g_strv_length(parts) != 3) {
-        error_at(err, doc->where, "write it in quotes, like 'wait_p99_s<=30' or 'cpu_allocation>=60%'", "bad requirement '%s'", doc->text);
+        error_at(err, doc->where, "write it in quotes, like 'wait_p99_s<=30' or 'cpu_allocation>=60%'",
+                 "bad requirement '%s'", doc->text);
         return limit;
     }
     limit.metric = metric_read(g_strstrip(parts[0]), doc->where, err);

@@ -15,7 +15,15 @@ struct interval interval_of(const double *values, size_t count, double confidenc
 /* As three keys of the open map. */
 void interval_put(struct json *json, struct interval interval);
 
-enum finding { FINDING_UNTESTED, FINDING_SAME, FINDING_UNCLEAR, FINDING_BETTER, FINDING_WORSE, FINDING_HIGHER, FINDING_LOWER };
+enum finding {
+    FINDING_UNTESTED,
+    FINDING_SAME,
+    FINDING_UNCLEAR,
+    FINDING_BETTER,
+    FINDING_WORSE,
+    FINDING_HIGHER,
+    FINDING_LOWER
+};
 extern const char *const finding_names[];
 
 /* What the values that make up an interval differ in. */
@@ -27,9 +35,11 @@ struct difference {
     enum finding finding;         /* From the second. */
 };
 
-struct interval variant_interval(const struct stored_variant *variant, enum metric metric, enum replication replication);
+struct interval variant_interval(const struct stored_variant *variant, enum metric metric,
+                                 enum replication replication);
 /* From the experiment's baseline, paired over the seeds that both have. */
-struct difference variant_difference(const struct experiment *experiment, const struct stored_variant *variant, enum metric metric, enum replication replication);
+struct difference variant_difference(const struct experiment *experiment, const struct stored_variant *variant,
+                                     enum metric metric, enum replication replication);
 
 /* The number of slices, if all variants have the same. */
 size_t experiment_slices(const struct experiment *experiment);

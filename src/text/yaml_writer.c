@@ -19,7 +19,8 @@ static bool needs_quotes(const char *text)
 static int add_scalar(yaml_document_t *document, const char *text, bool is_string)
 {
     return yaml_document_add_scalar(document, NULL, (const yaml_char_t *)text, -1,
-                                    is_string && needs_quotes(text) ? YAML_DOUBLE_QUOTED_SCALAR_STYLE : YAML_ANY_SCALAR_STYLE);
+                                    is_string && needs_quotes(text) ? YAML_DOUBLE_QUOTED_SCALAR_STYLE
+                                                                    : YAML_ANY_SCALAR_STYLE);
 }
 
 static int add(yaml_document_t *document, const struct doc *doc)
@@ -30,8 +31,9 @@ static int add(yaml_document_t *document, const struct doc *doc)
                                      : yaml_document_add_mapping(document, NULL, YAML_BLOCK_MAPPING_STYLE);
     DOC_EACH (child, doc) {
         int value = add(document, child);
-        CHECK(doc->kind == DOC_LIST ? yaml_document_append_sequence_item(document, node, value)
-                                    : yaml_document_append_mapping_pair(document, node, add_scalar(document, child->key, true), value));
+        CHECK(doc->kind == DOC_LIST
+                  ? yaml_document_append_sequence_item(document, node, value)
+                  : yaml_document_append_mapping_pair(document, node, add_scalar(document, child->key, true), value));
     }
     return node;
 }

@@ -102,7 +102,11 @@ static void close_feed(struct feed *feed)
 
 struct feed *feed_open_load(const struct scenario *scenario, uint64_t seed)
 {
-    struct load_feed load = {{next, close_feed}, scenario, seed, .cursor = trace_open(scenario->workload->trace), .copies = g_sequence_new(NULL)};
+    struct load_feed load = {{next, close_feed},
+                             scenario,
+                             seed,
+                             .cursor = trace_open(scenario->workload->trace),
+                             .copies = g_sequence_new(NULL)};
     load.upcoming = trace_next(load.cursor);
     return g_memdup2(&load, sizeof load);
 }

@@ -37,8 +37,9 @@ static void free_name(struct life *life)
 
 static void begin_life(struct world *world, struct life *life)
 {
-    life->applicant =
-        (struct applicant){.pod = life->applicant.pod, .watched = watch_covers(&world->watch, life_pod(life)), .has_one_attempt = world->scenario->fill.ratio > 0};
+    life->applicant = (struct applicant){.pod = life->applicant.pod,
+                                         .watched = watch_covers(&world->watch, life_pod(life)),
+                                         .has_one_attempt = world->scenario->fill.ratio > 0};
     struct pod *pod = &life->applicant.pod;
     if (!pod->life++)
         life->first_arrived_us = world->now_us;

@@ -56,7 +56,8 @@ static void release_waiters(struct world *world, const struct life *finished)
     const char *name = life_pod(finished)->name, *mark = strrchr(name, COPY_MARK);
     g_autofree char *original = mark ? g_strndup(name, (size_t)(mark - name)) : NULL;
     const struct map *awaited = &world->scenario->workload->awaited;
-    if (!map_get(awaited, identity) && !(original && map_get(awaited, pod_identity(life_pod(finished)->spec, original))))
+    if (!map_get(awaited, identity) &&
+        !(original && map_get(awaited, pod_identity(life_pod(finished)->spec, original))))
         return;
     struct milestone *milestone = milestone_for(world, identity);
     for (const struct waiter *waiter = milestone->first; waiter; waiter = waiter->next)

@@ -54,8 +54,8 @@ struct scenario {
     const struct objects *objects;
     VEC(const struct node_spec *) nodes; /* At time zero, by name. */
     const struct workload *workload;
-struct load load;
-struct fill fill;
+    struct load load;
+    struct fill fill;
     const struct scheduler_config *config;
     struct engine_options engine;
     int64_t until_us; /* TIME_NEVER lets the run drain. */
@@ -75,8 +75,8 @@ struct fill fill;
 static inline int64_t scenario_window_end_us(const struct scenario *scenario)
 {
     if (scenario->fill.ratio > 0)
-return fill_time_us(scenario->fill.ratio);
-if (scenario->until_us != TIME_NEVER)
+        return fill_time_us(scenario->fill.ratio);
+    if (scenario->until_us != TIME_NEVER)
         return scenario->until_us;
     return scenario->workload->last_event_us || !scenario->workload->event_count ? scenario->workload->last_event_us
                                                                                  : TIME_NEVER;

@@ -1,8 +1,8 @@
 /* The inside of a world, for the files that make it up. */
 #pragma once
 
-#include "world/world.h"
 #include "world/feed.h"
+#include "world/world.h"
 
 typedef VEC(struct life *) life_array;
 

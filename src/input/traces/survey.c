@@ -93,9 +93,9 @@ static void add_pod(struct survey *survey, const struct trace_event *event, stru
             error_at(survey->in->err, where, "name the pods that must finish first", "the pod %s comes after itself",
                      *name);
         map_put(&workload->awaited, refer_to_pod(survey, event->spec->namespace, *name, where), workload);
-uint64_t own = workload_job_of(workload, event->name), other = workload_job_of(workload, *name);
-if (own != other)
-map_put(&workload->jobs, own, GSIZE_TO_POINTER(other));
+        uint64_t own = workload_job_of(workload, event->name), other = workload_job_of(workload, *name);
+        if (own != other)
+            map_put(&workload->jobs, own, GSIZE_TO_POINTER(other));
     }
 }
 
@@ -187,7 +187,7 @@ void surveyed_workload_free(struct surveyed_workload *surveyed)
 {
     trace_destroy(surveyed->workload.trace);
     map_free(&surveyed->workload.awaited);
-map_free(&surveyed->workload.jobs);
+    map_free(&surveyed->workload.jobs);
     vec_free(&surveyed->workload.shapes);
     vec_free(&surveyed->node_mentions);
     vec_free(&surveyed->scheduler_names);

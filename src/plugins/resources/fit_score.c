@@ -1,4 +1,5 @@
 #include "plugins/resources/fit_score.h"
+
 #include "base/lanes.h"
 #include "plugins/resources/estimates.h"
 
