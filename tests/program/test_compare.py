@@ -23,7 +23,8 @@ class Compare(ProgramTest):
 
     def test_threads_change_no_row(self):
         for jobs in (1, 5):
-            self.podsim("compare", *PAIR, "--seeds", "3", "--slices", "3", "--keep-pods", "-j", jobs, "-o", f"{jobs}.db")
+            self.podsim("compare", *PAIR, "--seeds", "3", "--slices", "3", "--keep-pods",
+                        "-j", jobs, "-o", f"{jobs}.db")
         self.assertTrue(all(rows for table, rows in self.dump("1.db").items() if table != "warnings"))
         self.assertEqual(self.dump("1.db"), self.dump("5.db"))
 

@@ -13,7 +13,8 @@ class Coverage(ProgramTest):
     def write_queue(self, seed, pods, rate):
         chance = random.Random(seed)
         times = itertools.accumulate(chance.expovariate(rate) for _ in range(pods))
-        self.write("t.csv", "time,cpu,duration\n" + "".join(f"{t:.4f},1,{chance.expovariate(0.01):.4f}\n" for t in times))
+        rows = "".join(f"{time:.4f},1,{chance.expovariate(0.01):.4f}\n" for time in times)
+        self.write("t.csv", "time,cpu,duration\n" + rows)
 
     def assert_about_95_percent_hold(self, intervals):
         held = sum(interval["low"] <= 100 <= interval["high"] for interval in intervals)

@@ -79,7 +79,8 @@ class Plot(ProgramTest):
 
 class Report(ProgramTest):
     def test_the_page_stands_alone_and_has_the_verdict_first(self):
-        self.podsim("compare", DEMO, "--until", "12h", "--config", "default", "--config", "most-allocated", "--load", "1.1")
+        self.podsim("compare", DEMO, "--until", "12h", "--config", "default", "--config", "most-allocated",
+                    "--load", "1.1")
         self.podsim("report", "results/podsim.db", "-o", "r.html")
         page = Page((self.folder / "r.html").read_text())
         self.assertRegex(page.texts[page.texts.index("web-and-batch: 2 variants on 10 seeds", 2) + 1],

@@ -18,7 +18,8 @@ class Run(ProgramTest):
     def test_rows_and_metrics_reach_the_database(self):
         printed = self.json("run", "--trace", self.write("t.csv", TRACE))
         self.assertEqual(printed["metrics"]["wait_mean_s"], 25)
-        self.assertEqual(self.query("SELECT run_id, name, attempt, node, arrived_s, bound_s, ended_s, outcome FROM pods"),
+        rows = self.query("SELECT run_id, name, attempt, node, arrived_s, bound_s, ended_s, outcome FROM pods")
+        self.assertEqual(rows,
                          [(1, "first", 1, "n1", 0, 0, 60, "completed"), (1, "late", 1, "n1", 10, 60, 65, "completed")])
         self.assertEqual(dict(self.query("SELECT name, value FROM metrics")), printed["metrics"])
         self.assertEqual(self.query("SELECT id, variant, seed, status FROM runs"), [(1, "default", 1, "complete")])
@@ -88,7 +89,8 @@ class Help(ProgramTest):
 
     def test_plugins_lists_weights_and_presets(self):
         listing = self.json("plugins")
-        self.assertEqual({plugin["name"]: plugin["default_weight"] for plugin in listing["plugins"]}["TaintToleration"], 3)
+        weights = {plugin["name"]: plugin["default_weight"] for plugin in listing["plugins"]}
+        self.assertEqual(weights["TaintToleration"], 3)
         for preset in listing["presets"]:
             metrics = self.json("run", "--trace", self.write("t.csv", TRACE), "--config", preset)["metrics"]
             self.assertEqual(metrics["pods_completed"], 2, preset)

@@ -60,7 +60,8 @@ class Fill(ProgramTest):
     def test_cpu_counts_where_there_are_no_gpus_and_nothing_preempts(self):
         self.write("t.csv", "time,event,name,cpu,priority\n0,node-join,n,10,\n1,pod,low,1,0\n2,pod,high,1,9\n")
         metrics = self.json("run", "--trace", "t.csv", "--fill", "3")["metrics"]
-        self.assertEqual([metrics[name] for name in ("pods_submitted", "pods_never_placed", "preemptions")], [30, 20, 0])
+        self.assertEqual([metrics[name] for name in ("pods_submitted", "pods_never_placed", "preemptions")],
+                         [30, 20, 0])
 
 
 class Windows(ProgramTest):
@@ -76,8 +77,8 @@ class Windows(ProgramTest):
         self.refused("covers the whole window", "run", "--trace", "t.csv", "--warmup", "100")
 
     def test_slices_hold_equal_arrivals_and_keep_running_pods(self):
-        across = self.json("compare", "--trace", "t.csv", "--slices", "2", "--seeds", "1")["variants"][0]["across_slices"]
-        self.assertEqual(across["metrics"]["wait_mean_s"]["mean"], 1)
+        variant, = self.json("compare", "--trace", "t.csv", "--slices", "2", "--seeds", "1")["variants"]
+        self.assertEqual(variant["across_slices"]["metrics"]["wait_mean_s"]["mean"], 1)
         sliced = {name: [value for value, in self.query("SELECT value FROM slice_metrics WHERE name = ?", name)]
                   for name in ("pods_submitted", "window_s", "cpu_allocation")}
         self.assertEqual(sliced, {"pods_submitted": [3, 3], "window_s": [40, 60], "cpu_allocation": [0.75, 2 / 3]})

@@ -27,7 +27,8 @@ profiles:
 
 class Tune(ProgramTest):
     def test_the_winner_is_tested_on_seeds_and_time_that_the_search_never_saw(self):
-        answer = self.json("tune", *MORNING, "--minimize", "nodes_used_mean", "--budget", "40", "--out-config", "t.yaml")
+        answer = self.json("tune", *MORNING, "--minimize", "nodes_used_mean", "--budget", "40",
+                           "--out-config", "t.yaml")
         self.assertTrue(answer["beats_baseline"])
         self.assertEqual(answer["settings"][STRATEGY], "MostAllocated")
         stages = {command: (seeds, start, end) for command, seeds, start, end in self.query(
@@ -51,7 +52,8 @@ class Tune(ProgramTest):
                          OWN_CONFIG.replace("LeastAllocated", "MostAllocated"))
 
     def test_an_unbeaten_baseline_is_said_to_be_so(self):
-        words = ("tune", *MORNING, "--minimize", "nodes_used_mean", "--vary", "weights.ImageLocality=1..3", "--budget", "12")
+        words = ("tune", *MORNING, "--minimize", "nodes_used_mean", "--vary", "weights.ImageLocality=1..3",
+                 "--budget", "12")
         self.assertIn("The baseline was not beaten", self.podsim(*words).stdout)
         answer = self.json(*words)
         self.assertEqual((answer["beats_baseline"], answer["settings"]), (False, {}))

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import time
+import warnings
 
 from support.program import PODSIM, ROOT, SHARED, ProgramTest
 
@@ -58,9 +59,11 @@ class AlibabaUnderLoad(ProgramTest):
 
         sys.path.append(str(SHARED / "conformance"))
         from controlplane import ControlPlane
+        warnings.simplefilter("ignore", ResourceWarning)
         with ControlPlane() as plane:
-            scheduler = plane.spawn("kube-scheduler", f"--config={self.folder}/tuned.yaml", "--secure-port=0",
-                                    f"--kubeconfig={plane.kubeconfig}", "--leader-elect=false")
+            connection = f"clientConnection: {{kubeconfig: {plane.kubeconfig}}}\n"
+            config = self.write("deployed.yaml", (self.folder / "tuned.yaml").read_text() + connection)
+            scheduler = plane.spawn("kube-scheduler", f"--config={config}", "--secure-port=0")
             plane.create({"apiVersion": "v1", "kind": "Node", "metadata": {"name": "n"},
                           "status": {"allocatable": {"cpu": "1", "memory": "1Gi", "pods": "1"}}})
             plane.create({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "p"},

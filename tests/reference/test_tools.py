@@ -39,6 +39,7 @@ class Tools(ProgramTest):
         sweep = (DEMO, "--until", "12h", "--sweep", "weights.NodeResourcesFit=1..20")
         self.podsim("compare", *sweep, "-o", "whole.db")
         scripts = ROOT / "scripts/slurm"
-        self.tool(scripts / "loopback.sh", "env", f"PODSIM={PODSIM}", scripts / "submit.sh", "4", "my $sweep.db", *sweep)
+        self.tool(scripts / "loopback.sh", "env", f"PODSIM={PODSIM}",
+                  scripts / "submit.sh", "4", "my $sweep.db", *sweep)
         self.assertEqual(len(self.dump("whole.db")["runs"]), 200)
         self.assertEqual(self.dump("my $sweep.db"), self.dump("whole.db"))
