@@ -41,7 +41,8 @@ void *vec_grow(void *items, size_t *room, size_t wanted, size_t item_size);
 #define vec_cover(vec, index) \
     ((size_t)(index) >= (vec)->count \
          ? (vec_reserve(vec, (size_t)(index) + 1), (void)((vec)->count = (size_t)(index) + 1)) \
-         : (void)0)
+         : (void)0, \
+     (vec)->items ? (void)0 : __builtin_unreachable())
 
 #define vec_insert(vec, index, ...) \
     (vec_reserve(vec, (vec)->count + 1), \

@@ -1,5 +1,6 @@
 #include "input/loader.h"
 
+#include "base/check.h"
 #include "base/clock.h"
 #include "base/hash.h"
 #include "config/config.h"
@@ -163,6 +164,7 @@ static const struct doc *load_config_doc(struct loader *loader, struct reading *
     const struct preset *preset = preset_named(field_text(setting, "default", in->err));
     if (preset)
         return doc_read_text(preset->yaml, (struct where){preset->name, 1}, &loader->catalog->arena, in->err);
+    CHECK(setting);
     symbol path = setting_path(in, setting);
     struct loaded_config *config = map_get(&loader->parts, hash_address(0, path));
     if (!config) {

@@ -21,7 +21,7 @@ struct doc *settings_read(struct arena *arena, const char *path, struct error *e
         error_at(err, settings->where,
                  "a scenario has keys such as cluster and workload; other files go with --cluster, --trace or --config",
                  "this is not a scenario");
-    if (failed(err))
+    if (!settings || failed(err))
         return NULL;
     settings_check(settings, err);
     if (!doc_get(settings, "name"))

@@ -36,7 +36,8 @@ int64_t quantity_read_milli(const char *text, const char *what, struct where whe
 {
     g_autofree char *trimmed = NULL;
     if (*text && (g_ascii_isspace(*text) || g_ascii_isspace(text[strlen(text) - 1])))
-        text = trimmed = g_strstrip(g_strdup(text));
+        trimmed = g_strstrip(g_strdup(text));
+    text = trimmed ? trimmed : text;
     struct decimal number;
     uint64_t factor = 1;
     const char *suffix = decimal_parse(text, &number);

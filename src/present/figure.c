@@ -75,48 +75,50 @@ static void append_terminal(GString *script, const struct figure *figure)
                                width, height, FIGURE_FONT_PT);
 }
 
-/* Without a name, the figure goes to standard output. */
 static char *whole_script(const struct figure *figure, const char *name)
 {
     GString *script = g_string_new("set encoding utf8\n");
     append_terminal(script, figure);
-    if (name) {
-        /* gnuplot takes a name that starts with '|' for a command, and expands a tilde. */
-        g_autofree char *relative = g_strconcat(g_ascii_isalnum(*name) ? "" : "./", name, NULL);
-        g_autofree char *quoted = escape_gnuplot(relative);
-        g_string_append_printf(script, "\nset output %s", quoted);
-    }
+    /* gnuplot takes a name that starts with '|' for a command, and expands a tilde. */
+    g_autofree char *relative = g_strconcat(g_ascii_isalnum(*name) ? "" : "./", name, NULL);
+    g_autofree char *quoted = escape_gnuplot(relative);
+    g_string_append_printf(script, "\nset output %s", quoted);
     g_string_append_printf(script, "\nX(inches) = inches / %.4f\nY(inches) = 1 - inches / %.4f\n%sunset output\n",
                            figure->width_in, figure->height_in, figure->script->str);
     return g_string_free(script, false);
 }
 
-/* Returns what gnuplot printed, or NULL. */
-static char *run_gnuplot(const char *script, const char *folder, struct error *err)
+/* Returns the path of a new, empty file, which the caller removes and frees. NULL on an error. */
+static char *make_scratch_file(struct error *err)
 {
     g_autoptr(GError) problem = NULL;
-    g_autofree char *path = NULL, *complaint = NULL;
-    char *output = NULL;
-    int file = g_file_open_tmp("podsim-XXXXXX.gp", &path, &problem), status = 0;
+    g_autofree char *path = NULL;
+    int file = g_file_open_tmp("podsim-XXXXXX", &path, &problem);
     if (file < 0) {
         error_system(err, "set TMPDIR to a folder that you can write to", "%s", problem->message);
         return NULL;
     }
     close(file);
-    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    return g_canonicalize_filename(path, NULL);
+}
+
+static void run_gnuplot(const char *script, const char *folder, struct error *err)
+{
+    g_autoptr(GError) problem = NULL;
+    g_autofree char *path = make_scratch_file(err), *complaint = NULL;
+    int status = 0;
+    if (!path)
+        return;
     if (output_write(path, script, err) &&
-        !g_spawn_sync(folder, (char *[]){"gnuplot", "--default-settings", absolute, NULL}, NULL, G_SPAWN_SEARCH_PATH,
-                      NULL, NULL, &output, &complaint, &status, &problem))
+        !g_spawn_sync(folder, (char *[]){"gnuplot", "--default-settings", path, NULL}, NULL, G_SPAWN_SEARCH_PATH, NULL,
+                      NULL, NULL, &complaint, &status, &problem))
         error_system(err, "charts need gnuplot; on Debian, install gnuplot-nox", "cannot run gnuplot: %s",
                      problem->message);
     else if (status)
         error_system(
-            err, "check that the folder can be written to, and that gnuplot is 5.2 or later with its cairo terminals",
+            err, "check that the folder can be written to, and that gnuplot is 5.4 or later with its cairo terminals",
             "gnuplot failed: %s", g_strstrip(complaint));
     g_unlink(path);
-    if (failed(err))
-        g_clear_pointer(&output, g_free);
-    return output;
 }
 
 bool figure_save(const struct figure *figure, const char *path, bool keeps_script, struct error *err)
@@ -128,12 +130,21 @@ bool figure_save(const struct figure *figure, const char *path, bool keeps_scrip
     if (!output_check(path, err) || !output_make_folder(path, err))
         return false;
     if (!keeps_script || output_write(script_path, script, err))
-        g_free(run_gnuplot(script, folder, err));
+        run_gnuplot(script, folder, err);
     return !failed(err);
 }
 
-char *figure_render_svg(const struct figure *figure, struct error *err)
+char *figure_as_address(const struct figure *figure, struct error *err)
 {
-    g_autofree char *script = whole_script(figure, NULL);
-    return run_gnuplot(script, NULL, err);
+    g_autofree char *path = make_scratch_file(err), *image = NULL;
+    gsize length = 0;
+    if (!path)
+        return NULL;
+    if (figure_save(figure, path, false, err) && !g_file_get_contents(path, &image, &length, NULL))
+        error_system(err, NULL, "cannot read gnuplot's image, %s", path);
+    g_unlink(path);
+    g_autofree char *encoded = g_base64_encode((const guchar *)image, length);
+    return failed(err) ? NULL
+                       : g_strconcat("data:image/", figure->format == FIGURE_SVG ? "svg+xml" : "png", ";base64,",
+                                     encoded, NULL);
 }

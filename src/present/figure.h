@@ -28,7 +28,7 @@ const char *figure_text(struct figure *figure, const char *text);
 /* Writes the figure, and with `keeps_script` the script too, as the same name with .gp added. */
 bool figure_save(const struct figure *figure, const char *path, bool keeps_script, struct error *err);
 
-/* The caller frees the image. NULL on an error. */
-char *figure_render_svg(const struct figure *figure, struct error *err);
+/* An SVG or PNG figure as a data: address, which the caller frees. NULL on an error. */
+char *figure_as_address(const struct figure *figure, struct error *err);
 
 enum { FIGURE_FONT_PT = 8 };

@@ -82,18 +82,11 @@ void html_blocks(GString *page, const struct article *article)
     }
 }
 
-/* As an image, an SVG keeps its own ids and can run nothing. */
-static void append_image(GString *page, const char *svg)
+void html_figure(GString *page, const char *wide, const char *narrow, const char *caption)
 {
-    g_autofree char *encoded = g_base64_encode((const guchar *)svg, strlen(svg));
-    g_string_append_printf(page, "\"data:image/svg+xml;base64,%s\"", encoded);
-}
-
-void html_figure(GString *page, const char *wide_svg, const char *narrow_svg, const char *caption)
-{
-    append_image(g_string_append(page, "<figure><picture><source media=\"(max-width:600px)\" srcset="), narrow_svg);
-    append_image(g_string_append(page, "><img src="), wide_svg);
-    append_text(g_string_append(page, " alt=\""), caption);
+    append_text(g_string_append(page, "<figure><picture><source media=\"(max-width:600px)\" srcset=\""), narrow);
+    append_text(g_string_append(page, "\"><img src=\""), wide);
+    append_text(g_string_append(page, "\" alt=\""), caption);
     g_string_append(page, "\"></picture>\n");
     html_element(page, "figcaption", caption);
     g_string_append(page, "</figure>\n");

@@ -12,5 +12,5 @@ void html_element(GString *page, const char *tag, const char *text);
 void html_table(GString *page, const struct sheet *sheet);
 void html_blocks(GString *page, const struct article *article);
 
-/* The narrow image is for phones. */
-void html_figure(GString *page, const char *wide_svg, const char *narrow_svg, const char *caption);
+/* Takes the addresses of two images; the narrow one is for phones. */
+void html_figure(GString *page, const char *wide, const char *narrow, const char *caption);

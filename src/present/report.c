@@ -17,10 +17,12 @@ static char *render(const struct chart *chart, const struct chart_request *reque
 {
     struct figure figure;
     struct error unsuitable = {0};
-    figure_init(&figure, FIGURE_SVG, width);
-    char *svg = chart_draw(chart, request, &figure, &unsuitable) ? figure_render_svg(&figure, err) : NULL;
+    /* As SVG, its thousands of boxes would take megabytes. */
+    figure_init(&figure, chart == &chart_occupancy ? FIGURE_PNG : FIGURE_SVG, width);
+    char *address =
+        !failed(err) && chart_draw(chart, request, &figure, &unsuitable) ? figure_as_address(&figure, err) : NULL;
     figure_free(&figure);
-    return svg;
+    return address;
 }
 
 /* A chart that does not suit the experiment is left out. */

@@ -39,7 +39,7 @@ static int width_of(const struct cell *cell)
 
 void sheet_print(const struct sheet *sheet, const char *indent, FILE *out)
 {
-    g_autofree int *widths = g_new0(int, sheet->columns + 1);
+    int *widths = g_new0(int, sheet->columns + 1);
     for (size_t row = 0; row < sheet_rows(sheet); row++)
         for (size_t column = 0; column < sheet->columns; column++)
             widths[column] = MAX(widths[column], width_of(sheet_cell(sheet, row, column)));
@@ -54,6 +54,7 @@ void sheet_print(const struct sheet *sheet, const char *indent, FILE *out)
         if (*g_strchomp(line->str))
             fprintf(out, "%s\n", line->str);
     }
+    g_free(widths);
 }
 
 void sheet_free(struct sheet *sheet)

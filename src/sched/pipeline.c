@@ -1,4 +1,5 @@
 /* The scheduling cycle, step by step. */
+#include "base/check.h"
 #include "sched/pipeline_parts.h"
 
 static bool has_hook(const struct plugin *plugin, enum extension_point point)
@@ -28,6 +29,7 @@ static void list_hooks(struct pipeline *pipeline)
         const struct plugin_order *order = &pipeline->profile->points[point];
         for (size_t i = 0; i < order->count; i++) {
             const struct instance *instance = &pipeline->instances[order->slots[i]];
+            CHECK(instance->plugin);
             if (!has_hook(instance->plugin, point))
                 continue;
             pipeline->hooks[point].items[pipeline->hooks[point].count++] = instance;

@@ -43,12 +43,11 @@ struct pipeline {
     struct hook_list unprepared_filters; /* Their pre_filter is switched off, but must be called. */
     size_t leading_filters;              /* How many filters at the start are DEPENDS_ON_NODE. */
     const struct instance *room_filter;
-    bool all_declared;
 
     struct cycle cycle;
     struct decision decision;
     const char *error_plugin, *error_text;
-    bool error_in_score;
+    bool error_in_score, all_declared;
 
     /* PreFilter */
     const struct instance *pre_filter_rejector, *namer;

@@ -13,7 +13,7 @@ static struct suitability *entry_for(struct pipeline *pipeline)
         size_t words = cluster->columns.blocks * (pipeline->leading_filters + 2);
         entry->spec = spec;
         entry->node_version = cluster->node_version;
-        vec_reserve(&entry->words, words);
+        vec_cover(&entry->words, words);
         memset(entry->words.items, 0, words * sizeof *entry->words.items);
     }
     return entry;

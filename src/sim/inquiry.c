@@ -39,9 +39,10 @@ static void on_attempt(void *context, const struct pod *pod, struct explanation 
     if (last && is_failure(&attempt, pod->life) && is_failure(last, pod->life) && is_failure(last - 1, pod->life)) {
         attempt.repeats = last->repeats + 1;
         explanation_destroy(last->explanation);
-        biography->attempts.count--;
+        *last = attempt;
+    } else {
+        vec_push(&biography->attempts, attempt);
     }
-    vec_push(&biography->attempts, attempt);
 }
 
 static void on_pod(void *context, const struct life *life, enum news news, int64_t now_us)

@@ -80,7 +80,7 @@ bool runner_run(const struct runner *runner, job_array *jobs)
     FOR_EACH (job, *jobs)
         crew.total += !job->done;
     size_t count = MAX(MIN(runner->threads, crew.total), 1), started = 1;
-    g_autofree struct worker *workers = g_new0(struct worker, count);
+    struct worker *workers = g_new0(struct worker, count);
     for (size_t i = 0; i < count; i++)
         workers[i].crew = &crew;
     while (started < count && pthread_create(&workers[started].thread, NULL, work, &workers[started]) == 0)
@@ -88,6 +88,7 @@ bool runner_run(const struct runner *runner, job_array *jobs)
     work(&workers[0]);
     while (--started)
         pthread_join(workers[started].thread, NULL);
+    g_free(workers);
     bool all_done = true;
     FOR_EACH (job, *jobs)
         all_done &= job->done;

@@ -41,15 +41,16 @@ static void read_trace(struct fill_feed *feed, const struct scenario *scenario, 
 static void top_up(struct fill_feed *feed, const struct fill *fill, event_array *pods, double total, gsl_rng *chance)
 {
     size_t originals = pods->count;
-    g_autofree int *copies = g_new0(int, originals);
+    int *copies = g_new0(int, originals);
     for (;;) {
         size_t drawn = gsl_rng_uniform_int(chance, originals);
         struct trace_event copy = pods->items[drawn];
         if ((total += amount_of(fill, &copy)) > fill->ratio * fill->capacity)
-            return;
+            break;
         copy.name = arena_format(&feed->arena, "%s%c%d", copy.name, COPY_MARK, 2 + copies[drawn]++);
         vec_push(pods, copy);
     }
+    g_free(copies);
 }
 
 static void choose_pods(struct fill_feed *feed, const struct fill *fill, event_array *pods, uint64_t seed)

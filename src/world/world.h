@@ -64,7 +64,7 @@ bool world_step(struct world *world);
 void world_close(struct world *world);
 
 /* What the scheduler would now decide about a pod that is not part of the world. */
-struct explanation *world_explain(struct world *world, const struct listed_pod *pod);
+struct explanation *world_explain(struct world *world, const struct listed_pod *listed);
 
 const struct cluster *world_cluster(const struct world *world);
 int64_t world_now_us(const struct world *world);

@@ -87,7 +87,9 @@ class Report(ProgramTest):
                          "^most-allocated is better than default in ")
         self.assertEqual(len(page.addresses), 8)
         for address in page.addresses:
-            self.assertTrue(svg_texts(base64.b64decode(address.removeprefix("data:image/svg+xml;base64,"))))
+            kind, image = address.split(",")
+            self.assertTrue(base64.b64decode(image).startswith({"data:image/svg+xml;base64": b"<?xml",
+                                                                "data:image/png;base64": b"\x89PNG"}[kind]))
         for part in ("the load takes", "podsim compare", "web-and-batch.csv.gz", "MostAllocated"):
             self.assertIn(part, " ".join(page.texts))
 

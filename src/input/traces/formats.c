@@ -10,10 +10,11 @@ struct trace_reading {
 static void read_trace(void *context, struct source *source)
 {
     struct trace_reading *reading = context;
-    const struct trace_format *const *format = formats;
-    while (reading->named ? *format != reading->named : (*format)->recognises && !(*format)->recognises(source))
-        format++;
-    (*format)->read(&reading->survey, source);
+    const struct trace_format *format = reading->named;
+    for (size_t i = 0; !format && i < COUNT_OF(formats); i++)
+        if (formats[i]->recognises && formats[i]->recognises(source))
+            format = formats[i];
+    (format ? format : &format_native)->read(&reading->survey, source);
 }
 
 void traces_read(struct reading *in, const struct doc *settings, const struct objects *objects,

@@ -208,7 +208,7 @@ static void score_list(void *state, const struct cycle *cycle, position_list nod
 
 static void normalize(void *state, const struct cycle *cycle, int64_t *scores, size_t count)
 {
-    int64_t lowest = INT64_MAX, highest = 0;
+    int64_t lowest = INT64_MAX, highest = 1; /* Where all are 0, all are the lowest. */
     for (size_t i = 0; i < count; i++) {
         lowest = scores[i] == IGNORED_NODE ? lowest : MIN(lowest, scores[i]);
         highest = MAX(highest, scores[i]);
