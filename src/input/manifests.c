@@ -217,6 +217,7 @@ static void read_object(void *context, const struct doc *object, struct error *e
 {
     struct manifests *manifests = context;
     const char *kind = kind_of(object);
+    manifests->documents++;
     if (object->kind != DOC_MAP) {
         error_at(err, object->where, "give JSON or YAML as kubectl writes it; a trace goes with --trace",
                  "this is not a Kubernetes object");
@@ -240,7 +241,10 @@ static void read_object(void *context, const struct doc *object, struct error *e
 
 void manifests_read(struct manifests *manifests, struct source *source)
 {
+    size_t before = manifests->documents;
     doc_read_each(source, read_object, manifests, manifests->in->err);
+    if (manifests->documents == before)
+        notices_add_once(manifests->in->notices, "no objects", "%s holds no objects", source_where(source).file);
 }
 
 void manifests_finish(struct manifests *manifests, const struct objects *cluster)

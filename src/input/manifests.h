@@ -7,6 +7,7 @@ struct manifests {
     struct reading *in;
     struct objects *objects;
     bool keeps_node_names; /* In the pods' specs, for pods that are to be judged and not placed. */
+    size_t documents;
     struct map seen, reduced_docs;
 };
 

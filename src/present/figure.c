@@ -69,10 +69,11 @@ static void append_terminal(GString *script, const struct figure *figure)
                                width * PNG_DOTS_PER_INCH, height * PNG_DOTS_PER_INCH, FIGURE_FONT_PT, 0.75 * dots,
                                0.5 * dots, dots);
     else
-        g_string_append_printf(script,
-                               "set terminal cairolatex pdf size %gin,%gin font ',%d' fontscale 0.75 dashlength 2.5 "
-                               "header '\\footnotesize'",
-                               width, height, FIGURE_FONT_PT);
+        g_string_append_printf(
+            script,
+            "set terminal cairolatex pdf colortext size %gin,%gin font ',%d' fontscale 0.75 dashlength 2.5 linewidth 2 "
+            "header '\\footnotesize'",
+            width, height, FIGURE_FONT_PT);
 }
 
 static char *whole_script(const struct figure *figure, const char *name)

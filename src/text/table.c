@@ -97,13 +97,14 @@ struct row_batch {
 
 struct reader {
     const struct table_layout *layout;
-    struct notices *notices;
     struct source *source;
     struct header header;
     struct where where; /* Of the row. */
     struct error err;
-    VEC(int) columns; /* For each of the file's, the layout's. */
-    bool past_header, in_row, overfull;
+    struct notices remarks; /* The splitting thread has its own. */
+    VEC(int) columns;       /* For each of the file's, the layout's. */
+    bool past_header, in_row, overfull, has_rows;
+    int total_line; /* Of a row that sums up the others. */
     size_t cell_count;
     uint32_t starts[TABLE_COLUMN_LIMIT], filled;
     struct row_batch *batch;
@@ -127,8 +128,19 @@ static void add_column(struct reader *reader, const char *name, size_t length)
         if (nearest && !(reader->header.present & bit((size_t)find_column(reader->layout, nearest, strlen(nearest)))))
             error_unknown(&reader->err, reader->where, "column", given, reader->layout->columns);
         else
-            notices_add(reader->notices, "%s: the column '%s' is not one that podsim reads", reader->where.file, given);
+            notices_add(&reader->remarks, "%s: the column '%s' is not one that podsim reads", reader->where.file,
+                        given);
     }
+}
+
+/* Kubernetes' names are in lower case, so these are nobody's. */
+static bool is_total(const char *cell, size_t length)
+{
+    for (const char *const *word = NAMES("Total", "TOTAL", "Totals", "Total:", "Grand Total", "Sum", "SUM"); *word;
+         word++)
+        if (strlen(*word) == length && memcmp(*word, cell, length) == 0)
+            return true;
+    return false;
 }
 
 static void on_cell(void *data, size_t length, void *context)
@@ -142,6 +154,8 @@ static void on_cell(void *data, size_t length, void *context)
     size_t index = reader->cell_count++;
     if (!reader->past_header) {
         add_column(reader, cell, length);
+    } else if (!index && length && g_ascii_isupper(*cell) && is_total(cell, length)) {
+        reader->total_line = reader->where.line;
     } else if (length && index >= reader->columns.count) {
         reader->overfull = true;
     } else if (length && reader->columns.items[index] != IGNORED) {
@@ -164,7 +178,11 @@ static void deliver_row(struct reader *reader)
     } else if (reader->filled && reader->cell_count < reader->columns.count && !source_line_was_ended(reader->source)) {
         error_at(&reader->err, reader->where, "if the file was not cut short, end it with a line break",
                  "the file ends in the middle of a row");
+    } else if (reader->total_line == reader->where.line) {
+        notices_add(&reader->remarks, "%s:%d: this row is taken for a total, and left out", reader->where.file,
+                    reader->where.line);
     } else if (reader->filled && !failed(&reader->err)) {
+        reader->has_rows = true;
         vec_push(&batch->entries, (uint32_t)reader->where.line);
         vec_push(&batch->entries, reader->filled);
         FOR_EACH_BIT (column, reader->filled)
@@ -262,7 +280,7 @@ bool table_read(struct source *source, const struct table_layout *layout, table_
                 struct notices *notices, struct error *err)
 {
     struct header header = find_header(source, layout);
-    struct reader reader = {layout, notices, source, header};
+    struct reader reader = {layout, source, header};
     FOR_EACH_BIT (missing, bits_below(layout->required) & ~header.present) {
         g_autofree char *all = g_strjoinv(", ", (char **)layout->columns);
         error_at(err, (struct where){source_where(source).file, header.line + 1},
@@ -271,6 +289,10 @@ bool table_read(struct source *source, const struct table_layout *layout, table_
     }
     if (!failed(err))
         read_rows(&reader, visit, context, err);
+    notices_append(notices, &reader.remarks);
+    if (!reader.has_rows)
+        notices_add(notices, "%s has a header, but no rows", source_where(source).file);
+    notices_free(&reader.remarks);
     vec_free(&reader.columns);
     return !failed(err);
 }

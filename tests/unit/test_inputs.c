@@ -142,6 +142,17 @@ static void alibaba_lists_are_read_as_published(void **state)
     assert_true(trial_warned(TRIAL, "1 pods never ran"));
 }
 
+static void what_a_spreadsheet_adds_or_loses_is_warned_of(void **state)
+{
+    RUN(.cluster = "sn,cpu_milli,memory_mib,gpu\na,1000,1024,0\nb,1000,1024,0\nTotal,2000,2048,0\n",
+        .trace = "time,cpu\n46095.375,1\n46096.5,1\n");
+    assert_near(METRIC(NODES_MEAN), 2, 0);
+    assert_true(trial_warned(TRIAL, ":4: this row is taken for a total"));
+    assert_true(trial_warned(TRIAL, "look like a spreadsheet's dates"));
+    RUN(.cluster = "\n", .trace = "time,cpu\n");
+    assert_true(trial_warned(TRIAL, "holds no objects") && trial_warned(TRIAL, "has a header, but no rows"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -154,6 +165,7 @@ int main(void)
         TRIAL_TEST(cells_override_the_template),
         TRIAL_TEST(pools_take_turns_over_zones_and_can_copy_a_node),
         TRIAL_TEST(alibaba_lists_are_read_as_published),
+        TRIAL_TEST(what_a_spreadsheet_adds_or_loses_is_warned_of),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

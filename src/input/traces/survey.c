@@ -8,6 +8,10 @@ enum { RECENT_NAMES = 1 << 12 };
 /* A trace that starts after 2001 counts from 1970, and not from its own start. */
 #define UNIX_TIME_FROM_US (1000000000 * SECOND_US)
 
+/* A spreadsheet writes the dates of this century as these numbers of days. */
+#define FIRST_SERIAL_DATE_US (36526 * SECOND_US)
+#define LAST_SERIAL_DATE_US (73051 * SECOND_US)
+
 /* A row that names a pod. */
 struct pod_reference {
     uint64_t identity;
@@ -162,6 +166,12 @@ static int64_t choose_origin_us(const struct survey *survey)
                  FORMAT("%s:%d has one in seconds; use one kind throughout", survey->first_offset.file,
                         survey->first_offset.line),
                  "this time is a date, but others are not");
+    if (survey->first_offset.file && survey->earliest_us >= FIRST_SERIAL_DATE_US &&
+        survey->latest_us <= MIN(LAST_SERIAL_DATE_US, survey->earliest_us + 3653 * SECOND_US))
+        notices_add(survey->in->notices,
+                    "%s: the times are read as seconds, but look like a spreadsheet's dates; if they are, save the "
+                    "column formatted as dates",
+                    survey->first_offset.file);
     if (!survey->result->workload.event_count || (!survey->first_date.file && survey->earliest_us < UNIX_TIME_FROM_US))
         return 0;
     g_autoptr(GDateTime) date = g_date_time_new_from_unix_utc(survey->earliest_us / SECOND_US);
