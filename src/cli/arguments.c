@@ -54,11 +54,13 @@ static size_t parse_flag(struct arguments *arguments, char *const *words, struct
     return flag->value && !equals && text ? 2 : 1;
 }
 
-/* As it can be pasted into a shell. */
+/* As it can be pasted into a shell to make the whole experiment, and not one shard of it. */
 static const char *join_words(struct arena *arena, char **argv)
 {
     g_autoptr(GString) line = g_string_new("podsim");
     for (char **word = argv + 1; *word; word++) {
+        if (g_str_has_prefix(*word, "--shard") || strcmp(word[-1], "--shard") == 0)
+            continue;
         g_autofree char *quoted = g_shell_quote(*word);
         g_string_append_printf(
             line, " %s", g_regex_match_simple("^[-A-Za-z0-9_./=,:+@]+\\z", *word, G_REGEX_RAW, 0) ? *word : quoted);

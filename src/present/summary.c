@@ -42,13 +42,13 @@ static void add_pod_facts(struct sheet *sheet, const struct metrics *metrics, bo
                  words_for_number(VALUE(CPU_LOST_TO_PREEMPTION) + VALUE(CPU_LOST_TO_FAILURE)).text);
 }
 
-static void add_node_facts(struct sheet *sheet, const struct metrics *metrics)
+static void add_node_facts(struct sheet *sheet, const struct metrics *metrics, bool is_fill)
 {
     add_fact(sheet, "Nodes used", "mean %s of %s, peak %s", WORDS(NODES_USED_MEAN), WORDS(NODES_MEAN),
              WORDS(NODES_USED_PEAK));
-    if (isnan(VALUE(COST)))
+    if (isnan(VALUE(COST)) && !is_fill)
         add_fact(sheet, "Cost", "unknown without prices; %s node-hours", words_for_number(VALUE(NODE_HOURS)).text);
-    else
+    else if (!is_fill)
         add_fact(sheet, "Cost", "%s, at %s an hour", WORDS(COST), WORDS(COST_PER_HOUR));
     if (VALUE(REPLICA_NODE_SHARE_MEAN) > 0)
         add_fact(sheet, "Replicas", "on average a workload has %s on one node and %s in one zone",
@@ -61,12 +61,12 @@ static void add_node_facts(struct sheet *sheet, const struct metrics *metrics)
         add_fact(sheet, "No requests", "%s", words_for_count(VALUE(PODS_WITHOUT_REQUESTS), "pod").text);
 }
 
-static void add_resources(struct store *store, const struct stored_run *run, struct article *article)
+static void add_resources(const struct experiment *experiment, const struct stored_run *run, struct article *article)
 {
     static const char *const names[] = {"CPU", "Memory", "GPU"};
-    static const enum metric columns[] = {METRIC_CPU_ALLOCATION, METRIC_CPU_ALLOCATION_PEAK, METRIC_CPU_STRANDED,
-                                          METRIC_CPU_IMBALANCE};
-    bool has_gpus = store_run(store, "SELECT max(gpu) FROM nodes WHERE run_id = ?", "i", run->id);
+    const enum metric columns[] = {experiment->is_fill ? METRIC_CPU_ALLOCATION_FINAL : METRIC_CPU_ALLOCATION,
+                                   METRIC_CPU_ALLOCATION_PEAK, METRIC_CPU_STRANDED, METRIC_CPU_IMBALANCE};
+    bool has_gpus = store_run(experiment->store, "SELECT max(gpu) FROM nodes WHERE run_id = ?", "i", run->id);
     struct sheet sheet = {0};
     sheet_add_headings(&sheet, NAMES("Resource", "allocated", "peak", "stranded", "imbalance"));
     for (unsigned resource = CPU; resource <= (has_gpus ? GPU : MEMORY); resource++) {
@@ -130,9 +130,9 @@ void summary_write(struct article *article, const struct experiment *experiment,
     struct sheet facts = {0};
     sheet_add_headings(&facts, NAMES("", ""));
     add_pod_facts(&facts, metrics, experiment->is_fill);
-    add_node_facts(&facts, metrics);
+    add_node_facts(&facts, metrics, experiment->is_fill);
     article_add_table(article, &facts);
-    add_resources(experiment->store, run, article);
+    add_resources(experiment, run, article);
     if (!experiment->is_fill)
         add_waits(experiment->store, run, article);
     g_autofree char *remark = remark_on_load(metrics);

@@ -28,12 +28,14 @@ char *tuned_verdict(const struct experiment *experiment)
     if (!doc_first(doc_get(answer, "settings")))
         g_string_append(text, "The baseline was not beaten: the search found nothing better, so keep it.");
     else if (metric < METRIC_COUNT)
-        g_string_printf(text, "%s on held-out %s: %s goes from %s to %s.",
+        g_string_printf(text, "%s on held-out %s: %s goes from %s to %s%s.",
                         doc_text_is(answer, "beats_baseline", "true") ? "The tuned configuration beats the baseline"
                                                                       : "The baseline was not beaten",
                         number_at(test, "from_s") > 0 ? "data" : "seeds", words_for_label(metric).text,
-                        words_at(doc_get(test, "baseline"), metric).text,
-                        words_at(doc_get(test, "tuned"), metric).text);
+                        words_at(doc_get(test, "baseline"), metric).text, words_at(doc_get(test, "tuned"), metric).text,
+                        number_at(test, "difference.low") * number_at(test, "difference.high") < 0
+                            ? ", but so few seeds cannot tell that from chance"
+                            : "");
     if (doc_get(answer, "unmet"))
         g_string_append_printf(text, " It does not meet %s in the held-out test.", doc_text_at(answer, "unmet"));
     else if (doc_first(doc_get(answer, "requirements")))

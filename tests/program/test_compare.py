@@ -137,4 +137,5 @@ class LongSweeps(ProgramTest):
         self.assertEqual(self.json("merge", "3.db", "1.db", "2.db", "-o", "merged.db"), whole)
         self.assertIn("Copied 0 runs", self.podsim("merge", "1.db", "merged.db", "-o", "merged.db").stderr)
         self.assertEqual(self.dump("merged.db"), self.dump("whole.db"))
+        self.assertNotIn("--shard", self.query("SELECT command_line FROM experiments", database="merged.db")[0][0])
         self.assertEqual(self.json("merge", "3.db", "-o", "part.db"), whole)
