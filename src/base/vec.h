@@ -34,15 +34,19 @@ void *vec_grow(void *items, size_t *room, size_t wanted, size_t item_size);
          ? (void)((vec)->items = vec_grow((vec)->items, &(vec)->room, (wanted), sizeof(__typeof__(*(vec)->items)))) \
          : (void)0)
 
+/* Tells the static analyser that room for an item means an array. */
+#define vec_assume_items(vec) ((vec)->items ? (void)0 : __builtin_unreachable())
+
 #define vec_push(vec, ...) \
-    (vec_reserve(vec, (vec)->count + 1), (void)((vec)->items[(vec)->count] = (__VA_ARGS__)), (void)(vec)->count++)
+    (vec_reserve(vec, (vec)->count + 1), vec_assume_items(vec), (void)((vec)->items[(vec)->count] = (__VA_ARGS__)), \
+     (void)(vec)->count++)
 
 /* For tables indexed by id, which never shrink: makes `index` valid, with zeroes up to it. */
 #define vec_cover(vec, index) \
     ((size_t)(index) >= (vec)->count \
          ? (vec_reserve(vec, (size_t)(index) + 1), (void)((vec)->count = (size_t)(index) + 1)) \
          : (void)0, \
-     (vec)->items ? (void)0 : __builtin_unreachable())
+     vec_assume_items(vec))
 
 #define vec_insert(vec, index, ...) \
     (vec_reserve(vec, (vec)->count + 1), \
