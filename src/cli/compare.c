@@ -46,15 +46,15 @@ static enum exit_status compare(struct arguments *arguments, struct error *err)
     struct metric_choice chosen = read_metric_choice(arguments, err);
     enum exit_status status = EXIT_INTERRUPTED;
     if (setup_begin(&setup, arguments, err) && prepare(&setup, err) && setup_run_variants(&setup, &experiment, err)) {
-        bool is_whole = experiment.run_count == experiment.planned_runs;
+
         if (flag_value(arguments, "--json"))
             comparison_print_json(&experiment, stdout);
-        else if (is_whole)
+        else if (experiment.run_count == experiment.planned_runs)
             findings_print(&experiment, &chosen, stdout);
         else
             printf("%s holds %zu of the %zu runs. Join the shards with 'podsim merge'.\n", store_path(experiment.store),
                    experiment.run_count, experiment.planned_runs);
-        status = is_whole ? setup_judge(&setup, &experiment) : EXIT_DONE;
+        status = judge_requirements(&experiment);
     }
     experiment_free(&experiment);
     setup_end(&setup, err);

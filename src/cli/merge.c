@@ -1,11 +1,11 @@
 #include "store/merge.h"
-#include "cli/commands.h"
+#include "cli/reading.h"
 #include "present/comparison.h"
 #include "present/findings.h"
 #include "text/output_file.h"
 
-static void print_merged(const struct arguments *arguments, struct store *target, struct merge_counts counts,
-                         struct error *err)
+static enum exit_status print_merged(const struct arguments *arguments, struct store *target,
+                                     struct merge_counts counts, struct error *err)
 {
     fprintf(stderr, "Copied %zu runs; %zu were there already.\n", counts.copied, counts.already_there);
     EACH_ROW (row, target,
@@ -23,7 +23,9 @@ static void print_merged(const struct arguments *arguments, struct store *target
         else
             findings_print(&experiment, &(struct metric_choice){0}, stdout);
     }
+    enum exit_status status = judge_requirements(&experiment);
     experiment_free(&experiment);
+    return status;
 }
 
 static enum exit_status merge(struct arguments *arguments, struct error *err)
@@ -34,16 +36,17 @@ static enum exit_status merge(struct arguments *arguments, struct error *err)
         if (!failed(err) && !output_is_file(path, operand->text))
             vec_push(&sources, store_open(operand->text, STORE_READ, err));
     struct store *target = failed(err) ? NULL : store_open(path, STORE_WRITE, err);
+    enum exit_status status = EXIT_DONE;
     if (target) {
         struct merge_counts counts = store_merge(target, sources.items, sources.count);
         if (!store_failed(target))
-            print_merged(arguments, target, counts, err);
+            status = print_merged(arguments, target, counts, err);
     }
     store_close(target, err);
     FOR_EACH (source, sources)
         store_close(*source, err);
     vec_free(&sources);
-    return EXIT_DONE;
+    return status;
 }
 
 const struct command command_merge = {

@@ -23,17 +23,17 @@ static enum exit_status plot(struct arguments *arguments, struct error *err)
         &figure, (enum figure_format)format_of_file(output, NAMES(".pdf", ".svg", ".png", ".tex"), err),
         (enum figure_width)field_choice(flag_value(arguments, "--columns"), WIDTH_TWO_COLUMNS, NAMES("1", "2"), err));
     struct experiment experiment;
-    struct notices notices = {0}, printed = {0};
+    struct notices printed = {0};
     struct chart_request request = {&experiment, read_metric_choice(arguments, err),
                                     field_text(flag_value(arguments, "--x"), NULL, err),
-                                    field_text(flag_value(arguments, "--y"), NULL, err), &notices};
+                                    field_text(flag_value(arguments, "--y"), NULL, err)};
     if (open_experiment(arguments, 1, &experiment, err) && chart_draw(chart, &request, &figure, err) &&
         !store_failed(experiment.store)) {
-        print_warnings(&notices, &printed);
+        print_warnings(&figure.notices, &printed);
         figure_save(&figure, output->text, flag_value(arguments, "--keep-script"), err);
     }
     close_experiment(&experiment, err);
-    notices_free(&notices);
+
     notices_free(&printed);
     figure_free(&figure);
     return EXIT_DONE;

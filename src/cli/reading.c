@@ -1,5 +1,6 @@
 #include "cli/reading.h"
 
+#include "present/wording.h"
 #include "study/requirement.h"
 
 const struct flag reading_flags[] = {
@@ -52,7 +53,7 @@ static size_t keep_matches(struct experiment *experiment, size_t kept, const str
     return kept;
 }
 
-bool keep_chosen_variants(const struct arguments *arguments, struct experiment *experiment, struct error *err)
+static bool keep_chosen_variants(const struct arguments *arguments, struct experiment *experiment, struct error *err)
 {
     size_t kept = 0;
     DOC_EACH (pattern, flag_value(arguments, "--variant"))
@@ -69,8 +70,12 @@ bool open_experiment(const struct arguments *arguments, size_t operand, struct e
                                        field_integer(flag_value(arguments, "--run"), 0, 1, INT32_MAX, err)};
     const char *path = field_text(arguments_operand(arguments, operand), DEFAULT_DATABASE, err);
     *experiment = (struct experiment){.store = failed(err) ? NULL : store_open(path, STORE_READ, err)};
-    return experiment->store && experiment_load(experiment->store, choice, experiment, err) &&
-           keep_chosen_variants(arguments, experiment, err);
+    if (!experiment->store || !experiment_load(experiment->store, choice, experiment, err))
+        return false;
+    if (experiment->run_count < experiment->planned_runs)
+        fprintf(stderr, "warning: only %zu of the experiment's %zu runs have finished\n", experiment->run_count,
+                experiment->planned_runs);
+    return keep_chosen_variants(arguments, experiment, err);
 }
 
 void close_experiment(struct experiment *experiment, struct error *err)
@@ -89,4 +94,21 @@ int format_of_file(const struct doc *path, const char *const *suffixes, struct e
     g_autofree char *known = g_strjoinv(", ", (char **)suffixes);
     error_at(err, path->where, FORMAT("end the name in one of %s", known), "the format of '%s' is unknown", path->text);
     return 0;
+}
+
+enum exit_status judge_requirements(struct experiment *experiment)
+{
+    limit_list limits = limits_of(&experiment->arena, experiment);
+    enum exit_status status = EXIT_DONE;
+    FOR_EACH (variant, experiment->variants) {
+        const struct limit *unmet = limits_first_unmet(limits, variant);
+        if (!unmet || experiment->run_count < experiment->planned_runs)
+            continue;
+        struct interval interval = variant_interval(variant, unmet->metric, ACROSS_SEEDS);
+        fprintf(stderr, "not met: %s is %s with %s, against %s\n", metric_infos[unmet->metric].name,
+                words_for_mean(metric_infos[unmet->metric].unit, interval.mean, interval.high - interval.mean).text,
+                variant->name, unmet->text);
+        status = EXIT_UNMET;
+    }
+    return status;
 }

@@ -19,8 +19,8 @@ bool open_experiment(const struct arguments *arguments, size_t operand, struct e
                      struct error *err);
 void close_experiment(struct experiment *experiment, struct error *err);
 
-/* Keeps the variants that --variant names, if it was given. */
-bool keep_chosen_variants(const struct arguments *arguments, struct experiment *experiment, struct error *err);
-
 /* The index of the file's suffix among the NULL-terminated ones. */
 int format_of_file(const struct doc *path, const char *const *suffixes, struct error *err);
+
+/* Names each variant that misses one of the experiment's requirements. An unfinished experiment is not judged. */
+enum exit_status judge_requirements(struct experiment *experiment);

@@ -1,3 +1,4 @@
+#include "cli/reading.h"
 #include "cli/setup.h"
 #include "present/findings.h"
 #include "present/summary.h"
@@ -28,7 +29,7 @@ static enum exit_status run(struct arguments *arguments, struct error *err)
             print_json(&setup, &experiment);
         else
             findings_print(&experiment, &(struct metric_choice){0}, stdout);
-        status = setup_judge(&setup, &experiment);
+        status = judge_requirements(&experiment);
     }
     experiment_free(&experiment);
     setup_end(&setup, err);

@@ -97,10 +97,28 @@ bool setup_begin(struct setup *setup, struct arguments *arguments, struct error 
     return !failed(err);
 }
 
+void setup_take_first_variant(struct setup *setup, struct error *err)
+{
+    const struct doc *first =
+        doc_get(setup->overrides, "config") ? NULL : doc_first(field_map(doc_get(setup->settings, "variants"), err));
+    if (first && field_map(first, err)) {
+        settings_overlay(&setup->arguments->arena, setup->settings, first);
+        settings_overlay(&setup->arguments->arena, setup->settings, setup->overrides);
+    }
+    if (first)
+        notices_add(&setup->notices,
+                    "of the scenario's variants this takes the first, '%s'; 'podsim compare' runs them all",
+                    first->key);
+    if (doc_get(setup->settings, "sweep"))
+        notices_add(&setup->notices, "the scenario's sweep is left out; 'podsim compare' runs it");
+    setup->variant_name =
+        first ? first->key : config_variant_name(&setup->arguments->arena, doc_get(setup->settings, "config"));
+}
+
 struct variant *setup_load(struct setup *setup, struct error *err)
 {
-    const char *name = config_variant_name(&setup->lab.arena, doc_get(setup->settings, "config"));
-    struct variant *variant = lab_load(&setup->lab, name, setup->settings, NULL, err);
+    setup_take_first_variant(setup, err);
+    struct variant *variant = lab_load(&setup->lab, setup->variant_name, setup->settings, NULL, err);
     print_warnings(variant ? &variant->scenario->notices : &setup->notices, &setup->printed);
     return variant;
 }
@@ -142,24 +160,9 @@ bool setup_finish_runs(struct setup *setup, bool done, struct experiment *experi
 bool setup_run_variants(struct setup *setup, struct experiment *experiment, struct error *err)
 {
     return setup_start_runs(setup, 0, err) &&
-           setup_finish_runs(setup, lab_run_all(&setup->lab, setup->arguments->command->name, setup->seeds), experiment,
-                             err);
-}
-
-enum exit_status setup_judge(const struct setup *setup, const struct experiment *experiment)
-{
-    enum exit_status status = EXIT_DONE;
-    FOR_EACH (variant, experiment->variants) {
-        const struct limit *unmet = limits_first_unmet(setup->limits, variant);
-        if (!unmet)
-            continue;
-        struct interval interval = variant_interval(variant, unmet->metric, ACROSS_SEEDS);
-        fprintf(stderr, "not met: %s is %s with %s, against %s\n", metric_infos[unmet->metric].name,
-                words_for_mean(metric_infos[unmet->metric].unit, interval.mean, interval.high - interval.mean).text,
-                variant->name, unmet->text);
-        status = EXIT_UNMET;
-    }
-    return status;
+           setup_finish_runs(setup,
+                             lab_run_all(&setup->lab, setup->arguments->command->name, setup->seeds, setup->limits),
+                             experiment, err);
 }
 
 void setup_end(struct setup *setup, struct error *err)

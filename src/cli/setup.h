@@ -16,6 +16,7 @@ struct setup {
     struct arguments *arguments;
     struct doc *settings;  /* The scenario file with `overrides` laid over it. */
     struct doc *overrides; /* From the environment and the flags. */
+    const char *variant_name;
     struct notices notices, printed;
     struct seeds seeds; /* The count is 0 if none was given. */
     limit_list limits;
@@ -26,7 +27,10 @@ struct setup {
 /* Call setup_end whether or not this succeeds. */
 bool setup_begin(struct setup *setup, struct arguments *arguments, struct error *err);
 
-/* The one variant that the settings describe, named after its configuration. NULL on an error. */
+/* For a command that has one variant: lays the scenario's first over the settings, unless --config replaces them. */
+void setup_take_first_variant(struct setup *setup, struct error *err);
+
+/* Does that, and loads it. NULL on an error. */
 struct variant *setup_load(struct setup *setup, struct error *err);
 
 /* Prints the variants' warnings, opens the database, and starts to show progress and to listen for Ctrl-C. Do this
@@ -38,8 +42,5 @@ bool setup_finish_runs(struct setup *setup, bool done, struct experiment *experi
 
 /* Starts, makes and finishes an experiment of all the lab's variants on all seeds. */
 bool setup_run_variants(struct setup *setup, struct experiment *experiment, struct error *err);
-
-/* Names each variant that misses a --require. */
-enum exit_status setup_judge(const struct setup *setup, const struct experiment *experiment);
 
 void setup_end(struct setup *setup, struct error *err);

@@ -32,6 +32,7 @@ static void read_objectives(const struct arguments *arguments, struct search *se
 static bool prepare(struct setup *setup, struct tuning *tuning, struct error *err)
 {
     struct arguments *arguments = setup->arguments;
+    setup_take_first_variant(setup, err);
     struct doc *ranges = doc_new(&arguments->arena, DOC_MAP, (struct where){0});
     DOC_EACH (flag, flag_value(arguments, "--vary"))
         sweep_read_flag(&arguments->arena, flag, ranges, err);

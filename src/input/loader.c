@@ -221,10 +221,11 @@ static void record_settings(struct reading *in, const struct doc *settings, stru
     json_end_map(json);
     g_autofree char *text = json_finish(json);
     scenario->settings_json = arena_text(&in->catalog->arena, text, strlen(text));
-    const char *first_input = scenario->inputs.count ? vec_last(&scenario->inputs).path : "scenario";
-    scenario->name = catalog_intern(
-        in->catalog, field_text(doc_get(settings, "name"),
-                                strrchr(first_input, '/') ? strrchr(first_input, '/') + 1 : first_input, in->err));
+    const struct doc *paths =
+        doc_at(settings, doc_at(settings, "workload.traces") ? "workload.traces" : "cluster.files");
+    const struct doc *path = paths && paths->last ? paths->last : paths;
+    g_autofree char *input_name = g_path_get_basename(path && path->kind == DOC_SCALAR ? path->text : "scenario");
+    scenario->name = catalog_intern(in->catalog, field_text(doc_get(settings, "name"), input_name, in->err));
 }
 
 const struct scenario *loader_load(struct loader *loader, const struct doc *settings, const char *variant,

@@ -44,7 +44,7 @@ static void describe_load(struct reading *in, const struct scenario *scenario)
     if (after.capacity.of[resource] > 0)
         notices_add(in->notices,
                     "the load takes %s demand from a mean of %.4g%% of the cluster to %.4g%%, and from a peak of "
-                    "%.4g%% to %.4g%%",
+                    "%.4g%% to %.4g%%, before jitter",
                     amount_names[resource], percent * before.mean.of[resource], percent * after.mean.of[resource],
                     percent * before.peak.of[resource], percent * after.peak.of[resource]);
     if (after.pods_holding_half && after.pods_holding_half * 50 <= scenario->workload->pod_count)
@@ -102,8 +102,11 @@ static void read_slices(struct reading *in, const struct doc *setting, struct sc
     arrival_times(scenario->workload, ranks, count, starts_us);
     for (size_t i = 1; i < count; i++)
         if (starts_us[i] <= starts_us[i - 1] || starts_us[i] >= scenario_window_end_us(scenario))
-            error_at(in->err, setting->where, "ask for fewer slices, or leave the start out with --warmup",
-                     "the %zu arrivals cannot be cut into %zu slices: too many come at one time", arrivals, count);
+            error_at(in->err, setting->where,
+                     arrivals < count ? "ask for fewer slices"
+                                      : "ask for fewer slices, or leave a crowded start out with --warmup",
+                     "the %zu arrivals cannot be cut into %zu slices: %s", arrivals, count,
+                     arrivals < count ? "there are too few" : "too many come at one time");
 }
 
 void shaping_read(struct reading *in, const struct doc *settings, struct scenario *scenario)

@@ -70,3 +70,13 @@ enum metric metric_named(const char *name)
         metric++;
     return metric;
 }
+
+enum summation metric_summation(enum metric metric)
+{
+    if (metric <= METRIC_PODS_WITHOUT_REQUESTS ||
+        (metric >= METRIC_PREEMPTIONS && metric <= METRIC_GPU_LOST_TO_FAILURE))
+        return TOTAL_OVER_PODS;
+    bool grows_with_time =
+        metric == METRIC_MAKESPAN || metric == METRIC_NODE_HOURS || metric == METRIC_COST || metric == METRIC_WINDOW;
+    return grows_with_time ? TOTAL_OVER_TIME : NOT_A_TOTAL;
+}

@@ -73,3 +73,7 @@ extern const struct metric_info metric_infos[METRIC_COUNT];
 
 /* METRIC_COUNT if there is none of that name. */
 enum metric metric_named(const char *name);
+
+/* What a total adds up over. A part of a trace has only its part of a total. */
+enum summation { NOT_A_TOTAL, TOTAL_OVER_PODS, TOTAL_OVER_TIME };
+enum summation metric_summation(enum metric metric);

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "present/wording.h"
+#include "study/requirement.h"
 
 enum {
     FEW_VARIANTS = 4, /* Up to this many get a table each; more share a table for each metric. */
@@ -40,6 +41,11 @@ static struct metric_choice metrics_to_show(const struct experiment *experiment,
                                  : experiment->variants.count > FEW_VARIANTS
                                      ? leading_metrics(experiment, METRICS_FOR_MANY)
                                      : headline_metrics(experiment);
+    /* A variant that starves pods, or buys more nodes, looks good in most other metrics. */
+    if (metric_varies(experiment, METRIC_PODS_NEVER_PLACED))
+        metric_choice_add(&shown, METRIC_PODS_NEVER_PLACED);
+    if (metric_varies(experiment, METRIC_COST))
+        metric_choice_add(&shown, METRIC_COST);
     struct metric_choice risks = risk_metrics(experiment);
     if (has_few_variants(experiment) && saves_nodes(experiment))
         FOR_EACH (risk, risks)
@@ -143,6 +149,7 @@ static void explain_intervals(struct article *article, const struct experiment *
                 others > 1 ? FORMAT(" Their intervals are widened to hold for all %zu comparisons at once.", others)
                            : "",
                 experiment->is_fill ? "Each seed draws another order and sample of the trace's pods."
+                : largest_mean(experiment, METRIC_WINDOW) == 0 ? "Seeds vary only the scheduler's tie-breaks."
                 : experiment->is_scaled
                     ? "Seeds vary only the scheduler's tie-breaks and the copies that make up the load, so a narrow "
                       "interval says nothing about another week's workload."
@@ -165,15 +172,19 @@ static void add_remarks(struct article *article, const struct experiment *experi
     }
     if (on_load)
         article_add(article, BLOCK_REMARK, "%s", on_load);
+    if (metric_varies(experiment, METRIC_WINDOW) && !experiment->is_fill)
+        article_add(article, BLOCK_REMARK,
+                    "The variants' windows differ in length, so totals such as cost and counts of pods cannot be "
+                    "compared. Give them the same --until and --warmup.");
     if (saves_nodes(experiment))
         article_add(article, BLOCK_REMARK,
                     "Using fewer nodes saves money only if the empty ones are removed. It also puts more on each node "
                     "to lose in a failure, and leaves less room for pods that use more than they request.");
     if (experiment->run_count < experiment->planned_runs)
-        article_add(
-            article, BLOCK_REMARK,
-            "Only %zu of %zu runs have finished. Repeat the command to make the rest, or merge the missing shards.",
-            experiment->run_count, experiment->planned_runs);
+        article_add(article, BLOCK_REMARK,
+                    "Only %zu of %zu runs have finished, so the means may rest on different seeds, while differences "
+                    "use only the shared ones. Repeat the command to make the rest, or merge the missing shards.",
+                    experiment->run_count, experiment->planned_runs);
     explain_intervals(article, experiment);
 }
 
@@ -189,7 +200,8 @@ void comparison_write_evidence(struct article *article, const struct experiment 
                     experiment_slices(experiment));
         comparison_write_tables(article, experiment, &shown, ACROSS_SLICES);
         article_add(article, BLOCK_REMARK,
-                    "Across slices, counts and costs are per slice. Pods and queues carry over from one slice to the "
+                    "Across slices, counts and costs are per slice, and each slice counts alike, however long it "
+                    "lasts. Pods and queues carry over from one slice to the "
                     "next, so slices that are short beside the pods' lives give too narrow an interval.");
     }
     add_remarks(article, experiment);
@@ -241,7 +253,9 @@ static void judge_variant(struct article *article, const struct experiment *expe
                     baseline, better, worse);
     else
         article_add(article, BLOCK_VERDICT, "%s %s %s.", variant->name,
-                    is_twin(experiment, variant)   ? "gives exactly the same results as"
+                    isnan(variant_difference(experiment, variant, METRIC_WINDOW, ACROSS_SEEDS).alone.mean)
+                        ? "has not yet finished on any seed of"
+                    : is_twin(experiment, variant) ? "gives exactly the same results as"
                     : fewest_seeds(experiment) < 2 ? "needs more than one seed to be judged against"
                                                    : "is neither clearly better nor clearly worse than",
                     baseline);
@@ -269,6 +283,23 @@ static void judge_metric(struct article *article, const struct experiment *exper
                                                           counts[FINDING_BETTER], counts[FINDING_WORSE]));
 }
 
+void comparison_write_requirements(struct article *article, const struct experiment *experiment)
+{
+    struct arena arena = {0};
+    limit_list limits = limits_of(&arena, experiment);
+    FOR_EACH (limit, limits) {
+        g_autoptr(GPtrArray) missing = g_ptr_array_new();
+        FOR_EACH (variant, experiment->variants)
+            if (!limit_is_met(limit, variant))
+                g_ptr_array_add(missing, (char *)variant->name);
+        g_autofree char *names = join_in_prose(missing);
+        article_add(article, BLOCK_VERDICT, "The requirement %s is %s%s.", limit->text,
+                    missing->len ? "not met by " : "met",
+                    missing->len > FEW_VARIANTS ? words_for_count(missing->len, "variant").text : names);
+    }
+    arena_free(&arena);
+}
+
 void comparison_write(struct article *article, const struct experiment *experiment, const struct metric_choice *chosen)
 {
     struct metric_choice shown = metrics_to_show(experiment, chosen);
@@ -279,5 +310,6 @@ void comparison_write(struct article *article, const struct experiment *experime
         judge_variant(article, experiment, &experiment->variants.items[i], &shown);
     for (size_t i = 0; experiment->variants.count > FEW_VARIANTS && i < shown.count; i++)
         judge_metric(article, experiment, shown.items[i]);
+    comparison_write_requirements(article, experiment);
     comparison_write_evidence(article, experiment, chosen);
 }

@@ -26,6 +26,7 @@ void figure_free(struct figure *figure)
 {
     g_string_free(figure->script, true);
     g_ptr_array_free(figure->strings, true);
+    notices_free(&figure->notices);
 }
 
 void figure_line(struct figure *figure, const char *format, ...)
@@ -37,6 +38,31 @@ void figure_line(struct figure *figure, const char *format, ...)
     g_string_append_c(figure->script, '\n');
 }
 
+static bool some_font_has(gunichar letter)
+{
+    g_autofree char *fonts = NULL;
+    char *command[] = {"fc-list", (char *)FORMAT(":charset=%x", letter), "family", NULL};
+    return !g_spawn_sync(NULL, command, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, &fonts, NULL, NULL, NULL) || *fonts;
+}
+
+/* For a letter that no font has, gnuplot's cairo terminals draw a blot over the whole figure. */
+static void replace_missing_letters(struct figure *figure, GString *text)
+{
+    enum { BEYOND_LATIN = 0x250 };
+    g_autofree char *original = g_strdup(text->str);
+    g_string_truncate(text, 0);
+    for (const char *at = original; *at; at = g_utf8_next_char(at)) {
+        gunichar letter = g_utf8_get_char(at);
+        bool is_missing = letter >= BEYOND_LATIN && !some_font_has(letter);
+        g_string_append_unichar(text, is_missing ? '?' : letter);
+        if (is_missing)
+            notices_add_once(&figure->notices, "font",
+                             "no installed font has every letter of '%s', so the chart shows '?' for some; install "
+                             "one, or write SVG",
+                             original);
+    }
+}
+
 const char *figure_text(struct figure *figure, const char *text)
 {
     g_autofree char *valid = figure->format == FIGURE_TEX ? escape_latex(text) : g_utf8_make_valid(text, -1);
@@ -44,6 +70,8 @@ const char *figure_text(struct figure *figure, const char *text)
     /* gnuplot's SVG escapes every ampersand but one that seems to start a character's number. */
     if (figure->format == FIGURE_SVG)
         g_string_replace(shown, "&#x", "&#x26;#x", 0);
+    else if (figure->format != FIGURE_TEX)
+        replace_missing_letters(figure, shown);
     char *quoted = escape_gnuplot(shown->str);
     g_ptr_array_add(figure->strings, quoted);
     return quoted;

@@ -9,12 +9,15 @@
 void findings_write(struct article *article, const struct experiment *experiment, const struct metric_choice *chosen)
 {
     const struct stored_variant *first = experiment->variants.items;
-    if (experiment->answer && experiment->variants.count == 2 && strcmp(experiment->command, "tune") == 0)
+    if (experiment->answer && experiment->variants.count == 2 && strcmp(experiment->command, "tune") == 0) {
         tuned_write(article, experiment);
-    else if (experiment->planned_runs == 1)
+    } else if (experiment->planned_runs == 1) {
+        comparison_write_requirements(article, experiment);
         summary_write(article, experiment, first, first->runs.items);
-    else
+    } else {
         comparison_write(article, experiment, chosen);
+    }
+}
 }
 
 void findings_print(const struct experiment *experiment, const struct metric_choice *chosen, FILE *out)

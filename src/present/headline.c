@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "study/requirement.h"
+
 #define METRICS(...) ((const enum metric[]){__VA_ARGS__, METRIC_COUNT})
 
 void metric_choice_add(struct metric_choice *choice, enum metric metric)
@@ -26,8 +28,11 @@ struct metric_choice headline_metrics(const struct experiment *experiment)
     struct metric_choice choice = {0};
     DOC_EACH (objective, doc_get(experiment->answer, "objectives"))
         metric_choice_add(&choice, metric_named(doc_text_at(objective, "metric")));
-    DOC_EACH (limited, doc_at(experiment->answer, "training.baseline"))
-        metric_choice_add(&choice, metric_named(limited->key));
+    struct arena arena = {0};
+    limit_list limits = limits_of(&arena, experiment);
+    FOR_EACH (limit, limits)
+        metric_choice_add(&choice, limit->metric);
+    arena_free(&arena);
 
     if (experiment->is_fill) {
         add_present(&choice, experiment,
@@ -44,7 +49,7 @@ struct metric_choice headline_metrics(const struct experiment *experiment)
     return choice;
 }
 
-static bool varies(const struct experiment *experiment, enum metric metric)
+bool metric_varies(const struct experiment *experiment, enum metric metric)
 {
     double first = variant_mean(experiment->variants.items, metric);
     FOR_EACH (variant, experiment->variants)
@@ -57,7 +62,7 @@ struct metric_choice leading_metrics(const struct experiment *experiment, size_t
 {
     struct metric_choice all = headline_metrics(experiment), choice = {0};
     FOR_EACH (metric, all)
-        if (varies(experiment, *metric))
+        if (metric_varies(experiment, *metric))
             metric_choice_add(&choice, *metric);
     FOR_EACH (metric, all)
         metric_choice_add(&choice, *metric);

@@ -11,6 +11,9 @@ struct metric_choice {
 /* Does nothing if it is there already. */
 void metric_choice_add(struct metric_choice *choice, enum metric metric);
 
+/* Whether the variants' means differ. */
+bool metric_varies(const struct experiment *experiment, enum metric metric);
+
 /* The most telling first: what a search aimed at, then the usual ones that are not zero or unknown throughout. */
 struct metric_choice headline_metrics(const struct experiment *experiment);
 

@@ -13,7 +13,7 @@
 enum { DETAILED_VARIANTS = 12 };
 
 static char *render(const struct chart *chart, const struct chart_request *request, enum figure_width width,
-                    struct error *err)
+                    struct notices *notices, struct error *err)
 {
     struct figure figure;
     struct error unsuitable = {0};
@@ -21,6 +21,7 @@ static char *render(const struct chart *chart, const struct chart_request *reque
     figure_init(&figure, chart == &chart_occupancy ? FIGURE_PNG : FIGURE_SVG, width);
     char *address =
         !failed(err) && chart_draw(chart, request, &figure, &unsuitable) ? figure_as_address(&figure, err) : NULL;
+    notices_append(notices, &figure.notices);
     figure_free(&figure);
     return address;
 }
@@ -30,10 +31,10 @@ static void add_chart(GString *page, const struct chart *chart, struct chart_req
                       const char *caption, struct error *err)
 {
     struct notices notices = {0};
-    request.notices = &notices;
+
     request.metrics.count = MIN(request.metrics.count, most_metrics);
-    g_autofree char *wide = render(chart, &request, WIDTH_TWO_COLUMNS, err);
-    g_autofree char *narrow = wide ? render(chart, &request, WIDTH_ONE_COLUMN, err) : NULL;
+    g_autofree char *wide = render(chart, &request, WIDTH_TWO_COLUMNS, &notices, err);
+    g_autofree char *narrow = wide ? render(chart, &request, WIDTH_ONE_COLUMN, &notices, err) : NULL;
     if (narrow)
         html_figure(page, wide, narrow,
                     notices.texts.count ? FORMAT("%s Note: %s.", caption, notices.texts.items[0]) : caption);

@@ -36,8 +36,15 @@ char *tuned_verdict(const struct experiment *experiment)
                         number_at(test, "difference.low") * number_at(test, "difference.high") < 0
                             ? ", but so few seeds cannot tell that from chance"
                             : "");
+    double starved = variant_mean(&experiment->variants.items[1], METRIC_PODS_NEVER_PLACED),
+           before = variant_mean(experiment->variants.items, METRIC_PODS_NEVER_PLACED);
+    if (starved > before)
+        g_string_append_printf(text,
+                               " But it never places %s, against the baseline's %s; rule that out with --require.",
+                               words_for_count(starved, "pod").text, words_for_number(before).text);
     if (doc_get(answer, "unmet"))
-        g_string_append_printf(text, " It does not meet %s in the held-out test.", doc_text_at(answer, "unmet"));
+        g_string_append_printf(text, " It does not meet %s in %s.", doc_text_at(answer, "unmet"),
+                               doc_text_at(answer, "unmet_in"));
     else if (doc_first(doc_get(answer, "requirements")))
         g_string_append_printf(
             text, " It meets every requirement%s.",
@@ -115,6 +122,16 @@ void tuned_write(struct article *article, const struct experiment *experiment)
     add_means(&sheet, "tuned", doc_get(training, "tuned"));
     article_add_table(article, &sheet);
     add_front(article, doc_get(answer, "front"));
+    if (doc_text_is(training, "requirements_met", "false"))
+        article_add(article, BLOCK_REMARK,
+                    "No candidate met the requirements in training, so the winner is the one that came nearest, and "
+                    "there is no front of those that do.");
+    if (doc_get(answer, "whole_trace")) {
+        article_add(article, BLOCK_HEADING, "The whole trace, on the held-out seeds, for the requirements");
+        begin_means_table(&sheet, "", doc_get(answer, "whole_trace"), NULL);
+        add_means(&sheet, "tuned", doc_get(answer, "whole_trace"));
+        article_add_table(article, &sheet);
+    }
 
     add_stage_heading(article, "Held out", doc_get(answer, "held_out"),
                       cut_s > 0 ? FORMAT("the trace from %s on", duration_format(cut_s).text) : "the same workload");

@@ -165,6 +165,8 @@ char *remark_on_load(const struct metrics *metrics)
     const double *values = metrics->values, *peaks = values + METRIC_CPU_ALLOCATION_PEAK;
     double fullest = MAX(peaks[CPU], MAX(peaks[MEMORY], peaks[GPU]));
     struct words peak = words_for_value(UNIT_SHARE, fullest);
+    if (values[METRIC_PODS_SUBMITTED] == 0 && values[METRIC_WINDOW] > 0)
+        return g_strdup("No pod arrives in the window, so the waits are zero for want of pods and prove nothing.");
     if (values[METRIC_PODS_SUBMITTED] == values[METRIC_PODS_NEVER_PLACED] || values[METRIC_WINDOW] == 0)
         return NULL;
     if (fullest < NEARLY_EMPTY_BELOW)

@@ -21,7 +21,7 @@ struct experiment {
     struct store *store;
     int64_t id;
     const char *command, *command_line, *scenario, *created_at;
-    const struct doc *answer; /* What a search found; NULL for other commands. */
+    const struct doc *answer; /* The requirements, and what a search found. May be NULL. */
     int64_t search_id;        /* The experiment with that search's candidates. */
     bool is_fill, is_scaled;  /* Whether the first run had --fill, or --load. */
     size_t planned_runs, run_count;

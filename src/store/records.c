@@ -20,12 +20,17 @@ int64_t record_experiment(struct store *store, const struct experiment_record *e
         "sssi", experiment->command, experiment->command_line, fingerprint, (int64_t)experiment->planned_runs);
 }
 
-void record_conclusion(struct store *store, int64_t experiment_id, const char *answer)
+void record_answer(struct store *store, int64_t experiment_id, const char *answer)
+{
+    store_run(store, "UPDATE experiments SET answer = ? WHERE id = ?", "si", answer, experiment_id);
+}
+
+void record_conclusion(struct store *store, int64_t experiment_id)
 {
     store_run(store,
-              "UPDATE experiments SET answer = ?2, planned_runs = (SELECT count(*) FROM runs WHERE experiment_id = ?1 "
-              "AND status = 'complete') WHERE id = ?1",
-              "is", experiment_id, answer);
+              "UPDATE experiments SET planned_runs = (SELECT count(*) FROM runs WHERE experiment_id = ?1 AND status = "
+              "'complete') WHERE id = ?1",
+              "i", experiment_id);
 }
 
 int64_t record_finished_run(struct store *store, int64_t experiment_id, const char *variant, uint64_t seed)

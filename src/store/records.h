@@ -16,7 +16,8 @@ struct experiment_record {
 int64_t record_experiment(struct store *store, const struct experiment_record *experiment);
 void record_variant(struct store *store, int64_t experiment_id, const char *name, const char *swept);
 
-void record_conclusion(struct store *store, int64_t experiment_id, const char *answer);
+void record_answer(struct store *store, int64_t experiment_id, const char *answer);
+void record_conclusion(struct store *store, int64_t experiment_id);
 /* So does this. It adds the run as interrupted, or finds an earlier try at it, and returns its id. */
 int64_t record_run_start(struct store *store, int64_t experiment_id, const struct scenario *scenario, uint64_t seed);
 

@@ -92,18 +92,28 @@ bool lab_run(struct lab *lab, struct variant *const *variants, size_t count, str
     return done;
 }
 
-bool lab_run_all(struct lab *lab, const char *command, struct seeds seeds)
+bool lab_run_all(struct lab *lab, const char *command, struct seeds seeds, limit_list limits)
 {
     uint64_t fingerprint = hash_mix(seeds.first, seeds.count);
     FOR_EACH (variant, lab->variants)
         fingerprint = variant_fingerprint(fingerprint, *variant);
     lab_begin(lab, command, fingerprint, lab->variants.count * seeds.count);
+
+    struct json *json = json_create();
+    json_begin_map(json, NULL);
+    limits_put(json, limits);
+    json_end_map(json);
+    g_autofree char *answer = json_finish(json);
+    store_begin(lab->runner.store);
+    record_answer(lab->runner.store, lab->runner.experiment_id, limits.count ? answer : NULL);
+    store_commit(lab->runner.store);
     return lab_run(lab, lab->variants.items, lab->variants.count, seeds);
 }
 
 void lab_conclude(struct lab *lab, int64_t experiment_id, const char *answer)
 {
     store_begin(lab->runner.store);
-    record_conclusion(lab->runner.store, experiment_id, answer);
+    record_answer(lab->runner.store, experiment_id, answer);
+    record_conclusion(lab->runner.store, experiment_id);
     store_commit(lab->runner.store);
 }

@@ -4,6 +4,7 @@
 
 #include "input/loader.h"
 #include "store/experiment.h"
+#include "study/requirement.h"
 #include "study/runner.h"
 
 struct variant {
@@ -52,7 +53,7 @@ void lab_begin(struct lab *lab, const char *command, uint64_t fingerprint, size_
 /* Returns false if it was interrupted, or the store failed. */
 bool lab_run(struct lab *lab, struct variant *const *variants, size_t count, struct seeds seeds);
 /* Begins an experiment of all the lab's variants, and runs it. */
-bool lab_run_all(struct lab *lab, const char *command, struct seeds seeds);
+bool lab_run_all(struct lab *lab, const char *command, struct seeds seeds, limit_list limits);
 
 /* For a search, which may need fewer runs than planned. `answer` is JSON, or NULL. */
 void lab_conclude(struct lab *lab, int64_t experiment_id, const char *answer);

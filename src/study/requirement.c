@@ -67,15 +67,31 @@ bool limit_holds(const struct limit *limit, double value)
     return value == limit->bound ? !limit->is_strict : limit->is_upper ? value < limit->bound : value > limit->bound;
 }
 
-double limit_worst_case(const struct limit *limit, struct interval interval)
+bool limit_is_met(const struct limit *limit, const struct stored_variant *variant)
 {
-    return isnan(interval.low) ? interval.mean : limit->is_upper ? interval.high : interval.low;
+    struct interval interval = variant_interval(variant, limit->metric, ACROSS_SEEDS);
+    return limit_holds(limit, isnan(interval.low) ? interval.mean : limit->is_upper ? interval.high : interval.low);
 }
 
 const struct limit *limits_first_unmet(limit_list limits, const struct stored_variant *variant)
 {
     FOR_EACH (limit, limits)
-        if (!limit_holds(limit, limit_worst_case(limit, variant_interval(variant, limit->metric, ACROSS_SEEDS))))
+        if (!limit_is_met(limit, variant))
             return limit;
     return NULL;
+}
+
+void limits_put(struct json *json, limit_list limits)
+{
+    json_begin_list(json, "requirements");
+    FOR_EACH (limit, limits)
+        json_string(json, NULL, limit->text);
+    json_end_list(json);
+}
+
+limit_list limits_of(struct arena *arena, const struct experiment *experiment)
+{
+    struct error from_another_version = {0};
+    limit_list limits = limits_read(arena, doc_get(experiment->answer, "requirements"), &from_another_version);
+    return failed(&from_another_version) ? (limit_list){0} : limits;
 }

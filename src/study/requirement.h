@@ -19,7 +19,12 @@ limit_list limits_read(struct arena *arena, const struct doc *texts, struct erro
 
 /* An unknown value meets no limit. */
 bool limit_holds(const struct limit *limit, double value);
-/* The end of the interval that is nearer to breaking the limit; the mean if there is no interval. */
-double limit_worst_case(const struct limit *limit, struct interval interval);
-/* The first limit that the variant's interval over its seeds does not meet, or NULL. */
+/* Whether the variant's whole interval over its seeds meets the limit, or its mean if there is no interval. */
+bool limit_is_met(const struct limit *limit, const struct stored_variant *variant);
+
+/* NULL if it meets them all. */
 const struct limit *limits_first_unmet(limit_list limits, const struct stored_variant *variant);
+
+/* An experiment's answer keeps its limits, for whoever merges or reports it. */
+void limits_put(struct json *json, limit_list limits);
+limit_list limits_of(struct arena *arena, const struct experiment *experiment);

@@ -28,6 +28,7 @@ struct search {
     struct objective objectives[OBJECTIVE_LIMIT]; /* The first picks the winner. */
     size_t objective_count;
     limit_list limits;
+    double unseen[TOTAL_OVER_TIME + 1]; /* The share of each kind of total that lies beyond the runs' window. */
     struct seeds seeds;
     size_t most_candidates;
     VEC(struct candidate) candidates; /* The first is the baseline. */

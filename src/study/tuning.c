@@ -25,13 +25,31 @@ static struct doc *with_time(struct arena *arena, const struct doc *settings, co
     return copy;
 }
 
+/* A limit is meant for the whole trace, and may hold on its end alone. */
+static bool checks_whole_trace(const struct tuning *tuning)
+{
+    return tuning->cut_us && tuning->search.limits.count;
+}
+
+/* Other profiles have other purposes, and perhaps no pods here to judge them by. */
+static void keep_to_one_profile(struct tuning *tuning, const struct scheduler_config *config)
+{
+    struct arena *arena = &tuning->search.lab->arena;
+    if (config->profiles.count < 2 || doc_get(tuning->settings, "profile"))
+        return;
+    struct doc *settings = doc_copy(arena, tuning->settings);
+    doc_put(settings, "profile", doc_new_string(arena, config->default_profile->name, settings->where));
+    tuning->settings = settings;
+}
+
 static void share_budget(struct tuning *tuning, struct error *err)
 {
     struct search *search = &tuning->search;
     search->seeds.count = search->seeds.count ? search->seeds.count : CLAMP(tuning->budget / 60, 1, 5);
     tuning->test_seeds =
         (struct seeds){search->seeds.first + search->seeds.count, CLAMP(tuning->budget / 12, 3, MOST_TEST_SEEDS)};
-    size_t testing = 2 * tuning->test_seeds.count, least = testing + 2 * search->seeds.count;
+    size_t testing = (2 + checks_whole_trace(tuning)) * tuning->test_seeds.count,
+           least = testing + 2 * search->seeds.count;
     if (tuning->budget < least)
         error_at(err, (struct where){"--budget", 0}, FORMAT("allow at least %zu runs, or use fewer seeds", least),
                  "%zu runs are too few to try one candidate and test it", tuning->budget);
@@ -46,8 +64,15 @@ bool tuning_prepare(struct tuning *tuning, struct error *err)
     const struct variant *whole = lab_load(lab, "baseline", tuning->settings, NULL, err);
     if (!whole)
         return false;
-    share_budget(tuning, err);
+    keep_to_one_profile(tuning, whole->scenario->config);
     tuning->cut_us = find_cut_us(whole->scenario, tuning->held_out_share);
+    share_budget(tuning, err);
+    if (tuning->cut_us) {
+        int64_t end_us = scenario_window_end_us(whole->scenario);
+        search->unseen[TOTAL_OVER_PODS] = tuning->held_out_share;
+        search->unseen[TOTAL_OVER_TIME] =
+            (double)(end_us - tuning->cut_us) / (double)(end_us - whole->scenario->warmup_us);
+    }
     struct doc *training = with_time(&lab->arena, tuning->settings, "until", tuning->cut_us - 1);
     doc_remove(training, "slices");
     search->settings = training;
@@ -124,20 +149,27 @@ static void put_question(struct json *json, const struct search *search)
         json_end_map(json);
     }
     json_end_list(json);
-    json_begin_list(json, "requirements");
-    FOR_EACH (limit, search->limits)
-        json_string(json, NULL, limit->text);
-    json_end_list(json);
+    limits_put(json, search->limits);
 }
 
-static char *judge(struct tuning *tuning, const struct candidate *best)
+/* Totals are left to the check on the whole trace. */
+static const struct limit *unmet_in_test(const struct tuning *tuning, const struct variant *variant)
+{
+    FOR_EACH (limit, tuning->search.limits)
+        if (!(tuning->cut_us && metric_summation(limit->metric)) && !limit_is_met(limit, &variant->measured))
+            return limit;
+    return NULL;
+}
+
+static char *judge(struct tuning *tuning, const struct candidate *best, const struct variant *whole)
 {
     const struct search *search = &tuning->search;
     struct stored_variant pair[] = {tuning->baseline->measured, tuning->tuned->measured};
     struct interval gain = variant_difference(&(struct experiment){.variants = {pair, 2}}, &pair[1],
                                               search->objectives[0].metric, ACROSS_SEEDS)
                                .alone;
-    const struct limit *unmet = limits_first_unmet(search->limits, &pair[1]);
+    const struct limit *unmet_on_whole = whole ? limits_first_unmet(search->limits, &whole->measured) : NULL;
+    const struct limit *unmet = unmet_on_whole ? unmet_on_whole : unmet_in_test(tuning, tuning->tuned);
     tuning->meets_limits = !unmet;
     tuning->beats_baseline = search->objectives[0].direction < 0 ? gain.high < 0 : gain.low > 0;
 
@@ -147,6 +179,9 @@ static char *judge(struct tuning *tuning, const struct candidate *best)
     json_bool(json, "beats_baseline", tuning->beats_baseline);
     json_bool(json, "requirements_met", tuning->meets_limits);
     json_string(json, "unmet", unmet ? unmet->text : NULL);
+    json_string(json, "unmet_in", unmet_on_whole ? "the whole trace" : unmet ? "the held-out test" : NULL);
+    if (whole)
+        put_means(json, "whole_trace", search, whole);
     json_doc(json, "settings", best->variant->swept);
     const struct profile *profile = tuning->tuned->scenario->config->default_profile;
     json_begin_map(json, "weights");
@@ -157,13 +192,14 @@ static char *judge(struct tuning *tuning, const struct candidate *best)
     json_end_map(json);
     json_begin_map(json, "training");
     json_integer(json, "candidates", (int64_t)search->candidates.count - 1);
+    json_bool(json, "requirements_met", best->violation == 0);
     json_string(json, "winner", best->variant->name);
     put_stage(json, search, search->candidates.items[0].variant, best->variant, search->seeds);
     json_end_map(json);
     json_begin_map(json, "held_out");
     json_number(json, "from_s", to_seconds(tuning->cut_us));
     put_stage(json, search, tuning->baseline, tuning->tuned, tuning->test_seeds);
-    json_bool(json, "baseline_meets_requirements", !limits_first_unmet(search->limits, &pair[0]));
+    json_bool(json, "baseline_meets_requirements", !unmet_in_test(tuning, tuning->baseline));
     json_begin_map(json, "difference");
     interval_put(json, gain);
     json_end_map(json);
@@ -184,11 +220,23 @@ bool tuning_run(struct tuning *tuning, struct error *err)
     const struct candidate *best = search_best(search);
     if (!(tuning->tuned = lab_load(lab, "tuned", tuning->baseline->settings, best->variant->swept, err)))
         return false;
+    struct variant *whole = NULL;
+    int64_t check_id = 0;
+    if (checks_whole_trace(tuning)) {
+        lab_begin(lab, "tune-check", tuning->fingerprint, tuning->test_seeds.count + 1);
+        check_id = lab->runner.experiment_id;
+        if (!(whole = lab_load(lab, "tuned", tuning->settings, best->variant->swept, err)) ||
+            !lab_run(lab, &whole, 1, tuning->test_seeds))
+            return false;
+    }
+    /* Each experiment plans a run too many, so that it counts as unfinished, and is resumed, until all are concluded.
+     */
     lab_begin(lab, "tune", tuning->fingerprint, 2 * tuning->test_seeds.count + 1);
     if (!lab_run(lab, (struct variant *[]){tuning->baseline, tuning->tuned}, 2, tuning->test_seeds))
         return false;
-    g_autofree char *answer = judge(tuning, best);
+    g_autofree char *answer = judge(tuning, best, whole);
     lab_conclude(lab, search_id, NULL);
+    lab_conclude(lab, check_id, NULL);
     lab_conclude(lab, lab->runner.experiment_id, answer);
     return true;
 }

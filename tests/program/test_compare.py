@@ -77,6 +77,13 @@ class Compare(ProgramTest):
         error = self.podsim("compare", *PAIR, "--seeds", "2", "--require", "nodes_used_mean<=25", status=3).stderr
         self.assertRegex(error, "^not met: nodes_used_mean is .* with default, against nodes_used_mean<=25\n$")
 
+    def test_starved_pods_cost_and_unequal_windows_are_always_shown(self):
+        text = self.podsim("compare", *MORNING, "--sweep", "cluster.pools.general.count=30,1,20,40,50", "--seeds", "2",
+                           "--metric", "nodes_used_mean").stdout
+        self.assertRegex(text, r"(?s)Variant +Pods never placed .*Variant +Cost ")
+        self.assertIn("windows differ", self.podsim("compare", DEMO, "--sweep", "until=1h,2h", "--seeds", "2").stdout)
+        self.assertIn("No pod arrives", self.podsim("run", DEMO, "--warmup", "2d", "--until", "3d").stdout)
+
     def test_bad_requests_are_refused_before_any_run(self):
         for part, *words in (("'NodeResourcesFit'", "--sweep", "weights.NodeResourceFit=1,2"),
                              ("weights.NodeResourcesFit=1,2,5", "--sweep", "weights.NodeResourcesFit"),
@@ -128,6 +135,14 @@ class LongSweeps(ProgramTest):
             self.write("t.csv", f"time,event,name,cpu\n0,node-join,n,{cpu}\n1,pod,p,1\n")
             self.assertNotIn("Resumed", self.podsim("compare", "--trace", "t.csv", "--shard", "1/2").stderr)
         self.assertEqual(self.query("SELECT count(*) FROM experiments"), [(2,)])
+
+    def test_requirements_go_with_the_shards_and_unfinished_results_say_so(self):
+        for shard in (1, 2, 3):
+            self.podsim("compare", *PAIR, "--seeds", "3", "--require", "nodes_used_mean<=25", "--shard", f"{shard}/3",
+                        "-o", f"{shard}.db")
+        self.assertIn("has not yet finished on any seed of default", self.podsim("merge", "1.db").stdout)
+        self.assertIn("only 2 of the experiment's 6 runs", self.podsim("export").stderr)
+        self.assertIn("<=25 is not met by default.", self.podsim("merge", "2.db", "3.db", status=3).stdout)
 
     def test_shards_merge_to_the_same_rows(self):
         whole = self.json(*self.SWEEP, "--keep-pods", "-o", "whole.db")

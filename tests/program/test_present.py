@@ -68,6 +68,10 @@ class Plot(ProgramTest):
         for kind in ("timeline", "wait-cdf", "bars", "trade-off", "occupancy"):
             self.assertIn("1.0" if kind != "wait-cdf" else "100.0", self.texts(kind))
 
+    def test_a_letter_that_no_font_has_is_warned_of(self):
+        self.podsim("compare", "--set", "variants={a\U000ffffd: {cluster: {pools: {p: {count: 1, cpu: 1}}}}}")
+        self.assertIn("no installed font", self.podsim("plot", "bars", "-o", "f.png").stderr)
+
     def test_what_cannot_be_drawn_is_refused(self):
         self.podsim("run", "--set", "cluster.pools.p={count: 2, cpu: 1}")
         self.refused("needs a sweep", "plot", "heat-map", "-o", "f.pdf")

@@ -83,3 +83,4 @@ class Windows(ProgramTest):
                   for name in ("pods_submitted", "window_s", "cpu_allocation")}
         self.assertEqual(sliced, {"pods_submitted": [3, 3], "window_s": [40, 60], "cpu_allocation": [0.75, 2 / 3]})
         self.refused("too many come at one time", "run", "--trace", "t.csv", "--slices", "6")
+        self.refused("there are too few", "run", "--trace", "t.csv", "--slices", "7")

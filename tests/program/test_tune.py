@@ -22,6 +22,7 @@ profiles:
     args:
       scoringStrategy:
         type: LeastAllocated
+- schedulerName: another
 """
 
 
@@ -59,10 +60,29 @@ class Tune(ProgramTest):
         self.assertEqual((answer["beats_baseline"], answer["settings"]), (False, {}))
 
     def test_limits_rule_candidates_out_and_one_that_nothing_meets_exits_3(self):
-        words = ("tune", *MORNING, "--minimize", "nodes_used_mean", "--budget", "12",
+        words = ("tune", *MORNING, "--minimize", "nodes_used_mean", "--budget", "16",
                  "--vary", f"{STRATEGY}=LeastAllocated,MostAllocated", "--require")
         self.assertEqual(self.json(*words, "cpu_imbalance<=25%")["settings"], {})
         self.assertEqual(self.json(*words, "nodes_used_mean<1", status=3)["unmet"], "nodes_used_mean<1")
+
+    def test_limits_are_held_against_the_whole_trace(self):
+        """Only the second pod waits, and the node costs 99 in all."""
+        self.write("t.csv", "time,cpu,duration\n0,1,4000\n" + "".join(f"{i}h,1,60\n" for i in range(1, 100)))
+        words = ("tune", "--trace", "t.csv", "--set", "cluster.pools.p={count: 1, cpu: 1, pricePerHour: 1}",
+                 "--minimize", "nodes_used_mean", "--budget", "20", "--require")
+        for limit in ("wait_max_s<=100", "cost<=50"):
+            self.assertEqual(self.json(*words, limit, status=3)["unmet_in"], "the whole trace")
+        self.assertEqual(self.json(*words, "pods_completed>=100")["whole_trace"]["pods_completed"], 100)
+
+    def test_the_first_variant_is_the_baseline(self):
+        done = self.podsim("tune", *MORNING, "--set", "variants={today: {config: most-allocated}, other: {}}",
+                           "--minimize", "nodes_used_mean", "--vary", f"{STRATEGY}=LeastAllocated,MostAllocated")
+        self.assertIn("takes the first, 'today'", done.stderr)
+        self.assertIn("The baseline was not beaten", done.stdout)
+
+    def test_a_winner_that_starves_pods_is_said_to(self):
+        text = self.podsim("tune", *MORNING, "--minimize", "cost", "--vary", "cluster.pools.general.count=1,30").stdout
+        self.assertIn("But it never places", " ".join(text.split()))
 
     def test_two_objectives_give_a_front_whatever_the_threads(self):
         one, four = (self.json("tune", *MORNING, "--minimize", "nodes_used_mean", "--minimize", "cpu_imbalance",

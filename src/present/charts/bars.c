@@ -15,7 +15,7 @@ struct layout {
 
 static struct layout lay_out(const struct chart_request *request, struct figure *figure)
 {
-    struct layout layout = {request->experiment, chart_variant_count(request, BAR_LIMIT), 0, LINE_IN};
+    struct layout layout = {request->experiment, chart_variant_count(request, figure, BAR_LIMIT), 0, LINE_IN};
     for (size_t i = 0; i < layout.count; i++) {
         layout.names[i] = chart_name_of(figure, &layout.experiment->variants.items[i]);
         layout.names_in = MAX(layout.names_in, text_width_in(layout.names[i]));

@@ -35,11 +35,11 @@ const char *chart_name_of(struct figure *figure, const struct stored_variant *va
     return label;
 }
 
-size_t chart_variant_count(const struct chart_request *request, size_t most)
+size_t chart_variant_count(const struct chart_request *request, struct figure *figure, size_t most)
 {
     size_t count = request->experiment->variants.count;
     if (count > most)
-        notices_add(request->notices, "the chart shows the first %zu of %zu variants; choose others with --variant",
+        notices_add(&figure->notices, "the chart shows the first %zu of %zu variants; choose others with --variant",
                     most, count);
     return MIN(count, most);
 }

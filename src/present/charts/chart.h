@@ -9,7 +9,6 @@ struct chart_request {
     const struct experiment *experiment;
     struct metric_choice metrics; /* Empty leaves them to the chart. */
     const char *x_key, *y_key;    /* Swept keys; NULL leaves them to the chart. */
-    struct notices *notices;      /* For what the chart had to leave out. */
 };
 
 struct chart {
@@ -35,7 +34,7 @@ enum { SERIES_LIMIT = 12 };
 const char *chart_name_of(struct figure *figure, const struct stored_variant *variant);
 
 /* How many of the variants fit, with a notice if that is not all. */
-size_t chart_variant_count(const struct chart_request *request, size_t most);
+size_t chart_variant_count(const struct chart_request *request, struct figure *figure, size_t most);
 
 /* A legend of the first variants' names, in the first styles. */
 void chart_put_variants(const struct chart_request *request, struct figure *figure, size_t count, bool as_marks,

@@ -87,7 +87,7 @@ static struct axis axis_of_nodes(struct store *store, int64_t run_id, double hei
 static void draw(const struct chart_request *request, struct figure *figure, struct error *err)
 {
     const struct experiment *experiment = request->experiment;
-    size_t count = chart_variant_count(request, PANEL_LIMIT);
+    size_t count = chart_variant_count(request, figure, PANEL_LIMIT);
     struct scale time;
     struct axis x = chart_time_axis(experiment, figure, count, &time), ys[PANEL_LIMIT];
     double height_in = count > 1 ? 1.35 : 2.2, left_in = 0;

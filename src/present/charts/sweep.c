@@ -9,7 +9,7 @@ struct lines {
     VEC(size_t) of_variant;
 };
 
-static void group_lines(const struct chart_request *request, struct lines *lines)
+static void group_lines(const struct chart_request *request, struct figure *figure, struct lines *lines)
 {
     FOR_EACH (variant, request->experiment->variants) {
         g_autofree char *name = variant_label(variant, lines->key.name);
@@ -19,7 +19,7 @@ static void group_lines(const struct chart_request *request, struct lines *lines
         vec_push(&lines->of_variant, line);
     }
     if (lines->names->len > SERIES_LIMIT) {
-        notices_add(request->notices, "the chart shows the first %d of %u lines; choose others with --variant",
+        notices_add(&figure->notices, "the chart shows the first %d of %u lines; choose others with --variant",
                     SERIES_LIMIT, lines->names->len);
         g_ptr_array_set_size(lines->names, SERIES_LIMIT);
     }
@@ -118,7 +118,7 @@ static void draw(const struct chart_request *request, struct figure *figure, str
 {
     struct lines lines = {.names = g_ptr_array_new_with_free_func(g_free)};
     if (swept_key_find(request, request->x_key, NULL, &lines.key, err)) {
-        group_lines(request, &lines);
+        group_lines(request, figure, &lines);
         draw_lines(request, figure, &lines, err);
     }
     swept_key_free(&lines.key);

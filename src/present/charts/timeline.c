@@ -106,7 +106,7 @@ static void draw(const struct chart_request *request, struct figure *figure, str
 {
     const struct experiment *experiment = request->experiment;
     const struct stored_run *first = experiment->variants.items[0].runs.items;
-    size_t count = chart_variant_count(request, SERIES_LIMIT);
+    size_t count = chart_variant_count(request, figure, SERIES_LIMIT);
     struct strip strips[PANELS];
     if (count == 1)
         plan_one(first, strips);

@@ -94,9 +94,11 @@ static void draw_variants(const struct chart_request *request, struct figure *fi
                 STYLE_CLOUD);
     if (is_cloud)
         legend_put(figure,
-                   (struct legend_entry[]){{"Baseline", STYLE_BASELINE, false, true},
-                                           {"Front", STYLE_FRONT, true, true},
-                                           {"Others", STYLE_CLOUD, false, true}},
+                   (struct legend_entry[]){
+                       {"Baseline", STYLE_BASELINE, false, true},
+                       {doc_first(doc_get(experiment->answer, "requirements")) ? "Front, ignoring limits" : "Front",
+                        STYLE_FRONT, true, true},
+                       {"Others", STYLE_CLOUD, false, true}},
                    3, left_in);
     else
         chart_put_variants(request, figure, spots.count, true, left_in);

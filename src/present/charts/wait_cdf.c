@@ -55,7 +55,7 @@ static struct curve curve_of(struct store *store, const struct stored_variant *v
 static void draw(const struct chart_request *request, struct figure *figure, struct error *err)
 {
     const struct experiment *experiment = request->experiment;
-    size_t count = chart_variant_count(request, SERIES_LIMIT);
+    size_t count = chart_variant_count(request, figure, SERIES_LIMIT);
     if (experiment->is_fill)
         chart_refuse(request, err, "draw bars or a timeline", "pods do not wait in a --fill experiment");
     struct panel panel = {figure, .x = axis_of_waits(experiment, count, figure->width_in * 1.6)};
