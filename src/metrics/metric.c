@@ -6,10 +6,12 @@
 #define MORE HIGHER_IS_BETTER
 
 const struct metric_info metric_infos[METRIC_COUNT] = {
-    [METRIC_PODS_SUBMITTED] = {"pods_submitted", "Pods submitted", UNIT_PODS},
-    [METRIC_PODS_COMPLETED] = {"pods_completed", "Pods completed", UNIT_PODS, MORE},
-    [METRIC_PODS_NEVER_PLACED] = {"pods_never_placed", "Pods never placed", UNIT_PODS, LESS},
-    [METRIC_PODS_WITHOUT_REQUESTS] = {"pods_without_requests", "Pods without requests", UNIT_PODS},
+    [METRIC_PODS_SUBMITTED] = {"pods_submitted", "Pods submitted", UNIT_PODS, .summation = TOTAL_OVER_PODS},
+    [METRIC_PODS_COMPLETED] = {"pods_completed", "Pods completed", UNIT_PODS, MORE, .summation = TOTAL_OVER_PODS},
+    [METRIC_PODS_NEVER_PLACED] = {"pods_never_placed", "Pods never placed", UNIT_PODS, LESS,
+                                  .summation = TOTAL_OVER_PODS},
+    [METRIC_PODS_WITHOUT_REQUESTS] = {"pods_without_requests", "Pods without requests", UNIT_PODS,
+                                      .summation = TOTAL_OVER_PODS},
     [METRIC_PODS_RUNNING_FINAL] = {"pods_running_final", "Pods running at the end", UNIT_PODS},
     [METRIC_PODS_PENDING_FINAL] = {"pods_pending_final", "Pods pending at the end", UNIT_PODS, LESS},
     [METRIC_WAIT_MEAN] = {"wait_mean_s", "Mean wait", UNIT_SECONDS, LESS},
@@ -23,15 +25,18 @@ const struct metric_info metric_infos[METRIC_COUNT] = {
     [METRIC_COMPLETION_P99] = {"completion_p99_s", "p99 completion time", UNIT_SECONDS, LESS},
     [METRIC_SLOWDOWN_MEAN] = {"slowdown_mean", "Mean bounded slowdown", UNIT_RATIO, LESS},
     [METRIC_SLOWDOWN_P99] = {"slowdown_p99", "p99 bounded slowdown", UNIT_RATIO, LESS},
-    [METRIC_MAKESPAN] = {"makespan_s", "Makespan", UNIT_SECONDS, LESS},
-    [METRIC_PREEMPTIONS] = {"preemptions", "Preemptions", UNIT_PODS, LESS},
-    [METRIC_EVICTIONS] = {"evictions", "Evictions", UNIT_PODS, LESS},
-    [METRIC_PODS_LOST] = {"pods_lost", "Pods lost with nodes", UNIT_PODS, LESS},
-    [METRIC_CPU_LOST_TO_PREEMPTION] = {"cpu_hours_lost_to_preemption", "Core time lost to preemption", UNIT_HOURS,
-                                       LESS},
-    [METRIC_CPU_LOST_TO_FAILURE] = {"cpu_hours_lost_to_failure", "Core time lost to failure", UNIT_HOURS, LESS},
-    [METRIC_GPU_LOST_TO_PREEMPTION] = {"gpu_hours_lost_to_preemption", "GPU time lost to preemption", UNIT_HOURS, LESS},
-    [METRIC_GPU_LOST_TO_FAILURE] = {"gpu_hours_lost_to_failure", "GPU time lost to failure", UNIT_HOURS, LESS},
+    [METRIC_MAKESPAN] = {"makespan_s", "Makespan", UNIT_SECONDS, LESS, .summation = TOTAL_OVER_TIME},
+    [METRIC_PREEMPTIONS] = {"preemptions", "Preemptions", UNIT_PODS, LESS, .summation = TOTAL_OVER_PODS},
+    [METRIC_EVICTIONS] = {"evictions", "Evictions", UNIT_PODS, LESS, .summation = TOTAL_OVER_PODS},
+    [METRIC_PODS_LOST] = {"pods_lost", "Pods lost with nodes", UNIT_PODS, LESS, .summation = TOTAL_OVER_PODS},
+    [METRIC_CPU_LOST_TO_PREEMPTION] = {"cpu_hours_lost_to_preemption", "Core time lost to preemption", UNIT_HOURS, LESS,
+                                       .summation = TOTAL_OVER_PODS},
+    [METRIC_CPU_LOST_TO_FAILURE] = {"cpu_hours_lost_to_failure", "Core time lost to failure", UNIT_HOURS, LESS,
+                                    .summation = TOTAL_OVER_PODS},
+    [METRIC_GPU_LOST_TO_PREEMPTION] = {"gpu_hours_lost_to_preemption", "GPU time lost to preemption", UNIT_HOURS, LESS,
+                                       .summation = TOTAL_OVER_PODS},
+    [METRIC_GPU_LOST_TO_FAILURE] = {"gpu_hours_lost_to_failure", "GPU time lost to failure", UNIT_HOURS, LESS,
+                                    .summation = TOTAL_OVER_PODS},
     [METRIC_CPU_ALLOCATION] = {"cpu_allocation", "CPU allocation", UNIT_SHARE},
     [METRIC_MEMORY_ALLOCATION] = {"memory_allocation", "Memory allocation", UNIT_SHARE},
     [METRIC_GPU_ALLOCATION] = {"gpu_allocation", "GPU allocation", UNIT_SHARE},
@@ -49,8 +54,8 @@ const struct metric_info metric_infos[METRIC_COUNT] = {
     [METRIC_NODES_MEAN] = {"nodes_mean", "Mean nodes", UNIT_NODES},
     [METRIC_NODES_USED_MEAN] = {"nodes_used_mean", "Mean nodes used", UNIT_NODES, LESS},
     [METRIC_NODES_USED_PEAK] = {"nodes_used_peak", "Peak nodes used", UNIT_NODES, LESS},
-    [METRIC_NODE_HOURS] = {"node_hours", "Node time", UNIT_HOURS, LESS},
-    [METRIC_COST] = {"cost", "Cost", UNIT_MONEY, LESS},
+    [METRIC_NODE_HOURS] = {"node_hours", "Node time", UNIT_HOURS, LESS, .summation = TOTAL_OVER_TIME},
+    [METRIC_COST] = {"cost", "Cost", UNIT_MONEY, LESS, .summation = TOTAL_OVER_TIME},
     [METRIC_COST_PER_HOUR] = {"cost_per_hour", "Cost per hour", UNIT_MONEY, LESS},
     [METRIC_REPLICA_NODE_SHARE_MEAN] = {"replica_node_share_mean", "Replicas on one node", UNIT_SHARE, LESS},
     [METRIC_REPLICA_NODE_SHARE_PEAK] = {"replica_node_share_peak", "Peak replicas on one node", UNIT_SHARE, LESS},
@@ -60,7 +65,7 @@ const struct metric_info metric_infos[METRIC_COUNT] = {
     [METRIC_MEMORY_LIMITS_PEAK] = {"memory_limits_peak", "Peak memory limits on a node", UNIT_SHARE, LESS},
     [METRIC_IDLE_SHARE] = {"idle_time_share", "Time nearly idle", UNIT_SHARE},
     [METRIC_WINDOW_START] = {"window_start_s", "Start of the window", UNIT_SECONDS},
-    [METRIC_WINDOW] = {"window_s", "Window", UNIT_SECONDS},
+    [METRIC_WINDOW] = {"window_s", "Window", UNIT_SECONDS, .summation = TOTAL_OVER_TIME},
 };
 
 enum metric metric_named(const char *name)
@@ -69,14 +74,4 @@ enum metric metric_named(const char *name)
     while (metric < METRIC_COUNT && strcmp(metric_infos[metric].name, name) != 0)
         metric++;
     return metric;
-}
-
-enum summation metric_summation(enum metric metric)
-{
-    if (metric <= METRIC_PODS_WITHOUT_REQUESTS ||
-        (metric >= METRIC_PREEMPTIONS && metric <= METRIC_GPU_LOST_TO_FAILURE))
-        return TOTAL_OVER_PODS;
-    bool grows_with_time =
-        metric == METRIC_MAKESPAN || metric == METRIC_NODE_HOURS || metric == METRIC_COST || metric == METRIC_WINDOW;
-    return grows_with_time ? TOTAL_OVER_TIME : NOT_A_TOTAL;
 }

@@ -63,17 +63,17 @@ enum unit { UNIT_PODS, UNIT_NODES, UNIT_SECONDS, UNIT_SHARE, UNIT_RATIO, UNIT_HO
 
 enum direction { LOWER_IS_BETTER = -1, NEITHER_IS_BETTER, HIGHER_IS_BETTER };
 
+/* What a total adds up over. A part of a trace has only its part of a total. */
+enum summation { NOT_A_TOTAL, TOTAL_OVER_PODS, TOTAL_OVER_TIME };
+
 struct metric_info {
     const char *name, *label;
     enum unit unit;
     enum direction direction;
+    enum summation summation;
 };
 
 extern const struct metric_info metric_infos[METRIC_COUNT];
 
 /* METRIC_COUNT if there is none of that name. */
 enum metric metric_named(const char *name);
-
-/* What a total adds up over. A part of a trace has only its part of a total. */
-enum summation { NOT_A_TOTAL, TOTAL_OVER_PODS, TOTAL_OVER_TIME };
-enum summation metric_summation(enum metric metric);

@@ -18,7 +18,6 @@ void findings_write(struct article *article, const struct experiment *experiment
         comparison_write(article, experiment, chosen);
     }
 }
-}
 
 void findings_print(const struct experiment *experiment, const struct metric_choice *chosen, FILE *out)
 {

@@ -59,7 +59,8 @@ static void assess(const struct search *search, struct candidate *candidate)
         candidate->costs[i] = -search->objectives[i].direction * variant_mean(measured, search->objectives[i].metric);
     candidate->violation = 0;
     FOR_EACH (limit, search->limits) {
-        double mean = variant_mean(measured, limit->metric) / (1 - search->unseen[metric_summation(limit->metric)]);
+        double mean =
+            variant_mean(measured, limit->metric) / (1 - search->unseen[metric_infos[limit->metric].summation]);
         if (!limit_holds(limit, mean))
             candidate->violation += 1e-9 + fabs(mean - limit->bound) / (limit->bound != 0 ? fabs(limit->bound) : 1);
     }

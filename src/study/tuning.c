@@ -156,7 +156,7 @@ static void put_question(struct json *json, const struct search *search)
 static const struct limit *unmet_in_test(const struct tuning *tuning, const struct variant *variant)
 {
     FOR_EACH (limit, tuning->search.limits)
-        if (!(tuning->cut_us && metric_summation(limit->metric)) && !limit_is_met(limit, &variant->measured))
+        if (!(tuning->cut_us && metric_infos[limit->metric].summation) && !limit_is_met(limit, &variant->measured))
             return limit;
     return NULL;
 }
