@@ -178,6 +178,7 @@ library_sources = files(
   'present/sheet_writer.c',
   'present/summary.c',
   'present/tuned.c',
+  'present/verdict.c',
   'present/wording.c',
 )
 

@@ -1,27 +1,14 @@
 #include "present/comparison.h"
 
-#include <math.h>
-
 #include "base/error.h"
+#include "present/verdict.h"
 #include "present/wording.h"
-#include "study/requirement.h"
 
-enum {
-    FEW_VARIANTS = 4, /* Up to this many get a table each; more share a table for each metric. */
-    METRICS_FOR_MANY = 3,
-};
+enum { METRICS_FOR_MANY = 3 };
 
 static bool has_few_variants(const struct experiment *experiment)
 {
     return experiment->variants.count > 1 && experiment->variants.count <= FEW_VARIANTS;
-}
-
-static size_t fewest_seeds(const struct experiment *experiment)
-{
-    size_t fewest = SIZE_MAX;
-    FOR_EACH (variant, experiment->variants)
-        fewest = MIN(fewest, variant->runs.count);
-    return fewest;
 }
 
 static bool saves_nodes(const struct experiment *experiment)
@@ -207,109 +194,12 @@ void comparison_write_evidence(struct article *article, const struct experiment 
     add_remarks(article, experiment);
 }
 
-/* Empty if there is no such metric. The caller frees it. */
-static char *list_findings(const struct experiment *experiment, const struct stored_variant *variant,
-                           const struct metric_choice *shown, enum finding finding)
-{
-    g_autoptr(GPtrArray) items = g_ptr_array_new_with_free_func(g_free);
-    FOR_EACH (metric, *shown) {
-        if (variant_difference(experiment, variant, *metric, ACROSS_SEEDS).finding != finding)
-            continue;
-        enum unit unit = metric_infos[*metric].unit;
-        struct words before = words_for_value(unit, variant_mean(experiment->variants.items, *metric)),
-                     after = words_for_value(unit, variant_mean(variant, *metric));
-        bool holds_up = !experiment_slices(experiment) ||
-                        variant_difference(experiment, variant, *metric, ACROSS_SLICES).finding == finding;
-        g_ptr_array_add(items, g_strdup_printf("%s (%s%s)", words_for_label(*metric).text,
-                                               strcmp(before.text, after.text) == 0
-                                                   ? "slightly"
-                                                   : FORMAT("%s to %s", before.text, after.text),
-                                               holds_up ? "" : "; not clear across slices"));
-    }
-    return join_in_prose(items);
-}
-
-static bool is_twin(const struct experiment *experiment, const struct stored_variant *variant)
-{
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
-        struct interval difference = variant_difference(experiment, variant, metric, ACROSS_SEEDS).alone;
-        if (fabs(difference.mean) > 0 || difference.high > difference.low)
-            return false;
-    }
-    return true;
-}
-
-static void judge_variant(struct article *article, const struct experiment *experiment,
-                          const struct stored_variant *variant, const struct metric_choice *shown)
-{
-    const char *baseline = experiment->variants.items[0].name;
-    g_autofree char *better = list_findings(experiment, variant, shown, FINDING_BETTER);
-    g_autofree char *worse = list_findings(experiment, variant, shown, FINDING_WORSE);
-    if (*better && *worse)
-        article_add(article, BLOCK_VERDICT, "%s is better than %s in %s. It is worse in %s.", variant->name, baseline,
-                    better, worse);
-    else if (*better || *worse)
-        article_add(article, BLOCK_VERDICT, "%s is %s than %s in %s%s.", variant->name, *better ? "better" : "worse",
-                    baseline, better, worse);
-    else
-        article_add(article, BLOCK_VERDICT, "%s %s %s.", variant->name,
-                    isnan(variant_difference(experiment, variant, METRIC_WINDOW, ACROSS_SEEDS).alone.mean)
-                        ? "has not yet finished on any seed of"
-                    : is_twin(experiment, variant) ? "gives exactly the same results as"
-                    : fewest_seeds(experiment) < 2 ? "needs more than one seed to be judged against"
-                                                   : "is neither clearly better nor clearly worse than",
-                    baseline);
-}
-
-static void judge_metric(struct article *article, const struct experiment *experiment, enum metric metric)
-{
-    const struct metric_info *info = &metric_infos[metric];
-    const struct stored_variant *best = experiment->variants.items;
-    size_t counts[FINDING_LOWER + 1] = {0};
-    FOR_EACH (variant, experiment->variants) {
-        counts[variant_difference(experiment, variant, metric, ACROSS_SEEDS).finding]++;
-        best = info->direction * (variant_mean(variant, metric) - variant_mean(best, metric)) > 0 ? variant : best;
-    }
-    if (info->direction != NEITHER_IS_BETTER && best == experiment->variants.items)
-        article_add(article, BLOCK_VERDICT, "%s: no variant does better than the baseline's %s.", info->label,
-                    words_for_value(info->unit, variant_mean(best, metric)).text);
-    else if (info->direction != NEITHER_IS_BETTER)
-        article_add(article, BLOCK_VERDICT, "%s: %s with %s, at %s against the baseline's %s.%s", info->label,
-                    info->direction == LOWER_IS_BETTER ? "lowest" : "highest", best->name,
-                    words_for_value(info->unit, variant_mean(best, metric)).text,
-                    words_for_value(info->unit, variant_mean(experiment->variants.items, metric)).text,
-                    fewest_seeds(experiment) < 2 ? ""
-                                                 : FORMAT(" Variants that are clearly better: %zu; clearly worse: %zu.",
-                                                          counts[FINDING_BETTER], counts[FINDING_WORSE]));
-}
-
-void comparison_write_requirements(struct article *article, const struct experiment *experiment)
-{
-    struct arena arena = {0};
-    limit_list limits = limits_of(&arena, experiment);
-    FOR_EACH (limit, limits) {
-        g_autoptr(GPtrArray) missing = g_ptr_array_new();
-        FOR_EACH (variant, experiment->variants)
-            if (!limit_is_met(limit, variant))
-                g_ptr_array_add(missing, (char *)variant->name);
-        g_autofree char *names = join_in_prose(missing);
-        article_add(article, BLOCK_VERDICT, "The requirement %s is %s%s.", limit->text,
-                    missing->len ? "not met by " : "met",
-                    missing->len > FEW_VARIANTS ? words_for_count(missing->len, "variant").text : names);
-    }
-    arena_free(&arena);
-}
-
 void comparison_write(struct article *article, const struct experiment *experiment, const struct metric_choice *chosen)
 {
     struct metric_choice shown = metrics_to_show(experiment, chosen);
     article->title = g_strdup_printf("%s: %s on %s", experiment->scenario,
                                      words_for_count((double)experiment->variants.count, "variant").text,
                                      words_for_count((double)fewest_seeds(experiment), "seed").text);
-    for (size_t i = 1; has_few_variants(experiment) && i < experiment->variants.count; i++)
-        judge_variant(article, experiment, &experiment->variants.items[i], &shown);
-    for (size_t i = 0; experiment->variants.count > FEW_VARIANTS && i < shown.count; i++)
-        judge_metric(article, experiment, shown.items[i]);
-    comparison_write_requirements(article, experiment);
+    verdicts_write(article, experiment, &shown);
     comparison_write_evidence(article, experiment, chosen);
 }

@@ -7,8 +7,6 @@
 
 void comparison_write(struct article *article, const struct experiment *experiment, const struct metric_choice *chosen);
 
-void comparison_write_requirements(struct article *article, const struct experiment *experiment);
-
 /* Without the title and the verdicts. */
 void comparison_write_evidence(struct article *article, const struct experiment *experiment,
                                const struct metric_choice *chosen);

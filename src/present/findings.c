@@ -5,6 +5,7 @@
 #include "present/comparison.h"
 #include "present/summary.h"
 #include "present/tuned.h"
+#include "present/verdict.h"
 
 void findings_write(struct article *article, const struct experiment *experiment, const struct metric_choice *chosen)
 {
@@ -12,7 +13,7 @@ void findings_write(struct article *article, const struct experiment *experiment
     if (experiment->answer && experiment->variants.count == 2 && strcmp(experiment->command, "tune") == 0) {
         tuned_write(article, experiment);
     } else if (experiment->planned_runs == 1) {
-        comparison_write_requirements(article, experiment);
+        verdicts_write(article, experiment, &(struct metric_choice){0});
         summary_write(article, experiment, first, first->runs.items);
     } else {
         comparison_write(article, experiment, chosen);

@@ -127,6 +127,14 @@ void experiment_free(struct experiment *experiment)
     arena_free(&experiment->arena);
 }
 
+size_t fewest_seeds(const struct experiment *experiment)
+{
+    size_t fewest = SIZE_MAX;
+    FOR_EACH (variant, experiment->variants)
+        fewest = MIN(fewest, variant->runs.count);
+    return fewest;
+}
+
 double variant_mean(const struct stored_variant *variant, enum metric metric)
 {
     double first = variant->runs.items[0].metrics.values[metric], sum = 0;

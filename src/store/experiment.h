@@ -44,6 +44,9 @@ void experiment_free(struct experiment *experiment);
 /* Forgets all but the first `count` variants. */
 void experiment_keep_variants(struct experiment *experiment, size_t count);
 
+/* Of any variant. */
+size_t fewest_seeds(const struct experiment *experiment);
+
 /* Over the variant's runs. */
 double variant_mean(const struct stored_variant *variant, enum metric metric);
 /* Of the variants' means; NaN if any is unknown. */

@@ -80,6 +80,7 @@ class Compare(ProgramTest):
     def test_starved_pods_cost_and_unequal_windows_are_always_shown(self):
         text = self.podsim("compare", *MORNING, "--sweep", "cluster.pools.general.count=30,1,20,40,50", "--seeds", "2",
                            "--metric", "nodes_used_mean").stdout
+        self.assertIn("But that one never places", " ".join(text.split()))
         self.assertRegex(text, r"(?s)Variant +Pods never placed .*Variant +Cost ")
         self.assertIn("windows differ", self.podsim("compare", DEMO, "--sweep", "until=1h,2h", "--seeds", "2").stdout)
         self.assertIn("No pod arrives", self.podsim("run", DEMO, "--warmup", "2d", "--until", "3d").stdout)
