@@ -97,7 +97,7 @@ bool setup_begin(struct setup *setup, struct arguments *arguments, struct error 
     return !failed(err);
 }
 
-void setup_take_first_variant(struct setup *setup, struct error *err)
+const char *setup_take_first_variant(struct setup *setup, struct error *err)
 {
     const struct doc *first =
         doc_get(setup->overrides, "config") ? NULL : doc_first(field_map(doc_get(setup->settings, "variants"), err));
@@ -111,14 +111,13 @@ void setup_take_first_variant(struct setup *setup, struct error *err)
                     first->key);
     if (doc_get(setup->settings, "sweep"))
         notices_add(&setup->notices, "the scenario's sweep is left out; 'podsim compare' runs it");
-    setup->variant_name =
-        first ? first->key : config_variant_name(&setup->arguments->arena, doc_get(setup->settings, "config"));
+    return first ? first->key : config_variant_name(&setup->arguments->arena, doc_get(setup->settings, "config"));
 }
 
 struct variant *setup_load(struct setup *setup, struct error *err)
 {
-    setup_take_first_variant(setup, err);
-    struct variant *variant = lab_load(&setup->lab, setup->variant_name, setup->settings, NULL, err);
+    const char *name = setup_take_first_variant(setup, err);
+    struct variant *variant = lab_load(&setup->lab, name, setup->settings, NULL, err);
     print_warnings(variant ? &variant->scenario->notices : &setup->notices, &setup->printed);
     return variant;
 }

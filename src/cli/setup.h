@@ -16,7 +16,7 @@ struct setup {
     struct arguments *arguments;
     struct doc *settings;  /* The scenario file with `overrides` laid over it. */
     struct doc *overrides; /* From the environment and the flags. */
-    const char *variant_name;
+
     struct notices notices, printed;
     struct seeds seeds; /* The count is 0 if none was given. */
     limit_list limits;
@@ -27,8 +27,9 @@ struct setup {
 /* Call setup_end whether or not this succeeds. */
 bool setup_begin(struct setup *setup, struct arguments *arguments, struct error *err);
 
-/* For a command that has one variant: lays the scenario's first over the settings, unless --config replaces them. */
-void setup_take_first_variant(struct setup *setup, struct error *err);
+/* For a command that has one variant: lays the scenario's first over the settings, unless --config replaces them.
+ * Returns its name. */
+const char *setup_take_first_variant(struct setup *setup, struct error *err);
 
 /* Does that, and loads it. NULL on an error. */
 struct variant *setup_load(struct setup *setup, struct error *err);

@@ -17,17 +17,12 @@ struct profiler {
     size_t kept;
 };
 
-struct amounts amounts_of_node(const struct node_spec *node)
-{
-    return (struct amounts){{(double)node_spec_allocatable(node, RESOURCE_CPU) / MILLI,
-                             (double)node_spec_allocatable(node, RESOURCE_MEMORY),
-                             (double)node_spec_allocatable(node, RESOURCE_GPU) / MILLI}};
-}
-
 static void add_node(struct profiler *profiler, const struct node_spec *node)
 {
-    for (size_t resource = 0; resource < RESOURCES; resource++)
-        profiler->profile.capacity.of[resource] += amounts_of_node(node).of[resource];
+    double *capacity = profiler->profile.capacity.of;
+    capacity[0] += (double)node_spec_allocatable(node, RESOURCE_CPU) / MILLI;
+    capacity[1] += (double)node_spec_allocatable(node, RESOURCE_MEMORY);
+    capacity[2] += (double)node_spec_allocatable(node, RESOURCE_GPU) / MILLI;
 }
 
 static void add_step(struct profiler *profiler, size_t resource, double place, double amount)
@@ -124,7 +119,7 @@ void arrival_times(const struct workload *workload, const size_t *ranks, size_t 
     trace_close(cursor);
 }
 
-size_t arrivals_before(const struct workload *workload, int64_t time_us)
+static size_t arrivals_before(const struct workload *workload, int64_t time_us)
 {
     struct trace_cursor *cursor = trace_open(workload->trace);
     size_t count = 0;
@@ -132,4 +127,11 @@ size_t arrivals_before(const struct workload *workload, int64_t time_us)
         count += event->kind == TRACE_POD;
     trace_close(cursor);
     return count;
+}
+
+struct arrivals arrivals_in_window(const struct scenario *scenario)
+{
+    size_t first = arrivals_before(scenario->workload, scenario->warmup_us);
+    return (struct arrivals){
+        first, arrivals_before(scenario->workload, time_after(scenario_window_end_us(scenario), 1)) - first};
 }

@@ -20,8 +20,12 @@ struct demand_profile {
 
 /* With `scaled`, what is to be expected under the scenario's load. */
 struct demand_profile demand_profile_of(const struct scenario *scenario, bool scaled);
-struct amounts amounts_of_node(const struct node_spec *node);
 
 /* When the trace's pod of this rank, counting from 0, arrives. The ranks must rise. */
 void arrival_times(const struct workload *workload, const size_t *ranks, size_t count, int64_t *times_us);
-size_t arrivals_before(const struct workload *workload, int64_t time_us);
+
+/* The ranks of the pods that arrive after the warm-up and within the window. */
+struct arrivals {
+    size_t first, count;
+};
+struct arrivals arrivals_in_window(const struct scenario *scenario);

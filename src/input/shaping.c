@@ -93,20 +93,19 @@ static void read_fill(struct reading *in, const struct doc *settings, struct sce
 static void read_slices(struct reading *in, const struct doc *setting, struct scenario *scenario)
 {
     size_t count = (size_t)field_integer(setting, 2, 2, SLICE_LIMIT, in->err), ranks[SLICE_LIMIT];
-    size_t first = arrivals_before(scenario->workload, scenario->warmup_us);
-    size_t arrivals = arrivals_before(scenario->workload, time_after(scenario_window_end_us(scenario), 1)) - first;
+    struct arrivals arrivals = arrivals_in_window(scenario);
     for (size_t i = 0; i < count; i++)
-        ranks[i] = first + i * arrivals / count;
+        ranks[i] = arrivals.first + i * arrivals.count / count;
     vec_cover(&scenario->slice_starts_us, count - 1);
     int64_t *starts_us = scenario->slice_starts_us.items;
     arrival_times(scenario->workload, ranks, count, starts_us);
     for (size_t i = 1; i < count; i++)
         if (starts_us[i] <= starts_us[i - 1] || starts_us[i] >= scenario_window_end_us(scenario))
             error_at(in->err, setting->where,
-                     arrivals < count ? "ask for fewer slices"
-                                      : "ask for fewer slices, or leave a crowded start out with --warmup",
-                     "the %zu arrivals cannot be cut into %zu slices: %s", arrivals, count,
-                     arrivals < count ? "there are too few" : "too many come at one time");
+                     arrivals.count < count ? "ask for fewer slices"
+                                            : "ask for fewer slices, or leave a crowded start out with --warmup",
+                     "the %zu arrivals cannot be cut into %zu slices: %s", arrivals.count, count,
+                     arrivals.count < count ? "there are too few" : "too many come at one time");
 }
 
 void shaping_read(struct reading *in, const struct doc *settings, struct scenario *scenario)

@@ -134,10 +134,9 @@ void export_write(const struct experiment *experiment, const struct export_reque
 {
     struct sheet_writer writer = {request->format, out};
     bool is_for_reading = request->table == TABLE_COMPARISON && request->format >= SHEET_MARKDOWN;
-    struct metric_choice metrics =
-        request->metrics.count || !is_for_reading ? request->metrics : leading_metrics(experiment, PAPER_METRICS);
-    for (enum metric metric = 0; !request->metrics.count && !is_for_reading && metric < METRIC_COUNT; metric++)
-        metric_choice_add(&metrics, metric);
+    struct metric_choice metrics = request->metrics.count ? request->metrics
+                                   : is_for_reading       ? leading_metrics(experiment, PAPER_METRICS)
+                                                          : all_metrics();
 
     if (request->table >= TABLE_PODS) {
         FOR_EACH (variant, experiment->variants)

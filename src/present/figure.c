@@ -29,6 +29,11 @@ void figure_free(struct figure *figure)
     notices_free(&figure->notices);
 }
 
+bool figure_is_wide(const struct figure *figure)
+{
+    return figure->width_in > ONE_COLUMN_IN;
+}
+
 void figure_line(struct figure *figure, const char *format, ...)
 {
     va_list arguments;

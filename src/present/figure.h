@@ -19,6 +19,7 @@ struct figure {
 
 void figure_init(struct figure *figure, enum figure_format format, enum figure_width width);
 void figure_free(struct figure *figure);
+bool figure_is_wide(const struct figure *figure);
 
 /* Adds a line to the script, in which X() and Y() turn inches from the top left into screen coordinates. Text from
  * anywhere else must come through figure_text. */

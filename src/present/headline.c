@@ -15,6 +15,14 @@ void metric_choice_add(struct metric_choice *choice, enum metric metric)
         choice->items[choice->count++] = metric;
 }
 
+struct metric_choice all_metrics(void)
+{
+    struct metric_choice choice = {0};
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+        metric_choice_add(&choice, metric);
+    return choice;
+}
+
 static void add_present(struct metric_choice *choice, const struct experiment *experiment, const enum metric *metrics)
 {
     for (; *metrics != METRIC_COUNT; metrics++)

@@ -11,6 +11,8 @@ struct metric_choice {
 /* Does nothing if it is there already. */
 void metric_choice_add(struct metric_choice *choice, enum metric metric);
 
+struct metric_choice all_metrics(void);
+
 /* Whether the variants' means differ. */
 bool metric_varies(const struct experiment *experiment, enum metric metric);
 

@@ -72,9 +72,7 @@ static void begin_details(GString *page, const char *summary)
 
 static void add_every_metric(GString *page, const struct experiment *experiment)
 {
-    struct metric_choice all = {0};
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
-        metric_choice_add(&all, metric);
+    struct metric_choice all = all_metrics();
     struct article article = {0};
     comparison_write_tables(&article, experiment, &all, ACROSS_SEEDS);
     begin_details(page, "Every metric");

@@ -43,6 +43,12 @@ static inline bool profile_enables(const struct profile *profile, enum extension
     return memchr(profile->points[point].slots, (int)slot, profile->points[point].count);
 }
 
+/* 0 if the plugin's score is switched off. */
+static inline int32_t profile_score_weight(const struct profile *profile, size_t slot)
+{
+    return profile_enables(profile, POINT_SCORE, slot) ? profile->plugins[slot].weight : 0;
+}
+
 /* NULL if no profile takes pods with this schedulerName. */
 static inline const struct profile *config_profile_for(const struct scheduler_config *config,
                                                        const struct catalog *catalog, symbol scheduler_name)

@@ -72,8 +72,7 @@ static const char *present_value(struct arena *arena, const struct scenario *sce
     const struct profile *profile = scenario->config->default_profile;
     for (size_t slot = 0; slot < profile->plugin_count; slot++)
         if (strcmp(key, FORMAT("weights.%s", profile->plugins[slot].plugin->name)) == 0)
-            return arena_format(arena, "%d",
-                                profile_enables(profile, POINT_SCORE, slot) ? profile->plugins[slot].weight : 0);
+            return arena_format(arena, "%d", profile_score_weight(profile, slot));
     const struct doc *strategy = present_strategy(scenario), *resources = doc_get(strategy, "resources");
     if (strcmp(key, STRATEGY_KEY "type") == 0)
         return strategy ? doc_text_at(strategy, "type") : "LeastAllocated";

@@ -8,7 +8,7 @@ const char *const finding_names[] = {"untested", "same", "no clear difference", 
 
 typedef VEC(double) number_array;
 
-struct interval interval_of(const double *values, size_t count, double confidence)
+static struct interval interval_of(const double *values, size_t count, double confidence)
 {
     double mean = count ? gsl_stats_mean(values, 1, count) : NAN;
     double margin = count < 2 ? NAN

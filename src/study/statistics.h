@@ -11,7 +11,6 @@ struct interval {
     double mean, low, high;
 };
 
-struct interval interval_of(const double *values, size_t count, double confidence);
 /* As three keys of the open map. */
 void interval_put(struct json *json, struct interval interval);
 

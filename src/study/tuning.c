@@ -9,10 +9,9 @@ enum { FEWEST_ARRIVALS = 20, MOST_TEST_SEEDS = 10 };
 static int64_t find_cut_us(const struct scenario *scenario, double held_out_share)
 {
     int64_t end_us = scenario_window_end_us(scenario), cut_us = 0;
-    size_t first = arrivals_before(scenario->workload, scenario->warmup_us);
-    size_t arrivals = arrivals_before(scenario->workload, time_after(end_us, 1)) - first;
-    size_t rank = first + (size_t)((1 - held_out_share) * (double)arrivals);
-    if (held_out_share > 0 && arrivals >= FEWEST_ARRIVALS && scenario->fill.ratio == 0)
+    struct arrivals arrivals = arrivals_in_window(scenario);
+    size_t rank = arrivals.first + (size_t)((1 - held_out_share) * (double)arrivals.count);
+    if (held_out_share > 0 && arrivals.count >= FEWEST_ARRIVALS && scenario->fill.ratio == 0)
         arrival_times(scenario->workload, &rank, 1, &cut_us);
     return cut_us > scenario->warmup_us + 1 && cut_us < end_us ? cut_us : 0;
 }
@@ -171,12 +170,12 @@ static char *judge(struct tuning *tuning, const struct candidate *best, const st
     const struct limit *unmet_on_whole = whole ? limits_first_unmet(search->limits, &whole->measured) : NULL;
     const struct limit *unmet = unmet_on_whole ? unmet_on_whole : unmet_in_test(tuning, tuning->tuned);
     tuning->meets_limits = !unmet;
-    tuning->beats_baseline = search->objectives[0].direction < 0 ? gain.high < 0 : gain.low > 0;
+    bool beats_baseline = search->objectives[0].direction < 0 ? gain.high < 0 : gain.low > 0;
 
     struct json *json = json_create();
     json_begin_map(json, NULL);
     put_question(json, search);
-    json_bool(json, "beats_baseline", tuning->beats_baseline);
+    json_bool(json, "beats_baseline", beats_baseline);
     json_bool(json, "requirements_met", tuning->meets_limits);
     json_string(json, "unmet", unmet ? unmet->text : NULL);
     json_string(json, "unmet_in", unmet_on_whole ? "the whole trace" : unmet ? "the held-out test" : NULL);
@@ -187,8 +186,7 @@ static char *judge(struct tuning *tuning, const struct candidate *best, const st
     json_begin_map(json, "weights");
     for (size_t slot = 0; slot < profile->plugin_count; slot++)
         if (profile->plugins[slot].plugin->score)
-            json_integer(json, profile->plugins[slot].plugin->name,
-                         profile_enables(profile, POINT_SCORE, slot) ? profile->plugins[slot].weight : 0);
+            json_integer(json, profile->plugins[slot].plugin->name, profile_score_weight(profile, slot));
     json_end_map(json);
     json_begin_map(json, "training");
     json_integer(json, "candidates", (int64_t)search->candidates.count - 1);

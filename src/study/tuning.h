@@ -14,7 +14,7 @@ struct tuning {
     struct seeds test_seeds;
     struct variant *baseline, *tuned;
     uint64_t fingerprint;
-    bool beats_baseline, meets_limits;
+    bool meets_limits;
 };
 
 /* Checks everything that can be checked without a run. */

@@ -20,7 +20,7 @@ static struct layout lay_out(const struct chart_request *request, struct figure 
         layout.names[i] = chart_name_of(figure, &layout.experiment->variants.items[i]);
         layout.names_in = MAX(layout.names_in, text_width_in(layout.names[i]));
     }
-    layout.names_in = MIN(layout.names_in, figure->width_in * (figure->width_in > 5 ? 0.4 : 0.52));
+    layout.names_in = MIN(layout.names_in, figure->width_in * (figure_is_wide(figure) ? 0.4 : 0.52));
     for (size_t i = 0; i < layout.count; i++)
         layout.row_in = MAX(layout.row_in, text_height_in(layout.names[i], layout.names_in));
     layout.row_in += GAP_IN;

@@ -106,7 +106,7 @@ void legend_put(struct figure *figure, const struct legend_entry *entries, size_
         left_in = GAP_IN;
     double room_in = figure->width_in - left_in;
     /* On a wide figure two columns of wrapped names take less height than one of whole names. */
-    double column_in = MIN(beside_in + widest_in, room_in / (figure->width_in > 5 && count > 6 ? 2 : 1));
+    double column_in = MIN(beside_in + widest_in, room_in / (figure_is_wide(figure) && count > 6 ? 2 : 1));
     size_t columns = (size_t)(room_in / column_in + 1e-9);
     for (size_t first = 0; first < count; first += columns) {
         double row_in = LINE_IN;

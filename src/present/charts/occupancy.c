@@ -61,7 +61,7 @@ static void add_run(struct panel *panel, struct store *store, int64_t run_id, st
     vec_free(&times);
 }
 
-/* Names the pools, or else the first and the last node. */
+/* With a tic for each pool whose nodes lie together, where there is room. */
 static struct axis axis_of_nodes(struct store *store, int64_t run_id, double height_in)
 {
     int64_t shown = store_run(store, "SELECT count(*) FROM occupancy WHERE run_id = ?", "i", run_id),

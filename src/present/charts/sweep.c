@@ -87,7 +87,7 @@ static void draw_lines(const struct chart_request *request, struct figure *figur
     struct measure measures[PANEL_LIMIT];
     struct axis ys[PANEL_LIMIT];
     size_t count = chart_measures(request, 1, PANEL_LIMIT, measures, err);
-    double left_in = 0, height_in = count > 1 ? 1.3 : figure->width_in > 5 ? 2.1 : 1.7;
+    double left_in = 0, height_in = count > 1 ? 1.3 : figure_is_wide(figure) ? 2.1 : 1.7;
     for (size_t i = 0; i < count; i++) {
         ys[i] = axis_up(request->experiment, lines, &measures[i]);
         left_in = MAX(left_in, panel_margin_in(&ys[i], height_in));

@@ -57,7 +57,7 @@ static void plan_many(const struct experiment *experiment, size_t count, struct 
 static sqlite3_stmt *query_series(struct store *store, const struct series *series, double end_s)
 {
     return store_query(store,
-                       FORMAT("SELECT time_s + duration_s / 2, %s, duration_s FROM samples WHERE run_id = ? AND time_s "
+                       FORMAT("SELECT time_s + duration_s / 2, %s FROM samples WHERE run_id = ? AND time_s "
                               "< ? - 1e-6 ORDER BY time_s",
                               series->column),
                        "id", series->run_id, end_s);
@@ -115,7 +115,7 @@ static void draw(const struct chart_request *request, struct figure *figure, str
 
     struct scale time;
     struct axis x = chart_time_axis(experiment, figure, count, &time), ys[PANELS];
-    double left_in = 0, height_in = figure->width_in > 5 ? 1.05 : 0.85;
+    double left_in = 0, height_in = figure_is_wide(figure) ? 1.05 : 0.85;
     for (size_t i = 0; i < PANELS; i++) {
         ys[i] = axis_of(experiment->store, &strips[i], x.most / time.factor);
         left_in = MAX(left_in, panel_margin_in(&ys[i], height_in));

@@ -87,7 +87,7 @@ static void draw_variants(const struct chart_request *request, struct figure *fi
         vec_push(&spots, (struct spot){{measure_of(&measures[0], variant), measure_of(&measures[1], variant)}});
     struct panel panel = {figure, .x = axis_of(&spots, 0, &measures[0], figure->width_in * 1.6),
                           .y = axis_of(&spots, 1, &measures[1], 6)};
-    double height_in = figure->width_in > 5 ? 2.5 : 1.9, left_in = panel_margin_in(&panel.y, height_in);
+    double height_in = figure_is_wide(figure) ? 2.5 : 1.9, left_in = panel_margin_in(&panel.y, height_in);
 
     bool is_cloud = spots.count > SERIES_LIMIT;
     figure_line(figure, "set grid xtics ytics\nset style line %d linecolor rgb '#999999' pointtype 6 pointsize 0.45",
