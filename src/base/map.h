@@ -23,6 +23,15 @@ static inline void map_put(struct map *map, uint64_t key, const void *value)
     g_hash_table_insert(map->table, GSIZE_TO_POINTER(key), (void *)value);
 }
 
+static inline void map_put_all(struct map *map, const struct map *more)
+{
+    GHashTableIter iterator;
+    if (more->table)
+        g_hash_table_iter_init(&iterator, more->table);
+    for (void *key = NULL, *value = NULL; more->table && g_hash_table_iter_next(&iterator, &key, &value);)
+        map_put(map, GPOINTER_TO_SIZE(key), value);
+}
+
 static inline void map_remove(struct map *map, uint64_t key)
 {
     if (map->table)

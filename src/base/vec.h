@@ -54,6 +54,13 @@ void *vec_grow(void *items, size_t *room, size_t wanted, size_t item_size);
              ((vec)->count++ - (index)) * sizeof(__typeof__(*(vec)->items))), \
      (void)((vec)->items[index] = (__VA_ARGS__)))
 
+/* Adds the items of another VEC or a LIST. */
+#define vec_append(vec, more) \
+    do { \
+        FOR_EACH (appended, more) \
+            vec_push(vec, *appended); \
+    } while (0)
+
 #define vec_erase(vec, index) \
     ((void)memmove((vec)->items + (index), (vec)->items + (index) + 1, \
                    (--(vec)->count - (index)) * sizeof(__typeof__(*(vec)->items))))

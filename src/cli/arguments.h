@@ -20,7 +20,7 @@ struct flag {
 /* Ends with a NULL name. */
 #define FLAGS(...) ((const struct flag[]){__VA_ARGS__, {NULL}})
 
-enum { FLAG_GROUP_LIMIT = 4 };
+enum { FLAG_GROUP_LIMIT = 5 };
 
 struct arguments {
     const struct command *command;

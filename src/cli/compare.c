@@ -78,6 +78,6 @@ const struct command command_compare = {
                      true},
                     METRIC_FLAG, {"--shard", "I/N", "make only the I-th of N shares of the runs; see 'podsim merge'"},
                     {"--keep-pods", NULL, "store a row for every pod, as 'podsim run' does"}),
-              scenario_flags, running_flags},
+              input_flags, simulating_flags, running_flags},
     .run = compare,
 };

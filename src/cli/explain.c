@@ -77,6 +77,6 @@ const struct command command_explain = {
     .most_operands = 1,
     .flags = {FLAGS({"--pod", "PATH|NAME", "a file of pods or workloads, or the name of a pod in the trace"},
                     {"--top", "N", "how many of the best nodes to show (default: 5)"}, CONFIG_FLAG),
-              scenario_flags},
+              input_flags, simulating_flags},
     .run = explain,
 };

@@ -4,9 +4,10 @@
 #include "cli/commands.h"
 #include "version.h"
 
-static const struct command *const commands[] = {&command_run,  &command_compare, &command_tune,   &command_explain,
-                                                 &command_plot, &command_report,  &command_export, &command_merge,
-                                                 &command_runs, &command_plugins};
+static const struct command *const commands[] = {&command_run,    &command_compare, &command_tune,    &command_explain,
+                                                 &command_check,  &command_verify,  &command_convert, &command_plot,
+                                                 &command_report, &command_export,  &command_merge,   &command_runs,
+                                                 &command_plugins};
 
 static void print_overview(FILE *out)
 {

@@ -45,6 +45,6 @@ const struct command command_run = {
     .example = "podsim run scenarios/web-and-batch.yaml\n"
                "podsim run --cluster nodes.yaml --trace pods.csv --config most-allocated -o packed.db",
     .most_operands = 1,
-    .flags = {FLAGS(CONFIG_FLAG), scenario_flags, running_flags},
+    .flags = {FLAGS(CONFIG_FLAG), input_flags, simulating_flags, running_flags},
     .run = run,
 };

@@ -8,19 +8,24 @@
 
 enum { SEED_COUNT_LIMIT = 100000, THREAD_LIMIT = 4096 };
 
-const struct flag scenario_flags[] = {
+const struct flag input_flags[] = {
     {"--cluster", "PATH", "nodes and other objects at time zero: a file, a folder or -", "cluster.files", true},
-    {"--trace", "PATH", "what happens over time", "workload.traces", true},
-    {"--format", "NAME", "the traces' format, if not recognised: native or alibaba-2023", "workload.format"},
+    {"--trace", "PATH", "what happens over time: a CSV trace, or a recording of a cluster", "workload.traces", true},
+    {"--format", "NAME", "the traces' format, if not recognised: native, alibaba-2023 or recording", "workload.format"},
     {"--profile", "NAME", "the profile for pods that name default-scheduler or none", "profile"},
     {"--skip-unknown", NULL, "run without the plugins and extenders that podsim lacks", "skipUnknown"},
     {"--set", "KEY=VALUE", "set a scenario key, weights.PLUGIN or args.PLUGIN.PATH", NULL, true},
+    {"--engine", "NAME", "fast (default), or reference, which takes no shortcuts", "engine"},
+    JSON_FLAG,
+    {NULL},
+};
+
+const struct flag simulating_flags[] = {
+    {"--repack", NULL, "place all but the static pods of a dump afresh", "cluster.repack"},
     {"--until", "DURATION", "stop at this time, such as 90s or 12h", "until"},
     {"--load", "X", "scale the workload: 1.2 is a fifth more, {shop: 2} doubles one namespace", "workload.load"},
     {"--fill", "X", "pack pods that ask for X times the cluster's GPUs or CPU, with no clock", "workload.fill"},
     {"--seed", "N", "the first seed (default: 1)", "seed"},
-    {"--engine", "NAME", "fast (default), or reference, which takes no shortcuts", "engine"},
-    JSON_FLAG,
     {NULL},
 };
 
@@ -118,7 +123,7 @@ struct variant *setup_load(struct setup *setup, struct error *err)
 {
     const char *name = setup_take_first_variant(setup, err);
     struct variant *variant = lab_load(&setup->lab, name, setup->settings, NULL, err);
-    print_warnings(variant ? &variant->scenario->notices : &setup->notices, &setup->printed);
+    print_warnings(variant && !setup->is_quiet ? &variant->scenario->notices : &setup->notices, &setup->printed);
     return variant;
 }
 

@@ -5,7 +5,7 @@
 #include "cli/progress.h"
 #include "study/requirement.h"
 
-extern const struct flag scenario_flags[], running_flags[];
+extern const struct flag input_flags[], simulating_flags[], running_flags[];
 
 #define CONFIG_FLAG \
     { \
@@ -18,6 +18,7 @@ struct setup {
     struct doc *overrides; /* From the environment and the flags. */
 
     struct notices notices, printed;
+    bool is_quiet;      /* Loading leaves the scenario's warnings for the command to print. */
     struct seeds seeds; /* The count is 0 if none was given. */
     limit_list limits;
     struct lab lab;

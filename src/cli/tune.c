@@ -116,6 +116,6 @@ const struct command command_tune = {
                     {"--budget", "N", "the most runs to make, the test's included (default: 200)"},
                     {"--holdout", "SHARE", "the share of the arrivals that the search never sees (default: 0.3)"},
                     {"--out-config", "FILE", "write the configuration with the tuned values"}, CONFIG_FLAG),
-              scenario_flags, running_flags},
+              input_flags, simulating_flags, running_flags},
     .run = tune,
 };

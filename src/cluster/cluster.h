@@ -33,6 +33,7 @@ struct cluster {
     struct columns columns;
     struct census *census;
     struct volumes volumes;
+    int32_t *disruptions_allowed;          /* By budget. Whoever keeps the budgets up to date writes these. */
     VEC(struct priority_count) priorities; /* Of the placed pods, rising. */
     size_t soft_taint_count;               /* PreferNoSchedule, over all present nodes. */
     size_t assumed_request_count;          /* Placed pods that are scored with other values than they request. */
@@ -57,6 +58,10 @@ struct node *cluster_add_node(struct cluster *cluster, const struct node_spec *s
 void cluster_remove_node(struct cluster *cluster, struct node *node);
 
 void cluster_set_cordon(struct cluster *cluster, struct node *node, bool cordoned);
+/* Leaves the node with one taint of this key for each of `effects`, and no other. Returns whether that is a change. */
+bool cluster_set_taint(struct cluster *cluster, struct node *node, symbol key, unsigned effects);
+/* Gives a present node other labels, taints, sizes and images. Its pods stay. */
+void cluster_edit_node(struct cluster *cluster, struct node *node, const struct node_spec *spec);
 
 /* Brings `order`, `columns` and the nodes' positions up to date after nodes came or went. */
 void cluster_refresh(struct cluster *cluster);

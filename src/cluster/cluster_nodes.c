@@ -10,6 +10,9 @@ struct cluster *cluster_create(const struct catalog *catalog, const struct objec
     cluster->version = cluster->node_version = 1;
     cluster->census = census_create(catalog, &cluster->nodes, &cluster->order);
     volumes_init(&cluster->volumes, catalog, &objects->storage);
+    cluster->disruptions_allowed = arena_new(&cluster->arena, int32_t, objects->budgets.count);
+    for (size_t i = 0; i < objects->budgets.count; i++)
+        cluster->disruptions_allowed[i] = objects->budgets.items[i].disruptions_allowed;
     return cluster;
 }
 
@@ -98,12 +101,8 @@ static struct node *create_node(struct cluster *cluster, symbol name)
     return node;
 }
 
-struct node *cluster_add_node(struct cluster *cluster, const struct node_spec *spec)
+static void take_on(struct cluster *cluster, struct node *node, const struct node_spec *spec)
 {
-    struct node *node = cluster_find_node(cluster, spec->name);
-    node = node ? node : create_node(cluster, spec->name);
-    CHECK(!node->present);
-    node->present = true;
     node->spec = spec;
     node->cordoned = spec->cordoned;
     node->taints = spec->taints;
@@ -114,20 +113,19 @@ struct node *cluster_add_node(struct cluster *cluster, const struct node_spec *s
     node->usage.cards = node->allocatable[RESOURCE_GPU] / MILLI;
     if (node->usage.cards && !node->usage.card_milli)
         node->usage.card_milli = arena_new(&cluster->arena, uint16_t, NUMBERED_CARDS);
+    cluster->order_is_stale = true;
+}
+
+static void enter_zone(struct cluster *cluster, struct node *node)
+{
     size_t zone = zone_index(cluster, node);
     if (zone == cluster->zones.count)
         vec_push(&cluster->zones, (struct zone){.region = node->region, .name = node->zone});
     vec_push(&cluster->zones.items[zone].nodes, node);
-    cluster->order_is_stale = true;
-    count_node(cluster, node, 1);
-    return node;
 }
 
-void cluster_remove_node(struct cluster *cluster, struct node *node)
+static void leave_zone(struct cluster *cluster, const struct node *node)
 {
-    CHECK(node->present && !node->residents.count);
-    count_node(cluster, node, -1);
-    node->present = false;
     size_t index = zone_index(cluster, node), at = 0;
     node_array *nodes = &cluster->zones.items[index].nodes;
     while (nodes->items[at] != node)
@@ -137,27 +135,66 @@ void cluster_remove_node(struct cluster *cluster, struct node *node)
         vec_free(nodes);
         vec_erase(&cluster->zones, index);
     }
+}
+
+struct node *cluster_add_node(struct cluster *cluster, const struct node_spec *spec)
+{
+    struct node *node = cluster_find_node(cluster, spec->name);
+    node = node ? node : create_node(cluster, spec->name);
+    CHECK(!node->present);
+    node->present = true;
+    take_on(cluster, node, spec);
+    enter_zone(cluster, node);
+    count_node(cluster, node, 1);
+    return node;
+}
+
+void cluster_remove_node(struct cluster *cluster, struct node *node)
+{
+    CHECK(node->present && !node->residents.count);
+    count_node(cluster, node, -1);
+    node->present = false;
+    leave_zone(cluster, node);
     cluster->order_is_stale = true;
 }
 
-/* A dumped node that is cordoned also has the taint that follows from it. */
-static taint_list without_cordon_taint(struct cluster *cluster, taint_list taints)
+void cluster_edit_node(struct cluster *cluster, struct node *node, const struct node_spec *spec)
 {
-    VEC(struct taint) kept = {0};
-    FOR_EACH (taint, taints)
-        if (taint->key != cluster->catalog->known.unschedulable)
-            vec_push(&kept, *taint);
-    arena_keep(&cluster->arena, &taints, &kept);
-    return taints;
+    count_node(cluster, node, -1);
+    bool moves = node->zone != node_spec_zone(cluster->catalog, spec) ||
+                 node->region != node_spec_region(cluster->catalog, spec);
+    if (moves)
+        leave_zone(cluster, node);
+    take_on(cluster, node, spec);
+    if (moves)
+        enter_zone(cluster, node);
+    count_node(cluster, node, 1);
 }
 
 void cluster_set_cordon(struct cluster *cluster, struct node *node, bool cordoned)
 {
     count_node(cluster, node, -1);
     node->cordoned = cordoned;
-    if (!cordoned)
-        node->taints = without_cordon_taint(cluster, node->taints);
     count_node(cluster, node, 1);
+}
+
+bool cluster_set_taint(struct cluster *cluster, struct node *node, symbol key, unsigned effects)
+{
+    unsigned present = 0;
+    FOR_EACH (taint, node->taints)
+        present |= taint->key == key ? taint->effect : 0;
+    if (present == effects)
+        return false;
+    VEC(struct taint) taints = {0};
+    FOR_EACH (taint, node->taints)
+        if (taint->key != key)
+            vec_push(&taints, *taint);
+    FOR_EACH_BIT (effect, effects)
+        vec_push(&taints, (struct taint){key, cluster->catalog->known.empty, 1U << effect});
+    count_node(cluster, node, -1);
+    arena_keep(&cluster->arena, &node->taints, &taints);
+    count_node(cluster, node, 1);
+    return true;
 }
 
 void cluster_refresh(struct cluster *cluster)

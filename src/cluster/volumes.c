@@ -69,7 +69,10 @@ void volumes_free(struct volumes *volumes)
 
 char *pod_claim_name(const struct pod *pod, const struct pod_volume *volume)
 {
-    return volume->claim_name ? g_strdup(volume->claim_name) : g_strconcat(pod->name, "-", volume->name, NULL);
+    if (volume->claim_name)
+        return g_strdup(volume->claim_name);
+    return volume->claim_outlives_pod ? g_strconcat(volume->name, "-", pod->name, NULL)
+                                      : g_strconcat(pod->name, "-", volume->name, NULL);
 }
 
 static uint64_t key_of(const struct pod *pod, const struct pod_volume *volume)
@@ -150,20 +153,59 @@ void volumes_bind(struct volumes *volumes, struct live_claim *claim, const struc
     claim->reserved_volume = NULL;
 }
 
-void volumes_create_ephemeral(struct volumes *volumes, const struct pod *pod)
+bool volume_suits(const struct live_volume *volume, const struct live_claim *live)
 {
-    FOR_EACH (volume, pod->spec->volumes) {
-        if (!volume->claim_template || volumes_claim_of(volumes, pod, volume))
-            continue;
-        struct live_claim *claim = add_claim(volumes, volume->claim_template, key_of(pod, volume));
-        if (claim->class && !claim->class->waits_for_consumer)
-            volumes_bind(volumes, claim, NULL);
+    const struct claim *claim = &live->claim;
+    const struct volume_terms *offered = &volume->spec->terms, *wanted = &claim->terms;
+    if (offered->storage_class != wanted->storage_class || offered->bytes < wanted->bytes ||
+        offered->block != wanted->block || offered->attributes_class != wanted->attributes_class ||
+        volume->spec->deleting)
+        return false;
+    if (volume->claim_key)
+        return volume->claim_key == live->key;
+    return volume->spec->available && !(wanted->access & ~offered->access) &&
+           (!claim->selector.present || selector_matches(&claim->selector, volume->spec->labels));
+}
+
+/* Does the volume controller's work for a claim that does not wait for its pod. */
+static void provide(struct volumes *volumes, struct live_claim *claim)
+{
+    static const struct storage_class assumed_class = {"", "podsim", .waits_for_consumer = true};
+    if (claim_is_bound(claim) || (claim->class && claim->class->waits_for_consumer))
+        return;
+    struct live_volume *best = claim->volume;
+    FOR_EACH (volume, volumes->listed)
+        if (!claim->volume && volume_suits(*volume, claim) &&
+            (!best || (*volume)->spec->terms.bytes < best->spec->terms.bytes))
+            best = *volume;
+    if (best)
+        volumes_reserve(claim, best, NULL);
+    if (best || (claim->class && storage_class_provisions(claim->class)))
+        volumes_bind(volumes, claim, NULL);
+    else if (!claim->class)
+        claim->class = &assumed_class;
+}
+
+void volumes_provide_named_claims(struct volumes *volumes, const struct pod_spec *spec)
+{
+    FOR_EACH (volume, spec->volumes) {
+        struct live_claim *claim =
+            volume->claim_name ? map_get(&volumes->claims, claim_key(spec->namespace, volume->claim_name)) : NULL;
+        if (claim && !claim->claim.is_dumped)
+            provide(volumes, claim);
     }
+}
+
+void volumes_create_own_claims(struct volumes *volumes, const struct pod *pod)
+{
+    FOR_EACH (volume, pod->spec->volumes)
+        if (volume->claim_template && !volumes_claim_of(volumes, pod, volume))
+            provide(volumes, add_claim(volumes, volume->claim_template, key_of(pod, volume)));
 }
 
 void volumes_delete_ephemeral(struct volumes *volumes, const struct pod *pod)
 {
     FOR_EACH (volume, pod->spec->volumes)
-        if (volume->claim_template)
+        if (volume->claim_template && !volume->claim_outlives_pod)
             map_remove(&volumes->claims, key_of(pod, volume));
 }

@@ -61,8 +61,12 @@ const struct node_volumes *volumes_of_node(const struct volumes *volumes, const 
 struct attached_disk volumes_disk_of(const struct volumes *volumes, const struct pod *pod,
                                      const struct pod_volume *volume);
 
-/* Does the ephemeral volume controller's work for a new pod, and the garbage collector's for one that is gone. */
-void volumes_create_ephemeral(struct volumes *volumes, const struct pod *pod);
+bool volume_suits(const struct live_volume *volume, const struct live_claim *claim);
+
+/* The controllers' work for the claims that a workload's manifests bring along, for those of a new pod, and for those
+ * of a pod that is gone. A claim whose class the input lacks gets a disk in the zone of its first pod. */
+void volumes_provide_named_claims(struct volumes *volumes, const struct pod_spec *spec);
+void volumes_create_own_claims(struct volumes *volumes, const struct pod *pod);
 void volumes_delete_ephemeral(struct volumes *volumes, const struct pod *pod);
 
 /* Promises the claim a volume or, if that is NULL, a new one on the node. */

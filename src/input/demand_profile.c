@@ -81,6 +81,26 @@ static void sum_up(struct profiler *profiler)
             profile->pods_holding_half = i + 1;
 }
 
+static void add_population(struct profiler *profiler, const struct scenario *scenario, bool scaled)
+{
+    struct map counted = {0};
+    FOR_EACH (controller, scenario->controllers) {
+        if (!controller_has_replicas(controller) || controller->replicas == AS_MANY_AS_FOUND)
+            continue;
+        map_put(&counted, (uintptr_t)controller->workload, controller);
+        add_pod(profiler, controller_spec_current(controller)->demand,
+                controller->replicas * (scaled ? load_factor(&scenario->load, controller->namespace) : 1), 0,
+                TIME_NEVER);
+    }
+    FOR_EACH (item, scenario->pods) {
+        const struct listed_pod *pod = *item;
+        if (!pod->spec->is_node_agent && !map_get(&counted, (uintptr_t)pod->controller))
+            add_pod(profiler, pod->spec->demand,
+                    scaled && pod->controller ? load_factor(&scenario->load, pod->spec->namespace) : 1, 0, TIME_NEVER);
+    }
+    map_free(&counted);
+}
+
 struct demand_profile demand_profile_of(const struct scenario *scenario, bool scaled)
 {
     g_autofree struct profiler *profiler = g_new0(struct profiler, 1);
@@ -88,19 +108,18 @@ struct demand_profile demand_profile_of(const struct scenario *scenario, bool sc
     profiler->window_us = (double)(end_us == TIME_NEVER ? 1 : MAX(end_us, 1));
     FOR_EACH (node, scenario->nodes)
         add_node(profiler, *node);
-    FOR_EACH (pod, scenario->objects->pods)
-        if (!pod->spec->is_node_agent)
-            add_pod(profiler, pod->spec->demand, 1, 0, TIME_NEVER);
+    add_population(profiler, scenario, scaled);
     struct trace_cursor *cursor = trace_open(scenario->workload->trace);
     for (const struct trace_event *event; (event = trace_next(cursor));) {
         if (event->kind == TRACE_NODE_JOIN && !event->time_us)
             add_node(profiler, event->node);
         if (event->kind != TRACE_POD)
             continue;
-        struct amounts asked = add_pod(profiler, trace_event_demand(event),
-                                       scaled ? load_factor(&scenario->load, event->spec->namespace) : 1,
-                                       event->time_us, time_after(event->time_us, event->duration_us));
-        for (size_t resource = 0; resource < RESOURCES; resource++)
+        struct amounts asked =
+            add_pod(profiler, trace_event_demand(event),
+                    scaled && !event->spec->is_node_agent ? load_factor(&scenario->load, event->spec->namespace) : 1,
+                    event->time_us, time_after(event->time_us, event->duration_us));
+        for (size_t resource = 0; resource < RESOURCES && !event->spec->is_node_agent; resource++)
             profiler->profile.sum.of[resource] += asked.of[resource];
     }
     trace_close(cursor);

@@ -5,8 +5,10 @@
 #include "base/hash.h"
 #include "config/config.h"
 #include "config/presets.h"
-#include "input/manifests.h"
+#include "input/dumps/manifests.h"
+#include "input/events.h"
 #include "input/pools.h"
+#include "input/population.h"
 #include "input/scenario_checks.h"
 #include "input/settings.h"
 #include "input/shaping.h"
@@ -40,6 +42,11 @@ struct loader *loader_create(void)
     return loader;
 }
 
+void loader_keep_documents(struct loader *loader)
+{
+    loader->catalog->keeps_documents = true;
+}
+
 void loader_destroy(struct loader *loader)
 {
     if (!loader)
@@ -54,6 +61,9 @@ void loader_destroy(struct loader *loader)
         provenance_free(&(*config)->provenance);
     FOR_EACH (scenario, loader->scenarios) {
         vec_free(&(*scenario)->nodes);
+        vec_free(&(*scenario)->pods);
+        vec_free(&(*scenario)->controllers);
+        vec_free(&(*scenario)->actions);
         vec_free(&(*scenario)->inputs);
         vec_free(&(*scenario)->slice_starts_us);
         notices_free(&(*scenario)->notices);
@@ -99,9 +109,11 @@ static const struct loaded_cluster *load_cluster(struct loader *loader, struct r
     map_put(&loader->parts, key, cluster = arena_new(&loader->catalog->arena, struct loaded_cluster, 1));
     vec_push(&loader->clusters, cluster);
     struct reading in = {loader->catalog, &cluster->provenance.notices, outer->err};
-    struct manifests manifests = {&in, &cluster->objects};
+    struct manifests manifests = manifests_begin(&in, &cluster->objects, false);
     read_paths(&in, files, &cluster->provenance, read_cluster_file, &manifests);
-    manifests_finish(&manifests, &cluster->objects);
+    manifests_make_specs(&manifests, &cluster->objects);
+    manifests_link(&manifests, &cluster->objects.pods);
+    manifests_end(&manifests);
     return cluster;
 }
 
@@ -115,7 +127,8 @@ static void load_nodes(struct loader *loader, struct reading *in, const struct d
         return;
     }
     FOR_EACH (node, scenario->objects->nodes)
-        vec_push(&scenario->nodes, *node);
+        if (!(*node)->is_template)
+            vec_push(&scenario->nodes, *node);
     pools_read(in, pools, scenario);
     map_put(&loader->parts, key, scenario);
 }
@@ -210,6 +223,15 @@ static void read_options(struct reading *in, const struct doc *settings, struct 
                  "this processor cannot run the %s kernel", kernel_names[scenario->engine.kernel]);
 }
 
+static void read_start_date(struct reading *in, const struct doc *setting, struct scenario *scenario)
+{
+    /* 1 January 2024, which begins a week, a month and a year. */
+    static const int64_t usual_us = 19723 * DAY_US;
+    scenario->start_date_us = setting                         ? read_timestamp_us(in, setting)
+                              : scenario->workload->origin_us ? scenario->workload->origin_us
+                                                              : usual_us;
+}
+
 static void record_settings(struct reading *in, const struct doc *settings, struct scenario *scenario)
 {
     struct json *json = json_create();
@@ -242,19 +264,24 @@ const struct scenario *loader_load(struct loader *loader, const struct doc *sett
     load_config(loader, &in, settings, scenario);
     const struct loaded_cluster *cluster = load_cluster(loader, &in, doc_at(settings, "cluster.files"));
     inherit(scenario, &cluster->provenance);
-    scenario->objects = &cluster->objects;
-    load_nodes(loader, &in, doc_at(settings, "cluster.pools"), scenario);
     if (failed(err))
         return NULL;
     const struct surveyed_workload *workload =
-        load_workload(loader, &in, doc_get(settings, "workload"), scenario->objects);
+        load_workload(loader, &in, doc_get(settings, "workload"), &cluster->objects);
     inherit(scenario, &workload->provenance);
     scenario->workload = &workload->workload;
+    scenario->objects = workload->workload.recording ? &workload->recorded_objects : &cluster->objects;
+    if (!failed(err))
+        load_nodes(loader, &in, doc_at(settings, "cluster.pools"), scenario);
     if (failed(err))
         return NULL;
+    read_start_date(&in, doc_get(settings, "startDate"), scenario);
+    population_read(&in, settings, scenario);
     scenario_check(&in, scenario, workload);
+    events_read(&in, settings, workload, scenario);
     if (!failed(err))
         shaping_read(&in, settings, scenario);
+    population_check(&in, settings, scenario);
     record_settings(&in, settings, scenario);
     return failed(err) ? NULL : scenario;
 }
@@ -270,13 +297,14 @@ bool loader_load_pods(struct loader *loader, const struct scenario *scenario, co
     struct reading in = {loader->catalog, notices, err};
     struct objects found = {0};
     struct provenance provenance = {0};
-    struct manifests manifests = {&in, &found, .keeps_node_names = true};
+    struct manifests manifests = manifests_begin(&in, &found, true);
     read_path(&in, path, &provenance, read_pod_file, &manifests);
     FOR_EACH (template, found.templates)
         vec_push(&found.pods,
                  (struct listed_pod){.name = template->name,
                                      .reduced = template_pod_doc(&loader->catalog->arena, template, NULL)});
-    manifests_finish(&manifests, scenario->objects);
+    manifests_make_specs(&manifests, scenario->objects);
+    manifests_end(&manifests);
     if (!found.pods.count)
         error_at(err, path->where, "give a Pod, a PodTemplate or a workload such as a Deployment",
                  "there is no pod in '%s'", path->text);

@@ -9,6 +9,9 @@ struct loader;
 struct loader *loader_create(void);
 void loader_destroy(struct loader *loader);
 
+/* For scenarios that are to be written out again. Call this before the first is loaded. */
+void loader_keep_documents(struct loader *loader);
+
 /* The scenario lasts as long as the loader, and its notices begin with the `earlier` ones. NULL on an error. Loading
  * adds to the catalog that all of the loader's scenarios share, so none of them may be running. */
 const struct scenario *loader_load(struct loader *loader, const struct doc *settings, const char *variant,

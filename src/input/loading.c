@@ -52,8 +52,8 @@ static void read_folder(const struct walk *walk, const char *folder, int depth)
     for (size_t i = 0; i < paths->len && !failed(walk->in->err); i++) {
         if (g_file_test(paths->pdata[i], G_FILE_TEST_IS_DIR))
             read_folder(walk, paths->pdata[i], depth + 1);
-        else if (g_regex_match_simple("\\.(ya?ml|jsonl?|[ct]sv)(\\.gz)?$", paths->pdata[i],
-                                      G_REGEX_CASELESS | G_REGEX_RAW, 0))
+        else if (g_regex_match_simple("\\.(ya?ml|jsonl?|[ct]sv)(\\.gz)?$|/(audit[^/]*\\.log(\\.gz)?|[0-9]{6}\\.gz)$",
+                                      paths->pdata[i], G_REGEX_CASELESS | G_REGEX_RAW, 0))
             read_file(walk, catalog_intern(walk->in->catalog, paths->pdata[i]));
     }
 }

@@ -3,6 +3,4 @@
 
 #include "input/loading.h"
 
-#define LABEL_POOL "podsim/pool"
-
 void pools_read(struct reading *in, const struct doc *pools, struct scenario *scenario);

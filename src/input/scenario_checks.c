@@ -18,7 +18,7 @@ static void check_nodes(struct reading *in, struct scenario *scenario, const str
         vec_push(&names, (*node)->name);
     }
     FOR_EACH (mention, workload->node_mentions)
-        if (mention->joins && map_number(&numbers, (uintptr_t)mention->name) == names.count)
+        if (mention->joining && map_number(&numbers, (uintptr_t)mention->name) == names.count)
             vec_push(&names, mention->name);
     if (names.count > NODE_LIMIT)
         error_at(in->err, (struct where){0}, "use fewer, larger nodes", "the cluster is past the limit of %d nodes",
@@ -37,29 +37,31 @@ static void check_nodes(struct reading *in, struct scenario *scenario, const str
 static void check_profiles(struct reading *in, const struct scenario *scenario,
                            const struct surveyed_workload *workload)
 {
-    FOR_EACH (name, workload->scheduler_names)
+    symbol_array names = {0};
+    vec_append(&names, workload->scheduler_names);
+    FOR_EACH (pod, scenario->pods)
+        if ((!*(*pod)->node || scenario->repacks) && (*pod)->spec->owner.type != OWNER_NODE)
+            symbols_add(&names, (*pod)->spec->scheduler_name);
+    FOR_EACH (controller, scenario->controllers)
+        symbols_add(&names, controller_spec_current(controller)->spec->scheduler_name);
+    FOR_EACH (name, names)
         if (!config_profile_for(scenario->config, in->catalog, *name))
             notices_add(in->notices,
                         "some pods name the scheduler '%s', which no profile has, so they are never placed", *name);
     FOR_EACH (profile, scenario->config->profiles) {
-        bool used = !workload->scheduler_names.count;
-        FOR_EACH (name, workload->scheduler_names)
+        bool used = !names.count;
+        FOR_EACH (name, names)
             used |= config_profile_for(scenario->config, in->catalog, *name) == profile;
         if (!used)
             notices_add(in->notices,
                         "no pod goes to the profile '%s'; --profile sends it the pods that name no scheduler",
                         profile->name);
     }
+    vec_free(&names);
 }
 
 void scenario_check(struct reading *in, struct scenario *scenario, const struct surveyed_workload *workload)
 {
     check_nodes(in, scenario, workload);
     check_profiles(in, scenario, workload);
-    FOR_EACH (template, scenario->objects->templates)
-        if (strcmp(template->kind, "PodTemplate") != 0)
-            notices_add_once(in->notices, "controllers",
-                             "controllers are not simulated: the %s %s and its like make no pods, and serve only as "
-                             "templates for a trace",
-                             template->kind, template->name);
 }

@@ -96,9 +96,9 @@ void settings_check(const struct doc *settings, struct error *err)
     field_strict_map(settings,
                      NAMES("name", "cluster", "workload", "config", "profile", "skipUnknown", "weights", "args", "seed",
                            "seeds", "until", "engine", "kernel", "checkInvariants", "warmup", "slices", "variants",
-                           "sweep"),
+                           "sweep", "events", "failures", "pods", "controllers", "startDate"),
                      err);
-    field_strict_map(doc_get(settings, "cluster"), NAMES("files", "pools"), err);
+    field_strict_map(doc_get(settings, "cluster"), NAMES("files", "pools", "repack"), err);
     field_strict_map(doc_get(settings, "workload"),
                      NAMES("traces", "format", "dateOrder", "resubmit", "load", "jitter", "fill"), err);
 }

@@ -22,7 +22,7 @@ static struct account *settled_account(struct accounts *accounts, size_t id)
         account->requested_us[resource] += (double)account->requested[resource] * passed_us * account->up;
         account->allocatable_us[resource] += account->allocatable[resource] * passed_us;
     }
-    account->used_us += account->ordinary_pods ? passed_us : 0;
+    account->used_us += account->ordinary_pods && account->up ? passed_us : 0;
     account->existed_us += account->exists ? passed_us : 0;
     account->price_us += account->exists ? account->price * passed_us : 0;
     return account;
@@ -46,6 +46,7 @@ static void count_account(struct accounts *accounts, struct account *account, in
     for (size_t resource = 0; resource < MEASURED_RESOURCES; resource++)
         gauges[GAUGE_REQUESTED + resource] += (double)(sign * account->requested[resource]);
     gauges[GAUGE_NODES_USED] += account->ordinary_pods ? sign : 0;
+    gauges[GAUGE_PODS_RUNNING] += (double)(sign * account->pods);
     for (size_t resource = CPU; resource <= MEMORY; resource++) {
         if (sign > 0)
             account->shares[resource] =
@@ -69,10 +70,10 @@ void accounts_count_pod(struct accounts *accounts, const struct life *life, int 
     account->limits[CPU] += sign * pod->demand.cpu.limit;
     account->limits[MEMORY] += sign * pod->demand.memory.limit;
     account->ordinary_pods += pod->spec->is_node_agent ? 0 : sign;
+    account->pods += sign;
     account->pods_placed += sign > 0;
     count_account(accounts, account, 1);
     raise_limits(account, accounts->timeline->gauges);
-    accounts->timeline->gauges[GAUGE_PODS_RUNNING] += sign;
 }
 
 static void count_machine(struct accounts *accounts, struct account *account, int sign)

@@ -5,7 +5,7 @@
 
 struct account {
     int64_t requested[MEASURED_RESOURCES], limits[2];
-    int64_t ordinary_pods;
+    int64_t pods, ordinary_pods;
     int64_t shares[2];                      /* Of CPU and memory, as they stand in the sums. */
     double allocatable[MEASURED_RESOURCES]; /* Zero while the node is down. */
     int64_t since_us;

@@ -112,7 +112,10 @@ static void note_reason(struct fates *fates, const struct life *life, int64_t wa
 static void note_disruption(struct fates *fates, const struct life *life, int64_t now_us)
 {
     const struct pod *pod = life_pod(life);
-    double hours = life->duration_us == TIME_NEVER ? 0 : to_hours((double)(now_us - life->bound_us));
+    double hours = life->duration_us == TIME_NEVER
+                       ? 0
+                       : to_hours((double)MAX(
+                             (life->is_halted ? life->halted_us : now_us) - life->bound_us - life->startup_us, 0));
     FOR_EACH (period, fates->periods) {
         double *values = period->counted.values;
         if (!period_holds(period->period, now_us))
@@ -173,7 +176,7 @@ void fates_note(struct fates *fates, const struct life *life, enum news news, in
         note_reason(fates, life,
                     life->outcome == OUTCOME_PENDING ? pending_us(fates, life) : now_us - life->arrived_us);
     } else if ((news == NEWS_TERMINATING && life->outcome != OUTCOME_DELETED) ||
-               (news == NEWS_LIFE_ENDED && life->outcome == OUTCOME_LOST)) {
+               (news == NEWS_LIFE_ENDED && life->phase == PHASE_RUNNING && life->outcome == OUTCOME_LOST)) {
         note_disruption(fates, life, now_us);
     } else if (news == NEWS_POD_GONE) {
         FOR_EACH (period, fates->periods)

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/prefetch.h"
+#include "metrics/availability.h"
 #include "metrics/fates.h"
 #include "metrics/replicas.h"
 #include "metrics/stranding.h"
@@ -14,6 +15,7 @@ struct meter {
     struct timeline timeline;
     struct accounts accounts;
     struct replicas replicas;
+    struct availability availability;
     struct fates *fates;
     struct world *world;
     struct results *results;
@@ -69,11 +71,18 @@ static void on_pod(void *context, const struct life *life, enum news news, int64
     if (news == NEWS_BOUND || (leaves && life->node))
         accounts_count_pod(&meter->accounts, life, leaves ? -1 : 1);
     fates_note(meter->fates, life, news, now_us);
+    if (life->service)
+        availability_note_pod(&meter->availability, life, now_us);
 }
 
 static void on_machine(void *context, const struct machine *machine, int64_t now_us)
 {
     accounts_update_machine(&((struct meter *)context)->accounts, machine);
+}
+
+static void on_replicas(void *context, symbol service, int64_t change, int64_t now_us)
+{
+    availability_note_replicas(&((struct meter *)context)->availability, service, change, now_us);
 }
 
 static void expect(void *context, const struct node *node)
@@ -88,12 +97,13 @@ struct meter *meter_create(struct world *world, const struct scenario *scenario,
     meter->results = results;
     meter->fates = fates_create(scenario);
     meter->accounts.timeline = &meter->timeline;
+    meter->availability.scenario = scenario;
     meter->charted_every = MAX(1, (scenario->nodes.count + CHARTED_NODES - 1) / CHARTED_NODES);
     timeline_init(&meter->timeline, scenario, results, survey, meter);
     stranding_init(&meter->stranding, scenario);
     for (size_t i = 1; i < period_count(scenario); i++)
         vec_push(&results->slices, (struct metrics){0});
-    world_observe(world, (struct observer){meter, on_changing, on_pod, on_machine, expect});
+    world_observe(world, (struct observer){meter, on_changing, on_pod, on_machine, on_replicas, expect});
     return meter;
 }
 
@@ -106,6 +116,7 @@ void meter_destroy(struct meter *meter)
     timeline_free(&meter->timeline);
     stranding_free(&meter->stranding);
     replicas_free(&meter->replicas);
+    availability_free(&meter->availability);
     fates_destroy(meter->fates);
     g_aligned_free(meter);
 }
@@ -114,7 +125,9 @@ void meter_finish(struct meter *meter)
 {
     struct results *results = meter->results;
     accounts_derive(&meter->accounts, meter->timeline.gauges);
-    fates_set_window_end(meter->fates, timeline_finish(&meter->timeline));
+    int64_t window_end_us = timeline_finish(&meter->timeline);
+    fates_set_window_end(meter->fates, window_end_us);
+    availability_report(&meter->availability, window_end_us, results);
     accounts_report(&meter->accounts, results);
     for (size_t i = 0; i < meter->occupancy.count; i++) {
         const GString *text = meter->occupancy.items[i];

@@ -5,6 +5,7 @@ void results_free(struct results *results)
     vec_free(&results->slices);
     vec_free(&results->samples);
     vec_free(&results->nodes);
+    vec_free(&results->workloads);
     vec_free(&results->breakdowns);
     vec_free(&results->wait_reasons);
     vec_free(&results->wait_quantiles);

@@ -30,6 +30,15 @@ struct node_total {
     const char *occupancy; /* A JSON array with a percentage for each sample; NULL for most nodes of a large cluster. */
 };
 
+struct workload_total {
+    const char *namespace, *kind, *name;
+    int64_t replicas, available; /* At the end. */
+    double unavailable_replica_s;
+    uint64_t disruptions;
+    double time_to_recover_s; /* The longest. */
+    bool has_recovered;
+};
+
 struct breakdown {
     const char *dimension, *key;
     uint64_t pods, never_placed, preemptions;
@@ -51,6 +60,7 @@ struct results {
     VEC(struct metrics) slices;
     VEC(struct sample) samples;
     VEC(struct node_total) nodes;
+    VEC(struct workload_total) workloads;
     VEC(struct breakdown) breakdowns;
     VEC(struct wait_reason) wait_reasons; /* The longest total first. */
     VEC(struct wait_quantile) wait_quantiles;

@@ -99,6 +99,17 @@ static const struct doc *find_named(const struct doc *const *objects, size_t cou
     return NULL;
 }
 
+bool admission_knows_priority_class(const struct admission *admission, const char *name)
+{
+    return g_strv_contains(NAMES("system-cluster-critical", "system-node-critical"), name) ||
+           find_named(admission->priority_classes.items, admission->priority_classes.count, name);
+}
+
+bool admission_knows_runtime_class(const struct admission *admission, const char *name)
+{
+    return find_named(admission->runtime_classes.items, admission->runtime_classes.count, name);
+}
+
 static int64_t class_value(struct admitting *at, const struct doc *class)
 {
     return field_integer(field_required(class, "value", at->err), 0, INT32_MIN, INT32_MAX, at->err);

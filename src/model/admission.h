@@ -12,3 +12,6 @@ struct admission {
 /* The pod as it would be stored. A pod that would be refused is an error. */
 const struct doc *admit_pod(const struct admission *admission, const struct doc *pod, struct arena *arena,
                             struct error *err);
+
+bool admission_knows_priority_class(const struct admission *admission, const char *name);
+bool admission_knows_runtime_class(const struct admission *admission, const char *name);

@@ -26,6 +26,8 @@ struct catalog *catalog_create(void)
     catalog->known.beta_zone = catalog_intern(catalog, "failure-domain.beta.kubernetes.io/zone");
     catalog->known.beta_region = catalog_intern(catalog, "failure-domain.beta.kubernetes.io/region");
     catalog->known.unschedulable = catalog_intern(catalog, "node.kubernetes.io/unschedulable");
+    catalog->known.unreachable = catalog_intern(catalog, "node.kubernetes.io/unreachable");
+    catalog->known.not_ready = catalog_intern(catalog, "node.kubernetes.io/not-ready");
     return catalog;
 }
 

@@ -10,11 +10,15 @@
 /* Interned text: equal symbols are equal pointers. */
 typedef const char *symbol;
 typedef LIST(symbol) symbol_list;
+typedef VEC(symbol) symbol_array;
 
 #define LABEL_HOSTNAME "kubernetes.io/hostname"
 #define LABEL_ZONE "topology.kubernetes.io/zone"
 #define LABEL_REGION "topology.kubernetes.io/region"
 #define LABEL_GPU_MODEL "nvidia.com/gpu.product"
+#define LABEL_POOL "podsim/pool"
+#define LABEL_TEMPLATE_HASH "pod-template-hash"
+#define LABEL_REVISION_HASH "controller-revision-hash"
 
 /* In the order in which kube-scheduler reports shortages. Other resources follow as they are met. */
 enum {
@@ -40,10 +44,11 @@ struct catalog {
     int resource_count;
     VEC(const struct pod_spec *) specs;
     struct map specs_by_content;
+    bool keeps_documents; /* So that the input can be written out again. */
     struct {
         symbol empty, default_namespace, default_scheduler;
         symbol hostname, zone, region, beta_zone, beta_region;
-        symbol unschedulable;
+        symbol unschedulable, unreachable, not_ready; /* The taints that follow from a node's state. */
     } known;
 };
 
@@ -64,4 +69,11 @@ static inline bool symbols_contain(symbol_list list, symbol wanted)
         if (*item == wanted)
             return true;
     return false;
+}
+
+/* Unless it is there. */
+static inline void symbols_add(symbol_array *array, symbol added)
+{
+    if (!symbols_contain((symbol_list){array->items, array->count}, added))
+        vec_push(array, added);
 }

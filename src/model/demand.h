@@ -37,6 +37,13 @@ static inline void request_override(struct request *request, int64_t amount)
     request->limit = request->limit ? MAX(request->limit, amount) : 0;
 }
 
+/* Whether overriding it with its own amount would leave it as it is. */
+static inline bool request_is_plain(struct request request)
+{
+    return request.amount == request.scored && request.amount == request.placed &&
+           (!request.limit || request.limit >= request.amount);
+}
+
 static inline bool is_sidecar(const struct doc *init_container)
 {
     return doc_text_is(init_container, "restartPolicy", "Always");

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/clock.h"
 #include "model/quantity.h"
 #include "text/doc_reader.h"
 
@@ -14,6 +15,8 @@ struct node_spec *node_spec_create(struct catalog *catalog, const char *name, co
                  : (struct node_spec){.pool = catalog->known.empty, .allocatable = {&slots, 1}, .price_per_hour = NAN};
     node->name = catalog_intern(catalog, name);
     node->where = where;
+    node->original = like ? like->original : node->name;
+    node->is_not_ready = node->is_template = node->is_recorded = false;
     node_spec_set_label(catalog, node, LABEL_HOSTNAME, name);
     return node;
 }
@@ -108,25 +111,44 @@ static void read_alibaba_gpus(struct reading *in, struct node_spec *node, const 
         field_text(doc_get(doc_at(object, "metadata.labels"), "alibabacloud.com/gpu-card-model"), "", in->err));
 }
 
+static symbol read_pool(struct reading *in, const struct doc *labels)
+{
+    const char *const *key =
+        NAMES(LABEL_POOL, "karpenter.sh/nodepool", "eks.amazonaws.com/nodegroup", "alpha.eksctl.io/nodegroup-name",
+              "cloud.google.com/gke-nodepool", "kubernetes.azure.com/agentpool", "agentpool");
+    while (key[1] && !doc_get(labels, *key))
+        key++;
+    return read_symbol(in, doc_get(labels, *key));
+}
+
 struct node_spec *node_spec_read(struct reading *in, const struct doc *object)
 {
     struct node_spec *node = arena_new(&in->catalog->arena, struct node_spec, 1);
     *node = (struct node_spec){
         .name = read_symbol(in, field_required(object, "metadata.name", in->err)),
-        .pool = in->catalog->known.empty,
+        .pool = read_pool(in, doc_at(object, "metadata.labels")),
         .labels = labels_read(in, doc_at(object, "metadata.labels")),
         .taints = taints_read(in, doc_at(object, "spec.taints")),
         .cordoned = field_bool(doc_at(object, "spec.unschedulable"), false, in->err),
-        .price_per_hour = NAN,
+        .is_not_ready = condition_of(object, "Ready") &&
+                        g_ascii_strcasecmp(doc_text_at(condition_of(object, "Ready"), "status"), "True") != 0,
+        .is_template = field_bool(annotation_of(object, ANNOTATION_TEMPLATE), false, in->err),
+        .created_s = read_timestamp_us(in, doc_at(object, "metadata.creationTimestamp")) / SECOND_US,
+        .price_per_hour = field_number(annotation_of(object, ANNOTATION_PRICE), NAN, 0, 1e12, in->err),
         .where = object->where,
     };
+    node->original = node->name;
+    const char *version = doc_text_at(object, "status.nodeInfo.kubeletVersion");
+    if (*version && !g_str_has_prefix(version, "v1.34."))
+        notices_add_once(in->notices, "version",
+                         "%s: the cluster runs Kubernetes %s, but podsim decides as kube-scheduler 1.34 does",
+                         object->where.file, version);
     const struct doc *allocatable = doc_at(object, "status.allocatable");
     allocatable = allocatable ? allocatable : doc_at(object, "status.capacity");
     node_spec_read_allocatable(in, node, allocatable);
     read_alibaba_gpus(in, node, object, allocatable);
     read_images(in, node, doc_at(object, "status.images"));
-    read_avoided_controllers(
-        in, node, doc_get(doc_at(object, "metadata.annotations"), "scheduler.alpha.kubernetes.io/preferAvoidPods"));
+    read_avoided_controllers(in, node, annotation_of(object, "scheduler.alpha.kubernetes.io/preferAvoidPods"));
     if (!node_spec_allocatable(node, RESOURCE_PODS))
         notices_add_once(in->notices, "no pod slots", "%s:%d: node %s has no allocatable 'pods', so it holds none",
                          object->where.file, object->where.line, node->name);

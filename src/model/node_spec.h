@@ -6,6 +6,9 @@
 
 enum { DEFAULT_POD_SLOTS = 110, NODE_LIMIT = 1000000 };
 
+#define ANNOTATION_TEMPLATE "podsim/template"
+#define ANNOTATION_PRICE "podsim/price-per-hour"
+
 struct amount {
     int resource;
     int64_t value;
@@ -20,7 +23,11 @@ struct node_spec {
     symbol name, pool;
     label_set labels;
     taint_list taints;
-    bool cordoned;
+    bool cordoned, is_not_ready;
+    bool is_template;  /* Only for a trace to copy. */
+    bool is_recorded;  /* A recording has its DaemonSets' pods. */
+    symbol original;   /* The node of the input that this is, or is a copy of. */
+    int64_t created_s; /* Since 1970; 0 if it is unknown. */
     LIST(struct amount) allocatable;
     LIST(struct image) images;
     symbol_list avoided_controllers; /* "Kind/uid", from the preferAvoidPods annotation. */

@@ -7,6 +7,28 @@ label_set objects_namespace_labels(struct catalog *catalog, const struct objects
                        catalog_intern(catalog, "kubernetes.io/metadata.name"), namespace);
 }
 
+const struct kind_count *objects_kind(const struct objects *objects, const char *kind)
+{
+    FOR_EACH (count, objects->kinds)
+        if (count->is_used && strcmp(count->kind, kind) == 0)
+            return count;
+    return NULL;
+}
+
+void objects_copy_surroundings(struct objects *objects, const struct objects *from)
+{
+    vec_append(&objects->templates, from->templates);
+    vec_append(&objects->groups, from->groups);
+    vec_append(&objects->budgets, from->budgets);
+    map_put_all(&objects->namespace_labels, &from->namespace_labels);
+    vec_append(&objects->admission.priority_classes, from->admission.priority_classes);
+    vec_append(&objects->admission.runtime_classes, from->admission.runtime_classes);
+    vec_append(&objects->admission.limit_ranges, from->admission.limit_ranges);
+    storage_append(&objects->storage, &from->storage);
+    vec_append(&objects->kinds, from->kinds);
+    map_put_all(&objects->seen, &from->seen);
+}
+
 void objects_free(struct objects *objects)
 {
     vec_free(&objects->nodes);
@@ -14,6 +36,10 @@ void objects_free(struct objects *objects)
     vec_free(&objects->templates);
     vec_free(&objects->groups);
     vec_free(&objects->budgets);
+    vec_free(&objects->controllers);
+    vec_free(&objects->kinds);
+    vec_free(&objects->documents);
+    map_free(&objects->seen);
     map_free(&objects->namespace_labels);
     vec_free(&objects->admission.priority_classes);
     vec_free(&objects->admission.runtime_classes);

@@ -2,17 +2,24 @@
 #pragma once
 
 #include "model/admission.h"
+#include "model/budget.h"
+#include "model/controller_spec.h"
 #include "model/pod_spec.h"
 
 /* A Pod object. */
 struct listed_pod {
     const char *name;
     const struct pod_spec *spec;
-    const struct doc *reduced; /* Until the spec is made, which has to wait for the last file. */
+    const struct doc *reduced; /* Until the spec is made, if admission has to wait for the last file. */
     symbol node, nominated_node;
-    int64_t start_time_s;  /* Since 1970; 0 if it has not started. */
-    int64_t grace_left_us; /* -1 unless it is terminating. */
+    symbol pinned;                   /* As in struct pod. */
+    uint64_t uid;                    /* A hash; 0 if it has none. */
+    int64_t created_s, start_time_s; /* Since 1970; 0 if there is none. */
+    int64_t grace_left_us;           /* -1 unless it is terminating. */
     bool preempted;
+    bool is_finite;    /* It is not restarted when it ends. */
+    symbol controller; /* The `workload` of the controller that adopts it, or NULL. */
+    uint32_t revision; /* Among that controller's. */
     struct where where;
 };
 typedef VEC(struct listed_pod) listed_pods;
@@ -29,11 +36,11 @@ struct pod_group {
     struct selector selector;
 };
 
-struct budget {
-    symbol namespace, name;
-    struct selector selector;
-    int32_t disruptions_allowed;
-    symbol_list disrupted_pods;
+/* How many objects of one kind the files hold. */
+struct kind_count {
+    symbol kind;
+    size_t count;
+    bool is_used;
 };
 
 struct objects {
@@ -42,12 +49,24 @@ struct objects {
     VEC(struct pod_template) templates;
     VEC(struct pod_group) groups;
     VEC(struct budget) budgets;
+    VEC(struct controller_spec) controllers;
     struct map namespace_labels; /* From a symbol to a label_set. */
     struct admission admission;
     struct storage storage;
+
+    VEC(struct kind_count) kinds;
+    size_t finished_pods;
+    struct map seen;                   /* The objects so far, by kind and name. */
+    VEC(const struct doc *) documents; /* Of all but the nodes, if the catalog keeps documents. */
 };
 
 /* With the kubernetes.io/metadata.name label that every namespace has. */
 label_set objects_namespace_labels(struct catalog *catalog, const struct objects *objects, symbol namespace);
+
+/* NULL if the files hold none. */
+const struct kind_count *objects_kind(const struct objects *objects, const char *kind);
+
+/* Fills empty objects with what `from` has around its nodes, pods and controllers. */
+void objects_copy_surroundings(struct objects *objects, const struct objects *from);
 
 void objects_free(struct objects *objects);

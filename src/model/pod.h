@@ -13,6 +13,7 @@ struct pod {
     uint64_t chance;     /* A hash of the seed, the pod and the life. */
     int64_t start_s;     /* Orders victims. Pods that were running at time zero have negative ones. */
     const char *name;
+    symbol pinned; /* The one node that a DaemonSet's or a static pod may be on; else NULL. */
 };
 
 static inline uint64_t pod_identity(const struct pod_spec *spec, const char *name)
@@ -30,7 +31,7 @@ static inline uint64_t pod_class(const struct pod *pod)
 {
     uint64_t class = XXH3_64bits_withSeed(&pod->demand, sizeof pod->demand,
                                           (uint64_t)pod->spec->index << 32 | (uint32_t)pod->priority);
-    return pod->spec->has_ephemeral_claims ? hash_mix(class, pod->submission) : class;
+    return pod->spec->has_own_claims || pod->pinned ? hash_mix(class, pod->submission) : class;
 }
 
 static inline const struct other_request *pod_other_request(const struct pod *pod, int resource)

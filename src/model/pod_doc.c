@@ -2,35 +2,15 @@
 
 #include "text/field.h"
 
-static void copy_keys(struct arena *arena, struct doc *to, const struct doc *from, const char *const *keys)
-{
-    for (; *keys; keys++)
-        if (doc_get(from, *keys))
-            doc_append(to, *keys, doc_copy(arena, doc_get(from, *keys)));
-}
-
 /* Keeps `keys` of each item of the list at `key`, and of the items only those that have `wanted` of them or more. */
 static void copy_items(struct arena *arena, struct doc *to, const struct doc *from, const char *key,
                        const char *const *keys, size_t wanted, struct error *err)
 {
     DOC_EACH (item, field_list(doc_get(from, key), err)) {
         struct doc *copy = doc_new(arena, DOC_MAP, item->where);
-        copy_keys(arena, copy, field_map(item, err), keys);
+        doc_copy_keys(arena, copy, field_map(item, err), keys);
         if (doc_count(copy) >= wanted)
             doc_append(doc_ensure(arena, to, key, DOC_LIST), NULL, copy);
-    }
-}
-
-/* Kubernetes gains fields, so an unknown one passes, unless it is one slip away from a field that decides placement. */
-static void refuse_misspellings(const struct doc *map, const char *const *keys, const char *const *other_keys,
-                                struct error *err)
-{
-    DOC_EACH (child, field_map(map, err)) {
-        if (g_strv_contains(keys, child->key) || g_strv_contains(other_keys, child->key))
-            continue;
-        const char *nearest = nearest_name(child->key, keys);
-        if (nearest && labs((long)strlen(nearest) - (long)strlen(child->key)) <= 2)
-            error_unknown(err, child->where, "key", child->key, keys);
     }
 }
 
@@ -54,11 +34,11 @@ static void reduce_spec(struct arena *arena, struct doc *to, const struct doc *s
                                         "topologySpreadConstraints",
                                         NULL};
     static const char *const container_keys[] = {"name", "image", "resources", "ports", "restartPolicy", NULL};
-    refuse_misspellings(spec, whole, NAMES("hostUsers", "schedulingGroup"), err);
-    copy_keys(arena, to, spec, whole);
+    refuse_misspelt_keys(spec, whole, NAMES("hostUsers", "schedulingGroup"), err);
+    doc_copy_keys(arena, to, spec, whole);
     for (const char *const *key = NAMES("initContainers", "containers"); *key; key++) {
         DOC_EACH (container, field_list(doc_get(spec, *key), err))
-            refuse_misspellings(container, NAMES("resources"), container_keys, err);
+            refuse_misspelt_keys(container, NAMES("resources"), container_keys, err);
         copy_items(arena, to, spec, *key, container_keys, 0, err);
     }
     copy_items(arena, to, spec, "volumes",
@@ -73,10 +53,10 @@ static void reduce_resize_status(struct arena *arena, struct doc *to, const stru
         copy_items(arena, to, status, *key, NAMES("name", "resources", "allocatedResources"), 2, err);
     DOC_EACH (condition, field_list(doc_get(status, "conditions"), err))
         if (doc_text_is(condition, "type", "PodResizePending"))
-            copy_keys(arena,
-                      doc_append(doc_ensure(arena, to, "conditions", DOC_LIST), NULL,
-                                 doc_new(arena, DOC_MAP, condition->where)),
-                      condition, NAMES("type", "reason"));
+            doc_copy_keys(arena,
+                          doc_append(doc_ensure(arena, to, "conditions", DOC_LIST), NULL,
+                                     doc_new(arena, DOC_MAP, condition->where)),
+                          condition, NAMES("type", "reason"));
 }
 
 struct doc *pod_doc_reduce(struct arena *arena, const struct doc *pod, bool is_template, struct error *err)
@@ -84,19 +64,22 @@ struct doc *pod_doc_reduce(struct arena *arena, const struct doc *pod, bool is_t
     struct doc *copy = doc_new(arena, DOC_MAP, pod->where);
     const struct doc *metadata = field_map(doc_get(pod, "metadata"), err);
     struct doc *kept = doc_ensure(arena, copy, "metadata", DOC_MAP);
-    copy_keys(arena, kept, metadata, NAMES("namespace", "labels"));
+    doc_copy_keys(arena, kept, metadata, NAMES("namespace", "labels"));
     copy_items(arena, kept, metadata, "ownerReferences", NAMES("kind", "name", "uid", "controller"), 0, err);
-    if (doc_get(doc_get(metadata, "annotations"), "kubernetes.io/config.mirror"))
-        copy_keys(arena, doc_ensure(arena, kept, "annotations", DOC_MAP), doc_get(metadata, "annotations"),
-                  NAMES("kubernetes.io/config.mirror"));
+    for (const char *const *key = NAMES(ANNOTATION_MIRROR, ANNOTATION_DELETION_COST); *key; key++)
+        if (annotation_of(pod, *key))
+            doc_copy_keys(arena, doc_ensure(arena, kept, "annotations", DOC_MAP), doc_get(metadata, "annotations"),
+                          NAMES(*key));
     if (!doc_first(doc_at(pod, "spec.containers")))
         error_at(err, pod->where, "list them under spec.containers; check the spelling and the indentation",
                  "the pod has no containers");
     reduce_spec(arena, doc_ensure(arena, copy, "spec", DOC_MAP), doc_get(pod, "spec"), err);
     if (!is_template)
         reduce_resize_status(arena, doc_ensure(arena, copy, "status", DOC_MAP), doc_get(pod, "status"), err);
-    if (!is_template && *doc_text_at(metadata, "uid"))
+    if ((!is_template && *doc_text_at(metadata, "uid")) || annotation_of(pod, ANNOTATION_ADMITTED))
         doc_append(copy, "admitted", doc_new_scalar(arena, "true", pod->where));
+    if (is_template || doc_get(copy, "admitted"))
+        doc_append(copy, "ownerExists", doc_new_scalar(arena, "true", pod->where));
     return copy;
 }
 
@@ -132,4 +115,33 @@ void pod_doc_require_label(struct arena *arena, struct doc *pod, const char *key
             doc_append(doc_ensure(arena, expression, "values", DOC_LIST), NULL,
                        doc_new_string(arena, *value, pod->where));
     }
+}
+
+symbol pod_doc_take_pin(struct reading *in, struct doc *pod)
+{
+    static const char key[] = "requiredDuringSchedulingIgnoredDuringExecution";
+    struct doc *affinity = (struct doc *)doc_at(pod, "spec.affinity.nodeAffinity");
+    const struct doc *terms = doc_get(doc_get(affinity, key), "nodeSelectorTerms"),
+                     *fields = doc_get(doc_first(terms), "matchFields");
+    const struct doc *names = doc_get(doc_first(fields), "values");
+    if (doc_count(names) != 1 || doc_count(fields) != 1 || doc_count(terms) != 1 || doc_count(terms->first) != 1 ||
+        !doc_text_is(fields->first, "operator", "In") || !doc_text_is(controller_of(in, pod), "kind", "DaemonSet"))
+        return NULL;
+    doc_remove(affinity, key);
+    return read_symbol(in, names->first);
+}
+
+void pod_doc_set_owner(struct arena *arena, struct doc *pod, const char *kind, const char *name)
+{
+    struct doc *references =
+        doc_put(doc_ensure(arena, pod, "metadata", DOC_MAP), "ownerReferences", doc_new(arena, DOC_LIST, pod->where));
+    struct doc *reference = doc_append(references, NULL, doc_new(arena, DOC_MAP, pod->where));
+    doc_append(reference, "kind", doc_new_string(arena, kind, pod->where));
+    doc_append(reference, "name", doc_new_string(arena, name, pod->where));
+    doc_append(reference, "controller", doc_new_scalar(arena, "true", pod->where));
+}
+
+void pod_doc_annotate(struct arena *arena, struct doc *object, const char *key, const char *text)
+{
+    pod_doc_set(arena, doc_ensure(arena, object, "metadata", DOC_MAP), "annotations", key, text);
 }

@@ -1,10 +1,17 @@
 /* Pod documents, cut down to what scheduling reads. Nothing else of a pod is kept: no env, no command, no secret. */
 #pragma once
 
+#include "model/reading.h"
 #include "text/doc.h"
 
+#define ANNOTATION_MIRROR "kubernetes.io/config.mirror"
+#define ANNOTATION_DELETION_COST "controller.kubernetes.io/pod-deletion-cost"
+/* On a template that was made from a pod which had been through an API server. */
+#define ANNOTATION_ADMITTED "podsim/admitted"
+
 /* A copy of a Pod or a pod template without its name, so that replicas come out equal. A Pod with a uid gets the key
- * `admitted`. Unknown keys that look like misspellings of scheduling fields are errors. */
+ * `admitted`; it and a template get `ownerExists`. Unknown keys that look like misspellings of scheduling fields are
+ * errors. */
 struct doc *pod_doc_reduce(struct arena *arena, const struct doc *pod, bool is_template, struct error *err);
 
 /* A pod with one container that requests nothing. */
@@ -15,3 +22,12 @@ void pod_doc_require_label(struct arena *arena, struct doc *pod, const char *key
 
 /* Borrows `key`. */
 void pod_doc_set(struct arena *arena, struct doc *pod, const char *section, const char *key, const char *text);
+
+/* Takes out the affinity by which a DaemonSet ties its pod to one node, so that its pods come out equal too. Returns
+ * the node, or NULL. */
+symbol pod_doc_take_pin(struct reading *in, struct doc *pod);
+
+void pod_doc_set_owner(struct arena *arena, struct doc *pod, const char *kind, const char *name);
+
+/* For any object. Borrows `key`. */
+void pod_doc_annotate(struct arena *arena, struct doc *object, const char *key, const char *text);

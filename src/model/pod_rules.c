@@ -8,6 +8,15 @@ struct term_owner {
     label_set labels;
 };
 
+uint64_t pod_term_identity(const struct pod_term *term)
+{
+    uint64_t identity =
+        selector_hash(selector_hash(hash_address(0, term->topology_key), &term->selector), &term->namespace_selector);
+    FOR_EACH (name, term->namespaces)
+        identity = hash_address(identity, *name);
+    return identity;
+}
+
 static struct pod_term read_term(struct reading *in, const struct doc *doc, const struct term_owner *owner, int weight)
 {
     struct arena *arena = &in->catalog->arena;
@@ -28,10 +37,7 @@ static struct pod_term read_term(struct reading *in, const struct doc *doc, cons
                                              MATCH_NOT_IN, owner->labels);
     if (!term.namespaces.count && !term.namespace_selector.present)
         term.namespaces = (symbol_list){arena_copy(arena, &owner->namespace, sizeof(symbol)), 1};
-    term.identity =
-        selector_hash(selector_hash(hash_address(0, term.topology_key), &term.selector), &term.namespace_selector);
-    FOR_EACH (name, term.namespaces)
-        term.identity = hash_address(term.identity, *name);
+    term.identity = pod_term_identity(&term);
     return term;
 }
 

@@ -12,6 +12,8 @@ struct pod_term {
 };
 typedef LIST(struct pod_term) pod_terms;
 
+uint64_t pod_term_identity(const struct pod_term *term);
+
 struct pod_affinity {
     pod_terms required, forbidden, preferred;
 };

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "model/admission.h"
 #include "model/objects.h"
+#include "model/pod_doc.h"
 
 static symbol_list read_images(struct reading *in, const struct doc *spec)
 {
@@ -19,20 +20,37 @@ static symbol_list read_images(struct reading *in, const struct doc *spec)
     return images;
 }
 
+symbol deployment_behind(struct catalog *catalog, const char *replica_set, const char *hash)
+{
+    if (!hash || !g_str_has_suffix(replica_set, FORMAT("-%s", hash)))
+        return NULL;
+    return catalog_intern(catalog, FORMAT("%.*s", (int)(strlen(replica_set) - strlen(hash) - 1), replica_set));
+}
+
+static enum owner_type type_of(const char *kind)
+{
+    static const char *const kinds[] = {"", "ReplicaSet", "StatefulSet", "Job", "DaemonSet", "Node"};
+    enum owner_type type = OWNER_NONE;
+    while (type < OWNER_OTHER && strcmp(kinds[type], kind) != 0)
+        type++;
+    return strcmp(kind, "ReplicationController") == 0 ? OWNER_REPLICA_SET : type;
+}
+
 static void read_owner(struct reading *in, const struct doc *pod, struct pod_spec *spec)
 {
-    const struct doc *controller = NULL;
-    DOC_EACH (reference, field_list(doc_at(pod, "metadata.ownerReferences"), in->err))
-        if (field_bool(doc_get(reference, "controller"), false, in->err))
-            controller = reference;
-    spec->owner =
-        (struct owner){read_symbol(in, doc_get(controller, "kind")), read_symbol(in, doc_get(controller, "name")),
-                       read_symbol(in, doc_get(controller, "uid"))};
-    spec->is_node_agent = g_strv_contains(NAMES("DaemonSet", "Node"), spec->owner.kind) ||
-                          doc_get(doc_at(pod, "metadata.annotations"), "kubernetes.io/config.mirror");
+    const struct doc *controller = controller_of(in, pod);
+    struct owner *owner = &spec->owner;
+    *owner = (struct owner){type_of(doc_text_at(controller, "kind")), doc_get(pod, "ownerExists"),
+                            read_symbol(in, doc_get(controller, "kind")), read_symbol(in, doc_get(controller, "name")),
+                            read_symbol(in, doc_get(controller, "uid"))};
+    if (annotation_of(pod, ANNOTATION_MIRROR))
+        owner->type = OWNER_NODE;
+    spec->is_node_agent = owner->type == OWNER_DAEMON_SET || owner->type == OWNER_NODE;
+    symbol deployment = deployment_behind(in->catalog, owner->name,
+                                          labels_get(spec->labels, catalog_find(in->catalog, LABEL_TEMPLATE_HASH)));
     if (!spec->is_node_agent && controller)
-        spec->workload =
-            catalog_intern(in->catalog, FORMAT("%s/%s/%s", spec->namespace, spec->owner.kind, spec->owner.name));
+        spec->workload = workload_symbol(in->catalog, spec->namespace, deployment ? "Deployment" : owner->kind,
+                                         deployment ? deployment : owner->name);
     else if (!spec->is_node_agent && doc_get(pod, "template"))
         spec->workload = catalog_intern(in->catalog, FORMAT("%s/%s", spec->namespace, doc_text_at(pod, "template")));
 }
@@ -59,13 +77,15 @@ static void read_spec(struct reading *in, const struct objects *objects, const s
     spec->ports = host_ports_read(in, body);
     spec->volumes = pod_volumes_read(in, doc_get(body, "volumes"));
     FOR_EACH (volume, spec->volumes)
-        spec->has_ephemeral_claims |= volume->claim_template != NULL;
+        spec->has_own_claims |= volume->claim_template != NULL;
     spec->tolerations = tolerations_read(in, doc_get(body, "tolerations"));
     spec->node_affinity = node_affinity_read(in, doc_get(body, "nodeSelector"), doc_get(affinity, "nodeAffinity"));
     spec->pod_affinity = pod_affinity_read(in, affinity, spec->namespace, spec->labels, doc_get(pod, "admitted"));
     spec->spread = spread_constraints_read(in, doc_get(body, "topologySpreadConstraints"), spec->labels);
     spec->images = read_images(in, body);
     read_owner(in, pod, spec);
+    spec->deletion_cost =
+        (int32_t)field_integer(annotation_of(pod, ANNOTATION_DELETION_COST), 0, INT32_MIN, INT32_MAX, in->err);
     if (doc_first(doc_get(body, "resourceClaims")))
         notices_add_once(
             in->notices, "resource claims",
@@ -81,15 +101,33 @@ const struct pod_spec *pod_spec_intern(struct reading *in, const struct objects 
     if (spec)
         return spec;
     struct arena scratch = {0};
-    spec = arena_new(&catalog->arena, struct pod_spec, 1);
+    struct pod_spec read = {0};
     if (!doc_get(pod, "admitted"))
         pod = admit_pod(&objects->admission, pod, &scratch, in->err);
-    read_spec(in, objects, pod, spec);
+    read_spec(in, objects, pod, &read);
+    read.doc = catalog->keeps_documents ? doc_copy(&catalog->arena, pod) : NULL;
     arena_free(&scratch);
     if (failed(in->err))
         return NULL;
+    map_put(&catalog->specs_by_content, content, spec = pod_spec_add(catalog, &read));
+    return spec;
+}
+
+struct pod_spec *pod_spec_add(struct catalog *catalog, const struct pod_spec *like)
+{
+    struct pod_spec *spec = arena_copy(&catalog->arena, like, sizeof *like);
     spec->index = (uint32_t)catalog->specs.count;
     vec_push(&catalog->specs, spec);
-    map_put(&catalog->specs_by_content, content, spec);
     return spec;
+}
+
+struct selector pod_spec_owner_selector(struct arena *arena, const struct pod_spec *spec)
+{
+    VEC(struct requirement) shared = {0};
+    FOR_EACH (label, spec->labels)
+        if (!label_names_one_pod(label->key) && strcmp(label->key, LABEL_REVISION_HASH) != 0)
+            vec_push(&shared, (struct requirement){label->key, MATCH_IN, {&label->value, 1}});
+    struct selector selector = {true};
+    arena_keep(arena, &selector.requirements, &shared);
+    return selector;
 }

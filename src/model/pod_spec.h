@@ -6,7 +6,19 @@
 #include "model/pod_rules.h"
 #include "model/storage.h"
 
+enum owner_type {
+    OWNER_NONE,
+    OWNER_REPLICA_SET,
+    OWNER_STATEFUL_SET,
+    OWNER_JOB,
+    OWNER_DAEMON_SET,
+    OWNER_NODE,
+    OWNER_OTHER
+};
+
 struct owner {
+    enum owner_type type;
+    bool exists;            /* Whether or not the input has it. */
     symbol kind, name, uid; /* Empty for a pod without a controller. */
 };
 
@@ -14,8 +26,8 @@ struct pod_spec {
     uint32_t index; /* In the catalog, for tables by spec. */
     int32_t priority;
     bool preempts, gated;
-    bool is_node_agent;        /* A DaemonSet's or a static pod. */
-    bool has_ephemeral_claims; /* Their names come from the pod's, so pods with this spec are not all alike. */
+    bool is_node_agent;  /* A DaemonSet's or a static pod. */
+    bool has_own_claims; /* Their names come from the pod's, so pods with this spec are not all alike. */
     symbol namespace, scheduler_name;
     symbol workload;  /* What its replicas have in common; NULL for a lone pod. */
     symbol node_name; /* Empty unless a template or a probe names one. */
@@ -31,6 +43,8 @@ struct pod_spec {
     spread_constraints spread;
     symbol_list images; /* One for each container and init container, with its tag. */
     struct owner owner;
+    int32_t deletion_cost;
+    const struct doc *doc; /* As admitted, if the catalog keeps documents. */
 };
 
 struct objects;
@@ -38,3 +52,23 @@ struct objects;
 /* The spec of a pod document from pod_doc_reduce, after admission unless it has been through an API server.
  * Equal documents give the same spec. NULL on an error. */
 const struct pod_spec *pod_spec_intern(struct reading *in, const struct objects *objects, const struct doc *pod);
+
+/* Adds a copy to the catalog, for the caller to change. */
+struct pod_spec *pod_spec_add(struct catalog *catalog, const struct pod_spec *like);
+
+/* What the owner probably selects: the labels that its pods share. */
+struct selector pod_spec_owner_selector(struct arena *arena, const struct pod_spec *spec);
+
+/* Whether this is one of the labels that differ among a StatefulSet's pods. */
+static inline bool label_names_one_pod(const char *key)
+{
+    return g_strv_contains(NAMES("statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index"), key);
+}
+
+static inline symbol workload_symbol(struct catalog *catalog, const char *namespace, const char *kind, const char *name)
+{
+    return catalog_intern(catalog, FORMAT("%s/%s/%s", namespace, kind, name));
+}
+
+/* The Deployment that a ReplicaSet of this name and template hash is named after, or NULL. */
+symbol deployment_behind(struct catalog *catalog, const char *replica_set, const char *hash);

@@ -87,3 +87,19 @@ void note_if_tiny_memory(struct reading *in, int64_t bytes, struct where where)
                          "write Mi or Gi if you meant those",
                          where.file, where.line, (int)bytes);
 }
+
+struct quantity_text quantity_format(int64_t amount, int resource)
+{
+    static const char *const binary_suffixes[] = {"", "Ki", "Mi", "Gi", "Ti", "Pi"};
+    const char *const *suffix = binary_suffixes;
+    bool in_thousandths = resource == RESOURCE_CPU || resource == RESOURCE_GPU;
+    for (; !in_thousandths && resource != RESOURCE_PODS && amount && amount % 1024 == 0 &&
+           suffix < &binary_suffixes[COUNT_OF(binary_suffixes) - 1];
+         suffix++)
+        amount /= 1024;
+    bool is_whole = in_thousandths && amount % MILLI == 0;
+    struct quantity_text result;
+    format_into(result.text, sizeof result.text, "%" G_GINT64_FORMAT "%s", is_whole ? amount / MILLI : amount,
+                in_thousandths && !is_whole ? "m" : *suffix);
+    return result;
+}

@@ -20,3 +20,9 @@ int64_t quantity_field(const struct doc *value, int resource, int64_t fallback, 
 
 /* Warns of an amount so small that its unit must have been left out. */
 void note_if_tiny_memory(struct reading *in, int64_t bytes, struct where where);
+
+/* Exactly, and as briefly as Kubernetes would. */
+struct quantity_text {
+    char text[32];
+};
+struct quantity_text quantity_format(int64_t amount, int resource);

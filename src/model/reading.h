@@ -30,3 +30,21 @@ symbol read_namespace(struct reading *in, const struct doc *object);
             if (field_map(item, (in)->err)) \
                 item##_slots[(list).count++] = (value); \
     } while (0)
+
+/* Microseconds since 1970; 0 if the value is absent. */
+int64_t read_timestamp_us(struct reading *in, const struct doc *value);
+
+static inline const struct doc *annotation_of(const struct doc *object, const char *key)
+{
+    return doc_get(doc_at(object, "metadata.annotations"), key);
+}
+
+/* The entry of status.conditions with this type, or NULL. */
+const struct doc *condition_of(const struct doc *object, const char *type);
+
+/* The entry of ownerReferences that is the object's controller, or NULL. */
+const struct doc *controller_of(struct reading *in, const struct doc *object);
+
+/* Kubernetes gains fields, so an unknown one passes, unless it is one slip away from one of `keys`. */
+void refuse_misspelt_keys(const struct doc *map, const char *const *keys, const char *const *other_keys,
+                          struct error *err);

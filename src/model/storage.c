@@ -33,15 +33,10 @@ struct csi_volume storage_class_driver(const struct catalog *catalog, const stru
     return (struct csi_volume){.driver = class->provisioner};
 }
 
-static const struct doc *annotation(const struct doc *object, const char *key)
-{
-    return doc_get(doc_at(object, "metadata.annotations"), key);
-}
-
 static struct volume_terms read_terms(struct reading *in, const struct doc *object, const char *size_path)
 {
     const struct doc *spec = doc_get(object, "spec"),
-                     *class = annotation(object, "volume.beta.kubernetes.io/storage-class");
+                     *class = annotation_of(object, "volume.beta.kubernetes.io/storage-class");
     class = class ? class : doc_get(spec, "storageClassName");
     struct volume_terms terms = {
         .storage_class = class ? read_symbol(in, class) : NULL,
@@ -62,14 +57,15 @@ struct claim claim_read(struct reading *in, const struct doc *object)
         .namespace = read_namespace(in, object),
         .name = read_symbol(in, doc_at(object, "metadata.name")),
         .volume_name = read_symbol(in, doc_at(object, "spec.volumeName")),
-        .selected_node = read_symbol(in, annotation(object, "volume.kubernetes.io/selected-node")),
+        .selected_node = read_symbol(in, annotation_of(object, "volume.kubernetes.io/selected-node")),
         .terms = read_terms(in, object, "resources.requests.storage"),
         .selector = selector_read(in, doc_at(object, "spec.selector")),
-        .bind_completed = annotation(object, "pv.kubernetes.io/bind-completed") != NULL,
+        .bind_completed = annotation_of(object, "pv.kubernetes.io/bind-completed") != NULL,
         .lost = doc_text_is(object, "status.phase", "Lost"),
         .deleting = doc_at(object, "metadata.deletionTimestamp") != NULL,
     };
-    if (!claim.terms.storage_class && doc_at(object, "metadata.uid"))
+    claim.is_dumped = doc_at(object, "metadata.uid");
+    if (!claim.terms.storage_class && claim.is_dumped)
         claim.terms.storage_class = in->catalog->known.empty;
     return claim;
 }
@@ -113,8 +109,8 @@ static struct storage_class read_class(struct reading *in, const struct doc *obj
         .waits_for_consumer =
             field_choice(doc_get(object, "volumeBindingMode"), 0, NAMES("Immediate", "WaitForFirstConsumer"), in->err),
         .is_default =
-            field_bool(annotation(object, "storageclass.kubernetes.io/is-default-class"), false, in->err) ||
-            field_bool(annotation(object, "storageclass.beta.kubernetes.io/is-default-class"), false, in->err),
+            field_bool(annotation_of(object, "storageclass.kubernetes.io/is-default-class"), false, in->err) ||
+            field_bool(annotation_of(object, "storageclass.beta.kubernetes.io/is-default-class"), false, in->err),
     };
     READ_LIST(in, struct node_term, class.allowed_topologies.terms, item, doc_get(object, "allowedTopologies"),
               read_topology_term(in, item));
@@ -129,7 +125,7 @@ static struct csi_node read_csi_node(struct reading *in, const struct doc *objec
               ((struct attach_limit){read_symbol(in, doc_get(item, "name")),
                                      field_integer(doc_at(item, "allocatable.count"), -1, 0, INT32_MAX, in->err)}));
     g_auto(GStrv) plugins = g_strsplit(
-        field_text(annotation(object, "storage.alpha.kubernetes.io/migrated-plugins"), "", in->err), ",", -1);
+        field_text(annotation_of(object, "storage.alpha.kubernetes.io/migrated-plugins"), "", in->err), ",", -1);
     VEC(symbol) migrated = {0};
     for (char **plugin = plugins; *plugin; plugin++)
         vec_push(&migrated, catalog_intern(in->catalog, *plugin));
@@ -179,6 +175,17 @@ const struct storage_class *storage_class_of(const struct storage *storage, cons
         if (claim->terms.storage_class ? class->name == claim->terms.storage_class : class->is_default)
             found = class;
     return found;
+}
+
+void storage_append(struct storage *storage, const struct storage *more)
+{
+    vec_append(&storage->volumes, more->volumes);
+    vec_append(&storage->claims, more->claims);
+    vec_append(&storage->classes, more->classes);
+    vec_append(&storage->csi_nodes, more->csi_nodes);
+    vec_append(&storage->attachments, more->attachments);
+    vec_append(&storage->capacities, more->capacities);
+    vec_append(&storage->drivers_with_capacity, more->drivers_with_capacity);
 }
 
 void storage_free(struct storage *storage)

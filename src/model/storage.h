@@ -33,8 +33,10 @@ struct claim {
     symbol namespace, name, volume_name, selected_node;
     struct volume_terms terms;
     struct selector selector;
-    bool bind_completed, lost, deleting;
+    bool bind_completed, lost, deleting, is_dumped;
 };
+
+typedef LIST(struct claim) claim_list;
 
 struct storage_class {
     symbol name, provisioner;
@@ -80,9 +82,15 @@ struct claim claim_read(struct reading *in, const struct doc *object);
 /* The class that a claim gets, the default one included; NULL if it has none or it is not defined. */
 const struct storage_class *storage_class_of(const struct storage *storage, const struct claim *claim);
 
+static inline bool storage_class_provisions(const struct storage_class *class)
+{
+    return *class->provisioner && strcmp(class->provisioner, "kubernetes.io/no-provisioner") != 0;
+}
+
 /* The CSI driver that provisions for a class. */
 struct csi_volume storage_class_driver(const struct catalog *catalog, const struct storage_class *class);
 
+void storage_append(struct storage *storage, const struct storage *more);
 void storage_free(struct storage *storage);
 
 /* An inline disk that two pods on one node may not be able to share. */
@@ -96,7 +104,8 @@ struct inline_disk {
 struct pod_volume {
     symbol name;
     symbol claim_name;                  /* NULL unless it is a persistentVolumeClaim. */
-    const struct claim *claim_template; /* NULL unless it is ephemeral. */
+    const struct claim *claim_template; /* NULL unless it is ephemeral or a StatefulSet's. */
+    bool claim_outlives_pod;            /* As a StatefulSet's does. */
     struct inline_disk disk;
     struct csi_volume csi; /* Of an inline volume of a migrated type. */
 };

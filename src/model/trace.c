@@ -14,6 +14,10 @@ enum {
     FIXED_BYTES = offsetof(struct trace_event, name),
 };
 
+const char *const trace_kind_names[] = {"pod-delete", "node-join",     "node-fail",   "node-recover", "node-cordon",
+                                        "node-drain", "node-uncordon", "node-update", "node-remove",  "pod",
+                                        NULL};
+
 struct place {
     int64_t time_us;
     int rank;

@@ -12,10 +12,15 @@ enum trace_kind {
     TRACE_NODE_FAIL,
     TRACE_NODE_RECOVER,
     TRACE_NODE_CORDON,
+    TRACE_NODE_DRAIN,
     TRACE_NODE_UNCORDON,
+    TRACE_NODE_UPDATE,
     TRACE_NODE_REMOVE,
     TRACE_POD,
 };
+
+/* As a native trace spells them; NULL-terminated. */
+extern const char *const trace_kind_names[];
 
 enum { FROM_SPEC = -1, TRACE_TEXT_LIMIT = UINT16_MAX };
 
@@ -24,9 +29,10 @@ struct trace_event {
     int64_t duration_us; /* TIME_NEVER if there is none. */
     union {
         const struct pod_spec *spec;  /* TRACE_POD */
-        const struct node_spec *node; /* TRACE_NODE_JOIN */
+        const struct node_spec *node; /* TRACE_NODE_JOIN and TRACE_NODE_UPDATE */
         symbol namespace;             /* TRACE_POD_DELETE; NULL stands for any. */
     };
+    symbol on_node; /* Of a pod: at time zero, where it is found running; later, where it must go. Or NULL. */
     int64_t millicpu, memory_bytes, gpu_milli; /* Or FROM_SPEC. */
     int32_t priority;
     uint8_t kind;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/hash.h"
+#include "model/recording.h"
 #include "model/trace.h"
 
 enum { SHAPE_SAMPLE_SIZE = 64 };
@@ -13,8 +14,10 @@ struct shape {
 
 struct workload {
     struct trace *trace;
+    const struct recording *recording; /* What the trace, or part of it, was made from; or NULL. */
     size_t event_count, pod_count;
     int64_t last_event_us;
+    int64_t origin_us; /* The date of time zero, since 1970; 0 if it is unknown. */
     bool deletes_pods;
     struct map awaited; /* The pod_identity of each pod that some `after` names. */
     struct map jobs;    /* From the hash of a pod's name to that of another pod in its job, and so on to one that stands

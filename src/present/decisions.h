@@ -4,9 +4,14 @@
 #include <stdio.h>
 
 #include "sim/inquiry.h"
+#include "text/json_writer.h"
 
 void decision_print(const struct explanation *explanation, size_t most_nodes, FILE *out);
 void biography_print(const struct biography *biography, const char *name, size_t most_nodes, FILE *out);
 
 /* One line. `attempt` is NULL outside a replay. */
 void decision_print_json(const struct explanation *explanation, const struct attempt *attempt, FILE *out);
+
+/* Its keys "best" and "nodes" alone. */
+void decision_put_best(struct json *json, const struct explanation *explanation);
+void decision_put_nodes(struct json *json, const struct explanation *explanation);

@@ -21,15 +21,28 @@ static void put_node(struct json *json, const struct explanation *explanation, c
     json_end_map(json);
 }
 
+void decision_put_nodes(struct json *json, const struct explanation *explanation)
+{
+    json_begin_map(json, "nodes");
+    FOR_EACH (node, explanation->nodes)
+        put_node(json, explanation, node);
+    json_end_map(json);
+}
+
+void decision_put_best(struct json *json, const struct explanation *explanation)
+{
+    json_begin_list(json, "best");
+    FOR_EACH (node, explanation->nodes)
+        if (node->best)
+            json_string(json, NULL, node->name);
+    json_end_list(json);
+}
+
 static void put_outcome(struct json *json, const struct explanation *explanation)
 {
     if (explanation->result == EXPLAINED_SCHEDULED) {
         json_string(json, "node", explanation->node);
-        json_begin_list(json, "best");
-        FOR_EACH (node, explanation->nodes)
-            if (node->best)
-                json_string(json, NULL, node->name);
-        json_end_list(json);
+        decision_put_best(json, explanation);
         return;
     }
     json_string(json, "message", explanation->message);
@@ -54,10 +67,7 @@ void decision_print_json(const struct explanation *explanation, const struct att
     }
     json_string(json, "result", results[explanation->result]);
     put_outcome(json, explanation);
-    json_begin_map(json, "nodes");
-    FOR_EACH (node, explanation->nodes)
-        put_node(json, explanation, node);
-    json_end_map(json);
+    decision_put_nodes(json, explanation);
     json_end_map(json);
     json_print_line(json, out);
 }

@@ -49,8 +49,9 @@ struct metric_choice headline_metrics(const struct experiment *experiment)
     } else {
         add_present(&choice, experiment,
                     METRICS(METRIC_WAIT_MEAN, METRIC_NODES_USED_MEAN, METRIC_WAIT_P99, METRIC_PODS_NEVER_PLACED,
-                            METRIC_PREEMPTIONS, METRIC_EVICTIONS, METRIC_CPU_ALLOCATION, METRIC_GPU_ALLOCATION,
-                            METRIC_CPU_STRANDED, METRIC_GPU_STRANDED, METRIC_COST));
+                            METRIC_PREEMPTIONS, METRIC_EVICTIONS, METRIC_RECOVERY_MAX, METRIC_WORKLOADS_UNRECOVERED,
+                            METRIC_CPU_ALLOCATION, METRIC_GPU_ALLOCATION, METRIC_CPU_STRANDED, METRIC_GPU_STRANDED,
+                            METRIC_COST));
     }
     metric_choice_add(&choice, METRIC_NODES_USED_MEAN);
     metric_choice_add(&choice, METRIC_PODS_NEVER_PLACED);
@@ -83,7 +84,8 @@ struct metric_choice risk_metrics(const struct experiment *experiment)
     struct metric_choice choice = {0};
     add_present(&choice, experiment,
                 METRICS(METRIC_REPLICA_NODE_SHARE_MEAN, METRIC_REPLICA_ZONE_SHARE_MEAN, METRIC_CPU_LIMITS_PEAK,
-                        METRIC_MEMORY_LIMITS_PEAK, METRIC_PODS_LOST, METRIC_PODS_WITHOUT_REQUESTS));
+                        METRIC_MEMORY_LIMITS_PEAK, METRIC_PODS_LOST, METRIC_UNAVAILABLE, METRIC_DRAINS_UNFINISHED,
+                        METRIC_PODS_WITHOUT_REQUESTS));
     metric_choice_add(&choice, METRIC_CPU_IMBALANCE);
     return choice;
 }

@@ -63,3 +63,13 @@ void sheet_free(struct sheet *sheet)
     arena_free(&sheet->arena);
     sheet->columns = 0;
 }
+
+void sheet_add_fact(struct sheet *sheet, const char *label, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    sheet_add(sheet, CELL_TEXT, label);
+    sheet_add(sheet, CELL_TEXT, text);
+}

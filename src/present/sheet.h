@@ -26,6 +26,8 @@ struct sheet {
 
 void sheet_add(struct sheet *sheet, enum cell_kind kind, const char *text);
 void sheet_add_number(struct sheet *sheet, double number);
+/* A row of two cells. */
+void sheet_add_fact(struct sheet *sheet, const char *label, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 /* Adds the NULL-terminated headings, and ends the first row. */
 void sheet_add_headings(struct sheet *sheet, const char *const *headings);

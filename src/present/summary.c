@@ -12,53 +12,53 @@ enum { MOST_ROWS = 6 };
 #define VALUE(metric) (metrics->values[METRIC_##metric])
 #define WORDS(metric) (words_for_metric(metrics, METRIC_##metric).text)
 
-G_GNUC_PRINTF(3, 4) static void add_fact(struct sheet *sheet, const char *label, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    sheet_add(sheet, CELL_TEXT, label);
-    sheet_add(sheet, CELL_TEXT, text);
-}
-
 static void add_pod_facts(struct sheet *sheet, const struct metrics *metrics, bool is_fill)
 {
-    add_fact(sheet, "Pods", "%s submitted, %s completed, %s never placed", WORDS(PODS_SUBMITTED), WORDS(PODS_COMPLETED),
-             WORDS(PODS_NEVER_PLACED));
+    sheet_add_fact(sheet, "Pods", "%s submitted, %s completed, %s never placed", WORDS(PODS_SUBMITTED),
+                   WORDS(PODS_COMPLETED), WORDS(PODS_NEVER_PLACED));
     if (VALUE(WINDOW) == 0 || is_fill)
-        add_fact(sheet, "Settled", "%s running, %s pending", WORDS(PODS_RUNNING_FINAL), WORDS(PODS_PENDING_FINAL));
+        sheet_add_fact(sheet, "Settled", "%s running, %s pending", WORDS(PODS_RUNNING_FINAL),
+                       WORDS(PODS_PENDING_FINAL));
     else
-        add_fact(sheet, "Wait", "mean %s, median %s, p99 %s, longest %s", WORDS(WAIT_MEAN), WORDS(WAIT_P50),
-                 WORDS(WAIT_P99), WORDS(WAIT_MAX));
+        sheet_add_fact(sheet, "Wait", "mean %s, median %s, p99 %s, longest %s", WORDS(WAIT_MEAN), WORDS(WAIT_P50),
+                       WORDS(WAIT_P99), WORDS(WAIT_MAX));
     if (VALUE(QUEUE_PEAK) > 0 && VALUE(WINDOW) > 0 && !is_fill)
-        add_fact(sheet, "Queue", "mean %s, peak %s", WORDS(QUEUE_MEAN), WORDS(QUEUE_PEAK));
+        sheet_add_fact(sheet, "Queue", "mean %s, peak %s", WORDS(QUEUE_MEAN), WORDS(QUEUE_PEAK));
     if (VALUE(COMPLETION_MEAN) > 0)
-        add_fact(sheet, "Completion", "mean %s, slowdown %s, makespan %s", WORDS(COMPLETION_MEAN), WORDS(SLOWDOWN_MEAN),
-                 WORDS(MAKESPAN));
+        sheet_add_fact(sheet, "Completion", "mean %s, slowdown %s, makespan %s", WORDS(COMPLETION_MEAN),
+                       WORDS(SLOWDOWN_MEAN), WORDS(MAKESPAN));
     if (VALUE(PREEMPTIONS) + VALUE(EVICTIONS) + VALUE(PODS_LOST) > 0)
-        add_fact(sheet, "Disruption", "%s preempted, %s evicted, %s lost with nodes; %s core-hours wasted",
-                 WORDS(PREEMPTIONS), WORDS(EVICTIONS), WORDS(PODS_LOST),
-                 words_for_number(VALUE(CPU_LOST_TO_PREEMPTION) + VALUE(CPU_LOST_TO_FAILURE)).text);
+        sheet_add_fact(sheet, "Disruption", "%s preempted, %s evicted, %s lost with nodes; %s core-hours wasted",
+                       WORDS(PREEMPTIONS), WORDS(EVICTIONS), WORDS(PODS_LOST),
+                       words_for_number(VALUE(CPU_LOST_TO_PREEMPTION) + VALUE(CPU_LOST_TO_FAILURE)).text);
+    if (VALUE(RECOVERY_MAX) + VALUE(WORKLOADS_UNRECOVERED) > 0)
+        sheet_add_fact(
+            sheet, "Recovery", "mean %s, longest %s%s", WORDS(RECOVERY_MEAN), WORDS(RECOVERY_MAX),
+            VALUE(WORKLOADS_UNRECOVERED) > 0
+                ? FORMAT("; %s still short at the end", words_for_count(VALUE(WORKLOADS_UNRECOVERED), "workload").text)
+                : "");
+    if (VALUE(DRAINS_UNFINISHED) > 0)
+        sheet_add_fact(sheet, "Drains", "%s did not finish; see the warnings", WORDS(DRAINS_UNFINISHED));
 }
 
 static void add_node_facts(struct sheet *sheet, const struct metrics *metrics, bool is_fill)
 {
-    add_fact(sheet, "Nodes used", "mean %s of %s, peak %s", WORDS(NODES_USED_MEAN), WORDS(NODES_MEAN),
-             WORDS(NODES_USED_PEAK));
+    sheet_add_fact(sheet, "Nodes used", "mean %s of %s, peak %s", WORDS(NODES_USED_MEAN), WORDS(NODES_MEAN),
+                   WORDS(NODES_USED_PEAK));
     if (isnan(VALUE(COST)) && !is_fill)
-        add_fact(sheet, "Cost", "unknown without prices; %s node-hours", words_for_number(VALUE(NODE_HOURS)).text);
+        sheet_add_fact(sheet, "Cost", "unknown without prices; %s node-hours",
+                       words_for_number(VALUE(NODE_HOURS)).text);
     else if (!is_fill)
-        add_fact(sheet, "Cost", "%s, at %s an hour", WORDS(COST), WORDS(COST_PER_HOUR));
+        sheet_add_fact(sheet, "Cost", "%s, at %s an hour", WORDS(COST), WORDS(COST_PER_HOUR));
     if (VALUE(REPLICA_NODE_SHARE_MEAN) > 0)
-        add_fact(sheet, "Replicas", "on average a workload has %s on one node and %s in one zone",
-                 WORDS(REPLICA_NODE_SHARE_MEAN), WORDS(REPLICA_ZONE_SHARE_MEAN));
+        sheet_add_fact(sheet, "Replicas", "on average a workload has %s on one node and %s in one zone",
+                       WORDS(REPLICA_NODE_SHARE_MEAN), WORDS(REPLICA_ZONE_SHARE_MEAN));
     if (VALUE(CPU_LIMITS_PEAK) > 1)
-        add_fact(sheet, "CPU limits", "up to %s of a node's allocatable", WORDS(CPU_LIMITS_PEAK));
+        sheet_add_fact(sheet, "CPU limits", "up to %s of a node's allocatable", WORDS(CPU_LIMITS_PEAK));
     if (VALUE(MEMORY_LIMITS_PEAK) > 1)
-        add_fact(sheet, "Memory limits", "up to %s of a node's allocatable", WORDS(MEMORY_LIMITS_PEAK));
+        sheet_add_fact(sheet, "Memory limits", "up to %s of a node's allocatable", WORDS(MEMORY_LIMITS_PEAK));
     if (VALUE(PODS_WITHOUT_REQUESTS) > 0)
-        add_fact(sheet, "No requests", "%s", words_for_count(VALUE(PODS_WITHOUT_REQUESTS), "pod").text);
+        sheet_add_fact(sheet, "No requests", "%s", words_for_count(VALUE(PODS_WITHOUT_REQUESTS), "pod").text);
 }
 
 static void add_resources(const struct experiment *experiment, const struct stored_run *run, struct article *article)
@@ -117,6 +117,18 @@ static void add_waits(struct store *store, const struct stored_run *run, struct 
                   article);
 }
 
+static void add_workloads(struct store *store, const struct stored_run *run, struct article *article)
+{
+    static const enum unit units[] = {UNIT_PODS, UNIT_PODS, UNIT_SECONDS, UNIT_SECONDS};
+    static const char sql[] = "SELECT namespace || '/' || name || iif(recovered, '', ' (not recovered)'), replicas, "
+                              "available, unavailable_replica_s, time_to_recover_s FROM workloads "
+                              "WHERE run_id = ? AND (unavailable_replica_s >= 1 OR available < replicas) ORDER BY "
+                              "available >= replicas, unavailable_replica_s DESC, replicas - available DESC LIMIT ?";
+    add_query(store, store_query(store, sql, "ii", run->id, (int64_t)MOST_ROWS),
+              NAMES("Workloads that lacked replicas", "wanted", "up at the end", "replica time lost", "to recover"),
+              units, 1, article);
+}
+
 void summary_write(struct article *article, const struct experiment *experiment, const struct stored_variant *variant,
                    const struct stored_run *run)
 {
@@ -133,8 +145,10 @@ void summary_write(struct article *article, const struct experiment *experiment,
     add_node_facts(&facts, metrics, experiment->is_fill);
     article_add_table(article, &facts);
     add_resources(experiment, run, article);
-    if (!experiment->is_fill)
+    if (!experiment->is_fill) {
         add_waits(experiment->store, run, article);
+        add_workloads(experiment->store, run, article);
+    }
     g_autofree char *remark = remark_on_load(metrics);
     if (remark)
         article_add(article, BLOCK_REMARK, "%s", remark);

@@ -34,6 +34,31 @@ void explanation_destroy(struct explanation *explanation)
     g_free(explanation);
 }
 
+void explanation_keep_best(struct explanation *explanation, const char *name)
+{
+    struct explanation all = *explanation;
+    explanation->arena = (struct arena){0};
+    explanation->nodes = (__typeof__(explanation->nodes)){0};
+    explanation->pod = keep(explanation, all.pod);
+    explanation->message = keep(explanation, all.message);
+    FOR_EACH (victim, explanation->victims)
+        victim->name = keep(explanation, victim->name);
+    FOR_EACH (node, all.nodes) {
+        if (!node->best && strcmp(node->name, name) != 0)
+            continue;
+        const char **reasons = arena_new(&explanation->arena, const char *, node->reasons.count);
+        for (size_t i = 0; i < node->reasons.count; i++)
+            reasons[i] = keep(explanation, node->reasons.items[i]);
+        node->reasons.items = reasons;
+        node->scores = node->scores
+                           ? arena_copy(&explanation->arena, node->scores, all.scorers.count * sizeof *node->scores)
+                           : NULL;
+        vec_push(&explanation->nodes, *node);
+    }
+    vec_free(&all.nodes);
+    arena_free(&all.arena);
+}
+
 static void add_rejected(struct explanation *explanation, const struct node *node, const struct instance *rejector,
                          uint64_t reasons, const char *reason)
 {

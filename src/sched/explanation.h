@@ -50,4 +50,7 @@ struct explanation *explanation_create(const struct pod *pod, enum explained_res
 /* Decides afresh, without shortcuts. */
 struct explanation *pipeline_explain(struct pipeline *pipeline, struct question question);
 
+/* Forgets all nodes but the best and the one of this name, and frees what they took. */
+void explanation_keep_best(struct explanation *explanation, const char *name);
+
 void explanation_destroy(struct explanation *explanation);

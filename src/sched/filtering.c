@@ -63,7 +63,7 @@ bool pipeline_try_node(struct pipeline *pipeline, const struct node *node)
     return examine(pipeline, node, 1);
 }
 
-static size_t nodes_wanted(const struct pipeline *pipeline, size_t count)
+size_t pipeline_nodes_wanted(const struct pipeline *pipeline, size_t count)
 {
     if (!pipeline->profile->points[POINT_SCORE].count)
         return 1;
@@ -73,6 +73,11 @@ static size_t nodes_wanted(const struct pipeline *pipeline, size_t count)
     if (!percentage)
         percentage = (size_t)MAX(5, 50 - (int64_t)count / 125);
     return MAX(FEWEST_SAMPLED, count * percentage / 100);
+}
+
+static size_t nodes_wanted(const struct pipeline *pipeline, size_t count)
+{
+    return pipeline->examines_all ? count : pipeline_nodes_wanted(pipeline, count);
 }
 
 /* As in kube-scheduler, the walk goes on to one more feasible node, and discards it. */

@@ -134,6 +134,7 @@ static void begin_cycle(struct pipeline *pipeline, const struct question *questi
     pipeline->pre_filter_rejector = NULL;
     pipeline->suitable_words = NULL;
     pipeline->scorers = 0;
+    pipeline->examines_all = question->examines_all;
 }
 
 void cycle_nominate(struct cycle *cycle, const struct node *node, const pod_array *victims)
@@ -187,6 +188,25 @@ const struct decision *pipeline_decide(struct pipeline *pipeline, const struct q
         decision->clears_nomination = question->nominated;
     }
     return decision;
+}
+
+struct node_standing pipeline_standing(struct pipeline *pipeline, const struct question *question,
+                                       const struct node *node)
+{
+    if (pipeline_decide(pipeline, question)->kind != DECISION_NODE ||
+        !bits_has(pipeline->feasible.items, node->position))
+        return (struct node_standing){0};
+    /* Without scores any sample gives a node that is as good as the rest. */
+    bool is_scored = pipeline->profile->points[POINT_SCORE].count;
+    struct node_standing standing = {
+        true,
+        is_scored && pipeline->feasible_count > pipeline_nodes_wanted(pipeline, pipeline->cycle.cluster->order.count)};
+    position_list feasible = cycle_feasible(&pipeline->cycle);
+    FOR_EACH (position, feasible) {
+        standing.better += pipeline->totals.items[*position] > pipeline->totals.items[node->position];
+        standing.worse += pipeline->totals.items[*position] < pipeline->totals.items[node->position];
+    }
+    return standing;
 }
 
 /* Gets the filters ready for a pod without deciding anything. */

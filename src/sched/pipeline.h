@@ -30,7 +30,8 @@ struct question {
     const struct node *nominated;
     size_t start_index;
     bool skips_post_filter;
-    bool explained; /* Take no shortcuts, and keep what pipeline_explain needs. */
+    bool examines_all; /* Whatever share of the nodes the profile asks for. */
+    bool explained;    /* Take no shortcuts, and keep what pipeline_explain needs. */
 };
 
 struct pipeline;
@@ -41,6 +42,15 @@ void pipeline_destroy(struct pipeline *pipeline);
 
 /* The result lasts until the pipeline's next call. */
 const struct decision *pipeline_decide(struct pipeline *pipeline, const struct question *question);
+
+/* How one node fares among all that fit. */
+struct node_standing {
+    bool fits;
+    bool would_sample; /* More nodes fit than the profile has the scheduler look for. */
+    size_t better, worse;
+};
+struct node_standing pipeline_standing(struct pipeline *pipeline, const struct question *question,
+                                       const struct node *node);
 
 /* After a failure: what stopped the nodes that came nearest. The text lasts as long as the catalog. */
 const char *pipeline_wait_reason(struct pipeline *pipeline);

@@ -62,7 +62,7 @@ struct pipeline {
     /* Filter. Bit sets are by position. */
     bit_array examined, feasible, resolvable;
     bit_array rejected; /* By block, then by index in `filters`. */
-    bool resolvable_is_complete;
+    bool examines_all, resolvable_is_complete;
     size_t feasible_count, first_position, walk_length;
     VEC(uint32_t) feasible_nodes;
     bool feasible_nodes_are_listed;
@@ -92,6 +92,7 @@ struct judgement pipeline_judge_node(struct pipeline *pipeline, const struct nod
 const uint64_t *pipeline_suitable(struct pipeline *pipeline, size_t block);
 
 /* filtering.c */
+size_t pipeline_nodes_wanted(const struct pipeline *pipeline, size_t count);
 void pipeline_clear_verdicts(struct pipeline *pipeline);
 bool pipeline_try_node(struct pipeline *pipeline, const struct node *node);
 void pipeline_filter(struct pipeline *pipeline, size_t start_index);

@@ -1,10 +1,12 @@
 #include "sim/inquiry.h"
 
+#include "controllers/control_plane.h"
+
 void inquire_at_start(const struct scenario *scenario, uint64_t seed, const listed_pods *pods,
                       explanation_visitor *visit, void *context)
 {
     struct world *world = world_create(scenario, seed, NULL);
-    world_populate(world);
+    world_populate(world, NULL);
     FOR_EACH (pod, *pods) {
         struct explanation *explanation = world_explain(world, pod);
         visit(context, explanation);
@@ -69,10 +71,11 @@ void inquire_by_replay(const struct scenario *scenario, uint64_t seed, const cha
     struct biographer biographer = {{namespace, name, on_attempt, &biographer}, biography};
     struct world *world = world_create(scenario, seed, &biographer.watch);
     world_observe(world, (struct observer){.context = &biographer, .pod_changed = on_pod});
-    world_populate(world);
+    struct control_plane *plane = control_plane_start(world);
     while (!biographer.done && world_step(world))
         continue;
     world_close(world);
+    control_plane_destroy(plane);
     world_destroy(world);
 }
 

@@ -1,5 +1,6 @@
 #include "sim/sim.h"
 
+#include "controllers/control_plane.h"
 #include "metrics/meter.h"
 
 enum { STEPS_PER_REPORT = 4096 };
@@ -22,14 +23,17 @@ bool sim_run(const struct sim_request *request, struct results *results)
     struct world *world = world_create(request->scenario, request->seed, NULL);
     struct meter *meter = meter_create(world, request->scenario, results);
     world_observe(world, request->observer);
-    world_populate(world);
+    struct control_plane *plane = control_plane_start(world);
     bool finished = play(request, world);
     if (finished) {
+        size_t drains = control_plane_finish(plane);
         notices_append(&results->notices, world_notices(world));
         meter_finish(meter);
+        results->metrics.values[METRIC_DRAINS_UNFINISHED] = (double)drains;
     } else {
         results_free(results);
     }
+    control_plane_destroy(plane);
     meter_destroy(meter);
     world_destroy(world);
     return finished;

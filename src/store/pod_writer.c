@@ -113,7 +113,7 @@ static void on_pod(void *context, const struct life *life, enum news news, int64
         .wait_reason = life->node && life->bound_us == life->arrived_us ? NULL : life->applicant.wait_reason,
         .arrived_us = life->arrived_us,
         .bound_us = life->node ? life->bound_us : NO_TIME,
-        .ended_us = life->outcome < OUTCOME_RUNNING ? now_us : NO_TIME,
+        .ended_us = life->outcome < OUTCOME_RUNNING ? life->ended_us : NO_TIME,
         .millicpu = pod->demand.cpu.amount,
         .memory_bytes = pod->demand.memory.amount,
         .gpu_milli = pod->demand.gpu_milli,

@@ -123,6 +123,16 @@ static void record_cluster(struct store *store, int64_t run_id, const struct res
     sqlite3_finalize(occupancy);
 }
 
+static void record_workloads(struct store *store, int64_t run_id, const struct results *results)
+{
+    sqlite3_stmt *workloads = adding_to(store, "workloads", run_id, 9);
+    FOR_EACH (w, results->workloads)
+        store_repeat(store, workloads, "sssiididi", w->namespace, w->kind, w->name, w->replicas, w->available,
+                     w->unavailable_replica_s, (int64_t)w->disruptions, w->time_to_recover_s,
+                     (int64_t)w->has_recovered);
+    sqlite3_finalize(workloads);
+}
+
 static void record_waits(struct store *store, int64_t run_id, const struct results *results)
 {
     sqlite3_stmt *breakdowns = adding_to(store, "breakdowns", run_id, 8),
@@ -155,6 +165,7 @@ bool record_run_end(struct store *store, int64_t run_id, const struct scenario *
                   run_id)) {
         record_metrics(store, run_id, results);
         record_cluster(store, run_id, results);
+        record_workloads(store, run_id, results);
         record_waits(store, run_id, results);
         record_warnings(store, run_id, &scenario->notices);
         record_warnings(store, run_id, &results->notices);

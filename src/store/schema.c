@@ -30,6 +30,9 @@ const char schema_sql[] =
     "CREATE TABLE nodes (" OF_RUN "name TEXT NOT NULL, pool TEXT, zone TEXT, cpu REAL, memory_bytes INTEGER,"
     " gpu INTEGER, cpu_allocation REAL, memory_allocation REAL, gpu_allocation REAL, hours REAL, used_hours REAL,"
     " cost REAL, pods_placed INTEGER, PRIMARY KEY (run_id, name)) WITHOUT ROWID;"
+    "CREATE TABLE workloads (" OF_RUN "namespace TEXT NOT NULL, kind TEXT NOT NULL, name TEXT NOT NULL,"
+    " replicas INTEGER, available INTEGER, unavailable_replica_s REAL, disruptions INTEGER, time_to_recover_s REAL,"
+    " recovered INTEGER, PRIMARY KEY (run_id, namespace, kind, name)) WITHOUT ROWID;"
     "CREATE TABLE occupancy (" OF_RUN "node TEXT NOT NULL, percentages TEXT NOT NULL, UNIQUE (run_id, node));"
     "CREATE TABLE breakdowns (" OF_RUN "dimension TEXT NOT NULL, key TEXT NOT NULL, pods INTEGER,"
     " pods_never_placed INTEGER, preemptions INTEGER, wait_mean_s REAL, wait_p50_s REAL, wait_p99_s REAL,"
@@ -47,5 +50,6 @@ const char schema_sql[] =
     " ON pod_rows.id >= runs.id << " SHIFT " AND pod_rows.id < (runs.id + 1) << " SHIFT ";";
 /* clang-format on */
 
-const char *const schema_run_tables[] = {"metrics",   "slice_metrics", "warnings",     "samples",        "nodes",
-                                         "occupancy", "breakdowns",    "wait_reasons", "wait_quantiles", NULL};
+const char *const schema_run_tables[] = {"metrics",      "slice_metrics",  "warnings",  "samples",
+                                         "nodes",        "workloads",      "occupancy", "breakdowns",
+                                         "wait_reasons", "wait_quantiles", NULL};

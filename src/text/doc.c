@@ -133,6 +133,13 @@ struct doc *doc_copy(struct arena *arena, const struct doc *doc)
     return copy;
 }
 
+void doc_copy_keys(struct arena *arena, struct doc *to, const struct doc *from, const char *const *keys)
+{
+    for (; *keys; keys++)
+        if (doc_get(from, *keys))
+            doc_append(to, *keys, doc_copy(arena, doc_get(from, *keys)));
+}
+
 void doc_merge(struct arena *arena, struct doc *map, const struct doc *overlay)
 {
     DOC_EACH (child, overlay) {

@@ -58,6 +58,8 @@ void doc_remove(struct doc *map, const char *key);
 void doc_detach(struct doc *parent, const struct doc *child);
 
 struct doc *doc_copy(struct arena *arena, const struct doc *doc);
+/* Appends copies of those of the NULL-terminated `keys` that `from` has. Borrows the keys. */
+void doc_copy_keys(struct arena *arena, struct doc *to, const struct doc *from, const char *const *keys);
 
 /* Copies `overlay` into `map`: maps are merged key by key, anything else is replaced. */
 void doc_merge(struct arena *arena, struct doc *map, const struct doc *overlay);

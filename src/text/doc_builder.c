@@ -121,8 +121,15 @@ bool doc_builder_open(struct doc_builder *builder, enum doc_kind kind, const cha
     if (!check_depth(builder, 1))
         return false;
     struct arena *arena = arena_of(builder);
-    bool holds_items = !builder->depth || (builder->depth == 1 && g_strcmp0(builder->open[0].key, "items") == 0);
-    bool streamed = builder->streams_items && kind == DOC_LIST && holds_items;
+    const char *key = builder->depth ? builder->open[builder->depth - 1].key : NULL;
+    bool holds_items =
+        builder->list_keys &&
+        (!builder->depth ||
+         (builder->depth <= 2 && key &&
+          g_strv_contains(
+              builder->list_keys,
+              builder->depth == 1 ? key : FORMAT("%s.%s", builder->open[0].key ? builder->open[0].key : "", key))));
+    bool streamed = kind == DOC_LIST && holds_items && !builder->in_streamed_list;
     builder->open[builder->depth++] = (struct open_doc){
         .doc = doc_new(arena, kind, builder->where),
         .anchor = anchor ? arena_text(arena, anchor, strlen(anchor)) : NULL,

@@ -18,8 +18,9 @@ struct doc_builder {
     doc_visitor *visit;
     void *context;
     struct error *err;
-    bool streams_items;
-    struct where where; /* The parser keeps the line up to date. */
+    const char *const *list_keys; /* NULL if no list is streamed. */
+    bool *was_cut;                /* NULL unless JSON may stop short. */
+    struct where where;           /* The parser keeps the line up to date. */
     struct open_doc open[DOC_DEPTH_LIMIT];
     int depth;
     bool in_streamed_list, had_streamed_list;

@@ -20,10 +20,11 @@ static bool looks_like_json(const struct source *source)
     return false;
 }
 
-static bool parse(struct source *source, bool streams_items, doc_visitor *visit, void *context, struct error *err)
+bool doc_read_stream(struct source *source, const char *const *list_keys, bool *was_cut, doc_visitor *visit,
+                     void *context, struct error *err)
 {
     struct doc_builder *builder = g_new(struct doc_builder, 1);
-    *builder = (struct doc_builder){visit, context, err, streams_items, .where = source_where(source)};
+    *builder = (struct doc_builder){visit, context, err, list_keys, was_cut, .where = source_where(source)};
     (looks_like_json(source) ? json_parse : yaml_parse)(source, builder);
     arena_free(&builder->document_arena);
     arena_free(&builder->item_arena);
@@ -34,7 +35,7 @@ static bool parse(struct source *source, bool streams_items, doc_visitor *visit,
 
 bool doc_read_each(struct source *source, doc_visitor *visit, void *context, struct error *err)
 {
-    return parse(source, true, visit, context, err);
+    return doc_read_stream(source, NAMES("items"), NULL, visit, context, err);
 }
 
 struct only_document {
@@ -55,7 +56,7 @@ static void keep_only_document(void *context, const struct doc *doc, struct erro
 struct doc *doc_read_one(struct source *source, struct arena *arena, struct error *err)
 {
     struct only_document only = {.arena = arena};
-    if (!parse(source, false, keep_only_document, &only, err))
+    if (!doc_read_stream(source, NULL, NULL, keep_only_document, &only, err))
         return NULL;
     return only.doc ? only.doc : doc_new(arena, DOC_NULL, source_where(source));
 }

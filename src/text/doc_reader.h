@@ -16,6 +16,11 @@ typedef void doc_visitor(void *context, const struct doc *doc, struct error *err
  * a dump of any size takes the memory of one object. An item without a `kind` gets it from a list's that came first. */
 bool doc_read_each(struct source *source, doc_visitor *visit, void *context, struct error *err);
 
+/* The same, for the lists at other NULL-terminated paths, of one key or two. If `was_cut` is given, JSON that stops in
+ * the middle of a document sets it and is no error. */
+bool doc_read_stream(struct source *source, const char *const *list_keys, bool *was_cut, doc_visitor *visit,
+                     void *context, struct error *err);
+
 /* Reads a source that holds one document, whole. An empty source gives a DOC_NULL; an error gives NULL. */
 struct doc *doc_read_one(struct source *source, struct arena *arena, struct error *err);
 struct doc *doc_read_text(const char *text, struct where where, struct arena *arena, struct error *err);

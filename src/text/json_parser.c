@@ -91,7 +91,9 @@ void json_parse(struct source *source, struct doc_builder *builder)
         count_lines(&parser, status == yajl_status_ok ? parser.length : yajl_get_bytes_consumed(parser.handle));
     }
     parser.length = 0;
-    if (status == yajl_status_ok && !failed(builder->err))
+    if (status == yajl_status_ok && builder->was_cut && builder->depth)
+        *builder->was_cut = true;
+    else if (status == yajl_status_ok && !failed(builder->err))
         status = yajl_complete_parse(parser.handle);
     if (status == yajl_status_error) {
         unsigned char *problem = yajl_get_error(parser.handle, 0, NULL, 0);

@@ -15,7 +15,7 @@ struct source {
     char *buffer;
     size_t start, end;
     char line_ending;
-    bool line_was_ended;
+    bool line_was_ended, in_logs;
 };
 
 /* Returns whether any bytes were added. */
@@ -108,12 +108,37 @@ const char *source_peek(const struct source *source, size_t *length)
     return source->buffer + source->start;
 }
 
+static char *line_starting(char *text, const char *end, const char *start)
+{
+    for (char *found = text; (found = memmem(found, (size_t)(end - found), start, strlen(start))); found++)
+        if (found == text || found[-1] == '\n')
+            return found;
+    return NULL;
+}
+
+/* `kubectl cluster-info dump` prints the containers' logs between its documents. They become empty lines. */
+static void blank_logs(struct source *source, char *text, const char *end)
+{
+    static const char last_line[] = "==== END logs for ";
+    while (source->in_logs || (text = line_starting(text, end, "==== START logs for "))) {
+        const char *last = memmem(text, (size_t)(end - text), last_line, strlen(last_line));
+        for (; text < end && (!last || text < last || *text != '\n'); text++)
+            *text = *text == '\n' ? '\n' : ' ';
+        if ((source->in_logs = !last))
+            return;
+    }
+}
+
 const char *source_take_chunk(struct source *source, size_t *length, struct error *err)
 {
-    if (source->start == source->end && !refill(source, err))
+    if (!memchr(source->buffer + source->start, '\n', source->end - source->start) && !refill(source, err) &&
+        (failed(err) || source->start == source->end))
         return NULL;
-    const char *chunk = source_peek(source, length);
-    source->start = source->end;
+    char *chunk = source->buffer + source->start;
+    const char *ending = memrchr(chunk, '\n', source->end - source->start);
+    *length = ending ? (size_t)(ending - chunk) + 1 : source->end - source->start;
+    source->start += *length;
+    blank_logs(source, chunk, chunk + *length);
     return chunk;
 }
 

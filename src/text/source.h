@@ -23,8 +23,8 @@ struct where source_where(const struct source *source);
 /* What is buffered and not yet taken: after opening, the start of the file. */
 const char *source_peek(const struct source *source, size_t *length);
 
-/* These return NULL at the end, and on an error. The bytes last until the next call. A line has no line ending,
- * and is valid UTF-8. */
+/* These return NULL at the end, and on an error. The bytes last until the next call. A chunk ends with a line where it
+ * can, and is without the logs of `kubectl cluster-info dump`. A line has no line ending, and is valid UTF-8. */
 const char *source_take_chunk(struct source *source, size_t *length, struct error *err);
 const char *source_take_line(struct source *source, size_t *length, struct error *err);
 

@@ -167,3 +167,13 @@ struct duration_text duration_format(double seconds)
     format_into(result.text, sizeof result.text, fabs(scaled) < 999 ? "%.3g %s" : "%.0f %s", scaled, scales[i].name);
     return result;
 }
+
+struct duration_text date_format(int64_t time_us)
+{
+    struct duration_text result = {""};
+    time_t seconds = time_us / SECOND_US;
+    struct tm parts;
+    if (gmtime_r(&seconds, &parts))
+        strftime(result.text, sizeof result.text, "%Y-%m-%dT%H:%M:%SZ", &parts);
+    return result;
+}

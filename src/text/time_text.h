@@ -21,3 +21,6 @@ struct duration_text {
     char text[32];
 };
 struct duration_text duration_format(double seconds);
+
+/* To the second, as in 2026-01-31T09:30:00Z. */
+struct duration_text date_format(int64_t time_us);

@@ -28,9 +28,10 @@ static void read_trace(struct fill_feed *feed, const struct scenario *scenario, 
         struct trace_event kept = *event;
         kept.name = arena_text(&feed->arena, event->name, strlen(event->name));
         kept.after = "";
+        kept.on_node = NULL;
         kept.duration_us = TIME_NEVER;
         kept.ends_at_fixed_time = false;
-        if (event->kind == TRACE_POD)
+        if (event->kind == TRACE_POD && !event->spec->is_node_agent)
             vec_push(pods, kept);
         else if (event->kind == TRACE_NODE_JOIN && !event->time_us)
             vec_push(&feed->events, kept);

@@ -19,11 +19,14 @@ void world_check(struct world *world)
     FOR_EACH (item, world->lives) {
         const struct life *life = *item;
         alive += life->phase != PHASE_GONE;
-        on_nodes += life->phase >= PHASE_RUNNING ||
+        on_nodes += (life->phase >= PHASE_RUNNING && !life->is_orphan) ||
                     (life->phase == PHASE_WAITING && life->applicant.standing == STANDING_PERMIT);
         CHECK(life->phase != PHASE_WAITING || life->applicant.standing != STANDING_OUTSIDE || world->looping.count);
         CHECK(life->phase != PHASE_WAITING || life->applicant.standing != STANDING_READY);
-        CHECK((life->phase != PHASE_BETWEEN && life->phase != PHASE_TERMINATING) || alarm_is_set(&life->alarm));
+        CHECK(life->phase != PHASE_BETWEEN || alarm_is_set(&life->alarm) || life_pod(life)->pinned);
+        CHECK(life->phase != PHASE_TERMINATING || alarm_is_set(&life->alarm) || life->is_halted);
+        CHECK(life->phase < PHASE_RUNNING || life->is_orphan ||
+              life->is_halted == world->machines.items[life->node->id]->failed);
     }
     FOR_EACH (node, world->cluster->nodes) {
         FOR_EACH (resident, (*node)->residents) {

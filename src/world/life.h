@@ -1,6 +1,7 @@
 /* A pod of the world, in its present life. */
 #pragma once
 
+#include "base/clock.h"
 #include "sched/applicant.h"
 #include "world/agenda.h"
 
@@ -27,27 +28,53 @@ enum phase {
     PHASE_TERMINATING,
 };
 
+/* What holds for a pod, as bits. */
+enum vital {
+    VITAL_EXISTS = 1,  /* The API server has it. */
+    VITAL_ACTIVE = 2,  /* And it is not terminating. */
+    VITAL_READY = 4,   /* And the API server has it as Ready. */
+    VITAL_SERVING = 8, /* And its node is in fact up. */
+    VITAL_WANTED = 16, /* It stands for a replica, between its lives too, that no simulated controller counts. */
+};
+
+/* The preemptor is retried before its victim comes back. */
+#define NEXT_LIFE_DELAY_US MILLISECOND_US
+
+static inline int64_t job_backoff_us(uint32_t failures)
+{
+    return MIN(5 * SECOND_US << MIN(failures, 7), 10 * MINUTE_US);
+}
+
 enum { SHORT_NAME_BYTES = 32 };
 
 struct life {
     struct applicant applicant;
     struct alarm alarm; /* For whatever ends the phase. */
     struct node *node;
-    int64_t arrived_us, bound_us;
+    int64_t arrived_us, bound_us, halted_us, ended_us;
     uint8_t phase;
-    uint8_t outcome; /* Settled when it starts to terminate. */
+    uint8_t outcome;               /* Settled when it starts to terminate. */
+    uint8_t vitals, vitals_before; /* As of the latest news of it, and the news before. */
+    bool is_ready;
+    bool is_halted;     /* Its node is down or gone, since `halted_us`. */
+    bool is_orphan;     /* Its node is gone, and it waits for the garbage collector. */
+    bool has_successor; /* The pod's next life has begun in another struct. */
 
     /* These hold for all of the pod's lives. */
     bool resubmits;
     bool was_placed;
-    bool was_found_placed; /* It was on a node at time zero, so no scheduler here chose its first. */
-    uint8_t recent_preemptions;
+    bool was_found_placed;        /* No scheduler here chose its first node. */
+    bool is_traced, is_unmanaged; /* It came from the trace; from the cluster's files, without an owner. */
+    uint8_t recent_disruptions;
     uint32_t blockers;
     uint64_t serial;
-    uint64_t progress_seen; /* The world's, as of `recent_preemptions`. */
+    uint64_t progress_seen; /* The world's, as of `recent_disruptions`. */
     int64_t first_arrived_us;
-    int64_t duration_us;
-    int64_t waited_us; /* In earlier lives, and in this one once it is bound. */
+    int64_t startup_us, duration_us;
+    int64_t waited_us;     /* In earlier lives, and in this one once it is bound. */
+    symbol service;        /* The workload of which it is a lasting replica, or NULL. */
+    struct member *member; /* Its controller's record of it, or NULL. */
+    int64_t fixed_end_us;
     struct alarm fixed_end;
     struct life *next; /* With the same name, or in the list of spare ones. */
     char short_name[SHORT_NAME_BYTES];
@@ -62,4 +89,10 @@ static inline struct life *life_of(const struct pod *pod)
 static inline const struct pod *life_pod(const struct life *life)
 {
     return &life->applicant.pod;
+}
+
+/* 1, -1 or 0: what the latest news changed. */
+static inline int life_gained(const struct life *life, enum vital vital)
+{
+    return !!(life->vitals & vital) - !!(life->vitals_before & vital);
 }

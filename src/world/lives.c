@@ -1,10 +1,5 @@
 /* A pod from its creation until it is gone. */
-#include "base/check.h"
-#include "base/prefetch.h"
 #include "world/state.h"
-
-/* The preemptor is retried before its victim comes back. */
-#define NEXT_LIFE_DELAY_US MILLISECOND_US
 
 const char *const outcome_names[OUTCOME_COUNT] = {"completed", "deleted", "preempted", "evicted",
                                                   "lost",      "running", "pending"};
@@ -23,6 +18,7 @@ struct life *life_create(struct world *world, const struct pod_spec *spec, const
         .arrived_us = world->now_us,
         .first_arrived_us = world->now_us,
         .duration_us = TIME_NEVER,
+        .startup_us = world->scenario->startup_us,
     };
     size_t bytes = strlen(name) + 1;
     life->applicant.pod.name = bytes <= SHORT_NAME_BYTES ? memcpy(life->short_name, name, bytes) : g_strdup(name);
@@ -48,13 +44,32 @@ static void begin_life(struct world *world, struct life *life)
     life->node = NULL;
     life->arrived_us = world->now_us;
     life->phase = PHASE_WAITING;
-    if (pod->spec->has_ephemeral_claims)
-        volumes_create_ephemeral(&world->cluster->volumes, pod);
+    life->is_halted = life->is_orphan = false;
+    if (pod->spec->has_own_claims)
+        volumes_create_own_claims(&world->cluster->volumes, pod);
     world_tell(world, life, NEWS_SUBMITTED);
+}
+
+void life_place(struct world *world, struct life *life, struct node *node)
+{
+    life->was_found_placed = true;
+    begin_life(world, life);
+    cluster_add_pod(world->cluster, node, life_pod(life),
+                    usage_pick_cards(&node->usage, life_pod(life)->demand.gpu_milli));
+    life_start(world, life, node, world->now_us ? life->startup_us : 0);
 }
 
 void life_submit(struct world *world, struct life *life, struct node *nominated)
 {
+    /* A new node is tainted until it is ready, which lets its DaemonSets' pods come first. A nomination does that here.
+     */
+    struct node *own = life_pod(life)->pinned ? world_present_node(world, life_pod(life)->pinned) : NULL;
+    if (own && life_pod(life)->spec->owner.type == OWNER_NODE && !life->recent_disruptions) {
+        life_place(world, life, own);
+        return;
+    }
+    if (own && world->machines.items[own->id]->up_since_us == world->now_us)
+        nominated = own;
     begin_life(world, life);
     if (!loops_hold(world, life))
         scheduler_submit(world->scheduler, &life->applicant, nominated, world->now_us);
@@ -70,60 +85,40 @@ void life_submit_at(struct world *world, struct life *life, int64_t time_us)
     agenda_set(&world->agenda, &life->alarm, time_us, EVENT_ARRIVAL, on_due);
 }
 
-static void foresee_completions(struct world *world);
-
-static void on_completion(struct world *world, struct alarm *alarm)
+static void await_next_life(struct world *world, struct life *life)
 {
-    foresee_completions(world);
-    life_end(world, ALARM_OWNER(alarm, struct life, alarm), OUTCOME_COMPLETED);
-    loops_note_progress(world);
+    bool backs_off = life_pod(life)->spec->owner.type == OWNER_JOB;
+    life->phase = PHASE_BETWEEN;
+    life_submit_at(world, life,
+                   time_after(world->now_us, backs_off ? job_backoff_us(life_pod(life)->life) : NEXT_LIFE_DELAY_US));
 }
 
-/* NULL unless the appointment at this place in the heap is a pod's completion. */
-static const struct life *completing_at(const struct world *world, size_t place)
+void life_pass_on(struct world *world, struct life *life)
 {
-    struct alarm *alarm = place < world->agenda.heap.count ? world->agenda.heap.items[place].alarm : NULL;
-    const struct life *life = alarm && alarm->ring == on_completion ? ALARM_OWNER(alarm, struct life, alarm) : NULL;
-    return life && life->node ? life : NULL;
+    const struct pod *pod = life_pod(life);
+    enum owner_type owner = pod->spec->owner.type;
+    if (!life->resubmits || life->outcome == OUTCOME_DELETED || owner == OWNER_STATEFUL_SET ||
+        pod->spec->is_node_agent || (!life->is_halted && owner != OWNER_REPLICA_SET && owner != OWNER_JOB))
+        return;
+    struct life *next = life_create(world, pod->spec, pod->name);
+    const char *name = life_pod(next)->name;
+    *next = *life;
+    next->applicant = (struct applicant){.pod = *pod};
+    next->applicant.pod.name = name;
+    next->alarm = next->fixed_end = (struct alarm){0};
+    next->vitals = 0;
+    if (alarm_is_set(&life->fixed_end))
+        life_end_at(world, next, life->fixed_end_us);
+    alarm_cancel(&life->fixed_end);
+    names_pass_on(world, life, next);
+    life->has_successor = true;
+    life->resubmits = false;
+    await_next_life(world, next);
+    world_tell(world, next, NEWS_CHANGED);
+    world_tell(world, life, NEWS_CHANGED);
 }
 
-/* A completion touches the pod, its node and the node's residents, which have all long left the cache. Each is fetched
- * a step before the next can be found. */
-static void foresee_completions(struct world *world)
-{
-    for (size_t place = 0; place < 3; place++) {
-        const struct life *life = completing_at(world, place);
-        if (life)
-            prefetch(life->node, sizeof *life->node);
-        if (life && !place) {
-            prefetch(life, sizeof *life);
-            world_expect(world, life->node);
-        }
-    }
-}
-
-void life_start(struct world *world, struct life *life, struct node *node)
-{
-    life->node = node;
-    life->bound_us = world->now_us;
-    life->waited_us += world->now_us - life->arrived_us;
-    life->phase = PHASE_RUNNING;
-    life->was_placed = true;
-    agenda_set(&world->agenda, &life->alarm, time_after(world->now_us, life->duration_us), EVENT_DEPARTURE,
-               on_completion);
-    world_tell(world, life, NEWS_BOUND);
-}
-
-void life_place(struct world *world, struct life *life, struct node *node)
-{
-    life->was_found_placed = true;
-    begin_life(world, life);
-    cluster_add_pod(world->cluster, node, life_pod(life),
-                    usage_pick_cards(&node->usage, life_pod(life)->demand.gpu_milli));
-    life_start(world, life, node);
-}
-
-static void on_grace_over(struct world *world, struct alarm *alarm)
+static void on_termination_over(struct world *world, struct alarm *alarm)
 {
     struct life *life = ALARM_OWNER(alarm, struct life, alarm);
     life_end(world, life, life->outcome);
@@ -131,19 +126,27 @@ static void on_grace_over(struct world *world, struct alarm *alarm)
 
 void life_terminate(struct world *world, struct life *life, enum outcome outcome, int64_t grace_us)
 {
-    cluster_mark_terminating(world->cluster, life->node, life_pod(life), outcome == OUTCOME_PREEMPTED);
+    if (!life->is_orphan)
+        cluster_mark_terminating(world->cluster, life->node, life_pod(life), outcome == OUTCOME_PREEMPTED);
     if (life->phase == PHASE_TERMINATING)
         return;
     life->phase = PHASE_TERMINATING;
     life->outcome = outcome;
-    agenda_set(&world->agenda, &life->alarm, time_after(world->now_us, grace_us), EVENT_DEPARTURE, on_grace_over);
+    life->ended_us = world->now_us;
+    /* No kubelet confirms the end of a halted pod. */
+    if (!life->is_halted || !grace_us)
+        agenda_set(&world->agenda, &life->alarm, time_after(world->now_us, MIN(grace_us, world->scenario->shutdown_us)),
+                   EVENT_DEPARTURE, on_termination_over);
     world_tell(world, life, NEWS_TERMINATING);
+    life_pass_on(world, life);
 }
 
 static void retire(struct world *world, struct life *life)
 {
-    world_tell(world, life, NEWS_POD_GONE);
-    names_remove(world, life);
+    if (!life->has_successor) {
+        world_tell(world, life, NEWS_POD_GONE);
+        names_remove(world, life);
+    }
     alarm_cancel(&life->alarm);
     alarm_cancel(&life->fixed_end);
     free_name(life);
@@ -153,65 +156,85 @@ static void retire(struct world *world, struct life *life)
     world->pods_gone++;
 }
 
+void life_leave_node(struct world *world, struct life *life)
+{
+    cluster_remove_pod(world->cluster, life->node, life_pod(life));
+    scheduler_notify(world->scheduler,
+                     &(struct cluster_event){.kind = EVENT_POD_GONE, .node = life->node, .pod = life_pod(life)},
+                     world->now_us);
+}
+
 static void leave_cluster(struct world *world, struct life *life)
 {
-    const struct pod *pod = life_pod(life);
-    if (life->node) {
-        cluster_remove_pod(world->cluster, life->node, pod);
-        scheduler_notify(world->scheduler,
-                         &(struct cluster_event){.kind = EVENT_POD_GONE, .node = life->node, .pod = pod},
-                         world->now_us);
-    } else {
+    if (!life->node) {
         loops_forget(world, life);
         scheduler_withdraw(world->scheduler, &life->applicant, world->now_us);
         life->waited_us += world->now_us - life->arrived_us;
+    } else if (!life->is_orphan) {
+        life_leave_node(world, life);
     }
-    if (pod->spec->has_ephemeral_claims)
-        volumes_delete_ephemeral(&world->cluster->volumes, pod);
+    if (life_pod(life)->spec->has_own_claims && !life->has_successor)
+        volumes_delete_ephemeral(&world->cluster->volumes, life_pod(life));
 }
 
 void life_end(struct world *world, struct life *life, enum outcome outcome)
 {
     life->outcome = outcome;
+    /* A life on a dead node is over once the next begins, though its room stays held. */
+    if (!life->has_successor || !life->is_halted)
+        life->ended_us = world->now_us;
     if (life->phase >= PHASE_WAITING)
         leave_cluster(world, life);
     if (life->phase != PHASE_BETWEEN)
         world_tell(world, life, NEWS_LIFE_ENDED);
-    if (life->resubmits && outcome != OUTCOME_COMPLETED && outcome != OUTCOME_DELETED) {
-        life->phase = PHASE_BETWEEN;
-        life_submit_at(world, life, time_after(world->now_us, NEXT_LIFE_DELAY_US));
-    } else {
+    if (life->resubmits && outcome != OUTCOME_COMPLETED && outcome != OUTCOME_DELETED)
+        await_next_life(world, life);
+    else
         retire(world, life);
-    }
+}
+
+void life_remove(struct world *world, struct life *life, enum outcome outcome)
+{
+    if (life->phase < PHASE_RUNNING)
+        life_end(world, life, outcome);
+    else
+        life_terminate(world, life, outcome, life_pod(life)->spec->grace_us);
 }
 
 void life_delete(struct world *world, struct life *life)
 {
-    if (life->phase == PHASE_RUNNING)
-        life_terminate(world, life, OUTCOME_DELETED, life_pod(life)->spec->grace_us);
-    else if (life->phase == PHASE_TERMINATING)
-        life->outcome = OUTCOME_DELETED;
-    else
-        life_end(world, life, OUTCOME_DELETED);
+    if (life->phase != PHASE_TERMINATING) {
+        life_remove(world, life, OUTCOME_DELETED);
+        return;
+    }
+    life->outcome = OUTCOME_DELETED;
+    world_tell(world, life, NEWS_CHANGED);
 }
 
 static void on_fixed_end(struct world *world, struct alarm *alarm)
 {
     struct life *life = ALARM_OWNER(alarm, struct life, fixed_end);
     life->resubmits = false;
-    if (life->phase != PHASE_TERMINATING)
+    if (life->phase == PHASE_TERMINATING)
+        world_tell(world, life, NEWS_CHANGED);
+    else if (life->phase == PHASE_RUNNING && life->is_halted)
+        life_remove(world, life, OUTCOME_LOST);
+    else
         life_end(world, life, life->phase == PHASE_RUNNING ? OUTCOME_COMPLETED : OUTCOME_DELETED);
     loops_note_progress(world);
 }
 
 void life_end_at(struct world *world, struct life *life, int64_t time_us)
 {
+    life->fixed_end_us = time_us;
     agenda_set(&world->agenda, &life->fixed_end, time_us, EVENT_DEPARTURE, on_fixed_end);
 }
 
 static int compare_serials(const void *a, const void *b)
 {
-    return COMPARE((*(struct life *const *)a)->serial, (*(struct life *const *)b)->serial);
+    const struct life *left = *(struct life *const *)a, *right = *(struct life *const *)b;
+    return left->serial != right->serial ? COMPARE(left->serial, right->serial)
+                                         : COMPARE(life_pod(left)->submission, life_pod(right)->submission);
 }
 
 void lives_close(struct world *world)
@@ -220,10 +243,12 @@ void lives_close(struct world *world)
     FOR_EACH (item, world->lives) {
         struct life *life = *item;
         if (life->phase != PHASE_GONE && life->phase != PHASE_BETWEEN) {
-            life->outcome = life->node ? OUTCOME_RUNNING : OUTCOME_PENDING;
+            /* One that is stuck on a dead node ended when its deletion began. */
+            if (life->phase != PHASE_TERMINATING || !life->is_halted)
+                life->outcome = life->node ? OUTCOME_RUNNING : OUTCOME_PENDING;
             world_tell(world, life, NEWS_LIFE_ENDED);
         }
-        if (life->phase != PHASE_GONE)
+        if (life->phase != PHASE_GONE && !life->has_successor)
             world_tell(world, life, NEWS_POD_GONE);
     }
 }

@@ -1,4 +1,4 @@
-/* Nodes joining, failing, recovering, being cordoned and leaving. */
+/* Nodes joining, changing, failing, recovering, being cordoned and leaving. */
 #include "world/state.h"
 
 static void tell(struct world *world, const struct machine *machine)
@@ -16,19 +16,122 @@ static void notify(struct world *world, const struct machine *machine, enum clus
                      world->now_us);
 }
 
+life_array machine_lives(const struct machine *machine)
+{
+    life_array lives = {0};
+    FOR_EACH (resident, machine->node->residents)
+        if (life_of(resident->pod)->node == machine->node && life_of(resident->pod)->phase >= PHASE_RUNNING)
+            vec_push(&lives, life_of(resident->pod));
+    return lives;
+}
+
+static void visit_lives(struct world *world, const struct machine *machine,
+                        void (*visit)(struct world *, struct life *))
+{
+    life_array lives = machine_lives(machine);
+    FOR_EACH (life, lives)
+        visit(world, *life);
+    vec_free(&lives);
+}
+
+static void set_taint(struct world *world, const struct machine *machine, symbol key, unsigned effects)
+{
+    taint_list old_taints = machine->node->taints;
+    if (cluster_set_taint(world->cluster, machine->node, key, effects))
+        notify(world, machine, EVENT_NODE_TAINTS_CHANGED, old_taints);
+}
+
+/* Makes the node in the scheduler's view show whether the machine is cordoned. */
+static void show_cordon(struct world *world, const struct machine *machine)
+{
+    struct node *node = machine->node;
+    bool cordoned = machine->cordoned_until_us;
+    if (!node->present || node->cordoned == cordoned)
+        return;
+    cluster_set_cordon(world->cluster, node, cordoned);
+    notify(world, machine, cordoned ? EVENT_NODE_CORDONED : EVENT_NODE_UNCORDONED, node->taints);
+    set_taint(world, machine, world->scenario->catalog->known.unschedulable, cordoned ? EFFECT_NO_SCHEDULE : 0);
+}
+
+void machine_set_unreachable(struct world *world, struct machine *machine, unsigned effects)
+{
+    if (effects && !machine->unreachable_effects)
+        visit_lives(world, machine, life_mark_unready);
+    machine->unreachable_effects = effects;
+    set_taint(world, machine, world->scenario->catalog->known.unreachable, effects);
+    set_taint(world, machine, world->scenario->catalog->known.not_ready, 0);
+    tell(world, machine);
+}
+
+static void collect_orphans(struct world *world, const struct node *node)
+{
+    for (size_t i = 0; i < world->lives.count; i++) {
+        struct life *life = world->lives.items[i];
+        if (life->phase >= PHASE_RUNNING && life->is_orphan && life->node == node)
+            life_lose(world, life);
+    }
+}
+
 struct machine *machine_join(struct world *world, const struct node_spec *spec)
 {
+    const struct node *known = cluster_find_node(world->cluster, spec->name);
+    if (known && world->machines.items[known->id]->has_orphans_until_us >= world->now_us)
+        collect_orphans(world, known);
     struct node *node = cluster_add_node(world->cluster, spec);
     if (node->id == world->machines.count)
         vec_push(&world->machines, arena_new(&world->arena, struct machine, 1));
     struct machine *machine = world->machines.items[node->id];
-    *machine = (struct machine){.node = node, .exists = true, .cordoned_until_us = spec->cordoned ? TIME_NEVER : 0};
+    *machine = (struct machine){.node = node,
+                                .exists = true,
+                                .up_since_us = world->now_us,
+                                .cordoned_until_us = spec->cordoned ? TIME_NEVER : 0};
     notify(world, machine, EVENT_NODE_ADDED, node->taints);
     tell(world, machine);
     return machine;
 }
 
-static void take_out_of_service(struct world *world, struct machine *machine)
+struct machine *machine_join_copy(struct world *world, const struct node_spec *like, const char *name)
+{
+    struct node_spec *spec = arena_copy(&world->arena, like, sizeof *like);
+    spec->name = arena_text(&world->arena, name, strlen(name));
+    spec->labels = labels_with(&world->arena, like->labels, world->scenario->catalog->known.hostname, spec->name);
+    spec->is_not_ready = spec->is_recorded = false;
+    struct machine *machine = machine_join(world, spec);
+    machine_uncordon(world, machine);
+    return machine;
+}
+
+/* A pod that belongs to a node which is down, and comes back with it. */
+struct dormant_pod {
+    struct life *life;
+    uint64_t serial; /* If the life has another, the pod was deleted meanwhile. */
+    struct dormant_pod *next;
+};
+
+static void lose_at_once(struct world *world, struct machine *machine, struct life *life)
+{
+    life_lose(world, life);
+    if (life->phase != PHASE_BETWEEN || !life_pod(life)->pinned)
+        return;
+    alarm_cancel(&life->alarm);
+    machine->dormant = arena_copy(&world->arena, &(struct dormant_pod){life, life->serial, machine->dormant},
+                                  sizeof *machine->dormant);
+}
+
+static void rouse_dormant_pods(struct world *world, struct machine *machine, bool returns)
+{
+    for (const struct dormant_pod *pod = machine->dormant; pod; pod = pod->next) {
+        if (pod->life->serial != pod->serial || pod->life->phase != PHASE_BETWEEN)
+            continue;
+        if (returns)
+            life_submit_at(world, pod->life, world->now_us);
+        else
+            life_delete(world, pod->life);
+    }
+    machine->dormant = NULL;
+}
+
+static void take_out_of_view(struct world *world, struct machine *machine)
 {
     struct node *node = machine->node;
     if (!node->present)
@@ -36,68 +139,103 @@ static void take_out_of_service(struct world *world, struct machine *machine)
     scheduler_vacate(world->scheduler, node, world->now_us);
     while (node->residents.count) {
         struct life *life = life_of(node->residents.items[0].pod);
-        life_end(world, life, life->phase == PHASE_TERMINATING ? life->outcome : OUTCOME_LOST);
+        if (!machine->exists && life_pod(life)->pinned) {
+            life_end(world, life, OUTCOME_DELETED);
+        } else if (world->scenario->failures.is_instant) {
+            lose_at_once(world, machine, life);
+        } else {
+            machine->has_orphans_until_us = life_orphan(world, life);
+        }
     }
     cluster_remove_node(world->cluster, node);
     notify(world, machine, EVENT_NODE_REMOVED, node->taints);
 }
 
-static void recover(struct world *world, struct alarm *alarm)
+void machine_recover(struct world *world, struct machine *machine)
 {
-    struct machine *machine = ALARM_OWNER(alarm, struct machine, recovery);
-    alarm_cancel(alarm);
+    alarm_cancel(&machine->recovery);
     if (!machine->failed)
         return;
     machine->failed = false;
     machine->down_until_us = 0;
-    struct node *node = cluster_add_node(world->cluster, machine->node->spec);
-    if (node->cordoned != (machine->cordoned_until_us > 0))
-        cluster_set_cordon(world->cluster, node, !node->cordoned);
-    notify(world, machine, EVENT_NODE_ADDED, node->taints);
-    tell(world, machine);
+    machine->up_since_us = world->now_us;
+    world->failed_machines--;
+    if (!machine->node->present) {
+        cluster_add_node(world->cluster, machine->node->spec);
+        notify(world, machine, EVENT_NODE_ADDED, machine->node->taints);
+        show_cordon(world, machine);
+    }
+    machine_set_unreachable(world, machine, 0);
+    visit_lives(world, machine, life_resume);
+    rouse_dormant_pods(world, machine, true);
 }
 
-/* Of failures that overlap, the one that ends last brings the node back. */
-static void fail(struct world *world, struct machine *machine, int64_t until_us)
+static void on_recovery(struct world *world, struct alarm *alarm)
 {
-    take_out_of_service(world, machine);
+    machine_recover(world, ALARM_OWNER(alarm, struct machine, recovery));
+}
+
+void machine_fail(struct world *world, struct machine *machine, int64_t until_us)
+{
+    world->failed_machines += !machine->failed;
     machine->failed = true;
+    if (world->scenario->failures.is_instant)
+        take_out_of_view(world, machine);
+    else
+        visit_lives(world, machine, life_halt);
     machine->down_until_us = MAX(machine->down_until_us, until_us);
-    agenda_set(&world->agenda, &machine->recovery, machine->down_until_us, EVENT_NODE_CHANGE, recover);
+    agenda_set(&world->agenda, &machine->recovery, machine->down_until_us, EVENT_NODE_CHANGE, on_recovery);
     tell(world, machine);
 }
 
-static void uncordon(struct world *world, struct alarm *alarm)
+void machine_uncordon(struct world *world, struct machine *machine)
 {
-    struct machine *machine = ALARM_OWNER(alarm, struct machine, uncordon);
-    struct node *node = machine->node;
-    alarm_cancel(alarm);
+    alarm_cancel(&machine->uncordon);
     machine->cordoned_until_us = 0;
-    if (!node->present || !node->cordoned)
-        return;
-    taint_list old_taints = node->taints;
-    cluster_set_cordon(world->cluster, node, false);
-    notify(world, machine, EVENT_NODE_UNCORDONED, old_taints);
-    if (old_taints.count != node->taints.count)
-        notify(world, machine, EVENT_NODE_TAINTS_CHANGED, old_taints);
+    show_cordon(world, machine);
+    tell(world, machine);
 }
 
-static void cordon(struct world *world, struct machine *machine, int64_t until_us)
+static void on_uncordon(struct world *world, struct alarm *alarm)
+{
+    machine_uncordon(world, ALARM_OWNER(alarm, struct machine, uncordon));
+}
+
+void machine_cordon(struct world *world, struct machine *machine, int64_t until_us, bool drains)
 {
     machine->cordoned_until_us = MAX(MAX(machine->cordoned_until_us, until_us), 1);
-    agenda_set(&world->agenda, &machine->uncordon, machine->cordoned_until_us, EVENT_NODE_CHANGE, uncordon);
-    if (machine->node->present && !machine->node->cordoned) {
-        cluster_set_cordon(world->cluster, machine->node, true);
-        notify(world, machine, EVENT_NODE_CORDONED, machine->node->taints);
-    }
+    machine->drains_asked += drains;
+    agenda_set(&world->agenda, &machine->uncordon, machine->cordoned_until_us, EVENT_NODE_CHANGE, on_uncordon);
+    show_cordon(world, machine);
+    tell(world, machine);
 }
 
-static void remove_machine(struct world *world, struct alarm *alarm)
+void machine_remove(struct world *world, struct machine *machine)
 {
-    struct machine *machine = ALARM_OWNER(alarm, struct machine, removal);
-    take_out_of_service(world, machine);
-    *machine = (struct machine){.node = machine->node};
+    machine->exists = false;
+    take_out_of_view(world, machine);
+    rouse_dormant_pods(world, machine, false);
+    world->failed_machines -= machine->failed;
+    *machine = (struct machine){.node = machine->node, .has_orphans_until_us = machine->has_orphans_until_us};
     tell(world, machine);
+}
+
+static void on_removal(struct world *world, struct alarm *alarm)
+{
+    machine_remove(world, ALARM_OWNER(alarm, struct machine, removal));
+}
+
+/* Whatever may wake a pod when a node changes also wakes it when one is added. */
+static void update(struct world *world, struct machine *machine, const struct node_spec *spec)
+{
+    if (!machine->node->present) {
+        machine->node->spec = spec;
+        return;
+    }
+    cluster_edit_node(world->cluster, machine->node, spec);
+    notify(world, machine, EVENT_NODE_ADDED, machine->node->taints);
+    show_cordon(world, machine);
+    machine_set_unreachable(world, machine, machine->unreachable_effects);
 }
 
 void machine_apply(struct world *world, const struct trace_event *event)
@@ -113,16 +251,17 @@ void machine_apply(struct world *world, const struct trace_event *event)
         return;
     }
     if (!exists)
-        agenda_set(&world->agenda, &machine_join(world, event->node)->removal, until_us, EVENT_NODE_CHANGE,
-                   remove_machine);
+        agenda_set(&world->agenda, &machine_join(world, event->node)->removal, until_us, EVENT_NODE_CHANGE, on_removal);
     else if (event->kind == TRACE_NODE_FAIL)
-        fail(world, machine, until_us);
+        machine_fail(world, machine, until_us);
     else if (event->kind == TRACE_NODE_RECOVER)
-        recover(world, &machine->recovery);
-    else if (event->kind == TRACE_NODE_CORDON)
-        cordon(world, machine, until_us);
+        machine_recover(world, machine);
+    else if (event->kind == TRACE_NODE_CORDON || event->kind == TRACE_NODE_DRAIN)
+        machine_cordon(world, machine, until_us, event->kind == TRACE_NODE_DRAIN);
     else if (event->kind == TRACE_NODE_UNCORDON)
-        uncordon(world, &machine->uncordon);
+        machine_uncordon(world, machine);
+    else if (event->kind == TRACE_NODE_UPDATE)
+        update(world, machine, event->node);
     else
-        remove_machine(world, &machine->removal);
+        machine_remove(world, machine);
 }

@@ -66,22 +66,27 @@ static void release_waiters(struct world *world, const struct life *finished)
     *milestone = (struct milestone){.reached = true};
 }
 
-void names_remove(struct world *world, struct life *life)
+void names_pass_on(struct world *world, const struct life *life, struct life *successor)
 {
-    const struct workload *workload = world->scenario->workload;
-    if (map_count(&workload->awaited) && (life->outcome == OUTCOME_COMPLETED || life->outcome == OUTCOME_DELETED))
-        release_waiters(world, life);
-    if (!workload->deletes_pods)
+    if (!world->scenario->workload->deletes_pods)
         return;
     uint64_t key = hash_text(0, life_pod(life)->name);
     struct life *first = map_get(&world->by_name, key), **link = &first;
     while (*link != life)
         link = &(*link)->next;
-    *link = life->next;
+    *link = successor ? successor : life->next;
     if (first)
         map_put(&world->by_name, key, first);
     else
         map_remove(&world->by_name, key);
+}
+
+void names_remove(struct world *world, struct life *life)
+{
+    const struct workload *workload = world->scenario->workload;
+    if (map_count(&workload->awaited) && (life->outcome == OUTCOME_COMPLETED || life->outcome == OUTCOME_DELETED))
+        release_waiters(world, life);
+    names_pass_on(world, life, NULL);
 }
 
 /* Of several pods with the name, the oldest that is not being deleted already. */

@@ -12,11 +12,35 @@ void world_changing(struct world *world)
             observer->changing(observer->context, world->now_us);
 }
 
-void world_tell(struct world *world, const struct life *life, enum news news)
+static unsigned vitals_of(const struct life *life, enum news news)
 {
+    bool is_over = news == NEWS_LIFE_ENDED || life->phase == PHASE_TERMINATING;
+    bool returns = life->resubmits && life->outcome != OUTCOME_DELETED && life->outcome != OUTCOME_COMPLETED;
+    unsigned vitals =
+        !life->member && !life->is_unmanaged && news != NEWS_POD_GONE && (!is_over || returns) ? VITAL_WANTED : 0;
+    if (news >= NEWS_LIFE_ENDED || life->phase < PHASE_WAITING)
+        return vitals;
+    vitals |= VITAL_EXISTS | (is_over ? 0 : VITAL_ACTIVE);
+    if (life->phase == PHASE_RUNNING && life->is_ready)
+        vitals |= VITAL_READY | (life->is_halted ? 0 : VITAL_SERVING);
+    return vitals;
+}
+
+void world_tell(struct world *world, struct life *life, enum news news)
+{
+    life->vitals_before = life->vitals;
+    if (!world->is_closed)
+        life->vitals = (uint8_t)vitals_of(life, news);
     FOR_EACH (observer, world->observers)
         if (observer->pod_changed)
             observer->pod_changed(observer->context, life, news, world->now_us);
+}
+
+void world_tell_replicas(struct world *world, symbol service, int64_t change)
+{
+    FOR_EACH (observer, world->observers)
+        if (observer->replicas_changed)
+            observer->replicas_changed(observer->context, service, change, world->now_us);
 }
 
 void world_expect(struct world *world, const struct node *node)

@@ -6,6 +6,7 @@
 #include "model/objects.h"
 #include "model/workload.h"
 #include "sched/config.h"
+#include "world/actions.h"
 
 struct input_file {
     const char *path;
@@ -53,6 +54,10 @@ struct scenario {
     const struct catalog *catalog;
     const struct objects *objects;
     VEC(const struct node_spec *) nodes; /* At time zero, by name. */
+    VEC(const struct listed_pod *) pods;
+    VEC(struct controller_spec) controllers;
+    VEC(struct action) actions;
+    struct failure_model failures;
     const struct workload *workload;
     struct load load;
     struct fill fill;
@@ -60,8 +65,12 @@ struct scenario {
     struct engine_options engine;
     int64_t until_us; /* TIME_NEVER lets the run drain. */
     int64_t warmup_us;
+    int64_t last_event_us;        /* Of the trace and the actions; TIME_NEVER if they are all at time zero. */
+    int64_t start_date_us;        /* Since 1970, for CronJobs. */
+    int64_t startup_us;           /* From a pod's binding until it is Ready. */
+    int64_t shutdown_us;          /* A pod is gone after this, if its grace period is longer. */
     VEC(int64_t) slice_starts_us; /* Empty unless the metrics are also wanted by slice. */
-    bool resubmits;
+    bool resubmits, repacks;
     bool checks_invariants;
 
     /* For the record. */
@@ -76,8 +85,13 @@ static inline int64_t scenario_window_end_us(const struct scenario *scenario)
 {
     if (scenario->fill.ratio > 0)
         return fill_time_us(scenario->fill.ratio);
-    if (scenario->until_us != TIME_NEVER)
-        return scenario->until_us;
-    return scenario->workload->last_event_us || !scenario->workload->event_count ? scenario->workload->last_event_us
-                                                                                 : TIME_NEVER;
+    return scenario->until_us != TIME_NEVER ? scenario->until_us : scenario->last_event_us;
+}
+
+/* Until when CronJobs and random failures go on. */
+static inline int64_t scenario_sources_end_us(const struct scenario *scenario)
+{
+    return scenario->fill.ratio > 0 || scenario_window_end_us(scenario) == TIME_NEVER
+               ? 0
+               : scenario_window_end_us(scenario);
 }

@@ -1,4 +1,4 @@
-/* The inside of a world, for the files that make it up. */
+/* The inside of a world, for the files that make it up and for the controllers. */
 #pragma once
 
 #include "world/feed.h"
@@ -10,7 +10,7 @@ struct world {
     const struct scenario *scenario;
     uint64_t seed;
     int64_t now_us;
-    bool started;
+    bool started, is_closed;
     struct cluster *cluster;
     struct scheduler *scheduler;
     struct agenda agenda;
@@ -22,6 +22,7 @@ struct world {
     struct arena arena;
 
     VEC(struct machine *) machines; /* By node id. */
+    size_t failed_machines;
 
     life_array lives; /* All that were ever allocated. */
     struct life *spare;
@@ -37,7 +38,17 @@ struct world {
 /* observers.c */
 void world_changing(struct world *world);
 void world_expect(struct world *world, const struct node *node);
-void world_tell(struct world *world, const struct life *life, enum news news);
+void world_tell(struct world *world, struct life *life, enum news news);
+void world_tell_replicas(struct world *world, symbol service, int64_t change);
+
+static inline struct node *world_present_node(const struct world *world, symbol name)
+{
+    struct node *node = cluster_find_node(world->cluster, name);
+    return node && node->present ? node : NULL;
+}
+
+/* arrivals.c */
+void life_arrive(struct world *world, const struct trace_event *event);
 
 /* lives.c */
 struct life *life_create(struct world *world, const struct pod_spec *spec, const char *name);
@@ -45,21 +56,36 @@ void life_submit(struct world *world, struct life *life, struct node *nominated)
 void life_submit_at(struct world *world, struct life *life, int64_t time_us);
 void life_end_at(struct world *world, struct life *life, int64_t time_us);
 void life_place(struct world *world, struct life *life, struct node *node);
-void life_start(struct world *world, struct life *life, struct node *node);
 void life_terminate(struct world *world, struct life *life, enum outcome outcome, int64_t grace_us);
+/* Begins the next life of a terminating pod, if that need not wait until this one is gone. */
+void life_pass_on(struct world *world, struct life *life);
+/* With its grace period if it is placed, and else at once. */
+void life_remove(struct world *world, struct life *life, enum outcome outcome);
+/* For good, whatever was to become of it. */
 void life_delete(struct world *world, struct life *life);
+void life_leave_node(struct world *world, struct life *life);
 void life_end(struct world *world, struct life *life, enum outcome outcome);
 void lives_close(struct world *world);
 void lives_free(struct world *world);
 
+/* kubelet.c */
+void life_start(struct world *world, struct life *life, struct node *node, int64_t startup_us);
+void life_halt(struct world *world, struct life *life);
+void life_mark_unready(struct world *world, struct life *life);
+void life_resume(struct world *world, struct life *life);
+void life_lose(struct world *world, struct life *life);
+/* Takes it off a node that is being removed. Returns when it will be gone. */
+int64_t life_orphan(struct world *world, struct life *life);
+
 /* loops.c */
-void loops_note_preemption(struct world *world, struct life *victim);
+void loops_note_disruption(struct world *world, struct life *victim);
 bool loops_hold(struct world *world, struct life *life);
 void loops_forget(struct world *world, const struct life *life);
 void loops_note_progress(struct world *world);
 
 /* names.c */
 void names_add(struct world *world, struct life *life, const char *after);
+void names_pass_on(struct world *world, const struct life *life, struct life *successor);
 void names_remove(struct world *world, struct life *life);
 void names_delete(struct world *world, symbol namespace, const char *name);
 void names_delete_newcomers(struct world *world);
@@ -67,6 +93,18 @@ void names_free(struct world *world);
 
 /* machines.c */
 struct machine *machine_join(struct world *world, const struct node_spec *spec);
+/* The name must be one that the input does not use. */
+struct machine *machine_join_copy(struct world *world, const struct node_spec *like, const char *name);
+/* Of failures or cordons that overlap, the one that ends last counts. */
+void machine_fail(struct world *world, struct machine *machine, int64_t until_us);
+void machine_cordon(struct world *world, struct machine *machine, int64_t until_us, bool drains);
+void machine_recover(struct world *world, struct machine *machine);
+void machine_uncordon(struct world *world, struct machine *machine);
+void machine_remove(struct world *world, struct machine *machine);
+/* The node controller's verdict on a failed machine: its pods are not Ready, and it gets these taints. */
+void machine_set_unreachable(struct world *world, struct machine *machine, unsigned effects);
+/* The pods that are bound to it. The caller frees the array. */
+life_array machine_lives(const struct machine *machine);
 void machine_apply(struct world *world, const struct trace_event *event);
 
 /* invariants.c */

@@ -36,64 +36,6 @@ void world_destroy(struct world *world)
     g_free(world);
 }
 
-static struct node *present_node(const struct world *world, symbol name)
-{
-    struct node *node = cluster_find_node(world->cluster, name);
-    return node && node->present ? node : NULL;
-}
-
-static void add_listed_pod(struct world *world, const struct listed_pod *listed, int64_t latest_start_s)
-{
-    struct node *node = present_node(world, listed->node);
-    if (*listed->node && !node) {
-        notices_add_once(&world->notices, "missing node",
-                         "%s:%d: pod %s is on the node %s, which is not in the cluster; such pods are left out",
-                         listed->where.file, listed->where.line, listed->name, listed->node);
-        return;
-    }
-    if (!node && listed->grace_left_us >= 0)
-        return;
-    struct life *life = life_create(world, listed->spec, listed->name);
-    life->resubmits = world->scenario->resubmits && listed->spec->workload;
-    names_add(world, life, "");
-    if (!node) {
-        life_submit(world, life, present_node(world, listed->nominated_node));
-        return;
-    }
-    life->applicant.pod.start_s = listed->start_time_s ? listed->start_time_s - latest_start_s - 1 : 0;
-    life_place(world, life, node);
-    if (listed->grace_left_us >= 0)
-        life_terminate(world, life, OUTCOME_DELETED, listed->grace_left_us);
-    if (listed->grace_left_us >= 0 && listed->preempted)
-        cluster_mark_terminating(world->cluster, node, life_pod(life), true);
-}
-
-void world_populate(struct world *world)
-{
-    FOR_EACH (node, world->scenario->nodes)
-        machine_join(world, *node);
-    int64_t latest_start_s = 0;
-    FOR_EACH (listed, world->scenario->objects->pods)
-        latest_start_s = MAX(latest_start_s, listed->start_time_s);
-    FOR_EACH (listed, world->scenario->objects->pods)
-        add_listed_pod(world, listed, latest_start_s);
-}
-
-static void arrive(struct world *world, const struct trace_event *event)
-{
-    struct life *life = life_create(world, event->spec, event->name);
-    life->applicant.pod.demand = trace_event_demand(event);
-    life->applicant.pod.priority = event->priority;
-    life->resubmits = world->scenario->resubmits;
-    if (event->ends_at_fixed_time)
-        life_end_at(world, life, time_after(world->now_us, event->duration_us));
-    else
-        life->duration_us = event->duration_us;
-    names_add(world, life, event->after);
-    if (!life->blockers)
-        life_submit(world, life, NULL);
-}
-
 static enum event_kind kind_of(const struct trace_event *event)
 {
     return event->kind == TRACE_POD          ? EVENT_ARRIVAL
@@ -105,7 +47,7 @@ static void apply_trace_event(struct world *world, const struct trace_event *eve
 {
     loops_note_progress(world);
     if (event->kind == TRACE_POD)
-        arrive(world, event);
+        life_arrive(world, event);
     else if (event->kind == TRACE_POD_DELETE)
         names_delete(world, event->namespace, event->name);
     else
@@ -138,14 +80,15 @@ static void commit(struct world *world, const struct proposal *proposal)
     if (proposal->kind == PROPOSAL_BIND) {
         if (world->scenario->checks_invariants)
             world_check_binding(proposal);
-        life_start(world, life_of(&proposal->applicant->pod), proposal->node);
+        struct life *life = life_of(&proposal->applicant->pod);
+        life_start(world, life, proposal->node, life->startup_us);
         scheduler_confirm_binding(world->scheduler, proposal, world->now_us);
         return;
     }
     FOR_EACH (victim, *proposal->victims) {
         struct life *life = life_of(*victim);
         if (life->phase == PHASE_RUNNING)
-            loops_note_preemption(world, life);
+            loops_note_disruption(world, life);
         life_terminate(world, life, OUTCOME_PREEMPTED, (*victim)->spec->grace_us);
     }
 }
@@ -182,6 +125,7 @@ bool world_step(struct world *world)
 
 void world_close(struct world *world)
 {
+    world->is_closed = true;
     lives_close(world);
 }
 
@@ -194,7 +138,7 @@ struct explanation *world_explain(struct world *world, const struct listed_pod *
                       .submission = world->submissions++,
                       .name = listed->name};
     pod_draw_chance(&pod, world->seed);
-    return scheduler_explain(world->scheduler, &pod, present_node(world, listed->nominated_node));
+    return scheduler_explain(world->scheduler, &pod, world_present_node(world, listed->nominated_node));
 }
 
 const struct cluster *world_cluster(const struct world *world)

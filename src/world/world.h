@@ -9,7 +9,10 @@
 struct machine {
     struct node *node;
     bool exists, failed;
-    int64_t down_until_us, cordoned_until_us;
+    unsigned unreachable_effects; /* Of the taints that its failure has earned it so far. */
+    uint32_t drains_asked;
+    int64_t up_since_us, down_until_us, cordoned_until_us, has_orphans_until_us;
+    struct dormant_pod *dormant;
     struct alarm recovery, uncordon, removal;
 };
 
@@ -17,17 +20,20 @@ enum news {
     NEWS_SUBMITTED,
     NEWS_BOUND,
     NEWS_TERMINATING,
+    NEWS_CHANGED,    /* Only its vitals may have. */
     NEWS_LIFE_ENDED, /* The pod has left `node`, if it had one. `outcome` is set, and the phase is the one that ended.
                       */
     NEWS_POD_GONE,   /* No life follows. */
 };
 
-/* Hears of each change just after it, but of `changing` just before. */
+/* Hears of each change just after it, but of `changing` just before. It may set alarms, but change nothing itself. */
 struct observer {
     void *context;
     void (*changing)(void *context, int64_t now_us);
     void (*pod_changed)(void *context, const struct life *life, enum news news, int64_t now_us);
     void (*machine_changed)(void *context, const struct machine *machine, int64_t now_us);
+    /* A controller wants this many more pods of its service. */
+    void (*replicas_changed)(void *context, symbol service, int64_t change, int64_t now_us);
     /* A hint, for prefetching: a pod may be about to come to the node or to leave it. */
     void (*expect)(void *context, const struct node *node);
 };
@@ -54,8 +60,14 @@ void world_destroy(struct world *world);
 
 void world_observe(struct world *world, struct observer observer);
 
-/* Adds the nodes and pods of time zero. The scheduler has not run yet. */
-void world_populate(struct world *world);
+/* Hands a listed pod to its controller before anyone hears of it. */
+struct adopter {
+    void *context;
+    void (*adopt)(void *context, struct life *life, const struct listed_pod *listed);
+};
+
+/* Adds the nodes and pods of time zero. The scheduler has not run yet. `adopter` may be NULL. */
+void world_populate(struct world *world, const struct adopter *adopter);
 
 /* Plays the next instant. False once nothing is left that could change the outcome, or the time is up. */
 bool world_step(struct world *world);

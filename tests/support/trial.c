@@ -64,7 +64,7 @@ static void on_pod(void *context, const struct life *life, enum news news, int64
         .life = MAX(life_pod(life)->life, 1),
         .arrived_us = life->arrived_us,
         .bound_us = life->node ? life->bound_us : -1,
-        .ended_us = life->outcome < OUTCOME_RUNNING ? now_us : -1,
+        .ended_us = life->outcome < OUTCOME_RUNNING ? life->ended_us : -1,
         .outcome = life->outcome,
         .wait_reason = life->applicant.wait_reason ? life->applicant.wait_reason : "",
     };
@@ -94,7 +94,7 @@ const struct explanation *trial_explain(struct trial *trial, const char *pod)
     loader_load_pods(trial->loader, trial->scenario, write_file(trial, "pod.yaml", pod), &pods, &notices, &trial->err);
     assert_string_equal(trial->err.message, "");
     struct world *world = world_create(trial->scenario, trial->seed, NULL);
-    world_populate(world);
+    world_populate(world, NULL);
     explanation_destroy(trial->explanation);
     trial->explanation = world_explain(world, &pods.items[0]);
     world_destroy(world);

@@ -82,7 +82,7 @@ static void loop_of_preemptions_ends_with_a_warning_on_both_engines(void **state
     static const uint32_t looping_seeds[] = {577, 582, 998};
     for (size_t i = 0; i < COUNT_OF(looping_seeds); i++) {
         compare_engines(TRIAL, looping_seeds[i], EVERY_PLUGIN, &(struct totals){0});
-        assert_true(trial_warned(TRIAL, "preemption goes round in a loop"));
+        assert_true(trial_warned(TRIAL, "goes round in a loop"));
     }
 }
 

@@ -1,6 +1,8 @@
 #include "input/traces/formats.h"
 
-static const struct trace_format *const formats[] = {&format_alibaba_2023, &format_native};
+#include "input/recordings/recording_reader.h"
+
+static const struct trace_format *const formats[] = {&format_recording, &format_alibaba_2023, &format_native};
 
 struct trace_reading {
     struct survey survey;
@@ -30,5 +32,6 @@ void traces_read(struct reading *in, const struct doc *settings, const struct ob
     reading.survey.date_order = (enum date_order)(
         1 + field_choice(doc_get(settings, "dateOrder"), -1, NAMES("day-first", "month-first"), in->err));
     read_paths(in, doc_get(settings, "traces"), &result->provenance, read_trace, &reading);
+    recording_reader_finish(&reading.survey);
     survey_end(&reading.survey);
 }

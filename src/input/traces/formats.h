@@ -10,7 +10,7 @@ struct trace_format {
     void (*read)(struct survey *survey, struct source *source);
 };
 
-extern const struct trace_format format_native, format_alibaba_2023;
+extern const struct trace_format format_native, format_alibaba_2023, format_recording;
 
 /* Reads the scenario's `workload`. */
 void traces_read(struct reading *in, const struct doc *settings, const struct objects *objects,

@@ -4,6 +4,7 @@
 #include "input/traces/formats.h"
 #include "model/quantity.h"
 #include "text/table.h"
+#include "world/feed.h"
 
 enum native_column {
     TIME,
@@ -21,23 +22,26 @@ enum native_column {
     TEMPLATE,
     END,
     AFTER,
+    NODE,
     COLUMN_COUNT
 };
 
 static const struct table_layout layout = {NAMES("time", "event", "name", "duration", "cpu", "memory", "gpu",
                                                  "gpu_models", "zone", "pods", "namespace", "priority", "template",
-                                                 "end", "after"),
+                                                 "end", "after", "node"),
                                            1};
 
-static const char *const event_names[] = {
-    "pod-delete", "node-join", "node-fail", "node-recover", "node-cordon", "node-uncordon", "node-remove", "pod", NULL};
+enum {
+    NODE_COLUMNS = 1U << CPU | 1U << MEMORY | 1U << GPU | 1U << GPU_MODELS | 1U << ZONE | 1U << PODS | 1U << TEMPLATE
+};
 
 /* The columns that mean something for each kind of event, besides its time, kind and name. */
 static const uint64_t columns_read[] = {
     [TRACE_POD] = ~(1U << PODS),
     [TRACE_POD_DELETE] = 1U << NAMESPACE,
-    [TRACE_NODE_JOIN] =
-        1U << DURATION | 1U << END | 1U << CPU | 1U << MEMORY | 1U << GPU | 1U << GPU_MODELS | 1U << ZONE | 1U << PODS,
+    [TRACE_NODE_JOIN] = 1U << DURATION | 1U << END | NODE_COLUMNS,
+    [TRACE_NODE_UPDATE] = NODE_COLUMNS,
+    [TRACE_NODE_DRAIN] = 1U << DURATION | 1U << END,
     [TRACE_NODE_FAIL] = 1U << DURATION | 1U << END,
     [TRACE_NODE_CORDON] = 1U << DURATION | 1U << END,
 };
@@ -74,12 +78,11 @@ static enum trace_kind read_kind(const struct table_row *row)
     if (!*row->cells[EVENT] || strcmp(row->cells[EVENT], "pod") == 0)
         return TRACE_POD;
     g_autofree char *name = g_strdelimit(g_ascii_strdown(row->cells[EVENT], -1), "_ ", '-');
-    for (enum trace_kind kind = 0; event_names[kind]; kind++)
-        if (strcmp(name, event_names[kind]) == 0)
+    for (enum trace_kind kind = 0; trace_kind_names[kind]; kind++)
+        if (strcmp(name, trace_kind_names[kind]) == 0)
             return kind;
-    if (strcmp(name, "node-drain") == 0)
-        error_at(row->err, row->where, "use node-cordon or node-remove", "drains are not simulated yet");
-    error_unknown(row->err, row->where, "event", row->cells[EVENT], event_names);
+
+    error_unknown(row->err, row->where, "event", row->cells[EVENT], trace_kind_names);
     return TRACE_POD;
 }
 
@@ -133,22 +136,52 @@ static void add_pod(struct survey *survey, const struct table_row *row, struct t
         event->name = format_into(number, sizeof number, "pod-%zu", survey->result->workload.pod_count + 1);
     g_autofree char *after = *cells[AFTER] ? join_names(cells[AFTER]) : NULL;
     event->after = after;
+    if (*cells[NODE])
+        event->on_node = catalog_intern(survey->in->catalog, cells[NODE]);
     survey_add(survey, event, row->where);
 }
 
-static const struct node_spec *read_node(struct survey *survey, const struct table_row *row)
+static const struct node_spec *find_model(struct survey *survey, const struct table_row *row)
 {
+    if (!map_count(&survey->nodes_by_name)) {
+        FOR_EACH (node, survey->objects->nodes)
+            map_put(&survey->nodes_by_name, (uintptr_t)(*node)->name, *node);
+    }
+    const struct node_spec *model =
+        map_get(&survey->nodes_by_name, (uintptr_t)catalog_find(survey->in->catalog, row->cells[TEMPLATE]));
+    if (!model)
+        error_at(row->err, row->where, "for a node, the template is a Node in the cluster's files",
+                 "no node is called '%s'", row->cells[TEMPLATE]);
+    return model;
+}
+
+static const struct node_spec *read_node(struct survey *survey, const struct table_row *row, enum trace_kind kind)
+{
+    static const struct {
+        enum native_column column;
+        int resource;
+    } sizes[] = {{CPU, RESOURCE_CPU}, {MEMORY, RESOURCE_MEMORY}, {GPU, RESOURCE_GPU}, {PODS, RESOURCE_PODS}};
     struct catalog *catalog = survey->in->catalog;
-    struct node_spec *node = node_spec_create(catalog, row->cells[NAME], NULL, row->where);
-    node_spec_set_allocatable(catalog, node, RESOURCE_CPU, read_amount(row, CPU, RESOURCE_CPU, 0));
-    node_spec_set_allocatable(catalog, node, RESOURCE_MEMORY, read_amount(row, MEMORY, RESOURCE_MEMORY, 0));
-    node_spec_set_allocatable(catalog, node, RESOURCE_GPU, read_amount(row, GPU, RESOURCE_GPU, 0));
-    node_spec_set_allocatable(catalog, node, RESOURCE_PODS, read_amount(row, PODS, RESOURCE_PODS, DEFAULT_POD_SLOTS));
+    const struct node_spec *model = *row->cells[TEMPLATE] ? find_model(survey, row) : NULL;
+    struct node_spec *node = node_spec_create(catalog, row->cells[NAME], model, row->where);
+    bool has_size = model;
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        has_size |= *row->cells[sizes[i].column] != '\0';
+        node_spec_set_allocatable(
+            catalog, node, sizes[i].resource,
+            read_amount(row, sizes[i].column, sizes[i].resource, node_spec_allocatable(node, sizes[i].resource)));
+    }
+    /* A template was written for its node, and its hostname need not be the node's name. */
+    if (model && model->is_template &&
+        (model->name == node->name || g_str_has_prefix(model->name, FORMAT("%s%c", node->name, COPY_MARK))))
+        node->labels = model->labels;
+    node->cordoned = false;
     node_spec_set_label(catalog, node, LABEL_ZONE, row->cells[ZONE]);
     node_spec_set_label(catalog, node, LABEL_GPU_MODEL, row->cells[GPU_MODELS]);
-    if (!*row->cells[CPU] && !*row->cells[MEMORY] && !*row->cells[GPU] && !*row->cells[PODS])
-        error_at(row->err, row->where, "fill in its cpu and memory; a failed node comes back with node-recover",
-                 "the node %s joins without a size", node->name);
+    if (!has_size)
+        error_at(row->err, row->where,
+                 "fill in its cpu and memory, or a template; a failed node comes back with node-recover",
+                 "the node %s %s without a size", node->name, kind == TRACE_NODE_JOIN ? "joins" : "is updated");
     node_spec_check_sizes(survey->in, node);
     return node;
 }
@@ -156,25 +189,30 @@ static const struct node_spec *read_node(struct survey *survey, const struct tab
 static void read_row(void *context, const struct table_row *row)
 {
     struct survey *survey = context;
-    struct trace_event event = {.kind = read_kind(row), .name = row->cells[NAME]};
+    bool only_ends = g_ascii_strcasecmp(row->cells[EVENT], "end") == 0;
+    struct trace_event event = {.kind = only_ends ? TRACE_POD : read_kind(row), .name = row->cells[NAME]};
     if (!*row->cells[TIME])
         error_at(row->err, row->where, "every row needs one; 0 is the start", "this row has no time");
     event.time_us = read_time_us(survey, row, TIME);
+    if (only_ends) {
+        survey_cover(survey, event.time_us, event.time_us);
+        return;
+    }
     read_span(survey, row, &event);
     FOR_EACH_BIT (column, row->present & ~columns_read[event.kind] & ~bits_below(DURATION))
         if (*row->cells[column])
             notices_add_once(survey->in->notices, FORMAT("%s on %d", row->names[column], event.kind),
                              "%s:%d: the column '%s' means nothing for a %s row", row->where.file, row->where.line,
-                             row->names[column], event_names[event.kind]);
+                             row->names[column], trace_kind_names[event.kind]);
     if (event.kind == TRACE_POD) {
         add_pod(survey, row, &event);
         return;
     }
     if (!*event.name)
         error_at(row->err, row->where, "fill in the name column", "this %s row does not say which one",
-                 event_names[event.kind]);
-    if (event.kind == TRACE_NODE_JOIN)
-        event.node = read_node(survey, row);
+                 trace_kind_names[event.kind]);
+    if (event.kind == TRACE_NODE_JOIN || event.kind == TRACE_NODE_UPDATE)
+        event.node = read_node(survey, row, event.kind);
     else if (event.kind == TRACE_POD_DELETE && *row->cells[NAMESPACE])
         event.namespace = catalog_intern(survey->in->catalog, row->cells[NAMESPACE]);
     survey_add(survey, &event, row->where);

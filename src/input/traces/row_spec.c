@@ -1,6 +1,6 @@
 /* The pod spec behind a row of a trace. */
 #include "base/hash.h"
-#include "input/manifests.h"
+#include "input/dumps/manifests.h"
 #include "input/traces/survey.h"
 #include "model/pod_doc.h"
 

@@ -19,13 +19,6 @@ struct pod_reference {
     struct where where;
 };
 
-static void note_scheduler(struct surveyed_workload *result, const struct pod_spec *spec)
-{
-    if (!symbols_contain((symbol_list){result->scheduler_names.items, result->scheduler_names.count},
-                         spec->scheduler_name))
-        vec_push(&result->scheduler_names, spec->scheduler_name);
-}
-
 /* Keeps the pods with the lowest draws, which does not depend on the order of the rows. */
 static void sample_shape(struct survey *survey, const struct demand *demand, uint64_t draw)
 {
@@ -52,12 +45,6 @@ bool survey_begin(struct survey *survey, struct reading *in, const struct object
     if (!(result->workload.trace = trace_create(in->err)))
         return false;
     survey->recent_names = arena_new(&survey->arena, uint64_t, RECENT_NAMES);
-    FOR_EACH (pod, objects->pods) {
-        if (!pod->spec->is_node_agent)
-            sample_shape(survey, &pod->spec->demand, pod_identity(pod->spec, pod->name));
-        if (!*pod->node)
-            note_scheduler(result, pod->spec);
-    }
     return true;
 }
 
@@ -80,14 +67,14 @@ static void add_pod(struct survey *survey, const struct trace_event *event, stru
     struct workload *workload = &survey->result->workload;
     uint64_t identity = pod_identity(event->spec, event->name),
              *recent = &survey->recent_names[identity % RECENT_NAMES];
-    if (*recent == identity && !workload->deletes_pods)
+    if (*recent == identity && !workload->deletes_pods && !workload->recording)
         notices_add_once(survey->in->notices, "repeated name",
                          "%s:%d: an earlier pod is called %s too; they count as separate pods", where.file, where.line,
                          event->name);
     *recent = identity;
     struct demand demand = trace_event_demand(event);
     sample_shape(survey, &demand, identity);
-    note_scheduler(survey->result, event->spec);
+    symbols_add(&survey->result->scheduler_names, event->spec->scheduler_name);
     workload->pod_count++;
     if (!event->after || !*event->after)
         return;
@@ -103,13 +90,24 @@ static void add_pod(struct survey *survey, const struct trace_event *event, stru
     }
 }
 
-static void mention_node(struct survey *survey, const struct trace_event *event, struct where where)
+static void mention_node(struct survey *survey, const struct trace_event *event, const char *name, struct where where)
 {
-    struct node_mention mention = {catalog_intern(survey->in->catalog, event->name), event->kind == TRACE_NODE_JOIN,
-                                   where};
-    if (map_number(&survey->mentioned_nodes, hash_address(mention.joins, mention.name)) ==
+    struct node_mention mention = {catalog_intern(survey->in->catalog, name),
+                                   event->kind == TRACE_NODE_JOIN ? event->node : NULL, where};
+    if (map_number(&survey->mentioned_nodes, hash_address(mention.joining != NULL, mention.name)) ==
         survey->result->node_mentions.count)
         vec_push(&survey->result->node_mentions, mention);
+}
+
+void survey_cover(struct survey *survey, int64_t from_us, int64_t to_us)
+{
+    survey->earliest_us = MIN(survey->earliest_us, from_us);
+    survey->latest_us = MAX(survey->latest_us, to_us);
+}
+
+bool survey_has_dates(const struct survey *survey)
+{
+    return survey->earliest_us != TIME_NEVER && (survey->first_date.file || survey->earliest_us >= UNIX_TIME_FROM_US);
 }
 
 void survey_add(struct survey *survey, const struct trace_event *event, struct where where)
@@ -122,15 +120,16 @@ void survey_add(struct survey *survey, const struct trace_event *event, struct w
         return;
     if (event->kind == TRACE_POD) {
         add_pod(survey, event, where);
+        if (event->on_node)
+            mention_node(survey, event, event->on_node, where);
     } else if (event->kind == TRACE_POD_DELETE) {
         workload->deletes_pods = true;
         refer_to_pod(survey, event->namespace, event->name, where);
     } else {
-        mention_node(survey, event, where);
+        mention_node(survey, event, event->name, where);
     }
     workload->event_count++;
-    survey->earliest_us = MIN(survey->earliest_us, event->time_us);
-    survey->latest_us = MAX(survey->latest_us, event->time_us);
+    survey_cover(survey, event->time_us, event->time_us);
     trace_append(workload->trace, event);
 }
 
@@ -172,23 +171,39 @@ static int64_t choose_origin_us(const struct survey *survey)
                     "%s: the times are read as seconds, but look like a spreadsheet's dates; if they are, save the "
                     "column formatted as dates",
                     survey->first_offset.file);
-    if (!survey->result->workload.event_count || (!survey->first_date.file && survey->earliest_us < UNIX_TIME_FROM_US))
+    if (!survey_has_dates(survey))
         return 0;
-    g_autoptr(GDateTime) date = g_date_time_new_from_unix_utc(survey->earliest_us / SECOND_US);
-    g_autofree char *text = date ? g_date_time_format_iso8601(date) : NULL;
-    notices_add(survey->in->notices, "time zero is the trace's first event, at %s", text ? text : "its earliest time");
+    notices_add(survey->in->notices, "time zero is the trace's first event, at %s",
+                date_format(survey->earliest_us).text);
     return survey->earliest_us;
+}
+
+/* A controller's replicas count as so many pods. */
+static void sample_cluster(struct survey *survey)
+{
+    FOR_EACH (pod, survey->objects->pods)
+        if (!pod->spec->is_node_agent)
+            sample_shape(survey, &pod->spec->demand, pod_identity(pod->spec, pod->name));
+    FOR_EACH (controller, survey->objects->controllers) {
+        int32_t pods = controller_has_replicas(controller) ? controller->replicas : controller->job.parallelism;
+        for (int32_t i = 0; !controller->is_dumped && i < pods; i++)
+            sample_shape(survey, &controller_spec_current(controller)->demand,
+                         hash_text((uint64_t)i, controller->workload));
+    }
 }
 
 void survey_end(struct survey *survey)
 {
     struct workload *workload = &survey->result->workload;
     int64_t origin_us = choose_origin_us(survey);
-    workload->last_event_us = workload->event_count ? survey->latest_us - origin_us : 0;
+    workload->origin_us = origin_us ? origin_us : workload->recording ? workload->recording->start_us : 0;
+    sample_cluster(survey);
+    workload->last_event_us = survey->earliest_us != TIME_NEVER ? survey->latest_us - origin_us : 0;
     if (!failed(survey->in->err) && trace_seal(workload->trace, origin_us, survey->in->err))
         check_references(survey);
     map_free(&survey->specs);
     map_free(&survey->mentioned_nodes);
+    map_free(&survey->nodes_by_name);
     vec_free(&survey->references);
     arena_free(&survey->arena);
 }
@@ -201,5 +216,7 @@ void surveyed_workload_free(struct surveyed_workload *surveyed)
     vec_free(&surveyed->workload.shapes);
     vec_free(&surveyed->node_mentions);
     vec_free(&surveyed->scheduler_names);
+    recording_free(&surveyed->recording);
+    objects_free(&surveyed->recorded_objects);
     provenance_free(&surveyed->provenance);
 }

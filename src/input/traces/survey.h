@@ -6,14 +6,16 @@
 
 struct node_mention {
     symbol name;
-    bool joins;
+    const struct node_spec *joining; /* NULL unless this is a join. */
     struct where where;
 };
 
 struct surveyed_workload {
     struct workload workload;
     VEC(struct node_mention) node_mentions; /* For each node, its first join and its first other event. */
-    VEC(symbol) scheduler_names;            /* Of the pods that need a scheduler. */
+    symbol_array scheduler_names;
+    struct recording recording;
+    struct objects recorded_objects; /* With a recording, these replace the cluster's. */
     struct provenance provenance;
 };
 
@@ -24,16 +26,21 @@ struct survey {
     enum date_order date_order;
     struct where first_date, first_offset; /* A trace may have one kind of time or the other. */
     int64_t earliest_us, latest_us;
-    struct map specs, mentioned_nodes;
+    struct map specs, mentioned_nodes, nodes_by_name;
     VEC(struct pod_reference) references;
     uint64_t shape_draws[SHAPE_SAMPLE_SIZE], highest_draw;
     uint64_t *recent_names;
+    struct recording_reader *recording; /* NULL until a file turns out to be one. */
     struct arena arena;
 };
 
 bool survey_begin(struct survey *survey, struct reading *in, const struct objects *objects,
                   struct surveyed_workload *result);
 void survey_add(struct survey *survey, const struct trace_event *event, struct where where);
+/* The trace spans these times, whether or not anything happens at them. */
+void survey_cover(struct survey *survey, int64_t from_us, int64_t to_us);
+/* Whether the times so far count from 1970. */
+bool survey_has_dates(const struct survey *survey);
 void survey_end(struct survey *survey);
 
 /* What a row says about its pod beyond sizes. Any may be "". */

@@ -51,6 +51,12 @@ static const struct tally *make_tally(struct cluster *cluster, const struct pod_
             rule.identity = hash_address(rule.identity, group);
         }
     }
+    if (spec->owner.exists && spec->labels.count &&
+        (spec->owner.type == OWNER_REPLICA_SET || spec->owner.type == OWNER_STATEFUL_SET)) {
+        struct selector own = pod_spec_owner_selector(&cluster->arena, spec);
+        vec_push(&found, arena_copy(&cluster->arena, &own, sizeof own));
+        rule.identity = selector_hash(hash_address(rule.identity, spec->namespace), &own);
+    }
     siblings->namespace = spec->namespace;
     arena_keep(&cluster->arena, &siblings->selectors, &found);
     return census_tally(cluster->census, &rule);

@@ -31,6 +31,10 @@ static symbol named_node(const struct node_term *term, bool *any)
 static enum verdict_code pre_filter(void *state, struct cycle *cycle)
 {
     const struct node_affinity *own = &cycle->pod->spec->node_affinity;
+    if (cycle->pod->pinned) {
+        cycle_allow_only(cycle, cycle->pod->pinned);
+        return VERDICT_FITS;
+    }
     if (!node_affinity_has_requirements(own) && !node_affinity_has_requirements(((struct state *)state)->added))
         return VERDICT_SKIP;
     bool any = !own->required.terms.count, some = false;
@@ -71,7 +75,7 @@ static int64_t score(void *state, const struct cycle *cycle, const struct node *
 
 static bool wakes(void *state, const struct pod *pod, const struct cluster_event *event)
 {
-    return judge(state, pod, event->node).code == VERDICT_FITS;
+    return (!pod->pinned || pod->pinned == event->node->name) && judge(state, pod, event->node).code == VERDICT_FITS;
 }
 
 const struct plugin plugin_node_affinity = {

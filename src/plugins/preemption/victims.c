@@ -69,7 +69,7 @@ static bool mark_violating(struct victim_search *search, struct cluster *cluster
                 symbols_contain(budget->disrupted_pods, catalog_find(cluster->catalog, lower[i].pod->name)))
                 continue;
             vec_push(&search->charged, *index);
-            any |= search->violating.items[i] |= ++search->spent.items[*index] > budget->disruptions_allowed;
+            any |= search->violating.items[i] |= ++search->spent.items[*index] > cluster->disruptions_allowed[*index];
         }
     }
     while (search->charged.count)

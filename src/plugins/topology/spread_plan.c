@@ -105,15 +105,21 @@ static spread_rules make_rules(struct cluster *cluster, const struct pod_spec *s
 static struct selector default_selector(struct cluster *cluster, const struct pod_spec *spec)
 {
     struct selector selector = {0};
+    bool infers_owner =
+        spec->owner.exists && (spec->owner.type == OWNER_REPLICA_SET || spec->owner.type == OWNER_STATEFUL_SET);
     FOR_EACH (group, cluster->objects->groups) {
         if (group->namespace != spec->namespace)
             continue;
-        bool service = strcmp(group->kind, "Service") == 0;
-        if (service ? selector_matches(&group->selector, spec->labels)
-                    : group->kind == spec->owner.kind && group->name == spec->owner.name)
+        bool selects = selector_matches(&group->selector, spec->labels);
+        /* A later revision keeps the name of the ReplicaSet that it was derived from. */
+        bool owns =
+            group->kind == spec->owner.kind && group->name == spec->owner.name && (selects || !spec->owner.exists);
+        if (owns || (selects && strcmp(group->kind, "Service") == 0))
             selector = selector_and(&cluster->arena, selector, group->selector);
+        infers_owner &= !owns;
     }
-    return selector;
+    return infers_owner ? selector_and(&cluster->arena, selector, pod_spec_owner_selector(&cluster->arena, spec))
+                        : selector;
 }
 
 const struct spread_plan *spread_plan_create(struct cluster *cluster, const struct spread_defaults *defaults,

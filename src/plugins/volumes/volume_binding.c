@@ -36,25 +36,11 @@ static void stop(void *context)
     vec_free(&state->offers);
 }
 
-static bool suits(const struct live_volume *volume, const struct live_claim *live)
-{
-    const struct claim *claim = &live->claim;
-    const struct volume_terms *offered = &volume->spec->terms, *wanted = &claim->terms;
-    if (offered->storage_class != wanted->storage_class || offered->bytes < wanted->bytes ||
-        offered->block != wanted->block || offered->attributes_class != wanted->attributes_class ||
-        volume->spec->deleting)
-        return false;
-    if (volume->claim_key)
-        return volume->claim_key == live->key;
-    return volume->spec->available && !(wanted->access & ~offered->access) &&
-           (!claim->selector.present || selector_matches(&claim->selector, volume->spec->labels));
-}
-
 static void add_delayed(struct state *state, struct live_claim *claim)
 {
     struct delayed_claim delayed = {claim, state->offers.count, 0, NULL};
     FOR_EACH (volume, state->volumes->listed)
-        if (!*claim->claim.selected_node && suits(*volume, claim))
+        if (!*claim->claim.selected_node && volume_suits(*volume, claim))
             vec_push(&state->offers, *volume);
     delayed.offer_count = state->offers.count - delayed.first_offer;
     size_t at = state->delayed.count;
@@ -127,8 +113,7 @@ static uint64_t provisioning_faults(const struct storage *storage, const struct 
                                     const struct node *node)
 {
     const struct storage_class *class = claim->class;
-    if (!*class->provisioner || strcmp(class->provisioner, "kubernetes.io/no-provisioner") == 0 ||
-        !node_terms_match(&class->allowed_topologies, node->spec->labels, NULL))
+    if (!storage_class_provisions(class) || !node_terms_match(&class->allowed_topologies, node->spec->labels, NULL))
         return bit(NO_VOLUME);
     if (!claim->claim.terms.bytes ||
         !symbols_contain((symbol_list){storage->drivers_with_capacity.items, storage->drivers_with_capacity.count},

@@ -1,0 +1,36 @@
+#include "cli/commands.h"
+#include "cli/setup.h"
+#include "present/checked.h"
+
+static enum exit_status run(struct arguments *arguments, struct error *err)
+{
+    struct setup setup;
+    const struct variant *variant = setup_begin(&setup, arguments, err) ? setup_load(&setup, err) : NULL;
+    if (variant) {
+        struct inventory inventory;
+        struct article article = {0};
+        inventory_take(&inventory, variant->scenario);
+        checked_write(&article, &inventory);
+        if (flag_value(arguments, "--json"))
+            checked_print_json(&inventory, stdout);
+        else
+            article_print(&article, stdout);
+        article_free(&article);
+        inventory_free(&inventory);
+    }
+    setup_end(&setup, err);
+    return EXIT_DONE;
+}
+
+const struct command command_check = {
+    .name = "check",
+    .operands = "[SCENARIO]",
+    .summary = "read the inputs without running, and say what they hold and lack",
+    .description = "Reads a scenario's inputs, and prints their totals, what is ignored, and which kinds a dump "
+                   "lacks,\nwith the kubectl line that fetches them.",
+    .example =
+        "podsim check scenarios/web-and-batch.yaml\nkubectl get nodes,pods -A -o json | podsim check --cluster -",
+    .most_operands = 1,
+    .flags = {FLAGS(CONFIG_FLAG), input_flags, simulating_flags},
+    .run = run,
+};

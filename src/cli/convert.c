@@ -1,0 +1,98 @@
+#include "cli/commands.h"
+#include "cli/setup.h"
+#include "output/native_writer.h"
+#include "present/wording.h"
+#include "text/json_writer.h"
+#include "text/output_file.h"
+
+struct destination {
+    const char *trace, *cluster;
+};
+
+/* A name that ends in .csv is the trace itself, and gets the cluster beside it. */
+static struct destination destination_of(struct arena *arena, const char *path)
+{
+    if (g_str_has_suffix(path, ".csv"))
+        return (struct destination){
+            path, arena_format(arena, "%.*s.cluster.yaml", (int)(strlen(path) - strlen(".csv")), path)};
+    const char *slash = g_str_has_suffix(path, "/") ? "" : "/";
+    return (struct destination){arena_format(arena, "%s%strace.csv", path, slash),
+                                arena_format(arena, "%s%scluster.yaml", path, slash)};
+}
+
+static void print_result(const struct arguments *arguments, struct destination to, size_t rows, size_t objects)
+{
+    if (!flag_value(arguments, "--json")) {
+        printf("Wrote %s to %s, and %s to %s.\n", words_for_count((double)rows, "event").text, to.trace,
+               words_for_count((double)objects, "object").text, to.cluster);
+        return;
+    }
+    struct json *json = json_create();
+    json_begin_map(json, NULL);
+    json_string(json, "trace", to.trace);
+    json_string(json, "cluster", to.cluster);
+    json_integer(json, "events", (int64_t)rows);
+    json_integer(json, "objects", (int64_t)objects);
+    json_end_map(json);
+    json_print_line(json, stdout);
+}
+
+static void write_files(const struct arguments *arguments, const struct scenario *scenario, struct destination to,
+                        struct error *err)
+{
+    FOR_EACH (input, scenario->inputs)
+        if (output_is_file(to.trace, input->path) || output_is_file(to.cluster, input->path))
+            error_at(err, (struct where){input->path, 0}, "name another place with -o",
+                     "this is one of the inputs, and is left as it is");
+    FILE *objects = failed(err) || !output_check(to.trace, err) ? NULL : output_open(to.cluster, err),
+         *events = objects ? output_open(to.trace, err) : NULL;
+    struct aliases aliases = {flag_value(arguments, "--anonymize") || flag_value(arguments, "--anonymise")};
+    struct cluster_file cluster = {scenario, &aliases, objects};
+    size_t rows = 0;
+    if (events) {
+        cluster_file_write(&cluster);
+        rows = native_write(&cluster, events);
+        output_close(events, to.trace, err);
+    }
+    if (objects)
+        output_close(objects, to.cluster, err);
+    if (!failed(err))
+        print_result(arguments, to, rows, cluster.objects);
+    cluster_file_free(&cluster);
+    aliases_free(&aliases);
+}
+
+static enum exit_status run(struct arguments *arguments, struct error *err)
+{
+    struct setup setup;
+    const struct doc *path = flag_required(arguments, "--output", err);
+    bool is_ready = setup_begin(&setup, arguments, err);
+    loader_keep_documents(setup.lab.loader);
+    const struct variant *variant = is_ready ? setup_load(&setup, err) : NULL;
+    for (const char *const *key =
+             NAMES("events", "failures", "controllers", "workload.load", "workload.fill", "cluster.repack");
+         variant && *key; key++)
+        if (doc_at(setup.settings, *key))
+            fprintf(stderr, "warning: the scenario's %s is a setting, and is not written out\n", *key);
+    if (variant)
+        write_files(arguments, variant->scenario, destination_of(&arguments->arena, path->text), err);
+    setup_end(&setup, err);
+    return EXIT_DONE;
+}
+
+const struct command command_convert = {
+    .name = "convert",
+    .operands = "[SCENARIO]",
+    .summary = "write a recording, a dump or any trace as a native trace and a cluster file",
+    .description =
+        "Writes trace.csv and cluster.yaml, which replay like the inputs, and hold only what bears on scheduling.",
+    .example = "podsim convert --trace recording/ -o monday --anonymize\npodsim run --cluster monday/cluster.yaml "
+               "--trace monday/trace.csv",
+    .most_operands = 1,
+    .flags = {FLAGS(
+                  {"--output", "PATH", "a folder; or NAME.csv, which gets NAME.cluster.yaml beside it", .letter = 'o'},
+                  {"--anonymize", NULL, "replace names, labels and images with made-up ones"},
+                  {"--anonymise", NULL, "the same"}),
+              input_flags},
+    .run = run,
+};

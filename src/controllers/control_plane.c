@@ -1,0 +1,82 @@
+#include "controllers/control_plane.h"
+
+#include "controllers/nodes/node_health.h"
+#include "controllers/nodes/random_failures.h"
+#include "controllers/nodes/taint_eviction.h"
+#include "controllers/script.h"
+
+struct control_plane {
+    struct workloads workloads;
+    struct budgets budgets;
+    struct drains drains;
+    struct node_health health;
+    struct taint_eviction tainted;
+    struct failure_source failures;
+    struct script script;
+};
+
+static void on_pod(void *context, const struct life *life, enum news news, int64_t now_us)
+{
+    struct control_plane *plane = context;
+    if (life->vitals == life->vitals_before && news != NEWS_BOUND)
+        return;
+    if (plane->budgets.standings.count)
+        budgets_note_pod(&plane->budgets, life);
+    if (life->member)
+        workloads_note_pod(life->member, news);
+    if (plane->drains.under_way.count)
+        drains_note_pod(&plane->drains, life);
+    if (plane->tainted.node_count && life->node)
+        taint_eviction_note_pod(&plane->tainted, life);
+}
+
+static void on_machine(void *context, const struct machine *machine, int64_t now_us)
+{
+    struct control_plane *plane = context;
+    node_health_note(&plane->health, machine);
+    taint_eviction_note_machine(&plane->tainted, machine);
+    drains_note_machine(&plane->drains, machine);
+    failure_source_note(&plane->failures, machine);
+    workloads_note_machine(&plane->workloads, machine);
+}
+
+static void on_replicas(void *context, symbol service, int64_t change, int64_t now_us)
+{
+    struct control_plane *plane = context;
+    budgets_note_scaling(&plane->budgets);
+    drains_retry(&plane->drains);
+}
+
+struct control_plane *control_plane_start(struct world *world)
+{
+    struct control_plane *plane = g_new0(struct control_plane, 1);
+    plane->drains = (struct drains){world, &plane->budgets};
+    plane->health.world = plane->tainted.world = plane->failures.world = world;
+    budgets_init(&plane->budgets, world);
+    workloads_init(&plane->workloads, world);
+    world_observe(world, (struct observer){plane, .pod_changed = on_pod, .machine_changed = on_machine,
+                                           .replicas_changed = on_replicas});
+    world_populate(world, &(struct adopter){&plane->workloads, workloads_adopt});
+    node_health_start(&plane->health);
+    workloads_start(&plane->workloads);
+    script_start(&plane->script, world, &plane->workloads, &plane->drains);
+    return plane;
+}
+
+void control_plane_destroy(struct control_plane *plane)
+{
+    workloads_free(&plane->workloads);
+    budgets_free(&plane->budgets);
+    drains_free(&plane->drains);
+    node_health_free(&plane->health);
+    taint_eviction_free(&plane->tainted);
+    vec_free(&plane->failures.by_node);
+    g_free(plane);
+}
+
+size_t control_plane_finish(struct control_plane *plane)
+{
+    script_finish(&plane->script);
+    workloads_finish(&plane->workloads);
+    return drains_finish(&plane->drains);
+}

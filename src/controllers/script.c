@@ -1,0 +1,101 @@
+#include "controllers/script.h"
+
+struct cue {
+    const struct script *script;
+    const struct action *action;
+    int64_t replicas_before;
+    struct upgrade *upgrade;
+    struct alarm alarm;
+};
+
+struct drawn_machine {
+    uint64_t draw;
+    struct machine *machine;
+};
+
+static int compare_draws(const void *a, const void *b)
+{
+    return COMPARE(((const struct drawn_machine *)a)->draw, ((const struct drawn_machine *)b)->draw);
+}
+
+static machine_list choose_machines(struct world *world, const struct action *action)
+{
+    VEC(struct drawn_machine) matching = {0};
+    uint64_t chance = hash_mix(hash_text(world->seed, "events"), (uint64_t)action->at_us);
+    FOR_EACH (machine, world->machines)
+        if ((*machine)->exists && node_choice_takes(&action->nodes, world->scenario->catalog, (*machine)->node->spec))
+            vec_push(&matching, (struct drawn_machine){hash_mix(chance, (*machine)->node->name_hash), *machine});
+    if (matching.count > action->most_nodes)
+        vec_sort(&matching, compare_draws);
+    size_t count = MIN(matching.count, action->most_nodes);
+    struct machine **chosen = arena_new(&world->arena, struct machine *, count);
+    for (size_t i = 0; i < count; i++)
+        chosen[i] = matching.items[i].machine;
+    vec_free(&matching);
+    if (!count)
+        notices_add(&world->notices, "the event at %g s finds none of its nodes in the cluster",
+                    to_seconds(world->now_us));
+    return (machine_list){chosen, count};
+}
+
+static void act_on(struct world *world, const struct action *action, struct machine *machine)
+{
+    int64_t until_us = time_after(world->now_us, action->for_us);
+    if (action->kind == ACTION_FAIL)
+        machine_fail(world, machine, until_us);
+    else if (action->kind == ACTION_RECOVER)
+        machine_recover(world, machine);
+    else if (action->kind == ACTION_UNCORDON)
+        machine_uncordon(world, machine);
+    else if (action->kind == ACTION_REMOVE)
+        machine_remove(world, machine);
+    else
+        machine_cordon(world, machine, until_us, action->kind == ACTION_DRAIN);
+}
+
+static void on_scaling_over(struct world *world, struct alarm *alarm)
+{
+    const struct cue *cue = ALARM_OWNER(alarm, struct cue, alarm);
+    controller_scale(workloads_find(cue->script->workloads, cue->action->workload), cue->replicas_before);
+}
+
+static void on_cue(struct world *world, struct alarm *alarm)
+{
+    struct cue *cue = ALARM_OWNER(alarm, struct cue, alarm);
+    const struct action *action = cue->action;
+    struct controller *controller = workloads_find(cue->script->workloads, action->workload);
+    loops_note_progress(world);
+    if (action->kind == ACTION_SCALE) {
+        cue->replicas_before = controller->replicas;
+        controller_scale(controller, controller_loaded(controller, action->replicas));
+        agenda_set(&world->agenda, alarm, time_after(world->now_us, action->for_us), EVENT_NODE_CHANGE,
+                   on_scaling_over);
+    } else if (action->kind == ACTION_ROLL) {
+        controller_roll(controller, &action->revision);
+    } else if (action->kind == ACTION_UPGRADE) {
+        cue->upgrade = upgrade_start(cue->script->drains, &action->upgrade, choose_machines(world, action));
+    } else {
+        machine_list machines = choose_machines(world, action);
+        FOR_EACH (machine, machines)
+            act_on(world, action, *machine);
+    }
+}
+
+void script_start(struct script *script, struct world *world, struct workloads *workloads, struct drains *drains)
+{
+    size_t count = world->scenario->actions.count;
+    struct cue *cues = arena_new(&world->arena, struct cue, count);
+    *script = (struct script){workloads, drains, {cues, count}};
+    for (size_t i = 0; i < count; i++) {
+        cues[i] = (struct cue){script, &world->scenario->actions.items[i]};
+        /* As arrivals, they follow the trace's node events of the same instant, such as the joins at time zero. */
+        agenda_set(&world->agenda, &cues[i].alarm, cues[i].action->at_us, EVENT_ARRIVAL, on_cue);
+    }
+}
+
+void script_finish(const struct script *script)
+{
+    FOR_EACH (cue, script->cues)
+        if (cue->upgrade)
+            upgrade_finish(cue->upgrade);
+}

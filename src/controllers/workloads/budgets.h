@@ -1,0 +1,21 @@
+/* Keeps the disruption budgets up to date, for preemption and for evictions. */
+#pragma once
+
+#include "world/state.h"
+
+struct budgets {
+    struct world *world;
+    VEC(struct standing_budget) standings;
+    VEC(struct budget_list *) by_spec;
+    uint64_t changes; /* Rises whenever a budget is worked out anew. */
+};
+
+void budgets_init(struct budgets *budgets, struct world *world);
+void budgets_free(struct budgets *budgets);
+
+void budgets_note_pod(struct budgets *budgets, const struct life *life);
+void budgets_note_scaling(struct budgets *budgets);
+
+/* Whether the eviction API would let this running pod go. If not, `why` (which may be NULL) is told which budget
+ * stands in the way. */
+bool budgets_allow_eviction(struct budgets *budgets, const struct life *life, GString *why);

@@ -1,0 +1,115 @@
+/* Runs pods until enough have completed. */
+#include "controllers/workloads/controller.h"
+
+struct state {
+    int64_t parallelism, completions, succeeded, failed;
+    uint32_t failures_in_a_row;
+    int64_t not_before_us;
+    bool has_ended;
+    struct alarm deadline;
+    struct controller *job, *cron_job;
+};
+
+static void draw_duration(struct controller *controller, struct member *member)
+{
+    const struct job_spec *job = &controller->spec->job;
+    if (job->durations_us.count)
+        member->life->duration_us =
+            job->durations_us.items[hash_text(0, life_pod(member->life)->name) % job->durations_us.count];
+}
+
+void job_end(struct controller *job)
+{
+    struct state *state = job->state;
+    state->has_ended = true;
+    alarm_cancel(&state->deadline);
+    pod_set_delete_all(controller_current(job));
+    if (state->cron_job)
+        controller_wake(state->cron_job, job->world->now_us);
+}
+
+bool job_has_ended(const struct controller *job)
+{
+    return ((const struct state *)job->state)->has_ended;
+}
+
+void job_report_to(struct controller *job, struct controller *cron_job)
+{
+    ((struct state *)job->state)->cron_job = cron_job;
+}
+
+static void fail(struct controller *job, const char *limit)
+{
+    notices_add_once(&job->world->notices, FORMAT("%s %s", job->spec->workload, limit),
+                     "the Job %s/%s fails at %g s, by its %s, and leaves its work undone", job->spec->namespace,
+                     job->name, to_seconds(job->world->now_us), limit);
+    job_end(job);
+}
+
+static void on_deadline(struct world *world, struct alarm *alarm)
+{
+    fail(ALARM_OWNER(alarm, struct state, deadline)->job, "activeDeadlineSeconds");
+}
+
+void job_begin(struct controller *job)
+{
+    const struct job_spec *spec = &job->spec->job;
+    struct state *state = job->state;
+    *state =
+        (struct state){spec->parallelism, spec->completions, spec->succeeded, .job = job, .cron_job = state->cron_job};
+    if (job->spec->is_inferred)
+        state->parallelism = state->completions = job->name == job->spec->name ? job->counts.active : spec->parallelism;
+    /* A dump alone shows the cluster as it is, so its Jobs do not run out of time. */
+    if (spec->durations_us.count || scenario_window_end_us(job->world->scenario))
+        agenda_set(&job->world->agenda, &state->deadline, time_after(job->world->now_us, spec->deadline_us),
+                   EVENT_TIMER, on_deadline);
+}
+
+static void pod_changed(struct controller *controller, struct member *member)
+{
+    struct state *state = controller->state;
+    const struct job_spec *spec = &controller->spec->job;
+    const struct life *life = member->life;
+    if (member->has_failed || life->vitals & (spec->waits_for_termination ? VITAL_EXISTS : VITAL_ACTIVE))
+        return;
+    member->has_failed = life->outcome != OUTCOME_COMPLETED;
+    if (!member->has_failed) {
+        state->succeeded++;
+        state->failures_in_a_row = 0;
+        state->not_before_us = 0;
+    } else if (!spec->ignores_disruption || life->outcome == OUTCOME_DELETED) {
+        state->failed++;
+        state->not_before_us = time_after(controller->world->now_us, job_backoff_us(++state->failures_in_a_row));
+    }
+}
+
+static void reconcile(struct controller *controller)
+{
+    struct state *state = controller->state;
+    const struct job_spec *spec = &controller->spec->job;
+    const int64_t *busy = spec->waits_for_termination ? &controller->counts.existing : &controller->counts.active;
+    int64_t left = state->completions != NO_COMPLETIONS ? state->completions - state->succeeded
+                   : state->succeeded                   ? 0
+                                                        : state->parallelism;
+    if (state->has_ended)
+        return;
+    if (state->failed > spec->backoff_limit) {
+        fail(controller, "backoffLimit");
+    } else if (left <= 0 && !controller->counts.active) {
+        job_end(controller);
+    } else if (controller->world->now_us < state->not_before_us) {
+        controller_wake(controller, state->not_before_us);
+    } else {
+        while (*busy < MIN(state->parallelism, left)) {
+            struct member *member = member_create(controller, controller_current(controller), NULL);
+            draw_duration(controller, member);
+            member_submit(member);
+        }
+    }
+}
+
+const struct controller_type type_job = {.state_size = sizeof(struct state),
+                                         .adopt = draw_duration,
+                                         .start = job_begin,
+                                         .sync = reconcile,
+                                         .pod_changed = pod_changed};

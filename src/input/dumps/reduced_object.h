@@ -1,0 +1,10 @@
+/* An object cut down to what podsim reads of it, for writing it out again. */
+#pragma once
+
+#include "model/reading.h"
+
+/* For any kind that is used but Node and Pod. */
+struct doc *object_reduce(struct arena *arena, const struct doc *object, const char *kind, struct error *err);
+
+/* A pod or a template from pod_doc_reduce, as Kubernetes would write it. */
+struct doc *pod_doc_restore(struct arena *arena, const struct doc *reduced);

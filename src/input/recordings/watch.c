@@ -1,0 +1,249 @@
+#include "input/recordings/watch.h"
+
+#include "base/hash.h"
+#include "input/dumps/kinds.h"
+#include "text/field.h"
+#include "text/time_text.h"
+
+/* A controller's status trails its pods by a moment, so a pod watch may end this much before the others. */
+#define TRAILING_US (5 * SECOND_US)
+
+void watch_begin_file(struct watch_reader *watch)
+{
+    watch->is_marked = false;
+    watch->in_listing = true;
+    watch->run_start = SIZE_MAX;
+    watch->last_anchor_us = 0;
+}
+
+/* Events carry no time, but most changes leave one in the object. */
+static int64_t latest_stamp_us(struct reading *in, const struct doc *object)
+{
+    static const struct {
+        const char *list, *key;
+    } stamps[] = {{"metadata.managedFields", "time"},
+                  {"spec.taints", "timeAdded"},
+                  {"status.conditions", "lastTransitionTime"},
+                  {"status.conditions", "lastHeartbeatTime"},
+                  {"status.containerStatuses", "state.terminated.finishedAt"}};
+    const char *latest = doc_text_at(object, "metadata.creationTimestamp");
+    const struct doc *found = doc_at(object, "metadata.creationTimestamp");
+    /* The API server writes them all in UTC, so they sort as text. */
+    for (size_t i = 0; i < COUNT_OF(stamps); i++) {
+        DOC_EACH (entry, doc_at(object, stamps[i].list))
+            if (strcmp(doc_text_at(entry, stamps[i].key), latest) > 0)
+                latest = (found = doc_at(entry, stamps[i].key))->text;
+    }
+    int64_t latest_us = read_timestamp_us(in, doc_at(object, "metadata.deletionTimestamp"));
+    if (latest_us)
+        latest_us -= field_integer(doc_at(object, "metadata.deletionGracePeriodSeconds"), 0, 0,
+                                   TIME_LIMIT_US / SECOND_US, in->err) *
+                     SECOND_US;
+    int64_t found_us = read_timestamp_us(in, found);
+    return MAX(latest_us, found_us);
+}
+
+static struct watched_kind *watched(struct watch_reader *watch, const char *kind)
+{
+    return strcmp(kind, "Pod") == 0    ? &watch->kinds[WATCHED_PODS]
+           : strcmp(kind, "Node") == 0 ? &watch->kinds[WATCHED_NODES]
+                                       : NULL;
+}
+
+static void read_mark(struct watch_reader *watch, const struct doc *mark)
+{
+    struct watched_kind *kind = watched(watch, doc_text_at(mark, "kind"));
+    int64_t time_us = read_timestamp_us(watch->sightings.intake->in, doc_get(mark, "time"));
+    watch->is_marked = true;
+    if (!kind)
+        return;
+    kind->file = mark->where.file;
+    kind->ended_us = doc_text_is(mark, "type", "END") ? time_us : 0;
+    if (!kind->ended_us && kind->listed_us)
+        vec_push(&kind->relistings, (struct anchor){kind->last_version, time_us});
+    else if (!kind->ended_us)
+        kind->listed_us = time_us;
+}
+
+static struct sighting *sighting_at(struct watch_reader *watch, const struct watched_kind *kind, size_t index)
+{
+    struct sightings *all = &watch->sightings;
+    if (kind == &watch->kinds[WATCHED_PODS])
+        return index < all->pods.count ? &all->pods.items[index].base : NULL;
+    return index < all->nodes.count ? &all->nodes.items[index].base : NULL;
+}
+
+/* When kubectl is started again and appends to the file, it adds objects that are there already. */
+static void note_restart(struct watch_reader *watch, struct watched_kind *kind, struct sighting *repeated)
+{
+    vec_push(&kind->relistings, (struct anchor){kind->version_before_run, 0});
+    watch->in_listing = true;
+    repeated->listing++;
+    for (struct sighting *sighting; (sighting = sighting_at(watch, kind, watch->run_start)); watch->run_start++) {
+        sighting->listing = (uint32_t)kind->relistings.count;
+        sighting->is_listed = true;
+    }
+}
+
+static void add_sighting(struct watch_reader *watch, struct watched_kind *kind, const struct doc *object,
+                         const char *type, struct moment at)
+{
+    struct reading *in = watch->sightings.intake->in;
+    bool is_pod = kind == &watch->kinds[WATCHED_PODS], is_added = strcmp(type, "ADDED") == 0;
+    size_t before = is_pod ? watch->sightings.pods.count : watch->sightings.nodes.count;
+    if (!is_added) {
+        watch->run_start = SIZE_MAX;
+    } else if (watch->run_start == SIZE_MAX) {
+        watch->run_start = before;
+        kind->version_before_run = kind->last_version;
+    }
+    watch->in_listing &= is_added && !watch->is_marked;
+    struct sighting base = {at, .listing = (uint32_t)kind->relistings.count, .is_listed = !*type || watch->in_listing,
+                            .is_gone = strcmp(type, "DELETED") == 0};
+    const struct doc *name = field_required(object, "metadata.name", in->err);
+    uint64_t identity =
+        is_pod ? hash_text(0, doc_text_at(object, "metadata.uid")) : hash_address(1, read_symbol(in, name));
+    size_t known = GPOINTER_TO_SIZE(map_get(&watch->sightings.latest, identity));
+    bool is_there = known && !sighting_at(watch, kind, known - 1)->is_gone;
+    struct pod_sighting pod = {base, field_text(name, "", in->err), read_namespace(in, object),
+                               .signs = is_added && !base.is_listed && !is_there ? SIGN_CREATION : 0,
+                               .where = object->where};
+    struct sighting *kept =
+        is_pod
+            ? &sightings_add_pod(&watch->sightings, pod, object, true)->base
+            : &sightings_add_node(&watch->sightings, (struct node_sighting){base, read_symbol(in, name)}, object)->base;
+    if (is_added && is_there && !watch->in_listing && !watch->is_marked)
+        note_restart(watch, kind, kept);
+    kind->file = object->where.file;
+    kind->last_version = MAX(kind->last_version, at.order);
+}
+
+const struct doc *watch_read(struct watch_reader *watch, const struct doc *doc)
+{
+    struct reading *in = watch->sightings.intake->in;
+    const char *type = is_watch_event(doc) ? doc_text_at(doc, "type") : "";
+    const struct doc *object = *type ? doc_get(doc, "object") : doc;
+    if (g_strv_contains(NAMES("LISTING", "END"), type))
+        read_mark(watch, doc);
+    if (!object || g_strv_contains(NAMES("BOOKMARK", "ERROR"), type) || g_str_has_suffix(kind_of(object), "List"))
+        return NULL;
+    field_choice(*type ? doc_get(doc, "type") : NULL, 0, NAMES("ADDED", "MODIFIED", "DELETED"), in->err);
+    struct moment at = {
+        latest_stamp_us(in, object),
+        field_integer(field_required(object, "metadata.resourceVersion", in->err), 0, 0, INT64_MAX - 1, in->err)};
+    if (at.time_us > watch->last_anchor_us)
+        vec_push(&watch->anchors, (struct anchor){at.order, watch->last_anchor_us = at.time_us});
+    struct watched_kind *kind = watched(watch, kind_of(object));
+    if (kind && !failed(in->err))
+        add_sighting(watch, kind, object, type, at);
+    return kind ? NULL : object;
+}
+
+static int compare_anchors(const void *a, const void *b)
+{
+    const struct anchor *left = a, *right = b;
+    return left->version != right->version ? COMPARE(left->version, right->version)
+                                           : COMPARE(left->time_us, right->time_us);
+}
+
+/* Leaves those that are later than all before them. */
+static void order_anchors(struct watch_reader *watch)
+{
+    vec_sort(&watch->anchors, compare_anchors);
+    size_t kept = 0;
+    FOR_EACH (anchor, watch->anchors)
+        if (!kept || anchor->time_us > watch->anchors.items[kept - 1].time_us)
+            watch->anchors.items[kept++] = *anchor;
+    watch->anchors.count = kept;
+}
+
+/* Versions go on rising in a quiet cluster, as its leases are renewed. So a change that left no time, such as an
+ * uncordon, is put between its neighbours in proportion. */
+static int64_t time_at(const struct watch_reader *watch, int64_t version, bool in_proportion)
+{
+    const struct anchor *anchors = watch->anchors.items;
+    size_t after = 0;
+    for (size_t end = watch->anchors.count; after < end;) {
+        size_t middle = (after + end) / 2;
+        *(anchors[middle].version <= version ? &after : &end) =
+            anchors[middle].version <= version ? middle + 1 : middle;
+    }
+    if (!after)
+        return 0;
+    const struct anchor *before = &anchors[after - 1];
+    if (!in_proportion || after == watch->anchors.count)
+        return before->time_us;
+    double share = (double)(version - before->version) / (double)(before[1].version - before->version);
+    return before->time_us + (int64_t)(share * to_seconds(before[1].time_us - before->time_us)) * SECOND_US;
+}
+
+/* What a later listing lacks was deleted while nobody watched. */
+static void add_missed_deletions(struct watch_reader *watch, const struct watched_kind *kind)
+{
+    struct sightings *all = &watch->sightings;
+    bool is_pod = kind == &watch->kinds[WATCHED_PODS];
+    for (size_t i = 0, count = is_pod ? all->pods.count : all->nodes.count; i < count; i++) {
+        struct sighting base = *sighting_at(watch, kind, i);
+        if (base.is_gone || base.listing >= kind->relistings.count || !sightings_is_latest(all, &base, i))
+            continue;
+        const struct anchor *relisting = &kind->relistings.items[base.listing];
+        base = (struct sighting){{relisting->time_us, relisting->version}, .is_gone = true};
+        if (is_pod) {
+            struct pod_sighting last = all->pods.items[i];
+            vec_push(&all->pods, (struct pod_sighting){base, last.name, last.namespace, .uid = last.uid,
+                                                       .signs = SIGN_GONE, .where = last.where});
+        } else {
+            symbol name = all->nodes.items[i].name;
+            vec_push(&all->nodes, (struct node_sighting){base, name});
+        }
+    }
+    if (kind->relistings.count)
+        notices_add(all->intake->in->notices,
+                    "%s: the watch lost its place and listed the objects anew (%zu in all); what happened in between "
+                    "is known only by its outcome",
+                    kind->file, kind->relistings.count);
+}
+
+static void settle_end(struct watch_reader *watch, struct recording *recording)
+{
+    const struct watched_kind *pods = &watch->kinds[WATCHED_PODS];
+    int64_t pods_us = pods->ended_us ? pods->ended_us : time_at(watch, pods->last_version, false);
+    recording->end_us = MAX(MAX(time_at(watch, INT64_MAX, false), pods_us), watch->kinds[WATCHED_NODES].ended_us);
+    if (!pods->file || pods->ended_us || recording->end_us - pods_us <= TRAILING_US)
+        return;
+    notices_add(watch->sightings.intake->in->notices,
+                "%s: the pod watch ends at %s, and the other inputs go on for at least %s. It may have broken off, so "
+                "the window ends with it",
+                pods->file, date_format(pods_us).text, duration_format(to_seconds(recording->end_us - pods_us)).text);
+    recording->end_us = pods_us;
+}
+
+void watch_finish(struct watch_reader *watch, struct recording *recording)
+{
+    order_anchors(watch);
+    int64_t first_change_us = TIME_NEVER;
+    for (struct watched_kind *kind = watch->kinds; kind < watch->kinds + WATCHED_KINDS; kind++) {
+        add_missed_deletions(watch, kind);
+        struct sighting *sighting = NULL;
+        for (size_t i = 0; (sighting = sighting_at(watch, kind, i)); i++) {
+            int64_t time_us = time_at(watch, sighting->at.order,
+                                      kind == &watch->kinds[WATCHED_NODES] &&
+                                          sighting->at.time_us < time_at(watch, sighting->at.order, false));
+            sighting->at.time_us = MAX(sighting->at.time_us, time_us);
+            first_change_us = sighting->is_listed ? first_change_us : MIN(first_change_us, sighting->at.time_us);
+        }
+    }
+    settle_end(watch, recording);
+    int64_t listed_us = watch->kinds[WATCHED_PODS].listed_us;
+    recording->kind = RECORDING_WATCH;
+    recording->resolution_us = SECOND_US;
+    recording->start_us = MIN(listed_us ? listed_us : first_change_us, recording->end_us);
+}
+
+void watch_free(struct watch_reader *watch)
+{
+    sightings_free(&watch->sightings);
+    vec_free(&watch->anchors);
+    for (size_t i = 0; i < WATCHED_KINDS; i++)
+        vec_free(&watch->kinds[i].relistings);
+}

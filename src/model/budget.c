@@ -1,0 +1,31 @@
+#include "model/budget.h"
+
+#include "text/field.h"
+
+struct budget budget_read(struct reading *in, const struct doc *object)
+{
+    const struct doc *spec =
+        field_strict_map(doc_get(object, "spec"),
+                         NAMES("selector", "minAvailable", "maxUnavailable", "unhealthyPodEvictionPolicy"), in->err);
+    struct budget budget = {
+        .namespace = read_namespace(in, object),
+        .name = read_symbol(in, field_required(object, "metadata.name", in->err)),
+        .selector = selector_read(in, doc_get(spec, "selector")),
+        .min_available = portion_read(doc_get(spec, "minAvailable"), (struct portion){0}, in->err),
+        .max_unavailable = portion_read(doc_get(spec, "maxUnavailable"), (struct portion){0}, in->err),
+        .always_evicts_unhealthy = field_choice(doc_get(spec, "unhealthyPodEvictionPolicy"), 0,
+                                                NAMES("IfHealthyBudget", "AlwaysAllow"), in->err),
+        .disruptions_allowed =
+            (int32_t)field_integer(doc_at(object, "status.disruptionsAllowed"), 0, 0, INT32_MAX, in->err),
+    };
+    if (budget.min_available.present && budget.max_unavailable.present)
+        error_at(in->err, spec->where, "keep one of them", "the budget %s has both minAvailable and maxUnavailable",
+                 budget.name);
+    if (doc_text_is(object, "apiVersion", "policy/v1beta1") && selector_is_empty(&budget.selector))
+        budget.selector.present = false;
+    VEC(symbol) disrupted = {0};
+    DOC_EACH (pod, field_map(doc_at(object, "status.disruptedPods"), in->err))
+        vec_push(&disrupted, catalog_intern(in->catalog, pod->key));
+    arena_keep(&in->catalog->arena, &budget.disrupted_pods, &disrupted);
+    return budget;
+}

@@ -1,0 +1,132 @@
+#include "model/controller_spec.h"
+
+#include "base/clock.h"
+#include "text/field.h"
+
+static int32_t read_count(struct reading *in, const struct doc *value, int32_t fallback)
+{
+    return (int32_t)field_integer(value, fallback, 0, INT32_MAX, in->err);
+}
+
+static int32_t read_replicas(struct reading *in, const struct doc *value)
+{
+    int32_t replicas = read_count(in, value, 1);
+    if (replicas > REPLICA_LIMIT)
+        error_at(in->err, value->where, "use fewer, larger pods", "%s is past the limit of %d", value->key,
+                 REPLICA_LIMIT);
+    return replicas;
+}
+
+static int64_t read_seconds_us(struct reading *in, const struct doc *value, int64_t fallback_us)
+{
+    return value ? field_integer(value, 0, 0, TIME_LIMIT_US / SECOND_US, in->err) * SECOND_US : fallback_us;
+}
+
+static struct rollout read_rollout(struct reading *in, const struct doc *spec, enum controller_kind kind)
+{
+    static const struct portion quarter = {true, true, 25};
+    bool is_deployment = kind == CONTROLLER_DEPLOYMENT;
+    const struct doc *strategy = field_strict_map(doc_get(spec, is_deployment ? "strategy" : "updateStrategy"),
+                                                  NAMES("type", "rollingUpdate"), in->err);
+    const struct doc *rolling =
+        field_strict_map(doc_get(strategy, "rollingUpdate"), NAMES("maxSurge", "maxUnavailable", "partition"), in->err);
+    return (struct rollout){
+        .strategy = (enum rollout_strategy)field_choice(doc_get(strategy, "type"), ROLLOUT_ROLLING,
+                                                        NAMES("RollingUpdate", "Recreate", "OnDelete"), in->err),
+        .surge = portion_read(doc_get(rolling, "maxSurge"), is_deployment ? quarter : (struct portion){0}, in->err),
+        .unavailable = portion_read(doc_get(rolling, "maxUnavailable"),
+                                    is_deployment ? quarter : (struct portion){true, false, 1}, in->err),
+        .partition = read_count(in, doc_get(rolling, "partition"), 0),
+        .min_ready_us = read_seconds_us(in, doc_get(spec, "minReadySeconds"), 0),
+        .paused = field_bool(doc_get(spec, "paused"), false, in->err),
+    };
+}
+
+static bool ignores_disruption(const struct doc *policy)
+{
+    DOC_EACH (rule, doc_get(policy, "rules"))
+        DOC_EACH (condition, doc_get(rule, "onPodConditions"))
+            if (doc_text_is(condition, "type", "DisruptionTarget"))
+                return doc_text_is(rule, "action", "Ignore");
+    return false;
+}
+
+static struct job_spec read_job(struct reading *in, const struct doc *spec, const struct doc *status)
+{
+    const struct doc *policy = doc_get(spec, "podFailurePolicy");
+    struct job_spec job = {
+        .parallelism = read_replicas(in, doc_get(spec, "parallelism")),
+        .completions = doc_get(spec, "parallelism") && !doc_get(spec, "completions")
+                           ? NO_COMPLETIONS
+                           : read_replicas(in, doc_get(spec, "completions")),
+        .succeeded = read_count(in, doc_get(status, "succeeded"), 0),
+        .backoff_limit =
+            read_count(in, doc_get(spec, "backoffLimit"), doc_get(spec, "backoffLimitPerIndex") ? INT32_MAX : 6),
+        .deadline_us = read_seconds_us(in, doc_get(spec, "activeDeadlineSeconds"), TIME_NEVER),
+        .ignores_disruption = ignores_disruption(policy),
+        .waits_for_termination = field_choice(doc_get(spec, "podReplacementPolicy"), policy != NULL,
+                                              NAMES("TerminatingOrFailed", "Failed"), in->err),
+    };
+    if (field_bool(doc_get(spec, "suspend"), false, in->err))
+        job.parallelism = 0;
+    return job;
+}
+
+static struct cron_spec read_cron(struct reading *in, const struct doc *spec)
+{
+    return (struct cron_spec){
+        .schedule = cron_read(in, field_required(spec, "schedule", in->err), doc_get(spec, "timeZone")),
+        .concurrency = (enum concurrency)field_choice(doc_get(spec, "concurrencyPolicy"), CONCURRENCY_ALLOW,
+                                                      NAMES("Allow", "Forbid", "Replace"), in->err),
+        .starting_deadline_us = read_seconds_us(in, doc_get(spec, "startingDeadlineSeconds"), TIME_NEVER),
+        .suspended = field_bool(doc_get(spec, "suspend"), false, in->err),
+    };
+}
+
+static enum controller_kind kind_called(const char *name)
+{
+    static const char *const names[] = {"Deployment", "StatefulSet", "DaemonSet", "Job", "CronJob"};
+    enum controller_kind kind = CONTROLLER_CRON_JOB;
+    while (kind && strcmp(names[kind], name) != 0)
+        kind--;
+    return kind;
+}
+
+struct controller_spec controller_spec_read(struct reading *in, const struct doc *object, symbol kind, symbol namespace,
+                                            symbol name)
+{
+    const struct doc *spec = doc_get(object, "spec");
+    struct controller_spec controller = {
+        .kind = kind_called(kind),
+        .kind_name = kind,
+        .namespace = namespace,
+        .name = name,
+        .workload = workload_symbol(in->catalog, namespace, kind, name),
+        .is_dumped = !object || doc_at(object, "metadata.uid"),
+        .is_inferred = !object,
+        .replicas = object ? read_replicas(in, doc_get(spec, "replicas")) : AS_MANY_AS_FOUND,
+        .rollout = read_rollout(in, spec, kind_called(kind)),
+        .in_order = !field_choice(doc_get(spec, "podManagementPolicy"), 0, NAMES("OrderedReady", "Parallel"), in->err),
+        .first_ordinal = read_count(in, doc_at(spec, "ordinals.start"), 0),
+        .where = object ? object->where : (struct where){0},
+    };
+    refuse_misspelt_keys(
+        spec, NAMES("replicas", "parallelism", "completions", "strategy", "schedule", "volumeClaimTemplates"),
+        NAMES("template"), in->err);
+    if (controller.kind == CONTROLLER_JOB)
+        controller.job = read_job(in, spec, doc_get(object, "status"));
+    if (controller.kind == CONTROLLER_CRON_JOB) {
+        controller.job = read_job(in, doc_at(spec, "jobTemplate.spec"), NULL);
+        controller.cron = read_cron(in, spec);
+    }
+    return controller;
+}
+
+struct name_suffix name_suffix_of(uint64_t number, size_t length)
+{
+    static const char letters[] = "bcdfghjklmnpqrstvwxz2456789";
+    struct name_suffix suffix = {""};
+    for (size_t i = 0; i < length; i++, number /= sizeof letters - 1)
+        suffix.text[i] = letters[number % (sizeof letters - 1)];
+    return suffix;
+}

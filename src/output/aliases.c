@@ -1,0 +1,149 @@
+#include "output/aliases.h"
+
+#include "base/hash.h"
+#include "model/controller_spec.h"
+
+/* Their values are drawn from a fixed set, or are amounts. */
+static const char *const plain_keys[] = {"accessModes",
+                                         "action",
+                                         "activeDeadlineSeconds",
+                                         "apiVersion",
+                                         "backoffLimit",
+                                         "backoffLimitPerIndex",
+                                         "completionTime",
+                                         "completions",
+                                         "concurrencyPolicy",
+                                         "containerPort",
+                                         "controller",
+                                         "count",
+                                         "creationTimestamp",
+                                         "deletionGracePeriodSeconds",
+                                         "deletionTimestamp",
+                                         "disruptionsAllowed",
+                                         "effect",
+                                         "globalDefault",
+                                         "hostNetwork",
+                                         "hostPort",
+                                         "kind",
+                                         "maxSkew",
+                                         "maxSurge",
+                                         "maxUnavailable",
+                                         "maximumVolumeSize",
+                                         "minAvailable",
+                                         "minDomains",
+                                         "minReadySeconds",
+                                         "nodeAffinityPolicy",
+                                         "nodeTaintsPolicy",
+                                         "operator",
+                                         "parallelism",
+                                         "partition",
+                                         "paused",
+                                         "phase",
+                                         "podManagementPolicy",
+                                         "podReplacementPolicy",
+                                         "preemptionPolicy",
+                                         "priority",
+                                         "protocol",
+                                         "readOnly",
+                                         "reason",
+                                         "replicas",
+                                         "restartPolicy",
+                                         "schedule",
+                                         "sizeBytes",
+                                         "start",
+                                         "startTime",
+                                         "startingDeadlineSeconds",
+                                         "status",
+                                         "storageCapacity",
+                                         "succeeded",
+                                         "suspend",
+                                         "terminationGracePeriodSeconds",
+                                         "timeZone",
+                                         "tolerationSeconds",
+                                         "type",
+                                         "unhealthyPodEvictionPolicy",
+                                         "unschedulable",
+                                         "volumeBindingMode",
+                                         "volumeMode",
+                                         "weight",
+                                         "whenUnsatisfiable",
+                                         NULL};
+
+/* Maps from a resource to an amount. */
+static const char *const amount_maps[] = {
+    "allocatable", "allocatedResources", "capacity", "default", "defaultRequest", "limits", "max", "min",
+    "overhead",    "podFixed",           "requests", NULL};
+
+/* Maps whose keys are the user's too. */
+static const char *const label_maps[] = {"labels", "matchLabels", "nodeSelector", "selector", NULL};
+
+static bool is_well_known(const char *name)
+{
+    return g_strv_contains(NAMES("", "default", "default-scheduler", "kube-system", "true", "false",
+                                 "system-node-critical", "system-cluster-critical", "metadata.name",
+                                 LABEL_TEMPLATE_HASH, LABEL_REVISION_HASH, "job-name", "agentpool", "cpu", "memory",
+                                 "pods", "storage", "ephemeral-storage", "hugepages-2Mi", "hugepages-1Gi"),
+                           name) ||
+           g_regex_match_simple("^(((topology|node|batch|apps|statefulset|app|beta|failure-domain\\.beta)\\.)?"
+                                "kubernetes\\.io|nvidia\\.com|podsim|karpenter\\.sh|eks\\.amazonaws\\.com|alpha\\."
+                                "eksctl\\.io|cloud\\.google\\.com|kubernetes\\.azure\\.com)/[A-Za-z.-]+\\z",
+                                name, G_REGEX_RAW, 0);
+}
+
+/* A small number at the end stays: it may be an ordinal, or be compared. */
+static bool keeps_word(const char *word, size_t length)
+{
+    return !word[length] && ((length <= 4 && strspn(word, "0123456789") == length) || strcmp(word, "latest") == 0);
+}
+
+const char *alias_of(struct aliases *aliases, struct arena *arena, const char *name)
+{
+    if (!aliases->are_used || is_well_known(name))
+        return name;
+    g_autoptr(GString) alias = g_string_new(NULL);
+    for (const char *word = name; *word;) {
+        size_t length = strcspn(word, "-:/~ ");
+        if (!length || keeps_word(word, length)) {
+            g_string_append_len(alias, word, (gssize)MAX(length, 1));
+        } else {
+            size_t number = map_number(&aliases->numbers, XXH3_64bits(word, length));
+            g_string_append_printf(alias, "x%zu", number + 1);
+        }
+        word += MAX(length, 1);
+    }
+    return arena_text(arena, alias->str, alias->len);
+}
+
+static void apply_to(struct aliases *aliases, struct arena *arena, struct doc *doc, const char *key,
+                     bool is_priority_class)
+{
+    bool holds_amounts = doc->kind == DOC_MAP && g_strv_contains(amount_maps, key),
+         holds_labels = doc->kind == DOC_MAP && g_strv_contains(label_maps, key);
+    if (doc->kind == DOC_SCALAR && !g_strv_contains(plain_keys, key) && strcmp(key, "capacity") != 0 &&
+        !(is_priority_class && strcmp(key, "value") == 0))
+        doc->text = alias_of(aliases, arena, doc->text);
+    for (struct doc *child = doc->first; child; child = child->next) {
+        bool is_entry = child->kind == DOC_SCALAR && (holds_amounts || holds_labels);
+        /* Of the annotations that podsim keeps, only these two name anything. */
+        bool is_plain_note = strcmp(key, "annotations") == 0 && !g_str_has_suffix(child->key, "/selected-node") &&
+                             !g_str_has_suffix(child->key, "/storage-class") &&
+                             !g_str_has_suffix(child->key, ".mirror");
+        if (is_entry && holds_labels)
+            child->text = alias_of(aliases, arena, child->text);
+        if (is_entry)
+            child->key = alias_of(aliases, arena, child->key);
+        else if (!is_plain_note)
+            apply_to(aliases, arena, child, doc->kind == DOC_MAP ? child->key : key, is_priority_class);
+    }
+}
+
+void aliases_apply(struct aliases *aliases, struct arena *arena, struct doc *object)
+{
+    if (aliases->are_used)
+        apply_to(aliases, arena, object, "", doc_text_is(object, "kind", "PriorityClass"));
+}
+
+void aliases_free(struct aliases *aliases)
+{
+    map_free(&aliases->numbers);
+}

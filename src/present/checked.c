@@ -1,0 +1,168 @@
+#include "present/checked.h"
+
+#include "model/quantity.h"
+#include "present/wording.h"
+#include "text/time_text.h"
+
+enum { MOST_GROUPS = 12 };
+
+#define COUNT(count, noun) (words_for_count((double)(count), noun).text)
+#define NUMBER(count) (words_for_number((double)(count)).text)
+
+static void add_holding(struct sheet *sheet, const char *label, struct holding holding, bool has_gpus)
+{
+    if (!holding.count)
+        return;
+    sheet_add(sheet, CELL_TEXT, label);
+    sheet_add(sheet, CELL_FIGURE, NUMBER(holding.count));
+    sheet_add(sheet, CELL_FIGURE, NUMBER(holding.pods));
+    sheet_add(sheet, CELL_FIGURE, FORMAT("%.15g", (double)holding.millicpu / MILLI));
+    sheet_add(sheet, CELL_FIGURE, words_for_bytes((double)holding.memory_bytes).text);
+    if (has_gpus)
+        sheet_add(sheet, CELL_FIGURE, FORMAT("%.15g", (double)holding.gpu_milli / MILLI));
+}
+
+static void add_groups(struct sheet *sheet, const holding_groups *groups, const char *what, bool has_gpus)
+{
+    for (size_t i = 0; i < MIN(groups->count, MOST_GROUPS); i++) {
+        const struct holding_group *group = &groups->items[i];
+        if (*group->name || groups->count > 1)
+            add_holding(sheet, *group->name ? FORMAT("  %s %s", what, group->name) : FORMAT("  no %s", what),
+                        group->holding, has_gpus);
+    }
+}
+
+static void add_totals(struct article *article, const struct inventory *all)
+{
+    bool has_gpus = all->nodes.gpu_milli || all->pods.gpu_milli || all->workloads.gpu_milli || all->traced.gpu_milli;
+    struct sheet sheet = {0};
+    sheet_add_headings(&sheet, NAMES("", "count", "pods", "CPU", "memory", has_gpus ? "GPU" : NULL));
+    add_holding(&sheet, "Nodes at time zero, allocatable", all->nodes, has_gpus);
+    add_groups(&sheet, &all->pools, "pool", has_gpus);
+    add_groups(&sheet, &all->zones, "zone", has_gpus);
+    add_holding(&sheet, "Pods at time zero, requested", all->pods, has_gpus);
+    add_holding(&sheet, "  bound", all->bound, has_gpus);
+    add_holding(&sheet, "  pending", all->pending, has_gpus);
+    add_holding(&sheet, "  terminating among these", all->terminating, has_gpus);
+    add_holding(&sheet, all->pods.count ? "Workloads, with their pods above" : "Workloads, requested", all->workloads,
+                has_gpus);
+    FOR_EACH (kind, all->kinds)
+        if (strcmp(kind->name, "DaemonSet") != 0)
+            add_holding(&sheet, FORMAT("  %s", kind->name), kind->holding, has_gpus);
+    add_holding(&sheet, "DaemonSets, on each node", all->daemons, has_gpus);
+    add_holding(&sheet, "Pods of the trace, all together", all->traced, has_gpus);
+    article_add_table(article, &sheet);
+}
+
+G_GNUC_PRINTF(3, 4) static void add_part(GPtrArray *parts, size_t count, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    if (count)
+        g_ptr_array_add(parts, g_strconcat(NUMBER(count), " ", text, NULL));
+}
+
+/* Empties the parts. */
+static void add_sentence(struct article *article, const char *start, GPtrArray *parts)
+{
+    g_autofree char *list = join_in_prose(parts);
+    if (parts->len)
+        article_add(article, BLOCK_VERDICT, "%s: %s.", start, list);
+    g_ptr_array_set_size(parts, 0);
+}
+
+static void add_contents(struct article *article, const struct inventory *all)
+{
+    const struct objects *objects = all->scenario->objects;
+    g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(g_free);
+    add_part(parts, all->cordoned, "cordoned");
+    add_part(parts, all->not_ready, "not Ready");
+    add_sentence(article, "Nodes", parts);
+    add_part(parts, objects->finished_pods, "finished (these hold nothing)");
+    add_part(parts, all->without_requests, "without requests");
+    add_part(parts, all->static_pods, "static");
+    add_part(parts, all->ownerless_pods, "without an owner (not replaced if lost)");
+    add_part(parts, all->foreign_pods, "of an owner that is not simulated (submitted again if lost)");
+    add_sentence(article, "Pods", parts);
+    add_part(parts, all->inferred, "inferred from their pods' ownerReferences");
+    add_sentence(article, "Workloads", parts);
+    for (enum trace_kind kind = 0; kind <= TRACE_POD; kind++)
+        add_part(parts, all->events[TRACE_POD - kind], "%s", trace_kind_names[TRACE_POD - kind]);
+    add_part(parts, all->scenario->actions.count, "of the scenario's own");
+    add_sentence(article,
+                 FORMAT("Events over %s", duration_format(all->scenario->last_event_us == TIME_NEVER
+                                                              ? 0
+                                                              : to_seconds(all->scenario->last_event_us))
+                                              .text),
+                 parts);
+    for (int is_used = 1; is_used >= 0; is_used--) {
+        FOR_EACH (kind, objects->kinds)
+            add_part(parts, kind->is_used == is_used ? kind->count : 0, "%s", kind->kind);
+        add_sentence(article, is_used ? "Objects read" : "Objects ignored", parts);
+    }
+}
+
+static void add_recording(struct article *article, const struct recording *recording)
+{
+    static const char *const names[] = {"Watch", "Audit log", "Prometheus history"};
+    struct recorded_totals totals = recording_totals(recording);
+    struct sheet facts = {0};
+    sheet_add_headings(&facts, NAMES("", ""));
+    sheet_add_fact(&facts, names[recording->kind], "%s to %s, with %s and %s", date_format(recording->start_us).text,
+                   date_format(recording->end_us).text, COUNT(totals.pods, "pod"),
+                   COUNT(recording->nodes.count, "node"));
+    sheet_add_fact(&facts, "As recorded",
+                   "%s, which waited %s on average and %s at most; %s unbound at the end; %s preempted",
+                   COUNT(totals.bindings, "binding"), duration_format(totals.wait_mean_s).text,
+                   duration_format(totals.wait_max_s).text, NUMBER(totals.unbound), NUMBER(totals.preemptions));
+    sheet_add_fact(
+        &facts, "For a replay", "%s only replaced a disrupted one, and did not arrive%s",
+        COUNT(recording->replacements, "pod"),
+        recording->shutdown_us == TIME_NEVER
+            ? ""
+            : FORMAT("; pods take %s to terminate", duration_format(to_seconds(recording->shutdown_us)).text));
+    FOR_EACH (gap, recording->gaps)
+        sheet_add_fact(&facts, gap == recording->gaps.items ? "Missing" : "", "%s", *gap);
+    article_add_table(article, &facts);
+}
+
+char *checked_fetch_line(const struct inventory *inventory)
+{
+    if (!inventory->lacks.count)
+        return NULL;
+    GString *line = g_string_new("kubectl get");
+    FOR_EACH (lack, inventory->lacks)
+        g_string_append_printf(line, "%c%s", lack == inventory->lacks.items ? ' ' : ',', lack->resources);
+    return g_string_free(g_string_append(line, " -A -o json > more.json"), false);
+}
+
+static void add_lacks(struct article *article, const struct inventory *inventory)
+{
+    struct sheet sheet = {0};
+    sheet_add_headings(&sheet, NAMES("The input has no", "so"));
+    FOR_EACH (lack, inventory->lacks) {
+        sheet_add(&sheet, CELL_TEXT, lack->resources);
+        sheet_add(&sheet, CELL_TEXT, lack->effect);
+    }
+    article_add_table(article, &sheet);
+    g_autofree char *line = checked_fetch_line(inventory);
+    if (!line)
+        return;
+    sheet_add_headings(&sheet, NAMES("Fetch them, and add --cluster more.json:"));
+    sheet_add(&sheet, CELL_TEXT, line);
+    article_add_table(article, &sheet);
+}
+
+void checked_write(struct article *article, const struct inventory *inventory)
+{
+    const struct scenario *scenario = inventory->scenario;
+    article->title = g_strdup_printf("%s (%s): %s read without an error", scenario->name, scenario->variant,
+                                     COUNT(scenario->inputs.count, "file"));
+    add_totals(article, inventory);
+    if (scenario->workload->recording)
+        add_recording(article, scenario->workload->recording);
+    add_contents(article, inventory);
+    add_lacks(article, inventory);
+}

@@ -1,0 +1,116 @@
+#include "present/checked.h"
+#include "text/json_writer.h"
+
+static void put_count(struct json *json, const char *key, size_t count)
+{
+    json_integer(json, key, (int64_t)count);
+}
+
+/* Leaves the map open. */
+static void begin_holding(struct json *json, const char *key, struct holding holding)
+{
+    json_begin_map(json, key);
+    json_integer(json, "count", holding.count);
+    json_integer(json, "pods", holding.pods);
+    json_integer(json, "cpu_milli", holding.millicpu);
+    json_integer(json, "memory_bytes", holding.memory_bytes);
+    json_integer(json, "gpu_milli", holding.gpu_milli);
+}
+
+static void put_holding(struct json *json, const char *key, struct holding holding)
+{
+    begin_holding(json, key, holding);
+    json_end_map(json);
+}
+
+static void put_groups(struct json *json, const char *key, const holding_groups *groups)
+{
+    json_begin_map(json, key);
+    FOR_EACH (group, *groups)
+        if (*group->name)
+            put_holding(json, group->name, group->holding);
+    json_end_map(json);
+}
+
+static void put_cluster(struct json *json, const struct inventory *all)
+{
+    begin_holding(json, "nodes", all->nodes);
+    put_count(json, "cordoned", all->cordoned);
+    put_count(json, "not_ready", all->not_ready);
+    put_groups(json, "pools", &all->pools);
+    put_groups(json, "zones", &all->zones);
+    json_end_map(json);
+    begin_holding(json, "pods", all->pods);
+    put_holding(json, "bound", all->bound);
+    put_holding(json, "pending", all->pending);
+    put_holding(json, "terminating", all->terminating);
+    put_count(json, "finished", all->scenario->objects->finished_pods);
+    put_count(json, "without_requests", all->without_requests);
+    put_count(json, "static", all->static_pods);
+    json_end_map(json);
+    begin_holding(json, "workloads", all->workloads);
+    put_count(json, "inferred", all->inferred);
+    put_groups(json, "kinds", &all->kinds);
+    json_end_map(json);
+    put_holding(json, "daemon_sets", all->daemons);
+    for (int is_used = 1; is_used >= 0; is_used--) {
+        json_begin_map(json, is_used ? "objects_read" : "objects_ignored");
+        FOR_EACH (kind, all->scenario->objects->kinds)
+            if (kind->is_used == is_used)
+                put_count(json, kind->kind, kind->count);
+        json_end_map(json);
+    }
+}
+
+static void put_recording(struct json *json, const struct recording *recording)
+{
+    static const char *const kinds[] = {"watch", "audit", "prometheus"};
+    struct recorded_totals totals = recording_totals(recording);
+    json_begin_map(json, "recording");
+    json_string(json, "kind", kinds[recording->kind]);
+    json_number(json, "start_unix_s", to_seconds(recording->start_us));
+    json_number(json, "end_unix_s", to_seconds(recording->end_us));
+    put_count(json, "nodes", recording->nodes.count);
+    put_count(json, "pods", totals.pods);
+    put_count(json, "bindings", totals.bindings);
+    json_number(json, "wait_mean_s", totals.wait_mean_s);
+    json_number(json, "wait_max_s", totals.wait_max_s);
+    put_count(json, "unbound", totals.unbound);
+    put_count(json, "preemptions", totals.preemptions);
+    put_count(json, "replacements", recording->replacements);
+    put_count(json, "drawn_durations", recording->drawn_durations);
+    json_begin_list(json, "missing");
+    FOR_EACH (gap, recording->gaps)
+        json_string(json, NULL, *gap);
+    json_end_list(json);
+    json_end_map(json);
+}
+
+void checked_print_json(const struct inventory *inventory, FILE *out)
+{
+    const struct scenario *scenario = inventory->scenario;
+    g_autofree char *line = checked_fetch_line(inventory);
+    struct json *json = json_create();
+    json_begin_map(json, NULL);
+    put_cluster(json, inventory);
+    begin_holding(json, "trace", inventory->traced);
+    json_number(json, "span_s", to_seconds(scenario->workload->last_event_us));
+    json_begin_map(json, "events");
+    for (enum trace_kind kind = 0; kind <= TRACE_POD; kind++)
+        put_count(json, trace_kind_names[kind], inventory->events[kind]);
+    json_end_map(json);
+    json_end_map(json);
+    if (scenario->workload->recording)
+        put_recording(json, scenario->workload->recording);
+    json_begin_list(json, "lacks");
+    FOR_EACH (lack, inventory->lacks)
+        json_string(json, NULL, lack->resources);
+    json_end_list(json);
+    json_string(json, "fetch", line);
+    json_begin_list(json, "warnings");
+    FOR_EACH (text, scenario->notices.texts)
+        json_string(json, NULL, *text);
+    json_end_list(json);
+    json_end_map(json);
+    json_print_line(json, out);
+}

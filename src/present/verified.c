@@ -1,0 +1,187 @@
+#include "present/verified.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "present/decisions.h"
+#include "present/wording.h"
+#include "text/json_writer.h"
+
+static const struct explained_node *node_called(const struct explanation *explanation, const char *name)
+{
+    FOR_EACH (node, explanation->nodes)
+        if (name && strcmp(node->name, name) == 0)
+            return node;
+    return NULL;
+}
+
+/* The plugin that did most to set podsim's choice above the real one, or that rejected the real one; else NULL. */
+static const char *culprit_of(const struct disagreement *disagreement)
+{
+    const struct explanation *explanation = disagreement->explanation;
+    const struct explained_node *real = node_called(explanation, disagreement->node),
+                                *best = node_called(explanation, explanation->node);
+    if (!real || !real->feasible)
+        return real ? real->plugin : NULL;
+    size_t most = 0;
+    for (size_t i = 1; i < explanation->scorers.count; i++)
+        most = best->scores[i] - real->scores[i] > best->scores[most] - real->scores[most] ? i : most;
+    return explanation->scorers.count ? explanation->scorers.items[most].name : NULL;
+}
+
+/* The caller frees the text. */
+static char *reason_of(const struct disagreement *disagreement)
+{
+    const struct explanation *explanation = disagreement->explanation;
+    const struct explained_node *real = node_called(explanation, disagreement->node),
+                                *best = node_called(explanation, explanation->node);
+    if (!real && best)
+        return g_strdup_printf("the pod was nominated to %s, where it fits", best->name);
+    if (!real)
+        return g_strdup(explanation->message);
+    GString *text = g_string_new(NULL);
+    if (real->feasible)
+        g_string_printf(text, "%s scores %" PRId64 " against %" PRId64 ":", best->name, best->total, real->total);
+    else
+        g_string_printf(text, "%s rejects the node:", real->plugin);
+    FOR_EACH (reason, real->reasons)
+        g_string_append_printf(text, " %s,", *reason);
+    for (size_t i = 0; real->feasible && i < explanation->scorers.count; i++)
+        if (best->scores[i] != real->scores[i])
+            g_string_append_printf(text, " %s %+" PRId64 ",", explanation->scorers.items[i].name,
+                                   best->scores[i] - real->scores[i]);
+    return g_string_free(g_string_truncate(text, text->len - 1), false);
+}
+
+static struct words share_of(size_t part, size_t whole)
+{
+    return words_of("%s of %s (%.1f%%)", words_for_number((double)part).text, words_for_number((double)whole).text,
+                    whole ? floor(1000.0 * (double)part / (double)whole) / 10 : 0);
+}
+
+static void add_counts(struct article *article, const struct verification *found)
+{
+    struct sheet facts = {0};
+    sheet_add_headings(&facts, NAMES("", ""));
+    sheet_add_fact(&facts, "Bindings judged", "%s", share_of(found->decisions, found->bindings).text);
+    if (found->decisions) {
+        sheet_add_fact(&facts, "Agreed", "%s", share_of(found->agreed, found->decisions).text);
+        sheet_add_fact(&facts, "  where the scores mattered", "%s",
+                       share_of(found->contested_agreed, found->contested).text);
+        sheet_add_fact(&facts, "  in the recorded order alone", "%s",
+                       share_of(found->agreed_as_recorded, found->decisions).text);
+    }
+    article_add_table(article, &facts);
+}
+
+static void add_verdict(struct article *article, const struct verification *found)
+{
+    double share = found->decisions ? (double)found->agreed / (double)found->decisions : 0;
+    const char *culprit = NULL;
+    size_t most = 0;
+    struct map counts = {0};
+    FOR_EACH (disagreement, found->disagreements) {
+        const char *plugin = culprit_of(disagreement);
+        size_t count = GPOINTER_TO_SIZE(map_get(&counts, (uintptr_t)plugin)) + 1;
+        map_put(&counts, (uintptr_t)plugin, GSIZE_TO_POINTER(count));
+        culprit = plugin && count > most ? plugin : culprit;
+        most = plugin ? MAX(most, count) : most;
+    }
+    map_free(&counts);
+    if (!found->decisions)
+        article_add(article, BLOCK_VERDICT, "%s",
+                    found->bindings
+                        ? "No binding could be judged."
+                        : "The recording shows no pod being bound, so there is nothing to judge. Record for longer.");
+    else if (share >= 0.95)
+        article_add(article, BLOCK_VERDICT, "This configuration and podsim match the cluster's scheduler.%s",
+                    found->contested < 50
+                        ? " With so few decisions in which the scores mattered, though, other configurations might too."
+                        : "");
+    else
+        article_add(article, BLOCK_VERDICT,
+                    "This configuration and podsim do not match the cluster's scheduler.%s Check --config, the version "
+                    "of Kubernetes, and that the input has the cluster's Services and volumes.",
+                    culprit ? FORMAT(" %s accounts for %zu of the %zu disagreements.", culprit, most,
+                                     found->disagreements.count)
+                            : "");
+}
+
+static void add_unjudged(struct article *article, const struct verification *found)
+{
+    if (found->sampled)
+        article_add(article, BLOCK_REMARK,
+                    "For %s the scheduler scored only a sample of the nodes that fit, and a recording does not show "
+                    "which. Their nodes do fit, and %s were the best of all, but their scores cannot be judged. With "
+                    "percentageOfNodesToScore: 100 in the real configuration they could.",
+                    words_for_count((double)found->sampled, "binding").text,
+                    words_for_number((double)found->sampled_best).text);
+    if (found->other_schedulers)
+        article_add(article, BLOCK_REMARK, "Not judged: %s by a scheduler that no profile is named after.",
+                    words_for_count((double)found->other_schedulers, "binding").text);
+    if (found->unknown_nodes)
+        article_add(article, BLOCK_REMARK, "Not judged: %s to a node that the input lacks at that time.",
+                    words_for_count((double)found->unknown_nodes, "binding").text);
+}
+
+void verified_write(struct article *article, const struct verification *verification, size_t most_shown)
+{
+    article->title = g_strdup("Was each real binding among podsim's best nodes?");
+    add_counts(article, verification);
+    add_verdict(article, verification);
+    add_unjudged(article, verification);
+    struct sheet sheet = {0};
+    sheet_add_headings(&sheet, NAMES("At", "pod", "bound to", "podsim disagrees because"));
+    for (size_t i = 0; i < MIN(verification->disagreements.count, most_shown); i++) {
+        const struct disagreement *disagreement = &verification->disagreements.items[i];
+        g_autofree char *reason = reason_of(disagreement);
+        sheet_add(&sheet, CELL_FIGURE, FORMAT("%.0f s", to_seconds(disagreement->time_us)));
+        for (const char *const *text = NAMES(disagreement->explanation->pod, disagreement->node, reason); *text; text++)
+            sheet_add(&sheet, CELL_TEXT, *text);
+    }
+    article_add_table(article, &sheet);
+    if (verification->disagreements.count > most_shown)
+        article_add(article, BLOCK_REMARK, "%zu more are left out; --top or --json shows them.",
+                    verification->disagreements.count - most_shown);
+}
+
+static void put_disagreement(struct json *json, const struct disagreement *disagreement)
+{
+    g_autofree char *reason = reason_of(disagreement);
+    json_begin_map(json, NULL);
+    json_string(json, "pod", disagreement->explanation->pod);
+    json_number(json, "time_s", to_seconds(disagreement->time_us));
+    json_string(json, "node", disagreement->node);
+    decision_put_best(json, disagreement->explanation);
+    json_string(json, "plugin", culprit_of(disagreement));
+    json_string(json, "reason", reason);
+    decision_put_nodes(json, disagreement->explanation);
+    json_end_map(json);
+}
+
+void verified_print_json(const struct verification *found, FILE *out)
+{
+    const struct {
+        const char *key;
+        size_t count;
+    } counts[] = {{"bindings", found->bindings},
+                  {"decisions", found->decisions},
+                  {"agreed", found->agreed},
+                  {"agreed_as_recorded", found->agreed_as_recorded},
+                  {"contested", found->contested},
+                  {"contested_agreed", found->contested_agreed},
+                  {"sampled", found->sampled},
+                  {"sampled_best", found->sampled_best},
+                  {"other_schedulers", found->other_schedulers},
+                  {"unknown_nodes", found->unknown_nodes}};
+    struct json *json = json_create();
+    json_begin_map(json, NULL);
+    for (size_t i = 0; i < COUNT_OF(counts); i++)
+        json_integer(json, counts[i].key, (int64_t)counts[i].count);
+    json_begin_list(json, "disagreements");
+    FOR_EACH (disagreement, found->disagreements)
+        put_disagreement(json, disagreement);
+    json_end_list(json);
+    json_end_map(json);
+    json_print_line(json, out);
+}

@@ -1,0 +1,189 @@
+/* The scheduler binds in the background and learns of changes late, so it did not decide in quite the recorded order.
+ * Where a binding disagrees, nearby steps are moved, as far as they could have happened so. A move stands only if more
+ * bindings agree after it, all in the one order. */
+#include "sim/verification.h"
+
+#include "sched/permit.h"
+#include "sim/retracing.h"
+
+#define DELAY_US (2 * SECOND_US)
+/* An audit entry is written a little after its change takes effect. */
+#define LOGGING_DELAY_US (50 * MILLISECOND_US)
+
+enum { FARTHEST_MOVE = 64, MOST_ROUNDS = 3 };
+
+enum finding { NO_BINDING, AGREES, AGREES_ANYWAY, DISAGREES, SAMPLED, SAMPLED_BEST, OTHER_SCHEDULER, UNKNOWN_NODE };
+
+struct verifier {
+    const struct scenario *scenario;
+    const struct recording *recording;
+    struct retracing retracing;
+    struct permit_desk permits;
+    VEC(struct pipeline *) pipelines;
+};
+
+static struct step *step_at(const struct verifier *verifier, size_t place)
+{
+    return &verifier->retracing.steps.items[place];
+}
+
+static const struct recorded_pod *pod_of(const struct verifier *verifier, const struct step *step)
+{
+    return &verifier->recording->pods.items[step->subject];
+}
+
+static struct pipeline *pipeline_for(const struct verifier *verifier, const struct pod_spec *spec)
+{
+    const struct scheduler_config *config = verifier->scenario->config;
+    const struct profile *profile = config_profile_for(config, verifier->scenario->catalog, spec->scheduler_name);
+    return profile ? verifier->pipelines.items[profile - config->profiles.items] : NULL;
+}
+
+/* Goes to just before the binding. */
+static struct question question_at(struct verifier *verifier, size_t place)
+{
+    retracing_seek(&verifier->retracing, place);
+    const struct retraced_pod *pod = &verifier->retracing.pods.items[step_at(verifier, place)->subject];
+    return (struct question){&pod->pod, pod->shown_nominated, .skips_post_filter = true, .examines_all = true};
+}
+
+static enum finding judge(struct verifier *verifier, size_t place)
+{
+    const struct step *step = step_at(verifier, place);
+    if (step->kind != STEP_BIND || !pod_of(verifier, step)->binding_is_seen)
+        return NO_BINDING;
+    struct pipeline *pipeline = pipeline_for(verifier, pod_of(verifier, step)->spec);
+    if (!pipeline)
+        return OTHER_SCHEDULER;
+    struct question question = question_at(verifier, place);
+    const struct node *node = cluster_find_node(verifier->retracing.cluster, pod_of(verifier, step)->node);
+    if (!node || !node->present)
+        return UNKNOWN_NODE;
+    struct node_standing standing = pipeline_standing(pipeline, &question, node);
+    if (standing.fits && standing.would_sample)
+        return standing.better ? SAMPLED : SAMPLED_BEST;
+    return !standing.fits || standing.better ? DISAGREES : standing.worse ? AGREES : AGREES_ANYWAY;
+}
+
+static bool agrees(enum finding finding)
+{
+    return finding == AGREES || finding == AGREES_ANYWAY;
+}
+
+/* Whether the scheduler may have acted as if `second` came before `first`. */
+static bool may_overtake(const struct verifier *verifier, const struct step *first, const struct step *second)
+{
+    int64_t gap_us = second->at.time_us - first->at.time_us;
+    if (first->at.order == BEFORE_RECORDING || gap_us > DELAY_US + verifier->recording->resolution_us ||
+        ((first->kind == STEP_NODE) == (second->kind == STEP_NODE) && first->subject == second->subject))
+        return false;
+    /* All pods come in one stream, so the scheduler knew whatever preceded this one's creation. */
+    if (second->kind == STEP_BIND || second->kind == STEP_NOMINATE)
+        return first->kind == STEP_NODE || first->at.order > pod_of(verifier, second)->created.order;
+    return first->kind != STEP_BIND || second->at.order < first->at.order ||
+           (verifier->recording->kind == RECORDING_AUDIT && gap_us <= LOGGING_DELAY_US);
+}
+
+static bool may_move(const struct verifier *verifier, size_t from, size_t to)
+{
+    for (size_t place = MIN(from, to); place <= MAX(from, to); place++)
+        if (place != from &&
+            !may_overtake(verifier, step_at(verifier, MIN(place, from)), step_at(verifier, MAX(place, from))))
+            return false;
+    return true;
+}
+
+/* The move is meant to mend the binding that is at `mended` after it. Returns whether it stands. */
+static bool try_move(struct verifier *verifier, size_t from, size_t to, size_t mended)
+{
+    size_t first = MIN(from, to), count = MAX(from, to) - first + 1;
+    if (MAX(from, to) >= verifier->retracing.steps.count || !may_move(verifier, from, to))
+        return false;
+    retracing_move(&verifier->retracing, from, to);
+    enum finding findings[FARTHEST_MOVE + 1];
+    int gain = 0;
+    bool is_mended = judge(verifier, mended) != DISAGREES;
+    for (size_t i = 0; is_mended && i < count; i++) {
+        findings[i] = judge(verifier, first + i);
+        gain += (step_at(verifier, first + i)->finding == DISAGREES) -
+                (findings[i] == DISAGREES ||
+                 (findings[i] == UNKNOWN_NODE && step_at(verifier, first + i)->finding != UNKNOWN_NODE));
+    }
+    for (size_t i = 0; gain > 0 && i < count; i++)
+        step_at(verifier, first + i)->finding = findings[i];
+    if (gain <= 0)
+        retracing_move(&verifier->retracing, to, from);
+    return gain > 0;
+}
+
+/* The binding goes earlier or later, or another step changes sides. The nearest are tried first. */
+static bool mend(struct verifier *verifier, size_t place)
+{
+    for (size_t distance = 1; distance <= FARTHEST_MOVE; distance++) {
+        if (distance <= place && (try_move(verifier, place, place - distance, place - distance) ||
+                                  (distance > 1 && try_move(verifier, place - distance, place, place - 1))))
+            return true;
+        if (try_move(verifier, place, place + distance, place + distance) ||
+            (distance > 1 && try_move(verifier, place + distance, place, place + 1)))
+            return true;
+    }
+    return false;
+}
+
+static void add_disagreement(struct verifier *verifier, size_t place, struct verification *verification)
+{
+    const struct recorded_pod *pod = pod_of(verifier, step_at(verifier, place));
+    struct explanation *explanation = pipeline_explain(pipeline_for(verifier, pod->spec), question_at(verifier, place));
+    explanation_keep_best(explanation, pod->node);
+    vec_push(&verification->disagreements,
+             (struct disagreement){pod->bound.time_us - verifier->recording->start_us, pod->node, explanation});
+}
+
+static void count_findings(struct verifier *verifier, struct verification *verification)
+{
+    for (size_t place = 0; place < verifier->retracing.steps.count; place++) {
+        enum finding finding = step_at(verifier, place)->finding;
+        verification->bindings += finding != NO_BINDING;
+        verification->agreed += agrees(finding);
+        verification->decisions += agrees(finding) || finding == DISAGREES;
+        verification->contested += finding == AGREES || finding == DISAGREES;
+        verification->contested_agreed += finding == AGREES;
+        verification->sampled += finding == SAMPLED || finding == SAMPLED_BEST;
+        verification->sampled_best += finding == SAMPLED_BEST;
+        verification->other_schedulers += finding == OTHER_SCHEDULER;
+        verification->unknown_nodes += finding == UNKNOWN_NODE;
+        if (finding == DISAGREES)
+            add_disagreement(verifier, place, verification);
+    }
+}
+
+void verify(const struct scenario *scenario, struct verification *verification)
+{
+    *verification = (struct verification){0};
+    struct verifier verifier = {scenario, scenario->workload->recording};
+    struct cluster *cluster = cluster_create(scenario->catalog, scenario->objects);
+    retracing_init(&verifier.retracing, verifier.recording, cluster);
+    FOR_EACH (profile, scenario->config->profiles)
+        vec_push(&verifier.pipelines, pipeline_create(profile, cluster, scenario->engine, &verifier.permits));
+    size_t count = verifier.retracing.steps.count;
+    for (size_t place = 0; place < count; place++)
+        verification->agreed_as_recorded += agrees(step_at(&verifier, place)->finding = judge(&verifier, place));
+    for (size_t round = 0, mended = 1; mended && round < MOST_ROUNDS; round++) {
+        mended = 0;
+        for (size_t place = 0; place < count; place++)
+            mended += step_at(&verifier, place)->finding == DISAGREES && mend(&verifier, place);
+    }
+    count_findings(&verifier, verification);
+    FOR_EACH (pipeline, verifier.pipelines)
+        pipeline_destroy(*pipeline);
+    vec_free(&verifier.pipelines);
+    retracing_free(&verifier.retracing);
+    cluster_destroy(cluster);
+}
+
+void verification_free(struct verification *verification)
+{
+    FOR_EACH (disagreement, verification->disagreements)
+        explanation_destroy(disagreement->explanation);
+    vec_free(&verification->disagreements);
+}

@@ -1,0 +1,206 @@
+#include "study/inventory.h"
+
+static int64_t saturated(int64_t sum, int64_t amount, int64_t times)
+{
+    __int128_t result = (__int128_t)amount * times + sum;
+    return (int64_t)MIN(result, INT64_MAX);
+}
+
+static void add(struct holding *sum, struct holding part)
+{
+    *sum = (struct holding){
+        sum->count + part.count, saturated(sum->pods, part.pods, 1), saturated(sum->millicpu, part.millicpu, 1),
+        saturated(sum->memory_bytes, part.memory_bytes, 1), saturated(sum->gpu_milli, part.gpu_milli, 1)};
+}
+
+static struct holding asked_by(struct demand demand, int64_t pods)
+{
+    return (struct holding){1, pods, saturated(0, demand.cpu.amount, pods), saturated(0, demand.memory.amount, pods),
+                            saturated(0, demand.gpu_milli, pods)};
+}
+
+static void add_to_group(holding_groups *groups, struct map *numbers, symbol name, struct holding part)
+{
+    size_t number = map_number(numbers, (uintptr_t)name);
+    if (number == groups->count)
+        vec_push(groups, (struct holding_group){name});
+    add(&groups->items[number].holding, part);
+}
+
+static int compare_groups(const void *a, const void *b)
+{
+    return strcmp(((const struct holding_group *)a)->name, ((const struct holding_group *)b)->name);
+}
+
+static void count_nodes(struct inventory *inventory)
+{
+    struct map pools = {0}, zones = {0};
+    FOR_EACH (item, inventory->scenario->nodes) {
+        const struct node_spec *node = *item;
+        struct holding size = {1, node_spec_allocatable(node, RESOURCE_PODS), node_spec_allocatable(node, RESOURCE_CPU),
+                               node_spec_allocatable(node, RESOURCE_MEMORY), node_spec_allocatable(node, RESOURCE_GPU)};
+        add(&inventory->nodes, size);
+        add_to_group(&inventory->pools, &pools, node->pool, size);
+        add_to_group(&inventory->zones, &zones, node_spec_zone(inventory->scenario->catalog, node), size);
+        inventory->cordoned += node->cordoned;
+        inventory->not_ready += node->is_not_ready;
+    }
+    vec_sort(&inventory->pools, compare_groups);
+    vec_sort(&inventory->zones, compare_groups);
+    map_free(&pools);
+    map_free(&zones);
+}
+
+static void count_pods(struct inventory *inventory, struct map *adopted)
+{
+    FOR_EACH (item, inventory->scenario->pods) {
+        const struct listed_pod *pod = *item;
+        struct holding asked = asked_by(pod->spec->demand, 1);
+        add(&inventory->pods, asked);
+        add(*pod->node ? &inventory->bound : &inventory->pending, asked);
+        if (pod->grace_left_us >= 0)
+            add(&inventory->terminating, asked);
+        else
+            map_put(adopted, (uintptr_t)pod->controller, (char *)map_get(adopted, (uintptr_t)pod->controller) + 1);
+        inventory->without_requests += !asked.millicpu && !asked.memory_bytes;
+        inventory->static_pods += pod->spec->owner.type == OWNER_NODE;
+        inventory->foreign_pods += !pod->controller && pod->spec->owner.type == OWNER_OTHER;
+        inventory->ownerless_pods += !pod->controller && pod->spec->owner.type == OWNER_NONE;
+    }
+}
+
+static int64_t pods_wanted(const struct controller_spec *controller, int64_t adopted)
+{
+    const struct job_spec *job = &controller->job;
+    if (controller->kind == CONTROLLER_DAEMON_SET || controller->kind == CONTROLLER_CRON_JOB)
+        return controller->kind == CONTROLLER_DAEMON_SET;
+    if (controller->replicas == AS_MANY_AS_FOUND)
+        return adopted;
+    if (controller->kind == CONTROLLER_JOB)
+        return job->completions == NO_COMPLETIONS ? job->parallelism
+                                                  : MIN(job->parallelism, MAX(job->completions - job->succeeded, 0));
+    return controller->replicas;
+}
+
+static void count_controllers(struct inventory *inventory, const struct map *adopted)
+{
+    struct map kinds = {0};
+    FOR_EACH (controller, inventory->scenario->controllers) {
+        struct holding asked = asked_by(
+            controller_spec_current(controller)->demand,
+            pods_wanted(controller, (int64_t)GPOINTER_TO_SIZE(map_get(adopted, (uintptr_t)controller->workload))));
+        add(controller->kind == CONTROLLER_DAEMON_SET ? &inventory->daemons : &inventory->workloads, asked);
+        add_to_group(&inventory->kinds, &kinds, controller->kind_name, asked);
+        inventory->inferred += controller->is_inferred;
+    }
+    vec_sort(&inventory->kinds, compare_groups);
+    map_free(&kinds);
+}
+
+static void count_events(struct inventory *inventory)
+{
+    struct trace_cursor *cursor = trace_open(inventory->scenario->workload->trace);
+    for (const struct trace_event *event; (event = trace_next(cursor));) {
+        inventory->events[event->kind]++;
+        if (event->kind == TRACE_POD)
+            add(&inventory->traced, asked_by(trace_event_demand(event), 1));
+    }
+    trace_close(cursor);
+}
+
+static bool selects_namespaces(const struct pod_spec *spec)
+{
+    const pod_terms lists[] = {spec->pod_affinity.required, spec->pod_affinity.forbidden, spec->pod_affinity.preferred};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        FOR_EACH (term, lists[i])
+            if (term->namespace_selector.requirements.count)
+                return true;
+    return false;
+}
+
+static bool has_inferred(const struct scenario *scenario, enum controller_kind kind)
+{
+    FOR_EACH (controller, scenario->controllers)
+        if (controller->is_inferred && controller->kind == kind)
+            return true;
+    return false;
+}
+
+/* A cluster may have none of a kind, so those are named only where the rest of the input shows a need, or where their
+ * absence would go unnoticed. */
+static void find_lacks(struct inventory *inventory)
+{
+    const struct scenario *scenario = inventory->scenario;
+    const struct recording *recording = scenario->workload->recording;
+    bool has_claims = false, has_priorities = false, needs_namespaces = false,
+         has_real_pods = recording || scenario->objects->finished_pods,
+         has_real_nodes = recording && recording->nodes.count;
+    FOR_EACH (pod, scenario->pods)
+        has_real_pods |= (*pod)->uid != 0;
+    FOR_EACH (node, scenario->objects->nodes)
+        has_real_nodes |= (*node)->created_s != 0;
+    FOR_EACH (spec, scenario->catalog->specs) {
+        FOR_EACH (volume, (*spec)->volumes)
+            has_claims |= volume->claim_name || volume->claim_template;
+        has_priorities |= (*spec)->priority && (*spec)->priority < 2000000000;
+        needs_namespaces |= selects_namespaces(*spec);
+    }
+    const struct {
+        const char *kind;
+        bool is_needed;
+        struct lack lack;
+    } checks[] = {
+        {"Node", has_real_pods && !has_real_nodes, {"nodes", "the pods have nowhere to be"}},
+        {"Pod", has_real_nodes && !recording, {"pods", "the nodes start empty"}},
+        {"Deployment",
+         has_inferred(scenario, CONTROLLER_DEPLOYMENT),
+         {"deployments,replicasets", "replicas and update rules are inferred from the pods"}},
+        {"StatefulSet",
+         has_inferred(scenario, CONTROLLER_STATEFUL_SET),
+         {"statefulsets", "replicas and claims are inferred from the pods"}},
+        {"DaemonSet",
+         has_inferred(scenario, CONTROLLER_DAEMON_SET),
+         {"daemonsets", "which nodes they run on is inferred from the pods"}},
+        {"Job", has_inferred(scenario, CONTROLLER_JOB), {"jobs", "each makes no more pods than it has"}},
+        {"CronJob", has_real_pods && !recording, {"cronjobs", "if there are any, they start no Jobs"}},
+        {"Service", has_real_pods, {"services", "pods are spread by their owners alone"}},
+        {"PodDisruptionBudget",
+         has_real_pods,
+         {"poddisruptionbudgets", "if there are any, drains and preemption ignore them"}},
+        {"PriorityClass",
+         has_real_pods && has_priorities,
+         {"priorityclasses", "only the classes that pods show are known"}},
+        {"Namespace", needs_namespaces, {"namespaces", "namespace selectors see no labels"}},
+        {"PersistentVolumeClaim",
+         has_real_pods && has_claims,
+         {"persistentvolumeclaims", "claims are taken to be bound"}},
+        {"PersistentVolume",
+         has_real_pods && has_claims,
+         {"persistentvolumes", "volumes are taken to be reachable from every node"}},
+        {"StorageClass", has_claims, {"storageclasses", "a new claim gets a disk in its first pod's zone"}},
+        {"CSINode", has_real_pods && has_claims, {"csinodes", "nodes take any number of volumes"}},
+    };
+    for (size_t i = 0; i < COUNT_OF(checks); i++)
+        if (checks[i].is_needed && !objects_kind(scenario->objects, checks[i].kind))
+            vec_push(&inventory->lacks, checks[i].lack);
+}
+
+void inventory_take(struct inventory *inventory, const struct scenario *scenario)
+{
+    *inventory = (struct inventory){scenario};
+    struct map adopted = {0};
+    count_nodes(inventory);
+    count_pods(inventory, &adopted);
+    count_controllers(inventory, &adopted);
+    count_events(inventory);
+    find_lacks(inventory);
+    map_free(&adopted);
+}
+
+void inventory_free(struct inventory *inventory)
+{
+    vec_free(&inventory->pools);
+    vec_free(&inventory->zones);
+    vec_free(&inventory->kinds);
+    vec_free(&inventory->lacks);
+}

@@ -1,0 +1,46 @@
+/* What a scenario's inputs hold, without running it. */
+#pragma once
+
+#include "world/scenario.h"
+
+struct holding {
+    int64_t count;
+    int64_t pods, millicpu, memory_bytes, gpu_milli;
+};
+
+/* Nodes that share a pool or a zone, or workloads of one kind. */
+struct holding_group {
+    const char *name;
+    struct holding holding;
+};
+typedef VEC(struct holding_group) holding_groups;
+
+/* A kind that a dump should have had. */
+struct lack {
+    const char *resources; /* As kubectl calls them. */
+    const char *effect;
+};
+
+struct inventory {
+    const struct scenario *scenario;
+    struct holding nodes; /* Allocatable. */
+    holding_groups pools, zones;
+    size_t cordoned, not_ready;
+
+    struct holding pods, bound, pending,
+        terminating; /* Of the cluster's files. The first is the sum of the next two. */
+    size_t without_requests, static_pods, foreign_pods, ownerless_pods;
+
+    struct holding workloads; /* What they ask for at time zero, but for DaemonSets. */
+    struct holding daemons;   /* On one node. */
+    holding_groups kinds;
+    size_t inferred;
+
+    struct holding traced; /* The trace's pods. */
+    size_t events[TRACE_POD + 1];
+
+    VEC(struct lack) lacks;
+};
+
+void inventory_take(struct inventory *inventory, const struct scenario *scenario);
+void inventory_free(struct inventory *inventory);

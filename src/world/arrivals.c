@@ -1,0 +1,91 @@
+/* Pods that come from the input: those of the cluster's files, and those of the trace. */
+#include "world/state.h"
+
+static bool is_placed_afresh(const struct world *world, const struct pod_spec *spec)
+{
+    return world->scenario->repacks && spec->owner.type != OWNER_NODE;
+}
+
+/* Only pods that are meant to stay count towards their workload's replicas. */
+static symbol service_of(const struct life *life)
+{
+    const struct pod_spec *spec = life_pod(life)->spec;
+    return life->duration_us == TIME_NEVER && spec->owner.type != OWNER_JOB ? spec->workload : NULL;
+}
+
+static void add_listed_pod(struct world *world, const struct listed_pod *listed, int64_t latest_start_s,
+                           const struct adopter *adopter)
+{
+    struct node *node = world_present_node(world, listed->node);
+    bool repacked = is_placed_afresh(world, listed->spec);
+    symbol needed = listed->pinned ? listed->pinned : *listed->node && !repacked ? listed->node : NULL;
+    if (needed && !world_present_node(world, needed)) {
+        notices_add_once(&world->notices, "missing node",
+                         "%s:%d: pod %s is on the node %s, which is not in the cluster; such pods are left out%s",
+                         listed->where.file, listed->where.line, listed->name, needed,
+                         listed->pinned ? "" : ", unless --repack places them afresh");
+        return;
+    }
+    if ((!node || repacked) && listed->grace_left_us >= 0)
+        return;
+    struct life *life = life_create(world, listed->spec, listed->name);
+    life->applicant.pod.pinned = listed->pinned;
+    life->is_unmanaged = listed->spec->owner.type == OWNER_NONE;
+    life->resubmits = world->scenario->resubmits && !life->is_unmanaged;
+    life->service = service_of(life);
+    names_add(world, life, "");
+    if (adopter && listed->controller)
+        adopter->adopt(adopter->context, life, listed);
+    if (!node || repacked) {
+        life_submit(world, life, repacked ? NULL : world_present_node(world, listed->nominated_node));
+        return;
+    }
+    life->applicant.pod.start_s = listed->start_time_s ? listed->start_time_s - latest_start_s - 1 : 0;
+    life_place(world, life, node);
+    if (listed->grace_left_us >= 0)
+        life_terminate(world, life, OUTCOME_DELETED, listed->grace_left_us);
+    if (listed->grace_left_us >= 0 && listed->preempted)
+        cluster_mark_terminating(world->cluster, node, life_pod(life), true);
+}
+
+void world_populate(struct world *world, const struct adopter *adopter)
+{
+    FOR_EACH (node, world->scenario->nodes)
+        machine_join(world, *node);
+    int64_t latest_start_s = 0;
+    FOR_EACH (listed, world->scenario->pods)
+        latest_start_s = MAX(latest_start_s, (*listed)->start_time_s);
+    FOR_EACH (listed, world->scenario->pods)
+        add_listed_pod(world, *listed, latest_start_s, adopter);
+}
+
+/* Returns whether the pod is dealt with. */
+static bool honour_node(struct world *world, struct life *life, symbol name)
+{
+    const struct pod_spec *spec = life_pod(life)->spec;
+    struct node *node = world_present_node(world, name);
+    if (spec->is_node_agent || world->now_us)
+        life->applicant.pod.pinned = name;
+    if (world->now_us || !node || life->blockers || is_placed_afresh(world, spec))
+        return false;
+    life->applicant.pod.start_s = -1;
+    life_place(world, life, node);
+    return true;
+}
+
+void life_arrive(struct world *world, const struct trace_event *event)
+{
+    struct life *life = life_create(world, event->spec, event->name);
+    life->applicant.pod.demand = trace_event_demand(event);
+    life->applicant.pod.priority = event->priority;
+    life->resubmits = world->scenario->resubmits;
+    life->is_traced = true;
+    if (event->ends_at_fixed_time)
+        life_end_at(world, life, time_after(world->now_us, event->duration_us));
+    else
+        life->duration_us = event->duration_us;
+    life->service = service_of(life);
+    names_add(world, life, event->after);
+    if (!(event->on_node && honour_node(world, life, event->on_node)) && !life->blockers)
+        life_submit(world, life, NULL);
+}
