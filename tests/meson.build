@@ -6,7 +6,7 @@ endif
 # One shared copy of the library saves optimising it again for each test program.
 support = shared_library(
   'support',
-  ['support/random_scenario.c', 'support/trial.c'],
+  ['support/random_scenario.c', 'support/trial.c', 'support/workloads.c'],
   link_whole: podsim_library,
   dependencies: [podsim_headers, cmocka],
   build_by_default: false,
@@ -14,9 +14,12 @@ support = shared_library(
 
 foreach name : [
   'config',
+  'controllers',
   'decisions',
+  'dumps',
   'engines',
   'extension_points',
+  'failures',
   'inputs',
   'metrics',
   'queueing',
@@ -41,6 +44,7 @@ foreach name : [
   'compare',
   'intervals',
   'present',
+  'recordings',
   'run',
   'shaping',
   'tune',

@@ -73,6 +73,7 @@ void usage_copy(struct usage_copy *copy, const struct usage *usage, int resource
     copy->usage = *usage;
     copy->usage.requested = memcpy(copy->requested, usage->requested, (size_t)resource_count * sizeof *copy->requested);
     copy->usage.card_milli = copy->card_milli;
-    if (usage->cards)
-        memcpy(copy->card_milli, usage->card_milli, usage_numbered_cards(usage) * sizeof *copy->card_milli);
+    /* A node may have lost cards that are still in use. */
+    if (usage->card_milli)
+        memcpy(copy->card_milli, usage->card_milli, sizeof copy->card_milli);
 }

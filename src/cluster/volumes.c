@@ -170,7 +170,7 @@ bool volume_suits(const struct live_volume *volume, const struct live_claim *liv
 /* Does the volume controller's work for a claim that does not wait for its pod. */
 static void provide(struct volumes *volumes, struct live_claim *claim)
 {
-    static const struct storage_class assumed_class = {"", "podsim", .waits_for_consumer = true};
+    static const struct storage_class assumed_class = {"assumed", "podsim", .waits_for_consumer = true};
     if (claim_is_bound(claim) || (claim->class && claim->class->waits_for_consumer))
         return;
     struct live_volume *best = claim->volume;
@@ -183,7 +183,7 @@ static void provide(struct volumes *volumes, struct live_claim *claim)
     if (best || (claim->class && storage_class_provisions(claim->class)))
         volumes_bind(volumes, claim, NULL);
     else if (!claim->class)
-        claim->class = &assumed_class;
+        claim->claim.terms.storage_class = (claim->class = &assumed_class)->name;
 }
 
 void volumes_provide_named_claims(struct volumes *volumes, const struct pod_spec *spec)

@@ -97,6 +97,12 @@ static struct request read_request(struct reading *in, const struct doc *pod, in
     return request;
 }
 
+int64_t demand_pod_level_excess(struct reading *in, const struct doc *pod, int resource)
+{
+    struct sum sum = {pod, "requests", in->catalog->resources[resource].name, .err = in->err};
+    return doc_at(pod, "spec.resources") ? pod_total(&sum, resource, true) - pod_total(&sum, resource, false) : 0;
+}
+
 static void note_resources(struct reading *in, const struct doc *list, uint64_t *seen)
 {
     DOC_EACH (entry, field_map(list, in->err)) {

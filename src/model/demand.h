@@ -27,6 +27,9 @@ typedef LIST(struct other_request) other_requests;
 
 void demand_read(struct reading *in, const struct doc *pod, struct demand *demand, other_requests *others);
 
+/* How much of the pod's request its containers and its overhead do not account for. */
+int64_t demand_pod_level_excess(struct reading *in, const struct doc *pod, int resource);
+
 /* The containers' total for one resource, in thousandths, from their "requests" or "limits". False if none names it. */
 bool demand_of_containers(const struct doc *pod, const char *side, const char *resource, __int128_t *milli,
                           struct error *err);

@@ -13,11 +13,15 @@ struct node_spec *node_spec_create(struct catalog *catalog, const char *name, co
     struct node_spec *node = arena_new(&catalog->arena, struct node_spec, 1);
     *node = like ? *like
                  : (struct node_spec){.pool = catalog->known.empty, .allocatable = {&slots, 1}, .price_per_hour = NAN};
+    /* Every kubelet sets these, and many manifests select them. */
+    node_spec_set_label(catalog, node, "kubernetes.io/os", like ? "" : "linux");
+    node_spec_set_label(catalog, node, "kubernetes.io/arch", like ? "" : "amd64");
     node->name = catalog_intern(catalog, name);
     node->where = where;
     node->original = like ? like->original : node->name;
     node->is_not_ready = node->is_template = node->is_recorded = false;
     node_spec_set_label(catalog, node, LABEL_HOSTNAME, name);
+
     return node;
 }
 

@@ -37,7 +37,8 @@ struct node_spec {
 
 struct node_spec *node_spec_read(struct reading *in, const struct doc *object);
 
-/* A node with its hostname label, a copy of everything else in `like` (which may be NULL), and else only pod slots. */
+/* A node with its hostname label, a copy of everything else in `like` (which may be NULL), and else only pod slots and
+ * a kubelet's usual labels. */
 struct node_spec *node_spec_create(struct catalog *catalog, const char *name, const struct node_spec *like,
                                    struct where where);
 

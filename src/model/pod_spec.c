@@ -74,6 +74,8 @@ static void read_spec(struct reading *in, const struct objects *objects, const s
         field_integer(doc_get(body, "terminationGracePeriodSeconds"), 30, 0, TIME_LIMIT_US / SECOND_US, in->err) *
         SECOND_US;
     demand_read(in, pod, &spec->demand, &spec->other_requests);
+    spec->pod_level_millicpu = demand_pod_level_excess(in, pod, RESOURCE_CPU);
+    spec->pod_level_bytes = demand_pod_level_excess(in, pod, RESOURCE_MEMORY);
     spec->ports = host_ports_read(in, body);
     spec->volumes = pod_volumes_read(in, doc_get(body, "volumes"));
     FOR_EACH (volume, spec->volumes)

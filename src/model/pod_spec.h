@@ -33,6 +33,7 @@ struct pod_spec {
     symbol node_name; /* Empty unless a template or a probe names one. */
     int64_t grace_us;
     struct demand demand;
+    int64_t pod_level_millicpu, pod_level_bytes; /* By how much spec.resources raises the containers' requests. */
     other_requests other_requests;
     host_ports ports;
     pod_volumes volumes;

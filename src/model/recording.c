@@ -4,7 +4,7 @@ struct recorded_totals recording_totals(const struct recording *recording)
 {
     struct recorded_totals totals = {recording->pods.count};
     FOR_EACH (pod, recording->pods) {
-        totals.unbound += !pod->node && !has_happened(recorded_end(pod));
+        totals.unbound += !pod->node;
         totals.preemptions += pod->disruption == DISRUPTION_PREEMPTED;
         if (!pod->binding_is_seen)
             continue;

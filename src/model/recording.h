@@ -47,6 +47,11 @@ static inline struct recorded_pod recorded_pod_blank(struct moment created, stru
                                  .where = where};
 }
 
+static inline const struct demand *recorded_demand(const struct recorded_pod *pod)
+{
+    return pod->demand ? pod->demand : &pod->spec->demand;
+}
+
 static inline uint64_t recorded_owner(const struct pod_spec *spec)
 {
     return hash_text(hash_text(hash_text(0, spec->namespace), spec->owner.kind), spec->owner.name);

@@ -44,6 +44,8 @@ static void add_totals(struct article *article, const struct inventory *all)
     add_holding(&sheet, "  bound", all->bound, has_gpus);
     add_holding(&sheet, "  pending", all->pending, has_gpus);
     add_holding(&sheet, "  terminating among these", all->terminating, has_gpus);
+    if (all->containers.millicpu != all->pods.millicpu || all->containers.memory_bytes != all->pods.memory_bytes)
+        add_holding(&sheet, "  all, without pod-level resources", all->containers, has_gpus);
     add_holding(&sheet, all->pods.count ? "Workloads, with their pods above" : "Workloads, requested", all->workloads,
                 has_gpus);
     FOR_EACH (kind, all->kinds)
@@ -113,8 +115,7 @@ static void add_recording(struct article *article, const struct recording *recor
     sheet_add_fact(&facts, names[recording->kind], "%s to %s, with %s and %s", date_format(recording->start_us).text,
                    date_format(recording->end_us).text, COUNT(totals.pods, "pod"),
                    COUNT(recording->nodes.count, "node"));
-    sheet_add_fact(&facts, "As recorded",
-                   "%s, which waited %s on average and %s at most; %s unbound at the end; %s preempted",
+    sheet_add_fact(&facts, "As recorded", "%s, which waited %s on average and %s at most; %s never bound; %s preempted",
                    COUNT(totals.bindings, "binding"), duration_format(totals.wait_mean_s).text,
                    duration_format(totals.wait_max_s).text, NUMBER(totals.unbound), NUMBER(totals.preemptions));
     sheet_add_fact(

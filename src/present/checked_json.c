@@ -44,6 +44,7 @@ static void put_cluster(struct json *json, const struct inventory *all)
     put_holding(json, "bound", all->bound);
     put_holding(json, "pending", all->pending);
     put_holding(json, "terminating", all->terminating);
+    put_holding(json, "without_pod_level_resources", all->containers);
     put_count(json, "finished", all->scenario->objects->finished_pods);
     put_count(json, "without_requests", all->without_requests);
     put_count(json, "static", all->static_pods);

@@ -57,6 +57,8 @@ static void count_pods(struct inventory *inventory, struct map *adopted)
         const struct listed_pod *pod = *item;
         struct holding asked = asked_by(pod->spec->demand, 1);
         add(&inventory->pods, asked);
+        add(&inventory->containers, (struct holding){1, 1, asked.millicpu - pod->spec->pod_level_millicpu,
+                                                     asked.memory_bytes - pod->spec->pod_level_bytes, asked.gpu_milli});
         add(*pod->node ? &inventory->bound : &inventory->pending, asked);
         if (pod->grace_left_us >= 0)
             add(&inventory->terminating, asked);

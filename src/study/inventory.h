@@ -28,7 +28,8 @@ struct inventory {
     size_t cordoned, not_ready;
 
     struct holding pods, bound, pending,
-        terminating; /* Of the cluster's files. The first is the sum of the next two. */
+        terminating;           /* Of the cluster's files. The first is the sum of the next two. */
+    struct holding containers; /* The first, without pod-level resources. */
     size_t without_requests, static_pods, foreign_pods, ownerless_pods;
 
     struct holding workloads; /* What they ask for at time zero, but for DaemonSets. */

@@ -90,10 +90,13 @@ struct machine *machine_join(struct world *world, const struct node_spec *spec)
     return machine;
 }
 
-struct machine *machine_join_copy(struct world *world, const struct node_spec *like, const char *name)
+struct machine *machine_join_copy(struct world *world, const struct node_spec *like, const char *stem)
 {
     struct node_spec *spec = arena_copy(&world->arena, like, sizeof *like);
-    spec->name = arena_text(&world->arena, name, strlen(name));
+    /* Results hold the name after the world has ended. */
+    for (uint64_t number = hash_text(0, stem);
+         cluster_find_node(world->cluster, spec->name) || catalog_find(world->scenario->catalog, spec->name); number++)
+        spec->name = g_intern_string(FORMAT("%s-%s", stem, name_suffix_of(number, 5).text));
     spec->labels = labels_with(&world->arena, like->labels, world->scenario->catalog->known.hostname, spec->name);
     spec->is_not_ready = spec->is_recorded = false;
     struct machine *machine = machine_join(world, spec);

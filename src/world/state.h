@@ -93,8 +93,8 @@ void names_free(struct world *world);
 
 /* machines.c */
 struct machine *machine_join(struct world *world, const struct node_spec *spec);
-/* The name must be one that the input does not use. */
-struct machine *machine_join_copy(struct world *world, const struct node_spec *like, const char *name);
+/* A new node, whose name is the stem and a suffix. */
+struct machine *machine_join_copy(struct world *world, const struct node_spec *like, const char *stem);
 /* Of failures or cordons that overlap, the one that ends last counts. */
 void machine_fail(struct world *world, struct machine *machine, int64_t until_us);
 void machine_cordon(struct world *world, struct machine *machine, int64_t until_us, bool drains);

@@ -6,7 +6,8 @@ struct maker {
     GRand *chance;
     GString *out;
     enum richness richness;
-    int nodes, templates;
+    int nodes, templates, workloads;
+    double span_s;
     bool has_gpus;
 };
 
@@ -26,7 +27,7 @@ static bool one_in(struct maker *maker, int times)
 
 static bool rarely(struct maker *maker, int times)
 {
-    return maker->richness == EVERY_PLUGIN && one_in(maker, times);
+    return maker->richness >= EVERY_PLUGIN && one_in(maker, times);
 }
 
 static const char *pick(struct maker *maker, const char *const *choices)
@@ -47,7 +48,8 @@ static void add_node(struct maker *maker, int number)
             "{\"podController\": {\"kind\": \"ReplicaSet\", \"uid\": \"u\"}}}]}'}");
     ADD("}, spec: {unschedulable: %s", one_in(maker, 15) ? "true" : "false");
     if (one_in(maker, 5))
-        ADD(", taints: [{key: spot, effect: %s}]", PICK("NoSchedule", "PreferNoSchedule"));
+        ADD(", taints: [{key: spot, effect: %s}]",
+            maker->workloads && one_in(maker, 3) ? "NoExecute" : PICK("NoSchedule", "PreferNoSchedule"));
     ADD("}, status: {allocatable: {cpu: %s", PICK("2", "4", "7910m", "16"));
     ADD(", memory: %s", PICK("4Gi", "8Gi", "30000Mi"));
     ADD(", pods: %s", PICK("4", "110", "110"));
@@ -103,10 +105,9 @@ static void add_affinity(struct maker *maker)
     ADD("]");
 }
 
-static void add_template(struct maker *maker, int number)
+static void add_pod_template(struct maker *maker)
 {
-    ADD("---\n{kind: PodTemplate, metadata: {name: t%d}, template: {metadata: {labels: {app: a%d}", number,
-        below(maker, APPS));
+    ADD("template: {metadata: {labels: {app: a%d}", below(maker, APPS));
     if (rarely(maker, 3))
         ADD(", ownerReferences: [{kind: ReplicaSet, name: set, uid: u, controller: true}]");
     ADD("}, spec: {terminationGracePeriodSeconds: %s", PICK("0", "3", "30"));
@@ -115,7 +116,9 @@ static void add_template(struct maker *maker, int number)
                                               "cpu: 1, example.com/widget: 1", "memory: 1Gi", ""));
     ADD("%s}]", rarely(maker, 7) ? ", ports: [{containerPort: 80, hostPort: 80}]" : "");
     ADD("%s", one_in(maker, 4) ? ", nodeSelector: {disk: ssd}" : "");
-    ADD("%s", one_in(maker, 3) ? ", tolerations: [{operator: Exists}]" : "");
+    if (one_in(maker, 3))
+        ADD(", tolerations: [{operator: Exists%s}]",
+            maker->workloads ? PICK("", ", tolerationSeconds: 20", ", key: spot, tolerationSeconds: 0") : "");
     ADD("%s", one_in(maker, 8) ? ", priorityClassName: polite" : "");
     ADD("%s", one_in(maker, 10) ? ", schedulerName: second" : "");
     ADD("%s", rarely(maker, 40) ? ", schedulingGates: [{name: hold}]" : "");
@@ -126,8 +129,44 @@ static void add_template(struct maker *maker, int number)
             PICK("gcePersistentDisk: {pdName: d}",
                  "ephemeral: {volumeClaimTemplate: {spec: {storageClassName: late, accessModes: [ReadWriteOnce], "
                  "resources: {requests: {storage: 1Gi}}}}}"));
+    if (maker->workloads && one_in(maker, 4))
+        ADD(", priorityClassName: urgent");
     add_affinity(maker);
-    ADD("}}}\n");
+    ADD("}}");
+}
+
+static void add_template(struct maker *maker, int number)
+{
+    ADD("---\n{kind: PodTemplate, metadata: {name: t%d}, ", number);
+    add_pod_template(maker);
+    ADD("}\n");
+}
+
+/* The kind goes by the number, so that events can name a workload that suits them. */
+static void add_workload(struct maker *maker, int number)
+{
+    static const char *const kinds[] = {"Deployment", "StatefulSet", "DaemonSet", "Job", "CronJob"};
+    size_t kind = (size_t)number % COUNT_OF(kinds);
+    ADD("---\n{kind: %s, metadata: {name: w%d, annotations: {podsim/duration: %d}}, spec: {", kinds[kind], number,
+        1 + below(maker, 90));
+    if (kind < 2)
+        ADD("replicas: %d, ", below(maker, 7));
+    if (kind < 3)
+        ADD("minReadySeconds: %s, ", PICK("0", "0", "4"));
+    if (kind == 0)
+        ADD("strategy: %s, ",
+            PICK("{}", "{type: Recreate}", "{rollingUpdate: {maxSurge: 0}}", "{rollingUpdate: {maxUnavailable: 0}}"));
+    if (kind == 1)
+        ADD("%s", PICK("", "podManagementPolicy: Parallel, ", "volumeClaimTemplates: [{metadata: {name: data}}], "));
+    if (kind == 2)
+        ADD("%s", PICK("", "updateStrategy: {rollingUpdate: {maxSurge: 1}}, "));
+    if (kind == 4)
+        ADD("schedule: '* * * * *', concurrencyPolicy: %s, jobTemplate: {spec: {", PICK("Allow", "Forbid", "Replace"));
+    if (kind >= 3)
+        ADD("%s", PICK("", "parallelism: 3, completions: 7, ", "parallelism: 2, podReplacementPolicy: Failed, ",
+                       "backoffLimit: 0, activeDeadlineSeconds: 70, "));
+    add_pod_template(maker);
+    ADD("%s}}\n", kind == 4 ? "}}" : "");
 }
 
 static void add_other_objects(struct maker *maker)
@@ -150,12 +189,21 @@ static void add_other_objects(struct maker *maker)
 static void add_cluster(struct maker *maker)
 {
     ADD("---\n{kind: PriorityClass, metadata: {name: polite}, value: 50, preemptionPolicy: Never}\n");
+    if (maker->workloads)
+        ADD("---\n{kind: PriorityClass, metadata: {name: urgent}, value: 150}\n");
     for (int i = 0; i < maker->nodes; i++)
         add_node(maker, i);
     for (int i = 0; i < maker->templates; i++)
         add_template(maker, i);
-    if (maker->richness == EVERY_PLUGIN)
+    if (maker->richness >= EVERY_PLUGIN)
         add_other_objects(maker);
+    for (int i = 0; i < maker->workloads; i++)
+        add_workload(maker, i);
+    for (int app = 0; maker->workloads && app < APPS; app += 2) {
+        ADD("---\n{kind: PodDisruptionBudget, metadata: {name: live%d}, spec: {selector: {matchLabels: {app: a%d}}, ",
+            app, app);
+        ADD("%s}}\n", PICK("maxUnavailable: 1", "maxUnavailable: 40%", "minAvailable: 1", "minAvailable: 50%"));
+    }
 }
 
 static void add_pod_row(struct maker *maker, int number, int priorities, int mean_duration)
@@ -185,15 +233,21 @@ static void add_trace(struct maker *maker)
             ADD("pod-delete,p%d", below(maker, pods));
         } else if (!one_in(maker, node_events_in)) {
             add_pod_row(maker, pods++, priorities, mean_duration);
+        } else if (maker->workloads && one_in(maker, 8)) {
+            ADD("node-update,n%d,", below(maker, maker->nodes));
+            ADD("n%d", below(maker, maker->nodes));
         } else if (one_in(maker, 6)) {
             ADD("node-join,j%d,,8,,,%s", row, PICK("", "100"));
         } else {
-            ADD("node-%s,", PICK("fail", "fail", "fail", "recover", "cordon", "uncordon", "uncordon", "remove"));
+            ADD("node-%s,", maker->workloads && one_in(maker, 4)
+                                ? "drain"
+                                : PICK("fail", "fail", "fail", "recover", "cordon", "uncordon", "uncordon", "remove"));
             ADD("n%d,,,,,", below(maker, maker->nodes));
             ADD("%s", PICK("", "0", "7", "60"));
         }
         ADD("\n");
     }
+    maker->span_s = time;
 }
 
 static void add_profile(struct maker *maker, const char *name, bool in_order)
@@ -231,6 +285,40 @@ static void add_config(struct maker *maker)
     ADD("]}");
 }
 
+static void add_event(struct maker *maker)
+{
+    int choice = below(maker, 6);
+    ADD("{at: %d, ", below(maker, (int)maker->span_s + 2));
+    if (choice == 0) {
+        ADD("scale: {workload: w%d, ", below(maker, 2));
+        ADD("replicas: %d}}, ", below(maker, 9));
+    } else if (choice <= 2) {
+        ADD("roll: {workload: w%d", below(maker, 3));
+        ADD("%s}}, ", PICK("", ", cpu: 1500m"));
+    } else if (choice == 3) {
+        ADD("upgrade: {count: 3, downtime: 70s%s}}, ", PICK("", ", surge: true", ", parallel: 2, timeout: 100s"));
+    } else {
+        ADD("%s: {count: ", PICK("fail", "fail", "drain"));
+        ADD("%d}", 1 + below(maker, 4));
+        ADD("%s}, ", PICK("", ", for: 30s", ", for: 10m"));
+    }
+}
+
+static void add_settings(struct maker *maker)
+{
+    ADD("failures: {model: %s", one_in(maker, 3) ? "instant" : "kubernetes");
+    if (!maker->workloads) {
+        ADD("}");
+        return;
+    }
+    if (one_in(maker, 3))
+        ADD(", random: {mtbf: %d, repair: 400}", 1 + (int)(maker->span_s * maker->nodes / 3));
+    ADD("}, pods: {startup: %s}, events: [", PICK("0", "0", "2", "25"));
+    for (int left = below(maker, 8); left; left--)
+        add_event(maker);
+    ADD("]%s", PICK("", "", ", workload: {load: 1.5}"));
+}
+
 static const char *take_text(struct maker *maker, struct arena *arena, void (*add)(struct maker *))
 {
     g_string_truncate(maker->out, 0);
@@ -245,10 +333,12 @@ struct trial_input random_scenario(struct arena *arena, uint32_t seed, enum rich
     maker.nodes = one_in(&maker, 25) ? 100 + below(&maker, 120) : 1 + below(&maker, 9);
     maker.templates = 1 + below(&maker, 8);
     maker.has_gpus = one_in(&maker, 3);
-    struct trial_input input = {.settings = arena_format(arena, "{seed: %u}", seed)};
+    maker.workloads = richness == WITH_CONTROLLERS ? 3 + below(&maker, 5) : 0;
+    struct trial_input input = {0};
     input.cluster = take_text(&maker, arena, add_cluster);
     input.trace = take_text(&maker, arena, add_trace);
     input.config = take_text(&maker, arena, add_config);
+    input.settings = arena_format(arena, "{seed: %u, %s}", seed, take_text(&maker, arena, add_settings));
     g_string_free(maker.out, true);
     g_rand_free(maker.chance);
     return input;

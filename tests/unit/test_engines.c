@@ -2,7 +2,7 @@
 #include "support/random_scenario.h"
 
 struct totals {
-    double waits, preemptions, lost;
+    double waits, preemptions, lost, evictions;
 };
 
 static char *describe(const struct trial *trial)
@@ -43,6 +43,7 @@ static void compare_engines(struct trial *trial, uint32_t seed, enum richness ri
     totals->waits += trial->results.metrics.values[METRIC_WAIT_P50] > 0;
     totals->preemptions += trial->results.metrics.values[METRIC_PREEMPTIONS] > 0;
     totals->lost += trial->results.metrics.values[METRIC_PODS_LOST] > 0;
+    totals->evictions += trial->results.metrics.values[METRIC_EVICTIONS] > 0;
     for (enum kernel kernel = 0; kernel < KERNEL_COUNT; kernel++) {
         if (!kernel_is_supported(kernel))
             continue;
@@ -57,7 +58,9 @@ static void compare_engines(struct trial *trial, uint32_t seed, enum richness ri
 static void compare_many(struct trial *trial, enum richness richness)
 {
     char *end = NULL;
-    const char *range = g_getenv("PODSIM_TEST_SEEDS") ? g_getenv("PODSIM_TEST_SEEDS") : "1-250";
+    const char *range = g_getenv("PODSIM_TEST_SEEDS")  ? g_getenv("PODSIM_TEST_SEEDS")
+                        : richness == WITH_CONTROLLERS ? "1-80"
+                                                       : "1-250";
     uint32_t first = (uint32_t)strtoul(range, &end, 10), last = (uint32_t)strtoul(end + 1, NULL, 10);
     struct totals totals = {0};
     for (uint32_t seed = first; seed <= last; seed++)
@@ -65,6 +68,7 @@ static void compare_many(struct trial *trial, enum richness richness)
     /* The scenarios must be hard ones, or their agreeing would prove little. */
     uint32_t fifth = (last - first) / 5;
     assert_true(totals.waits >= fifth && totals.preemptions >= fifth && totals.lost >= fifth);
+    assert_true(richness < WITH_CONTROLLERS || totals.evictions >= fifth);
 }
 
 static void engines_and_kernels_agree_on_resources(void **state)
@@ -77,11 +81,19 @@ static void engines_and_kernels_agree_with_every_plugin(void **state)
     compare_many(TRIAL, EVERY_PLUGIN);
 }
 
+static void engines_and_kernels_agree_with_controllers_and_failures(void **state)
+{
+    compare_many(TRIAL, WITH_CONTROLLERS);
+}
+
 static void loop_of_preemptions_ends_with_a_warning_on_both_engines(void **state)
 {
-    static const uint32_t looping_seeds[] = {577, 582, 998};
-    for (size_t i = 0; i < COUNT_OF(looping_seeds); i++) {
-        compare_engines(TRIAL, looping_seeds[i], EVERY_PLUGIN, &(struct totals){0});
+    static const struct {
+        uint32_t seed;
+        enum richness richness;
+    } loops[] = {{247, EVERY_PLUGIN}, {6, WITH_CONTROLLERS}, {22, WITH_CONTROLLERS}};
+    for (size_t i = 0; i < COUNT_OF(loops); i++) {
+        compare_engines(TRIAL, loops[i].seed, loops[i].richness, &(struct totals){0});
         assert_true(trial_warned(TRIAL, "goes round in a loop"));
     }
 }
@@ -91,6 +103,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TRIAL_TEST(engines_and_kernels_agree_on_resources),
         TRIAL_TEST(engines_and_kernels_agree_with_every_plugin),
+        TRIAL_TEST(engines_and_kernels_agree_with_controllers_and_failures),
         TRIAL_TEST(loop_of_preemptions_ends_with_a_warning_on_both_engines),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

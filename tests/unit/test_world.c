@@ -32,9 +32,11 @@ static void victim_stays_away_if_the_scenario_says_so(void **state)
     assert_life("low", 2, "none");
 }
 
-static void failure_loses_pods_and_recovery_takes_them_back(void **state)
+#define INSTANT "{failures: {model: instant}}"
+
+static void instant_failure_loses_pods_and_recovery_takes_them_back(void **state)
 {
-    RUN(NODE("n", 1), COLUMNS "0,,a,1,100\n30,node-fail,n,,20\n");
+    RUN(NODE("n", 1), COLUMNS "0,,a,1,100\n30,node-fail,n,,20\n", .settings = INSTANT);
     assert_life("a", 1, "n 0 0 30 lost");
     assert_near(to_seconds(trial_row(TRIAL, "a", 2)->bound_us), 55, 5);
     assert_int_equal(trial_row(TRIAL, "a", 2)->outcome, OUTCOME_COMPLETED);
@@ -42,7 +44,8 @@ static void failure_loses_pods_and_recovery_takes_them_back(void **state)
 
 static void overlapping_failures_end_with_the_last(void **state)
 {
-    RUN(NODE("n", 2) NODE("tiny", 1), COLUMNS "0,node-fail,n,,100\n10,node-fail,n,,5\n20,,a,2,1\n");
+    RUN(NODE("n", 2) NODE("tiny", 1), COLUMNS "0,node-fail,n,,100\n10,node-fail,n,,5\n20,,a,2,1\n",
+        .settings = INSTANT);
     assert_life("a", 1, "n 20 100 101 completed");
 }
 
@@ -54,7 +57,8 @@ static void cordon_outlasts_a_failure(void **state)
 
 static void removed_node_can_join_again_at_another_size(void **state)
 {
-    RUN(NODE("n", 1) NODE("tiny", 0.1), COLUMNS "0,,a,1\n5,node-remove,n\n6,node-fail,n\n9,node-join,n,3\n10,,b,2\n");
+    RUN(NODE("n", 1) NODE("tiny", 0.1), COLUMNS "0,,a,1\n5,node-remove,n\n6,node-fail,n\n9,node-join,n,3\n10,,b,2\n",
+        .settings = INSTANT);
     assert_life("a", 1, "n 0 0 5 lost");
     assert_life("a", 2, "n 5.001 9 - running");
     assert_life("b", 1, "n 10 10 - running");
@@ -162,7 +166,7 @@ int main(void)
         TRIAL_TEST(departures_and_joins_come_before_arrivals_of_the_same_instant),
         TRIAL_TEST(victim_holds_its_room_and_starts_over),
         TRIAL_TEST(victim_stays_away_if_the_scenario_says_so),
-        TRIAL_TEST(failure_loses_pods_and_recovery_takes_them_back),
+        TRIAL_TEST(instant_failure_loses_pods_and_recovery_takes_them_back),
         TRIAL_TEST(overlapping_failures_end_with_the_last),
         TRIAL_TEST(cordon_outlasts_a_failure),
         TRIAL_TEST(removed_node_can_join_again_at_another_size),

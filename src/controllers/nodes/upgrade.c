@@ -54,9 +54,7 @@ static void on_ready_to_drain(struct world *world, struct alarm *alarm)
     }
     loops_note_progress(world);
     if (upgrade->plan->surges)
-        machine_join_copy(world, node->spec,
-                          FORMAT("%s-%s", node->name,
-                                 name_suffix_of(hash_mix(node->name_hash, (uint64_t)upgrade->started_us), 5).text));
+        machine_join_copy(world, node->spec, node->name);
     drains_order(upgrade->drains, lane->machine,
                  (struct drain_order){time_after(world->now_us, upgrade->plan->timeout_us), alarm, on_drained});
 }

@@ -78,7 +78,20 @@ static inline bool member_is_outdated(const struct member *member)
     return member->set != controller_current(member->controller);
 }
 
-bool controller_has_outdated_pods(const struct controller *controller);
+/* Nothing says that the pods of an inferred controller are in the middle of an update, even if their revisions differ.
+ */
+static inline bool controller_is_paused(const struct controller *controller)
+{
+    return controller->spec->rollout.paused ||
+           (controller->spec->is_inferred && controller->sets.count == controller->spec->revisions.count);
+}
+
+/* Whether it is replacing outdated pods of its own accord. */
+static inline bool controller_is_updating(const struct controller *controller)
+{
+    return controller->counts.active > controller_current(controller)->counts.active &&
+           controller->spec->rollout.strategy != ROLLOUT_ON_DELETE && !controller_is_paused(controller);
+}
 
 void controller_add_set(struct controller *controller, const struct revision *revision);
 /* Asks for a sync no later than this. */

@@ -144,7 +144,7 @@ static void reconcile(struct controller *controller)
     }
     if (count)
         memmove(state->due.items, state->due.items + count, (state->due.count -= count) * sizeof *state->due.items);
-    if (controller->spec->rollout.strategy == ROLLOUT_ROLLING && controller_has_outdated_pods(controller))
+    if (controller_is_updating(controller))
         update(controller);
 }
 

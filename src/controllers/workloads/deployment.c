@@ -35,7 +35,9 @@ static void rescale(struct controller *controller)
     struct pod_set *largest = controller_current(controller);
     FOR_EACH (set, controller->sets)
         largest = (*set)->desired > largest->desired ? *set : largest;
-    int64_t after = largest->desired == before || !controller->replicas ? controller->replicas : most_pods(controller);
+    int64_t after = largest->desired == before || !controller->replicas || controller_is_paused(controller)
+                        ? controller->replicas
+                        : most_pods(controller);
     FOR_EACH (set, controller->sets)
         (*set)->desired = before ? ((*set)->desired * after + before / 2) / before : 0;
     int64_t rest = after - total_desired(controller);
@@ -88,10 +90,10 @@ static void reconcile(struct controller *controller)
 {
     struct state *state = controller->state;
     const struct rollout *rollout = &controller->spec->rollout;
-    if (state->replicas_shared != controller->replicas || rollout->paused)
+    if (state->replicas_shared != controller->replicas || controller_is_paused(controller))
         rescale(controller);
     state->replicas_shared = controller->replicas;
-    if (!rollout->paused)
+    if (!controller_is_paused(controller))
         (rollout->strategy == ROLLOUT_ROLLING ? roll : recreate)(controller);
     FOR_EACH (set, controller->sets)
         replica_set_sync(controller, *set);

@@ -122,8 +122,7 @@ static void update_one(struct controller *controller)
 
 static void reconcile(struct controller *controller)
 {
-    if (fill_places(controller) && clear_places(controller) && controller->spec->rollout.strategy == ROLLOUT_ROLLING &&
-        controller_has_outdated_pods(controller))
+    if (fill_places(controller) && clear_places(controller) && controller_is_updating(controller))
         update_one(controller);
 }
 

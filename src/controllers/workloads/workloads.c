@@ -131,18 +131,11 @@ void workloads_start(struct workloads *workloads)
     }
 }
 
-bool controller_has_outdated_pods(const struct controller *controller)
-{
-    return controller->counts.active > controller_current(controller)->counts.active;
-}
-
 void workloads_finish(struct workloads *workloads)
 {
     FOR_EACH (item, workloads->controllers) {
         const struct controller *controller = *item;
-        const struct rollout *rollout = &controller->spec->rollout;
-        if (rollout->strategy != ROLLOUT_ON_DELETE && !rollout->paused && !rollout->partition &&
-            controller_has_outdated_pods(controller))
+        if (controller_is_updating(controller) && !controller->spec->rollout.partition)
             notices_add(
                 &workloads->world->notices,
                 "the update of %s had not finished when the run ended: %" PRId64 " old pods are left, and %" PRId64

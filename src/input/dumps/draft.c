@@ -170,9 +170,7 @@ bool draft_complete(struct reading *in, struct draft *draft, const struct found_
     spec->revisions.count = draft->revisions.count;
     if (spec->is_inferred && in_sets)
         spec->replicas = (int32_t)MIN(in_sets, REPLICA_LIMIT);
-    /* Nothing says that pods of several revisions are in the middle of an update. */
-    if (spec->is_inferred && spec->revisions.count > 1 && spec->kind != CONTROLLER_DEPLOYMENT)
-        spec->rollout.strategy = ROLLOUT_ON_DELETE;
+
     if (spec->kind >= CONTROLLER_JOB)
         choose_durations(in, draft, found);
     if (spec->is_inferred && spec->kind == CONTROLLER_DAEMON_SET)

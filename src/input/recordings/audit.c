@@ -63,10 +63,14 @@ static void read_pod(struct audit_reader *audit, const struct entry *entry)
     sighting.signs = is(entry->verb, "delete")                           ? SIGN_DELETING
                      : is(entry->verb, "create") && !*entry->subresource ? SIGN_CREATION
                                                                          : 0;
+    /* A request's arrival is the nearest that the log comes to a decision. And a pod may be bound before the entry for
+     * its creation is complete. */
+    int64_t received_us = is(entry->verb, "create") && !is(entry->subresource, "eviction")
+                              ? read_timestamp_us(in, doc_get(entry->event, "requestReceivedTimestamp"))
+                              : 0;
+    if (received_us)
+        sighting.base.at = (struct moment){received_us, received_us};
     if (is(entry->subresource, "binding")) {
-        /* The request's arrival is the nearest that the log comes to the decision. */
-        int64_t time_us = read_timestamp_us(in, doc_get(entry->event, "requestReceivedTimestamp"));
-        sighting.base.at = time_us ? (struct moment){time_us, time_us} : sighting.base.at;
         sighting.node =
             *doc_text_at(entry->request, "target.name") ? read_symbol(in, doc_at(entry->request, "target.name")) : NULL;
     } else if (is(entry->subresource, "eviction")) {

@@ -148,7 +148,7 @@ static void settle_end(const struct completion *completion, const struct history
         recorded->gone = history_moment(
             recording, MAX(pod->earliest_deadline_us && pod->earliest_deadline_us < pod->latest_deadline_us
                                ? pod->earliest_deadline_us
-                               : pod->seen.last_us + history->step_us / 2,
+                               : pod->seen.last_us + 1,
                            recorded->created.time_us));
     /* The deadline includes the grace period, unless the kubelet has already confirmed the end. */
     int64_t deleted_us = pod->latest_deadline_us        ? MIN(MAX(pod->latest_deadline_us - recorded->spec->grace_us,

@@ -12,7 +12,7 @@ struct run_time_pool {
 /* The same owner; else the same images and size; else the same images; else any pod. */
 static uint64_t likeness(const struct recorded_pod *pod, size_t degree)
 {
-    const struct demand *demand = pod->demand ? pod->demand : &pod->spec->demand;
+    const struct demand *demand = recorded_demand(pod);
     uint64_t images = hash_address(degree, pod->spec->namespace);
     FOR_EACH (image, pod->spec->images)
         images = hash_address(images, *image);

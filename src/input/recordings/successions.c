@@ -59,6 +59,12 @@ static bool precedes(const struct recorded_pod *a, const struct recorded_pod *b)
     return a->created.order != b->created.order ? a->created.order < b->created.order : a < b;
 }
 
+static bool is_same_size(const struct recorded_pod *a, const struct recorded_pod *b)
+{
+    return recorded_demand(a)->cpu.amount == recorded_demand(b)->cpu.amount &&
+           recorded_demand(a)->memory.amount == recorded_demand(b)->memory.amount;
+}
+
 /* A vacancy by disruption goes before one by success. */
 static const struct recorded_pod *take_vacancy(const struct recording *recording, GQueue *vacancies,
                                                const struct recorded_pod *pod)
@@ -70,7 +76,7 @@ static const struct recorded_pod *take_vacancy(const struct recording *recording
         if (replacement_deadline_us(recording, leaver) < pod->created.time_us)
             g_queue_delete_link(vacancies, link);
         else if (precedes(leaver, pod) && (!chosen || !makes_room_in_job(leaver)) &&
-                 (leaver->disruption != DISRUPTION_UNKNOWN || leaver->spec == pod->spec))
+                 (leaver->disruption != DISRUPTION_UNKNOWN || is_same_size(leaver, pod)))
             chosen = link;
     }
     const struct recorded_pod *leaver = chosen ? chosen->data : NULL;
@@ -81,8 +87,11 @@ static const struct recorded_pod *take_vacancy(const struct recording *recording
 
 struct succession *successions_find(const struct recording *recording)
 {
-    /* The entry for a deletion may be written a little after the one for what it caused. */
-    int64_t slack_us = recording->kind == RECORDING_AUDIT ? 100 * MILLISECOND_US : 0;
+    /* The entry for a deletion may be written a little after the one for what it caused, and a series may outlast its
+     * pod by a step. */
+    int64_t slack_us = recording->kind == RECORDING_AUDIT     ? 100 * MILLISECOND_US
+                       : recording->kind == RECORDING_HISTORY ? recording->resolution_us
+                                                              : 0;
     struct succession *successions = g_new0(struct succession, recording->pods.count + 1);
     VEC(struct turn) turns = {0};
     FOR_EACH (pod, recording->pods) {

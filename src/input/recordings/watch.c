@@ -116,6 +116,8 @@ static void add_sighting(struct watch_reader *watch, struct watched_kind *kind, 
         note_restart(watch, kind, kept);
     kind->file = object->where.file;
     kind->last_version = MAX(kind->last_version, at.order);
+    if (!base.is_listed && (!watch->first_change.order || at.order < watch->first_change.order))
+        watch->first_change = at;
 }
 
 const struct doc *watch_read(struct watch_reader *watch, const struct doc *doc)
@@ -221,7 +223,7 @@ static void settle_end(struct watch_reader *watch, struct recording *recording)
 void watch_finish(struct watch_reader *watch, struct recording *recording)
 {
     order_anchors(watch);
-    int64_t first_change_us = TIME_NEVER;
+
     for (struct watched_kind *kind = watch->kinds; kind < watch->kinds + WATCHED_KINDS; kind++) {
         add_missed_deletions(watch, kind);
         struct sighting *sighting = NULL;
@@ -230,11 +232,13 @@ void watch_finish(struct watch_reader *watch, struct recording *recording)
                                       kind == &watch->kinds[WATCHED_NODES] &&
                                           sighting->at.time_us < time_at(watch, sighting->at.order, false));
             sighting->at.time_us = MAX(sighting->at.time_us, time_us);
-            first_change_us = sighting->is_listed ? first_change_us : MIN(first_change_us, sighting->at.time_us);
         }
     }
     settle_end(watch, recording);
     int64_t listed_us = watch->kinds[WATCHED_PODS].listed_us;
+    int64_t first_change_us = watch->first_change.order
+                                  ? MAX(time_at(watch, watch->first_change.order, false), watch->first_change.time_us)
+                                  : TIME_NEVER;
     recording->kind = RECORDING_WATCH;
     recording->resolution_us = SECOND_US;
     recording->start_us = MIN(listed_us ? listed_us : first_change_us, recording->end_us);

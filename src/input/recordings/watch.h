@@ -14,6 +14,7 @@ enum { WATCHED_PODS, WATCHED_NODES, WATCHED_KINDS };
 struct watch_reader {
     struct sightings sightings;
     VEC(struct anchor) anchors;
+    struct moment first_change; /* All zero until there is one. */
     struct watched_kind {
         const char *file;
         VEC(struct anchor) relistings; /* Where each listing after the first began. */

@@ -1,0 +1,169 @@
+"""podsim on other people's dumps, on recordings of a real control plane, and behind a real Prometheus."""
+
+import json
+import subprocess
+import sys
+import time
+import urllib.request
+from contextlib import suppress
+
+from support.program import ROOT, SHARED, ProgramTest
+from support.recordings import at_request_level, documents, lines, open_metrics, scrapes, seconds
+
+sys.path.append(str(SHARED / "conformance"))
+from controlplane import free_port  # noqa: E402
+
+MANIFESTS = SHARED / "data/manifests"
+DEFAULT, PACKING = (SHARED / "recordings" / name for name in ("default", "bin-packing"))
+
+
+def totals(holding):
+    return holding["pods"], holding["cpu_milli"], holding["memory_bytes"]
+
+
+def watches(folder):
+    return [word for kind in ("pods", "nodes", "replicasets") for word in ("--trace", folder / f"{kind}.watch.json.gz")]
+
+
+class Manifests(ProgramTest):
+    def test_dumps_have_their_published_totals(self):
+        nothing = 0, 0, 0
+        for path, nodes, pods in [
+            ("kurl-3node", (330, 12000, 50036133888), (57, 6720, 3456106496)),
+            ("minikube-1.35", (110, 14000, 8216887296), (19, 1355, 524045120)),
+            ("eks/nodes.json", (242, 19420, 50589704192), nothing),
+            ("aks/node.yaml", (30, 7820, 29100183552), nothing),
+            ("aks/pods.json", nothing, (10, 980, 1466957824)),
+            ("openshift", (500, 7000, 29136592896), nothing),
+            ("single-pods/native-sidecar.json", nothing, (1, 333, 349175808)),
+            ("single-pods/pending-unschedulable.json", nothing, (1, 3000, 5368709120)),
+            ("single-pods/openshift-alertmanager.json", nothing, (1, 8, 110100480)),
+            ("single-pods/gke-pod.json", nothing, (1, 200, 20971520)),
+        ]:
+            with self.subTest(path):
+                found = self.json("check", "--cluster", MANIFESTS / "clusters" / path)
+                # The published sums leave out pod-level resources, which two of minikube's pods have.
+                self.assertEqual((totals(found["nodes"]), totals(found["pods"]["without_pod_level_resources"])),
+                                 (nodes, pods))
+
+    def test_a_dump_alone_stays_as_it_is(self):
+        metrics = self.json("run", "--cluster", MANIFESTS / "clusters/kurl-3node")["metrics"]
+        self.assertEqual((metrics["pods_submitted"], metrics["pods_running_final"]), (0, 57))
+        self.assertAlmostEqual(metrics["cpu_allocation"], 6720 / 12000)
+
+    def test_each_application_runs_on_a_small_pool(self):
+        for path, wanted, daemons in [
+            ("online-boutique.yaml", (12, 1570, 1434451968), 0),
+            ("ingress-nginx.yaml", (3, 100, 94371840), 0),
+            ("kafka.yaml", (3, 1500, 3221225472), 0),
+            ("cockroachdb.yaml", (3, 0, 0), 0),
+            ("longhorn.yaml", (3, 0, 0), 3),
+            ("kube-prometheus", (2, 204, 377487360), 3),
+        ]:
+            with self.subTest(path):
+                inputs = "--cluster", MANIFESTS / "apps" / path, "--set", "cluster.pools.p={count: 3, cpu: 2, memory: 8Gi}"
+                self.assertEqual(totals(self.json("check", *inputs)["workloads"]), wanted)
+                metrics = self.json("run", *inputs)["metrics"]
+                self.assertEqual((metrics["pods_running_final"], metrics["pods_pending_final"]), (wanted[0] + daemons, 0))
+
+
+class Recordings(ProgramTest):
+    def test_verify_agrees_with_the_right_configuration_alone(self):
+        for folder, other, bindings in (DEFAULT, PACKING, (451, 558)), (PACKING, DEFAULT, (504, 542)):
+            snapshot, log = ("--cluster", folder / "snapshot.yaml.gz"), ("--trace", folder / "audit.jsonl.gz")
+            requests = "--trace", self.write("requests.jsonl", lines(at_request_level(documents(log[1]))))
+            for inputs, count in ((*snapshot, *watches(folder)), bindings[0]), (watches(folder), bindings[0]), \
+                    (log, bindings[1]), ((*snapshot, *log), bindings[1]), ((*snapshot, *requests), bindings[1]):
+                with self.subTest(inputs):
+                    right = self.json("verify", *inputs, "--config", folder / "config.json")
+                    wrong = self.json("verify", *inputs, "--config", other / "config.json")
+                    self.assertEqual((right["bindings"], right["decisions"]), (count, count))
+                    self.assertGreaterEqual(right["agreed"], 0.99 * count)
+                    self.assertLess(wrong["agreed"], 0.65 * count)
+                    self.assertEqual(len(wrong["disagreements"]), wrong["decisions"] - wrong["agreed"])
+
+    def test_check_has_the_published_figures(self):
+        for inputs, figures in [
+            (("--trace", DEFAULT / "audit.jsonl.gz"), (562, 558, 15.8, 322, 4, 31)),
+            (watches(DEFAULT), (512, 451, 16.2, 322, 23, 31)),
+            (("--trace", PACKING / "audit.jsonl.gz"), (542, 542, 1.7, 124, 0, 9)),
+            (watches(PACKING), (542, 504, 1.8, 123, 0, 9)),
+        ]:
+            found = self.json("check", *inputs)["recording"]
+            for key, figure, margin in zip(("pods", "bindings", "wait_mean_s", "wait_max_s", "unbound", "preemptions"),
+                                           figures, (0, 0, 0.1, 0.5, 0, 0)):
+                self.assertAlmostEqual(found[key], figure, delta=margin, msg=key)
+
+    def test_only_the_watch_that_broke_off_is_reported(self):
+        self.assertIn("the pod watch ends at 2026-12-25T11:09:55Z", self.podsim("check", *watches(DEFAULT)).stderr)
+        self.assertNotIn("watch ends", self.podsim("check", *watches(PACKING)).stderr)
+
+    def test_a_free_replay_comes_near_the_recording(self):
+        for folder, wait_s, preemptions in (DEFAULT, (10, 22), (12, 40)), (PACKING, (1, 3), (5, 20)):
+            metrics = self.json("compare", "--cluster", folder / "snapshot.yaml.gz", "--trace", folder / "audit.jsonl.gz",
+                                "--config", folder / "config.json", "--seeds", "20")["variants"][0]["metrics"]
+            self.assertTrue(wait_s[0] < metrics["wait_mean_s"]["mean"] < wait_s[1], metrics["wait_mean_s"])
+            self.assertTrue(preemptions[0] < metrics["preemptions"]["mean"] < preemptions[1], metrics["preemptions"])
+
+    def test_cloudwatch_s_wrappings_change_nothing(self):
+        events = list(documents(PACKING / "audit.jsonl.gz"))
+        texts = [json.dumps(event) for event in events]
+        plain = "I1225 11:01:03.000000 leaderelection.go:257] attempting to acquire leader lease"
+        entries = [{"logStreamName": "kube-apiserver-audit", "timestamp": 1, "message": text} for text in [plain, *texts]]
+        expected = self.json("run", "--trace", PACKING / "audit.jsonl.gz")["metrics"]
+        for name, text in {
+            "filtered.json": json.dumps({"events": entries, "searchedLogStreams": []}, indent=4),
+            "subscribed.json": lines({"messageType": "DATA_MESSAGE", "logEvents": entries[i:i + 99]}
+                                     for i in range(0, len(entries), 99)),
+            "insights.json": json.dumps([{"@timestamp": "", "@message": event} for event in reversed(events)]),
+            "results.json": json.dumps({"results": [[{"field": "@message", "value": text}] for text in texts]}),
+            "000000": "".join(f"2026-12-25T11:01:03.000Z {text}\n" for text in [plain, *texts]),
+            "console.csv": "timestamp,message\n" + "".join('1,"' + text.replace('"', '""') + '"\n' for text in texts),
+        }.items():
+            with self.subTest(name):
+                self.assertEqual(self.json("run", "--trace", self.write(name, text))["metrics"], expected)
+
+
+class RealPrometheus(ProgramTest):
+    INTERVAL = 15
+
+    def serve(self, series):
+        self.write("series.txt", open_metrics(series))
+        subprocess.run(["promtool", "tsdb", "create-blocks-from", "openmetrics", "series.txt", "data"],
+                       cwd=self.folder, check=True, capture_output=True)
+        address = f"127.0.0.1:{free_port()}"
+        server = subprocess.Popen(["prometheus", f"--config.file={self.write('empty.yaml', '{}')}",
+                                   "--storage.tsdb.path=data", "--storage.tsdb.retention.time=100y",
+                                   f"--web.listen-address={address}"], cwd=self.folder, stderr=subprocess.DEVNULL)
+        self.addCleanup(server.wait)
+        self.addCleanup(server.kill)
+        for _ in range(300):
+            with suppress(OSError), urllib.request.urlopen(f"http://{address}/-/ready"):
+                return f"http://{address}"
+            time.sleep(0.1)
+        self.fail("Prometheus did not start")
+
+    def test_history_gives_the_arrivals_back(self):
+        events = list(documents(DEFAULT / "audit.jsonl.gz"))
+        created = {event["responseObject"]["metadata"]["name"]: seconds(event["requestReceivedTimestamp"])
+                   for event in reversed(events) if event["verb"] == "create" and event["responseObject"]["kind"] == "Pod"}
+        series = scrapes(events, self.INTERVAL)
+        times = [time for samples in series.values() for time, _ in samples]
+        subprocess.run([ROOT / "scripts/fetch-history.sh", self.serve(series), "history", f"@{min(times)}",
+                        f"@{max(times)}", str(self.INTERVAL)], cwd=self.folder, check=True, capture_output=True)
+
+        inputs = "--trace", "history", "--cluster", DEFAULT / "snapshot.yaml.gz"
+        found = self.json("check", *inputs)["recording"]
+        self.podsim("run", *inputs)
+        arrivals = dict(self.query("SELECT name, arrived_s FROM pods WHERE attempt = 1"))
+        errors = [abs(found["start_unix_s"] + arrival - created[name]) for name, arrival in arrivals.items()]
+        self.podsim("run", "--trace", DEFAULT / "audit.jsonl.gz", "-o", "audit.db")
+        expected = self.query("SELECT count(*) FROM pods WHERE attempt = 1", database="audit.db")[0][0]
+        print(f"{found['pods']} pods, {len(arrivals)} arrivals for {expected}, at most {max(errors):.1f} s off")
+        self.assertLessEqual(max(errors), self.INTERVAL)
+        self.assertAlmostEqual(len(arrivals), expected, delta=0.02 * expected)
+
+        alone = self.json("check", "--trace", "history")["recording"]["missing"]
+        self.assertTrue(any("PriorityClass serving" in gap for gap in alone))
+        self.assertFalse(any("PriorityClass" in gap for gap in found["missing"]))
+        self.refused("cannot be verified", "verify", *inputs)
