@@ -77,7 +77,8 @@ const char *nearest_name(const char *given, const char *const *known)
     size_t length = strlen(given), best_distance = MIN(length / 3, 3) + 1;
     const char *best = NULL, *same_start = NULL;
     for (; *known; known++) {
-        size_t distance = edit_distance(given, *known), shorter = MIN(length, strlen(*known));
+        size_t shorter = MIN(length, strlen(*known)), gap = MAX(length, strlen(*known)) - shorter;
+        size_t distance = gap < best_distance ? edit_distance(given, *known) : gap;
         if (distance < best_distance) {
             best_distance = distance;
             best = *known;

@@ -14,7 +14,7 @@ static void copy_items(struct arena *arena, struct doc *to, const struct doc *fr
     }
 }
 
-static void reduce_spec(struct arena *arena, struct doc *to, const struct doc *spec, struct error *err)
+static void reduce_spec(struct arena *arena, struct doc *to, const struct doc *spec, bool is_checked, struct error *err)
 {
     static const char *const whole[] = {"affinity",
                                         "hostNetwork",
@@ -34,11 +34,11 @@ static void reduce_spec(struct arena *arena, struct doc *to, const struct doc *s
                                         "topologySpreadConstraints",
                                         NULL};
     static const char *const container_keys[] = {"name", "image", "resources", "ports", "restartPolicy", NULL};
-    refuse_misspelt_keys(spec, whole, NAMES("hostUsers", "schedulingGroup"), err);
+    refuse_misspelt_keys(is_checked ? NULL : spec, whole, NAMES("hostUsers", "schedulingGroup"), err);
     doc_copy_keys(arena, to, spec, whole);
     for (const char *const *key = NAMES("initContainers", "containers"); *key; key++) {
         DOC_EACH (container, field_list(doc_get(spec, *key), err))
-            refuse_misspelt_keys(container, NAMES("resources"), container_keys, err);
+            refuse_misspelt_keys(is_checked ? NULL : container, NAMES("resources"), container_keys, err);
         copy_items(arena, to, spec, *key, container_keys, 0, err);
     }
     copy_items(arena, to, spec, "volumes",
@@ -73,7 +73,7 @@ struct doc *pod_doc_reduce(struct arena *arena, const struct doc *pod, bool is_t
     if (!doc_first(doc_at(pod, "spec.containers")))
         error_at(err, pod->where, "list them under spec.containers; check the spelling and the indentation",
                  "the pod has no containers");
-    reduce_spec(arena, doc_ensure(arena, copy, "spec", DOC_MAP), doc_get(pod, "spec"), err);
+    reduce_spec(arena, doc_ensure(arena, copy, "spec", DOC_MAP), doc_get(pod, "spec"), doc_get(metadata, "uid"), err);
     if (!is_template)
         reduce_resize_status(arena, doc_ensure(arena, copy, "status", DOC_MAP), doc_get(pod, "status"), err);
     if ((!is_template && *doc_text_at(metadata, "uid")) || annotation_of(pod, ANNOTATION_ADMITTED))

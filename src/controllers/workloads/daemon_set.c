@@ -2,56 +2,82 @@
 #include "controllers/workloads/controller.h"
 
 struct post {
+    const struct node *node;
     struct member *pod, *predecessor; /* There are two while an update surges. */
     bool is_wanted, is_due;
 };
 
+/* Only the nodes that ever suit it have posts, as many DaemonSets are for a few nodes of a large cluster. */
 struct state {
-    VEC(struct post) posts; /* By node id. */
+    VEC(struct post) posts;
+    struct map numbers; /* From a node's id to its post. */
     VEC(size_t) due;
     int64_t wanted;
-    size_t revisions_seen;
+    bool has_started;
     struct map only_nodes;
 };
 
-static struct post *post_at(struct controller *controller, size_t id)
+static struct post *post_at(struct controller *controller, size_t number)
+{
+    return &((struct state *)controller->state)->posts.items[number];
+}
+
+static size_t post_for(struct controller *controller, const struct node *node)
 {
     struct state *state = controller->state;
-    vec_cover(&state->posts, id);
-    return &state->posts.items[id];
+    size_t number = map_number(&state->numbers, node->id);
+    if (number == state->posts.count)
+        vec_push(&state->posts, (struct post){node});
+    return number;
 }
 
-static void mark_due(struct controller *controller, size_t id)
+static void mark_due(struct controller *controller, size_t number)
 {
-    if (!post_at(controller, id)->is_due)
-        vec_push(&((struct state *)controller->state)->due, id);
-    post_at(controller, id)->is_due = true;
+    if (!post_at(controller, number)->is_due)
+        vec_push(&((struct state *)controller->state)->due, number);
+    post_at(controller, number)->is_due = true;
 }
 
-static void assign(struct controller *controller, struct member *member, size_t id)
+static void assign(struct controller *controller, struct member *member, const struct node *node)
 {
-    struct post *post = post_at(controller, id);
-    member->slot = id;
+    struct post *post = post_at(controller, member->slot = post_for(controller, node));
     post->predecessor = post->pod;
     post->pod = member;
 }
 
-static void adopt(struct controller *controller, struct member *member)
+static bool suits(const struct controller *controller, const struct node *node, unsigned effects)
 {
-    const struct node *node = cluster_find_node(controller->world->cluster, life_pod(member->life)->pinned);
-    assign(controller, member, node->id);
+    const struct pod_spec *spec = controller_current(controller)->revision->spec;
+    const struct map *only = &((const struct state *)controller->state)->only_nodes;
+    return node->present && !(controller->spec->spares_recorded_nodes && node->spec->is_recorded) &&
+           (!controller->spec->only_nodes.count || map_get(only, (uintptr_t)node->spec->original)) &&
+           node_affinity_allows(&spec->node_affinity, node->spec) &&
+           !taints_untolerated(node->taints, effects, spec->tolerations);
 }
 
-static void start(struct controller *controller)
+static void adopt(struct controller *controller, struct member *member)
 {
-    FOR_EACH (name, controller->spec->only_nodes)
-        map_put(&((struct state *)controller->state)->only_nodes, (uintptr_t)*name, controller);
+    assign(controller, member, cluster_find_node(controller->world->cluster, life_pod(member->life)->pinned));
 }
 
 static void machine_changed(struct controller *controller, const struct machine *machine)
 {
-    mark_due(controller, machine->node->id);
+    const struct state *state = controller->state;
+    if (!state->has_started ||
+        (!map_get(&state->numbers, machine->node->id) && !suits(controller, machine->node, EFFECTS_THAT_BAR)))
+        return;
+    mark_due(controller, post_for(controller, machine->node));
     controller_wake(controller, controller->world->now_us);
+}
+
+static void start(struct controller *controller)
+{
+    struct state *state = controller->state;
+    state->has_started = true;
+    FOR_EACH (name, controller->spec->only_nodes)
+        map_put(&state->only_nodes, (uintptr_t)*name, controller);
+    FOR_EACH (machine, controller->world->machines)
+        machine_changed(controller, *machine);
 }
 
 static void pod_changed(struct controller *controller, struct member *member)
@@ -64,21 +90,11 @@ static void pod_changed(struct controller *controller, struct member *member)
     post->predecessor = NULL;
 }
 
-static bool suits(const struct controller *controller, const struct node *node, unsigned effects)
-{
-    const struct pod_spec *spec = controller_current(controller)->revision->spec;
-    const struct map *only = &((const struct state *)controller->state)->only_nodes;
-    return node->present && !(controller->spec->spares_recorded_nodes && node->spec->is_recorded) &&
-           (!map_count(only) || map_get(only, (uintptr_t)node->spec->original)) &&
-           node_affinity_allows(&spec->node_affinity, node->spec) &&
-           !taints_untolerated(node->taints, effects, spec->tolerations);
-}
-
 static void create_pod(struct controller *controller, const struct node *node)
 {
     struct member *member = member_create(controller, controller_current(controller), NULL);
     member->life->applicant.pod.pinned = node->name;
-    assign(controller, member, node->id);
+    assign(controller, member, node);
     member_submit(member);
 }
 
@@ -88,9 +104,10 @@ static void delete_if_active(struct member *member)
         member_delete(member);
 }
 
-static void tend(struct controller *controller, const struct node *node)
+static void tend(struct controller *controller, struct post *post)
 {
-    struct post *post = post_at(controller, node->id);
+    const struct node *node = post->node;
+    post->is_due = false;
     bool is_wanted = suits(controller, node, EFFECTS_THAT_BAR);
     ((struct state *)controller->state)->wanted += is_wanted - post->is_wanted;
     post->is_wanted = is_wanted;
@@ -123,7 +140,7 @@ static void update(struct controller *controller)
             (pod->is_available && allowed-- <= 0))
             continue;
         if (surge && !post->predecessor && pod->is_available)
-            create_pod(controller, pod->life->node);
+            create_pod(controller, post->node);
         else
             member_delete(pod);
     }
@@ -132,16 +149,9 @@ static void update(struct controller *controller)
 static void reconcile(struct controller *controller)
 {
     struct state *state = controller->state;
-    const node_array *nodes = &controller->world->cluster->nodes;
-    for (size_t id = 0; state->revisions_seen != controller->sets.count && id < nodes->count; id++)
-        mark_due(controller, id);
-    state->revisions_seen = controller->sets.count;
     size_t count = state->due.count;
-    for (size_t i = 0; i < count; i++) {
-        size_t id = state->due.items[i];
-        post_at(controller, id)->is_due = false;
-        tend(controller, nodes->items[id]);
-    }
+    for (size_t i = 0; i < count; i++)
+        tend(controller, post_at(controller, state->due.items[i]));
     if (count)
         memmove(state->due.items, state->due.items + count, (state->due.count -= count) * sizeof *state->due.items);
     if (controller_is_updating(controller))
@@ -153,6 +163,7 @@ static void stop(struct controller *controller)
     struct state *state = controller->state;
     vec_free(&state->posts);
     vec_free(&state->due);
+    map_free(&state->numbers);
     map_free(&state->only_nodes);
 }
 

@@ -141,10 +141,11 @@ static void confine_to_nodes_found(struct reading *in, struct draft *draft, cons
         if (map_number(&found, (uintptr_t)(*pod)->pinned) == names.count)
             vec_push(&names, (*pod)->pinned);
     bool is_everywhere = true;
-    FOR_EACH (node, objects->nodes)
-        is_everywhere &= map_get(&found, (uintptr_t)(*node)->name) ||
-                         !node_affinity_allows(&spec->node_affinity, *node) ||
-                         taints_untolerated((*node)->taints, EFFECTS_THAT_BAR, spec->tolerations);
+    for (size_t i = 0; is_everywhere && i < objects->nodes.count; i++) {
+        const struct node_spec *node = objects->nodes.items[i];
+        is_everywhere = map_get(&found, (uintptr_t)node->name) || !node_affinity_allows(&spec->node_affinity, node) ||
+                        taints_untolerated(node->taints, EFFECTS_THAT_BAR, spec->tolerations);
+    }
     names.count = is_everywhere ? 0 : names.count;
     arena_keep(&in->catalog->arena, &draft->spec.only_nodes, &names);
     map_free(&found);

@@ -77,7 +77,7 @@ bool kind_is_used(const struct doc *object, const char *kind, struct error *err)
         return false;
     if (g_strv_contains(workload_kinds, kind) || g_strv_contains(other_kinds, kind))
         return true;
-    if (doc_get(object, "kind")) {
+    if (doc_get(object, "kind") && !doc_at(object, "metadata.uid")) {
         refuse_misspelling(object, kind, workload_kinds, err);
         refuse_misspelling(object, kind, other_kinds, err);
     }
