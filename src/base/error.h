@@ -46,3 +46,6 @@ const char *nearest_name(const char *given, const char *const *known);
 const char *format_into(char *buffer, size_t size, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* "FILE:LINE", or a flag's name. */
+#define PLACE(where) ((where).line ? FORMAT("%s:%d", (where).file, (where).line) : (where).file)

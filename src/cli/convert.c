@@ -1,9 +1,12 @@
+#include <inttypes.h>
+
 #include "cli/commands.h"
 #include "cli/setup.h"
 #include "output/native_writer.h"
 #include "present/wording.h"
 #include "text/json_writer.h"
 #include "text/output_file.h"
+#include "text/time_text.h"
 
 struct destination {
     const char *trace, *cluster;
@@ -62,6 +65,23 @@ static void write_files(const struct arguments *arguments, const struct scenario
     aliases_free(&aliases);
 }
 
+static void warn_of_settings(const struct doc *settings, const struct scenario *scenario)
+{
+    for (const char *const *key = NAMES("events", "failures", "controllers", "pods", "startDate", "until", "warmup",
+                                        "workload.load", "workload.fill", "workload.resubmit", "cluster.repack");
+         *key; key++)
+        if (doc_at(settings, *key))
+            fprintf(stderr, "warning: the scenario's %s is a setting, and is not written out\n", *key);
+    bool has_schedule = false;
+    FOR_EACH (controller, scenario->controllers)
+        has_schedule |= controller->kind == CONTROLLER_CRON_JOB;
+    if (has_schedule && scenario->workload->origin_us && !doc_get(settings, "startDate"))
+        fprintf(stderr,
+                "warning: the trace is written without dates; for the CronJobs, replay it with --set "
+                "startDate=%.19s.%06" PRId64 "Z\n",
+                date_format(scenario->start_date_us).text, scenario->start_date_us % SECOND_US);
+}
+
 static enum exit_status run(struct arguments *arguments, struct error *err)
 {
     struct setup setup;
@@ -69,13 +89,11 @@ static enum exit_status run(struct arguments *arguments, struct error *err)
     bool is_ready = setup_begin(&setup, arguments, err);
     loader_keep_documents(setup.lab.loader);
     const struct variant *variant = is_ready ? setup_load(&setup, err) : NULL;
-    for (const char *const *key =
-             NAMES("events", "failures", "controllers", "workload.load", "workload.fill", "cluster.repack");
-         variant && *key; key++)
-        if (doc_at(setup.settings, *key))
-            fprintf(stderr, "warning: the scenario's %s is a setting, and is not written out\n", *key);
-    if (variant)
+
+    if (variant) {
+        warn_of_settings(setup.settings, variant->scenario);
         write_files(arguments, variant->scenario, destination_of(&arguments->arena, path->text), err);
+    }
     setup_end(&setup, err);
     return EXIT_DONE;
 }

@@ -99,8 +99,8 @@ void config_refuse_unknown(struct config_edit *edit, struct where where, const c
 {
     static const char way_out[] = "--skip-unknown runs without it, and 'podsim plugins' lists what podsim has";
     if (edit->skips_unknown)
-        notices_add_once(edit->in->notices, what, "%s:%d: running without %s, which podsim does not have", where.file,
-                         where.line, what);
+        notices_add_once(edit->in->notices, what, "%s: running without %s, which podsim does not have", PLACE(where),
+                         what);
     else
         error_at(edit->in->err, where,
                  suggestion ? FORMAT("did you mean '%s'? Otherwise %s", suggestion, way_out) : way_out,

@@ -78,8 +78,8 @@ static const void *configure(struct profile_reading *at, const struct plugin *pl
         field_map(doc_get(entry_find(doc_get(at->doc, "pluginConfig"), plugin->name), "args"), at->in->err);
     if (!plugin->configure) {
         if (doc_first(given))
-            notices_add(at->in->notices, "%s:%d: %s takes no arguments, so these do nothing", given->where.file,
-                        given->where.line, plugin->name);
+            notices_add(at->in->notices, "%s: %s takes no arguments, so these do nothing", PLACE(given->where),
+                        plugin->name);
         return NULL;
     }
     struct doc *args = doc_copy(&at->in->catalog->arena, given);

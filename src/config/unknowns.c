@@ -41,8 +41,8 @@ static void note_idle_name(struct config_edit *edit, const struct doc *entry, co
 {
     const char *name = doc_text_at(entry, "name"), *nearest = nearest_plugin(name);
     if (!plugin_named(name) && nearest && !notices_have(edit->in->notices, FORMAT("the plugin '%s'", name)))
-        notices_add(edit->in->notices, "%s:%d: %s '%s' does nothing, as no plugin has that name (the nearest is '%s')",
-                    entry->where.file, entry->where.line, what, name, nearest);
+        notices_add(edit->in->notices, "%s: %s '%s' does nothing, as no plugin has that name (the nearest is '%s')",
+                    PLACE(entry->where), what, name, nearest);
 }
 
 static void settle_arguments(struct config_edit *edit, const struct doc *entry)

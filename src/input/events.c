@@ -4,6 +4,7 @@
 #include "model/pod_revision.h"
 #include "model/quantity.h"
 #include "text/field.h"
+#include "text/time_text.h"
 
 #define NODE_KEYS "node", "pool", "zone", "label"
 #define VERBS "fail", "recover", "cordon", "drain", "uncordon", "remove", "upgrade", "scale", "roll"
@@ -149,7 +150,7 @@ static void read_workload_action(struct event_reading *reading, const struct doc
     else
         action->revision = next_revision(reading, doc, controller);
     if (!scales && (controller->rollout.paused || controller->rollout.strategy == ROLLOUT_ON_DELETE))
-        notices_add(in->notices, "%s:%d: %s %s, so the roll replaces no running pod", doc->where.file, doc->where.line,
+        notices_add(in->notices, "%s: %s %s, so the roll replaces no running pod", PLACE(doc->where),
                     controller->workload, controller->rollout.paused ? "is paused" : "updates on delete");
 }
 
@@ -176,8 +177,7 @@ static void read_event(struct event_reading *reading, const struct doc *event)
     (action.kind >= ACTION_SCALE ? read_workload_action : read_node_action)(reading, doc_get(event, verbs[action.kind]),
                                                                             &action);
     if (action.at_us > reading->scenario->until_us)
-        notices_add(reading->in->notices, "%s:%d: this event comes after the run has stopped", event->where.file,
-                    event->where.line);
+        notices_add(reading->in->notices, "%s: this event comes after the run has stopped", PLACE(event->where));
     vec_push(&reading->scenario->actions, action);
 }
 
@@ -235,13 +235,23 @@ static void read_failures(struct event_reading *reading, const struct doc *doc)
     arena_keep(&in->catalog->arena, &model->random, &rules);
 }
 
-static void settle_window(struct scenario *scenario)
+static void settle_window(struct reading *in, struct scenario *scenario)
 {
     int64_t last_us = scenario->workload->last_event_us;
     FOR_EACH (action, scenario->actions)
         last_us = MAX(last_us, action->at_us + (action->for_us == TIME_NEVER ? 0 : action->for_us));
     scenario->last_event_us =
         last_us || !(scenario->workload->event_count + scenario->actions.count) ? last_us : TIME_NEVER;
+    if (scenario->until_us == TIME_NEVER && last_us && scenario->actions.count &&
+        vec_last(&scenario->actions).at_us == last_us)
+        notices_add(in->notices,
+                    "the window ends with the event at %s, so means over time and costs leave out what follows from "
+                    "it; lengthen it with --until",
+                    duration_format(to_seconds(last_us)).text);
+    if (scenario->until_us != TIME_NEVER && scenario->workload->recording &&
+        scenario->until_us / 11 > scenario->workload->last_event_us / 10)
+        notices_add(in->notices, "the recording ends at %s, and no pod of it arrives in the rest of the window",
+                    duration_format(to_seconds(scenario->workload->last_event_us)).text);
 }
 
 void events_read(struct reading *in, const struct doc *settings, const struct surveyed_workload *workload,
@@ -255,7 +265,7 @@ void events_read(struct reading *in, const struct doc *settings, const struct su
                 vec_push(&reading.nodes, mention->joining);
     }
     read_events(&reading, doc_get(settings, "events"));
-    settle_window(scenario);
+    settle_window(in, scenario);
     read_failures(&reading,
                   field_strict_map(doc_get(settings, "failures"), NAMES("model", "detection", "random"), in->err));
     vec_free(&reading.nodes);

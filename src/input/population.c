@@ -1,6 +1,7 @@
 #include "input/population.h"
 
 #include "text/field.h"
+#include "text/time_text.h"
 
 /* All the controllers together may ask for this many pods at once. */
 enum { POPULATION_LIMIT = 10000000 };
@@ -93,6 +94,13 @@ static void settle_durations(struct reading *in, const struct doc *fallback, str
                 in->notices, "cron window",
                 "the CronJob %s and its like start no Jobs, as the window is empty; give it a length with --until",
                 controller->name);
+        else if (is_cron && !controller->cron.suspended &&
+                 cron_next_us(&controller->cron.schedule, scenario->start_date_us) >=
+                     scenario->start_date_us + scenario_sources_end_us(scenario))
+            notices_add_once(in->notices, "cron dates",
+                             "the CronJob %s and its like are not due within the window, which opens just after %s; "
+                             "change startDate or --until",
+                             controller->name, date_format(scenario->start_date_us).text);
     }
     if (drawn)
         notices_add(in->notices,

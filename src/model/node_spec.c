@@ -154,8 +154,8 @@ struct node_spec *node_spec_read(struct reading *in, const struct doc *object)
     read_images(in, node, doc_at(object, "status.images"));
     read_avoided_controllers(in, node, annotation_of(object, "scheduler.alpha.kubernetes.io/preferAvoidPods"));
     if (!node_spec_allocatable(node, RESOURCE_PODS))
-        notices_add_once(in->notices, "no pod slots", "%s:%d: node %s has no allocatable 'pods', so it holds none",
-                         object->where.file, object->where.line, node->name);
+        notices_add_once(in->notices, "no pod slots", "%s: node %s has no allocatable 'pods', so it holds none",
+                         PLACE(object->where), node->name);
     return node;
 }
 

@@ -91,8 +91,8 @@ static void read_spec(struct reading *in, const struct objects *objects, const s
     if (doc_first(doc_get(body, "resourceClaims")))
         notices_add_once(
             in->notices, "resource claims",
-            "%s:%d: resource claims (dynamic resource allocation) are not modelled; pods are placed without them",
-            pod->where.file, pod->where.line);
+            "%s: resource claims (dynamic resource allocation) are not modelled; pods are placed without them",
+            PLACE(pod->where));
 }
 
 const struct pod_spec *pod_spec_intern(struct reading *in, const struct objects *objects, const struct doc *pod)

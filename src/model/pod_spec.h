@@ -57,6 +57,12 @@ const struct pod_spec *pod_spec_intern(struct reading *in, const struct objects 
 /* Adds a copy to the catalog, for the caller to change. */
 struct pod_spec *pod_spec_add(struct catalog *catalog, const struct pod_spec *like);
 
+/* Whether the scheduler spreads it among its owner's pods by default, even if the input lacks the owner. */
+static inline bool pod_spec_is_spread_with_owner(const struct pod_spec *spec)
+{
+    return spec->owner.exists && (spec->owner.type == OWNER_REPLICA_SET || spec->owner.type == OWNER_STATEFUL_SET);
+}
+
 /* What the owner probably selects: the labels that its pods share. */
 struct selector pod_spec_owner_selector(struct arena *arena, const struct pod_spec *spec);
 

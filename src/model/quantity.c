@@ -83,9 +83,9 @@ void note_if_tiny_memory(struct reading *in, int64_t bytes, struct where where)
 {
     if (bytes > 0 && bytes < 1 << 20)
         notices_add_once(in->notices, "tiny memory",
-                         "%s:%d: this memory size is only %d bytes; a bare number counts bytes and 'm' thousandths, so "
+                         "%s: this memory size is only %d bytes; a bare number counts bytes and 'm' thousandths, so "
                          "write Mi or Gi if you meant those",
-                         where.file, where.line, (int)bytes);
+                         PLACE(where), (int)bytes);
 }
 
 struct quantity_text quantity_format(int64_t amount, int resource)

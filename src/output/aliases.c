@@ -21,6 +21,7 @@ static const char *const plain_keys[] = {"accessModes",
                                          "deletionTimestamp",
                                          "disruptionsAllowed",
                                          "effect",
+                                         "finishedAt",
                                          "globalDefault",
                                          "hostNetwork",
                                          "hostPort",
@@ -77,6 +78,16 @@ static const char *const amount_maps[] = {
 /* Maps whose keys are the user's too. */
 static const char *const label_maps[] = {"labels", "matchLabels", "nodeSelector", "selector", NULL};
 
+/* Those that podsim reads. Users make up others under the same prefixes. */
+static const char *const vendor_keys[] = {"nvidia.com/gpu",
+                                          LABEL_GPU_MODEL,
+                                          "karpenter.sh/nodepool",
+                                          "eks.amazonaws.com/nodegroup",
+                                          "alpha.eksctl.io/nodegroup-name",
+                                          "cloud.google.com/gke-nodepool",
+                                          "kubernetes.azure.com/agentpool",
+                                          NULL};
+
 static bool is_well_known(const char *name)
 {
     return g_strv_contains(NAMES("", "default", "default-scheduler", "kube-system", "true", "false",
@@ -84,9 +95,9 @@ static bool is_well_known(const char *name)
                                  LABEL_TEMPLATE_HASH, LABEL_REVISION_HASH, "job-name", "agentpool", "cpu", "memory",
                                  "pods", "storage", "ephemeral-storage", "hugepages-2Mi", "hugepages-1Gi"),
                            name) ||
+           g_strv_contains(vendor_keys, name) ||
            g_regex_match_simple("^(((topology|node|batch|apps|statefulset|app|beta|failure-domain\\.beta)\\.)?"
-                                "kubernetes\\.io|nvidia\\.com|podsim|karpenter\\.sh|eks\\.amazonaws\\.com|alpha\\."
-                                "eksctl\\.io|cloud\\.google\\.com|kubernetes\\.azure\\.com)/[A-Za-z.-]+\\z",
+                                "kubernetes\\.io|podsim)/[A-Za-z.-]+\\z",
                                 name, G_REGEX_RAW, 0);
 }
 

@@ -7,4 +7,4 @@
 #include "sim/verification.h"
 
 void verified_write(struct article *article, const struct verification *verification, size_t most_shown);
-void verified_print_json(const struct verification *verification, FILE *out);
+void verified_print_json(const struct verification *found, FILE *out);

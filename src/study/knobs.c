@@ -14,6 +14,7 @@ static bool can_matter(const struct scenario *scenario, const struct plugin *plu
         const struct pod_spec *spec = *item;
         prefers_nodes |= spec->node_affinity.preferred.count > 0;
         relates |= spec->pod_affinity.preferred.count || spec->pod_affinity.required.count;
+        spreads |= pod_spec_is_spread_with_owner(spec);
         FOR_EACH (constraint, spec->spread)
             spreads |= !constraint->hard;
     }

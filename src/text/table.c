@@ -179,8 +179,7 @@ static void deliver_row(struct reader *reader)
         error_at(&reader->err, reader->where, "if the file was not cut short, end it with a line break",
                  "the file ends in the middle of a row");
     } else if (reader->total_line == reader->where.line) {
-        notices_add(&reader->remarks, "%s:%d: this row is taken for a total, and left out", reader->where.file,
-                    reader->where.line);
+        notices_add(&reader->remarks, "%s: this row is taken for a total, and left out", PLACE(reader->where));
     } else if (reader->filled && !failed(&reader->err)) {
         reader->has_rows = true;
         vec_push(&batch->entries, (uint32_t)reader->where.line);

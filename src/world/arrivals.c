@@ -21,8 +21,8 @@ static void add_listed_pod(struct world *world, const struct listed_pod *listed,
     symbol needed = listed->pinned ? listed->pinned : *listed->node && !repacked ? listed->node : NULL;
     if (needed && !world_present_node(world, needed)) {
         notices_add_once(&world->notices, "missing node",
-                         "%s:%d: pod %s is on the node %s, which is not in the cluster; such pods are left out%s",
-                         listed->where.file, listed->where.line, listed->name, needed,
+                         "%s: pod %s is on the node %s, which is not in the cluster; such pods are left out%s",
+                         PLACE(listed->where), listed->name, needed,
                          listed->pinned ? "" : ", unless --repack places them afresh");
         return;
     }

@@ -26,7 +26,8 @@ def pod(name, created, on=None, owner=None, cpu=1, **status):
     return {"kind": "Pod", "status": status,
             "metadata": {"name": name, "namespace": "default", "uid": name, "creationTimestamp": stamp(created),
                          "ownerReferences": owners},
-            "spec": {"containers": [container], "nodeName": on, "restartPolicy": "Never" if owner == "Job" else "Always"}}
+            "spec": {"containers": [container], "nodeName": on,
+                     "restartPolicy": "Never" if owner == "Job" else "Always"}}
 
 
 def write(second, verb, body, subresource=None, name=None):
@@ -108,18 +109,35 @@ class Replays(ProgramTest):
         scheduled = [{"type": "PodScheduled", "status": "True", "lastTransitionTime": stamp(40)}]
         bound = pod("new", 30, "a", conditions=scheduled)
         self.write("r/nodes.json", watched((1, "ADDED", node("a"))))
-        self.write("r/pods.json", watched((2, "ADDED", old), (5, "ADDED", new), (6, "MODIFIED", new), (7, "MODIFIED", bound),
+        self.write("r/pods.json", watched((2, "ADDED", old), (5, "ADDED", new), (6, "MODIFIED", new),
+                                          (7, "MODIFIED", bound),
                                           (20, "ADDED", pod("late", 90)), (7, "ADDED", bound)) + '{"type": "ADD')
         self.assertEqual(self.events("--trace", "r"), ["0 pod old a", "0 pod new", "10 pod-delete old", "60 pod late"])
         warnings = self.podsim("check", "--trace", "r").stderr
         self.assertIn("lost its place", warnings)
         self.assertIn("stops in the middle", warnings)
 
+    def test_versions_show_that_a_pod_watch_broke_off_where_the_nodes_have_no_times(self):
+        self.write("r/nodes.json", watched((1, "ADDED", node("a")), (300, "DELETED", node("a"))))
+        self.write("r/pods.json", watched((90, "ADDED", pod("p", 0)), (100, "MODIFIED", pod("p", 0)),
+                                          (200, "ADDED", pod("q", 50))))
+        self.assertIn("go on for about 50 s", self.podsim("check", "--trace", "r").stderr)
+        self.assertNotIn("node-remove", " ".join(self.events("--trace", "r")))
+
+    def test_convert_keeps_the_run_times_that_finished_pods_lend(self):
+        ended = [{"state": {"terminated": {"finishedAt": stamp(90)}}}]
+        done = pod("work-1", 0, "a", "Job", phase="Succeeded", startTime=stamp(0), containerStatuses=ended)
+        self.write("dump.json", lines([node("a"), done, pod("work-2", 5, "a", "Job")]))
+        self.podsim("convert", "--cluster", "dump.json", "-o", "native", "--anonymize")
+        self.podsim("run", "--cluster", "native/cluster.yaml", "--until", "1h")
+        self.assertEqual(self.query("SELECT ended_s, outcome FROM pods"), [(90, "completed")])
+
     def test_a_node_watch_that_broke_off_ends_the_window(self):
         scheduled = [{"type": "PodScheduled", "status": "True", "lastTransitionTime": stamp(40)}]
         self.write("r/nodes.json", watched((1, "ADDED", node("a"))))
         self.write("r/pods.json", watched((5, "ADDED", pod("p", 10)), (6, "MODIFIED", pod("p", 10)),
-                                          (7, "MODIFIED", pod("p", 10, "new", conditions=scheduled)), (9, "ADDED", pod("q", 99))))
+                                          (7, "MODIFIED", pod("p", 10, "new", conditions=scheduled)),
+                                          (9, "ADDED", pod("q", 99))))
         done = self.podsim("run", "--trace", "r", "--json")
         self.assertIn("the node watch ends before the other inputs", done.stderr)
         self.assertEqual(json.loads(done.stdout)["metrics"]["window_s"], 30)
@@ -127,19 +145,23 @@ class Replays(ProgramTest):
     def test_history_merges_copies_of_a_series_and_takes_the_rest_from_a_dump(self):
         def series(name, value, **labels):
             return [{"metric": {"__name__": f"kube_{name}", "instance": instance, **labels},
-                     "values": [[1772359200 + 60 * i, value] for i in range(1 if "pod" in labels else 0, 4)]} for instance in "12"]
+                     "values": [[1772359200 + 60 * i, value] for i in range(1 if "pod" in labels else 0, 4)]}
+                    for instance in "12"]
 
         own = {"namespace": "default", "pod": "web-abcde-1", "uid": "u"}
         result = [*series("pod_created", "1.772359230e+09", **own),
-                  *series("pod_info", "1", **own, created_by_kind="ReplicaSet", created_by_name="web-abcde", priority_class="high"),
-                  *series("pod_container_resource_requests", "0.30000000000000004", **own, container="c", resource="cpu"),
+                  *series("pod_info", "1", **own, created_by_kind="ReplicaSet", created_by_name="web-abcde",
+                          priority_class="high"),
+                  *series("pod_container_resource_requests", "0.30000000000000004", **own, container="c",
+                          resource="cpu"),
                   *series("pod_container_resource_requests", "1", **own, container="c", resource="nvidia_com_gpu"),
                   *[one for resource in ("cpu", "pods", "nvidia_com_gpu")
                     for one in series("node_status_allocatable", "4", node="a", resource=resource)]]
         self.write("h.json", json.dumps({"status": "success", "data": {"resultType": "matrix", "result": result}}))
         template = {"spec": {"priorityClassName": "high", "containers": [{"name": "c"}]}}
         self.write("dump.json", lines([{"kind": "PriorityClass", "metadata": {"name": "high"}, "value": 7},
-                                       {"kind": "Deployment", "metadata": {"name": "web", "uid": "d"}, "spec": {"template": template}}]))
+                                       {"kind": "Deployment", "metadata": {"name": "web", "uid": "d"},
+                                        "spec": {"template": template}}]))
         self.podsim("run", "--trace", "h.json", "--cluster", "dump.json")
         self.assertEqual(self.query("SELECT arrived_s, node, cpu, gpu, priority FROM pods"), [(30, "a", 0.3, 1, 7)])
         self.assertIn("the number of the PriorityClass high", self.podsim("check", "--trace", "h.json").stdout)
@@ -149,7 +171,8 @@ class Replays(ProgramTest):
         for part, flag, text in [
             ("a dump goes with --cluster", "--trace", json.dumps(node("a"))),
             ("give it with --trace", "--cluster", watched((1, "ADDED", node("a")))),
-            ("only at the level Metadata", "--trace", lines([{**write(0, "create", pod("p", 0)), "requestObject": None}])),
+            ("only at the level Metadata", "--trace",
+             lines([{**write(0, "create", pod("p", 0)), "requestObject": None}])),
             ("Prometheus answered with an error: too many", "--trace", '{"status": "error", "error": "too many"}'),
             ("shows no pod and no node", "--trace", '{"status": "success", "data": {"result": []}}'),
         ]:
@@ -163,7 +186,8 @@ class Verification(ProgramTest):
         return self.json("verify", "--trace", self.write("audit.log", lines([*joins, *events])))
 
     def test_the_bundled_recording_tells_configurations_apart(self):
-        right, wrong = (self.json("verify", "--trace", BUNDLED, "--config", name) for name in ("default", "most-allocated"))
+        right, wrong = (self.json("verify", "--trace", BUNDLED, "--config", name)
+                        for name in ("default", "most-allocated"))
         self.assertEqual((right["bindings"], right["decisions"], right["agreed"]), (516, 516, 516))
         self.assertLess(wrong["contested_agreed"], 0.5 * wrong["contested"])
 
@@ -204,13 +228,15 @@ class Conversion(ProgramTest):
         self.assertNotRegex(text, r"web|cache|agent|serving|example|node-\d|job-\d|main")
         first, second = (self.json("check", *words) for words in (inputs, ("--trace", BUNDLED)))
         self.assertEqual((first["trace"], first["nodes"]["cpu_milli"]), (second["trace"], second["nodes"]["cpu_milli"]))
-        first, second = (self.json("compare", *words)["variants"][0]["metrics"] for words in (inputs, ("--trace", BUNDLED)))
+        first, second = (self.json("compare", *words)["variants"][0]["metrics"]
+                         for words in (inputs, ("--trace", BUNDLED)))
         self.assertAlmostEqual(first["wait_mean_s"]["mean"] / second["wait_mean_s"]["mean"], 1, delta=0.15)
 
     def test_no_secret_is_stored_or_written(self):
         template = {"metadata": {"annotations": {"note": SECRET}}, "spec": pod("p", 0)["spec"]}
         self.write("dump.json", lines([node("a"), pod("p", 0, "a"), {"kind": "Secret", "data": {"key": SECRET}},
-                                       {"kind": "Deployment", "metadata": {"name": "d", "annotations": {"note": SECRET}},
+                                       {"kind": "Deployment",
+                                        "metadata": {"name": "d", "annotations": {"note": SECRET}},
                                         "spec": {"template": template}}]))
         self.podsim("convert", "--cluster", "dump.json", "-o", "results")
         self.assertEqual(self.rows("--cluster", "results/cluster.yaml"), self.rows("--cluster", "dump.json"))

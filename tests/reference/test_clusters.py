@@ -14,6 +14,7 @@ sys.path.append(str(SHARED / "conformance"))
 from controlplane import free_port  # noqa: E402
 
 MANIFESTS = SHARED / "data/manifests"
+SMALL_POOL = "cluster.pools.p={count: 3, cpu: 2, memory: 8Gi}"
 DEFAULT, PACKING = (SHARED / "recordings" / name for name in ("default", "bin-packing"))
 
 
@@ -61,10 +62,11 @@ class Manifests(ProgramTest):
             ("kube-prometheus", (2, 204, 377487360), 3),
         ]:
             with self.subTest(path):
-                inputs = "--cluster", MANIFESTS / "apps" / path, "--set", "cluster.pools.p={count: 3, cpu: 2, memory: 8Gi}"
+                inputs = "--cluster", MANIFESTS / "apps" / path, "--set", SMALL_POOL
                 self.assertEqual(totals(self.json("check", *inputs)["workloads"]), wanted)
                 metrics = self.json("run", *inputs)["metrics"]
-                self.assertEqual((metrics["pods_running_final"], metrics["pods_pending_final"]), (wanted[0] + daemons, 0))
+                self.assertEqual((metrics["pods_running_final"], metrics["pods_pending_final"]),
+                                 (wanted[0] + daemons, 0))
 
 
 class Recordings(ProgramTest):
@@ -100,7 +102,8 @@ class Recordings(ProgramTest):
 
     def test_a_free_replay_comes_near_the_recording(self):
         for folder, wait_s, preemptions in (DEFAULT, (10, 22), (12, 40)), (PACKING, (1, 3), (5, 20)):
-            metrics = self.json("compare", "--cluster", folder / "snapshot.yaml.gz", "--trace", folder / "audit.jsonl.gz",
+            metrics = self.json("compare", "--cluster", folder / "snapshot.yaml.gz", "--trace",
+                                folder / "audit.jsonl.gz",
                                 "--config", folder / "config.json", "--seeds", "20")["variants"][0]["metrics"]
             self.assertTrue(wait_s[0] < metrics["wait_mean_s"]["mean"] < wait_s[1], metrics["wait_mean_s"])
             self.assertTrue(preemptions[0] < metrics["preemptions"]["mean"] < preemptions[1], metrics["preemptions"])
@@ -109,7 +112,8 @@ class Recordings(ProgramTest):
         events = list(documents(PACKING / "audit.jsonl.gz"))
         texts = [json.dumps(event) for event in events]
         plain = "I1225 11:01:03.000000 leaderelection.go:257] attempting to acquire leader lease"
-        entries = [{"logStreamName": "kube-apiserver-audit", "timestamp": 1, "message": text} for text in [plain, *texts]]
+        entries = [{"logStreamName": "kube-apiserver-audit", "timestamp": 1, "message": text}
+                   for text in [plain, *texts]]
         expected = self.json("run", "--trace", PACKING / "audit.jsonl.gz")["metrics"]
         for name, text in {
             "filtered.json": json.dumps({"events": entries, "searchedLogStreams": []}, indent=4),
@@ -146,7 +150,8 @@ class RealPrometheus(ProgramTest):
     def test_history_gives_the_arrivals_back(self):
         events = list(documents(DEFAULT / "audit.jsonl.gz"))
         created = {event["responseObject"]["metadata"]["name"]: seconds(event["requestReceivedTimestamp"])
-                   for event in reversed(events) if event["verb"] == "create" and event["responseObject"]["kind"] == "Pod"}
+                   for event in reversed(events)
+                   if event["verb"] == "create" and event["responseObject"]["kind"] == "Pod"}
         series = scrapes(events, self.INTERVAL)
         times = [time for samples in series.values() for time, _ in samples]
         subprocess.run([ROOT / "scripts/fetch-history.sh", self.serve(series), "history", f"@{min(times)}",

@@ -58,6 +58,33 @@ static void edited_template_is_rolled_out(void **state)
     assert_true(trial_warned(TRIAL, "is not that of its newest ReplicaSet"));
 }
 
+static void manifest_that_resizes_dumped_pods_rolls_them(void **state)
+{
+#define WEB_MANIFEST(cpu) TWO_NODES WORKLOAD("Deployment", "web", cpu, "") WEB_POD("w1", "x", "a")
+    RUN(WEB_MANIFEST(1));
+    assert_count("w1", RUNNING, 1);
+    RUN(WEB_MANIFEST(2));
+    assert_count("w1", DELETED, 1);
+    assert_near(METRIC(CPU_ALLOCATION_FINAL), 2 / 16.0, 0);
+    RUN(TWO_NODES DUMPED("Deployment", "web", "", POD_TEMPLATE("web", 2, "")) WEB_POD("w1", "x", "a"));
+    assert_count("w1", RUNNING, 1);
+    assert_true(trial_warned(TRIAL, "asks for other amounts than its pods"));
+}
+
+static void what_is_not_modelled_or_not_measured_is_named(void **state)
+{
+    RUN(TWO_NODES DUMPED_POD("p", "", ON("a"), "phase: Running, conditions: [{type: Ready, status: 'False'}]") OBJECT(
+            "Job", "j", "", ", spec: {backoffLimitPerIndex: 0, " POD_TEMPLATE("j", 1, ", activeDeadlineSeconds: 5") "}")
+            OBJECT("CronJob", "c", "",
+                   ", spec: {schedule: '0 0 * * *', jobTemplate: {spec: {" POD_TEMPLATE("c", 1, "") "}}}"),
+        .settings = "{events: [{at: 1d, cordon: a}]}");
+    for (const char *const *part = NAMES("the pod p is not Ready", "pod's activeDeadlineSeconds is not modelled",
+                                         "backoffLimitPerIndex is not modelled", "are not due within the window",
+                                         "the window ends with the event");
+         *part; part++)
+        assert_true(trial_warned(TRIAL, *part));
+}
+
 static void replacement_copies_a_dumped_pod_with_its_sidecar_and_priority(void **state)
 {
     RUN(NODE("a", 8) NODE("b", 2) DUMPED("Deployment", "web", "", POD_TEMPLATE("web", 1, ", priorityClassName: gone"))
@@ -158,6 +185,8 @@ int main(void)
         TRIAL_TEST(missing_owner_is_inferred_and_replaces_what_is_lost),
         TRIAL_TEST(dump_in_the_middle_of_an_update_finishes_it),
         TRIAL_TEST(edited_template_is_rolled_out),
+        TRIAL_TEST(manifest_that_resizes_dumped_pods_rolls_them),
+        TRIAL_TEST(what_is_not_modelled_or_not_measured_is_named),
         TRIAL_TEST(replacement_copies_a_dumped_pod_with_its_sidecar_and_priority),
         TRIAL_TEST(inferred_daemon_set_spreads_only_if_it_was_everywhere),
         TRIAL_TEST(repack_places_all_but_static_pods_afresh),

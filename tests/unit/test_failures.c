@@ -121,6 +121,13 @@ static void nothing_is_evicted_while_every_zone_is_down(void **state)
     assert_true(trial_warned(TRIAL, "no node is Ready"));
 }
 
+static void taints_resume_ten_seconds_after_a_node_returns_from_a_total_outage(void **state)
+{
+    RUN(WORKLOAD("Deployment", "web", 1, ", replicas: 3"),
+        .settings = POOL(3, "x, y, y", "events: [{at: 100, fail: {pool: p}}, {at: 1000, recover: {zone: x}}]"));
+    assert_arrivals("web-", "0 0 0 1310.001 1320.001");
+}
+
 static void removed_node_s_pods_wait_for_the_garbage_collector(void **state)
 {
     RUN(BIG_AND_SMALL WORKLOAD("Deployment", "web", 1, ""), .settings = EVENTS("{at: 105, remove: a}"));
@@ -242,6 +249,7 @@ int main(void)
         TRIAL_TEST(zone_is_tainted_one_node_in_ten_seconds),
         TRIAL_TEST(small_zone_that_is_mostly_down_stops_evicting),
         TRIAL_TEST(nothing_is_evicted_while_every_zone_is_down),
+        TRIAL_TEST(taints_resume_ten_seconds_after_a_node_returns_from_a_total_outage),
         TRIAL_TEST(removed_node_s_pods_wait_for_the_garbage_collector),
         TRIAL_TEST(static_pod_comes_back_with_its_node_in_either_model),
         TRIAL_TEST(random_failures_have_their_mean_and_spare_no_variant),

@@ -15,6 +15,7 @@ struct zone_health {
     size_t silent_count;            /* Noticed or not. */
     VEC(struct node_watch *) queue; /* For the NoExecute taint. */
     int64_t last_taint_us;
+    bool is_held; /* Its rate is zero. */
 };
 
 struct node_watch {
@@ -63,7 +64,11 @@ static int64_t work_off(struct node_health *health, struct zone_health *zone)
 {
     struct world *world = health->world;
     int64_t interval_us = taint_interval_us(zone);
-    if (!zone->queue.count || interval_us == TIME_NEVER)
+    /* A bucket that had no rate starts empty. */
+    if (zone->is_held)
+        zone->last_taint_us = world->now_us;
+    zone->is_held = interval_us == TIME_NEVER;
+    if (!zone->queue.count || zone->is_held)
         return TIME_NEVER;
     if (zone->last_taint_us + interval_us <= world->now_us) {
         zone->last_taint_us = world->now_us;
@@ -113,6 +118,8 @@ static void on_pass(struct world *world, struct alarm *alarm)
         FOR_EACH (watch, health->by_node)
             if ((*watch)->machine->unreachable_effects & EFFECT_NO_EXECUTE)
                 machine_set_unreachable(world, (*watch)->machine, EFFECT_NO_SCHEDULE);
+        FOR_EACH (zone, health->zones)
+            (*zone)->is_held = true;
         note_hold(health, "no node is Ready");
     }
     for (size_t i = 0; !all_are_down && i < health->zones.count; i++) {
@@ -171,10 +178,10 @@ void node_health_note(struct node_health *health, const struct machine *machine)
         alarm_cancel(&watch->detection);
     else if (!alarm_is_set(&watch->detection))
         expect_silence(watch, last_heartbeat_us(world, node));
-    if (world->failed_machines)
+    /* One more pass follows the last recovery, to release the zones. */
+    if (world->failed_machines || health->had_failures)
         agenda_set(&world->agenda, &health->pass, world->now_us, EVENT_TIMER, on_pass);
-    else
-        alarm_cancel(&health->pass);
+    health->had_failures = world->failed_machines;
 }
 
 void node_health_start(struct node_health *health)

@@ -10,6 +10,7 @@ struct node_health {
     VEC(struct zone_health *) zones;
 
     struct alarm pass;
+    bool had_failures;
 };
 
 /* Fails the nodes that the input has as not Ready. */

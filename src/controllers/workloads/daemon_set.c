@@ -127,12 +127,8 @@ static void update(struct controller *controller)
     int64_t surge = portion_rounded_up(controller->spec->rollout.surge, state->wanted);
     int64_t allowed = surge ? surge : MAX(portion_rounded_up(controller->spec->rollout.unavailable, state->wanted), 1);
     FOR_EACH (post, state->posts) {
-        if (post->predecessor && !member_is_outdated(post->pod) && !post->pod->is_available)
-            allowed--;
-        else if (!surge && post->is_wanted && !(post->pod && post->pod->is_available))
-            allowed--;
-        else if (post->predecessor && post->pod->is_available && !member_is_outdated(post->pod))
-            delete_if_active(post->predecessor);
+        bool is_available = post->pod && post->pod->is_available;
+        allowed -= !is_available && (surge ? post->predecessor != NULL : post->is_wanted);
     }
     FOR_EACH (post, state->posts) {
         struct member *pod = post->pod;

@@ -97,17 +97,51 @@ static int compare_ages(const void *a, const void *b, void *context)
                  : COMPARE(left->sample ? left->sample->created_s : 0, right->sample ? right->sample->created_s : 0);
 }
 
+/* With no ReplicaSet to compare it with, a template is new if it is a manifest's, and asks for other amounts than a
+ * dumped pod with as many containers. A dumped one may differ by what admission added. */
+static bool differs_from_pods(struct reading *in, const struct draft *draft, struct objects *objects)
+{
+    const struct found_workload *object = draft->object;
+    const struct listed_pod *sample = vec_last(&draft->revisions).sample;
+    symbol name = NULL;
+    const struct pod_spec *spec = sample && sample->uid && draft->spec.kind <= CONTROLLER_STATEFUL_SET
+                                      ? spec_from_template(in, draft, object, objects, &name)
+                                      : NULL;
+    if (!spec)
+        return false;
+    struct demand asked = spec->demand, held = sample->spec->demand;
+    bool is_more = asked.cpu.amount > held.cpu.amount || asked.memory.amount > held.memory.amount ||
+                   asked.gpu_milli > held.gpu_milli;
+    bool is_less =
+        spec->images.count >= sample->spec->images.count &&
+        ((asked.cpu.amount && asked.cpu.amount < held.cpu.amount) ||
+         (asked.memory.amount && asked.memory.amount < held.memory.amount) || asked.gpu_milli < held.gpu_milli);
+    if (!is_more && !is_less)
+        return false;
+    if (object->spec.is_dumped)
+        notices_add_once(in->notices, "stale pods",
+                         "%s: the template of %s asks for other amounts than its pods. New pods of such a workload "
+                         "copy the dumped ones; a roll event changes their requests",
+                         PLACE(object->spec.where), object->spec.workload);
+    else
+        notices_add(in->notices,
+                    "%s: the template of %s asks for other amounts than its pods, so it is rolled out from time zero",
+                    PLACE(object->spec.where), object->spec.workload);
+    return !object->spec.is_dumped;
+}
+
 /* Whether the controller's template is none of the revisions that the files show. */
-static bool has_newer_template(struct reading *in, const struct draft *draft)
+static bool has_newer_template(struct reading *in, const struct draft *draft, struct objects *objects)
 {
     const struct found_workload *object = draft->object, *newest = draft->newest_set;
-    if (!draft->revisions.count || !object || !object->template || !newest)
+    if (!draft->revisions.count || !object || !object->template)
         return !draft->revisions.count;
+    if (!newest)
+        return differs_from_pods(in, draft, objects);
     if (newest->template_hash && newest->template_hash != object->template_hash && newest->spec.is_dumped) {
-        notices_add(
-            in->notices,
-            "%s:%d: the template of %s is not that of its newest ReplicaSet, so it is rolled out from time zero",
-            object->spec.where.file, object->spec.where.line, object->spec.workload);
+        notices_add(in->notices,
+                    "%s: the template of %s is not that of its newest ReplicaSet, so it is rolled out from time zero",
+                    PLACE(object->spec.where), object->spec.workload);
         return true;
     }
     return vec_last(&draft->revisions).set != newest && newest->revision_number;
@@ -158,7 +192,7 @@ bool draft_complete(struct reading *in, struct draft *draft, const struct found_
     if (draft->revisions.count > 1)
         g_qsort_with_data(draft->revisions.items, (int)draft->revisions.count, sizeof *draft->revisions.items,
                           compare_ages, draft);
-    if (has_newer_template(in, draft))
+    if (has_newer_template(in, draft, objects))
         vec_push(&draft->revisions, (struct draft_revision){0});
     struct revision *revisions = arena_new(&in->catalog->arena, struct revision, draft->revisions.count);
     int64_t in_sets = 0;

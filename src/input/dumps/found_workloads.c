@@ -58,6 +58,17 @@ static void read_template(struct reading *in, struct found_workload *workload, c
     arena_free(&scratch);
 }
 
+static void note_unmodelled_limits(struct reading *in, const struct doc *object, const struct doc *template)
+{
+    const struct doc *job = doc_at(object, "spec.jobTemplate") ? doc_at(object, "spec.jobTemplate") : object;
+    const struct doc *limits[] = {doc_at(template, "spec.activeDeadlineSeconds"),
+                                  doc_at(job, "spec.backoffLimitPerIndex"), doc_at(job, "spec.successPolicy")};
+    for (size_t i = 0; i < COUNT_OF(limits); i++)
+        if (limits[i])
+            notices_add_once(in->notices, limits[i]->key, "%s: a %s's %s is not modelled", PLACE(limits[i]->where),
+                             i ? "Job" : "pod", limits[i]->key);
+}
+
 static bool has_condition(const struct doc *object, const char *type)
 {
     return doc_text_is(condition_of(object, type), "status", "True");
@@ -85,6 +96,8 @@ const struct found_workload *found_workloads_add(struct reading *in, struct foun
     };
     if (workload.spec.kind >= CONTROLLER_JOB)
         workload.stated_duration_us = read_stated_duration_us(in, object, template);
+    if (!workload.is_over)
+        note_unmodelled_limits(in, object, template);
     READ_LIST(in, struct claim, workload.claims, item, doc_at(object, "spec.volumeClaimTemplates"),
               read_claim_template(in, item, namespace));
     if (template)
@@ -92,8 +105,8 @@ const struct found_workload *found_workloads_add(struct reading *in, struct foun
     else if (!workload.spec.is_dumped &&
              (doc_at(object, "spec.replicas") ? workload.spec.replicas
                                               : strcmp(kind, "ReplicaSet") != 0 && strcmp(kind, "StatefulSet") != 0))
-        notices_add_once(in->notices, "no template", "%s:%d: the %s %s has no pod template; such objects make no pods",
-                         object->where.file, object->where.line, kind, name);
+        notices_add_once(in->notices, "no template", "%s: the %s %s has no pod template; such objects make no pods",
+                         PLACE(object->where), kind, name);
     vec_push(&found->all, workload);
     return &vec_last(&found->all);
 }
@@ -107,15 +120,17 @@ symbol job_family(struct catalog *catalog, symbol namespace, const char *name)
                           FORMAT("%s/%.*s", namespace, is_dated ? (int)(dash - name) : (int)strlen(name), name));
 }
 
-void found_workloads_note_finished(struct reading *in, struct found_workloads *found, const struct doc *pod)
+bool found_workloads_note_finished(struct reading *in, struct found_workloads *found, const struct doc *pod)
 {
     const struct doc *owner = controller_of(in, pod);
     int64_t started_us = read_timestamp_us(in, doc_at(pod, "status.startTime")), finished_us = pod_finished_us(in, pod);
-    if (doc_text_is(pod, "status.phase", "Succeeded") && doc_text_is(owner, "kind", "Job") && started_us &&
-        finished_us >= started_us)
-        vec_push(&found->finished,
-                 (struct finished_run){job_family(in->catalog, read_namespace(in, pod), doc_text_at(owner, "name")),
-                                       finished_us - started_us});
+    if (!doc_text_is(pod, "status.phase", "Succeeded") || !doc_text_is(owner, "kind", "Job") || !started_us ||
+        finished_us < started_us)
+        return false;
+    vec_push(&found->finished,
+             (struct finished_run){job_family(in->catalog, read_namespace(in, pod), doc_text_at(owner, "name")),
+                                   finished_us - started_us});
+    return true;
 }
 
 void found_workloads_free(struct found_workloads *found)

@@ -34,7 +34,8 @@ struct found_workloads {
 const struct found_workload *found_workloads_add(struct reading *in, struct found_workloads *found,
                                                  const struct doc *object, symbol kind, const struct doc *template);
 
-void found_workloads_note_finished(struct reading *in, struct found_workloads *found, const struct doc *pod);
+/* Returns whether it shows a run time. */
+bool found_workloads_note_finished(struct reading *in, struct found_workloads *found, const struct doc *pod);
 
 /* Equal for a CronJob and its Jobs. */
 symbol job_family(struct catalog *catalog, symbol namespace, const char *name);

@@ -21,9 +21,16 @@ static void read_pod(struct manifests *manifests, const struct doc *object)
     if (!manifests->intake.keeps_nodes &&
         g_strv_contains(NAMES("Succeeded", "Failed"), doc_text_at(object, "status.phase"))) {
         manifests->objects->finished_pods++;
-        found_workloads_note_finished(in, &manifests->workloads, object);
+        if (found_workloads_note_finished(in, &manifests->workloads, object) && in->catalog->keeps_documents)
+            vec_push(&manifests->objects->documents, finished_pod_reduce(&in->catalog->arena, object));
         return;
     }
+    if (!manifests->intake.keeps_nodes && doc_text_is(object, "status.phase", "Running") &&
+        doc_text_is(condition_of(object, "Ready"), "status", "False") && !doc_at(object, "metadata.deletionTimestamp"))
+        notices_add_once(in->notices, "unready pods",
+                         "%s: the pod %s is not Ready. Such pods are taken to be healthy unless their node is down, so "
+                         "budgets may allow more than they do in the cluster",
+                         PLACE(object->where), doc_text_at(object, "metadata.name"));
     const char *name = doc_text_at(object, "metadata.name"), *prefix = doc_text_at(object, "metadata.generateName");
     struct listed_pod pod = pod_intake_take(&manifests->intake, object, false);
     pod.name = *name ? arena_text(&in->catalog->arena, name, strlen(name))
@@ -150,8 +157,8 @@ static void read_object(void *context, const struct doc *object, struct error *e
         error_at(err, object->where, "give it with --trace", "this is a recording, not a dump");
     } else if (!*kind && (doc_get(object, "metadata") || doc_get(object, "spec"))) {
         notices_add_once(manifests->in->notices, "no kind",
-                         "%s:%d: objects without a kind are left out, unless their fields show what they are",
-                         object->where.file, object->where.line);
+                         "%s: objects without a kind are left out, unless their fields show what they are",
+                         PLACE(object->where));
     } else if (!*kind) {
         error_at(err, object->where,
                  "objects have a kind and metadata; a scenario file goes without a flag, and a Helm chart must be "

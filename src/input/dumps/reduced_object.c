@@ -133,3 +133,17 @@ struct doc *object_reduce(struct arena *arena, const struct doc *object, const c
     }
     return copy;
 }
+
+struct doc *finished_pod_reduce(struct arena *arena, const struct doc *pod)
+{
+    struct doc *copy = doc_new(arena, DOC_MAP, pod->where);
+    doc_append(copy, "kind", doc_new_string(arena, "Pod", pod->where));
+    copy_part(arena, copy, pod, "metadata", NAMES("name", "namespace", "ownerReferences"));
+    copy_part(arena, copy, pod, "status", NAMES("phase", "startTime"));
+    struct doc *statuses = doc_ensure(arena, doc_ensure(arena, copy, "status", DOC_MAP), "containerStatuses", DOC_LIST);
+    DOC_EACH (status, doc_at(pod, "status.containerStatuses"))
+        copy_part(arena,
+                  doc_ensure(arena, doc_append(statuses, NULL, doc_new(arena, DOC_MAP, pod->where)), "state", DOC_MAP),
+                  doc_get(status, "state"), "terminated", NAMES("finishedAt"));
+    return copy;
+}

@@ -8,3 +8,6 @@ struct doc *object_reduce(struct arena *arena, const struct doc *object, const c
 
 /* A pod or a template from pod_doc_reduce, as Kubernetes would write it. */
 struct doc *pod_doc_restore(struct arena *arena, const struct doc *reduced);
+
+/* As much of a finished pod as shows its run time. */
+struct doc *finished_pod_reduce(struct arena *arena, const struct doc *pod);

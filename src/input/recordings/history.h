@@ -57,7 +57,7 @@ static inline bool is_history_series(const struct doc *doc)
     return doc_get(doc, "metric") && (doc_get(doc, "values") || doc_get(doc, "value"));
 }
 
-void history_read_series(struct history *history, const struct doc *series);
+void history_read_series(struct history *history, const struct doc *doc);
 
 static inline struct moment history_moment(const struct recording *recording, int64_t time_us)
 {

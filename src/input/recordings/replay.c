@@ -34,10 +34,16 @@ static void check_nodes_are_known(struct replay *replay)
     struct notices *notices = replay->survey->in->notices;
     const struct recorded_pod *first = NULL;
     bool has_watch = false;
-    FOR_EACH (pod, recording->pods)
-        if (pod->node && !map_get(&replay->spans, (uintptr_t)pod->node) &&
-            recorded_end(pod).time_us > recording->start_us && (!first || pod->bound.order < first->bound.order))
-            first = pod;
+    struct map missing = {0};
+    size_t pods = 0;
+    FOR_EACH (pod, recording->pods) {
+        if (!pod->node || map_get(&replay->spans, (uintptr_t)pod->node) ||
+            recorded_end(pod).time_us <= recording->start_us)
+            continue;
+        first = !first || pod->bound.order < first->bound.order ? pod : first;
+        map_number(&missing, (uintptr_t)pod->node);
+        pods++;
+    }
     FOR_EACH (node, recording->nodes)
         has_watch |= recording->kind == RECORDING_WATCH && !node->is_unseen;
     if (first && has_watch && first->bound.time_us > recording->start_us && first->bound.time_us <= recording->end_us) {
@@ -48,10 +54,11 @@ static void check_nodes_are_known(struct replay *replay)
                     first->node, date_format(recording->end_us).text);
     } else if (first && first->bound.time_us <= recording->end_us) {
         notices_add(notices,
-                    "the pod %s ran on the node %s, which the input lacks; give the nodes too, as a watch with --trace "
-                    "or as a dump with --cluster",
-                    first->name, first->node);
+                    "the input lacks %zu of the nodes, such as %s, on which %zu pods ran; give the nodes too, as a "
+                    "watch with --trace or as a dump with --cluster",
+                    map_count(&missing), first->node, pods);
     }
+    map_free(&missing);
 }
 
 void recording_replay(struct survey *survey, struct recording *recording, struct objects *objects)

@@ -101,7 +101,10 @@ struct succession *successions_find(const struct recording *recording)
             vec_push(&turns, (struct turn){post_of(pod), pod->created.time_us, true, pod});
         if ((makes_room_in_job(pod) || (pod->disruption && !pod->has_succeeded)) && vacated_us(pod) != TIME_NEVER &&
             vacated_us(pod) > recording->start_us)
-            vec_push(&turns, (struct turn){post_of(pod), vacated_us(pod) - slack_us, false, pod});
+            vec_push(&turns,
+                     (struct turn){post_of(pod),
+                                   vacated_us(pod) - (makes_room_in_job(pod) ? MIN(slack_us, SECOND_US) : slack_us),
+                                   false, pod});
     }
     vec_sort(&turns, compare_turns);
     GQueue vacancies = G_QUEUE_INIT;

@@ -159,6 +159,21 @@ static void order_anchors(struct watch_reader *watch)
     watch->anchors.count = kept;
 }
 
+/* Past the last time that is known, versions are taken to rise as they did during the watch. */
+static int64_t time_beyond(const struct watch_reader *watch, const struct anchor *last, int64_t version)
+{
+    struct moment first = watch->first_change;
+    FOR_EACH (anchor, watch->anchors)
+        first.time_us = anchor->version <= first.order ? MAX(first.time_us, anchor->time_us) : first.time_us;
+    if (!first.order || first.order >= last->version)
+        return last->time_us;
+    double seconds = to_seconds(last->time_us - first.time_us) * (double)(version - last->version) /
+                     (double)(last->version - first.order);
+    int64_t time_us = last->time_us + (int64_t)CLAMP(seconds, 0, to_seconds(DAY_US)) * SECOND_US,
+            ended_us = watch->kinds[WATCHED_NODES].ended_us;
+    return ended_us ? MIN(time_us, MAX(ended_us, last->time_us)) : time_us;
+}
+
 /* Versions go on rising in a quiet cluster, as its leases are renewed. So a change that left no time, such as an
  * uncordon, is put between its neighbours in proportion. */
 static int64_t time_at(const struct watch_reader *watch, int64_t version, bool in_proportion)
@@ -173,8 +188,10 @@ static int64_t time_at(const struct watch_reader *watch, int64_t version, bool i
     if (!after)
         return 0;
     const struct anchor *before = &anchors[after - 1];
-    if (!in_proportion || after == watch->anchors.count)
+    if (!in_proportion)
         return before->time_us;
+    if (after == watch->anchors.count)
+        return time_beyond(watch, before, version);
     double share = (double)(version - before->version) / (double)(before[1].version - before->version);
     return before->time_us + (int64_t)(share * to_seconds(before[1].time_us - before->time_us)) * SECOND_US;
 }
@@ -211,10 +228,11 @@ static void settle_end(struct watch_reader *watch, struct recording *recording)
     const struct watched_kind *pods = &watch->kinds[WATCHED_PODS];
     int64_t pods_us = pods->ended_us ? pods->ended_us : time_at(watch, pods->last_version, false);
     recording->end_us = MAX(MAX(time_at(watch, INT64_MAX, false), pods_us), watch->kinds[WATCHED_NODES].ended_us);
+    recording->end_us = MAX(recording->end_us, time_at(watch, watch->kinds[WATCHED_NODES].last_version, true));
     if (!pods->file || pods->ended_us || recording->end_us - pods_us <= TRAILING_US)
         return;
     notices_add(watch->sightings.intake->in->notices,
-                "%s: the pod watch ends at %s, and the other inputs go on for at least %s. It may have broken off, so "
+                "%s: the pod watch ends at %s, and the other inputs go on for about %s. It may have broken off, so "
                 "the window ends with it",
                 pods->file, date_format(pods_us).text, duration_format(to_seconds(recording->end_us - pods_us)).text);
     recording->end_us = pods_us;

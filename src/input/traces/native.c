@@ -202,8 +202,8 @@ static void read_row(void *context, const struct table_row *row)
     FOR_EACH_BIT (column, row->present & ~columns_read[event.kind] & ~bits_below(DURATION))
         if (*row->cells[column])
             notices_add_once(survey->in->notices, FORMAT("%s on %d", row->names[column], event.kind),
-                             "%s:%d: the column '%s' means nothing for a %s row", row->where.file, row->where.line,
-                             row->names[column], trace_kind_names[event.kind]);
+                             "%s: the column '%s' means nothing for a %s row", PLACE(row->where), row->names[column],
+                             trace_kind_names[event.kind]);
     if (event.kind == TRACE_POD) {
         add_pod(survey, row, &event);
         return;

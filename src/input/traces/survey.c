@@ -69,8 +69,7 @@ static void add_pod(struct survey *survey, const struct trace_event *event, stru
              *recent = &survey->recent_names[identity % RECENT_NAMES];
     if (*recent == identity && !workload->deletes_pods && !workload->recording)
         notices_add_once(survey->in->notices, "repeated name",
-                         "%s:%d: an earlier pod is called %s too; they count as separate pods", where.file, where.line,
-                         event->name);
+                         "%s: an earlier pod is called %s too; they count as separate pods", PLACE(where), event->name);
     *recent = identity;
     struct demand demand = trace_event_demand(event);
     sample_shape(survey, &demand, identity);

@@ -51,8 +51,7 @@ static const struct tally *make_tally(struct cluster *cluster, const struct pod_
             rule.identity = hash_address(rule.identity, group);
         }
     }
-    if (spec->owner.exists && spec->labels.count &&
-        (spec->owner.type == OWNER_REPLICA_SET || spec->owner.type == OWNER_STATEFUL_SET)) {
+    if (spec->labels.count && pod_spec_is_spread_with_owner(spec)) {
         struct selector own = pod_spec_owner_selector(&cluster->arena, spec);
         vec_push(&found, arena_copy(&cluster->arena, &own, sizeof own));
         rule.identity = selector_hash(hash_address(rule.identity, spec->namespace), &own);

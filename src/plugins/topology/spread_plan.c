@@ -105,8 +105,7 @@ static spread_rules make_rules(struct cluster *cluster, const struct pod_spec *s
 static struct selector default_selector(struct cluster *cluster, const struct pod_spec *spec)
 {
     struct selector selector = {0};
-    bool infers_owner =
-        spec->owner.exists && (spec->owner.type == OWNER_REPLICA_SET || spec->owner.type == OWNER_STATEFUL_SET);
+    bool infers_owner = pod_spec_is_spread_with_owner(spec);
     FOR_EACH (group, cluster->objects->groups) {
         if (group->namespace != spec->namespace)
             continue;
