@@ -49,8 +49,11 @@ static void show_cordon(struct world *world, const struct machine *machine)
     if (!node->present || node->cordoned == cordoned)
         return;
     cluster_set_cordon(world->cluster, node, cordoned);
-    notify(world, machine, cordoned ? EVENT_NODE_CORDONED : EVENT_NODE_UNCORDONED, node->taints);
-    set_taint(world, machine, world->scenario->catalog->known.unschedulable, cordoned ? EFFECT_NO_SCHEDULE : 0);
+    taint_list old_taints = node->taints;
+    /* The taint is part of the same change, and is no event of its own. */
+    cluster_set_taint(world->cluster, node, world->scenario->catalog->known.unschedulable,
+                      cordoned ? EFFECT_NO_SCHEDULE : 0);
+    notify(world, machine, cordoned ? EVENT_NODE_CORDONED : EVENT_NODE_UNCORDONED, old_taints);
 }
 
 void machine_set_unreachable(struct world *world, struct machine *machine, unsigned effects)
