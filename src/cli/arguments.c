@@ -76,7 +76,7 @@ bool arguments_parse(const struct command *command, char **argv, struct argument
     arguments->operands = doc_new(&arguments->arena, DOC_LIST, nowhere);
     arguments->flags = doc_new(&arguments->arena, DOC_MAP, nowhere);
     bool past_flags = false;
-    for (char **word = argv + 2; *word; word++) {
+    for (char **word = argv + (strchr(command->name, ' ') ? 3 : 2); *word; word++) {
         if (past_flags || **word != '-' || !(*word)[1])
             doc_append(arguments->operands, NULL, doc_new_scalar(&arguments->arena, *word, nowhere));
         else if (strcmp(*word, "--") == 0)

@@ -1,4 +1,5 @@
 #include "cli/setup.h"
+#include "input/pod_files.h"
 #include "present/decisions.h"
 
 struct printing {
@@ -22,7 +23,8 @@ static void explain_file(struct setup *setup, const struct scenario *scenario, c
     if (scenario->workload->event_count)
         notices_add(&setup->notices, "pods from a file are judged at time zero, before the trace; give --pod a name to "
                                      "follow one of the trace's");
-    if (loader_load_pods(setup->lab.loader, scenario, path, &pods, &setup->notices, err)) {
+    if (pod_file_read(&(struct reading){loader_catalog(setup->lab.loader), &setup->notices, err}, scenario->objects,
+                      path, &pods)) {
         print_warnings(&setup->notices, &setup->printed);
         inquire_at_start(scenario, setup->seeds.first, &pods, print_one, printing);
     }

@@ -4,19 +4,38 @@
 #include "cli/commands.h"
 #include "version.h"
 
-static const struct command *const commands[] = {&command_run,    &command_compare, &command_tune,    &command_explain,
-                                                 &command_check,  &command_verify,  &command_convert, &command_plot,
-                                                 &command_report, &command_export,  &command_merge,   &command_runs,
+static const struct command *const commands[] = {&command_run,
+                                                 &command_compare,
+                                                 &command_tune,
+                                                 &command_capacity_fit,
+                                                 &command_capacity_size,
+                                                 &command_capacity_headroom,
+                                                 &command_capacity_survive,
+                                                 &command_explain,
+                                                 &command_check,
+                                                 &command_verify,
+                                                 &command_convert,
+                                                 &command_plot,
+                                                 &command_report,
+                                                 &command_export,
+                                                 &command_merge,
+                                                 &command_runs,
                                                  &command_plugins};
+
+static void print_commands(const char *prefix, FILE *out)
+{
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (g_str_has_prefix(commands[i]->name, prefix))
+            fprintf(out, "  %-17s  %s\n%23s%.*s\n", commands[i]->name, commands[i]->summary, "",
+                    (int)strcspn(commands[i]->example, "\n"), commands[i]->example);
+}
 
 static void print_overview(FILE *out)
 {
     fputs("podsim replays pod arrivals and node events through Kubernetes' scheduler, on a simulated clock.\n\nUsage: "
           "podsim COMMAND [FLAG...]\n\nCommands:\n",
           out);
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(out, "  %-9s %s\n              %.*s\n", commands[i]->name, commands[i]->summary,
-                (int)strcspn(commands[i]->example, "\n"), commands[i]->example);
+    print_commands("", out);
     fputs("\n'podsim COMMAND --help' lists a command's flags; 'podsim --version' prints the version.\nExit status: 0 "
           "done, 1 failed, 2 bad usage or input, 3 a --require was not met.\n",
           out);
@@ -43,7 +62,15 @@ static enum exit_status dispatch(char **argv, struct error *err)
         puts("podsim " PODSIM_VERSION);
         return EXIT_DONE;
     }
-    const struct command *command = find_command(argv[1 + wants_help], err);
+    char **words = argv + 1 + wants_help;
+    bool is_question = strcmp(words[0], "capacity") == 0;
+    if (is_question && (!words[1] || *words[1] == '-')) {
+        wants_help |= words[1] && g_strv_contains(NAMES("--help", "-h"), words[1]);
+        fputs("Usage: podsim capacity QUESTION [SCENARIO] [FLAG...]\n\n", wants_help ? stdout : stderr);
+        print_commands(words[0], wants_help ? stdout : stderr);
+        return wants_help ? EXIT_DONE : EXIT_BAD_INPUT;
+    }
+    const struct command *command = find_command(is_question ? FORMAT("%s %s", words[0], words[1]) : words[0], err);
     struct arguments arguments = {0};
     enum exit_status status = EXIT_DONE;
     if (command && (wants_help || arguments_parse(command, argv, &arguments, err))) {

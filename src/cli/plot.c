@@ -27,8 +27,10 @@ static enum exit_status plot(struct arguments *arguments, struct error *err)
     struct chart_request request = {&experiment, read_metric_choice(arguments, err),
                                     field_text(flag_value(arguments, "--x"), NULL, err),
                                     field_text(flag_value(arguments, "--y"), NULL, err)};
-    if (open_experiment(arguments, 1, &experiment, err) && chart_draw(chart, &request, &figure, err) &&
-        !store_failed(experiment.store)) {
+    bool is_open = open_experiment(arguments, 1, &experiment, err);
+    if (is_open && g_strv_contains(NAMES("timeline", "cost", "occupancy", "wait-cdf"), chart->name))
+        focus_on_answer(arguments, &experiment);
+    if (is_open && chart_draw(chart, &request, &figure, err) && !store_failed(experiment.store)) {
         print_warnings(&figure.notices, &printed);
         figure_save(&figure, output->text, flag_value(arguments, "--keep-script"), err);
     }

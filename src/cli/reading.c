@@ -78,6 +78,13 @@ bool open_experiment(const struct arguments *arguments, size_t operand, struct e
     return keep_chosen_variants(arguments, experiment, err);
 }
 
+void focus_on_answer(const struct arguments *arguments, struct experiment *experiment)
+{
+    const struct doc *name = doc_get(experiment->answer, "variant");
+    if (name && !flag_value(arguments, "--variant") && has_variant(experiment, name->text))
+        experiment_keep_variants(experiment, keep_matches(experiment, 0, name, &(struct error){0}));
+}
+
 void close_experiment(struct experiment *experiment, struct error *err)
 {
     store_close(experiment->store, err);
@@ -102,7 +109,7 @@ enum exit_status judge_requirements(struct experiment *experiment)
     enum exit_status status = EXIT_DONE;
     FOR_EACH (variant, experiment->variants) {
         const struct limit *unmet = limits_first_unmet(limits, variant);
-        if (!unmet || experiment->run_count < experiment->planned_runs)
+        if (!unmet || experiment->run_count < experiment->planned_runs || doc_get(experiment->answer, "question"))
             continue;
         struct interval interval = variant_interval(variant, unmet->metric, ACROSS_SEEDS);
         fprintf(stderr, "not met: %s is %s with %s, against %s\n", metric_infos[unmet->metric].name,

@@ -18,6 +18,8 @@ struct metric_choice read_metric_choice(const struct arguments *arguments, struc
 bool open_experiment(const struct arguments *arguments, size_t operand, struct experiment *experiment,
                      struct error *err);
 void close_experiment(struct experiment *experiment, struct error *err);
+/* Of a capacity question's probes, keeps the one that it settled on, unless --variant has chosen. */
+void focus_on_answer(const struct arguments *arguments, struct experiment *experiment);
 
 /* The index of the file's suffix among the NULL-terminated ones. */
 int format_of_file(const struct doc *path, const char *const *suffixes, struct error *err);

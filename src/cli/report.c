@@ -9,6 +9,7 @@ static enum exit_status report(struct arguments *arguments, struct error *err)
     struct metric_choice chosen = read_metric_choice(arguments, err);
     struct experiment experiment;
     if (open_experiment(arguments, 0, &experiment, err)) {
+        focus_on_answer(arguments, &experiment);
         g_autofree char *page = report_page(&experiment, &chosen, err);
         if (page)
             output_write(output->text, page, err);

@@ -21,6 +21,7 @@ const struct flag input_flags[] = {
 };
 
 const struct flag simulating_flags[] = {
+    {"--pool-label", "KEY", "group the input's nodes into pools by this label", "cluster.poolLabel"},
     {"--repack", NULL, "place all but the static pods of a dump afresh", "cluster.repack"},
     {"--until", "DURATION", "stop at this time, such as 90s or 12h", "until"},
     {"--load", "X", "scale the workload: 1.2 is a fifth more, {shop: 2} doubles one namespace", "workload.load"},
@@ -132,7 +133,7 @@ bool setup_start_runs(struct setup *setup, size_t planned_runs, struct error *er
     struct lab *lab = &setup->lab;
     /* A search's trials have no name, and windows of their own. */
     FOR_EACH (variant, lab->variants)
-        if (*(*variant)->name)
+        if (*(*variant)->name && !setup->is_quiet)
             print_warnings(&(*variant)->scenario->notices, &setup->printed);
     lab->runner.store =
         store_open(field_text(flag_value(setup->arguments, "--output"), DEFAULT_DATABASE, err), STORE_WRITE, err);

@@ -63,17 +63,6 @@ static void write_config(struct setup *setup, const struct tuning *tuning, const
         printf("Configuration written to %s\n", path);
 }
 
-static void print_json(const struct experiment *experiment)
-{
-    struct json *json = json_create();
-    json_begin_map(json, NULL);
-    json_integer(json, "experiment_id", experiment->id);
-    DOC_EACH (part, experiment->answer)
-        json_doc(json, part->key, part);
-    json_end_map(json);
-    json_print_line(json, stdout);
-}
-
 static enum exit_status tune(struct arguments *arguments, struct error *err)
 {
     struct setup setup;
@@ -84,7 +73,7 @@ static enum exit_status tune(struct arguments *arguments, struct error *err)
         setup_start_runs(&setup, tuning.budget, err) &&
         setup_finish_runs(&setup, tuning_run(&tuning, err), &experiment, err)) {
         if (flag_value(arguments, "--json"))
-            print_json(&experiment);
+            findings_print_answer(&experiment, stdout);
         else
             findings_print(&experiment, &(struct metric_choice){0}, stdout);
         if (flag_value(arguments, "--out-config"))

@@ -1,7 +1,10 @@
 #include "controllers/control_plane.h"
 
+#include "controllers/autoscaling/cluster_autoscaler.h"
+#include "controllers/autoscaling/pod_autoscalers.h"
 #include "controllers/nodes/node_health.h"
 #include "controllers/nodes/random_failures.h"
+#include "controllers/nodes/spot.h"
 #include "controllers/nodes/taint_eviction.h"
 #include "controllers/script.h"
 
@@ -12,6 +15,9 @@ struct control_plane {
     struct node_health health;
     struct taint_eviction tainted;
     struct failure_source failures;
+    struct spot_market spot;
+    struct pod_autoscalers pod_autoscalers;
+    struct cluster_autoscaler *autoscaler; /* Or NULL. */
     struct script script;
 };
 
@@ -24,6 +30,8 @@ static void on_pod(void *context, const struct life *life, enum news news, int64
         budgets_note_pod(&plane->budgets, life);
     if (life->member)
         workloads_note_pod(life->member, news);
+    if (plane->autoscaler)
+        cluster_autoscaler_note_pod(plane->autoscaler, life, news);
     if (plane->drains.under_way.count)
         drains_note_pod(&plane->drains, life);
     if (plane->tainted.node_count && life->node)
@@ -38,6 +46,9 @@ static void on_machine(void *context, const struct machine *machine, int64_t now
     drains_note_machine(&plane->drains, machine);
     failure_source_note(&plane->failures, machine);
     workloads_note_machine(&plane->workloads, machine);
+    spot_market_note(&plane->spot, machine);
+    if (plane->autoscaler)
+        cluster_autoscaler_note_machine(plane->autoscaler, machine);
 }
 
 static void on_replicas(void *context, symbol service, int64_t change, int64_t now_us)
@@ -51,20 +62,26 @@ struct control_plane *control_plane_start(struct world *world)
 {
     struct control_plane *plane = g_new0(struct control_plane, 1);
     plane->drains = (struct drains){world, &plane->budgets};
-    plane->health.world = plane->tainted.world = plane->failures.world = world;
+    plane->health.world = plane->tainted.world = plane->failures.world = plane->spot.world = world;
     budgets_init(&plane->budgets, world);
     workloads_init(&plane->workloads, world);
+    plane->autoscaler =
+        world->scenario->autoscaling.is_on ? cluster_autoscaler_create(&plane->workloads, &plane->drains) : NULL;
     world_observe(world, (struct observer){plane, .pod_changed = on_pod, .machine_changed = on_machine,
                                            .replicas_changed = on_replicas});
     world_populate(world, &(struct adopter){&plane->workloads, workloads_adopt});
     node_health_start(&plane->health);
     workloads_start(&plane->workloads);
+    pod_autoscalers_start(&plane->pod_autoscalers, &plane->workloads);
     script_start(&plane->script, world, &plane->workloads, &plane->drains);
     return plane;
 }
 
 void control_plane_destroy(struct control_plane *plane)
 {
+    cluster_autoscaler_destroy(plane->autoscaler);
+    pod_autoscalers_free(&plane->pod_autoscalers);
+    vec_free(&plane->spot.by_node);
     workloads_free(&plane->workloads);
     budgets_free(&plane->budgets);
     drains_free(&plane->drains);
@@ -79,4 +96,9 @@ size_t control_plane_finish(struct control_plane *plane)
     script_finish(&plane->script);
     workloads_finish(&plane->workloads);
     return drains_finish(&plane->drains);
+}
+
+struct workloads *control_plane_workloads(struct control_plane *plane)
+{
+    return &plane->workloads;
 }

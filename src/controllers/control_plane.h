@@ -11,3 +11,5 @@ void control_plane_destroy(struct control_plane *plane);
 
 /* Adds what was left unfinished to the world's notices. Returns how many drains did not finish. */
 size_t control_plane_finish(struct control_plane *plane);
+
+struct workloads *control_plane_workloads(struct control_plane *plane);

@@ -1,5 +1,7 @@
 #include "controllers/script.h"
 
+#include <math.h>
+
 struct cue {
     const struct script *script;
     const struct action *action;
@@ -9,13 +11,40 @@ struct cue {
 };
 
 struct drawn_machine {
+    double size, load; /* 0 if chance alone decides. */
     uint64_t draw;
     struct machine *machine;
 };
 
 static int compare_draws(const void *a, const void *b)
 {
-    return COMPARE(((const struct drawn_machine *)a)->draw, ((const struct drawn_machine *)b)->draw);
+    const struct drawn_machine *left = a, *right = b;
+    return left->size != right->size   ? COMPARE(right->size, left->size)
+           : left->load != right->load ? COMPARE(right->load, left->load)
+                                       : COMPARE(left->draw, right->draw);
+}
+
+/* Each resource counts by how much of the cluster's is requested. */
+static void weigh(struct world *world, struct drawn_machine *machines, size_t count)
+{
+    for (const int *resource = (const int[]){RESOURCE_CPU, RESOURCE_MEMORY, RESOURCE_GPU, RESOURCE_PODS, -1};
+         *resource >= 0; resource++) {
+        double capacity = 0, requested = 0;
+        FOR_EACH (node, world->cluster->nodes) {
+            capacity += (*node)->present ? (double)(*node)->allocatable[*resource] : 0;
+            requested += (double)(*node)->usage.requested[*resource];
+        }
+        for (size_t i = 0; capacity > 0 && i < count; i++) {
+            const struct node *node = machines[i].machine->node;
+            machines[i].size =
+                MAX(machines[i].size, (double)node->allocatable[*resource] / capacity * requested / capacity);
+            machines[i].load = MAX(machines[i].load, (double)node->usage.requested[*resource] / capacity);
+            machines[i].draw = node->id;
+        }
+    }
+    /* Machines of one type differ by a little memory. */
+    for (size_t i = 0; i < count; i++)
+        machines[i].size = round(16 * log2(machines[i].size));
 }
 
 static machine_list choose_machines(struct world *world, const struct action *action)
@@ -24,13 +53,16 @@ static machine_list choose_machines(struct world *world, const struct action *ac
     uint64_t chance = hash_mix(hash_text(world->seed, "events"), (uint64_t)action->at_us);
     FOR_EACH (machine, world->machines)
         if ((*machine)->exists && node_choice_takes(&action->nodes, world->scenario->catalog, (*machine)->node->spec))
-            vec_push(&matching, (struct drawn_machine){hash_mix(chance, (*machine)->node->name_hash), *machine});
-    if (matching.count > action->most_nodes)
+            vec_push(&matching, (struct drawn_machine){0, 0, hash_mix(chance, (*machine)->node->name_hash), *machine});
+    if (action->takes_largest)
+        weigh(world, matching.items, matching.count);
+    if (matching.count > action->most_nodes || action->takes_largest)
         vec_sort(&matching, compare_draws);
-    size_t count = MIN(matching.count, action->most_nodes);
+    size_t skipped = MIN(matching.count, action->skipped_nodes),
+           count = MIN(matching.count - skipped, action->most_nodes);
     struct machine **chosen = arena_new(&world->arena, struct machine *, count);
     for (size_t i = 0; i < count; i++)
-        chosen[i] = matching.items[i].machine;
+        chosen[i] = matching.items[skipped + i].machine;
     vec_free(&matching);
     if (!count)
         notices_add(&world->notices, "the event at %g s finds none of its nodes in the cluster",
@@ -41,6 +73,10 @@ static machine_list choose_machines(struct world *world, const struct action *ac
 static void act_on(struct world *world, const struct action *action, struct machine *machine)
 {
     int64_t until_us = time_after(world->now_us, action->for_us);
+    if (action == world->scenario->outage)
+        world_log(world,
+                  (struct happening){HAPPENING_OUTAGE, node_spec_pool(world->scenario->catalog, machine->node->spec), 1,
+                                     0, machine->node->name});
     if (action->kind == ACTION_FAIL)
         machine_fail(world, machine, until_us);
     else if (action->kind == ACTION_RECOVER)
@@ -51,6 +87,17 @@ static void act_on(struct world *world, const struct action *action, struct mach
         machine_remove(world, machine);
     else
         machine_cordon(world, machine, until_us, action->kind == ACTION_DRAIN);
+}
+
+/* A zone that fails as a whole can deliver no new nodes either. */
+static void note_lost_zones(struct world *world, const struct action *action)
+{
+    const struct node_choice *nodes = &action->nodes;
+    if (action->kind > ACTION_RECOVER || nodes->names.count || nodes->pools.count || nodes->labels.present ||
+        action->most_nodes <= NODE_LIMIT)
+        return;
+    FOR_EACH (zone, nodes->zones)
+        world_lose_zone(world, *zone, time_after(world->now_us, action->kind == ACTION_FAIL ? action->for_us : 0));
 }
 
 static void on_scaling_over(struct world *world, struct alarm *alarm)
@@ -76,6 +123,7 @@ static void on_cue(struct world *world, struct alarm *alarm)
         cue->upgrade = upgrade_start(cue->script->drains, &action->upgrade, choose_machines(world, action));
     } else {
         machine_list machines = choose_machines(world, action);
+        note_lost_zones(world, action);
         FOR_EACH (machine, machines)
             act_on(world, action, *machine);
     }

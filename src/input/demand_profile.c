@@ -4,7 +4,7 @@
 
 #include "model/quantity.h"
 
-enum { PARTS = 1000, LARGEST_KEPT = 100, RESOURCES = 3 };
+enum { PARTS = 1000, LARGEST_KEPT = 100, RESOURCES = AMOUNT_KINDS };
 
 const char *const amount_names[3] = {"CPU", "memory", "GPU"};
 
@@ -17,12 +17,25 @@ struct profiler {
     size_t kept;
 };
 
+struct amounts amounts_of_node(const struct node_spec *node)
+{
+    return (struct amounts){{(double)node_spec_allocatable(node, RESOURCE_CPU) / MILLI,
+                             (double)node_spec_allocatable(node, RESOURCE_MEMORY),
+                             (double)node_spec_allocatable(node, RESOURCE_GPU) / MILLI,
+                             (double)node_spec_allocatable(node, RESOURCE_PODS)}};
+}
+
+struct amounts amounts_of_pod(struct demand demand)
+{
+    return (struct amounts){
+        {(double)demand.cpu.amount / MILLI, (double)demand.memory.amount, (double)demand.gpu_milli / MILLI, 1}};
+}
+
 static void add_node(struct profiler *profiler, const struct node_spec *node)
 {
-    double *capacity = profiler->profile.capacity.of;
-    capacity[0] += (double)node_spec_allocatable(node, RESOURCE_CPU) / MILLI;
-    capacity[1] += (double)node_spec_allocatable(node, RESOURCE_MEMORY);
-    capacity[2] += (double)node_spec_allocatable(node, RESOURCE_GPU) / MILLI;
+    struct amounts own = amounts_of_node(node);
+    for (size_t resource = 0; resource < RESOURCES; resource++)
+        profiler->profile.capacity.of[resource] += own.of[resource];
 }
 
 static void add_step(struct profiler *profiler, size_t resource, double place, double amount)
@@ -45,8 +58,7 @@ static void keep_largest(struct profiler *profiler)
 static struct amounts add_pod(struct profiler *profiler, struct demand demand, double factor, int64_t from_us,
                               int64_t to_us)
 {
-    struct amounts asked = {
-        {(double)demand.cpu.amount / MILLI, (double)demand.memory.amount, (double)demand.gpu_milli / MILLI}};
+    struct amounts asked = amounts_of_pod(demand);
     double from = MIN((double)from_us / profiler->window_us, 1), to = MIN((double)to_us / profiler->window_us, 1);
     if (profiler->kept == 2 * LARGEST_KEPT)
         keep_largest(profiler);
@@ -70,7 +82,8 @@ static void sum_up(struct profiler *profiler)
             level += profiler->level[resource][part];
             profile->peak.of[resource] = MAX(profile->peak.of[resource], level + profiler->partial[resource][part]);
         }
-        if (capacity > 0 && profile->mean.of[resource] / capacity > fullest) {
+        if ((size_t)resource < COUNT_OF(amount_names) && capacity > 0 &&
+            profile->mean.of[resource] / capacity > fullest) {
             fullest = profile->mean.of[resource] / capacity;
             profile->binding = resource;
         }
@@ -88,13 +101,17 @@ static void add_population(struct profiler *profiler, const struct scenario *sce
         if (!controller_has_replicas(controller) || controller->replicas == AS_MANY_AS_FOUND)
             continue;
         map_put(&counted, (uintptr_t)controller->workload, controller);
-        add_pod(profiler, controller_spec_current(controller)->demand,
-                controller->replicas * (scaled ? load_factor(&scenario->load, controller->namespace) : 1), 0,
-                TIME_NEVER);
+        double replicas = controller->replicas * (scaled ? load_factor(&scenario->load, controller->namespace) : 1);
+        const struct pod_autoscaler *scaler = controller->autoscaler;
+        /* What its autoscaler will ask for is known only by running. */
+        replicas = !scaler || replicas == 0   ? replicas
+                   : controller->demand.count ? scaler->least
+                                              : CLAMP(replicas, scaler->least, scaler->most);
+        add_pod(profiler, controller_spec_current(controller)->demand, replicas, 0, TIME_NEVER);
     }
     FOR_EACH (item, scenario->pods) {
         const struct listed_pod *pod = *item;
-        if (!pod->spec->is_node_agent && !map_get(&counted, (uintptr_t)pod->controller))
+        if (!pod->spec->is_node_agent && pod->grace_left_us < 0 && !map_get(&counted, (uintptr_t)pod->controller))
             add_pod(profiler, pod->spec->demand,
                     scaled && pod->controller ? load_factor(&scenario->load, pod->spec->namespace) : 1, 0, TIME_NEVER);
     }
@@ -111,7 +128,7 @@ struct demand_profile demand_profile_of(const struct scenario *scenario, bool sc
     add_population(profiler, scenario, scaled);
     struct trace_cursor *cursor = trace_open(scenario->workload->trace);
     for (const struct trace_event *event; (event = trace_next(cursor));) {
-        if (event->kind == TRACE_NODE_JOIN && !event->time_us)
+        if (event->kind == TRACE_NODE_JOIN && !event->time_us && !fleet_resizes(scenario->fleet, event->node))
             add_node(profiler, event->node);
         if (event->kind != TRACE_POD)
             continue;

@@ -3,10 +3,15 @@
 
 #include "world/scenario.h"
 
-/* Cores, bytes and cards. */
+enum { AMOUNT_KINDS = 4 };
+
+/* Cores, bytes, cards and pods. */
 struct amounts {
-    double of[3];
+    double of[AMOUNT_KINDS];
 };
+
+struct amounts amounts_of_node(const struct node_spec *node);
+struct amounts amounts_of_pod(struct demand demand);
 
 extern const char *const amount_names[3];
 

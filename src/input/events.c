@@ -7,6 +7,7 @@
 #include "text/time_text.h"
 
 #define NODE_KEYS "node", "pool", "zone", "label"
+#define AMOUNT_KEYS "count", "largest", "skip"
 #define VERBS "fail", "recover", "cordon", "drain", "uncordon", "remove", "upgrade", "scale", "roll"
 
 struct event_reading {
@@ -45,7 +46,7 @@ static void refuse_unknown(struct event_reading *reading, symbol_list wanted, co
     for (size_t i = 0; wanted.count && i < reading->nodes.count; i++) {
         const struct node_spec *node = reading->nodes.items[i];
         symbol name = *what == 'n'   ? node->name
-                      : *what == 'p' ? node->pool
+                      : *what == 'p' ? node_spec_pool(reading->in->catalog, node)
                                      : node_spec_zone(reading->in->catalog, node);
         if (*name && map_number(&seen, (uintptr_t)name) == known.count)
             vec_push(&known, name);
@@ -91,9 +92,15 @@ static void read_node_action(struct event_reading *reading, const struct doc *do
     struct error *err = reading->in->err;
     bool upgrades = action->kind == ACTION_UPGRADE;
     action->nodes = read_choice(reading, doc,
-                                upgrades ? NAMES(NODE_KEYS, "count", "parallel", "downtime", "timeout", "surge")
-                                         : NAMES(NODE_KEYS, "count"));
-    action->most_nodes = (size_t)field_integer(doc_get(doc, "count"), INT64_MAX, 0, NODE_LIMIT, err);
+                                upgrades ? NAMES(NODE_KEYS, AMOUNT_KEYS, "parallel", "downtime", "timeout", "surge")
+                                         : NAMES(NODE_KEYS, AMOUNT_KEYS));
+    action->takes_largest = doc_get(doc, "largest");
+    action->most_nodes =
+        (size_t)field_integer(doc_get(doc, action->takes_largest ? "largest" : "count"), INT64_MAX, 0, NODE_LIMIT, err);
+    action->skipped_nodes = (size_t)field_integer(doc_get(doc, "skip"), 0, 0, NODE_LIMIT, err);
+    if (doc_get(doc, action->takes_largest ? "count" : "skip"))
+        error_at(err, doc->where, "count takes nodes by chance, and largest by their size after any that skip spares",
+                 action->takes_largest ? "count and largest do not go together" : "skip needs largest");
     action->upgrade = (struct upgrade_plan){
         .parallel = (size_t)field_integer(doc_get(doc, "parallel"), 1, 1, NODE_LIMIT, err),
         .downtime_us = field_duration_us(doc_get(doc, "downtime"), 5 * MINUTE_US, err),
@@ -240,6 +247,9 @@ static void settle_window(struct reading *in, struct scenario *scenario)
     int64_t last_us = scenario->workload->last_event_us;
     FOR_EACH (action, scenario->actions)
         last_us = MAX(last_us, action->at_us + (action->for_us == TIME_NEVER ? 0 : action->for_us));
+    FOR_EACH (controller, scenario->controllers)
+        FOR_EACH (curve, controller->demand)
+            last_us = MAX(last_us, vec_last(&curve->points).time_us);
     scenario->last_event_us =
         last_us || !(scenario->workload->event_count + scenario->actions.count) ? last_us : TIME_NEVER;
     if (scenario->until_us == TIME_NEVER && last_us && scenario->actions.count &&
@@ -254,16 +264,49 @@ static void settle_window(struct reading *in, struct scenario *scenario)
                     duration_format(to_seconds(scenario->workload->last_event_us)).text);
 }
 
+static void list_nodes(struct event_reading *reading, const struct surveyed_workload *workload)
+{
+    const struct scenario *scenario = reading->scenario;
+    vec_append(&reading->nodes, scenario->nodes);
+    FOR_EACH (mention, workload->node_mentions)
+        if (mention->joining)
+            vec_push(&reading->nodes, mention->joining);
+    /* A pool may be too small just now for an event that suits it. */
+    FOR_EACH (pool, scenario->fleet->pools)
+        if (pool->is_declared)
+            vec_append(&reading->nodes, pool->patterns);
+    FOR_EACH (node, scenario->objects->nodes)
+        if (!fleet_cutoff_us(scenario->fleet, (*node)->name))
+            vec_push(&reading->nodes, *node);
+}
+
+void outage_read(struct reading *in, const struct doc *setting, const struct surveyed_workload *workload,
+                 struct scenario *scenario)
+{
+    if (!field_strict_map(setting, NAMES("at", "fail", "recoverWithin"), in->err) ||
+        !field_required(setting, "fail", in->err))
+        return;
+    struct event_reading reading = {in, scenario};
+    struct action outage = {ACTION_FAIL, field_duration_us(doc_get(setting, "at"), MILLISECOND_US, in->err), TIME_NEVER,
+                            .recover_within_us =
+                                field_duration_us(doc_get(setting, "recoverWithin"), USUAL_RECOVER_WITHIN_US, in->err)};
+    list_nodes(&reading, workload);
+    read_node_action(&reading, doc_get(setting, "fail"), &outage);
+    vec_free(&reading.nodes);
+    if (scenario->fill.ratio > 0 || outage.at_us + outage.recover_within_us > scenario->until_us)
+        error_at(in->err, setting->where,
+                 scenario->fill.ratio > 0 ? "leave out --fill" : "lengthen the run with --until",
+                 "the run is over before the time to recover from the outage");
+    vec_push(&scenario->actions, outage);
+    scenario->outage = &vec_last(&scenario->actions);
+}
+
 void events_read(struct reading *in, const struct doc *settings, const struct surveyed_workload *workload,
                  struct scenario *scenario)
 {
     struct event_reading reading = {in, scenario};
-    if (doc_get(settings, "events") || doc_at(settings, "failures.random")) {
-        vec_append(&reading.nodes, scenario->nodes);
-        FOR_EACH (mention, workload->node_mentions)
-            if (mention->joining)
-                vec_push(&reading.nodes, mention->joining);
-    }
+    if (doc_get(settings, "events") || doc_at(settings, "failures.random"))
+        list_nodes(&reading, workload);
     read_events(&reading, doc_get(settings, "events"));
     settle_window(in, scenario);
     read_failures(&reading,

@@ -1,4 +1,4 @@
-/* A scenario's `events` and `failures`. */
+/* A scenario's `events`, `failures` and `outage`. */
 #pragma once
 
 #include "input/traces/survey.h"
@@ -6,4 +6,9 @@
 
 /* The scenario must have its nodes and its controllers. This settles its window. */
 void events_read(struct reading *in, const struct doc *settings, const struct surveyed_workload *workload,
+                 struct scenario *scenario);
+
+#define USUAL_RECOVER_WITHIN_US (15 * MINUTE_US)
+/* An outage is a failure for good that leaves the window as it is, so it is read last. */
+void outage_read(struct reading *in, const struct doc *setting, const struct surveyed_workload *workload,
                  struct scenario *scenario);

@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "config/config.h"
 #include "config/presets.h"
+#include "input/autoscaling.h"
 #include "input/dumps/manifests.h"
 #include "input/events.h"
 #include "input/pools.h"
@@ -26,12 +27,18 @@ struct loaded_config {
     struct provenance provenance;
 };
 
+struct loaded_fleet {
+    struct fleet fleet;
+    struct provenance provenance;
+};
+
 struct loader {
     struct catalog *catalog;
     struct map parts; /* By a hash of the settings behind them. */
     VEC(struct loaded_cluster *) clusters;
     VEC(struct surveyed_workload *) workloads;
     VEC(struct loaded_config *) configs;
+    VEC(struct loaded_fleet *) fleets;
     VEC(struct scenario *) scenarios;
 };
 
@@ -59,6 +66,10 @@ void loader_destroy(struct loader *loader)
         surveyed_workload_free(*workload);
     FOR_EACH (config, loader->configs)
         provenance_free(&(*config)->provenance);
+    FOR_EACH (fleet, loader->fleets) {
+        fleet_free(&(*fleet)->fleet);
+        provenance_free(&(*fleet)->provenance);
+    }
     FOR_EACH (scenario, loader->scenarios) {
         vec_free(&(*scenario)->nodes);
         vec_free(&(*scenario)->pods);
@@ -71,6 +82,7 @@ void loader_destroy(struct loader *loader)
     vec_free(&loader->clusters);
     vec_free(&loader->workloads);
     vec_free(&loader->configs);
+    vec_free(&loader->fleets);
     vec_free(&loader->scenarios);
     map_free(&loader->parts);
     catalog_destroy(loader->catalog);
@@ -102,7 +114,7 @@ static void read_cluster_file(void *context, struct source *source)
 
 static const struct loaded_cluster *load_cluster(struct loader *loader, struct reading *outer, const struct doc *files)
 {
-    uint64_t key = hash_paths(hash_text(0, "cluster"), outer, files);
+    uint64_t key = hash_paths(hash_address(hash_text(0, "cluster"), loader->catalog->pool_label), outer, files);
     struct loaded_cluster *cluster = map_get(&loader->parts, key);
     if (cluster)
         return cluster;
@@ -117,20 +129,23 @@ static const struct loaded_cluster *load_cluster(struct loader *loader, struct r
     return cluster;
 }
 
-static void load_nodes(struct loader *loader, struct reading *in, const struct doc *pools, struct scenario *scenario)
+static void load_nodes(struct loader *loader, struct reading *in, const struct doc *settings,
+                       const struct surveyed_workload *workload, struct scenario *scenario)
 {
-    uint64_t key = doc_hash(hash_address(1, scenario->objects), pools);
-    const struct scenario *twin = map_get(&loader->parts, key);
-    if (twin) {
-        FOR_EACH (node, twin->nodes)
-            vec_push(&scenario->nodes, *node);
-        return;
+    const struct doc *pools = doc_at(settings, "cluster.pools");
+    bool with_autoscaler = autoscaling_is_allowed(doc_get(settings, "autoscaler"), in->err);
+    uint64_t key = doc_hash(hash_address(with_autoscaler, workload), pools);
+    struct loaded_fleet *fleet = map_get(&loader->parts, key);
+    if (!fleet) {
+        map_put(&loader->parts, key, fleet = arena_new(&loader->catalog->arena, struct loaded_fleet, 1));
+        vec_push(&loader->fleets, fleet);
+        pools_read(&(struct reading){in->catalog, &fleet->provenance.notices, in->err}, pools, with_autoscaler,
+                   scenario->objects, workload, &fleet->fleet);
     }
-    FOR_EACH (node, scenario->objects->nodes)
-        if (!(*node)->is_template)
-            vec_push(&scenario->nodes, *node);
-    pools_read(in, pools, scenario);
-    map_put(&loader->parts, key, scenario);
+    inherit(scenario, &fleet->provenance);
+    vec_append(&scenario->nodes, fleet->fleet.nodes);
+    scenario->fleet = &fleet->fleet;
+    scenario->autoscaling = autoscaling_read(in, doc_get(settings, "autoscaler"), scenario->fleet);
 }
 
 static const struct surveyed_workload *load_workload(struct loader *loader, struct reading *outer,
@@ -227,6 +242,7 @@ static void read_start_date(struct reading *in, const struct doc *setting, struc
 {
     /* 1 January 2024, which begins a week, a month and a year. */
     static const int64_t usual_us = 19723 * DAY_US;
+    scenario->has_start_date = setting || scenario->workload->origin_us;
     scenario->start_date_us = setting                         ? read_timestamp_us(in, setting)
                               : scenario->workload->origin_us ? scenario->workload->origin_us
                                                               : usual_us;
@@ -239,6 +255,8 @@ static void record_settings(struct reading *in, const struct doc *settings, stru
     DOC_EACH (setting, settings)
         if (!g_strv_contains(NAMES("seed", "seeds", "variants", "sweep"), setting->key))
             json_doc(json, setting->key, setting);
+    if (scenario->autoscaling.is_on)
+        json_bool(json, "resolvedAutoscaler", true);
     json_doc(json, "resolvedConfig", scenario->config_doc);
     json_end_map(json);
     g_autofree char *text = json_finish(json);
@@ -262,6 +280,8 @@ const struct scenario *loader_load(struct loader *loader, const struct doc *sett
     settings_check(settings, err);
     read_options(&in, settings, scenario);
     load_config(loader, &in, settings, scenario);
+    loader->catalog->pool_label =
+        doc_at(settings, "cluster.poolLabel") ? read_symbol(&in, doc_at(settings, "cluster.poolLabel")) : NULL;
     const struct loaded_cluster *cluster = load_cluster(loader, &in, doc_at(settings, "cluster.files"));
     inherit(scenario, &cluster->provenance);
     if (failed(err))
@@ -272,45 +292,23 @@ const struct scenario *loader_load(struct loader *loader, const struct doc *sett
     scenario->workload = &workload->workload;
     scenario->objects = workload->workload.recording ? &workload->recorded_objects : &cluster->objects;
     if (!failed(err))
-        load_nodes(loader, &in, doc_at(settings, "cluster.pools"), scenario);
+        load_nodes(loader, &in, settings, workload, scenario);
     if (failed(err))
         return NULL;
     read_start_date(&in, doc_get(settings, "startDate"), scenario);
     population_read(&in, settings, scenario);
-    scenario_check(&in, scenario, workload);
+    scenario_check(&in, settings, scenario, workload);
     events_read(&in, settings, workload, scenario);
     if (!failed(err))
         shaping_read(&in, settings, scenario);
     population_check(&in, settings, scenario);
+    if (!failed(err))
+        outage_read(&in, doc_get(settings, "outage"), workload, scenario);
     record_settings(&in, settings, scenario);
     return failed(err) ? NULL : scenario;
 }
 
-static void read_pod_file(void *context, struct source *source)
+struct catalog *loader_catalog(struct loader *loader)
 {
-    manifests_read(context, source);
-}
-
-bool loader_load_pods(struct loader *loader, const struct scenario *scenario, const struct doc *path, listed_pods *pods,
-                      struct notices *notices, struct error *err)
-{
-    struct reading in = {loader->catalog, notices, err};
-    struct objects found = {0};
-    struct provenance provenance = {0};
-    struct manifests manifests = manifests_begin(&in, &found, true);
-    read_path(&in, path, &provenance, read_pod_file, &manifests);
-    FOR_EACH (template, found.templates)
-        vec_push(&found.pods,
-                 (struct listed_pod){.name = template->name,
-                                     .reduced = template_pod_doc(&loader->catalog->arena, template, NULL)});
-    manifests_make_specs(&manifests, scenario->objects);
-    manifests_end(&manifests);
-    if (!found.pods.count)
-        error_at(err, path->where, "give a Pod, a PodTemplate or a workload such as a Deployment",
-                 "there is no pod in '%s'", path->text);
-    FOR_EACH (pod, found.pods)
-        vec_push(pods, *pod);
-    objects_free(&found);
-    provenance_free(&provenance);
-    return !failed(err);
+    return loader->catalog;
 }

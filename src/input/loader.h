@@ -17,7 +17,5 @@ void loader_keep_documents(struct loader *loader);
 const struct scenario *loader_load(struct loader *loader, const struct doc *settings, const char *variant,
                                    const struct notices *earlier, struct error *err);
 
-/* The pods, and one pod of each workload, in the file that `path` names, as the scenario's cluster would admit them.
- * The caller frees the array. */
-bool loader_load_pods(struct loader *loader, const struct scenario *scenario, const struct doc *path, listed_pods *pods,
-                      struct notices *notices, struct error *err);
+/* Whatever is added to it must be added while none of the scenarios is running. */
+struct catalog *loader_catalog(struct loader *loader);

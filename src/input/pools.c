@@ -1,76 +1,213 @@
 #include "input/pools.h"
 
-#include "model/quantity.h"
+#include <string.h>
 
-static const struct node_spec *find_model(struct reading *in, const struct doc *like, const struct objects *objects)
+#include "input/found_pool.h"
+#include "input/pool_settings.h"
+#include "input/traced_scaling.h"
+#include "text/field.h"
+
+/* Beyond these, a pool's rarer kinds of node are kept but not copied. */
+enum { KINDS_COPIED = 16 };
+
+struct pooling {
+    struct reading *in;
+    const struct objects *objects;
+    struct fleet *fleet;
+    VEC(struct found_pool) found;
+    struct map numbers, loads;
+};
+
+static struct found_pool *found_pool_called(struct pooling *pooling, symbol name)
 {
-    if (!like)
-        return NULL;
-    g_autofree const char **names = g_new0(const char *, objects->nodes.count + 1);
-    for (size_t i = 0; i < objects->nodes.count; i++)
-        names[i] = objects->nodes.items[i]->name;
-    int index = field_choice(like, -1, names, in->err);
-    return index < 0 ? NULL : objects->nodes.items[index];
+    size_t number = map_number(&pooling->numbers, (uintptr_t)name);
+    if (number == pooling->found.count)
+        vec_push(&pooling->found, (struct found_pool){name});
+    return &pooling->found.items[number];
 }
 
-/* What all of the pool's nodes have in common. */
-static const struct node_spec *read_prototype(struct reading *in, const struct doc *pool, const struct objects *objects)
+static void add_found(struct pooling *pooling, const struct node_spec *spec, bool is_initial, bool is_traced)
 {
-    static const struct {
-        const char *key;
-        int resource;
-    } sizes[] = {{"cpu", RESOURCE_CPU}, {"memory", RESOURCE_MEMORY}, {"gpu", RESOURCE_GPU}, {"pods", RESOURCE_PODS}};
-    const struct node_spec *model = find_model(in, doc_get(pool, "like"), objects);
-    struct node_spec *node = node_spec_create(in->catalog, pool->key, model, pool->where);
-    node->pool = node->name;
-    node->cordoned = false;
-    node->price_per_hour = field_number(doc_get(pool, "pricePerHour"), node->price_per_hour, 0, 1e12, in->err);
-    for (size_t i = 0; i < COUNT_OF(sizes); i++)
-        node_spec_set_allocatable(in->catalog, node, sizes[i].resource,
-                                  quantity_field(doc_get(pool, sizes[i].key), sizes[i].resource,
-                                                 node_spec_allocatable(node, sizes[i].resource), in->err));
-    node_spec_read_allocatable(in, node, doc_get(pool, "resources"));
-    if (!model && !node_spec_allocatable(node, RESOURCE_CPU))
-        error_at(in->err, pool->where, "give its cpu and memory, or copy a node with like: NODE",
-                 "the pool %s has no size", pool->key);
-    node_spec_check_sizes(in, node);
-    node_spec_set_label(in->catalog, node, LABEL_POOL, pool->key);
-    node_spec_set_label(in->catalog, node, LABEL_GPU_MODEL, field_text(doc_get(pool, "gpuModel"), "", in->err));
-    label_set labels = labels_read(in, doc_get(pool, "labels"));
-    FOR_EACH (label, labels)
-        node->labels = labels_with(&in->catalog->arena, node->labels, label->key, label->value);
-    if (doc_get(pool, "taints"))
-        node->taints = taints_read(in, doc_get(pool, "taints"));
-    return node;
+    struct found_pool *pool = found_pool_called(pooling, node_spec_pool(pooling->in->catalog, spec));
+    vec_push(&pool->nodes,
+             (struct found_node){spec, is_initial, is_traced,
+                                 (double)GPOINTER_TO_SIZE(map_get(&pooling->loads, (uintptr_t)spec->name))});
 }
 
-static void read_pool(struct reading *in, const struct doc *pool, struct scenario *scenario)
+static void find_nodes(struct pooling *pooling, const struct surveyed_workload *workload)
 {
-    int64_t count = field_integer(field_required(pool, "count", in->err), 0, 0, INT32_MAX, in->err);
-    if (count + (int64_t)scenario->nodes.count > NODE_LIMIT)
-        error_at(in->err, doc_get(pool, "count")->where, "use fewer, larger nodes",
-                 "the cluster is past the limit of %d nodes", NODE_LIMIT);
-    const struct node_spec *prototype = read_prototype(in, pool, scenario->objects);
-    symbol_list zones = read_symbols(in, doc_get(pool, "zones"));
-    /* Names sort by number, and stay the same when the pool is resized within their width. */
-    int width = MAX(4, (int)strlen(FORMAT("%d", (int)count)));
-    for (int i = 0; i < count && !failed(in->err); i++) {
-        struct node_spec *node =
-            node_spec_create(in->catalog, FORMAT("%s-%0*d", pool->key, width, i + 1), prototype, pool->where);
-        if (zones.count)
-            node_spec_set_label(in->catalog, node, LABEL_ZONE, zones.items[(size_t)i % zones.count]);
-        if (zones.count && labels_get(node->labels, in->catalog->known.beta_zone))
-            node_spec_set_label(in->catalog, node, in->catalog->known.beta_zone, zones.items[(size_t)i % zones.count]);
-        vec_push(&scenario->nodes, node);
+    FOR_EACH (pod, pooling->objects->pods)
+        map_put(&pooling->loads, (uintptr_t)pod->node,
+                (char *)map_get(&pooling->loads, (uintptr_t)pod->node) + pod->spec->demand.cpu.amount +
+                    (pod->spec->demand.memory.amount >> 22));
+    struct map seen = {0};
+    FOR_EACH (node, pooling->objects->nodes) {
+        if ((*node)->is_template)
+            continue;
+        add_found(pooling, *node, true, false);
+        map_put(&seen, (uintptr_t)(*node)->name, *node);
+    }
+    struct trace_cursor *cursor = trace_open(workload->workload.trace);
+    for (const struct trace_event *event;
+         (event = trace_next(cursor)) && !event->time_us && event->kind != TRACE_POD;) {
+        if (event->kind != TRACE_NODE_JOIN || map_get(&seen, (uintptr_t)event->node->name))
+            continue;
+        add_found(pooling, event->node, true, true);
+        map_put(&seen, (uintptr_t)event->node->name, event->node);
+    }
+    trace_close(cursor);
+    FOR_EACH (mention, workload->node_mentions)
+        if (mention->joining && !map_get(&seen, (uintptr_t)mention->name))
+            add_found(pooling, mention->joining, false, true);
+    map_free(&seen);
+}
+
+/* Storage drivers have labels of their own for the zone. */
+static const struct node_spec *pattern_in_zone(struct catalog *catalog, const struct node_spec *model, symbol zone)
+{
+    struct node_spec *pattern = node_spec_create(catalog, model->name, model, model->where);
+    node_spec_make_fresh(&catalog->arena, pattern);
+    FOR_EACH (label, model->labels)
+        if (label->value == node_spec_zone(catalog, model) && strstr(label->key, "zone"))
+            node_spec_set_label(catalog, pattern, label->key, zone);
+    if (zone != node_spec_zone(catalog, pattern))
+        node_spec_set_label(catalog, pattern, LABEL_ZONE, zone);
+    return pattern;
+}
+
+static void refuse_unknown_pool(struct pooling *pooling, const struct doc *setting)
+{
+    g_autoptr(GString) hint = g_string_new("give its cpu and memory, or copy a node with like: NODE");
+    size_t named = 0;
+    FOR_EACH (found, pooling->found)
+        if (found->nodes.count)
+            g_string_append_printf(hint, "%s%s", named++ ? ", " : "; or name one of the input's pools: ", found->name);
+    error_at(pooling->in->err, setting->where, hint->str, "the pool %s has no size", setting->key);
+}
+
+static void make_patterns(struct pooling *pooling, const struct found_pool *found, const struct doc *setting,
+                          struct pool *pool)
+{
+    struct reading *in = pooling->in;
+    const struct node_spec *prototype = found->nodes.count ? NULL : pool_read_prototype(in, setting, pooling->objects);
+    if (!prototype)
+        pool_refuse_sizes(in, setting);
+    else if (!doc_get(setting, "like") && !node_spec_allocatable(prototype, RESOURCE_CPU))
+        refuse_unknown_pool(pooling, setting);
+    symbol_array zones = {0};
+    symbol_list given = read_symbols(in, doc_get(setting, "zones"));
+    if (given.count)
+        vec_append(&zones, given);
+    else if (prototype)
+        vec_push(&zones, node_spec_zone(in->catalog, prototype));
+    else
+        vec_append(&zones, found->zones);
+    node_specs patterns = {0};
+    for (size_t kind = 0; kind < CLAMP(found->kind_count, 1, KINDS_COPIED); kind++)
+        FOR_EACH (zone, zones)
+            vec_push(&patterns,
+                     pattern_in_zone(in->catalog, prototype ? prototype : found_pool_model(found, kind, *zone), *zone));
+    arena_keep(&in->catalog->arena, &pool->zones, &zones);
+    arena_keep(&in->catalog->arena, &pool->patterns, &patterns);
+}
+
+/* Each goes to the zone that has the fewest. Names sort by number, and stay the same when the pool is resized within
+ * their width. */
+static void add_new_nodes(struct pooling *pooling, const struct found_pool *found, const struct pool *pool)
+{
+    g_autofree size_t *sizes = g_new0(size_t, pool->zones.count);
+    FOR_EACH (node, found->nodes)
+        for (size_t zone = 0; zone < pool->zones.count; zone++)
+            sizes[zone] += node->is_initial && node->zone == pool->zones.items[zone];
+    int width = MAX(4, (int)strlen(FORMAT("%zu", pool->count)));
+    for (size_t i = found->initial_count; i < pool->count; i++) {
+        size_t zone = 0,
+               kind = found->initial_count ? found->nodes.items[i % found->initial_count].kind % KINDS_COPIED : 0;
+        for (size_t other = 1; other < pool->zones.count; other++)
+            zone = sizes[other] < sizes[zone] ? other : zone;
+        sizes[zone]++;
+        const struct node_spec *pattern = pool->patterns.items[kind * pool->zones.count + zone];
+        vec_push(&pooling->fleet->nodes,
+                 node_spec_create(pooling->in->catalog,
+                                  FORMAT("%s-%s%0*zu", pool->name, found->nodes.count ? "more-" : "", width, i + 1),
+                                  pattern, pattern->where));
     }
 }
 
-void pools_read(struct reading *in, const struct doc *pools, struct scenario *scenario)
+static void keep_found_nodes(struct pooling *pooling, const struct found_pool *found, const struct pool *pool)
 {
-    DOC_EACH (pool, field_strict_map(pools, NULL, in->err))
-        if (field_strict_map(pool,
-                             NAMES("count", "cpu", "memory", "gpu", "gpuModel", "pods", "resources", "zones", "labels",
-                                   "taints", "pricePerHour", "like"),
-                             in->err))
-            read_pool(in, pool, scenario);
+    static const int64_t from_the_start = 0;
+    for (size_t i = 0; i < found->nodes.count; i++) {
+        const struct found_node *node = &found->nodes.items[i];
+        if (pool->is_resized && (!node->is_initial || i >= pool->count))
+            map_put(&pooling->fleet->cutoffs, (uintptr_t)node->spec->name, &from_the_start);
+        else if (pool->is_resized || !node->is_traced)
+            vec_push(&pooling->fleet->nodes, node->spec);
+    }
+}
+
+static void remark_on(struct reading *in, const struct found_pool *found, const struct pool *pool)
+{
+    if (pool->is_declared && !pool->is_resized && !found->nodes.count)
+        notices_add(in->notices, "the pool %s has no nodes; give it a count, or a max for the autoscaler", pool->name);
+    if (pool->is_resized && found->kind_count > 1)
+        notices_add(in->notices,
+                    "the pool %s has %zu kinds of node; %s. cluster.poolLabel groups nodes by a label of your choice",
+                    pool->name, found->kind_count,
+                    pool->is_autoscaled ? "the autoscaler adds the commonest"
+                                        : "it keeps its mix as it grows or shrinks");
+}
+
+static struct pool make_pool(struct pooling *pooling, struct found_pool *found, const struct doc *setting,
+                             bool with_autoscaler)
+{
+    struct reading *in = pooling->in;
+    found_pool_arrange(in->catalog, found);
+    struct pool pool = pool_read(in, found->name, setting, found->initial_count, with_autoscaler);
+    if (setting && pool.count + pooling->fleet->nodes.count > NODE_LIMIT)
+        error_at(in->err, setting->where, "use fewer, larger nodes", "the cluster is past the limit of %d nodes",
+                 NODE_LIMIT);
+    make_patterns(pooling, found, setting, &pool);
+    keep_found_nodes(pooling, found, &pool);
+    FOR_EACH (node, found->nodes)
+        pool.traced_count += node->is_initial && node->is_traced && !pool.is_resized;
+    if (!failed(in->err))
+        add_new_nodes(pooling, found, &pool);
+    remark_on(in, found, &pool);
+    pooling->fleet->is_resized |= pool.is_resized && found->nodes.count;
+    return pool;
+}
+
+void pools_read(struct reading *in, const struct doc *pools, bool with_autoscaler, const struct objects *objects,
+                const struct surveyed_workload *workload, struct fleet *fleet)
+{
+    struct pooling pooling = {in, objects, fleet};
+    DOC_EACH (setting, field_strict_map(pools, NULL, in->err))
+        if (field_strict_map(setting, pool_keys, in->err))
+            found_pool_called(&pooling, catalog_intern(in->catalog, setting->key));
+    find_nodes(&pooling, workload);
+    struct pool *made = arena_new(&in->catalog->arena, struct pool, pooling.found.count);
+    for (size_t i = 0; i < pooling.found.count && !failed(in->err); i++) {
+        made[i] =
+            make_pool(&pooling, &pooling.found.items[i], doc_get(pools, pooling.found.items[i].name), with_autoscaler);
+        map_put(&fleet->pools_by_name, (uintptr_t)made[i].name, &made[i]);
+        if (made[i].name == in->catalog->known.default_pool)
+            map_put(&fleet->pools_by_name, (uintptr_t)in->catalog->known.empty, &made[i]);
+    }
+    fleet->pools.items = made;
+    fleet->pools.count = failed(in->err) ? 0 : pooling.found.count;
+    if (fleet->is_resized && workload->node_mentions.count && !failed(in->err))
+        traced_scaling_drop(in, &workload->workload, fleet);
+    FOR_EACH (found, pooling.found)
+        found_pool_free(found);
+    vec_free(&pooling.found);
+    map_free(&pooling.numbers);
+    map_free(&pooling.loads);
+}
+
+void fleet_free(struct fleet *fleet)
+{
+    vec_free(&fleet->nodes);
+    map_free(&fleet->pools_by_name);
+    map_free(&fleet->cutoffs);
 }

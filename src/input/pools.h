@@ -1,6 +1,10 @@
-/* A scenario's `cluster.pools`: groups of equal nodes. */
+/* A scenario's `cluster.pools`, with the pools that its files and its trace bring along. */
 #pragma once
 
-#include "input/loading.h"
+#include "input/traces/survey.h"
+#include "world/fleet.h"
 
-void pools_read(struct reading *in, const struct doc *pools, struct scenario *scenario);
+/* Pools that have a `max` are autoscaled only `with_autoscaler`. */
+void pools_read(struct reading *in, const struct doc *pools, bool with_autoscaler, const struct objects *objects,
+                const struct surveyed_workload *workload, struct fleet *fleet);
+void fleet_free(struct fleet *fleet);

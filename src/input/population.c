@@ -1,5 +1,6 @@
 #include "input/population.h"
 
+#include "input/demand_curves.h"
 #include "text/field.h"
 #include "text/time_text.h"
 
@@ -54,11 +55,13 @@ static void set_duration(struct reading *in, struct controller_spec *controller,
 static void adjust(struct reading *in, const struct doc *setting, struct controller_spec *controller)
 {
     const struct doc *replicas = doc_get(setting, "replicas"), *duration = doc_get(setting, "duration");
-    if ((replicas && !controller_has_replicas(controller)) || (duration && controller->kind < CONTROLLER_JOB))
-        error_at(in->err, setting->where,
-                 "replicas suit a Deployment, a ReplicaSet or a StatefulSet, and a duration a Job or a CronJob",
-                 "the %s %s has no %s", controller->kind_name, controller->name,
-                 duration && controller->kind < CONTROLLER_JOB ? "duration" : "replicas");
+    if (((replicas || doc_get(setting, "demand")) && !controller_has_replicas(controller)) ||
+        (duration && controller->kind < CONTROLLER_JOB))
+        error_at(
+            in->err, setting->where,
+            "replicas and demand suit a Deployment, a ReplicaSet or a StatefulSet, and a duration a Job or a CronJob",
+            "the %s %s has no %s", controller->kind_name, controller->name,
+            duration && controller->kind < CONTROLLER_JOB ? "duration" : "replicas");
     controller->replicas = (int32_t)field_integer(replicas, controller->replicas, 0, REPLICA_LIMIT, in->err);
     controller->startup_us = field_duration_us(doc_get(setting, "startup"), controller->startup_us, in->err);
     if (duration)
@@ -162,11 +165,16 @@ void population_read(struct reading *in, const struct doc *settings, struct scen
         controller->startup_us = scenario->startup_us;
         check_claims(in, scenario, controller);
     }
+    pod_autoscalers_link(in, scenario);
     DOC_EACH (setting, field_strict_map(doc_get(settings, "controllers"), NULL, in->err)) {
         struct controller_spec *controller = population_find(in, scenario, setting->key, setting->where);
         if (controller)
-            adjust(in, field_strict_map(setting, NAMES("replicas", "startup", "duration"), in->err), controller);
+            adjust(in, field_strict_map(setting, NAMES("replicas", "startup", "duration", "demand"), in->err),
+                   controller);
+        if (controller && doc_get(setting, "demand") && !failed(in->err))
+            demand_curves_read(in, settings, doc_get(setting, "demand"), scenario, controller);
     }
+    pod_autoscalers_check(in, scenario);
 }
 
 void population_check(struct reading *in, const struct doc *settings, struct scenario *scenario)

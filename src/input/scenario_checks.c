@@ -23,12 +23,13 @@ static void check_nodes(struct reading *in, struct scenario *scenario, const str
     if (names.count > NODE_LIMIT)
         error_at(in->err, (struct where){0}, "use fewer, larger nodes", "the cluster is past the limit of %d nodes",
                  NODE_LIMIT);
-    if (!names.count)
+    if (!names.count && !scenario->autoscaling.is_on)
         notices_add(in->notices,
                     "the cluster has no nodes; give them with --cluster, as pools in a scenario, or as node-join rows");
     vec_push(&names, NULL);
     FOR_EACH (mention, workload->node_mentions)
-        if (!map_get(&numbers, (uintptr_t)mention->name) && !failed(in->err))
+        if (!map_get(&numbers, (uintptr_t)mention->name) && fleet_cutoff_us(scenario->fleet, mention->name) &&
+            !failed(in->err))
             error_unknown(in->err, mention->where, "node", mention->name, names.items);
     vec_free(&names);
     map_free(&numbers);
@@ -60,8 +61,30 @@ static void check_profiles(struct reading *in, const struct scenario *scenario,
     vec_free(&names);
 }
 
-void scenario_check(struct reading *in, struct scenario *scenario, const struct surveyed_workload *workload)
+static void check_pools(struct reading *in, const struct doc *label, const struct fleet *fleet)
+{
+    symbol karpenter = catalog_find(in->catalog, "karpenter.sh/nodepool"),
+           older = catalog_find(in->catalog, "karpenter.sh/provisioner-name");
+    bool has_label = false;
+    FOR_EACH (pool, fleet->pools) {
+        FOR_EACH (pattern, pool->patterns) {
+            has_label |= labels_get((*pattern)->labels, in->catalog->pool_label) != NULL;
+            if (labels_get((*pattern)->labels, karpenter) || labels_get((*pattern)->labels, older))
+                notices_add_once(in->notices, "karpenter",
+                                 "Karpenter manages the nodes of the pool %s, and is not modelled: it adds and removes "
+                                 "none here. A pool with a max follows the cluster autoscaler's rules",
+                                 pool->name);
+        }
+    }
+    if (label && !has_label)
+        error_at(in->err, label->where, "name a label of the input's nodes, such as node.kubernetes.io/instance-type",
+                 "no node has the label '%s'", in->catalog->pool_label);
+}
+
+void scenario_check(struct reading *in, const struct doc *settings, struct scenario *scenario,
+                    const struct surveyed_workload *workload)
 {
     check_nodes(in, scenario, workload);
+    check_pools(in, doc_at(settings, "cluster.poolLabel"), scenario->fleet);
     check_profiles(in, scenario, workload);
 }

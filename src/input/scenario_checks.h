@@ -4,4 +4,5 @@
 #include "input/traces/survey.h"
 
 /* Also puts the nodes in the order of their names. */
-void scenario_check(struct reading *in, struct scenario *scenario, const struct surveyed_workload *workload);
+void scenario_check(struct reading *in, const struct doc *settings, struct scenario *scenario,
+                    const struct surveyed_workload *workload);

@@ -1,5 +1,6 @@
 #include "input/settings.h"
 
+#include "input/pool_settings.h"
 #include "text/doc_reader.h"
 #include "text/field.h"
 
@@ -36,9 +37,20 @@ void settings_overlay(struct arena *arena, struct doc *settings, const struct do
     doc_merge(arena, settings, overlay);
 }
 
+/* A pool may be called m5.large. What follows the last dot is taken for a key unless an earlier part is one. */
+static size_t pool_name_length(const char *key)
+{
+    for (const char *dot = strchr(key, '.'); dot; dot = strchr(dot + 1, '.'))
+        if (g_strv_contains(pool_keys, FORMAT("%.*s", (int)strcspn(dot + 1, "."), dot + 1)) || !strchr(dot + 1, '.'))
+            return (size_t)(dot - key);
+    return strlen(key);
+}
+
 /* Labels and resources have dots in their names, so the key below one of those takes the rest. */
 static size_t next_part_length(const struct doc *parent, const char *key)
 {
+    if (g_strcmp0(parent->key, "pools") == 0)
+        return pool_name_length(key);
     bool holds_names = parent->key && g_strv_contains(NAMES("labels", "resources", "sweep"), parent->key);
     return !holds_names                       ? strcspn(key, ".")
            : g_str_has_suffix(key, ".weight") ? strlen(key) - strlen(".weight")
@@ -96,9 +108,9 @@ void settings_check(const struct doc *settings, struct error *err)
     field_strict_map(settings,
                      NAMES("name", "cluster", "workload", "config", "profile", "skipUnknown", "weights", "args", "seed",
                            "seeds", "until", "engine", "kernel", "checkInvariants", "warmup", "slices", "variants",
-                           "sweep", "events", "failures", "pods", "controllers", "startDate"),
+                           "sweep", "events", "failures", "pods", "controllers", "startDate", "autoscaler", "outage"),
                      err);
-    field_strict_map(doc_get(settings, "cluster"), NAMES("files", "pools", "repack"), err);
+    field_strict_map(doc_get(settings, "cluster"), NAMES("files", "pools", "poolLabel", "repack"), err);
     field_strict_map(doc_get(settings, "workload"),
                      NAMES("traces", "format", "dateOrder", "resubmit", "load", "jitter", "fill"), err);
 }

@@ -45,6 +45,7 @@ static void count_account(struct accounts *accounts, struct account *account, in
         return;
     for (size_t resource = 0; resource < MEASURED_RESOURCES; resource++)
         gauges[GAUGE_REQUESTED + resource] += (double)(sign * account->requested[resource]);
+    gauges[GAUGE_WATTS] += sign * account->watts_per_millicpu * (double)account->requested[CPU];
     gauges[GAUGE_NODES_USED] += account->ordinary_pods ? sign : 0;
     gauges[GAUGE_PODS_RUNNING] += (double)(sign * account->pods);
     for (size_t resource = CPU; resource <= MEMORY; resource++) {
@@ -83,6 +84,7 @@ static void count_machine(struct accounts *accounts, struct account *account, in
         return;
     count_account(accounts, account, sign);
     gauges[GAUGE_NODES] += sign;
+    gauges[GAUGE_WATTS] += sign * account->idle_watts;
     gauges[GAUGE_NODES_UP] += account->up ? sign : 0;
     if (isnan(account->price))
         gauges[GAUGE_NODES_UNPRICED] += sign;
@@ -97,18 +99,33 @@ void accounts_update_machine(struct accounts *accounts, const struct machine *ma
     struct account *account = settled_account(accounts, machine->node->id);
     count_machine(accounts, account, -1);
     account->node = machine->node;
-    account->exists = machine->exists;
+    account->exists = machine->exists || machine->is_booting;
     account->up = machine->exists && !machine->failed;
-    account->price = machine->node->spec->price_per_hour;
+    account->price = fleet_price_of(accounts->timeline->scenario->fleet, machine->node->spec);
+    const struct pool *pool = machine->pool;
+    account->idle_watts = !pool ? NAN : machine->failed ? 0 : pool->idle_watts;
+    account->watts_per_millicpu =
+        pool ? ratio(pool->peak_watts - pool->idle_watts, (double)machine->node->allocatable[RESOURCE_CPU]) : 0;
     for (size_t resource = 0; resource < MEASURED_RESOURCES; resource++)
         account->allocatable[resource] = account->up ? (double)machine->node->allocatable[measured[resource]] : 0;
     count_machine(accounts, account, 1);
 }
 
-void accounts_derive(const struct accounts *accounts, double *gauges)
+static void note_record(struct accounts *accounts, size_t resource, double requested)
+{
+    const struct timeline *timeline = accounts->timeline;
+    if (timeline->now_us > timeline->window_end_us)
+        return;
+    accounts->most_requested[resource] = timeline->now_us < timeline->scenario->warmup_us ? 0 : requested;
+    accounts->busiest_us[resource] = MAX(timeline->now_us, timeline->scenario->warmup_us);
+}
+
+void accounts_derive(struct accounts *accounts, double *gauges)
 {
     double fullest = 0;
     for (size_t resource = 0; resource < MEASURED_RESOURCES; resource++) {
+        if (gauges[GAUGE_REQUESTED + resource] > accounts->most_requested[resource])
+            note_record(accounts, resource, gauges[GAUGE_REQUESTED + resource]);
         gauges[GAUGE_ALLOCATION + resource] =
             ratio(gauges[GAUGE_REQUESTED + resource], gauges[GAUGE_ALLOCATABLE + resource]);
         fullest = MAX(fullest, gauges[GAUGE_ALLOCATION + resource]);

@@ -12,7 +12,7 @@ struct account {
     double requested_us[MEASURED_RESOURCES], allocatable_us[MEASURED_RESOURCES], used_us, existed_us, price_us;
     uint64_t pods_placed;
     bool exists, up;
-    double price;
+    double price, idle_watts, watts_per_millicpu;
     const struct node *node;
 };
 
@@ -20,13 +20,15 @@ struct accounts {
     VEC(struct account) by_node;
     struct timeline *timeline;
     int64_t share_sums[2], share_squares[2];
+    double most_requested[MEASURED_RESOURCES];
+    int64_t busiest_us[MEASURED_RESOURCES];
 };
 
 void accounts_count_pod(struct accounts *accounts, const struct life *life, int sign);
 void accounts_update_machine(struct accounts *accounts, const struct machine *machine);
 
-/* Sets the gauges that follow from the others. */
-void accounts_derive(const struct accounts *accounts, double *gauges);
+/* At the end of an instant: sets the gauges that follow from the others. */
+void accounts_derive(struct accounts *accounts, double *gauges);
 
 /* Sets the limit gauges, which otherwise only rise. */
 void accounts_survey(const struct accounts *accounts, double *gauges);

@@ -7,6 +7,7 @@
 #include "metrics/fates.h"
 #include "metrics/replicas.h"
 #include "metrics/stranding.h"
+#include "metrics/traffic.h"
 
 enum { CHARTED_NODES = 64 };
 
@@ -16,6 +17,7 @@ struct meter {
     struct accounts accounts;
     struct replicas replicas;
     struct availability availability;
+    struct traffic traffic;
     struct fates *fates;
     struct world *world;
     struct results *results;
@@ -73,6 +75,8 @@ static void on_pod(void *context, const struct life *life, enum news news, int64
     fates_note(meter->fates, life, news, now_us);
     if (life->service)
         availability_note_pod(&meter->availability, life, now_us);
+    if (meter->traffic.workloads.count)
+        traffic_note_pod(&meter->traffic, life, now_us);
 }
 
 static void on_machine(void *context, const struct machine *machine, int64_t now_us)
@@ -101,6 +105,7 @@ struct meter *meter_create(struct world *world, const struct scenario *scenario,
     meter->charted_every = MAX(1, (scenario->nodes.count + CHARTED_NODES - 1) / CHARTED_NODES);
     timeline_init(&meter->timeline, scenario, results, survey, meter);
     stranding_init(&meter->stranding, scenario);
+    traffic_init(&meter->traffic, scenario);
     for (size_t i = 1; i < period_count(scenario); i++)
         vec_push(&results->slices, (struct metrics){0});
     world_observe(world, (struct observer){meter, on_changing, on_pod, on_machine, on_replicas, expect});
@@ -117,15 +122,55 @@ void meter_destroy(struct meter *meter)
     stranding_free(&meter->stranding);
     replicas_free(&meter->replicas);
     availability_free(&meter->availability);
+    traffic_free(&meter->traffic);
     fates_destroy(meter->fates);
     g_aligned_free(meter);
+}
+
+static void report_happenings(struct meter *meter, int64_t window_end_us)
+{
+    static const enum metric counted[] = {[HAPPENING_SCALE_UP] = METRIC_NODES_ADDED,
+                                          [HAPPENING_SCALE_DOWN] = METRIC_NODES_REMOVED,
+                                          [HAPPENING_INTERRUPTION] = METRIC_INTERRUPTIONS};
+    const struct scenario *scenario = meter->timeline.scenario;
+    struct results *results = meter->results;
+    happening_list happenings = world_happenings(meter->world);
+    FOR_EACH (happening, happenings) {
+        vec_push(&results->happenings, *happening);
+        vec_last(&results->happenings).detail = arena_format(&results->arena, "%s", happening->detail);
+        for (size_t i = 0; happening->kind < COUNT_OF(counted) && i < period_count(scenario); i++)
+            if (period_holds(period_at(scenario, i), happening->time_us) &&
+                (!window_end_us || happening->time_us <= window_end_us))
+                period_values(results, i)[counted[happening->kind]] +=
+                    (double)labs(happening->after - happening->before);
+    }
+}
+
+/* An empty window has one state, the settled one. */
+static void report_busiest(struct meter *meter, int64_t settled_us)
+{
+    double *values = meter->results->metrics.values;
+    size_t fullest = CPU;
+    for (size_t resource = MEMORY; resource < MEASURED_RESOURCES; resource++)
+        fullest = values[METRIC_CPU_ALLOCATION_PEAK + resource] > values[METRIC_CPU_ALLOCATION_PEAK + fullest]
+                      ? resource
+                      : fullest;
+    values[METRIC_BUSIEST] = to_seconds(MAX(meter->accounts.busiest_us[fullest], settled_us));
+    for (size_t i = 0; i < period_count(meter->timeline.scenario); i++) {
+        double *own = period_values(meter->results, i);
+        own[METRIC_WORKLOADS_SHORT] = own[METRIC_WORKLOADS_STUCK] = NAN;
+        own[METRIC_BUSIEST] = i ? NAN : own[METRIC_BUSIEST];
+    }
 }
 
 void meter_finish(struct meter *meter)
 {
     struct results *results = meter->results;
     accounts_derive(&meter->accounts, meter->timeline.gauges);
-    int64_t window_end_us = timeline_finish(&meter->timeline);
+    int64_t settled_us = meter->timeline.now_us, window_end_us = timeline_finish(&meter->timeline);
+    report_happenings(meter, window_end_us);
+    report_busiest(meter, window_end_us ? 0 : settled_us);
+    traffic_report(&meter->traffic, window_end_us, results);
     fates_set_window_end(meter->fates, window_end_us);
     availability_report(&meter->availability, window_end_us, results);
     accounts_report(&meter->accounts, results);

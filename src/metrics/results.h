@@ -4,6 +4,7 @@
 #include "base/arena.h"
 #include "base/notices.h"
 #include "metrics/metric.h"
+#include "world/happening.h"
 
 /* CPU, memory and GPU, in this order, wherever there are three of something. */
 enum { CPU, MEMORY, GPU, MEASURED_RESOURCES };
@@ -17,7 +18,7 @@ struct metrics {
 struct sample {
     int64_t time_us, duration_us;
     double allocation[MEASURED_RESOURCES], stranded[MEASURED_RESOURCES];
-    double pods_running, pods_pending, nodes, nodes_up, nodes_used;
+    double pods_running, pods_pending, nodes, nodes_up, nodes_used, cost_per_hour;
     uint64_t preemptions;
 };
 
@@ -37,6 +38,19 @@ struct workload_total {
     uint64_t disruptions;
     double time_to_recover_s; /* The longest. */
     bool has_recovered;
+};
+
+/* Of several for one workload, the last counts. */
+enum shortfall_cause { SHORT_NOT, SHORT_FOR_GOOD, SHORT_OF_TIME, SHORT_OF_ROOM };
+
+/* A workload that an outage hit, or that was short at its deadline. */
+struct shortfall {
+    const char *workload;
+    int64_t replicas, missing; /* At the deadline. */
+    enum shortfall_cause cause;
+    const char *reason;
+    double fewest_up, short_s; /* NaN unless it is a service. */
+    bool has_recovered;        /* By the end of the run. */
 };
 
 struct breakdown {
@@ -61,6 +75,8 @@ struct results {
     VEC(struct sample) samples;
     VEC(struct node_total) nodes;
     VEC(struct workload_total) workloads;
+    VEC(struct shortfall) shortfalls;
+    VEC(struct happening) happenings;
     VEC(struct breakdown) breakdowns;
     VEC(struct wait_reason) wait_reasons; /* The longest total first. */
     VEC(struct wait_quantile) wait_quantiles;

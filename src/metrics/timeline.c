@@ -71,6 +71,7 @@ static void record_sample(struct timeline *timeline)
         .nodes = mean(integral, GAUGE_NODES),
         .nodes_up = mean(integral, GAUGE_NODES_UP),
         .nodes_used = mean(integral, GAUGE_NODES_USED),
+        .cost_per_hour = integral->peaks[GAUGE_NODES_UNPRICED] == 0 ? mean(integral, GAUGE_PRICE) : NAN,
         .preemptions = timeline->preemptions,
     };
     for (size_t resource = 0; resource < MEASURED_RESOURCES; resource++) {
@@ -154,6 +155,8 @@ static void report(const struct integral *period, double *values)
     values[METRIC_QUEUE_MEAN] = mean(&state, GAUGE_PODS_PENDING);
     values[METRIC_QUEUE_PEAK] = MAX(state.peaks[GAUGE_PODS_PENDING], state.finals[GAUGE_PODS_PENDING]);
     values[METRIC_NODES_MEAN] = mean(&state, GAUGE_NODES);
+    values[METRIC_NODES_PEAK] = MAX(state.peaks[GAUGE_NODES], state.finals[GAUGE_NODES]);
+    values[METRIC_ENERGY] = isnan(state.sums[GAUGE_WATTS]) ? NAN : to_hours(period->sums[GAUGE_WATTS]) / 1000;
     values[METRIC_NODES_USED_MEAN] = mean(&state, GAUGE_NODES_USED);
     values[METRIC_NODES_USED_PEAK] = MAX(state.peaks[GAUGE_NODES_USED], state.finals[GAUGE_NODES_USED]);
     values[METRIC_NODE_HOURS] = to_hours(period->sums[GAUGE_NODES]);

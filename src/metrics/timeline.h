@@ -15,6 +15,7 @@ enum gauge {
     GAUGE_NODES_USED,
     GAUGE_NODES_UNPRICED,
     GAUGE_PRICE,
+    GAUGE_WATTS, /* NaN once a node has had none. */
     GAUGE_PODS_PENDING,
     GAUGE_PODS_RUNNING,
     GAUGE_IDLE,

@@ -18,7 +18,7 @@ struct catalog *catalog_create(void)
     for (const char *const *name = NAMES("pods", "cpu", "memory", "ephemeral-storage", "nvidia.com/gpu"); *name; name++)
         add_resource(catalog, *name);
     catalog->known.empty = catalog_intern(catalog, "");
-    catalog->known.default_namespace = catalog_intern(catalog, "default");
+    catalog->known.default_pool = catalog->known.default_namespace = catalog_intern(catalog, "default");
     catalog->known.default_scheduler = catalog_intern(catalog, "default-scheduler");
     catalog->known.hostname = catalog_intern(catalog, LABEL_HOSTNAME);
     catalog->known.zone = catalog_intern(catalog, LABEL_ZONE);
@@ -28,6 +28,8 @@ struct catalog *catalog_create(void)
     catalog->known.unschedulable = catalog_intern(catalog, "node.kubernetes.io/unschedulable");
     catalog->known.unreachable = catalog_intern(catalog, "node.kubernetes.io/unreachable");
     catalog->known.not_ready = catalog_intern(catalog, "node.kubernetes.io/not-ready");
+    catalog->known.deletion_candidate = catalog_intern(catalog, "DeletionCandidateOfClusterAutoscaler");
+    catalog->known.to_be_deleted = catalog_intern(catalog, "ToBeDeletedByClusterAutoscaler");
     return catalog;
 }
 

@@ -44,11 +44,13 @@ struct catalog {
     int resource_count;
     VEC(const struct pod_spec *) specs;
     struct map specs_by_content;
+    symbol pool_label;    /* While a cluster is read: the label that names a node's pool, or NULL for its provider's. */
     bool keeps_documents; /* So that the input can be written out again. */
     struct {
-        symbol empty, default_namespace, default_scheduler;
+        symbol empty, default_pool, default_namespace, default_scheduler;
         symbol hostname, zone, region, beta_zone, beta_region;
         symbol unschedulable, unreachable, not_ready; /* The taints that follow from a node's state. */
+        symbol deletion_candidate, to_be_deleted;     /* The cluster autoscaler's. */
     } known;
 };
 

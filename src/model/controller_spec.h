@@ -2,6 +2,8 @@
 #pragma once
 
 #include "model/cron.h"
+#include "model/demand_curve.h"
+#include "model/pod_autoscaler.h"
 #include "model/pod_spec.h"
 #include "model/portion.h"
 
@@ -64,6 +66,8 @@ struct controller_spec {
     int64_t startup_us;
     LIST(struct revision) revisions; /* The last is the current one. */
     struct rollout rollout;
+    const struct pod_autoscaler *autoscaler; /* Or NULL. */
+    demand_curves demand;
 
     bool in_order; /* A StatefulSet's, like the next. */
     int32_t first_ordinal;

@@ -40,6 +40,14 @@ static void write_status(struct arena *arena, struct doc *status, const struct c
     FOR_EACH (amount, node->allocatable)
         pod_doc_set(arena, status, "allocatable", catalog->resources[amount->resource].name,
                     quantity_format(amount->value, amount->resource).text);
+    if (node->reserved_millicpu || node->reserved_bytes) {
+        pod_doc_set(
+            arena, status, "capacity", "cpu",
+            quantity_format(node_spec_allocatable(node, RESOURCE_CPU) + node->reserved_millicpu, RESOURCE_CPU).text);
+        pod_doc_set(
+            arena, status, "capacity", "memory",
+            quantity_format(node_spec_allocatable(node, RESOURCE_MEMORY) + node->reserved_bytes, RESOURCE_MEMORY).text);
+    }
     FOR_EACH (image, node->images) {
         struct doc *entry = add_entry(arena, status, "images");
         doc_append(doc_ensure(arena, entry, "names", DOC_LIST), NULL, doc_new_string(arena, image->name, node->where));
@@ -66,6 +74,8 @@ struct doc *node_spec_doc(struct arena *arena, const struct catalog *catalog, co
         pod_doc_set(arena, doc_ensure(arena, doc, "metadata", DOC_MAP), "labels", label->key, label->value);
     if (!isnan(node->price_per_hour))
         pod_doc_annotate(arena, doc, ANNOTATION_PRICE, number_format(node->price_per_hour).text);
+    if (node->is_kept)
+        pod_doc_annotate(arena, doc, ANNOTATION_KEEP_NODE, "true");
     write_spec(arena, doc, node);
     write_status(arena, doc_ensure(arena, doc, "status", DOC_MAP), catalog, node);
     if (node->is_not_ready)

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/clock.h"
+#include "model/node_doc.h"
 #include "model/quantity.h"
 #include "text/doc_reader.h"
 
@@ -23,6 +24,16 @@ struct node_spec *node_spec_create(struct catalog *catalog, const char *name, co
     node_spec_set_label(catalog, node, LABEL_HOSTNAME, name);
 
     return node;
+}
+
+void node_spec_make_fresh(struct arena *arena, struct node_spec *node)
+{
+    VEC(struct taint) taints = {0};
+    FOR_EACH (taint, node->taints)
+        if (!taint_follows_from_state(taint->key))
+            vec_push(&taints, *taint);
+    arena_keep(arena, &node->taints, &taints);
+    node->cordoned = node->is_not_ready = node->is_recorded = node->is_kept = false;
 }
 
 void node_spec_set_label(struct catalog *catalog, struct node_spec *node, const char *key, const char *value)
@@ -120,9 +131,17 @@ static symbol read_pool(struct reading *in, const struct doc *labels)
     const char *const *key =
         NAMES(LABEL_POOL, "karpenter.sh/nodepool", "eks.amazonaws.com/nodegroup", "alpha.eksctl.io/nodegroup-name",
               "cloud.google.com/gke-nodepool", "kubernetes.azure.com/agentpool", "agentpool");
+    if (in->catalog->pool_label && !doc_get(labels, LABEL_POOL))
+        return read_symbol(in, doc_get(labels, in->catalog->pool_label));
     while (key[1] && !doc_get(labels, *key))
         key++;
     return read_symbol(in, doc_get(labels, *key));
+}
+
+static int64_t reserved(const struct node_spec *node, const struct doc *capacity, int resource, struct error *err)
+{
+    int64_t amount = quantity_field(capacity, resource, 0, err) - node_spec_allocatable(node, resource);
+    return MAX(amount, 0);
 }
 
 struct node_spec *node_spec_read(struct reading *in, const struct doc *object)
@@ -136,6 +155,7 @@ struct node_spec *node_spec_read(struct reading *in, const struct doc *object)
         .cordoned = field_bool(doc_at(object, "spec.unschedulable"), false, in->err),
         .is_not_ready = condition_of(object, "Ready") &&
                         g_ascii_strcasecmp(doc_text_at(condition_of(object, "Ready"), "status"), "True") != 0,
+        .is_kept = g_strcmp0(field_text(annotation_of(object, ANNOTATION_KEEP_NODE), "", in->err), "true") == 0,
         .is_template = field_bool(annotation_of(object, ANNOTATION_TEMPLATE), false, in->err),
         .created_s = read_timestamp_us(in, doc_at(object, "metadata.creationTimestamp")) / SECOND_US,
         .price_per_hour = field_number(annotation_of(object, ANNOTATION_PRICE), NAN, 0, 1e12, in->err),
@@ -150,6 +170,8 @@ struct node_spec *node_spec_read(struct reading *in, const struct doc *object)
     const struct doc *allocatable = doc_at(object, "status.allocatable");
     allocatable = allocatable ? allocatable : doc_at(object, "status.capacity");
     node_spec_read_allocatable(in, node, allocatable);
+    node->reserved_millicpu = reserved(node, doc_at(object, "status.capacity.cpu"), RESOURCE_CPU, in->err);
+    node->reserved_bytes = reserved(node, doc_at(object, "status.capacity.memory"), RESOURCE_MEMORY, in->err);
     read_alibaba_gpus(in, node, object, allocatable);
     read_images(in, node, doc_at(object, "status.images"));
     read_avoided_controllers(in, node, annotation_of(object, "scheduler.alpha.kubernetes.io/preferAvoidPods"));

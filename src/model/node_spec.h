@@ -8,6 +8,7 @@ enum { DEFAULT_POD_SLOTS = 110, NODE_LIMIT = 1000000 };
 
 #define ANNOTATION_TEMPLATE "podsim/template"
 #define ANNOTATION_PRICE "podsim/price-per-hour"
+#define ANNOTATION_KEEP_NODE "cluster-autoscaler.kubernetes.io/scale-down-disabled"
 
 struct amount {
     int resource;
@@ -24,11 +25,13 @@ struct node_spec {
     label_set labels;
     taint_list taints;
     bool cordoned, is_not_ready;
+    bool is_kept;      /* The autoscaler may not remove it. */
     bool is_template;  /* Only for a trace to copy. */
     bool is_recorded;  /* A recording has its DaemonSets' pods. */
     symbol original;   /* The node of the input that this is, or is a copy of. */
     int64_t created_s; /* Since 1970; 0 if it is unknown. */
     LIST(struct amount) allocatable;
+    int64_t reserved_millicpu, reserved_bytes; /* Its capacity, less that. */
     LIST(struct image) images;
     symbol_list avoided_controllers; /* "Kind/uid", from the preferAvoidPods annotation. */
     double price_per_hour;           /* NaN if unknown. */
@@ -42,6 +45,8 @@ struct node_spec *node_spec_read(struct reading *in, const struct doc *object);
 struct node_spec *node_spec_create(struct catalog *catalog, const char *name, const struct node_spec *like,
                                    struct where where);
 
+/* Takes from a copy all that came of what had happened to its original. */
+void node_spec_make_fresh(struct arena *arena, struct node_spec *node);
 /* Does nothing for an empty value. */
 void node_spec_set_label(struct catalog *catalog, struct node_spec *node, const char *key, const char *value);
 void node_spec_set_allocatable(struct catalog *catalog, struct node_spec *node, int resource, int64_t value);
@@ -57,3 +62,9 @@ int64_t node_spec_allocatable(const struct node_spec *node, int resource);
 /* These prefer the old failure-domain labels, as kube-scheduler does. They give the empty symbol if there is none. */
 symbol node_spec_zone(const struct catalog *catalog, const struct node_spec *node);
 symbol node_spec_region(const struct catalog *catalog, const struct node_spec *node);
+
+/* "default" if nothing gives it one. */
+static inline symbol node_spec_pool(const struct catalog *catalog, const struct node_spec *node)
+{
+    return *node->pool ? node->pool : catalog->known.default_pool;
+}

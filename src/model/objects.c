@@ -20,6 +20,7 @@ void objects_copy_surroundings(struct objects *objects, const struct objects *fr
     vec_append(&objects->templates, from->templates);
     vec_append(&objects->groups, from->groups);
     vec_append(&objects->budgets, from->budgets);
+    vec_append(&objects->autoscalers, from->autoscalers);
     map_put_all(&objects->namespace_labels, &from->namespace_labels);
     vec_append(&objects->admission.priority_classes, from->admission.priority_classes);
     vec_append(&objects->admission.runtime_classes, from->admission.runtime_classes);
@@ -36,6 +37,7 @@ void objects_free(struct objects *objects)
     vec_free(&objects->templates);
     vec_free(&objects->groups);
     vec_free(&objects->budgets);
+    vec_free(&objects->autoscalers);
     vec_free(&objects->controllers);
     vec_free(&objects->kinds);
     vec_free(&objects->documents);

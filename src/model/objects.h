@@ -49,6 +49,7 @@ struct objects {
     VEC(struct pod_template) templates;
     VEC(struct pod_group) groups;
     VEC(struct budget) budgets;
+    VEC(struct pod_autoscaler) autoscalers;
     VEC(struct controller_spec) controllers;
     struct map namespace_labels; /* From a symbol to a label_set. */
     struct admission admission;

@@ -47,6 +47,21 @@ static void reduce_spec(struct arena *arena, struct doc *to, const struct doc *s
                2, err);
 }
 
+/* It is enough to know that there is one, and whether it is in memory. */
+static void reduce_local_volumes(struct arena *arena, struct doc *to, const struct doc *pod)
+{
+    const struct doc *exempt = annotation_of(pod, ANNOTATION_SAFE_TO_EVICT "-local-volumes");
+    g_auto(GStrv) names = g_strsplit(exempt && exempt->text ? exempt->text : "", ",", -1);
+    DOC_EACH (volume, doc_at(pod, "spec.volumes")) {
+        const char *kind = doc_get(volume, "hostPath") ? "hostPath" : "emptyDir";
+        if (!doc_get(volume, kind) || g_strv_contains((const char *const *)names, doc_text_at(volume, "name")))
+            continue;
+        struct doc *list = doc_ensure(arena, doc_ensure(arena, to, "spec", DOC_MAP), "volumes", DOC_LIST);
+        struct doc *copy = doc_append(list, NULL, doc_new(arena, DOC_MAP, volume->where));
+        doc_copy_keys(arena, doc_ensure(arena, copy, kind, DOC_MAP), doc_get(volume, kind), NAMES("medium"));
+    }
+}
+
 static void reduce_resize_status(struct arena *arena, struct doc *to, const struct doc *status, struct error *err)
 {
     for (const char *const *key = NAMES("initContainerStatuses", "containerStatuses"); *key; key++)
@@ -66,7 +81,8 @@ struct doc *pod_doc_reduce(struct arena *arena, const struct doc *pod, bool is_t
     struct doc *kept = doc_ensure(arena, copy, "metadata", DOC_MAP);
     doc_copy_keys(arena, kept, metadata, NAMES("namespace", "labels"));
     copy_items(arena, kept, metadata, "ownerReferences", NAMES("kind", "name", "uid", "controller"), 0, err);
-    for (const char *const *key = NAMES(ANNOTATION_MIRROR, ANNOTATION_DELETION_COST); *key; key++)
+    for (const char *const *key = NAMES(ANNOTATION_MIRROR, ANNOTATION_DELETION_COST, ANNOTATION_SAFE_TO_EVICT); *key;
+         key++)
         if (annotation_of(pod, *key))
             doc_copy_keys(arena, doc_ensure(arena, kept, "annotations", DOC_MAP), doc_get(metadata, "annotations"),
                           NAMES(*key));
@@ -74,6 +90,7 @@ struct doc *pod_doc_reduce(struct arena *arena, const struct doc *pod, bool is_t
         error_at(err, pod->where, "list them under spec.containers; check the spelling and the indentation",
                  "the pod has no containers");
     reduce_spec(arena, doc_ensure(arena, copy, "spec", DOC_MAP), doc_get(pod, "spec"), doc_get(metadata, "uid"), err);
+    reduce_local_volumes(arena, copy, pod);
     if (!is_template)
         reduce_resize_status(arena, doc_ensure(arena, copy, "status", DOC_MAP), doc_get(pod, "status"), err);
     if ((!is_template && *doc_text_at(metadata, "uid")) || annotation_of(pod, ANNOTATION_ADMITTED))

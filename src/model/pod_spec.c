@@ -4,6 +4,7 @@
 #include "model/admission.h"
 #include "model/objects.h"
 #include "model/pod_doc.h"
+#include "model/quantity.h"
 
 static symbol_list read_images(struct reading *in, const struct doc *spec)
 {
@@ -55,6 +56,47 @@ static void read_owner(struct reading *in, const struct doc *pod, struct pod_spe
         spec->workload = catalog_intern(in->catalog, FORMAT("%s/%s", spec->namespace, doc_text_at(pod, "template")));
 }
 
+static void read_containers(struct reading *in, const struct doc *body, struct pod_spec *spec)
+{
+    VEC(struct container) containers = {0};
+    for (const char *const *key = NAMES("containers", "initContainers"); *key; key++)
+        DOC_EACH (item, doc_get(body, *key))
+            if (**key == 'c' || is_sidecar(item))
+                vec_push(&containers,
+                         (struct container){
+                             read_symbol(in, doc_get(item, "name")),
+                             quantity_field(doc_at(item, "resources.requests.cpu"), RESOURCE_CPU, 0, in->err),
+                             quantity_field(doc_at(item, "resources.requests.memory"), RESOURCE_MEMORY, 0, in->err)});
+    arena_keep(&in->catalog->arena, &spec->containers, &containers);
+}
+
+int64_t pod_spec_running_request(const struct pod_spec *spec, symbol container, int resource)
+{
+    bool is_cpu = resource == RESOURCE_CPU, is_complete = true;
+    int64_t sum = 0, excess = *container ? 0 : is_cpu ? spec->pod_level_millicpu : spec->pod_level_bytes;
+    FOR_EACH (own, spec->containers) {
+        if (*container && own->name != container)
+            continue;
+        sum += is_cpu ? own->millicpu : own->memory_bytes;
+        is_complete &= (is_cpu ? own->millicpu : own->memory_bytes) > 0;
+    }
+    return is_complete || excess ? sum + excess : 0;
+}
+
+static void read_evictability(const struct doc *pod, struct pod_spec *spec)
+{
+    const struct doc *stated = annotation_of(pod, ANNOTATION_SAFE_TO_EVICT);
+    const char *text = stated ? stated->text : NULL;
+    spec->evictability = g_strcmp0(text, "true") == 0    ? EVICTABLE_ALWAYS
+                         : g_strcmp0(text, "false") == 0 ? EVICTABLE_NEVER
+                                                         : EVICTABLE_BY_RULES;
+    DOC_EACH (volume, doc_at(pod, "spec.volumes")) {
+        bool is_local = doc_get(volume, "emptyDir") || doc_get(volume, "hostPath");
+        spec->has_local_volume |= is_local;
+        spec->has_local_disk |= is_local && !doc_text_is(volume, "emptyDir.medium", "Memory");
+    }
+}
+
 static void read_spec(struct reading *in, const struct objects *objects, const struct doc *pod, struct pod_spec *spec)
 {
     const struct doc *body = doc_get(pod, "spec");
@@ -86,6 +128,8 @@ static void read_spec(struct reading *in, const struct objects *objects, const s
     spec->spread = spread_constraints_read(in, doc_get(body, "topologySpreadConstraints"), spec->labels);
     spec->images = read_images(in, body);
     read_owner(in, pod, spec);
+    read_containers(in, body, spec);
+    read_evictability(pod, spec);
     spec->deletion_cost =
         (int32_t)field_integer(annotation_of(pod, ANNOTATION_DELETION_COST), 0, INT32_MIN, INT32_MAX, in->err);
     if (doc_first(doc_get(body, "resourceClaims")))

@@ -22,6 +22,14 @@ struct owner {
     symbol kind, name, uid; /* Empty for a pod without a controller. */
 };
 
+/* One that runs for as long as the pod does. */
+struct container {
+    symbol name;
+    int64_t millicpu, memory_bytes; /* 0 without a request. */
+};
+
+enum evictability { EVICTABLE_BY_RULES, EVICTABLE_ALWAYS, EVICTABLE_NEVER };
+
 struct pod_spec {
     uint32_t index; /* In the catalog, for tables by spec. */
     int32_t priority;
@@ -45,6 +53,9 @@ struct pod_spec {
     symbol_list images; /* One for each container and init container, with its tag. */
     struct owner owner;
     int32_t deletion_cost;
+    enum evictability evictability;        /* As it tells the cluster autoscaler. */
+    bool has_local_volume, has_local_disk; /* An emptyDir or a hostPath; one that is not in memory. */
+    LIST(struct container) containers;
     const struct doc *doc; /* As admitted, if the catalog keeps documents. */
 };
 
@@ -62,6 +73,10 @@ static inline bool pod_spec_is_spread_with_owner(const struct pod_spec *spec)
 {
     return spec->owner.exists && (spec->owner.type == OWNER_REPLICA_SET || spec->owner.type == OWNER_STATEFUL_SET);
 }
+
+/* What a pod autoscaler measures CPU or memory against: the request of the container of this name or, if that is empty,
+ * of them all. 0 if one has none. */
+int64_t pod_spec_running_request(const struct pod_spec *spec, symbol container, int resource);
 
 /* What the owner probably selects: the labels that its pods share. */
 struct selector pod_spec_owner_selector(struct arena *arena, const struct pod_spec *spec);

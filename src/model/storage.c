@@ -238,8 +238,12 @@ static struct pod_volume read_pod_volume(struct reading *in, const struct doc *d
 
 pod_volumes pod_volumes_read(struct reading *in, const struct doc *list)
 {
+    VEC(struct pod_volume) read = {0};
+    DOC_EACH (item, field_list(list, in->err))
+        if (!doc_get(item, "emptyDir") && !doc_get(item, "hostPath"))
+            vec_push(&read, read_pod_volume(in, item));
     pod_volumes volumes;
-    READ_LIST(in, struct pod_volume, volumes, item, list, read_pod_volume(in, item));
+    arena_keep(&in->catalog->arena, &volumes, &read);
     return volumes;
 }
 

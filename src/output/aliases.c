@@ -26,6 +26,18 @@ static const char *const plain_keys[] = {"accessModes",
                                          "hostNetwork",
                                          "hostPort",
                                          "kind",
+                                         "maxReplicas",
+                                         "medium",
+                                         "minReplicas",
+                                         "averageUtilization",
+                                         "averageValue",
+                                         "periodSeconds",
+                                         "selectPolicy",
+                                         "stabilizationWindowSeconds",
+                                         "targetAverageUtilization",
+                                         "targetAverageValue",
+                                         "targetCPUUtilizationPercentage",
+                                         "targetValue",
                                          "maxSkew",
                                          "maxSurge",
                                          "maxUnavailable",
@@ -126,12 +138,12 @@ const char *alias_of(struct aliases *aliases, struct arena *arena, const char *n
 }
 
 static void apply_to(struct aliases *aliases, struct arena *arena, struct doc *doc, const char *key,
-                     bool is_priority_class)
+                     bool values_are_numbers)
 {
     bool holds_amounts = doc->kind == DOC_MAP && g_strv_contains(amount_maps, key),
          holds_labels = doc->kind == DOC_MAP && g_strv_contains(label_maps, key);
     if (doc->kind == DOC_SCALAR && !g_strv_contains(plain_keys, key) && strcmp(key, "capacity") != 0 &&
-        !(is_priority_class && strcmp(key, "value") == 0))
+        !(values_are_numbers && strcmp(key, "value") == 0))
         doc->text = alias_of(aliases, arena, doc->text);
     for (struct doc *child = doc->first; child; child = child->next) {
         bool is_entry = child->kind == DOC_SCALAR && (holds_amounts || holds_labels);
@@ -144,14 +156,15 @@ static void apply_to(struct aliases *aliases, struct arena *arena, struct doc *d
         if (is_entry)
             child->key = alias_of(aliases, arena, child->key);
         else if (!is_plain_note)
-            apply_to(aliases, arena, child, doc->kind == DOC_MAP ? child->key : key, is_priority_class);
+            apply_to(aliases, arena, child, doc->kind == DOC_MAP ? child->key : key, values_are_numbers);
     }
 }
 
 void aliases_apply(struct aliases *aliases, struct arena *arena, struct doc *object)
 {
     if (aliases->are_used)
-        apply_to(aliases, arena, object, "", doc_text_is(object, "kind", "PriorityClass"));
+        apply_to(aliases, arena, object, "",
+                 g_strv_contains(NAMES("PriorityClass", "HorizontalPodAutoscaler"), doc_text_at(object, "kind")));
 }
 
 void aliases_free(struct aliases *aliases)

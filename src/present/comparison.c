@@ -163,9 +163,14 @@ static void add_remarks(struct article *article, const struct experiment *experi
         article_add(article, BLOCK_REMARK,
                     "The variants' windows differ in length, so totals such as cost and counts of pods cannot be "
                     "compared. Give them the same --until and --warmup.");
+    if (!experiment->is_autoscaled && !experiment->is_fill && experiment->variants.count > 1 &&
+        !metric_varies(experiment, METRIC_NODES_MEAN) && !metric_varies(experiment, METRIC_COST_PER_HOUR))
+        article_add(article, BLOCK_REMARK,
+                    "The autoscaler is off, so every variant pays for the same nodes and cost cannot differ. To see "
+                    "what each would cost, give a pool a max, or ask 'podsim capacity size'.");
     if (saves_nodes(experiment))
         article_add(article, BLOCK_REMARK,
-                    "Using fewer nodes saves money only if the empty ones are removed. It also puts more on each node "
+                    "Using fewer nodes saves money only if the others are removed. It also puts more on each node "
                     "to lose in a failure, and leaves less room for pods that use more than they request.");
     if (experiment->run_count < experiment->planned_runs)
         article_add(article, BLOCK_REMARK,

@@ -2,15 +2,23 @@
 
 #include <inttypes.h>
 
+#include "present/capacity/answers.h"
 #include "present/comparison.h"
 #include "present/summary.h"
 #include "present/tuned.h"
 #include "present/verdict.h"
+#include "text/json_writer.h"
 
 void findings_write(struct article *article, const struct experiment *experiment, const struct metric_choice *chosen)
 {
     const struct stored_variant *first = experiment->variants.items;
-    if (experiment->answer && experiment->variants.count == 2 && strcmp(experiment->command, "tune") == 0) {
+    const char *question = doc_text_at(experiment->answer, "question");
+    if (*question) {
+        (strcmp(question, "fit") == 0        ? answer_write_fit
+         : strcmp(question, "size") == 0     ? answer_write_size
+         : strcmp(question, "headroom") == 0 ? answer_write_headroom
+                                             : answer_write_survival)(article, experiment);
+    } else if (experiment->answer && experiment->variants.count == 2 && strcmp(experiment->command, "tune") == 0) {
         tuned_write(article, experiment);
     } else if (experiment->planned_runs == 1) {
         verdicts_write(article, experiment, &(struct metric_choice){0});
@@ -26,9 +34,20 @@ void findings_print(const struct experiment *experiment, const struct metric_cho
     findings_write(&article, experiment, chosen);
     article_print(&article, out);
     article_free(&article);
-    if (experiment->planned_runs == 1)
+    if (experiment->planned_runs == 1 && !doc_get(experiment->answer, "question"))
         fprintf(out, "\nSaved as run %" PRId64 " in %s\n", experiment->variants.items[0].runs.items[0].id,
                 store_path(experiment->store));
     else
         fprintf(out, "\nSaved as experiment %" PRId64 " in %s\n", experiment->id, store_path(experiment->store));
+}
+
+void findings_print_answer(const struct experiment *experiment, FILE *out)
+{
+    struct json *json = json_create();
+    json_begin_map(json, NULL);
+    json_integer(json, "experiment_id", experiment->id);
+    DOC_EACH (part, experiment->answer)
+        json_doc(json, part->key, part);
+    json_end_map(json);
+    json_print_line(json, out);
 }

@@ -7,3 +7,6 @@
 void findings_write(struct article *article, const struct experiment *experiment, const struct metric_choice *chosen);
 
 void findings_print(const struct experiment *experiment, const struct metric_choice *chosen, FILE *out);
+
+/* A search's answer, as JSON. */
+void findings_print_answer(const struct experiment *experiment, FILE *out);

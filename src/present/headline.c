@@ -51,7 +51,9 @@ struct metric_choice headline_metrics(const struct experiment *experiment)
                     METRICS(METRIC_WAIT_MEAN, METRIC_NODES_USED_MEAN, METRIC_WAIT_P99, METRIC_PODS_NEVER_PLACED,
                             METRIC_PREEMPTIONS, METRIC_EVICTIONS, METRIC_RECOVERY_MAX, METRIC_WORKLOADS_UNRECOVERED,
                             METRIC_CPU_ALLOCATION, METRIC_GPU_ALLOCATION, METRIC_CPU_STRANDED, METRIC_GPU_STRANDED,
-                            METRIC_COST));
+                            METRIC_DEMAND_UNSERVED, METRIC_COST, METRIC_ENERGY));
+        if (experiment->is_autoscaled)
+            metric_choice_add(&choice, METRIC_NODES_MEAN);
     }
     metric_choice_add(&choice, METRIC_NODES_USED_MEAN);
     metric_choice_add(&choice, METRIC_PODS_NEVER_PLACED);

@@ -47,11 +47,25 @@ static void add_charts(GString *page, const struct experiment *experiment, const
     struct chart_request request = {experiment, *chosen};
     size_t variants = experiment->variants.count;
     html_element(page, "h2", "Charts");
+    const char *question = doc_text_at(experiment->answer, "question");
+    add_chart(page, &chart_capacity, request, 0,
+              strcmp(question, "fit") == 0 ? "Where the further pods go."
+              : strcmp(question, "survive") == 0
+                  ? "The slowest workload after each loss. The dashed line is the time allowed."
+              : doc_first(doc_get(experiment->answer, "growth"))
+                  ? "What each step of growth needs."
+                  : "Each probe, with its 95% interval. The dashed line is the target, and the dotted one the answer.",
+              err);
+    if (experiment->is_autoscaled || largest_mean(experiment, METRIC_INTERRUPTIONS) > 0)
+        add_chart(page, &chart_cost, request, 0, "Nodes and their cost over the window, on the first seed.", err);
     if (variants > 1 && (variants <= SERIES_LIMIT || !doc_first(experiment->variants.items[0].swept)))
         add_chart(page, &chart_bars, request, 6, "Means over the seeds, with 95% intervals. The baseline is grey.",
                   err);
-    add_chart(page, &chart_sweep, request, 4, "Means over the seeds against the swept value, with 95% intervals.", err);
-    add_chart(page, &chart_heat_map, request, 1, "Means over the seeds on the sweep's grid.", err);
+    if (!*question)
+        add_chart(page, &chart_sweep, request, 4, "Means over the seeds against the swept value, with 95% intervals.",
+                  err);
+    if (!*question)
+        add_chart(page, &chart_heat_map, request, 1, "Means over the seeds on the sweep's grid.", err);
     if (variants > 2 || experiment->search_id)
         add_chart(page, &chart_trade_off, request, 2,
                   experiment->search_id ? "The search's candidates, on the training data."

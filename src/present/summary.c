@@ -37,6 +37,12 @@ static void add_pod_facts(struct sheet *sheet, const struct metrics *metrics, bo
             VALUE(WORKLOADS_UNRECOVERED) > 0
                 ? FORMAT("; %s still short at the end", words_for_count(VALUE(WORKLOADS_UNRECOVERED), "workload").text)
                 : "");
+    if (VALUE(WORKLOADS_SHORT) >= 0)
+        sheet_add_fact(sheet, "Outage", "%s short at its deadline, and %s more that nodes cannot help",
+                       words_for_count(VALUE(WORKLOADS_SHORT), "workload").text, WORDS(WORKLOADS_STUCK));
+    if (VALUE(DEMAND_UNSERVED) >= 0)
+        sheet_add_fact(sheet, "Demand", "%s of it was above the requests of the pods that were up",
+                       WORDS(DEMAND_UNSERVED));
     if (VALUE(DRAINS_UNFINISHED) > 0)
         sheet_add_fact(sheet, "Drains", "%s did not finish; see the warnings", WORDS(DRAINS_UNFINISHED));
 }
@@ -45,6 +51,13 @@ static void add_node_facts(struct sheet *sheet, const struct metrics *metrics, b
 {
     sheet_add_fact(sheet, "Nodes used", "mean %s of %s, peak %s", WORDS(NODES_USED_MEAN), WORDS(NODES_MEAN),
                    WORDS(NODES_USED_PEAK));
+    if (VALUE(NODES_ADDED) + VALUE(NODES_REMOVED) > 0)
+        sheet_add_fact(sheet, "Autoscaler", "%s added, %s removed, at most %s at once",
+                       words_for_count(VALUE(NODES_ADDED), "node").text, WORDS(NODES_REMOVED), WORDS(NODES_PEAK));
+    if (VALUE(INTERRUPTIONS) > 0)
+        sheet_add_fact(sheet, "Spot", "%s", words_for_count(VALUE(INTERRUPTIONS), "interruption").text);
+    if (VALUE(ENERGY) > 0)
+        sheet_add_fact(sheet, "Energy", "%s", WORDS(ENERGY));
     if (isnan(VALUE(COST)) && !is_fill)
         sheet_add_fact(sheet, "Cost", "unknown without prices; %s node-hours",
                        words_for_number(VALUE(NODE_HOURS)).text);

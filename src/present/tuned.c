@@ -9,15 +9,9 @@
 #include "text/number.h"
 #include "text/time_text.h"
 
-static double number_at(const struct doc *map, const char *path)
-{
-    double number = NAN;
-    return number_parse_real(doc_text_at(map, path), &number) ? number : NAN;
-}
-
 static struct words words_at(const struct doc *means, enum metric metric)
 {
-    return words_for_value(metric_infos[metric].unit, number_at(means, metric_infos[metric].name));
+    return words_for_value(metric_infos[metric].unit, doc_number_at(means, metric_infos[metric].name));
 }
 
 char *tuned_verdict(const struct experiment *experiment)
@@ -31,9 +25,9 @@ char *tuned_verdict(const struct experiment *experiment)
         g_string_printf(text, "%s on held-out %s: %s goes from %s to %s%s.",
                         doc_text_is(answer, "beats_baseline", "true") ? "The tuned configuration beats the baseline"
                                                                       : "The baseline was not beaten",
-                        number_at(test, "from_s") > 0 ? "data" : "seeds", words_for_label(metric).text,
+                        doc_number_at(test, "from_s") > 0 ? "data" : "seeds", words_for_label(metric).text,
                         words_at(doc_get(test, "baseline"), metric).text, words_at(doc_get(test, "tuned"), metric).text,
-                        number_at(test, "difference.low") * number_at(test, "difference.high") < 0
+                        doc_number_at(test, "difference.low") * doc_number_at(test, "difference.high") < 0
                             ? ", but so few seeds cannot tell that from chance"
                             : "");
     double starved = variant_mean(&experiment->variants.items[1], METRIC_PODS_NEVER_PLACED),
@@ -99,7 +93,7 @@ static void add_front(struct article *article, const struct doc *front)
 
 static void add_stage_heading(struct article *article, const char *name, const struct doc *stage, const char *part)
 {
-    double first = number_at(stage, "first_seed"), count = number_at(stage, "seeds");
+    double first = doc_number_at(stage, "first_seed"), count = doc_number_at(stage, "seeds");
     article_add(article, BLOCK_HEADING, "%s: %s, %s", name, part,
                 count > 1 ? FORMAT("seeds %.0f to %.0f", first, first + count - 1) : FORMAT("seed %.0f", first));
 }
@@ -107,9 +101,9 @@ static void add_stage_heading(struct article *article, const char *name, const s
 void tuned_write(struct article *article, const struct experiment *experiment)
 {
     const struct doc *answer = experiment->answer, *training = doc_get(answer, "training");
-    double cut_s = number_at(answer, "held_out.from_s");
+    double cut_s = doc_number_at(answer, "held_out.from_s");
     article->title = g_strdup_printf("%s: the best of %s", experiment->scenario,
-                                     words_for_count(number_at(training, "candidates"), "candidate").text);
+                                     words_for_count(doc_number_at(training, "candidates"), "candidate").text);
     g_autofree char *verdict = tuned_verdict(experiment);
     article_add(article, BLOCK_VERDICT, "%s", verdict);
     add_settings(article, doc_get(answer, "settings"));

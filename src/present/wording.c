@@ -56,9 +56,10 @@ struct words words_for_value(enum unit unit, double value)
     if (unit == UNIT_MONEY && fabs(value) < 1000)
         return words_of("%.2f", value + 0.0);
     return words_of("%s%s", words_for_number(unit == UNIT_SHARE ? 100 * value : value).text,
-                    unit == UNIT_SHARE   ? "%"
-                    : unit == UNIT_HOURS ? " h"
-                                         : "");
+                    unit == UNIT_SHARE    ? "%"
+                    : unit == UNIT_ENERGY ? " kWh"
+                    : unit == UNIT_HOURS  ? " h"
+                                          : "");
 }
 
 struct words words_for_metric(const struct metrics *metrics, enum metric metric)
@@ -73,7 +74,10 @@ struct scale scale_for(enum unit unit, double largest)
                : largest > 4 * 3600 ? (struct scale){1.0 / 3600, "h"}
                : largest > 600      ? (struct scale){1.0 / 60, "min"}
                                     : (struct scale){1, "s"};
-    return unit == UNIT_SHARE ? (struct scale){100, "%"} : (struct scale){1, unit == UNIT_HOURS ? "h" : ""};
+    return unit == UNIT_SHARE ? (struct scale){100, "%"}
+                              : (struct scale){1, unit == UNIT_ENERGY  ? "kWh"
+                                                  : unit == UNIT_HOURS ? "h"
+                                                                       : ""};
 }
 
 /* The margin is rounded up, so that it never claims more than is known, and the value goes to the same place. */

@@ -216,6 +216,32 @@ static bool prepare(struct pipeline *pipeline, const struct pod *pod)
     return pipeline->cycle.cluster->order.count && pipeline_pre_filter(pipeline) && !pipeline->namer;
 }
 
+void pipeline_begin_trial(struct pipeline *pipeline, const struct pod *pod)
+{
+    prepare(pipeline, pod);
+}
+
+struct trial_verdict pipeline_try(struct pipeline *pipeline, const struct node *node)
+{
+    if (pipeline->pre_filter_rejector)
+        return (struct trial_verdict){.reason = pipeline->pre_filter_rejector->plugin->name};
+    if (pipeline->namer &&
+        !symbols_contain((symbol_list){pipeline->allowed.items, pipeline->allowed.count}, node->name))
+        return (struct trial_verdict){.reason = "the pod names other nodes"};
+    struct judgement judgement = pipeline_judge_node(pipeline, node);
+    const struct instance *rejector = &pipeline->instances[judgement.slot];
+    struct trial_verdict verdict = {judgement.verdict.code == VERDICT_FITS};
+    if (verdict.fits)
+        return verdict;
+    while (pipeline->filters.items[verdict.filters_passed] != rejector)
+        verdict.filters_passed++;
+    verdict.is_final =
+        rejector->plugin->dependence == DEPENDS_ON_NODE || rejector->plugin->dependence == DEPENDS_ON_ROOM;
+    verdict.reason = judgement.verdict.reasons ? instance_reason(rejector, bits_lowest(judgement.verdict.reasons))
+                                               : rejector->plugin->name;
+    return verdict;
+}
+
 uint64_t pipeline_starved_rejectors(struct pipeline *pipeline, const struct pod *pod)
 {
     if (!prepare(pipeline, pod))

@@ -52,6 +52,17 @@ struct node_standing {
 struct node_standing pipeline_standing(struct pipeline *pipeline, const struct question *question,
                                        const struct node *node);
 
+/* Filters alone, on nodes of the caller's choice. The cluster must stay as it is after the first call. */
+struct trial_verdict {
+    bool fits;
+    bool is_final; /* The rejection has nothing to do with other nodes. */
+    size_t filters_passed;
+    const char *reason; /* Lasts as long as the catalog. */
+};
+
+void pipeline_begin_trial(struct pipeline *pipeline, const struct pod *pod);
+struct trial_verdict pipeline_try(struct pipeline *pipeline, const struct node *node);
+
 /* After a failure: what stopped the nodes that came nearest. The text lasts as long as the catalog. */
 const char *pipeline_wait_reason(struct pipeline *pipeline);
 

@@ -1,6 +1,7 @@
 #include "sim/inquiry.h"
 
 #include "controllers/control_plane.h"
+#include "world/state.h"
 
 void inquire_at_start(const struct scenario *scenario, uint64_t seed, const listed_pods *pods,
                       explanation_visitor *visit, void *context)
@@ -84,4 +85,20 @@ void biography_free(struct biography *biography)
     FOR_EACH (attempt, biography->attempts)
         explanation_destroy(attempt->explanation);
     vec_free(&biography->attempts);
+}
+
+struct explanation *inquire_after_never_placed(const struct scenario *scenario, uint64_t seed)
+{
+    struct world *world = world_create(scenario, seed, NULL);
+    struct control_plane *plane = control_plane_start(world);
+    while (world_step(world))
+        continue;
+    const struct life *first = NULL;
+    FOR_EACH (life, world->lives)
+        if ((*life)->phase == PHASE_WAITING && !(*life)->was_placed && (!first || (*life)->serial < first->serial))
+            first = *life;
+    struct explanation *explanation = first ? scheduler_explain(world->scheduler, life_pod(first), NULL) : NULL;
+    control_plane_destroy(plane);
+    world_destroy(world);
+    return explanation;
 }

@@ -30,3 +30,6 @@ struct biography {
 void inquire_by_replay(const struct scenario *scenario, uint64_t seed, const char *namespace, const char *name,
                        struct biography *biography);
 void biography_free(struct biography *biography);
+
+/* Replays to the end, and explains the first of the pods that were never placed. NULL if there is none. */
+struct explanation *inquire_after_never_placed(const struct scenario *scenario, uint64_t seed);

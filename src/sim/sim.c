@@ -2,6 +2,7 @@
 
 #include "controllers/control_plane.h"
 #include "metrics/meter.h"
+#include "sim/aftermath.h"
 
 enum { STEPS_PER_REPORT = 4096 };
 
@@ -23,16 +24,22 @@ bool sim_run(const struct sim_request *request, struct results *results)
     struct world *world = world_create(request->scenario, request->seed, NULL);
     struct meter *meter = meter_create(world, request->scenario, results);
     world_observe(world, request->observer);
+    struct aftermath *aftermath = request->scenario->outage ? aftermath_create(world) : NULL;
     struct control_plane *plane = control_plane_start(world);
+    if (aftermath)
+        aftermath_start(aftermath, plane);
     bool finished = play(request, world);
     if (finished) {
         size_t drains = control_plane_finish(plane);
         notices_append(&results->notices, world_notices(world));
         meter_finish(meter);
+        if (aftermath)
+            aftermath_report(aftermath, results);
         results->metrics.values[METRIC_DRAINS_UNFINISHED] = (double)drains;
     } else {
         results_free(results);
     }
+    aftermath_destroy(aftermath);
     control_plane_destroy(plane);
     meter_destroy(meter);
     world_destroy(world);

@@ -50,7 +50,11 @@ static struct stored_run load_run(struct experiment *experiment, int64_t id, int
                  read_metrics(store,
                               store_query(store, "SELECT name, value FROM slice_metrics WHERE run_id = ? AND slice = ?",
                                           "ii", id, sqlite3_column_int64(row, 0))));
-    EACH_ROW (row, experiment->store, "SELECT text FROM warnings WHERE run_id = ? ORDER BY position", "i", id)
+    /* Of a search's probes, only the one that it settled on matters. */
+    bool matters = !doc_get(experiment->answer, "variant") ||
+                   doc_text_is(experiment->answer, "variant", vec_last(&experiment->variants).name);
+    EACH_ROW (row, experiment->store, "SELECT text FROM warnings WHERE run_id = ? AND ? ORDER BY position", "ii", id,
+              (int64_t)matters)
         notices_add(&experiment->warnings, "%s", row_text(row, 0));
     return run;
 }
@@ -66,6 +70,7 @@ static void load_runs(struct experiment *experiment, int64_t only_run, struct er
         if (!experiment->variants.count || strcmp(vec_last(&experiment->variants).name, row_text(row, 2)) != 0)
             vec_push(&experiment->variants,
                      (struct stored_variant){keep(experiment, row, 2), keep_json(experiment, row, 3, err)});
+        experiment->is_autoscaled |= strstr(row_text(row, 5), "\"resolvedAutoscaler\":true") != NULL;
         if (!experiment->run_count++) {
             const struct doc *settings = keep_json(experiment, row, 5, err);
             experiment->scenario = keep(experiment, row, 4);

@@ -1,6 +1,7 @@
 #include "store/records.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "text/json_writer.h"
 #include "version.h"
@@ -103,13 +104,13 @@ static const char *unless_empty(const char *text)
 
 static void record_cluster(struct store *store, int64_t run_id, const struct results *results)
 {
-    sqlite3_stmt *samples = adding_to(store, "samples", run_id, 14), *nodes = adding_to(store, "nodes", run_id, 13),
+    sqlite3_stmt *samples = adding_to(store, "samples", run_id, 15), *nodes = adding_to(store, "nodes", run_id, 13),
                  *occupancy = adding_to(store, "occupancy", run_id, 2);
     FOR_EACH (s, results->samples)
-        store_repeat(store, samples, "dddddddddddddi", to_seconds(s->time_us), to_seconds(s->duration_us),
+        store_repeat(store, samples, "dddddddddddddid", to_seconds(s->time_us), to_seconds(s->duration_us),
                      s->allocation[CPU], s->allocation[MEMORY], s->allocation[GPU], s->stranded[CPU],
                      s->stranded[MEMORY], s->stranded[GPU], s->pods_running, s->pods_pending, s->nodes, s->nodes_up,
-                     s->nodes_used, (int64_t)s->preemptions);
+                     s->nodes_used, (int64_t)s->preemptions, s->cost_per_hour);
     FOR_EACH (n, results->nodes) {
         store_repeat(store, nodes, "sssdddddddddi", n->name, unless_empty(n->pool), unless_empty(n->zone),
                      n->allocatable[CPU], n->allocatable[MEMORY], n->allocatable[GPU], n->allocation[CPU],
@@ -131,6 +132,22 @@ static void record_workloads(struct store *store, int64_t run_id, const struct r
                      w->unavailable_replica_s, (int64_t)w->disruptions, w->time_to_recover_s,
                      (int64_t)w->has_recovered);
     sqlite3_finalize(workloads);
+    sqlite3_stmt *shortfalls = adding_to(store, "shortfalls", run_id, 8);
+    FOR_EACH (s, results->shortfalls)
+        store_repeat(store, shortfalls, "sdissddi", s->workload, isnan(s->short_s) ? NAN : (double)s->replicas,
+                     s->missing, s->cause ? NAMES("stuck", "time", "room")[s->cause - 1] : NULL, s->reason,
+                     s->fewest_up, s->short_s, (int64_t)s->has_recovered);
+    sqlite3_finalize(shortfalls);
+}
+
+static void record_happenings(struct store *store, int64_t run_id, const struct results *results)
+{
+    sqlite3_stmt *events = adding_to(store, "events", run_id, 7);
+    FOR_EACH (h, results->happenings)
+        store_repeat(store, events, "idssiis", (int64_t)(h - results->happenings.items), to_seconds(h->time_us),
+                     NAMES("scale-up", "scale-down", "interruption", "replicas", "outage")[h->kind], h->subject,
+                     h->before, h->after, h->detail);
+    sqlite3_finalize(events);
 }
 
 static void record_waits(struct store *store, int64_t run_id, const struct results *results)
@@ -166,6 +183,7 @@ bool record_run_end(struct store *store, int64_t run_id, const struct scenario *
         record_metrics(store, run_id, results);
         record_cluster(store, run_id, results);
         record_workloads(store, run_id, results);
+        record_happenings(store, run_id, results);
         record_waits(store, run_id, results);
         record_warnings(store, run_id, &scenario->notices);
         record_warnings(store, run_id, &results->notices);

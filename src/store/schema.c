@@ -26,7 +26,13 @@ const char schema_sql[] =
     "CREATE TABLE samples (" OF_RUN "time_s REAL NOT NULL, duration_s REAL NOT NULL,"
     " cpu_allocation REAL, memory_allocation REAL, gpu_allocation REAL,"
     " cpu_stranded REAL, memory_stranded REAL, gpu_stranded REAL, pods_running REAL, pods_pending REAL,"
-    " nodes REAL, nodes_up REAL, nodes_used REAL, preemptions INTEGER, PRIMARY KEY (run_id, time_s)) WITHOUT ROWID;"
+    " nodes REAL, nodes_up REAL, nodes_used REAL, preemptions INTEGER, cost_per_hour REAL,"
+    " PRIMARY KEY (run_id, time_s)) WITHOUT ROWID;"
+    "CREATE TABLE events (" OF_RUN "position INTEGER NOT NULL, time_s REAL NOT NULL, event TEXT NOT NULL,"
+    " subject TEXT NOT NULL, count_before INTEGER, count_after INTEGER, detail TEXT,"
+    " PRIMARY KEY (run_id, position)) WITHOUT ROWID;"
+    "CREATE TABLE shortfalls (" OF_RUN "workload TEXT NOT NULL, replicas INTEGER, missing INTEGER, cause TEXT,"
+    " reason TEXT, fewest_up INTEGER, short_s REAL, recovered INTEGER, PRIMARY KEY (run_id, workload)) WITHOUT ROWID;"
     "CREATE TABLE nodes (" OF_RUN "name TEXT NOT NULL, pool TEXT, zone TEXT, cpu REAL, memory_bytes INTEGER,"
     " gpu INTEGER, cpu_allocation REAL, memory_allocation REAL, gpu_allocation REAL, hours REAL, used_hours REAL,"
     " cost REAL, pods_placed INTEGER, PRIMARY KEY (run_id, name)) WITHOUT ROWID;"
@@ -50,6 +56,6 @@ const char schema_sql[] =
     " ON pod_rows.id >= runs.id << " SHIFT " AND pod_rows.id < (runs.id + 1) << " SHIFT ";";
 /* clang-format on */
 
-const char *const schema_run_tables[] = {"metrics",      "slice_metrics",  "warnings",  "samples",
-                                         "nodes",        "workloads",      "occupancy", "breakdowns",
+const char *const schema_run_tables[] = {"metrics",      "slice_metrics",  "warnings",   "samples",   "nodes",
+                                         "workloads",    "events",         "shortfalls", "occupancy", "breakdowns",
                                          "wait_reasons", "wait_quantiles", NULL};

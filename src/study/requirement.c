@@ -62,6 +62,24 @@ limit_list limits_read(struct arena *arena, const struct doc *texts, struct erro
     return (limit_list){limits, count};
 }
 
+bool limit_falls_with_nodes(const struct limit *limit)
+{
+    enum metric metric = limit->metric;
+    bool is_allocation = metric >= METRIC_CPU_ALLOCATION && metric <= METRIC_GPU_ALLOCATION_FINAL;
+    bool rises = (metric >= METRIC_NODES_MEAN && metric <= METRIC_ENERGY) || metric == METRIC_IDLE_SHARE;
+    return limit->is_upper ? rises : is_allocation;
+}
+
+void metric_refuse_unknown(enum metric metric, struct error *err)
+{
+    const char *hint = metric == METRIC_ENERGY            ? "give every pool idleWatts and peakWatts"
+                       : metric == METRIC_DEMAND_UNSERVED ? "give a workload a demand, as controllers.NAME.demand"
+                       : metric_infos[metric].unit == UNIT_MONEY
+                           ? "give every node a price, as a pool's pricePerHour"
+                           : "it follows an outage, as in 'podsim capacity survive'";
+    error_at(err, (struct where){0}, hint, "%s is unknown in this scenario", metric_infos[metric].name);
+}
+
 bool limit_holds(const struct limit *limit, double value)
 {
     return value == limit->bound ? !limit->is_strict : limit->is_upper ? value < limit->bound : value > limit->bound;

@@ -17,6 +17,10 @@ enum metric metric_read(const char *name, struct where where, struct error *err)
 /* From a list of texts. */
 limit_list limits_read(struct arena *arena, const struct doc *texts, struct error *err);
 
+/* Whether it is one that more nodes make harder to meet, such as a limit on cost. */
+bool limit_falls_with_nodes(const struct limit *limit);
+/* Says what the metric needs in order to be known. */
+void metric_refuse_unknown(enum metric metric, struct error *err);
 /* An unknown value meets no limit. */
 bool limit_holds(const struct limit *limit, double value);
 /* Whether the variant's whole interval over its seeds meets the limit, or its mean if there is no interval. */

@@ -194,8 +194,7 @@ static bool improve(struct search *search, struct error *err)
 static void refuse_unknown(const struct search *search, enum metric metric, struct error *err)
 {
     if (isnan(variant_mean(&search->candidates.items[0].variant->measured, metric)))
-        error_at(err, (struct where){0}, "give every node a price, as a pool's pricePerHour, or choose another metric",
-                 "%s is unknown in this scenario", metric_infos[metric].name);
+        metric_refuse_unknown(metric, err);
 }
 
 bool search_run(struct search *search, struct error *err)

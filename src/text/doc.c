@@ -1,6 +1,9 @@
 #include "text/doc.h"
 
+#include <math.h>
+
 #include "base/hash.h"
+#include "text/number.h"
 
 size_t doc_count(const struct doc *doc)
 {
@@ -161,4 +164,11 @@ uint64_t doc_hash(uint64_t seed, const struct doc *doc)
     DOC_EACH (child, doc)
         content = doc->kind == DOC_MAP ? content + doc_hash(hash_text(0, child->key), child) : doc_hash(content, child);
     return hash_mix(hash_mix(seed, doc->kind), content);
+}
+
+double doc_number_at(const struct doc *map, const char *path)
+{
+    const struct doc *value = *path ? doc_at(map, path) : map;
+    double number = NAN;
+    return value && value->kind == DOC_SCALAR && number_parse_real(value->text, &number) ? number : NAN;
 }

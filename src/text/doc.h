@@ -37,6 +37,8 @@ const struct doc *doc_at(const struct doc *map, const char *path);
 /* The scalar at `path`, or "". */
 const char *doc_text_at(const struct doc *map, const char *path);
 bool doc_text_is(const struct doc *map, const char *path, const char *text);
+/* The number at `path`, or NaN. An empty path is the value itself. */
+double doc_number_at(const struct doc *map, const char *path);
 
 struct doc *doc_new(struct arena *arena, enum doc_kind kind, struct where where);
 

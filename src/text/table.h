@@ -43,3 +43,6 @@ const char *table_number(const struct table_row *row, size_t column);
 /* These give `fallback` for an empty cell. */
 int64_t table_integer(const struct table_row *row, size_t column, int64_t fallback, int64_t least, int64_t most);
 int64_t table_duration_us(const struct table_row *row, size_t column, int64_t fallback);
+
+/* A date, counted from 1970, or a duration. */
+int64_t table_time_us(const struct table_row *row, size_t column, enum date_order *order, bool *is_date);

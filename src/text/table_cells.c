@@ -58,3 +58,28 @@ int64_t table_duration_us(const struct table_row *row, size_t column, int64_t fa
         duration_read(table_number(row, column), row->names[column], row->where, &duration_us, row->err);
     return duration_us;
 }
+
+static bool looks_like_date(const char *text)
+{
+    return g_ascii_isalpha(*text) || strchr(text, '/') || strchr(text, '.') != strrchr(text, '.') ||
+           (*text && strchr(text + 1, '-') != strrchr(text + 1, '-'));
+}
+
+int64_t table_time_us(const struct table_row *row, size_t column, enum date_order *order, bool *is_date)
+{
+    const char *text = row->cells[column];
+    int64_t time_us = 0;
+    bool plain = !text[strspn(text, "0123456789.")] && strchr(text, '.') == strrchr(text, '.');
+    enum date_result result = plain ? DATE_INVALID : date_parse(text, order, &time_us);
+    if (result == DATE_AMBIGUOUS)
+        error_at(row->err, row->where,
+                 "write dates like 2026-04-03, or add --set workload.dateOrder=day-first or month-first",
+                 "the date '%s' is ambiguous: its day and month could be either way round", text);
+    else if (result == DATE_INVALID && !plain && looks_like_date(text))
+        error_at(row->err, row->where, "write seconds, a time like 1h30m, or a date like 2026-04-03 09:30:00",
+                 "bad %s '%s'", row->names[column], text);
+    else if (result == DATE_INVALID)
+        time_us = table_duration_us(row, column, 0);
+    *is_date = result == DATE_READ;
+    return time_us;
+}

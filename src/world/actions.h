@@ -14,7 +14,7 @@ static inline bool node_choice_takes(const struct node_choice *choice, const str
                                      const struct node_spec *node)
 {
     return (!choice->names.count || symbols_contain(choice->names, node->name)) &&
-           (!choice->pools.count || symbols_contain(choice->pools, node->pool)) &&
+           (!choice->pools.count || symbols_contain(choice->pools, node_spec_pool(catalog, node))) &&
            (!choice->zones.count || symbols_contain(choice->zones, node_spec_zone(catalog, node))) &&
            (!choice->labels.present || selector_matches(&choice->labels, node->labels));
 }
@@ -43,7 +43,10 @@ struct action {
     enum action_kind kind;
     int64_t at_us, for_us;
     struct node_choice nodes;
-    size_t most_nodes; /* Chance chooses among more. */
+    bool takes_largest;
+    size_t skipped_nodes;      /* So many of the very largest are spared. */
+    int64_t recover_within_us; /* Of an outage. */
+    size_t most_nodes;         /* Chance chooses among more, unless it takes the largest. */
     struct upgrade_plan upgrade;
     symbol workload;
     int32_t replicas;

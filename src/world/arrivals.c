@@ -17,7 +17,10 @@ static void add_listed_pod(struct world *world, const struct listed_pod *listed,
                            const struct adopter *adopter)
 {
     struct node *node = world_present_node(world, listed->node);
-    bool repacked = is_placed_afresh(world, listed->spec);
+    bool is_displaced = !fleet_cutoff_us(world->scenario->fleet, listed->pinned ? listed->pinned : listed->node);
+    bool repacked = is_displaced || is_placed_afresh(world, listed->spec);
+    if (is_displaced && listed->pinned)
+        return;
     symbol needed = listed->pinned ? listed->pinned : *listed->node && !repacked ? listed->node : NULL;
     if (needed && !world_present_node(world, needed)) {
         notices_add_once(&world->notices, "missing node",
@@ -48,8 +51,31 @@ static void add_listed_pod(struct world *world, const struct listed_pod *listed,
         cluster_mark_terminating(world->cluster, node, life_pod(life), true);
 }
 
+void machine_add_static_pods(struct world *world, const struct machine *machine)
+{
+    const struct node_spec *node = machine->node->spec;
+    const struct static_pod *pod =
+        node->original == node->name ? NULL : map_get(&world->static_pods, (uintptr_t)node->original);
+    for (; pod; pod = pod->next) {
+        const char *name = pod->listed->name;
+        size_t stem =
+            strlen(name) - (g_str_has_suffix(name, FORMAT("-%s", node->original)) ? strlen(node->original) + 1 : 0);
+        struct life *life = life_create(world, pod->listed->spec, FORMAT("%.*s-%s", (int)stem, name, node->name));
+        life->applicant.pod.pinned = node->name;
+        life->resubmits = world->scenario->resubmits;
+        names_add(world, life, "");
+        life_place(world, life, machine->node);
+    }
+}
+
 void world_populate(struct world *world, const struct adopter *adopter)
 {
+    FOR_EACH (listed, world->scenario->pods) {
+        if ((*listed)->spec->owner.type != OWNER_NODE || !(*listed)->pinned)
+            continue;
+        struct static_pod pod = {*listed, map_get(&world->static_pods, (uintptr_t)(*listed)->pinned)};
+        map_put(&world->static_pods, (uintptr_t)(*listed)->pinned, arena_copy(&world->arena, &pod, sizeof pod));
+    }
     FOR_EACH (node, world->scenario->nodes)
         machine_join(world, *node);
     int64_t latest_start_s = 0;
@@ -64,7 +90,7 @@ static bool honour_node(struct world *world, struct life *life, symbol name)
 {
     const struct pod_spec *spec = life_pod(life)->spec;
     struct node *node = world_present_node(world, name);
-    if (spec->is_node_agent || world->now_us)
+    if (spec->is_node_agent || (world->now_us && fleet_cutoff_us(world->scenario->fleet, name)))
         life->applicant.pod.pinned = name;
     if (world->now_us || !node || life->blockers || is_placed_afresh(world, spec))
         return false;
@@ -73,8 +99,19 @@ static bool honour_node(struct world *world, struct life *life, symbol name)
     return true;
 }
 
+/* Whether it is tied to a node that a resized pool does without, or has lost. */
+static bool has_lost_its_node(const struct world *world, const struct trace_event *event)
+{
+    if (!event->on_node || !event->spec->is_node_agent || !world->scenario->fleet->is_resized)
+        return false;
+    const struct node *node = cluster_find_node(world->cluster, event->on_node);
+    return !node || !world->machines.items[node->id]->exists;
+}
+
 void life_arrive(struct world *world, const struct trace_event *event)
 {
+    if (has_lost_its_node(world, event))
+        return;
     struct life *life = life_create(world, event->spec, event->name);
     life->applicant.pod.demand = trace_event_demand(event);
     life->applicant.pod.priority = event->priority;

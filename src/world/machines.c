@@ -1,13 +1,6 @@
 /* Nodes joining, changing, failing, recovering, being cordoned and leaving. */
 #include "world/state.h"
 
-static void tell(struct world *world, const struct machine *machine)
-{
-    FOR_EACH (observer, world->observers)
-        if (observer->machine_changed)
-            observer->machine_changed(observer->context, machine, world->now_us);
-}
-
 static void notify(struct world *world, const struct machine *machine, enum cluster_event_kind kind,
                    taint_list old_taints)
 {
@@ -34,7 +27,7 @@ static void visit_lives(struct world *world, const struct machine *machine,
     vec_free(&lives);
 }
 
-static void set_taint(struct world *world, const struct machine *machine, symbol key, unsigned effects)
+void machine_set_taint(struct world *world, const struct machine *machine, symbol key, unsigned effects)
 {
     taint_list old_taints = machine->node->taints;
     if (cluster_set_taint(world->cluster, machine->node, key, effects))
@@ -61,9 +54,9 @@ void machine_set_unreachable(struct world *world, struct machine *machine, unsig
     if (effects && !machine->unreachable_effects)
         visit_lives(world, machine, life_mark_unready);
     machine->unreachable_effects = effects;
-    set_taint(world, machine, world->scenario->catalog->known.unreachable, effects);
-    set_taint(world, machine, world->scenario->catalog->known.not_ready, 0);
-    tell(world, machine);
+    machine_set_taint(world, machine, world->scenario->catalog->known.unreachable, effects);
+    machine_set_taint(world, machine, world->scenario->catalog->known.not_ready, 0);
+    world_tell_machine(world, machine);
 }
 
 static void collect_orphans(struct world *world, const struct node *node)
@@ -75,35 +68,29 @@ static void collect_orphans(struct world *world, const struct node *node)
     }
 }
 
-struct machine *machine_join(struct world *world, const struct node_spec *spec)
+struct machine *machine_prepare(struct world *world, const struct node_spec *spec)
 {
-    const struct node *known = cluster_find_node(world->cluster, spec->name);
-    if (known && world->machines.items[known->id]->has_orphans_until_us >= world->now_us)
-        collect_orphans(world, known);
     struct node *node = cluster_add_node(world->cluster, spec);
     if (node->id == world->machines.count)
         vec_push(&world->machines, arena_new(&world->arena, struct machine, 1));
     struct machine *machine = world->machines.items[node->id];
-    *machine = (struct machine){.node = node,
-                                .exists = true,
-                                .up_since_us = world->now_us,
-                                .cordoned_until_us = spec->cordoned ? TIME_NEVER : 0};
-    notify(world, machine, EVENT_NODE_ADDED, node->taints);
-    tell(world, machine);
+    *machine = (struct machine){.node = node};
+    machine_count_in(world, machine);
     return machine;
 }
 
-struct machine *machine_join_copy(struct world *world, const struct node_spec *like, const char *stem)
+struct machine *machine_join(struct world *world, const struct node_spec *spec)
 {
-    struct node_spec *spec = arena_copy(&world->arena, like, sizeof *like);
-    /* Results hold the name after the world has ended. */
-    for (uint64_t number = hash_text(0, stem);
-         cluster_find_node(world->cluster, spec->name) || catalog_find(world->scenario->catalog, spec->name); number++)
-        spec->name = g_intern_string(FORMAT("%s-%s", stem, name_suffix_of(number, 5).text));
-    spec->labels = labels_with(&world->arena, like->labels, world->scenario->catalog->known.hostname, spec->name);
-    spec->is_not_ready = spec->is_recorded = false;
-    struct machine *machine = machine_join(world, spec);
-    machine_uncordon(world, machine);
+    const struct node *known = cluster_find_node(world->cluster, spec->name);
+    if (known && world->machines.items[known->id]->has_orphans_until_us > world->now_us)
+        collect_orphans(world, known);
+    struct machine *machine = machine_prepare(world, spec);
+    machine->exists = true;
+    machine->up_since_us = world->now_us;
+    machine->cordoned_until_us = spec->cordoned ? TIME_NEVER : 0;
+    notify(world, machine, EVENT_NODE_ADDED, machine->node->taints);
+    world_tell_machine(world, machine);
+    machine_add_static_pods(world, machine);
     return machine;
 }
 
@@ -191,7 +178,7 @@ void machine_fail(struct world *world, struct machine *machine, int64_t until_us
         visit_lives(world, machine, life_halt);
     machine->down_until_us = MAX(machine->down_until_us, until_us);
     agenda_set(&world->agenda, &machine->recovery, machine->down_until_us, EVENT_NODE_CHANGE, on_recovery);
-    tell(world, machine);
+    world_tell_machine(world, machine);
 }
 
 void machine_uncordon(struct world *world, struct machine *machine)
@@ -199,7 +186,7 @@ void machine_uncordon(struct world *world, struct machine *machine)
     alarm_cancel(&machine->uncordon);
     machine->cordoned_until_us = 0;
     show_cordon(world, machine);
-    tell(world, machine);
+    world_tell_machine(world, machine);
 }
 
 static void on_uncordon(struct world *world, struct alarm *alarm)
@@ -213,17 +200,18 @@ void machine_cordon(struct world *world, struct machine *machine, int64_t until_
     machine->drains_asked += drains;
     agenda_set(&world->agenda, &machine->uncordon, machine->cordoned_until_us, EVENT_NODE_CHANGE, on_uncordon);
     show_cordon(world, machine);
-    tell(world, machine);
+    world_tell_machine(world, machine);
 }
 
 void machine_remove(struct world *world, struct machine *machine)
 {
     machine->exists = false;
+    machine_count_out(world, machine);
     take_out_of_view(world, machine);
     rouse_dormant_pods(world, machine, false);
     world->failed_machines -= machine->failed;
     *machine = (struct machine){.node = machine->node, .has_orphans_until_us = machine->has_orphans_until_us};
-    tell(world, machine);
+    world_tell_machine(world, machine);
 }
 
 static void on_removal(struct world *world, struct alarm *alarm)
@@ -244,12 +232,26 @@ static void update(struct world *world, struct machine *machine, const struct no
     machine_set_unreachable(world, machine, machine->unreachable_effects);
 }
 
+static bool is_dropped(const struct world *world, const struct trace_event *event, symbol name)
+{
+    const struct fleet *fleet = world->scenario->fleet;
+    if (event->kind != TRACE_NODE_JOIN)
+        return world->now_us >= fleet_cutoff_us(fleet, name);
+    return fleet_resizes(fleet, event->node) ||
+           world_zone_is_lost(world, node_spec_zone(world->scenario->catalog, event->node));
+}
+
 void machine_apply(struct world *world, const struct trace_event *event)
 {
     int64_t until_us = time_after(world->now_us, event->duration_us);
-    const struct node *node = cluster_find_node(world->cluster, catalog_find(world->scenario->catalog, event->name));
+    symbol name = catalog_find(world->scenario->catalog, event->name);
+    const struct node *node = cluster_find_node(world->cluster, name);
     struct machine *machine = node ? world->machines.items[node->id] : NULL;
     bool exists = machine && machine->exists;
+    /* The autoscaler may have been quicker. */
+    if (is_dropped(world, event, name) ||
+        (machine && !exists && event->kind != TRACE_NODE_JOIN && world->scenario->autoscaling.is_on))
+        return;
     if (exists == (event->kind == TRACE_NODE_JOIN)) {
         notices_add_once(&world->notices, "misplaced node event",
                          "at %g s the trace names the node %s, which is %s there; such rows are left out",
@@ -268,6 +270,8 @@ void machine_apply(struct world *world, const struct trace_event *event)
         machine_uncordon(world, machine);
     else if (event->kind == TRACE_NODE_UPDATE)
         update(world, machine, event->node);
+    else if (machine->pool && machine->pool->is_resized)
+        machine_replace(world, machine);
     else
         machine_remove(world, machine);
 }

@@ -103,6 +103,10 @@ static struct life *find_to_delete(const struct world *world, symbol namespace, 
 void names_delete(struct world *world, symbol namespace, const char *name)
 {
     struct life *life = find_to_delete(world, namespace, name);
+    /* It went with a scale-down that is dropped. */
+    if (life && life_pod(life)->spec->is_node_agent &&
+        world->now_us >= fleet_cutoff_us(world->scenario->fleet, life_pod(life)->pinned))
+        return;
     if (life)
         life_delete(world, life);
     else

@@ -36,6 +36,13 @@ void world_tell(struct world *world, struct life *life, enum news news)
             observer->pod_changed(observer->context, life, news, world->now_us);
 }
 
+void world_tell_machine(struct world *world, const struct machine *machine)
+{
+    FOR_EACH (observer, world->observers)
+        if (observer->machine_changed)
+            observer->machine_changed(observer->context, machine, world->now_us);
+}
+
 void world_tell_replicas(struct world *world, symbol service, int64_t change)
 {
     FOR_EACH (observer, world->observers)

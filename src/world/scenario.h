@@ -7,6 +7,7 @@
 #include "model/workload.h"
 #include "sched/config.h"
 #include "world/actions.h"
+#include "world/fleet.h"
 
 struct input_file {
     const char *path;
@@ -58,6 +59,9 @@ struct scenario {
     VEC(struct controller_spec) controllers;
     VEC(struct action) actions;
     struct failure_model failures;
+    const struct action *outage; /* The last of the actions, or NULL. */
+    const struct fleet *fleet;
+    struct autoscaling autoscaling;
     const struct workload *workload;
     struct load load;
     struct fill fill;
@@ -71,6 +75,7 @@ struct scenario {
     int64_t shutdown_us;          /* A pod is gone after this, if its grace period is longer. */
     VEC(int64_t) slice_starts_us; /* Empty unless the metrics are also wanted by slice. */
     bool resubmits, repacks;
+    bool has_start_date; /* It is the input's, and not a default. */
     bool checks_invariants;
 
     /* For the record. */

@@ -6,11 +6,29 @@
 
 typedef VEC(struct life *) life_array;
 
+/* With the nodes that are booting or down. */
+struct pool_size {
+    size_t nodes, ordered;
+    size_t *by_zone;
+};
+
+struct lost_zone {
+    symbol name;
+    int64_t until_us;
+};
+
+/* The copies of a node get copies of these. */
+struct static_pod {
+    const struct listed_pod *listed;
+    const struct static_pod *next;
+};
+
 struct world {
     const struct scenario *scenario;
     uint64_t seed;
     int64_t now_us;
     bool started, is_closed;
+    bool is_scheduling; /* The instant's timers have rung. */
     struct cluster *cluster;
     struct scheduler *scheduler;
     struct agenda agenda;
@@ -22,7 +40,11 @@ struct world {
     struct arena arena;
 
     VEC(struct machine *) machines; /* By node id. */
-    size_t failed_machines;
+    size_t failed_machines, paid_machines;
+    VEC(struct pool_size) pool_sizes;
+    VEC(struct lost_zone) lost_zones;
+    struct map static_pods; /* By the name of their node. */
+    VEC(struct happening) happenings;
 
     life_array lives; /* All that were ever allocated. */
     struct life *spare;
@@ -35,10 +57,14 @@ struct world {
     life_array looping;
 };
 
+/* world.c. Lets the scheduler work until no pod is ready. */
+void world_schedule(struct world *world);
+
 /* observers.c */
 void world_changing(struct world *world);
 void world_expect(struct world *world, const struct node *node);
 void world_tell(struct world *world, struct life *life, enum news news);
+void world_tell_machine(struct world *world, const struct machine *machine);
 void world_tell_replicas(struct world *world, symbol service, int64_t change);
 
 static inline struct node *world_present_node(const struct world *world, symbol name)
@@ -49,6 +75,7 @@ static inline struct node *world_present_node(const struct world *world, symbol 
 
 /* arrivals.c */
 void life_arrive(struct world *world, const struct trace_event *event);
+void machine_add_static_pods(struct world *world, const struct machine *machine);
 
 /* lives.c */
 struct life *life_create(struct world *world, const struct pod_spec *spec, const char *name);
@@ -93,19 +120,40 @@ void names_free(struct world *world);
 
 /* machines.c */
 struct machine *machine_join(struct world *world, const struct node_spec *spec);
-/* A new node, whose name is the stem and a suffix. */
-struct machine *machine_join_copy(struct world *world, const struct node_spec *like, const char *stem);
+/* Adds the node to the view, and tells nobody. */
+struct machine *machine_prepare(struct world *world, const struct node_spec *spec);
 /* Of failures or cordons that overlap, the one that ends last counts. */
 void machine_fail(struct world *world, struct machine *machine, int64_t until_us);
 void machine_cordon(struct world *world, struct machine *machine, int64_t until_us, bool drains);
 void machine_recover(struct world *world, struct machine *machine);
 void machine_uncordon(struct world *world, struct machine *machine);
 void machine_remove(struct world *world, struct machine *machine);
+/* Only the scheduler hears of it. */
+void machine_set_taint(struct world *world, const struct machine *machine, symbol key, unsigned effects);
 /* The node controller's verdict on a failed machine: its pods are not Ready, and it gets these taints. */
 void machine_set_unreachable(struct world *world, struct machine *machine, unsigned effects);
 /* The pods that are bound to it. The caller frees the array. */
 life_array machine_lives(const struct machine *machine);
 void machine_apply(struct world *world, const struct trace_event *event);
+
+/* provisioning.c */
+struct pool_size world_pool_size(struct world *world, const struct pool *pool);
+void machine_count_in(struct world *world, struct machine *machine);
+void machine_count_out(struct world *world, const struct machine *machine);
+/* No node joins in the zone until then. The present time ends that. */
+void world_lose_zone(struct world *world, symbol zone, int64_t until_us);
+bool world_zone_is_lost(const struct world *world, symbol zone);
+/* A symbol that the input may never have used. */
+symbol world_intern(const struct world *world, const char *text);
+const struct node_spec *world_copy_node(struct world *world, const struct node_spec *like, symbol name);
+/* A new node, whose name is the stem and a suffix. */
+struct machine *machine_join_copy(struct world *world, const struct node_spec *like, const char *stem);
+/* A new node, which joins when it has booted. */
+struct machine *machine_order(struct world *world, const struct pool *pool, const struct node_spec *like);
+/* Removes a machine that has a pool, and orders another like it. */
+void machine_replace(struct world *world, struct machine *machine);
+/* Fills in the time, and copies the detail. */
+void world_log(struct world *world, struct happening happening);
 
 /* invariants.c */
 void world_check_binding(const struct proposal *proposal);

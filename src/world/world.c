@@ -31,6 +31,10 @@ void world_destroy(struct world *world)
     vec_free(&world->observers);
     vec_free(&world->machines);
     vec_free(&world->looping);
+    vec_free(&world->pool_sizes);
+    vec_free(&world->lost_zones);
+    vec_free(&world->happenings);
+    map_free(&world->static_pods);
     notices_free(&world->notices);
     arena_free(&world->arena);
     g_free(world);
@@ -93,6 +97,16 @@ static void commit(struct world *world, const struct proposal *proposal)
     }
 }
 
+void world_schedule(struct world *world)
+{
+    for (struct proposal proposal; scheduler_propose(world->scheduler, world->now_us, &proposal);) {
+        world_expect(world, proposal.node);
+        world_changing(world);
+        commit(world, &proposal);
+        apply_due_events(world);
+    }
+}
+
 static int64_t next_instant_us(struct world *world)
 {
     int64_t traced_us = world->next_event ? world->next_event->time_us : TIME_NEVER;
@@ -110,14 +124,11 @@ bool world_step(struct world *world)
     CHECK(next_us > world->now_us || !world->started);
     world->now_us = next_us;
     world->started = true;
+    world->is_scheduling = false;
     apply_due_events(world);
+    world->is_scheduling = true;
     scheduler_run_timers(world->scheduler, world->now_us);
-    for (struct proposal proposal; scheduler_propose(world->scheduler, world->now_us, &proposal);) {
-        world_expect(world, proposal.node);
-        world_changing(world);
-        commit(world, &proposal);
-        apply_due_events(world);
-    }
+    world_schedule(world);
     if (world->scenario->checks_invariants)
         world_check(world);
     return true;
@@ -154,4 +165,9 @@ int64_t world_now_us(const struct world *world)
 const struct notices *world_notices(const struct world *world)
 {
     return &world->notices;
+}
+
+happening_list world_happenings(const struct world *world)
+{
+    return (happening_list){world->happenings.items, world->happenings.count};
 }

@@ -2,13 +2,17 @@
 #pragma once
 
 #include "sched/scheduler.h"
+#include "world/happening.h"
 #include "world/life.h"
 #include "world/scenario.h"
 
 /* A node that the user pays for, whether or not the scheduler can use it. */
 struct machine {
     struct node *node;
+    const struct pool *pool; /* Or NULL. */
+    symbol pool_zone;        /* In which it was counted. */
     bool exists, failed;
+    bool is_booting;              /* It is paid for, but does not exist yet. */
     unsigned unreachable_effects; /* Of the taints that its failure has earned it so far. */
     uint32_t drains_asked;
     int64_t up_since_us, down_until_us, cordoned_until_us, has_orphans_until_us;
@@ -81,3 +85,6 @@ struct explanation *world_explain(struct world *world, const struct listed_pod *
 const struct cluster *world_cluster(const struct world *world);
 int64_t world_now_us(const struct world *world);
 const struct notices *world_notices(const struct world *world);
+
+typedef LIST(struct happening) happening_list;
+happening_list world_happenings(const struct world *world);

@@ -3,6 +3,7 @@
 #include <glib/gstdio.h>
 #include <math.h>
 
+#include "input/pod_files.h"
 #include "input/settings.h"
 #include "text/doc_reader.h"
 
@@ -91,7 +92,8 @@ const struct explanation *trial_explain(struct trial *trial, const char *pod)
     listed_pods pods = {0};
     struct notices notices = {0};
     assert_string_equal(trial->err.message, "");
-    loader_load_pods(trial->loader, trial->scenario, write_file(trial, "pod.yaml", pod), &pods, &notices, &trial->err);
+    pod_file_read(&(struct reading){loader_catalog(trial->loader), &notices, &trial->err}, trial->scenario->objects,
+                  write_file(trial, "pod.yaml", pod), &pods);
     assert_string_equal(trial->err.message, "");
     struct world *world = world_create(trial->scenario, trial->seed, NULL);
     world_populate(world, NULL);

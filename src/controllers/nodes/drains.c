@@ -87,7 +87,9 @@ static void on_due(struct world *world, struct alarm *alarm)
             report(drain, "ran out of time and was forced");
         is_refused |= !is_allowed && (*life)->phase == PHASE_RUNNING;
         if (tries && (is_allowed || forces))
-            life_remove(world, *life, OUTCOME_EVICTED);
+            life_terminate(world, *life, OUTCOME_EVICTED,
+                           MIN(life_pod(*life)->spec->grace_us,
+                               drain->order.longest_grace_us ? drain->order.longest_grace_us : TIME_NEVER));
         else if (is_allowed)
             look_again(drain, next_try_us(drain));
     }
@@ -146,6 +148,14 @@ void drains_order(struct drains *drains, struct machine *machine, struct drain_o
     if (drain->order.alarm)
         agenda_set(&drains->world->agenda, drain->order.alarm, drains->world->now_us, EVENT_TIMER, drain->order.ring);
     drain->order = order;
+}
+
+bool drains_are_refused(const struct drains *drains, const struct machine *machine)
+{
+    FOR_EACH (resident, machine->node->residents)
+        if (!resident->terminating && must_go(drains->by_node.items[machine->node->id], life_of(resident->pod)))
+            return true;
+    return false;
 }
 
 size_t drains_finish(struct drains *drains)

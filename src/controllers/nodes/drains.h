@@ -17,10 +17,13 @@ struct drain_order {
     int64_t force_us;    /* From then on the budgets are ignored. */
     struct alarm *alarm; /* Is set for the moment at which the drain ends, in whatever way. */
     alarm_handler *ring;
+    int64_t longest_grace_us; /* 0 leaves the pods' own. */
 };
 
 void drains_order(struct drains *drains, struct machine *machine, struct drain_order order);
 
+/* Whether the machine's drain has pods left that it could not evict. */
+bool drains_are_refused(const struct drains *drains, const struct machine *machine);
 void drains_note_machine(struct drains *drains, const struct machine *machine);
 void drains_note_pod(struct drains *drains, const struct life *life);
 /* Something has happened that may let a refused eviction pass. */

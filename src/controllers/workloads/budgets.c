@@ -138,3 +138,16 @@ bool budgets_allow_eviction(struct budgets *budgets, const struct life *life, GS
                                                          : "its pods' owners have no number of replicas");
     return false;
 }
+
+bool budgets_cover(struct budgets *budgets, const struct pod_spec *spec)
+{
+    return covering(budgets, spec)->all.count;
+}
+
+bool budgets_have_room(struct budgets *budgets, const struct pod_spec *spec)
+{
+    FOR_EACH (standing, covering(budgets, spec)->all)
+        if (*allowance_of(budgets, *standing) <= 0)
+            return false;
+    return true;
+}

@@ -19,3 +19,7 @@ void budgets_note_scaling(struct budgets *budgets);
 /* Whether the eviction API would let this running pod go. If not, `why` (which may be NULL) is told which budget
  * stands in the way. */
 bool budgets_allow_eviction(struct budgets *budgets, const struct life *life, GString *why);
+
+bool budgets_cover(struct budgets *budgets, const struct pod_spec *spec);
+/* Whether every budget that covers such pods allows a disruption. */
+bool budgets_have_room(struct budgets *budgets, const struct pod_spec *spec);

@@ -108,6 +108,9 @@ void pod_set_delete_all(struct pod_set *set);
 /* Creates or deletes pods until as many are active as are desired. */
 void replica_set_sync(struct controller *controller, struct pod_set *set);
 
+/* Whether the DaemonSet would put a pod on the node. */
+bool daemon_set_wants(const struct controller *controller, const struct node *node);
+
 /* For a CronJob: makes a Job begin, or begin anew under another name; ends it; and asks whether it has ended. */
 void job_begin(struct controller *job);
 void job_end(struct controller *job);

@@ -55,6 +55,11 @@ static bool suits(const struct controller *controller, const struct node *node, 
            !taints_untolerated(node->taints, effects, spec->tolerations);
 }
 
+bool daemon_set_wants(const struct controller *controller, const struct node *node)
+{
+    return suits(controller, node, EFFECTS_THAT_BAR);
+}
+
 static void adopt(struct controller *controller, struct member *member)
 {
     assign(controller, member, cluster_find_node(controller->world->cluster, life_pod(member->life)->pinned));

@@ -96,6 +96,8 @@ static void read_of_kind(struct manifests *manifests, const struct doc *object, 
         read_pod(manifests, object);
     } else if (strcmp(kind, "PodDisruptionBudget") == 0) {
         vec_push(&objects->budgets, budget_read(in, object));
+    } else if (strcmp(kind, "HorizontalPodAutoscaler") == 0) {
+        vec_push(&objects->autoscalers, pod_autoscaler_read(in, object));
     } else if (strcmp(kind, "Namespace") == 0) {
         label_set labels = labels_read(in, doc_at(object, "metadata.labels"));
         map_put(&objects->namespace_labels, (uintptr_t)name_of(manifests, object),

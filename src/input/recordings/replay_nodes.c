@@ -34,12 +34,8 @@ static struct node_spec *bare_copy(const struct course *course, const struct nod
 {
     struct arena *arena = &course->replay->survey->in->catalog->arena;
     struct node_spec *copy = arena_copy(arena, spec, sizeof *spec);
-    VEC(struct taint) taints = {0};
-    FOR_EACH (taint, spec->taints)
-        if (!taint_follows_from_state(taint->key))
-            vec_push(&taints, *taint);
-    arena_keep(arena, &copy->taints, &taints);
-    copy->cordoned = copy->is_not_ready = false;
+    node_spec_make_fresh(arena, copy);
+    copy->is_kept = spec->is_kept;
     copy->is_recorded = course->span->has_pods || !course->span->node->is_unseen;
     return copy;
 }

@@ -106,7 +106,10 @@ static struct doc *reduce_node(struct arena *arena, const struct doc *object)
     struct doc *copy = doc_new(arena, DOC_MAP, object->where);
     copy_entries(arena, copy, object, "metadata", NAMES("name", "labels", "creationTimestamp"));
     copy_entries(arena, copy, object, "spec", NAMES("taints", "unschedulable"));
-    copy_entries(arena, copy, object, "status", NAMES("allocatable", "images"));
+    copy_entries(arena, copy, object, "status", NAMES("allocatable", "capacity", "images"));
+    if (annotation_of(object, ANNOTATION_KEEP_NODE))
+        copy_entries(arena, doc_ensure(arena, copy, "metadata", DOC_MAP), doc_get(object, "metadata"), "annotations",
+                     NAMES(ANNOTATION_KEEP_NODE));
     if (doc_at(object, "status.nodeInfo.kubeletVersion"))
         copy_entries(arena, doc_ensure(arena, copy, "status", DOC_MAP), doc_get(object, "status"), "nodeInfo",
                      NAMES("kubeletVersion"));

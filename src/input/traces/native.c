@@ -46,28 +46,11 @@ static const uint64_t columns_read[] = {
     [TRACE_NODE_CORDON] = 1U << DURATION | 1U << END,
 };
 
-static bool looks_like_date(const char *text)
-{
-    return g_ascii_isalpha(*text) || strchr(text, '/') || strchr(text, '.') != strrchr(text, '.') ||
-           (*text && strchr(text + 1, '-') != strrchr(text + 1, '-'));
-}
-
 static int64_t read_time_us(struct survey *survey, const struct table_row *row, enum native_column column)
 {
-    const char *text = row->cells[column];
-    int64_t time_us = 0;
-    bool plain = !text[strspn(text, "0123456789.")] && strchr(text, '.') == strrchr(text, '.');
-    enum date_result result = plain ? DATE_INVALID : date_parse(text, &survey->date_order, &time_us);
-    if (result == DATE_AMBIGUOUS)
-        error_at(row->err, row->where,
-                 "write dates like 2026-04-03, or add --set workload.dateOrder=day-first or month-first",
-                 "the date '%s' is ambiguous: its day and month could be either way round", text);
-    else if (result == DATE_INVALID && !plain && looks_like_date(text))
-        error_at(row->err, row->where, "write seconds, a time like 1h30m, or a date like 2026-04-03 09:30:00",
-                 "bad %s '%s'", row->names[column], text);
-    else if (result == DATE_INVALID)
-        time_us = table_duration_us(row, column, 0);
-    struct where *first = result == DATE_READ ? &survey->first_date : &survey->first_offset;
+    bool is_date = false;
+    int64_t time_us = table_time_us(row, column, &survey->date_order, &is_date);
+    struct where *first = is_date ? &survey->first_date : &survey->first_offset;
     if (!first->file)
         *first = row->where;
     return time_us;

@@ -2,8 +2,10 @@
 
 #include <math.h>
 
-const struct chart *const charts[] = {&chart_timeline, &chart_wait_cdf,  &chart_bars,      &chart_sweep,
-                                      &chart_heat_map, &chart_trade_off, &chart_occupancy, NULL};
+#include "study/requirement.h"
+
+const struct chart *const charts[] = {&chart_timeline,  &chart_wait_cdf,  &chart_bars, &chart_sweep,    &chart_heat_map,
+                                      &chart_trade_off, &chart_occupancy, &chart_cost, &chart_capacity, NULL};
 
 /* Okabe and Ito's colours without the yellow, which is lost on white; dark and light take turns. */
 static const char *const colours[] = {"#0072B2", "#E69F00", "#000000", "#CC79A7", "#009E73", "#56B4E9", "#D55E00"};
@@ -71,8 +73,7 @@ size_t chart_measures(const struct chart_request *request, size_t usual, size_t 
         struct scale scale = scale_for(metric_infos[metric].unit, largest);
         measures[i] = (struct measure){metric, scale.factor, words_for_heading(metric, scale)};
         if (isnan(largest))
-            chart_refuse(request, err, "give every node a price, or choose another metric",
-                         FORMAT("%s is unknown", metric_infos[metric].name));
+            metric_refuse_unknown(metric, err);
     }
     return failed(err) ? 0 : choice.count;
 }

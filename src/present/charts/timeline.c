@@ -1,6 +1,8 @@
 /* The cluster's state over the window, in each variant's first run. */
 #include "present/charts/chart.h"
 
+#include <math.h>
+
 enum { PANELS = 3 };
 
 struct series {
@@ -102,36 +104,55 @@ static void put_strip_legend(struct figure *figure, const struct strip *strip, c
     figure->height_in -= GAP_IN;
 }
 
-static void draw(const struct chart_request *request, struct figure *figure, struct error *err)
+static void draw_strips(const struct chart_request *request, struct figure *figure, size_t count,
+                        const struct strip *strips, size_t panels)
 {
     const struct experiment *experiment = request->experiment;
     const struct stored_run *first = experiment->variants.items[0].runs.items;
-    size_t count = chart_variant_count(request, figure, SERIES_LIMIT);
-    struct strip strips[PANELS];
-    if (count == 1)
-        plan_one(first, strips);
-    else
-        plan_many(experiment, count, strips);
 
     struct scale time;
     struct axis x = chart_time_axis(experiment, figure, count, &time), ys[PANELS];
     double left_in = 0, height_in = figure_is_wide(figure) ? 1.05 : 0.85;
-    for (size_t i = 0; i < PANELS; i++) {
+    for (size_t i = 0; i < panels; i++) {
         ys[i] = axis_of(experiment->store, &strips[i], x.most / time.factor);
         left_in = MAX(left_in, panel_margin_in(&ys[i], height_in));
     }
     if (count > 1)
         chart_put_variants(request, figure, count, false, left_in);
-    for (size_t i = 0; i < PANELS; i++) {
-        struct panel panel = {figure, .x = x, .y = ys[i], .shares_x = i + 1 < PANELS};
-        if (count == 1)
+    for (size_t i = 0; i < panels; i++) {
+        struct panel panel = {figure, .x = x, .y = ys[i], .shares_x = i + 1 < panels};
+        if (count == 1 && strips[i].series[0].name)
             put_strip_legend(figure, &strips[i], first, left_in);
         panel_place(&panel, left_in, height_in);
         for (size_t series = 0; series < strips[i].count; series++)
             add_line(&panel, experiment->store, &strips[i], series, time);
         panel_draw(&panel);
-        figure->height_in += count > 1 && panel.shares_x ? GAP_IN : 0;
+        figure->height_in += !strips[i].series[0].name && panel.shares_x ? GAP_IN : 0;
     }
 }
 
+static void draw(const struct chart_request *request, struct figure *figure, struct error *err)
+{
+    size_t count = chart_variant_count(request, figure, SERIES_LIMIT);
+    struct strip strips[PANELS];
+    if (count == 1)
+        plan_one(request->experiment->variants.items[0].runs.items, strips);
+    else
+        plan_many(request->experiment, count, strips);
+    draw_strips(request, figure, count, strips, PANELS);
+}
+
+static void draw_cost(const struct chart_request *request, struct figure *figure, struct error *err)
+{
+    size_t count = chart_variant_count(request, figure, SERIES_LIMIT);
+    struct strip strips[PANELS] = {{"Nodes paid for", 1}, {"Pods pending", 1}, {"Cost per hour (price units)", 1}};
+    for (size_t i = 0; i < count; i++)
+        for (size_t panel = 0; panel < PANELS; panel++)
+            add_series(&strips[panel], NULL, NAMES("nodes", "pods_pending", "cost_per_hour")[panel],
+                       request->experiment->variants.items[i].runs.items);
+    draw_strips(request, figure, count, strips,
+                isnan(largest_mean(request->experiment, METRIC_COST)) ? PANELS - 1 : PANELS);
+}
+
+const struct chart chart_cost = {"cost", "nodes, pending pods and cost over time, on the first seed", draw_cost};
 const struct chart chart_timeline = {"timeline", "allocation, pods and nodes over time, on the first seed", draw};

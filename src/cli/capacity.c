@@ -1,0 +1,275 @@
+#include "cli/commands.h"
+
+#include "cli/reading.h"
+#include "cli/setup.h"
+#include "input/events.h"
+#include "input/pod_files.h"
+#include "input/population.h"
+#include "input/shaping.h"
+#include "present/findings.h"
+#include "study/capacity/fit.h"
+#include "study/capacity/headroom.h"
+#include "study/capacity/losses.h"
+#include "study/capacity/sizing.h"
+#include "study/sweep.h"
+#include "text/field.h"
+#include "text/number.h"
+
+enum {
+    DEFAULT_SEEDS = 5,
+    DEFAULT_PROBES = 300,
+    DEFAULT_SINGLE_NODES = 50,
+    FIT_LIMIT = 5000000,
+    GROWTH_STEP_LIMIT = 100
+};
+
+struct inquest {
+    struct setup setup;
+    struct planner planner;
+    bool is_met;
+};
+
+static bool begin(struct inquest *inquest, struct arguments *arguments, const char *loss_flag, struct error *err)
+{
+    struct setup *setup = &inquest->setup;
+    bool is_ready = setup_begin(setup, arguments, err);
+    setup->is_quiet = true;
+    inquest->is_met = true;
+    struct planner *planner = &inquest->planner;
+    *planner = (struct planner){&setup->lab,
+                                setup->settings,
+                                is_ready ? setup_load(setup, err) : NULL,
+                                setup->limits,
+                                {setup->seeds.first, setup->seeds.count ? setup->seeds.count : DEFAULT_SEEDS},
+                                .err = err};
+    if (!planner->base)
+        return false;
+    if (planner->base->scenario->fill.ratio > 0)
+        return error_at(err, (struct where){0}, "leave out --fill",
+                        "a packing experiment sets its own load, whatever the cluster's size");
+    planner->plan.within_us =
+        field_duration_us(flag_value(arguments, "--recover-within"), USUAL_RECOVER_WITHIN_US, err);
+    planner->plan.most_single_nodes =
+        (size_t)field_integer(flag_value(arguments, "--max-losses"), DEFAULT_SINGLE_NODES, 1, VARIANT_LIMIT, err);
+    loss_plan_read(flag_value(arguments, loss_flag), planner->base->scenario, &planner->plan, err);
+    if (flag_value(arguments, "--recover-within") && loss_plan_is_empty(&planner->plan) &&
+        strcmp(loss_flag, "--survive") == 0)
+        error_at(err, (struct where){"--recover-within", 0}, "add --survive zone, or --survive node",
+                 "there is nothing to recover from");
+    return !failed(err);
+}
+
+static bool has_target(struct planner *planner)
+{
+    if (!planner->limits.count && loss_plan_is_empty(&planner->plan) && scenario_window_end_us(planner->base->scenario))
+        return error_at(planner->err, (struct where){0},
+                        "add one, such as --require 'wait_p99_s<=30', or --survive zone",
+                        "with a trace this question needs a requirement");
+    planner_complete_limits(planner);
+    return true;
+}
+
+static enum exit_status finish(struct inquest *inquest, bool has_started, bool is_done, struct error *err)
+{
+    struct experiment experiment = {0};
+    enum exit_status status = EXIT_INTERRUPTED;
+    if (has_started && setup_finish_runs(&inquest->setup, is_done, &experiment, err)) {
+        if (flag_value(inquest->setup.arguments, "--json"))
+            findings_print_answer(&experiment, stdout);
+        else
+            findings_print(&experiment, &(struct metric_choice){0}, stdout);
+        status = inquest->is_met ? EXIT_DONE : EXIT_UNMET;
+    }
+    experiment_free(&experiment);
+    planner_free(&inquest->planner);
+    setup_end(&inquest->setup, err);
+    return status;
+}
+
+static bool read_pod(struct setup *setup, const struct scenario *scenario, const struct doc *pod,
+                     struct fit_request *request, struct error *err)
+{
+    struct reading in = {loader_catalog(setup->lab.loader), &setup->notices, err};
+    if (strcmp(pod->text, "-") == 0 || g_file_test(pod->text, G_FILE_TEST_EXISTS) ||
+        g_regex_match_simple("\\.(ya?ml|json)$", pod->text, G_REGEX_RAW, 0)) {
+        struct listed_pod listed = pod_file_read_replica(&in, scenario->objects, pod);
+        if (listed.spec)
+            *request = (struct fit_request){listed.name, listed.spec, listed.spec->demand};
+    } else {
+        const struct controller_spec *controller = population_find(&in, scenario, pod->text, pod->where);
+        if (controller)
+            *request = (struct fit_request){controller->name, controller_spec_current(controller)->spec,
+                                            controller_spec_current(controller)->demand};
+    }
+    print_warnings(&setup->notices, &setup->printed);
+    return !failed(err);
+}
+
+static symbol_list read_excluded(struct arguments *arguments, const struct scenario *scenario, struct error *err)
+{
+    symbol_array known = {0}, excluded = {0};
+    FOR_EACH (node, scenario->nodes)
+        vec_push(&known, (*node)->name);
+    vec_push(&known, NULL);
+    DOC_EACH (flag, flag_value(arguments, "--exclude-nodes")) {
+        g_auto(GStrv) names = g_strsplit(flag->text, ",", -1);
+        for (char **name = names; *name; name++) {
+            if (!g_strv_contains(known.items, *name))
+                error_unknown(err, flag->where, "node", *name, known.items);
+            vec_push(&excluded, catalog_find(scenario->catalog, *name));
+        }
+    }
+    symbol_list list;
+    arena_keep(&arguments->arena, &list, &excluded);
+    vec_free(&known);
+    return list;
+}
+
+static enum exit_status fit(struct arguments *arguments, struct error *err)
+{
+    struct inquest inquest;
+    struct fit_request request = {0};
+    const struct doc *pod = flag_required(arguments, "--pod", err);
+    if (begin(&inquest, arguments, "", err) &&
+        read_pod(&inquest.setup, inquest.planner.base->scenario, pod, &request, err)) {
+        request.most = (size_t)field_integer(flag_value(arguments, "--max"), FIT_LIMIT, 1, FIT_LIMIT, err);
+        request.excluded_nodes = read_excluded(arguments, inquest.planner.base->scenario, err);
+    }
+    inquest.planner.seeds.count = 1;
+    bool has_started = !failed(err) && setup_start_runs(&inquest.setup, 0, err);
+    return finish(&inquest, has_started, has_started && fit_run(&inquest.planner, &request), err);
+}
+
+static const struct doc *read_growth(struct arguments *arguments, struct error *err)
+{
+    const struct doc *flag = flag_value(arguments, "--growth");
+    struct doc *map = doc_new(&arguments->arena, DOC_MAP, (struct where){0});
+    if (flag)
+        sweep_read_flag(&arguments->arena,
+                        doc_new_scalar(&arguments->arena, FORMAT("load=%s", flag->text), flag->where), map, err);
+    DOC_EACH (load, doc_get(map, "load"))
+        if (!number_parse_real(load->text ? load->text : "", &(double){0}))
+            error_at(err, load->where, "write multiples of today's load: 1,1.5,2 or 1..2:0.25", "bad growth '%s'",
+                     flag ? flag->text : "");
+        else
+            field_number(load, 1, 0.001, LOAD_LIMIT, err);
+    if (doc_count(doc_get(map, "load")) > GROWTH_STEP_LIMIT)
+        error_at(err, (struct where){"--growth", 0}, "take larger steps", "the steps are past the limit of %d",
+                 GROWTH_STEP_LIMIT);
+    return doc_get(map, "load");
+}
+
+static enum exit_status size(struct arguments *arguments, struct error *err)
+{
+    struct inquest inquest;
+    const struct doc *loads = read_growth(arguments, err);
+    size_t budget = (size_t)field_integer(flag_value(arguments, "--budget"), DEFAULT_PROBES, 1, VARIANT_LIMIT, err);
+    bool has_started = begin(&inquest, arguments, "--survive", err) && has_target(&inquest.planner) &&
+                       sizing_prepare(&inquest.planner, flag_value(arguments, "--pool")) &&
+                       setup_start_runs(&inquest.setup, 0, err);
+    return finish(&inquest, has_started, has_started && sizing_run(&inquest.planner, loads, budget, &inquest.is_met),
+                  err);
+}
+
+static enum exit_status headroom(struct arguments *arguments, struct error *err)
+{
+    struct inquest inquest;
+    double monthly_factor = growth_rate_read(flag_value(arguments, "--growth"), err);
+    bool has_started = begin(&inquest, arguments, "--survive", err) && has_target(&inquest.planner) &&
+                       setup_start_runs(&inquest.setup, 0, err);
+    return finish(&inquest, has_started, has_started && headroom_run(&inquest.planner, monthly_factor, &inquest.is_met),
+                  err);
+}
+
+static enum exit_status survive(struct arguments *arguments, struct error *err)
+{
+    struct inquest inquest;
+    struct planner *planner = &inquest.planner;
+    if (begin(&inquest, arguments, "--lose", err) && loss_plan_is_empty(&planner->plan)) {
+        struct doc *usual = doc_new(&arguments->arena, DOC_LIST, (struct where){0});
+        doc_append(
+            usual, NULL,
+            doc_new_scalar(&arguments->arena, zone_count(planner->base->scenario) > 1 ? "zone" : "node", usual->where));
+        loss_plan_read(usual, planner->base->scenario, &planner->plan, err);
+    }
+    bool has_started = !failed(err) && setup_start_runs(&inquest.setup, 0, err);
+    return finish(&inquest, has_started, has_started && survival_run(planner, &inquest.is_met), err);
+}
+
+#define RECOVERY_FLAGS \
+    {"--recover-within", "DURATION", "by when workloads must have their replicas back (default: 15m)"}, \
+    { \
+        "--max-losses", "N", "of a larger cluster's nodes, lose only the N largest and fullest (default: 50)" \
+    }
+#define SURVIVE_FLAG \
+    { \
+        "--survive", "LOSS", "it must also survive each zone, each node, or the worst N nodes: zone, node or N", NULL, \
+            true \
+    }
+
+const struct command command_capacity_fit = {
+    .name = "capacity fit",
+    .operands = "[SCENARIO]",
+    .summary = "how many more of a pod fit, where, and what stops the next one",
+    .description =
+        "Lets the cluster's controllers settle, or plays its trace to the end of the window. Then it schedules copies "
+        "of\nthe pod until one fits nowhere. They do not preempt, and no node is added for them.",
+    .example = "podsim capacity fit --cluster dump.json --pod pod.yaml\npodsim capacity fit --cluster dump.json --pod "
+               "shop/web",
+    .most_operands = 1,
+    .flags = {FLAGS({"--pod", "PATH|NAME",
+                     "a file with one pod or workload, or the name of one of the cluster's workloads"},
+                    {"--max", "N", "stop at this many"},
+                    {"--exclude-nodes", "NAMES", "leave these nodes out", NULL, true}, CONFIG_FLAG, DATABASE_FLAG),
+              input_flags, simulating_flags},
+    .run = fit,
+};
+
+const struct command command_capacity_size = {
+    .name = "capacity size",
+    .operands = "[SCENARIO]",
+    .summary = "the fewest nodes, or the cheapest mix of pools, that meet the requirements",
+    .description =
+        "Searches the size of one pool, or the mix of several that have prices, between each one's min and max.\nA "
+        "requirement is met when its whole interval over the seeds (default: 5) meets it. Exits 3 if no size does.",
+    .example = "podsim capacity size scenarios/web-and-batch.yaml --require 'wait_p99_s<=30'\npodsim capacity size "
+               "--cluster dump.json --pool general --survive zone --growth 1..2:0.5",
+    .most_operands = 1,
+    .flags = {FLAGS({"--pool", "NAME", "a pool to size (default: those that the scenario names, or the only one)", NULL,
+                     true},
+                    {"--growth", "LOADS", "size for each of these multiples of the load: 1,1.5,2 or 1..2:0.25"},
+                    {"--budget", "N", "about the most mixes to try (default: 300)"}, SURVIVE_FLAG, RECOVERY_FLAGS,
+                    CONFIG_FLAG),
+              input_flags, simulating_flags, running_flags},
+    .run = size,
+};
+
+const struct command command_capacity_headroom = {
+    .name = "capacity headroom",
+    .operands = "[SCENARIO]",
+    .summary = "how much more load the cluster takes, what fails first, and when",
+    .description = "Raises the load until a requirement fails on the seeds (default: 5), to within 1%. Exits 3 if one "
+                   "fails already.",
+    .example = "podsim capacity headroom scenarios/web-and-batch.yaml --require 'wait_mean_s<=10m' --growth 5%/month",
+    .most_operands = 1,
+    .flags = {FLAGS({"--growth", "RATE", "say when the headroom is used up at this rate: 5%/month, 40%/year"},
+                    SURVIVE_FLAG, RECOVERY_FLAGS, CONFIG_FLAG),
+              input_flags, simulating_flags, running_flags},
+    .run = headroom,
+};
+
+const struct command command_capacity_survive = {
+    .name = "capacity survive",
+    .operands = "[SCENARIO]",
+    .summary = "lose each zone or node at the busiest moment, and list the workloads left short",
+    .description = "The cluster survives a loss if, on every seed (default: 5), every workload regains its replicas in "
+                   "time.\nFor a gate, add --require 'workloads_short<=0', which then applies after each loss.",
+    .example = "podsim capacity survive --cluster dump.json\npodsim capacity survive --cluster dump.json --lose node "
+               "--lose 2 --recover-within 10m",
+    .most_operands = 1,
+    .flags = {FLAGS({"--lose", "LOSS", "zone (default, if there are several), node, or a number of nodes at once", NULL,
+                     true},
+                    RECOVERY_FLAGS, CONFIG_FLAG),
+              input_flags, simulating_flags, running_flags},
+    .run = survive,
+};

@@ -1,0 +1,12 @@
+/* The cluster autoscaler 1.34. A loop that would find all as the last one left it is not made. */
+#pragma once
+
+#include "controllers/nodes/drains.h"
+#include "controllers/workloads/workloads.h"
+
+struct cluster_autoscaler;
+
+struct cluster_autoscaler *cluster_autoscaler_create(struct workloads *workloads, struct drains *drains);
+void cluster_autoscaler_destroy(struct cluster_autoscaler *autoscaler);
+void cluster_autoscaler_note_pod(struct cluster_autoscaler *autoscaler, const struct life *life, enum news news);
+void cluster_autoscaler_note_machine(struct cluster_autoscaler *autoscaler, const struct machine *machine);

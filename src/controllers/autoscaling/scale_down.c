@@ -1,0 +1,213 @@
+/* Finds the nodes whose pods could do without them, and removes those that have been so for long enough. */
+
+#include "controllers/autoscaling/autoscaler_parts.h"
+
+#include <stdlib.h>
+
+#define RECHECK_US (5 * MINUTE_US)
+#define YOUNG_SYSTEM_POD_US HOUR_US
+
+typedef VEC(struct node_file *) node_files;
+
+static int64_t recheck_period_us(const struct cluster_autoscaler *autoscaler)
+{
+    return (RECHECK_US + autoscaler->rules->scan_us - 1) / autoscaler->rules->scan_us * autoscaler->rules->scan_us;
+}
+
+/* One that is stuck on a dead node is as good as gone. */
+static bool counts(const struct cluster_autoscaler *autoscaler, const struct resident *resident)
+{
+    return resident->priority >= autoscaler->rules->least_priority &&
+           !(resident->terminating && life_of(resident->pod)->is_halted);
+}
+
+static double utilisation_of(const struct cluster_autoscaler *autoscaler, const struct machine *machine)
+{
+    const struct node *node = machine->node;
+    bool has_exceptions =
+        machine->failed || cluster_has_pod_below(autoscaler->world->cluster, autoscaler->rules->least_priority);
+    double highest = 0;
+    for (const int *resource = node->usage.cards ? (const int[]){RESOURCE_GPU, -1}
+                                                 : (const int[]){RESOURCE_CPU, RESOURCE_MEMORY, -1};
+         *resource >= 0; resource++) {
+        int64_t requested = node->usage.requested[*resource];
+        for (size_t i = 0; has_exceptions && i < node->residents.count; i++)
+            requested -= counts(autoscaler, &node->residents.items[i])
+                             ? 0
+                             : pod_request(node->residents.items[i].pod, *resource).amount;
+        highest = MAX(highest, (double)requested / (double)MAX(node->allocatable[*resource], 1));
+    }
+    return highest;
+}
+
+static bool must_move(const struct cluster_autoscaler *autoscaler, const struct resident *resident)
+{
+    return !resident->spec->is_node_agent && !resident->terminating &&
+           resident->priority >= autoscaler->rules->least_priority;
+}
+
+static bool is_empty(const struct node_file *file)
+{
+    FOR_EACH (resident, file->machine->node->residents)
+        if (must_move(file->autoscaler, resident))
+            return false;
+    return true;
+}
+
+/* A trace's pod has the controller that lent it its template. */
+static bool is_replicated(const struct life *life)
+{
+    const struct pod_spec *spec = life_pod(life)->spec;
+    return life->member || (spec->owner.type == OWNER_NONE ? spec->workload && !strstr(spec->workload, "/PodTemplate/")
+                                                           : spec->owner.type <= OWNER_JOB);
+}
+
+static bool blocks(struct cluster_autoscaler *autoscaler, const struct life *life)
+{
+    const struct pod_spec *spec = life_pod(life)->spec;
+    struct budgets *budgets = autoscaler->drains->budgets;
+    if (spec->evictability != EVICTABLE_BY_RULES)
+        return spec->evictability == EVICTABLE_NEVER;
+    /* A pod that is found running is taken to be old. */
+    int64_t grown_up_us = life->was_found_placed && !life->arrived_us ? 0 : life->arrived_us + YOUNG_SYSTEM_POD_US;
+    if (autoscaler->world->now_us < grown_up_us && strcmp(spec->namespace, "kube-system") == 0 &&
+        !budgets_cover(budgets, spec)) {
+        autoscaler_wake(autoscaler, autoscaler->world->now_us + RECHECK_US);
+        return true;
+    }
+    return !is_replicated(life) || spec->has_local_disk || !budgets_have_room(budgets, spec);
+}
+
+static bool is_blocked(struct node_file *file)
+{
+    FOR_EACH (resident, file->machine->node->residents)
+        if (must_move(file->autoscaler, resident) && blocks(file->autoscaler, life_of(resident->pod)))
+            return true;
+    return false;
+}
+
+/* If they all find a place, they stay there for the nodes that are tried next. */
+static bool move_pods_away(struct node_file *file, size_t *start)
+{
+    struct sandbox *sandbox = autoscaler_sandbox(file->autoscaler);
+    struct node *node = sandbox_node(sandbox, file->machine->node);
+    size_t mark = sandbox_mark(sandbox);
+    VEC(const struct pod *) pods = {0};
+    FOR_EACH (resident, node->residents)
+        if (must_move(file->autoscaler, resident))
+            vec_push(&pods, resident->pod);
+    sandbox_close(sandbox, node);
+    FOR_EACH (pod, pods)
+        sandbox_lift(sandbox, node, *pod);
+    bool has_moved = true;
+    for (size_t i = 0; has_moved && i < pods.count; i++) {
+        struct node *other = sandbox_first_fit(sandbox, pods.items[i], sandbox_nodes(sandbox), start);
+        if (other)
+            sandbox_place(sandbox, other, sandbox_life_of(pods.items[i]));
+        has_moved = other;
+    }
+    if (!has_moved)
+        sandbox_roll_back(sandbox, mark);
+    vec_free(&pods);
+    return has_moved;
+}
+
+static void set_unneeded(struct node_file *file, bool is_unneeded)
+{
+    struct world *world = file->autoscaler->world;
+    if (is_unneeded == (file->unneeded_since_us != TIME_NEVER))
+        return;
+    file->unneeded_since_us = is_unneeded ? world->now_us : TIME_NEVER;
+    machine_set_taint(world, file->machine, world->scenario->catalog->known.deletion_candidate,
+                      is_unneeded ? EFFECT_PREFER_NO_SCHEDULE : 0);
+}
+
+static size_t staying_nodes(const struct cluster_autoscaler *autoscaler, const struct pool *pool)
+{
+    size_t nodes = world_pool_size(autoscaler->world, pool).nodes;
+    FOR_EACH (file, autoscaler->leaving)
+        nodes -= (*file)->machine->pool == pool;
+    return nodes;
+}
+
+static int compare_candidates(const void *a, const void *b)
+{
+    const struct node_file *left = *(struct node_file *const *)a, *right = *(struct node_file *const *)b;
+    if (left->is_empty != right->is_empty)
+        return COMPARE(right->is_empty, left->is_empty);
+    return left->unneeded_since_us != right->unneeded_since_us
+               ? COMPARE(left->unneeded_since_us, right->unneeded_since_us)
+               : COMPARE(left->machine->node->id, right->machine->node->id);
+}
+
+static node_files list_candidates(struct cluster_autoscaler *autoscaler)
+{
+    struct world *world = autoscaler->world;
+    int64_t recheck_us = recheck_period_us(autoscaler);
+    node_files candidates = {0};
+    cluster_refresh(world->cluster);
+    FOR_EACH (node, world->cluster->order) {
+        struct node_file *file = autoscaler->files.items[(*node)->id];
+        const struct pool *pool = file->machine->pool;
+        if (!pool || !pool->is_autoscaled || file->removal != STAYING)
+            continue;
+        bool is_eligible = !(*node)->spec->is_kept &&
+                           utilisation_of(autoscaler, file->machine) < autoscaler->rules->threshold &&
+                           staying_nodes(autoscaler, pool) > pool->least;
+        /* The looks that were left out, as nothing had changed, would all have failed. */
+        if (file->awaits_recheck && file->recheck_us < world->now_us)
+            file->recheck_us += (world->now_us - file->recheck_us + recheck_us - 1) / recheck_us * recheck_us;
+        file->awaits_recheck = is_eligible && file->recheck_us > world->now_us;
+        if (is_eligible && !file->awaits_recheck) {
+            file->is_empty = is_empty(file);
+            vec_push(&candidates, file);
+        } else {
+            set_unneeded(file, false);
+        }
+        if (file->awaits_recheck && file->changes_seen != autoscaler->changes)
+            autoscaler_wake(autoscaler, file->recheck_us);
+    }
+    vec_sort(&candidates, compare_candidates);
+    return candidates;
+}
+
+static void remove_if_due(struct node_file *file)
+{
+    struct cluster_autoscaler *autoscaler = file->autoscaler;
+    const struct autoscaling *rules = autoscaler->rules;
+    int64_t due_us =
+        MAX(file->unneeded_since_us + (file->machine->unreachable_effects ? rules->unready_us : rules->unneeded_us) + 1,
+            autoscaler->no_scale_down_until_us);
+    size_t drains = 0;
+    FOR_EACH (other, autoscaler->leaving)
+        drains += (*other)->removal == LEAVING_DRAINED;
+    if (due_us > autoscaler->world->now_us)
+        autoscaler_wake(autoscaler, due_us);
+    else if (autoscaler->leaving.count < rules->most_removals && (file->is_empty || drains < rules->most_drains) &&
+             staying_nodes(autoscaler, file->machine->pool) > file->machine->pool->least)
+        removal_begin(file, !file->is_empty);
+}
+
+void scale_down(struct cluster_autoscaler *autoscaler)
+{
+    node_files candidates = list_candidates(autoscaler);
+    size_t start = 0;
+    for (size_t i = 0; candidates.count && i < autoscaler->leaving.count; i++)
+        if (autoscaler->leaving.items[i]->machine->node->present)
+            move_pods_away(autoscaler->leaving.items[i], &start);
+    FOR_EACH (item, candidates) {
+        struct node_file *file = *item;
+        set_unneeded(file, !is_blocked(file) && move_pods_away(file, &start));
+        if (file->unneeded_since_us == TIME_NEVER) {
+            file->recheck_us = autoscaler->world->now_us + recheck_period_us(autoscaler);
+            file->awaits_recheck = true;
+            file->changes_seen = autoscaler->changes;
+        }
+    }
+    FOR_EACH (file, candidates)
+        if ((*file)->unneeded_since_us != TIME_NEVER)
+            remove_if_due(*file);
+    if (autoscaler->last_removal_us == autoscaler->world->now_us)
+        autoscaler->no_scale_down_until_us = autoscaler->world->now_us + autoscaler->rules->after_delete_us;
+    vec_free(&candidates);
+}

@@ -1,0 +1,17 @@
+/* How much of the workloads' demand was more than their pods that were up had requested. */
+#pragma once
+
+#include "metrics/period.h"
+#include "world/life.h"
+
+struct traffic {
+    const struct scenario *scenario;
+    VEC(struct served_workload) workloads;
+    struct map by_service;
+    VEC(struct period_traffic) periods;
+};
+
+void traffic_init(struct traffic *traffic, const struct scenario *scenario);
+void traffic_note_pod(struct traffic *traffic, const struct life *life, int64_t now_us);
+void traffic_report(struct traffic *traffic, int64_t window_end_us, struct results *results);
+void traffic_free(struct traffic *traffic);

@@ -1,0 +1,35 @@
+/* What all of a workload's pods together have to bear over time. Each value holds until the next. */
+#pragma once
+
+#include <math.h>
+
+#include "model/catalog.h"
+
+struct demand_point {
+    int64_t time_us;
+    double milli;
+};
+
+struct demand_curve {
+    symbol metric;                    /* "cpu", "memory", or a custom metric's name. */
+    LIST(struct demand_point) points; /* Never empty. The first also holds before its time. */
+};
+
+typedef LIST(struct demand_curve) demand_curves;
+
+/* NULL if there is none. */
+static inline const struct demand_curve *demand_curve_of(demand_curves curves, const char *metric)
+{
+    FOR_EACH (curve, curves)
+        if (g_str_equal(curve->metric, metric))
+            return curve;
+    return NULL;
+}
+
+/* Moves `*place`, which starts at 0, on to the point that holds at this time. */
+static inline double demand_curve_at(const struct demand_curve *curve, size_t *place, int64_t time_us, double load)
+{
+    while (*place + 1 < curve->points.count && curve->points.items[*place + 1].time_us <= time_us)
+        ++*place;
+    return round(curve->points.items[*place].milli * load);
+}

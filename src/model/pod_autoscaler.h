@@ -1,0 +1,40 @@
+/* A HorizontalPodAutoscaler, and the demand that drives it. */
+#pragma once
+
+#include "model/reading.h"
+
+enum scaling_target { TARGET_UTILIZATION, TARGET_AVERAGE_VALUE, TARGET_VALUE };
+
+struct scaling_metric {
+    symbol name;      /* "cpu", "memory", or a custom metric's. */
+    symbol container; /* Empty for the whole pod. */
+    bool is_per_pod;  /* Otherwise there is one total, as for a queue's length. */
+    enum scaling_target kind;
+    double target; /* A percentage, or thousandths. */
+};
+
+struct scaling_policy {
+    bool is_percent;
+    int32_t value;
+    int64_t period_us;
+};
+
+enum policy_choice { POLICY_MOST_CHANGE, POLICY_LEAST_CHANGE, POLICY_NO_CHANGE };
+
+struct scaling_rules {
+    int64_t window_us;
+    enum policy_choice choice;
+    LIST(struct scaling_policy) policies;
+};
+
+struct pod_autoscaler {
+    symbol namespace, name;
+    symbol workload; /* NAMESPACE/KIND/NAME */
+    int32_t least, most;
+    LIST(struct scaling_metric) metrics;
+    bool has_behavior, is_dumped;
+    struct scaling_rules up, down;
+    struct where where;
+};
+
+struct pod_autoscaler pod_autoscaler_read(struct reading *in, const struct doc *object);

@@ -1,0 +1,235 @@
+/* A capacity question's answer: each target against size or load; or bars, for what fits and for losses. */
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "present/capacity/answers.h"
+#include "present/charts/chart.h"
+#include "present/charts/lettering.h"
+#include "present/charts/panel.h"
+#include "study/requirement.h"
+
+enum { PANEL_LIMIT = 4, BAR_LIMIT = 40, STYLE_MET = 1, STYLE_UNMET = 7 };
+
+#define GUIDE "nohead back linecolor rgb '#555555' linewidth 1.2 dashtype "
+
+/* One value of each probe, or of each step of growth. */
+struct reading_off {
+    const char *path, *low_path, *high_path;
+    struct words title;
+    double factor, target;
+};
+
+struct plot_points {
+    VEC(const struct doc *) items;
+};
+
+static double across_of(const struct doc *answer, const struct doc *point)
+{
+    return doc_first(doc_get(answer, "growth")) ? doc_number_at(point, "load") : answer_place_of(answer, point);
+}
+
+static int compare_points(const void *a, const void *b, void *answer)
+{
+    return COMPARE(across_of(answer, *(const struct doc *const *)a), across_of(answer, *(const struct doc *const *)b));
+}
+
+static double value_of(const struct doc *point, const struct reading_off *reading, const char *path)
+{
+    return reading->factor * doc_number_at(point, path ? path : reading->path);
+}
+
+static bool is_whole(const struct doc *answer, const struct doc *point)
+{
+    return (double)doc_count(doc_get(point, "run_ids")) == doc_number_at(answer, "seeds");
+}
+
+/* Waits far from the answer are thousands of times the target, which must stay in sight. */
+static struct axis axis_up(const struct doc *answer, const struct plot_points *points,
+                           const struct reading_off *reading)
+{
+    struct extent extent = EXTENT_FROM_ZERO;
+    extent_add(&extent, reading->target);
+    FOR_EACH (point, points->items) {
+        extent_add(&extent, value_of(*point, reading, NULL));
+        extent_add(&extent, is_whole(answer, *point) ? value_of(*point, reading, reading->high_path) : NAN);
+    }
+    if (reading->target > 0 && extent.most > 20 * reading->target)
+        return axis_logarithmic(reading->title.text, (struct extent){reading->target / 10, extent.most}, 5);
+    return axis_linear(reading->title.text, extent, 4);
+}
+
+static void draw_points(struct panel *panel, const struct doc *answer, const struct plot_points *points,
+                        const struct reading_off *reading)
+{
+    bool is_mix = doc_count(doc_get(points->items.items[0], "pools")) > 1 && !doc_first(doc_get(answer, "growth"));
+    if (!isnan(reading->target))
+        figure_line(panel->figure, "set arrow from graph 0, first %.10g to graph 1, first %.10g " GUIDE "(5,2)",
+                    reading->target, reading->target);
+    FOR_EACH (point, points->items)
+        if (doc_text_is(answer, "variant", doc_text_at(*point, "variant")) && doc_text_is(*point, "met", "true"))
+            figure_line(panel->figure, "set arrow from first %.10g, graph 0 to first %.10g, graph 1 " GUIDE "(1,2)",
+                        across_of(answer, *point), across_of(answer, *point));
+    panel_begin_layer(panel, "using 1:2 with lines linecolor rgb '#aaaaaa' linewidth 1.3");
+    FOR_EACH (point, points->items)
+        PANEL_ROW(panel, across_of(answer, *point),
+                  is_mix ? NAN : MAX(panel->y.least, value_of(*point, reading, NULL)));
+    for (int is_met = 0; is_met <= 1; is_met++) {
+        panel_begin_layer(panel, FORMAT("using 1:2:3:4 with yerrorbars linestyle %d dashtype solid linewidth 1.3",
+                                        is_met ? STYLE_MET : STYLE_UNMET));
+        PANEL_ROW(panel, panel->x.least, NAN, NAN, NAN);
+        FOR_EACH (point, points->items) {
+            double mean = MAX(panel->y.least, value_of(*point, reading, NULL));
+            bool has_interval = is_whole(answer, *point);
+            if (!doc_text_is(*point, "met", "false") == is_met)
+                PANEL_ROW(panel, across_of(answer, *point), mean,
+                          has_interval ? fmax(fmin(value_of(*point, reading, reading->low_path), mean), panel->y.least)
+                                       : mean,
+                          has_interval ? fmax(value_of(*point, reading, reading->high_path), mean) : mean);
+        }
+    }
+}
+
+static size_t plan_readings(const struct experiment *experiment, struct arena *arena, struct reading_off *readings)
+{
+    const struct doc *answer = experiment->answer;
+    size_t count = 0;
+    if (doc_first(doc_get(answer, "growth"))) {
+        readings[count++] = (struct reading_off){"nodes", .title = words_of("Nodes"), 1, NAN};
+        if (doc_get(answer, "cost_per_month"))
+            readings[count++] =
+                (struct reading_off){"cost_per_month", .title = words_of("Monthly cost (price units)"), 1, NAN};
+        return count;
+    }
+    limit_list limits = limits_of(arena, experiment);
+    for (; count < MIN(limits.count, PANEL_LIMIT - 1); count++) {
+        const struct metric_info *info = &metric_infos[limits.items[count].metric];
+        struct scale scale = scale_for(info->unit, limits.items[count].bound);
+        readings[count] = (struct reading_off){arena_format(arena, "metrics.%s.mean", info->name),
+                                               arena_format(arena, "metrics.%s.low", info->name),
+                                               arena_format(arena, "metrics.%s.high", info->name),
+                                               words_for_heading(limits.items[count].metric, scale),
+                                               scale.factor,
+                                               scale.factor * limits.items[count].bound};
+    }
+    if (doc_get(answer, "survive"))
+        readings[count++] = (struct reading_off){"pods_short", .title = words_of("Pods short after a loss"), 1, NAN};
+    return count;
+}
+
+static void draw_search(const struct experiment *experiment, struct figure *figure)
+{
+    const struct doc *answer = experiment->answer;
+    bool has_growth = doc_first(doc_get(answer, "growth")),
+         by_load = has_growth || !doc_text_is(answer, "question", "size");
+    struct plot_points points = {0};
+    struct extent across = EXTENT_EMPTY;
+    DOC_EACH (point, doc_get(answer, has_growth ? "growth" : "probes")) {
+        vec_push(&points.items, point);
+        extent_add(&across, across_of(answer, point));
+    }
+    if (!points.items.count)
+        return;
+    g_qsort_with_data(points.items.items, (int)points.items.count, sizeof(const struct doc *), compare_points,
+                      (void *)answer);
+    const struct doc *pools = doc_get(points.items.items[0], "pools");
+    bool by_nodes = !by_load && doc_count(pools) == 1;
+    double margin = (across.most - across.least) / 50, tics = figure->width_in * 1.6;
+    struct axis x = axis_linear(by_load    ? "Load (times today's)"
+                                : by_nodes ? FORMAT("Nodes of %s", pools->first->key)
+                                           : "Cost per hour of the mix (price units)",
+                                (struct extent){MAX(across.least - margin, 0), across.most + margin},
+                                by_nodes ? MIN(tics, across.most - across.least + margin) : tics);
+    struct arena arena = {0};
+    struct reading_off readings[PANEL_LIMIT];
+    struct axis ys[PANEL_LIMIT];
+    size_t count = plan_readings(experiment, &arena, readings);
+    double left_in = 0, height_in = count > 1 ? 1.3 : figure_is_wide(figure) ? 2.1 : 1.7;
+    for (size_t i = 0; i < count; i++) {
+        ys[i] = axis_up(answer, &points, &readings[i]);
+        left_in = MAX(left_in, panel_margin_in(&ys[i], height_in));
+    }
+    if (!has_growth)
+        legend_put(figure,
+                   (struct legend_entry[]){{"Meets all targets", STYLE_MET, false, true},
+                                           {"Does not", STYLE_UNMET, false, true}},
+                   2, left_in);
+    for (size_t i = 0; i < count; i++) {
+        figure->height_in += GAP_IN;
+        struct panel panel = {figure, .x = x, .y = ys[i], .shares_x = i + 1 < count};
+        panel_place(&panel, left_in, height_in);
+        draw_points(&panel, answer, &points, &readings[i]);
+        panel_draw(&panel);
+    }
+    vec_free(&points.items);
+    arena_free(&arena);
+}
+
+/* A loss that some workload never recovers from reaches the frame. */
+static void draw_bars(const struct doc *answer, struct figure *figure, bool are_losses)
+{
+    const struct doc *rows = doc_get(answer, are_losses ? "losses" : "nodes");
+    const char *name_key = are_losses ? "loss" : "name", *value_key = are_losses ? "longest_recovery_s" : "fits";
+    size_t count = MIN(doc_count(rows), BAR_LIMIT), index = 0;
+    double deadline = doc_number_at(answer, "survive.recover_within_s"), names_in = 0, row_in = LINE_IN + GAP_IN / 2;
+    struct extent extent = {0, are_losses ? 1.2 * deadline : 1};
+    DOC_EACH (row, rows) {
+        extent_add(&extent, doc_number_at(row, value_key));
+        names_in = MAX(names_in, MIN(text_width_in(doc_text_at(row, name_key)), figure->width_in / 2));
+    }
+    if (doc_count(rows) > count)
+        notices_add(&figure->notices, "the chart shows the first %zu of %zu", count, doc_count(rows));
+    struct scale scale = are_losses ? scale_for(UNIT_SECONDS, extent.most) : (struct scale){1};
+    struct panel panel = {figure,
+                          .x = axis_linear(are_losses ? FORMAT("Time until every workload is back (%s)", scale.symbol)
+                                                      : "More pods that fit",
+                                           (struct extent){0, extent.most * scale.factor},
+                                           MIN(figure->width_in * 1.4, extent.most)),
+                          .y = axis_of_places("", count)};
+    DOC_EACH (row, rows)
+        row_in = MAX(row_in, text_height_in(doc_text_at(row, name_key), names_in));
+    panel_place(&panel, names_in + 2 * GAP_IN, (double)count * row_in);
+    if (are_losses)
+        figure_line(figure, "set arrow from first %.10g, graph 0 to first %.10g, graph 1 " GUIDE "(5,2) front",
+                    deadline * scale.factor, deadline * scale.factor);
+    VEC(double) values = {0};
+    for (const struct doc *row = doc_first(rows); index < count; row = row->next, index++) {
+        bool is_endless = false;
+        for (const char *const *key = NAMES("short", "stuck"); *key; key++)
+            DOC_EACH (workload, doc_get(row, *key))
+                is_endless |= !doc_text_is(workload, "recovered", "true");
+        double middle_in = panel.top_in + ((double)index + 0.5) * row_in;
+        text_put_wrapped(figure, doc_text_at(row, name_key), names_in + GAP_IN,
+                         middle_in - text_height_in(doc_text_at(row, name_key), names_in) / 2, names_in, "right");
+        if (is_endless)
+            text_put(figure,
+                     doc_first(doc_get(row, "short")) ? "never: too few nodes" : "never, for some, on any nodes",
+                     panel.left_in + GAP_IN, middle_in, "left front");
+        vec_push(&values, is_endless ? INFINITY : scale.factor * doc_number_at(row, value_key));
+    }
+    panel_begin_layer(&panel, "using 1:2:(0):1:3:4:5 with boxxyerror fillstyle solid noborder linecolor rgb variable");
+    for (size_t i = 0; i < values.count; i++) {
+        double place = (double)(count - 1 - i);
+        PANEL_ROW(&panel, MIN(values.items[i], panel.x.most), place, place - 0.42, place + 0.42,
+                  values.items[i] > deadline * scale.factor ? 0xf3c77a : 0x7cc3ec);
+    }
+    panel_draw(&panel);
+    vec_free(&values);
+}
+
+static void draw(const struct chart_request *request, struct figure *figure, struct error *err)
+{
+    const struct doc *answer = request->experiment->answer;
+    bool are_losses = doc_text_is(answer, "question", "survive");
+    if (doc_first(doc_get(answer, "probes")))
+        draw_search(request->experiment, figure);
+    else if (doc_first(doc_get(answer, are_losses ? "losses" : "nodes")))
+        draw_bars(answer, figure, are_losses);
+    else
+        chart_refuse(request, err, "ask 'podsim capacity' first, or choose its experiment with --experiment",
+                     doc_get(answer, "question") ? "the answer has nothing to draw"
+                                                 : "this chart needs the answer to a capacity question");
+}
+
+const struct chart chart_capacity = {
+    "capacity", "the answer of 'podsim capacity': targets against size or load, fits, or losses", draw};

@@ -1,0 +1,70 @@
+#include "sim/fitting.h"
+
+#include <stdlib.h>
+
+#include "controllers/control_plane.h"
+#include "world/state.h"
+
+static int compare_nodes(const void *a, const void *b)
+{
+    const struct fitted_node *left = a, *right = b;
+    return left->pods != right->pods ? COMPARE(right->pods, left->pods) : strcmp(left->name, right->name);
+}
+
+static void fill_up(struct world *world, const struct fit_request *request, struct fitting *fitting)
+{
+    struct map numbers = {0};
+    volumes_provide_named_claims(&world->cluster->volumes, request->spec);
+    while (fitting->pods < request->most && !fitting->next) {
+        struct life *life = life_create(world, request->spec, FORMAT("%s-more-%zu", request->name, fitting->pods + 1));
+        life->applicant.pod.demand = request->demand;
+        names_add(world, life, "");
+        life_submit(world, life, NULL);
+        life->applicant.has_one_attempt = true;
+        world_schedule(world);
+        const struct node *node = life->node;
+        if (!node) {
+            fitting->next = scheduler_explain(world->scheduler, life_pod(life), NULL);
+            continue;
+        }
+        size_t number = map_number(&numbers, node->id);
+        if (number == fitting->nodes.count)
+            vec_push(
+                &fitting->nodes,
+                (struct fitted_node){node->name, node_spec_pool(world->scenario->catalog, node->spec), node->zone});
+        fitting->nodes.items[number].pods++;
+        fitting->pods++;
+    }
+    vec_sort(&fitting->nodes, compare_nodes);
+    map_free(&numbers);
+}
+
+void fitting_find(const struct scenario *scenario, uint64_t seed, const struct fit_request *request,
+                  struct fitting *fitting)
+{
+    struct scenario cut = *scenario;
+    cut.until_us = scenario_sources_end_us(scenario) ? scenario_sources_end_us(scenario) : scenario->until_us;
+    struct world *world = world_create(&cut, seed, NULL);
+    struct control_plane *plane = control_plane_start(world);
+    while (world_step(world))
+        continue;
+    *fitting = (struct fitting){.time_us = cut.until_us == TIME_NEVER ? 0 : cut.until_us};
+    FOR_EACH (name, request->excluded_nodes) {
+        const struct node *node = cluster_find_node(world->cluster, *name);
+        if (node && world->machines.items[node->id]->exists)
+            machine_remove(world, world->machines.items[node->id]);
+    }
+    /* The scheduler would go on sending pods to a dead node until that is noticed. */
+    FOR_EACH (machine, world->machines)
+        if ((*machine)->failed && (*machine)->node->present && !(*machine)->unreachable_effects)
+            machine_set_unreachable(world, *machine, EFFECT_NO_SCHEDULE);
+    fill_up(world, request, fitting);
+    control_plane_destroy(plane);
+    world_destroy(world);
+}
+
+void fitting_free(struct fitting *fitting)
+{
+    vec_free(&fitting->nodes);
+    explanation_destroy(fitting->next);
+}

@@ -1,0 +1,112 @@
+/* The probes behind an answer, as JSON and in words. */
+
+#include "study/capacity/planner.h"
+
+#include <math.h>
+
+#include "model/quantity.h"
+#include "sim/inquiry.h"
+#include "study/statistics.h"
+#include "text/json_writer.h"
+#include "text/time_text.h"
+
+void planner_put_sizes(const struct planner *planner, struct json *json, struct sizes sizes)
+{
+    size_t total = 0;
+    double cost = 0;
+    json_begin_map(json, "pools");
+    for (size_t i = 0; i < planner->pools.count; i++) {
+        cost += (double)sizes.of[i] *
+                fleet_price_of(planner->base->scenario->fleet, planner->pools.items[i]->patterns.items[0]);
+        json_integer(json, planner->pools.items[i]->name, (int64_t)sizes.of[i]);
+        total += sizes.of[i];
+    }
+    json_end_map(json);
+    json_integer(json, "nodes", (int64_t)total);
+    json_number(json, "pools_cost_per_hour", cost);
+}
+
+static void put_metrics(const struct planner *planner, struct json *json, const struct probe *probe)
+{
+    bool is_listed[METRIC_COUNT] = {0};
+    json_begin_map(json, "metrics");
+    FOR_EACH (limit, planner->limits) {
+        if (is_listed[limit->metric])
+            continue;
+        is_listed[limit->metric] = true;
+        json_begin_map(json, metric_infos[limit->metric].name);
+        interval_put(json, variant_interval(&probe->variant->measured, limit->metric, ACROSS_SEEDS));
+        json_end_map(json);
+    }
+    json_end_map(json);
+}
+
+void planner_put_probes(const struct planner *planner, struct json *json)
+{
+    json_begin_list(json, "probes");
+    FOR_EACH (item, planner->probes) {
+        const struct probe *probe = *item;
+        json_begin_map(json, NULL);
+        json_string(json, "variant", probe->variant->name);
+        if (planner->pools.count)
+            planner_put_sizes(planner, json, probe->sizes);
+        json_number(json, "load", probe->load);
+        json_number(json, "cost_per_hour", variant_mean(&probe->variant->measured, METRIC_COST_PER_HOUR));
+        json_bool(json, "met", probe->is_met);
+        json_string(json, "unmet", probe->unmet ? probe->unmet->text : probe->fatal ? probe->fatal->name : NULL);
+        json_number(json, "pods_short",
+                    probe->fatal          ? probe->fatal->pods_without_room + probe->fatal->pods_late
+                    : probe->losses.count ? 0
+                                          : NAN);
+        put_metrics(planner, json, probe);
+        json_begin_list(json, "run_ids");
+        FOR_EACH (run, probe->variant->measured.runs)
+            json_integer(json, NULL, run->id);
+        json_end_list(json);
+        json_end_map(json);
+    }
+    json_end_list(json);
+}
+
+const char *probe_failure(struct planner *planner, const struct probe *probe)
+{
+    struct arena *arena = &planner->lab->arena;
+    const char *text = "";
+    if (probe->unmet && (!probe->fatal || probe->is_enough)) {
+        struct interval interval = variant_interval(&probe->variant->measured, probe->unmet->metric, ACROSS_SEEDS);
+        double end = probe->unmet->is_upper ? interval.high : interval.low;
+        return arena_format(
+            arena, "%s is not met: it is %.4g%s", probe->unmet->text, interval.mean,
+            limit_holds(probe->unmet, interval.mean) ? FORMAT(", with an interval that reaches %.4g", end) : "");
+    }
+    EACH_ROW (row, planner->lab->runner.store,
+              "SELECT workload, missing, reason FROM shortfalls WHERE run_id = ? AND cause != 'stuck' ORDER BY cause = "
+              "'time', missing DESC LIMIT 1",
+              "i", probe->fatal->worst_run)
+        text = arena_format(arena, "%s after the loss of %s, %s lacks %s of its pods (%s)",
+                            duration_format(to_seconds(planner->plan.within_us)).text, probe->fatal->name,
+                            row_text(row, 0), row_text(row, 1), row_text(row, 2));
+    return text;
+}
+
+const char *probe_diagnosis(struct planner *planner, const struct probe *probe)
+{
+    FOR_EACH (run, probe->variant->measured.runs) {
+        struct explanation *pod = run->metrics.values[METRIC_PODS_NEVER_PLACED] > 0
+                                      ? inquire_after_never_placed(probe->variant->scenario, (uint64_t)run->seed)
+                                      : NULL;
+        if (!pod)
+            continue;
+        const char *end = strstr(pod->message, " preemption:");
+        const char *text = arena_format(
+            &planner->lab->arena, "The pod %s, which asks for %s CPU, %s memory%s, is never placed: %.*s", pod->pod,
+            quantity_format(pod->demand.cpu.amount, RESOURCE_CPU).text,
+            quantity_format(pod->demand.memory.amount, RESOURCE_MEMORY).text,
+            pod->demand.gpu_milli ? FORMAT(" and %s GPU", quantity_format(pod->demand.gpu_milli, RESOURCE_GPU).text)
+                                  : "",
+            end ? (int)(end - pod->message) : (int)strlen(pod->message), pod->message);
+        explanation_destroy(pod);
+        return text;
+    }
+    return "";
+}

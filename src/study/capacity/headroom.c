@@ -1,0 +1,108 @@
+#include "study/capacity/headroom.h"
+
+#include <math.h>
+
+#include "study/capacity/raw_demand.h"
+#include "text/json_writer.h"
+#include "text/number.h"
+
+/* Loads are counted in hundredths. The search gives up at these, or once the demand is this many times the cluster. */
+enum { WHOLE = 100, HIGHEST_LOAD = 10000 * WHOLE, MOST_PODS = 4000000, SWAMPED = 4 };
+
+double growth_rate_read(const struct doc *flag, struct error *err)
+{
+    static const double months[] = {1 / (HOURS_PER_MONTH / 24), 7 / (HOURS_PER_MONTH / 24), 1, 3, 12};
+    if (!flag)
+        return NAN;
+    g_auto(GStrv) parts = g_regex_split_simple("\\s*%\\s*(?:/|per )?\\s*", flag->text, G_REGEX_RAW, 0);
+    const char *const *periods = NAMES("day", "week", "month", "quarter", "year");
+    double percent = 0;
+    for (size_t i = 0; g_strv_length(parts) == 2 && number_parse_real(parts[0], &percent) && percent > 0 && periods[i];
+         i++)
+        if (strcmp(*parts[1] ? parts[1] : "month", periods[i]) == 0)
+            return pow(1 + percent / 100, 1 / months[i]);
+    error_at(err, flag->where, "write a percentage for a day, week, month, quarter or year, such as 5%/month",
+             "bad growth '%s'", flag->text);
+    return NAN;
+}
+
+static const struct probe *probe_at(struct planner *planner, int64_t hundredths)
+{
+    return planner_probe(planner, (struct sizes){0}, (double)hundredths / WHOLE);
+}
+
+/* The load at which this demand would fill the cluster. */
+static double filling_load(struct amounts demand, struct amounts capacity, size_t *binding)
+{
+    double least = INFINITY;
+    for (size_t i = 0; i < AMOUNT_KINDS; i++) {
+        if (demand.of[i] <= 0 || capacity.of[i] <= 0 || capacity.of[i] / demand.of[i] >= least)
+            continue;
+        least = capacity.of[i] / demand.of[i];
+        *binding = i;
+    }
+    return least;
+}
+
+/* `low` meets the requirements and `high` does not; 0 stands for none that is known. */
+struct bracket {
+    int64_t low, high;
+};
+
+static struct bracket climb(struct planner *planner, double full_at_peak, double full_on_average)
+{
+    struct bracket bracket = {WHOLE};
+    const struct probe *probe = probe_at(planner, WHOLE);
+    if (!probe->is_met)
+        return (struct bracket){0, WHOLE};
+    for (int64_t next = isfinite(full_at_peak) ? (int64_t)CLAMP(WHOLE * full_at_peak, 1.1 * WHOLE, 16 * WHOLE)
+                                               : 2 * WHOLE;
+         !bracket.high && next <= HIGHEST_LOAD; next += next / 2) {
+        const struct stored_variant *last = &probe->variant->measured;
+        double pods = (variant_mean(last, METRIC_PODS_SUBMITTED) + variant_mean(last, METRIC_PODS_RUNNING_FINAL)) *
+                      (double)next / (double)bracket.low;
+        if ((pods > MOST_PODS && bracket.low > WHOLE) || (double)bracket.low > WHOLE * SWAMPED * full_on_average)
+            break;
+        *((probe = probe_at(planner, next))->is_met ? &bracket.low : &bracket.high) = next;
+    }
+    return bracket;
+}
+
+bool headroom_run(struct planner *planner, double monthly_factor, bool *is_met)
+{
+    planner_begin(planner, "capacity-headroom", 0);
+    struct demand_profile profile = demand_profile_of(planner->base->scenario, true);
+    struct amounts capacity = raw_capacity(planner, planner->base->scenario);
+    size_t binding = 0;
+    double full_at_peak = filling_load(profile.peak, capacity, &binding),
+           full_on_average = filling_load(profile.mean, capacity, &binding);
+    struct bracket bracket = climb(planner, full_at_peak, full_on_average);
+    while (bracket.high - bracket.low > MAX(bracket.low / WHOLE, 1) && !planner->has_stopped) {
+        int64_t middle = (bracket.low + bracket.high) / 2;
+        *(probe_at(planner, middle)->is_met ? &bracket.low : &bracket.high) = middle;
+    }
+    const struct probe *failing = bracket.high ? probe_at(planner, bracket.high) : NULL;
+    double load = (double)bracket.low / WHOLE;
+    struct json *json =
+        planner_begin_answer(planner, "headroom", probe_at(planner, bracket.low ? bracket.low : bracket.high)->variant);
+    json_number(json, "load", load);
+    json_number(json, "headroom", (double)(bracket.low - WHOLE) / WHOLE);
+    json_number(json, "fails_at_load", failing ? failing->load : NAN);
+    if (failing && !planner->has_stopped) {
+        const char *diagnosis = bracket.low ? "" : probe_diagnosis(planner, failing);
+        json_string(json, "fails_first",
+                    failing->unmet ? failing->unmet->text : FORMAT("the loss of %s", failing->fatal->name));
+        json_string(json, "message",
+                    FORMAT("%s.%s%s", probe_failure(planner, failing), *diagnosis ? " " : "", diagnosis));
+    }
+    json_number(json, "growth_per_month", monthly_factor - 1);
+    json_number(json, "months_left", log(MAX(load, 1)) / log(monthly_factor));
+    json_begin_map(json, "upper_bound");
+    json_number(json, "load", full_on_average);
+    json_number(json, "load_at_peak", full_at_peak);
+    json_string(json, "resource", NAMES("cpu", "memory", "gpu", "pods")[binding]);
+    json_end_map(json);
+    planner_put_probes(planner, json);
+    *is_met = bracket.low >= WHOLE;
+    return planner_conclude(planner, json);
+}

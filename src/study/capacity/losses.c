@@ -1,0 +1,242 @@
+#include "study/capacity/losses.h"
+
+#include <math.h>
+
+#include "text/json_writer.h"
+#include "text/number.h"
+
+size_t zone_count(const struct scenario *scenario)
+{
+    symbol_array zones = {0};
+    FOR_EACH (pool, scenario->fleet->pools)
+        FOR_EACH (zone, pool->zones)
+            if (**zone)
+                symbols_add(&zones, *zone);
+    size_t count = zones.count;
+    vec_free(&zones);
+    return count;
+}
+
+void loss_plan_read(const struct doc *kinds, const struct scenario *scenario, struct loss_plan *plan, struct error *err)
+{
+    DOC_EACH (kind, kinds) {
+        int64_t count = 0;
+        if (g_strv_contains(NAMES("zone", "zones"), kind->text))
+            plan->each_zone = true;
+        else if (g_strv_contains(NAMES("node", "nodes"), kind->text))
+            plan->each_node = true;
+        else if (number_parse_integer(kind->text, &count) && count > 0 && count <= NODE_LIMIT && !plan->worst_nodes)
+            plan->worst_nodes = (size_t)count;
+        else
+            error_at(err, kind->where, "write zone, node, or one number of nodes to lose at once", "bad loss '%s'",
+                     kind->text);
+        if (plan->each_zone && !zone_count(scenario))
+            error_at(err, kind->where, "give the pools zones, or the nodes the label " LABEL_ZONE,
+                     "no node has a zone to lose");
+    }
+    if (scenario->outage && !loss_plan_is_empty(plan))
+        error_at(err, (struct where){0}, "leave it out, or make it one of the events",
+                 "the scenario has an outage of its own");
+}
+
+void loss_plan_put(struct json *json, const struct loss_plan *plan)
+{
+    if (loss_plan_is_empty(plan))
+        return;
+    json_begin_map(json, "survive");
+    json_bool(json, "each_zone", plan->each_zone);
+    json_bool(json, "each_node", plan->each_node);
+    json_integer(json, "worst_nodes", (int64_t)plan->worst_nodes);
+    json_number(json, "recover_within_s", to_seconds(plan->within_us));
+    json_end_map(json);
+}
+
+struct loss_case {
+    const char *name;
+    const char *zone, *pool; /* Either may be NULL. */
+    size_t largest, skip;
+};
+
+typedef VEC(struct loss_case) loss_cases;
+
+static loss_cases list_cases(struct planner *planner, int64_t run_id)
+{
+    static const char pools_sql[] = "SELECT coalesce(pool, 'default'), count(*), sum(count(*)) OVER (), count(*) OVER "
+                                    "() FROM nodes WHERE run_id = ? GROUP BY 1";
+    const struct loss_plan *plan = &planner->plan;
+    struct arena *arena = &planner->lab->arena;
+    struct store *store = planner->lab->runner.store;
+    loss_cases cases = {0};
+    EACH_ROW (row, store, "SELECT DISTINCT zone FROM nodes WHERE run_id = ? AND zone NOT NULL AND ? ORDER BY 1", "ii",
+              run_id, (int64_t)plan->each_zone)
+        vec_push(&cases, (struct loss_case){arena_format(arena, "zone %s", row_text(row, 0)),
+                                            arena_format(arena, "%s", row_text(row, 0))});
+    const char *worst =
+        plan->worst_nodes == 1 ? "the largest node" : arena_format(arena, "the %zu largest nodes", plan->worst_nodes);
+    if (plan->worst_nodes)
+        vec_push(&cases, (struct loss_case){worst, .largest = plan->worst_nodes});
+    EACH_ROW (row, store, pools_sql, "i", run_id) {
+        const char *pool = arena_format(arena, "%s", row_text(row, 0));
+        double share = MIN((double)plan->most_single_nodes / row_number(row, 2), 1);
+        if (plan->worst_nodes && row_number(row, 3) > 1)
+            vec_push(&cases,
+                     (struct loss_case){arena_format(arena, "%s of %s", worst, pool), NULL, pool, plan->worst_nodes});
+        for (size_t skip = 0; plan->each_node && (double)skip < share * row_number(row, 1) - 1e-9; skip++)
+            vec_push(&cases,
+                     (struct loss_case){arena_format(arena, "node %zu of %s", skip + 1, pool), NULL, pool, 1, skip});
+    }
+    return cases;
+}
+
+static void put_seconds(struct arena *arena, struct doc *map, const char *key, double seconds)
+{
+    doc_put(map, key, doc_new_scalar(arena, FORMAT("%.6f", seconds), map->where));
+}
+
+/* It strikes just after the busiest moment's pods are placed. The run goes on past the deadline, to show for how long
+ * workloads stay short. */
+static struct doc *settings_for(struct planner *planner, const struct probe *probe, const struct loss_case *lost)
+{
+    struct arena *arena = &planner->lab->arena;
+    struct doc *settings = doc_copy(arena, probe->variant->settings),
+               *outage = doc_ensure(arena, settings, "outage", DOC_MAP),
+               *fail = doc_ensure(arena, outage, "fail", DOC_MAP);
+    double at_s = probe->variant->measured.runs.items[0].metrics.values[METRIC_BUSIEST] + 0.001,
+           within_s = to_seconds(planner->plan.within_us);
+    put_seconds(arena, outage, "at", at_s);
+    put_seconds(arena, outage, "recoverWithin", within_s);
+    if (scenario_window_end_us(probe->variant->scenario))
+        put_seconds(arena, settings, "until", at_s + within_s + MAX(within_s, 3600));
+    doc_remove(settings, "slices");
+    if (lost->zone || lost->pool)
+        doc_put(fail, lost->zone ? "zone" : "pool",
+                doc_new_string(arena, lost->zone ? lost->zone : lost->pool, fail->where));
+    if (lost->largest)
+        doc_put(fail, "largest", doc_new_scalar(arena, FORMAT("%zu", lost->largest), fail->where));
+    if (lost->skip)
+        doc_put(fail, "skip", doc_new_scalar(arena, FORMAT("%zu", lost->skip), fail->where));
+    return settings;
+}
+
+static double badness_of(const struct loss *loss)
+{
+    return 1e12 * loss->pods_without_room + 1e6 * loss->pods_late + loss->pods_stuck;
+}
+
+/* Returns false if no node was there to lose. A single node gets the name that it has in the worst run. */
+static bool assess(struct planner *planner, struct loss *loss, bool is_single)
+{
+    struct store *store = planner->lab->runner.store;
+    bool has_struck = false;
+    FOR_EACH (run, loss->variant->measured.runs) {
+        struct loss own = {loss->name, loss->variant, run->id};
+        EACH_ROW (row, store,
+                  "SELECT total(missing * (cause = 'room')), total(missing * (cause = 'time')), total(missing * (cause "
+                  "= 'stuck')) FROM shortfalls WHERE run_id = ?",
+                  "i", run->id)
+            own = (struct loss){loss->name,         loss->variant,      run->id,
+                                row_number(row, 0), row_number(row, 1), row_number(row, 2)};
+        if (!loss->worst_run || badness_of(&own) > badness_of(loss))
+            *loss = own;
+    }
+    EACH_ROW (row, store, "SELECT detail FROM events WHERE run_id = ? AND event = 'outage' LIMIT 1", "i",
+              loss->worst_run) {
+        loss->name = is_single ? arena_format(&planner->lab->arena, "node %s", row_text(row, 0)) : loss->name;
+        has_struck = true;
+    }
+    return has_struck;
+}
+
+void losses_try(struct planner *planner, struct probe *probe, bool may_stop)
+{
+    static const struct limit survival = {"workloads_short<=0", METRIC_WORKLOADS_SHORT, true};
+    if (loss_plan_is_empty(&planner->plan) || planner->has_stopped)
+        return;
+    loss_cases cases = list_cases(planner, probe->variant->measured.runs.items[0].id);
+    FOR_EACH (lost, cases) {
+        struct loss loss = {lost->name,
+                            planner_run(planner, FORMAT("%s, without %s", probe->variant->name, lost->name),
+                                        settings_for(planner, probe, lost), NULL, (limit_list){&survival, may_stop})};
+        if (loss.variant && assess(planner, &loss, g_str_has_prefix(lost->name, "node ")))
+            vec_push(&probe->losses, loss);
+        if (!loss.variant || (may_stop && loss.pods_without_room > 0))
+            break;
+    }
+    FOR_EACH (loss, probe->losses)
+        if (loss->pods_without_room + loss->pods_late > 0 &&
+            (!probe->fatal || badness_of(loss) > badness_of(probe->fatal)))
+            probe->fatal = loss;
+    vec_free(&cases);
+}
+
+static void put_workloads(struct store *store, struct json *json, const char *key, int64_t run_id, bool are_stuck)
+{
+    json_begin_list(json, key);
+    EACH_ROW (row, store,
+              "SELECT workload, reason, recovered, replicas, missing, fewest_up, short_s FROM shortfalls WHERE run_id "
+              "= ? AND (cause = 'stuck') = ? ORDER BY missing DESC, workload",
+              "ii", run_id, (int64_t)are_stuck) {
+        json_begin_map(json, NULL);
+        json_string(json, "workload", row_text(row, 0));
+        json_string(json, "reason", row_text(row, 1));
+        json_bool(json, "recovered", row_number(row, 2) > 0);
+        for (int column = 3; column < sqlite3_column_count(row); column++)
+            json_number(json, sqlite3_column_name(row, column), row_number(row, column));
+        json_end_map(json);
+    }
+    json_end_list(json);
+}
+
+void losses_put(const struct planner *planner, struct json *json, const struct probe *probe)
+{
+    struct store *store = planner->lab->runner.store;
+    json_begin_list(json, "losses");
+    FOR_EACH (loss, probe->losses) {
+        json_begin_map(json, NULL);
+        json_string(json, "loss", loss->name);
+        json_string(json, "variant", loss->variant->name);
+        json_integer(json, "run_id", loss->worst_run);
+        json_number(json, "at_s", to_seconds(loss->variant->scenario->outage->at_us));
+        json_integer(json, "nodes_lost",
+                     store_run(store, "SELECT count(*) FROM events WHERE run_id = ? AND event = 'outage'", "i",
+                               loss->worst_run));
+        json_bool(json, "survives", badness_of(loss) == 0);
+        double longest_s = 0;
+        FOR_EACH (run, loss->variant->measured.runs)
+            EACH_ROW (row, store, "SELECT max(short_s) FROM shortfalls WHERE run_id = ? AND recovered", "i", run->id)
+                longest_s = fmax(longest_s, row_number(row, 0));
+        json_number(json, "longest_recovery_s", longest_s);
+        put_workloads(store, json, "short", loss->worst_run, false);
+        put_workloads(store, json, "stuck", loss->worst_run, true);
+        json_end_map(json);
+    }
+    json_end_list(json);
+}
+
+bool survival_run(struct planner *planner, bool *meets_limits)
+{
+    planner_begin(planner, "capacity-survive", 0);
+    struct probe probe = {.variant =
+                              planner_run(planner, planner->base->name, planner->settings, NULL, (limit_list){0})};
+    losses_try(planner, &probe, false);
+    const struct loss *worst = probe.losses.items;
+    const char *unmet = NULL;
+    FOR_EACH (loss, probe.losses) {
+        const struct limit *limit = limits_first_unmet(planner->limits, &loss->variant->measured);
+        worst = badness_of(loss) > badness_of(worst) ? loss : worst;
+        unmet = !unmet && limit ? arena_format(&planner->lab->arena, "%s after the loss of %s", limit->text, loss->name)
+                                : unmet;
+    }
+    struct json *json = planner_begin_answer(planner, "survive", worst ? worst->variant : probe.variant);
+    json_bool(json, "survives", worst && badness_of(worst) == 0);
+    json_bool(json, "survives_but_for_stuck", worst && !probe.fatal);
+    json_string(json, "unmet", unmet);
+    if (probe.variant)
+        json_integer(json, "cluster_nodes",
+                     store_run(planner->lab->runner.store, "SELECT count(*) FROM nodes WHERE run_id = ?", "i",
+                               probe.variant->measured.runs.items[0].id));
+    losses_put(planner, json, &probe);
+    vec_free(&probe.losses);
+    *meets_limits = !unmet;
+    return planner_conclude(planner, json);
+}

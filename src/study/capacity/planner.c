@@ -1,0 +1,175 @@
+#include "study/capacity/planner.h"
+
+#include <gsl/gsl_cdf.h>
+#include <math.h>
+
+#include "study/capacity/losses.h"
+#include "study/statistics.h"
+#include "text/field.h"
+#include "text/json_writer.h"
+
+enum { FIRST_SEEDS = 2 };
+
+void planner_complete_limits(struct planner *planner)
+{
+    bool is_ruled = scenario_window_end_us(planner->base->scenario) != 0 && planner->limits.count;
+    FOR_EACH (limit, planner->limits)
+        is_ruled |= limit->metric == METRIC_PODS_NEVER_PLACED || limit->metric == METRIC_PODS_PENDING_FINAL;
+    if (is_ruled)
+        return;
+    VEC(struct limit) limits = {0};
+    vec_append(&limits, planner->limits);
+    vec_push(&limits, (struct limit){"pods_never_placed<=0", METRIC_PODS_NEVER_PLACED, true});
+    arena_keep(&planner->lab->arena, &planner->limits, &limits);
+}
+
+void planner_begin(struct planner *planner, const char *command, uint64_t options)
+{
+    const struct loss_plan *plan = &planner->plan;
+    uint64_t hash =
+        variant_fingerprint(hash_mix(hash_mix(planner->seeds.first, planner->seeds.count), options), planner->base);
+    hash = hash_mix(
+        hash_mix(hash, (uint64_t)plan->within_us),
+        hash_mix(4 * plan->worst_nodes + 2 * (size_t)plan->each_zone + plan->each_node, plan->most_single_nodes));
+    FOR_EACH (limit, planner->limits)
+        hash = hash_text(hash, limit->text);
+    FOR_EACH (pool, planner->pools)
+        hash = hash_text(hash, (*pool)->name);
+    /* It counts as unfinished, and is resumed, until it is concluded. */
+    lab_begin(planner->lab, command, hash, INT32_MAX);
+}
+
+struct json *planner_begin_answer(const struct planner *planner, const char *question, const struct variant *chosen)
+{
+    struct json *json = json_create();
+    json_begin_map(json, NULL);
+    json_string(json, "question", question);
+    json_string(json, "variant", chosen ? chosen->name : NULL);
+    json_integer(json, "seeds", (int64_t)planner->seeds.count);
+    limits_put(json, planner->limits);
+    loss_plan_put(json, &planner->plan);
+    return json;
+}
+
+bool planner_conclude(struct planner *planner, struct json *answer)
+{
+    json_end_map(answer);
+    g_autofree char *text = json_finish(answer);
+    if (!planner->has_stopped)
+        lab_conclude(planner->lab, planner->lab->runner.experiment_id, text);
+    return !planner->has_stopped;
+}
+
+void planner_free(struct planner *planner)
+{
+    FOR_EACH (probe, planner->probes)
+        vec_free(&(*probe)->losses);
+    vec_free(&planner->probes);
+}
+
+/* No metric is negative, so one value x puts the interval's upper end at x * (1 + t) / n or above, if that is below x.
+ */
+static bool is_hopeless(const struct planner *planner, const struct variant *variant, limit_list limits)
+{
+    double seeds = (double)planner->seeds.count,
+           share = MIN((1 + gsl_cdf_tdist_Qinv((1 - CONFIDENCE) / 2, seeds - 1)) / seeds, 1);
+    FOR_EACH (limit, limits)
+        FOR_EACH (run, variant->measured.runs)
+            if (limit->is_upper && !limit_falls_with_nodes(limit) &&
+                share * run->metrics.values[limit->metric] > limit->bound)
+                return true;
+    return false;
+}
+
+struct variant *planner_run(struct planner *planner, const char *name, const struct doc *settings,
+                            const struct doc *changes, limit_list give_up)
+{
+    struct variant *variant =
+        planner->has_stopped ? NULL : lab_load(planner->lab, name, settings, changes, planner->err);
+    struct seeds first = {planner->seeds.first,
+                          give_up.count ? MIN(planner->seeds.count, FIRST_SEEDS) : planner->seeds.count};
+    struct seeds rest = {first.first + first.count, planner->seeds.count - first.count};
+    planner->has_stopped =
+        !variant || !lab_run(planner->lab, &variant, 1, first) ||
+        (rest.count && !is_hopeless(planner, variant, give_up) && !lab_run(planner->lab, &variant, 1, rest));
+    return planner->has_stopped ? NULL : variant;
+}
+
+static struct doc *times(struct arena *arena, const struct doc *factor, double load, struct where where)
+{
+    return doc_new_scalar(arena, FORMAT("%.12g", load * field_number(factor, 1, 0, INFINITY, &(struct error){0})),
+                          where);
+}
+
+static struct doc *changes_for(const struct planner *planner, const struct sizes *sizes, double load)
+{
+    struct arena *arena = &planner->lab->arena;
+    struct where where = {"capacity", 0};
+    struct doc *changes = doc_new(arena, DOC_MAP, where);
+    for (size_t i = 0; sizes && i < planner->pools.count; i++)
+        doc_append(changes, arena_format(arena, "cluster.pools.%s.count", planner->pools.items[i]->name),
+                   doc_new_scalar(arena, FORMAT("%zu", sizes->of[i]), where));
+    const struct doc *own = doc_at(planner->settings, "workload.load");
+    if (own && own->kind == DOC_MAP) {
+        struct doc *factors = doc_append(changes, "workload.load", doc_new(arena, DOC_MAP, where));
+        doc_append(factors, "*", times(arena, NULL, load, where));
+        DOC_EACH (factor, own)
+            doc_put(factors, factor->key, times(arena, factor, load, where));
+    } else if (load != 1 || !planner->pools.count) {
+        doc_append(changes, "workload.load", times(arena, own, load, where));
+    }
+    return changes;
+}
+
+const struct scenario *planner_scenario(struct planner *planner, double load)
+{
+    const struct variant *variant =
+        load == 1 ? planner->base
+                  : lab_load(planner->lab, "", planner->settings, changes_for(planner, NULL, load), planner->err);
+    planner->has_stopped |= !variant;
+    return variant ? variant->scenario : NULL;
+}
+
+static char *name_of(const struct planner *planner, struct sizes sizes, double load)
+{
+    GString *name = g_string_new(NULL);
+    for (size_t i = 0; i < planner->pools.count; i++)
+        g_string_append_printf(name, "%s%s=%zu", i ? ", " : "", planner->pools.items[i]->name, sizes.of[i]);
+    if (load != 1 || !name->len)
+        g_string_append_printf(name, "%sload=%g", name->len ? ", " : "", load);
+    return g_string_free(name, false);
+}
+
+static void judge_limits(struct planner *planner, struct probe *probe)
+{
+    FOR_EACH (limit, planner->limits) {
+        if (isnan(variant_mean(&probe->variant->measured, limit->metric))) {
+            planner->has_stopped = true;
+            metric_refuse_unknown(limit->metric, planner->err);
+        }
+        if (limit_is_met(limit, &probe->variant->measured))
+            continue;
+        probe->unmet = !probe->unmet || (probe->is_enough && !limit_falls_with_nodes(limit)) ? limit : probe->unmet;
+        probe->is_enough &= limit_falls_with_nodes(limit);
+    }
+}
+
+const struct probe *planner_probe(struct planner *planner, struct sizes sizes, double load)
+{
+    FOR_EACH (known, planner->probes)
+        if ((*known)->load == load && memcmp(&(*known)->sizes, &sizes, sizeof sizes) == 0)
+            return *known;
+    g_autofree char *name = name_of(planner, sizes, load);
+    struct probe *probe =
+        arena_copy(&planner->lab->arena, &(struct probe){sizes, load, .is_enough = true}, sizeof *probe);
+    if (!(probe->variant =
+              planner_run(planner, name, planner->settings, changes_for(planner, &sizes, load), planner->limits)))
+        return probe;
+    vec_push(&planner->probes, probe);
+    judge_limits(planner, probe);
+    if (probe->is_enough)
+        losses_try(planner, probe, true);
+    probe->is_enough &= !probe->fatal || probe->fatal->pods_without_room == 0;
+    probe->is_met = !probe->unmet && !probe->fatal;
+    return probe;
+}

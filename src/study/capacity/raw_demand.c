@@ -1,0 +1,121 @@
+#include "study/capacity/raw_demand.h"
+
+#include <math.h>
+
+static bool runs_on(const struct controller_spec *daemons, const struct node_spec *node)
+{
+    const struct pod_spec *spec = controller_spec_current(daemons)->spec;
+    return (!daemons->only_nodes.count || symbols_contain(daemons->only_nodes, node->original)) &&
+           node_affinity_allows(&spec->node_affinity, node) &&
+           !taints_untolerated(node->taints, EFFECTS_THAT_BAR, spec->tolerations);
+}
+
+/* A recording has its DaemonSets' pods among its demand. */
+static struct amounts room_on(const struct scenario *scenario, const struct node_spec *node)
+{
+    struct amounts room = amounts_of_node(node);
+    FOR_EACH (controller, scenario->controllers) {
+        if (controller->kind != CONTROLLER_DAEMON_SET)
+            break;
+        struct amounts taken = amounts_of_pod(controller_spec_current(controller)->demand);
+        for (size_t i = 0; !controller->spares_recorded_nodes && runs_on(controller, node) && i < AMOUNT_KINDS; i++)
+            room.of[i] = MAX(room.of[i] - taken.of[i], 0);
+    }
+    return room;
+}
+
+static size_t place_of(const struct planner *planner, symbol pool)
+{
+    size_t place = 0;
+    while (place < planner->pools.count && planner->pools.items[place]->name != pool)
+        place++;
+    return place;
+}
+
+static void add_times(struct amounts *sum, struct amounts part, double times)
+{
+    for (size_t i = 0; i < AMOUNT_KINDS; i++)
+        sum->of[i] += times * part.of[i];
+}
+
+struct amounts raw_capacity(const struct planner *planner, const struct scenario *scenario)
+{
+    struct amounts capacity = {0};
+    FOR_EACH (node, scenario->nodes)
+        if (place_of(planner, node_spec_pool(scenario->catalog, *node)) == planner->pools.count)
+            add_times(&capacity, room_on(scenario, *node), 1);
+    /* A trace's own nodes are not among those. */
+    FOR_EACH (pool, scenario->fleet->pools)
+        if (place_of(planner, pool->name) == planner->pools.count)
+            add_times(&capacity, room_on(scenario, pool->patterns.items[0]),
+                      pool->is_autoscaled ? MAX((double)pool->most - (double)pool->count, 0)
+                                          : (double)pool->traced_count);
+    return capacity;
+}
+
+static void measure_pool(const struct scenario *scenario, const struct pool *pool, struct amounts *usual,
+                         struct amounts *most)
+{
+    struct amounts sum = {0};
+    double count = 0;
+    *usual = *most = room_on(scenario, pool->patterns.items[0]);
+    FOR_EACH (node, scenario->nodes) {
+        if (node_spec_pool(scenario->catalog, *node) != pool->name)
+            continue;
+        struct amounts room = room_on(scenario, *node);
+        add_times(&sum, room, 1);
+        count++;
+        for (size_t i = 0; i < AMOUNT_KINDS; i++)
+            most->of[i] = MAX(most->of[i], room.of[i]);
+    }
+    for (size_t i = 0; count > 0 && i < AMOUNT_KINDS; i++)
+        usual->of[i] = sum.of[i] / count;
+}
+
+struct raw_demand raw_demand_of(const struct planner *planner, const struct scenario *scenario)
+{
+    struct demand_profile profile = demand_profile_of(scenario, true);
+    struct raw_demand demand = {profile.mean, profile.peak};
+    struct amounts others = raw_capacity(planner, scenario);
+    add_times(&demand.mean, others, -1);
+    add_times(&demand.peak, others, -1);
+    for (size_t i = 0; i < planner->pools.count; i++) {
+        measure_pool(scenario, planner->pools.items[i], &demand.usual[i], &demand.most[i]);
+        demand.prices[i] = fleet_price_of(planner->base->scenario->fleet, planner->pools.items[i]->patterns.items[0]);
+    }
+    FOR_EACH (limit, planner->limits)
+        demand.is_strict |= limit->metric == METRIC_PODS_NEVER_PLACED && limit->is_upper && limit->bound <= 0 &&
+                            !scenario_window_end_us(scenario) && !load_is_scaled(&scenario->load);
+    return demand;
+}
+
+size_t raw_demand_nodes(const struct raw_demand *demand, struct amounts need, size_t pool, size_t *binding)
+{
+    double most = 0;
+    for (size_t i = 0; i < AMOUNT_KINDS; i++) {
+        double nodes = demand->usual[pool].of[i] > 0 ? need.of[i] / demand->usual[pool].of[i] : 0;
+        if (binding && (nodes > most || !i))
+            *binding = i;
+        most = MAX(most, nodes);
+    }
+    return (size_t)ceil(MIN(most, NODE_LIMIT) - 1e-9);
+}
+
+double raw_demand_cost(const struct raw_demand *demand, size_t pools, struct sizes sizes, size_t *binding)
+{
+    double cost = 0, more = 0;
+    for (size_t pool = 0; pool < pools; pool++)
+        cost += (double)sizes.of[pool] * demand->prices[pool];
+    for (size_t i = 0; i < AMOUNT_KINDS; i++) {
+        double lack = demand->mean.of[i], cheapest = INFINITY;
+        for (size_t pool = 0; pool < pools; pool++) {
+            lack -= (double)sizes.of[pool] * demand->most[pool].of[i];
+            cheapest = MIN(cheapest, demand->prices[pool] / demand->most[pool].of[i]);
+        }
+        double own = lack > 1e-9 * demand->mean.of[i] && lack > 0 ? lack * cheapest : 0;
+        if (binding && (own > more || !i))
+            *binding = i;
+        more = MAX(more, own);
+    }
+    return cost + more;
+}

@@ -1,0 +1,20 @@
+/* Something that was done to the number of nodes or of replicas. */
+#pragma once
+
+#include <stdint.h>
+
+enum happening_kind {
+    HAPPENING_SCALE_UP,
+    HAPPENING_SCALE_DOWN,
+    HAPPENING_INTERRUPTION,
+    HAPPENING_REPLICAS,
+    HAPPENING_OUTAGE
+};
+
+struct happening {
+    enum happening_kind kind;
+    const char *subject;   /* A pool or a workload. */
+    int64_t before, after; /* Its nodes or its replicas. */
+    const char *detail;    /* The node, or the pod or the metric that was the cause. */
+    int64_t time_us;
+};

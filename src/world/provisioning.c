@@ -1,0 +1,121 @@
+/* Pools at run time: their sizes, the nodes that are on order, and the zones that can deliver none. */
+
+#include "world/state.h"
+
+static struct pool_size *size_of(struct world *world, const struct pool *pool)
+{
+    size_t index = (size_t)(pool - world->scenario->fleet->pools.items);
+    vec_cover(&world->pool_sizes, index);
+    struct pool_size *size = &world->pool_sizes.items[index];
+    size->by_zone = size->by_zone ? size->by_zone : arena_new(&world->arena, size_t, pool->zones.count);
+    return size;
+}
+
+struct pool_size world_pool_size(struct world *world, const struct pool *pool)
+{
+    return *size_of(world, pool);
+}
+
+void machine_count_in(struct world *world, struct machine *machine)
+{
+    machine->pool = fleet_pool_of(world->scenario->fleet, machine->node->spec);
+    machine->pool_zone = machine->node->zone;
+    world->paid_machines++;
+    if (!machine->pool)
+        return;
+    struct pool_size *size = size_of(world, machine->pool);
+    size->nodes++;
+    for (size_t i = 0; i < machine->pool->zones.count; i++)
+        size->by_zone[i] += machine->pool->zones.items[i] == machine->pool_zone;
+}
+
+void machine_count_out(struct world *world, const struct machine *machine)
+{
+    world->paid_machines--;
+    if (!machine->pool)
+        return;
+    struct pool_size *size = size_of(world, machine->pool);
+    size->nodes--;
+    for (size_t i = 0; i < machine->pool->zones.count; i++)
+        size->by_zone[i] -= machine->pool->zones.items[i] == machine->pool_zone;
+}
+
+void world_lose_zone(struct world *world, symbol zone, int64_t until_us)
+{
+    for (size_t i = world->lost_zones.count; until_us <= world->now_us && i--;)
+        if (world->lost_zones.items[i].name == zone)
+            vec_erase(&world->lost_zones, i);
+    vec_push(&world->lost_zones, (struct lost_zone){zone, until_us});
+}
+
+bool world_zone_is_lost(const struct world *world, symbol zone)
+{
+    FOR_EACH (lost, world->lost_zones)
+        if (lost->name == zone && world->now_us < lost->until_us)
+            return true;
+    return false;
+}
+
+symbol world_intern(const struct world *world, const char *text)
+{
+    symbol known = catalog_find(world->scenario->catalog, text);
+    /* Results hold a node's name after the world has ended. */
+    return known ? known : g_intern_string(text);
+}
+
+const struct node_spec *world_copy_node(struct world *world, const struct node_spec *like, symbol name)
+{
+    struct node_spec *spec = arena_copy(&world->arena, like, sizeof *like);
+    node_spec_make_fresh(&world->arena, spec);
+    spec->name = name;
+    spec->labels = labels_with(&world->arena, like->labels, world->scenario->catalog->known.hostname, name);
+    return spec;
+}
+
+struct machine *machine_join_copy(struct world *world, const struct node_spec *like, const char *stem)
+{
+    symbol name = like->name;
+    for (uint64_t number = hash_text(0, stem); cluster_find_node(world->cluster, name); number++)
+        name = world_intern(world, FORMAT("%s-%s", stem, name_suffix_of(number, 5).text));
+    return machine_join(world, world_copy_node(world, like, name));
+}
+
+static void on_booted(struct world *world, struct alarm *alarm)
+{
+    struct machine *machine = ALARM_OWNER(alarm, struct machine, recovery);
+    machine_count_out(world, machine);
+    machine->is_booting = false;
+    if (world_zone_is_lost(world, machine->node->zone))
+        world_tell_machine(world, machine);
+    else
+        machine_join(world, machine->node->spec);
+}
+
+struct machine *machine_order(struct world *world, const struct pool *pool, const struct node_spec *like)
+{
+    symbol name = NULL;
+    while (!name || cluster_find_node(world->cluster, name))
+        name = world_intern(world, FORMAT("%s-new-%04zu", pool->name, ++size_of(world, pool)->ordered));
+    struct machine *machine = machine_prepare(world, world_copy_node(world, like, name));
+    cluster_remove_node(world->cluster, machine->node);
+    machine->is_booting = true;
+    agenda_set(&world->agenda, &machine->recovery, time_after(world->now_us, pool->boot_us), EVENT_NODE_CHANGE,
+               on_booted);
+    world_tell_machine(world, machine);
+    return machine;
+}
+
+void machine_replace(struct world *world, struct machine *machine)
+{
+    const struct pool *pool = machine->pool;
+    machine_remove(world, machine);
+    if (!world_zone_is_lost(world, machine->node->zone))
+        machine_order(world, pool, machine->node->spec);
+}
+
+void world_log(struct world *world, struct happening happening)
+{
+    happening.time_us = world->now_us;
+    happening.detail = arena_format(&world->arena, "%s", happening.detail);
+    vec_push(&world->happenings, happening);
+}
