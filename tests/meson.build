@@ -13,6 +13,7 @@ support = shared_library(
 )
 
 foreach name : [
+  'cluster_autoscaler',
   'config',
   'controllers',
   'decisions',
@@ -22,6 +23,7 @@ foreach name : [
   'failures',
   'inputs',
   'metrics',
+  'pod_autoscaler',
   'queueing',
   'world',
 ]
@@ -41,6 +43,7 @@ endforeach
 
 python = find_program('python3')
 foreach name : [
+  'capacity',
   'compare',
   'intervals',
   'present',

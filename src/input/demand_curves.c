@@ -49,8 +49,8 @@ void pod_autoscalers_check(struct reading *in, const struct scenario *scenario)
             continue;
         if (!controller->demand.count)
             notices_add_once(in->notices, "no demand",
-                             "the autoscalers of %s and its like have no demand to go by, and only keep the replicas "
-                             "within their bounds; set controllers.%s.demand",
+                             "the autoscaler of %s has no demand to go by; such autoscalers only keep the replicas "
+                             "within their bounds. Set controllers.%s.demand",
                              controller->name, controller->name);
         FOR_EACH (metric, controller->autoscaler->metrics) {
             bool has_request =

@@ -127,8 +127,10 @@ static const char *failure_message(struct explanation *explanation, const struct
     cycle_describe_reasons(&pipeline->cycle, &counts, message);
     if (pipeline->pre_filter_rejector)
         g_string_append_printf(message, " %s.", pipeline->rejection->str);
-    if (pipeline->decision.kind != DECISION_PREEMPT && pipeline->cycle.post_filter_text->len)
+    if (pipeline->decision.kind != DECISION_PREEMPT && pipeline->cycle.post_filter_text->len) {
         g_string_append_printf(message, " %s", pipeline->cycle.post_filter_text->str);
+        explanation->post_filter_length = 1 + pipeline->cycle.post_filter_text->len;
+    }
     return keep(explanation, message->str);
 }
 

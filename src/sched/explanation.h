@@ -37,6 +37,7 @@ struct explanation {
     enum explained_result result;
     const char *node; /* Chosen or nominated. */
     const char *message;
+    size_t post_filter_length; /* Of the message's end, which says why preemption is no help. */
     size_t node_count;
     VEC(struct explained_scorer) scorers;
     VEC(struct explained_node) nodes; /* Those that were examined. */

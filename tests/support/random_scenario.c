@@ -199,6 +199,11 @@ static void add_cluster(struct maker *maker)
         add_other_objects(maker);
     for (int i = 0; i < maker->workloads; i++)
         add_workload(maker, i);
+    if (maker->richness == WITH_AUTOSCALERS)
+        for (const char *const *kind = NAMES("Deployment", "StatefulSet"); *kind; kind++)
+            ADD("---\n{kind: HorizontalPodAutoscaler, metadata: {name: %s}, spec: {scaleTargetRef: {kind: %s, name: "
+                "w0}, maxReplicas: 9}}\n",
+                *kind, *kind);
     for (int app = 0; maker->workloads && app < APPS; app += 2) {
         ADD("---\n{kind: PodDisruptionBudget, metadata: {name: live%d}, spec: {selector: {matchLabels: {app: a%d}}, ",
             app, app);
@@ -304,6 +309,20 @@ static void add_event(struct maker *maker)
     }
 }
 
+static void add_autoscalers(struct maker *maker)
+{
+    ADD(", cluster: {pools: {default: {max: %d, bootTime: 20}, ", maker->nodes + below(maker, 6));
+    ADD("extra: {like: n0, max: 5, zones: [a, b], bootTime: %s", PICK("0", "45"));
+    ADD("%s}}}", PICK("", ", spot: {interruptionsPerHour: 20, notice: 15}"));
+    ADD(", autoscaler: {scaleDownUnneededTime: 20, scaleDownUnreadyTime: 30, scaleDownDelayAfterAdd: 30, "
+        "scaleDownUtilizationThreshold: 0.9, expander: %s}",
+        PICK("least-waste", "random", "most-pods"));
+    ADD(", controllers: {w0: {demand: {cpu: %d}}}", below(maker, 12));
+    ADD(", until: %d", 1000 + 2 * (int)maker->span_s);
+    if (one_in(maker, 3))
+        ADD(", outage: {at: %d, fail: {largest: 2}}", (int)maker->span_s / 2);
+}
+
 static void add_settings(struct maker *maker)
 {
     ADD("failures: {model: %s", one_in(maker, 3) ? "instant" : "kubernetes");
@@ -317,6 +336,8 @@ static void add_settings(struct maker *maker)
     for (int left = below(maker, 8); left; left--)
         add_event(maker);
     ADD("]%s", PICK("", "", ", workload: {load: 1.5}"));
+    if (maker->richness == WITH_AUTOSCALERS)
+        add_autoscalers(maker);
 }
 
 static const char *take_text(struct maker *maker, struct arena *arena, void (*add)(struct maker *))
@@ -333,7 +354,7 @@ struct trial_input random_scenario(struct arena *arena, uint32_t seed, enum rich
     maker.nodes = one_in(&maker, 25) ? 100 + below(&maker, 120) : 1 + below(&maker, 9);
     maker.templates = 1 + below(&maker, 8);
     maker.has_gpus = one_in(&maker, 3);
-    maker.workloads = richness == WITH_CONTROLLERS ? 3 + below(&maker, 5) : 0;
+    maker.workloads = richness >= WITH_CONTROLLERS ? 3 + below(&maker, 5) : 0;
     struct trial_input input = {0};
     input.cluster = take_text(&maker, arena, add_cluster);
     input.trace = take_text(&maker, arena, add_trace);

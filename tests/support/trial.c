@@ -7,7 +7,7 @@
 #include "input/settings.h"
 #include "text/doc_reader.h"
 
-static const char *const file_names[] = {"cluster.yaml", "trace.csv", "config.yaml", "pod.yaml"};
+static const char *const file_names[] = {"cluster.yaml", "trace.csv", "config.yaml", "pod.yaml", "demand.csv"};
 
 static const char *path_of(struct trial *trial, const char *name)
 {
@@ -48,8 +48,12 @@ void trial_load(struct trial *trial, struct trial_input input)
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         if (texts[i])
             settings_put(&trial->arena, settings, keys[i], write_file(trial, file_names[i], texts[i]), &trial->err);
+    if (input.demand)
+        write_file(trial, "demand.csv", input.demand);
     if (input.settings)
-        doc_merge(&trial->arena, settings, doc_read_text(input.settings, settings->where, &trial->arena, &trial->err));
+        doc_merge(
+            &trial->arena, settings,
+            doc_read_text(input.settings, (struct where){path_of(trial, "settings"), 1}, &trial->arena, &trial->err));
     trial->seed = (uint64_t)field_integer(doc_get(settings, "seed"), 1, 0, INT32_MAX, &trial->err);
     trial->scenario = loader_load(trial->loader, settings, "test", &(struct notices){0}, &trial->err);
 }

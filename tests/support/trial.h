@@ -14,6 +14,7 @@
 struct trial_input {
     const char *cluster, *trace, *config;
     const char *settings; /* YAML, laid over the rest. */
+    const char *demand;   /* For them to name as demand.csv. */
 };
 
 struct trial_row {

@@ -50,3 +50,22 @@ const struct workload_total *trial_workload(const struct trial *trial, const cha
     fail_msg("no workload is called %s", name);
     abort();
 }
+
+const char *trial_happenings(struct trial *trial)
+{
+    const char *text = "";
+    FOR_EACH (happening, trial->results.happenings)
+        text =
+            arena_format(&trial->arena, "%s%s%.10g %s %d>%d", text, *text ? ", " : "", to_seconds(happening->time_us),
+                         happening->subject, (int)happening->before, (int)happening->after);
+    return text;
+}
+
+const char *trial_replicas(struct trial *trial)
+{
+    const char *text = "";
+    FOR_EACH (happening, trial->results.happenings)
+        text = arena_format(&trial->arena, "%s%s%.10g:%d", text, *text ? " " : "", to_seconds(happening->time_us),
+                            (int)happening->after);
+    return text;
+}

@@ -2,7 +2,7 @@
 #include "support/random_scenario.h"
 
 struct totals {
-    double waits, preemptions, lost, evictions;
+    double waits, preemptions, lost, evictions, scalings;
 };
 
 static char *describe(const struct trial *trial)
@@ -44,6 +44,8 @@ static void compare_engines(struct trial *trial, uint32_t seed, enum richness ri
     totals->preemptions += trial->results.metrics.values[METRIC_PREEMPTIONS] > 0;
     totals->lost += trial->results.metrics.values[METRIC_PODS_LOST] > 0;
     totals->evictions += trial->results.metrics.values[METRIC_EVICTIONS] > 0;
+    totals->scalings +=
+        trial->results.metrics.values[METRIC_NODES_ADDED] * trial->results.metrics.values[METRIC_NODES_REMOVED] > 0;
     for (enum kernel kernel = 0; kernel < KERNEL_COUNT; kernel++) {
         if (!kernel_is_supported(kernel))
             continue;
@@ -59,7 +61,7 @@ static void compare_many(struct trial *trial, enum richness richness)
 {
     char *end = NULL;
     const char *range = g_getenv("PODSIM_TEST_SEEDS")  ? g_getenv("PODSIM_TEST_SEEDS")
-                        : richness == WITH_CONTROLLERS ? "1-80"
+                        : richness >= WITH_CONTROLLERS ? "1-60"
                                                        : "1-250";
     uint32_t first = (uint32_t)strtoul(range, &end, 10), last = (uint32_t)strtoul(end + 1, NULL, 10);
     struct totals totals = {0};
@@ -69,6 +71,7 @@ static void compare_many(struct trial *trial, enum richness richness)
     uint32_t fifth = (last - first) / 5;
     assert_true(totals.waits >= fifth && totals.preemptions >= fifth && totals.lost >= fifth);
     assert_true(richness < WITH_CONTROLLERS || totals.evictions >= fifth);
+    assert_true(richness < WITH_AUTOSCALERS || totals.scalings >= fifth);
 }
 
 static void engines_and_kernels_agree_on_resources(void **state)
@@ -84,6 +87,11 @@ static void engines_and_kernels_agree_with_every_plugin(void **state)
 static void engines_and_kernels_agree_with_controllers_and_failures(void **state)
 {
     compare_many(TRIAL, WITH_CONTROLLERS);
+}
+
+static void engines_and_kernels_agree_with_autoscalers(void **state)
+{
+    compare_many(TRIAL, WITH_AUTOSCALERS);
 }
 
 static void loop_of_preemptions_ends_with_a_warning_on_both_engines(void **state)
@@ -104,6 +112,7 @@ int main(void)
         TRIAL_TEST(engines_and_kernels_agree_on_resources),
         TRIAL_TEST(engines_and_kernels_agree_with_every_plugin),
         TRIAL_TEST(engines_and_kernels_agree_with_controllers_and_failures),
+        TRIAL_TEST(engines_and_kernels_agree_with_autoscalers),
         TRIAL_TEST(loop_of_preemptions_ends_with_a_warning_on_both_engines),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

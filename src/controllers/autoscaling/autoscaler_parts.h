@@ -41,7 +41,7 @@ struct cluster_autoscaler {
     VEC(struct node_file *) files;   /* By node id. */
     VEC(struct node_file *) booting, leaving;
     struct map misfits; /* Classes of pod that no node of a pool could ever take. */
-    int64_t no_scale_down_until_us, last_removal_us;
+    int64_t no_scale_down_until_us, last_removal_us, last_join_us;
     uint64_t changes; /* Counts the world's. */
 
     /* Scale-downs that failed, or that a scale-up undid, while nothing else happened. */

@@ -131,5 +131,6 @@ void cluster_autoscaler_note_machine(struct cluster_autoscaler *autoscaler, cons
             vec_erase(&autoscaler->booting, i);
     if (!machine->exists)
         removal_forget(file);
+    autoscaler->last_join_us = MAX(autoscaler->last_join_us, machine->up_since_us);
     note_change(autoscaler);
 }

@@ -14,16 +14,11 @@ static int64_t recheck_period_us(const struct cluster_autoscaler *autoscaler)
     return (RECHECK_US + autoscaler->rules->scan_us - 1) / autoscaler->rules->scan_us * autoscaler->rules->scan_us;
 }
 
-/* One that is stuck on a dead node is as good as gone. */
-static bool counts(const struct cluster_autoscaler *autoscaler, const struct resident *resident)
-{
-    return resident->priority >= autoscaler->rules->least_priority &&
-           !(resident->terminating && life_of(resident->pod)->is_halted);
-}
-
+/* Once the sandbox is in use, it has the waiting pods on the nodes where they are about to go. */
 static double utilisation_of(const struct cluster_autoscaler *autoscaler, const struct machine *machine)
 {
-    const struct node *node = machine->node;
+    bool is_twin = autoscaler->sandbox_is_current;
+    const struct node *node = is_twin ? sandbox_node(autoscaler->sandbox, machine->node) : machine->node;
     bool has_exceptions =
         machine->failed || cluster_has_pod_below(autoscaler->world->cluster, autoscaler->rules->least_priority);
     double highest = 0;
@@ -31,10 +26,12 @@ static double utilisation_of(const struct cluster_autoscaler *autoscaler, const 
                                                  : (const int[]){RESOURCE_CPU, RESOURCE_MEMORY, -1};
          *resource >= 0; resource++) {
         int64_t requested = node->usage.requested[*resource];
-        for (size_t i = 0; has_exceptions && i < node->residents.count; i++)
-            requested -= counts(autoscaler, &node->residents.items[i])
-                             ? 0
-                             : pod_request(node->residents.items[i].pod, *resource).amount;
+        for (size_t i = 0; has_exceptions && i < node->residents.count; i++) {
+            const struct resident *resident = &node->residents.items[i];
+            /* One that is stuck on a dead node is as good as gone. */
+            if (resident->priority < autoscaler->rules->least_priority || (resident->terminating && machine->failed))
+                requested -= pod_request(resident->pod, *resource).amount;
+        }
         highest = MAX(highest, (double)requested / (double)MAX(node->allocatable[*resource], 1));
     }
     return highest;

@@ -252,7 +252,8 @@ bool scale_up(struct cluster_autoscaler *autoscaler)
     bool can_grow = false, has_grown = false;
     if (pods.count)
         note_limits(autoscaler, &can_grow);
-    if (can_grow)
+    /* Otherwise a long queue would be tried in vain, as the scheduler has done already. */
+    if (can_grow || (pods.count && autoscaler->last_join_us == world->now_us))
         place_waiting(autoscaler, &pods);
     if (can_grow && pods.count && ripe_us(&pods) > world->now_us)
         autoscaler_wake(autoscaler, ripe_us(&pods));

@@ -20,10 +20,11 @@ static char *describe_pools(const struct doc *sizing)
 {
     g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(g_free);
     DOC_EACH (pool, doc_get(sizing, "pools"))
-        g_ptr_array_add(parts,
-                        g_strdup_printf("%s of %s",
-                                        parts->len ? pool->text : words_for_count(doc_number_at(pool, ""), "node").text,
-                                        pool->key));
+        if (doc_number_at(pool, "") > 0 || doc_number_at(sizing, "nodes") == 0)
+            g_ptr_array_add(
+                parts, g_strdup_printf("%s of %s",
+                                       parts->len ? pool->text : words_for_count(doc_number_at(pool, ""), "node").text,
+                                       pool->key));
     return join_in_prose(parts);
 }
 

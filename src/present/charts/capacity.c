@@ -11,7 +11,7 @@
 
 enum { PANEL_LIMIT = 4, BAR_LIMIT = 40, STYLE_MET = 1, STYLE_UNMET = 7 };
 
-#define GUIDE "nohead back linecolor rgb '#555555' linewidth 1.2 dashtype "
+#define GUIDE "nohead front linecolor rgb '#555555' linewidth 1.2 dashtype "
 
 /* One value of each probe, or of each step of growth. */
 struct reading_off {
@@ -190,7 +190,7 @@ static void draw_bars(const struct doc *answer, struct figure *figure, bool are_
         row_in = MAX(row_in, text_height_in(doc_text_at(row, name_key), names_in));
     panel_place(&panel, names_in + 2 * GAP_IN, (double)count * row_in);
     if (are_losses)
-        figure_line(figure, "set arrow from first %.10g, graph 0 to first %.10g, graph 1 " GUIDE "(5,2) front",
+        figure_line(figure, "set arrow from first %.10g, graph 0 to first %.10g, graph 1 " GUIDE "(5,2)",
                     deadline * scale.factor, deadline * scale.factor);
     VEC(double) values = {0};
     for (const struct doc *row = doc_first(rows); index < count; row = row->next, index++) {
@@ -204,7 +204,7 @@ static void draw_bars(const struct doc *answer, struct figure *figure, bool are_
         if (is_endless)
             text_put(figure,
                      doc_first(doc_get(row, "short")) ? "never: too few nodes" : "never, for some, on any nodes",
-                     panel.left_in + GAP_IN, middle_in, "left front");
+                     panel.left_in + GAP_IN, middle_in, "left");
         vec_push(&values, is_endless ? INFINITY : scale.factor * doc_number_at(row, value_key));
     }
     panel_begin_layer(&panel, "using 1:2:(0):1:3:4:5 with boxxyerror fillstyle solid noborder linecolor rgb variable");

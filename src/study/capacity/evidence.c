@@ -97,14 +97,14 @@ const char *probe_diagnosis(struct planner *planner, const struct probe *probe)
                                       : NULL;
         if (!pod)
             continue;
-        const char *end = strstr(pod->message, " preemption:");
+
         const char *text = arena_format(
             &planner->lab->arena, "The pod %s, which asks for %s CPU, %s memory%s, is never placed: %.*s", pod->pod,
             quantity_format(pod->demand.cpu.amount, RESOURCE_CPU).text,
             quantity_format(pod->demand.memory.amount, RESOURCE_MEMORY).text,
             pod->demand.gpu_milli ? FORMAT(" and %s GPU", quantity_format(pod->demand.gpu_milli, RESOURCE_GPU).text)
                                   : "",
-            end ? (int)(end - pod->message) : (int)strlen(pod->message), pod->message);
+            (int)(strlen(pod->message) - pod->post_filter_length), pod->message);
         explanation_destroy(pod);
         return text;
     }

@@ -89,7 +89,9 @@ bool headroom_run(struct planner *planner, double monthly_factor, bool *is_met)
     json_number(json, "headroom", (double)(bracket.low - WHOLE) / WHOLE);
     json_number(json, "fails_at_load", failing ? failing->load : NAN);
     if (failing && !planner->has_stopped) {
-        const char *diagnosis = bracket.low ? "" : probe_diagnosis(planner, failing);
+        const char *diagnosis = failing->unmet && (!bracket.low || failing->unmet->metric == METRIC_PODS_NEVER_PLACED)
+                                    ? probe_diagnosis(planner, failing)
+                                    : "";
         json_string(json, "fails_first",
                     failing->unmet ? failing->unmet->text : FORMAT("the loss of %s", failing->fatal->name));
         json_string(json, "message",

@@ -127,9 +127,9 @@ static const char *explain_failure(struct planner *planner, const struct probe *
     for (size_t i = 0; i < planner->pools.count; i++)
         is_at_limit &= probe->sizes.of[i] == planner->pools.items[i]->most;
     const char *diagnosis = probe->is_enough || probe->fatal ? "" : probe_diagnosis(planner, probe);
-    return arena_format(&planner->lab->arena, "%s, %s, %s.%s%s",
-                        probe->is_enough ? "With the least that is otherwise enough"
-                        : is_at_limit    ? "At the most that is allowed"
+    return arena_format(&planner->lab->arena, "%s (%s): %s.%s%s",
+                        probe->is_enough ? "The least that is otherwise enough falls short too"
+                        : is_at_limit    ? "The most that is allowed is too little"
                                          : "More nodes have ceased to help",
                         probe->variant->name, probe_failure(planner, probe), *diagnosis ? " " : "", diagnosis);
 }

@@ -1,0 +1,8 @@
+# A day of the shop with both autoscalers: traffic drives the web pods, and they drive the nodes. The curve is made up.
+cluster:
+  files: [shop/dump.json.gz]
+  pools:
+    default: {min: 3, max: 40, bootTime: 3m, pricePerHour: 0.38, idleWatts: 45, peakWatts: 120}
+pods: {startup: 30s}
+controllers:
+  web: {demand: shop/web-demand.csv}
