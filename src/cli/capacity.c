@@ -136,7 +136,7 @@ static enum exit_status fit(struct arguments *arguments, struct error *err)
         request.excluded_nodes = read_excluded(arguments, inquest.planner.base->scenario, err);
     }
     inquest.planner.seeds.count = 1;
-    bool has_started = !failed(err) && setup_start_runs(&inquest.setup, 0, err);
+    bool has_started = !failed(err) && setup_start_runs(&inquest.setup, RUNS_UNKNOWN, err);
     return finish(&inquest, has_started, has_started && fit_run(&inquest.planner, &request), err);
 }
 
@@ -166,7 +166,7 @@ static enum exit_status size(struct arguments *arguments, struct error *err)
     size_t budget = (size_t)field_integer(flag_value(arguments, "--budget"), DEFAULT_PROBES, 1, VARIANT_LIMIT, err);
     bool has_started = begin(&inquest, arguments, "--survive", err) && has_target(&inquest.planner) &&
                        sizing_prepare(&inquest.planner, flag_value(arguments, "--pool")) &&
-                       setup_start_runs(&inquest.setup, 0, err);
+                       setup_start_runs(&inquest.setup, RUNS_UNKNOWN, err);
     return finish(&inquest, has_started, has_started && sizing_run(&inquest.planner, loads, budget, &inquest.is_met),
                   err);
 }
@@ -176,7 +176,7 @@ static enum exit_status headroom(struct arguments *arguments, struct error *err)
     struct inquest inquest;
     double monthly_factor = growth_rate_read(flag_value(arguments, "--growth"), err);
     bool has_started = begin(&inquest, arguments, "--survive", err) && has_target(&inquest.planner) &&
-                       setup_start_runs(&inquest.setup, 0, err);
+                       setup_start_runs(&inquest.setup, RUNS_UNKNOWN, err);
     return finish(&inquest, has_started, has_started && headroom_run(&inquest.planner, monthly_factor, &inquest.is_met),
                   err);
 }
@@ -192,7 +192,7 @@ static enum exit_status survive(struct arguments *arguments, struct error *err)
             doc_new_scalar(&arguments->arena, zone_count(planner->base->scenario) > 1 ? "zone" : "node", usual->where));
         loss_plan_read(usual, planner->base->scenario, &planner->plan, err);
     }
-    bool has_started = !failed(err) && setup_start_runs(&inquest.setup, 0, err);
+    bool has_started = !failed(err) && setup_start_runs(&inquest.setup, RUNS_UNKNOWN, err);
     return finish(&inquest, has_started, has_started && survival_run(planner, &inquest.is_met), err);
 }
 

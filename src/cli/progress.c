@@ -20,6 +20,11 @@ static void show(void *context, double done, size_t batch)
     if (now_us < progress->shown_us + (progress->on_terminal ? REDRAW_EVERY_US : LOG_EVERY_US) || made <= 0)
         return;
     progress->shown_us = now_us;
+    if (progress->planned_runs == RUNS_UNKNOWN) {
+        fprintf(stderr, "%s%.0f runs so far%s", progress->on_terminal ? CLEAR_LINE : "", floor(finished),
+                progress->on_terminal ? "" : "\n");
+        return;
+    }
     double left_s = to_seconds(now_us - progress->started_us) * ((double)total - finished) / made;
     fprintf(stderr, "%s%s, about %s left%s", progress->on_terminal ? CLEAR_LINE : "",
             total > 1 ? FORMAT("%.0f of %zu runs", floor(finished), total) : FORMAT("%.0f%%", 100 * finished),

@@ -3,6 +3,8 @@
 
 #include "study/lab.h"
 
+#define RUNS_UNKNOWN SIZE_MAX
+
 struct progress {
     const struct lab *lab;
     size_t planned_runs; /* Over all batches; 0 if there is only one. */

@@ -15,6 +15,7 @@ struct profiler {
     double level[RESOURCES][PARTS + 2], partial[RESOURCES][PARTS + 1];
     double largest[RESOURCES][2 * LARGEST_KEPT];
     size_t kept;
+    LIST(const struct node_spec *) elsewhere;
 };
 
 struct amounts amounts_of_node(const struct node_spec *node)
@@ -55,10 +56,23 @@ static void keep_largest(struct profiler *profiler)
     profiler->kept = LARGEST_KEPT;
 }
 
-static struct amounts add_pod(struct profiler *profiler, struct demand demand, double factor, int64_t from_us,
-                              int64_t to_us)
+static bool can_run_on(const struct pod_spec *spec, struct amounts asked, const struct node_spec *node)
+{
+    struct amounts room = amounts_of_node(node);
+    for (size_t resource = 0; resource < RESOURCES; resource++)
+        if (asked.of[resource] > room.of[resource])
+            return false;
+    return node_affinity_allows(&spec->node_affinity, node) &&
+           !taints_untolerated(node->taints, EFFECTS_THAT_BAR, spec->tolerations);
+}
+
+static struct amounts add_pod(struct profiler *profiler, const struct pod_spec *spec, struct demand demand,
+                              double factor, int64_t from_us, int64_t to_us)
 {
     struct amounts asked = amounts_of_pod(demand);
+    FOR_EACH (node, profiler->elsewhere)
+        if (can_run_on(spec, asked, *node))
+            return asked;
     double from = MIN((double)from_us / profiler->window_us, 1), to = MIN((double)to_us / profiler->window_us, 1);
     if (profiler->kept == 2 * LARGEST_KEPT)
         keep_largest(profiler);
@@ -107,20 +121,24 @@ static void add_population(struct profiler *profiler, const struct scenario *sce
         replicas = !scaler || replicas == 0   ? replicas
                    : controller->demand.count ? scaler->least
                                               : CLAMP(replicas, scaler->least, scaler->most);
-        add_pod(profiler, controller_spec_current(controller)->demand, replicas, 0, TIME_NEVER);
+        add_pod(profiler, controller_spec_current(controller)->spec, controller_spec_current(controller)->demand,
+                replicas, 0, TIME_NEVER);
     }
     FOR_EACH (item, scenario->pods) {
         const struct listed_pod *pod = *item;
         if (!pod->spec->is_node_agent && pod->grace_left_us < 0 && !map_get(&counted, (uintptr_t)pod->controller))
-            add_pod(profiler, pod->spec->demand,
+            add_pod(profiler, pod->spec, pod->spec->demand,
                     scaled && pod->controller ? load_factor(&scenario->load, pod->spec->namespace) : 1, 0, TIME_NEVER);
     }
     map_free(&counted);
 }
 
-struct demand_profile demand_profile_of(const struct scenario *scenario, bool scaled)
+static struct demand_profile profile_of(const struct scenario *scenario, bool scaled,
+                                        const struct node_spec *const *elsewhere, size_t count)
 {
     g_autofree struct profiler *profiler = g_new0(struct profiler, 1);
+    profiler->elsewhere.items = elsewhere;
+    profiler->elsewhere.count = count;
     int64_t end_us = scenario_window_end_us(scenario);
     profiler->window_us = (double)(end_us == TIME_NEVER ? 1 : MAX(end_us, 1));
     FOR_EACH (node, scenario->nodes)
@@ -133,7 +151,7 @@ struct demand_profile demand_profile_of(const struct scenario *scenario, bool sc
         if (event->kind != TRACE_POD)
             continue;
         struct amounts asked =
-            add_pod(profiler, trace_event_demand(event),
+            add_pod(profiler, event->spec, trace_event_demand(event),
                     scaled && !event->spec->is_node_agent ? load_factor(&scenario->load, event->spec->namespace) : 1,
                     event->time_us, time_after(event->time_us, event->duration_us));
         for (size_t resource = 0; resource < RESOURCES && !event->spec->is_node_agent; resource++)
@@ -142,6 +160,17 @@ struct demand_profile demand_profile_of(const struct scenario *scenario, bool sc
     trace_close(cursor);
     sum_up(profiler);
     return profiler->profile;
+}
+
+struct demand_profile demand_profile_of(const struct scenario *scenario, bool scaled)
+{
+    return profile_of(scenario, scaled, NULL, 0);
+}
+
+struct demand_profile demand_profile_beyond(const struct scenario *scenario, const struct node_spec *const *nodes,
+                                            size_t count)
+{
+    return profile_of(scenario, true, nodes, count);
 }
 
 void arrival_times(const struct workload *workload, const size_t *ranks, size_t count, int64_t *times_us)

@@ -25,6 +25,9 @@ struct demand_profile {
 
 /* With `scaled`, what is to be expected under the scenario's load. */
 struct demand_profile demand_profile_of(const struct scenario *scenario, bool scaled);
+/* Under the scenario's load, of the pods that can run on none of these nodes. */
+struct demand_profile demand_profile_beyond(const struct scenario *scenario, const struct node_spec *const *nodes,
+                                            size_t count);
 
 /* When the trace's pod of this rank, counting from 0, arrives. The ranks must rise. */
 void arrival_times(const struct workload *workload, const size_t *ranks, size_t count, int64_t *times_us);

@@ -38,6 +38,10 @@ static void read_factors(struct reading *in, const struct doc *setting, struct l
 
 static void describe_load(struct reading *in, const struct scenario *scenario)
 {
+    /* What a pod autoscaler will make of it is known only by running. */
+    FOR_EACH (controller, scenario->controllers)
+        if (controller->autoscaler && controller->demand.count)
+            return;
     struct demand_profile before = demand_profile_of(scenario, false), after = demand_profile_of(scenario, true);
     int resource = after.binding;
     double percent = 100 / after.capacity.of[resource];

@@ -82,7 +82,8 @@ class Size(Capacity):
 
         def erlang_wait(servers, load=8):
             queued = load ** servers / math.factorial(servers) * servers / (servers - load)
-            return queued / (queued + sum(load ** k / math.factorial(k) for k in range(servers))) * 100 / (servers - load)
+            return queued / (queued
+                             + sum(load ** k / math.factorial(k) for k in range(servers))) * 100 / (servers - load)
 
         scenario = self.scenario([], "\n".join(rows), p={"cpu": 1, "min": 6})
         for limit in (40, 13, 2.3):
@@ -104,17 +105,21 @@ class Size(Capacity):
                 f"{16 * i},{chance.choice([1, 2, 3, 6])},{chance.choice([1, 4, 14])}Gi,{chance.randint(20, 250)}\n"
                 for i in range(80))
             prices = {"a": 1.0, "b": chance.uniform(0.4, 0.7), "c": chance.uniform(1.6, 2.2)}
-            sizes = {"a": {"cpu": 8, "memory": "16Gi"}, "b": {"cpu": 3, "memory": "16Gi"}, "c": {"cpu": 16, "memory": "24Gi"}}
-            scenario = self.scenario([], trace, **{p: {**sizes[p], "count": 0, "pricePerHour": prices[p]} for p in prices})
+            sizes = {"a": {"cpu": 8, "memory": "16Gi"}, "b": {"cpu": 3, "memory": "16Gi"},
+                     "c": {"cpu": 16, "memory": "24Gi"}}
+            scenario = self.scenario([], trace,
+                                     **{p: {**sizes[p], "count": 0, "pricePerHour": prices[p]} for p in prices})
             ask = "capacity", "size", scenario, "--require", "wait_mean_s<=8", "--seeds", 3
             met = self.meets(scenario, "wait_mean_s<=8", {"a": "0..10", "b": "0..7", "c": "0..4"})
-            self.assertEqual(self.json(*ask, "--pool", "a")["nodes"], min(a for (a, b, c), ok in met.items() if ok and b + c == 0))
+            self.assertEqual(self.json(*ask, "--pool", "a")["nodes"],
+                             min(a for (a, b, c), ok in met.items() if ok and b + c == 0))
             cheapest = min(sum(n * price for n, price in zip(mix, prices.values())) for mix, ok in met.items() if ok)
             self.assertAlmostEqual(self.json(*ask)["cost_per_hour"], cheapest)
 
     def test_a_mix_too_large_to_try_out_is_found_by_bounds(self):
         objects = [workload("fat", 90, "1", memory="30Gi"), workload("lean", 400, "2")]
-        scenario = self.scenario(objects, small={"cpu": 8, "memory": "8Gi", "pricePerHour": 1}, big={"cpu": 3, "memory": "90Gi", "pricePerHour": 3})
+        scenario = self.scenario(objects, small={"cpu": 8, "memory": "8Gi", "pricePerHour": 1},
+                                 big={"cpu": 3, "memory": "90Gi", "pricePerHour": 3})
         answer = self.json("capacity", "size", scenario, "--seeds", 1, "--require", "pods_pending_final<=0")
         self.assertEqual((answer["pools"], answer["searched"]), ({"small": 100, "big": 30}, "by bounds"))
 
@@ -122,7 +127,8 @@ class Size(Capacity):
         scenario = self.scenario([workload("web", 30, "100m", memory="20Gi")], p={"cpu": 8, "pricePerHour": 2})
         answer = self.json("capacity", "size", scenario, "--growth", "1..2:0.5")
         self.assertEqual(answer["lower_bound"], {"nodes": 10, "nodes_at_peak": 10, "resource": "memory"})
-        self.assertEqual([(step["nodes"], step["cost_per_month"]) for step in answer["growth"]], [(10, 14600), (15, 21900), (20, 29200)])
+        self.assertEqual([(step["nodes"], step["cost_per_month"]) for step in answer["growth"]],
+                         [(10, 14600), (15, 21900), (20, 29200)])
         stored = self.query("SELECT DISTINCT variant FROM runs WHERE status = 'complete' ORDER BY id")
         self.assertEqual([name for name, in stored], [probe["variant"] for probe in answer["probes"]])
 
@@ -133,23 +139,28 @@ class Size(Capacity):
         self.assertLess(len(answer["probes"]), 8)
         tolerant = "capacity", "size", scenario, "--require", "pods_never_placed<=1"
         self.assertEqual(self.json(*tolerant)["nodes"], 2)
-        self.assertIn("cost_per_hour<=1.5 is not met", self.json(*tolerant, "--require", "cost_per_hour<=1.5", status=3)["message"])
-        self.assertIn("The most that is allowed", self.json(*tolerant, "--set", "cluster.pools.p.max=1", status=3)["message"])
+        self.assertIn("cost_per_hour<=1.5 is not met",
+                      self.json(*tolerant, "--require", "cost_per_hour<=1.5", status=3)["message"])
+        self.assertIn("The most that is allowed",
+                      self.json(*tolerant, "--set", "cluster.pools.p.max=1", status=3)["message"])
 
     def test_bad_questions_are_refused(self):
         self.refused("needs a requirement", "capacity", "size", DEMO)
-        self.refused("did you mean 'general'", "capacity", "size", DEMO, "--require", "wait_p99_s<=9", "--pool", "genral")
+        self.refused("did you mean 'general'", "capacity", "size", DEMO, "--require", "wait_p99_s<=9", "--pool",
+                     "genral")
         self.refused("energy_kwh is unknown", "capacity", "size", SHOP, "--require", "energy_kwh<=9")
         self.refused("bad loss 'region'", "capacity", "survive", SHOP, "--lose", "region")
         self.refused("bad growth '5'", "capacity", "headroom", SHOP, "--growth", "5")
-        self.refused("needs a price for the pool b", "capacity", "size", self.scenario([], a={"cpu": 1, "pricePerHour": 1}, b={"cpu": 1}))
+        self.refused("needs a price for the pool b", "capacity", "size",
+                     self.scenario([], a={"cpu": 1, "pricePerHour": 1}, b={"cpu": 1}))
 
 
 class Headroom(Capacity):
     def test_load_first_failure_and_date(self):
         scenario = self.scenario([workload("web", 100, "1")], p={"count": 20, "cpu": 8})
         answer = self.json("capacity", "headroom", scenario, "--growth", "10%/month")
-        self.assertEqual((answer["load"], answer["fails_at_load"], answer["fails_first"]), (1.6, 1.61, "pods_never_placed<=0"))
+        self.assertEqual((answer["load"], answer["fails_at_load"], answer["fails_first"]),
+                         (1.6, 1.61, "pods_never_placed<=0"))
         self.assertAlmostEqual(answer["months_left"], math.log(1.6) / math.log(1.1))
         answer = self.json("capacity", "headroom", scenario, "--require", "cpu_allocation<=50%", status=3)
         self.assertEqual((answer["headroom"], answer["fails_first"]), (-0.2, "cpu_allocation<=50%"))
@@ -165,14 +176,16 @@ class Survive(Capacity):
         self.assertEqual(sizes, [11, 8, 10])
 
     def test_short_workloads_are_listed_and_those_beyond_help_apart(self):
-        scenario = self.zoned(6, workload("web", 15, "1"), workload("db", 3, "1", "StatefulSet", affinity=apart("db", ZONE)),
+        scenario = self.zoned(6, workload("web", 15, "1"),
+                              workload("db", 3, "1", "StatefulSet", affinity=apart("db", ZONE)),
                               workload("even", 3, "100m", topologySpreadConstraints=spread("even")))
         answer = self.json("capacity", "survive", scenario)
         self.assertEqual((answer["survives"], answer["survives_but_for_stuck"]), (False, False))
         for loss in answer["losses"]:
             self.assertEqual([(row["workload"], row["reason"], row["recovered"]) for row in loss["short"]],
                              [("default/Deployment/web", "no room: Insufficient cpu", False)])
-            self.assertEqual({row["workload"].split("/")[2]: row["missing"] for row in loss["stuck"]}, {"db": 1, "even": 1})
+            self.assertEqual({row["workload"].split("/")[2]: row["missing"] for row in loss["stuck"]},
+                             {"db": 1, "even": 1})
         self.podsim("capacity", "survive", scenario, "--require", "workloads_short<=0", status=3)
         answer = self.json("capacity", "survive", scenario, "--set", "cluster.pools.p.count=9")
         self.assertEqual((answer["survives"], answer["survives_but_for_stuck"]), (False, True))
@@ -193,7 +206,8 @@ class Survive(Capacity):
 
     def test_a_cluster_in_one_zone_has_no_size_that_survives_it(self):
         scenario = self.scenario([workload("web", 4, "1")], p={"cpu": 4, "zones": ["a"]})
-        self.assertIn("evicts nothing", self.json("capacity", "size", scenario, "--survive", "zone", status=3)["message"])
+        self.assertIn("evicts nothing",
+                      self.json("capacity", "size", scenario, "--survive", "zone", status=3)["message"])
 
 
 class Manual(ProgramTest):

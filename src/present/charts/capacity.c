@@ -202,8 +202,7 @@ static void draw_bars(const struct doc *answer, struct figure *figure, bool are_
         text_put_wrapped(figure, doc_text_at(row, name_key), names_in + GAP_IN,
                          middle_in - text_height_in(doc_text_at(row, name_key), names_in) / 2, names_in, "right");
         if (is_endless)
-            text_put(figure,
-                     doc_first(doc_get(row, "short")) ? "never: too few nodes" : "never, for some, on any nodes",
+            text_put(figure, doc_first(doc_get(row, "short")) ? "never: too few nodes" : "never: some are stuck",
                      panel.left_in + GAP_IN, middle_in, "left");
         vec_push(&values, is_endless ? INFINITY : scale.factor * doc_number_at(row, value_key));
     }

@@ -76,7 +76,8 @@ const char *probe_failure(struct planner *planner, const struct probe *probe)
         struct interval interval = variant_interval(&probe->variant->measured, probe->unmet->metric, ACROSS_SEEDS);
         double end = probe->unmet->is_upper ? interval.high : interval.low;
         return arena_format(
-            arena, "%s is not met: it is %.4g%s", probe->unmet->text, interval.mean,
+            arena, "%s is not met: it is %.4g%s%s", probe->unmet->text, interval.mean,
+            metric_infos[probe->unmet->metric].unit == UNIT_SECONDS ? " s" : "",
             limit_holds(probe->unmet, interval.mean) ? FORMAT(", with an interval that reaches %.4g", end) : "");
     }
     EACH_ROW (row, planner->lab->runner.store,

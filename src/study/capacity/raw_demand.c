@@ -72,6 +72,25 @@ static void measure_pool(const struct scenario *scenario, const struct pool *poo
         usual->of[i] = sum.of[i] / count;
 }
 
+/* What the other pools have to spare is of no use to the pods that cannot run there. */
+static void raise_to_captive_demand(const struct planner *planner, const struct scenario *scenario,
+                                    struct raw_demand *demand)
+{
+    VEC(const struct node_spec *) others = {0};
+    FOR_EACH (pool, scenario->fleet->pools)
+        if (place_of(planner, pool->name) == planner->pools.count && (pool->count || pool->is_autoscaled))
+            vec_append(&others, pool->patterns);
+    struct demand_profile captive =
+        others.count ? demand_profile_beyond(scenario, others.items, others.count) : (struct demand_profile){0};
+    for (size_t i = 0; i < AMOUNT_KINDS; i++) {
+        /* Patterns do not show every label that a pod may ask for, so this is no proof. */
+        demand->is_strict &= captive.mean.of[i] <= MAX(demand->mean.of[i], 0);
+        demand->mean.of[i] = MAX(demand->mean.of[i], captive.mean.of[i]);
+        demand->peak.of[i] = MAX(demand->peak.of[i], captive.peak.of[i]);
+    }
+    vec_free(&others);
+}
+
 struct raw_demand raw_demand_of(const struct planner *planner, const struct scenario *scenario)
 {
     struct demand_profile profile = demand_profile_of(scenario, true);
@@ -86,6 +105,7 @@ struct raw_demand raw_demand_of(const struct planner *planner, const struct scen
     FOR_EACH (limit, planner->limits)
         demand.is_strict |= limit->metric == METRIC_PODS_NEVER_PLACED && limit->is_upper && limit->bound <= 0 &&
                             !scenario_window_end_us(scenario) && !load_is_scaled(&scenario->load);
+    raise_to_captive_demand(planner, scenario, &demand);
     return demand;
 }
 
