@@ -18,14 +18,17 @@ class Compare(ProgramTest):
         self.assertEqual((first["name"], twin["name"]), ("default", "default (2)"))
         self.assertLess(first["metrics"]["pods_submitted"]["low"], first["metrics"]["pods_submitted"]["high"])
         for name, difference in twin["differences"].items():
-            self.assertEqual([difference[key] for key in ("mean", "low", "high", "finding")], [0, 0, 0, "same"], name)
+            is_known = first["metrics"][name]["mean"] is not None
+            expected = [0, 0, 0, "same"] if is_known else [None, None, None, "untested"]
+            self.assertEqual([difference[key] for key in ("mean", "low", "high", "finding")], expected, name)
         self.assertIn("exactly the same results", self.podsim(*words).stdout)
 
     def test_threads_change_no_row(self):
         for jobs in (1, 5):
             self.podsim("compare", *PAIR, "--seeds", "3", "--slices", "3", "--keep-pods",
                         "-j", jobs, "-o", f"{jobs}.db")
-        self.assertTrue(all(rows for table, rows in self.dump("1.db").items() if table != "warnings"))
+        empty = {table for table, rows in self.dump("1.db").items() if not rows}
+        self.assertLessEqual(empty, {"warnings", "events", "shortfalls"})
         self.assertEqual(self.dump("1.db"), self.dump("5.db"))
 
     def test_intervals_are_students_and_widen_with_the_number_of_variants(self):

@@ -79,10 +79,10 @@ class Run(ProgramTest):
 
 class Help(ProgramTest):
     def test_every_command_has_help_with_an_example(self):
-        commands = re.findall(r"^  ([a-z]+) ", self.podsim("--help").stdout, re.M)
-        self.assertIn("run", commands)
+        commands = re.findall(r"^  ([a-z]+(?: [a-z]+)?)  ", self.podsim("--help").stdout, re.M)
+        self.assertLessEqual({"run", "capacity headroom"}, set(commands))
         for command in commands:
-            self.assertRegex(self.podsim(command, "--help").stdout, rf"Examples?:\n  .*podsim {command}")
+            self.assertRegex(self.podsim(*command.split(), "--help").stdout, rf"Examples?:\n  .*podsim {command}")
 
     def test_version(self):
         self.assertRegex(self.podsim("--version").stdout, r"^podsim \d+\.\d+\.\d+\n$")
