@@ -243,10 +243,10 @@ static void dumped_pool_shrinks_evenly_and_grows_with_its_static_pods(void **sta
 {
 #define DUMP \
     ZONED_NODE("a1", 4, "a") \
-    ZONED_NODE("a2", 4, "a") ZONED_NODE("b1", 4, "b") ZONED_NODE("b2", 4, "b") \
-        DUMPED_POD("big", "", "nodeName: a2, " REQUESTS("cpu: 2"), "") \
-            DUMPED_POD("small", "", "nodeName: a1, " REQUESTS("cpu: 1"), "") \
-                DUMPED_POD("proxy-a2", OWNED_BY("Node", "a2"), "nodeName: a2, " REQUESTS("cpu: 1"), "")
+    ZONED_NODE("a2", 4, "a") \
+    ZONED_NODE("b1", 4, "b") ZONED_NODE("b2", 4, "b") DUMPED_POD("big", "", "nodeName: a2, " REQUESTS("cpu: 2"), "") \
+        DUMPED_POD("small", "", "nodeName: a1, " REQUESTS("cpu: 1"), "") \
+            DUMPED_POD("proxy-a2", OWNED_BY("Node", "a2"), "nodeName: a2, " REQUESTS("cpu: 1"), "")
     RUN(DUMP, .settings = "{cluster: {pools: {default: {count: 2, pricePerHour: 3}}}}");
     assert_life("big", 1, "a2 0 0 - running");
     assert_life("small", 1, "b1 0 0 - running");
