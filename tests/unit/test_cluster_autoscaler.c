@@ -241,20 +241,18 @@ static void spot_nodes_are_interrupted_at_their_rate_with_notice_and_replaced(vo
 
 static void dumped_pool_shrinks_evenly_and_grows_with_its_static_pods(void **state)
 {
-#define DUMP \
-    ZONED_NODE("a1", 4, "a") \
-    ZONED_NODE("a2", 4, "a") \
-    ZONED_NODE("b1", 4, "b") ZONED_NODE("b2", 4, "b") DUMPED_POD("big", "", "nodeName: a2, " REQUESTS("cpu: 2"), "") \
-        DUMPED_POD("small", "", "nodeName: a1, " REQUESTS("cpu: 1"), "") \
-            DUMPED_POD("proxy-a2", OWNED_BY("Node", "a2"), "nodeName: a2, " REQUESTS("cpu: 1"), "")
-    RUN(DUMP, .settings = "{cluster: {pools: {default: {count: 2, pricePerHour: 3}}}}");
+    const char *dump = ZONED_NODE("a1", 4, "a") ZONED_NODE("a2", 4, "a") ZONED_NODE("b1", 4, "b")
+        ZONED_NODE("b2", 4, "b") DUMPED_POD("big", "", "nodeName: a2, " REQUESTS("cpu: 2"), "")
+            DUMPED_POD("small", "", "nodeName: a1, " REQUESTS("cpu: 1"), "")
+                DUMPED_POD("proxy-a2", OWNED_BY("Node", "a2"), "nodeName: a2, " REQUESTS("cpu: 1"), "");
+    RUN(dump, .settings = "{cluster: {pools: {default: {count: 2, pricePerHour: 3}}}}");
     assert_life("big", 1, "a2 0 0 - running");
     assert_life("small", 1, "b1 0 0 - running");
     assert_near(METRIC(COST_PER_HOUR), 6, 0);
-    RUN(DUMP, .settings = "{cluster: {pools: {default: {count: 5}}}}");
+    RUN(dump, .settings = "{cluster: {pools: {default: {count: 5}}}}");
     assert_life("proxy-default-more-0005", 1, "default-more-0005 0 0 - running");
-    assert_refused("takes no 'cpu'", DUMP, .settings = "{cluster: {pools: {default: {cpu: 5}}}}");
-    assert_refused("no node has the label 'type'", DUMP, .settings = "{cluster: {poolLabel: type}}");
+    assert_refused("takes no 'cpu'", dump, .settings = "{cluster: {pools: {default: {cpu: 5}}}}");
+    assert_refused("no node has the label 'type'", dump, .settings = "{cluster: {poolLabel: type}}");
     RUN(NODE_WITH("k", "cpu: 1", ", karpenter.sh/nodepool: general", ""));
     assert_true(trial_warned(TRIAL, "Karpenter manages the nodes of the pool general, and is not modelled"));
 }
