@@ -60,3 +60,11 @@ static inline void map_free(struct map *map)
         g_hash_table_destroy(map->table);
     map->table = NULL;
 }
+
+/* Frees the values too, in no particular order. */
+static inline void map_free_with(struct map *map, GDestroyNotify free_value)
+{
+    if (map->table)
+        g_list_free_full(g_hash_table_get_values(map->table), free_value);
+    map_free(map);
+}

@@ -23,6 +23,8 @@ const struct flag input_flags[] = {
 const struct flag simulating_flags[] = {
     {"--pool-label", "KEY", "group the input's nodes into pools by this label", "cluster.poolLabel"},
     {"--repack", NULL, "place all but the static pods of a dump afresh", "cluster.repack"},
+    {"--descheduler", "PATH", "run a DeschedulerPolicy, every 5m unless descheduler.interval is set",
+     "descheduler.policy"},
     {"--until", "DURATION", "stop at this time, such as 90s or 12h", "until"},
     {"--load", "X", "scale the workload: 1.2 is a fifth more, {shop: 2} doubles one namespace", "workload.load"},
     {"--fill", "X", "pack pods that ask for X times the cluster's GPUs or CPU, with no clock", "workload.fill"},

@@ -4,8 +4,10 @@
 
 #include "cluster/census.h"
 #include "cluster/columns.h"
+#include "cluster/telemetry.h"
 #include "cluster/volumes.h"
 #include "model/objects.h"
+#include "model/typical_pod.h"
 
 struct zone {
     symbol region, name;
@@ -23,13 +25,29 @@ struct priority_count {
     size_t pods;
 };
 
+/* A plugin's way to keep accounts of its own. Either hook may be NULL. */
+struct follower {
+    void *context;
+    void (*count_pod)(void *context, const struct pod *pod, const struct node *node, int sign);
+    void (*measured)(void *context); /* The telemetry is new. */
+};
+
 struct cluster {
     const struct catalog *catalog;
     const struct objects *objects;
-    uint64_t version;      /* Rises with every change. */
-    uint64_t node_version; /* Rises when a node comes, goes or is edited. */
-    node_array nodes;      /* By id, absent ones too. */
-    node_array order;      /* The present ones, zones interleaved, as kube-scheduler walks them. */
+
+    /* Whoever makes the view sets these. */
+    uint64_t seed;
+    int64_t now_us;
+    typical_pods typical_pods;
+    struct telemetry telemetry;
+
+    VEC(struct follower) followers; /* No pod may come or go once one of them has ceased to exist. */
+    struct notices notices;         /* From plugins, for the user. */
+    uint64_t version;               /* Rises with every change. */
+    uint64_t node_version;          /* Rises when a node comes, goes or is edited. */
+    node_array nodes;               /* By id, absent ones too. */
+    node_array order;               /* The present ones, zones interleaved, as kube-scheduler walks them. */
     struct columns columns;
     struct census *census;
     struct volumes volumes;

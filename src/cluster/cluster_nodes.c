@@ -34,6 +34,11 @@ void cluster_destroy(struct cluster *cluster)
     vec_free(&cluster->zones);
     vec_free(&cluster->images);
     vec_free(&cluster->priorities);
+    vec_free(&cluster->followers);
+    vec_free(&cluster->telemetry.nodes);
+    vec_free(&cluster->telemetry.workloads);
+    map_free(&cluster->telemetry.workload_numbers);
+    notices_free(&cluster->notices);
     map_free(&cluster->nodes_by_name);
     map_free(&cluster->images_by_name);
     columns_free(&cluster->columns);

@@ -38,6 +38,9 @@ static void count_resident(struct cluster *cluster, struct node *node, const str
     if (pod->demand.cpu.placed != pod->demand.cpu.amount || pod->demand.memory.placed != pod->demand.memory.amount)
         cluster->assumed_request_count += (size_t)sign;
     census_count_pod(cluster->census, node, resident, sign);
+    FOR_EACH (follower, cluster->followers)
+        if (follower->count_pod)
+            follower->count_pod(follower->context, pod, node, sign);
     if (!cluster->order_is_stale)
         columns_update(&cluster->columns, node, pod);
     node->version = ++cluster->version;

@@ -5,17 +5,21 @@ int64_t usage_free_cards(const struct usage *usage)
     return usage->cards - usage->whole_cards_taken - usage->shared_cards_taken;
 }
 
+uint64_t usage_cards_for_share(const struct usage *usage, int64_t gpu_milli)
+{
+    uint64_t cards = 0;
+    for (size_t card = 0; card < usage_numbered_cards(usage); card++)
+        if (usage_card_free(usage, card) >= gpu_milli && (usage->card_milli[card] || usage_free_cards(usage) > 0))
+            cards |= bit(card);
+    return cards;
+}
+
 static uint64_t tightest_card(const struct usage *usage, int64_t gpu_milli)
 {
     uint64_t best = 0;
-    int best_taken = usage_free_cards(usage) > 0 ? -1 : 0;
-    for (size_t card = 0; card < usage_numbered_cards(usage); card++) {
-        int taken = usage->card_milli[card];
-        if (taken > best_taken && taken + gpu_milli <= MILLI) {
+    FOR_EACH_BIT (card, usage_cards_for_share(usage, gpu_milli))
+        if (!best || usage->card_milli[card] > usage->card_milli[bits_lowest(best)])
             best = bit(card);
-            best_taken = taken;
-        }
-    }
     return best;
 }
 

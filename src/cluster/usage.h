@@ -22,6 +22,14 @@ static inline size_t usage_numbered_cards(const struct usage *usage)
 
 int64_t usage_free_cards(const struct usage *usage);
 
+static inline int64_t usage_card_free(const struct usage *usage, size_t card)
+{
+    return MAX(MILLI - usage->card_milli[card], 0);
+}
+
+/* The numbered cards that have room for a share, as a mask. */
+uint64_t usage_cards_for_share(const struct usage *usage, int64_t gpu_milli);
+
 /* The most that one card has left, in thousandths. */
 int64_t usage_largest_share(const struct usage *usage);
 

@@ -3,16 +3,20 @@
 
 #include "model/reading.h"
 #include "sched/config.h"
-#include "text/source.h"
+#include "text/doc_reader.h"
 
-/* The KubeSchedulerConfiguration or Policy in a file, which may also hold other objects, or hold it in a ConfigMap.
- * It lives in the catalog's arena. NULL on an error. */
+/* The KubeSchedulerConfiguration, Policy or Volcano configuration in a file, which may also hold other objects, or hold
+ * it in a ConfigMap. It lives in the catalog's arena. NULL on an error. */
 const struct doc *config_find(struct reading *in, struct source *source);
+
+/* If the object is a ConfigMap: visits the documents in those of its entries in which the pattern is found. */
+void config_map_read_each(const struct doc *object, const char *pattern, doc_visitor *visit, void *context,
+                          struct error *err);
 
 struct config_request {
     const struct doc *doc;
-    const struct doc *profile, *weights, *args; /* The scenario's keys of these names; any may be NULL. */
-    bool skips_unknown;
+    const struct doc *profile, *weights, *args, *tie_break; /* The scenario's keys of these names; any may be NULL. */
+    bool skips_unknown, takes_all_pods;
 };
 
 /* NULL on an error. `as_v1` gets the document that kube-scheduler 1.34 would need to do the same. */

@@ -15,6 +15,11 @@ struct config_edit {
 #define EACH_EDITABLE(child, parent) \
     for (struct doc *child = (struct doc *)doc_first(parent); child; child = child->next)
 
+static inline bool config_is_volcanos(const struct doc *doc)
+{
+    return doc_get(doc, "actions") && !doc_get(doc, "kind");
+}
+
 struct doc *config_doc_create(struct arena *arena, struct where where);
 
 /* The list of profiles, after giving it the default one if it has none. */

@@ -1,4 +1,5 @@
 #include "config/config.h"
+#include "config/config_doc.h"
 #include "text/doc_reader.h"
 
 struct search {
@@ -8,8 +9,22 @@ struct search {
 
 static bool is_config(const struct doc *doc)
 {
-    return doc_text_is(doc, "kind", "KubeSchedulerConfiguration") ||
+    return config_is_volcanos(doc) || doc_text_is(doc, "kind", "KubeSchedulerConfiguration") ||
            (doc_text_is(doc, "kind", "Policy") && !strchr(doc_text_at(doc, "apiVersion"), '.'));
+}
+
+void config_map_read_each(const struct doc *object, const char *pattern, doc_visitor *visit, void *context,
+                          struct error *err)
+{
+    DOC_EACH (entry, doc_text_is(object, "kind", "ConfigMap") ? doc_get(object, "data") : NULL) {
+        if (entry->kind != DOC_SCALAR ||
+            !g_regex_match_simple(pattern, entry->text, G_REGEX_MULTILINE | G_REGEX_RAW, 0))
+            continue;
+        /* A block of text starts on the line after its key. */
+        struct source *inner = source_from_text(entry->text, (struct where){entry->where.file, entry->where.line + 1});
+        doc_read_each(inner, visit, context, err);
+        source_close(inner);
+    }
 }
 
 static void look_at(void *context, const struct doc *doc, struct error *err)
@@ -20,15 +35,8 @@ static void look_at(void *context, const struct doc *doc, struct error *err)
                  "this is a second scheduler configuration");
     else if (is_config(doc))
         search->found = doc_copy(search->arena, doc);
-    DOC_EACH (entry, doc_text_is(doc, "kind", "ConfigMap") ? doc_get(doc, "data") : NULL) {
-        if (entry->kind != DOC_SCALAR ||
-            !g_regex_match_simple("kind\"?\\s*:\\s*[\"']?(KubeSchedulerConfiguration|Policy)\\b", entry->text, 0, 0))
-            continue;
-        /* A block of text starts on the line after its key. */
-        struct source *inner = source_from_text(entry->text, (struct where){entry->where.file, entry->where.line + 1});
-        doc_read_each(inner, look_at, search, err);
-        source_close(inner);
-    }
+    config_map_read_each(doc, "kind\"?\\s*:\\s*[\"']?(KubeSchedulerConfiguration|Policy)\\b|^actions:", look_at, search,
+                         err);
 }
 
 const struct doc *config_find(struct reading *in, struct source *source)
@@ -37,8 +45,8 @@ const struct doc *config_find(struct reading *in, struct source *source)
     struct where start = source_where(source);
     if (doc_read_each(source, look_at, &search, in->err) && !search.found)
         error_at(in->err, start,
-                 "the file needs a document with kind: KubeSchedulerConfiguration or kind: Policy, or a ConfigMap that "
-                 "holds one",
+                 "the file needs a document with kind: KubeSchedulerConfiguration or kind: Policy, or with Volcano's "
+                 "actions and tiers, or a ConfigMap that holds one",
                  "there is no scheduler configuration in this file");
     return failed(in->err) ? NULL : search.found;
 }

@@ -46,12 +46,8 @@ static size_t choose_profile(struct reading *in, const struct doc *profiles, con
     return 0;
 }
 
-static const struct plugin *sorter_of(const struct profile *profile)
-{
-    return profile->plugins[profile->points[POINT_QUEUE_SORT].slots[0]].plugin;
-}
-
-static void read_profiles(struct reading *in, const struct doc *doc, struct scheduler_config *config)
+static void read_profiles(struct reading *in, const struct doc *doc, const struct config_request *request,
+                          struct scheduler_config *config)
 {
     const struct doc *list = doc_get(doc, "profiles");
     struct profile *profiles = arena_new(&in->catalog->arena, struct profile, doc_count(list));
@@ -69,7 +65,9 @@ static void read_profiles(struct reading *in, const struct doc *doc, struct sche
                 error_at(in->err, item->where, "give each its own schedulerName", "two profiles are called %s",
                          profile->name);
         profile_read(in, item, profile);
-        if (sorter_of(profile) != sorter_of(profiles))
+        profile->ranks_ties = field_choice(request->tie_break, (profile_needs(profile) & NEEDS_RANKED_TIES) != 0,
+                                           NAMES("random", "node-rank"), in->err);
+        if (profile_sorter(profile)->plugin != profile_sorter(profiles)->plugin)
             error_at(in->err, item->where, "profiles share one queue",
                      "the queueSort plugin has to be the same for all profiles");
         config->profiles.count++;
@@ -101,6 +99,7 @@ const struct scheduler_config *config_resolve(struct reading *in, const struct c
 {
     struct config_edit edit = {&in->catalog->arena, in, request->skips_unknown};
     struct doc *doc = doc_text_is(request->doc, "kind", "Policy") ? config_from_policy(&edit, request->doc)
+                      : config_is_volcanos(request->doc)          ? config_from_volcano(&edit, request->doc)
                                                                   : doc_copy(edit.arena, request->doc);
     config_upgrade(&edit, doc);
     check_other_keys(doc, in->err);
@@ -112,9 +111,10 @@ const struct scheduler_config *config_resolve(struct reading *in, const struct c
     override_profiles(&edit, doc, request, chosen);
     override_profiles(&edit, whole, request, chosen);
     struct scheduler_config *config = arena_new(edit.arena, struct scheduler_config, 1);
-    read_profiles(in, doc, config);
+    read_profiles(in, doc, request, config);
     read_backoff(doc, config, in->err);
     config->default_profile = &config->profiles.items[chosen];
+    config->takes_all_pods = request->takes_all_pods;
     *as_v1 = whole;
     return failed(in->err) ? NULL : config;
 }

@@ -7,6 +7,9 @@
 /* policy.c: a Policy file as a v1 configuration. */
 struct doc *config_from_policy(struct config_edit *edit, const struct doc *policy);
 
+/* volcano.c: likewise, the configuration of kube-batch or Volcano. */
+struct doc *config_from_volcano(struct config_edit *edit, const struct doc *volcano);
+
 /* upgrade.c: any version to v1. */
 void config_upgrade(struct config_edit *edit, struct doc *config);
 

@@ -2,6 +2,7 @@
 
 #include "controllers/autoscaling/cluster_autoscaler.h"
 #include "controllers/autoscaling/pod_autoscalers.h"
+#include "controllers/descheduler/descheduler.h"
 #include "controllers/nodes/node_health.h"
 #include "controllers/nodes/random_failures.h"
 #include "controllers/nodes/spot.h"
@@ -18,6 +19,7 @@ struct control_plane {
     struct spot_market spot;
     struct pod_autoscalers pod_autoscalers;
     struct cluster_autoscaler *autoscaler; /* Or NULL. */
+    struct descheduler descheduler;
     struct script script;
 };
 
@@ -74,12 +76,14 @@ struct control_plane *control_plane_start(struct world *world)
     workloads_start(&plane->workloads);
     pod_autoscalers_start(&plane->pod_autoscalers, &plane->workloads);
     script_start(&plane->script, world, &plane->workloads, &plane->drains);
+    descheduler_start(&plane->descheduler, &plane->workloads, &plane->budgets);
     return plane;
 }
 
 void control_plane_destroy(struct control_plane *plane)
 {
     cluster_autoscaler_destroy(plane->autoscaler);
+    descheduler_free(&plane->descheduler);
     pod_autoscalers_free(&plane->pod_autoscalers);
     vec_free(&plane->spot.by_node);
     workloads_free(&plane->workloads);

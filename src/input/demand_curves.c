@@ -19,6 +19,7 @@ struct curve_reading {
     VEC(struct demand_point) points[TABLE_COLUMN_LIMIT];
     enum date_order date_order;
     struct where first_date, first_offset;
+    bool has_factors; /* And not amounts. */
 };
 
 void pod_autoscalers_link(struct reading *in, struct scenario *scenario)
@@ -85,7 +86,7 @@ static void add_point(struct curve_reading *reading, size_t column, int64_t time
                       struct where where)
 {
     int64_t milli = quantity_read_milli(text, reading->metrics[column], where, reading->in->err);
-    if (strcmp(reading->metrics[column], "memory") == 0)
+    if (strcmp(reading->metrics[column], "memory") == 0 && !reading->has_factors)
         note_if_tiny_memory(reading->in, milli / MILLI, where);
     vec_push(&reading->points[column], (struct demand_point){time_us, (double)milli});
 }
@@ -142,44 +143,64 @@ static struct demand_curve finish_curve(struct curve_reading *reading, size_t co
     scenario->has_start_date |= reading->first_date.file != NULL;
     FOR_EACH (point, *points) {
         if (point > points->items && point->time_us == point[-1].time_us && point->milli != point[-1].milli)
-            error_at(reading->in->err, where, "give the total of all the workload's pods, once for each time",
-                     "the demand has two values of %s for one time", reading->metrics[column]);
+            error_at(reading->in->err, where, "give one value, for all the pods together, at each time",
+                     "there are two values of %s for one time", reading->metrics[column]);
     }
     FOR_EACH (point, *points)
         point->time_us -= reading->first_date.file ? scenario->start_date_us : 0;
     if (vec_last(points).time_us < 0)
         error_at(reading->in->err, where, "use seconds from time zero, or the trace's dates",
-                 "the demand ends before time zero");
+                 "these values end before time zero");
     struct demand_curve curve = {reading->metrics[column]};
     arena_keep(&reading->in->catalog->arena, &curve.points, points);
     return curve;
 }
 
+static demand_curves read_curves(struct curve_reading *reading, const struct doc *settings, const struct doc *setting,
+                                 const struct pod_autoscaler *autoscaler)
+{
+    struct reading *in = reading->in;
+    reading->columns[reading->column_count++] = "time";
+    reading->date_order = (enum date_order)(
+        1 + field_choice(doc_at(settings, "workload.dateOrder"), -1, NAMES("day-first", "month-first"), in->err));
+    add_column(reading, catalog_intern(in->catalog, "cpu"));
+    add_column(reading, catalog_intern(in->catalog, "memory"));
+    for (size_t i = 0; autoscaler && i < autoscaler->metrics.count; i++)
+        add_column(reading, autoscaler->metrics.items[i].name);
+    struct provenance provenance = {0};
+    if (setting->kind == DOC_MAP)
+        read_constants(reading, setting);
+    else
+        read_path(in, setting, &provenance, read_file, reading);
+    vec_append(&reading->scenario->inputs, provenance.files);
+    provenance_free(&provenance);
+    VEC(struct demand_curve) found = {0};
+    for (size_t column = 1; column < reading->column_count; column++)
+        if (reading->points[column].count)
+            vec_push(&found, finish_curve(reading, column, setting->where));
+    demand_curves curves;
+    arena_keep(&in->catalog->arena, &curves, &found);
+    return curves;
+}
+
 void demand_curves_read(struct reading *in, const struct doc *settings, const struct doc *setting,
                         struct scenario *scenario, struct controller_spec *controller)
 {
-    struct curve_reading reading = {in, scenario, .columns = {"time"}, .column_count = 1};
-    reading.date_order = (enum date_order)(
-        1 + field_choice(doc_at(settings, "workload.dateOrder"), -1, NAMES("day-first", "month-first"), in->err));
-    add_column(&reading, catalog_intern(in->catalog, "cpu"));
-    add_column(&reading, catalog_intern(in->catalog, "memory"));
-    for (size_t i = 0; controller->autoscaler && i < controller->autoscaler->metrics.count; i++)
-        add_column(&reading, controller->autoscaler->metrics.items[i].name);
-    struct provenance provenance = {0};
-    if (setting->kind == DOC_MAP)
-        read_constants(&reading, setting);
-    else
-        read_path(in, setting, &provenance, read_file, &reading);
-    vec_append(&scenario->inputs, provenance.files);
-    provenance_free(&provenance);
-    VEC(struct demand_curve) curves = {0};
-    for (size_t column = 1; column < reading.column_count; column++)
-        if (reading.points[column].count)
-            vec_push(&curves, finish_curve(&reading, column, setting->where));
-    if (!curves.count)
+    controller->demand = read_curves(&(struct curve_reading){in, scenario}, settings, setting, controller->autoscaler);
+    if (!controller->demand.count)
         error_at(
             in->err, setting->where,
             "give a time column and one of cpu, memory and the autoscaler's metrics; or a constant, such as {cpu: 12}",
             "the demand of %s has no values", controller->name);
-    arena_keep(&in->catalog->arena, &controller->demand, &curves);
+}
+
+demand_curves usage_series_read(struct reading *in, const struct doc *settings, const struct doc *setting,
+                                struct scenario *scenario)
+{
+    demand_curves series =
+        read_curves(&(struct curve_reading){in, scenario, .has_factors = true}, settings, setting, NULL);
+    if (!series.count)
+        error_at(in->err, setting->where, "give a time column, and factors under cpu or memory",
+                 "the series has no values");
+    return series;
 }

@@ -40,12 +40,13 @@ static void number_kinds(struct found_pool *pool)
         kinds.items[node->kind] = (struct kind){node->kind, kinds.items[node->kind].nodes + 1};
     }
     vec_sort(&kinds, compare_kinds);
-    g_autofree size_t *places = g_new0(size_t, kinds.count + 1);
+    size_t *places = g_new0(size_t, kinds.count + 1);
     FOR_EACH (kind, kinds)
         places[kind->first_number] = (size_t)(kind - kinds.items);
     FOR_EACH (node, pool->nodes)
         node->kind = places[node->kind];
     pool->kind_count = kinds.count;
+    g_free(places);
     vec_free(&kinds);
     map_free(&numbers);
 }

@@ -6,6 +6,7 @@
 #include "config/config.h"
 #include "config/presets.h"
 #include "input/autoscaling.h"
+#include "input/descheduler/descheduler.h"
 #include "input/dumps/manifests.h"
 #include "input/events.h"
 #include "input/pools.h"
@@ -14,6 +15,8 @@
 #include "input/settings.h"
 #include "input/shaping.h"
 #include "input/traces/formats.h"
+#include "input/typical_pods.h"
+#include "input/usage.h"
 #include "text/doc_reader.h"
 #include "text/json_writer.h"
 
@@ -218,7 +221,9 @@ static void load_config(struct loader *loader, struct reading *in, const struct 
         .profile = doc_get(settings, "profile"),
         .weights = doc_get(settings, "weights"),
         .args = doc_get(settings, "args"),
+        .tie_break = doc_get(settings, "tieBreak"),
         .skips_unknown = field_bool(doc_get(settings, "skipUnknown"), false, in->err),
+        .takes_all_pods = field_bool(doc_get(settings, "takeAllPods"), false, in->err),
     };
     if (!failed(in->err))
         scenario->config = config_resolve(in, &request, &scenario->config_doc);
@@ -246,6 +251,18 @@ static void read_start_date(struct reading *in, const struct doc *setting, struc
     scenario->start_date_us = setting                         ? read_timestamp_us(in, setting)
                               : scenario->workload->origin_us ? scenario->workload->origin_us
                                                               : usual_us;
+}
+
+/* Whether fragmentation is measured must not depend on the configuration, or variants could not be compared. */
+static void load_typical_pods(struct loader *loader, struct reading *in, struct scenario *scenario)
+{
+    scenario->measures_fragmentation = scenario->workload->shares_gpus || scenario->fill.counts_gpus;
+    if (!scenario->measures_fragmentation && !config_needs(scenario->config, NEEDS_TYPICAL_PODS))
+        return;
+    uint64_t key = hash_address(hash_text(0, "typical"), scenario->workload);
+    const typical_pods *known = map_get(&loader->parts, key);
+    scenario->typical_pods = known ? *known : typical_pods_find(in, scenario);
+    map_put(&loader->parts, key, &scenario->typical_pods);
 }
 
 static void record_settings(struct reading *in, const struct doc *settings, struct scenario *scenario)
@@ -304,6 +321,11 @@ const struct scenario *loader_load(struct loader *loader, const struct doc *sett
     population_check(&in, settings, scenario);
     if (!failed(err))
         outage_read(&in, doc_get(settings, "outage"), workload, scenario);
+    if (!failed(err)) {
+        load_typical_pods(loader, &in, scenario);
+        descheduler_read(&in, doc_get(settings, "descheduler"), scenario);
+        usage_read(&in, settings, scenario);
+    }
     record_settings(&in, settings, scenario);
     return failed(err) ? NULL : scenario;
 }

@@ -92,7 +92,7 @@ static void make_patterns(struct pooling *pooling, const struct found_pool *foun
     const struct node_spec *prototype = found->nodes.count ? NULL : pool_read_prototype(in, setting, pooling->objects);
     if (!prototype)
         pool_refuse_sizes(in, setting);
-    else if (!doc_get(setting, "like") && !node_spec_allocatable(prototype, RESOURCE_CPU))
+    else if (setting && !doc_get(setting, "like") && !node_spec_allocatable(prototype, RESOURCE_CPU))
         refuse_unknown_pool(pooling, setting);
     symbol_array zones = {0};
     symbol_list given = read_symbols(in, doc_get(setting, "zones"));
@@ -115,7 +115,7 @@ static void make_patterns(struct pooling *pooling, const struct found_pool *foun
  * their width. */
 static void add_new_nodes(struct pooling *pooling, const struct found_pool *found, const struct pool *pool)
 {
-    g_autofree size_t *sizes = g_new0(size_t, pool->zones.count);
+    size_t *sizes = g_new0(size_t, pool->zones.count);
     FOR_EACH (node, found->nodes)
         for (size_t zone = 0; zone < pool->zones.count; zone++)
             sizes[zone] += node->is_initial && node->zone == pool->zones.items[zone];
@@ -132,6 +132,7 @@ static void add_new_nodes(struct pooling *pooling, const struct found_pool *foun
                                   FORMAT("%s-%s%0*zu", pool->name, found->nodes.count ? "more-" : "", width, i + 1),
                                   pattern, pattern->where));
     }
+    g_free(sizes);
 }
 
 static void keep_found_nodes(struct pooling *pooling, const struct found_pool *found, const struct pool *pool)

@@ -48,7 +48,9 @@ static void check_profiles(struct reading *in, const struct scenario *scenario,
     FOR_EACH (name, names)
         if (!config_profile_for(scenario->config, in->catalog, *name))
             notices_add(in->notices,
-                        "some pods name the scheduler '%s', which no profile has, so they are never placed", *name);
+                        "some pods name the scheduler '%s', which no profile has, so they are never placed; --set "
+                        "takeAllPods=true sends them to the default profile",
+                        *name);
     FOR_EACH (profile, scenario->config->profiles) {
         bool used = !names.count;
         FOR_EACH (name, names)

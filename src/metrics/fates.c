@@ -190,6 +190,11 @@ void fates_set_window_end(struct fates *fates, int64_t end_us)
     fates->horizon_us = MAX(end_us, fates->last_placement_us);
 }
 
+int64_t fates_horizon_us(const struct fates *fates)
+{
+    return fates->horizon_us;
+}
+
 static double quantile_s(const struct histogram *times, double fraction)
 {
     return histogram_quantile(times, fraction) / (double)SECOND_US;

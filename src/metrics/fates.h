@@ -13,5 +13,7 @@ void fates_note(struct fates *fates, const struct life *life, enum news news, in
 /* Call this before the world closes: pods that are pending then have waited until the later of this time and the last
  * placement. */
 void fates_set_window_end(struct fates *fates, int64_t end_us);
+/* Until when those that were never placed have waited, once the window's end is set. */
+int64_t fates_horizon_us(const struct fates *fates);
 
 void fates_report(const struct fates *fates, struct results *results);

@@ -3,10 +3,13 @@
 #include <math.h>
 
 #include "base/prefetch.h"
+#include "cluster/fragmentation.h"
 #include "metrics/availability.h"
 #include "metrics/fates.h"
+#include "metrics/gang_times.h"
 #include "metrics/replicas.h"
 #include "metrics/stranding.h"
+#include "metrics/tenants.h"
 #include "metrics/traffic.h"
 
 enum { CHARTED_NODES = 64 };
@@ -18,6 +21,10 @@ struct meter {
     struct replicas replicas;
     struct availability availability;
     struct traffic traffic;
+    struct tenants tenants;
+    struct gang_times gang_times;
+    struct fragmenter fragmenter;
+    bool is_over;
     struct fates *fates;
     struct world *world;
     struct results *results;
@@ -51,7 +58,29 @@ static void survey(void *context, double *gauges)
     accounts_survey(&meter->accounts, gauges);
     stranding_survey(&meter->stranding, &meter->accounts, gauges);
     replicas_survey(&meter->replicas, world_cluster(meter->world), gauges);
+    gauges[GAUGE_FRAGMENTED] = 0;
+    for (size_t id = 0; meter->timeline.scenario->measures_fragmentation && id < meter->accounts.by_node.count; id++)
+        if (meter->accounts.by_node.items[id].up)
+            gauges[GAUGE_FRAGMENTED] += fragmentation_of(&meter->fragmenter, meter->accounts.by_node.items[id].node);
     chart_occupancy(meter);
+}
+
+static void end_instant(struct meter *meter)
+{
+    struct timeline *timeline = &meter->timeline;
+    const struct gangs *gangs = world_gangs(meter->world);
+    const struct consumption *consumption = world_consumption(meter->world);
+    accounts_derive(&meter->accounts, timeline->gauges);
+    if (meter->tenants.timeline)
+        tenants_derive(&meter->tenants);
+    timeline->has_rare_gauges = gangs->created || consumption->is_on || timeline->scenario->measures_fragmentation;
+    if (!timeline->has_rare_gauges)
+        return;
+    for (size_t resource = 0; resource < MEASURED_RESOURCES; resource++)
+        timeline->gauges[GAUGE_HELD + resource] = (double)(gangs->bound[resource] + gangs->assumed[resource]);
+    for (size_t resource = CPU; resource <= MEMORY; resource++)
+        timeline->gauges[GAUGE_USED + resource] = (double)consumption->used[resource];
+    timeline->gauges[GAUGE_NODES_OVERLOADED] = (double)consumption->overloaded_nodes;
 }
 
 static void on_changing(void *context, int64_t now_us)
@@ -59,7 +88,7 @@ static void on_changing(void *context, int64_t now_us)
     struct meter *meter = context;
     if (now_us == meter->timeline.now_us)
         return;
-    accounts_derive(&meter->accounts, meter->timeline.gauges);
+    end_instant(meter);
     timeline_advance(&meter->timeline, now_us);
 }
 
@@ -77,11 +106,22 @@ static void on_pod(void *context, const struct life *life, enum news news, int64
         availability_note_pod(&meter->availability, life, now_us);
     if (meter->traffic.workloads.count)
         traffic_note_pod(&meter->traffic, life, now_us);
+    if (meter->tenants.timeline && life->vitals != life->vitals_before)
+        tenants_note_pod(&meter->tenants, life);
 }
 
 static void on_machine(void *context, const struct machine *machine, int64_t now_us)
 {
-    accounts_update_machine(&((struct meter *)context)->accounts, machine);
+    struct meter *meter = context;
+    accounts_update_machine(&meter->accounts, machine);
+    meter->tenants.have_nodes_changed = true;
+}
+
+static void on_gang(void *context, const struct gang_run *run)
+{
+    struct meter *meter = context;
+    gang_times_note(&meter->gang_times, meter->timeline.scenario, run,
+                    meter->is_over ? fates_horizon_us(meter->fates) : world_now_us(meter->world));
 }
 
 static void on_replicas(void *context, symbol service, int64_t change, int64_t now_us)
@@ -106,9 +146,11 @@ struct meter *meter_create(struct world *world, const struct scenario *scenario,
     timeline_init(&meter->timeline, scenario, results, survey, meter);
     stranding_init(&meter->stranding, scenario);
     traffic_init(&meter->traffic, scenario);
+    tenants_init(&meter->tenants, &meter->timeline);
+    meter->fragmenter.typical = scenario->typical_pods;
     for (size_t i = 1; i < period_count(scenario); i++)
         vec_push(&results->slices, (struct metrics){0});
-    world_observe(world, (struct observer){meter, on_changing, on_pod, on_machine, on_replicas, expect});
+    world_observe(world, (struct observer){meter, on_changing, on_pod, on_machine, on_replicas, on_gang, expect});
     return meter;
 }
 
@@ -123,6 +165,9 @@ void meter_destroy(struct meter *meter)
     replicas_free(&meter->replicas);
     availability_free(&meter->availability);
     traffic_free(&meter->traffic);
+    tenants_free(&meter->tenants);
+    gang_times_free(&meter->gang_times);
+    fragmenter_free(&meter->fragmenter);
     fates_destroy(meter->fates);
     g_aligned_free(meter);
 }
@@ -131,7 +176,9 @@ static void report_happenings(struct meter *meter, int64_t window_end_us)
 {
     static const enum metric counted[] = {[HAPPENING_SCALE_UP] = METRIC_NODES_ADDED,
                                           [HAPPENING_SCALE_DOWN] = METRIC_NODES_REMOVED,
-                                          [HAPPENING_INTERRUPTION] = METRIC_INTERRUPTIONS};
+                                          [HAPPENING_INTERRUPTION] = METRIC_INTERRUPTIONS,
+                                          [HAPPENING_DESCHEDULING] = METRIC_DESCHEDULED,
+                                          [HAPPENING_REFUSAL] = METRIC_DESCHEDULING_REFUSED};
     const struct scenario *scenario = meter->timeline.scenario;
     struct results *results = meter->results;
     happening_list happenings = world_happenings(meter->world);
@@ -166,7 +213,7 @@ static void report_busiest(struct meter *meter, int64_t settled_us)
 void meter_finish(struct meter *meter)
 {
     struct results *results = meter->results;
-    accounts_derive(&meter->accounts, meter->timeline.gauges);
+    end_instant(meter);
     int64_t settled_us = meter->timeline.now_us, window_end_us = timeline_finish(&meter->timeline);
     report_happenings(meter, window_end_us);
     report_busiest(meter, window_end_us ? 0 : settled_us);
@@ -179,6 +226,9 @@ void meter_finish(struct meter *meter)
         results->nodes.items[i * meter->charted_every].occupancy =
             arena_format(&results->arena, "%.*s]", (int)text->len - 1, text->str);
     }
+    tenants_report(&meter->tenants, results);
+    meter->is_over = true;
     world_close(meter->world);
+    gang_times_report(&meter->gang_times, meter->timeline.scenario, results);
     fates_report(meter->fates, results);
 }

@@ -20,6 +20,12 @@ struct sample {
     double allocation[MEASURED_RESOURCES], stranded[MEASURED_RESOURCES];
     double pods_running, pods_pending, nodes, nodes_up, nodes_used, cost_per_hour;
     uint64_t preemptions;
+    double gpu_fragmentation, usage[2]; /* NaN where they are not measured. */
+};
+
+struct tenant_total {
+    const char *namespace;
+    double dominant_share, dominant_share_peak;
 };
 
 struct node_total {
@@ -75,6 +81,7 @@ struct results {
     VEC(struct sample) samples;
     VEC(struct node_total) nodes;
     VEC(struct workload_total) workloads;
+    VEC(struct tenant_total) tenants;
     VEC(struct shortfall) shortfalls;
     VEC(struct happening) happenings;
     VEC(struct breakdown) breakdowns;

@@ -41,13 +41,21 @@ void timeline_free(struct timeline *timeline)
     g_free(timeline->periods);
 }
 
-static void integrate(struct integral *restrict integral, const double *restrict gauges, double duration_us)
+static void integrate_range(struct integral *restrict integral, const double *restrict gauges, double duration_us,
+                            size_t begin, size_t end)
 {
-    integral->duration_us += duration_us;
-    for (size_t i = 0; i < GAUGE_COUNT; i++) {
+    for (size_t i = begin; i < end; i++) {
         integral->sums[i] += gauges[i] * duration_us;
         integral->peaks[i] = MAX(integral->peaks[i], gauges[i]);
     }
+}
+
+static void integrate(struct integral *integral, const double *gauges, double duration_us, bool with_rare_gauges)
+{
+    integral->duration_us += duration_us;
+    integrate_range(integral, gauges, duration_us, 0, GAUGE_FRAGMENTED);
+    if (with_rare_gauges)
+        integrate_range(integral, gauges, duration_us, GAUGE_FRAGMENTED, GAUGE_COUNT);
 }
 
 static double mean(const struct integral *integral, size_t gauge)
@@ -58,6 +66,16 @@ static double mean(const struct integral *integral, size_t gauge)
 static double share_of_allocatable(const struct integral *integral, size_t gauge, size_t resource)
 {
     return ratio(integral->sums[gauge + resource], integral->sums[GAUGE_ALLOCATABLE + resource]);
+}
+
+static double fragmented_share(const struct scenario *scenario, const double *gauges)
+{
+    return scenario->measures_fragmentation ? ratio(gauges[GAUGE_FRAGMENTED], gauges[GAUGE_ALLOCATABLE + GPU]) : NAN;
+}
+
+static double usage_share(const struct scenario *scenario, const struct integral *integral, size_t resource)
+{
+    return scenario->usage.is_given ? share_of_allocatable(integral, GAUGE_USED, resource) : NAN;
 }
 
 static void record_sample(struct timeline *timeline)
@@ -73,6 +91,8 @@ static void record_sample(struct timeline *timeline)
         .nodes_used = mean(integral, GAUGE_NODES_USED),
         .cost_per_hour = integral->peaks[GAUGE_NODES_UNPRICED] == 0 ? mean(integral, GAUGE_PRICE) : NAN,
         .preemptions = timeline->preemptions,
+        .gpu_fragmentation = fragmented_share(timeline->scenario, integral->sums),
+        .usage = {usage_share(timeline->scenario, integral, CPU), usage_share(timeline->scenario, integral, MEMORY)},
     };
     for (size_t resource = 0; resource < MEASURED_RESOURCES; resource++) {
         sample.allocation[resource] = share_of_allocatable(integral, GAUGE_REQUESTED, resource);
@@ -125,18 +145,35 @@ void timeline_advance(struct timeline *timeline, int64_t now_us)
             timeline->surveyed = true;
         }
         int64_t until_us = MIN(now_us, timeline->sample_end_us);
-        integrate(&timeline->sample, timeline->gauges, (double)(until_us - timeline->now_us));
+        integrate(&timeline->sample, timeline->gauges, (double)(until_us - timeline->now_us),
+                  timeline->has_rare_gauges);
         timeline->now_us = until_us;
         if (until_us == timeline->sample_end_us)
             close_sample(timeline);
     }
 }
 
-static void report(const struct integral *period, double *values)
+static void report_policies(const struct scenario *scenario, const struct integral *period,
+                            const struct integral *state, double *values)
+{
+    for (size_t resource = 0; resource < MEASURED_RESOURCES; resource++)
+        values[METRIC_CPU_HELD + resource] = share_of_allocatable(state, GAUGE_HELD, resource);
+    values[METRIC_FAIRNESS] =
+        state->sums[GAUGE_HAS_TENANTS] > 0 ? state->sums[GAUGE_FAIRNESS] / state->sums[GAUGE_HAS_TENANTS] : NAN;
+    values[METRIC_GPU_FRAGMENTATION] = fragmented_share(scenario, state->sums);
+    values[METRIC_GPU_FRAGMENTATION_FINAL] = fragmented_share(scenario, state->finals);
+    values[METRIC_CPU_USAGE] = usage_share(scenario, state, CPU);
+    values[METRIC_MEMORY_USAGE] = usage_share(scenario, state, MEMORY);
+    values[METRIC_OVERLOAD_SHARE] =
+        scenario->usage.is_given ? ratio(state->sums[GAUGE_NODES_OVERLOADED], state->sums[GAUGE_NODES_UP]) : NAN;
+    values[METRIC_OVERLOAD_HOURS] = scenario->usage.is_given ? to_hours(period->sums[GAUGE_NODES_OVERLOADED]) : NAN;
+}
+
+static void report(const struct scenario *scenario, const struct integral *period, double *values)
 {
     struct integral state = *period;
     if (period->duration_us == 0)
-        integrate(&state, period->finals, 1);
+        integrate(&state, period->finals, 1, true);
     for (size_t resource = 0; resource < MEASURED_RESOURCES; resource++) {
         values[METRIC_CPU_ALLOCATION + resource] = share_of_allocatable(&state, GAUGE_REQUESTED, resource);
         values[METRIC_CPU_STRANDED + resource] = share_of_allocatable(&state, GAUGE_STRANDED, resource);
@@ -149,6 +186,7 @@ static void report(const struct integral *period, double *values)
         values[METRIC_CPU_LIMITS_PEAK + resource] =
             MAX(state.peaks[GAUGE_LIMITS + resource], state.finals[GAUGE_LIMITS + resource]);
     }
+    report_policies(scenario, period, &state, values);
     bool priced = state.peaks[GAUGE_NODES_UNPRICED] == 0;
     values[METRIC_PODS_RUNNING_FINAL] = state.finals[GAUGE_PODS_RUNNING];
     values[METRIC_PODS_PENDING_FINAL] = state.finals[GAUGE_PODS_PENDING];
@@ -180,10 +218,10 @@ int64_t timeline_finish(struct timeline *timeline)
     /* The last sample has no length: it is the state in which the run ended. */
     timeline->survey(timeline->context, timeline->gauges);
     note_finals(timeline, true);
-    integrate(&timeline->sample, timeline->gauges, 1);
+    integrate(&timeline->sample, timeline->gauges, 1, true);
     record_sample(timeline);
     for (size_t i = 0; i < period_count(timeline->scenario); i++) {
-        report(&timeline->periods[i], period_values(timeline->results, i));
+        report(timeline->scenario, &timeline->periods[i], period_values(timeline->results, i));
         period_values(timeline->results, i)[METRIC_WINDOW_START] = to_seconds(period_at(timeline->scenario, i).from_us);
     }
     return timeline->window_end_us;

@@ -24,6 +24,13 @@ enum gauge {
     GAUGE_NODE_SHARE_LARGEST,
     GAUGE_ZONE_SHARE_MEAN,
     GAUGE_ZONE_SHARE_LARGEST,
+    GAUGE_HAS_TENANTS,
+    GAUGE_FAIRNESS,
+    /* These are integrated only if the scenario can move them. */
+    GAUGE_FRAGMENTED,
+    GAUGE_HELD,                                   /* By incomplete gangs; one for each measured resource. */
+    GAUGE_USED = GAUGE_HELD + MEASURED_RESOURCES, /* CPU and memory. */
+    GAUGE_NODES_OVERLOADED = GAUGE_USED + 2,
     GAUGE_COUNT,
 };
 
@@ -40,7 +47,7 @@ struct timeline {
     double gauges[GAUGE_COUNT]; /* The owner changes these, after timeline_advance. */
     uint64_t preemptions;       /* Likewise: since the sample began. */
     int64_t now_us, sample_start_us, sample_end_us, window_end_us;
-    bool surveyed;
+    bool surveyed, has_rare_gauges;
     struct integral sample, *periods;
     const struct scenario *scenario;
     struct results *results;

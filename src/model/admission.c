@@ -105,6 +105,12 @@ bool admission_knows_priority_class(const struct admission *admission, const cha
            find_named(admission->priority_classes.items, admission->priority_classes.count, name);
 }
 
+int32_t admission_priority_of(const struct admission *admission, const char *name, int32_t fallback)
+{
+    const struct doc *class = find_named(admission->priority_classes.items, admission->priority_classes.count, name);
+    return (int32_t)field_integer(doc_get(class, "value"), fallback, INT32_MIN, INT32_MAX, &(struct error){0});
+}
+
 bool admission_knows_runtime_class(const struct admission *admission, const char *name)
 {
     return find_named(admission->runtime_classes.items, admission->runtime_classes.count, name);

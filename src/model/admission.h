@@ -15,3 +15,6 @@ const struct doc *admit_pod(const struct admission *admission, const struct doc 
 
 bool admission_knows_priority_class(const struct admission *admission, const char *name);
 bool admission_knows_runtime_class(const struct admission *admission, const char *name);
+
+/* `fallback` if there is no class of this name. */
+int32_t admission_priority_of(const struct admission *admission, const char *name, int32_t fallback);

@@ -94,6 +94,12 @@ static inline bool controller_has_replicas(const struct controller_spec *spec)
     return spec->kind <= CONTROLLER_STATEFUL_SET;
 }
 
+/* How many pods it will run at once that are not among the input's. */
+static inline int32_t controller_spec_new_pods(const struct controller_spec *spec)
+{
+    return spec->is_dumped ? 0 : MAX(controller_has_replicas(spec) ? spec->replicas : spec->job.parallelism, 0);
+}
+
 /* The label that tells its revisions apart. */
 static inline const char *controller_revision_label(const struct controller_spec *spec)
 {

@@ -19,6 +19,18 @@ struct demand {
     int64_t gpu_milli; /* Below 1000, a share of one card. */
 };
 
+/* From the first to be evicted to the last. */
+enum qos { QOS_BEST_EFFORT, QOS_BURSTABLE, QOS_GUARANTEED };
+
+static inline enum qos demand_qos(const struct demand *demand)
+{
+    struct request cpu = demand->cpu, memory = demand->memory;
+    if (!(cpu.amount || cpu.limit || memory.amount || memory.limit))
+        return QOS_BEST_EFFORT;
+    return cpu.limit && memory.limit && cpu.limit == cpu.amount && memory.limit == memory.amount ? QOS_GUARANTEED
+                                                                                                 : QOS_BURSTABLE;
+}
+
 struct other_request {
     int resource;
     int64_t amount, scored;

@@ -127,3 +127,34 @@ struct selector selector_with_own_values(struct arena *arena, struct selector se
     }
     return selector;
 }
+
+struct selector selector_read_text(struct reading *in, const struct doc *value)
+{
+    static const char form[] =
+        "^\\s*(!?)\\s*([\\w./-]+)\\s*(?:(==?|!=)\\s*([\\w.-]*)|\\s(in|notin)\\s*\\(([\\w.,\\s-]*)\\))?\\s*$";
+    struct selector selector = {*field_text(value, "", in->err)};
+    g_auto(GStrv) parts = g_regex_split_simple(",(?![^(]*\\))", field_text(value, "", in->err), G_REGEX_RAW, 0);
+    VEC(struct requirement) found = {0};
+    for (char **part = parts; selector.present && *part; part++) {
+        g_autoptr(GRegex) regex = g_regex_new(form, G_REGEX_RAW, 0, NULL);
+        g_autofree char *plain = g_regex_replace(regex, *part, -1, 0, "\\2;\\1\\3\\5;\\4\\6", 0, NULL);
+        if (!g_regex_match(regex, *part, 0, NULL)) {
+            error_at(in->err, value->where, "write it as for kubectl, such as pool=general,zone in (a,b)",
+                     "bad selector '%s'", value->text);
+            break;
+        }
+        g_auto(GStrv) words = g_strsplit_set(plain, ";,", -1);
+        enum match_operator test = !*words[1]                   ? MATCH_EXISTS
+                                   : strcmp(words[1], "!") == 0 ? MATCH_DOES_NOT_EXIST
+                                   : strchr("!n", *words[1])    ? MATCH_NOT_IN
+                                                                : MATCH_IN;
+        struct requirement requirement = {catalog_intern(in->catalog, words[0]), test};
+        symbol_array values = {0};
+        for (char **word = words + 2; *word; word++)
+            vec_push(&values, catalog_intern(in->catalog, g_strstrip(*word)));
+        arena_keep(&in->catalog->arena, &requirement.values, &values);
+        vec_push(&found, requirement);
+    }
+    arena_keep(&in->catalog->arena, &selector.requirements, &found);
+    return selector;
+}

@@ -56,6 +56,9 @@ struct selector selector_read(struct reading *in, const struct doc *doc);
 /* From a plain map, as in a Service or a nodeSelector. */
 struct selector selector_read_map(struct reading *in, const struct doc *map);
 
+/* As kubectl takes it: "a=b,c!=d,e,!f,g in (h,i)". Null if the value is absent. */
+struct selector selector_read_text(struct reading *in, const struct doc *value);
+
 /* Matches what both match, where a null selector counts as `{}`. */
 struct selector selector_and(struct arena *arena, struct selector a, struct selector b);
 

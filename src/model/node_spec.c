@@ -59,10 +59,7 @@ void node_spec_set_allocatable(struct catalog *catalog, struct node_spec *node, 
 
 int64_t node_spec_allocatable(const struct node_spec *node, int resource)
 {
-    FOR_EACH (amount, node->allocatable)
-        if (amount->resource == resource)
-            return amount->value;
-    return 0;
+    return amounts_get(node->allocatable, resource, 0);
 }
 
 void node_spec_read_allocatable(struct reading *in, struct node_spec *node, const struct doc *map)

@@ -1,6 +1,7 @@
 /* A node as the input describes it. */
 #pragma once
 
+#include "model/amounts.h"
 #include "model/labels.h"
 #include "model/taint.h"
 
@@ -9,11 +10,6 @@ enum { DEFAULT_POD_SLOTS = 110, NODE_LIMIT = 1000000 };
 #define ANNOTATION_TEMPLATE "podsim/template"
 #define ANNOTATION_PRICE "podsim/price-per-hour"
 #define ANNOTATION_KEEP_NODE "cluster-autoscaler.kubernetes.io/scale-down-disabled"
-
-struct amount {
-    int resource;
-    int64_t value;
-};
 
 struct image {
     symbol name;
@@ -30,7 +26,7 @@ struct node_spec {
     bool is_recorded;  /* A recording has its DaemonSets' pods. */
     symbol original;   /* The node of the input that this is, or is a copy of. */
     int64_t created_s; /* Since 1970; 0 if it is unknown. */
-    LIST(struct amount) allocatable;
+    amount_list allocatable;
     int64_t reserved_millicpu, reserved_bytes; /* Its capacity, less that. */
     LIST(struct image) images;
     symbol_list avoided_controllers; /* "Kind/uid", from the preferAvoidPods annotation. */

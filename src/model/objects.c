@@ -26,6 +26,8 @@ void objects_copy_surroundings(struct objects *objects, const struct objects *fr
     vec_append(&objects->admission.runtime_classes, from->admission.runtime_classes);
     vec_append(&objects->admission.limit_ranges, from->admission.limit_ranges);
     storage_append(&objects->storage, &from->storage);
+    tenancy_append(&objects->tenancy, &from->tenancy);
+    map_put_all(&objects->gangs, &from->gangs);
     vec_append(&objects->kinds, from->kinds);
     map_put_all(&objects->seen, &from->seen);
 }
@@ -47,4 +49,6 @@ void objects_free(struct objects *objects)
     vec_free(&objects->admission.runtime_classes);
     vec_free(&objects->admission.limit_ranges);
     storage_free(&objects->storage);
+    tenancy_free(&objects->tenancy);
+    map_free(&objects->gangs);
 }

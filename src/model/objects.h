@@ -4,7 +4,9 @@
 #include "model/admission.h"
 #include "model/budget.h"
 #include "model/controller_spec.h"
+#include "model/gang_spec.h"
 #include "model/pod_spec.h"
+#include "model/tenancy.h"
 
 /* A Pod object. */
 struct listed_pod {
@@ -54,6 +56,8 @@ struct objects {
     struct map namespace_labels; /* From a symbol to a label_set. */
     struct admission admission;
     struct storage storage;
+    struct tenancy tenancy;
+    struct map gangs; /* From a gang_identity to a gang_spec. */
 
     VEC(struct kind_count) kinds;
     size_t finished_pods;

@@ -13,7 +13,8 @@ struct pod {
     uint64_t chance;     /* A hash of the seed, the pod and the life. */
     int64_t start_s;     /* Orders victims. Pods that were running at time zero have negative ones. */
     const char *name;
-    symbol pinned; /* The one node that a DaemonSet's or a static pod may be on; else NULL. */
+    symbol pinned;     /* The one node that a DaemonSet's or a static pod may be on; else NULL. */
+    struct gang *gang; /* Or NULL. */
 };
 
 static inline uint64_t pod_identity(const struct pod_spec *spec, const char *name)
@@ -52,4 +53,14 @@ static inline struct request pod_request(const struct pod *pod, int resource)
         return (struct request){.amount = pod->demand.gpu_milli, .scored = pod->demand.gpu_milli};
     const struct other_request *other = pod_other_request(pod, resource);
     return other ? (struct request){.amount = other->amount, .scored = other->scored} : (struct request){0};
+}
+
+/* `amounts` is by resource. The count of pods is left as it is. */
+static inline void pod_add_requests(const struct pod *pod, int64_t *amounts, int sign)
+{
+    amounts[RESOURCE_CPU] += sign * pod->demand.cpu.amount;
+    amounts[RESOURCE_MEMORY] += sign * pod->demand.memory.amount;
+    amounts[RESOURCE_GPU] += sign * pod->demand.gpu_milli;
+    FOR_EACH (other, pod->spec->other_requests)
+        amounts[other->resource] += sign * other->amount;
 }

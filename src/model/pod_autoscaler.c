@@ -9,6 +9,8 @@
 
 static double read_amount(struct reading *in, const struct doc *value)
 {
+    if (!value)
+        return 1;
     int64_t milli = quantity_read_milli(field_text(value, "1", in->err), value->key, value->where, in->err);
     if (!milli)
         error_at(in->err, value->where, "write what each pod should have to bear", "%s must be above zero", value->key);

@@ -66,7 +66,9 @@ static void read_containers(struct reading *in, const struct doc *body, struct p
                          (struct container){
                              read_symbol(in, doc_get(item, "name")),
                              quantity_field(doc_at(item, "resources.requests.cpu"), RESOURCE_CPU, 0, in->err),
-                             quantity_field(doc_at(item, "resources.requests.memory"), RESOURCE_MEMORY, 0, in->err)});
+                             quantity_field(doc_at(item, "resources.requests.memory"), RESOURCE_MEMORY, 0, in->err),
+                             quantity_field(doc_at(item, "resources.limits.cpu"), RESOURCE_CPU, 0, in->err),
+                             **key != 'c'});
     arena_keep(&in->catalog->arena, &spec->containers, &containers);
 }
 
@@ -90,6 +92,7 @@ static void read_evictability(const struct doc *pod, struct pod_spec *spec)
     spec->evictability = g_strcmp0(text, "true") == 0    ? EVICTABLE_ALWAYS
                          : g_strcmp0(text, "false") == 0 ? EVICTABLE_NEVER
                                                          : EVICTABLE_BY_RULES;
+    spec->invites_descheduling = annotation_of(pod, ANNOTATION_DESCHEDULE);
     DOC_EACH (volume, doc_at(pod, "spec.volumes")) {
         bool is_local = doc_get(volume, "emptyDir") || doc_get(volume, "hostPath");
         spec->has_local_volume |= is_local;
@@ -108,6 +111,9 @@ static void read_spec(struct reading *in, const struct objects *objects, const s
     spec->scheduler_name = *doc_text_at(body, "schedulerName") ? read_symbol(in, doc_get(body, "schedulerName"))
                                                                : in->catalog->known.default_scheduler;
     spec->node_name = read_symbol(in, doc_get(body, "nodeName"));
+    spec->group = gang_named_by(in, pod);
+    spec->queue = annotation_of(pod, ANNOTATION_QUEUE) ? read_symbol(in, annotation_of(pod, ANNOTATION_QUEUE)) : NULL;
+    spec->priority_class = read_symbol(in, doc_get(body, "priorityClassName"));
     spec->priority = (int32_t)field_integer(doc_get(body, "priority"), 0, INT32_MIN, INT32_MAX, in->err);
     spec->preempts =
         field_choice(doc_get(body, "preemptionPolicy"), 1, NAMES("Never", "PreemptLowerPriority"), in->err);
@@ -118,6 +124,7 @@ static void read_spec(struct reading *in, const struct objects *objects, const s
     demand_read(in, pod, &spec->demand, &spec->other_requests);
     spec->pod_level_millicpu = demand_pod_level_excess(in, pod, RESOURCE_CPU);
     spec->pod_level_bytes = demand_pod_level_excess(in, pod, RESOURCE_MEMORY);
+    spec->overhead_millicpu = quantity_field(doc_at(body, "overhead.cpu"), RESOURCE_CPU, 0, in->err);
     spec->ports = host_ports_read(in, body);
     spec->volumes = pod_volumes_read(in, doc_get(body, "volumes"));
     FOR_EACH (volume, spec->volumes)

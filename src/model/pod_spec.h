@@ -1,6 +1,7 @@
 /* Everything about a pod that matters to scheduling, but for its name and place. Pods that are alike share one. */
 #pragma once
 
+#include "base/hash.h"
 #include "model/demand.h"
 #include "model/node_affinity.h"
 #include "model/pod_rules.h"
@@ -26,6 +27,8 @@ struct owner {
 struct container {
     symbol name;
     int64_t millicpu, memory_bytes; /* 0 without a request. */
+    int64_t millicpu_limit;
+    bool is_sidecar;
 };
 
 enum evictability { EVICTABLE_BY_RULES, EVICTABLE_ALWAYS, EVICTABLE_NEVER };
@@ -37,11 +40,14 @@ struct pod_spec {
     bool is_node_agent;  /* A DaemonSet's or a static pod. */
     bool has_own_claims; /* Their names come from the pod's, so pods with this spec are not all alike. */
     symbol namespace, scheduler_name;
-    symbol workload;  /* What its replicas have in common; NULL for a lone pod. */
-    symbol node_name; /* Empty unless a template or a probe names one. */
+    symbol workload;     /* What its replicas have in common; NULL for a lone pod. */
+    symbol node_name;    /* Empty unless a template or a probe names one. */
+    symbol group, queue; /* The PodGroup and the Queue that it names, or NULL. */
+    symbol priority_class;
     int64_t grace_us;
     struct demand demand;
     int64_t pod_level_millicpu, pod_level_bytes; /* By how much spec.resources raises the containers' requests. */
+    int64_t overhead_millicpu;
     other_requests other_requests;
     host_ports ports;
     pod_volumes volumes;
@@ -53,7 +59,8 @@ struct pod_spec {
     symbol_list images; /* One for each container and init container, with its tag. */
     struct owner owner;
     int32_t deletion_cost;
-    enum evictability evictability;        /* As it tells the cluster autoscaler. */
+    enum evictability evictability; /* As it tells the cluster autoscaler. */
+    bool invites_descheduling;
     bool has_local_volume, has_local_disk; /* An emptyDir or a hostPath; one that is not in memory. */
     LIST(struct container) containers;
     const struct doc *doc; /* As admitted, if the catalog keeps documents. */
@@ -72,6 +79,13 @@ struct pod_spec *pod_spec_add(struct catalog *catalog, const struct pod_spec *li
 static inline bool pod_spec_is_spread_with_owner(const struct pod_spec *spec)
 {
     return spec->owner.exists && (spec->owner.type == OWNER_REPLICA_SET || spec->owner.type == OWNER_STATEFUL_SET);
+}
+
+/* Equal for the pods of one controller or, failing that, of one template. For identity only. */
+static inline uint64_t pod_spec_family(const struct pod_spec *spec)
+{
+    return hash_address(hash_address((uintptr_t)spec->namespace, spec->owner.kind),
+                        *spec->owner.name ? spec->owner.name : spec->workload);
 }
 
 /* What a pod autoscaler measures CPU or memory against: the request of the container of this name or, if that is empty,

@@ -8,6 +8,24 @@
 
 enum { MILLI = 1000 };
 
+/* For sums over a whole cluster. */
+static inline int64_t sum_at_most_max(int64_t a, int64_t b)
+{
+    int64_t sum = 0;
+    return __builtin_add_overflow(a, b, &sum) ? INT64_MAX : sum;
+}
+
+static inline bool is_gpu_share(int64_t gpu_milli)
+{
+    return gpu_milli > 0 && gpu_milli < MILLI;
+}
+
+/* That a request touches. */
+static inline int64_t cards_of(int64_t gpu_milli)
+{
+    return (gpu_milli + MILLI - 1) / MILLI;
+}
+
 /* Thousandths, rounded up, as the API server stores them. `what` names the value in the error. 0 on an error. */
 int64_t quantity_read_milli(const char *text, const char *what, struct where where, struct error *err);
 

@@ -58,6 +58,7 @@ static size_t decode(const char *record, struct trace_event *event)
     uint64_t length = 0;
     memcpy(&length, record, sizeof length);
     memcpy(event, record + sizeof length, FIXED_BYTES);
+    event->copy = 0;
     event->name = record + sizeof length + FIXED_BYTES;
     event->after = event->name + strlen(event->name) + 1;
     return length;

@@ -2,6 +2,7 @@
  * each through its own cursor, in constant memory. */
 #pragma once
 
+#include "model/gang_spec.h"
 #include "model/node_spec.h"
 #include "model/pod_spec.h"
 
@@ -24,6 +25,11 @@ extern const char *const trace_kind_names[];
 
 enum { FROM_SPEC = -1, TRACE_TEXT_LIMIT = UINT16_MAX };
 
+/* What a pod really uses. Each is one more than the amount, so that 0 can stand for none. */
+struct stated_usage {
+    int64_t millicpu, memory_bytes;
+};
+
 struct trace_event {
     int64_t time_us;
     int64_t duration_us; /* TIME_NEVER if there is none. */
@@ -34,11 +40,14 @@ struct trace_event {
     };
     symbol on_node; /* Of a pod: at time zero, where it is found running; later, where it must go. Or NULL. */
     int64_t millicpu, memory_bytes, gpu_milli; /* Or FROM_SPEC. */
+    const struct gang_spec *gang;              /* Or NULL. */
+    struct stated_usage usage;
     int32_t priority;
     uint8_t kind;
     bool ends_at_fixed_time; /* `duration_us` counts from the arrival and not from the start. */
     const char *name;
     const char *after; /* Names of pods in its namespace, separated by single spaces. */
+    uint32_t copy;     /* Under --load: 0 for the pod itself. */
 };
 
 static inline struct demand trace_event_demand(const struct trace_event *event)

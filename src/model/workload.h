@@ -18,14 +18,14 @@ struct workload {
     size_t event_count, pod_count;
     int64_t last_event_us;
     int64_t origin_us; /* The date of time zero, since 1970; 0 if it is unknown. */
-    bool deletes_pods;
+    bool deletes_pods, shares_gpus, has_gangs, states_usage;
     struct map awaited; /* The pod_identity of each pod that some `after` names. */
     struct map jobs;    /* From the hash of a pod's name to that of another pod in its job, and so on to one that stands
                            for all. */
     VEC(struct shape) shapes; /* A fair sample of the pods. */
 };
 
-/* Equal for pods that `after` ties together. */
+/* Equal for pods that `after` or a group ties together. */
 static inline uint64_t workload_job_of(const struct workload *workload, const char *name)
 {
     uint64_t job = hash_text(0, name);

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "model/controller_spec.h"
+#include "model/gang_spec.h"
 
 /* Their values are drawn from a fixed set, or are amounts. */
 static const char *const plain_keys[] = {"accessModes",
@@ -44,6 +45,7 @@ static const char *const plain_keys[] = {"accessModes",
                                          "maximumVolumeSize",
                                          "minAvailable",
                                          "minDomains",
+                                         "minMember",
                                          "minReadySeconds",
                                          "nodeAffinityPolicy",
                                          "nodeTaintsPolicy",
@@ -62,6 +64,9 @@ static const char *const plain_keys[] = {"accessModes",
                                          "replicas",
                                          "restartPolicy",
                                          "schedule",
+                                         "scheduleTimeoutSeconds",
+                                         "scopeName",
+                                         "scopes",
                                          "sizeBytes",
                                          "start",
                                          "startTime",
@@ -84,14 +89,19 @@ static const char *const plain_keys[] = {"accessModes",
 
 /* Maps from a resource to an amount. */
 static const char *const amount_maps[] = {
-    "allocatable", "allocatedResources", "capacity", "default", "defaultRequest", "limits", "max", "min",
-    "overhead",    "podFixed",           "requests", NULL};
+    "allocatable", "allocatedResources", "capacity", "default", "defaultRequest", "limits",     "max",      "min",
+    "overhead",    "podFixed",           "requests", "hard",    "minResources",   "capability", "resource", NULL};
 
 /* Maps whose keys are the user's too. */
 static const char *const label_maps[] = {"labels", "matchLabels", "nodeSelector", "selector", NULL};
 
 /* Those that podsim reads. Users make up others under the same prefixes. */
 static const char *const vendor_keys[] = {"nvidia.com/gpu",
+                                          "count/pods",
+                                          "volcano",
+                                          "kube-batch",
+                                          LABEL_POD_GROUP,
+                                          LABEL_OLD_POD_GROUP,
                                           LABEL_GPU_MODEL,
                                           "karpenter.sh/nodepool",
                                           "eks.amazonaws.com/nodegroup",
@@ -137,24 +147,34 @@ const char *alias_of(struct aliases *aliases, struct arena *arena, const char *n
     return arena_text(arena, alias->str, alias->len);
 }
 
+/* A quota puts a prefix before the name. */
+static const char *alias_of_resource(struct aliases *aliases, struct arena *arena, const char *key)
+{
+    int prefix =
+        g_str_has_prefix(key, "requests.") || g_str_has_prefix(key, "limits.") ? (int)strcspn(key, ".") + 1 : 0;
+    return arena_format(arena, "%.*s%s", prefix, key, alias_of(aliases, arena, key + prefix));
+}
+
 static void apply_to(struct aliases *aliases, struct arena *arena, struct doc *doc, const char *key,
                      bool values_are_numbers)
 {
-    bool holds_amounts = doc->kind == DOC_MAP && g_strv_contains(amount_maps, key),
+    /* An autoscaler has a `resource` of another shape. */
+    bool holds_amounts = doc->kind == DOC_MAP && g_strv_contains(amount_maps, key) && !doc_get(doc, "name"),
          holds_labels = doc->kind == DOC_MAP && g_strv_contains(label_maps, key);
     if (doc->kind == DOC_SCALAR && !g_strv_contains(plain_keys, key) && strcmp(key, "capacity") != 0 &&
         !(values_are_numbers && strcmp(key, "value") == 0))
         doc->text = alias_of(aliases, arena, doc->text);
     for (struct doc *child = doc->first; child; child = child->next) {
         bool is_entry = child->kind == DOC_SCALAR && (holds_amounts || holds_labels);
-        /* Of the annotations that podsim keeps, only these two name anything. */
+        /* Of the annotations that podsim keeps, only these name anything. */
         bool is_plain_note = strcmp(key, "annotations") == 0 && !g_str_has_suffix(child->key, "/selected-node") &&
                              !g_str_has_suffix(child->key, "/storage-class") &&
-                             !g_str_has_suffix(child->key, ".mirror");
+                             !g_str_has_suffix(child->key, ".mirror") && !g_str_has_suffix(child->key, "-name");
         if (is_entry && holds_labels)
             child->text = alias_of(aliases, arena, child->text);
         if (is_entry)
-            child->key = alias_of(aliases, arena, child->key);
+            child->key =
+                holds_amounts ? alias_of_resource(aliases, arena, child->key) : alias_of(aliases, arena, child->key);
         else if (!is_plain_note)
             apply_to(aliases, arena, child, doc->kind == DOC_MAP ? child->key : key, values_are_numbers);
     }

@@ -40,6 +40,21 @@ static void put_amount(struct row_writer *writer, int64_t amount, int resource)
     fprintf(writer->out, ",%s", amount == FROM_SPEC ? "" : quantity_format(amount, resource).text);
 }
 
+static bool has_policy_cells(const struct workload *workload)
+{
+    return workload->has_gangs || workload->states_usage;
+}
+
+/* A group that the input lacks stays with the template, which names it. */
+static void put_policy_cells(struct row_writer *writer, const struct trace_event *event)
+{
+    bool has_group = event->gang && event->gang->origin != GANG_NOT_FOUND;
+    put_name(writer, "", has_group ? event->gang->name : "");
+    fprintf(writer->out, ",%s", has_group ? FORMAT("%d", event->gang->min_members) : "");
+    put_amount(writer, event->usage.millicpu - 1, RESOURCE_CPU);
+    put_amount(writer, event->usage.memory_bytes - 1, RESOURCE_MEMORY);
+}
+
 static void write_row(struct row_writer *writer, const struct trace_event *event)
 {
     bool is_pod = event->kind == TRACE_POD,
@@ -77,6 +92,8 @@ static void write_row(struct row_writer *writer, const struct trace_event *event
     fprintf(writer->out, ",%s", is_pod ? FORMAT("%d", event->priority) : "");
     put_name(writer, "", is_pod ? event->after : "");
     put_name(writer, "", event->on_node ? event->on_node : "");
+    if (has_policy_cells(writer->cluster->scenario->workload))
+        put_policy_cells(writer, event);
     fputc('\n', writer->out);
     arena_reset(&writer->arena);
 }
@@ -88,14 +105,15 @@ size_t native_write(struct cluster_file *cluster, FILE *out)
     struct trace_cursor *cursor = trace_open(workload->trace);
     size_t rows = 0;
     int64_t last_us = 0;
-    fputs("time,event,name,namespace,template,duration,end,cpu,memory,gpu,priority,after,node\n", out);
+    fprintf(out, "time,event,name,namespace,template,duration,end,cpu,memory,gpu,priority,after,node%s\n",
+            has_policy_cells(workload) ? ",group,min_members,cpu_usage,memory_usage" : "");
     for (const struct trace_event *event; (event = trace_next(cursor)); rows++) {
         write_row(&writer, event);
         last_us = event->time_us;
     }
     if (last_us < workload->last_event_us) {
         put_seconds(&writer, "", workload->last_event_us);
-        fputs(",end,,,,,,,,,,,\n", out);
+        fprintf(out, ",end,,,,,,,,,,,%s\n", has_policy_cells(workload) ? ",,,," : "");
     }
     trace_close(cursor);
     arena_free(&writer.arena);

@@ -16,6 +16,12 @@ extern const struct plugin plugin_selector_spread, plugin_node_prefer_avoid_pods
 extern const struct plugin plugin_first_in_first_out, plugin_node_weight, plugin_leftover_resources, plugin_random,
     plugin_first_fit;
 
+extern const struct plugin plugin_open_gpu_share, plugin_simon, plugin_fgd_score, plugin_random_score,
+    plugin_dot_product_score, plugin_gpu_clustering_score, plugin_gpu_packing_score, plugin_best_fit_score;
+
+extern const struct plugin plugin_coscheduling, plugin_volcano, plugin_binpack, plugin_capacity_scheduling;
+extern const struct plugin plugin_target_load_packing, plugin_predicted_load_packing;
+
 struct registered_plugin {
     const struct plugin *plugin;
     bool is_default;

@@ -11,6 +11,7 @@ enum standing {
     STANDING_PARKED,  /* Unschedulable, until an event or the timer wakes it. */
     STANDING_BACKLOG, /* Parked or ready together with its band, which has its timestamp. */
     STANDING_PERMIT,  /* Assumed on a node. */
+    STANDING_BATCHED, /* It waits for a batch scheduler's next cycle. */
 };
 
 /* Whoever submits a pod owns this, and fills in `pod`, `watched` and `has_one_attempt`; the rest starts as zeroes. */
@@ -19,6 +20,7 @@ struct applicant {
     const char *wait_reason; /* From its first failure. */
     struct pipeline *pipeline;
     struct node *nominated;
+    int64_t submitted_us;
     int64_t timestamp_us; /* Of its submission or its last failure. */
     uint64_t rejectors;
     uint64_t failed_version; /* The cluster's, at its last failure. */

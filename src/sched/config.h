@@ -17,6 +17,9 @@ struct profile_plugin {
 struct profile {
     symbol name;
     int percentage_of_nodes; /* 0 adapts to the cluster's size. */
+    bool ranks_ties;         /* By one order of the nodes for the whole run, and not afresh for each pod. */
+    bool has_extenders;      /* They are its last plugin. */
+    bool extenders_choose;   /* Some of them filter or score. */
     size_t plugin_count;
     struct profile_plugin plugins[PROFILE_PLUGIN_LIMIT];
     struct plugin_order {
@@ -28,6 +31,7 @@ struct profile {
 struct scheduler_config {
     LIST(struct profile) profiles;
     const struct profile *default_profile; /* Takes the pods that name default-scheduler or nothing. */
+    bool takes_all_pods;                   /* It also takes those that name a scheduler which no profile has. */
     int64_t initial_backoff_us, max_backoff_us;
 };
 
@@ -49,6 +53,33 @@ static inline int32_t profile_score_weight(const struct profile *profile, size_t
     return profile_enables(profile, POINT_SCORE, slot) ? profile->plugins[slot].weight : 0;
 }
 
+/* If not, the first node that fits will do. */
+static inline bool profile_compares_nodes(const struct profile *profile)
+{
+    return profile->points[POINT_SCORE].count || profile->extenders_choose;
+}
+
+static inline const struct profile_plugin *profile_sorter(const struct profile *profile)
+{
+    return &profile->plugins[profile->points[POINT_QUEUE_SORT].slots[0]];
+}
+
+static inline unsigned profile_needs(const struct profile *profile)
+{
+    unsigned needs = 0;
+    for (size_t slot = 0; slot < profile->plugin_count; slot++)
+        needs |= profile->plugins[slot].plugin->needs;
+    return needs;
+}
+
+static inline bool config_needs(const struct scheduler_config *config, enum plugin_need need)
+{
+    FOR_EACH (profile, config->profiles)
+        if (profile_needs(profile) & need)
+            return true;
+    return false;
+}
+
 /* NULL if no profile takes pods with this schedulerName. */
 static inline const struct profile *config_profile_for(const struct scheduler_config *config,
                                                        const struct catalog *catalog, symbol scheduler_name)
@@ -58,5 +89,7 @@ static inline const struct profile *config_profile_for(const struct scheduler_co
     FOR_EACH (profile, config->profiles)
         if (profile->name == scheduler_name)
             return profile;
-    return NULL;
+    bool is_for_batch = profile_sorter(config->default_profile)->plugin->needs & NEEDS_BATCH_CYCLE &&
+                        (strcmp(scheduler_name, "volcano") == 0 || strcmp(scheduler_name, "kube-batch") == 0);
+    return config->takes_all_pods || is_for_batch ? config->default_profile : NULL;
 }

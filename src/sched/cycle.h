@@ -3,17 +3,20 @@
 
 #include "sched/plugin.h"
 
-typedef VEC(const struct pod *) pod_array;
-
 struct cycle {
     struct cluster *cluster;
     const struct pod *pod;
     const struct node *nominated; /* The pod's nomination from an earlier cycle. */
     uint64_t number;              /* Differs from cycle to cycle. */
+    uint64_t tie_key;             /* Mixed with a node's name, it settles equal scores. */
     enum kernel kernel;
     bool takes_shortcuts;
     GString *post_filter_text; /* Non-NULL if someone wants the failure explained. */
     struct permit_desk *permits;
+
+    const char
+        *wait_reason;      /* For pre_filter to set, as a summary of its rejection. It must last as long as the run. */
+    bool sees_empty_nodes; /* For `narrow` to set: the scores are to take no account of the nodes' pods and images. */
 
     /* For post_filter plugins to set. */
     bool clears_nomination;
@@ -28,6 +31,15 @@ enum verdict_code cycle_reject(struct cycle *cycle, enum verdict_code code, cons
     G_GNUC_PRINTF(3, 4);
 size_t cycle_reserve_deltas(struct cycle *cycle, size_t count);
 
+/* From pre_filter, before it rejects: no failure is counted and nothing is preempted. See queue_put_off. */
+void cycle_put_off(struct cycle *cycle, int64_t until_us);
+
+/* From `narrow` or a score hook: the attempt ends in an error. */
+void cycle_fail(struct cycle *cycle, const char *text);
+
+/* From `narrow`. The reason may be NULL. */
+void cycle_drop(struct cycle *cycle, const struct node *node, enum verdict_code code, const char *reason);
+
 /* From pre_filter: only the nodes that are named in this call or another by the same plugin can fit. */
 void cycle_allow_only(struct cycle *cycle, symbol node_name);
 
@@ -37,6 +49,8 @@ position_list cycle_feasible(const struct cycle *cycle);
 /* From post_filter: the nodes that were rejected with VERDICT_NO_ROOM, as bits by position. */
 const uint64_t *cycle_resolvable_nodes(struct cycle *cycle);
 void cycle_nominate(struct cycle *cycle, const struct node *node, const pod_array *victims);
+bool cycle_has_extenders(const struct cycle *cycle);
+bool cycle_review_candidates(struct cycle *cycle, preemption_candidates *candidates);
 
 /* From post_filter: a what-if on one node at a time. */
 void cycle_begin_what_if(struct cycle *cycle, const struct node *node);

@@ -79,6 +79,8 @@ static void add_feasible(struct explanation *explanation, const struct pipeline 
     FOR_EACH_BIT (index, pipeline->scorers)
         *next++ = pipeline->kept_scores.items[index * pipeline->feasible_count + rank] *
                   pipeline->hooks[POINT_SCORE].items[index]->weight;
+    if (next < scores + explanation->scorers.count)
+        *next = pipeline->scores.items[rank];
     int64_t total = pipeline->totals.items[node->position];
     vec_push(&explanation->nodes,
              (struct explained_node){.name = node->name,
@@ -94,6 +96,8 @@ static void add_nodes(struct explanation *explanation, struct pipeline *pipeline
         const struct instance *scorer = pipeline->hooks[POINT_SCORE].items[index];
         vec_push(&explanation->scorers, (struct explained_scorer){scorer->plugin->name, scorer->weight});
     }
+    if (pipeline->extender && pipeline->feasible_count > 1)
+        vec_push(&explanation->scorers, (struct explained_scorer){pipeline->extender->plugin->name, 1});
     const char *rejection = keep(explanation, pipeline->rejection->str);
     const char *unnamed = pipeline->namer ? arena_format(&explanation->arena, "node(s) didn't satisfy plugin(s) [%s]",
                                                          pipeline->namer->plugin->name)
@@ -101,10 +105,14 @@ static void add_nodes(struct explanation *explanation, struct pipeline *pipeline
     size_t rank = 0;
     FOR_EACH (item, pipeline->cycle.cluster->order) {
         const struct node *node = *item;
+        const struct dropped_node *dropped = NULL;
         if (pipeline->pre_filter_rejector) {
             add_rejected(explanation, node, pipeline->pre_filter_rejector, 0, rejection);
         } else if (bits_has(pipeline->feasible.items, node->position)) {
             add_feasible(explanation, pipeline, node, rank++);
+        } else if ((dropped = pipeline_find_dropped(pipeline, node))) {
+            add_rejected(explanation, node, pipeline->extender, 0,
+                         dropped->reason ? keep(explanation, dropped->reason) : NULL);
         } else if (bits_has(pipeline->examined.items, node->position)) {
             struct judgement judgement = pipeline_judge_node(pipeline, node);
             add_rejected(explanation, node, &pipeline->instances[judgement.slot], judgement.verdict.reasons, NULL);
@@ -142,10 +150,12 @@ struct explanation *pipeline_explain(struct pipeline *pipeline, struct question 
     question.explained = true;
     const struct decision *decision = pipeline_decide(pipeline, &question);
     if (decision->kind == DECISION_ERROR) {
-        const char *message = pipeline->error_in_score ? FORMAT("running Score plugins: plugin \"%s\" failed with: %s",
-                                                                pipeline->error_plugin, pipeline->error_text)
-                                                       : FORMAT("running \"%s\" filter plugin: %s",
-                                                                pipeline->error_plugin, pipeline->error_text);
+        const char *message =
+            !pipeline->error_plugin ? pipeline->error_text
+            : pipeline->error_in_score
+                ? FORMAT("running Score plugins: plugin \"%s\" failed with: %s", pipeline->error_plugin,
+                         pipeline->error_text)
+                : FORMAT("running \"%s\" filter plugin: %s", pipeline->error_plugin, pipeline->error_text);
         return explanation_create(question.pod, EXPLAINED_ERROR, message);
     }
     if (!pipeline->cycle.cluster->order.count)

@@ -65,7 +65,7 @@ bool pipeline_try_node(struct pipeline *pipeline, const struct node *node)
 
 size_t pipeline_nodes_wanted(const struct pipeline *pipeline, size_t count)
 {
-    if (!pipeline->profile->points[POINT_SCORE].count)
+    if (!profile_compares_nodes(pipeline->profile))
         return 1;
     if (count < FEWEST_SAMPLED)
         return count;
@@ -222,7 +222,8 @@ uint64_t pipeline_rejectors(struct pipeline *pipeline)
 {
     if (pipeline->pre_filter_rejector)
         return bit(pipeline->pre_filter_rejector->slot);
-    uint64_t rejectors = pipeline->namer ? bit(pipeline->namer->slot) : 0;
+    uint64_t rejectors = (pipeline->namer ? bit(pipeline->namer->slot) : 0) |
+                         (pipeline->dropped.count ? bit(pipeline->extender->slot) : 0);
     for (size_t block = 0; block < pipeline->cycle.cluster->columns.blocks; block++)
         for (size_t i = 0; pipeline->examined.items[block] && i < pipeline->filters.count; i++)
             rejectors |= pipeline_rejected(pipeline, block)[i] ? bit(pipeline->filters.items[i]->slot) : 0;

@@ -60,12 +60,21 @@ bool pipeline_wakes(struct pipeline *pipeline, uint64_t rejectors, const struct 
     return false;
 }
 
+uint64_t pipeline_pick_cards(struct pipeline *pipeline, const struct pod *pod, const struct node *node)
+{
+    uint64_t card = 0;
+    FOR_EACH_HOOK (hook, pipeline, POINT_RESERVE)
+        if (!card && (*hook)->plugin->pick_card && is_gpu_share(pod->demand.gpu_milli))
+            card = (*hook)->plugin->pick_card((*hook)->state, pod, node);
+    return card ? card : usage_pick_cards(&node->usage, pod->demand.gpu_milli);
+}
+
 enum permit pipeline_reserve(struct pipeline *pipeline, const struct node *node, uint64_t *slots, int64_t *timeout_us)
 {
     *slots = 0;
     *timeout_us = LONGEST_PERMIT_WAIT_US;
     FOR_EACH_HOOK (hook, pipeline, POINT_RESERVE) {
-        if (!(*hook)->plugin->reserve((*hook)->state, &pipeline->cycle, node)) {
+        if ((*hook)->plugin->reserve && !(*hook)->plugin->reserve((*hook)->state, &pipeline->cycle, node)) {
             *slots = bit((*hook)->slot);
             return PERMIT_REJECT;
         }
@@ -103,6 +112,8 @@ bool pipeline_bind(struct pipeline *pipeline, const struct pod *pod, const struc
             return false;
         }
     }
+    if (pipeline->extender && !pipeline->extender->plugin->pre_bind(pipeline->extender->state, pod, node))
+        return false;
     FOR_EACH_HOOK (hook, pipeline, POINT_BIND)
         if ((*hook)->plugin->bind((*hook)->state, pod, node))
             return true;

@@ -8,12 +8,13 @@ struct assumed_pod {
     struct node *node;
     struct node *was_nominated;
     uint64_t awaited; /* Bits by the profile's plugin slots. */
-    int64_t deadline_us;
+    int64_t since_us, deadline_us;
     bool rejected;
 };
 
 struct permit_desk {
     VEC(struct assumed_pod) waiting; /* Oldest first. */
+    struct queue *queue;
 };
 
 /* For a Permit plugin, from any hook. The scheduler acts on it before its next attempt. */
@@ -23,3 +24,9 @@ static inline void permit_reject(struct assumed_pod *assumed)
 {
     assumed->rejected = true;
 }
+
+/* Moves a waiting pod to the active queue, unless it has a backoff to serve. */
+void permit_activate(struct permit_desk *desk, const struct pod *pod);
+
+/* When the pod would be back in the active queue, if it were turned away now. */
+int64_t permit_retry_us(const struct permit_desk *desk, const struct pod *pod);

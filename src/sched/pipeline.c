@@ -12,7 +12,7 @@ static bool has_hook(const struct plugin *plugin, enum extension_point point)
         [POINT_POST_FILTER] = plugin->post_filter,
         [POINT_PRE_SCORE] = plugin->pre_score,
         [POINT_SCORE] = plugin->score,
-        [POINT_RESERVE] = plugin->reserve,
+        [POINT_RESERVE] = plugin->reserve || plugin->unreserve || plugin->pick_card,
         [POINT_PERMIT] = plugin->permit,
         [POINT_PRE_BIND] = plugin->pre_bind,
         [POINT_BIND] = plugin->bind,
@@ -68,6 +68,7 @@ struct pipeline *pipeline_create(const struct profile *profile, struct cluster *
         if (plugin->start)
             plugin->start(instance->state, profile->plugins[slot].configured, cluster);
     }
+    pipeline->extender = profile->has_extenders ? &pipeline->instances[profile->plugin_count - 1] : NULL;
     list_hooks(pipeline);
     return pipeline;
 }
@@ -115,6 +116,8 @@ void pipeline_destroy(struct pipeline *pipeline)
     vec_free(&pipeline->totals);
     vec_free(&pipeline->scores);
     vec_free(&pipeline->kept_scores);
+    vec_free(&pipeline->dropped);
+    arena_free(&pipeline->reasons);
     g_free(pipeline);
 }
 
@@ -125,7 +128,11 @@ static void begin_cycle(struct pipeline *pipeline, const struct question *questi
     cycle->pod = question->pod;
     cycle->nominated = question->nominated;
     cycle->number++;
-    cycle->takes_shortcuts = pipeline->options.engine == ENGINE_FAST && !question->explained;
+    cycle->tie_key = pipeline->profile->ranks_ties ? hash_text(cycle->cluster->seed, "rank") : question->pod->chance;
+    cycle->takes_shortcuts = pipeline->options.engine == ENGINE_FAST && !question->explained && !pipeline->extender;
+    cycle->wait_reason = NULL;
+    cycle->sees_empty_nodes = false;
+    pipeline->dropped.count = 0;
     cycle->clears_nomination = cycle->may_preempt = cycle->blocked_beyond_room = false;
     keep_post_filter_text(cycle, question->explained);
     pipeline->decision = (struct decision){.kind = DECISION_UNSCHEDULABLE, .victims = pipeline->decision.victims};
@@ -176,11 +183,15 @@ const struct decision *pipeline_decide(struct pipeline *pipeline, const struct q
         return decision;
     bool passed = pipeline_pre_filter(pipeline);
     pipeline_clear_verdicts(pipeline);
-    if (passed &&
-        !(question->nominated && question->nominated->present && pipeline_try_node(pipeline, question->nominated)))
+    if (passed && question->nominated && question->nominated->present &&
+        pipeline_try_node(pipeline, question->nominated))
+        pipeline_narrow(pipeline);
+    if (passed && !pipeline->feasible_count && !pipeline->error_text) {
         pipeline_filter(pipeline, question->start_index);
+        pipeline_narrow(pipeline);
+    }
     if (!pipeline->error_text && !pipeline->feasible_count)
-        post_filter(pipeline, question->skips_post_filter);
+        post_filter(pipeline, question->skips_post_filter || decision->is_put_off);
     else if (!pipeline->error_text && (decision->node = pipeline_score(pipeline)))
         decision->kind = DECISION_NODE;
     if (pipeline->error_text) {
@@ -197,7 +208,7 @@ struct node_standing pipeline_standing(struct pipeline *pipeline, const struct q
         !bits_has(pipeline->feasible.items, node->position))
         return (struct node_standing){0};
     /* Without scores any sample gives a node that is as good as the rest. */
-    bool is_scored = pipeline->profile->points[POINT_SCORE].count;
+    bool is_scored = profile_compares_nodes(pipeline->profile);
     struct node_standing standing = {
         true,
         is_scored && pipeline->feasible_count > pipeline_nodes_wanted(pipeline, pipeline->cycle.cluster->order.count)};
@@ -224,7 +235,7 @@ void pipeline_begin_trial(struct pipeline *pipeline, const struct pod *pod)
 struct trial_verdict pipeline_try(struct pipeline *pipeline, const struct node *node)
 {
     if (pipeline->pre_filter_rejector)
-        return (struct trial_verdict){.reason = pipeline->pre_filter_rejector->plugin->name};
+        return (struct trial_verdict){.reason = pipeline_wait_reason(pipeline)};
     if (pipeline->namer &&
         !symbols_contain((symbol_list){pipeline->allowed.items, pipeline->allowed.count}, node->name))
         return (struct trial_verdict){.reason = "the pod names other nodes"};

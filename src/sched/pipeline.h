@@ -19,7 +19,8 @@ struct decision {
     struct node *node; /* Chosen or nominated. */
     pod_array victims;
     struct failure failure;
-    bool clears_nomination;
+    bool clears_nomination, is_put_off;
+    int64_t put_off_until_us;
     bool walked; /* The start index moves on by `examined`. */
     size_t examined;
     bool repeatable; /* Any pod of its class would fail in just this way, while the cluster stays as it is. */
@@ -81,6 +82,9 @@ bool pipeline_overrides_backoff(const struct pipeline *pipeline);
 unsigned pipeline_wake_events(const struct pipeline *pipeline, uint64_t rejectors);
 bool pipeline_wakes(struct pipeline *pipeline, uint64_t rejectors, const struct pod *pod,
                     const struct cluster_event *event);
+
+/* The cards that the pod is to get on the node. */
+uint64_t pipeline_pick_cards(struct pipeline *pipeline, const struct pod *pod, const struct node *node);
 
 /* Reserve and Permit, straight after a DECISION_NODE. `slots` gets the plugins that rejected, or that wait. */
 enum permit pipeline_reserve(struct pipeline *pipeline, const struct node *node, uint64_t *slots, int64_t *timeout_us);

@@ -35,6 +35,11 @@ enum { SUITABILITY_CACHE_SIZE = 1024 };
 
 typedef VEC(uint64_t) bit_array;
 
+struct dropped_node {
+    const struct node *node;
+    const char *reason; /* Or NULL. */
+};
+
 struct pipeline {
     const struct profile *profile;
     struct engine_options options;
@@ -43,10 +48,12 @@ struct pipeline {
     struct hook_list unprepared_filters; /* Their pre_filter is switched off, but must be called. */
     size_t leading_filters;              /* How many filters at the start are DEPENDS_ON_NODE. */
     const struct instance *room_filter;
+    const struct instance *extender; /* Or NULL. */
 
     struct cycle cycle;
     struct decision decision;
-    const char *error_plugin, *error_text;
+    const char *error_plugin; /* NULL if the text is the whole message. */
+    const char *error_text;
     bool error_in_score, all_declared;
 
     /* PreFilter */
@@ -69,6 +76,10 @@ struct pipeline {
     struct what_if what_if, with_nominees;
     struct suitability *suitability[SUITABILITY_CACHE_SIZE];
     uint64_t *suitable_words; /* Of this cycle's entry; NULL until it is needed. */
+
+    /* Extenders */
+    VEC(struct dropped_node) dropped;
+    struct arena reasons;
 
     /* Score */
     VEC(int32_t) totals;
@@ -98,6 +109,11 @@ bool pipeline_try_node(struct pipeline *pipeline, const struct node *node);
 void pipeline_filter(struct pipeline *pipeline, size_t start_index);
 uint64_t pipeline_rejectors(struct pipeline *pipeline);
 bool pipeline_room_comes_first(const struct pipeline *pipeline);
+
+/* extension.c. Both do nothing without extenders. */
+void pipeline_narrow(struct pipeline *pipeline);
+void pipeline_add_extender_scores(struct pipeline *pipeline);
+const struct dropped_node *pipeline_find_dropped(const struct pipeline *pipeline, const struct node *node);
 
 /* scoring.c. NULL on an error. */
 struct node *pipeline_score(struct pipeline *pipeline);

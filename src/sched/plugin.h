@@ -75,6 +75,7 @@ struct cluster_event {
     const struct node *node;
     const struct pod *pod;
     taint_list old_taints;
+    bool is_fleeting; /* The pod was only assumed, and in this very instant. */
 };
 
 /* Lower goes first; submission numbers settle ties. */
@@ -115,6 +116,24 @@ enum post_filter_result {
 
 enum permit { PERMIT_ALLOW, PERMIT_WAIT, PERMIT_REJECT };
 
+/* What a run has to provide, as bits. */
+enum plugin_need {
+    NEEDS_RANKED_TIES = 1, /* It comes from a scheduler that breaks ties by a fixed order of the nodes. */
+    NEEDS_TYPICAL_PODS = 2,
+    NEEDS_TELEMETRY = 4,
+    NEEDS_ELASTIC_QUOTAS = 8,
+    NEEDS_BATCH_CYCLE = 16, /* It sorts the queue, and what it has configured is a batch_policy. */
+};
+
+typedef VEC(const struct pod *) pod_array;
+
+struct preemption_candidate {
+    const struct node *node;
+    pod_array victims; /* Emptying it strikes the node out. */
+    int64_t violations;
+};
+typedef VEC(struct preemption_candidate) preemption_candidates;
+
 struct cycle;
 
 struct plugin {
@@ -123,6 +142,7 @@ struct plugin {
     const char *const *arguments; /* NULL-terminated keys. */
     unsigned points;              /* Where a configuration may enable it. */
     enum dependence dependence;
+    unsigned needs;
 
     /* kube-scheduler's error when filter runs without pre_filter, or score without pre_score. Where it is NULL, the
      * earlier hook is called all the same, and only a skip is honoured. */
@@ -177,6 +197,9 @@ struct plugin {
      * having done nothing, if it cannot be exact for this pod and cluster. */
     bool (*score_batch)(void *state, const struct cycle *cycle, struct span span, int32_t weight, int32_t *totals);
 
+    /* At the reserve point, for a pod that shares a GPU: the card, as a mask. 0 leaves it the tightest. */
+    uint64_t (*pick_card)(void *state, const struct pod *pod, const struct node *node);
+
     /* From here on the pod counts as placed. If any step fails, every plugin's `unreserve` runs. */
     bool (*reserve)(void *state, struct cycle *cycle, const struct node *node);
     void (*unreserve)(void *state, const struct pod *pod, const struct node *node);
@@ -184,6 +207,12 @@ struct plugin {
     bool (*pre_bind)(void *state, const struct pod *pod, const struct node *node);
     bool (*bind)(void *state, const struct pod *pod, const struct node *node); /* False passes the pod on. */
     void (*post_bind)(void *state, const struct pod *pod, const struct node *node);
+
+    /* For a profile's extenders alone, which see all the nodes at once: after the filters, after the scores, and
+     * before a node is chosen to preempt on. The last returns false on an error. Their `pre_bind` comes after all. */
+    void (*narrow)(void *state, struct cycle *cycle);
+    void (*add_scores)(void *state, struct cycle *cycle, int64_t *scores);
+    bool (*review)(void *state, struct cycle *cycle, preemption_candidates *candidates);
 
     /* The kinds of event that may wake a pod which this plugin rejected, and whether one does (NULL: always).
      * A plugin that names none is woken by all. */

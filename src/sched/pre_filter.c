@@ -11,6 +11,12 @@ enum verdict_code cycle_reject(struct cycle *cycle, enum verdict_code code, cons
     return code;
 }
 
+void cycle_put_off(struct cycle *cycle, int64_t until_us)
+{
+    cycle->pipeline->decision.is_put_off = true;
+    cycle->pipeline->decision.put_off_until_us = until_us;
+}
+
 size_t cycle_reserve_deltas(struct cycle *cycle, size_t count)
 {
     cycle->pipeline->delta_count += count;

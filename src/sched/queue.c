@@ -98,7 +98,7 @@ static void activate(struct queue *queue, struct applicant *applicant)
 
 void queue_add(struct queue *queue, struct applicant *applicant, int64_t now_us)
 {
-    applicant->timestamp_us = now_us;
+    applicant->submitted_us = applicant->timestamp_us = now_us;
     activate(queue, applicant);
 }
 
@@ -167,6 +167,39 @@ void queue_fail(struct queue *queue, struct applicant *applicant, struct failure
                     backoff_after(queue->config, applicant->failures) == queue->config->max_backoff_us;
     if (!can_join || !backlog_join(queue->backlog, applicant, failure.may_preempt))
         park(queue, applicant);
+}
+
+void queue_put_off(struct queue *queue, struct applicant *applicant, uint64_t rejectors, int64_t until_us)
+{
+    applicant->timestamp_us = queue->cluster->now_us;
+    applicant->rejectors = rejectors;
+    /* One that is put off until a time has yet to be attempted on the cluster as it is. */
+    applicant->failed_version = until_us ? 0 : queue->cluster->version;
+    if (!until_us) {
+        park(queue, applicant);
+        return;
+    }
+    applicant->standing = STANDING_DELAYED;
+    rank_heap_push(&queue->delayed, applicant,
+                   (struct rank){until_us - SECOND_US, .submission = applicant->pod.submission});
+}
+
+void queue_activate(struct queue *queue, struct applicant *applicant)
+{
+    if (applicant->standing != STANDING_PARKED && applicant->standing != STANDING_READY)
+        return;
+    queue_remove(queue, applicant);
+    if (applicant->was_assumed)
+        wake(queue, applicant, applicant->failures, true, queue->cluster->now_us);
+    else
+        activate(queue, applicant);
+}
+
+int64_t queue_retry_us(const struct queue *queue, const struct applicant *applicant)
+{
+    return time_after(
+        whole_seconds(time_after(queue->cluster->now_us, backoff_after(queue->config, applicant->failures + 1U))),
+        SECOND_US);
 }
 
 void queue_wake(struct queue *queue, const struct cluster_event *event, int32_t highest_priority, int64_t now_us)

@@ -17,6 +17,14 @@ struct applicant *queue_pop(struct queue *queue, int64_t now_us, bool *skipped_s
 
 void queue_fail(struct queue *queue, struct applicant *applicant, struct failure failure, int64_t now_us);
 
+/* After an attempt that does not count as a failure. The pod is active again at this whole second; with 0 it is parked.
+ */
+void queue_put_off(struct queue *queue, struct applicant *applicant, uint64_t rejectors, int64_t until_us);
+
+/* See permit.h. */
+void queue_activate(struct queue *queue, struct applicant *applicant);
+int64_t queue_retry_us(const struct queue *queue, const struct applicant *applicant);
+
 /* Wakes the waiting pods, up to a priority, that the event may help. */
 void queue_wake(struct queue *queue, const struct cluster_event *event, int32_t highest_priority, int64_t now_us);
 

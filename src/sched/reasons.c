@@ -89,9 +89,12 @@ const char *pipeline_wait_reason(struct pipeline *pipeline)
     if (!pipeline->cycle.cluster->order.count)
         return "no nodes available to schedule pods";
     if (pipeline->decision.kind == DECISION_ERROR)
-        return "the scheduler's configuration fails with an error";
+        return pipeline->error_plugin ? "the scheduler's configuration fails with an error"
+                                      : "an extender or a loaded plugin failed";
     if (pipeline->pre_filter_rejector)
-        return pipeline->pre_filter_rejector->plugin->name;
+        return pipeline->cycle.wait_reason ? pipeline->cycle.wait_reason : pipeline->pre_filter_rejector->plugin->name;
+    if (pipeline->dropped.count)
+        return "an extender refused the nodes that fit";
     const uint64_t *resolvable = cycle_resolvable_nodes(&pipeline->cycle);
     for (size_t index = pipeline->filters.count; index--;) {
         if (!(pipeline->decision.failure.rejectors & bit(pipeline->filters.items[index]->slot)))

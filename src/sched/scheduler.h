@@ -1,8 +1,8 @@
 /* One scheduler: a queue, a pipeline for each profile, and a view of the cluster. It proposes; the world commits. */
 #pragma once
 
-#include "sched/applicant.h"
 #include "sched/explanation.h"
+#include "sched/permit.h"
 
 enum proposal_kind { PROPOSAL_BIND, PROPOSAL_PREEMPT };
 
@@ -43,6 +43,11 @@ void scheduler_vacate(struct scheduler *scheduler, const struct node *node, int6
  * differently do not count. */
 int64_t scheduler_next_timer_us(const struct scheduler *scheduler, bool unsettled);
 void scheduler_run_timers(struct scheduler *scheduler, int64_t now_us);
+
+/* Pods that are assumed and turned away can go round for ever. This is whether they have for an hour, to no effect. */
+bool scheduler_is_going_round(const struct scheduler *scheduler, int64_t now_us);
+
+const struct permit_desk *scheduler_desk(const struct scheduler *scheduler);
 
 /* What an attempt on the pod would decide now. It changes nothing. */
 struct explanation *scheduler_explain(struct scheduler *scheduler, const struct pod *pod, const struct node *nominated);

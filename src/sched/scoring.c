@@ -70,7 +70,7 @@ ALWAYS_INLINE struct pick pick_in_span(enum kernel kernel, const struct cycle *c
         for (size_t offset = 0; offset < MIN(WORD_BITS, span.end - begin); offset += LANES)
             tied |= lanes_above(kernel, totals + begin + offset, best - 1) << offset;
         FOR_EACH_BIT (offset, tied)
-            consider(&pick, best, hash_mix(cycle->pod->chance, cycle->cluster->columns.name_hashes[begin + offset]),
+            consider(&pick, best, hash_mix(cycle->tie_key, cycle->cluster->columns.name_hashes[begin + offset]),
                      begin + offset);
     }
     return pick;
@@ -78,6 +78,17 @@ ALWAYS_INLINE struct pick pick_in_span(enum kernel kernel, const struct cycle *c
 PER_KERNEL(struct pick, pick_in_span,
            (const struct cycle *cycle, const int32_t *totals, struct span span, struct pick pick), cycle, totals, span,
            pick);
+
+static int64_t score_as_if_empty(const struct instance *scorer, const struct cycle *cycle, const struct node *node)
+{
+    struct usage_copy nothing = {
+        {.requested = nothing.requested, .cards = node->usage.cards, .card_milli = nothing.card_milli}};
+    struct node empty = *node;
+    empty.usage = nothing.usage;
+    empty.residents.count = 0;
+    empty.version = UINT64_MAX;
+    return scorer->plugin->score(scorer->state, cycle, &empty);
+}
 
 static void score_each_node(struct pipeline *pipeline, const struct instance *scorer, size_t index)
 {
@@ -87,6 +98,9 @@ static void score_each_node(struct pipeline *pipeline, const struct instance *sc
     int64_t *scores = pipeline->scores.items;
     if (cycle->takes_shortcuts && scorer->plugin->score_list) {
         scorer->plugin->score_list(scorer->state, cycle, feasible, scores);
+    } else if (cycle->sees_empty_nodes) {
+        for (size_t i = 0; i < feasible.count; i++)
+            scores[i] = score_as_if_empty(scorer, cycle, cycle->cluster->order.items[feasible.items[i]]);
     } else {
         for (size_t i = 0; i < feasible.count; i++)
             scores[i] = scorer->plugin->score(scorer->state, cycle, cycle->cluster->order.items[feasible.items[i]]);
@@ -133,7 +147,8 @@ static bool add_scores(struct pipeline *pipeline, const struct spans *spans)
         if (!score_in_batches(pipeline, scorer, spans))
             score_each_node(pipeline, scorer, i);
     }
-    return true;
+    pipeline_add_extender_scores(pipeline);
+    return !pipeline->error_text;
 }
 
 struct node *pipeline_score(struct pipeline *pipeline)
@@ -156,7 +171,7 @@ struct node *pipeline_score(struct pipeline *pipeline)
     for (size_t i = 0; i < spans.count; i++)
         pick = pick_in_span_by_kernel[cycle->kernel](cycle, totals, spans.items[i], pick);
     FOR_EACH (position, listed)
-        consider(&pick, totals[*position], hash_mix(cycle->pod->chance, cluster->columns.name_hashes[*position]),
+        consider(&pick, totals[*position], hash_mix(cycle->tie_key, cluster->columns.name_hashes[*position]),
                  *position);
     prefetch(cluster->order.items[pick.position], sizeof(struct node));
     return cluster->order.items[pick.position];

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "controllers/autoscaling/sandbox.h"
+#include "controllers/sandbox.h"
 #include "controllers/workloads/controller.h"
 
 struct casualty {
@@ -156,7 +156,8 @@ static struct finding_about_pod judge_pod(struct aftermath *aftermath, struct sa
 
 static void judge_pods(struct aftermath *aftermath)
 {
-    struct sandbox *sandbox = sandbox_create(aftermath->workloads, INT32_MIN);
+    struct sandbox *sandbox =
+        sandbox_create(aftermath->workloads, aftermath->workloads->world->scenario->config, INT32_MIN);
     struct map known = {0};
     sandbox_reset(sandbox);
     FOR_EACH (life, aftermath->world->lives) {

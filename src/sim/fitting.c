@@ -14,17 +14,21 @@ static int compare_nodes(const void *a, const void *b)
 static void fill_up(struct world *world, const struct fit_request *request, struct fitting *fitting)
 {
     struct map numbers = {0};
+    world->gives_one_attempt = true;
     volumes_provide_named_claims(&world->cluster->volumes, request->spec);
     while (fitting->pods < request->most && !fitting->next) {
         struct life *life = life_create(world, request->spec, FORMAT("%s-more-%zu", request->name, fitting->pods + 1));
         life->applicant.pod.demand = request->demand;
         names_add(world, life, "");
         life_submit(world, life, NULL);
-        life->applicant.has_one_attempt = true;
+
         world_schedule(world);
         const struct node *node = life->node;
         if (!node) {
-            fitting->next = scheduler_explain(world->scheduler, life_pod(life), NULL);
+            bool was_refused = !life->applicant.pipeline && life->applicant.wait_reason;
+            fitting->next =
+                was_refused ? explanation_create(life_pod(life), EXPLAINED_UNSCHEDULABLE, life->applicant.wait_reason)
+                            : scheduler_explain(world->scheduler, life_pod(life), NULL);
             continue;
         }
         size_t number = map_number(&numbers, node->id);

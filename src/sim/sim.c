@@ -2,6 +2,7 @@
 
 #include "controllers/control_plane.h"
 #include "metrics/meter.h"
+#include "metrics/period.h"
 #include "sim/aftermath.h"
 
 enum { STEPS_PER_REPORT = 4096 };
@@ -18,7 +19,7 @@ static bool play(const struct sim_request *request, struct world *world)
     return true;
 }
 
-bool sim_run(const struct sim_request *request, struct results *results)
+static bool run_once(const struct sim_request *request, struct results *results)
 {
     *results = (struct results){0};
     struct world *world = world_create(request->scenario, request->seed, NULL);
@@ -30,12 +31,14 @@ bool sim_run(const struct sim_request *request, struct results *results)
         aftermath_start(aftermath, plane);
     bool finished = play(request, world);
     if (finished) {
-        size_t drains = control_plane_finish(plane);
+        size_t drains = control_plane_finish(plane), deadlocked = gangs_find_deadlock(world);
         notices_append(&results->notices, world_notices(world));
+        notices_append(&results->notices, &world_cluster(world)->notices);
         meter_finish(meter);
         if (aftermath)
             aftermath_report(aftermath, results);
         results->metrics.values[METRIC_DRAINS_UNFINISHED] = (double)drains;
+        results->metrics.values[METRIC_GANGS_DEADLOCKED] = (double)deadlocked;
     } else {
         results_free(results);
     }
@@ -44,4 +47,32 @@ bool sim_run(const struct sim_request *request, struct results *results)
     meter_destroy(meter);
     world_destroy(world);
     return finished;
+}
+
+/* What the descheduler gains shows only against the same run without it. */
+static bool run_baseline(const struct sim_request *request, struct results *results)
+{
+    static const enum metric pairs[][2] = {{METRIC_BASELINE_CPU_IMBALANCE, METRIC_CPU_IMBALANCE},
+                                           {METRIC_BASELINE_NODES_USED, METRIC_NODES_USED_MEAN},
+                                           {METRIC_BASELINE_ZONE_SHARE, METRIC_REPLICA_ZONE_SHARE_MEAN},
+                                           {METRIC_BASELINE_WAIT, METRIC_WAIT_MEAN}};
+    struct scenario without = *request->scenario;
+    struct results baseline = {0};
+    without.descheduling.is_on = false;
+    if (without.descheduling.has_baseline &&
+        !run_once(&(struct sim_request){&without, request->seed, .stop = request->stop}, &baseline)) {
+        results_free(results);
+        return false;
+    }
+    for (size_t period = 0; period < period_count(&without); period++)
+        for (size_t i = 0; i < COUNT_OF(pairs); i++)
+            period_values(results, period)[pairs[i][0]] =
+                without.descheduling.has_baseline ? period_values(&baseline, period)[pairs[i][1]] : NAN;
+    results_free(&baseline);
+    return true;
+}
+
+bool sim_run(const struct sim_request *request, struct results *results)
+{
+    return run_once(request, results) && run_baseline(request, results);
 }

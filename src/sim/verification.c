@@ -161,7 +161,7 @@ void verify(const struct scenario *scenario, struct verification *verification)
 {
     *verification = (struct verification){0};
     struct verifier verifier = {scenario, scenario->workload->recording};
-    struct cluster *cluster = cluster_create(scenario->catalog, scenario->objects);
+    struct cluster *cluster = scenario_create_view(scenario, 0);
     retracing_init(&verifier.retracing, verifier.recording, cluster);
     FOR_EACH (profile, scenario->config->profiles)
         vec_push(&verifier.pipelines, pipeline_create(profile, cluster, scenario->engine, &verifier.permits));

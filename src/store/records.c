@@ -78,7 +78,7 @@ int64_t record_run_start(struct store *store, int64_t experiment_id, const struc
 /* The statement for adding a row to one of a run's tables, with the run's id filled in. */
 static sqlite3_stmt *adding_to(struct store *store, const char *table, int64_t run_id, int more_columns)
 {
-    static const char marks[] = ",?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?";
+    static const char marks[] = ",?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?";
     return store_query(store, FORMAT("INSERT INTO %s VALUES (%" PRId64 "%.*s)", table, run_id, 2 * more_columns, marks),
                        "");
 }
@@ -104,13 +104,14 @@ static const char *unless_empty(const char *text)
 
 static void record_cluster(struct store *store, int64_t run_id, const struct results *results)
 {
-    sqlite3_stmt *samples = adding_to(store, "samples", run_id, 15), *nodes = adding_to(store, "nodes", run_id, 13),
+    sqlite3_stmt *samples = adding_to(store, "samples", run_id, 18), *nodes = adding_to(store, "nodes", run_id, 13),
                  *occupancy = adding_to(store, "occupancy", run_id, 2);
     FOR_EACH (s, results->samples)
-        store_repeat(store, samples, "dddddddddddddid", to_seconds(s->time_us), to_seconds(s->duration_us),
+        store_repeat(store, samples, "dddddddddddddidddd", to_seconds(s->time_us), to_seconds(s->duration_us),
                      s->allocation[CPU], s->allocation[MEMORY], s->allocation[GPU], s->stranded[CPU],
                      s->stranded[MEMORY], s->stranded[GPU], s->pods_running, s->pods_pending, s->nodes, s->nodes_up,
-                     s->nodes_used, (int64_t)s->preemptions, s->cost_per_hour);
+                     s->nodes_used, (int64_t)s->preemptions, s->cost_per_hour, s->gpu_fragmentation, s->usage[CPU],
+                     s->usage[MEMORY]);
     FOR_EACH (n, results->nodes) {
         store_repeat(store, nodes, "sssdddddddddi", n->name, unless_empty(n->pool), unless_empty(n->zone),
                      n->allocatable[CPU], n->allocatable[MEMORY], n->allocatable[GPU], n->allocation[CPU],
@@ -138,6 +139,10 @@ static void record_workloads(struct store *store, int64_t run_id, const struct r
                      s->missing, s->cause ? NAMES("stuck", "time", "room")[s->cause - 1] : NULL, s->reason,
                      s->fewest_up, s->short_s, (int64_t)s->has_recovered);
     sqlite3_finalize(shortfalls);
+    sqlite3_stmt *tenants = adding_to(store, "tenants", run_id, 3);
+    FOR_EACH (t, results->tenants)
+        store_repeat(store, tenants, "sdd", t->namespace, t->dominant_share, t->dominant_share_peak);
+    sqlite3_finalize(tenants);
 }
 
 static void record_happenings(struct store *store, int64_t run_id, const struct results *results)
@@ -145,8 +150,9 @@ static void record_happenings(struct store *store, int64_t run_id, const struct 
     sqlite3_stmt *events = adding_to(store, "events", run_id, 7);
     FOR_EACH (h, results->happenings)
         store_repeat(store, events, "idssiis", (int64_t)(h - results->happenings.items), to_seconds(h->time_us),
-                     NAMES("scale-up", "scale-down", "interruption", "replicas", "outage")[h->kind], h->subject,
-                     h->before, h->after, h->detail);
+                     NAMES("scale-up", "scale-down", "interruption", "descheduling", "eviction-refused", "replicas",
+                           "outage")[h->kind],
+                     h->subject, h->before, h->after, h->detail);
     sqlite3_finalize(events);
 }
 

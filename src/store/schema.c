@@ -27,6 +27,7 @@ const char schema_sql[] =
     " cpu_allocation REAL, memory_allocation REAL, gpu_allocation REAL,"
     " cpu_stranded REAL, memory_stranded REAL, gpu_stranded REAL, pods_running REAL, pods_pending REAL,"
     " nodes REAL, nodes_up REAL, nodes_used REAL, preemptions INTEGER, cost_per_hour REAL,"
+    " gpu_fragmentation REAL, cpu_usage REAL, memory_usage REAL,"
     " PRIMARY KEY (run_id, time_s)) WITHOUT ROWID;"
     "CREATE TABLE events (" OF_RUN "position INTEGER NOT NULL, time_s REAL NOT NULL, event TEXT NOT NULL,"
     " subject TEXT NOT NULL, count_before INTEGER, count_after INTEGER, detail TEXT,"
@@ -39,6 +40,8 @@ const char schema_sql[] =
     "CREATE TABLE workloads (" OF_RUN "namespace TEXT NOT NULL, kind TEXT NOT NULL, name TEXT NOT NULL,"
     " replicas INTEGER, available INTEGER, unavailable_replica_s REAL, disruptions INTEGER, time_to_recover_s REAL,"
     " recovered INTEGER, PRIMARY KEY (run_id, namespace, kind, name)) WITHOUT ROWID;"
+    "CREATE TABLE tenants (" OF_RUN "namespace TEXT NOT NULL, dominant_share REAL, dominant_share_peak REAL,"
+    " PRIMARY KEY (run_id, namespace)) WITHOUT ROWID;"
     "CREATE TABLE occupancy (" OF_RUN "node TEXT NOT NULL, percentages TEXT NOT NULL, UNIQUE (run_id, node));"
     "CREATE TABLE breakdowns (" OF_RUN "dimension TEXT NOT NULL, key TEXT NOT NULL, pods INTEGER,"
     " pods_never_placed INTEGER, preemptions INTEGER, wait_mean_s REAL, wait_p50_s REAL, wait_p99_s REAL,"
@@ -58,4 +61,4 @@ const char schema_sql[] =
 
 const char *const schema_run_tables[] = {"metrics",      "slice_metrics",  "warnings",   "samples",   "nodes",
                                          "workloads",    "events",         "shortfalls", "occupancy", "breakdowns",
-                                         "wait_reasons", "wait_quantiles", NULL};
+                                         "wait_reasons", "wait_quantiles", "tenants",    NULL};

@@ -34,6 +34,8 @@ static void add_listed_pod(struct world *world, const struct listed_pod *listed,
     struct life *life = life_create(world, listed->spec, listed->name);
     life->applicant.pod.pinned = listed->pinned;
     life->is_unmanaged = listed->spec->owner.type == OWNER_NONE;
+    life->was_admitted = listed->uid && (!node || repacked);
+    gangs_enrol(world, life, NULL, 0);
     life->resubmits = world->scenario->resubmits && !life->is_unmanaged;
     life->service = service_of(life);
     names_add(world, life, "");
@@ -117,6 +119,9 @@ void life_arrive(struct world *world, const struct trace_event *event)
     life->applicant.pod.priority = event->priority;
     life->resubmits = world->scenario->resubmits;
     life->is_traced = true;
+    life->usage = event->usage;
+    if (event->gang)
+        gangs_enrol(world, life, event->gang, event->copy);
     if (event->ends_at_fixed_time)
         life_end_at(world, life, time_after(world->now_us, event->duration_us));
     else

@@ -47,6 +47,7 @@ static void add_copy(struct load_feed *load, const struct trace_event *event, in
     copy->event.name = memcpy(copy->texts, texts->str, texts->len + 1);
     copy->event.after = copy->texts + after_at;
     copy->event.on_node = index ? NULL : event->on_node;
+    copy->event.copy = (uint32_t)index;
     double shift = hash_fraction(hash_mix(hash_mix(hash_text(load->seed, "jitter"), job), (uint64_t)index));
     copy->event.time_us += index ? (int64_t)(shift * (double)load->scenario->load.jitter_us) : 0;
     g_sequence_insert_sorted(load->copies, copy, compare_copies, NULL);

@@ -37,11 +37,16 @@ static void foresee_completions(struct world *world)
     }
 }
 
+void life_complete_at(struct world *world, struct life *life, int64_t time_us)
+{
+    agenda_set(&world->agenda, &life->alarm, time_us, EVENT_DEPARTURE, on_completion);
+}
+
+/* A gang sets its pods to work itself, when it hears that they are up. */
 static void run(struct world *world, struct life *life)
 {
     life->is_ready = true;
-    agenda_set(&world->agenda, &life->alarm, time_after(world->now_us, life->duration_us), EVENT_DEPARTURE,
-               on_completion);
+    life_complete_at(world, life, life->gang_place ? TIME_NEVER : time_after(world->now_us, life->duration_us));
 }
 
 static void on_started(struct world *world, struct alarm *alarm)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/clock.h"
+#include "model/trace.h"
 #include "sched/applicant.h"
 #include "world/agenda.h"
 
@@ -37,6 +38,17 @@ enum vital {
     VITAL_WANTED = 16, /* It stands for a replica, between its lives too, that no simulated controller counts. */
 };
 
+enum news {
+    NEWS_SUBMITTED,
+    NEWS_BOUND,
+    NEWS_TERMINATING,
+    NEWS_CHANGED,    /* Only its vitals may have. */
+    NEWS_LIFE_ENDED, /* The pod has left `node`, if it had one. `outcome` is set; the phase is the one that ended. */
+    NEWS_POD_GONE,   /* No life follows. */
+};
+
+enum quota_standing { QUOTA_NONE, QUOTA_HELD, QUOTA_CHARGED };
+
 /* The preemptor is retried before its victim comes back. */
 #define NEXT_LIFE_DELAY_US MILLISECOND_US
 
@@ -59,6 +71,9 @@ struct life {
     bool is_halted;     /* Its node is down or gone, since `halted_us`. */
     bool is_orphan;     /* Its node is gone, and it waits for the garbage collector. */
     bool has_successor; /* The pod's next life has begun in another struct. */
+    bool was_admitted;  /* By a real API server, so no quota holds it back. */
+    uint8_t quota_standing;
+    uint32_t gang_place; /* Among its gang's members, counting from 1; else 0. */
 
     /* These hold for all of the pod's lives. */
     bool resubmits;
@@ -75,6 +90,7 @@ struct life {
     symbol service;        /* The workload of which it is a lasting replica, or NULL. */
     struct member *member; /* Its controller's record of it, or NULL. */
     int64_t fixed_end_us;
+    struct stated_usage usage; /* Before any series multiplies it. */
     struct alarm fixed_end;
     struct life *next; /* With the same name, or in the list of spare ones. */
     char short_name[SHORT_NAME_BYTES];

@@ -35,7 +35,7 @@ static void begin_life(struct world *world, struct life *life)
 {
     life->applicant = (struct applicant){.pod = life->applicant.pod,
                                          .watched = watch_covers(&world->watch, life_pod(life)),
-                                         .has_one_attempt = world->scenario->fill.ratio > 0};
+                                         .has_one_attempt = world->gives_one_attempt};
     struct pod *pod = &life->applicant.pod;
     if (!pod->life++)
         life->first_arrived_us = world->now_us;
@@ -54,9 +54,20 @@ void life_place(struct world *world, struct life *life, struct node *node)
 {
     life->was_found_placed = true;
     begin_life(world, life);
+    quotas_charge(world, life);
+    if (life_pod(life)->gang)
+        gangs_admit(life);
     cluster_add_pod(world->cluster, node, life_pod(life),
                     usage_pick_cards(&node->usage, life_pod(life)->demand.gpu_milli));
     life_start(world, life, node, world->now_us ? life->startup_us : 0);
+}
+
+void life_offer(struct world *world, struct life *life, struct node *nominated)
+{
+    if (life_pod(life)->gang)
+        gangs_admit(life);
+    if (!loops_hold(world, life))
+        scheduler_submit(world->scheduler, &life->applicant, nominated, world->now_us);
 }
 
 void life_submit(struct world *world, struct life *life, struct node *nominated)
@@ -71,8 +82,8 @@ void life_submit(struct world *world, struct life *life, struct node *nominated)
     if (own && world->machines.items[own->id]->up_since_us == world->now_us)
         nominated = own;
     begin_life(world, life);
-    if (!loops_hold(world, life))
-        scheduler_submit(world->scheduler, &life->applicant, nominated, world->now_us);
+    if (!quotas_hold(world, life))
+        life_offer(world, life, nominated);
 }
 
 static void on_due(struct world *world, struct alarm *alarm)
@@ -106,7 +117,10 @@ void life_pass_on(struct world *world, struct life *life)
     next->applicant = (struct applicant){.pod = *pod};
     next->applicant.pod.name = name;
     next->alarm = next->fixed_end = (struct alarm){0};
-    next->vitals = 0;
+    next->vitals = next->quota_standing = 0;
+    next->gang_place = 0;
+    if (pod->gang)
+        gangs_retain(next);
     if (alarm_is_set(&life->fixed_end))
         life_end_at(world, next, life->fixed_end_us);
     alarm_cancel(&life->fixed_end);
@@ -149,6 +163,8 @@ static void retire(struct world *world, struct life *life)
     }
     alarm_cancel(&life->alarm);
     alarm_cancel(&life->fixed_end);
+    if (life_pod(life)->gang)
+        gangs_release(world, life);
     free_name(life);
     life->phase = PHASE_GONE;
     life->next = world->spare;

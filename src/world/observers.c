@@ -31,6 +31,12 @@ void world_tell(struct world *world, struct life *life, enum news news)
     life->vitals_before = life->vitals;
     if (!world->is_closed)
         life->vitals = (uint8_t)vitals_of(life, news);
+    if (life_pod(life)->gang)
+        gangs_note(world, life, news);
+    if (life->quota_standing)
+        quotas_note(world, life);
+    if (world->consumption.is_on && life_gained(life, VITAL_SERVING))
+        consumption_note_pod(world, life);
     FOR_EACH (observer, world->observers)
         if (observer->pod_changed)
             observer->pod_changed(observer->context, life, news, world->now_us);
@@ -38,9 +44,18 @@ void world_tell(struct world *world, struct life *life, enum news news)
 
 void world_tell_machine(struct world *world, const struct machine *machine)
 {
+    if (world->consumption.is_on)
+        consumption_note_node(world, machine->node);
     FOR_EACH (observer, world->observers)
         if (observer->machine_changed)
             observer->machine_changed(observer->context, machine, world->now_us);
+}
+
+void world_tell_gang(struct world *world, const struct gang_run *run)
+{
+    FOR_EACH (observer, world->observers)
+        if (observer->gang_ended)
+            observer->gang_ended(observer->context, run);
 }
 
 void world_tell_replicas(struct world *world, symbol service, int64_t change)

@@ -7,7 +7,9 @@
 #include "model/workload.h"
 #include "sched/config.h"
 #include "world/actions.h"
+#include "world/descheduling.h"
 #include "world/fleet.h"
+#include "world/usage_model.h"
 
 struct input_file {
     const char *path;
@@ -62,9 +64,13 @@ struct scenario {
     const struct action *outage; /* The last of the actions, or NULL. */
     const struct fleet *fleet;
     struct autoscaling autoscaling;
+    struct descheduling descheduling;
+    struct usage_model usage;
     const struct workload *workload;
     struct load load;
     struct fill fill;
+    typical_pods typical_pods;
+    bool measures_fragmentation;
     const struct scheduler_config *config;
     struct engine_options engine;
     int64_t until_us; /* TIME_NEVER lets the run drain. */
@@ -84,6 +90,15 @@ struct scenario {
     VEC(struct input_file) inputs;
     struct notices notices;
 };
+
+/* An empty view, on which the scenario's plugins can run. */
+static inline struct cluster *scenario_create_view(const struct scenario *scenario, uint64_t seed)
+{
+    struct cluster *cluster = cluster_create(scenario->catalog, scenario->objects);
+    cluster->seed = seed;
+    cluster->typical_pods = scenario->typical_pods;
+    return cluster;
+}
 
 /* Where the window of the time-weighted metrics ends; TIME_NEVER if it ends with the run. */
 static inline int64_t scenario_window_end_us(const struct scenario *scenario)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "world/feed.h"
+#include "world/quotas.h"
 #include "world/world.h"
 
 typedef VEC(struct life *) life_array;
@@ -28,7 +29,8 @@ struct world {
     uint64_t seed;
     int64_t now_us;
     bool started, is_closed;
-    bool is_scheduling; /* The instant's timers have rung. */
+    bool is_scheduling;     /* The instant's timers have rung. */
+    bool gives_one_attempt; /* To each pod, in which it may not preempt, and stands for itself alone. */
     struct cluster *cluster;
     struct scheduler *scheduler;
     struct agenda agenda;
@@ -52,6 +54,9 @@ struct world {
 
     struct map by_name, milestones;
     VEC(struct early_deletion) early_deletions;
+    struct gangs gangs;
+    struct quotas quotas;
+    struct consumption consumption;
 
     uint64_t progress; /* Counts the events that could end a loop of preemptions. */
     life_array looping;
@@ -65,6 +70,7 @@ void world_changing(struct world *world);
 void world_expect(struct world *world, const struct node *node);
 void world_tell(struct world *world, struct life *life, enum news news);
 void world_tell_machine(struct world *world, const struct machine *machine);
+void world_tell_gang(struct world *world, const struct gang_run *run);
 void world_tell_replicas(struct world *world, symbol service, int64_t change);
 
 static inline struct node *world_present_node(const struct world *world, symbol name)
@@ -80,6 +86,8 @@ void machine_add_static_pods(struct world *world, const struct machine *machine)
 /* lives.c */
 struct life *life_create(struct world *world, const struct pod_spec *spec, const char *name);
 void life_submit(struct world *world, struct life *life, struct node *nominated);
+/* Hands a life that has begun to the scheduler. */
+void life_offer(struct world *world, struct life *life, struct node *nominated);
 void life_submit_at(struct world *world, struct life *life, int64_t time_us);
 void life_end_at(struct world *world, struct life *life, int64_t time_us);
 void life_place(struct world *world, struct life *life, struct node *node);
@@ -97,6 +105,8 @@ void lives_free(struct world *world);
 
 /* kubelet.c */
 void life_start(struct world *world, struct life *life, struct node *node, int64_t startup_us);
+/* TIME_NEVER only cancels. */
+void life_complete_at(struct world *world, struct life *life, int64_t time_us);
 void life_halt(struct world *world, struct life *life);
 void life_mark_unready(struct world *world, struct life *life);
 void life_resume(struct world *world, struct life *life);

@@ -7,7 +7,10 @@ struct world *world_create(const struct scenario *scenario, uint64_t seed, const
     struct world *world = g_new0(struct world, 1);
     world->scenario = scenario;
     world->seed = seed;
-    world->cluster = cluster_create(scenario->catalog, scenario->objects);
+    world->gives_one_attempt = scenario->fill.ratio > 0;
+    quotas_init(world);
+    consumption_init(world);
+    world->cluster = scenario_create_view(scenario, seed);
     world->scheduler = scheduler_create(scenario->config, world->cluster, scenario->engine);
     world->feed = feed_open(scenario, seed);
     world->next_event = world->feed->next(world->feed);
@@ -27,6 +30,9 @@ void world_destroy(struct world *world)
     world->feed->close(world->feed);
     names_free(world);
     lives_free(world);
+    gangs_free(&world->gangs);
+    consumption_free(&world->consumption);
+    map_free(&world->quotas.by_namespace);
     agenda_free(&world->agenda);
     vec_free(&world->observers);
     vec_free(&world->machines);
@@ -112,8 +118,12 @@ static int64_t next_instant_us(struct world *world)
     int64_t traced_us = world->next_event ? world->next_event->time_us : TIME_NEVER;
     int64_t alarm_us = agenda_next_us(&world->agenda, traced_us), next_us = MIN(alarm_us, traced_us);
     bool last = next_us == TIME_NEVER || next_us > world->scenario->until_us;
+    int64_t tick_us = world->consumption.is_on ? consumption_plan(world, next_us) : TIME_NEVER;
+    if (next_us == TIME_NEVER && world->scenario->until_us == TIME_NEVER &&
+        scheduler_is_going_round(world->scheduler, world->now_us))
+        return tick_us;
     int64_t timer_us = scheduler_next_timer_us(world->scheduler, last);
-    return MIN(next_us, timer_us);
+    return MIN(MIN(next_us, tick_us), timer_us);
 }
 
 bool world_step(struct world *world)
@@ -122,13 +132,19 @@ bool world_step(struct world *world)
     if (next_us == TIME_NEVER || next_us > world->scenario->until_us)
         return false;
     CHECK(next_us > world->now_us || !world->started);
-    world->now_us = next_us;
+    world->now_us = world->cluster->now_us = next_us;
     world->started = true;
     world->is_scheduling = false;
+    if (world->gangs.runs.count)
+        world_changing(world);
     apply_due_events(world);
+    if (world->consumption.is_on)
+        consumption_tick(world);
     world->is_scheduling = true;
     scheduler_run_timers(world->scheduler, world->now_us);
     world_schedule(world);
+    if (world->gangs.created)
+        gangs_count_assumed(world);
     if (world->scenario->checks_invariants)
         world_check(world);
     return true;
@@ -138,6 +154,7 @@ void world_close(struct world *world)
 {
     world->is_closed = true;
     lives_close(world);
+    gangs_close(world);
 }
 
 struct explanation *world_explain(struct world *world, const struct listed_pod *listed)
@@ -155,6 +172,16 @@ struct explanation *world_explain(struct world *world, const struct listed_pod *
 const struct cluster *world_cluster(const struct world *world)
 {
     return world->cluster;
+}
+
+const struct gangs *world_gangs(const struct world *world)
+{
+    return &world->gangs;
+}
+
+const struct consumption *world_consumption(const struct world *world)
+{
+    return &world->consumption;
 }
 
 int64_t world_now_us(const struct world *world)

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "sched/scheduler.h"
+#include "world/consumption.h"
+#include "world/gangs.h"
 #include "world/happening.h"
 #include "world/life.h"
 #include "world/scenario.h"
@@ -20,16 +22,6 @@ struct machine {
     struct alarm recovery, uncordon, removal;
 };
 
-enum news {
-    NEWS_SUBMITTED,
-    NEWS_BOUND,
-    NEWS_TERMINATING,
-    NEWS_CHANGED,    /* Only its vitals may have. */
-    NEWS_LIFE_ENDED, /* The pod has left `node`, if it had one. `outcome` is set, and the phase is the one that ended.
-                      */
-    NEWS_POD_GONE,   /* No life follows. */
-};
-
 /* Hears of each change just after it, but of `changing` just before. It may set alarms, but change nothing itself. */
 struct observer {
     void *context;
@@ -38,6 +30,8 @@ struct observer {
     void (*machine_changed)(void *context, const struct machine *machine, int64_t now_us);
     /* A controller wants this many more pods of its service. */
     void (*replicas_changed)(void *context, symbol service, int64_t change, int64_t now_us);
+    /* All of a gang's pods are gone, or the run is over. */
+    void (*gang_ended)(void *context, const struct gang_run *run);
     /* A hint, for prefetching: a pod may be about to come to the node or to leave it. */
     void (*expect)(void *context, const struct node *node);
 };
@@ -83,6 +77,8 @@ void world_close(struct world *world);
 struct explanation *world_explain(struct world *world, const struct listed_pod *listed);
 
 const struct cluster *world_cluster(const struct world *world);
+const struct gangs *world_gangs(const struct world *world);
+const struct consumption *world_consumption(const struct world *world);
 int64_t world_now_us(const struct world *world);
 const struct notices *world_notices(const struct world *world);
 

@@ -50,5 +50,6 @@ class ProgramTest(unittest.TestCase):
     def dump(self, database):
         """Every row that the runs wrote."""
         tables = ("variants", "runs", "metrics", "slice_metrics", "samples", "nodes", "workloads", "occupancy",
-                  "events", "shortfalls", "breakdowns", "wait_reasons", "wait_quantiles", "warnings", "pods")
+                  "events", "shortfalls", "breakdowns", "wait_reasons", "wait_quantiles", "warnings", "pods",
+                  "tenants")
         return {table: sorted(self.query(f"SELECT * FROM {table}", database=database), key=repr) for table in tables}

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "controllers/autoscaling/cluster_autoscaler.h"
-#include "controllers/autoscaling/sandbox.h"
+#include "controllers/sandbox.h"
 
 struct waiting_pod {
     struct life *life;

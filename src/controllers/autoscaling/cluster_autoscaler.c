@@ -6,8 +6,9 @@ struct cluster_autoscaler *cluster_autoscaler_create(struct workloads *workloads
 {
     struct world *world = workloads->world;
     const struct autoscaling *rules = &world->scenario->autoscaling;
-    struct cluster_autoscaler autoscaler = {world, rules, workloads, drains,
-                                            sandbox_create(workloads, rules->least_priority)};
+    struct cluster_autoscaler autoscaler = {
+        world, rules, workloads, drains,
+        sandbox_create(workloads, workloads->world->scenario->config, rules->least_priority)};
     return g_memdup2(&autoscaler, sizeof autoscaler);
 }
 

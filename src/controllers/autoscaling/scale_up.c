@@ -22,8 +22,9 @@ static waiting_pods list_unschedulable(struct cluster_autoscaler *autoscaler)
     FOR_EACH (pod, autoscaler->waiting) {
         const struct applicant *applicant = &pod->life->applicant;
         int64_t shown_us = pod->life->arrived_us + autoscaler->rules->new_pod_delay_us + 1;
-        if (shown_us > now_us)
-            autoscaler_wake(autoscaler, shown_us);
+        if (shown_us > now_us || (applicant->standing == STANDING_BATCHED && !applicant->wait_reason &&
+                                  scheduler_next_timer_us(autoscaler->world->scheduler, true) != TIME_NEVER))
+            autoscaler_wake(autoscaler, MAX(shown_us, now_us + 1));
         else if (applicant->wait_reason && applicant->standing != STANDING_OUTSIDE &&
                  applicant->standing != STANDING_HELD && applicant->standing != STANDING_PERMIT)
             vec_push(&pods, pod);
@@ -130,7 +131,8 @@ static struct node *open_node(struct estimate *estimate, const struct pod *pod)
 {
     struct cluster_autoscaler *autoscaler = estimate->autoscaler;
     const struct pool *pool = estimate->option.pool;
-    g_autofree bool *is_tried = g_new0(bool, pool->zones.count);
+    g_autoptr(GByteArray) marks = g_byte_array_sized_new((unsigned)pool->zones.count);
+    uint8_t *is_tried = memset(marks->data, false, pool->zones.count);
     for (size_t tries = 0; tries < pool->zones.count; tries++) {
         size_t zone = SIZE_MAX, mark = sandbox_mark(autoscaler->sandbox);
         for (size_t i = 0; i < pool->zones.count; i++)

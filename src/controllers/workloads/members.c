@@ -30,6 +30,7 @@ struct member *member_create(struct controller *controller, struct pod_set *set,
     life->recent_disruptions = controller->recent_disruptions;
     life->progress_seen = controller->progress_seen;
     names_add(world, life, "");
+    gangs_enrol(world, life, NULL, 0);
     return member_add(controller, set, life);
 }
 

@@ -15,6 +15,7 @@ static const char *const other_kinds[] = {"Node",
                                           "PriorityClass",
                                           "RuntimeClass",
                                           "LimitRange",
+                                          "ResourceQuota",
                                           "PersistentVolume",
                                           "PersistentVolumeClaim",
                                           "StorageClass",
@@ -48,6 +49,8 @@ static const struct {
     {"PersistentVolume", "spec.capacity", "spec.accessModes"},
     {"PersistentVolumeClaim", "spec.resources", "spec.accessModes"},
     {"StorageClass", "provisioner"},
+    {"ResourceQuota", "spec.hard"},
+    {"PodGroup", "spec.minMember"},
     {"PriorityClass", "value", "metadata"},
     {"Namespace", "spec.finalizers"},
     {"CSINode", "spec.drivers"},
@@ -73,8 +76,12 @@ static void refuse_misspelling(const struct doc *object, const char *kind, const
 
 bool kind_is_used(const struct doc *object, const char *kind, struct error *err)
 {
-    /* A custom resource may have the same kind as one of Kubernetes' own. */
     const char *version = doc_text_at(object, "apiVersion");
+    if (g_strv_contains(NAMES("PodGroup", "Queue", "ElasticQuota"), kind))
+        return g_regex_match_simple("^$|^(scheduling\\.(x-k8s\\.io|sigs\\.(k8s\\.io|dev)|volcano\\.sh|incubator\\."
+                                    "k8s\\.io)|nos\\.nebuly\\.com)/",
+                                    version, G_REGEX_RAW, 0);
+    /* A custom resource may have the same kind as one of Kubernetes' own. */
     if (strchr(version, '.') && !strstr(version, ".k8s.io/"))
         return false;
     if (g_strv_contains(workload_kinds, kind) || g_strv_contains(other_kinds, kind))

@@ -108,7 +108,10 @@ static void read_of_kind(struct manifests *manifests, const struct doc *object, 
         vec_push(&objects->admission.runtime_classes, object_reduce(arena, object, kind, in->err));
     } else if (strcmp(kind, "LimitRange") == 0) {
         vec_push(&objects->admission.limit_ranges, object_reduce(arena, object, kind, in->err));
-    } else {
+    } else if (strcmp(kind, "PodGroup") == 0) {
+        const struct gang_spec *gang = gang_spec_read(in, object);
+        map_put(&objects->gangs, gang_identity(gang->namespace, gang->name), gang);
+    } else if (!tenancy_read_object(in, &objects->tenancy, kind, object)) {
         storage_read_object(in, &objects->storage, kind, object);
     }
 }

@@ -23,13 +23,18 @@ enum native_column {
     END,
     AFTER,
     NODE,
+    GROUP,
+    MIN_MEMBERS,
+    QUEUE,
+    CPU_USAGE,
+    MEMORY_USAGE,
     COLUMN_COUNT
 };
 
-static const struct table_layout layout = {NAMES("time", "event", "name", "duration", "cpu", "memory", "gpu",
-                                                 "gpu_models", "zone", "pods", "namespace", "priority", "template",
-                                                 "end", "after", "node"),
-                                           1};
+static const struct table_layout layout = {
+    NAMES("time", "event", "name", "duration", "cpu", "memory", "gpu", "gpu_models", "zone", "pods", "namespace",
+          "priority", "template", "end", "after", "node", "group", "min_members", "queue", "cpu_usage", "memory_usage"),
+    1};
 
 enum {
     NODE_COLUMNS = 1U << CPU | 1U << MEMORY | 1U << GPU | 1U << GPU_MODELS | 1U << ZONE | 1U << PODS | 1U << TEMPLATE
@@ -102,18 +107,30 @@ static char *join_names(const char *list)
     return g_string_free(joined, false);
 }
 
+static void read_policy_cells(struct survey *survey, const struct table_row *row, struct trace_event *event)
+{
+    event->gang = survey_gang(survey, event->spec, row->cells[GROUP],
+                              (int32_t)table_integer(row, MIN_MEMBERS, 0, 1, INT32_MAX), row->where);
+    event->usage = (struct stated_usage){1 + read_amount(row, CPU_USAGE, RESOURCE_CPU, -1),
+                                         1 + read_amount(row, MEMORY_USAGE, RESOURCE_MEMORY, -1)};
+    note_if_tiny_memory(survey->in, event->usage.memory_bytes - 1, row->where);
+}
+
 static void add_pod(struct survey *survey, const struct table_row *row, struct trace_event *event)
 {
     const char *const *cells = row->cells;
-    if (!(event->spec = survey_spec(
-              survey, &(struct pod_description){cells[NAMESPACE], cells[TEMPLATE], cells[ZONE], cells[GPU_MODELS]},
-              row->where)))
+    if (!(event->spec = survey_spec(survey,
+                                    &(struct pod_description){cells[NAMESPACE], cells[TEMPLATE], cells[ZONE],
+                                                              cells[GPU_MODELS], cells[QUEUE]},
+                                    row->where)))
         return;
     event->millicpu = read_amount(row, CPU, RESOURCE_CPU, FROM_SPEC);
     event->memory_bytes = read_amount(row, MEMORY, RESOURCE_MEMORY, FROM_SPEC);
     event->gpu_milli = read_amount(row, GPU, RESOURCE_GPU, FROM_SPEC);
     event->priority = (int32_t)table_integer(row, PRIORITY, event->spec->priority, INT32_MIN, INT32_MAX);
     note_if_tiny_memory(survey->in, event->memory_bytes, row->where);
+    if (row->present >> GROUP)
+        read_policy_cells(survey, row, event);
     char number[32];
     if (!*event->name)
         event->name = format_into(number, sizeof number, "pod-%zu", survey->result->workload.pod_count + 1);

@@ -55,6 +55,8 @@ static const struct pod_spec *make_spec(struct survey *survey, const struct pod_
     struct doc *pod = template ? template_pod_doc(&scratch, template, NULL) : pod_doc_blank(&scratch, where);
     if (*description->namespace)
         pod_doc_set(&scratch, pod, "metadata", "namespace", description->namespace);
+    if (description->queue && *description->queue)
+        pod_doc_annotate(&scratch, pod, ANNOTATION_QUEUE, description->queue);
     /* A cell overrides the template. */
     struct doc *selector = (struct doc *)doc_at(pod, "spec.nodeSelector");
     if (selector && *description->zone)
@@ -71,7 +73,7 @@ static const struct pod_spec *make_spec(struct survey *survey, const struct pod_
 const struct pod_spec *survey_spec(struct survey *survey, const struct pod_description *description, struct where where)
 {
     const char *const parts[] = {description->namespace, description->template, description->zone,
-                                 description->gpu_models};
+                                 description->gpu_models, description->queue ? description->queue : ""};
     uint64_t key = 0;
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         key = *parts[i] ? hash_text(key + i, parts[i]) : key;

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "model/pod.h"
+#include "model/quantity.h"
 
 enum { RECENT_NAMES = 1 << 12 };
 
@@ -23,6 +24,7 @@ struct pod_reference {
 static void sample_shape(struct survey *survey, const struct demand *demand, uint64_t draw)
 {
     struct workload *workload = &survey->result->workload;
+    workload->shares_gpus |= is_gpu_share(demand->gpu_milli);
     size_t slot = workload->shapes.count;
     if (slot == SHAPE_SAMPLE_SIZE) {
         if (draw >= survey->highest_draw)
@@ -62,6 +64,13 @@ static uint64_t refer_to_pod(struct survey *survey, symbol namespace, const char
     return identity;
 }
 
+static void join_jobs(struct workload *workload, const char *name, const char *other_name)
+{
+    uint64_t own = workload_job_of(workload, name), other = workload_job_of(workload, other_name);
+    if (own != other)
+        map_put(&workload->jobs, own, GSIZE_TO_POINTER(other));
+}
+
 static void add_pod(struct survey *survey, const struct trace_event *event, struct where where)
 {
     struct workload *workload = &survey->result->workload;
@@ -75,6 +84,9 @@ static void add_pod(struct survey *survey, const struct trace_event *event, stru
     sample_shape(survey, &demand, identity);
     symbols_add(&survey->result->scheduler_names, event->spec->scheduler_name);
     workload->pod_count++;
+    workload->states_usage |= event->usage.millicpu || event->usage.memory_bytes;
+    if (event->gang)
+        join_jobs(workload, event->name, FORMAT("group %s/%s", event->gang->namespace, event->gang->name));
     if (!event->after || !*event->after)
         return;
     g_auto(GStrv) names = g_strsplit(event->after, " ", -1);
@@ -83,9 +95,7 @@ static void add_pod(struct survey *survey, const struct trace_event *event, stru
             error_at(survey->in->err, where, "name the pods that must finish first", "the pod %s comes after itself",
                      *name);
         map_put(&workload->awaited, refer_to_pod(survey, event->spec->namespace, *name, where), workload);
-        uint64_t own = workload_job_of(workload, event->name), other = workload_job_of(workload, *name);
-        if (own != other)
-            map_put(&workload->jobs, own, GSIZE_TO_POINTER(other));
+        join_jobs(workload, event->name, *name);
     }
 }
 
@@ -117,6 +127,12 @@ void survey_add(struct survey *survey, const struct trace_event *event, struct w
                  TRACE_TEXT_LIMIT - 1);
     if (failed(survey->in->err))
         return;
+    struct trace_event grouped;
+    if (event->kind == TRACE_POD && event->spec->group && !event->gang) {
+        grouped = *event;
+        grouped.gang = survey_gang(survey, event->spec, "", 0, where);
+        event = &grouped;
+    }
     if (event->kind == TRACE_POD) {
         add_pod(survey, event, where);
         if (event->on_node)
@@ -184,8 +200,7 @@ static void sample_cluster(struct survey *survey)
         if (!pod->spec->is_node_agent)
             sample_shape(survey, &pod->spec->demand, pod_identity(pod->spec, pod->name));
     FOR_EACH (controller, survey->objects->controllers) {
-        int32_t pods = controller_has_replicas(controller) ? controller->replicas : controller->job.parallelism;
-        for (int32_t i = 0; !controller->is_dumped && i < pods; i++)
+        for (int32_t i = 0; i < controller_spec_new_pods(controller); i++)
             sample_shape(survey, &controller_spec_current(controller)->demand,
                          hash_text((uint64_t)i, controller->workload));
     }
@@ -197,6 +212,7 @@ void survey_end(struct survey *survey)
     int64_t origin_us = choose_origin_us(survey);
     workload->origin_us = origin_us ? origin_us : workload->recording ? workload->recording->start_us : 0;
     sample_cluster(survey);
+    survey_settle_groups(survey);
     workload->last_event_us = survey->earliest_us != TIME_NEVER ? survey->latest_us - origin_us : 0;
     if (!failed(survey->in->err) && trace_seal(workload->trace, origin_us, survey->in->err))
         check_references(survey);

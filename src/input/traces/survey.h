@@ -19,6 +19,11 @@ struct surveyed_workload {
     struct provenance provenance;
 };
 
+struct surveyed_group {
+    struct gang_spec *spec;
+    int32_t stated_min; /* 0 if no row gives one. */
+};
+
 struct survey {
     struct reading *in;
     const struct objects *objects;
@@ -26,7 +31,8 @@ struct survey {
     enum date_order date_order;
     struct where first_date, first_offset; /* A trace may have one kind of time or the other. */
     int64_t earliest_us, latest_us;
-    struct map specs, mentioned_nodes, nodes_by_name;
+    struct map specs, mentioned_nodes, nodes_by_name, group_numbers;
+    VEC(struct surveyed_group) groups;
     VEC(struct pod_reference) references;
     uint64_t shape_draws[SHAPE_SAMPLE_SIZE], highest_draw;
     uint64_t *recent_names;
@@ -47,10 +53,17 @@ void survey_end(struct survey *survey);
 struct pod_description {
     const char *namespace, *template, *zone;
     const char *gpu_models; /* Separated by '|', ',' or ';'. */
+    const char *queue;      /* May be NULL too. */
 };
 
 /* NULL on an error. */
 const struct pod_spec *survey_spec(struct survey *survey, const struct pod_description *description,
                                    struct where where);
+
+/* Counts one pod into the group of this name or, if that is "", the one that its spec names. NULL if there is neither.
+ * `min_members` may be 0. survey_add does this for an event that has no gang. */
+const struct gang_spec *survey_gang(struct survey *survey, const struct pod_spec *spec, const char *name,
+                                    int32_t min_members, struct where where);
+void survey_settle_groups(struct survey *survey);
 
 void surveyed_workload_free(struct surveyed_workload *surveyed);

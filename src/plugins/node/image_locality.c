@@ -25,7 +25,7 @@ static enum score_plan pre_score(void *context, struct cycle *cycle)
     state->wanted.count = 0;
     FOR_EACH (name, cycle->pod->spec->images) {
         const struct cached_image *image = cluster_find_image(cycle->cluster, *name);
-        if (image)
+        if (image && !cycle->sees_empty_nodes)
             vec_push(&state->wanted, (struct wanted_image){image, (int64_t)((double)image->bytes *
                                                                             ((double)image->node_count /
                                                                              (double)cycle->cluster->order.count))});

@@ -28,6 +28,7 @@ int harm_compare(const struct harm *a, const struct harm *b)
 void victim_search_free(struct victim_search *search)
 {
     vec_free(&search->victims);
+    vec_free(&search->takeable);
     vec_free(&search->violating);
     vec_free(&search->spent);
     vec_free(&search->charged);
@@ -85,6 +86,14 @@ static void count_victim(struct harm *harm, int32_t priority, int64_t start_s)
     }
     harm->priority_sum += (int64_t)priority - INT32_MIN;
     harm->victims++;
+}
+
+struct harm harm_of(const pod_array *victims, int64_t violations)
+{
+    struct harm harm = {violations, INT64_MIN};
+    FOR_EACH (victim, *victims)
+        count_victim(&harm, (*victim)->priority, (*victim)->start_s);
+    return harm;
 }
 
 static const struct weighed_node *weigh(struct victim_search *search, const struct node *node)
@@ -150,23 +159,80 @@ static enum victim_result rule_out(struct victim_search *search, const struct cy
     return VICTIMS_FOUND;
 }
 
+static void suppose(const struct victim_search *search, struct cycle *cycle, const struct resident *resident, int sign)
+{
+    cycle_change(cycle, resident, sign);
+    if (search->rules)
+        search->rules->suppose(search->rules->context, resident->pod, sign);
+}
+
 /* Puts the pod back, and takes it away again if the preemptor no longer fits. Returns whether it is a victim. */
 static bool try_to_spare(struct victim_search *search, struct cycle *cycle, const struct resident *resident,
                          bool violating)
 {
-    cycle_change(cycle, resident, 1);
-    if (cycle_judge_what_if(cycle).verdict.code == VERDICT_FITS)
+    const struct victim_rules *rules = search->rules;
+    suppose(search, cycle, resident, 1);
+    if (cycle_judge_what_if(cycle).verdict.code == VERDICT_FITS && (!rules || rules->allows(rules->context, true)))
         return false;
-    cycle_change(cycle, resident, -1);
+    suppose(search, cycle, resident, -1);
     count_victim(&search->harm, resident->priority, resident->pod->start_s);
     search->harm.violations += violating;
     vec_push(&search->victims, resident->pod);
     return true;
 }
 
+/* All of `lower` have been taken away in the what-if. As many as can be are put back, the most important first. */
+static enum victim_result spare_most(struct victim_search *search, struct cycle *cycle, const struct resident *lower,
+                                     size_t count, const struct harm *to_beat)
+{
+    if (!count)
+        return VICTIMS_NONE_LOWER;
+    search->refusal = cycle_judge_what_if(cycle);
+    if (search->refusal.verdict.code != VERDICT_FITS)
+        return VICTIMS_NOT_ENOUGH;
+    if (search->rules && !search->rules->allows(search->rules->context, false))
+        return VICTIMS_NOT_ALLOWED;
+    search->victims.count = 0;
+    search->harm = (struct harm){.highest_priority = INT64_MIN};
+    bool any_violating = cycle->cluster->objects->budgets.count && mark_violating(search, cycle->cluster, lower, count);
+    for (size_t i = 0; any_violating && i < count; i++)
+        if (search->violating.items[i])
+            try_to_spare(search, cycle, &lower[i], true);
+    for (size_t i = 0; i < count; i++) {
+        if (any_violating && search->violating.items[i])
+            continue;
+        /* Each further victim only adds to the harm. */
+        if (try_to_spare(search, cycle, &lower[i], false) && to_beat && !search->harm.violations &&
+            harm_compare(&search->harm, to_beat) > 0)
+            return VICTIMS_WORSE;
+    }
+    return search->victims.count ? VICTIMS_FOUND : VICTIMS_NONE_LOWER;
+}
+
+static enum victim_result find_by_rules(struct victim_search *search, struct cycle *cycle, const struct node *node,
+                                        const struct harm *to_beat)
+{
+    const struct victim_rules *rules = search->rules;
+    size_t count = 0, room = node->residents.count;
+    vec_cover(&search->takeable, room);
+    for (size_t i = room; i--;) {
+        if (!rules->may_take(rules->context, node->residents.items[i].pod))
+            continue;
+        if (!count++)
+            cycle_begin_what_if(cycle, node);
+        search->takeable.items[room - count] = node->residents.items[i];
+        suppose(search, cycle, &node->residents.items[i], -1);
+    }
+    enum victim_result result = spare_most(search, cycle, search->takeable.items + room - count, count, to_beat);
+    rules->forget(rules->context);
+    return result;
+}
+
 enum victim_result victims_find(struct victim_search *search, struct cycle *cycle, const struct node *node,
                                 const struct harm *to_beat)
 {
+    if (search->rules)
+        return find_by_rules(search, cycle, node, to_beat);
     struct room need;
     if (cycle_room_decides(cycle, &need, &search->refusal.slot)) {
         enum victim_result result = rule_out(search, cycle, node, need, to_beat);
@@ -183,22 +249,5 @@ enum victim_result victims_find(struct victim_search *search, struct cycle *cycl
     cycle_begin_what_if(cycle, node);
     for (size_t i = 0; i < count; i++)
         cycle_change(cycle, &lower[i], -1);
-    search->refusal = cycle_judge_what_if(cycle);
-    if (search->refusal.verdict.code != VERDICT_FITS)
-        return VICTIMS_NOT_ENOUGH;
-    search->victims.count = 0;
-    search->harm = (struct harm){.highest_priority = INT64_MIN};
-    bool any_violating = cycle->cluster->objects->budgets.count && mark_violating(search, cycle->cluster, lower, count);
-    for (size_t i = 0; any_violating && i < count; i++)
-        if (search->violating.items[i])
-            try_to_spare(search, cycle, &lower[i], true);
-    for (size_t i = 0; i < count; i++) {
-        if (any_violating && search->violating.items[i])
-            continue;
-        /* Each further victim only adds to the harm. */
-        if (try_to_spare(search, cycle, &lower[i], false) && to_beat && !search->harm.violations &&
-            harm_compare(&search->harm, to_beat) > 0)
-            return VICTIMS_WORSE;
-    }
-    return search->victims.count ? VICTIMS_FOUND : VICTIMS_NONE_LOWER;
+    return spare_most(search, cycle, lower, count, to_beat);
 }

@@ -10,8 +10,21 @@ struct harm {
 
 int harm_compare(const struct harm *a, const struct harm *b);
 
+struct harm harm_of(const pod_array *victims, int64_t violations);
+
+/* In place of "pods of lower priority may go", for a plugin that keeps accounts of its own. */
+struct victim_rules {
+    void *context;
+    bool (*may_take)(void *context, const struct pod *pod); /* Asked from the least important pod up. */
+    void (*suppose)(void *context, const struct pod *pod, int sign);
+    bool (*allows)(void *context, bool with_nominees); /* Whether the preemptor may come, as things are supposed. */
+    void (*forget)(void *context);                     /* All that was supposed. */
+};
+
 /* Working memory. All zero is ready. */
 struct victim_search {
+    const struct victim_rules *rules; /* Or NULL. */
+    VEC(struct resident) takeable;
     pod_array victims;
     struct harm harm;
     struct judgement refusal;
@@ -26,7 +39,8 @@ enum victim_result {
     VICTIMS_FOUND,
     VICTIMS_WORSE, /* The node is a candidate without violations, and worse than `to_beat`. */
     VICTIMS_NONE_LOWER,
-    VICTIMS_NOT_ENOUGH, /* See `refusal`. */
+    VICTIMS_NOT_ALLOWED, /* By the rules. */
+    VICTIMS_NOT_ENOUGH,  /* See `refusal`. */
 };
 
 /* `to_beat` may be NULL. */

@@ -12,3 +12,10 @@ const struct plugin plugin_default_binder = {
     .points = AT(BIND),
     .bind = bind,
 };
+
+const struct plugin plugin_simon = {
+    .name = "Simon",
+    .summary = "binds every pod, under the name that the FGD paper's configurations use",
+    .points = AT(BIND),
+    .bind = bind,
+};

@@ -178,7 +178,9 @@ static enum score_plan pre_score(void *context, struct cycle *cycle)
     state->plan = plan_for(state, cycle->pod->spec);
     state->weights.count = 0;
     FOR_EACH (rule, state->plan->soft)
-        vec_push(&state->weights, log((double)count_domains(state, rule, cycle_feasible(cycle)) + 2));
+        vec_push(&state->weights, rule->by_host && cycle->sees_empty_nodes
+                                      ? 0
+                                      : log((double)count_domains(state, rule, cycle_feasible(cycle)) + 2));
     return state->plan->soft.count ? SCORE_EACH_NODE : SCORE_SKIP;
 }
 

@@ -95,7 +95,7 @@ static void add_line(struct panel *panel, struct store *store, const struct stri
 static void put_strip_legend(struct figure *figure, const struct strip *strip, const struct stored_run *run,
                              double left_in)
 {
-    struct legend_entry entries[SERIES_LIMIT];
+    struct legend_entry entries[SERIES_LIMIT] = {0};
     for (size_t i = 0; i < strip->count; i++)
         entries[i] = (struct legend_entry){strip->series[i].name, (int)i + 1, true};
     struct words of_all = words_of("Used, of %s", words_for_metric(&run->metrics, METRIC_NODES_MEAN).text);

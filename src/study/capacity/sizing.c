@@ -17,7 +17,7 @@ typedef VEC(const struct pool *) pool_array;
 static pool_array choose_pools(const struct fleet *fleet, const struct doc *names, struct error *err)
 {
     pool_array pools = {0};
-    g_autofree const char **known = g_new0(const char *, fleet->pools.count + 1);
+    const char **known = g_new0(const char *, fleet->pools.count + 1);
     FOR_EACH (pool, fleet->pools) {
         known[pool - fleet->pools.items] = pool->name;
         bool is_named = !names && (pool->is_declared || fleet->pools.count == 1);
@@ -30,6 +30,7 @@ static pool_array choose_pools(const struct fleet *fleet, const struct doc *name
         if (!g_strv_contains(known, name->text))
             error_unknown(err, name->where, "pool", name->text, known);
     g_autofree char *all = g_strjoinv(", ", (char **)known);
+    g_free(known);
     if (!pools.count)
         error_at(err, (struct where){0},
                  *all ? FORMAT("name one or more with --pool: %s", all)

@@ -8,7 +8,8 @@
 struct sandbox;
 
 /* Pods below the priority are left out. */
-struct sandbox *sandbox_create(struct workloads *workloads, int32_t least_priority);
+struct sandbox *sandbox_create(struct workloads *workloads, const struct scheduler_config *config,
+                               int32_t least_priority);
 void sandbox_destroy(struct sandbox *sandbox);
 
 /* Takes back every change, and catches up. */

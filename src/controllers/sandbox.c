@@ -1,4 +1,4 @@
-#include "controllers/autoscaling/sandbox.h"
+#include "controllers/sandbox.h"
 
 #include "controllers/workloads/controller.h"
 
@@ -22,6 +22,7 @@ struct change_made {
 struct sandbox {
     struct world *world;
     struct workloads *workloads;
+    const struct scheduler_config *config;
     int32_t least_priority;
     struct cluster *cluster;
     VEC(struct pipeline *) pipelines;
@@ -34,15 +35,16 @@ struct sandbox {
     struct shadow *spare;
 };
 
-struct sandbox *sandbox_create(struct workloads *workloads, int32_t least_priority)
+struct sandbox *sandbox_create(struct workloads *workloads, const struct scheduler_config *config,
+                               int32_t least_priority)
 {
     const struct scenario *scenario = workloads->world->scenario;
     struct sandbox *sandbox = g_new(struct sandbox, 1);
-    *sandbox = (struct sandbox){workloads->world, workloads, least_priority,
-                                cluster_create(scenario->catalog, scenario->objects)};
+    *sandbox = (struct sandbox){workloads->world, workloads, config, least_priority,
+                                scenario_create_view(scenario, workloads->world->seed)};
     volumes_free(&sandbox->cluster->volumes);
     sandbox->cluster->volumes = sandbox->world->cluster->volumes;
-    FOR_EACH (profile, scenario->config->profiles)
+    FOR_EACH (profile, config->profiles)
         vec_push(&sandbox->pipelines, pipeline_create(profile, sandbox->cluster, scenario->engine, NULL));
     return sandbox;
 }
@@ -239,12 +241,11 @@ struct node *sandbox_add_node(struct sandbox *sandbox, const struct node_spec *p
 
 static struct pipeline *begin_trial(struct sandbox *sandbox, const struct pod *pod)
 {
-    const struct scenario *scenario = sandbox->world->scenario;
-    const struct profile *profile = config_profile_for(scenario->config, scenario->catalog, pod->spec->scheduler_name);
-    /* The autoscaler knows of one scheduler only. */
+    const struct scheduler_config *config = sandbox->config;
+    const struct profile *profile = config_profile_for(config, sandbox->cluster->catalog, pod->spec->scheduler_name);
+    /* Those who ask know of one scheduler only. */
     struct pipeline *pipeline =
-        sandbox->pipelines
-            .items[(profile ? profile : scenario->config->default_profile) - scenario->config->profiles.items];
+        sandbox->pipelines.items[(profile ? profile : config->default_profile) - config->profiles.items];
     pipeline_begin_trial(pipeline, pod);
     return pipeline;
 }

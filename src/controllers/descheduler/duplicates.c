@@ -1,0 +1,58 @@
+/* RemoveDuplicates: no node keeps more than its even share of one owner's pods. */
+#include "controllers/descheduler/pass.h"
+
+static uint64_t key_of(const struct pod_spec *spec)
+{
+    uint64_t images = 0;
+    FOR_EACH (image, spec->images)
+        images += hash_address(0, *image);
+    return hash_mix(pod_spec_family(spec), images);
+}
+
+static size_t count_suitable_nodes(const struct pass *pass, const struct pod_spec *spec)
+{
+    size_t count = 0;
+    FOR_EACH (node, pass->nodes)
+        count += !(*node)->cordoned && !taints_untolerated((*node)->taints, EFFECTS_THAT_BAR, spec->tolerations) &&
+                 node_affinity_allows(&spec->node_affinity, (*node)->spec);
+    return count;
+}
+
+/* The pods of one node follow each other. */
+static void thin_out(struct pass *pass, const life_array *family)
+{
+    size_t nodes = 0, on_this_node = 0;
+    for (size_t i = 0; i < family->count; i++) {
+        on_this_node = i && family->items[i]->node == family->items[i - 1]->node ? on_this_node + 1 : 1;
+        if (on_this_node == 1)
+            continue;
+        nodes = nodes ? nodes : MAX(count_suitable_nodes(pass, life_pod(family->items[i])->spec), 1);
+        if (on_this_node > (family->count + nodes - 1) / nodes)
+            pass_evict(pass, family->items[i]);
+    }
+}
+
+void evict_duplicates(struct pass *pass)
+{
+    VEC(life_array) families = {0};
+    struct map numbers = {0};
+    FOR_EACH (node, pass->nodes) {
+        life_array lives = pass_evictable(pass, *node);
+        FOR_EACH (life, lives) {
+            const struct pod_spec *spec = life_pod(*life)->spec;
+            if ((!*spec->owner.name && !spec->workload) ||
+                symbols_contain(pass->strategy->excluded_owner_kinds, spec->owner.kind))
+                continue;
+            size_t number = map_number(&numbers, key_of(spec));
+            vec_cover(&families, number);
+            vec_push(&families.items[number], *life);
+        }
+        vec_free(&lives);
+    }
+    FOR_EACH (family, families) {
+        thin_out(pass, family);
+        vec_free(family);
+    }
+    vec_free(&families);
+    map_free(&numbers);
+}

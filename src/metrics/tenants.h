@@ -1,0 +1,21 @@
+/* Each namespace's dominant share of the cluster, and how equal those are. Node agents belong to nobody. */
+#pragma once
+
+#include "metrics/timeline.h"
+
+struct tenants {
+    struct timeline *timeline; /* NULL if all pods are in one namespace. */
+    VEC(struct tenant *) all, by_spec, changed;
+    struct map by_namespace;
+    bool have_nodes_changed;
+    int64_t present, share_sum; /* Over those that have pods, running or not. */
+    __int128_t share_squares;
+};
+
+void tenants_init(struct tenants *tenants, struct timeline *timeline);
+void tenants_free(struct tenants *tenants);
+
+void tenants_note_pod(struct tenants *tenants, const struct life *life);
+/* At the end of an instant. */
+void tenants_derive(struct tenants *tenants);
+void tenants_report(struct tenants *tenants, struct results *results);

@@ -1,0 +1,41 @@
+/* Pods that are of use only together: a PodGroup, or a group in a trace. */
+#pragma once
+
+#include "base/hash.h"
+#include "model/amounts.h"
+
+#define LABEL_POD_GROUP "scheduling.x-k8s.io/pod-group"
+#define LABEL_OLD_POD_GROUP "pod-group.scheduling.sigs.k8s.io"
+#define ANNOTATION_GROUP "scheduling.k8s.io/group-name"
+#define ANNOTATION_VOLCANO_GROUP "scheduling.volcano.sh/group-name"
+#define ANNOTATION_QUEUE "scheduling.volcano.sh/queue-name"
+
+enum gang_origin {
+    GANG_OF_OBJECT,
+    GANG_OF_TRACE,
+    GANG_NOT_FOUND, /* Pods name a PodGroup that the input lacks. */
+};
+
+struct gang_spec {
+    symbol namespace;
+    const char *name;
+    enum gang_origin origin;
+    int32_t min_members;
+    int32_t traced_pods;
+    amount_list min_resources;
+    int64_t timeout_us; /* 0 leaves it to the plugin. */
+    symbol queue;       /* NULL leaves it to the pods. */
+    symbol priority_class;
+    struct where where;
+};
+
+static inline uint64_t gang_identity(symbol namespace, const char *name)
+{
+    return hash_text(hash_text(0, namespace), name);
+}
+
+/* A PodGroup of scheduler-plugins, kube-batch or Volcano. */
+const struct gang_spec *gang_spec_read(struct reading *in, const struct doc *object);
+
+/* The group that a pod's labels or annotations put it in, or NULL. */
+symbol gang_named_by(struct reading *in, const struct doc *pod);

@@ -1,0 +1,14 @@
+/* The arguments that all the plugins of the FGD paper's simulator take. Only its dot product reads them. */
+#pragma once
+
+#include "model/reading.h"
+
+static inline const void *gpu_policy_configure(struct reading *in, const struct doc *doc)
+{
+    field_choice(doc_get(doc, "dimExtMethod"), 0, NAMES("merge", "share", "divide", "extend"), in->err);
+    field_choice(doc_get(doc, "normMethod"), 0, NAMES("max", "node", "pod"), in->err);
+    return NULL;
+}
+
+#define GPU_POLICY_ARGUMENTS "dimExtMethod", "normMethod"
+#define GPU_POLICY .arguments = NAMES(GPU_POLICY_ARGUMENTS), .points = AT(SCORE), .configure = gpu_policy_configure

@@ -1,0 +1,135 @@
+#include "plugins/preemption/preemptor.h"
+
+struct choice {
+    const struct node *node;
+    struct harm harm;
+    uint64_t draw;
+    size_t harmless, violating; /* Candidates kept, by whether they violate a budget. */
+    reason_counts refusals;
+    bool is_reviewed; /* By extenders, which have to see all the candidates. */
+    preemption_candidates candidates;
+};
+
+void preemptor_free(struct preemptor *preemptor)
+{
+    victim_search_free(&preemptor->search);
+    vec_free(&preemptor->potential);
+    vec_free(&preemptor->best_victims);
+}
+
+static bool waits_for_victims(const struct preemptor *preemptor, struct cycle *cycle)
+{
+    const struct victim_rules *rules = preemptor->search.rules;
+    const struct node *nominated = cycle->nominated;
+    if (!nominated || !nominated->present || !bits_has(cycle_resolvable_nodes(cycle), nominated->position))
+        return false;
+    FOR_EACH (resident, nominated->residents)
+        if (rules ? resident->terminating && rules->may_take(rules->context, resident->pod)
+                  : resident->preempted && resident->priority < cycle->pod->priority)
+            return true;
+    return false;
+}
+
+bool preemptor_is_eligible(const struct preemptor *preemptor, struct cycle *cycle)
+{
+    const char *note = !cycle->pod->spec->preempts ? "preemption: not eligible due to preemptionPolicy=Never."
+                       : waits_for_victims(preemptor, cycle)
+                           ? "preemption: not eligible due to a terminating pod on the nominated node."
+                           : NULL;
+    if (note)
+        cycle_note(cycle, note);
+    cycle->may_preempt = cycle->clears_nomination = !note;
+    return !note;
+}
+
+/* If the node is the best so far, its victims change places with the last best's. */
+static void consider(struct preemptor *preemptor, const struct cycle *cycle, const struct node *node,
+                     const struct harm *harm, pod_array *victims, struct choice *choice)
+{
+    int order = choice->node ? harm_compare(harm, &choice->harm) : -1;
+    uint64_t draw = hash_mix(cycle->pod->chance, node->name_hash);
+    if (order > 0 || (order == 0 && draw <= choice->draw))
+        return;
+    choice->node = node;
+    choice->harm = *harm;
+    choice->draw = draw;
+    pod_array spare = preemptor->best_victims;
+    preemptor->best_victims = *victims;
+    *victims = spare;
+}
+
+static void try_node(struct preemptor *preemptor, struct cycle *cycle, const struct node *node, size_t wanted,
+                     struct choice *choice)
+{
+    struct victim_search *search = &preemptor->search;
+    enum victim_result result =
+        victims_find(search, cycle, node, choice->node && cycle->takes_shortcuts ? &choice->harm : NULL);
+    if (result == VICTIMS_NONE_LOWER && cycle->post_filter_text)
+        reasons_count(&choice->refusals, "No preemption victims found for incoming pod", 1);
+    if (result == VICTIMS_NOT_ALLOWED && cycle->post_filter_text)
+        reasons_count(&choice->refusals, "global quota max exceeded", 1);
+    if (result == VICTIMS_NOT_ENOUGH && cycle->post_filter_text)
+        cycle_count_reasons(cycle, &choice->refusals, search->refusal);
+    cycle->blocked_beyond_room |= result == VICTIMS_NOT_ENOUGH && !cycle_lacked_room(cycle, search->refusal);
+    if (result != VICTIMS_FOUND && result != VICTIMS_WORSE)
+        return;
+    size_t *kept = search->harm.violations ? &choice->violating : &choice->harmless;
+    if (*kept == wanted)
+        return;
+    ++*kept;
+    if (choice->is_reviewed) {
+        vec_push(&choice->candidates, (struct preemption_candidate){node, search->victims, search->harm.violations});
+        search->victims = (pod_array){0};
+    } else {
+        consider(preemptor, cycle, node, &search->harm, &search->victims, choice);
+    }
+}
+
+/* Returns false on an error. */
+static bool choose_after_review(struct preemptor *preemptor, struct cycle *cycle, struct choice *choice)
+{
+    bool is_reviewed = !choice->candidates.count || cycle_review_candidates(cycle, &choice->candidates);
+    FOR_EACH (candidate, choice->candidates) {
+        struct harm harm = harm_of(&candidate->victims, candidate->violations);
+        if (is_reviewed && candidate->victims.count)
+            consider(preemptor, cycle, candidate->node, &harm, &candidate->victims, choice);
+        vec_free(&candidate->victims);
+    }
+    vec_free(&choice->candidates);
+    return is_reviewed;
+}
+
+static void list_potential_nodes(struct preemptor *preemptor, struct cycle *cycle)
+{
+    const uint64_t *resolvable = cycle_resolvable_nodes(cycle);
+    preemptor->potential.count = 0;
+    for (size_t block = 0; block < cycle->cluster->columns.blocks; block++)
+        FOR_EACH_BIT (offset, resolvable[block])
+            vec_push(&preemptor->potential, cycle->cluster->order.items[block * WORD_BITS + offset]);
+}
+
+enum post_filter_result preemptor_run(struct preemptor *preemptor, struct cycle *cycle)
+{
+    list_potential_nodes(preemptor, cycle);
+    size_t count = preemptor->potential.count, at = count ? hash_mix(cycle->pod->chance, 0) % count : 0;
+    size_t wanted = MIN(count, MAX(count * preemptor->least_percentage / 100, preemptor->least_count));
+    struct choice choice = {.is_reviewed = cycle_has_extenders(cycle)};
+    for (size_t tried = 0; tried < count && !(choice.harmless && choice.harmless + choice.violating >= wanted);
+         tried++) {
+        try_node(preemptor, cycle, preemptor->potential.items[at], wanted, &choice);
+        at = at + 1 < count ? at + 1 : 0;
+    }
+    bool has_failed = !choose_after_review(preemptor, cycle, &choice);
+    if (choice.node) {
+        cycle_nominate(cycle, choice.node, &preemptor->best_victims);
+    } else if (cycle->post_filter_text && !has_failed) {
+        g_autoptr(GString) text = g_string_new("preemption: ");
+        reasons_count(&choice.refusals, "Preemption is not helpful for scheduling",
+                      cycle->cluster->order.count - count);
+        cycle_describe_reasons(cycle, &choice.refusals, text);
+        cycle_note(cycle,
+                   choice.harmless + choice.violating ? "preemption: no candidate node for preemption" : text->str);
+    }
+    vec_free(&choice.refusals);
+    return choice.node ? POST_FILTER_NOMINATED : has_failed ? POST_FILTER_ERROR : POST_FILTER_NO_HELP;
+}

@@ -1,0 +1,53 @@
+/* The inside of a scheduler, shared by the files that make it up. */
+#pragma once
+
+#include "sched/batch/batch.h"
+#include "sched/queue.h"
+#include "sched/scheduler.h"
+
+enum { MEMO_SIZE = 256 };
+
+/* How a pod of this class failed, for as long as the cluster stays at this version. */
+struct memo {
+    uint64_t class, version;
+    struct failure failure;
+    bool walked;
+    const char *wait_reason;
+};
+
+struct scheduler {
+    const struct scheduler_config *config;
+    struct cluster *cluster;
+    VEC(struct pipeline *) pipelines; /* One for each profile. */
+    struct queue *queue;
+    struct batch *batch; /* If there is one, it takes the queue's place. */
+    size_t start_index;
+    struct permit_desk permits;
+    struct node *bound_was_nominated; /* Of the pod in the last PROPOSAL_BIND. */
+    pod_array victims;
+    struct memo memos[MEMO_SIZE];
+    uint64_t newest_memo_version, volume_bindings_seen;
+    int64_t changed_us; /* When a pod last came, went or was bound, or a node changed. */
+    bool has_turned_away;
+    attempt_watcher *watcher;
+    void *watcher_context;
+};
+
+/* scheduler.c */
+const struct decision *scheduler_decide(struct scheduler *scheduler, struct applicant *applicant, int64_t now_us);
+/* Returns the node that the pod was nominated to, if that is now another or none. */
+struct node *scheduler_set_nomination(struct scheduler *scheduler, struct applicant *applicant, struct node *node);
+void scheduler_announce_nomination_ended(struct scheduler *scheduler, const struct pod *pod, const struct node *node,
+                                         int64_t now_us);
+void scheduler_note_card_shuffle(struct scheduler *scheduler, const struct node *node);
+
+/* assumption.c. The pod is put on the node, and runs Reserve and Permit. */
+struct assumed_pod scheduler_assume(struct scheduler *scheduler, struct applicant *applicant, struct node *node,
+                                    int64_t now_us);
+void scheduler_seat(struct scheduler *scheduler, struct assumed_pod assumed);
+/* Binds the pod or gives it up. Returns whether there is a proposal. */
+bool scheduler_finish_binding(struct scheduler *scheduler, struct assumed_pod assumed, int64_t now_us,
+                              struct proposal *proposal);
+void scheduler_turn_away(struct scheduler *scheduler, const struct applicant *applicant, bool requeue, int64_t now_us);
+/* Acts on the first pod at the desk whose wait is over. Returns whether there was one. */
+bool scheduler_settle_a_permit(struct scheduler *scheduler, int64_t now_us, struct proposal *proposal, bool *proposed);

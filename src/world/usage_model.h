@@ -1,0 +1,41 @@
+/* What pods really use, apart from what they request. */
+#pragma once
+
+#include "model/demand_curve.h"
+#include "model/pod_spec.h"
+
+/* CPU and memory, in this order. */
+enum { USED_RESOURCES = 2 };
+
+enum distribution { DISTRIBUTION_LOGNORMAL, DISTRIBUTION_NORMAL, DISTRIBUTION_UNIFORM };
+
+/* Of a pod's request. With a deviation, each pod draws its own. */
+struct usage_share {
+    enum distribution distribution;
+    double mean, deviation;
+};
+
+/* A pod must meet every part that is given. */
+struct usage_rule {
+    symbol namespace, workload;
+    struct selector labels;
+    struct usage_share shares[USED_RESOURCES];
+    demand_curves series; /* Factors, in thousandths. */
+    int64_t repeat_us;    /* Or TIME_NEVER. */
+};
+
+struct usage_model {
+    bool is_given;    /* The input says what some pods use. The others use what they request. */
+    bool is_measured; /* A plugin reads the telemetry. */
+    int64_t interval_us;
+    double overload_share;
+    LIST(struct usage_rule) rules; /* The first that takes a pod counts. */
+};
+
+static inline bool usage_rule_takes(const struct usage_rule *rule, const struct pod_spec *spec)
+{
+    const char *name = spec->workload ? strrchr(spec->workload, '/') + 1 : spec->owner.name;
+    return (!rule->namespace || rule->namespace == spec->namespace) &&
+           (!rule->workload || strcmp(rule->workload, name) == 0) &&
+           (!rule->labels.present || selector_matches(&rule->labels, spec->labels));
+}
