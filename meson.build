@@ -34,6 +34,7 @@ endif
 dependencies = [
   dependency('glib-2.0', version: '>= 2.72', include_type: 'system'),
   dependency('gsl'),
+  dependency('libcurl', version: '>= 7.77'),
   dependency('libxxhash'),
   dependency('sqlite3', version: '>= 3.35'),
   dependency('threads'),
@@ -41,6 +42,7 @@ dependencies = [
   dependency('yaml-0.1'),
   dependency('zlib'),
   cc.find_library('csv', has_headers: 'csv.h'),
+  cc.find_library('dl', required: false),
   cc.find_library('m', required: false),
 ]
 
@@ -48,9 +50,18 @@ subdir('src')
 
 podsim = executable('podsim', program_sources, link_with: podsim_library, dependencies: podsim_headers, install: true)
 
+install_headers('include/podsim/plugin.h', subdir: 'podsim')
+import('pkgconfig').generate(
+  name: 'podsim',
+  description: 'The header for podsim plugins',
+  version: meson.project_version(),
+  install_dir: get_option('datadir') / 'pkgconfig',
+)
+shared_module('keep_gpus_free', 'examples/plugin/keep_gpus_free.c', include_directories: 'include', name_prefix: '')
+
 subdir('tests')
 
-foreach folder : ['scenarios', 'traces']
+foreach folder : ['examples', 'scenarios', 'traces']
   install_subdir(folder, install_dir: get_option('datadir') / 'podsim')
 endforeach
 install_subdir('docs', install_dir: get_option('datadir') / 'doc' / 'podsim', strip_directory: true)

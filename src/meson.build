@@ -77,6 +77,9 @@ library_sources = files(
   'sched/size_index.c',
   'sched/suitability.c',
   'sched/what_if.c',
+  'plugins/extenders/client.c',
+  'plugins/extenders/extenders.c',
+  'plugins/extenders/requests.c',
   'plugins/gangs/binpack.c',
   'plugins/gangs/coscheduling.c',
   'plugins/gangs/volcano.c',
@@ -88,6 +91,8 @@ library_sources = files(
   'plugins/load/forecast.c',
   'plugins/load/predicted_load_packing.c',
   'plugins/load/target_load_packing.c',
+  'plugins/loaded/adapter.c',
+  'plugins/loaded/library.c',
   'plugins/node/image_locality.c',
   'plugins/node/node_affinity.c',
   'plugins/node/node_name.c',
@@ -171,6 +176,7 @@ library_sources = files(
   'config/config_doc.c',
   'config/config_find.c',
   'config/config_resolve.c',
+  'config/extenders.c',
   'config/overrides.c',
   'config/policy.c',
   'config/presets.c',
@@ -282,6 +288,7 @@ library_sources = files(
   'present/charts/bars.c',
   'present/charts/capacity.c',
   'present/charts/chart.c',
+  'present/charts/fill.c',
   'present/charts/heat_map.c',
   'present/charts/lettering.c',
   'present/charts/occupancy.c',
@@ -340,5 +347,5 @@ configure_file(
   configuration: {'PODSIM_VERSION': '"@0@"'.format(meson.project_version())},
 )
 
-podsim_library = static_library('podsim', library_sources, dependencies: dependencies)
-podsim_headers = declare_dependency(include_directories: include_directories('.'), dependencies: dependencies)
+podsim_library = static_library('podsim', library_sources, include_directories: '../include', dependencies: dependencies)
+podsim_headers = declare_dependency(include_directories: include_directories('.', '../include'), dependencies: dependencies)

@@ -34,7 +34,7 @@ const struct command command_export = {
     .flags = {FLAGS({"--output", "FILE", "a .csv, .json, .md or .tex file (default: standard output)", .letter = 'o'},
                     {"--format", "NAME", "csv (default), json, markdown or latex"},
                     {"--table", "NAME",
-                     "comparison (default), runs, pods, nodes, workloads, events, shortfalls, samples, breakdowns, "
+                     "comparison (default), runs, pods, nodes, workloads, events, shortfalls, tenants, samples, breakdowns, "
                      "wait_reasons, "
                      "wait_quantiles or "
                      "slice_metrics"},

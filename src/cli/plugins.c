@@ -1,7 +1,8 @@
-#include "cli/commands.h"
+#include "cli/setup.h"
 #include "config/presets.h"
 #include "plugins/registry.h"
 #include "text/json_writer.h"
+#include "plugins/loaded/loaded.h"
 
 struct point_names {
     const char *names[POINT_COUNT + 1];
@@ -35,7 +36,7 @@ static void print_text(void)
     }
     puts("\nPresets, for --config");
     for (const struct preset *preset = presets; preset->name; preset++)
-        printf("  %-20s %s\n", preset->name, preset->summary);
+        printf("  %-23s %s\n", preset->name, preset->summary);
 }
 
 static void put_list(struct json *json, const char *key, const char *const *names)
@@ -72,7 +73,10 @@ static void print_json(void)
 
 static enum exit_status plugins(struct arguments *arguments, struct error *err)
 {
-    (flag_value(arguments, "--json") ? print_json : print_text)();
+    DOC_EACH (path, flag_value(arguments, "--plugin"))
+ plugin_load(path->text, path->where, err);
+ if (!failed(err))
+ (flag_value(arguments, "--json") ? print_json : print_text)();
     return EXIT_DONE;
 }
 
@@ -82,6 +86,6 @@ const struct command command_plugins = {
     .summary = "list the scheduler's plugins and the presets",
     .description = "Lists each plugin with its extension points, default weight and arguments, and the presets.",
     .example = "podsim plugins",
-    .flags = {FLAGS(JSON_FLAG)},
+    .flags = {FLAGS(PLUGIN_FLAG, JSON_FLAG)},
     .run = plugins,
 };

@@ -5,6 +5,7 @@
 #include "input/settings.h"
 #include "present/wording.h"
 #include "study/sweep.h"
+#include "plugins/registry.h"
 
 enum { SEED_COUNT_LIMIT = 100000, THREAD_LIMIT = 4096 };
 
@@ -13,8 +14,10 @@ const struct flag input_flags[] = {
     {"--trace", "PATH", "what happens over time: a CSV trace, or a recording of a cluster", "workload.traces", true},
     {"--format", "NAME", "the traces' format, if not recognised: native, alibaba-2023 or recording", "workload.format"},
     {"--profile", "NAME", "the profile for pods that name default-scheduler or none", "profile"},
-    {"--skip-unknown", NULL, "run without the plugins and extenders that podsim lacks", "skipUnknown"},
-    {"--set", "KEY=VALUE", "set a scenario key, weights.PLUGIN or args.PLUGIN.PATH", NULL, true},
+    {"--skip-unknown", NULL, "run without the plugins that podsim lacks, and extenders that it may not call", "skipUnknown"},
+    PLUGIN_FLAG,
+ {"--allow-extenders", NULL, "call the configuration's extenders over HTTP"},
+ {"--set", "KEY=VALUE", "set a scenario key, weights.PLUGIN or args.PLUGIN.PATH", NULL, true},
     {"--engine", "NAME", "fast (default), or reference, which takes no shortcuts", "engine"},
     JSON_FLAG,
     {NULL},
@@ -87,6 +90,10 @@ bool setup_begin(struct setup *setup, struct arguments *arguments, struct error 
     setup->overrides = settings_read(&arguments->arena, NULL, err);
     read_environment(setup, err);
     read_flags(setup, err);
+if (flag_value(arguments, "--allow-extenders"))
+        loader_allow_extenders(setup->lab.loader);
+    DOC_EACH (path, flag_value(arguments, "--plugin"))
+        loader_load_plugin(setup->lab.loader, path, err);
     if (failed(err))
         return false;
     settings_overlay(&arguments->arena, setup->settings, setup->overrides);
@@ -130,6 +137,25 @@ struct variant *setup_load(struct setup *setup, struct error *err)
     return variant;
 }
 
+static bool is_enabled(const struct lab *lab, const struct plugin *plugin)
+{
+    FOR_EACH (variant, lab->variants)
+        FOR_EACH (profile, (*variant)->scenario->config->profiles)
+            for (size_t slot = 0; slot < profile->plugin_count; slot++)
+                if (profile->plugins[slot].plugin == plugin)
+                    return true;
+    return false;
+}
+
+static void warn_of_idle_plugins(struct setup *setup)
+{
+    for (const struct registered_plugin *entry = registered_plugins; entry->plugin; entry++)
+        if (entry->plugin->configure_loaded && !is_enabled(&setup->lab, entry->plugin))
+            notices_add(&setup->notices, "the plugin %s is loaded, but no profile enables it; %s", entry->plugin->name,
+                        entry->plugin->score ? FORMAT("add --set weights.%s=1", entry->plugin->name) : "name it in the configuration");
+    print_warnings(&setup->notices, &setup->printed);
+}
+
 bool setup_start_runs(struct setup *setup, size_t planned_runs, struct error *err)
 {
     struct lab *lab = &setup->lab;
@@ -137,7 +163,9 @@ bool setup_start_runs(struct setup *setup, size_t planned_runs, struct error *er
     FOR_EACH (variant, lab->variants)
         if (*(*variant)->name && !setup->is_quiet)
             print_warnings(&(*variant)->scenario->notices, &setup->printed);
-    lab->runner.store =
+    if (flag_value(setup->arguments, "--plugin"))
+ warn_of_idle_plugins(setup);
+lab->runner.store =
         store_open(field_text(flag_value(setup->arguments, "--output"), DEFAULT_DATABASE, err), STORE_WRITE, err);
     lab->runner.stop = &interrupted;
     progress_begin(&setup->progress, lab, planned_runs);

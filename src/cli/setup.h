@@ -12,6 +12,8 @@ extern const struct flag input_flags[], simulating_flags[], running_flags[];
         "--config", "PATH", "a scheduler configuration, Policy or preset; see 'podsim plugins'", "config" \
     }
 
+#define PLUGIN_FLAG {"--plugin", "FILE", "load a plugin of your own from a shared library", NULL, true}
+
 struct setup {
     struct arguments *arguments;
     struct doc *settings;  /* The scenario file with `overrides` laid over it. */

@@ -9,7 +9,7 @@
 struct config_edit {
     struct arena *arena;
     struct reading *in;
-    bool skips_unknown;
+    bool skips_unknown, calls_extenders;
 };
 
 #define EACH_EDITABLE(child, parent) \

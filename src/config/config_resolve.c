@@ -65,6 +65,8 @@ static void read_profiles(struct reading *in, const struct doc *doc, const struc
                 error_at(in->err, item->where, "give each its own schedulerName", "two profiles are called %s",
                          profile->name);
         profile_read(in, item, profile);
+if (doc_first(doc_get(doc, "extenders")))
+ profile_add_extenders(in, doc_get(doc, "extenders"), request->sends_state, profile);
         profile->ranks_ties = field_choice(request->tie_break, (profile_needs(profile) & NEEDS_RANKED_TIES) != 0,
                                            NAMES("random", "node-rank"), in->err);
         if (profile_sorter(profile)->plugin != profile_sorter(profiles)->plugin)
@@ -97,7 +99,7 @@ static void override_profiles(struct config_edit *edit, struct doc *config, cons
 const struct scheduler_config *config_resolve(struct reading *in, const struct config_request *request,
                                               const struct doc **as_v1)
 {
-    struct config_edit edit = {&in->catalog->arena, in, request->skips_unknown};
+    struct config_edit edit = {&in->catalog->arena, in, request->skips_unknown, request->calls_extenders};
     struct doc *doc = doc_text_is(request->doc, "kind", "Policy") ? config_from_policy(&edit, request->doc)
                       : config_is_volcanos(request->doc)          ? config_from_volcano(&edit, request->doc)
                                                                   : doc_copy(edit.arena, request->doc);

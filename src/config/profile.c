@@ -76,7 +76,7 @@ static const void *configure(struct profile_reading *at, const struct plugin *pl
 {
     const struct doc *given =
         field_map(doc_get(entry_find(doc_get(at->doc, "pluginConfig"), plugin->name), "args"), at->in->err);
-    if (!plugin->configure) {
+    if (!plugin->configure && !plugin->configure_loaded) {
         if (doc_first(given))
             notices_add(at->in->notices, "%s: %s takes no arguments, so these do nothing", PLACE(given->where),
                         plugin->name);
@@ -90,7 +90,8 @@ static const void *configure(struct profile_reading *at, const struct plugin *pl
         doc_remove(args, "apiVersion");
         doc_remove(args, "kind");
     }
-    return plugin->configure(at->in, field_strict_map(args, plugin->arguments, at->in->err));
+    field_strict_map(args, plugin->arguments, at->in->err);
+ return plugin->configure ? plugin->configure(at->in, args) : plugin->configure_loaded(plugin, at->in, args);
 }
 
 static void enable(struct profile_reading *at, enum extension_point point, struct choice choice)

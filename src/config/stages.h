@@ -21,3 +21,6 @@ void profile_override(struct config_edit *edit, struct doc *profile, const struc
 
 /* profile.c */
 void profile_read(struct reading *in, const struct doc *doc, struct profile *profile);
+
+/* extenders.c */
+void profile_add_extenders(struct reading *in, const struct doc *list, bool send_state, struct profile *profile);

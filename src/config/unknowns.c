@@ -110,26 +110,37 @@ static void settle_profile(struct config_edit *edit, struct doc *profile)
     }
 }
 
-/* kube-scheduler leaves these resources to the extender, so nodes do not list them. */
-static void ignore_managed_resources(struct config_edit *edit, struct doc *profile, const struct doc *extender)
+/* kube-scheduler leaves these resources to the extenders, in the place of any that the profile ignores itself. */
+static void ignore_managed_resources(struct config_edit *edit, struct doc *profile, const struct doc *extenders)
 {
-    DOC_EACH (resource, doc_get(extender, "managedResources"))
-        if (field_bool(doc_get(resource, "ignoredByScheduler"), false, edit->in->err) && doc_get(resource, "name"))
-            doc_append(doc_ensure(edit->arena, profile_ensure_args(edit->arena, profile, "NodeResourcesFit"),
-                                  "ignoredResources", DOC_LIST),
-                       NULL, doc_copy(edit->arena, doc_get(resource, "name")));
+    struct doc *ignored = doc_new(edit->arena, DOC_LIST, profile->where);
+    DOC_EACH (extender, extenders)
+        DOC_EACH (resource, doc_get(extender, "managedResources"))
+            if (field_bool(doc_get(resource, "ignoredByScheduler"), false, edit->in->err) && doc_get(resource, "name"))
+                doc_append(ignored, NULL, doc_copy(edit->arena, doc_get(resource, "name")));
+    if (ignored->first)
+        doc_put(profile_ensure_args(edit->arena, profile, "NodeResourcesFit"), "ignoredResources", ignored);
+}
+
+static void refuse_extender(struct config_edit *edit, const struct doc *extender)
+{
+    const char *url = doc_text_at(extender, "urlPrefix");
+    if (edit->skips_unknown)
+        notices_add_once(edit->in->notices, url, "%s: running without the extender at %s; --allow-extenders would call it", PLACE(extender->where), url);
+    else
+        error_at(edit->in->err, extender->where, "--allow-extenders lets podsim call it, and --skip-unknown runs without it", "podsim may not call the extender at %s", url);
 }
 
 void config_settle_unknowns(struct config_edit *edit, struct doc *config)
 {
     const struct doc *extenders = field_list(doc_get(config, "extenders"), edit->in->err);
-    DOC_EACH (extender, extenders)
-        config_refuse_unknown(edit, extender->where, FORMAT("the extender at %s", doc_text_at(extender, "urlPrefix")),
-                              NULL);
     EACH_EDITABLE (profile, config_doc_profiles(edit->arena, config)) {
         settle_profile(edit, profile);
-        DOC_EACH (extender, extenders)
-            ignore_managed_resources(edit, profile, extender);
+        ignore_managed_resources(edit, profile, extenders);
     }
+    if (edit->calls_extenders)
+        return;
+    DOC_EACH (extender, extenders)
+        refuse_extender(edit, extender);
     doc_remove(config, "extenders");
 }

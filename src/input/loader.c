@@ -19,6 +19,7 @@
 #include "input/usage.h"
 #include "text/doc_reader.h"
 #include "text/json_writer.h"
+#include "plugins/loaded/loaded.h"
 
 struct loaded_cluster {
     struct objects objects;
@@ -43,6 +44,8 @@ struct loader {
     VEC(struct loaded_config *) configs;
     VEC(struct loaded_fleet *) fleets;
     VEC(struct scenario *) scenarios;
+ bool calls_extenders;
+ struct provenance plugins;
 };
 
 struct loader *loader_create(void)
@@ -55,6 +58,21 @@ struct loader *loader_create(void)
 void loader_keep_documents(struct loader *loader)
 {
     loader->catalog->keeps_documents = true;
+    loader->catalog->keeps_annotations = false;
+}
+
+void loader_allow_extenders(struct loader *loader)
+{
+    loader->calls_extenders = loader->catalog->keeps_documents = loader->catalog->keeps_annotations = true;
+}
+
+
+void loader_load_plugin(struct loader *loader, const struct doc *path, struct error *err)
+{
+    g_autofree char *content = NULL;
+    size_t length = 0;
+    if (plugin_load(path->text, path->where, err) && g_file_get_contents(path->text, &content, &length, NULL))
+        vec_push(&loader->plugins.files, (struct input_file){catalog_intern(loader->catalog, path->text), XXH64(content, length, 0)});
 }
 
 void loader_destroy(struct loader *loader)
@@ -87,6 +105,7 @@ void loader_destroy(struct loader *loader)
     vec_free(&loader->configs);
     vec_free(&loader->fleets);
     vec_free(&loader->scenarios);
+provenance_free(&loader->plugins);
     map_free(&loader->parts);
     catalog_destroy(loader->catalog);
     g_free(loader);
@@ -224,9 +243,12 @@ static void load_config(struct loader *loader, struct reading *in, const struct 
         .tie_break = doc_get(settings, "tieBreak"),
         .skips_unknown = field_bool(doc_get(settings, "skipUnknown"), false, in->err),
         .takes_all_pods = field_bool(doc_get(settings, "takeAllPods"), false, in->err),
+.calls_extenders = loader->calls_extenders,
+        .sends_state = field_bool(doc_get(field_strict_map(doc_get(settings, "extenders"), NAMES("sendState"), in->err), "sendState"), false, in->err),
     };
-    if (!failed(in->err))
-        scenario->config = config_resolve(in, &request, &scenario->config_doc);
+    inherit(scenario, &loader->plugins);
+ if (!failed(in->err))
+ scenario->config = config_resolve(in, &request, &scenario->config_doc);
 }
 
 static void read_options(struct reading *in, const struct doc *settings, struct scenario *scenario)
@@ -265,16 +287,33 @@ static void load_typical_pods(struct loader *loader, struct reading *in, struct 
     map_put(&loader->parts, key, &scenario->typical_pods);
 }
 
+static struct doc *remove_secrets(struct doc *doc)
+{
+    for (struct doc *child = doc ? doc->first : NULL; child; child = child->next)
+        if (g_strcmp0(child->key, "tlsConfig") == 0 || g_strcmp0(child->key, "metricProvider") == 0)
+            doc_remove(child, *child->key == 't' ? "keyData" : "token");
+        else
+            remove_secrets(child);
+    return doc;
+}
+
 static void record_settings(struct reading *in, const struct doc *settings, struct scenario *scenario)
 {
-    struct json *json = json_create();
-    json_begin_map(json, NULL);
-    DOC_EACH (setting, settings)
+    struct arena scratch = {0};
+ struct json *json = json_create();
+ json_begin_map(json, NULL);
+ DOC_EACH (setting, remove_secrets(doc_copy(&scratch, settings)))
         if (!g_strv_contains(NAMES("seed", "seeds", "variants", "sweep"), setting->key))
             json_doc(json, setting->key, setting);
     if (scenario->autoscaling.is_on)
         json_bool(json, "resolvedAutoscaler", true);
-    json_doc(json, "resolvedConfig", scenario->config_doc);
+    const struct tenancy *tenancy = &scenario->objects->tenancy;
+    if (tenancy->quotas.count || tenancy->elastic_quotas.count || tenancy->queues.count)
+        json_bool(json, "resolvedTenants", true);
+    if (scenario->config && scenario->config->default_profile->has_extenders)
+        json_bool(json, "resolvedExtenders", true);
+    json_doc(json, "resolvedConfig", remove_secrets(doc_copy(&scratch, scenario->config_doc)));
+ arena_free(&scratch);
     json_end_map(json);
     g_autofree char *text = json_finish(json);
     scenario->settings_json = arena_text(&in->catalog->arena, text, strlen(text));

@@ -61,6 +61,8 @@ static void check_profiles(struct reading *in, const struct scenario *scenario,
                         profile->name);
     }
     vec_free(&names);
+    if (config_needs(scenario->config, NEEDS_ELASTIC_QUOTAS) && !scenario->objects->tenancy.elastic_quotas.count)
+        notices_add(in->notices, "the input has no ElasticQuota, so CapacityScheduling holds nobody back");
 }
 
 static void check_pools(struct reading *in, const struct doc *label, const struct fleet *fleet)

@@ -158,3 +158,14 @@ struct selector selector_read_text(struct reading *in, const struct doc *value)
     arena_keep(&in->catalog->arena, &selector.requirements, &found);
     return selector;
 }
+
+label_set annotations_read(struct reading *in, const struct doc *object)
+{
+    VEC(struct label) found = {0};
+    DOC_EACH (entry, in->catalog->keeps_annotations ? field_map(doc_at(object, "metadata.annotations"), in->err) : NULL)
+        if (!g_str_has_suffix(entry->key, "/last-applied-configuration"))
+            vec_push(&found, (struct label){catalog_intern(in->catalog, entry->key), read_symbol(in, entry)});
+    label_set annotations;
+    arena_keep(&in->catalog->arena, &annotations, &found);
+    return annotations;
+}

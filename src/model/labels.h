@@ -19,6 +19,9 @@ static inline symbol labels_get(label_set labels, symbol key)
 
 label_set labels_read(struct reading *in, const struct doc *map);
 
+/* An object's, if the catalog keeps them; but never the one in which kubectl repeats the whole object. */
+label_set annotations_read(struct reading *in, const struct doc *object);
+
 /* A copy in which `key` has `value`. */
 label_set labels_with(struct arena *arena, label_set labels, symbol key, symbol value);
 

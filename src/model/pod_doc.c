@@ -2,6 +2,7 @@
 
 #include "model/gang_spec.h"
 #include "text/field.h"
+#include "model/labels.h"
 
 /* Keeps `keys` of each item of the list at `key`, and of the items only those that have `wanted` of them or more. */
 static void copy_items(struct arena *arena, struct doc *to, const struct doc *from, const char *key,
@@ -101,6 +102,14 @@ struct doc *pod_doc_reduce(struct arena *arena, const struct doc *pod, bool is_t
     if (is_template || doc_get(copy, "admitted"))
         doc_append(copy, "ownerExists", doc_new_scalar(arena, "true", pod->where));
     return copy;
+}
+
+struct doc *pod_doc_keep_annotations(struct reading *in, struct arena *arena, struct doc *reduced, const struct doc *pod)
+{
+    label_set annotations = annotations_read(in, pod);
+    FOR_EACH (annotation, annotations)
+        pod_doc_annotate(arena, reduced, annotation->key, annotation->value);
+    return reduced;
 }
 
 struct doc *pod_doc_blank(struct arena *arena, struct where where)

@@ -1,6 +1,10 @@
 #include "plugins/registry.h"
 
-const struct registered_plugin registered_plugins[] = {
+#include "base/check.h"
+#include "sched/config.h"
+
+/* One of a profile's places is for its extenders, as one here is for the NULL. */
+static struct registered_plugin all[PROFILE_PLUGIN_LIMIT] = {
     {&plugin_scheduling_gates, true, 0},
     {&plugin_priority_sort, true, 0},
     {&plugin_node_unschedulable, true, 0},
@@ -41,8 +45,20 @@ const struct registered_plugin registered_plugins[] = {
     {&plugin_capacity_scheduling, false, 0},
     {&plugin_target_load_packing, false, 0},
     {&plugin_predicted_load_packing, false, 0},
-    {NULL, false, 0},
-};
+    };
+
+const struct registered_plugin *const registered_plugins = all;
+
+bool plugin_register(const struct plugin *plugin)
+{
+    size_t count = 0, loaded = 0;
+    for (; all[count].plugin; count++)
+        loaded += all[count].plugin->configure_loaded != NULL;
+    CHECK(count - loaded + LOADED_PLUGIN_LIMIT < COUNT_OF(all));
+    if (loaded < LOADED_PLUGIN_LIMIT)
+        all[count].plugin = plugin;
+    return loaded < LOADED_PLUGIN_LIMIT;
+}
 
 const struct plugin *plugin_named(const char *name)
 {
@@ -54,7 +70,7 @@ const struct plugin *plugin_named(const char *name)
 
 const char **plugin_names(void)
 {
-    const char **names = g_new0(const char *, COUNT_OF(registered_plugins));
+    const char **names = g_new0(const char *, COUNT_OF(all));
     for (size_t i = 0; registered_plugins[i].plugin; i++)
         names[i] = registered_plugins[i].plugin->name;
     return names;

@@ -47,6 +47,27 @@ static void add_pod_facts(struct sheet *sheet, const struct metrics *metrics, bo
         sheet_add_fact(sheet, "Drains", "%s did not finish; see the warnings", WORDS(DRAINS_UNFINISHED));
 }
 
+static void add_policy_facts(struct sheet *sheet, const struct metrics *metrics, bool is_fill)
+{
+    if (VALUE(GANGS_SUBMITTED) > 0) {
+        enum metric held = VALUE(GPU_HELD) > 0 ? METRIC_GPU_HELD : METRIC_CPU_HELD;
+        sheet_add_fact(sheet, "Gangs", "%s submitted, %s completed, %s never started%s", WORDS(GANGS_SUBMITTED), WORDS(GANGS_COMPLETED), WORDS(GANGS_NEVER_STARTED),
+                       VALUE(GANGS_DEADLOCKED) > 0 ? FORMAT(", %s in a deadlock", WORDS(GANGS_DEADLOCKED)) : "");
+        sheet_add_fact(sheet, "", "mean wait %s%s; incomplete ones held %s of the %s", WORDS(GANG_WAIT_MEAN),
+                       VALUE(GANGS_COMPLETED) > 0 ? FORMAT(", completion %s", WORDS(GANG_COMPLETION_MEAN)) : "", words_for_metric(metrics, held).text, held == METRIC_GPU_HELD ? "GPUs" : "CPU");
+    }
+    if (VALUE(DESCHEDULED) + VALUE(DESCHEDULING_REFUSED) > 0 || VALUE(BASELINE_NODES_USED) >= 0)
+        sheet_add_fact(sheet, "Descheduler", "%s; budgets refused %s", words_for_count(VALUE(DESCHEDULED), "eviction").text, WORDS(DESCHEDULING_REFUSED));
+    if (VALUE(BASELINE_NODES_USED) >= 0) {
+        sheet_add_fact(sheet, "", "without it, CPU imbalance %s and not %s, nodes used %s and not %s,", WORDS(BASELINE_CPU_IMBALANCE), WORDS(CPU_IMBALANCE), WORDS(BASELINE_NODES_USED), WORDS(NODES_USED_MEAN));
+        sheet_add_fact(sheet, "", "replicas in one zone %s and not %s, mean wait %s and not %s", WORDS(BASELINE_ZONE_SHARE), WORDS(REPLICA_ZONE_SHARE_MEAN), WORDS(BASELINE_WAIT), WORDS(WAIT_MEAN));
+    }
+    if (VALUE(CPU_USAGE) >= 0)
+        sheet_add_fact(sheet, "Real usage", "%s of CPU, %s of memory; nodes were overloaded %s of the time", WORDS(CPU_USAGE), WORDS(MEMORY_USAGE), WORDS(OVERLOAD_SHARE));
+    if (VALUE(GPU_FRAGMENTATION) > 0)
+        sheet_add_fact(sheet, "Fragmentation", "%s of the GPUs", is_fill ? WORDS(GPU_FRAGMENTATION_FINAL) : WORDS(GPU_FRAGMENTATION));
+}
+
 static void add_node_facts(struct sheet *sheet, const struct metrics *metrics, bool is_fill)
 {
     sheet_add_fact(sheet, "Nodes used", "mean %s of %s, peak %s", WORDS(NODES_USED_MEAN), WORDS(NODES_MEAN),
@@ -142,6 +163,16 @@ static void add_workloads(struct store *store, const struct stored_run *run, str
               units, 1, article);
 }
 
+static void add_tenants(struct store *store, const struct stored_run *run, struct article *article)
+{
+    static const char sql[] = "SELECT namespace, dominant_share, dominant_share_peak FROM tenants WHERE run_id = ? ORDER BY dominant_share DESC LIMIT ?";
+    const struct metrics *metrics = &run->metrics;
+    /* Where nobody waits, nobody's share is at another's cost. */
+    if (VALUE(FAIRNESS) >= 0 && VALUE(QUEUE_PEAK) > 0)
+        add_query(store, store_query(store, sql, "ii", run->id, (int64_t)MOST_ROWS),
+                  NAMES(FORMAT("Tenants (Jain's index %s)", WORDS(FAIRNESS)), "dominant share", "peak"), (const enum unit[]){UNIT_SHARE, UNIT_SHARE}, 1, article);
+}
+
 void summary_write(struct article *article, const struct experiment *experiment, const struct stored_variant *variant,
                    const struct stored_run *run)
 {
@@ -155,11 +186,13 @@ void summary_write(struct article *article, const struct experiment *experiment,
     struct sheet facts = {0};
     sheet_add_headings(&facts, NAMES("", ""));
     add_pod_facts(&facts, metrics, experiment->is_fill);
+add_policy_facts(&facts, metrics, experiment->is_fill);
     add_node_facts(&facts, metrics, experiment->is_fill);
     article_add_table(article, &facts);
     add_resources(experiment, run, article);
     if (!experiment->is_fill) {
         add_waits(experiment->store, run, article);
+add_tenants(experiment->store, run, article);
         add_workloads(experiment->store, run, article);
     }
     g_autofree char *remark = remark_on_load(metrics);

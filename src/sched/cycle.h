@@ -35,7 +35,7 @@ size_t cycle_reserve_deltas(struct cycle *cycle, size_t count);
 void cycle_put_off(struct cycle *cycle, int64_t until_us);
 
 /* From `narrow` or a score hook: the attempt ends in an error. */
-void cycle_fail(struct cycle *cycle, const char *text);
+void cycle_fail(const struct cycle *cycle, const char *text);
 
 /* From `narrow`. The reason may be NULL. */
 void cycle_drop(struct cycle *cycle, const struct node *node, enum verdict_code code, const char *reason);

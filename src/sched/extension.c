@@ -1,7 +1,7 @@
 /* The steps of a cycle in which the profile's extenders take part. */
 #include "sched/pipeline_parts.h"
 
-void cycle_fail(struct cycle *cycle, const char *text)
+void cycle_fail(const struct cycle *cycle, const char *text)
 {
     struct pipeline *pipeline = cycle->pipeline;
     pipeline->error_plugin = NULL;

@@ -24,7 +24,7 @@ struct experiment {
     const struct doc *answer; /* The requirements, and what a search found. May be NULL. */
     int64_t search_id;        /* The experiment with that search's candidates. */
     bool is_fill, is_scaled;  /* Whether the first run had --fill, or --load. */
-    bool is_autoscaled;       /* In any run. */
+    bool is_autoscaled, has_tenants; /* In any run. The second is whether the input has quotas or queues. */
     size_t planned_runs, run_count;
     VEC(struct stored_variant) variants; /* The first is the baseline. */
     size_t variants_left_out;            /* They still count as comparisons made. */

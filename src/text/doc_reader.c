@@ -20,17 +20,21 @@ static bool looks_like_json(const struct source *source)
     return false;
 }
 
-bool doc_read_stream(struct source *source, const char *const *list_keys, bool *was_cut, doc_visitor *visit,
-                     void *context, struct error *err)
+static bool parse(struct source *source, bool is_json, struct doc_builder start)
 {
-    struct doc_builder *builder = g_new(struct doc_builder, 1);
-    *builder = (struct doc_builder){visit, context, err, list_keys, was_cut, .where = source_where(source)};
-    (looks_like_json(source) ? json_parse : yaml_parse)(source, builder);
+    struct doc_builder *builder = g_memdup2(&start, sizeof start);
+    builder->where = source_where(source);
+    (is_json ? json_parse : yaml_parse)(source, builder);
     arena_free(&builder->document_arena);
     arena_free(&builder->item_arena);
     map_free(&builder->anchors);
     g_free(builder);
-    return !failed(err);
+    return !failed(start.err);
+}
+
+bool doc_read_stream(struct source *source, const char *const *list_keys, bool *was_cut, doc_visitor *visit, void *context, struct error *err)
+{
+    return parse(source, looks_like_json(source), (struct doc_builder){visit, context, err, list_keys, was_cut});
 }
 
 bool doc_read_each(struct source *source, doc_visitor *visit, void *context, struct error *err)
@@ -67,4 +71,13 @@ struct doc *doc_read_text(const char *text, struct where where, struct arena *ar
     struct doc *doc = doc_read_one(source, arena, err);
     source_close(source);
     return doc;
+}
+
+struct doc *doc_read_json(const char *text, struct where where, struct arena *arena, struct error *err)
+{
+    struct source *source = source_from_text(text, where);
+    struct only_document only = {.arena = arena};
+    bool is_read = parse(source, true, (struct doc_builder){keep_only_document, &only, err});
+    source_close(source);
+    return is_read ? only.doc : NULL;
 }

@@ -24,3 +24,6 @@ bool doc_read_stream(struct source *source, const char *const *list_keys, bool *
 /* Reads a source that holds one document, whole. An empty source gives a DOC_NULL; an error gives NULL. */
 struct doc *doc_read_one(struct source *source, struct arena *arena, struct error *err);
 struct doc *doc_read_text(const char *text, struct where where, struct arena *arena, struct error *err);
+
+/* For text that must be JSON. NULL if it is empty, too. */
+struct doc *doc_read_json(const char *text, struct where where, struct arena *arena, struct error *err);

@@ -75,3 +75,14 @@ double axis_widest_label_in(const struct axis *axis)
         widest_in = MAX(widest_in, text_width_in(tic->label.text));
     return widest_in;
 }
+
+void axis_cut(struct axis *axis, struct extent extent)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < axis->tics.count; i++)
+        if (axis->tics.items[i].value >= extent.least - 1e-6 && axis->tics.items[i].value <= extent.most + 1e-6)
+            axis->tics.items[kept++] = axis->tics.items[i];
+    axis->tics.count = kept;
+    axis->least = extent.least;
+    axis->most = extent.most;
+}

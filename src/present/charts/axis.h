@@ -36,6 +36,9 @@ void extent_add(struct extent *extent, double value);
 /* With about `tics` round steps, and widened to the next of them. */
 struct axis axis_linear(const char *title, struct extent extent, double tics);
 
+/* Narrows it to exactly these values. */
+void axis_cut(struct axis *axis, struct extent extent);
+
 /* From zero to exactly the end, in a unit that suits it; `scale` gets that unit. */
 struct axis axis_of_time(double end_s, double tics, struct scale *scale);
 

@@ -5,7 +5,7 @@
 #include "study/requirement.h"
 
 const struct chart *const charts[] = {&chart_timeline,  &chart_wait_cdf,  &chart_bars, &chart_sweep,    &chart_heat_map,
-                                      &chart_trade_off, &chart_occupancy, &chart_cost, &chart_capacity, NULL};
+                                      &chart_trade_off, &chart_occupancy, &chart_cost, &chart_capacity, &chart_fill, NULL};
 
 /* Okabe and Ito's colours without the yellow, which is lost on white; dark and light take turns. */
 static const char *const colours[] = {"#0072B2", "#E69F00", "#000000", "#CC79A7", "#009E73", "#56B4E9", "#D55E00"};
@@ -99,8 +99,7 @@ struct axis chart_time_axis(const struct experiment *experiment, const struct fi
     if (experiment->is_fill) {
         *scale = (struct scale){1, "%"};
         axis = axis_linear("Arrived demand (% of the cluster)", (struct extent){0, end_s}, tics);
-        axis.most = end_s;
-        axis.tics.count -= vec_last(&axis.tics).value > end_s + 1e-6;
+        axis_cut(&axis, (struct extent){0, end_s});
     }
     return axis;
 }

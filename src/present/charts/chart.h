@@ -18,7 +18,7 @@ struct chart {
 };
 
 extern const struct chart chart_timeline, chart_wait_cdf, chart_bars, chart_sweep, chart_heat_map, chart_trade_off,
-    chart_occupancy, chart_capacity, chart_cost;
+    chart_occupancy, chart_capacity, chart_cost, chart_fill;
 
 /* NULL-terminated. */
 extern const struct chart *const charts[];

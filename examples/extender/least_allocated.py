@@ -1,0 +1,27 @@
+#!/usr/bin/env python3
+"""kube-scheduler's LeastAllocated score, from the node state that podsim sends on request. See least-allocated.yaml."""
+
+from typing import Any
+
+from serving import serve
+
+
+def score(pod: dict[str, int], node: dict[str, Any]) -> int:
+    shares = []
+    for resource in ("cpu", "memory"):
+        allocatable: int = node["allocatable"].get(resource, 0)
+        left = allocatable - node["nonZeroRequested"][resource] - pod[resource]
+        if allocatable:
+            shares.append(max(left, 0) * 100 // allocatable)
+    return sum(shares) // max(len(shares), 1)
+
+
+def prioritize(request: dict[str, Any]) -> list[dict[str, Any]]:
+    # The protocol suggests 0 to 10, but nothing holds a score to that, and 10 steps would be too coarse.
+    state = request["Podsim"]
+    return [{"Host": name, "Score": score(state["pod"]["nonZeroRequests"], node)}
+            for name, node in state["nodes"].items()]
+
+
+if __name__ == "__main__":
+    serve({"prioritize": prioritize})
