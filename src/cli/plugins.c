@@ -1,8 +1,8 @@
 #include "cli/setup.h"
 #include "config/presets.h"
+#include "plugins/loaded/loaded.h"
 #include "plugins/registry.h"
 #include "text/json_writer.h"
-#include "plugins/loaded/loaded.h"
 
 struct point_names {
     const char *names[POINT_COUNT + 1];
@@ -74,9 +74,9 @@ static void print_json(void)
 static enum exit_status plugins(struct arguments *arguments, struct error *err)
 {
     DOC_EACH (path, flag_value(arguments, "--plugin"))
- plugin_load(path->text, path->where, err);
- if (!failed(err))
- (flag_value(arguments, "--json") ? print_json : print_text)();
+        plugin_load(path->text, path->where, err);
+    if (!failed(err))
+        (flag_value(arguments, "--json") ? print_json : print_text)();
     return EXIT_DONE;
 }
 

@@ -3,9 +3,9 @@
 #include <signal.h>
 
 #include "input/settings.h"
+#include "plugins/registry.h"
 #include "present/wording.h"
 #include "study/sweep.h"
-#include "plugins/registry.h"
 
 enum { SEED_COUNT_LIMIT = 100000, THREAD_LIMIT = 4096 };
 
@@ -14,10 +14,11 @@ const struct flag input_flags[] = {
     {"--trace", "PATH", "what happens over time: a CSV trace, or a recording of a cluster", "workload.traces", true},
     {"--format", "NAME", "the traces' format, if not recognised: native, alibaba-2023 or recording", "workload.format"},
     {"--profile", "NAME", "the profile for pods that name default-scheduler or none", "profile"},
-    {"--skip-unknown", NULL, "run without the plugins that podsim lacks, and extenders that it may not call", "skipUnknown"},
+    {"--skip-unknown", NULL, "run without the plugins that podsim lacks, and extenders that it may not call",
+     "skipUnknown"},
     PLUGIN_FLAG,
- {"--allow-extenders", NULL, "call the configuration's extenders over HTTP"},
- {"--set", "KEY=VALUE", "set a scenario key, weights.PLUGIN or args.PLUGIN.PATH", NULL, true},
+    {"--allow-extenders", NULL, "call the configuration's extenders over HTTP"},
+    {"--set", "KEY=VALUE", "set a scenario key, weights.PLUGIN or args.PLUGIN.PATH", NULL, true},
     {"--engine", "NAME", "fast (default), or reference, which takes no shortcuts", "engine"},
     JSON_FLAG,
     {NULL},
@@ -90,7 +91,7 @@ bool setup_begin(struct setup *setup, struct arguments *arguments, struct error 
     setup->overrides = settings_read(&arguments->arena, NULL, err);
     read_environment(setup, err);
     read_flags(setup, err);
-if (flag_value(arguments, "--allow-extenders"))
+    if (flag_value(arguments, "--allow-extenders"))
         loader_allow_extenders(setup->lab.loader);
     DOC_EACH (path, flag_value(arguments, "--plugin"))
         loader_load_plugin(setup->lab.loader, path, err);
@@ -152,7 +153,8 @@ static void warn_of_idle_plugins(struct setup *setup)
     for (const struct registered_plugin *entry = registered_plugins; entry->plugin; entry++)
         if (entry->plugin->configure_loaded && !is_enabled(&setup->lab, entry->plugin))
             notices_add(&setup->notices, "the plugin %s is loaded, but no profile enables it; %s", entry->plugin->name,
-                        entry->plugin->score ? FORMAT("add --set weights.%s=1", entry->plugin->name) : "name it in the configuration");
+                        entry->plugin->score ? FORMAT("add --set weights.%s=1", entry->plugin->name)
+                                             : "name it in the configuration");
     print_warnings(&setup->notices, &setup->printed);
 }
 
@@ -164,8 +166,8 @@ bool setup_start_runs(struct setup *setup, size_t planned_runs, struct error *er
         if (*(*variant)->name && !setup->is_quiet)
             print_warnings(&(*variant)->scenario->notices, &setup->printed);
     if (flag_value(setup->arguments, "--plugin"))
- warn_of_idle_plugins(setup);
-lab->runner.store =
+        warn_of_idle_plugins(setup);
+    lab->runner.store =
         store_open(field_text(flag_value(setup->arguments, "--output"), DEFAULT_DATABASE, err), STORE_WRITE, err);
     lab->runner.stop = &interrupted;
     progress_begin(&setup->progress, lab, planned_runs);

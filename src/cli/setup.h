@@ -12,7 +12,10 @@ extern const struct flag input_flags[], simulating_flags[], running_flags[];
         "--config", "PATH", "a scheduler configuration, Policy or preset; see 'podsim plugins'", "config" \
     }
 
-#define PLUGIN_FLAG {"--plugin", "FILE", "load a plugin of your own from a shared library", NULL, true}
+#define PLUGIN_FLAG \
+    { \
+        "--plugin", "FILE", "load a plugin of your own from a shared library", NULL, true \
+    }
 
 struct setup {
     struct arguments *arguments;

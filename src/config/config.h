@@ -17,7 +17,7 @@ struct config_request {
     const struct doc *doc;
     const struct doc *profile, *weights, *args, *tie_break; /* The scenario's keys of these names; any may be NULL. */
     bool skips_unknown, takes_all_pods;
- bool calls_extenders, sends_state;
+    bool calls_extenders, sends_state;
 };
 
 /* NULL on an error. `as_v1` gets the document that kube-scheduler 1.34 would need to do the same. */

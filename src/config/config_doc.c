@@ -97,7 +97,8 @@ void profile_set_net_fit(struct config_edit *edit, struct doc *profile, int64_t 
 
 void config_refuse_unknown(struct config_edit *edit, struct where where, const char *what, const char *suggestion)
 {
-    static const char way_out[] = "--skip-unknown runs without it, --plugin loads a plugin of your own, and 'podsim plugins' lists what podsim has";
+    static const char way_out[] = "--skip-unknown runs without it, --plugin loads a plugin of your own, and 'podsim "
+                                  "plugins' lists what podsim has";
     if (edit->skips_unknown)
         notices_add_once(edit->in->notices, what, "%s: running without %s, which podsim does not have", PLACE(where),
                          what);

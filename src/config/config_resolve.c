@@ -65,8 +65,8 @@ static void read_profiles(struct reading *in, const struct doc *doc, const struc
                 error_at(in->err, item->where, "give each its own schedulerName", "two profiles are called %s",
                          profile->name);
         profile_read(in, item, profile);
-if (doc_first(doc_get(doc, "extenders")))
- profile_add_extenders(in, doc_get(doc, "extenders"), request->sends_state, profile);
+        if (doc_first(doc_get(doc, "extenders")))
+            profile_add_extenders(in, doc_get(doc, "extenders"), request->sends_state, profile);
         profile->ranks_ties = field_choice(request->tie_break, (profile_needs(profile) & NEEDS_RANKED_TIES) != 0,
                                            NAMES("random", "node-rank"), in->err);
         if (profile_sorter(profile)->plugin != profile_sorter(profiles)->plugin)

@@ -14,17 +14,20 @@ static const char *read_text(struct reading *in, const struct doc *map, const ch
 /* As in kube-scheduler, enableHTTPS without an authority checks nothing. */
 static struct tls_settings read_tls(struct reading *in, const struct doc *extender)
 {
-    const struct doc *doc = field_strict_map(doc_get(extender, "tlsConfig"),
-                                             NAMES("insecure", "serverName", "caFile", "certFile", "keyFile", "caData", "certData", "keyData"), in->err);
+    const struct doc *doc = field_strict_map(
+        doc_get(extender, "tlsConfig"),
+        NAMES("insecure", "serverName", "caFile", "certFile", "keyFile", "caData", "certData", "keyData"), in->err);
     struct tls_settings tls = {field_bool(doc_get(doc, "insecure"), false, in->err)};
     for (size_t i = 0; i < COUNT_OF(tls.files); i++) {
         tls.files[i] = read_text(in, doc, NAMES("caFile", "certFile", "keyFile")[i]);
         tls.data[i] = read_text(in, doc, NAMES("caData", "certData", "keyData")[i]);
     }
     tls.is_insecure |= !tls.files[0] && !tls.data[0] &&
-                       (field_bool(doc_get(extender, "enableHTTPS"), false, in->err) || field_bool(doc_get(extender, "enableHttps"), false, in->err));
+                       (field_bool(doc_get(extender, "enableHTTPS"), false, in->err) ||
+                        field_bool(doc_get(extender, "enableHttps"), false, in->err));
     if (read_text(in, doc, "serverName"))
-        notices_add(in->notices, "%s: serverName is not used; the certificate must be for the host in urlPrefix", PLACE(doc->where));
+        notices_add(in->notices, "%s: serverName is not used; the certificate must be for the host in urlPrefix",
+                    PLACE(doc->where));
     return tls;
 }
 
@@ -42,8 +45,9 @@ static int64_t read_timeout_us(const struct doc *value, struct error *err)
 static struct extender read_extender(struct reading *in, const struct doc *doc)
 {
     field_strict_map(doc,
-                     NAMES("urlPrefix", "filterVerb", "prioritizeVerb", "preemptVerb", "bindVerb", "weight", "httpTimeout", "enableHTTPS",
-                           "enableHttps", "tlsConfig", "nodeCacheCapable", "ignorable", "managedResources"),
+                     NAMES("urlPrefix", "filterVerb", "prioritizeVerb", "preemptVerb", "bindVerb", "weight",
+                           "httpTimeout", "enableHTTPS", "enableHttps", "tlsConfig", "nodeCacheCapable", "ignorable",
+                           "managedResources"),
                      in->err);
     const char *url = field_text(field_required(doc, "urlPrefix", in->err), "", in->err);
     size_t length = strlen(url);
@@ -63,8 +67,11 @@ static struct extender read_extender(struct reading *in, const struct doc *doc)
         error_at(in->err, doc->where, "begin it with http:// or https://", "bad urlPrefix '%s'", url);
     if (extender.prioritize_verb && !extender.weight)
         error_at(in->err, doc->where, "add weight: 1", "an extender that prioritizes must have a positive weight");
-    READ_LIST(in, int, extender.managed_resources, item, doc_get(doc, "managedResources"),
-              catalog_resource(in->catalog, doc_text_at(field_strict_map(item, NAMES("name", "ignoredByScheduler"), in->err), "name"), item->where, in->err));
+    READ_LIST(
+        in, int, extender.managed_resources, item, doc_get(doc, "managedResources"),
+        catalog_resource(in->catalog,
+                         doc_text_at(field_strict_map(item, NAMES("name", "ignoredByScheduler"), in->err), "name"),
+                         item->where, in->err));
     return extender;
 }
 

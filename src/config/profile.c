@@ -91,7 +91,7 @@ static const void *configure(struct profile_reading *at, const struct plugin *pl
         doc_remove(args, "kind");
     }
     field_strict_map(args, plugin->arguments, at->in->err);
- return plugin->configure ? plugin->configure(at->in, args) : plugin->configure_loaded(plugin, at->in, args);
+    return plugin->configure ? plugin->configure(at->in, args) : plugin->configure_loaded(plugin, at->in, args);
 }
 
 static void enable(struct profile_reading *at, enum extension_point point, struct choice choice)

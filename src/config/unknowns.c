@@ -126,9 +126,13 @@ static void refuse_extender(struct config_edit *edit, const struct doc *extender
 {
     const char *url = doc_text_at(extender, "urlPrefix");
     if (edit->skips_unknown)
-        notices_add_once(edit->in->notices, url, "%s: running without the extender at %s; --allow-extenders would call it", PLACE(extender->where), url);
+        notices_add_once(edit->in->notices, url,
+                         "%s: running without the extender at %s; --allow-extenders would call it",
+                         PLACE(extender->where), url);
     else
-        error_at(edit->in->err, extender->where, "--allow-extenders lets podsim call it, and --skip-unknown runs without it", "podsim may not call the extender at %s", url);
+        error_at(edit->in->err, extender->where,
+                 "--allow-extenders lets podsim call it, and --skip-unknown runs without it",
+                 "podsim may not call the extender at %s", url);
 }
 
 void config_settle_unknowns(struct config_edit *edit, struct doc *config)

@@ -17,9 +17,9 @@
 #include "input/traces/formats.h"
 #include "input/typical_pods.h"
 #include "input/usage.h"
+#include "plugins/loaded/loaded.h"
 #include "text/doc_reader.h"
 #include "text/json_writer.h"
-#include "plugins/loaded/loaded.h"
 
 struct loaded_cluster {
     struct objects objects;
@@ -44,8 +44,8 @@ struct loader {
     VEC(struct loaded_config *) configs;
     VEC(struct loaded_fleet *) fleets;
     VEC(struct scenario *) scenarios;
- bool calls_extenders;
- struct provenance plugins;
+    bool calls_extenders;
+    struct provenance plugins;
 };
 
 struct loader *loader_create(void)
@@ -66,13 +66,13 @@ void loader_allow_extenders(struct loader *loader)
     loader->calls_extenders = loader->catalog->keeps_documents = loader->catalog->keeps_annotations = true;
 }
 
-
 void loader_load_plugin(struct loader *loader, const struct doc *path, struct error *err)
 {
     g_autofree char *content = NULL;
     size_t length = 0;
     if (plugin_load(path->text, path->where, err) && g_file_get_contents(path->text, &content, &length, NULL))
-        vec_push(&loader->plugins.files, (struct input_file){catalog_intern(loader->catalog, path->text), XXH64(content, length, 0)});
+        vec_push(&loader->plugins.files,
+                 (struct input_file){catalog_intern(loader->catalog, path->text), XXH64(content, length, 0)});
 }
 
 void loader_destroy(struct loader *loader)
@@ -105,7 +105,7 @@ void loader_destroy(struct loader *loader)
     vec_free(&loader->configs);
     vec_free(&loader->fleets);
     vec_free(&loader->scenarios);
-provenance_free(&loader->plugins);
+    provenance_free(&loader->plugins);
     map_free(&loader->parts);
     catalog_destroy(loader->catalog);
     g_free(loader);
@@ -243,12 +243,14 @@ static void load_config(struct loader *loader, struct reading *in, const struct 
         .tie_break = doc_get(settings, "tieBreak"),
         .skips_unknown = field_bool(doc_get(settings, "skipUnknown"), false, in->err),
         .takes_all_pods = field_bool(doc_get(settings, "takeAllPods"), false, in->err),
-.calls_extenders = loader->calls_extenders,
-        .sends_state = field_bool(doc_get(field_strict_map(doc_get(settings, "extenders"), NAMES("sendState"), in->err), "sendState"), false, in->err),
+        .calls_extenders = loader->calls_extenders,
+        .sends_state = field_bool(
+            doc_get(field_strict_map(doc_get(settings, "extenders"), NAMES("sendState"), in->err), "sendState"), false,
+            in->err),
     };
     inherit(scenario, &loader->plugins);
- if (!failed(in->err))
- scenario->config = config_resolve(in, &request, &scenario->config_doc);
+    if (!failed(in->err))
+        scenario->config = config_resolve(in, &request, &scenario->config_doc);
 }
 
 static void read_options(struct reading *in, const struct doc *settings, struct scenario *scenario)
@@ -300,9 +302,9 @@ static struct doc *remove_secrets(struct doc *doc)
 static void record_settings(struct reading *in, const struct doc *settings, struct scenario *scenario)
 {
     struct arena scratch = {0};
- struct json *json = json_create();
- json_begin_map(json, NULL);
- DOC_EACH (setting, remove_secrets(doc_copy(&scratch, settings)))
+    struct json *json = json_create();
+    json_begin_map(json, NULL);
+    DOC_EACH (setting, remove_secrets(doc_copy(&scratch, settings)))
         if (!g_strv_contains(NAMES("seed", "seeds", "variants", "sweep"), setting->key))
             json_doc(json, setting->key, setting);
     if (scenario->autoscaling.is_on)
@@ -313,7 +315,7 @@ static void record_settings(struct reading *in, const struct doc *settings, stru
     if (scenario->config && scenario->config->default_profile->has_extenders)
         json_bool(json, "resolvedExtenders", true);
     json_doc(json, "resolvedConfig", remove_secrets(doc_copy(&scratch, scenario->config_doc)));
- arena_free(&scratch);
+    arena_free(&scratch);
     json_end_map(json);
     g_autofree char *text = json_finish(json);
     scenario->settings_json = arena_text(&in->catalog->arena, text, strlen(text));

@@ -149,7 +149,7 @@ struct node_spec *node_spec_read(struct reading *in, const struct doc *object)
         .pool = read_pool(in, doc_at(object, "metadata.labels")),
         .labels = labels_read(in, doc_at(object, "metadata.labels")),
         .annotations = annotations_read(in, object),
- .taints = taints_read(in, doc_at(object, "spec.taints")),
+        .taints = taints_read(in, doc_at(object, "spec.taints")),
         .cordoned = field_bool(doc_at(object, "spec.unschedulable"), false, in->err),
         .is_not_ready = condition_of(object, "Ready") &&
                         g_ascii_strcasecmp(doc_text_at(condition_of(object, "Ready"), "status"), "True") != 0,

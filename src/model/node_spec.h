@@ -19,7 +19,7 @@ struct image {
 struct node_spec {
     symbol name, pool;
     label_set labels;
-label_set annotations; /* If the catalog keeps them. */
+    label_set annotations; /* If the catalog keeps them. */
     taint_list taints;
     bool cordoned, is_not_ready;
     bool is_kept;      /* The autoscaler may not remove it. */

@@ -1,8 +1,8 @@
 #include "model/pod_doc.h"
 
 #include "model/gang_spec.h"
-#include "text/field.h"
 #include "model/labels.h"
+#include "text/field.h"
 
 /* Keeps `keys` of each item of the list at `key`, and of the items only those that have `wanted` of them or more. */
 static void copy_items(struct arena *arena, struct doc *to, const struct doc *from, const char *key,
@@ -104,7 +104,8 @@ struct doc *pod_doc_reduce(struct arena *arena, const struct doc *pod, bool is_t
     return copy;
 }
 
-struct doc *pod_doc_keep_annotations(struct reading *in, struct arena *arena, struct doc *reduced, const struct doc *pod)
+struct doc *pod_doc_keep_annotations(struct reading *in, struct arena *arena, struct doc *reduced,
+                                     const struct doc *pod)
 {
     label_set annotations = annotations_read(in, pod);
     FOR_EACH (annotation, annotations)

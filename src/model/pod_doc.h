@@ -17,7 +17,8 @@
 struct doc *pod_doc_reduce(struct arena *arena, const struct doc *pod, bool is_template, struct error *err);
 
 /* Gives the reduced copy all of the original's annotations, if the catalog keeps those. Returns the copy. */
-struct doc *pod_doc_keep_annotations(struct reading *in, struct arena *arena, struct doc *reduced, const struct doc *pod);
+struct doc *pod_doc_keep_annotations(struct reading *in, struct arena *arena, struct doc *reduced,
+                                     const struct doc *pod);
 
 /* A pod with one container that requests nothing. */
 struct doc *pod_doc_blank(struct arena *arena, struct where where);

@@ -45,7 +45,7 @@ static struct registered_plugin all[PROFILE_PLUGIN_LIMIT] = {
     {&plugin_capacity_scheduling, false, 0},
     {&plugin_target_load_packing, false, 0},
     {&plugin_predicted_load_packing, false, 0},
-    };
+};
 
 const struct registered_plugin *const registered_plugins = all;
 

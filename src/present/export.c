@@ -6,9 +6,9 @@
 enum { TABLE_COMPARISON, TABLE_RUNS, TABLE_PODS };
 enum { ROWS_AT_ONCE = 1000, PAPER_METRICS = 3 };
 
-const char *const export_tables[] = {"comparison",     "runs",          "pods",    "nodes",      "workloads",
-                                     "events",         "shortfalls", "tenants",    "samples", "breakdowns", "wait_reasons",
-                                     "wait_quantiles", "slice_metrics", NULL};
+const char *const export_tables[] = {"comparison",   "runs",           "pods",          "nodes",   "workloads",
+                                     "events",       "shortfalls",     "tenants",       "samples", "breakdowns",
+                                     "wait_reasons", "wait_quantiles", "slice_metrics", NULL};
 
 static void add_interval(struct sheet *sheet, struct interval interval)
 {

@@ -34,7 +34,9 @@ static void add_present(struct metric_choice *choice, const struct experiment *e
 /* Where gangs, a descheduler, usage or tenants are in play, they are what the experiment is about. */
 static void add_policy_metrics(struct metric_choice *choice, const struct experiment *experiment)
 {
-    add_present(choice, experiment, METRICS(METRIC_GANG_WAIT_MEAN, METRIC_GANGS_COMPLETED, METRIC_GANGS_DEADLOCKED, METRIC_GPU_HELD, METRIC_CPU_HELD));
+    add_present(choice, experiment,
+                METRICS(METRIC_GANG_WAIT_MEAN, METRIC_GANGS_COMPLETED, METRIC_GANGS_DEADLOCKED, METRIC_GPU_HELD,
+                        METRIC_CPU_HELD));
     if (largest_mean(experiment, METRIC_DESCHEDULED) > 0)
         add_present(choice, experiment, METRICS(METRIC_CPU_IMBALANCE, METRIC_DESCHEDULED));
     if (largest_mean(experiment, METRIC_OVERLOAD_SHARE) > 0)
@@ -56,15 +58,16 @@ struct metric_choice headline_metrics(const struct experiment *experiment)
 
     if (experiment->is_fill) {
         add_present(&choice, experiment,
-                    METRICS(METRIC_GPU_ALLOCATION_FINAL, METRIC_GPU_FRAGMENTATION_FINAL, METRIC_CPU_ALLOCATION_FINAL, METRIC_PODS_NEVER_PLACED,
-                            METRIC_GPU_STRANDED, METRIC_CPU_STRANDED));
+                    METRICS(METRIC_GPU_ALLOCATION_FINAL, METRIC_GPU_FRAGMENTATION_FINAL, METRIC_CPU_ALLOCATION_FINAL,
+                            METRIC_PODS_NEVER_PLACED, METRIC_GPU_STRANDED, METRIC_CPU_STRANDED));
     } else {
         add_policy_metrics(&choice, experiment);
         add_present(&choice, experiment,
- METRICS(METRIC_WAIT_MEAN, METRIC_NODES_USED_MEAN, METRIC_WAIT_P99, METRIC_PODS_NEVER_PLACED,
+                    METRICS(METRIC_WAIT_MEAN, METRIC_NODES_USED_MEAN, METRIC_WAIT_P99, METRIC_PODS_NEVER_PLACED,
                             METRIC_PREEMPTIONS, METRIC_EVICTIONS, METRIC_RECOVERY_MAX, METRIC_WORKLOADS_UNRECOVERED,
-                            METRIC_CPU_ALLOCATION, METRIC_CPU_USAGE, METRIC_GPU_ALLOCATION, METRIC_GPU_FRAGMENTATION, METRIC_CPU_STRANDED, METRIC_GPU_STRANDED,
-                            METRIC_DEMAND_UNSERVED, METRIC_COST, METRIC_ENERGY));
+                            METRIC_CPU_ALLOCATION, METRIC_CPU_USAGE, METRIC_GPU_ALLOCATION, METRIC_GPU_FRAGMENTATION,
+                            METRIC_CPU_STRANDED, METRIC_GPU_STRANDED, METRIC_DEMAND_UNSERVED, METRIC_COST,
+                            METRIC_ENERGY));
         if (experiment->is_autoscaled)
             metric_choice_add(&choice, METRIC_NODES_MEAN);
     }

@@ -71,8 +71,9 @@ static void add_charts(GString *page, const struct experiment *experiment, const
                   experiment->search_id ? "The search's candidates, on the training data."
                                         : "Two metrics against each other.",
                   err);
-    add_chart(page, &chart_fill, request, 0, "Medians over the seeds, with the quartiles as bands. The dotted line is a perfect packing.", err);
-if (largest_mean(experiment, METRIC_WAIT_MAX) > 0)
+    add_chart(page, &chart_fill, request, 0,
+              "Medians over the seeds, with the quartiles as bands. The dotted line is a perfect packing.", err);
+    if (largest_mean(experiment, METRIC_WAIT_MAX) > 0)
         add_chart(page, &chart_wait_cdf, request, 0,
                   "The distribution of the pods' waits. At the left edge are the pods that did not wait.", err);
     add_chart(page, &chart_timeline, request, 0, "The cluster over the window, on the first seed.", err);

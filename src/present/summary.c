@@ -51,21 +51,22 @@ static void add_policy_facts(struct sheet *sheet, const struct metrics *metrics,
 {
     if (VALUE(GANGS_SUBMITTED) > 0) {
         enum metric held = VALUE(GPU_HELD) > 0 ? METRIC_GPU_HELD : METRIC_CPU_HELD;
-        sheet_add_fact(sheet, "Gangs", "%s submitted, %s completed, %s never started%s", WORDS(GANGS_SUBMITTED), WORDS(GANGS_COMPLETED), WORDS(GANGS_NEVER_STARTED),
+        sheet_add_fact(sheet, "Gangs", "%s submitted, %s completed, %s never started%s", WORDS(GANGS_SUBMITTED),
+                       WORDS(GANGS_COMPLETED), WORDS(GANGS_NEVER_STARTED),
                        VALUE(GANGS_DEADLOCKED) > 0 ? FORMAT(", %s in a deadlock", WORDS(GANGS_DEADLOCKED)) : "");
         sheet_add_fact(sheet, "", "mean wait %s%s; incomplete ones held %s of the %s", WORDS(GANG_WAIT_MEAN),
-                       VALUE(GANGS_COMPLETED) > 0 ? FORMAT(", completion %s", WORDS(GANG_COMPLETION_MEAN)) : "", words_for_metric(metrics, held).text, held == METRIC_GPU_HELD ? "GPUs" : "CPU");
+                       VALUE(GANGS_COMPLETED) > 0 ? FORMAT(", completion %s", WORDS(GANG_COMPLETION_MEAN)) : "",
+                       words_for_metric(metrics, held).text, held == METRIC_GPU_HELD ? "GPUs" : "CPU");
     }
     if (VALUE(DESCHEDULED) + VALUE(DESCHEDULING_REFUSED) > 0 || VALUE(BASELINE_NODES_USED) >= 0)
-        sheet_add_fact(sheet, "Descheduler", "%s; budgets refused %s", words_for_count(VALUE(DESCHEDULED), "eviction").text, WORDS(DESCHEDULING_REFUSED));
-    if (VALUE(BASELINE_NODES_USED) >= 0) {
-        sheet_add_fact(sheet, "", "without it, CPU imbalance %s and not %s, nodes used %s and not %s,", WORDS(BASELINE_CPU_IMBALANCE), WORDS(CPU_IMBALANCE), WORDS(BASELINE_NODES_USED), WORDS(NODES_USED_MEAN));
-        sheet_add_fact(sheet, "", "replicas in one zone %s and not %s, mean wait %s and not %s", WORDS(BASELINE_ZONE_SHARE), WORDS(REPLICA_ZONE_SHARE_MEAN), WORDS(BASELINE_WAIT), WORDS(WAIT_MEAN));
-    }
+        sheet_add_fact(sheet, "Descheduler", "%s; budgets refused %s",
+                       words_for_count(VALUE(DESCHEDULED), "eviction").text, WORDS(DESCHEDULING_REFUSED));
     if (VALUE(CPU_USAGE) >= 0)
-        sheet_add_fact(sheet, "Real usage", "%s of CPU, %s of memory; nodes were overloaded %s of the time", WORDS(CPU_USAGE), WORDS(MEMORY_USAGE), WORDS(OVERLOAD_SHARE));
+        sheet_add_fact(sheet, "Real usage", "%s of CPU, %s of memory; nodes were overloaded %s of the time",
+                       WORDS(CPU_USAGE), WORDS(MEMORY_USAGE), WORDS(OVERLOAD_SHARE));
     if (VALUE(GPU_FRAGMENTATION) > 0)
-        sheet_add_fact(sheet, "Fragmentation", "%s of the GPUs", is_fill ? WORDS(GPU_FRAGMENTATION_FINAL) : WORDS(GPU_FRAGMENTATION));
+        sheet_add_fact(sheet, "Fragmentation", "%s of the GPUs",
+                       is_fill ? WORDS(GPU_FRAGMENTATION_FINAL) : WORDS(GPU_FRAGMENTATION));
 }
 
 static void add_node_facts(struct sheet *sheet, const struct metrics *metrics, bool is_fill)
@@ -110,6 +111,28 @@ static void add_resources(const struct experiment *experiment, const struct stor
                       resource == GPU && columns[i] == METRIC_CPU_IMBALANCE
                           ? ""
                           : words_for_metric(&run->metrics, columns[i] + resource).text);
+    }
+    article_add_table(article, &sheet);
+}
+
+static void add_descheduler_gains(const struct metrics *metrics, struct article *article)
+{
+    static const struct {
+        const char *name;
+        enum metric without, with;
+    } gains[] = {
+        {"CPU imbalance", METRIC_BASELINE_CPU_IMBALANCE, METRIC_CPU_IMBALANCE},
+        {"Nodes used", METRIC_BASELINE_NODES_USED, METRIC_NODES_USED_MEAN},
+        {"Replicas in one zone", METRIC_BASELINE_ZONE_SHARE, METRIC_REPLICA_ZONE_SHARE_MEAN},
+        {"Mean wait", METRIC_BASELINE_WAIT, METRIC_WAIT_MEAN},
+    };
+    struct sheet sheet = {0};
+    sheet_add_headings(&sheet, NAMES("Descheduler", "without",
+                                     FORMAT("with %s", words_for_count(VALUE(DESCHEDULED), "eviction").text)));
+    for (size_t i = 0; i < COUNT_OF(gains); i++) {
+        sheet_add(&sheet, CELL_TEXT, gains[i].name);
+        sheet_add(&sheet, CELL_FIGURE, words_for_metric(metrics, gains[i].without).text);
+        sheet_add(&sheet, CELL_FIGURE, words_for_metric(metrics, gains[i].with).text);
     }
     article_add_table(article, &sheet);
 }
@@ -165,12 +188,14 @@ static void add_workloads(struct store *store, const struct stored_run *run, str
 
 static void add_tenants(struct store *store, const struct stored_run *run, struct article *article)
 {
-    static const char sql[] = "SELECT namespace, dominant_share, dominant_share_peak FROM tenants WHERE run_id = ? ORDER BY dominant_share DESC LIMIT ?";
+    static const char sql[] = "SELECT namespace, dominant_share, dominant_share_peak FROM tenants WHERE run_id = ? "
+                              "ORDER BY dominant_share DESC LIMIT ?";
     const struct metrics *metrics = &run->metrics;
     /* Where nobody waits, nobody's share is at another's cost. */
     if (VALUE(FAIRNESS) >= 0 && VALUE(QUEUE_PEAK) > 0)
         add_query(store, store_query(store, sql, "ii", run->id, (int64_t)MOST_ROWS),
-                  NAMES(FORMAT("Tenants (Jain's index %s)", WORDS(FAIRNESS)), "dominant share", "peak"), (const enum unit[]){UNIT_SHARE, UNIT_SHARE}, 1, article);
+                  NAMES(FORMAT("Tenants (Jain's index %s)", WORDS(FAIRNESS)), "dominant share", "peak"),
+                  (const enum unit[]){UNIT_SHARE, UNIT_SHARE}, 1, article);
 }
 
 void summary_write(struct article *article, const struct experiment *experiment, const struct stored_variant *variant,
@@ -186,13 +211,15 @@ void summary_write(struct article *article, const struct experiment *experiment,
     struct sheet facts = {0};
     sheet_add_headings(&facts, NAMES("", ""));
     add_pod_facts(&facts, metrics, experiment->is_fill);
-add_policy_facts(&facts, metrics, experiment->is_fill);
+    add_policy_facts(&facts, metrics, experiment->is_fill);
     add_node_facts(&facts, metrics, experiment->is_fill);
     article_add_table(article, &facts);
     add_resources(experiment, run, article);
+    if (VALUE(BASELINE_NODES_USED) >= 0)
+        add_descheduler_gains(metrics, article);
     if (!experiment->is_fill) {
         add_waits(experiment->store, run, article);
-add_tenants(experiment->store, run, article);
+        add_tenants(experiment->store, run, article);
         add_workloads(experiment->store, run, article);
     }
     g_autofree char *remark = remark_on_load(metrics);

@@ -150,7 +150,7 @@ struct plugin {
 
     /* Once for each profile. `arguments` is NULL for the defaults. The result lives in the catalog's arena. */
     const void *(*configure)(struct reading *in, const struct doc *arguments);
-const void *(*configure_loaded)(const struct plugin *plugin, struct reading *in, const struct doc *arguments);
+    const void *(*configure_loaded)(const struct plugin *plugin, struct reading *in, const struct doc *arguments);
 
     /* The state starts as zeroes. */
     size_t state_size;

@@ -32,7 +32,8 @@ static bool parse(struct source *source, bool is_json, struct doc_builder start)
     return !failed(start.err);
 }
 
-bool doc_read_stream(struct source *source, const char *const *list_keys, bool *was_cut, doc_visitor *visit, void *context, struct error *err)
+bool doc_read_stream(struct source *source, const char *const *list_keys, bool *was_cut, doc_visitor *visit,
+                     void *context, struct error *err)
 {
     return parse(source, looks_like_json(source), (struct doc_builder){visit, context, err, list_keys, was_cut});
 }

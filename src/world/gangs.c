@@ -40,7 +40,11 @@ void gangs_enrol(struct world *world, struct life *life, const struct gang_spec 
         vec_push(&gangs->runs, run);
         map_put(&gangs->by_key, key, run);
         if (run->gang.spec->origin == GANG_NOT_FOUND)
-            notices_add_once(&world->notices, "missing group", "pods name the PodGroup %s/%s, which the input lacks. Such pods are no gang, and a gang scheduler never places them; add the output of 'kubectl get podgroups -A -o json' with --cluster", pod->namespace, run->gang.spec->name);
+            notices_add_once(
+                &world->notices, "missing group",
+                "pods name the PodGroup %s/%s, which the input lacks. Such pods are no gang, and a gang scheduler "
+                "never places them; add the output of 'kubectl get podgroups -A -o json' with --cluster",
+                pod->namespace, run->gang.spec->name);
     }
     life->applicant.pod.gang = &run->gang;
     run->arrived++;

@@ -1,38 +1,10 @@
-#include "support/random_scenario.h"
+#include "support/maker.h"
 
 enum { APPS = 4, CLAIMS = 6 };
-
-struct maker {
-    GRand *chance;
-    GString *out;
-    enum richness richness;
-    int nodes, templates, workloads;
-    double span_s;
-    bool has_gpus;
-};
-
-#define ADD(...) g_string_append_printf(maker->out, __VA_ARGS__)
-#define PICK(...) pick(maker, NAMES(__VA_ARGS__))
-
-/* Each draw is a statement of its own, as the order in which arguments are evaluated differs between compilers. */
-static int below(struct maker *maker, int limit)
-{
-    return g_rand_int_range(maker->chance, 0, limit);
-}
-
-static bool one_in(struct maker *maker, int times)
-{
-    return !below(maker, times);
-}
 
 static bool rarely(struct maker *maker, int times)
 {
     return maker->richness >= EVERY_PLUGIN && one_in(maker, times);
-}
-
-static const char *pick(struct maker *maker, const char *const *choices)
-{
-    return choices[below(maker, (int)g_strv_length((char **)choices))];
 }
 
 static void add_node(struct maker *maker, int number)
@@ -199,6 +171,8 @@ static void add_cluster(struct maker *maker)
         add_other_objects(maker);
     for (int i = 0; i < maker->workloads; i++)
         add_workload(maker, i);
+    if (maker->richness == WITH_POLICIES)
+        add_policy_objects(maker);
     if (maker->richness == WITH_AUTOSCALERS)
         for (const char *const *kind = NAMES("Deployment", "StatefulSet"); *kind; kind++)
             ADD("---\n{kind: HorizontalPodAutoscaler, metadata: {name: %s}, spec: {scaleTargetRef: {kind: %s, name: "
@@ -336,8 +310,10 @@ static void add_settings(struct maker *maker)
     for (int left = below(maker, 8); left; left--)
         add_event(maker);
     ADD("]%s", PICK("", "", ", workload: {load: 1.5}"));
-    if (maker->richness == WITH_AUTOSCALERS)
+    if (maker->richness == WITH_AUTOSCALERS || (maker->richness == WITH_POLICIES && one_in(maker, 5)))
         add_autoscalers(maker);
+    if (maker->richness == WITH_POLICIES)
+        add_policy_settings(maker);
 }
 
 static const char *take_text(struct maker *maker, struct arena *arena, void (*add)(struct maker *))
@@ -351,14 +327,14 @@ struct trial_input random_scenario(struct arena *arena, uint32_t seed, enum rich
 {
     struct maker maker = {g_rand_new_with_seed(seed), g_string_new(NULL), richness};
     /* Above 100 nodes, the scheduler samples. */
-    maker.nodes = one_in(&maker, 25) ? 100 + below(&maker, 120) : 1 + below(&maker, 9);
+    maker.nodes = one_in(&maker, 25) && richness < WITH_POLICIES ? 100 + below(&maker, 120) : 1 + below(&maker, 9);
     maker.templates = 1 + below(&maker, 8);
     maker.has_gpus = one_in(&maker, 3);
     maker.workloads = richness >= WITH_CONTROLLERS ? 3 + below(&maker, 5) : 0;
     struct trial_input input = {0};
     input.cluster = take_text(&maker, arena, add_cluster);
-    input.trace = take_text(&maker, arena, add_trace);
-    input.config = take_text(&maker, arena, add_config);
+    input.trace = take_text(&maker, arena, richness == WITH_POLICIES ? add_policy_trace : add_trace);
+    input.config = take_text(&maker, arena, richness == WITH_POLICIES ? add_policy_config : add_config);
     input.settings = arena_format(arena, "{seed: %u, %s}", seed, take_text(&maker, arena, add_settings));
     g_string_free(maker.out, true);
     g_rand_free(maker.chance);

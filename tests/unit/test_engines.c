@@ -2,7 +2,7 @@
 #include "support/random_scenario.h"
 
 struct totals {
-    double waits, preemptions, lost, evictions, scalings;
+    double waits, preemptions, lost, evictions, scalings, gangs, deschedulings;
 };
 
 static char *describe(const struct trial *trial)
@@ -46,6 +46,8 @@ static void compare_engines(struct trial *trial, uint32_t seed, enum richness ri
     totals->evictions += trial->results.metrics.values[METRIC_EVICTIONS] > 0;
     totals->scalings +=
         trial->results.metrics.values[METRIC_NODES_ADDED] * trial->results.metrics.values[METRIC_NODES_REMOVED] > 0;
+    totals->gangs += trial->results.metrics.values[METRIC_GANGS_COMPLETED] > 0;
+    totals->deschedulings += trial->results.metrics.values[METRIC_DESCHEDULED] > 0;
     for (enum kernel kernel = 0; kernel < KERNEL_COUNT; kernel++) {
         if (!kernel_is_supported(kernel))
             continue;
@@ -71,7 +73,8 @@ static void compare_many(struct trial *trial, enum richness richness)
     uint32_t fifth = (last - first) / 5;
     assert_true(totals.waits >= fifth && totals.preemptions >= fifth && totals.lost >= fifth);
     assert_true(richness < WITH_CONTROLLERS || totals.evictions >= fifth);
-    assert_true(richness < WITH_AUTOSCALERS || totals.scalings >= fifth);
+    assert_true(richness != WITH_AUTOSCALERS || totals.scalings >= fifth);
+    assert_true(richness != WITH_POLICIES || (totals.gangs >= fifth && totals.deschedulings >= fifth));
 }
 
 static void engines_and_kernels_agree_on_resources(void **state)
@@ -94,6 +97,11 @@ static void engines_and_kernels_agree_with_autoscalers(void **state)
     compare_many(TRIAL, WITH_AUTOSCALERS);
 }
 
+static void engines_and_kernels_agree_under_every_policy(void **state)
+{
+    compare_many(TRIAL, WITH_POLICIES);
+}
+
 static void loop_of_preemptions_ends_with_a_warning_on_both_engines(void **state)
 {
     static const struct {
@@ -113,6 +121,7 @@ int main(void)
         TRIAL_TEST(engines_and_kernels_agree_with_every_plugin),
         TRIAL_TEST(engines_and_kernels_agree_with_controllers_and_failures),
         TRIAL_TEST(engines_and_kernels_agree_with_autoscalers),
+        TRIAL_TEST(engines_and_kernels_agree_under_every_policy),
         TRIAL_TEST(loop_of_preemptions_ends_with_a_warning_on_both_engines),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

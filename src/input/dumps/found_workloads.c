@@ -49,7 +49,7 @@ static void read_template(struct reading *in, struct found_workload *workload, c
 {
     struct arena scratch = {0};
     struct doc *reduced = pod_doc_reduce(&scratch, template, true, in->err);
-pod_doc_keep_annotations(in, &scratch, reduced, template);
+    pod_doc_keep_annotations(in, &scratch, reduced, template);
     /* A dump has up to ten old ReplicaSets for each Deployment, and many finished Jobs. */
     if (!workload->is_over && (workload->spec.replicas || strcmp(workload->parent_kind, "Deployment") != 0))
         workload->template = doc_copy(&in->catalog->arena, reduced);

@@ -88,7 +88,8 @@ static void read_of_kind(struct manifests *manifests, const struct doc *object, 
     } else if (strcmp(kind, "PodTemplate") == 0) {
         const struct doc *template = field_map(template_of(object, kind), in->err);
         if (template)
- add_template(manifests, object, kind, pod_doc_keep_annotations(in, arena, pod_doc_reduce(arena, template, true, in->err), template));
+            add_template(manifests, object, kind,
+                         pod_doc_keep_annotations(in, arena, pod_doc_reduce(arena, template, true, in->err), template));
     } else if (strcmp(kind, "Service") == 0) {
         add_group(manifests, object, kind, selector_read_map(in, doc_at(object, "spec.selector")));
     } else if (strcmp(kind, "Node") == 0) {

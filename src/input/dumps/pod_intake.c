@@ -47,7 +47,7 @@ struct listed_pod pod_intake_take(struct pod_intake *intake, const struct doc *o
     const char *uid = doc_text_at(object, "metadata.uid");
     const struct doc *disruption = condition_of(object, "DisruptionTarget");
     struct doc *reduced = pod_doc_reduce(&scratch, object, was_accepted && !*uid, in->err);
-pod_doc_keep_annotations(in, &scratch, reduced, object);
+    pod_doc_keep_annotations(in, &scratch, reduced, object);
     struct listed_pod pod = {
         .node = read_symbol(in, doc_at(object, "spec.nodeName")),
         .nominated_node = read_symbol(in, doc_at(object, "status.nominatedNodeName")),

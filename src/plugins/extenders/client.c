@@ -54,7 +54,8 @@ struct client *client_create(const struct extender *extender)
     pthread_once(&once, start_curl);
     struct client *client = g_new(struct client, 1);
     /* An empty Expect keeps libcurl from asking leave before a long body. */
-    *client = (struct client){extender, curl_easy_init(), curl_slist_append(curl_slist_append(NULL, "Content-Type: application/json"), "Expect:"),
+    *client = (struct client){extender, curl_easy_init(),
+                              curl_slist_append(curl_slist_append(NULL, "Content-Type: application/json"), "Expect:"),
                               g_string_new(NULL)};
     CURL *curl = client->curl;
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, client->headers);
@@ -78,7 +79,8 @@ void client_destroy(struct client *client)
     g_free(client);
 }
 
-const struct doc *client_call(struct client *client, const char *verb, struct json *request, struct arena *arena, GString *problem)
+const struct doc *client_call(struct client *client, const char *verb, struct json *request, struct arena *arena,
+                              GString *problem)
 {
     g_autofree char *body = json_finish(request);
     const char *url = arena_format(arena, "%s/%s", client->extender->url_prefix, verb);

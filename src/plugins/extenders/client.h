@@ -10,4 +10,5 @@ struct client *client_create(const struct extender *extender);
 void client_destroy(struct client *client);
 
 /* Posts the request and ends its writer. Returns the reply, in the arena; or NULL, with the cause in `problem`. */
-const struct doc *client_call(struct client *client, const char *verb, struct json *request, struct arena *arena, GString *problem);
+const struct doc *client_call(struct client *client, const char *verb, struct json *request, struct arena *arena,
+                              GString *problem);

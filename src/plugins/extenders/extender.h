@@ -5,7 +5,8 @@
 
 struct tls_settings {
     bool is_insecure;
-    const char *files[3], *data[3]; /* The authority, the certificate and the key; the data are in base64. NULL if not given. */
+    const char *files[3],
+        *data[3]; /* The authority, the certificate and the key; the data are in base64. NULL if not given. */
 };
 
 struct extender {

@@ -75,7 +75,8 @@ static int64_t integer_of(struct state *state, const struct doc *scalar)
     return CLAMP(number, -SCORE_LIMIT, SCORE_LIMIT);
 }
 
-static const struct doc *call(struct state *state, const struct extender *extender, const char *verb, struct json *request)
+static const struct doc *call(struct state *state, const struct extender *extender, const char *verb,
+                              struct json *request)
 {
     size_t index = (size_t)(extender - state->extenders->all.items);
     vec_cover(&state->clients, index);
@@ -91,8 +92,10 @@ static bool has_failed(struct state *state, const struct extender *extender, con
 {
     if (state->problem->len)
         notices_add_once(&state->cluster->notices, FORMAT("%s %s", extender->url_prefix, verb),
-                         "a call to the extender %s/%s failed; as in kube-scheduler, %s. The first failure: %s", extender->url_prefix, verb,
-                         is_ignored ? "such a call is ignored" : "the attempt fails and is made again", state->problem->str);
+                         "a call to the extender %s/%s failed; as in kube-scheduler, %s. The first failure: %s",
+                         extender->url_prefix, verb,
+                         is_ignored ? "such a call is ignored" : "the attempt fails and is made again",
+                         state->problem->str);
     return state->problem->len;
 }
 
@@ -108,7 +111,8 @@ static void index_failures(struct state *state, const struct doc *failures, stru
         map_put(by_node, (uintptr_t)node_named(state, failure->key), as_kind(state, failure, DOC_SCALAR));
 }
 
-static void apply_filter(struct state *state, struct cycle *cycle, const struct extender *extender, const struct doc *reply)
+static void apply_filter(struct state *state, struct cycle *cycle, const struct extender *extender,
+                         const struct doc *reply)
 {
     const struct doc *names = extender->takes_names ? member(state, reply, "NodeNames", DOC_LIST) : NULL;
     const struct doc *nodes = names ? NULL : member(state, member(state, reply, "Nodes", DOC_MAP), "items", DOC_LIST);
@@ -116,9 +120,11 @@ static void apply_filter(struct state *state, struct cycle *cycle, const struct 
     struct map kept = {0}, failures = {0};
     complain(state, "%s", text_of(member(state, reply, "Error", DOC_SCALAR)));
     DOC_EACH (item, names ? names : nodes) {
-        const char *name = text_of(names ? as_kind(state, item, DOC_SCALAR) : member(state, member(state, item, "metadata", DOC_MAP), "name", DOC_SCALAR));
+        const char *name = text_of(names ? as_kind(state, item, DOC_SCALAR)
+                                         : member(state, member(state, item, "metadata", DOC_MAP), "name", DOC_SCALAR));
         if (!node_named(state, name))
-            complain(state, "extender \"%s\" claims a filtered node \"%s\" which is not found in the input node list", extender->url_prefix, name);
+            complain(state, "extender \"%s\" claims a filtered node \"%s\" which is not found in the input node list",
+                     extender->url_prefix, name);
         map_put(&kept, (uintptr_t)node_named(state, name), item);
     }
     index_failures(state, member(state, reply, "FailedNodes", DOC_MAP), &failures);
@@ -129,7 +135,8 @@ static void apply_filter(struct state *state, struct cycle *cycle, const struct 
         const struct node *node = cycle->cluster->order.items[*position];
         const struct doc *failure = map_get(&failures, (uintptr_t)node);
         if (!map_get(&kept, (uintptr_t)node))
-            cycle_drop(cycle, node, failure && doc_get(final, node->name) != failure ? VERDICT_NO_ROOM : VERDICT_UNRESOLVABLE,
+            cycle_drop(cycle, node,
+                       failure && doc_get(final, node->name) != failure ? VERDICT_NO_ROOM : VERDICT_UNRESOLVABLE,
                        failure ? failure->text : NULL);
     }
     /* kube-scheduler goes on with the nodes as they came back, without their pods. */
@@ -144,7 +151,9 @@ static void narrow(void *context, struct cycle *cycle)
     FOR_EACH (extender, state->extenders->all) {
         if (!extender->filter_verb || !is_interested(extender, cycle->pod) || !cycle_feasible(cycle).count)
             continue;
-        apply_filter(state, cycle, extender, call(state, extender, extender->filter_verb, request_for_nodes(extender, cycle, state->extenders->send_state)));
+        apply_filter(state, cycle, extender,
+                     call(state, extender, extender->filter_verb,
+                          request_for_nodes(extender, cycle, state->extenders->send_state)));
         if (has_failed(state, extender, extender->filter_verb, extender->is_ignorable) && !extender->is_ignorable) {
             cycle_fail(cycle, state->problem->str);
             return;
@@ -159,7 +168,8 @@ static void add_scores(void *context, struct cycle *cycle, int64_t *scores)
     FOR_EACH (extender, state->extenders->all) {
         if (!extender->prioritize_verb || !is_interested(extender, cycle->pod))
             continue;
-        const struct doc *reply = call(state, extender, extender->prioritize_verb, request_for_nodes(extender, cycle, state->extenders->send_state));
+        const struct doc *reply = call(state, extender, extender->prioritize_verb,
+                                       request_for_nodes(extender, cycle, state->extenders->send_state));
         int64_t *by_position = arena_new(&state->reply, int64_t, cycle->cluster->order.count);
         DOC_EACH (entry, as_kind(state, reply, DOC_LIST)) {
             const struct node *node = node_named(state, text_of(member(state, entry, "Host", DOC_SCALAR)));
@@ -167,14 +177,18 @@ static void add_scores(void *context, struct cycle *cycle, int64_t *scores)
             if (node)
                 by_position[node->position] = CLAMP(by_position[node->position] + score, -SCORE_LIMIT, SCORE_LIMIT);
         }
-        for (size_t i = 0, count = has_failed(state, extender, extender->prioritize_verb, true) ? 0 : feasible.count; i < count; i++)
+        for (size_t i = 0, count = has_failed(state, extender, extender->prioritize_verb, true) ? 0 : feasible.count;
+             i < count; i++)
             scores[i] += by_position[feasible.items[i]] * extender->weight * (SCORE_MAX / 10);
     }
 }
 
-static struct preemption_candidate read_candidate(struct state *state, const struct extender *extender, const struct doc *entry)
+static struct preemption_candidate read_candidate(struct state *state, const struct extender *extender,
+                                                  const struct doc *entry)
 {
-    struct preemption_candidate candidate = {node_named(state, entry->key), .violations = integer_of(state, member(state, entry, "NumPDBViolations", DOC_SCALAR))};
+    struct preemption_candidate candidate = {
+        node_named(state, entry->key),
+        .violations = integer_of(state, member(state, entry, "NumPDBViolations", DOC_SCALAR))};
     DOC_EACH (pod, member(state, entry, "Pods", DOC_LIST)) {
         const char *uid = text_of(member(state, pod, "UID", DOC_SCALAR));
         size_t before = candidate.victims.count;
@@ -184,7 +198,9 @@ static struct preemption_candidate read_candidate(struct state *state, const str
         for (size_t i = 0; i < before && before < candidate.victims.count; i++)
             candidate.victims.count -= candidate.victims.items[i] == candidate.victims.items[before];
         if (candidate.victims.count == before)
-            complain(state, "extender: %s claims to preempt pod (UID: %s) on node: %s, but the pod is not found on that node", extender->url_prefix, uid, entry->key);
+            complain(state,
+                     "extender: %s claims to preempt pod (UID: %s) on node: %s, but the pod is not found on that node",
+                     extender->url_prefix, uid, entry->key);
     }
     if (!candidate.victims.count && !extender->is_ignorable)
         complain(state, "expected at least one victim pod on node \"%s\"", entry->key);
@@ -205,7 +221,8 @@ static bool review(void *context, struct cycle *cycle, preemption_candidates *ca
     FOR_EACH (extender, state->extenders->all) {
         if (!extender->preempt_verb || !is_interested(extender, cycle->pod) || !has_victims(candidates))
             continue;
-        const struct doc *reply = call(state, extender, extender->preempt_verb, request_for_preemption(extender, cycle, candidates));
+        const struct doc *reply =
+            call(state, extender, extender->preempt_verb, request_for_preemption(extender, cycle, candidates));
         preemption_candidates answered = {0};
         DOC_EACH (entry, member(state, reply, "NodeNameToMetaVictims", DOC_MAP))
             vec_push(&answered, read_candidate(state, extender, entry));

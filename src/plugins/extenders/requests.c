@@ -16,7 +16,8 @@ struct pod_uid pod_uid_of(const struct pod *pod)
 static void override_request(struct arena *arena, struct doc *pod, const struct resource *resource, const char *amount)
 {
     for (const char *const *key = NAMES("containers", "initContainers"); *key; key++) {
-        for (struct doc *container = (struct doc *)doc_first(doc_get(doc_get(pod, "spec"), *key)); container; container = container->next) {
+        for (struct doc *container = (struct doc *)doc_first(doc_get(doc_get(pod, "spec"), *key)); container;
+             container = container->next) {
             struct doc *resources = doc_ensure(arena, container, "resources", DOC_MAP);
             for (const char *const *side = NAMES("requests", "limits"); *side; side++) {
                 doc_remove(doc_ensure(arena, resources, *side, DOC_MAP), resource->name);
@@ -27,7 +28,8 @@ static void override_request(struct arena *arena, struct doc *pod, const struct 
     }
 }
 
-static void put_pod(struct json *json, const char *key, const struct catalog *catalog, const struct pod *pod, const struct node *node)
+static void put_pod(struct json *json, const char *key, const struct catalog *catalog, const struct pod *pod,
+                    const struct node *node)
 {
     struct arena arena = {0};
     const struct pod_spec *spec = pod->spec;
@@ -39,7 +41,8 @@ static void put_pod(struct json *json, const char *key, const struct catalog *ca
     FOR_EACH (label, spec->labels)
         pod_doc_set(&arena, doc_ensure(&arena, doc, "metadata", DOC_MAP), "labels", label->key, label->value);
     pod_doc_set(&arena, doc, "spec", "schedulerName", spec->scheduler_name);
-    doc_put(doc_ensure(&arena, doc, "spec", DOC_MAP), "priority", doc_new_scalar(&arena, FORMAT("%d", pod->priority), doc->where));
+    doc_put(doc_ensure(&arena, doc, "spec", DOC_MAP), "priority",
+            doc_new_scalar(&arena, FORMAT("%d", pod->priority), doc->where));
     if (node)
         pod_doc_set(&arena, doc, "spec", "nodeName", node->name);
     pod_doc_set(&arena, doc, "status", "phase", node ? "Running" : "Pending");
@@ -65,7 +68,8 @@ static void put_node(struct json *json, const struct catalog *catalog, const str
         pod_doc_annotate(&arena, doc, annotation->key, annotation->value);
     FOR_EACH (amount, spec.allocatable)
         if (!doc_get(doc_at(doc, "status.capacity"), catalog->resources[amount->resource].name))
-            pod_doc_set(&arena, doc_ensure(&arena, doc, "status", DOC_MAP), "capacity", catalog->resources[amount->resource].name,
+            pod_doc_set(&arena, doc_ensure(&arena, doc, "status", DOC_MAP), "capacity",
+                        catalog->resources[amount->resource].name,
                         quantity_format(amount->value, amount->resource).text);
     node_doc_set_ready(&arena, doc, "True");
     json_doc(json, NULL, doc);
@@ -106,7 +110,8 @@ static void put_state(struct json *json, const struct cycle *cycle)
         json_begin_map(json, node->name);
         put_amounts(json, "allocatable", cluster->catalog, node->allocatable);
         put_amounts(json, "requested", cluster->catalog, node->usage.requested);
-        put_pair(json, "nonZeroRequested", (double)node->usage.placed_millicpu, (double)node->usage.placed_memory_bytes);
+        put_pair(json, "nonZeroRequested", (double)node->usage.placed_millicpu,
+                 (double)node->usage.placed_memory_bytes);
         json_begin_list(json, "freeGpuMilli");
         for (size_t card = 0; card < usage_numbered_cards(&node->usage); card++)
             json_integer(json, NULL, usage_card_free(&node->usage, card));
@@ -143,7 +148,8 @@ struct json *request_for_nodes(const struct extender *extender, const struct cyc
     return json;
 }
 
-static void put_victims(struct json *json, const struct extender *extender, const struct catalog *catalog, const struct preemption_candidate *candidate)
+static void put_victims(struct json *json, const struct extender *extender, const struct catalog *catalog,
+                        const struct preemption_candidate *candidate)
 {
     json_begin_map(json, candidate->node->name);
     json_begin_list(json, "Pods");
@@ -161,7 +167,8 @@ static void put_victims(struct json *json, const struct extender *extender, cons
     json_end_map(json);
 }
 
-struct json *request_for_preemption(const struct extender *extender, const struct cycle *cycle, const preemption_candidates *candidates)
+struct json *request_for_preemption(const struct extender *extender, const struct cycle *cycle,
+                                    const preemption_candidates *candidates)
 {
     const char *const keys[] = {"NodeNameToVictims", "NodeNameToMetaVictims"};
     struct json *json = json_create();

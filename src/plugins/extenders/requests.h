@@ -12,5 +12,6 @@ struct pod_uid pod_uid_of(const struct pod *pod);
 
 /* For filter and prioritize: the cycle's pod and its feasible nodes. */
 struct json *request_for_nodes(const struct extender *extender, const struct cycle *cycle, bool with_state);
-struct json *request_for_preemption(const struct extender *extender, const struct cycle *cycle, const preemption_candidates *candidates);
+struct json *request_for_preemption(const struct extender *extender, const struct cycle *cycle,
+                                    const preemption_candidates *candidates);
 struct json *request_for_binding(const struct pod *pod, const struct node *node);

@@ -27,13 +27,17 @@ static struct state *state_of(struct podsim_host *host)
 static struct podsim_pod show_pod(const struct pod *pod)
 {
     const struct demand *demand = &pod->demand;
-    return (struct podsim_pod){pod->name, pod->spec->namespace, pod->priority,
-                               {demand->cpu.amount, demand->memory.amount, demand->gpu_milli, 1}, pod};
+    return (struct podsim_pod){pod->name,
+                               pod->spec->namespace,
+                               pod->priority,
+                               {demand->cpu.amount, demand->memory.amount, demand->gpu_milli, 1},
+                               pod};
 }
 
 static struct podsim_resources show_amounts(const int64_t *amounts)
 {
-    return (struct podsim_resources){amounts[RESOURCE_CPU], amounts[RESOURCE_MEMORY], amounts[RESOURCE_GPU], amounts[RESOURCE_PODS]};
+    return (struct podsim_resources){amounts[RESOURCE_CPU], amounts[RESOURCE_MEMORY], amounts[RESOURCE_GPU],
+                                     amounts[RESOURCE_PODS]};
 }
 
 static struct podsim_node show_node(const struct state *state, const struct node_view *view)
@@ -41,9 +45,16 @@ static struct podsim_node show_node(const struct state *state, const struct node
     const struct node *node = view->node;
     struct node_load load = telemetry_of_node(&state->cluster->telemetry, node->id);
     bool is_shown = load.is_known && state->setting->own->flags & PODSIM_READS_USAGE;
-    return (struct podsim_node){node->name, node->zone, node->id, show_amounts(node->allocatable), show_amounts(view->usage->requested),
-                                usage_numbered_cards(view->usage), view->usage->card_milli,
-                                is_shown ? load.latest_millicpu : -1, is_shown ? load.latest_bytes : -1, view};
+    return (struct podsim_node){node->name,
+                                node->zone,
+                                node->id,
+                                show_amounts(node->allocatable),
+                                show_amounts(view->usage->requested),
+                                usage_numbered_cards(view->usage),
+                                view->usage->card_milli,
+                                is_shown ? load.latest_millicpu : -1,
+                                is_shown ? load.latest_bytes : -1,
+                                view};
 }
 
 static const char *find_value(label_set labels, const char *key)
@@ -117,8 +128,10 @@ static double chance(struct podsim_host *host, const struct podsim_pod *pod, con
 
 static struct state state_for(const struct setting *setting, struct cluster *cluster)
 {
-    return (struct state){{NULL, 0, argument, pod_label, node_label, request_of, node_allocatable, node_requested, pod_on_node, chance},
-                          setting, cluster};
+    return (struct state){
+        {NULL, 0, argument, pod_label, node_label, request_of, node_allocatable, node_requested, pod_on_node, chance},
+        setting,
+        cluster};
 }
 
 static struct podsim_host *host_of(struct state *state)
@@ -134,14 +147,15 @@ static const void *configure(const struct plugin *plugin, struct reading *in, co
     setting->own = ((const struct loaded_plugin *)plugin)->own;
     DOC_EACH (entry, arguments) {
         g_autofree char *text = doc_as_text(entry);
-        setting->arguments = labels_with(&in->catalog->arena, setting->arguments, catalog_intern(in->catalog, entry->key),
-                                         catalog_intern(in->catalog, text));
+        setting->arguments = labels_with(&in->catalog->arena, setting->arguments,
+                                         catalog_intern(in->catalog, entry->key), catalog_intern(in->catalog, text));
     }
     struct state trial = state_for(setting, NULL);
     const char *complaint = setting->own->start ? setting->own->start(&trial.host) : NULL;
     if (complaint)
-        error_at(in->err, arguments ? arguments->where : (struct where){0}, FORMAT("set them with --set args.%s.NAME=VALUE", plugin->name),
-                 "%s refuses its arguments: %s", plugin->name, complaint);
+        error_at(in->err, arguments ? arguments->where : (struct where){0},
+                 FORMAT("set them with --set args.%s.NAME=VALUE", plugin->name), "%s refuses its arguments: %s",
+                 plugin->name, complaint);
     else if (setting->own->stop)
         setting->own->stop(&trial.host);
     return setting;
@@ -164,7 +178,8 @@ static void start(void *context, const void *configured, struct cluster *cluster
     const char *complaint = own->start ? own->start(host_of(state)) : NULL;
     state->has_started = !complaint;
     if (complaint)
-        notices_add_once(&cluster->notices, own->name, "the plugin %s did not start, so it lets no pod pass: %s", own->name, complaint);
+        notices_add_once(&cluster->notices, own->name, "the plugin %s did not start, so it lets no pod pass: %s",
+                         own->name, complaint);
     else if (own->count_pod)
         vec_push(&cluster->followers, (struct follower){state, count_pod});
 }
@@ -184,7 +199,8 @@ static size_t number_reason(struct state *state, const char *text)
     while (index < state->reasons.count && strcmp(state->reasons.items[index], text) != 0)
         index++;
     if (index == state->reasons.count && index < WORD_BITS)
-        vec_push(&state->reasons, arena_format(&state->cluster->arena, "%s", index + 1 < WORD_BITS ? text : "other reasons"));
+        vec_push(&state->reasons,
+                 arena_format(&state->cluster->arena, "%s", index + 1 < WORD_BITS ? text : "other reasons"));
     return MIN(index, WORD_BITS - 1);
 }
 
@@ -193,7 +209,8 @@ static struct verdict filter(void *context, const struct cycle *cycle, const str
     struct state *state = context;
     struct podsim_pod pod = show_pod(cycle->pod);
     struct podsim_node node = show_node(state, view);
-    const char *text = state->has_started ? state->setting->own->filter(host_of(state), &pod, &node) : "a plugin did not start";
+    const char *text =
+        state->has_started ? state->setting->own->filter(host_of(state), &pod, &node) : "a plugin did not start";
     return text ? REJECT(NO_ROOM, number_reason(state, text)) : FITS;
 }
 
@@ -212,8 +229,11 @@ static int64_t score(void *context, const struct cycle *cycle, const struct node
     int64_t result = state->has_started ? own->score(host_of(state), &shown_pod, &shown_node) : -1;
     if (state->has_started && (own->flags & PODSIM_NORMALIZE || (result >= 0 && result <= SCORE_MAX)))
         return result;
-    const char *text = FORMAT("plugin \"%s\" returns an invalid score %" PRId64 ", it should in the range of [0, 100] after normalizing", own->name, result);
-    notices_add_once(&state->cluster->notices, own->name, "%s; such an attempt fails. PODSIM_NORMALIZE allows any score", text);
+    const char *text = FORMAT("plugin \"%s\" returns an invalid score %" PRId64
+                              ", it should in the range of [0, 100] after normalizing",
+                              own->name, result);
+    notices_add_once(&state->cluster->notices, own->name,
+                     "%s; such an attempt fails. PODSIM_NORMALIZE allows any score", text);
     cycle_fail(cycle, text);
     return 0;
 }
@@ -222,7 +242,8 @@ static struct queue_key queue_sort(void *context, const struct pod *pod, int64_t
 {
     struct state *state = context;
     struct podsim_pod shown = show_pod(pod);
-    return (struct queue_key){state->has_started ? state->setting->own->queue_order(host_of(state), &shown) : 0, timestamp_us};
+    return (struct queue_key){state->has_started ? state->setting->own->queue_order(host_of(state), &shown) : 0,
+                              timestamp_us};
 }
 
 struct loaded_plugin plugin_adapt(const struct podsim_plugin *own)
@@ -232,8 +253,10 @@ struct loaded_plugin plugin_adapt(const struct podsim_plugin *own)
         .name = own->name,
         .summary = own->summary ? own->summary : "",
         .arguments = own->arguments ? own->arguments : none,
-        .points = (own->filter ? AT(FILTER) : 0) | (own->score ? AT(SCORE) : 0) | (own->queue_order ? AT(QUEUE_SORT) : 0),
-        .dependence = own->flags & PODSIM_FILTER_IS_PURE && !own->queue_order ? DEPENDS_ON_CLUSTER : DEPENDS_ON_ANYTHING,
+        .points =
+            (own->filter ? AT(FILTER) : 0) | (own->score ? AT(SCORE) : 0) | (own->queue_order ? AT(QUEUE_SORT) : 0),
+        .dependence =
+            own->flags & PODSIM_FILTER_IS_PURE && !own->queue_order ? DEPENDS_ON_CLUSTER : DEPENDS_ON_ANYTHING,
         .needs = own->flags & PODSIM_READS_USAGE ? NEEDS_TELEMETRY : 0,
         .configure_loaded = configure,
         .state_size = sizeof(struct state),

@@ -6,17 +6,19 @@
 static bool check(const struct podsim_plugin *own, const char *path, struct where where, struct error *err)
 {
     if (!own)
-        return error_at(err, where, "define it as examples/plugin/keep_gpus_free.c does", "%s does not define podsim_plugin", path);
+        return error_at(err, where, "define it as examples/plugin/keep_gpus_free.c does",
+                        "%s does not define podsim_plugin", path);
     if (!own->version || own->version > PODSIM_PLUGIN_VERSION)
         return error_at(err, where, "set .version = PODSIM_PLUGIN_VERSION, and build it with this podsim's header",
-                        "%s is for version %u of the plugin interface, but this podsim has version %d", path, own->version,
-                        PODSIM_PLUGIN_VERSION);
+                        "%s is for version %u of the plugin interface, but this podsim has version %d", path,
+                        own->version, PODSIM_PLUGIN_VERSION);
     if (!own->name || !g_regex_match_simple("^[A-Za-z][A-Za-z0-9_-]*\\z", own->name, G_REGEX_RAW, 0))
         return error_at(err, where, "use letters, digits, - and _", "the plugin in %s has no proper name", path);
     if (plugin_named(own->name))
         return error_at(err, where, "give it another name", "there is already a plugin called %s", own->name);
     return own->filter || own->score || own->queue_order ||
-           error_at(err, where, "set .filter, .score or .queue_order", "the plugin %s has no hook that decides anything", own->name);
+           error_at(err, where, "set .filter, .score or .queue_order",
+                    "the plugin %s has no hook that decides anything", own->name);
 }
 
 const struct plugin *plugin_load(const char *path, struct where where, struct error *err)

@@ -87,8 +87,12 @@ static enum verdict_code pre_filter(void *context, struct cycle *cycle)
     struct state *state = context;
     const struct pod *pod = cycle->pod;
     size_up(state, cycle);
-    if (state->own && (exceeds(state, state->alone, (amounts){0}, state->all_min) || exceeds(state, state->alone, (amounts){0}, state->own->quota->max)))
-        notices_add_once(&cycle->cluster->notices, "beyond quota", "the pod %s/%s alone is beyond its ElasticQuota's max, or the sum of all mins. As upstream, a quota that leaves out cpu or memory has none of it", pod->spec->namespace, pod->name);
+    if (state->own && (exceeds(state, state->alone, (amounts){0}, state->all_min) ||
+                       exceeds(state, state->alone, (amounts){0}, state->own->quota->max)))
+        notices_add_once(&cycle->cluster->notices, "beyond quota",
+                         "the pod %s/%s alone is beyond its ElasticQuota's max, or the sum of all mins. As upstream, a "
+                         "quota that leaves out cpu or memory has none of it",
+                         pod->spec->namespace, pod->name);
     if (state->own && exceeds(state, state->within_quota, state->own->used, state->own->quota->max)) {
         cycle->wait_reason = "its ElasticQuota is at its max";
         return cycle_reject(cycle, VERDICT_NO_ROOM,

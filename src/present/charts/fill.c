@@ -13,24 +13,26 @@ struct point {
 typedef VEC(struct point) point_array;
 
 /* Every run of a fill has its samples at the same places. */
-static point_array read_points(const struct experiment *experiment, const struct stored_variant *variant, const char *column,
-                               struct extent arrived)
+static point_array read_points(const struct experiment *experiment, const struct stored_variant *variant,
+                               const char *column, struct extent arrived)
 {
     point_array points = {0};
     VEC(double) values = {0};
-    sqlite3_stmt *row = store_query(experiment->store,
-                                    FORMAT("SELECT time_s + duration_s / 2 AS x, 100 * (%s) FROM runs JOIN samples ON run_id = id WHERE "
-                                           "experiment_id = ? AND variant = ? AND status = 'complete' AND x BETWEEN ? AND ? ORDER BY x",
-                                           column),
-                                    "isdd", experiment->id, variant->name, arrived.least, arrived.most + 1e-6);
+    sqlite3_stmt *row = store_query(
+        experiment->store,
+        FORMAT("SELECT time_s + duration_s / 2 AS x, 100 * (%s) FROM runs JOIN samples ON run_id = id WHERE "
+               "experiment_id = ? AND variant = ? AND status = 'complete' AND x BETWEEN ? AND ? ORDER BY x",
+               column),
+        "isdd", experiment->id, variant->name, arrived.least, arrived.most + 1e-6);
     double x = 0;
     for (bool has_row = true; has_row;) {
         has_row = store_next(experiment->store, row);
         if (values.count && (!has_row || row_number(row, 0) != x)) {
             gsl_sort(values.items, 1, values.count);
-            vec_push(&points, (struct point){x, gsl_stats_quantile_from_sorted_data(values.items, 1, values.count, 0.25),
-                                             gsl_stats_median_from_sorted_data(values.items, 1, values.count),
-                                             gsl_stats_quantile_from_sorted_data(values.items, 1, values.count, 0.75)});
+            vec_push(&points,
+                     (struct point){x, gsl_stats_quantile_from_sorted_data(values.items, 1, values.count, 0.25),
+                                    gsl_stats_median_from_sorted_data(values.items, 1, values.count),
+                                    gsl_stats_quantile_from_sorted_data(values.items, 1, values.count, 0.75)});
             values.count = 0;
         }
         if (has_row) {
@@ -44,7 +46,9 @@ static point_array read_points(const struct experiment *experiment, const struct
 
 static void add_layers(struct panel *panel, const point_array *points, size_t index)
 {
-    panel_begin_layer(panel, FORMAT("using 1:2:4 with filledcurves linestyle %zu fillstyle transparent solid 0.2 noborder", index + 1));
+    panel_begin_layer(
+        panel,
+        FORMAT("using 1:2:4 with filledcurves linestyle %zu fillstyle transparent solid 0.2 noborder", index + 1));
     FOR_EACH (point, *points)
         PANEL_ROW(panel, point->arrived, point->low, point->median, point->high);
     panel_repeat_layer(panel, FORMAT("using 1:3 with lines linestyle %zu", index + 1));
@@ -64,7 +68,8 @@ static void draw(const struct chart_request *request, struct figure *figure, str
         return;
     }
     bool has_gpus = !isnan(largest_mean(experiment, METRIC_GPU_FRAGMENTATION));
-    struct strip strips[] = {{has_gpus ? "Unallocated GPU (%)" : "Unallocated CPU (%)", has_gpus ? "1 - gpu_allocation" : "1 - cpu_allocation"},
+    struct strip strips[] = {{has_gpus ? "Unallocated GPU (%)" : "Unallocated CPU (%)",
+                              has_gpus ? "1 - gpu_allocation" : "1 - cpu_allocation"},
                              {"Fragmented GPU (%)", "gpu_fragmentation"}};
     size_t count = chart_variant_count(request, figure, SERIES_LIMIT), panels = 1 + has_gpus;
     double end = largest_mean(experiment, METRIC_WINDOW), left_in = 0, height_in = figure_is_wide(figure) ? 1.7 : 1.35;
@@ -81,8 +86,9 @@ static void draw(const struct chart_request *request, struct figure *figure, str
     }
     chart_put_variants(request, figure, count, false, left_in);
     for (struct strip *strip = strips; strip < strips + panels; strip++) {
-        struct panel panel = {figure, .x = axis_linear("Arrived demand (% of the cluster)", arrived, figure->width_in * 2.5), .y = strip->y,
-                              .shares_x = strip + 1 < strips + panels};
+        struct panel panel = {figure,
+                              .x = axis_linear("Arrived demand (% of the cluster)", arrived, figure->width_in * 2.5),
+                              .y = strip->y, .shares_x = strip + 1 < strips + panels};
         axis_cut(&panel.x, arrived);
         panel_place(&panel, left_in, height_in);
         if (strip == strips) {
@@ -99,4 +105,5 @@ static void draw(const struct chart_request *request, struct figure *figure, str
     }
 }
 
-const struct chart chart_fill = {"fill", "what stays unallocated, and fragmented, as the demand of a --fill arrives", draw};
+const struct chart chart_fill = {"fill", "what stays unallocated, and fragmented, as the demand of a --fill arrives",
+                                 draw};

@@ -31,8 +31,8 @@ static void plan_one(const struct stored_run *run, struct strip *strips)
     if (values[METRIC_GPU_ALLOCATION_PEAK] > 0)
         add_series(&strips[0], "GPU", "gpu_allocation", run);
     if (values[METRIC_CPU_USAGE] >= 0)
- add_series(&strips[0], "CPU really used", "cpu_usage", run);
-strips[1] = (struct strip){"Pods", 1};
+        add_series(&strips[0], "CPU really used", "cpu_usage", run);
+    strips[1] = (struct strip){"Pods", 1};
     add_series(&strips[1], "Running", "pods_running", run);
     add_series(&strips[1], "Pending", "pods_pending", run);
     strips[2] = (struct strip){"Nodes", 1};

@@ -1,0 +1,38 @@
+/* Writes the texts of a random scenario. */
+#pragma once
+
+#include "support/random_scenario.h"
+
+struct maker {
+    GRand *chance;
+    GString *out;
+    enum richness richness;
+    int nodes, templates, workloads;
+    double span_s;
+    bool has_gpus;
+};
+
+#define ADD(...) g_string_append_printf(maker->out, __VA_ARGS__)
+#define PICK(...) pick(maker, NAMES(__VA_ARGS__))
+
+/* Each draw is a statement of its own, as the order in which arguments are evaluated differs between compilers. */
+static inline int below(struct maker *maker, int limit)
+{
+    return g_rand_int_range(maker->chance, 0, limit);
+}
+
+static inline bool one_in(struct maker *maker, int times)
+{
+    return !below(maker, times);
+}
+
+static inline const char *pick(struct maker *maker, const char *const *choices)
+{
+    return choices[below(maker, (int)g_strv_length((char **)choices))];
+}
+
+/* The parts that WITH_POLICIES adds or replaces. */
+void add_policy_objects(struct maker *maker);
+void add_policy_trace(struct maker *maker);
+void add_policy_config(struct maker *maker);
+void add_policy_settings(struct maker *maker);
