@@ -45,7 +45,9 @@ python = find_program('python3')
 foreach name : [
   'capacity',
   'compare',
+  'extenders',
   'intervals',
+  'plugins',
   'present',
   'recordings',
   'run',

@@ -30,8 +30,8 @@ struct podsim_pod {
 };
 
 struct podsim_node {
-    const char *name, *zone;
-    uint32_t id; /* Small, and the node's own for the whole run. */
+    const char *name, *zone; /* The zone may be "". */
+    uint32_t id;             /* Small, and the node's own for the whole run. */
     struct podsim_resources allocatable;
     struct podsim_resources requested; /* In `filter`, with nominated pods added and possible victims taken away. */
     size_t card_count;                 /* At most 64. */

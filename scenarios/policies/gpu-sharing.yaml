@@ -1,10 +1,15 @@
-# Pods that share GPUs are packed until they ask for 130% of the cluster. FGD leaves the least unusable. The pods are made up.
+# Pods that share GPUs are packed until they ask for 130% of the cluster. FGD leaves the least unusable, as it keeps the
+# T4 cards for the pods that can use no others. The mix is made up to show that; on other mixes, best fit can win.
 cluster:
   pools:
-    two: {count: 30, cpu: 48, memory: 256Gi, gpu: 2}
-    eight: {count: 20, cpu: 96, memory: 768Gi, gpu: 8}
+    two: {count: 60, cpu: 48, memory: 256Gi, gpu: 2, gpuModel: T4}
+    eight: {count: 20, cpu: 96, memory: 768Gi, gpu: 8, gpuModel: A100}
 workload: {traces: [gpu-pods.csv], fill: 1.3}
 variants:
   default: {}
+  random: {config: gpu-random}
+  dot-product: {config: gpu-dot-product}
+  clustering: {config: gpu-clustering}
+  packing: {config: gpu-packing}
   best-fit: {config: gpu-best-fit}
   fgd: {config: fgd}

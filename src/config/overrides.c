@@ -7,8 +7,12 @@ static const struct plugin *plugin_for(struct config_edit *edit, const struct do
 {
     const struct plugin *plugin = plugin_named(setting->key);
     g_autofree const char **names = plugin_names();
-    if (!plugin)
+    if (!plugin && nearest_name(setting->key, names))
         error_unknown(edit->in->err, setting->where, "plugin", setting->key, names);
+    else if (!plugin)
+        error_at(edit->in->err, setting->where,
+                 "'podsim plugins' lists what podsim has, and --plugin loads a plugin of your own",
+                 "unknown plugin '%s'", setting->key);
     return plugin;
 }
 

@@ -151,6 +151,8 @@ static void wake_parked(struct queue *queue, struct applicant *applicant, int64_
     wake(queue, applicant, applicant->failures, applicant->was_assumed, now_us);
 }
 
+enum { EXTENDER_PATIENCE = 10 };
+
 void queue_fail(struct queue *queue, struct applicant *applicant, struct failure failure, int64_t now_us)
 {
     applicant->timestamp_us = now_us;
@@ -158,6 +160,9 @@ void queue_fail(struct queue *queue, struct applicant *applicant, struct failure
     applicant->failed_version = queue->cluster->version;
     if (!failure.rejectors) {
         applicant->errors += applicant->errors < UINT16_MAX;
+        /* An extender may answer better next time, so the run does not end on its first failures. */
+        if (queue->config->default_profile->has_extenders && applicant->errors < EXTENDER_PATIENCE)
+            applicant->failed_version = 0;
         wake(queue, applicant, applicant->errors, true, now_us);
         return;
     }
