@@ -1,0 +1,16 @@
+# Pods use a quarter of what they request, or three times as much. Packing by requests overloads the nodes that draw the
+# greedy ones. TargetLoadPacking goes by what is measured, and packs without overload. The pods are made up.
+cluster:
+  files: [usage/uneven.yaml]
+  pools:
+    general: {count: 24, cpu: 16, memory: 64Gi}
+usage:
+  pods:
+    - {workload: greedy, cpu: 3}
+    - {workload: idle, cpu: 0.25}
+warmup: 4h
+until: 12h
+variants:
+  least-allocated: {}
+  most-allocated: {config: most-allocated}
+  target-load: {config: target-load-packing, args: {TargetLoadPacking: {targetUtilization: 70}}}
