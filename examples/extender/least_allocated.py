@@ -7,7 +7,7 @@ from serving import serve
 
 
 def score(pod: dict[str, int], node: dict[str, Any]) -> int:
-    shares = []
+    shares: list[int] = []
     for resource in ("cpu", "memory"):
         allocatable: int = node["allocatable"].get(resource, 0)
         left = allocatable - node["nonZeroRequested"][resource] - pod[resource]

@@ -70,7 +70,8 @@ void loader_load_plugin(struct loader *loader, const struct doc *path, struct er
 {
     g_autofree char *content = NULL;
     size_t length = 0;
-    if (plugin_load(path->text, path->where, err) && g_file_get_contents(path->text, &content, &length, NULL))
+    if (plugin_load(path->text, path->where, err) && g_file_get_contents(path->text, &content, &length, NULL) &&
+        content)
         vec_push(&loader->plugins.files,
                  (struct input_file){catalog_intern(loader->catalog, path->text), XXH64(content, length, 0)});
 }

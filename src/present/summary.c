@@ -188,14 +188,15 @@ static void add_workloads(struct store *store, const struct stored_run *run, str
 
 static void add_tenants(struct store *store, const struct stored_run *run, struct article *article)
 {
+    static const enum unit units[] = {UNIT_SHARE, UNIT_SHARE};
     static const char sql[] = "SELECT namespace, dominant_share, dominant_share_peak FROM tenants WHERE run_id = ? "
                               "ORDER BY dominant_share DESC LIMIT ?";
     const struct metrics *metrics = &run->metrics;
     /* Where nobody waits, nobody's share is at another's cost. */
     if (VALUE(FAIRNESS) >= 0 && VALUE(QUEUE_PEAK) > 0)
         add_query(store, store_query(store, sql, "ii", run->id, (int64_t)MOST_ROWS),
-                  NAMES(FORMAT("Tenants (Jain's index %s)", WORDS(FAIRNESS)), "dominant share", "peak"),
-                  (const enum unit[]){UNIT_SHARE, UNIT_SHARE}, 1, article);
+                  NAMES(FORMAT("Tenants (Jain's index %s)", WORDS(FAIRNESS)), "dominant share", "peak"), units, 1,
+                  article);
 }
 
 void summary_write(struct article *article, const struct experiment *experiment, const struct stored_variant *variant,

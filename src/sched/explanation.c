@@ -110,13 +110,13 @@ static void add_nodes(struct explanation *explanation, struct pipeline *pipeline
             add_rejected(explanation, node, pipeline->pre_filter_rejector, 0, rejection);
         } else if (bits_has(pipeline->feasible.items, node->position)) {
             add_feasible(explanation, pipeline, node, rank++);
-        } else if ((dropped = pipeline_find_dropped(pipeline, node))) {
+        } else if (pipeline->extender && (dropped = pipeline_find_dropped(pipeline, node))) {
             add_rejected(explanation, node, pipeline->extender, 0,
                          dropped->reason ? keep(explanation, dropped->reason) : NULL);
         } else if (bits_has(pipeline->examined.items, node->position)) {
             struct judgement judgement = pipeline_judge_node(pipeline, node);
             add_rejected(explanation, node, &pipeline->instances[judgement.slot], judgement.verdict.reasons, NULL);
-        } else if (unnamed &&
+        } else if (pipeline->namer &&
                    !symbols_contain((symbol_list){pipeline->allowed.items, pipeline->allowed.count}, node->name)) {
             add_rejected(explanation, node, pipeline->namer, 0, unnamed);
         }

@@ -53,8 +53,8 @@ class PublishedFiles(ProgramTest):
         self.assertEqual(len(paths), 3)
         for path in paths:
             with self.subTest(path.name):
-                metrics = self.json("run", ROOT / "scenarios/policies/descheduler.yaml", "--descheduler", path)["metrics"]
-                self.assertIsNotNone(metrics["descheduler_evictions"])
+                answer = self.json("run", ROOT / "scenarios/policies/descheduler.yaml", "--descheduler", path)
+                self.assertIsNotNone(answer["metrics"]["descheduler_evictions"])
 
     def test_add_ons_configurations_need_nothing_skipped(self):
         for config, scenario, metric, expected in (("v1-coscheduling", "gangs", "gangs_completed", 3),
@@ -106,7 +106,8 @@ class RealScheduler(ProgramTest):
         from sticky_teams import filter_nodes, prioritize
         url = start_extender(self, filter=filter_nodes, prioritize=prioritize)
         config = {"apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration",
-                  "extenders": [{"urlPrefix": url, "filterVerb": "filter", "prioritizeVerb": "prioritize", "weight": 1}]}
+                  "extenders": [{"urlPrefix": url, "filterVerb": "filter", "prioritizeVerb": "prioritize",
+                                 "weight": 1}]}
         nodes, pods = self.make_objects()
         self.write("cluster.json", json.dumps({"kind": "List", "items": nodes + pods}))
         for seed in "12":

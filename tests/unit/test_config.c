@@ -37,7 +37,7 @@ static void invalid_configurations_are_refused(void **state)
         {CONFIG("profiles: [{schedulerName: a}, {schedulerName: b, plugins: {queueSort: {disabled: [{name: '*'}], "
                 "enabled: [{name: FirstInFirstOut}]}}}]"),
          "same for all profiles"},
-        {CONFIG("extenders: [{urlPrefix: 'http://127.0.0.1:1'}]"), "does not have the extender at http://127.0.0.1:1"},
+        {CONFIG("extenders: [{urlPrefix: 'http://127.0.0.1:1'}]"), "may not call the extender at http://127.0.0.1:1"},
         {PLUGINS("scores: {}"), "unknown key 'scores'"},
         {PLUGINS("score: {enabled: [{name: NodeResourceFit}]}"), "does not have the plugin 'NodeResourceFit'"},
         {PLUGINS("filter: {enabled: [{name: EBSLimits}]}"), "'EBSLimits'"},

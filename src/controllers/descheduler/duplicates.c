@@ -26,7 +26,9 @@ static void thin_out(struct pass *pass, const life_array *family)
         on_this_node = i && family->items[i]->node == family->items[i - 1]->node ? on_this_node + 1 : 1;
         if (on_this_node == 1)
             continue;
-        nodes = nodes ? nodes : MAX(count_suitable_nodes(pass, life_pod(family->items[i])->spec), 1);
+        nodes = nodes ? nodes : count_suitable_nodes(pass, life_pod(family->items[i])->spec);
+        if (nodes < 2)
+            return;
         if (on_this_node > (family->count + nodes - 1) / nodes)
             pass_evict(pass, family->items[i]);
     }
