@@ -145,7 +145,7 @@ static void add_query(struct store *store, sqlite3_stmt *rows, const char *const
     sheet_add_headings(&sheet, headings);
     while (store_next(store, rows)) {
         sheet_add(&sheet, CELL_TEXT, row_text(rows, 0));
-        for (size_t column = 1; column < sheet.columns; column++)
+        for (size_t column = 1; headings[column]; column++)
             sheet_add(&sheet, CELL_FIGURE, words_for_value(units[column - 1], row_number(rows, (int)column)).text);
     }
     if (sheet_rows(&sheet) > least_rows)

@@ -27,9 +27,8 @@ static void thin_out(struct pass *pass, const life_array *family)
         if (on_this_node == 1)
             continue;
         nodes = nodes ? nodes : count_suitable_nodes(pass, life_pod(family->items[i])->spec);
-        if (nodes < 2)
-            return;
-        if (on_this_node > (family->count + nodes - 1) / nodes)
+        /* That is, above the mean rounded up. */
+        if ((on_this_node - 1) * MAX(nodes, 1) >= family->count)
             pass_evict(pass, family->items[i]);
     }
 }
