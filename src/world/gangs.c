@@ -172,10 +172,13 @@ void gangs_release(struct world *world, struct life *life)
 
 void gangs_count_assumed(struct world *world)
 {
-    memset(world->gangs.assumed, 0, sizeof world->gangs.assumed);
+    int64_t sums[HELD_RESOURCES] = {0};
     FOR_EACH (assumed, scheduler_desk(world->scheduler)->waiting)
         if (assumed->applicant->pod.gang)
-            add_demand(world->gangs.assumed, &assumed->applicant->pod, 1);
+            add_demand(sums, &assumed->applicant->pod, 1);
+    if (memcmp(sums, world->gangs.assumed, sizeof sums) != 0)
+        world_changing(world);
+    memcpy(world->gangs.assumed, sums, sizeof sums);
 }
 
 static int compare_runs(const void *a, const void *b)

@@ -135,8 +135,6 @@ bool world_step(struct world *world)
     world->now_us = world->cluster->now_us = next_us;
     world->started = true;
     world->is_scheduling = false;
-    if (world->gangs.runs.count)
-        world_changing(world);
     apply_due_events(world);
     if (world->consumption.is_on)
         consumption_tick(world);

@@ -192,7 +192,7 @@ static void stop(void *context)
     vec_free(&state->reasons);
 }
 
-/* A verdict has room for 64 reasons, so the last stands for any further ones. */
+/* A verdict has room for 64 reasons, so the last stands for any further ones. The texts outlive the run. */
 static size_t number_reason(struct state *state, const char *text)
 {
     size_t index = 0;
@@ -200,7 +200,7 @@ static size_t number_reason(struct state *state, const char *text)
         index++;
     if (index == state->reasons.count && index < WORD_BITS)
         vec_push(&state->reasons,
-                 arena_format(&state->cluster->arena, "%s", index + 1 < WORD_BITS ? text : "other reasons"));
+                 index + 1 < WORD_BITS ? g_intern_string(text) : "other reasons");
     return MIN(index, WORD_BITS - 1);
 }
 
