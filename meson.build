@@ -61,7 +61,7 @@ shared_module('keep_gpus_free', 'examples/plugin/keep_gpus_free.c', include_dire
 
 subdir('tests')
 
-foreach folder : ['examples', 'scenarios', 'traces']
+foreach folder : ['examples', 'mappings', 'scenarios', 'traces']
   install_subdir(folder, install_dir: get_option('datadir') / 'podsim')
 endforeach
 install_subdir('docs', install_dir: get_option('datadir') / 'doc' / 'podsim', strip_directory: true)

@@ -19,6 +19,7 @@ library_sources = files(
   'text/source.c',
   'text/table.c',
   'text/table_cells.c',
+  'text/table_header.c',
   'text/time_text.c',
   'text/yaml_parser.c',
   'text/yaml_writer.c',
@@ -30,6 +31,7 @@ library_sources = files(
   'model/cron.c',
   'model/demand.c',
   'model/gang_spec.c',
+  'model/generator.c',
   'model/labels.c',
   'model/node_affinity.c',
   'model/node_doc.c',
@@ -48,6 +50,8 @@ library_sources = files(
   'model/taint.c',
   'model/tenancy.c',
   'model/trace.c',
+  'model/variate.c',
+  'model/workload.c',
   'cluster/census.c',
   'cluster/cluster_check.c',
   'cluster/cluster_nodes.c',
@@ -204,6 +208,7 @@ library_sources = files(
   'input/loading.c',
   'input/pod_files.c',
   'input/pool_settings.c',
+  'input/pool_sizing.c',
   'input/pools.c',
   'input/population.c',
   'input/recordings/audit.c',
@@ -225,12 +230,27 @@ library_sources = files(
   'input/settings.c',
   'input/shaping.c',
   'input/traced_scaling.c',
+  'input/traces/alibaba_2018.c',
   'input/traces/alibaba_2023.c',
+  'input/traces/alibaba_2025.c',
+  'input/traces/cuts/recut.c',
+  'input/traces/cuts/sample.c',
+  'input/traces/cuts/window.c',
   'input/traces/formats.c',
+  'input/traces/generated/streams.c',
+  'input/traces/generated/variates.c',
+  'input/traces/google_2011.c',
   'input/traces/groups.c',
+  'input/traces/infinitehbd.c',
+  'input/traces/known_nodes.c',
+  'input/traces/mapped.c',
+  'input/traces/mapping.c',
   'input/traces/native.c',
+  'input/traces/reader.c',
   'input/traces/row_spec.c',
   'input/traces/survey.c',
+  'input/traces/swf.c',
+  'input/traces/traces.c',
   'input/typical_pods.c',
   'input/usage.c',
   'output/aliases.c',
@@ -277,6 +297,7 @@ library_sources = files(
   'study/search.c',
   'study/statistics.c',
   'study/sweep.c',
+  'study/trace_profile.c',
   'study/tuned_config.c',
   'study/tuning.c',
   'present/article.c',
@@ -300,6 +321,7 @@ library_sources = files(
   'present/charts/wait_cdf.c',
   'present/checked.c',
   'present/checked_json.c',
+  'present/checked_trace.c',
   'present/comparison.c',
   'present/comparison_json.c',
   'present/decisions_json.c',
@@ -328,6 +350,7 @@ program_sources = files(
   'cli/convert.c',
   'cli/explain.c',
   'cli/export.c',
+  'cli/generate.c',
   'cli/main.c',
   'cli/merge.c',
   'cli/plot.c',
@@ -346,6 +369,13 @@ configure_file(
   output: 'version.h',
   configuration: {'PODSIM_VERSION': '"@0@"'.format(meson.project_version())},
 )
+
+bundled_mappings = []
+foreach name : ['alibaba-spot-jobs', 'alibaba-spot-nodes', 'azure-2017', 'gpu-jobs']
+  yaml = import('fs').read('../mappings/@0@.yaml'.format(name))
+  bundled_mappings += '{"@0@", "@1@"}'.format(name, yaml.replace('\\', '\\\\').replace('"', '\\"').replace('\n', '\\n'))
+endforeach
+configure_file(output: 'bundled_mappings.h', configuration: {'BUNDLED_MAPPINGS': ', '.join(bundled_mappings)})
 
 podsim_library = static_library('podsim', library_sources, include_directories: '../include', dependencies: dependencies)
 podsim_headers = declare_dependency(include_directories: include_directories('.', '../include'), dependencies: dependencies)

@@ -15,9 +15,9 @@ struct destination {
 /* A name that ends in .csv is the trace itself, and gets the cluster beside it. */
 static struct destination destination_of(struct arena *arena, const char *path)
 {
-    if (g_str_has_suffix(path, ".csv"))
+    if (g_str_has_suffix(path, ".csv") || g_str_has_suffix(path, ".csv.gz"))
         return (struct destination){
-            path, arena_format(arena, "%.*s.cluster.yaml", (int)(strlen(path) - strlen(".csv")), path)};
+            path, arena_format(arena, "%.*s.cluster.yaml", (int)(g_strrstr(path, ".csv") - path), path)};
     const char *slash = g_str_has_suffix(path, "/") ? "" : "/";
     return (struct destination){arena_format(arena, "%s%strace.csv", path, slash),
                                 arena_format(arena, "%s%scluster.yaml", path, slash)};
@@ -40,13 +40,13 @@ static void print_result(const struct arguments *arguments, struct destination t
     json_print_line(json, stdout);
 }
 
-static void write_files(const struct arguments *arguments, const struct scenario *scenario, struct destination to,
-                        struct error *err)
+static void write_files(const struct arguments *arguments, const struct scenario *scenario, uint64_t seed,
+                        struct destination to, struct error *err)
 {
-    FOR_EACH (input, scenario->inputs)
-        if (output_is_file(to.trace, input->path) || output_is_file(to.cluster, input->path))
-            error_at(err, (struct where){input->path, 0}, "name another place with -o",
-                     "this is one of the inputs, and is left as it is");
+    FOR_EACH (input, scenario->inputs) {
+        output_refuse_input(to.trace, input->path, err);
+        output_refuse_input(to.cluster, input->path, err);
+    }
     FILE *objects = failed(err) || !output_check(to.trace, err) ? NULL : output_open(to.cluster, err),
          *events = objects ? output_open(to.trace, err) : NULL;
     struct aliases aliases = {flag_value(arguments, "--anonymize") || flag_value(arguments, "--anonymise")};
@@ -54,7 +54,7 @@ static void write_files(const struct arguments *arguments, const struct scenario
     size_t rows = 0;
     if (events) {
         cluster_file_write(&cluster);
-        rows = native_write(&cluster, events);
+        rows = native_write(&cluster, seed, events);
         output_close(events, to.trace, err);
     }
     if (objects)
@@ -92,7 +92,8 @@ static enum exit_status run(struct arguments *arguments, struct error *err)
 
     if (variant) {
         warn_of_settings(setup.settings, variant->scenario);
-        write_files(arguments, variant->scenario, destination_of(&arguments->arena, path->text), err);
+        write_files(arguments, variant->scenario, setup.seeds.first, destination_of(&arguments->arena, path->text),
+                    err);
     }
     setup_end(&setup, err);
     return EXIT_DONE;
@@ -107,10 +108,10 @@ const struct command command_convert = {
     .example = "podsim convert --trace recording/ -o monday --anonymize\npodsim run --cluster monday/cluster.yaml "
                "--trace monday/trace.csv",
     .most_operands = 1,
-    .flags = {FLAGS(
-                  {"--output", "PATH", "a folder; or NAME.csv, which gets NAME.cluster.yaml beside it", .letter = 'o'},
-                  {"--anonymize", NULL, "replace names, labels and images with made-up ones"},
-                  {"--anonymise", NULL, "the same"}),
+    .flags = {FLAGS({"--output", "PATH", "a folder; or NAME.csv[.gz], which gets NAME.cluster.yaml beside it",
+                     .letter = 'o'},
+                    {"--anonymize", NULL, "replace names, labels and images with made-up ones"},
+                    {"--anonymise", NULL, "the same"}),
               input_flags},
     .run = run,
 };

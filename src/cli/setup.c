@@ -12,7 +12,15 @@ enum { SEED_COUNT_LIMIT = 100000, THREAD_LIMIT = 4096 };
 const struct flag input_flags[] = {
     {"--cluster", "PATH", "nodes and other objects at time zero: a file, a folder or -", "cluster.files", true},
     {"--trace", "PATH", "what happens over time: a CSV trace, or a recording of a cluster", "workload.traces", true},
-    {"--format", "NAME", "the traces' format, if not recognised: native, alibaba-2023 or recording", "workload.format"},
+    {"--format", "NAME", "the traces' format, if it is not recognised", "workload.format"},
+    {"--column", "KEY=COLUMN", "read a column of another table, as in time=submitted or memory=mem:Mi",
+     "workload.columns", true},
+    {"--mapping", "NAME|PATH", "the same for all its columns, from a file", "workload.mapping"},
+    {"--assume", "KEY=VALUE", "change what a public trace's reader assumes", "workload.assume", true},
+    {"--from", "TIME", "start this far into the trace, with what was running then", "workload.from"},
+    {"--to", "TIME", "leave out what arrives from this time of the trace on", "workload.to"},
+    {"--sample", "SHARE", "keep this share of the nodes and the jobs, such as 0.1", "workload.sample"},
+    {"--pool-for-load", "X", "add a pool of which the trace's mean demand is this share", "cluster.pools.sized.load"},
     {"--profile", "NAME", "the profile for pods that name default-scheduler or none", "profile"},
     {"--skip-unknown", NULL, "run without the plugins that podsim lacks, and extenders that it may not call",
      "skipUnknown"},
@@ -66,21 +74,32 @@ static void read_environment(struct setup *setup, struct error *err)
             settings_assign(&setup->arguments->arena, setup->overrides, *pair, (struct where){"PODSIM_SET", 0}, err);
 }
 
+static void assign_each(struct setup *setup, const char *parent, const struct doc *pairs, struct error *err)
+{
+    struct arena *arena = &setup->arguments->arena;
+    DOC_EACH (pair, pairs) {
+        if (!strchr(pair->text, '='))
+            error_at(err, pair->where, "write a key, an equals sign and its value", "'%s' has no value", pair->text);
+        settings_assign(arena, setup->overrides, arena_format(arena, "%s%s", parent, pair->text), pair->where, err);
+    }
+}
+
 static void read_flags(struct setup *setup, struct error *err)
 {
     struct arguments *arguments = setup->arguments;
     for (size_t group = 0; group < FLAG_GROUP_LIMIT; group++) {
         for (const struct flag *flag = arguments->command->flags[group]; flag && flag->name; flag++) {
             const struct doc *value = flag->key ? flag_value(arguments, flag->name) : NULL;
-            if (value)
+            if (value && flag->repeats && strchr(flag->value, '='))
+                assign_each(setup, FORMAT("%s.", flag->key), value, err);
+            else if (value)
                 settings_put(&arguments->arena, setup->overrides, flag->key,
                              flag->repeats ? doc_copy(&arguments->arena, value)
                                            : settings_parse_value(&arguments->arena, value->text, value->where, err),
                              err);
         }
     }
-    DOC_EACH (pair, flag_value(arguments, "--set"))
-        settings_assign(&arguments->arena, setup->overrides, pair->text, pair->where, err);
+    assign_each(setup, "", flag_value(arguments, "--set"), err);
 }
 
 bool setup_begin(struct setup *setup, struct arguments *arguments, struct error *err)

@@ -56,13 +56,21 @@ static void keep_largest(struct profiler *profiler)
     profiler->kept = LARGEST_KEPT;
 }
 
-static bool can_run_on(const struct pod_spec *spec, struct amounts asked, const struct node_spec *node)
+bool node_has_room_for(const struct node_spec *node, const struct pod_spec *spec, struct amounts asked)
 {
     struct amounts room = amounts_of_node(node);
     for (size_t resource = 0; resource < RESOURCES; resource++)
         if (asked.of[resource] > room.of[resource])
             return false;
-    return node_affinity_allows(&spec->node_affinity, node) &&
+    FOR_EACH (other, spec->other_requests)
+        if (other->amount > node_spec_allocatable(node, other->resource))
+            return false;
+    return true;
+}
+
+bool node_could_run(const struct node_spec *node, const struct pod_spec *spec, struct amounts asked)
+{
+    return node_has_room_for(node, spec, asked) && node_affinity_allows(&spec->node_affinity, node) &&
            !taints_untolerated(node->taints, EFFECTS_THAT_BAR, spec->tolerations);
 }
 
@@ -71,7 +79,7 @@ static struct amounts add_pod(struct profiler *profiler, const struct pod_spec *
 {
     struct amounts asked = amounts_of_pod(demand);
     FOR_EACH (node, profiler->elsewhere)
-        if (can_run_on(spec, asked, *node))
+        if (node_could_run(*node, spec, asked))
             return asked;
     double from = MIN((double)from_us / profiler->window_us, 1), to = MIN((double)to_us / profiler->window_us, 1);
     if (profiler->kept == 2 * LARGEST_KEPT)
@@ -144,8 +152,8 @@ static struct demand_profile profile_of(const struct scenario *scenario, bool sc
     FOR_EACH (node, scenario->nodes)
         add_node(profiler, *node);
     add_population(profiler, scenario, scaled);
-    struct trace_cursor *cursor = trace_open(scenario->workload->trace);
-    for (const struct trace_event *event; (event = trace_next(cursor));) {
+    struct workload_cursor *cursor = workload_open(scenario->workload, SURVEY_SEED);
+    for (const struct trace_event *event; (event = workload_next(cursor));) {
         if (event->kind == TRACE_NODE_JOIN && !event->time_us && !fleet_resizes(scenario->fleet, event->node))
             add_node(profiler, event->node);
         if (event->kind != TRACE_POD)
@@ -157,7 +165,7 @@ static struct demand_profile profile_of(const struct scenario *scenario, bool sc
         for (size_t resource = 0; resource < RESOURCES && !event->spec->is_node_agent; resource++)
             profiler->profile.sum.of[resource] += asked.of[resource];
     }
-    trace_close(cursor);
+    workload_close(cursor);
     sum_up(profiler);
     return profiler->profile;
 }
@@ -175,22 +183,22 @@ struct demand_profile demand_profile_beyond(const struct scenario *scenario, con
 
 void arrival_times(const struct workload *workload, const size_t *ranks, size_t count, int64_t *times_us)
 {
-    struct trace_cursor *cursor = trace_open(workload->trace);
+    struct workload_cursor *cursor = workload_open(workload, SURVEY_SEED);
     size_t rank = 0, found = 0;
-    for (const struct trace_event *event; found < count && (event = trace_next(cursor));
+    for (const struct trace_event *event; found < count && (event = workload_next(cursor));
          rank += event->kind == TRACE_POD)
         while (found < count && event->kind == TRACE_POD && ranks[found] == rank)
             times_us[found++] = event->time_us;
-    trace_close(cursor);
+    workload_close(cursor);
 }
 
 static size_t arrivals_before(const struct workload *workload, int64_t time_us)
 {
-    struct trace_cursor *cursor = trace_open(workload->trace);
+    struct workload_cursor *cursor = workload_open(workload, SURVEY_SEED);
     size_t count = 0;
-    for (const struct trace_event *event; (event = trace_next(cursor)) && event->time_us < time_us;)
+    for (const struct trace_event *event; (event = workload_next(cursor)) && event->time_us < time_us;)
         count += event->kind == TRACE_POD;
-    trace_close(cursor);
+    workload_close(cursor);
     return count;
 }
 

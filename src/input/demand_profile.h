@@ -13,6 +13,10 @@ struct amounts {
 struct amounts amounts_of_node(const struct node_spec *node);
 struct amounts amounts_of_pod(struct demand demand);
 
+/* When the node is empty: by size alone, and by its labels and taints too. */
+bool node_has_room_for(const struct node_spec *node, const struct pod_spec *spec, struct amounts asked);
+bool node_could_run(const struct node_spec *node, const struct pod_spec *spec, struct amounts asked);
+
 extern const char *const amount_names[3];
 
 struct demand_profile {

@@ -4,8 +4,6 @@
 #include "model/objects.h"
 #include "model/reading.h"
 
-typedef VEC(const struct node_spec *) node_specs;
-
 struct found_node {
     const struct node_spec *spec;
     bool is_initial, is_traced;

@@ -15,6 +15,7 @@
 #include "input/settings.h"
 #include "input/shaping.h"
 #include "input/traces/formats.h"
+#include "input/traces/traces.h"
 #include "input/typical_pods.h"
 #include "input/usage.h"
 #include "plugins/loaded/loaded.h"
@@ -23,6 +24,7 @@
 
 struct loaded_cluster {
     struct objects objects;
+    struct doc *tables; /* The paths of those files that are read with the traces. */
     struct provenance provenance;
 };
 
@@ -123,16 +125,36 @@ static uint64_t hash_paths(uint64_t hash, struct reading *in, const struct doc *
 
 static void inherit(struct scenario *scenario, const struct provenance *provenance)
 {
-    FOR_EACH (file, provenance->files)
-        vec_push(&scenario->inputs, *file);
+    FOR_EACH (file, provenance->files) {
+        /* A table among the cluster's files is only glanced at there, and read whole later. */
+        size_t at = 0;
+        while (at < scenario->inputs.count && scenario->inputs.items[at].path != file->path)
+            at++;
+        vec_cover(&scenario->inputs, at);
+        scenario->inputs.items[at] = *file;
+    }
     notices_append(&scenario->notices, &provenance->notices);
 }
 
+struct cluster_reading {
+    struct manifests manifests;
+    struct doc *tables;
+};
+
 static void read_cluster_file(void *context, struct source *source)
 {
-    struct manifests *manifests = context;
-    if (!alibaba_2023_read_nodes(manifests->in, source, manifests->objects))
-        manifests_read(manifests, source);
+    struct cluster_reading *reading = context;
+    struct reading *in = reading->manifests.in;
+    struct where where = {source_where(source).file, 0};
+    if (alibaba_2023_read_nodes(in, source, reading->manifests.objects))
+        return;
+    if (!formats_take(source))
+        manifests_read(&reading->manifests, source);
+    else if (g_file_test(where.file, G_FILE_TEST_IS_REGULAR))
+        doc_append(reading->tables, NULL, doc_new_scalar(&in->catalog->arena, where.file, where));
+    else
+        error_at(in->err, where, "give it with --trace, or save it to a file",
+                 "a table of nodes cannot come through a pipe");
 }
 
 static const struct loaded_cluster *load_cluster(struct loader *loader, struct reading *outer, const struct doc *files)
@@ -144,11 +166,12 @@ static const struct loaded_cluster *load_cluster(struct loader *loader, struct r
     map_put(&loader->parts, key, cluster = arena_new(&loader->catalog->arena, struct loaded_cluster, 1));
     vec_push(&loader->clusters, cluster);
     struct reading in = {loader->catalog, &cluster->provenance.notices, outer->err};
-    struct manifests manifests = manifests_begin(&in, &cluster->objects, false);
-    read_paths(&in, files, &cluster->provenance, read_cluster_file, &manifests);
-    manifests_make_specs(&manifests, &cluster->objects);
-    manifests_link(&manifests, &cluster->objects.pods);
-    manifests_end(&manifests);
+    cluster->tables = doc_new(&loader->catalog->arena, DOC_LIST, (struct where){0});
+    struct cluster_reading reading = {manifests_begin(&in, &cluster->objects, false), cluster->tables};
+    read_paths(&in, files, &cluster->provenance, read_cluster_file, &reading);
+    manifests_make_specs(&reading.manifests, &cluster->objects);
+    manifests_link(&reading.manifests, &cluster->objects.pods);
+    manifests_end(&reading.manifests);
     return cluster;
 }
 
@@ -172,17 +195,20 @@ static void load_nodes(struct loader *loader, struct reading *in, const struct d
 }
 
 static const struct surveyed_workload *load_workload(struct loader *loader, struct reading *outer,
-                                                     const struct doc *settings, const struct objects *objects)
+                                                     const struct doc *settings, const struct loaded_cluster *cluster)
 {
-    uint64_t key = hash_paths(hash_address(0, objects), outer, doc_get(settings, "traces"));
-    key = doc_hash(doc_hash(key, doc_get(settings, "format")), doc_get(settings, "dateOrder"));
+    uint64_t key = hash_paths(hash_address(0, cluster), outer, doc_at(settings, "workload.traces"));
+    key = doc_hash(doc_hash(key, doc_at(settings, "cluster.mapping")), doc_at(settings, "cluster.columns"));
+    for (const char *const *name = NAMES(WORKLOAD_READING_KEYS); *name; name++)
+        key = doc_hash(hash_text(key, *name), doc_get(doc_get(settings, "workload"), *name));
+    uint64_t key_with_pools = doc_hash(hash_text(key, "pools"), doc_at(settings, "cluster.pools"));
     struct surveyed_workload *workload = map_get(&loader->parts, key);
-    if (workload)
+    if (workload || (workload = map_get(&loader->parts, key_with_pools)))
         return workload;
-    map_put(&loader->parts, key, workload = arena_new(&loader->catalog->arena, struct surveyed_workload, 1));
-    vec_push(&loader->workloads, workload);
-    traces_read(&(struct reading){loader->catalog, &workload->provenance.notices, outer->err}, settings, objects,
-                workload);
+    vec_push(&loader->workloads, workload = arena_new(&loader->catalog->arena, struct surveyed_workload, 1));
+    traces_read(&(struct reading){loader->catalog, &workload->provenance.notices, outer->err}, settings,
+                cluster->tables, &cluster->objects, workload);
+    map_put(&loader->parts, workload->depends_on_pools ? key_with_pools : key, workload);
     return workload;
 }
 
@@ -345,11 +371,10 @@ const struct scenario *loader_load(struct loader *loader, const struct doc *sett
     inherit(scenario, &cluster->provenance);
     if (failed(err))
         return NULL;
-    const struct surveyed_workload *workload =
-        load_workload(loader, &in, doc_get(settings, "workload"), &cluster->objects);
+    const struct surveyed_workload *workload = load_workload(loader, &in, settings, cluster);
     inherit(scenario, &workload->provenance);
     scenario->workload = &workload->workload;
-    scenario->objects = workload->workload.recording ? &workload->recorded_objects : &cluster->objects;
+    scenario->objects = workload->has_own_objects ? &workload->own_objects : &cluster->objects;
     if (!failed(err))
         load_nodes(loader, &in, settings, workload, scenario);
     if (failed(err))

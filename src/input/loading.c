@@ -52,8 +52,9 @@ static void read_folder(const struct walk *walk, const char *folder, int depth)
     for (size_t i = 0; i < paths->len && !failed(walk->in->err); i++) {
         if (g_file_test(paths->pdata[i], G_FILE_TEST_IS_DIR))
             read_folder(walk, paths->pdata[i], depth + 1);
-        else if (g_regex_match_simple("\\.(ya?ml|jsonl?|[ct]sv)(\\.gz)?$|/(audit[^/]*\\.log(\\.gz)?|[0-9]{6}\\.gz)$",
-                                      paths->pdata[i], G_REGEX_CASELESS | G_REGEX_RAW, 0))
+        else if (g_regex_match_simple(
+                     "\\.(ya?ml|jsonl?|[ct]sv|swf)(\\.gz)?$|/(audit[^/]*\\.log(\\.gz)?|[0-9]{6}\\.gz)$",
+                     paths->pdata[i], G_REGEX_CASELESS | G_REGEX_RAW, 0))
             read_file(walk, catalog_intern(walk->in->catalog, paths->pdata[i]));
     }
 }
@@ -71,7 +72,8 @@ void read_path(struct reading *in, const struct doc *setting, struct provenance 
     else
         read_file(&walk, path);
     if (provenance->files.count == before)
-        error_at(in->err, setting->where, "their names must end in .yaml, .yml, .json or .csv, with or without .gz",
+        error_at(in->err, setting->where,
+                 "their names must end in .yaml, .yml, .json, .csv or .swf, with or without .gz",
                  "there are no data files in '%s'", path);
 }
 

@@ -7,8 +7,8 @@
 
 #define SIZE_KEYS "cpu", "memory", "gpu", "gpuModel", "pods", "resources", "labels", "taints", "like"
 
-const char *const pool_keys[] = {"count", SIZE_KEYS, "zones",      "pricePerHour", "idleWatts", "peakWatts",
-                                 "min",   "max",     "autoscaled", "bootTime",     "spot",      NULL};
+const char *const pool_keys[] = {"count", "load", SIZE_KEYS,    "zones",    "pricePerHour", "idleWatts", "peakWatts",
+                                 "min",   "max",  "autoscaled", "bootTime", "spot",         NULL};
 
 static void read_spot(struct reading *in, const struct doc *spot, struct pool *pool)
 {
@@ -98,4 +98,10 @@ const struct node_spec *pool_read_prototype(struct reading *in, const struct doc
     if (doc_get(setting, "taints"))
         node->taints = taints_read(in, doc_get(setting, "taints"));
     return node;
+}
+
+symbol pool_node_name(struct catalog *catalog, const char *pool, bool is_addition, size_t index, size_t count)
+{
+    return catalog_intern(catalog, FORMAT("%s-%s%0*zu", pool, is_addition ? "more-" : "",
+                                          MAX(4, (int)strlen(FORMAT("%zu", count))), index + 1));
 }

@@ -15,3 +15,6 @@ const struct node_spec *pool_read_prototype(struct reading *in, const struct doc
                                             const struct objects *objects);
 /* For a pool that the input has, whose nodes are as they are. */
 void pool_refuse_sizes(struct reading *in, const struct doc *setting);
+
+/* Of the pool's `count` nodes. Names sort by number, and stay the same when the pool is resized within their width. */
+symbol pool_node_name(struct catalog *catalog, const char *pool, bool is_addition, size_t index, size_t count);

@@ -4,6 +4,7 @@
 
 #include "input/found_pool.h"
 #include "input/pool_settings.h"
+#include "input/pool_sizing.h"
 #include "input/traced_scaling.h"
 #include "text/field.h"
 
@@ -111,15 +112,14 @@ static void make_patterns(struct pooling *pooling, const struct found_pool *foun
     arena_keep(&in->catalog->arena, &pool->patterns, &patterns);
 }
 
-/* Each goes to the zone that has the fewest. Names sort by number, and stay the same when the pool is resized within
- * their width. */
+/* Each goes to the zone that has the fewest. */
 static void add_new_nodes(struct pooling *pooling, const struct found_pool *found, const struct pool *pool)
 {
     size_t *sizes = g_new0(size_t, pool->zones.count);
     FOR_EACH (node, found->nodes)
         for (size_t zone = 0; zone < pool->zones.count; zone++)
             sizes[zone] += node->is_initial && node->zone == pool->zones.items[zone];
-    int width = MAX(4, (int)strlen(FORMAT("%zu", pool->count)));
+
     for (size_t i = found->initial_count; i < pool->count; i++) {
         size_t zone = 0,
                kind = found->initial_count ? found->nodes.items[i % found->initial_count].kind % KINDS_COPIED : 0;
@@ -129,7 +129,7 @@ static void add_new_nodes(struct pooling *pooling, const struct found_pool *foun
         const struct node_spec *pattern = pool->patterns.items[kind * pool->zones.count + zone];
         vec_push(&pooling->fleet->nodes,
                  node_spec_create(pooling->in->catalog,
-                                  FORMAT("%s-%s%0*zu", pool->name, found->nodes.count ? "more-" : "", width, i + 1),
+                                  pool_node_name(pooling->in->catalog, pool->name, found->nodes.count, i, pool->count),
                                   pattern, pattern->where));
     }
     g_free(sizes);
@@ -183,6 +183,7 @@ void pools_read(struct reading *in, const struct doc *pools, bool with_autoscale
                 const struct surveyed_workload *workload, struct fleet *fleet)
 {
     struct pooling pooling = {in, objects, fleet};
+    pools = pools_size_to_load(in, workload->own_pools ? workload->own_pools : pools, objects, &workload->workload);
     DOC_EACH (setting, field_strict_map(pools, NULL, in->err))
         if (field_strict_map(setting, pool_keys, in->err))
             found_pool_called(&pooling, catalog_intern(in->catalog, setting->key));

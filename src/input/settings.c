@@ -111,7 +111,8 @@ void settings_check(const struct doc *settings, struct error *err)
                            "sweep", "events", "failures", "pods", "controllers", "startDate", "autoscaler", "outage",
                            "tieBreak", "takeAllPods", "descheduler", "usage", "extenders"),
                      err);
-    field_strict_map(doc_get(settings, "cluster"), NAMES("files", "pools", "poolLabel", "repack"), err);
-    field_strict_map(doc_get(settings, "workload"),
-                     NAMES("traces", "format", "dateOrder", "resubmit", "load", "jitter", "fill"), err);
+    field_strict_map(doc_get(settings, "cluster"), NAMES("files", "pools", "poolLabel", "repack", "mapping", "columns"),
+                     err);
+    field_strict_map(doc_get(settings, "workload"), NAMES(WORKLOAD_READING_KEYS, "resubmit", "load", "jitter", "fill"),
+                     err);
 }

@@ -21,5 +21,9 @@ struct doc *settings_parse_value(struct arena *arena, const char *text, struct w
 void settings_assign(struct arena *arena, struct doc *settings, const char *pair, struct where where,
                      struct error *err);
 
+/* The keys of `workload` that decide which events it has. */
+#define WORKLOAD_READING_KEYS \
+    "traces", "format", "dateOrder", "mapping", "columns", "assume", "from", "to", "sample", "sampleSeed", "generate"
+
 /* Refuses unknown keys at the top, in `cluster` and in `workload`. */
 void settings_check(const struct doc *settings, struct error *err);

@@ -102,11 +102,11 @@ static void coarsen(struct census_of_kinds *census, int digits)
 
 static void count_all(struct census_of_kinds *census, const struct scenario *scenario)
 {
-    struct trace_cursor *cursor = trace_open(scenario->workload->trace);
-    for (const struct trace_event *event; (event = trace_next(cursor));)
+    struct workload_cursor *cursor = workload_open(scenario->workload, SURVEY_SEED);
+    for (const struct trace_event *event; (event = workload_next(cursor));)
         if (event->kind == TRACE_POD)
             count_pods(census, event->spec, trace_event_demand(event), 1);
-    trace_close(cursor);
+    workload_close(cursor);
     FOR_EACH (pod, scenario->objects->pods)
         count_pods(census, pod->spec, pod->spec->demand, 1);
     FOR_EACH (controller, scenario->objects->controllers)

@@ -35,6 +35,8 @@ struct node_spec {
     struct where where;
 };
 
+typedef VEC(const struct node_spec *) node_specs;
+
 struct node_spec *node_spec_read(struct reading *in, const struct doc *object);
 
 /* A node with its hostname label, a copy of everything else in `like` (which may be NULL), and else only pod slots and

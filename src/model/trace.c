@@ -207,7 +207,7 @@ static bool advance(const struct trace *trace, struct stretch_reader *reader)
         reader->left.start += got;
     }
     reader->start += decode(reader->buffer + reader->start, &reader->event);
-    reader->event.time_us -= trace->origin_us;
+    reader->event.time_us = MAX(reader->event.time_us - trace->origin_us, 0);
     return true;
 }
 

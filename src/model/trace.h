@@ -23,7 +23,13 @@ enum trace_kind {
 /* As a native trace spells them; NULL-terminated. */
 extern const char *const trace_kind_names[];
 
-enum { FROM_SPEC = -1, TRACE_TEXT_LIMIT = UINT16_MAX };
+enum { FROM_SPEC = -1, TRACE_TEXT_LIMIT = UINT16_MAX, ROW_POD_LIMIT = 1000000 };
+
+/* The time of an event that comes first, whenever the trace turns out to start. */
+#define TIME_AT_START ((int64_t)-1)
+
+/* The pods of one row are called by its name, this mark, and a number from 0 up. */
+#define MEMBER_MARK '#'
 
 /* What a pod really uses. Each is one more than the amount, so that 0 can stand for none. */
 struct stated_usage {
@@ -43,8 +49,9 @@ struct trace_event {
     const struct gang_spec *gang;              /* Or NULL. */
     struct stated_usage usage;
     int32_t priority;
-    uint8_t kind;
-    bool ends_at_fixed_time; /* `duration_us` counts from the arrival and not from the start. */
+    uint32_t count : 24; /* Above 1, the row stands for so many like pods. */
+    uint32_t kind : 7;
+    bool ends_at_fixed_time : 1; /* `duration_us` counts from the arrival and not from the start. */
     const char *name;
     const char *after; /* Names of pods in its namespace, separated by single spaces. */
     uint32_t copy;     /* Under --load: 0 for the pod itself. */
@@ -60,6 +67,11 @@ static inline struct demand trace_event_demand(const struct trace_event *event)
     if (event->gpu_milli != FROM_SPEC)
         demand.gpu_milli = event->gpu_milli;
     return demand;
+}
+
+static inline size_t trace_event_pods(const struct trace_event *event)
+{
+    return event->kind == TRACE_POD ? MAX((size_t)event->count, 1) : 0;
 }
 
 int trace_event_compare(const struct trace_event *a, const struct trace_event *b);

@@ -3,119 +3,182 @@
 #include <csv.h>
 #include <inttypes.h>
 
+#include "base/bits.h"
+#include "input/traces/native.h"
 #include "model/quantity.h"
 
+static const enum native_column order[] = {TIME,  EVENT,       NAME,  NAMESPACE, TEMPLATE,    DURATION, END,
+                                           CPU,   MEMORY,      GPU,   PRIORITY,  AFTER,       NODE,     COUNT,
+                                           GROUP, MIN_MEMBERS, QUEUE, CPU_USAGE, MEMORY_USAGE};
+
 struct row_writer {
-    struct cluster_file *cluster;
-    FILE *out;
+    struct cluster_file *cluster; /* One of the two. */
+    const struct generator *generator;
+    FILE *out; /* NULL while it learns which columns are needed. */
+    uint64_t columns;
+    const char *cells[NATIVE_COLUMNS];
+    size_t rows;
+    int64_t last_us;
     struct arena arena;
 };
 
-/* The trace is for podsim to read, so a name stays just as it is. */
-static void put_name(struct row_writer *writer, const char *prefix, const char *name)
+static const char *name_cell(struct row_writer *writer, const char *name)
 {
-    const char *text =
-        *name ? arena_format(&writer->arena, "%s%s", prefix, alias_of(writer->cluster->aliases, &writer->arena, name))
-              : "";
-    fputc(',', writer->out);
-    if (strpbrk(text, ",;\t|\"\r\n"))
-        csv_fwrite(writer->out, text, strlen(text));
-    else
-        fputs(text, writer->out);
+    return name && *name && writer->cluster ? alias_of(writer->cluster->aliases, &writer->arena, name) : name;
 }
 
-static void put_seconds(struct row_writer *writer, const char *before, int64_t time_us)
+static const char *seconds_cell(struct row_writer *writer, int64_t time_us)
 {
-    char text[32] = "";
-    size_t length = time_us == TIME_NEVER ? 0
-                                          : strlen(format_into(text, sizeof text, "%" PRId64 ".%06" PRId64,
-                                                               time_us / SECOND_US, time_us % SECOND_US));
-    while (length && text[length - 1] == '0')
+    if (time_us == TIME_NEVER)
+        return NULL;
+    char *text = arena_format(&writer->arena, "%" PRId64 ".%06" PRId64, time_us / SECOND_US, time_us % SECOND_US);
+    size_t length = strlen(text);
+    while (text[length - 1] == '0')
         length--;
-    fprintf(writer->out, "%s%.*s", before, (int)(length && text[length - 1] == '.' ? length - 1 : length), text);
+    text[length - (text[length - 1] == '.')] = '\0';
+    return text;
 }
 
-static void put_amount(struct row_writer *writer, int64_t amount, int resource)
+static const char *amount_cell(struct row_writer *writer, int64_t amount, int resource)
 {
-    fprintf(writer->out, ",%s", amount == FROM_SPEC ? "" : quantity_format(amount, resource).text);
+    return amount == FROM_SPEC ? NULL : arena_format(&writer->arena, "%s", quantity_format(amount, resource).text);
 }
 
-static bool has_policy_cells(const struct workload *workload)
+/* Sizes are spelt out where that changes nothing, so that the file can be read on its own. */
+static void fill_converted_pod(struct row_writer *writer, const struct trace_event *event)
 {
-    return workload->has_gangs || workload->states_usage;
+    const char **cells = writer->cells;
+    const struct demand *own = &event->spec->demand;
+    cells[NAMESPACE] = name_cell(writer, event->spec->namespace);
+    cells[TEMPLATE] = arena_format(&writer->arena, "PodTemplate/%s",
+                                   name_cell(writer, cluster_file_pod_template(writer->cluster, event->spec)));
+    cells[PRIORITY] = arena_format(&writer->arena, "%d", event->priority);
+    if (!cells[CPU] && request_is_plain(own->cpu))
+        cells[CPU] = amount_cell(writer, own->cpu.amount, RESOURCE_CPU);
+    if (!cells[MEMORY] && request_is_plain(own->memory))
+        cells[MEMORY] = amount_cell(writer, own->memory.amount, RESOURCE_MEMORY);
+    if (!cells[GPU] && own->gpu_milli)
+        cells[GPU] = amount_cell(writer, own->gpu_milli, RESOURCE_GPU);
 }
 
-/* A group that the input lacks stays with the template, which names it. */
-static void put_policy_cells(struct row_writer *writer, const struct trace_event *event)
+static void fill_generated_pod(struct row_writer *writer, const struct trace_event *event)
 {
-    bool has_group = event->gang && event->gang->origin != GANG_NOT_FOUND;
-    put_name(writer, "", has_group ? event->gang->name : "");
-    fprintf(writer->out, ",%s", has_group ? FORMAT("%d", event->gang->min_members) : "");
-    put_amount(writer, event->usage.millicpu - 1, RESOURCE_CPU);
-    put_amount(writer, event->usage.memory_bytes - 1, RESOURCE_MEMORY);
+    const char **cells = writer->cells;
+    size_t stem = (size_t)(strrchr(event->name, '-') - event->name);
+    FOR_EACH (stream, writer->generator->streams) {
+        if (strlen(stream->name) == stem && g_str_has_prefix(event->name, stream->name)) {
+            cells[TEMPLATE] = stream->template;
+            cells[QUEUE] = stream->queue;
+        }
+    }
+    cells[NAMESPACE] =
+        strcmp(event->spec->namespace, "default") != 0 || *cells[TEMPLATE] ? event->spec->namespace : NULL;
+    cells[PRIORITY] =
+        event->priority != event->spec->priority ? arena_format(&writer->arena, "%d", event->priority) : NULL;
 }
 
-static void write_row(struct row_writer *writer, const struct trace_event *event)
+static void fill_pod(struct row_writer *writer, const struct trace_event *event)
 {
-    bool is_pod = event->kind == TRACE_POD,
-         has_node = event->kind == TRACE_NODE_JOIN || event->kind == TRACE_NODE_UPDATE;
-    const char *template = is_pod     ? cluster_file_pod_template(writer->cluster, event->spec)
-                           : has_node ? cluster_file_node_template(writer->cluster, event->node)
-                                      : "";
-    put_seconds(writer, "", event->time_us);
-    fprintf(writer->out, ",%s", trace_kind_names[event->kind]);
-    put_name(writer, "", event->name);
-    put_name(writer, "",
-             is_pod                                                ? event->spec->namespace
-             : event->kind == TRACE_POD_DELETE && event->namespace ? event->namespace
-                                                                   : "");
-    put_name(writer, is_pod ? "PodTemplate/" : "", template);
-    put_seconds(writer, ",", event->ends_at_fixed_time ? TIME_NEVER : event->duration_us);
-    put_seconds(writer, ",", event->ends_at_fixed_time ? event->time_us + event->duration_us : TIME_NEVER);
-    /* Sizes are spelt out where that changes nothing, so that the file can be read on its own. */
-    const struct demand *own = is_pod ? &event->spec->demand : NULL;
-    put_amount(writer,
-               !own                                                         ? FROM_SPEC
-               : event->millicpu == FROM_SPEC && request_is_plain(own->cpu) ? own->cpu.amount
-                                                                            : event->millicpu,
-               RESOURCE_CPU);
-    put_amount(writer,
-               !own                                                                ? FROM_SPEC
-               : event->memory_bytes == FROM_SPEC && request_is_plain(own->memory) ? own->memory.amount
-                                                                                   : event->memory_bytes,
-               RESOURCE_MEMORY);
-    put_amount(writer,
-               !own                                              ? FROM_SPEC
-               : event->gpu_milli == FROM_SPEC && own->gpu_milli ? own->gpu_milli
-                                                                 : event->gpu_milli,
-               RESOURCE_GPU);
-    fprintf(writer->out, ",%s", is_pod ? FORMAT("%d", event->priority) : "");
-    put_name(writer, "", is_pod ? event->after : "");
-    put_name(writer, "", event->on_node ? event->on_node : "");
-    if (has_policy_cells(writer->cluster->scenario->workload))
-        put_policy_cells(writer, event);
+    const char **cells = writer->cells;
+    cells[CPU] = amount_cell(writer, event->millicpu, RESOURCE_CPU);
+    cells[MEMORY] = amount_cell(writer, event->memory_bytes, RESOURCE_MEMORY);
+    cells[GPU] = amount_cell(writer, event->gpu_milli, RESOURCE_GPU);
+    cells[CPU_USAGE] = amount_cell(writer, event->usage.millicpu - 1, RESOURCE_CPU);
+    cells[MEMORY_USAGE] = amount_cell(writer, event->usage.memory_bytes - 1, RESOURCE_MEMORY);
+    cells[AFTER] = name_cell(writer, event->after);
+    cells[NODE] = name_cell(writer, event->on_node);
+    cells[COUNT] = event->count > 1 ? arena_format(&writer->arena, "%u", (unsigned)event->count) : NULL;
+    /* A group that the input lacks stays with the template, which names it. */
+    if (event->gang && event->gang->origin != GANG_NOT_FOUND) {
+        cells[GROUP] = name_cell(writer, event->gang->name);
+        cells[MIN_MEMBERS] = arena_format(&writer->arena, "%d", event->gang->min_members);
+    }
+    (writer->cluster ? fill_converted_pod : fill_generated_pod)(writer, event);
+}
+
+/* The trace is for podsim to read, so a name stays just as it is. */
+static void put_cells(const struct row_writer *writer, const char *const *cells)
+{
+    for (size_t i = 0; i < COUNT_OF(order); i++) {
+        const char *text = cells[order[i]] ? cells[order[i]] : "";
+        if (!(writer->columns & bit(order[i])))
+            continue;
+        fputs(i ? "," : "", writer->out);
+        if (strpbrk(text, ",;\t|\"\r\n"))
+            csv_fwrite(writer->out, text, strlen(text));
+        else
+            fputs(text, writer->out);
+    }
     fputc('\n', writer->out);
+}
+
+static void end_row(struct row_writer *writer)
+{
+    if (writer->out)
+        put_cells(writer, writer->cells);
+    for (size_t column = 0; column < NATIVE_COLUMNS; column++) {
+        writer->columns |= writer->cells[column] && *writer->cells[column] ? bit(column) : 0;
+        writer->cells[column] = NULL;
+    }
     arena_reset(&writer->arena);
 }
 
-size_t native_write(struct cluster_file *cluster, FILE *out)
+static void write_event(struct row_writer *writer, const struct trace_event *event)
 {
-    const struct workload *workload = cluster->scenario->workload;
-    struct row_writer writer = {cluster, out};
-    struct trace_cursor *cursor = trace_open(workload->trace);
-    size_t rows = 0;
-    int64_t last_us = 0;
-    fprintf(out, "time,event,name,namespace,template,duration,end,cpu,memory,gpu,priority,after,node%s\n",
-            has_policy_cells(workload) ? ",group,min_members,cpu_usage,memory_usage" : "");
-    for (const struct trace_event *event; (event = trace_next(cursor)); rows++) {
-        write_row(&writer, event);
-        last_us = event->time_us;
+    const char **cells = writer->cells;
+    cells[TIME] = seconds_cell(writer, writer->last_us = event->time_us);
+    cells[EVENT] = trace_kind_names[event->kind];
+    cells[NAME] = name_cell(writer, event->name);
+    cells[event->ends_at_fixed_time ? END : DURATION] =
+        seconds_cell(writer, time_after(event->ends_at_fixed_time ? event->time_us : 0, event->duration_us));
+    if (event->kind == TRACE_POD)
+        fill_pod(writer, event);
+    else if (event->kind == TRACE_POD_DELETE)
+        cells[NAMESPACE] = name_cell(writer, event->namespace);
+    else if (event->kind == TRACE_NODE_JOIN || event->kind == TRACE_NODE_UPDATE)
+        cells[TEMPLATE] = name_cell(writer, cluster_file_node_template(writer->cluster, event->node));
+    writer->rows++;
+    end_row(writer);
+}
+
+static void write_events(struct row_writer *writer, uint64_t seed)
+{
+    writer->rows = 0;
+    if (writer->cluster) {
+        struct workload_cursor *cursor = workload_open(writer->cluster->scenario->workload, seed);
+        for (const struct trace_event *event; (event = workload_next_row(cursor));)
+            write_event(writer, event);
+        workload_close(cursor);
+    } else {
+        struct generation *generation = generation_start(writer->generator, seed);
+        for (const struct trace_event *event; (event = generation_next(generation));)
+            write_event(writer, event);
+        generation_end(generation);
     }
-    if (last_us < workload->last_event_us) {
-        put_seconds(&writer, "", workload->last_event_us);
-        fprintf(out, ",end,,,,,,,,,,,%s\n", has_policy_cells(workload) ? ",,,," : "");
+}
+
+static size_t write_trace(struct row_writer writer, uint64_t seed, int64_t end_us, FILE *out)
+{
+    writer.columns = bit(TIME) | bit(EVENT) | bit(NAME);
+    write_events(&writer, seed);
+    writer.out = out;
+    put_cells(&writer, native_columns);
+    write_events(&writer, seed);
+    if (writer.last_us < end_us) {
+        writer.cells[TIME] = seconds_cell(&writer, end_us);
+        writer.cells[EVENT] = "end";
+        end_row(&writer);
     }
-    trace_close(cursor);
     arena_free(&writer.arena);
-    return rows;
+    return writer.rows;
+}
+
+size_t native_write(struct cluster_file *cluster, uint64_t seed, FILE *out)
+{
+    return write_trace((struct row_writer){cluster}, seed, cluster->scenario->workload->last_event_us, out);
+}
+
+size_t native_write_generated(const struct generator *generator, uint64_t seed, FILE *out)
+{
+    return write_trace((struct row_writer){.generator = generator}, seed, generator->length_us, out);
 }

@@ -1,7 +1,13 @@
-/* Writes a scenario's trace in podsim's own format. */
+/* Writes events in podsim's own trace format. */
 #pragma once
 
+#include "model/generator.h"
 #include "output/cluster_file.h"
 
-/* The templates that the rows name go to `cluster`. Returns the number of rows. */
-size_t native_write(struct cluster_file *cluster, FILE *out);
+/* These return the number of rows. */
+
+/* The scenario's whole workload. The templates that the rows name go to `cluster`. */
+size_t native_write(struct cluster_file *cluster, uint64_t seed, FILE *out);
+
+/* The rows name the templates that their streams do. */
+size_t native_write_generated(const struct generator *generator, uint64_t seed, FILE *out);

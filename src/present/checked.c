@@ -40,6 +40,7 @@ static void add_totals(struct article *article, const struct inventory *all)
     add_holding(&sheet, "Nodes at time zero, allocatable", all->nodes, has_gpus);
     add_groups(&sheet, &all->pools, "pool", has_gpus);
     add_groups(&sheet, &all->zones, "zone", has_gpus);
+    add_holding(&sheet, "Nodes that join later", all->later_nodes, has_gpus);
     add_holding(&sheet, "Pods at time zero, requested", all->pods, has_gpus);
     add_holding(&sheet, "  bound", all->bound, has_gpus);
     add_holding(&sheet, "  pending", all->pending, has_gpus);
@@ -53,6 +54,7 @@ static void add_totals(struct article *article, const struct inventory *all)
             add_holding(&sheet, FORMAT("  %s", kind->name), kind->holding, has_gpus);
     add_holding(&sheet, "DaemonSets, on each node", all->daemons, has_gpus);
     add_holding(&sheet, "Pods of the trace, all together", all->traced, has_gpus);
+    add_holding(&sheet, "  on a node at time zero", all->found_running, has_gpus);
     article_add_table(article, &sheet);
 }
 
@@ -164,6 +166,7 @@ void checked_write(struct article *article, const struct inventory *inventory)
     add_totals(article, inventory);
     if (scenario->workload->recording)
         add_recording(article, scenario->workload->recording);
+    checked_write_trace(article, inventory);
     add_contents(article, inventory);
     add_lacks(article, inventory);
 }

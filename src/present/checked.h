@@ -11,3 +11,6 @@ void checked_print_json(const struct inventory *inventory, FILE *out);
 
 /* The kubectl line that fetches what the inventory lacks, or NULL. The caller frees it. */
 char *checked_fetch_line(const struct inventory *inventory);
+
+/* The part of checked_write that is about the trace. */
+void checked_write_trace(struct article *article, const struct inventory *inventory);

@@ -35,6 +35,7 @@ static void put_groups(struct json *json, const char *key, const holding_groups 
 static void put_cluster(struct json *json, const struct inventory *all)
 {
     begin_holding(json, "nodes", all->nodes);
+    put_holding(json, "joining_later", all->later_nodes);
     put_count(json, "cordoned", all->cordoned);
     put_count(json, "not_ready", all->not_ready);
     put_groups(json, "pools", &all->pools);
@@ -87,6 +88,56 @@ static void put_recording(struct json *json, const struct recording *recording)
     json_end_map(json);
 }
 
+static void put_amounts(struct json *json, const char *key, struct amounts amounts)
+{
+    static const char *const keys[AMOUNT_KINDS] = {"cpu", "memory_bytes", "gpu", "pods"};
+    json_begin_map(json, key);
+    for (size_t kind = 0; kind < AMOUNT_KINDS; kind++)
+        json_number(json, keys[kind], amounts.of[kind]);
+    json_end_map(json);
+}
+
+static void put_profile(struct json *json, const struct trace_profile *profile)
+{
+    static const char *const spreads[SPREADS] = {"cpu", "memory_bytes", "gpu", "duration_s"};
+    put_amounts(json, "mean", profile->mean);
+    put_amounts(json, "peak", profile->peak);
+    put_amounts(json, "resource_seconds", profile->resource_time);
+    json_begin_map(json, "percentiles");
+    for (size_t spread = 0; spread < SPREADS; spread++) {
+        json_begin_map(json, spreads[spread]);
+        for (size_t i = 0; i < PERCENTILES; i++)
+            json_number(json, FORMAT("p%d", percentile_ranks[i]), profile->percentiles[spread][i]);
+        json_end_map(json);
+    }
+    json_end_map(json);
+    put_count(json, "jobs", profile->jobs);
+    put_count(json, "gangs", profile->gangs);
+    put_count(json, "pods_without_end", profile->endless_pods);
+    put_count(json, "pods_that_fit_nowhere", profile->homeless_pods);
+    put_count(json, "nodes_that_fail", profile->failed_nodes);
+    put_count(json, "most_nodes_down", profile->most_nodes_down);
+}
+
+static void put_reports(struct json *json, const struct workload *workload)
+{
+    json_begin_map(json, "formats");
+    FOR_EACH (report, workload->reports) {
+        json_begin_map(json, report->format);
+        put_count(json, "rows", report->rows);
+        json_begin_map(json, "left_out");
+        FOR_EACH (omission, report->omissions)
+            put_count(json, omission->reason, omission->rows);
+        json_end_map(json);
+        json_begin_map(json, "assumed");
+        FOR_EACH (assumed, report->assumptions)
+            json_doc(json, assumed->key, assumed->value);
+        json_end_map(json);
+        json_end_map(json);
+    }
+    json_end_map(json);
+}
+
 void checked_print_json(const struct inventory *inventory, FILE *out)
 {
     const struct scenario *scenario = inventory->scenario;
@@ -96,6 +147,9 @@ void checked_print_json(const struct inventory *inventory, FILE *out)
     put_cluster(json, inventory);
     begin_holding(json, "trace", inventory->traced);
     json_number(json, "span_s", to_seconds(scenario->workload->last_event_us));
+    put_holding(json, "found_running", inventory->found_running);
+    put_profile(json, &inventory->profile);
+    put_reports(json, scenario->workload);
     json_begin_map(json, "events");
     for (enum trace_kind kind = 0; kind <= TRACE_POD; kind++)
         put_count(json, trace_kind_names[kind], inventory->events[kind]);

@@ -135,7 +135,8 @@ static void explain_intervals(struct article *article, const struct experiment *
                 others ? " Differences are paired by seed." : "",
                 others > 1 ? FORMAT(" Their intervals are widened to hold for all %zu comparisons at once.", others)
                            : "",
-                experiment->is_fill ? "Each seed draws another order and sample of the trace's pods."
+                experiment->is_fill        ? "Each seed draws another order and sample of the trace's pods."
+                : experiment->is_generated ? "Each seed draws another workload, the same for every variant."
                 : largest_mean(experiment, METRIC_WINDOW) == 0 ? "Seeds vary only the scheduler's tie-breaks."
                 : experiment->is_scaled
                     ? "Seeds vary only the scheduler's tie-breaks and the copies that make up the load, so a narrow "

@@ -8,6 +8,11 @@ void inquire_at_start(const struct scenario *scenario, uint64_t seed, const list
 {
     struct world *world = world_create(scenario, seed, NULL);
     world_populate(world, NULL);
+    struct trace_cursor *cursor = trace_open(scenario->workload->trace);
+    for (const struct trace_event *event; (event = trace_next(cursor)) && !event->time_us && event->kind != TRACE_POD;)
+        if (event->kind == TRACE_NODE_JOIN)
+            machine_apply(world, event);
+    trace_close(cursor);
     FOR_EACH (pod, *pods) {
         struct explanation *explanation = world_explain(world, pod);
         visit(context, explanation);

@@ -76,6 +76,7 @@ static void load_runs(struct experiment *experiment, int64_t only_run, struct er
             const struct doc *settings = keep_json(experiment, row, 5, err);
             experiment->scenario = keep(experiment, row, 4);
             experiment->is_fill = doc_at(settings, "workload.fill");
+            experiment->is_generated = doc_at(settings, "workload.generate");
             experiment->is_scaled = doc_at(settings, "workload.load");
         }
         vec_push(&vec_last(&experiment->variants).runs,

@@ -21,10 +21,10 @@ struct experiment {
     struct store *store;
     int64_t id;
     const char *command, *command_line, *scenario, *created_at;
-    const struct doc *answer;        /* The requirements, and what a search found. May be NULL. */
-    int64_t search_id;               /* The experiment with that search's candidates. */
-    bool is_fill, is_scaled;         /* Whether the first run had --fill, or --load. */
-    bool is_autoscaled, has_tenants; /* In any run. The second is whether the input has quotas or queues. */
+    const struct doc *answer;              /* The requirements, and what a search found. May be NULL. */
+    int64_t search_id;                     /* The experiment with that search's candidates. */
+    bool is_fill, is_scaled, is_generated; /* Whether the first run had --fill, or --load. */
+    bool is_autoscaled, has_tenants;       /* In any run. The second is whether the input has quotas or queues. */
     size_t planned_runs, run_count;
     VEC(struct stored_variant) variants; /* The first is the baseline. */
     size_t variants_left_out;            /* They still count as comparisons made. */

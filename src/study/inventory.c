@@ -32,21 +32,38 @@ static int compare_groups(const void *a, const void *b)
     return strcmp(((const struct holding_group *)a)->name, ((const struct holding_group *)b)->name);
 }
 
+static struct holding size_of(const struct node_spec *node)
+{
+    return (struct holding){1, node_spec_allocatable(node, RESOURCE_PODS), node_spec_allocatable(node, RESOURCE_CPU),
+                            node_spec_allocatable(node, RESOURCE_MEMORY), node_spec_allocatable(node, RESOURCE_GPU)};
+}
+
 static void count_nodes(struct inventory *inventory)
 {
+    const struct scenario *scenario = inventory->scenario;
     struct map pools = {0}, zones = {0};
-    FOR_EACH (item, inventory->scenario->nodes) {
-        const struct node_spec *node = *item;
-        struct holding size = {1, node_spec_allocatable(node, RESOURCE_PODS), node_spec_allocatable(node, RESOURCE_CPU),
-                               node_spec_allocatable(node, RESOURCE_MEMORY), node_spec_allocatable(node, RESOURCE_GPU)};
-        add(&inventory->nodes, size);
-        add_to_group(&inventory->pools, &pools, node->pool, size);
-        add_to_group(&inventory->zones, &zones, node_spec_zone(inventory->scenario->catalog, node), size);
-        inventory->cordoned += node->cordoned;
-        inventory->not_ready += node->is_not_ready;
+    node_specs nodes = {0};
+    vec_append(&nodes, scenario->nodes);
+    struct trace_cursor *cursor = trace_open(scenario->workload->trace);
+    for (const struct trace_event *event; (event = trace_next(cursor));) {
+        if (event->kind != TRACE_NODE_JOIN || fleet_resizes(scenario->fleet, event->node))
+            continue;
+        if (event->time_us)
+            add(&inventory->later_nodes, size_of(event->node));
+        else
+            vec_push(&nodes, event->node);
+    }
+    trace_close(cursor);
+    FOR_EACH (node, nodes) {
+        add(&inventory->nodes, size_of(*node));
+        add_to_group(&inventory->pools, &pools, (*node)->pool, size_of(*node));
+        add_to_group(&inventory->zones, &zones, node_spec_zone(scenario->catalog, *node), size_of(*node));
+        inventory->cordoned += (*node)->cordoned;
+        inventory->not_ready += (*node)->is_not_ready;
     }
     vec_sort(&inventory->pools, compare_groups);
     vec_sort(&inventory->zones, compare_groups);
+    vec_free(&nodes);
     map_free(&pools);
     map_free(&zones);
 }
@@ -101,13 +118,15 @@ static void count_controllers(struct inventory *inventory, const struct map *ado
 
 static void count_events(struct inventory *inventory)
 {
-    struct trace_cursor *cursor = trace_open(inventory->scenario->workload->trace);
-    for (const struct trace_event *event; (event = trace_next(cursor));) {
-        inventory->events[event->kind]++;
+    struct workload_cursor *cursor = workload_open(inventory->scenario->workload, SURVEY_SEED);
+    for (const struct trace_event *event; (event = workload_next_row(cursor));) {
+        inventory->events[event->kind] += MAX(trace_event_pods(event), 1);
         if (event->kind == TRACE_POD)
-            add(&inventory->traced, asked_by(trace_event_demand(event), 1));
+            add(&inventory->traced, asked_by(trace_event_demand(event), (int64_t)trace_event_pods(event)));
+        if (event->kind == TRACE_POD && event->on_node && !event->time_us)
+            add(&inventory->found_running, asked_by(trace_event_demand(event), (int64_t)trace_event_pods(event)));
     }
-    trace_close(cursor);
+    workload_close(cursor);
 }
 
 static bool selects_namespaces(const struct pod_spec *spec)
@@ -198,6 +217,7 @@ void inventory_take(struct inventory *inventory, const struct scenario *scenario
     count_pods(inventory, &adopted);
     count_controllers(inventory, &adopted);
     count_events(inventory);
+    trace_profile_take(&inventory->profile, scenario);
     find_lacks(inventory);
     map_free(&adopted);
 }
@@ -208,4 +228,5 @@ void inventory_free(struct inventory *inventory)
     vec_free(&inventory->zones);
     vec_free(&inventory->kinds);
     vec_free(&inventory->lacks);
+    trace_profile_free(&inventory->profile);
 }

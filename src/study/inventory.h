@@ -1,7 +1,7 @@
 /* What a scenario's inputs hold, without running it. */
 #pragma once
 
-#include "world/scenario.h"
+#include "study/trace_profile.h"
 
 struct holding {
     int64_t count;
@@ -23,7 +23,7 @@ struct lack {
 
 struct inventory {
     const struct scenario *scenario;
-    struct holding nodes; /* Allocatable. */
+    struct holding nodes, later_nodes; /* Allocatable. */
     holding_groups pools, zones;
     size_t cordoned, not_ready;
 
@@ -37,7 +37,8 @@ struct inventory {
     holding_groups kinds;
     size_t inferred;
 
-    struct holding traced; /* The trace's pods. */
+    struct holding traced, found_running; /* The trace's rows of pods; and those on a node at time zero. */
+    struct trace_profile profile;
     size_t events[TRACE_POD + 1];
 
     VEC(struct lack) lacks;

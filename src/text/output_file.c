@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <zlib.h>
 
 bool output_make_folder(const char *path, struct error *err)
 {
@@ -40,9 +41,28 @@ static void refuse_write(const char *path, struct error *err)
     error_system(err, "check the folder's permissions and free space", "cannot write %s: %s", path, g_strerror(errno));
 }
 
+static ssize_t write_compressed(void *file, const char *bytes, size_t length)
+{
+    return (ssize_t)gzfwrite(bytes, 1, length, file);
+}
+
+static int close_compressed(void *file)
+{
+    return gzclose(file) == Z_OK ? 0 : EOF;
+}
+
+static FILE *open_compressed(const char *path)
+{
+    gzFile file = gzopen(path, "wbe");
+    return file ? fopencookie(file, "w", (cookie_io_functions_t){.write = write_compressed, .close = close_compressed})
+                : NULL;
+}
+
 FILE *output_open(const char *path, struct error *err)
 {
-    FILE *file = output_check(path, err) && output_make_folder(path, err) ? fopen(path, "we") : NULL;
+    FILE *file = NULL;
+    if (output_check(path, err) && output_make_folder(path, err))
+        file = g_str_has_suffix(path, ".gz") ? open_compressed(path) : fopen(path, "we");
     if (!file)
         refuse_write(path, err);
     return file;
@@ -60,4 +80,11 @@ bool output_is_file(const char *path, const char *other)
     struct stat first, second;
     return stat(path, &first) == 0 && stat(other, &second) == 0 && first.st_dev == second.st_dev &&
            first.st_ino == second.st_ino;
+}
+
+void output_refuse_input(const char *path, const char *input, struct error *err)
+{
+    if (output_is_file(path, input))
+        error_at(err, (struct where){input, 0}, "name another place with -o",
+                 "this is one of the inputs, and is left as it is");
 }

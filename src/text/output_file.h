@@ -11,9 +11,10 @@ bool output_write(const char *path, const char *text, struct error *err);
 /* The refusal alone. */
 bool output_check(const char *path, struct error *err);
 
-/* For what is too long to hold in memory. NULL on an error. */
+/* For what is too long to hold in memory. A name that ends in .gz is compressed. NULL on an error. */
 FILE *output_open(const char *path, struct error *err);
 void output_close(FILE *file, const char *path, struct error *err);
 
 /* Whether the two paths lead to one file. */
 bool output_is_file(const char *path, const char *other);
+void output_refuse_input(const char *path, const char *input, struct error *err);

@@ -6,87 +6,7 @@
 #include "base/bits.h"
 #include "base/conveyor.h"
 
-enum { HEADER_SEARCH_LINES = 50, BATCH_BYTES = 128 << 10, BATCHES = 4, IGNORED = -1 };
-
-struct header {
-    int line; /* Counted from 0. */
-    char separator;
-    uint64_t present;
-};
-
-static void open_parser(struct csv_parser *parser, char separator, unsigned char options)
-{
-    csv_init(parser, options);
-    csv_set_delim(parser, (unsigned char)separator);
-    csv_set_blk_size(parser, 4096);
-}
-
-/* "GPU Models", "gpu-models" and "gpuModels" are all gpu_models. */
-static bool same_name(const char *given, size_t length, const char *column)
-{
-    for (size_t i = 0; i < length; i++) {
-        if (!g_ascii_isalnum(given[i]))
-            continue;
-        column += *column == '_';
-        if (g_ascii_tolower(given[i]) != *column++)
-            return false;
-    }
-    return !*column;
-}
-
-static int find_column(const struct table_layout *layout, const char *given, size_t length)
-{
-    for (int i = 0; layout->columns[i]; i++)
-        if (same_name(given, length, layout->columns[i]))
-            return i;
-    return IGNORED;
-}
-
-struct header_probe {
-    const struct table_layout *layout;
-    uint64_t present;
-};
-
-static void probe_cell(void *cell, size_t length, void *context)
-{
-    struct header_probe *probe = context;
-    int column = find_column(probe->layout, cell, length);
-    if (column != IGNORED)
-        probe->present |= bit((size_t)column);
-}
-
-/* The line and separator that give the most known columns. */
-static struct header find_header(const struct source *source, const struct table_layout *layout)
-{
-    size_t left = 0;
-    const char *text = source_peek(source, &left);
-    char ending = memchr(text, '\n', left) ? '\n' : '\r';
-    struct header best = {.separator = ','};
-    for (int line = 0; left && line < HEADER_SEARCH_LINES; line++) {
-        const char *end = memchr(text, ending, left);
-        size_t length = end ? (size_t)(end - text) + 1 : left;
-        for (const char *separator = ",;\t|"; *separator; separator++) {
-            struct header_probe probe = {layout, 0};
-            struct csv_parser parser;
-            open_parser(&parser, *separator, 0);
-            csv_parse(&parser, text, length, probe_cell, NULL, &probe);
-            csv_fini(&parser, probe_cell, NULL, &probe);
-            csv_free(&parser);
-            if (bits_count(probe.present) > bits_count(best.present))
-                best = (struct header){line, *separator, probe.present};
-        }
-        text += length;
-        left -= length;
-    }
-    return best;
-}
-
-size_t table_match(const struct source *source, const struct table_layout *layout, bool *has_required)
-{
-    uint64_t present = find_header(source, layout).present;
-    *has_required = !(bits_below(layout->required) & ~present);
-    return bits_count(present);
-}
+enum { BATCH_BYTES = 128 << 10, BATCHES = 4, IGNORED = -1 };
 
 /* Rows are split into cells on one thread, and visited on another. */
 struct row_batch {
@@ -98,7 +18,7 @@ struct row_batch {
 struct reader {
     const struct table_layout *layout;
     struct source *source;
-    struct header header;
+    struct table_header header;
     struct where where; /* Of the row. */
     struct error err;
     struct notices remarks; /* The splitting thread has its own. */
@@ -114,18 +34,19 @@ struct reader {
 
 static void add_column(struct reader *reader, const char *name, size_t length)
 {
-    int column = find_column(reader->layout, name, length);
+    int column = table_find_column(reader->layout, name, length);
     vec_push(&reader->columns, column);
     if (column != IGNORED) {
         if (reader->filled & bit((size_t)column))
             error_at(&reader->err, reader->where, "remove or rename one of them", "the column '%s' is there twice",
                      reader->layout->columns[column]);
         reader->filled |= bit((size_t)column);
-    } else if (length) {
+    } else if (length && !reader->layout->ignores_others) {
         g_autofree char *given = g_strndup(name, length);
         const char *nearest = nearest_name(given, reader->layout->columns);
         /* Leaving out a misspelt column would change the result without a word. */
-        if (nearest && !(reader->header.present & bit((size_t)find_column(reader->layout, nearest, strlen(nearest)))))
+        if (nearest &&
+            !(reader->header.present & bit((size_t)table_find_column(reader->layout, nearest, strlen(nearest)))))
             error_unknown(&reader->err, reader->where, "column", given, reader->layout->columns);
         else
             notices_add(&reader->remarks, "%s: the column '%s' is not one that podsim reads", reader->where.file,
@@ -172,7 +93,11 @@ static void on_cell(void *data, size_t length, void *context)
 static void deliver_row(struct reader *reader)
 {
     struct row_batch *batch = reader->batch;
-    if (reader->overfull) {
+    if (reader->header.is_absent && (reader->filled || reader->overfull) && !reader->total_line &&
+        (reader->overfull || reader->cell_count < reader->columns.count)) {
+        error_at(&reader->err, reader->where, "was the file cut short, or joined to another table?",
+                 "this row has %zu cells, but the table has %zu columns", reader->cell_count, reader->columns.count);
+    } else if (reader->overfull) {
         error_at(&reader->err, reader->where, FORMAT("put a cell that holds '%c' in quotes", reader->header.separator),
                  "this row has %zu cells, but the header has %zu", reader->cell_count, reader->columns.count);
     } else if (reader->filled && reader->cell_count < reader->columns.count && !source_line_was_ended(reader->source)) {
@@ -210,7 +135,9 @@ static void *split_rows(void *context)
     static const char quoting_hint[] = "put the whole cell in quotes, and double any quote inside it";
     struct error *err = &reader->err;
     struct csv_parser parser;
-    open_parser(&parser, reader->header.separator, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
+    csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
+    csv_set_delim(&parser, (unsigned char)reader->header.separator);
+    csv_set_blk_size(&parser, 4096);
     size_t length = 0, row_bytes = 0;
     for (int index = 0; !failed(err) && !atomic_load_explicit(&reader->abandoned, memory_order_relaxed);
          index += index <= header_line) {
@@ -273,23 +200,26 @@ static void read_rows(struct reader *reader, table_visitor *visit, void *context
     }
     if (!failed(err))
         *err = reader->err;
+    table_settle_marks(&style, row.where.file, err);
 }
 
 bool table_read(struct source *source, const struct table_layout *layout, table_visitor *visit, void *context,
                 struct notices *notices, struct error *err)
 {
-    struct header header = find_header(source, layout);
-    struct reader reader = {layout, source, header};
+    struct table_header header = table_find_header(source, layout);
+    struct reader reader = {layout, source, header, .past_header = header.is_absent};
+    for (int column = 0; header.is_absent && layout->columns[column]; column++)
+        vec_push(&reader.columns, column);
     FOR_EACH_BIT (missing, bits_below(layout->required) & ~header.present) {
         g_autofree char *all = g_strjoinv(", ", (char **)layout->columns);
         error_at(err, (struct where){source_where(source).file, header.line + 1},
-                 FORMAT("the header takes these columns: %s", all), "there is no '%s' column",
-                 layout->columns[missing]);
+                 layout->advice ? layout->advice : FORMAT("the header takes these columns: %s", all),
+                 "there is no '%s' column", layout->columns[missing]);
     }
     if (!failed(err))
         read_rows(&reader, visit, context, err);
     notices_append(notices, &reader.remarks);
-    if (!reader.has_rows)
+    if (!reader.has_rows && !failed(err))
         notices_add(notices, "%s has a header, but no rows", source_where(source).file);
     notices_free(&reader.remarks);
     vec_free(&reader.columns);

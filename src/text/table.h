@@ -7,19 +7,40 @@
 
 enum { TABLE_COLUMN_LIMIT = 32 };
 
-/* What a reader expects. Names are in lower case with underscores; the first `required` must be there. */
+/* What a reader expects. The first `required` columns must be there. */
 struct table_layout {
     const char *const *columns;
     size_t required;
+    /* For a table that may lack its header, and then has all the columns in this order: a regular expression that a row
+     * matches, with commas between its cells and decimal points. */
+    const char *row_pattern;
+    bool ignores_others; /* Columns that the layout lacks get no warning. */
+    const char *advice;  /* For a header that lacks a required column. */
 };
 
-/* How many of the layout's columns the source's likeliest header has. Takes nothing from the source. */
-size_t table_match(const struct source *source, const struct table_layout *layout, bool *has_required);
+/* The likeliest header of a source. */
+struct table_header {
+    int line; /* Counted from 0. Without a header, that of the first row. */
+    char separator;
+    uint64_t present;
+    size_t known, unknown; /* Of its columns. */
+    bool has_required, is_absent;
+};
 
-/* What the numbers so far have shown about the file's decimal mark. */
+/* Takes nothing from the source. */
+struct table_header table_find_header(const struct source *source, const struct table_layout *layout);
+
+/* The place of a header's cell among the layout's columns, or -1. */
+int table_find_column(const struct table_layout *layout, const char *given, size_t length);
+
+/* What the numbers so far have shown about the file's decimal marks. */
 struct table_style {
     char separator;
-    int point_line, comma_line;
+    struct mark_use {
+        int sure_line;     /* Where it can only be a decimal mark. */
+        int doubtful_line; /* Where it could as well group thousands. */
+        char doubtful_cell[96];
+    } point, comma;
 };
 
 struct table_row {
@@ -37,8 +58,18 @@ typedef void table_visitor(void *context, const struct table_row *row);
 bool table_read(struct source *source, const struct table_layout *layout, table_visitor *visit, void *context,
                 struct notices *notices, struct error *err);
 
-/* The cell with a decimal point in place of a decimal comma. Where a comma could as well group thousands, an error. */
+/* The cell with a decimal point in place of a decimal comma. */
 const char *table_number(const struct table_row *row, size_t column);
+
+/* After the last row: refuses a number such as 1,500 unless the rest of the file shows what its mark is. */
+void table_settle_marks(const struct table_style *style, const char *file, struct error *err);
+
+/* Empty, or NaN, NULL and their like. */
+bool table_is_missing(const struct table_row *row, size_t column);
+
+/* The cell times `factor` times 10^`shift`, to the nearest whole number but never down to zero. It must be a number,
+ * and not negative. */
+int64_t table_scaled(const struct table_row *row, size_t column, int64_t factor, int shift, int64_t most);
 
 /* These give `fallback` for an empty cell. */
 int64_t table_integer(const struct table_row *row, size_t column, int64_t fallback, int64_t least, int64_t most);

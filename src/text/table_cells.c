@@ -10,31 +10,69 @@ static bool could_group_thousands(const char *cell, const char *mark)
     return before >= 1 && before <= 3 && *cell != '0' && strspn(mark + 1, "0123456789") == 3;
 }
 
+static const char mark_hint[] = "write numbers with a decimal point, without thousands separators, and 1.500 as 1.5";
+
 const char *table_number(const struct table_row *row, size_t column)
 {
-    static const char hint[] = "write numbers with a decimal point and without thousands separators";
-    struct table_style *style = row->style;
     char *cell = (char *)row->cells[column], *mark = cell;
     while (*mark && *mark != '.' && *mark != ',')
         mark++;
     if (!*mark)
         return cell;
-    bool comma = *mark == ',';
-    int other_line = comma ? style->point_line : style->comma_line;
-    if (comma && strpbrk(mark + 1, ".,")) {
-        error_at(row->err, row->where, hint, "%s '%s' has thousands separators", row->names[column], cell);
-    } else if (other_line && could_group_thousands(cell, mark)) {
-        error_at(row->err, row->where, hint,
-                 "%s '%s' is ambiguous: line %d has a decimal %s, so this mark may group thousands", row->names[column],
-                 cell, other_line, comma ? "point" : "comma");
-    } else if (comma && style->separator != ';' && !style->comma_line && could_group_thousands(cell, mark)) {
-        error_at(row->err, row->where, hint, "%s '%s' is ambiguous: the comma may be a decimal mark or group thousands",
-                 row->names[column], cell);
-    } else if (!comma || !strpbrk(mark + 1, ",")) {
-        *(comma ? &style->comma_line : &style->point_line) = row->where.line;
-        *mark = '.';
+    struct mark_use *use = *mark == ',' ? &row->style->comma : &row->style->point;
+    if (strpbrk(mark + 1, *mark == ',' ? ".," : ",")) {
+        error_at(row->err, row->where, mark_hint, "%s '%s' has thousands separators", row->names[column], cell);
+    } else if (!use->sure_line && !could_group_thousands(cell, mark)) {
+        use->sure_line = row->where.line;
+    } else if (!use->sure_line && !use->doubtful_line) {
+        use->doubtful_line = row->where.line;
+        format_into(use->doubtful_cell, sizeof use->doubtful_cell, "%s '%s'", row->names[column], cell);
     }
+    *mark = '.';
     return cell;
+}
+
+/* Without other evidence, a file with semicolons has decimal commas, and any other has points. */
+void table_settle_marks(const struct table_style *style, const char *file, struct error *err)
+{
+    for (int is_comma = 0; is_comma < 2; is_comma++) {
+        const struct mark_use *own = is_comma ? &style->comma : &style->point,
+                              *other = is_comma ? &style->point : &style->comma;
+        if (!own->doubtful_line || (own->sure_line && !other->sure_line))
+            continue;
+        struct where where = {file, own->doubtful_line};
+        if (other->sure_line)
+            error_at(err, where, mark_hint,
+                     "%s is ambiguous: line %d has a decimal %s, so this mark may group thousands", own->doubtful_cell,
+                     other->sure_line, is_comma ? "point" : "comma");
+        else if (is_comma != (style->separator == ';'))
+            error_at(err, where, mark_hint, "%s is ambiguous: the %s may be a decimal mark or group thousands",
+                     own->doubtful_cell, is_comma ? "comma" : "point");
+    }
+}
+
+bool table_is_missing(const struct table_row *row, size_t column)
+{
+    const char *cell = row->cells[column];
+    for (const char *const *word = NAMES("nan", "null", "none", "na", "n/a"); (*cell | ' ') == 'n' && *word; word++)
+        if (g_ascii_strcasecmp(cell, *word) == 0)
+            return true;
+    return !*cell;
+}
+
+int64_t table_scaled(const struct table_row *row, size_t column, int64_t factor, int shift, int64_t most)
+{
+    const char *text = table_number(row, column);
+    struct decimal number = {0};
+    const char *end = decimal_parse(text, &number);
+    int64_t result = 0;
+    number.exponent += shift;
+    if (!end || *end || number.negative)
+        error_at(row->err, row->where, "write a number that is not negative, without a unit", "bad %s '%s'",
+                 row->names[column], text);
+    else if (!decimal_scale(number, (uint64_t)factor, ROUND_NEAREST, most, &result))
+        error_at(row->err, row->where, "check its unit", "%s '%s' is past the limit", row->names[column], text);
+    return result ? result : number.digits && factor;
 }
 
 int64_t table_integer(const struct table_row *row, size_t column, int64_t fallback, int64_t least, int64_t most)

@@ -2,17 +2,17 @@
 
 struct plain_feed {
     struct feed feed;
-    struct trace_cursor *cursor;
+    struct workload_cursor *cursor;
 };
 
 static const struct trace_event *next(struct feed *feed)
 {
-    return trace_next(((struct plain_feed *)feed)->cursor);
+    return workload_next(((struct plain_feed *)feed)->cursor);
 }
 
 static void close_feed(struct feed *feed)
 {
-    trace_close(((struct plain_feed *)feed)->cursor);
+    workload_close(((struct plain_feed *)feed)->cursor);
     g_free(feed);
 }
 
@@ -22,6 +22,6 @@ struct feed *feed_open(const struct scenario *scenario, uint64_t seed)
         return feed_open_fill(scenario, seed);
     if (load_is_scaled(&scenario->load))
         return feed_open_load(scenario, seed);
-    struct plain_feed plain = {{next, close_feed}, trace_open(scenario->workload->trace)};
+    struct plain_feed plain = {{next, close_feed}, workload_open(scenario->workload, seed)};
     return g_memdup2(&plain, sizeof plain);
 }

@@ -21,14 +21,15 @@ static double amount_of(const struct fill *fill, const struct trace_event *event
     return (double)(fill->counts_gpus ? demand.gpu_milli : demand.cpu.amount);
 }
 
-static void read_trace(struct fill_feed *feed, const struct scenario *scenario, event_array *pods)
+static void read_trace(struct fill_feed *feed, const struct scenario *scenario, uint64_t seed, event_array *pods)
 {
-    struct trace_cursor *cursor = trace_open(scenario->workload->trace);
-    for (const struct trace_event *event; (event = trace_next(cursor));) {
+    struct workload_cursor *cursor = workload_open(scenario->workload, seed);
+    for (const struct trace_event *event; (event = workload_next(cursor));) {
         struct trace_event kept = *event;
         kept.name = arena_text(&feed->arena, event->name, strlen(event->name));
         kept.after = "";
         kept.on_node = NULL;
+        kept.gang = NULL;
         kept.duration_us = TIME_NEVER;
         kept.ends_at_fixed_time = false;
         if (event->kind == TRACE_POD && !event->spec->is_node_agent)
@@ -36,7 +37,7 @@ static void read_trace(struct fill_feed *feed, const struct scenario *scenario, 
         else if (event->kind == TRACE_NODE_JOIN && !event->time_us)
             vec_push(&feed->events, kept);
     }
-    trace_close(cursor);
+    workload_close(cursor);
 }
 
 static void top_up(struct fill_feed *feed, const struct fill *fill, event_array *pods, double total, gsl_rng *chance)
@@ -102,7 +103,7 @@ struct feed *feed_open_fill(const struct scenario *scenario, uint64_t seed)
     struct fill_feed *feed = g_new0(struct fill_feed, 1);
     feed->feed = (struct feed){next, close_feed};
     event_array pods = {0};
-    read_trace(feed, scenario, &pods);
+    read_trace(feed, scenario, seed, &pods);
     if (pods.count)
         choose_pods(feed, &scenario->fill, &pods, seed);
     set_times(&scenario->fill, &pods);

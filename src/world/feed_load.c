@@ -11,7 +11,7 @@ struct load_feed {
     struct feed feed;
     const struct scenario *scenario;
     uint64_t seed, copies_made;
-    struct trace_cursor *cursor;
+    struct workload_cursor *cursor;
     const struct trace_event *upcoming;
     GSequence *copies; /* In the order of the trace. */
     struct copy *given;
@@ -79,7 +79,7 @@ static const struct trace_event *next(struct feed *feed)
     g_free(load->given);
     while (load->upcoming && (!first_copy(load) || trace_event_compare(load->upcoming, &first_copy(load)->event) < 0)) {
         add_copies(load, load->upcoming);
-        load->upcoming = trace_next(load->cursor);
+        load->upcoming = workload_next(load->cursor);
     }
     if (!(load->given = first_copy(load)))
         return NULL;
@@ -95,7 +95,7 @@ static void free_copy(void *copy, void *unused)
 static void close_feed(struct feed *feed)
 {
     struct load_feed *load = (struct load_feed *)feed;
-    trace_close(load->cursor);
+    workload_close(load->cursor);
     g_sequence_foreach(load->copies, free_copy, NULL);
     g_sequence_free(load->copies);
     g_free(load->given);
@@ -107,8 +107,8 @@ struct feed *feed_open_load(const struct scenario *scenario, uint64_t seed)
     struct load_feed load = {{next, close_feed},
                              scenario,
                              seed,
-                             .cursor = trace_open(scenario->workload->trace),
+                             .cursor = workload_open(scenario->workload, seed),
                              .copies = g_sequence_new(NULL)};
-    load.upcoming = trace_next(load.cursor);
+    load.upcoming = workload_next(load.cursor);
     return g_memdup2(&load, sizeof load);
 }

@@ -4,6 +4,7 @@
 /* The finishing of a pod that others come after. */
 struct milestone {
     bool reached;
+    size_t finished; /* Of its row's pods. */
     struct waiter {
         struct life *life;
         uint64_t serial; /* If the life has another, the pod was deleted meanwhile. */
@@ -50,16 +51,33 @@ void names_add(struct world *world, struct life *life, const char *after)
         wait_for(world, life, *name);
 }
 
+static size_t pods_awaited(const struct world *world, const struct pod_spec *spec, const char *name, const char *end)
+{
+    g_autofree char *stem = g_strndup(name, (size_t)(end - name));
+    return GPOINTER_TO_SIZE(map_get(&world->scenario->workload->awaited, pod_identity(spec, stem)));
+}
+
+/* The pod a#3~2 is one of the row a, and the second copies of other rows wait for a~2. NULL if none waits. */
+static struct milestone *milestone_reached_by(struct world *world, const struct pod *pod)
+{
+    const char *name = pod->name, *end = name + strlen(name), *copy = strrchr(name, COPY_MARK),
+               *member = strrchr(name, MEMBER_MARK);
+    copy = copy ? copy : end;
+    size_t count = member ? pods_awaited(world, pod->spec, name, member) : 0;
+    g_autofree char *row =
+        count > 1 ? g_strdup_printf("%.*s%s", (int)(member - name), name, copy > member ? copy : end) : g_strdup(name);
+    if (count < 2 && !pods_awaited(world, pod->spec, name, end) &&
+        (copy == end || !pods_awaited(world, pod->spec, name, copy)))
+        return NULL;
+    struct milestone *milestone = milestone_for(world, pod_identity(pod->spec, row));
+    return ++milestone->finished >= count ? milestone : NULL;
+}
+
 static void release_waiters(struct world *world, const struct life *finished)
 {
-    uint64_t identity = pod_identity(life_pod(finished)->spec, life_pod(finished)->name);
-    const char *name = life_pod(finished)->name, *mark = strrchr(name, COPY_MARK);
-    g_autofree char *original = mark ? g_strndup(name, (size_t)(mark - name)) : NULL;
-    const struct map *awaited = &world->scenario->workload->awaited;
-    if (!map_get(awaited, identity) &&
-        !(original && map_get(awaited, pod_identity(life_pod(finished)->spec, original))))
+    struct milestone *milestone = milestone_reached_by(world, life_pod(finished));
+    if (!milestone)
         return;
-    struct milestone *milestone = milestone_for(world, identity);
     for (const struct waiter *waiter = milestone->first; waiter; waiter = waiter->next)
         if (waiter->life->serial == waiter->serial && waiter->life->phase == PHASE_BLOCKED && !--waiter->life->blockers)
             life_submit_at(world, waiter->life, world->now_us);

@@ -1,4 +1,5 @@
-#include "input/recordings/recording_reader.h"
+/* Watches, audit logs and Prometheus' history. All the files of a scenario make one recording, so its events reach the
+ * survey only after the last. */
 
 #include "input/dumps/kinds.h"
 #include "input/dumps/manifests.h"
@@ -77,22 +78,22 @@ static void read_document(void *context, const struct doc *doc, struct error *er
         refuse_document(doc, err);
 }
 
-static void read_recording(struct survey *survey, struct source *source)
+static void read_recording(struct trace_reader *outer, struct source *source)
 {
+    struct survey *survey = outer->survey;
     struct recording_reader *reader = survey->recording;
     if (!reader) {
         survey->recording = reader = g_new0(struct recording_reader, 1);
-        objects_copy_surroundings(&survey->result->recorded_objects, survey->objects);
+        survey->result->has_own_objects = true;
+        objects_copy_surroundings(&survey->result->own_objects, survey->objects);
         reader->in = reader->history.in = survey->in;
-        reader->manifests = manifests_begin(survey->in, &survey->result->recorded_objects, false);
+        reader->manifests = manifests_begin(survey->in, &survey->result->own_objects, false);
         reader->watch.sightings.intake = reader->audit.sightings.intake = &reader->manifests.intake;
         reader->first_file = source_where(source).file;
     }
     watch_begin_file(&reader->watch);
     unwrap_documents(survey->in, source, read_document, reader);
 }
-
-const struct trace_format format_recording = {"recording", looks_like_recording, read_recording};
 
 /* An audit log is the more exact. If it leaves out the nodes, a watch of them fills in. */
 static struct sightings *choose_sightings(struct recording_reader *reader, struct recording *recording)
@@ -183,11 +184,12 @@ static void add_missing_volumes(struct reading *in, struct objects *objects, con
     missing_volumes_end(&missing);
 }
 
-void recording_reader_finish(struct survey *survey)
+static void finish(struct trace_reader *outer)
 {
+    struct survey *survey = outer->survey;
     struct recording_reader *reader = survey->recording;
     struct recording *recording = &survey->result->recording;
-    struct objects *objects = &survey->result->recorded_objects;
+    struct objects *objects = &survey->result->own_objects;
     const struct objects *dump = survey->objects;
     if (!reader)
         return;
@@ -212,3 +214,5 @@ void recording_reader_finish(struct survey *survey)
     arena_free(&reader->arena);
     g_free(reader);
 }
+
+const struct trace_format format_recording = {"recording", looks_like_recording, read_recording, finish};

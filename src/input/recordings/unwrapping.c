@@ -25,9 +25,7 @@ static enum wrapping wrapping_of(const struct source *source)
         return DOCUMENTS;
     if (!memmem(text, length, "audit.k8s.io", strlen("audit.k8s.io")))
         return NO_RECORDING;
-    bool is_table = false;
-    table_match(source, &console_layout, &is_table);
-    return is_table && !g_ascii_isdigit(*start) ? TABLE : DATED_LINES;
+    return table_find_header(source, &console_layout).has_required && !g_ascii_isdigit(*start) ? TABLE : DATED_LINES;
 }
 
 bool looks_like_recording(const struct source *source)

@@ -23,13 +23,7 @@ static const struct table_layout pod_layout = {NAMES("name", "cpu_milli", "memor
 /* A list that lacks a column is still recognised, so that the message can name the column. */
 static bool resembles(const struct source *source, const struct table_layout *layout)
 {
-    bool has_required = false;
-    return table_match(source, layout, &has_required) >= layout->required - 1;
-}
-
-static bool is_missing(const struct table_row *row, size_t column)
-{
-    return !*row->cells[column] || g_ascii_strcasecmp(row->cells[column], "nan") == 0;
+    return table_find_header(source, layout).known >= layout->required - 1;
 }
 
 static int64_t read_count(const struct table_row *row, size_t column, int64_t most)
@@ -56,7 +50,7 @@ static void read_node(void *context, const struct table_row *row)
                               read_count(row, NODE_MEMORY, QUANTITY_LIMIT / MEBIBYTE) * MEBIBYTE);
     node_spec_set_allocatable(reading->catalog, node, RESOURCE_GPU, read_count(row, NODE_CARDS, CARD_LIMIT) * MILLI);
     node_spec_set_label(reading->catalog, node, LABEL_GPU_MODEL,
-                        is_missing(row, NODE_MODEL) ? "" : row->cells[NODE_MODEL]);
+                        table_is_missing(row, NODE_MODEL) ? "" : row->cells[NODE_MODEL]);
     vec_push(&reading->objects->nodes, node);
 }
 
@@ -100,7 +94,7 @@ static void read_pod(void *context, const struct table_row *row)
         error_at(row->err, row->where, "a pod takes whole cards, or part of one",
                  "this pod asks for parts of several cards");
     reading->has_times = row->present >> CREATED & 1;
-    if (reading->has_times && is_missing(row, CREATED))
+    if (reading->has_times && table_is_missing(row, CREATED))
         error_at(row->err, row->where, "write 0 for a pod that is there from the start",
                  "this row has no creation_time");
     struct listed_row listed = {
@@ -108,17 +102,17 @@ static void read_pod(void *context, const struct table_row *row)
             {
                 .kind = TRACE_POD,
                 .time_us = table_duration_us(row, CREATED, 0),
-                .spec = survey_spec(
-                    reading->survey,
-                    &(struct pod_description){"", "", "", cards && !is_missing(row, MODELS) ? row->cells[MODELS] : ""},
-                    row->where),
+                .spec = survey_spec(reading->survey,
+                                    &(struct pod_description){
+                                        "", "", "", cards && !table_is_missing(row, MODELS) ? row->cells[MODELS] : ""},
+                                    row->where),
                 .millicpu = read_count(row, CPU, QUANTITY_LIMIT),
                 .memory_bytes = read_count(row, MEMORY, QUANTITY_LIMIT / MEBIBYTE) * MEBIBYTE,
                 .gpu_milli = cards * card_milli,
                 .name = arena_format(&reading->survey->arena, "%s", row->cells[NAME]),
             },
-        .deleted_us = is_missing(row, DELETED) ? -1 : table_duration_us(row, DELETED, 0),
-        .scheduled_us = is_missing(row, SCHEDULED) ? -1 : table_duration_us(row, SCHEDULED, 0),
+        .deleted_us = table_is_missing(row, DELETED) ? -1 : table_duration_us(row, DELETED, 0),
+        .scheduled_us = table_is_missing(row, SCHEDULED) ? -1 : table_duration_us(row, SCHEDULED, 0),
         .where = row->where,
     };
     if (!(row->present >> SCHEDULED & 1))
@@ -165,8 +159,9 @@ static bool settle_duration(const struct pod_reading *reading, struct listed_row
     return false;
 }
 
-static void read_pods(struct survey *survey, struct source *source)
+static void read_pods(struct trace_reader *reader, struct source *source)
 {
+    struct survey *survey = reader->survey;
     struct pod_reading reading = {survey};
     struct where start = source_where(source);
     if (!resembles(source, &pod_layout) && resembles(source, &node_layout))
@@ -174,6 +169,7 @@ static void read_pods(struct survey *survey, struct source *source)
     table_read(source, &pod_layout, read_pod, &reading, survey->in->notices, survey->in->err);
     collect_durations(&reading);
     size_t drawn = 0;
+    reader->report.rows += reading.rows.count;
     FOR_EACH (row, reading.rows) {
         drawn += settle_duration(&reading, row);
         survey_add(survey, &row->event, row->where);

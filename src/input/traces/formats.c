@@ -1,37 +1,131 @@
 #include "input/traces/formats.h"
 
-#include "input/recordings/recording_reader.h"
+#include "input/traces/mapping.h"
 
-static const struct trace_format *const formats[] = {&format_recording, &format_alibaba_2023, &format_native};
+/* They are asked, and finish, in this order. Faults come last, as they are laid over the nodes and times of the rest.
+ */
+static const struct trace_format *const formats[] = {&format_mapped,       &format_google_2011,  &format_alibaba_2018,
+                                                     &format_alibaba_2023, &format_alibaba_2025, &format_swf,
+                                                     &format_native,       &format_recording,    &format_infinitehbd};
 
-struct trace_reading {
-    struct survey survey;
-    const struct trace_format *named;
+enum { FORMATS = COUNT_OF(formats), UNRECOGNISED = -1 };
+
+struct dispatch {
+    struct survey *survey;
+    const struct doc *settings, *assumed;
+    int named;
+    bool has_mapped;
+    struct trace_reader readers[FORMATS];
 };
+
+static int number_of(const struct trace_format *format)
+{
+    int number = 0;
+    while (formats[number] != format)
+        number++;
+    return number;
+}
+
+static int recognise(const struct source *source)
+{
+    /* A recording is any other JSON. */
+    if (format_infinitehbd.recognises(source))
+        return number_of(&format_infinitehbd);
+    for (int i = 0; i < FORMATS; i++)
+        if (formats[i]->recognises && formats[i]->recognises(source))
+            return i;
+    return UNRECOGNISED;
+}
+
+bool formats_take(const struct source *source)
+{
+    int format = recognise(source);
+    return format == UNRECOGNISED ? g_regex_match_simple("\\.[ct]sv(\\.gz)?$", source_where(source).file,
+                                                         G_REGEX_CASELESS | G_REGEX_RAW, 0)
+                                  : formats[format] != &format_recording;
+}
+
+static void start_reader(struct dispatch *dispatch, int number)
+{
+    struct reading *in = dispatch->survey->in;
+    const struct trace_format *format = formats[number];
+    struct trace_reader *reader = &dispatch->readers[number];
+    *reader = (struct trace_reader){dispatch->survey, .state = g_malloc0(format->state_size), .report = {format->name}};
+    for (const struct assumption *own = format->assumptions; own && own->key; own++) {
+        const char *value = field_text(doc_get(dispatch->assumed, own->key), own->value, in->err);
+        struct where where = doc_get(dispatch->assumed, own->key) ? doc_get(dispatch->assumed, own->key)->where
+                                                                  : (struct where){format->name, 0};
+        struct doc *doc = doc_new_scalar(&in->catalog->arena, value, where);
+        doc->key = own->key;
+        vec_push(&reader->report.assumptions, (struct assumed_value){own->key, own->meaning, doc});
+    }
+}
 
 static void read_trace(void *context, struct source *source)
 {
-    struct trace_reading *reading = context;
-    const struct trace_format *format = reading->named;
-    for (size_t i = 0; !format && i < COUNT_OF(formats); i++)
-        if (formats[i]->recognises && formats[i]->recognises(source))
-            format = formats[i];
-    (format ? format : &format_native)->read(&reading->survey, source);
+    struct dispatch *dispatch = context;
+    int number = dispatch->named == UNRECOGNISED ? recognise(source) : dispatch->named;
+    const struct mapping *mapping =
+        dispatch->named == UNRECOGNISED ? mapping_for(dispatch->survey, dispatch->settings, source) : NULL;
+    if (mapping && mapping_fits(mapping, source, number != UNRECOGNISED))
+        number = number_of(&format_mapped);
+    number = number == UNRECOGNISED ? number_of(&format_native) : number;
+    dispatch->has_mapped |= formats[number] == &format_mapped;
+    if (!dispatch->readers[number].survey)
+        start_reader(dispatch, number);
+    dispatch->readers[number].mapping = mapping;
+    if (!failed(dispatch->survey->in->err))
+        formats[number]->read(&dispatch->readers[number], source);
 }
 
-void traces_read(struct reading *in, const struct doc *settings, const struct objects *objects,
-                 struct surveyed_workload *result)
+static void refuse_unused_settings(const struct dispatch *dispatch)
 {
-    const char *names[COUNT_OF(formats) + 1] = {0};
-    for (size_t i = 0; i < COUNT_OF(formats); i++)
-        names[i] = formats[i]->name;
-    int named = field_choice(doc_get(settings, "format"), -1, names, in->err);
-    struct trace_reading reading = {.named = named < 0 ? NULL : formats[named]};
-    if (!survey_begin(&reading.survey, in, objects, result))
-        return;
-    reading.survey.date_order = (enum date_order)(
-        1 + field_choice(doc_get(settings, "dateOrder"), -1, NAMES("day-first", "month-first"), in->err));
-    read_paths(in, doc_get(settings, "traces"), &result->provenance, read_trace, &reading);
-    recording_reader_finish(&reading.survey);
-    survey_end(&reading.survey);
+    struct error *err = dispatch->survey->in->err;
+    g_autoptr(GPtrArray) keys = g_ptr_array_new();
+    for (int i = 0; i < FORMATS; i++)
+        FOR_EACH (assumed, dispatch->readers[i].report.assumptions)
+            g_ptr_array_add(keys, (char *)assumed->key);
+    g_ptr_array_add(keys, NULL);
+    DOC_EACH (entry, field_strict_map(dispatch->assumed, NULL, err))
+        if (!g_strv_contains((const char *const *)keys->pdata, entry->key))
+            error_unknown(err, entry->where, "assumption", entry->key, (const char *const *)keys->pdata);
+}
+
+static void read_files(struct dispatch *dispatch, const struct doc *settings, const struct doc *paths)
+{
+    struct survey *survey = dispatch->survey;
+    const struct doc *mapping =
+        doc_get(settings, "mapping") ? doc_get(settings, "mapping") : doc_get(settings, "columns");
+    dispatch->settings = settings;
+    dispatch->has_mapped = false;
+    read_paths(survey->in, paths, &survey->result->provenance, read_trace, dispatch);
+    if (mapping && !dispatch->has_mapped)
+        error_at(survey->in->err, mapping->where,
+                 "check its columns' names; a table with a --format of its own takes none",
+                 "no table is read with this mapping");
+}
+
+void formats_read(struct survey *survey, const struct doc *settings, const struct doc *cluster_tables)
+{
+    const struct doc *workload = doc_get(settings, "workload");
+    struct dispatch dispatch = {survey, NULL, doc_get(workload, "assume"), UNRECOGNISED};
+    survey->reads_nodes = true;
+    read_files(&dispatch, doc_get(settings, "cluster"), cluster_tables);
+    survey->reads_nodes = false;
+    const char *names[FORMATS + 1] = {0};
+    /* The mapped format needs a mapping, and no name. */
+    for (int i = 0; i < FORMATS - 1; i++)
+        names[i] = formats[i + 1]->name;
+    dispatch.named = 1 + field_choice(doc_get(workload, "format"), UNRECOGNISED - 1, names, survey->in->err);
+    read_files(&dispatch, workload, doc_get(workload, "traces"));
+    refuse_unused_settings(&dispatch);
+    for (int i = 0; i < FORMATS; i++) {
+        struct trace_reader *reader = &dispatch.readers[i];
+        if (!reader->survey)
+            continue;
+        if (formats[i]->finish)
+            formats[i]->finish(reader);
+        reader_hand_in(reader);
+        g_free(reader->state);
+    }
 }

@@ -1,20 +1,16 @@
 /* The trace formats. A new one is declared here and listed in formats.c. */
 #pragma once
 
-#include "input/traces/survey.h"
+#include "input/traces/reader.h"
 
-struct trace_format {
-    const char *name;
-    /* Judges by the start of the source, and takes nothing from it. The native format has none: it gets the rest. */
-    bool (*recognises)(const struct source *source);
-    void (*read)(struct survey *survey, struct source *source);
-};
+extern const struct trace_format format_native, format_mapped, format_recording, format_google_2011,
+    format_alibaba_2018, format_alibaba_2023, format_alibaba_2025, format_swf, format_infinitehbd;
 
-extern const struct trace_format format_native, format_alibaba_2023, format_recording;
+/* Reads the traces that the scenario's settings name, and these tables among its cluster's files. */
+void formats_read(struct survey *survey, const struct doc *settings, const struct doc *cluster_tables);
 
-/* Reads the scenario's `workload`. */
-void traces_read(struct reading *in, const struct doc *settings, const struct objects *objects,
-                 struct surveyed_workload *result);
+/* Whether a file among the cluster's is for formats_read. */
+bool formats_take(const struct source *source);
 
 /* Adds the nodes of a published node table. False, having taken nothing, if the source is none. */
 bool alibaba_2023_read_nodes(struct reading *in, struct source *source, struct objects *objects);

@@ -1,9 +1,10 @@
 /* The gangs of a trace. */
 #include "input/traces/survey.h"
 
-const struct gang_spec *survey_gang(struct survey *survey, const struct pod_spec *spec, const char *name,
+const struct gang_spec *survey_gang(struct survey *survey, const struct trace_event *event, const char *name,
                                     int32_t min_members, struct where where)
 {
+    const struct pod_spec *spec = event->spec;
     struct arena *arena = &survey->in->catalog->arena;
     bool is_named_by_row = *name;
     name = is_named_by_row ? name : spec->group;
@@ -26,19 +27,21 @@ const struct gang_spec *survey_gang(struct survey *survey, const struct pod_spec
                  "the group %s has a minimum of %d here, and of %d in an earlier row", name, min_members,
                  group->stated_min);
     group->stated_min = min_members ? min_members : group->stated_min;
-    group->spec->traced_pods++;
+    group->spec->traced_pods = (int32_t)MIN((size_t)group->spec->traced_pods + trace_event_pods(event), INT32_MAX);
     return group->spec;
 }
 
 void survey_settle_groups(struct survey *survey)
 {
-    survey->result->workload.has_gangs = survey->groups.count;
+    survey->result->workload.has_gangs |= survey->groups.count > 0;
     FOR_EACH (group, survey->groups) {
         struct gang_spec *spec = group->spec;
         spec->min_members = group->stated_min                ? group->stated_min
                             : spec->origin == GANG_OF_OBJECT ? spec->min_members
                             : spec->origin == GANG_OF_TRACE  ? spec->traced_pods
                                                              : 1;
+        if (survey->is_restarted)
+            spec->min_members = MIN(spec->min_members, spec->traced_pods);
         if (spec->min_members > spec->traced_pods)
             notices_add_once(survey->in->notices, "small group",
                              "%s: the group %s needs %d pods, but the trace gives it %d; such a gang never starts",

@@ -1,4 +1,5 @@
 /* podsim's own CSV trace; see docs/inputs.md. */
+#include "input/traces/native.h"
 #include "base/bits.h"
 #include "base/clock.h"
 #include "input/traces/formats.h"
@@ -6,35 +7,10 @@
 #include "text/table.h"
 #include "world/feed.h"
 
-enum native_column {
-    TIME,
-    EVENT,
-    NAME,
-    DURATION,
-    CPU,
-    MEMORY,
-    GPU,
-    GPU_MODELS,
-    ZONE,
-    PODS,
-    NAMESPACE,
-    PRIORITY,
-    TEMPLATE,
-    END,
-    AFTER,
-    NODE,
-    GROUP,
-    MIN_MEMBERS,
-    QUEUE,
-    CPU_USAGE,
-    MEMORY_USAGE,
-    COLUMN_COUNT
-};
-
-static const struct table_layout layout = {
-    NAMES("time", "event", "name", "duration", "cpu", "memory", "gpu", "gpu_models", "zone", "pods", "namespace",
-          "priority", "template", "end", "after", "node", "group", "min_members", "queue", "cpu_usage", "memory_usage"),
-    1};
+const char *const native_columns[] = {"time",        "event",      "name",      "duration",     "cpu",       "memory",
+                                      "gpu",         "gpu_models", "zone",      "pods",         "namespace", "priority",
+                                      "template",    "end",        "after",     "node",         "count",     "group",
+                                      "min_members", "queue",      "cpu_usage", "memory_usage", NULL};
 
 enum {
     NODE_COLUMNS = 1U << CPU | 1U << MEMORY | 1U << GPU | 1U << GPU_MODELS | 1U << ZONE | 1U << PODS | 1U << TEMPLATE
@@ -50,16 +26,6 @@ static const uint64_t columns_read[] = {
     [TRACE_NODE_FAIL] = 1U << DURATION | 1U << END,
     [TRACE_NODE_CORDON] = 1U << DURATION | 1U << END,
 };
-
-static int64_t read_time_us(struct survey *survey, const struct table_row *row, enum native_column column)
-{
-    bool is_date = false;
-    int64_t time_us = table_time_us(row, column, &survey->date_order, &is_date);
-    struct where *first = is_date ? &survey->first_date : &survey->first_offset;
-    if (!first->file)
-        *first = row->where;
-    return time_us;
-}
 
 static enum trace_kind read_kind(const struct table_row *row)
 {
@@ -81,19 +47,17 @@ static int64_t read_amount(const struct table_row *row, enum native_column colum
                : fallback;
 }
 
-static void read_span(struct survey *survey, const struct table_row *row, struct trace_event *event)
+void native_set_end(const struct table_row *row, int64_t end_us, struct row_times *times)
 {
-    event->duration_us = table_duration_us(row, DURATION, TIME_NEVER);
-    if (!*row->cells[END])
-        return;
-    event->duration_us = read_time_us(survey, row, END) - event->time_us;
-    event->ends_at_fixed_time = true;
-    if (*row->cells[DURATION])
+    if (times->time_us == TIME_AT_START)
+        error_at(row->err, row->where, "fill in its time", "this row has an end, but no time");
+    if (times->duration_us != TIME_NEVER)
         error_at(row->err, row->where, "keep duration for a job, or end for a service",
                  "this row has both a duration and an end");
-    if (event->duration_us < 0)
+    if (end_us < times->time_us)
         error_at(row->err, row->where, "end is a time like the one in the time column; a length goes under duration",
-                 "the end '%s' is before the time '%s'", row->cells[END], row->cells[TIME]);
+                 "this row's end is before its time");
+    *times = (struct row_times){times->time_us, end_us - times->time_us, true};
 }
 
 /* The names with single spaces between them. The caller frees the text. */
@@ -109,7 +73,7 @@ static char *join_names(const char *list)
 
 static void read_policy_cells(struct survey *survey, const struct table_row *row, struct trace_event *event)
 {
-    event->gang = survey_gang(survey, event->spec, row->cells[GROUP],
+    event->gang = survey_gang(survey, event, row->cells[GROUP],
                               (int32_t)table_integer(row, MIN_MEMBERS, 0, 1, INT32_MAX), row->where);
     event->usage = (struct stated_usage){1 + read_amount(row, CPU_USAGE, RESOURCE_CPU, -1),
                                          1 + read_amount(row, MEMORY_USAGE, RESOURCE_MEMORY, -1)};
@@ -129,6 +93,7 @@ static void add_pod(struct survey *survey, const struct table_row *row, struct t
     event->gpu_milli = read_amount(row, GPU, RESOURCE_GPU, FROM_SPEC);
     event->priority = (int32_t)table_integer(row, PRIORITY, event->spec->priority, INT32_MIN, INT32_MAX);
     note_if_tiny_memory(survey->in, event->memory_bytes, row->where);
+    event->count = (uint32_t)table_integer(row, COUNT, 1, 1, ROW_POD_LIMIT);
     if (row->present >> GROUP)
         read_policy_cells(survey, row, event);
     char number[32];
@@ -186,19 +151,15 @@ static const struct node_spec *read_node(struct survey *survey, const struct tab
     return node;
 }
 
-static void read_row(void *context, const struct table_row *row)
+void native_add_row(struct survey *survey, const struct table_row *row, struct row_times times)
 {
-    struct survey *survey = context;
-    bool only_ends = g_ascii_strcasecmp(row->cells[EVENT], "end") == 0;
-    struct trace_event event = {.kind = only_ends ? TRACE_POD : read_kind(row), .name = row->cells[NAME]};
-    if (!*row->cells[TIME])
-        error_at(row->err, row->where, "every row needs one; 0 is the start", "this row has no time");
-    event.time_us = read_time_us(survey, row, TIME);
-    if (only_ends) {
-        survey_cover(survey, event.time_us, event.time_us);
+    if (g_ascii_strcasecmp(row->cells[EVENT], "end") == 0) {
+        survey_cover(survey, times.time_us, times.time_us);
         return;
     }
-    read_span(survey, row, &event);
+    struct trace_event event = {times.time_us, times.duration_us, .ends_at_fixed_time = times.ends_at_fixed_time,
+                                .kind = survey->reads_nodes && !*row->cells[EVENT] ? TRACE_NODE_JOIN : read_kind(row),
+                                .name = row->cells[NAME]};
     FOR_EACH_BIT (column, row->present & ~columns_read[event.kind] & ~bits_below(DURATION))
         if (*row->cells[column])
             notices_add_once(survey->in->notices, FORMAT("%s on %d", row->names[column], event.kind),
@@ -218,9 +179,31 @@ static void read_row(void *context, const struct table_row *row)
     survey_add(survey, &event, row->where);
 }
 
-static void read_native(struct survey *survey, struct source *source)
+static void read_row(void *context, const struct table_row *row)
 {
-    table_read(source, &layout, read_row, survey, survey->in->notices, survey->in->err);
+    struct survey *survey = ((struct trace_reader *)context)->survey;
+    if (!*row->cells[TIME] && !survey->reads_nodes)
+        error_at(row->err, row->where, "every row needs one; 0 is the start", "this row has no time");
+    struct row_times times = {*row->cells[TIME] ? survey_read_time_us(survey, row, TIME) : TIME_AT_START,
+                              table_duration_us(row, DURATION, TIME_NEVER)};
+    if (*row->cells[END])
+        native_set_end(row, survey_read_time_us(survey, row, END), &times);
+    native_add_row(survey, row, times);
+}
+
+static void read_native(struct trace_reader *reader, struct source *source)
+{
+    static const char advice[] =
+        "name your own columns with flags such as --column time=submitted --column memory=mem:Mi; a table without a "
+        "header needs a --mapping, unless it is one of the public traces in docs/public-traces.md";
+    struct table_layout layout = {native_columns, !reader->survey->reads_nodes, .advice = advice};
+    struct table_header header = table_find_header(source, &layout);
+    bool has_sizes = header.present & (bit(CPU) | bit(MEMORY) | bit(GPU) | bit(TEMPLATE) | bit(EVENT));
+    /* Some other table with a time in it would be pods that ask for nothing. */
+    if (header.has_required && !has_sizes && (header.unknown > 1 || !header.known))
+        error_at(reader->survey->in->err, (struct where){source_where(source).file, header.line + 1}, advice,
+                 "this table has none of the columns cpu, memory, gpu, template and event");
+    reader_read_table(reader, source, &layout, read_row);
 }
 
 const struct trace_format format_native = {"native", NULL, read_native};

@@ -3,6 +3,7 @@
 #include "input/dumps/manifests.h"
 #include "input/traces/survey.h"
 #include "model/pod_doc.h"
+#include "text/doc_reader.h"
 
 static bool is_called(const struct pod_template *template, const char *name)
 {
@@ -45,6 +46,25 @@ static void require_one_of(struct arena *arena, struct doc *pod, const char *lab
     pod_doc_require_label(arena, pod, label, (const char *const *)values);
 }
 
+/* No cluster has so many domains, so the least count is taken for zero, and the skew becomes a limit. */
+static void limit_per_node(struct arena *arena, struct doc *pod, const struct pod_description *description)
+{
+    const char *text = FORMAT("[{topologyKey: kubernetes.io/hostname, whenUnsatisfiable: DoNotSchedule, maxSkew: %d, "
+                              "minDomains: %d, labelSelector: {}}]",
+                              description->most_per_node, 2 * NODE_LIMIT);
+    struct doc *constraints = doc_read_text(text, pod->where, arena, &(struct error){0});
+    pod_doc_set(arena, (struct doc *)doc_get(constraints->first, "labelSelector"), "matchLabels", "app",
+                description->app);
+    doc_put(doc_ensure(arena, pod, "spec", DOC_MAP), "topologySpreadConstraints", constraints);
+}
+
+static void add_request(struct arena *arena, struct doc *pod, const char *resource, int64_t amount)
+{
+    if (amount)
+        pod_doc_set(arena, doc_ensure(arena, doc_at(pod, "spec.containers")->first, "resources", DOC_MAP), "limits",
+                    resource, FORMAT("%" G_GINT64_FORMAT, amount));
+}
+
 static const struct pod_spec *make_spec(struct survey *survey, const struct pod_description *description,
                                         struct where where)
 {
@@ -57,6 +77,12 @@ static const struct pod_spec *make_spec(struct survey *survey, const struct pod_
         pod_doc_set(&scratch, pod, "metadata", "namespace", description->namespace);
     if (description->queue && *description->queue)
         pod_doc_annotate(&scratch, pod, ANNOTATION_QUEUE, description->queue);
+    if (description->app)
+        pod_doc_set(&scratch, doc_ensure(&scratch, pod, "metadata", DOC_MAP), "labels", "app", description->app);
+    if (description->app && description->most_per_node)
+        limit_per_node(&scratch, pod, description);
+    add_request(&scratch, pod, RESOURCE_NAME_RDMA, description->rdma_percent);
+    add_request(&scratch, pod, "ephemeral-storage", description->disk_bytes);
     /* A cell overrides the template. */
     struct doc *selector = (struct doc *)doc_at(pod, "spec.nodeSelector");
     if (selector && *description->zone)
@@ -72,9 +98,16 @@ static const struct pod_spec *make_spec(struct survey *survey, const struct pod_
 
 const struct pod_spec *survey_spec(struct survey *survey, const struct pod_description *description, struct where where)
 {
-    const char *const parts[] = {description->namespace, description->template, description->zone,
-                                 description->gpu_models, description->queue ? description->queue : ""};
-    uint64_t key = 0;
+    const char *const parts[] = {description->namespace,
+                                 description->template,
+                                 description->zone,
+                                 description->gpu_models,
+                                 description->queue ? description->queue : "",
+                                 description->app ? description->app : ""};
+    uint64_t key = description->app
+                       ? hash_mix(hash_mix((uint64_t)description->most_per_node, (uint64_t)description->rdma_percent),
+                                  (uint64_t)description->disk_bytes)
+                       : 0;
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         key = *parts[i] ? hash_text(key + i, parts[i]) : key;
     const struct pod_spec *spec = map_get(&survey->specs, key);

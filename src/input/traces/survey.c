@@ -71,6 +71,24 @@ static void join_jobs(struct workload *workload, const char *name, const char *o
         map_put(&workload->jobs, own, GSIZE_TO_POINTER(other));
 }
 
+static void count_pods(struct survey *survey, const struct trace_event *event, uint64_t identity)
+{
+    struct workload *workload = &survey->result->workload;
+    struct demand demand = trace_event_demand(event);
+    for (size_t i = 0; i < trace_event_pods(event); i++)
+        sample_shape(survey, &demand, i ? hash_mix(identity, i) : identity);
+    symbols_add(&survey->result->scheduler_names, event->spec->scheduler_name);
+    workload->pod_count += trace_event_pods(event);
+
+    workload->has_gangs |= event->gang != NULL;
+    workload->states_usage |= event->usage.millicpu || event->usage.memory_bytes;
+}
+
+void survey_count(struct survey *survey, const struct trace_event *event)
+{
+    count_pods(survey, event, pod_identity(event->spec, event->name));
+}
+
 static void add_pod(struct survey *survey, const struct trace_event *event, struct where where)
 {
     struct workload *workload = &survey->result->workload;
@@ -80,11 +98,7 @@ static void add_pod(struct survey *survey, const struct trace_event *event, stru
         notices_add_once(survey->in->notices, "repeated name",
                          "%s: an earlier pod is called %s too; they count as separate pods", PLACE(where), event->name);
     *recent = identity;
-    struct demand demand = trace_event_demand(event);
-    sample_shape(survey, &demand, identity);
-    symbols_add(&survey->result->scheduler_names, event->spec->scheduler_name);
-    workload->pod_count++;
-    workload->states_usage |= event->usage.millicpu || event->usage.memory_bytes;
+    count_pods(survey, event, identity);
     if (event->gang)
         join_jobs(workload, event->name, FORMAT("group %s/%s", event->gang->namespace, event->gang->name));
     if (!event->after || !*event->after)
@@ -94,7 +108,9 @@ static void add_pod(struct survey *survey, const struct trace_event *event, stru
         if (strcmp(*name, event->name) == 0)
             error_at(survey->in->err, where, "name the pods that must finish first", "the pod %s comes after itself",
                      *name);
-        map_put(&workload->awaited, refer_to_pod(survey, event->spec->namespace, *name, where), workload);
+        if (!map_get(&workload->awaited, pod_identity(event->spec, *name)))
+            map_put(&workload->awaited, refer_to_pod(survey, event->spec->namespace, *name, where),
+                    GSIZE_TO_POINTER(1));
         join_jobs(workload, event->name, *name);
     }
 }
@@ -108,6 +124,16 @@ static void mention_node(struct survey *survey, const struct trace_event *event,
         vec_push(&survey->result->node_mentions, mention);
 }
 
+int64_t survey_read_time_us(struct survey *survey, const struct table_row *row, size_t column)
+{
+    bool is_date = false;
+    int64_t time_us = table_time_us(row, column, &survey->date_order, &is_date);
+    struct where *first = is_date ? &survey->first_date : &survey->first_offset;
+    if (!first->file)
+        *first = row->where;
+    return time_us;
+}
+
 void survey_cover(struct survey *survey, int64_t from_us, int64_t to_us)
 {
     survey->earliest_us = MIN(survey->earliest_us, from_us);
@@ -116,7 +142,8 @@ void survey_cover(struct survey *survey, int64_t from_us, int64_t to_us)
 
 bool survey_has_dates(const struct survey *survey)
 {
-    return survey->earliest_us != TIME_NEVER && (survey->first_date.file || survey->earliest_us >= UNIX_TIME_FROM_US);
+    return !survey->is_restarted && survey->earliest_us != TIME_NEVER &&
+           (survey->first_date.file || survey->earliest_us >= UNIX_TIME_FROM_US);
 }
 
 void survey_add(struct survey *survey, const struct trace_event *event, struct where where)
@@ -130,7 +157,7 @@ void survey_add(struct survey *survey, const struct trace_event *event, struct w
     struct trace_event grouped;
     if (event->kind == TRACE_POD && event->spec->group && !event->gang) {
         grouped = *event;
-        grouped.gang = survey_gang(survey, event->spec, "", 0, where);
+        grouped.gang = survey_gang(survey, event, "", 0, where);
         event = &grouped;
     }
     if (event->kind == TRACE_POD) {
@@ -144,7 +171,8 @@ void survey_add(struct survey *survey, const struct trace_event *event, struct w
         mention_node(survey, event, event->name, where);
     }
     workload->event_count++;
-    survey_cover(survey, event->time_us, event->time_us);
+    if (event->time_us != TIME_AT_START)
+        survey_cover(survey, event->time_us, event->time_us);
     trace_append(workload->trace, event);
 }
 
@@ -162,19 +190,27 @@ static void check_references(struct survey *survey)
     FOR_EACH (pod, survey->objects->pods)
         tick_off(&missing, pod->spec, pod->name);
     struct trace_cursor *cursor = trace_open(survey->result->workload.trace);
-    for (const struct trace_event *event; map_count(&missing) && (event = trace_next(cursor));)
-        if (event->kind == TRACE_POD)
+    struct map *awaited = &survey->result->workload.awaited;
+    for (const struct trace_event *event; map_count(&missing) && (event = trace_next(cursor));) {
+        bool is_awaited_row = event->count > 1 && map_get(awaited, pod_identity(event->spec, event->name));
+        if (is_awaited_row)
+            map_put(awaited, pod_identity(event->spec, event->name), GSIZE_TO_POINTER(event->count));
+        if (is_awaited_row || trace_event_pods(event) == 1)
             tick_off(&missing, event->spec, event->name);
+    }
     trace_close(cursor);
     FOR_EACH (reference, survey->references)
         if (map_get(&missing, reference->identity))
-            error_at(survey->in->err, reference->where, "check its spelling and its namespace", "no pod is called %s",
-                     reference->name);
+            error_at(survey->in->err, reference->where,
+                     "check its spelling and its namespace; a row with a count cannot be deleted",
+                     "no pod is called %s", reference->name);
     map_free(&missing);
 }
 
 static int64_t choose_origin_us(const struct survey *survey)
 {
+    if (survey->is_restarted)
+        return 0;
     if (survey->first_date.file && survey->first_offset.file)
         error_at(survey->in->err, survey->first_date,
                  FORMAT("%s:%d has one in seconds; use one kind throughout", survey->first_offset.file,
@@ -184,7 +220,7 @@ static int64_t choose_origin_us(const struct survey *survey)
         survey->latest_us <= MIN(LAST_SERIAL_DATE_US, survey->earliest_us + 3653 * SECOND_US))
         notices_add(survey->in->notices,
                     "%s: the times are read as seconds, but look like a spreadsheet's dates; if they are, save the "
-                    "column formatted as dates",
+                    "column formatted as dates, or add --column time=time:serial-date",
                     survey->first_offset.file);
     if (!survey_has_dates(survey))
         return 0;
@@ -210,7 +246,9 @@ void survey_end(struct survey *survey)
 {
     struct workload *workload = &survey->result->workload;
     int64_t origin_us = choose_origin_us(survey);
-    workload->origin_us = origin_us ? origin_us : workload->recording ? workload->recording->start_us : 0;
+    workload->origin_us = origin_us             ? origin_us
+                          : workload->recording ? workload->recording->start_us
+                                                : workload->origin_us;
     sample_cluster(survey);
     survey_settle_groups(survey);
     workload->last_event_us = survey->earliest_us != TIME_NEVER ? survey->latest_us - origin_us : 0;
@@ -223,15 +261,40 @@ void survey_end(struct survey *survey)
     arena_free(&survey->arena);
 }
 
+struct workload survey_restart(struct survey *survey)
+{
+    survey_end(survey);
+    struct surveyed_workload *result = survey->result;
+    struct workload first = result->workload;
+    const struct doc *pools = survey->pools;
+    result->workload = (struct workload){.reports = first.reports, .origin_us = first.origin_us};
+    first.reports = (__typeof__(first.reports)){0};
+    result->node_mentions.count = result->scheduler_names.count = 0;
+    survey_begin(survey, survey->in, survey->objects, result);
+    survey->pools = pools;
+    survey->is_restarted = true;
+    return first;
+}
+
+void workload_free(struct workload *workload)
+{
+    trace_destroy(workload->trace);
+    FOR_EACH (report, workload->reports) {
+        vec_free(&report->omissions);
+        vec_free(&report->assumptions);
+    }
+    vec_free(&workload->reports);
+    map_free(&workload->awaited);
+    map_free(&workload->jobs);
+    vec_free(&workload->shapes);
+}
+
 void surveyed_workload_free(struct surveyed_workload *surveyed)
 {
-    trace_destroy(surveyed->workload.trace);
-    map_free(&surveyed->workload.awaited);
-    map_free(&surveyed->workload.jobs);
-    vec_free(&surveyed->workload.shapes);
+    workload_free(&surveyed->workload);
     vec_free(&surveyed->node_mentions);
     vec_free(&surveyed->scheduler_names);
     recording_free(&surveyed->recording);
-    objects_free(&surveyed->recorded_objects);
+    objects_free(&surveyed->own_objects);
     provenance_free(&surveyed->provenance);
 }

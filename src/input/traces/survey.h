@@ -2,7 +2,7 @@
 #pragma once
 
 #include "input/loading.h"
-#include "text/time_text.h"
+#include "text/table.h"
 
 struct node_mention {
     symbol name;
@@ -15,7 +15,10 @@ struct surveyed_workload {
     VEC(struct node_mention) node_mentions; /* For each node, its first join and its first other event. */
     symbol_array scheduler_names;
     struct recording recording;
-    struct objects recorded_objects; /* With a recording, these replace the cluster's. */
+    struct objects own_objects; /* With a recording or a sample, these replace the cluster's. */
+    bool has_own_objects;
+    const struct doc *own_pools; /* With a sample, these replace the scenario's. */
+    bool depends_on_pools;
     struct provenance provenance;
 };
 
@@ -28,7 +31,10 @@ struct survey {
     struct reading *in;
     const struct objects *objects;
     struct surveyed_workload *result;
+    const struct doc *pools; /* The scenario's. */
     enum date_order date_order;
+    bool reads_nodes;  /* The file is among the cluster's, so its rows are nodes unless they say otherwise. */
+    bool is_restarted; /* Its times count from zero already, and its gangs may have lost pods. */
     struct where first_date, first_offset; /* A trace may have one kind of time or the other. */
     int64_t earliest_us, latest_us;
     struct map specs, mentioned_nodes, nodes_by_name, group_numbers;
@@ -43,26 +49,44 @@ struct survey {
 bool survey_begin(struct survey *survey, struct reading *in, const struct objects *objects,
                   struct surveyed_workload *result);
 void survey_add(struct survey *survey, const struct trace_event *event, struct where where);
+/* For a pod that is not stored in the trace. */
+void survey_count(struct survey *survey, const struct trace_event *event);
+/* A date or a duration. */
+int64_t survey_read_time_us(struct survey *survey, const struct table_row *row, size_t column);
 /* The trace spans these times, whether or not anything happens at them. */
 void survey_cover(struct survey *survey, int64_t from_us, int64_t to_us);
 /* Whether the times so far count from 1970. */
 bool survey_has_dates(const struct survey *survey);
 void survey_end(struct survey *survey);
 
+/* Ends the survey and begins another, with an empty trace. Returns what the first found; the caller frees it. */
+struct workload survey_restart(struct survey *survey);
+void workload_free(struct workload *workload);
+
+/* Whether the cluster's files, its pools or the traces so far give any node. */
+bool survey_has_nodes(struct survey *survey);
+/* Their names. The caller frees the array. With `needed_by`, a pool whose nodes cannot be counted yet is an error. */
+symbol_array survey_list_nodes(struct survey *survey, struct where needed_by);
+
+#define RESOURCE_NAME_RDMA "alibabacloud.com/rdma"
+
 /* What a row says about its pod beyond sizes. Any may be "". */
 struct pod_description {
     const char *namespace, *template, *zone;
     const char *gpu_models; /* Separated by '|', ',' or ';'. */
     const char *queue;      /* May be NULL too. */
+    const char *app;        /* A label; likewise. */
+    int32_t most_per_node;  /* Of the app's pods; 0 for any number. */
+    int64_t rdma_percent, disk_bytes;
 };
 
 /* NULL on an error. */
 const struct pod_spec *survey_spec(struct survey *survey, const struct pod_description *description,
                                    struct where where);
 
-/* Counts one pod into the group of this name or, if that is "", the one that its spec names. NULL if there is neither.
- * `min_members` may be 0. survey_add does this for an event that has no gang. */
-const struct gang_spec *survey_gang(struct survey *survey, const struct pod_spec *spec, const char *name,
+/* Counts the event's pods into the group of this name or, if that is "", the one that its spec names. NULL if there is
+ * neither. `min_members` may be 0. survey_add does this for an event that has no gang. */
+const struct gang_spec *survey_gang(struct survey *survey, const struct trace_event *event, const char *name,
                                     int32_t min_members, struct where where);
 void survey_settle_groups(struct survey *survey);
 

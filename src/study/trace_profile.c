@@ -1,0 +1,257 @@
+#include "study/trace_profile.h"
+
+#include "model/quantity.h"
+
+const int percentile_ranks[PERCENTILES] = {0, 50, 90, 99, 100};
+
+/* The pods of one row, while they run. */
+struct stay {
+    struct amounts asked;
+    symbol namespace;
+    uint64_t name;
+    int64_t start_us, end_us;
+    GSequenceIter *place;
+};
+
+struct value_counts {
+    struct map numbers;
+    VEC(struct tallied {
+        int64_t value;
+        size_t pods;
+    }) values;
+    size_t pods;
+};
+
+struct down_node {
+    symbol name;
+    int64_t until_us;
+};
+
+struct profiler {
+    const struct scenario *scenario;
+    struct trace_profile *profile;
+    int64_t now_us;
+    struct amounts level;
+    GSequence *stays;         /* By their ends. */
+    struct map stays_by_name; /* A GList of them, if the trace deletes pods. */
+    struct value_counts tallies[SPREADS];
+    node_specs nodes, sizes; /* All that there ever are; and one of each size. */
+    struct map known_sizes, verdicts, gangs, failed;
+    VEC(struct down_node) down;
+};
+
+static void add_node(struct profiler *profiler, const struct node_spec *node)
+{
+    uint64_t size = 0;
+    for (int resource = 0; resource < profiler->scenario->catalog->resource_count; resource++)
+        size = hash_mix(size, (uint64_t)node_spec_allocatable(node, resource));
+    vec_push(&profiler->nodes, node);
+    if (map_number(&profiler->known_sizes, size) == profiler->sizes.count)
+        vec_push(&profiler->sizes, node);
+}
+
+static void find_nodes(struct profiler *profiler)
+{
+    const struct scenario *scenario = profiler->scenario;
+    FOR_EACH (node, scenario->nodes)
+        add_node(profiler, *node);
+    FOR_EACH (pool, scenario->fleet->pools)
+        FOR_EACH (pattern, pool->patterns)
+            if (pool->is_autoscaled)
+                add_node(profiler, *pattern);
+    struct trace_cursor *cursor = trace_open(scenario->workload->trace);
+    for (const struct trace_event *event; (event = trace_next(cursor));)
+        if ((event->kind == TRACE_NODE_JOIN || event->kind == TRACE_NODE_UPDATE) &&
+            !fleet_resizes(scenario->fleet, event->node))
+            add_node(profiler, event->node);
+    trace_close(cursor);
+}
+
+static bool has_a_node(const struct profiler *profiler, const struct pod_spec *spec, struct amounts asked)
+{
+    bool has_size = false;
+    FOR_EACH (node, profiler->sizes)
+        has_size |= node_has_room_for(*node, spec, asked);
+    for (size_t i = 0; has_size && i < profiler->nodes.count; i++)
+        if (node_could_run(profiler->nodes.items[i], spec, asked))
+            return true;
+    return false;
+}
+
+static void check_fit(struct profiler *profiler, const struct trace_event *event, struct amounts asked)
+{
+    enum { HAS_NODE = 1, HAS_NO_NODE };
+    uint64_t key = XXH3_64bits_withSeed(&asked, sizeof asked, event->spec->index);
+    size_t verdict = GPOINTER_TO_SIZE(map_get(&profiler->verdicts, key));
+    if (!verdict)
+        map_put(&profiler->verdicts, key,
+                GSIZE_TO_POINTER(verdict = has_a_node(profiler, event->spec, asked) ? HAS_NODE : HAS_NO_NODE));
+    if (verdict == HAS_NO_NODE && !profiler->profile->homeless_pods)
+        profiler->profile->first_homeless = g_strdup(event->name);
+    profiler->profile->homeless_pods += verdict == HAS_NO_NODE ? trace_event_pods(event) : 0;
+}
+
+static void count_value(struct value_counts *tally, int64_t value, size_t pods)
+{
+    size_t number = map_number(&tally->numbers, (uint64_t)value);
+    vec_cover(&tally->values, number);
+    tally->values.items[number] = (struct tallied){value, tally->values.items[number].pods + pods};
+    tally->pods += pods;
+}
+
+static int compare_tallied(const void *a, const void *b)
+{
+    return COMPARE(((const struct tallied *)a)->value, ((const struct tallied *)b)->value);
+}
+
+/* By nearest rank. Frees the tally. */
+static void find_percentiles(struct value_counts *tally, double unit, double *percentiles)
+{
+    vec_sort(&tally->values, compare_tallied);
+    size_t below = 0, found = 0;
+    FOR_EACH (entry, tally->values)
+        for (below += entry->pods; found < PERCENTILES && below * 100 >= tally->pods * (size_t)percentile_ranks[found];)
+            percentiles[found++] = (double)entry->value / unit;
+    while (found < PERCENTILES)
+        percentiles[found++] = NAN;
+    vec_free(&tally->values);
+    map_free(&tally->numbers);
+}
+
+static int compare_stays(const void *a, const void *b, void *unused)
+{
+    return COMPARE(((const struct stay *)a)->end_us, ((const struct stay *)b)->end_us);
+}
+
+static void end_stay(struct profiler *profiler, struct stay *stay, int64_t end_us)
+{
+    struct trace_profile *profile = profiler->profile;
+    int64_t span_us = profiler->scenario->workload->last_event_us;
+    size_t pods = (size_t)stay->asked.of[AMOUNT_KINDS - 1];
+    for (size_t kind = 0; kind < AMOUNT_KINDS; kind++) {
+        profiler->level.of[kind] -= stay->asked.of[kind];
+        profile->mean.of[kind] +=
+            stay->asked.of[kind] * (span_us ? (double)(MIN(end_us, span_us) - stay->start_us) / (double)span_us : 1);
+        profile->resource_time.of[kind] +=
+            end_us == TIME_NEVER ? 0 : stay->asked.of[kind] * to_seconds(end_us - stay->start_us);
+    }
+    if (end_us == TIME_NEVER)
+        profile->endless_pods += pods;
+    else
+        count_value(&profiler->tallies[SPREAD_DURATION], end_us - stay->start_us, pods);
+    if (profiler->scenario->workload->deletes_pods)
+        map_put(&profiler->stays_by_name, stay->name,
+                g_list_remove(map_get(&profiler->stays_by_name, stay->name), stay));
+    g_sequence_remove(stay->place);
+}
+
+static void end_stays_until(struct profiler *profiler, int64_t time_us)
+{
+    while (!g_sequence_is_empty(profiler->stays)) {
+        struct stay *first = g_sequence_get(g_sequence_get_begin_iter(profiler->stays));
+        if (first->end_us > time_us)
+            break;
+        end_stay(profiler, first, first->end_us);
+    }
+}
+
+/* Peaks are taken after all the events of an instant. */
+static void end_instant(struct profiler *profiler, int64_t next_us)
+{
+    struct trace_profile *profile = profiler->profile;
+    end_stays_until(profiler, profiler->now_us);
+    for (size_t kind = 0; kind < AMOUNT_KINDS; kind++)
+        profile->peak.of[kind] = MAX(profile->peak.of[kind], profiler->level.of[kind]);
+    for (size_t i = profiler->down.count; i--;)
+        if (profiler->down.items[i].until_us <= profiler->now_us)
+            profiler->down.items[i] = profiler->down.items[--profiler->down.count];
+    profile->most_nodes_down = MAX(profile->most_nodes_down, profiler->down.count);
+    end_stays_until(profiler, profiler->now_us = next_us);
+}
+
+static void add_pods(struct profiler *profiler, const struct trace_event *event)
+{
+    struct demand demand = trace_event_demand(event);
+    size_t pods = trace_event_pods(event);
+    struct stay *stay = g_new(struct stay, 1);
+    *stay = (struct stay){amounts_of_pod(demand), event->spec->namespace, hash_text(0, event->name), event->time_us,
+                          time_after(event->time_us, event->duration_us)};
+    if (profiler->nodes.count)
+        check_fit(profiler, event, stay->asked);
+    for (size_t kind = 0; kind < AMOUNT_KINDS; kind++)
+        profiler->level.of[kind] += stay->asked.of[kind] *= (double)pods;
+    count_value(&profiler->tallies[SPREAD_CPU], demand.cpu.amount, pods);
+    count_value(&profiler->tallies[SPREAD_MEMORY], demand.memory.amount, pods);
+    if (demand.gpu_milli)
+        count_value(&profiler->tallies[SPREAD_GPU], demand.gpu_milli, pods);
+    size_t gangs = map_count(&profiler->gangs);
+    profiler->profile->jobs += !event->gang || map_number(&profiler->gangs, (uintptr_t)event->gang) == gangs;
+    stay->place = g_sequence_insert_sorted(profiler->stays, stay, compare_stays, NULL);
+    if (profiler->scenario->workload->deletes_pods)
+        map_put(&profiler->stays_by_name, stay->name,
+                g_list_append(map_get(&profiler->stays_by_name, stay->name), stay));
+}
+
+static void delete_pod(struct profiler *profiler, const struct trace_event *event)
+{
+    GList *namesakes = map_get(&profiler->stays_by_name, hash_text(0, event->name));
+    while (namesakes && event->namespace && ((struct stay *)namesakes->data)->namespace != event->namespace)
+        namesakes = namesakes->next;
+    if (namesakes)
+        end_stay(profiler, namesakes->data, event->time_us);
+}
+
+static void follow_node(struct profiler *profiler, const struct trace_event *event)
+{
+    symbol name = catalog_find(profiler->scenario->catalog, event->name);
+    size_t at = 0;
+    while (at < profiler->down.count && profiler->down.items[at].name != name)
+        at++;
+    if (at == profiler->down.count)
+        vec_push(&profiler->down, (struct down_node){name});
+    struct down_node *node = &profiler->down.items[at];
+    node->until_us =
+        event->kind == TRACE_NODE_FAIL ? MAX(node->until_us, time_after(event->time_us, event->duration_us)) : 0;
+    if (event->kind == TRACE_NODE_FAIL)
+        map_put(&profiler->failed, (uintptr_t)name, name);
+}
+
+void trace_profile_take(struct trace_profile *profile, const struct scenario *scenario)
+{
+    static const double units[SPREADS] = {MILLI, 1, MILLI, SECOND_US};
+    *profile = (struct trace_profile){0};
+    struct profiler profiler = {scenario, profile, .stays = g_sequence_new(g_free)};
+    find_nodes(&profiler);
+    struct workload_cursor *cursor = workload_open(scenario->workload, SURVEY_SEED);
+    for (const struct trace_event *event; (event = workload_next_row(cursor));) {
+        if (event->time_us > profiler.now_us)
+            end_instant(&profiler, event->time_us);
+        if (event->kind == TRACE_POD)
+            add_pods(&profiler, event);
+        else if (event->kind == TRACE_POD_DELETE)
+            delete_pod(&profiler, event);
+        else if (event->kind == TRACE_NODE_FAIL || event->kind == TRACE_NODE_RECOVER ||
+                 event->kind == TRACE_NODE_REMOVE)
+            follow_node(&profiler, event);
+    }
+    end_instant(&profiler, TIME_NEVER);
+    workload_close(cursor);
+    for (size_t spread = 0; spread < SPREADS; spread++)
+        find_percentiles(&profiler.tallies[spread], units[spread], profile->percentiles[spread]);
+    profile->gangs = map_count(&profiler.gangs);
+    profile->failed_nodes = map_count(&profiler.failed);
+    g_sequence_free(profiler.stays);
+    map_free(&profiler.stays_by_name);
+    map_free(&profiler.known_sizes);
+    map_free(&profiler.verdicts);
+    map_free(&profiler.gangs);
+    map_free(&profiler.failed);
+    vec_free(&profiler.nodes);
+    vec_free(&profiler.sizes);
+    vec_free(&profiler.down);
+}
+
+void trace_profile_free(struct trace_profile *profile)
+{
+    g_free(profile->first_homeless);
+}

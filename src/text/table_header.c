@@ -1,0 +1,101 @@
+/* Finds a table's header and separator among the first lines of a source. */
+#include <csv.h>
+
+#include "base/bits.h"
+#include "text/number.h"
+#include "text/table.h"
+
+enum { HEADER_SEARCH_LINES = 50 };
+
+/* The next letter or digit in lower case, or 0 at the end. */
+static gunichar next_letter(const char **at, const char *end)
+{
+    while (*at < end) {
+        gunichar letter = g_utf8_get_char_validated(*at, end - *at);
+        *at = g_unichar_validate(letter) ? g_utf8_next_char(*at) : *at + 1;
+        if (g_unichar_validate(letter) && g_unichar_isalnum(letter))
+            return g_unichar_tolower(letter);
+    }
+    return 0;
+}
+
+/* "GPU Models", "gpu-models" and "gpuModels" are all gpu_models. */
+static bool same_name(const char *given, size_t length, const char *column)
+{
+    const char *given_end = given + length, *column_end = column + strlen(column);
+    for (gunichar letter; (letter = next_letter(&given, given_end)) == next_letter(&column, column_end);)
+        if (!letter)
+            return true;
+    return false;
+}
+
+int table_find_column(const struct table_layout *layout, const char *given, size_t length)
+{
+    for (int i = 0; length && layout->columns[i]; i++)
+        if (same_name(given, length, layout->columns[i]))
+            return i;
+    return -1;
+}
+
+struct probe {
+    const struct table_layout *layout;
+    struct table_header header;
+    GString *row; /* As a row pattern sees it. */
+    size_t cells, numbers;
+};
+
+static void probe_cell(void *cell, size_t length, void *context)
+{
+    struct probe *probe = context;
+    int column = table_find_column(probe->layout, cell, length);
+    probe->header.present |= column < 0 ? 0 : bit((size_t)column);
+    probe->header.unknown += column < 0 && length;
+    g_autofree char *text = g_strdelimit(g_strndup(length ? cell : "", length), ",", '.');
+    probe->numbers += number_parse_real(text, &(double){0});
+    g_string_append_printf(probe->row, "%s%s", probe->cells++ ? "," : "", text);
+}
+
+static struct probe probe_line(const struct table_layout *layout, const char *text, size_t length, char separator,
+                               GString *row)
+{
+    struct probe probe = {layout, {.separator = separator}, g_string_truncate(row, 0)};
+    struct csv_parser parser;
+    csv_init(&parser, 0);
+    csv_set_delim(&parser, (unsigned char)separator);
+    csv_parse(&parser, text, length, probe_cell, NULL, &probe);
+    csv_fini(&parser, probe_cell, NULL, &probe);
+    csv_free(&parser);
+    probe.header.known = bits_count(probe.header.present);
+    probe.header.has_required = !(bits_below(layout->required) & ~probe.header.present);
+    return probe;
+}
+
+/* The line and separator that give the most known columns. Failing that, a first row that needs no header. */
+struct table_header table_find_header(const struct source *source, const struct table_layout *layout)
+{
+    size_t left = 0, width = g_strv_length((char **)layout->columns);
+    const char *text = source_peek(source, &left);
+    char ending = memchr(text, '\n', left) ? '\n' : '\r';
+    struct table_header best = {.separator = ','};
+    g_autoptr(GString) row = g_string_new(NULL);
+    bool may_be_first_row = layout->row_pattern;
+    for (int line = 0; left && line < HEADER_SEARCH_LINES; line++) {
+        const char *end = memchr(text, ending, left);
+        size_t length = end ? (size_t)(end - text) + 1 : left;
+        bool has_data = false;
+        for (const char *separator = ",;\t|"; *separator; separator++) {
+            struct probe probe = probe_line(layout, text, length, *separator, row);
+            probe.header.line = line;
+            best = probe.header.known > best.known ? probe.header : best;
+            has_data |= probe.numbers > 1;
+            if (may_be_first_row && !best.has_required && probe.cells == width &&
+                g_regex_match_simple(layout->row_pattern, row->str, G_REGEX_RAW, 0))
+                return (struct table_header){line, *separator, bits_below(width), width, 0, true, true};
+        }
+        /* Only a title or a header may be passed over. */
+        may_be_first_row &= !has_data;
+        text += length;
+        left -= length;
+    }
+    return best;
+}
