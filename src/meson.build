@@ -105,6 +105,7 @@ library_sources = files(
   'plugins/node/taint_toleration.c',
   'plugins/preemption/default_preemption.c',
   'plugins/preemption/preemptor.c',
+  'plugins/preemption/prospects.c',
   'plugins/preemption/victims.c',
   'plugins/queue/default_binder.c',
   'plugins/queue/priority_sort.c',

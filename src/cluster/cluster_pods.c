@@ -2,6 +2,13 @@
 #include "base/check.h"
 #include "cluster/cluster.h"
 
+static void note_change(struct cluster *cluster, struct node *node)
+{
+    node->version = ++cluster->version;
+    if (node->present && !cluster->order_is_stale)
+        cluster->columns.versions[node->position] = node->version;
+}
+
 static void count_priority(struct cluster *cluster, int32_t priority, int sign)
 {
     size_t at = 0;
@@ -43,7 +50,7 @@ static void count_resident(struct cluster *cluster, struct node *node, const str
             follower->count_pod(follower->context, pod, node, sign);
     if (!cluster->order_is_stale)
         columns_update(&cluster->columns, node, pod);
-    node->version = ++cluster->version;
+    note_change(cluster, node);
 }
 
 static bool is_more_important(const struct node *node, const struct pod *pod, const struct resident *other)
@@ -93,14 +100,14 @@ void cluster_mark_terminating(struct cluster *cluster, struct node *node, const 
     resident->terminating = true;
     resident->preempted |= preempted;
     census_count_pod(cluster->census, node, resident, 1);
-    node->version = ++cluster->version;
+    note_change(cluster, node);
 }
 
 static void nominees_changed(struct cluster *cluster, struct node *node)
 {
     if (node->present && !cluster->order_is_stale)
         bits_assign(cluster->columns.has_nominees, node->position, node->nominees.count);
-    node->version = ++cluster->version;
+    note_change(cluster, node);
 }
 
 void cluster_add_nominee(struct cluster *cluster, struct node *node, const struct pod *pod)

@@ -45,7 +45,7 @@ static void *carve(char **next, size_t bytes)
 
 static void allocate(struct columns *columns, size_t blocks, int resource_count)
 {
-    size_t array_bytes = blocks * WORD_BITS * sizeof(double), arrays = 5 * (size_t)resource_count + 7;
+    size_t array_bytes = blocks * WORD_BITS * sizeof(double), arrays = 5 * (size_t)resource_count + 8;
     columns_free(columns);
     columns->blocks = blocks;
     char *next = columns->storage = g_aligned_alloc0(arrays, array_bytes + ALIGNMENT, ALIGNMENT);
@@ -63,6 +63,7 @@ static void allocate(struct columns *columns, size_t blocks, int resource_count)
     columns->free_cards = carve(&next, array_bytes);
     columns->largest_share = carve(&next, array_bytes);
     columns->name_hashes = carve(&next, array_bytes);
+    columns->versions = carve(&next, array_bytes);
     columns->has_slot = carve(&next, array_bytes);
     columns->has_nominees = carve(&next, array_bytes);
 }
@@ -85,6 +86,7 @@ void columns_rebuild(struct columns *columns, struct node *const *order, size_t 
         update_common(columns, node);
         update_cards(columns, node);
         columns->name_hashes[position] = node->name_hash;
+        columns->versions[position] = node->version;
         bits_assign(columns->has_nominees, position, node->nominees.count);
     }
 }

@@ -23,6 +23,7 @@ struct columns {
     double *free_cards, *largest_share; /* Both in thousandths of a GPU. */
     uint64_t *has_slot, *has_nominees;  /* Bit sets. */
     uint64_t *name_hashes;
+    uint64_t *versions; /* Each changes with its node's size, pods and nominees. */
     void *storage;
 };
 

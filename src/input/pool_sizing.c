@@ -3,8 +3,9 @@
 #include "input/pool_settings.h"
 #include "model/quantity.h"
 
-/* A node of podsim's choosing has this many GPUs or, without any, cores; and of the rest, twice what goes with them. */
-enum { USUAL_CARDS = 8, USUAL_CORES = 64, SPARE_FACTOR = 2 };
+/* A node of podsim's choosing has this many GPUs or, without any, cores; and of the rest, twice what goes with them.
+ * It has fewer GPUs where that would take it past the most cores. */
+enum { USUAL_CARDS = 8, USUAL_CORES = 64, MOST_CORES = 256, SPARE_FACTOR = 2 };
 
 struct need {
     double mean[RESOURCE_LIMIT]; /* Over the trace, if no pod waited. */
@@ -55,10 +56,12 @@ static void choose_sizes(struct reading *in, struct doc *pool, const struct need
     struct arena *arena = &in->catalog->arena;
     bool chooses_gpus = !doc_get(pool, "cpu") || doc_get(pool, "gpu");
     int anchor = need->mean[RESOURCE_GPU] > 0 && chooses_gpus ? RESOURCE_GPU : RESOURCE_CPU;
+    double usual =
+        anchor == RESOURCE_CPU
+            ? USUAL_CORES
+            : fmin(USUAL_CARDS, floor(MOST_CORES * need->mean[anchor] / (SPARE_FACTOR * need->mean[RESOURCE_CPU] + 1)));
     int64_t size = quantity_field(doc_get(pool, keys[anchor]), anchor,
-                                  MAX(round_up((double)need->largest[anchor], MILLI),
-                                      (anchor == RESOURCE_GPU ? USUAL_CARDS : USUAL_CORES) * MILLI),
-                                  in->err);
+                                  round_up(fmax((double)need->largest[anchor], usual * MILLI), MILLI), in->err);
     for (int resource = 0; resource < in->catalog->resource_count; resource++) {
         struct doc *parent = keys[resource] ? pool : doc_ensure(arena, pool, "resources", DOC_MAP);
         const char *key = keys[resource] ? keys[resource] : in->catalog->resources[resource].name;

@@ -66,9 +66,10 @@ struct judgement cycle_judge_what_if(struct cycle *cycle);
 
 /* Whether the rejection came from the DEPENDS_ON_ROOM plugin. */
 bool cycle_lacked_room(const struct cycle *cycle, struct judgement judgement);
-/* For the fast engine: whether a what-if's verdict depends on nothing but the node having this much CPU and memory,
- * and a place for a pod. `slot` gets the plugin that would reject it. */
-bool cycle_room_decides(const struct cycle *cycle, struct room *need, size_t *slot);
+/* For the fast engine: whether a what-if on a node with less than `need` is sure to fail for its lack of room. */
+bool cycle_room_comes_first(const struct cycle *cycle, struct room *need);
+/* After that: whether the other filters are sure to pass every what-if that takes pods from this node. */
+bool cycle_only_room_matters(const struct cycle *cycle, size_t position);
 
 /* The parts of "0/N nodes are available: ...". */
 struct reason_count {

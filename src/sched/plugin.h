@@ -181,6 +181,10 @@ struct plugin {
     uint64_t (*filter_batch)(void *state, const struct cycle *cycle, size_t block, uint64_t asked);
     uint64_t (*resolvable_batch)(void *state, const struct cycle *cycle, size_t block, uint64_t asked);
 
+    /* For the fast engine: true only if the node passes, with or without its nominees, whichever of its pods are gone.
+     */
+    bool (*passes_without_pods)(void *state, const struct cycle *cycle, size_t position);
+
     /* With DEPENDS_ON_ROOM: a node with less than this rejects the pod. */
     struct room (*least_room)(void *state, const struct pod *pod);
 

@@ -95,14 +95,23 @@ bool cycle_lacked_room(const struct cycle *cycle, struct judgement judgement)
     return &cycle->pipeline->instances[judgement.slot] == cycle->pipeline->room_filter;
 }
 
-bool cycle_room_decides(const struct cycle *cycle, struct room *need, size_t *slot)
+bool cycle_room_comes_first(const struct cycle *cycle, struct room *need)
 {
     struct pipeline *pipeline = cycle->pipeline;
-    if (!cycle->takes_shortcuts || pipeline->pre_filter_rejector || cycle->pod->demand.gpu_milli ||
-        cycle->pod->spec->other_requests.count || pipeline->filters.count != pipeline->active_leading + 1 ||
-        pipeline->filters.items[pipeline->active_leading] != pipeline->room_filter)
-        return false;
     *need = pipeline_least_room(pipeline, cycle->pod);
-    *slot = pipeline->room_filter->slot;
+    return cycle->takes_shortcuts && !pipeline->pre_filter_rejector &&
+           pipeline->filters.count > pipeline->active_leading &&
+           pipeline->filters.items[pipeline->active_leading] == pipeline->room_filter;
+}
+
+bool cycle_only_room_matters(const struct cycle *cycle, size_t position)
+{
+    const struct pipeline *pipeline = cycle->pipeline;
+    for (size_t i = pipeline->active_leading + 1; i < pipeline->filters.count; i++) {
+        const struct instance *filter = pipeline->filters.items[i];
+        if (!filter->plugin->passes_without_pods ||
+            !filter->plugin->passes_without_pods(filter->state, cycle, position))
+            return false;
+    }
     return true;
 }

@@ -13,7 +13,7 @@ struct choice {
 void preemptor_free(struct preemptor *preemptor)
 {
     victim_search_free(&preemptor->search);
-    vec_free(&preemptor->potential);
+    prospects_free(&preemptor->prospects);
     vec_free(&preemptor->best_victims);
 }
 
@@ -99,26 +99,50 @@ static bool choose_after_review(struct preemptor *preemptor, struct cycle *cycle
     return is_reviewed;
 }
 
-static void list_potential_nodes(struct preemptor *preemptor, struct cycle *cycle)
+/* Tries the nodes from the one at `first` on, and round again, until there are enough candidates. */
+static void try_nodes(struct preemptor *preemptor, struct cycle *cycle, const uint64_t *nodes, size_t first,
+                      size_t wanted, struct choice *choice)
 {
-    const uint64_t *resolvable = cycle_resolvable_nodes(cycle);
-    preemptor->potential.count = 0;
-    for (size_t block = 0; block < cycle->cluster->columns.blocks; block++)
-        FOR_EACH_BIT (offset, resolvable[block])
-            vec_push(&preemptor->potential, cycle->cluster->order.items[block * WORD_BITS + offset]);
+    size_t blocks = cycle->cluster->columns.blocks;
+    bool has_prospects = !preemptor->search.rules && prospects_begin(&preemptor->prospects, cycle);
+    for (size_t step = 0, block = first / WORD_BITS; step <= blocks;
+         step++, block = block + 1 < blocks ? block + 1 : 0) {
+        uint64_t before_first = bits_below(first % WORD_BITS);
+        FOR_EACH_BIT (offset, nodes[block] & (!step ? ~before_first : step == blocks ? before_first : UINT64_MAX)) {
+            size_t position = block * WORD_BITS + offset;
+            enum outlook outlook = has_prospects ? prospects_judge(&preemptor->prospects, cycle, position,
+                                                                   choice->node ? &choice->harm : NULL, choice->draw)
+                                                 : OUTLOOK_OPEN;
+            if (outlook == OUTLOOK_OPEN)
+                try_node(preemptor, cycle, cycle->cluster->order.items[position], wanted, choice);
+            choice->harmless += outlook == OUTLOOK_WORSE;
+            if (choice->harmless && choice->harmless + choice->violating >= wanted)
+                return;
+        }
+    }
+}
+
+static size_t position_of_nth(const uint64_t *nodes, size_t rank)
+{
+    size_t block = 0;
+    while (rank >= bits_count(nodes[block]))
+        rank -= bits_count(nodes[block++]);
+    uint64_t word = nodes[block];
+    while (rank--)
+        word &= word - 1;
+    return block * WORD_BITS + bits_lowest(word);
 }
 
 enum post_filter_result preemptor_run(struct preemptor *preemptor, struct cycle *cycle)
 {
-    list_potential_nodes(preemptor, cycle);
-    size_t count = preemptor->potential.count, at = count ? hash_mix(cycle->pod->chance, 0) % count : 0;
-    size_t wanted = MIN(count, MAX(count * preemptor->least_percentage / 100, preemptor->least_count));
+    const uint64_t *potential = cycle_resolvable_nodes(cycle);
+    size_t count = 0;
+    for (size_t block = 0; block < cycle->cluster->columns.blocks; block++)
+        count += bits_count(potential[block]);
     struct choice choice = {.is_reviewed = cycle_has_extenders(cycle)};
-    for (size_t tried = 0; tried < count && !(choice.harmless && choice.harmless + choice.violating >= wanted);
-         tried++) {
-        try_node(preemptor, cycle, preemptor->potential.items[at], wanted, &choice);
-        at = at + 1 < count ? at + 1 : 0;
-    }
+    if (count)
+        try_nodes(preemptor, cycle, potential, position_of_nth(potential, hash_mix(cycle->pod->chance, 0) % count),
+                  MIN(count, MAX(count * preemptor->least_percentage / 100, preemptor->least_count)), &choice);
     bool has_failed = !choose_after_review(preemptor, cycle, &choice);
     if (choice.node) {
         cycle_nominate(cycle, choice.node, &preemptor->best_victims);

@@ -4,27 +4,6 @@ struct covering_budgets {
     LIST(size_t) indexes;
 };
 
-struct weighed_pod {
-    int64_t millicpu, memory_bytes, start_s;
-    int32_t priority;
-};
-
-/* A node's residents side by side, which spares a visit to each pod. */
-struct weighed_node {
-    uint64_t version;
-    VEC(struct weighed_pod) pods;
-};
-
-int harm_compare(const struct harm *a, const struct harm *b)
-{
-    const int64_t left[] = {a->violations, a->highest_priority, a->priority_sum, a->victims, a->negated_start_s};
-    const int64_t right[] = {b->violations, b->highest_priority, b->priority_sum, b->victims, b->negated_start_s};
-    for (size_t i = 0; i < COUNT_OF(left); i++)
-        if (left[i] != right[i])
-            return COMPARE(left[i], right[i]);
-    return 0;
-}
-
 void victim_search_free(struct victim_search *search)
 {
     vec_free(&search->victims);
@@ -33,9 +12,6 @@ void victim_search_free(struct victim_search *search)
     vec_free(&search->spent);
     vec_free(&search->charged);
     vec_free(&search->by_spec);
-    FOR_EACH (node, search->weighed)
-        vec_free(&node->pods);
-    vec_free(&search->weighed);
 }
 
 static const struct covering_budgets *budgets_of(struct victim_search *search, struct cluster *cluster,
@@ -94,69 +70,6 @@ struct harm harm_of(const pod_array *victims, int64_t violations)
     FOR_EACH (victim, *victims)
         count_victim(&harm, (*victim)->priority, (*victim)->start_s);
     return harm;
-}
-
-static const struct weighed_node *weigh(struct victim_search *search, const struct node *node)
-{
-    vec_cover(&search->weighed, node->id);
-    struct weighed_node *weighed = &search->weighed.items[node->id];
-    if (weighed->version != node->version) {
-        weighed->version = node->version;
-        weighed->pods.count = 0;
-        FOR_EACH (resident, node->residents)
-            vec_push(&weighed->pods,
-                     (struct weighed_pod){resident->pod->demand.cpu.amount, resident->pod->demand.memory.amount,
-                                          resident->pod->start_s, resident->priority});
-    }
-    return weighed;
-}
-
-/* What would be left with the preemptor in place. A request of zero never lacks anything. */
-struct slack {
-    int64_t millicpu, memory_bytes, slots;
-};
-
-static struct slack slack_after(struct slack slack, int64_t millicpu, int64_t memory_bytes, int sign)
-{
-    return (struct slack){slack.millicpu - sign * millicpu, slack.memory_bytes - sign * memory_bytes,
-                          slack.slots - sign};
-}
-
-static bool is_short(struct slack slack)
-{
-    return (slack.millicpu | slack.memory_bytes | slack.slots) < 0;
-}
-
-/* Where room alone decides, sums settle most nodes without a what-if. VICTIMS_FOUND means that one is needed. */
-static enum victim_result rule_out(struct victim_search *search, const struct cycle *cycle, const struct node *node,
-                                   struct room need, const struct harm *to_beat)
-{
-    const struct weighed_node *weighed = weigh(search, node);
-    const struct weighed_pod *end = weighed->pods.items + weighed->pods.count, *lower = end;
-    struct slack slack = {need.millicpu ? node_free(node, RESOURCE_CPU) - need.millicpu : INT64_MAX / 2,
-                          need.memory_bytes ? node_free(node, RESOURCE_MEMORY) - need.memory_bytes : INT64_MAX / 2,
-                          node_free(node, RESOURCE_PODS) - 1};
-    FOR_EACH (nominee, node->nominees)
-        if (*nominee != cycle->pod && (*nominee)->priority >= cycle->pod->priority)
-            slack = slack_after(slack, (*nominee)->demand.cpu.amount, (*nominee)->demand.memory.amount, 1);
-    for (; lower > weighed->pods.items && lower[-1].priority < cycle->pod->priority; lower--)
-        slack = slack_after(slack, lower[-1].millicpu, lower[-1].memory_bytes, -1);
-    if (lower == end)
-        return VICTIMS_NONE_LOWER;
-    if (is_short(slack))
-        return VICTIMS_NOT_ENOUGH;
-    search->harm = (struct harm){.highest_priority = INT64_MIN};
-    for (; to_beat && !cycle->cluster->objects->budgets.count && lower < end; lower++) {
-        struct slack spared = slack_after(slack, lower->millicpu, lower->memory_bytes, 1);
-        if (!is_short(spared)) {
-            slack = spared;
-            continue;
-        }
-        count_victim(&search->harm, lower->priority, lower->start_s);
-        if (harm_compare(&search->harm, to_beat) > 0)
-            return VICTIMS_WORSE;
-    }
-    return VICTIMS_FOUND;
 }
 
 static void suppose(const struct victim_search *search, struct cycle *cycle, const struct resident *resident, int sign)
@@ -233,12 +146,6 @@ enum victim_result victims_find(struct victim_search *search, struct cycle *cycl
 {
     if (search->rules)
         return find_by_rules(search, cycle, node, to_beat);
-    struct room need;
-    if (cycle_room_decides(cycle, &need, &search->refusal.slot)) {
-        enum victim_result result = rule_out(search, cycle, node, need, to_beat);
-        if (result != VICTIMS_FOUND)
-            return result;
-    }
     size_t count = 0;
     while (count < node->residents.count &&
            node->residents.items[node->residents.count - count - 1].priority < cycle->pod->priority)

@@ -8,7 +8,14 @@ struct harm {
     int64_t violations, highest_priority, priority_sum, victims, negated_start_s;
 };
 
-int harm_compare(const struct harm *a, const struct harm *b);
+static inline int harm_compare(const struct harm *a, const struct harm *b)
+{
+    return a->violations != b->violations               ? COMPARE(a->violations, b->violations)
+           : a->highest_priority != b->highest_priority ? COMPARE(a->highest_priority, b->highest_priority)
+           : a->priority_sum != b->priority_sum         ? COMPARE(a->priority_sum, b->priority_sum)
+           : a->victims != b->victims                   ? COMPARE(a->victims, b->victims)
+                                                        : COMPARE(a->negated_start_s, b->negated_start_s);
+}
 
 struct harm harm_of(const pod_array *victims, int64_t violations);
 
@@ -32,7 +39,6 @@ struct victim_search {
     VEC(int32_t) spent; /* By budget. */
     VEC(size_t) charged;
     VEC(struct covering_budgets *) by_spec;
-    VEC(struct weighed_node) weighed; /* By node id. */
 };
 
 enum victim_result {

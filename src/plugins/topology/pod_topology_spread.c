@@ -136,6 +136,23 @@ static uint64_t resolvable_batch(void *state, const struct cycle *cycle, size_t 
     return passing | skewed;
 }
 
+/* Taking pods from a domain never adds to its skew. */
+static bool passes_without_pods(void *context, const struct cycle *cycle, size_t position)
+{
+    const struct state *state = context;
+    FOR_EACH (rule, state->plan->hard) {
+        if (rule->topology->by_position.items[position] == NO_DOMAIN ||
+            tally_at_position(rule->tally, position) > most_allowed(rule, rule->tally->least))
+            return false;
+        if (!bits_has(cycle->cluster->columns.has_nominees, position))
+            continue;
+        FOR_EACH (nominee, cycle->cluster->order.items[position]->nominees)
+            if (selects(rule, cycle->pod, *nominee))
+                return false;
+    }
+    return true;
+}
+
 static bool may_ignore_nodes(const struct spread_plan *plan)
 {
     FOR_EACH (rule, plan->soft)
@@ -249,6 +266,7 @@ const struct plugin plugin_pod_topology_spread = {
     .filter = filter,
     .filter_batch = filter_batch,
     .resolvable_batch = resolvable_batch,
+    .passes_without_pods = passes_without_pods,
     .reasons = NAMES("node(s) didn't match pod topology spread constraints (missing required label)",
                      "node(s) didn't match pod topology spread constraints"),
     .pre_score = pre_score,
