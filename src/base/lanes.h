@@ -14,8 +14,8 @@ FOR_AVX2 static inline uint64_t both_at_least_avx2(const double *a, double a_lea
 {
     uint64_t below = 0;
     for (int i = 0; i < WORD_BITS; i += 4) {
-        __m256d a_left = _mm256_sub_pd(_mm256_load_pd(a + i), _mm256_set1_pd(a_least));
-        __m256d b_left = _mm256_sub_pd(_mm256_load_pd(b + i), _mm256_set1_pd(b_least));
+        __m256d a_left = _mm256_sub_pd(_mm256_loadu_pd(a + i), _mm256_set1_pd(a_least));
+        __m256d b_left = _mm256_sub_pd(_mm256_loadu_pd(b + i), _mm256_set1_pd(b_least));
         below |= (uint64_t)_mm256_movemask_pd(_mm256_or_pd(a_left, b_left)) << i;
     }
     return ~below;
@@ -48,7 +48,7 @@ FOR_AVX512 static inline uint64_t lanes_above_avx512(const int32_t *values, int3
 }
 #endif
 
-/* A bit for each of 64 places at which both arrays, which are aligned to 32 bytes, reach their bounds. */
+/* A bit for each of 64 places at which both arrays reach their bounds. They hold no -0. */
 ALWAYS_INLINE uint64_t both_at_least(enum kernel kernel, const double *a, double a_least, const double *b,
                                      double b_least)
 {

@@ -72,11 +72,20 @@ static void locate_node(struct topology *topology, const struct node *node)
 
 static void put_in_order(const struct census *census, struct topology *topology)
 {
+    VEC(bool) seen = {0};
     topology->by_position.count = topology->nodes_without = 0;
+    topology->has_shared_domains = false;
     FOR_EACH (node, *census->order) {
         vec_push(&topology->by_position, topology_domain(topology, *node));
-        topology->nodes_without += vec_last(&topology->by_position) == NO_DOMAIN;
+        int32_t domain = vec_last(&topology->by_position);
+        topology->nodes_without += domain == NO_DOMAIN;
+        if (domain == NO_DOMAIN)
+            continue;
+        vec_cover(&seen, domain);
+        topology->has_shared_domains |= seen.items[domain];
+        seen.items[domain] = true;
     }
+    vec_free(&seen);
 }
 
 void census_note_order(struct census *census)

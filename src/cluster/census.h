@@ -16,7 +16,8 @@ struct topology {
     VEC(int32_t) domains;     /* By node id. */
     VEC(int32_t) by_position; /* The same in the scheduler's order, as of the last cluster_refresh. */
     struct map values;
-    size_t nodes_without; /* Among those in order. */
+    size_t nodes_without;    /* Among those in order. */
+    bool has_shared_domains; /* Likewise. */
 };
 
 static inline int32_t topology_domain(const struct topology *topology, const struct node *node)

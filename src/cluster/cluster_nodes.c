@@ -216,7 +216,8 @@ void cluster_refresh(struct cluster *cluster)
             }
         }
     }
-    columns_rebuild(&cluster->columns, cluster->order.items, cluster->order.count, cluster->catalog->resource_count);
+    columns_rebuild(&cluster->columns, cluster->order.items, cluster->order.count, cluster->catalog->resource_count,
+                    cluster->version);
     census_note_order(cluster->census);
     cluster->order_is_stale = false;
 }

@@ -6,7 +6,8 @@ static void note_change(struct cluster *cluster, struct node *node)
 {
     node->version = ++cluster->version;
     if (node->present && !cluster->order_is_stale)
-        cluster->columns.versions[node->position] = node->version;
+        cluster->columns.versions[node->position] = cluster->columns.block_versions[node->position / WORD_BITS] =
+            node->version;
 }
 
 static void count_priority(struct cluster *cluster, int32_t priority, int sign)
@@ -106,7 +107,7 @@ void cluster_mark_terminating(struct cluster *cluster, struct node *node, const 
 static void nominees_changed(struct cluster *cluster, struct node *node)
 {
     if (node->present && !cluster->order_is_stale)
-        bits_assign(cluster->columns.has_nominees, node->position, node->nominees.count);
+        columns_update_nominees(&cluster->columns, node);
     note_change(cluster, node);
 }
 

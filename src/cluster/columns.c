@@ -37,6 +37,19 @@ void columns_update(struct columns *columns, const struct node *node, const stru
         update_free(columns, node, other->resource);
 }
 
+void columns_update_nominees(struct columns *columns, const struct node *node)
+{
+    size_t position = node->position;
+    bits_assign(columns->has_nominees, position, node->nominees.count);
+    columns->claimed_millicpu[position] = columns->claimed_bytes[position] = 0;
+    columns->lowest_nominee[position] = INT32_MAX;
+    FOR_EACH (nominee, node->nominees) {
+        columns->claimed_millicpu[position] += (double)(*nominee)->demand.cpu.amount;
+        columns->claimed_bytes[position] += (double)(*nominee)->demand.memory.amount;
+        columns->lowest_nominee[position] = MIN(columns->lowest_nominee[position], (*nominee)->priority);
+    }
+}
+
 static void *carve(char **next, size_t bytes)
 {
     *next += bytes;
@@ -45,7 +58,7 @@ static void *carve(char **next, size_t bytes)
 
 static void allocate(struct columns *columns, size_t blocks, int resource_count)
 {
-    size_t array_bytes = blocks * WORD_BITS * sizeof(double), arrays = 5 * (size_t)resource_count + 8;
+    size_t array_bytes = blocks * WORD_BITS * sizeof(double), arrays = 5 * (size_t)resource_count + 12;
     columns_free(columns);
     columns->blocks = blocks;
     char *next = columns->storage = g_aligned_alloc0(arrays, array_bytes + ALIGNMENT, ALIGNMENT);
@@ -64,11 +77,16 @@ static void allocate(struct columns *columns, size_t blocks, int resource_count)
     columns->largest_share = carve(&next, array_bytes);
     columns->name_hashes = carve(&next, array_bytes);
     columns->versions = carve(&next, array_bytes);
+    columns->block_versions = carve(&next, array_bytes);
+    columns->claimed_millicpu = carve(&next, array_bytes);
+    columns->claimed_bytes = carve(&next, array_bytes);
+    columns->lowest_nominee = carve(&next, array_bytes);
     columns->has_slot = carve(&next, array_bytes);
     columns->has_nominees = carve(&next, array_bytes);
 }
 
-void columns_rebuild(struct columns *columns, struct node *const *order, size_t count, int resource_count)
+void columns_rebuild(struct columns *columns, struct node *const *order, size_t count, int resource_count,
+                     uint64_t version)
 {
     allocate(columns, bits_words(count), resource_count);
     for (size_t position = 0; position < count; position++) {
@@ -87,7 +105,8 @@ void columns_rebuild(struct columns *columns, struct node *const *order, size_t 
         update_cards(columns, node);
         columns->name_hashes[position] = node->name_hash;
         columns->versions[position] = node->version;
-        bits_assign(columns->has_nominees, position, node->nominees.count);
+        columns->block_versions[position / WORD_BITS] = version;
+        columns_update_nominees(columns, node);
     }
 }
 

@@ -23,12 +23,18 @@ struct columns {
     double *free_cards, *largest_share; /* Both in thousandths of a GPU. */
     uint64_t *has_slot, *has_nominees;  /* Bit sets. */
     uint64_t *name_hashes;
-    uint64_t *versions; /* Each changes with its node's size, pods and nominees. */
+    uint64_t *versions, *block_versions; /* Each changes with its nodes' sizes, pods and nominees. */
+    /* Of a node with nominees: what they ask for together, and the lowest of their priorities. */
+    double *claimed_millicpu, *claimed_bytes;
+    int32_t *lowest_nominee;
     void *storage;
 };
 
-void columns_rebuild(struct columns *columns, struct node *const *order, size_t count, int resource_count);
+/* `version` is the cluster's. */
+void columns_rebuild(struct columns *columns, struct node *const *order, size_t count, int resource_count,
+                     uint64_t version);
 void columns_free(struct columns *columns);
 
 /* After `pod` came to the node or left it. */
 void columns_update(struct columns *columns, const struct node *node, const struct pod *pod);
+void columns_update_nominees(struct columns *columns, const struct node *node);

@@ -11,7 +11,7 @@ struct assumed_pod scheduler_assume(struct scheduler *scheduler, struct applican
     applicant->pod.start_s = now_us / SECOND_US;
     cluster_add_pod(scheduler->cluster, node, &applicant->pod,
                     pipeline_pick_cards(applicant->pipeline, &applicant->pod, node));
-    scheduler_note_card_shuffle(scheduler, node);
+    queue_note_newcomer(scheduler->queue, node);
     int64_t timeout_us = 0;
     assumed.rejected = pipeline_reserve(applicant->pipeline, node, &assumed.awaited, &timeout_us) == PERMIT_REJECT;
     assumed.deadline_us = time_after(now_us, timeout_us);

@@ -24,6 +24,7 @@ struct band {
     struct pipeline *pipeline;
     struct pod sample; /* Only its priority is read. */
     bool may_preempt;
+    const struct backlog *backlog;
     struct size_index index;
     VEC(struct segment) segments;
     VEC(struct opening) openings;
@@ -38,6 +39,7 @@ struct backlog {
     void *context;
     VEC(struct band *) bands; /* Those with pods. */
     uint64_t openings_noted;
+    VEC(VEC(struct applicant *)) witnessed; /* By node id. Some have left since, or are other pods by now. */
 };
 
 struct backlog *backlog_create(const struct scheduler_config *config, struct cluster *cluster,
@@ -61,6 +63,9 @@ void backlog_destroy(struct backlog *backlog)
     FOR_EACH (band, backlog->bands)
         free_band(*band);
     vec_free(&backlog->bands);
+    FOR_EACH (applicants, backlog->witnessed)
+        vec_free(applicants);
+    vec_free(&backlog->witnessed);
     g_free(backlog);
 }
 
@@ -97,30 +102,35 @@ static struct band *band_for(struct backlog *backlog, const struct applicant *ap
             (*band)->may_preempt == may_preempt)
             return *band;
     struct band *band = g_new(struct band, 1);
-    *band = (struct band){applicant->pipeline,
-                          {.priority = applicant->pod.priority},
-                          may_preempt,
-                          .largest = {-1, -1, -1},
-                          .node_version = backlog->cluster->node_version};
+    *band = (struct band){
+        applicant->pipeline,     {.priority = applicant->pod.priority},         may_preempt, .backlog = backlog,
+        .largest = {-1, -1, -1}, .node_version = backlog->cluster->node_version};
     vec_push(&band->segments, failed_segment(backlog, UINT64_MAX, applicant->timestamp_us));
     vec_push(&backlog->bands, band);
     return band;
 }
 
-bool backlog_join(struct backlog *backlog, struct applicant *applicant, bool may_preempt)
+bool backlog_join(struct backlog *backlog, struct applicant *applicant, struct failure failure)
 {
-    struct band *band = band_for(backlog, applicant, may_preempt);
+    struct band *band = band_for(backlog, applicant, failure.may_preempt);
     const struct segment *segment = segment_of(band, applicant);
     if (segment->ready || segment->timestamp_us != applicant->timestamp_us ||
         band->node_version != backlog->cluster->node_version)
         return false;
     /* A nominated pod does not yield to its own nomination, so it is in a class by itself. */
     uint64_t class = hash_mix(pod_class(&applicant->pod), applicant->nominated ? applicant->pod.submission + 1 : 0);
+    class += (uint64_t)failure.is_stopped_locally + (failure.witnesses[0] != NULL);
     size_index_add(&band->index, applicant, class, pipeline_least_room(band->pipeline, &applicant->pod));
     applicant->standing = STANDING_BACKLOG;
     applicant->bucket->band = band;
     applicant->bucket->rejectors = applicant->rejectors;
     applicant->bucket->failed_as_of = backlog->openings_noted;
+    applicant->bucket->is_stopped_locally = failure.is_stopped_locally;
+    applicant->bucket->has_witnesses = failure.witnesses[0];
+    for (size_t i = 0; failure.witnesses[0] && i < COUNT_OF(failure.witnesses); i++) {
+        vec_cover(&backlog->witnessed, failure.witnesses[i]->id);
+        vec_push(&backlog->witnessed.items[failure.witnesses[i]->id], applicant);
+    }
     return true;
 }
 
@@ -148,6 +158,16 @@ void backlog_leave(struct backlog *backlog, struct applicant *applicant)
 {
     give_back(backlog, applicant);
     drop_empty_bands(backlog);
+}
+
+void backlog_note_change(struct backlog *backlog, const struct node *node)
+{
+    while (node->id < backlog->witnessed.count && backlog->witnessed.items[node->id].count) {
+        struct applicant *applicant =
+            backlog->witnessed.items[node->id].items[--backlog->witnessed.items[node->id].count];
+        if (applicant->standing == STANDING_BACKLOG && applicant->bucket->band->backlog == backlog)
+            backlog_leave(backlog, applicant);
+    }
 }
 
 static void give_back_bucket(struct backlog *backlog, struct bucket *const *slot)
@@ -265,7 +285,7 @@ void backlog_refresh(struct backlog *backlog)
             const struct pod *pod = &bucket_head(*bucket)->pod;
             rejectors = pod->spec == spec ? rejectors : pipeline_starved_rejectors(band->pipeline, pod);
             spec = pod->spec;
-            if (rejectors)
+            if (rejectors && !(*bucket)->is_stopped_locally)
                 (*bucket)->rejectors = rejectors;
             else
                 give_back_bucket(backlog, bucket);
@@ -283,6 +303,16 @@ struct band_search {
     uint64_t openings_noted;
 };
 
+/* Where the rejectors are certain and there is no preempting, only a node that takes the pod can. */
+static bool could_change_outcome(const struct band *band, const struct bucket *bucket, const struct node *node)
+{
+    const struct pod *pod = &bucket_head(bucket)->pod;
+    if (!bucket->has_witnesses || band->may_preempt)
+        return pipeline_node_suits(band->pipeline, pod, node);
+    pipeline_begin_trial(band->pipeline, pod);
+    return pipeline_try(band->pipeline, node).fits;
+}
+
 static bool could_use_an_opening(struct size_search *search, struct bucket *bucket)
 {
     const struct band_search *whole = (struct band_search *)search;
@@ -293,8 +323,7 @@ static bool could_use_an_opening(struct size_search *search, struct bucket *buck
     FOR_EACH (opening, band->openings) {
         if (opening->number > bucket->failed_as_of && room_holds(opening->room, bucket->need)) {
             measure(band, opening);
-            if (room_holds(opening->room, bucket->need) &&
-                pipeline_node_suits(band->pipeline, &bucket_head(bucket)->pod, opening->node))
+            if (room_holds(opening->room, bucket->need) && could_change_outcome(band, bucket, opening->node))
                 return true;
         }
         largest = larger(largest, opening->room);

@@ -18,11 +18,14 @@ struct backlog *backlog_create(const struct scheduler_config *config, struct clu
 void backlog_destroy(struct backlog *backlog);
 
 /* For a starved pod at its longest backoff that has just failed. False if its band is at another timestamp. */
-bool backlog_join(struct backlog *backlog, struct applicant *applicant, bool may_preempt);
+bool backlog_join(struct backlog *backlog, struct applicant *applicant, struct failure failure);
 void backlog_leave(struct backlog *backlog, struct applicant *applicant);
 
 /* The node may now have more room for pods up to this priority. */
 void backlog_note_room(struct backlog *backlog, const struct node *node, int32_t highest_priority);
+
+/* Gives back the pods whose failure had this node as a witness. */
+void backlog_note_change(struct backlog *backlog, const struct node *node);
 
 void backlog_wake(struct backlog *backlog, const struct cluster_event *event, int32_t highest_priority, int64_t now_us);
 void backlog_wake_older(struct backlog *backlog, int64_t before_us, int64_t now_us);

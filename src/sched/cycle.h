@@ -68,8 +68,9 @@ struct judgement cycle_judge_what_if(struct cycle *cycle);
 bool cycle_lacked_room(const struct cycle *cycle, struct judgement judgement);
 /* For the fast engine: whether a what-if on a node with less than `need` is sure to fail for its lack of room. */
 bool cycle_room_comes_first(const struct cycle *cycle, struct room *need);
-/* After that: whether the other filters are sure to pass every what-if that takes pods from this node. */
-bool cycle_only_room_matters(const struct cycle *cycle, size_t position);
+/* After that: the nodes of a block on which the other filters are sure to pass every what-if that takes pods away.
+ * `barred` gets some on which they pass none that takes only pods of lower priority. */
+uint64_t cycle_only_room_matters(const struct cycle *cycle, size_t block, uint64_t asked, uint64_t *barred);
 
 /* The parts of "0/N nodes are available: ...". */
 struct reason_count {

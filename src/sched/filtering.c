@@ -139,6 +139,26 @@ static uint64_t filter_each(struct pipeline *pipeline, const struct instance *fi
     return passing;
 }
 
+/* Of these nodes with nominees, those that plainly lack room once the pod has yielded to them. */
+static uint64_t claimed_nodes(struct pipeline *pipeline, size_t block, uint64_t nodes)
+{
+    const struct cycle *cycle = &pipeline->cycle;
+    const struct columns *columns = &cycle->cluster->columns;
+    const struct column *cpu = &columns->resources[RESOURCE_CPU], *memory = &columns->resources[RESOURCE_MEMORY];
+    struct room need = pipeline_least_room(pipeline, cycle->pod);
+    uint64_t claimed = 0;
+    FOR_EACH_BIT (offset, cpu->exact && memory->exact ? nodes : 0) {
+        size_t at = block * WORD_BITS + offset;
+        bool is_short =
+            (need.millicpu && cpu->free[at] - columns->claimed_millicpu[at] < (double)need.millicpu) |
+            (need.memory_bytes && memory->free[at] - columns->claimed_bytes[at] < (double)need.memory_bytes);
+        claimed |= (uint64_t)(is_short & (columns->lowest_nominee[at] >= cycle->pod->priority)) << offset;
+    }
+    return cycle->nominated && cycle->nominated->position / WORD_BITS == block
+               ? claimed & ~bit(cycle->nominated->position)
+               : claimed;
+}
+
 static uint64_t filter_block(struct pipeline *pipeline, size_t block, uint64_t nodes)
 {
     uint64_t *rejected = visit_block(pipeline, block, nodes);
@@ -157,6 +177,11 @@ static uint64_t filter_block(struct pipeline *pipeline, size_t block, uint64_t n
         uint64_t passing = filter->plugin->filter_batch
                                ? filter->plugin->filter_batch(filter->state, &pipeline->cycle, block, nodes)
                                : filter_each(pipeline, filter, block, nodes);
+        if (filter == pipeline->room_filter && passing & crowded) {
+            uint64_t claimed = claimed_nodes(pipeline, block, passing & crowded);
+            pipeline->resolvable.items[block] |= claimed;
+            passing &= ~claimed;
+        }
         rejected[i] |= nodes & ~passing;
         nodes &= passing;
     }

@@ -153,6 +153,29 @@ void cycle_nominate(struct cycle *cycle, const struct node *node, const pod_arra
         vec_push(&decision->victims, *victim);
 }
 
+static const struct node *first_rejected_by(const struct pipeline *pipeline, size_t index)
+{
+    const struct cluster *cluster = pipeline->cycle.cluster;
+    for (size_t block = 0; block < cluster->columns.blocks; block++)
+        if (pipeline->examined.items[block] && pipeline_rejected(pipeline, block)[index])
+            return cluster->order.items[block * WORD_BITS + bits_lowest(pipeline_rejected(pipeline, block)[index])];
+    return NULL;
+}
+
+static void look_for_starvation(const struct pipeline *pipeline, struct failure *failure)
+{
+    uint64_t room = bit(pipeline->room_filter->slot), later = failure->rejectors & ~room;
+    for (size_t i = 0; i < pipeline->active_leading; i++)
+        later &= ~bit(pipeline->filters.items[i]->slot);
+    const struct instance *last = pipeline->filters.items[pipeline->filters.count - 1];
+    bool is_stopped = later || pipeline->cycle.blocked_beyond_room;
+    failure->is_stopped_locally = is_stopped && pipeline->filters.count == pipeline->active_leading + 2 &&
+                                  last->plugin->is_local && last->plugin->is_local(last->state, &pipeline->cycle);
+    failure->starved = failure->rejectors & room && (!is_stopped || failure->is_stopped_locally);
+    for (size_t i = 0; failure->starved && later && i < COUNT_OF(failure->witnesses); i++)
+        failure->witnesses[i] = first_rejected_by(pipeline, pipeline->active_leading + i);
+}
+
 static void post_filter(struct pipeline *pipeline, bool skipped)
 {
     struct cycle *cycle = &pipeline->cycle;
@@ -167,12 +190,8 @@ static void post_filter(struct pipeline *pipeline, bool skipped)
                           decision->kind == DECISION_UNSCHEDULABLE && !decision->clears_nomination;
     decision->repeatable = without_effect && !cycle->nominated;
     decision->failure.may_preempt = cycle->may_preempt;
-    uint64_t early = 0;
-    for (size_t i = 0; i < pipeline->active_leading; i++)
-        early |= bit(pipeline->filters.items[i]->slot);
-    decision->failure.starved = without_effect && !pipeline->pre_filter_rejector && !cycle->blocked_beyond_room &&
-                                pipeline_room_comes_first(pipeline) &&
-                                (decision->failure.rejectors & ~early) == bit(pipeline->room_filter->slot);
+    if (without_effect && !pipeline->pre_filter_rejector && pipeline_room_comes_first(pipeline))
+        look_for_starvation(pipeline, &decision->failure);
 }
 
 const struct decision *pipeline_decide(struct pipeline *pipeline, const struct question *question)

@@ -12,6 +12,10 @@ struct failure {
     uint64_t rejectors; /* Bits by the profile's plugin slots. */
     bool starved;       /* Only more room on some node, or a change to the nodes, can alter the outcome. */
     bool may_preempt;
+    /* A starved pod may also have been stopped by a filter that is local to each node. If that is a rejector, it and
+     * the room filter stay so while these two nodes stay as they are. */
+    bool is_stopped_locally;
+    const struct node *witnesses[2];
 };
 
 struct decision {

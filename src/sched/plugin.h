@@ -181,9 +181,12 @@ struct plugin {
     uint64_t (*filter_batch)(void *state, const struct cycle *cycle, size_t block, uint64_t asked);
     uint64_t (*resolvable_batch)(void *state, const struct cycle *cycle, size_t block, uint64_t asked);
 
-    /* For the fast engine: true only if the node passes, with or without its nominees, whichever of its pods are gone.
-     */
-    bool (*passes_without_pods)(void *state, const struct cycle *cycle, size_t position);
+    /* For the fast engine: nodes that are sure to pass, with or without their nominees, whichever of their pods go.
+     * It may add to `barred` those that are sure not to, even if all the pods of lower priority go. */
+    uint64_t (*steady_batch)(void *state, const struct cycle *cycle, size_t block, uint64_t asked, uint64_t *barred);
+    /* Likewise: whether, for this cycle's pod, only a pod or a nominee leaving a node that is rejected can change that,
+     * and no placement wakes it. */
+    bool (*is_local)(void *state, const struct cycle *cycle);
 
     /* With DEPENDS_ON_ROOM: a node with less than this rejects the pod. */
     struct room (*least_room)(void *state, const struct pod *pod);

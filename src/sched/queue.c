@@ -170,7 +170,7 @@ void queue_fail(struct queue *queue, struct applicant *applicant, struct failure
     applicant->failures += applicant->failures < UINT16_MAX;
     bool can_join = failure.starved && !applicant->watched &&
                     backoff_after(queue->config, applicant->failures) == queue->config->max_backoff_us;
-    if (!can_join || !backlog_join(queue->backlog, applicant, failure.may_preempt))
+    if (!can_join || !backlog_join(queue->backlog, applicant, failure))
         park(queue, applicant);
 }
 
@@ -227,7 +227,17 @@ void queue_note_room(struct queue *queue, const struct node *node, int32_t highe
     /* Whether a nominee may preempt again depends on its node. */
     FOR_EACH (nominee, node->nominees)
         queue_note_nomination(queue, applicant_of(*nominee));
+    backlog_note_change(queue->backlog, node);
     backlog_note_room(queue->backlog, node, highest_priority);
+}
+
+void queue_note_newcomer(struct queue *queue, const struct node *node)
+{
+    /* A nominee's GPU share goes to whichever card is tightest, so even a new pod can move it out of another's way. */
+    if (node->nominees.count && node->usage.cards)
+        queue_note_room(queue, node, INT32_MAX);
+    else
+        backlog_note_change(queue->backlog, node);
 }
 
 static bool has_unsettled_pod(const struct queue *queue)

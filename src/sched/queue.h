@@ -38,3 +38,6 @@ void queue_note_nomination(struct queue *queue, struct applicant *applicant);
  * cluster as it now is. */
 int64_t queue_next_timer_us(const struct queue *queue, bool unsettled);
 void queue_run_timers(struct queue *queue, int64_t now_us);
+
+/* The scheduler has put a pod on the node, or nominated one to it. */
+void queue_note_newcomer(struct queue *queue, const struct node *node);

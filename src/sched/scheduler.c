@@ -61,13 +61,6 @@ static void report_attempt(struct scheduler *scheduler, const struct applicant *
                            scheduler_explain(scheduler, &applicant->pod, applicant->nominated), now_us);
 }
 
-/* A nominee's GPU share goes to whichever card is tightest, so even a new pod can move it out of another's way. */
-void scheduler_note_card_shuffle(struct scheduler *scheduler, const struct node *node)
-{
-    if (node->nominees.count && node->usage.cards)
-        queue_note_room(scheduler->queue, node, INT32_MAX);
-}
-
 struct node *scheduler_set_nomination(struct scheduler *scheduler, struct applicant *applicant, struct node *node)
 {
     struct node *old = applicant->nominated;
@@ -81,7 +74,7 @@ struct node *scheduler_set_nomination(struct scheduler *scheduler, struct applic
     }
     if (node) {
         cluster_add_nominee(scheduler->cluster, node, &applicant->pod);
-        scheduler_note_card_shuffle(scheduler, node);
+        queue_note_newcomer(scheduler->queue, node);
     }
     return old;
 }

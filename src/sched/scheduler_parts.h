@@ -39,7 +39,6 @@ const struct decision *scheduler_decide(struct scheduler *scheduler, struct appl
 struct node *scheduler_set_nomination(struct scheduler *scheduler, struct applicant *applicant, struct node *node);
 void scheduler_announce_nomination_ended(struct scheduler *scheduler, const struct pod *pod, const struct node *node,
                                          int64_t now_us);
-void scheduler_note_card_shuffle(struct scheduler *scheduler, const struct node *node);
 
 /* assumption.c. The pod is put on the node, and runs Reserve and Permit. */
 struct assumed_pod scheduler_assume(struct scheduler *scheduler, struct applicant *applicant, struct node *node,

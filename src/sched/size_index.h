@@ -16,6 +16,7 @@ struct bucket {
     /* For the index's owner: */
     struct band *band;
     uint64_t rejectors, failed_as_of;
+    bool is_stopped_locally, has_witnesses;
 };
 
 /* The least of everything below a node of the tree. */

@@ -104,14 +104,13 @@ bool cycle_room_comes_first(const struct cycle *cycle, struct room *need)
            pipeline->filters.items[pipeline->active_leading] == pipeline->room_filter;
 }
 
-bool cycle_only_room_matters(const struct cycle *cycle, size_t position)
+uint64_t cycle_only_room_matters(const struct cycle *cycle, size_t block, uint64_t asked, uint64_t *barred)
 {
     const struct pipeline *pipeline = cycle->pipeline;
-    for (size_t i = pipeline->active_leading + 1; i < pipeline->filters.count; i++) {
+    for (size_t i = pipeline->active_leading + 1; i < pipeline->filters.count && asked; i++) {
         const struct instance *filter = pipeline->filters.items[i];
-        if (!filter->plugin->passes_without_pods ||
-            !filter->plugin->passes_without_pods(filter->state, cycle, position))
-            return false;
+        asked =
+            filter->plugin->steady_batch ? filter->plugin->steady_batch(filter->state, cycle, block, asked, barred) : 0;
     }
-    return true;
+    return asked;
 }

@@ -46,16 +46,23 @@ static void require_one_of(struct arena *arena, struct doc *pod, const char *lab
     pod_doc_require_label(arena, pod, label, (const char *const *)values);
 }
 
-/* No cluster has so many domains, so the least count is taken for zero, and the skew becomes a limit. */
+/* One to a node is anti-affinity. More is a spread over more domains than any cluster has, so that the least count is
+ * taken for zero, and the skew becomes a limit. */
 static void limit_per_node(struct arena *arena, struct doc *pod, const struct pod_description *description)
 {
-    const char *text = FORMAT("[{topologyKey: kubernetes.io/hostname, whenUnsatisfiable: DoNotSchedule, maxSkew: %d, "
-                              "minDomains: %d, labelSelector: {}}]",
-                              description->most_per_node, 2 * NODE_LIMIT);
-    struct doc *constraints = doc_read_text(text, pod->where, arena, &(struct error){0});
-    pod_doc_set(arena, (struct doc *)doc_get(constraints->first, "labelSelector"), "matchLabels", "app",
-                description->app);
-    doc_put(doc_ensure(arena, pod, "spec", DOC_MAP), "topologySpreadConstraints", constraints);
+    bool is_apart = description->most_per_node == 1;
+    const char *text = FORMAT("[{topologyKey: kubernetes.io/hostname, labelSelector: {}%s}]",
+                              is_apart ? ""
+                                       : FORMAT(", whenUnsatisfiable: DoNotSchedule, maxSkew: %d, minDomains: %d",
+                                                description->most_per_node, 2 * NODE_LIMIT));
+    struct doc *rules = doc_read_text(text, pod->where, arena, &(struct error){0}),
+               *spec = doc_ensure(arena, pod, "spec", DOC_MAP);
+    pod_doc_set(arena, (struct doc *)doc_get(rules->first, "labelSelector"), "matchLabels", "app", description->app);
+    if (is_apart)
+        doc_put(doc_ensure(arena, doc_ensure(arena, spec, "affinity", DOC_MAP), "podAntiAffinity", DOC_MAP),
+                "requiredDuringSchedulingIgnoredDuringExecution", rules);
+    else
+        doc_put(spec, "topologySpreadConstraints", rules);
 }
 
 static void add_request(struct arena *arena, struct doc *pod, const char *resource, int64_t amount)

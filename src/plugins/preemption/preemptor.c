@@ -99,6 +99,11 @@ static bool choose_after_review(struct preemptor *preemptor, struct cycle *cycle
     return is_reviewed;
 }
 
+static bool has_enough(const struct choice *choice, size_t wanted)
+{
+    return choice->harmless && choice->harmless + choice->violating >= wanted;
+}
+
 /* Tries the nodes from the one at `first` on, and round again, until there are enough candidates. */
 static void try_nodes(struct preemptor *preemptor, struct cycle *cycle, const uint64_t *nodes, size_t first,
                       size_t wanted, struct choice *choice)
@@ -108,17 +113,30 @@ static void try_nodes(struct preemptor *preemptor, struct cycle *cycle, const ui
     for (size_t step = 0, block = first / WORD_BITS; step <= blocks;
          step++, block = block + 1 < blocks ? block + 1 : 0) {
         uint64_t before_first = bits_below(first % WORD_BITS);
-        FOR_EACH_BIT (offset, nodes[block] & (!step ? ~before_first : step == blocks ? before_first : UINT64_MAX)) {
-            size_t position = block * WORD_BITS + offset;
-            enum outlook outlook = has_prospects ? prospects_judge(&preemptor->prospects, cycle, position,
-                                                                   choice->node ? &choice->harm : NULL, choice->draw)
-                                                 : OUTLOOK_OPEN;
-            if (outlook == OUTLOOK_OPEN)
-                try_node(preemptor, cycle, cycle->cluster->order.items[position], wanted, choice);
-            choice->harmless += outlook == OUTLOOK_WORSE;
-            if (choice->harmless && choice->harmless + choice->violating >= wanted)
+        struct outlook outlook = {.open = nodes[block] & (!step            ? ~before_first
+                                                          : step == blocks ? before_first
+                                                                           : UINT64_MAX)};
+        if (has_prospects && outlook.open)
+            outlook = prospects_judge(&preemptor->prospects, cycle, block, outlook.open,
+                                      choice->node ? &choice->harm : NULL, choice->draw);
+        while (outlook.open) {
+            size_t offset = bits_lowest(outlook.open);
+            const struct node *best = choice->node;
+            choice->harmless += bits_count(outlook.worse & bits_below(offset));
+            outlook.worse &= ~bits_below(offset);
+            if (has_enough(choice, wanted))
                 return;
+            try_node(preemptor, cycle, cycle->cluster->order.items[block * WORD_BITS + offset], wanted, choice);
+            outlook.open &= outlook.open - 1;
+            if (has_prospects && choice->node != best && outlook.open) {
+                struct outlook anew =
+                    prospects_judge(&preemptor->prospects, cycle, block, outlook.open, &choice->harm, choice->draw);
+                outlook = (struct outlook){outlook.worse | anew.worse, anew.open};
+            }
         }
+        choice->harmless += bits_count(outlook.worse);
+        if (has_enough(choice, wanted))
+            return;
     }
 }
 

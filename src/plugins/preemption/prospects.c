@@ -1,125 +1,168 @@
 #include "plugins/preemption/prospects.h"
 
-struct two_amounts {
-    int64_t millicpu, memory_bytes;
+#include "base/lanes.h"
+
+/* What a node would have free: with all lower pods gone; with those of its lowest priority; with the largest of those
+ * in each resource; and as it is. */
+enum level { WITHOUT_LOWER, WITHOUT_LOWEST, WITHOUT_ONE, AS_IT_IS, LEVELS };
+
+/* Amounts are whole numbers that doubles hold exactly. */
+struct prospect_block {
+    double cpu[LEVELS][WORD_BITS], memory[LEVELS][WORD_BITS];
+    double negated_lowest[WORD_BITS], latest_start_s[WORD_BITS]; /* The lowest priority, and the last of its pods. */
+    int32_t second_lowest[WORD_BITS];
+    uint64_t versions[WORD_BITS], version;
+    uint64_t has_victims; /* And then a place for a pod. */
 };
 
-struct prospect {
-    uint64_t version;
-    struct two_amounts room; /* With all lower pods gone; negative if there are none, or no place for a pod. */
-};
-
-/* The pods of a node's lowest priority. */
-struct cheapest_pods {
-    struct two_amounts free, sum, largest;
-    int64_t latest_start_s;
-    int32_t priority, next_priority;
-};
-
-static void add(struct two_amounts *sum, const struct pod *pod, int sign)
+static void survey_node(struct prospect_block *block, const struct node *node, int32_t priority)
 {
-    sum->millicpu += sign * pod->demand.cpu.amount;
-    sum->memory_bytes += sign * pod->demand.memory.amount;
-}
-
-G_GNUC_NO_INLINE static void survey_node(struct prospect_table *table, const struct node *node, uint64_t version)
-{
-    struct cheapest_pods cheapest = {{node_free(node, RESOURCE_CPU), node_free(node, RESOURCE_MEMORY)},
-                                     .latest_start_s = INT64_MIN,
-                                     .next_priority = INT32_MAX};
-    int64_t slots = node_free(node, RESOURCE_PODS), lower = 0;
+    int64_t cpu[LEVELS] = {0}, memory[LEVELS] = {0}, latest_start_s = INT64_MIN, lower = 0;
+    int64_t free_cpu = node_free(node, RESOURCE_CPU), free_memory = node_free(node, RESOURCE_MEMORY),
+            slots = node_free(node, RESOURCE_PODS);
+    int32_t lowest = node->residents.count ? vec_last(&node->residents).priority : 0, second_lowest = INT32_MAX;
     FOR_EACH (nominee, node->nominees) {
-        if ((*nominee)->priority >= table->priority) {
-            add(&cheapest.free, *nominee, -1);
+        if ((*nominee)->priority >= priority) {
+            free_cpu -= (*nominee)->demand.cpu.amount;
+            free_memory -= (*nominee)->demand.memory.amount;
             slots--;
         }
     }
-    struct two_amounts room = cheapest.free;
-    for (size_t i = node->residents.count; i-- && node->residents.items[i].priority < table->priority; lower++) {
+    for (size_t i = node->residents.count; i-- && node->residents.items[i].priority < priority; lower++) {
         const struct pod *pod = node->residents.items[i].pod;
-        add(&room, pod, 1);
-        if (lower && pod->priority != cheapest.priority) {
-            cheapest.next_priority = MIN(cheapest.next_priority, pod->priority);
+        cpu[WITHOUT_LOWER] += pod->demand.cpu.amount;
+        memory[WITHOUT_LOWER] += pod->demand.memory.amount;
+        if (pod->priority != lowest) {
+            second_lowest = MIN(second_lowest, pod->priority);
             continue;
         }
-        cheapest.priority = pod->priority;
-        add(&cheapest.sum, pod, 1);
-        cheapest.largest = (struct two_amounts){MAX(cheapest.largest.millicpu, pod->demand.cpu.amount),
-                                                MAX(cheapest.largest.memory_bytes, pod->demand.memory.amount)};
-        cheapest.latest_start_s = MAX(cheapest.latest_start_s, pod->start_s);
+        cpu[WITHOUT_LOWEST] += pod->demand.cpu.amount;
+        memory[WITHOUT_LOWEST] += pod->demand.memory.amount;
+        cpu[WITHOUT_ONE] = MAX(cpu[WITHOUT_ONE], pod->demand.cpu.amount);
+        memory[WITHOUT_ONE] = MAX(memory[WITHOUT_ONE], pod->demand.memory.amount);
+        latest_start_s = MAX(latest_start_s, pod->start_s);
     }
-    /* A request of zero passes even on an overcommitted node. */
-    table->prospects.items[node->position] = (struct prospect){
-        version, lower && slots + lower > 0 ? (struct two_amounts){MAX(room.millicpu, 0), MAX(room.memory_bytes, 0)}
-                                            : (struct two_amounts){-1, -1}};
-    table->cheapest.items[node->position] = cheapest;
+    size_t offset = node->position % WORD_BITS;
+    for (enum level level = 0; level < LEVELS; level++) {
+        block->cpu[level][offset] = (double)(free_cpu + cpu[level]);
+        block->memory[level][offset] = (double)(free_memory + memory[level]);
+    }
+    block->negated_lowest[offset] = (double)-(int64_t)lowest;
+    block->latest_start_s[offset] = (double)latest_start_s;
+    block->second_lowest[offset] = second_lowest;
+    bits_assign(&block->has_victims, offset, lower && slots + lower > 0);
+}
+
+static void refresh(struct prospect_table *table, const struct cluster *cluster, size_t index)
+{
+    struct prospect_block *block = &table->blocks.items[index];
+    const uint64_t *versions = cluster->columns.versions + index * WORD_BITS;
+    block->version = cluster->columns.block_versions[index];
+    for (size_t offset = 0; offset < MIN(WORD_BITS, cluster->order.count - index * WORD_BITS); offset++) {
+        if (block->versions[offset] != versions[offset])
+            survey_node(block, cluster->order.items[index * WORD_BITS + offset], table->priority);
+        block->versions[offset] = versions[offset];
+    }
 }
 
 bool prospects_begin(struct prospects *prospects, const struct cycle *cycle)
 {
-    if (!cycle_room_comes_first(cycle, &prospects->need))
+    const struct columns *columns = &cycle->cluster->columns;
+    if (!cycle_room_comes_first(cycle, &prospects->need) || !columns->resources[RESOURCE_CPU].exact ||
+        !columns->resources[RESOURCE_MEMORY].exact)
         return false;
     size_t found = 0, count = MIN(prospects->tables_made, PROSPECT_TABLES);
     while (found < count && prospects->tables[found].priority != cycle->pod->priority)
         found++;
     struct prospect_table *table = prospects->table =
         &prospects->tables[found < count ? found : prospects->tables_made++ % PROSPECT_TABLES];
-    vec_cover(&table->prospects, cycle->cluster->order.count);
-    vec_cover(&table->cheapest, cycle->cluster->order.count);
+    vec_cover(&table->blocks, columns->blocks);
     if (found == count)
-        memset(table->prospects.items, 0, table->prospects.count * sizeof *table->prospects.items);
+        memset(table->blocks.items, 0, table->blocks.count * sizeof *table->blocks.items);
     table->priority = cycle->pod->priority;
     prospects->bounds_harm = !cycle->cluster->objects->budgets.count && !cycle->pod->demand.gpu_milli &&
                              !cycle->pod->spec->other_requests.count;
     return true;
 }
 
-static bool covers(struct two_amounts amounts, int64_t times, struct two_amounts shortfall)
+/* A request of zero passes even on an overcommitted node. */
+static double least_amount(int64_t request)
 {
-    return (__int128_t)amounts.millicpu * times >= shortfall.millicpu &&
-           (__int128_t)amounts.memory_bytes * times >= shortfall.memory_bytes;
+    return request ? (double)request : -HUGE_VAL;
+}
+
+static bool would_have_room(const struct prospect_block *block, size_t offset, struct room need, enum level level,
+                            int64_t times)
+{
+    double cpu = block->cpu[AS_IT_IS][offset], memory = block->memory[AS_IT_IS][offset];
+    return cpu + (block->cpu[level][offset] - cpu) * (double)times >= least_amount(need.millicpu) &&
+           memory + (block->memory[level][offset] - memory) * (double)times >= least_amount(need.memory_bytes);
 }
 
 /* No set of victims that makes room does less. Their number matters only as far as it compares with `rival`'s. */
-static struct harm least_harm(const struct cheapest_pods *cheapest, struct room need, const struct harm *rival)
+static struct harm least_harm(const struct prospect_block *block, size_t offset, struct room need,
+                              const struct harm *rival)
 {
-    struct two_amounts shortfall = {need.millicpu ? need.millicpu - cheapest->free.millicpu : 0,
-                                    need.memory_bytes ? need.memory_bytes - cheapest->free.memory_bytes : 0};
-    if (!covers(cheapest->sum, 1, shortfall))
-        return (struct harm){0, cheapest->next_priority, (int64_t)cheapest->next_priority - INT32_MIN, 1, INT64_MIN};
-    int64_t victims = !covers(cheapest->largest, rival->victims, shortfall)       ? rival->victims + 1
-                      : !covers(cheapest->largest, rival->victims - 1, shortfall) ? rival->victims
-                                                                                  : 1;
-    return (struct harm){0, cheapest->priority, victims * ((int64_t)cheapest->priority - INT32_MIN), victims,
-                         -cheapest->latest_start_s};
+    int64_t lowest = -(int64_t)block->negated_lowest[offset], second = block->second_lowest[offset];
+    if (!would_have_room(block, offset, need, WITHOUT_LOWEST, 1))
+        return (struct harm){0, second, second - INT32_MIN, 1, INT64_MIN};
+    int64_t victims = !would_have_room(block, offset, need, WITHOUT_ONE, rival->victims)       ? rival->victims + 1
+                      : !would_have_room(block, offset, need, WITHOUT_ONE, rival->victims - 1) ? rival->victims
+                                                                                               : 1;
+    return (struct harm){0, lowest, victims * (lowest - INT32_MIN), victims, -(int64_t)block->latest_start_s[offset]};
 }
 
-enum outlook prospects_judge(struct prospects *prospects, const struct cycle *cycle, size_t position,
-                             const struct harm *to_beat, uint64_t draw_to_beat)
+/* `worse` gets the nodes that plainly lose to `rival`, by the first steps of least_harm. */
+ALWAYS_INLINE uint64_t sift(enum kernel kernel, const struct prospect_block *block, const struct room *need,
+                            const struct harm *rival, uint64_t *worse)
+{
+    double cpu = least_amount(need->millicpu), memory = least_amount(need->memory_bytes);
+    uint64_t nodes = block->has_victims &
+                     both_at_least(kernel, block->cpu[WITHOUT_LOWER], cpu, block->memory[WITHOUT_LOWER], memory);
+    if (!nodes || !rival)
+        return nodes;
+    enum level level = rival->victims == 1 ? WITHOUT_ONE : WITHOUT_LOWEST;
+    double negated = -(double)rival->highest_priority;
+    uint64_t level_with = both_at_least(kernel, block->cpu[level], cpu, block->memory[level], memory) &
+                          both_at_least(kernel, block->negated_lowest, negated, block->latest_start_s,
+                                        rival->victims == 1 ? -(double)rival->negated_start_s : -HUGE_VAL);
+    *worse = nodes & ~level_with &
+             ~both_at_least(kernel, block->negated_lowest, negated + 1, block->negated_lowest, negated + 1);
+    return nodes;
+}
+PER_KERNEL(uint64_t, sift,
+           (const struct prospect_block *block, const struct room *need, const struct harm *rival, uint64_t *worse),
+           block, need, rival, worse);
+
+struct outlook prospects_judge(struct prospects *prospects, struct cycle *cycle, size_t block, uint64_t asked,
+                               const struct harm *to_beat, uint64_t draw_to_beat)
 {
     const struct columns *columns = &cycle->cluster->columns;
-    const struct prospect *prospect = &prospects->table->prospects.items[position];
+    const struct prospect_block *own = &prospects->table->blocks.items[block];
+    if (own->version != columns->block_versions[block])
+        refresh(prospects->table, cycle->cluster, block);
+    to_beat = prospects->bounds_harm ? to_beat : NULL;
+    uint64_t worse = 0, nodes = asked & sift_by_kernel[cycle->kernel](own, &prospects->need, to_beat, &worse);
+    FOR_EACH_BIT (offset, to_beat ? nodes & ~worse : 0) {
+        struct harm least = least_harm(own, offset, prospects->need, to_beat);
+        int order = harm_compare(&least, to_beat);
+        worse |= (uint64_t)(order > 0 ||
+                            (order == 0 && hash_mix(cycle->pod->chance,
+                                                    columns->name_hashes[block * WORD_BITS + offset]) <= draw_to_beat))
+                 << offset;
+    }
     /* A pod does not yield to its own nomination. */
-    if (cycle->nominated && cycle->nominated->position == position)
-        return OUTLOOK_OPEN;
-    if (prospect->version != columns->versions[position])
-        survey_node(prospects->table, cycle->cluster->order.items[position], columns->versions[position]);
-    if ((prospect->room.millicpu < prospects->need.millicpu) |
-        (prospect->room.memory_bytes < prospects->need.memory_bytes))
-        return OUTLOOK_NO_ROOM;
-    if (!to_beat || !prospects->bounds_harm)
-        return OUTLOOK_OPEN;
-    struct harm least = least_harm(&prospects->table->cheapest.items[position], prospects->need, to_beat);
-    int order = harm_compare(&least, to_beat);
-    bool loses =
-        order > 0 || (order == 0 && hash_mix(cycle->pod->chance, columns->name_hashes[position]) <= draw_to_beat);
-    return loses && cycle_only_room_matters(cycle, position) ? OUTLOOK_WORSE : OUTLOOK_OPEN;
+    uint64_t nominated = cycle->nominated && cycle->nominated->position / WORD_BITS == block
+                             ? asked & bit(cycle->nominated->position)
+                             : 0;
+    uint64_t barred = 0;
+    worse &= cycle_only_room_matters(cycle, block, nodes & ~nominated, &barred);
+    cycle->blocked_beyond_room |= barred != 0;
+    return (struct outlook){worse, (nodes | nominated) & ~worse & ~barred};
 }
 
 void prospects_free(struct prospects *prospects)
 {
-    for (size_t i = 0; i < PROSPECT_TABLES; i++) {
-        vec_free(&prospects->tables[i].prospects);
-        vec_free(&prospects->tables[i].cheapest);
-    }
+    for (size_t i = 0; i < PROSPECT_TABLES; i++)
+        vec_free(&prospects->tables[i].blocks);
 }

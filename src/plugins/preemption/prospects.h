@@ -5,11 +5,10 @@
 
 enum { PROSPECT_TABLES = 16 };
 
-/* For preemptors of one priority, by position. An entry is made afresh when its node has changed. */
+/* For preemptors of one priority. A node's entries are made afresh when it has changed. */
 struct prospect_table {
     int32_t priority;
-    VEC(struct prospect) prospects;
-    VEC(struct cheapest_pods) cheapest;
+    VEC(struct prospect_block) blocks;
 };
 
 /* All zero is ready. */
@@ -23,14 +22,14 @@ struct prospects {
 /* False if the cycle's filters allow no such shortcut. */
 bool prospects_begin(struct prospects *prospects, const struct cycle *cycle);
 
-enum outlook {
-    OUTLOOK_NO_ROOM,
-    OUTLOOK_WORSE, /* As VICTIMS_WORSE, or no better than `to_beat` and second in the draw. */
-    OUTLOOK_OPEN,
+/* Of the nodes in a block of 64. The rest refuse the pod even without all the lower pods. */
+struct outlook {
+    uint64_t worse; /* As VICTIMS_WORSE; or no better than `to_beat`, and second in the draw. */
+    uint64_t open;
 };
 
 /* `to_beat` may be NULL. */
-enum outlook prospects_judge(struct prospects *prospects, const struct cycle *cycle, size_t position,
-                             const struct harm *to_beat, uint64_t draw_to_beat);
+struct outlook prospects_judge(struct prospects *prospects, struct cycle *cycle, size_t block, uint64_t asked,
+                               const struct harm *to_beat, uint64_t draw_to_beat);
 
 void prospects_free(struct prospects *prospects);

@@ -136,6 +136,51 @@ static uint64_t filter_batch(void *context, const struct cycle *cycle, size_t bl
                        without_any(plan->forbidden, block, resolvable_batch(context, cycle, block, asked)));
 }
 
+/* Whether the node has a pod or a nominee like this one, which it cannot preempt. */
+static bool has_lasting_twin(const struct node *node, const struct pod *pod)
+{
+    FOR_EACH (nominee, node->nominees)
+        if ((*nominee)->spec == pod->spec && *nominee != pod && (*nominee)->priority >= pod->priority)
+            return true;
+    for (size_t i = 0; i < node->residents.count && node->residents.items[i].priority >= pod->priority; i++)
+        if (node->residents.items[i].spec == pod->spec)
+            return true;
+    return false;
+}
+
+static uint64_t steady_batch(void *context, const struct cycle *cycle, size_t block, uint64_t asked, uint64_t *barred)
+{
+    const struct affinity_plan *plan = ((struct state *)context)->plan;
+    const struct pod_spec *spec = cycle->pod->spec;
+    struct node *const *block_nodes = cycle->cluster->order.items + block * WORD_BITS;
+    uint64_t nodes = plan->required.count ? 0 : filter_batch(context, cycle, block, asked);
+    FOR_EACH_BIT (offset, nodes & cycle->cluster->columns.has_nominees[block]) {
+        FOR_EACH (nominee, block_nodes[offset]->nominees) {
+            FOR_EACH (term, spec->pod_affinity.forbidden)
+                nodes &= ~((uint64_t)incoming_term_matches(term, (*nominee)->spec) << offset);
+            FOR_EACH (term, (*nominee)->spec->pod_affinity.forbidden)
+                nodes &= ~((uint64_t)placed_term_matches(term, spec) << offset);
+        }
+    }
+    for (size_t i = 0; i < plan->forbidden.count && asked & ~nodes; i++)
+        if (!plan->forbidden.items[i].tally->topology->nodes_without &&
+            incoming_term_matches(&spec->pod_affinity.forbidden.items[i], spec))
+            FOR_EACH_BIT (offset, asked & ~nodes)
+                *barred |= (uint64_t)has_lasting_twin(block_nodes[offset], cycle->pod) << offset;
+    return nodes;
+}
+
+static bool is_local(void *context, const struct cycle *cycle)
+{
+    const struct affinity_plan *plan = ((struct state *)context)->plan;
+    bool has_shared_domains = false;
+    FOR_EACH (item, plan->forbidden)
+        has_shared_domains |= item->tally->topology->has_shared_domains;
+    FOR_EACH (item, plan->repelling)
+        has_shared_domains |= item->tally->topology->has_shared_domains;
+    return !plan->required.count && !has_shared_domains;
+}
+
 static enum score_plan pre_score(void *context, struct cycle *cycle)
 {
     struct state *state = context;
@@ -200,6 +245,8 @@ const struct plugin plugin_inter_pod_affinity = {
     .filter = filter,
     .filter_batch = filter_batch,
     .resolvable_batch = resolvable_batch,
+    .steady_batch = steady_batch,
+    .is_local = is_local,
     .reasons = NAMES("node(s) didn't match pod affinity rules", "node(s) didn't match pod anti-affinity rules",
                      "node(s) didn't satisfy existing pods anti-affinity rules"),
     .pre_score = pre_score,

@@ -137,20 +137,15 @@ static uint64_t resolvable_batch(void *state, const struct cycle *cycle, size_t 
 }
 
 /* Taking pods from a domain never adds to its skew. */
-static bool passes_without_pods(void *context, const struct cycle *cycle, size_t position)
+static uint64_t steady_batch(void *context, const struct cycle *cycle, size_t block, uint64_t asked, uint64_t *barred)
 {
     const struct state *state = context;
-    FOR_EACH (rule, state->plan->hard) {
-        if (rule->topology->by_position.items[position] == NO_DOMAIN ||
-            tally_at_position(rule->tally, position) > most_allowed(rule, rule->tally->least))
-            return false;
-        if (!bits_has(cycle->cluster->columns.has_nominees, position))
-            continue;
-        FOR_EACH (nominee, cycle->cluster->order.items[position]->nominees)
-            if (selects(rule, cycle->pod, *nominee))
-                return false;
-    }
-    return true;
+    uint64_t nodes = filter_batch(context, cycle, block, asked);
+    FOR_EACH_BIT (offset, nodes & cycle->cluster->columns.has_nominees[block])
+        FOR_EACH (nominee, cycle->cluster->order.items[block * WORD_BITS + offset]->nominees)
+            FOR_EACH (rule, state->plan->hard)
+                nodes &= ~((uint64_t)selects(rule, cycle->pod, *nominee) << offset);
+    return nodes;
 }
 
 static bool may_ignore_nodes(const struct spread_plan *plan)
@@ -266,7 +261,7 @@ const struct plugin plugin_pod_topology_spread = {
     .filter = filter,
     .filter_batch = filter_batch,
     .resolvable_batch = resolvable_batch,
-    .passes_without_pods = passes_without_pods,
+    .steady_batch = steady_batch,
     .reasons = NAMES("node(s) didn't match pod topology spread constraints (missing required label)",
                      "node(s) didn't match pod topology spread constraints"),
     .pre_score = pre_score,
