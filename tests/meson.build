@@ -6,7 +6,13 @@ endif
 # One shared copy of the library saves optimising it again for each test program.
 support = shared_library(
   'support',
-  ['support/random_policies.c', 'support/random_scenario.c', 'support/trial.c', 'support/workloads.c'],
+  [
+    'support/random_cell.c',
+    'support/random_policies.c',
+    'support/random_scenario.c',
+    'support/trial.c',
+    'support/workloads.c',
+  ],
   link_whole: podsim_library,
   dependencies: [podsim_headers, cmocka],
   build_by_default: false,

@@ -48,6 +48,7 @@ position_list cycle_feasible(const struct cycle *cycle);
 
 /* From post_filter: the nodes that were rejected with VERDICT_NO_ROOM, as bits by position. */
 const uint64_t *cycle_resolvable_nodes(struct cycle *cycle);
+bool cycle_is_resolvable(struct cycle *cycle, const struct node *node);
 void cycle_nominate(struct cycle *cycle, const struct node *node, const pod_array *victims);
 bool cycle_has_extenders(const struct cycle *cycle);
 bool cycle_review_candidates(struct cycle *cycle, preemption_candidates *candidates);

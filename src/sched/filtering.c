@@ -192,11 +192,19 @@ static uint64_t filter_block(struct pipeline *pipeline, size_t block, uint64_t n
 static void walk_blocks(struct pipeline *pipeline, size_t start)
 {
     size_t count = pipeline->cycle.cluster->order.count, wanted = nodes_wanted(pipeline, count), walked = 0;
+    struct dead_ends *ends = dead_ends_find(pipeline);
     for (size_t position = start; walked < count;) {
         size_t block = position / WORD_BITS, first = position % WORD_BITS;
         size_t length = MIN(MIN(WORD_BITS - first, count - position), count - walked);
         uint64_t nodes = bits_below(length) << first, before = pipeline->examined.items[block];
-        uint64_t passing = filter_block(pipeline, block, nodes), surplus = 0;
+        /* The block of the pod's own nomination has been examined in part. */
+        bool is_memorable = ends && length == WORD_BITS && !before;
+        uint64_t passing = 0, surplus = 0;
+        if (!is_memorable || !dead_ends_recall(ends, pipeline, block)) {
+            passing = filter_block(pipeline, block, nodes);
+            if (is_memorable && !passing)
+                dead_ends_keep(ends, pipeline, block);
+        }
         if (pipeline->feasible_count + bits_count(passing) > wanted) {
             surplus = passing;
             for (size_t kept = pipeline->feasible_count; kept < wanted; kept++)
@@ -213,6 +221,8 @@ static void walk_blocks(struct pipeline *pipeline, size_t start)
     }
     pipeline->first_position = start;
     pipeline->walk_length = walked;
+    if (!pipeline->feasible_count && count > 2 * WORD_BITS)
+        dead_ends_note_failure(pipeline);
 }
 
 static bool has_unprepared_filter(const struct pipeline *pipeline)
@@ -268,22 +278,33 @@ bool pipeline_room_comes_first(const struct pipeline *pipeline)
     return false;
 }
 
-const uint64_t *cycle_resolvable_nodes(struct cycle *cycle)
+static uint64_t complete_resolvable(struct cycle *cycle, size_t block)
 {
     struct pipeline *pipeline = cycle->pipeline;
     size_t count = cycle->cluster->order.count;
-    for (size_t block = 0; block * WORD_BITS < count && !pipeline->resolvable_is_complete; block++) {
-        uint64_t *resolvable = &pipeline->resolvable.items[block];
-        if (pipeline->pre_filter_rejector && pipeline->pre_filter_code == VERDICT_NO_ROOM)
-            *resolvable = bits_below(count - block * WORD_BITS);
-        for (size_t i = 0; cycle->takes_shortcuts && pipeline->examined.items[block] && i < pipeline->filters.count;
-             i++) {
-            const struct instance *filter = pipeline->filters.items[i];
-            uint64_t rejected = pipeline_rejected(pipeline, block)[i];
-            if (rejected && filter->plugin->resolvable_batch)
-                *resolvable |= rejected & filter->plugin->resolvable_batch(filter->state, cycle, block, rejected);
-        }
+    uint64_t *resolvable = &pipeline->resolvable.items[block];
+    if (pipeline->pre_filter_rejector && pipeline->pre_filter_code == VERDICT_NO_ROOM)
+        *resolvable = bits_below(count - block * WORD_BITS);
+    for (size_t i = 0; cycle->takes_shortcuts && pipeline->examined.items[block] && i < pipeline->filters.count; i++) {
+        const struct instance *filter = pipeline->filters.items[i];
+        uint64_t rejected = pipeline_rejected(pipeline, block)[i];
+        if (rejected && filter->plugin->resolvable_batch)
+            *resolvable |= rejected & filter->plugin->resolvable_batch(filter->state, cycle, block, rejected);
     }
+    return *resolvable;
+}
+
+bool cycle_is_resolvable(struct cycle *cycle, const struct node *node)
+{
+    return complete_resolvable(cycle, node->position / WORD_BITS) & bit(node->position);
+}
+
+const uint64_t *cycle_resolvable_nodes(struct cycle *cycle)
+{
+    struct pipeline *pipeline = cycle->pipeline;
+    for (size_t block = 0; block * WORD_BITS < cycle->cluster->order.count && !pipeline->resolvable_is_complete;
+         block++)
+        complete_resolvable(cycle, block);
     pipeline->resolvable_is_complete = true;
     return pipeline->resolvable.items;
 }

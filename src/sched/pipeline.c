@@ -101,6 +101,8 @@ void pipeline_destroy(struct pipeline *pipeline)
             vec_free(&pipeline->suitability[i]->words);
         g_free(pipeline->suitability[i]);
     }
+    for (size_t i = 0; i < DEAD_END_CLASSES; i++)
+        vec_free(&pipeline->dead_ends[i].words);
     keep_post_filter_text(&pipeline->cycle, false);
     g_string_free(pipeline->rejection, true);
     free_what_if(&pipeline->what_if);

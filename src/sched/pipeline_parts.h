@@ -31,7 +31,12 @@ struct suitability {
     VEC(uint64_t) words; /* For each block: whether it is known, the nodes that pass, then those each filter rejects. */
 };
 
-enum { SUITABILITY_CACHE_SIZE = 1024 };
+struct dead_ends {
+    uint64_t class, node_version, skipped;
+    VEC(uint64_t) words;
+};
+
+enum { SUITABILITY_CACHE_SIZE = 1024, DEAD_END_CLASSES = 256 };
 
 typedef VEC(uint64_t) bit_array;
 
@@ -77,6 +82,9 @@ struct pipeline {
     struct suitability *suitability[SUITABILITY_CACHE_SIZE];
     uint64_t *suitable_words; /* Of this cycle's entry; NULL until it is needed. */
 
+    struct dead_ends dead_ends[DEAD_END_CLASSES];
+    bool has_dead_ends;
+
     /* Extenders */
     VEC(struct dropped_node) dropped;
     struct arena reasons;
@@ -101,6 +109,12 @@ struct judgement pipeline_judge_node(struct pipeline *pipeline, const struct nod
 
 /* suitability.c. The block's words from the cache: the nodes that pass, then those each leading filter rejects. */
 const uint64_t *pipeline_suitable(struct pipeline *pipeline, size_t block);
+
+/* dead_ends.c. The first gives NULL if nothing is kept for the cycle's pod. The last two are for whole blocks. */
+struct dead_ends *dead_ends_find(struct pipeline *pipeline);
+void dead_ends_note_failure(struct pipeline *pipeline);
+bool dead_ends_recall(const struct dead_ends *ends, struct pipeline *pipeline, size_t block);
+void dead_ends_keep(struct dead_ends *ends, const struct pipeline *pipeline, size_t block);
 
 /* filtering.c */
 size_t pipeline_nodes_wanted(const struct pipeline *pipeline, size_t count);

@@ -36,3 +36,7 @@ void add_policy_objects(struct maker *maker);
 void add_policy_trace(struct maker *maker);
 void add_policy_config(struct maker *maker);
 void add_policy_settings(struct maker *maker);
+
+/* Those of CROWDED_CELL. */
+void add_cell(struct maker *maker);
+void add_cell_trace(struct maker *maker);

@@ -328,12 +328,16 @@ struct trial_input random_scenario(struct arena *arena, uint32_t seed, enum rich
     struct maker maker = {g_rand_new_with_seed(seed), g_string_new(NULL), richness};
     /* Above 100 nodes, the scheduler samples. */
     maker.nodes = one_in(&maker, 25) && richness < WITH_POLICIES ? 100 + below(&maker, 120) : 1 + below(&maker, 9);
+    maker.nodes += richness == CROWDED_CELL && maker.nodes < 100 ? 195 : 0;
     maker.templates = 1 + below(&maker, 8);
     maker.has_gpus = one_in(&maker, 3);
     maker.workloads = richness >= WITH_CONTROLLERS ? 3 + below(&maker, 5) : 0;
     struct trial_input input = {0};
-    input.cluster = take_text(&maker, arena, add_cluster);
-    input.trace = take_text(&maker, arena, richness == WITH_POLICIES ? add_policy_trace : add_trace);
+    input.cluster = take_text(&maker, arena, richness == CROWDED_CELL ? add_cell : add_cluster);
+    input.trace = take_text(&maker, arena,
+                            richness == CROWDED_CELL    ? add_cell_trace
+                            : richness == WITH_POLICIES ? add_policy_trace
+                                                        : add_trace);
     input.config = take_text(&maker, arena, richness == WITH_POLICIES ? add_policy_config : add_config);
     input.settings = arena_format(arena, "{seed: %u, %s}", seed, take_text(&maker, arena, add_settings));
     g_string_free(maker.out, true);

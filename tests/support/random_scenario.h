@@ -3,7 +3,7 @@
 
 #include "support/trial.h"
 
-enum richness { RESOURCES_ONLY, EVERY_PLUGIN, WITH_CONTROLLERS, WITH_AUTOSCALERS, WITH_POLICIES };
+enum richness { CROWDED_CELL, RESOURCES_ONLY, EVERY_PLUGIN, WITH_CONTROLLERS, WITH_AUTOSCALERS, WITH_POLICIES };
 
 /* The texts live in `arena`. */
 struct trial_input random_scenario(struct arena *arena, uint32_t seed, enum richness richness);

@@ -66,12 +66,14 @@ static void compare_many(struct trial *trial, enum richness richness)
                         : richness >= WITH_CONTROLLERS ? "1-60"
                                                        : "1-250";
     uint32_t first = (uint32_t)strtoul(range, &end, 10), last = (uint32_t)strtoul(end + 1, NULL, 10);
+    last = richness == CROWDED_CELL ? first + (last - first) / 25 : last;
     struct totals totals = {0};
     for (uint32_t seed = first; seed <= last; seed++)
         compare_engines(trial, seed, richness, &totals);
     /* The scenarios must be hard ones, or their agreeing would prove little. */
     uint32_t fifth = (last - first) / 5;
-    assert_true(totals.waits >= fifth && totals.preemptions >= fifth && totals.lost >= fifth);
+    assert_true((totals.waits >= fifth || richness == CROWDED_CELL) && totals.preemptions >= fifth &&
+                totals.lost >= fifth);
     assert_true(richness < WITH_CONTROLLERS || totals.evictions >= fifth);
     assert_true(richness != WITH_AUTOSCALERS || totals.scalings >= fifth);
     assert_true(richness != WITH_POLICIES || (totals.gangs >= fifth && totals.deschedulings >= fifth));
@@ -80,6 +82,11 @@ static void compare_many(struct trial *trial, enum richness richness)
 static void engines_and_kernels_agree_on_resources(void **state)
 {
     compare_many(TRIAL, RESOURCES_ONLY);
+}
+
+static void engines_and_kernels_agree_on_a_crowded_cell(void **state)
+{
+    compare_many(TRIAL, CROWDED_CELL);
 }
 
 static void engines_and_kernels_agree_with_every_plugin(void **state)
@@ -118,6 +125,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TRIAL_TEST(engines_and_kernels_agree_on_resources),
+        TRIAL_TEST(engines_and_kernels_agree_on_a_crowded_cell),
         TRIAL_TEST(engines_and_kernels_agree_with_every_plugin),
         TRIAL_TEST(engines_and_kernels_agree_with_controllers_and_failures),
         TRIAL_TEST(engines_and_kernels_agree_with_autoscalers),

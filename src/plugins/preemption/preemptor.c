@@ -21,7 +21,7 @@ static bool waits_for_victims(const struct preemptor *preemptor, struct cycle *c
 {
     const struct victim_rules *rules = preemptor->search.rules;
     const struct node *nominated = cycle->nominated;
-    if (!nominated || !nominated->present || !bits_has(cycle_resolvable_nodes(cycle), nominated->position))
+    if (!nominated || !nominated->present || !cycle_is_resolvable(cycle, nominated))
         return false;
     FOR_EACH (resident, nominated->residents)
         if (rules ? resident->terminating && rules->may_take(rules->context, resident->pod)

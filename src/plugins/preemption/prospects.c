@@ -13,6 +13,10 @@ struct prospect_block {
     int32_t second_lowest[WORD_BITS];
     uint64_t versions[WORD_BITS], version;
     uint64_t has_victims; /* And then a place for a pod. */
+    /* The pods of a job preempt one after another, and the harm on most nodes stays as it was. */
+    struct room need;
+    uint64_t harm_is_known;
+    struct harm harms[WORD_BITS];
 };
 
 static void survey_node(struct prospect_block *block, const struct node *node, int32_t priority)
@@ -50,6 +54,7 @@ static void survey_node(struct prospect_block *block, const struct node *node, i
     block->negated_lowest[offset] = (double)-(int64_t)lowest;
     block->latest_start_s[offset] = (double)latest_start_s;
     block->second_lowest[offset] = second_lowest;
+    block->harm_is_known &= ~bit(offset);
     bits_assign(&block->has_victims, offset, lower && slots + lower > 0);
 }
 
@@ -112,6 +117,47 @@ static struct harm least_harm(const struct prospect_block *block, size_t offset,
     return (struct harm){0, lowest, victims * (lowest - INT32_MIN), victims, -(int64_t)block->latest_start_s[offset]};
 }
 
+/* What victims_find would come to, if room were all that mattered. */
+static struct harm exact_harm(const struct prospect_block *block, const struct node *node, const struct pod *pod)
+{
+    size_t offset = node->position % WORD_BITS, first = node->residents.count;
+    double cpu = block->cpu[WITHOUT_LOWER][offset] - least_amount(block->need.millicpu);
+    double memory = block->memory[WITHOUT_LOWER][offset] - least_amount(block->need.memory_bytes);
+    int64_t slots = node_free(node, RESOURCE_PODS) - 1;
+    FOR_EACH (nominee, node->nominees)
+        slots -= (*nominee)->priority >= pod->priority;
+    for (; first && node->residents.items[first - 1].priority < pod->priority; first--)
+        slots++;
+    struct harm harm = {.highest_priority = INT64_MIN};
+    for (size_t i = first; i < node->residents.count; i++) {
+        const struct pod *lower = node->residents.items[i].pod;
+        if (slots && (double)lower->demand.cpu.amount <= cpu && (double)lower->demand.memory.amount <= memory) {
+            cpu -= (double)lower->demand.cpu.amount;
+            memory -= (double)lower->demand.memory.amount;
+            slots--;
+        } else {
+            harm_add_victim(&harm, lower->priority, lower->start_s);
+        }
+    }
+    return harm;
+}
+
+static bool loses(struct prospect_block *block, const struct cycle *cycle, size_t position, const struct harm *rival,
+                  uint64_t rival_draw)
+{
+    size_t offset = position % WORD_BITS;
+    if (!(block->harm_is_known & bit(offset))) {
+        struct harm least = least_harm(block, offset, block->need, rival);
+        if (harm_compare(&least, rival) > 0)
+            return true;
+        block->harms[offset] = exact_harm(block, cycle->cluster->order.items[position], cycle->pod);
+        block->harm_is_known |= bit(offset);
+    }
+    int order = harm_compare(&block->harms[offset], rival);
+    return order > 0 ||
+           (order == 0 && hash_mix(cycle->pod->chance, cycle->cluster->columns.name_hashes[position]) <= rival_draw);
+}
+
 /* `worse` gets the nodes that plainly lose to `rival`, by the first steps of least_harm. */
 ALWAYS_INLINE uint64_t sift(enum kernel kernel, const struct prospect_block *block, const struct room *need,
                             const struct harm *rival, uint64_t *worse)
@@ -138,19 +184,16 @@ struct outlook prospects_judge(struct prospects *prospects, struct cycle *cycle,
                                const struct harm *to_beat, uint64_t draw_to_beat)
 {
     const struct columns *columns = &cycle->cluster->columns;
-    const struct prospect_block *own = &prospects->table->blocks.items[block];
+    struct prospect_block *own = &prospects->table->blocks.items[block];
     if (own->version != columns->block_versions[block])
         refresh(prospects->table, cycle->cluster, block);
     to_beat = prospects->bounds_harm ? to_beat : NULL;
     uint64_t worse = 0, nodes = asked & sift_by_kernel[cycle->kernel](own, &prospects->need, to_beat, &worse);
-    FOR_EACH_BIT (offset, to_beat ? nodes & ~worse : 0) {
-        struct harm least = least_harm(own, offset, prospects->need, to_beat);
-        int order = harm_compare(&least, to_beat);
-        worse |= (uint64_t)(order > 0 ||
-                            (order == 0 && hash_mix(cycle->pod->chance,
-                                                    columns->name_hashes[block * WORD_BITS + offset]) <= draw_to_beat))
-                 << offset;
-    }
+    if (own->need.millicpu != prospects->need.millicpu || own->need.memory_bytes != prospects->need.memory_bytes)
+        own->harm_is_known = 0;
+    own->need = prospects->need;
+    FOR_EACH_BIT (offset, to_beat ? nodes & ~worse : 0)
+        worse |= (uint64_t)loses(own, cycle, block * WORD_BITS + offset, to_beat, draw_to_beat) << offset;
     /* A pod does not yield to its own nomination. */
     uint64_t nominated = cycle->nominated && cycle->nominated->position / WORD_BITS == block
                              ? asked & bit(cycle->nominated->position)

@@ -54,7 +54,7 @@ static bool mark_violating(struct victim_search *search, struct cluster *cluster
     return any;
 }
 
-static void count_victim(struct harm *harm, int32_t priority, int64_t start_s)
+void harm_add_victim(struct harm *harm, int32_t priority, int64_t start_s)
 {
     if (priority > harm->highest_priority || (priority == harm->highest_priority && -start_s > harm->negated_start_s)) {
         harm->highest_priority = priority;
@@ -68,7 +68,7 @@ struct harm harm_of(const pod_array *victims, int64_t violations)
 {
     struct harm harm = {violations, INT64_MIN};
     FOR_EACH (victim, *victims)
-        count_victim(&harm, (*victim)->priority, (*victim)->start_s);
+        harm_add_victim(&harm, (*victim)->priority, (*victim)->start_s);
     return harm;
 }
 
@@ -88,7 +88,7 @@ static bool try_to_spare(struct victim_search *search, struct cycle *cycle, cons
     if (cycle_judge_what_if(cycle).verdict.code == VERDICT_FITS && (!rules || rules->allows(rules->context, true)))
         return false;
     suppose(search, cycle, resident, -1);
-    count_victim(&search->harm, resident->priority, resident->pod->start_s);
+    harm_add_victim(&search->harm, resident->priority, resident->pod->start_s);
     search->harm.violations += violating;
     vec_push(&search->victims, resident->pod);
     return true;

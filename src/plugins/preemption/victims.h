@@ -17,6 +17,7 @@ static inline int harm_compare(const struct harm *a, const struct harm *b)
                                                         : COMPARE(a->negated_start_s, b->negated_start_s);
 }
 
+void harm_add_victim(struct harm *harm, int32_t priority, int64_t start_s);
 struct harm harm_of(const pod_array *victims, int64_t violations);
 
 /* In place of "pods of lower priority may go", for a plugin that keeps accounts of its own. */
