@@ -38,7 +38,7 @@ struct workload {
     size_t event_count, pod_count;
     int64_t last_event_us;
     int64_t origin_us; /* The date of time zero, since 1970; 0 if it is unknown. */
-    bool deletes_pods, shares_gpus, has_gangs, states_usage;
+    bool deletes_pods, shares_gpus, states_usage;
     struct map awaited; /* By the pod_identity of each row that some `after` names: how many pods it has. */
     struct map jobs;    /* From the hash of a pod's name to that of another pod in its job, and so on to one that stands
                            for all. */

@@ -50,8 +50,9 @@ static void fill_converted_pod(struct row_writer *writer, const struct trace_eve
     const char **cells = writer->cells;
     const struct demand *own = &event->spec->demand;
     cells[NAMESPACE] = name_cell(writer, event->spec->namespace);
-    cells[TEMPLATE] = arena_format(&writer->arena, "PodTemplate/%s",
-                                   name_cell(writer, cluster_file_pod_template(writer->cluster, event->spec)));
+    const char *template = cluster_file_pod_template(writer->cluster, event->spec);
+    if (*template)
+        cells[TEMPLATE] = arena_format(&writer->arena, "PodTemplate/%s", name_cell(writer, template));
     cells[PRIORITY] = arena_format(&writer->arena, "%d", event->priority);
     if (!cells[CPU] && request_is_plain(own->cpu))
         cells[CPU] = amount_cell(writer, own->cpu.amount, RESOURCE_CPU);

@@ -69,7 +69,7 @@ class Replays(ProgramTest):
     def events(self, *inputs):
         self.podsim("convert", *inputs, "-o", "native")
         with open(self.folder / "native/trace.csv") as file:
-            return [" ".join(filter(None, (row[key] for key in ("time", "event", "name", "duration", "after", "node"))))
+            return [" ".join(filter(None, map(row.get, ("time", "event", "name", "duration", "after", "node"))))
                     for row in csv.DictReader(file)]
 
     def audited(self, *events):
@@ -227,6 +227,7 @@ class Conversion(ProgramTest):
         text = "".join((self.folder / name).read_text() for name in inputs[1::2])
         self.assertNotRegex(text, r"web|cache|agent|serving|example|node-\d|job-\d|main")
         first, second = (self.json("check", *words) for words in (inputs, ("--trace", BUNDLED)))
+        del first["trace"]["formats"], second["trace"]["formats"]
         self.assertEqual((first["trace"], first["nodes"]["cpu_milli"]), (second["trace"], second["nodes"]["cpu_milli"]))
         first, second = (self.json("compare", *words)["variants"][0]["metrics"]
                          for words in (inputs, ("--trace", BUNDLED)))

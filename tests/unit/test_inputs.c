@@ -81,7 +81,7 @@ static void bad_traces_are_refused_with_their_line(void **state)
         {"time,gpu\n0,1.5\n", "neither whole cards nor a share"},
         {"time,priority\n0,high\n", "bad priority"},
         {"time,duration,end\n0,1,1\n", "both a duration and an end"},
-        {"time,end\n5,4\n", "before the time"},
+        {"time,end\n5,4\n", "end is before its time"},
         {"time,event,name\n0,node-fial,n\n", "unknown event"},
         {"time,event,name\n0,node-fail,m\n", "trace.csv:2: unknown node 'm'"},
         {"time,event,name\n0,node-join,m\n", "joins without a size"},

@@ -33,7 +33,6 @@ const struct gang_spec *survey_gang(struct survey *survey, const struct trace_ev
 
 void survey_settle_groups(struct survey *survey)
 {
-    survey->result->workload.has_gangs |= survey->groups.count > 0;
     FOR_EACH (group, survey->groups) {
         struct gang_spec *spec = group->spec;
         spec->min_members = group->stated_min                ? group->stated_min

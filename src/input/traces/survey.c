@@ -80,7 +80,6 @@ static void count_pods(struct survey *survey, const struct trace_event *event, u
     symbols_add(&survey->result->scheduler_names, event->spec->scheduler_name);
     workload->pod_count += trace_event_pods(event);
 
-    workload->has_gangs |= event->gang != NULL;
     workload->states_usage |= event->usage.millicpu || event->usage.memory_bytes;
 }
 

@@ -56,7 +56,6 @@ struct state {
     int64_t pod_processors, most_bytes_per_core;
     enum field memory; /* FIELDS for none. */
     struct map specs_of_jobs;
-    bool has_gangs;
 };
 
 static void read_comment(struct state *state, const char *line, struct where where)
@@ -113,7 +112,6 @@ static void add_pods(struct trace_reader *reader, struct trace_event *event, int
         event->millicpu = sizes[i] * MILLI;
         event->memory_bytes = bytes_per_core ? MIN(bytes_per_core, QUANTITY_LIMIT / sizes[i]) * sizes[i] : FROM_SPEC;
         event->gang = counts[0] + counts[1] > 1 ? survey_gang(reader->survey, event, job, 0, where) : NULL;
-        state->has_gangs |= event->gang != NULL;
         survey_add(reader->survey, event, where);
     }
 }

@@ -176,8 +176,6 @@ static void survey_streams(struct survey *survey, const struct generator *genera
         if (event->kind == TRACE_POD)
             survey_count(survey, event);
     generation_end(generation);
-    FOR_EACH (stream, generator->streams)
-        workload->has_gangs |= stream->is_gang;
 }
 
 const struct generator *generator_read(struct survey *survey, const struct doc *setting)
