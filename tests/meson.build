@@ -58,6 +58,7 @@ foreach name : [
   'compare',
   'cuts',
   'extenders',
+  'fetch',
   'generate',
   'intervals',
   'mappings',

@@ -5,7 +5,8 @@
 #include "text/number.h"
 #include "text/table.h"
 
-enum { HEADER_SEARCH_LINES = 50 };
+/* One of the first few rows shows what a table without a header is, so that a bad cell gets a message of its own. */
+enum { HEADER_SEARCH_LINES = 50, TELLING_ROWS = 3 };
 
 /* The next letter or digit in lower case, or 0 at the end. */
 static gunichar next_letter(const char **at, const char *end)
@@ -52,7 +53,10 @@ static void probe_cell(void *cell, size_t length, void *context)
     probe->header.unknown += column < 0 && length;
     g_autofree char *text = g_strdelimit(g_strndup(length ? cell : "", length), ",", '.');
     probe->numbers += number_parse_real(text, &(double){0});
-    g_string_append_printf(probe->row, "%s%s", probe->cells++ ? "," : "", text);
+    /* Spreadsheets add empty cells at the end, and data frames add ".0" to whole numbers. */
+    if (length || probe->cells < g_strv_length((char **)probe->layout->columns))
+        g_string_append_printf(probe->row, "%s%.*s", probe->cells++ ? "," : "",
+                               (int)strlen(text) - (g_str_has_suffix(text, ".0") ? 2 : 0), text);
 }
 
 static struct probe probe_line(const struct table_layout *layout, const char *text, size_t length, char separator,
@@ -78,7 +82,7 @@ struct table_header table_find_header(const struct source *source, const struct 
     char ending = memchr(text, '\n', left) ? '\n' : '\r';
     struct table_header best = {.separator = ','};
     g_autoptr(GString) row = g_string_new(NULL);
-    bool may_be_first_row = layout->row_pattern;
+    int rows = 0, first_row = 0;
     for (int line = 0; left && line < HEADER_SEARCH_LINES; line++) {
         const char *end = memchr(text, ending, left);
         size_t length = end ? (size_t)(end - text) + 1 : left;
@@ -88,12 +92,18 @@ struct table_header table_find_header(const struct source *source, const struct 
             probe.header.line = line;
             best = probe.header.known > best.known ? probe.header : best;
             has_data |= probe.numbers > 1;
-            if (may_be_first_row && !best.has_required && probe.cells == width &&
+            /* The header of some other table. */
+            if (!rows && probe.header.known + probe.header.unknown >= width && !probe.numbers &&
+                2 * probe.header.known < width)
+                rows = TELLING_ROWS;
+            if (layout->row_pattern && rows < TELLING_ROWS && !best.has_required && probe.cells == width &&
                 g_regex_match_simple(layout->row_pattern, row->str, G_REGEX_RAW, 0))
-                return (struct table_header){line, *separator, bits_below(width), width, 0, true, true};
+                return (struct table_header){
+                    rows ? first_row : line, *separator, bits_below(width), width, 0, true, true};
         }
         /* Only a title or a header may be passed over. */
-        may_be_first_row &= !has_data;
+        first_row = rows ? first_row : line;
+        rows += has_data;
         text += length;
         left -= length;
     }

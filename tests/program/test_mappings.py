@@ -74,3 +74,7 @@ class Mappings(TraceTest):
         self.refused("no time", "check", "--trace", "jobs.csv", "--column", "cpu=cores")
         self.refused("--column", "check", "--trace", "jobs.csv")
         self.assertIn("bytes", self.podsim(*check, "--column", "memory=mem").stderr)
+
+    def test_a_node_without_its_size_is_refused(self):
+        self.write("n.csv", "gpu_model,gpu_capacity_num,cpu_num,node_name\n,,,-\nA10,2,32,0\n")
+        self.refused("n.csv:2: this node has no cpu_num", "check", "--cluster", "n.csv")

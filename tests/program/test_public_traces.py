@@ -2,11 +2,12 @@
 
 import gzip
 import json
+import tarfile
 
 from support.traces import AMPLE, TraceTest
 
 GIB = 1 << 30
-MACHINES = "0,5,0,p,0.5,0.5\n0,6,0,p,1,1\n700000000,5,1,p,0.5,0.5\n720000000,5,0,p,0.5,0.5\n9000000000,6,1,p,1,1\n"
+MACHINES = "0,5,0,,0.5,0.5\n0,6,0,,1,1\n700000000,5,1,,0.5,0.5\n720000000,5,0,,0.5,0.5\n9000000000,6,1,,1,1\n"
 TASKS = ["0,,7,0,,0,u,0,9,0.25,0.125,0,0\n0,,7,0,6,1,u,0,9,0.25,0.125,0,0\n"
          "610000000,,8,0,,0,v,0,0,1.526e-05,0.5,0,1\n610000000,,8,1,,0,v,0,0,0.125,0.125,0,1\n"
          "615000000,,8,0,6,1,v,0,0,1.526e-05,0.5,0,1\n615000000,,8,1,5,1,v,0,0,0.125,0.125,0,1\n"
@@ -70,8 +71,34 @@ class Google(TraceTest):
     def test_parts_out_of_order_and_lookalikes_are_refused(self):
         self.refused("earlier than the one before", "check", "--trace", "g/task_events/part-00001-of-00500.csv.gz",
                      "--trace", "g/task_events/part-00000-of-00500.csv.gz")
-        self.refused("above 1", "check", "--trace", self.write("other.csv", "0,5,0,p,16,64\n"))
-        self.refused("other.csv", "check", "--trace", self.write("other.csv", "0,5,0,p,0.5,0.5,7\n"))
+        self.refused("above 1", "check", "--trace", self.write("other.csv", "0,5,0,,16,64\n"))
+        self.refused("other.csv", "check", "--trace", self.write("other.csv", "0,5,0,,0.5,0.5,7\n"))
+
+    def test_a_table_without_a_header_may_be_saved_by_a_spreadsheet(self):
+        saved = MACHINES.replace(",5,", ",5.0,").replace(",", ";").replace("\n", ";;\r\n")
+        self.assertEqual(self.described("--trace", self.write("saved.csv", "Machines\r\n" + saved)),
+                         self.described("--trace", "g/machine_events"))
+        self.refused("bad.csv:1: bad cpus", "check", "--trace", self.write("bad.csv", MACHINES.replace("0.5", "?", 1)))
+
+    def test_a_table_with_a_header_of_its_own_is_not_taken_for_machines(self):
+        self.write("t.csv", "time,duration,priority,name,cpu,gpu\n0,100,0,,1,1\n60,200,0,,0.5,0\n")
+        self.assertEqual(self.described("--trace", "t.csv")["pods"], 2)
+        self.refused("--column", "check", "--trace", self.write("other.csv", "0,1,0,web,1,0.5\n"))
+
+    def test_a_task_that_waits_again_after_an_eviction_has_not_ended(self):
+        rows = "".join(f"{second}000000,,7,0,,{event},u,0,9,0.25,0.125,0,0\n"
+                       for second, event in ((601, 0), (602, 1), (700, 2), (701, 0)))
+        self.assertEqual(self.described("--trace", self.write("t.csv", rows))["pods_without_end"], 1)
+
+    def test_missing_parts_are_warned_of_and_other_tables_skipped(self):
+        self.write("g/job_events/part-00000-of-00500.csv", "0,,7,0,u,0,name,logical\n")
+        self.assertNotIn("parts are missing", self.podsim("check", "--trace", "g").stderr)
+        self.write("g/task_events/part-00009-of-00500.csv", "90000000000,,2,0,,0,u,0,0,0.1,0.1,0,0\n")
+        self.assertRegex(self.podsim("check", "--trace", "g").stderr, "(?s)parts are missing.*skipped: 1")
+
+    def test_tasks_without_requests_are_counted(self):
+        rows = "0,2,7,0,,0,u,0,9,,,,\n0,2,7,1,,0,u,0,9,,,,\n0,,7,1,6,1,u,0,9,0.25,0.125,0,0\n"
+        self.assertIn("1 of Google's tasks", self.podsim("check", "--trace", self.write("t.csv", rows)).stderr)
 
     def test_it_converts(self):
         self.assert_converts("--trace", "g")
@@ -93,6 +120,16 @@ class Alibaba2018(TraceTest):
         checked = self.json("check", *self.inputs, "--assume", "machineMemory=100Gi")
         self.assertEqual((checked["trace"]["cpu_milli"], checked["trace"]["memory_bytes"]), (3500, 3 * GIB))
         self.assertEqual((checked["nodes"]["count"], checked["nodes"]["joining_later"]["count"]), (1, 1))
+
+    def test_what_dependencies_take_off_and_unfinished_tasks_are_told(self):
+        self.write("t.csv", "M1,1,j_1,1,Terminated,100,500,100,1\nR2_1,1,j_1,1,Running,100,700,100,1\n"
+                   "M3,1,j_1,1,Failed,100,-1,100,1\n")
+        self.assertRegex(self.podsim("check", *self.inputs).stderr, r"(?s)takes 40.0% off.*1 of .* status Running")
+
+    def test_an_archive_is_named(self):
+        with tarfile.open(self.folder / "batch_task.tar.gz", "w:gz") as archive:
+            archive.add(self.folder / "t.csv", "batch_task.csv")
+        self.refused("tar -xf", "check", "--trace", "batch_task.tar.gz")
 
     def test_the_table_of_instances_is_not_taken_for_tasks(self):
         row = "ins_1,M1,j_1,1,Terminated,100,110,m_1,1,1,50,80,0.1,0.2\n"
@@ -129,6 +166,17 @@ class StandardWorkloadFormat(TraceTest):
         self.assertEqual((trace["memory_bytes"], sum(trace["formats"]["swf"]["left_out"].values())), (3 << 20, 2))
         self.assertEqual(self.described(*self.log, "--assume", "processorsPerPod=2")["pods"], 4)
 
+    def test_the_parts_of_a_preempted_job_count_once(self):
+        parts = job(1, 5, 100, 1, status=2) + job(1, -1, 50, 1, status=3)
+        for log in parts, job(1, 5, 150, 1) + parts:
+            self.assertEqual([life[4:7] for life in self.lives("--trace", self.write("log", log), *AMPLE)],
+                             [(5, 5, 155)])
+
+    def test_jobs_with_one_number_are_two_gangs(self):
+        self.write("log", job(1, 0, 10, 2) + job(1, 500, 10, 2, preceding=9))
+        self.assertEqual(self.described(*self.log)["gangs"], 2)
+        self.assertIn("1 jobs do not wait", self.podsim("check", *self.log).stderr)
+
     def test_a_short_line_is_refused(self):
         self.refused("log:9", "check", "--trace", self.write("log", SWF + "6 40 0 10 1\n"))
 
@@ -140,7 +188,7 @@ class InfiniteHbd(TraceTest):
     def setUp(self):
         super().setUp()
         self.write("faults.json", FAULTS)
-        self.write("pods.csv", "time,name,cpu,duration\n0,p,1,10d\n0,q,1,10d\n5d,r,0,1\n")
+        self.write("pods.csv", "time,name,cpu,duration\n0,,1,10d\n0,q,1,10d\n5d,r,0,1\n")
         self.inputs = ("--trace", "faults.json", "--trace", "pods.csv", "--assume", "observedNodes=2",
                        "--set", "cluster.pools.p={count: 2, cpu: 1, memory: 1Gi}")
 

@@ -64,10 +64,11 @@ class Totals(TraceTest):
                    {"rows": 37780, "nodes.count": 12477, "nodes.cpu_milli": 6603.25e9, "trace.nodes_that_fail": 5141,
                     "nodes.memory_bytes": 5862.75133 * 1024 * GIB, "trace.events.node-fail": 8957,
                     "trace.events.node-recover": 8860}, within=1e-7)
+        # Thirteen tasks run at time zero on machines that are not there; they arrive as pending pods.
         self.holds(("--trace", TRACES / "google-2011", *unit),
-                   {"rows": 37780 + 450146, "trace.found_running.pods": 132982,
-                    "trace.found_running.cpu_milli": 7492.654e9,
-                    "trace.found_running.memory_bytes": 5468.160 * 1024 * GIB}, within=1e-6)
+                   {"rows": 37780 + 450146, "trace.found_running.pods": 132982 - 13,
+                    "trace.found_running.cpu_milli": (7492.654 - 0.96875) * 1e9,
+                    "trace.found_running.memory_bytes": (5468.160 - 0.3647) * 1024 * GIB}, within=1e-6)
         self.holds(("--trace", TRACES / "google-2011", "--assume", "evictionsEndTasks=true"), {"trace.pods": 201491})
 
     def test_azure(self):

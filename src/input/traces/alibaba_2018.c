@@ -47,6 +47,8 @@ struct state {
     struct map jobs, machine_numbers;
     GQueue open_jobs;
     VEC(struct sighted_machine) machines;
+    size_t shortened, unfinished;
+    double recorded_work, lost_work;
 };
 
 /* Alibaba marks values that it knows to be wrong with -1 or 101. */
@@ -137,6 +139,10 @@ static void add_job(struct trace_reader *reader, struct job *job)
         g_autofree char *name = g_strconcat(job->name, "-", task->name, NULL);
         event.name = name;
         event.after = after->str;
+        double millicpu = (double)event.count * (double)event.millicpu;
+        state->shortened += search.ready_us > event.time_us;
+        state->recorded_work += millicpu * (double)(task->end_us - event.time_us);
+        state->lost_work += millicpu * (double)(search.ready_us - event.time_us);
         event.time_us = search.ready_us;
         event.duration_us = task->end_us - search.ready_us;
         survey_add(reader->survey, &event, (struct where){job->file, task->line});
@@ -167,14 +173,20 @@ static struct job *job_of(struct trace_reader *reader, const struct table_row *r
     return job;
 }
 
+/* Zero if it is unknown. */
+static int64_t read_time_us(const struct table_row *row, size_t column)
+{
+    return is_invalid(row, column, false) ? 0 : table_duration_us(row, column, 0);
+}
+
 static void read_task(void *context, const struct table_row *row)
 {
     struct trace_reader *reader = context;
-    const struct state *state = reader->state;
+    struct state *state = reader->state;
     const char *name = row->cells[TASK];
     struct task task = {g_strdelimit(g_strdup(name), " #", '-'),
-                        {table_duration_us(row, START, 0), .gpu_milli = FROM_SPEC, .kind = TRACE_POD},
-                        table_duration_us(row, END, 0),
+                        {read_time_us(row, START), .gpu_milli = FROM_SPEC, .kind = TRACE_POD},
+                        read_time_us(row, END),
                         number_at(name + strcspn(name, "0123456789_")),
                         row->where.line};
     uint32_t count =
@@ -187,6 +199,7 @@ static void read_task(void *context, const struct table_row *row)
         reader_leave_out(reader, "of tasks without a valid plan_cpu and plan_mem");
     } else {
         task.event.count = count;
+        state->unfinished += g_ascii_strcasecmp(row->cells[STATUS], "Running") == 0;
         task.event.spec = survey_spec(reader->survey, &(struct pod_description){"", "", "", ""}, row->where);
         task.event.millicpu = table_scaled(row, PLAN_CPU, MILLI, -2, QUANTITY_LIMIT);
         task.event.memory_bytes = table_scaled(row, PLAN_MEMORY, state->machine_bytes, -2, QUANTITY_LIMIT);
@@ -213,6 +226,16 @@ static void finish(struct trace_reader *reader)
         reader_add_node_event(reader, TRACE_NODE_JOIN, machine->time_us, machine->spec);
     while (state->open_jobs.head)
         add_job(reader, g_queue_pop_head(&state->open_jobs));
+    if (state->shortened)
+        notices_add(
+            reader->survey->in->notices,
+            "%zu of Alibaba's tasks start before their parents end, and run only from then on, which takes %.1f%% "
+            "off the recorded core-seconds; --assume dependencies=false keeps the recorded times",
+            state->shortened, 100 * state->lost_work / MAX(state->recorded_work, 1));
+    if (state->unfinished)
+        notices_add(reader->survey->in->notices,
+                    "%zu of Alibaba's tasks have the status Running, and are taken to end at their end_time",
+                    state->unfinished);
     map_free(&state->jobs);
     map_free(&state->machine_numbers);
     vec_free(&state->machines);

@@ -23,7 +23,9 @@ static const struct table_layout pod_layout = {NAMES("name", "cpu_milli", "memor
 /* A list that lacks a column is still recognised, so that the message can name the column. */
 static bool resembles(const struct source *source, const struct table_layout *layout)
 {
-    return table_find_header(source, layout).known >= layout->required - 1;
+    struct table_header header = table_find_header(source, layout);
+    /* Without sn, a list of nodes has only columns that any list of pods may have. */
+    return header.known >= layout->required - 1 && (layout != &node_layout || header.present >> NODE_NAME & 1);
 }
 
 static int64_t read_count(const struct table_row *row, size_t column, int64_t most)

@@ -15,6 +15,8 @@ struct dispatch {
     const struct doc *settings, *assumed;
     int named;
     bool has_mapped;
+    size_t skipped;
+    struct where first_skipped;
     struct trace_reader readers[FORMATS];
 };
 
@@ -61,14 +63,38 @@ static void start_reader(struct dispatch *dispatch, int number)
     }
 }
 
+/* The other tables that come with Google's and Alibaba's traces. */
+static bool is_sibling_table(const struct source *source)
+{
+    return g_regex_match_simple("(^|/)((job_events|task_usage|task_constraints|machine_attributes)/part-[^/]*|"
+                                "(schema|container_meta|container_usage|machine_usage|batch_instance)\\.csv(\\.gz)?)$",
+                                source_where(source).file, G_REGEX_RAW, 0);
+}
+
+static bool is_tar_archive(const struct source *source)
+{
+    enum { MAGIC_PLACE = 257 };
+    size_t length = 0;
+    const char *start = source_peek(source, &length);
+    return length > MAGIC_PLACE + 5 && !start[MAGIC_PLACE - 1] && memcmp(start + MAGIC_PLACE, "ustar", 5) == 0;
+}
+
 static void read_trace(void *context, struct source *source)
 {
     struct dispatch *dispatch = context;
+    if (is_tar_archive(source)) {
+        error_at(dispatch->survey->in->err, source_where(source), "unpack it with tar -xf", "this is an archive");
+        return;
+    }
     int number = dispatch->named == UNRECOGNISED ? recognise(source) : dispatch->named;
     const struct mapping *mapping =
         dispatch->named == UNRECOGNISED ? mapping_for(dispatch->survey, dispatch->settings, source) : NULL;
     if (mapping && mapping_fits(mapping, source, number != UNRECOGNISED))
         number = number_of(&format_mapped);
+    if (number == UNRECOGNISED && is_sibling_table(source)) {
+        dispatch->first_skipped = dispatch->skipped++ ? dispatch->first_skipped : source_where(source);
+        return;
+    }
     number = number == UNRECOGNISED ? number_of(&format_native) : number;
     dispatch->has_mapped |= formats[number] == &format_mapped;
     if (!dispatch->readers[number].survey)
@@ -105,6 +131,19 @@ static void read_files(struct dispatch *dispatch, const struct doc *settings, co
                  "no table is read with this mapping");
 }
 
+static void report_skipped(const struct dispatch *dispatch)
+{
+    struct reading *in = dispatch->survey->in;
+    if (dispatch->readers[number_of(&format_google_2011)].survey ||
+        dispatch->readers[number_of(&format_alibaba_2018)].survey)
+        notices_add(in->notices, "tables that podsim does not use are skipped: %zu, such as %s", dispatch->skipped,
+                    dispatch->first_skipped.file);
+    else
+        error_at(in->err, dispatch->first_skipped,
+                 "give Google's machine_events and task_events, or Alibaba's machine_meta and batch_task",
+                 "podsim does not read this table of the trace");
+}
+
 void formats_read(struct survey *survey, const struct doc *settings, const struct doc *cluster_tables)
 {
     const struct doc *workload = doc_get(settings, "workload");
@@ -118,6 +157,8 @@ void formats_read(struct survey *survey, const struct doc *settings, const struc
         names[i] = formats[i + 1]->name;
     dispatch.named = 1 + field_choice(doc_get(workload, "format"), UNRECOGNISED - 1, names, survey->in->err);
     read_files(&dispatch, workload, doc_get(workload, "traces"));
+    if (dispatch.skipped)
+        report_skipped(&dispatch);
     refuse_unused_settings(&dispatch);
     for (int i = 0; i < FORMATS; i++) {
         struct trace_reader *reader = &dispatch.readers[i];

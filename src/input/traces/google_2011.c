@@ -7,6 +7,8 @@
 #define FRACTION "([0-9.]+([eE]-?[0-9]+)?)?"
 #define TRACE_START_US (600 * SECOND_US)
 #define AFTER_THE_TRACE INT64_MAX
+/* The cell is never still for this long, and a part spans 84 minutes. */
+#define LONGEST_LULL_US HOUR_US
 
 enum machine_column { CHANGE_TIME, MACHINE, CHANGE, PLATFORM, MACHINE_CPU, MACHINE_MEMORY, MACHINE_COLUMNS };
 enum task_column {
@@ -30,7 +32,7 @@ enum task_event { SUBMIT, SCHEDULE, EVICT, FAIL, FINISH, KILL, LOST, UPDATE_PEND
 
 static const struct table_layout machine_layout = {
     NAMES("time", "machine_id", "event_type", "platform_id", "cpus", "memory"), MACHINE_COLUMNS,
-    "^\\d+,\\d+,[012],[^,]*," FRACTION "," FRACTION "$"};
+    "^\\d+,\\d+,[012],([A-Za-z0-9+/]{20,}=*)?," FRACTION "," FRACTION "$"};
 static const struct table_layout task_layout = {
     NAMES("time", "missing_info", "job_id", "task_index", "machine_id", "event_type", "user", "scheduling_class",
           "priority", "cpu_request", "memory_request", "disk_space_request", "different_machines_restriction"),
@@ -60,7 +62,7 @@ struct state {
     VEC(struct machine_row) changes;
     struct map tasks, lives; /* Those that have not ended; and of others, how often they have. */
     VEC(struct task *) held; /* Ended, but for a machine that may be yet to be read. */
-    size_t serials;
+    size_t serials, without_requests;
     int64_t last_task_us;
     bool has_tasks;
 };
@@ -108,6 +110,7 @@ static void read_machine(void *context, const struct table_row *row)
 static void add_task(struct trace_reader *reader, struct task *task)
 {
     char name[64];
+    ((struct state *)reader->state)->without_requests += task->event.millicpu == FROM_SPEC;
     task->event.name =
         format_into(name, sizeof name, task->earlier_lives ? "%" PRId64 "-%" PRId64 "-%u" : "%" PRId64 "-%" PRId64,
                     task->job, task->index, task->earlier_lives + 1);
@@ -192,6 +195,12 @@ static void read_task(void *context, const struct table_row *row)
     if (time_us < state->last_task_us)
         error_at(row->err, row->where, "give the parts in order, with their rows as Google sorted them",
                  "this task event is earlier than the one before it");
+    if (time_us > state->last_task_us + LONGEST_LULL_US)
+        notices_add_once(
+            reader->survey->in->notices, "lull",
+            "%s: no task event comes in the %s before this row. If parts are missing, so are the tasks that "
+            "began or ended in them; give all parts from the first, and cut with --from",
+            PLACE(row->where), duration_format(to_seconds(time_us - state->last_task_us)).text);
     state->last_task_us = time_us;
     state->has_tasks = true;
     if (!task && (event == SUBMIT || event == SCHEDULE))
@@ -201,6 +210,8 @@ static void read_task(void *context, const struct table_row *row)
                          task->is_evicted
                              ? "that submit a task again after an eviction, as the simulated scheduler makes its own"
                              : "that submit a task which has not ended");
+    if (task && event == SUBMIT)
+        task->is_evicted = false;
     if (!task || failed(row->err)) {
         reader_leave_out(reader, "about a task that is not submitted");
     } else if (event == SCHEDULE && task->since_us < 0) {
@@ -323,6 +334,9 @@ static void finish(struct trace_reader *reader)
         (*task)->event.on_node = host && host->is_there_at_zero ? host->spec->name : NULL;
         add_task(reader, *task);
     }
+    if (state->without_requests)
+        notices_add(reader->survey->in->notices, "%zu of Google's tasks have no CPU request in any row, and get none",
+                    state->without_requests);
     if (state->has_tasks)
         survey_cover(reader->survey, 0, state->last_task_us);
     map_free(&machines);

@@ -31,6 +31,14 @@ const struct gang_spec *survey_gang(struct survey *survey, const struct trace_ev
     return group->spec;
 }
 
+const char *survey_fresh_gang_name(struct survey *survey, const char *namespace, const char *name)
+{
+    uint64_t key = hash_text(hash_text(0, namespace), name);
+    size_t earlier = GPOINTER_TO_SIZE(map_get(&survey->gang_namesakes, key));
+    map_put(&survey->gang_namesakes, key, GSIZE_TO_POINTER(earlier + 1));
+    return earlier ? arena_format(&survey->arena, "%s.%zu", name, earlier + 1) : name;
+}
+
 void survey_settle_groups(struct survey *survey)
 {
     FOR_EACH (group, survey->groups) {
@@ -48,4 +56,5 @@ void survey_settle_groups(struct survey *survey)
     }
     vec_free(&survey->groups);
     map_free(&survey->group_numbers);
+    map_free(&survey->gang_namesakes);
 }

@@ -117,7 +117,8 @@ static void add_rows(struct translation *from, struct row_times times, int64_t c
         fuller += is_cards ? amount / MILLI % parts : 0;
     }
     if (from->mapping->makes_gangs && count > 1 && !*from->row.cells[GROUP]) {
-        from->row.cells[GROUP] = from->row.cells[NAME];
+        from->row.cells[GROUP] =
+            survey_fresh_gang_name(from->survey, from->row.cells[NAMESPACE], from->row.cells[NAME]);
         from->row.present |= bit(GROUP);
     }
     if (!fuller) {
@@ -172,6 +173,10 @@ static void read_row(void *context, const struct table_row *row)
     FOR_EACH (filter, reader->mapping->filters)
         omission = passes(filter, row) ? omission : filter->reason;
     int64_t count = omission ? 0 : table_integer(&translation.row, COUNT, 1, 0, ROW_POD_LIMIT);
+    int cores = reader->mapping->targets[CPU].source;
+    if (count && reader->mapping->is_of_nodes && cores != NO_COLUMN && !*translation.row.cells[CPU] &&
+        !*translation.row.cells[TEMPLATE])
+        error_at(row->err, row->where, "fill it in, or take the row out", "this node has no %s", row->names[cores]);
     translation.row.present &= bits_below(NATIVE_COLUMNS);
     if (!*translation.row.cells[NAME] && !*translation.row.cells[EVENT])
         translation.row.cells[NAME] = arena_format(&state->row_arena, "%s-%zu",
@@ -201,6 +206,9 @@ static void read_table(struct trace_reader *reader, struct source *source)
     else if (table_find_header(source, &mapping->layout).unknown)
         notices_add(survey->in->notices, "%s: the mapping leaves %zu of its columns unread", where.file,
                     table_find_header(source, &mapping->layout).unknown);
+    if (mapping->targets[TIME].is_cumulative && ((struct state *)reader->state)->clock_us)
+        notices_add(survey->in->notices, "%s: its times are gaps, so it begins where the file before it ended",
+                    where.file);
     reader->report.format =
         reader->report.rows && strcmp(reader->report.format, mapping->name) != 0 ? "mapped" : mapping->name;
     survey->reads_nodes = mapping->is_of_nodes;

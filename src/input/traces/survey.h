@@ -37,7 +37,7 @@ struct survey {
     bool is_restarted; /* Its times count from zero already, and its gangs may have lost pods. */
     struct where first_date, first_offset; /* A trace may have one kind of time or the other. */
     int64_t earliest_us, latest_us;
-    struct map specs, mentioned_nodes, nodes_by_name, group_numbers;
+    struct map specs, mentioned_nodes, nodes_by_name, group_numbers, gang_namesakes;
     VEC(struct surveyed_group) groups;
     VEC(struct pod_reference) references;
     uint64_t shape_draws[SHAPE_SAMPLE_SIZE], highest_draw;
@@ -88,6 +88,8 @@ const struct pod_spec *survey_spec(struct survey *survey, const struct pod_descr
  * neither. `min_members` may be 0. survey_add does this for an event that has no gang. */
 const struct gang_spec *survey_gang(struct survey *survey, const struct trace_event *event, const char *name,
                                     int32_t min_members, struct where where);
+/* For a job that is a gang by itself, and must not join an earlier one of its name. */
+const char *survey_fresh_gang_name(struct survey *survey, const char *namespace, const char *name);
 void survey_settle_groups(struct survey *survey);
 
 void surveyed_workload_free(struct surveyed_workload *surveyed);

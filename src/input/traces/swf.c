@@ -55,7 +55,8 @@ struct state {
     struct where header;
     int64_t pod_processors, most_bytes_per_core;
     enum field memory; /* FIELDS for none. */
-    struct map specs_of_jobs;
+    struct map specs_of_jobs, split_jobs;
+    size_t foreign_precedents;
 };
 
 static void read_comment(struct state *state, const char *line, struct where where)
@@ -87,10 +88,29 @@ static bool read_fields(char *line, double *fields, struct where where, struct e
     return word;
 }
 
+/* A preempted job has a row for each part, after a summary or without one. In that case its last row stands for all.
+ * Returns why this row is left out, or NULL. */
+static const char *join_parts(struct trace_reader *reader, double *fields)
+{
+    struct state *state = reader->state;
+    uint64_t job = (uint64_t)MAX(fields[JOB], 0);
+    if (fields[STATUS] < FIRST_PARTIAL_STATUS || fields[STATUS] > LAST_PARTIAL_STATUS)
+        return NULL;
+    if (map_get(&state->specs_of_jobs, job))
+        return "that show one part of a job which another row sums up";
+    double *whole = map_get(&state->split_jobs, job);
+    if (whole)
+        whole[RAN] += MAX(fields[RAN], 0);
+    else
+        map_put(&state->split_jobs, job, whole = arena_copy(&reader->survey->arena, fields, FIELDS * sizeof *fields));
+    if (fields[STATUS] == FIRST_PARTIAL_STATUS)
+        return "that show an early part of a job, whose run time goes to its last part";
+    memcpy(fields, whole, FIELDS * sizeof *fields);
+    return NULL;
+}
+
 static const char *why_left_out(const double *fields, double processors)
 {
-    if (fields[STATUS] >= FIRST_PARTIAL_STATUS && fields[STATUS] <= LAST_PARTIAL_STATUS)
-        return "that show one part of a job which another row sums up";
     return fields[RAN] < 0 || fields[SUBMITTED] < 0 ? "of jobs whose submit time or run time is unknown"
            : processors < 1                         ? "of jobs without processors"
                                                     : NULL;
@@ -102,6 +122,8 @@ static void add_pods(struct trace_reader *reader, struct trace_event *event, int
 {
     struct state *state = reader->state;
     const char *job = event->name, *rest = FORMAT("%s-rest", job);
+    const char *gang =
+        processors > state->pod_processors ? survey_fresh_gang_name(reader->survey, event->spec->namespace, job) : NULL;
     int64_t counts[] = {processors / state->pod_processors, processors % state->pod_processors > 0},
             sizes[] = {state->pod_processors, processors % state->pod_processors};
     for (size_t i = 0; i < COUNT_OF(counts); i++) {
@@ -111,7 +133,7 @@ static void add_pods(struct trace_reader *reader, struct trace_event *event, int
         event->count = (uint32_t)counts[i];
         event->millicpu = sizes[i] * MILLI;
         event->memory_bytes = bytes_per_core ? MIN(bytes_per_core, QUANTITY_LIMIT / sizes[i]) * sizes[i] : FROM_SPEC;
-        event->gang = counts[0] + counts[1] > 1 ? survey_gang(reader->survey, event, job, 0, where) : NULL;
+        event->gang = gang ? survey_gang(reader->survey, event, gang, 0, where) : NULL;
         survey_add(reader->survey, event, where);
     }
 }
@@ -122,13 +144,15 @@ static void read_job(struct trace_reader *reader, char *line, struct where where
     struct error *err = reader->survey->in->err;
     double fields[FIELDS + 1] = {0};
     bool is_alea = read_fields(line, fields, where, err);
+    const char *omission = join_parts(reader, fields);
     double processors = fields[ALLOCATED] > 0 ? fields[ALLOCATED] : fields[REQUESTED];
     reader->report.rows++;
     if (processors > ROW_POD_LIMIT || MAX(fields[SUBMITTED], fields[RAN]) > to_seconds(TIME_LIMIT_US))
         error_at(err, where, "check the order of the fields",
                  "this job is past the limit of %d processors or 1000 years", ROW_POD_LIMIT);
-    if (failed(err) || why_left_out(fields, processors)) {
-        reader_leave_out(reader, failed(err) ? "" : why_left_out(fields, processors));
+    omission = omission ? omission : why_left_out(fields, processors);
+    if (failed(err) || omission) {
+        reader_leave_out(reader, failed(err) ? "" : omission);
         return;
     }
     /* Alea's requests are in bytes for the whole job. */
@@ -147,6 +171,7 @@ static void read_job(struct trace_reader *reader, char *line, struct where where
                                 .name = format_into(name, sizeof name, "job-%.0f", fields[JOB])};
     if (!is_alea && fields[PRECEDING] > 0 && map_get(&state->specs_of_jobs, (uint64_t)fields[PRECEDING]) == event.spec)
         event.after = format_into(preceding, sizeof preceding, "job-%.0f", fields[PRECEDING]);
+    state->foreign_precedents += !is_alea && fields[PRECEDING] > 0 && !event.after;
     map_put(&state->specs_of_jobs, (uint64_t)MAX(fields[JOB], 0), event.spec);
     if (event.spec)
         add_pods(reader, &event, (int64_t)processors, bytes_per_core, where);
@@ -201,7 +226,12 @@ static void finish(struct trace_reader *reader)
         reader->report.remark = "The nodes are the header's MaxNodes and MaxProcs, with memory enough for any job.";
         add_machine(reader);
     }
+    if (state->foreign_precedents)
+        notices_add(reader->survey->in->notices,
+                    "%zu jobs do not wait for their preceding job, which is another user's or is not in the log",
+                    state->foreign_precedents);
     map_free(&state->specs_of_jobs);
+    map_free(&state->split_jobs);
 }
 
 static bool recognises(const struct source *source)
