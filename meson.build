@@ -1,9 +1,9 @@
 project(
   'podsim',
-  'c',
+  ['c', 'cpp'],
   version: '0.1.0',
   meson_version: '>= 0.61',
-  default_options: ['c_std=c17', 'buildtype=release', 'warning_level=2', 'b_lto=true'],
+  default_options: ['c_std=c17', 'cpp_std=c++17', 'buildtype=release', 'warning_level=2', 'b_lto=true'],
 )
 
 cc = meson.get_compiler('c')
@@ -25,6 +25,9 @@ add_project_arguments(
   '-Wno-missing-field-initializers',
   language: 'c',
 )
+
+# LEMON 1.3.1 is templates alone, as far as podsim uses it.
+meson.get_compiler('cpp').has_header('lemon/network_simplex.h', required: true)
 
 # Bit sets are counted everywhere, and every x86-64 processor since 2008 has the instruction.
 if host_machine.cpu_family() == 'x86_64'

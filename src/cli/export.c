@@ -35,10 +35,7 @@ const struct command command_export = {
         {FLAGS({"--output", "FILE", "a .csv, .json, .md or .tex file (default: standard output)", .letter = 'o'},
                {"--format", "NAME", "csv (default), json, markdown or latex"},
                {"--table", "NAME",
-                "comparison (default), runs, pods, nodes, workloads, events, shortfalls, tenants, samples, breakdowns, "
-                "wait_reasons, "
-                "wait_quantiles or "
-                "slice_metrics"},
+                "comparison (default), runs, pods, nodes, workloads, events, shortfalls, tenants, schedulers, samples, breakdowns, wait_reasons, wait_quantiles or slice_metrics"},
                JSON_FLAG),
          reading_flags},
     .run = export,

@@ -113,6 +113,8 @@ static void take_on(struct cluster *cluster, struct node *node, const struct nod
     node->taints = spec->taints;
     node->zone = node_spec_zone(cluster->catalog, spec);
     node->region = node_spec_region(cluster->catalog, spec);
+    symbol rack = labels_get(spec->labels, catalog_find(cluster->catalog, "podsim/rack"));
+    node->rack = rack ? rack : node->zone;
     for (int resource = 0; resource < cluster->catalog->resource_count; resource++)
         node->allocatable[resource] = node_spec_allocatable(spec, resource);
     node->usage.cards = node->allocatable[RESOURCE_GPU] / MILLI;

@@ -25,7 +25,7 @@ struct node {
     bool present, cordoned;
     taint_list taints;
     const struct node_spec *spec;
-    symbol name, zone, region;
+    symbol name, zone, region, rack;
     uint64_t name_hash;
     VEC(struct host_port)
     ports;               /* A set, as in kube-scheduler: removing a pod frees its ports whoever else has them. */

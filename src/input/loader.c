@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "config/config.h"
 #include "config/presets.h"
+#include "input/architecture.h"
 #include "input/autoscaling.h"
 #include "input/descheduler/descheduler.h"
 #include "input/dumps/manifests.h"
@@ -263,7 +264,7 @@ static void load_config(struct loader *loader, struct reading *in, const struct 
                         struct scenario *scenario)
 {
     struct config_request request = {
-        .doc = load_config_doc(loader, in, doc_get(settings, "config"), scenario),
+        .doc = load_config_doc(loader, in, architecture_config_setting(in, settings), scenario),
         .profile = doc_get(settings, "profile"),
         .weights = doc_get(settings, "weights"),
         .args = doc_get(settings, "args"),
@@ -339,6 +340,8 @@ static void record_settings(struct reading *in, const struct doc *settings, stru
     const struct tenancy *tenancy = &scenario->objects->tenancy;
     if (tenancy->quotas.count || tenancy->elastic_quotas.count || tenancy->queues.count)
         json_bool(json, "resolvedTenants", true);
+    if (!architecture_is_plain(&scenario->architecture))
+        json_bool(json, "resolvedSchedulers", true);
     if (scenario->config && scenario->config->default_profile->has_extenders)
         json_bool(json, "resolvedExtenders", true);
     json_doc(json, "resolvedConfig", remove_secrets(doc_copy(&scratch, scenario->config_doc)));
@@ -391,6 +394,7 @@ const struct scenario *loader_load(struct loader *loader, const struct doc *sett
     if (!failed(err)) {
         load_typical_pods(loader, &in, scenario);
         descheduler_read(&in, doc_get(settings, "descheduler"), scenario);
+        architecture_read(&in, settings, scenario);
         usage_read(&in, settings, scenario);
     }
     record_settings(&in, settings, scenario);

@@ -1,5 +1,6 @@
 #include "input/settings.h"
 
+#include "input/architecture.h"
 #include "input/pool_settings.h"
 #include "text/doc_reader.h"
 #include "text/field.h"
@@ -57,13 +58,30 @@ static size_t next_part_length(const struct doc *parent, const char *key)
                                               : strlen(key);
 }
 
+static struct doc *item_named(const struct doc *list, const char *name, struct where where, struct error *err)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (struct doc *item = list->first; item; item = item->next) {
+        if (doc_text_is(item, "name", name))
+            return item;
+        if (*doc_text_at(item, "name"))
+            g_ptr_array_add(names, (char *)doc_text_at(item, "name"));
+    }
+    g_ptr_array_add(names, NULL);
+    error_unknown(err, where, FORMAT("name in %s", list->key), name, (const char *const *)names->pdata);
+    return NULL;
+}
+
 void settings_put(struct arena *arena, struct doc *settings, const char *key, struct doc *value, struct error *err)
 {
     struct doc *parent = settings;
-    for (const char *rest = key; !failed(err);) {
+    for (const char *rest = key; parent && !failed(err);) {
         size_t length = next_part_length(parent, rest);
         const char *part = arena_text(arena, rest, length);
-        if (!length || parent->kind != DOC_MAP) {
+        if (parent->kind == DOC_LIST && doc_get(parent->first, "name") && rest[length]) {
+            parent = item_named(parent, part, value->where, err);
+            rest += length + 1;
+        } else if (!length || parent->kind != DOC_MAP) {
             error_at(err, value->where, "write a key such as weights.NodeResourcesFit or cluster.pools.general.count",
                      "bad key '%s'", key);
         } else if (!rest[length]) {
@@ -109,7 +127,7 @@ void settings_check(const struct doc *settings, struct error *err)
                      NAMES("name", "cluster", "workload", "config", "profile", "skipUnknown", "weights", "args", "seed",
                            "seeds", "until", "engine", "kernel", "checkInvariants", "warmup", "slices", "variants",
                            "sweep", "events", "failures", "pods", "controllers", "startDate", "autoscaler", "outage",
-                           "tieBreak", "takeAllPods", "descheduler", "usage", "extenders"),
+                           "tieBreak", "takeAllPods", "descheduler", "usage", "extenders", ARCHITECTURE_KEYS),
                      err);
     field_strict_map(doc_get(settings, "cluster"), NAMES("files", "pools", "poolLabel", "repack", "mapping", "columns"),
                      err);

@@ -11,7 +11,7 @@ const char *settings_name_of_file(struct arena *arena, const char *path);
 
 /* Maps are merged key by key, but a configuration replaces the other whole. */
 void settings_overlay(struct arena *arena, struct doc *settings, const struct doc *overlay);
-/* Puts a value at a key whose parts are joined by dots. */
+/* Puts a value at a key whose parts are joined by dots. In a list, a part is the `name` of an item. */
 void settings_put(struct arena *arena, struct doc *settings, const char *key, struct doc *value, struct error *err);
 
 /* A value as it is typed on the command line: a list or a map in YAML's brackets, or else plain text. */

@@ -74,7 +74,7 @@ void usage_read(struct reading *in, const struct doc *settings, struct scenario 
     model->is_given = doc || scenario->workload->states_usage;
     FOR_EACH (controller, scenario->controllers)
         model->is_given |= demand_curve_of(controller->demand, "cpu") || demand_curve_of(controller->demand, "memory");
-    model->is_measured = config_needs(scenario->config, NEEDS_TELEMETRY);
+    model->is_measured = config_needs(scenario->config, NEEDS_TELEMETRY) || scenario->architecture.flow.weighs_usage;
     FOR_EACH (strategy, scenario->descheduling.strategies)
         model->is_measured |= strategy->utilization.is_measured;
     if (model->is_measured && !model->is_given)

@@ -5,8 +5,10 @@
 #include "base/prefetch.h"
 #include "cluster/fragmentation.h"
 #include "metrics/availability.h"
+#include "metrics/efforts.h"
 #include "metrics/fates.h"
 #include "metrics/gang_times.h"
+#include "metrics/job_times.h"
 #include "metrics/replicas.h"
 #include "metrics/stranding.h"
 #include "metrics/tenants.h"
@@ -23,6 +25,8 @@ struct meter {
     struct traffic traffic;
     struct tenants tenants;
     struct gang_times gang_times;
+    struct job_times job_times;
+    struct efforts efforts;
     struct fragmenter fragmenter;
     bool is_over;
     struct fates *fates;
@@ -73,9 +77,13 @@ static void end_instant(struct meter *meter)
     accounts_derive(&meter->accounts, timeline->gauges);
     if (meter->tenants.timeline)
         tenants_derive(&meter->tenants);
-    timeline->has_rare_gauges = gangs->created || consumption->is_on || timeline->scenario->measures_fragmentation;
+    timeline->has_rare_gauges = gangs->created || consumption->is_on || timeline->scenario->measures_fragmentation || !architecture_preempts(&timeline->scenario->architecture);
     if (!timeline->has_rare_gauges)
         return;
+    struct room locked = world_locked(meter->world);
+    timeline->gauges[GAUGE_LOCKED + CPU] = (double)locked.millicpu;
+    timeline->gauges[GAUGE_LOCKED + MEMORY] = (double)locked.memory_bytes;
+    timeline->gauges[GAUGE_LOCKED + GPU] = (double)locked.gpu_milli;
     for (size_t resource = 0; resource < MEASURED_RESOURCES; resource++)
         timeline->gauges[GAUGE_HELD + resource] = (double)(gangs->bound[resource] + gangs->assumed[resource]);
     for (size_t resource = CPU; resource <= MEMORY; resource++)
@@ -92,6 +100,23 @@ static void on_changing(void *context, int64_t now_us)
     timeline_advance(&meter->timeline, now_us);
 }
 
+static int64_t horizon_us(const struct meter *meter)
+{
+    return meter->is_over ? fates_horizon_us(meter->fates) : world_now_us(meter->world);
+}
+
+static void follow_jobs(struct meter *meter, const struct life *life, enum news news, int64_t now_us)
+{
+    if (news == NEWS_SUBMITTED)
+        job_times_note_arrival(&meter->job_times, life);
+    else if (news == NEWS_BOUND)
+        job_times_note_wait_over(&meter->job_times, life, now_us);
+    else if (news == NEWS_LIFE_ENDED && life->phase == PHASE_WAITING)
+        job_times_note_wait_over(&meter->job_times, life, horizon_us(meter));
+    else if (news == NEWS_POD_GONE && life_pod(life)->input && life->node)
+        job_times_note_locality(&meter->job_times, world_cluster(meter->world), life);
+}
+
 static void on_pod(void *context, const struct life *life, enum news news, int64_t now_us)
 {
     struct meter *meter = context;
@@ -102,6 +127,7 @@ static void on_pod(void *context, const struct life *life, enum news news, int64
     if (news == NEWS_BOUND || (leaves && life->node))
         accounts_count_pod(&meter->accounts, life, leaves ? -1 : 1);
     fates_note(meter->fates, life, news, now_us);
+    follow_jobs(meter, life, news, now_us);
     if (life->service)
         availability_note_pod(&meter->availability, life, now_us);
     if (meter->traffic.workloads.count)
@@ -120,8 +146,12 @@ static void on_machine(void *context, const struct machine *machine, int64_t now
 static void on_gang(void *context, const struct gang_run *run)
 {
     struct meter *meter = context;
-    gang_times_note(&meter->gang_times, meter->timeline.scenario, run,
-                    meter->is_over ? fates_horizon_us(meter->fates) : world_now_us(meter->world));
+    gang_times_note(&meter->gang_times, meter->timeline.scenario, run, horizon_us(meter));
+}
+
+static void on_effort(void *context, const struct effort *effort)
+{
+    efforts_note(&((struct meter *)context)->efforts, effort);
 }
 
 static void on_replicas(void *context, symbol service, int64_t change, int64_t now_us)
@@ -141,16 +171,17 @@ struct meter *meter_create(struct world *world, const struct scenario *scenario,
     meter->results = results;
     meter->fates = fates_create(scenario);
     meter->accounts.timeline = &meter->timeline;
-    meter->availability.scenario = scenario;
+    meter->availability.scenario = meter->efforts.scenario = scenario;
     meter->charted_every = MAX(1, (scenario->nodes.count + CHARTED_NODES - 1) / CHARTED_NODES);
     timeline_init(&meter->timeline, scenario, results, survey, meter);
     stranding_init(&meter->stranding, scenario);
     traffic_init(&meter->traffic, scenario);
+    job_times_init(&meter->job_times, scenario);
     tenants_init(&meter->tenants, &meter->timeline);
     meter->fragmenter.typical = scenario->typical_pods;
     for (size_t i = 1; i < period_count(scenario); i++)
         vec_push(&results->slices, (struct metrics){0});
-    world_observe(world, (struct observer){meter, on_changing, on_pod, on_machine, on_replicas, on_gang, expect});
+    world_observe(world, (struct observer){meter, on_changing, on_pod, on_machine, on_replicas, on_gang, expect, on_effort});
     return meter;
 }
 
@@ -167,6 +198,8 @@ void meter_destroy(struct meter *meter)
     traffic_free(&meter->traffic);
     tenants_free(&meter->tenants);
     gang_times_free(&meter->gang_times);
+    job_times_free(&meter->job_times);
+    efforts_free(&meter->efforts);
     fragmenter_free(&meter->fragmenter);
     fates_destroy(meter->fates);
     g_aligned_free(meter);
@@ -230,5 +263,7 @@ void meter_finish(struct meter *meter)
     meter->is_over = true;
     world_close(meter->world);
     gang_times_report(&meter->gang_times, meter->timeline.scenario, results);
+    job_times_report(&meter->job_times, results);
+    efforts_report(&meter->efforts, results);
     fates_report(meter->fates, results);
 }

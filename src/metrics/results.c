@@ -7,6 +7,7 @@ void results_free(struct results *results)
     vec_free(&results->nodes);
     vec_free(&results->workloads);
     vec_free(&results->tenants);
+    vec_free(&results->schedulers);
     vec_free(&results->shortfalls);
     vec_free(&results->happenings);
     vec_free(&results->breakdowns);

@@ -28,6 +28,12 @@ struct tenant_total {
     double dominant_share, dominant_share_peak;
 };
 
+struct scheduler_total {
+    const char *name;
+    double busy_share, conflicts_per_commit;
+    uint64_t commits, conflicts, pods_placed, pods_refused;
+};
+
 struct node_total {
     const char *name, *pool, *zone;
     double allocatable[MEASURED_RESOURCES]; /* Cores, bytes and cards. */
@@ -82,6 +88,7 @@ struct results {
     VEC(struct node_total) nodes;
     VEC(struct workload_total) workloads;
     VEC(struct tenant_total) tenants;
+    VEC(struct scheduler_total) schedulers;
     VEC(struct shortfall) shortfalls;
     VEC(struct happening) happenings;
     VEC(struct breakdown) breakdowns;

@@ -156,8 +156,10 @@ void timeline_advance(struct timeline *timeline, int64_t now_us)
 static void report_policies(const struct scenario *scenario, const struct integral *period,
                             const struct integral *state, double *values)
 {
-    for (size_t resource = 0; resource < MEASURED_RESOURCES; resource++)
+    for (size_t resource = 0; resource < MEASURED_RESOURCES; resource++) {
         values[METRIC_CPU_HELD + resource] = share_of_allocatable(state, GAUGE_HELD, resource);
+        values[METRIC_CPU_LOCKED + resource] = share_of_allocatable(state, GAUGE_LOCKED, resource);
+    }
     values[METRIC_FAIRNESS] =
         state->sums[GAUGE_HAS_TENANTS] > 0 ? state->sums[GAUGE_FAIRNESS] / state->sums[GAUGE_HAS_TENANTS] : NAN;
     values[METRIC_GPU_FRAGMENTATION] = fragmented_share(scenario, state->sums);

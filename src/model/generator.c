@@ -7,7 +7,7 @@
 #include "base/random.h"
 
 /* Each has its own stream of chance, so that changing one leaves the others as they were. */
-enum { CHANCE_KIND = TRAITS, CHANCE_TENANT, CHANCE_ARRIVALS, CHANCE_BURSTS, CHANCES };
+enum { CHANCE_KIND = TRAITS, CHANCE_TENANT, CHANCE_ARRIVALS, CHANCE_BURSTS, CHANCE_INPUT, CHANCES };
 
 struct running_stream {
     const struct job_stream *spec;
@@ -151,6 +151,8 @@ static void draw_job(struct generation *generation, struct running_stream *strea
         .after = "",
     };
     event->ends_at_fixed_time = own->is_service && event->duration_us != TIME_NEVER;
+    if (own->inputs.count)
+        event->input = own->inputs.items[gsl_rng_uniform_int(stream->chances[CHANCE_INPUT], own->inputs.count)];
     if (!own->is_gang)
         return;
     struct gang_spec gang = {spec->namespace, arena_format(&generation->gangs, "%s", event->name), GANG_OF_TRACE,

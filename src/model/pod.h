@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/hash.h"
+#include "model/input_data.h"
 #include "model/pod_spec.h"
 
 struct pod {
@@ -15,6 +16,7 @@ struct pod {
     const char *name;
     symbol pinned;     /* The one node that a DaemonSet's or a static pod may be on; else NULL. */
     struct gang *gang; /* Or NULL. */
+    const struct input_data *input; /* Or NULL. */
 };
 
 static inline uint64_t pod_identity(const struct pod_spec *spec, const char *name)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/gang_spec.h"
+#include "model/input_data.h"
 #include "model/node_spec.h"
 #include "model/pod_spec.h"
 
@@ -47,6 +48,7 @@ struct trace_event {
     symbol on_node; /* Of a pod: at time zero, where it is found running; later, where it must go. Or NULL. */
     int64_t millicpu, memory_bytes, gpu_milli; /* Or FROM_SPEC. */
     const struct gang_spec *gang;              /* Or NULL. */
+    const struct input_data *input; /* Or NULL. */
     struct stated_usage usage;
     int32_t priority;
     uint32_t count : 24; /* Above 1, the row stands for so many like pods. */

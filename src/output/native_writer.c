@@ -9,7 +9,7 @@
 
 static const enum native_column order[] = {TIME,  EVENT,       NAME,  NAMESPACE, TEMPLATE,    DURATION, END,
                                            CPU,   MEMORY,      GPU,   PRIORITY,  AFTER,       NODE,     COUNT,
-                                           GROUP, MIN_MEMBERS, QUEUE, CPU_USAGE, MEMORY_USAGE};
+                                           GROUP, MIN_MEMBERS, QUEUE, CPU_USAGE, MEMORY_USAGE, INPUT_NODES, INPUT_SIZE};
 
 struct row_writer {
     struct cluster_file *cluster; /* One of the two. */
@@ -78,6 +78,16 @@ static void fill_generated_pod(struct row_writer *writer, const struct trace_eve
         event->priority != event->spec->priority ? arena_format(&writer->arena, "%d", event->priority) : NULL;
 }
 
+static void fill_input(struct row_writer *writer, const struct input_data *input)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    FOR_EACH (block, input->blocks)
+        FOR_EACH (holder, *block)
+            g_string_append_printf(text, "%s%s", holder != block->items ? "|" : text->len ? " " : "", name_cell(writer, *holder));
+    writer->cells[INPUT_NODES] = arena_text(&writer->arena, text->str, text->len);
+    writer->cells[INPUT_SIZE] = amount_cell(writer, input->bytes, RESOURCE_MEMORY);
+}
+
 static void fill_pod(struct row_writer *writer, const struct trace_event *event)
 {
     const char **cells = writer->cells;
@@ -86,6 +96,8 @@ static void fill_pod(struct row_writer *writer, const struct trace_event *event)
     cells[GPU] = amount_cell(writer, event->gpu_milli, RESOURCE_GPU);
     cells[CPU_USAGE] = amount_cell(writer, event->usage.millicpu - 1, RESOURCE_CPU);
     cells[MEMORY_USAGE] = amount_cell(writer, event->usage.memory_bytes - 1, RESOURCE_MEMORY);
+    if (event->input)
+        fill_input(writer, event->input);
     cells[AFTER] = name_cell(writer, event->after);
     cells[NODE] = name_cell(writer, event->on_node);
     cells[COUNT] = event->count > 1 ? arena_format(&writer->arena, "%u", (unsigned)event->count) : NULL;

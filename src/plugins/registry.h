@@ -14,7 +14,7 @@ extern const struct plugin plugin_pod_topology_spread, plugin_inter_pod_affinity
 extern const struct plugin plugin_default_preemption;
 extern const struct plugin plugin_selector_spread, plugin_node_prefer_avoid_pods;
 extern const struct plugin plugin_first_in_first_out, plugin_node_weight, plugin_leftover_resources, plugin_random,
-    plugin_first_fit;
+    plugin_first_fit, plugin_data_locality, plugin_round_robin_sort, plugin_band_preemption, plugin_least_stranded;
 
 extern const struct plugin plugin_open_gpu_share, plugin_simon, plugin_fgd_score, plugin_random_score,
     plugin_dot_product_score, plugin_gpu_clustering_score, plugin_gpu_packing_score, plugin_best_fit_score;

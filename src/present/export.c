@@ -8,7 +8,7 @@ enum { ROWS_AT_ONCE = 1000, PAPER_METRICS = 3 };
 
 const char *const export_tables[] = {"comparison",   "runs",           "pods",          "nodes",   "workloads",
                                      "events",       "shortfalls",     "tenants",       "samples", "breakdowns",
-                                     "wait_reasons", "wait_quantiles", "slice_metrics", NULL};
+                                     "wait_reasons", "wait_quantiles", "slice_metrics", "schedulers", NULL};
 
 static void add_interval(struct sheet *sheet, struct interval interval)
 {

@@ -137,15 +137,17 @@ static void add_descheduler_gains(const struct metrics *metrics, struct article 
     article_add_table(article, &sheet);
 }
 
+enum { MOST_FIGURES = 5 };
+
 /* Each row of the statement is a text and then figures in these units. */
-static void add_query(struct store *store, sqlite3_stmt *rows, const char *const *headings, const enum unit *units,
+static void add_query(struct store *store, sqlite3_stmt *rows, const char *const *headings, const enum unit units[MOST_FIGURES],
                       size_t least_rows, struct article *article)
 {
     struct sheet sheet = {0};
     sheet_add_headings(&sheet, headings);
     while (store_next(store, rows)) {
         sheet_add(&sheet, CELL_TEXT, row_text(rows, 0));
-        for (size_t column = 1; headings[column]; column++)
+        for (size_t column = 1; column <= MOST_FIGURES && headings[column]; column++)
             sheet_add(&sheet, CELL_FIGURE, words_for_value(units[column - 1], row_number(rows, (int)column)).text);
     }
     if (sheet_rows(&sheet) > least_rows)
@@ -176,7 +178,7 @@ static void add_waits(struct store *store, const struct stored_run *run, struct 
 
 static void add_workloads(struct store *store, const struct stored_run *run, struct article *article)
 {
-    static const enum unit units[] = {UNIT_PODS, UNIT_PODS, UNIT_SECONDS, UNIT_SECONDS};
+    static const enum unit units[MOST_FIGURES] = {UNIT_PODS, UNIT_PODS, UNIT_SECONDS, UNIT_SECONDS};
     static const char sql[] = "SELECT namespace || '/' || name || iif(recovered, '', ' (not recovered)'), replicas, "
                               "available, unavailable_replica_s, time_to_recover_s FROM workloads "
                               "WHERE run_id = ? AND (unavailable_replica_s >= 1 OR available < replicas) ORDER BY "
@@ -188,7 +190,7 @@ static void add_workloads(struct store *store, const struct stored_run *run, str
 
 static void add_tenants(struct store *store, const struct stored_run *run, struct article *article)
 {
-    static const enum unit units[] = {UNIT_SHARE, UNIT_SHARE};
+    static const enum unit units[MOST_FIGURES] = {UNIT_SHARE, UNIT_SHARE};
     static const char sql[] = "SELECT namespace, dominant_share, dominant_share_peak FROM tenants WHERE run_id = ? "
                               "ORDER BY dominant_share DESC LIMIT ?";
     const struct metrics *metrics = &run->metrics;
@@ -197,6 +199,15 @@ static void add_tenants(struct store *store, const struct stored_run *run, struc
         add_query(store, store_query(store, sql, "ii", run->id, (int64_t)MOST_ROWS),
                   NAMES(FORMAT("Tenants (Jain's index %s)", WORDS(FAIRNESS)), "dominant share", "peak"), units, 1,
                   article);
+}
+
+static void add_schedulers(struct store *store, const struct stored_run *run, struct article *article)
+{
+    static const enum unit units[MOST_FIGURES] = {UNIT_PODS, UNIT_SHARE, UNIT_COUNT, UNIT_RATIO};
+    static const char sql[] = "SELECT name, pods_placed, busy_share, commits, conflicts_per_commit FROM schedulers WHERE run_id = ? "
+                              "ORDER BY busy_share DESC, name LIMIT ?";
+    add_query(store, store_query(store, sql, "ii", run->id, (int64_t)MOST_ROWS),
+              NAMES("Schedulers", "pods placed", "busy", "commits", "conflicts per commit"), units, 1, article);
 }
 
 void summary_write(struct article *article, const struct experiment *experiment, const struct stored_variant *variant,
@@ -220,6 +231,7 @@ void summary_write(struct article *article, const struct experiment *experiment,
         add_descheduler_gains(metrics, article);
     if (!experiment->is_fill) {
         add_waits(experiment->store, run, article);
+        add_schedulers(experiment->store, run, article);
         add_tenants(experiment->store, run, article);
         add_workloads(experiment->store, run, article);
     }

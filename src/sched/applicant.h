@@ -12,14 +12,17 @@ enum standing {
     STANDING_BACKLOG, /* Parked or ready together with its band, which has its timestamp. */
     STANDING_PERMIT,  /* Assumed on a node. */
     STANDING_BATCHED, /* It waits for a batch scheduler's next cycle. */
+    STANDING_IN_LINE, /* It is ready, and waits for an architecture's scheduler to get to it. */
+    STANDING_IN_TURN, /* That is deciding on it. */
 };
 
-/* Whoever submits a pod owns this, and fills in `pod`, `watched` and `has_one_attempt`; the rest starts as zeroes. */
+/* Whoever submits a pod owns this, and fills in `pod`, `job` and the last four flags; the rest starts as zeroes. */
 struct applicant {
     struct pod pod;
     const char *wait_reason; /* From its first failure. */
     struct pipeline *pipeline;
     struct node *nominated;
+    uint64_t job; /* What the pods of one job have in common; 0 for a lone pod. */
     int64_t submitted_us;
     int64_t timestamp_us; /* Of its submission or its last failure. */
     uint64_t rejectors;
@@ -29,12 +32,16 @@ struct applicant {
     bool was_assumed;     /* Its last failure came after Reserve. */
     bool watched;         /* Every attempt is made, and reported. */
     bool has_one_attempt; /* In which it may not preempt. */
+    bool is_service; 
+    bool comes_back; /* After a preemption. */
     union {
         size_t heap_index;
         struct bucket *bucket;
         struct ward *ward;
+        struct job *job_in_line;
+        struct pick *pick;
     };
-    struct applicant *previous, *next; /* In its ward. */
+    struct applicant *previous, *next; /* In its ward or its job. */
 };
 
 /* Every pod that a scheduler nominates or assumes is an applicant's. */

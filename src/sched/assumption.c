@@ -31,6 +31,7 @@ static void unassume(struct scheduler *scheduler, const struct assumed_pod *assu
     pipeline_unreserve(applicant->pipeline, &applicant->pod, assumed->node);
     cluster_remove_pod(scheduler->cluster, assumed->node, &applicant->pod);
     applicant->standing = STANDING_OUTSIDE;
+    scheduler->changes++;
     queue_note_room(scheduler->queue, assumed->node, INT32_MAX);
     queue_wake(scheduler->queue,
                &(struct cluster_event){EVENT_POD_GONE, assumed->node, &applicant->pod,
@@ -91,6 +92,7 @@ void scheduler_confirm_binding(struct scheduler *scheduler, const struct proposa
 {
     const struct pod *pod = &proposal->applicant->pod;
     scheduler->changed_us = now_us;
+    scheduler->changes++;
     pipeline_post_bind(proposal->applicant->pipeline, pod, proposal->node);
     scheduler_announce_nomination_ended(scheduler, pod, scheduler->bound_was_nominated, now_us);
     queue_wake(scheduler->queue, &(struct cluster_event){.kind = EVENT_POD_PLACED, .node = proposal->node, .pod = pod},

@@ -86,7 +86,8 @@ static void walk_nodes(struct pipeline *pipeline, struct node *const *nodes, siz
     size_t wanted = nodes_wanted(pipeline, count);
     for (size_t i = 0; i < count && !pipeline->error_text; i++) {
         bool had_enough = pipeline->feasible_count == wanted;
-        if (examine(pipeline, nodes[(start + i) % count], wanted) && had_enough)
+        const struct node *node = nodes[(start + i) % count];
+        if (pipeline_may_examine(pipeline, node) && examine(pipeline, node, wanted) && had_enough)
             break;
     }
 }
@@ -192,7 +193,7 @@ static uint64_t filter_block(struct pipeline *pipeline, size_t block, uint64_t n
 static void walk_blocks(struct pipeline *pipeline, size_t start)
 {
     size_t count = pipeline->cycle.cluster->order.count, wanted = nodes_wanted(pipeline, count), walked = 0;
-    struct dead_ends *ends = dead_ends_find(pipeline);
+    struct dead_ends *ends = pipeline->among ? NULL : dead_ends_find(pipeline);
     for (size_t position = start; walked < count;) {
         size_t block = position / WORD_BITS, first = position % WORD_BITS;
         size_t length = MIN(MIN(WORD_BITS - first, count - position), count - walked);
@@ -200,7 +201,8 @@ static void walk_blocks(struct pipeline *pipeline, size_t start)
         /* The block of the pod's own nomination has been examined in part. */
         bool is_memorable = ends && length == WORD_BITS && !before;
         uint64_t passing = 0, surplus = 0;
-        if (!is_memorable || !dead_ends_recall(ends, pipeline, block)) {
+        nodes &= pipeline->among ? pipeline->among[block] : nodes;
+        if (nodes && (!is_memorable || !dead_ends_recall(ends, pipeline, block))) {
             passing = filter_block(pipeline, block, nodes);
             if (is_memorable && !passing)
                 dead_ends_keep(ends, pipeline, block);
@@ -210,7 +212,7 @@ static void walk_blocks(struct pipeline *pipeline, size_t start)
             for (size_t kept = pipeline->feasible_count; kept < wanted; kept++)
                 surplus &= surplus - 1;
             length = bits_lowest(surplus) - first;
-            pipeline->examined.items[block] = before | bits_below(length) << first;
+            pipeline->examined.items[block] = before | (nodes & bits_below(length) << first);
         }
         pipeline->feasible.items[block] |= passing & ~surplus;
         pipeline->feasible_count += bits_count(passing & ~surplus);
@@ -221,7 +223,7 @@ static void walk_blocks(struct pipeline *pipeline, size_t start)
     }
     pipeline->first_position = start;
     pipeline->walk_length = walked;
-    if (!pipeline->feasible_count && count > 2 * WORD_BITS)
+    if (!pipeline->feasible_count && count > 2 * WORD_BITS && !pipeline->among)
         dead_ends_note_failure(pipeline);
 }
 

@@ -144,6 +144,7 @@ static void begin_cycle(struct pipeline *pipeline, const struct question *questi
     pipeline->suitable_words = NULL;
     pipeline->scorers = 0;
     pipeline->examines_all = question->examines_all;
+    pipeline->among = question->among;
 }
 
 void cycle_nominate(struct cycle *cycle, const struct node *node, const pod_array *victims)
@@ -204,7 +205,7 @@ const struct decision *pipeline_decide(struct pipeline *pipeline, const struct q
         return decision;
     bool passed = pipeline_pre_filter(pipeline);
     pipeline_clear_verdicts(pipeline);
-    if (passed && question->nominated && question->nominated->present &&
+    if (passed && question->nominated && question->nominated->present && pipeline_may_examine(pipeline, question->nominated) &&
         pipeline_try_node(pipeline, question->nominated))
         pipeline_narrow(pipeline);
     if (passed && !pipeline->feasible_count && !pipeline->error_text) {
@@ -239,6 +240,20 @@ struct node_standing pipeline_standing(struct pipeline *pipeline, const struct q
         standing.worse += pipeline->totals.items[*position] < pipeline->totals.items[node->position];
     }
     return standing;
+}
+
+position_list pipeline_list_feasible(struct pipeline *pipeline, const struct pod *pod)
+{
+    begin_cycle(pipeline, &(struct question){.pod = pod, .examines_all = true});
+    if (!pipeline->cycle.cluster->order.count)
+        return (position_list){0};
+    bool passed = pipeline_pre_filter(pipeline);
+    pipeline_clear_verdicts(pipeline);
+    if (passed && !pipeline->error_text) {
+        pipeline_filter(pipeline, 0);
+        pipeline_narrow(pipeline);
+    }
+    return pipeline->error_text ? (position_list){0} : cycle_feasible(&pipeline->cycle);
 }
 
 /* Gets the filters ready for a pod without deciding anything. */

@@ -34,6 +34,7 @@ struct question {
     const struct pod *pod;
     const struct node *nominated;
     size_t start_index;
+    const uint64_t *among; /* If it is given, only these positions are examined. */
     bool skips_post_filter;
     bool examines_all; /* Whatever share of the nodes the profile asks for. */
     bool explained;    /* Take no shortcuts, and keep what pipeline_explain needs. */
@@ -56,6 +57,11 @@ struct node_standing {
 };
 struct node_standing pipeline_standing(struct pipeline *pipeline, const struct question *question,
                                        const struct node *node);
+
+/* All the nodes that fit. The list lasts until the pipeline's next call, but for this one: */
+position_list pipeline_list_feasible(struct pipeline *pipeline, const struct pod *pod);
+/* One plugin's scores for them. NULL if the profile lacks it, or they are all alike. */
+const int64_t *pipeline_scores_by(struct pipeline *pipeline, const char *plugin_name);
 
 /* Filters alone, on nodes of the caller's choice. The cluster must stay as it is after the first call. */
 struct trial_verdict {

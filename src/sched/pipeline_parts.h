@@ -74,6 +74,7 @@ struct pipeline {
     /* Filter. Bit sets are by position. */
     bit_array examined, feasible, resolvable;
     bit_array rejected; /* By block, then by index in `filters`. */
+    const uint64_t *among;
     bool examines_all, resolvable_is_complete;
     size_t feasible_count, first_position, walk_length;
     VEC(uint32_t) feasible_nodes;
@@ -99,6 +100,11 @@ struct pipeline {
 static inline uint64_t *pipeline_rejected(const struct pipeline *pipeline, size_t block)
 {
     return pipeline->rejected.items + block * pipeline->filters.count;
+}
+
+static inline bool pipeline_may_examine(const struct pipeline *pipeline, const struct node *node)
+{
+    return !pipeline->among || bits_has(pipeline->among, node->position);
 }
 
 /* pre_filter.c. Returns false if the pod is rejected. */

@@ -129,6 +129,16 @@ struct applicant *queue_pop(struct queue *queue, int64_t now_us, bool *skipped_s
     return next;
 }
 
+struct applicant *queue_take(struct queue *queue, struct rank *rank)
+{
+    if (!queue->ready.count)
+        return NULL;
+    struct applicant *next = queue->ready.items[0].applicant;
+    *rank = queue->ready.items[0].rank;
+    queue_remove(queue, next);
+    return next;
+}
+
 static void wake(struct queue *queue, struct applicant *applicant, unsigned failures, bool serves_backoff,
                  int64_t now_us)
 {

@@ -15,6 +15,9 @@ void queue_remove(struct queue *queue, struct applicant *applicant);
  */
 struct applicant *queue_pop(struct queue *queue, int64_t now_us, bool *skipped_some);
 
+/* For a scheduler that skips no attempts: the next pod and its place in the order, or NULL. */
+struct applicant *queue_take(struct queue *queue, struct rank *rank);
+
 void queue_fail(struct queue *queue, struct applicant *applicant, struct failure failure, int64_t now_us);
 
 /* After an attempt that does not count as a failure. The pod is active again at this whole second; with 0 it is parked.

@@ -96,6 +96,7 @@ static void clear_nomination(struct scheduler *scheduler, struct applicant *appl
 static void note_change(struct scheduler *scheduler, int64_t now_us)
 {
     scheduler->changed_us = now_us;
+    scheduler->changes++;
     if (scheduler->batch)
         batch_note_change(scheduler->batch, true);
 }
@@ -136,11 +137,17 @@ void scheduler_withdraw(struct scheduler *scheduler, struct applicant *applicant
     note_change(scheduler, now_us);
 }
 
+static void requeue(struct scheduler *scheduler, struct applicant *applicant, struct failure failure, int64_t now_us)
+{
+    failure.starved &= !scheduler->skips_nothing;
+    queue_fail(scheduler->queue, applicant, failure, now_us);
+}
+
 static void preempt(struct scheduler *scheduler, struct applicant *applicant, const struct decision *decision,
                     int64_t now_us, struct proposal *proposal)
 {
     struct node *node = decision->node, *old = scheduler_set_nomination(scheduler, applicant, node);
-    queue_fail(scheduler->queue, applicant, decision->failure, now_us);
+    requeue(scheduler, applicant, decision->failure, now_us);
     scheduler_announce_nomination_ended(scheduler, &applicant->pod, old, now_us);
     for (size_t i = node->nominees.count; i--;)
         if (node->nominees.items[i]->priority < applicant->pod.priority)
@@ -172,8 +179,14 @@ static bool fail_from_memo(struct scheduler *scheduler, struct applicant *applic
     applicant->wait_reason = applicant->wait_reason ? applicant->wait_reason : memo->wait_reason;
     if (memo->walked)
         advance_start(scheduler, 0);
-    queue_fail(scheduler->queue, applicant, memo->failure, now_us);
+    requeue(scheduler, applicant, memo->failure, now_us);
     return true;
+}
+
+void scheduler_report(struct scheduler *scheduler, const struct applicant *applicant, struct question question, int64_t now_us)
+{
+    if (applicant->watched)
+        scheduler->watcher(scheduler->watcher_context, &applicant->pod, pipeline_explain(applicant->pipeline, question), now_us);
 }
 
 const struct decision *scheduler_decide(struct scheduler *scheduler, struct applicant *applicant, int64_t now_us)
@@ -189,8 +202,7 @@ const struct decision *scheduler_decide(struct scheduler *scheduler, struct appl
     return decision;
 }
 
-/* Returns whether there is a proposal. */
-static bool place(struct scheduler *scheduler, struct applicant *applicant, struct node *node, int64_t now_us,
+bool scheduler_place(struct scheduler *scheduler, struct applicant *applicant, struct node *node, int64_t now_us,
                   struct proposal *proposal)
 {
     struct assumed_pod assumed = scheduler_assume(scheduler, applicant, node, now_us);
@@ -200,15 +212,8 @@ static bool place(struct scheduler *scheduler, struct applicant *applicant, stru
     return false;
 }
 
-/* Likewise. */
-static bool attempt(struct scheduler *scheduler, struct applicant *applicant, int64_t now_us, struct proposal *proposal)
+bool scheduler_fail(struct scheduler *scheduler, struct applicant *applicant, const struct decision *decision, int64_t now_us, struct proposal *proposal)
 {
-    applicant->was_assumed = false;
-    if (!applicant->watched && fail_from_memo(scheduler, applicant, now_us))
-        return false;
-    const struct decision *decision = scheduler_decide(scheduler, applicant, now_us);
-    if (decision->kind == DECISION_NODE)
-        return place(scheduler, applicant, decision->node, now_us, proposal);
     const char *new_reason = NULL;
     if (!applicant->wait_reason)
         applicant->wait_reason = new_reason = pipeline_wait_reason(applicant->pipeline);
@@ -230,10 +235,21 @@ static bool attempt(struct scheduler *scheduler, struct applicant *applicant, in
         scheduler->memos[class % MEMO_SIZE] =
             (struct memo){class, scheduler->cluster->version, decision->failure, decision->walked, new_reason};
     }
-    queue_fail(scheduler->queue, applicant, decision->failure, now_us);
+    requeue(scheduler, applicant, decision->failure, now_us);
     if (decision->clears_nomination)
         clear_nomination(scheduler, applicant, now_us);
     return false;
+}
+
+bool scheduler_attempt(struct scheduler *scheduler, struct applicant *applicant, int64_t now_us, struct proposal *proposal)
+{
+    applicant->was_assumed = false;
+    if (!applicant->watched && fail_from_memo(scheduler, applicant, now_us))
+        return false;
+    const struct decision *decision = scheduler_decide(scheduler, applicant, now_us);
+    if (decision->kind == DECISION_NODE)
+        return scheduler_place(scheduler, applicant, decision->node, now_us, proposal);
+    return scheduler_fail(scheduler, applicant, decision, now_us, proposal);
 }
 
 bool scheduler_propose(struct scheduler *scheduler, int64_t now_us, struct proposal *proposal)
@@ -249,7 +265,7 @@ bool scheduler_propose(struct scheduler *scheduler, int64_t now_us, struct propo
             advance_start(scheduler, 0);
         if (!applicant)
             break;
-        proposed = attempt(scheduler, applicant, now_us, proposal);
+        proposed = scheduler_attempt(scheduler, applicant, now_us, proposal);
     }
     return proposed;
 }

@@ -4,7 +4,6 @@
 #include "sched/pipeline_parts.h"
 
 enum {
-
     INFEASIBLE = -(1 << 30), /* Stays negative whatever is added. */
     BATCH_SPEEDUP = 8,       /* How many nodes a batch scores in the time of one per-node call, roughly. */
 };
@@ -90,7 +89,7 @@ static int64_t score_as_if_empty(const struct instance *scorer, const struct cyc
     return scorer->plugin->score(scorer->state, cycle, &empty);
 }
 
-static void score_each_node(struct pipeline *pipeline, const struct instance *scorer, size_t index)
+static const int64_t *list_scores(struct pipeline *pipeline, const struct instance *scorer)
 {
     const struct cycle *cycle = &pipeline->cycle;
     position_list feasible = cycle_feasible(cycle);
@@ -107,6 +106,26 @@ static void score_each_node(struct pipeline *pipeline, const struct instance *sc
     }
     if (scorer->plugin->normalize)
         scorer->plugin->normalize(scorer->state, cycle, scores, feasible.count);
+    return scores;
+}
+
+const int64_t *pipeline_scores_by(struct pipeline *pipeline, const char *plugin_name)
+{
+    const struct hook_list *scorers = &pipeline->hooks[POINT_SCORE];
+    for (size_t i = 0; i < scorers->count; i++) {
+        const struct instance *scorer = scorers->items[i];
+        if (strcmp(scorer->plugin->name, plugin_name) == 0 && scorer->has_pre_score &&
+            scorer->plugin->pre_score(scorer->state, &pipeline->cycle) == SCORE_EACH_NODE)
+            return list_scores(pipeline, scorer);
+    }
+    return NULL;
+}
+
+static void score_each_node(struct pipeline *pipeline, const struct instance *scorer, size_t index)
+{
+    const struct cycle *cycle = &pipeline->cycle;
+    position_list feasible = cycle_feasible(cycle);
+    const int64_t *scores = list_scores(pipeline, scorer);
     int32_t *totals = pipeline->totals.items, weight = scorer->weight;
     for (size_t i = 0; i < feasible.count; i++) {
         CHECK(scores[i] >= 0 && scores[i] <= SCORE_MAX);

@@ -72,6 +72,7 @@ static void load_runs(struct experiment *experiment, int64_t only_run, struct er
                      (struct stored_variant){keep(experiment, row, 2), keep_json(experiment, row, 3, err)});
         experiment->is_autoscaled |= strstr(row_text(row, 5), "\"resolvedAutoscaler\":true") != NULL;
         experiment->has_tenants |= strstr(row_text(row, 5), "\"resolvedTenants\":true") != NULL;
+        experiment->has_schedulers |= strstr(row_text(row, 5), "\"resolvedSchedulers\":true") != NULL;
         if (!experiment->run_count++) {
             const struct doc *settings = keep_json(experiment, row, 5, err);
             experiment->scenario = keep(experiment, row, 4);

@@ -143,6 +143,11 @@ static void record_workloads(struct store *store, int64_t run_id, const struct r
     FOR_EACH (t, results->tenants)
         store_repeat(store, tenants, "sdd", t->namespace, t->dominant_share, t->dominant_share_peak);
     sqlite3_finalize(tenants);
+    sqlite3_stmt *schedulers = adding_to(store, "schedulers", run_id, 7);
+    FOR_EACH (s, results->schedulers)
+        store_repeat(store, schedulers, "sdiidii", s->name, s->busy_share, (int64_t)s->commits, (int64_t)s->conflicts,
+                     s->conflicts_per_commit, (int64_t)s->pods_placed, (int64_t)s->pods_refused);
+    sqlite3_finalize(schedulers);
 }
 
 static void record_happenings(struct store *store, int64_t run_id, const struct results *results)

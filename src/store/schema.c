@@ -42,6 +42,8 @@ const char schema_sql[] =
     " recovered INTEGER, PRIMARY KEY (run_id, namespace, kind, name)) WITHOUT ROWID;"
     "CREATE TABLE tenants (" OF_RUN "namespace TEXT NOT NULL, dominant_share REAL, dominant_share_peak REAL,"
     " PRIMARY KEY (run_id, namespace)) WITHOUT ROWID;"
+    "CREATE TABLE schedulers (" OF_RUN "name TEXT NOT NULL, busy_share REAL, commits INTEGER, conflicts INTEGER,"
+    " conflicts_per_commit REAL, pods_placed INTEGER, pods_refused INTEGER, PRIMARY KEY (run_id, name)) WITHOUT ROWID;"
     "CREATE TABLE occupancy (" OF_RUN "node TEXT NOT NULL, percentages TEXT NOT NULL, UNIQUE (run_id, node));"
     "CREATE TABLE breakdowns (" OF_RUN "dimension TEXT NOT NULL, key TEXT NOT NULL, pods INTEGER,"
     " pods_never_placed INTEGER, preemptions INTEGER, wait_mean_s REAL, wait_p50_s REAL, wait_p99_s REAL,"
@@ -61,4 +63,4 @@ const char schema_sql[] =
 
 const char *const schema_run_tables[] = {"metrics",      "slice_metrics",  "warnings",   "samples",   "nodes",
                                          "workloads",    "events",         "shortfalls", "occupancy", "breakdowns",
-                                         "wait_reasons", "wait_quantiles", "tenants",    NULL};
+                                         "wait_reasons", "wait_quantiles", "tenants", "schedulers", NULL};

@@ -117,6 +117,7 @@ void life_arrive(struct world *world, const struct trace_event *event)
     struct life *life = life_create(world, event->spec, event->name);
     life->applicant.pod.demand = trace_event_demand(event);
     life->applicant.pod.priority = event->priority;
+    life->applicant.pod.input = event->input;
     life->resubmits = world->scenario->resubmits;
     life->is_traced = true;
     life->usage = event->usage;

@@ -115,7 +115,7 @@ static void update_worker(struct world *world, struct gang_run *run, struct life
     if (life_gained(life, VITAL_ACTIVE) < 0)
         run->gang.finished += has_finished(run, life);
     if (worker->is_up && !was.is_up) {
-        worker->work_left_us = life->duration_us;
+        worker->work_left_us = life_run_time_us(world, life);
         if (run->is_working)
             set_to_work(world, run, life->gang_place - 1, true);
     }

@@ -1,4 +1,5 @@
 /* A pod on its node: it starts, runs and completes, and stops with the node. */
+#include "cluster/locality.h"
 #include "world/state.h"
 
 /* The garbage collector makes a pass this often, and removes the pods of a node that it also missed two passes before.
@@ -42,11 +43,21 @@ void life_complete_at(struct world *world, struct life *life, int64_t time_us)
     agenda_set(&world->agenda, &life->alarm, time_us, EVENT_DEPARTURE, on_completion);
 }
 
+int64_t life_run_time_us(const struct world *world, const struct life *life)
+{
+    if (!life_pod(life)->input || life->duration_us == TIME_NEVER)
+        return life->duration_us;
+    struct nearness near = nearness_of(world->cluster, life_pod(life)->input, life->node);
+    struct slowdowns slowdowns = world->scenario->slowdowns;
+    double extra_us = (double)life->duration_us * (near.in_rack * (slowdowns.in_rack - 1) + near.remote * (slowdowns.remote - 1));
+    return time_after(life->duration_us, (int64_t)MIN(extra_us + 0.5, (double)TIME_LIMIT_US));
+}
+
 /* A gang sets its pods to work itself, when it hears that they are up. */
 static void run(struct world *world, struct life *life)
 {
     life->is_ready = true;
-    life_complete_at(world, life, life->gang_place ? TIME_NEVER : time_after(world->now_us, life->duration_us));
+    life_complete_at(world, life, life->gang_place ? TIME_NEVER : time_after(world->now_us, life_run_time_us(world, life)));
 }
 
 static void on_started(struct world *world, struct alarm *alarm)

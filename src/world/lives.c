@@ -34,7 +34,9 @@ static void free_name(struct life *life)
 static void begin_life(struct world *world, struct life *life)
 {
     life->applicant = (struct applicant){.pod = life->applicant.pod,
-                                         .watched = watch_covers(&world->watch, life_pod(life)),
+                                         .job = jobs_assign(world, life),
+ .is_service = life_is_service(life), .comes_back = life->resubmits,
+ .watched = watch_covers(&world->watch, life_pod(life)),
                                          .has_one_attempt = world->gives_one_attempt};
     struct pod *pod = &life->applicant.pod;
     if (!pod->life++)
@@ -184,6 +186,8 @@ static void leave_cluster(struct world *world, struct life *life)
 {
     if (!life->node) {
         loops_forget(world, life);
+        if (world->scheduling)
+            scheduling_withdraw(world->scheduling, &life->applicant);
         scheduler_withdraw(world->scheduler, &life->applicant, world->now_us);
         life->waited_us += world->now_us - life->arrived_us;
     } else if (!life->is_orphan) {

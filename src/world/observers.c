@@ -65,6 +65,13 @@ void world_tell_replicas(struct world *world, symbol service, int64_t change)
             observer->replicas_changed(observer->context, service, change, world->now_us);
 }
 
+void world_tell_effort(void *world, const struct effort *effort)
+{
+    FOR_EACH (observer, ((struct world *)world)->observers)
+        if (observer->effort_made)
+            observer->effort_made(observer->context, effort);
+}
+
 void world_expect(struct world *world, const struct node *node)
 {
     node_prefetch(node);

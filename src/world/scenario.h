@@ -1,6 +1,7 @@
 /* Everything that a run depends on but its seed. It is immutable, so any number of threads may share it. */
 #pragma once
 
+#include "architectures/architecture.h"
 #include "base/clock.h"
 #include "base/notices.h"
 #include "model/objects.h"
@@ -52,6 +53,11 @@ static inline int64_t fill_time_us(double share_asked_for)
     return (int64_t)(100 * share_asked_for * (double)SECOND_US + 0.5);
 }
 
+/* How many times longer a pod runs if all its input is elsewhere in its rack, or beyond. */
+struct slowdowns {
+    double in_rack, remote;
+};
+
 struct scenario {
     const char *name, *variant;
     const struct catalog *catalog;
@@ -72,6 +78,8 @@ struct scenario {
     typical_pods typical_pods;
     bool measures_fragmentation;
     const struct scheduler_config *config;
+    struct architecture architecture;
+    struct slowdowns slowdowns;
     struct engine_options engine;
     int64_t until_us; /* TIME_NEVER lets the run drain. */
     int64_t warmup_us;

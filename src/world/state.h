@@ -24,6 +24,13 @@ struct static_pod {
     const struct static_pod *next;
 };
 
+/* The jobs that have arrived in this instant, by what their pods have in common. */
+struct jobs {
+    int64_t instant_us;
+    uint64_t latest_origin, latest, count;
+    struct map earlier;
+};
+
 struct world {
     const struct scenario *scenario;
     uint64_t seed;
@@ -33,6 +40,9 @@ struct world {
     bool gives_one_attempt; /* To each pod, in which it may not preempt, and stands for itself alone. */
     struct cluster *cluster;
     struct scheduler *scheduler;
+    struct scheduling *scheduling; /* NULL if the scheduler works alone, and takes no time. */
+    struct room locked;
+    struct jobs jobs;
     struct agenda agenda;
     struct feed *feed;
     const struct trace_event *next_event;
@@ -64,6 +74,8 @@ struct world {
 
 /* world.c. Lets the scheduler work until no pod is ready. */
 void world_schedule(struct world *world);
+/* Whether a pod that has not been judged yet will be, though nothing else happens. */
+bool world_will_judge(const struct world *world, const struct applicant *applicant);
 
 /* observers.c */
 void world_changing(struct world *world);
@@ -72,6 +84,7 @@ void world_tell(struct world *world, struct life *life, enum news news);
 void world_tell_machine(struct world *world, const struct machine *machine);
 void world_tell_gang(struct world *world, const struct gang_run *run);
 void world_tell_replicas(struct world *world, symbol service, int64_t change);
+void world_tell_effort(void *world, const struct effort *effort);
 
 static inline struct node *world_present_node(const struct world *world, symbol name)
 {
@@ -82,6 +95,10 @@ static inline struct node *world_present_node(const struct world *world, symbol 
 /* arrivals.c */
 void life_arrive(struct world *world, const struct trace_event *event);
 void machine_add_static_pods(struct world *world, const struct machine *machine);
+
+/* jobs.c */
+uint64_t jobs_assign(struct world *world, const struct life *life);
+bool life_is_service(const struct life *life);
 
 /* lives.c */
 struct life *life_create(struct world *world, const struct pod_spec *spec, const char *name);
@@ -105,6 +122,8 @@ void lives_free(struct world *world);
 
 /* kubelet.c */
 void life_start(struct world *world, struct life *life, struct node *node, int64_t startup_us);
+/* Its duration, drawn out by the distance from its node to its input. */
+int64_t life_run_time_us(const struct world *world, const struct life *life);
 /* TIME_NEVER only cancels. */
 void life_complete_at(struct world *world, struct life *life, int64_t time_us);
 void life_halt(struct world *world, struct life *life);

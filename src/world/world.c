@@ -12,6 +12,8 @@ struct world *world_create(const struct scenario *scenario, uint64_t seed, const
     consumption_init(world);
     world->cluster = scenario_create_view(scenario, seed);
     world->scheduler = scheduler_create(scenario->config, world->cluster, scenario->engine);
+    if (scenario->architecture.schedulers.count)
+        world->scheduling = scheduling_create(&scenario->architecture, world->scheduler, world_tell_effort, world);
     world->feed = feed_open(scenario, seed);
     world->next_event = world->feed->next(world->feed);
     if (watch) {
@@ -25,6 +27,7 @@ void world_destroy(struct world *world)
 {
     if (!world)
         return;
+    scheduling_destroy(world->scheduling);
     scheduler_destroy(world->scheduler);
     cluster_destroy(world->cluster);
     world->feed->close(world->feed);
@@ -41,6 +44,7 @@ void world_destroy(struct world *world)
     vec_free(&world->lost_zones);
     vec_free(&world->happenings);
     map_free(&world->static_pods);
+    map_free(&world->jobs.earlier);
     notices_free(&world->notices);
     arena_free(&world->arena);
     g_free(world);
@@ -103,9 +107,15 @@ static void commit(struct world *world, const struct proposal *proposal)
     }
 }
 
+static bool propose(struct world *world, struct proposal *proposal)
+{
+    return world->scheduling ? scheduling_propose(world->scheduling, world->now_us, proposal)
+                             : scheduler_propose(world->scheduler, world->now_us, proposal);
+}
+
 void world_schedule(struct world *world)
 {
-    for (struct proposal proposal; scheduler_propose(world->scheduler, world->now_us, &proposal);) {
+    for (struct proposal proposal; propose(world, &proposal);) {
         world_expect(world, proposal.node);
         world_changing(world);
         commit(world, &proposal);
@@ -113,14 +123,37 @@ void world_schedule(struct world *world)
     }
 }
 
+bool world_will_judge(const struct world *world, const struct applicant *applicant)
+{
+    if (applicant->standing == STANDING_IN_LINE || applicant->standing == STANDING_IN_TURN)
+        return scheduling_next_timer_us(world->scheduling) != TIME_NEVER;
+    return applicant->standing == STANDING_BATCHED && scheduler_next_timer_us(world->scheduler, true) != TIME_NEVER;
+}
+
+static void count_locked(struct world *world)
+{
+    struct room locked = scheduling_locked(world->scheduling);
+    if (!room_holds(locked, world->locked) || !room_holds(world->locked, locked))
+        world_changing(world);
+    world->locked = locked;
+}
+
+static bool is_going_round(const struct world *world)
+{
+    return world->scheduling ? scheduling_is_going_round(world->scheduling, world->now_us)
+                             : scheduler_is_going_round(world->scheduler, world->now_us);
+}
+
 static int64_t next_instant_us(struct world *world)
 {
     int64_t traced_us = world->next_event ? world->next_event->time_us : TIME_NEVER;
     int64_t alarm_us = agenda_next_us(&world->agenda, traced_us), next_us = MIN(alarm_us, traced_us);
+    bool gives_up = next_us == TIME_NEVER && world->scenario->until_us == TIME_NEVER && is_going_round(world);
+    if (world->scheduling && !gives_up)
+        next_us = MIN(next_us, scheduling_next_timer_us(world->scheduling));
     bool last = next_us == TIME_NEVER || next_us > world->scenario->until_us;
     int64_t tick_us = world->consumption.is_on ? consumption_plan(world, next_us) : TIME_NEVER;
-    if (next_us == TIME_NEVER && world->scenario->until_us == TIME_NEVER &&
-        scheduler_is_going_round(world->scheduler, world->now_us))
+    if (gives_up)
         return tick_us;
     int64_t timer_us = scheduler_next_timer_us(world->scheduler, last);
     return MIN(MIN(next_us, tick_us), timer_us);
@@ -141,6 +174,8 @@ bool world_step(struct world *world)
     world->is_scheduling = true;
     scheduler_run_timers(world->scheduler, world->now_us);
     world_schedule(world);
+    if (world->scheduling)
+        count_locked(world);
     if (world->gangs.created)
         gangs_count_assumed(world);
     if (world->scenario->checks_invariants)
@@ -180,6 +215,11 @@ const struct gangs *world_gangs(const struct world *world)
 const struct consumption *world_consumption(const struct world *world)
 {
     return &world->consumption;
+}
+
+struct room world_locked(const struct world *world)
+{
+    return world->locked;
 }
 
 int64_t world_now_us(const struct world *world)

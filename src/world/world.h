@@ -1,7 +1,7 @@
 /* Pods and nodes over time. The world applies events, lets the scheduler work, and commits what it proposes. */
 #pragma once
 
-#include "sched/scheduler.h"
+#include "architectures/scheduling.h"
 #include "world/consumption.h"
 #include "world/gangs.h"
 #include "world/happening.h"
@@ -34,6 +34,7 @@ struct observer {
     void (*gang_ended)(void *context, const struct gang_run *run);
     /* A hint, for prefetching: a pod may be about to come to the node or to leave it. */
     void (*expect)(void *context, const struct node *node);
+    effort_listener *effort_made;
 };
 
 /* Every attempt on pods of this name is explained to the watcher. */
@@ -79,6 +80,8 @@ struct explanation *world_explain(struct world *world, const struct listed_pod *
 const struct cluster *world_cluster(const struct world *world);
 const struct gangs *world_gangs(const struct world *world);
 const struct consumption *world_consumption(const struct world *world);
+/* What schedulers have locked and not used, as of the last instant. */
+struct room world_locked(const struct world *world);
 int64_t world_now_us(const struct world *world);
 const struct notices *world_notices(const struct world *world);
 

@@ -22,8 +22,7 @@ static waiting_pods list_unschedulable(struct cluster_autoscaler *autoscaler)
     FOR_EACH (pod, autoscaler->waiting) {
         const struct applicant *applicant = &pod->life->applicant;
         int64_t shown_us = pod->life->arrived_us + autoscaler->rules->new_pod_delay_us + 1;
-        if (shown_us > now_us || (applicant->standing == STANDING_BATCHED && !applicant->wait_reason &&
-                                  scheduler_next_timer_us(autoscaler->world->scheduler, true) != TIME_NEVER))
+        if (shown_us > now_us || (!applicant->wait_reason && world_will_judge(autoscaler->world, applicant)))
             autoscaler_wake(autoscaler, MAX(shown_us, now_us + 1));
         else if (applicant->wait_reason && applicant->standing != STANDING_OUTSIDE &&
                  applicant->standing != STANDING_HELD && applicant->standing != STANDING_PERMIT)

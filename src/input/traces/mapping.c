@@ -13,7 +13,7 @@ static const struct {
 int mapping_resource_of(int target)
 {
     return target == CPU || target == CPU_USAGE         ? RESOURCE_CPU
-           : target == MEMORY || target == MEMORY_USAGE ? RESOURCE_MEMORY
+           : target == MEMORY || target == MEMORY_USAGE || target == INPUT_SIZE ? RESOURCE_MEMORY
            : target == GPU                              ? RESOURCE_GPU
                                                         : RESOURCE_UNTRACKED;
 }

@@ -10,7 +10,7 @@
 const char *const native_columns[] = {"time",        "event",      "name",      "duration",     "cpu",       "memory",
                                       "gpu",         "gpu_models", "zone",      "pods",         "namespace", "priority",
                                       "template",    "end",        "after",     "node",         "count",     "group",
-                                      "min_members", "queue",      "cpu_usage", "memory_usage", NULL};
+                                      "min_members", "queue",      "cpu_usage", "memory_usage", "input_nodes", "input_size", NULL};
 
 enum {
     NODE_COLUMNS = 1U << CPU | 1U << MEMORY | 1U << GPU | 1U << GPU_MODELS | 1U << ZONE | 1U << PODS | 1U << TEMPLATE
@@ -71,6 +71,16 @@ static char *join_names(const char *list)
     return g_string_free(joined, false);
 }
 
+static const struct input_data *read_input(struct survey *survey, const struct table_row *row)
+{
+    int64_t bytes = read_amount(row, INPUT_SIZE, RESOURCE_MEMORY, USUAL_INPUT_BYTES);
+    note_if_tiny_memory(survey->in, bytes, row->where);
+    uint64_t key = hash_text((uint64_t)bytes, row->cells[INPUT_NODES]);
+    if (!map_get(&survey->inputs, key))
+        map_put(&survey->inputs, key, input_data_read(survey->in->catalog, row->cells[INPUT_NODES], bytes));
+    return map_get(&survey->inputs, key);
+}
+
 static void read_policy_cells(struct survey *survey, const struct table_row *row, struct trace_event *event)
 {
     event->gang = survey_gang(survey, event, row->cells[GROUP],
@@ -78,6 +88,8 @@ static void read_policy_cells(struct survey *survey, const struct table_row *row
     event->usage = (struct stated_usage){1 + read_amount(row, CPU_USAGE, RESOURCE_CPU, -1),
                                          1 + read_amount(row, MEMORY_USAGE, RESOURCE_MEMORY, -1)};
     note_if_tiny_memory(survey->in, event->usage.memory_bytes - 1, row->where);
+    if (*row->cells[INPUT_NODES])
+        event->input = read_input(survey, row);
 }
 
 static void add_pod(struct survey *survey, const struct table_row *row, struct trace_event *event)

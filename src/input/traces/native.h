@@ -27,6 +27,8 @@ enum native_column {
     QUEUE,
     CPU_USAGE,
     MEMORY_USAGE,
+    INPUT_NODES,
+    INPUT_SIZE,
     NATIVE_COLUMNS
 };
 

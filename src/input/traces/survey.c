@@ -254,6 +254,7 @@ void survey_end(struct survey *survey)
     if (!failed(survey->in->err) && trace_seal(workload->trace, origin_us, survey->in->err))
         check_references(survey);
     map_free(&survey->specs);
+    map_free(&survey->inputs);
     map_free(&survey->mentioned_nodes);
     map_free(&survey->nodes_by_name);
     vec_free(&survey->references);

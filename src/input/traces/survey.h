@@ -37,7 +37,7 @@ struct survey {
     bool is_restarted; /* Its times count from zero already, and its gangs may have lost pods. */
     struct where first_date, first_offset; /* A trace may have one kind of time or the other. */
     int64_t earliest_us, latest_us;
-    struct map specs, mentioned_nodes, nodes_by_name, group_numbers, gang_namesakes;
+    struct map specs, mentioned_nodes, nodes_by_name, group_numbers, gang_namesakes, inputs;
     VEC(struct surveyed_group) groups;
     VEC(struct pod_reference) references;
     uint64_t shape_draws[SHAPE_SAMPLE_SIZE], highest_draw;

@@ -75,17 +75,21 @@ struct harm harm_of(const pod_array *victims, int64_t violations)
 static void suppose(const struct victim_search *search, struct cycle *cycle, const struct resident *resident, int sign)
 {
     cycle_change(cycle, resident, sign);
-    if (search->rules)
+    if (search->rules && search->rules->suppose)
         search->rules->suppose(search->rules->context, resident->pod, sign);
+}
+
+static bool rules_allow(const struct victim_rules *rules, bool with_nominees)
+{
+    return !rules || !rules->allows || rules->allows(rules->context, with_nominees);
 }
 
 /* Puts the pod back, and takes it away again if the preemptor no longer fits. Returns whether it is a victim. */
 static bool try_to_spare(struct victim_search *search, struct cycle *cycle, const struct resident *resident,
                          bool violating)
 {
-    const struct victim_rules *rules = search->rules;
     suppose(search, cycle, resident, 1);
-    if (cycle_judge_what_if(cycle).verdict.code == VERDICT_FITS && (!rules || rules->allows(rules->context, true)))
+    if (cycle_judge_what_if(cycle).verdict.code == VERDICT_FITS && rules_allow(search->rules, true))
         return false;
     suppose(search, cycle, resident, -1);
     harm_add_victim(&search->harm, resident->priority, resident->pod->start_s);
@@ -103,7 +107,7 @@ static enum victim_result spare_most(struct victim_search *search, struct cycle 
     search->refusal = cycle_judge_what_if(cycle);
     if (search->refusal.verdict.code != VERDICT_FITS)
         return VICTIMS_NOT_ENOUGH;
-    if (search->rules && !search->rules->allows(search->rules->context, false))
+    if (!rules_allow(search->rules, false))
         return VICTIMS_NOT_ALLOWED;
     search->victims.count = 0;
     search->harm = (struct harm){.highest_priority = INT64_MIN};
@@ -137,7 +141,8 @@ static enum victim_result find_by_rules(struct victim_search *search, struct cyc
         suppose(search, cycle, &node->residents.items[i], -1);
     }
     enum victim_result result = spare_most(search, cycle, search->takeable.items + room - count, count, to_beat);
-    rules->forget(rules->context);
+    if (rules->forget)
+        rules->forget(rules->context);
     return result;
 }
 

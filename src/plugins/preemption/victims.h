@@ -20,7 +20,7 @@ static inline int harm_compare(const struct harm *a, const struct harm *b)
 void harm_add_victim(struct harm *harm, int32_t priority, int64_t start_s);
 struct harm harm_of(const pod_array *victims, int64_t violations);
 
-/* In place of "pods of lower priority may go", for a plugin that keeps accounts of its own. */
+/* In place of "pods of lower priority may go", with the last three for a plugin that keeps accounts of its own. */
 struct victim_rules {
     void *context;
     bool (*may_take)(void *context, const struct pod *pod); /* Asked from the least important pod up. */

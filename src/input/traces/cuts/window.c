@@ -202,7 +202,7 @@ static int64_t read_bound_us(const struct recut *recut, const struct doc *settin
     struct error *err = recut->survey->in->err;
     const char *text = field_text(setting, "", err);
     int64_t date_us = 0;
-    if (!text[strspn(text, "0123456789.")] || date_parse(text, &order, &date_us) != DATE_READ)
+    if (!setting || !text[strspn(text, "0123456789.")] || date_parse(text, &order, &date_us) != DATE_READ)
         return field_duration_us(setting, fallback, err);
     if (!recut->whole.origin_us)
         error_at(err, setting->where, "write the time since its start, such as 36h", "the trace has no dates");

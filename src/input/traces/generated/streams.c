@@ -1,6 +1,10 @@
 #include "input/traces/generated/streams.h"
 
+#include <gsl/gsl_randist.h>
+
+#include "base/random.h"
 #include "input/traces/traces.h"
+#include "model/quantity.h"
 #include "model/quantity.h"
 
 #define EVENT_LIMIT 1e8
@@ -108,12 +112,38 @@ static void read_tenants(struct survey *survey, const struct doc *setting, struc
     arena_keep(&in->catalog->arena, &stream->specs, &specs);
 }
 
+/* The data sets lie where they do whatever the run's seed. */
+static void read_inputs(struct survey *survey, const struct doc *setting, struct job_stream *stream)
+{
+    struct reading *in = survey->in;
+    field_strict_map(setting, NAMES("sets", "copies", "size"), in->err);
+    size_t sets = (size_t)field_integer(doc_get(setting, "sets"), 1000, 1, 1000000, in->err);
+    size_t copies = (size_t)field_integer(doc_get(setting, "copies"), 3, 1, 100, in->err);
+    int64_t bytes = quantity_field(doc_get(setting, "size"), RESOURCE_MEMORY, USUAL_INPUT_BYTES, in->err);
+    note_if_tiny_memory(in, bytes, setting->where);
+    symbol_array nodes = survey_list_nodes(survey, setting->where);
+    if (nodes.count < copies)
+        error_at(in->err, setting->where, "give the cluster too, with --cluster or as pools",
+                 "there are too few nodes for %zu copies of the input", copies);
+    VEC(const struct input_data *) inputs = {0};
+    gsl_rng *chance = random_stream(SURVEY_SEED, FORMAT("inputs %s", stream->name));
+    while (inputs.count < sets && !failed(in->err)) {
+        symbol *holders = arena_new(&in->catalog->arena, symbol, copies);
+        gsl_ran_choose(chance, (void *)holders, copies, (void *)nodes.items, nodes.count, sizeof *holders);
+        struct input_data data = {bytes, {arena_copy(&in->catalog->arena, &(symbol_list){holders, copies}, sizeof(symbol_list)), 1}};
+        vec_push(&inputs, arena_copy(&in->catalog->arena, &data, sizeof data));
+    }
+    gsl_rng_free(chance);
+    vec_free(&nodes);
+    arena_keep(&in->catalog->arena, &stream->inputs, &inputs);
+}
+
 static struct job_stream read_stream(struct survey *survey, const struct doc *setting, int64_t length_us)
 {
     struct reading *in = survey->in;
     field_strict_map(setting,
                      NAMES(TRAIT_KEYS, "perHour", "atStart", "daily", "bursts", "sizes", "resample", "namespace",
-                           "template", "queue", "gang", "service"),
+                           "template", "queue", "gang", "service", "input"),
                      in->err);
     struct job_stream stream = {catalog_intern(in->catalog, setting->key),
                                 read_symbol(in, doc_get(setting, "template")),
@@ -138,6 +168,8 @@ static struct job_stream read_stream(struct survey *survey, const struct doc *se
                  "the pods of the stream %s ask for nothing", stream.name);
     arena_keep(&in->catalog->arena, &stream.kinds, &kinds);
     read_tenants(survey, setting, &stream);
+    if (doc_get(setting, "input"))
+        read_inputs(survey, doc_get(setting, "input"), &stream);
     return stream;
 }
 

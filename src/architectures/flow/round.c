@@ -1,0 +1,102 @@
+#include "architectures/flow/round.h"
+
+/* About a gigabyte in the solver. The classes that come after wait for the next round. */
+enum { MOST_ARCS = 8000000 };
+
+static bool depends_on_others(const struct applicant *applicant)
+{
+    const struct pod_spec *spec = applicant->pod.spec;
+    FOR_EACH (constraint, spec->spread)
+        if (constraint->hard)
+            return true;
+    return applicant->nominated || applicant->pod.gang || spec->pod_affinity.required.count || spec->pod_affinity.forbidden.count;
+}
+
+static void add_task(struct round *round, struct map *classes, struct task task)
+{
+    task.class = map_number(classes, pod_class(&task.applicant->pod));
+    task.place = round->tasks.count;
+    vec_push(&round->tasks, task);
+}
+
+static void add_movable_pods(struct round *round, struct map *classes)
+{
+    FOR_EACH (node, round->scheduling->cluster->order)
+        FOR_EACH (resident, (*node)->residents) {
+            struct applicant *applicant = applicant_of(resident->pod);
+            if (quincy_might_move(resident->pod, round->scheduling->now_us) && !resident->terminating && applicant->comes_back &&
+                applicant->pipeline && applicant->standing == STANDING_OUTSIDE && !depends_on_others(applicant))
+                add_task(round, classes, (struct task){applicant, *node, resident->cards});
+        }
+}
+
+static int compare_tasks(const void *a, const void *b)
+{
+    const struct task *left = a, *right = b;
+    return left->class != right->class ? COMPARE(left->class, right->class) : COMPARE(left->place, right->place);
+}
+
+static void gather(struct round *round)
+{
+    struct scheduling *scheduling = round->scheduling;
+    struct map classes = {0};
+    for (struct job *job = line_first(scheduling, scheduling->workers.items[0].line); job; job = line_next(job))
+        for (struct applicant *applicant = job->first; applicant; applicant = applicant->next) {
+            if (depends_on_others(applicant))
+                vec_push(&round->placed_singly, applicant);
+            else
+                add_task(round, &classes, (struct task){applicant});
+        }
+    if (scheduling->architecture->flow.migrates)
+        add_movable_pods(round, &classes);
+    vec_sort(&round->tasks, compare_tasks);
+    map_free(&classes);
+}
+
+void round_build(struct round *round, struct scheduling *scheduling, bool prunes)
+{
+    *round = (struct round){scheduling};
+    cluster_refresh(scheduling->cluster);
+    gather(round);
+    round->arcs_kept = prunes ? round->tasks.count : SIZE_MAX;
+    network_add_vertex(&round->network, 0, NULL);
+    FOR_EACH (task, round->tasks)
+        if (task->home)
+            cluster_remove_pod(scheduling->cluster, task->home, &task->applicant->pod);
+    (scheduling->architecture->kind == ARCHITECTURE_QUINCY ? quincy_build : poseidon_build)(round);
+    FOR_EACH (task, round->tasks)
+        if (task->home)
+            cluster_add_pod(scheduling->cluster, task->home, &task->applicant->pod, task->cards);
+}
+
+void round_free(struct round *round)
+{
+    vec_free(&round->tasks);
+    vec_free(&round->placed_singly);
+    network_free(&round->network);
+}
+
+task_list round_class_at(const struct round *round, size_t first)
+{
+    size_t end = first;
+    while (end < round->tasks.count && round->tasks.items[end].class == round->tasks.items[first].class)
+        end++;
+    return end > first && round->network.arcs.count < MOST_ARCS ? (task_list){&round->tasks.items[first], end - first}
+                                                                : (task_list){0};
+}
+
+static int64_t at_most(int64_t slots, int64_t free, int64_t request)
+{
+    return request > 0 && (__int128_t)slots * request > free ? free / request : slots;
+}
+
+size_t node_slots_for(const struct node *node, const struct pod *pod)
+{
+    int64_t slots = pod->spec->ports.count ? 1 : MIN(node_free(node, RESOURCE_PODS), INT32_MAX);
+    slots = at_most(slots, node_free(node, RESOURCE_CPU), pod->demand.cpu.amount);
+    slots = at_most(slots, node_free(node, RESOURCE_MEMORY), pod->demand.memory.amount);
+    slots = at_most(slots, node_free(node, RESOURCE_GPU), pod->demand.gpu_milli);
+    FOR_EACH (other, pod->spec->other_requests)
+        slots = at_most(slots, node_free(node, other->resource), other->amount);
+    return (size_t)MAX(slots, 1);
+}

@@ -1,0 +1,16 @@
+/* One job at a time, placed on the cluster as it is when the decision time is over. */
+#include "architectures/parts.h"
+
+static bool work(struct scheduling *scheduling)
+{
+    if (scheduling->turns.count || !scheduling->pods_in_line)
+        return false;
+    const struct job *job = line_first(scheduling, scheduling->workers.items[0].line);
+    struct turn *turn = turn_create(job->worker);
+    for (struct applicant *applicant = job->first; applicant; applicant = applicant->next)
+        turn_pick(scheduling, turn, applicant, NULL);
+    turn_seal(scheduling, turn, worker_spend(scheduling, job->worker, 0, 1, job->pods));
+    return true;
+}
+
+const struct model model_monolithic = {.has_one_line = true, .work = work};

@@ -1,0 +1,159 @@
+/* The course of an instant: commits that are due, then newly ready pods, then new turns. */
+#include "architectures/parts.h"
+
+static const struct model *const models[] = {
+    [ARCHITECTURE_MONOLITHIC] = &model_monolithic, [ARCHITECTURE_SHARED_STATE] = &model_shared_state,
+    [ARCHITECTURE_MESOS] = &model_mesos,           [ARCHITECTURE_YARN] = &model_yarn,
+    [ARCHITECTURE_POSEIDON] = &model_flow,         [ARCHITECTURE_QUINCY] = &model_flow,
+};
+
+struct scheduling *scheduling_create(const struct architecture *architecture, struct scheduler *scheduler,
+                                     effort_listener *listener, void *context)
+{
+    struct scheduling *scheduling = g_new(struct scheduling, 1);
+    *scheduling = (struct scheduling){.architecture = architecture,
+                                      .model = models[architecture->kind],
+                                      .state = g_malloc0(models[architecture->kind]->state_size),
+                                      .core = scheduler,
+                                      .cluster = scheduler->cluster,
+                                      .due_us = TIME_NEVER,
+                                      .listener = listener,
+                                      .listener_context = context};
+    scheduler->skips_nothing = true;
+    workers_create(scheduling);
+    if (scheduling->model->start)
+        scheduling->model->start(scheduling);
+    return scheduling;
+}
+
+void scheduling_destroy(struct scheduling *scheduling)
+{
+    if (!scheduling)
+        return;
+    if (scheduling->model->stop)
+        scheduling->model->stop(scheduling->state);
+    FOR_EACH (turn, scheduling->turns)
+        turn_destroy(*turn);
+    workers_free(scheduling);
+    vec_free(&scheduling->turns);
+    vec_free(&scheduling->placements);
+    vec_free(&scheduling->among);
+    vec_free(&scheduling->evictions);
+    g_free(scheduling->state);
+    g_free(scheduling);
+}
+
+static bool is_instant(const struct scheduling *scheduling, const struct worker *worker)
+{
+    if (!architecture_preempts(scheduling->architecture) || worker->spec->time.per_job_us || worker->spec->time.per_pod_us)
+        return false;
+    return !scheduling->model->has_one_line || !(scheduling->turns.count || scheduling->pods_in_line);
+}
+
+/* Returns whether there is a proposal. */
+static bool admit(struct scheduling *scheduling, struct applicant *applicant, struct rank rank, struct proposal *proposal)
+{
+    struct worker *worker = worker_for(scheduling, applicant);
+    if (!worker) {
+        applicant->standing = STANDING_HELD;
+        applicant->wait_reason = "none of the schedulers takes the pod";
+        notices_add_once(&scheduling->cluster->notices, "untaken",
+                         "none of the 'schedulers' takes pod %s/%s, so it is never placed; one without 'takes', at the end "
+                         "of the list, would take such pods",
+                         applicant->pod.spec->namespace, applicant->pod.name);
+        return false;
+    }
+    if (!applicant->has_one_attempt && !is_instant(scheduling, worker)) {
+        scheduling->arrivals++;
+        line_join(scheduling, applicant, rank);
+        return false;
+    }
+    bool proposed = worker_attempt(scheduling, worker, applicant, proposal);
+    if ((proposed && proposal->kind == PROPOSAL_BIND) || applicant->standing == STANDING_PERMIT)
+        scheduling->listener(scheduling->listener_context,
+                             &(struct effort){worker->index, scheduling->now_us, .is_commit = true, .pods_placed = 1});
+    return proposed;
+}
+
+static bool propose_evictions(struct scheduling *scheduling, struct proposal *proposal)
+{
+    pod_array *victims = &scheduling->core->victims;
+    victims->count = 0;
+    vec_append(victims, scheduling->evictions);
+    scheduling->evictions.count = 0;
+    *proposal = (struct proposal){PROPOSAL_PREEMPT, .node = scheduling->cluster->order.items[0], .victims = victims};
+    return true;
+}
+
+static bool has_unexplained_pods(const struct scheduling *scheduling)
+{
+    return !architecture_preempts(scheduling->architecture) && scheduling->pods_in_line &&
+           scheduling->changes_explained != scheduling_changes(scheduling);
+}
+
+static bool find_proposal(struct scheduling *scheduling, struct proposal *proposal)
+{
+    for (bool proposed = false; !proposed;) {
+        struct applicant *applicant;
+        struct rank rank;
+        if (scheduling->evictions.count)
+            return propose_evictions(scheduling, proposal);
+        if (scheduler_settle_a_permit(scheduling->core, scheduling->now_us, proposal, &proposed))
+            continue;
+        if (scheduling->turns.count && vec_last(&scheduling->turns)->end_us <= scheduling->now_us)
+            proposed = turn_commit(scheduling, proposal);
+        else if ((applicant = queue_take(scheduling->core->queue, &rank)))
+            proposed = admit(scheduling, applicant, rank, proposal);
+        else if (!scheduling->model->work(scheduling))
+            return false;
+    }
+    return true;
+}
+
+bool scheduling_propose(struct scheduling *scheduling, int64_t now_us, struct proposal *proposal)
+{
+    scheduling->now_us = now_us;
+    if (!find_proposal(scheduling, proposal)) {
+        if (has_unexplained_pods(scheduling) && scheduling_next_tick_us(scheduling, TIME_NEVER) == now_us) {
+            scheduling->changes_explained = scheduling_changes(scheduling);
+            lines_explain(scheduling);
+        }
+        return false;
+    }
+    if (proposal->kind == PROPOSAL_BIND) {
+        vec_cover(&scheduling->placements, proposal->node->id);
+        scheduling->placements.items[proposal->node->id]++;
+        if (scheduling->model->bound)
+            scheduling->model->bound(scheduling, proposal);
+    }
+    return true;
+}
+
+void scheduling_withdraw(struct scheduling *scheduling, struct applicant *applicant)
+{
+    if (applicant->standing == STANDING_IN_LINE)
+        line_leave(scheduling, applicant);
+    if (applicant->standing == STANDING_IN_TURN)
+        applicant->pick->applicant = NULL;
+}
+
+int64_t scheduling_next_timer_us(const struct scheduling *scheduling)
+{
+    int64_t next_us = scheduling->due_us;
+    if (scheduling->turns.count)
+        next_us = MIN(next_us, vec_last(&scheduling->turns)->end_us);
+    return has_unexplained_pods(scheduling) ? MIN(next_us, scheduling_next_tick_us(scheduling, scheduling->now_us)) : next_us;
+}
+
+bool scheduling_is_going_round(const struct scheduling *scheduling, int64_t now_us)
+{
+    /* Each pod in line may yet take a whole turn. */
+    double patience_us = (double)MAX(scheduling->longest_turn_us, scheduling->architecture->interval_us) *
+                         (double)(scheduling->pods_in_line + 2);
+    return patience_us < (double)now_us && scheduler_is_going_round(scheduling->core, now_us - (int64_t)patience_us);
+}
+
+struct room scheduling_locked(const struct scheduling *scheduling)
+{
+    return scheduling->locked;
+}

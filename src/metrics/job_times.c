@@ -1,0 +1,93 @@
+#include "metrics/job_times.h"
+
+#include <math.h>
+
+#include "cluster/locality.h"
+
+struct period_jobs {
+    struct period period;
+    double jobs[2], waited_us[2]; /* Batch, then service. */
+    double pods_with_input, local_pods;
+};
+
+void job_times_init(struct job_times *times, const struct scenario *scenario)
+{
+    for (size_t i = 0; i < period_count(scenario); i++)
+        vec_push(&times->periods, (struct period_jobs){period_at(scenario, i)});
+}
+
+static bool is_counted(const struct life *life)
+{
+    return life_pod(life)->life == 1 && !life->was_found_placed;
+}
+
+static struct open_job *find(struct job_times *times, uint64_t id)
+{
+    return times->latest.id == id && times->latest.waiting ? &times->latest : map_get(&times->others, id);
+}
+
+void job_times_note_arrival(struct job_times *times, const struct life *life)
+{
+    if (!life->applicant.job || !is_counted(life))
+        return;
+    struct open_job *job = find(times, life->applicant.job);
+    if (!job && times->latest.waiting)
+        map_put(&times->others, times->latest.id, g_memdup2(&times->latest, sizeof times->latest));
+    if (!job)
+        *(job = &times->latest) = (struct open_job){life->applicant.job, life->arrived_us, 0, life->applicant.is_service};
+    job->waiting++;
+}
+
+void job_times_note_wait_over(struct job_times *times, const struct life *life, int64_t time_us)
+{
+    if (!is_counted(life))
+        return;
+    struct open_job lone = {0, life->arrived_us, 1, life->applicant.is_service};
+    struct open_job *job = life->applicant.job ? find(times, life->applicant.job) : &lone;
+    if (--job->waiting)
+        return;
+    FOR_EACH (period, times->periods) {
+        if (!period_holds(period->period, job->arrived_us))
+            continue;
+        period->jobs[job->is_service]++;
+        period->waited_us[job->is_service] += (double)MAX(time_us - job->arrived_us, 0);
+    }
+    if (job != &lone && job != &times->latest) {
+        map_remove(&times->others, job->id);
+        g_free(job);
+    }
+}
+
+void job_times_note_locality(struct job_times *times, const struct cluster *cluster, const struct life *life)
+{
+    bool is_local = nearness_of(cluster, life_pod(life)->input, life->node).local >= 0.5;
+    FOR_EACH (period, times->periods) {
+        if (!period_holds(period->period, life->first_arrived_us))
+            continue;
+        period->pods_with_input++;
+        period->local_pods += is_local;
+    }
+}
+
+static double mean_if_any(double sum, double count)
+{
+    return count > 0 ? sum / count : NAN;
+}
+
+void job_times_report(const struct job_times *times, struct results *results)
+{
+    for (size_t i = 0; i < times->periods.count; i++) {
+        const struct period_jobs *period = &times->periods.items[i];
+        double *values = period_values(results, i), batch_s = period->waited_us[0] / SECOND_US, service_s = period->waited_us[1] / SECOND_US;
+        values[METRIC_JOB_WAIT] = ratio(batch_s + service_s, period->jobs[0] + period->jobs[1]);
+        values[METRIC_BATCH_JOB_WAIT] = mean_if_any(batch_s, period->jobs[0]);
+        values[METRIC_SERVICE_JOB_WAIT] = mean_if_any(service_s, period->jobs[1]);
+        values[METRIC_DATA_LOCAL] = mean_if_any(period->local_pods, period->pods_with_input);
+    }
+}
+
+void job_times_free(struct job_times *times)
+{
+    vec_free(&times->periods);
+    map_free_with(&times->others, g_free);
+}

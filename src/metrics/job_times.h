@@ -1,0 +1,25 @@
+/* How long jobs wait until their last pod is placed, and how near to their input pods run. */
+#pragma once
+
+#include "metrics/period.h"
+
+struct open_job {
+    uint64_t id;
+    int64_t arrived_us;
+    size_t waiting;
+    bool is_service;
+};
+
+struct job_times {
+    VEC(struct period_jobs) periods;
+    struct open_job latest; /* Most jobs are placed before the next arrives, and never reach the table. */
+    struct map others;
+};
+
+void job_times_init(struct job_times *times, const struct scenario *scenario);
+void job_times_note_arrival(struct job_times *times, const struct life *life);
+/* It is bound, or gone, or the run is over. */
+void job_times_note_wait_over(struct job_times *times, const struct life *life, int64_t time_us);
+void job_times_note_locality(struct job_times *times, const struct cluster *cluster, const struct life *life);
+void job_times_report(const struct job_times *times, struct results *results);
+void job_times_free(struct job_times *times);

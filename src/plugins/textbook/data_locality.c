@@ -1,0 +1,22 @@
+/* Locality for one pod at a time, with no thought for the pods behind it. */
+#include "cluster/locality.h"
+#include "plugins/registry.h"
+#include "sched/cycle.h"
+
+static enum score_plan pre_score(void *state, struct cycle *cycle)
+{
+    return cycle->pod->input ? SCORE_EACH_NODE : SCORE_SKIP;
+}
+
+static int64_t score(void *state, const struct cycle *cycle, const struct node *node)
+{
+    return (int64_t)(SCORE_MAX * (1 - nearness_distance(nearness_of(cycle->cluster, cycle->pod->input, node)) / 2));
+}
+
+const struct plugin plugin_data_locality = {
+    .name = "DataLocality",
+    .summary = "the node, or else the rack, that holds most of the pod's input",
+    .points = AT(PRE_SCORE) | AT(SCORE),
+    .pre_score = pre_score,
+    .score = score,
+};

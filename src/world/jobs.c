@@ -1,0 +1,43 @@
+/* Which pods make one job: a gang, or the pods of one controller or one row of a trace that arrive together. */
+#include "world/state.h"
+
+#define GANG_JOBS ((uint64_t)1 << 63)
+
+/* 0 for a lone pod. */
+static uint64_t origin_of(const struct life *life)
+{
+    const struct pod *pod = life_pod(life);
+    const char *mark = life->is_traced ? strrchr(pod->name, MEMBER_MARK) : NULL;
+    if (!mark)
+        return *pod->spec->owner.name ? pod_spec_family(pod->spec) : 0;
+    /* What follows the member's number tells the copies of a scaled load apart. */
+    uint64_t row = XXH3_64bits_withSeed(pod->name, (size_t)(mark - pod->name), (uintptr_t)pod->spec->namespace);
+    return hash_text(row, mark + 1 + strspn(mark + 1, "0123456789"));
+}
+
+uint64_t jobs_assign(struct world *world, const struct life *life)
+{
+    struct jobs *jobs = &world->jobs;
+    if (life_pod(life)->gang)
+        return GANG_JOBS | life_pod(life)->gang->number;
+    uint64_t origin = origin_of(life);
+    if (!origin)
+        return 0;
+    if (jobs->instant_us != world->now_us) {
+        map_free(&jobs->earlier);
+        *jobs = (struct jobs){world->now_us, .count = jobs->count};
+    }
+    if (origin == jobs->latest_origin)
+        return jobs->latest;
+    if (jobs->latest)
+        map_put(&jobs->earlier, jobs->latest_origin, GSIZE_TO_POINTER(jobs->latest));
+    uint64_t known = GPOINTER_TO_SIZE(map_get(&jobs->earlier, origin));
+    jobs->latest_origin = origin;
+    return jobs->latest = known ? known : ++jobs->count;
+}
+
+bool life_is_service(const struct life *life)
+{
+    enum owner_type owner = life_pod(life)->spec->owner.type;
+    return owner == OWNER_REPLICA_SET || owner == OWNER_STATEFUL_SET || (owner != OWNER_JOB && life->duration_us == TIME_NEVER);
+}
