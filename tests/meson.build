@@ -1,5 +1,6 @@
 cmocka = dependency('cmocka', required: false)
-if not cmocka.found()
+glpk = cc.find_library('glpk', has_headers: 'glpk.h', required: false)
+if not cmocka.found() or not glpk.found()
   subdir_done()
 endif
 
@@ -7,6 +8,7 @@ endif
 support = shared_library(
   'support',
   [
+    'support/random_architecture.c',
     'support/random_cell.c',
     'support/random_policies.c',
     'support/random_scenario.c',
@@ -19,6 +21,7 @@ support = shared_library(
 )
 
 foreach name : [
+  'architectures',
   'cluster_autoscaler',
   'config',
   'controllers',
@@ -28,6 +31,7 @@ foreach name : [
   'engines',
   'extension_points',
   'failures',
+  'flow',
   'gangs',
   'gpu_sharing',
   'inputs',
@@ -44,7 +48,7 @@ foreach name : [
       'test_' + name,
       'unit/test_@0@.c'.format(name),
       link_with: support,
-      dependencies: [podsim_headers, cmocka],
+      dependencies: [podsim_headers, cmocka, glpk],
       build_by_default: false,
     ),
     suite: name == 'queueing' ? ['unit', 'slow'] : 'unit',
@@ -54,6 +58,7 @@ endforeach
 
 python = find_program('python3')
 foreach name : [
+  'architectures',
   'capacity',
   'compare',
   'cuts',

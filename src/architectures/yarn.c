@@ -12,7 +12,7 @@ struct reporter {
 
 struct manager {
     VEC(struct reporter) reporters; /* By phase. */
-    uint64_t node_version, heartbeats;
+    uint64_t node_version, heartbeats, changes_surveyed;
     struct room capacity;
     int64_t next_beat; /* Heartbeats are numbered through all intervals, from time zero. */
     bool is_behind;    /* Heartbeats came while it was busy. */
@@ -36,18 +36,27 @@ static void stop(void *state)
 static double share_of(const struct heartbeat *beat, struct room room)
 {
     bool counts_all = beat->scheduling->architecture->yarn.compares_dominant_shares;
-    return dominant_share(counts_all ? room : (struct room){.memory_bytes = room.memory_bytes}, beat->manager->capacity);
+    return dominant_share(counts_all ? room : (struct room){.memory_bytes = room.memory_bytes},
+                          beat->manager->capacity);
+}
+
+static bool is_within_maximum(const struct heartbeat *beat, const struct worker *queue, struct applicant *applicant)
+{
+    struct room after = queue->held;
+    room_add(&after, pod_need(&applicant->pod), 1);
+    if (queue->spec->greatest_share >= 1 || share_of(beat, after) <= queue->spec->greatest_share)
+        return true;
+    applicant->wait_reason = applicant->wait_reason ? applicant->wait_reason : "its queue is at its maximum share";
+    return false;
 }
 
 static bool may_take(struct heartbeat *beat, const struct worker *queue, struct applicant *applicant)
 {
-    uint64_t class = pod_class(&applicant->pod);
-    struct room after = queue->held;
-    room_add(&after, pod_need(&applicant->pod), 1);
-    if (queue->spec->greatest_share < 1 && share_of(beat, after) > queue->spec->greatest_share) {
-        applicant->wait_reason = applicant->wait_reason ? applicant->wait_reason : "its queue is at its maximum share";
+    if (!room_holds(node_spare(beat->node, (struct room){0}),
+                    pipeline_least_room(applicant->pipeline, &applicant->pod)) ||
+        !is_within_maximum(beat, queue, applicant))
         return false;
-    }
+    uint64_t class = pod_class(&applicant->pod);
     if (map_get(&beat->failed, class) && !applicant->nominated && !applicant->pod.gang)
         return false;
     if (turn_fits(beat->scheduling, applicant, beat->node))
@@ -58,7 +67,8 @@ static bool may_take(struct heartbeat *beat, const struct worker *queue, struct 
 
 static enum locality locality_of(const struct heartbeat *beat, const struct pod *pod)
 {
-    struct nearness near = pod->input ? nearness_of(beat->scheduling->cluster, pod->input, beat->node) : (struct nearness){0};
+    struct nearness near =
+        pod->input ? nearness_of(beat->scheduling->cluster, pod->input, beat->node) : (struct nearness){0};
     return near.local > 0 ? NODE_LOCAL : near.in_rack > 0 ? RACK_LOCAL : OFF_RACK;
 }
 
@@ -100,7 +110,8 @@ static bool has_waited_enough(const struct heartbeat *beat, const struct job *jo
 static struct applicant *choose(struct heartbeat *beat, struct job *job, enum locality *chosen)
 {
     struct applicant *nearest = NULL, *indifferent = NULL;
-    for (struct applicant *applicant = job->first; applicant && !(nearest && *chosen == NODE_LOCAL); applicant = applicant->next) {
+    for (struct applicant *applicant = job->first; applicant && !(nearest && *chosen == NODE_LOCAL);
+         applicant = applicant->next) {
         enum locality locality = locality_of(beat, &applicant->pod);
         if (!applicant->pod.input && !indifferent && may_take(beat, job->worker, applicant))
             indifferent = applicant;
@@ -141,7 +152,8 @@ static bool grant(struct heartbeat *beat, struct worker *queue, enum locality *l
 static bool goes_before(const struct heartbeat *beat, const struct worker *a, const struct worker *b)
 {
     /* Cross-multiplied, as a guarantee may be 0. */
-    int order = COMPARE(share_of(beat, a->held) * b->spec->guaranteed_share, share_of(beat, b->held) * a->spec->guaranteed_share);
+    int order = COMPARE(share_of(beat, a->held) * b->spec->guaranteed_share,
+                        share_of(beat, b->held) * a->spec->guaranteed_share);
     return order ? order < 0 : a->spec->guaranteed_share > b->spec->guaranteed_share;
 }
 
@@ -155,6 +167,37 @@ static struct worker *neediest_queue(const struct heartbeat *beat)
     return first;
 }
 
+/* `classes` are those already marked. */
+static void mark_useful_nodes(struct applicant *applicant, struct map *classes, uint64_t *useful)
+{
+    uint64_t class = hash_address(pod_class(&applicant->pod), applicant->pod.gang);
+    if (map_get(classes, class))
+        return;
+    map_put(classes, class, applicant);
+    position_list feasible = pipeline_list_feasible(applicant->pipeline, &applicant->pod);
+    FOR_EACH (position, feasible)
+        bits_assign(useful, *position, true);
+}
+
+/* One pass over a backlog that fits almost nowhere spares a pass for each node. */
+static void settle_useless_nodes(const struct heartbeat *beat)
+{
+    struct scheduling *scheduling = beat->scheduling;
+    uint64_t *useful = g_new0(uint64_t, bits_words(scheduling->cluster->order.count));
+    struct map classes = {0};
+    FOR_EACH (queue, scheduling->workers)
+        for (struct job *job = line_first(scheduling, queue->line); job; job = line_next(job))
+            for (struct applicant *applicant = job->first; applicant; applicant = applicant->next)
+                if (is_within_maximum(beat, queue, applicant))
+                    mark_useful_nodes(applicant, &classes, useful);
+    beat->manager->changes_surveyed = scheduling_changes(scheduling);
+    FOR_EACH (reporter, beat->manager->reporters)
+        if (!bits_has(useful, reporter->node->position))
+            reporter->changes_settled = beat->manager->changes_surveyed;
+    map_free(&classes);
+    g_free(useful);
+}
+
 /* Returns whether anything was granted. */
 static bool hear(struct scheduling *scheduling, struct manager *manager, struct reporter *reporter)
 {
@@ -163,7 +206,8 @@ static bool hear(struct scheduling *scheduling, struct manager *manager, struct 
     struct worker *queue;
     manager->heartbeats++;
     for (size_t grants = 0, off_rack = 0; grants < rules->most_grants && off_rack < rules->most_off_rack &&
-                                          node_may_serve_line(scheduling, beat.node) && (queue = neediest_queue(&beat));) {
+                                          node_may_serve_line(scheduling, beat.node) &&
+                                          (queue = neediest_queue(&beat));) {
         enum locality locality = OFF_RACK;
         bool is_granted = grant(&beat, queue, &locality);
         queue->heartbeat_declined = is_granted ? 0 : manager->heartbeats;
@@ -173,6 +217,8 @@ static bool hear(struct scheduling *scheduling, struct manager *manager, struct 
     map_free(&beat.failed);
     if (!beat.was_passed_up)
         reporter->changes_settled = scheduling_changes(scheduling);
+    if (!beat.turn && !beat.was_passed_up && manager->changes_surveyed != scheduling_changes(scheduling))
+        settle_useless_nodes(&beat);
     if (!beat.turn)
         return false;
     turn_lift(scheduling, beat.turn, 0);
@@ -184,7 +230,8 @@ static bool hear(struct scheduling *scheduling, struct manager *manager, struct 
 static int compare_phases(const void *a, const void *b)
 {
     const struct reporter *left = a, *right = b;
-    return left->phase_us != right->phase_us ? COMPARE(left->phase_us, right->phase_us) : COMPARE(left->node->id, right->node->id);
+    return left->phase_us != right->phase_us ? COMPARE(left->phase_us, right->phase_us)
+                                             : COMPARE(left->node->id, right->node->id);
 }
 
 static void list_reporters(struct scheduling *scheduling, struct manager *manager)
@@ -226,11 +273,13 @@ static bool work(struct scheduling *scheduling)
     if (manager->node_version != scheduling->cluster->node_version)
         list_reporters(scheduling, manager);
     /* Of the heartbeats that came while it was busy, each node's last one is heard late. */
-    int64_t first = first_beat_from(manager, interval_us, manager->is_behind ? MAX(now_us - interval_us + 1, 0) : now_us);
+    int64_t first =
+        first_beat_from(manager, interval_us, manager->is_behind ? MAX(now_us - interval_us + 1, 0) : now_us);
     int64_t count = (int64_t)manager->reporters.count, beat = MAX(first, manager->next_beat);
     for (int64_t end = beat + count; scheduling->pods_in_line && beat < end; beat++) {
         struct reporter *reporter = &manager->reporters.items[beat % count];
-        if (reporter->changes_settled == scheduling_changes(scheduling) || !node_may_serve_line(scheduling, reporter->node))
+        if (reporter->changes_settled == scheduling_changes(scheduling) ||
+            !node_may_serve_line(scheduling, reporter->node))
             continue;
         int64_t beat_us = time_after(beat / count * interval_us, reporter->phase_us);
         if (beat_us > now_us) {
@@ -246,4 +295,5 @@ static bool work(struct scheduling *scheduling)
     return false;
 }
 
-const struct model model_yarn = {.state_size = sizeof(struct manager), .weighs_holdings = true, .stop = stop, .work = work};
+const struct model model_yarn = {
+    .state_size = sizeof(struct manager), .weighs_holdings = true, .stop = stop, .work = work};

@@ -5,7 +5,7 @@
 
 struct efforts {
     const struct scenario *scenario;
-    VEC(struct ledger) ledgers; /* By period, then by scheduler. */
+    VEC(struct toil) toils; /* By period, then by scheduler. */
 };
 
 void efforts_note(struct efforts *efforts, const struct effort *effort);

@@ -64,6 +64,12 @@ static void add_policy_facts(struct sheet *sheet, const struct metrics *metrics,
     if (VALUE(CPU_USAGE) >= 0)
         sheet_add_fact(sheet, "Real usage", "%s of CPU, %s of memory; nodes were overloaded %s of the time",
                        WORDS(CPU_USAGE), WORDS(MEMORY_USAGE), WORDS(OVERLOAD_SHARE));
+    if (VALUE(SCHEDULER_BUSY) > 0)
+        sheet_add_fact(sheet, "Jobs", "fully placed after a mean of %s", WORDS(JOB_WAIT));
+    if (VALUE(CPU_LOCKED) > 0)
+        sheet_add_fact(sheet, "Locked but idle", "%s of CPU, %s of memory", WORDS(CPU_LOCKED), WORDS(MEMORY_LOCKED));
+    if (VALUE(DATA_LOCAL) >= 0)
+        sheet_add_fact(sheet, "Data-local", "%s of the pods with input", WORDS(DATA_LOCAL));
     if (VALUE(GPU_FRAGMENTATION) > 0)
         sheet_add_fact(sheet, "Fragmentation", "%s of the GPUs",
                        is_fill ? WORDS(GPU_FRAGMENTATION_FINAL) : WORDS(GPU_FRAGMENTATION));
@@ -140,8 +146,8 @@ static void add_descheduler_gains(const struct metrics *metrics, struct article 
 enum { MOST_FIGURES = 5 };
 
 /* Each row of the statement is a text and then figures in these units. */
-static void add_query(struct store *store, sqlite3_stmt *rows, const char *const *headings, const enum unit units[MOST_FIGURES],
-                      size_t least_rows, struct article *article)
+static void add_query(struct store *store, sqlite3_stmt *rows, const char *const *headings,
+                      const enum unit units[MOST_FIGURES], size_t least_rows, struct article *article)
 {
     struct sheet sheet = {0};
     sheet_add_headings(&sheet, headings);
@@ -204,8 +210,9 @@ static void add_tenants(struct store *store, const struct stored_run *run, struc
 static void add_schedulers(struct store *store, const struct stored_run *run, struct article *article)
 {
     static const enum unit units[MOST_FIGURES] = {UNIT_PODS, UNIT_SHARE, UNIT_COUNT, UNIT_RATIO};
-    static const char sql[] = "SELECT name, pods_placed, busy_share, commits, conflicts_per_commit FROM schedulers WHERE run_id = ? "
-                              "ORDER BY busy_share DESC, name LIMIT ?";
+    static const char sql[] =
+        "SELECT name, pods_placed, busy_share, commits, conflicts_per_commit FROM schedulers WHERE run_id = ? "
+        "ORDER BY busy_share DESC, name LIMIT ?";
     add_query(store, store_query(store, sql, "ii", run->id, (int64_t)MOST_ROWS),
               NAMES("Schedulers", "pods placed", "busy", "commits", "conflicts per commit"), units, 1, article);
 }

@@ -30,11 +30,9 @@ static void assert_same_lines(const char *expected, const char *got, uint32_t se
                  expected + line, (int)strcspn(got + line, "\n"), got + line);
 }
 
-static void compare_engines(struct trial *trial, uint32_t seed, enum richness richness, struct totals *totals)
+static void compare_on(struct trial *trial, uint32_t seed, struct trial_input input, struct totals *totals)
 {
-    struct arena arena = {0};
-    trial_load(trial, random_scenario(&arena, seed, richness));
-    arena_free(&arena);
+    trial_load(trial, input);
     assert_string_equal(trial->err.message, "");
     struct scenario scenario = *trial->scenario;
     scenario.engine = (struct engine_options){ENGINE_REFERENCE, KERNEL_PORTABLE};
@@ -59,13 +57,25 @@ static void compare_engines(struct trial *trial, uint32_t seed, enum richness ri
     }
 }
 
-static void compare_many(struct trial *trial, enum richness richness)
+static void compare_engines(struct trial *trial, uint32_t seed, enum richness richness, struct totals *totals)
+{
+    struct arena arena = {0};
+    compare_on(trial, seed, random_scenario(&arena, seed, richness), totals);
+    arena_free(&arena);
+}
+
+/* Returns the first seed. */
+static uint32_t choose_seeds(const char *usual, uint32_t *last)
 {
     char *end = NULL;
-    const char *range = g_getenv("PODSIM_TEST_SEEDS")  ? g_getenv("PODSIM_TEST_SEEDS")
-                        : richness >= WITH_CONTROLLERS ? "1-60"
-                                                       : "1-250";
-    uint32_t first = (uint32_t)strtoul(range, &end, 10), last = (uint32_t)strtoul(end + 1, NULL, 10);
+    uint32_t first = (uint32_t)strtoul(g_getenv("PODSIM_TEST_SEEDS") ? g_getenv("PODSIM_TEST_SEEDS") : usual, &end, 10);
+    *last = (uint32_t)strtoul(end + 1, NULL, 10);
+    return first;
+}
+
+static void compare_many(struct trial *trial, enum richness richness)
+{
+    uint32_t last, first = choose_seeds(richness >= WITH_CONTROLLERS ? "1-60" : "1-250", &last);
     last = richness == CROWDED_CELL ? first + (last - first) / 25 : last;
     struct totals totals = {0};
     for (uint32_t seed = first; seed <= last; seed++)
@@ -109,6 +119,20 @@ static void engines_and_kernels_agree_under_every_policy(void **state)
     compare_many(TRIAL, WITH_POLICIES);
 }
 
+static void engines_and_kernels_agree_under_every_architecture(void **state)
+{
+    uint32_t last, first = choose_seeds("1-60", &last);
+    struct totals totals = {0};
+    for (uint32_t seed = first; seed <= last; seed++) {
+        struct arena arena = {0};
+        struct trial_input input = random_scenario(&arena, seed, RESOURCES_ONLY + seed % 5);
+        if (!input.config || !strstr(input.config, "actions"))
+            compare_on(TRIAL, seed, random_architecture(&arena, seed, input), &totals);
+        arena_free(&arena);
+    }
+    assert_true(totals.waits >= (last - first) / 2.0 && totals.preemptions > 0);
+}
+
 static void loop_of_preemptions_ends_with_a_warning_on_both_engines(void **state)
 {
     static const struct {
@@ -130,6 +154,7 @@ int main(void)
         TRIAL_TEST(engines_and_kernels_agree_with_controllers_and_failures),
         TRIAL_TEST(engines_and_kernels_agree_with_autoscalers),
         TRIAL_TEST(engines_and_kernels_agree_under_every_policy),
+        TRIAL_TEST(engines_and_kernels_agree_under_every_architecture),
         TRIAL_TEST(loop_of_preemptions_ends_with_a_warning_on_both_engines),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -27,7 +27,7 @@ static void group_lines(const struct chart_request *request, struct figure *figu
 
 static double position_of(const struct swept_key *key, size_t place)
 {
-    return key->is_numeric ? g_ascii_strtod(key->values->pdata[place], NULL) : (double)place;
+    return key->is_numeric ? swept_number(key->values->pdata[place]) : (double)place;
 }
 
 /* Values such as 1, 2, 5, 10, 50 read best on a logarithmic axis. Room at the ends keeps the marks off the frame. */

@@ -1,11 +1,23 @@
 #include "present/charts/swept.h"
 
+#include "base/clock.h"
 #include "text/json_writer.h"
 #include "text/number.h"
+#include "text/time_text.h"
+
+double swept_number(const char *value)
+{
+    double number;
+    int64_t duration_us;
+    if (number_parse_real(value, &number))
+        return number;
+    return duration_read(value, "", (struct where){0}, &duration_us, &(struct error){0}) ? to_seconds(duration_us)
+                                                                                         : NAN;
+}
 
 static int compare_numbers(const void *a, const void *b)
 {
-    return COMPARE(g_ascii_strtod(*(char *const *)a, NULL), g_ascii_strtod(*(char *const *)b, NULL));
+    return COMPARE(swept_number(*(char *const *)a), swept_number(*(char *const *)b));
 }
 
 static const char *choose_key(const struct chart_request *request, const char *name, const char *other,
@@ -44,7 +56,9 @@ bool swept_key_find(const struct chart_request *request, const char *name, const
         if (swept_place(key, variant) < key->values->len)
             continue;
         char *value = doc_as_text(doc_get(variant->swept, key->name));
-        key->is_numeric &= number_parse_real(value, &(double){0});
+        /* There, 500m is half a CPU and no duration. */
+        bool is_cpu = g_str_has_suffix(key->name, "cpu") && g_str_has_suffix(value, "m");
+        key->is_numeric &= !is_cpu && !isnan(swept_number(value));
         g_ptr_array_add(key->values, value);
     }
     if (key->is_numeric)

@@ -6,13 +6,15 @@
 struct swept_key {
     const char *name;
     struct words title;
-    GPtrArray *values; /* As text: ascending if all are numbers, and else as they came. */
+    GPtrArray *values; /* As text: ascending if all are numbers or durations, and else as they came. */
     bool is_numeric;
 };
 
 /* `name` may be the key's last part, or NULL for the first swept key that is not `other`. Free it in any case. */
 bool swept_key_find(const struct chart_request *request, const char *name, const char *other, struct swept_key *key,
                     struct error *err);
+/* A duration counts in seconds. NAN for other text. */
+double swept_number(const char *value);
 void swept_key_free(struct swept_key *key);
 
 /* The index of the variant's value. */
