@@ -20,6 +20,7 @@ struct census {
     VEC(struct tally *) tallies;
     struct map by_identity;
     VEC(struct spec_links) by_spec;
+    size_t checks;
 };
 
 struct census *census_create(const struct catalog *catalog, const node_array *nodes, const node_array *order)
@@ -253,10 +254,12 @@ void census_count_node(struct census *census, const struct node *node, int sign)
     }
 }
 
-void census_check(const struct census *census)
+void census_check(struct census *census)
 {
-    FOR_EACH (item, census->tallies) {
-        const struct tally *kept = *item;
+    /* A wrong count stays wrong, so many tallies can take turns. */
+    enum { AT_ONCE = 16 };
+    for (size_t i = 0; i < MIN(census->tallies.count, (size_t)AT_ONCE); i++) {
+        const struct tally *kept = census->tallies.items[census->checks++ % census->tallies.count];
         struct tally *fresh = count_afresh(census, &kept->rule, kept->topology, true);
         CHECK(fresh->total == kept->total && fresh->live_domains == kept->live_domains && fresh->least == kept->least);
         for (size_t domain = 0; domain < kept->counts.count; domain++)

@@ -101,5 +101,5 @@ void census_count_node(struct census *census, const struct node *node, int sign)
 
 void census_note_order(struct census *census);
 
-/* Counts everything afresh, and aborts on a difference. */
-void census_check(const struct census *census);
+/* Counts afresh, and aborts on a difference. */
+void census_check(struct census *census);

@@ -20,7 +20,7 @@ class Scenarios(ProgramTest):
         none, fine, all_or_nothing, coarse = conflicts[4], conflicts[14], conflicts[19], conflicts[24]
         self.assertTrue(0 == none < fine < all_or_nothing < coarse, conflicts)
         self.podsim("plot", "sweep", "--metric", "batch_job_wait_mean_s", "-o", "omega.svg", "--keep-script")
-        self.assertIn("with lines", (self.folder / "omega.gp").read_text())
+        self.assertIn("with lines", (self.folder / "omega.svg.gp").read_text())
 
     def test_flow_beats_one_at_a_time_on_locality(self):
         local = self.means("locality.yaml", "data_local_share")

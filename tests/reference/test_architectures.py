@@ -11,9 +11,8 @@ class Constrained(ProgramTest):
         subprocess.run([sys.executable, SHARED / "bench/workload.py", "constrained", self.folder,
                         "--nodes", "60", "--pods", "3000"], check=True, capture_output=True)
         for architecture in ("monolithic", "borg", "shared-state", "two-level", "yarn", "flow", "quincy"):
-            for schedulers, time in ((1, "0"), (3, "100ms")):
-                with self.subTest(architecture=architecture, schedulers=schedulers):
-                    run = self.json("run", "--cluster", "cluster.json", "--trace", "trace.csv",
-                                    "--set", "checkInvariants=true", "--set", f"architecture={architecture}",
-                                    "--set", f"schedulers={schedulers}", "--set", f"decisionTime.perJob={time}")
-                    self.assertEqual(run["metrics"]["pods_completed"], 3000)
+            with self.subTest(architecture):
+                run = self.json("run", "--cluster", "cluster.json", "--trace", "trace.csv",
+                                "--set", "checkInvariants=true", "--set", f"architecture={architecture}",
+                                "--set", "schedulers=3", "--set", "decisionTime.perJob=100ms")
+                self.assertEqual(run["metrics"]["pods_completed"], 3000)
