@@ -47,12 +47,25 @@ dependencies = [
   cc.find_library('csv', has_headers: 'csv.h'),
   cc.find_library('dl', required: false),
   cc.find_library('m', required: false),
+  cc.find_library('rt', required: false),
 ]
+
+shared_data = get_option('prefix') / get_option('datadir')
 
 subdir('src')
 
 podsim = executable('podsim', program_sources, link_with: podsim_library, dependencies: podsim_headers, install: true)
 
+python = find_program('python3')
+custom_target(
+  output: 'podsim.1',
+  command: [python, files('scripts/make_man_page.py'), podsim, shared_data],
+  capture: true,
+  install: true,
+  install_dir: get_option('mandir') / 'man1',
+)
+install_data('share/completion.bash', rename: 'podsim', install_dir: shared_data / 'bash-completion' / 'completions')
+install_data('share/scenario.schema.json')
 install_headers('include/podsim/plugin.h', subdir: 'podsim')
 import('pkgconfig').generate(
   name: 'podsim',

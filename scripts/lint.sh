@@ -6,7 +6,8 @@ source scripts/packages.sh
 install_packages clang-format clang-tidy shellcheck flake8 mypy git
 
 git ls-files -z '*.c' '*.cpp' '*.h' | xargs -0 clang-format --dry-run --Werror
-git ls-files -z '*.sh' '*.sbatch' .ci/run | xargs -0 shellcheck --external-sources
+scripts/check_includes.py
+git ls-files -z '*.sh' '*.bash' '*.sbatch' .ci/run | xargs -0 shellcheck --external-sources
 git ls-files -z '*.py' | xargs -0 flake8 --max-line-length 120
 git ls-files -z '*.py' ':!tests' | xargs -0 -r mypy --strict --cache-dir build/mypy
 # The build's flags are GCC's.

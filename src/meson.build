@@ -378,6 +378,7 @@ program_sources = files(
   'cli/explain.c',
   'cli/export.c',
   'cli/generate.c',
+  'cli/interruption.c',
   'cli/main.c',
   'cli/merge.c',
   'cli/plot.c',
@@ -394,7 +395,10 @@ program_sources = files(
 
 configure_file(
   output: 'version.h',
-  configuration: {'PODSIM_VERSION': '"@0@"'.format(meson.project_version())},
+  configuration: {
+    'PODSIM_VERSION': '"@0@"'.format(meson.project_version()),
+    'PODSIM_DATA': '"@0@"'.format(shared_data / 'podsim'),
+  },
 )
 
 bundled_mappings = []

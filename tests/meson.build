@@ -1,3 +1,25 @@
+fuzz_targets = files('fuzz/bundle.c', 'fuzz/value.c')
+foreach target : ['bundle', 'value']
+  # Compiled in any build, for the linters' sake.
+  entry = static_library(
+    'entry_' + target,
+    'fuzz/entry.c',
+    c_args: '-DFUZZ_TARGET=fuzz_' + target,
+    dependencies: podsim_headers,
+    build_by_default: false,
+  )
+  if get_option('fuzzers')
+    executable(
+      'fuzz_' + target,
+      fuzz_targets,
+      link_whole: entry,
+      link_with: podsim_library,
+      link_args: '-fsanitize=fuzzer',
+      dependencies: podsim_headers,
+    )
+  endif
+endforeach
+
 cmocka = dependency('cmocka', required: false)
 glpk = cc.find_library('glpk', has_headers: 'glpk.h', required: false)
 if not cmocka.found() or not glpk.found()
@@ -14,6 +36,7 @@ support = shared_library(
     'support/random_scenario.c',
     'support/trial.c',
     'support/workloads.c',
+    fuzz_targets,
   ],
   link_whole: podsim_library,
   dependencies: [podsim_headers, cmocka],
@@ -32,6 +55,7 @@ foreach name : [
   'extension_points',
   'failures',
   'flow',
+  'fuzz_finds',
   'gangs',
   'gpu_sharing',
   'inputs',
@@ -47,6 +71,7 @@ foreach name : [
     executable(
       'test_' + name,
       'unit/test_@0@.c'.format(name),
+      c_args: '-DFINDS_FOLDER="@0@"'.format(meson.current_source_dir() / 'fuzz/finds'),
       link_with: support,
       dependencies: [podsim_headers, cmocka, glpk],
       build_by_default: false,
@@ -56,7 +81,6 @@ foreach name : [
   )
 endforeach
 
-python = find_program('python3')
 foreach name : [
   'architectures',
   'capacity',

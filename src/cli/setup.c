@@ -1,11 +1,11 @@
 #include "cli/setup.h"
 
-#include <signal.h>
-
+#include "cli/interruption.h"
 #include "input/settings.h"
 #include "plugins/registry.h"
 #include "present/wording.h"
 #include "study/sweep.h"
+#include "version.h"
 
 enum { SEED_COUNT_LIMIT = 100000, THREAD_LIMIT = 4096 };
 
@@ -54,12 +54,14 @@ const struct flag running_flags[] = {
     {NULL},
 };
 
-/* A signal handler can reach nothing else. */
-static atomic_bool interrupted;
-
-static void on_signal(int number)
+/* So that the examples of the help and the manual work in any folder. */
+static const char *find_scenario(struct setup *setup, const char *path)
 {
-    atomic_store(&interrupted, true);
+    const char *bundled = arena_format(&setup->arguments->arena, PODSIM_DATA "/%s", path);
+    if (g_file_test(path, G_FILE_TEST_EXISTS) || !g_file_test(bundled, G_FILE_TEST_IS_REGULAR))
+        return path;
+    fprintf(stderr, "Using the bundled %s\n", bundled);
+    return bundled;
 }
 
 static void read_environment(struct setup *setup, struct error *err)
@@ -105,8 +107,11 @@ static void read_flags(struct setup *setup, struct error *err)
 bool setup_begin(struct setup *setup, struct arguments *arguments, struct error *err)
 {
     *setup = (struct setup){arguments, .lab = {loader_create(), &setup->notices, arguments->command_line}};
+    for (size_t group = 0; group < FLAG_GROUP_LIMIT; group++)
+        if (arguments->command->flags[group] == running_flags)
+            setup->lab.runner.stop = interruption_catch();
     const struct doc *file = arguments_operand(arguments, 0);
-    setup->settings = settings_read(&arguments->arena, file ? file->text : NULL, err);
+    setup->settings = settings_read(&arguments->arena, file ? find_scenario(setup, file->text) : NULL, err);
     setup->overrides = settings_read(&arguments->arena, NULL, err);
     read_environment(setup, err);
     read_flags(setup, err);
@@ -188,12 +193,7 @@ bool setup_start_runs(struct setup *setup, size_t planned_runs, struct error *er
         warn_of_idle_plugins(setup);
     lab->runner.store =
         store_open(field_text(flag_value(setup->arguments, "--output"), DEFAULT_DATABASE, err), STORE_WRITE, err);
-    lab->runner.stop = &interrupted;
     progress_begin(&setup->progress, lab, planned_runs);
-    /* A second signal ends the process at once, which is just as safe for the database. */
-    struct sigaction action = {.sa_handler = on_signal, .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
     return lab->runner.store;
 }
 

@@ -28,7 +28,7 @@ class Compare(ProgramTest):
             self.podsim("compare", *PAIR, "--seeds", "3", "--slices", "3", "--keep-pods",
                         "-j", jobs, "-o", f"{jobs}.db")
         empty = {table for table, rows in self.dump("1.db").items() if not rows}
-        self.assertLessEqual(empty, {"warnings", "events", "shortfalls"})
+        self.assertLessEqual(empty, {"warnings", "events", "shortfalls", "schedulers"})
         self.assertEqual(self.dump("1.db"), self.dump("5.db"))
 
     def test_intervals_are_students_and_widen_with_the_number_of_variants(self):

@@ -3,6 +3,7 @@
 #include <glib/gstdio.h>
 #include <math.h>
 
+#include "fuzz/targets.h"
 #include "input/pod_files.h"
 #include "input/settings.h"
 #include "text/doc_reader.h"
@@ -36,8 +37,23 @@ void trial_end(struct trial *trial)
     *trial = (struct trial){0};
 }
 
+/* For scripts/fuzz.sh. */
+static void keep_as_seed(struct trial_input input, const char *folder)
+{
+    enum { MOST_BYTES = 6000 };
+    const char *texts[] = {input.cluster, input.trace, input.config, NULL, input.demand};
+    g_autoptr(GString) bundle = g_string_new(input.settings ? input.settings : "{}");
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        if (texts[i])
+            g_string_append_printf(bundle, BUNDLE_MARK "%s\n%s", file_names[i], texts[i]);
+    if (bundle->len < MOST_BYTES)
+        assert_true(g_file_set_contents_full(FORMAT("%s/%x", folder, g_string_hash(bundle)), bundle->str, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+}
+
 void trial_load(struct trial *trial, struct trial_input input)
 {
+    if (g_getenv("PODSIM_TEST_BUNDLES"))
+        keep_as_seed(input, g_getenv("PODSIM_TEST_BUNDLES"));
     static const char *const keys[] = {"cluster.files", "workload.traces", "config"};
     const char *texts[] = {input.cluster, input.trace, input.config};
     trial_end(trial);
