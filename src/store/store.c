@@ -4,6 +4,7 @@
 #include <math.h>
 #include <pthread.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "store/schema.h"
@@ -135,6 +136,20 @@ static void check_format(struct store *store, enum store_mode mode)
                  "this database has format %d, and this podsim reads format %d", (int)version, SCHEMA_VERSION);
 }
 
+/* SQLite is not asked, since even to read a file it rolls back the journal or folds in the write-ahead log. */
+static bool is_foreign(const char *path)
+{
+    enum { APPLICATION_ID_WORD = 17 };
+    static const char magic[] = "SQLite format 3";
+    uint32_t header[APPLICATION_ID_WORD + 1];
+    FILE *file = fopen(path, "rbe");
+    bool result = file && fread(header, sizeof header, 1, file) && memcmp(header, magic, sizeof magic) == 0 &&
+                  GUINT32_FROM_BE(header[APPLICATION_ID_WORD]) != SCHEMA_APPLICATION_ID;
+    if (file)
+        fclose(file);
+    return result;
+}
+
 struct store *store_open(const char *path, enum store_mode mode, struct error *err)
 {
     struct store *store = g_new0(struct store, 1);
@@ -144,8 +159,11 @@ struct store *store_open(const char *path, enum store_mode mode, struct error *e
     g_autofree char *here = g_get_current_dir();
     g_autofree char *absolute = g_build_filename(g_path_is_absolute(path) ? "/" : here, path, NULL);
     g_autofree char *folder = g_path_get_dirname(absolute);
-    if (g_file_test(absolute, G_FILE_TEST_IS_DIR))
-        error_at(&store->err, (struct where){path, 0}, "name a file, such as results/podsim.db", "this is a folder");
+    if (g_file_test(absolute, G_FILE_TEST_EXISTS) && !g_file_test(absolute, G_FILE_TEST_IS_REGULAR))
+        error_at(&store->err, (struct where){path, 0}, "name a file, such as results/podsim.db",
+                 "this is a folder or a device");
+    else if (is_foreign(absolute))
+        store_check(store, SQLITE_NOTADB);
     else if (mode == STORE_READ && !g_file_test(absolute, G_FILE_TEST_EXISTS))
         error_at(&store->err, (struct where){path, 0},
                  "check the path; 'podsim run' writes results/podsim.db unless -o names another",

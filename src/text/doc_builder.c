@@ -155,7 +155,11 @@ bool doc_builder_scalar(struct doc_builder *builder, enum doc_kind kind, const c
 {
     struct doc *doc = doc_new(arena_of(builder), kind, builder->where);
     doc->quoted = quoted;
-    doc->text = arena_text(arena_of(builder), text, length);
+    /* An escape can spell a NUL, which would end the text, and yajl lets half a surrogate pair and overlong forms by.
+     */
+    g_autofree char *mended =
+        quoted && !g_utf8_validate_len(text, length, NULL) ? g_utf8_make_valid(text, (gssize)length) : NULL;
+    doc->text = arena_text(arena_of(builder), mended ? mended : text, mended ? strlen(mended) : length);
     return finish_value(builder, (struct open_doc){.doc = doc, .anchor = anchor});
 }
 

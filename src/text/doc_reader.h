@@ -5,7 +5,7 @@
 #include "text/source.h"
 
 enum {
-    DOC_DEPTH_LIMIT = 200,
+    DOC_DEPTH_LIMIT = 100,     /* yajl writes under 128 levels, and a document may be written inside another. */
     DOC_ALIAS_LIMIT = 1000000, /* Values that the aliases of one YAML document may expand to. */
 };
 

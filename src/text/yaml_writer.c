@@ -18,9 +18,10 @@ static bool needs_quotes(const char *text)
 
 static int add_scalar(yaml_document_t *document, const char *text, bool is_string)
 {
-    return yaml_document_add_scalar(document, NULL, (const yaml_char_t *)text, -1,
-                                    is_string && needs_quotes(text) ? YAML_DOUBLE_QUOTED_SCALAR_STYLE
-                                                                    : YAML_ANY_SCALAR_STYLE);
+    g_autofree char *valid = g_utf8_make_valid(text, -1); /* A flag may be any bytes, and libyaml takes only UTF-8. */
+    return yaml_document_add_scalar(document, NULL, (const yaml_char_t *)valid, -1,
+                                    is_string && needs_quotes(valid) ? YAML_DOUBLE_QUOTED_SCALAR_STYLE
+                                                                     : YAML_ANY_SCALAR_STYLE);
 }
 
 static int add(yaml_document_t *document, const struct doc *doc)

@@ -1,5 +1,6 @@
 import gzip
 import json
+import os
 import random
 import re
 import sqlite3
@@ -49,6 +50,40 @@ class Run(ProgramTest):
             before = path.read_bytes()
             self.refused("not a podsim database", "run", "--trace", self.write("t.csv", TRACE), "-o", path)
             self.assertEqual(path.read_bytes(), before)
+
+    def test_another_programs_write_ahead_log_is_left_alone(self):
+        with closing(sqlite3.connect(self.folder / "live.db")) as live:
+            live.executescript("PRAGMA journal_mode = WAL; CREATE TABLE t (x)")
+            files = {f"other.db{end}": (self.folder / f"live.db{end}").read_bytes() for end in ("", "-wal")}
+        for name, content in files.items():
+            self.write(name, content)
+        for words in (("runs",), ("run", "--trace", self.write("t.csv", TRACE), "-o")):
+            self.refused("not a podsim database", *words, "other.db")
+            self.assertEqual({path.name: path.read_bytes() for path in self.folder.glob("other.db*")}, files)
+
+    def test_a_pipe_is_not_taken_for_a_database(self):
+        os.mkfifo(self.folder / "pipe")
+        self.refused("a folder or a device", "run", "--trace", self.write("t.csv", TRACE), "-o", "pipe")
+
+    def test_a_deep_configuration_is_stored_whole_or_refused(self):
+        def words(depth):
+            args = json.loads('{"a":' * (depth - 5) + "1" + "}" * (depth - 5))
+            config = {"apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration",
+                      "profiles": [{"pluginConfig": [{"name": "Mine", "args": args}]}]}
+            return ("run", "--trace", self.write("t.csv", TRACE), "--skip-unknown",
+                    "--config", self.write("c.json", json.dumps(config)))
+        self.refused("deeper than the limit of 100", *words(130))
+        self.podsim(*words(99))
+        self.assertEqual(self.query("SELECT json_valid(settings) FROM runs"), [(1,)])
+
+    def test_what_is_not_text_becomes_replacement_characters(self):
+        for name, spelling in (("surrogate", rb"\udc00"), ("overlong", b"\xc0\x80"), ("nul", rb"\u0000")):
+            node = self.write("n.json", b'{"kind": "Node", "metadata": {"name": "n", "labels": {"a": "x%by"}},'
+                                        b'"status": {"allocatable": {"cpu": "1", "pods": "9"}}}' % spelling)
+            self.podsim("convert", "--cluster", node, "-o", name)
+            self.assertRegex((self.folder / name / "cluster.yaml").read_text(), "a: x\ufffd+y")
+        self.podsim("convert", "--set", os.fsdecode(b"cluster.pools.x\xffy={count: 1, cpu: 1}"), "-o", "flag")
+        self.assertIn("x\ufffdy", (self.folder / "flag/cluster.yaml").read_text())
 
     def test_misspellings_get_a_suggestion(self):
         self.refused("'run'", "rnu")
