@@ -4,14 +4,16 @@
 #include <stdbool.h>
 #include <string.h>
 
-/* Between single quotes gnuplot expands nothing: no backtick, macro or backslash. */
+/* Between single quotes gnuplot expands nothing: no backtick, macro or backslash. It misreads a doubled quote at the
+ * start or after another, so quotes are joined on as strings of their own. */
 char *escape_gnuplot(const char *text)
 {
     GString *out = g_string_new("'");
     for (; *text; text++) {
         if (*text == '\'')
-            g_string_append_c(out, '\'');
-        g_string_append_c(out, g_ascii_iscntrl(*text) ? ' ' : *text);
+            g_string_append(out, "'.\"'\".'");
+        else
+            g_string_append_c(out, g_ascii_iscntrl(*text) ? ' ' : *text);
     }
     return g_string_free(g_string_append_c(out, '\''), false);
 }

@@ -10,7 +10,7 @@
 #define ONE_COLUMN_IN 3.33
 #define TWO_COLUMNS_IN 7.0
 
-enum { POINTS_PER_INCH = 72, PNG_DOTS_PER_INCH = 300 };
+enum { POINTS_PER_INCH = 72, PNG_DOTS_PER_INCH = 300, CAIRO_DOT_LIMIT = 32767 };
 
 void figure_init(struct figure *figure, enum figure_format format, enum figure_width width)
 {
@@ -140,12 +140,14 @@ static void run_gnuplot(const char *script, const char *folder, struct error *er
 {
     g_autoptr(GError) problem = NULL;
     g_autofree char *path = make_scratch_file(err), *complaint = NULL;
+    /* If gnuplot lacks the terminal that this names, it goes on to misread the script's data. */
+    g_auto(GStrv) environment = g_environ_unsetenv(g_get_environ(), "GNUTERM");
     int status = 0;
     if (!path)
         return;
     if (output_write(path, script, err) &&
-        !g_spawn_sync(folder, (char *[]){"gnuplot", "--default-settings", path, NULL}, NULL, G_SPAWN_SEARCH_PATH, NULL,
-                      NULL, NULL, &complaint, &status, &problem))
+        !g_spawn_sync(folder, (char *[]){"gnuplot", "--default-settings", path, NULL}, environment, G_SPAWN_SEARCH_PATH,
+                      NULL, NULL, NULL, &complaint, &status, &problem))
         error_system(err, "charts need gnuplot; on Debian, install gnuplot-nox", "cannot run gnuplot: %s",
                      problem->message);
     else if (status)
@@ -161,6 +163,9 @@ bool figure_save(const struct figure *figure, const char *path, bool keeps_scrip
     g_autofree char *name = g_path_get_basename(path);
     g_autofree char *script = whole_script(figure, name);
     g_autofree char *script_path = g_strconcat(path, ".gp", NULL);
+    if (figure->format == FIGURE_PNG && figure->height_in * PNG_DOTS_PER_INCH > CAIRO_DOT_LIMIT)
+        return error_at(err, (struct where){path, 0}, "write PDF or SVG, or choose fewer variants or metrics",
+                        "the chart is too tall for a PNG");
     if (!output_check(path, err) || !output_make_folder(path, err))
         return false;
     if (!keeps_script || output_write(script_path, script, err))

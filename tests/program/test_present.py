@@ -72,6 +72,25 @@ class Plot(ProgramTest):
         self.podsim("compare", "--set", "variants={a\U000ffffd: {cluster: {pools: {p: {count: 1, cpu: 1}}}}}")
         self.assertIn("no installed font", self.podsim("plot", "bars", "-o", "f.png").stderr)
 
+    def test_the_users_own_terminal_is_ignored(self):
+        self.podsim("run", "--set", "cluster.pools.p={count: 2, cpu: 1}")
+        self.podsim("plot", "bars", "-o", "f.svg", env={"GNUTERM": "absent"})
+
+    def test_quotes_may_stand_anywhere_in_a_name(self):
+        names = ["'a", "b''c", "'", "d\\'`e`\"'@f'"]
+        variants = {name: {"cluster": {"pools": {"p": {"count": 1, "cpu": 1}}}} for name in names}
+        self.podsim("compare", self.write("s.json", json.dumps({"variants": variants})))
+        self.podsim("plot", "bars", "-o", "f''.svg")
+        self.assertLessEqual(set(names), set(svg_texts((self.folder / "f''.svg").read_bytes())))
+
+    def test_a_chart_too_tall_for_a_png_is_refused(self):
+        self.podsim("compare", DEMO, "--until", "10m", "--seeds", "1", "--sweep", "weights.NodeResourcesFit=1..60",
+                    "--sweep", "config=most-allocated")
+        known = self.query("SELECT name FROM metrics WHERE run_id = 1 AND value IS NOT NULL LIMIT 12")
+        words = ("plot", "bars", "--columns", "1", *(f"--metric={name}" for name, in known), "-o")
+        self.refused("too tall for a PNG", *words, "f.png")
+        self.podsim(*words, "f.svg")
+
     def test_what_cannot_be_drawn_is_refused(self):
         self.podsim("run", "--set", "cluster.pools.p={count: 2, cpu: 1}")
         self.refused("needs a sweep", "plot", "heat-map", "-o", "f.pdf")
