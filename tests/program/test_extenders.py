@@ -1,6 +1,9 @@
 """The HTTP extender protocol, against servers on loopback."""
 
+import base64
 import json
+import ssl
+import subprocess
 import threading
 
 from support.extenders import start_example, start_extender
@@ -106,6 +109,19 @@ class Extenders(ProgramTest):
         extender = self.extender(bind=lambda call: calls.append(call) or {"Error": "busy" if len(calls) < 2 else ""})
         self.assertEqual(self.place(extender, trace=NODES + "1,pod,p,8,1Gi,,10\n"), "b")
         self.assertEqual([(call["PodName"], call["Node"]) for call in calls], [("p", "b")] * 2)
+
+    def test_a_server_is_trusted_only_under_the_given_authority(self):
+        for name in ("own", "other"):
+            subprocess.run(["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", f"/CN={name}",
+                            "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", f"{name}.key", "-out", name],
+                           cwd=self.folder, check=True, capture_output=True)
+        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        tls.load_cert_chain(self.folder / "own", self.folder / "own.key")
+        url = start_extender(self, tls, filter=only("a"))
+        for name, node in (("own", "a"), ("other", None)):
+            for trust in ({"caFile": name}, {"caData": base64.b64encode((self.folder / name).read_bytes()).decode()}):
+                self.assertEqual(self.place({"urlPrefix": url, "filterVerb": "filter", "nodeCacheCapable": True,
+                                             "tlsConfig": trust}), node)
 
     def test_bad_settings_are_refused(self):
         url = start_extender(self)

@@ -9,15 +9,17 @@ EXAMPLES = ROOT / "examples/extender"
 sys.path.append(str(EXAMPLES))
 
 
-def start_extender(test, **verbs):
+def start_extender(test, tls=None, **verbs):
     """Serves the verbs until the test ends, and returns the URL."""
     from serving import make_server
     server = make_server(verbs, 0)
+    if tls:
+        server.socket = tls.wrap_socket(server.socket, server_side=True)
     server.handle_error = lambda *_: None  # podsim hangs up on a slow reply.
     threading.Thread(target=server.serve_forever, args=(0.01,)).start()
     test.addCleanup(server.server_close)
     test.addCleanup(server.shutdown)
-    return f"http://127.0.0.1:{server.server_port}"
+    return f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
 
 
 def start_example(test, name, **verbs):

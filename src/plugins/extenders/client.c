@@ -13,7 +13,6 @@ struct client {
     CURL *curl;
     struct curl_slist *headers;
     GString *reply;
-    char complaint[CURL_ERROR_SIZE];
 };
 
 static size_t on_data(char *data, size_t size, size_t count, void *context)
@@ -31,6 +30,9 @@ static void set_tls(CURL *curl, const struct tls_settings *tls)
                             blobs[] = {CURLOPT_CAINFO_BLOB, CURLOPT_SSLCERT_BLOB, CURLOPT_SSLKEY_BLOB};
     curl_easy_setopt(curl, CURLOPT_SSL_VERIFYPEER, tls->is_insecure ? 0L : 1L);
     curl_easy_setopt(curl, CURLOPT_SSL_VERIFYHOST, tls->is_insecure ? 0L : 2L);
+    /* As in kube-scheduler, a given authority is the only one. libcurl would trust the system's folder of them too. */
+    if (tls->data[0] || tls->files[0])
+        curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
     for (size_t i = 0; i < COUNT_OF(files); i++) {
         struct curl_blob blob = {.flags = CURL_BLOB_COPY};
         if (tls->data[i]) {
@@ -61,7 +63,6 @@ struct client *client_create(const struct extender *extender)
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, client->headers);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_data);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, client->reply);
-    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, client->complaint);
     curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)CLAMP(extender->timeout_us / MILLISECOND_US, 1, INT32_MAX));
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_PROXY, "");
