@@ -8,7 +8,7 @@ if (($# < 3)) || [[ ! $1 =~ ^[1-9][0-9]*$ ]]; then
     cat >&2 <<END
 Usage: $0 SHARDS DATABASE ARGUMENT...
 The arguments are those of 'podsim compare'. The inputs and the database must be where all nodes can reach them.
-PODSIM names the program, and PODSIM_CPUS the cores for each shard (default: 1).
+PODSIM names the program, and PODSIM_CPUS the cores for each shard (default: 1), in place of --jobs.
 Example: $0 4 results/sweep.db scenarios/web-and-batch.yaml --sweep weights.NodeResourcesFit=1..20
 END
     exit 2

@@ -1,11 +1,12 @@
 import math
+import os
 import signal
 import sqlite3
 import statistics
 import subprocess
 import time
 
-from support.program import DEMO, PODSIM, ProgramTest
+from support.program import DEMO, PODSIM, ROOT, ProgramTest
 
 MORNING = (DEMO, "--until", "11h")
 PAIR = (*MORNING, "--config", "default", "--config", "most-allocated")
@@ -147,6 +148,13 @@ class LongSweeps(ProgramTest):
         self.assertIn("has not yet finished on any seed of default", self.podsim("merge", "1.db").stdout)
         self.assertIn("only 2 of the experiment's 6 runs", self.podsim("export").stderr)
         self.assertIn("<=25 is not met by default.", self.podsim("merge", "2.db", "3.db", status=3).stdout)
+
+    def test_a_slurm_shard_keeps_to_its_cores_and_leaves_requirements_to_the_merge(self):
+        subprocess.run(["bash", ROOT / "scripts/slurm/shard.sbatch", PODSIM, self.folder, "1", *MORNING,
+                        "--seeds", "2", "--require", "nodes_used_mean<=0"], check=True, capture_output=True,
+                       env={**os.environ, "SLURM_ARRAY_TASK_ID": "1", "SLURM_CPUS_PER_TASK": "1"})
+        self.assertIn("--jobs=1", self.query("SELECT command_line FROM experiments", database="1.db")[0][0])
+        self.podsim("merge", "1.db", status=3)
 
     def test_shards_merge_to_the_same_rows(self):
         whole = self.json(*self.SWEEP, "--keep-pods", "-o", "whole.db")
