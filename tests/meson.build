@@ -97,6 +97,7 @@ foreach name : [
   'public_traces',
   'recordings',
   'run',
+  'schema',
   'shaping',
   'tune',
 ]

@@ -1,5 +1,7 @@
 #include "cli/setup.h"
 
+#include <sched.h>
+
 #include "cli/interruption.h"
 #include "input/settings.h"
 #include "plugins/registry.h"
@@ -62,6 +64,13 @@ static const char *find_scenario(struct setup *setup, const char *path)
         return path;
     fprintf(stderr, "Using the bundled %s\n", bundled);
     return bundled;
+}
+
+/* GLib counts the machine's, even under taskset or Slurm. */
+static int count_own_cores(void)
+{
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : (int)g_get_num_processors();
 }
 
 static void read_environment(struct setup *setup, struct error *err)
@@ -133,7 +142,7 @@ bool setup_begin(struct setup *setup, struct arguments *arguments, struct error 
     setup->seeds.first = (uint64_t)field_integer(doc_get(setup->settings, "seed"), 1, 0, (int64_t)1 << 52, err);
     setup->seeds.count = (size_t)field_integer(doc_get(setup->settings, "seeds"), 0, 1, SEED_COUNT_LIMIT, err);
     setup->lab.runner.threads =
-        (size_t)field_integer(flag_value(arguments, "--jobs"), g_get_num_processors(), 1, THREAD_LIMIT, err);
+        (size_t)field_integer(flag_value(arguments, "--jobs"), count_own_cores(), 1, THREAD_LIMIT, err);
     return !failed(err);
 }
 

@@ -109,7 +109,7 @@ static void try_nodes(struct preemptor *preemptor, struct cycle *cycle, const ui
                       size_t wanted, struct choice *choice)
 {
     size_t blocks = cycle->cluster->columns.blocks;
-    bool has_prospects = !preemptor->search.rules && prospects_begin(&preemptor->prospects, cycle);
+    bool has_prospects = !preemptor->search.rules && prospects_begin(&preemptor->prospects, &preemptor->search, cycle);
     for (size_t step = 0, block = first / WORD_BITS; step <= blocks;
          step++, block = block + 1 < blocks ? block + 1 : 0) {
         uint64_t before_first = bits_below(first % WORD_BITS);

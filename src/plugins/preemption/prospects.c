@@ -13,6 +13,7 @@ struct prospect_block {
     int32_t second_lowest[WORD_BITS];
     uint64_t versions[WORD_BITS], version;
     uint64_t has_victims; /* And then a place for a pod. */
+    uint64_t has_budgets; /* Over its lower pods, which then are spared in another order. */
     /* The pods of a job preempt one after another, and the harm on most nodes stays as it was. */
     struct room need;
     uint64_t harm_is_known;
@@ -58,19 +59,34 @@ static void survey_node(struct prospect_block *block, const struct node *node, i
     bits_assign(&block->has_victims, offset, lower && slots + lower > 0);
 }
 
-static void refresh(struct prospect_table *table, const struct cluster *cluster, size_t index)
+static bool has_budgeted_victims(struct victim_search *search, struct cluster *cluster, const struct node *node,
+                                 int32_t priority)
 {
+    for (size_t i = node->residents.count; i-- && node->residents.items[i].priority < priority;)
+        if (victim_has_budget(search, cluster, node->residents.items[i].spec))
+            return true;
+    return false;
+}
+
+static void refresh(struct prospects *prospects, struct cluster *cluster, size_t index)
+{
+    struct prospect_table *table = prospects->table;
     struct prospect_block *block = &table->blocks.items[index];
     const uint64_t *versions = cluster->columns.versions + index * WORD_BITS;
     block->version = cluster->columns.block_versions[index];
     for (size_t offset = 0; offset < MIN(WORD_BITS, cluster->order.count - index * WORD_BITS); offset++) {
-        if (block->versions[offset] != versions[offset])
-            survey_node(block, cluster->order.items[index * WORD_BITS + offset], table->priority);
+        if (block->versions[offset] == versions[offset])
+            continue;
+        const struct node *node = cluster->order.items[index * WORD_BITS + offset];
         block->versions[offset] = versions[offset];
+        survey_node(block, node, table->priority);
+        if (cluster->objects->budgets.count)
+            bits_assign(&block->has_budgets, offset,
+                        has_budgeted_victims(prospects->search, cluster, node, table->priority));
     }
 }
 
-bool prospects_begin(struct prospects *prospects, const struct cycle *cycle)
+bool prospects_begin(struct prospects *prospects, struct victim_search *search, const struct cycle *cycle)
 {
     const struct columns *columns = &cycle->cluster->columns;
     if (!cycle_room_comes_first(cycle, &prospects->need) || !columns->resources[RESOURCE_CPU].exact ||
@@ -85,8 +101,8 @@ bool prospects_begin(struct prospects *prospects, const struct cycle *cycle)
     if (found == count)
         memset(table->blocks.items, 0, table->blocks.count * sizeof *table->blocks.items);
     table->priority = cycle->pod->priority;
-    prospects->bounds_harm = !cycle->cluster->objects->budgets.count && !cycle->pod->demand.gpu_milli &&
-                             !cycle->pod->spec->other_requests.count;
+    prospects->search = search;
+    prospects->bounds_harm = !cycle->pod->demand.gpu_milli && !cycle->pod->spec->other_requests.count;
     return true;
 }
 
@@ -186,20 +202,20 @@ struct outlook prospects_judge(struct prospects *prospects, struct cycle *cycle,
     const struct columns *columns = &cycle->cluster->columns;
     struct prospect_block *own = &prospects->table->blocks.items[block];
     if (own->version != columns->block_versions[block])
-        refresh(prospects->table, cycle->cluster, block);
-    to_beat = prospects->bounds_harm ? to_beat : NULL;
+        refresh(prospects, cycle->cluster, block);
+    to_beat = prospects->bounds_harm && to_beat && !to_beat->violations ? to_beat : NULL;
     uint64_t worse = 0, nodes = asked & sift_by_kernel[cycle->kernel](own, &prospects->need, to_beat, &worse);
     if (own->need.millicpu != prospects->need.millicpu || own->need.memory_bytes != prospects->need.memory_bytes)
         own->harm_is_known = 0;
     own->need = prospects->need;
-    FOR_EACH_BIT (offset, to_beat ? nodes & ~worse : 0)
+    FOR_EACH_BIT (offset, to_beat ? nodes & ~worse & ~own->has_budgets : 0)
         worse |= (uint64_t)loses(own, cycle, block * WORD_BITS + offset, to_beat, draw_to_beat) << offset;
     /* A pod does not yield to its own nomination. */
     uint64_t nominated = cycle->nominated && cycle->nominated->position / WORD_BITS == block
                              ? asked & bit(cycle->nominated->position)
                              : 0;
     uint64_t barred = 0;
-    worse &= cycle_only_room_matters(cycle, block, nodes & ~nominated, &barred);
+    worse &= ~own->has_budgets & cycle_only_room_matters(cycle, block, nodes & ~nominated, &barred);
     cycle->blocked_beyond_room |= barred != 0;
     return (struct outlook){worse, (nodes | nominated) & ~worse & ~barred};
 }

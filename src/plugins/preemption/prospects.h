@@ -14,13 +14,14 @@ struct prospect_table {
 /* All zero is ready. */
 struct prospects {
     struct prospect_table tables[PROSPECT_TABLES], *table;
+    struct victim_search *search;
     size_t tables_made;
     struct room need;
     bool bounds_harm;
 };
 
 /* False if the cycle's filters allow no such shortcut. */
-bool prospects_begin(struct prospects *prospects, const struct cycle *cycle);
+bool prospects_begin(struct prospects *prospects, struct victim_search *search, const struct cycle *cycle);
 
 /* Of the nodes in a block of 64. The rest refuse the pod even without all the lower pods. */
 struct outlook {

@@ -31,6 +31,11 @@ static const struct covering_budgets *budgets_of(struct victim_search *search, s
     return *known;
 }
 
+bool victim_has_budget(struct victim_search *search, struct cluster *cluster, const struct pod_spec *spec)
+{
+    return budgets_of(search, cluster, spec)->indexes.count;
+}
+
 /* Every pod that might go spends budget, even if it is spared later. Returns whether any pod violates one. */
 static bool mark_violating(struct victim_search *search, struct cluster *cluster, const struct resident *lower,
                            size_t count)

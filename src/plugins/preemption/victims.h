@@ -53,4 +53,5 @@ enum victim_result {
 /* `to_beat` may be NULL. */
 enum victim_result victims_find(struct victim_search *search, struct cycle *cycle, const struct node *node,
                                 const struct harm *to_beat);
+bool victim_has_budget(struct victim_search *search, struct cluster *cluster, const struct pod_spec *spec);
 void victim_search_free(struct victim_search *search);

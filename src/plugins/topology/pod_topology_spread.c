@@ -136,11 +136,23 @@ static uint64_t resolvable_batch(void *state, const struct cycle *cycle, size_t 
     return passing | skewed;
 }
 
+/* As when a zone has died: the domain is too full even without all the pods of this node. */
+static bool is_beyond_help(const struct spread_rule *rule, const struct node *node)
+{
+    int32_t domain = tally_domain(rule->tally, node);
+    int64_t least_count = domain == NO_DOMAIN ? 0 : tally_count(rule->tally, domain) - (int64_t)node->residents.count;
+    return least_count > 0 && least_count > most_allowed(rule, tally_least_elsewhere(rule->tally, domain));
+}
+
 /* Taking pods from a domain never adds to its skew. */
 static uint64_t steady_batch(void *context, const struct cycle *cycle, size_t block, uint64_t asked, uint64_t *barred)
 {
     const struct state *state = context;
     uint64_t nodes = filter_batch(context, cycle, block, asked);
+    FOR_EACH_BIT (offset, asked & ~nodes)
+        FOR_EACH (rule, state->plan->hard)
+            *barred |= (uint64_t)is_beyond_help(rule, cycle->cluster->order.items[block * WORD_BITS + offset])
+                       << offset;
     FOR_EACH_BIT (offset, nodes & cycle->cluster->columns.has_nominees[block])
         FOR_EACH (nominee, cycle->cluster->order.items[block * WORD_BITS + offset]->nominees)
             FOR_EACH (rule, state->plan->hard)
