@@ -61,6 +61,7 @@ library_sources = files(
   'cluster/fragmentation.c',
   'cluster/locality.c',
   'cluster/node.c',
+  'cluster/tally_lanes.c',
   'cluster/usage.c',
   'cluster/volumes.c',
   'sched/assumption.c',

@@ -1,4 +1,4 @@
-/* Comparisons that give bit masks. Compilers do not vectorise these by themselves. */
+/* Comparisons that give bit masks, and look-ups. Compilers do not vectorise these by themselves. */
 #pragma once
 
 #include "base/bits.h"
@@ -46,6 +46,17 @@ FOR_AVX512 static inline uint64_t lanes_above_avx512(const int32_t *values, int3
 {
     return _mm512_cmpgt_epi32_mask(_mm512_loadu_si512(values), _mm512_set1_epi32(bound));
 }
+
+FOR_AVX2 static inline void lanes_look_up_avx2(const int32_t *table, int32_t size, const int32_t *indexes,
+                                               int32_t *values)
+{
+    for (int i = 0; i < LANES; i += 8) {
+        __m256i at = _mm256_loadu_si256((const void *)(indexes + i));
+        __m256i inside = _mm256_andnot_si256(at, _mm256_cmpgt_epi32(_mm256_set1_epi32(size), at));
+        _mm256_storeu_si256((void *)(values + i),
+                            _mm256_mask_i32gather_epi32(_mm256_setzero_si256(), table, at, inside, sizeof *table));
+    }
+}
 #endif
 
 /* A bit for each of 64 places at which both arrays reach their bounds. They hold no -0. */
@@ -74,4 +85,18 @@ ALWAYS_INLINE uint64_t lanes_above(enum kernel kernel, const int32_t *values, in
     for (int i = 0; i < LANES; i++)
         mask |= (uint64_t)(values[i] > bound) << i;
     return mask;
+}
+
+/* The entries of `table` at LANES indexes, with 0 for one that is outside it. */
+ALWAYS_INLINE void lanes_look_up(enum kernel kernel, const int32_t *table, int32_t size, const int32_t *indexes,
+                                 int32_t *values)
+{
+#ifdef __x86_64__
+    if (kernel != KERNEL_PORTABLE) {
+        lanes_look_up_avx2(table, size, indexes, values);
+        return;
+    }
+#endif
+    for (int i = 0; i < LANES; i++)
+        values[i] = (uint32_t)indexes[i] < (uint32_t)size ? table[indexes[i]] : 0;
 }

@@ -86,6 +86,8 @@ static void put_in_order(const struct census *census, struct topology *topology)
         topology->has_shared_domains |= seen.items[domain];
         seen.items[domain] = true;
     }
+    while (topology->by_position.count % WORD_BITS)
+        vec_push(&topology->by_position, NO_DOMAIN);
     vec_free(&seen);
 }
 

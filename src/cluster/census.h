@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/bits.h"
+#include "base/kernel.h"
 #include "cluster/node.h"
 
 enum { NO_DOMAIN = -1, EMPTY_VALUE_DOMAIN = 0 };
@@ -13,8 +14,9 @@ enum grouping { GROUP_BY_LABEL, GROUP_BY_NODE, GROUP_ALL_TOGETHER };
 struct topology {
     enum grouping grouping;
     symbol key;
-    VEC(int32_t) domains;     /* By node id. */
-    VEC(int32_t) by_position; /* The same in the scheduler's order, as of the last cluster_refresh. */
+    VEC(int32_t) domains; /* By node id. */
+    VEC(int32_t)
+        by_position; /* The same in the scheduler's order as of the last cluster_refresh, in whole blocks of 64. */
     struct map values;
     size_t nodes_without;    /* Among those in order. */
     bool has_shared_domains; /* Likewise. */
@@ -71,13 +73,11 @@ static inline int32_t tally_at_position(const struct tally *tally, size_t positi
 }
 
 /* Of the `asked` nodes in a block of 64, those whose domain's count is above `most`. */
-static inline uint64_t tally_above(const struct tally *tally, size_t block, uint64_t asked, int64_t most)
-{
-    uint64_t above = 0;
-    FOR_EACH_BIT (offset, asked)
-        above |= (uint64_t)(tally_at_position(tally, block * WORD_BITS + offset) > most) << offset;
-    return above;
-}
+uint64_t tally_above(enum kernel kernel, const struct tally *tally, size_t block, uint64_t asked, int64_t most);
+
+/* tally_at_position for each of the positions. */
+void tally_at_positions(enum kernel kernel, const struct tally *tally, const uint32_t *positions, size_t count,
+                        int32_t *counts);
 
 /* Whether pods on this node are counted. */
 bool tally_takes_node(const struct tally *tally, const struct node *node);

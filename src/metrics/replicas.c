@@ -30,9 +30,14 @@ static void number_workloads(struct replicas *replicas, const struct catalog *ca
 
 static void count_replicas(struct replicas *replicas, const struct cluster *cluster)
 {
+    enum { FORESIGHT = 8 };
     memset(replicas->workloads.items, 0, replicas->workloads.count * sizeof *replicas->workloads.items);
     FOR_EACH (zone, cluster->zones) {
         FOR_EACH (node, zone->nodes) {
+            if (node + FORESIGHT <= &vec_last(&zone->nodes)) {
+                prefetch(node[FORESIGHT], sizeof **node);
+                node_prefetch(node[FORESIGHT / 2]);
+            }
             FOR_EACH (resident, (*node)->residents) {
                 struct replica_count *count =
                     &replicas->workloads

@@ -21,14 +21,6 @@ void normalize_reversed(void *state, const struct cycle *cycle, int64_t *scores,
         scores[i] = SCORE_MAX - scores[i];
 }
 
-struct score_range score_range_of(const int64_t *scores, size_t count)
-{
-    struct score_range range = {INT64_MAX, INT64_MIN};
-    for (size_t i = 0; i < count; i++)
-        range = (struct score_range){MIN(range.lowest, scores[i]), MAX(range.highest, scores[i])};
-    return range;
-}
-
 void normalize_keeping_winner(void *state, const struct cycle *cycle, int64_t *scores, size_t count)
 {
     struct score_range range = score_range_of(scores, count);

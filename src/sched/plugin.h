@@ -239,7 +239,15 @@ struct score_range {
     int64_t lowest, highest;
 };
 
-struct score_range score_range_of(const int64_t *scores, size_t count);
+ALWAYS_INLINE struct score_range score_range_of(const int64_t *scores, size_t count)
+{
+    int64_t lowest = INT64_MAX, highest = INT64_MIN;
+    for (size_t i = 0; i < count; i++) {
+        lowest = MIN(lowest, scores[i]);
+        highest = MAX(highest, scores[i]);
+    }
+    return (struct score_range){lowest, highest};
+}
 
 /* A `start` hook for a plugin whose state is one pointer, to what `configure` made. */
 void start_with_configured(void *state, const void *configured, struct cluster *cluster);

@@ -128,7 +128,7 @@ static void score_each_node(struct pipeline *pipeline, const struct instance *sc
     const int64_t *scores = list_scores(pipeline, scorer);
     int32_t *totals = pipeline->totals.items, weight = scorer->weight;
     for (size_t i = 0; i < feasible.count; i++) {
-        CHECK(scores[i] >= 0 && scores[i] <= SCORE_MAX);
+        CHECK((uint64_t)scores[i] <= SCORE_MAX);
         totals[feasible.items[i]] += (int32_t)scores[i] * weight;
     }
     if (cycle->post_filter_text) {

@@ -19,6 +19,7 @@ struct state {
     VEC(const struct affinity_plan *) plans; /* By spec. */
     const struct affinity_plan *plan;        /* This cycle's. */
     size_t first_slot;
+    VEC(int32_t) counts;
 };
 
 static const void *configure(struct reading *in, const struct doc *doc)
@@ -39,6 +40,7 @@ static void start(void *state, const void *configured, struct cluster *cluster)
 static void stop(void *state)
 {
     vec_free(&((struct state *)state)->plans);
+    vec_free(&((struct state *)state)->counts);
 }
 
 static void select_plan(struct state *state, const struct pod_spec *spec)
@@ -122,18 +124,18 @@ static uint64_t resolvable_batch(void *context, const struct cycle *cycle, size_
     return asked;
 }
 
-static uint64_t without_any(weighted_tallies tallies, size_t block, uint64_t nodes)
+static uint64_t without_any(const struct cycle *cycle, weighted_tallies tallies, size_t block, uint64_t nodes)
 {
     FOR_EACH (item, tallies)
-        nodes &= ~tally_above(item->tally, block, nodes, 0);
+        nodes &= ~tally_above(cycle->kernel, item->tally, block, nodes, 0);
     return nodes;
 }
 
 static uint64_t filter_batch(void *context, const struct cycle *cycle, size_t block, uint64_t asked)
 {
     const struct affinity_plan *plan = ((struct state *)context)->plan;
-    return without_any(plan->repelling, block,
-                       without_any(plan->forbidden, block, resolvable_batch(context, cycle, block, asked)));
+    return without_any(cycle, plan->repelling, block,
+                       without_any(cycle, plan->forbidden, block, resolvable_batch(context, cycle, block, asked)));
 }
 
 /* Whether the node has a pod or a nominee like this one, which it cannot preempt. */
@@ -190,23 +192,36 @@ static enum score_plan pre_score(void *context, struct cycle *cycle)
     return total_of(state->plan->scored) ? SCORE_EACH_NODE : SCORE_SKIP;
 }
 
-static void score_list(void *context, const struct cycle *cycle, position_list nodes, int64_t *restrict scores)
-{
-    memset(scores, 0, nodes.count * sizeof *scores);
-    FOR_EACH (item, ((struct state *)context)->plan->scored)
-        for (size_t i = 0; item->tally->total && i < nodes.count; i++)
-            scores[i] += item->weight * tally_at_position(item->tally, nodes.items[i]);
-}
-
 static int64_t score(void *context, const struct cycle *cycle, const struct node *node)
 {
     int64_t sum = 0;
-    score_list(context, cycle, (position_list){&node->position, 1}, &sum);
+    FOR_EACH (item, ((struct state *)context)->plan->scored)
+        sum += item->weight * tally_at_position(item->tally, node->position);
     return sum;
 }
 
+ALWAYS_INLINE bool add_up(enum kernel kernel, struct state *state, position_list nodes, int64_t *restrict scores)
+{
+    memset(scores, 0, nodes.count * sizeof *scores);
+    vec_reserve(&state->counts, nodes.count);
+    FOR_EACH (item, state->plan->scored) {
+        if (!item->tally->total)
+            continue;
+        tally_at_positions(kernel, item->tally, nodes.items, nodes.count, state->counts.items);
+        for (size_t i = 0; i < nodes.count; i++)
+            scores[i] += item->weight * state->counts.items[i];
+    }
+    return true;
+}
+PER_KERNEL(bool, add_up, (struct state * state, position_list nodes, int64_t *scores), state, nodes, scores);
+
+static void score_list(void *state, const struct cycle *cycle, position_list nodes, int64_t *scores)
+{
+    add_up_by_kernel[cycle->kernel](state, nodes, scores);
+}
+
 /* The division comes first, as in kube-scheduler, so 29 out of 100 gives 28. */
-static void normalize(void *state, const struct cycle *cycle, int64_t *scores, size_t count)
+ALWAYS_INLINE bool stretch(enum kernel kernel, int64_t *scores, size_t count)
 {
     struct score_range range = score_range_of(scores, count);
     for (size_t i = 0; i < count; i++)
@@ -214,6 +229,13 @@ static void normalize(void *state, const struct cycle *cycle, int64_t *scores, s
             scores[i] == range.lowest
                 ? 0
                 : (int64_t)(SCORE_MAX * ((double)(scores[i] - range.lowest) / (double)(range.highest - range.lowest)));
+    return true;
+}
+PER_KERNEL(bool, stretch, (int64_t * scores, size_t count), scores, count);
+
+static void normalize(void *state, const struct cycle *cycle, int64_t *scores, size_t count)
+{
+    stretch_by_kernel[cycle->kernel](scores, count);
 }
 
 static bool wakes(void *state, const struct pod *pod, const struct cluster_event *event)

@@ -16,6 +16,8 @@ struct state {
     VEC(double) weights;     /* By soft rule. */
     VEC(uint64_t) last_seen; /* By domain. */
     uint64_t sweep;
+    VEC(int32_t) counts;
+    VEC(double) sums;
 };
 
 static const void *configure(struct reading *in, const struct doc *arguments)
@@ -52,6 +54,8 @@ static void stop(void *context)
     struct state *state = context;
     vec_free(&state->plans);
     vec_free(&state->weights);
+    vec_free(&state->counts);
+    vec_free(&state->sums);
     vec_free(&state->last_seen);
 }
 
@@ -113,13 +117,14 @@ static struct verdict filter(void *context, const struct cycle *cycle, const str
 }
 
 /* The nodes that pass; `skewed` gets those that the first rule to reject them rejects for their skew. */
-static uint64_t judge_block(const struct state *state, size_t block, uint64_t nodes, uint64_t *skewed)
+static uint64_t judge_block(const struct state *state, const struct cycle *cycle, size_t block, uint64_t nodes,
+                            uint64_t *skewed)
 {
     FOR_EACH (rule, state->plan->hard) {
         FOR_EACH_BIT (offset, rule->topology->nodes_without ? nodes : 0)
             nodes &=
                 ~((uint64_t)(rule->topology->by_position.items[block * WORD_BITS + offset] == NO_DOMAIN) << offset);
-        *skewed |= tally_above(rule->tally, block, nodes, most_allowed(rule, rule->tally->least));
+        *skewed |= tally_above(cycle->kernel, rule->tally, block, nodes, most_allowed(rule, rule->tally->least));
         nodes &= ~*skewed;
     }
     return nodes;
@@ -127,12 +132,12 @@ static uint64_t judge_block(const struct state *state, size_t block, uint64_t no
 
 static uint64_t filter_batch(void *state, const struct cycle *cycle, size_t block, uint64_t asked)
 {
-    return judge_block(state, block, asked, &(uint64_t){0});
+    return judge_block(state, cycle, block, asked, &(uint64_t){0});
 }
 
 static uint64_t resolvable_batch(void *state, const struct cycle *cycle, size_t block, uint64_t asked)
 {
-    uint64_t skewed = 0, passing = judge_block(state, block, asked, &skewed);
+    uint64_t skewed = 0, passing = judge_block(state, cycle, block, asked, &skewed);
     return passing | skewed;
 }
 
@@ -226,23 +231,58 @@ static int64_t score(void *state, const struct cycle *cycle, const struct node *
     return score_at(state, node->position);
 }
 
+/* score_at, where every node has every key. */
+ALWAYS_INLINE bool add_up(enum kernel kernel, struct state *state, position_list nodes, int64_t *restrict scores)
+{
+    vec_reserve(&state->counts, nodes.count);
+    vec_reserve(&state->sums, nodes.count);
+    double *restrict sums = memset(state->sums.items, 0, nodes.count * sizeof *sums);
+    for (size_t index = 0; index < state->plan->soft.count; index++) {
+        const struct spread_rule *rule = &state->plan->soft.items[index];
+        if (rule->topology->nodes_without)
+            return false;
+        tally_at_positions(kernel, rule->tally, nodes.items, nodes.count, state->counts.items);
+        double weight = state->weights.items[index], allowance = rule->constraint.max_skew - 1;
+        for (size_t i = 0; i < nodes.count; i++)
+            sums[i] += state->counts.items[i] * weight + allowance;
+    }
+    for (size_t i = 0; i < nodes.count; i++)
+        scores[i] = (int64_t)(sums[i] + 0.5);
+    return true;
+}
+PER_KERNEL(bool, add_up, (struct state * state, position_list nodes, int64_t *scores), state, nodes, scores);
+
 static void score_list(void *state, const struct cycle *cycle, position_list nodes, int64_t *restrict scores)
 {
+    if (add_up_by_kernel[cycle->kernel](state, nodes, scores))
+        return;
     for (size_t i = 0; i < nodes.count; i++)
         scores[i] = score_at(state, nodes.items[i]);
 }
 
-static void normalize(void *state, const struct cycle *cycle, int64_t *scores, size_t count)
+/* The numbers are small enough for a quotient of doubles to be cut to that of integers. */
+ALWAYS_INLINE bool reverse(enum kernel kernel, int64_t *scores, size_t count)
 {
-    int64_t lowest = INT64_MAX, highest = 1; /* Where all are 0, all are the lowest. */
+    /* Unsigned, IGNORED_NODE is above all. Where all are 0, all are the lowest. */
+    uint64_t least = INT64_MAX;
+    int64_t highest = 1;
     for (size_t i = 0; i < count; i++) {
-        lowest = scores[i] == IGNORED_NODE ? lowest : MIN(lowest, scores[i]);
+        least = MIN(least, (uint64_t)scores[i]);
         highest = MAX(highest, scores[i]);
     }
+    int64_t lowest = (int64_t)least;
     for (size_t i = 0; i < count; i++)
         scores[i] = scores[i] == IGNORED_NODE ? 0
-                    : scores[i] == lowest     ? SCORE_MAX
-                                              : SCORE_MAX * (highest + lowest - scores[i]) / highest;
+                    : scores[i] == lowest
+                        ? SCORE_MAX
+                        : (int64_t)(SCORE_MAX * (double)(highest + lowest - scores[i]) / (double)highest);
+    return true;
+}
+PER_KERNEL(bool, reverse, (int64_t * scores, size_t count), scores, count);
+
+static void normalize(void *state, const struct cycle *cycle, int64_t *scores, size_t count)
+{
+    reverse_by_kernel[cycle->kernel](scores, count);
 }
 
 static bool wakes(void *state, const struct pod *pod, const struct cluster_event *event)

@@ -1,0 +1,49 @@
+/* Reads a tally for many nodes at once. */
+#include "base/lanes.h"
+#include "cluster/census.h"
+
+ALWAYS_INLINE uint64_t find_above(enum kernel kernel, const struct tally *tally, size_t block, int32_t most)
+{
+    uint64_t above = 0;
+    for (size_t offset = 0; offset < WORD_BITS; offset += LANES) {
+        int32_t counts[LANES];
+        lanes_look_up(kernel, tally->counts.items, (int32_t)tally->counts.count,
+                      tally->topology->by_position.items + block * WORD_BITS + offset, counts);
+        above |= lanes_above(kernel, counts, most) << offset;
+    }
+    return above;
+}
+PER_KERNEL(uint64_t, find_above, (const struct tally *tally, size_t block, int32_t most), tally, block, most);
+
+uint64_t tally_above(enum kernel kernel, const struct tally *tally, size_t block, uint64_t asked, int64_t most)
+{
+    uint64_t above = 0;
+    if (bits_count(asked) > LANES / 2)
+        return asked & find_above_by_kernel[kernel](tally, block, (int32_t)CLAMP(most, INT32_MIN, INT32_MAX));
+    FOR_EACH_BIT (offset, asked)
+        above |= (uint64_t)(tally_at_position(tally, block * WORD_BITS + offset) > most) << offset;
+    return above;
+}
+
+/* Returns how many it has done. */
+ALWAYS_INLINE size_t look_up(enum kernel kernel, const struct tally *tally, const uint32_t *positions, size_t count,
+                             int32_t *counts)
+{
+    size_t done = 0;
+    for (; done + LANES <= count; done += LANES) {
+        int32_t domains[LANES];
+        lanes_look_up(kernel, tally->topology->by_position.items, INT32_MAX, (const int32_t *)positions + done,
+                      domains);
+        lanes_look_up(kernel, tally->counts.items, (int32_t)tally->counts.count, domains, counts + done);
+    }
+    return done;
+}
+PER_KERNEL(size_t, look_up, (const struct tally *tally, const uint32_t *positions, size_t count, int32_t *counts),
+           tally, positions, count, counts);
+
+void tally_at_positions(enum kernel kernel, const struct tally *tally, const uint32_t *positions, size_t count,
+                        int32_t *counts)
+{
+    for (size_t i = look_up_by_kernel[kernel](tally, positions, count, counts); i < count; i++)
+        counts[i] = tally_at_position(tally, positions[i]);
+}
