@@ -56,7 +56,8 @@ subdir('src')
 
 podsim = executable('podsim', program_sources, link_with: podsim_library, dependencies: podsim_headers, install: true)
 
-python = find_program('python3')
+# The system's own comes first, as the packages that the tests import are installed for it.
+python = find_program('/usr/bin/python3', 'python3')
 custom_target(
   output: 'podsim.1',
   command: [python, files('scripts/make_man_page.py'), podsim, shared_data],

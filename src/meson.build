@@ -155,6 +155,7 @@ library_sources = files(
   'architectures/yarn.c',
   'world/agenda.c',
   'world/arrivals.c',
+  'world/bounds.c',
   'world/consumption.c',
   'world/feed.c',
   'world/feed_fill.c',

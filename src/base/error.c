@@ -98,3 +98,10 @@ bool error_unknown(struct error *err, struct where where, const char *what, cons
                                : "the input defines none";
     return error_at(err, where, hint, "unknown %s '%s'", what, given);
 }
+
+bool error_pass_on(struct error *err, const struct error *from)
+{
+    if (failed(from) && !failed(err))
+        *err = *from;
+    return !failed(from);
+}

@@ -34,6 +34,9 @@ static inline bool failed(const struct error *err)
 bool error_at(struct error *err, struct where where, const char *hint, const char *format, ...) G_GNUC_PRINTF(4, 5);
 bool error_system(struct error *err, const char *hint, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
+/* Passes on the error of `from`, if it has one. Returns whether it has none. */
+bool error_pass_on(struct error *err, const struct error *from);
+
 /* "unknown WHAT 'given'", with the nearest of the NULL-terminated `known` names as the hint, or else all of them. */
 bool error_unknown(struct error *err, struct where where, const char *what, const char *given,
                    const char *const *known);

@@ -140,21 +140,21 @@ static enum exit_status fit(struct arguments *arguments, struct error *err)
     return finish(&inquest, has_started, has_started && fit_run(&inquest.planner, &request), err);
 }
 
-static const struct doc *read_growth(struct arguments *arguments, struct error *err)
+static const struct doc *read_loads(struct arguments *arguments, struct error *err)
 {
-    const struct doc *flag = flag_value(arguments, "--growth");
+    const struct doc *flag = flag_value(arguments, "--loads");
     struct doc *map = doc_new(&arguments->arena, DOC_MAP, (struct where){0});
     if (flag)
         sweep_read_flag(&arguments->arena,
                         doc_new_scalar(&arguments->arena, FORMAT("load=%s", flag->text), flag->where), map, err);
     DOC_EACH (load, doc_get(map, "load"))
         if (!number_parse_real(load->text ? load->text : "", &(double){0}))
-            error_at(err, load->where, "write multiples of today's load: 1,1.5,2 or 1..2:0.25", "bad growth '%s'",
+            error_at(err, load->where, "write multiples of today's load: 1,1.5,2 or 1..2:0.25", "bad load '%s'",
                      flag ? flag->text : "");
         else
             field_number(load, 1, 0.001, LOAD_LIMIT, err);
     if (doc_count(doc_get(map, "load")) > GROWTH_STEP_LIMIT)
-        error_at(err, (struct where){"--growth", 0}, "take larger steps", "the steps are past the limit of %d",
+        error_at(err, (struct where){"--loads", 0}, "take larger steps", "the steps are past the limit of %d",
                  GROWTH_STEP_LIMIT);
     return doc_get(map, "load");
 }
@@ -162,7 +162,7 @@ static const struct doc *read_growth(struct arguments *arguments, struct error *
 static enum exit_status size(struct arguments *arguments, struct error *err)
 {
     struct inquest inquest;
-    const struct doc *loads = read_growth(arguments, err);
+    const struct doc *loads = read_loads(arguments, err);
     size_t budget = (size_t)field_integer(flag_value(arguments, "--budget"), DEFAULT_PROBES, 1, VARIANT_LIMIT, err);
     bool has_started = begin(&inquest, arguments, "--survive", err) && has_target(&inquest.planner) &&
                        sizing_prepare(&inquest.planner, flag_value(arguments, "--pool")) &&
@@ -233,11 +233,11 @@ const struct command command_capacity_size = {
         "Searches the size of one pool, or the mix of several that have prices, between each one's min and max.\nA "
         "requirement is met when its whole interval over the seeds (default: 5) meets it. Exits 3 if no size does.",
     .example = "podsim capacity size scenarios/web-and-batch.yaml --require 'wait_p99_s<=30'\npodsim capacity size "
-               "--cluster dump.json --pool general --survive zone --growth 1..2:0.5",
+               "--cluster dump.json --pool general --survive zone --loads 1..2:0.5",
     .most_operands = 1,
     .flags = {FLAGS({"--pool", "NAME", "a pool to size (default: those that the scenario names, or the only one)", NULL,
                      true},
-                    {"--growth", "LOADS", "size for each of these multiples of the load: 1,1.5,2 or 1..2:0.25"},
+                    {"--loads", "LOADS", "size for each of these multiples of the load: 1,1.5,2 or 1..2:0.25"},
                     {"--budget", "N", "about the most mixes to try (default: 300)"}, SURVIVE_FLAG, RECOVERY_FLAGS,
                     CONFIG_FLAG),
               input_flags, simulating_flags, running_flags},

@@ -26,7 +26,7 @@ static void explain_file(struct setup *setup, const struct scenario *scenario, c
     if (pod_file_read(&(struct reading){loader_catalog(setup->lab.loader), &setup->notices, err}, scenario->objects,
                       path, &pods)) {
         print_warnings(&setup->notices, &setup->printed);
-        inquire_at_start(scenario, setup->seeds.first, &pods, print_one, printing);
+        inquire_at_start(scenario, setup->seeds.first, &pods, print_one, printing, err);
     }
     vec_free(&pods);
 }
@@ -37,16 +37,16 @@ static void explain_name(struct setup *setup, const struct scenario *scenario, c
     const char *slash = strchr(pod->text, '/');
     g_autofree char *namespace = slash ? g_strndup(pod->text, (size_t)(slash - pod->text)) : NULL;
     struct biography biography;
-    inquire_by_replay(scenario, setup->seeds.first, namespace, slash ? slash + 1 : pod->text, &biography);
+    inquire_by_replay(scenario, setup->seeds.first, namespace, slash ? slash + 1 : pod->text, &biography, err);
     if (!biography.found)
         error_at(
             err, pod->where,
             "give the path of a pod's manifest, or the NAME or NAMESPACE/NAME of a pod that arrives during the run",
             "'%s' is neither a file nor a pod of this scenario", pod->text);
-    else if (!printing->as_json)
+    if (!failed(err) && !printing->as_json)
         biography_print(&biography, pod->text, printing->most_nodes, stdout);
     FOR_EACH (attempt, biography.attempts)
-        if (printing->as_json)
+        if (!failed(err) && printing->as_json)
             decision_print_json(attempt->explanation, attempt, stdout);
     biography_free(&biography);
 }

@@ -4,10 +4,12 @@
 
 enum { SCHEDULER_LIMIT = 1000 };
 
-static const char *const names[] = {"monolithic", "borg", "shared-state", "two-level", "mesos", "yarn", "flow", "poseidon", "quincy", NULL};
+static const char *const names[] = {"monolithic", "borg", "shared-state", "two-level", "mesos",
+                                    "yarn",       "flow", "poseidon",     "quincy",    NULL};
 static const enum architecture_kind kinds[] = {
-    ARCHITECTURE_MONOLITHIC, ARCHITECTURE_MONOLITHIC, ARCHITECTURE_SHARED_STATE, ARCHITECTURE_MESOS,  ARCHITECTURE_MESOS,
-    ARCHITECTURE_YARN,       ARCHITECTURE_POSEIDON,   ARCHITECTURE_POSEIDON,     ARCHITECTURE_QUINCY,
+    ARCHITECTURE_MONOLITHIC, ARCHITECTURE_MONOLITHIC, ARCHITECTURE_SHARED_STATE,
+    ARCHITECTURE_MESOS,      ARCHITECTURE_MESOS,      ARCHITECTURE_YARN,
+    ARCHITECTURE_POSEIDON,   ARCHITECTURE_POSEIDON,   ARCHITECTURE_QUINCY,
 };
 
 typedef VEC(struct scheduler_spec) scheduler_specs;
@@ -31,7 +33,8 @@ static struct decision_time read_time(const struct doc *doc, struct decision_tim
 
 static struct pod_choice read_choice(struct reading *in, const struct doc *doc)
 {
-    field_strict_map(doc, NAMES("namespaces", "schedulerNames", "labels", "minPriority", "maxPriority", "kind"), in->err);
+    field_strict_map(doc, NAMES("namespaces", "schedulerNames", "labels", "minPriority", "maxPriority", "kind"),
+                     in->err);
     struct pod_choice choice = {
         read_symbols(in, doc_get(doc, "namespaces")),
         read_symbols(in, doc_get(doc, "schedulerNames")),
@@ -39,14 +42,16 @@ static struct pod_choice read_choice(struct reading *in, const struct doc *doc)
         (int32_t)field_integer(doc_get(doc, "minPriority"), INT32_MIN, INT32_MIN, INT32_MAX, in->err),
         .kind = (enum pod_kind)field_choice(doc_get(doc, "kind"), POD_OF_ANY_KIND, NAMES("batch", "service"), in->err),
     };
-    choice.greatest_priority = (int32_t)field_integer(doc_get(doc, "maxPriority"), INT32_MAX, choice.least_priority, INT32_MAX, in->err);
+    choice.greatest_priority =
+        (int32_t)field_integer(doc_get(doc, "maxPriority"), INT32_MAX, choice.least_priority, INT32_MAX, in->err);
     return choice;
 }
 
-static void add_schedulers(struct reading *in, const struct doc *doc, const struct doc *count, struct decision_time time,
-                           scheduler_specs *specs)
+static void add_schedulers(struct reading *in, const struct doc *doc, const struct doc *count,
+                           struct decision_time time, scheduler_specs *specs)
 {
-    field_strict_map(doc, NAMES("name", "count", "takes", "decisionTime", "weight", "hoard", "guaranteed", "max"), in->err);
+    field_strict_map(doc, NAMES("name", "count", "takes", "decisionTime", "weight", "hoard", "guaranteed", "max"),
+                     in->err);
     const char *name = doc ? field_text(field_required(doc, "name", in->err), "", in->err) : "scheduler";
     struct scheduler_spec spec = {
         .alike = (size_t)field_integer(count, 1, 1, SCHEDULER_LIMIT, in->err),
@@ -56,14 +61,16 @@ static void add_schedulers(struct reading *in, const struct doc *doc, const stru
         .hoards = field_bool(doc_get(doc, "hoard"), false, in->err),
         .guaranteed_share = field_number(doc_get(doc, "guaranteed"), NAN, 0, 1, in->err),
     };
-    spec.greatest_share = field_number(doc_get(doc, "max"), 1, isnan(spec.guaranteed_share) ? 0 : spec.guaranteed_share, 1, in->err);
+    spec.greatest_share =
+        field_number(doc_get(doc, "max"), 1, isnan(spec.guaranteed_share) ? 0 : spec.guaranteed_share, 1, in->err);
     if (doc && specs->count + spec.alike > SCHEDULER_LIMIT)
         error_at(in->err, doc->where, "give fewer", "the schedulers are past the limit of %d", SCHEDULER_LIMIT);
     for (size_t i = 0; i < spec.alike && !failed(in->err); i++) {
         spec.name = catalog_intern(in->catalog, spec.alike > 1 ? FORMAT("%s-%zu", name, i + 1) : name);
         FOR_EACH (other, *specs)
             if (doc && other->name == spec.name)
-                error_at(in->err, doc->where, "rename one of them", "there is already a scheduler called %s", spec.name);
+                error_at(in->err, doc->where, "rename one of them", "there is already a scheduler called %s",
+                         spec.name);
         vec_push(specs, spec);
     }
 }
@@ -77,7 +84,8 @@ static void complete_guarantees(scheduler_specs *specs, const struct doc *settin
         unsaid += isnan(spec->guaranteed_share) != 0;
     }
     if (setting && left < -1e-9)
-        error_at(err, setting->where, "they are shares of the cluster, and a scheduler with a count has one for each copy",
+        error_at(err, setting->where,
+                 "they are shares of the cluster, and a scheduler with a count has one for each copy",
                  "the guarantees add up to %g, which is more than 1", 1 - left);
     FOR_EACH (spec, *specs)
         if (isnan(spec->guaranteed_share))
@@ -113,9 +121,10 @@ static int64_t read_interval_us(const struct doc *setting, int64_t usual_us, str
 static struct shared_state_rules read_shared_state(const struct doc *doc, struct error *err)
 {
     field_strict_map(doc, NAMES("conflicts", "commit", "retryAfter"), err);
-    return (struct shared_state_rules){field_choice(doc_get(doc, "conflicts"), 0, NAMES("resources", "versions"), err),
-                                       field_choice(doc_get(doc, "commit"), 0, NAMES("incremental", "all-or-nothing"), err),
-                                       field_duration_us(doc_get(doc, "retryAfter"), SECOND_US, err)};
+    return (struct shared_state_rules){
+        field_choice(doc_get(doc, "conflicts"), 0, NAMES("resources", "versions"), err),
+        field_choice(doc_get(doc, "commit"), 0, NAMES("incremental", "all-or-nothing"), err),
+        field_duration_us(doc_get(doc, "retryAfter"), SECOND_US, err)};
 }
 
 static struct mesos_rules read_mesos(const struct doc *doc, struct error *err)
@@ -138,8 +147,8 @@ static struct yarn_rules read_yarn(const struct doc *doc, struct error *err)
 
 static struct flow_rules read_flow(const struct doc *doc, enum architecture_kind kind, struct error *err)
 {
-    field_strict_map(doc, NAMES("interval", "load", "migrate"), err);
-    bool weighs_usage = field_choice(doc_get(doc, "load"), 0, NAMES("requests", "usage"), err);
+    field_strict_map(doc, NAMES("interval", "weighBy", "migrate"), err);
+    bool weighs_usage = field_choice(doc_get(doc, "weighBy"), 0, NAMES("requests", "usage"), err);
     bool migrates = field_bool(doc_get(doc, "migrate"), false, err);
     return (struct flow_rules){weighs_usage && kind == ARCHITECTURE_POSEIDON, migrates && kind == ARCHITECTURE_QUINCY};
 }
@@ -165,7 +174,8 @@ static void check(struct reading *in, const struct doc *settings, const struct s
         error_at(in->err, cause->where, "for gangs, use the configuration coscheduling",
                  "Volcano has a cycle of its own, and cannot be combined with '%s'", cause->key);
     if (scenario->fill.ratio > 0)
-        error_at(in->err, cause->where, "leave one of them out", "a fill tries each pod once and at once, so it cannot be combined with '%s'", cause->key);
+        error_at(in->err, cause->where, "leave one of them out",
+                 "a fill tries each pod once and at once, so it cannot be combined with '%s'", cause->key);
 }
 
 void architecture_read(struct reading *in, const struct doc *settings, struct scenario *scenario)
@@ -173,7 +183,8 @@ void architecture_read(struct reading *in, const struct doc *settings, struct sc
     enum architecture_kind kind = kinds[field_choice(doc_get(settings, "architecture"), 0, names, in->err)];
     int64_t mesos_us = read_interval_us(doc_at(settings, "mesos.interval"), SECOND_US, in->err),
             yarn_us = read_interval_us(doc_at(settings, "yarn.interval"), SECOND_US, in->err),
-            flow_us = read_interval_us(doc_at(settings, "flow.interval"), kind == ARCHITECTURE_QUINCY ? SECOND_US : 10 * SECOND_US, in->err);
+            flow_us = read_interval_us(doc_at(settings, "flow.interval"),
+                                       kind == ARCHITECTURE_QUINCY ? SECOND_US : 10 * SECOND_US, in->err);
     scenario->architecture = (struct architecture){
         .kind = kind,
         .shared_state = read_shared_state(doc_get(settings, "sharedState"), in->err),
@@ -182,7 +193,9 @@ void architecture_read(struct reading *in, const struct doc *settings, struct sc
         .flow = read_flow(doc_get(settings, "flow"), kind, in->err),
     };
     if (!architecture_preempts(&scenario->architecture))
-        scenario->architecture.interval_us = kind == ARCHITECTURE_MESOS ? mesos_us : kind == ARCHITECTURE_YARN ? yarn_us : flow_us;
+        scenario->architecture.interval_us = kind == ARCHITECTURE_MESOS  ? mesos_us
+                                             : kind == ARCHITECTURE_YARN ? yarn_us
+                                                                         : flow_us;
     read_schedulers(in, settings, &scenario->architecture);
     scenario->slowdowns = read_slowdowns(doc_get(settings, "locality"), in->err);
     check(in, settings, scenario);

@@ -39,8 +39,9 @@ static void find_nodes(struct pooling *pooling, const struct surveyed_workload *
 {
     FOR_EACH (pod, pooling->objects->pods)
         map_put(&pooling->loads, (uintptr_t)pod->node,
-                (char *)map_get(&pooling->loads, (uintptr_t)pod->node) + pod->spec->demand.cpu.amount +
-                    (pod->spec->demand.memory.amount >> 22));
+                GSIZE_TO_POINTER(GPOINTER_TO_SIZE(map_get(&pooling->loads, (uintptr_t)pod->node)) +
+                                 (size_t)pod->spec->demand.cpu.amount +
+                                 (size_t)(pod->spec->demand.memory.amount >> 22)));
     struct map seen = {0};
     FOR_EACH (node, pooling->objects->nodes) {
         if ((*node)->is_template)

@@ -4,7 +4,7 @@
 #include "world/state.h"
 
 void inquire_at_start(const struct scenario *scenario, uint64_t seed, const listed_pods *pods,
-                      explanation_visitor *visit, void *context)
+                      explanation_visitor *visit, void *context, struct error *err)
 {
     struct world *world = world_create(scenario, seed, NULL);
     world_populate(world, NULL);
@@ -14,6 +14,8 @@ void inquire_at_start(const struct scenario *scenario, uint64_t seed, const list
             machine_apply(world, event);
     trace_close(cursor);
     FOR_EACH (pod, *pods) {
+        if (!error_pass_on(err, world_error(world)))
+            break;
         struct explanation *explanation = world_explain(world, pod);
         visit(context, explanation);
         explanation_destroy(explanation);
@@ -71,7 +73,7 @@ static void on_pod(void *context, const struct life *life, enum news news, int64
 }
 
 void inquire_by_replay(const struct scenario *scenario, uint64_t seed, const char *namespace, const char *name,
-                       struct biography *biography)
+                       struct biography *biography, struct error *err)
 {
     *biography = (struct biography){0};
     struct biographer biographer = {{namespace, name, on_attempt, &biographer}, biography};
@@ -80,7 +82,8 @@ void inquire_by_replay(const struct scenario *scenario, uint64_t seed, const cha
     struct control_plane *plane = control_plane_start(world);
     while (!biographer.done && world_step(world))
         continue;
-    world_close(world);
+    if (error_pass_on(err, world_error(world)))
+        world_close(world);
     control_plane_destroy(plane);
     world_destroy(world);
 }

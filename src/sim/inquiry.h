@@ -7,7 +7,7 @@ typedef void explanation_visitor(void *context, const struct explanation *explan
 
 /* Judges each pod on its own, as the first decision of a scheduler that has just started. */
 void inquire_at_start(const struct scenario *scenario, uint64_t seed, const listed_pods *pods,
-                      explanation_visitor *visit, void *context);
+                      explanation_visitor *visit, void *context, struct error *err);
 
 struct attempt {
     int64_t time_us;
@@ -28,7 +28,7 @@ struct biography {
 /* Replays until the first pod of this name is gone. Of each stretch of failed attempts it keeps the first and the
  * last. `namespace` may be NULL. */
 void inquire_by_replay(const struct scenario *scenario, uint64_t seed, const char *namespace, const char *name,
-                       struct biography *biography);
+                       struct biography *biography, struct error *err);
 void biography_free(struct biography *biography);
 
 /* Replays to the end, and explains the first of the pods that were never placed. NULL if there is none. */

@@ -19,7 +19,7 @@ static bool play(const struct sim_request *request, struct world *world)
     return true;
 }
 
-static bool run_once(const struct sim_request *request, struct results *results)
+static bool run_once(const struct sim_request *request, struct results *results, struct error *err)
 {
     *results = (struct results){0};
     struct world *world = world_create(request->scenario, request->seed, NULL);
@@ -29,7 +29,7 @@ static bool run_once(const struct sim_request *request, struct results *results)
     struct control_plane *plane = control_plane_start(world);
     if (aftermath)
         aftermath_start(aftermath, plane);
-    bool finished = play(request, world);
+    bool finished = play(request, world) && error_pass_on(err, world_error(world));
     if (finished) {
         size_t drains = control_plane_finish(plane), deadlocked = gangs_find_deadlock(world);
         notices_append(&results->notices, world_notices(world));
@@ -50,7 +50,7 @@ static bool run_once(const struct sim_request *request, struct results *results)
 }
 
 /* What the descheduler gains shows only against the same run without it. */
-static bool run_baseline(const struct sim_request *request, struct results *results)
+static bool run_baseline(const struct sim_request *request, struct results *results, struct error *err)
 {
     static const enum metric pairs[][2] = {{METRIC_BASELINE_CPU_IMBALANCE, METRIC_CPU_IMBALANCE},
                                            {METRIC_BASELINE_NODES_USED, METRIC_NODES_USED_MEAN},
@@ -60,7 +60,7 @@ static bool run_baseline(const struct sim_request *request, struct results *resu
     struct results baseline = {0};
     without.descheduling.is_on = false;
     if (without.descheduling.has_baseline &&
-        !run_once(&(struct sim_request){&without, request->seed, .stop = request->stop}, &baseline)) {
+        !run_once(&(struct sim_request){&without, request->seed, .stop = request->stop}, &baseline, err)) {
         results_free(results);
         return false;
     }
@@ -72,7 +72,7 @@ static bool run_baseline(const struct sim_request *request, struct results *resu
     return true;
 }
 
-bool sim_run(const struct sim_request *request, struct results *results)
+bool sim_run(const struct sim_request *request, struct results *results, struct error *err)
 {
-    return run_once(request, results) && run_baseline(request, results);
+    return run_once(request, results, err) && run_baseline(request, results, err);
 }

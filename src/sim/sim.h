@@ -17,5 +17,6 @@ struct sim_request {
     void *context;
 };
 
-/* False if the run was stopped; the results are then empty. They point into the scenario's catalog. */
-bool sim_run(const struct sim_request *request, struct results *results);
+/* False if the run was stopped or went past a limit; the results are then empty. They point into the scenario's
+ * catalog. */
+bool sim_run(const struct sim_request *request, struct results *results, struct error *err);

@@ -210,10 +210,16 @@ bool store_failed(struct store *store)
     return result;
 }
 
+void store_give_up(struct store *store, const struct error *cause)
+{
+    pthread_mutex_lock(&store->lock);
+    error_pass_on(&store->err, cause);
+    pthread_mutex_unlock(&store->lock);
+}
+
 void store_share_failure(struct store *store, const struct store *other)
 {
-    if (!failed(&store->err))
-        store->err = other->err;
+    error_pass_on(&store->err, &other->err);
 }
 
 const char *row_text(sqlite3_stmt *row, int column)

@@ -19,6 +19,8 @@ void store_close(struct store *store, struct error *err);
 
 const char *store_path(const struct store *store);
 bool store_failed(struct store *store);
+/* Takes `cause` as its own error, so that no thread stores any more. */
+void store_give_up(struct store *store, const struct error *cause);
 /* Between store_begin and store_commit: fails if `other` has. */
 void store_share_failure(struct store *store, const struct store *other);
 

@@ -80,7 +80,8 @@ static void count_pods(struct inventory *inventory, struct map *adopted)
         if (pod->grace_left_us >= 0)
             add(&inventory->terminating, asked);
         else
-            map_put(adopted, (uintptr_t)pod->controller, (char *)map_get(adopted, (uintptr_t)pod->controller) + 1);
+            map_put(adopted, (uintptr_t)pod->controller,
+                    GSIZE_TO_POINTER(GPOINTER_TO_SIZE(map_get(adopted, (uintptr_t)pod->controller)) + 1));
         inventory->without_requests += !asked.millicpu && !asked.memory_bytes;
         inventory->static_pods += pod->spec->owner.type == OWNER_NODE;
         inventory->foreign_pods += !pod->controller && pod->spec->owner.type == OWNER_OTHER;

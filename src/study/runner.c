@@ -55,8 +55,11 @@ static void do_job(struct worker *worker, struct job *job)
         runner->stop,  on_progress, worker};
     struct results results;
     worker->share = 0;
-    bool finished = sim_run(&request, &results);
+    struct error err = {0};
+    bool finished = sim_run(&request, &results, &err);
     pod_writer_finish(writer);
+    if (failed(&err))
+        store_give_up(runner->store, &err);
     job->done = finished && record_run_end(runner->store, job->run_id, job->scenario, &results);
     job->metrics = results.metrics;
     results_free(&results);

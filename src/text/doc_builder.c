@@ -12,7 +12,7 @@ static void forget_document(struct doc_builder *builder)
     arena_reset(&builder->document_arena);
     arena_reset(&builder->item_arena);
     map_free(&builder->anchors);
-    builder->aliased = 0;
+    builder->aliased = builder->unvisited_bytes = 0;
     builder->had_streamed_list = false;
 }
 
@@ -33,6 +33,7 @@ static void visit_item(struct doc_builder *builder, struct doc *item)
         item->first = kind;
     }
     builder->visit(builder->context, item, builder->err);
+    builder->unvisited_bytes = 0;
     if (!map_count(&builder->anchors)) /* A later item may use an anchor in this one. */
         arena_reset(&builder->item_arena);
 }
@@ -109,6 +110,19 @@ static bool finish_value(struct doc_builder *builder, struct open_doc value)
     return !failed(builder->err);
 }
 
+const char *doc_builder_take_chunk(struct doc_builder *builder, struct source *source, size_t *length)
+{
+    *length = 0;
+    if (builder->unvisited_bytes > DOC_SIZE_LIMIT && !builder->takes_any_size) {
+        error_at(builder->err, builder->where, "no Kubernetes object is this large; is it the right file?",
+                 "this object is past the limit of %d MiB", DOC_SIZE_LIMIT >> 20);
+        return NULL;
+    }
+    const char *chunk = source_take_chunk(source, length, builder->err);
+    builder->unvisited_bytes += *length;
+    return chunk;
+}
+
 static bool check_depth(struct doc_builder *builder, int more)
 {
     return builder->depth + more <= DOC_DEPTH_LIMIT ||
@@ -160,7 +174,7 @@ bool doc_builder_scalar(struct doc_builder *builder, enum doc_kind kind, const c
     g_autofree char *mended =
         quoted && !g_utf8_validate_len(text, length, NULL) ? g_utf8_make_valid(text, (gssize)length) : NULL;
     doc->text = arena_text(arena_of(builder), mended ? mended : text, mended ? strlen(mended) : length);
-    return finish_value(builder, (struct open_doc){.doc = doc, .anchor = anchor});
+    return finish_value(builder, (struct open_doc){.doc = doc, .anchor = anchor, .size = length / sizeof *doc});
 }
 
 bool doc_builder_alias(struct doc_builder *builder, const char *anchor)

@@ -9,7 +9,7 @@ struct open_doc {
     const char *key; /* Of a map: read, and waiting for its value. */
     int key_line;
     const char *anchor;
-    size_t size; /* Values within, with aliases expanded. */
+    size_t size; /* Values within, with aliases expanded. A long text counts as many. */
     int height;
     bool streamed; /* Its elements are visited and dropped. */
 };
@@ -27,7 +27,12 @@ struct doc_builder {
     struct arena document_arena, item_arena;
     struct map anchors;
     size_t aliased;
+    size_t unvisited_bytes;
+    bool takes_any_size;
 };
+
+/* source_take_chunk, as long as the object that is being read keeps to its limit. */
+const char *doc_builder_take_chunk(struct doc_builder *builder, struct source *source, size_t *length);
 
 /* Each returns false once there is an error. `anchor` may be NULL. */
 bool doc_builder_open(struct doc_builder *builder, enum doc_kind kind, const char *anchor);

@@ -78,7 +78,7 @@ struct doc *doc_read_json(const char *text, struct where where, struct arena *ar
 {
     struct source *source = source_from_text(text, where);
     struct only_document only = {.arena = arena};
-    bool is_read = parse(source, true, (struct doc_builder){keep_only_document, &only, err});
+    bool is_read = parse(source, true, (struct doc_builder){keep_only_document, &only, err, .takes_any_size = true});
     source_close(source);
     return is_read ? only.doc : NULL;
 }

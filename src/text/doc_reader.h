@@ -7,6 +7,7 @@
 enum {
     DOC_DEPTH_LIMIT = 100,     /* yajl writes under 128 levels, and a document may be written inside another. */
     DOC_ALIAS_LIMIT = 1000000, /* Values that the aliases of one YAML document may expand to. */
+    DOC_SIZE_LIMIT = 16 << 20, /* Bytes of one object. The API server takes 3 MiB. */
 };
 
 /* `doc` lasts until the call returns. An error stops the reading. */

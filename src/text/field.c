@@ -59,8 +59,9 @@ int64_t field_integer(const struct doc *value, int64_t fallback, int64_t least, 
     if (number_parse_integer(text, &number) && number >= least && number <= most)
         return number;
     error_at(err, value->where,
-             FORMAT("write a whole number from %" G_GINT64_FORMAT " to %" G_GINT64_FORMAT, least, most), "bad %s '%s'",
-             name_of(value), text);
+             FORMAT("write a whole number from %" G_GINT64_FORMAT " to %" G_GINT64_FORMAT, least, most),
+             "bad %s '%s'%s", name_of(value), text,
+             number > most ? FORMAT(": it is past the limit of %" G_GINT64_FORMAT, most) : "");
     return fallback;
 }
 
@@ -73,8 +74,8 @@ double field_number(const struct doc *value, double fallback, double least, doub
     if (number_parse_real(text, &number) && number >= least && number <= most)
         return number;
     error_at(err, value->where,
-             FORMAT("write a number from %g to %g, with a decimal point if it needs one", least, most), "bad %s '%s'",
-             name_of(value), text);
+             FORMAT("write a number from %g to %g, with a decimal point if it needs one", least, most), "bad %s '%s'%s",
+             name_of(value), text, number > most ? FORMAT(": it is past the limit of %g", most) : "");
     return fallback;
 }
 

@@ -85,7 +85,7 @@ void json_parse(struct source *source, struct doc_builder *builder)
     yajl_config(parser.handle, yajl_allow_multiple_values, 1);
     yajl_config(parser.handle, yajl_allow_comments, 1);
     yajl_status status = yajl_status_ok;
-    while (status == yajl_status_ok && (parser.chunk = source_take_chunk(source, &parser.length, builder->err))) {
+    while (status == yajl_status_ok && (parser.chunk = doc_builder_take_chunk(builder, source, &parser.length))) {
         parser.counted = 0;
         status = yajl_parse(parser.handle, (const unsigned char *)parser.chunk, parser.length);
         count_lines(&parser, status == yajl_status_ok ? parser.length : yajl_get_bytes_consumed(parser.handle));

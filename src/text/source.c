@@ -154,7 +154,7 @@ const char *source_take_line(struct source *source, size_t *length, struct error
     while (!(ending = memchr(source->buffer + source->start, source->line_ending, source->end - source->start))) {
         if (source->end - source->start > SOURCE_LINE_LIMIT) {
             error_at(err, source->where, "is this a table with one row to a line?",
-                     "the line is longer than the limit of %d bytes", SOURCE_LINE_LIMIT);
+                     "the line is longer than the limit of %d MiB", SOURCE_LINE_LIMIT >> 20);
             return NULL;
         }
         if (!refill(source, err))

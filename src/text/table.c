@@ -155,11 +155,12 @@ static void *split_rows(void *context)
         if (csv_parse(&parser, line, length, on_cell, on_row_end, reader) != length ||
             csv_parse(&parser, "\n", 1, on_cell, on_row_end, reader) != 1)
             error_at(err, where, quoting_hint, "a quote is out of place");
-        if ((row_bytes += length + 1) > 2 * (size_t)SOURCE_LINE_LIMIT)
+        if ((row_bytes += length + 1) > (size_t)SOURCE_LINE_LIMIT + 1)
             break;
     }
     if (reader->in_row)
-        error_at(err, reader->where, quoting_hint, "a quote on this line is never closed");
+        error_at(err, reader->where, quoting_hint, "a quote on this line is never closed%s",
+                 row_bytes > SOURCE_LINE_LIMIT ? FORMAT(" within the limit of %d MiB", SOURCE_LINE_LIMIT >> 20) : "");
     csv_free(&parser);
     reader->batch->is_last = true;
     conveyor_swap_full(&reader->conveyor, reader->batch);

@@ -1,6 +1,7 @@
 /* Numbers and durations in the cells of a table. */
 #include "text/table.h"
 
+#include "text/field.h"
 #include "text/number.h"
 
 /* Whether the mark stands where one that groups thousands could, as in 1,500. */
@@ -71,7 +72,8 @@ int64_t table_scaled(const struct table_row *row, size_t column, int64_t factor,
         error_at(row->err, row->where, "write a number that is not negative, without a unit", "bad %s '%s'",
                  row->names[column], text);
     else if (!decimal_scale(number, (uint64_t)factor, ROUND_NEAREST, most, &result))
-        error_at(row->err, row->where, "check its unit", "%s '%s' is past the limit", row->names[column], text);
+        error_at(row->err, row->where, "check its unit", "%s '%s' is past the limit of 4Pi, or 1000 years for a time",
+                 row->names[column], text);
     return result ? result : number.digits && factor;
 }
 
@@ -80,13 +82,8 @@ int64_t table_integer(const struct table_row *row, size_t column, int64_t fallba
     if (!*row->cells[column])
         return fallback;
     const char *text = table_number(row, column);
-    int64_t number = 0;
-    if (number_parse_integer(text, &number) && number >= least && number <= most)
-        return number;
-    error_at(row->err, row->where,
-             FORMAT("write a whole number from %" G_GINT64_FORMAT " to %" G_GINT64_FORMAT, least, most), "bad %s '%s'",
-             row->names[column], text);
-    return fallback;
+    return field_integer(&(struct doc){DOC_SCALAR, .key = row->names[column], .text = text, .where = row->where},
+                         fallback, least, most, row->err);
 }
 
 int64_t table_duration_us(const struct table_row *row, size_t column, int64_t fallback)

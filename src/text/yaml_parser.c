@@ -5,7 +5,7 @@
 
 struct yaml_input {
     struct source *source;
-    struct error *err;
+    struct doc_builder *builder;
     const char *chunk;
     size_t left;
 };
@@ -14,13 +14,13 @@ static int read_input(void *context, unsigned char *buffer, size_t size, size_t 
 {
     struct yaml_input *input = context;
     *got = 0;
-    if (input->left || (input->chunk = source_take_chunk(input->source, &input->left, input->err))) {
+    if (input->left || (input->chunk = doc_builder_take_chunk(input->builder, input->source, &input->left))) {
         *got = MIN(size, input->left);
         memcpy(buffer, input->chunk, *got);
         input->chunk += *got;
         input->left -= *got;
     }
-    return !failed(input->err);
+    return !failed(input->builder->err);
 }
 
 static bool build_scalar(struct doc_builder *builder, const yaml_event_t *event)
@@ -76,7 +76,7 @@ static void report(const yaml_parser_t *parser, struct doc_builder *builder, int
 
 void yaml_parse(struct source *source, struct doc_builder *builder)
 {
-    struct yaml_input input = {source, builder->err, NULL, 0};
+    struct yaml_input input = {source, builder, NULL, 0};
     int first_line = builder->where.line;
     yaml_parser_t parser;
     yaml_parser_initialize(&parser);

@@ -35,10 +35,12 @@ static void begin_life(struct world *world, struct life *life)
 {
     life->applicant = (struct applicant){.pod = life->applicant.pod,
                                          .job = jobs_assign(world, life),
- .is_service = life_is_service(life), .comes_back = life->resubmits,
- .watched = watch_covers(&world->watch, life_pod(life)),
+                                         .is_service = life_is_service(life),
+                                         .comes_back = life->resubmits,
+                                         .watched = watch_covers(&world->watch, life_pod(life)),
                                          .has_one_attempt = world->gives_one_attempt};
     struct pod *pod = &life->applicant.pod;
+    bounds_admit_pod(world, pod);
     if (!pod->life++)
         life->first_arrived_us = world->now_us;
     pod->submission = world->submissions++;
@@ -193,6 +195,7 @@ static void leave_cluster(struct world *world, struct life *life)
     } else if (!life->is_orphan) {
         life_leave_node(world, life);
     }
+    bounds_release_pod(world, life_pod(life));
     if (life_pod(life)->spec->has_own_claims && !life->has_successor)
         volumes_delete_ephemeral(&world->cluster->volumes, life_pod(life));
 }

@@ -222,6 +222,8 @@ static void on_removal(struct world *world, struct alarm *alarm)
 /* Whatever may wake a pod when a node changes also wakes it when one is added. */
 static void update(struct world *world, struct machine *machine, const struct node_spec *spec)
 {
+    bounds_count_node(world, machine->node->spec, -1);
+    bounds_count_node(world, spec, 1);
     if (!machine->node->present) {
         machine->node->spec = spec;
         return;

@@ -21,6 +21,7 @@ void machine_count_in(struct world *world, struct machine *machine)
     machine->pool = fleet_pool_of(world->scenario->fleet, machine->node->spec);
     machine->pool_zone = machine->node->zone;
     world->paid_machines++;
+    bounds_count_node(world, machine->node->spec, 1);
     if (!machine->pool)
         return;
     struct pool_size *size = size_of(world, machine->pool);
@@ -32,6 +33,7 @@ void machine_count_in(struct world *world, struct machine *machine)
 void machine_count_out(struct world *world, const struct machine *machine)
 {
     world->paid_machines--;
+    bounds_count_node(world, machine->node->spec, -1);
     if (!machine->pool)
         return;
     struct pool_size *size = size_of(world, machine->pool);

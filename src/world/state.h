@@ -49,6 +49,11 @@ struct world {
     VEC(struct observer) observers;
     struct watch watch;
     struct notices notices;
+    struct error error;
+    struct {
+        int64_t asked[RESOURCE_LIMIT];
+        __int128_t offered[RESOURCE_LIMIT];
+    } bounds;
     struct arena arena;
 
     VEC(struct machine *) machines; /* By node id. */
@@ -76,6 +81,12 @@ struct world {
 void world_schedule(struct world *world);
 /* Whether a pod that has not been judged yet will be, though nothing else happens. */
 bool world_will_judge(const struct world *world, const struct applicant *applicant);
+
+/* bounds.c. Each sets the world's error once a limit is passed. */
+void bounds_admit_pod(struct world *world, struct pod *pod);
+void bounds_release_pod(struct world *world, const struct pod *pod);
+void bounds_count_node(struct world *world, const struct node_spec *spec, int sign);
+bool bounds_allow_time(struct world *world, int64_t time_us);
 
 /* observers.c */
 void world_changing(struct world *world);

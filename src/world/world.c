@@ -71,7 +71,7 @@ static void apply_trace_event(struct world *world, const struct trace_event *eve
 /* Of two events of one kind, the agenda's goes before the trace's. */
 static void apply_due_events(struct world *world)
 {
-    for (;;) {
+    while (!failed(&world->error)) {
         const struct trace_event *event =
             world->next_event && world->next_event->time_us == world->now_us ? world->next_event : NULL;
         struct alarm *alarm = agenda_take(&world->agenda, world->now_us, event ? kind_of(event) : EVENT_TIMER);
@@ -115,7 +115,7 @@ static bool propose(struct world *world, struct proposal *proposal)
 
 void world_schedule(struct world *world)
 {
-    for (struct proposal proposal; propose(world, &proposal);) {
+    for (struct proposal proposal; !failed(&world->error) && propose(world, &proposal);) {
         world_expect(world, proposal.node);
         world_changing(world);
         commit(world, &proposal);
@@ -162,18 +162,22 @@ static int64_t next_instant_us(struct world *world)
 bool world_step(struct world *world)
 {
     int64_t next_us = world->started ? next_instant_us(world) : 0;
-    if (next_us == TIME_NEVER || next_us > world->scenario->until_us)
+    if (next_us == TIME_NEVER || next_us > world->scenario->until_us || !bounds_allow_time(world, next_us))
         return false;
     CHECK(next_us > world->now_us || !world->started);
     world->now_us = world->cluster->now_us = next_us;
     world->started = true;
     world->is_scheduling = false;
     apply_due_events(world);
+    if (failed(&world->error))
+        return false;
     if (world->consumption.is_on)
         consumption_tick(world);
     world->is_scheduling = true;
     scheduler_run_timers(world->scheduler, world->now_us);
     world_schedule(world);
+    if (failed(&world->error))
+        return false;
     if (world->scheduling)
         count_locked(world);
     if (world->gangs.created)

@@ -68,8 +68,11 @@ struct adopter {
 /* Adds the nodes and pods of time zero. The scheduler has not run yet. `adopter` may be NULL. */
 void world_populate(struct world *world, const struct adopter *adopter);
 
-/* Plays the next instant. False once nothing is left that could change the outcome, or the time is up. */
+/* Plays the next instant. False once nothing is left that could change the outcome, the time is up, or there is an
+ * error. */
 bool world_step(struct world *world);
+/* Set if the input took the run past a limit. Its state then means nothing. */
+const struct error *world_error(const struct world *world);
 
 /* Ends every life that is left as running or pending. */
 void world_close(struct world *world);

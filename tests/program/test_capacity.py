@@ -125,7 +125,7 @@ class Size(Capacity):
 
     def test_bound_binding_resource_growth_and_stored_probes(self):
         scenario = self.scenario([workload("web", 30, "100m", memory="20Gi")], p={"cpu": 8, "pricePerHour": 2})
-        answer = self.json("capacity", "size", scenario, "--growth", "1..2:0.5")
+        answer = self.json("capacity", "size", scenario, "--loads", "1..2:0.5")
         self.assertEqual(answer["lower_bound"], {"nodes": 10, "nodes_at_peak": 10, "resource": "memory"})
         self.assertEqual([(step["nodes"], step["cost_per_month"]) for step in answer["growth"]],
                          [(10, 14600), (15, 21900), (20, 29200)])
@@ -195,7 +195,7 @@ class Survive(Capacity):
         autoscaled = "capacity", "survive", scenario, "--set", "cluster.pools.p.max=9"
         answer = self.json(*autoscaled)
         self.assertTrue(answer["survives"])
-        self.assertTrue(all(460 < loss["longest_recovery_s"] <= 490 for loss in answer["losses"]))
+        self.assertTrue(all(460 < loss["time_to_recover_max_s"] <= 490 for loss in answer["losses"]))
         late = self.json(*autoscaled, "--recover-within", "2m")["losses"][0]["short"][0]
         self.assertEqual((late["reason"][:15], late["recovered"]), ("not yet evicted", True))
 

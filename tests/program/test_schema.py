@@ -81,7 +81,7 @@ CHOICE_PROBES = [
     *("%s: zzqq" % key for key in ("tieBreak", "engine", "kernel", "architecture")),
     *("%s: {%s: zzqq}" % tuple(path.split(".")) for path in (
         "workload.format", "workload.dateOrder", "failures.model", "sharedState.conflicts", "sharedState.commit",
-        "mesos.offers", "yarn.shares", "flow.load")),
+        "mesos.offers", "yarn.shares", "flow.weighBy")),
     "schedulers: [{name: a, takes: {kind: zzqq}}]",
     "usage: {pods: {cpu: {distribution: zzqq}}}",
     stream("cpu: {distribution: zzqq}"),

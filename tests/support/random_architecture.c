@@ -25,7 +25,7 @@ struct trial_input random_architecture(struct arena *arena, uint32_t seed, struc
     ADD(", mesos: {offers: %s", PICK("by-agent", "all"));
     ADD("%s}", PICK("", ", offerTimeout: 30s"));
     ADD(", yarn: {shares: %s}", PICK("memory", "dominant"));
-    ADD(", flow: {load: %s, migrate: true}", PICK("requests", "usage"));
+    ADD(", flow: {weighBy: %s, migrate: true}", PICK("requests", "usage"));
     input.settings = arena_format(arena, "%s, %s", maker->out->str, input.settings + 1);
     g_string_free(maker->out, true);
     g_rand_free(maker->chance);

@@ -216,7 +216,7 @@ static int64_t choose_origin_us(const struct survey *survey)
                         survey->first_offset.line),
                  "this time is a date, but others are not");
     if (survey->first_offset.file && survey->earliest_us >= FIRST_SERIAL_DATE_US &&
-        survey->latest_us <= MIN(LAST_SERIAL_DATE_US, survey->earliest_us + 3653 * SECOND_US))
+        survey->latest_us <= MIN(LAST_SERIAL_DATE_US, time_after(survey->earliest_us, 3653 * SECOND_US)))
         notices_add(survey->in->notices,
                     "%s: the times are read as seconds, but look like a spreadsheet's dates; if they are, save the "
                     "column formatted as dates, or add --column time=time:serial-date",

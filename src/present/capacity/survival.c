@@ -52,8 +52,8 @@ static void add_losses(struct article *article, const struct doc *losses)
             sheet_add(&sheet, CELL_FIGURE, FORMAT("%zu", doc_count(doc_get(loss, "short"))));
             sheet_add(&sheet, CELL_FIGURE, FORMAT("%zu", doc_count(doc_get(loss, "stuck"))));
             sheet_add(&sheet, CELL_FIGURE,
-                      doc_number_at(loss, "longest_recovery_s") > 0
-                          ? duration_format(doc_number_at(loss, "longest_recovery_s")).text
+                      doc_number_at(loss, "time_to_recover_max_s") > 0
+                          ? duration_format(doc_number_at(loss, "time_to_recover_max_s")).text
                           : "");
             sheet_add(&sheet, CELL_TEXT, **outcome == 't' ? "yes" : "no");
         }

@@ -169,7 +169,7 @@ static void draw_search(const struct experiment *experiment, struct figure *figu
 static void draw_bars(const struct doc *answer, struct figure *figure, bool are_losses)
 {
     const struct doc *rows = doc_get(answer, are_losses ? "losses" : "nodes");
-    const char *name_key = are_losses ? "loss" : "name", *value_key = are_losses ? "longest_recovery_s" : "fits";
+    const char *name_key = are_losses ? "loss" : "name", *value_key = are_losses ? "time_to_recover_max_s" : "fits";
     size_t count = MIN(doc_count(rows), BAR_LIMIT), index = 0;
     double deadline = doc_number_at(answer, "survive.recover_within_s"), names_in = 0, row_in = LINE_IN + GAP_IN / 2;
     struct extent extent = {0, are_losses ? 1.2 * deadline : 1};

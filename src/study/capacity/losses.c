@@ -205,7 +205,7 @@ void losses_put(const struct planner *planner, struct json *json, const struct p
         FOR_EACH (run, loss->variant->measured.runs)
             EACH_ROW (row, store, "SELECT max(short_s) FROM shortfalls WHERE run_id = ? AND recovered", "i", run->id)
                 longest_s = fmax(longest_s, row_number(row, 0));
-        json_number(json, "longest_recovery_s", longest_s);
+        json_number(json, "time_to_recover_max_s", longest_s);
         put_workloads(store, json, "short", loss->worst_run, false);
         put_workloads(store, json, "stuck", loss->worst_run, true);
         json_end_map(json);
