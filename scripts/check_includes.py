@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Fails if a file of src includes from a later layer than its own. The layers are the rows of a table in docs/code.md."""
+"""Fails if a file of src includes from a later layer than its own. The layers are a table in docs/code.md."""
 
 import re
 import sys

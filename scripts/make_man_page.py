@@ -33,7 +33,8 @@ def main() -> None:
     overview, data = ask("--help"), sys.argv[2]
     print(f'.TH PODSIM 1 "" "{ask("--version").strip()}"\n.ad l')
     print(".SH NAME\npodsim \\- simulate Kubernetes scheduling")
-    print(f".SH SYNOPSIS\n.B podsim\nCOMMAND [FLAG...]\n.SH DESCRIPTION\n{roff(overview.splitlines()[0])}\n.SH COMMANDS")
+    print(".SH SYNOPSIS\n.B podsim\nCOMMAND [FLAG...]")
+    print(f".SH DESCRIPTION\n{roff(overview.splitlines()[0])}\n.SH COMMANDS")
     for name in re.findall(r"^  (\S+(?: \S+)?)  ", overview, re.MULTILINE):
         print_command(name)
     print(f'.SH "EXIT STATUS"\n{roff(overview.split("Exit status: ")[1].strip())}')

@@ -92,12 +92,14 @@ foreach name : [
   'generate',
   'intervals',
   'limits',
+  'manual',
   'mappings',
   'plugins',
   'policies',
   'present',
   'public_traces',
   'recordings',
+  'released_formats',
   'run',
   'schema',
   'shaping',
@@ -110,7 +112,7 @@ foreach name : [
     workdir: meson.current_source_dir(),
     env: {'PODSIM': podsim.full_path(), 'PYTHONDONTWRITEBYTECODE': '1'},
     depends: podsim,
-    suite: name == 'intervals' ? ['program', 'slow'] : 'program',
+    suite: name in ['faults', 'intervals', 'manual'] ? ['program', 'slow'] : 'program',
     timeout: 600,
   )
 endforeach

@@ -67,7 +67,7 @@ struct scheduling {
     int64_t now_us, due_us, longest_turn_us;
     VEC(struct worker) workers;
     size_t pods_in_line;
-    struct room least_need; /* No pod in line asks for less. */
+    struct room least_need;   /* No pod in line asks for less. */
     VEC(struct turn *) turns; /* The next to end is last. */
     VEC(uint64_t) placements; /* By node id. */
     VEC(uint64_t) among;      /* All zero between uses. */
@@ -149,7 +149,8 @@ static inline void room_add(struct room *room, struct room more, int sign)
 
 static inline struct room room_least(struct room a, struct room b)
 {
-    return (struct room){MIN(a.millicpu, b.millicpu), MIN(a.memory_bytes, b.memory_bytes), MIN(a.gpu_milli, b.gpu_milli)};
+    return (struct room){MIN(a.millicpu, b.millicpu), MIN(a.memory_bytes, b.memory_bytes),
+                         MIN(a.gpu_milli, b.gpu_milli)};
 }
 
 /* What is free beyond `locked`. */

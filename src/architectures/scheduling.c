@@ -45,22 +45,25 @@ void scheduling_destroy(struct scheduling *scheduling)
 
 static bool is_instant(const struct scheduling *scheduling, const struct worker *worker)
 {
-    if (!architecture_preempts(scheduling->architecture) || worker->spec->time.per_job_us || worker->spec->time.per_pod_us)
+    if (!architecture_preempts(scheduling->architecture) || worker->spec->time.per_job_us ||
+        worker->spec->time.per_pod_us)
         return false;
     return !scheduling->model->has_one_line || !(scheduling->turns.count || scheduling->pods_in_line);
 }
 
 /* Returns whether there is a proposal. */
-static bool admit(struct scheduling *scheduling, struct applicant *applicant, struct rank rank, struct proposal *proposal)
+static bool admit(struct scheduling *scheduling, struct applicant *applicant, struct rank rank,
+                  struct proposal *proposal)
 {
     struct worker *worker = worker_for(scheduling, applicant);
     if (!worker) {
         applicant->standing = STANDING_HELD;
         applicant->wait_reason = "none of the schedulers takes the pod";
-        notices_add_once(&scheduling->cluster->notices, "untaken",
-                         "none of the 'schedulers' takes pod %s/%s, so it is never placed; one without 'takes', at the end "
-                         "of the list, would take such pods",
-                         applicant->pod.spec->namespace, applicant->pod.name);
+        notices_add_once(
+            &scheduling->cluster->notices, "untaken",
+            "none of the 'schedulers' takes pod %s/%s, so it is never placed; one without 'takes', at the end "
+            "of the list, would take such pods",
+            applicant->pod.spec->namespace, applicant->pod.name);
         return false;
     }
     if (!applicant->has_one_attempt && !is_instant(scheduling, worker)) {
@@ -142,7 +145,8 @@ int64_t scheduling_next_timer_us(const struct scheduling *scheduling)
     int64_t next_us = scheduling->due_us;
     if (scheduling->turns.count)
         next_us = MIN(next_us, vec_last(&scheduling->turns)->end_us);
-    return has_unexplained_pods(scheduling) ? MIN(next_us, scheduling_next_tick_us(scheduling, scheduling->now_us)) : next_us;
+    return has_unexplained_pods(scheduling) ? MIN(next_us, scheduling_next_tick_us(scheduling, scheduling->now_us))
+                                            : next_us;
 }
 
 bool scheduling_is_going_round(const struct scheduling *scheduling, int64_t now_us)

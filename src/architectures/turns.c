@@ -61,8 +61,8 @@ static uint64_t *placements_on(struct scheduling *scheduling, const struct node 
 
 void turn_pick(struct scheduling *scheduling, struct turn *turn, struct applicant *applicant, struct node *node)
 {
-    vec_push(&turn->picks, (struct pick){applicant, applicant->job_in_line->rank, node,
-                                           node ? *placements_on(scheduling, node) : 0});
+    vec_push(&turn->picks,
+             (struct pick){applicant, applicant->job_in_line->rank, node, node ? *placements_on(scheduling, node) : 0});
 }
 
 static void put_on(struct scheduling *scheduling, struct applicant *applicant, struct node *node)
@@ -114,8 +114,9 @@ static void judge(struct scheduling *scheduling, struct turn *turn)
     FOR_EACH (pick, turn->picks) {
         if (!pick->applicant || !pick->node)
             continue;
-        pick->is_refused = (rules.compares_versions && pick->placements_seen != *placements_on(scheduling, pick->node)) ||
-                            (rules.is_all_or_nothing && !fits(scheduling, pick->applicant, pick->node, false));
+        pick->is_refused =
+            (rules.compares_versions && pick->placements_seen != *placements_on(scheduling, pick->node)) ||
+            (rules.is_all_or_nothing && !fits(scheduling, pick->applicant, pick->node, false));
         has_conflict |= pick->is_refused;
         if (rules.is_all_or_nothing && !pick->is_refused)
             put_on(scheduling, pick->applicant, pick->node);
@@ -138,11 +139,13 @@ bool worker_attempt(struct scheduling *scheduling, struct worker *worker, struct
     return proposed;
 }
 
-static void count_pod(struct scheduling *scheduling, struct turn *turn, const struct applicant *applicant, bool is_placed)
+static void count_pod(struct scheduling *scheduling, struct turn *turn, const struct applicant *applicant,
+                      bool is_placed)
 {
     (*(is_placed ? &turn->placed : &turn->refused))++;
-    scheduling->listener(scheduling->listener_context, &(struct effort){worker_for(scheduling, applicant)->index, scheduling->now_us,
-                                                                        .pods_placed = is_placed, .pods_refused = !is_placed});
+    scheduling->listener(scheduling->listener_context,
+                         &(struct effort){worker_for(scheduling, applicant)->index, scheduling->now_us,
+                                          .pods_placed = is_placed, .pods_refused = !is_placed});
 }
 
 static bool commit_pick(struct scheduling *scheduling, struct turn *turn, struct pick *pick, struct proposal *proposal)
@@ -182,7 +185,8 @@ static void send_back(struct scheduling *scheduling, const struct turn *turn)
             line_join(scheduling, applicant, pick->rank);
         else if (applicant)
             line_join(scheduling, applicant,
-                      (struct rank){RANK_ACTIVE, pipeline_queue_key(applicant->pipeline, &applicant->pod, scheduling->now_us),
+                      (struct rank){RANK_ACTIVE,
+                                    pipeline_queue_key(applicant->pipeline, &applicant->pod, scheduling->now_us),
                                     applicant->pod.submission});
     }
     if (pause)
@@ -198,7 +202,8 @@ static void end(struct scheduling *scheduling, struct turn *turn)
         turn->worker->is_busy = false;
     if (turn->worker && turn->placed + turn->refused)
         scheduling->listener(scheduling->listener_context,
-                             &(struct effort){turn->worker->index, scheduling->now_us, .is_commit = true, .has_conflict = turn->refused});
+                             &(struct effort){turn->worker->index, scheduling->now_us, .is_commit = true,
+                                              .has_conflict = turn->refused});
     if (scheduling->model->turn_ended)
         scheduling->model->turn_ended(scheduling, turn);
     turn_destroy(turn);

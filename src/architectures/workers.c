@@ -54,7 +54,8 @@ int64_t worker_spend(struct scheduling *scheduling, const struct worker *worker,
                      size_t pods)
 {
     struct decision_time time = worker->spec->time;
-    int64_t busy_us = (int64_t)MIN((__int128_t)time.per_job_us * jobs + (__int128_t)time.per_pod_us * pods, TIME_LIMIT_US);
+    int64_t busy_us =
+        (int64_t)MIN((__int128_t)time.per_job_us * jobs + (__int128_t)time.per_pod_us * pods, TIME_LIMIT_US);
     if (busy_us)
         scheduling->listener(scheduling->listener_context,
                              &(struct effort){worker->index, time_after(scheduling->now_us, after_us), busy_us});

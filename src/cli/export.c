@@ -31,12 +31,12 @@ const struct command command_export = {
     .example = "podsim export results/podsim.db -o table.tex --metric wait_p99_s --metric nodes_used_mean\n"
                "podsim export results/podsim.db --table runs --format csv",
     .most_operands = 1,
-    .flags =
-        {FLAGS({"--output", "FILE", "a .csv, .json, .md or .tex file (default: standard output)", .letter = 'o'},
-               {"--format", "NAME", "csv (default), json, markdown or latex"},
-               {"--table", "NAME",
-                "comparison (default), runs, pods, nodes, workloads, events, shortfalls, tenants, schedulers, samples, breakdowns, wait_reasons, wait_quantiles or slice_metrics"},
-               JSON_FLAG),
-         reading_flags},
+    .flags = {FLAGS({"--output", "FILE", "a .csv, .json, .md or .tex file (default: standard output)", .letter = 'o'},
+                    {"--format", "NAME", "csv (default), json, markdown or latex"},
+                    {"--table", "NAME",
+                     "comparison (default), runs, pods, nodes, workloads, events, shortfalls, tenants, schedulers, "
+                     "samples, breakdowns, wait_reasons, wait_quantiles or slice_metrics"},
+                    JSON_FLAG),
+              reading_flags},
     .run = export,
 };

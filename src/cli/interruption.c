@@ -26,6 +26,10 @@ static void ask_to_stop(int number)
 
 atomic_bool *interruption_catch(void)
 {
+    static bool is_catching;
+    if (is_catching)
+        return &interrupted;
+    is_catching = true;
     timer_create(CLOCK_MONOTONIC, NULL, &deadline);
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = give_up}, NULL);
     struct sigaction action = {.sa_handler = ask_to_stop, .sa_flags = SA_RESTART};

@@ -116,9 +116,10 @@ static void read_flags(struct setup *setup, struct error *err)
 bool setup_begin(struct setup *setup, struct arguments *arguments, struct error *err)
 {
     *setup = (struct setup){arguments, .lab = {loader_create(), &setup->notices, arguments->command_line}};
+    /* Reading may take long, so a command that is sure to make runs listens from the start. */
     for (size_t group = 0; group < FLAG_GROUP_LIMIT; group++)
         if (arguments->command->flags[group] == running_flags)
-            setup->lab.runner.stop = interruption_catch();
+            interruption_catch();
     const struct doc *file = arguments_operand(arguments, 0);
     setup->settings = settings_read(&arguments->arena, file ? find_scenario(setup, file->text) : NULL, err);
     setup->overrides = settings_read(&arguments->arena, NULL, err);
@@ -202,6 +203,7 @@ bool setup_start_runs(struct setup *setup, size_t planned_runs, struct error *er
         warn_of_idle_plugins(setup);
     lab->runner.store =
         store_open(field_text(flag_value(setup->arguments, "--output"), DEFAULT_DATABASE, err), STORE_WRITE, err);
+    lab->runner.stop = interruption_catch();
     progress_begin(&setup->progress, lab, planned_runs);
     return lab->runner.store;
 }

@@ -16,7 +16,7 @@ struct topology {
     symbol key;
     VEC(int32_t) domains; /* By node id. */
     VEC(int32_t)
-        by_position; /* The same in the scheduler's order as of the last cluster_refresh, in whole blocks of 64. */
+    by_position; /* The same in the scheduler's order as of the last cluster_refresh, in whole blocks of 64. */
     struct map values;
     size_t nodes_without;    /* Among those in order. */
     bool has_shared_domains; /* Likewise. */

@@ -42,9 +42,10 @@ const struct preset presets[] = {
     {"leftover-resources", "the node with the most left after placement", TEXTBOOK(ONLY_SCORE("LeftoverResources"))},
     {"data-locality", "the node nearest to the pod's input", TEXTBOOK(ONLY_SCORE("DataLocality"))},
     {"borg", "priority bands, round robin between namespaces, and a score against stranding",
-     CONFIG(PROFILE("plugins: {multiPoint: {enabled: [{name: RoundRobinSort}, {name: BandPreemption}, {name: LeastStranded}], "
-                    "disabled: [{name: PrioritySort}, {name: DefaultPreemption}, {name: NodeResourcesBalancedAllocation}]}, "
-                    "score: {disabled: [{name: NodeResourcesFit}]}}"))},
+     CONFIG(PROFILE(
+         "plugins: {multiPoint: {enabled: [{name: RoundRobinSort}, {name: BandPreemption}, {name: LeastStranded}], "
+         "disabled: [{name: PrioritySort}, {name: DefaultPreemption}, {name: NodeResourcesBalancedAllocation}]}, "
+         "score: {disabled: [{name: NodeResourcesFit}]}}"))},
     {"fgd", "GPU sharing by fragmentation gradient descent", GPU_POLICY("FGDScore", "FGDScore")},
     {"gpu-random", "the FGD paper's baseline Random", GPU_POLICY("RandomScore", "random")},
     {"gpu-dot-product", "the FGD paper's baseline DotProd", GPU_POLICY("DotProductScore", "best")},

@@ -3,7 +3,8 @@
 
 #include "input/loading.h"
 
-#define ARCHITECTURE_KEYS "architecture", "schedulers", "decisionTime", "sharedState", "mesos", "yarn", "flow", "locality"
+#define ARCHITECTURE_KEYS \
+    "architecture", "schedulers", "decisionTime", "sharedState", "mesos", "yarn", "flow", "locality"
 
 /* The configuration that the architecture brings with it, or else the scenario's own. */
 const struct doc *architecture_config_setting(struct reading *in, const struct doc *settings);

@@ -34,7 +34,8 @@ void job_times_note_arrival(struct job_times *times, const struct life *life)
     if (!job && times->latest.waiting)
         map_put(&times->others, times->latest.id, g_memdup2(&times->latest, sizeof times->latest));
     if (!job)
-        *(job = &times->latest) = (struct open_job){life->applicant.job, life->arrived_us, 0, life->applicant.is_service};
+        *(job = &times->latest) =
+            (struct open_job){life->applicant.job, life->arrived_us, 0, life->applicant.is_service};
     job->waiting++;
 }
 
@@ -78,7 +79,8 @@ void job_times_report(const struct job_times *times, struct results *results)
 {
     for (size_t i = 0; i < times->periods.count; i++) {
         const struct period_jobs *period = &times->periods.items[i];
-        double *values = period_values(results, i), batch_s = period->waited_us[0] / SECOND_US, service_s = period->waited_us[1] / SECOND_US;
+        double *values = period_values(results, i), batch_s = period->waited_us[0] / SECOND_US,
+               service_s = period->waited_us[1] / SECOND_US;
         values[METRIC_JOB_WAIT] = ratio(batch_s + service_s, period->jobs[0] + period->jobs[1]);
         values[METRIC_BATCH_JOB_WAIT] = mean_if_any(batch_s, period->jobs[0]);
         values[METRIC_SERVICE_JOB_WAIT] = mean_if_any(service_s, period->jobs[1]);

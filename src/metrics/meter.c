@@ -77,7 +77,8 @@ static void end_instant(struct meter *meter)
     accounts_derive(&meter->accounts, timeline->gauges);
     if (meter->tenants.timeline)
         tenants_derive(&meter->tenants);
-    timeline->has_rare_gauges = gangs->created || consumption->is_on || timeline->scenario->measures_fragmentation || !architecture_preempts(&timeline->scenario->architecture);
+    timeline->has_rare_gauges = gangs->created || consumption->is_on || timeline->scenario->measures_fragmentation ||
+                                !architecture_preempts(&timeline->scenario->architecture);
     if (!timeline->has_rare_gauges)
         return;
     struct room locked = world_locked(meter->world);
@@ -181,7 +182,8 @@ struct meter *meter_create(struct world *world, const struct scenario *scenario,
     meter->fragmenter.typical = scenario->typical_pods;
     for (size_t i = 1; i < period_count(scenario); i++)
         vec_push(&results->slices, (struct metrics){0});
-    world_observe(world, (struct observer){meter, on_changing, on_pod, on_machine, on_replicas, on_gang, expect, on_effort});
+    world_observe(world,
+                  (struct observer){meter, on_changing, on_pod, on_machine, on_replicas, on_gang, expect, on_effort});
     return meter;
 }
 

@@ -28,7 +28,7 @@ enum gauge {
     GAUGE_FAIRNESS,
     /* These are integrated only if the scenario can move them. */
     GAUGE_FRAGMENTED,
-    GAUGE_HELD,                                   /* By incomplete gangs; one for each measured resource. */
+    GAUGE_HELD,                                     /* By incomplete gangs; one for each measured resource. */
     GAUGE_LOCKED = GAUGE_HELD + MEASURED_RESOURCES, /* By schedulers; likewise. */
     GAUGE_USED = GAUGE_LOCKED + MEASURED_RESOURCES, /* CPU and memory. */
     GAUGE_NODES_OVERLOADED = GAUGE_USED + 2,

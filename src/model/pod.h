@@ -14,8 +14,8 @@ struct pod {
     uint64_t chance;     /* A hash of the seed, the pod and the life. */
     int64_t start_s;     /* Orders victims. Pods that were running at time zero have negative ones. */
     const char *name;
-    symbol pinned;     /* The one node that a DaemonSet's or a static pod may be on; else NULL. */
-    struct gang *gang; /* Or NULL. */
+    symbol pinned;                  /* The one node that a DaemonSet's or a static pod may be on; else NULL. */
+    struct gang *gang;              /* Or NULL. */
     const struct input_data *input; /* Or NULL. */
 };
 

@@ -48,7 +48,7 @@ struct trace_event {
     symbol on_node; /* Of a pod: at time zero, where it is found running; later, where it must go. Or NULL. */
     int64_t millicpu, memory_bytes, gpu_milli; /* Or FROM_SPEC. */
     const struct gang_spec *gang;              /* Or NULL. */
-    const struct input_data *input; /* Or NULL. */
+    const struct input_data *input;            /* Or NULL. */
     struct stated_usage usage;
     int32_t priority;
     uint32_t count : 24; /* Above 1, the row stands for so many like pods. */

@@ -7,8 +7,8 @@
 #include "input/traces/native.h"
 #include "model/quantity.h"
 
-static const enum native_column order[] = {TIME,  EVENT,       NAME,  NAMESPACE, TEMPLATE,    DURATION, END,
-                                           CPU,   MEMORY,      GPU,   PRIORITY,  AFTER,       NODE,     COUNT,
+static const enum native_column order[] = {TIME,  EVENT,       NAME,  NAMESPACE, TEMPLATE,     DURATION,    END,
+                                           CPU,   MEMORY,      GPU,   PRIORITY,  AFTER,        NODE,        COUNT,
                                            GROUP, MIN_MEMBERS, QUEUE, CPU_USAGE, MEMORY_USAGE, INPUT_NODES, INPUT_SIZE};
 
 struct row_writer {
@@ -83,7 +83,11 @@ static void fill_input(struct row_writer *writer, const struct input_data *input
     g_autoptr(GString) text = g_string_new(NULL);
     FOR_EACH (block, input->blocks)
         FOR_EACH (holder, *block)
-            g_string_append_printf(text, "%s%s", holder != block->items ? "|" : text->len ? " " : "", name_cell(writer, *holder));
+            g_string_append_printf(text, "%s%s",
+                                   holder != block->items ? "|"
+                                   : text->len            ? " "
+                                                          : "",
+                                   name_cell(writer, *holder));
     writer->cells[INPUT_NODES] = arena_text(&writer->arena, text->str, text->len);
     writer->cells[INPUT_SIZE] = amount_cell(writer, input->bytes, RESOURCE_MEMORY);
 }

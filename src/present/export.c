@@ -6,8 +6,8 @@
 enum { TABLE_COMPARISON, TABLE_RUNS, TABLE_PODS };
 enum { ROWS_AT_ONCE = 1000, PAPER_METRICS = 3 };
 
-const char *const export_tables[] = {"comparison",   "runs",           "pods",          "nodes",   "workloads",
-                                     "events",       "shortfalls",     "tenants",       "samples", "breakdowns",
+const char *const export_tables[] = {"comparison",   "runs",           "pods",          "nodes",      "workloads",
+                                     "events",       "shortfalls",     "tenants",       "samples",    "breakdowns",
                                      "wait_reasons", "wait_quantiles", "slice_metrics", "schedulers", NULL};
 
 static void add_interval(struct sheet *sheet, struct interval interval)

@@ -31,12 +31,15 @@ static void add_present(struct metric_choice *choice, const struct experiment *e
                 metric_choice_add(choice, *metrics);
 }
 
-/* Where schedulers, locality, gangs, a descheduler, usage or tenants are in play, they are what the experiment is about. */
+/* Where schedulers, locality, gangs, a descheduler, usage or tenants are in play, they are what the experiment is
+ * about. */
 static void add_policy_metrics(struct metric_choice *choice, const struct experiment *experiment)
 {
     add_present(choice, experiment, METRICS(METRIC_DATA_LOCAL));
     if (experiment->has_schedulers)
-        add_present(choice, experiment, METRICS(METRIC_BATCH_JOB_WAIT, METRIC_SERVICE_JOB_WAIT, METRIC_SCHEDULER_BUSY, METRIC_CONFLICTS, METRIC_CPU_LOCKED));
+        add_present(choice, experiment,
+                    METRICS(METRIC_BATCH_JOB_WAIT, METRIC_SERVICE_JOB_WAIT, METRIC_SCHEDULER_BUSY, METRIC_CONFLICTS,
+                            METRIC_CPU_LOCKED));
     if (largest_mean(experiment, METRIC_DATA_LOCAL) >= 0)
         add_present(choice, experiment, METRICS(METRIC_COMPLETION_MEAN));
     add_present(choice, experiment,

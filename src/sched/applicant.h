@@ -32,7 +32,7 @@ struct applicant {
     bool was_assumed;     /* Its last failure came after Reserve. */
     bool watched;         /* Every attempt is made, and reported. */
     bool has_one_attempt; /* In which it may not preempt. */
-    bool is_service; 
+    bool is_service;
     bool comes_back; /* After a preemption. */
     union {
         size_t heap_index;

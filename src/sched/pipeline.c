@@ -205,8 +205,8 @@ const struct decision *pipeline_decide(struct pipeline *pipeline, const struct q
         return decision;
     bool passed = pipeline_pre_filter(pipeline);
     pipeline_clear_verdicts(pipeline);
-    if (passed && question->nominated && question->nominated->present && pipeline_may_examine(pipeline, question->nominated) &&
-        pipeline_try_node(pipeline, question->nominated))
+    if (passed && question->nominated && question->nominated->present &&
+        pipeline_may_examine(pipeline, question->nominated) && pipeline_try_node(pipeline, question->nominated))
         pipeline_narrow(pipeline);
     if (passed && !pipeline->feasible_count && !pipeline->error_text) {
         pipeline_filter(pipeline, question->start_index);

@@ -183,10 +183,12 @@ static bool fail_from_memo(struct scheduler *scheduler, struct applicant *applic
     return true;
 }
 
-void scheduler_report(struct scheduler *scheduler, const struct applicant *applicant, struct question question, int64_t now_us)
+void scheduler_report(struct scheduler *scheduler, const struct applicant *applicant, struct question question,
+                      int64_t now_us)
 {
     if (applicant->watched)
-        scheduler->watcher(scheduler->watcher_context, &applicant->pod, pipeline_explain(applicant->pipeline, question), now_us);
+        scheduler->watcher(scheduler->watcher_context, &applicant->pod, pipeline_explain(applicant->pipeline, question),
+                           now_us);
 }
 
 const struct decision *scheduler_decide(struct scheduler *scheduler, struct applicant *applicant, int64_t now_us)
@@ -203,7 +205,7 @@ const struct decision *scheduler_decide(struct scheduler *scheduler, struct appl
 }
 
 bool scheduler_place(struct scheduler *scheduler, struct applicant *applicant, struct node *node, int64_t now_us,
-                  struct proposal *proposal)
+                     struct proposal *proposal)
 {
     struct assumed_pod assumed = scheduler_assume(scheduler, applicant, node, now_us);
     if (assumed.rejected || !assumed.awaited)
@@ -212,7 +214,8 @@ bool scheduler_place(struct scheduler *scheduler, struct applicant *applicant, s
     return false;
 }
 
-bool scheduler_fail(struct scheduler *scheduler, struct applicant *applicant, const struct decision *decision, int64_t now_us, struct proposal *proposal)
+bool scheduler_fail(struct scheduler *scheduler, struct applicant *applicant, const struct decision *decision,
+                    int64_t now_us, struct proposal *proposal)
 {
     const char *new_reason = NULL;
     if (!applicant->wait_reason)
@@ -241,7 +244,8 @@ bool scheduler_fail(struct scheduler *scheduler, struct applicant *applicant, co
     return false;
 }
 
-bool scheduler_attempt(struct scheduler *scheduler, struct applicant *applicant, int64_t now_us, struct proposal *proposal)
+bool scheduler_attempt(struct scheduler *scheduler, struct applicant *applicant, int64_t now_us,
+                       struct proposal *proposal)
 {
     applicant->was_assumed = false;
     if (!applicant->watched && fail_from_memo(scheduler, applicant, now_us))

@@ -1,4 +1,5 @@
-/* The inside of a scheduler, for the files that make it up and for the architectures, which take its steps themselves. */
+/* The inside of a scheduler, for the files that make it up and for the architectures, which take its steps themselves.
+ */
 #pragma once
 
 #include "sched/batch/batch.h"
@@ -38,13 +39,15 @@ struct scheduler {
 /* scheduler.c */
 const struct decision *scheduler_decide(struct scheduler *scheduler, struct applicant *applicant, int64_t now_us);
 /* Tells the watcher, if the pod has one, what the pipeline answers. */
-void scheduler_report(struct scheduler *scheduler, const struct applicant *applicant, struct question question, int64_t now_us);
+void scheduler_report(struct scheduler *scheduler, const struct applicant *applicant, struct question question,
+                      int64_t now_us);
 /* These return whether there is a proposal. The second follows a DECISION_NODE, and the third any other. */
-bool scheduler_attempt(struct scheduler *scheduler, struct applicant *applicant, int64_t now_us, struct proposal *proposal);
+bool scheduler_attempt(struct scheduler *scheduler, struct applicant *applicant, int64_t now_us,
+                       struct proposal *proposal);
 bool scheduler_place(struct scheduler *scheduler, struct applicant *applicant, struct node *node, int64_t now_us,
-                  struct proposal *proposal);
-bool scheduler_fail(struct scheduler *scheduler, struct applicant *applicant, const struct decision *decision, int64_t now_us,
-                  struct proposal *proposal);
+                     struct proposal *proposal);
+bool scheduler_fail(struct scheduler *scheduler, struct applicant *applicant, const struct decision *decision,
+                    int64_t now_us, struct proposal *proposal);
 /* Returns the node that the pod was nominated to, if that is now another or none. */
 struct node *scheduler_set_nomination(struct scheduler *scheduler, struct applicant *applicant, struct node *node);
 void scheduler_announce_nomination_ended(struct scheduler *scheduler, const struct pod *pod, const struct node *node,

@@ -24,7 +24,7 @@ struct experiment {
     const struct doc *answer;              /* The requirements, and what a search found. May be NULL. */
     int64_t search_id;                     /* The experiment with that search's candidates. */
     bool is_fill, is_scaled, is_generated; /* Whether the first run had --fill, or --load. */
-    bool has_schedulers; /* Any run has several, or one that takes time. */
+    bool has_schedulers;                   /* Any run has several, or one that takes time. */
     bool is_autoscaled, has_tenants;       /* In any run. The second is whether the input has quotas or queues. */
     size_t planned_runs, run_count;
     VEC(struct stored_variant) variants; /* The first is the baseline. */

@@ -61,6 +61,6 @@ const char schema_sql[] =
     " ON pod_rows.id >= runs.id << " SHIFT " AND pod_rows.id < (runs.id + 1) << " SHIFT ";";
 /* clang-format on */
 
-const char *const schema_run_tables[] = {"metrics",      "slice_metrics",  "warnings",   "samples",   "nodes",
-                                         "workloads",    "events",         "shortfalls", "occupancy", "breakdowns",
-                                         "wait_reasons", "wait_quantiles", "tenants", "schedulers", NULL};
+const char *const schema_run_tables[] = {"metrics",      "slice_metrics",  "warnings",   "samples",    "nodes",
+                                         "workloads",    "events",         "shortfalls", "occupancy",  "breakdowns",
+                                         "wait_reasons", "wait_quantiles", "tenants",    "schedulers", NULL};

@@ -39,5 +39,6 @@ uint64_t jobs_assign(struct world *world, const struct life *life)
 bool life_is_service(const struct life *life)
 {
     enum owner_type owner = life_pod(life)->spec->owner.type;
-    return owner == OWNER_REPLICA_SET || owner == OWNER_STATEFUL_SET || (owner != OWNER_JOB && life->duration_us == TIME_NEVER);
+    return owner == OWNER_REPLICA_SET || owner == OWNER_STATEFUL_SET ||
+           (owner != OWNER_JOB && life->duration_us == TIME_NEVER);
 }

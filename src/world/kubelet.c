@@ -49,7 +49,8 @@ int64_t life_run_time_us(const struct world *world, const struct life *life)
         return life->duration_us;
     struct nearness near = nearness_of(world->cluster, life_pod(life)->input, life->node);
     struct slowdowns slowdowns = world->scenario->slowdowns;
-    double extra_us = (double)life->duration_us * (near.in_rack * (slowdowns.in_rack - 1) + near.remote * (slowdowns.remote - 1));
+    double extra_us =
+        (double)life->duration_us * (near.in_rack * (slowdowns.in_rack - 1) + near.remote * (slowdowns.remote - 1));
     return time_after(life->duration_us, (int64_t)MIN(extra_us + 0.5, (double)TIME_LIMIT_US));
 }
 
@@ -57,7 +58,8 @@ int64_t life_run_time_us(const struct world *world, const struct life *life)
 static void run(struct world *world, struct life *life)
 {
     life->is_ready = true;
-    life_complete_at(world, life, life->gang_place ? TIME_NEVER : time_after(world->now_us, life_run_time_us(world, life)));
+    life_complete_at(world, life,
+                     life->gang_place ? TIME_NEVER : time_after(world->now_us, life_run_time_us(world, life)));
 }
 
 static void on_started(struct world *world, struct alarm *alarm)

@@ -57,7 +57,8 @@ static void load(const GPtrArray *paths)
     struct doc *settings = settings_read(&arena, paths->pdata[0], &err);
     if (settings)
         name_files(&arena, settings, paths, &err);
-    const struct scenario *scenario = failed(&err) ? NULL : loader_load(loader, settings, "fuzz", &(struct notices){0}, &err);
+    const struct scenario *scenario =
+        failed(&err) ? NULL : loader_load(loader, settings, "fuzz", &(struct notices){0}, &err);
     if (scenario && scenario->nodes.count <= MOST_NODES)
         simulate(scenario);
     loader_destroy(loader);
@@ -74,7 +75,8 @@ void fuzz_bundle(const char *text)
         const char *name = g_ascii_islower(**part) && length ? FORMAT("%.*s", (int)MIN(length, 30), *part) : "SCENARIO";
         char *path = g_build_filename(folder, name, NULL);
         g_ptr_array_add(paths, path);
-        CHECK(g_file_set_contents_full(path, *part + length + ((*part)[length] == '\n'), -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+        CHECK(g_file_set_contents_full(path, *part + length + ((*part)[length] == '\n'), -1, G_FILE_SET_CONTENTS_NONE,
+                                       0600, NULL));
     }
     load(paths);
     for (guint i = 0; i < paths->len; i++)

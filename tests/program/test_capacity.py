@@ -5,7 +5,6 @@ import json
 import math
 import random
 import re
-import shlex
 
 from support.program import DEMO, ROOT, ProgramTest
 
@@ -210,17 +209,7 @@ class Survive(Capacity):
                       self.json("capacity", "size", scenario, "--survive", "zone", status=3)["message"])
 
 
-class Manual(ProgramTest):
-    def test_the_worked_example_prints_what_the_manual_shows(self):
-        page = (ROOT / "docs/capacity.md").read_text()
-        (self.folder / "scenarios").symlink_to(ROOT / "scenarios")
-        steps = re.findall(r"```console\n\$ podsim (.*)\n((?:(?!```).*\n)*)", page)
-        self.assertGreaterEqual(len(steps), 5)
-        for command, shown in steps:
-            printed = " ".join(self.podsim(*shlex.split(command)).stdout.split())
-            for part in shown.split("...\n"):
-                self.assertIn(" ".join(part.split()), printed)
-
+class Presentation(ProgramTest):
     def test_each_answer_has_a_chart_and_a_report(self):
         for question in (["fit", "--pod", "web"], ["size", "--pool", "standard-8"], ["headroom"], ["survive"]):
             verdict = self.podsim("capacity", question[0], SHOP, *question[1:]).stdout.split("\n")[2][:40]

@@ -9,7 +9,7 @@ import subprocess
 import time
 from contextlib import closing
 
-from support.program import DEMO, PODSIM, ROOT, ProgramTest
+from support.program import DEMO, PODSIM, ProgramTest
 
 MORNING = DEMO, "--to", "3h"
 SWEEP = "compare", *MORNING, "--sweep", "weights.NodeResourcesFit=1..4", "--seeds", "3", "--keep-pods"
@@ -29,7 +29,7 @@ class FaultTest(ProgramTest):
         with closing(self.copy_of(database)) as connection:
             self.assertEqual(connection.execute("PRAGMA integrity_check").fetchall(), [("ok",)])
             names = [name for name, in connection.execute(
-                "SELECT m.name FROM sqlite_schema m, pragma_table_info(m.name) c WHERE c.name = 'run_id' AND c.cid = 0")]
+                "SELECT m.name FROM sqlite_schema m, pragma_table_info(m.name) c WHERE c.name = 'run_id'")]
             runs = connection.execute("SELECT id, variant, seed FROM runs WHERE status = 'complete'") if names else ()
             return [((variant, seed), {name: sorted(repr(row[1:]) for row in connection.execute(
                 f"SELECT * FROM {name} WHERE run_id = ?", (run,))) for name in names}) for run, variant, seed in runs]

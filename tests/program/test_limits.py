@@ -86,7 +86,7 @@ class Limits(ProgramTest):
 
     def test_sweeps(self):
         self.past(10000, "compare", DEMO, "--sweep", "seed=1..2000000000")
-        self.past(10000, "compare", DEMO, *(word for key in "abcdefgh" for word in ("--sweep", f"weights.{key}=1..100")))
+        self.past(10000, "compare", DEMO, *(f"--sweep=weights.{key}=1..100" for key in "abcdefgh"))
         self.past(1000000, "compare", DEMO, "--sweep", "weights.NodeResourcesFit=1..100", "--seeds", "100000")
         self.past(100000, "run", DEMO, "--seeds", "2000000000")
         self.past(100, "run", DEMO, "--slices", "1000")
@@ -116,7 +116,7 @@ class Limits(ProgramTest):
     def test_sums_just_within_the_limit_are_right_in_every_architecture(self):
         rows = "".join(f"{n},4Pi,1h,{'ab'[n % 2]},250\n" for n in range(2))
         self.write("t.csv", "time,memory,duration,namespace,count\n" + rows + "7200,4Pi,1h,a,500\n")
-        variants = self.json("compare", "--set", "cluster.pools.p={count: 512, cpu: 1, memory: 4Pi}", "--trace", "t.csv",
+        variants = self.json("compare", "--set=cluster.pools.p={count: 512, cpu: 1, memory: 4Pi}", "--trace=t.csv",
                              "--sweep", "architecture=monolithic,shared-state,mesos,yarn,poseidon", "--seeds", "1",
                              "--until", "4h")["variants"]
         self.assertEqual([round(variant["metrics"]["memory_allocation"]["mean"] * 4 * 512) for variant in variants],

@@ -47,7 +47,8 @@ static void keep_as_seed(struct trial_input input, const char *folder)
         if (texts[i])
             g_string_append_printf(bundle, BUNDLE_MARK "%s\n%s", file_names[i], texts[i]);
     if (bundle->len < MOST_BYTES)
-        assert_true(g_file_set_contents_full(FORMAT("%s/%x", folder, g_string_hash(bundle)), bundle->str, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+        assert_true(g_file_set_contents_full(FORMAT("%s/%x", folder, g_string_hash(bundle)), bundle->str, -1,
+                                             G_FILE_SET_CONTENTS_NONE, 0600, NULL));
 }
 
 void trial_load(struct trial *trial, struct trial_input input)

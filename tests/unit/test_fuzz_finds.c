@@ -15,7 +15,8 @@ static void no_find_crashes(void **state)
     assert_true(count > 0);
 }
 
-int main(void) {
+int main(void)
+{
     const struct CMUnitTest tests[] = {
         TRIAL_TEST(no_find_crashes),
     };

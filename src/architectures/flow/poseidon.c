@@ -1,4 +1,5 @@
-/* Poseidon's cost model: a class of pods reaches each slot of a machine at the load that the machine would then have. */
+/* Poseidon's cost model: a class of pods reaches each slot of a machine at the load that the machine would then have.
+ */
 #include "architectures/flow/round.h"
 
 enum { COST_SCALE = 1000, UNSCHEDULED_COST = 2560000, GREATEST_COST = 5 * COST_SCALE };
@@ -28,8 +29,9 @@ static void read_gauges(struct builder *builder)
     const struct scheduling *scheduling = builder->round->scheduling;
     FOR_EACH (item, scheduling->cluster->order) {
         const struct node *node = *item;
-        struct gauge gauge = {(double)node->usage.requested[RESOURCE_CPU], (double)node->usage.requested[RESOURCE_MEMORY],
-                              (double)MAX(node->allocatable[RESOURCE_CPU], 1), (double)MAX(node->allocatable[RESOURCE_MEMORY], 1)};
+        struct gauge gauge = {
+            (double)node->usage.requested[RESOURCE_CPU], (double)node->usage.requested[RESOURCE_MEMORY],
+            (double)MAX(node->allocatable[RESOURCE_CPU], 1), (double)MAX(node->allocatable[RESOURCE_MEMORY], 1)};
         struct node_load load = telemetry_of_node(&scheduling->cluster->telemetry, node->id);
         if (scheduling->architecture->flow.weighs_usage && load.is_known) {
             gauge.millicpu = load.latest_millicpu;
@@ -80,13 +82,15 @@ static void list_ways(struct builder *builder, const struct pod *pod, position_l
     builder->ways.count = 0;
     for (size_t i = 0; i < feasible.count; i++)
         vec_push(&builder->ways, (struct way){feasible.items[i], 0,
-                                              builder->penalties.items[i] + load_cost(&builder->gauges.items[feasible.items[i]], pod, 0)});
+                                              builder->penalties.items[i] +
+                                                  load_cost(&builder->gauges.items[feasible.items[i]], pod, 0)});
     /* Costs rise with the slot, but for the 1 that truncation can take off. */
     size_t ties;
     int32_t bound = cutoff(builder, &ties) + 1;
     for (size_t i = 0; i < feasible.count; i++) {
         struct way way = builder->ways.items[i];
-        size_t slots = way.cost > bound ? 0 : node_slots_for(builder->round->scheduling->cluster->order.items[way.position], pod);
+        size_t slots =
+            way.cost > bound ? 0 : node_slots_for(builder->round->scheduling->cluster->order.items[way.position], pod);
         while (++way.slot < MIN(slots, builder->round->arcs_kept) && way.cost <= bound) {
             way.cost = builder->penalties.items[i] + load_cost(&builder->gauges.items[way.position], pod, way.slot);
             vec_push(&builder->ways, way);

@@ -1,5 +1,6 @@
 /* Quincy's cost model: the data that a pod would read from afar, against the time that it has waited or run. */
 #include "architectures/flow/round.h"
+#include "base/check.h"
 #include "cluster/locality.h"
 
 /* A unit is a GiB read from the same rack, a second run, or two seconds waited. */
@@ -43,7 +44,8 @@ static int64_t run_cost(const struct pod *pod, int64_t now_us)
 
 bool quincy_might_move(const struct pod *pod, int64_t now_us)
 {
-    return pod->input && pod->life == 1 && run_cost(pod, now_us) < transfer_cost(pod->input, (struct nearness){.remote = 1});
+    return pod->input && pod->life == 1 &&
+           run_cost(pod, now_us) < transfer_cost(pod->input, (struct nearness){.remote = 1});
 }
 
 static int32_t host_vertex(struct builder *builder, size_t position)
@@ -90,7 +92,8 @@ static int64_t add_preferences(struct builder *builder, const struct task *task)
             builder->hosts.items[node->position].seen_by = task;
             struct nearness near = nearness_of(builder->cluster, input, node);
             if (near.local >= PREFERRED_SHARE && builder->hosts.items[node->position].class_slots)
-                network_add_arc(network, task->vertex, host_vertex(builder, node->position), 1, transfer_cost(input, near));
+                network_add_arc(network, task->vertex, host_vertex(builder, node->position), 1,
+                                transfer_cost(input, near));
             if (map_get(&racks, (uintptr_t)node->rack))
                 continue;
             map_put(&racks, (uintptr_t)node->rack, node);
@@ -109,14 +112,17 @@ static void add_task(struct builder *builder, struct task *task, int32_t anywher
     struct network *network = &builder->round->network;
     const struct pod *pod = &task->applicant->pod;
     int64_t now_us = builder->round->scheduling->now_us;
+    CHECK(pod->input || !task->home);
     task->vertex = network_add_vertex(network, 1, NULL);
     network_add_arc(network, task->vertex, anywhere, 1, pod->input ? add_preferences(builder, task) : 0);
     /* The 1 settles a tie in favour of starting, and of staying. */
     if (task->home)
         network_add_arc(network, task->vertex, host_vertex(builder, task->home->position), 1,
-                        transfer_cost(pod->input, nearness_of(builder->cluster, pod->input, task->home)) - run_cost(pod, now_us) - 1);
+                        transfer_cost(pod->input, nearness_of(builder->cluster, pod->input, task->home)) -
+                            run_cost(pod, now_us) - 1);
     else
-        network_add_arc(network, task->vertex, SINK, 1, cost_of((double)(now_us - task->applicant->submitted_us) / SECOND_US / 2) + 1);
+        network_add_arc(network, task->vertex, SINK, 1,
+                        cost_of((double)(now_us - task->applicant->submitted_us) / SECOND_US / 2) + 1);
 }
 
 static void add_class(struct builder *builder, task_list tasks)

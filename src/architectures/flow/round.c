@@ -9,7 +9,8 @@ static bool depends_on_others(const struct applicant *applicant)
     FOR_EACH (constraint, spec->spread)
         if (constraint->hard)
             return true;
-    return applicant->nominated || applicant->pod.gang || spec->pod_affinity.required.count || spec->pod_affinity.forbidden.count;
+    return applicant->nominated || applicant->pod.gang || spec->pod_affinity.required.count ||
+           spec->pod_affinity.forbidden.count;
 }
 
 static void add_task(struct round *round, struct map *classes, struct task task)
@@ -24,8 +25,9 @@ static void add_movable_pods(struct round *round, struct map *classes)
     FOR_EACH (node, round->scheduling->cluster->order)
         FOR_EACH (resident, (*node)->residents) {
             struct applicant *applicant = applicant_of(resident->pod);
-            if (quincy_might_move(resident->pod, round->scheduling->now_us) && !resident->terminating && applicant->comes_back &&
-                applicant->pipeline && applicant->standing == STANDING_OUTSIDE && !depends_on_others(applicant))
+            if (quincy_might_move(resident->pod, round->scheduling->now_us) && !resident->terminating &&
+                applicant->comes_back && applicant->pipeline && applicant->standing == STANDING_OUTSIDE &&
+                !depends_on_others(applicant))
                 add_task(round, classes, (struct task){applicant, *node, resident->cards});
         }
 }

@@ -20,9 +20,9 @@ typedef struct {
 
 struct round {
     struct scheduling *scheduling;
-    VEC(struct task) tasks;                 /* Class by class. */
+    VEC(struct task) tasks;                /* Class by class. */
     VEC(struct applicant *) placed_singly; /* Where they may go depends on where the others do. */
-    size_t arcs_kept;                       /* For each class. As many as there are tasks leave the optimum as it is. */
+    size_t arcs_kept;                      /* For each class. As many as there are tasks leave the optimum as it is. */
     struct network network;
 };
 

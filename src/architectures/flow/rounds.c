@@ -34,7 +34,8 @@ static void hold_round(struct scheduling *scheduling, struct rounds *rounds)
             vec_push(&scheduling->evictions, &task->applicant->pod);
         else if (!task->home && node)
             turn_pick(scheduling, turn, task->applicant, node);
-        rounds->has_patient_pods |= task->vertex != SINK && !node && scheduling->architecture->kind == ARCHITECTURE_QUINCY;
+        rounds->has_patient_pods |=
+            task->vertex != SINK && !node && scheduling->architecture->kind == ARCHITECTURE_QUINCY;
     }
     FOR_EACH (applicant, round.placed_singly)
         turn_pick(scheduling, turn, *applicant, NULL);
@@ -47,7 +48,8 @@ static bool work(struct scheduling *scheduling)
     struct rounds *rounds = scheduling->state;
     bool has_news = rounds->changes_seen != scheduling_changes(scheduling) || rounds->has_patient_pods;
     bool has_work = has_news && (scheduling->pods_in_line || scheduling->architecture->flow.migrates);
-    scheduling->due_us = has_work && !scheduling->turns.count ? scheduling_next_tick_us(scheduling, rounds->last_us) : TIME_NEVER;
+    scheduling->due_us =
+        has_work && !scheduling->turns.count ? scheduling_next_tick_us(scheduling, rounds->last_us) : TIME_NEVER;
     if (scheduling->due_us != scheduling->now_us)
         return false;
     rounds->last_us = scheduling->now_us;
@@ -56,4 +58,5 @@ static bool work(struct scheduling *scheduling)
     return true;
 }
 
-const struct model model_flow = {.state_size = sizeof(struct rounds), .has_one_line = true, .start = start, .work = work};
+const struct model model_flow = {
+    .state_size = sizeof(struct rounds), .has_one_line = true, .start = start, .work = work};

@@ -9,7 +9,8 @@
 #include <lemon/network_simplex.h>
 #include <lemon/smart_graph.h>
 
-namespace {
+namespace
+{
 
 using Graph = lemon::SmartDigraph;
 

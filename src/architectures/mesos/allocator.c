@@ -64,7 +64,8 @@ static void decline_all(struct scheduling *scheduling, struct framework *framewo
         struct room unused = dealing->offered;
         lock(scheduling, framework, *node, unused, -1);
         *dealing = (struct dealing){.declined = unused,
-                                    .declined_until_us = time_after(scheduling->now_us, scheduling->architecture->mesos.refusal_us),
+                                    .declined_until_us =
+                                        time_after(scheduling->now_us, scheduling->architecture->mesos.refusal_us),
                                     .changes_declined = framework->changes_planned};
     }
     framework->agents.count = 0;
@@ -78,7 +79,8 @@ static void bound(struct scheduling *scheduling, const struct proposal *proposal
     struct framework *framework = &allocator->frameworks.items[worker_for(scheduling, proposal->applicant)->index];
     if (proposal->node->id >= framework->dealings.count)
         return;
-    struct room need = pod_need(&proposal->applicant->pod), offered = framework->dealings.items[proposal->node->id].offered;
+    struct room need = pod_need(&proposal->applicant->pod),
+                offered = framework->dealings.items[proposal->node->id].offered;
     lock(scheduling, framework, proposal->node, room_least(need, offered), -1);
 }
 
@@ -96,7 +98,8 @@ static void turn_ended(struct scheduling *scheduling, const struct turn *turn)
         framework->hoard_until_us = time_after(scheduling->now_us, scheduling->architecture->mesos.offer_timeout_us);
 }
 
-static bool wants(struct scheduling *scheduling, const struct framework *framework, const struct node *node, struct room room)
+static bool wants(struct scheduling *scheduling, const struct framework *framework, const struct node *node,
+                  struct room room)
 {
     struct allocator *allocator = scheduling->state;
     const struct dealing *dealing = &framework->dealings.items[node->id];
@@ -152,9 +155,11 @@ static void offer_all_to_one(struct scheduling *scheduling, struct allocator *al
         struct framework *bidder = *item;
         bool is_interested = false;
         for (size_t i = 0; !is_interested && i < allocator->agents.count; i++)
-            is_interested = wants(scheduling, bidder, allocator->agents.items[i], remainder_of(allocator, allocator->agents.items[i]));
-        if (is_interested && (!first || (bidder->was_fruitless != first->was_fruitless ? first->was_fruitless
-                                                                                       : goes_before(allocator, bidder, first))))
+            is_interested = wants(scheduling, bidder, allocator->agents.items[i],
+                                  remainder_of(allocator, allocator->agents.items[i]));
+        if (is_interested &&
+            (!first || (bidder->was_fruitless != first->was_fruitless ? first->was_fruitless
+                                                                      : goes_before(allocator, bidder, first))))
             first = bidder;
     }
     if (!first)
@@ -180,8 +185,10 @@ static void list_parties(struct scheduling *scheduling, struct allocator *alloca
     }
     FOR_EACH (node, cluster->order) {
         struct room locked = allocator->locks.items[(*node)->id];
-        bool is_locked = !room_holds((struct room){0}, locked), has_spare = !room_holds((struct room){0}, node_spare(*node, locked));
-        if (node_free(*node, RESOURCE_PODS) > 0 && (has_spare || (!is_locked && room_holds((struct room){0}, scheduling->least_need))))
+        bool is_locked = !room_holds((struct room){0}, locked),
+             has_spare = !room_holds((struct room){0}, node_spare(*node, locked));
+        if (node_free(*node, RESOURCE_PODS) > 0 &&
+            (has_spare || (!is_locked && room_holds((struct room){0}, scheduling->least_need))))
             vec_push(&allocator->agents, *node);
     }
 }

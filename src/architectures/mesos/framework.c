@@ -5,10 +5,10 @@ struct pass {
     struct framework *framework;
     struct turn *turn;
     uint64_t *among;
-    node_array shared;   /* Agents with room that is free, but not offered to this framework. */
+    node_array shared;         /* Agents with room that is free, but not offered to this framework. */
     VEC(struct room) withheld; /* That room, for each of them. */
-    size_t agents_left;  /* With room for the smallest pod in line. */
-    struct map failed;   /* Classes. */
+    size_t agents_left;        /* With room for the smallest pod in line. */
+    struct map failed;         /* Classes. */
 };
 
 static bool is_spent(const struct pass *pass, const struct node *node)
@@ -64,14 +64,16 @@ static bool consider_job(struct pass *pass, const struct job *job)
     pass->turn->picks.count = before;
     pass->framework->is_hoarding = true;
     for (struct applicant *applicant = job->first; applicant; applicant = applicant->next)
-        applicant->wait_reason = applicant->wait_reason ? applicant->wait_reason : "its framework hoards offers for the job";
+        applicant->wait_reason =
+            applicant->wait_reason ? applicant->wait_reason : "its framework hoards offers for the job";
     return false;
 }
 
 void framework_consider(struct scheduling *scheduling, struct framework *framework)
 {
     struct worker *worker = framework->worker;
-    struct pass pass = {scheduling, framework, turn_create(worker), g_new0(uint64_t, scheduling->cluster->columns.blocks + 1)};
+    struct pass pass = {scheduling, framework, turn_create(worker),
+                        g_new0(uint64_t, scheduling->cluster->columns.blocks + 1)};
     survey_offers(&pass);
     framework->has_new_offers = framework->is_hoarding = false;
     framework->changes_planned = scheduling_changes(scheduling);

@@ -12,10 +12,10 @@ static const struct {
 
 int mapping_resource_of(int target)
 {
-    return target == CPU || target == CPU_USAGE         ? RESOURCE_CPU
+    return target == CPU || target == CPU_USAGE                                 ? RESOURCE_CPU
            : target == MEMORY || target == MEMORY_USAGE || target == INPUT_SIZE ? RESOURCE_MEMORY
-           : target == GPU                              ? RESOURCE_GPU
-                                                        : RESOURCE_UNTRACKED;
+           : target == GPU                                                      ? RESOURCE_GPU
+                                                                                : RESOURCE_UNTRACKED;
 }
 
 static int place_column(struct mapping *mapping, const char *name, struct where where, struct error *err)

@@ -7,10 +7,10 @@
 #include "text/table.h"
 #include "world/feed.h"
 
-const char *const native_columns[] = {"time",        "event",      "name",      "duration",     "cpu",       "memory",
-                                      "gpu",         "gpu_models", "zone",      "pods",         "namespace", "priority",
-                                      "template",    "end",        "after",     "node",         "count",     "group",
-                                      "min_members", "queue",      "cpu_usage", "memory_usage", "input_nodes", "input_size", NULL};
+const char *const native_columns[] = {
+    "time",        "event",     "name",      "duration",     "cpu",         "memory",     "gpu",  "gpu_models", "zone",
+    "pods",        "namespace", "priority",  "template",     "end",         "after",      "node", "count",      "group",
+    "min_members", "queue",     "cpu_usage", "memory_usage", "input_nodes", "input_size", NULL};
 
 enum {
     NODE_COLUMNS = 1U << CPU | 1U << MEMORY | 1U << GPU | 1U << GPU_MODELS | 1U << ZONE | 1U << PODS | 1U << TEMPLATE

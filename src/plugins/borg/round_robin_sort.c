@@ -16,7 +16,8 @@ static struct queue_key queue_sort(void *context, const struct pod *pod, int64_t
     size_t round = number_at(&state->rounds_of_pods, pod->submission);
     if (!round) {
         uint64_t user = hash_address((uint32_t)pod->priority, pod->spec->namespace);
-        round = MAX(number_at(&state->last_rounds, user) + 1, number_at(&state->present_rounds, (uint32_t)pod->priority));
+        round =
+            MAX(number_at(&state->last_rounds, user) + 1, number_at(&state->present_rounds, (uint32_t)pod->priority));
         map_put(&state->last_rounds, user, GSIZE_TO_POINTER(round));
         map_put(&state->rounds_of_pods, pod->submission, GSIZE_TO_POINTER(round));
     }

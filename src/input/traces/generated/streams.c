@@ -5,7 +5,6 @@
 #include "base/random.h"
 #include "input/traces/traces.h"
 #include "model/quantity.h"
-#include "model/quantity.h"
 
 #define EVENT_LIMIT 1e8
 #define OUTAGE_LIMIT 1e7
@@ -130,7 +129,8 @@ static void read_inputs(struct survey *survey, const struct doc *setting, struct
     while (inputs.count < sets && !failed(in->err)) {
         symbol *holders = arena_new(&in->catalog->arena, symbol, copies);
         gsl_ran_choose(chance, (void *)holders, copies, (void *)nodes.items, nodes.count, sizeof *holders);
-        struct input_data data = {bytes, {arena_copy(&in->catalog->arena, &(symbol_list){holders, copies}, sizeof(symbol_list)), 1}};
+        struct input_data data = {
+            bytes, {arena_copy(&in->catalog->arena, &(symbol_list){holders, copies}, sizeof(symbol_list)), 1}};
         vec_push(&inputs, arena_copy(&in->catalog->arena, &data, sizeof data));
     }
     gsl_rng_free(chance);
