@@ -98,7 +98,7 @@ void trial_play(struct trial *trial, const struct scenario *scenario)
     results_free(&trial->results);
     trial->rows.count = 0;
     assert_true(sim_run(&(struct sim_request){scenario, trial->seed, {.context = trial, .pod_changed = on_pod}},
-                        &trial->results));
+                        &trial->results, &trial->err));
 }
 
 void trial_run(struct trial *trial, struct trial_input input)
