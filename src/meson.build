@@ -353,6 +353,7 @@ library_sources = files(
   'present/checked_trace.c',
   'present/comparison.c',
   'present/comparison_json.c',
+  'present/crossed.c',
   'present/decisions_json.c',
   'present/decisions_text.c',
   'present/escapes.c',

@@ -6,7 +6,7 @@
 const struct flag reading_flags[] = {
     METRIC_FLAG,
     {"--variant", "NAME", "use only these variants, the first as the baseline; * stands for any text", NULL, true},
-    {"--experiment", "ID", "use this experiment in place of the latest; see 'podsim runs'"},
+    {"--experiment", "ID", "use this experiment in place of the latest; see 'podsim runs --experiments'"},
     {"--run", "ID", "use this run alone"},
     {NULL},
 };

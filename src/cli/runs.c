@@ -1,5 +1,5 @@
 #include "cli/commands.h"
-#include "present/sheet.h"
+#include "present/sheet_writer.h"
 #include "present/wording.h"
 #include "store/store.h"
 #include "text/json_writer.h"
@@ -55,11 +55,37 @@ static void print_json(struct store *store)
     json_print_line(json, stdout);
 }
 
+static void print_experiments(struct store *store, bool as_json)
+{
+    struct sheet sheet = {0};
+    sheet_add_headings(&sheet, as_json ? NAMES("id", "created_at", "runs", "command_line")
+                                       : NAMES("Experiment", "Started", "Runs", "Command"));
+    EACH_ROW (row, store,
+              "SELECT id, created_at, (SELECT count(*) FROM runs WHERE experiment_id = e.id AND status = 'complete'), "
+              "command_line FROM experiments AS e ORDER BY id",
+              "") {
+        sheet_add_number(&sheet, row_number(row, 0));
+        sheet_add(&sheet, CELL_TEXT, row_text(row, 1));
+        sheet_add_number(&sheet, row_number(row, 2));
+        sheet_add(&sheet, CELL_TEXT, row_text(row, 3));
+    }
+    if (as_json) {
+        struct sheet_writer writer = {SHEET_JSON, stdout};
+        sheet_write(&writer, &sheet);
+        sheet_write_end(&writer);
+    } else {
+        sheet_print(&sheet, "", stdout);
+    }
+    sheet_free(&sheet);
+}
+
 static enum exit_status runs(struct arguments *arguments, struct error *err)
 {
     struct store *store =
         store_open(field_text(arguments_operand(arguments, 0), DEFAULT_DATABASE, err), STORE_READ, err);
-    if (store)
+    if (store && flag_value(arguments, "--experiments"))
+        print_experiments(store, flag_value(arguments, "--json"));
+    else if (store)
         (flag_value(arguments, "--json") ? print_json : print_table)(store);
     store_close(store, err);
     return EXIT_DONE;
@@ -72,6 +98,6 @@ const struct command command_runs = {
     .description = "Lists the runs in a database (default: " DEFAULT_DATABASE ").",
     .example = "podsim runs results/podsim.db",
     .most_operands = 1,
-    .flags = {FLAGS(JSON_FLAG)},
+    .flags = {FLAGS({"--experiments", NULL, "list each command in place of its runs"}, JSON_FLAG)},
     .run = runs,
 };

@@ -85,10 +85,35 @@ static void check_pools(struct reading *in, const struct doc *label, const struc
                  "no node has the label '%s'", in->catalog->pool_label);
 }
 
+/* A pool in a zone of its own would seem to survive the loss of any real one. */
+static void check_zones(struct reading *in, const struct doc *pools, const struct fleet *fleet)
+{
+    symbol_array known = {0};
+    FOR_EACH (pool, fleet->pools)
+        FOR_EACH (zone, pool->zones)
+            if (**zone && !doc_get(doc_get(pools, pool->name), "cpu"))
+                symbols_add(&known, *zone);
+    FOR_EACH (pool, fleet->pools) {
+        FOR_EACH (zone, pool->zones) {
+            bool is_known = !known.count || !doc_get(doc_get(pools, pool->name), "cpu");
+            FOR_EACH (other, known)
+                is_known |= *other == *zone;
+            if (!is_known)
+                notices_add_once(
+                    in->notices, FORMAT("zones of %s", pool->name),
+                    "the pool %s is in %s, while the input's nodes are in others, such as %s; so no loss of one of "
+                    "theirs touches it. If that is not meant, set cluster.pools.%s.zones",
+                    pool->name, **zone ? FORMAT("the zone %s", *zone) : "no zone", known.items[0], pool->name);
+        }
+    }
+    vec_free(&known);
+}
+
 void scenario_check(struct reading *in, const struct doc *settings, struct scenario *scenario,
                     const struct surveyed_workload *workload)
 {
     check_nodes(in, scenario, workload);
     check_pools(in, doc_at(settings, "cluster.poolLabel"), scenario->fleet);
+    check_zones(in, doc_at(settings, "cluster.pools"), scenario->fleet);
     check_profiles(in, scenario, workload);
 }

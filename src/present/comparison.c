@@ -1,6 +1,7 @@
 #include "present/comparison.h"
 
 #include "base/error.h"
+#include "present/crossed.h"
 #include "present/verdict.h"
 #include "present/wording.h"
 
@@ -40,24 +41,21 @@ static struct metric_choice metrics_to_show(const struct experiment *experiment,
     return shown;
 }
 
-static void add_mean(struct sheet *sheet, const struct stored_variant *variant, enum metric metric,
+static void add_mean(struct sheet *sheet, struct scale scale, const struct stored_variant *variant, enum metric metric,
                      enum replication replication)
 {
     struct interval interval = variant_interval(variant, metric, replication);
-    sheet_add(sheet, CELL_FIGURE,
-              words_for_mean(metric_infos[metric].unit, interval.mean, interval.high - interval.mean).text);
+    sheet_add(sheet, CELL_FIGURE, words_in_scale(scale, interval.mean, interval.high - interval.mean).text);
 }
 
-static void add_difference(struct sheet *sheet, const struct experiment *experiment,
+static void add_difference(struct sheet *sheet, struct scale scale, const struct experiment *experiment,
                            const struct stored_variant *variant, enum metric metric, enum replication replication)
 {
     struct difference difference = variant_difference(experiment, variant, metric, replication);
     struct interval interval = difference.simultaneous;
     bool is_baseline = variant == experiment->variants.items;
     sheet_add(sheet, CELL_FIGURE,
-              is_baseline
-                  ? ""
-                  : words_for_change(metric_infos[metric].unit, interval.mean, interval.high - interval.mean).text);
+              is_baseline ? "" : words_for_change(scale, interval.mean, interval.high - interval.mean).text);
     sheet_add(sheet, CELL_FINDING, is_baseline ? "baseline" : finding_names[difference.finding]);
 }
 
@@ -71,11 +69,12 @@ static void add_variant_table(struct article *article, const struct experiment *
                                    ? NAMES("Metric", baseline->name)
                                    : NAMES("Metric", baseline->name, variant->name, "Difference", "Finding"));
     FOR_EACH (metric, *shown) {
+        struct scale scale = scale_of(experiment, *metric);
         sheet_add(&sheet, CELL_TEXT, metric_infos[*metric].label);
-        add_mean(&sheet, baseline, *metric, replication);
+        add_mean(&sheet, scale, baseline, *metric, replication);
         if (variant != baseline) {
-            add_mean(&sheet, variant, *metric, replication);
-            add_difference(&sheet, experiment, variant, *metric, replication);
+            add_mean(&sheet, scale, variant, *metric, replication);
+            add_difference(&sheet, scale, experiment, variant, *metric, replication);
         }
     }
     article_add_table(article, &sheet);
@@ -85,11 +84,12 @@ static void add_metric_table(struct article *article, const struct experiment *e
                              enum replication replication)
 {
     struct sheet sheet = {0};
+    struct scale scale = scale_of(experiment, metric);
     sheet_add_headings(&sheet, NAMES("Variant", metric_infos[metric].label, "Difference", "Finding"));
     FOR_EACH (variant, experiment->variants) {
         sheet_add(&sheet, CELL_TEXT, variant->name);
-        add_mean(&sheet, variant, metric, replication);
-        add_difference(&sheet, experiment, variant, metric, replication);
+        add_mean(&sheet, scale, variant, metric, replication);
+        add_difference(&sheet, scale, experiment, variant, metric, replication);
     }
     article_add_table(article, &sheet);
 }
@@ -117,7 +117,8 @@ static void add_risk_table(struct article *article, const struct experiment *exp
     FOR_EACH (variant, experiment->variants) {
         sheet_add(&sheet, CELL_TEXT, variant->name);
         FOR_EACH (risk, risks)
-            add_mean(&sheet, variant, *risk, ACROSS_SEEDS);
+            add_mean(&sheet, scale_for(metric_infos[*risk].unit, variant_mean(variant, *risk)), variant, *risk,
+                     ACROSS_SEEDS);
     }
     article_add(article, BLOCK_HEADING, "What packing puts at risk");
     article_add_table(article, &sheet);
@@ -185,6 +186,7 @@ void comparison_write_evidence(struct article *article, const struct experiment 
                                const struct metric_choice *chosen)
 {
     struct metric_choice shown = metrics_to_show(experiment, chosen);
+    crossed_write_tables(article, experiment, &shown);
     comparison_write_tables(article, experiment, &shown, ACROSS_SEEDS);
     if (experiment->variants.count > FEW_VARIANTS && saves_nodes(experiment))
         add_risk_table(article, experiment);

@@ -2,6 +2,7 @@
 
 #include "present/wording.h"
 #include "study/statistics.h"
+#include "text/json_writer.h"
 
 enum { TABLE_COMPARISON, TABLE_RUNS, TABLE_PODS };
 enum { ROWS_AT_ONCE = 1000, PAPER_METRICS = 3 };
@@ -38,19 +39,36 @@ static void fill_comparison(struct sheet *sheet, const struct experiment *experi
     }
 }
 
+/* The variant's own name, if it has one, and a column for each swept key. Without a variant, the headings. */
+static void add_names(struct sheet *sheet, const struct experiment *experiment, const struct stored_variant *variant)
+{
+    const struct stored_variant *first = experiment->variants.items;
+    g_autofree char *stem = variant_stem(first), *own = variant ? variant_stem(variant) : NULL;
+    if (strcmp(stem, first->name) == 0) {
+        sheet_add(sheet, CELL_TEXT, variant ? variant->name : "Variant");
+        return;
+    }
+    if (*stem)
+        sheet_add(sheet, CELL_TEXT, variant ? own : "Variant");
+    DOC_EACH (entry, first->swept) {
+        g_autofree char *text = variant ? doc_as_text(doc_get(variant->swept, entry->key)) : shorten_keys(entry->key);
+        sheet_add(sheet, CELL_TEXT, text);
+    }
+}
+
 /* A row for each variant, and a column in one unit for each metric. */
 static void fill_for_reading(struct sheet *sheet, const struct experiment *experiment,
                              const struct metric_choice *metrics)
 {
     struct scale scales[METRIC_COUNT];
-    sheet_add(sheet, CELL_TEXT, "Variant");
+    add_names(sheet, experiment, NULL);
     FOR_EACH (metric, *metrics) {
-        scales[*metric] = scale_for(metric_infos[*metric].unit, largest_mean(experiment, *metric));
+        scales[*metric] = scale_of(experiment, *metric);
         sheet_add(sheet, CELL_TEXT, words_for_heading(*metric, scales[*metric]).text);
     }
     sheet_add_headings(sheet, NAMES(NULL));
     FOR_EACH (variant, experiment->variants) {
-        sheet_add(sheet, CELL_TEXT, variant->name);
+        add_names(sheet, experiment, variant);
         FOR_EACH (metric, *metrics) {
             struct interval interval = variant_interval(variant, *metric, ACROSS_SEEDS);
             double factor = scales[*metric].factor;

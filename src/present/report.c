@@ -7,6 +7,7 @@
 #include "present/findings.h"
 #include "present/html.h"
 #include "text/doc_reader.h"
+#include "text/json_writer.h"
 #include "text/yaml_writer.h"
 
 /* Beyond this, every metric and every variant's settings would make the page too long to open. */
@@ -73,9 +74,13 @@ static void add_charts(GString *page, const struct experiment *experiment, const
                   err);
     add_chart(page, &chart_fill, request, 0,
               "Medians over the seeds, with the quartiles as bands. The dotted line is a perfect packing.", err);
+    if (variants > SERIES_LIMIT)
+        return;
     if (largest_mean(experiment, METRIC_WAIT_MAX) > 0)
         add_chart(page, &chart_wait_cdf, request, 0,
                   "The distribution of the pods' waits. At the left edge are the pods that did not wait.", err);
+    if (largest_mean(experiment, METRIC_WINDOW) == 0)
+        return;
     add_chart(page, &chart_timeline, request, 0, "The cluster over the window, on the first seed.", err);
     if (variants <= 4)
         add_chart(page, &chart_occupancy, request, 0, "Each row is a node, on the first seed. White is empty.", err);
@@ -147,8 +152,15 @@ static void add_recipe(GString *page, const struct experiment *experiment, struc
                             row_text(row, 0), experiment->created_at, first->runs.items[0].seed,
                             vec_last(&first->runs).seed));
     add_inputs(page, experiment);
-    for (size_t i = 0; i < (experiment->variants.count <= DETAILED_VARIANTS ? experiment->variants.count : 1); i++)
-        add_settings(page, experiment->store, &first[i], err);
+    /* Of many variants, the others differ from these only in what their names say. */
+    g_autofree char *first_values = doc_as_pairs(first->swept);
+    size_t shown = 0;
+    FOR_EACH (variant, experiment->variants) {
+        g_autofree char *values = doc_as_pairs(variant->swept);
+        if ((experiment->variants.count <= DETAILED_VARIANTS || strcmp(values, first_values) == 0) &&
+            shown++ < DETAILED_VARIANTS)
+            add_settings(page, experiment->store, variant, err);
+    }
 }
 
 char *report_page(const struct experiment *experiment, const struct metric_choice *chosen, struct error *err)

@@ -28,7 +28,7 @@ char *tuned_verdict(const struct experiment *experiment)
                         doc_number_at(test, "from_s") > 0 ? "data" : "seeds", words_for_label(metric).text,
                         words_at(doc_get(test, "baseline"), metric).text, words_at(doc_get(test, "tuned"), metric).text,
                         doc_number_at(test, "difference.low") * doc_number_at(test, "difference.high") < 0
-                            ? ", but so few seeds cannot tell that from chance"
+                            ? ", which could be chance"
                             : "");
     double starved = variant_mean(&experiment->variants.items[1], METRIC_PODS_NEVER_PLACED),
            before = variant_mean(experiment->variants.items, METRIC_PODS_NEVER_PLACED);
@@ -36,12 +36,15 @@ char *tuned_verdict(const struct experiment *experiment)
         g_string_append_printf(text,
                                " But it never places %s, against the baseline's %s; rule that out with --require.",
                                words_for_count(starved, "pod").text, words_for_number(before).text);
+    const char *subject = doc_text_is(answer, "beats_baseline", "true") || !doc_first(doc_get(answer, "settings"))
+                              ? "It"
+                              : "The tuned one";
     if (doc_get(answer, "unmet"))
-        g_string_append_printf(text, " It does not meet %s in %s.", doc_text_at(answer, "unmet"),
+        g_string_append_printf(text, " %s does not meet %s in %s.", subject, doc_text_at(answer, "unmet"),
                                doc_text_at(answer, "unmet_in"));
     else if (doc_first(doc_get(answer, "requirements")))
         g_string_append_printf(
-            text, " It meets every requirement%s.",
+            text, " %s meets every requirement%s.", subject,
             doc_text_is(test, "baseline_meets_requirements", "true") ? "" : ", which the baseline does not");
     return g_string_free(text, false);
 }

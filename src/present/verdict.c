@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "present/crossed.h"
 #include "present/wording.h"
 #include "study/requirement.h"
 
@@ -104,7 +105,8 @@ static void judge_requirements(struct article *article, const struct experiment 
     arena_free(&arena);
 }
 
-void verdicts_write(struct article *article, const struct experiment *experiment, const struct metric_choice *shown)
+static void judge_against_baseline(struct article *article, const struct experiment *experiment,
+                                   const struct metric_choice *shown)
 {
     if (experiment->variants.count > FEW_VARIANTS) {
         FOR_EACH (metric, *shown)
@@ -113,5 +115,11 @@ void verdicts_write(struct article *article, const struct experiment *experiment
         for (size_t i = 1; i < experiment->variants.count; i++)
             judge_variant(article, experiment, &experiment->variants.items[i], shown);
     }
+}
+
+void verdicts_write(struct article *article, const struct experiment *experiment, const struct metric_choice *shown)
+{
+    if (!crossed_write_verdicts(article, experiment, shown))
+        judge_against_baseline(article, experiment, shown);
     judge_requirements(article, experiment);
 }

@@ -80,6 +80,11 @@ struct scale scale_for(enum unit unit, double largest)
                                                                        : ""};
 }
 
+struct scale scale_of(const struct experiment *experiment, enum metric metric)
+{
+    return scale_for(metric_infos[metric].unit, largest_mean(experiment, metric));
+}
+
 /* The margin is rounded up, so that it never claims more than is known, and the value goes to the same place. */
 static struct words with_margin(struct scale scale, double value, double margin, const char *sign)
 {
@@ -97,19 +102,22 @@ static struct words with_margin(struct scale scale, double value, double margin,
     return words_of("%s%.*f ± %.*f%s%s", sign, decimals, value, decimals, margin, space, scale.symbol);
 }
 
-struct words words_for_mean(enum unit unit, double mean, double margin)
+struct words words_in_scale(struct scale scale, double mean, double margin)
 {
-    if (isnan(mean))
-        return words_of("unknown");
-    return with_margin(scale_for(unit, fabs(mean)), mean, margin, "");
+    return isnan(mean) ? words_of("unknown") : with_margin(scale, mean, margin, "");
 }
 
-struct words words_for_change(enum unit unit, double change, double margin)
+struct words words_for_mean(enum unit unit, double mean, double margin)
+{
+    return words_in_scale(scale_for(unit, fabs(mean)), mean, margin);
+}
+
+struct words words_for_change(struct scale scale, double change, double margin)
 {
     if (isnan(change) || (change == 0 && !(margin > 0)))
         return words_of(isnan(change) ? "unknown" : "0");
-    return with_margin(unit == UNIT_SHARE ? (struct scale){100, "points"} : scale_for(unit, fabs(change)), change,
-                       margin, change > 0 ? "+" : "");
+    return with_margin(*scale.symbol == '%' ? (struct scale){100, "points"} : scale, change, margin,
+                       change > 0 ? "+" : "");
 }
 
 struct words words_for_label(enum metric metric)
@@ -137,13 +145,19 @@ char *shorten_keys(const char *text)
     return g_regex_replace_literal(stems, text, -1, 0, "", 0, NULL);
 }
 
-char *variant_label(const struct stored_variant *variant, const char *left_out)
+char *variant_stem(const struct stored_variant *variant)
 {
     g_autofree char *first_pair = doc_first(variant->swept) ? g_strconcat(variant->swept->first->key, "=", NULL) : NULL;
     const char *pairs = first_pair ? g_strrstr(variant->name, first_pair) : NULL;
-    if (!pairs)
-        return g_strdup(variant->name);
-    GString *name = g_string_new_len(variant->name, MAX(pairs - variant->name - 2, 0));
+    return pairs ? g_strndup(variant->name, (size_t)MAX(pairs - variant->name - 2, 0)) : g_strdup(variant->name);
+}
+
+char *variant_label(const struct stored_variant *variant, const char *left_out)
+{
+    g_autofree char *stem = variant_stem(variant);
+    if (strcmp(stem, variant->name) == 0)
+        return g_steal_pointer(&stem);
+    GString *name = g_string_new(stem);
     DOC_EACH (entry, variant->swept) {
         g_autofree char *key = shorten_keys(entry->key), *value = doc_as_text(entry);
         if (g_strcmp0(entry->key, left_out) != 0)

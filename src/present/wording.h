@@ -23,26 +23,32 @@ struct words words_for_bytes(double bytes);
 struct words words_for_value(enum unit unit, double value);
 struct words words_for_metric(const struct metrics *metrics, enum metric metric);
 
-/* "23.6 ± 0.1", in one unit. A margin of NaN or 0 is left out. */
-struct words words_for_mean(enum unit unit, double mean, double margin);
-/* The same with a sign; a change in a share is in percentage points. */
-struct words words_for_change(enum unit unit, double change, double margin);
-
-/* The metric's label as it reads within a sentence. */
-struct words words_for_label(enum metric metric);
-
 /* The unit in which values up to `largest` read best. */
 struct scale {
     double factor;
     const char *symbol;
 };
 struct scale scale_for(enum unit unit, double largest);
+/* One for all of an experiment's variants. */
+struct scale scale_of(const struct experiment *experiment, enum metric metric);
+
+/* "23.6 ± 0.1", in one unit. A margin of NaN or 0 is left out. */
+struct words words_for_mean(enum unit unit, double mean, double margin);
+struct words words_in_scale(struct scale scale, double mean, double margin);
+/* The same with a sign; a change in a share is in percentage points. */
+struct words words_for_change(struct scale scale, double change, double margin);
+
+/* The metric's label as it reads within a sentence. */
+struct words words_for_label(enum metric metric);
 
 /* "Mean wait (min)". */
 struct words words_for_heading(enum metric metric, struct scale scale);
 
 /* Scenario keys without the stems that they share: "Fit=2, load=1.2". The caller frees it. */
 char *shorten_keys(const char *text);
+
+/* The variant's name without its swept values. The caller frees it. */
+char *variant_stem(const struct stored_variant *variant);
 
 /* The variant's name with its swept keys shortened, and without the key `left_out`, which may be NULL. The caller frees
  * it. */

@@ -82,16 +82,22 @@ static enum finding judge(struct interval difference, enum direction direction)
     return difference.mean * direction > 0 ? FINDING_BETTER : FINDING_WORSE;
 }
 
-struct difference variant_difference(const struct experiment *experiment, const struct stored_variant *variant,
-                                     enum metric metric, enum replication replication)
+struct difference variants_differ(const struct experiment *experiment, const struct stored_variant *variant,
+                                  const struct stored_variant *other, enum metric metric, enum replication replication)
 {
-    number_array values = collect(variant, experiment->variants.items, metric, replication);
+    number_array values = collect(variant, other, metric, replication);
     double comparisons = MAX((double)(experiment->variants.count + experiment->variants_left_out) - 1, 1);
     struct difference difference = {interval_of(values.items, values.count, CONFIDENCE),
                                     interval_of(values.items, values.count, 1 - (1 - CONFIDENCE) / comparisons)};
     difference.finding = judge(difference.simultaneous, metric_infos[metric].direction);
     vec_free(&values);
     return difference;
+}
+
+struct difference variant_difference(const struct experiment *experiment, const struct stored_variant *variant,
+                                     enum metric metric, enum replication replication)
+{
+    return variants_differ(experiment, variant, experiment->variants.items, metric, replication);
 }
 
 size_t experiment_slices(const struct experiment *experiment)

@@ -36,7 +36,10 @@ struct difference {
 
 struct interval variant_interval(const struct stored_variant *variant, enum metric metric,
                                  enum replication replication);
-/* From the experiment's baseline, paired over the seeds that both have. */
+/* Paired over the seeds that both have. */
+struct difference variants_differ(const struct experiment *experiment, const struct stored_variant *variant,
+                                  const struct stored_variant *other, enum metric metric, enum replication replication);
+/* From the experiment's baseline. */
 struct difference variant_difference(const struct experiment *experiment, const struct stored_variant *variant,
                                      enum metric metric, enum replication replication);
 

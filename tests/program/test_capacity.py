@@ -225,3 +225,17 @@ class Presentation(ProgramTest):
         self.assertIn("cannot differ", " ".join(self.podsim(*compare, "--set", "autoscaler=false").stdout.split()))
         self.podsim("plot", "cost", "-o", "cost.svg")
         self.assertIn("Cost per hour", (self.folder / "cost.svg").read_text())
+
+    def test_a_pool_outside_the_dump_s_zones_is_pointed_out(self):
+        self.assertNotIn("set cluster.pools", self.podsim("check", SHOP).stderr)
+        for zones, words in ("[a, x]", "the zone x"), ("null", "no zone"):
+            self.assertIn(f"the pool memory-4 is in {words}",
+                          self.podsim("check", SHOP, "--set", f"cluster.pools.memory-4.zones={zones}").stderr)
+
+    def test_what_has_nothing_to_show_is_not_drawn(self):
+        self.assertRegex(self.podsim("capacity", "survive", SHOP).stdout, "never +no")
+        self.podsim("report", "-o", "answer.html")
+        self.assertNotIn("over the window", (self.folder / "answer.html").read_text())
+        self.podsim("capacity", "size", SHOP, "--pool", "standard-8", "--loads", "1,2",
+                    "--set", "cluster.pools.standard-8={count: 2, max: 2, autoscaled: false}", status=3)
+        self.refused("no size was found", "plot", "capacity", "-o", "answer.svg")

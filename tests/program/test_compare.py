@@ -1,5 +1,6 @@
 import math
 import os
+import re
 import signal
 import sqlite3
 import statistics
@@ -166,3 +167,39 @@ class LongSweeps(ProgramTest):
         self.assertEqual(self.dump("merged.db"), self.dump("whole.db"))
         self.assertNotIn("--shard", self.query("SELECT command_line FROM experiments", database="merged.db")[0][0])
         self.assertEqual(self.json("merge", "3.db", "-o", "part.db"), whole)
+
+
+class Crossed(ProgramTest):
+    def setUp(self):
+        super().setUp()
+        self.printed = " ".join(self.podsim("compare", *PAIR, "--sweep", "workload.load=0.5,4", "--seeds", "3",
+                                            "--metric", "nodes_used_mean").stdout.split())
+
+    def test_variants_are_judged_at_the_same_swept_values(self):
+        self.assertIn("most-allocated is clearly better than default at 2 of the sweep's 2 points", self.printed)
+        means = [mean for mean, in self.query("SELECT avg(value) FROM runs JOIN metrics ON run_id = id WHERE name = "
+                                              "'nodes_used_mean' GROUP BY variant ORDER BY variant")]
+        shown = self.printed.partition("same swept values")[2].partition("workload.load=4 ")[2].split()[0]
+        self.assertAlmostEqual(float(shown), means[3] - means[1], delta=0.5)
+
+    def test_a_table_has_a_column_for_each_swept_key(self):
+        rows = self.podsim("export", "--format", "markdown", "--metric", "nodes_used_mean").stdout.splitlines()
+        cells = [[cell.strip().replace("\\", "") for cell in row.split("|")[1:3]] for row in rows]
+        self.assertEqual((cells[0], cells[-1]), (["Variant", "load"], ["most-allocated", "4"]))
+
+    def test_the_axes_numbers_follow_an_edited_range(self):
+        self.podsim("plot", "sweep", "--metric", "nodes_used_mean", "-o", "f.svg", "--keep-script")
+        script = self.folder / "f.svg.gp"
+        self.assertIn(">30<", (self.folder / "f.svg").read_text())
+        script.write_text(re.sub(r"set yrange .*", "set yrange [0:25]", script.read_text()))
+        subprocess.run(["gnuplot", script], cwd=self.folder, check=True)
+        self.assertIn(">20<", (self.folder / "f.svg").read_text())
+        self.assertNotIn(">30<", (self.folder / "f.svg").read_text())
+
+    def test_a_tex_figure_replaces_only_its_own_drawing(self):
+        for name in "a.pdf", "b.tex", "b.tex":
+            self.podsim("plot", "bars", "-o", name)
+        self.refused("would replace a.pdf", "plot", "bars", "-o", "a.tex")
+
+    def test_experiments_are_listed(self):
+        self.assertEqual([(row["id"], row["runs"]) for row in self.json("runs", "--experiments")], [(1, 12)])

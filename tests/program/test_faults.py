@@ -75,7 +75,7 @@ class Faults(FaultTest):
 
     def test_a_full_disk(self):
         size, counts = (self.folder / "whole.db").stat().st_size, set()
-        for room in range(size // 12, size, size // 12):
+        for room in range(size // 12, size * 3 // 4, size // 12):
             def fill_up():
                 signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
                 resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))

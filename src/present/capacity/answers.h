@@ -19,3 +19,6 @@ void answer_add_probes(struct article *article, const struct doc *answer);
 void answer_add_workloads(struct article *article, const struct doc *losses, const char *key, const char *heading);
 /* Where a probe stands among the others: its load, its nodes or, in a mix, its cost. */
 double answer_place_of(const struct doc *answer, const struct doc *probe);
+
+/* Whether some workload is still short when the run ends. */
+bool loss_is_endless(const struct doc *loss);

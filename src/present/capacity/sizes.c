@@ -47,6 +47,12 @@ static void add_verdict(struct article *article, const struct doc *answer)
                 : own_cost > 0 ? FORMAT(" They cost %s an hour; the other nodes have no price.",
                                         words_for_value(UNIT_MONEY, own_cost).text)
                                : "");
+    bool has_stuck = false;
+    DOC_EACH (loss, doc_get(answer, "losses"))
+        has_stuck |= doc_first(doc_get(loss, "stuck")) != NULL;
+    if (has_stuck)
+        article_add(article, BLOCK_VERDICT,
+                    "That leaves out some workloads, listed below, which no number of nodes brings back.");
     if (doc_get(answer, "with_one_fewer"))
         article_add(article, BLOCK_VERDICT, "With one node fewer, %s.", doc_text_at(answer, "with_one_fewer"));
     if (*doc_text_at(answer, "message"))

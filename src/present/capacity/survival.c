@@ -37,6 +37,15 @@ void answer_add_workloads(struct article *article, const struct doc *losses, con
     article_add_table(article, &sheet);
 }
 
+bool loss_is_endless(const struct doc *loss)
+{
+    for (const char *const *key = NAMES("short", "stuck"); *key; key++)
+        DOC_EACH (workload, doc_get(loss, *key))
+            if (!doc_text_is(workload, "recovered", "true"))
+                return true;
+    return false;
+}
+
 static void add_losses(struct article *article, const struct doc *losses)
 {
     struct sheet sheet = {0};
@@ -52,7 +61,8 @@ static void add_losses(struct article *article, const struct doc *losses)
             sheet_add(&sheet, CELL_FIGURE, FORMAT("%zu", doc_count(doc_get(loss, "short"))));
             sheet_add(&sheet, CELL_FIGURE, FORMAT("%zu", doc_count(doc_get(loss, "stuck"))));
             sheet_add(&sheet, CELL_FIGURE,
-                      doc_number_at(loss, "time_to_recover_max_s") > 0
+                      loss_is_endless(loss) ? "never"
+                      : doc_number_at(loss, "time_to_recover_max_s") > 0
                           ? duration_format(doc_number_at(loss, "time_to_recover_max_s")).text
                           : "");
             sheet_add(&sheet, CELL_TEXT, **outcome == 't' ? "yes" : "no");
@@ -81,8 +91,8 @@ void answer_write_survival(struct article *article, const struct experiment *exp
         article_add(article, BLOCK_VERDICT, "The cluster has no node to lose.");
     else if (failures)
         article_add(article, BLOCK_VERDICT,
-                    "The cluster does not survive %zu of the %zu: workloads are still short %s later.", failures, count,
-                    within.text);
+                    "The cluster does not survive %zu of the %zu %s: workloads are still short %s later.", failures,
+                    count, count == 1 ? "loss" : "losses", within.text);
     else if (doc_text_is(answer, "survives", "true"))
         article_add(article, BLOCK_VERDICT, "The cluster survives: every workload has its replicas back within %s.",
                     within.text);

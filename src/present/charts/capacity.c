@@ -194,10 +194,7 @@ static void draw_bars(const struct doc *answer, struct figure *figure, bool are_
                     deadline * scale.factor, deadline * scale.factor);
     VEC(double) values = {0};
     for (const struct doc *row = doc_first(rows); index < count; row = row->next, index++) {
-        bool is_endless = false;
-        for (const char *const *key = NAMES("short", "stuck"); *key; key++)
-            DOC_EACH (workload, doc_get(row, *key))
-                is_endless |= !doc_text_is(workload, "recovered", "true");
+        bool is_endless = loss_is_endless(row);
         double middle_in = panel.top_in + ((double)index + 0.5) * row_in;
         text_put_wrapped(figure, doc_text_at(row, name_key), names_in + GAP_IN,
                          middle_in - text_height_in(doc_text_at(row, name_key), names_in) / 2, names_in, "right");
@@ -220,7 +217,12 @@ static void draw(const struct chart_request *request, struct figure *figure, str
 {
     const struct doc *answer = request->experiment->answer;
     bool are_losses = doc_text_is(answer, "question", "survive");
-    if (doc_first(doc_get(answer, "probes")))
+    bool has_size = !doc_first(doc_get(answer, "growth"));
+    DOC_EACH (step, doc_get(answer, "growth"))
+        has_size |= doc_text_is(step, "found", "true");
+    if (!has_size)
+        chart_refuse(request, err, "size for one load, to see its probes", "no size was found at any of the loads");
+    else if (doc_first(doc_get(answer, "probes")))
         draw_search(request->experiment, figure);
     else if (doc_first(doc_get(answer, are_losses ? "losses" : "nodes")))
         draw_bars(answer, figure, are_losses);

@@ -46,32 +46,50 @@ static double share_along(const struct axis *axis, double value)
                                 : (value - axis->least) / (axis->most - axis->least);
 }
 
-static void set_axis(struct figure *figure, char name, const struct axis *axis)
+/* gnuplot sets numbers itself, so that they follow a range that someone edits. It would read other text as a format. */
+static bool is_number(const struct tic *tic)
+{
+    return !tic->label.text[strspn(tic->label.text, "0123456789.,+-e")];
+}
+
+static void set_axis(struct figure *figure, char name, const struct axis *axis, bool has_labels)
 {
     g_autoptr(GString) tics = g_string_new(NULL);
     FOR_EACH (tic, axis->tics)
-        g_string_append_printf(tics, "%s'' %.10g", tics->len ? ", " : "", tic->value);
+        g_string_append_printf(tics, "%s'%s' %.10g", tics->len ? ", " : "",
+                               has_labels && is_number(tic) ? tic->label.text : "", tic->value);
     figure_line(figure, "%s logscale %c\nset %crange [%.10g:%.10g]", axis->is_logarithmic ? "set" : "unset", name, name,
                 axis->least, axis->most);
     if (tics->len)
-        figure_line(figure, "set %ctics nomirror out scale 0.5 (%s)", name, tics->str);
+        figure_line(figure, "set %ctics nomirror out scale 0.5 textcolor rgb 'black' offset %s (%s)", name,
+                    name == 'x' ? "0, 0.35" : "0.5, 0", tics->str);
     else
         figure_line(figure, "unset %ctics", name);
 }
 
-/* Labels that would touch the one before are left out. Returns the height taken. */
-static double label_across(struct figure *figure, const struct axis *x, double left_in, double width_in, double top_in)
+/* Without the labels that would touch the one before. */
+static struct axis thinned(struct axis x, double width_in)
 {
-    double free_from_in = -INFINITY,
-           title_in = MIN(2 * MIN(left_in + width_in / 2, figure->width_in - left_in - width_in / 2), width_in + 0.2);
-    FOR_EACH (tic, x->tics) {
-        double across_in = left_in + width_in * share_along(x, tic->value),
-               half_in = text_width_in(tic->label.text) / 2;
+    double free_from_in = -INFINITY;
+    FOR_EACH (tic, x.tics) {
+        double across_in = width_in * share_along(&x, tic->value), half_in = text_width_in(tic->label.text) / 2;
         if (half_in == 0 || across_in - half_in < free_from_in)
-            continue;
-        text_put(figure, tic->label.text, across_in, top_in + TIC_IN + LINE_IN / 2, "center");
-        free_from_in = across_in + half_in + GAP_IN / 2;
+            *tic->label.text = '\0';
+        else
+            free_from_in = across_in + half_in + GAP_IN / 2;
     }
+    return x;
+}
+
+/* Returns the height taken. */
+static double label_across(struct figure *figure, const struct axis *x, double left_in, double width_in, double top_in,
+                           bool sets_numbers)
+{
+    double title_in = MIN(2 * MIN(left_in + width_in / 2, figure->width_in - left_in - width_in / 2), width_in + 0.2);
+    FOR_EACH (tic, x->tics)
+        if (sets_numbers || !is_number(tic))
+            text_put(figure, tic->label.text, left_in + width_in * share_along(x, tic->value),
+                     top_in + TIC_IN + LINE_IN / 2, "center");
     text_put_wrapped(figure, x->title.text, left_in + width_in / 2, top_in + TIC_IN + LINE_IN, title_in, "center");
     return TIC_IN + LINE_IN + text_height_in(x->title.text, title_in);
 }
@@ -79,8 +97,9 @@ static double label_across(struct figure *figure, const struct axis *x, double l
 static void label_down(const struct panel *panel)
 {
     FOR_EACH (tic, panel->y.tics)
-        text_put(panel->figure, tic->label.text, panel->left_in - TIC_IN - GAP_IN / 2,
-                 panel->top_in + panel->height_in * (1 - share_along(&panel->y, tic->value)), "right");
+        if (!is_number(tic))
+            text_put(panel->figure, tic->label.text, panel->left_in - TIC_IN - GAP_IN / 2,
+                     panel->top_in + panel->height_in * (1 - share_along(&panel->y, tic->value)), "right");
     g_auto(GStrv) lines = text_wrap(panel->y.title.text, panel->height_in);
     for (int line = 0; lines[line]; line++)
         text_put(panel->figure, lines[line], (line + 0.5) * LINE_IN + 0.01, panel->top_in + panel->height_in / 2,
@@ -97,10 +116,11 @@ void panel_draw(struct panel *panel)
                 "set lmargin at screen X(%g)\nset rmargin at screen X(%g)\nset tmargin at screen Y(%g)\nset bmargin at "
                 "screen Y(%g)",
                 panel->left_in, panel->left_in + panel->width_in, panel->top_in, bottom_in);
-    set_axis(figure, 'x', &panel->x);
-    set_axis(figure, 'y', &panel->y);
+    struct axis x = thinned(panel->x, panel->width_in);
+    set_axis(figure, 'x', &x, !panel->shares_x);
+    set_axis(figure, 'y', &panel->y, true);
     label_down(panel);
-    bottom_in += panel->shares_x ? GAP_IN : label_across(figure, &panel->x, panel->left_in, panel->width_in, bottom_in);
+    bottom_in += panel->shares_x ? GAP_IN : label_across(figure, &x, panel->left_in, panel->width_in, bottom_in, false);
     figure_line(figure, "plot %s\nunset label\nunset arrow\nunset object", panel->layers ? panel->layers->str : "NaN");
     figure->height_in = MAX(figure->height_in, bottom_in + GAP_IN / 2);
     if (panel->layers)
@@ -123,5 +143,7 @@ void shades_put(struct figure *figure, const struct axis *axis, double left_in)
                     "set object rectangle from screen X(%g), Y(%g) to screen X(%g), Y(%g) front fillcolor palette "
                     "fraction %g fillstyle solid noborder",
                     left_in + width_in * step / STEPS, top_in, left_in + width_in, bottom_in, (step + 0.5) / STEPS);
-    figure->height_in = bottom_in + label_across(figure, axis, left_in, width_in, bottom_in - TIC_IN / 2) + GAP_IN;
+    struct axis shown = thinned(*axis, width_in);
+    figure->height_in =
+        bottom_in + label_across(figure, &shown, left_in, width_in, bottom_in - TIC_IN / 2, true) + GAP_IN;
 }

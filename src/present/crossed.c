@@ -1,0 +1,92 @@
+#include "present/crossed.h"
+
+#include "present/wording.h"
+#include "study/statistics.h"
+#include "text/json_writer.h"
+
+struct pair {
+    const struct stored_variant *variant, *peer;
+};
+typedef VEC(struct pair) pair_array;
+
+/* Empty unless some peer is another than the baseline. */
+static pair_array find_pairs(const struct experiment *experiment)
+{
+    g_autoptr(GHashTable) peers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    pair_array pairs = {0};
+    bool is_crossed = false;
+    FOR_EACH (variant, experiment->variants) {
+        g_autofree char *values = doc_as_pairs(variant->swept);
+        const struct stored_variant *peer = g_hash_table_lookup(peers, values);
+        if (peer)
+            vec_push(&pairs, (struct pair){variant, peer});
+        else
+            g_hash_table_insert(peers, g_steal_pointer(&values), variant);
+        is_crossed |= peer && peer != experiment->variants.items;
+    }
+    pairs.count = is_crossed ? pairs.count : 0;
+    return pairs;
+}
+
+static void judge(struct article *article, const struct experiment *experiment, const struct pair *pairs, size_t count,
+                  enum metric metric)
+{
+    g_autofree char *name = variant_stem(pairs->variant), *peer = variant_stem(pairs->peer);
+    size_t findings[FINDING_LOWER + 1] = {0};
+    for (size_t i = 0; i < count; i++)
+        findings[variants_differ(experiment, pairs[i].variant, pairs[i].peer, metric, ACROSS_SEEDS).finding]++;
+    if (metric_infos[metric].direction != NEITHER_IS_BETTER && !findings[FINDING_UNTESTED])
+        article_add(article, BLOCK_VERDICT,
+                    "%s: %s is clearly better than %s at %zu of the sweep's %s, and clearly worse at %zu.",
+                    metric_infos[metric].label, name, peer, findings[FINDING_BETTER],
+                    words_for_count((double)count, "point").text, findings[FINDING_WORSE]);
+}
+
+static bool are_alike(const struct pair *left, const struct pair *right)
+{
+    g_autofree char *name = variant_stem(left->variant), *other = variant_stem(right->variant);
+    return strcmp(name, other) == 0;
+}
+
+bool crossed_write_verdicts(struct article *article, const struct experiment *experiment,
+                            const struct metric_choice *shown)
+{
+    pair_array pairs = find_pairs(experiment);
+    size_t blocks = article->blocks.count;
+    FOR_EACH (metric, *shown) {
+        for (size_t first = 0, end = 1; first < pairs.count; first = end++) {
+            while (end < pairs.count && are_alike(&pairs.items[first], &pairs.items[end]))
+                end++;
+            judge(article, experiment, &pairs.items[first], end - first, *metric);
+        }
+    }
+    vec_free(&pairs);
+    return article->blocks.count > blocks;
+}
+
+void crossed_write_tables(struct article *article, const struct experiment *experiment,
+                          const struct metric_choice *shown)
+{
+    pair_array pairs = find_pairs(experiment);
+    g_autofree char *first = variant_stem(experiment->variants.items);
+    for (size_t i = 0; pairs.count && i < shown->count; i++) {
+        enum metric metric = shown->items[i];
+        struct sheet sheet = {0};
+        sheet_add_headings(&sheet, NAMES("Variant", "Difference", "Finding"));
+        FOR_EACH (pair, pairs) {
+            struct difference difference = variants_differ(experiment, pair->variant, pair->peer, metric, ACROSS_SEEDS);
+            struct interval interval = difference.simultaneous;
+            sheet_add(&sheet, CELL_TEXT, pair->variant->name);
+            sheet_add(
+                &sheet, CELL_FIGURE,
+                words_for_change(scale_of(experiment, metric), interval.mean, interval.high - interval.mean).text);
+            sheet_add(&sheet, CELL_FINDING, finding_names[difference.finding]);
+        }
+        article_add(article, BLOCK_HEADING, "%s, against %s at the same swept values", metric_infos[metric].label,
+                    first);
+        article_add_table(article, &sheet);
+    }
+    if (pairs.count)
+        article_add(article, BLOCK_HEADING, "Against the baseline");
+    vec_free(&pairs);
+}
