@@ -37,7 +37,7 @@ def prepare(podsim: Path, trace: Path, scenario: Path, *settings: str) -> list[s
     """The workload goes to a file first, so that reading it is timed too."""
     flags = [f"--set={setting}" for setting in settings]
     output_of(podsim, "generate", scenario, *flags, "-o", trace)
-    return [podsim, "run", scenario, *flags, "--set=workload.generate=null", "--trace", trace, "--json"]
+    return [podsim, "run", scenario, *flags, "--set=workload={generate: null}", "--trace", trace, "--json"]
 
 
 def measure(command: list[str | Path]) -> Figures:

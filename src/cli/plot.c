@@ -14,6 +14,15 @@ static const struct chart *find_chart(const struct doc *kind, struct error *err)
     return NULL;
 }
 
+static void note_replaced_figure(struct figure *figure, const char *path)
+{
+    if (figure->format != FIGURE_TEX || g_file_test(path, G_FILE_TEST_EXISTS))
+        return;
+    g_autofree char *drawing = g_strdup_printf("%.*s.pdf", (int)(strlen(path) - strlen(".tex")), path);
+    if (g_file_test(drawing, G_FILE_TEST_EXISTS))
+        notices_add(&figure->notices, "%s is replaced by the drawing for %s, which has no text", drawing, path);
+}
+
 static enum exit_status plot(struct arguments *arguments, struct error *err)
 {
     const struct chart *chart = find_chart(arguments_operand(arguments, 0), err);
@@ -31,6 +40,7 @@ static enum exit_status plot(struct arguments *arguments, struct error *err)
     if (is_open && g_strv_contains(NAMES("timeline", "cost", "occupancy", "wait-cdf"), chart->name))
         focus_on_answer(arguments, &experiment);
     if (is_open && chart_draw(chart, &request, &figure, err) && !store_failed(experiment.store)) {
+        note_replaced_figure(&figure, output->text);
         print_warnings(&figure.notices, &printed);
         figure_save(&figure, output->text, flag_value(arguments, "--keep-script"), err);
     }

@@ -166,11 +166,6 @@ bool figure_save(const struct figure *figure, const char *path, bool keeps_scrip
     if (figure->format == FIGURE_PNG && figure->height_in * PNG_DOTS_PER_INCH > CAIRO_DOT_LIMIT)
         return error_at(err, (struct where){path, 0}, "write PDF or SVG, or choose fewer variants or metrics",
                         "the chart is too tall for a PNG");
-    g_autofree char *drawing = g_strdup_printf("%.*s.pdf", (int)MAX(strlen(path), 4) - 4, path);
-    if (figure->format == FIGURE_TEX && g_file_test(drawing, G_FILE_TEST_EXISTS) &&
-        !g_file_test(path, G_FILE_TEST_EXISTS))
-        return error_at(err, (struct where){path, 0}, "choose another name, or remove that file",
-                        "this figure's drawing, which has no text, would replace %s", drawing);
     if (!output_check(path, err) || !output_make_folder(path, err))
         return false;
     if (!keeps_script || output_write(script_path, script, err))

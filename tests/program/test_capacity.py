@@ -228,7 +228,7 @@ class Presentation(ProgramTest):
 
     def test_a_pool_outside_the_dump_s_zones_is_pointed_out(self):
         self.assertNotIn("set cluster.pools", self.podsim("check", SHOP).stderr)
-        for zones, words in ("[a, x]", "the zone x"), ("null", "no zone"):
+        for zones, words in ("[a, x]", "the zone x"), ("[]", "no zone"):
             self.assertIn(f"the pool memory-4 is in {words}",
                           self.podsim("check", SHOP, "--set", f"cluster.pools.memory-4.zones={zones}").stderr)
 

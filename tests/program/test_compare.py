@@ -191,15 +191,16 @@ class Crossed(ProgramTest):
         self.podsim("plot", "sweep", "--metric", "nodes_used_mean", "-o", "f.svg", "--keep-script")
         script = self.folder / "f.svg.gp"
         self.assertIn(">30<", (self.folder / "f.svg").read_text())
+        self.assertNotIn("scale(0.00)", (self.folder / "f.svg").read_text())  # librsvg refuses it.
         script.write_text(re.sub(r"set yrange .*", "set yrange [0:25]", script.read_text()))
         subprocess.run(["gnuplot", script], cwd=self.folder, check=True)
         self.assertIn(">20<", (self.folder / "f.svg").read_text())
         self.assertNotIn(">30<", (self.folder / "f.svg").read_text())
 
-    def test_a_tex_figure_replaces_only_its_own_drawing(self):
+    def test_a_tex_figure_warns_if_its_drawing_replaces_another(self):
         for name in "a.pdf", "b.tex", "b.tex":
-            self.podsim("plot", "bars", "-o", name)
-        self.refused("would replace a.pdf", "plot", "bars", "-o", "a.tex")
+            self.assertNotIn("replaced", self.podsim("plot", "bars", "-o", name).stderr)
+        self.assertIn("a.pdf is replaced", self.podsim("plot", "bars", "-o", "a.tex").stderr)
 
     def test_experiments_are_listed(self):
         self.assertEqual([(row["id"], row["runs"]) for row in self.json("runs", "--experiments")], [(1, 12)])

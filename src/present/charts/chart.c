@@ -20,7 +20,7 @@ bool chart_draw(const struct chart *chart, const struct chart_request *request, 
         figure_line(figure, "set style line %zu linecolor rgb '%s' dashtype %s linewidth 2 pointtype %d pointsize 0.55",
                     i + 1, colours[i % COUNT_OF(colours)], dashes[i % COUNT_OF(dashes)], marks[i]);
     figure_line(figure, "set border 3 back linecolor rgb '#555555'\nset grid ytics linetype 1 linecolor rgb '#e3e3e3'\n"
-                        "set errorbars 1\nset pointintervalbox 0.001\nunset key\nset multiplot");
+                        "set errorbars 1\nset pointintervalbox 0.01\nunset key\nset multiplot");
     chart->draw(request, figure, err);
     figure_line(figure, "unset multiplot");
     return !failed(err);

@@ -62,7 +62,10 @@ static void set_axis(struct figure *figure, char name, const struct axis *axis, 
                 axis->least, axis->most);
     if (tics->len)
         figure_line(figure, "set %ctics nomirror out scale 0.5 textcolor rgb 'black' offset %s (%s)", name,
-                    name == 'x' ? "0, 0.35" : "0.5, 0", tics->str);
+                    name == 'y'                    ? "0.5, 0"
+                    : figure->format == FIGURE_SVG ? "0, 0.6"
+                                                   : "0, 0.35",
+                    tics->str);
     else
         figure_line(figure, "unset %ctics", name);
 }
