@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing, and builds build/podsim.
+# Installs what is missing, and builds build/podsim. Arguments go to the first `meson setup`.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/packages.sh
@@ -17,5 +17,5 @@ if command -v apt-get >/dev/null; then
     install_packages "${packages[@]}" || name_packages
 fi
 command -v gnuplot >/dev/null || name_packages
-[[ -f build/build.ninja ]] || meson setup build || name_packages
+[[ -f build/build.ninja ]] || meson setup build "$@" || name_packages
 meson compile -C build

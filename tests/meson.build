@@ -77,10 +77,12 @@ foreach name : [
       build_by_default: false,
     ),
     suite: name == 'queueing' ? ['unit', 'slow'] : 'unit',
+    priority: name == 'engines' ? 2 : 0,
     timeout: 600,
   )
 endforeach
 
+slow_program_tests = ['architectures', 'capacity', 'compare', 'faults', 'intervals', 'limits', 'manual']
 foreach name : [
   'architectures',
   'capacity',
@@ -112,7 +114,8 @@ foreach name : [
     workdir: meson.current_source_dir(),
     env: {'PODSIM': podsim.full_path(), 'PYTHONDONTWRITEBYTECODE': '1'},
     depends: podsim,
-    suite: name in ['faults', 'intervals', 'manual'] ? ['program', 'slow'] : 'program',
+    suite: name in slow_program_tests ? ['program', 'slow'] : 'program',
+    priority: name in slow_program_tests ? 1 : 0,
     timeout: 600,
   )
 endforeach

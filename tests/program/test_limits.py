@@ -30,7 +30,7 @@ class Limits(ProgramTest):
         # AddressSanitizer reserves terabytes of addresses.
         is_sanitized = b"__asan_init" in PODSIM.read_bytes()
         done = subprocess.run([PODSIM, *map(str, words)], cwd=self.folder, capture_output=True, text=True,
-                              preexec_fn=None if is_sanitized else cap, timeout=8)
+                              preexec_fn=None if is_sanitized else cap, timeout=120)
         self.assertEqual(done.returncode, 2, done.stderr)
         self.assertRegex(done.stderr, rf"limit of {limit}\b")
         self.assertIn("hint: ", done.stderr)

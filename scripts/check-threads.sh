@@ -1,0 +1,9 @@
+#!/usr/bin/env bash
+# Runs the commands that use threads under ThreadSanitizer, which makes a command fail if it finds a race.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+[[ -d build-threads ]] || meson setup build-threads -Db_sanitize=thread -Db_lto=false -Doptimization=1 -Ddebug=true
+meson compile -C build-threads
+# GLib's allocator of slices and its locks are not instrumented, so memory that passes through them would look shared.
+export G_SLICE=always-malloc TSAN_OPTIONS=halt_on_error=1
+meson test -C build-threads --print-errorlogs --timeout-multiplier 3 compare tune extenders plugins policies run
