@@ -4,6 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 [[ -d build-threads ]] || meson setup build-threads -Db_sanitize=thread -Db_lto=false -Doptimization=1 -Ddebug=true
 meson compile -C build-threads
-# GLib's allocator of slices and its locks are not instrumented, so memory that passes through them would look shared.
+# GLib's own allocator is not instrumented, so memory that it reuses would look shared.
 export G_SLICE=always-malloc TSAN_OPTIONS=halt_on_error=1
-meson test -C build-threads --print-errorlogs --timeout-multiplier 3 compare tune extenders plugins policies run
+cd tests
+PODSIM=../build-threads/podsim python3 -B -m unittest program.test_{compare,tune,extenders,plugins,policies,run,capacity.Presentation}

@@ -7,6 +7,25 @@ struct conveyor {
     GAsyncQueue *full, *empty;
 };
 
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+#endif
+
+/* ThreadSanitizer cannot see GLib's locks, so it is told that a batch changes hands. */
+static inline void *conveyor_swap(GAsyncQueue *to, void *batch, GAsyncQueue *from)
+{
+#ifdef __SANITIZE_THREAD__
+    __tsan_release(to);
+#endif
+    if (batch)
+        g_async_queue_push(to, batch);
+    void *next = g_async_queue_pop(from);
+#ifdef __SANITIZE_THREAD__
+    __tsan_acquire(from);
+#endif
+    return next;
+}
+
 /* The batches are an array, and start as empty ones. */
 static inline void conveyor_init(struct conveyor *conveyor, void *batches, size_t count, size_t batch_size)
 {
@@ -24,15 +43,11 @@ static inline void conveyor_free(struct conveyor *conveyor)
 /* The filler's step. `full` is NULL the first time. */
 static inline void *conveyor_swap_full(struct conveyor *conveyor, void *full)
 {
-    if (full)
-        g_async_queue_push(conveyor->full, full);
-    return g_async_queue_pop(conveyor->empty);
+    return conveyor_swap(conveyor->full, full, conveyor->empty);
 }
 
 /* The user's step. `used` is NULL the first time. */
 static inline void *conveyor_swap_used(struct conveyor *conveyor, void *used)
 {
-    if (used)
-        g_async_queue_push(conveyor->empty, used);
-    return g_async_queue_pop(conveyor->full);
+    return conveyor_swap(conveyor->empty, used, conveyor->full);
 }
