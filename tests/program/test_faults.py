@@ -75,16 +75,19 @@ class Faults(FaultTest):
 
     def test_a_full_disk(self):
         size, counts = (self.folder / "whole.db").stat().st_size, set()
-        for room in range(size // 12, size * 3 // 4, size // 12):
+        for room in range(size // 24, size * 2, size // 24):
             def fill_up():
                 signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
                 resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
             process = self.start(*SWEEP, "-o", "full.db", preexec_fn=fill_up)
-            self.assertEqual(process.wait(), 1)
-            self.assertRegex(process.stderr.read(), "hint: .*(space|room)")
+            said = process.stderr.read()
+            if process.wait() == 0:
+                break
+            self.assertEqual(process.returncode, 1)
+            self.assertRegex(said, "hint: .*(space|room)")
             counts.add(self.assert_whole("full.db", self.wanted))
         self.assertGreater(len(counts), 3)
-        self.assertIn(f"Resumed: {max(counts)} runs", self.podsim(*SWEEP, "-o", "full.db").stderr)
+        self.assertIn(f"Resumed: {max(counts)} runs", said)
         self.assertTrue(dict(self.finished("full.db")) == self.wanted)
 
     def test_processes_share_a_new_database(self):
