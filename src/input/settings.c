@@ -72,7 +72,8 @@ static struct doc *item_named(const struct doc *list, const char *name, struct w
     return NULL;
 }
 
-void settings_put(struct arena *arena, struct doc *settings, const char *key, struct doc *value, struct error *err)
+static void put_or_merge(struct arena *arena, struct doc *settings, const char *key, struct doc *value, bool merges,
+                         struct error *err)
 {
     struct doc *parent = settings;
     for (const char *rest = key; parent && !failed(err);) {
@@ -85,7 +86,11 @@ void settings_put(struct arena *arena, struct doc *settings, const char *key, st
             error_at(err, value->where, "write a key such as weights.NodeResourcesFit or cluster.pools.general.count",
                      "bad key '%s'", key);
         } else if (!rest[length]) {
-            doc_put(parent, part, value);
+            struct doc *old = (struct doc *)doc_get(parent, part);
+            if (merges && old && old->kind == DOC_MAP && value->kind == DOC_MAP)
+                doc_merge(arena, old, value);
+            else
+                doc_put(parent, part, value);
             return;
         } else {
             struct doc *child = (struct doc *)doc_get(parent, part);
@@ -93,6 +98,11 @@ void settings_put(struct arena *arena, struct doc *settings, const char *key, st
             rest += length + 1;
         }
     }
+}
+
+void settings_put(struct arena *arena, struct doc *settings, const char *key, struct doc *value, struct error *err)
+{
+    put_or_merge(arena, settings, key, value, false, err);
 }
 
 static void place_all(struct doc *doc, struct where where)
@@ -117,8 +127,8 @@ void settings_assign(struct arena *arena, struct doc *settings, const char *pair
     if (!equals)
         error_at(err, where, "write KEY=VALUE, as in weights.NodeResourcesFit=5", "'%s' has no value", pair);
     else
-        settings_put(arena, settings, arena_text(arena, pair, (size_t)(equals - pair)),
-                     settings_parse_value(arena, equals + 1, where, err), err);
+        put_or_merge(arena, settings, arena_text(arena, pair, (size_t)(equals - pair)),
+                     settings_parse_value(arena, equals + 1, where, err), !g_str_has_prefix(pair, "config="), err);
 }
 
 void settings_check(const struct doc *settings, struct error *err)

@@ -17,7 +17,7 @@ void settings_put(struct arena *arena, struct doc *settings, const char *key, st
 /* A value as it is typed on the command line: a list or a map in YAML's brackets, or else plain text. */
 struct doc *settings_parse_value(struct arena *arena, const char *text, struct where where, struct error *err);
 
-/* From KEY=VALUE. */
+/* From KEY=VALUE. Maps are merged as by settings_overlay. */
 void settings_assign(struct arena *arena, struct doc *settings, const char *pair, struct where where,
                      struct error *err);
 

@@ -185,6 +185,8 @@ char *remark_on_load(const struct metrics *metrics)
     struct words peak = words_for_value(UNIT_SHARE, fullest);
     if (values[METRIC_PODS_SUBMITTED] == 0 && values[METRIC_WINDOW] > 0)
         return g_strdup("No pod arrives in the window, so the waits are zero for want of pods and prove nothing.");
+    if (values[METRIC_PODS_SUBMITTED] + values[METRIC_PODS_RUNNING_FINAL] + values[METRIC_PODS_PENDING_FINAL] == 0)
+        return g_strdup("There are no pods at all. They come from --trace, workload.generate or the cluster's files.");
     if (values[METRIC_PODS_SUBMITTED] == values[METRIC_PODS_NEVER_PLACED] || values[METRIC_WINDOW] == 0)
         return NULL;
     if (fullest < NEARLY_EMPTY_BELOW)

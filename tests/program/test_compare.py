@@ -88,6 +88,7 @@ class Compare(ProgramTest):
         self.assertIn("But that one never places", " ".join(text.split()))
         self.assertRegex(text, r"(?s)Variant +Pods never placed .*Variant +Cost ")
         self.assertIn("windows differ", self.podsim("compare", DEMO, "--sweep", "until=1h,2h", "--seeds", "2").stdout)
+        self.assertIn("no pods at all", self.podsim("run", "--set", "cluster.pools.p={count: 1, cpu: 1}").stdout)
         self.assertIn("No pod arrives", self.podsim("run", DEMO, "--warmup", "2d", "--until", "3d").stdout)
 
     def test_bad_requests_are_refused_before_any_run(self):

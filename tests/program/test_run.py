@@ -97,6 +97,12 @@ class Run(ProgramTest):
         self.assertIn("PODSIM_SET", done.stderr)
         self.assertEqual(json.loads(done.stdout)["metrics"]["window_s"], 30)
 
+    def test_a_map_that_is_set_keeps_what_flags_gave(self):
+        self.write("t.csv", "time,cpu,duration\n0,1,10\n")
+        metrics = self.json("run", DEMO, "--trace", "t.csv", "--set", "workload={generate: null}",
+                            "--set", "cluster.pools.x.cpu=4", "--set", "cluster={pools: {x: {count: 2}}}")["metrics"]
+        self.assertEqual((metrics["pods_submitted"], metrics["nodes_peak"]), (1, 38))
+
     def test_engines_agree_on_a_large_cluster_of_round_sizes(self):
         """Round sizes put scores on whole numbers, where an estimate cannot be trusted."""
         chance = random.Random(1)
