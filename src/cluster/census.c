@@ -35,6 +35,8 @@ struct census *census_create(const struct catalog *catalog, const node_array *no
 static void free_tally(struct tally *tally)
 {
     vec_free(&tally->counts);
+    vec_free(tally->occupied);
+    g_free(tally->occupied);
     vec_free(&tally->taken);
     vec_free(&tally->nodes_in_domain);
     vec_free(&tally->domains_with_count);
@@ -46,6 +48,7 @@ void census_destroy(struct census *census)
     FOR_EACH (topology, census->topologies) {
         vec_free(&(*topology)->domains);
         vec_free(&(*topology)->by_position);
+        vec_free(&(*topology)->places);
         map_free(&(*topology)->values);
         g_free(*topology);
     }
@@ -73,7 +76,8 @@ static void locate_node(struct topology *topology, const struct node *node)
 
 static void put_in_order(const struct census *census, struct topology *topology)
 {
-    VEC(bool) seen = {0};
+    topology->ordering++;
+    vec_free(&topology->places);
     topology->by_position.count = topology->nodes_without = 0;
     topology->has_shared_domains = false;
     FOR_EACH (node, *census->order) {
@@ -82,13 +86,12 @@ static void put_in_order(const struct census *census, struct topology *topology)
         topology->nodes_without += domain == NO_DOMAIN;
         if (domain == NO_DOMAIN)
             continue;
-        vec_cover(&seen, domain);
-        topology->has_shared_domains |= seen.items[domain];
-        seen.items[domain] = true;
+        vec_cover(&topology->places, domain);
+        topology->has_shared_domains |= topology->places.items[domain] > 0;
+        topology->places.items[domain] = (uint32_t)topology->by_position.count;
     }
     while (topology->by_position.count % WORD_BITS)
         vec_push(&topology->by_position, NO_DOMAIN);
-    vec_free(&seen);
 }
 
 void census_note_order(struct census *census)
@@ -152,6 +155,14 @@ int32_t tally_least_elsewhere(const struct tally *tally, int32_t domain)
     return alone_at_least ? least_from(tally, (size_t)tally->least + 1) : tally->least;
 }
 
+static void note_occupancy(struct tally *tally, size_t domain)
+{
+    size_t place = domain < tally->topology->places.count ? tally->topology->places.items[domain] : 0;
+    if (place && (place - 1) / WORD_BITS < tally->occupied->count)
+        bits_assign(&tally->occupied->items[(place - 1) / WORD_BITS].nodes, (place - 1) % WORD_BITS,
+                    tally->counts.items[domain] > 0);
+}
+
 static void add_to_tally(struct tally *tally, const struct node *node, const struct resident *resident, int count)
 {
     int32_t domain = counted_domain(tally, node);
@@ -161,6 +172,7 @@ static void add_to_tally(struct tally *tally, const struct node *node, const str
     int32_t before = tally->counts.items[domain];
     tally->counts.items[domain] += count;
     tally->total += count;
+    note_occupancy(tally, (size_t)domain);
     if (tally->rule.tracks_least) {
         count_domain(tally, before + count, 1);
         count_domain(tally, before, -1);
@@ -186,7 +198,8 @@ static struct tally *count_afresh(const struct census *census, const struct tall
                                   const struct topology *topology, bool has_pods)
 {
     struct tally *tally = g_new(struct tally, 1);
-    *tally = (struct tally){.topology = topology, .rule = *rule, .least = INT32_MAX};
+    *tally =
+        (struct tally){.topology = topology, .occupied = g_new0(occupied_blocks, 1), .rule = *rule, .least = INT32_MAX};
     if (has_pods || rule->takes_node || rule->tracks_least) {
         FOR_EACH (node, *census->nodes) {
             if ((*node)->present)

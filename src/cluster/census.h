@@ -16,7 +16,9 @@ struct topology {
     symbol key;
     VEC(int32_t) domains; /* By node id. */
     VEC(int32_t)
-    by_position; /* The same in the scheduler's order as of the last cluster_refresh, in whole blocks of 64. */
+    by_position;          /* The same in the scheduler's order as of the last cluster_refresh, in whole blocks of 64. */
+    VEC(uint32_t) places; /* By domain: 1 + the position of one of its nodes, or 0. */
+    uint64_t ordering;    /* Counts the changes to these two. */
     struct map values;
     size_t nodes_without;    /* Among those in order. */
     bool has_shared_domains; /* Likewise. */
@@ -41,9 +43,17 @@ struct tally_rule {
     const void *node_argument;
 };
 
+/* Where each node is a domain of its own: the nodes of a block whose count is above 0. It is far smaller than the
+ * counts, is worked out when first read, and is then kept up to date for as long as the topology's `ordering` lasts. */
+struct occupied_block {
+    uint64_t nodes, ordering;
+};
+typedef VEC(struct occupied_block) occupied_blocks;
+
 struct tally {
     const struct topology *topology;
     VEC(int32_t) counts; /* By domain. */
+    occupied_blocks *occupied;
     int64_t total;
     struct tally_rule rule;
     VEC(uint64_t) taken; /* Bits by node id, if the rule chooses nodes. */

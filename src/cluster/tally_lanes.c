@@ -15,9 +15,20 @@ ALWAYS_INLINE uint64_t find_above(enum kernel kernel, const struct tally *tally,
 }
 PER_KERNEL(uint64_t, find_above, (const struct tally *tally, size_t block, int32_t most), tally, block, most);
 
+static uint64_t find_occupied(enum kernel kernel, const struct tally *tally, size_t block)
+{
+    vec_cover(tally->occupied, block);
+    struct occupied_block *known = &tally->occupied->items[block];
+    if (known->ordering != tally->topology->ordering)
+        *known = (struct occupied_block){find_above_by_kernel[kernel](tally, block, 0), tally->topology->ordering};
+    return known->nodes;
+}
+
 uint64_t tally_above(enum kernel kernel, const struct tally *tally, size_t block, uint64_t asked, int64_t most)
 {
     uint64_t above = 0;
+    if (most == 0 && !tally->topology->has_shared_domains)
+        return asked & find_occupied(kernel, tally, block);
     if (bits_count(asked) > LANES / 2)
         return asked & find_above_by_kernel[kernel](tally, block, (int32_t)CLAMP(most, INT32_MIN, INT32_MAX));
     FOR_EACH_BIT (offset, asked)

@@ -45,6 +45,7 @@ void cycle_allow_only(struct cycle *cycle, symbol node_name);
 
 /* From pre_score on. */
 position_list cycle_feasible(const struct cycle *cycle);
+size_t cycle_feasible_count(const struct cycle *cycle);
 
 /* From post_filter: the nodes that were rejected with VERDICT_NO_ROOM, as bits by position. */
 const uint64_t *cycle_resolvable_nodes(struct cycle *cycle);

@@ -311,6 +311,11 @@ const uint64_t *cycle_resolvable_nodes(struct cycle *cycle)
     return pipeline->resolvable.items;
 }
 
+size_t cycle_feasible_count(const struct cycle *cycle)
+{
+    return cycle->pipeline->feasible_count;
+}
+
 position_list cycle_feasible(const struct cycle *cycle)
 {
     struct pipeline *pipeline = cycle->pipeline;

@@ -116,6 +116,7 @@ void pipeline_destroy(struct pipeline *pipeline)
     vec_free(&pipeline->rejected);
     vec_free(&pipeline->feasible_nodes);
     vec_free(&pipeline->totals);
+    vec_free(&pipeline->unusual_nodes);
     vec_free(&pipeline->scores);
     vec_free(&pipeline->kept_scores);
     vec_free(&pipeline->dropped);

@@ -92,6 +92,7 @@ struct pipeline {
 
     /* Score */
     VEC(int32_t) totals;
+    VEC(uint32_t) unusual_nodes;
     VEC(int64_t) scores;
     VEC(int64_t) kept_scores; /* When explaining: by score plugin, then by feasible node. */
     uint64_t scorers;         /* Bits by index in the score hooks: those that did not skip. */

@@ -197,6 +197,9 @@ struct plugin {
     int64_t (*score)(void *state, const struct cycle *cycle, const struct node *node);
     /* For the fast engine: `score` for each of these nodes. */
     void (*score_list)(void *state, const struct cycle *cycle, position_list nodes, int64_t *scores);
+    /* With score_list, if `normalize` goes by the lowest and highest score alone: those of the `asked` nodes in a block
+     * that may score unlike the others. One of the others is then scored for them all. */
+    uint64_t (*unusual_batch)(void *state, const struct cycle *cycle, size_t block, uint64_t asked);
 
     /* Brings the scores of cycle_feasible's nodes into 0..SCORE_MAX. */
     void (*normalize)(void *state, const struct cycle *cycle, int64_t *scores, size_t count);

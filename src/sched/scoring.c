@@ -89,10 +89,9 @@ static int64_t score_as_if_empty(const struct instance *scorer, const struct cyc
     return scorer->plugin->score(scorer->state, cycle, &empty);
 }
 
-static const int64_t *list_scores(struct pipeline *pipeline, const struct instance *scorer)
+static const int64_t *list_scores(struct pipeline *pipeline, const struct instance *scorer, position_list feasible)
 {
     const struct cycle *cycle = &pipeline->cycle;
-    position_list feasible = cycle_feasible(cycle);
     vec_reserve(&pipeline->scores, feasible.count);
     int64_t *scores = pipeline->scores.items;
     if (cycle->takes_shortcuts && scorer->plugin->score_list) {
@@ -116,25 +115,67 @@ const int64_t *pipeline_scores_by(struct pipeline *pipeline, const char *plugin_
         const struct instance *scorer = scorers->items[i];
         if (strcmp(scorer->plugin->name, plugin_name) == 0 && scorer->has_pre_score &&
             scorer->plugin->pre_score(scorer->state, &pipeline->cycle) == SCORE_EACH_NODE)
-            return list_scores(pipeline, scorer);
+            return list_scores(pipeline, scorer, cycle_feasible(&pipeline->cycle));
     }
     return NULL;
+}
+
+static void add_listed(struct pipeline *pipeline, position_list nodes, const int64_t *scores, int32_t weight)
+{
+    int32_t *totals = pipeline->totals.items;
+    for (size_t i = 0; i < nodes.count; i++) {
+        CHECK((uint64_t)scores[i] <= SCORE_MAX);
+        totals[nodes.items[i]] += (int32_t)scores[i] * weight;
+    }
 }
 
 static void score_each_node(struct pipeline *pipeline, const struct instance *scorer, size_t index)
 {
     const struct cycle *cycle = &pipeline->cycle;
     position_list feasible = cycle_feasible(cycle);
-    const int64_t *scores = list_scores(pipeline, scorer);
-    int32_t *totals = pipeline->totals.items, weight = scorer->weight;
-    for (size_t i = 0; i < feasible.count; i++) {
-        CHECK((uint64_t)scores[i] <= SCORE_MAX);
-        totals[feasible.items[i]] += (int32_t)scores[i] * weight;
-    }
+    const int64_t *scores = list_scores(pipeline, scorer, feasible);
+    add_listed(pipeline, feasible, scores, scorer->weight);
     if (cycle->post_filter_text) {
         vec_reserve(&pipeline->kept_scores, (index + 1) * feasible.count);
         memcpy(pipeline->kept_scores.items + index * feasible.count, scores, feasible.count * sizeof *scores);
     }
+}
+
+/* Lists the unusual nodes, and then one of the others. Returns whether there is one. */
+static bool list_unusual(struct pipeline *pipeline, const struct instance *scorer)
+{
+    vec_reserve(&pipeline->unusual_nodes, pipeline->feasible_count);
+    uint32_t *next = pipeline->unusual_nodes.items, usual = UINT32_MAX;
+    for (size_t block = 0; block < pipeline->cycle.cluster->columns.blocks; block++) {
+        uint64_t feasible = pipeline->feasible.items[block];
+        uint64_t unusual =
+            feasible ? scorer->plugin->unusual_batch(scorer->state, &pipeline->cycle, block, feasible) : 0;
+        FOR_EACH_BIT (offset, unusual)
+            *next++ = (uint32_t)(block * WORD_BITS + offset);
+        if (feasible != unusual)
+            usual = (uint32_t)(block * WORD_BITS + bits_lowest(feasible & ~unusual));
+    }
+    if (usual != UINT32_MAX)
+        *next++ = usual;
+    pipeline->unusual_nodes.count = (size_t)(next - pipeline->unusual_nodes.items);
+    return usual != UINT32_MAX;
+}
+
+static void score_unusual_nodes(struct pipeline *pipeline, const struct instance *scorer, const struct spans *spans)
+{
+    bool has_usual = list_unusual(pipeline, scorer);
+    position_list nodes = {pipeline->unusual_nodes.items, pipeline->unusual_nodes.count};
+    const int64_t *scores = list_scores(pipeline, scorer, nodes);
+    int32_t *totals = pipeline->totals.items;
+    int32_t usual = has_usual ? (int32_t)scores[nodes.count - 1] * scorer->weight : 0;
+    add_listed(pipeline, nodes, scores, scorer->weight);
+    if (!usual)
+        return;
+    FOR_EACH (position, nodes)
+        totals[*position] -= usual;
+    for (const struct span *span = spans->items; span < spans->items + spans->count; span++)
+        for (size_t position = span->begin; position < span->end; position++)
+            totals[position] += usual;
 }
 
 static bool score_in_batches(struct pipeline *pipeline, const struct instance *scorer, const struct spans *spans)
@@ -163,7 +204,9 @@ static bool add_scores(struct pipeline *pipeline, const struct spans *spans)
         if (plan == SCORE_SKIP || (plan == SCORE_UNIFORM && pipeline->cycle.takes_shortcuts))
             continue;
         pipeline->scorers |= bit(i);
-        if (!score_in_batches(pipeline, scorer, spans))
+        if (spans->count && scorer->plugin->unusual_batch)
+            score_unusual_nodes(pipeline, scorer, spans);
+        else if (!score_in_batches(pipeline, scorer, spans))
             score_each_node(pipeline, scorer, i);
     }
     pipeline_add_extender_scores(pipeline);

@@ -127,7 +127,7 @@ static uint64_t resolvable_batch(void *context, const struct cycle *cycle, size_
 static uint64_t without_any(const struct cycle *cycle, weighted_tallies tallies, size_t block, uint64_t nodes)
 {
     FOR_EACH (item, tallies)
-        nodes &= ~tally_above(cycle->kernel, item->tally, block, nodes, 0);
+        nodes &= item->tally->total ? ~tally_above(cycle->kernel, item->tally, block, nodes, 0) : nodes;
     return nodes;
 }
 
@@ -220,6 +220,11 @@ static void score_list(void *state, const struct cycle *cycle, position_list nod
     add_up_by_kernel[cycle->kernel](state, nodes, scores);
 }
 
+static uint64_t unusual_batch(void *state, const struct cycle *cycle, size_t block, uint64_t asked)
+{
+    return asked & ~without_any(cycle, ((struct state *)state)->plan->scored, block, asked);
+}
+
 /* The division comes first, as in kube-scheduler, so 29 out of 100 gives 28. */
 ALWAYS_INLINE bool stretch(enum kernel kernel, int64_t *scores, size_t count)
 {
@@ -274,6 +279,7 @@ const struct plugin plugin_inter_pod_affinity = {
     .pre_score = pre_score,
     .score = score,
     .score_list = score_list,
+    .unusual_batch = unusual_batch,
     .normalize = normalize,
     .wake_events = EVENT_POD_GONE | EVENT_POD_PLACED | EVENT_NODE_ADDED,
     .wakes = wakes,

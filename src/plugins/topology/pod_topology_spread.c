@@ -181,11 +181,12 @@ static bool lacks_a_key(const struct spread_plan *plan, size_t position)
     return false;
 }
 
-static size_t count_domains(struct state *state, const struct spread_rule *rule, position_list nodes)
+static size_t count_domains(struct state *state, const struct spread_rule *rule, const struct cycle *cycle)
 {
     bool may_ignore = may_ignore_nodes(state->plan);
     if (rule->by_host && !may_ignore)
-        return nodes.count;
+        return cycle_feasible_count(cycle);
+    position_list nodes = cycle_feasible(cycle);
     size_t count = 0, domains = map_count(&rule->topology->values);
     size_t possible = rule->by_host ? SIZE_MAX : domains;
     state->sweep++;
@@ -207,9 +208,8 @@ static enum score_plan pre_score(void *context, struct cycle *cycle)
     state->plan = plan_for(state, cycle->pod->spec);
     state->weights.count = 0;
     FOR_EACH (rule, state->plan->soft)
-        vec_push(&state->weights, rule->by_host && cycle->sees_empty_nodes
-                                      ? 0
-                                      : log((double)count_domains(state, rule, cycle_feasible(cycle)) + 2));
+        vec_push(&state->weights,
+                 rule->by_host && cycle->sees_empty_nodes ? 0 : log((double)count_domains(state, rule, cycle) + 2));
     return state->plan->soft.count ? SCORE_EACH_NODE : SCORE_SKIP;
 }
 
@@ -258,6 +258,18 @@ static void score_list(void *state, const struct cycle *cycle, position_list nod
         return;
     for (size_t i = 0; i < nodes.count; i++)
         scores[i] = score_at(state, nodes.items[i]);
+}
+
+static uint64_t unusual_batch(void *context, const struct cycle *cycle, size_t block, uint64_t asked)
+{
+    const struct spread_plan *plan = ((struct state *)context)->plan;
+    uint64_t unusual = 0;
+    FOR_EACH (rule, plan->soft)
+        if (rule->topology->nodes_without || rule->topology->has_shared_domains)
+            return asked;
+    FOR_EACH (rule, plan->soft)
+        unusual |= tally_above(cycle->kernel, rule->tally, block, asked, 0);
+    return unusual;
 }
 
 /* The numbers are small enough for a quotient of doubles to be cut to that of integers. */
@@ -319,6 +331,7 @@ const struct plugin plugin_pod_topology_spread = {
     .pre_score = pre_score,
     .score = score,
     .score_list = score_list,
+    .unusual_batch = unusual_batch,
     .normalize = normalize,
     .wake_events =
         EVENT_POD_GONE | EVENT_POD_PLACED | EVENT_NODE_ADDED | EVENT_NODE_REMOVED | EVENT_NODE_TAINTS_CHANGED,
