@@ -1,5 +1,6 @@
 #include "base/arena.h"
 
+#include <pthread.h>
 #include <stdalign.h>
 #include <stdarg.h>
 #include <string.h>
@@ -80,4 +81,14 @@ void arena_free(struct arena *arena)
 {
     free_blocks(arena->newest);
     *arena = (struct arena){0};
+}
+
+const char *lasting_text(const char *text)
+{
+    /* GLib has a lock of its own, but ThreadSanitizer cannot see that one. */
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    const char *kept = g_intern_string(text);
+    pthread_mutex_unlock(&lock);
+    return kept;
 }

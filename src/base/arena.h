@@ -25,3 +25,6 @@ char *arena_format(struct arena *arena, const char *format, ...) G_GNUC_PRINTF(2
 /* Forgets the contents but keeps a block for reuse. */
 void arena_reset(struct arena *arena);
 void arena_free(struct arena *arena);
+
+/* A copy that lasts as long as the process. Equal texts give the same one, from any thread. */
+const char *lasting_text(const char *text);

@@ -1,53 +1,52 @@
 /* Two threads that pass a few batches round: one fills them, and the other uses them in the same order. */
 #pragma once
 
-#include <glib.h>
+#include <semaphore.h>
+#include <stddef.h>
 
-struct conveyor {
-    GAsyncQueue *full, *empty;
+struct conveyor_end {
+    sem_t ready;
+    size_t taken;
 };
 
-#ifdef __SANITIZE_THREAD__
-#include <sanitizer/tsan_interface.h>
-#endif
-
-/* ThreadSanitizer cannot see GLib's locks, so it is told that a batch changes hands. */
-static inline void *conveyor_swap(GAsyncQueue *to, void *batch, GAsyncQueue *from)
-{
-#ifdef __SANITIZE_THREAD__
-    __tsan_release(to);
-#endif
-    if (batch)
-        g_async_queue_push(to, batch);
-    void *next = g_async_queue_pop(from);
-#ifdef __SANITIZE_THREAD__
-    __tsan_acquire(from);
-#endif
-    return next;
-}
+struct conveyor {
+    char *batches;
+    size_t count, batch_size;
+    struct conveyor_end full, empty;
+};
 
 /* The batches are an array, and start as empty ones. */
 static inline void conveyor_init(struct conveyor *conveyor, void *batches, size_t count, size_t batch_size)
 {
-    *conveyor = (struct conveyor){g_async_queue_new(), g_async_queue_new()};
-    for (size_t i = 0; i < count; i++)
-        g_async_queue_push(conveyor->empty, (char *)batches + i * batch_size);
+    *conveyor = (struct conveyor){batches, count, batch_size};
+    sem_init(&conveyor->full.ready, 0, 0);
+    sem_init(&conveyor->empty.ready, 0, (unsigned)count);
 }
 
 static inline void conveyor_free(struct conveyor *conveyor)
 {
-    g_async_queue_unref(conveyor->full);
-    g_async_queue_unref(conveyor->empty);
+    sem_destroy(&conveyor->full.ready);
+    sem_destroy(&conveyor->empty.ready);
+}
+
+static inline void *conveyor_swap(struct conveyor *conveyor, struct conveyor_end *to, const void *batch,
+                                  struct conveyor_end *from)
+{
+    if (batch)
+        sem_post(&to->ready);
+    while (sem_wait(&from->ready) != 0) /* A signal ends the wait early. */
+        continue;
+    return conveyor->batches + from->taken++ % conveyor->count * conveyor->batch_size;
 }
 
 /* The filler's step. `full` is NULL the first time. */
-static inline void *conveyor_swap_full(struct conveyor *conveyor, void *full)
+static inline void *conveyor_swap_full(struct conveyor *conveyor, const void *full)
 {
-    return conveyor_swap(conveyor->full, full, conveyor->empty);
+    return conveyor_swap(conveyor, &conveyor->full, full, &conveyor->empty);
 }
 
 /* The user's step. `used` is NULL the first time. */
-static inline void *conveyor_swap_used(struct conveyor *conveyor, void *used)
+static inline void *conveyor_swap_used(struct conveyor *conveyor, const void *used)
 {
-    return conveyor_swap(conveyor->empty, used, conveyor->full);
+    return conveyor_swap(conveyor, &conveyor->empty, used, &conveyor->full);
 }

@@ -62,7 +62,7 @@ symbol world_intern(const struct world *world, const char *text)
 {
     symbol known = catalog_find(world->scenario->catalog, text);
     /* Results hold a node's name after the world has ended. */
-    return known ? known : g_intern_string(text);
+    return known ? known : lasting_text(text);
 }
 
 const struct node_spec *world_copy_node(struct world *world, const struct node_spec *like, symbol name)
