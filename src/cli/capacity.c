@@ -232,8 +232,8 @@ const struct command command_capacity_size = {
     .description =
         "Searches the size of one pool, or the mix of several that have prices, between each one's min and max.\nA "
         "requirement is met when its whole interval over the seeds (default: 5) meets it. Exits 3 if no size does.",
-    .example = "podsim capacity size scenarios/web-and-batch.yaml --require 'wait_p99_s<=30'\npodsim capacity size "
-               "--cluster dump.json --pool general --survive zone --loads 1..2:0.5",
+    .example = "podsim capacity size --cluster dump.json --pool general --survive zone --loads 1..2:0.5\n"
+               "podsim capacity size scenarios/web-and-batch.yaml --require 'wait_p99_s<=30'",
     .most_operands = 1,
     .flags = {FLAGS({"--pool", "NAME", "a pool to size (default: those that the scenario names, or the only one)", NULL,
                      true},
@@ -264,7 +264,8 @@ const struct command command_capacity_survive = {
     .summary = "lose each zone or node at the busiest moment, and list the workloads left short",
     .description = "The cluster survives a loss if, on every seed (default: 5), every workload regains its replicas in "
                    "time.\nFor a gate, add --require 'workloads_short<=0', which then applies after each loss.",
-    .example = "podsim capacity survive --cluster dump.json\npodsim capacity survive --cluster dump.json --lose node "
+    .example = "podsim capacity survive --cluster dump.json --lose zone\npodsim capacity survive --cluster dump.json "
+               "--lose node "
                "--lose 2 --recover-within 10m",
     .most_operands = 1,
     .flags = {FLAGS({"--lose", "LOSS", "zone (default, if there are several), node, or a number of nodes at once", NULL,

@@ -25,6 +25,7 @@ static bool prepare(struct setup *setup, struct error *err)
     struct lab *lab = &setup->lab;
     setup->seeds.count = setup->seeds.count ? setup->seeds.count : DEFAULT_SEEDS;
     lab->shard = read_shard(flag_value(arguments, "--shard"), err);
+    lab->shown_metrics = flag_value(arguments, "--metric");
     lab->runner.keeps_pods = flag_value(arguments, "--keep-pods");
     DOC_EACH (flag, flag_value(arguments, "--sweep"))
         sweep_read_flag(&arguments->arena, flag, doc_ensure(&arguments->arena, setup->settings, "sweep", DOC_MAP), err);
@@ -43,10 +44,9 @@ static enum exit_status compare(struct arguments *arguments, struct error *err)
 {
     struct setup setup;
     struct experiment experiment = {0};
-    struct metric_choice chosen = read_metric_choice(arguments, err);
+    struct metric_choice chosen = read_metric_choice(flag_value(arguments, "--metric"), err);
     enum exit_status status = EXIT_INTERRUPTED;
     if (setup_begin(&setup, arguments, err) && prepare(&setup, err) && setup_run_variants(&setup, &experiment, err)) {
-
         if (flag_value(arguments, "--json"))
             comparison_print_json(&experiment, stdout);
         else if (experiment.run_count == experiment.planned_runs)

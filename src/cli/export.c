@@ -11,7 +11,7 @@ static enum exit_status export(struct arguments *arguments, struct error *err) {
                       : flag_value(arguments, "--json")
                           ? SHEET_JSON
                           : format_of_file(output, NAMES(".csv", ".json", ".md", ".tex"), err),
-            .metrics = read_metric_choice(arguments, err),
+            .metrics = read_metric_choice(flag_value(arguments, "--metric"), err),
         };
     struct experiment experiment;
     if (open_experiment(arguments, 0, &experiment, err) && export_check(&experiment, &request, err)){

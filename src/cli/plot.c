@@ -33,7 +33,7 @@ static enum exit_status plot(struct arguments *arguments, struct error *err)
         (enum figure_width)field_choice(flag_value(arguments, "--columns"), WIDTH_TWO_COLUMNS, NAMES("1", "2"), err));
     struct experiment experiment;
     struct notices printed = {0};
-    struct chart_request request = {&experiment, read_metric_choice(arguments, err),
+    struct chart_request request = {&experiment, read_metric_choice(flag_value(arguments, "--metric"), err),
                                     field_text(flag_value(arguments, "--x"), NULL, err),
                                     field_text(flag_value(arguments, "--y"), NULL, err)};
     bool is_open = open_experiment(arguments, 1, &experiment, err);

@@ -11,10 +11,10 @@ const struct flag reading_flags[] = {
     {NULL},
 };
 
-struct metric_choice read_metric_choice(const struct arguments *arguments, struct error *err)
+struct metric_choice read_metric_choice(const struct doc *lists, struct error *err)
 {
     struct metric_choice choice = {0};
-    DOC_EACH (flag, flag_value(arguments, "--metric")) {
+    DOC_EACH (flag, lists) {
         g_auto(GStrv) names = g_strsplit(flag->text, ",", -1);
         for (char **name = names; *name; name++)
             metric_choice_add(&choice, metric_read(g_strstrip(*name), flag->where, err));

@@ -11,7 +11,8 @@ extern const struct flag reading_flags[];
         "--metric", "NAME", "show this metric in place of the usual ones", NULL, true \
     }
 
-struct metric_choice read_metric_choice(const struct arguments *arguments, struct error *err);
+/* Each item holds names, separated by commas. */
+struct metric_choice read_metric_choice(const struct doc *lists, struct error *err);
 
 /* Loads the experiment that the flags choose from the database that the operand names, or from the default one.
  * Call close_experiment whether or not this succeeds. */

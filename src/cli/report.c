@@ -6,10 +6,12 @@ static enum exit_status report(struct arguments *arguments, struct error *err)
 {
     const struct doc *output = flag_required(arguments, "--output", err);
     format_of_file(output, NAMES(".html", ".htm"), err);
-    struct metric_choice chosen = read_metric_choice(arguments, err);
+    struct metric_choice chosen = read_metric_choice(flag_value(arguments, "--metric"), err);
     struct experiment experiment;
     if (open_experiment(arguments, 0, &experiment, err)) {
         focus_on_answer(arguments, &experiment);
+        if (!chosen.count)
+            chosen = read_metric_choice(doc_get(experiment.answer, "shown_metrics"), err);
         g_autofree char *page = report_page(&experiment, &chosen, err);
         if (page)
             output_write(output->text, page, err);

@@ -158,6 +158,18 @@ static void add_lacks(struct article *article, const struct inventory *inventory
     article_add_table(article, &sheet);
 }
 
+static void add_weights(struct article *article, const struct profile *profile)
+{
+    g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(g_free);
+    const struct plugin_order *scorers = &profile->points[POINT_SCORE];
+    for (size_t i = 0; i < scorers->count; i++) {
+        const struct profile_plugin *scorer = &profile->plugins[scorers->slots[i]];
+        if (scorer->weight)
+            g_ptr_array_add(parts, g_strdup_printf("%s %d", scorer->plugin->name, scorer->weight));
+    }
+    add_sentence(article, FORMAT("Score weights of %s", profile->name), parts);
+}
+
 void checked_write(struct article *article, const struct inventory *inventory)
 {
     const struct scenario *scenario = inventory->scenario;
@@ -168,5 +180,7 @@ void checked_write(struct article *article, const struct inventory *inventory)
         add_recording(article, scenario->workload->recording);
     checked_write_trace(article, inventory);
     add_contents(article, inventory);
+    FOR_EACH (profile, scenario->config->profiles)
+        add_weights(article, profile);
     add_lacks(article, inventory);
 }

@@ -138,6 +138,21 @@ static void put_reports(struct json *json, const struct workload *workload)
     json_end_map(json);
 }
 
+static void put_weights(struct json *json, const struct scheduler_config *config)
+{
+    json_begin_map(json, "weights");
+    FOR_EACH (profile, config->profiles) {
+        json_begin_map(json, profile->name);
+        for (size_t i = 0; i < profile->points[POINT_SCORE].count; i++) {
+            const struct profile_plugin *scorer = &profile->plugins[profile->points[POINT_SCORE].slots[i]];
+            if (scorer->weight)
+                json_integer(json, scorer->plugin->name, scorer->weight);
+        }
+        json_end_map(json);
+    }
+    json_end_map(json);
+}
+
 void checked_print_json(const struct inventory *inventory, FILE *out)
 {
     const struct scenario *scenario = inventory->scenario;
@@ -157,6 +172,7 @@ void checked_print_json(const struct inventory *inventory, FILE *out)
     json_end_map(json);
     if (scenario->workload->recording)
         put_recording(json, scenario->workload->recording);
+    put_weights(json, scenario->config);
     json_begin_list(json, "lacks");
     FOR_EACH (lack, inventory->lacks)
         json_string(json, NULL, lack->resources);

@@ -102,10 +102,12 @@ bool lab_run_all(struct lab *lab, const char *command, struct seeds seeds, limit
     struct json *json = json_create();
     json_begin_map(json, NULL);
     limits_put(json, limits);
+    if (lab->shown_metrics)
+        json_doc(json, "shown_metrics", lab->shown_metrics);
     json_end_map(json);
     g_autofree char *answer = json_finish(json);
     store_begin(lab->runner.store);
-    record_answer(lab->runner.store, lab->runner.experiment_id, limits.count ? answer : NULL);
+    record_answer(lab->runner.store, lab->runner.experiment_id, limits.count || lab->shown_metrics ? answer : NULL);
     store_commit(lab->runner.store);
     return lab_run(lab, lab->variants.items, lab->variants.count, seeds);
 }

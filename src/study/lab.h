@@ -32,7 +32,8 @@ struct lab {
     const struct notices *notices; /* Every scenario begins with these. */
     const char *command_line;
     struct runner runner;
-    struct shard shard; /* All zero makes every run. */
+    const struct doc *shown_metrics; /* A list of names, kept for the experiment's report. May be NULL. */
+    struct shard shard;              /* All zero makes every run. */
     size_t runs_made, runs_resumed;
     variant_array variants;
     struct arena arena;

@@ -116,6 +116,13 @@ class Report(ProgramTest):
         for part in ("the load takes", "podsim compare", "web-and-batch.csv.gz", "MostAllocated"):
             self.assertIn(part, " ".join(page.texts))
 
+    def test_the_page_shows_the_metrics_that_were_compared(self):
+        self.podsim("compare", DEMO, "--until", "3h", "--seeds", "2", "--metric", "slowdown_p99,wait_max_s")
+        for flags, first in ((), "Longest wait"), (("--metric", "wait_mean_s"), "Mean wait"):
+            self.podsim("report", "-o", "r.html", *flags)
+            texts = Page((self.folder / "r.html").read_text()).texts
+            self.assertEqual(next(text for text in texts if text in ("Longest wait", "Mean wait")), first)
+
     def test_a_run_and_a_search_have_reports_too(self):
         for words, part in ((("run",), "Why pods waited"),
                             (("tune", "--minimize", "nodes_used_mean", "--budget", "24"), "The search's candidates")):

@@ -65,6 +65,13 @@ class Run(ProgramTest):
         os.mkfifo(self.folder / "pipe")
         self.refused("a folder or a device", "run", "--trace", self.write("t.csv", TRACE), "-o", "pipe")
 
+    def test_check_gives_the_weights_in_force(self):
+        flags = DEMO, "--set", "weights.NodeResourcesFit=5", "--set", "weights.ImageLocality=0"
+        weights = self.json("check", *flags)["weights"]["default-scheduler"]
+        self.assertEqual((weights["NodeResourcesFit"], weights["TaintToleration"]), (5, 3))
+        self.assertNotIn("ImageLocality", weights)
+        self.assertRegex(self.podsim("check", *flags).stdout, r"NodeResourcesFit\s5")
+
     def test_a_deep_configuration_is_stored_whole_or_refused(self):
         def words(depth):
             args = json.loads('{"a":' * (depth - 5) + "1" + "}" * (depth - 5))
