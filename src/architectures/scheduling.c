@@ -154,7 +154,12 @@ bool scheduling_is_going_round(const struct scheduling *scheduling, int64_t now_
     /* Each pod in line may yet take a whole turn. */
     double patience_us = (double)MAX(scheduling->longest_turn_us, scheduling->architecture->interval_us) *
                          (double)(scheduling->pods_in_line + 2);
-    return patience_us < (double)now_us && scheduler_is_going_round(scheduling->core, now_us - (int64_t)patience_us);
+    if (patience_us >= (double)now_us)
+        return false;
+    /* Failed pods return to the line by a timer, so a slow scheduler may never come to the end of them. */
+    return (architecture_preempts(scheduling->architecture) && scheduling->turns.count
+                ? scheduler_is_stagnant
+                : scheduler_is_going_round)(scheduling->core, now_us - (int64_t)patience_us);
 }
 
 struct room scheduling_locked(const struct scheduling *scheduling)

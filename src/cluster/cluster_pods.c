@@ -69,6 +69,9 @@ void cluster_add_pod(struct cluster *cluster, struct node *node, const struct po
 {
     CHECK(node->present);
     node_prefetch(node);
+    /* A view may first see a node after it has lost cards that are still in use. */
+    if (cards && !node->usage.card_milli)
+        node->usage.card_milli = arena_new(&cluster->arena, uint16_t, NUMBERED_CARDS);
     size_t at = node->residents.count;
     while (at && is_more_important(node, pod, &node->residents.items[at - 1]))
         at--;

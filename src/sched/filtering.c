@@ -80,16 +80,17 @@ static size_t nodes_wanted(const struct pipeline *pipeline, size_t count)
     return pipeline->examines_all ? count : pipeline_nodes_wanted(pipeline, count);
 }
 
-/* As in kube-scheduler, the walk goes on to one more feasible node, and discards it. */
-static void walk_nodes(struct pipeline *pipeline, struct node *const *nodes, size_t count, size_t start)
+/* As in kube-scheduler, the walk goes on to one more feasible node, and discards it. Returns how far it came. */
+static size_t walk_nodes(struct pipeline *pipeline, struct node *const *nodes, size_t count, size_t start)
 {
     size_t wanted = nodes_wanted(pipeline, count);
     for (size_t i = 0; i < count && !pipeline->error_text; i++) {
         bool had_enough = pipeline->feasible_count == wanted;
         const struct node *node = nodes[(start + i) % count];
         if (pipeline_may_examine(pipeline, node) && examine(pipeline, node, wanted) && had_enough)
-            break;
+            return i;
     }
+    return count;
 }
 
 static int compare_by_chance(const void *a, const void *b, void *pod)
@@ -239,17 +240,17 @@ void pipeline_filter(struct pipeline *pipeline, size_t start_index)
 {
     const struct cluster *cluster = pipeline->cycle.cluster;
     pipeline->decision.walked = true;
-    if (!pipeline->namer && pipeline->cycle.takes_shortcuts && !has_unprepared_filter(pipeline)) {
-        walk_blocks(pipeline, start_index % cluster->order.count);
-        /* Without a nominated node, which is tried out of turn, the walk is all that was examined. */
-        pipeline->decision.examined = pipeline->walk_length;
-        if (!pipeline->cycle.nominated)
-            return;
-    } else if (pipeline->namer) {
+    if (pipeline->namer) {
         walk_named_nodes(pipeline);
+    } else if (pipeline->cycle.takes_shortcuts && !has_unprepared_filter(pipeline)) {
+        walk_blocks(pipeline, start_index % cluster->order.count);
+        pipeline->decision.examined = pipeline->walk_length;
     } else {
-        walk_nodes(pipeline, cluster->order.items, cluster->order.count, start_index);
+        pipeline->decision.examined = walk_nodes(pipeline, cluster->order.items, cluster->order.count, start_index);
     }
+    /* The next walk starts where this one ended, unless nodes were tried out of turn. */
+    if (!pipeline->namer && !pipeline->cycle.nominated && !pipeline->error_text)
+        return;
     pipeline->decision.examined = 0;
     for (size_t block = 0; block < cluster->columns.blocks; block++)
         pipeline->decision.examined += bits_count(pipeline->examined.items[block]);

@@ -33,6 +33,8 @@ static void list_hooks(struct pipeline *pipeline)
             if (!has_hook(instance->plugin, point))
                 continue;
             pipeline->hooks[point].items[pipeline->hooks[point].count++] = instance;
+            pipeline->has_gate |= instance->plugin->dependence == DEPENDS_ON_CLUSTER && instance->plugin->pre_filter &&
+                                  !instance->plugin->filter;
             pipeline->all_declared &= !(deciding >> point & 1) || instance->plugin->dependence != DEPENDS_ON_ANYTHING;
         }
     }
@@ -194,7 +196,7 @@ static void post_filter(struct pipeline *pipeline, bool skipped)
                           decision->kind == DECISION_UNSCHEDULABLE && !decision->clears_nomination;
     decision->repeatable = without_effect && !cycle->nominated;
     decision->failure.may_preempt = cycle->may_preempt;
-    if (without_effect && !pipeline->pre_filter_rejector && pipeline_room_comes_first(pipeline))
+    if (without_effect && !pipeline->has_gate && !pipeline->pre_filter_rejector && pipeline_room_comes_first(pipeline))
         look_for_starvation(pipeline, &decision->failure);
 }
 

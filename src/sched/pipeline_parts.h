@@ -60,6 +60,7 @@ struct pipeline {
     const char *error_plugin; /* NULL if the text is the whole message. */
     const char *error_text;
     bool error_in_score, all_declared;
+    bool has_gate; /* A plugin may reject a pod, or preempt for it, whatever room the nodes have. */
 
     /* PreFilter */
     const struct instance *pre_filter_rejector, *namer;

@@ -282,9 +282,14 @@ int64_t scheduler_next_timer_us(const struct scheduler *scheduler, bool unsettle
     return scheduler->batch ? MIN(next_us, batch_next_cycle_us(scheduler->batch)) : next_us;
 }
 
+bool scheduler_is_stagnant(const struct scheduler *scheduler, int64_t now_us)
+{
+    return now_us - scheduler->changed_us > HOUR_US;
+}
+
 bool scheduler_is_going_round(const struct scheduler *scheduler, int64_t now_us)
 {
-    return scheduler->has_turned_away && now_us - scheduler->changed_us > HOUR_US;
+    return scheduler->has_turned_away && scheduler_is_stagnant(scheduler, now_us);
 }
 
 void scheduler_run_timers(struct scheduler *scheduler, int64_t now_us)

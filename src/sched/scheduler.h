@@ -44,6 +44,9 @@ void scheduler_vacate(struct scheduler *scheduler, const struct node *node, int6
 int64_t scheduler_next_timer_us(const struct scheduler *scheduler, bool unsettled);
 void scheduler_run_timers(struct scheduler *scheduler, int64_t now_us);
 
+/* Whether no pod or node has come, gone or changed for an hour. */
+bool scheduler_is_stagnant(const struct scheduler *scheduler, int64_t now_us);
+
 /* Pods that are assumed and turned away can go round for ever. This is whether they have for an hour, to no effect. */
 bool scheduler_is_going_round(const struct scheduler *scheduler, int64_t now_us);
 

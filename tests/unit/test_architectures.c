@@ -20,6 +20,19 @@ static void monolith_keeps_a_quick_job_behind_a_slow_one(void **state)
     assert_near(METRIC(SCHEDULER_BUSY), 0.11, 1e-9);
 }
 
+static void run_ends_though_retries_keep_the_scheduler_busy(void **state)
+{
+    g_autoptr(GString) trace = g_string_new("name,time,cpu,duration\n");
+    for (int i = 0; i < 50; i++)
+        g_string_append_printf(trace, "large-%d,0,9,10\n", i);
+    g_string_append(trace, "last,0,1,10\n");
+    const char *const kinds[] = {"monolithic", "shared-state", "borg", "mesos", "yarn", "poseidon", "quincy"};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        RUN(NODE("n", 8), trace->str, .settings = FORMAT("{architecture: %s, decisionTime: {perJob: 10m}}", kinds[i]));
+        assert_near(METRIC(PODS_NEVER_PLACED), 50, 0);
+    }
+}
+
 static void shared_state_decides_side_by_side(void **state)
 {
     RUN(NODE("n", 8), PODS "service,0,1,100,0,s\nbatch,1,1,50,0,b\n",
@@ -179,6 +192,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TRIAL_TEST(job_takes_its_time_and_that_of_each_pod),
         TRIAL_TEST(monolith_keeps_a_quick_job_behind_a_slow_one),
+        TRIAL_TEST(run_ends_though_retries_keep_the_scheduler_busy),
         TRIAL_TEST(shared_state_decides_side_by_side),
         TRIAL_TEST(loser_of_a_conflict_tries_again),
         TRIAL_TEST(versions_conflict_where_there_is_room_for_both),

@@ -145,6 +145,17 @@ static void loop_of_preemptions_ends_with_a_warning_on_both_engines(void **state
     }
 }
 
+/* Seeds beyond the usual ones that have shown a fault. */
+static void engines_agree_in_rare_cases(void **state)
+{
+    compare_engines(TRIAL, 200, WITH_AUTOSCALERS, &(struct totals){0}); /* A node loses cards that are in use. */
+    compare_engines(TRIAL, 127, WITH_POLICIES, &(struct totals){0});    /* A quota takes back from equals. */
+    struct arena arena = {0};
+    struct trial_input unscored = random_scenario(&arena, 115, RESOURCES_ONLY); /* Where a walk among offers starts. */
+    compare_on(TRIAL, 115, random_architecture(&arena, 115, unscored), &(struct totals){0});
+    arena_free(&arena);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -155,6 +166,7 @@ int main(void)
         TRIAL_TEST(engines_and_kernels_agree_with_autoscalers),
         TRIAL_TEST(engines_and_kernels_agree_under_every_policy),
         TRIAL_TEST(engines_and_kernels_agree_under_every_architecture),
+        TRIAL_TEST(engines_agree_in_rare_cases),
         TRIAL_TEST(loop_of_preemptions_ends_with_a_warning_on_both_engines),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -145,7 +145,6 @@ static enum post_filter_result post_filter(void *context, struct cycle *cycle)
 {
     struct state *state = context;
     size_up(state, cycle);
-    cycle->blocked_beyond_room = true;
     return preemptor_is_eligible(&state->preemptor, cycle) ? preemptor_run(&state->preemptor, cycle)
                                                            : POST_FILTER_NO_HELP;
 }
