@@ -151,15 +151,18 @@ int64_t scheduling_next_timer_us(const struct scheduling *scheduling)
 
 bool scheduling_is_going_round(const struct scheduling *scheduling, int64_t now_us)
 {
+    enum { TURNS_IN_VAIN = 100 };
     /* Each pod in line may yet take a whole turn. */
     double patience_us = (double)MAX(scheduling->longest_turn_us, scheduling->architecture->interval_us) *
                          (double)(scheduling->pods_in_line + 2);
     if (patience_us >= (double)now_us)
         return false;
-    /* Failed pods return to the line by a timer, so a slow scheduler may never come to the end of them. */
-    return (architecture_preempts(scheduling->architecture) && scheduling->turns.count
-                ? scheduler_is_stagnant
-                : scheduler_is_going_round)(scheduling->core, now_us - (int64_t)patience_us);
+    /* Failed pods return to the line by a timer, and scraps of offers pass from one framework to the next for ever. */
+    bool is_busy_in_vain =
+        scheduling->changes_at_turn == scheduling->core->changes && scheduling->turns_unchanged > TURNS_IN_VAIN;
+    int64_t since_us = now_us - (int64_t)patience_us;
+    return is_busy_in_vain ? scheduler_is_stagnant(scheduling->core, since_us)
+                           : scheduler_is_going_round(scheduling->core, since_us);
 }
 
 struct room scheduling_locked(const struct scheduling *scheduling)

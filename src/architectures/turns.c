@@ -100,6 +100,9 @@ void turn_seal(struct scheduling *scheduling, struct turn *turn, int64_t duratio
     room_add(&scheduling->locked, turn->locked, 1);
     turn->end_us = time_after(scheduling->now_us, duration_us);
     scheduling->longest_turn_us = MAX(scheduling->longest_turn_us, duration_us);
+    scheduling->turns_unchanged =
+        scheduling->changes_at_turn == scheduling->core->changes ? scheduling->turns_unchanged + 1 : 1;
+    scheduling->changes_at_turn = scheduling->core->changes;
     size_t at = 0;
     while (at < scheduling->turns.count && scheduling->turns.items[at]->end_us > turn->end_us)
         at++;

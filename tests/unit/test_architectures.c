@@ -33,6 +33,16 @@ static void run_ends_though_retries_keep_the_scheduler_busy(void **state)
     }
 }
 
+static void run_ends_though_scraps_of_offers_go_round(void **state)
+{
+    RUN(NULL,
+        "name,time,cpu,duration\nstays,0,3,\ntoo,0,1,\ng0,0,1,78\ng1,0,2,5\ng2,0,2,88\ng3,0,1,92\ng4,0,2,57\n"
+        "a,8,8,1\nc,11,8,1\nb,16,8,1\n",
+        .settings = "{cluster: {pools: {p: {count: 2, cpu: 8}}}, architecture: mesos, mesos: {offers: all}, "
+                    "schedulers: 4, decisionTime: {perJob: 7s}}");
+    assert_near(METRIC(PODS_NEVER_PLACED), 3, 0);
+}
+
 static void shared_state_decides_side_by_side(void **state)
 {
     RUN(NODE("n", 8), PODS "service,0,1,100,0,s\nbatch,1,1,50,0,b\n",
@@ -193,6 +203,7 @@ int main(void)
         TRIAL_TEST(job_takes_its_time_and_that_of_each_pod),
         TRIAL_TEST(monolith_keeps_a_quick_job_behind_a_slow_one),
         TRIAL_TEST(run_ends_though_retries_keep_the_scheduler_busy),
+        TRIAL_TEST(run_ends_though_scraps_of_offers_go_round),
         TRIAL_TEST(shared_state_decides_side_by_side),
         TRIAL_TEST(loser_of_a_conflict_tries_again),
         TRIAL_TEST(versions_conflict_where_there_is_room_for_both),
