@@ -65,8 +65,8 @@ struct scheduling {
     struct scheduler *core;
     struct cluster *cluster;
     int64_t now_us, due_us, longest_turn_us;
-    uint64_t changes_at_turn,
-        turns_unchanged; /* The core's changes at the last turn, and the turns that saw just those. */
+    uint64_t changes_at_turn; /* The core's count of changes at the last turn. */
+    uint64_t turns_unchanged; /* The turns that saw that same count. */
     VEC(struct worker) workers;
     size_t pods_in_line;
     struct room least_need;   /* No pod in line asks for less. */

@@ -264,9 +264,8 @@ const struct command command_capacity_survive = {
     .summary = "lose each zone or node at the busiest moment, and list the workloads left short",
     .description = "The cluster survives a loss if, on every seed (default: 5), every workload regains its replicas in "
                    "time.\nFor a gate, add --require 'workloads_short<=0', which then applies after each loss.",
-    .example = "podsim capacity survive --cluster dump.json --lose zone\npodsim capacity survive --cluster dump.json "
-               "--lose node "
-               "--lose 2 --recover-within 10m",
+    .example = "podsim capacity survive --cluster dump.json --lose zone\n"
+               "podsim capacity survive --cluster dump.json --lose node --lose 2 --recover-within 10m",
     .most_operands = 1,
     .flags = {FLAGS({"--lose", "LOSS", "zone (default, if there are several), node, or a number of nodes at once", NULL,
                      true},

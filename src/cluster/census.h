@@ -14,11 +14,10 @@ enum grouping { GROUP_BY_LABEL, GROUP_BY_NODE, GROUP_ALL_TOGETHER };
 struct topology {
     enum grouping grouping;
     symbol key;
-    VEC(int32_t) domains; /* By node id. */
-    VEC(int32_t)
-    by_position;          /* The same in the scheduler's order as of the last cluster_refresh, in whole blocks of 64. */
-    VEC(uint32_t) places; /* By domain: 1 + the position of one of its nodes, or 0. */
-    uint64_t ordering;    /* Counts the changes to these two. */
+    VEC(int32_t) domains;     /* By node id. */
+    VEC(int32_t) by_position; /* The same in the order of the last cluster_refresh, in whole blocks of 64. */
+    VEC(uint32_t) places;     /* By domain: 1 + the position of one of its nodes, or 0. */
+    uint64_t ordering;        /* Counts the changes to these two. */
     struct map values;
     size_t nodes_without;    /* Among those in order. */
     bool has_shared_domains; /* Likewise. */

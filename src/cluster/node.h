@@ -27,8 +27,8 @@ struct node {
     const struct node_spec *spec;
     symbol name, zone, region, rack;
     uint64_t name_hash;
-    VEC(struct host_port)
-    ports;               /* A set, as in kube-scheduler: removing a pod frees its ports whoever else has them. */
+    /* A set, as in kube-scheduler: removing a pod frees its ports whoever else has them. */
+    VEC(struct host_port) ports;
     size_t volume_count; /* Over all residents. */
 };
 
