@@ -2,23 +2,27 @@
 #include "cli/reading.h"
 #include "text/output_file.h"
 
-static enum exit_status export(struct arguments *arguments, struct error *err) {
+static enum exit_status export_table(struct arguments *arguments, struct error *err)
+{
     const struct doc *output = flag_value(arguments, "--output"), *format = flag_value(arguments, "--format");
-    struct export_request request =
-        {
-            .table = field_choice(flag_value(arguments, "--table"), 0, export_tables, err),
-            .format = format ? field_choice(format, 0, NAMES("csv", "json", "markdown", "latex"), err)
-                      : flag_value(arguments, "--json")
-                          ? SHEET_JSON
-                          : format_of_file(output, NAMES(".csv", ".json", ".md", ".tex"), err),
-            .metrics = read_metric_choice(flag_value(arguments, "--metric"), err),
-        };
+    struct export_request request = {
+        .table = field_choice(flag_value(arguments, "--table"), 0, export_tables, err),
+        .format = format ? field_choice(format, 0, NAMES("csv", "json", "markdown", "latex"), err)
+                  : flag_value(arguments, "--json")
+                      ? SHEET_JSON
+                      : format_of_file(output, NAMES(".csv", ".json", ".md", ".tex"), err),
+        .metrics = read_metric_choice(flag_value(arguments, "--metric"), err),
+    };
     struct experiment experiment;
-    if (open_experiment(arguments, 0, &experiment, err) && export_check(&experiment, &request, err)){
-        FILE *out = output ? output_open(output->text, err) : stdout; if (out) export_write(&experiment, &request, out);
-        if (out && output) output_close(out, output->text, err);}
-close_experiment(&experiment, err);
-return EXIT_DONE;
+    if (open_experiment(arguments, 0, &experiment, err) && export_check(&experiment, &request, err)) {
+        FILE *out = output ? output_open(output->text, err) : stdout;
+        if (out)
+            export_write(&experiment, &request, out);
+        if (out && output)
+            output_close(out, output->text, err);
+    }
+    close_experiment(&experiment, err);
+    return EXIT_DONE;
 }
 
 const struct command command_export = {
@@ -31,12 +35,13 @@ const struct command command_export = {
     .example = "podsim export results/podsim.db -o table.tex --metric wait_p99_s --metric nodes_used_mean\n"
                "podsim export results/podsim.db --table runs --format csv",
     .most_operands = 1,
-    .flags = {FLAGS({"--output", "FILE", "a .csv, .json, .md or .tex file (default: standard output)", .letter = 'o'},
-                    {"--format", "NAME", "csv (default), json, markdown or latex"},
-                    {"--table", "NAME",
-                     "comparison (default), runs, pods, nodes, workloads, events, shortfalls, tenants, schedulers, "
-                     "samples, breakdowns, wait_reasons, wait_quantiles or slice_metrics"},
-                    JSON_FLAG),
-              reading_flags},
-    .run = export,
+    .flags =
+        {FLAGS({"--output", "FILE", "a .csv, .json, .md or .tex file (default: standard output)", .letter = 'o'},
+               {"--format", "NAME", "csv (default), json, markdown or latex"},
+               {"--table", "NAME",
+                "comparison (default), crossed, runs, pods, nodes, workloads, events, shortfalls, tenants, schedulers, "
+                "samples, breakdowns, wait_reasons, wait_quantiles or slice_metrics"},
+               JSON_FLAG),
+         reading_flags},
+    .run = export_table,
 };

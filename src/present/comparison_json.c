@@ -3,6 +3,23 @@
 #include "study/statistics.h"
 #include "text/json_writer.h"
 
+static void put_differences(struct json *json, const struct experiment *experiment,
+                            const struct stored_variant *variant, const struct stored_variant *other,
+                            enum replication replication)
+{
+    json_begin_map(json, "differences");
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+        struct difference difference = variants_differ(experiment, variant, other, metric, replication);
+        json_begin_map(json, metric_infos[metric].name);
+        interval_put(json, difference.alone);
+        json_number(json, "simultaneous_low", difference.simultaneous.low);
+        json_number(json, "simultaneous_high", difference.simultaneous.high);
+        json_string(json, "finding", finding_names[difference.finding]);
+        json_end_map(json);
+    }
+    json_end_map(json);
+}
+
 static void put_statistics(struct json *json, const struct experiment *experiment, const struct stored_variant *variant,
                            enum replication replication)
 {
@@ -13,18 +30,22 @@ static void put_statistics(struct json *json, const struct experiment *experimen
         json_end_map(json);
     }
     json_end_map(json);
+    put_differences(json, experiment, variant, experiment->variants.items, replication);
+}
 
-    json_begin_map(json, "differences");
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
-        struct difference difference = variant_difference(experiment, variant, metric, replication);
-        json_begin_map(json, metric_infos[metric].name);
-        interval_put(json, difference.alone);
-        json_number(json, "simultaneous_low", difference.simultaneous.low);
-        json_number(json, "simultaneous_high", difference.simultaneous.high);
-        json_string(json, "finding", finding_names[difference.finding]);
+static void put_crossed(struct json *json, const struct experiment *experiment)
+{
+    crossed_pair_array pairs = crossed_pairs(experiment);
+    json_begin_list(json, "crossed");
+    FOR_EACH (pair, pairs) {
+        json_begin_map(json, NULL);
+        json_string(json, "variant", pair->variant->name);
+        json_string(json, "against", pair->peer->name);
+        put_differences(json, experiment, pair->variant, pair->peer, ACROSS_SEEDS);
         json_end_map(json);
     }
-    json_end_map(json);
+    json_end_list(json);
+    vec_free(&pairs);
 }
 
 static void put_remarks(struct json *json, const struct experiment *experiment)
@@ -62,6 +83,7 @@ void comparison_print_json(const struct experiment *experiment, FILE *out)
         json_end_map(json);
     }
     json_end_list(json);
+    put_crossed(json, experiment);
     put_remarks(json, experiment);
     json_end_map(json);
     json_print_line(json, out);

@@ -2,34 +2,9 @@
 
 #include "present/wording.h"
 #include "study/statistics.h"
-#include "text/json_writer.h"
 
-struct pair {
-    const struct stored_variant *variant, *peer;
-};
-typedef VEC(struct pair) pair_array;
-
-/* Empty unless some peer is another than the baseline. */
-static pair_array find_pairs(const struct experiment *experiment)
-{
-    g_autoptr(GHashTable) peers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    pair_array pairs = {0};
-    bool is_crossed = false;
-    FOR_EACH (variant, experiment->variants) {
-        g_autofree char *values = doc_as_pairs(variant->swept);
-        const struct stored_variant *peer = g_hash_table_lookup(peers, values);
-        if (peer)
-            vec_push(&pairs, (struct pair){variant, peer});
-        else
-            g_hash_table_insert(peers, g_steal_pointer(&values), variant);
-        is_crossed |= peer && peer != experiment->variants.items;
-    }
-    pairs.count = is_crossed ? pairs.count : 0;
-    return pairs;
-}
-
-static void judge(struct article *article, const struct experiment *experiment, const struct pair *pairs, size_t count,
-                  enum metric metric)
+static void judge(struct article *article, const struct experiment *experiment, const struct crossed_pair *pairs,
+                  size_t count, enum metric metric)
 {
     g_autofree char *name = variant_stem(pairs->variant), *peer = variant_stem(pairs->peer);
     size_t findings[FINDING_LOWER + 1] = {0};
@@ -42,7 +17,7 @@ static void judge(struct article *article, const struct experiment *experiment, 
                     words_for_count((double)count, "point").text, findings[FINDING_WORSE]);
 }
 
-static bool are_alike(const struct pair *left, const struct pair *right)
+static bool are_alike(const struct crossed_pair *left, const struct crossed_pair *right)
 {
     g_autofree char *name = variant_stem(left->variant), *other = variant_stem(right->variant);
     return strcmp(name, other) == 0;
@@ -51,7 +26,7 @@ static bool are_alike(const struct pair *left, const struct pair *right)
 bool crossed_write_verdicts(struct article *article, const struct experiment *experiment,
                             const struct metric_choice *shown)
 {
-    pair_array pairs = find_pairs(experiment);
+    crossed_pair_array pairs = crossed_pairs(experiment);
     size_t blocks = article->blocks.count;
     FOR_EACH (metric, *shown) {
         for (size_t first = 0, end = 1; first < pairs.count; first = end++) {
@@ -67,7 +42,7 @@ bool crossed_write_verdicts(struct article *article, const struct experiment *ex
 void crossed_write_tables(struct article *article, const struct experiment *experiment,
                           const struct metric_choice *shown)
 {
-    pair_array pairs = find_pairs(experiment);
+    crossed_pair_array pairs = crossed_pairs(experiment);
     g_autofree char *first = variant_stem(experiment->variants.items);
     for (size_t i = 0; pairs.count && i < shown->count; i++) {
         enum metric metric = shown->items[i];

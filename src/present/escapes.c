@@ -15,6 +15,9 @@ char *escape_gnuplot(const char *text)
         else
             g_string_append_c(out, g_ascii_iscntrl(*text) ? ' ' : *text);
     }
+    /* XML forbids these two, and gnuplot would copy them into an SVG. */
+    g_string_replace(out, "\uFFFE", "\uFFFD", 0);
+    g_string_replace(out, "\uFFFF", "\uFFFD", 0);
     return g_string_free(g_string_append_c(out, '\''), false);
 }
 

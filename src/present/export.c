@@ -4,12 +4,13 @@
 #include "study/statistics.h"
 #include "text/json_writer.h"
 
-enum { TABLE_COMPARISON, TABLE_RUNS, TABLE_PODS };
+enum { TABLE_COMPARISON, TABLE_CROSSED, TABLE_RUNS, TABLE_PODS };
 enum { ROWS_AT_ONCE = 1000, PAPER_METRICS = 3 };
 
-const char *const export_tables[] = {"comparison",   "runs",           "pods",          "nodes",      "workloads",
-                                     "events",       "shortfalls",     "tenants",       "samples",    "breakdowns",
-                                     "wait_reasons", "wait_quantiles", "slice_metrics", "schedulers", NULL};
+const char *const export_tables[] = {"comparison",     "crossed",       "runs",       "pods",
+                                     "nodes",          "workloads",     "events",     "shortfalls",
+                                     "tenants",        "samples",       "breakdowns", "wait_reasons",
+                                     "wait_quantiles", "slice_metrics", "schedulers", NULL};
 
 static void add_interval(struct sheet *sheet, struct interval interval)
 {
@@ -18,25 +19,46 @@ static void add_interval(struct sheet *sheet, struct interval interval)
     sheet_add_number(sheet, interval.high);
 }
 
+static void add_difference(struct sheet *sheet, struct difference difference, const char *finding)
+{
+    add_interval(sheet, difference.alone);
+    sheet_add_number(sheet, difference.simultaneous.low);
+    sheet_add_number(sheet, difference.simultaneous.high);
+    sheet_add(sheet, CELL_TEXT, finding ? finding : finding_names[difference.finding]);
+}
+
+#define DIFFERENCE_HEADINGS \
+    "difference", "difference_low", "difference_high", "simultaneous_low", "simultaneous_high", "finding"
+
 static void fill_comparison(struct sheet *sheet, const struct experiment *experiment,
                             const struct metric_choice *metrics)
 {
-    sheet_add_headings(sheet, NAMES("variant", "metric", "seeds", "mean", "low", "high", "difference", "difference_low",
-                                    "difference_high", "simultaneous_low", "simultaneous_high", "finding"));
+    sheet_add_headings(sheet, NAMES("variant", "metric", "seeds", "mean", "low", "high", DIFFERENCE_HEADINGS));
     FOR_EACH (variant, experiment->variants) {
         FOR_EACH (metric, *metrics) {
-            struct difference difference = variant_difference(experiment, variant, *metric, ACROSS_SEEDS);
             sheet_add(sheet, CELL_TEXT, variant->name);
             sheet_add(sheet, CELL_TEXT, metric_infos[*metric].name);
             sheet_add_number(sheet, (double)variant->runs.count);
             add_interval(sheet, variant_interval(variant, *metric, ACROSS_SEEDS));
-            add_interval(sheet, difference.alone);
-            sheet_add_number(sheet, difference.simultaneous.low);
-            sheet_add_number(sheet, difference.simultaneous.high);
-            sheet_add(sheet, CELL_TEXT,
-                      variant == experiment->variants.items ? "baseline" : finding_names[difference.finding]);
+            add_difference(sheet, variant_difference(experiment, variant, *metric, ACROSS_SEEDS),
+                           variant == experiment->variants.items ? "baseline" : NULL);
         }
     }
+}
+
+static void fill_crossed(struct sheet *sheet, const struct experiment *experiment, const struct metric_choice *metrics)
+{
+    crossed_pair_array pairs = crossed_pairs(experiment);
+    sheet_add_headings(sheet, NAMES("variant", "against", "metric", DIFFERENCE_HEADINGS));
+    FOR_EACH (pair, pairs) {
+        FOR_EACH (metric, *metrics) {
+            sheet_add(sheet, CELL_TEXT, pair->variant->name);
+            sheet_add(sheet, CELL_TEXT, pair->peer->name);
+            sheet_add(sheet, CELL_TEXT, metric_infos[*metric].name);
+            add_difference(sheet, variants_differ(experiment, pair->variant, pair->peer, *metric, ACROSS_SEEDS), NULL);
+        }
+    }
+    vec_free(&pairs);
 }
 
 /* The variant's own name, if it has one, and a column for each swept key. Without a variant, the headings. */
@@ -146,6 +168,12 @@ bool export_check(const struct experiment *experiment, const struct export_reque
         !store_run(experiment->store, "SELECT 1 FROM pods WHERE run_id = ? LIMIT 1", "i", run->id))
         error_at(err, (struct where){store_path(experiment->store), 0},
                  "use 'podsim run', or 'podsim compare --keep-pods'", "this experiment did not store its pods");
+    crossed_pair_array pairs = crossed_pairs(experiment);
+    if (request->table == TABLE_CROSSED && !pairs.count)
+        error_at(err, (struct where){store_path(experiment->store), 0},
+                 "the table 'comparison' has its differences from the baseline",
+                 "this experiment does not cross variants with a sweep");
+    vec_free(&pairs);
     return !failed(err);
 }
 
@@ -163,9 +191,10 @@ void export_write(const struct experiment *experiment, const struct export_reque
                 write_stored_rows(&writer, experiment->store, export_tables[request->table], variant, run);
     } else {
         struct sheet sheet = {0};
-        (is_for_reading                 ? fill_for_reading
-         : request->table == TABLE_RUNS ? fill_runs
-                                        : fill_comparison)(&sheet, experiment, &metrics);
+        (is_for_reading                    ? fill_for_reading
+         : request->table == TABLE_RUNS    ? fill_runs
+         : request->table == TABLE_CROSSED ? fill_crossed
+                                           : fill_comparison)(&sheet, experiment, &metrics);
         sheet_write(&writer, &sheet);
         sheet_free(&sheet);
     }

@@ -13,6 +13,6 @@ struct export_request {
     struct metric_choice metrics;
 };
 
-/* Refuses a table that the experiment did not store. */
+/* Refuses a table that the experiment does not have. */
 bool export_check(const struct experiment *experiment, const struct export_request *request, struct error *err);
 void export_write(const struct experiment *experiment, const struct export_request *request, FILE *out);

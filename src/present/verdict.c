@@ -6,6 +6,15 @@
 #include "present/wording.h"
 #include "study/requirement.h"
 
+/* In the unit of the table that follows. */
+static struct words mean_of(const struct experiment *experiment, const struct stored_variant *variant,
+                            enum metric metric)
+{
+    enum unit unit = metric_infos[metric].unit;
+    double mean = variant_mean(variant, metric);
+    return unit == UNIT_SECONDS ? words_in_scale(scale_of(experiment, metric), mean, 0) : words_for_value(unit, mean);
+}
+
 /* Empty if there is no such metric. The caller frees it. */
 static char *list_findings(const struct experiment *experiment, const struct stored_variant *variant,
                            const struct metric_choice *shown, enum finding finding)
@@ -14,9 +23,8 @@ static char *list_findings(const struct experiment *experiment, const struct sto
     FOR_EACH (metric, *shown) {
         if (variant_difference(experiment, variant, *metric, ACROSS_SEEDS).finding != finding)
             continue;
-        enum unit unit = metric_infos[*metric].unit;
-        struct words before = words_for_value(unit, variant_mean(experiment->variants.items, *metric)),
-                     after = words_for_value(unit, variant_mean(variant, *metric));
+        struct words before = mean_of(experiment, experiment->variants.items, *metric),
+                     after = mean_of(experiment, variant, *metric);
         bool holds_up = !experiment_slices(experiment) ||
                         variant_difference(experiment, variant, *metric, ACROSS_SLICES).finding == finding;
         g_ptr_array_add(items, g_strdup_printf("%s (%s%s)", words_for_label(*metric).text,
@@ -76,9 +84,8 @@ static void judge_metric(struct article *article, const struct experiment *exper
         g_string_append(text, "no variant does better than");
     else
         g_string_printf(text, "%s with %s, at %s against", info->direction == LOWER_IS_BETTER ? "lowest" : "highest",
-                        best->name, words_for_value(info->unit, variant_mean(best, metric)).text);
-    g_string_append_printf(text, " the baseline's %s.",
-                           words_for_value(info->unit, variant_mean(baseline, metric)).text);
+                        best->name, mean_of(experiment, best, metric).text);
+    g_string_append_printf(text, " the baseline's %s.", mean_of(experiment, baseline, metric).text);
     double starved = variant_mean(best, METRIC_PODS_NEVER_PLACED);
     if (starved > variant_mean(baseline, METRIC_PODS_NEVER_PLACED))
         g_string_append_printf(text, " But that one never places %s.", words_for_count(starved, "pod").text);

@@ -96,6 +96,11 @@ static struct words with_margin(struct scale scale, double value, double margin,
     /* Two digits of a margin that starts with 1 or 2, one of any other, and at most four of the value. */
     int decimals = CLAMP((int)MIN(-floor(log10(margin / 3)), 3 - floor(log10(fabs(value)))), 0, 9);
     margin = ceil(margin * pow(10, decimals) - 1e-6) / pow(10, decimals);
+    /* What rounds to zero has no sign. */
+    if (fabs(value) * pow(10, decimals) <= 0.5) {
+        value = 0;
+        sign = "";
+    }
     if (!decimals)
         return words_of("%s%s ± %s%s%s", sign, words_for_number(round(value)).text, words_for_number(margin).text,
                         space, scale.symbol);

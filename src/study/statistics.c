@@ -100,6 +100,24 @@ struct difference variant_difference(const struct experiment *experiment, const 
     return variants_differ(experiment, variant, experiment->variants.items, metric, replication);
 }
 
+crossed_pair_array crossed_pairs(const struct experiment *experiment)
+{
+    g_autoptr(GHashTable) peers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    crossed_pair_array pairs = {0};
+    bool is_crossed = false;
+    FOR_EACH (variant, experiment->variants) {
+        g_autofree char *values = doc_as_pairs(variant->swept);
+        const struct stored_variant *peer = g_hash_table_lookup(peers, values);
+        if (peer)
+            vec_push(&pairs, (struct crossed_pair){variant, peer});
+        else
+            g_hash_table_insert(peers, g_steal_pointer(&values), variant);
+        is_crossed |= peer && peer != experiment->variants.items;
+    }
+    pairs.count = is_crossed ? pairs.count : 0;
+    return pairs;
+}
+
 size_t experiment_slices(const struct experiment *experiment)
 {
     size_t count = experiment->variants.items[0].runs.items[0].slices.count;

@@ -43,5 +43,14 @@ struct difference variants_differ(const struct experiment *experiment, const str
 struct difference variant_difference(const struct experiment *experiment, const struct stored_variant *variant,
                                      enum metric metric, enum replication replication);
 
+struct crossed_pair {
+    const struct stored_variant *variant, *peer;
+};
+typedef VEC(struct crossed_pair) crossed_pair_array;
+
+/* Each variant with the first that has the same swept values. Empty unless some peer is another than the baseline.
+ * The caller frees it. */
+crossed_pair_array crossed_pairs(const struct experiment *experiment);
+
 /* The number of slices, if all variants have the same. */
 size_t experiment_slices(const struct experiment *experiment);

@@ -183,6 +183,19 @@ class Crossed(ProgramTest):
         shown = self.printed.partition("same swept values")[2].partition("workload.load=4 ")[2].split()[0]
         self.assertAlmostEqual(float(shown), means[3] - means[1], delta=0.5)
 
+    def test_programs_get_the_differences_at_the_same_swept_values(self):
+        means = [mean for mean, in self.query("SELECT avg(value) FROM runs JOIN metrics ON run_id = id WHERE name = "
+                                              "'nodes_used_mean' GROUP BY variant ORDER BY variant")]
+        names = ("most-allocated, workload.load=4", "default, workload.load=4")
+        row = self.json("export", "--table", "crossed", "--metric", "nodes_used_mean")[-1]
+        self.assertEqual((row["variant"], row["against"]), names)
+        self.assertAlmostEqual(row["difference"], means[3] - means[1])
+        pair = self.json("compare", *PAIR, "--sweep", "workload.load=0.5,4", "--seeds", "3")["crossed"][-1]
+        self.assertEqual((pair["variant"], pair["against"]), names)
+        self.assertAlmostEqual(pair["differences"]["nodes_used_mean"]["mean"], means[3] - means[1])
+        self.assertEqual(self.json("compare", *PAIR, "--seeds", "2")["crossed"], [])
+        self.assertIn("does not cross", self.podsim("export", "--table", "crossed", status=2).stderr)
+
     def test_a_table_has_a_column_for_each_swept_key(self):
         rows = self.podsim("export", "--format", "markdown", "--metric", "nodes_used_mean").stdout.splitlines()
         cells = [[cell.strip().replace("\\", "") for cell in row.split("|")[1:3]] for row in rows]

@@ -83,6 +83,12 @@ class Plot(ProgramTest):
         self.podsim("plot", "bars", "-o", "f''.svg")
         self.assertLessEqual(set(names), set(svg_texts((self.folder / "f''.svg").read_bytes())))
 
+    def test_characters_that_xml_forbids_do_not_spoil_an_svg(self):
+        variants = {name: {"cluster": {"pools": {"p": {"count": 1, "cpu": 1}}}} for name in ("a\uffff", "b\ufffe")}
+        self.podsim("compare", self.write("s.json", json.dumps({"variants": variants})))
+        self.podsim("plot", "bars", "-o", "f.svg")
+        self.assertLessEqual({"a\ufffd", "b\ufffd"}, set(svg_texts((self.folder / "f.svg").read_bytes())))
+
     def test_a_chart_too_tall_for_a_png_is_refused(self):
         self.podsim("compare", DEMO, "--until", "10m", "--seeds", "1", "--sweep", "weights.NodeResourcesFit=1..60",
                     "--sweep", "config=most-allocated")

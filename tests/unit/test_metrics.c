@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/histogram.h"
+#include "present/wording.h"
 #include "support/trial.h"
 
 #define COLUMNS "time,event,name,cpu,duration,priority\n"
@@ -122,6 +123,14 @@ static void percentiles_are_within_one_percent(void **state)
     histogram_free(&histogram);
 }
 
+static void change_that_rounds_to_zero_has_no_sign(void **state)
+{
+    struct scale minutes = {1.0 / 60, "min"};
+    assert_string_equal(words_for_change(minutes, -0.6, 30).text, "0.0 ± 0.5 min");
+    assert_string_equal(words_for_change(minutes, 6, 300).text, "0 ± 5 min");
+    assert_string_equal(words_for_change(minutes, -6, 30).text, "-0.1 ± 0.5 min");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -136,6 +145,7 @@ int main(void)
         TRIAL_TEST(packing_risks_are_measured),
         TRIAL_TEST(daemon_pods_do_not_make_a_node_used),
         TRIAL_TEST(percentiles_are_within_one_percent),
+        TRIAL_TEST(change_that_rounds_to_zero_has_no_sign),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
