@@ -20,6 +20,29 @@ foreach target : ['bundle', 'value']
   endif
 endforeach
 
+python_tests = {
+  'workdir': meson.current_source_dir(),
+  'env': {'PODSIM': podsim.full_path(), 'PYTHONDONTWRITEBYTECODE': '1'},
+  'depends': podsim,
+  'timeout': 600,
+}
+
+# These hold podsim to what the real kube-scheduler did. The sanitizers' run leaves out the suite 'slow'.
+foreach name, tests : {
+  'decisions': 'test_checkers.Decisions',
+  'recordings': 'test_recordings',
+  'stories': 'test_checkers.Stories',
+}
+  test(
+    'real_' + name,
+    python,
+    args: ['-m', 'unittest', 'conformance.' + tests],
+    suite: name == 'stories' ? 'conformance' : ['conformance', 'slow'],
+    priority: 1,
+    kwargs: python_tests,
+  )
+endforeach
+
 cmocka = dependency('cmocka', required: false)
 glpk = cc.find_library('glpk', has_headers: 'glpk.h', required: false)
 if not cmocka.found() or not glpk.found()
@@ -111,11 +134,8 @@ foreach name : [
     name,
     python,
     args: ['-m', 'unittest', 'program.test_' + name],
-    workdir: meson.current_source_dir(),
-    env: {'PODSIM': podsim.full_path(), 'PYTHONDONTWRITEBYTECODE': '1'},
-    depends: podsim,
     suite: name in slow_program_tests ? ['program', 'slow'] : 'program',
     priority: name in slow_program_tests ? 1 : 0,
-    timeout: 600,
+    kwargs: python_tests,
   )
 endforeach

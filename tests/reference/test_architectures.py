@@ -3,12 +3,12 @@
 import subprocess
 import sys
 
-from support.program import SHARED, ProgramTest
+from support.program import ROOT, ProgramTest
 
 
 class Constrained(ProgramTest):
     def test_all_pods_complete(self):
-        subprocess.run([sys.executable, SHARED / "bench/workload.py", "constrained", self.folder,
+        subprocess.run([sys.executable, ROOT / "bench/workload.py", "constrained", self.folder,
                         "--nodes", "60", "--pods", "3000"], check=True, capture_output=True)
         for architecture in ("monolithic", "borg", "shared-state", "two-level", "yarn", "flow", "quincy"):
             with self.subTest(architecture):

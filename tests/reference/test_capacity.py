@@ -7,7 +7,8 @@ import sys
 import time
 import warnings
 
-from support.program import SHARED, ProgramTest
+from conformance.controlplane import ControlPlane
+from support.program import ROOT, ProgramTest
 
 HOST, ZONE = "kubernetes.io/hostname", "topology.kubernetes.io/zone"
 OWN = {"labelSelector": {"matchLabels": {"app": "new"}}}
@@ -43,8 +44,6 @@ def cluster(chance):
 
 class Fit(ProgramTest):
     def real_count(self, objects, new, copies):
-        sys.path.append(str(SHARED / "conformance"))
-        from controlplane import ControlPlane
         warnings.simplefilter("ignore", ResourceWarning)
         with ControlPlane() as plane:
             for item in objects:
@@ -75,7 +74,7 @@ class Fit(ProgramTest):
 
 class Size(ProgramTest):
     def test_the_plain_benchmark_takes_few_probes_and_stores_each(self):
-        subprocess.run([sys.executable, SHARED / "bench/workload.py", "plain", self.folder / "plain",
+        subprocess.run([sys.executable, ROOT / "bench/workload.py", "plain", self.folder / "plain",
                         "--nodes", "500", "--pods", "100000"], check=True, capture_output=True)
         cluster_file, = (self.folder / "plain").glob("cluster*")
         trace, = (self.folder / "plain").glob("*.csv")

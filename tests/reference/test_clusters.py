@@ -1,31 +1,24 @@
-"""podsim on other people's dumps, on recordings of a real control plane, and behind a real Prometheus."""
+"""podsim on other people's dumps, and behind a real Prometheus."""
 
-import json
 import subprocess
-import sys
 import time
 import urllib.request
 from contextlib import suppress
 
-from support.program import ROOT, SHARED, ProgramTest
-from support.recordings import at_request_level, documents, lines, open_metrics, scrapes, seconds
-
-sys.path.append(str(SHARED / "conformance"))
-from controlplane import free_port  # noqa: E402
+from conformance.controlplane import free_port
+from support.program import RECORDINGS, ROOT, SHARED, ProgramTest, needs_outside_files
+from support.recordings import documents, open_metrics, scrapes, seconds
 
 MANIFESTS = SHARED / "data/manifests"
 SMALL_POOL = "cluster.pools.p={count: 3, cpu: 2, memory: 8Gi}"
-DEFAULT, PACKING = (SHARED / "recordings" / name for name in ("default", "bin-packing"))
+DEFAULT = RECORDINGS / "default"
 
 
 def totals(holding):
     return holding["pods"], holding["cpu_milli"], holding["memory_bytes"]
 
 
-def watches(folder):
-    return [word for kind in ("pods", "nodes", "replicasets") for word in ("--trace", folder / f"{kind}.watch.json.gz")]
-
-
+@needs_outside_files
 class Manifests(ProgramTest):
     def test_dumps_have_their_published_totals(self):
         nothing = 0, 0, 0
@@ -67,65 +60,6 @@ class Manifests(ProgramTest):
                 metrics = self.json("run", *inputs)["metrics"]
                 self.assertEqual((metrics["pods_running_final"], metrics["pods_pending_final"]),
                                  (wanted[0] + daemons, 0))
-
-
-class Recordings(ProgramTest):
-    def test_verify_agrees_with_the_right_configuration_alone(self):
-        for folder, other, bindings in (DEFAULT, PACKING, (451, 558)), (PACKING, DEFAULT, (504, 542)):
-            snapshot, log = ("--cluster", folder / "snapshot.yaml.gz"), ("--trace", folder / "audit.jsonl.gz")
-            requests = "--trace", self.write("requests.jsonl", lines(at_request_level(documents(log[1]))))
-            for inputs, count in ((*snapshot, *watches(folder)), bindings[0]), (watches(folder), bindings[0]), \
-                    (log, bindings[1]), ((*snapshot, *log), bindings[1]), ((*snapshot, *requests), bindings[1]):
-                with self.subTest(inputs):
-                    right = self.json("verify", *inputs, "--config", folder / "config.json")
-                    wrong = self.json("verify", *inputs, "--config", other / "config.json")
-                    self.assertEqual((right["bindings"], right["decisions"]), (count, count))
-                    self.assertGreaterEqual(right["agreed"], 0.99 * count)
-                    self.assertLess(wrong["agreed"], 0.65 * count)
-                    self.assertEqual(len(wrong["disagreements"]), wrong["decisions"] - wrong["agreed"])
-
-    def test_check_has_the_published_figures(self):
-        for inputs, figures in [
-            (("--trace", DEFAULT / "audit.jsonl.gz"), (562, 558, 15.8, 322, 4, 31)),
-            (watches(DEFAULT), (512, 451, 16.2, 322, 23, 31)),
-            (("--trace", PACKING / "audit.jsonl.gz"), (542, 542, 1.7, 124, 0, 9)),
-            (watches(PACKING), (542, 504, 1.8, 123, 0, 9)),
-        ]:
-            found = self.json("check", *inputs)["recording"]
-            for key, figure, margin in zip(("pods", "bindings", "wait_mean_s", "wait_max_s", "unbound", "preemptions"),
-                                           figures, (0, 0, 0.1, 0.5, 0, 0)):
-                self.assertAlmostEqual(found[key], figure, delta=margin, msg=key)
-
-    def test_only_the_watch_that_broke_off_is_reported(self):
-        self.assertIn("the pod watch ends at 2026-12-25T11:09:55Z", self.podsim("check", *watches(DEFAULT)).stderr)
-        self.assertNotIn("watch ends", self.podsim("check", *watches(PACKING)).stderr)
-
-    def test_a_free_replay_comes_near_the_recording(self):
-        for folder, wait_s, preemptions in (DEFAULT, (10, 22), (12, 40)), (PACKING, (1, 3), (5, 20)):
-            metrics = self.json("compare", "--cluster", folder / "snapshot.yaml.gz", "--trace",
-                                folder / "audit.jsonl.gz",
-                                "--config", folder / "config.json", "--seeds", "20")["variants"][0]["metrics"]
-            self.assertTrue(wait_s[0] < metrics["wait_mean_s"]["mean"] < wait_s[1], metrics["wait_mean_s"])
-            self.assertTrue(preemptions[0] < metrics["preemptions"]["mean"] < preemptions[1], metrics["preemptions"])
-
-    def test_cloudwatch_s_wrappings_change_nothing(self):
-        events = list(documents(PACKING / "audit.jsonl.gz"))
-        texts = [json.dumps(event) for event in events]
-        plain = "I1225 11:01:03.000000 leaderelection.go:257] attempting to acquire leader lease"
-        entries = [{"logStreamName": "kube-apiserver-audit", "timestamp": 1, "message": text}
-                   for text in [plain, *texts]]
-        expected = self.json("run", "--trace", PACKING / "audit.jsonl.gz")["metrics"]
-        for name, text in {
-            "filtered.json": json.dumps({"events": entries, "searchedLogStreams": []}, indent=4),
-            "subscribed.json": lines({"messageType": "DATA_MESSAGE", "logEvents": entries[i:i + 99]}
-                                     for i in range(0, len(entries), 99)),
-            "insights.json": json.dumps([{"@timestamp": "", "@message": event} for event in reversed(events)]),
-            "results.json": json.dumps({"results": [[{"field": "@message", "value": text}] for text in texts]}),
-            "000000": "".join(f"2026-12-25T11:01:03.000Z {text}\n" for text in [plain, *texts]),
-            "console.csv": "timestamp,message\n" + "".join('1,"' + text.replace('"', '""') + '"\n' for text in texts),
-        }.items():
-            with self.subTest(name):
-                self.assertEqual(self.json("run", "--trace", self.write(name, text))["metrics"], expected)
 
 
 class RealPrometheus(ProgramTest):

@@ -5,12 +5,12 @@ import json
 import os
 import random
 import subprocess
-import sys
 import time
 import warnings
 
+from conformance.controlplane import ControlPlane
 from support.extenders import start_extender
-from support.program import PODSIM, ROOT, SHARED, ProgramTest
+from support.program import PODSIM, ROOT, SHARED, ProgramTest, needs_outside_files
 
 ALIBABA = SHARED / "data/traces/alibaba-gpu-2023"
 CONFIGS = SHARED / "data/configs"
@@ -22,6 +22,7 @@ def read_rows(path):
     return list(csv.DictReader(path.read_text().splitlines()))
 
 
+@needs_outside_files
 class GpuSharing(ProgramTest):
     def test_six_policies_allocate_what_the_paper_says(self):
         """On the list with GPU models. The script takes all five if it is given the trace's own folder."""
@@ -47,6 +48,7 @@ class GpuSharing(ProgramTest):
                          self.json(*words, "fgd")["metrics"])
 
 
+@needs_outside_files
 class PublishedFiles(ProgramTest):
     def test_descheduler_policies_load(self):
         paths = sorted((CONFIGS / "descheduler").iterdir())
@@ -83,8 +85,6 @@ class RealScheduler(ProgramTest):
         return nodes, pods
 
     def place_for_real(self, config, nodes, pods):
-        sys.path.append(str(SHARED / "conformance"))
-        from controlplane import ControlPlane
         warnings.simplefilter("ignore", ResourceWarning)
         placed = {}
         with ControlPlane() as plane:

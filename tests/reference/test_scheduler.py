@@ -1,28 +1,15 @@
-"""podsim against the real scheduler's recorded answers, and on files that other people wrote."""
+"""podsim on configurations and a trace that other people wrote, and the real scheduler on a file that podsim tuned."""
 
-import subprocess
-import sys
 import time
 import warnings
 
-from support.program import PODSIM, ROOT, SHARED, ProgramTest
+from conformance.controlplane import ControlPlane
+from support.program import SHARED, ProgramTest, needs_outside_files
 
 ALIBABA = SHARED / "data/traces/alibaba-gpu-2023"
 
 
-class Conformance(ProgramTest):
-    def check(self, script, *words):
-        done = subprocess.run([sys.executable, SHARED / "conformance" / script, *words], capture_output=True, text=True)
-        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
-        print(done.stdout.splitlines()[-1])
-
-    def test_recorded_decisions(self):
-        self.check("check.py", PODSIM)
-
-    def test_stories(self):
-        self.check("stories.py", "check", PODSIM, "--stories", ROOT / "tests/stories")
-
-
+@needs_outside_files
 class PublishedFiles(ProgramTest):
     def test_every_configuration_runs_a_trace(self):
         nodes = [f"0,node-join,n{i},4,16Gi," for i in range(3)]
@@ -42,6 +29,7 @@ class PublishedFiles(ProgramTest):
         self.assertIn("nearly empty", summary)
 
 
+@needs_outside_files
 class AlibabaUnderLoad(ProgramTest):
     TRACE = ("--cluster", ALIBABA / "openb_node_list_gpu_node.csv", "--trace", ALIBABA / "openb_pod_list_default.csv")
 
@@ -57,8 +45,6 @@ class AlibabaUnderLoad(ProgramTest):
                            "--out-config", "tuned.yaml")
         self.assertTrue(answer["beats_baseline"] and answer["held_out"]["from_s"])
 
-        sys.path.append(str(SHARED / "conformance"))
-        from controlplane import ControlPlane
         warnings.simplefilter("ignore", ResourceWarning)
         with ControlPlane() as plane:
             connection = f"clientConnection: {{kubeconfig: {plane.kubeconfig}}}\n"

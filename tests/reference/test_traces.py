@@ -1,6 +1,6 @@
 """The public samples, held to the figures of their README."""
 
-from support.program import SHARED
+from support.program import SHARED, needs_outside_files
 from support.traces import TraceTest
 
 TRACES = SHARED / "data/traces"
@@ -17,6 +17,7 @@ def at(checked, path):
     return checked
 
 
+@needs_outside_files
 class Totals(TraceTest):
     def holds(self, words, expected, within=0):
         checked = self.json("check", *words)
@@ -92,6 +93,7 @@ class Totals(TraceTest):
                    {"rows": 1168, "nodes.count": 400, "trace.nodes_that_fail": 231, "trace.events.node-fail": 584})
 
 
+@needs_outside_files
 class Replays(TraceTest):
     """The largest are cut, to keep this short."""
 

@@ -11,8 +11,12 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 PODSIM = Path(os.environ.get("PODSIM", ROOT / "build/podsim")).resolve()
+# Other people's files cannot be part of the project. The tests that read them look in this folder.
 SHARED = Path(os.environ.get("PODSIM_SHARED", ROOT.parent / "shared")).resolve()
 DEMO = ROOT / "scenarios/web-and-batch.yaml"
+RECORDINGS = ROOT / "tests/conformance/recordings"
+
+needs_outside_files = unittest.skipUnless((SHARED / "data").is_dir(), f"other people's files are not in {SHARED}/data")
 
 
 class ProgramTest(unittest.TestCase):

@@ -1,0 +1,54 @@
+"""Runs the checkers on all that was recorded, and shows that each of them notices a wrong answer."""
+
+import gzip
+import json
+import subprocess
+import sys
+
+from support.program import PODSIM, ROOT, ProgramTest
+
+CONFORMANCE, STORIES = ROOT / "tests/conformance", ROOT / "tests/stories"
+
+
+class CheckerTest(ProgramTest):
+    def checker(self, script, *words, status=0):
+        done = subprocess.run([sys.executable, CONFORMANCE / script, *words], capture_output=True, text=True)
+        self.assertEqual(done.returncode, status, done.stdout + done.stderr)
+        return done.stdout
+
+    def assert_documented(self, printed, things):
+        """The README and the page on fidelity must give the count that the checker printed."""
+        summary = printed.splitlines()[-1]
+        print(summary)
+        count = f"{int(summary.split()[0]):,}"
+        for page, claim in (("README.md", f"all of {count} recorded {things}"),
+                            ("docs/fidelity.md", f"| {count} of {count} |")):
+            self.assertTrue(claim in " ".join((ROOT / page).read_text().split()), f"{page} should say '{claim}'")
+
+
+class Decisions(CheckerTest):
+    def test_all_agree(self):
+        self.assert_documented(self.checker("check.py", PODSIM), "decisions")
+
+    def test_a_score_that_is_off_by_one_fails(self):
+        with gzip.open(CONFORMANCE / "answers/resources.jsonl.gz") as worlds:
+            world = json.loads(worlds.readline())
+        scores = next(answer["scores"] for answer in world["answers"] if answer.get("scores"))
+        scores[min(scores)]["NodeResourcesFit"] += 1
+        self.write("resources.jsonl.gz", gzip.compress(json.dumps(world).encode()))
+        printed = self.checker("check.py", PODSIM, "--answers", self.folder, status=1)
+        self.assertIn(f"NodeResourcesFit on {min(scores)}", printed)
+        self.assertIn("11 passed, 1 failed", printed)
+
+
+class Stories(CheckerTest):
+    def test_all_agree(self):
+        self.assert_documented(self.checker("stories.py", "check", PODSIM, "--stories", STORIES), "stories")
+
+    def test_a_binding_that_is_two_seconds_late_fails(self):
+        story = json.loads((STORIES / "wake-uncordon.json").read_text())
+        next(life for life in story["pods"] if life["node"])["bound_s"] += 2
+        self.write("late.json", json.dumps(story))
+        printed = self.checker("stories.py", "check", PODSIM, "--stories", self.folder, status=1)
+        self.assertIn("; real: ", printed)
+        self.assertIn("0 passed, 1 failed", printed)
