@@ -76,6 +76,9 @@ import('pkgconfig').generate(
 )
 shared_module('keep_gpus_free', 'examples/plugin/keep_gpus_free.c', include_directories: 'include', name_prefix: '')
 
+# The benchmarks compile the floor for themselves. This target gives the linters its flags.
+executable('floor', 'bench/floor.c', dependencies: dependency('sqlite3'), build_by_default: false)
+
 subdir('tests')
 
 foreach folder : ['examples', 'mappings', 'scenarios', 'traces']

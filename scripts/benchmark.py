@@ -1,23 +1,32 @@
 #!/usr/bin/env python3
 """Times podsim on the workloads of bench/, and prints the tables of docs/performance.md.
 
-Exits 1 if ten times the pods take over 12 times as long or 1.5 times the memory.
+The real kube-scheduler is timed too if it, kube-apiserver and etcd are on the path.
+Exits 1 if ten times the pods take over 12 times as long or 1.5 times the memory, or if a pod does not complete.
 """
 
 import argparse
 import json
-import os
+import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[1]
+sys.path.append(str(ROOT / "bench"))
+from ratio import Workload, time_against_floor  # noqa: E402
+from timing import time_or_exit  # noqa: E402
+
 PLAIN, COMBINED = ROOT / "bench/plain.yaml", ROOT / "bench/combined.yaml"
-YARDSTICKS = ("plain", "plain --all-nodes", "distinct --all-nodes", "constrained", "overload --nodes 500 --pods 500000")
+YARDSTICKS = {
+    "plain": Workload("plain"),
+    "plain --all-nodes": Workload("plain", all_nodes=True),
+    "distinct --all-nodes": Workload("distinct", all_nodes=True),
+    "constrained": Workload("constrained"),
+    "overload --nodes 500 --pods 500000": Workload("overload", nodes=500, pods=500_000),
+}
 
 
 class Figures(NamedTuple):
@@ -29,27 +38,17 @@ class Figures(NamedTuple):
         return f"{self.pods:,.0f} | {self.seconds:.1f} | {self.pods / self.seconds:,.0f} | {self.mebibytes:.0f}"
 
 
-def output_of(*words: str | Path) -> str:
-    return subprocess.run(words, check=True, text=True, stdout=subprocess.PIPE).stdout
-
-
 def prepare(podsim: Path, trace: Path, scenario: Path, *settings: str) -> list[str | Path]:
     """The workload goes to a file first, so that reading it is timed too."""
     flags = [f"--set={setting}" for setting in settings]
-    output_of(podsim, "generate", scenario, *flags, "-o", trace)
+    time_or_exit(podsim, "generate", scenario, *flags, "-o", trace)
     return [podsim, "run", scenario, *flags, "--set=workload={generate: null}", "--trace", trace, "--json"]
 
 
 def measure(command: list[str | Path]) -> Figures:
-    with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as printed:
-        began = time.perf_counter()
-        process = subprocess.Popen([*command, "-o", f"{scratch}/results.db"], stdout=printed, stderr=subprocess.DEVNULL)
-        _, process.returncode, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - began
-        if process.returncode:
-            sys.exit(f"failed: {' '.join(map(str, command))}")
-        printed.seek(0)
-        return Figures(json.load(printed)["metrics"]["pods_submitted"], seconds, usage.ru_maxrss / 1024)
+    with tempfile.TemporaryDirectory() as scratch:
+        run = time_or_exit(*command, "-o", f"{scratch}/results.db")
+    return Figures(json.loads(run.output)["metrics"]["pods_submitted"], run.wall_seconds, run.mebibytes)
 
 
 def time_own_workloads(podsim: Path, scratch: Path, rounds: int) -> bool:
@@ -76,37 +75,40 @@ def time_own_workloads(podsim: Path, scratch: Path, rounds: int) -> bool:
     return time_factor <= 12 and memory_factor <= 1.5
 
 
-def real_pods_per_second(shared: Path, scratch: Path, kind: str, percentage: int) -> float:
-    output_of(sys.executable, shared / "bench/workload.py", kind, scratch, "--pods=5000")
-    result = output_of(sys.executable, shared / "conformance/throughput.py", scratch / "cluster.json",
-                       scratch / "pods.json", f"--percentage={percentage}")
-    return float(json.loads(result)["bound_per_second"])
+def real_pods_per_second(scratch: Path, workload: Workload) -> float:
+    """Times kube-scheduler on the workload's cluster, with as many pending pods as there are nodes."""
+    workload._replace(pods=workload.nodes).write(scratch)
+    run = time_or_exit(sys.executable, ROOT / "bench/throughput.py", scratch / "cluster.json", scratch / "pods.json",
+                       f"--percentage={workload.percentage_to_score()}")
+    return float(json.loads(run.output)["bound_per_second"])
 
 
-def time_against_yardsticks(podsim: Path, shared: Path, scratch: Path, rounds: int) -> None:
+def time_against_yardsticks(podsim: Path, scratch: Path, rounds: int) -> None:
+    missing = [program for program in ("kube-scheduler", "kube-apiserver", "etcd") if not shutil.which(program)]
+    if missing:
+        print(f"\nkube-scheduler is not timed, because the path lacks {', '.join(missing)}.")
     print("\n| Workload | × floor | MiB | podsim, pods/s | kube-scheduler, pods/s | Times faster |")
     print("|---|--:|--:|--:|--:|--:|")
-    for workload in YARDSTICKS:
-        kind, *flags = workload.split()
-        words = output_of(sys.executable, shared / "bench/ratio.py", podsim, kind, *flags, f"--rounds={rounds}").split()
-        ratio, rate, mebibytes = words[1], words[4], words[6]
+    for name, workload in YARDSTICKS.items():
+        result = time_against_floor(podsim, workload, rounds)
+        if result.completed != workload.pods:
+            sys.exit(f"{name}: only {result.completed} of {workload.pods} pods completed")
         beside = " | "
-        if kind != "overload":  # The real scheduler is timed only on pods that all fit.
-            real = real_pods_per_second(shared, scratch, kind, 100 if "--all-nodes" in flags else 0)
-            beside = f"{real:.0f} | {float(rate.replace(',', '')) / real:,.0f}"
-        print(f"| `{workload}` | {ratio} | {mebibytes} | {rate} | {beside} |", flush=True)
+        if not missing and workload.kind != "overload":  # The real scheduler is timed only on pods that all fit.
+            real = real_pods_per_second(scratch, workload)
+            beside = f"{real:.0f} | {result.pods_per_second / real:,.0f}"
+        print(f"| `{name}` | {result.floors:.2f} | {result.mebibytes:.0f} | {result.pods_per_second:,.0f} | {beside} |",
+              flush=True)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--podsim", type=Path, default=ROOT / "build/podsim")
     parser.add_argument("--rounds", type=int, default=3, help="the workloads are timed in turn this often")
-    parser.add_argument("--shared", type=Path, help="also time the floor and kube-scheduler, with this folder's tools")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         scales = time_own_workloads(arguments.podsim, Path(scratch), arguments.rounds)
-        if arguments.shared:
-            time_against_yardsticks(arguments.podsim, arguments.shared, Path(scratch), arguments.rounds)
+        time_against_yardsticks(arguments.podsim, Path(scratch), arguments.rounds)
     return 0 if scales else 1
 
 
