@@ -58,7 +58,7 @@ static bool admit(struct scheduling *scheduling, struct applicant *applicant, st
     struct worker *worker = worker_for(scheduling, applicant);
     if (!worker) {
         applicant->standing = STANDING_HELD;
-        applicant->wait_reason = "none of the schedulers takes the pod";
+        applicant_hold(applicant, "none of the schedulers takes the pod", scheduling->cluster);
         notices_add_once(
             &scheduling->cluster->notices, "untaken",
             "none of the 'schedulers' takes pod %s/%s, so it is never placed; one without 'takes', at the end "

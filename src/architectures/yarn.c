@@ -46,7 +46,7 @@ static bool is_within_maximum(const struct heartbeat *beat, const struct worker 
     room_add(&after, pod_need(&applicant->pod), 1);
     if (queue->spec->greatest_share >= 1 || share_of(beat, after) <= queue->spec->greatest_share)
         return true;
-    applicant->wait_reason = applicant->wait_reason ? applicant->wait_reason : "its queue is at its maximum share";
+    applicant_hold(applicant, "its queue is at its maximum share", beat->scheduling->cluster);
     return false;
 }
 

@@ -1,5 +1,7 @@
 #include "base/error.h"
 
+#include "base/address.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -19,8 +21,8 @@ static void record(struct error *err, enum error_kind kind, struct where where, 
 {
     if (failed(err))
         return;
-    char text[ERROR_TEXT_BYTES];
-    g_vsnprintf(text, sizeof text, format, arguments);
+    g_autofree char *whole = g_strdup_vprintf(format, arguments), *safe = text_without_credentials(whole);
+    const char *text = FORMAT("%s", safe);
     err->kind = kind;
     if (where.file && where.line)
         format_into(err->message, sizeof err->message, "%s:%d: %s", where.file, where.line, text);

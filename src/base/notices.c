@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 
+#include "base/address.h"
 #include "base/hash.h"
 
 bool notices_have(const struct notices *notices, const char *topic)
@@ -25,7 +26,8 @@ void notices_add_once(struct notices *notices, const char *topic, const char *fo
     map_put(&notices->topics, hash_text(0, topic), notices);
     va_list arguments;
     va_start(arguments, format);
-    vec_push(&notices->texts, g_strdup_vprintf(format, arguments));
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    vec_push(&notices->texts, text_without_credentials(text));
     va_end(arguments);
 }
 

@@ -1,5 +1,7 @@
 #include "cli/arguments.h"
 
+#include "input/recorded_settings.h"
+
 #define EACH_FLAG(flag, command) \
     for (size_t group = 0; group < FLAG_GROUP_LIMIT; group++) \
         for (const struct flag *flag = (command)->flags[group]; flag && flag->name; flag++)
@@ -54,16 +56,25 @@ static size_t parse_flag(struct arguments *arguments, char *const *words, struct
     return flag->value && !equals && text ? 2 : 1;
 }
 
-/* As it can be pasted into a shell to make the whole experiment, and not one shard of it. */
-static const char *join_words(struct arena *arena, char **argv)
+const char *arguments_for_record(struct arguments *arguments)
 {
+    struct arena *arena = &arguments->arena;
+    char **argv = arguments->words;
     g_autoptr(GString) line = g_string_new("podsim");
     for (char **word = argv + 1; *word; word++) {
         if (g_str_has_prefix(*word, "--shard") || strcmp(word[-1], "--shard") == 0)
             continue;
-        g_autofree char *quoted = g_shell_quote(*word);
+        size_t flag_length = g_str_has_prefix(*word, "--") && strchr(*word, '=') ? strcspn(*word, "=") + 1 : 0;
+        const char *value = *word + flag_length;
+        /* --config may hold a whole configuration. */
+        const char *kept =
+            *value == '{' ? assignment_for_record(arena, arena_format(arena, "config=%s", value)) + strlen("config=")
+                          : assignment_for_record(arena, value);
+        bool is_setting = *value != '{' || g_str_has_prefix(word[flag_length ? 0 : -1], "--config");
+        const char *shown = arena_format(arena, "%.*s%s", (int)flag_length, *word, is_setting ? kept : value);
+        g_autofree char *quoted = g_shell_quote(shown);
         g_string_append_printf(
-            line, " %s", g_regex_match_simple("^[-A-Za-z0-9_./=,:+@]+\\z", *word, G_REGEX_RAW, 0) ? *word : quoted);
+            line, " %s", g_regex_match_simple("^[-A-Za-z0-9_./=,:+@]+\\z", shown, G_REGEX_RAW, 0) ? shown : quoted);
     }
     return arena_text(arena, line->str, line->len);
 }
@@ -72,7 +83,7 @@ bool arguments_parse(const struct command *command, char **argv, struct argument
 {
     *arguments = (struct arguments){command};
     struct where nowhere = {0};
-    arguments->command_line = join_words(&arguments->arena, argv);
+    arguments->words = argv;
     arguments->operands = doc_new(&arguments->arena, DOC_LIST, nowhere);
     arguments->flags = doc_new(&arguments->arena, DOC_MAP, nowhere);
     bool past_flags = false;
@@ -108,6 +119,13 @@ const struct doc *flag_required(const struct arguments *arguments, const char *n
     if (!flag_value(arguments, name))
         error_at(err, (struct where){0}, HELP_HINT(arguments->command), "%s needs %s", arguments->command->name, name);
     return flag_value(arguments, name);
+}
+
+void flags_refuse(const struct arguments *arguments, const char *const *names, const char *why, struct error *err)
+{
+    for (; *names; names++)
+        if (flag_value(arguments, *names))
+            error_at(err, (struct where){*names, 0}, "leave it out", "this flag cannot apply: %s", why);
 }
 
 void command_print_help(const struct command *command, FILE *out)

@@ -24,9 +24,10 @@ enum { FLAG_GROUP_LIMIT = 5 };
 
 struct arguments {
     const struct command *command;
-    const char *command_line;
+    char **words; /* The whole command line. */
     struct doc *operands;
-    struct doc *flags; /* By name: a list for one that repeats, and "true" for a switch. */
+    struct doc *flags;          /* By name: a list for one that repeats, and "true" for a switch. */
+    const struct doc *scenario; /* The scenario file's settings, once it has been read. */
     bool wants_help;
     struct arena arena;
 };
@@ -44,6 +45,9 @@ struct command {
 bool arguments_parse(const struct command *command, char **argv, struct arguments *arguments, struct error *err);
 
 const struct doc *arguments_operand(const struct arguments *arguments, size_t index);
+/* The command line as it can be pasted into a shell to make the whole experiment, and not one shard of it. It holds no
+ * credentials. Call this once any plugins are loaded. */
+const char *arguments_for_record(struct arguments *arguments);
 
 static inline const struct doc *flag_value(const struct arguments *arguments, const char *name)
 {
@@ -52,6 +56,8 @@ static inline const struct doc *flag_value(const struct arguments *arguments, co
 
 /* NULL, after an error that says what is missing, if the flag was not given. */
 const struct doc *flag_required(const struct arguments *arguments, const char *name, struct error *err);
+/* Refuses those of the NULL-terminated flags that were given. `why` says why they cannot apply. */
+void flags_refuse(const struct arguments *arguments, const char *const *names, const char *why, struct error *err);
 
 void command_print_help(const struct command *command, FILE *out);
 

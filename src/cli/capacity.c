@@ -56,6 +56,8 @@ static bool begin(struct inquest *inquest, struct arguments *arguments, const ch
         strcmp(loss_flag, "--survive") == 0)
         error_at(err, (struct where){"--recover-within", 0}, "add --survive zone, or --survive node",
                  "there is nothing to recover from");
+    if (!planner->plan.each_node && (!loss_plan_is_empty(&planner->plan) || strcmp(loss_flag, "--survive") == 0))
+        flags_refuse(arguments, NAMES("--max-losses"), FORMAT("it is for %s node", loss_flag), err);
     return !failed(err);
 }
 
@@ -165,8 +167,10 @@ static enum exit_status size(struct arguments *arguments, struct error *err)
     const struct doc *loads = read_loads(arguments, err);
     size_t budget = (size_t)field_integer(flag_value(arguments, "--budget"), DEFAULT_PROBES, 1, VARIANT_LIMIT, err);
     bool has_started = begin(&inquest, arguments, "--survive", err) && has_target(&inquest.planner) &&
-                       sizing_prepare(&inquest.planner, flag_value(arguments, "--pool")) &&
-                       setup_start_runs(&inquest.setup, RUNS_UNKNOWN, err);
+                       sizing_prepare(&inquest.planner, flag_value(arguments, "--pool"));
+    if (has_started && inquest.planner.pools.count == 1)
+        flags_refuse(arguments, NAMES("--budget"), "it is for a mix of several pools", err);
+    has_started = has_started && !failed(err) && setup_start_runs(&inquest.setup, RUNS_UNKNOWN, err);
     return finish(&inquest, has_started, has_started && sizing_run(&inquest.planner, loads, budget, &inquest.is_met),
                   err);
 }
@@ -191,6 +195,8 @@ static enum exit_status survive(struct arguments *arguments, struct error *err)
             usual, NULL,
             doc_new_scalar(&arguments->arena, zone_count(planner->base->scenario) > 1 ? "zone" : "node", usual->where));
         loss_plan_read(usual, planner->base->scenario, &planner->plan, err);
+        if (!planner->plan.each_node)
+            flags_refuse(arguments, NAMES("--max-losses"), "it is for --lose node", err);
     }
     bool has_started = !failed(err) && setup_start_runs(&inquest.setup, RUNS_UNKNOWN, err);
     return finish(&inquest, has_started, has_started && survival_run(planner, &inquest.is_met), err);

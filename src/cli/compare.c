@@ -29,12 +29,10 @@ static bool prepare(struct setup *setup, struct error *err)
     lab->runner.keeps_pods = flag_value(arguments, "--keep-pods");
     DOC_EACH (flag, flag_value(arguments, "--sweep"))
         sweep_read_flag(&arguments->arena, flag, doc_ensure(&arguments->arena, setup->settings, "sweep", DOC_MAP), err);
-    if (failed(err) || !sweep_expand(lab, setup->settings, setup->overrides, flag_value(arguments, "--config"), err))
+    if (failed(err) || !sweep_expand(lab, setup->settings, setup->overrides, flag_value(arguments, "--config"),
+                                     setup->seeds.count, err))
         return false;
-    if (lab->variants.count * setup->seeds.count > SWEEP_RUN_LIMIT)
-        error_at(err, (struct where){0}, "use fewer variants or seeds", "the sweep is past the limit of %d runs",
-                 SWEEP_RUN_LIMIT);
-    else if (lab->shard.count > lab->variants.count * setup->seeds.count)
+    if (lab->shard.count > lab->variants.count * setup->seeds.count)
         error_at(err, (struct where){"--shard", 0}, "use fewer shards", "there are more shards than the %zu runs",
                  lab->variants.count * setup->seeds.count);
     return !failed(err);

@@ -20,6 +20,8 @@ static void explain_file(struct setup *setup, const struct scenario *scenario, c
                          struct printing *printing, struct error *err)
 {
     listed_pods pods = {0};
+    flags_refuse(setup->arguments, NAMES("--until", "--descheduler", "--fill"),
+                 "pods from a file are judged at time zero", err);
     if (scenario->workload->event_count)
         notices_add(&setup->notices, "pods from a file are judged at time zero, before the trace; give --pod a name to "
                                      "follow one of the trace's");
@@ -57,6 +59,8 @@ static enum exit_status explain(struct arguments *arguments, struct error *err)
     const struct doc *pod = flag_required(arguments, "--pod", err);
     struct printing printing = {flag_value(arguments, "--json"),
                                 (size_t)field_integer(flag_value(arguments, "--top"), 5, 1, NODE_LIMIT, err)};
+    if (printing.as_json)
+        flags_refuse(arguments, NAMES("--top"), "the JSON lists every node", err);
     const struct variant *variant = setup_begin(&setup, arguments, err) ? setup_load(&setup, err) : NULL;
     const struct scenario *scenario = variant ? variant->scenario : NULL;
     if (scenario && (strcmp(pod->text, "-") == 0 || g_file_test(pod->text, G_FILE_TEST_EXISTS)))

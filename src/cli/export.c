@@ -13,6 +13,8 @@ static enum exit_status export_table(struct arguments *arguments, struct error *
                       : format_of_file(output, NAMES(".csv", ".json", ".md", ".tex"), err),
         .metrics = read_metric_choice(flag_value(arguments, "--metric"), err),
     };
+    if (request.format != SHEET_JSON)
+        flags_refuse(arguments, NAMES("--json"), "--format names another format", err);
     struct experiment experiment;
     if (open_experiment(arguments, 0, &experiment, err) && export_check(&experiment, &request, err)) {
         FILE *out = output ? output_open(output->text, err) : stdout;
@@ -35,13 +37,13 @@ const struct command command_export = {
     .example = "podsim export results/podsim.db -o table.tex --metric wait_p99_s --metric nodes_used_mean\n"
                "podsim export results/podsim.db --table runs --format csv",
     .most_operands = 1,
-    .flags =
-        {FLAGS({"--output", "FILE", "a .csv, .json, .md or .tex file (default: standard output)", .letter = 'o'},
-               {"--format", "NAME", "csv (default), json, markdown or latex"},
-               {"--table", "NAME",
-                "comparison (default), crossed, runs, pods, nodes, workloads, events, shortfalls, tenants, schedulers, "
-                "samples, breakdowns, wait_reasons, wait_quantiles or slice_metrics"},
-               JSON_FLAG),
-         reading_flags},
+    .flags = {FLAGS({"--output", "FILE", "a .csv, .json, .md or .tex file (default: standard output)", .letter = 'o'},
+                    {"--format", "NAME", "csv (default), json, markdown or latex"},
+                    {"--table", "NAME",
+                     "comparison (default), crossed, runs, pods, jobs, nodes, workloads, events, shortfalls, tenants, "
+                     "schedulers, "
+                     "samples, breakdowns, job_breakdowns, wait_reasons, wait_quantiles or slice_metrics"},
+                    JSON_FLAG),
+              reading_flags},
     .run = export_table,
 };

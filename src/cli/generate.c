@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/outputs.h"
 #include "cli/setup.h"
 #include "output/native_writer.h"
 #include "present/wording.h"
@@ -23,16 +24,13 @@ static void print_result(const struct arguments *arguments, const char *path, si
 
 static void write_trace(const struct setup *setup, const struct scenario *scenario, struct error *err)
 {
-    const struct doc *scenario_file = arguments_operand(setup->arguments, 0);
+
     const char *path = field_text(flag_value(setup->arguments, "--output"), "-", err);
     if (strcmp(path, "-") == 0) {
         native_write_generated(scenario->workload->generator, setup->seeds.first, stdout);
         return;
     }
-    output_refuse_input(path, scenario_file ? scenario_file->text : "", err);
-    FOR_EACH (input, scenario->inputs)
-        output_refuse_input(path, input->path, err);
-    FILE *out = failed(err) ? NULL : output_open(path, err);
+    FILE *out = outputs_spare_inputs(path, setup->arguments, &setup->lab, err) ? output_open(path, err) : NULL;
     if (!out)
         return;
     size_t rows = native_write_generated(scenario->workload->generator, setup->seeds.first, out);
@@ -46,6 +44,9 @@ static enum exit_status run(struct arguments *arguments, struct error *err)
     struct setup setup;
     if (!arguments_operand(arguments, 0) && !flag_value(arguments, "--set"))
         flag_required(arguments, "--length", err);
+    if (strcmp(field_text(flag_value(arguments, "--output"), "-", err), "-") == 0)
+        flags_refuse(arguments, NAMES("--json"), "the trace itself goes to standard output unless -o names a file",
+                     err);
     if (setup_begin(&setup, arguments, err) && !doc_at(setup.settings, "workload.generate"))
         error_at(err, (struct where){0}, "see 'podsim generate --help'", "the scenario has no workload.generate");
     setup.is_quiet = true;

@@ -1,4 +1,5 @@
 #include "store/merge.h"
+#include "cli/outputs.h"
 #include "cli/reading.h"
 #include "present/comparison.h"
 #include "present/findings.h"
@@ -34,8 +35,8 @@ static enum exit_status merge(struct arguments *arguments, struct error *err)
     VEC(struct store *) sources = {0};
     DOC_EACH (operand, arguments->operands)
         if (!failed(err) && !output_is_file(path, operand->text))
-            vec_push(&sources, store_open(operand->text, STORE_READ, err));
-    struct store *target = failed(err) ? NULL : store_open(path, STORE_WRITE, err);
+            vec_push(&sources, open_database(operand->text, STORE_READ, err));
+    struct store *target = failed(err) ? NULL : open_database(path, STORE_WRITE, err);
     enum exit_status status = EXIT_DONE;
     if (target) {
         struct merge_counts counts = store_merge(target, sources.items, sources.count);

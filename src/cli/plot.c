@@ -1,3 +1,4 @@
+#include "cli/outputs.h"
 #include "cli/reading.h"
 #include "present/charts/chart.h"
 
@@ -14,19 +15,44 @@ static const struct chart *find_chart(const struct doc *kind, struct error *err)
     return NULL;
 }
 
-static void note_replaced_figure(struct figure *figure, const char *path)
+static bool is_from_gnuplot(const char *path)
 {
-    if (figure->format != FIGURE_TEX || g_file_test(path, G_FILE_TEST_EXISTS))
-        return;
+    g_autofree char *content = NULL;
+    size_t length = 0;
+    return g_file_get_contents(path, &content, &length, NULL) && memmem(content, length, "gnuplot", strlen("gnuplot"));
+}
+
+/* A figure for LaTeX has its drawing in a PDF of the same name, which the user did not name. */
+static bool check_drawing(struct figure *figure, const char *path, struct error *err)
+{
     g_autofree char *drawing = g_strdup_printf("%.*s.pdf", (int)(strlen(path) - strlen(".tex")), path);
-    if (g_file_test(drawing, G_FILE_TEST_EXISTS))
+    if (figure->format != FIGURE_TEX || !g_file_test(drawing, G_FILE_TEST_EXISTS))
+        return true;
+    if (!is_from_gnuplot(drawing))
+        return error_at(err, (struct where){drawing, 0}, "give the figure another name",
+                        "the drawing for %s would replace this file, which is not a chart", path);
+    if (!g_file_test(path, G_FILE_TEST_EXISTS))
         notices_add(&figure->notices, "%s is replaced by the drawing for %s, which has no text", drawing, path);
+    return true;
+}
+
+static void refuse_idle_flags(const struct arguments *arguments, const struct chart *chart, struct error *err)
+{
+    const char *const *flags = NAMES("--metric", "--x", "--y");
+    for (size_t i = 0; flags[i]; i++)
+        if (!(chart->takes >> i & 1))
+            flags_refuse(arguments, NAMES(flags[i]),
+                         FORMAT("the chart %s has no such choice; see 'podsim plot --help'", chart->name), err);
+    if (chart == &chart_capacity)
+        flags_refuse(arguments, NAMES("--variant"), "this chart shows the whole answer", err);
 }
 
 static enum exit_status plot(struct arguments *arguments, struct error *err)
 {
     const struct chart *chart = find_chart(arguments_operand(arguments, 0), err);
     const struct doc *output = flag_required(arguments, "--output", err);
+    if (chart)
+        refuse_idle_flags(arguments, chart, err);
     struct figure figure;
     figure_init(
         &figure, (enum figure_format)format_of_file(output, NAMES(".pdf", ".svg", ".png", ".tex"), err),
@@ -37,10 +63,15 @@ static enum exit_status plot(struct arguments *arguments, struct error *err)
                                     field_text(flag_value(arguments, "--x"), NULL, err),
                                     field_text(flag_value(arguments, "--y"), NULL, err)};
     bool is_open = open_experiment(arguments, 1, &experiment, err);
+    if (is_open && chart == &chart_trade_off && experiment.search_id)
+        flags_refuse(arguments, NAMES("--variant"), "this chart shows all of a search's candidates", err);
     if (is_open && g_strv_contains(NAMES("timeline", "cost", "occupancy", "wait-cdf"), chart->name))
         focus_on_answer(arguments, &experiment);
-    if (is_open && chart_draw(chart, &request, &figure, err) && !store_failed(experiment.store)) {
-        note_replaced_figure(&figure, output->text);
+    if (is_open && chart_draw(chart, &request, &figure, err) && !store_failed(experiment.store) &&
+        check_drawing(&figure, output->text, err) &&
+        (!flag_value(arguments, "--keep-script") ||
+         outputs_spare_recorded_inputs(arena_format(&arguments->arena, "%s.gp", output->text), experiment.store,
+                                       err))) {
         print_warnings(&figure.notices, &printed);
         figure_save(&figure, output->text, flag_value(arguments, "--keep-script"), err);
     }

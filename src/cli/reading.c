@@ -1,5 +1,6 @@
 #include "cli/reading.h"
 
+#include "cli/outputs.h"
 #include "present/wording.h"
 #include "study/requirement.h"
 
@@ -69,8 +70,11 @@ bool open_experiment(const struct arguments *arguments, size_t operand, struct e
     struct experiment_choice choice = {field_integer(flag_value(arguments, "--experiment"), 0, 1, INT32_MAX, err),
                                        field_integer(flag_value(arguments, "--run"), 0, 1, INT32_MAX, err)};
     const char *path = field_text(arguments_operand(arguments, operand), DEFAULT_DATABASE, err);
-    *experiment = (struct experiment){.store = failed(err) ? NULL : store_open(path, STORE_READ, err)};
+    *experiment = (struct experiment){.store = failed(err) ? NULL : open_database(path, STORE_READ, err)};
     if (!experiment->store || !experiment_load(experiment->store, choice, experiment, err))
+        return false;
+    if (flag_value(arguments, "--output") &&
+        !outputs_spare_recorded_inputs(flag_value(arguments, "--output")->text, experiment->store, err))
         return false;
     if (experiment->run_count < experiment->planned_runs)
         fprintf(stderr, "warning: only %zu of the experiment's %zu runs have finished\n", experiment->run_count,
@@ -103,19 +107,32 @@ int format_of_file(const struct doc *path, const char *const *suffixes, struct e
     return 0;
 }
 
+static void print_unmet(const struct limit *limit, const struct stored_variant *variant)
+{
+    struct interval interval = variant_interval(variant, limit->metric, ACROSS_SEEDS);
+    enum limit_obstacle obstacle = limit_obstacle_of(limit, variant);
+    if (obstacle != OBSTACLE_NONE)
+        fprintf(stderr, "not met: with %s, %s, against %s\n", variant->name, OBSTACLE_TEXT(obstacle, variant),
+                limit->text);
+    else
+        fprintf(stderr, "not met: %s is %s with %s, against %s\n", metric_infos[limit->metric].name,
+                words_for_mean(metric_infos[limit->metric].unit, interval.mean, interval.high - interval.mean).text,
+                variant->name, limit->text);
+}
+
 enum exit_status judge_requirements(struct experiment *experiment)
 {
+    if (experiment->run_count < experiment->planned_runs || doc_get(experiment->answer, "question"))
+        return EXIT_DONE;
     limit_list limits = limits_of(&experiment->arena, experiment);
     enum exit_status status = EXIT_DONE;
     FOR_EACH (variant, experiment->variants) {
         const struct limit *unmet = limits_first_unmet(limits, variant);
-        if (!unmet || experiment->run_count < experiment->planned_runs || doc_get(experiment->answer, "question"))
-            continue;
-        struct interval interval = variant_interval(variant, unmet->metric, ACROSS_SEEDS);
-        fprintf(stderr, "not met: %s is %s with %s, against %s\n", metric_infos[unmet->metric].name,
-                words_for_mean(metric_infos[unmet->metric].unit, interval.mean, interval.high - interval.mean).text,
-                variant->name, unmet->text);
-        status = EXIT_UNMET;
+        if (unmet)
+            print_unmet(unmet, variant);
+        /* A comparison with a policy that never answered has failed, as there is no verdict to read. */
+        if (unmet || (experiment->variants.count > 1 && variant_lacks_policy(variant)))
+            status = unmet ? EXIT_UNMET : MAX(status, EXIT_FAILED);
     }
     return status;
 }

@@ -9,6 +9,8 @@ static enum exit_status report(struct arguments *arguments, struct error *err)
     struct metric_choice chosen = read_metric_choice(flag_value(arguments, "--metric"), err);
     struct experiment experiment;
     if (open_experiment(arguments, 0, &experiment, err)) {
+        if (doc_get(experiment.answer, "question"))
+            flags_refuse(arguments, NAMES("--metric"), "a capacity answer shows the metrics of its requirements", err);
         focus_on_answer(arguments, &experiment);
         if (!chosen.count)
             chosen = read_metric_choice(doc_get(experiment.answer, "shown_metrics"), err);

@@ -1,4 +1,6 @@
+#include "base/address.h"
 #include "cli/commands.h"
+#include "cli/outputs.h"
 #include "present/sheet_writer.h"
 #include "present/wording.h"
 #include "store/store.h"
@@ -6,30 +8,30 @@
 
 enum { PLAIN_COLUMNS = 7 };
 
-static const enum metric shown[] = {METRIC_PODS_SUBMITTED, METRIC_WAIT_P99, METRIC_CPU_ALLOCATION};
+static const enum metric shown[] = {METRIC_PODS_SUBMITTED, METRIC_PODS_UNSERVED, METRIC_WAIT_P99,
+                                    METRIC_CPU_ALLOCATION};
 
 static sqlite3_stmt *query_runs(struct store *store)
 {
-    return store_query(store,
-                       "SELECT runs.id AS id, experiment_id, seed, created_at, scenario, variant, status, (SELECT "
-                       "value FROM metrics WHERE run_id = runs.id AND name = ?), (SELECT value FROM metrics WHERE "
-                       "run_id = runs.id AND name = ?), (SELECT value FROM metrics WHERE run_id = runs.id AND name = "
-                       "?) FROM runs JOIN experiments ON experiments.id = experiment_id ORDER BY runs.id",
-                       "sss", metric_infos[shown[0]].name, metric_infos[shown[1]].name, metric_infos[shown[2]].name);
+    return store_query(
+        store,
+        "SELECT runs.id AS id, experiment_id, seed, created_at, scenario, variant, status FROM runs JOIN "
+        "experiments ON experiments.id = experiment_id ORDER BY runs.id",
+        "");
 }
 
 static void print_table(struct store *store)
 {
     struct sheet sheet = {0};
     sheet_add_headings(&sheet, NAMES("Run", "Experiment", "Seed", "Started", "Scenario", "Variant", "Status", "Pods",
-                                     "p99 wait", "CPU"));
+                                     "Unserved", "p99 wait", "CPU"));
     for (sqlite3_stmt *row = query_runs(store); store_next(store, row);) {
         for (int column = 0; column < PLAIN_COLUMNS; column++)
             sheet_add(&sheet, sqlite3_column_type(row, column) == SQLITE_TEXT ? CELL_TEXT : CELL_FIGURE,
                       row_text(row, column));
+        struct metrics metrics = stored_metrics(store, sqlite3_column_int64(row, 0));
         for (size_t i = 0; i < COUNT_OF(shown); i++)
-            sheet_add(&sheet, CELL_FIGURE,
-                      words_for_value(metric_infos[shown[i]].unit, row_number(row, PLAIN_COLUMNS + (int)i)).text);
+            sheet_add(&sheet, CELL_FIGURE, words_for_metric(&metrics, shown[i]).text);
     }
     sheet_print(&sheet, "", stdout);
     sheet_free(&sheet);
@@ -67,7 +69,8 @@ static void print_experiments(struct store *store, bool as_json)
         sheet_add_number(&sheet, row_number(row, 0));
         sheet_add(&sheet, CELL_TEXT, row_text(row, 1));
         sheet_add_number(&sheet, row_number(row, 2));
-        sheet_add(&sheet, CELL_TEXT, row_text(row, 3));
+        g_autofree char *command_line = text_without_credentials(row_text(row, 3));
+        sheet_add(&sheet, CELL_TEXT, command_line);
     }
     if (as_json) {
         struct sheet_writer writer = {SHEET_JSON, stdout};
@@ -82,7 +85,7 @@ static void print_experiments(struct store *store, bool as_json)
 static enum exit_status runs(struct arguments *arguments, struct error *err)
 {
     struct store *store =
-        store_open(field_text(arguments_operand(arguments, 0), DEFAULT_DATABASE, err), STORE_READ, err);
+        open_database(field_text(arguments_operand(arguments, 0), DEFAULT_DATABASE, err), STORE_READ, err);
     if (store && flag_value(arguments, "--experiments"))
         print_experiments(store, flag_value(arguments, "--json"));
     else if (store)

@@ -3,6 +3,8 @@
 #include <sched.h>
 
 #include "cli/interruption.h"
+#include "cli/outputs.h"
+#include "input/recorded_settings.h"
 #include "input/settings.h"
 #include "plugins/registry.h"
 #include "present/wording.h"
@@ -51,6 +53,7 @@ const struct flag running_flags[] = {
     {"--warmup", "DURATION", "leave the start of the trace out of the metrics", "warmup"},
     {"--slices", "N", "also measure N slices of the trace with equal numbers of arrivals", "slices"},
     {"--require", "LIMIT", "exit 3 unless a metric meets a limit, such as 'wait_p99_s<=30'", NULL, true},
+    {"--reuse-extender-runs", NULL, "resume from earlier runs that called an extender, which is still the same"},
     {"--jobs", "N", "how many runs at once (default: all cores)", .letter = 'j'},
     DATABASE_FLAG,
     {NULL},
@@ -78,11 +81,16 @@ static void read_environment(struct setup *setup, struct error *err)
     const char *text = g_getenv("PODSIM_SET");
     if (!text || !*text)
         return;
-    notices_add(&setup->notices, "PODSIM_SET in the environment sets %s", text);
+
     g_auto(GStrv) pairs = g_regex_split_simple("[\\s,;]+(?=[^\\s,;=\\[\\]{}]+=)", text, G_REGEX_RAW, 0);
-    for (char **pair = pairs; *pair; pair++)
-        if (*g_strstrip(*pair))
-            settings_assign(&setup->arguments->arena, setup->overrides, *pair, (struct where){"PODSIM_SET", 0}, err);
+    g_autoptr(GString) shown = g_string_new(NULL);
+    for (char **pair = pairs; *pair; pair++) {
+        if (!*g_strstrip(*pair))
+            continue;
+        settings_assign(&setup->arguments->arena, setup->overrides, *pair, (struct where){"PODSIM_SET", 0}, err);
+        g_string_append_printf(shown, " %s", assignment_for_record(&setup->arguments->arena, *pair));
+    }
+    notices_add(&setup->notices, "PODSIM_SET in the environment sets%s", shown->str);
 }
 
 static void assign_each(struct setup *setup, const char *parent, const struct doc *pairs, struct error *err)
@@ -113,9 +121,34 @@ static void read_flags(struct setup *setup, struct error *err)
     assign_each(setup, "", flag_value(arguments, "--set"), err);
 }
 
+/* Any variant may have a trace of its own. */
+static bool is_set_anywhere(const struct doc *settings, const char *key)
+{
+    DOC_EACH (variant, doc_get(settings, "variants"))
+        if (doc_at(variant, key))
+            return true;
+    return doc_at(settings, key) || doc_get(doc_get(settings, "sweep"), key);
+}
+
+static void refuse_idle_flags(const struct setup *setup, struct error *err)
+{
+    const struct arguments *arguments = setup->arguments;
+    bool has_files = is_set_anywhere(setup->settings, "cluster.files"),
+         has_trace = is_set_anywhere(setup->settings, "workload.traces");
+    if (!has_trace && !flag_value(arguments, "--sweep")) {
+        flags_refuse(arguments, NAMES("--format", "--column", "--mapping"), "it is for a trace, and there is none",
+                     err);
+        if (!is_set_anywhere(setup->settings, "workload.generate"))
+            flags_refuse(arguments, NAMES("--from", "--to", "--sample", has_files ? NULL : "--assume"),
+                         "it is for a trace, and there is none", err);
+    }
+    if (!flag_value(arguments, "--allow-extenders"))
+        flags_refuse(arguments, NAMES("--reuse-extender-runs"), "no extender is called without --allow-extenders", err);
+}
+
 bool setup_begin(struct setup *setup, struct arguments *arguments, struct error *err)
 {
-    *setup = (struct setup){arguments, .lab = {loader_create(), &setup->notices, arguments->command_line}};
+    *setup = (struct setup){arguments, .lab = {loader_create(), &setup->notices}};
     /* Reading may take long, so a command that is sure to make runs listens from the start. */
     for (size_t group = 0; group < FLAG_GROUP_LIMIT; group++)
         if (arguments->command->flags[group] == running_flags)
@@ -123,12 +156,15 @@ bool setup_begin(struct setup *setup, struct arguments *arguments, struct error 
     const struct doc *file = arguments_operand(arguments, 0);
     setup->settings = settings_read(&arguments->arena, file ? find_scenario(setup, file->text) : NULL, err);
     setup->overrides = settings_read(&arguments->arena, NULL, err);
-    read_environment(setup, err);
-    read_flags(setup, err);
+    arguments->scenario = doc_copy(&arguments->arena, setup->settings);
     if (flag_value(arguments, "--allow-extenders"))
         loader_allow_extenders(setup->lab.loader);
     DOC_EACH (path, flag_value(arguments, "--plugin"))
         loader_load_plugin(setup->lab.loader, path, err);
+    setup->lab.command_line = arguments_for_record(arguments);
+    setup->lab.reuses_extender_runs = flag_value(arguments, "--reuse-extender-runs");
+    read_environment(setup, err);
+    read_flags(setup, err);
     if (failed(err))
         return false;
     settings_overlay(&arguments->arena, setup->settings, setup->overrides);
@@ -139,6 +175,7 @@ bool setup_begin(struct setup *setup, struct arguments *arguments, struct error 
             err, (struct where){0},
             FORMAT("give a scenario file, or --cluster and --trace; see 'podsim %s --help'", arguments->command->name),
             "there is nothing to simulate");
+    refuse_idle_flags(setup, err);
     setup->limits = limits_read(&arguments->arena, flag_value(arguments, "--require"), err);
     setup->seeds.first = (uint64_t)field_integer(doc_get(setup->settings, "seed"), 1, 0, (int64_t)1 << 52, err);
     setup->seeds.count = (size_t)field_integer(doc_get(setup->settings, "seeds"), 0, 1, SEED_COUNT_LIMIT, err);
@@ -201,8 +238,9 @@ bool setup_start_runs(struct setup *setup, size_t planned_runs, struct error *er
             print_warnings(&(*variant)->scenario->notices, &setup->printed);
     if (flag_value(setup->arguments, "--plugin"))
         warn_of_idle_plugins(setup);
-    lab->runner.store =
-        store_open(field_text(flag_value(setup->arguments, "--output"), DEFAULT_DATABASE, err), STORE_WRITE, err);
+    const char *path = field_text(flag_value(setup->arguments, "--output"), DEFAULT_DATABASE, err);
+    if (outputs_spare_inputs(path, setup->arguments, lab, err))
+        lab->runner.store = open_database(path, lab->shard.count ? STORE_WRITE_SHARD : STORE_WRITE, err);
     lab->runner.stop = interruption_catch();
     progress_begin(&setup->progress, lab, planned_runs);
     return lab->runner.store;
@@ -212,6 +250,11 @@ bool setup_finish_runs(struct setup *setup, bool done, struct experiment *experi
 {
     const struct lab *lab = &setup->lab;
     progress_end(&setup->progress);
+    if (lab->has_retired_runs)
+        fputs("The earlier runs of this command called an extender, whose code may have changed, so they were not "
+              "reused. "
+              "--reuse-extender-runs resumes from such runs.\n",
+              stderr);
     if (lab->runs_resumed)
         fprintf(stderr, "Resumed: %s had finished before.\n", words_for_count((double)lab->runs_resumed, "run").text);
     if (!done && !failed(err) && !store_failed(lab->runner.store))

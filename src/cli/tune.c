@@ -1,3 +1,4 @@
+#include "cli/outputs.h"
 #include "cli/setup.h"
 #include "present/findings.h"
 #include "present/tuned.h"
@@ -48,7 +49,10 @@ static bool prepare(struct setup *setup, struct tuning *tuning, struct error *er
     };
     read_objectives(arguments, &tuning->search, err);
     const struct doc *output = flag_value(arguments, "--out-config");
-    return !failed(err) && (!output || output_check(output->text, err)) && tuning_prepare(tuning, err);
+    if (doc_at(setup->settings, "workload.fill"))
+        flags_refuse(arguments, NAMES("--holdout"), "a fill has no part to hold out", err);
+    return !failed(err) && (!output || output_check(output->text, err)) && tuning_prepare(tuning, err) &&
+           (!output || outputs_spare_inputs(output->text, arguments, &setup->lab, err));
 }
 
 static void write_config(struct setup *setup, const struct tuning *tuning, const struct experiment *experiment,
@@ -56,7 +60,7 @@ static void write_config(struct setup *setup, const struct tuning *tuning, const
 {
     struct notices notices = {0};
     g_autofree char *verdict = tuned_verdict(experiment);
-    g_autofree char *text = tuned_config_text(tuning->tuned, verdict, &notices);
+    g_autofree char *text = tuned_config_text(tuning->chosen, verdict, &notices);
     print_warnings(&notices, &setup->printed);
     notices_free(&notices);
     if (output_write(path, text, err) && !flag_value(setup->arguments, "--json"))

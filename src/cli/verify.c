@@ -24,6 +24,8 @@ static enum exit_status run(struct arguments *arguments, struct error *err)
 {
     struct setup setup;
     size_t most_shown = (size_t)field_integer(flag_value(arguments, "--top"), 20, 0, INT32_MAX, err);
+    if (flag_value(arguments, "--json"))
+        flags_refuse(arguments, NAMES("--top"), "the JSON lists every disagreement", err);
     bool is_ready = setup_begin(&setup, arguments, err);
     setup.is_quiet = true;
     const struct variant *variant = is_ready ? setup_load(&setup, err) : NULL;

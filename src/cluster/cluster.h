@@ -32,6 +32,12 @@ struct follower {
     void (*measured)(void *context); /* The telemetry is new. */
 };
 
+/* How often one verb of one extender was called. */
+struct extender_calls {
+    const char *extender, *verb;
+    uint64_t made, failed;
+};
+
 struct cluster {
     const struct catalog *catalog;
     const struct objects *objects;
@@ -46,8 +52,10 @@ struct cluster {
     struct notices notices;         /* From plugins, for the user. */
     uint64_t version;               /* Rises with every change. */
     uint64_t node_version;          /* Rises when a node comes, goes or is edited. */
-    node_array nodes;               /* By id, absent ones too. */
-    node_array order;               /* The present ones, zones interleaved, as kube-scheduler walks them. */
+    uint64_t hold_changes;          /* Rises when a waiting pod is held back for another reason. */
+    VEC(struct extender_calls) extender_calls;
+    node_array nodes; /* By id, absent ones too. */
+    node_array order; /* The present ones, zones interleaved, as kube-scheduler walks them. */
     struct columns columns;
     struct census *census;
     struct volumes volumes;

@@ -39,6 +39,7 @@ void cluster_destroy(struct cluster *cluster)
     vec_free(&cluster->telemetry.workloads);
     map_free(&cluster->telemetry.workload_numbers);
     notices_free(&cluster->notices);
+    vec_free(&cluster->extender_calls);
     map_free(&cluster->nodes_by_name);
     map_free(&cluster->images_by_name);
     columns_free(&cluster->columns);

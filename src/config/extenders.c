@@ -1,3 +1,4 @@
+#include "base/address.h"
 #include "base/clock.h"
 #include "config/stages.h"
 #include "plugins/extenders/extender.h"
@@ -53,7 +54,10 @@ static struct extender read_extender(struct reading *in, const struct doc *doc)
     size_t length = strlen(url);
     while (length && url[length - 1] == '/')
         length--;
-    struct extender extender = {arena_text(&in->catalog->arena, url, length),
+    const char *prefix = arena_text(&in->catalog->arena, url, length);
+    g_autofree char *address = address_without_credentials(prefix);
+    struct extender extender = {prefix,
+                                catalog_intern(in->catalog, address),
                                 read_text(in, doc, "filterVerb"),
                                 read_text(in, doc, "prioritizeVerb"),
                                 read_text(in, doc, "preemptVerb"),
@@ -64,7 +68,7 @@ static struct extender read_extender(struct reading *in, const struct doc *doc)
                                 field_bool(doc_get(doc, "ignorable"), false, in->err),
                                 .tls = read_tls(in, doc)};
     if (!g_str_has_prefix(url, "http://") && !g_str_has_prefix(url, "https://"))
-        error_at(in->err, doc->where, "begin it with http:// or https://", "bad urlPrefix '%s'", url);
+        error_at(in->err, doc->where, "begin it with http:// or https://", "bad urlPrefix '%s'", address);
     if (extender.prioritize_verb && !extender.weight)
         error_at(in->err, doc->where, "add weight: 1", "an extender that prioritizes must have a positive weight");
     READ_LIST(

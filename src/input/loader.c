@@ -12,6 +12,8 @@
 #include "input/events.h"
 #include "input/pools.h"
 #include "input/population.h"
+#include "input/recorded_settings.h"
+#include "input/run_size.h"
 #include "input/scenario_checks.h"
 #include "input/settings.h"
 #include "input/shaping.h"
@@ -284,6 +286,7 @@ static void load_config(struct loader *loader, struct reading *in, const struct 
 static void read_options(struct reading *in, const struct doc *settings, struct scenario *scenario)
 {
     scenario->until_us = field_duration_us(doc_get(settings, "until"), TIME_NEVER, in->err);
+    scenario->arrivals_end_us = field_duration_us(doc_get(settings, "arrivalsUntil"), TIME_NEVER, in->err);
     scenario->resubmits = field_bool(doc_at(settings, "workload.resubmit"), true, in->err);
     scenario->checks_invariants = field_bool(doc_get(settings, "checkInvariants"), false, in->err);
     scenario->engine.engine =
@@ -317,22 +320,12 @@ static void load_typical_pods(struct loader *loader, struct reading *in, struct 
     map_put(&loader->parts, key, &scenario->typical_pods);
 }
 
-static struct doc *remove_secrets(struct doc *doc)
-{
-    for (struct doc *child = doc ? doc->first : NULL; child; child = child->next)
-        if (g_strcmp0(child->key, "tlsConfig") == 0 || g_strcmp0(child->key, "metricProvider") == 0)
-            doc_remove(child, *child->key == 't' ? "keyData" : "token");
-        else
-            remove_secrets(child);
-    return doc;
-}
-
 static void record_settings(struct reading *in, const struct doc *settings, struct scenario *scenario)
 {
     struct arena scratch = {0};
     struct json *json = json_create();
     json_begin_map(json, NULL);
-    DOC_EACH (setting, remove_secrets(doc_copy(&scratch, settings)))
+    DOC_EACH (setting, settings_for_record(&scratch, settings))
         if (!g_strv_contains(NAMES("seed", "seeds", "variants", "sweep"), setting->key))
             json_doc(json, setting->key, setting);
     if (scenario->autoscaling.is_on)
@@ -344,7 +337,7 @@ static void record_settings(struct reading *in, const struct doc *settings, stru
         json_bool(json, "resolvedSchedulers", true);
     if (scenario->config && scenario->config->default_profile->has_extenders)
         json_bool(json, "resolvedExtenders", true);
-    json_doc(json, "resolvedConfig", remove_secrets(doc_copy(&scratch, scenario->config_doc)));
+    json_doc(json, "resolvedConfig", config_for_record(&scratch, scenario->config_doc));
     arena_free(&scratch);
     json_end_map(json);
     g_autofree char *text = json_finish(json);
@@ -396,6 +389,7 @@ const struct scenario *loader_load(struct loader *loader, const struct doc *sett
         descheduler_read(&in, doc_get(settings, "descheduler"), scenario);
         architecture_read(&in, settings, scenario);
         usage_read(&in, settings, scenario);
+        run_size_check(&in, settings, scenario);
     }
     record_settings(&in, settings, scenario);
     return failed(err) ? NULL : scenario;

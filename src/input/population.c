@@ -128,7 +128,11 @@ static void check_size(struct reading *in, const struct scenario *scenario)
         double own = controller_has_replicas(controller)  ? controller->replicas
                      : controller->kind >= CONTROLLER_JOB ? controller->job.parallelism
                                                           : 0;
-        if ((pods += own * load_factor(&scenario->load, controller->namespace)) > POPULATION_LIMIT)
+        own *= load_factor(&scenario->load, controller->namespace);
+        if (own > REPLICA_LIMIT)
+            error_at(in->err, controller->where, "use fewer replicas, or less load",
+                     "under this load the pods of %s are past the limit of %d", controller->name, REPLICA_LIMIT);
+        if ((pods += own) > POPULATION_LIMIT)
             error_at(in->err, controller->where, "use fewer replicas, or less load",
                      "the controllers' pods are past the limit of %d", POPULATION_LIMIT);
     }

@@ -135,9 +135,9 @@ void settings_check(const struct doc *settings, struct error *err)
 {
     field_strict_map(settings,
                      NAMES("name", "cluster", "workload", "config", "profile", "skipUnknown", "weights", "args", "seed",
-                           "seeds", "until", "engine", "kernel", "checkInvariants", "warmup", "slices", "variants",
-                           "sweep", "events", "failures", "pods", "controllers", "startDate", "autoscaler", "outage",
-                           "tieBreak", "takeAllPods", "descheduler", "usage", "extenders", ARCHITECTURE_KEYS),
+                           "seeds", "until", "arrivalsUntil", "engine", "kernel", "checkInvariants", "warmup", "slices",
+                           "variants", "sweep", "events", "failures", "pods", "controllers", "startDate", "autoscaler",
+                           "outage", "tieBreak", "takeAllPods", "descheduler", "usage", "extenders", ARCHITECTURE_KEYS),
                      err);
     field_strict_map(doc_get(settings, "cluster"), NAMES("files", "pools", "poolLabel", "repack", "mapping", "columns"),
                      err);

@@ -73,7 +73,7 @@ static void read_fill(struct reading *in, const struct doc *settings, struct sce
 {
     const struct doc *setting = doc_at(settings, "workload.fill");
     double ratio = field_number(setting, 0, 0.001, FILL_LIMIT, in->err);
-    for (const char *const *key = NAMES("workload.load", "until", "warmup", "slices"); *key; key++)
+    for (const char *const *key = NAMES("workload.load", "until", "arrivalsUntil", "warmup", "slices"); *key; key++)
         if (doc_at(settings, *key))
             error_at(in->err, doc_at(settings, *key)->where,
                      "a packing experiment has no clock and sets its own load; leave one of the two out",

@@ -1,15 +1,16 @@
 #include "metrics/fates.h"
 
-#include "base/histogram.h"
+#include <math.h>
 
-/* Bounded slowdown counts shorter jobs as this long, or they would swamp the mean. */
-#define SHORTEST_JOB_US (10 * SECOND_US)
-#define SLOWDOWN_SCALE 1e6
+#include "base/histogram.h"
+#include "metrics/served_times.h"
+
+enum { EXAMPLES_SHOWN = 5 };
 
 struct group {
     int64_t key;
     uint64_t pods, never_placed, preemptions;
-    struct histogram waits;
+    struct served_times waits;
 };
 
 struct dimension {
@@ -21,7 +22,7 @@ struct dimension {
 struct period_fates {
     struct period period;
     struct group all;
-    struct histogram completions, slowdowns;
+    struct served_times completions, slowdowns;
     int64_t first_arrival_us, last_completion_us;
     struct metrics counted; /* Those that are plain sums. */
 };
@@ -30,12 +31,15 @@ struct fates {
     VEC(struct period_fates) periods;
     struct dimension priorities, namespaces;
     VEC(struct wait_reason) reasons;
-    int64_t last_placement_us, horizon_us;
+    int64_t horizon_us;
+    struct map unplaceable_families;
+    GString *unplaceable_examples;
 };
 
 struct fates *fates_create(const struct scenario *scenario)
 {
     struct fates *fates = g_new0(struct fates, 1);
+    fates->unplaceable_examples = g_string_new(NULL);
     for (size_t i = 0; i < period_count(scenario); i++)
         vec_push(&fates->periods, (struct period_fates){period_at(scenario, i), .first_arrival_us = TIME_NEVER});
     return fates;
@@ -44,7 +48,7 @@ struct fates *fates_create(const struct scenario *scenario)
 static void free_dimension(struct dimension *dimension)
 {
     FOR_EACH (group, dimension->groups) {
-        histogram_free(&(*group)->waits);
+        served_times_free(&(*group)->waits);
         g_free(*group);
     }
     vec_free(&dimension->groups);
@@ -54,14 +58,16 @@ static void free_dimension(struct dimension *dimension)
 void fates_destroy(struct fates *fates)
 {
     FOR_EACH (period, fates->periods) {
-        histogram_free(&period->all.waits);
-        histogram_free(&period->completions);
-        histogram_free(&period->slowdowns);
+        served_times_free(&period->all.waits);
+        served_times_free(&period->completions);
+        served_times_free(&period->slowdowns);
     }
     free_dimension(&fates->priorities);
     free_dimension(&fates->namespaces);
     vec_free(&fates->periods);
     vec_free(&fates->reasons);
+    map_free(&fates->unplaceable_families);
+    g_string_free(fates->unplaceable_examples, true);
     g_free(fates);
 }
 
@@ -95,11 +101,8 @@ static int64_t pending_us(const struct fates *fates, const struct life *life)
                : 0;
 }
 
-static void note_reason(struct fates *fates, const struct life *life, int64_t wait_us)
+static void add_to_reason(struct fates *fates, const char *text, int64_t wait_us)
 {
-    const char *text = life->applicant.wait_reason;
-    if (!text || (!wait_us && life->node) || !period_holds(fates->periods.items[0].period, life->first_arrived_us))
-        return;
     size_t at = 0;
     while (at < fates->reasons.count && fates->reasons.items[at].reason != text &&
            strcmp(fates->reasons.items[at].reason, text) != 0)
@@ -107,6 +110,16 @@ static void note_reason(struct fates *fates, const struct life *life, int64_t wa
     vec_cover(&fates->reasons, at);
     struct wait_reason *reason = &fates->reasons.items[at];
     *reason = (struct wait_reason){text, reason->pods + 1, reason->wait_s + to_seconds(wait_us)};
+}
+
+/* In an empty window a pending pod has a reason, but has not waited. */
+static void note_reasons(struct fates *fates, const struct life *life)
+{
+    if (!period_holds(fates->periods.items[0].period, life->was_found_placed ? life->arrived_us : life->created_us))
+        return;
+    FOR_EACH (charge, life->wait->charges)
+        if (charge->total_us || (!life->node && charge->reason == life->main_wait_reason))
+            add_to_reason(fates, charge->reason, charge->total_us);
 }
 
 static void note_disruption(struct fates *fates, const struct life *life, int64_t now_us)
@@ -142,52 +155,116 @@ static void note_completion(struct period_fates *period, const struct life *life
     if (life->duration_us == TIME_NEVER)
         return;
     int64_t completion_us = now_us - life->first_arrived_us;
-    histogram_add(&period->completions, completion_us);
-    histogram_add(
-        &period->slowdowns,
-        (int64_t)(MAX((double)completion_us / (double)MAX(life->duration_us, SHORTEST_JOB_US), 1) * SLOWDOWN_SCALE +
-                  0.5));
+    histogram_add(&period->completions.served, completion_us);
+    histogram_add(&period->slowdowns.served, bounded_slowdown(completion_us, life->duration_us));
 }
 
-static void note_pod(struct fates *fates, struct period_fates *period, const struct life *life, int64_t now_us)
+/* A pod that was running at time zero did not arrive, and whether it ever waits depends on the policy. It is measured
+ * apart, so that every variant is measured on the same pods. */
+static void note_arrival(struct fates *fates, struct period_fates *period, const struct life *life,
+                         enum pod_result result, int64_t now_us)
 {
     const struct pod *pod = life_pod(life);
+    int64_t wait_us = time_after(life->waited_us, pending_us(fates, life));
     period->counted.values[METRIC_PODS_WITHOUT_REQUESTS] += !pod->demand.cpu.amount && !pod->demand.memory.amount;
-    if (life->was_found_placed && pod->life == 1)
+    if (life->was_found_placed)
         return;
-    period->first_arrival_us = MIN(period->first_arrival_us, life->first_arrived_us);
+    if (!result_is_left_out(result))
+        period->first_arrival_us = MIN(period->first_arrival_us, life->first_arrived_us);
     struct memberships in = memberships_of(fates, period, pod);
     for (struct group **group = in.groups; *group; group++) {
         (*group)->pods++;
-        (*group)->never_placed += !life->was_placed;
-        if (pod->life)
-            histogram_add(&(*group)->waits, time_after(life->waited_us, pending_us(fates, life)));
+        (*group)->never_placed += !life->was_placed && result >= POD_UNPLACEABLE;
+        if (pod->life && result == POD_UNSERVED)
+            histogram_add(&(*group)->waits.so_far, wait_us);
+        else if (pod->life && !result_is_left_out(result))
+            histogram_add(&(*group)->waits.served, wait_us);
     }
-    if (life->outcome == OUTCOME_COMPLETED)
+    if (life->outcome == OUTCOME_COMPLETED && life->phase == PHASE_RUNNING)
         note_completion(period, life, now_us);
+}
+
+static void count_unserved(struct period_fates *period, uint64_t pods)
+{
+    period->completions.unserved += pods;
+    period->slowdowns.unserved += pods;
+}
+
+static void note_result(struct fates *fates, struct period_fates *period, const struct life *life,
+                        enum pod_result result)
+{
+    double *values = period->counted.values;
+    values[METRIC_PODS_UNPLACEABLE] += result_is_left_out(result);
+    values[METRIC_PODS_CUT_OFF] += result == POD_CUT_OFF;
+    if (life->was_found_placed && !result_is_left_out(result))
+        values[METRIC_DISPLACED_WAIT] += to_seconds(time_after(life->waited_us, pending_us(fates, life)));
+    if (result != POD_UNSERVED)
+        return;
+    count_unserved(period, 1);
+    struct memberships in = memberships_of(fates, period, life_pod(life));
+    for (struct group **group = in.groups; *group; group++)
+        (*group)->waits.unserved++;
+}
+
+/* One example for each workload. */
+static void note_unplaceable(struct fates *fates, const struct life *life, enum pod_result result)
+{
+    const struct pod *pod = life_pod(life);
+    size_t before = map_count(&fates->unplaceable_families);
+    if (before > EXAMPLES_SHOWN ||
+        map_number(&fates->unplaceable_families,
+                   pod->spec->workload ? (uintptr_t)pod->spec->workload : pod_class(pod)) < before)
+        return;
+    const char *reason = life->main_wait_reason ? life->main_wait_reason
+                         : life->node           ? "the rest of its gang cannot run"
+                                                : "it comes after a pod that never ends";
+    g_string_append(fates->unplaceable_examples,
+                    before == EXAMPLES_SHOWN
+                        ? ", and others"
+                        : FORMAT("%s%s/%s (%s%s)", before ? ", " : "", pod->spec->namespace, pod->name,
+                                 result == POD_STUCK_IN_DUMP ? "already Pending in the dump: " : "", reason));
+}
+
+void fates_note_result(struct fates *fates, const struct life *life, enum pod_result result, int64_t now_us)
+{
+    FOR_EACH (period, fates->periods)
+        if (period_holds(period->period, life->created_us))
+            note_arrival(fates, period, life, result, now_us);
+    int64_t warmup_us = fates->periods.items[0].period.from_us;
+    if ((result == POD_SERVED && !life->was_found_placed) || MAX(now_us, fates->horizon_us) < warmup_us)
+        return;
+    /* A pod from the warm-up that goes without leaves its room to the pods that are measured, so it counts too. */
+    int64_t counted_us =
+        MAX(life->was_found_placed ? life->arrived_us : life->created_us, result == POD_SERVED ? 0 : warmup_us);
+    FOR_EACH (period, fates->periods)
+        if (period_holds(period->period, counted_us))
+            note_result(fates, period, life, result);
+    if (result_is_left_out(result))
+        note_unplaceable(fates, life, result);
+}
+
+void fates_note_abandoned(struct fates *fates, int64_t pods, int64_t created_us)
+{
+    FOR_EACH (period, fates->periods) {
+        if (!period_holds(period->period, created_us))
+            continue;
+        count_unserved(period, (uint64_t)pods);
+        period->all.waits.unserved += (uint64_t)pods;
+    }
 }
 
 void fates_note(struct fates *fates, const struct life *life, enum news news, int64_t now_us)
 {
-    if (news == NEWS_BOUND) {
-        fates->last_placement_us = now_us;
-        note_reason(fates, life, now_us - life->arrived_us);
-    } else if (news == NEWS_LIFE_ENDED && life->phase == PHASE_WAITING) {
-        note_reason(fates, life,
-                    life->outcome == OUTCOME_PENDING ? pending_us(fates, life) : now_us - life->arrived_us);
-    } else if ((news == NEWS_TERMINATING && life->outcome != OUTCOME_DELETED) ||
-               (news == NEWS_LIFE_ENDED && life->phase == PHASE_RUNNING && life->outcome == OUTCOME_LOST)) {
+    if (life->wait && (news == NEWS_BOUND || news == NEWS_LIFE_ENDED))
+        note_reasons(fates, life);
+    else if ((news == NEWS_TERMINATING && life->outcome != OUTCOME_DELETED) ||
+             (news == NEWS_LIFE_ENDED && life->phase == PHASE_RUNNING && life->outcome == OUTCOME_LOST))
         note_disruption(fates, life, now_us);
-    } else if (news == NEWS_POD_GONE) {
-        FOR_EACH (period, fates->periods)
-            if (period_holds(period->period, life->first_arrived_us))
-                note_pod(fates, period, life, now_us);
-    }
 }
 
 void fates_set_window_end(struct fates *fates, int64_t end_us)
 {
-    fates->horizon_us = MAX(end_us, fates->last_placement_us);
+    fates->horizon_us = end_us;
 }
 
 int64_t fates_horizon_us(const struct fates *fates)
@@ -195,41 +272,48 @@ int64_t fates_horizon_us(const struct fates *fates)
     return fates->horizon_us;
 }
 
-static double quantile_s(const struct histogram *times, double fraction)
+static double quantile_s(const struct served_times *times, double fraction)
 {
-    return histogram_quantile(times, fraction) / (double)SECOND_US;
+    return served_times_quantile(times, fraction) / (double)SECOND_US;
 }
 
-static double mean_s(const struct histogram *times)
+static double mean_s(const struct served_times *times)
 {
-    return histogram_mean(times) / (double)SECOND_US;
+    return served_times_mean(times) / (double)SECOND_US;
 }
 
 static void report_period(const struct period_fates *period, double *values)
 {
+    const struct served_times *waits = &period->all.waits;
     for (size_t metric = 0; metric < METRIC_COUNT; metric++)
         values[metric] += period->counted.values[metric];
     values[METRIC_PODS_SUBMITTED] = (double)period->all.pods;
     values[METRIC_PODS_NEVER_PLACED] = (double)period->all.never_placed;
     values[METRIC_PREEMPTIONS] = (double)period->all.preemptions;
-    values[METRIC_WAIT_MEAN] = mean_s(&period->all.waits);
-    values[METRIC_WAIT_P50] = quantile_s(&period->all.waits, 0.5);
-    values[METRIC_WAIT_P90] = quantile_s(&period->all.waits, 0.9);
-    values[METRIC_WAIT_P99] = quantile_s(&period->all.waits, 0.99);
-    values[METRIC_WAIT_MAX] = to_seconds(period->all.waits.largest);
-    values[METRIC_COMPLETION_MEAN] = mean_s(&period->completions);
-    values[METRIC_COMPLETION_P99] = quantile_s(&period->completions, 0.99);
-    values[METRIC_SLOWDOWN_MEAN] = histogram_mean(&period->slowdowns) / SLOWDOWN_SCALE;
-    values[METRIC_SLOWDOWN_P99] = histogram_quantile(&period->slowdowns, 0.99) / SLOWDOWN_SCALE;
+    values[METRIC_WAIT_MEAN] = mean_s(waits);
+    values[METRIC_WAIT_P50] = quantile_s(waits, 0.5);
+    values[METRIC_WAIT_P90] = quantile_s(waits, 0.9);
+    values[METRIC_WAIT_P99] = quantile_s(waits, 0.99);
+    values[METRIC_WAIT_MAX] = served_times_largest(waits) / (double)SECOND_US;
+    values[METRIC_PODS_UNSERVED] = (double)waits->unserved;
+    values[METRIC_PODS_UNSERVED_SHARE] =
+        ratio((double)waits->unserved, (double)(waits->served.count + waits->unserved));
+    /* Where work went unserved and none completed, a time of zero would look like the best of all. */
+    double known = period->completions.served.count || !waits->unserved ? 1 : NAN;
+    values[METRIC_COMPLETION_MEAN] = known * mean_s(&period->completions);
+    values[METRIC_COMPLETION_P99] = known * quantile_s(&period->completions, 0.99);
+    values[METRIC_SLOWDOWN_MEAN] = known * served_times_mean(&period->slowdowns) / SLOWDOWN_SCALE;
+    values[METRIC_SLOWDOWN_P99] = known * served_times_quantile(&period->slowdowns, 0.99) / SLOWDOWN_SCALE;
     values[METRIC_MAKESPAN] =
         values[METRIC_PODS_COMPLETED] > 0 ? to_seconds(period->last_completion_us - period->first_arrival_us) : 0;
 }
 
 static void report_group(const struct group *group, const char *dimension, const char *key, struct results *results)
 {
-    vec_push(&results->breakdowns, (struct breakdown){dimension, key, group->pods, group->never_placed,
-                                                      group->preemptions, mean_s(&group->waits),
-                                                      quantile_s(&group->waits, 0.5), quantile_s(&group->waits, 0.99)});
+    vec_push(&results->breakdowns,
+             (struct breakdown){dimension, key, group->pods, group->never_placed, group->preemptions,
+                                mean_s(&group->waits), quantile_s(&group->waits, 0.5), quantile_s(&group->waits, 0.99),
+                                group->waits.unserved});
 }
 
 static int compare_reasons(const void *a, const void *b)
@@ -238,17 +322,20 @@ static int compare_reasons(const void *a, const void *b)
     return left->wait_s != right->wait_s ? COMPARE(right->wait_s, left->wait_s) : strcmp(left->reason, right->reason);
 }
 
-/* The steps are spread over the pods that waited, which are often a small share. */
-static void report_distribution(const struct histogram *waits, struct results *results)
+/* The steps are spread over the pods that waited, which are often a small share. Unserved pods have no wait to list, so
+ * the fractions stop short of 1 by their share. */
+static void report_distribution(const struct served_times *times, struct results *results)
 {
     enum { STEPS = 200 };
+    const struct histogram *waits = &times->served;
     uint64_t waited = waits->count - waits->zeroes, last_rank = 0;
     for (uint64_t step = 0; step <= STEPS; step++) {
         uint64_t rank = waits->zeroes + (step * waited + STEPS - 1) / STEPS;
-        double count = (double)waits->count;
         if (rank > last_rank)
             vec_push(&results->wait_quantiles,
-                     (struct wait_quantile){(double)rank / count, quantile_s(waits, ((double)rank - 0.5) / count)});
+                     (struct wait_quantile){(double)rank / (double)(waits->count + times->unserved),
+                                            histogram_quantile(waits, ((double)rank - 0.5) / (double)waits->count) /
+                                                (double)SECOND_US});
         last_rank = rank;
     }
 }
@@ -266,4 +353,8 @@ void fates_report(const struct fates *fates, struct results *results)
                                                               reason->pods, reason->wait_s});
     vec_sort(&results->wait_reasons, compare_reasons);
     report_distribution(&fates->periods.items[0].all.waits, results);
+    if (fates->unplaceable_examples->len)
+        notices_add(&results->notices,
+                    "no policy could place these pods or their like, so they are left out of the waits: %s",
+                    fates->unplaceable_examples->str);
 }

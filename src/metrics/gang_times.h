@@ -2,6 +2,7 @@
 #pragma once
 
 #include "metrics/period.h"
+#include "metrics/pod_result.h"
 
 struct gang_times {
     VEC(struct period_gangs) periods;
@@ -9,6 +10,6 @@ struct gang_times {
 
 /* A gang that never started has waited until `horizon_us`. */
 void gang_times_note(struct gang_times *times, const struct scenario *scenario, const struct gang_run *run,
-                     int64_t horizon_us);
+                     enum pod_result result, int64_t horizon_us);
 void gang_times_report(const struct gang_times *times, const struct scenario *scenario, struct results *results);
 void gang_times_free(struct gang_times *times);

@@ -39,16 +39,17 @@ void job_times_note_arrival(struct job_times *times, const struct life *life)
     job->waiting++;
 }
 
-void job_times_note_wait_over(struct job_times *times, const struct life *life, int64_t time_us)
+void job_times_note_wait_over(struct job_times *times, const struct life *life, int64_t time_us, bool is_left_out)
 {
     if (!is_counted(life))
         return;
     struct open_job lone = {0, life->arrived_us, 1, life->applicant.is_service};
     struct open_job *job = life->applicant.job ? find(times, life->applicant.job) : &lone;
+    job->is_left_out |= is_left_out;
     if (--job->waiting)
         return;
     FOR_EACH (period, times->periods) {
-        if (!period_holds(period->period, job->arrived_us))
+        if (job->is_left_out || !period_holds(period->period, job->arrived_us))
             continue;
         period->jobs[job->is_service]++;
         period->waited_us[job->is_service] += (double)MAX(time_us - job->arrived_us, 0);

@@ -8,6 +8,7 @@ struct open_job {
     int64_t arrived_us;
     size_t waiting;
     bool is_service;
+    bool is_left_out; /* No policy could place one of its pods. */
 };
 
 struct job_times {
@@ -19,7 +20,7 @@ struct job_times {
 void job_times_init(struct job_times *times, const struct scenario *scenario);
 void job_times_note_arrival(struct job_times *times, const struct life *life);
 /* It is bound, or gone, or the run is over. */
-void job_times_note_wait_over(struct job_times *times, const struct life *life, int64_t time_us);
+void job_times_note_wait_over(struct job_times *times, const struct life *life, int64_t time_us, bool is_left_out);
 void job_times_note_locality(struct job_times *times, const struct cluster *cluster, const struct life *life);
 void job_times_report(const struct job_times *times, struct results *results);
 void job_times_free(struct job_times *times);

@@ -8,6 +8,7 @@
 #include "metrics/efforts.h"
 #include "metrics/fates.h"
 #include "metrics/gang_times.h"
+#include "metrics/job_metrics.h"
 #include "metrics/job_times.h"
 #include "metrics/replicas.h"
 #include "metrics/stranding.h"
@@ -29,6 +30,10 @@ struct meter {
     struct efforts efforts;
     struct fragmenter fragmenter;
     bool is_over;
+    struct pod_results pod_results;
+    struct job_tracker jobs;
+    struct job_metrics *job_metrics;
+    struct meter_options options;
     struct fates *fates;
     struct world *world;
     struct results *results;
@@ -111,9 +116,10 @@ static void follow_jobs(struct meter *meter, const struct life *life, enum news 
     if (news == NEWS_SUBMITTED)
         job_times_note_arrival(&meter->job_times, life);
     else if (news == NEWS_BOUND)
-        job_times_note_wait_over(&meter->job_times, life, now_us);
+        job_times_note_wait_over(&meter->job_times, life, now_us, false);
     else if (news == NEWS_LIFE_ENDED && life->phase == PHASE_WAITING)
-        job_times_note_wait_over(&meter->job_times, life, horizon_us(meter));
+        job_times_note_wait_over(&meter->job_times, life, horizon_us(meter),
+                                 result_is_left_out(pod_result_of(&meter->pod_results, life)));
     else if (news == NEWS_POD_GONE && life_pod(life)->input && life->node)
         job_times_note_locality(&meter->job_times, world_cluster(meter->world), life);
 }
@@ -128,6 +134,11 @@ static void on_pod(void *context, const struct life *life, enum news news, int64
     if (news == NEWS_BOUND || (leaves && life->node))
         accounts_count_pod(&meter->accounts, life, leaves ? -1 : 1);
     fates_note(meter->fates, life, news, now_us);
+    if (news == NEWS_POD_GONE) {
+        enum pod_result result = pod_result_of(&meter->pod_results, life);
+        fates_note_result(meter->fates, life, result, now_us);
+        jobs_note_pod(&meter->jobs, life, result, meter->is_over);
+    }
     follow_jobs(meter, life, news, now_us);
     if (life->service)
         availability_note_pod(&meter->availability, life, now_us);
@@ -147,7 +158,18 @@ static void on_machine(void *context, const struct machine *machine, int64_t now
 static void on_gang(void *context, const struct gang_run *run)
 {
     struct meter *meter = context;
-    gang_times_note(&meter->gang_times, meter->timeline.scenario, run, horizon_us(meter));
+    gang_times_note(&meter->gang_times, meter->timeline.scenario, run, jobs_note_gang(&meter->jobs, run),
+                    horizon_us(meter));
+}
+
+static void on_job(void *context, const struct job_record *job)
+{
+    struct meter *meter = context;
+    job_metrics_note(meter->job_metrics, job);
+    if (job->pods_abandoned)
+        fates_note_abandoned(meter->fates, job->pods_abandoned, job->created_us);
+    if (meter->options.job_ended)
+        meter->options.job_ended(meter->options.context, job);
 }
 
 static void on_effort(void *context, const struct effort *effort)
@@ -165,12 +187,17 @@ static void expect(void *context, const struct node *node)
     prefetch(&((struct meter *)context)->accounts.by_node.items[node->id], sizeof(struct account));
 }
 
-struct meter *meter_create(struct world *world, const struct scenario *scenario, struct results *results)
+struct meter *meter_create(struct world *world, const struct scenario *scenario, struct meter_options options,
+                           struct results *results)
 {
     struct meter *meter = g_aligned_alloc0(1, sizeof *meter, _Alignof(struct meter));
     meter->world = world;
     meter->results = results;
     meter->fates = fates_create(scenario);
+    meter->options = options;
+    meter->pod_results.placeable = (struct placeable){world, options.sized_pools};
+    meter->jobs = (struct job_tracker){on_job, meter};
+    meter->job_metrics = job_metrics_create(scenario);
     meter->accounts.timeline = &meter->timeline;
     meter->availability.scenario = meter->efforts.scenario = scenario;
     meter->charted_every = MAX(1, (scenario->nodes.count + CHARTED_NODES - 1) / CHARTED_NODES);
@@ -204,6 +231,9 @@ void meter_destroy(struct meter *meter)
     efforts_free(&meter->efforts);
     fragmenter_free(&meter->fragmenter);
     fates_destroy(meter->fates);
+    pod_results_free(&meter->pod_results);
+    jobs_free(&meter->jobs);
+    job_metrics_destroy(meter->job_metrics);
     g_aligned_free(meter);
 }
 
@@ -245,7 +275,18 @@ static void report_busiest(struct meter *meter, int64_t settled_us)
     }
 }
 
-void meter_finish(struct meter *meter)
+/* Calls are counted for the whole run, and not by slice. */
+static void report_extender_calls(struct meter *meter)
+{
+    double *values = meter->results->metrics.values;
+    FOR_EACH (calls, world_cluster(meter->world)->extender_calls) {
+        values[METRIC_EXTENDER_CALLS] += (double)calls->made;
+        values[METRIC_EXTENDER_CALLS_FAILED] += (double)calls->failed;
+        values[METRIC_EXTENDER_VERBS_UNANSWERED] += calls->failed == calls->made;
+    }
+}
+
+void meter_finish(struct meter *meter, struct workloads *workloads)
 {
     struct results *results = meter->results;
     end_instant(meter);
@@ -262,8 +303,12 @@ void meter_finish(struct meter *meter)
             arena_format(&results->arena, "%.*s]", (int)text->len - 1, text->str);
     }
     tenants_report(&meter->tenants, results);
+    report_extender_calls(meter);
+    pod_results_judge_waiting(&meter->pod_results, workloads);
     meter->is_over = true;
     world_close(meter->world);
+    jobs_finish(&meter->jobs);
+    job_metrics_report(meter->job_metrics, results);
     gang_times_report(&meter->gang_times, meter->timeline.scenario, results);
     job_times_report(&meter->job_times, results);
     efforts_report(&meter->efforts, results);

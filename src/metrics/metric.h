@@ -1,10 +1,16 @@
 /* The metrics of a run. docs/metrics.md defines them. */
 #pragma once
 
+#include <stdbool.h>
+
 enum metric {
     METRIC_PODS_SUBMITTED,
     METRIC_PODS_COMPLETED,
     METRIC_PODS_NEVER_PLACED,
+    METRIC_PODS_UNSERVED,
+    METRIC_PODS_UNSERVED_SHARE,
+    METRIC_PODS_UNPLACEABLE,
+    METRIC_PODS_CUT_OFF,
     METRIC_PODS_WITHOUT_REQUESTS,
     METRIC_PODS_RUNNING_FINAL,
     METRIC_PODS_PENDING_FINAL,
@@ -13,6 +19,7 @@ enum metric {
     METRIC_WAIT_P90,
     METRIC_WAIT_P99,
     METRIC_WAIT_MAX,
+    METRIC_DISPLACED_WAIT,
     METRIC_QUEUE_MEAN,
     METRIC_QUEUE_PEAK,
     METRIC_COMPLETION_MEAN,
@@ -20,6 +27,15 @@ enum metric {
     METRIC_SLOWDOWN_MEAN,
     METRIC_SLOWDOWN_P99,
     METRIC_MAKESPAN,
+    METRIC_JOBS_SUBMITTED,
+    METRIC_JOBS_OF_SEVERAL_PODS,
+    METRIC_JOBS_COMPLETED,
+    METRIC_JOBS_UNSERVED,
+    METRIC_JOBS_UNFINISHED,
+    METRIC_JOB_COMPLETION_MEAN,
+    METRIC_JOB_COMPLETION_P99,
+    METRIC_JOB_SLOWDOWN_MEAN,
+    METRIC_JOB_SLOWDOWN_P99,
     METRIC_PREEMPTIONS,
     METRIC_EVICTIONS,
     METRIC_PODS_LOST,
@@ -55,6 +71,9 @@ enum metric {
     METRIC_MEMORY_LOCKED,
     METRIC_GPU_LOCKED,
     METRIC_DATA_LOCAL,
+    METRIC_EXTENDER_CALLS,
+    METRIC_EXTENDER_CALLS_FAILED,
+    METRIC_EXTENDER_VERBS_UNANSWERED,
     METRIC_FAIRNESS,
     METRIC_DESCHEDULED,
     METRIC_DESCHEDULING_REFUSED,
@@ -92,6 +111,7 @@ enum metric {
     METRIC_NODE_HOURS,
     METRIC_COST,
     METRIC_COST_PER_HOUR,
+    METRIC_COST_PER_MONTH,
     METRIC_ENERGY,
     METRIC_REPLICA_NODE_SHARE_MEAN,
     METRIC_REPLICA_NODE_SHARE_PEAK,
@@ -123,11 +143,29 @@ enum direction { LOWER_IS_BETTER = -1, NEITHER_IS_BETTER, HIGHER_IS_BETTER };
 /* What a total adds up over. A part of a trace has only its part of a total. */
 enum summation { NOT_A_TOTAL, TOTAL_OVER_PODS, TOTAL_OVER_TIME };
 
+/* The times that a run can shorten by leaving work undone. */
+enum timing {
+    NOT_A_TIMING,
+    TIMES_WAITS,       /* An unserved pod counts with its wait so far. */
+    TIMES_COMPLETIONS, /* Only what completed counts. */
+    TIMES_MAKESPAN,
+    TIMES_RECOVERIES, /* A workload that has not recovered counts with its time so far. */
+};
+
+/* Whose times they are. */
+enum population { OF_PODS, OF_JOBS, OF_GANGS };
+
+#define HOURS_PER_MONTH 730.0
+
 struct metric_info {
     const char *name, *label;
     enum unit unit;
     enum direction direction;
     enum summation summation;
+    enum timing timing;
+    enum population population;
+    double quantile;   /* 0 unless it is a percentile. */
+    bool is_whole_run; /* It is not measured by slice. */
 };
 
 extern const struct metric_info metric_infos[METRIC_COUNT];

@@ -11,6 +11,7 @@ void results_free(struct results *results)
     vec_free(&results->shortfalls);
     vec_free(&results->happenings);
     vec_free(&results->breakdowns);
+    vec_free(&results->job_breakdowns);
     vec_free(&results->wait_reasons);
     vec_free(&results->wait_quantiles);
     notices_free(&results->notices);

@@ -12,6 +12,8 @@ enum { CPU, MEMORY, GPU, MEASURED_RESOURCES };
 /* NaN where a value is unknown. */
 struct metrics {
     double values[METRIC_COUNT];
+    double
+        pods_placed_elsewhere; /* Those of its unplaceable pods that another variant of the experiment could place. */
 };
 
 /* Means over one stretch of time. */
@@ -69,6 +71,15 @@ struct breakdown {
     const char *dimension, *key;
     uint64_t pods, never_placed, preemptions;
     double wait_mean_s, wait_p50_s, wait_p99_s;
+    uint64_t unserved;
+};
+
+/* The jobs of one size or length. */
+struct job_breakdown {
+    const char *dimension, *key;
+    int64_t position; /* Of the key in its dimension, from the smallest up. */
+    uint64_t jobs, completed, unserved;
+    double wait_mean_s, completion_mean_s, completion_p99_s, slowdown_mean, slowdown_p99;
 };
 
 struct wait_reason {
@@ -92,6 +103,7 @@ struct results {
     VEC(struct shortfall) shortfalls;
     VEC(struct happening) happenings;
     VEC(struct breakdown) breakdowns;
+    VEC(struct job_breakdown) job_breakdowns;
     VEC(struct wait_reason) wait_reasons; /* The longest total first. */
     VEC(struct wait_quantile) wait_quantiles;
     struct notices notices;

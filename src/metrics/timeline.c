@@ -202,6 +202,7 @@ static void report(const struct scenario *scenario, const struct integral *perio
     values[METRIC_NODE_HOURS] = to_hours(period->sums[GAUGE_NODES]);
     values[METRIC_COST] = priced ? to_hours(period->sums[GAUGE_PRICE]) : NAN;
     values[METRIC_COST_PER_HOUR] = priced ? mean(&state, GAUGE_PRICE) : NAN;
+    values[METRIC_COST_PER_MONTH] = HOURS_PER_MONTH * values[METRIC_COST_PER_HOUR];
     values[METRIC_REPLICA_NODE_SHARE_MEAN] = ratio(state.sums[GAUGE_NODE_SHARE_MEAN], state.sums[GAUGE_HAS_REPLICAS]);
     values[METRIC_REPLICA_ZONE_SHARE_MEAN] = ratio(state.sums[GAUGE_ZONE_SHARE_MEAN], state.sums[GAUGE_HAS_REPLICAS]);
     values[METRIC_REPLICA_NODE_SHARE_PEAK] = state.peaks[GAUGE_NODE_SHARE_LARGEST];

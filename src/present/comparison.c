@@ -1,7 +1,11 @@
 #include "present/comparison.h"
 
+#include <math.h>
+
 #include "base/error.h"
+#include "present/cautions.h"
 #include "present/crossed.h"
+#include "present/job_tables.h"
 #include "present/verdict.h"
 #include "present/wording.h"
 
@@ -25,15 +29,20 @@ static bool saves_nodes(const struct experiment *experiment)
 /* The risks stand beside a saving even where the user asked for other metrics. */
 static struct metric_choice metrics_to_show(const struct experiment *experiment, const struct metric_choice *chosen)
 {
-    struct metric_choice shown = chosen->count ? *chosen
-                                 : experiment->variants.count > FEW_VARIANTS
-                                     ? leading_metrics(experiment, METRICS_FOR_MANY)
-                                     : headline_metrics(experiment);
-    /* A variant that starves pods, or buys more nodes, looks good in most other metrics. */
+    struct metric_choice shown = {0}, asked = chosen->count ? *chosen
+                                              : experiment->variants.count > FEW_VARIANTS
+                                                  ? leading_metrics(experiment, METRICS_FOR_MANY)
+                                                  : headline_metrics(experiment);
+    /* A variant that buys more nodes, or starves pods, looks good in most other metrics. */
+    if (metric_varies(experiment, METRIC_COST_PER_MONTH))
+        metric_choice_add(&shown, METRIC_COST_PER_MONTH);
+    FOR_EACH (metric, asked)
+        metric_choice_add(&shown, *metric);
+    metric_choice_add_unserved(&shown, experiment);
+    if (metric_varies(experiment, METRIC_PODS_UNSERVED) && !experiment->is_fill)
+        metric_choice_add(&shown, METRIC_PODS_UNSERVED);
     if (metric_varies(experiment, METRIC_PODS_NEVER_PLACED))
         metric_choice_add(&shown, METRIC_PODS_NEVER_PLACED);
-    if (metric_varies(experiment, METRIC_COST))
-        metric_choice_add(&shown, METRIC_COST);
     struct metric_choice risks = risk_metrics(experiment);
     if (has_few_variants(experiment) && saves_nodes(experiment))
         FOR_EACH (risk, risks)
@@ -45,7 +54,10 @@ static void add_mean(struct sheet *sheet, struct scale scale, const struct store
                      enum replication replication)
 {
     struct interval interval = variant_interval(variant, metric, replication);
-    sheet_add(sheet, CELL_FIGURE, words_in_scale(scale, interval.mean, interval.high - interval.mean).text);
+    sheet_add(sheet, CELL_FIGURE,
+              words_as_bound(!isnan(interval.mean) && variant_is_lower_bound(variant, metric),
+                             words_in_scale(scale, interval.mean, interval.high - interval.mean))
+                  .text);
 }
 
 static void add_difference(struct sheet *sheet, struct scale scale, const struct experiment *experiment,
@@ -56,7 +68,7 @@ static void add_difference(struct sheet *sheet, struct scale scale, const struct
     bool is_baseline = variant == experiment->variants.items;
     sheet_add(sheet, CELL_FIGURE,
               is_baseline ? "" : words_for_change(scale, interval.mean, interval.high - interval.mean).text);
-    sheet_add(sheet, CELL_FINDING, is_baseline ? "baseline" : finding_names[difference.finding]);
+    sheet_add(sheet, CELL_FINDING, is_baseline ? "baseline" : finding_names[difference.announced]);
 }
 
 static void add_variant_table(struct article *article, const struct experiment *experiment,
@@ -151,8 +163,7 @@ static void explain_intervals(struct article *article, const struct experiment *
 }
 
 static void add_remarks(struct article *article, const struct experiment *experiment)
-{
-    /* A sweep of the load may well begin light; only if all of it is, is that worth saying. */
+{ /* A sweep of the load may well begin light; only if all of it is, is that worth saying. */
     g_autofree char *on_load = NULL;
     FOR_EACH (variant, experiment->variants) {
         g_free(on_load);
@@ -161,6 +172,7 @@ static void add_remarks(struct article *article, const struct experiment *experi
     }
     if (on_load)
         article_add(article, BLOCK_REMARK, "%s", on_load);
+    cautions_explain_marks(article, experiment);
     if (metric_varies(experiment, METRIC_WINDOW) && !experiment->is_fill)
         article_add(article, BLOCK_REMARK,
                     "The variants' windows differ in length, so totals such as cost and counts of pods cannot be "
@@ -172,8 +184,11 @@ static void add_remarks(struct article *article, const struct experiment *experi
                     "what each would cost, give a pool a max, or ask 'podsim capacity size'.");
     if (saves_nodes(experiment))
         article_add(article, BLOCK_REMARK,
-                    "Using fewer nodes saves money only if the others are removed. It also puts more on each node "
-                    "to lose in a failure, and leaves less room for pods that use more than they request.");
+                    "Using fewer nodes %s more on each node to lose in a failure, and leaves less room for pods that "
+                    "use more than they request.",
+                    metric_varies(experiment, METRIC_NODES_MEAN)
+                        ? "puts"
+                        : "saves money only if the others are removed. It also puts");
     if (experiment->run_count < experiment->planned_runs)
         article_add(article, BLOCK_REMARK,
                     "Only %zu of %zu runs have finished, so the means may rest on different seeds, while differences "
@@ -188,6 +203,8 @@ void comparison_write_evidence(struct article *article, const struct experiment 
     struct metric_choice shown = metrics_to_show(experiment, chosen);
     crossed_write_tables(article, experiment, &shown);
     comparison_write_tables(article, experiment, &shown, ACROSS_SEEDS);
+    if (!chosen->count && experiment->variants.count <= FEW_VARIANTS)
+        job_tables_write(article, experiment);
     if (experiment->variants.count > FEW_VARIANTS && saves_nodes(experiment))
         add_risk_table(article, experiment);
     if (experiment_slices(experiment)) {

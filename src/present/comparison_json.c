@@ -48,15 +48,17 @@ static void put_crossed(struct json *json, const struct experiment *experiment)
     vec_free(&pairs);
 }
 
-static void put_remarks(struct json *json, const struct experiment *experiment)
+static void put_sentences(struct json *json, const struct experiment *experiment)
 {
     struct article article = {0};
-    comparison_write_evidence(&article, experiment, &(struct metric_choice){0});
-    json_begin_list(json, "remarks");
-    FOR_EACH (block, article.blocks)
-        if (block->kind == BLOCK_REMARK)
-            json_string(json, NULL, block->text);
-    json_end_list(json);
+    comparison_write(&article, experiment, &(struct metric_choice){0});
+    for (int are_remarks = 0; are_remarks <= 1; are_remarks++) {
+        json_begin_list(json, are_remarks ? "remarks" : "verdicts");
+        FOR_EACH (block, article.blocks)
+            if (block->kind == (are_remarks ? BLOCK_REMARK : BLOCK_VERDICT))
+                json_string(json, NULL, block->text);
+        json_end_list(json);
+    }
     article_free(&article);
 }
 
@@ -74,6 +76,11 @@ void comparison_print_json(const struct experiment *experiment, FILE *out)
         json_doc(json, "swept", variant->swept);
         json_integer(json, "seeds", (int64_t)variant->runs.count);
         put_statistics(json, experiment, variant, ACROSS_SEEDS);
+        json_begin_list(json, "lower_bounds");
+        for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+            if (variant_is_lower_bound(variant, metric))
+                json_string(json, NULL, metric_infos[metric].name);
+        json_end_list(json);
         if (experiment_slices(experiment)) {
             json_begin_map(json, "across_slices");
             json_integer(json, "slices", (int64_t)experiment_slices(experiment));
@@ -84,7 +91,7 @@ void comparison_print_json(const struct experiment *experiment, FILE *out)
     }
     json_end_list(json);
     put_crossed(json, experiment);
-    put_remarks(json, experiment);
+    put_sentences(json, experiment);
     json_end_map(json);
     json_print_line(json, out);
 }

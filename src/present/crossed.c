@@ -1,5 +1,8 @@
 #include "present/crossed.h"
 
+#include <math.h>
+
+#include "present/verdict.h"
 #include "present/wording.h"
 #include "study/statistics.h"
 
@@ -7,14 +10,24 @@ static void judge(struct article *article, const struct experiment *experiment, 
                   size_t count, enum metric metric)
 {
     g_autofree char *name = variant_stem(pairs->variant), *peer = variant_stem(pairs->peer);
-    size_t findings[FINDING_LOWER + 1] = {0};
-    for (size_t i = 0; i < count; i++)
-        findings[variants_differ(experiment, pairs[i].variant, pairs[i].peer, metric, ACROSS_SEEDS).finding]++;
+    size_t findings[FINDING_COUNT] = {0};
+    double change = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct difference difference =
+            variants_differ(experiment, pairs[i].variant, pairs[i].peer, metric, ACROSS_SEEDS);
+        findings[difference.announced]++;
+        change += difference.alone.mean / (double)count;
+    }
+    g_autofree char *others = verdict_count_others(findings);
     if (metric_infos[metric].direction != NEITHER_IS_BETTER && !findings[FINDING_UNTESTED])
         article_add(article, BLOCK_VERDICT,
-                    "%s: %s is clearly better than %s at %zu of the sweep's %s, and clearly worse at %zu.",
+                    "%s: %s is clearly better than %s at %zu of the sweep's %s, and clearly worse at %zu%s.%s",
                     metric_infos[metric].label, name, peer, findings[FINDING_BETTER],
-                    words_for_count((double)count, "point").text, findings[FINDING_WORSE]);
+                    words_for_count((double)count, "point").text, findings[FINDING_WORSE], others,
+                    metric == METRIC_COST_PER_MONTH && change != 0 && !findings[FINDING_NOT_COMPARABLE]
+                        ? FORMAT(" On average it costs %s a month %s.", words_for_value(UNIT_MONEY, fabs(change)).text,
+                                 change < 0 ? "less" : "more")
+                        : "");
 }
 
 static bool are_alike(const struct crossed_pair *left, const struct crossed_pair *right)
@@ -55,7 +68,7 @@ void crossed_write_tables(struct article *article, const struct experiment *expe
             sheet_add(
                 &sheet, CELL_FIGURE,
                 words_for_change(scale_of(experiment, metric), interval.mean, interval.high - interval.mean).text);
-            sheet_add(&sheet, CELL_FINDING, finding_names[difference.finding]);
+            sheet_add(&sheet, CELL_FINDING, finding_names[difference.announced]);
         }
         article_add(article, BLOCK_HEADING, "%s, against %s at the same swept values", metric_infos[metric].label,
                     first);

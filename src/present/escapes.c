@@ -50,6 +50,7 @@ char *escape_latex(const char *text)
             g_string_append_c(out, g_ascii_iscntrl(*at) ? ' ' : (char)*at);
     }
     g_string_replace(out, "±", "$\\pm$", 0);
+    g_string_replace(out, "≥", "$\\geq$", 0);
     return g_string_free(out, false);
 }
 

@@ -1,16 +1,18 @@
 #include "present/export.h"
 
+#include <math.h>
+
 #include "present/wording.h"
 #include "study/statistics.h"
 #include "text/json_writer.h"
 
-enum { TABLE_COMPARISON, TABLE_CROSSED, TABLE_RUNS, TABLE_PODS };
+enum { TABLE_COMPARISON, TABLE_CROSSED, TABLE_RUNS, TABLE_PODS, TABLE_JOBS };
 enum { ROWS_AT_ONCE = 1000, PAPER_METRICS = 3 };
 
-const char *const export_tables[] = {"comparison",     "crossed",       "runs",       "pods",
-                                     "nodes",          "workloads",     "events",     "shortfalls",
-                                     "tenants",        "samples",       "breakdowns", "wait_reasons",
-                                     "wait_quantiles", "slice_metrics", "schedulers", NULL};
+const char *const export_tables[] = {
+    "comparison",     "crossed",      "runs",           "pods",          "jobs",       "nodes",
+    "workloads",      "events",       "shortfalls",     "tenants",       "samples",    "breakdowns",
+    "job_breakdowns", "wait_reasons", "wait_quantiles", "slice_metrics", "schedulers", NULL};
 
 static void add_interval(struct sheet *sheet, struct interval interval)
 {
@@ -33,7 +35,8 @@ static void add_difference(struct sheet *sheet, struct difference difference, co
 static void fill_comparison(struct sheet *sheet, const struct experiment *experiment,
                             const struct metric_choice *metrics)
 {
-    sheet_add_headings(sheet, NAMES("variant", "metric", "seeds", "mean", "low", "high", DIFFERENCE_HEADINGS));
+    sheet_add_headings(sheet,
+                       NAMES("variant", "metric", "seeds", "mean", "low", "high", DIFFERENCE_HEADINGS, "lower_bound"));
     FOR_EACH (variant, experiment->variants) {
         FOR_EACH (metric, *metrics) {
             sheet_add(sheet, CELL_TEXT, variant->name);
@@ -42,6 +45,7 @@ static void fill_comparison(struct sheet *sheet, const struct experiment *experi
             add_interval(sheet, variant_interval(variant, *metric, ACROSS_SEEDS));
             add_difference(sheet, variant_difference(experiment, variant, *metric, ACROSS_SEEDS),
                            variant == experiment->variants.items ? "baseline" : NULL);
+            sheet_add_number(sheet, variant_is_lower_bound(variant, *metric));
         }
     }
 }
@@ -94,9 +98,11 @@ static void fill_for_reading(struct sheet *sheet, const struct experiment *exper
         FOR_EACH (metric, *metrics) {
             struct interval interval = variant_interval(variant, *metric, ACROSS_SEEDS);
             double factor = scales[*metric].factor;
-            sheet_add(
-                sheet, CELL_FIGURE,
-                words_for_mean(UNIT_RATIO, factor * interval.mean, factor * (interval.high - interval.mean)).text);
+            sheet_add(sheet, CELL_FIGURE,
+                      words_as_bound(
+                          variant_is_lower_bound(variant, *metric),
+                          words_for_mean(UNIT_RATIO, factor * interval.mean, factor * (interval.high - interval.mean)))
+                          .text);
         }
     }
 }
@@ -142,7 +148,9 @@ static void write_stored_rows(struct sheet_writer *writer, struct store *store, 
                               const struct stored_variant *variant, const struct stored_run *run)
 {
     struct sheet sheet = {0};
-    sqlite3_stmt *rows = store_query(store, FORMAT("SELECT * FROM %s WHERE run_id = ?", table), "i", run->id);
+    /* Whoever reads the output may be slow, so the rows come from a copy, which holds no lock on the database. */
+    store_run(store, FORMAT("CREATE TEMP TABLE exported AS SELECT * FROM %s WHERE run_id = ?", table), "i", run->id);
+    sqlite3_stmt *rows = store_query(store, "SELECT * FROM temp.exported", "");
     restart_sheet(&sheet, rows);
     while (store_next(store, rows)) {
         begin_run_row(&sheet, variant, run);
@@ -159,15 +167,24 @@ static void write_stored_rows(struct sheet_writer *writer, struct store *store, 
     }
     sheet_write(writer, &sheet);
     sheet_free(&sheet);
+    store_run(store, "DROP TABLE temp.exported", "");
 }
 
 bool export_check(const struct experiment *experiment, const struct export_request *request, struct error *err)
 {
     const struct stored_run *run = experiment->variants.items[0].runs.items;
-    if (request->table == TABLE_PODS && run->metrics.values[METRIC_PODS_SUBMITTED] > 0 &&
+    if (request->table >= TABLE_PODS && request->metrics.count)
+        error_at(err, (struct where){"--metric", 0}, "leave it out, or export the table comparison, crossed or runs",
+                 "the table %s has fixed columns", export_tables[request->table]);
+    if (request->table == TABLE_JOBS && isnan(run->metrics.values[METRIC_JOBS_SUBMITTED]))
+        error_at(err, (struct where){store_path(experiment->store), 0}, "make the runs again",
+                 "this experiment is from before podsim stored jobs");
+    if ((request->table == TABLE_PODS || request->table == TABLE_JOBS) &&
+        run->metrics.values[METRIC_PODS_SUBMITTED] > 0 &&
         !store_run(experiment->store, "SELECT 1 FROM pods WHERE run_id = ? LIMIT 1", "i", run->id))
         error_at(err, (struct where){store_path(experiment->store), 0},
-                 "use 'podsim run', or 'podsim compare --keep-pods'", "this experiment did not store its pods");
+                 "use 'podsim run', or 'podsim compare --keep-pods'", "this experiment did not store its %s",
+                 export_tables[request->table]);
     crossed_pair_array pairs = crossed_pairs(experiment);
     if (request->table == TABLE_CROSSED && !pairs.count)
         error_at(err, (struct where){store_path(experiment->store), 0},
@@ -184,6 +201,9 @@ void export_write(const struct experiment *experiment, const struct export_reque
     struct metric_choice metrics = request->metrics.count ? request->metrics
                                    : is_for_reading       ? leading_metrics(experiment, PAPER_METRICS)
                                                           : all_metrics();
+    metric_choice_add_unserved(&metrics, experiment);
+    if (largest_mean(experiment, METRIC_EXTENDER_CALLS_FAILED) > 0)
+        metric_choice_add(&metrics, METRIC_EXTENDER_CALLS_FAILED);
 
     if (request->table >= TABLE_PODS) {
         FOR_EACH (variant, experiment->variants)

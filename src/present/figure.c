@@ -1,7 +1,9 @@
 #include "present/figure.h"
 
-#include <glib/gstdio.h>
+#include <errno.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "present/escapes.h"
@@ -109,52 +111,73 @@ static void append_terminal(GString *script, const struct figure *figure)
             width, height, FIGURE_FONT_PT);
 }
 
+/* Without a name, it draws to standard output. */
 static char *whole_script(const struct figure *figure, const char *name)
 {
     GString *script = g_string_new("set encoding utf8\n");
     append_terminal(script, figure);
-    /* gnuplot takes a name that starts with '|' for a command, and expands a tilde. */
-    g_autofree char *relative = g_strconcat(g_ascii_isalnum(*name) ? "" : "./", name, NULL);
-    g_autofree char *quoted = escape_gnuplot(relative);
-    g_string_append_printf(script, "\nset output %s", quoted);
+    if (name) {
+        /* gnuplot takes a name that starts with '|' for a command, and expands a tilde. */
+        g_autofree char *relative = g_strconcat(g_ascii_isalnum(*name) ? "" : "./", name, NULL);
+        g_autofree char *quoted = escape_gnuplot(relative);
+        g_string_append_printf(script, "\nset output %s", quoted);
+    }
     g_string_append_printf(script, "\nX(inches) = inches / %.4f\nY(inches) = 1 - inches / %.4f\n%sunset output\n",
                            figure->width_in, figure->height_in, figure->script->str);
     return g_string_free(script, false);
 }
 
-/* Returns the path of a new, empty file, which the caller removes and frees. NULL on an error. */
-static char *make_scratch_file(struct error *err)
+/* gnuplot reads the script from one file in memory, and writes to two more, so that Ctrl-C leaves nothing on disk. */
+enum { SCRIPT, IMAGE, COMPLAINT, STREAMS };
+
+static GBytes *contents_of(int file)
 {
-    g_autoptr(GError) problem = NULL;
-    g_autofree char *path = NULL;
-    int file = g_file_open_tmp("podsim-XXXXXX", &path, &problem);
-    if (file < 0) {
-        error_system(err, "set TMPDIR to a folder that you can write to", "%s", problem->message);
-        return NULL;
-    }
-    close(file);
-    return g_canonicalize_filename(path, NULL);
+    g_autoptr(GMappedFile) content = g_mapped_file_new_from_fd(file, false, NULL);
+    return content ? g_mapped_file_get_bytes(content) : g_bytes_new("", 0);
 }
 
-static void run_gnuplot(const char *script, const char *folder, struct error *err)
+static void refuse_drawing(int complaint_file, struct error *err)
+{
+    g_autoptr(GBytes) bytes = contents_of(complaint_file);
+    g_autofree char *complaint = g_utf8_make_valid(g_bytes_get_size(bytes) ? g_bytes_get_data(bytes, NULL) : "",
+                                                   (gssize)g_bytes_get_size(bytes));
+    error_system(err,
+                 "check that the folder can be written to, and that gnuplot is 5.4 or later with its cairo terminals",
+                 "gnuplot failed: %s", g_strstrip(complaint));
+}
+
+/* Returns what it wrote to its standard output, or NULL on an error. */
+static GBytes *run_gnuplot(const char *script, const char *folder, struct error *err)
 {
     g_autoptr(GError) problem = NULL;
-    g_autofree char *path = make_scratch_file(err), *complaint = NULL;
     /* If gnuplot lacks the terminal that this names, it goes on to misread the script's data. */
     g_auto(GStrv) environment = g_environ_unsetenv(g_get_environ(), "GNUTERM");
-    int status = 0;
-    if (!path)
-        return;
-    if (output_write(path, script, err) &&
-        !g_spawn_sync(folder, (char *[]){"gnuplot", "--default-settings", path, NULL}, environment, G_SPAWN_SEARCH_PATH,
-                      NULL, NULL, NULL, &complaint, &status, &problem))
+    int files[STREAMS], status = 0;
+    GPid child = 0;
+    for (size_t i = 0; i < STREAMS; i++)
+        files[i] = memfd_create("podsim", MFD_CLOEXEC);
+    if (pwrite(files[SCRIPT], script, strlen(script), 0) != (ssize_t)strlen(script))
+        error_system(err, NULL, "cannot hand gnuplot its script: %s", g_strerror(errno));
+    else if (!g_spawn_async_with_fds(folder, (char *[]){"gnuplot", "--default-settings", "/dev/stdin", NULL},
+                                     environment, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL, &child,
+                                     files[SCRIPT], files[IMAGE], files[COMPLAINT], &problem))
         error_system(err, "charts need gnuplot; on Debian, install gnuplot-nox", "cannot run gnuplot: %s",
                      problem->message);
-    else if (status)
-        error_system(
-            err, "check that the folder can be written to, and that gnuplot is 5.4 or later with its cairo terminals",
-            "gnuplot failed: %s", g_strstrip(complaint));
-    g_unlink(path);
+    else if (waitpid(child, &status, 0) < 0 || status)
+        refuse_drawing(files[COMPLAINT], err);
+    GBytes *image = failed(err) ? NULL : contents_of(files[IMAGE]);
+    for (size_t i = 0; i < STREAMS; i++)
+        close(files[i]);
+    return image;
+}
+
+static GBytes *draw_in_memory(const struct figure *figure, const char *name, struct error *err)
+{
+    g_autofree char *script = whole_script(figure, NULL);
+    if (figure->format == FIGURE_PNG && figure->height_in * PNG_DOTS_PER_INCH > CAIRO_DOT_LIMIT)
+        error_at(err, (struct where){name, 0}, "write PDF or SVG, or choose fewer variants or metrics",
+                 "the chart is too tall for a PNG");
+    return failed(err) ? NULL : run_gnuplot(script, NULL, err);
 }
 
 bool figure_save(const struct figure *figure, const char *path, bool keeps_script, struct error *err)
@@ -163,27 +186,22 @@ bool figure_save(const struct figure *figure, const char *path, bool keeps_scrip
     g_autofree char *name = g_path_get_basename(path);
     g_autofree char *script = whole_script(figure, name);
     g_autofree char *script_path = g_strconcat(path, ".gp", NULL);
-    if (figure->format == FIGURE_PNG && figure->height_in * PNG_DOTS_PER_INCH > CAIRO_DOT_LIMIT)
-        return error_at(err, (struct where){path, 0}, "write PDF or SVG, or choose fewer variants or metrics",
-                        "the chart is too tall for a PNG");
-    if (!output_check(path, err) || !output_make_folder(path, err))
+    if (!output_check(path, err) || !output_make_folder(path, err) ||
+        (keeps_script && !output_write(script_path, script, err)))
         return false;
-    if (!keeps_script || output_write(script_path, script, err))
-        run_gnuplot(script, folder, err);
+    /* A figure for LaTeX is two files, which gnuplot has to write itself. */
+    g_autoptr(GBytes) image =
+        figure->format == FIGURE_TEX ? run_gnuplot(script, folder, err) : draw_in_memory(figure, path, err);
+    if (image && figure->format != FIGURE_TEX)
+        output_write_bytes(path, g_bytes_get_data(image, NULL), g_bytes_get_size(image), err);
     return !failed(err);
 }
 
 char *figure_as_address(const struct figure *figure, struct error *err)
 {
-    g_autofree char *path = make_scratch_file(err), *image = NULL;
-    gsize length = 0;
-    if (!path)
+    g_autoptr(GBytes) image = draw_in_memory(figure, NULL, err);
+    if (!image)
         return NULL;
-    if (figure_save(figure, path, false, err) && !g_file_get_contents(path, &image, &length, NULL))
-        error_system(err, NULL, "cannot read gnuplot's image, %s", path);
-    g_unlink(path);
-    g_autofree char *encoded = g_base64_encode((const guchar *)image, length);
-    return failed(err) ? NULL
-                       : g_strconcat("data:image/", figure->format == FIGURE_SVG ? "svg+xml" : "png", ";base64,",
-                                     encoded, NULL);
+    g_autofree char *encoded = g_base64_encode(g_bytes_get_data(image, NULL), g_bytes_get_size(image));
+    return g_strconcat("data:image/", figure->format == FIGURE_SVG ? "svg+xml" : "png", ";base64,", encoded, NULL);
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "present/capacity/answers.h"
+#include "present/cautions.h"
 #include "present/comparison.h"
 #include "present/summary.h"
 #include "present/tuned.h"
@@ -18,11 +19,17 @@ void findings_write(struct article *article, const struct experiment *experiment
          : strcmp(question, "size") == 0     ? answer_write_size
          : strcmp(question, "headroom") == 0 ? answer_write_headroom
                                              : answer_write_survival)(article, experiment);
+        FOR_EACH (variant, experiment->variants)
+            if (doc_text_is(experiment->answer, "variant", variant->name) &&
+                (doc_text_is(experiment->answer, "found", "true") || strcmp(question, "headroom") == 0))
+                cautions_write_trailing(article, experiment, variant);
     } else if (experiment->answer && experiment->variants.count == 2 && strcmp(experiment->command, "tune") == 0) {
-        tuned_write(article, experiment);
+        tuned_write(article, experiment, chosen);
     } else if (experiment->planned_runs == 1) {
         verdicts_write(article, experiment, &(struct metric_choice){0});
         summary_write(article, experiment, first, first->runs.items);
+        comparison_write_tables(article, experiment, chosen, ACROSS_SEEDS);
+        cautions_explain_marks(article, experiment);
     } else {
         comparison_write(article, experiment, chosen);
     }

@@ -23,6 +23,21 @@ struct metric_choice all_metrics(void)
     return choice;
 }
 
+void metric_choice_add_unserved(struct metric_choice *choice, const struct experiment *experiment)
+{
+    bool is_format_1 = isnan(largest_mean(experiment, METRIC_PODS_UNSERVED));
+    enum metric unserved = is_format_1 ? METRIC_PODS_NEVER_PLACED : METRIC_PODS_UNSERVED;
+    bool has_timing = false;
+    FOR_EACH (metric, *choice)
+        has_timing |= metric_infos[*metric].timing != NOT_A_TIMING;
+    if (!has_timing)
+        return;
+    if (largest_mean(experiment, unserved) > 0)
+        metric_choice_add(choice, unserved);
+    if (metric_varies(experiment, METRIC_PODS_UNPLACEABLE))
+        metric_choice_add(choice, METRIC_PODS_UNPLACEABLE);
+}
+
 static void add_present(struct metric_choice *choice, const struct experiment *experiment, const enum metric *metrics)
 {
     for (; *metrics != METRIC_COUNT; metrics++)
@@ -56,6 +71,8 @@ static void add_policy_metrics(struct metric_choice *choice, const struct experi
 struct metric_choice headline_metrics(const struct experiment *experiment)
 {
     struct metric_choice choice = {0};
+    if (!doc_get(experiment->answer, "objectives") && metric_varies(experiment, METRIC_COST_PER_MONTH))
+        metric_choice_add(&choice, METRIC_COST_PER_MONTH);
     DOC_EACH (objective, doc_get(experiment->answer, "objectives"))
         metric_choice_add(&choice, metric_named(doc_text_at(objective, "metric")));
     struct arena arena = {0};
@@ -69,13 +86,16 @@ struct metric_choice headline_metrics(const struct experiment *experiment)
                     METRICS(METRIC_GPU_ALLOCATION_FINAL, METRIC_GPU_FRAGMENTATION_FINAL, METRIC_CPU_ALLOCATION_FINAL,
                             METRIC_PODS_NEVER_PLACED, METRIC_GPU_STRANDED, METRIC_CPU_STRANDED));
     } else {
+        if (largest_mean(experiment, METRIC_JOBS_OF_SEVERAL_PODS) > 0)
+            add_present(&choice, experiment, METRICS(METRIC_JOB_COMPLETION_MEAN, METRIC_JOB_SLOWDOWN_MEAN));
+        add_present(&choice, experiment, METRICS(METRIC_PODS_UNSERVED));
         add_policy_metrics(&choice, experiment);
         add_present(&choice, experiment,
-                    METRICS(METRIC_WAIT_MEAN, METRIC_NODES_USED_MEAN, METRIC_WAIT_P99, METRIC_PODS_NEVER_PLACED,
-                            METRIC_PREEMPTIONS, METRIC_EVICTIONS, METRIC_RECOVERY_MAX, METRIC_WORKLOADS_UNRECOVERED,
-                            METRIC_CPU_ALLOCATION, METRIC_CPU_USAGE, METRIC_GPU_ALLOCATION, METRIC_GPU_FRAGMENTATION,
-                            METRIC_CPU_STRANDED, METRIC_GPU_STRANDED, METRIC_DEMAND_UNSERVED, METRIC_COST,
-                            METRIC_ENERGY));
+                    METRICS(METRIC_WAIT_MEAN, METRIC_NODES_USED_MEAN, METRIC_WAIT_P99, METRIC_DISPLACED_WAIT,
+                            METRIC_PODS_NEVER_PLACED, METRIC_PREEMPTIONS, METRIC_EVICTIONS, METRIC_RECOVERY_MAX,
+                            METRIC_WORKLOADS_UNRECOVERED, METRIC_CPU_ALLOCATION, METRIC_CPU_USAGE,
+                            METRIC_GPU_ALLOCATION, METRIC_GPU_FRAGMENTATION, METRIC_CPU_STRANDED, METRIC_GPU_STRANDED,
+                            METRIC_DEMAND_UNSERVED, METRIC_COST_PER_MONTH, METRIC_ENERGY));
         if (experiment->is_autoscaled)
             metric_choice_add(&choice, METRIC_NODES_MEAN);
     }
@@ -88,7 +108,8 @@ bool metric_varies(const struct experiment *experiment, enum metric metric)
 {
     double first = variant_mean(experiment->variants.items, metric);
     FOR_EACH (variant, experiment->variants)
-        if (fabs(variant_mean(variant, metric) - first) > 1e-9 * fabs(first))
+        if (fabs(variant_mean(variant, metric) - first) > 1e-9 * fabs(first) ||
+            (metric_infos[metric].timing && isnan(first) != isnan(variant_mean(variant, metric))))
             return true;
     return false;
 }

@@ -11,6 +11,8 @@ struct metric_choice {
 /* Does nothing if it is there already. */
 void metric_choice_add(struct metric_choice *choice, enum metric metric);
 
+/* If the choice has a wait or a completion figure, adds the pods that some variant left unserved. */
+void metric_choice_add_unserved(struct metric_choice *choice, const struct experiment *experiment);
 struct metric_choice all_metrics(void);
 
 /* Whether the variants' means differ. */

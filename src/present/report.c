@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "input/recorded_settings.h"
 #include "present/charts/chart.h"
 #include "present/comparison.h"
 #include "present/findings.h"
@@ -47,6 +48,7 @@ static void add_charts(GString *page, const struct experiment *experiment, const
 {
     struct chart_request request = {experiment, *chosen};
     size_t variants = experiment->variants.count;
+    bool is_settled = chart_has_one_state(experiment);
     html_element(page, "h2", "Charts");
     const char *question = doc_text_at(experiment->answer, "question");
     add_chart(page, &chart_capacity, request, 0,
@@ -58,7 +60,10 @@ static void add_charts(GString *page, const struct experiment *experiment, const
                   : "Each probe, with its 95% interval. The dashed line is the target, and the dotted one the answer.",
               err);
     if (experiment->is_autoscaled || largest_mean(experiment, METRIC_INTERRUPTIONS) > 0)
-        add_chart(page, &chart_cost, request, 0, "Nodes and their cost over the window, on the first seed.", err);
+        add_chart(page, &chart_cost, request, 0,
+                  is_settled ? "Nodes and their cost once the cluster has settled: means over the seeds."
+                             : "Nodes and their cost over the window, on the first seed.",
+                  err);
     if (variants > 1 && (variants <= SERIES_LIMIT || !doc_first(experiment->variants.items[0].swept)))
         add_chart(page, &chart_bars, request, 6, "Means over the seeds, with 95% intervals. The baseline is grey.",
                   err);
@@ -76,14 +81,18 @@ static void add_charts(GString *page, const struct experiment *experiment, const
               "Medians over the seeds, with the quartiles as bands. The dotted line is a perfect packing.", err);
     if (variants > SERIES_LIMIT)
         return;
-    if (largest_mean(experiment, METRIC_WAIT_MAX) > 0)
+    if (largest_mean(experiment, METRIC_WAIT_MAX) > 0 && !is_settled)
         add_chart(page, &chart_wait_cdf, request, 0,
                   "The distribution of the pods' waits. At the left edge are the pods that did not wait.", err);
-    if (largest_mean(experiment, METRIC_WINDOW) == 0)
-        return;
-    add_chart(page, &chart_timeline, request, 0, "The cluster over the window, on the first seed.", err);
+    add_chart(page, &chart_timeline, request, 0,
+              is_settled ? "The cluster once it has settled: means over the seeds."
+                         : "The cluster over the window, on the first seed.",
+              err);
     if (variants <= 4)
-        add_chart(page, &chart_occupancy, request, 0, "Each row is a node, on the first seed. White is empty.", err);
+        add_chart(page, &chart_occupancy, request, 0,
+                  is_settled ? "Each bar is a node once the cluster has settled, on the first seed."
+                             : "Each row is a node, on the first seed. White is empty.",
+                  err);
 }
 
 static void begin_details(GString *page, const char *summary)
@@ -132,7 +141,11 @@ static void add_settings(GString *page, struct store *store, const struct stored
     struct arena arena = {0};
     EACH_ROW (row, store, "SELECT settings FROM runs WHERE id = ?", "i", variant->runs.items[0].id) {
         const struct doc *settings = doc_read_text(row_text(row, 0), (struct where){store_path(store), 0}, &arena, err);
-        g_autofree char *yaml = settings ? yaml_text(settings) : g_strdup("");
+        /* Format 1 kept more of a configuration than may be shared. */
+        struct doc *shown = settings_for_record(&arena, settings);
+        if (doc_get(shown, "resolvedConfig"))
+            doc_put(shown, "resolvedConfig", config_for_record(&arena, doc_get(settings, "resolvedConfig")));
+        g_autofree char *yaml = shown ? yaml_text(shown) : g_strdup("");
         begin_details(page, FORMAT("Settings of %s", variant->name));
         html_element(page, "pre", yaml);
         g_string_append(page, "</details>\n");

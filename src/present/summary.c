@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "present/job_tables.h"
 #include "present/sheet.h"
 #include "present/wording.h"
 #include "text/json_writer.h"
@@ -14,14 +15,27 @@ enum { MOST_ROWS = 6 };
 
 static void add_pod_facts(struct sheet *sheet, const struct metrics *metrics, bool is_fill)
 {
-    sheet_add_fact(sheet, "Pods", "%s submitted, %s completed, %s never placed", WORDS(PODS_SUBMITTED),
-                   WORDS(PODS_COMPLETED), WORDS(PODS_NEVER_PLACED));
+    if (VALUE(JOBS_OF_SEVERAL_PODS) > 0) {
+        sheet_add_fact(sheet, "Jobs", "%s submitted, %s completed%s", WORDS(JOBS_SUBMITTED), WORDS(JOBS_COMPLETED),
+                       VALUE(JOBS_UNSERVED) > 0 ? FORMAT(", %s unserved", WORDS(JOBS_UNSERVED)) : "");
+        if (VALUE(JOB_COMPLETION_MEAN) >= 0)
+            sheet_add_fact(sheet, "", "completion mean %s, p99 %s; slowdown mean %s, p99 %s",
+                           WORDS(JOB_COMPLETION_MEAN), WORDS(JOB_COMPLETION_P99), WORDS(JOB_SLOWDOWN_MEAN),
+                           WORDS(JOB_SLOWDOWN_P99));
+    }
+    sheet_add_fact(sheet, "Pods", "%s submitted, %s completed, %s never placed%s%s", WORDS(PODS_SUBMITTED),
+                   WORDS(PODS_COMPLETED), WORDS(PODS_NEVER_PLACED),
+                   VALUE(PODS_UNSERVED) > 0 && !is_fill ? FORMAT(", %s unserved", WORDS(PODS_UNSERVED)) : "",
+                   VALUE(PODS_CUT_OFF) > 0 ? FORMAT(", %s cut off by the end", WORDS(PODS_CUT_OFF)) : "");
     if (VALUE(WINDOW) == 0 || is_fill)
         sheet_add_fact(sheet, "Settled", "%s running, %s pending", WORDS(PODS_RUNNING_FINAL),
                        WORDS(PODS_PENDING_FINAL));
     else
         sheet_add_fact(sheet, "Wait", "mean %s, median %s, p99 %s, longest %s", WORDS(WAIT_MEAN), WORDS(WAIT_P50),
                        WORDS(WAIT_P99), WORDS(WAIT_MAX));
+    if (VALUE(DISPLACED_WAIT) > 0)
+        sheet_add_fact(sheet, "Displaced", "pods that were running at time zero waited %s in all",
+                       WORDS(DISPLACED_WAIT));
     if (VALUE(QUEUE_PEAK) > 0 && VALUE(WINDOW) > 0 && !is_fill)
         sheet_add_fact(sheet, "Queue", "mean %s, peak %s", WORDS(QUEUE_MEAN), WORDS(QUEUE_PEAK));
     if (VALUE(COMPLETION_MEAN) > 0)
@@ -66,6 +80,9 @@ static void add_policy_facts(struct sheet *sheet, const struct metrics *metrics,
                        WORDS(CPU_USAGE), WORDS(MEMORY_USAGE), WORDS(OVERLOAD_SHARE));
     if (VALUE(SCHEDULER_BUSY) > 0)
         sheet_add_fact(sheet, "Jobs", "fully placed after a mean of %s", WORDS(JOB_WAIT));
+    if (VALUE(EXTENDER_CALLS) > 0)
+        sheet_add_fact(sheet, "Extenders", "%s, of which %s failed",
+                       words_for_count(VALUE(EXTENDER_CALLS), "call").text, WORDS(EXTENDER_CALLS_FAILED));
     if (VALUE(CPU_LOCKED) > 0)
         sheet_add_fact(sheet, "Locked but idle", "%s of CPU, %s of memory", WORDS(CPU_LOCKED), WORDS(MEMORY_LOCKED));
     if (VALUE(DATA_LOCAL) >= 0)
@@ -90,7 +107,8 @@ static void add_node_facts(struct sheet *sheet, const struct metrics *metrics, b
         sheet_add_fact(sheet, "Cost", "unknown without prices; %s node-hours",
                        words_for_number(VALUE(NODE_HOURS)).text);
     else if (!is_fill)
-        sheet_add_fact(sheet, "Cost", "%s, at %s an hour", WORDS(COST), WORDS(COST_PER_HOUR));
+        sheet_add_fact(sheet, "Cost", "%s a month, at %s an hour%s", WORDS(COST_PER_MONTH), WORDS(COST_PER_HOUR),
+                       VALUE(WINDOW) > 0 ? FORMAT("; %s over the window", WORDS(COST)) : "");
     if (VALUE(REPLICA_NODE_SHARE_MEAN) > 0)
         sheet_add_fact(sheet, "Replicas", "on average a workload has %s on one node and %s in one zone",
                        WORDS(REPLICA_NODE_SHARE_MEAN), WORDS(REPLICA_ZONE_SHARE_MEAN));
@@ -145,16 +163,22 @@ static void add_descheduler_gains(const struct metrics *metrics, struct article 
 
 enum { MOST_FIGURES = 5 };
 
-/* Each row of the statement is a text and then figures in these units. */
+/* Each row of the statement is a text and then figures in these units. Where the last one counts unserved pods, the
+ * row's times are lower bounds. */
 static void add_query(struct store *store, sqlite3_stmt *rows, const char *const *headings,
                       const enum unit units[MOST_FIGURES], size_t least_rows, struct article *article)
 {
     struct sheet sheet = {0};
     sheet_add_headings(&sheet, headings);
     while (store_next(store, rows)) {
+        int last = sqlite3_column_count(rows) - 1;
+        bool has_unserved = strcmp(headings[last], "unserved") == 0 && row_number(rows, last) > 0;
         sheet_add(&sheet, CELL_TEXT, row_text(rows, 0));
         for (size_t column = 1; column <= MOST_FIGURES && headings[column]; column++)
-            sheet_add(&sheet, CELL_FIGURE, words_for_value(units[column - 1], row_number(rows, (int)column)).text);
+            sheet_add(&sheet, CELL_FIGURE,
+                      words_as_bound(has_unserved && units[column - 1] == UNIT_SECONDS,
+                                     words_for_value(units[column - 1], row_number(rows, (int)column)))
+                          .text);
     }
     if (sheet_rows(&sheet) > least_rows)
         article_add_table(article, &sheet);
@@ -165,7 +189,8 @@ static void add_waits(struct store *store, const struct stored_run *run, struct 
 {
     static const enum unit breakdown_units[] = {UNIT_PODS, UNIT_SECONDS, UNIT_SECONDS, UNIT_PODS, UNIT_PODS};
     static const char breakdown_sql[] =
-        "SELECT * FROM (SELECT key, pods, wait_mean_s, wait_p99_s, preemptions, pods_never_placed FROM breakdowns "
+        "SELECT * FROM (SELECT key, pods, wait_mean_s, wait_p99_s, preemptions, coalesce(pods_unserved, "
+        "pods_never_placed) FROM breakdowns "
         "WHERE run_id = ? AND dimension = ? AND pods + preemptions ORDER BY pods DESC LIMIT ?) ORDER BY CAST(key AS "
         "INTEGER) DESC, pods DESC";
     add_query(
@@ -178,7 +203,7 @@ static void add_waits(struct store *store, const struct stored_run *run, struct 
     for (const char *const *dimension = NAMES("priority", "Priority", "namespace", "Namespace");
          *dimension && run->metrics.values[METRIC_WAIT_MAX] > 0; dimension += 2)
         add_query(store, store_query(store, breakdown_sql, "isi", run->id, dimension[0], (int64_t)MOST_ROWS),
-                  NAMES(dimension[1], "pods", "mean wait", "p99 wait", "preempted", "never placed"), breakdown_units, 2,
+                  NAMES(dimension[1], "pods", "mean wait", "p99 wait", "preempted", "unserved"), breakdown_units, 2,
                   article);
 }
 
@@ -237,6 +262,7 @@ void summary_write(struct article *article, const struct experiment *experiment,
     if (VALUE(BASELINE_NODES_USED) >= 0)
         add_descheduler_gains(metrics, article);
     if (!experiment->is_fill) {
+        job_tables_write(article, experiment);
         add_waits(experiment->store, run, article);
         add_schedulers(experiment->store, run, article);
         add_tenants(experiment->store, run, article);
@@ -257,6 +283,11 @@ void summary_print_json(const struct stored_run *run, FILE *out)
     for (size_t metric = 0; metric < METRIC_COUNT; metric++)
         json_number(json, metric_infos[metric].name, run->metrics.values[metric]);
     json_end_map(json);
+    json_begin_list(json, "lower_bounds");
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+        if (metric_is_lower_bound(&run->metrics, metric))
+            json_string(json, NULL, metric_infos[metric].name);
+    json_end_list(json);
     json_end_map(json);
     json_print_line(json, out);
 }

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "present/comparison.h"
+#include "present/verdict.h"
 #include "present/wording.h"
 #include "text/json_writer.h"
 #include "text/number.h"
@@ -11,7 +12,10 @@
 
 static struct words words_at(const struct doc *means, enum metric metric)
 {
-    return words_for_value(metric_infos[metric].unit, doc_number_at(means, metric_infos[metric].name));
+    const struct metric_info *info = &metric_infos[metric];
+    bool is_bound = (info->timing == TIMES_WAITS || info->timing == TIMES_MAKESPAN) &&
+                    doc_number_at(means, metric_infos[METRIC_PODS_UNSERVED].name) > 0;
+    return words_as_bound(is_bound, words_for_value(info->unit, doc_number_at(means, info->name)));
 }
 
 char *tuned_verdict(const struct experiment *experiment)
@@ -19,29 +23,44 @@ char *tuned_verdict(const struct experiment *experiment)
     const struct doc *answer = experiment->answer, *test = doc_get(answer, "held_out");
     enum metric metric = metric_named(doc_text_at(doc_first(doc_get(answer, "objectives")), "metric"));
     GString *text = g_string_new(NULL);
-    if (!doc_first(doc_get(answer, "settings")))
-        g_string_append(text, "The baseline was not beaten: the search found nothing better, so keep it.");
-    else if (metric < METRIC_COUNT)
-        g_string_printf(text, "%s on held-out %s: %s goes from %s to %s%s.",
-                        doc_text_is(answer, "beats_baseline", "true") ? "The tuned configuration beats the baseline"
-                                                                      : "The baseline was not beaten",
-                        doc_number_at(test, "from_s") > 0 ? "data" : "seeds", words_for_label(metric).text,
-                        words_at(doc_get(test, "baseline"), metric).text, words_at(doc_get(test, "tuned"), metric).text,
-                        doc_number_at(test, "difference.low") * doc_number_at(test, "difference.high") < 0
-                            ? ", which could be chance"
-                            : "");
-    double starved = variant_mean(&experiment->variants.items[1], METRIC_PODS_NEVER_PLACED),
-           before = variant_mean(experiment->variants.items, METRIC_PODS_NEVER_PLACED);
-    if (starved > before)
+    const struct stored_variant *baseline = experiment->variants.items, *tuned = baseline + 1;
+    double unserved = variant_unserved(tuned), before = variant_unserved(baseline);
+    const char *test_name = doc_number_at(test, "from_s") > 0 ? "data" : "seeds";
+    bool is_changed = doc_first(doc_get(answer, "settings")), has_won = doc_text_is(answer, "beats_baseline", "true");
+    g_autofree char *cost = is_changed ? verdict_on_cost(experiment, tuned, baseline) : NULL;
+    if (cost)
+        g_string_append_printf(text, "%s ", cost);
+    if (doc_get(answer, "rejected_settings"))
         g_string_append_printf(text,
-                               " But it never places %s, against the baseline's %s; rule that out with --require.",
-                               words_for_count(starved, "pod").text, words_for_number(before).text);
-    const char *subject = doc_text_is(answer, "beats_baseline", "true") || !doc_first(doc_get(answer, "settings"))
-                              ? "It"
-                              : "The tuned one";
+                               "The baseline was not beaten: on held-out %s the search's winner leaves %s unserved, "
+                               "against the baseline's %s, so keep the baseline.",
+                               test_name, words_for_count(unserved, "pod").text, words_for_number(before).text);
+    else if (!is_changed)
+        g_string_append(text, "The baseline was not beaten: the search found nothing better, so keep it.");
+    else if (has_won && unserved == 0 && before > 0)
+        g_string_append_printf(text,
+                               "The tuned configuration beats the baseline on held-out %s: it serves every pod, and "
+                               "the baseline leaves %s unserved.",
+                               test_name, words_for_number(before).text);
+    else if (metric < METRIC_COUNT)
+        g_string_append_printf(text, "%s on held-out %s: %s goes from %s to %s%s.",
+                               has_won ? "The tuned configuration beats the baseline" : "The baseline was not beaten",
+                               test_name, words_for_label(metric).text,
+                               words_at(doc_get(test, "baseline"), metric).text,
+                               words_at(doc_get(test, "tuned"), metric).text,
+                               doc_number_at(test, "difference.low") * doc_number_at(test, "difference.high") < 0
+                                   ? ", which could be chance"
+                                   : "");
+    if (unserved > 0 && !doc_get(answer, "rejected_settings") && !experiment->is_fill)
+        g_string_append_printf(text, " It leaves %s unserved, against the baseline's %s.",
+                               words_for_count(unserved, "pod").text, words_for_number(before).text);
+    const char *subject = has_won || !is_changed ? "It" : "The tuned one";
     if (doc_get(answer, "unmet"))
         g_string_append_printf(text, " %s does not meet %s in %s.", subject, doc_text_at(answer, "unmet"),
                                doc_text_at(answer, "unmet_in"));
+    else if (doc_text_is(answer, "requirements_met", "false"))
+        g_string_append(
+            text, " Whether it meets the requirements on the whole trace is unknown; 'podsim run --require' tells.");
     else if (doc_first(doc_get(answer, "requirements")))
         g_string_append_printf(
             text, " %s meets every requirement%s.", subject,
@@ -101,7 +120,7 @@ static void add_stage_heading(struct article *article, const char *name, const s
                 count > 1 ? FORMAT("seeds %.0f to %.0f", first, first + count - 1) : FORMAT("seed %.0f", first));
 }
 
-void tuned_write(struct article *article, const struct experiment *experiment)
+void tuned_write(struct article *article, const struct experiment *experiment, const struct metric_choice *chosen)
 {
     const struct doc *answer = experiment->answer, *training = doc_get(answer, "training");
     double cut_s = doc_number_at(answer, "held_out.from_s");
@@ -132,7 +151,7 @@ void tuned_write(struct article *article, const struct experiment *experiment)
 
     add_stage_heading(article, "Held out", doc_get(answer, "held_out"),
                       cut_s > 0 ? FORMAT("the trace from %s on", duration_format(cut_s).text) : "the same workload");
-    comparison_write_evidence(article, experiment, &(struct metric_choice){0});
+    comparison_write_evidence(article, experiment, chosen);
     if (!(cut_s > 0))
         article_add(
             article, BLOCK_REMARK,

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "present/cautions.h"
 #include "present/crossed.h"
 #include "present/wording.h"
 #include "study/requirement.h"
@@ -12,7 +13,15 @@ static struct words mean_of(const struct experiment *experiment, const struct st
 {
     enum unit unit = metric_infos[metric].unit;
     double mean = variant_mean(variant, metric);
-    return unit == UNIT_SECONDS ? words_in_scale(scale_of(experiment, metric), mean, 0) : words_for_value(unit, mean);
+    return words_as_bound(!isnan(mean) && variant_is_lower_bound(variant, metric),
+                          unit == UNIT_SECONDS ? words_in_scale(scale_of(experiment, metric), mean, 0)
+                                               : words_for_value(unit, mean));
+}
+
+/* Cost and unserved pods have sentences of their own. */
+static bool is_listed(enum metric metric)
+{
+    return metric != METRIC_COST_PER_MONTH && metric != METRIC_PODS_UNSERVED;
 }
 
 /* Empty if there is no such metric. The caller frees it. */
@@ -21,17 +30,17 @@ static char *list_findings(const struct experiment *experiment, const struct sto
 {
     g_autoptr(GPtrArray) items = g_ptr_array_new_with_free_func(g_free);
     FOR_EACH (metric, *shown) {
-        if (variant_difference(experiment, variant, *metric, ACROSS_SEEDS).finding != finding)
+        if (!is_listed(*metric) || variant_difference(experiment, variant, *metric, ACROSS_SEEDS).announced != finding)
             continue;
         struct words before = mean_of(experiment, experiment->variants.items, *metric),
                      after = mean_of(experiment, variant, *metric);
-        bool holds_up = !experiment_slices(experiment) ||
-                        variant_difference(experiment, variant, *metric, ACROSS_SLICES).finding == finding;
-        g_ptr_array_add(items, g_strdup_printf("%s (%s%s)", words_for_label(*metric).text,
-                                               strcmp(before.text, after.text) == 0
-                                                   ? "slightly"
-                                                   : FORMAT("%s to %s", before.text, after.text),
-                                               holds_up ? "" : "; not clear across slices"));
+        if (finding == FINDING_NOT_COMPARABLE)
+            g_ptr_array_add(items, g_strdup(words_for_label(*metric).text));
+        else
+            g_ptr_array_add(items, g_strdup_printf("%s (%s)", words_for_label(*metric).text,
+                                                   strcmp(before.text, after.text) == 0
+                                                       ? "slightly"
+                                                       : FORMAT("%s to %s", before.text, after.text)));
     }
     return join_in_prose(items);
 }
@@ -46,53 +55,143 @@ static bool is_twin(const struct experiment *experiment, const struct stored_var
     return true;
 }
 
+char *verdict_on_cost(const struct experiment *experiment, const struct stored_variant *variant,
+                      const struct stored_variant *baseline)
+{
+    struct difference difference = variants_differ(experiment, variant, baseline, METRIC_COST_PER_MONTH, ACROSS_SEEDS);
+    double before = variant_mean(baseline, METRIC_COST_PER_MONTH), change = difference.alone.mean;
+    if (!(fabs(change) >= 0.005) || difference.finding == FINDING_NOT_COMPARABLE)
+        return NULL;
+    double more_unserved = variant_unserved(variant) - variant_unserved(baseline);
+    return g_strdup_printf(
+        "%s costs %s a month %s than %s: %s against %s%s%s%s.", variant->name,
+        words_for_value(UNIT_MONEY, fabs(change)).text, change < 0 ? "less" : "more", baseline->name,
+        mean_of(experiment, variant, METRIC_COST_PER_MONTH).text, words_for_value(UNIT_MONEY, before).text,
+        before > 0 ? FORMAT(", or %s %s", words_for_value(UNIT_SHARE, fabs(change) / before).text,
+                            change < 0 ? "less" : "more")
+                   : "",
+        difference.announced == FINDING_UNCLEAR             ? ", which could be chance"
+        : difference.announced == FINDING_NOT_ACROSS_SLICES ? ", which is not clear across slices"
+                                                            : "",
+        more_unserved * change < 0 ? FORMAT(". But %s leaves more pods unserved", change < 0 ? "it" : baseline->name)
+                                   : "");
+}
+
+static void append_on_unserved(GString *text, const struct experiment *experiment, const struct stored_variant *variant,
+                               const struct metric_choice *shown)
+{
+    const struct stored_variant *baseline = experiment->variants.items;
+    g_autofree char *incomparable = list_findings(experiment, variant, shown, FINDING_NOT_COMPARABLE);
+    double own = variant_unserved(variant), before = variant_unserved(baseline);
+    if (fabs(own - before) > 1e-9 && !experiment->is_fill) {
+        const struct stored_variant *more = own > before ? variant : baseline,
+                                    *fewer = own > before ? baseline : variant;
+        g_string_append_printf(text, "%s leaves %s unserved, against %s with %s%s%s. ", more->name,
+                               words_for_count(MAX(own, before), "pod").text,
+                               MIN(own, before) > 0 ? words_for_number(MIN(own, before)).text : "none", fewer->name,
+                               *incomparable ? ", so they are not comparable in " : "", incomparable);
+    } else if (*incomparable) {
+        g_string_append_printf(
+            text, "%s and %s leave different amounts of work unfinished, so they are not comparable in %s. ",
+            variant->name, baseline->name, incomparable);
+    }
+}
+
 static void judge_variant(struct article *article, const struct experiment *experiment,
-                          const struct stored_variant *variant, const struct metric_choice *shown)
+                          const struct stored_variant *variant, const struct metric_choice *shown, bool has_cost)
 {
     const char *baseline = experiment->variants.items[0].name;
     g_autofree char *better = list_findings(experiment, variant, shown, FINDING_BETTER);
     g_autofree char *worse = list_findings(experiment, variant, shown, FINDING_WORSE);
+    g_autofree char *unsteady = list_findings(experiment, variant, shown, FINDING_NOT_ACROSS_SLICES);
+    g_autoptr(GString) text = g_string_new(NULL);
+    append_on_unserved(text, experiment, variant, shown);
     if (*better && *worse)
-        article_add(article, BLOCK_VERDICT, "%s is better than %s in %s. It is worse in %s.", variant->name, baseline,
-                    better, worse);
+        g_string_append_printf(text, "%s is better than %s in %s. It is worse in %s.", variant->name, baseline, better,
+                               worse);
     else if (*better || *worse)
-        article_add(article, BLOCK_VERDICT, "%s is %s than %s in %s%s.", variant->name, *better ? "better" : "worse",
-                    baseline, better, worse);
-    else
-        article_add(article, BLOCK_VERDICT, "%s %s %s.", variant->name,
-                    isnan(variant_difference(experiment, variant, METRIC_WINDOW, ACROSS_SEEDS).alone.mean)
-                        ? "has not yet finished on any seed of"
-                    : is_twin(experiment, variant) ? "gives exactly the same results as"
-                    : fewest_seeds(experiment) < 2 ? "needs more than one seed to be judged against"
-                                                   : "is neither clearly better nor clearly worse than",
-                    baseline);
+        g_string_append_printf(text, "%s is %s than %s in %s%s.", variant->name, *better ? "better" : "worse", baseline,
+                               better, worse);
+    else if (!text->len && !has_cost)
+        g_string_append_printf(text, "%s %s %s.", variant->name,
+                               isnan(variant_difference(experiment, variant, METRIC_WINDOW, ACROSS_SEEDS).alone.mean)
+                                   ? "has not yet finished on any seed of"
+                               : is_twin(experiment, variant) ? "gives exactly the same results as"
+                               : fewest_seeds(experiment) < 2 ? "needs more than one seed to be judged against"
+                                                              : "is neither clearly better nor clearly worse than",
+                               baseline);
+    g_string_truncate(text, strlen(g_strchomp(text->str)));
+    if (*unsteady)
+        g_string_append_printf(text,
+                               "%sOn this trace as a whole %s differs in %s, but that is not clear across slices.",
+                               text->len ? " " : "", variant->name, unsteady);
+    if (text->len)
+        article_add(article, BLOCK_VERDICT, "%s", text->str);
+}
+
+char *verdict_count_others(const size_t findings[FINDING_COUNT])
+{
+    GString *text = g_string_new(NULL);
+    for (enum finding finding = FINDING_NOT_COMPARABLE; finding < FINDING_COUNT; finding++)
+        if (findings[finding])
+            g_string_append_printf(text, "; %s: %zu", finding_names[finding], findings[finding]);
+    return g_string_free(text, false);
+}
+
+/* A variant can lead in a time only if none serves more, and in anything else only if it serves as much as the
+ * baseline. */
+static const struct stored_variant *find_leader(const struct experiment *experiment, enum metric metric,
+                                                bool *passes_some_over)
+{
+    const struct metric_info *info = &metric_infos[metric];
+    const struct stored_variant *best = NULL, *fullest = experiment->variants.items;
+    FOR_EACH (variant, experiment->variants)
+        fullest = !variant_lacks_policy(variant) && variant_serves_less(fullest, variant, metric) &&
+                          !variant_serves_less(variant, fullest, metric)
+                      ? variant
+                      : fullest;
+    FOR_EACH (variant, experiment->variants) {
+        bool serves_less = info->timing ? variant_serves_less(variant, fullest, metric)
+                                        : !experiment->is_fill && variant_unserved(variant) > variant_unserved(fullest);
+        *passes_some_over |= serves_less;
+        if (!serves_less && !variant_lacks_policy(variant) &&
+            (!best || info->direction * (variant_mean(variant, metric) - variant_mean(best, metric)) > 0))
+            best = variant;
+    }
+    return best;
 }
 
 static void judge_metric(struct article *article, const struct experiment *experiment, enum metric metric)
 {
     const struct metric_info *info = &metric_infos[metric];
-    const struct stored_variant *baseline = experiment->variants.items, *best = baseline;
-    size_t counts[FINDING_LOWER + 1] = {0};
-    if (info->direction == NEITHER_IS_BETTER)
+    bool passes_some_over = false;
+    const struct stored_variant *baseline = experiment->variants.items,
+                                *best = find_leader(experiment, metric, &passes_some_over);
+    size_t counts[FINDING_COUNT] = {0};
+    if (info->direction == NEITHER_IS_BETTER || !best)
         return;
-    FOR_EACH (variant, experiment->variants) {
-        counts[variant_difference(experiment, variant, metric, ACROSS_SEEDS).finding]++;
-        best = info->direction * (variant_mean(variant, metric) - variant_mean(best, metric)) > 0 ? variant : best;
-    }
-    g_autoptr(GString) text = g_string_new(NULL);
+    FOR_EACH (variant, experiment->variants)
+        counts[variant_difference(experiment, variant, metric, ACROSS_SEEDS).announced]++;
+    g_autoptr(GString) text =
+        g_string_new(passes_some_over && metric != METRIC_PODS_UNSERVED && metric != METRIC_PODS_NEVER_PLACED
+                         ? "leaving out the variants that serve less, "
+                         : "");
     if (best == baseline)
         g_string_append(text, "no variant does better than");
     else
-        g_string_printf(text, "%s with %s, at %s against", info->direction == LOWER_IS_BETTER ? "lowest" : "highest",
-                        best->name, mean_of(experiment, best, metric).text);
-    g_string_append_printf(text, " the baseline's %s.", mean_of(experiment, baseline, metric).text);
-    double starved = variant_mean(best, METRIC_PODS_NEVER_PLACED);
-    if (starved > variant_mean(baseline, METRIC_PODS_NEVER_PLACED))
-        g_string_append_printf(text, " But that one never places %s.", words_for_count(starved, "pod").text);
+        g_string_append_printf(text, "%s with %s, at %s against",
+                               info->direction == LOWER_IS_BETTER ? "lowest" : "highest", best->name,
+                               mean_of(experiment, best, metric).text);
+    g_string_append_printf(text, " the baseline's %s", mean_of(experiment, baseline, metric).text);
+    if (metric == METRIC_COST_PER_MONTH && best != baseline)
+        g_string_append_printf(
+            text, ", a saving of %s a month",
+            words_for_value(UNIT_MONEY, variant_mean(baseline, metric) - variant_mean(best, metric)).text);
+    g_autofree char *others = verdict_count_others(counts);
     if (fewest_seeds(experiment) > 1)
-        g_string_append_printf(text, " Variants that are clearly better: %zu; clearly worse: %zu.",
-                               counts[FINDING_BETTER], counts[FINDING_WORSE]);
-    article_add(article, BLOCK_VERDICT, "%s: %s", info->label, text->str);
+        g_string_append_printf(text, ". Variants that are clearly better: %zu; clearly worse: %zu%s",
+                               counts[FINDING_BETTER], counts[FINDING_WORSE], others);
+    article_add(article, BLOCK_VERDICT, "%s: %s.", info->label, text->str);
 }
 
 static void judge_requirements(struct article *article, const struct experiment *experiment)
@@ -100,10 +199,14 @@ static void judge_requirements(struct article *article, const struct experiment 
     struct arena arena = {0};
     limit_list limits = limits_of(&arena, experiment);
     FOR_EACH (limit, limits) {
-        g_autoptr(GPtrArray) missing = g_ptr_array_new();
-        FOR_EACH (variant, experiment->variants)
+        g_autoptr(GPtrArray) missing = g_ptr_array_new_with_free_func(g_free);
+        FOR_EACH (variant, experiment->variants) {
+            enum limit_obstacle obstacle = limit_obstacle_of(limit, variant);
             if (!limit_is_met(limit, variant))
-                g_ptr_array_add(missing, (char *)variant->name);
+                g_ptr_array_add(missing, obstacle == OBSTACLE_NONE ? g_strdup(variant->name)
+                                                                   : g_strdup_printf("%s (%s)", variant->name,
+                                                                                     OBSTACLE_TEXT(obstacle, variant)));
+        }
         g_autofree char *names = join_in_prose(missing);
         article_add(article, BLOCK_VERDICT, "The requirement %s is %s%s.", limit->text,
                     missing->len ? "not met by " : "met",
@@ -115,18 +218,46 @@ static void judge_requirements(struct article *article, const struct experiment 
 static void judge_against_baseline(struct article *article, const struct experiment *experiment,
                                    const struct metric_choice *shown)
 {
+    const struct stored_variant *variants = experiment->variants.items;
+    if (variant_lacks_policy(variants))
+        return;
     if (experiment->variants.count > FEW_VARIANTS) {
         FOR_EACH (metric, *shown)
             judge_metric(article, experiment, *metric);
-    } else {
-        for (size_t i = 1; i < experiment->variants.count; i++)
-            judge_variant(article, experiment, &experiment->variants.items[i], shown);
+        return;
     }
+    bool has_cost[FEW_VARIANTS] = {0};
+    for (size_t i = 1; i < experiment->variants.count; i++) {
+        g_autofree char *cost = verdict_on_cost(experiment, &variants[i], variants);
+        if ((has_cost[i] = cost != NULL))
+            article_add(article, BLOCK_VERDICT, "%s", cost);
+    }
+    for (size_t i = 1; i < experiment->variants.count; i++)
+        if (!variant_lacks_policy(&variants[i]))
+            judge_variant(article, experiment, &variants[i], shown, has_cost[i]);
+}
+
+static bool has_scheduled_nothing(const struct experiment *experiment)
+{
+    FOR_EACH (variant, experiment->variants)
+        if (variant_mean(variant, METRIC_PODS_SUBMITTED) > variant_mean(variant, METRIC_PODS_UNPLACEABLE) ||
+            variant_mean(variant, METRIC_EVICTIONS) + variant_mean(variant, METRIC_PODS_LOST) > 0 ||
+            variant_mean(variant, METRIC_WINDOW_START) > 0)
+            return false;
+    return experiment->variants.count > 1 && largest_mean(experiment, METRIC_PODS_RUNNING_FINAL) > 0;
 }
 
 void verdicts_write(struct article *article, const struct experiment *experiment, const struct metric_choice *shown)
 {
-    if (!crossed_write_verdicts(article, experiment, shown))
+    cautions_write_leading(article, experiment);
+    bool is_idle = has_scheduled_nothing(experiment), has_costs = metric_varies(experiment, METRIC_COST_PER_MONTH);
+    if ((!is_idle || has_costs) && !crossed_write_verdicts(article, experiment, shown))
         judge_against_baseline(article, experiment, shown);
+    if (is_idle)
+        article_add(article, BLOCK_VERDICT,
+                    "No pod was scheduled: those that were running stayed where they were, so no scheduler's "
+                    "configuration could make a "
+                    "difference. Add --repack to place them afresh, or give a trace with --trace.");
     judge_requirements(article, experiment);
+    cautions_write_trailing(article, experiment, NULL);
 }

@@ -64,7 +64,13 @@ struct words words_for_value(enum unit unit, double value)
 
 struct words words_for_metric(const struct metrics *metrics, enum metric metric)
 {
-    return words_for_value(metric_infos[metric].unit, metrics->values[metric]);
+    return words_as_bound(metric_is_lower_bound(metrics, metric),
+                          words_for_value(metric_infos[metric].unit, metrics->values[metric]));
+}
+
+struct words words_as_bound(bool is_lower_bound, struct words figure)
+{
+    return is_lower_bound ? words_of("≥ %s", figure.text) : figure;
 }
 
 struct scale scale_for(enum unit unit, double largest)
@@ -82,7 +88,7 @@ struct scale scale_for(enum unit unit, double largest)
 
 struct scale scale_of(const struct experiment *experiment, enum metric metric)
 {
-    return scale_for(metric_infos[metric].unit, largest_mean(experiment, metric));
+    return scale_for(metric_infos[metric].unit, largest_known_mean(experiment, metric));
 }
 
 /* The margin is rounded up, so that it never claims more than is known, and the value goes to the same place. */
@@ -188,11 +194,12 @@ char *remark_on_load(const struct metrics *metrics)
     const double *values = metrics->values, *peaks = values + METRIC_CPU_ALLOCATION_PEAK;
     double fullest = MAX(peaks[CPU], MAX(peaks[MEMORY], peaks[GPU]));
     struct words peak = words_for_value(UNIT_SHARE, fullest);
-    if (values[METRIC_PODS_SUBMITTED] == 0 && values[METRIC_WINDOW] > 0)
+    if (values[METRIC_PODS_SUBMITTED] == 0 && values[METRIC_WINDOW] > 0 && !(values[METRIC_DISPLACED_WAIT] > 0))
         return g_strdup("No pod arrives in the window, so the waits are zero for want of pods and prove nothing.");
     if (values[METRIC_PODS_SUBMITTED] + values[METRIC_PODS_RUNNING_FINAL] + values[METRIC_PODS_PENDING_FINAL] == 0)
         return g_strdup("There are no pods at all. They come from --trace, workload.generate or the cluster's files.");
-    if (values[METRIC_PODS_SUBMITTED] == values[METRIC_PODS_NEVER_PLACED] || values[METRIC_WINDOW] == 0)
+    if (values[METRIC_PODS_SUBMITTED] == values[METRIC_PODS_NEVER_PLACED] || values[METRIC_WINDOW] == 0 ||
+        metrics_unserved(metrics) > 0)
         return NULL;
     if (fullest < NEARLY_EMPTY_BELOW)
         return g_strdup_printf("The cluster is nearly empty: no resource is ever more than %s allocated, so policies "

@@ -21,6 +21,9 @@ struct words words_for_count(double count, const char *noun);
 
 struct words words_for_bytes(double bytes);
 struct words words_for_value(enum unit unit, double value);
+/* Puts "≥" before a figure that is only a lower bound. */
+struct words words_as_bound(bool is_lower_bound, struct words figure);
+/* With that mark where it is due. */
 struct words words_for_metric(const struct metrics *metrics, enum metric metric);
 
 /* The unit in which values up to `largest` read best. */

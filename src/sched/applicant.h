@@ -1,6 +1,7 @@
 /* A pod in a scheduler's care, from its submission until it is bound or withdrawn. */
 #pragma once
 
+#include "cluster/cluster.h"
 #include "sched/pipeline.h"
 
 enum standing {
@@ -19,7 +20,8 @@ enum standing {
 /* Whoever submits a pod owns this, and fills in `pod`, `job` and the last four flags; the rest starts as zeroes. */
 struct applicant {
     struct pod pod;
-    const char *wait_reason; /* From its first failure. */
+    const char *wait_reason; /* From its first failure; NULL until it has had one. */
+    const char *hold_reason; /* Why it was last passed over, if that was not for want of a node that fits. */
     struct pipeline *pipeline;
     struct node *nominated;
     uint64_t job; /* What the pods of one job have in common; 0 for a lone pod. */
@@ -48,6 +50,14 @@ struct applicant {
 static inline struct applicant *applicant_of(const struct pod *pod)
 {
     return (struct applicant *)pod;
+}
+
+/* Records a reason to wait that the filters cannot show, such as a quota or the rest of a gang. NULL clears it. */
+static inline void applicant_hold(struct applicant *applicant, const char *reason, struct cluster *cluster)
+{
+    cluster->hold_changes += applicant->hold_reason != reason;
+    applicant->hold_reason = reason;
+    applicant->wait_reason = applicant->wait_reason ? applicant->wait_reason : reason;
 }
 
 /* A place in the order of attempts. */

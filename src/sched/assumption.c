@@ -41,8 +41,12 @@ static void unassume(struct scheduler *scheduler, const struct assumed_pod *assu
     if (!requeue)
         return;
     scheduler->has_turned_away = applicant->was_assumed = true;
-    if (!applicant->wait_reason)
-        applicant->wait_reason = applicant->pod.gang ? REASON_REST_OF_GANG : "rejected after a node was reserved";
+    const struct gang *gang = applicant->pod.gang;
+    applicant_hold(applicant,
+                   !gang                                  ? "rejected after a node was reserved"
+                   : gang->spec->origin == GANG_NOT_FOUND ? REASON_NO_GROUP
+                                                          : REASON_REST_OF_GANG,
+                   scheduler->cluster);
     if (applicant->has_one_attempt)
         applicant->standing = STANDING_HELD;
     else if (scheduler->batch)

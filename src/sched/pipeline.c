@@ -259,6 +259,25 @@ position_list pipeline_list_feasible(struct pipeline *pipeline, const struct pod
     return pipeline->error_text ? (position_list){0} : cycle_feasible(&pipeline->cycle);
 }
 
+const char *pipeline_why_no_node_fits(struct pipeline *pipeline, const struct pod *pod)
+{
+    /* Without the waiting pods, a gang plugin takes this for a question and not for an attempt. */
+    struct permit_desk *permits = g_steal_pointer(&pipeline->cycle.permits);
+    begin_cycle(pipeline, &(struct question){.pod = pod});
+    bool fits = false;
+    if (pipeline->cycle.cluster->order.count) {
+        bool passed = pipeline_pre_filter(pipeline);
+        pipeline_clear_verdicts(pipeline);
+        if (passed && !pipeline->error_text)
+            pipeline_filter(pipeline, 0);
+        fits = pipeline->feasible_count || pipeline->error_text;
+        pipeline->decision.failure.rejectors = fits ? 0 : pipeline_rejectors(pipeline);
+    }
+    const char *reason = fits ? NULL : pipeline_wait_reason(pipeline);
+    pipeline->cycle.permits = permits;
+    return reason;
+}
+
 /* Gets the filters ready for a pod without deciding anything. */
 static bool prepare(struct pipeline *pipeline, const struct pod *pod)
 {

@@ -84,17 +84,24 @@ static const char *commonest_reason(struct pipeline *pipeline, size_t index, con
     return instance_reason(pipeline->filters.items[index], best);
 }
 
-const char *pipeline_wait_reason(struct pipeline *pipeline)
+const char *pipeline_hold_reason(const struct pipeline *pipeline)
 {
-    if (!pipeline->cycle.cluster->order.count)
-        return "no nodes available to schedule pods";
     if (pipeline->decision.kind == DECISION_ERROR)
         return pipeline->error_plugin ? "the scheduler's configuration fails with an error"
                                       : "an extender or a loaded plugin failed";
     if (pipeline->pre_filter_rejector)
-        return pipeline->cycle.wait_reason ? pipeline->cycle.wait_reason : pipeline->pre_filter_rejector->plugin->name;
-    if (pipeline->dropped.count)
-        return "an extender refused the nodes that fit";
+        return pipeline->cycle.wait_reason;
+    return pipeline->dropped.count ? "an extender refused the nodes that fit" : NULL;
+}
+
+const char *pipeline_wait_reason(struct pipeline *pipeline)
+{
+    if (!pipeline->cycle.cluster->order.count)
+        return "no nodes available to schedule pods";
+    if (pipeline_hold_reason(pipeline))
+        return pipeline_hold_reason(pipeline);
+    if (pipeline->pre_filter_rejector)
+        return pipeline->pre_filter_rejector->plugin->name;
     const uint64_t *resolvable = cycle_resolvable_nodes(&pipeline->cycle);
     for (size_t index = pipeline->filters.count; index--;) {
         if (!(pipeline->decision.failure.rejectors & bit(pipeline->filters.items[index]->slot)))

@@ -103,10 +103,12 @@ static void note_change(struct scheduler *scheduler, int64_t now_us)
 
 void scheduler_submit(struct scheduler *scheduler, struct applicant *applicant, struct node *nominated, int64_t now_us)
 {
+    applicant->wait_reason = applicant->hold_reason = NULL;
     applicant->pipeline = pipeline_for(scheduler, &applicant->pod);
     if (!applicant->pipeline || !pipeline_admits(applicant->pipeline, &applicant->pod)) {
         applicant->standing = STANDING_HELD;
-        applicant->wait_reason = applicant->pipeline ? "scheduling gates" : "no profile has the pod's schedulerName";
+        applicant_hold(applicant, applicant->pipeline ? "scheduling gates" : "no profile has the pod's schedulerName",
+                       scheduler->cluster);
         report_attempt(scheduler, applicant, now_us);
         return;
     }
@@ -177,6 +179,7 @@ static bool fail_from_memo(struct scheduler *scheduler, struct applicant *applic
         !(applicant->wait_reason || memo->wait_reason))
         return false;
     applicant->wait_reason = applicant->wait_reason ? applicant->wait_reason : memo->wait_reason;
+    applicant_hold(applicant, memo->hold_reason, scheduler->cluster);
     if (memo->walked)
         advance_start(scheduler, 0);
     requeue(scheduler, applicant, memo->failure, now_us);
@@ -220,6 +223,7 @@ bool scheduler_fail(struct scheduler *scheduler, struct applicant *applicant, co
     const char *new_reason = NULL;
     if (!applicant->wait_reason)
         applicant->wait_reason = new_reason = pipeline_wait_reason(applicant->pipeline);
+    applicant_hold(applicant, pipeline_hold_reason(applicant->pipeline), scheduler->cluster);
     if (applicant->has_one_attempt) {
         applicant->standing = STANDING_HELD;
         return false;
@@ -236,7 +240,8 @@ bool scheduler_fail(struct scheduler *scheduler, struct applicant *applicant, co
         uint64_t class = pod_class(&applicant->pod);
         scheduler->newest_memo_version = scheduler->cluster->version;
         scheduler->memos[class % MEMO_SIZE] =
-            (struct memo){class, scheduler->cluster->version, decision->failure, decision->walked, new_reason};
+            (struct memo){class,      scheduler->cluster->version, decision->failure, decision->walked,
+                          new_reason, applicant->hold_reason};
     }
     requeue(scheduler, applicant, decision->failure, now_us);
     if (decision->clears_nomination)

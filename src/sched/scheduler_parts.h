@@ -13,7 +13,7 @@ struct memo {
     uint64_t class, version;
     struct failure failure;
     bool walked;
-    const char *wait_reason;
+    const char *wait_reason, *hold_reason;
 };
 
 struct scheduler {

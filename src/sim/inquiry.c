@@ -103,7 +103,9 @@ struct explanation *inquire_after_never_placed(const struct scenario *scenario, 
         continue;
     const struct life *first = NULL;
     FOR_EACH (life, world->lives)
-        if ((*life)->phase == PHASE_WAITING && !(*life)->was_placed && (!first || (*life)->serial < first->serial))
+        if ((*life)->phase == PHASE_WAITING && !(*life)->was_placed &&
+            (!first || ((*life)->was_pending_in_dump != first->was_pending_in_dump ? first->was_pending_in_dump
+                                                                                   : (*life)->serial < first->serial)))
             first = *life;
     struct explanation *explanation = first ? scheduler_explain(world->scheduler, life_pod(first), NULL) : NULL;
     control_plane_destroy(plane);

@@ -23,7 +23,9 @@ static bool run_once(const struct sim_request *request, struct results *results,
 {
     *results = (struct results){0};
     struct world *world = world_create(request->scenario, request->seed, NULL);
-    struct meter *meter = meter_create(world, request->scenario, results);
+    struct meter *meter = meter_create(
+        world, request->scenario,
+        (struct meter_options){request->sized_pools, request->job_ended, request->observer.context}, results);
     world_observe(world, request->observer);
     struct aftermath *aftermath = request->scenario->outage ? aftermath_create(world) : NULL;
     struct control_plane *plane = control_plane_start(world);
@@ -34,7 +36,7 @@ static bool run_once(const struct sim_request *request, struct results *results,
         size_t drains = control_plane_finish(plane), deadlocked = gangs_find_deadlock(world);
         notices_append(&results->notices, world_notices(world));
         notices_append(&results->notices, &world_cluster(world)->notices);
-        meter_finish(meter);
+        meter_finish(meter, control_plane_workloads(plane));
         if (aftermath)
             aftermath_report(aftermath, results);
         results->metrics.values[METRIC_DRAINS_UNFINISHED] = (double)drains;

@@ -3,6 +3,7 @@
 
 #include <stdatomic.h>
 
+#include "metrics/jobs.h"
 #include "metrics/results.h"
 #include "world/world.h"
 
@@ -15,6 +16,8 @@ struct sim_request {
     /* Called now and then, with the share of the window that has passed. May be NULL. */
     void (*progress)(void *context, double share);
     void *context;
+    job_listener *job_ended; /* For whoever wants the jobs' rows. It gets the observer's context. May be NULL. */
+    symbol_list sized_pools; /* Those to which a capacity question may add nodes. */
 };
 
 /* False if the run was stopped or went past a limit; the results are then empty. They point into the scenario's

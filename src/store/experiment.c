@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/address.h"
+#include "base/hash.h"
 #include "text/doc_reader.h"
 
 static const char *keep(struct experiment *experiment, sqlite3_stmt *row, int column)
@@ -19,7 +21,7 @@ static const struct doc *keep_json(struct experiment *experiment, sqlite3_stmt *
 
 static struct metrics unknown_metrics(void)
 {
-    struct metrics metrics;
+    struct metrics metrics = {0};
     for (size_t metric = 0; metric < METRIC_COUNT; metric++)
         metrics.values[metric] = NAN;
     return metrics;
@@ -33,6 +35,8 @@ static struct metrics read_metrics(struct store *store, sqlite3_stmt *rows)
         if (metric < METRIC_COUNT)
             metrics.values[metric] = row_number(rows, 1);
     }
+    /* Format 1 has only the cost per hour. */
+    metrics.values[METRIC_COST_PER_MONTH] = HOURS_PER_MONTH * metrics.values[METRIC_COST_PER_HOUR];
     return metrics;
 }
 
@@ -63,13 +67,16 @@ static void load_runs(struct experiment *experiment, int64_t only_run, struct er
 {
     EACH_ROW (
         row, experiment->store,
-        "SELECT runs.id, seed, name, swept, scenario, settings FROM variants JOIN runs ON runs.experiment_id = ?1 AND "
+        "SELECT runs.id, seed, name, swept, scenario, settings, json_extract(settings, '$.workload', '$.controllers', "
+        "'$.until', '$.warmup') "
+        "FROM variants JOIN runs ON runs.experiment_id = ?1 AND "
         "variant = "
         "name WHERE variants.experiment_id = ?1 AND status = 'complete' AND ?2 IN (0, runs.id) ORDER BY position, seed",
         "ii", experiment->id, only_run) {
         if (!experiment->variants.count || strcmp(vec_last(&experiment->variants).name, row_text(row, 2)) != 0)
             vec_push(&experiment->variants,
-                     (struct stored_variant){keep(experiment, row, 2), keep_json(experiment, row, 3, err)});
+                     (struct stored_variant){keep(experiment, row, 2), keep_json(experiment, row, 3, err),
+                                             .workload = hash_text(0, row_text(row, 6))});
         experiment->is_autoscaled |= strstr(row_text(row, 5), "\"resolvedAutoscaler\":true") != NULL;
         experiment->has_tenants |= strstr(row_text(row, 5), "\"resolvedTenants\":true") != NULL;
         experiment->has_schedulers |= strstr(row_text(row, 5), "\"resolvedSchedulers\":true") != NULL;
@@ -83,6 +90,26 @@ static void load_runs(struct experiment *experiment, int64_t only_run, struct er
         vec_push(&vec_last(&experiment->variants).runs,
                  load_run(experiment, sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1)));
     }
+}
+
+/* A run cannot know that another variant, with larger nodes say, has a place for pods that it found no place for. */
+static void find_pods_placed_elsewhere(struct experiment *experiment)
+{
+    struct map fewest = {0};
+    FOR_EACH (variant, experiment->variants) {
+        FOR_EACH (run, variant->runs) {
+            uint64_t key = hash_mix(variant->workload, (uint64_t)run->seed);
+            const double *own = &run->metrics.values[METRIC_PODS_UNPLACEABLE], *known = map_get(&fewest, key);
+            map_put(&fewest, key, known && *known <= *own ? known : own);
+        }
+    }
+    FOR_EACH (variant, experiment->variants) {
+        FOR_EACH (run, variant->runs) {
+            const double *least = map_get(&fewest, hash_mix(variant->workload, (uint64_t)run->seed));
+            run->metrics.pods_placed_elsewhere = fmax(run->metrics.values[METRIC_PODS_UNPLACEABLE] - *least, 0);
+        }
+    }
+    map_free(&fewest);
 }
 
 bool experiment_load(struct store *store, struct experiment_choice choice, struct experiment *experiment,
@@ -99,13 +126,16 @@ bool experiment_load(struct store *store, struct experiment_choice choice, struc
               "WHERE id = ?",
               "i", experiment->id) {
         experiment->command = keep(experiment, row, 0);
-        experiment->command_line = keep(experiment, row, 1);
+        /* Format 1 kept passwords in addresses. */
+        g_autofree char *command_line = text_without_credentials(row_text(row, 1));
+        experiment->command_line = arena_format(&experiment->arena, "%s", command_line);
         experiment->created_at = keep(experiment, row, 2);
         experiment->planned_runs = choice.run_id ? 1 : (size_t)sqlite3_column_int64(row, 3);
         experiment->answer = choice.run_id ? NULL : keep_json(experiment, row, 4, err);
         experiment->search_id = sqlite3_column_int64(row, 5);
     }
     load_runs(experiment, choice.run_id, err);
+    find_pods_placed_elsewhere(experiment);
     if (store_failed(store))
         return false;
     if (!experiment->run_count)
@@ -158,4 +188,41 @@ double largest_mean(const struct experiment *experiment, enum metric metric)
     FOR_EACH (variant, experiment->variants)
         largest = isnan(largest) ? largest : MAX(largest, variant_mean(variant, metric));
     return largest;
+}
+
+double largest_known_mean(const struct experiment *experiment, enum metric metric)
+{
+    double largest = NAN;
+    FOR_EACH (variant, experiment->variants)
+        largest = fmax(largest, variant_mean(variant, metric));
+    return largest;
+}
+
+double variant_unserved(const struct stored_variant *variant)
+{
+    double sum = 0;
+    FOR_EACH (run, variant->runs)
+        sum += metrics_unserved(&run->metrics);
+    return sum / (double)variant->runs.count;
+}
+
+bool variant_lacks_policy(const struct stored_variant *variant)
+{
+    return variant_mean(variant, METRIC_EXTENDER_VERBS_UNANSWERED) > 0;
+}
+
+bool variant_is_unbounded(const struct stored_variant *variant, enum metric metric)
+{
+    FOR_EACH (run, variant->runs)
+        if (metric_is_unbounded(&run->metrics, metric))
+            return true;
+    return false;
+}
+
+bool variant_is_lower_bound(const struct stored_variant *variant, enum metric metric)
+{
+    FOR_EACH (run, variant->runs)
+        if (metric_is_lower_bound(&run->metrics, metric))
+            return true;
+    return false;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "metrics/results.h"
+#include "metrics/trust.h"
 #include "store/store.h"
 #include "text/doc.h"
 
@@ -15,6 +16,7 @@ struct stored_variant {
     const char *name;
     const struct doc *swept;     /* A map from each swept key to this variant's value. */
     VEC(struct stored_run) runs; /* By seed; never empty. */
+    uint64_t workload;           /* Equal for variants that meet the same pods. */
 };
 
 struct experiment {
@@ -53,5 +55,15 @@ size_t fewest_seeds(const struct experiment *experiment);
 double variant_mean(const struct stored_variant *variant, enum metric metric);
 /* Of the variants' means; NaN if any is unknown. */
 double largest_mean(const struct experiment *experiment, enum metric metric);
+/* NaN only if all are unknown. */
+double largest_known_mean(const struct experiment *experiment, enum metric metric);
+
+/* The mean of metrics_unserved. */
+double variant_unserved(const struct stored_variant *variant);
+/* Whether an extender never answered, so that the runs are not those of the policy that was asked for. */
+bool variant_lacks_policy(const struct stored_variant *variant);
+/* On any seed; see metrics/trust.h. */
+bool variant_is_unbounded(const struct stored_variant *variant, enum metric metric);
+bool variant_is_lower_bound(const struct stored_variant *variant, enum metric metric);
 
 struct metrics stored_metrics(struct store *store, int64_t run_id);

@@ -94,8 +94,8 @@ static bool copy_run(struct store *target, const struct source_run *run)
     }
     for (const char *const *table = schema_run_tables; id && *table; table++)
         copy_renumbered(target, run->source, *table, "?2", "run_id = ?1", run->id, id);
-    if (id)
-        copy_renumbered(target, run->source, "pod_rows", "id - ?1 + ?2",
+    for (const char *const *table = NAMES("pod_rows", "job_rows"); id && *table; table++)
+        copy_renumbered(target, run->source, *table, "id - ?1 + ?2",
                         "id >= ?1 AND id < ?1 + (1 << " G_STRINGIFY(POD_ROW_SHIFT) ")", run->id << POD_ROW_SHIFT,
                         id << POD_ROW_SHIFT);
     return id;

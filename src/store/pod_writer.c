@@ -4,7 +4,7 @@
 
 #include "store/schema.h"
 
-enum { BATCH_ROWS = 32768, STATEMENT_ROWS = 32, COLUMNS = 14, NO_TIME = -1 };
+enum { BATCH_ROWS = 32768, STATEMENT_ROWS = 32, COLUMNS = 15, NO_TIME = -1 };
 
 struct row {
     const char *namespace, *node, *wait_reason;
@@ -14,12 +14,19 @@ struct row {
     uint32_t life;
     int32_t priority;
     enum outcome outcome;
+    bool is_job;
+};
+
+struct job_row {
+    struct job_record record; /* Its name is among the batch's. */
+    size_t name_offset;
 };
 
 struct batch {
     struct store *store;
-    int64_t first_id;
+    int64_t first_id, first_job_id;
     VEC(struct row) rows;
+    VEC(struct job_row) jobs;
     VEC(char) names;
 };
 
@@ -54,6 +61,7 @@ static void bind_row(sqlite3_stmt *statement, int index, const struct batch *bat
     sqlite3_bind_int64(statement, ++index, row->memory_bytes);
     sqlite3_bind_int64(statement, ++index, row->gpu_milli);
     sqlite3_bind_text(statement, ++index, row->wait_reason, -1, SQLITE_STATIC);
+    sqlite3_bind_int(statement, ++index, row->is_job);
 }
 
 /* Returns how many rows are written after it. A run that is made again has the same rows, so those of an interrupted
@@ -62,7 +70,7 @@ static size_t insert(const struct batch *batch, size_t done, size_t rows_at_once
 {
     g_autoptr(GString) sql = g_string_new("INSERT OR IGNORE INTO pod_rows VALUES ");
     for (size_t i = 0; i < rows_at_once; i++)
-        g_string_append_printf(sql, "%s(?,?,?,?,?,?,?,?,?,?,?,?,?,?)", i ? "," : "");
+        g_string_append_printf(sql, "%s(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)", i ? "," : "");
     sqlite3_stmt *statement = store_query(batch->store, sql->str, "");
     for (; statement && done + rows_at_once <= batch->rows.count; done += rows_at_once) {
         for (size_t i = 0; i < rows_at_once; i++)
@@ -73,11 +81,28 @@ static size_t insert(const struct batch *batch, size_t done, size_t rows_at_once
     return done;
 }
 
+static void insert_jobs(const struct batch *batch)
+{
+    sqlite3_stmt *statement =
+        store_query(batch->store, "INSERT OR IGNORE INTO job_rows VALUES (?,?,?,?,?,?,?,?,?,?)", "");
+    for (size_t i = 0; statement && i < batch->jobs.count; i++) {
+        const struct job_record *job = &batch->jobs.items[i].record;
+        bind_time(statement, 8, job->started_us == TIME_NEVER ? NO_TIME : job->started_us);
+        bind_time(statement, 9, job->ended_us == TIME_NEVER ? NO_TIME : job->ended_us);
+        sqlite3_bind_text(statement, 10, job->outcome, -1, SQLITE_STATIC);
+        store_repeat(batch->store, statement, "issiiii", batch->first_job_id + (int64_t)i, job->namespace,
+                     batch->names.items + batch->jobs.items[i].name_offset, job->pods, job->millicpu, job->gpu_milli,
+                     job->arrived_us);
+    }
+    sqlite3_finalize(statement);
+}
+
 static void *write_batch(void *context)
 {
     const struct batch *batch = context;
     store_begin(batch->store);
     insert(batch, insert(batch, 0, STATEMENT_ROWS), 1);
+    insert_jobs(batch);
     store_commit(batch->store);
     return NULL;
 }
@@ -94,11 +119,38 @@ static void hand_over(struct pod_writer *writer)
     wait_for_thread(writer);
     struct batch spare = writer->writing;
     writer->writing = writer->filling;
-    writer->filling = (struct batch){spare.store, writer->writing.first_id + BATCH_ROWS, spare.rows, spare.names};
-    writer->filling.rows.count = writer->filling.names.count = 0;
+    spare.first_id = writer->writing.first_id + (int64_t)writer->writing.rows.count;
+    spare.first_job_id = writer->writing.first_job_id + (int64_t)writer->writing.jobs.count;
+    spare.rows.count = spare.jobs.count = spare.names.count = 0;
+    writer->filling = spare;
     writer->has_thread = pthread_create(&writer->thread, NULL, write_batch, &writer->writing) == 0;
     if (!writer->has_thread)
         write_batch(&writer->writing);
+}
+
+/* A full batch is handed over only when the next row comes, since the last pod's row may yet be marked as a job.
+ * Returns where the name is among the batch's. */
+static size_t begin_row(struct pod_writer *writer, const char *name)
+{
+    struct batch *batch = &writer->filling;
+    if (batch->rows.count + batch->jobs.count == BATCH_ROWS)
+        hand_over(writer);
+    size_t offset = batch->names.count, bytes = strlen(name) + 1;
+    vec_reserve(&batch->names, offset + bytes);
+    memcpy(batch->names.items + offset, name, bytes);
+    batch->names.count += bytes;
+    return offset;
+}
+
+void pod_writer_add_job(void *context, const struct job_record *job)
+{
+    struct pod_writer *writer = context;
+    if (job->is_one_life) {
+        vec_last(&writer->filling.rows).is_job = true;
+        return;
+    }
+    struct job_row row = {*job, begin_row(writer, job->name)};
+    vec_push(&writer->filling.jobs, row);
 }
 
 static void on_pod(void *context, const struct life *life, enum news news, int64_t now_us)
@@ -110,31 +162,25 @@ static void on_pod(void *context, const struct life *life, enum news news, int64
     struct row row = {
         .namespace = pod->spec->namespace,
         .node = life->node ? life->node->name : NULL,
-        .wait_reason = life->node && life->bound_us == life->arrived_us ? NULL : life->applicant.wait_reason,
+        .wait_reason = life->main_wait_reason,
         .arrived_us = life->arrived_us,
         .bound_us = life->node ? life->bound_us : NO_TIME,
         .ended_us = life->outcome < OUTCOME_RUNNING ? life->ended_us : NO_TIME,
         .millicpu = pod->demand.cpu.amount,
         .memory_bytes = pod->demand.memory.amount,
         .gpu_milli = pod->demand.gpu_milli,
-        .name_offset = batch->names.count,
+        .name_offset = begin_row(context, pod->name),
         .life = MAX(pod->life, 1),
         .priority = pod->priority,
         .outcome = life->outcome,
     };
-    size_t bytes = strlen(pod->name) + 1;
-    vec_reserve(&batch->names, batch->names.count + bytes);
-    memcpy(batch->names.items + batch->names.count, pod->name, bytes);
-    batch->names.count += bytes;
     vec_push(&batch->rows, row);
-    if (batch->rows.count == BATCH_ROWS)
-        hand_over(context);
 }
 
 struct pod_writer *pod_writer_create(struct store *store, int64_t run_id)
 {
     struct pod_writer *writer = g_new(struct pod_writer, 1);
-    *writer = (struct pod_writer){{store, run_id << POD_ROW_SHIFT}, {store}};
+    *writer = (struct pod_writer){{store, run_id << POD_ROW_SHIFT, run_id << POD_ROW_SHIFT}, {store}};
     return writer;
 }
 
@@ -150,6 +196,8 @@ void pod_writer_finish(struct pod_writer *writer)
     wait_for_thread(writer);
     write_batch(&writer->filling);
     vec_free(&writer->filling.rows);
+    vec_free(&writer->filling.jobs);
+    vec_free(&writer->writing.jobs);
     vec_free(&writer->filling.names);
     vec_free(&writer->writing.rows);
     vec_free(&writer->writing.names);

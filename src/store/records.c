@@ -21,6 +21,15 @@ int64_t record_experiment(struct store *store, const struct experiment_record *e
         "sssi", experiment->command, experiment->command_line, fingerprint, (int64_t)experiment->planned_runs);
 }
 
+bool record_retirement(struct store *store, uint64_t fingerprint)
+{
+    return store_run(
+        store,
+        "UPDATE experiments SET fingerprint = ?1 || '-' || (SELECT max(id) FROM experiments) WHERE fingerprint = ?1 "
+        "RETURNING 1",
+        "s", FORMAT("%016" PRIx64, fingerprint));
+}
+
 void record_answer(struct store *store, int64_t experiment_id, const char *answer)
 {
     store_run(store, "UPDATE experiments SET answer = ? WHERE id = ?", "si", answer, experiment_id);
@@ -163,12 +172,12 @@ static void record_happenings(struct store *store, int64_t run_id, const struct 
 
 static void record_waits(struct store *store, int64_t run_id, const struct results *results)
 {
-    sqlite3_stmt *breakdowns = adding_to(store, "breakdowns", run_id, 8),
+    sqlite3_stmt *breakdowns = adding_to(store, "breakdowns", run_id, 9),
                  *reasons = adding_to(store, "wait_reasons", run_id, 3),
                  *quantiles = adding_to(store, "wait_quantiles", run_id, 2);
     FOR_EACH (b, results->breakdowns)
-        store_repeat(store, breakdowns, "ssiiiddd", b->dimension, b->key, (int64_t)b->pods, (int64_t)b->never_placed,
-                     (int64_t)b->preemptions, b->wait_mean_s, b->wait_p50_s, b->wait_p99_s);
+        store_repeat(store, breakdowns, "ssiiidddi", b->dimension, b->key, (int64_t)b->pods, (int64_t)b->never_placed,
+                     (int64_t)b->preemptions, b->wait_mean_s, b->wait_p50_s, b->wait_p99_s, (int64_t)b->unserved);
     FOR_EACH (reason, results->wait_reasons)
         store_repeat(store, reasons, "sid", reason->reason, (int64_t)reason->pods, reason->wait_s);
     FOR_EACH (quantile, results->wait_quantiles)
@@ -176,6 +185,16 @@ static void record_waits(struct store *store, int64_t run_id, const struct resul
     sqlite3_finalize(breakdowns);
     sqlite3_finalize(reasons);
     sqlite3_finalize(quantiles);
+}
+
+static void record_job_breakdowns(struct store *store, int64_t run_id, const struct results *results)
+{
+    sqlite3_stmt *rows = adding_to(store, "job_breakdowns", run_id, 11);
+    FOR_EACH (b, results->job_breakdowns)
+        store_repeat(store, rows, "sisiiiddddd", b->dimension, b->position, b->key, (int64_t)b->jobs,
+                     (int64_t)b->completed, (int64_t)b->unserved, b->wait_mean_s, b->completion_mean_s,
+                     b->completion_p99_s, b->slowdown_mean, b->slowdown_p99);
+    sqlite3_finalize(rows);
 }
 
 static void record_warnings(struct store *store, int64_t run_id, const struct notices *notices)
@@ -196,6 +215,7 @@ bool record_run_end(struct store *store, int64_t run_id, const struct scenario *
         record_workloads(store, run_id, results);
         record_happenings(store, run_id, results);
         record_waits(store, run_id, results);
+        record_job_breakdowns(store, run_id, results);
         record_warnings(store, run_id, &scenario->notices);
         record_warnings(store, run_id, &results->notices);
     }

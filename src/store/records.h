@@ -14,6 +14,9 @@ struct experiment_record {
 /* These go between store_begin and store_commit. An unfinished experiment with the same command and fingerprint is
  * taken up again. `swept` is a JSON map from keys to the variant's values. */
 int64_t record_experiment(struct store *store, const struct experiment_record *experiment);
+/* Gives the earlier experiments with this fingerprint another, so that they are neither resumed nor merged with the
+ * next one. Returns whether there were any. */
+bool record_retirement(struct store *store, uint64_t fingerprint);
 void record_variant(struct store *store, int64_t experiment_id, const char *name, const char *swept);
 
 void record_answer(struct store *store, int64_t experiment_id, const char *answer);

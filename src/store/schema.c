@@ -6,9 +6,9 @@
 #define OF_RUN "run_id INTEGER NOT NULL REFERENCES runs, "
 
 /* clang-format off */
-const char schema_sql[] =
+static const char format_1[] =
     "PRAGMA application_id = " G_STRINGIFY(SCHEMA_APPLICATION_ID) ";"
-    "PRAGMA user_version = " G_STRINGIFY(SCHEMA_VERSION) ";"
+    "PRAGMA user_version = 1;"
     "CREATE TABLE experiments (id INTEGER PRIMARY KEY, command TEXT NOT NULL, command_line TEXT NOT NULL,"
     " fingerprint TEXT NOT NULL, planned_runs INTEGER NOT NULL, created_at TEXT NOT NULL, answer TEXT);"
     "CREATE TABLE variants (experiment_id INTEGER NOT NULL REFERENCES experiments, position INTEGER NOT NULL,"
@@ -59,8 +59,29 @@ const char schema_sql[] =
     " bound_us / 1e6 AS bound_s, ended_us / 1e6 AS ended_s, outcome, priority, millicpu / 1e3 AS cpu, memory_bytes,"
     " gpu_milli / 1e3 AS gpu, wait_reason FROM runs CROSS JOIN pod_rows"
     " ON pod_rows.id >= runs.id << " SHIFT " AND pod_rows.id < (runs.id + 1) << " SHIFT ";";
+
+/* Most jobs are a lone pod with one life. Such a job has no row of its own, but a mark on the pod's. */
+static const char format_2[] =
+    "PRAGMA user_version = 2;"
+    "ALTER TABLE breakdowns ADD COLUMN pods_unserved INTEGER;"
+    "CREATE TABLE job_breakdowns (" OF_RUN "dimension TEXT NOT NULL, position INTEGER NOT NULL, key TEXT NOT NULL,"
+    " jobs INTEGER, jobs_completed INTEGER, jobs_unserved INTEGER, wait_mean_s REAL, completion_mean_s REAL,"
+    " completion_p99_s REAL, slowdown_mean REAL, slowdown_p99 REAL,"
+    " PRIMARY KEY (run_id, dimension, position)) WITHOUT ROWID;"
+    "ALTER TABLE pod_rows ADD COLUMN is_job INTEGER;"
+    "CREATE TABLE job_rows (id INTEGER PRIMARY KEY, namespace TEXT, name TEXT, pods INTEGER, millicpu INTEGER,"
+    " gpu_milli INTEGER, arrived_us INTEGER, started_us INTEGER, ended_us INTEGER, outcome TEXT);"
+    "CREATE VIEW jobs AS SELECT runs.id AS run_id, namespace, name, pods, millicpu / 1e3 AS cpu, gpu_milli / 1e3 AS gpu,"
+    " arrived_us / 1e6 AS arrived_s, started_us / 1e6 AS started_s, ended_us / 1e6 AS ended_s, outcome"
+    " FROM runs CROSS JOIN job_rows ON job_rows.id >= runs.id << " SHIFT " AND job_rows.id < (runs.id + 1) << " SHIFT
+    " UNION ALL SELECT runs.id, namespace, name, 1, millicpu / 1e3, gpu_milli / 1e3, arrived_us / 1e6, bound_us / 1e6,"
+    " ended_us / 1e6, outcome FROM runs CROSS JOIN pod_rows"
+    " ON pod_rows.id >= runs.id << " SHIFT " AND pod_rows.id < (runs.id + 1) << " SHIFT " WHERE is_job;";
 /* clang-format on */
 
-const char *const schema_run_tables[] = {"metrics",      "slice_metrics",  "warnings",   "samples",    "nodes",
-                                         "workloads",    "events",         "shortfalls", "occupancy",  "breakdowns",
-                                         "wait_reasons", "wait_quantiles", "tenants",    "schedulers", NULL};
+const char *const schema_steps[SCHEMA_VERSION] = {format_1, format_2};
+
+const char *const schema_run_tables[] = {"metrics",   "slice_metrics", "warnings",       "samples",
+                                         "nodes",     "workloads",     "events",         "shortfalls",
+                                         "occupancy", "breakdowns",    "wait_reasons",   "wait_quantiles",
+                                         "tenants",   "schedulers",    "job_breakdowns", NULL};

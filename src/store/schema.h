@@ -2,12 +2,14 @@
 #pragma once
 
 #define SCHEMA_APPLICATION_ID 0x706f6473 /* "pods" */
-#define SCHEMA_VERSION 1
+#define SCHEMA_VERSION 2
 
-/* A pod row's id is its run's, shifted by this much, plus its number in the run. */
+/* The id of a pod's or a job's row is its run's, shifted by this much, plus its number in the run. */
 #define POD_ROW_SHIFT 36
 
-extern const char schema_sql[];
+/* The statements that take a database from each format to the next, starting from a blank one. A released step never
+ * changes. */
+extern const char *const schema_steps[SCHEMA_VERSION];
 
 /* The tables whose first column is run_id; NULL-terminated. */
 extern const char *const schema_run_tables[];

@@ -1,21 +1,26 @@
 #include "store/store.h"
 
 #include <errno.h>
+#include <linux/magic.h>
 #include <math.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/vfs.h>
+#include <unistd.h>
 
 #include "store/schema.h"
 
-enum { BUSY_TIMEOUT_MS = 120000 };
+enum { BUSY_PAUSE_MS = 5, BUSY_NOTICE_MS = 2000, BUSY_TIMEOUT_MS = 120000 };
 
 struct store {
     sqlite3 *connection;
     const char *path;
     pthread_mutex_t lock;
     struct error err;
+    store_wait_listener *on_wait;
+    bool has_log;
 };
 
 bool store_check(struct store *store, int code)
@@ -119,21 +124,98 @@ static bool is_blank(struct store *store)
            !store_run(store, "PRAGMA application_id", "");
 }
 
+static int wait_for_lock(void *context, int tries)
+{
+    struct store *store = context;
+    if (store->on_wait && tries == BUSY_NOTICE_MS / BUSY_PAUSE_MS) {
+        store->on_wait(store->path);
+        store->on_wait = NULL;
+    }
+    sqlite3_sleep(BUSY_PAUSE_MS);
+    return tries < BUSY_TIMEOUT_MS / BUSY_PAUSE_MS;
+}
+
+/* Goes on with a temporary copy, which has no name and is gone when it is closed. */
+static void switch_to_copy(struct store *store)
+{
+    sqlite3 *original = store->connection;
+    store_check(store, sqlite3_open_v2("", &store->connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL));
+    sqlite3_backup *backup = sqlite3_backup_init(store->connection, "main", original, "main");
+    store_check(store, backup ? sqlite3_backup_step(backup, -1) : SQLITE_ERROR);
+    sqlite3_backup_finish(backup);
+    sqlite3_close(original);
+}
+
+/* All steps are one transaction, so a kill leaves the old format whole. */
+static void migrate(struct store *store)
+{
+    store_begin(store);
+    /* The format is read again, since another process may have been quicker. */
+    for (int64_t format = store_run(store, "PRAGMA user_version", ""); format < SCHEMA_VERSION && !failed(&store->err);
+         format++)
+        store_check(store, sqlite3_exec(store->connection, schema_steps[format], NULL, NULL, NULL));
+    store_commit(store);
+}
+
 static void check_format(struct store *store, enum store_mode mode)
 {
-    if (mode == STORE_WRITE && is_blank(store)) {
-        store_begin(store);
-        /* Another process may have been quicker. */
-        if (is_blank(store) && !failed(&store->err))
-            store_check(store, sqlite3_exec(store->connection, schema_sql, NULL, NULL, NULL));
-        store_commit(store);
-    }
-    if (store_run(store, "PRAGMA application_id", "") != SCHEMA_APPLICATION_ID)
+    bool is_new = mode != STORE_READ && is_blank(store);
+    if (!is_new && store_run(store, "PRAGMA application_id", "") != SCHEMA_APPLICATION_ID)
         store_check(store, SQLITE_NOTADB);
-    int64_t version = store_run(store, "PRAGMA user_version", "");
-    if (version != SCHEMA_VERSION)
+    int64_t format = store_run(store, "PRAGMA user_version", "");
+    if (format > SCHEMA_VERSION || format < !is_new)
         error_at(&store->err, (struct where){store->path, 0}, "use a newer podsim; the file is left as it is",
-                 "this database has format %d, and this podsim reads format %d", (int)version, SCHEMA_VERSION);
+                 "this database has format %d, and this podsim reads formats 1 to %d", (int)format, SCHEMA_VERSION);
+    if (failed(&store->err) || format == SCHEMA_VERSION)
+        return;
+    if (mode == STORE_READ)
+        switch_to_copy(store);
+    migrate(store);
+}
+
+static bool is_on_local_disk(const char *path)
+{
+    enum { ZFS_MAGIC = 0x2fc12fc1 };
+    static const uint32_t local[] = {EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC,       BTRFS_SUPER_MAGIC, F2FS_SUPER_MAGIC,
+                                     TMPFS_MAGIC,      OVERLAYFS_SUPER_MAGIC, ZFS_MAGIC};
+    struct statfs system;
+    bool is_known = statfs(path, &system) == 0;
+    for (size_t i = 0; is_known && i < G_N_ELEMENTS(local); i++)
+        if ((uint32_t)system.f_type == local[i])
+            return true;
+    return false;
+}
+
+/* With a write-ahead log no reader blocks a writer. But the log's index is shared memory, which two machines cannot
+ * share, so a database that they might both open keeps a rollback journal. */
+static void choose_journal(struct store *store, const char *path, enum store_mode mode)
+{
+    store->has_log = mode == STORE_WRITE && is_on_local_disk(path);
+    const char *sql = store->has_log ? "PRAGMA journal_mode = WAL" : "PRAGMA journal_mode = DELETE";
+    /* SQLite does not always wait for the lock that this change needs. */
+    int code = SQLITE_BUSY;
+    sqlite3_busy_handler(store->connection, NULL, NULL);
+    for (int tries = 0;
+         (code = sqlite3_exec(store->connection, sql, NULL, NULL, NULL)) == SQLITE_BUSY && wait_for_lock(store, tries);)
+        tries++;
+    sqlite3_busy_handler(store->connection, wait_for_lock, store);
+    store_check(store, code);
+}
+
+/* A database with a write-ahead log needs files beside it even to be read, unless it is taken as unchanging. */
+static void connect_to(struct store *store, const char *path, const char *folder, enum store_mode mode)
+{
+    g_autofree char *log = g_strconcat(path, "-wal", NULL), *journal = g_strconcat(path, "-journal", NULL),
+                    *escaped = g_uri_escape_string(path, "/", false);
+    bool is_archived = mode == STORE_READ && (access(folder, W_OK) != 0 || access(path, W_OK) != 0) &&
+                       access(log, F_OK) != 0 && access(journal, F_OK) != 0;
+    g_autofree char *uri = g_strdup_printf("file://%s%s", escaped, is_archived ? "?immutable=1" : "");
+    /* Even a reader may have to roll back what a killed writer left. */
+    if (store_check(store, sqlite3_open_v2(uri, &store->connection,
+                                           SQLITE_OPEN_URI | SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX |
+                                               (mode != STORE_READ ? SQLITE_OPEN_CREATE : 0),
+                                           NULL)))
+        sqlite3_busy_handler(store->connection, wait_for_lock, store);
 }
 
 /* SQLite is not asked, since even to read a file it rolls back the journal or folds in the write-ahead log. */
@@ -150,12 +232,13 @@ static bool is_foreign(const char *path)
     return result;
 }
 
-struct store *store_open(const char *path, enum store_mode mode, struct error *err)
+struct store *store_open(const char *path, enum store_mode mode, store_wait_listener *on_wait, struct error *err)
 {
     struct store *store = g_new0(struct store, 1);
     store->path = path;
+    store->on_wait = on_wait;
     pthread_mutex_init(&store->lock, NULL);
-    /* An absolute path cannot be taken for ":memory:" or a URI. */
+
     g_autofree char *here = g_get_current_dir();
     g_autofree char *absolute = g_build_filename(g_path_is_absolute(path) ? "/" : here, path, NULL);
     g_autofree char *folder = g_path_get_dirname(absolute);
@@ -168,17 +251,14 @@ struct store *store_open(const char *path, enum store_mode mode, struct error *e
         error_at(&store->err, (struct where){path, 0},
                  "check the path; 'podsim run' writes results/podsim.db unless -o names another",
                  "there is no such database");
-    else if (mode == STORE_WRITE && g_mkdir_with_parents(folder, 0777) != 0)
+    else if (mode != STORE_READ && g_mkdir_with_parents(folder, 0777) != 0)
         error_system(&store->err, "choose another place with -o", "cannot make the folder for %s: %s", path,
                      g_strerror(errno));
-    else /* Even a reader may have to roll back what a killed writer left. */
-        store_check(store, sqlite3_open_v2(absolute, &store->connection,
-                                           SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX |
-                                               (mode == STORE_WRITE ? SQLITE_OPEN_CREATE : 0),
-                                           NULL));
-    if (!failed(&store->err))
-        sqlite3_busy_timeout(store->connection, BUSY_TIMEOUT_MS);
+    else
+        connect_to(store, absolute, folder, mode);
     check_format(store, mode);
+    if (mode != STORE_READ && !failed(&store->err))
+        choose_journal(store, absolute, mode);
     store_run(store, "PRAGMA synchronous = NORMAL", "");
     if (!failed(&store->err))
         return store;
@@ -192,6 +272,9 @@ void store_close(struct store *store, struct error *err)
         return;
     if (!failed(err))
         *err = store->err;
+    /* Even if another program has it open, the file itself is to hold as much as it can. */
+    if (store->has_log)
+        sqlite3_wal_checkpoint(store->connection, NULL);
     sqlite3_close(store->connection);
     pthread_mutex_destroy(&store->lock);
     g_free(store);

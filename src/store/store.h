@@ -7,12 +7,19 @@
 
 #include "base/error.h"
 
-enum store_mode { STORE_READ, STORE_WRITE };
+enum store_mode {
+    STORE_READ, /* The file is never changed. One of an older format is read through a migrated copy. */
+    STORE_WRITE,
+    STORE_WRITE_SHARD, /* Other machines may open the file, whatever its file system looks like from here. */
+};
+
+/* Called once, if another program keeps the database locked for long. */
+typedef void store_wait_listener(const char *path);
 
 struct store;
 
 /* Writing creates the file and its folder if need be. Borrows `path`. NULL on an error. */
-struct store *store_open(const char *path, enum store_mode mode, struct error *err);
+struct store *store_open(const char *path, enum store_mode mode, store_wait_listener *on_wait, struct error *err);
 
 /* Moves the store's error, if it has one, into `err`. */
 void store_close(struct store *store, struct error *err);

@@ -1,5 +1,6 @@
 #include "study/lab.h"
 
+#include "input/recorded_settings.h"
 #include "input/settings.h"
 #include "store/records.h"
 #include "text/json_writer.h"
@@ -39,11 +40,30 @@ uint64_t variant_fingerprint(uint64_t seed, const struct variant *variant)
     return hash;
 }
 
+/* An extender's code is not among the inputs, so it may have changed since an earlier run. */
+static bool calls_extenders(const struct lab *lab)
+{
+    FOR_EACH (variant, lab->variants)
+        if ((*variant)->scenario->config->default_profile->has_extenders)
+            return true;
+    return false;
+}
+
+bool lab_check_answered(const struct variant *variant, struct error *err)
+{
+    return !variant_lacks_policy(&variant->measured) ||
+           error_system(err, "check that it is running and see its log; 'podsim run' shows its first failure",
+                        "an extender never answered, so there is no answer to give");
+}
+
 void lab_begin(struct lab *lab, const char *command, uint64_t fingerprint, size_t planned_runs)
 {
     struct experiment_record record = {command, lab->command_line, hash_mix(fingerprint, lab->runner.keeps_pods),
                                        planned_runs};
     store_begin(lab->runner.store);
+    if (!lab->has_begun && !lab->reuses_extender_runs && calls_extenders(lab))
+        lab->has_retired_runs = record_retirement(lab->runner.store, record.fingerprint);
+    lab->has_begun = true;
     lab->runner.experiment_id = record_experiment(lab->runner.store, &record);
     store_commit(lab->runner.store);
 }
@@ -52,7 +72,8 @@ static void record_variants(struct lab *lab, struct variant *const *variants, si
 {
     store_begin(lab->runner.store);
     for (size_t i = 0; i < count; i++) {
-        g_autofree char *swept = doc_as_text(variants[i]->swept ? variants[i]->swept : &(struct doc){DOC_MAP});
+        g_autofree char *swept = doc_as_text(variants[i]->swept ? changes_for_record(&lab->arena, variants[i]->swept)
+                                                                : &(struct doc){DOC_MAP});
         record_variant(lab->runner.store, lab->runner.experiment_id, variants[i]->name, swept);
     }
     store_commit(lab->runner.store);

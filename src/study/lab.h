@@ -34,6 +34,8 @@ struct lab {
     struct runner runner;
     const struct doc *shown_metrics; /* A list of names, kept for the experiment's report. May be NULL. */
     struct shard shard;              /* All zero makes every run. */
+    bool reuses_extender_runs;
+    bool has_begun, has_retired_runs; /* The second: earlier runs were not reused, as they called an extender. */
     size_t runs_made, runs_resumed;
     variant_array variants;
     struct arena arena;
@@ -53,6 +55,9 @@ uint64_t variant_fingerprint(uint64_t seed, const struct variant *variant);
 void lab_begin(struct lab *lab, const char *command, uint64_t fingerprint, size_t planned_runs);
 /* Returns false if it was interrupted, or the store failed. */
 bool lab_run(struct lab *lab, struct variant *const *variants, size_t count, struct seeds seeds);
+/* For a search, which cannot go on with a policy that never answered. Returns false, with an error, if this one did
+ * not. */
+bool lab_check_answered(const struct variant *variant, struct error *err);
 /* Begins an experiment of all the lab's variants, and runs it. */
 bool lab_run_all(struct lab *lab, const char *command, struct seeds seeds, limit_list limits);
 

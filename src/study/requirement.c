@@ -72,11 +72,12 @@ bool limit_falls_with_nodes(const struct limit *limit)
 
 void metric_refuse_unknown(enum metric metric, struct error *err)
 {
-    const char *hint = metric == METRIC_ENERGY            ? "give every pool idleWatts and peakWatts"
-                       : metric == METRIC_DEMAND_UNSERVED ? "give a workload a demand, as controllers.NAME.demand"
-                       : metric_infos[metric].unit == UNIT_MONEY
-                           ? "give every node a price, as a pool's pricePerHour"
-                           : "it follows an outage, as in 'podsim capacity survive'";
+    const char *hint =
+        metric == METRIC_ENERGY                       ? "give every pool idleWatts and peakWatts"
+        : metric == METRIC_DEMAND_UNSERVED            ? "give a workload a demand, as controllers.NAME.demand"
+        : metric_infos[metric].timing != NOT_A_TIMING ? "it needs pods with a duration, of the kind that it names"
+        : metric_infos[metric].unit == UNIT_MONEY     ? "give every node a price, as a pool's pricePerHour"
+                                                      : "it follows an outage, as in 'podsim capacity survive'";
     error_at(err, (struct where){0}, hint, "%s is unknown in this scenario", metric_infos[metric].name);
 }
 
@@ -85,10 +86,53 @@ bool limit_holds(const struct limit *limit, double value)
     return value == limit->bound ? !limit->is_strict : limit->is_upper ? value < limit->bound : value > limit->bound;
 }
 
+bool variant_lacks_metric(const struct stored_variant *variant, enum metric metric)
+{
+    return isnan(variant_mean(variant, metric)) && !variant_is_unbounded(variant, metric);
+}
+
+enum limit_obstacle limit_obstacle_of(const struct limit *limit, const struct stored_variant *variant)
+{
+    enum timing timing = metric_infos[limit->metric].timing;
+    double submitted = variant_mean(variant, METRIC_PODS_SUBMITTED);
+    if (variant_lacks_policy(variant))
+        return OBSTACLE_SILENT_EXTENDER;
+    if (limit->is_upper && variant_is_unbounded(variant, limit->metric))
+        return timing == TIMES_RECOVERIES ? OBSTACLE_UNRECOVERED : OBSTACLE_UNSERVED;
+    if (timing != NOT_A_TIMING && timing != TIMES_RECOVERIES && submitted > 0 &&
+        variant_mean(variant, METRIC_PODS_NEVER_PLACED) == submitted)
+        return OBSTACLE_NOTHING_PLACED;
+    return OBSTACLE_NONE;
+}
+
+const char *limit_obstacle_text(enum limit_obstacle obstacle, const struct stored_variant *variant, char *buffer)
+{
+    double count =
+        obstacle == OBSTACLE_UNSERVED ? variant_unserved(variant) : variant_mean(variant, METRIC_WORKLOADS_UNRECOVERED);
+    if (obstacle == OBSTACLE_UNSERVED || obstacle == OBSTACLE_UNRECOVERED)
+        return format_into(buffer, ERROR_TEXT_BYTES,
+                           obstacle == OBSTACLE_UNSERVED ? "%.10g pod%s unserved, which counts as waiting for ever"
+                                                         : "%.10g workload%s not recovered by the end",
+                           ceil(10 * count) / 10, count == 1 ? " is" : "s are");
+    return obstacle == OBSTACLE_SILENT_EXTENDER ? "an extender never answered, so the result is unknown"
+                                                : "no pod was placed, so the result is unknown";
+}
+
 bool limit_is_met(const struct limit *limit, const struct stored_variant *variant)
 {
     struct interval interval = variant_interval(variant, limit->metric, ACROSS_SEEDS);
-    return limit_holds(limit, isnan(interval.low) ? interval.mean : limit->is_upper ? interval.high : interval.low);
+    return limit_obstacle_of(limit, variant) == OBSTACLE_NONE && limit_holds(limit, isnan(interval.low) ? interval.mean
+                                                                                    : limit->is_upper   ? interval.high
+                                                                                                        : interval.low);
+}
+
+bool limit_allows_unserved(const struct limit *limit)
+{
+    return limit->is_upper &&
+           (limit->metric == METRIC_PODS_NEVER_PLACED || limit->metric == METRIC_PODS_PENDING_FINAL ||
+            limit->metric == METRIC_PODS_UNSERVED || limit->metric == METRIC_PODS_UNSERVED_SHARE ||
+            limit->metric == METRIC_JOBS_UNSERVED) &&
+           limit->bound > 0;
 }
 
 const struct limit *limits_first_unmet(limit_list limits, const struct stored_variant *variant)

@@ -23,6 +23,24 @@ bool limit_falls_with_nodes(const struct limit *limit);
 void metric_refuse_unknown(enum metric metric, struct error *err);
 /* An unknown value meets no limit. */
 bool limit_holds(const struct limit *limit, double value);
+/* Whether the scenario gives the metric no value, and that is not for want of serving its pods. */
+bool variant_lacks_metric(const struct stored_variant *variant, enum metric metric);
+
+/* What keeps a variant from meeting a limit, whatever its figure says. */
+enum limit_obstacle {
+    OBSTACLE_NONE,
+    OBSTACLE_SILENT_EXTENDER,
+    OBSTACLE_UNSERVED,
+    OBSTACLE_UNRECOVERED,
+    OBSTACLE_NOTHING_PLACED
+};
+enum limit_obstacle limit_obstacle_of(const struct limit *limit, const struct stored_variant *variant);
+/* A clause, which lasts until the end of the enclosing block. */
+#define OBSTACLE_TEXT(obstacle, variant) limit_obstacle_text(obstacle, variant, (char[ERROR_TEXT_BYTES]){0})
+const char *limit_obstacle_text(enum limit_obstacle obstacle, const struct stored_variant *variant, char *buffer);
+
+/* Whether the user says with it how much may go unserved. */
+bool limit_allows_unserved(const struct limit *limit);
 /* Whether the variant's whole interval over its seeds meets the limit, or its mean if there is no interval. */
 bool limit_is_met(const struct limit *limit, const struct stored_variant *variant);
 

@@ -50,9 +50,14 @@ static void do_job(struct worker *worker, struct job *job)
 {
     const struct runner *runner = worker->crew->runner;
     struct pod_writer *writer = runner->keeps_pods ? pod_writer_create(runner->store, job->run_id) : NULL;
-    struct sim_request request = {
-        job->scenario, job->seed,   writer ? pod_writer_observer(writer) : (struct observer){0},
-        runner->stop,  on_progress, worker};
+    struct sim_request request = {job->scenario,
+                                  job->seed,
+                                  writer ? pod_writer_observer(writer) : (struct observer){0},
+                                  runner->stop,
+                                  on_progress,
+                                  worker,
+                                  writer ? pod_writer_add_job : NULL,
+                                  runner->sized_pools};
     struct results results;
     worker->share = 0;
     struct error err = {0};

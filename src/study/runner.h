@@ -21,7 +21,8 @@ struct runner {
     int64_t experiment_id;
     size_t threads;
     bool keeps_pods;
-    atomic_bool *stop; /* The runner sets it too, if the store fails. */
+    symbol_list sized_pools; /* Those to which a capacity question may add nodes. */
+    atomic_bool *stop;       /* The runner sets it too, if the store fails. */
 
     /* Hears how many of the jobs that were left to do are done, in fractions. Calls never overlap. May be NULL. */
     void (*progress)(void *context, double done, size_t total);

@@ -52,16 +52,48 @@ static void propose(struct search *search, struct candidate candidate, size_t mo
         vec_push(&search->candidates, candidate);
 }
 
+bool search_minds_unserved(const struct search *search)
+{
+    FOR_EACH (limit, search->limits)
+        if (limit_allows_unserved(limit))
+            return false;
+    return search->candidates.items[0].variant->scenario->fill.ratio == 0;
+}
+
+/* Candidates may differ in their nodes, so what one cannot place counts if the baseline could. */
+static double left_waiting(const struct search *search, const struct candidate *candidate)
+{
+    const struct stored_variant *own = &candidate->variant->measured,
+                                *baseline = &search->candidates.items[0].variant->measured;
+    return variant_unserved(own) +
+           MAX(variant_mean(own, METRIC_PODS_UNPLACEABLE) - variant_mean(baseline, METRIC_PODS_UNPLACEABLE), 0);
+}
+
+/* Whoever serves all is ahead of all who do not. Among those, times can be compared only where as much is unserved,
+ * and any other objective wherever no more is than under the baseline. */
+static double handicap_of(const struct search *search, const struct candidate *candidate)
+{
+    double unserved = left_waiting(search, candidate), allowed = left_waiting(search, search->candidates.items);
+    for (size_t i = 0; i < search->objective_count; i++)
+        allowed = metric_infos[search->objectives[i].metric].timing == NOT_A_TIMING ? allowed : 0;
+    return unserved > 0 && search_minds_unserved(search) ? 1 + MAX(unserved - allowed, 0) : 0;
+}
+
 static void assess(const struct search *search, struct candidate *candidate)
 {
     const struct stored_variant *measured = &candidate->variant->measured;
-    for (size_t i = 0; i < search->objective_count; i++)
-        candidate->costs[i] = -search->objectives[i].direction * variant_mean(measured, search->objectives[i].metric);
+    for (size_t i = 0; i < search->objective_count; i++) {
+        double mean = variant_mean(measured, search->objectives[i].metric);
+        candidate->costs[i] = isnan(mean) ? INFINITY : -search->objectives[i].direction * mean;
+    }
+    candidate->unserved = handicap_of(search, candidate);
     candidate->violation = 0;
     FOR_EACH (limit, search->limits) {
         double mean =
             variant_mean(measured, limit->metric) / (1 - search->unseen[metric_infos[limit->metric].summation]);
-        if (!limit_holds(limit, mean))
+        if (limit_obstacle_of(limit, measured) != OBSTACLE_NONE || isnan(mean))
+            candidate->violation += 1e9 * (1 + variant_unserved(measured));
+        else if (!limit_holds(limit, mean))
             candidate->violation += 1e-9 + fabs(mean - limit->bound) / (limit->bound != 0 ? fabs(limit->bound) : 1);
     }
 }
@@ -76,14 +108,18 @@ static bool try_proposed(struct search *search, struct error *err)
                                                           candidate, err));
     }
     bool done = !failed(err) && lab_run(search->lab, variants.items, variants.count, search->seeds);
-    for (size_t i = search->candidates.count - variants.count; done && i < search->candidates.count; i++)
+    for (size_t i = search->candidates.count - variants.count; done && i < search->candidates.count; i++) {
         assess(search, &search->candidates.items[i]);
+        done = lab_check_answered(search->candidates.items[i].variant, err);
+    }
     vec_free(&variants);
     return done;
 }
 
 static bool beats(const struct candidate *a, const struct candidate *b)
 {
+    if (a->unserved != b->unserved)
+        return a->unserved < b->unserved;
     if (a->violation != b->violation)
         return a->violation < b->violation;
     for (size_t i = 0; i < OBJECTIVE_LIMIT; i++)
@@ -103,7 +139,8 @@ const struct candidate *search_best(const struct search *search)
 bool search_is_on_front(const struct search *search, const struct candidate *candidate)
 {
     FOR_EACH (other, search->candidates)
-        if (other->variant && beats(other, candidate) && other->costs[1] <= candidate->costs[1])
+        if (other->variant && beats(other, candidate) &&
+            (other->unserved < candidate->unserved || other->costs[1] <= candidate->costs[1]))
             return false;
     return candidate->variant && candidate->violation == 0;
 }
@@ -193,7 +230,7 @@ static bool improve(struct search *search, struct error *err)
 
 static void refuse_unknown(const struct search *search, enum metric metric, struct error *err)
 {
-    if (isnan(variant_mean(&search->candidates.items[0].variant->measured, metric)))
+    if (variant_lacks_metric(&search->candidates.items[0].variant->measured, metric))
         metric_refuse_unknown(metric, err);
 }
 

@@ -17,7 +17,8 @@ struct candidate {
     uint16_t choices[KNOB_LIMIT];
     struct variant *variant;
     double costs[OBJECTIVE_LIMIT]; /* Lower is better. */
-    double violation;              /* 0 if it meets every limit. */
+    double unserved;  /* How far it is behind for serving less; 0 if it serves all, or as much as is allowed. */
+    double violation; /* 0 if it meets every limit. */
     size_t changes;
 };
 
@@ -38,5 +39,7 @@ struct search {
 bool search_check(struct search *search, struct error *err);
 bool search_run(struct search *search, struct error *err);
 const struct candidate *search_best(const struct search *search);
+/* Whether serving less counts against a candidate. It does not in a fill, or where a limit says how much is allowed. */
+bool search_minds_unserved(const struct search *search);
 /* Whether it meets the limits, and no other that does is better in one objective and no worse in the other. */
 bool search_is_on_front(const struct search *search, const struct candidate *candidate);

@@ -4,7 +4,9 @@
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
-const char *const finding_names[] = {"untested", "same", "no clear difference", "better", "worse", "higher", "lower"};
+const char *const finding_names[] = {"untested", "same",           "no clear difference",
+                                     "better",   "worse",          "higher",
+                                     "lower",    "not comparable", "not clear across slices"};
 
 typedef VEC(double) number_array;
 
@@ -82,6 +84,43 @@ static enum finding judge(struct interval difference, enum direction direction)
     return difference.mean * direction > 0 ? FINDING_BETTER : FINDING_WORSE;
 }
 
+/* Summed over the seeds that both have. */
+static double excess_of(const struct stored_variant *variant, const struct stored_variant *other, enum metric metric)
+{
+    double excess = 0;
+    size_t at = 0;
+    FOR_EACH (run, variant->runs) {
+        while (at + 1 < other->runs.count && other->runs.items[at].seed < run->seed)
+            at++;
+        const struct metrics *own = &run->metrics, *twin = &other->runs.items[at].metrics;
+        if (other->runs.items[at].seed == run->seed)
+            excess += metric == METRIC_PODS_UNSERVED ? metrics_unserved(own) - metrics_unserved(twin)
+                                                     : own->values[metric] - twin->values[metric];
+    }
+    return excess;
+}
+
+bool variant_serves_less(const struct stored_variant *variant, const struct stored_variant *other, enum metric metric)
+{
+    enum timing timing = metric_infos[metric].timing;
+    if (timing == NOT_A_TIMING)
+        return false;
+    if (timing == TIMES_RECOVERIES)
+        return excess_of(variant, other, METRIC_WORKLOADS_UNRECOVERED) > 0;
+    return excess_of(variant, other, METRIC_PODS_UNSERVED) > 0 ||
+           (timing != TIMES_WAITS && excess_of(variant, other, METRIC_JOBS_UNFINISHED) > 0);
+}
+
+/* Whoever serves less may still be found worse, since that holds with the unserved work counted in its favour. */
+static bool are_comparable(const struct stored_variant *variant, const struct stored_variant *other, enum metric metric,
+                           enum finding finding)
+{
+    if (variant != other && (variant_lacks_policy(variant) || variant_lacks_policy(other)))
+        return false;
+    return (finding == FINDING_WORSE || !variant_serves_less(variant, other, metric)) &&
+           (finding == FINDING_BETTER || !variant_serves_less(other, variant, metric));
+}
+
 struct difference variants_differ(const struct experiment *experiment, const struct stored_variant *variant,
                                   const struct stored_variant *other, enum metric metric, enum replication replication)
 {
@@ -90,6 +129,18 @@ struct difference variants_differ(const struct experiment *experiment, const str
     struct difference difference = {interval_of(values.items, values.count, CONFIDENCE),
                                     interval_of(values.items, values.count, 1 - (1 - CONFIDENCE) / comparisons)};
     difference.finding = judge(difference.simultaneous, metric_infos[metric].direction);
+    if (!are_comparable(variant, other, metric, difference.finding))
+        difference.finding = FINDING_NOT_COMPARABLE;
+    bool is_clear = difference.finding >= FINDING_BETTER && difference.finding <= FINDING_LOWER;
+    bool has_slices = replication == ACROSS_SEEDS && variant->runs.items[0].slices.count &&
+                      !metric_infos[metric].is_whole_run &&
+                      variant->runs.items[0].slices.count == other->runs.items[0].slices.count;
+    difference.announced =
+        is_clear && has_slices &&
+                variants_differ(experiment, variant, other, metric, ACROSS_SLICES).finding != difference.finding
+            ? FINDING_NOT_ACROSS_SLICES
+            : difference.finding;
+    difference.finding = difference.announced == FINDING_NOT_ACROSS_SLICES ? FINDING_UNCLEAR : difference.finding;
     vec_free(&values);
     return difference;
 }

@@ -21,7 +21,10 @@ enum finding {
     FINDING_BETTER,
     FINDING_WORSE,
     FINDING_HIGHER,
-    FINDING_LOWER
+    FINDING_LOWER,
+    FINDING_NOT_COMPARABLE,    /* What would look like a gain may come from serving less. */
+    FINDING_NOT_ACROSS_SLICES, /* It is clear across the seeds alone. */
+    FINDING_COUNT
 };
 extern const char *const finding_names[];
 
@@ -31,7 +34,8 @@ enum replication { ACROSS_SEEDS, ACROSS_SLICES };
 struct difference {
     struct interval alone;
     struct interval simultaneous; /* Holds for all the experiment's variants at once, by Bonferroni's rule. */
-    enum finding finding;         /* From the second. */
+    enum finding finding;         /* From the second. If there are slices, it is clear only if it is across them too. */
+    enum finding announced;       /* For people: the same, but it tells when the slices are what makes it unclear. */
 };
 
 struct interval variant_interval(const struct stored_variant *variant, enum metric metric,
@@ -39,6 +43,8 @@ struct interval variant_interval(const struct stored_variant *variant, enum metr
 /* Paired over the seeds that both have. */
 struct difference variants_differ(const struct experiment *experiment, const struct stored_variant *variant,
                                   const struct stored_variant *other, enum metric metric, enum replication replication);
+/* Whether the variant leaves more undone than the other, of the work whose times the metric is about. */
+bool variant_serves_less(const struct stored_variant *variant, const struct stored_variant *other, enum metric metric);
 /* From the experiment's baseline. */
 struct difference variant_difference(const struct experiment *experiment, const struct stored_variant *variant,
                                      enum metric metric, enum replication replication);

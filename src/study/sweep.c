@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "input/recorded_settings.h"
 #include "input/settings.h"
 #include "text/field.h"
 #include "text/json_writer.h"
@@ -84,7 +85,7 @@ struct expansion {
 
 static void add_variant(struct expansion *expansion, const char *base_name, const struct doc *swept)
 {
-    g_autofree char *pairs = doc_as_pairs(swept);
+    g_autofree char *pairs = doc_as_pairs(changes_for_record(&expansion->lab->arena, swept));
     g_autoptr(GString) name = g_string_new(base_name);
     g_string_append_printf(name, "%s%s", name->len && *pairs ? ", " : "", pairs);
     size_t stem = name->len;
@@ -112,7 +113,8 @@ static void refuse_shared_key(const struct doc *setting, struct error *err)
                  "a variant cannot have its own '%s'", setting->key);
 }
 
-static const struct doc *read_axes(struct arena *arena, const struct doc *sweep, size_t bases, struct error *err)
+static const struct doc *read_axes(struct arena *arena, const struct doc *sweep, size_t bases, size_t seeds,
+                                   struct error *err)
 {
     struct doc *axes = doc_new(arena, DOC_MAP, (struct where){0});
     DOC_EACH (axis, field_strict_map(sweep, NULL, err)) {
@@ -121,6 +123,9 @@ static const struct doc *read_axes(struct arena *arena, const struct doc *sweep,
             (bases *= doc_count(doc_append(axes, axis->key, spell_out(arena, axis, err)))) > VARIANT_LIMIT)
             refuse_size(axis->where, err);
     }
+    if (bases * seeds > SWEEP_RUN_LIMIT)
+        error_at(err, (struct where){0}, "use fewer variants or seeds", "the sweep is past the limit of %d runs",
+                 SWEEP_RUN_LIMIT);
     return axes;
 }
 
@@ -142,10 +147,10 @@ static const struct doc *list_bases(struct arena *arena, const struct doc *setti
 }
 
 bool sweep_expand(struct lab *lab, const struct doc *settings, const struct doc *overrides, const struct doc *configs,
-                  struct error *err)
+                  size_t seeds, struct error *err)
 {
     const struct doc *bases = list_bases(&lab->arena, settings, configs, err);
-    const struct doc *axes = read_axes(&lab->arena, doc_get(settings, "sweep"), doc_count(bases), err);
+    const struct doc *axes = read_axes(&lab->arena, doc_get(settings, "sweep"), doc_count(bases), seeds, err);
     struct expansion expansion = {lab, .err = err};
     DOC_EACH (base, bases) {
         DOC_EACH (setting, field_map(base->kind == DOC_NULL ? NULL : base, err))

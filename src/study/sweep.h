@@ -14,4 +14,4 @@ const char *config_variant_name(struct arena *arena, const struct doc *config);
 /* Adds the variants to the lab, and loads them. `overrides` win over a variant's own settings. The list `configs`, if
  * there is one, takes the place of the scenario's variants. */
 bool sweep_expand(struct lab *lab, const struct doc *settings, const struct doc *overrides, const struct doc *configs,
-                  struct error *err);
+                  size_t seeds, struct error *err);

@@ -2,6 +2,7 @@
 
 #include "base/bits.h"
 #include "input/demand_profile.h"
+#include "input/recorded_settings.h"
 #include "text/json_writer.h"
 
 enum { FEWEST_ARRIVALS = 20, MOST_TEST_SEEDS = 10 };
@@ -72,7 +73,9 @@ bool tuning_prepare(struct tuning *tuning, struct error *err)
         search->unseen[TOTAL_OVER_TIME] =
             (double)(end_us - tuning->cut_us) / (double)(end_us - whole->scenario->warmup_us);
     }
-    struct doc *training = with_time(&lab->arena, tuning->settings, "until", tuning->cut_us - 1);
+    /* The pods that come before the cut are followed to their end, or any that happened to be waiting at the cut would
+     * count as unserved. */
+    struct doc *training = with_time(&lab->arena, tuning->settings, "arrivalsUntil", tuning->cut_us - 1);
     doc_remove(training, "slices");
     search->settings = training;
     search->knobs = knobs_for(&lab->arena, whole->scenario, tuning->ranges);
@@ -93,6 +96,14 @@ bool tuning_prepare(struct tuning *tuning, struct error *err)
                                         with_time(&lab->arena, tuning->settings, "warmup", tuning->cut_us), NULL, err));
 }
 
+static bool any_leaves_pods_unserved(const struct lab *lab)
+{
+    FOR_EACH (variant, lab->variants)
+        if ((*variant)->measured.runs.count && variant_unserved(&(*variant)->measured) > 0)
+            return true;
+    return false;
+}
+
 static void put_means(struct json *json, const char *key, const struct search *search, const struct variant *variant)
 {
     uint64_t listed[METRIC_COUNT / WORD_BITS + 1] = {0};
@@ -104,6 +115,8 @@ static void put_means(struct json *json, const char *key, const struct search *s
             json_number(json, metric_infos[metric].name, variant_mean(&variant->measured, metric));
         bits_assign(listed, metric, true);
     }
+    if (!bits_has(listed, METRIC_PODS_UNSERVED) && any_leaves_pods_unserved(search->lab))
+        json_number(json, metric_infos[METRIC_PODS_UNSERVED].name, variant_unserved(&variant->measured));
     json_end_map(json);
 }
 
@@ -130,7 +143,7 @@ static void put_front(struct json *json, const struct search *search)
     FOR_EACH (candidate, front) {
         json_begin_map(json, NULL);
         json_string(json, "name", (*candidate)->variant->name);
-        json_doc(json, "settings", (*candidate)->variant->swept);
+        json_doc(json, "settings", changes_for_record(&search->lab->arena, (*candidate)->variant->swept));
         put_means(json, "metrics", search, (*candidate)->variant);
         json_end_map(json);
     }
@@ -164,13 +177,23 @@ static char *judge(struct tuning *tuning, const struct candidate *best, const st
 {
     const struct search *search = &tuning->search;
     struct stored_variant pair[] = {tuning->baseline->measured, tuning->tuned->measured};
-    struct interval gain = variant_difference(&(struct experiment){.variants = {pair, 2}}, &pair[1],
-                                              search->objectives[0].metric, ACROSS_SEEDS)
-                               .alone;
+    enum metric goal = search->objectives[0].metric;
+    struct interval gain =
+        variant_difference(&(struct experiment){.variants = {pair, 2}}, &pair[1], goal, ACROSS_SEEDS).alone;
+    double more_unserved = search_minds_unserved(search) ? variant_unserved(&pair[1]) - variant_unserved(&pair[0]) +
+                                                               variant_mean(&pair[1], METRIC_PODS_UNPLACEABLE) -
+                                                               variant_mean(&pair[0], METRIC_PODS_UNPLACEABLE)
+                                                         : 0;
+    /* A winner that turns out to serve less is not chosen after all. */
+    tuning->chosen = more_unserved > 0 ? tuning->baseline : tuning->tuned;
     const struct limit *unmet_on_whole = whole ? limits_first_unmet(search->limits, &whole->measured) : NULL;
-    const struct limit *unmet = unmet_on_whole ? unmet_on_whole : unmet_in_test(tuning, tuning->tuned);
-    tuning->meets_limits = !unmet;
-    bool beats_baseline = search->objectives[0].direction < 0 ? gain.high < 0 : gain.low > 0;
+    const struct limit *unmet = unmet_on_whole ? unmet_on_whole : unmet_in_test(tuning, tuning->chosen);
+    /* The baseline has not been tried on the whole trace, so nothing vouches for it there. */
+    tuning->meets_limits = !unmet && !(whole && tuning->chosen == tuning->baseline);
+    bool has_gained = (search->objectives[0].direction < 0 ? gain.high < 0 : gain.low > 0) &&
+                      !(search_minds_unserved(search) && variant_serves_less(&pair[1], &pair[0], goal));
+    bool serves_all_at_last = more_unserved < 0 && variant_unserved(&pair[1]) == 0;
+    bool beats_baseline = more_unserved <= 0 && (has_gained || serves_all_at_last);
 
     struct json *json = json_create();
     json_begin_map(json, NULL);
@@ -181,8 +204,12 @@ static char *judge(struct tuning *tuning, const struct candidate *best, const st
     json_string(json, "unmet_in", unmet_on_whole ? "the whole trace" : unmet ? "the held-out test" : NULL);
     if (whole)
         put_means(json, "whole_trace", search, whole);
-    json_doc(json, "settings", best->variant->swept);
-    const struct profile *profile = tuning->tuned->scenario->config->default_profile;
+    json_doc(json, "settings",
+             tuning->chosen == tuning->tuned ? changes_for_record(&search->lab->arena, best->variant->swept)
+                                             : &(struct doc){DOC_MAP});
+    json_doc(json, "rejected_settings",
+             tuning->chosen == tuning->tuned ? NULL : changes_for_record(&search->lab->arena, best->variant->swept));
+    const struct profile *profile = tuning->chosen->scenario->config->default_profile;
     json_begin_map(json, "weights");
     for (size_t slot = 0; slot < profile->plugin_count; slot++)
         if (profile->plugins[slot].plugin->score)
@@ -230,7 +257,8 @@ bool tuning_run(struct tuning *tuning, struct error *err)
     /* Each experiment plans a run too many, so that it counts as unfinished, and is resumed, until all are concluded.
      */
     lab_begin(lab, "tune", tuning->fingerprint, 2 * tuning->test_seeds.count + 1);
-    if (!lab_run(lab, (struct variant *[]){tuning->baseline, tuning->tuned}, 2, tuning->test_seeds))
+    if (!lab_run(lab, (struct variant *[]){tuning->baseline, tuning->tuned}, 2, tuning->test_seeds) ||
+        !lab_check_answered(tuning->tuned, err))
         return false;
     g_autofree char *answer = judge(tuning, best, whole);
     lab_conclude(lab, search_id, NULL);

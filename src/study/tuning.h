@@ -13,6 +13,7 @@ struct tuning {
     int64_t cut_us; /* 0 if the trace cannot be cut. */
     struct seeds test_seeds;
     struct variant *baseline, *tuned;
+    const struct variant *chosen; /* The tuned one, unless it leaves more unserved in the test. */
     uint64_t fingerprint;
     bool meets_limits;
 };

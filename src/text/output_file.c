@@ -1,9 +1,11 @@
 #include "text/output_file.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 #include <zlib.h>
 
 bool output_make_folder(const char *path, struct error *err)
@@ -28,12 +30,29 @@ bool output_check(const char *path, struct error *err)
     return !failed(err);
 }
 
-bool output_write(const char *path, const char *text, struct error *err)
+/* GLib writes a file beside the old one and renames it. Signals wait meanwhile, so that it is not left behind. */
+static bool replace_file(const char *path, const char *bytes, size_t length, GError **problem)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    bool is_done = g_file_set_contents_full(path, bytes ? bytes : "", (gssize)length, G_FILE_SET_CONTENTS_CONSISTENT,
+                                            0666, problem);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return is_done;
+}
+
+bool output_write_bytes(const char *path, const char *bytes, size_t length, struct error *err)
 {
     g_autoptr(GError) problem = NULL;
     return output_check(path, err) && output_make_folder(path, err) &&
-           (g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0666, &problem) ||
+           (replace_file(path, bytes, length, &problem) ||
             error_system(err, "check the folder's permissions and free space", "%s", problem->message));
+}
+
+bool output_write(const char *path, const char *text, struct error *err)
+{
+    return output_write_bytes(path, text, strlen(text), err);
 }
 
 static void refuse_write(const char *path, struct error *err)
@@ -41,37 +60,55 @@ static void refuse_write(const char *path, struct error *err)
     error_system(err, "check the folder's permissions and free space", "cannot write %s: %s", path, g_strerror(errno));
 }
 
-static ssize_t write_compressed(void *file, const char *bytes, size_t length)
+/* A long output is gathered in a file without a name, so that Ctrl-C leaves neither a part of it nor a stray file. */
+struct gathered {
+    int file;
+    gzFile writer;
+    char *path;
+};
+
+static ssize_t gather(void *context, const char *bytes, size_t length)
 {
-    return (ssize_t)gzfwrite(bytes, 1, length, file);
+    return (ssize_t)gzfwrite(bytes, 1, length, ((struct gathered *)context)->writer);
 }
 
-static int close_compressed(void *file)
+static bool copy_into_place(const struct gathered *gathered)
 {
-    return gzclose(file) == Z_OK ? 0 : EOF;
+    g_autoptr(GMappedFile) content = g_mapped_file_new_from_fd(gathered->file, false, NULL);
+    return content &&
+           replace_file(gathered->path, g_mapped_file_get_contents(content), g_mapped_file_get_length(content), NULL);
 }
 
-static FILE *open_compressed(const char *path)
+static int finish_gathering(void *context)
 {
-    gzFile file = gzopen(path, "wbe");
-    return file ? fopencookie(file, "w", (cookie_io_functions_t){.write = write_compressed, .close = close_compressed})
-                : NULL;
+    struct gathered *gathered = context;
+    bool is_done = gzclose(gathered->writer) == Z_OK && copy_into_place(gathered);
+    close(gathered->file);
+    g_free(gathered->path);
+    g_free(gathered);
+    return is_done ? 0 : EOF;
 }
 
 FILE *output_open(const char *path, struct error *err)
 {
-    FILE *file = NULL;
-    if (output_check(path, err) && output_make_folder(path, err))
-        file = g_str_has_suffix(path, ".gz") ? open_compressed(path) : fopen(path, "we");
-    if (!file)
+    if (!output_check(path, err) || !output_make_folder(path, err))
+        return NULL;
+    g_autofree char *scratch = g_strconcat(path, ".XXXXXX", NULL);
+    int file = g_mkstemp(scratch);
+    if (file < 0) {
         refuse_write(path, err);
-    return file;
+        return NULL;
+    }
+    unlink(scratch);
+    /* zlib's mode T writes the bytes as they are. */
+    struct gathered gathered = {file, gzdopen(dup(file), g_str_has_suffix(path, ".gz") ? "wb" : "wbT"), g_strdup(path)};
+    return fopencookie(g_memdup2(&gathered, sizeof gathered), "w",
+                       (cookie_io_functions_t){.write = gather, .close = finish_gathering});
 }
 
 void output_close(FILE *file, const char *path, struct error *err)
 {
-    bool was_written = !ferror(file);
-    if (fclose(file) != 0 || !was_written)
+    if (fclose(file) != 0)
         refuse_write(path, err);
 }
 
@@ -85,6 +122,6 @@ bool output_is_file(const char *path, const char *other)
 void output_refuse_input(const char *path, const char *input, struct error *err)
 {
     if (output_is_file(path, input))
-        error_at(err, (struct where){input, 0}, "name another place with -o",
+        error_at(err, (struct where){input, 0}, "name another file to write",
                  "this is one of the inputs, and is left as it is");
 }

@@ -35,6 +35,7 @@ static void add_listed_pod(struct world *world, const struct listed_pod *listed,
     life->applicant.pod.pinned = listed->pinned;
     life->is_unmanaged = listed->spec->owner.type == OWNER_NONE;
     life->was_admitted = listed->uid && (!node || repacked);
+    life->was_pending_in_dump = listed->uid && !*listed->node;
     gangs_enrol(world, life, NULL, 0);
     life->resubmits = world->scenario->resubmits && !life->is_unmanaged;
     life->service = service_of(life);
@@ -110,9 +111,16 @@ static bool has_lost_its_node(const struct world *world, const struct trace_even
     return !node || !world->machines.items[node->id]->exists;
 }
 
+/* A gang that has begun to arrive gets the rest of its pods, or it would hold its nodes for ever. */
+static bool comes_too_late(const struct world *world, const struct trace_event *event)
+{
+    return world->now_us > world->scenario->arrivals_end_us &&
+           !(event->gang && gangs_find(world, event->spec->namespace, event->gang->name, event->copy));
+}
+
 void life_arrive(struct world *world, const struct trace_event *event)
 {
-    if (has_lost_its_node(world, event))
+    if (has_lost_its_node(world, event) || comes_too_late(world, event))
         return;
     struct life *life = life_create(world, event->spec, event->name);
     life->applicant.pod.demand = trace_event_demand(event);

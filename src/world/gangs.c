@@ -21,13 +21,23 @@ static const struct gang_spec *spec_named_by(struct world *world, const struct p
     return spec ? spec : arena_copy(&world->arena, &missing, sizeof missing);
 }
 
+static uint64_t key_of(symbol namespace, const char *name, uint32_t copy)
+{
+    return hash_mix(gang_identity(namespace, name), copy);
+}
+
+const struct gang_run *gangs_find(const struct world *world, symbol namespace, const char *name, uint32_t copy)
+{
+    return map_get(&world->gangs.by_key, key_of(namespace, name, copy));
+}
+
 void gangs_enrol(struct world *world, struct life *life, const struct gang_spec *spec, uint32_t copy)
 {
     const struct pod_spec *pod = life_pod(life)->spec;
     struct gangs *gangs = &world->gangs;
     if (world->gives_one_attempt || (!spec && !pod->group))
         return;
-    uint64_t key = hash_mix(gang_identity(pod->namespace, spec ? spec->name : pod->group), copy);
+    uint64_t key = key_of(pod->namespace, spec ? spec->name : pod->group, copy);
     struct gang_run *run = map_get(&gangs->by_key, key);
     if (!run) {
         run = g_new(struct gang_run, 1);

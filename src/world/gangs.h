@@ -37,6 +37,8 @@ static inline struct gang_run *gang_run_of(const struct life *life)
 
 /* Before the pod is submitted. A `spec` of NULL stands for the group that the pod itself names. */
 void gangs_enrol(struct world *world, struct life *life, const struct gang_spec *spec, uint32_t copy);
+/* NULL unless the gang has pods in the world. */
+const struct gang_run *gangs_find(const struct world *world, symbol namespace, const char *name, uint32_t copy);
 /* The API server has taken this life of the pod. */
 void gangs_admit(struct life *life);
 void gangs_note(struct world *world, struct life *life, enum news news);

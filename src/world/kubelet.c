@@ -84,6 +84,7 @@ void life_start(struct world *world, struct life *life, struct node *node, int64
     life->bound_us = life->halted_us = world->now_us;
     life->waited_us += world->now_us - life->arrived_us;
     life->phase = PHASE_RUNNING;
+    life->first_bound_us = life->was_placed ? life->first_bound_us : world->now_us;
     life->was_placed = true;
     life->is_ready = false;
     life->is_halted = world->failed_machines && world->machines.items[node->id]->failed;

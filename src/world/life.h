@@ -59,6 +59,15 @@ static inline int64_t job_backoff_us(uint32_t failures)
 
 enum { SHORT_NAME_BYTES = 32 };
 
+/* One run of a Job, from its start until it completes or fails. It lasts as long as the world. */
+struct job_run {
+    const char *name;
+    int64_t completions; /* That it still needed when it began; NO_COMPLETIONS if any one will do. */
+    int64_t parallelism;
+    bool has_ended, has_failed;
+    int64_t pods_abandoned; /* Disrupted pods that it did not replace, because it reached its backoffLimit. */
+};
+
 struct life {
     struct applicant applicant;
     struct alarm alarm; /* For whatever ends the phase. */
@@ -74,21 +83,26 @@ struct life {
     bool was_admitted;  /* By a real API server, so no quota holds it back. */
     uint8_t quota_standing;
     uint32_t gang_place; /* Among its gang's members, counting from 1; else 0. */
+    struct wait *wait;   /* From the end of the instant in which it began to wait, until it stops. Otherwise NULL. */
+    const char *main_wait_reason; /* Once it has stopped waiting: what it waited longest for, or NULL. */
 
     /* These hold for all of the pod's lives. */
     bool resubmits;
     bool was_placed;
-    bool was_found_placed;        /* No scheduler here chose its first node. */
+    bool was_found_placed; /* No scheduler here chose its first node. */
+    bool was_pending_in_dump;
     bool is_traced, is_unmanaged; /* It came from the trace; from the cluster's files, without an owner. */
     uint8_t recent_disruptions;
     uint32_t blockers;
     uint64_t serial;
     uint64_t progress_seen; /* The world's, as of `recent_disruptions`. */
-    int64_t first_arrived_us;
+    int64_t created_us;     /* When the input or a controller brought it, even if it then came `after` other pods. */
+    int64_t first_arrived_us, first_bound_us;
     int64_t startup_us, duration_us;
-    int64_t waited_us;     /* In earlier lives, and in this one once it is bound. */
-    symbol service;        /* The workload of which it is a lasting replica, or NULL. */
-    struct member *member; /* Its controller's record of it, or NULL. */
+    int64_t waited_us;         /* In earlier lives, and in this one once it is bound. */
+    symbol service;            /* The workload of which it is a lasting replica, or NULL. */
+    struct member *member;     /* Its controller's record of it, or NULL. */
+    const struct job_run *job; /* Of the Job that made or adopted it, or NULL. */
     int64_t fixed_end_us;
     struct stated_usage usage; /* Before any series multiplies it. */
     struct alarm fixed_end;

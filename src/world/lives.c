@@ -16,6 +16,7 @@ struct life *life_create(struct world *world, const struct pod_spec *spec, const
         .phase = PHASE_BLOCKED,
         .serial = world->pods_created++,
         .arrived_us = world->now_us,
+        .created_us = world->now_us,
         .first_arrived_us = world->now_us,
         .duration_us = TIME_NEVER,
         .startup_us = world->scenario->startup_us,
@@ -46,6 +47,7 @@ static void begin_life(struct world *world, struct life *life)
     pod->submission = world->submissions++;
     pod_draw_chance(pod, world->seed);
     life->node = NULL;
+    life->main_wait_reason = NULL;
     life->arrived_us = world->now_us;
     life->phase = PHASE_WAITING;
     life->is_halted = life->is_orphan = false;
@@ -70,6 +72,7 @@ void life_offer(struct world *world, struct life *life, struct node *nominated)
 {
     if (life_pod(life)->gang)
         gangs_admit(life);
+    wait_reasons_note_pod(world, life);
     if (!loops_hold(world, life))
         scheduler_submit(world->scheduler, &life->applicant, nominated, world->now_us);
 }
@@ -86,7 +89,9 @@ void life_submit(struct world *world, struct life *life, struct node *nominated)
     if (own && world->machines.items[own->id]->up_since_us == world->now_us)
         nominated = own;
     begin_life(world, life);
-    if (!quotas_hold(world, life))
+    if (quotas_hold(world, life))
+        wait_reasons_note_pod(world, life);
+    else
         life_offer(world, life, nominated);
 }
 

@@ -42,7 +42,7 @@ bool loops_hold(struct world *world, struct life *life)
         return false;
     if (!notices_have(&world->notices, "loop"))
         warn(world);
-    life->applicant.wait_reason = "a loop of preemptions";
+    applicant_hold(&life->applicant, "a loop of preemptions", world->cluster);
     vec_push(&world->looping, life);
     return true;
 }
@@ -57,7 +57,9 @@ void loops_forget(struct world *world, const struct life *life)
 void loops_note_progress(struct world *world)
 {
     world->progress++;
-    FOR_EACH (life, world->looping)
+    FOR_EACH (life, world->looping) {
+        wait_reasons_note_pod(world, *life);
         scheduler_submit(world->scheduler, &(*life)->applicant, NULL, world->now_us);
+    }
     world->looping.count = 0;
 }

@@ -210,7 +210,8 @@ void machine_remove(struct world *world, struct machine *machine)
     take_out_of_view(world, machine);
     rouse_dormant_pods(world, machine, false);
     world->failed_machines -= machine->failed;
-    *machine = (struct machine){.node = machine->node, .has_orphans_until_us = machine->has_orphans_until_us};
+    *machine = (struct machine){
+        .node = machine->node, .has_orphans_until_us = machine->has_orphans_until_us, .removed_us = world->now_us};
     world_tell_machine(world, machine);
 }
 

@@ -35,11 +35,16 @@ void world_tell(struct world *world, struct life *life, enum news news)
         gangs_note(world, life, news);
     if (life->quota_standing)
         quotas_note(world, life);
+    bool ends_wait = life->wait && (news == NEWS_BOUND || news == NEWS_LIFE_ENDED);
+    if (ends_wait)
+        wait_reasons_end_wait(world, life);
     if (world->consumption.is_on && life_gained(life, VITAL_SERVING))
         consumption_note_pod(world, life);
     FOR_EACH (observer, world->observers)
         if (observer->pod_changed)
             observer->pod_changed(observer->context, life, news, world->now_us);
+    if (ends_wait)
+        wait_reasons_forget(world, life);
 }
 
 void world_tell_machine(struct world *world, const struct machine *machine)

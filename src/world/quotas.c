@@ -101,6 +101,17 @@ static void note_size(struct namespace_account *account, const struct pod *pod)
         line->least_held = MIN(line->least_held, charge_of(line, pod));
 }
 
+bool quotas_could_admit(const struct world *world, const struct pod *pod)
+{
+    const struct namespace_account *account = account_of(world, pod->spec->namespace);
+    if (!account)
+        return true;
+    FOR_EACH_LINE (line, account)
+        if (charge_of(line, pod) > line->limit->hard)
+            return false;
+    return !omission_of(account, pod);
+}
+
 bool quotas_hold(struct world *world, struct life *life)
 {
     struct applicant *applicant = &life->applicant;
@@ -114,7 +125,7 @@ bool quotas_hold(struct world *world, struct life *life)
         count(account, life, 1);
         return false;
     }
-    applicant->wait_reason = refusal;
+    applicant_hold(applicant, refusal, world->cluster);
     applicant->standing = STANDING_HELD;
     if (omission)
         notices_add_once(

@@ -16,3 +16,6 @@ void quotas_charge(struct world *world, struct life *life);
 /* Charges the pod, or keeps it to offer it later. Returns whether it is kept. */
 bool quotas_hold(struct world *world, struct life *life);
 void quotas_note(struct world *world, struct life *life);
+
+/* Whether the quotas would let the pod in if it were alone in its namespace. */
+bool quotas_could_admit(const struct world *world, const struct pod *pod);

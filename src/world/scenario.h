@@ -83,6 +83,7 @@ struct scenario {
     struct engine_options engine;
     int64_t until_us; /* TIME_NEVER lets the run drain. */
     int64_t warmup_us;
+    int64_t arrivals_end_us;      /* No pod of the trace arrives after this; usually TIME_NEVER. */
     int64_t last_event_us;        /* Of the trace and the actions; TIME_NEVER if they are all at time zero. */
     int64_t start_date_us;        /* Since 1970, for CronJobs. */
     int64_t startup_us;           /* From a pod's binding until it is Ready. */
@@ -113,7 +114,8 @@ static inline int64_t scenario_window_end_us(const struct scenario *scenario)
 {
     if (scenario->fill.ratio > 0)
         return fill_time_us(scenario->fill.ratio);
-    return scenario->until_us != TIME_NEVER ? scenario->until_us : scenario->last_event_us;
+    return MIN(scenario->until_us != TIME_NEVER ? scenario->until_us : scenario->last_event_us,
+               scenario->arrivals_end_us);
 }
 
 /* Until when CronJobs and random failures go on. */

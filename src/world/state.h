@@ -3,6 +3,7 @@
 
 #include "world/feed.h"
 #include "world/quotas.h"
+#include "world/wait_reasons.h"
 #include "world/world.h"
 
 typedef VEC(struct life *) life_array;
@@ -71,6 +72,7 @@ struct world {
     VEC(struct early_deletion) early_deletions;
     struct gangs gangs;
     struct quotas quotas;
+    struct wait_reasons wait_reasons;
     struct consumption consumption;
 
     uint64_t progress; /* Counts the events that could end a loop of preemptions. */

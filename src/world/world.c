@@ -34,6 +34,7 @@ void world_destroy(struct world *world)
     names_free(world);
     lives_free(world);
     gangs_free(&world->gangs);
+    wait_reasons_free(&world->wait_reasons);
     consumption_free(&world->consumption);
     map_free(&world->quotas.by_namespace);
     agenda_free(&world->agenda);
@@ -162,6 +163,8 @@ static int64_t next_instant_us(struct world *world)
 bool world_step(struct world *world)
 {
     int64_t next_us = world->started ? next_instant_us(world) : 0;
+    if (world->started)
+        wait_reasons_update(world, next_us > world->scenario->until_us ? TIME_NEVER : next_us);
     if (next_us == TIME_NEVER || next_us > world->scenario->until_us || !bounds_allow_time(world, next_us))
         return false;
     CHECK(next_us > world->now_us || !world->started);

@@ -18,6 +18,7 @@ struct machine {
     unsigned unreachable_effects; /* Of the taints that its failure has earned it so far. */
     uint32_t drains_asked;
     int64_t up_since_us, down_until_us, cordoned_until_us, has_orphans_until_us;
+    int64_t removed_us; /* If it no longer exists. */
     struct dormant_pod *dormant;
     struct alarm recovery, uncordon, removal;
 };

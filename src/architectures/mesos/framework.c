@@ -64,8 +64,7 @@ static bool consider_job(struct pass *pass, const struct job *job)
     pass->turn->picks.count = before;
     pass->framework->is_hoarding = true;
     for (struct applicant *applicant = job->first; applicant; applicant = applicant->next)
-        applicant->wait_reason =
-            applicant->wait_reason ? applicant->wait_reason : "its framework hoards offers for the job";
+        applicant_hold(applicant, "its framework hoards offers for the job", pass->scheduling->cluster);
     return false;
 }
 

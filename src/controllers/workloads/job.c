@@ -5,13 +5,24 @@ struct state {
     int64_t parallelism, completions, succeeded, failed;
     uint32_t failures_in_a_row;
     int64_t not_before_us;
-    bool has_ended;
     struct alarm deadline;
     struct controller *job, *cron_job;
+    struct job_run *run;
 };
 
-static void draw_duration(struct controller *controller, struct member *member)
+/* Pods are adopted before the Job begins, and a CronJob uses a Job that has ended again for its next run. */
+static struct job_run *current_run(struct controller *job)
 {
+    struct state *state = job->state;
+    struct arena *arena = &job->world->arena;
+    if (!state->run || state->run->has_ended)
+        state->run = arena_copy(arena, &(struct job_run){arena_format(arena, "%s", job->name)}, sizeof *state->run);
+    return state->run;
+}
+
+static void take_in(struct controller *controller, struct member *member)
+{
+    member->life->job = current_run(controller);
     const struct job_spec *job = &controller->spec->job;
     if (job->durations_us.count)
         member->life->duration_us =
@@ -21,7 +32,7 @@ static void draw_duration(struct controller *controller, struct member *member)
 void job_end(struct controller *job)
 {
     struct state *state = job->state;
-    state->has_ended = true;
+    state->run->has_ended = true;
     alarm_cancel(&state->deadline);
     pod_set_delete_all(controller_current(job));
     if (state->cron_job)
@@ -30,7 +41,8 @@ void job_end(struct controller *job)
 
 bool job_has_ended(const struct controller *job)
 {
-    return ((const struct state *)job->state)->has_ended;
+    const struct job_run *run = ((const struct state *)job->state)->run;
+    return run && run->has_ended;
 }
 
 void job_report_to(struct controller *job, struct controller *cron_job)
@@ -43,6 +55,7 @@ static void fail(struct controller *job, const char *limit)
     notices_add_once(&job->world->notices, FORMAT("%s %s", job->spec->workload, limit),
                      "the Job %s/%s fails at %g s, by its %s, and leaves its work undone", job->spec->namespace,
                      job->name, to_seconds(job->world->now_us), limit);
+    ((struct state *)job->state)->run->has_failed = true;
     job_end(job);
 }
 
@@ -55,10 +68,13 @@ void job_begin(struct controller *job)
 {
     const struct job_spec *spec = &job->spec->job;
     struct state *state = job->state;
-    *state =
-        (struct state){spec->parallelism, spec->completions, spec->succeeded, .job = job, .cron_job = state->cron_job};
+    *state = (struct state){spec->parallelism, spec->completions,           spec->succeeded,
+                            .job = job,        .cron_job = state->cron_job, .run = current_run(job)};
     if (job->spec->is_inferred)
         state->parallelism = state->completions = job->name == job->spec->name ? job->counts.active : spec->parallelism;
+    state->run->parallelism = state->parallelism;
+    state->run->completions =
+        state->completions == NO_COMPLETIONS ? NO_COMPLETIONS : state->completions - state->succeeded;
     /* A dump alone shows the cluster as it is, so its Jobs do not run out of time. */
     if (spec->durations_us.count || scenario_window_end_us(job->world->scenario))
         agenda_set(&job->world->agenda, &state->deadline, time_after(job->world->now_us, spec->deadline_us),
@@ -91,9 +107,10 @@ static void reconcile(struct controller *controller)
     int64_t left = state->completions != NO_COMPLETIONS ? state->completions - state->succeeded
                    : state->succeeded                   ? 0
                                                         : state->parallelism;
-    if (state->has_ended)
+    if (state->run->has_ended)
         return;
     if (state->failed > spec->backoff_limit) {
+        state->run->pods_abandoned = MAX(MIN(state->parallelism, left) - controller->counts.active, 1);
         fail(controller, "backoffLimit");
     } else if (left <= 0 && !controller->counts.active) {
         job_end(controller);
@@ -102,14 +119,14 @@ static void reconcile(struct controller *controller)
     } else {
         while (*busy < MIN(state->parallelism, left)) {
             struct member *member = member_create(controller, controller_current(controller), NULL);
-            draw_duration(controller, member);
+            take_in(controller, member);
             member_submit(member);
         }
     }
 }
 
 const struct controller_type type_job = {.state_size = sizeof(struct state),
-                                         .adopt = draw_duration,
+                                         .adopt = take_in,
                                          .start = job_begin,
                                          .sync = reconcile,
                                          .pod_changed = pod_changed};

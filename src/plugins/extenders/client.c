@@ -84,10 +84,10 @@ const struct doc *client_call(struct client *client, const char *verb, struct js
                               GString *problem)
 {
     g_autofree char *body = json_finish(request);
-    const char *url = arena_format(arena, "%s/%s", client->extender->url_prefix, verb);
+    const char *url = arena_format(arena, "%s/%s", client->extender->address, verb);
     long status = 0;
     g_string_truncate(client->reply, 0);
-    curl_easy_setopt(client->curl, CURLOPT_URL, url);
+    curl_easy_setopt(client->curl, CURLOPT_URL, arena_format(arena, "%s/%s", client->extender->url_prefix, verb));
     curl_easy_setopt(client->curl, CURLOPT_POSTFIELDS, body);
     CURLcode code = curl_easy_perform(client->curl);
     curl_easy_getinfo(client->curl, CURLINFO_RESPONSE_CODE, &status);

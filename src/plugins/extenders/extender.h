@@ -10,7 +10,8 @@ struct tls_settings {
 };
 
 struct extender {
-    const char *url_prefix;
+    const char *url_prefix; /* For libcurl alone, since it may hold a password. */
+    const char *address;    /* The same without credentials, for messages. */
     const char *filter_verb, *prioritize_verb, *preempt_verb, *bind_verb; /* NULL for one that it lacks. */
     int64_t weight, timeout_us;
     bool takes_names, is_ignorable;

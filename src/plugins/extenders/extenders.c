@@ -87,15 +87,27 @@ static const struct doc *call(struct state *state, const struct extender *extend
     return client_call(state->clients.items[index], verb, request, &state->reply, state->problem);
 }
 
-/* Returns whether the last call went wrong, and tells the user of the first that does. */
+static void count_call(struct state *state, const struct extender *extender, const char *verb)
+{
+    __typeof__(state->cluster->extender_calls) *all = &state->cluster->extender_calls;
+    size_t at = 0;
+    while (at < all->count && (strcmp(all->items[at].extender, extender->address) != 0 || all->items[at].verb != verb))
+        at++;
+    if (at == all->count)
+        vec_push(all, (struct extender_calls){extender->address, verb});
+    all->items[at].made++;
+    all->items[at].failed += state->problem->len > 0;
+}
+
+/* Counts the last call, and returns whether it went wrong. The user is told of the first that does. */
 static bool has_failed(struct state *state, const struct extender *extender, const char *verb, bool is_ignored)
 {
+    count_call(state, extender, verb);
     if (state->problem->len)
-        notices_add_once(&state->cluster->notices, FORMAT("%s %s", extender->url_prefix, verb),
-                         "a call to the extender %s/%s failed; as in kube-scheduler, %s. The first failure: %s",
-                         extender->url_prefix, verb,
-                         is_ignored ? "such a call is ignored" : "the attempt fails and is made again",
-                         state->problem->str);
+        notices_add_once(
+            &state->cluster->notices, FORMAT("%s %s", extender->address, verb),
+            "calls to the extender %s/%s failed; as in kube-scheduler, %s. The first failure: %s", extender->address,
+            verb, is_ignored ? "such a call is ignored" : "the attempt fails and is made again", state->problem->str);
     return state->problem->len;
 }
 
@@ -124,7 +136,7 @@ static void apply_filter(struct state *state, struct cycle *cycle, const struct 
                                          : member(state, member(state, item, "metadata", DOC_MAP), "name", DOC_SCALAR));
         if (!node_named(state, name))
             complain(state, "extender \"%s\" claims a filtered node \"%s\" which is not found in the input node list",
-                     extender->url_prefix, name);
+                     extender->address, name);
         map_put(&kept, (uintptr_t)node_named(state, name), item);
     }
     index_failures(state, member(state, reply, "FailedNodes", DOC_MAP), &failures);
@@ -200,7 +212,7 @@ static struct preemption_candidate read_candidate(struct state *state, const str
         if (candidate.victims.count == before)
             complain(state,
                      "extender: %s claims to preempt pod (UID: %s) on node: %s, but the pod is not found on that node",
-                     extender->url_prefix, uid, entry->key);
+                     extender->address, uid, entry->key);
     }
     if (!candidate.victims.count && !extender->is_ignorable)
         complain(state, "expected at least one victim pod on node \"%s\"", entry->key);

@@ -138,10 +138,8 @@ static enum permit permit(void *context, struct cycle *cycle, const struct node 
     state->desk = cycle->permits;
     if (!gang)
         return PERMIT_ALLOW;
-    if (gang->spec->origin == GANG_NOT_FOUND) {
-        applicant_of(cycle->pod)->wait_reason = REASON_NO_GROUP;
+    if (gang->spec->origin == GANG_NOT_FOUND)
         return PERMIT_REJECT;
-    }
     if (gang->bound + gang->attempts.waiting + 1 >= gang->spec->min_members) {
         for (size_t i = 0; gang->attempts.waiting && i < state->desk->waiting.count; i++)
             if (state->desk->waiting.items[i].applicant->pod.gang == gang)

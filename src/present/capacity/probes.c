@@ -63,7 +63,9 @@ static void add_row(struct sheet *sheet, const struct doc *answer, const struct 
         enum unit unit =
             metric_named(metric->key) < METRIC_COUNT ? metric_infos[metric_named(metric->key)].unit : UNIT_RATIO;
         sheet_add(sheet, CELL_FIGURE,
-                  words_for_mean(unit, mean, is_whole ? doc_number_at(metric, "high") - mean : NAN).text);
+                  words_as_bound(doc_text_is(metric, "lower_bound", "true"),
+                                 words_for_mean(unit, mean, is_whole ? doc_number_at(metric, "high") - mean : NAN))
+                      .text);
     }
     const char *unmet = doc_text_at(probe, "unmet");
     sheet_add(sheet, CELL_TEXT,

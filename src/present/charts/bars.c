@@ -41,18 +41,25 @@ static void draw_panel(struct panel *panel, const struct layout *layout, const s
 {
     struct interval bars[BAR_LIMIT];
     struct extent extent = EXTENT_FROM_ZERO;
+    struct words labels[BAR_LIMIT];
     double label_in = 0, half = BAR_IN / layout->row_in / 2;
     for (size_t i = 0; i < layout->count; i++) {
         bars[i] = measure_of(measure, &layout->experiment->variants.items[i]);
+        labels[i] =
+            isnan(bars[i].mean)
+                ? words_of("none completed")
+                : words_as_bound(variant_is_lower_bound(&layout->experiment->variants.items[i], measure->metric),
+                                 words_for_number(bars[i].mean));
+        bars[i] = isnan(bars[i].mean) ? (struct interval){0} : bars[i];
         extent_add(&extent, bars[i].high);
-        label_in = MAX(label_in, text_width_in(words_for_number(bars[i].mean).text) + GAP_IN);
+        label_in = MAX(label_in, text_width_in(labels[i].text) + GAP_IN);
     }
     extent.most /= MAX(1 - label_in / panel->width_in, 0.3);
     panel->x = axis_linear(measure->title.text, extent, panel->width_in * 2.6);
     panel->y = axis_of_places("", layout->count);
 
     for (size_t i = 0; i < layout->count; i++)
-        text_put(panel->figure, words_for_number(bars[i].mean).text,
+        text_put(panel->figure, labels[i].text,
                  panel->left_in + panel->width_in * bars[i].high / panel->x.most + GAP_IN / 2,
                  panel->top_in + ((double)i + 0.5) * layout->row_in, "left");
 
@@ -86,4 +93,5 @@ static void draw(const struct chart_request *request, struct figure *figure, str
     }
 }
 
-const struct chart chart_bars = {"bars", "each variant's mean and 95% interval, for one or more --metric", draw};
+const struct chart chart_bars = {"bars", "each variant's mean and 95% interval, for one or more --metric", draw,
+                                 TAKES_METRICS};

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "present/charts/lettering.h"
 #include "study/requirement.h"
 
 const struct chart *const charts[] = {
@@ -33,7 +34,8 @@ void chart_refuse(const struct chart_request *request, struct error *err, const 
 
 const char *chart_name_of(struct figure *figure, const struct stored_variant *variant)
 {
-    char *label = variant_label(variant, NULL);
+    g_autofree char *name = variant_label(variant, NULL);
+    char *label = g_strconcat(name, variant_lacks_policy(variant) ? " (extender never answered)" : "", NULL);
     g_ptr_array_add(figure->strings, label);
     return label;
 }
@@ -68,9 +70,13 @@ size_t chart_measures(const struct chart_request *request, size_t usual, size_t 
     if (choice.count > most)
         chart_refuse(request, err, "name fewer",
                      FORMAT("this chart has room for %s", words_for_count((double)most, "metric").text));
+    struct metric_choice asked = choice;
+    metric_choice_add_unserved(&choice, request->experiment);
+    choice.count = MAX(asked.count, MIN(choice.count, most));
     for (size_t i = 0; i < MIN(choice.count, most); i++) {
         enum metric metric = choice.items[i];
-        double largest = largest_mean(request->experiment, metric);
+        /* A variant that completes nothing has no completion time, but the others are still worth drawing. */
+        double largest = (metric_infos[metric].timing ? largest_known_mean : largest_mean)(request->experiment, metric);
         struct scale scale = scale_for(metric_infos[metric].unit, largest);
         measures[i] = (struct measure){metric, scale.factor, words_for_heading(metric, scale)};
         if (isnan(largest))
@@ -83,6 +89,8 @@ struct interval measure_of(const struct measure *measure, const struct stored_va
 {
     struct interval interval = variant_interval(variant, measure->metric, ACROSS_SEEDS);
     double factor = measure->factor;
+    if (isnan(interval.mean))
+        return interval;
     /* No metric can be negative. */
     return (struct interval){factor * interval.mean, factor * fmax(fmin(interval.low, interval.mean), 0),
                              factor * fmax(interval.high, interval.mean)};
@@ -103,4 +111,28 @@ struct axis chart_time_axis(const struct experiment *experiment, const struct fi
         axis_cut(&axis, (struct extent){0, end_s});
     }
     return axis;
+}
+
+void chart_note_unserved(const struct chart_request *request, struct figure *figure, const struct measure *measures,
+                         size_t count)
+{
+    enum { VARIANTS_NAMED = 4 };
+    bool has_timing = false;
+    for (size_t i = 0; i < count; i++)
+        has_timing |= metric_infos[measures[i].metric].timing != NOT_A_TIMING;
+    g_autoptr(GString) text = g_string_new(NULL);
+    size_t starving = 0;
+    FOR_EACH (variant, request->experiment->variants)
+        if (has_timing && variant_unserved(variant) > 0 && starving++ < VARIANTS_NAMED)
+            g_string_append_printf(text, "%s%s with %s", text->len ? "; " : "",
+                                   words_for_number(variant_unserved(variant)).text, chart_name_of(figure, variant));
+    if (!starving)
+        return;
+    const char *note = FORMAT(
+        "Pods unserved, so that the times look too short: %s%s.", text->str,
+        starving > VARIANTS_NAMED
+            ? FORMAT("; and some with %s", words_for_count((double)(starving - VARIANTS_NAMED), "other variant").text)
+            : "");
+    text_put_wrapped(figure, note, GAP_IN, figure->height_in, figure->width_in - 2 * GAP_IN, "left");
+    figure->height_in += text_height_in(note, figure->width_in - 2 * GAP_IN) + GAP_IN;
 }

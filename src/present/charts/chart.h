@@ -15,7 +15,10 @@ struct chart {
     const char *name, *summary;
     /* An error says why the experiment cannot be drawn this way. */
     void (*draw)(const struct chart_request *request, struct figure *figure, struct error *err);
+    unsigned takes; /* The parts of a request that it uses. */
 };
+
+enum { TAKES_METRICS = 1, TAKES_X = 2, TAKES_Y = 4 };
 
 extern const struct chart chart_timeline, chart_wait_cdf, chart_bars, chart_sweep, chart_heat_map, chart_trade_off,
     chart_occupancy, chart_capacity, chart_cost, chart_fill;
@@ -60,3 +63,14 @@ struct axis chart_time_axis(const struct experiment *experiment, const struct fi
                             struct scale *scale);
 
 void chart_refuse(const struct chart_request *request, struct error *err, const char *hint, const char *why);
+
+/* If one of these metrics is a time and some variant leaves pods unserved, says so above the chart. */
+void chart_note_unserved(const struct chart_request *request, struct figure *figure, const struct measure *measures,
+                         size_t count);
+
+/* Whether the window is empty, as with a dump and no trace, so that there is no time to draw along. */
+bool chart_has_one_state(const struct experiment *experiment);
+/* For such an experiment: bars of these metrics, which end with METRIC_COUNT; and each node's fullest resource. */
+void settled_draw_bars(const struct chart_request *request, const enum metric *metrics, struct figure *figure,
+                       struct error *err);
+void settled_draw_nodes(const struct chart_request *request, struct figure *figure);

@@ -6,7 +6,8 @@
 struct grid {
     struct swept_key across, down;
     struct measure measure;
-    double *means; /* By row; NaN where no run has finished. */
+    double *means;    /* By row; NaN where no run has finished. */
+    bool *are_bounds; /* Likewise: whether the mean is only a lower bound. */
     struct extent extent;
 };
 
@@ -14,6 +15,7 @@ static bool fill_grid(const struct chart_request *request, struct grid *grid, st
 {
     size_t cells = (size_t)grid->across.values->len * grid->down.values->len;
     grid->means = g_new(double, cells);
+    grid->are_bounds = g_new0(bool, cells);
     for (size_t i = 0; i < cells; i++)
         grid->means[i] = NAN;
     FOR_EACH (variant, request->experiment->variants) {
@@ -23,6 +25,7 @@ static bool fill_grid(const struct chart_request *request, struct grid *grid, st
             chart_refuse(request, err, "keep one for each cell with --variant, in which * stands for any text",
                          FORMAT("several variants fall in the cell of '%s'", variant->name));
         extent_add(&grid->extent, *mean = measure_of(&grid->measure, variant).mean);
+        grid->are_bounds[mean - grid->means] = variant_is_lower_bound(variant, grid->measure.metric);
     }
     return !failed(err);
 }
@@ -33,13 +36,15 @@ static void put_values(const struct panel *panel, const struct grid *grid, const
     double cell_width_in = panel->width_in / (double)columns, cell_height_in = panel->height_in / (double)rows;
     for (size_t i = 0; i < rows * columns; i++)
         if (cell_height_in < LINE_IN ||
-            (!isnan(grid->means[i]) && text_width_in(words_for_number(grid->means[i]).text) > cell_width_in - 0.02))
+            (!isnan(grid->means[i]) &&
+             text_width_in(words_as_bound(grid->are_bounds[i], words_for_number(grid->means[i])).text) >
+                 cell_width_in - 0.02))
             return;
     for (size_t i = 0; i < rows * columns; i++) {
         size_t row = i / columns;
         bool is_dark = grid->means[i] > shades->least + 0.58 * (shades->most - shades->least);
         if (!isnan(grid->means[i]))
-            text_put(panel->figure, words_for_number(grid->means[i]).text,
+            text_put(panel->figure, words_as_bound(grid->are_bounds[i], words_for_number(grid->means[i])).text,
                      panel->left_in + ((double)(i % columns) + 0.5) * cell_width_in,
                      panel->top_in + panel->height_in - ((double)row + 0.5) * cell_height_in,
                      is_dark ? "center textcolor rgb 'white'" : "center textcolor rgb 'black'");
@@ -76,11 +81,15 @@ static void draw(const struct chart_request *request, struct figure *figure, str
                               swept_key_find(request, NULL, grid.down.name, &grid.across, err)
                         : swept_key_find(request, request->x_key, NULL, &grid.across, err) &&
                               swept_key_find(request, request->y_key, grid.across.name, &grid.down, err);
-    if (has_keys && chart_measures(request, 1, 1, &grid.measure, err) && fill_grid(request, &grid, err))
+    if (has_keys && chart_measures(request, 1, 1, &grid.measure, err) && fill_grid(request, &grid, err)) {
+        chart_note_unserved(request, figure, &grid.measure, 1);
         draw_grid(figure, &grid);
+    }
     swept_key_free(&grid.across);
     swept_key_free(&grid.down);
     g_free(grid.means);
+    g_free(grid.are_bounds);
 }
 
-const struct chart chart_heat_map = {"heat-map", "a --metric over the grid of two swept keys, --x and --y", draw};
+const struct chart chart_heat_map = {"heat-map", "a --metric over the grid of two swept keys, --x and --y", draw,
+                                     TAKES_METRICS | TAKES_X | TAKES_Y};

@@ -87,6 +87,10 @@ static struct axis axis_of_nodes(struct store *store, int64_t run_id, double hei
 static void draw(const struct chart_request *request, struct figure *figure, struct error *err)
 {
     const struct experiment *experiment = request->experiment;
+    if (chart_has_one_state(experiment)) {
+        settled_draw_nodes(request, figure);
+        return;
+    }
     size_t count = chart_variant_count(request, figure, PANEL_LIMIT);
     struct scale time;
     struct axis x = chart_time_axis(experiment, figure, count, &time), ys[PANEL_LIMIT];

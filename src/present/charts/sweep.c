@@ -87,6 +87,7 @@ static void draw_lines(const struct chart_request *request, struct figure *figur
     struct measure measures[PANEL_LIMIT];
     struct axis ys[PANEL_LIMIT];
     size_t count = chart_measures(request, 1, PANEL_LIMIT, measures, err);
+    chart_note_unserved(request, figure, measures, count);
     double left_in = 0, height_in = count > 1 ? 1.3 : figure_is_wide(figure) ? 2.1 : 1.7;
     for (size_t i = 0; i < count; i++) {
         ys[i] = axis_up(request->experiment, lines, &measures[i]);
@@ -126,4 +127,5 @@ static void draw(const struct chart_request *request, struct figure *figure, str
     vec_free(&lines.of_variant);
 }
 
-const struct chart chart_sweep = {"sweep", "a --metric against the values of a swept key, --x", draw};
+const struct chart chart_sweep = {"sweep", "a --metric against the values of a swept key, --x", draw,
+                                  TAKES_METRICS | TAKES_X};

@@ -89,7 +89,7 @@ static void add_line(struct panel *panel, struct store *store, const struct stri
             PANEL_ROW(panel, 0, last);
         PANEL_ROW(panel, time.factor * row_number(row, 0), last);
     }
-    /* A cluster without a trace has one state. */
+    /* A window may be so short that it has one sample. */
     if (count == 1)
         PANEL_ROW(panel, panel->x.most, last);
 }
@@ -135,6 +135,14 @@ static void draw_strips(const struct chart_request *request, struct figure *figu
 
 static void draw(const struct chart_request *request, struct figure *figure, struct error *err)
 {
+    if (chart_has_one_state(request->experiment)) {
+        settled_draw_bars(request,
+                          (const enum metric[]){METRIC_CPU_ALLOCATION, METRIC_MEMORY_ALLOCATION, METRIC_GPU_ALLOCATION,
+                                                METRIC_NODES_USED_MEAN, METRIC_PODS_RUNNING_FINAL,
+                                                METRIC_PODS_PENDING_FINAL, METRIC_COUNT},
+                          figure, err);
+        return;
+    }
     size_t count = chart_variant_count(request, figure, SERIES_LIMIT);
     struct strip strips[PANELS];
     if (count == 1)
@@ -146,6 +154,13 @@ static void draw(const struct chart_request *request, struct figure *figure, str
 
 static void draw_cost(const struct chart_request *request, struct figure *figure, struct error *err)
 {
+    if (chart_has_one_state(request->experiment)) {
+        settled_draw_bars(
+            request,
+            (const enum metric[]){METRIC_COST_PER_MONTH, METRIC_NODES_MEAN, METRIC_PODS_PENDING_FINAL, METRIC_COUNT},
+            figure, err);
+        return;
+    }
     size_t count = chart_variant_count(request, figure, SERIES_LIMIT);
     struct strip strips[PANELS] = {{"Nodes paid for", 1}, {"Pods pending", 1}, {"Cost per hour (price units)", 1}};
     for (size_t i = 0; i < count; i++)

@@ -3,6 +3,7 @@
 
 struct spot {
     struct interval at[2];
+    bool serves_less; /* Than some other, so that it cannot be on the front. */
     bool is_on_front;
 };
 
@@ -22,11 +23,11 @@ static int direction_of(const struct experiment *experiment, enum metric metric)
 static void mark_front(spot_array *spots, int across, int up)
 {
     FOR_EACH (spot, *spots) {
-        spot->is_on_front = true;
+        spot->is_on_front = !spot->serves_less;
         FOR_EACH (other, *spots) {
             double gain_across = across * (other->at[0].mean - spot->at[0].mean),
                    gain_up = up * (other->at[1].mean - spot->at[1].mean);
-            spot->is_on_front &= !(gain_across >= 0 && gain_up >= 0 && gain_across + gain_up > 0);
+            spot->is_on_front &= other->serves_less || !(gain_across >= 0 && gain_up >= 0 && gain_across + gain_up > 0);
         }
     }
 }
@@ -83,8 +84,15 @@ static void draw_variants(const struct chart_request *request, struct figure *fi
 {
     const struct experiment *experiment = request->experiment;
     spot_array spots = {0};
+    double least_unserved = INFINITY;
     FOR_EACH (variant, experiment->variants)
-        vec_push(&spots, (struct spot){{measure_of(&measures[0], variant), measure_of(&measures[1], variant)}});
+        least_unserved = MIN(least_unserved, variant_unserved(variant));
+    bool plots_unserved =
+        experiment->is_fill || measures[0].metric == METRIC_PODS_UNSERVED || measures[1].metric == METRIC_PODS_UNSERVED;
+    FOR_EACH (variant, experiment->variants)
+        vec_push(&spots, (struct spot){{measure_of(&measures[0], variant), measure_of(&measures[1], variant)},
+                                       !plots_unserved && variant_unserved(variant) > least_unserved});
+    chart_note_unserved(request, figure, measures, 2);
     struct panel panel = {figure, .x = axis_of(&spots, 0, &measures[0], figure->width_in * 1.6),
                           .y = axis_of(&spots, 1, &measures[1], 6)};
     double height_in = figure_is_wide(figure) ? 2.5 : 1.9, left_in = panel_margin_in(&panel.y, height_in);
@@ -131,4 +139,4 @@ static void draw(const struct chart_request *request, struct figure *figure, str
 }
 
 const struct chart chart_trade_off = {
-    "trade-off", "two --metric against each other, for the variants or a search's candidates", draw};
+    "trade-off", "two --metric against each other, for the variants or a search's candidates", draw, TAKES_METRICS};

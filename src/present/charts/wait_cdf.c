@@ -1,4 +1,5 @@
-/* The share of pods that waited no longer than each time, as a mean over the seeds. */
+/* The share of pods that waited no longer than each time, as a mean over the seeds. A curve stops short of 100% by the
+ * share of pods that are unserved. */
 #include <math.h>
 
 #include "present/charts/chart.h"
@@ -47,7 +48,7 @@ static struct curve curve_of(struct store *store, const struct stored_variant *v
             percent = row_number(row, 1);
         }
         for (; point <= POINTS; point++)
-            curve.percent[point] += weight * 100;
+            curve.percent[point] += weight * percent;
     }
     return curve;
 }
@@ -58,6 +59,9 @@ static void draw(const struct chart_request *request, struct figure *figure, str
     size_t count = chart_variant_count(request, figure, SERIES_LIMIT);
     if (experiment->is_fill)
         chart_refuse(request, err, "draw bars or a timeline", "pods do not wait in a --fill experiment");
+    if (largest_mean(experiment, METRIC_PODS_SUBMITTED) == 0)
+        chart_refuse(request, err, "add --repack or a trace, or draw a timeline",
+                     "no pod arrived, so there are no waits to draw");
     struct panel panel = {figure, .x = axis_of_waits(experiment, count, figure->width_in * 1.6)};
     struct curve curves[SERIES_LIMIT];
     struct extent shares = {99, 100};
@@ -68,6 +72,7 @@ static void draw(const struct chart_request *request, struct figure *figure, str
     panel.y = axis_linear("Pods that waited no longer (%)", shares, 6);
 
     double height_in = figure_is_wide(figure) ? 2.1 : 1.8, left_in = panel_margin_in(&panel.y, height_in);
+    chart_note_unserved(request, figure, &(struct measure){METRIC_WAIT_MEAN}, 1);
     chart_put_variants(request, figure, count, false, left_in);
     panel_place(&panel, left_in, height_in);
     for (size_t i = 0; i < count; i++) {

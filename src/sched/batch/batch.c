@@ -57,12 +57,12 @@ int64_t batch_next_cycle_us(const struct batch *batch)
     return batch->due_us;
 }
 
-static void explain_wait(struct batch_job *job, const char *reason)
+static void explain_wait(const struct batch *batch, struct batch_job *job, const char *reason)
 {
-    for (size_t i = 0; !job->is_explained && i < job->tasks.count; i++)
-        if (job->tasks.items[i] && !job->tasks.items[i]->wait_reason)
-            job->tasks.items[i]->wait_reason = reason;
-    job->is_explained = true;
+    for (size_t i = 0; job->hold_reason != reason && i < job->tasks.count; i++)
+        if (job->tasks.items[i])
+            applicant_hold(job->tasks.items[i], reason, batch->ledger.cluster);
+    job->hold_reason = reason;
 }
 
 static bool asks_for_nothing(const struct pod *pod)
@@ -162,7 +162,7 @@ static void line_up(struct batch *batch, bool admitted_ones)
         job->next_task = 0;
         job->end_task = refusal ? 0 : job->tasks.count;
         if (refusal) {
-            explain_wait(job, refusal);
+            explain_wait(batch, job, refusal);
             continue;
         }
         sort_tasks(batch, job);
@@ -198,7 +198,7 @@ static void enqueue(struct batch *batch)
     for (struct batch_job *job; (job = take_next_job(batch));) {
         const char *refusal = batch->policy->enqueues ? admission_refusal(&batch->ledger, batch->policy, job) : NULL;
         if (refusal) {
-            explain_wait(job, refusal);
+            explain_wait(batch, job, refusal);
             job->end_task = 0;
         } else {
             ledger_admit(&batch->ledger, job);
@@ -248,7 +248,7 @@ static void allocate(struct batch *batch, struct batch_job *job)
     static const char deserved_reason[] = "its queue has the share that it deserves";
     bool has_shares = batch->policy->has_proportion, placed_one = false;
     if (has_shares && queue_is_overused(&batch->ledger, job->queue)) {
-        explain_wait(job, deserved_reason);
+        explain_wait(batch, job, deserved_reason);
         return;
     }
     int64_t missing = job->waiting ? shortfall(batch, job) : 0;
@@ -257,7 +257,8 @@ static void allocate(struct batch *batch, struct batch_job *job)
         if (!task || asks_for_nothing(&task->pod))
             continue;
         if (has_shares && !queue_has_room_for(&batch->ledger, job->queue, &task->pod)) {
-            task->wait_reason = task->wait_reason ? task->wait_reason : deserved_reason;
+            applicant_hold(task, deserved_reason, batch->ledger.cluster);
+            job->hold_reason = NULL;
         } else if (try_task(batch, task)) {
             placed_one = true;
             missing--;
@@ -270,7 +271,7 @@ static void allocate(struct batch *batch, struct batch_job *job)
     FOR_EACH (assumed, batch->scheduler->permits.waiting)
         permit_reject(assumed);
     if (job->gang)
-        explain_wait(job, REASON_REST_OF_GANG);
+        explain_wait(batch, job, REASON_REST_OF_GANG);
 }
 
 static void backfill(struct batch *batch, struct batch_job *job)

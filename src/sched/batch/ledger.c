@@ -142,7 +142,7 @@ void ledger_add(struct ledger *ledger, struct applicant *applicant)
     count_waiting(ledger, job, &applicant->pod, 1);
     job->priority = job->has_class ? job->priority : MAX(job->priority, applicant->pod.priority);
     job->is_sorted = false;
-    job->is_explained &= applicant->wait_reason != NULL;
+    job->hold_reason = job->hold_reason == applicant->hold_reason ? job->hold_reason : NULL;
     if (!job->is_listed)
         vec_push(&ledger->listed, job);
     job->is_listed = true;

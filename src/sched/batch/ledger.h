@@ -22,7 +22,8 @@ struct batch_job {
     const struct gang *gang; /* Or NULL. It may be gone unless pods wait. */
     int32_t priority;
     bool has_class; /* Its priority is its PodGroup's, and not its pods' highest. */
-    bool is_admitted, is_listed, is_sorted, is_explained;
+    bool is_admitted, is_listed, is_sorted;
+    const char *hold_reason;       /* Set if all of its tasks are known to have this one. */
     VEC(struct applicant *) tasks; /* With NULL where one has left. */
     size_t waiting, placed;
     size_t next_task, end_task; /* In this cycle. */

@@ -26,18 +26,28 @@ void planner_put_sizes(const struct planner *planner, struct json *json, struct 
     json_number(json, "pools_cost_per_hour", cost);
 }
 
+static void put_metric(struct json *json, const struct stored_variant *measured, enum metric metric)
+{
+    json_begin_map(json, metric_infos[metric].name);
+    interval_put(json, variant_interval(measured, metric, ACROSS_SEEDS));
+    if (variant_is_lower_bound(measured, metric))
+        json_bool(json, "lower_bound", true);
+    json_end_map(json);
+}
+
 static void put_metrics(const struct planner *planner, struct json *json, const struct probe *probe)
 {
-    bool is_listed[METRIC_COUNT] = {0};
+    bool is_listed[METRIC_COUNT] = {0}, has_unserved = false;
     json_begin_map(json, "metrics");
     FOR_EACH (limit, planner->limits) {
-        if (is_listed[limit->metric])
-            continue;
+        if (!is_listed[limit->metric])
+            put_metric(json, &probe->variant->measured, limit->metric);
         is_listed[limit->metric] = true;
-        json_begin_map(json, metric_infos[limit->metric].name);
-        interval_put(json, variant_interval(&probe->variant->measured, limit->metric, ACROSS_SEEDS));
-        json_end_map(json);
     }
+    FOR_EACH (other, planner->probes)
+        has_unserved |= variant_unserved(&(*other)->variant->measured) > 0;
+    if (has_unserved && !is_listed[METRIC_PODS_UNSERVED])
+        put_metric(json, &probe->variant->measured, METRIC_PODS_UNSERVED);
     json_end_map(json);
 }
 
@@ -73,6 +83,10 @@ const char *probe_failure(struct planner *planner, const struct probe *probe)
     struct arena *arena = &planner->lab->arena;
     const char *text = "";
     if (probe->unmet && (!probe->fatal || probe->is_enough)) {
+        enum limit_obstacle obstacle = limit_obstacle_of(probe->unmet, &probe->variant->measured);
+        if (obstacle != OBSTACLE_NONE)
+            return arena_format(arena, "%s is not met: %s", probe->unmet->text,
+                                OBSTACLE_TEXT(obstacle, &probe->variant->measured));
         struct interval interval = variant_interval(&probe->variant->measured, probe->unmet->metric, ACROSS_SEEDS);
         double end = probe->unmet->is_upper ? interval.high : interval.low;
         return arena_format(

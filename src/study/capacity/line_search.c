@@ -4,7 +4,7 @@
 
 #include "study/capacity/losses.h"
 
-enum { SHORT_LINE = 16, LARGEST_SIZE = NODE_LIMIT / SIZED_POOL_LIMIT, SYMPTOMS = 5 };
+enum { SHORT_LINE = 16, LARGEST_SIZE = NODE_LIMIT / SIZED_POOL_LIMIT, SYMPTOMS = 6 };
 
 struct extent_of_line {
     size_t least, most;
@@ -42,10 +42,12 @@ static bool is_progress(const struct probe *probe, double *best)
 {
     const struct stored_variant *measured = &probe->variant->measured;
     double own = probe->unmet ? variant_mean(measured, probe->unmet->metric) : 0;
-    const double symptoms[SYMPTOMS] = {
-        variant_mean(measured, METRIC_PODS_NEVER_PLACED), variant_mean(measured, METRIC_WAIT_MEAN),
-        variant_mean(measured, METRIC_UNAVAILABLE), !probe->unmet || probe->unmet->is_upper ? own : 1 / own,
-        probe->fatal ? probe->fatal->pods_without_room : INFINITY};
+    const double symptoms[SYMPTOMS] = {variant_mean(measured, METRIC_PODS_NEVER_PLACED),
+                                       variant_unserved(measured),
+                                       variant_mean(measured, METRIC_WAIT_MEAN),
+                                       variant_mean(measured, METRIC_UNAVAILABLE),
+                                       !probe->unmet || probe->unmet->is_upper ? own : 1 / own,
+                                       probe->fatal ? probe->fatal->pods_without_room : INFINITY};
     bool is_better = false;
     for (size_t i = 0; i < SYMPTOMS; i++) {
         is_better |= symptoms[i] < 0.99 * best[i];
@@ -58,7 +60,7 @@ const struct probe *line_search(const struct line *line, size_t guess)
 {
     const struct planner *planner = line->planner;
     struct extent_of_line extent = extent_of(line);
-    double best[SYMPTOMS] = {INFINITY, INFINITY, INFINITY, INFINITY, INFINITY};
+    double best[SYMPTOMS] = {INFINITY, INFINITY, INFINITY, INFINITY, INFINITY, INFINITY};
     size_t high = CLAMP(guess, extent.least, extent.most), low = extent.least, step = high / 16 + 1, helped_at = high;
     const struct probe *probe = NULL;
     bool has_failed = false;

@@ -12,14 +12,20 @@ enum { FIRST_SEEDS = 2 };
 
 void planner_complete_limits(struct planner *planner)
 {
-    bool is_ruled = scenario_window_end_us(planner->base->scenario) != 0 && planner->limits.count;
-    FOR_EACH (limit, planner->limits)
-        is_ruled |= limit->metric == METRIC_PODS_NEVER_PLACED || limit->metric == METRIC_PODS_PENDING_FINAL;
+    bool has_window = scenario_window_end_us(planner->base->scenario) != 0, counts_pods = false, is_ruled = false;
+    FOR_EACH (limit, planner->limits) {
+        enum timing timing = metric_infos[limit->metric].timing;
+        counts_pods |= limit->metric == METRIC_PODS_NEVER_PLACED || limit->metric == METRIC_PODS_PENDING_FINAL;
+        is_ruled |= limit_allows_unserved(limit) || limit->metric == METRIC_PODS_UNSERVED ||
+                    (has_window && limit->is_upper && timing != NOT_A_TIMING && timing != TIMES_RECOVERIES);
+    }
     if (is_ruled)
         return;
     VEC(struct limit) limits = {0};
     vec_append(&limits, planner->limits);
-    vec_push(&limits, (struct limit){"pods_never_placed<=0", METRIC_PODS_NEVER_PLACED, true});
+    if (!counts_pods && !(has_window && planner->limits.count))
+        vec_push(&limits, (struct limit){"pods_never_placed<=0", METRIC_PODS_NEVER_PLACED, true});
+    vec_push(&limits, (struct limit){"pods_unserved<=0", METRIC_PODS_UNSERVED, true});
     arena_keep(&planner->lab->arena, &planner->limits, &limits);
 }
 
@@ -76,7 +82,8 @@ static bool is_hopeless(const struct planner *planner, const struct variant *var
     FOR_EACH (limit, limits)
         FOR_EACH (run, variant->measured.runs)
             if (limit->is_upper && !limit_falls_with_nodes(limit) &&
-                share * run->metrics.values[limit->metric] > limit->bound)
+                (share * run->metrics.values[limit->metric] > limit->bound ||
+                 metric_is_unbounded(&run->metrics, limit->metric)))
                 return true;
     return false;
 }
@@ -90,7 +97,7 @@ struct variant *planner_run(struct planner *planner, const char *name, const str
                           give_up.count ? MIN(planner->seeds.count, FIRST_SEEDS) : planner->seeds.count};
     struct seeds rest = {first.first + first.count, planner->seeds.count - first.count};
     planner->has_stopped =
-        !variant || !lab_run(planner->lab, &variant, 1, first) ||
+        !variant || !lab_run(planner->lab, &variant, 1, first) || !lab_check_answered(variant, planner->err) ||
         (rest.count && !is_hopeless(planner, variant, give_up) && !lab_run(planner->lab, &variant, 1, rest));
     return planner->has_stopped ? NULL : variant;
 }
@@ -143,7 +150,7 @@ static char *name_of(const struct planner *planner, struct sizes sizes, double l
 static void judge_limits(struct planner *planner, struct probe *probe)
 {
     FOR_EACH (limit, planner->limits) {
-        if (isnan(variant_mean(&probe->variant->measured, limit->metric))) {
+        if (variant_lacks_metric(&probe->variant->measured, limit->metric)) {
             planner->has_stopped = true;
             metric_refuse_unknown(limit->metric, planner->err);
         }

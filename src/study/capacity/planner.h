@@ -6,8 +6,6 @@
 
 enum { SIZED_POOL_LIMIT = 8 };
 
-#define HOURS_PER_MONTH 730.0
-
 /* What a cluster has to survive. All zero is nothing. */
 struct loss_plan {
     bool each_zone, each_node;
@@ -53,8 +51,8 @@ struct planner {
     bool has_stopped; /* By Ctrl-C or an error. No probe is valid from then on. */
 };
 
-/* In an empty window a pod that finds no place has not waited at all, so that is ruled out unless the user allows it.
- */
+/* Too few nodes meet most requirements by leaving pods unserved. So that is ruled out, unless the user says how much of
+ * it is allowed, or limits a wait, which unserved pods fail by themselves. */
 void planner_complete_limits(struct planner *planner);
 /* `options` tells the question from others on the same scenario. */
 void planner_begin(struct planner *planner, const char *command, uint64_t options);

@@ -1,28 +1,8 @@
 #include "study/capacity/raw_demand.h"
 
+#include "metrics/placeable.h"
+
 #include <math.h>
-
-static bool runs_on(const struct controller_spec *daemons, const struct node_spec *node)
-{
-    const struct pod_spec *spec = controller_spec_current(daemons)->spec;
-    return (!daemons->only_nodes.count || symbols_contain(daemons->only_nodes, node->original)) &&
-           node_affinity_allows(&spec->node_affinity, node) &&
-           !taints_untolerated(node->taints, EFFECTS_THAT_BAR, spec->tolerations);
-}
-
-/* A recording has its DaemonSets' pods among its demand. */
-static struct amounts room_on(const struct scenario *scenario, const struct node_spec *node)
-{
-    struct amounts room = amounts_of_node(node);
-    FOR_EACH (controller, scenario->controllers) {
-        if (controller->kind != CONTROLLER_DAEMON_SET)
-            break;
-        struct amounts taken = amounts_of_pod(controller_spec_current(controller)->demand);
-        for (size_t i = 0; !controller->spares_recorded_nodes && runs_on(controller, node) && i < AMOUNT_KINDS; i++)
-            room.of[i] = MAX(room.of[i] - taken.of[i], 0);
-    }
-    return room;
-}
 
 static size_t place_of(const struct planner *planner, symbol pool)
 {
@@ -43,11 +23,11 @@ struct amounts raw_capacity(const struct planner *planner, const struct scenario
     struct amounts capacity = {0};
     FOR_EACH (node, scenario->nodes)
         if (place_of(planner, node_spec_pool(scenario->catalog, *node)) == planner->pools.count)
-            add_times(&capacity, room_on(scenario, *node), 1);
+            add_times(&capacity, room_beside_daemons(scenario, *node), 1);
     /* A trace's own nodes are not among those. */
     FOR_EACH (pool, scenario->fleet->pools)
         if (place_of(planner, pool->name) == planner->pools.count)
-            add_times(&capacity, room_on(scenario, pool->patterns.items[0]),
+            add_times(&capacity, room_beside_daemons(scenario, pool->patterns.items[0]),
                       pool->is_autoscaled ? MAX((double)pool->most - (double)pool->count, 0)
                                           : (double)pool->traced_count);
     return capacity;
@@ -58,11 +38,11 @@ static void measure_pool(const struct scenario *scenario, const struct pool *poo
 {
     struct amounts sum = {0};
     double count = 0;
-    *usual = *most = room_on(scenario, pool->patterns.items[0]);
+    *usual = *most = room_beside_daemons(scenario, pool->patterns.items[0]);
     FOR_EACH (node, scenario->nodes) {
         if (node_spec_pool(scenario->catalog, *node) != pool->name)
             continue;
-        struct amounts room = room_on(scenario, *node);
+        struct amounts room = room_beside_daemons(scenario, *node);
         add_times(&sum, room, 1);
         count++;
         for (size_t i = 0; i < AMOUNT_KINDS; i++)

@@ -47,8 +47,10 @@ bool sizing_prepare(struct planner *planner, const struct doc *names)
     struct arena *arena = &planner->lab->arena;
     const struct fleet *fleet = planner->base->scenario->fleet;
     pool_array pools = choose_pools(fleet, names, planner->err);
+    symbol_array sized = {0};
     FOR_EACH (item, pools) {
         const struct pool *pool = *item;
+        vec_push(&sized, pool->name);
         if (pools.count > 1 && !(fleet_price_of(fleet, pool->patterns.items[0]) > 0))
             error_at(planner->err, (struct where){0},
                      FORMAT("set cluster.pools.%s.pricePerHour, or size one pool with --pool", pool->name),
@@ -58,6 +60,7 @@ bool sizing_prepare(struct planner *planner, const struct doc *names)
                          doc_new_scalar(arena, "false", planner->settings->where), planner->err);
     }
     arena_keep(arena, &planner->pools, &pools);
+    arena_keep(arena, &planner->lab->runner.sized_pools, &sized);
     return !failed(planner->err);
 }
 

@@ -1,0 +1,155 @@
+#include "metrics/jobs.h"
+
+#include <math.h>
+
+#include "world/feed.h"
+
+struct open_job_record {
+    struct job_record record;
+    const struct job_run *run; /* Of a Job that is simulated; NULL for one whose pods come from a trace. */
+    int64_t completed, running, waiting;
+    int64_t last_end_us;
+    double run_time_sum_us;
+    bool has_endless_pod;
+};
+
+/* An open job keeps the longest of its pods' durations as its run time. */
+static const struct job_record no_pods = {.created_us = TIME_NEVER, .arrived_us = TIME_NEVER, .started_us = TIME_NEVER};
+
+static bool is_in_gang(const struct life *life)
+{
+    return life_pod(life)->gang && life_pod(life)->gang->spec->origin != GANG_NOT_FOUND;
+}
+
+/* A recorded pod names its Job by uid. A pod that only borrows a Job's template does not. */
+static bool is_of_recorded_job(const struct life *life)
+{
+    const struct owner *owner = &life_pod(life)->spec->owner;
+    return owner->type == OWNER_JOB && *owner->uid;
+}
+
+static bool is_replica(const struct life *life)
+{
+    const struct pod_spec *spec = life_pod(life)->spec;
+    return life->member || spec->is_node_agent ||
+           (life_is_service(life) && life->duration_us == TIME_NEVER && spec->owner.type != OWNER_NONE);
+}
+
+static void add_pod(struct open_job_record *job, const struct life *life, enum pod_result result, bool is_run_over)
+{
+    struct job_record *record = &job->record;
+    const struct pod *pod = life_pod(life);
+    bool is_left = is_run_over && (life->phase != PHASE_TERMINATING || life->outcome == OUTCOME_RUNNING);
+    /* A controller replaces a disrupted pod, and the job is no larger for it. */
+    bool is_replaced =
+        life->member && !is_left && life->outcome != OUTCOME_COMPLETED && life->outcome != OUTCOME_DELETED;
+    if (!is_replaced || !record->pods) {
+        record->pods++;
+        record->millicpu += pod->demand.cpu.amount;
+        record->gpu_milli += pod->demand.gpu_milli;
+        job->run_time_sum_us += life->duration_us == TIME_NEVER ? 0 : (double)life->duration_us;
+    }
+    record->created_us = MIN(record->created_us, life->created_us);
+    record->arrived_us = MIN(record->arrived_us, life->first_arrived_us);
+    record->started_us = MIN(record->started_us, life->was_placed ? life->first_bound_us : TIME_NEVER);
+    record->run_time_us = MAX(record->run_time_us, life->duration_us == TIME_NEVER ? 0 : life->duration_us);
+    record->result = MAX(record->result, result);
+    record->was_found_running |= life->was_found_placed;
+    job->has_endless_pod |= life->duration_us == TIME_NEVER;
+    job->completed += !is_left && life->outcome == OUTCOME_COMPLETED;
+    job->running += is_left && life->phase >= PHASE_RUNNING;
+    job->waiting += is_left && life->phase < PHASE_RUNNING;
+    job->last_end_us = MAX(job->last_end_us, is_left ? 0 : life->ended_us);
+}
+
+/* `ending` is the outcome of a job that has no pods left. */
+static void close_job(struct job_tracker *tracker, struct open_job_record *job, const char *ending)
+{
+    struct job_record *record = &job->record;
+    bool has_ended = ending && !job->running && !job->waiting;
+    bool is_running = job->running && record->started_us != TIME_NEVER;
+    record->outcome = has_ended ? ending : outcome_names[is_running ? OUTCOME_RUNNING : OUTCOME_PENDING];
+    record->is_completed = record->outcome == outcome_names[OUTCOME_COMPLETED];
+    record->ended_us = has_ended ? job->last_end_us : TIME_NEVER;
+    record->run_time_us = job->has_endless_pod ? TIME_NEVER : record->run_time_us;
+    tracker->listener(tracker->context, record);
+}
+
+static struct open_job_record *open_job(struct job_tracker *tracker, const struct life *life)
+{
+    const struct pod_spec *spec = life_pod(life)->spec;
+    const void *key = is_in_gang(life) ? (const void *)life_pod(life)->gang
+                      : life->job      ? (const void *)life->job
+                                       : spec->owner.uid;
+    struct open_job_record *job = map_get(&tracker->open, (uintptr_t)key);
+    if (job)
+        return job;
+    job = g_memdup2(&(struct open_job_record){no_pods, life->job}, sizeof *job);
+    job->record.namespace = spec->namespace;
+    job->record.name = life->job ? life->job->name : spec->owner.name;
+    map_put(&tracker->open, (uintptr_t)key, job);
+    if (!is_in_gang(life))
+        vec_push(&tracker->runs, job);
+    return job;
+}
+
+void jobs_note_pod(struct job_tracker *tracker, const struct life *life, enum pod_result result, bool is_run_over)
+{
+    if (is_in_gang(life) || life->job || is_of_recorded_job(life)) {
+        add_pod(open_job(tracker, life), life, result, is_run_over);
+    } else if (!is_replica(life)) {
+        struct open_job_record lone = {no_pods};
+        lone.record.namespace = life_pod(life)->spec->namespace;
+        lone.record.name = life_pod(life)->name;
+        lone.record.is_one_life = life_pod(life)->life <= 1 && life->phase != PHASE_BETWEEN;
+        add_pod(&lone, life, result, is_run_over);
+        close_job(tracker, &lone, outcome_names[life->outcome]);
+    }
+}
+
+enum pod_result jobs_note_gang(struct job_tracker *tracker, const struct gang_run *run)
+{
+    g_autofree struct open_job_record *job = map_get(&tracker->open, (uintptr_t)&run->gang);
+    if (!job)
+        return POD_SERVED;
+    map_remove(&tracker->open, (uintptr_t)&run->gang);
+    const struct gang_spec *spec = run->gang.spec;
+    g_autofree char *copy = run->copy ? g_strdup_printf("%s%c%u", spec->name, COPY_MARK, run->copy + 1) : NULL;
+    job->record.name = copy ? copy : spec->name;
+    job->record.started_us = run->started_us;
+    close_job(tracker, job, outcome_names[job->completed >= spec->min_members ? OUTCOME_COMPLETED : OUTCOME_DELETED]);
+    return job->record.result;
+}
+
+/* A Job is as large as its completions, however many pods it has made so far, and runs them in waves. */
+static const char *finish_run(struct open_job_record *job)
+{
+    const struct job_run *run = job->run;
+    struct job_record *record = &job->record;
+    int64_t pods = MAX(run->completions == NO_COMPLETIONS ? run->parallelism : run->completions, 1);
+    double scale = (double)pods / (double)record->pods, waves = ceil((double)pods / (double)MAX(run->parallelism, 1));
+    record->run_time_us = MAX(record->run_time_us,
+                              (int64_t)MIN(waves * job->run_time_sum_us / (double)record->pods, (double)TIME_LIMIT_US));
+    record->millicpu = (int64_t)MIN(round(scale * (double)record->millicpu), (double)QUANTITY_LIMIT);
+    record->gpu_milli = (int64_t)MIN(round(scale * (double)record->gpu_milli), (double)QUANTITY_LIMIT);
+    record->pods = pods;
+    record->pods_abandoned = run->pods_abandoned;
+    record->result = run->pods_abandoned ? POD_UNSERVED : record->result;
+    if (job->completed >= (run->completions == NO_COMPLETIONS ? 1 : pods))
+        return outcome_names[OUTCOME_COMPLETED];
+    return run->has_failed ? "failed" : run->has_ended ? outcome_names[OUTCOME_DELETED] : NULL;
+}
+
+void jobs_finish(struct job_tracker *tracker)
+{
+    FOR_EACH (job, tracker->runs)
+        close_job(tracker, *job,
+                  (*job)->run ? finish_run(*job)
+                              : outcome_names[(*job)->completed ? OUTCOME_COMPLETED : OUTCOME_DELETED]);
+}
+
+void jobs_free(struct job_tracker *tracker)
+{
+    map_free_with(&tracker->open, g_free);
+    vec_free(&tracker->runs);
+}

@@ -1,0 +1,236 @@
+#include "metrics/pod_result.h"
+
+#include "controllers/sandbox.h"
+
+/* A scheduler that has not looked at a pod for longer than this is too slow for its load. */
+#define FIRST_ATTEMPT_WITHIN_US MINUTE_US
+/* The cluster autoscaler lets new pods gather for up to this long before it orders nodes. */
+#define GATHERING_US (30 * SECOND_US)
+
+/* A node that is booting, or that the autoscaler would order, with the room that waiting pods have left on it. */
+struct coming_node {
+    const struct pool *pool;
+    const struct node_spec *spec;
+    struct amounts room;
+};
+
+struct coming_nodes {
+    VEC(struct coming_node) nodes;
+    size_t orders;
+    struct map orders_by_pool;
+};
+
+static struct coming_nodes list_booting(const struct world *world)
+{
+    struct coming_nodes coming = {0};
+    FOR_EACH (machine, world->machines)
+        if ((*machine)->is_booting && !world_zone_is_lost(world, (*machine)->node->zone))
+            vec_push(&coming.nodes, (struct coming_node){(*machine)->pool, (*machine)->node->spec,
+                                                         room_beside_daemons(world->scenario, (*machine)->node->spec)});
+    return coming;
+}
+
+static void coming_nodes_free(struct coming_nodes *coming)
+{
+    vec_free(&coming->nodes);
+    map_free(&coming->orders_by_pool);
+}
+
+/* A pod that has waited longer than a new node takes is not waiting for one. */
+static bool take_room(const struct world *world, struct coming_node *node, const struct life *life, int64_t waited_us)
+{
+    const struct autoscaling *rules = &world->scenario->autoscaling;
+    if (waited_us > rules->new_pod_delay_us + GATHERING_US + 2 * rules->scan_us + node->pool->boot_us ||
+        !pod_fits_in(life_pod(life), node->spec, node->room))
+        return false;
+    struct amounts asked = amounts_of_pod(life_pod(life)->demand);
+    for (size_t i = 0; i < AMOUNT_KINDS; i++)
+        node->room.of[i] -= asked.of[i];
+    return true;
+}
+
+static bool awaits_new_node(struct world *world, struct coming_nodes *coming, const struct life *life,
+                            int64_t waited_us)
+{
+    const struct scenario *scenario = world->scenario;
+    for (size_t i = coming->nodes.count; i--;)
+        if (take_room(world, &coming->nodes.items[i], life, waited_us))
+            return true;
+    if (!scenario->autoscaling.is_on || life_pod(life)->priority < scenario->autoscaling.least_priority ||
+        world->paid_machines + coming->orders >= scenario->autoscaling.most_nodes)
+        return false;
+    FOR_EACH (pool, scenario->fleet->pools) {
+        size_t orders = GPOINTER_TO_SIZE(map_get(&coming->orders_by_pool, (uintptr_t)pool));
+        if (!pool->is_autoscaled || world_pool_size(world, pool).nodes + orders >= pool->most)
+            continue;
+        FOR_EACH (pattern, pool->patterns) {
+            struct coming_node node = {pool, *pattern, room_beside_daemons(scenario, *pattern)};
+            if (world_zone_is_lost(world, node_spec_zone(scenario->catalog, *pattern)) ||
+                !take_room(world, &node, life, waited_us))
+                continue;
+            vec_push(&coming->nodes, node);
+            coming->orders++;
+            map_put(&coming->orders_by_pool, (uintptr_t)pool, GSIZE_TO_POINTER(orders + 1));
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool has_gang_to_start(const struct life *life)
+{
+    return life_pod(life)->gang && life_pod(life)->gang->spec->origin != GANG_NOT_FOUND &&
+           gang_run_of(life)->started_us == TIME_NEVER;
+}
+
+/* The rest of the gang is further on in the trace. */
+static bool awaits_members(const struct life *life)
+{
+    const struct gang_run *run = gang_run_of(life);
+    return has_gang_to_start(life) && run->arrived < MIN(run->gang.spec->min_members, run->gang.spec->traced_pods);
+}
+
+static bool is_untried(const struct life *life)
+{
+    return !life->applicant.wait_reason && life->applicant.standing != STANDING_PERMIT;
+}
+
+static bool nothing_could_place(struct pod_results *results, const struct life *life)
+{
+    return !pod_is_placeable(&results->placeable, life) ||
+           (has_gang_to_start(life) && !gang_is_placeable(&results->placeable, life));
+}
+
+/* Whether what would have served the pod was still under way: its first attempt, its victims' exit, or a new node. */
+static bool was_about_to_be_served(struct world *world, struct coming_nodes *coming, const struct life *life,
+                                   int64_t waited_us)
+{
+    if (life->applicant.has_one_attempt || life->applicant.standing == STANDING_HELD)
+        return false;
+    return (is_untried(life) && waited_us <= FIRST_ATTEMPT_WITHIN_US) || life->applicant.nominated ||
+           awaits_new_node(world, coming, life, waited_us);
+}
+
+/* A pod that was Pending in the dump is the question's business only if the question moves pods or adds nodes, and an
+ * empty node would take the pod. */
+static bool could_be_cured(struct pod_results *results, struct sandbox *sandbox, const struct life *life)
+{
+    const struct scenario *scenario = results->placeable.world->scenario;
+    bool fits = false;
+    FOR_EACH (pool, scenario->fleet->pools) {
+        bool is_in_question = scenario->repacks || pool->is_resized || placeable_growth(&results->placeable, pool);
+        for (size_t i = 0; is_in_question && !fits && i < pool->patterns.count; i++) {
+            fits = sandbox_try(sandbox, life_pod(life), sandbox_add_node(sandbox, pool->patterns.items[i])).fits;
+            sandbox_roll_back(sandbox, 0);
+        }
+    }
+    return fits && life->applicant.standing != STANDING_HELD;
+}
+
+static int compare_submissions(const void *a, const void *b)
+{
+    return COMPARE(life_pod(*(struct life *const *)a)->submission, life_pod(*(struct life *const *)b)->submission);
+}
+
+static enum pod_result judge_at_end(struct pod_results *results, struct coming_nodes *coming, const struct life *life)
+{
+    struct world *world = results->placeable.world;
+    bool was_stopped = world->scenario->until_us != TIME_NEVER;
+    if (nothing_could_place(results, life))
+        return life->was_pending_in_dump && !life->was_placed ? POD_STUCK_IN_DUMP : POD_UNPLACEABLE;
+    if (awaits_members(life) ||
+        (was_stopped && was_about_to_be_served(world, coming, life, world->scenario->until_us - life->arrived_us)))
+        return POD_CUT_OFF;
+    return POD_UNSERVED;
+}
+
+void pod_results_judge_waiting(struct pod_results *results, struct workloads *workloads)
+{
+    struct world *world = results->placeable.world;
+    struct coming_nodes coming = list_booting(world);
+    struct sandbox *sandbox = NULL;
+    life_array waiting = {0};
+    FOR_EACH (life, world->lives)
+        if ((*life)->phase == PHASE_WAITING)
+            vec_push(&waiting, *life);
+    vec_sort(&waiting, compare_submissions);
+    FOR_EACH (item, waiting) {
+        const struct life *life = *item;
+        enum pod_result result = judge_at_end(results, &coming, life);
+        if (result == POD_UNSERVED && life->was_pending_in_dump && !life->was_placed) {
+            if (!sandbox)
+                sandbox_reset(sandbox = sandbox_create(workloads, world->scenario->config, INT32_MIN));
+            result = could_be_cured(results, sandbox, life) ? POD_UNSERVED : POD_STUCK_IN_DUMP;
+        }
+        results->has_unserved |= result == POD_UNSERVED;
+        map_put(&results->by_life, (uintptr_t)life, GSIZE_TO_POINTER(result));
+        const struct gang *gang = life_pod(life)->gang;
+        if (gang && result > GPOINTER_TO_SIZE(map_get(&results->by_gang, gang->number)))
+            map_put(&results->by_gang, gang->number, GSIZE_TO_POINTER(result));
+    }
+    sandbox_destroy(sandbox);
+    coming_nodes_free(&coming);
+    vec_free(&waiting);
+}
+
+/* A bound member of a gang that lacks its minimum stands idle, and fares as the members that it waits for. */
+static enum pod_result judge_idle_member(struct pod_results *results, const struct life *life)
+{
+    enum pod_result result =
+        (enum pod_result)GPOINTER_TO_SIZE(map_get(&results->by_gang, life_pod(life)->gang->number));
+    return result                                                                     ? result
+           : has_gang_to_start(life) && !gang_is_placeable(&results->placeable, life) ? POD_UNPLACEABLE
+                                                                                      : POD_CUT_OFF;
+}
+
+static enum pod_result judge_survivor(struct pod_results *results, const struct life *life)
+{
+    const struct gang *gang = life_pod(life)->gang;
+    bool was_stopped = results->placeable.world->scenario->until_us != TIME_NEVER;
+    if (life->phase == PHASE_WAITING)
+        return (enum pod_result)GPOINTER_TO_SIZE(map_get(&results->by_life, (uintptr_t)life));
+    /* In a run that went on to the end, a pod that still comes `after` another shares its fault. */
+    if (life->phase == PHASE_BLOCKED)
+        return was_stopped ? POD_CUT_OFF : results->has_unserved ? POD_UNSERVED : POD_UNPLACEABLE;
+    if (life->phase == PHASE_BETWEEN)
+        return life_pod(life)->pinned ? POD_SERVED : POD_CUT_OFF;
+    bool is_idle = gang && gang->spec->origin != GANG_NOT_FOUND && life->phase == PHASE_RUNNING &&
+                   gang_strength(gang) < gang->spec->min_members;
+    return is_idle && !life->was_found_placed ? judge_idle_member(results, life) : POD_SERVED;
+}
+
+static enum pod_result judge_deleted(struct pod_results *results, const struct life *life)
+{
+    struct world *world = results->placeable.world;
+    int64_t waited_us = world->now_us - life->arrived_us;
+    if (!waited_us || (is_untried(life) && life->member) || life_pod(life)->spec->is_node_agent)
+        return POD_WITHDRAWN;
+    if (nothing_could_place(results, life))
+        return life->was_pending_in_dump && !life->was_placed ? POD_STUCK_IN_DUMP : POD_UNPLACEABLE;
+    struct coming_nodes coming = world->scenario->autoscaling.is_on ? list_booting(world) : (struct coming_nodes){0};
+    bool was_early = awaits_members(life) || was_about_to_be_served(world, &coming, life, waited_us);
+    coming_nodes_free(&coming);
+    return was_early ? POD_WITHDRAWN : POD_UNSERVED;
+}
+
+enum pod_result pod_result_of(struct pod_results *results, const struct life *life)
+{
+    const struct world *world = results->placeable.world;
+    if (world->is_closed)
+        return judge_survivor(results, life);
+    if (life->phase == PHASE_WAITING)
+        return judge_deleted(results, life);
+    if (life->phase == PHASE_BLOCKED)
+        return POD_WITHDRAWN;
+    /* A victim that nothing brings back, unless its time was up anyway. */
+    bool is_dropped = life->outcome == OUTCOME_PREEMPTED && !life->member &&
+                      !(life->fixed_end_us && life->fixed_end_us <= world->now_us);
+    return is_dropped ? POD_UNSERVED : POD_SERVED;
+}
+
+void pod_results_free(struct pod_results *results)
+{
+    placeable_free(&results->placeable);
+    map_free(&results->by_life);
+    map_free(&results->by_gang);
+}

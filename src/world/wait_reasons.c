@@ -1,0 +1,214 @@
+#include "world/wait_reasons.h"
+
+#include "sched/pipeline.h"
+#include "world/state.h"
+
+/* Looking at every class after every change would make a large backlog quadratic. So the work is rationed, in units of
+ * about one block of nodes filtered. Each change earns one unit, and a run may borrow so many that a small one never
+ * runs short. A large one looks at its classes in turn, and notices a new reason a little late. */
+enum {
+    DEBT_LIMIT = 100000,
+    FILTERING_COST = 12, /* Besides the blocks. */
+    PODS_PER_UNIT = 8,
+    /* A quiet stretch this many times shorter than the run so far is long enough to be worth looking at everything. */
+    LONG_QUIET_DIVISOR = 16,
+};
+
+static const char reason_next_attempt[] = "the scheduler has not got to it";
+
+/* The waiting pods that the filters cannot tell apart. */
+struct waiting_class {
+    uint64_t key;
+    size_t index;
+    VEC(struct life *) pods;
+    const char *filter_reason; /* NULL if a node fitted when it was last looked at. */
+    bool is_uniform;           /* Every one of its pods is being charged to that reason. */
+};
+
+static bool is_same(const char *a, const char *b)
+{
+    return a == b || g_strcmp0(a, b) == 0;
+}
+
+static void charge_until(const struct world *world, struct wait *wait, int64_t time_us)
+{
+    struct wait_charge *charge = &wait->charges.items[wait->current];
+    charge->total_us += time_us - wait->since_us;
+    charge->in_window_us += MAX(MIN(time_us, scenario_window_end_us(world->scenario)) - wait->since_us, 0);
+    wait->since_us = time_us;
+}
+
+static void set_reason(const struct world *world, struct wait *wait, const char *reason, int64_t from_us)
+{
+    if (wait->charges.count && is_same(wait->charges.items[wait->current].reason, reason))
+        return;
+    if (wait->charges.count)
+        charge_until(world, wait, MAX(from_us, wait->since_us));
+    wait->current = 0;
+    while (wait->current < wait->charges.count && !is_same(wait->charges.items[wait->current].reason, reason))
+        wait->current++;
+    if (wait->current == wait->charges.count)
+        vec_push(&wait->charges, (struct wait_charge){reason});
+}
+
+/* A pod that fits no node waits for that, whatever else holds it back. */
+static const char *reason_of(const struct applicant *applicant, const char *filter_reason)
+{
+    if (applicant->standing == STANDING_PERMIT)
+        return applicant->pod.gang ? REASON_REST_OF_GANG : "a Permit plugin has not allowed it yet";
+    return filter_reason ? filter_reason : applicant->hold_reason ? applicant->hold_reason : reason_next_attempt;
+}
+
+/* A pod that is assumed on a node would be counted twice, so another one stands for the class. */
+static const char *run_filters(const struct waiting_class *class)
+{
+    FOR_EACH (life, class->pods)
+        if ((*life)->applicant.standing != STANDING_PERMIT)
+            return pipeline_why_no_node_fits((*life)->applicant.pipeline, life_pod(*life));
+    return NULL;
+}
+
+static void leave_class(struct wait_reasons *reasons, struct wait *wait)
+{
+    struct waiting_class *class = g_steal_pointer(&wait->class);
+    if (!class)
+        return;
+    class->pods.items[wait->index] = class->pods.items[--class->pods.count];
+    class->pods.items[wait->index]->wait->index = wait->index;
+    if (class->pods.count)
+        return;
+    reasons->classes.items[class->index] = reasons->classes.items[--reasons->classes.count];
+    reasons->classes.items[class->index]->index = class->index;
+    map_remove(&reasons->by_class, class->key);
+    vec_free(&class->pods);
+    g_free(class);
+}
+
+/* Returns the pod's first reason. An attempt that has just failed is the freshest news, and costs nothing. */
+static const char *join_class(struct wait_reasons *reasons, struct life *life)
+{
+    const struct applicant *applicant = &life->applicant;
+    uint64_t key = pod_class(&applicant->pod);
+    struct waiting_class *class = map_get(&reasons->by_class, key);
+    if (!class) {
+        class = g_memdup2(&(struct waiting_class){key, reasons->classes.count}, sizeof *class);
+        map_put(&reasons->by_class, key, class);
+        vec_push(&reasons->classes, class);
+    }
+    life->wait->class = class;
+    life->wait->index = class->pods.count;
+    vec_push(&class->pods, life);
+    const char *failure = applicant->hold_reason ? NULL : applicant->wait_reason;
+    if (class->pods.count == 1)
+        class->filter_reason = failure ? failure : run_filters(class);
+    const char *reason = reason_of(applicant, failure ? failure : class->filter_reason);
+    class->is_uniform &= !applicant->pod.gang && is_same(reason, class->filter_reason);
+    return reason;
+}
+
+static struct wait *begin_wait(struct wait_reasons *reasons, int64_t now_us)
+{
+    struct wait *wait = reasons->spare;
+    if (wait)
+        reasons->spare = wait->next_spare;
+    else
+        vec_push(&reasons->all, wait = g_new0(struct wait, 1));
+    wait->charges.count = 0;
+    wait->since_us = now_us;
+    return wait;
+}
+
+static void admit_newcomer(struct world *world, struct life *life)
+{
+    struct wait_reasons *reasons = &world->wait_reasons;
+    const struct applicant *applicant = &life->applicant;
+    if (life->phase != PHASE_WAITING)
+        return;
+    life->wait = life->wait ? life->wait : begin_wait(reasons, world->now_us);
+    leave_class(reasons, life->wait);
+    bool is_kept_out = !applicant->pipeline || applicant->standing == STANDING_HELD;
+    set_reason(world, life->wait,
+               !is_kept_out             ? join_class(reasons, life)
+               : applicant->hold_reason ? applicant->hold_reason
+                                        : applicant->wait_reason,
+               world->now_us);
+}
+
+/* The cluster has stood as it is since `changed_us`, so a new reason counts from then. Returns the work done. */
+static int64_t look_at(struct world *world, struct waiting_class *class)
+{
+    int64_t cost = FILTERING_COST + (int64_t)world->cluster->columns.blocks;
+    const char *filter_reason = run_filters(class);
+    if (class->is_uniform && is_same(filter_reason, class->filter_reason))
+        return cost;
+    class->filter_reason = filter_reason;
+    class->is_uniform = filter_reason != NULL;
+    FOR_EACH (life, class->pods) {
+        const char *reason = reason_of(&(*life)->applicant, filter_reason);
+        set_reason(world, (*life)->wait, reason, world->wait_reasons.changed_us);
+        class->is_uniform &= !life_pod(*life)->gang && reason == filter_reason;
+    }
+    return cost + (int64_t) class->pods.count / PODS_PER_UNIT;
+}
+
+void wait_reasons_note_pod(struct world *world, struct life *life)
+{
+    vec_push(&world->wait_reasons.newcomers, life);
+}
+
+void wait_reasons_update(struct world *world, int64_t next_us)
+{
+    struct wait_reasons *reasons = &world->wait_reasons;
+    FOR_EACH (life, reasons->newcomers)
+        admit_newcomer(world, *life);
+    uint64_t version = world->cluster->version + world->cluster->hold_changes;
+    if (version != reasons->version || reasons->newcomers.count) {
+        reasons->version = version;
+        reasons->changed_us = world->now_us;
+        reasons->stale = reasons->classes.count;
+        reasons->debt = MAX(reasons->debt - 1, 0);
+    }
+    reasons->newcomers.count = 0;
+    bool is_free = next_us - reasons->changed_us >= MAX(reasons->changed_us / LONG_QUIET_DIVISOR, SECOND_US);
+    for (; reasons->stale && reasons->classes.count && reasons->debt < DEBT_LIMIT; reasons->stale--)
+        reasons->debt += look_at(world, reasons->classes.items[reasons->cursor++ % reasons->classes.count]);
+    for (; reasons->stale && reasons->classes.count && is_free; reasons->stale--)
+        look_at(world, reasons->classes.items[reasons->cursor++ % reasons->classes.count]);
+}
+
+void wait_reasons_end_wait(struct world *world, struct life *life)
+{
+    struct wait *wait = life->wait;
+    int64_t window_end_us = scenario_window_end_us(world->scenario);
+    leave_class(&world->wait_reasons, wait);
+    int64_t run_end_us = window_end_us != TIME_NEVER ? window_end_us : world->wait_reasons.changed_us;
+    charge_until(world, wait, world->is_closed ? MAX(run_end_us, wait->since_us) : world->now_us);
+    FOR_EACH (charge, wait->charges)
+        charge->total_us = world->is_closed ? charge->in_window_us : charge->total_us;
+    const struct wait_charge *longest = &wait->charges.items[wait->current];
+    FOR_EACH (charge, wait->charges)
+        longest = charge->total_us > longest->total_us ? charge : longest;
+    life->main_wait_reason = longest->reason;
+}
+
+void wait_reasons_forget(struct world *world, struct life *life)
+{
+    life->wait->next_spare = world->wait_reasons.spare;
+    world->wait_reasons.spare = g_steal_pointer(&life->wait);
+}
+
+void wait_reasons_free(struct wait_reasons *reasons)
+{
+    FOR_EACH (class, reasons->classes) {
+        vec_free(&(*class)->pods);
+        g_free(*class);
+    }
+    FOR_EACH (wait, reasons->all) {
+        vec_free(&(*wait)->charges);
+        g_free(*wait);
+    }
+    vec_free(&reasons->newcomers);
+    vec_free(&reasons->classes);
+    vec_free(&reasons->all);
+    map_free(&reasons->by_class);
+}
