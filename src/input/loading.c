@@ -1,5 +1,7 @@
 #include "input/loading.h"
 
+#include "text/foreign_file.h"
+
 enum { FOLDER_DEPTH_LIMIT = 16 };
 
 struct walk {
@@ -25,7 +27,12 @@ static void read_file(const struct walk *walk, symbol path)
     struct source *source = source_open(path, walk->named_at, walk->in->err);
     if (!source)
         return;
+    struct error real_cause = {0};
+    if (!failed(walk->in->err))
+        foreign_file_describe(source, &real_cause);
     walk->read(walk->context, source);
+    if (failed(walk->in->err) && failed(&real_cause))
+        *walk->in->err = real_cause;
     vec_push(&walk->provenance->files, (struct input_file){path, source_hash(source)});
     source_close(source);
 }

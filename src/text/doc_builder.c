@@ -21,9 +21,15 @@ static struct doc *share(struct arena *arena, const struct doc *doc)
     return arena_copy(arena, doc, sizeof *doc);
 }
 
-static void visit_item(struct doc_builder *builder, struct doc *item)
+/* An item may be a list of objects itself, as when `jq --slurp` has joined several dumps. */
+static void visit_objects(struct doc_builder *builder, struct doc *item, const char *list_kind)
 {
-    const char *list_kind = doc_text_at(builder->open[0].doc, "kind");
+    const struct doc *items = doc_get(item, "items");
+    if (items && items->kind == DOC_LIST && g_str_has_suffix(doc_text_at(item, "kind"), "List")) {
+        for (const struct doc *inner = items->first; inner && !failed(builder->err); inner = inner->next)
+            visit_objects(builder, share(&builder->item_arena, inner), doc_text_at(item, "kind"));
+        return;
+    }
     if (item->kind == DOC_MAP && !doc_get(item, "kind") && g_str_has_suffix(list_kind, "List") &&
         strlen(list_kind) > 4) {
         struct doc *kind = doc_new(&builder->item_arena, DOC_SCALAR, item->where);
@@ -33,6 +39,11 @@ static void visit_item(struct doc_builder *builder, struct doc *item)
         item->first = kind;
     }
     builder->visit(builder->context, item, builder->err);
+}
+
+static void visit_item(struct doc_builder *builder, struct doc *item)
+{
+    visit_objects(builder, item, doc_text_at(builder->open[0].doc, "kind"));
     builder->unvisited_bytes = 0;
     if (!map_count(&builder->anchors)) /* A later item may use an anchor in this one. */
         arena_reset(&builder->item_arena);

@@ -84,6 +84,8 @@ void json_parse(struct source *source, struct doc_builder *builder)
     parser.handle = yajl_alloc(&callbacks, NULL, &parser);
     yajl_config(parser.handle, yajl_allow_multiple_values, 1);
     yajl_config(parser.handle, yajl_allow_comments, 1);
+    if (builder->was_cut)
+        source_allow_cut(source);
     yajl_status status = yajl_status_ok;
     while (status == yajl_status_ok && (parser.chunk = doc_builder_take_chunk(builder, source, &parser.length))) {
         parser.counted = 0;

@@ -6,6 +6,8 @@
 #include <xxhash.h>
 #include <zlib.h>
 
+#include "text/kubectl_output.h"
+
 enum { BUFFER_BYTES = SOURCE_LINE_LIMIT + 2, READ_BYTES = 256 * 1024 };
 
 struct source {
@@ -16,6 +18,7 @@ struct source {
     size_t start, end;
     char line_ending;
     bool line_was_ended, in_logs;
+    bool is_utf16, is_cut, allows_cut;
 };
 
 /* Returns whether any bytes were added. */
@@ -32,7 +35,10 @@ static bool refill(struct source *source, struct error *err)
     struct where file = {source->where.file, 0};
     if (code == Z_ERRNO)
         return error_at(err, file, "give the path of a readable file", "cannot read it: %s", g_strerror(errno));
-    if (code != Z_OK)
+    /* zlib reports a file that was cut short together with the last bytes that it could unpack. Those are handed on
+     * first, because a recording is of use up to the cut. */
+    source->is_cut |= code == Z_BUF_ERROR;
+    if ((code != Z_OK && code != Z_BUF_ERROR) || (source->is_cut && !got && !source->allows_cut))
         return error_at(err, file, "copy or compress it again", "the gzip data is damaged or cut short");
     XXH64_update(source->hash, source->buffer + source->end, (size_t)got);
     source->end += (size_t)got;
@@ -41,6 +47,8 @@ static bool refill(struct source *source, struct error *err)
 
 static void look_at_start(struct source *source)
 {
+    source->is_utf16 =
+        source->end >= 2 && (memcmp(source->buffer, "\xFF\xFE", 2) == 0 || memcmp(source->buffer, "\xFE\xFF", 2) == 0);
     if (source->end >= 3 && memcmp(source->buffer, "\xEF\xBB\xBF", 3) == 0)
         source->start = 3;
     bool only_returns = !memchr(source->buffer, '\n', source->end) && memchr(source->buffer, '\r', source->end);
@@ -73,6 +81,7 @@ struct source *source_open(const char *path, struct where named_at, struct error
         return NULL;
     }
     look_at_start(source);
+    kubectl_blank_leading_warnings(source->buffer + source->start, source->buffer + source->end);
     return source;
 }
 
@@ -108,27 +117,6 @@ const char *source_peek(const struct source *source, size_t *length)
     return source->buffer + source->start;
 }
 
-static char *line_starting(char *text, const char *end, const char *start)
-{
-    for (char *found = text; (found = memmem(found, (size_t)(end - found), start, strlen(start))); found++)
-        if (found == text || found[-1] == '\n')
-            return found;
-    return NULL;
-}
-
-/* `kubectl cluster-info dump` prints the containers' logs between its documents. They become empty lines. */
-static void blank_logs(struct source *source, char *text, const char *end)
-{
-    static const char last_line[] = "==== END logs for ";
-    while (source->in_logs || (text = line_starting(text, end, "==== START logs for "))) {
-        const char *last = memmem(text, (size_t)(end - text), last_line, strlen(last_line));
-        for (; text < end && (!last || text < last || *text != '\n'); text++)
-            *text = *text == '\n' ? '\n' : ' ';
-        if ((source->in_logs = !last))
-            return;
-    }
-}
-
 const char *source_take_chunk(struct source *source, size_t *length, struct error *err)
 {
     if (!memchr(source->buffer + source->start, '\n', source->end - source->start) && !refill(source, err) &&
@@ -138,8 +126,19 @@ const char *source_take_chunk(struct source *source, size_t *length, struct erro
     const char *ending = memrchr(chunk, '\n', source->end - source->start);
     *length = ending ? (size_t)(ending - chunk) + 1 : source->end - source->start;
     source->start += *length;
-    blank_logs(source, chunk, chunk + *length);
+    kubectl_blank_logs(chunk, chunk + *length, &source->in_logs);
+    if (source->file)
+        kubectl_blank_warnings(chunk, chunk + *length);
     return chunk;
+}
+
+bool source_refuse_utf16(const struct source *source, struct error *err)
+{
+    return !source->is_utf16 ||
+           error_at(err, (struct where){source->where.file, 1},
+                    "save it as UTF-8, or convert it with 'iconv -f UTF-16 -t UTF-8'; the > of Windows PowerShell and "
+                    "a spreadsheet's Unicode Text both write UTF-16",
+                    "this file is UTF-16 text, not UTF-8");
 }
 
 bool source_check_utf8(const char *text, size_t length, struct where where, struct error *err)
@@ -177,6 +176,16 @@ const char *source_take_line(struct source *source, size_t *length, struct error
 bool source_line_was_ended(const struct source *source)
 {
     return source->line_was_ended;
+}
+
+void source_allow_cut(struct source *source)
+{
+    source->allows_cut = true;
+}
+
+bool source_was_cut(const struct source *source)
+{
+    return source->is_cut;
 }
 
 uint64_t source_hash(const struct source *source)

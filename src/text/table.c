@@ -26,6 +26,9 @@ struct reader {
     bool past_header, in_row, overfull, has_rows;
     int total_line; /* Of a row that sums up the others. */
     size_t cell_count;
+    /* In a table without quotes: the first and the last column of free text, counted from 1, and the number of
+     * separators that this row has more than the header. */
+    size_t first_text_column, last_text_column, extra_separators;
     uint32_t starts[TABLE_COLUMN_LIMIT], filled;
     struct row_batch *batch;
     struct conveyor conveyor;
@@ -36,6 +39,11 @@ static void add_column(struct reader *reader, const char *name, size_t length)
 {
     int column = table_find_column(reader->layout, name, length);
     vec_push(&reader->columns, column);
+    if (reader->layout->unquoted_text_columns &&
+        table_find_column(&(struct table_layout){reader->layout->unquoted_text_columns}, name, length) != IGNORED) {
+        reader->last_text_column = reader->columns.count;
+        reader->first_text_column = reader->first_text_column ? reader->first_text_column : reader->columns.count;
+    }
     if (column != IGNORED) {
         if (reader->filled & bit((size_t)column))
             error_at(&reader->err, reader->where, "remove or rename one of them", "the column '%s' is there twice",
@@ -72,6 +80,10 @@ static void on_cell(void *data, size_t length, void *context)
         cell++;
     while (length && (cell[length - 1] == ' ' || cell[length - 1] == '\t'))
         length--;
+    if (reader->extra_separators && reader->cell_count == reader->first_text_column) {
+        reader->extra_separators--;
+        return;
+    }
     size_t index = reader->cell_count++;
     if (!reader->past_header) {
         add_column(reader, cell, length);
@@ -127,6 +139,51 @@ static void on_row_end(int ending, void *context)
     reader->cell_count = reader->filled = 0;
 }
 
+static size_t count_cells(const struct reader *reader, const char *line, size_t length)
+{
+    size_t cells = 1;
+    for (size_t i = 0; i < length; i++)
+        cells += line[i] == reader->header.separator;
+    return cells;
+}
+
+/* A line that begins with # is a comment, unless its first cell is a spreadsheet's error value. A comment such as
+ * "#TODO" has the form of one too, so an error value without a closing mark must be in a row of the table's width. */
+static bool is_comment(const struct reader *reader, const char *line, size_t length)
+{
+    if (!length || *line != '#')
+        return false;
+    const char *separator = memchr(line, reader->header.separator, length);
+    size_t first_length = separator ? (size_t)(separator - line) : length;
+    while (line[first_length - 1] == ' ')
+        first_length--;
+    bool is_as_wide = count_cells(reader, line, length) >= reader->columns.count;
+    if (is_as_wide && reader->first_text_column == 1)
+        return false;
+    bool is_marked =
+        !memchr(line, ' ', first_length) && (strchr("!?", line[first_length - 1]) || memchr(line, '/', first_length));
+    return !table_is_error_value(line, first_length) || !(is_as_wide || is_marked);
+}
+
+/* Without quotes, a separator inside free text looks like the end of a cell. The extra pieces can be dropped if it
+ * makes no difference which column they came from, that is, if no column that is read lies between the free texts. */
+static void find_extra_separators(struct reader *reader, const char *line, size_t length)
+{
+    size_t cells = count_cells(reader, line, length);
+    if (cells <= reader->columns.count)
+        return;
+    bool is_certain = reader->first_text_column;
+    for (size_t column = reader->first_text_column; column < reader->last_text_column; column++)
+        is_certain &= reader->columns.items[column] == IGNORED;
+    if (is_certain)
+        reader->extra_separators = cells - reader->columns.count;
+    else
+        error_at(
+            &reader->err, reader->where,
+            FORMAT("if a name or a comment holds '%c', export the table without that column", reader->header.separator),
+            "this row has %zu cells, but the header has %zu", cells, reader->columns.count);
+}
+
 static void *split_rows(void *context)
 {
     struct reader *reader = context;
@@ -138,6 +195,8 @@ static void *split_rows(void *context)
     csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
     csv_set_delim(&parser, (unsigned char)reader->header.separator);
     csv_set_blk_size(&parser, 4096);
+    if (reader->layout->unquoted_text_columns)
+        csv_set_quote(&parser, '\0');
     size_t length = 0, row_bytes = 0;
     for (int index = 0; !failed(err) && !atomic_load_explicit(&reader->abandoned, memory_order_relaxed);
          index += index <= header_line) {
@@ -146,11 +205,13 @@ static void *split_rows(void *context)
         if (!line)
             break;
         if (!reader->in_row) {
-            if (index < header_line || (index > header_line && length && *line == '#'))
+            if (index < header_line || (reader->past_header && is_comment(reader, line, length)))
                 continue;
             reader->where = where;
             reader->in_row = true;
             row_bytes = 0;
+            if (reader->past_header && reader->layout->unquoted_text_columns)
+                find_extra_separators(reader, line, length);
         }
         if (csv_parse(&parser, line, length, on_cell, on_row_end, reader) != length ||
             csv_parse(&parser, "\n", 1, on_cell, on_row_end, reader) != 1)
@@ -167,13 +228,17 @@ static void *split_rows(void *context)
     return NULL;
 }
 
-static void visit_rows(struct row_batch *batch, struct table_row *row, table_visitor *visit, void *context)
+static void visit_rows(const struct table_layout *layout, struct row_batch *batch, struct table_row *row,
+                       table_visitor *visit, void *context)
 {
     for (size_t at = 0; at < batch->entries.count && !failed(row->err);) {
         row->where.line = (int)batch->entries.items[at++];
         uint32_t filled = batch->entries.items[at++];
         FOR_EACH_BIT (column, row->present)
             row->cells[column] = filled & bit(column) ? batch->text.items + batch->entries.items[at++] : "";
+        FOR_EACH_BIT (column, layout->passes_error_values ? 0 : filled)
+            if (row->cells[column][0] == '#' || g_ascii_isupper(row->cells[column][0]))
+                table_refuse_error_value(row, column);
         visit(context, row);
     }
     batch->text.count = batch->entries.count = 0;
@@ -190,7 +255,7 @@ static void read_rows(struct reader *reader, table_visitor *visit, void *context
     conveyor_init(&reader->conveyor, batches, BATCHES, sizeof *batches);
     GThread *splitter = g_thread_new("table", split_rows, reader);
     while (!batch || !batch->is_last) {
-        visit_rows(batch = conveyor_swap_used(&reader->conveyor, batch), &row, visit, context);
+        visit_rows(reader->layout, batch = conveyor_swap_used(&reader->conveyor, batch), &row, visit, context);
         atomic_store(&reader->abandoned, failed(err));
     }
     g_thread_join(splitter);
@@ -207,6 +272,7 @@ static void read_rows(struct reader *reader, table_visitor *visit, void *context
 bool table_read(struct source *source, const struct table_layout *layout, table_visitor *visit, void *context,
                 struct notices *notices, struct error *err)
 {
+    source_refuse_utf16(source, err);
     struct table_header header = table_find_header(source, layout);
     struct reader reader = {layout, source, header, .past_header = header.is_absent};
     for (int column = 0; header.is_absent && layout->columns[column]; column++)

@@ -52,6 +52,27 @@ void table_settle_marks(const struct table_style *style, const char *file, struc
     }
 }
 
+/* Each language has its own error values, so they are known by their form: a # and a word in capitals. A number that
+ * is too wide for its column becomes a row of #, and LibreOffice also has numbered errors such as Err:502. */
+bool table_is_error_value(const char *cell, size_t length)
+{
+    if (length < 2 || g_ascii_isdigit(cell[1]) ||
+        (*cell != '#' && !((*cell == 'E' || *cell == 'F') && memchr(cell, ':', length))))
+        return false;
+    g_autofree char *text = g_strndup(cell, length);
+    return g_regex_match_simple("^(#[¡¿]?[\\p{Lu}\\p{Lo}][\\p{Lu}\\p{Lo}\\p{M}_/. ]*0?[!?]?|#\\p{Lu}[\\p{L}/0]*[!?]|"
+                                "#N/A .*|#Error|#{3,}|(Err|Fehler) ?:\\d{3})$",
+                                text, 0, 0);
+}
+
+void table_refuse_error_value(const struct table_row *row, size_t column)
+{
+    const char *cell = row->cells[column];
+    if (table_is_error_value(cell, strlen(cell)))
+        error_at(row->err, row->where, "mend the cell in the spreadsheet and save it again, or take the row out",
+                 "the %s is '%s', which is a spreadsheet's error value", row->names[column], cell);
+}
+
 bool table_is_missing(const struct table_row *row, size_t column)
 {
     const char *cell = row->cells[column];
@@ -59,6 +80,11 @@ bool table_is_missing(const struct table_row *row, size_t column)
         if (g_ascii_strcasecmp(cell, *word) == 0)
             return true;
     return !*cell;
+}
+
+bool table_has_no_time(const struct table_row *row, size_t column)
+{
+    return table_is_missing(row, column) || g_ascii_strcasecmp(row->cells[column], "unknown") == 0;
 }
 
 int64_t table_scaled(const struct table_row *row, size_t column, int64_t factor, int shift, int64_t most)

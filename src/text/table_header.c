@@ -59,16 +59,23 @@ static void probe_cell(void *cell, size_t length, void *context)
                                (int)strlen(text) - (g_str_has_suffix(text, ".0") ? 2 : 0), text);
 }
 
+static void split_line(const char *text, size_t length, char separator, void (*visit)(void *, size_t, void *),
+                       void *context)
+{
+    struct csv_parser parser;
+    csv_init(&parser, 0);
+    csv_set_delim(&parser, (unsigned char)separator);
+    csv_parse(&parser, text, length, visit, NULL, context);
+    csv_fini(&parser, visit, NULL, context);
+    csv_free(&parser);
+}
+
 static struct probe probe_line(const struct table_layout *layout, const char *text, size_t length, char separator,
                                GString *row)
 {
     struct probe probe = {layout, {.separator = separator}, g_string_truncate(row, 0)};
-    struct csv_parser parser;
-    csv_init(&parser, 0);
-    csv_set_delim(&parser, (unsigned char)separator);
-    csv_parse(&parser, text, length, probe_cell, NULL, &probe);
-    csv_fini(&parser, probe_cell, NULL, &probe);
-    csv_free(&parser);
+    split_line(text, length, separator, probe_cell, &probe);
+    probe.header.has_quotes = memchr(text, '"', length);
     probe.header.known = bits_count(probe.header.present);
     probe.header.has_required = !(bits_below(layout->required) & ~probe.header.present);
     return probe;
@@ -108,4 +115,26 @@ struct table_header table_find_header(const struct source *source, const struct 
         left -= length;
     }
     return best;
+}
+
+static void keep_cell(void *cell, size_t length, void *cells)
+{
+    if (length)
+        g_ptr_array_add(cells, g_strstrip(g_utf8_make_valid(cell, (gssize)length)));
+}
+
+GStrv table_header_cells(const struct source *source, struct table_header header)
+{
+    size_t length = 0;
+    const char *text = source_peek(source, &length), *end = text + length;
+    char ending = memchr(text, '\n', length) ? '\n' : '\r';
+    const char *line_end = memchr(text, ending, length);
+    for (int line = 0; line < header.line && line_end; line++) {
+        text = line_end + 1;
+        line_end = memchr(text, ending, (size_t)(end - text));
+    }
+    GPtrArray *cells = g_ptr_array_new();
+    split_line(text, (size_t)((line_end ? line_end : end) - text), header.separator, keep_cell, cells);
+    g_ptr_array_add(cells, NULL);
+    return (GStrv)g_ptr_array_free(cells, false);
 }

@@ -51,12 +51,25 @@ static bool add_part(struct decimal number, int64_t unit_us, int64_t *total_us)
     return fits;
 }
 
+bool duration_has_two_parts(const char *text)
+{
+    const char *colon = text + strspn(text, "0123456789");
+    return colon > text && *colon == ':' && colon[1] && !colon[1 + strspn(colon + 1, "0123456789.")];
+}
+
 bool duration_read(const char *text, const char *what, struct where where, int64_t *duration_us, struct error *err)
 {
     static const int64_t clock_units[] = {HOUR_US, MINUTE_US, SECOND_US};
     int64_t total_us = 0;
     const char *at = text;
-    bool clock = false;
+    /* Slurm and ps write days in front of the clock, as in 1-02:00:00. */
+    size_t day_digits = strspn(text, "0123456789");
+    bool clock = day_digits && text[day_digits] == '-';
+    if (clock) {
+        struct decimal days;
+        decimal_parse(text, &days);
+        at = add_part(days, DAY_US, &total_us) ? text + day_digits + 1 : NULL;
+    }
     for (size_t part = 0; at && (!part || *at); part++) {
         struct decimal number;
         int64_t unit_us = SECOND_US;
@@ -75,6 +88,9 @@ bool duration_read(const char *text, const char *what, struct where where, int64
             return error_at(err, where, "a bare number is in seconds; add a unit such as ms or us",
                             "%s '%s' is past the limit of 1000 years", what, text);
     }
+    if (!at && duration_has_two_parts(text))
+        return error_at(err, where, "write hours, minutes and seconds, as in 1:30:00 or 0:01:30",
+                        "bad %s '%s': it could be hours and minutes, or minutes and seconds", what, text);
     if (!at)
         return error_at(err, where, "write seconds, or a time like 90s, 1h30m, 2d or 1:30:00", "bad %s '%s'", what,
                         text);

@@ -5,8 +5,11 @@
 
 #include "base/error.h"
 
-/* Seconds, or parts such as 1h30m, or h:mm:ss. `what` names the value in the error. */
+/* Seconds, or parts such as 1h30m, or h:mm:ss, or d-hh:mm:ss. `what` names the value in the error. */
 bool duration_read(const char *text, const char *what, struct where where, int64_t *duration_us, struct error *err);
+
+/* Whether the text is like 12:30. duration_read refuses that, because it cannot know the units of the two parts. */
+bool duration_has_two_parts(const char *text);
 
 enum date_order { DATE_ORDER_UNKNOWN, DATE_ORDER_DAY_FIRST, DATE_ORDER_MONTH_FIRST };
 

@@ -84,7 +84,9 @@ void yaml_parse(struct source *source, struct doc_builder *builder)
     for (bool more = true; more;) {
         yaml_event_t event;
         if (!yaml_parser_parse(&parser, &event)) {
-            report(&parser, builder, first_line);
+            /* libyaml reads UTF-16 itself, but JSON in UTF-16 comes here too, and may not be valid YAML. */
+            if (source_refuse_utf16(source, builder->err))
+                report(&parser, builder, first_line);
             break;
         }
         move_to(builder, first_line, event.start_mark);

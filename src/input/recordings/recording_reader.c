@@ -12,6 +12,7 @@
 #include "input/recordings/unwrapping.h"
 #include "input/recordings/watch.h"
 #include "input/traces/formats.h"
+#include "text/foreign_file.h"
 
 struct recording_reader {
     struct reading *in;
@@ -74,7 +75,7 @@ static void read_document(void *context, const struct doc *doc, struct error *er
         note_surrounding(reader, watch_read(&reader->watch, doc));
     else if (is_history_series(doc))
         history_read_series(&reader->history, doc);
-    else
+    else if (!foreign_file_refuse_log_entry(doc, err))
         refuse_document(doc, err);
 }
 

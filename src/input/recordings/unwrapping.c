@@ -19,9 +19,11 @@ static enum wrapping wrapping_of(const struct source *source)
 {
     size_t length = 0;
     const char *text = source_peek(source, &length);
+    for (; length && g_ascii_isspace(*text); length--)
+        text++;
     g_autofree char *start = g_strndup(text, MIN(length, 4096));
-    if (g_regex_match_simple("\\A\\s*([[{]\\s*[]\"{[}]|---|(apiVersion|kind|object|type|items):\\s)", start,
-                             G_REGEX_RAW, 0))
+    if (g_regex_match_simple("\\A([[{]\\s*[]\"{[}]|---|(apiVersion|kind|object|type|items):\\s)", start, G_REGEX_RAW,
+                             0))
         return DOCUMENTS;
     if (!memmem(text, length, "audit.k8s.io", strlen("audit.k8s.io")))
         return NO_RECORDING;
@@ -76,6 +78,7 @@ static void read_dated_lines(struct unwrapper *unwrapper, struct source *source)
 {
     struct where where = source_where(source);
     size_t length = 0;
+    source_allow_cut(source);
     for (const char *line;
          !failed(unwrapper->in->err) && (line = source_take_line(source, &length, unwrapper->in->err));
          where = source_where(source)) {
@@ -99,7 +102,7 @@ void unwrap_documents(struct reading *in, struct source *source, doc_visitor *vi
     else
         doc_read_stream(source, NAMES("items", "events", "logEvents", "results", "data.result"), &was_cut,
                         visit_document, &unwrapper, in->err);
-    if (was_cut)
+    if (was_cut || source_was_cut(source))
         notices_add(in->notices, "%s stops in the middle of a document; what came before is used", file);
     if (unwrapper.broken)
         notices_add(in->notices, "%s: %zu entries are not whole JSON, and are left out; CloudWatch cuts long ones",

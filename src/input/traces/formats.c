@@ -82,6 +82,8 @@ static bool is_tar_archive(const struct source *source)
 static void read_trace(void *context, struct source *source)
 {
     struct dispatch *dispatch = context;
+    if (!source_refuse_utf16(source, dispatch->survey->in->err))
+        return;
     if (is_tar_archive(source)) {
         error_at(dispatch->survey->in->err, source_where(source), "unpack it with tar -xf", "this is an archive");
         return;
