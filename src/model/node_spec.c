@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/clock.h"
+#include "model/alibaba_gpus.h"
 #include "model/node_doc.h"
 #include "model/quantity.h"
 #include "text/doc_reader.h"
@@ -110,19 +111,6 @@ static void read_avoided_controllers(struct reading *in, struct node_spec *node,
     arena_free(&scratch);
 }
 
-/* The Alibaba 2023 trace's Node documents name their GPUs in Alibaba's own terms. */
-static void read_alibaba_gpus(struct reading *in, struct node_spec *node, const struct doc *object,
-                              const struct doc *allocatable)
-{
-    const struct doc *cards = doc_get(allocatable, "alibabacloud.com/gpu-count");
-    if (!cards || node_spec_allocatable(node, RESOURCE_GPU))
-        return;
-    node_spec_set_allocatable(in->catalog, node, RESOURCE_GPU, quantity_field(cards, RESOURCE_GPU, 0, in->err));
-    node_spec_set_label(
-        in->catalog, node, LABEL_GPU_MODEL,
-        field_text(doc_get(doc_at(object, "metadata.labels"), "alibabacloud.com/gpu-card-model"), "", in->err));
-}
-
 static symbol read_pool(struct reading *in, const struct doc *labels)
 {
     const char *const *key =
@@ -170,7 +158,7 @@ struct node_spec *node_spec_read(struct reading *in, const struct doc *object)
     node_spec_read_allocatable(in, node, allocatable);
     node->reserved_millicpu = reserved(node, doc_at(object, "status.capacity.cpu"), RESOURCE_CPU, in->err);
     node->reserved_bytes = reserved(node, doc_at(object, "status.capacity.memory"), RESOURCE_MEMORY, in->err);
-    read_alibaba_gpus(in, node, object, allocatable);
+    alibaba_gpus_read_node(in, node, object, allocatable);
     read_images(in, node, doc_at(object, "status.images"));
     read_avoided_controllers(in, node, annotation_of(object, "scheduler.alpha.kubernetes.io/preferAvoidPods"));
     if (!node_spec_allocatable(node, RESOURCE_PODS))

@@ -1,5 +1,6 @@
 #include "model/pod_doc.h"
 
+#include "model/alibaba_gpus.h"
 #include "model/gang_spec.h"
 #include "model/labels.h"
 #include "text/field.h"
@@ -95,6 +96,7 @@ struct doc *pod_doc_reduce(struct arena *arena, const struct doc *pod, bool is_t
                  "the pod has no containers");
     reduce_spec(arena, doc_ensure(arena, copy, "spec", DOC_MAP), doc_get(pod, "spec"), doc_get(metadata, "uid"), err);
     reduce_local_volumes(arena, copy, pod);
+    alibaba_gpus_read_pod(arena, copy, pod, err);
     if (!is_template)
         reduce_resize_status(arena, doc_ensure(arena, copy, "status", DOC_MAP), doc_get(pod, "status"), err);
     if ((!is_template && *doc_text_at(metadata, "uid")) || annotation_of(pod, ANNOTATION_ADMITTED))

@@ -6,9 +6,11 @@
 #include "input/dumps/missing_volumes.h"
 #include "input/dumps/owners.h"
 #include "input/dumps/reduced_object.h"
+#include "model/alibaba_gpus.h"
 #include "model/pod_doc.h"
 #include "text/doc_reader.h"
 #include "text/field.h"
+#include "text/foreign_file.h"
 
 struct manifests manifests_begin(struct reading *in, struct objects *objects, bool for_judging)
 {
@@ -150,11 +152,49 @@ static void count_kind(struct manifests *manifests, const char *kind, bool is_us
     vec_push(&manifests->objects->kinds, (struct kind_count){catalog_intern(manifests->in->catalog, kind), 1, is_used});
 }
 
+/* The API server names an object that has only a generateName by adding five random letters. Here the letters depend
+ * on how many such objects came before, so that the names are the same in every run. */
+static const struct doc *with_generated_name(struct manifests *manifests, struct arena *arena, const struct doc *object,
+                                             const char *kind)
+{
+    const char *prefix = doc_text_at(object, "metadata.generateName");
+    if (*doc_text_at(object, "metadata.name") || !*prefix)
+        return object;
+    uint64_t family = hash_text(hash_text(hash_text(0, read_namespace(manifests->in, object)), kind), prefix);
+    size_t tries = GPOINTER_TO_SIZE(map_get(&manifests->generated_names, family));
+    struct doc *named = doc_copy(arena, object);
+    do
+        pod_doc_set(arena, named, "metadata", "name",
+                    FORMAT("%s%s", prefix, name_suffix_of(hash_mix(family, ++tries), 5).text));
+    while (map_get(&manifests->objects->seen, identity_of(manifests, named, kind)));
+    map_put(&manifests->generated_names, family, GSIZE_TO_POINTER(tries));
+    return named;
+}
+
+static void read_used_object(struct manifests *manifests, const struct doc *object, const char *kind)
+{
+    struct arena scratch = {0};
+    /* read_pod numbers the pods that have no name. */
+    if (strcmp(kind, "Pod") != 0)
+        object = with_generated_name(manifests, &scratch, object, kind);
+    if (template_of(object, kind) && alibaba_gpus_are_annotated(object)) {
+        object = doc_copy(&scratch, object);
+        alibaba_gpus_hand_down(&scratch, object, (struct doc *)template_of(object, kind));
+    }
+    if (!is_repeat(manifests, object, kind)) {
+        count_kind(manifests, kind, true);
+        read_of_kind(manifests, object, catalog_intern(manifests->in->catalog, kind));
+    }
+    arena_free(&scratch);
+}
+
 static void read_object(void *context, const struct doc *object, struct error *err)
 {
     struct manifests *manifests = context;
     const char *kind = kind_of(object);
     manifests->documents++;
+    if (!*kind && foreign_file_refuse_log_entry(object, err))
+        return;
     if (object->kind != DOC_MAP) {
         error_at(err, object->where, "give JSON or YAML as kubectl writes it; a trace goes with --trace",
                  "this is not a Kubernetes object");
@@ -174,9 +214,8 @@ static void read_object(void *context, const struct doc *object, struct error *e
     } else if (!kind_is_used(object, kind, err)) {
         if (!g_str_has_suffix(kind, "List"))
             count_kind(manifests, kind, false);
-    } else if (!is_repeat(manifests, object, kind)) {
-        count_kind(manifests, kind, true);
-        read_of_kind(manifests, object, catalog_intern(manifests->in->catalog, kind));
+    } else {
+        read_used_object(manifests, object, kind);
     }
 }
 
@@ -234,6 +273,7 @@ void manifests_link(struct manifests *manifests, listed_pods *pods)
 void manifests_end(struct manifests *manifests)
 {
     found_workloads_free(&manifests->workloads);
+    map_free(&manifests->generated_names);
 }
 
 struct doc *template_pod_doc(struct arena *arena, const struct pod_template *template, const char *namespace)

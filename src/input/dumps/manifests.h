@@ -10,6 +10,7 @@ struct manifests {
     struct objects *objects;
     struct pod_intake intake;
     struct found_workloads workloads;
+    struct map generated_names; /* How many names each generateName has been tried with. */
     size_t documents;
     const char *empty_file;
 };
