@@ -3,6 +3,8 @@
 #include "base/bits.h"
 #include "bundled_mappings.h"
 #include "input/settings.h"
+#include "input/traces/native_names.h"
+#include "input/traces/sacct_mapping.h"
 #include "model/quantity.h"
 #include "text/doc_reader.h"
 
@@ -18,7 +20,7 @@ int mapping_resource_of(int target)
                                                                                 : RESOURCE_UNTRACKED;
 }
 
-static int place_column(struct mapping *mapping, const char *name, struct where where, struct error *err)
+int mapping_place_column(struct mapping *mapping, const char *name, struct where where, struct error *err)
 {
     int place = table_find_column(&mapping->layout, name, strlen(name));
     size_t count = g_strv_length((char **)mapping->sources);
@@ -103,7 +105,7 @@ static void read_column(struct reading *in, const struct doc *doc, int target, s
     if (unit)
         read_unit(unit, target, doc->where, column, err);
     if (name)
-        column->source = place_column(mapping, name, doc->where, err);
+        column->source = mapping_place_column(mapping, name, doc->where, err);
 }
 
 static void read_columns(struct reading *in, const struct doc *columns, struct mapping *mapping)
@@ -118,24 +120,6 @@ static void read_columns(struct reading *in, const struct doc *columns, struct m
     }
 }
 
-/* Columns with native names need no mapping, unless it puts them to another use. */
-static void add_native_columns(struct mapping *mapping, const struct source *source, struct error *err)
-{
-    uint64_t present = table_find_header(source, &(struct table_layout){native_columns}).present, taken = 0;
-    for (int target = 0; target < TARGETS; target++)
-        taken |= mapping->targets[target].source == NO_COLUMN ? 0 : bit((size_t)mapping->targets[target].source);
-    for (int target = 0; target < NATIVE_COLUMNS; target++) {
-        struct mapped_column *column = &mapping->targets[target];
-        int place = table_find_column(&mapping->layout, native_columns[target], strlen(native_columns[target]));
-        if (column->source != NO_COLUMN || column->value)
-            continue;
-        if (place != NO_COLUMN)
-            column->source = taken & bit((size_t)place) ? NO_COLUMN : place;
-        else if (!mapping->layout.row_pattern && present & bit((size_t)target))
-            column->source = place_column(mapping, native_columns[target], source_where(source), err);
-    }
-}
-
 static struct mapping *read_mapping(struct reading *in, const struct doc *doc, const char *name)
 {
     struct mapping *mapping = arena_new(&in->catalog->arena, struct mapping, 1);
@@ -144,10 +128,10 @@ static struct mapping *read_mapping(struct reading *in, const struct doc *doc, c
         name, field_text(doc_get(doc, "note"), NULL, in->err),
         field_choice(doc_get(doc, "of"), 0, NAMES("pods", "nodes"), in->err),
         field_bool(doc_get(doc, "gangs"), false, in->err),
-        .layout = {mapping->sources, .ignores_others = true,
+        .layout = {mapping->sources, .ignores_others = true, .passes_error_values = true,
                    .advice = "the mapping names it; for a table without a header, the mapping must list one"}};
     DOC_EACH (column, field_list(doc_get(doc, "header"), in->err))
-        place_column(mapping, field_text(column, "", in->err), column->where, in->err);
+        mapping_place_column(mapping, field_text(column, "", in->err), column->where, in->err);
     mapping->layout.row_pattern = doc_get(doc, "header") ? field_text(doc_get(doc, "rowsMatch"), "\\d", in->err) : NULL;
     g_autoptr(GRegex) pattern = g_regex_new(doc_text_at(doc, "rowsMatch"), G_REGEX_RAW, 0, NULL);
     if (!pattern)
@@ -155,10 +139,12 @@ static struct mapping *read_mapping(struct reading *in, const struct doc *doc, c
     read_columns(in, doc_get(doc, "columns"), mapping);
     VEC(struct row_filter) filters = {0};
     DOC_EACH (filter, field_strict_map(doc_get(doc, "only"), NULL, in->err))
-        vec_push(&filters, (struct row_filter){place_column(mapping, filter->key, filter->where, in->err), filter,
-                                               arena_format(&in->catalog->arena,
-                                                            "with another %s than the mapping keeps", filter->key)});
+        vec_push(&filters,
+                 (struct row_filter){
+                     mapping_place_column(mapping, filter->key, filter->where, in->err), filter,
+                     arena_format(&in->catalog->arena, "with another %s than the mapping keeps", filter->key)});
     arena_keep(&in->catalog->arena, &mapping->filters, &filters);
+    mapping->adopted_names = mapping->unread_names = "";
     mapping->layout.required = g_strv_length((char **)mapping->sources);
     return mapping;
 }
@@ -184,7 +170,10 @@ static struct doc *named_doc(struct survey *survey, const struct doc *setting)
 {
     if (setting->kind == DOC_MAP)
         return doc_copy(&survey->in->catalog->arena, setting);
-    const char *names[COUNT_OF(bundled) + 1] = {0}, *text = field_text(setting, "", survey->in->err);
+    const char *names[COUNT_OF(bundled) + 2] = {[COUNT_OF(bundled)] = SACCT_MAPPING_NAME},
+                                          *text = field_text(setting, "", survey->in->err);
+    if (strcmp(text, SACCT_MAPPING_NAME) == 0)
+        return doc_new(&survey->in->catalog->arena, DOC_MAP, setting->where);
     for (size_t i = 0; i < COUNT_OF(bundled); i++) {
         if (strcmp(names[i] = bundled[i].name, text) == 0)
             return bundled_doc(survey->in, i);
@@ -204,6 +193,16 @@ const struct mapping *mapping_for(struct survey *survey, const struct doc *setti
                      *columns = field_strict_map(doc_get(settings, "columns"), NULL, in->err);
     struct doc *doc = named ? named_doc(survey, named) : NULL;
     const char *name = named && named->kind == DOC_SCALAR ? settings_name_of_file(arena, named->text) : "mapped";
+    bool names_sacct = named && g_strcmp0(named->text, SACCT_MAPPING_NAME) == 0;
+    bool is_sacct = !survey->reads_nodes && !doc_get(doc, "header") && sacct_recognises(source, names_sacct);
+    if (names_sacct && !is_sacct)
+        return NULL;
+    /* A mapping that lists its own columns is complete. One that only filters the rows is laid over the bundled one. */
+    bool fills_in = is_sacct && !doc_get(doc, "columns");
+    if (is_sacct && !doc) {
+        doc = doc_new(arena, DOC_MAP, source_where(source));
+        name = SACCT_MAPPING_NAME;
+    }
     for (size_t i = 0; i < COUNT_OF(bundled) && !doc && !failed(in->err); i++) {
         struct doc *candidate = bundled_doc(in, i);
         if (table_find_header(source, &read_mapping(in, candidate, "")->layout).has_required) {
@@ -218,7 +217,12 @@ const struct mapping *mapping_for(struct survey *survey, const struct doc *setti
         doc_put(doc_ensure(arena, doc, "columns", DOC_MAP), column->key, doc_copy(arena, column));
     struct mapping *mapping = read_mapping(in, doc, name);
     mapping->is_of_nodes |= survey->reads_nodes && !doc_get(doc, "of");
-    add_native_columns(mapping, source, in->err);
+    if (failed(in->err))
+        return NULL;
+    if (is_sacct)
+        sacct_extend_mapping(in, mapping, source, fills_in);
+    else
+        native_names_adopt(in, mapping, source);
     return failed(in->err) ? NULL : mapping;
 }
 
