@@ -43,26 +43,48 @@ void pod_autoscalers_link(struct reading *in, struct scenario *scenario)
     map_free(&controllers);
 }
 
+/* Returns NULL if the autoscaler can compute the metric. */
+static const char *why_metric_fails(struct reading *in, const struct controller_spec *controller,
+                                    const struct scaling_metric *metric)
+{
+    const struct pod_spec *spec = controller_spec_current(controller)->spec;
+    bool is_cpu = strcmp(metric->name, "cpu") == 0;
+    if (metric->kind != TARGET_UTILIZATION ||
+        pod_spec_running_request(spec, metric->container, is_cpu ? RESOURCE_CPU : RESOURCE_MEMORY) > 0)
+        return demand_curve_of(controller->demand, metric->name) ? NULL : "the demand lacks it";
+    FOR_EACH (container, spec->containers)
+        if ((!*metric->container || container->name == metric->container) &&
+            !(is_cpu ? container->millicpu : container->memory_bytes))
+            return arena_format(&in->catalog->arena, "a container has no such request (%s)", container->name);
+    return arena_format(&in->catalog->arena, "the pods have no container called %s", metric->container);
+}
+
+/* As in Kubernetes, one failing metric stops an autoscaler from scaling down. It can scale up while any other works. */
+static void check_metrics(struct reading *in, const struct controller_spec *controller)
+{
+    bool any_works = false;
+    FOR_EACH (metric, controller->autoscaler->metrics)
+        any_works |= !why_metric_fails(in, controller, metric);
+    FOR_EACH (metric, controller->autoscaler->metrics) {
+        const char *cause = why_metric_fails(in, controller, metric);
+        if (cause)
+            notices_add(in->notices, "the metric %s of the autoscaler %s fails, as %s; %s", metric->name,
+                        controller->autoscaler->name, cause,
+                        any_works ? "so it never scales down, though its other metrics can scale it up"
+                                  : "it has no metric that works, so it cannot scale up or down");
+    }
+}
+
 void pod_autoscalers_check(struct reading *in, const struct scenario *scenario)
 {
     FOR_EACH (controller, scenario->controllers) {
-        if (!controller->autoscaler)
-            continue;
-        if (!controller->demand.count)
+        if (controller->autoscaler && controller->demand.count)
+            check_metrics(in, controller);
+        else if (controller->autoscaler)
             notices_add_once(in->notices, "no demand",
                              "the autoscaler of %s has no demand to go by; such autoscalers only keep the replicas "
                              "within their bounds. Set controllers.%s.demand",
                              controller->name, controller->name);
-        FOR_EACH (metric, controller->autoscaler->metrics) {
-            bool has_request =
-                metric->kind != TARGET_UTILIZATION ||
-                pod_spec_running_request(controller_spec_current(controller)->spec, metric->container,
-                                         strcmp(metric->name, "cpu") == 0 ? RESOURCE_CPU : RESOURCE_MEMORY) > 0;
-            if (controller->demand.count && (!has_request || !demand_curve_of(controller->demand, metric->name)))
-                notices_add(in->notices, "the metric %s of the autoscaler %s fails, as %s; so it never scales down",
-                            metric->name, controller->autoscaler->name,
-                            has_request ? "the demand lacks it" : "a container has no such request");
-        }
     }
 }
 
