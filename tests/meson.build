@@ -119,6 +119,7 @@ foreach name : [
   'limits',
   'manual',
   'mappings',
+  'ordinary_files',
   'plugins',
   'policies',
   'present',
