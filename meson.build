@@ -1,7 +1,7 @@
 project(
   'podsim',
   ['c', 'cpp'],
-  version: '0.2.0-dev',
+  version: '0.2.0',
   meson_version: '>= 0.61',
   default_options: ['c_std=c17', 'cpp_std=c++17', 'buildtype=release', 'warning_level=2', 'b_lto=true'],
 )

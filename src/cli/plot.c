@@ -15,11 +15,11 @@ static const struct chart *find_chart(const struct doc *kind, struct error *err)
     return NULL;
 }
 
-static bool is_from_gnuplot(const char *path)
+static bool file_contains(const char *path, const char *text)
 {
     g_autofree char *content = NULL;
     size_t length = 0;
-    return g_file_get_contents(path, &content, &length, NULL) && memmem(content, length, "gnuplot", strlen("gnuplot"));
+    return g_file_get_contents(path, &content, &length, NULL) && memmem(content, length, text, strlen(text));
 }
 
 /* A figure for LaTeX has its drawing in a PDF of the same name, which the user did not name. */
@@ -28,11 +28,13 @@ static bool check_drawing(struct figure *figure, const char *path, struct error 
     g_autofree char *drawing = g_strdup_printf("%.*s.pdf", (int)(strlen(path) - strlen(".tex")), path);
     if (figure->format != FIGURE_TEX || !g_file_test(drawing, G_FILE_TEST_EXISTS))
         return true;
-    if (!is_from_gnuplot(drawing))
+    if (file_contains(path, "% GNUPLOT"))
+        return true;
+    /* gnuplot draws with cairo and, unlike other programs that do, does not give its own name. */
+    if (!file_contains(drawing, "/Producer (cairo") || file_contains(drawing, "/Creator"))
         return error_at(err, (struct where){drawing, 0}, "give the figure another name",
                         "the drawing for %s would replace this file, which is not a chart", path);
-    if (!g_file_test(path, G_FILE_TEST_EXISTS))
-        notices_add(&figure->notices, "%s is replaced by the drawing for %s, which has no text", drawing, path);
+    notices_add(&figure->notices, "%s is replaced by the drawing for %s, which has no text", drawing, path);
     return true;
 }
 

@@ -239,7 +239,10 @@ bool setup_start_runs(struct setup *setup, size_t planned_runs, struct error *er
     if (flag_value(setup->arguments, "--plugin"))
         warn_of_idle_plugins(setup);
     const char *path = field_text(flag_value(setup->arguments, "--output"), DEFAULT_DATABASE, err);
-    if (outputs_spare_inputs(path, setup->arguments, lab, err))
+    if (!outputs_spare_inputs(path, setup->arguments, lab, &(struct error){0}))
+        error_at(err, (struct where){path, 0}, "name another file; this one is left as it is",
+                 "this is one of the inputs, and not a podsim database");
+    else
         lab->runner.store = open_database(path, lab->shard.count ? STORE_WRITE_SHARD : STORE_WRITE, err);
     lab->runner.stop = interruption_catch();
     progress_begin(&setup->progress, lab, planned_runs);

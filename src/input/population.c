@@ -129,12 +129,12 @@ static void check_size(struct reading *in, const struct scenario *scenario)
                      : controller->kind >= CONTROLLER_JOB ? controller->job.parallelism
                                                           : 0;
         own *= load_factor(&scenario->load, controller->namespace);
-        if (own > REPLICA_LIMIT)
-            error_at(in->err, controller->where, "use fewer replicas, or less load",
-                     "under this load the pods of %s are past the limit of %d", controller->name, REPLICA_LIMIT);
         if ((pods += own) > POPULATION_LIMIT)
             error_at(in->err, controller->where, "use fewer replicas, or less load",
                      "the controllers' pods are past the limit of %d", POPULATION_LIMIT);
+        if (own > REPLICA_LIMIT)
+            error_at(in->err, controller->where, "use fewer replicas, or less load",
+                     "under this load the pods of %s are past the limit of %d", controller->name, REPLICA_LIMIT);
     }
 }
 

@@ -292,8 +292,9 @@ static void report_period(const struct period_fates *period, double *values)
     values[METRIC_PREEMPTIONS] = (double)period->all.preemptions;
     values[METRIC_WAIT_MEAN] = mean_s(waits);
     values[METRIC_WAIT_P50] = quantile_s(waits, 0.5);
-    values[METRIC_WAIT_P90] = quantile_s(waits, 0.9);
-    values[METRIC_WAIT_P99] = quantile_s(waits, 0.99);
+    /* A percentile that is only a lower bound is no lower than the one before it. */
+    values[METRIC_WAIT_P90] = MAX(quantile_s(waits, 0.9), values[METRIC_WAIT_P50]);
+    values[METRIC_WAIT_P99] = MAX(quantile_s(waits, 0.99), values[METRIC_WAIT_P90]);
     values[METRIC_WAIT_MAX] = served_times_largest(waits) / (double)SECOND_US;
     values[METRIC_PODS_UNSERVED] = (double)waits->unserved;
     values[METRIC_PODS_UNSERVED_SHARE] =

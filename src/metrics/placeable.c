@@ -9,14 +9,6 @@ struct known_class {
     uint64_t node_version; /* The cluster's, if nothing could. */
 };
 
-static bool runs_on(const struct controller_spec *daemons, const struct node_spec *node)
-{
-    const struct pod_spec *spec = controller_spec_current(daemons)->spec;
-    return (!daemons->only_nodes.count || symbols_contain(daemons->only_nodes, node->original)) &&
-           node_affinity_allows(&spec->node_affinity, node) &&
-           !taints_untolerated(node->taints, EFFECTS_THAT_BAR, spec->tolerations);
-}
-
 /* A recording has its DaemonSets' pods among its demand. */
 struct amounts room_beside_daemons(const struct scenario *scenario, const struct node_spec *node)
 {
@@ -25,7 +17,8 @@ struct amounts room_beside_daemons(const struct scenario *scenario, const struct
         if (controller->kind != CONTROLLER_DAEMON_SET)
             break;
         struct amounts taken = amounts_of_pod(controller_spec_current(controller)->demand);
-        for (size_t i = 0; !controller->spares_recorded_nodes && runs_on(controller, node) && i < AMOUNT_KINDS; i++)
+        for (size_t i = 0; !controller->spares_recorded_nodes && daemon_set_suits(controller, node) && i < AMOUNT_KINDS;
+             i++)
             room.of[i] = MAX(room.of[i] - taken.of[i], 0);
     }
     return room;

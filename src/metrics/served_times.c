@@ -28,7 +28,8 @@ double served_times_quantile(const struct served_times *times, double fraction)
     double served = (double)times->served.count, rank = fraction * (served + (double)times->unserved);
     if (rank <= served * (1 + 1e-14))
         return histogram_quantile(&times->served, MIN(rank / served, 1));
-    return MAX((double)times->served.largest,
+    /* The longest of the served times would be a bound too, but it would hang on one straggler. */
+    return MAX(histogram_quantile(&times->served, fraction),
                histogram_quantile(&times->so_far, (rank - served) / (double)times->unserved));
 }
 

@@ -130,3 +130,11 @@ struct name_suffix name_suffix_of(uint64_t number, size_t length)
         suffix.text[i] = letters[number % (sizeof letters - 1)];
     return suffix;
 }
+
+bool daemon_set_suits(const struct controller_spec *daemons, const struct node_spec *node)
+{
+    const struct pod_spec *spec = controller_spec_current(daemons)->spec;
+    return (!daemons->only_nodes.count || symbols_contain(daemons->only_nodes, node->original)) &&
+           node_affinity_allows(&spec->node_affinity, node) &&
+           !taints_untolerated(node->taints, EFFECTS_THAT_BAR, spec->tolerations);
+}

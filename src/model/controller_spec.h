@@ -111,3 +111,6 @@ struct name_suffix {
     char text[11];
 };
 struct name_suffix name_suffix_of(uint64_t number, size_t length);
+
+/* Whether a DaemonSet's pods belong on a node like this. */
+bool daemon_set_suits(const struct controller_spec *daemons, const struct node_spec *node);

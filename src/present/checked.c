@@ -1,7 +1,6 @@
 #include "present/checked.h"
 
 #include "model/quantity.h"
-#include "present/checked_start.h"
 #include "present/wording.h"
 #include "text/time_text.h"
 
@@ -33,7 +32,7 @@ static void add_groups(struct sheet *sheet, const holding_groups *groups, const 
     }
 }
 
-static void add_totals(struct article *article, const struct inventory *all, const struct checked_start *start)
+static void add_totals(struct article *article, const struct inventory *all)
 {
     bool has_gpus = all->nodes.gpu_milli || all->pods.gpu_milli || all->workloads.gpu_milli || all->traced.gpu_milli;
     struct sheet sheet = {0};
@@ -42,24 +41,23 @@ static void add_totals(struct article *article, const struct inventory *all, con
     add_groups(&sheet, &all->pools, "pool", has_gpus);
     add_groups(&sheet, &all->zones, "zone", has_gpus);
     add_holding(&sheet, "Nodes that join later", all->later_nodes, has_gpus);
-    add_holding(&sheet, start->left_out.count ? "Pods in the files, requested" : "Pods at time zero, requested",
+    add_holding(&sheet, all->left_out.count ? "Pods in the files, requested" : "Pods at time zero, requested",
                 all->pods, has_gpus);
-    add_holding(&sheet, "  bound", start->bound, has_gpus);
-    add_holding(&sheet, "  terminating among these", start->terminating, has_gpus);
-    add_holding(&sheet, "  pending", start->pending, has_gpus);
-    add_holding(&sheet, "  left out of a run", start->left_out, has_gpus);
+    add_holding(&sheet, "  bound", all->bound, has_gpus);
+    add_holding(&sheet, "  terminating among these", all->terminating, has_gpus);
+    add_holding(&sheet, "  pending", all->pending, has_gpus);
+    add_holding(&sheet, "  left out of a run", all->left_out, has_gpus);
     if (all->containers.millicpu != all->pods.millicpu || all->containers.memory_bytes != all->pods.memory_bytes)
         add_holding(&sheet, "  all, without pod-level resources", all->containers, has_gpus);
-    add_holding(&sheet, all->pods.count ? "Workloads, with their pods above" : "Workloads, requested", start->workloads,
+    add_holding(&sheet, all->pods.count ? "Workloads, with their pods above" : "Workloads, requested", all->workloads,
                 has_gpus);
-    FOR_EACH (kind, start->kinds)
+    FOR_EACH (kind, all->kinds)
         if (strcmp(kind->name, "DaemonSet") != 0)
             add_holding(&sheet, FORMAT("  %s", kind->name), kind->holding, has_gpus);
-    add_holding(&sheet, start->daemons_differ ? "DaemonSets, on one node at most" : "DaemonSets, on each node",
-                start->daemons, has_gpus);
-    FOR_EACH (kind, start->kinds)
-        if (strcmp(kind->name, "DaemonSet") == 0 && all->nodes.count)
-            add_holding(&sheet, "DaemonSets, on all nodes together", kind->holding, has_gpus);
+    add_holding(&sheet, all->daemons_differ ? "DaemonSets, on one node at most" : "DaemonSets, on each node",
+                all->daemons, has_gpus);
+    if (all->nodes.count)
+        add_holding(&sheet, "DaemonSets, on all nodes together", all->all_daemons, has_gpus);
     add_holding(&sheet, "Pods of the trace, all together", all->traced, has_gpus);
     add_holding(&sheet, "  on a node at time zero", all->found_running, has_gpus);
     article_add_table(article, &sheet);
@@ -84,7 +82,7 @@ static void add_sentence(struct article *article, const char *start, GPtrArray *
     g_ptr_array_set_size(parts, 0);
 }
 
-static void add_contents(struct article *article, const struct inventory *all, const struct checked_start *start)
+static void add_contents(struct article *article, const struct inventory *all)
 {
     const struct objects *objects = all->scenario->objects;
     g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(g_free);
@@ -92,8 +90,8 @@ static void add_contents(struct article *article, const struct inventory *all, c
     add_part(parts, all->not_ready, "not Ready");
     add_sentence(article, "Nodes", parts);
     add_part(parts, objects->finished_pods, "finished (these hold nothing)");
-    add_part(parts, start->on_absent_nodes, "of a node that is not in the cluster (left out)");
-    add_part(parts, (size_t)start->left_out.count - start->on_absent_nodes, "terminating without a node (left out)");
+    add_part(parts, all->on_absent_nodes, "of a node that is not in the cluster (left out)");
+    add_part(parts, (size_t)all->left_out.count - all->on_absent_nodes, "terminating without a node (left out)");
     add_part(parts, all->without_requests, "without requests");
     add_part(parts, all->static_pods, "static");
     add_part(parts, all->ownerless_pods, "without an owner (not replaced if lost)");
@@ -184,14 +182,11 @@ void checked_write(struct article *article, const struct inventory *inventory)
     const struct scenario *scenario = inventory->scenario;
     article->title = g_strdup_printf("%s (%s): %s read without an error", scenario->name, scenario->variant,
                                      COUNT(scenario->inputs.count, "file"));
-    struct checked_start start;
-    checked_start_take(&start, inventory);
-    add_totals(article, inventory, &start);
+    add_totals(article, inventory);
     if (scenario->workload->recording)
         add_recording(article, scenario->workload->recording);
     checked_write_trace(article, inventory);
-    add_contents(article, inventory, &start);
-    checked_start_free(&start);
+    add_contents(article, inventory);
     FOR_EACH (profile, scenario->config->profiles)
         add_weights(article, profile);
     add_lacks(article, inventory);

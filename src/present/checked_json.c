@@ -1,5 +1,4 @@
 #include "present/checked.h"
-#include "present/checked_start.h"
 #include "text/json_writer.h"
 
 static void put_count(struct json *json, const char *key, size_t count)
@@ -35,8 +34,6 @@ static void put_groups(struct json *json, const char *key, const holding_groups 
 
 static void put_cluster(struct json *json, const struct inventory *all)
 {
-    struct checked_start start;
-    checked_start_take(&start, all);
     begin_holding(json, "nodes", all->nodes);
     put_holding(json, "joining_later", all->later_nodes);
     put_count(json, "cordoned", all->cordoned);
@@ -45,21 +42,21 @@ static void put_cluster(struct json *json, const struct inventory *all)
     put_groups(json, "zones", &all->zones);
     json_end_map(json);
     begin_holding(json, "pods", all->pods);
-    put_holding(json, "bound", start.bound);
-    put_holding(json, "pending", start.pending);
-    put_holding(json, "left_out", start.left_out);
-    put_holding(json, "terminating", start.terminating);
+    put_holding(json, "bound", all->bound);
+    put_holding(json, "pending", all->pending);
+    put_holding(json, "left_out", all->left_out);
+    put_holding(json, "terminating", all->terminating);
     put_holding(json, "without_pod_level_resources", all->containers);
     put_count(json, "finished", all->scenario->objects->finished_pods);
     put_count(json, "without_requests", all->without_requests);
     put_count(json, "static", all->static_pods);
     json_end_map(json);
-    begin_holding(json, "workloads", start.workloads);
+    begin_holding(json, "workloads", all->workloads);
     put_count(json, "inferred", all->inferred);
-    put_groups(json, "kinds", &start.kinds);
+    put_groups(json, "kinds", &all->kinds);
     json_end_map(json);
-    put_holding(json, "daemon_sets", start.daemons);
-    checked_start_free(&start);
+    put_holding(json, "daemon_sets", all->daemons);
+    put_holding(json, "daemon_sets_on_all_nodes", all->all_daemons);
     for (int is_used = 1; is_used >= 0; is_used--) {
         json_begin_map(json, is_used ? "objects_read" : "objects_ignored");
         FOR_EACH (kind, all->scenario->objects->kinds)

@@ -32,13 +32,11 @@ static void add_difference(struct sheet *sheet, struct difference difference, co
 #define DIFFERENCE_HEADINGS \
     "difference", "difference_low", "difference_high", "simultaneous_low", "simultaneous_high", "finding"
 
-static void fill_comparison(struct sheet *sheet, const struct experiment *experiment,
-                            const struct metric_choice *metrics)
+static void add_comparison_rows(struct sheet *sheet, const struct experiment *experiment, const enum metric *metrics,
+                                size_t count)
 {
-    sheet_add_headings(sheet,
-                       NAMES("variant", "metric", "seeds", "mean", "low", "high", DIFFERENCE_HEADINGS, "lower_bound"));
     FOR_EACH (variant, experiment->variants) {
-        FOR_EACH (metric, *metrics) {
+        for (const enum metric *metric = metrics; metric < metrics + count; metric++) {
             sheet_add(sheet, CELL_TEXT, variant->name);
             sheet_add(sheet, CELL_TEXT, metric_infos[*metric].name);
             sheet_add_number(sheet, (double)variant->runs.count);
@@ -48,6 +46,16 @@ static void fill_comparison(struct sheet *sheet, const struct experiment *experi
             sheet_add_number(sheet, variant_is_lower_bound(variant, *metric));
         }
     }
+}
+
+/* The rows that the user did not ask for come last, so that the others keep their places. */
+static void fill_comparison(struct sheet *sheet, const struct experiment *experiment,
+                            const struct metric_choice *metrics, size_t asked)
+{
+    sheet_add_headings(sheet,
+                       NAMES("variant", "metric", "seeds", "mean", "low", "high", DIFFERENCE_HEADINGS, "lower_bound"));
+    add_comparison_rows(sheet, experiment, metrics->items, asked);
+    add_comparison_rows(sheet, experiment, metrics->items + asked, metrics->count - asked);
 }
 
 static void fill_crossed(struct sheet *sheet, const struct experiment *experiment, const struct metric_choice *metrics)
@@ -201,6 +209,7 @@ void export_write(const struct experiment *experiment, const struct export_reque
     struct metric_choice metrics = request->metrics.count ? request->metrics
                                    : is_for_reading       ? leading_metrics(experiment, PAPER_METRICS)
                                                           : all_metrics();
+    size_t asked = metrics.count;
     metric_choice_add_unserved(&metrics, experiment);
     if (largest_mean(experiment, METRIC_EXTENDER_CALLS_FAILED) > 0)
         metric_choice_add(&metrics, METRIC_EXTENDER_CALLS_FAILED);
@@ -211,10 +220,12 @@ void export_write(const struct experiment *experiment, const struct export_reque
                 write_stored_rows(&writer, experiment->store, export_tables[request->table], variant, run);
     } else {
         struct sheet sheet = {0};
-        (is_for_reading                    ? fill_for_reading
-         : request->table == TABLE_RUNS    ? fill_runs
-         : request->table == TABLE_CROSSED ? fill_crossed
-                                           : fill_comparison)(&sheet, experiment, &metrics);
+        if (request->table == TABLE_COMPARISON && !is_for_reading)
+            fill_comparison(&sheet, experiment, &metrics, asked);
+        else
+            (is_for_reading                 ? fill_for_reading
+             : request->table == TABLE_RUNS ? fill_runs
+                                            : fill_crossed)(&sheet, experiment, &metrics);
         sheet_write(&writer, &sheet);
         sheet_free(&sheet);
     }

@@ -140,42 +140,47 @@ char *verdict_count_others(const size_t findings[FINDING_COUNT])
 
 /* A variant can lead in a time only if none serves more, and in anything else only if it serves as much as the
  * baseline. */
-static const struct stored_variant *find_leader(const struct experiment *experiment, enum metric metric,
-                                                bool *passes_some_over)
+static bool is_passed_over(const struct experiment *experiment, const struct stored_variant *variant,
+                           const struct stored_variant *fullest, enum metric metric)
 {
-    const struct metric_info *info = &metric_infos[metric];
-    const struct stored_variant *best = NULL, *fullest = experiment->variants.items;
+    if (metric_infos[metric].timing)
+        return variant_serves_less(variant, fullest, metric);
+    bool counts_them = metric == METRIC_PODS_UNSERVED || metric == METRIC_PODS_NEVER_PLACED;
+    return !experiment->is_fill && !counts_them &&
+           variant_unserved(variant) > variant_unserved(experiment->variants.items);
+}
+
+static const struct stored_variant *serving_most(const struct experiment *experiment, enum metric metric)
+{
+    const struct stored_variant *fullest = experiment->variants.items;
     FOR_EACH (variant, experiment->variants)
-        fullest = !variant_lacks_policy(variant) && variant_serves_less(fullest, variant, metric) &&
-                          !variant_serves_less(variant, fullest, metric)
-                      ? variant
-                      : fullest;
-    FOR_EACH (variant, experiment->variants) {
-        bool serves_less = info->timing ? variant_serves_less(variant, fullest, metric)
-                                        : !experiment->is_fill && variant_unserved(variant) > variant_unserved(fullest);
-        *passes_some_over |= serves_less;
-        if (!serves_less && !variant_lacks_policy(variant) &&
-            (!best || info->direction * (variant_mean(variant, metric) - variant_mean(best, metric)) > 0))
-            best = variant;
-    }
-    return best;
+        if (!variant_lacks_policy(variant) && variant_serves_less(fullest, variant, metric) &&
+            !variant_serves_less(variant, fullest, metric))
+            fullest = variant;
+    return fullest;
 }
 
 static void judge_metric(struct article *article, const struct experiment *experiment, enum metric metric)
 {
     const struct metric_info *info = &metric_infos[metric];
-    bool passes_some_over = false;
-    const struct stored_variant *baseline = experiment->variants.items,
-                                *best = find_leader(experiment, metric, &passes_some_over);
-    size_t counts[FINDING_COUNT] = {0};
-    if (info->direction == NEITHER_IS_BETTER || !best)
+    const struct stored_variant *baseline = experiment->variants.items, *fullest = serving_most(experiment, metric),
+                                *best = fullest;
+    size_t counts[FINDING_COUNT] = {0}, passed_over = 0, gains_by_serving_less = 0;
+    if (info->direction == NEITHER_IS_BETTER)
         return;
-    FOR_EACH (variant, experiment->variants)
-        counts[variant_difference(experiment, variant, metric, ACROSS_SEEDS).announced]++;
-    g_autoptr(GString) text =
-        g_string_new(passes_some_over && metric != METRIC_PODS_UNSERVED && metric != METRIC_PODS_NEVER_PLACED
-                         ? "leaving out the variants that serve less, "
-                         : "");
+    FOR_EACH (variant, experiment->variants) {
+        enum finding finding = variant_difference(experiment, variant, metric, ACROSS_SEEDS).announced;
+        bool serves_less = is_passed_over(experiment, variant, fullest, metric);
+        ++*(serves_less && !info->timing && finding == FINDING_BETTER ? &gains_by_serving_less : &counts[finding]);
+        passed_over += serves_less;
+        if (!serves_less && !variant_lacks_policy(variant) &&
+            info->direction * (variant_mean(variant, metric) - variant_mean(best, metric)) > 0)
+            best = variant;
+    }
+    g_autoptr(GString) text = g_string_new(passed_over ? FORMAT("without the %s that %s more pods unserved, ",
+                                                                words_for_count((double)passed_over, "variant").text,
+                                                                passed_over == 1 ? "leaves" : "leave")
+                                                       : "");
     if (best == baseline)
         g_string_append(text, "no variant does better than");
     else
@@ -191,6 +196,8 @@ static void judge_metric(struct article *article, const struct experiment *exper
     if (fewest_seeds(experiment) > 1)
         g_string_append_printf(text, ". Variants that are clearly better: %zu; clearly worse: %zu%s",
                                counts[FINDING_BETTER], counts[FINDING_WORSE], others);
+    if (fewest_seeds(experiment) > 1 && gains_by_serving_less)
+        g_string_append_printf(text, "; better only by serving less: %zu", gains_by_serving_less);
     article_add(article, BLOCK_VERDICT, "%s: %s.", info->label, text->str);
 }
 

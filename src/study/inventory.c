@@ -68,55 +68,6 @@ static void count_nodes(struct inventory *inventory)
     map_free(&zones);
 }
 
-static void count_pods(struct inventory *inventory, struct map *adopted)
-{
-    FOR_EACH (item, inventory->scenario->pods) {
-        const struct listed_pod *pod = *item;
-        struct holding asked = asked_by(pod->spec->demand, 1);
-        add(&inventory->pods, asked);
-        add(&inventory->containers, (struct holding){1, 1, asked.millicpu - pod->spec->pod_level_millicpu,
-                                                     asked.memory_bytes - pod->spec->pod_level_bytes, asked.gpu_milli});
-        add(*pod->node ? &inventory->bound : &inventory->pending, asked);
-        if (pod->grace_left_us >= 0)
-            add(&inventory->terminating, asked);
-        else
-            map_put(adopted, (uintptr_t)pod->controller,
-                    GSIZE_TO_POINTER(GPOINTER_TO_SIZE(map_get(adopted, (uintptr_t)pod->controller)) + 1));
-        inventory->without_requests += !asked.millicpu && !asked.memory_bytes;
-        inventory->static_pods += pod->spec->owner.type == OWNER_NODE;
-        inventory->foreign_pods += !pod->controller && pod->spec->owner.type == OWNER_OTHER;
-        inventory->ownerless_pods += !pod->controller && pod->spec->owner.type == OWNER_NONE;
-    }
-}
-
-static int64_t pods_wanted(const struct controller_spec *controller, int64_t adopted)
-{
-    const struct job_spec *job = &controller->job;
-    if (controller->kind == CONTROLLER_DAEMON_SET || controller->kind == CONTROLLER_CRON_JOB)
-        return controller->kind == CONTROLLER_DAEMON_SET;
-    if (controller->replicas == AS_MANY_AS_FOUND)
-        return adopted;
-    if (controller->kind == CONTROLLER_JOB)
-        return job->completions == NO_COMPLETIONS ? job->parallelism
-                                                  : MIN(job->parallelism, MAX(job->completions - job->succeeded, 0));
-    return controller->replicas;
-}
-
-static void count_controllers(struct inventory *inventory, const struct map *adopted)
-{
-    struct map kinds = {0};
-    FOR_EACH (controller, inventory->scenario->controllers) {
-        struct holding asked = asked_by(
-            controller_spec_current(controller)->demand,
-            pods_wanted(controller, (int64_t)GPOINTER_TO_SIZE(map_get(adopted, (uintptr_t)controller->workload))));
-        add(controller->kind == CONTROLLER_DAEMON_SET ? &inventory->daemons : &inventory->workloads, asked);
-        add_to_group(&inventory->kinds, &kinds, controller->kind_name, asked);
-        inventory->inferred += controller->is_inferred;
-    }
-    vec_sort(&inventory->kinds, compare_groups);
-    map_free(&kinds);
-}
-
 static void count_events(struct inventory *inventory)
 {
     struct workload_cursor *cursor = workload_open(inventory->scenario->workload, SURVEY_SEED);
@@ -213,14 +164,13 @@ static void find_lacks(struct inventory *inventory)
 void inventory_take(struct inventory *inventory, const struct scenario *scenario)
 {
     *inventory = (struct inventory){scenario};
-    struct map adopted = {0};
+
     count_nodes(inventory);
-    count_pods(inventory, &adopted);
-    count_controllers(inventory, &adopted);
+    inventory_count_pods(inventory);
+    vec_sort(&inventory->kinds, compare_groups);
     count_events(inventory);
     trace_profile_take(&inventory->profile, scenario);
     find_lacks(inventory);
-    map_free(&adopted);
 }
 
 void inventory_free(struct inventory *inventory)

@@ -27,13 +27,16 @@ struct inventory {
     holding_groups pools, zones;
     size_t cordoned, not_ready;
 
-    struct holding pods, bound, pending,
-        terminating;           /* Of the cluster's files. The first is the sum of the next two. */
-    struct holding containers; /* The first, without pod-level resources. */
+    struct holding pods, bound, pending, left_out; /* Of the cluster's files. The first is the sum of the others. */
+    struct holding terminating;                    /* Among the bound ones. */
+    size_t on_absent_nodes;                        /* Among those that a run leaves out. */
+    struct holding containers;                     /* All the pods, without pod-level resources. */
     size_t without_requests, static_pods, foreign_pods, ownerless_pods;
 
-    struct holding workloads; /* What they ask for at time zero, but for DaemonSets. */
-    struct holding daemons;   /* On one node. */
+    struct holding workloads;   /* What they ask for at time zero, but for DaemonSets. */
+    struct holding daemons;     /* On the node where they ask for most. */
+    struct holding all_daemons; /* On all nodes together. */
+    bool daemons_differ;        /* Between nodes. */
     holding_groups kinds;
     size_t inferred;
 
@@ -46,3 +49,6 @@ struct inventory {
 
 void inventory_take(struct inventory *inventory, const struct scenario *scenario);
 void inventory_free(struct inventory *inventory);
+
+/* The part of inventory_take that counts the pods and workloads of time zero. */
+void inventory_count_pods(struct inventory *inventory);

@@ -97,6 +97,8 @@ enum limit_obstacle limit_obstacle_of(const struct limit *limit, const struct st
     double submitted = variant_mean(variant, METRIC_PODS_SUBMITTED);
     if (variant_lacks_policy(variant))
         return OBSTACLE_SILENT_EXTENDER;
+    if (limit->forbids_unserved && variant_mean(variant, limit->metric) == 0 && variant_unserved(variant) > 0)
+        return OBSTACLE_UNSERVED;
     if (limit->is_upper && variant_is_unbounded(variant, limit->metric))
         return timing == TIMES_RECOVERIES ? OBSTACLE_UNRECOVERED : OBSTACLE_UNSERVED;
     if (timing != NOT_A_TIMING && timing != TIMES_RECOVERIES && submitted > 0 &&

@@ -8,6 +8,7 @@ struct limit {
     enum metric metric;
     bool is_upper, is_strict;
     double bound;
+    bool forbids_unserved; /* It is also unmet if any pod is unserved, such as a victim that never runs again. */
 };
 
 typedef LIST(struct limit) limit_list;

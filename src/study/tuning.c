@@ -96,15 +96,13 @@ bool tuning_prepare(struct tuning *tuning, struct error *err)
                                         with_time(&lab->arena, tuning->settings, "warmup", tuning->cut_us), NULL, err));
 }
 
-static bool any_leaves_pods_unserved(const struct lab *lab)
+static bool leaves_pods_unserved(const struct variant *variant)
 {
-    FOR_EACH (variant, lab->variants)
-        if ((*variant)->measured.runs.count && variant_unserved(&(*variant)->measured) > 0)
-            return true;
-    return false;
+    return variant_unserved(&variant->measured) > 0;
 }
 
-static void put_means(struct json *json, const char *key, const struct search *search, const struct variant *variant)
+static void put_means(struct json *json, const char *key, const struct search *search, const struct variant *variant,
+                      bool with_unserved)
 {
     uint64_t listed[METRIC_COUNT / WORD_BITS + 1] = {0};
     json_begin_map(json, key);
@@ -115,7 +113,7 @@ static void put_means(struct json *json, const char *key, const struct search *s
             json_number(json, metric_infos[metric].name, variant_mean(&variant->measured, metric));
         bits_assign(listed, metric, true);
     }
-    if (!bits_has(listed, METRIC_PODS_UNSERVED) && any_leaves_pods_unserved(search->lab))
+    if (!bits_has(listed, METRIC_PODS_UNSERVED) && with_unserved)
         json_number(json, metric_infos[METRIC_PODS_UNSERVED].name, variant_unserved(&variant->measured));
     json_end_map(json);
 }
@@ -125,8 +123,9 @@ static void put_stage(struct json *json, const struct search *search, const stru
 {
     json_integer(json, "first_seed", (int64_t)seeds.first);
     json_integer(json, "seeds", (int64_t)seeds.count);
-    put_means(json, "baseline", search, baseline);
-    put_means(json, "tuned", search, tuned);
+    bool with_unserved = leaves_pods_unserved(baseline) || leaves_pods_unserved(tuned);
+    put_means(json, "baseline", search, baseline, with_unserved);
+    put_means(json, "tuned", search, tuned, with_unserved);
 }
 
 static void put_front(struct json *json, const struct search *search)
@@ -139,12 +138,15 @@ static void put_front(struct json *json, const struct search *search)
         if (search->objective_count > 1 && search_is_on_front(search, candidate))
             vec_insert(&front, at, candidate);
     }
+    bool with_unserved = false;
+    FOR_EACH (candidate, front)
+        with_unserved |= leaves_pods_unserved((*candidate)->variant);
     json_begin_list(json, "front");
     FOR_EACH (candidate, front) {
         json_begin_map(json, NULL);
         json_string(json, "name", (*candidate)->variant->name);
         json_doc(json, "settings", changes_for_record(&search->lab->arena, (*candidate)->variant->swept));
-        put_means(json, "metrics", search, (*candidate)->variant);
+        put_means(json, "metrics", search, (*candidate)->variant, with_unserved);
         json_end_map(json);
     }
     json_end_list(json);
@@ -203,7 +205,7 @@ static char *judge(struct tuning *tuning, const struct candidate *best, const st
     json_string(json, "unmet", unmet ? unmet->text : NULL);
     json_string(json, "unmet_in", unmet_on_whole ? "the whole trace" : unmet ? "the held-out test" : NULL);
     if (whole)
-        put_means(json, "whole_trace", search, whole);
+        put_means(json, "whole_trace", search, whole, leaves_pods_unserved(whole));
     json_doc(json, "settings",
              tuning->chosen == tuning->tuned ? changes_for_record(&search->lab->arena, best->variant->swept)
                                              : &(struct doc){DOC_MAP});

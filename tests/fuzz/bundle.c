@@ -22,14 +22,14 @@ static void simulate(const struct scenario *scenario)
 {
     struct results results = {0};
     struct world *world = world_create(scenario, 1, NULL);
-    struct meter *meter = meter_create(world, scenario, &results);
+    struct meter *meter = meter_create(world, scenario, (struct meter_options){0}, &results);
     struct control_plane *plane = control_plane_start(world);
     int steps = 0;
     while (steps < MOST_STEPS && world_step(world))
         steps++;
     if (steps < MOST_STEPS) {
         control_plane_finish(plane);
-        meter_finish(meter);
+        meter_finish(meter, control_plane_workloads(plane));
     }
     control_plane_destroy(plane);
     meter_destroy(meter);

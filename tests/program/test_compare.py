@@ -85,8 +85,9 @@ class Compare(ProgramTest):
     def test_starved_pods_cost_and_unequal_windows_are_always_shown(self):
         text = self.podsim("compare", *MORNING, "--sweep", "cluster.pools.general.count=30,1,20,40,50", "--seeds", "2",
                            "--metric", "nodes_used_mean").stdout
-        self.assertIn("But that one never places", " ".join(text.split()))
-        self.assertRegex(text, r"(?s)Variant +Pods never placed .*Variant +Cost ")
+        self.assertIn("Mean nodes used: without the 2 variants that leave more pods unserved, no variant does better",
+                      " ".join(text.split()))
+        self.assertRegex(text, r"(?s)Variant +Cost per month .*Variant +Pods unserved .*Variant +Pods never placed ")
         self.assertIn("windows differ", self.podsim("compare", DEMO, "--sweep", "until=1h,2h", "--seeds", "2").stdout)
         self.assertIn("no pods at all", self.podsim("run", "--set", "cluster.pools.p={count: 1, cpu: 1}").stdout)
         self.assertIn("No pod arrives", self.podsim("run", DEMO, "--warmup", "2d", "--until", "3d").stdout)

@@ -149,7 +149,7 @@ class OtherFiles(FaultTest):
 
     def test_a_newer_format(self):
         self.podsim("run", *MORNING, "-o", "new.db")
-        self.change("new.db", "PRAGMA user_version = 2")
+        self.change("new.db", "PRAGMA user_version = 1000")
         self.assert_left_alone("new.db", "newer")
 
     def test_files_of_other_programs(self):

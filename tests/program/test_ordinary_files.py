@@ -314,7 +314,7 @@ class CheckAgreesWithRun(FileTest):
                 cluster = self.cluster(*nodes, *daemons)
                 found = self.json("check", *cluster)
                 self.assertEqual(found["daemon_sets"]["cpu_milli"], most)
-                self.assertEqual(found["workloads"]["kinds"]["DaemonSet"]["pods"], pods)
+                self.assertEqual(found["daemon_sets_on_all_nodes"]["pods"], pods)
                 self.assertEqual(len(self.lives(*cluster)), pods)
 
     def test_pods_that_a_run_leaves_out_are_not_bound(self):

@@ -65,8 +65,9 @@ class Plot(ProgramTest):
 
     def test_a_dump_without_a_trace_can_be_drawn(self):
         self.podsim("run", "--set", "cluster.pools.p={count: 2, cpu: 1}")
-        for kind in ("timeline", "wait-cdf", "bars", "trade-off", "occupancy"):
-            self.assertIn("1.0" if kind != "wait-cdf" else "100.0", self.texts(kind))
+        for kind, text in (("timeline", "Once the cluster has settled"), ("wait-cdf", "100.0"), ("bars", "1.0"),
+                           ("trade-off", "1.0"), ("occupancy", "default: 2 nodes")):
+            self.assertIn(text, self.texts(kind))
 
     def test_a_letter_that_no_font_has_is_warned_of(self):
         self.podsim("compare", "--set", "variants={a\U000ffffd: {cluster: {pools: {p: {count: 1, cpu: 1}}}}}")
@@ -113,7 +114,7 @@ class Report(ProgramTest):
         self.podsim("report", "results/podsim.db", "-o", "r.html")
         page = Page((self.folder / "r.html").read_text())
         self.assertRegex(page.texts[page.texts.index("web-and-batch: 2 variants on 10 seeds", 2) + 1],
-                         "^most-allocated is better than default in ")
+                         r"^default leaves [\d.]+ pods unserved, .*\. most-allocated is better than default in ")
         self.assertEqual(len(page.addresses), 8)
         for address in page.addresses:
             kind, image = address.split(",")

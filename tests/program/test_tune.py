@@ -80,9 +80,12 @@ class Tune(ProgramTest):
         self.assertIn("takes the first, 'today'", done.stderr)
         self.assertIn("The baseline was not beaten", done.stdout)
 
-    def test_a_winner_that_starves_pods_is_said_to(self):
-        text = self.podsim("tune", *MORNING, "--minimize", "cost", "--vary", "cluster.pools.general.count=1,30").stdout
-        self.assertIn("But it never places", " ".join(text.split()))
+    def test_a_candidate_that_starves_pods_wins_only_if_that_is_allowed(self):
+        search = "tune", *MORNING, "--minimize", "cost", "--vary", "cluster.pools.general.count=1,30"
+        self.assertEqual(self.json(*search)["settings"], {})
+        allowed = " ".join(self.podsim(*search, "--require", "pods_unserved_share<=100%").stdout.split())
+        self.assertRegex(allowed, r"cluster.pools.general.count 1 ")
+        self.assertRegex(allowed, r"It leaves [\d,]+ pods unserved")
 
     def test_two_objectives_give_a_front_whatever_the_threads(self):
         one, four = (self.json("tune", *MORNING, "--minimize", "nodes_used_mean", "--minimize", "cpu_imbalance",

@@ -88,7 +88,7 @@ static void on_pod(void *context, const struct life *life, enum news news, int64
         .bound_us = life->node ? life->bound_us : -1,
         .ended_us = life->outcome < OUTCOME_RUNNING ? life->ended_us : -1,
         .outcome = life->outcome,
-        .wait_reason = life->applicant.wait_reason ? life->applicant.wait_reason : "",
+        .wait_reason = life->main_wait_reason ? life->main_wait_reason : "",
     };
     vec_push(&trial->rows, row);
 }

@@ -56,14 +56,23 @@ static void empty_window_reports_the_settled_state(void **state)
     assert_near(METRIC(COST_PER_HOUR), 0.5, EXACT);
 }
 
-static void starved_pod_waits_until_the_later_of_window_and_last_placement(void **state)
+static void starved_pod_waits_until_the_window_ends_however_late_another_is_placed(void **state)
+{
+    RUN(NODE("n", 2), COLUMNS "0,,service,1\n0,,a,1,100\n10,,starved,2\n20,,b,1,500\n");
+    assert_near(METRIC(PODS_UNSERVED), 1, EXACT);
+    assert_near(METRIC(WAIT_MAX), 80, EXACT);
+    assert_near(METRIC(WAIT_MEAN), (0 + 0 + 10 + 80) / 4.0, EXACT);
+    assert_string_equal(TRIAL->results.wait_reasons.items[0].reason, "Insufficient cpu");
+    assert_near(TRIAL->results.wait_reasons.items[0].wait_s, 90, EXACT);
+}
+
+static void pod_that_fits_no_node_is_left_out_of_the_waits(void **state)
 {
     RUN(NODE("n", 1), COLUMNS "0,,a,1,100\n10,,huge,5\n20,,b,1,500\n");
     assert_near(METRIC(PODS_NEVER_PLACED), 1, EXACT);
-    assert_near(METRIC(WAIT_MAX), 90, EXACT);
-    assert_near(METRIC(WAIT_MEAN), (0 + 90 + 80) / 3.0, EXACT);
-    assert_string_equal(TRIAL->results.wait_reasons.items[0].reason, "Insufficient cpu");
-    assert_near(TRIAL->results.wait_reasons.items[0].wait_s, 170, EXACT);
+    assert_near(METRIC(PODS_UNPLACEABLE), 1, EXACT);
+    assert_near(METRIC(PODS_UNSERVED), 0, EXACT);
+    assert_near(METRIC(WAIT_MEAN), (0 + 80) / 2.0, EXACT);
 }
 
 static void wait_adds_up_over_lives_and_lost_work_is_counted(void **state)
@@ -139,7 +148,8 @@ int main(void)
         TRIAL_TEST(failed_node_costs_money_but_offers_nothing),
         TRIAL_TEST(cost_without_a_price_is_unknown),
         TRIAL_TEST(empty_window_reports_the_settled_state),
-        TRIAL_TEST(starved_pod_waits_until_the_later_of_window_and_last_placement),
+        TRIAL_TEST(starved_pod_waits_until_the_window_ends_however_late_another_is_placed),
+        TRIAL_TEST(pod_that_fits_no_node_is_left_out_of_the_waits),
         TRIAL_TEST(wait_adds_up_over_lives_and_lost_work_is_counted),
         TRIAL_TEST(resource_is_stranded_when_another_has_run_out),
         TRIAL_TEST(packing_risks_are_measured),

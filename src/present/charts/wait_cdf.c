@@ -48,7 +48,7 @@ static struct curve curve_of(struct store *store, const struct stored_variant *v
             percent = row_number(row, 1);
         }
         for (; point <= POINTS; point++)
-            curve.percent[point] += weight * percent;
+            curve.percent[point] += weight * (metrics_unserved(&run->metrics) > 0 ? percent : 100);
     }
     return curve;
 }
@@ -60,8 +60,7 @@ static void draw(const struct chart_request *request, struct figure *figure, str
     if (experiment->is_fill)
         chart_refuse(request, err, "draw bars or a timeline", "pods do not wait in a --fill experiment");
     if (largest_mean(experiment, METRIC_PODS_SUBMITTED) == 0)
-        chart_refuse(request, err, "add --repack or a trace, or draw a timeline",
-                     "no pod arrived, so there are no waits to draw");
+        notices_add(&figure->notices, "no pod arrived, so the chart has no waits to show; add --repack or a trace");
     struct panel panel = {figure, .x = axis_of_waits(experiment, count, figure->width_in * 1.6)};
     struct curve curves[SERIES_LIMIT];
     struct extent shares = {99, 100};

@@ -45,7 +45,10 @@ static void put_metrics(const struct planner *planner, struct json *json, const 
         is_listed[limit->metric] = true;
     }
     FOR_EACH (other, planner->probes)
-        has_unserved |= variant_unserved(&(*other)->variant->measured) > 0;
+        has_unserved |=
+            variant_unserved(&(*other)->variant->measured) >
+            (is_listed[METRIC_PODS_NEVER_PLACED] ? variant_mean(&(*other)->variant->measured, METRIC_PODS_NEVER_PLACED)
+                                                 : 0);
     if (has_unserved && !is_listed[METRIC_PODS_UNSERVED])
         put_metric(json, &probe->variant->measured, METRIC_PODS_UNSERVED);
     json_end_map(json);

@@ -12,20 +12,23 @@ enum { FIRST_SEEDS = 2 };
 
 void planner_complete_limits(struct planner *planner)
 {
-    bool has_window = scenario_window_end_us(planner->base->scenario) != 0, counts_pods = false, is_ruled = false;
-    FOR_EACH (limit, planner->limits) {
-        enum timing timing = metric_infos[limit->metric].timing;
-        counts_pods |= limit->metric == METRIC_PODS_NEVER_PLACED || limit->metric == METRIC_PODS_PENDING_FINAL;
-        is_ruled |= limit_allows_unserved(limit) || limit->metric == METRIC_PODS_UNSERVED ||
-                    (has_window && limit->is_upper && timing != NOT_A_TIMING && timing != TIMES_RECOVERIES);
-    }
-    if (is_ruled)
-        return;
+    bool has_window = scenario_window_end_us(planner->base->scenario) != 0, is_ruled = false;
     VEC(struct limit) limits = {0};
     vec_append(&limits, planner->limits);
-    if (!counts_pods && !(has_window && planner->limits.count))
-        vec_push(&limits, (struct limit){"pods_never_placed<=0", METRIC_PODS_NEVER_PLACED, true});
-    vec_push(&limits, (struct limit){"pods_unserved<=0", METRIC_PODS_UNSERVED, true});
+    FOR_EACH (limit, limits) {
+        enum timing timing = metric_infos[limit->metric].timing;
+        limit->forbids_unserved =
+            limit->is_upper && limit->bound <= 0 &&
+            (limit->metric == METRIC_PODS_NEVER_PLACED || limit->metric == METRIC_PODS_PENDING_FINAL);
+        is_ruled |= limit->forbids_unserved || limit_allows_unserved(limit) || limit->metric == METRIC_PODS_UNSERVED ||
+                    (has_window && limit->is_upper && timing != NOT_A_TIMING && timing != TIMES_RECOVERIES);
+    }
+    /* A trace's pod that nothing could place is not the question's fault. A manifest's is, as the question adds it. */
+    if (!is_ruled && has_window && limits.count)
+        vec_push(&limits, (struct limit){"pods_unserved<=0", METRIC_PODS_UNSERVED, true});
+    else if (!is_ruled)
+        vec_push(&limits,
+                 (struct limit){"pods_never_placed<=0", METRIC_PODS_NEVER_PLACED, true, .forbids_unserved = true});
     arena_keep(&planner->lab->arena, &planner->limits, &limits);
 }
 
