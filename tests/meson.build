@@ -105,7 +105,7 @@ foreach name : [
   )
 endforeach
 
-slow_program_tests = ['architectures', 'capacity', 'compare', 'faults', 'intervals', 'limits', 'manual']
+slow_program_tests = ['architectures', 'capacity', 'compare', 'faults', 'intervals', 'limits', 'manual', 'properties']
 foreach name : [
   'architectures',
   'capacity',
@@ -114,6 +114,7 @@ foreach name : [
   'extenders',
   'faults',
   'fetch',
+  'file_safety',
   'generate',
   'intervals',
   'limits',
@@ -123,6 +124,7 @@ foreach name : [
   'plugins',
   'policies',
   'present',
+  'properties',
   'public_traces',
   'recordings',
   'released_formats',
@@ -130,6 +132,7 @@ foreach name : [
   'schema',
   'shaping',
   'tune',
+  'verdicts',
 ]
   test(
     name,

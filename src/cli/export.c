@@ -16,14 +16,15 @@ static enum exit_status export_table(struct arguments *arguments, struct error *
     if (request.format != SHEET_JSON)
         flags_refuse(arguments, NAMES("--json"), "--format names another format", err);
     struct experiment experiment;
-    if (open_experiment(arguments, 0, &experiment, err) && export_check(&experiment, &request, err)) {
-        FILE *out = output ? output_open(output->text, err) : stdout;
-        if (out)
-            export_write(&experiment, &request, out);
-        if (out && output)
-            output_close(out, output->text, err);
-    }
+    FILE *out = NULL;
+    if (open_experiment(arguments, 0, &experiment, err) && export_check(&experiment, &request, err))
+        out = output ? output_open(output->text, err) : stdout;
+    if (out)
+        export_write(&experiment, &request, out);
+    /* An error in reading comes out here, and keeps half a table from replacing the file. */
     close_experiment(&experiment, err);
+    if (out && output)
+        output_close(out, output->text, err);
     return EXIT_DONE;
 }
 

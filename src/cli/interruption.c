@@ -1,21 +1,82 @@
 #include "cli/interruption.h"
 
 #include <signal.h>
+#include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "cli/arguments.h"
+#include "store/store.h"
 
 enum { GRACE_NS = 500000000 };
+
+static const char tidying_name[] = "podsim-tidy";
 
 /* A signal handler can reach nothing else. */
 static atomic_bool interrupted;
 static timer_t deadline;
+/* The command line of the tidying program: its name, how to end, and the databases. */
+static char **_Atomic tidying_words;
+static char ending[2];
+
+/* Ends by the signal, or with the status of an interrupted command if that is SIGALRM. */
+static void end_by(int number)
+{
+    if (number == SIGALRM)
+        _exit(EXIT_INTERRUPTED);
+    sigset_t none;
+    sigemptyset(&none);
+    signal(number, SIG_DFL);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    raise(number);
+}
+
+/* SQLite removes the files beside a database when it is closed, which a signal handler must not do. It may start the
+ * program afresh, though, and that can open and close the database. */
+static void tidy_and_end_by(int number)
+{
+    ending[0] = (char)number;
+    if (tidying_words)
+        execv("/proc/self/exe", tidying_words);
+    end_by(number);
+}
+
+void interruption_tidy_if_asked(char **words)
+{
+    if (!words[0] || strcmp(words[0], tidying_name) != 0 || !words[1])
+        return;
+    for (char **path = words + 2; *path; path++) {
+        g_autofree char *log = g_strconcat(*path, "-wal", NULL);
+        struct error ignored = {0};
+        if (access(log, F_OK) == 0)
+            store_close(store_open(*path, STORE_READ, NULL, &ignored), &ignored);
+    }
+    end_by(words[1][0]);
+}
+
+void interruption_mind_database(const char *path)
+{
+    size_t count = tidying_words ? g_strv_length(tidying_words) : 2;
+    char **old = tidying_words, **words = g_new0(char *, count + 2);
+    memcpy(words, old ? old : (char *[]){(char *)tidying_name, ending}, count * sizeof *words);
+    words[count] = g_strdup(path);
+    tidying_words = words;
+    g_free(old);
+    static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
+    for (size_t i = 0; i < G_N_ELEMENTS(signals); i++) {
+        struct sigaction action;
+        if (sigaction(signals[i], NULL, &action) == 0 && action.sa_handler == SIG_DFL)
+            sigaction(signals[i], &(struct sigaction){.sa_handler = tidy_and_end_by}, NULL);
+    }
+}
 
 static void give_up(int number)
 {
     static const char words[] = "\nInterrupted. Finished runs are saved. Repeat the command to resume.\n";
-    _exit(write(STDERR_FILENO, words, sizeof words - 1) < 0 ? EXIT_FAILED : EXIT_INTERRUPTED);
+    if (write(STDERR_FILENO, words, sizeof words - 1) < 0)
+        _exit(EXIT_FAILED);
+    tidy_and_end_by(number);
 }
 
 static void ask_to_stop(int number)

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/interruption.h"
 #include "text/output_file.h"
 #include "text/source.h"
 
@@ -98,5 +99,6 @@ static void say_waiting(const char *path)
 
 struct store *open_database(const char *path, enum store_mode mode, struct error *err)
 {
+    interruption_mind_database(path);
     return store_open(path, mode, say_waiting, err);
 }

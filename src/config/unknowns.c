@@ -1,4 +1,5 @@
 /* A policy is never silently swapped for another. */
+#include "base/address.h"
 #include "config/stages.h"
 #include "plugins/registry.h"
 
@@ -124,7 +125,7 @@ static void ignore_managed_resources(struct config_edit *edit, struct doc *profi
 
 static void refuse_extender(struct config_edit *edit, const struct doc *extender)
 {
-    const char *url = doc_text_at(extender, "urlPrefix");
+    g_autofree char *url = address_without_credentials(doc_text_at(extender, "urlPrefix"));
     if (edit->skips_unknown)
         notices_add_once(edit->in->notices, url,
                          "%s: running without the extender at %s; --allow-extenders would call it",

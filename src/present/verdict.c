@@ -91,9 +91,11 @@ static void append_on_unserved(GString *text, const struct experiment *experimen
                                MIN(own, before) > 0 ? words_for_number(MIN(own, before)).text : "none", fewer->name,
                                *incomparable ? ", so they are not comparable in " : "", incomparable);
     } else if (*incomparable) {
-        g_string_append_printf(
-            text, "%s and %s leave different amounts of work unfinished, so they are not comparable in %s. ",
-            variant->name, baseline->name, incomparable);
+        g_string_append_printf(text, "%s and %s %s, so they are not comparable in %s. ", variant->name, baseline->name,
+                               variant->workload != baseline->workload && metric_varies(experiment, METRIC_WINDOW)
+                                   ? "have windows of different lengths"
+                                   : "leave different amounts of work unfinished",
+                               incomparable);
     }
 }
 

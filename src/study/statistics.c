@@ -115,6 +115,11 @@ bool variant_serves_less(const struct stored_variant *variant, const struct stor
 static bool are_comparable(const struct stored_variant *variant, const struct stored_variant *other, enum metric metric,
                            enum finding finding)
 {
+    /* A total grows with the window. Where the same work takes longer, as in a batch, that is the variant's own doing.
+     */
+    if (metric_infos[metric].summation != NOT_A_TOTAL && metric != METRIC_WINDOW &&
+        variant->workload != other->workload && fabs(excess_of(variant, other, METRIC_WINDOW)) > 1e-6)
+        return false;
     if (variant != other && (variant_lacks_policy(variant) || variant_lacks_policy(other)))
         return false;
     return (finding == FINDING_WORSE || !variant_serves_less(variant, other, metric)) &&

@@ -84,6 +84,20 @@ class Limits(ProgramTest):
         self.past(100000, "run", DEMO, "--load", "1e9")
         self.past(100, "run", DEMO, "--fill", "1000")
 
+    def test_a_few_words_that_stand_for_too_much_work(self):
+        self.past(1000000, "compare", DEMO, "--sweep", "weights.NodeResourcesFit=1..9000", "--seeds", "1000")
+        self.past(1000000, "run", *POOL, "--cluster", self.write("c.yaml", deployment("web", 100)), "--load", "50000")
+        self.past(100000000, "run", DEMO, "--load", "90000")
+        pool = "cluster.pools.p={count: 5000, cpu: 4, memory: 8Gi%s}"
+        self.past(10000000, "run", "--set", pool % "", "--set", "failures.random={mtbf: 1m, repair: 1s}",
+                  "--until", "365d")
+        self.past(10000000, "run", "--set", pool % ", spot: {interruptionsPerHour: 10}", "--until", "365d")
+        self.past(10000000, "run", ROOT / "scenarios/policies/descheduler.yaml", "--set", "descheduler.interval=1s",
+                  "--until", "365d")
+        cron_job = ("{kind: CronJob, metadata: {name: c}, spec: {schedule: '* * * * *', "
+                    "jobTemplate: {spec: {template: {spec: {containers: [{name: c}]}}}}}}")
+        self.past(10000000, "run", *POOL, "--cluster", self.write("c.yaml", cron_job), "--until", "36500d")
+
     def test_sweeps(self):
         self.past(10000, "compare", DEMO, "--sweep", "seed=1..2000000000")
         self.past(10000, "compare", DEMO, *(f"--sweep=weights.{key}=1..100" for key in "abcdefgh"))

@@ -49,6 +49,17 @@ class ReleasedFormats(ProgramTest):
             self.assertEqual(len(self.query("SELECT id FROM experiments", database=used)), len(experiments) + 1)
             self.assert_holds_all_of(old, used)
 
+    def test_format_1_draws_its_charts_and_takes_runs_with_jobs(self):
+        used = self.unpack(FORMATS[0], "used.db")
+        for is_migrated in False, True:
+            self.assertEqual(self.query("PRAGMA user_version", database=used)[0][0] > 1, is_migrated)
+            for experiment, kind in ((2, "capacity"), (3, "cost"), (3, "timeline"), (3, "occupancy"), (4, "wait-cdf"),
+                                     (5, "bars"), (5, "trade-off")):
+                self.podsim("plot", kind, used, "--experiment", experiment, "-o", "chart.svg")
+                self.assertIn("<path", (self.folder / "chart.svg").read_text())
+            self.podsim("run", ROOT / "scenarios/policies/gangs.yaml", "-o", used)
+        self.assertEqual(self.query("SELECT count(*), sum(pods) FROM jobs", database=used), [(6, 36)])
+
     def test_each_is_merged(self):
         for kept in FORMATS:
             old, merged = self.unpack(kept, "old.db"), self.folder / f"merged-{kept.stem}"

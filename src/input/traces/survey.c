@@ -127,6 +127,7 @@ int64_t survey_read_time_us(struct survey *survey, const struct table_row *row, 
 {
     bool is_date = false;
     int64_t time_us = table_time_us(row, column, &survey->date_order, &is_date);
+    survey->has_time_with_unit |= strpbrk(row->cells[column], ":dhms") != NULL;
     struct where *first = is_date ? &survey->first_date : &survey->first_offset;
     if (!first->file)
         *first = row->where;
@@ -215,12 +216,11 @@ static int64_t choose_origin_us(const struct survey *survey)
                  FORMAT("%s:%d has one in seconds; use one kind throughout", survey->first_offset.file,
                         survey->first_offset.line),
                  "this time is a date, but others are not");
-    if (survey->first_offset.file && survey->earliest_us >= FIRST_SERIAL_DATE_US &&
+    if (survey->first_offset.file && !survey->has_time_with_unit && survey->earliest_us >= FIRST_SERIAL_DATE_US &&
         survey->latest_us <= MIN(LAST_SERIAL_DATE_US, time_after(survey->earliest_us, 3653 * SECOND_US)))
-        notices_add(survey->in->notices,
-                    "%s: the times are read as seconds, but look like a spreadsheet's dates; if they are, save the "
-                    "column formatted as dates, or add --column time=time:serial-date",
-                    survey->first_offset.file);
+        error_at(survey->in->err, survey->first_offset,
+                 "say which, with --column time=COLUMN:serial-date or --column time=COLUMN:s",
+                 "these times could be seconds, but look like a spreadsheet's dates");
     if (!survey_has_dates(survey))
         return 0;
     notices_add(survey->in->notices, "time zero is the trace's first event, at %s",

@@ -36,6 +36,7 @@ struct survey {
     bool reads_nodes;  /* The file is among the cluster's, so its rows are nodes unless they say otherwise. */
     bool is_restarted; /* Its times count from zero already, and its gangs may have lost pods. */
     struct where first_date, first_offset; /* A trace may have one kind of time or the other. */
+    bool has_time_with_unit;               /* Such as 13h or 13:00:00, which no spreadsheet's date is. */
     int64_t earliest_us, latest_us;
     struct map specs, mentioned_nodes, nodes_by_name, group_numbers, gang_namesakes, inputs;
     VEC(struct surveyed_group) groups;
