@@ -84,4 +84,5 @@ subdir('tests')
 foreach folder : ['examples', 'mappings', 'scenarios', 'traces']
   install_subdir(folder, install_dir: get_option('datadir') / 'podsim')
 endforeach
+install_data('CHANGELOG.md', install_dir: get_option('datadir') / 'doc' / 'podsim')
 install_subdir('docs', install_dir: get_option('datadir') / 'doc' / 'podsim', strip_directory: true)

@@ -10,6 +10,7 @@ from support.program import ROOT, ProgramTest
 FORMATS = sorted((ROOT / "tests/formats").glob("*.db.gz"))
 TABLES = ("runs", "pods", "nodes", "workloads", "events", "shortfalls", "tenants", "schedulers", "samples",
           "breakdowns", "wait_reasons", "wait_quantiles", "slice_metrics")
+TABLES_SINCE_FORMAT_2 = "jobs", "job_breakdowns"
 
 
 class ReleasedFormats(ProgramTest):
@@ -19,7 +20,8 @@ class ReleasedFormats(ProgramTest):
     def assert_holds_all_of(self, old, new):
         """Every row, by the tables and columns that were offered then."""
         with closing(sqlite3.connect(old)) as before, closing(sqlite3.connect(new)) as after:
-            offered = "SELECT name FROM sqlite_schema WHERE type IN ('table', 'view') AND name NOT GLOB 'pod_*'"
+            offered = "SELECT name FROM sqlite_schema WHERE type IN ('table', 'view') AND name NOT GLOB 'pod_*' " \
+                      "AND name != 'job_rows'"
             for name, in before.execute(offered).fetchall():
                 rows = before.execute(f"SELECT * FROM {name}")
                 columns = ", ".join(column[0] for column in rows.description)
@@ -35,16 +37,16 @@ class ReleasedFormats(ProgramTest):
         for kept in FORMATS:
             old, used = self.unpack(kept, "old.db"), self.unpack(kept, "used.db")
             experiments = self.query("SELECT id FROM experiments", database=old)
-            exported = set()
+            exported, tables = set(), set(TABLES if kept == FORMATS[0] else TABLES + TABLES_SINCE_FORMAT_2)
             for experiment, in experiments:
                 self.podsim("report", used, "--experiment", experiment, "-o", "report.html")
                 has_pods = self.query("SELECT 1 FROM pods JOIN runs ON id = run_id WHERE experiment_id = ?", experiment,
                                       database=old)
-                for table in TABLES if has_pods else set(TABLES) - {"pods"}:
+                for table in tables if has_pods else tables - {"pods", "jobs"}:
                     if json.loads(self.podsim("export", used, "--experiment", experiment, "--table", table,
                                               "--format", "json").stdout):
                         exported.add(table)
-            self.assertEqual(exported, set(TABLES))
+            self.assertEqual(exported, tables)
             self.podsim("run", ROOT / "scenarios/policies/drf.yaml", "-o", used)
             self.assertEqual(len(self.query("SELECT id FROM experiments", database=used)), len(experiments) + 1)
             self.assert_holds_all_of(old, used)

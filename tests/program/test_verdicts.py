@@ -69,7 +69,7 @@ class ServingLess(VerdictTest):
                           if row["variant"] == "spreading"],
                          [("wait_mean_s", "0", "not comparable", "1"), ("pods_unserved", "10", "worse", "0")])
         self.assertRegex(self.chart("bars", "--metric", "wait_mean_s"), "≥ 0.*Pods unserved")
-        for kind in "wait-cdf", "trade-off":
+        for kind in "wait-cdf", "trade-off", "timeline":
             self.assertIn("10 with spreading", self.chart(kind))
         self.assertRegex(self.text("runs"), "spreading complete 12 10 ≥ 0 s")
 

@@ -111,3 +111,18 @@ class Replays(TraceTest):
                        TRACES / "alibaba-spot-gpu-2026")):
             with self.subTest(words[1].name):
                 self.assert_converts(*words)
+
+
+@needs_outside_files
+class Verdicts(TraceTest):
+    def test_slowdown_by_job_on_hpc2n(self):
+        for config, slowdown in ("fifo", 47.4), ("volcano", 16.0):
+            metrics = self.json("run", "--trace", HPC2N, "--config", config)["metrics"]
+            self.assertAlmostEqual(metrics["job_slowdown_mean"], slowdown, delta=0.02 * slowdown)
+
+    def test_no_wait_in_googles_cell_hangs_on_a_straggler(self):
+        self.podsim("compare", "--trace", TRACES / "google-2011", "--sample", "0.05", "--seeds", "2", "--config", "default",
+                    "--config", "most-allocated", "--config", "fifo")
+        spread = "SELECT max(value) / min(value) FROM metrics JOIN runs ON id = run_id WHERE name = ?"
+        self.assertEqual(self.query(spread, "pods_submitted"), [(1,)])
+        self.assertLess(max(self.query(spread + " GROUP BY variant", "wait_mean_s"))[0], 1.06)

@@ -113,26 +113,32 @@ struct axis chart_time_axis(const struct experiment *experiment, const struct fi
     return axis;
 }
 
-void chart_note_unserved(const struct chart_request *request, struct figure *figure, const struct measure *measures,
-                         size_t count)
+void chart_list_unserved(const struct chart_request *request, struct figure *figure, const char *opening)
 {
     enum { VARIANTS_NAMED = 4 };
-    bool has_timing = false;
-    for (size_t i = 0; i < count; i++)
-        has_timing |= metric_infos[measures[i].metric].timing != NOT_A_TIMING;
     g_autoptr(GString) text = g_string_new(NULL);
     size_t starving = 0;
     FOR_EACH (variant, request->experiment->variants)
-        if (has_timing && variant_unserved(variant) > 0 && starving++ < VARIANTS_NAMED)
+        if (variant_unserved(variant) > 0 && starving++ < VARIANTS_NAMED)
             g_string_append_printf(text, "%s%s with %s", text->len ? "; " : "",
                                    words_for_number(variant_unserved(variant)).text, chart_name_of(figure, variant));
     if (!starving)
         return;
     const char *note = FORMAT(
-        "Pods unserved, so that the times look too short: %s%s.", text->str,
+        "%s: %s%s.", opening, text->str,
         starving > VARIANTS_NAMED
             ? FORMAT("; and some with %s", words_for_count((double)(starving - VARIANTS_NAMED), "other variant").text)
             : "");
     text_put_wrapped(figure, note, GAP_IN, figure->height_in, figure->width_in - 2 * GAP_IN, "left");
     figure->height_in += text_height_in(note, figure->width_in - 2 * GAP_IN) + GAP_IN;
+}
+
+void chart_note_unserved(const struct chart_request *request, struct figure *figure, const struct measure *measures,
+                         size_t count)
+{
+    bool has_timing = false;
+    for (size_t i = 0; i < count; i++)
+        has_timing |= metric_infos[measures[i].metric].timing != NOT_A_TIMING;
+    if (has_timing)
+        chart_list_unserved(request, figure, "Pods unserved, so that the times look too short");
 }

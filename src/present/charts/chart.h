@@ -64,7 +64,9 @@ struct axis chart_time_axis(const struct experiment *experiment, const struct fi
 
 void chart_refuse(const struct chart_request *request, struct error *err, const char *hint, const char *why);
 
-/* If one of these metrics is a time and some variant leaves pods unserved, says so above the chart. */
+/* If some variants leave pods unserved, names them above the chart, after these words. */
+void chart_list_unserved(const struct chart_request *request, struct figure *figure, const char *opening);
+/* The same, if one of these metrics is a time. */
 void chart_note_unserved(const struct chart_request *request, struct figure *figure, const struct measure *measures,
                          size_t count);
 

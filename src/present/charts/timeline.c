@@ -119,6 +119,8 @@ static void draw_strips(const struct chart_request *request, struct figure *figu
         ys[i] = axis_of(experiment->store, &strips[i], x.most / time.factor);
         left_in = MAX(left_in, panel_margin_in(&ys[i], height_in));
     }
+    if (!experiment->is_fill)
+        chart_list_unserved(request, figure, "Pods left unserved");
     if (count > 1)
         chart_put_variants(request, figure, count, false, left_in);
     for (size_t i = 0; i < panels; i++) {

@@ -71,7 +71,7 @@ static void draw(const struct chart_request *request, struct figure *figure, str
     panel.y = axis_linear("Pods that waited no longer (%)", shares, 6);
 
     double height_in = figure_is_wide(figure) ? 2.1 : 1.8, left_in = panel_margin_in(&panel.y, height_in);
-    chart_note_unserved(request, figure, &(struct measure){METRIC_WAIT_MEAN}, 1);
+    chart_list_unserved(request, figure, "Pods left unserved");
     chart_put_variants(request, figure, count, false, left_in);
     panel_place(&panel, left_in, height_in);
     for (size_t i = 0; i < count; i++) {
