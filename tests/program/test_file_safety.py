@@ -145,7 +145,8 @@ class Readers(ProgramTest):
     """A writer that a reader blocked would wait for two minutes and then fail, so these need no clock."""
 
     def export_to_a_stalled_pipe(self):
-        export = subprocess.Popen([PODSIM, "export", "a.db", "--table", "pods"], cwd=self.folder, stdout=subprocess.PIPE)
+        export = subprocess.Popen([PODSIM, "export", "a.db", "--table", "pods"], cwd=self.folder,
+                                  stdout=subprocess.PIPE)
         self.addCleanup(export.communicate)
         self.assertIn(b"run_id", export.stdout.readline())
         return export

@@ -55,7 +55,8 @@ class ServingLessNeverWins(PropertyTest):
         def check(seed):
             scenario, question = self.starve(seed)
             order = question.chance.choice(("true,false", "false,true"))
-            variants = self.json("compare", scenario, "--config", "default", "--sweep", f"takeAllPods={order}")["variants"]
+            answer = self.json("compare", scenario, "--config", "default", "--sweep", f"takeAllPods={order}")
+            variants = answer["variants"]
             unserved = [variant["metrics"].get("pods_unserved", variant["metrics"]["pods_never_placed"])["mean"]
                         for variant in variants]
             self.assert_findings_respect(unserved, variants[1], TIMES)
@@ -96,7 +97,8 @@ class ServingLessNeverWins(PropertyTest):
         def check(seed):
             scenario, _ = self.starve(seed)
             answer = self.json("tune", scenario, "--config", "default", "--set", "takeAllPods=true", "--vary",
-                               "takeAllPods=true,false", "--minimize", "wait_mean_s", "--budget", "10", "--holdout", "0")
+                               "takeAllPods=true,false", "--minimize", "wait_mean_s", "--budget", "10",
+                               "--holdout", "0")
             if answer["settings"].get("takeAllPods") in (False, "false"):
                 test = answer["held_out"]
                 self.assertLess(test["tuned"].get("pods_unserved", math.inf), test["baseline"].get("pods_unserved", 0))
@@ -194,7 +196,8 @@ class FilesAreSafe(PropertyTest):
             question = Question(seed)
             chance = question.chance
             password = "SECRET" + "".join(chance.choices("abc019%40:/#?!$&+~", k=6))
-            address = chance.choice(("http://u:{}@127.0.0.1:1/a", "https://{}@127.0.0.1:1", "http://127.0.0.1:1/a?k={}"))
+            address = chance.choice(("http://u:{}@127.0.0.1:1/a", "https://{}@127.0.0.1:1",
+                                     "http://127.0.0.1:1/a?k={}"))
             self.write("config.json", json.dumps({
                 "apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration",
                 "extenders": [{"urlPrefix": address.format(password), "filterVerb": "filter"}]}))

@@ -94,8 +94,8 @@ class ServingLess(VerdictTest):
 
     def test_it_is_no_answer_to_a_capacity_question(self):
         for limit in "wait_p99_s<=1000d", "cpu_allocation>=1%":
-            self.assertEqual(self.json("capacity", "size", "s.yaml", "--config", "default", "--require", limit)["nodes"],
-                             3)
+            answer = self.json("capacity", "size", "s.yaml", "--config", "default", "--require", limit)
+            self.assertEqual(answer["nodes"], 3)
 
     def test_it_does_not_lead_a_sweep(self):
         text = self.text("compare", "s.yaml", "--config", "default", "--sweep", "cluster.pools.g.count=3,1,2,4,5",
@@ -106,8 +106,8 @@ class ServingLess(VerdictTest):
     def test_a_deadlock_does_not_have_the_best_gang_wait(self):
         """Three gangs of six arrive interleaved, and there are eight GPUs."""
         rows = self.trace("time,group,gpu,duration\n" + "".join(f"{n},gang{n % 3},1,1h\n" for n in range(18)))
-        deadlock, *others = self.json("compare", "--set", "cluster.pools.p={count: 2, cpu: 48, gpu: 4}", *rows, "--sweep",
-                                      "config=default,coscheduling,volcano")["variants"]
+        deadlock, *others = self.json("compare", "--set", "cluster.pools.p={count: 2, cpu: 48, gpu: 4}", *rows,
+                                      "--sweep", "config=default,coscheduling,volcano")["variants"]
         self.assertEqual(deadlock["metrics"]["pods_unserved"]["mean"], 18)
         self.assertEqual([other["differences"]["gang_wait_mean_s"]["finding"] for other in others],
                          ["not comparable"] * 2)
@@ -154,7 +154,8 @@ class Blame(VerdictTest):
         self.assert_has(metrics, pods_submitted=3, pods_never_placed=0, pods_unserved=0)
 
     def test_what_no_policy_could_place_is_listed_apart(self):
-        rows = self.trace("time,name,cpu,duration,group,count\n0,ok,1,10,,\n1,huge,5,10,,\n2,wide,1,10,g,5\n99,z,1,1,,\n")
+        rows = self.trace("time,name,cpu,duration,group,count\n0,ok,1,10,,\n"
+                          "1,huge,5,10,,\n2,wide,1,10,g,5\n99,z,1,1,,\n")
         done = self.podsim("run", *ONE_NODE, *rows, "--config", "volcano", "--require", "wait_max_s<=1")
         self.assertIn("6 pods that no policy could place are left out", done.stdout)
         self.assertIn("default/huge (Insufficient cpu)", done.stderr)
@@ -179,7 +180,7 @@ class Blame(VerdictTest):
         waits = []
         for length in "1h", "10d":
             words = self.trace("\n".join([*rows, f"0,pod,long,1,9,{length},small\n"]))
-            variants = self.json("compare", *words, "--config", "default", "--config", "fifo", "--seeds", "2")["variants"]
+            variants = self.json("compare", *words, "--sweep", "config=default,fifo", "--seeds", "2")["variants"]
             self.assertEqual([variant["metrics"]["pods_submitted"]["mean"] for variant in variants], [201, 201])
             self.assertEqual([variant["metrics"]["preemptions"]["mean"] for variant in variants], [20, 0])
             waits.append(variants[0]["metrics"])
@@ -191,7 +192,8 @@ class Jobs(VerdictTest):
     JOBS = "SELECT name, pods, cpu, arrived_s, started_s, ended_s, outcome FROM jobs ORDER BY arrived_s, name"
 
     def test_a_row_of_an_swf_log_counts_once(self):
-        words = "compare", "--trace", self.write("t.swf", SWF), "--config", "fifo", "--config", "volcano", "--seeds", "2"
+        self.write("t.swf", SWF)
+        words = "compare", "--trace", "t.swf", "--config", "fifo", "--config", "volcano", "--seeds", "2"
         self.assertIn("volcano is better than fifo in mean job completion time (249 s to 163 s), mean job slowdown "
                       "(1.91 to 1.38)", self.text(*words))
         self.podsim("run", "--trace", "t.swf", "--config", "fifo")
@@ -219,7 +221,8 @@ class Jobs(VerdictTest):
     def test_a_lone_pod_counts_once_over_all_its_lives_and_slowdown_is_bounded(self):
         rows = self.trace("time,name,cpu,duration,priority\n0,a,4,100,0\n10,b,4,1,9\n20,never,5,1,0\n")
         metrics = self.metrics(*ONE_NODE, *rows)
-        self.assertEqual(self.query(self.JOBS), [("a", 1, 4, 0, 0, 141, "completed"), ("b", 1, 4, 10, 40, 41, "completed"),
+        self.assertEqual(self.query(self.JOBS), [("a", 1, 4, 0, 0, 141, "completed"),
+                                                 ("b", 1, 4, 10, 40, 41, "completed"),
                                                  ("never", 1, 5, 20, None, None, "pending")])
         self.assertAlmostEqual(metrics["job_slowdown_mean"], (1.41 + 3.1) / 2)
 
@@ -234,8 +237,8 @@ class Views(VerdictTest):
 
     def test_a_saving_leads_by_the_month_and_the_charts_show_the_settled_state(self):
         for more in (), ("--metric", "cpu_allocation"):
-            self.assertIn("10 seeds most-allocated costs 560.64 a month less than default: 1,121 against 1,682, or 33.3% "
-                          "less.", self.text("compare", *self.packable(), "--repack", *more))
+            self.assertIn("10 seeds most-allocated costs 560.64 a month less than default: 1,121 against 1,682, "
+                          "or 33.3% less.", self.text("compare", *self.packable(), "--repack", *more))
         self.assertRegex(self.chart("cost"), "Once the cluster has settled.*1,682 1,121")
         self.assertIn("most-allocated: 4 nodes", self.chart("occupancy"))
         self.assertNotIn("Time", self.chart("timeline"))

@@ -121,8 +121,8 @@ class Verdicts(TraceTest):
             self.assertAlmostEqual(metrics["job_slowdown_mean"], slowdown, delta=0.02 * slowdown)
 
     def test_no_wait_in_googles_cell_hangs_on_a_straggler(self):
-        self.podsim("compare", "--trace", TRACES / "google-2011", "--sample", "0.05", "--seeds", "2", "--config", "default",
-                    "--config", "most-allocated", "--config", "fifo")
+        self.podsim("compare", "--trace", TRACES / "google-2011", "--sample", "0.05", "--seeds", "2",
+                    "--config", "default", "--config", "most-allocated", "--config", "fifo")
         spread = "SELECT max(value) / min(value) FROM metrics JOIN runs ON id = run_id WHERE name = ?"
         self.assertEqual(self.query(spread, "pods_submitted"), [(1,)])
         self.assertLess(max(self.query(spread + " GROUP BY variant", "wait_mean_s"))[0], 1.06)

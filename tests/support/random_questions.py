@@ -41,7 +41,8 @@ class Question:
         if chance.random() < 0.25:
             self.settings["until"] = chance.randint(300, 3000)
         if chance.random() < 0.25:
-            self.settings["events"] = [{"at": chance.randint(1, 250), chance.choice(("fail", "drain")): "n1", "for": 400}]
+            self.settings["events"] = [{"at": chance.randint(1, 250), chance.choice(("fail", "drain")): "n1",
+                                        "for": 400}]
         pool = {"pricePerHour": 0.5} if chance.random() < 0.5 else {}
         if pool and chance.random() < 0.5:
             pool.update(min=1, max=count + 1)
