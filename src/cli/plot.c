@@ -64,7 +64,7 @@ static enum exit_status plot(struct arguments *arguments, struct error *err)
     struct chart_request request = {&experiment, read_metric_choice(flag_value(arguments, "--metric"), err),
                                     field_text(flag_value(arguments, "--x"), NULL, err),
                                     field_text(flag_value(arguments, "--y"), NULL, err)};
-    bool is_open = open_experiment(arguments, 1, &experiment, err);
+    bool is_open = open_experiment(arguments, 1, &experiment, err) && chart;
     if (is_open && chart == &chart_trade_off && experiment.search_id)
         flags_refuse(arguments, NAMES("--variant"), "this chart shows all of a search's candidates", err);
     if (is_open && g_strv_contains(NAMES("timeline", "cost", "occupancy", "wait-cdf"), chart->name))

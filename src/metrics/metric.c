@@ -25,7 +25,7 @@ const struct metric_info metric_infos[METRIC_COUNT] = {
     [METRIC_WAIT_P99] = {"wait_p99_s", "p99 wait", UNIT_SECONDS, LESS, .timing = TIMES_WAITS, .quantile = 0.99},
     [METRIC_WAIT_MAX] = {"wait_max_s", "Longest wait", UNIT_SECONDS, LESS, .timing = TIMES_WAITS},
     [METRIC_DISPLACED_WAIT] = {"displaced_wait_s", "Total wait of displaced pods", UNIT_SECONDS, LESS,
-                               .summation = TOTAL_OVER_PODS, TIMES_WAITS},
+                               .summation = TOTAL_OVER_PODS, .timing = TIMES_WAITS},
     [METRIC_QUEUE_MEAN] = {"queue_length_mean", "Mean queue length", UNIT_PODS, LESS},
     [METRIC_QUEUE_PEAK] = {"queue_length_peak", "Peak queue length", UNIT_PODS, LESS},
     [METRIC_COMPLETION_MEAN] = {"completion_mean_s", "Mean completion time", UNIT_SECONDS, LESS,

@@ -162,10 +162,10 @@ struct metric_info {
     enum unit unit;
     enum direction direction;
     enum summation summation;
+    bool is_whole_run; /* It is not measured by slice. */
     enum timing timing;
     enum population population;
-    double quantile;   /* 0 unless it is a percentile. */
-    bool is_whole_run; /* It is not measured by slice. */
+    double quantile; /* 0 unless it is a percentile. */
 };
 
 extern const struct metric_info metric_infos[METRIC_COUNT];

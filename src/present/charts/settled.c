@@ -39,11 +39,12 @@ static void add_nodes(struct panel *panel, struct store *store, int64_t run_id, 
     double place = 1;
     PANEL_ROW(panel, place, 0);
     EACH_ROW (row, store,
-              "SELECT 100 * min(max(cpu_allocation, memory_allocation, gpu_allocation), 1) AS fullest FROM nodes WHERE "
-              "run_id = ? "
-              "ORDER BY fullest DESC LIMIT ?",
-              "ii", run_id, nodes)
-        PANEL_ROW(panel, place++, row_number(row, 0));
+              "SELECT 100 * min(max(cpu_allocation, memory_allocation, gpu_allocation), 1) AS fullest FROM nodes "
+              "WHERE run_id = ? ORDER BY fullest DESC LIMIT ?",
+              "ii", run_id, nodes) {
+        PANEL_ROW(panel, place, row_number(row, 0));
+        place++;
+    }
 }
 
 void settled_draw_nodes(const struct chart_request *request, struct figure *figure)
