@@ -132,7 +132,8 @@ static int64_t draw_trait(struct running_stream *stream, const struct job_kind *
 static void draw_job(struct generation *generation, struct running_stream *stream)
 {
     const struct job_stream *own = stream->spec;
-    const struct pod_spec *spec = own->specs.items[(size_t)variate_draw(&own->tenant, stream->chances[CHANCE_TENANT])];
+    size_t tenant = (size_t)variate_draw(&own->tenant, stream->chances[CHANCE_TENANT]);
+    const struct pod_spec *spec = own->specs.items[tenant];
     const struct job_kind *kind =
         own->kinds.count ? &own->kinds.items[(size_t)variate_draw(&own->kind, stream->chances[CHANCE_KIND])] : NULL;
     struct trace_event *event = &generation->event;
@@ -140,6 +141,7 @@ static void draw_job(struct generation *generation, struct running_stream *strea
         .time_us = stream->next_us,
         .duration_us = draw_trait(stream, kind, TRAIT_DURATION, TIME_NEVER),
         .spec = spec,
+        .gang = own->groups.items[tenant],
         .millicpu = draw_trait(stream, kind, TRAIT_CPU, FROM_SPEC),
         .memory_bytes = draw_trait(stream, kind, TRAIT_MEMORY, FROM_SPEC),
         .gpu_milli = draw_trait(stream, kind, TRAIT_GPU, FROM_SPEC),

@@ -28,6 +28,7 @@ struct job_stream {
     struct variate kind, tenant; /* These choose among the next two. */
     LIST(struct job_kind) kinds;
     LIST(const struct pod_spec *) specs;
+    LIST(const struct gang_spec *) groups;  /* The PodGroup that each of the specs names, or NULL. */
     LIST(const struct input_data *) inputs; /* A job reads one of these, if there are any. */
     bool is_gang, is_service;
 };

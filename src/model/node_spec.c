@@ -23,6 +23,7 @@ struct node_spec *node_spec_create(struct catalog *catalog, const char *name, co
     node->original = like ? like->original : node->name;
     node->is_not_ready = node->is_template = node->is_recorded = false;
     node_spec_set_label(catalog, node, LABEL_HOSTNAME, name);
+    node->pool = like ? like->pool : node->pool;
 
     return node;
 }
@@ -42,6 +43,9 @@ void node_spec_set_label(struct catalog *catalog, struct node_spec *node, const 
     if (*value)
         node->labels =
             labels_with(&catalog->arena, node->labels, catalog_intern(catalog, key), catalog_intern(catalog, value));
+    if (*value && g_strcmp0(key, catalog->pool_label) == 0 &&
+        !labels_get(node->labels, catalog_find(catalog, LABEL_POOL)))
+        node->pool = catalog_intern(catalog, value);
 }
 
 void node_spec_set_allocatable(struct catalog *catalog, struct node_spec *node, int resource, int64_t value)
@@ -143,11 +147,14 @@ struct node_spec *node_spec_read(struct reading *in, const struct doc *object)
                         g_ascii_strcasecmp(doc_text_at(condition_of(object, "Ready"), "status"), "True") != 0,
         .is_kept = g_strcmp0(field_text(annotation_of(object, ANNOTATION_KEEP_NODE), "", in->err), "true") == 0,
         .is_template = field_bool(annotation_of(object, ANNOTATION_TEMPLATE), false, in->err),
+        .is_derived = field_bool(annotation_of(object, ANNOTATION_DERIVED), false, in->err),
+        .is_recorded = field_bool(annotation_of(object, ANNOTATION_RECORDED), false, in->err),
         .created_s = read_timestamp_us(in, doc_at(object, "metadata.creationTimestamp")) / SECOND_US,
         .price_per_hour = field_number(annotation_of(object, ANNOTATION_PRICE), NAN, 0, 1e12, in->err),
         .where = object->where,
     };
-    node->original = node->name;
+    const struct doc *original = annotation_of(object, ANNOTATION_COPY_OF);
+    node->original = original ? read_symbol(in, original) : node->name;
     const char *version = doc_text_at(object, "status.nodeInfo.kubeletVersion");
     if (*version && !g_str_has_prefix(version, "v1.34."))
         notices_add_once(in->notices, "version",

@@ -8,6 +8,9 @@
 enum { DEFAULT_POD_SLOTS = 110, NODE_LIMIT = 1000000 };
 
 #define ANNOTATION_TEMPLATE "podsim/template"
+#define ANNOTATION_DERIVED "podsim/derived"
+#define ANNOTATION_RECORDED "podsim/recorded"
+#define ANNOTATION_COPY_OF "podsim/copy-of"
 #define ANNOTATION_PRICE "podsim/price-per-hour"
 #define ANNOTATION_KEEP_NODE "cluster-autoscaler.kubernetes.io/scale-down-disabled"
 
@@ -25,6 +28,7 @@ struct node_spec {
     bool is_kept;      /* The autoscaler may not remove it. */
     bool is_template;  /* Only for a trace to copy. */
     bool is_recorded;  /* A recording has its DaemonSets' pods. */
+    bool is_derived;   /* It was made from a pool's setting or a trace's row, and was no Node of the first input. */
     symbol original;   /* The node of the input that this is, or is a copy of. */
     int64_t created_s; /* Since 1970; 0 if it is unknown. */
     amount_list allocatable;
@@ -46,7 +50,7 @@ struct node_spec *node_spec_create(struct catalog *catalog, const char *name, co
 
 /* Takes from a copy all that came of what had happened to its original. */
 void node_spec_make_fresh(struct arena *arena, struct node_spec *node);
-/* Does nothing for an empty value. */
+/* Does nothing for an empty value. The catalog's pool label also moves the node to that pool. */
 void node_spec_set_label(struct catalog *catalog, struct node_spec *node, const char *key, const char *value);
 void node_spec_set_allocatable(struct catalog *catalog, struct node_spec *node, int resource, int64_t value);
 

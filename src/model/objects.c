@@ -29,6 +29,7 @@ void objects_copy_surroundings(struct objects *objects, const struct objects *fr
     tenancy_append(&objects->tenancy, &from->tenancy);
     map_put_all(&objects->gangs, &from->gangs);
     vec_append(&objects->kinds, from->kinds);
+    vec_append(&objects->documents, from->documents);
     map_put_all(&objects->seen, &from->seen);
 }
 

@@ -97,10 +97,14 @@ struct doc *pod_doc_reduce(struct arena *arena, const struct doc *pod, bool is_t
     reduce_spec(arena, doc_ensure(arena, copy, "spec", DOC_MAP), doc_get(pod, "spec"), doc_get(metadata, "uid"), err);
     reduce_local_volumes(arena, copy, pod);
     alibaba_gpus_read_pod(arena, copy, pod, err);
-    if (!is_template)
+    if (is_template && annotation_of(pod, ANNOTATION_TEMPLATE_OF))
+        doc_append(copy, "template", doc_copy(arena, annotation_of(pod, ANNOTATION_TEMPLATE_OF)));
+    if (!is_template || doc_get(copy, "template"))
         reduce_resize_status(arena, doc_ensure(arena, copy, "status", DOC_MAP), doc_get(pod, "status"), err);
     if ((!is_template && *doc_text_at(metadata, "uid")) || annotation_of(pod, ANNOTATION_ADMITTED))
         doc_append(copy, "admitted", doc_new_scalar(arena, "true", pod->where));
+    if (annotation_of(pod, ANNOTATION_DEFAULTED))
+        doc_append(copy, "defaulted", doc_new_scalar(arena, "true", pod->where));
     if (is_template || doc_get(copy, "admitted"))
         doc_append(copy, "ownerExists", doc_new_scalar(arena, "true", pod->where));
     return copy;

@@ -10,6 +10,10 @@
 #define ANNOTATION_DESCHEDULE "descheduler.alpha.kubernetes.io/evict"
 /* On a template that was made from a pod which had been through an API server. */
 #define ANNOTATION_ADMITTED "podsim/admitted"
+/* On a pod or a template that convert wrote: podsim has applied defaulting and admission to it already. */
+#define ANNOTATION_DEFAULTED "podsim/defaulted"
+/* On a template that convert wrote: the KIND/NAME of the template that its pods first came from, or "" for none. */
+#define ANNOTATION_TEMPLATE_OF "podsim/template-of"
 
 /* A copy of a Pod or a pod template without its name, so that replicas come out equal. A Pod with a uid gets the key
  * `admitted`; it and a template get `ownerExists`. Unknown keys that look like misspellings of scheduling fields are

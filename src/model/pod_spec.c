@@ -52,7 +52,7 @@ static void read_owner(struct reading *in, const struct doc *pod, struct pod_spe
     if (!spec->is_node_agent && controller)
         spec->workload = workload_symbol(in->catalog, spec->namespace, deployment ? "Deployment" : owner->kind,
                                          deployment ? deployment : owner->name);
-    else if (!spec->is_node_agent && doc_get(pod, "template"))
+    else if (!spec->is_node_agent && *doc_text_at(pod, "template"))
         spec->workload = catalog_intern(in->catalog, FORMAT("%s/%s", spec->namespace, doc_text_at(pod, "template")));
 }
 
@@ -155,10 +155,10 @@ const struct pod_spec *pod_spec_intern(struct reading *in, const struct objects 
         return spec;
     struct arena scratch = {0};
     struct pod_spec read = {0};
-    if (!doc_get(pod, "admitted"))
+    if (!doc_get(pod, "admitted") && !doc_get(pod, "defaulted"))
         pod = admit_pod(&objects->admission, pod, &scratch, in->err);
     read_spec(in, objects, pod, &read);
-    read.doc = catalog->keeps_documents ? doc_copy(&catalog->arena, pod) : NULL;
+    read.doc = catalog->keeps_documents || !doc_get(pod, "admitted") ? doc_copy(&catalog->arena, pod) : NULL;
     arena_free(&scratch);
     if (failed(in->err))
         return NULL;

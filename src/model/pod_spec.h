@@ -63,7 +63,7 @@ struct pod_spec {
     bool invites_descheduling;
     bool has_local_volume, has_local_disk; /* An emptyDir or a hostPath; one that is not in memory. */
     LIST(struct container) containers;
-    const struct doc *doc; /* As admitted, if the catalog keeps documents. */
+    const struct doc *doc; /* As admitted. NULL for a dumped pod, unless the catalog keeps documents. */
 };
 
 struct objects;

@@ -231,6 +231,8 @@ static struct pod_volume read_pod_volume(struct reading *in, const struct doc *d
         volume.claim_name = read_symbol(in, field_required(doc, "persistentVolumeClaim.claimName", in->err));
     if (doc_get(doc, "ephemeral")) {
         struct claim claim = claim_read(in, field_required(doc, "ephemeral.volumeClaimTemplate", in->err));
+        volume.claim_outlives_pod =
+            annotation_of(doc_at(doc, "ephemeral.volumeClaimTemplate"), ANNOTATION_OUTLIVES_POD);
         volume.claim_template = arena_copy(&in->catalog->arena, &claim, sizeof claim);
     }
     return volume;

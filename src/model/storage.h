@@ -3,6 +3,9 @@
 
 #include "model/node_affinity.h"
 
+/* On the claim template of an ephemeral volume: the claim stays when its pod goes, as a StatefulSet's does. */
+#define ANNOTATION_OUTLIVES_POD "podsim/outlives-pod"
+
 enum { ACCESS_ONCE = 1, ACCESS_READ_MANY = 2, ACCESS_MANY = 4, ACCESS_ONCE_POD = 8 };
 
 /* A disk as a CSI driver knows it. */

@@ -37,7 +37,9 @@ struct workload {
     const struct recording *recording; /* What the trace, or part of it, was made from; or NULL. */
     size_t event_count, pod_count;
     int64_t last_event_us;
-    int64_t origin_us; /* The date of time zero, since 1970; 0 if it is unknown. */
+    int64_t origin_us;   /* The date of time zero, since 1970; 0 if it is unknown. */
+    bool is_recorded;    /* It is a recording, or was converted from one. */
+    int64_t shutdown_us; /* How long the recorded pods usually took to terminate; TIME_NEVER if that is unknown. */
     bool deletes_pods, shares_gpus, states_usage;
     struct map awaited; /* By the pod_identity of each row that some `after` names: how many pods it has. */
     struct map jobs;    /* From the hash of a pod's name to that of another pod in its job, and so on to one that stands

@@ -38,7 +38,8 @@ static bool is_protected(struct pass *pass, const struct life *life)
 {
     const struct evictor *evictor = pass->strategy->evictor;
     const struct pod_spec *spec = life_pod(life)->spec;
-    bool has_owner = spec->owner.type != OWNER_NONE || (life->resubmits && !pass->world->scenario->workload->recording);
+    bool has_owner =
+        spec->owner.type != OWNER_NONE || (life->resubmits && !pass->world->scenario->workload->is_recorded);
     return !has_owner || spec->owner.type == OWNER_NODE ||
            (spec->owner.type == OWNER_DAEMON_SET && !evictor->takes_daemons) ||
            (spec->has_local_volume && !evictor->takes_local_storage) ||

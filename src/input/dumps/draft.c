@@ -177,7 +177,8 @@ static void confine_to_nodes_found(struct reading *in, struct draft *draft, cons
     bool is_everywhere = true;
     for (size_t i = 0; is_everywhere && i < objects->nodes.count; i++) {
         const struct node_spec *node = objects->nodes.items[i];
-        is_everywhere = map_get(&found, (uintptr_t)node->name) || !node_affinity_allows(&spec->node_affinity, node) ||
+        is_everywhere = node->is_derived || map_get(&found, (uintptr_t)node->name) ||
+                        !node_affinity_allows(&spec->node_affinity, node) ||
                         taints_untolerated(node->taints, EFFECTS_THAT_BAR, spec->tolerations);
     }
     names.count = is_everywhere ? 0 : names.count;

@@ -45,6 +45,13 @@ static struct claim read_claim_template(struct reading *in, const struct doc *do
     return claim;
 }
 
+uint64_t template_hash_of(struct arena *arena, struct doc *reduced)
+{
+    doc_remove(doc_ensure(arena, doc_ensure(arena, reduced, "metadata", DOC_MAP), "labels", DOC_MAP),
+               LABEL_TEMPLATE_HASH);
+    return doc_hash(0, reduced);
+}
+
 static void read_template(struct reading *in, struct found_workload *workload, const struct doc *template)
 {
     struct arena scratch = {0};
@@ -53,9 +60,7 @@ static void read_template(struct reading *in, struct found_workload *workload, c
     /* A dump has up to ten old ReplicaSets for each Deployment, and many finished Jobs. */
     if (!workload->is_over && (workload->spec.replicas || strcmp(workload->parent_kind, "Deployment") != 0))
         workload->template = doc_copy(&in->catalog->arena, reduced);
-    struct doc *labels = doc_ensure(&scratch, doc_ensure(&scratch, reduced, "metadata", DOC_MAP), "labels", DOC_MAP);
-    doc_remove(labels, LABEL_TEMPLATE_HASH);
-    workload->template_hash = doc_hash(0, reduced);
+    workload->template_hash = template_hash_of(&scratch, reduced);
     arena_free(&scratch);
 }
 
@@ -108,6 +113,8 @@ const struct found_workload *found_workloads_add(struct reading *in, struct foun
                                               : strcmp(kind, "ReplicaSet") != 0 && strcmp(kind, "StatefulSet") != 0))
         notices_add_once(in->notices, "no template", "%s: the %s %s has no pod template; such objects make no pods",
                          PLACE(object->where), kind, name);
+    workload.template_hash +=
+        (uint64_t)field_integer(annotation_of(object, ANNOTATION_HASH_OFFSET), 0, INT64_MIN, INT64_MAX, in->err);
     vec_push(&found->all, workload);
     return &vec_last(&found->all);
 }

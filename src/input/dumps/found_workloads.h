@@ -4,6 +4,8 @@
 #include "model/objects.h"
 
 #define ANNOTATION_DURATION "podsim/duration"
+/* Added to the hash of a workload's template. It makes up for the fields that convert left out of the template. */
+#define ANNOTATION_HASH_OFFSET "podsim/template-hash-offset"
 
 struct found_workload {
     struct controller_spec spec;
@@ -36,6 +38,9 @@ const struct found_workload *found_workloads_add(struct reading *in, struct foun
 
 /* Returns whether it shows a run time. */
 bool found_workloads_note_finished(struct reading *in, struct found_workloads *found, const struct doc *pod);
+
+/* Takes the label that a Deployment adds out of the reduced template, and hashes the rest. */
+uint64_t template_hash_of(struct arena *arena, struct doc *reduced);
 
 /* Equal for a CronJob and its Jobs. */
 symbol job_family(struct catalog *catalog, symbol namespace, const char *name);

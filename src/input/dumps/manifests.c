@@ -71,8 +71,6 @@ static void read_workload(struct manifests *manifests, const struct doc *object,
     if (kept && workload->stated_duration_us != TIME_NEVER)
         pod_doc_annotate(&in->catalog->arena, kept, ANNOTATION_DURATION,
                          FORMAT("%.6f", to_seconds(workload->stated_duration_us)));
-    if (kept && workload->is_over)
-        manifests->objects->documents.count--;
 }
 
 static void read_of_kind(struct manifests *manifests, const struct doc *object, symbol kind)
@@ -211,6 +209,10 @@ static void read_object(void *context, const struct doc *object, struct error *e
                  "objects have a kind and metadata; a scenario file goes without a flag, and a Helm chart must be "
                  "rendered with helm template",
                  "this is not a Kubernetes object");
+    } else if (manifests->conversions && doc_text_is(object, "apiVersion", "podsim/v1")) {
+        doc_append(manifests->conversions, NULL, doc_copy(&manifests->in->catalog->arena, object));
+        DOC_EACH (name, doc_at(object, "spec.resources")) /* Shortages are reported in this order. */
+            catalog_resource(manifests->in->catalog, field_text(name, "", err), name->where, err);
     } else if (!kind_is_used(object, kind, err)) {
         if (!g_str_has_suffix(kind, "List"))
             count_kind(manifests, kind, false);
@@ -253,7 +255,8 @@ static void add_missing_volumes(struct manifests *manifests)
         if (controller->is_dumped)
             missing_volumes_add(&missing, controller_spec_current(controller)->spec, false);
     FOR_EACH (template, objects->templates) {
-        if (!doc_get(template->reduced, "admitted") || !doc_at(template->reduced, "spec.volumes"))
+        if (!doc_get(template->reduced, "admitted") || doc_get(template->reduced, "template") ||
+            !doc_at(template->reduced, "spec.volumes"))
             continue;
         struct pod_spec spec = {.namespace = template->namespace,
                                 .volumes = pod_volumes_read(manifests->in, doc_at(template->reduced, "spec.volumes"))};
@@ -280,6 +283,7 @@ struct doc *template_pod_doc(struct arena *arena, const struct pod_template *tem
 {
     struct doc *pod = doc_copy(arena, template->reduced);
     pod_doc_set(arena, pod, "metadata", "namespace", namespace ? namespace : template->namespace);
-    doc_put(pod, "template", doc_new_string(arena, FORMAT("%s/%s", template->kind, template->name), pod->where));
+    if (!doc_get(pod, "template"))
+        doc_put(pod, "template", doc_new_string(arena, FORMAT("%s/%s", template->kind, template->name), pod->where));
     return pod;
 }

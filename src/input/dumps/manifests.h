@@ -13,6 +13,7 @@ struct manifests {
     struct map generated_names; /* How many names each generateName has been tried with. */
     size_t documents;
     const char *empty_file;
+    struct doc *conversions; /* A list that gets the Conversion objects, or NULL to skip them. */
 };
 
 /* With `for_judging`, the pods are to be judged and not placed, and keep their nodes in their specs. */

@@ -5,6 +5,7 @@
 #include "model/pod_doc.h"
 
 static const char *const kept_annotations[] = {ANNOTATION_DURATION,
+                                               ANNOTATION_HASH_OFFSET,
                                                "deployment.kubernetes.io/revision",
                                                "pv.kubernetes.io/bind-completed",
                                                "storage.alpha.kubernetes.io/migrated-plugins",
@@ -136,7 +137,9 @@ static void reduce_into(struct arena *arena, struct doc *copy, const struct doc 
         doc_put(kept, "template", pod_doc_restore(arena, pod_doc_reduce(arena, doc_get(spec, "template"), true, err)));
     drop_if_empty(copy, "spec");
     copy_part(arena, copy, object, "status",
-              NAMES("phase", "succeeded", "completionTime", "updateRevision", "disruptionsAllowed"));
+              NAMES("phase", "succeeded", "completionTime", "updateRevision", "disruptionsAllowed", "disruptedPods"));
+    if (doc_text_is(copy, "kind", "Job"))
+        copy_part(arena, copy, object, "status", NAMES("conditions"));
 }
 
 struct doc *object_reduce(struct arena *arena, const struct doc *object, const char *kind, struct error *err)

@@ -1,6 +1,7 @@
 /* Watches, audit logs and Prometheus' history. All the files of a scenario make one recording, so its events reach the
  * survey only after the last. */
 
+#include "input/beside_recording.h"
 #include "input/dumps/kinds.h"
 #include "input/dumps/manifests.h"
 #include "input/dumps/missing_volumes.h"
@@ -170,9 +171,6 @@ static void add_controllers(struct recording_reader *reader, const struct object
     manifests_link(&reader->manifests, &daemons);
     FOR_EACH (controller, objects->controllers)
         controller->spares_recorded_nodes = controller->is_dumped;
-    FOR_EACH (doc, dump->documents)
-        if (!doc_at(*doc, "metadata.uid") || !g_strv_contains(workload_kinds, kind_of(*doc)))
-            vec_push(&objects->documents, *doc);
     vec_free(&daemons);
     map_free(&known);
 }
@@ -202,8 +200,10 @@ static void finish(struct trace_reader *outer)
     if (!failed(reader->in->err)) {
         survey->result->workload.recording = recording;
         survey->objects = objects;
+        settle_recorded_pods(reader->in, objects, recording);
         recording_replay(survey, recording, objects);
         add_controllers(reader, dump, objects, recording);
+        settle_beside_recording(reader->in, objects);
         add_missing_volumes(reader->in, objects, recording);
     }
     manifests_end(&reader->manifests);

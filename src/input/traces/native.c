@@ -150,9 +150,11 @@ static const struct node_spec *read_node(struct survey *survey, const struct tab
     }
     /* A template was written for its node, and its hostname need not be the node's name. */
     if (model && model->is_template &&
-        (model->name == node->name || g_str_has_prefix(model->name, FORMAT("%s%c", node->name, COPY_MARK))))
+        (model->name == node->name || g_str_has_prefix(model->name, FORMAT("%s%c", node->name, COPY_MARK)))) {
         node->labels = model->labels;
-    node->cordoned = false;
+        node->is_recorded = model->is_recorded;
+    }
+    node->cordoned = node->is_derived = false;
     node_spec_set_label(catalog, node, LABEL_ZONE, row->cells[ZONE]);
     node_spec_set_label(catalog, node, LABEL_GPU_MODEL, row->cells[GPU_MODELS]);
     if (!has_size)

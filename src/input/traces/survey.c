@@ -71,6 +71,15 @@ static void join_jobs(struct workload *workload, const char *name, const char *o
         map_put(&workload->jobs, own, GSIZE_TO_POINTER(other));
 }
 
+void survey_tie_job(struct workload *workload, const struct trace_event *event)
+{
+    if (event->gang)
+        join_jobs(workload, event->name, FORMAT("group %s/%s", event->gang->namespace, event->gang->name));
+    g_auto(GStrv) names = event->after && *event->after ? g_strsplit(event->after, " ", -1) : NULL;
+    for (char **name = names; name && *name; name++)
+        join_jobs(workload, event->name, *name);
+}
+
 static void count_pods(struct survey *survey, const struct trace_event *event, uint64_t identity)
 {
     struct workload *workload = &survey->result->workload;
@@ -98,8 +107,7 @@ static void add_pod(struct survey *survey, const struct trace_event *event, stru
                          "%s: an earlier pod is called %s too; they count as separate pods", PLACE(where), event->name);
     *recent = identity;
     count_pods(survey, event, identity);
-    if (event->gang)
-        join_jobs(workload, event->name, FORMAT("group %s/%s", event->gang->namespace, event->gang->name));
+    survey_tie_job(workload, event);
     if (!event->after || !*event->after)
         return;
     g_auto(GStrv) names = g_strsplit(event->after, " ", -1);
@@ -110,7 +118,6 @@ static void add_pod(struct survey *survey, const struct trace_event *event, stru
         if (!map_get(&workload->awaited, pod_identity(event->spec, *name)))
             map_put(&workload->awaited, refer_to_pod(survey, event->spec->namespace, *name, where),
                     GSIZE_TO_POINTER(1));
-        join_jobs(workload, event->name, *name);
     }
 }
 

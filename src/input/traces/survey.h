@@ -52,6 +52,9 @@ bool survey_begin(struct survey *survey, struct reading *in, const struct object
 void survey_add(struct survey *survey, const struct trace_event *event, struct where where);
 /* For a pod that is not stored in the trace. */
 void survey_count(struct survey *survey, const struct trace_event *event);
+/* Puts the pod's row in one job with its gang and with the pods that it comes after. */
+void survey_tie_job(struct workload *workload, const struct trace_event *event);
+
 /* A date or a duration. */
 int64_t survey_read_time_us(struct survey *survey, const struct table_row *row, size_t column);
 /* The trace spans these times, whether or not anything happens at them. */

@@ -77,7 +77,6 @@ static void keep_objects(struct survey *survey, const struct sample *sample)
     objects_copy_surroundings(own, all);
     own->nodes.count = 0;
     vec_append(&own->controllers, all->controllers);
-    vec_append(&own->documents, all->documents);
     FOR_EACH (node, all->nodes)
         if ((*node)->is_template || map_get(&sample->nodes, (uintptr_t)(*node)->name))
             vec_push(&own->nodes, *node);

@@ -91,6 +91,16 @@ static void read_resampled(struct survey *survey, const struct doc *setting, str
     stream->kind = variate_of_weights(in, NULL, kinds->count, setting->where);
 }
 
+/* NULL if the spec names no PodGroup. */
+static const struct gang_spec *group_of(struct survey *survey, const struct pod_spec *spec)
+{
+    if (!spec || !spec->group)
+        return NULL;
+    const struct gang_spec *found = map_get(&survey->objects->gangs, gang_identity(spec->namespace, spec->group)),
+                           missing = {spec->namespace, spec->group, GANG_NOT_FOUND, 1};
+    return found ? found : arena_copy(&survey->in->catalog->arena, &missing, sizeof missing);
+}
+
 /* A namespace, a list of them, or a map from each to its weight. */
 static void read_tenants(struct survey *survey, const struct doc *setting, struct job_stream *stream)
 {
@@ -108,6 +118,10 @@ static void read_tenants(struct survey *survey, const struct doc *setting, struc
         g_ptr_array_add(weights, is_weighted ? (void *)tenant : NULL);
     }
     stream->tenant = variate_of_weights(in, (const struct doc *const *)weights->pdata, specs.count, setting->where);
+    VEC(const struct gang_spec *) groups = {0};
+    FOR_EACH (spec, specs)
+        vec_push(&groups, group_of(survey, *spec));
+    arena_keep(&in->catalog->arena, &stream->groups, &groups);
     arena_keep(&in->catalog->arena, &stream->specs, &specs);
 }
 
