@@ -1,12 +1,9 @@
-#include <inttypes.h>
-
 #include "cli/commands.h"
 #include "cli/setup.h"
 #include "output/native_writer.h"
 #include "present/wording.h"
 #include "text/json_writer.h"
 #include "text/output_file.h"
-#include "text/time_text.h"
 
 struct destination {
     const char *trace, *cluster;
@@ -53,7 +50,7 @@ static void write_files(const struct arguments *arguments, const struct scenario
     struct cluster_file cluster = {scenario, &aliases, objects};
     size_t rows = 0;
     if (events) {
-        cluster_file_write(&cluster);
+        cluster_file_write(&cluster, seed);
         rows = native_write(&cluster, seed, events);
         output_close(events, to.trace, err);
     }
@@ -65,21 +62,27 @@ static void write_files(const struct arguments *arguments, const struct scenario
     aliases_free(&aliases);
 }
 
-static void warn_of_settings(const struct doc *settings, const struct scenario *scenario)
+static void warn_of_setting(const char *key)
 {
-    for (const char *const *key = NAMES("events", "failures", "controllers", "pods", "startDate", "until", "warmup",
-                                        "workload.load", "workload.fill", "workload.resubmit", "cluster.repack");
+    fprintf(stderr, "warning: the scenario's %s is a setting, and is not written out\n", key);
+}
+
+/* The replay needs all the settings again, except those that chose and read the input. */
+static void warn_of_settings(const struct doc *settings)
+{
+    DOC_EACH (setting, settings)
+        if (!g_strv_contains(NAMES("name", "cluster", "workload", "variants", "sweep", "seeds"), setting->key))
+            warn_of_setting(setting->key);
+    for (const char *const *key = NAMES("workload.load", "workload.jitter", "workload.fill", "workload.resubmit",
+                                        "cluster.repack", "cluster.poolLabel");
          *key; key++)
         if (doc_at(settings, *key))
-            fprintf(stderr, "warning: the scenario's %s is a setting, and is not written out\n", *key);
-    bool has_schedule = false;
-    FOR_EACH (controller, scenario->controllers)
-        has_schedule |= controller->kind == CONTROLLER_CRON_JOB;
-    if (has_schedule && scenario->workload->origin_us && !doc_get(settings, "startDate"))
-        fprintf(stderr,
-                "warning: the trace is written without dates; for the CronJobs, replay it with --set "
-                "startDate=%.19s.%06" PRId64 "Z\n",
-                date_format(scenario->start_date_us).text, scenario->start_date_us % SECOND_US);
+            warn_of_setting(*key);
+    DOC_EACH (pool, doc_at(settings, "cluster.pools")) {
+        bool makes_nodes = doc_get(pool, "cpu") || doc_get(pool, "like") || doc_get(pool, "load");
+        if (!makes_nodes || doc_get(pool, "max") || doc_get(pool, "spot") || doc_get(pool, "idleWatts"))
+            warn_of_setting(FORMAT("cluster.pools.%s", pool->key));
+    }
 }
 
 static enum exit_status run(struct arguments *arguments, struct error *err)
@@ -91,7 +94,7 @@ static enum exit_status run(struct arguments *arguments, struct error *err)
     const struct variant *variant = is_ready ? setup_load(&setup, err) : NULL;
 
     if (variant) {
-        warn_of_settings(setup.settings, variant->scenario);
+        warn_of_settings(setup.settings);
         write_files(arguments, variant->scenario, setup.seeds.first, destination_of(&arguments->arena, path->text),
                     err);
     }
@@ -110,7 +113,7 @@ const struct command command_convert = {
     .most_operands = 1,
     .flags = {FLAGS({"--output", "PATH", "a folder; or NAME.csv[.gz], which gets NAME.cluster.yaml beside it",
                      .letter = 'o'},
-                    {"--anonymize", NULL, "replace names, labels and images with made-up ones"},
+                    {"--anonymize", NULL, "replace every word but Kubernetes' own with a made-up one"},
                     {"--anonymise", NULL, "the same"}),
               input_flags},
     .run = run,

@@ -35,7 +35,7 @@ void pod_autoscalers_link(struct reading *in, struct scenario *scenario)
                         PLACE(scaler->where), scaler->workload, controller->autoscaler->name);
         else if (controller)
             controller->autoscaler = scaler;
-        else if (!scaler->is_dumped || !scenario->workload->recording)
+        else if (!scaler->is_dumped || !scenario->workload->is_recorded)
             notices_add_once(in->notices, "no target",
                              "%s: the autoscaler %s is for %s, which is not simulated; such autoscalers do nothing",
                              PLACE(scaler->where), scaler->name, scaler->workload);

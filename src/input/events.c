@@ -258,7 +258,7 @@ static void settle_window(struct reading *in, struct scenario *scenario)
                     "the window ends with the event at %s, so means over time and costs leave out what follows from "
                     "it; lengthen it with --until",
                     duration_format(to_seconds(last_us)).text);
-    if (scenario->until_us != TIME_NEVER && scenario->workload->recording &&
+    if (scenario->until_us != TIME_NEVER && scenario->workload->is_recorded &&
         scenario->until_us / 11 > scenario->workload->last_event_us / 10)
         notices_add(in->notices, "the recording ends at %s, and no pod of it arrives in the rest of the window",
                     duration_format(to_seconds(scenario->workload->last_event_us)).text);

@@ -7,9 +7,11 @@
 #include "config/presets.h"
 #include "input/architecture.h"
 #include "input/autoscaling.h"
+#include "input/conversion.h"
 #include "input/descheduler/descheduler.h"
 #include "input/dumps/manifests.h"
 #include "input/events.h"
+#include "input/jobs.h"
 #include "input/pools.h"
 #include "input/population.h"
 #include "input/recorded_settings.h"
@@ -27,7 +29,8 @@
 
 struct loaded_cluster {
     struct objects objects;
-    struct doc *tables; /* The paths of those files that are read with the traces. */
+    struct doc *tables;      /* The paths of those files that are read with the traces. */
+    struct doc *conversions; /* The Conversion objects among the files. */
     struct provenance provenance;
 };
 
@@ -50,6 +53,7 @@ struct loader {
     VEC(struct loaded_fleet *) fleets;
     VEC(struct scenario *) scenarios;
     bool calls_extenders;
+    bool is_converting; /* The replay may have any configuration, so everything is worked out that one could need. */
     struct provenance plugins;
 };
 
@@ -62,7 +66,7 @@ struct loader *loader_create(void)
 
 void loader_keep_documents(struct loader *loader)
 {
-    loader->catalog->keeps_documents = true;
+    loader->is_converting = loader->catalog->keeps_documents = true;
     loader->catalog->keeps_annotations = false;
 }
 
@@ -171,15 +175,19 @@ static const struct loaded_cluster *load_cluster(struct loader *loader, struct r
     struct reading in = {loader->catalog, &cluster->provenance.notices, outer->err};
     cluster->tables = doc_new(&loader->catalog->arena, DOC_LIST, (struct where){0});
     struct cluster_reading reading = {manifests_begin(&in, &cluster->objects, false), cluster->tables};
+    reading.manifests.conversions = cluster->conversions =
+        doc_new(&loader->catalog->arena, DOC_LIST, (struct where){0});
     read_paths(&in, files, &cluster->provenance, read_cluster_file, &reading);
     manifests_make_specs(&reading.manifests, &cluster->objects);
     manifests_link(&reading.manifests, &cluster->objects.pods);
     manifests_end(&reading.manifests);
+    conversion_restore_objects(&in, cluster->conversions, &cluster->objects);
     return cluster;
 }
 
 static void load_nodes(struct loader *loader, struct reading *in, const struct doc *settings,
-                       const struct surveyed_workload *workload, struct scenario *scenario)
+                       const struct loaded_cluster *cluster, const struct surveyed_workload *workload,
+                       struct scenario *scenario)
 {
     const struct doc *pools = doc_at(settings, "cluster.pools");
     bool with_autoscaler = autoscaling_is_allowed(doc_get(settings, "autoscaler"), in->err);
@@ -189,7 +197,8 @@ static void load_nodes(struct loader *loader, struct reading *in, const struct d
         map_put(&loader->parts, key, fleet = arena_new(&loader->catalog->arena, struct loaded_fleet, 1));
         vec_push(&loader->fleets, fleet);
         pools_read(&(struct reading){in->catalog, &fleet->provenance.notices, in->err}, pools, with_autoscaler,
-                   scenario->objects, workload, &fleet->fleet);
+                   scenario->objects, workload, conversion_need(in, cluster->conversions, scenario->workload),
+                   &fleet->fleet);
     }
     inherit(scenario, &fleet->provenance);
     vec_append(&scenario->nodes, fleet->fleet.nodes);
@@ -209,8 +218,16 @@ static const struct surveyed_workload *load_workload(struct loader *loader, stru
     if (workload || (workload = map_get(&loader->parts, key_with_pools)))
         return workload;
     vec_push(&loader->workloads, workload = arena_new(&loader->catalog->arena, struct surveyed_workload, 1));
-    traces_read(&(struct reading){loader->catalog, &workload->provenance.notices, outer->err}, settings,
-                cluster->tables, &cluster->objects, workload);
+    struct reading in = {loader->catalog, &workload->provenance.notices, outer->err};
+    workload->workload.origin_us = conversion_start_date_us(&in, cluster->conversions);
+    traces_read(&in, settings, cluster->tables, &cluster->objects, workload);
+    const struct recording *recording = workload->workload.recording;
+    workload->workload.is_recorded = recording;
+    workload->workload.shutdown_us = recording ? recording->shutdown_us : TIME_NEVER;
+    if (!failed(in.err)) {
+        conversion_restore_workload(&in, cluster->conversions, &workload->workload);
+        jobs_tie_in_time_order(&workload->workload, conversion_generated_gangs(&in, cluster->conversions));
+    }
     map_put(&loader->parts, workload->depends_on_pools ? key_with_pools : key, workload);
     return workload;
 }
@@ -309,14 +326,18 @@ static void read_start_date(struct reading *in, const struct doc *setting, struc
 }
 
 /* Whether fragmentation is measured must not depend on the configuration, or variants could not be compared. */
-static void load_typical_pods(struct loader *loader, struct reading *in, struct scenario *scenario)
+static void load_typical_pods(struct loader *loader, struct reading *in, const struct loaded_cluster *cluster,
+                              struct scenario *scenario)
 {
     scenario->measures_fragmentation = scenario->workload->shares_gpus || scenario->fill.counts_gpus;
-    if (!scenario->measures_fragmentation && !config_needs(scenario->config, NEEDS_TYPICAL_PODS))
+    if (!scenario->measures_fragmentation && !config_needs(scenario->config, NEEDS_TYPICAL_PODS) &&
+        !loader->is_converting)
         return;
     uint64_t key = hash_address(hash_text(0, "typical"), scenario->workload);
     const typical_pods *known = map_get(&loader->parts, key);
-    scenario->typical_pods = known ? *known : typical_pods_find(in, scenario);
+    scenario->typical_pods = known ? *known : conversion_typical_pods(in, cluster->conversions, scenario);
+    if (!scenario->typical_pods.count)
+        scenario->typical_pods = typical_pods_find(in, scenario);
     map_put(&loader->parts, key, &scenario->typical_pods);
 }
 
@@ -372,7 +393,7 @@ const struct scenario *loader_load(struct loader *loader, const struct doc *sett
     scenario->workload = &workload->workload;
     scenario->objects = workload->has_own_objects ? &workload->own_objects : &cluster->objects;
     if (!failed(err))
-        load_nodes(loader, &in, settings, workload, scenario);
+        load_nodes(loader, &in, settings, cluster, workload, scenario);
     if (failed(err))
         return NULL;
     read_start_date(&in, doc_get(settings, "startDate"), scenario);
@@ -381,11 +402,12 @@ const struct scenario *loader_load(struct loader *loader, const struct doc *sett
     events_read(&in, settings, workload, scenario);
     if (!failed(err))
         shaping_read(&in, settings, scenario);
+    conversion_restore_slices(&in, cluster->conversions, scenario);
     population_check(&in, settings, scenario);
     if (!failed(err))
         outage_read(&in, doc_get(settings, "outage"), workload, scenario);
     if (!failed(err)) {
-        load_typical_pods(loader, &in, scenario);
+        load_typical_pods(loader, &in, cluster, scenario);
         descheduler_read(&in, doc_get(settings, "descheduler"), scenario);
         architecture_read(&in, settings, scenario);
         usage_read(&in, settings, scenario);

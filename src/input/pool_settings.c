@@ -83,6 +83,7 @@ const struct node_spec *pool_read_prototype(struct reading *in, const struct doc
     struct node_spec *node = node_spec_create(in->catalog, setting->key, model, setting->where);
     node_spec_make_fresh(&in->catalog->arena, node);
     node->pool = node->name;
+    node->is_derived = true;
     node->price_per_hour = field_number(doc_get(setting, "pricePerHour"), node->price_per_hour, 0, 1e12, in->err);
     for (size_t i = 0; i < COUNT_OF(sizes); i++)
         node_spec_set_allocatable(in->catalog, node, sizes[i].resource,

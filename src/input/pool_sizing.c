@@ -7,18 +7,13 @@
  * It has fewer GPUs where that would take it past the most cores. */
 enum { USUAL_CARDS = 8, USUAL_CORES = 64, MOST_CORES = 256, SPARE_FACTOR = 2 };
 
-struct need {
-    double mean[RESOURCE_LIMIT]; /* Over the trace, if no pod waited. */
-    int64_t largest[RESOURCE_LIMIT];
-};
-
 static void add_request(struct need *need, int resource, int64_t amount, double weight)
 {
     need->mean[resource] += (double)amount * weight;
     need->largest[resource] = MAX(need->largest[resource], amount);
 }
 
-static struct need measure(const struct workload *workload)
+struct need need_measure(const struct workload *workload)
 {
     struct need need = {0};
     int64_t span_us = workload->last_event_us;
@@ -111,7 +106,7 @@ static void size_pool(struct reading *in, struct doc *pool, const struct need *n
 }
 
 const struct doc *pools_size_to_load(struct reading *in, const struct doc *pools, const struct objects *objects,
-                                     const struct workload *workload)
+                                     const struct workload *workload, const struct need *known)
 {
     struct doc *sized = doc_copy(&in->catalog->arena, field_map(pools, in->err));
     bool has_sized = false;
@@ -121,7 +116,7 @@ const struct doc *pools_size_to_load(struct reading *in, const struct doc *pools
         if (has_sized)
             error_at(in->err, pool->where, "give the others a count, or ask 'podsim capacity size' for a mix",
                      "only one pool can be sized to a load");
-        struct need need = measure(workload);
+        struct need need = known ? *known : need_measure(workload);
         size_pool(in, pool, &need, objects);
         has_sized = true;
     }

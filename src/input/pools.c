@@ -4,7 +4,6 @@
 
 #include "input/found_pool.h"
 #include "input/pool_settings.h"
-#include "input/pool_sizing.h"
 #include "input/traced_scaling.h"
 #include "text/field.h"
 
@@ -35,7 +34,14 @@ static void add_found(struct pooling *pooling, const struct node_spec *spec, boo
                                  (double)GPOINTER_TO_SIZE(map_get(&pooling->loads, (uintptr_t)spec->name))});
 }
 
-static void find_nodes(struct pooling *pooling, const struct surveyed_workload *workload)
+/* convert writes out the nodes that a pool's setting made. If the setting is given again, it makes them again. */
+static bool is_made_again(const struct node_spec *node, const struct doc *pools)
+{
+    const struct doc *setting = doc_get(pools, node->pool);
+    return node->is_derived && (doc_get(setting, "cpu") || doc_get(setting, "like"));
+}
+
+static void find_nodes(struct pooling *pooling, const struct doc *pools, const struct surveyed_workload *workload)
 {
     FOR_EACH (pod, pooling->objects->pods)
         map_put(&pooling->loads, (uintptr_t)pod->node,
@@ -44,7 +50,7 @@ static void find_nodes(struct pooling *pooling, const struct surveyed_workload *
                                  (size_t)(pod->spec->demand.memory.amount >> 22)));
     struct map seen = {0};
     FOR_EACH (node, pooling->objects->nodes) {
-        if ((*node)->is_template)
+        if ((*node)->is_template || is_made_again(*node, pools))
             continue;
         add_found(pooling, *node, true, false);
         map_put(&seen, (uintptr_t)(*node)->name, *node);
@@ -74,6 +80,7 @@ static const struct node_spec *pattern_in_zone(struct catalog *catalog, const st
             node_spec_set_label(catalog, pattern, label->key, zone);
     if (zone != node_spec_zone(catalog, pattern))
         node_spec_set_label(catalog, pattern, LABEL_ZONE, zone);
+    pattern->pool = model->pool; /* Even if pools go by zone, a pool's new nodes are its own. */
     return pattern;
 }
 
@@ -181,14 +188,15 @@ static struct pool make_pool(struct pooling *pooling, struct found_pool *found, 
 }
 
 void pools_read(struct reading *in, const struct doc *pools, bool with_autoscaler, const struct objects *objects,
-                const struct surveyed_workload *workload, struct fleet *fleet)
+                const struct surveyed_workload *workload, const struct need *need, struct fleet *fleet)
 {
     struct pooling pooling = {in, objects, fleet};
-    pools = pools_size_to_load(in, workload->own_pools ? workload->own_pools : pools, objects, &workload->workload);
+    pools =
+        pools_size_to_load(in, workload->own_pools ? workload->own_pools : pools, objects, &workload->workload, need);
     DOC_EACH (setting, field_strict_map(pools, NULL, in->err))
         if (field_strict_map(setting, pool_keys, in->err))
             found_pool_called(&pooling, catalog_intern(in->catalog, setting->key));
-    find_nodes(&pooling, workload);
+    find_nodes(&pooling, pools, workload);
     struct pool *made = arena_new(&in->catalog->arena, struct pool, pooling.found.count);
     for (size_t i = 0; i < pooling.found.count && !failed(in->err); i++) {
         made[i] =

@@ -32,7 +32,7 @@ struct controller_spec *population_find(struct reading *in, const struct scenari
         found = answers_to(controller, name) ? controller : found;
     }
     vec_push(&names, NULL);
-    if (!found && scenario->workload->recording)
+    if (!found && scenario->workload->is_recorded)
         error_at(in->err, where,
                  "a recorded workload does what it did in the recording; change it with --load, or simulate a dump",
                  "no controller called '%s' is simulated", name);
@@ -151,10 +151,8 @@ void population_read(struct reading *in, const struct doc *settings, struct scen
 {
     const struct doc *pods =
         field_strict_map(doc_get(settings, "pods"), NAMES("startup", "shutdown", "jobDuration"), in->err);
-    const struct recording *recording = scenario->workload->recording;
     scenario->startup_us = field_duration_us(doc_get(pods, "startup"), 0, in->err);
-    scenario->shutdown_us =
-        field_duration_us(doc_get(pods, "shutdown"), recording ? recording->shutdown_us : TIME_NEVER, in->err);
+    scenario->shutdown_us = field_duration_us(doc_get(pods, "shutdown"), scenario->workload->shutdown_us, in->err);
     scenario->repacks = field_bool(doc_at(settings, "cluster.repack"), false, in->err);
     FOR_EACH (pod, scenario->objects->pods)
         vec_push(&scenario->pods, pod);

@@ -1,153 +1,182 @@
 #include "output/cluster_file.h"
 
-#include <inttypes.h>
-
-#include "input/dumps/reduced_object.h"
-#include "model/node_doc.h"
+#include "input/dumps/kinds.h"
 #include "model/pod_doc.h"
-#include "text/doc_reader.h"
-#include "text/time_text.h"
+#include "output/conversion_doc.h"
+#include "output/object_docs.h"
+#include "output/sharing.h"
 #include "text/yaml_writer.h"
 #include "world/feed.h"
 
-/* Frees the arena that the object is in. */
-static void write_object(struct cluster_file *file, struct doc *object, struct arena *arena)
+/* `namespace` is "" for a kind that has none. */
+static uint64_t identity_of(const char *kind, const char *namespace, const char *name)
 {
-    aliases_apply(file->aliases, arena, object);
-    g_autofree char *text = yaml_text(object);
+    return hash_text(hash_text(hash_text(0, kind), *namespace ? namespace : "default"), name);
+}
+
+static bool has_written(const struct cluster_file *file, const char *kind, const char *namespace, const char *name)
+{
+    return map_get(&file->written, identity_of(kind, namespace, name));
+}
+
+/* Empties the scratch arena, in which the object may be. */
+static void write_object(struct cluster_file *file, const struct doc *object)
+{
+    map_put(&file->written,
+            identity_of(doc_text_at(object, "kind"), doc_text_at(object, "metadata.namespace"),
+                        doc_text_at(object, "metadata.name")),
+            file);
+    g_autofree char *text = yaml_text(object_for_sharing(file->aliases, &file->scratch, object));
     fprintf(file->out, "---\n%s", text);
     file->objects++;
-    arena_free(arena);
+    arena_reset(&file->scratch);
 }
 
-static struct doc *object_called(struct arena *arena, const char *kind, const char *name)
+/* The first object that wants a name gets it, and later ones get NAME~2 and so on. */
+static const char *unused_name(struct cluster_file *file, const char *kind, const char *namespace, const char *wanted)
 {
-    struct doc *object = doc_new(arena, DOC_MAP, (struct where){0});
-    doc_append(object, "apiVersion", doc_new_string(arena, "v1", object->where));
-    doc_append(object, "kind", doc_new_string(arena, kind, object->where));
-    pod_doc_set(arena, object, "metadata", "name", name);
-    return object;
-}
-
-static void put_number(struct arena *arena, struct doc *object, const char *section, const char *key, int64_t number)
-{
-    doc_put(doc_ensure(arena, object, section, DOC_MAP), key,
-            doc_new_scalar(arena, FORMAT("%" PRId64, number), object->where));
-}
-
-/* How long a recording's pods took to terminate becomes their grace period. */
-static struct doc *doc_of(struct cluster_file *file, struct arena *arena, const struct pod_spec *spec)
-{
-    struct doc *pod = pod_doc_restore(arena, spec->doc);
-    if (file->scenario->shutdown_us < spec->grace_us)
-        put_number(arena, pod, "spec", "terminationGracePeriodSeconds",
-                   (file->scenario->shutdown_us + SECOND_US / 2) / SECOND_US);
-    if (!spec->gated)
-        doc_remove(doc_ensure(arena, pod, "spec", DOC_MAP), "schedulingGates");
-    return pod;
-}
-
-static void pin(struct arena *arena, struct doc *pod, symbol node)
-{
-    static const char text[] =
-        "{spec: {affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: "
-        "[{matchFields: [{key: metadata.name, operator: In, values: []}]}]}}}}}";
-    struct doc *affinity = doc_read_text(text, pod->where, arena, &(struct error){0}), *values = affinity;
-    while (values->last)
-        values = values->last;
-    doc_append(values, NULL, doc_new_string(arena, node, pod->where));
-    doc_merge(arena, pod, affinity);
-}
-
-static void write_pod(struct cluster_file *file, const struct listed_pod *listed)
-{
-    struct arena arena = {0};
-    struct doc *pod = object_called(&arena, "Pod", listed->name);
-    doc_merge(&arena, pod, doc_of(file, &arena, listed->spec));
-    if (listed->uid)
-        pod_doc_set(&arena, pod, "metadata", "uid", FORMAT("%zu", file->objects));
-    else
-        pod_doc_annotate(&arena, pod, ANNOTATION_ADMITTED, "true");
-    if (listed->created_s)
-        pod_doc_set(&arena, pod, "metadata", "creationTimestamp", date_format(listed->created_s * SECOND_US).text);
-    if (listed->grace_left_us >= 0) {
-        pod_doc_set(&arena, pod, "metadata", "deletionTimestamp", date_format(listed->created_s * SECOND_US).text);
-        put_number(&arena, pod, "metadata", "deletionGracePeriodSeconds", listed->grace_left_us / SECOND_US);
-    }
-    if (*listed->node)
-        pod_doc_set(&arena, pod, "spec", "nodeName", listed->node);
-    else if (listed->pinned)
-        pin(&arena, pod, listed->pinned);
-    if (listed->is_finite)
-        pod_doc_set(&arena, pod, "spec", "restartPolicy", "Never");
-    if (listed->start_time_s)
-        pod_doc_set(&arena, pod, "status", "startTime", date_format(listed->start_time_s * SECOND_US).text);
-    if (*listed->nominated_node)
-        pod_doc_set(&arena, pod, "status", "nominatedNodeName", listed->nominated_node);
-    write_object(file, pod, &arena);
-}
-
-/* The first of a name keeps it. */
-static const char *unused_name(struct cluster_file *file, const char *kind, const char *name)
-{
-    uint64_t key = hash_text(hash_text(0, kind), name);
-    size_t uses = GPOINTER_TO_SIZE(map_get(&file->uses, key)) + 1;
+    uint64_t key = identity_of(kind, namespace, wanted);
+    size_t uses = GPOINTER_TO_SIZE(map_get(&file->uses, key));
+    const char *name = NULL;
+    do
+        name = ++uses == 1 ? arena_format(&file->arena, "%s", wanted)
+                           : arena_format(&file->arena, "%s%c%zu", wanted, COPY_MARK, uses);
+    while (has_written(file, kind, namespace, name));
     map_put(&file->uses, key, GSIZE_TO_POINTER(uses));
-    return uses == 1 ? arena_format(&file->arena, "%s", name)
-                     : arena_format(&file->arena, "%s%c%zu", name, COPY_MARK, uses);
+    return name;
 }
 
-void cluster_file_write(struct cluster_file *file)
+static void write_node(struct cluster_file *file, const struct node_spec *node, const char *name)
 {
-    const struct scenario *scenario = file->scenario;
-    struct arena arena = {0};
-    FOR_EACH (node, scenario->nodes) {
-        unused_name(file, "Node", (*node)->name);
-        write_object(file, node_spec_doc(&arena, scenario->catalog, *node), &arena);
-    }
-    FOR_EACH (object, scenario->objects->documents) {
-        /* A recording's DaemonSets have their pods in the trace, which gets templates of its own. */
-        bool is_recorded = scenario->workload->recording && doc_text_is(*object, "kind", "DaemonSet") &&
-                           doc_at(*object, "metadata.uid");
-        if (!is_recorded && !doc_text_is(*object, "kind", "PodTemplate"))
-            write_object(file, doc_copy(&arena, *object), &arena);
-    }
-    FOR_EACH (pod, scenario->pods)
-        write_pod(file, *pod);
+    write_object(file, node_doc(&file->scratch, file->scenario->catalog, file->aliases, node, name));
 }
 
-static bool is_blank(const struct pod_spec *spec)
+/* The input's nodes are all written, in their own order, because a setting that resizes their pool does so again in
+ * the replay. The nodes of pools with sizes of their own follow. */
+static void write_nodes(struct cluster_file *file)
 {
-    const struct doc *body = doc_get(spec->doc, "spec");
-    return !spec->labels.count && !spec->priority && !spec->workload && spec->owner.type == OWNER_NONE &&
-           !doc_get(spec->doc, "ownerExists") && !doc_get(body, "affinity");
+    FOR_EACH (node, file->scenario->objects->nodes) {
+        if ((*node)->is_derived)
+            continue;
+        write_node(file, *node, (*node)->name);
+        if ((*node)->is_template)
+            map_put(&file->templates, (uintptr_t)*node, (*node)->name);
+    }
+    FOR_EACH (node, file->scenario->fleet->nodes)
+        if ((*node)->is_derived)
+            write_node(file, *node, (*node)->name);
+}
+
+/* Beside a recording, a dumped workload makes no pods. Its selector still says which pods are spread together, and
+ * without a template it is read as no more than that. */
+static void write_selector_of(struct cluster_file *file, const struct doc *workload, const char *kind)
+{
+    struct arena *arena = &file->scratch;
+    if (!g_strv_contains(NAMES("ReplicaSet", "StatefulSet", "ReplicationController"), kind))
+        return;
+    struct doc *copy = doc_copy(arena, workload), *spec = doc_ensure(arena, copy, "spec", DOC_MAP);
+    doc_remove(spec, "template");
+    doc_remove(doc_ensure(arena, copy, "metadata", DOC_MAP), "ownerReferences");
+    write_object(file, copy);
+}
+
+static void write_documents(struct cluster_file *file)
+{
+    FOR_EACH (object, file->scenario->objects->documents) {
+        const char *kind = doc_text_at(*object, "kind");
+        if (file->scenario->workload->recording && g_strv_contains(workload_kinds, kind) &&
+            doc_at(*object, "metadata.uid"))
+            write_selector_of(file, *object, kind);
+        else if (strcmp(kind, "PodTemplate") != 0) /* The rows of the trace get templates of their own. */
+            write_object(file, *object);
+    }
+}
+
+static void write_class(struct cluster_file *file, const char *kind, const char *version, const struct doc *class)
+{
+    if (doc_get(class, "kind") || has_written(file, kind, "", doc_text_at(class, "metadata.name")))
+        return;
+    struct doc *object = object_doc(&file->scratch, kind, NULL, NULL);
+    doc_put_text(&file->scratch, object, "apiVersion", version);
+    doc_merge(&file->scratch, object, class);
+    write_object(file, object);
+}
+
+/* podsim takes some classes and claims to exist because real pods name them. Those pods may be mere rows in the
+ * replay, so the objects are written out. */
+static void write_implied_objects(struct cluster_file *file)
+{
+    const struct objects *objects = file->scenario->objects;
+    FOR_EACH (class, objects->admission.priority_classes)
+        write_class(file, "PriorityClass", "scheduling.k8s.io/v1", *class);
+    FOR_EACH (class, objects->admission.runtime_classes)
+        write_class(file, "RuntimeClass", "node.k8s.io/v1", *class);
+    FOR_EACH (claim, objects->storage.claims)
+        if (!has_written(file, "PersistentVolumeClaim", claim->namespace, claim->name))
+            write_object(file, claim_doc(&file->scratch, claim));
+}
+
+static void expect_owners(struct cluster_file *file)
+{
+    FOR_EACH (controller, file->scenario->objects->controllers)
+        aliases_expect_owner(file->aliases, controller->name);
+    FOR_EACH (spec, file->scenario->catalog->specs)
+        aliases_expect_owner(file->aliases, (*spec)->owner.name);
+}
+
+void cluster_file_write(struct cluster_file *file, uint64_t seed)
+{
+    expect_owners(file);
+    const struct doc *conversion = conversion_doc(&file->scratch, file->scenario, seed);
+    if (conversion)
+        write_object(file, conversion);
+    write_nodes(file);
+    write_documents(file);
+    write_implied_objects(file);
+    FOR_EACH (pod, file->scenario->objects->pods)
+        write_object(file, listed_pod_doc(&file->scratch, pod, file->objects));
+}
+
+/* Whether a row with nothing but the namespace gets this spec. */
+static bool is_blank(struct cluster_file *file, const struct pod_spec *spec)
+{
+    struct arena *arena = &file->scratch;
+    struct doc *blank = pod_doc_blank(arena, spec->doc->where);
+    if (doc_at(spec->doc, "metadata.namespace"))
+        pod_doc_set(arena, blank, "metadata", "namespace", spec->namespace);
+    const struct doc *admitted = admit_pod(&file->scenario->objects->admission, blank, arena, &(struct error){0});
+    return doc_hash(0, admitted) == doc_hash(0, spec->doc);
+}
+
+static const char *write_pod_template(struct cluster_file *file, const struct pod_spec *spec)
+{
+    const char *stem = *spec->owner.name ? spec->owner.name
+                       : spec->workload  ? strrchr(spec->workload, '/') + 1
+                                         : "pod",
+               *name = unused_name(file, "PodTemplate", spec->namespace, stem);
+    struct doc *object = object_doc(&file->scratch, "PodTemplate", spec->namespace, name);
+    doc_append(object, "template", template_doc(&file->scratch, spec));
+    write_object(file, object);
+    return name;
 }
 
 const char *cluster_file_pod_template(struct cluster_file *file, const struct pod_spec *spec)
 {
     const char *name = map_get(&file->templates, (uintptr_t)spec);
-    if (name || is_blank(spec))
-        return name ? name : "";
-    const char *stem = *spec->owner.name ? spec->owner.name : spec->workload ? strrchr(spec->workload, '/') + 1 : "pod";
-    map_put(&file->templates, (uintptr_t)spec, name = unused_name(file, spec->namespace, stem));
-    struct arena arena = {0};
-    struct doc *object = object_called(&arena, "PodTemplate", name);
-    pod_doc_set(&arena, object, "metadata", "namespace", spec->namespace);
-    struct doc *template = doc_append(object, "template", doc_of(file, &arena, spec));
-    doc_remove(template, "status");
-    pod_doc_annotate(&arena, template, ANNOTATION_ADMITTED, "true");
-    write_object(file, object, &arena);
+    if (!name)
+        map_put(&file->templates, (uintptr_t)spec, name = is_blank(file, spec) ? "" : write_pod_template(file, spec));
     return name;
 }
 
 const char *cluster_file_node_template(struct cluster_file *file, const struct node_spec *node)
 {
-    struct arena arena = {0};
-    const char *name = unused_name(file, "Node", node->name);
-    struct doc *object = node_spec_doc(&arena, file->scenario->catalog, node);
-    pod_doc_set(&arena, object, "metadata", "name", name);
-    pod_doc_annotate(&arena, object, ANNOTATION_TEMPLATE, "true");
-    write_object(file, object, &arena);
+    const char *name = map_get(&file->templates, (uintptr_t)node);
+    if (name)
+        return name;
+    map_put(&file->templates, (uintptr_t)node, name = unused_name(file, "Node", "", node->name));
+    struct node_spec template = *node;
+    template.is_template = template.is_derived = true;
+    write_node(file, &template, name);
     return name;
 }
 
@@ -155,5 +184,7 @@ void cluster_file_free(struct cluster_file *file)
 {
     map_free(&file->templates);
     map_free(&file->uses);
+    map_free(&file->written);
     arena_free(&file->arena);
+    arena_free(&file->scratch);
 }

@@ -11,13 +11,16 @@ struct cluster_file {
     const struct scenario *scenario;
     struct aliases *aliases;
     FILE *out;
-    struct map templates, uses; /* By spec, to its name; by name, to how often it was wanted. */
+    struct map templates; /* From a pod's or a node's spec to the name of its template. */
+    struct map uses;      /* From a name to how many templates have wanted it. */
+    struct map written;   /* The objects so far, by kind, namespace and name. */
     size_t objects;
     struct arena arena;
+    struct arena scratch; /* Holds the object that is being written. */
 };
 
-/* The nodes, pods and other objects of time zero. */
-void cluster_file_write(struct cluster_file *file);
+/* The nodes, pods and other objects of time zero. `seed` is the one for which the trace will be written. */
+void cluster_file_write(struct cluster_file *file, uint64_t seed);
 
 /* These write a template unless they have already, and return its name before any alias. A pod that needs none gets "".
  */

@@ -8,7 +8,7 @@ from decimal import Decimal
 from support.program import ROOT
 
 BUNDLED = ROOT / "traces/recording"
-SIZES = {"m": Decimal("0.001"), "Ki": 2**10, "Mi": 2**20, "Gi": 2**30}
+SIZES = {"m": Decimal("0.001"), "Ki": 2**10, "Mi": 2**20, "Gi": 2**30, "G": 10**9}
 
 
 def documents(path):
@@ -106,3 +106,9 @@ def open_metrics(series):
     rows = [name + "{" + ",".join(f'{key}="{text}"' for key, text in labels) + f"}} {value} {time}"
             for (name, labels), samples in sorted(series.items()) for time, value in samples]
     return "\n".join([*rows, "# EOF", ""])
+
+
+def watch_of(objects):
+    """The events of a watch that begins with these objects."""
+    return [{"type": "ADDED", "object": {**body, "metadata": {**body["metadata"], "resourceVersion": str(version)}}}
+            for version, body in enumerate(objects, 1)]
