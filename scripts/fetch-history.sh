@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Fetches kube-state-metrics' history from Prometheus, as a folder that podsim takes with --trace.
+# Prometheus is asked for only the series and the labels that podsim reads.
 set -euo pipefail
 
 if (($# < 4 || $# > 5)) || [[ ! ${5:-60} =~ ^[1-9][0-9]*$ ]]; then
@@ -18,6 +19,21 @@ if ((from >= to)) || compgen -G "$folder/part-*" >/dev/null; then
     exit 2
 fi
 
+# A user and a password in the URL reach curl through a pipe, so that no message and no process of curl shows them.
+credentials=
+if [[ $url =~ ^([a-zA-Z]+://)?([^/]*)@(.*)$ ]]; then
+    url=${BASH_REMATCH[1]}${BASH_REMATCH[3]}
+    credentials=$(printf %s "${BASH_REMATCH[2]}" | sed -E 's/\\/%5C/g; s/%([0-9A-Fa-f]{2})/\\x\1/g')
+    printf -v credentials %b "$credentials"
+    [[ $credentials == *:* ]] || credentials+=:
+    credentials=${credentials//\\/\\\\}
+    credentials="user = \"${credentials//\"/\\\"}\""
+fi
+if [[ $url == *[@?#]* ]]; then
+    echo "error: the URL takes no query, and / @ ? and # in a password must be written as %2F, %40, %3F and %23" >&2
+    exit 2
+fi
+
 pod_series='created|info|owner|labels|nodeselectors|tolerations|start_time|completion_time|deletion_timestamp'
 pod_series+='|status_scheduled_time|(init_)?container_resource_(requests|limits)|init_container_info|overhead_.*'
 node_series='created|labels|spec_taint|spec_unschedulable|status_allocatable'
@@ -29,23 +45,46 @@ selectors=(
     '__name__="kube_node_status_condition",condition="Ready",status="true"'
 )
 
+# Prometheus puts exported_ before a label that clashes with one of the exporter's own.
+labels=__name__
+for label in namespace pod uid node container resource restart_policy priority_class created_by_kind created_by_name \
+    owner_kind owner_name owner_is_controller phase reason key operator value effect toleration_seconds \
+    condition status; do
+    labels+=",$label,exported_$label"
+done
+
+# Prints the query for the series that match $1. A series that is shorter than a step would slip
+# between two points without last_over_time.
+samples() {
+    echo "last_over_time({$1${SELECTOR:+,$SELECTOR}}[${step}s])"
+}
+
+# Prints Prometheus' answer to the query $1, from $start to $end.
+ask() {
+    printf '%s\n' "$credentials" |
+        curl --silent --show-error --fail-with-body --compressed --netrc-optional --globoff --config - \
+            --data-urlencode "query=$1" --data "start=$start&end=$end&step=$step" "$url/api/v1/query_range"
+}
+
+# Of a refusal only Prometheus' own reason is shown, as a proxy's page might repeat the request with its credentials.
+give_up() {
+    printf '%s\n' "$1" | grep '^{"status":"error","errorType":' | cut -c 1-500 >&2 || true
+    echo "error: Prometheus did not answer for the time $(date -d "@$start")" >&2
+    exit 1
+}
+
 # Short parts keep each query well within Prometheus' limits on points and samples.
 points=120
 mkdir -p "$folder"
 for ((start = from; start <= to; start += points * step)); do
     end=$((start + (points - 1) * step < to ? start + (points - 1) * step : to))
+    # The labels of pods and nodes, and pods' node selectors, become labels whose names are known only by asking.
+    found=$(ask "$(samples '__name__=~"kube_(pod_labels|pod_nodeselectors|node_labels)"')" |
+        { grep -oE '"(label|nodeselector)_\w+":|^\{"status":"error".*' || true; } | sort -u) || give_up "$found"
+    own_labels=$(printf %s "$found" | tr -d '"\n' | tr : ,)
     for i in "${!selectors[@]}"; do
-        part=$folder/part-$start-$i.json
-        # A series that is shorter than a step would slip between two points without last_over_time.
-        if ! curl --silent --show-error --fail-with-body --compressed --netrc-optional --output "$part" \
-            --data-urlencode "query=last_over_time({${selectors[i]}${SELECTOR:+,$SELECTOR}}[${step}s])" \
-            --data "start=$start&end=$end&step=$step" "$url/api/v1/query_range"; then
-            [[ -s $part ]] && head -c 500 "$part" >&2
-            rm -f "$part"
-            echo $'\n'"error: Prometheus did not answer for the time $(date -d "@$start")" >&2
-            exit 1
-        fi
-        gzip "$part"
+        reply=$(ask "max by ($own_labels$labels) ($(samples "${selectors[i]}"))") || give_up "$reply"
+        printf '%s\n' "$reply" | gzip >"$folder/part-$start-$i.json.gz"
     done
 done
 echo "Fetched. Next: podsim check --trace $folder --cluster DUMP" >&2

@@ -2,11 +2,14 @@
 
 import csv
 import json
-import os
-import subprocess
 
-from support.program import DEMO, ROOT, ProgramTest
-from support.recordings import BUNDLED, documents, lines
+from support import marked
+from support.program import DEMO, ProgramTest
+from support.random_objects import FEATURES, Dice, RandomCluster
+from support.random_recordings import RandomRecording
+from support.recorder import RecorderTest, compact, listing, resource_of
+from support.recordings import BUNDLED, lines, watch_of
+from support.rows import differences
 
 SECRET = "hunter2"
 
@@ -256,51 +259,58 @@ class Checking(ProgramTest):
         self.assertFalse((self.folder / "results").exists())
 
 
-# Answers the n-th watch of pods from the file watch-n, and notes each request. Other kinds are empty and quiet.
-KUBECTL = """#!/bin/sh
-for path; do :; done
-case $path in
-*limit=1) exit 0 ;;
-/api/v1/pods*) echo "$path" >>requests; reply=reply-$(grep -c . requests); [ -e "$reply" ] && exec cat "$reply" ;;
-*watch=1*) ;;
-*) exec echo '{"kind":"List","metadata":{"resourceVersion":"1"},"items":[]}' ;;
-esac
-case $path in /api/v1/pods*) : >served ;; esac
-exec sleep 600
-"""
+class Recorder(RecorderTest):
+    """These run once with jq and once with kubectl as the filter, as far as the two are installed."""
 
+    def test_it_resumes_or_lists_again(self):
+        def versioned(name, version):
+            body = pod(name, 0)
+            return {"metadata": {"resourceVersion": str(version), **body["metadata"]}, "spec": body["spec"]}
 
-class Recorder(ProgramTest):
-    def test_it_resumes_or_lists_again_and_strips_secrets(self):
-        def compact(body):
-            return json.dumps(body, separators=(",", ":"))
+        added = compact({"type": "ADDED", "object": versioned("q", 11)})
+        replies = [listing(10, [versioned("p", 5), versioned("o", 6)]), added + added[:-40],
+                   compact({"type": "ERROR", "object": {"code": 410}}), listing(20, [versioned("q", 11)])]
+        for tool in self.filters():
+            with self.subTest(tool):
+                requests = self.record(tool, {"pods": replies})["pods"]
+                self.assertEqual([path.partition("resourceVersion=")[2] for path in requests],
+                                 ["", "10", "11", "", "20"])
+                self.assertEqual(self.json("check", "--trace", f"{tool}/r")["recording"]["pods"], 3)
 
-        def versioned(body, version):
-            applied = {"kubectl.kubernetes.io/last-applied-configuration": compact(body), "kept": 'a "quoted" ]'}
-            body["spec"]["containers"][0].update(args=['--key="]' + SECRET], command=[SECRET])
-            return {"metadata": {"resourceVersion": str(version), **body["metadata"], "annotations": applied},
-                    "kind": "Pod", "spec": body["spec"]}
+    def test_it_keeps_only_what_podsim_reads(self):
+        replies = {}
+        for event in watch_of(marked.marked_objects()):
+            replies.setdefault(resource_of(event["object"]["kind"]), []).append(event)
+        # An object that the filter cannot take apart must not be passed on whole.
+        odd = compact({"type": "ADDED", "object": {"metadata": {"name": "odd"}, "spec": marked.SECRET}})
+        replies = {resource: [listing(1, [event["object"] for event in events]), "".join(map(compact, events)) + odd]
+                   for resource, events in replies.items()}
+        for tool in self.filters():
+            with self.subTest(tool):
+                self.record(tool, replies)
+                texts = [path.read_text() for path in (self.folder / tool / "r").iterdir()]
+                self.assertEqual([(marked.NAME in text, marked.SECRET in text) for text in texts], [(True, False)] * 11)
 
-        def listing(version, *pods):
-            return compact({"kind": "PodList", "metadata": {"resourceVersion": str(version)}, "items": pods}) + "\n"
-
-        added = compact({"type": "ADDED", "object": versioned(pod("q", 1), 11)}) + "\n"
-        replies = [listing(10, versioned(pod("p", 0), 5), versioned(pod("o", 0), 6)), added + added[:-40],
-                   compact({"type": "ERROR", "object": {"code": 410}}) + "\n", listing(20, versioned(pod("q", 1), 11))]
-        for number, reply in enumerate(replies, 1):
-            self.write(f"reply-{number}", reply)
-        self.write("bin/kubectl", KUBECTL).chmod(0o755)
-        recorder = subprocess.Popen([ROOT / "scripts/record.sh", "r"], cwd=self.folder, stderr=subprocess.DEVNULL,
-                                    env={**os.environ, "PATH": f"{self.folder}/bin:{os.environ['PATH']}"})
-        subprocess.run(["timeout", "60", "sh", "-c", "until [ -e served ]; do sleep 0.1; done"], cwd=self.folder)
-        recorder.terminate()
-        self.assertEqual(recorder.wait(), 0)
-
-        requests = (self.folder / "requests").read_text().split()
-        self.assertEqual([request.partition("resourceVersion=")[2] for request in requests], ["", "10", "11", "", "20"])
-        self.assertNotIn(SECRET, (self.folder / "r/pods.json").read_text())
-        subprocess.run(["gzip", self.folder / "r/pods.json"], check=True)
-        kept = [entry["object"]["metadata"]["annotations"]["kept"]
-                for entry in documents(self.folder / "r/pods.json.gz") if entry.get("type") == "ADDED"]
-        self.assertEqual(kept, ['a "quoted" ]'])
-        self.assertEqual(self.json("check", "--trace", "r")["recording"]["pods"], 3)
+    def test_a_recording_gives_the_same_rows_as_the_whole_objects(self):
+        cluster = RandomCluster(Dice(1), is_dumped=True)
+        cluster.features = set(FEATURES)
+        for _ in range(8):
+            name = f"app-{len(cluster.pods)}"
+            cluster.dice.pick(cluster.add_deployment, cluster.add_job, cluster.add_others)(name, "shop")
+        cluster.add_daemon_set("agent", "lab")
+        events = RandomRecording(cluster).watch_events(cluster.finish([*cluster.workloads, *cluster.surroundings()]))
+        replies = {resource_of(kind): [listing(1, []), "".join(map(compact, own))] for kind, own in events.items()}
+        for tool in self.filters():
+            with self.subTest(tool):
+                self.record(tool, replies)
+                for path in (self.folder / tool / "r").iterdir():
+                    # The recorder's marks have today's date, so both sides do without them.
+                    kept = [line for line in path.read_text().splitlines(True) if '"time":"' not in line[:90]]
+                    self.write(f"{tool}/kept/{path.name}", "".join(kept))
+                    if path.stem in replies:
+                        self.write(f"{tool}/whole/{path.name}", replies[path.stem][1])
+                for name in "kept", "whole":
+                    self.podsim("run", "--trace", f"{tool}/{name}", "--set", "cluster.pools.default={min: 1, max: 9}",
+                                "-o", f"{tool}/{name}.db")
+                self.assertEqual(differences(self.folder / tool / "kept.db", self.folder / tool / "whole.db"), {})
+                self.assertGreater(self.query("SELECT count(*) FROM pods", database=f"{tool}/kept.db"), [(20,)])
