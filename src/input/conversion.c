@@ -48,32 +48,37 @@ static void read_revisions(struct reading *in, const struct objects *objects, co
                  controller->workload);
 }
 
-static void restore_manifest(struct reading *in, const struct doc *doc, struct objects *objects)
-{
-    symbol workload = workload_symbol(in->catalog, read_namespace(in, doc), doc_text_at(doc, "kind"),
-                                      doc_text_at(doc, "metadata.name"));
-    FOR_EACH (controller, objects->controllers)
-        if (controller->workload == workload)
-            read_revisions(in, objects, doc, controller);
-}
-
-static void add_daemon_set(struct reading *in, const struct doc *doc, struct objects *objects)
+static struct controller_spec read_daemon_set(struct reading *in, const struct doc *doc, symbol name)
 {
     struct controller_spec controller =
-        controller_spec_read(in, doc, catalog_intern(in->catalog, "DaemonSet"), read_namespace(in, doc),
-                             read_symbol(in, field_required(doc, "metadata.name", in->err)));
+        controller_spec_read(in, doc, catalog_intern(in->catalog, "DaemonSet"), read_namespace(in, doc), name);
     controller.is_dumped = controller.spares_recorded_nodes = true;
     controller.is_inferred = field_bool(doc_get(doc, "inferred"), false, in->err);
     controller.only_nodes = read_symbols(in, doc_get(doc, "onlyNodes"));
-    read_revisions(in, objects, doc, &controller);
-    /* Controllers make their pods in turn, so each goes back to the place that it had among the others. */
-    size_t position = (size_t)field_integer(doc_get(doc, "position"), INT32_MAX, 0, INT32_MAX, in->err);
-    FOR_EACH (other, objects->controllers)
-        if (other->workload == controller.workload)
-            return;
-    position = MIN(position, objects->controllers.count);
-    if (!failed(in->err))
-        vec_insert(&objects->controllers, position, controller);
+    return controller;
+}
+
+/* An entry with a spec is a recorded DaemonSet, and any other stands for a manifest among the files. Controllers make
+ * their pods in turn, so each is moved to the end, which leaves them in the order of the entries. */
+static void restore_controller(struct reading *in, const struct doc *entry, struct objects *objects)
+{
+    symbol name = read_symbol(in, field_required(entry, "metadata.name", in->err)),
+           workload = workload_symbol(in->catalog, read_namespace(in, entry), doc_text_at(entry, "kind"), name);
+    size_t at = 0;
+    while (at < objects->controllers.count && objects->controllers.items[at].workload != workload)
+        at++;
+    bool is_there = at < objects->controllers.count;
+    if (!is_there && !doc_get(entry, "spec"))
+        return;
+    struct controller_spec controller = is_there ? objects->controllers.items[at] : read_daemon_set(in, entry, name);
+    /* A DaemonSet of the same name that has been added to the files is used in place of the recorded one. */
+    if (!is_there || (doc_get(entry, "revisions") && !doc_get(entry, "spec")))
+        read_revisions(in, objects, entry, &controller);
+    if (failed(in->err))
+        return;
+    if (is_there)
+        vec_erase(&objects->controllers, at);
+    vec_push(&objects->controllers, controller);
 }
 
 /* Beside a recording, no controller is inferred from the owners that the pods of the cluster's files name. */
@@ -106,11 +111,9 @@ void conversion_restore_objects(struct reading *in, const struct doc *conversion
             add_idle_namespace(in, objects, name);
         if (doc_at(conversion, "spec.recording"))
             drop_inferred_controllers(objects, conversion->where.file);
-        DOC_EACH (manifest, field_list(doc_at(conversion, "spec.recording.manifests"), in->err))
-            restore_manifest(in, manifest, objects);
-        DOC_EACH (daemon_set, field_list(doc_at(conversion, "spec.recording.daemonSets"), in->err))
-            if (field_map(daemon_set, in->err) && !failed(in->err))
-                add_daemon_set(in, daemon_set, objects);
+        DOC_EACH (entry, field_list(doc_at(conversion, "spec.recording.controllers"), in->err))
+            if (field_map(entry, in->err))
+                restore_controller(in, entry, objects);
     }
 }
 

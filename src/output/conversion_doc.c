@@ -45,9 +45,6 @@ static bool has_dumped_revisions(const struct controller_spec *controller)
 
 static void put_revisions(struct arena *arena, struct doc *doc, const struct controller_spec *controller)
 {
-    doc_put_text(arena, doc, "kind", controller->kind_name);
-    pod_doc_set(arena, doc, "metadata", "name", controller->name);
-    pod_doc_set(arena, doc, "metadata", "namespace", controller->namespace);
     FOR_EACH (revision, controller->revisions) {
         struct doc *item = doc_add_item(arena, doc, "revisions");
         doc_put_text(arena, item, "name", revision->name);
@@ -62,14 +59,14 @@ static void put_recording(struct arena *arena, struct doc *recording, const stru
     if (scenario->workload->shutdown_us != TIME_NEVER)
         doc_put_number(arena, recording, "shutdownSeconds", scenario->workload->shutdown_us / SECOND_US);
     FOR_EACH (controller, scenario->objects->controllers) {
-        if (controller->spares_recorded_nodes) {
-            struct doc *item = doc_add_item(arena, recording, "daemonSets");
-            put_revisions(arena, item, controller);
-            doc_put_number(arena, item, "position", controller - scenario->objects->controllers.items);
+        struct doc *item = doc_add_item(arena, recording, "controllers");
+        doc_put_text(arena, item, "kind", controller->kind_name);
+        pod_doc_set(arena, item, "metadata", "name", controller->name);
+        pod_doc_set(arena, item, "metadata", "namespace", controller->namespace);
+        if (controller->spares_recorded_nodes)
             put_daemon_set(arena, item, controller);
-        } else if (has_dumped_revisions(controller)) {
-            put_revisions(arena, doc_add_item(arena, recording, "manifests"), controller);
-        }
+        if (controller->spares_recorded_nodes || has_dumped_revisions(controller))
+            put_revisions(arena, item, controller);
     }
 }
 

@@ -107,10 +107,8 @@ TABLE(named_metric, PARTS("metric", NAME("name")), NAME("metricName"), ALL_OF(me
 TABLE(scaling_rules, VALUE("stabilizationWindowSeconds"), VALUE("selectPolicy"), VALUE("tolerance"),
       PARTS("policies", VALUE("type"), VALUE("value"), VALUE("periodSeconds")));
 
-TABLE(revisions, VALUE("kind"), LIKE("metadata", identity),
-      PARTS("revisions", NAME("name"), VALUE("replicas"), LIKE("template", pod)));
-TABLE(recorded_daemon_set, ALL_OF(revisions), LIKE("spec", replicas), VALUE("position"), VALUE("inferred"),
-      NAME("onlyNodes"));
+TABLE(controller, VALUE("kind"), LIKE("metadata", identity), LIKE("spec", replicas), VALUE("inferred"),
+      NAME("onlyNodes"), PARTS("revisions", NAME("name"), VALUE("replicas"), LIKE("template", pod)));
 TABLE(survey, VALUE("events"), VALUE("sharesGpus"),
       PARTS("needs", {"resource", FIELD_RESOURCE}, VALUE("mean"), VALUE("largest")),
       PARTS("slices", VALUE("fromUs"), VALUE("toUs"), VALUE("startsUs")),
@@ -188,8 +186,7 @@ TABLE(kinds,
            PARTS("spec", NAME("nodeName"), PARTS("source", NAME("persistentVolumeName")))),
       KIND("Conversion",
            PARTS("spec", VALUE("startDate"), {"resources", FIELD_RESOURCE}, NAME("idleNamespaces"),
-                 PARTS("recording", VALUE("shutdownSeconds"), LIKE("daemonSets", recorded_daemon_set),
-                       LIKE("manifests", revisions)),
+                 PARTS("recording", VALUE("shutdownSeconds"), LIKE("controllers", controller)),
                  PARTS("generated", NAME("gangStreams"), LIKE("survey", survey)))));
 /* clang-format on */
 

@@ -24,7 +24,7 @@ struct doc *node_doc(struct arena *arena, const struct catalog *catalog, struct 
                      const struct node_spec *node, const char *name);
 
 /* A pod that had a uid gets `number` for one. */
-struct doc *listed_pod_doc(struct arena *arena, const struct listed_pod *pod, size_t number);
+struct doc *listed_pod_doc(struct arena *arena, const struct listed_pod *listed, size_t number);
 
 /* A pod template whose pods have this spec. */
 struct doc *template_doc(struct arena *arena, const struct pod_spec *spec);

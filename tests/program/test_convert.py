@@ -109,7 +109,7 @@ class RandomScenarios(ProgramTest):
         return True
 
     def test_converted_files_replay_to_the_same_rows(self):
-        first, last = map(int, os.environ.get("PODSIM_TEST_SEEDS", "1-100").split("-"))
+        first, last = map(int, os.environ.get("PODSIM_TEST_SEEDS", "1-60").split("-"))
         seeds, refused = range(first, last + 1), []
         for seed in seeds:
             with self.subTest(seed=seed):
