@@ -44,11 +44,11 @@ volume_terms='storageClassName volumeAttributesClassName volumeMode accessModes'
 old_class=volume.beta.kubernetes.io/storage-class
 claim_notes="annotations{ $old_class volume.kubernetes.io/selected-node pv.kubernetes.io/bind-completed? }"
 claim_spec="spec{ $volume_terms volumeName resources{ requests } selector{ $selector } }"
-pod_notes='labels annotations{ kubernetes.io/config.mirror? controller.kubernetes.io/pod-deletion-cost
+cards='alibabacloud.com/gpu-count alibabacloud.com/gpu-milli alibabacloud.com/gpu-card-model alibabacloud.com/gpu-index'
+pod_notes="labels annotations{ kubernetes.io/config.mirror? controller.kubernetes.io/pod-deletion-cost
     cluster-autoscaler.kubernetes.io/safe-to-evict cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes
     descheduler.alpha.kubernetes.io/evict? scheduling.k8s.io/group-name scheduling.volcano.sh/group-name
-    scheduling.volcano.sh/queue-name alibabacloud.com/gpu-count alibabacloud.com/gpu-milli
-    alibabacloud.com/gpu-card-model alibabacloud.com/gpu-index }'
+    scheduling.volcano.sh/queue-name $cards }"
 pod_spec="spec{ containers[ $container ] initContainers[ $container ] $resources overhead nodeName nodeSelector
     affinity{ podAffinity{ $pod_affinity } podAntiAffinity{ $pod_affinity }
         nodeAffinity{ $required{ nodeSelectorTerms[ $node_term ] } ${preferred}[ weight preference{ $node_term } ] } }
@@ -79,7 +79,7 @@ fields_of() {
     PersistentVolume) echo "metadata{ $identity labels annotations{ $old_class } } status{ phase }
         spec{ $volume_terms $cloud_disks capacity claimRef{ namespace name } csi{ driver volumeHandle }
             nodeAffinity{ required{ nodeSelectorTerms[ $node_term ] } } }" ;;
-    DaemonSet) echo "metadata{ $identity } status{ $times }
+    DaemonSet) echo "metadata{ $identity annotations{ $cards } } status{ $times }
         spec{ selector{ $selector } template{ metadata{ $pod_notes } $pod_spec } minReadySeconds
             updateStrategy{ type rollingUpdate{ maxSurge maxUnavailable } } }" ;;
     PodDisruptionBudget) echo "metadata{ $identity } status{ disruptionsAllowed disruptedPods $times }

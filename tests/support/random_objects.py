@@ -153,6 +153,8 @@ class RandomCluster:
                                     ("cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes", "scratch"),
                                     ("descheduler.alpha.kubernetes.io/evict", ""),
                                     ("controller.kubernetes.io/pod-deletion-cost", "-5"))])
+        if self.uses("gpus", 0.2):
+            notes.update({"alibabacloud.com/gpu-milli": "400", "alibabacloud.com/gpu-card-model": "T4"})
         if self.uses("admission", 0.3):
             spec["runtimeClassName"] = "sandbox"
         if self.uses("gangs", 0.3):
