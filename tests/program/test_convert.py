@@ -11,7 +11,7 @@ import subprocess
 from support.marked import MARKED_TRACE, NAME, SECRET, marked_objects
 from support.program import PODSIM, ProgramTest
 from support.random_inputs import RandomInputs, merged
-from support.random_objects import make
+from support.random_objects import make, owned_by
 from support.recordings import BUNDLED, lines, watch_of
 from support.rows import differences
 
@@ -46,6 +46,15 @@ class SameRows(ProgramTest):
         pool = "cluster.pools.idle={count: 1, cpu: 8, memory: 32Gi, labels: {unused: here}}"
         self.assert_replays(("--trace", BUNDLED), "--set", pool, "--until", "1s")
         self.assertEqual(self.query("SELECT pods_placed FROM nodes WHERE pool = 'idle'", database="replay.db"), [(1,)])
+
+    def test_a_stateful_set_replaces_a_pod_that_is_lost_at_time_zero(self):
+        sizes = {"allocatable": {"cpu": 8, "pods": 110}}
+        pod = make("Pod", "db-0", metadata=owned_by("StatefulSet", "db"), spec={"nodeName": "a", "containers": [{}]})
+        down = {**sizes, "conditions": [{"type": "Ready", "status": "Unknown"}]}
+        owner = make("StatefulSet", "db", spec={"template": {"spec": {"containers": [{}]}}})
+        self.write("objects.json", lines([make("Node", "a", status=down), make("Node", "b", status=sizes), owner, pod]))
+        self.assert_replays(("--cluster", "objects.json"), "--set", "failures.model=instant", "--until", "1m")
+        self.assertEqual(self.query("SELECT node FROM pods WHERE outcome = 'running'", database="replay.db"), [("b",)])
 
     def test_converted_files_can_be_converted_again(self):
         self.podsim("convert", "--trace", BUNDLED, "--set", "cluster.pools.more={count: 1, cpu: 8}", "-o", "first")

@@ -60,7 +60,8 @@ static void pod_changed(struct controller *controller, struct member *member)
 {
     struct state *state = controller->state;
     state->settled = MIN(state->settled, member->slot);
-    if (life_gained(member->life, VITAL_EXISTS) < 0)
+    /* A dumped pod may be lost at time zero, before the controller has started and given it a place. */
+    if (life_gained(member->life, VITAL_EXISTS) < 0 && member->slot < state->places.count)
         state->places.items[member->slot].member = NULL;
 }
 
