@@ -110,6 +110,7 @@ foreach name : [
   'architectures',
   'capacity',
   'compare',
+  'convert',
   'cuts',
   'extenders',
   'faults',

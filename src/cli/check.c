@@ -5,6 +5,7 @@
 static enum exit_status run(struct arguments *arguments, struct error *err)
 {
     struct setup setup;
+    flags_refuse(arguments, NAMES("--engine"), "check schedules nothing", err);
     const struct variant *variant = setup_begin(&setup, arguments, err) ? setup_load(&setup, err) : NULL;
     if (variant) {
         struct inventory inventory;

@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/outputs.h"
 #include "cli/setup.h"
 #include "output/native_writer.h"
 #include "present/wording.h"
@@ -40,11 +41,8 @@ static void print_result(const struct arguments *arguments, struct destination t
 static void write_files(const struct arguments *arguments, const struct scenario *scenario, uint64_t seed,
                         struct destination to, struct error *err)
 {
-    FOR_EACH (input, scenario->inputs) {
-        output_refuse_input(to.trace, input->path, err);
-        output_refuse_input(to.cluster, input->path, err);
-    }
-    FILE *objects = failed(err) || !output_check(to.trace, err) ? NULL : output_open(to.cluster, err),
+
+    FILE *objects = !output_check(to.trace, err) ? NULL : output_open(to.cluster, err),
          *events = objects ? output_open(to.trace, err) : NULL;
     struct aliases aliases = {flag_value(arguments, "--anonymize") || flag_value(arguments, "--anonymise")};
     struct cluster_file cluster = {scenario, &aliases, objects};
@@ -89,14 +87,16 @@ static enum exit_status run(struct arguments *arguments, struct error *err)
 {
     struct setup setup;
     const struct doc *path = flag_required(arguments, "--output", err);
+    flags_refuse(arguments, NAMES("--engine"), "convert schedules nothing", err);
     bool is_ready = setup_begin(&setup, arguments, err);
     loader_keep_documents(setup.lab.loader);
     const struct variant *variant = is_ready ? setup_load(&setup, err) : NULL;
 
-    if (variant) {
+    struct destination to = variant ? destination_of(&arguments->arena, path->text) : (struct destination){0};
+    if (variant && outputs_spare_inputs(to.trace, arguments, &setup.lab, err) &&
+        outputs_spare_inputs(to.cluster, arguments, &setup.lab, err)) {
         warn_of_settings(setup.settings);
-        write_files(arguments, variant->scenario, setup.seeds.first, destination_of(&arguments->arena, path->text),
-                    err);
+        write_files(arguments, variant->scenario, setup.seeds.first, to, err);
     }
     setup_end(&setup, err);
     return EXIT_DONE;

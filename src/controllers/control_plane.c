@@ -72,8 +72,9 @@ struct control_plane *control_plane_start(struct world *world)
     world_observe(world, (struct observer){plane, .pod_changed = on_pod, .machine_changed = on_machine,
                                            .replicas_changed = on_replicas});
     world_populate(world, &(struct adopter){&plane->workloads, workloads_adopt});
-    node_health_start(&plane->health);
+    /* The workloads count their pods before any is lost with a node that is down from the start. */
     workloads_start(&plane->workloads);
+    node_health_start(&plane->health);
     pod_autoscalers_start(&plane->pod_autoscalers, &plane->workloads);
     script_start(&plane->script, world, &plane->workloads, &plane->drains);
     descheduler_start(&plane->descheduler, &plane->workloads, &plane->budgets);

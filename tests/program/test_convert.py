@@ -12,6 +12,7 @@ from support.marked import MARKED_TRACE, NAME, SECRET, marked_objects
 from support.program import PODSIM, ProgramTest
 from support.random_inputs import RandomInputs, merged
 from support.random_objects import make, owned_by
+from support.random_questions import seeds as chosen_seeds
 from support.recordings import BUNDLED, lines, watch_of
 from support.rows import differences
 
@@ -47,14 +48,17 @@ class SameRows(ProgramTest):
         self.assert_replays(("--trace", BUNDLED), "--set", pool, "--until", "1s")
         self.assertEqual(self.query("SELECT pods_placed FROM nodes WHERE pool = 'idle'", database="replay.db"), [(1,)])
 
-    def test_a_stateful_set_replaces_a_pod_that_is_lost_at_time_zero(self):
+    def test_a_pod_that_is_lost_at_time_zero_is_replaced(self):
         sizes = {"allocatable": {"cpu": 8, "pods": 110}}
-        pod = make("Pod", "db-0", metadata=owned_by("StatefulSet", "db"), spec={"nodeName": "a", "containers": [{}]})
         down = {**sizes, "conditions": [{"type": "Ready", "status": "Unknown"}]}
+        nodes = make("Node", "a", status=down), make("Node", "b", status=sizes)
         owner = make("StatefulSet", "db", spec={"template": {"spec": {"containers": [{}]}}})
-        self.write("objects.json", lines([make("Node", "a", status=down), make("Node", "b", status=sizes), owner, pod]))
-        self.assert_replays(("--cluster", "objects.json"), "--set", "failures.model=instant", "--until", "1m")
-        self.assertEqual(self.query("SELECT node FROM pods WHERE outcome = 'running'", database="replay.db"), [("b",)])
+        for kind, *owners in ("StatefulSet", owner), ("StatefulSet",), ("ReplicaSet",):
+            pod = make("Pod", "db-0", metadata=owned_by(kind, "db"), spec={"nodeName": "a", "containers": [{}]})
+            self.write("objects.json", lines([*nodes, *owners, pod]))
+            self.assert_replays(("--cluster", "objects.json"), "--set", "failures.model=instant", "--until", "1m")
+            running = "SELECT node FROM pods WHERE outcome = 'running' AND run_id = (SELECT max(id) FROM runs)"
+            self.assertEqual(self.query(running, database="replay.db"), [("b",)])
 
     def test_converted_files_can_be_converted_again(self):
         self.podsim("convert", "--trace", BUNDLED, "--set", "cluster.pools.more={count: 1, cpu: 8}", "-o", "first")
@@ -118,8 +122,7 @@ class RandomScenarios(ProgramTest):
         return True
 
     def test_converted_files_replay_to_the_same_rows(self):
-        first, last = map(int, os.environ.get("PODSIM_TEST_SEEDS", "1-60").split("-"))
-        seeds, refused = range(first, last + 1), []
+        seeds, refused = chosen_seeds(60), []
         for seed in seeds:
             with self.subTest(seed=seed):
                 if not self.round_trip(seed):

@@ -52,6 +52,11 @@ class Inputs(ProgramTest):
                         "--out-config", name)
         self.assertFalse((self.folder / "results").exists())
 
+    def test_convert(self):
+        self.write("cluster.yaml", (self.folder / "s.json").read_text().replace("trace.csv", "t.csv"))
+        (self.folder / "trace.csv").rename(self.folder / "t.csv")
+        self.spares("cluster.yaml", "convert", "cluster.yaml", "-o", ".")
+
     def test_commands_that_read_a_database(self):
         self.podsim("run", "s.json")
         self.podsim("run", DEMO, "--until", "1h")

@@ -260,7 +260,7 @@ class Checking(ProgramTest):
 
 
 class Recorder(RecorderTest):
-    """These run once with jq and once with kubectl as the filter, as far as the two are installed."""
+    """These run with jq as the filter, and again with kubectl if PODSIM_TEST_KUBECTL has its path."""
 
     def test_it_resumes_or_lists_again(self):
         def versioned(name, version):

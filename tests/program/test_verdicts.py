@@ -290,6 +290,7 @@ class Views(VerdictTest):
                              ("--json", "export", "--format", "csv", "--json"),
                              ("--json", "generate", "--length", "1h", "--per-hour", "1", "--cpu", "1", "--json"),
                              ("--top", "explain", *scenario, "--pod", "p", "--json", "--top", "1"),
+                             ("--engine", "convert", *scenario, "-o", "out", "--engine", "reference"),
                              ("--sample", "run", *ONE_NODE, "--sample", "0.5"),
                              ("--column", "run", *ONE_NODE, "--column", "time=t"),
                              ("--reuse-extender-runs", "run", *scenario, "--reuse-extender-runs"),

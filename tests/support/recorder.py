@@ -8,6 +8,8 @@ import time
 
 from support.program import ROOT, ProgramTest
 
+# The kubectl on the path may be a wrapper that calls its cluster, so the tests run only one that is named to them.
+REAL_KUBECTL = os.environ.get("PODSIM_TEST_KUBECTL")
 RESOURCES = 11
 TOOLS = ("cat", "date", "grep", "head", "mkdir", "mktemp", "rm", "sed", "sleep", "tail", "tr")
 # Answers the n-th request for a resource from the file RESOURCE-n, and notes the request. When there is no such file, a
@@ -43,17 +45,15 @@ def resource_of(kind):
 
 class RecorderTest(ProgramTest):
     def filters(self):
-        installed = [tool for tool in ("jq", "kubectl") if shutil.which(tool)]
-        if not installed:
-            self.skipTest("the recorder needs jq or kubectl to filter objects")
-        return installed
+        return ["jq", *["kubectl"] * bool(REAL_KUBECTL)]
 
     def record(self, tool, replies):
         """Records into TOOL/r until the replies, by resource, are all served. Returns the requests by resource."""
         here = self.folder / tool
         self.write(f"{tool}/bin/kubectl", KUBECTL).chmod(0o755)
         for name in *TOOLS, tool:
-            (here / "bin" / name.replace("kubectl", "real-kubectl")).symlink_to(shutil.which(name))
+            (here / "bin" / name.replace("kubectl", "real-kubectl")).symlink_to(
+                REAL_KUBECTL if name == "kubectl" else shutil.which(name))
         for resource, texts in replies.items():
             for number, text in enumerate(texts, 1):
                 self.write(f"{tool}/{resource}-{number}", text)

@@ -60,8 +60,7 @@ static void pod_changed(struct controller *controller, struct member *member)
 {
     struct state *state = controller->state;
     state->settled = MIN(state->settled, member->slot);
-    /* A dumped pod may be lost at time zero, before the controller has started and given it a place. */
-    if (life_gained(member->life, VITAL_EXISTS) < 0 && member->slot < state->places.count)
+    if (life_gained(member->life, VITAL_EXISTS) < 0)
         state->places.items[member->slot].member = NULL;
 }
 
