@@ -59,6 +59,5 @@ void cautions_explain_marks(struct article *article, const struct experiment *ex
     if (has_mark && !experiment->is_fill && largest_mean(experiment, METRIC_WINDOW) > 0)
         article_add(article, BLOCK_REMARK,
                     "≥ marks a lower bound: what was still waiting at the end is counted only until the window's end. "
-                    "Mean completion "
-                    "times and slowdowns cover only what completed.");
+                    "Mean completion times and slowdowns cover only what completed.");
 }

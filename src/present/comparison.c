@@ -26,6 +26,23 @@ static bool saves_nodes(const struct experiment *experiment)
     return false;
 }
 
+/* A time by pod counts a large job many times over, and a time by gang leaves out the jobs of one pod. So either can
+ * point the other way than the time by job. */
+static void add_times_by_job(struct metric_choice *shown, const struct metric_choice *asked,
+                             const struct experiment *experiment)
+{
+    static const enum metric twins[][2] = {{METRIC_COMPLETION_MEAN, METRIC_JOB_COMPLETION_MEAN},
+                                           {METRIC_COMPLETION_P99, METRIC_JOB_COMPLETION_P99},
+                                           {METRIC_SLOWDOWN_MEAN, METRIC_JOB_SLOWDOWN_MEAN},
+                                           {METRIC_SLOWDOWN_P99, METRIC_JOB_SLOWDOWN_P99},
+                                           {METRIC_GANG_COMPLETION_MEAN, METRIC_JOB_COMPLETION_MEAN},
+                                           {METRIC_GANG_COMPLETION_P99, METRIC_JOB_COMPLETION_P99}};
+    FOR_EACH (metric, *asked)
+        for (size_t i = 0; i < G_N_ELEMENTS(twins); i++)
+            if (*metric == twins[i][0] && largest_mean(experiment, METRIC_JOBS_OF_SEVERAL_PODS) > 0)
+                metric_choice_add(shown, twins[i][1]);
+}
+
 /* The risks stand beside a saving even where the user asked for other metrics. */
 static struct metric_choice metrics_to_show(const struct experiment *experiment, const struct metric_choice *chosen)
 {
@@ -36,6 +53,7 @@ static struct metric_choice metrics_to_show(const struct experiment *experiment,
     /* A variant that buys more nodes, or starves pods, looks good in most other metrics. */
     if (metric_varies(experiment, METRIC_COST_PER_MONTH))
         metric_choice_add(&shown, METRIC_COST_PER_MONTH);
+    add_times_by_job(&shown, chosen, experiment);
     FOR_EACH (metric, asked)
         metric_choice_add(&shown, *metric);
     metric_choice_add_unserved(&shown, experiment);

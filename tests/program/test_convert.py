@@ -4,7 +4,6 @@ PODSIM_TEST_SEEDS=FIRST-LAST tries other random scenarios.
 """
 
 import json
-import os
 import re
 import subprocess
 

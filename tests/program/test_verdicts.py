@@ -194,8 +194,9 @@ class Jobs(VerdictTest):
     def test_a_row_of_an_swf_log_counts_once(self):
         self.write("t.swf", SWF)
         words = "compare", "--trace", "t.swf", "--config", "fifo", "--config", "volcano", "--seeds", "2"
-        self.assertIn("volcano is better than fifo in mean job completion time (249 s to 163 s), mean job slowdown "
-                      "(1.91 to 1.38)", self.text(*words))
+        for more in (), ("--metric", "completion_mean_s", "--metric", "slowdown_mean"):
+            self.assertRegex(self.text(*words, *more), r"volcano is better than fifo in mean job completion time "
+                             r"\(249 s to 163 s\)(,| and) mean job slowdown \(1.91 to 1.38\)")
         self.podsim("run", "--trace", "t.swf", "--config", "fifo")
         self.assertEqual(self.query(self.JOBS), [("job-1", 4, 4, 0, 0, 100, "completed"),
                                                  ("job-2", 8, 8, 1, 100, 200, "completed"),
