@@ -42,8 +42,7 @@ const struct command command_export = {
                     {"--format", "NAME", "csv (default), json, markdown or latex"},
                     {"--table", "NAME",
                      "comparison (default), crossed, runs, pods, jobs, nodes, workloads, events, shortfalls, tenants, "
-                     "schedulers, "
-                     "samples, breakdowns, job_breakdowns, wait_reasons, wait_quantiles or slice_metrics"},
+                     "schedulers, samples, breakdowns, job_breakdowns, wait_reasons, wait_quantiles or slice_metrics"},
                     JSON_FLAG),
               reading_flags},
     .run = export_table,

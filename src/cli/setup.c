@@ -255,8 +255,7 @@ bool setup_finish_runs(struct setup *setup, bool done, struct experiment *experi
     progress_end(&setup->progress);
     if (lab->has_retired_runs)
         fputs("The earlier runs of this command called an extender, whose code may have changed, so they were not "
-              "reused. "
-              "--reuse-extender-runs resumes from such runs.\n",
+              "reused. --reuse-extender-runs resumes from such runs.\n",
               stderr);
     if (lab->runs_resumed)
         fprintf(stderr, "Resumed: %s had finished before.\n", words_for_count((double)lab->runs_resumed, "run").text);

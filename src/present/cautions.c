@@ -13,8 +13,7 @@ void cautions_write_leading(struct article *article, const struct experiment *ex
         if (variant_lacks_policy(variant) && named++ < VARIANTS_NAMED)
             article_add(article, BLOCK_VERDICT,
                         "%s gets no verdict: an extender never answered, and %s of %s failed. Its figures are not "
-                        "those of its policy. "
-                        "The warnings give the first failure.",
+                        "those of its policy. The warnings give the first failure.",
                         variant->name, words_for_number(variant_mean(variant, METRIC_EXTENDER_CALLS_FAILED)).text,
                         words_for_count(variant_mean(variant, METRIC_EXTENDER_CALLS), "call").text);
 }

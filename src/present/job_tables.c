@@ -8,8 +8,8 @@ static void add_cells(struct sheet *sheet, const struct experiment *experiment, 
 {
     EACH_ROW (row, experiment->store,
               "SELECT avg(completion_mean_s), avg(slowdown_mean), avg(jobs_unserved) FROM runs JOIN job_breakdowns ON "
-              "run_id = id "
-              "WHERE experiment_id = ? AND variant = ? AND seed BETWEEN ? AND ? AND dimension = ? AND position = ?",
+              "run_id = id WHERE experiment_id = ? AND variant = ? AND seed BETWEEN ? AND ? AND dimension = ? AND "
+              "position = ?",
               "isiisi", experiment->id, variant->name, variant->runs.items[0].seed, vec_last(&variant->runs).seed,
               dimension, position) {
         double unserved = row_number(row, 2);

@@ -94,6 +94,8 @@ static void append_on_unserved(GString *text, const struct experiment *experimen
         g_string_append_printf(text, "%s and %s %s, so they are not comparable in %s. ", variant->name, baseline->name,
                                variant->workload != baseline->workload && metric_varies(experiment, METRIC_WINDOW)
                                    ? "have windows of different lengths"
+                               : variant_replaces_more(variant, baseline) || variant_replaces_more(baseline, variant)
+                                   ? "differ in how many pods their controllers had to replace"
                                    : "leave different amounts of work unfinished",
                                incomparable);
     }
@@ -263,10 +265,10 @@ void verdicts_write(struct article *article, const struct experiment *experiment
     if ((!is_idle || has_costs) && !crossed_write_verdicts(article, experiment, shown))
         judge_against_baseline(article, experiment, shown);
     if (is_idle)
-        article_add(article, BLOCK_VERDICT,
-                    "No pod was scheduled: those that were running stayed where they were, so no scheduler's "
-                    "configuration could make a "
-                    "difference. Add --repack to place them afresh, or give a trace with --trace.");
+        article_add(
+            article, BLOCK_VERDICT,
+            "No pod was scheduled: those that were running stayed where they were, so no scheduler's "
+            "configuration could make a difference. Add --repack to place them afresh, or give a trace with --trace.");
     judge_requirements(article, experiment);
     cautions_write_trailing(article, experiment, NULL);
 }

@@ -68,10 +68,8 @@ static void load_runs(struct experiment *experiment, int64_t only_run, struct er
     EACH_ROW (
         row, experiment->store,
         "SELECT runs.id, seed, name, swept, scenario, settings, json_extract(settings, '$.workload', '$.controllers', "
-        "'$.until', '$.warmup') "
-        "FROM variants JOIN runs ON runs.experiment_id = ?1 AND "
-        "variant = "
-        "name WHERE variants.experiment_id = ?1 AND status = 'complete' AND ?2 IN (0, runs.id) ORDER BY position, seed",
+        "'$.until', '$.warmup') FROM variants JOIN runs ON runs.experiment_id = ?1 AND variant = name "
+        "WHERE variants.experiment_id = ?1 AND status = 'complete' AND ?2 IN (0, runs.id) ORDER BY position, seed",
         "ii", experiment->id, only_run) {
         if (!experiment->variants.count || strcmp(vec_last(&experiment->variants).name, row_text(row, 2)) != 0)
             vec_push(&experiment->variants,

@@ -111,6 +111,30 @@ bool variant_serves_less(const struct stored_variant *variant, const struct stor
            (timing != TIMES_WAITS && excess_of(variant, other, METRIC_JOBS_UNFINISHED) > 0);
 }
 
+bool variant_replaces_more(const struct stored_variant *variant, const struct stored_variant *other)
+{
+    double disruptions = excess_of(variant, other, METRIC_PREEMPTIONS) + excess_of(variant, other, METRIC_EVICTIONS) +
+                         excess_of(variant, other, METRIC_PODS_LOST);
+    return variant->workload == other->workload && disruptions > 0 &&
+           excess_of(variant, other, METRIC_PODS_SUBMITTED) > 0;
+}
+
+static double total_wait_s(const struct stored_variant *variant)
+{
+    return variant_mean(variant, METRIC_WAIT_MEAN) * variant_mean(variant, METRIC_PODS_SUBMITTED);
+}
+
+bool variant_gains_by_replacing(const struct stored_variant *variant, const struct stored_variant *other,
+                                enum metric metric)
+{
+    const struct metric_info *info = &metric_infos[metric];
+    if (info->population != OF_PODS || metric == METRIC_WAIT_MAX || metric == METRIC_DISPLACED_WAIT)
+        return false;
+    return (info->timing == TIMES_COMPLETIONS ||
+            (info->timing == TIMES_WAITS && total_wait_s(variant) >= total_wait_s(other) * (1 - 1e-9))) &&
+           variant_replaces_more(variant, other);
+}
+
 /* Whoever serves less may still be found worse, since that holds with the unserved work counted in its favour. */
 static bool are_comparable(const struct stored_variant *variant, const struct stored_variant *other, enum metric metric,
                            enum finding finding)
@@ -121,6 +145,9 @@ static bool are_comparable(const struct stored_variant *variant, const struct st
         variant->workload != other->workload && fabs(excess_of(variant, other, METRIC_WINDOW)) > 1e-6)
         return false;
     if (variant != other && (variant_lacks_policy(variant) || variant_lacks_policy(other)))
+        return false;
+    if ((finding == FINDING_BETTER && variant_gains_by_replacing(variant, other, metric)) ||
+        (finding == FINDING_WORSE && variant_gains_by_replacing(other, variant, metric)))
         return false;
     return (finding == FINDING_WORSE || !variant_serves_less(variant, other, metric)) &&
            (finding == FINDING_BETTER || !variant_serves_less(other, variant, metric));

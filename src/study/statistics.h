@@ -45,6 +45,12 @@ struct difference variants_differ(const struct experiment *experiment, const str
                                   const struct stored_variant *other, enum metric metric, enum replication replication);
 /* Whether the variant leaves more undone than the other, of the work whose times the metric is about. */
 bool variant_serves_less(const struct stored_variant *variant, const struct stored_variant *other, enum metric metric);
+/* Whether the variant has more pods than the other on the same workload, as its controllers had more to replace. */
+bool variant_replaces_more(const struct stored_variant *variant, const struct stored_variant *other);
+/* A controller's replacement is a new pod, whose clock starts at zero. Many of them pull a time by pod down without
+ * helping anybody. This tells whether a gain in the metric could be due to that. */
+bool variant_gains_by_replacing(const struct stored_variant *variant, const struct stored_variant *other,
+                                enum metric metric);
 /* From the experiment's baseline. */
 struct difference variant_difference(const struct experiment *experiment, const struct stored_variant *variant,
                                      enum metric metric, enum replication replication);

@@ -193,7 +193,8 @@ static char *judge(struct tuning *tuning, const struct candidate *best, const st
     /* The baseline has not been tried on the whole trace, so nothing vouches for it there. */
     tuning->meets_limits = !unmet && !(whole && tuning->chosen == tuning->baseline);
     bool has_gained = (search->objectives[0].direction < 0 ? gain.high < 0 : gain.low > 0) &&
-                      !(search_minds_unserved(search) && variant_serves_less(&pair[1], &pair[0], goal));
+                      !(search_minds_unserved(search) && variant_serves_less(&pair[1], &pair[0], goal)) &&
+                      !variant_gains_by_replacing(&pair[1], &pair[0], goal);
     bool serves_all_at_last = more_unserved < 0 && variant_unserved(&pair[1]) == 0;
     bool beats_baseline = more_unserved <= 0 && (has_gained || serves_all_at_last);
 

@@ -135,6 +135,18 @@ class ServingLess(VerdictTest):
         self.assertLess(slow["differences"]["completion_mean_s"]["mean"], 0)
         self.assertEqual(slow["differences"]["completion_mean_s"]["finding"], "not comparable")
 
+    def test_replacements_that_do_not_wait_are_no_gain(self):
+        """One pod of the trace waits for an hour either way. A drain makes a Deployment replace its pods."""
+        nodes = node("a", 4), node("b", 4), node("c", 4)
+        words = (*self.cluster(*nodes, deployment("web", 8, 0)), "--seeds", "2",
+                 *self.trace("time,cpu,duration,count\n0,4,1h,3\n1,4,1m,1\n"))
+        self.write("s.yaml", "variants: {calm: {}, drained: {events: [{at: 3700, drain: a}]}}\nuntil: 2h")
+        drained = self.json("compare", "s.yaml", *words)["variants"][1]
+        self.assertGreater(drained["differences"]["pods_submitted"]["mean"], 0)
+        self.assertLess(drained["differences"]["wait_mean_s"]["mean"], 0)
+        self.assertEqual(drained["differences"]["wait_mean_s"]["finding"], "not comparable")
+        self.assertIn("how many pods their controllers had to replace", self.text("compare", "s.yaml", *words))
+
     def test_totals_over_windows_of_different_lengths_are_not_comparable(self):
         longer = self.json("compare", DEMO, "--sweep", "until=1h,2h", "--seeds", "2")["variants"][1]
         self.assertEqual(longer["differences"]["cost"]["finding"], "not comparable")

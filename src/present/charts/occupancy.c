@@ -75,8 +75,7 @@ static struct axis axis_of_nodes(struct store *store, int64_t run_id, double hei
               "SELECT pool, avg(place) AS middle FROM (SELECT pool, row_number() OVER (ORDER BY occupancy.rowid DESC) "
               "- 1 AS place FROM occupancy "
               "JOIN nodes ON nodes.run_id = occupancy.run_id AND name = node WHERE occupancy.run_id = ?) WHERE pool "
-              "NOTNULL GROUP BY pool "
-              "HAVING max(place) - min(place) < count(*) ORDER BY middle DESC",
+              "NOTNULL GROUP BY pool HAVING max(place) - min(place) < count(*) ORDER BY middle DESC",
               "i", run_id) {
         if ((above - row_number(row, 1)) * height_in / (double)shown >= LINE_IN && text_width_in(row_text(row, 0)) < 1)
             axis_add_tic(&axis, above = row_number(row, 1), row_text(row, 0));
