@@ -12,6 +12,7 @@ struct coming_node {
     const struct pool *pool;
     const struct node_spec *spec;
     struct amounts room;
+    bool is_booting;
 };
 
 struct coming_nodes {
@@ -25,8 +26,9 @@ static struct coming_nodes list_booting(const struct world *world)
     struct coming_nodes coming = {0};
     FOR_EACH (machine, world->machines)
         if ((*machine)->is_booting && !world_zone_is_lost(world, (*machine)->node->zone))
-            vec_push(&coming.nodes, (struct coming_node){(*machine)->pool, (*machine)->node->spec,
-                                                         room_beside_daemons(world->scenario, (*machine)->node->spec)});
+            vec_push(&coming.nodes,
+                     (struct coming_node){(*machine)->pool, (*machine)->node->spec,
+                                          room_beside_daemons(world->scenario, (*machine)->node->spec), true});
     return coming;
 }
 
@@ -36,12 +38,14 @@ static void coming_nodes_free(struct coming_nodes *coming)
     map_free(&coming->orders_by_pool);
 }
 
-/* A pod that has waited longer than a new node takes is not waiting for one. */
+/* A pod that has waited longer than a new node takes is not waiting for one. The exception is a node that is booting
+ * when the run ends: newer pods may have taken the first node that was ordered for the pod. */
 static bool take_room(const struct world *world, struct coming_node *node, const struct life *life, int64_t waited_us)
 {
     const struct autoscaling *rules = &world->scenario->autoscaling;
-    if (waited_us > rules->new_pod_delay_us + GATHERING_US + 2 * rules->scan_us + node->pool->boot_us ||
-        !pod_fits_in(life_pod(life), node->spec, node->room))
+    bool is_overdue = waited_us > rules->new_pod_delay_us + GATHERING_US + 2 * rules->scan_us + node->pool->boot_us;
+    bool lasts_to_end = life->arrived_us + waited_us >= world->scenario->until_us;
+    if ((is_overdue && !(node->is_booting && lasts_to_end)) || !pod_fits_in(life_pod(life), node->spec, node->room))
         return false;
     struct amounts asked = amounts_of_pod(life_pod(life)->demand);
     for (size_t i = 0; i < AMOUNT_KINDS; i++)

@@ -160,6 +160,12 @@ class Blame(VerdictTest):
         self.assert_has(self.json(*words, "--until", "23h59m")["metrics"], pods_cut_off=0, pods_unserved=0)
         self.podsim(*words, "--until", "24h", "--set", "cluster.pools.p.max=1", status=3)
 
+    def test_a_pod_whose_second_node_is_booting_is_cut_off(self):
+        """A pod of a higher priority takes the node that was ordered for the first."""
+        rows = self.trace("time,cpu,priority\n0,4,9\n1,4,0\n130,1,9\n")
+        metrics = self.metrics("--set", "cluster.pools.p={cpu: 4, min: 1, max: 9}", *rows, "--until", "240")
+        self.assert_has(metrics, pods_cut_off=1, pods_never_placed=0, pods_unserved=0)
+
     def test_a_pod_that_its_controller_withdraws_untried_is_not_never_placed(self):
         metrics = self.metrics(*ONE_NODE, *self.cluster(deployment("web", 1, 1)), "--config", "volcano", "--set",
                                "events=[{at: 10.1, scale: {workload: web, replicas: 3}, for: 0.5}]", "--until", "1m")
