@@ -259,11 +259,11 @@ position_list pipeline_list_feasible(struct pipeline *pipeline, const struct pod
     return pipeline->error_text ? (position_list){0} : cycle_feasible(&pipeline->cycle);
 }
 
-const char *pipeline_why_no_node_fits(struct pipeline *pipeline, const struct pod *pod)
+const char *pipeline_why_no_node_fits(struct pipeline *pipeline, const struct pod *pod, const struct node *nominated)
 {
     /* Without the waiting pods, a gang plugin takes this for a question and not for an attempt. */
     struct permit_desk *permits = g_steal_pointer(&pipeline->cycle.permits);
-    begin_cycle(pipeline, &(struct question){.pod = pod});
+    begin_cycle(pipeline, &(struct question){.pod = pod, .nominated = nominated});
     bool fits = false;
     if (pipeline->cycle.cluster->order.count) {
         bool passed = pipeline_pre_filter(pipeline);

@@ -79,7 +79,7 @@ const char *pipeline_wait_reason(struct pipeline *pipeline);
 /* The same, if the pod failed for another reason than the nodes' filters; otherwise NULL. */
 const char *pipeline_hold_reason(const struct pipeline *pipeline);
 /* Runs the filters alone, and gives the wait reason; NULL if some node fits. It calls no extender. */
-const char *pipeline_why_no_node_fits(struct pipeline *pipeline, const struct pod *pod);
+const char *pipeline_why_no_node_fits(struct pipeline *pipeline, const struct pod *pod, const struct node *nominated);
 
 /* The rejectors of a starved pod on the present nodes; 0 if it would no longer be starved. */
 uint64_t pipeline_starved_rejectors(struct pipeline *pipeline, const struct pod *pod);

@@ -64,7 +64,8 @@ static const char *run_filters(const struct waiting_class *class)
 {
     FOR_EACH (life, class->pods)
         if ((*life)->applicant.standing != STANDING_PERMIT)
-            return pipeline_why_no_node_fits((*life)->applicant.pipeline, life_pod(*life));
+            return pipeline_why_no_node_fits((*life)->applicant.pipeline, life_pod(*life),
+                                             (*life)->applicant.nominated);
     return NULL;
 }
 
@@ -137,8 +138,10 @@ static void admit_newcomer(struct world *world, struct life *life)
 /* The cluster has stood as it is since `changed_us`, so a new reason counts from then. Returns the work done. */
 static int64_t look_at(struct world *world, struct waiting_class *class)
 {
-    int64_t cost = FILTERING_COST + (int64_t)world->cluster->columns.blocks;
     const char *filter_reason = run_filters(class);
+    /* The engines rebuild the columns at different moments, and the cost must not depend on that. */
+    cluster_refresh(world->cluster);
+    int64_t cost = FILTERING_COST + (int64_t)world->cluster->columns.blocks;
     if (class->is_uniform && is_same(filter_reason, class->filter_reason))
         return cost;
     class->filter_reason = filter_reason;
