@@ -26,7 +26,7 @@ trap 'rm -rf "$state"' EXIT
 
 # The recording holds the fields below, which are those that podsim reads, and no others. NAME keeps a field whole, and
 # NAME? keeps only the fact that it is there. NAME{ ... } keeps some fields of a map, and NAME[ ... ] of each map in a
-# list. When a reader in podsim learns a field, add it here and to src/output/fields.c.
+# list. When a reader in podsim learns a field, add it here and to src/writers/fields.c.
 requirement='key operator values'
 selector="matchLabels matchExpressions[ $requirement ]"
 node_term="matchExpressions[ $requirement ] matchFields[ $requirement ]"

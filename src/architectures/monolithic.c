@@ -5,11 +5,11 @@ static bool work(struct scheduling *scheduling)
 {
     if (scheduling->turns.count || !scheduling->pods_in_line)
         return false;
-    const struct job *job = line_first(scheduling, scheduling->workers.items[0].line);
-    struct turn *turn = turn_create(job->worker);
-    for (struct applicant *applicant = job->first; applicant; applicant = applicant->next)
-        turn_pick(scheduling, turn, applicant, NULL);
-    turn_seal(scheduling, turn, worker_spend(scheduling, job->worker, 0, 1, job->pods));
+    const struct queued_job *job = line_first(scheduling, scheduling->workers.items[0].line);
+    struct transaction *transaction = transaction_create(job->worker);
+    for (struct queued_pod *queued = job->first; queued; queued = queued->next)
+        transaction_pick(scheduling, transaction, queued, NULL);
+    transaction_seal(scheduling, transaction, worker_spend(scheduling, job->worker, 0, 1, job->pods));
     return true;
 }
 

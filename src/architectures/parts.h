@@ -6,11 +6,11 @@
 #include "base/clock.h"
 #include "sched/scheduler_parts.h"
 
-struct job {
+struct queued_job {
     uint64_t id;
     struct rank rank;
     struct worker *worker;
-    struct applicant *first, *last;
+    struct queued_pod *first, *last;
     size_t pods;
     GSequenceIter *place;
     uint64_t heartbeats_passed, heartbeat_seen;
@@ -25,24 +25,24 @@ struct worker {
     size_t start_index;
     bool is_busy;
     uint64_t heartbeat_declined;
-    struct room held; /* By its placed pods, if the model asks. */
+    struct resources held; /* By its placed pods, if the model asks. */
 };
 
 struct pick {
-    struct applicant *applicant; /* NULL once it is withdrawn. */
+    struct queued_pod *queued; /* NULL once it is withdrawn. */
     struct rank rank;
     struct node *node; /* NULL if that is decided at the commit. */
     uint64_t placements_seen;
     bool is_refused;
 };
 
-struct turn {
+struct transaction {
     struct worker *worker; /* NULL for a pause, after which the pods go back in line. */
     int64_t end_us;
     VEC(struct pick) picks;
     size_t committed, placed, refused;
     bool is_committing;
-    struct room locked; /* Counted in the total until the end. */
+    struct resources locked; /* Counted in the total until the end. */
 };
 
 struct model {
@@ -53,7 +53,7 @@ struct model {
     /* Begins the turns that are due, and returns whether there were any. If not, it has set `due_us`. */
     bool (*work)(struct scheduling *scheduling);
     void (*bound)(struct scheduling *scheduling, const struct proposal *proposal);
-    void (*turn_ended)(struct scheduling *scheduling, const struct turn *turn);
+    void (*transaction_ended)(struct scheduling *scheduling, const struct transaction *transaction);
 };
 
 extern const struct model model_monolithic, model_shared_state, model_mesos, model_yarn, model_flow;
@@ -64,19 +64,19 @@ struct scheduling {
     void *state; /* The model's. */
     struct scheduler *core;
     struct cluster *cluster;
-    int64_t now_us, due_us, longest_turn_us;
-    uint64_t changes_at_turn; /* The core's count of changes at the last turn. */
-    uint64_t turns_unchanged; /* The turns that saw that same count. */
+    int64_t now_us, due_us, longest_transaction_us;
+    uint64_t changes_at_transaction; /* The core's count of changes at the last turn. */
+    uint64_t turns_unchanged;        /* The turns that saw that same count. */
     VEC(struct worker) workers;
     size_t pods_in_line;
-    struct room least_need;   /* No pod in line asks for less. */
-    VEC(struct turn *) turns; /* The next to end is last. */
-    VEC(uint64_t) placements; /* By node id. */
-    VEC(uint64_t) among;      /* All zero between uses. */
-    struct room locked;
+    struct resources least_need;     /* No pod in line asks for less. */
+    VEC(struct transaction *) turns; /* The next to end is last. */
+    VEC(uint64_t) placements;        /* By node id. */
+    VEC(uint64_t) among;             /* All zero between uses. */
+    struct resources locked;
     pod_array evictions; /* For the model to fill. */
     uint64_t arrivals, changes_explained;
-    effort_listener *listener;
+    scheduler_work_listener *listener;
     void *listener_context;
 };
 
@@ -98,72 +98,75 @@ static inline int64_t scheduling_next_tick_us(const struct scheduling *schedulin
 void workers_create(struct scheduling *scheduling);
 void workers_free(struct scheduling *scheduling);
 /* NULL if none takes the pod. */
-struct worker *worker_for(const struct scheduling *scheduling, const struct applicant *applicant);
+struct worker *worker_for(const struct scheduling *scheduling, const struct queued_pod *queued);
 /* Tells the listener, and returns how long it takes. */
 int64_t worker_spend(struct scheduling *scheduling, const struct worker *worker, int64_t after_us, size_t jobs,
                      size_t pods);
 /* Of the present nodes. */
-struct room cluster_capacity(const struct cluster *cluster);
-double dominant_share(struct room part, struct room whole);
+struct resources cluster_capacity(const struct cluster *cluster);
+double dominant_share(struct resources part, struct resources whole);
 
 /* lines.c */
-void line_join(struct scheduling *scheduling, struct applicant *applicant, struct rank rank);
+void line_join(struct scheduling *scheduling, struct queued_pod *queued, struct rank rank);
 /* Frees the job with its last pod. */
-void line_leave(struct scheduling *scheduling, struct applicant *applicant);
+void line_leave(struct scheduling *scheduling, struct queued_pod *queued);
 /* NULL at the end. The first call moves up the jobs whose backoff is over. */
-struct job *line_first(const struct scheduling *scheduling, GSequence *line);
-struct job *line_next(const struct job *job);
+struct queued_job *line_first(const struct scheduling *scheduling, GSequence *line);
+struct queued_job *line_next(const struct queued_job *job);
 /* Gives a wait reason to each pod that has none and fits nowhere. */
 void lines_explain(struct scheduling *scheduling);
 
 /* turns.c */
-struct turn *turn_create(struct worker *worker);
+struct transaction *transaction_create(struct worker *worker);
 /* Where the pod would go now. `among` may be NULL. */
-const struct decision *turn_ask(struct scheduling *scheduling, struct applicant *applicant, const uint64_t *among,
-                                bool with_post_filter);
-bool turn_fits(struct scheduling *scheduling, struct applicant *applicant, const struct node *node);
+const struct decision *transaction_ask(struct scheduling *scheduling, struct queued_pod *queued, const uint64_t *among,
+                                       bool with_post_filter);
+bool transaction_fits(struct scheduling *scheduling, struct queued_pod *queued, const struct node *node);
 /* The pod is in line, and stays there until the turn is sealed. */
-void turn_pick(struct scheduling *scheduling, struct turn *turn, struct applicant *applicant, struct node *node);
+void transaction_pick(struct scheduling *scheduling, struct transaction *transaction, struct queued_pod *queued,
+                      struct node *node);
 /* Also puts the pod on the node, for the rest of the plan to see. */
-void turn_plan(struct scheduling *scheduling, struct turn *turn, struct applicant *applicant, struct node *node);
+void transaction_plan(struct scheduling *scheduling, struct transaction *transaction, struct queued_pod *queued,
+                      struct node *node);
 /* Takes the planned pods off their nodes again, from this pick on. */
-void turn_lift(struct scheduling *scheduling, const struct turn *turn, size_t first);
+void transaction_lift(struct scheduling *scheduling, const struct transaction *transaction, size_t first);
 /* Takes the turn over. Its pods must have been lifted. */
-void turn_seal(struct scheduling *scheduling, struct turn *turn, int64_t duration_us);
+void transaction_seal(struct scheduling *scheduling, struct transaction *transaction, int64_t duration_us);
 /* Takes one step of the commit of the last of `turns`. Returns whether there is a proposal. */
-bool turn_commit(struct scheduling *scheduling, struct proposal *proposal);
-void turn_destroy(struct turn *turn);
+bool transaction_commit(struct scheduling *scheduling, struct proposal *proposal);
+void transaction_destroy(struct transaction *transaction);
 /* An attempt on the cluster as it is, with all its consequences. Returns whether there is a proposal. */
-bool worker_attempt(struct scheduling *scheduling, struct worker *worker, struct applicant *applicant,
+bool worker_attempt(struct scheduling *scheduling, struct worker *worker, struct queued_pod *queued,
                     struct proposal *proposal);
 
-static inline struct room pod_need(const struct pod *pod)
+static inline struct resources pod_need(const struct pod *pod)
 {
-    return (struct room){pod->demand.cpu.amount, pod->demand.memory.amount, pod->demand.gpu_milli};
+    return (struct resources){pod->requests.cpu.amount, pod->requests.memory.amount, pod->requests.gpu_milli};
 }
 
-static inline void room_add(struct room *room, struct room more, int sign)
+static inline void resources_add(struct resources *room, struct resources more, int sign)
 {
     room->millicpu += sign * more.millicpu;
     room->memory_bytes += sign * more.memory_bytes;
     room->gpu_milli += sign * more.gpu_milli;
 }
 
-static inline struct room room_least(struct room a, struct room b)
+static inline struct resources resources_min(struct resources a, struct resources b)
 {
-    return (struct room){MIN(a.millicpu, b.millicpu), MIN(a.memory_bytes, b.memory_bytes),
-                         MIN(a.gpu_milli, b.gpu_milli)};
+    return (struct resources){MIN(a.millicpu, b.millicpu), MIN(a.memory_bytes, b.memory_bytes),
+                              MIN(a.gpu_milli, b.gpu_milli)};
 }
 
 /* What is free beyond `locked`. */
-static inline struct room node_spare(const struct node *node, struct room locked)
+static inline struct resources node_spare(const struct node *node, struct resources locked)
 {
-    return (struct room){MAX(node_free(node, RESOURCE_CPU) - locked.millicpu, 0),
-                         MAX(node_free(node, RESOURCE_MEMORY) - locked.memory_bytes, 0),
-                         MAX(node_free(node, RESOURCE_GPU) - locked.gpu_milli, 0)};
+    return (struct resources){MAX(node_free(node, RESOURCE_CPU) - locked.millicpu, 0),
+                              MAX(node_free(node, RESOURCE_MEMORY) - locked.memory_bytes, 0),
+                              MAX(node_free(node, RESOURCE_GPU) - locked.gpu_milli, 0)};
 }
 
 static inline bool node_may_serve_line(const struct scheduling *scheduling, const struct node *node)
 {
-    return node_free(node, RESOURCE_PODS) > 0 && room_holds(node_spare(node, (struct room){0}), scheduling->least_need);
+    return node_free(node, RESOURCE_PODS) > 0 &&
+           resources_cover(node_spare(node, (struct resources){0}), scheduling->least_need);
 }

@@ -8,7 +8,7 @@ static const struct model *const models[] = {
 };
 
 struct scheduling *scheduling_create(const struct architecture *architecture, struct scheduler *scheduler,
-                                     effort_listener *listener, void *context)
+                                     scheduler_work_listener *listener, void *context)
 {
     struct scheduling *scheduling = g_new(struct scheduling, 1);
     *scheduling = (struct scheduling){.architecture = architecture,
@@ -32,8 +32,8 @@ void scheduling_destroy(struct scheduling *scheduling)
         return;
     if (scheduling->model->stop)
         scheduling->model->stop(scheduling->state);
-    FOR_EACH (turn, scheduling->turns)
-        turn_destroy(*turn);
+    FOR_EACH (transaction, scheduling->turns)
+        transaction_destroy(*transaction);
     workers_free(scheduling);
     vec_free(&scheduling->turns);
     vec_free(&scheduling->placements);
@@ -52,29 +52,29 @@ static bool is_instant(const struct scheduling *scheduling, const struct worker 
 }
 
 /* Returns whether there is a proposal. */
-static bool admit(struct scheduling *scheduling, struct applicant *applicant, struct rank rank,
-                  struct proposal *proposal)
+static bool admit(struct scheduling *scheduling, struct queued_pod *queued, struct rank rank, struct proposal *proposal)
 {
-    struct worker *worker = worker_for(scheduling, applicant);
+    struct worker *worker = worker_for(scheduling, queued);
     if (!worker) {
-        applicant->standing = STANDING_HELD;
-        applicant_hold(applicant, "none of the schedulers takes the pod", scheduling->cluster);
-        notices_add_once(
-            &scheduling->cluster->notices, "untaken",
+        queued->queue_state = QUEUE_STATE_GATED;
+        queued_pod_hold(queued, "none of the schedulers takes the pod", scheduling->cluster);
+        warnings_add_once(
+            &scheduling->cluster->warnings, "untaken",
             "none of the 'schedulers' takes pod %s/%s, so it is never placed; one without 'takes', at the end "
             "of the list, would take such pods",
-            applicant->pod.spec->namespace, applicant->pod.name);
+            queued->pod.spec->namespace, queued->pod.name);
         return false;
     }
-    if (!applicant->has_one_attempt && !is_instant(scheduling, worker)) {
+    if (!queued->has_one_attempt && !is_instant(scheduling, worker)) {
         scheduling->arrivals++;
-        line_join(scheduling, applicant, rank);
+        line_join(scheduling, queued, rank);
         return false;
     }
-    bool proposed = worker_attempt(scheduling, worker, applicant, proposal);
-    if ((proposed && proposal->kind == PROPOSAL_BIND) || applicant->standing == STANDING_PERMIT)
-        scheduling->listener(scheduling->listener_context,
-                             &(struct effort){worker->index, scheduling->now_us, .is_commit = true, .pods_placed = 1});
+    bool proposed = worker_attempt(scheduling, worker, queued, proposal);
+    if ((proposed && proposal->kind == PROPOSAL_BIND) || queued->queue_state == QUEUE_STATE_PERMIT)
+        scheduling->listener(
+            scheduling->listener_context,
+            &(struct scheduler_work){worker->index, scheduling->now_us, .is_commit = true, .pods_placed = 1});
     return proposed;
 }
 
@@ -97,16 +97,16 @@ static bool has_unexplained_pods(const struct scheduling *scheduling)
 static bool find_proposal(struct scheduling *scheduling, struct proposal *proposal)
 {
     for (bool proposed = false; !proposed;) {
-        struct applicant *applicant;
+        struct queued_pod *queued;
         struct rank rank;
         if (scheduling->evictions.count)
             return propose_evictions(scheduling, proposal);
         if (scheduler_settle_a_permit(scheduling->core, scheduling->now_us, proposal, &proposed))
             continue;
         if (scheduling->turns.count && vec_last(&scheduling->turns)->end_us <= scheduling->now_us)
-            proposed = turn_commit(scheduling, proposal);
-        else if ((applicant = queue_take(scheduling->core->queue, &rank)))
-            proposed = admit(scheduling, applicant, rank, proposal);
+            proposed = transaction_commit(scheduling, proposal);
+        else if ((queued = queue_take(scheduling->core->queue, &rank)))
+            proposed = admit(scheduling, queued, rank, proposal);
         else if (!scheduling->model->work(scheduling))
             return false;
     }
@@ -132,12 +132,12 @@ bool scheduling_propose(struct scheduling *scheduling, int64_t now_us, struct pr
     return true;
 }
 
-void scheduling_withdraw(struct scheduling *scheduling, struct applicant *applicant)
+void scheduling_withdraw(struct scheduling *scheduling, struct queued_pod *queued)
 {
-    if (applicant->standing == STANDING_IN_LINE)
-        line_leave(scheduling, applicant);
-    if (applicant->standing == STANDING_IN_TURN)
-        applicant->pick->applicant = NULL;
+    if (queued->queue_state == QUEUE_STATE_JOB_QUEUE)
+        line_leave(scheduling, queued);
+    if (queued->queue_state == QUEUE_STATE_TRANSACTION)
+        queued->pick->queued = NULL;
 }
 
 int64_t scheduling_next_timer_us(const struct scheduling *scheduling)
@@ -153,19 +153,19 @@ bool scheduling_is_going_round(const struct scheduling *scheduling, int64_t now_
 {
     enum { TURNS_IN_VAIN = 100 };
     /* Each pod in line may yet take a whole turn. */
-    double patience_us = (double)MAX(scheduling->longest_turn_us, scheduling->architecture->interval_us) *
+    double patience_us = (double)MAX(scheduling->longest_transaction_us, scheduling->architecture->interval_us) *
                          (double)(scheduling->pods_in_line + 2);
     if (patience_us >= (double)now_us)
         return false;
     /* Failed pods return to the line by a timer, and scraps of offers pass from one framework to the next for ever. */
     bool is_busy_in_vain =
-        scheduling->changes_at_turn == scheduling->core->changes && scheduling->turns_unchanged > TURNS_IN_VAIN;
+        scheduling->changes_at_transaction == scheduling->core->changes && scheduling->turns_unchanged > TURNS_IN_VAIN;
     int64_t since_us = now_us - (int64_t)patience_us;
     return is_busy_in_vain ? scheduler_is_stagnant(scheduling->core, since_us)
                            : scheduler_is_going_round(scheduling->core, since_us);
 }
 
-struct room scheduling_locked(const struct scheduling *scheduling)
+struct resources scheduling_locked(const struct scheduling *scheduling)
 {
     return scheduling->locked;
 }

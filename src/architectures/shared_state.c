@@ -2,17 +2,17 @@
 #include "architectures/parts.h"
 
 /* Victims are chosen at the commit, as those of an old view may be gone by then. */
-static void plan(struct scheduling *scheduling, struct turn *turn, struct applicant *applicant)
+static void plan(struct scheduling *scheduling, struct transaction *transaction, struct queued_pod *queued)
 {
-    const struct decision *decision = applicant->nominated ? NULL : turn_ask(scheduling, applicant, NULL, true);
+    const struct decision *decision = queued->nominated ? NULL : transaction_ask(scheduling, queued, NULL, true);
     if (!decision || decision->kind == DECISION_PREEMPT) {
-        turn_pick(scheduling, turn, applicant, NULL);
+        transaction_pick(scheduling, transaction, queued, NULL);
     } else if (decision->kind == DECISION_NODE) {
-        turn_plan(scheduling, turn, applicant, decision->node);
+        transaction_plan(scheduling, transaction, queued, decision->node);
     } else {
-        line_leave(scheduling, applicant);
-        applicant->was_assumed = false;
-        scheduler_fail(scheduling->core, applicant, decision, scheduling->now_us, NULL);
+        line_leave(scheduling, queued);
+        queued->was_assumed = false;
+        scheduler_fail(scheduling->core, queued, decision, scheduling->now_us, NULL);
     }
 }
 
@@ -21,15 +21,15 @@ static bool work(struct scheduling *scheduling)
     FOR_EACH (worker, scheduling->workers) {
         if (worker->is_busy || g_sequence_is_empty(worker->line))
             continue;
-        const struct job *job = line_first(scheduling, worker->line);
+        const struct queued_job *job = line_first(scheduling, worker->line);
         int64_t duration_us = worker_spend(scheduling, worker, 0, 1, job->pods);
-        struct turn *turn = turn_create(worker);
-        for (struct applicant *applicant = job->first, *next; applicant; applicant = next) {
-            next = applicant->next;
-            plan(scheduling, turn, applicant);
+        struct transaction *transaction = transaction_create(worker);
+        for (struct queued_pod *queued = job->first, *next; queued; queued = next) {
+            next = queued->next;
+            plan(scheduling, transaction, queued);
         }
-        turn_lift(scheduling, turn, 0);
-        turn_seal(scheduling, turn, duration_us);
+        transaction_lift(scheduling, transaction, 0);
+        transaction_seal(scheduling, transaction, duration_us);
         return true;
     }
     return false;

@@ -13,7 +13,7 @@ struct reporter {
 struct manager {
     VEC(struct reporter) reporters; /* By phase. */
     uint64_t node_version, heartbeats, changes_surveyed;
-    struct room capacity;
+    struct resources capacity;
     int64_t next_beat; /* Heartbeats are numbered through all intervals, from time zero. */
     bool is_behind;    /* Heartbeats came while it was busy. */
 };
@@ -22,7 +22,7 @@ struct heartbeat {
     struct scheduling *scheduling;
     struct manager *manager;
     struct node *node;
-    struct turn *turn;
+    struct transaction *transaction;
     struct map failed; /* Classes. */
     int64_t busy_us;
     bool was_passed_up;
@@ -33,35 +33,35 @@ static void stop(void *state)
     vec_free(&((struct manager *)state)->reporters);
 }
 
-static double share_of(const struct heartbeat *beat, struct room room)
+static double share_of(const struct heartbeat *beat, struct resources room)
 {
     bool counts_all = beat->scheduling->architecture->yarn.compares_dominant_shares;
-    return dominant_share(counts_all ? room : (struct room){.memory_bytes = room.memory_bytes},
+    return dominant_share(counts_all ? room : (struct resources){.memory_bytes = room.memory_bytes},
                           beat->manager->capacity);
 }
 
-static bool is_within_maximum(const struct heartbeat *beat, const struct worker *queue, struct applicant *applicant)
+static bool is_within_maximum(const struct heartbeat *beat, const struct worker *queue, struct queued_pod *queued)
 {
-    struct room after = queue->held;
-    room_add(&after, pod_need(&applicant->pod), 1);
+    struct resources after = queue->held;
+    resources_add(&after, pod_need(&queued->pod), 1);
     if (queue->spec->greatest_share >= 1 || share_of(beat, after) <= queue->spec->greatest_share)
         return true;
-    applicant_hold(applicant, "its queue is at its maximum share", beat->scheduling->cluster);
+    queued_pod_hold(queued, "its queue is at its maximum share", beat->scheduling->cluster);
     return false;
 }
 
-static bool may_take(struct heartbeat *beat, const struct worker *queue, struct applicant *applicant)
+static bool may_take(struct heartbeat *beat, const struct worker *queue, struct queued_pod *queued)
 {
-    if (!room_holds(node_spare(beat->node, (struct room){0}),
-                    pipeline_least_room(applicant->pipeline, &applicant->pod)) ||
-        !is_within_maximum(beat, queue, applicant))
+    if (!resources_cover(node_spare(beat->node, (struct resources){0}),
+                         pipeline_min_free_resources(queued->pipeline, &queued->pod)) ||
+        !is_within_maximum(beat, queue, queued))
         return false;
-    uint64_t class = pod_class(&applicant->pod);
-    if (map_get(&beat->failed, class) && !applicant->nominated && !applicant->pod.gang)
+    uint64_t class = pod_class(&queued->pod);
+    if (map_get(&beat->failed, class) && !queued->nominated && !queued->pod.gang)
         return false;
-    if (turn_fits(beat->scheduling, applicant, beat->node))
+    if (transaction_fits(beat->scheduling, queued, beat->node))
         return true;
-    map_put(&beat->failed, class, applicant);
+    map_put(&beat->failed, class, queued);
     return false;
 }
 
@@ -72,13 +72,13 @@ static enum locality locality_of(const struct heartbeat *beat, const struct pod 
     return near.local > 0 ? NODE_LOCAL : near.in_rack > 0 ? RACK_LOCAL : OFF_RACK;
 }
 
-static size_t count_places_asked_for(const struct cluster *cluster, const struct job *job)
+static size_t count_places_asked_for(const struct cluster *cluster, const struct queued_job *job)
 {
     struct map hosts = {0}, racks = {0};
-    for (const struct applicant *applicant = job->first; applicant; applicant = applicant->next) {
-        if (!applicant->pod.input)
+    for (const struct queued_pod *queued = job->first; queued; queued = queued->next) {
+        if (!queued->pod.input)
             continue;
-        FOR_EACH (block, applicant->pod.input->blocks)
+        FOR_EACH (block, queued->pod.input->blocks)
             FOR_EACH (name, *block) {
                 const struct node *holder = cluster_find_node(cluster, *name);
                 map_put(&hosts, (uintptr_t)*name, job);
@@ -92,7 +92,7 @@ static size_t count_places_asked_for(const struct cluster *cluster, const struct
     return count;
 }
 
-static bool has_waited_enough(const struct heartbeat *beat, const struct job *job, enum locality locality)
+static bool has_waited_enough(const struct heartbeat *beat, const struct queued_job *job, enum locality locality)
 {
     const struct yarn_rules *rules = &beat->scheduling->architecture->yarn;
     const struct cluster *cluster = beat->scheduling->cluster;
@@ -107,16 +107,15 @@ static bool has_waited_enough(const struct heartbeat *beat, const struct job *jo
 }
 
 /* The job's pod that is nearest to its input, unless the job would rather wait for a nearer node. */
-static struct applicant *choose(struct heartbeat *beat, struct job *job, enum locality *chosen)
+static struct queued_pod *choose(struct heartbeat *beat, struct queued_job *job, enum locality *chosen)
 {
-    struct applicant *nearest = NULL, *indifferent = NULL;
-    for (struct applicant *applicant = job->first; applicant && !(nearest && *chosen == NODE_LOCAL);
-         applicant = applicant->next) {
-        enum locality locality = locality_of(beat, &applicant->pod);
-        if (!applicant->pod.input && !indifferent && may_take(beat, job->worker, applicant))
-            indifferent = applicant;
-        if (applicant->pod.input && (!nearest || locality < *chosen) && may_take(beat, job->worker, applicant)) {
-            nearest = applicant;
+    struct queued_pod *nearest = NULL, *indifferent = NULL;
+    for (struct queued_pod *queued = job->first; queued && !(nearest && *chosen == NODE_LOCAL); queued = queued->next) {
+        enum locality locality = locality_of(beat, &queued->pod);
+        if (!queued->pod.input && !indifferent && may_take(beat, job->worker, queued))
+            indifferent = queued;
+        if (queued->pod.input && (!nearest || locality < *chosen) && may_take(beat, job->worker, queued)) {
+            nearest = queued;
             *chosen = locality;
         }
     }
@@ -133,17 +132,17 @@ static struct applicant *choose(struct heartbeat *beat, struct job *job, enum lo
 static bool grant(struct heartbeat *beat, struct worker *queue, enum locality *locality)
 {
     struct scheduling *scheduling = beat->scheduling;
-    for (struct job *job = line_first(scheduling, queue->line); job; job = line_next(job)) {
-        struct applicant *applicant = choose(beat, job, locality);
-        if (!applicant)
+    for (struct queued_job *job = line_first(scheduling, queue->line); job; job = line_next(job)) {
+        struct queued_pod *queued = choose(beat, job, locality);
+        if (!queued)
             continue;
         beat->busy_us = time_after(beat->busy_us, worker_spend(scheduling, queue, beat->busy_us, !job->was_granted, 1));
         job->was_granted = true;
         job->heartbeats_passed = *locality == OFF_RACK ? job->heartbeats_passed : 0;
-        beat->turn = beat->turn ? beat->turn : turn_create(queue);
-        room_add(&beat->turn->locked, pod_need(&applicant->pod), 1);
-        turn_plan(scheduling, beat->turn, applicant, beat->node);
-        line_leave(scheduling, applicant);
+        beat->transaction = beat->transaction ? beat->transaction : transaction_create(queue);
+        resources_add(&beat->transaction->locked, pod_need(&queued->pod), 1);
+        transaction_plan(scheduling, beat->transaction, queued, beat->node);
+        line_leave(scheduling, queued);
         return true;
     }
     return false;
@@ -168,13 +167,13 @@ static struct worker *neediest_queue(const struct heartbeat *beat)
 }
 
 /* `classes` are those already marked. */
-static void mark_useful_nodes(struct applicant *applicant, struct map *classes, uint64_t *useful)
+static void mark_useful_nodes(struct queued_pod *queued, struct map *classes, uint64_t *useful)
 {
-    uint64_t class = hash_address(pod_class(&applicant->pod), applicant->pod.gang);
+    uint64_t class = hash_address(pod_class(&queued->pod), queued->pod.gang);
     if (map_get(classes, class))
         return;
-    map_put(classes, class, applicant);
-    position_list feasible = pipeline_list_feasible(applicant->pipeline, &applicant->pod);
+    map_put(classes, class, queued);
+    position_list feasible = pipeline_list_feasible(queued->pipeline, &queued->pod);
     FOR_EACH (position, feasible)
         bits_assign(useful, *position, true);
 }
@@ -186,10 +185,10 @@ static void settle_useless_nodes(const struct heartbeat *beat)
     uint64_t *useful = g_new0(uint64_t, bits_words(scheduling->cluster->order.count));
     struct map classes = {0};
     FOR_EACH (queue, scheduling->workers)
-        for (struct job *job = line_first(scheduling, queue->line); job; job = line_next(job))
-            for (struct applicant *applicant = job->first; applicant; applicant = applicant->next)
-                if (is_within_maximum(beat, queue, applicant))
-                    mark_useful_nodes(applicant, &classes, useful);
+        for (struct queued_job *job = line_first(scheduling, queue->line); job; job = line_next(job))
+            for (struct queued_pod *queued = job->first; queued; queued = queued->next)
+                if (is_within_maximum(beat, queue, queued))
+                    mark_useful_nodes(queued, &classes, useful);
     beat->manager->changes_surveyed = scheduling_changes(scheduling);
     FOR_EACH (reporter, beat->manager->reporters)
         if (!bits_has(useful, reporter->node->position))
@@ -217,12 +216,12 @@ static bool hear(struct scheduling *scheduling, struct manager *manager, struct 
     map_free(&beat.failed);
     if (!beat.was_passed_up)
         reporter->changes_settled = scheduling_changes(scheduling);
-    if (!beat.turn && !beat.was_passed_up && manager->changes_surveyed != scheduling_changes(scheduling))
+    if (!beat.transaction && !beat.was_passed_up && manager->changes_surveyed != scheduling_changes(scheduling))
         settle_useless_nodes(&beat);
-    if (!beat.turn)
+    if (!beat.transaction)
         return false;
-    turn_lift(scheduling, beat.turn, 0);
-    turn_seal(scheduling, beat.turn, beat.busy_us);
+    transaction_lift(scheduling, beat.transaction, 0);
+    transaction_seal(scheduling, beat.transaction, beat.busy_us);
     manager->is_behind |= beat.busy_us > 0;
     return true;
 }

@@ -1,6 +1,6 @@
 #include "cli/arguments.h"
 
-#include "input/recorded_settings.h"
+#include "scenario/recorded_settings.h"
 
 #define EACH_FLAG(flag, command) \
     for (size_t group = 0; group < FLAG_GROUP_LIMIT; group++) \
@@ -146,10 +146,10 @@ void command_print_help(const struct command *command, FILE *out)
         fprintf(out, "  %s\n", *example);
 }
 
-void print_warnings(const struct notices *notices, struct notices *already_printed)
+void print_warnings(const struct warnings *warnings, struct warnings *already_printed)
 {
     size_t before = already_printed->texts.count;
-    notices_append(already_printed, notices);
+    warnings_append(already_printed, warnings);
     for (size_t i = before; i < already_printed->texts.count; i++)
         fprintf(stderr, "warning: %s\n", already_printed->texts.items[i]);
 }

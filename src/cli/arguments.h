@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "base/notices.h"
+#include "base/warnings.h"
 #include "text/field.h"
 
 enum exit_status { EXIT_DONE, EXIT_FAILED, EXIT_BAD_INPUT, EXIT_UNMET, EXIT_INTERRUPTED = 130 };
@@ -61,4 +61,4 @@ void flags_refuse(const struct arguments *arguments, const char *const *names, c
 
 void command_print_help(const struct command *command, FILE *out);
 
-void print_warnings(const struct notices *notices, struct notices *already_printed);
+void print_warnings(const struct warnings *warnings, struct warnings *already_printed);

@@ -2,11 +2,11 @@
 
 #include "cli/reading.h"
 #include "cli/setup.h"
-#include "input/events.h"
-#include "input/pod_files.h"
-#include "input/population.h"
-#include "input/shaping.h"
 #include "present/findings.h"
+#include "readers/pod_files.h"
+#include "scenario/events.h"
+#include "scenario/population.h"
+#include "scenario/shaping.h"
 #include "study/capacity/fit.h"
 #include "study/capacity/headroom.h"
 #include "study/capacity/losses.h"
@@ -17,7 +17,7 @@
 
 enum {
     DEFAULT_SEEDS = 5,
-    DEFAULT_PROBES = 300,
+    DEFAULT_TRIALS = 300,
     DEFAULT_SINGLE_NODES = 50,
     FIT_LIMIT = 5000000,
     GROWTH_STEP_LIMIT = 100
@@ -36,7 +36,7 @@ static bool begin(struct inquest *inquest, struct arguments *arguments, const ch
     setup->is_quiet = true;
     inquest->is_met = true;
     struct planner *planner = &inquest->planner;
-    *planner = (struct planner){&setup->lab,
+    *planner = (struct planner){&setup->runner,
                                 setup->settings,
                                 is_ready ? setup_load(setup, err) : NULL,
                                 setup->limits,
@@ -91,19 +91,19 @@ static enum exit_status finish(struct inquest *inquest, bool has_started, bool i
 static bool read_pod(struct setup *setup, const struct scenario *scenario, const struct doc *pod,
                      struct fit_request *request, struct error *err)
 {
-    struct reading in = {loader_catalog(setup->lab.loader), &setup->notices, err};
+    struct read_context in = {loader_catalog(setup->runner.loader), &setup->warnings, err};
     if (strcmp(pod->text, "-") == 0 || g_file_test(pod->text, G_FILE_TEST_EXISTS) ||
         g_regex_match_simple("\\.(ya?ml|json)$", pod->text, G_REGEX_RAW, 0)) {
         struct listed_pod listed = pod_file_read_replica(&in, scenario->objects, pod);
         if (listed.spec)
-            *request = (struct fit_request){listed.name, listed.spec, listed.spec->demand};
+            *request = (struct fit_request){listed.name, listed.spec, listed.spec->requests};
     } else {
         const struct controller_spec *controller = population_find(&in, scenario, pod->text, pod->where);
         if (controller)
             *request = (struct fit_request){controller->name, controller_spec_current(controller)->spec,
-                                            controller_spec_current(controller)->demand};
+                                            controller_spec_current(controller)->requests};
     }
-    print_warnings(&setup->notices, &setup->printed);
+    print_warnings(&setup->warnings, &setup->printed);
     return !failed(err);
 }
 
@@ -165,7 +165,7 @@ static enum exit_status size(struct arguments *arguments, struct error *err)
 {
     struct inquest inquest;
     const struct doc *loads = read_loads(arguments, err);
-    size_t budget = (size_t)field_integer(flag_value(arguments, "--budget"), DEFAULT_PROBES, 1, VARIANT_LIMIT, err);
+    size_t budget = (size_t)field_integer(flag_value(arguments, "--budget"), DEFAULT_TRIALS, 1, VARIANT_LIMIT, err);
     bool has_started = begin(&inquest, arguments, "--survive", err) && has_target(&inquest.planner) &&
                        sizing_prepare(&inquest.planner, flag_value(arguments, "--pool"));
     if (has_started && inquest.planner.pools.count == 1)

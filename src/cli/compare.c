@@ -22,19 +22,19 @@ static struct shard read_shard(const struct doc *flag, struct error *err)
 static bool prepare(struct setup *setup, struct error *err)
 {
     struct arguments *arguments = setup->arguments;
-    struct lab *lab = &setup->lab;
+    struct experiment_runner *runner = &setup->runner;
     setup->seeds.count = setup->seeds.count ? setup->seeds.count : DEFAULT_SEEDS;
-    lab->shard = read_shard(flag_value(arguments, "--shard"), err);
-    lab->shown_metrics = flag_value(arguments, "--metric");
-    lab->runner.keeps_pods = flag_value(arguments, "--keep-pods");
+    runner->shard = read_shard(flag_value(arguments, "--shard"), err);
+    runner->shown_metrics = flag_value(arguments, "--metric");
+    runner->pool_of_runs.keeps_pods = flag_value(arguments, "--keep-pods");
     DOC_EACH (flag, flag_value(arguments, "--sweep"))
         sweep_read_flag(&arguments->arena, flag, doc_ensure(&arguments->arena, setup->settings, "sweep", DOC_MAP), err);
-    if (failed(err) || !sweep_expand(lab, setup->settings, setup->overrides, flag_value(arguments, "--config"),
+    if (failed(err) || !sweep_expand(runner, setup->settings, setup->overrides, flag_value(arguments, "--config"),
                                      setup->seeds.count, err))
         return false;
-    if (lab->shard.count > lab->variants.count * setup->seeds.count)
+    if (runner->shard.count > runner->variants.count * setup->seeds.count)
         error_at(err, (struct where){"--shard", 0}, "use fewer shards", "there are more shards than the %zu runs",
-                 lab->variants.count * setup->seeds.count);
+                 runner->variants.count * setup->seeds.count);
     return !failed(err);
 }
 

@@ -1,10 +1,10 @@
 #include "cli/commands.h"
 #include "cli/outputs.h"
 #include "cli/setup.h"
-#include "output/native_writer.h"
 #include "present/wording.h"
 #include "text/json_writer.h"
 #include "text/output_file.h"
+#include "writers/native_writer.h"
 
 struct destination {
     const char *trace, *cluster;
@@ -89,12 +89,12 @@ static enum exit_status run(struct arguments *arguments, struct error *err)
     const struct doc *path = flag_required(arguments, "--output", err);
     flags_refuse(arguments, NAMES("--engine"), "convert schedules nothing", err);
     bool is_ready = setup_begin(&setup, arguments, err);
-    loader_keep_documents(setup.lab.loader);
+    loader_keep_documents(setup.runner.loader);
     const struct variant *variant = is_ready ? setup_load(&setup, err) : NULL;
 
     struct destination to = variant ? destination_of(&arguments->arena, path->text) : (struct destination){0};
-    if (variant && outputs_spare_inputs(to.trace, arguments, &setup.lab, err) &&
-        outputs_spare_inputs(to.cluster, arguments, &setup.lab, err)) {
+    if (variant && outputs_spare_inputs(to.trace, arguments, &setup.runner, err) &&
+        outputs_spare_inputs(to.cluster, arguments, &setup.runner, err)) {
         warn_of_settings(setup.settings);
         write_files(arguments, variant->scenario, setup.seeds.first, to, err);
     }

@@ -1,6 +1,6 @@
 #include "cli/setup.h"
-#include "input/pod_files.h"
 #include "present/decisions.h"
+#include "readers/pod_files.h"
 
 struct printing {
     bool as_json;
@@ -23,12 +23,13 @@ static void explain_file(struct setup *setup, const struct scenario *scenario, c
     flags_refuse(setup->arguments, NAMES("--until", "--descheduler", "--fill"),
                  "pods from a file are judged at time zero", err);
     if (scenario->workload->event_count)
-        notices_add(&setup->notices, "pods from a file are judged at time zero, before the trace; give --pod a name to "
-                                     "follow one of the trace's");
-    if (pod_file_read(&(struct reading){loader_catalog(setup->lab.loader), &setup->notices, err}, scenario->objects,
-                      path, &pods)) {
-        print_warnings(&setup->notices, &setup->printed);
-        inquire_at_start(scenario, setup->seeds.first, &pods, print_one, printing, err);
+        warnings_add(&setup->warnings,
+                     "pods from a file are judged at time zero, before the trace; give --pod a name to "
+                     "follow one of the trace's");
+    if (pod_file_read(&(struct read_context){loader_catalog(setup->runner.loader), &setup->warnings, err},
+                      scenario->objects, path, &pods)) {
+        print_warnings(&setup->warnings, &setup->printed);
+        explain_at_start(scenario, setup->seeds.first, &pods, print_one, printing, err);
     }
     vec_free(&pods);
 }
@@ -38,19 +39,19 @@ static void explain_name(struct setup *setup, const struct scenario *scenario, c
 {
     const char *slash = strchr(pod->text, '/');
     g_autofree char *namespace = slash ? g_strndup(pod->text, (size_t)(slash - pod->text)) : NULL;
-    struct biography biography;
-    inquire_by_replay(scenario, setup->seeds.first, namespace, slash ? slash + 1 : pod->text, &biography, err);
-    if (!biography.found)
+    struct pod_history pod_history;
+    explain_by_replay(scenario, setup->seeds.first, namespace, slash ? slash + 1 : pod->text, &pod_history, err);
+    if (!pod_history.found)
         error_at(
             err, pod->where,
             "give the path of a pod's manifest, or the NAME or NAMESPACE/NAME of a pod that arrives during the run",
             "'%s' is neither a file nor a pod of this scenario", pod->text);
     if (!failed(err) && !printing->as_json)
-        biography_print(&biography, pod->text, printing->most_nodes, stdout);
-    FOR_EACH (attempt, biography.attempts)
+        pod_history_print(&pod_history, pod->text, printing->most_nodes, stdout);
+    FOR_EACH (attempt, pod_history.attempts)
         if (!failed(err) && printing->as_json)
             decision_print_json(attempt->explanation, attempt, stdout);
-    biography_free(&biography);
+    pod_history_free(&pod_history);
 }
 
 static enum exit_status explain(struct arguments *arguments, struct error *err)

@@ -1,10 +1,10 @@
 #include "cli/commands.h"
 #include "cli/outputs.h"
 #include "cli/setup.h"
-#include "output/native_writer.h"
 #include "present/wording.h"
 #include "text/json_writer.h"
 #include "text/output_file.h"
+#include "writers/native_writer.h"
 
 #define STREAM "workload.generate.streams.job."
 
@@ -30,7 +30,7 @@ static void write_trace(const struct setup *setup, const struct scenario *scenar
         native_write_generated(scenario->workload->generator, setup->seeds.first, stdout);
         return;
     }
-    FILE *out = outputs_spare_inputs(path, setup->arguments, &setup->lab, err) ? output_open(path, err) : NULL;
+    FILE *out = outputs_spare_inputs(path, setup->arguments, &setup->runner, err) ? output_open(path, err) : NULL;
     if (!out)
         return;
     size_t rows = native_write_generated(scenario->workload->generator, setup->seeds.first, out);
@@ -52,7 +52,7 @@ static enum exit_status run(struct arguments *arguments, struct error *err)
     setup.is_quiet = true;
     const struct variant *variant = failed(err) ? NULL : setup_load(&setup, err);
     if (variant) {
-        FOR_EACH (text, variant->scenario->notices.texts)
+        FOR_EACH (text, variant->scenario->warnings.texts)
             if (!g_str_has_prefix(*text, "the cluster has no nodes"))
                 fprintf(stderr, "warning: %s\n", *text);
         write_trace(&setup, variant->scenario, err);

@@ -28,14 +28,15 @@ static void spare_named_files(const char *path, const struct doc *doc, struct er
             spare_named_files(path, child, err);
 }
 
-bool outputs_spare_inputs(const char *path, const struct arguments *arguments, const struct lab *lab, struct error *err)
+bool outputs_spare_inputs(const char *path, const struct arguments *arguments, const struct experiment_runner *runner,
+                          struct error *err)
 {
     if (!g_file_test(path, G_FILE_TEST_EXISTS))
         return true;
     spare_named_files(path, arguments->operands, err);
     spare_named_files(path, arguments->flags, err);
     spare_named_files(path, arguments->scenario, err);
-    FOR_EACH (variant, lab->variants) {
+    FOR_EACH (variant, runner->variants) {
         spare_named_files(path, (*variant)->scenario->config_doc, err);
         FOR_EACH (input, (*variant)->scenario->inputs)
             output_refuse_input(path, input->path, err);

@@ -4,10 +4,10 @@
 
 #include "cli/arguments.h"
 #include "store/store.h"
-#include "study/lab.h"
+#include "study/experiment_runner.h"
 
 /* For a command that loads scenarios: the files of all the lab's variants, and any that the command line names. */
-bool outputs_spare_inputs(const char *path, const struct arguments *arguments, const struct lab *lab,
+bool outputs_spare_inputs(const char *path, const struct arguments *arguments, const struct experiment_runner *runner,
                           struct error *err);
 /* For a command that reads a database: the inputs of all its runs. */
 bool outputs_spare_recorded_inputs(const char *path, struct store *store, struct error *err);

@@ -34,7 +34,7 @@ static bool check_drawing(struct figure *figure, const char *path, struct error 
     if (!file_contains(drawing, "/Producer (cairo") || file_contains(drawing, "/Creator"))
         return error_at(err, (struct where){drawing, 0}, "give the figure another name",
                         "the drawing for %s would replace this file, which is not a chart", path);
-    notices_add(&figure->notices, "%s is replaced by the drawing for %s, which has no text", drawing, path);
+    warnings_add(&figure->warnings, "%s is replaced by the drawing for %s, which has no text", drawing, path);
     return true;
 }
 
@@ -60,7 +60,7 @@ static enum exit_status plot(struct arguments *arguments, struct error *err)
         &figure, (enum figure_format)format_of_file(output, NAMES(".pdf", ".svg", ".png", ".tex"), err),
         (enum figure_width)field_choice(flag_value(arguments, "--columns"), WIDTH_TWO_COLUMNS, NAMES("1", "2"), err));
     struct experiment experiment;
-    struct notices printed = {0};
+    struct warnings printed = {0};
     struct chart_request request = {&experiment, read_metric_choice(flag_value(arguments, "--metric"), err),
                                     field_text(flag_value(arguments, "--x"), NULL, err),
                                     field_text(flag_value(arguments, "--y"), NULL, err)};
@@ -74,12 +74,12 @@ static enum exit_status plot(struct arguments *arguments, struct error *err)
         (!flag_value(arguments, "--keep-script") ||
          outputs_spare_recorded_inputs(arena_format(&arguments->arena, "%s.gp", output->text), experiment.store,
                                        err))) {
-        print_warnings(&figure.notices, &printed);
+        print_warnings(&figure.warnings, &printed);
         figure_save(&figure, output->text, flag_value(arguments, "--keep-script"), err);
     }
     close_experiment(&experiment, err);
 
-    notices_free(&printed);
+    warnings_free(&printed);
     figure_free(&figure);
     return EXIT_DONE;
 }

@@ -13,10 +13,10 @@
 static void show(void *context, double done, size_t batch)
 {
     struct progress *progress = context;
-    const struct lab *lab = progress->lab;
+    const struct experiment_runner *runner = progress->runner;
     int64_t now_us = g_get_monotonic_time();
-    size_t total = MAX(progress->planned_runs, lab->runs_resumed + lab->runs_made + batch);
-    double made = (double)lab->runs_made + done, finished = made + (double)lab->runs_resumed;
+    size_t total = MAX(progress->planned_runs, runner->runs_resumed + runner->runs_made + batch);
+    double made = (double)runner->runs_made + done, finished = made + (double)runner->runs_resumed;
     if (now_us < progress->shown_us + (progress->on_terminal ? REDRAW_EVERY_US : LOG_EVERY_US) || made <= 0)
         return;
     progress->shown_us = now_us;
@@ -31,12 +31,12 @@ static void show(void *context, double done, size_t batch)
             duration_format(floor(left_s + 1)).text, progress->on_terminal ? "" : "\n");
 }
 
-void progress_begin(struct progress *progress, struct lab *lab, size_t planned_runs)
+void progress_begin(struct progress *progress, struct experiment_runner *runner, size_t planned_runs)
 {
     int64_t now_us = g_get_monotonic_time();
-    *progress = (struct progress){lab, planned_runs, now_us, now_us, isatty(STDERR_FILENO)};
-    lab->runner.progress = show;
-    lab->runner.context = progress;
+    *progress = (struct progress){runner, planned_runs, now_us, now_us, isatty(STDERR_FILENO)};
+    runner->pool_of_runs.progress = show;
+    runner->pool_of_runs.context = progress;
 }
 
 void progress_end(struct progress *progress)

@@ -1,16 +1,16 @@
 /* How far a lab's runs are, on standard error: a line that is redrawn on a terminal, and now and then one in a log. */
 #pragma once
 
-#include "study/lab.h"
+#include "study/experiment_runner.h"
 
 #define RUNS_UNKNOWN SIZE_MAX
 
 struct progress {
-    const struct lab *lab;
+    const struct experiment_runner *runner;
     size_t planned_runs; /* Over all batches; 0 if there is only one. */
     int64_t started_us, shown_us;
     bool on_terminal;
 };
 
-void progress_begin(struct progress *progress, struct lab *lab, size_t planned_runs);
+void progress_begin(struct progress *progress, struct experiment_runner *runner, size_t planned_runs);
 void progress_end(struct progress *progress);

@@ -9,7 +9,7 @@ static void print_json(struct setup *setup, struct experiment *experiment)
     const struct stored_variant *variant = experiment->variants.items;
     g_autofree char *remark = remark_on_load(&variant->runs.items[0].metrics);
     if (remark)
-        notices_add(&experiment->warnings, "%s", remark);
+        warnings_add(&experiment->warnings, "%s", remark);
     print_warnings(&experiment->warnings, &setup->printed);
     FOR_EACH (run, variant->runs)
         summary_print_json(run, stdout);
@@ -23,7 +23,7 @@ static enum exit_status run(struct arguments *arguments, struct error *err)
     bool is_ready = setup_begin(&setup, arguments, err) && setup_load(&setup, err);
     /* A scenario's `seeds` are for comparing. */
     setup.seeds.count = doc_get(setup.overrides, "seeds") ? setup.seeds.count : 1;
-    setup.lab.runner.keeps_pods = true;
+    setup.runner.pool_of_runs.keeps_pods = true;
     if (is_ready && setup_run_variants(&setup, &experiment, err)) {
         if (flag_value(arguments, "--json"))
             print_json(&setup, &experiment);

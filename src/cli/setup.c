@@ -4,10 +4,10 @@
 
 #include "cli/interruption.h"
 #include "cli/outputs.h"
-#include "input/recorded_settings.h"
-#include "input/settings.h"
 #include "plugins/registry.h"
 #include "present/wording.h"
+#include "scenario/recorded_settings.h"
+#include "scenario/settings.h"
 #include "study/sweep.h"
 #include "version.h"
 
@@ -90,7 +90,7 @@ static void read_environment(struct setup *setup, struct error *err)
         settings_assign(&setup->arguments->arena, setup->overrides, *pair, (struct where){"PODSIM_SET", 0}, err);
         g_string_append_printf(shown, " %s", assignment_for_record(&setup->arguments->arena, *pair));
     }
-    notices_add(&setup->notices, "PODSIM_SET in the environment sets%s", shown->str);
+    warnings_add(&setup->warnings, "PODSIM_SET in the environment sets%s", shown->str);
 }
 
 static void assign_each(struct setup *setup, const char *parent, const struct doc *pairs, struct error *err)
@@ -148,7 +148,7 @@ static void refuse_idle_flags(const struct setup *setup, struct error *err)
 
 bool setup_begin(struct setup *setup, struct arguments *arguments, struct error *err)
 {
-    *setup = (struct setup){arguments, .lab = {loader_create(), &setup->notices}};
+    *setup = (struct setup){arguments, .runner = {loader_create(), &setup->warnings}};
     /* Reading may take long, so a command that is sure to make runs listens from the start. */
     for (size_t group = 0; group < FLAG_GROUP_LIMIT; group++)
         if (arguments->command->flags[group] == running_flags)
@@ -158,11 +158,11 @@ bool setup_begin(struct setup *setup, struct arguments *arguments, struct error 
     setup->overrides = settings_read(&arguments->arena, NULL, err);
     arguments->scenario = doc_copy(&arguments->arena, setup->settings);
     if (flag_value(arguments, "--allow-extenders"))
-        loader_allow_extenders(setup->lab.loader);
+        loader_allow_extenders(setup->runner.loader);
     DOC_EACH (path, flag_value(arguments, "--plugin"))
-        loader_load_plugin(setup->lab.loader, path, err);
-    setup->lab.command_line = arguments_for_record(arguments);
-    setup->lab.reuses_extender_runs = flag_value(arguments, "--reuse-extender-runs");
+        loader_load_plugin(setup->runner.loader, path, err);
+    setup->runner.command_line = arguments_for_record(arguments);
+    setup->runner.reuses_extender_runs = flag_value(arguments, "--reuse-extender-runs");
     read_environment(setup, err);
     read_flags(setup, err);
     if (failed(err))
@@ -179,7 +179,7 @@ bool setup_begin(struct setup *setup, struct arguments *arguments, struct error 
     setup->limits = limits_read(&arguments->arena, flag_value(arguments, "--require"), err);
     setup->seeds.first = (uint64_t)field_integer(doc_get(setup->settings, "seed"), 1, 0, (int64_t)1 << 52, err);
     setup->seeds.count = (size_t)field_integer(doc_get(setup->settings, "seeds"), 0, 1, SEED_COUNT_LIMIT, err);
-    setup->lab.runner.threads =
+    setup->runner.pool_of_runs.threads =
         (size_t)field_integer(flag_value(arguments, "--jobs"), count_own_cores(), 1, THREAD_LIMIT, err);
     return !failed(err);
 }
@@ -193,25 +193,25 @@ const char *setup_take_first_variant(struct setup *setup, struct error *err)
         settings_overlay(&setup->arguments->arena, setup->settings, setup->overrides);
     }
     if (first)
-        notices_add(&setup->notices,
-                    "of the scenario's variants this takes the first, '%s'; 'podsim compare' runs them all",
-                    first->key);
+        warnings_add(&setup->warnings,
+                     "of the scenario's variants this takes the first, '%s'; 'podsim compare' runs them all",
+                     first->key);
     if (doc_get(setup->settings, "sweep"))
-        notices_add(&setup->notices, "the scenario's sweep is left out; 'podsim compare' runs it");
+        warnings_add(&setup->warnings, "the scenario's sweep is left out; 'podsim compare' runs it");
     return first ? first->key : config_variant_name(&setup->arguments->arena, doc_get(setup->settings, "config"));
 }
 
 struct variant *setup_load(struct setup *setup, struct error *err)
 {
     const char *name = setup_take_first_variant(setup, err);
-    struct variant *variant = lab_load(&setup->lab, name, setup->settings, NULL, err);
-    print_warnings(variant && !setup->is_quiet ? &variant->scenario->notices : &setup->notices, &setup->printed);
+    struct variant *variant = experiment_runner_load(&setup->runner, name, setup->settings, NULL, err);
+    print_warnings(variant && !setup->is_quiet ? &variant->scenario->warnings : &setup->warnings, &setup->printed);
     return variant;
 }
 
-static bool is_enabled(const struct lab *lab, const struct plugin *plugin)
+static bool is_enabled(const struct experiment_runner *runner, const struct plugin *plugin)
 {
-    FOR_EACH (variant, lab->variants)
+    FOR_EACH (variant, runner->variants)
         FOR_EACH (profile, (*variant)->scenario->config->profiles)
             for (size_t slot = 0; slot < profile->plugin_count; slot++)
                 if (profile->plugins[slot].plugin == plugin)
@@ -222,48 +222,50 @@ static bool is_enabled(const struct lab *lab, const struct plugin *plugin)
 static void warn_of_idle_plugins(struct setup *setup)
 {
     for (const struct registered_plugin *entry = registered_plugins; entry->plugin; entry++)
-        if (entry->plugin->configure_loaded && !is_enabled(&setup->lab, entry->plugin))
-            notices_add(&setup->notices, "the plugin %s is loaded, but no profile enables it; %s", entry->plugin->name,
-                        entry->plugin->score ? FORMAT("add --set weights.%s=1", entry->plugin->name)
-                                             : "name it in the configuration");
-    print_warnings(&setup->notices, &setup->printed);
+        if (entry->plugin->configure_loaded && !is_enabled(&setup->runner, entry->plugin))
+            warnings_add(&setup->warnings, "the plugin %s is loaded, but no profile enables it; %s",
+                         entry->plugin->name,
+                         entry->plugin->score ? FORMAT("add --set weights.%s=1", entry->plugin->name)
+                                              : "name it in the configuration");
+    print_warnings(&setup->warnings, &setup->printed);
 }
 
 bool setup_start_runs(struct setup *setup, size_t planned_runs, struct error *err)
 {
-    struct lab *lab = &setup->lab;
+    struct experiment_runner *runner = &setup->runner;
     /* A search's trials have no name, and windows of their own. */
-    FOR_EACH (variant, lab->variants)
+    FOR_EACH (variant, runner->variants)
         if (*(*variant)->name && !setup->is_quiet)
-            print_warnings(&(*variant)->scenario->notices, &setup->printed);
+            print_warnings(&(*variant)->scenario->warnings, &setup->printed);
     if (flag_value(setup->arguments, "--plugin"))
         warn_of_idle_plugins(setup);
     const char *path = field_text(flag_value(setup->arguments, "--output"), DEFAULT_DATABASE, err);
-    if (!outputs_spare_inputs(path, setup->arguments, lab, &(struct error){0}))
+    if (!outputs_spare_inputs(path, setup->arguments, runner, &(struct error){0}))
         error_at(err, (struct where){path, 0}, "name another file; this one is left as it is",
                  "this is one of the inputs, and not a podsim database");
     else
-        lab->runner.store = open_database(path, lab->shard.count ? STORE_WRITE_SHARD : STORE_WRITE, err);
-    lab->runner.stop = interruption_catch();
-    progress_begin(&setup->progress, lab, planned_runs);
-    return lab->runner.store;
+        runner->pool_of_runs.store = open_database(path, runner->shard.count ? STORE_WRITE_SHARD : STORE_WRITE, err);
+    runner->pool_of_runs.stop = interruption_catch();
+    progress_begin(&setup->progress, runner, planned_runs);
+    return runner->pool_of_runs.store;
 }
 
 bool setup_finish_runs(struct setup *setup, bool done, struct experiment *experiment, struct error *err)
 {
-    const struct lab *lab = &setup->lab;
+    const struct experiment_runner *runner = &setup->runner;
     progress_end(&setup->progress);
-    if (lab->has_retired_runs)
+    if (runner->has_retired_runs)
         fputs("The earlier runs of this command called an extender, whose code may have changed, so they were not "
               "reused. --reuse-extender-runs resumes from such runs.\n",
               stderr);
-    if (lab->runs_resumed)
-        fprintf(stderr, "Resumed: %s had finished before.\n", words_for_count((double)lab->runs_resumed, "run").text);
-    if (!done && !failed(err) && !store_failed(lab->runner.store))
+    if (runner->runs_resumed)
+        fprintf(stderr, "Resumed: %s had finished before.\n",
+                words_for_count((double)runner->runs_resumed, "run").text);
+    if (!done && !failed(err) && !store_failed(runner->pool_of_runs.store))
         fprintf(stderr, "Interrupted with %s finished and saved. Repeat the command to resume.\n",
-                words_for_count((double)(lab->runs_resumed + lab->runs_made), "run").text);
-    if (!done ||
-        !experiment_load(lab->runner.store, (struct experiment_choice){lab->runner.experiment_id}, experiment, err))
+                words_for_count((double)(runner->runs_resumed + runner->runs_made), "run").text);
+    if (!done || !experiment_load(runner->pool_of_runs.store,
+                                  (struct experiment_choice){runner->pool_of_runs.experiment_id}, experiment, err))
         return false;
     print_warnings(&experiment->warnings, &setup->printed);
     return true;
@@ -272,15 +274,16 @@ bool setup_finish_runs(struct setup *setup, bool done, struct experiment *experi
 bool setup_run_variants(struct setup *setup, struct experiment *experiment, struct error *err)
 {
     return setup_start_runs(setup, 0, err) &&
-           setup_finish_runs(setup,
-                             lab_run_all(&setup->lab, setup->arguments->command->name, setup->seeds, setup->limits),
-                             experiment, err);
+           setup_finish_runs(
+               setup,
+               experiment_runner_run_all(&setup->runner, setup->arguments->command->name, setup->seeds, setup->limits),
+               experiment, err);
 }
 
 void setup_end(struct setup *setup, struct error *err)
 {
-    store_close(setup->lab.runner.store, err);
-    lab_free(&setup->lab);
-    notices_free(&setup->notices);
-    notices_free(&setup->printed);
+    store_close(setup->runner.pool_of_runs.store, err);
+    experiment_runner_free(&setup->runner);
+    warnings_free(&setup->warnings);
+    warnings_free(&setup->printed);
 }

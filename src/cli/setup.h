@@ -22,11 +22,11 @@ struct setup {
     struct doc *settings;  /* The scenario file with `overrides` laid over it. */
     struct doc *overrides; /* From the environment and the flags. */
 
-    struct notices notices, printed;
+    struct warnings warnings, printed;
     bool is_quiet;      /* Loading leaves the scenario's warnings for the command to print. */
     struct seeds seeds; /* The count is 0 if none was given. */
     limit_list limits;
-    struct lab lab;
+    struct experiment_runner runner;
     struct progress progress;
 };
 

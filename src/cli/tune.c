@@ -38,7 +38,7 @@ static bool prepare(struct setup *setup, struct tuning *tuning, struct error *er
     DOC_EACH (flag, flag_value(arguments, "--vary"))
         sweep_read_flag(&arguments->arena, flag, ranges, err);
     *tuning = (struct tuning){
-        .search = {.lab = &setup->lab,
+        .search = {.runner = &setup->runner,
                    .limits = setup->limits,
                    /* A scenario's `seeds` are for comparing. */
                    .seeds = {setup->seeds.first, doc_get(setup->overrides, "seeds") ? setup->seeds.count : 0}},
@@ -52,17 +52,17 @@ static bool prepare(struct setup *setup, struct tuning *tuning, struct error *er
     if (doc_at(setup->settings, "workload.fill"))
         flags_refuse(arguments, NAMES("--holdout"), "a fill has no part to hold out", err);
     return !failed(err) && (!output || output_check(output->text, err)) && tuning_prepare(tuning, err) &&
-           (!output || outputs_spare_inputs(output->text, arguments, &setup->lab, err));
+           (!output || outputs_spare_inputs(output->text, arguments, &setup->runner, err));
 }
 
 static void write_config(struct setup *setup, const struct tuning *tuning, const struct experiment *experiment,
                          const char *path, struct error *err)
 {
-    struct notices notices = {0};
+    struct warnings warnings = {0};
     g_autofree char *verdict = tuned_verdict(experiment);
-    g_autofree char *text = tuned_config_text(tuning->chosen, verdict, &notices);
-    print_warnings(&notices, &setup->printed);
-    notices_free(&notices);
+    g_autofree char *text = tuned_config_text(tuning->chosen, verdict, &warnings);
+    print_warnings(&warnings, &setup->printed);
+    warnings_free(&warnings);
     if (output_write(path, text, err) && !flag_value(setup->arguments, "--json"))
         printf("Configuration written to %s\n", path);
 }

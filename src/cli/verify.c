@@ -31,8 +31,8 @@ static enum exit_status run(struct arguments *arguments, struct error *err)
     const struct variant *variant = is_ready ? setup_load(&setup, err) : NULL;
     if (variant && can_be_verified(variant->scenario, err)) {
         struct verification verification;
-        notices_append(&setup.printed, &variant->scenario->workload->recording->replay_notices);
-        print_warnings(&variant->scenario->notices, &setup.printed);
+        warnings_append(&setup.printed, &variant->scenario->workload->recording->replay_warnings);
+        print_warnings(&variant->scenario->warnings, &setup.printed);
         verify(variant->scenario, &verification);
         struct article article = {0};
         verified_write(&article, &verification, most_shown);

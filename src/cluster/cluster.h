@@ -2,9 +2,9 @@
  * scheduler and the world change it, through these functions. */
 #pragma once
 
-#include "cluster/census.h"
 #include "cluster/columns.h"
 #include "cluster/telemetry.h"
+#include "cluster/topology_counts.h"
 #include "cluster/volumes.h"
 #include "model/objects.h"
 #include "model/typical_pod.h"
@@ -49,7 +49,7 @@ struct cluster {
     struct telemetry telemetry;
 
     VEC(struct follower) followers; /* No pod may come or go once one of them has ceased to exist. */
-    struct notices notices;         /* From plugins, for the user. */
+    struct warnings warnings;       /* From plugins, for the user. */
     uint64_t version;               /* Rises with every change. */
     uint64_t node_version;          /* Rises when a node comes, goes or is edited. */
     uint64_t hold_changes;          /* Rises when a waiting pod is held back for another reason. */
@@ -57,7 +57,7 @@ struct cluster {
     node_array nodes; /* By id, absent ones too. */
     node_array order; /* The present ones, zones interleaved, as kube-scheduler walks them. */
     struct columns columns;
-    struct census *census;
+    struct topology_counts *topology_counts;
     struct volumes volumes;
     int32_t *disruptions_allowed;          /* By budget. Whoever keeps the budgets up to date writes these. */
     VEC(struct priority_count) priorities; /* Of the placed pods, rising. */

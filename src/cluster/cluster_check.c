@@ -1,22 +1,22 @@
 #include "base/check.h"
 #include "cluster/cluster.h"
 
-static void check_usage(const struct cluster *cluster, const struct node *node)
+static void check_requested(const struct cluster *cluster, const struct node *node)
 {
-    struct usage_copy rest;
-    usage_copy(&rest, &node->usage, cluster->catalog->resource_count);
-    for (size_t card = 0; card < usage_numbered_cards(&node->usage); card++)
-        CHECK(node->usage.card_milli[card] <= MILLI);
-    FOR_EACH (resident, node->residents) {
-        CHECK(resident == node->residents.items || resident[-1].priority >= resident->priority);
-        usage_count(&rest.usage, resident->pod, resident->cards, -1);
+    struct requested_copy rest;
+    requested_copy(&rest, &node->requested, cluster->catalog->resource_count);
+    for (size_t card = 0; card < requested_numbered_cards(&node->requested); card++)
+        CHECK(node->requested.card_milli[card] <= MILLI);
+    FOR_EACH (placed, node->pods) {
+        CHECK(placed == node->pods.items || placed[-1].priority >= placed->priority);
+        requested_count(&rest.requested, placed->pod, placed->cards, -1);
     }
     for (int resource = 0; resource < cluster->catalog->resource_count; resource++)
-        CHECK(!rest.requested[resource]);
-    for (size_t card = 0; card < usage_numbered_cards(&node->usage); card++)
+        CHECK(!rest.amounts[resource]);
+    for (size_t card = 0; card < requested_numbered_cards(&node->requested); card++)
         CHECK(!rest.card_milli[card]);
-    CHECK(!rest.usage.placed_millicpu && !rest.usage.placed_memory_bytes);
-    CHECK(!rest.usage.whole_cards_taken && !rest.usage.shared_cards_taken);
+    CHECK(!rest.requested.placed_millicpu && !rest.requested.placed_memory_bytes);
+    CHECK(!rest.requested.whole_cards_taken && !rest.requested.shared_cards_taken);
 }
 
 static void check_columns(const struct cluster *cluster, const struct node *node)
@@ -32,17 +32,17 @@ static void check_columns(const struct cluster *cluster, const struct node *node
 void cluster_check(struct cluster *cluster)
 {
     cluster_refresh(cluster);
-    size_t present = 0, residents = 0;
+    size_t present = 0, pods = 0;
     FOR_EACH (node, cluster->nodes) {
-        CHECK((*node)->present || !(*node)->residents.count);
-        check_usage(cluster, *node);
+        CHECK((*node)->present || !(*node)->pods.count);
+        check_requested(cluster, *node);
         if ((*node)->present)
             check_columns(cluster, *node);
         present += (*node)->present;
-        residents += (*node)->residents.count;
+        pods += (*node)->pods.count;
     }
     FOR_EACH (level, cluster->priorities)
-        residents -= level->pods;
-    CHECK(present == cluster->order.count && !residents);
-    census_check(cluster->census);
+        pods -= level->pods;
+    CHECK(present == cluster->order.count && !pods);
+    topology_counts_check(cluster->topology_counts);
 }

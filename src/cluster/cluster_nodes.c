@@ -8,7 +8,7 @@ struct cluster *cluster_create(const struct catalog *catalog, const struct objec
     cluster->catalog = catalog;
     cluster->objects = objects;
     cluster->version = cluster->node_version = 1;
-    cluster->census = census_create(catalog, &cluster->nodes, &cluster->order);
+    cluster->topology_counts = topology_counts_create(catalog, &cluster->nodes, &cluster->order);
     volumes_init(&cluster->volumes, catalog, &objects->storage);
     cluster->disruptions_allowed = arena_new(&cluster->arena, int32_t, objects->budgets.count);
     for (size_t i = 0; i < objects->budgets.count; i++)
@@ -21,7 +21,7 @@ void cluster_destroy(struct cluster *cluster)
     if (!cluster)
         return;
     FOR_EACH (node, cluster->nodes) {
-        vec_free(&(*node)->residents);
+        vec_free(&(*node)->pods);
         vec_free(&(*node)->nominees);
         vec_free(&(*node)->ports);
     }
@@ -38,12 +38,12 @@ void cluster_destroy(struct cluster *cluster)
     vec_free(&cluster->telemetry.nodes);
     vec_free(&cluster->telemetry.workloads);
     map_free(&cluster->telemetry.workload_numbers);
-    notices_free(&cluster->notices);
+    warnings_free(&cluster->warnings);
     vec_free(&cluster->extender_calls);
     map_free(&cluster->nodes_by_name);
     map_free(&cluster->images_by_name);
     columns_free(&cluster->columns);
-    census_destroy(cluster->census);
+    topology_counts_destroy(cluster->topology_counts);
     volumes_free(&cluster->volumes);
     arena_free(&cluster->arena);
     g_free(cluster);
@@ -76,7 +76,7 @@ static void count_images(struct cluster *cluster, const struct node *node, int s
 /* A node is counted out of the indexes before it changes, and in again after. */
 static void count_node(struct cluster *cluster, struct node *node, int sign)
 {
-    census_count_node(cluster->census, node, sign);
+    topology_counts_count_node(cluster->topology_counts, node, sign);
     count_images(cluster, node, sign);
     cluster->soft_taint_count +=
         (size_t)(sign * taints_untolerated(node->taints, EFFECT_PREFER_NO_SCHEDULE, (toleration_list){0}));
@@ -97,8 +97,8 @@ static struct node *create_node(struct cluster *cluster, symbol name)
 {
     size_t resources = (size_t)cluster->catalog->resource_count;
     struct node *node = arena_new(&cluster->arena, struct node, 1);
-    node->usage.requested = arena_new(&cluster->arena, int64_t, 2 * resources);
-    node->allocatable = node->usage.requested + resources;
+    node->requested.amounts = arena_new(&cluster->arena, int64_t, 2 * resources);
+    node->allocatable = node->requested.amounts + resources;
     node->id = (uint32_t)cluster->nodes.count;
     node->name = name;
     node->name_hash = hash_text(0, name);
@@ -118,9 +118,9 @@ static void take_on(struct cluster *cluster, struct node *node, const struct nod
     node->rack = rack ? rack : node->zone;
     for (int resource = 0; resource < cluster->catalog->resource_count; resource++)
         node->allocatable[resource] = node_spec_allocatable(spec, resource);
-    node->usage.cards = node->allocatable[RESOURCE_GPU] / MILLI;
-    if (node->usage.cards && !node->usage.card_milli)
-        node->usage.card_milli = arena_new(&cluster->arena, uint16_t, NUMBERED_CARDS);
+    node->requested.cards = node->allocatable[RESOURCE_GPU] / MILLI;
+    if (node->requested.cards && !node->requested.card_milli)
+        node->requested.card_milli = arena_new(&cluster->arena, uint16_t, NUMBERED_CARDS);
     cluster->order_is_stale = true;
 }
 
@@ -159,7 +159,7 @@ struct node *cluster_add_node(struct cluster *cluster, const struct node_spec *s
 
 void cluster_remove_node(struct cluster *cluster, struct node *node)
 {
-    CHECK(node->present && !node->residents.count);
+    CHECK(node->present && !node->pods.count);
     count_node(cluster, node, -1);
     node->present = false;
     leave_zone(cluster, node);
@@ -221,6 +221,6 @@ void cluster_refresh(struct cluster *cluster)
     }
     columns_rebuild(&cluster->columns, cluster->order.items, cluster->order.count, cluster->catalog->resource_count,
                     cluster->version);
-    census_note_order(cluster->census);
+    topology_counts_note_order(cluster->topology_counts);
     cluster->order_is_stale = false;
 }

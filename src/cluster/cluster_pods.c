@@ -35,17 +35,18 @@ static void count_ports(struct node *node, host_ports ports, int sign)
     }
 }
 
-static void count_resident(struct cluster *cluster, struct node *node, const struct resident *resident, int sign)
+static void count_placed_pod(struct cluster *cluster, struct node *node, const struct placed_pod *placed, int sign)
 {
-    const struct pod *pod = resident->pod;
-    usage_count(&node->usage, pod, resident->cards, sign);
+    const struct pod *pod = placed->pod;
+    requested_count(&node->requested, pod, placed->cards, sign);
     count_ports(node, pod->spec->ports, sign);
     if (pod->spec->volumes.count)
         node->volume_count += (size_t)sign * pod->spec->volumes.count;
     count_priority(cluster, pod->priority, sign);
-    if (pod->demand.cpu.placed != pod->demand.cpu.amount || pod->demand.memory.placed != pod->demand.memory.amount)
+    if (pod->requests.cpu.placed != pod->requests.cpu.amount ||
+        pod->requests.memory.placed != pod->requests.memory.amount)
         cluster->assumed_request_count += (size_t)sign;
-    census_count_pod(cluster->census, node, resident, sign);
+    topology_counts_count_pod(cluster->topology_counts, node, placed, sign);
     FOR_EACH (follower, cluster->followers)
         if (follower->count_pod)
             follower->count_pod(follower->context, pod, node, sign);
@@ -54,7 +55,7 @@ static void count_resident(struct cluster *cluster, struct node *node, const str
     note_change(cluster, node);
 }
 
-static bool is_more_important(const struct node *node, const struct pod *pod, const struct resident *other)
+static bool is_more_important(const struct node *node, const struct pod *pod, const struct placed_pod *other)
 {
     if (pod->priority != other->priority)
         return pod->priority > other->priority;
@@ -70,40 +71,40 @@ void cluster_add_pod(struct cluster *cluster, struct node *node, const struct po
     CHECK(node->present);
     node_prefetch(node);
     /* A view may first see a node after it has lost cards that are still in use. */
-    if (cards && !node->usage.card_milli)
-        node->usage.card_milli = arena_new(&cluster->arena, uint16_t, NUMBERED_CARDS);
-    size_t at = node->residents.count;
-    while (at && is_more_important(node, pod, &node->residents.items[at - 1]))
+    if (cards && !node->requested.card_milli)
+        node->requested.card_milli = arena_new(&cluster->arena, uint16_t, NUMBERED_CARDS);
+    size_t at = node->pods.count;
+    while (at && is_more_important(node, pod, &node->pods.items[at - 1]))
         at--;
     node->latest_start_s = MAX(node->latest_start_s, pod->start_s);
-    vec_insert(&node->residents, at,
-               (struct resident){.pod = pod, .spec = pod->spec, .cards = cards, .priority = pod->priority});
-    count_resident(cluster, node, &node->residents.items[at], 1);
+    vec_insert(&node->pods, at,
+               (struct placed_pod){.pod = pod, .spec = pod->spec, .cards = cards, .priority = pod->priority});
+    count_placed_pod(cluster, node, &node->pods.items[at], 1);
 }
 
-static size_t find_resident(const struct node *node, const struct pod *pod)
+static size_t find_placed_pod(const struct node *node, const struct pod *pod)
 {
     size_t at = 0;
-    while (at < node->residents.count && node->residents.items[at].pod != pod)
+    while (at < node->pods.count && node->pods.items[at].pod != pod)
         at++;
-    CHECK(at < node->residents.count);
+    CHECK(at < node->pods.count);
     return at;
 }
 
 void cluster_remove_pod(struct cluster *cluster, struct node *node, const struct pod *pod)
 {
-    size_t at = find_resident(node, pod);
-    count_resident(cluster, node, &node->residents.items[at], -1);
-    vec_erase(&node->residents, at);
+    size_t at = find_placed_pod(node, pod);
+    count_placed_pod(cluster, node, &node->pods.items[at], -1);
+    vec_erase(&node->pods, at);
 }
 
 void cluster_mark_terminating(struct cluster *cluster, struct node *node, const struct pod *pod, bool preempted)
 {
-    struct resident *resident = &node->residents.items[find_resident(node, pod)];
-    census_count_pod(cluster->census, node, resident, -1);
-    resident->terminating = true;
-    resident->preempted |= preempted;
-    census_count_pod(cluster->census, node, resident, 1);
+    struct placed_pod *placed = &node->pods.items[find_placed_pod(node, pod)];
+    topology_counts_count_pod(cluster->topology_counts, node, placed, -1);
+    placed->terminating = true;
+    placed->preempted |= preempted;
+    topology_counts_count_pod(cluster->topology_counts, node, placed, 1);
     note_change(cluster, node);
 }
 

@@ -7,7 +7,7 @@ static void update_free(struct columns *columns, const struct node *node, int re
     const struct column *column = &columns->resources[resource];
     column->free[node->position] = (double)node_free(node, resource);
     column->rough_percent_used[node->position] =
-        (float)((double)node->usage.requested[resource] * column->percent_per_unit[node->position]);
+        (float)((double)node->requested.amounts[resource] * column->percent_per_unit[node->position]);
 }
 
 static void update_common(struct columns *columns, const struct node *node)
@@ -15,23 +15,23 @@ static void update_common(struct columns *columns, const struct node *node)
     update_free(columns, node, RESOURCE_CPU);
     update_free(columns, node, RESOURCE_MEMORY);
     columns->resources[RESOURCE_CPU].scored_free[node->position] =
-        (double)(node->allocatable[RESOURCE_CPU] - node->usage.placed_millicpu);
+        (double)(node->allocatable[RESOURCE_CPU] - node->requested.placed_millicpu);
     columns->resources[RESOURCE_MEMORY].scored_free[node->position] =
-        (double)(node->allocatable[RESOURCE_MEMORY] - node->usage.placed_memory_bytes);
+        (double)(node->allocatable[RESOURCE_MEMORY] - node->requested.placed_memory_bytes);
     bits_assign(columns->has_slot, node->position, node_free(node, RESOURCE_PODS) > 0);
 }
 
 static void update_cards(struct columns *columns, const struct node *node)
 {
     update_free(columns, node, RESOURCE_GPU);
-    columns->free_cards[node->position] = (double)(usage_free_cards(&node->usage) * MILLI);
-    columns->largest_share[node->position] = (double)usage_largest_share(&node->usage);
+    columns->free_cards[node->position] = (double)(requested_free_cards(&node->requested) * MILLI);
+    columns->largest_share[node->position] = (double)requested_largest_share(&node->requested);
 }
 
 void columns_update(struct columns *columns, const struct node *node, const struct pod *pod)
 {
     update_common(columns, node);
-    if (pod->demand.gpu_milli)
+    if (pod->requests.gpu_milli)
         update_cards(columns, node);
     FOR_EACH (other, pod->spec->other_requests)
         update_free(columns, node, other->resource);
@@ -44,8 +44,8 @@ void columns_update_nominees(struct columns *columns, const struct node *node)
     columns->claimed_millicpu[position] = columns->claimed_bytes[position] = 0;
     columns->lowest_nominee[position] = INT32_MAX;
     FOR_EACH (nominee, node->nominees) {
-        columns->claimed_millicpu[position] += (double)(*nominee)->demand.cpu.amount;
-        columns->claimed_bytes[position] += (double)(*nominee)->demand.memory.amount;
+        columns->claimed_millicpu[position] += (double)(*nominee)->requests.cpu.amount;
+        columns->claimed_bytes[position] += (double)(*nominee)->requests.memory.amount;
         columns->lowest_nominee[position] = MIN(columns->lowest_nominee[position], (*nominee)->priority);
     }
 }

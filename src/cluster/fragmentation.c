@@ -50,7 +50,7 @@ static double add_up(const struct fragmenter *fragmenter, const struct fragmente
 
 static void count_cards(const struct fragmenter *fragmenter, struct fragmented_node *known, const struct node *node)
 {
-    int64_t whole = MAX(usage_free_cards(&node->usage), 0);
+    int64_t whole = MAX(requested_free_cards(&node->requested), 0);
     known->free_milli = whole * MILLI;
     for (size_t i = 0; i < fragmenter->typical.count; i++) {
         const struct node_affinity *affinity = fragmenter->typical.items[i].affinity;
@@ -59,8 +59,8 @@ static void count_cards(const struct fragmenter *fragmenter, struct fragmented_n
                               known->spec == node->spec ? known->fits[i].is_allowed
                                                         : !affinity || node_affinity_allows(affinity, node->spec)};
     }
-    for (size_t card = 0; card < usage_numbered_cards(&node->usage); card++) {
-        int64_t left = usage_card_free(&node->usage, card);
+    for (size_t card = 0; card < requested_numbered_cards(&node->requested); card++) {
+        int64_t left = requested_card_free(&node->requested, card);
         if (!left || left == MILLI)
             continue;
         known->free_milli += left;
@@ -89,12 +89,13 @@ static const struct fragmented_node *survey(struct fragmenter *fragmenter, const
 
 double fragmentation_of(struct fragmenter *fragmenter, const struct node *node)
 {
-    return node->usage.cards ? survey(fragmenter, node)->amount : 0;
+    return node->requested.cards ? survey(fragmenter, node)->amount : 0;
 }
 
 double fragmentation_with(struct fragmenter *fragmenter, const struct node *node, struct card_trial trial)
 {
-    return node->usage.cards ? add_up(fragmenter, survey(fragmenter, node), node_free(node, RESOURCE_CPU), trial) : 0;
+    return node->requested.cards ? add_up(fragmenter, survey(fragmenter, node), node_free(node, RESOURCE_CPU), trial)
+                                 : 0;
 }
 
 void fragmenter_free(struct fragmenter *fragmenter)

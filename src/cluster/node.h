@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/prefetch.h"
-#include "cluster/usage.h"
+#include "cluster/requested.h"
 
-struct resident {
+struct placed_pod {
     const struct pod *pod;
     const struct pod_spec *spec;
     uint64_t cards;
@@ -17,8 +17,8 @@ struct node {
     uint32_t id;          /* Dense, and kept by a node that leaves and comes back. */
     uint32_t position;    /* In the scheduler's order, as of the last cluster_refresh. */
     int64_t *allocatable; /* By resource. */
-    struct usage usage;
-    VEC(struct resident) residents; /* Most important first: by priority, then start, then submission. */
+    struct requested requested;
+    VEC(struct placed_pod) pods; /* Most important first: by priority, then start, then submission. */
     VEC(const struct pod *) nominees;
     int64_t latest_start_s; /* No resident started later. */
     uint64_t version;       /* The cluster's, when the node last changed. */
@@ -34,24 +34,24 @@ struct node {
 
 static inline int64_t node_free(const struct node *node, int resource)
 {
-    return node->allocatable[resource] - node->usage.requested[resource];
+    return node->allocatable[resource] - node->requested.amounts[resource];
 }
 
 ALWAYS_INLINE void node_prefetch(const struct node *node)
 {
-    prefetch(node->usage.requested, 2 * CACHE_LINE_BYTES);
-    prefetch(node->residents.items, node->residents.count * sizeof *node->residents.items);
+    prefetch(node->requested.amounts, 2 * CACHE_LINE_BYTES);
+    prefetch(node->pods.items, node->pods.count * sizeof *node->pods.items);
 }
 
 /* The three resources by which waiting pods are indexed. */
-struct room {
+struct resources {
     int64_t millicpu, memory_bytes, gpu_milli;
 };
 
-static inline bool room_holds(struct room room, struct room need)
+static inline bool resources_cover(struct resources room, struct resources need)
 {
     return need.millicpu <= room.millicpu && need.memory_bytes <= room.memory_bytes && need.gpu_milli <= room.gpu_milli;
 }
 
 /* At most this much is to be had by a pod of this priority, with or without preempting. */
-struct room node_room(const struct node *node, int32_t priority, bool preempting);
+struct resources node_free_resources(const struct node *node, int32_t priority, bool preempting);

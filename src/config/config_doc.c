@@ -86,10 +86,10 @@ void profile_set_strategy(struct arena *arena, struct doc *profile, const char *
 void profile_set_net_fit(struct config_edit *edit, struct doc *profile, int64_t least, int64_t most, struct where where)
 {
     if (least && most)
-        notices_add(edit->in->notices,
-                    "%s: scoring by least and by most allocated at once is approximated by the difference of their "
-                    "weights, which is %" G_GINT64_FORMAT,
-                    where.file, ABS(least - most));
+        warnings_add(edit->in->warnings,
+                     "%s: scoring by least and by most allocated at once is approximated by the difference of their "
+                     "weights, which is %" G_GINT64_FORMAT,
+                     where.file, ABS(least - most));
     profile_set_weight(edit->arena, profile, "NodeResourcesFit", ABS(least - most), where);
     if (most > least)
         profile_set_strategy(edit->arena, profile, "MostAllocated", NULL);
@@ -100,8 +100,8 @@ void config_refuse_unknown(struct config_edit *edit, struct where where, const c
     static const char way_out[] = "--skip-unknown runs without it, --plugin loads a plugin of your own, and 'podsim "
                                   "plugins' lists what podsim has";
     if (edit->skips_unknown)
-        notices_add_once(edit->in->notices, what, "%s: running without %s, which podsim does not have", PLACE(where),
-                         what);
+        warnings_add_once(edit->in->warnings, what, "%s: running without %s, which podsim does not have", PLACE(where),
+                          what);
     else
         error_at(edit->in->err, where,
                  suggestion ? FORMAT("did you mean '%s'? Otherwise %s", suggestion, way_out) : way_out,

@@ -2,13 +2,13 @@
  * reader serves them all, and the result can be written out and deployed. */
 #pragma once
 
-#include "model/reading.h"
+#include "model/read_context.h"
 
 #define CONFIG_GROUP "kubescheduler.config.k8s.io/"
 
 struct config_edit {
     struct arena *arena;
-    struct reading *in;
+    struct read_context *in;
     bool skips_unknown, calls_extenders;
 };
 

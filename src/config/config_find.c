@@ -39,7 +39,7 @@ static void look_at(void *context, const struct doc *doc, struct error *err)
                          err);
 }
 
-const struct doc *config_find(struct reading *in, struct source *source)
+const struct doc *config_find(struct read_context *in, struct source *source)
 {
     struct search search = {&in->catalog->arena};
     struct where start = source_where(source);

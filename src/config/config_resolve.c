@@ -28,7 +28,7 @@ static const char *name_of(const struct doc *profile)
 }
 
 /* The index of the profile for pods that name default-scheduler, or no scheduler. */
-static size_t choose_profile(struct reading *in, const struct doc *profiles, const struct doc *chosen)
+static size_t choose_profile(struct read_context *in, const struct doc *profiles, const struct doc *chosen)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     DOC_EACH (profile, profiles)
@@ -39,14 +39,14 @@ static size_t choose_profile(struct reading *in, const struct doc *profiles, con
     for (size_t i = 0; names->pdata[i]; i++)
         if (strcmp(names->pdata[i], "default-scheduler") == 0)
             return i;
-    notices_add(in->notices,
-                "%s: no profile is called default-scheduler, so pods that name that one or none go to '%s'; --profile "
-                "chooses another",
-                profiles->where.file, name_of(profiles->first));
+    warnings_add(in->warnings,
+                 "%s: no profile is called default-scheduler, so pods that name that one or none go to '%s'; --profile "
+                 "chooses another",
+                 profiles->where.file, name_of(profiles->first));
     return 0;
 }
 
-static void read_profiles(struct reading *in, const struct doc *doc, const struct config_request *request,
+static void read_profiles(struct read_context *in, const struct doc *doc, const struct config_request *request,
                           struct scheduler_config *config)
 {
     const struct doc *list = doc_get(doc, "profiles");
@@ -96,7 +96,7 @@ static void override_profiles(struct config_edit *edit, struct doc *config, cons
             profile_override(edit, profile, request->weights, request->args);
 }
 
-const struct scheduler_config *config_resolve(struct reading *in, const struct config_request *request,
+const struct scheduler_config *config_resolve(struct read_context *in, const struct config_request *request,
                                               const struct doc **as_v1)
 {
     struct config_edit edit = {&in->catalog->arena, in, request->skips_unknown, request->calls_extenders};

@@ -7,13 +7,13 @@
 enum { EXTENDER_LIMIT = 16 };
 
 /* NULL if it is absent or empty. */
-static const char *read_text(struct reading *in, const struct doc *map, const char *key)
+static const char *read_text(struct read_context *in, const struct doc *map, const char *key)
 {
     return *field_text(doc_get(map, key), "", in->err) ? read_symbol(in, doc_get(map, key)) : NULL;
 }
 
 /* As in kube-scheduler, enableHTTPS without an authority checks nothing. */
-static struct tls_settings read_tls(struct reading *in, const struct doc *extender)
+static struct tls_settings read_tls(struct read_context *in, const struct doc *extender)
 {
     const struct doc *doc = field_strict_map(
         doc_get(extender, "tlsConfig"),
@@ -27,8 +27,8 @@ static struct tls_settings read_tls(struct reading *in, const struct doc *extend
                        (field_bool(doc_get(extender, "enableHTTPS"), false, in->err) ||
                         field_bool(doc_get(extender, "enableHttps"), false, in->err));
     if (read_text(in, doc, "serverName"))
-        notices_add(in->notices, "%s: serverName is not used; the certificate must be for the host in urlPrefix",
-                    PLACE(doc->where));
+        warnings_add(in->warnings, "%s: serverName is not used; the certificate must be for the host in urlPrefix",
+                     PLACE(doc->where));
     return tls;
 }
 
@@ -43,7 +43,7 @@ static int64_t read_timeout_us(const struct doc *value, struct error *err)
     return timeout_us ? timeout_us : 5 * SECOND_US;
 }
 
-static struct extender read_extender(struct reading *in, const struct doc *doc)
+static struct extender read_extender(struct read_context *in, const struct doc *doc)
 {
     field_strict_map(doc,
                      NAMES("urlPrefix", "filterVerb", "prioritizeVerb", "preemptVerb", "bindVerb", "weight",
@@ -79,7 +79,7 @@ static struct extender read_extender(struct reading *in, const struct doc *doc)
     return extender;
 }
 
-void profile_add_extenders(struct reading *in, const struct doc *list, bool send_state, struct profile *profile)
+void profile_add_extenders(struct read_context *in, const struct doc *list, bool send_state, struct profile *profile)
 {
     VEC(struct extender) found = {0};
     size_t binders = 0, firm = 0;

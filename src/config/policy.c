@@ -67,8 +67,8 @@ struct translation {
 static void note_approximation(struct translation *at, const struct doc *entry, const char *plugin,
                                const char *difference)
 {
-    notices_add_once(at->edit->in->notices, difference, "%s: %s is approximated by %s: %s", entry->where.file,
-                     doc_text_at(entry, "name"), plugin, difference);
+    warnings_add_once(at->edit->in->warnings, difference, "%s: %s is approximated by %s: %s", entry->where.file,
+                      doc_text_at(entry, "name"), plugin, difference);
 }
 
 static const char *const *plugins_for(struct translation *at, const struct mapping *mappings, const struct doc *entry,
@@ -208,10 +208,10 @@ struct doc *config_from_policy(struct config_edit *edit, const struct doc *polic
     if (!lists)
         return config;
     struct translation at = {edit, config_doc_profiles(edit->arena, config)->first};
-    notices_add(edit->in->notices,
-                "%s: a Policy runs on today's plugins, which score from 0 to 100 and break ties by chance; Kubernetes "
-                "1.11 scored from 0 to 10 and took ties in turn",
-                policy->where.file);
+    warnings_add(edit->in->warnings,
+                 "%s: a Policy runs on today's plugins, which score from 0 to 100 and break ties by chance; Kubernetes "
+                 "1.11 scored from 0 to 10 and took ties in turn",
+                 policy->where.file);
     put_text(&at, config, "percentageOfNodesToScore", "100");
     switch_all_off(&at, policy->where);
     DOC_EACH (entry, field_list(doc_get(doc_get(policy, "predicates") ? policy : lists, "predicates"), err))
@@ -219,8 +219,8 @@ struct doc *config_from_policy(struct config_edit *edit, const struct doc *polic
     DOC_EACH (entry, field_list(doc_get(doc_get(policy, "priorities") ? policy : lists, "priorities"), err))
         add_priority(&at, field_strict_map(entry, NAMES("name", "weight", "argument"), err) ? entry : lists);
     if (at.ratio && (at.least || at.most))
-        notices_add(
-            edit->in->notices,
+        warnings_add(
+            edit->in->warnings,
             "%s: NodeResourcesFit has one strategy, so the capacity ratio takes the place of least and most requested",
             policy->where.file);
     profile_set_net_fit(edit, at.profile, at.ratio ? at.ratio : at.least, at.ratio ? 0 : at.most, policy->where);

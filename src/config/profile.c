@@ -9,7 +9,7 @@ struct choice {
 typedef VEC(struct choice) choices;
 
 struct profile_reading {
-    struct reading *in;
+    struct read_context *in;
     const struct doc *doc;
     struct profile *profile;
     choices everywhere; /* The multiPoint list. */
@@ -78,8 +78,8 @@ static const void *configure(struct profile_reading *at, const struct plugin *pl
         field_map(doc_get(entry_find(doc_get(at->doc, "pluginConfig"), plugin->name), "args"), at->in->err);
     if (!plugin->configure && !plugin->configure_loaded) {
         if (doc_first(given))
-            notices_add(at->in->notices, "%s: %s takes no arguments, so these do nothing", PLACE(given->where),
-                        plugin->name);
+            warnings_add(at->in->warnings, "%s: %s takes no arguments, so these do nothing", PLACE(given->where),
+                         plugin->name);
         return NULL;
     }
     struct doc *args = doc_copy(&at->in->catalog->arena, given);
@@ -156,7 +156,7 @@ static void check_result(const struct profile_reading *at)
                  "the score weights add up to more than the limit of %d", TOTAL_WEIGHT_LIMIT);
 }
 
-void profile_read(struct reading *in, const struct doc *doc, struct profile *profile)
+void profile_read(struct read_context *in, const struct doc *doc, struct profile *profile)
 {
     struct profile_reading at = {in, doc, profile};
     const char *lists[POINT_COUNT + 2] = {"multiPoint"};

@@ -20,7 +20,7 @@ void config_settle_unknowns(struct config_edit *edit, struct doc *config);
 void profile_override(struct config_edit *edit, struct doc *profile, const struct doc *weights, const struct doc *args);
 
 /* profile.c */
-void profile_read(struct reading *in, const struct doc *doc, struct profile *profile);
+void profile_read(struct read_context *in, const struct doc *doc, struct profile *profile);
 
 /* extenders.c */
-void profile_add_extenders(struct reading *in, const struct doc *list, bool send_state, struct profile *profile);
+void profile_add_extenders(struct read_context *in, const struct doc *list, bool send_state, struct profile *profile);

@@ -41,9 +41,9 @@ static bool settle_enabled(struct config_edit *edit, const struct doc *entry, co
 static void note_idle_name(struct config_edit *edit, const struct doc *entry, const char *what)
 {
     const char *name = doc_text_at(entry, "name"), *nearest = nearest_plugin(name);
-    if (!plugin_named(name) && nearest && !notices_have(edit->in->notices, FORMAT("the plugin '%s'", name)))
-        notices_add(edit->in->notices, "%s: %s '%s' does nothing, as no plugin has that name (the nearest is '%s')",
-                    PLACE(entry->where), what, name, nearest);
+    if (!plugin_named(name) && nearest && !warnings_have(edit->in->warnings, FORMAT("the plugin '%s'", name)))
+        warnings_add(edit->in->warnings, "%s: %s '%s' does nothing, as no plugin has that name (the nearest is '%s')",
+                     PLACE(entry->where), what, name, nearest);
 }
 
 static void settle_arguments(struct config_edit *edit, const struct doc *entry)
@@ -86,8 +86,8 @@ static void restore_if_none_left(struct config_edit *edit, struct doc *profile, 
         (any_enabled_at(profile, "multiPoint", point) && !disables(profile, list, plugin)))
         return;
     entry_ensure(edit->arena, profile_ensure_list(edit->arena, profile, list, "enabled"), plugin, profile->where);
-    notices_add(edit->in->notices, "%s: no %s plugin is left, so %s takes its place", profile->where.file, list,
-                plugin);
+    warnings_add(edit->in->warnings, "%s: no %s plugin is left, so %s takes its place", profile->where.file, list,
+                 plugin);
 }
 
 static void settle_profile(struct config_edit *edit, struct doc *profile)
@@ -127,9 +127,9 @@ static void refuse_extender(struct config_edit *edit, const struct doc *extender
 {
     g_autofree char *url = address_without_credentials(doc_text_at(extender, "urlPrefix"));
     if (edit->skips_unknown)
-        notices_add_once(edit->in->notices, url,
-                         "%s: running without the extender at %s; --allow-extenders would call it",
-                         PLACE(extender->where), url);
+        warnings_add_once(edit->in->warnings, url,
+                          "%s: running without the extender at %s; --allow-extenders would call it",
+                          PLACE(extender->where), url);
     else
         error_at(edit->in->err, extender->where,
                  "--allow-extenders lets podsim call it, and --skip-unknown runs without it",

@@ -30,9 +30,9 @@ static void merge_resource_scorers(struct config_edit *edit, struct doc *profile
             most = take_scorer(edit, profile, most_name, false, &most_args);
     int64_t ratio = take_scorer(edit, profile, ratio_name, false, &ratio_args);
     if (ratio && (least || most))
-        notices_add(edit->in->notices,
-                    "%s: NodeResourcesFit has one strategy, so %s takes the place of least and most allocated",
-                    profile->where.file, ratio_name);
+        warnings_add(edit->in->warnings,
+                     "%s: NodeResourcesFit has one strategy, so %s takes the place of least and most allocated",
+                     profile->where.file, ratio_name);
     if (!ratio && !most && entry_find(profile_list(profile, "score", "enabled"), "NodeResourcesFit"))
         return;
     profile_set_net_fit(edit, profile, ratio ? ratio : least, ratio ? 0 : most, profile->where);
@@ -80,8 +80,8 @@ void config_upgrade(struct config_edit *edit, struct doc *config)
         edit->in->err);
     if (version == V1)
         return;
-    notices_add(
-        edit->in->notices,
+    warnings_add(
+        edit->in->warnings,
         "%s: kube-scheduler 1.34 no longer reads %s; podsim runs it as v1, with 1.34's default plugins and weights",
         config->where.file, named->text);
     doc_put(config, "apiVersion", doc_new_string(edit->arena, CONFIG_GROUP "v1", named->where));

@@ -60,16 +60,16 @@ static void count_account(struct accounts *accounts, struct account *account, in
     }
 }
 
-void accounts_count_pod(struct accounts *accounts, const struct life *life, int sign)
+void accounts_count_pod(struct accounts *accounts, const struct pod_instance *instance, int sign)
 {
-    const struct pod *pod = life_pod(life);
-    struct account *account = settled_account(accounts, life->node->id);
+    const struct pod *pod = instance_pod(instance);
+    struct account *account = settled_account(accounts, instance->node->id);
     count_account(accounts, account, -1);
-    account->requested[CPU] += sign * pod->demand.cpu.amount;
-    account->requested[MEMORY] += sign * pod->demand.memory.amount;
-    account->requested[GPU] += sign * pod->demand.gpu_milli;
-    account->limits[CPU] += sign * pod->demand.cpu.limit;
-    account->limits[MEMORY] += sign * pod->demand.memory.limit;
+    account->requested[CPU] += sign * pod->requests.cpu.amount;
+    account->requested[MEMORY] += sign * pod->requests.memory.amount;
+    account->requested[GPU] += sign * pod->requests.gpu_milli;
+    account->limits[CPU] += sign * pod->requests.cpu.limit;
+    account->limits[MEMORY] += sign * pod->requests.memory.limit;
     account->ordinary_pods += pod->spec->is_node_agent ? 0 : sign;
     account->pods += sign;
     account->pods_placed += sign > 0;

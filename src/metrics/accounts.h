@@ -24,7 +24,7 @@ struct accounts {
     int64_t busiest_us[MEASURED_RESOURCES];
 };
 
-void accounts_count_pod(struct accounts *accounts, const struct life *life, int sign);
+void accounts_count_pod(struct accounts *accounts, const struct pod_instance *instance, int sign);
 void accounts_update_machine(struct accounts *accounts, const struct machine *machine);
 
 /* At the end of an instant: sets the gauges that follow from the others. */

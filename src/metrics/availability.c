@@ -65,19 +65,20 @@ static struct service *settled_service(struct availability *availability, symbol
     return service;
 }
 
-void availability_note_pod(struct availability *availability, const struct life *life, int64_t now_us)
+void availability_note_pod(struct availability *availability, const struct pod_instance *instance, int64_t now_us)
 {
-    if (life->vitals == life->vitals_before)
+    if (instance->conditions == instance->conditions_before)
         return;
-    struct service *service = settled_service(availability, life->service, now_us);
-    bool is_disrupted = life->is_halted || (life->outcome != OUTCOME_COMPLETED && life->outcome != OUTCOME_DELETED);
-    if (life_gained(life, VITAL_SERVING) < 0 && is_disrupted && !service->is_recovering) {
+    struct service *service = settled_service(availability, instance->service, now_us);
+    bool is_disrupted =
+        instance->is_halted || (instance->outcome != OUTCOME_COMPLETED && instance->outcome != OUTCOME_DELETED);
+    if (condition_change(instance, CONDITION_SERVING) < 0 && is_disrupted && !service->is_recovering) {
         service->is_recovering = true;
         service->disrupted_us = now_us;
         service->serving_before = service->serving;
     }
-    service->wanted += life_gained(life, VITAL_WANTED);
-    service->serving += life_gained(life, VITAL_SERVING);
+    service->wanted += condition_change(instance, CONDITION_WANTED);
+    service->serving += condition_change(instance, CONDITION_SERVING);
 }
 
 void availability_note_replicas(struct availability *availability, symbol service, int64_t change, int64_t now_us)

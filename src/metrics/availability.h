@@ -2,7 +2,7 @@
 #pragma once
 
 #include "metrics/period.h"
-#include "world/life.h"
+#include "world/pod_instance.h"
 
 /* All zero but the scenario is ready. */
 struct availability {
@@ -13,7 +13,7 @@ struct availability {
     int64_t last_change_us;
 };
 
-void availability_note_pod(struct availability *availability, const struct life *life, int64_t now_us);
+void availability_note_pod(struct availability *availability, const struct pod_instance *instance, int64_t now_us);
 void availability_note_replicas(struct availability *availability, symbol service, int64_t change, int64_t now_us);
 
 /* A service that is still short stays so until the later of the window's end and the last change to any service. */

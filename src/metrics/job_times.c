@@ -16,9 +16,9 @@ void job_times_init(struct job_times *times, const struct scenario *scenario)
         vec_push(&times->periods, (struct period_jobs){period_at(scenario, i)});
 }
 
-static bool is_counted(const struct life *life)
+static bool is_counted(const struct pod_instance *instance)
 {
-    return life_pod(life)->life == 1 && !life->was_found_placed;
+    return instance_pod(instance)->instance_number == 1 && !instance->was_found_placed;
 }
 
 static struct open_job *find(struct job_times *times, uint64_t id)
@@ -26,25 +26,26 @@ static struct open_job *find(struct job_times *times, uint64_t id)
     return times->latest.id == id && times->latest.waiting ? &times->latest : map_get(&times->others, id);
 }
 
-void job_times_note_arrival(struct job_times *times, const struct life *life)
+void job_times_note_arrival(struct job_times *times, const struct pod_instance *instance)
 {
-    if (!life->applicant.job || !is_counted(life))
+    if (!instance->queued.job || !is_counted(instance))
         return;
-    struct open_job *job = find(times, life->applicant.job);
+    struct open_job *job = find(times, instance->queued.job);
     if (!job && times->latest.waiting)
         map_put(&times->others, times->latest.id, g_memdup2(&times->latest, sizeof times->latest));
     if (!job)
         *(job = &times->latest) =
-            (struct open_job){life->applicant.job, life->arrived_us, 0, life->applicant.is_service};
+            (struct open_job){instance->queued.job, instance->arrived_us, 0, instance->queued.is_service};
     job->waiting++;
 }
 
-void job_times_note_wait_over(struct job_times *times, const struct life *life, int64_t time_us, bool is_left_out)
+void job_times_note_wait_over(struct job_times *times, const struct pod_instance *instance, int64_t time_us,
+                              bool is_left_out)
 {
-    if (!is_counted(life))
+    if (!is_counted(instance))
         return;
-    struct open_job lone = {0, life->arrived_us, 1, life->applicant.is_service};
-    struct open_job *job = life->applicant.job ? find(times, life->applicant.job) : &lone;
+    struct open_job lone = {0, instance->arrived_us, 1, instance->queued.is_service};
+    struct open_job *job = instance->queued.job ? find(times, instance->queued.job) : &lone;
     job->is_left_out |= is_left_out;
     if (--job->waiting)
         return;
@@ -60,11 +61,12 @@ void job_times_note_wait_over(struct job_times *times, const struct life *life, 
     }
 }
 
-void job_times_note_locality(struct job_times *times, const struct cluster *cluster, const struct life *life)
+void job_times_note_locality(struct job_times *times, const struct cluster *cluster,
+                             const struct pod_instance *instance)
 {
-    bool is_local = nearness_of(cluster, life_pod(life)->input, life->node).local >= 0.5;
+    bool is_local = nearness_of(cluster, instance_pod(instance)->input, instance->node).local >= 0.5;
     FOR_EACH (period, times->periods) {
-        if (!period_holds(period->period, life->first_arrived_us))
+        if (!period_holds(period->period, instance->first_arrived_us))
             continue;
         period->pods_with_input++;
         period->local_pods += is_local;

@@ -18,9 +18,11 @@ struct job_times {
 };
 
 void job_times_init(struct job_times *times, const struct scenario *scenario);
-void job_times_note_arrival(struct job_times *times, const struct life *life);
+void job_times_note_arrival(struct job_times *times, const struct pod_instance *instance);
 /* It is bound, or gone, or the run is over. */
-void job_times_note_wait_over(struct job_times *times, const struct life *life, int64_t time_us, bool is_left_out);
-void job_times_note_locality(struct job_times *times, const struct cluster *cluster, const struct life *life);
+void job_times_note_wait_over(struct job_times *times, const struct pod_instance *instance, int64_t time_us,
+                              bool is_left_out);
+void job_times_note_locality(struct job_times *times, const struct cluster *cluster,
+                             const struct pod_instance *instance);
 void job_times_report(const struct job_times *times, struct results *results);
 void job_times_free(struct job_times *times);

@@ -16,50 +16,51 @@ struct open_job_record {
 /* An open job keeps the longest of its pods' durations as its run time. */
 static const struct job_record no_pods = {.created_us = TIME_NEVER, .arrived_us = TIME_NEVER, .started_us = TIME_NEVER};
 
-static bool is_in_gang(const struct life *life)
+static bool is_in_gang(const struct pod_instance *instance)
 {
-    return life_pod(life)->gang && life_pod(life)->gang->spec->origin != GANG_NOT_FOUND;
+    return instance_pod(instance)->gang && instance_pod(instance)->gang->spec->origin != GANG_NOT_FOUND;
 }
 
 /* A recorded pod names its Job by uid. A pod that only borrows a Job's template does not. */
-static bool is_of_recorded_job(const struct life *life)
+static bool is_of_recorded_job(const struct pod_instance *instance)
 {
-    const struct owner *owner = &life_pod(life)->spec->owner;
+    const struct owner *owner = &instance_pod(instance)->spec->owner;
     return owner->type == OWNER_JOB && *owner->uid;
 }
 
-static bool is_replica(const struct life *life)
+static bool is_replica(const struct pod_instance *instance)
 {
-    const struct pod_spec *spec = life_pod(life)->spec;
-    return life->member || spec->is_node_agent ||
-           (life_is_service(life) && life->duration_us == TIME_NEVER && spec->owner.type != OWNER_NONE);
+    const struct pod_spec *spec = instance_pod(instance)->spec;
+    return instance->member || spec->is_node_agent ||
+           (instance_is_service(instance) && instance->duration_us == TIME_NEVER && spec->owner.type != OWNER_NONE);
 }
 
-static void add_pod(struct open_job_record *job, const struct life *life, enum pod_result result, bool is_run_over)
+static void add_pod(struct open_job_record *job, const struct pod_instance *instance, enum pod_result result,
+                    bool is_run_over)
 {
     struct job_record *record = &job->record;
-    const struct pod *pod = life_pod(life);
-    bool is_left = is_run_over && (life->phase != PHASE_TERMINATING || life->outcome == OUTCOME_RUNNING);
+    const struct pod *pod = instance_pod(instance);
+    bool is_left = is_run_over && (instance->phase != PHASE_TERMINATING || instance->outcome == OUTCOME_RUNNING);
     /* A controller replaces a disrupted pod, and the job is no larger for it. */
     bool is_replaced =
-        life->member && !is_left && life->outcome != OUTCOME_COMPLETED && life->outcome != OUTCOME_DELETED;
+        instance->member && !is_left && instance->outcome != OUTCOME_COMPLETED && instance->outcome != OUTCOME_DELETED;
     if (!is_replaced || !record->pods) {
         record->pods++;
-        record->millicpu += pod->demand.cpu.amount;
-        record->gpu_milli += pod->demand.gpu_milli;
-        job->run_time_sum_us += life->duration_us == TIME_NEVER ? 0 : (double)life->duration_us;
+        record->millicpu += pod->requests.cpu.amount;
+        record->gpu_milli += pod->requests.gpu_milli;
+        job->run_time_sum_us += instance->duration_us == TIME_NEVER ? 0 : (double)instance->duration_us;
     }
-    record->created_us = MIN(record->created_us, life->created_us);
-    record->arrived_us = MIN(record->arrived_us, life->first_arrived_us);
-    record->started_us = MIN(record->started_us, life->was_placed ? life->first_bound_us : TIME_NEVER);
-    record->run_time_us = MAX(record->run_time_us, life->duration_us == TIME_NEVER ? 0 : life->duration_us);
+    record->created_us = MIN(record->created_us, instance->created_us);
+    record->arrived_us = MIN(record->arrived_us, instance->first_arrived_us);
+    record->started_us = MIN(record->started_us, instance->was_placed ? instance->first_bound_us : TIME_NEVER);
+    record->run_time_us = MAX(record->run_time_us, instance->duration_us == TIME_NEVER ? 0 : instance->duration_us);
     record->result = MAX(record->result, result);
-    record->was_found_running |= life->was_found_placed;
-    job->has_endless_pod |= life->duration_us == TIME_NEVER;
-    job->completed += !is_left && life->outcome == OUTCOME_COMPLETED;
-    job->running += is_left && life->phase >= PHASE_RUNNING;
-    job->waiting += is_left && life->phase < PHASE_RUNNING;
-    job->last_end_us = MAX(job->last_end_us, is_left ? 0 : life->ended_us);
+    record->was_found_running |= instance->was_found_placed;
+    job->has_endless_pod |= instance->duration_us == TIME_NEVER;
+    job->completed += !is_left && instance->outcome == OUTCOME_COMPLETED;
+    job->running += is_left && instance->phase >= PHASE_RUNNING;
+    job->waiting += is_left && instance->phase < PHASE_RUNNING;
+    job->last_end_us = MAX(job->last_end_us, is_left ? 0 : instance->ended_us);
 }
 
 /* `ending` is the outcome of a job that has no pods left. */
@@ -75,35 +76,36 @@ static void close_job(struct job_tracker *tracker, struct open_job_record *job, 
     tracker->listener(tracker->context, record);
 }
 
-static struct open_job_record *open_job(struct job_tracker *tracker, const struct life *life)
+static struct open_job_record *open_job(struct job_tracker *tracker, const struct pod_instance *instance)
 {
-    const struct pod_spec *spec = life_pod(life)->spec;
-    const void *key = is_in_gang(life) ? (const void *)life_pod(life)->gang
-                      : life->job      ? (const void *)life->job
-                                       : spec->owner.uid;
+    const struct pod_spec *spec = instance_pod(instance)->spec;
+    const void *key = is_in_gang(instance) ? (const void *)instance_pod(instance)->gang
+                      : instance->job      ? (const void *)instance->job
+                                           : spec->owner.uid;
     struct open_job_record *job = map_get(&tracker->open, (uintptr_t)key);
     if (job)
         return job;
-    job = g_memdup2(&(struct open_job_record){no_pods, life->job}, sizeof *job);
+    job = g_memdup2(&(struct open_job_record){no_pods, instance->job}, sizeof *job);
     job->record.namespace = spec->namespace;
-    job->record.name = life->job ? life->job->name : spec->owner.name;
+    job->record.name = instance->job ? instance->job->name : spec->owner.name;
     map_put(&tracker->open, (uintptr_t)key, job);
-    if (!is_in_gang(life))
+    if (!is_in_gang(instance))
         vec_push(&tracker->runs, job);
     return job;
 }
 
-void jobs_note_pod(struct job_tracker *tracker, const struct life *life, enum pod_result result, bool is_run_over)
+void jobs_note_pod(struct job_tracker *tracker, const struct pod_instance *instance, enum pod_result result,
+                   bool is_run_over)
 {
-    if (is_in_gang(life) || life->job || is_of_recorded_job(life)) {
-        add_pod(open_job(tracker, life), life, result, is_run_over);
-    } else if (!is_replica(life)) {
+    if (is_in_gang(instance) || instance->job || is_of_recorded_job(instance)) {
+        add_pod(open_job(tracker, instance), instance, result, is_run_over);
+    } else if (!is_replica(instance)) {
         struct open_job_record lone = {no_pods};
-        lone.record.namespace = life_pod(life)->spec->namespace;
-        lone.record.name = life_pod(life)->name;
-        lone.record.is_one_life = life_pod(life)->life <= 1 && life->phase != PHASE_BETWEEN;
-        add_pod(&lone, life, result, is_run_over);
-        close_job(tracker, &lone, outcome_names[life->outcome]);
+        lone.record.namespace = instance_pod(instance)->spec->namespace;
+        lone.record.name = instance_pod(instance)->name;
+        lone.record.is_one_instance = instance_pod(instance)->instance_number <= 1 && instance->phase != PHASE_BETWEEN;
+        add_pod(&lone, instance, result, is_run_over);
+        close_job(tracker, &lone, outcome_names[instance->outcome]);
     }
 }
 

@@ -16,7 +16,7 @@ struct job_record {
     int64_t pods_abandoned; /* Unserved pods that a failed Job never made. */
     bool is_completed;
     bool was_found_running; /* At time zero, so its arrival is unknown. */
-    bool is_one_life;       /* It is a lone pod that had one life, which has just ended. */
+    bool is_one_instance;   /* It is a lone pod that had one life, which has just ended. */
 };
 
 /* The record lasts until the call returns. */
@@ -30,8 +30,9 @@ struct job_tracker {
     VEC(struct open_job_record *) runs; /* The Jobs among them, in the order in which they were first seen. */
 };
 
-/* With NEWS_POD_GONE. */
-void jobs_note_pod(struct job_tracker *tracker, const struct life *life, enum pod_result result, bool is_run_over);
+/* With POD_EVENT_GONE. */
+void jobs_note_pod(struct job_tracker *tracker, const struct pod_instance *instance, enum pod_result result,
+                   bool is_run_over);
 /* After all of the gang's pods. Returns how it fared. */
 enum pod_result jobs_note_gang(struct job_tracker *tracker, const struct gang_run *run);
 /* After the world has closed. */

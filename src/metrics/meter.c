@@ -5,12 +5,12 @@
 #include "base/prefetch.h"
 #include "cluster/fragmentation.h"
 #include "metrics/availability.h"
-#include "metrics/efforts.h"
-#include "metrics/fates.h"
 #include "metrics/gang_times.h"
 #include "metrics/job_metrics.h"
 #include "metrics/job_times.h"
+#include "metrics/pod_outcomes.h"
 #include "metrics/replicas.h"
+#include "metrics/scheduler_stats.h"
 #include "metrics/stranding.h"
 #include "metrics/tenants.h"
 #include "metrics/traffic.h"
@@ -27,14 +27,14 @@ struct meter {
     struct tenants tenants;
     struct gang_times gang_times;
     struct job_times job_times;
-    struct efforts efforts;
+    struct scheduler_stats scheduler_stats;
     struct fragmenter fragmenter;
     bool is_over;
     struct pod_results pod_results;
     struct job_tracker jobs;
     struct job_metrics *job_metrics;
     struct meter_options options;
-    struct fates *fates;
+    struct pod_outcomes *outcomes;
     struct world *world;
     struct results *results;
     size_t charted_every;
@@ -78,23 +78,23 @@ static void end_instant(struct meter *meter)
 {
     struct timeline *timeline = &meter->timeline;
     const struct gangs *gangs = world_gangs(meter->world);
-    const struct consumption *consumption = world_consumption(meter->world);
+    const struct usage *usage = world_usage(meter->world);
     accounts_derive(&meter->accounts, timeline->gauges);
     if (meter->tenants.timeline)
         tenants_derive(&meter->tenants);
-    timeline->has_rare_gauges = gangs->created || consumption->is_on || timeline->scenario->measures_fragmentation ||
+    timeline->has_rare_gauges = gangs->created || usage->is_on || timeline->scenario->measures_fragmentation ||
                                 !architecture_preempts(&timeline->scenario->architecture);
     if (!timeline->has_rare_gauges)
         return;
-    struct room locked = world_locked(meter->world);
+    struct resources locked = world_locked(meter->world);
     timeline->gauges[GAUGE_LOCKED + CPU] = (double)locked.millicpu;
     timeline->gauges[GAUGE_LOCKED + MEMORY] = (double)locked.memory_bytes;
     timeline->gauges[GAUGE_LOCKED + GPU] = (double)locked.gpu_milli;
     for (size_t resource = 0; resource < MEASURED_RESOURCES; resource++)
         timeline->gauges[GAUGE_HELD + resource] = (double)(gangs->bound[resource] + gangs->assumed[resource]);
     for (size_t resource = CPU; resource <= MEMORY; resource++)
-        timeline->gauges[GAUGE_USED + resource] = (double)consumption->used[resource];
-    timeline->gauges[GAUGE_NODES_OVERLOADED] = (double)consumption->overloaded_nodes;
+        timeline->gauges[GAUGE_USED + resource] = (double)usage->used[resource];
+    timeline->gauges[GAUGE_NODES_OVERLOADED] = (double)usage->overloaded_nodes;
 }
 
 static void on_changing(void *context, int64_t now_us)
@@ -108,44 +108,44 @@ static void on_changing(void *context, int64_t now_us)
 
 static int64_t horizon_us(const struct meter *meter)
 {
-    return meter->is_over ? fates_horizon_us(meter->fates) : world_now_us(meter->world);
+    return meter->is_over ? pod_outcomes_horizon_us(meter->outcomes) : world_now_us(meter->world);
 }
 
-static void follow_jobs(struct meter *meter, const struct life *life, enum news news, int64_t now_us)
+static void follow_jobs(struct meter *meter, const struct pod_instance *instance, enum pod_event event, int64_t now_us)
 {
-    if (news == NEWS_SUBMITTED)
-        job_times_note_arrival(&meter->job_times, life);
-    else if (news == NEWS_BOUND)
-        job_times_note_wait_over(&meter->job_times, life, now_us, false);
-    else if (news == NEWS_LIFE_ENDED && life->phase == PHASE_WAITING)
-        job_times_note_wait_over(&meter->job_times, life, horizon_us(meter),
-                                 result_is_left_out(pod_result_of(&meter->pod_results, life)));
-    else if (news == NEWS_POD_GONE && life_pod(life)->input && life->node)
-        job_times_note_locality(&meter->job_times, world_cluster(meter->world), life);
+    if (event == POD_EVENT_SUBMITTED)
+        job_times_note_arrival(&meter->job_times, instance);
+    else if (event == POD_EVENT_BOUND)
+        job_times_note_wait_over(&meter->job_times, instance, now_us, false);
+    else if (event == POD_EVENT_INSTANCE_ENDED && instance->phase == PHASE_WAITING)
+        job_times_note_wait_over(&meter->job_times, instance, horizon_us(meter),
+                                 result_is_left_out(pod_result_of(&meter->pod_results, instance)));
+    else if (event == POD_EVENT_GONE && instance_pod(instance)->input && instance->node)
+        job_times_note_locality(&meter->job_times, world_cluster(meter->world), instance);
 }
 
-static void on_pod(void *context, const struct life *life, enum news news, int64_t now_us)
+static void on_pod(void *context, const struct pod_instance *instance, enum pod_event event, int64_t now_us)
 {
     struct meter *meter = context;
-    bool leaves = news == NEWS_LIFE_ENDED && life->outcome < OUTCOME_RUNNING;
+    bool leaves = event == POD_EVENT_INSTANCE_ENDED && instance->outcome < OUTCOME_RUNNING;
     meter->timeline.gauges[GAUGE_PODS_PENDING] +=
-        news == NEWS_SUBMITTED ? 1 : -(news == NEWS_BOUND || (leaves && life->phase == PHASE_WAITING));
-    meter->timeline.preemptions += news == NEWS_TERMINATING && life->outcome == OUTCOME_PREEMPTED;
-    if (news == NEWS_BOUND || (leaves && life->node))
-        accounts_count_pod(&meter->accounts, life, leaves ? -1 : 1);
-    fates_note(meter->fates, life, news, now_us);
-    if (news == NEWS_POD_GONE) {
-        enum pod_result result = pod_result_of(&meter->pod_results, life);
-        fates_note_result(meter->fates, life, result, now_us);
-        jobs_note_pod(&meter->jobs, life, result, meter->is_over);
+        event == POD_EVENT_SUBMITTED ? 1 : -(event == POD_EVENT_BOUND || (leaves && instance->phase == PHASE_WAITING));
+    meter->timeline.preemptions += event == POD_EVENT_TERMINATING && instance->outcome == OUTCOME_PREEMPTED;
+    if (event == POD_EVENT_BOUND || (leaves && instance->node))
+        accounts_count_pod(&meter->accounts, instance, leaves ? -1 : 1);
+    pod_outcomes_note(meter->outcomes, instance, event, now_us);
+    if (event == POD_EVENT_GONE) {
+        enum pod_result result = pod_result_of(&meter->pod_results, instance);
+        pod_outcomes_note_result(meter->outcomes, instance, result, now_us);
+        jobs_note_pod(&meter->jobs, instance, result, meter->is_over);
     }
-    follow_jobs(meter, life, news, now_us);
-    if (life->service)
-        availability_note_pod(&meter->availability, life, now_us);
+    follow_jobs(meter, instance, event, now_us);
+    if (instance->service)
+        availability_note_pod(&meter->availability, instance, now_us);
     if (meter->traffic.workloads.count)
-        traffic_note_pod(&meter->traffic, life, now_us);
-    if (meter->tenants.timeline && life->vitals != life->vitals_before)
-        tenants_note_pod(&meter->tenants, life);
+        traffic_note_pod(&meter->traffic, instance, now_us);
+    if (meter->tenants.timeline && instance->conditions != instance->conditions_before)
+        tenants_note_pod(&meter->tenants, instance);
 }
 
 static void on_machine(void *context, const struct machine *machine, int64_t now_us)
@@ -167,14 +167,14 @@ static void on_job(void *context, const struct job_record *job)
     struct meter *meter = context;
     job_metrics_note(meter->job_metrics, job);
     if (job->pods_abandoned)
-        fates_note_abandoned(meter->fates, job->pods_abandoned, job->created_us);
+        pod_outcomes_note_abandoned(meter->outcomes, job->pods_abandoned, job->created_us);
     if (meter->options.job_ended)
         meter->options.job_ended(meter->options.context, job);
 }
 
-static void on_effort(void *context, const struct effort *effort)
+static void on_scheduler_work(void *context, const struct scheduler_work *work)
 {
-    efforts_note(&((struct meter *)context)->efforts, effort);
+    scheduler_stats_note(&((struct meter *)context)->scheduler_stats, work);
 }
 
 static void on_replicas(void *context, symbol service, int64_t change, int64_t now_us)
@@ -193,13 +193,13 @@ struct meter *meter_create(struct world *world, const struct scenario *scenario,
     struct meter *meter = g_aligned_alloc0(1, sizeof *meter, _Alignof(struct meter));
     meter->world = world;
     meter->results = results;
-    meter->fates = fates_create(scenario);
+    meter->outcomes = pod_outcomes_create(scenario);
     meter->options = options;
     meter->pod_results.placeable = (struct placeable){world, options.sized_pools};
     meter->jobs = (struct job_tracker){on_job, meter};
     meter->job_metrics = job_metrics_create(scenario);
     meter->accounts.timeline = &meter->timeline;
-    meter->availability.scenario = meter->efforts.scenario = scenario;
+    meter->availability.scenario = meter->scheduler_stats.scenario = scenario;
     meter->charted_every = MAX(1, (scenario->nodes.count + CHARTED_NODES - 1) / CHARTED_NODES);
     timeline_init(&meter->timeline, scenario, results, survey, meter);
     stranding_init(&meter->stranding, scenario);
@@ -209,8 +209,8 @@ struct meter *meter_create(struct world *world, const struct scenario *scenario,
     meter->fragmenter.typical = scenario->typical_pods;
     for (size_t i = 1; i < period_count(scenario); i++)
         vec_push(&results->slices, (struct metrics){0});
-    world_observe(world,
-                  (struct observer){meter, on_changing, on_pod, on_machine, on_replicas, on_gang, expect, on_effort});
+    world_observe(world, (struct observer){meter, on_changing, on_pod, on_machine, on_replicas, on_gang, expect,
+                                           on_scheduler_work});
     return meter;
 }
 
@@ -228,33 +228,33 @@ void meter_destroy(struct meter *meter)
     tenants_free(&meter->tenants);
     gang_times_free(&meter->gang_times);
     job_times_free(&meter->job_times);
-    efforts_free(&meter->efforts);
+    scheduler_stats_free(&meter->scheduler_stats);
     fragmenter_free(&meter->fragmenter);
-    fates_destroy(meter->fates);
+    pod_outcomes_destroy(meter->outcomes);
     pod_results_free(&meter->pod_results);
     jobs_free(&meter->jobs);
     job_metrics_destroy(meter->job_metrics);
     g_aligned_free(meter);
 }
 
-static void report_happenings(struct meter *meter, int64_t window_end_us)
+static void report_event_log(struct meter *meter, int64_t window_end_us)
 {
-    static const enum metric counted[] = {[HAPPENING_SCALE_UP] = METRIC_NODES_ADDED,
-                                          [HAPPENING_SCALE_DOWN] = METRIC_NODES_REMOVED,
-                                          [HAPPENING_INTERRUPTION] = METRIC_INTERRUPTIONS,
-                                          [HAPPENING_DESCHEDULING] = METRIC_DESCHEDULED,
-                                          [HAPPENING_REFUSAL] = METRIC_DESCHEDULING_REFUSED};
+    static const enum metric counted[] = {[LOGGED_EVENT_SCALE_UP] = METRIC_NODES_ADDED,
+                                          [LOGGED_EVENT_SCALE_DOWN] = METRIC_NODES_REMOVED,
+                                          [LOGGED_EVENT_INTERRUPTION] = METRIC_INTERRUPTIONS,
+                                          [LOGGED_EVENT_DESCHEDULING] = METRIC_DESCHEDULED,
+                                          [LOGGED_EVENT_REFUSAL] = METRIC_DESCHEDULING_REFUSED};
     const struct scenario *scenario = meter->timeline.scenario;
     struct results *results = meter->results;
-    happening_list happenings = world_happenings(meter->world);
-    FOR_EACH (happening, happenings) {
-        vec_push(&results->happenings, *happening);
-        vec_last(&results->happenings).detail = arena_format(&results->arena, "%s", happening->detail);
-        for (size_t i = 0; happening->kind < COUNT_OF(counted) && i < period_count(scenario); i++)
-            if (period_holds(period_at(scenario, i), happening->time_us) &&
-                (!window_end_us || happening->time_us <= window_end_us))
-                period_values(results, i)[counted[happening->kind]] +=
-                    (double)labs(happening->after - happening->before);
+    logged_event_list event_log = world_event_log(meter->world);
+    FOR_EACH (logged_event, event_log) {
+        vec_push(&results->event_log, *logged_event);
+        vec_last(&results->event_log).detail = arena_format(&results->arena, "%s", logged_event->detail);
+        for (size_t i = 0; logged_event->kind < COUNT_OF(counted) && i < period_count(scenario); i++)
+            if (period_holds(period_at(scenario, i), logged_event->time_us) &&
+                (!window_end_us || logged_event->time_us <= window_end_us))
+                period_values(results, i)[counted[logged_event->kind]] +=
+                    (double)labs(logged_event->after - logged_event->before);
     }
 }
 
@@ -291,10 +291,10 @@ void meter_finish(struct meter *meter, struct workloads *workloads)
     struct results *results = meter->results;
     end_instant(meter);
     int64_t settled_us = meter->timeline.now_us, window_end_us = timeline_finish(&meter->timeline);
-    report_happenings(meter, window_end_us);
+    report_event_log(meter, window_end_us);
     report_busiest(meter, window_end_us ? 0 : settled_us);
     traffic_report(&meter->traffic, window_end_us, results);
-    fates_set_window_end(meter->fates, window_end_us);
+    pod_outcomes_set_window_end(meter->outcomes, window_end_us);
     availability_report(&meter->availability, window_end_us, results);
     accounts_report(&meter->accounts, results);
     for (size_t i = 0; i < meter->occupancy.count; i++) {
@@ -311,6 +311,6 @@ void meter_finish(struct meter *meter, struct workloads *workloads)
     job_metrics_report(meter->job_metrics, results);
     gang_times_report(&meter->gang_times, meter->timeline.scenario, results);
     job_times_report(&meter->job_times, results);
-    efforts_report(&meter->efforts, results);
-    fates_report(meter->fates, results);
+    scheduler_stats_report(&meter->scheduler_stats, results);
+    pod_outcomes_report(meter->outcomes, results);
 }

@@ -10,13 +10,13 @@ struct known_class {
 };
 
 /* A recording has its DaemonSets' pods among its demand. */
-struct amounts room_beside_daemons(const struct scenario *scenario, const struct node_spec *node)
+struct amounts allocatable_beside_daemons(const struct scenario *scenario, const struct node_spec *node)
 {
     struct amounts room = amounts_of_node(node);
     FOR_EACH (controller, scenario->controllers) {
         if (controller->kind != CONTROLLER_DAEMON_SET)
             break;
-        struct amounts taken = amounts_of_pod(controller_spec_current(controller)->demand);
+        struct amounts taken = amounts_of_pod(controller_spec_current(controller)->requests);
         for (size_t i = 0; !controller->spares_recorded_nodes && daemon_set_suits(controller, node) && i < AMOUNT_KINDS;
              i++)
             room.of[i] = MAX(room.of[i] - taken.of[i], 0);
@@ -42,7 +42,7 @@ static double copies_in(struct amounts room, struct amounts asked)
 
 bool pod_fits_in(const struct pod *pod, const struct node_spec *node, struct amounts room)
 {
-    struct amounts asked = amounts_of_pod(pod->demand);
+    struct amounts asked = amounts_of_pod(pod->requests);
     return copies_in(room, asked) >= 1 && node_has_room_for(node, pod->spec, asked) &&
            node_affinity_allows(&pod->spec->node_affinity, node) &&
            !taints_untolerated(node->taints, EFFECTS_THAT_BAR, pod->spec->tolerations);
@@ -51,70 +51,71 @@ bool pod_fits_in(const struct pod *pod, const struct node_spec *node, struct amo
 /* A dumped node may have been cordoned or unready only for the moment of the dump, so its state does not count. */
 static bool could_run_on(const struct scenario *scenario, const struct pod *pod, const struct node_spec *node)
 {
-    if (!node_has_room_for(node, pod->spec, amounts_of_pod(pod->demand)) || (pod->pinned && pod->pinned != node->name))
+    if (!node_has_room_for(node, pod->spec, amounts_of_pod(pod->requests)) ||
+        (pod->pinned && pod->pinned != node->name))
         return false;
     struct arena arena = {0};
     struct node_spec fresh = *node;
     if (node->taints.count)
         node_spec_make_fresh(&arena, &fresh);
-    bool fits = pod_fits_in(pod, &fresh,
-                            pod->spec->is_node_agent ? amounts_of_node(node) : room_beside_daemons(scenario, node));
+    bool fits = pod_fits_in(
+        pod, &fresh, pod->spec->is_node_agent ? amounts_of_node(node) : allocatable_beside_daemons(scenario, node));
     arena_free(&arena);
     return fits;
 }
 
-static bool was_there(const struct machine *machine, const struct life *life)
+static bool was_there(const struct machine *machine, const struct pod_instance *instance)
 {
-    return machine->exists || machine->is_booting || machine->removed_us > life->arrived_us;
+    return machine->exists || machine->is_booting || machine->removed_us > instance->arrived_us;
 }
 
-static struct known_class find_a_place(const struct world *world, const struct life *life)
+static struct known_class find_a_place(const struct world *world, const struct pod_instance *instance)
 {
     const struct scenario *scenario = world->scenario;
     FOR_EACH (pool, scenario->fleet->pools)
         FOR_EACH (pattern, pool->patterns)
-            if ((pool->is_declared || pool->is_autoscaled) && could_run_on(scenario, life_pod(life), *pattern))
+            if ((pool->is_declared || pool->is_autoscaled) && could_run_on(scenario, instance_pod(instance), *pattern))
                 return (struct known_class){.fits_a_pool = true};
     FOR_EACH (machine, world->machines)
-        if (was_there(*machine, life) && could_run_on(scenario, life_pod(life), (*machine)->node->spec))
+        if (was_there(*machine, instance) && could_run_on(scenario, instance_pod(instance), (*machine)->node->spec))
             return (struct known_class){*machine};
     return (struct known_class){.node_version = world->cluster->node_version + 1};
 }
 
-bool pod_is_placeable(struct placeable *placeable, const struct life *life)
+bool pod_is_placeable(struct placeable *placeable, const struct pod_instance *instance)
 {
     const struct world *world = placeable->world;
-    const struct pod *pod = life_pod(life);
-    if (pod->spec->gated || (!life->applicant.pipeline && !quotas_could_admit(world, pod)))
+    const struct pod *pod = instance_pod(instance);
+    if (pod->spec->gated || (!instance->queued.pipeline && !quotas_could_admit(world, pod)))
         return false;
     struct known_class *known = map_get(&placeable->by_class, pod_class(pod));
     if (!known)
         map_put(&placeable->by_class, pod_class(pod), known = g_new0(struct known_class, 1));
-    bool still_holds = known->machine ? was_there(known->machine, life)
+    bool still_holds = known->machine ? was_there(known->machine, instance)
                                       : known->fits_a_pool || known->node_version == world->cluster->node_version + 1;
     if (!still_holds)
-        *known = find_a_place(world, life);
+        *known = find_a_place(world, instance);
     return known->machine || known->fits_a_pool;
 }
 
 /* What the members that could be placed ask for: the least of each resource, and the sum. */
-struct gang_demand {
+struct gang_requests {
     struct amounts least, sum;
     int32_t members, unplaceable;
 };
 
-static void add_member(struct placeable *placeable, struct gang_demand *demand, const struct life *member)
+static void add_member(struct placeable *placeable, struct gang_requests *requests, const struct pod_instance *member)
 {
     if (!member->node && !pod_is_placeable(placeable, member)) {
-        demand->unplaceable++;
+        requests->unplaceable++;
         return;
     }
-    struct amounts asked = amounts_of_pod(life_pod(member)->demand);
+    struct amounts asked = amounts_of_pod(instance_pod(member)->requests);
     for (size_t i = 0; i < AMOUNT_KINDS; i++) {
-        demand->least.of[i] = demand->members ? MIN(demand->least.of[i], asked.of[i]) : asked.of[i];
-        demand->sum.of[i] += asked.of[i];
+        requests->least.of[i] = requests->members ? MIN(requests->least.of[i], asked.of[i]) : asked.of[i];
+        requests->sum.of[i] += asked.of[i];
     }
-    demand->members++;
+    requests->members++;
 }
 
 /* Nodes, as far as they could hold a gang. */
@@ -123,46 +124,47 @@ struct gang_room {
     struct amounts sum;
 };
 
-static void add_nodes(struct gang_room *total, const struct gang_demand *demand, struct amounts room, double count)
+static void add_nodes(struct gang_room *total, const struct gang_requests *requests, struct amounts room, double count)
 {
-    double members = copies_in(room, demand->least);
+    double members = copies_in(room, requests->least);
     total->members += count * members;
     for (size_t i = 0; members > 0 && i < AMOUNT_KINDS; i++)
         total->sum.of[i] += count * room.of[i];
 }
 
-static bool has_room_for_gang(struct placeable *placeable, const struct life *member, const struct gang_demand *demand)
+static bool has_room_for_gang(struct placeable *placeable, const struct pod_instance *member,
+                              const struct gang_requests *requests)
 {
     const struct scenario *scenario = placeable->world->scenario;
-    int32_t least = life_pod(member)->gang->spec->min_members;
+    int32_t least = instance_pod(member)->gang->spec->min_members;
     struct gang_room room = {0};
     FOR_EACH (machine, placeable->world->machines)
         if (was_there(*machine, member))
-            add_nodes(&room, demand, room_beside_daemons(scenario, (*machine)->node->spec), 1);
+            add_nodes(&room, requests, allocatable_beside_daemons(scenario, (*machine)->node->spec), 1);
     FOR_EACH (pool, scenario->fleet->pools)
         FOR_EACH (pattern, pool->patterns)
-            add_nodes(&room, demand, room_beside_daemons(scenario, *pattern),
+            add_nodes(&room, requests, allocatable_beside_daemons(scenario, *pattern),
                       (double)placeable_growth(placeable, pool));
     /* The sum is needed whole only if every member is. */
-    return room.members >= least && (demand->members > least || copies_in(room.sum, demand->sum) >= 1);
+    return room.members >= least && (requests->members > least || copies_in(room.sum, requests->sum) >= 1);
 }
 
-bool gang_is_placeable(struct placeable *placeable, const struct life *member)
+bool gang_is_placeable(struct placeable *placeable, const struct pod_instance *member)
 {
     enum { YES = 1, NO };
     const struct gang_run *run = gang_run_of(member);
     size_t known = GPOINTER_TO_SIZE(map_get(&placeable->by_gang, run->gang.number));
     if (known)
         return known == YES;
-    struct gang_demand demand = {0};
+    struct gang_requests requests = {0};
     FOR_EACH (pod, run->gang.members)
-        add_member(placeable, &demand, life_of(*pod));
+        add_member(placeable, &requests, instance_of(*pod));
     if (!member->gang_place)
-        add_member(placeable, &demand, member);
+        add_member(placeable, &requests, member);
     const struct gang_spec *spec = run->gang.spec;
     /* A controller may always send more members, but a trace has only so many. */
-    int32_t most = spec->traced_pods ? spec->traced_pods - demand.unplaceable : demand.members ? INT32_MAX : 0;
-    bool is_placeable = most >= spec->min_members && has_room_for_gang(placeable, member, &demand);
+    int32_t most = spec->traced_pods ? spec->traced_pods - requests.unplaceable : requests.members ? INT32_MAX : 0;
+    bool is_placeable = most >= spec->min_members && has_room_for_gang(placeable, member, &requests);
     map_put(&placeable->by_gang, run->gang.number, GSIZE_TO_POINTER(is_placeable ? YES : NO));
     return is_placeable;
 }

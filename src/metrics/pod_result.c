@@ -1,6 +1,6 @@
 #include "metrics/pod_result.h"
 
-#include "controllers/sandbox.h"
+#include "modules/cluster_snapshot.h"
 
 /* A scheduler that has not looked at a pod for longer than this is too slow for its load. */
 #define FIRST_ATTEMPT_WITHIN_US MINUTE_US
@@ -28,7 +28,7 @@ static struct coming_nodes list_booting(const struct world *world)
         if ((*machine)->is_booting && !world_zone_is_lost(world, (*machine)->node->zone))
             vec_push(&coming.nodes,
                      (struct coming_node){(*machine)->pool, (*machine)->node->spec,
-                                          room_beside_daemons(world->scenario, (*machine)->node->spec), true});
+                                          allocatable_beside_daemons(world->scenario, (*machine)->node->spec), true});
     return coming;
 }
 
@@ -40,27 +40,29 @@ static void coming_nodes_free(struct coming_nodes *coming)
 
 /* A pod that has waited longer than a new node takes is not waiting for one. The exception is a node that is booting
  * when the run ends: newer pods may have taken the first node that was ordered for the pod. */
-static bool take_room(const struct world *world, struct coming_node *node, const struct life *life, int64_t waited_us)
+static bool take_room(const struct world *world, struct coming_node *node, const struct pod_instance *instance,
+                      int64_t waited_us)
 {
     const struct autoscaling *rules = &world->scenario->autoscaling;
     bool is_overdue = waited_us > rules->new_pod_delay_us + GATHERING_US + 2 * rules->scan_us + node->pool->boot_us;
-    bool lasts_to_end = life->arrived_us + waited_us >= world->scenario->until_us;
-    if ((is_overdue && !(node->is_booting && lasts_to_end)) || !pod_fits_in(life_pod(life), node->spec, node->room))
+    bool lasts_to_end = instance->arrived_us + waited_us >= world->scenario->until_us;
+    if ((is_overdue && !(node->is_booting && lasts_to_end)) ||
+        !pod_fits_in(instance_pod(instance), node->spec, node->room))
         return false;
-    struct amounts asked = amounts_of_pod(life_pod(life)->demand);
+    struct amounts asked = amounts_of_pod(instance_pod(instance)->requests);
     for (size_t i = 0; i < AMOUNT_KINDS; i++)
         node->room.of[i] -= asked.of[i];
     return true;
 }
 
-static bool awaits_new_node(struct world *world, struct coming_nodes *coming, const struct life *life,
+static bool awaits_new_node(struct world *world, struct coming_nodes *coming, const struct pod_instance *instance,
                             int64_t waited_us)
 {
     const struct scenario *scenario = world->scenario;
     for (size_t i = coming->nodes.count; i--;)
-        if (take_room(world, &coming->nodes.items[i], life, waited_us))
+        if (take_room(world, &coming->nodes.items[i], instance, waited_us))
             return true;
-    if (!scenario->autoscaling.is_on || life_pod(life)->priority < scenario->autoscaling.least_priority ||
+    if (!scenario->autoscaling.is_on || instance_pod(instance)->priority < scenario->autoscaling.least_priority ||
         world->paid_machines + coming->orders >= scenario->autoscaling.most_nodes)
         return false;
     FOR_EACH (pool, scenario->fleet->pools) {
@@ -68,9 +70,9 @@ static bool awaits_new_node(struct world *world, struct coming_nodes *coming, co
         if (!pool->is_autoscaled || world_pool_size(world, pool).nodes + orders >= pool->most)
             continue;
         FOR_EACH (pattern, pool->patterns) {
-            struct coming_node node = {pool, *pattern, room_beside_daemons(scenario, *pattern)};
+            struct coming_node node = {pool, *pattern, allocatable_beside_daemons(scenario, *pattern)};
             if (world_zone_is_lost(world, node_spec_zone(scenario->catalog, *pattern)) ||
-                !take_room(world, &node, life, waited_us))
+                !take_room(world, &node, instance, waited_us))
                 continue;
             vec_push(&coming->nodes, node);
             coming->orders++;
@@ -81,69 +83,74 @@ static bool awaits_new_node(struct world *world, struct coming_nodes *coming, co
     return false;
 }
 
-static bool has_gang_to_start(const struct life *life)
+static bool has_gang_to_start(const struct pod_instance *instance)
 {
-    return life_pod(life)->gang && life_pod(life)->gang->spec->origin != GANG_NOT_FOUND &&
-           gang_run_of(life)->started_us == TIME_NEVER;
+    return instance_pod(instance)->gang && instance_pod(instance)->gang->spec->origin != GANG_NOT_FOUND &&
+           gang_run_of(instance)->started_us == TIME_NEVER;
 }
 
 /* The rest of the gang is further on in the trace. */
-static bool awaits_members(const struct life *life)
+static bool awaits_members(const struct pod_instance *instance)
 {
-    const struct gang_run *run = gang_run_of(life);
-    return has_gang_to_start(life) && run->arrived < MIN(run->gang.spec->min_members, run->gang.spec->traced_pods);
+    const struct gang_run *run = gang_run_of(instance);
+    return has_gang_to_start(instance) && run->arrived < MIN(run->gang.spec->min_members, run->gang.spec->traced_pods);
 }
 
-static bool is_untried(const struct life *life)
+static bool is_untried(const struct pod_instance *instance)
 {
-    return !life->applicant.wait_reason && life->applicant.standing != STANDING_PERMIT;
+    return !instance->queued.wait_reason && instance->queued.queue_state != QUEUE_STATE_PERMIT;
 }
 
-static bool nothing_could_place(struct pod_results *results, const struct life *life)
+static bool nothing_could_place(struct pod_results *results, const struct pod_instance *instance)
 {
-    return !pod_is_placeable(&results->placeable, life) ||
-           (has_gang_to_start(life) && !gang_is_placeable(&results->placeable, life));
+    return !pod_is_placeable(&results->placeable, instance) ||
+           (has_gang_to_start(instance) && !gang_is_placeable(&results->placeable, instance));
 }
 
 /* Whether what would have served the pod was still under way: its first attempt, its victims' exit, or a new node. */
-static bool was_about_to_be_served(struct world *world, struct coming_nodes *coming, const struct life *life,
-                                   int64_t waited_us)
+static bool was_about_to_be_served(struct world *world, struct coming_nodes *coming,
+                                   const struct pod_instance *instance, int64_t waited_us)
 {
-    if (life->applicant.has_one_attempt || life->applicant.standing == STANDING_HELD)
+    if (instance->queued.has_one_attempt || instance->queued.queue_state == QUEUE_STATE_GATED)
         return false;
-    return (is_untried(life) && waited_us <= FIRST_ATTEMPT_WITHIN_US) || life->applicant.nominated ||
-           awaits_new_node(world, coming, life, waited_us);
+    return (is_untried(instance) && waited_us <= FIRST_ATTEMPT_WITHIN_US) || instance->queued.nominated ||
+           awaits_new_node(world, coming, instance, waited_us);
 }
 
 /* A pod that was Pending in the dump is the question's business only if the question moves pods or adds nodes, and an
  * empty node would take the pod. */
-static bool could_be_cured(struct pod_results *results, struct sandbox *sandbox, const struct life *life)
+static bool could_be_cured(struct pod_results *results, struct cluster_snapshot *snapshot,
+                           const struct pod_instance *instance)
 {
     const struct scenario *scenario = results->placeable.world->scenario;
     bool fits = false;
     FOR_EACH (pool, scenario->fleet->pools) {
         bool is_in_question = scenario->repacks || pool->is_resized || placeable_growth(&results->placeable, pool);
         for (size_t i = 0; is_in_question && !fits && i < pool->patterns.count; i++) {
-            fits = sandbox_try(sandbox, life_pod(life), sandbox_add_node(sandbox, pool->patterns.items[i])).fits;
-            sandbox_roll_back(sandbox, 0);
+            fits = snapshot_try(snapshot, instance_pod(instance), snapshot_add_node(snapshot, pool->patterns.items[i]))
+                       .fits;
+            snapshot_roll_back(snapshot, 0);
         }
     }
-    return fits && life->applicant.standing != STANDING_HELD;
+    return fits && instance->queued.queue_state != QUEUE_STATE_GATED;
 }
 
 static int compare_submissions(const void *a, const void *b)
 {
-    return COMPARE(life_pod(*(struct life *const *)a)->submission, life_pod(*(struct life *const *)b)->submission);
+    return COMPARE(instance_pod(*(struct pod_instance *const *)a)->submission,
+                   instance_pod(*(struct pod_instance *const *)b)->submission);
 }
 
-static enum pod_result judge_at_end(struct pod_results *results, struct coming_nodes *coming, const struct life *life)
+static enum pod_result judge_at_end(struct pod_results *results, struct coming_nodes *coming,
+                                    const struct pod_instance *instance)
 {
     struct world *world = results->placeable.world;
     bool was_stopped = world->scenario->until_us != TIME_NEVER;
-    if (nothing_could_place(results, life))
-        return life->was_pending_in_dump && !life->was_placed ? POD_STUCK_IN_DUMP : POD_UNPLACEABLE;
-    if (awaits_members(life) ||
-        (was_stopped && was_about_to_be_served(world, coming, life, world->scenario->until_us - life->arrived_us)))
+    if (nothing_could_place(results, instance))
+        return instance->was_pending_in_dump && !instance->was_placed ? POD_STUCK_IN_DUMP : POD_UNPLACEABLE;
+    if (awaits_members(instance) ||
+        (was_stopped &&
+         was_about_to_be_served(world, coming, instance, world->scenario->until_us - instance->arrived_us)))
         return POD_CUT_OFF;
     return POD_UNSERVED;
 }
@@ -152,89 +159,89 @@ void pod_results_judge_waiting(struct pod_results *results, struct workloads *wo
 {
     struct world *world = results->placeable.world;
     struct coming_nodes coming = list_booting(world);
-    struct sandbox *sandbox = NULL;
-    life_array waiting = {0};
-    FOR_EACH (life, world->lives)
-        if ((*life)->phase == PHASE_WAITING)
-            vec_push(&waiting, *life);
+    struct cluster_snapshot *snapshot = NULL;
+    instance_array waiting = {0};
+    FOR_EACH (instance, world->instances)
+        if ((*instance)->phase == PHASE_WAITING)
+            vec_push(&waiting, *instance);
     vec_sort(&waiting, compare_submissions);
     FOR_EACH (item, waiting) {
-        const struct life *life = *item;
-        enum pod_result result = judge_at_end(results, &coming, life);
-        if (result == POD_UNSERVED && life->was_pending_in_dump && !life->was_placed) {
-            if (!sandbox)
-                sandbox_reset(sandbox = sandbox_create(workloads, world->scenario->config, INT32_MIN));
-            result = could_be_cured(results, sandbox, life) ? POD_UNSERVED : POD_STUCK_IN_DUMP;
+        const struct pod_instance *instance = *item;
+        enum pod_result result = judge_at_end(results, &coming, instance);
+        if (result == POD_UNSERVED && instance->was_pending_in_dump && !instance->was_placed) {
+            if (!snapshot)
+                snapshot_reset(snapshot = snapshot_create(workloads, world->scenario->config, INT32_MIN));
+            result = could_be_cured(results, snapshot, instance) ? POD_UNSERVED : POD_STUCK_IN_DUMP;
         }
         results->has_unserved |= result == POD_UNSERVED;
-        map_put(&results->by_life, (uintptr_t)life, GSIZE_TO_POINTER(result));
-        const struct gang *gang = life_pod(life)->gang;
+        map_put(&results->by_instance, (uintptr_t)instance, GSIZE_TO_POINTER(result));
+        const struct gang *gang = instance_pod(instance)->gang;
         if (gang && result > GPOINTER_TO_SIZE(map_get(&results->by_gang, gang->number)))
             map_put(&results->by_gang, gang->number, GSIZE_TO_POINTER(result));
     }
-    sandbox_destroy(sandbox);
+    snapshot_destroy(snapshot);
     coming_nodes_free(&coming);
     vec_free(&waiting);
 }
 
 /* A bound member of a gang that lacks its minimum stands idle, and fares as the members that it waits for. */
-static enum pod_result judge_idle_member(struct pod_results *results, const struct life *life)
+static enum pod_result judge_idle_member(struct pod_results *results, const struct pod_instance *instance)
 {
     enum pod_result result =
-        (enum pod_result)GPOINTER_TO_SIZE(map_get(&results->by_gang, life_pod(life)->gang->number));
-    return result                                                                     ? result
-           : has_gang_to_start(life) && !gang_is_placeable(&results->placeable, life) ? POD_UNPLACEABLE
-                                                                                      : POD_CUT_OFF;
+        (enum pod_result)GPOINTER_TO_SIZE(map_get(&results->by_gang, instance_pod(instance)->gang->number));
+    return result                                                                             ? result
+           : has_gang_to_start(instance) && !gang_is_placeable(&results->placeable, instance) ? POD_UNPLACEABLE
+                                                                                              : POD_CUT_OFF;
 }
 
-static enum pod_result judge_survivor(struct pod_results *results, const struct life *life)
+static enum pod_result judge_survivor(struct pod_results *results, const struct pod_instance *instance)
 {
-    const struct gang *gang = life_pod(life)->gang;
+    const struct gang *gang = instance_pod(instance)->gang;
     bool was_stopped = results->placeable.world->scenario->until_us != TIME_NEVER;
-    if (life->phase == PHASE_WAITING)
-        return (enum pod_result)GPOINTER_TO_SIZE(map_get(&results->by_life, (uintptr_t)life));
+    if (instance->phase == PHASE_WAITING)
+        return (enum pod_result)GPOINTER_TO_SIZE(map_get(&results->by_instance, (uintptr_t)instance));
     /* In a run that went on to the end, a pod that still comes `after` another shares its fault. */
-    if (life->phase == PHASE_BLOCKED)
+    if (instance->phase == PHASE_BLOCKED)
         return was_stopped ? POD_CUT_OFF : results->has_unserved ? POD_UNSERVED : POD_UNPLACEABLE;
-    if (life->phase == PHASE_BETWEEN)
-        return life_pod(life)->pinned ? POD_SERVED : POD_CUT_OFF;
-    bool is_idle = gang && gang->spec->origin != GANG_NOT_FOUND && life->phase == PHASE_RUNNING &&
+    if (instance->phase == PHASE_BETWEEN)
+        return instance_pod(instance)->pinned ? POD_SERVED : POD_CUT_OFF;
+    bool is_idle = gang && gang->spec->origin != GANG_NOT_FOUND && instance->phase == PHASE_RUNNING &&
                    gang_strength(gang) < gang->spec->min_members;
-    return is_idle && !life->was_found_placed ? judge_idle_member(results, life) : POD_SERVED;
+    return is_idle && !instance->was_found_placed ? judge_idle_member(results, instance) : POD_SERVED;
 }
 
-static enum pod_result judge_deleted(struct pod_results *results, const struct life *life)
+static enum pod_result judge_deleted(struct pod_results *results, const struct pod_instance *instance)
 {
     struct world *world = results->placeable.world;
-    int64_t waited_us = world->now_us - life->arrived_us;
-    if (!waited_us || (is_untried(life) && life->member) || life_pod(life)->spec->is_node_agent)
+    int64_t waited_us = world->now_us - instance->arrived_us;
+    if (!waited_us || (is_untried(instance) && instance->member) || instance_pod(instance)->spec->is_node_agent)
         return POD_WITHDRAWN;
-    if (nothing_could_place(results, life))
-        return life->was_pending_in_dump && !life->was_placed ? POD_STUCK_IN_DUMP : POD_UNPLACEABLE;
+    if (nothing_could_place(results, instance))
+        return instance->was_pending_in_dump && !instance->was_placed ? POD_STUCK_IN_DUMP : POD_UNPLACEABLE;
     struct coming_nodes coming = world->scenario->autoscaling.is_on ? list_booting(world) : (struct coming_nodes){0};
-    bool was_early = awaits_members(life) || was_about_to_be_served(world, &coming, life, waited_us);
+    bool was_early = awaits_members(instance) || was_about_to_be_served(world, &coming, instance, waited_us);
     coming_nodes_free(&coming);
     return was_early ? POD_WITHDRAWN : POD_UNSERVED;
 }
 
-enum pod_result pod_result_of(struct pod_results *results, const struct life *life)
+enum pod_result pod_result_of(struct pod_results *results, const struct pod_instance *instance)
 {
     const struct world *world = results->placeable.world;
     if (world->is_closed)
-        return judge_survivor(results, life);
-    if (life->phase == PHASE_WAITING)
-        return judge_deleted(results, life);
-    if (life->phase == PHASE_BLOCKED)
+        return judge_survivor(results, instance);
+    if (instance->phase == PHASE_WAITING)
+        return judge_deleted(results, instance);
+    if (instance->phase == PHASE_BLOCKED)
         return POD_WITHDRAWN;
     /* A victim that nothing brings back, unless its time was up anyway. */
-    bool is_dropped = life->outcome == OUTCOME_PREEMPTED && !life->member &&
-                      !(life->fixed_end_us && life->fixed_end_us <= world->now_us);
+    bool is_dropped = instance->outcome == OUTCOME_PREEMPTED && !instance->member &&
+                      !(instance->fixed_end_us && instance->fixed_end_us <= world->now_us);
     return is_dropped ? POD_UNSERVED : POD_SERVED;
 }
 
 void pod_results_free(struct pod_results *results)
 {
     placeable_free(&results->placeable);
-    map_free(&results->by_life);
+    map_free(&results->by_instance);
     map_free(&results->by_gang);
 }

@@ -23,12 +23,12 @@ static inline bool result_is_left_out(enum pod_result result)
 /* All zero but `placeable` is ready. */
 struct pod_results {
     struct placeable placeable;
-    struct map by_life, by_gang; /* Of what is waiting when the run ends. */
+    struct map by_instance, by_gang; /* Of what is waiting when the run ends. */
     bool has_unserved;
 };
 
 /* Judges the pods that are waiting when the run ends. Call it before the world closes. */
 void pod_results_judge_waiting(struct pod_results *results, struct workloads *workloads);
 /* For a pod whose last life has ended, or is ended by the world's closing. */
-enum pod_result pod_result_of(struct pod_results *results, const struct life *life);
+enum pod_result pod_result_of(struct pod_results *results, const struct pod_instance *instance);
 void pod_results_free(struct pod_results *results);

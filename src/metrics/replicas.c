@@ -38,10 +38,10 @@ static void count_replicas(struct replicas *replicas, const struct cluster *clus
                 prefetch(node[FORESIGHT], sizeof **node);
                 node_prefetch(node[FORESIGHT / 2]);
             }
-            FOR_EACH (resident, (*node)->residents) {
+            FOR_EACH (placed, (*node)->pods) {
                 struct replica_count *count =
                     &replicas->workloads
-                         .items[resident->terminating ? 0 : replicas->workload_of_spec.items[resident->spec->index]];
+                         .items[placed->terminating ? 0 : replicas->workload_of_spec.items[placed->spec->index]];
                 count->total++;
                 count_at(&count->node, *node);
                 count_at(&count->zone, zone);

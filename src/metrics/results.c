@@ -9,11 +9,11 @@ void results_free(struct results *results)
     vec_free(&results->tenants);
     vec_free(&results->schedulers);
     vec_free(&results->shortfalls);
-    vec_free(&results->happenings);
+    vec_free(&results->event_log);
     vec_free(&results->breakdowns);
     vec_free(&results->job_breakdowns);
     vec_free(&results->wait_reasons);
     vec_free(&results->wait_quantiles);
-    notices_free(&results->notices);
+    warnings_free(&results->warnings);
     arena_free(&results->arena);
 }

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/arena.h"
-#include "base/notices.h"
+#include "base/warnings.h"
 #include "metrics/metric.h"
-#include "world/happening.h"
+#include "world/logged_event.h"
 
 /* CPU, memory and GPU, in this order, wherever there are three of something. */
 enum { CPU, MEMORY, GPU, MEASURED_RESOURCES };
@@ -55,7 +55,7 @@ struct workload_total {
 };
 
 /* Of several for one workload, the last counts. */
-enum shortfall_cause { SHORT_NOT, SHORT_FOR_GOOD, SHORT_OF_TIME, SHORT_OF_ROOM };
+enum shortfall_cause { SHORT_NOT, SHORT_FOR_GOOD, SHORT_OF_TIME, SHORT_OF_RESOURCES };
 
 /* A workload that an outage hit, or that was short at its deadline. */
 struct shortfall {
@@ -101,12 +101,12 @@ struct results {
     VEC(struct tenant_total) tenants;
     VEC(struct scheduler_total) schedulers;
     VEC(struct shortfall) shortfalls;
-    VEC(struct happening) happenings;
+    VEC(struct logged_event) event_log;
     VEC(struct breakdown) breakdowns;
     VEC(struct job_breakdown) job_breakdowns;
     VEC(struct wait_reason) wait_reasons; /* The longest total first. */
     VEC(struct wait_quantile) wait_quantiles;
-    struct notices notices;
+    struct warnings warnings;
     struct arena arena;
 };
 

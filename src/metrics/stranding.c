@@ -34,12 +34,12 @@ ALWAYS_INLINE uint64_t shapes_within(enum kernel kernel, const struct stranding 
 }
 
 ALWAYS_INLINE uint64_t without_short_of_cards(enum kernel kernel, const struct stranding *stranding, uint64_t shapes,
-                                              const struct usage *usage)
+                                              const struct requested *requested)
 {
     if (!(shapes & stranding->wanting[GPU]))
         return shapes;
-    return shapes & both_at_least(kernel, stranding->negated_share, (double)-usage_largest_share(usage),
-                                  stranding->negated_cards, (double)(-MAX(usage_free_cards(usage), 0) * MILLI));
+    return shapes & both_at_least(kernel, stranding->negated_share, (double)-requested_largest_share(requested),
+                                  stranding->negated_cards, (double)(-MAX(requested_free_cards(requested), 0) * MILLI));
 }
 
 ALWAYS_INLINE bool add_node(enum kernel kernel, struct stranding *stranding, const struct account *account,
@@ -48,7 +48,7 @@ ALWAYS_INLINE bool add_node(enum kernel kernel, struct stranding *stranding, con
     const struct node *node = account->node;
     struct stranded_node *known = &stranding->nodes.items[node->id];
     if (known->spec != node->spec) {
-        struct usage empty = {.cards = node->usage.cards, .card_milli = (uint16_t[NUMBERED_CARDS]){0}};
+        struct requested empty = {.cards = node->requested.cards, .card_milli = (uint16_t[NUMBERED_CARDS]){0}};
         *known = (struct stranded_node){
             node->spec, without_short_of_cards(kernel, stranding,
                                                shapes_within(kernel, stranding, node->allocatable[RESOURCE_CPU],
@@ -61,7 +61,7 @@ ALWAYS_INLINE bool add_node(enum kernel kernel, struct stranding *stranding, con
     uint64_t fitting = node_free(node, RESOURCE_PODS) > 0
                            ? shapes_within(kernel, stranding, free[CPU], free[MEMORY]) & known->fitting_when_empty
                            : 0;
-    fitting = without_short_of_cards(kernel, stranding, fitting, &node->usage);
+    fitting = without_short_of_cards(kernel, stranding, fitting, &node->requested);
     for (size_t resource = 0; resource < MEASURED_RESOURCES; resource++) {
         uint64_t users = stranding->wanting[resource] & known->fitting_when_empty;
         if (stranding->wanting[resource] && (!users || users & ~fitting))

@@ -39,17 +39,17 @@ static struct tenant *tenant_of(struct tenants *tenants, const struct pod_spec *
     return *known;
 }
 
-void tenants_note_pod(struct tenants *tenants, const struct life *life)
+void tenants_note_pod(struct tenants *tenants, const struct pod_instance *instance)
 {
-    const struct pod *pod = life_pod(life);
+    const struct pod *pod = instance_pod(instance);
     if (pod->spec->is_node_agent)
         return;
     struct tenant *tenant = tenant_of(tenants, pod->spec);
-    int sign = life_gained(life, VITAL_SERVING);
-    tenant->pods += life_gained(life, VITAL_EXISTS);
-    tenant->requested[CPU] += sign * pod->demand.cpu.amount;
-    tenant->requested[MEMORY] += sign * pod->demand.memory.amount;
-    tenant->requested[GPU] += sign * pod->demand.gpu_milli;
+    int sign = condition_change(instance, CONDITION_SERVING);
+    tenant->pods += condition_change(instance, CONDITION_EXISTS);
+    tenant->requested[CPU] += sign * pod->requests.cpu.amount;
+    tenant->requested[MEMORY] += sign * pod->requests.memory.amount;
+    tenant->requested[GPU] += sign * pod->requests.gpu_milli;
     if (!tenant->has_changed)
         vec_push(&tenants->changed, tenant);
     tenant->has_changed = true;

@@ -15,7 +15,7 @@ struct tenants {
 void tenants_init(struct tenants *tenants, struct timeline *timeline);
 void tenants_free(struct tenants *tenants);
 
-void tenants_note_pod(struct tenants *tenants, const struct life *life);
+void tenants_note_pod(struct tenants *tenants, const struct pod_instance *instance);
 /* At the end of an instant. */
 void tenants_derive(struct tenants *tenants);
 void tenants_report(struct tenants *tenants, struct results *results);

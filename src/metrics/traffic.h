@@ -2,7 +2,7 @@
 #pragma once
 
 #include "metrics/period.h"
-#include "world/life.h"
+#include "world/pod_instance.h"
 
 struct traffic {
     const struct scenario *scenario;
@@ -12,6 +12,6 @@ struct traffic {
 };
 
 void traffic_init(struct traffic *traffic, const struct scenario *scenario);
-void traffic_note_pod(struct traffic *traffic, const struct life *life, int64_t now_us);
+void traffic_note_pod(struct traffic *traffic, const struct pod_instance *instance, int64_t now_us);
 void traffic_report(struct traffic *traffic, int64_t window_end_us, struct results *results);
 void traffic_free(struct traffic *traffic);

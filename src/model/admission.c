@@ -1,6 +1,6 @@
 #include "model/admission.h"
 
-#include "model/demand.h"
+#include "model/pod_requests.h"
 #include "model/quantity.h"
 
 struct admitting {
@@ -31,7 +31,7 @@ static void fill_from_containers(struct admitting *at, const char *side, const c
 {
     __int128_t milli = 0;
     if (!doc_get(doc_get(doc_get(at->spec, "resources"), side), resource) &&
-        demand_of_containers(at->pod, side, resource, &milli, at->err))
+        containers_total(at->pod, side, resource, &milli, at->err))
         doc_put(
             resources_side(at, at->spec, side), resource,
             doc_new_scalar(at->arena, FORMAT("%" G_GINT64_FORMAT "m", (int64_t)MIN(milli, INT64_MAX)), at->pod->where));

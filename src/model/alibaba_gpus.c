@@ -9,7 +9,7 @@
 
 enum { CARD_LIMIT = 1 << 20 };
 
-void alibaba_gpus_read_node(struct reading *in, struct node_spec *node, const struct doc *object,
+void alibaba_gpus_read_node(struct read_context *in, struct node_spec *node, const struct doc *object,
                             const struct doc *allocatable)
 {
     const struct doc *cards = doc_get(allocatable, CARD_COUNT), *labels = doc_at(object, "metadata.labels");

@@ -4,7 +4,7 @@
 
 #include "model/node_spec.h"
 
-void alibaba_gpus_read_node(struct reading *in, struct node_spec *node, const struct doc *object,
+void alibaba_gpus_read_node(struct read_context *in, struct node_spec *node, const struct doc *object,
                             const struct doc *allocatable);
 
 /* Gives `reduced`, the reduced copy of `pod`, the request and the node affinity that the pod asks for. */

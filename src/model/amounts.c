@@ -2,7 +2,7 @@
 
 #include "model/quantity.h"
 
-amount_list amounts_read(struct reading *in, const struct doc *map)
+amount_list amounts_read(struct read_context *in, const struct doc *map)
 {
     VEC(struct amount) found = {0};
     DOC_EACH (entry, field_map(map, in->err)) {

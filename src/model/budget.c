@@ -2,7 +2,7 @@
 
 #include "text/field.h"
 
-struct budget budget_read(struct reading *in, const struct doc *object)
+struct budget budget_read(struct read_context *in, const struct doc *object)
 {
     const struct doc *spec =
         field_strict_map(doc_get(object, "spec"),
@@ -11,8 +11,8 @@ struct budget budget_read(struct reading *in, const struct doc *object)
         .namespace = read_namespace(in, object),
         .name = read_symbol(in, field_required(object, "metadata.name", in->err)),
         .selector = selector_read(in, doc_get(spec, "selector")),
-        .min_available = portion_read(doc_get(spec, "minAvailable"), (struct portion){0}, in->err),
-        .max_unavailable = portion_read(doc_get(spec, "maxUnavailable"), (struct portion){0}, in->err),
+        .min_available = int_or_percent_read(doc_get(spec, "minAvailable"), (struct int_or_percent){0}, in->err),
+        .max_unavailable = int_or_percent_read(doc_get(spec, "maxUnavailable"), (struct int_or_percent){0}, in->err),
         .always_evicts_unhealthy = field_choice(doc_get(spec, "unhealthyPodEvictionPolicy"), 0,
                                                 NAMES("IfHealthyBudget", "AlwaysAllow"), in->err),
         .disruptions_allowed =

@@ -3,12 +3,12 @@
 #include "base/clock.h"
 #include "text/field.h"
 
-static int32_t read_count(struct reading *in, const struct doc *value, int32_t fallback)
+static int32_t read_count(struct read_context *in, const struct doc *value, int32_t fallback)
 {
     return (int32_t)field_integer(value, fallback, 0, INT32_MAX, in->err);
 }
 
-static int32_t read_replicas(struct reading *in, const struct doc *value)
+static int32_t read_replicas(struct read_context *in, const struct doc *value)
 {
     int32_t replicas = read_count(in, value, 1);
     if (replicas > REPLICA_LIMIT)
@@ -17,14 +17,14 @@ static int32_t read_replicas(struct reading *in, const struct doc *value)
     return replicas;
 }
 
-static int64_t read_seconds_us(struct reading *in, const struct doc *value, int64_t fallback_us)
+static int64_t read_seconds_us(struct read_context *in, const struct doc *value, int64_t fallback_us)
 {
     return value ? field_integer(value, 0, 0, TIME_LIMIT_US / SECOND_US, in->err) * SECOND_US : fallback_us;
 }
 
-static struct rollout read_rollout(struct reading *in, const struct doc *spec, enum controller_kind kind)
+static struct rollout read_rollout(struct read_context *in, const struct doc *spec, enum controller_kind kind)
 {
-    static const struct portion quarter = {true, true, 25};
+    static const struct int_or_percent quarter = {true, true, 25};
     bool is_deployment = kind == CONTROLLER_DEPLOYMENT;
     const struct doc *strategy = field_strict_map(doc_get(spec, is_deployment ? "strategy" : "updateStrategy"),
                                                   NAMES("type", "rollingUpdate"), in->err);
@@ -33,9 +33,10 @@ static struct rollout read_rollout(struct reading *in, const struct doc *spec, e
     return (struct rollout){
         .strategy = (enum rollout_strategy)field_choice(doc_get(strategy, "type"), ROLLOUT_ROLLING,
                                                         NAMES("RollingUpdate", "Recreate", "OnDelete"), in->err),
-        .surge = portion_read(doc_get(rolling, "maxSurge"), is_deployment ? quarter : (struct portion){0}, in->err),
-        .unavailable = portion_read(doc_get(rolling, "maxUnavailable"),
-                                    is_deployment ? quarter : (struct portion){true, false, 1}, in->err),
+        .surge = int_or_percent_read(doc_get(rolling, "maxSurge"), is_deployment ? quarter : (struct int_or_percent){0},
+                                     in->err),
+        .unavailable = int_or_percent_read(doc_get(rolling, "maxUnavailable"),
+                                           is_deployment ? quarter : (struct int_or_percent){true, false, 1}, in->err),
         .partition = read_count(in, doc_get(rolling, "partition"), 0),
         .min_ready_us = read_seconds_us(in, doc_get(spec, "minReadySeconds"), 0),
         .paused = field_bool(doc_get(spec, "paused"), false, in->err),
@@ -51,7 +52,7 @@ static bool ignores_disruption(const struct doc *policy)
     return false;
 }
 
-static struct job_spec read_job(struct reading *in, const struct doc *spec, const struct doc *status)
+static struct job_spec read_job(struct read_context *in, const struct doc *spec, const struct doc *status)
 {
     const struct doc *policy = doc_get(spec, "podFailurePolicy");
     struct job_spec job = {
@@ -72,7 +73,7 @@ static struct job_spec read_job(struct reading *in, const struct doc *spec, cons
     return job;
 }
 
-static struct cron_spec read_cron(struct reading *in, const struct doc *spec)
+static struct cron_spec read_cron(struct read_context *in, const struct doc *spec)
 {
     return (struct cron_spec){
         .schedule = cron_read(in, field_required(spec, "schedule", in->err), doc_get(spec, "timeZone")),
@@ -92,8 +93,8 @@ static enum controller_kind kind_called(const char *name)
     return kind;
 }
 
-struct controller_spec controller_spec_read(struct reading *in, const struct doc *object, symbol kind, symbol namespace,
-                                            symbol name)
+struct controller_spec controller_spec_read(struct read_context *in, const struct doc *object, symbol kind,
+                                            symbol namespace, symbol name)
 {
     const struct doc *spec = doc_get(object, "spec");
     struct controller_spec controller = {

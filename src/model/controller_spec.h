@@ -3,9 +3,9 @@
 
 #include "model/cron.h"
 #include "model/demand_curve.h"
+#include "model/int_or_percent.h"
 #include "model/pod_autoscaler.h"
 #include "model/pod_spec.h"
-#include "model/portion.h"
 
 enum { REPLICA_LIMIT = 1000000 };
 
@@ -23,7 +23,7 @@ enum { AS_MANY_AS_FOUND = -1, NO_COMPLETIONS = -1 };
 /* One version of a workload's pods. */
 struct revision {
     const struct pod_spec *spec;
-    struct demand demand;
+    struct pod_requests requests;
     symbol name;      /* Pods' names begin with it. */
     int32_t replicas; /* Of a Deployment's ReplicaSet at time zero, or AS_MANY_AS_FOUND. */
 };
@@ -32,7 +32,7 @@ enum rollout_strategy { ROLLOUT_ROLLING, ROLLOUT_RECREATE, ROLLOUT_ON_DELETE };
 
 struct rollout {
     enum rollout_strategy strategy;
-    struct portion surge, unavailable;
+    struct int_or_percent surge, unavailable;
     int32_t partition;
     int64_t min_ready_us;
     bool paused;
@@ -81,8 +81,8 @@ struct controller_spec {
 };
 
 /* All but the revisions. `object` is NULL for the defaults of a controller that is inferred. */
-struct controller_spec controller_spec_read(struct reading *in, const struct doc *object, symbol kind, symbol namespace,
-                                            symbol name);
+struct controller_spec controller_spec_read(struct read_context *in, const struct doc *object, symbol kind,
+                                            symbol namespace, symbol name);
 
 static inline const struct revision *controller_spec_current(const struct controller_spec *spec)
 {

@@ -65,7 +65,7 @@ static bool parse_fields(const char *text, struct cron *cron)
     return good;
 }
 
-struct cron cron_read(struct reading *in, const struct doc *schedule, const struct doc *zone)
+struct cron cron_read(struct read_context *in, const struct doc *schedule, const struct doc *zone)
 {
     struct cron cron = {.zone = catalog_intern(in->catalog, field_text(zone, "UTC", in->err))};
     g_autofree char *whole = g_strstrip(g_strdup(field_text(schedule, "", in->err)));

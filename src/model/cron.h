@@ -1,7 +1,7 @@
 /* A CronJob's schedule. */
 #pragma once
 
-#include "model/reading.h"
+#include "model/read_context.h"
 
 enum { CRON_MINUTE, CRON_HOUR, CRON_DAY, CRON_MONTH, CRON_WEEKDAY, CRON_FIELDS };
 
@@ -13,7 +13,7 @@ struct cron {
 };
 
 /* `zone` may be NULL, for UTC. */
-struct cron cron_read(struct reading *in, const struct doc *schedule, const struct doc *zone);
+struct cron cron_read(struct read_context *in, const struct doc *schedule, const struct doc *zone);
 
 /* The first time after `after_us`; TIME_NEVER if there is none in five years. Both count from 1970. */
 int64_t cron_next_us(const struct cron *cron, int64_t after_us);

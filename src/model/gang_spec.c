@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 
-const struct gang_spec *gang_spec_read(struct reading *in, const struct doc *object)
+const struct gang_spec *gang_spec_read(struct read_context *in, const struct doc *object)
 {
     const struct doc *spec = field_map(doc_get(object, "spec"), in->err);
     refuse_misspelt_keys(spec,
@@ -21,12 +21,12 @@ const struct gang_spec *gang_spec_read(struct reading *in, const struct doc *obj
     gang.min_members = MAX(gang.min_members, 1);
     for (const char *const *key = NAMES("minTaskMember", "networkTopology"); *key; key++)
         if (doc_first(doc_get(spec, *key)))
-            notices_add_once(in->notices, *key, "%s: a PodGroup's %s is not modelled",
-                             PLACE(doc_get(spec, *key)->where), *key);
+            warnings_add_once(in->warnings, *key, "%s: a PodGroup's %s is not modelled",
+                              PLACE(doc_get(spec, *key)->where), *key);
     return arena_copy(&in->catalog->arena, &gang, sizeof gang);
 }
 
-symbol gang_named_by(struct reading *in, const struct doc *pod)
+symbol gang_named_by(struct read_context *in, const struct doc *pod)
 {
     const struct doc *labels = doc_at(pod, "metadata.labels");
     const struct doc *names[] = {doc_get(labels, LABEL_POD_GROUP), doc_get(labels, LABEL_OLD_POD_GROUP),

@@ -35,7 +35,7 @@ static inline uint64_t gang_identity(symbol namespace, const char *name)
 }
 
 /* A PodGroup of scheduler-plugins, kube-batch or Volcano. */
-const struct gang_spec *gang_spec_read(struct reading *in, const struct doc *object);
+const struct gang_spec *gang_spec_read(struct read_context *in, const struct doc *object);
 
 /* The group that a pod's labels or annotations put it in, or NULL. */
-symbol gang_named_by(struct reading *in, const struct doc *pod);
+symbol gang_named_by(struct read_context *in, const struct doc *pod);

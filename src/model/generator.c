@@ -7,7 +7,7 @@
 #include "base/random.h"
 
 /* Each has its own stream of chance, so that changing one leaves the others as they were. */
-enum { CHANCE_KIND = TRAITS, CHANCE_TENANT, CHANCE_ARRIVALS, CHANCE_BURSTS, CHANCE_INPUT, CHANCES };
+enum { RANDOM_KIND = TRAITS, RANDOM_TENANT, RANDOM_ARRIVALS, RANDOM_BURSTS, RANDOM_INPUT, CHANCES };
 
 struct running_stream {
     const struct job_stream *spec;
@@ -37,7 +37,7 @@ static void begin_phase(struct running_stream *stream, bool is_bursting)
     double mean_us = (double)(is_bursting ? process->burst_us : process->calm_us);
     stream->is_bursting = is_bursting;
     stream->phase_end_us +=
-        process->burst_factor > 1 ? gsl_ran_exponential(stream->chances[CHANCE_BURSTS], mean_us) : INFINITY;
+        process->burst_factor > 1 ? gsl_ran_exponential(stream->chances[RANDOM_BURSTS], mean_us) : INFINITY;
 }
 
 static double burst_share(const struct arrival_process *process)
@@ -49,17 +49,17 @@ static double burst_share(const struct arrival_process *process)
 static int64_t draw_arrival_us(struct running_stream *stream, int64_t end_us)
 {
     const struct arrival_process *process = &stream->spec->arrivals;
-    gsl_rng *chance = stream->chances[CHANCE_ARRIVALS];
+    gsl_rng *random_bits = stream->chances[RANDOM_ARRIVALS];
     double highest = 1 + process->daily_amplitude,
            calm_rate = process->per_hour / (double)HOUR_US / (1 + burst_share(process) * (process->burst_factor - 1));
     while (calm_rate > 0 && stream->clock_us < (double)end_us) {
         double rate = calm_rate * highest * (stream->is_bursting ? process->burst_factor : 1);
-        stream->clock_us = fmin(stream->clock_us + gsl_ran_exponential(chance, 1 / rate), stream->phase_end_us);
+        stream->clock_us = fmin(stream->clock_us + gsl_ran_exponential(random_bits, 1 / rate), stream->phase_end_us);
         double angle = 2 * M_PI * (stream->clock_us - (double)process->daily_peak_us) / (double)DAY_US;
         if (stream->clock_us == stream->phase_end_us)
             begin_phase(stream, !stream->is_bursting);
         else if (stream->clock_us < (double)end_us &&
-                 gsl_rng_uniform(chance) * highest < 1 + process->daily_amplitude * cos(angle))
+                 gsl_rng_uniform(random_bits) * highest < 1 + process->daily_amplitude * cos(angle))
             return (int64_t)stream->clock_us / MILLISECOND_US * MILLISECOND_US;
     }
     return TIME_NEVER;
@@ -80,14 +80,15 @@ static void draw_outages(struct generation *generation, uint64_t seed)
 {
     const struct generator *generator = generation->generator;
     for (size_t node = 0; node < generator->failing_nodes.count; node++) {
-        gsl_rng *chance = random_stream(seed, FORMAT("generate failures %s", generator->failing_nodes.items[node]));
+        gsl_rng *random_bits =
+            random_stream(seed, FORMAT("generate failures %s", generator->failing_nodes.items[node]));
         for (int64_t time_us = 0;
-             (time_us += (int64_t)variate_draw(&generator->uptime, chance)) < generator->length_us;) {
+             (time_us += (int64_t)variate_draw(&generator->uptime, random_bits)) < generator->length_us;) {
             vec_push(&generation->outages,
-                     (struct outage){time_us, (int64_t)variate_draw(&generator->repair, chance), node});
+                     (struct outage){time_us, (int64_t)variate_draw(&generator->repair, random_bits), node});
             time_us += vec_last(&generation->outages).duration_us;
         }
-        gsl_rng_free(chance);
+        gsl_rng_free(random_bits);
     }
     vec_sort(&generation->outages, compare_outages);
 }
@@ -100,7 +101,7 @@ struct generation *generation_start(const struct generator *generator, uint64_t 
         struct running_stream stream = {spec};
         for (int i = 0; i < CHANCES; i++)
             stream.chances[i] = random_stream(seed, FORMAT("generate %d %s", i, spec->name));
-        begin_phase(&stream, gsl_rng_uniform(stream.chances[CHANCE_BURSTS]) < burst_share(&spec->arrivals));
+        begin_phase(&stream, gsl_rng_uniform(stream.chances[RANDOM_BURSTS]) < burst_share(&spec->arrivals));
         plan_arrival(&stream, generator->length_us);
         vec_push(&generation->streams, stream);
     }
@@ -132,10 +133,10 @@ static int64_t draw_trait(struct running_stream *stream, const struct job_kind *
 static void draw_job(struct generation *generation, struct running_stream *stream)
 {
     const struct job_stream *own = stream->spec;
-    size_t tenant = (size_t)variate_draw(&own->tenant, stream->chances[CHANCE_TENANT]);
+    size_t tenant = (size_t)variate_draw(&own->tenant, stream->chances[RANDOM_TENANT]);
     const struct pod_spec *spec = own->specs.items[tenant];
     const struct job_kind *kind =
-        own->kinds.count ? &own->kinds.items[(size_t)variate_draw(&own->kind, stream->chances[CHANCE_KIND])] : NULL;
+        own->kinds.count ? &own->kinds.items[(size_t)variate_draw(&own->kind, stream->chances[RANDOM_KIND])] : NULL;
     struct trace_event *event = &generation->event;
     *event = (struct trace_event){
         .time_us = stream->next_us,
@@ -154,7 +155,7 @@ static void draw_job(struct generation *generation, struct running_stream *strea
     };
     event->ends_at_fixed_time = own->is_service && event->duration_us != TIME_NEVER;
     if (own->inputs.count)
-        event->input = own->inputs.items[gsl_rng_uniform_int(stream->chances[CHANCE_INPUT], own->inputs.count)];
+        event->input = own->inputs.items[gsl_rng_uniform_int(stream->chances[RANDOM_INPUT], own->inputs.count)];
     if (!own->is_gang)
         return;
     struct gang_spec gang = {spec->namespace, arena_format(&generation->gangs, "%s", event->name), GANG_OF_TRACE,

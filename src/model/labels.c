@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 
-label_set labels_read(struct reading *in, const struct doc *map)
+label_set labels_read(struct read_context *in, const struct doc *map)
 {
     map = field_map(map, in->err);
     struct label *items = arena_new(&in->catalog->arena, struct label, doc_count(map));
@@ -53,7 +53,7 @@ bool requirement_holds(const struct requirement *requirement, symbol value)
     }
 }
 
-struct requirement requirement_read(struct reading *in, const struct doc *expression)
+struct requirement requirement_read(struct read_context *in, const struct doc *expression)
 {
     struct requirement requirement = {
         .key = read_symbol(in, field_required(expression, "key", in->err)),
@@ -98,7 +98,7 @@ struct selector selector_and(struct arena *arena, struct selector a, struct sele
     return (struct selector){true, {items, count}};
 }
 
-struct selector selector_read_map(struct reading *in, const struct doc *map)
+struct selector selector_read_map(struct read_context *in, const struct doc *map)
 {
     label_set labels = labels_read(in, map);
     struct requirement *items = arena_new(&in->catalog->arena, struct requirement, labels.count);
@@ -107,7 +107,7 @@ struct selector selector_read_map(struct reading *in, const struct doc *map)
     return (struct selector){map != NULL, {items, labels.count}};
 }
 
-struct selector selector_read(struct reading *in, const struct doc *doc)
+struct selector selector_read(struct read_context *in, const struct doc *doc)
 {
     struct selector expressions = {0};
     if (!field_strict_map(doc, NAMES("matchLabels", "matchExpressions"), in->err))
@@ -128,7 +128,7 @@ struct selector selector_with_own_values(struct arena *arena, struct selector se
     return selector;
 }
 
-struct selector selector_read_text(struct reading *in, const struct doc *value)
+struct selector selector_read_text(struct read_context *in, const struct doc *value)
 {
     static const char form[] =
         "^\\s*(!?)\\s*([\\w./-]+)\\s*(?:(==?|!=)\\s*([\\w.-]*)|\\s(in|notin)\\s*\\(([\\w.,\\s-]*)\\))?\\s*$";
@@ -159,7 +159,7 @@ struct selector selector_read_text(struct reading *in, const struct doc *value)
     return selector;
 }
 
-label_set annotations_read(struct reading *in, const struct doc *object)
+label_set annotations_read(struct read_context *in, const struct doc *object)
 {
     VEC(struct label) found = {0};
     DOC_EACH (entry, in->catalog->keeps_annotations ? field_map(doc_at(object, "metadata.annotations"), in->err) : NULL)

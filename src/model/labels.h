@@ -1,7 +1,7 @@
 /* Labels, and the selectors that match them. */
 #pragma once
 
-#include "model/reading.h"
+#include "model/read_context.h"
 
 struct label {
     symbol key, value;
@@ -17,10 +17,10 @@ static inline symbol labels_get(label_set labels, symbol key)
     return NULL;
 }
 
-label_set labels_read(struct reading *in, const struct doc *map);
+label_set labels_read(struct read_context *in, const struct doc *map);
 
 /* An object's, if the catalog keeps them; but never the one in which kubectl repeats the whole object. */
-label_set annotations_read(struct reading *in, const struct doc *object);
+label_set annotations_read(struct read_context *in, const struct doc *object);
 
 /* A copy in which `key` has `value`. */
 label_set labels_with(struct arena *arena, label_set labels, symbol key, symbol value);
@@ -35,7 +35,7 @@ struct requirement {
 
 /* `value` is the label's, or NULL. */
 bool requirement_holds(const struct requirement *requirement, symbol value);
-struct requirement requirement_read(struct reading *in, const struct doc *expression);
+struct requirement requirement_read(struct read_context *in, const struct doc *expression);
 
 /* All zero is the null selector, which matches nothing. */
 struct selector {
@@ -54,13 +54,13 @@ static inline bool selector_is_empty(const struct selector *selector)
 uint64_t selector_hash(uint64_t seed, const struct selector *selector);
 
 /* From matchLabels and matchExpressions. */
-struct selector selector_read(struct reading *in, const struct doc *doc);
+struct selector selector_read(struct read_context *in, const struct doc *doc);
 
 /* From a plain map, as in a Service or a nodeSelector. */
-struct selector selector_read_map(struct reading *in, const struct doc *map);
+struct selector selector_read_map(struct read_context *in, const struct doc *map);
 
 /* As kubectl takes it: "a=b,c!=d,e,!f,g in (h,i)". Null if the value is absent. */
-struct selector selector_read_text(struct reading *in, const struct doc *value);
+struct selector selector_read_text(struct read_context *in, const struct doc *value);
 
 /* Matches what both match, where a null selector counts as `{}`. */
 struct selector selector_and(struct arena *arena, struct selector a, struct selector b);

@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 
-static struct requirement read_name_requirement(struct reading *in, const struct doc *doc)
+static struct requirement read_name_requirement(struct read_context *in, const struct doc *doc)
 {
     struct requirement requirement = requirement_read(in, doc);
     if (strcmp(requirement.key, "metadata.name") != 0 || requirement.test > MATCH_NOT_IN ||
@@ -12,7 +12,7 @@ static struct requirement read_name_requirement(struct reading *in, const struct
     return requirement;
 }
 
-static struct node_term read_term(struct reading *in, const struct doc *doc, int weight)
+static struct node_term read_term(struct read_context *in, const struct doc *doc, int weight)
 {
     struct node_term term = {.weight = weight};
     field_strict_map(doc, NAMES("matchExpressions", "matchFields"), in->err);
@@ -21,20 +21,21 @@ static struct node_term read_term(struct reading *in, const struct doc *doc, int
     return term;
 }
 
-struct node_terms node_terms_read(struct reading *in, const struct doc *doc)
+struct node_terms node_terms_read(struct read_context *in, const struct doc *doc)
 {
     struct node_terms terms = {.present = field_strict_map(doc, NAMES("nodeSelectorTerms"), in->err) != NULL};
     READ_LIST(in, struct node_term, terms.terms, item, doc_get(doc, "nodeSelectorTerms"), read_term(in, item, 0));
     return terms;
 }
 
-static struct node_term read_preferred_term(struct reading *in, const struct doc *doc)
+static struct node_term read_preferred_term(struct read_context *in, const struct doc *doc)
 {
     return read_term(in, doc_get(doc, "preference"),
                      (int)field_integer(field_required(doc, "weight", in->err), 1, 1, 100, in->err));
 }
 
-struct node_affinity node_affinity_read(struct reading *in, const struct doc *node_selector, const struct doc *affinity)
+struct node_affinity node_affinity_read(struct read_context *in, const struct doc *node_selector,
+                                        const struct doc *affinity)
 {
     static const char *const keys[] = {"requiredDuringSchedulingIgnoredDuringExecution",
                                        "preferredDuringSchedulingIgnoredDuringExecution", NULL};

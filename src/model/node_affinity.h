@@ -21,12 +21,12 @@ struct node_affinity {
 };
 
 /* From a map with nodeSelectorTerms. */
-struct node_terms node_terms_read(struct reading *in, const struct doc *doc);
+struct node_terms node_terms_read(struct read_context *in, const struct doc *doc);
 
 /* A NULL name leaves out the terms' matchFields, as for a volume. */
 bool node_terms_match(const struct node_terms *terms, label_set labels, symbol name);
 
-struct node_affinity node_affinity_read(struct reading *in, const struct doc *node_selector,
+struct node_affinity node_affinity_read(struct read_context *in, const struct doc *node_selector,
                                         const struct doc *affinity);
 
 static inline bool node_affinity_has_requirements(const struct node_affinity *affinity)

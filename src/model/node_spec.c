@@ -67,7 +67,7 @@ int64_t node_spec_allocatable(const struct node_spec *node, int resource)
     return amounts_get(node->allocatable, resource, 0);
 }
 
-void node_spec_read_allocatable(struct reading *in, struct node_spec *node, const struct doc *map)
+void node_spec_read_allocatable(struct read_context *in, struct node_spec *node, const struct doc *map)
 {
     DOC_EACH (entry, field_map(map, in->err)) {
         int resource = catalog_resource(in->catalog, entry->key, entry->where, in->err);
@@ -79,14 +79,14 @@ void node_spec_read_allocatable(struct reading *in, struct node_spec *node, cons
     }
 }
 
-void node_spec_check_sizes(struct reading *in, const struct node_spec *node)
+void node_spec_check_sizes(struct read_context *in, const struct node_spec *node)
 {
     note_if_tiny_memory(in, node_spec_allocatable(node, RESOURCE_MEMORY), node->where);
     if (node_spec_allocatable(node, RESOURCE_GPU) % MILLI)
         error_at(in->err, node->where, "only pods take shares of a card", "a node has a whole number of GPUs");
 }
 
-static void read_images(struct reading *in, struct node_spec *node, const struct doc *list)
+static void read_images(struct read_context *in, struct node_spec *node, const struct doc *list)
 {
     VEC(struct image) images = {0};
     DOC_EACH (image, field_list(list, in->err)) {
@@ -98,7 +98,7 @@ static void read_images(struct reading *in, struct node_spec *node, const struct
 }
 
 /* Bad JSON in the annotation means that nothing is avoided, as it did in Kubernetes. */
-static void read_avoided_controllers(struct reading *in, struct node_spec *node, const struct doc *annotation)
+static void read_avoided_controllers(struct read_context *in, struct node_spec *node, const struct doc *annotation)
 {
     if (!annotation || annotation->kind != DOC_SCALAR)
         return;
@@ -115,7 +115,7 @@ static void read_avoided_controllers(struct reading *in, struct node_spec *node,
     arena_free(&scratch);
 }
 
-static symbol read_pool(struct reading *in, const struct doc *labels)
+static symbol read_pool(struct read_context *in, const struct doc *labels)
 {
     const char *const *key =
         NAMES(LABEL_POOL, "karpenter.sh/nodepool", "eks.amazonaws.com/nodegroup", "alpha.eksctl.io/nodegroup-name",
@@ -133,7 +133,7 @@ static int64_t reserved(const struct node_spec *node, const struct doc *capacity
     return MAX(amount, 0);
 }
 
-struct node_spec *node_spec_read(struct reading *in, const struct doc *object)
+struct node_spec *node_spec_read(struct read_context *in, const struct doc *object)
 {
     struct node_spec *node = arena_new(&in->catalog->arena, struct node_spec, 1);
     *node = (struct node_spec){
@@ -157,9 +157,9 @@ struct node_spec *node_spec_read(struct reading *in, const struct doc *object)
     node->original = original ? read_symbol(in, original) : node->name;
     const char *version = doc_text_at(object, "status.nodeInfo.kubeletVersion");
     if (*version && !g_str_has_prefix(version, "v1.34."))
-        notices_add_once(in->notices, "version",
-                         "%s: the cluster runs Kubernetes %s, but podsim decides as kube-scheduler 1.34 does",
-                         object->where.file, version);
+        warnings_add_once(in->warnings, "version",
+                          "%s: the cluster runs Kubernetes %s, but podsim decides as kube-scheduler 1.34 does",
+                          object->where.file, version);
     const struct doc *allocatable = doc_at(object, "status.allocatable");
     allocatable = allocatable ? allocatable : doc_at(object, "status.capacity");
     node_spec_read_allocatable(in, node, allocatable);
@@ -169,8 +169,8 @@ struct node_spec *node_spec_read(struct reading *in, const struct doc *object)
     read_images(in, node, doc_at(object, "status.images"));
     read_avoided_controllers(in, node, annotation_of(object, "scheduler.alpha.kubernetes.io/preferAvoidPods"));
     if (!node_spec_allocatable(node, RESOURCE_PODS))
-        notices_add_once(in->notices, "no pod slots", "%s: node %s has no allocatable 'pods', so it holds none",
-                         PLACE(object->where), node->name);
+        warnings_add_once(in->warnings, "no pod slots", "%s: node %s has no allocatable 'pods', so it holds none",
+                          PLACE(object->where), node->name);
     return node;
 }
 

@@ -41,7 +41,7 @@ struct node_spec {
 
 typedef VEC(const struct node_spec *) node_specs;
 
-struct node_spec *node_spec_read(struct reading *in, const struct doc *object);
+struct node_spec *node_spec_read(struct read_context *in, const struct doc *object);
 
 /* A node with its hostname label, a copy of everything else in `like` (which may be NULL), and else only pod slots and
  * a kubelet's usual labels. */
@@ -55,10 +55,10 @@ void node_spec_set_label(struct catalog *catalog, struct node_spec *node, const 
 void node_spec_set_allocatable(struct catalog *catalog, struct node_spec *node, int resource, int64_t value);
 
 /* Sets each resource in a map of quantities. */
-void node_spec_read_allocatable(struct reading *in, struct node_spec *node, const struct doc *map);
+void node_spec_read_allocatable(struct read_context *in, struct node_spec *node, const struct doc *map);
 
 /* For sizes that a person typed. */
-void node_spec_check_sizes(struct reading *in, const struct node_spec *node);
+void node_spec_check_sizes(struct read_context *in, const struct node_spec *node);
 
 int64_t node_spec_allocatable(const struct node_spec *node, int resource);
 

@@ -33,7 +33,7 @@ struct pod_template {
 };
 
 /* A Service or a controller, as far as it says which pods belong together. */
-struct pod_group {
+struct owner_selector {
     symbol kind, namespace, name;
     struct selector selector;
 };
@@ -49,7 +49,7 @@ struct objects {
     VEC(const struct node_spec *) nodes;
     listed_pods pods;
     VEC(struct pod_template) templates;
-    VEC(struct pod_group) groups;
+    VEC(struct owner_selector) groups;
     VEC(struct budget) budgets;
     VEC(struct pod_autoscaler) autoscalers;
     VEC(struct controller_spec) controllers;

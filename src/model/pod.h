@@ -7,12 +7,12 @@
 
 struct pod {
     const struct pod_spec *spec;
-    struct demand demand;
+    struct pod_requests requests;
     int32_t priority;
-    uint32_t life;       /* Counts from 1. */
-    uint64_t submission; /* Rises with each life that is submitted; settles ties. */
-    uint64_t chance;     /* A hash of the seed, the pod and the life. */
-    int64_t start_s;     /* Orders victims. Pods that were running at time zero have negative ones. */
+    uint32_t instance_number; /* Counts from 1. */
+    uint64_t submission;      /* Rises with each life that is submitted; settles ties. */
+    uint64_t random_bits;     /* A hash of the seed, the pod and the life. */
+    int64_t start_s;          /* Orders victims. Pods that were running at time zero have negative ones. */
     const char *name;
     symbol pinned;                  /* The one node that a DaemonSet's or a static pod may be on; else NULL. */
     struct gang *gang;              /* Or NULL. */
@@ -24,15 +24,15 @@ static inline uint64_t pod_identity(const struct pod_spec *spec, const char *nam
     return hash_text(hash_text(0, spec->namespace), name);
 }
 
-static inline void pod_draw_chance(struct pod *pod, uint64_t seed)
+static inline void pod_draw_random_bits(struct pod *pod, uint64_t seed)
 {
-    pod->chance = hash_mix(hash_mix(seed, pod_identity(pod->spec, pod->name)), pod->life);
+    pod->random_bits = hash_mix(hash_mix(seed, pod_identity(pod->spec, pod->name)), pod->instance_number);
 }
 
 /* Equal for pods that every plugin with declared dependencies treats alike. */
 static inline uint64_t pod_class(const struct pod *pod)
 {
-    uint64_t class = XXH3_64bits_withSeed(&pod->demand, sizeof pod->demand,
+    uint64_t class = XXH3_64bits_withSeed(&pod->requests, sizeof pod->requests,
                                           (uint64_t)pod->spec->index << 32 | (uint32_t)pod->priority);
     return pod->spec->has_own_claims || pod->pinned ? hash_mix(class, pod->submission) : class;
 }
@@ -48,11 +48,11 @@ static inline const struct other_request *pod_other_request(const struct pod *po
 static inline struct request pod_request(const struct pod *pod, int resource)
 {
     if (resource == RESOURCE_CPU)
-        return pod->demand.cpu;
+        return pod->requests.cpu;
     if (resource == RESOURCE_MEMORY)
-        return pod->demand.memory;
+        return pod->requests.memory;
     if (resource == RESOURCE_GPU)
-        return (struct request){.amount = pod->demand.gpu_milli, .scored = pod->demand.gpu_milli};
+        return (struct request){.amount = pod->requests.gpu_milli, .scored = pod->requests.gpu_milli};
     const struct other_request *other = pod_other_request(pod, resource);
     return other ? (struct request){.amount = other->amount, .scored = other->scored} : (struct request){0};
 }
@@ -60,9 +60,9 @@ static inline struct request pod_request(const struct pod *pod, int resource)
 /* `amounts` is by resource. The count of pods is left as it is. */
 static inline void pod_add_requests(const struct pod *pod, int64_t *amounts, int sign)
 {
-    amounts[RESOURCE_CPU] += sign * pod->demand.cpu.amount;
-    amounts[RESOURCE_MEMORY] += sign * pod->demand.memory.amount;
-    amounts[RESOURCE_GPU] += sign * pod->demand.gpu_milli;
+    amounts[RESOURCE_CPU] += sign * pod->requests.cpu.amount;
+    amounts[RESOURCE_MEMORY] += sign * pod->requests.memory.amount;
+    amounts[RESOURCE_GPU] += sign * pod->requests.gpu_milli;
     FOR_EACH (other, pod->spec->other_requests)
         amounts[other->resource] += sign * other->amount;
 }

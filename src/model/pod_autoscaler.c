@@ -7,7 +7,7 @@
 #include "model/quantity.h"
 #include "text/field.h"
 
-static double read_amount(struct reading *in, const struct doc *value)
+static double read_amount(struct read_context *in, const struct doc *value)
 {
     if (!value)
         return 1;
@@ -23,7 +23,7 @@ static const struct doc *either(const struct doc *source, const char *path, cons
     return doc_at(source, path) ? doc_at(source, path) : doc_at(source, old_path);
 }
 
-static struct scaling_metric read_metric(struct reading *in, const struct doc *doc)
+static struct scaling_metric read_metric(struct read_context *in, const struct doc *doc)
 {
     enum { RESOURCE, CONTAINER_RESOURCE, PODS };
     int type = field_choice(field_required(doc, "type", in->err), RESOURCE,
@@ -52,7 +52,7 @@ static struct scaling_metric read_metric(struct reading *in, const struct doc *d
     return metric;
 }
 
-static struct scaling_policy read_policy(struct reading *in, const struct doc *doc)
+static struct scaling_policy read_policy(struct read_context *in, const struct doc *doc)
 {
     field_strict_map(doc, NAMES("type", "value", "periodSeconds"), in->err);
     return (struct scaling_policy){
@@ -62,7 +62,7 @@ static struct scaling_policy read_policy(struct reading *in, const struct doc *d
     };
 }
 
-static struct scaling_rules read_rules(struct reading *in, const struct doc *doc, bool is_up)
+static struct scaling_rules read_rules(struct read_context *in, const struct doc *doc, bool is_up)
 {
     static const struct scaling_policy usual[] = {{true, 100, 15 * SECOND_US}, {false, 4, 15 * SECOND_US}};
     field_strict_map(doc, NAMES("stabilizationWindowSeconds", "selectPolicy", "policies", "tolerance"), in->err);
@@ -75,13 +75,13 @@ static struct scaling_rules read_rules(struct reading *in, const struct doc *doc
     if (doc_first(field_list(doc_get(doc, "policies"), in->err)))
         READ_LIST(in, struct scaling_policy, rules.policies, item, doc_get(doc, "policies"), read_policy(in, item));
     if (doc_get(doc, "tolerance"))
-        notices_add_once(in->notices, "tolerance",
-                         "%s: an autoscaler's own tolerance is ignored, as it is by Kubernetes 1.34",
-                         PLACE(doc->where));
+        warnings_add_once(in->warnings, "tolerance",
+                          "%s: an autoscaler's own tolerance is ignored, as it is by Kubernetes 1.34",
+                          PLACE(doc->where));
     return rules;
 }
 
-struct pod_autoscaler pod_autoscaler_read(struct reading *in, const struct doc *object)
+struct pod_autoscaler pod_autoscaler_read(struct read_context *in, const struct doc *object)
 {
     const struct doc *spec = field_strict_map(
         field_required(object, "spec", in->err),

@@ -1,7 +1,7 @@
 /* A HorizontalPodAutoscaler, and the demand that drives it. */
 #pragma once
 
-#include "model/reading.h"
+#include "model/read_context.h"
 
 enum scaling_target { TARGET_UTILIZATION, TARGET_AVERAGE_VALUE, TARGET_VALUE };
 
@@ -37,4 +37,4 @@ struct pod_autoscaler {
     struct where where;
 };
 
-struct pod_autoscaler pod_autoscaler_read(struct reading *in, const struct doc *object);
+struct pod_autoscaler pod_autoscaler_read(struct read_context *in, const struct doc *object);

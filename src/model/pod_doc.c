@@ -110,7 +110,7 @@ struct doc *pod_doc_reduce(struct arena *arena, const struct doc *pod, bool is_t
     return copy;
 }
 
-struct doc *pod_doc_keep_annotations(struct reading *in, struct arena *arena, struct doc *reduced,
+struct doc *pod_doc_keep_annotations(struct read_context *in, struct arena *arena, struct doc *reduced,
                                      const struct doc *pod)
 {
     label_set annotations = annotations_read(in, pod);
@@ -153,7 +153,7 @@ void pod_doc_require_label(struct arena *arena, struct doc *pod, const char *key
     }
 }
 
-symbol pod_doc_take_pin(struct reading *in, struct doc *pod)
+symbol pod_doc_take_pin(struct read_context *in, struct doc *pod)
 {
     static const char key[] = "requiredDuringSchedulingIgnoredDuringExecution";
     struct doc *affinity = (struct doc *)doc_at(pod, "spec.affinity.nodeAffinity");

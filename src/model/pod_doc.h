@@ -1,7 +1,7 @@
 /* Pod documents, cut down to what scheduling reads. Nothing else of a pod is kept: no env, no command, no secret. */
 #pragma once
 
-#include "model/reading.h"
+#include "model/read_context.h"
 #include "text/doc.h"
 
 #define ANNOTATION_MIRROR "kubernetes.io/config.mirror"
@@ -21,7 +21,7 @@
 struct doc *pod_doc_reduce(struct arena *arena, const struct doc *pod, bool is_template, struct error *err);
 
 /* Gives the reduced copy all of the original's annotations, if the catalog keeps those. Returns the copy. */
-struct doc *pod_doc_keep_annotations(struct reading *in, struct arena *arena, struct doc *reduced,
+struct doc *pod_doc_keep_annotations(struct read_context *in, struct arena *arena, struct doc *reduced,
                                      const struct doc *pod);
 
 /* A pod with one container that requests nothing. */
@@ -35,7 +35,7 @@ void pod_doc_set(struct arena *arena, struct doc *pod, const char *section, cons
 
 /* Takes out the affinity by which a DaemonSet ties its pod to one node, so that its pods come out equal too. Returns
  * the node, or NULL. */
-symbol pod_doc_take_pin(struct reading *in, struct doc *pod);
+symbol pod_doc_take_pin(struct read_context *in, struct doc *pod);
 
 void pod_doc_set_owner(struct arena *arena, struct doc *pod, const char *kind, const char *name);
 

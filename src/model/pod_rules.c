@@ -1,7 +1,7 @@
 #include "model/pod_rules.h"
 
 #include "base/hash.h"
-#include "model/demand.h"
+#include "model/pod_requests.h"
 
 struct term_owner {
     symbol namespace;
@@ -17,7 +17,8 @@ uint64_t pod_term_identity(const struct pod_term *term)
     return identity;
 }
 
-static struct pod_term read_term(struct reading *in, const struct doc *doc, const struct term_owner *owner, int weight)
+static struct pod_term read_term(struct read_context *in, const struct doc *doc, const struct term_owner *owner,
+                                 int weight)
 {
     struct arena *arena = &in->catalog->arena;
     field_strict_map(
@@ -41,7 +42,7 @@ static struct pod_term read_term(struct reading *in, const struct doc *doc, cons
     return term;
 }
 
-struct pod_affinity pod_affinity_read(struct reading *in, const struct doc *affinity, symbol owner_namespace,
+struct pod_affinity pod_affinity_read(struct read_context *in, const struct doc *affinity, symbol owner_namespace,
                                       label_set owner_labels, bool merged)
 {
     static const char *const keys[] = {"requiredDuringSchedulingIgnoredDuringExecution",
@@ -64,7 +65,7 @@ struct pod_affinity pod_affinity_read(struct reading *in, const struct doc *affi
     return result;
 }
 
-static struct spread_constraint read_constraint(struct reading *in, const struct doc *doc, label_set owner_labels)
+static struct spread_constraint read_constraint(struct read_context *in, const struct doc *doc, label_set owner_labels)
 {
     static const char *const policies[] = {"Ignore", "Honor", NULL};
     field_strict_map(doc,
@@ -85,7 +86,7 @@ static struct spread_constraint read_constraint(struct reading *in, const struct
     };
 }
 
-spread_constraints spread_constraints_read(struct reading *in, const struct doc *list, label_set owner_labels)
+spread_constraints spread_constraints_read(struct read_context *in, const struct doc *list, label_set owner_labels)
 {
     spread_constraints constraints;
     READ_LIST(in, struct spread_constraint, constraints, item, list, read_constraint(in, item, owner_labels));
@@ -98,7 +99,7 @@ spread_constraints spread_constraints_read(struct reading *in, const struct doc 
     return constraints;
 }
 
-host_ports host_ports_read(struct reading *in, const struct doc *pod_spec)
+host_ports host_ports_read(struct read_context *in, const struct doc *pod_spec)
 {
     static const char *const protocols[] = {"TCP", "UDP", "SCTP", NULL};
     VEC(struct host_port) found = {0};

@@ -19,7 +19,7 @@ struct pod_affinity {
 };
 
 /* Merges each term's matchLabelKeys unless the API server already has. */
-struct pod_affinity pod_affinity_read(struct reading *in, const struct doc *affinity, symbol owner_namespace,
+struct pod_affinity pod_affinity_read(struct read_context *in, const struct doc *affinity, symbol owner_namespace,
                                       label_set owner_labels, bool merged);
 
 struct spread_constraint {
@@ -30,7 +30,7 @@ struct spread_constraint {
 };
 typedef LIST(struct spread_constraint) spread_constraints;
 
-spread_constraints spread_constraints_read(struct reading *in, const struct doc *list, label_set owner_labels);
+spread_constraints spread_constraints_read(struct read_context *in, const struct doc *list, label_set owner_labels);
 
 struct host_port {
     symbol address; /* NULL for all of them. */
@@ -39,7 +39,7 @@ struct host_port {
 };
 typedef LIST(struct host_port) host_ports;
 
-host_ports host_ports_read(struct reading *in, const struct doc *pod_spec);
+host_ports host_ports_read(struct read_context *in, const struct doc *pod_spec);
 
 static inline bool host_port_equals(const struct host_port *a, const struct host_port *b)
 {

@@ -6,7 +6,7 @@
 #include "model/pod_doc.h"
 #include "model/quantity.h"
 
-static symbol_list read_images(struct reading *in, const struct doc *spec)
+static symbol_list read_images(struct read_context *in, const struct doc *spec)
 {
     VEC(symbol) names = {0};
     for (const char *const *key = NAMES("initContainers", "containers"); *key; key++) {
@@ -37,7 +37,7 @@ static enum owner_type type_of(const char *kind)
     return strcmp(kind, "ReplicationController") == 0 ? OWNER_REPLICA_SET : type;
 }
 
-static void read_owner(struct reading *in, const struct doc *pod, struct pod_spec *spec)
+static void read_owner(struct read_context *in, const struct doc *pod, struct pod_spec *spec)
 {
     const struct doc *controller = controller_of(in, pod);
     struct owner *owner = &spec->owner;
@@ -56,7 +56,7 @@ static void read_owner(struct reading *in, const struct doc *pod, struct pod_spe
         spec->workload = catalog_intern(in->catalog, FORMAT("%s/%s", spec->namespace, doc_text_at(pod, "template")));
 }
 
-static void read_containers(struct reading *in, const struct doc *body, struct pod_spec *spec)
+static void read_containers(struct read_context *in, const struct doc *body, struct pod_spec *spec)
 {
     VEC(struct container) containers = {0};
     for (const char *const *key = NAMES("containers", "initContainers"); *key; key++)
@@ -100,7 +100,8 @@ static void read_evictability(const struct doc *pod, struct pod_spec *spec)
     }
 }
 
-static void read_spec(struct reading *in, const struct objects *objects, const struct doc *pod, struct pod_spec *spec)
+static void read_spec(struct read_context *in, const struct objects *objects, const struct doc *pod,
+                      struct pod_spec *spec)
 {
     const struct doc *body = doc_get(pod, "spec");
     const struct doc *affinity =
@@ -121,9 +122,9 @@ static void read_spec(struct reading *in, const struct objects *objects, const s
     spec->grace_us =
         field_integer(doc_get(body, "terminationGracePeriodSeconds"), 30, 0, TIME_LIMIT_US / SECOND_US, in->err) *
         SECOND_US;
-    demand_read(in, pod, &spec->demand, &spec->other_requests);
-    spec->pod_level_millicpu = demand_pod_level_excess(in, pod, RESOURCE_CPU);
-    spec->pod_level_bytes = demand_pod_level_excess(in, pod, RESOURCE_MEMORY);
+    pod_requests_read(in, pod, &spec->requests, &spec->other_requests);
+    spec->pod_level_millicpu = pod_requests_pod_level_excess(in, pod, RESOURCE_CPU);
+    spec->pod_level_bytes = pod_requests_pod_level_excess(in, pod, RESOURCE_MEMORY);
     spec->overhead_millicpu = quantity_field(doc_at(body, "overhead.cpu"), RESOURCE_CPU, 0, in->err);
     spec->ports = host_ports_read(in, body);
     spec->volumes = pod_volumes_read(in, doc_get(body, "volumes"));
@@ -140,13 +141,13 @@ static void read_spec(struct reading *in, const struct objects *objects, const s
     spec->deletion_cost =
         (int32_t)field_integer(annotation_of(pod, ANNOTATION_DELETION_COST), 0, INT32_MIN, INT32_MAX, in->err);
     if (doc_first(doc_get(body, "resourceClaims")))
-        notices_add_once(
-            in->notices, "resource claims",
+        warnings_add_once(
+            in->warnings, "resource claims",
             "%s: resource claims (dynamic resource allocation) are not modelled; pods are placed without them",
             PLACE(pod->where));
 }
 
-const struct pod_spec *pod_spec_intern(struct reading *in, const struct objects *objects, const struct doc *pod)
+const struct pod_spec *pod_spec_intern(struct read_context *in, const struct objects *objects, const struct doc *pod)
 {
     struct catalog *catalog = in->catalog;
     uint64_t content = doc_hash((uintptr_t)objects, pod);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/hash.h"
-#include "model/demand.h"
 #include "model/node_affinity.h"
+#include "model/pod_requests.h"
 #include "model/pod_rules.h"
 #include "model/storage.h"
 
@@ -45,7 +45,7 @@ struct pod_spec {
     symbol group, queue; /* The PodGroup and the Queue that it names, or NULL. */
     symbol priority_class;
     int64_t grace_us;
-    struct demand demand;
+    struct pod_requests requests;
     int64_t pod_level_millicpu, pod_level_bytes; /* By how much spec.resources raises the containers' requests. */
     int64_t overhead_millicpu;
     other_requests other_requests;
@@ -70,7 +70,7 @@ struct objects;
 
 /* The spec of a pod document from pod_doc_reduce, after admission unless it has been through an API server.
  * Equal documents give the same spec. NULL on an error. */
-const struct pod_spec *pod_spec_intern(struct reading *in, const struct objects *objects, const struct doc *pod);
+const struct pod_spec *pod_spec_intern(struct read_context *in, const struct objects *objects, const struct doc *pod);
 
 /* Adds a copy to the catalog, for the caller to change. */
 struct pod_spec *pod_spec_add(struct catalog *catalog, const struct pod_spec *like);

@@ -79,13 +79,13 @@ int64_t quantity_field(const struct doc *value, int resource, int64_t fallback, 
     return text ? quantity_read(text, resource, value->key ? value->key : "quantity", value->where, err) : fallback;
 }
 
-void note_if_tiny_memory(struct reading *in, int64_t bytes, struct where where)
+void note_if_tiny_memory(struct read_context *in, int64_t bytes, struct where where)
 {
     if (bytes > 0 && bytes < 1 << 20)
-        notices_add_once(in->notices, "tiny memory",
-                         "%s: this memory size is only %d bytes; a bare number counts bytes and 'm' thousandths, so "
-                         "write Mi or Gi if you meant those",
-                         PLACE(where), (int)bytes);
+        warnings_add_once(in->warnings, "tiny memory",
+                          "%s: this memory size is only %d bytes; a bare number counts bytes and 'm' thousandths, so "
+                          "write Mi or Gi if you meant those",
+                          PLACE(where), (int)bytes);
 }
 
 struct quantity_text quantity_format(int64_t amount, int resource)

@@ -1,7 +1,7 @@
 /* Kubernetes quantities: 500m, 1.5Gi, 12e6. */
 #pragma once
 
-#include "model/reading.h"
+#include "model/read_context.h"
 
 /* The most of any resource, in the scheduler's unit: 4Pi of memory. Scores and sums stay within 64 bits. */
 #define QUANTITY_LIMIT ((int64_t)1 << 52)
@@ -37,7 +37,7 @@ int64_t quantity_read(const char *text, int resource, const char *what, struct w
 int64_t quantity_field(const struct doc *value, int resource, int64_t fallback, struct error *err);
 
 /* Warns of an amount so small that its unit must have been left out. */
-void note_if_tiny_memory(struct reading *in, int64_t bytes, struct where where);
+void note_if_tiny_memory(struct read_context *in, int64_t bytes, struct where where);
 
 /* Exactly, and as briefly as Kubernetes would. */
 struct quantity_text {

@@ -23,5 +23,5 @@ void recording_free(struct recording *recording)
     vec_free(&recording->pods);
     vec_free(&recording->nominations);
     vec_free(&recording->gaps);
-    notices_free(&recording->replay_notices);
+    warnings_free(&recording->replay_warnings);
 }

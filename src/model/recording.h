@@ -25,9 +25,9 @@ enum disruption { DISRUPTION_NONE, DISRUPTION_UNKNOWN, DISRUPTION_OTHER, DISRUPT
 struct recorded_pod {
     const char *name;
     const struct pod_spec *spec;
-    symbol node, pinned;         /* Or NULL. */
-    const struct demand *demand; /* NULL unless it differs from the spec's. */
-    uint64_t owner;              /* Equal for the pods of one controller. */
+    symbol node, pinned;                 /* Or NULL. */
+    const struct pod_requests *requests; /* NULL unless it differs from the spec's. */
+    uint64_t owner;                      /* Equal for the pods of one controller. */
     struct moment created, bound;
     struct moment deleted; /* When its deletion began. */
     struct moment finished, gone;
@@ -47,9 +47,9 @@ static inline struct recorded_pod recorded_pod_blank(struct moment created, stru
                                  .where = where};
 }
 
-static inline const struct demand *recorded_demand(const struct recorded_pod *pod)
+static inline const struct pod_requests *recorded_requests(const struct recorded_pod *pod)
 {
-    return pod->demand ? pod->demand : &pod->spec->demand;
+    return pod->requests ? pod->requests : &pod->spec->requests;
 }
 
 static inline uint64_t recorded_owner(const struct pod_spec *spec)
@@ -95,7 +95,7 @@ struct recording {
     /* What its replay is made of. */
     int64_t shutdown_us; /* How long its pods usually took to terminate; TIME_NEVER if none did. */
     size_t replacements, drawn_durations, endless_jobs;
-    struct notices replay_notices; /* Those that concern only the replay. */
+    struct warnings replay_warnings; /* Those that concern only the replay. */
 };
 
 /* What the real scheduler made of it. */

@@ -13,7 +13,7 @@ static const struct migration {
     {"portworxVolume", "volumeID", "kubernetes.io/portworx-volume", "pxd.portworx.com"},
 };
 
-static struct csi_volume read_migrated(struct reading *in, const struct doc *sources)
+static struct csi_volume read_migrated(struct read_context *in, const struct doc *sources)
 {
     for (const struct migration *type = migrations; type < migrations + COUNT_OF(migrations); type++) {
         const struct doc *source = doc_get(sources, type->source);
@@ -33,7 +33,7 @@ struct csi_volume storage_class_driver(const struct catalog *catalog, const stru
     return (struct csi_volume){.driver = class->provisioner};
 }
 
-static struct volume_terms read_terms(struct reading *in, const struct doc *object, const char *size_path)
+static struct volume_terms read_terms(struct read_context *in, const struct doc *object, const char *size_path)
 {
     const struct doc *spec = doc_get(object, "spec"),
                      *class = annotation_of(object, "volume.beta.kubernetes.io/storage-class");
@@ -51,7 +51,7 @@ static struct volume_terms read_terms(struct reading *in, const struct doc *obje
     return terms;
 }
 
-struct claim claim_read(struct reading *in, const struct doc *object)
+struct claim claim_read(struct read_context *in, const struct doc *object)
 {
     struct claim claim = {
         .namespace = read_namespace(in, object),
@@ -70,7 +70,7 @@ struct claim claim_read(struct reading *in, const struct doc *object)
     return claim;
 }
 
-static struct persistent_volume read_volume(struct reading *in, const struct doc *object)
+static struct persistent_volume read_volume(struct read_context *in, const struct doc *object)
 {
     const struct doc *spec = doc_get(object, "spec"), *csi = doc_get(spec, "csi");
     struct persistent_volume volume = {
@@ -92,7 +92,7 @@ static struct persistent_volume read_volume(struct reading *in, const struct doc
     return volume;
 }
 
-static struct node_term read_topology_term(struct reading *in, const struct doc *doc)
+static struct node_term read_topology_term(struct read_context *in, const struct doc *doc)
 {
     struct node_term term = {0};
     READ_LIST(in, struct requirement, term.labels, item, doc_get(doc, "matchLabelExpressions"),
@@ -101,7 +101,7 @@ static struct node_term read_topology_term(struct reading *in, const struct doc 
     return term;
 }
 
-static struct storage_class read_class(struct reading *in, const struct doc *object)
+static struct storage_class read_class(struct read_context *in, const struct doc *object)
 {
     struct storage_class class = {
         .name = read_symbol(in, field_required(object, "metadata.name", in->err)),
@@ -118,7 +118,7 @@ static struct storage_class read_class(struct reading *in, const struct doc *obj
     return class;
 }
 
-static struct csi_node read_csi_node(struct reading *in, const struct doc *object)
+static struct csi_node read_csi_node(struct read_context *in, const struct doc *object)
 {
     struct csi_node node = {.name = read_symbol(in, field_required(object, "metadata.name", in->err))};
     READ_LIST(in, struct attach_limit, node.limits, item, doc_at(object, "spec.drivers"),
@@ -133,7 +133,7 @@ static struct csi_node read_csi_node(struct reading *in, const struct doc *objec
     return node;
 }
 
-static struct storage_capacity read_capacity(struct reading *in, const struct doc *object)
+static struct storage_capacity read_capacity(struct read_context *in, const struct doc *object)
 {
     int64_t total = quantity_field(doc_get(object, "capacity"), RESOURCE_MEMORY, -1, in->err);
     return (struct storage_capacity){
@@ -143,7 +143,7 @@ static struct storage_capacity read_capacity(struct reading *in, const struct do
     };
 }
 
-bool storage_read_object(struct reading *in, struct storage *storage, const char *kind, const struct doc *object)
+bool storage_read_object(struct read_context *in, struct storage *storage, const char *kind, const struct doc *object)
 {
     if (strcmp(kind, "PersistentVolume") == 0) {
         vec_push(&storage->volumes, read_volume(in, object));
@@ -199,7 +199,7 @@ void storage_free(struct storage *storage)
     vec_free(&storage->drivers_with_capacity);
 }
 
-static struct inline_disk read_disk(struct reading *in, const struct doc *volume)
+static struct inline_disk read_disk(struct read_context *in, const struct doc *volume)
 {
     static const struct {
         const char *source, *id_key;
@@ -223,7 +223,7 @@ static struct inline_disk read_disk(struct reading *in, const struct doc *volume
     return (struct inline_disk){0};
 }
 
-static struct pod_volume read_pod_volume(struct reading *in, const struct doc *doc)
+static struct pod_volume read_pod_volume(struct read_context *in, const struct doc *doc)
 {
     struct pod_volume volume = {
         .name = read_symbol(in, doc_get(doc, "name")), .disk = read_disk(in, doc), .csi = read_migrated(in, doc)};
@@ -238,7 +238,7 @@ static struct pod_volume read_pod_volume(struct reading *in, const struct doc *d
     return volume;
 }
 
-pod_volumes pod_volumes_read(struct reading *in, const struct doc *list)
+pod_volumes pod_volumes_read(struct read_context *in, const struct doc *list)
 {
     VEC(struct pod_volume) read = {0};
     DOC_EACH (item, field_list(list, in->err))

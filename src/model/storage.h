@@ -79,8 +79,8 @@ struct storage {
 };
 
 /* Returns false if `kind` is not a storage kind. */
-bool storage_read_object(struct reading *in, struct storage *storage, const char *kind, const struct doc *object);
-struct claim claim_read(struct reading *in, const struct doc *object);
+bool storage_read_object(struct read_context *in, struct storage *storage, const char *kind, const struct doc *object);
+struct claim claim_read(struct read_context *in, const struct doc *object);
 
 /* The class that a claim gets, the default one included; NULL if it has none or it is not defined. */
 const struct storage_class *storage_class_of(const struct storage *storage, const struct claim *claim);
@@ -114,5 +114,5 @@ struct pod_volume {
 };
 typedef LIST(struct pod_volume) pod_volumes;
 
-pod_volumes pod_volumes_read(struct reading *in, const struct doc *list);
+pod_volumes pod_volumes_read(struct read_context *in, const struct doc *list);
 bool inline_disks_clash(const struct inline_disk *a, const struct inline_disk *b);

@@ -2,13 +2,13 @@
 
 #include "base/clock.h"
 
-static unsigned read_effects(struct reading *in, const struct doc *value)
+static unsigned read_effects(struct read_context *in, const struct doc *value)
 {
     int index = field_choice(value, -1, NAMES("NoSchedule", "PreferNoSchedule", "NoExecute"), in->err);
     return index < 0 ? EFFECTS_ALL : 1U << index;
 }
 
-static struct taint read_taint(struct reading *in, const struct doc *doc)
+static struct taint read_taint(struct read_context *in, const struct doc *doc)
 {
     return (struct taint){
         .key = read_symbol(in, field_required(doc, "key", in->err)),
@@ -17,14 +17,14 @@ static struct taint read_taint(struct reading *in, const struct doc *doc)
     };
 }
 
-taint_list taints_read(struct reading *in, const struct doc *list)
+taint_list taints_read(struct read_context *in, const struct doc *list)
 {
     taint_list taints;
     READ_LIST(in, struct taint, taints, item, list, read_taint(in, item));
     return taints;
 }
 
-static struct toleration read_toleration(struct reading *in, const struct doc *doc)
+static struct toleration read_toleration(struct read_context *in, const struct doc *doc)
 {
     int64_t seconds = field_integer(doc_get(doc, "tolerationSeconds"), INT64_MAX, -INT64_MAX, INT64_MAX, in->err);
     return (struct toleration){
@@ -36,7 +36,7 @@ static struct toleration read_toleration(struct reading *in, const struct doc *d
     };
 }
 
-toleration_list tolerations_read(struct reading *in, const struct doc *list)
+toleration_list tolerations_read(struct read_context *in, const struct doc *list)
 {
     toleration_list tolerations;
     READ_LIST(in, struct toleration, tolerations, item, list, read_toleration(in, item));

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/reading.h"
+#include "model/read_context.h"
 
 /* Bits, so that a set of effects is a mask. A toleration without an effect has them all. */
 enum {
@@ -25,8 +25,8 @@ struct toleration {
 };
 typedef LIST(struct toleration) toleration_list;
 
-taint_list taints_read(struct reading *in, const struct doc *list);
-toleration_list tolerations_read(struct reading *in, const struct doc *list);
+taint_list taints_read(struct read_context *in, const struct doc *list);
+toleration_list tolerations_read(struct read_context *in, const struct doc *list);
 
 /* The first toleration that matches, or NULL. */
 const struct toleration *toleration_for(toleration_list tolerations, const struct taint *taint);

@@ -3,7 +3,7 @@
 #include "model/quantity.h"
 
 /* Returns whether the entry limits pods. A quota also counts other objects, and storage. */
-static bool read_limit(struct reading *in, const char *quota, const struct doc *entry, struct quota_limit *limit)
+static bool read_limit(struct read_context *in, const char *quota, const struct doc *entry, struct quota_limit *limit)
 {
     bool is_of_limits = g_str_has_prefix(entry->key, "limits."),
          is_of_requests = g_str_has_prefix(entry->key, "requests.");
@@ -17,7 +17,8 @@ static bool read_limit(struct reading *in, const char *quota, const struct doc *
         error_unknown(in->err, entry->where, "resource", name, NAMES("cpu", "memory", "pods"));
     bool is_compute = resource == RESOURCE_CPU || resource == RESOURCE_MEMORY;
     if (resource == RESOURCE_EPHEMERAL_STORAGE && is_of_limits)
-        notices_add_once(in->notices, entry->key, "%s: a quota on %s is not modelled", PLACE(entry->where), entry->key);
+        warnings_add_once(in->warnings, entry->key, "%s: a quota on %s is not modelled", PLACE(entry->where),
+                          entry->key);
     if (resource == RESOURCE_UNTRACKED || (is_of_limits && !is_compute))
         return false;
     struct arena *arena = &in->catalog->arena;
@@ -29,7 +30,7 @@ static bool read_limit(struct reading *in, const char *quota, const struct doc *
 }
 
 /* Returns whether any pod can be in the scope. podsim's pods have no deadline, so none is Terminating. */
-static bool read_scope(struct reading *in, const struct doc *name, struct resource_quota *quota)
+static bool read_scope(struct read_context *in, const struct doc *name, struct resource_quota *quota)
 {
     enum { NOT_TERMINATING, BEST_EFFORT, NOT_BEST_EFFORT, PRIORITY_CLASS };
     int scope = field_choice(name, NOT_TERMINATING,
@@ -39,12 +40,12 @@ static bool read_scope(struct reading *in, const struct doc *name, struct resour
     if (scope == BEST_EFFORT || scope == NOT_BEST_EFFORT)
         quota->scope = scope == BEST_EFFORT ? SCOPE_BEST_EFFORT : SCOPE_NOT_BEST_EFFORT;
     if (scope > PRIORITY_CLASS)
-        notices_add_once(in->notices, name->text, "%s: a quota with the scope %s is not modelled, and limits nothing",
-                         PLACE(name->where), name->text);
+        warnings_add_once(in->warnings, name->text, "%s: a quota with the scope %s is not modelled, and limits nothing",
+                          PLACE(name->where), name->text);
     return scope <= PRIORITY_CLASS;
 }
 
-static void read_quota(struct reading *in, struct tenancy *tenancy, const struct doc *object)
+static void read_quota(struct read_context *in, struct tenancy *tenancy, const struct doc *object)
 {
     struct resource_quota quota = {read_namespace(in, object)};
     VEC(struct quota_limit) limits = {0};
@@ -76,7 +77,7 @@ static void read_quota(struct reading *in, struct tenancy *tenancy, const struct
 }
 
 /* As upstream, a max that names some resources allows no CPU, memory or disk unless it names those. */
-static void read_elastic_quota(struct reading *in, struct tenancy *tenancy, const struct doc *object)
+static void read_elastic_quota(struct read_context *in, struct tenancy *tenancy, const struct doc *object)
 {
     const struct doc *spec = field_strict_map(doc_get(object, "spec"), NAMES("min", "max"), in->err);
     amount_list min = amounts_read(in, doc_get(spec, "min")), max = amounts_read(in, doc_get(spec, "max"));
@@ -93,7 +94,7 @@ static void read_elastic_quota(struct reading *in, struct tenancy *tenancy, cons
     vec_push(&tenancy->elastic_quotas, quota);
 }
 
-static void read_queue(struct reading *in, struct tenancy *tenancy, const struct doc *object)
+static void read_queue(struct read_context *in, struct tenancy *tenancy, const struct doc *object)
 {
     const struct doc *spec = field_map(doc_get(object, "spec"), in->err);
     refuse_misspelt_keys(spec, NAMES("weight", "priority", "capability", "guarantee"), NAMES("reclaimable"), in->err);
@@ -107,11 +108,11 @@ static void read_queue(struct reading *in, struct tenancy *tenancy, const struct
                                           "resource"))});
     for (const char *const *key = NAMES("deserved", "affinity"); *key; key++)
         if (doc_first(doc_get(spec, *key)))
-            notices_add_once(in->notices, FORMAT("queue %s", *key), "%s: a Queue's '%s' is not modelled",
-                             PLACE(doc_get(spec, *key)->where), *key);
+            warnings_add_once(in->warnings, FORMAT("queue %s", *key), "%s: a Queue's '%s' is not modelled",
+                              PLACE(doc_get(spec, *key)->where), *key);
 }
 
-bool tenancy_read_object(struct reading *in, struct tenancy *tenancy, const char *kind, const struct doc *object)
+bool tenancy_read_object(struct read_context *in, struct tenancy *tenancy, const char *kind, const struct doc *object)
 {
     if (strcmp(kind, "ResourceQuota") == 0)
         read_quota(in, tenancy, object);

@@ -40,7 +40,7 @@ struct tenancy {
 };
 
 /* Returns whether the kind is one of these. */
-bool tenancy_read_object(struct reading *in, struct tenancy *tenancy, const char *kind, const struct doc *object);
+bool tenancy_read_object(struct read_context *in, struct tenancy *tenancy, const char *kind, const struct doc *object);
 
 void tenancy_append(struct tenancy *tenancy, const struct tenancy *more);
 void tenancy_free(struct tenancy *tenancy);

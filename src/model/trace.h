@@ -59,16 +59,16 @@ struct trace_event {
     uint32_t copy;     /* Under --load: 0 for the pod itself. */
 };
 
-static inline struct demand trace_event_demand(const struct trace_event *event)
+static inline struct pod_requests trace_event_requests(const struct trace_event *event)
 {
-    struct demand demand = event->spec->demand;
+    struct pod_requests requests = event->spec->requests;
     if (event->millicpu != FROM_SPEC)
-        request_override(&demand.cpu, event->millicpu);
+        request_override(&requests.cpu, event->millicpu);
     if (event->memory_bytes != FROM_SPEC)
-        request_override(&demand.memory, event->memory_bytes);
+        request_override(&requests.memory, event->memory_bytes);
     if (event->gpu_milli != FROM_SPEC)
-        demand.gpu_milli = event->gpu_milli;
-    return demand;
+        requests.gpu_milli = event->gpu_milli;
+    return requests;
 }
 
 static inline size_t trace_event_pods(const struct trace_event *event)

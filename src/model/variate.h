@@ -35,7 +35,7 @@ static inline bool variate_is_given(const struct variate *variate)
     return variate->kind != VARIATE_CHOICE || variate->choices.count;
 }
 
-double variate_draw(const struct variate *variate, gsl_rng *chance);
+double variate_draw(const struct variate *variate, gsl_rng *random_bits);
 
 /* The chance that a draw lies within the bounds. */
 double variate_share_within(const struct variate *variate);

@@ -181,7 +181,7 @@ void checked_print_json(const struct inventory *inventory, FILE *out)
     json_end_list(json);
     json_string(json, "fetch", line);
     json_begin_list(json, "warnings");
-    FOR_EACH (text, scenario->notices.texts)
+    FOR_EACH (text, scenario->warnings.texts)
         json_string(json, NULL, *text);
     json_end_list(json);
     json_end_map(json);

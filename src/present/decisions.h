@@ -3,11 +3,11 @@
 
 #include <stdio.h>
 
-#include "sim/inquiry.h"
+#include "sim/explain.h"
 #include "text/json_writer.h"
 
 void decision_print(const struct explanation *explanation, size_t most_nodes, FILE *out);
-void biography_print(const struct biography *biography, const char *name, size_t most_nodes, FILE *out);
+void pod_history_print(const struct pod_history *pod_history, const char *name, size_t most_nodes, FILE *out);
 
 /* One line. `attempt` is NULL outside a replay. */
 void decision_print_json(const struct explanation *explanation, const struct attempt *attempt, FILE *out);

@@ -63,7 +63,7 @@ void decision_print_json(const struct explanation *explanation, const struct att
     json_string(json, "pod", explanation->pod);
     if (attempt) {
         json_number(json, "time_s", to_seconds(attempt->time_us));
-        json_integer(json, "attempt", attempt->life);
+        json_integer(json, "attempt", attempt->instance);
     }
     json_string(json, "result", results[explanation->result]);
     put_outcome(json, explanation);

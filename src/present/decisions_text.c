@@ -119,10 +119,11 @@ static void print_outcome(const struct explanation *explanation, size_t most_nod
 
 static void print_request(const struct explanation *explanation, FILE *out)
 {
-    const struct demand *demand = &explanation->demand;
-    fprintf(out, "%s asks for %g CPU%s and %s, at priority %d.\n", explanation->pod, (double)demand->cpu.amount / MILLI,
-            demand->gpu_milli ? FORMAT(", %g GPU", (double)demand->gpu_milli / MILLI) : "",
-            words_for_bytes((double)demand->memory.amount).text, explanation->priority);
+    const struct pod_requests *requests = &explanation->requests;
+    fprintf(out, "%s asks for %g CPU%s and %s, at priority %d.\n", explanation->pod,
+            (double)requests->cpu.amount / MILLI,
+            requests->gpu_milli ? FORMAT(", %g GPU", (double)requests->gpu_milli / MILLI) : "",
+            words_for_bytes((double)requests->memory.amount).text, explanation->priority);
 }
 
 void decision_print(const struct explanation *explanation, size_t most_nodes, FILE *out)
@@ -131,24 +132,24 @@ void decision_print(const struct explanation *explanation, size_t most_nodes, FI
     print_outcome(explanation, most_nodes, out);
 }
 
-void biography_print(const struct biography *biography, const char *name, size_t most_nodes, FILE *out)
+void pod_history_print(const struct pod_history *pod_history, const char *name, size_t most_nodes, FILE *out)
 {
-    if (biography->attempts.count)
-        print_request(biography->attempts.items[0].explanation, out);
+    if (pod_history->attempts.count)
+        print_request(pod_history->attempts.items[0].explanation, out);
     else
         fprintf(out, "The scheduler never attempts %s%s.\n", name,
-                biography->was_found_placed ? ": it is on its node from the start" : "");
+                pod_history->was_found_placed ? ": it is on its node from the start" : "");
     fputc('\n', out);
-    FOR_EACH (attempt, biography->attempts) {
+    FOR_EACH (attempt, pod_history->attempts) {
         if (attempt->repeats)
             fprintf(out, "(%s failed meanwhile.)\n\n", words_for_count((double)attempt->repeats, "more attempt").text);
         fprintf(out, "At %.10g s%s: ", to_seconds(attempt->time_us),
-                attempt->life > 1 ? FORMAT(", in its life number %u", attempt->life) : "");
+                attempt->instance > 1 ? FORMAT(", in its life number %u", attempt->instance) : "");
         print_outcome(attempt->explanation, most_nodes, out);
     }
-    fprintf(out, "It ends as %s%s", outcome_names[biography->outcome],
-            biography->node ? FORMAT(" on %s", biography->node) : "");
-    if (biography->outcome != OUTCOME_PENDING)
-        fprintf(out, ", having waited %s", words_for_value(UNIT_SECONDS, to_seconds(biography->waited_us)).text);
+    fprintf(out, "It ends as %s%s", outcome_names[pod_history->outcome],
+            pod_history->node ? FORMAT(" on %s", pod_history->node) : "");
+    if (pod_history->outcome != OUTCOME_PENDING)
+        fprintf(out, ", having waited %s", words_for_value(UNIT_SECONDS, to_seconds(pod_history->waited_us)).text);
     fputs(".\n", out);
 }

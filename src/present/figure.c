@@ -28,7 +28,7 @@ void figure_free(struct figure *figure)
 {
     g_string_free(figure->script, true);
     g_ptr_array_free(figure->strings, true);
-    notices_free(&figure->notices);
+    warnings_free(&figure->warnings);
 }
 
 bool figure_is_wide(const struct figure *figure)
@@ -63,10 +63,10 @@ static void replace_missing_letters(struct figure *figure, GString *text)
         bool is_missing = letter >= BEYOND_LATIN && !some_font_has(letter);
         g_string_append_unichar(text, is_missing ? '?' : letter);
         if (is_missing)
-            notices_add_once(&figure->notices, "font",
-                             "no installed font has every letter of '%s', so the chart shows '?' for some; install "
-                             "one, or write SVG",
-                             original);
+            warnings_add_once(&figure->warnings, "font",
+                              "no installed font has every letter of '%s', so the chart shows '?' for some; install "
+                              "one, or write SVG",
+                              original);
     }
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/notices.h"
+#include "base/warnings.h"
 
 enum figure_format { FIGURE_PDF, FIGURE_SVG, FIGURE_PNG, FIGURE_TEX };
 
@@ -14,7 +14,7 @@ struct figure {
     int data_blocks;
     GString *script;
     GPtrArray *strings;
-    struct notices notices; /* Of what the figure leaves out. */
+    struct warnings warnings; /* Of what the figure leaves out. */
 };
 
 void figure_init(struct figure *figure, enum figure_format format, enum figure_width width);

@@ -2,11 +2,11 @@
 
 #include <inttypes.h>
 
-#include "input/recorded_settings.h"
 #include "present/charts/chart.h"
 #include "present/comparison.h"
 #include "present/findings.h"
 #include "present/html.h"
+#include "scenario/recorded_settings.h"
 #include "text/doc_reader.h"
 #include "text/json_writer.h"
 #include "text/yaml_writer.h"
@@ -15,7 +15,7 @@
 enum { DETAILED_VARIANTS = 12 };
 
 static char *render(const struct chart *chart, const struct chart_request *request, enum figure_width width,
-                    struct notices *notices, struct error *err)
+                    struct warnings *warnings, struct error *err)
 {
     struct figure figure;
     struct error unsuitable = {0};
@@ -23,7 +23,7 @@ static char *render(const struct chart *chart, const struct chart_request *reque
     figure_init(&figure, chart == &chart_occupancy ? FIGURE_PNG : FIGURE_SVG, width);
     char *address =
         !failed(err) && chart_draw(chart, request, &figure, &unsuitable) ? figure_as_address(&figure, err) : NULL;
-    notices_append(notices, &figure.notices);
+    warnings_append(warnings, &figure.warnings);
     figure_free(&figure);
     return address;
 }
@@ -32,15 +32,15 @@ static char *render(const struct chart *chart, const struct chart_request *reque
 static void add_chart(GString *page, const struct chart *chart, struct chart_request request, size_t most_metrics,
                       const char *caption, struct error *err)
 {
-    struct notices notices = {0};
+    struct warnings warnings = {0};
 
     request.metrics.count = MIN(request.metrics.count, most_metrics);
-    g_autofree char *wide = render(chart, &request, WIDTH_TWO_COLUMNS, &notices, err);
-    g_autofree char *narrow = wide ? render(chart, &request, WIDTH_ONE_COLUMN, &notices, err) : NULL;
+    g_autofree char *wide = render(chart, &request, WIDTH_TWO_COLUMNS, &warnings, err);
+    g_autofree char *narrow = wide ? render(chart, &request, WIDTH_ONE_COLUMN, &warnings, err) : NULL;
     if (narrow)
         html_figure(page, wide, narrow,
-                    notices.texts.count ? FORMAT("%s Note: %s.", caption, notices.texts.items[0]) : caption);
-    notices_free(&notices);
+                    warnings.texts.count ? FORMAT("%s Note: %s.", caption, warnings.texts.items[0]) : caption);
+    warnings_free(&warnings);
 }
 
 static void add_charts(GString *page, const struct experiment *experiment, const struct metric_choice *chosen,

@@ -16,7 +16,7 @@ struct segment {
 struct opening {
     const struct node *node;
     uint64_t number;
-    struct room room;
+    struct resources room;
     uint64_t node_version; /* When `room` was measured. */
 };
 
@@ -28,8 +28,8 @@ struct band {
     struct size_index index;
     VEC(struct segment) segments;
     VEC(struct opening) openings;
-    struct room largest;   /* No opening has more. */
-    uint64_t node_version; /* The buckets' rejectors are as of this. */
+    struct resources largest; /* No opening has more. */
+    uint64_t node_version;    /* The buckets' rejectors are as of this. */
 };
 
 struct backlog {
@@ -39,7 +39,7 @@ struct backlog {
     void *context;
     VEC(struct band *) bands; /* Those with pods. */
     uint64_t openings_noted;
-    VEC(VEC(struct applicant *)) witnessed; /* By node id. Some have left since, or are other pods by now. */
+    VEC(VEC(struct queued_pod *)) witnessed; /* By node id. Some have left since, or are other pods by now. */
 };
 
 struct backlog *backlog_create(const struct scheduler_config *config, struct cluster *cluster,
@@ -63,8 +63,8 @@ void backlog_destroy(struct backlog *backlog)
     FOR_EACH (band, backlog->bands)
         free_band(*band);
     vec_free(&backlog->bands);
-    FOR_EACH (applicants, backlog->witnessed)
-        vec_free(applicants);
+    FOR_EACH (queued_pods, backlog->witnessed)
+        vec_free(queued_pods);
     vec_free(&backlog->witnessed);
     g_free(backlog);
 }
@@ -79,10 +79,10 @@ static void drop_empty_bands(struct backlog *backlog)
     }
 }
 
-static const struct segment *segment_of(const struct band *band, const struct applicant *applicant)
+static const struct segment *segment_of(const struct band *band, const struct queued_pod *queued)
 {
     const struct segment *segment = band->segments.items;
-    while (segment->end <= applicant->pod.submission)
+    while (segment->end <= queued->pod.submission)
         segment++;
     return segment;
 }
@@ -95,78 +95,81 @@ static struct segment failed_segment(const struct backlog *backlog, uint64_t end
                             .failed_version = backlog->cluster->version};
 }
 
-static struct band *band_for(struct backlog *backlog, const struct applicant *applicant, bool may_preempt)
+static struct band *band_for(struct backlog *backlog, const struct queued_pod *queued, bool may_preempt)
 {
     FOR_EACH (band, backlog->bands)
-        if ((*band)->pipeline == applicant->pipeline && (*band)->sample.priority == applicant->pod.priority &&
+        if ((*band)->pipeline == queued->pipeline && (*band)->sample.priority == queued->pod.priority &&
             (*band)->may_preempt == may_preempt)
             return *band;
     struct band *band = g_new(struct band, 1);
-    *band = (struct band){
-        applicant->pipeline,     {.priority = applicant->pod.priority},         may_preempt, .backlog = backlog,
-        .largest = {-1, -1, -1}, .node_version = backlog->cluster->node_version};
-    vec_push(&band->segments, failed_segment(backlog, UINT64_MAX, applicant->timestamp_us));
+    *band = (struct band){queued->pipeline,
+                          {.priority = queued->pod.priority},
+                          may_preempt,
+                          .backlog = backlog,
+                          .largest = {-1, -1, -1},
+                          .node_version = backlog->cluster->node_version};
+    vec_push(&band->segments, failed_segment(backlog, UINT64_MAX, queued->timestamp_us));
     vec_push(&backlog->bands, band);
     return band;
 }
 
-bool backlog_join(struct backlog *backlog, struct applicant *applicant, struct failure failure)
+bool backlog_join(struct backlog *backlog, struct queued_pod *queued, struct failure failure)
 {
-    struct band *band = band_for(backlog, applicant, failure.may_preempt);
-    const struct segment *segment = segment_of(band, applicant);
-    if (segment->ready || segment->timestamp_us != applicant->timestamp_us ||
+    struct band *band = band_for(backlog, queued, failure.may_preempt);
+    const struct segment *segment = segment_of(band, queued);
+    if (segment->ready || segment->timestamp_us != queued->timestamp_us ||
         band->node_version != backlog->cluster->node_version)
         return false;
     /* A nominated pod does not yield to its own nomination, so it is in a class by itself. */
-    uint64_t class = hash_mix(pod_class(&applicant->pod), applicant->nominated ? applicant->pod.submission + 1 : 0);
+    uint64_t class = hash_mix(pod_class(&queued->pod), queued->nominated ? queued->pod.submission + 1 : 0);
     class += (uint64_t)failure.is_stopped_locally + (failure.witnesses[0] != NULL);
-    size_index_add(&band->index, applicant, class, pipeline_least_room(band->pipeline, &applicant->pod));
-    applicant->standing = STANDING_BACKLOG;
-    applicant->bucket->band = band;
-    applicant->bucket->rejectors = applicant->rejectors;
-    applicant->bucket->failed_as_of = backlog->openings_noted;
-    applicant->bucket->is_stopped_locally = failure.is_stopped_locally;
-    applicant->bucket->has_witnesses = failure.witnesses[0];
+    size_index_add(&band->index, queued, class, pipeline_min_free_resources(band->pipeline, &queued->pod));
+    queued->queue_state = QUEUE_STATE_BACKLOG;
+    queued->bucket->band = band;
+    queued->bucket->rejectors = queued->rejectors;
+    queued->bucket->failed_as_of = backlog->openings_noted;
+    queued->bucket->is_stopped_locally = failure.is_stopped_locally;
+    queued->bucket->has_witnesses = failure.witnesses[0];
     for (size_t i = 0; failure.witnesses[0] && i < COUNT_OF(failure.witnesses); i++) {
         vec_cover(&backlog->witnessed, failure.witnesses[i]->id);
-        vec_push(&backlog->witnessed.items[failure.witnesses[i]->id], applicant);
+        vec_push(&backlog->witnessed.items[failure.witnesses[i]->id], queued);
     }
     return true;
 }
 
-static const struct segment *take_out(struct applicant *applicant)
+static const struct segment *take_out(struct queued_pod *queued)
 {
-    struct band *band = applicant->bucket->band;
-    const struct segment *segment = segment_of(band, applicant);
-    applicant->timestamp_us = segment->timestamp_us;
-    applicant->rejectors = applicant->bucket->rejectors;
-    applicant->failed_version = segment->failed_version;
-    applicant->standing = STANDING_OUTSIDE;
-    size_index_remove(&band->index, applicant);
+    struct band *band = queued->bucket->band;
+    const struct segment *segment = segment_of(band, queued);
+    queued->timestamp_us = segment->timestamp_us;
+    queued->rejectors = queued->bucket->rejectors;
+    queued->failed_version = segment->failed_version;
+    queued->queue_state = QUEUE_STATE_NONE;
+    size_index_remove(&band->index, queued);
     return segment;
 }
 
-static void give_back(struct backlog *backlog, struct applicant *applicant)
+static void give_back(struct backlog *backlog, struct queued_pod *queued)
 {
-    const struct segment *segment = take_out(applicant);
+    const struct segment *segment = take_out(queued);
     struct rank rank = segment->rank;
-    rank.submission = applicant->pod.submission;
-    backlog->give_back(backlog->context, applicant, segment->ready ? &rank : NULL);
+    rank.submission = queued->pod.submission;
+    backlog->give_back(backlog->context, queued, segment->ready ? &rank : NULL);
 }
 
-void backlog_leave(struct backlog *backlog, struct applicant *applicant)
+void backlog_leave(struct backlog *backlog, struct queued_pod *queued)
 {
-    give_back(backlog, applicant);
+    give_back(backlog, queued);
     drop_empty_bands(backlog);
 }
 
 void backlog_note_change(struct backlog *backlog, const struct node *node)
 {
     while (node->id < backlog->witnessed.count && backlog->witnessed.items[node->id].count) {
-        struct applicant *applicant =
+        struct queued_pod *queued =
             backlog->witnessed.items[node->id].items[--backlog->witnessed.items[node->id].count];
-        if (applicant->standing == STANDING_BACKLOG && applicant->bucket->band->backlog == backlog)
-            backlog_leave(backlog, applicant);
+        if (queued->queue_state == QUEUE_STATE_BACKLOG && queued->bucket->band->backlog == backlog)
+            backlog_leave(backlog, queued);
     }
 }
 
@@ -176,16 +179,16 @@ static void give_back_bucket(struct backlog *backlog, struct bucket *const *slot
         give_back(backlog, bucket_head(*slot));
 }
 
-static struct room larger(struct room a, struct room b)
+static struct resources larger(struct resources a, struct resources b)
 {
-    return (struct room){MAX(a.millicpu, b.millicpu), MAX(a.memory_bytes, b.memory_bytes),
-                         MAX(a.gpu_milli, b.gpu_milli)};
+    return (struct resources){MAX(a.millicpu, b.millicpu), MAX(a.memory_bytes, b.memory_bytes),
+                              MAX(a.gpu_milli, b.gpu_milli)};
 }
 
 static void measure(const struct band *band, struct opening *opening)
 {
     if (opening->node_version != opening->node->version)
-        opening->room = node_room(opening->node, band->sample.priority, band->may_preempt);
+        opening->room = node_free_resources(opening->node, band->sample.priority, band->may_preempt);
     opening->node_version = opening->node->version;
 }
 
@@ -217,7 +220,7 @@ static void wake_segments(const struct backlog *backlog, struct band *band, int6
 
 static bool wakes_bucket(const struct band *band, const struct bucket *bucket, const struct cluster_event *event)
 {
-    return pipeline_wakes(band->pipeline, bucket->rejectors, &bucket_head(bucket)->pod, event);
+    return pipeline_queueing_hint(band->pipeline, bucket->rejectors, &bucket_head(bucket)->pod, event);
 }
 
 /* A node event wakes some classes and not others. The band goes with the majority, and gives back the rest, which the
@@ -319,11 +322,11 @@ static bool could_use_an_opening(struct size_search *search, struct bucket *buck
     struct band *band = whole->band;
     if (bucket->failed_as_of == whole->openings_noted)
         return false;
-    struct room largest = {-1, -1, -1};
+    struct resources largest = {-1, -1, -1};
     FOR_EACH (opening, band->openings) {
-        if (opening->number > bucket->failed_as_of && room_holds(opening->room, bucket->need)) {
+        if (opening->number > bucket->failed_as_of && resources_cover(opening->room, bucket->need)) {
             measure(band, opening);
-            if (room_holds(opening->room, bucket->need) && could_change_outcome(band, bucket, opening->node))
+            if (resources_cover(opening->room, bucket->need) && could_change_outcome(band, bucket, opening->node))
                 return true;
         }
         largest = larger(largest, opening->room);
@@ -360,7 +363,7 @@ static void merge_segments(struct band *band)
             band->openings.items[kept++] = *opening;
     band->openings.count = kept;
     if (!kept)
-        band->largest = (struct room){-1, -1, -1};
+        band->largest = (struct resources){-1, -1, -1};
 }
 
 static bool fail_up_to(const struct backlog *backlog, struct band *band, const struct rank *limit, int64_t now_us)
@@ -383,9 +386,9 @@ static bool fail_up_to(const struct backlog *backlog, struct band *band, const s
     return any;
 }
 
-struct applicant *backlog_advance(struct backlog *backlog, const struct rank *rival, int64_t now_us, bool *failed_some)
+struct queued_pod *backlog_advance(struct backlog *backlog, const struct rank *rival, int64_t now_us, bool *failed_some)
 {
-    struct applicant *first = NULL;
+    struct queued_pod *first = NULL;
     struct rank first_rank;
     FOR_EACH (band, backlog->bands) {
         uint64_t begin = 0;

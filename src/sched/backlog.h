@@ -6,10 +6,10 @@
  * attempt; the others are given the effects of a failure all at once. */
 #pragma once
 
-#include "sched/applicant.h"
+#include "sched/queued_pod.h"
 
 /* Gives back a pod that leaves its band, with its timestamp and rejectors. `rank` is NULL if it is parked. */
-typedef void backlog_return(void *context, struct applicant *applicant, const struct rank *rank);
+typedef void backlog_return(void *context, struct queued_pod *queued, const struct rank *rank);
 
 struct backlog;
 
@@ -18,8 +18,8 @@ struct backlog *backlog_create(const struct scheduler_config *config, struct clu
 void backlog_destroy(struct backlog *backlog);
 
 /* For a starved pod at its longest backoff that has just failed. False if its band is at another timestamp. */
-bool backlog_join(struct backlog *backlog, struct applicant *applicant, struct failure failure);
-void backlog_leave(struct backlog *backlog, struct applicant *applicant);
+bool backlog_join(struct backlog *backlog, struct queued_pod *queued, struct failure failure);
+void backlog_leave(struct backlog *backlog, struct queued_pod *queued);
 
 /* The node may now have more room for pods up to this priority. */
 void backlog_note_room(struct backlog *backlog, const struct node *node, int32_t highest_priority);
@@ -38,4 +38,5 @@ void backlog_refresh(struct backlog *backlog);
 
 /* Fails the woken pods in order, up to `rival` (NULL: to the end) or to the first that needs a real attempt. That one
  * is taken out and returned. `*failed_some` is set if any pod may have failed. */
-struct applicant *backlog_advance(struct backlog *backlog, const struct rank *rival, int64_t now_us, bool *failed_some);
+struct queued_pod *backlog_advance(struct backlog *backlog, const struct rank *rival, int64_t now_us,
+                                   bool *failed_some);

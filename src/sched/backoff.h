@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/clock.h"
-#include "sched/applicant.h"
+#include "sched/queued_pod.h"
 
 #define PARKED_AT_MOST_US (5 * MINUTE_US)
 #define PARKED_CHECK_PERIOD_US (30 * SECOND_US)

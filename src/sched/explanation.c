@@ -16,7 +16,7 @@ struct explanation *explanation_create(const struct pod *pod, enum explained_res
 {
     struct explanation *explanation = g_new0(struct explanation, 1);
     explanation->pod = full_name(explanation, pod);
-    explanation->demand = pod->demand;
+    explanation->requests = pod->requests;
     explanation->priority = pod->priority;
     explanation->result = result;
     explanation->message = keep(explanation, message);
@@ -114,8 +114,9 @@ static void add_nodes(struct explanation *explanation, struct pipeline *pipeline
             add_rejected(explanation, node, pipeline->extender, 0,
                          dropped->reason ? keep(explanation, dropped->reason) : NULL);
         } else if (bits_has(pipeline->examined.items, node->position)) {
-            struct judgement judgement = pipeline_judge_node(pipeline, node);
-            add_rejected(explanation, node, &pipeline->instances[judgement.slot], judgement.verdict.reasons, NULL);
+            struct filter_result filter_result = pipeline_judge_node(pipeline, node);
+            add_rejected(explanation, node, &pipeline->instances[filter_result.slot], filter_result.status.reasons,
+                         NULL);
         } else if (pipeline->namer &&
                    !symbols_contain((symbol_list){pipeline->allowed.items, pipeline->allowed.count}, node->name)) {
             add_rejected(explanation, node, pipeline->namer, 0, unnamed);

@@ -32,7 +32,7 @@ struct explained_victim {
 
 struct explanation {
     const char *pod; /* namespace/name */
-    struct demand demand;
+    struct pod_requests requests;
     int32_t priority;
     enum explained_result result;
     const char *node; /* Chosen or nominated. */

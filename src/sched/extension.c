@@ -8,11 +8,11 @@ void cycle_fail(const struct cycle *cycle, const char *text)
     pipeline->error_text = g_string_assign(pipeline->rejection, text)->str;
 }
 
-void cycle_drop(struct cycle *cycle, const struct node *node, enum verdict_code code, const char *reason)
+void cycle_drop(struct cycle *cycle, const struct node *node, enum status_code code, const char *reason)
 {
     struct pipeline *pipeline = cycle->pipeline;
     bits_assign(pipeline->feasible.items, node->position, false);
-    bits_assign(pipeline->resolvable.items, node->position, code == VERDICT_NO_ROOM);
+    bits_assign(pipeline->resolvable.items, node->position, code == STATUS_UNSCHEDULABLE);
     pipeline->feasible_count--;
     pipeline->feasible_nodes_are_listed = false;
     vec_push(&pipeline->dropped,
@@ -27,14 +27,14 @@ const struct dropped_node *pipeline_find_dropped(const struct pipeline *pipeline
     return NULL;
 }
 
-void pipeline_narrow(struct pipeline *pipeline)
+void pipeline_run_extender_filters(struct pipeline *pipeline)
 {
     if (!pipeline->extender || !pipeline->feasible_count || pipeline->error_text)
         return;
     pipeline->dropped.count = 0;
     arena_reset(&pipeline->reasons);
     pipeline->feasible_nodes_are_listed = false;
-    pipeline->extender->plugin->narrow(pipeline->extender->state, &pipeline->cycle);
+    pipeline->extender->plugin->extender_filter(pipeline->extender->state, &pipeline->cycle);
     pipeline->feasible_nodes_are_listed = false;
 }
 
@@ -46,7 +46,7 @@ void pipeline_add_extender_scores(struct pipeline *pipeline)
     position_list feasible = cycle_feasible(&pipeline->cycle);
     vec_reserve(&pipeline->scores, feasible.count);
     int64_t *scores = memset(pipeline->scores.items, 0, feasible.count * sizeof *scores);
-    pipeline->extender->plugin->add_scores(pipeline->extender->state, &pipeline->cycle, scores);
+    pipeline->extender->plugin->extender_prioritize(pipeline->extender->state, &pipeline->cycle, scores);
     int64_t lowest = MIN(score_range_of(scores, feasible.count).lowest, 0);
     for (size_t i = 0; i < feasible.count; i++) {
         scores[i] = MIN(scores[i] - lowest, (int64_t)TOTAL_WEIGHT_LIMIT * SCORE_MAX);
@@ -59,8 +59,8 @@ bool cycle_has_extenders(const struct cycle *cycle)
     return cycle->pipeline->extender;
 }
 
-bool cycle_review_candidates(struct cycle *cycle, preemption_candidates *candidates)
+bool cycle_call_preempt_extenders(struct cycle *cycle, preemption_candidates *candidates)
 {
     const struct instance *extender = cycle->pipeline->extender;
-    return extender->plugin->review(extender->state, cycle, candidates);
+    return extender->plugin->extender_preempt(extender->state, cycle, candidates);
 }

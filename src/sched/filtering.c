@@ -9,7 +9,7 @@ static void clear_bits(bit_array *bits, size_t words)
     memset(bits->items, 0, words * sizeof *bits->items);
 }
 
-void pipeline_clear_verdicts(struct pipeline *pipeline)
+void pipeline_clear_statuses(struct pipeline *pipeline)
 {
     size_t blocks = pipeline->cycle.cluster->columns.blocks;
     clear_bits(&pipeline->examined, blocks);
@@ -32,22 +32,22 @@ static uint64_t *visit_block(struct pipeline *pipeline, size_t block, uint64_t n
     return rejected;
 }
 
-static void record_rejection(struct pipeline *pipeline, const struct node *node, struct judgement judgement)
+static void record_rejection(struct pipeline *pipeline, const struct node *node, struct filter_result filter_result)
 {
     size_t block = node->position / WORD_BITS, index = 0;
-    while (pipeline->filters.items[index]->slot != judgement.slot)
+    while (pipeline->filters.items[index]->slot != filter_result.slot)
         index++;
     visit_block(pipeline, block, bit(node->position))[index] |= bit(node->position);
-    if (judgement.verdict.code == VERDICT_NO_ROOM)
+    if (filter_result.status.code == STATUS_UNSCHEDULABLE)
         pipeline->resolvable.items[block] |= bit(node->position);
 }
 
 /* Returns whether the node fits. One that fits is kept only if fewer than `wanted` have been. */
 static bool examine(struct pipeline *pipeline, const struct node *node, size_t wanted)
 {
-    struct judgement judgement = pipeline_judge_node(pipeline, node);
-    if (judgement.verdict.code != VERDICT_FITS) {
-        record_rejection(pipeline, node, judgement);
+    struct filter_result filter_result = pipeline_judge_node(pipeline, node);
+    if (filter_result.status.code != STATUS_SUCCESS) {
+        record_rejection(pipeline, node, filter_result);
         return false;
     }
     if (pipeline->feasible_count < wanted) {
@@ -93,11 +93,11 @@ static size_t walk_nodes(struct pipeline *pipeline, struct node *const *nodes, s
     return count;
 }
 
-static int compare_by_chance(const void *a, const void *b, void *pod)
+static int compare_randomly(const void *a, const void *b, void *pod)
 {
-    uint64_t chance = ((const struct pod *)pod)->chance;
-    return COMPARE(hash_mix(~chance, (*(struct node *const *)a)->name_hash),
-                   hash_mix(~chance, (*(struct node *const *)b)->name_hash));
+    uint64_t random_bits = ((const struct pod *)pod)->random_bits;
+    return COMPARE(hash_mix(~random_bits, (*(struct node *const *)a)->name_hash),
+                   hash_mix(~random_bits, (*(struct node *const *)b)->name_hash));
 }
 
 static void walk_named_nodes(struct pipeline *pipeline)
@@ -109,7 +109,7 @@ static void walk_named_nodes(struct pipeline *pipeline)
             vec_push(&nodes, node);
     }
     if (nodes.count > 1)
-        g_qsort_with_data(nodes.items, (int)nodes.count, sizeof(struct node *), compare_by_chance,
+        g_qsort_with_data(nodes.items, (int)nodes.count, sizeof(struct node *), compare_randomly,
                           (void *)pipeline->cycle.pod);
     walk_nodes(pipeline, nodes.items, nodes.count, 0);
     vec_free(&nodes);
@@ -131,12 +131,12 @@ static uint64_t filter_each(struct pipeline *pipeline, const struct instance *fi
     uint64_t passing = 0;
     FOR_EACH_BIT (offset, nodes) {
         const struct node *node = pipeline->cycle.cluster->order.items[block * WORD_BITS + offset];
-        enum verdict_code code =
-            filter->plugin
-                ->filter(filter->state, &pipeline->cycle, &(struct node_view){.node = node, .usage = &node->usage})
-                .code;
-        passing |= code == VERDICT_FITS ? bit(offset) : 0;
-        pipeline->resolvable.items[block] |= code == VERDICT_NO_ROOM ? bit(offset) : 0;
+        enum status_code code = filter->plugin
+                                    ->filter(filter->state, &pipeline->cycle,
+                                             &(struct node_view){.node = node, .requested = &node->requested})
+                                    .code;
+        passing |= code == STATUS_SUCCESS ? bit(offset) : 0;
+        pipeline->resolvable.items[block] |= code == STATUS_UNSCHEDULABLE ? bit(offset) : 0;
     }
     return passing;
 }
@@ -147,7 +147,7 @@ static uint64_t claimed_nodes(struct pipeline *pipeline, size_t block, uint64_t 
     const struct cycle *cycle = &pipeline->cycle;
     const struct columns *columns = &cycle->cluster->columns;
     const struct column *cpu = &columns->resources[RESOURCE_CPU], *memory = &columns->resources[RESOURCE_MEMORY];
-    struct room need = pipeline_least_room(pipeline, cycle->pod);
+    struct resources need = pipeline_min_free_resources(pipeline, cycle->pod);
     uint64_t claimed = 0;
     FOR_EACH_BIT (offset, cpu->exact && memory->exact ? nodes : 0) {
         size_t at = block * WORD_BITS + offset;
@@ -172,14 +172,14 @@ static uint64_t filter_block(struct pipeline *pipeline, size_t block, uint64_t n
     for (size_t i = pipeline->active_leading; i < pipeline->filters.count && nodes; i++) {
         const struct instance *filter = pipeline->filters.items[i];
         /* Nominees only take room, so a lack of room right after the leading filters stands with them too. */
-        if (i != pipeline->active_leading || filter != pipeline->room_filter) {
+        if (i != pipeline->active_leading || filter != pipeline->resource_filter) {
             set_aside |= nodes & crowded;
             nodes &= ~crowded;
         }
         uint64_t passing = filter->plugin->filter_batch
                                ? filter->plugin->filter_batch(filter->state, &pipeline->cycle, block, nodes)
                                : filter_each(pipeline, filter, block, nodes);
-        if (filter == pipeline->room_filter && passing & crowded) {
+        if (filter == pipeline->resource_filter && passing & crowded) {
             uint64_t claimed = claimed_nodes(pipeline, block, passing & crowded);
             pipeline->resolvable.items[block] |= claimed;
             passing &= ~claimed;
@@ -194,7 +194,7 @@ static uint64_t filter_block(struct pipeline *pipeline, size_t block, uint64_t n
 static void walk_blocks(struct pipeline *pipeline, size_t start)
 {
     size_t count = pipeline->cycle.cluster->order.count, wanted = nodes_wanted(pipeline, count), walked = 0;
-    struct dead_ends *ends = pipeline->among ? NULL : dead_ends_find(pipeline);
+    struct rejected_block_cache *ends = pipeline->among ? NULL : rejected_block_cache_find(pipeline);
     for (size_t position = start; walked < count;) {
         size_t block = position / WORD_BITS, first = position % WORD_BITS;
         size_t length = MIN(MIN(WORD_BITS - first, count - position), count - walked);
@@ -203,10 +203,10 @@ static void walk_blocks(struct pipeline *pipeline, size_t start)
         bool is_memorable = ends && length == WORD_BITS && !before;
         uint64_t passing = 0, surplus = 0;
         nodes &= pipeline->among ? pipeline->among[block] : nodes;
-        if (nodes && (!is_memorable || !dead_ends_recall(ends, pipeline, block))) {
+        if (nodes && (!is_memorable || !rejected_block_cache_recall(ends, pipeline, block))) {
             passing = filter_block(pipeline, block, nodes);
             if (is_memorable && !passing)
-                dead_ends_keep(ends, pipeline, block);
+                rejected_block_cache_keep(ends, pipeline, block);
         }
         if (pipeline->feasible_count + bits_count(passing) > wanted) {
             surplus = passing;
@@ -225,7 +225,7 @@ static void walk_blocks(struct pipeline *pipeline, size_t start)
     pipeline->first_position = start;
     pipeline->walk_length = walked;
     if (!pipeline->feasible_count && count > 2 * WORD_BITS && !pipeline->among)
-        dead_ends_note_failure(pipeline);
+        rejected_block_cache_note_failure(pipeline);
 }
 
 static bool has_unprepared_filter(const struct pipeline *pipeline)
@@ -269,11 +269,11 @@ uint64_t pipeline_rejectors(struct pipeline *pipeline)
 }
 
 /* Whether the room filter follows the leading ones directly, and always will for this spec. */
-bool pipeline_room_comes_first(const struct pipeline *pipeline)
+bool pipeline_resources_come_first(const struct pipeline *pipeline)
 {
     const struct hook_list *all = &pipeline->hooks[POINT_FILTER];
     for (size_t i = pipeline->leading_filters; i < all->count; i++) {
-        if (all->items[i] == pipeline->room_filter)
+        if (all->items[i] == pipeline->resource_filter)
             return true;
         if (!(pipeline->skipped & bit(all->items[i]->slot)) || all->items[i]->plugin->dependence != DEPENDS_ON_PODS)
             break;
@@ -286,7 +286,7 @@ static uint64_t complete_resolvable(struct cycle *cycle, size_t block)
     struct pipeline *pipeline = cycle->pipeline;
     size_t count = cycle->cluster->order.count;
     uint64_t *resolvable = &pipeline->resolvable.items[block];
-    if (pipeline->pre_filter_rejector && pipeline->pre_filter_code == VERDICT_NO_ROOM)
+    if (pipeline->pre_filter_rejector && pipeline->pre_filter_code == STATUS_UNSCHEDULABLE)
         *resolvable = bits_below(count - block * WORD_BITS);
     for (size_t i = 0; cycle->takes_shortcuts && pipeline->examined.items[block] && i < pipeline->filters.count; i++) {
         const struct instance *filter = pipeline->filters.items[i];

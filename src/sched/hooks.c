@@ -33,28 +33,30 @@ bool pipeline_overrides_backoff(const struct pipeline *pipeline)
 static unsigned unasked_events_of(const struct plugin *plugin)
 {
     const unsigned taint_events = EVENT_NODE_UNCORDONED | EVENT_NODE_TAINTS_CHANGED;
-    if (!plugin->wake_events)
+    if (!plugin->events_to_register)
         return EVENTS_ALL;
-    return plugin->wake_events & EVENT_NODE_ADDED && !(plugin->wake_events & taint_events) ? taint_events : 0;
+    return plugin->events_to_register & EVENT_NODE_ADDED && !(plugin->events_to_register & taint_events) ? taint_events
+                                                                                                         : 0;
 }
 
-unsigned pipeline_wake_events(const struct pipeline *pipeline, uint64_t rejectors)
+unsigned pipeline_registered_events(const struct pipeline *pipeline, uint64_t rejectors)
 {
     unsigned events = 0;
     FOR_EACH_BIT (slot, rejectors)
-        events |= pipeline->instances[slot].plugin->wake_events | unasked_events_of(pipeline->instances[slot].plugin);
+        events |=
+            pipeline->instances[slot].plugin->events_to_register | unasked_events_of(pipeline->instances[slot].plugin);
     return events;
 }
 
-bool pipeline_wakes(struct pipeline *pipeline, uint64_t rejectors, const struct pod *pod,
-                    const struct cluster_event *event)
+bool pipeline_queueing_hint(struct pipeline *pipeline, uint64_t rejectors, const struct pod *pod,
+                            const struct cluster_event *event)
 {
     FOR_EACH_BIT (slot, rejectors) {
         const struct instance *rejector = &pipeline->instances[slot];
         if (unasked_events_of(rejector->plugin) & event->kind)
             return true;
-        if (rejector->plugin->wake_events & event->kind &&
-            (!rejector->plugin->wakes || rejector->plugin->wakes(rejector->state, pod, event)))
+        if (rejector->plugin->events_to_register & event->kind &&
+            (!rejector->plugin->queueing_hint || rejector->plugin->queueing_hint(rejector->state, pod, event)))
             return true;
     }
     return false;
@@ -64,9 +66,9 @@ uint64_t pipeline_pick_cards(struct pipeline *pipeline, const struct pod *pod, c
 {
     uint64_t card = 0;
     FOR_EACH_HOOK (hook, pipeline, POINT_RESERVE)
-        if (!card && (*hook)->plugin->pick_card && is_gpu_share(pod->demand.gpu_milli))
+        if (!card && (*hook)->plugin->pick_card && is_gpu_share(pod->requests.gpu_milli))
             card = (*hook)->plugin->pick_card((*hook)->state, pod, node);
-    return card ? card : usage_pick_cards(&node->usage, pod->demand.gpu_milli);
+    return card ? card : requested_pick_cards(&node->requested, pod->requests.gpu_milli);
 }
 
 enum permit pipeline_reserve(struct pipeline *pipeline, const struct node *node, uint64_t *slots, int64_t *timeout_us)
@@ -129,6 +131,6 @@ void pipeline_post_bind(struct pipeline *pipeline, const struct pod *pod, const 
 void permit_allow(struct assumed_pod *assumed, const struct plugin *plugin)
 {
     FOR_EACH_BIT (slot, assumed->awaited)
-        if (assumed->applicant->pipeline->instances[slot].plugin == plugin)
+        if (assumed->queued->pipeline->instances[slot].plugin == plugin)
             assumed->awaited &= ~bit(slot);
 }

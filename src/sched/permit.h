@@ -1,10 +1,10 @@
 /* Pods that are assumed on a node and wait for Permit plugins to let them be bound. */
 #pragma once
 
-#include "sched/applicant.h"
+#include "sched/queued_pod.h"
 
 struct assumed_pod {
-    struct applicant *applicant;
+    struct queued_pod *queued;
     struct node *node;
     struct node *was_nominated;
     uint64_t awaited; /* Bits by the profile's plugin slots. */
@@ -12,7 +12,7 @@ struct assumed_pod {
     bool rejected;
 };
 
-struct permit_desk {
+struct waiting_pods {
     VEC(struct assumed_pod) waiting; /* Oldest first. */
     struct queue *queue;
 };
@@ -26,7 +26,7 @@ static inline void permit_reject(struct assumed_pod *assumed)
 }
 
 /* Moves a waiting pod to the active queue, unless it has a backoff to serve. */
-void permit_activate(struct permit_desk *desk, const struct pod *pod);
+void permit_activate(struct waiting_pods *waiting_pods, const struct pod *pod);
 
 /* When the pod would be back in the active queue, if it were turned away now. */
-int64_t permit_retry_us(const struct permit_desk *desk, const struct pod *pod);
+int64_t permit_retry_us(const struct waiting_pods *waiting_pods, const struct pod *pod);

@@ -33,8 +33,8 @@ static void list_hooks(struct pipeline *pipeline)
             if (!has_hook(instance->plugin, point))
                 continue;
             pipeline->hooks[point].items[pipeline->hooks[point].count++] = instance;
-            pipeline->has_gate |= instance->plugin->dependence == DEPENDS_ON_CLUSTER && instance->plugin->pre_filter &&
-                                  !instance->plugin->filter;
+            pipeline->has_cluster_pre_filter |= instance->plugin->dependence == DEPENDS_ON_CLUSTER &&
+                                                instance->plugin->pre_filter && !instance->plugin->filter;
             pipeline->all_declared &= !(deciding >> point & 1) || instance->plugin->dependence != DEPENDS_ON_ANYTHING;
         }
     }
@@ -42,15 +42,15 @@ static void list_hooks(struct pipeline *pipeline)
     for (size_t i = 0; i < filters->count; i++) {
         const struct instance *filter = filters->items[i];
         pipeline->leading_filters += i == pipeline->leading_filters && filter->plugin->dependence == DEPENDS_ON_NODE;
-        if (!pipeline->room_filter && filter->plugin->dependence == DEPENDS_ON_ROOM)
-            pipeline->room_filter = filter;
+        if (!pipeline->resource_filter && filter->plugin->dependence == DEPENDS_ON_RESOURCES)
+            pipeline->resource_filter = filter;
         if (filter->plugin->pre_filter && !filter->has_pre_filter && !filter->plugin->error_without_pre_filter)
             pipeline->unprepared_filters.items[pipeline->unprepared_filters.count++] = filter;
     }
 }
 
 struct pipeline *pipeline_create(const struct profile *profile, struct cluster *cluster, struct engine_options options,
-                                 struct permit_desk *permits)
+                                 struct waiting_pods *permits)
 {
     struct pipeline *pipeline = g_new0(struct pipeline, 1);
     pipeline->profile = profile;
@@ -98,13 +98,13 @@ void pipeline_destroy(struct pipeline *pipeline)
             instance->plugin->stop(instance->state);
         g_free(instance->state);
     }
-    for (size_t i = 0; i < SUITABILITY_CACHE_SIZE; i++) {
-        if (pipeline->suitability[i])
-            vec_free(&pipeline->suitability[i]->words);
-        g_free(pipeline->suitability[i]);
+    for (size_t i = 0; i < STATIC_FILTER_CACHE_SIZE; i++) {
+        if (pipeline->static_filter_cache[i])
+            vec_free(&pipeline->static_filter_cache[i]->words);
+        g_free(pipeline->static_filter_cache[i]);
     }
-    for (size_t i = 0; i < DEAD_END_CLASSES; i++)
-        vec_free(&pipeline->dead_ends[i].words);
+    for (size_t i = 0; i < REJECTED_BLOCK_CLASSES; i++)
+        vec_free(&pipeline->rejected_block_cache[i].words);
     keep_post_filter_text(&pipeline->cycle, false);
     g_string_free(pipeline->rejection, true);
     free_what_if(&pipeline->what_if);
@@ -133,7 +133,8 @@ static void begin_cycle(struct pipeline *pipeline, const struct question *questi
     cycle->pod = question->pod;
     cycle->nominated = question->nominated;
     cycle->number++;
-    cycle->tie_key = pipeline->profile->ranks_ties ? hash_text(cycle->cluster->seed, "rank") : question->pod->chance;
+    cycle->tie_key =
+        pipeline->profile->ranks_ties ? hash_text(cycle->cluster->seed, "rank") : question->pod->random_bits;
     cycle->takes_shortcuts = pipeline->options.engine == ENGINE_FAST && !question->explained && !pipeline->extender;
     cycle->wait_reason = NULL;
     cycle->sees_empty_nodes = false;
@@ -170,7 +171,7 @@ static const struct node *first_rejected_by(const struct pipeline *pipeline, siz
 
 static void look_for_starvation(const struct pipeline *pipeline, struct failure *failure)
 {
-    uint64_t room = bit(pipeline->room_filter->slot), later = failure->rejectors & ~room;
+    uint64_t room = bit(pipeline->resource_filter->slot), later = failure->rejectors & ~room;
     for (size_t i = 0; i < pipeline->active_leading; i++)
         later &= ~bit(pipeline->filters.items[i]->slot);
     const struct instance *last = pipeline->filters.items[pipeline->filters.count - 1];
@@ -196,7 +197,8 @@ static void post_filter(struct pipeline *pipeline, bool skipped)
                           decision->kind == DECISION_UNSCHEDULABLE && !decision->clears_nomination;
     decision->repeatable = without_effect && !cycle->nominated;
     decision->failure.may_preempt = cycle->may_preempt;
-    if (without_effect && !pipeline->has_gate && !pipeline->pre_filter_rejector && pipeline_room_comes_first(pipeline))
+    if (without_effect && !pipeline->has_cluster_pre_filter && !pipeline->pre_filter_rejector &&
+        pipeline_resources_come_first(pipeline))
         look_for_starvation(pipeline, &decision->failure);
 }
 
@@ -207,13 +209,13 @@ const struct decision *pipeline_decide(struct pipeline *pipeline, const struct q
     if (!pipeline->cycle.cluster->order.count)
         return decision;
     bool passed = pipeline_pre_filter(pipeline);
-    pipeline_clear_verdicts(pipeline);
+    pipeline_clear_statuses(pipeline);
     if (passed && question->nominated && question->nominated->present &&
         pipeline_may_examine(pipeline, question->nominated) && pipeline_try_node(pipeline, question->nominated))
-        pipeline_narrow(pipeline);
+        pipeline_run_extender_filters(pipeline);
     if (passed && !pipeline->feasible_count && !pipeline->error_text) {
         pipeline_filter(pipeline, question->start_index);
-        pipeline_narrow(pipeline);
+        pipeline_run_extender_filters(pipeline);
     }
     if (!pipeline->error_text && !pipeline->feasible_count)
         post_filter(pipeline, question->skips_post_filter || decision->is_put_off);
@@ -234,15 +236,15 @@ struct node_standing pipeline_standing(struct pipeline *pipeline, const struct q
         return (struct node_standing){0};
     /* Without scores any sample gives a node that is as good as the rest. */
     bool is_scored = profile_compares_nodes(pipeline->profile);
-    struct node_standing standing = {
+    struct node_standing queue_state = {
         true,
         is_scored && pipeline->feasible_count > pipeline_nodes_wanted(pipeline, pipeline->cycle.cluster->order.count)};
     position_list feasible = cycle_feasible(&pipeline->cycle);
     FOR_EACH (position, feasible) {
-        standing.better += pipeline->totals.items[*position] > pipeline->totals.items[node->position];
-        standing.worse += pipeline->totals.items[*position] < pipeline->totals.items[node->position];
+        queue_state.better += pipeline->totals.items[*position] > pipeline->totals.items[node->position];
+        queue_state.worse += pipeline->totals.items[*position] < pipeline->totals.items[node->position];
     }
-    return standing;
+    return queue_state;
 }
 
 position_list pipeline_list_feasible(struct pipeline *pipeline, const struct pod *pod)
@@ -251,10 +253,10 @@ position_list pipeline_list_feasible(struct pipeline *pipeline, const struct pod
     if (!pipeline->cycle.cluster->order.count)
         return (position_list){0};
     bool passed = pipeline_pre_filter(pipeline);
-    pipeline_clear_verdicts(pipeline);
+    pipeline_clear_statuses(pipeline);
     if (passed && !pipeline->error_text) {
         pipeline_filter(pipeline, 0);
-        pipeline_narrow(pipeline);
+        pipeline_run_extender_filters(pipeline);
     }
     return pipeline->error_text ? (position_list){0} : cycle_feasible(&pipeline->cycle);
 }
@@ -262,12 +264,12 @@ position_list pipeline_list_feasible(struct pipeline *pipeline, const struct pod
 const char *pipeline_why_no_node_fits(struct pipeline *pipeline, const struct pod *pod, const struct node *nominated)
 {
     /* Without the waiting pods, a gang plugin takes this for a question and not for an attempt. */
-    struct permit_desk *permits = g_steal_pointer(&pipeline->cycle.permits);
+    struct waiting_pods *permits = g_steal_pointer(&pipeline->cycle.permits);
     begin_cycle(pipeline, &(struct question){.pod = pod, .nominated = nominated});
     bool fits = false;
     if (pipeline->cycle.cluster->order.count) {
         bool passed = pipeline_pre_filter(pipeline);
-        pipeline_clear_verdicts(pipeline);
+        pipeline_clear_statuses(pipeline);
         if (passed && !pipeline->error_text)
             pipeline_filter(pipeline, 0);
         fits = pipeline->feasible_count || pipeline->error_text;
@@ -290,25 +292,25 @@ void pipeline_begin_trial(struct pipeline *pipeline, const struct pod *pod)
     prepare(pipeline, pod);
 }
 
-struct trial_verdict pipeline_try(struct pipeline *pipeline, const struct node *node)
+struct trial_result pipeline_try(struct pipeline *pipeline, const struct node *node)
 {
     if (pipeline->pre_filter_rejector)
-        return (struct trial_verdict){.reason = pipeline_wait_reason(pipeline)};
+        return (struct trial_result){.reason = pipeline_wait_reason(pipeline)};
     if (pipeline->namer &&
         !symbols_contain((symbol_list){pipeline->allowed.items, pipeline->allowed.count}, node->name))
-        return (struct trial_verdict){.reason = "the pod names other nodes"};
-    struct judgement judgement = pipeline_judge_node(pipeline, node);
-    const struct instance *rejector = &pipeline->instances[judgement.slot];
-    struct trial_verdict verdict = {judgement.verdict.code == VERDICT_FITS};
-    if (verdict.fits)
-        return verdict;
-    while (pipeline->filters.items[verdict.filters_passed] != rejector)
-        verdict.filters_passed++;
-    verdict.is_final =
-        rejector->plugin->dependence == DEPENDS_ON_NODE || rejector->plugin->dependence == DEPENDS_ON_ROOM;
-    verdict.reason = judgement.verdict.reasons ? instance_reason(rejector, bits_lowest(judgement.verdict.reasons))
-                                               : rejector->plugin->name;
-    return verdict;
+        return (struct trial_result){.reason = "the pod names other nodes"};
+    struct filter_result filter_result = pipeline_judge_node(pipeline, node);
+    const struct instance *rejector = &pipeline->instances[filter_result.slot];
+    struct trial_result status = {filter_result.status.code == STATUS_SUCCESS};
+    if (status.fits)
+        return status;
+    while (pipeline->filters.items[status.filters_passed] != rejector)
+        status.filters_passed++;
+    status.is_final =
+        rejector->plugin->dependence == DEPENDS_ON_NODE || rejector->plugin->dependence == DEPENDS_ON_RESOURCES;
+    status.reason = filter_result.status.reasons ? instance_reason(rejector, bits_lowest(filter_result.status.reasons))
+                                                 : rejector->plugin->name;
+    return status;
 }
 
 uint64_t pipeline_starved_rejectors(struct pipeline *pipeline, const struct pod *pod)
@@ -322,12 +324,13 @@ uint64_t pipeline_starved_rejectors(struct pipeline *pipeline, const struct pod 
         for (size_t i = 0; i < pipeline->active_leading; i++)
             rejectors |= words[1 + i] ? bit(pipeline->filters.items[i]->slot) : 0;
     }
-    return passing ? rejectors | bit(pipeline->room_filter->slot) : 0;
+    return passing ? rejectors | bit(pipeline->resource_filter->slot) : 0;
 }
 
 bool pipeline_node_suits(struct pipeline *pipeline, const struct pod *pod, const struct node *node)
 {
-    const struct suitability *known = pipeline->suitability[pod->spec->index % SUITABILITY_CACHE_SIZE];
+    const struct static_filter_cache *known =
+        pipeline->static_filter_cache[pod->spec->index % STATIC_FILTER_CACHE_SIZE];
     const struct cluster *cluster = pipeline->cycle.cluster;
     if (!known || known->spec != pod->spec || known->node_version != cluster->node_version)
         return true;
@@ -335,8 +338,9 @@ bool pipeline_node_suits(struct pipeline *pipeline, const struct pod *pod, const
     return !words[0] || words[1] & bit(node->position);
 }
 
-struct room pipeline_least_room(struct pipeline *pipeline, const struct pod *pod)
+struct resources pipeline_min_free_resources(struct pipeline *pipeline, const struct pod *pod)
 {
-    return pipeline->room_filter ? pipeline->room_filter->plugin->least_room(pipeline->room_filter->state, pod)
-                                 : (struct room){0};
+    return pipeline->resource_filter
+               ? pipeline->resource_filter->plugin->min_free_resources(pipeline->resource_filter->state, pod)
+               : (struct resources){0};
 }

@@ -43,7 +43,7 @@ struct question {
 struct pipeline;
 
 struct pipeline *pipeline_create(const struct profile *profile, struct cluster *cluster, struct engine_options options,
-                                 struct permit_desk *permits);
+                                 struct waiting_pods *permits);
 void pipeline_destroy(struct pipeline *pipeline);
 
 /* The result lasts until the pipeline's next call. */
@@ -64,7 +64,7 @@ position_list pipeline_list_feasible(struct pipeline *pipeline, const struct pod
 const int64_t *pipeline_scores_by(struct pipeline *pipeline, const char *plugin_name);
 
 /* Filters alone, on nodes of the caller's choice. The cluster must stay as it is after the first call. */
-struct trial_verdict {
+struct trial_result {
     bool fits;
     bool is_final; /* The rejection has nothing to do with other nodes. */
     size_t filters_passed;
@@ -72,7 +72,7 @@ struct trial_verdict {
 };
 
 void pipeline_begin_trial(struct pipeline *pipeline, const struct pod *pod);
-struct trial_verdict pipeline_try(struct pipeline *pipeline, const struct node *node);
+struct trial_result pipeline_try(struct pipeline *pipeline, const struct node *node);
 
 /* After a failure: what stopped the nodes that came nearest. The text lasts as long as the catalog. */
 const char *pipeline_wait_reason(struct pipeline *pipeline);
@@ -86,16 +86,16 @@ uint64_t pipeline_starved_rejectors(struct pipeline *pipeline, const struct pod 
 
 /* For a starved pod: false if the node itself, whatever is on it, rejects the pod. */
 bool pipeline_node_suits(struct pipeline *pipeline, const struct pod *pod, const struct node *node);
-struct room pipeline_least_room(struct pipeline *pipeline, const struct pod *pod);
+struct resources pipeline_min_free_resources(struct pipeline *pipeline, const struct pod *pod);
 
 bool pipeline_admits(struct pipeline *pipeline, const struct pod *pod);
 struct queue_key pipeline_queue_key(struct pipeline *pipeline, const struct pod *pod, int64_t timestamp_us);
 bool pipeline_overrides_backoff(const struct pipeline *pipeline);
 
 /* The kinds of event that any of the rejectors listens to, and whether this one wakes the pod. */
-unsigned pipeline_wake_events(const struct pipeline *pipeline, uint64_t rejectors);
-bool pipeline_wakes(struct pipeline *pipeline, uint64_t rejectors, const struct pod *pod,
-                    const struct cluster_event *event);
+unsigned pipeline_registered_events(const struct pipeline *pipeline, uint64_t rejectors);
+bool pipeline_queueing_hint(struct pipeline *pipeline, uint64_t rejectors, const struct pod *pod,
+                            const struct cluster_event *event);
 
 /* The cards that the pod is to get on the node. */
 uint64_t pipeline_pick_cards(struct pipeline *pipeline, const struct pod *pod, const struct node *node);

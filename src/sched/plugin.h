@@ -27,20 +27,20 @@ extern const char *const extension_point_names[POINT_COUNT + 1];
 
 enum { SCORE_MAX = 100 };
 
-enum verdict_code {
-    VERDICT_FITS,
-    VERDICT_SKIP,         /* From pre_filter: the filter has nothing to say about this pod. */
-    VERDICT_NO_ROOM,      /* Rejected, but preemption may help. */
-    VERDICT_UNRESOLVABLE, /* Rejected, and evicting pods cannot change that. */
+enum status_code {
+    STATUS_SUCCESS,
+    STATUS_SKIP,          /* From pre_filter: the filter has nothing to say about this pod. */
+    STATUS_UNSCHEDULABLE, /* Rejected, but preemption may help. */
+    STATUS_UNRESOLVABLE,  /* Rejected, and evicting pods cannot change that. */
 };
 
-struct verdict {
-    enum verdict_code code;
+struct status {
+    enum status_code code;
     uint64_t reasons; /* Bits that index the plugin's reasons. */
 };
 
-#define FITS ((struct verdict){VERDICT_FITS, 0})
-#define REJECT(code, reason) ((struct verdict){VERDICT_##code, bit(reason)})
+#define FITS ((struct status){STATUS_SUCCESS, 0})
+#define REJECT(code, reason) ((struct status){STATUS_##code, bit(reason)})
 
 enum score_plan {
     SCORE_EACH_NODE,
@@ -52,10 +52,10 @@ enum score_plan {
  * plugin of a profile declares this. No declared plugin may tell apart two pods with the same pod_class. */
 enum dependence {
     DEPENDS_ON_ANYTHING,
-    DEPENDS_ON_NODE,    /* The pod's spec and the node itself, not what is on it. Rejections are unresolvable. */
-    DEPENDS_ON_ROOM,    /* Requests against what is free. More pods on a node never help. See `least_room`. */
-    DEPENDS_ON_PODS,    /* Any of the cluster's state, but whether pre_filter skips depends on the spec alone. */
-    DEPENDS_ON_CLUSTER, /* Any of the cluster's state. */
+    DEPENDS_ON_NODE,      /* The pod's spec and the node itself, not what is on it. Rejections are unresolvable. */
+    DEPENDS_ON_RESOURCES, /* Requests against what is free. More pods on a node never help. See `min_free_resources`. */
+    DEPENDS_ON_PODS,      /* Any of the cluster's state, but whether pre_filter skips depends on the spec alone. */
+    DEPENDS_ON_CLUSTER,   /* Any of the cluster's state. */
 };
 
 enum cluster_event_kind {
@@ -91,8 +91,8 @@ struct change {
 /* A node as a filter must judge it: as it is, or with pods added and taken away in a what-if. */
 struct node_view {
     const struct node *node;
-    const struct usage *usage;
-    const int32_t *deltas;       /* What the plugins' `adjust` hooks made of the changes; NULL outside a what-if. */
+    const struct requested *requested;
+    const int32_t *deltas; /* What the plugins' `add_remove_pod` hooks made of the changes; NULL outside a what-if. */
     LIST(struct change) changes; /* Those of pods with volumes. */
 };
 
@@ -149,8 +149,8 @@ struct plugin {
     const char *error_without_pre_filter, *error_without_pre_score;
 
     /* Once for each profile. `arguments` is NULL for the defaults. The result lives in the catalog's arena. */
-    const void *(*configure)(struct reading *in, const struct doc *arguments);
-    const void *(*configure_loaded)(const struct plugin *plugin, struct reading *in, const struct doc *arguments);
+    const void *(*configure)(struct read_context *in, const struct doc *arguments);
+    const void *(*configure_loaded)(const struct plugin *plugin, struct read_context *in, const struct doc *arguments);
 
     /* The state starts as zeroes. */
     size_t state_size;
@@ -165,14 +165,14 @@ struct plugin {
     bool overrides_backoff; /* Woken pods go by `queue_sort` alone, not first by the end of their backoff. */
 
     /* To reject, return cycle_reject(...). */
-    enum verdict_code (*pre_filter)(void *state, struct cycle *cycle);
+    enum status_code (*pre_filter)(void *state, struct cycle *cycle);
 
     /* A what-if adds a pod to the node (`sign` 1) or takes one away (-1). Record the effect in the slots that
      * pre_filter got from cycle_reserve_deltas. */
-    void (*adjust)(void *state, const struct cycle *cycle, const struct node *node, const struct pod *other, int sign,
-                   int32_t *deltas);
+    void (*add_remove_pod)(void *state, const struct cycle *cycle, const struct node *node, const struct pod *other,
+                           int sign, int32_t *deltas);
 
-    struct verdict (*filter)(void *state, const struct cycle *cycle, const struct node_view *view);
+    struct status (*filter)(void *state, const struct cycle *cycle, const struct node_view *view);
     const char *const *reasons;
     const char *(*reason)(void *state, size_t index); /* In place of `reasons`. */
 
@@ -188,8 +188,8 @@ struct plugin {
      * and no placement wakes it. */
     bool (*is_local)(void *state, const struct cycle *cycle);
 
-    /* With DEPENDS_ON_ROOM: a node with less than this rejects the pod. */
-    struct room (*least_room)(void *state, const struct pod *pod);
+    /* With DEPENDS_ON_RESOURCES: a node with less than this rejects the pod. */
+    struct resources (*min_free_resources)(void *state, const struct pod *pod);
 
     enum post_filter_result (*post_filter)(void *state, struct cycle *cycle);
 
@@ -221,14 +221,14 @@ struct plugin {
 
     /* For a profile's extenders alone, which see all the nodes at once: after the filters, after the scores, and
      * before a node is chosen to preempt on. The last returns false on an error. Their `pre_bind` comes after all. */
-    void (*narrow)(void *state, struct cycle *cycle);
-    void (*add_scores)(void *state, struct cycle *cycle, int64_t *scores);
-    bool (*review)(void *state, struct cycle *cycle, preemption_candidates *candidates);
+    void (*extender_filter)(void *state, struct cycle *cycle);
+    void (*extender_prioritize)(void *state, struct cycle *cycle, int64_t *scores);
+    bool (*extender_preempt)(void *state, struct cycle *cycle, preemption_candidates *candidates);
 
     /* The kinds of event that may wake a pod which this plugin rejected, and whether one does (NULL: always).
      * A plugin that names none is woken by all. */
-    unsigned wake_events;
-    bool (*wakes)(void *state, const struct pod *pod, const struct cluster_event *event);
+    unsigned events_to_register;
+    bool (*queueing_hint)(void *state, const struct pod *pod, const struct cluster_event *event);
 };
 
 /* The usual `normalize` hooks: the highest score becomes SCORE_MAX, or, reversed, 0. */

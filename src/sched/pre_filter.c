@@ -2,7 +2,7 @@
 
 #include "sched/pipeline_parts.h"
 
-enum verdict_code cycle_reject(struct cycle *cycle, enum verdict_code code, const char *format, ...)
+enum status_code cycle_reject(struct cycle *cycle, enum status_code code, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -31,7 +31,7 @@ void cycle_allow_only(struct cycle *cycle, symbol node_name)
 }
 
 /* Narrows the allowed names to those that the plugin has just given. */
-static enum verdict_code intersect_names(struct pipeline *pipeline, const struct instance *instance)
+static enum status_code intersect_names(struct pipeline *pipeline, const struct instance *instance)
 {
     const struct instance *earlier = pipeline->namer;
     size_t kept = 0;
@@ -43,9 +43,9 @@ static enum verdict_code intersect_names(struct pipeline *pipeline, const struct
         vec_push(&pipeline->allowed, pipeline->named.items[i]);
     pipeline->namer = instance;
     if (kept || !earlier)
-        return VERDICT_FITS;
+        return STATUS_SUCCESS;
     const char *a = earlier->plugin->name, *b = instance->plugin->name;
-    return cycle_reject(&pipeline->cycle, VERDICT_UNRESOLVABLE,
+    return cycle_reject(&pipeline->cycle, STATUS_UNRESOLVABLE,
                         "node(s) didn't satisfy plugin(s) [%s %s] simultaneously", strcmp(a, b) < 0 ? a : b,
                         strcmp(a, b) < 0 ? b : a);
 }
@@ -59,37 +59,37 @@ static void list_active_filters(struct pipeline *pipeline)
             continue;
         pipeline->filters.items[pipeline->filters.count++] = filter;
         pipeline->active_leading += i < pipeline->leading_filters;
-        if (filter->plugin->adjust && filter->has_pre_filter)
-            pipeline->adjusters.items[pipeline->adjusters.count++] = filter;
+        if (filter->plugin->add_remove_pod && filter->has_pre_filter)
+            pipeline->add_remove_hooks.items[pipeline->add_remove_hooks.count++] = filter;
     }
 }
 
 bool pipeline_pre_filter(struct pipeline *pipeline)
 {
     pipeline->skipped = 0;
-    pipeline->delta_count = pipeline->filters.count = pipeline->adjusters.count = pipeline->active_leading = 0;
+    pipeline->delta_count = pipeline->filters.count = pipeline->add_remove_hooks.count = pipeline->active_leading = 0;
     pipeline->namer = NULL;
     for (size_t i = 0; i < pipeline->unprepared_filters.count; i++) {
         const struct instance *instance = pipeline->unprepared_filters.items[i];
-        if (instance->plugin->pre_filter(instance->state, &pipeline->cycle) == VERDICT_SKIP)
+        if (instance->plugin->pre_filter(instance->state, &pipeline->cycle) == STATUS_SKIP)
             pipeline->skipped |= bit(instance->slot);
     }
     pipeline->named.count = 0;
     const struct hook_list *hooks = &pipeline->hooks[POINT_PRE_FILTER];
     for (size_t i = 0; i < hooks->count; i++) {
         const struct instance *instance = hooks->items[i];
-        enum verdict_code code = instance->plugin->pre_filter(instance->state, &pipeline->cycle);
-        if (code == VERDICT_SKIP) {
+        enum status_code code = instance->plugin->pre_filter(instance->state, &pipeline->cycle);
+        if (code == STATUS_SKIP) {
             pipeline->skipped |= bit(instance->slot);
             continue;
         }
-        if (code == VERDICT_FITS && pipeline->named.count)
+        if (code == STATUS_SUCCESS && pipeline->named.count)
             code = intersect_names(pipeline, instance);
-        if (code == VERDICT_FITS)
+        if (code == STATUS_SUCCESS)
             continue;
         pipeline->pre_filter_rejector = instance;
         pipeline->pre_filter_code = code;
-        if (code == VERDICT_UNRESOLVABLE)
+        if (code == STATUS_UNRESOLVABLE)
             return false;
     }
     list_active_filters(pipeline);

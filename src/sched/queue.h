@@ -1,32 +1,32 @@
 /* The scheduling queue: who is attempted next, and who waits for what. */
 #pragma once
 
-#include "sched/applicant.h"
+#include "sched/queued_pod.h"
 
 struct queue;
 
 struct queue *queue_create(const struct scheduler_config *config, struct cluster *cluster);
 void queue_destroy(struct queue *queue);
 
-void queue_add(struct queue *queue, struct applicant *applicant, int64_t now_us);
-void queue_remove(struct queue *queue, struct applicant *applicant);
+void queue_add(struct queue *queue, struct queued_pod *queued, int64_t now_us);
+void queue_remove(struct queue *queue, struct queued_pod *queued);
 
 /* The next pod to attempt, or NULL. `*skipped_some` is set if attempts that were bound to fail may have been skipped.
  */
-struct applicant *queue_pop(struct queue *queue, int64_t now_us, bool *skipped_some);
+struct queued_pod *queue_pop(struct queue *queue, int64_t now_us, bool *skipped_some);
 
 /* For a scheduler that skips no attempts: the next pod and its place in the order, or NULL. */
-struct applicant *queue_take(struct queue *queue, struct rank *rank);
+struct queued_pod *queue_take(struct queue *queue, struct rank *rank);
 
-void queue_fail(struct queue *queue, struct applicant *applicant, struct failure failure, int64_t now_us);
+void queue_fail(struct queue *queue, struct queued_pod *queued, struct failure failure, int64_t now_us);
 
 /* After an attempt that does not count as a failure. The pod is active again at this whole second; with 0 it is parked.
  */
-void queue_put_off(struct queue *queue, struct applicant *applicant, uint64_t rejectors, int64_t until_us);
+void queue_put_off(struct queue *queue, struct queued_pod *queued, uint64_t rejectors, int64_t until_us);
 
 /* See permit.h. */
-void queue_activate(struct queue *queue, struct applicant *applicant);
-int64_t queue_retry_us(const struct queue *queue, const struct applicant *applicant);
+void queue_activate(struct queue *queue, struct queued_pod *queued);
+int64_t queue_retry_us(const struct queue *queue, const struct queued_pod *queued);
 
 /* Wakes the waiting pods, up to a priority, that the event may help. */
 void queue_wake(struct queue *queue, const struct cluster_event *event, int32_t highest_priority, int64_t now_us);
@@ -35,7 +35,7 @@ void queue_wake(struct queue *queue, const struct cluster_event *event, int32_t 
 void queue_note_room(struct queue *queue, const struct node *node, int32_t highest_priority);
 
 /* Must be told before a waiting pod's nomination changes. */
-void queue_note_nomination(struct queue *queue, struct applicant *applicant);
+void queue_note_nomination(struct queue *queue, struct queued_pod *queued);
 
 /* When a timer next moves a pod, or TIME_NEVER. With `unsettled`, never unless some pod has yet to be attempted on the
  * cluster as it now is. */

@@ -3,7 +3,7 @@
 static void put(rank_heap *heap, size_t at, struct ranked item)
 {
     heap->items[at] = item;
-    item.applicant->heap_index = at;
+    item.queued->heap_index = at;
 }
 
 static void settle(rank_heap *heap, size_t at, struct ranked item)
@@ -19,15 +19,15 @@ static void settle(rank_heap *heap, size_t at, struct ranked item)
     put(heap, at, item);
 }
 
-void rank_heap_push(rank_heap *heap, struct applicant *applicant, struct rank rank)
+void rank_heap_push(rank_heap *heap, struct queued_pod *queued, struct rank rank)
 {
     vec_cover(heap, heap->count);
-    settle(heap, heap->count - 1, (struct ranked){rank, applicant});
+    settle(heap, heap->count - 1, (struct ranked){rank, queued});
 }
 
-void rank_heap_remove(rank_heap *heap, const struct applicant *applicant)
+void rank_heap_remove(rank_heap *heap, const struct queued_pod *queued)
 {
     struct ranked last = heap->items[--heap->count];
-    if (last.applicant != applicant)
-        settle(heap, applicant->heap_index, last);
+    if (last.queued != queued)
+        settle(heap, queued->heap_index, last);
 }

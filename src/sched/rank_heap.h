@@ -1,13 +1,13 @@
 /* Applicants in the order of their ranks. All zero is empty. */
 #pragma once
 
-#include "sched/applicant.h"
+#include "sched/queued_pod.h"
 
 struct ranked {
     struct rank rank;
-    struct applicant *applicant;
+    struct queued_pod *queued;
 };
 typedef VEC(struct ranked) rank_heap;
 
-void rank_heap_push(rank_heap *heap, struct applicant *applicant, struct rank rank);
-void rank_heap_remove(rank_heap *heap, const struct applicant *applicant);
+void rank_heap_push(rank_heap *heap, struct queued_pod *queued, struct rank rank);
+void rank_heap_remove(rank_heap *heap, const struct queued_pod *queued);

@@ -21,10 +21,10 @@ void reasons_count(reason_counts *counts, const char *text, size_t nodes)
         vec_push(counts, (struct reason_count){text, nodes});
 }
 
-void cycle_count_reasons(const struct cycle *cycle, reason_counts *counts, struct judgement judgement)
+void cycle_count_reasons(const struct cycle *cycle, reason_counts *counts, struct filter_result filter_result)
 {
-    FOR_EACH_BIT (index, judgement.verdict.reasons)
-        reasons_count(counts, instance_reason(&cycle->pipeline->instances[judgement.slot], index), 1);
+    FOR_EACH_BIT (index, filter_result.status.reasons)
+        reasons_count(counts, instance_reason(&cycle->pipeline->instances[filter_result.slot], index), 1);
 }
 
 static int compare_texts(const void *a, const void *b)
@@ -76,7 +76,7 @@ static const char *commonest_reason(struct pipeline *pipeline, size_t index, con
                 continue;
             next += (total + NODES_ASKED - 1) / NODES_ASKED;
             FOR_EACH_BIT (
-                reason, pipeline_judge_node(pipeline, cluster->order.items[block * WORD_BITS + offset]).verdict.reasons)
+                reason, pipeline_judge_node(pipeline, cluster->order.items[block * WORD_BITS + offset]).status.reasons)
                 if (++votes[reason] > votes[best] || (votes[reason] == votes[best] && reason < best))
                     best = reason;
         }

@@ -30,10 +30,10 @@ void scheduler_destroy(struct scheduler *scheduler)
     g_free(scheduler);
 }
 
-void scheduler_watch(struct scheduler *scheduler, attempt_watcher *watcher, void *context)
+void scheduler_set_attempt_listener(struct scheduler *scheduler, attempt_listener *listener, void *context)
 {
-    scheduler->watcher = watcher;
-    scheduler->watcher_context = context;
+    scheduler->listener = listener;
+    scheduler->listener_context = context;
 }
 
 static struct pipeline *pipeline_for(const struct scheduler *scheduler, const struct pod *pod)
@@ -54,26 +54,26 @@ struct explanation *scheduler_explain(struct scheduler *scheduler, const struct 
         pipeline, (struct question){.pod = pod, .nominated = nominated, .start_index = scheduler->start_index});
 }
 
-static void report_attempt(struct scheduler *scheduler, const struct applicant *applicant, int64_t now_us)
+static void report_attempt(struct scheduler *scheduler, const struct queued_pod *queued, int64_t now_us)
 {
-    if (applicant->watched)
-        scheduler->watcher(scheduler->watcher_context, &applicant->pod,
-                           scheduler_explain(scheduler, &applicant->pod, applicant->nominated), now_us);
+    if (queued->is_explain_target)
+        scheduler->listener(scheduler->listener_context, &queued->pod,
+                            scheduler_explain(scheduler, &queued->pod, queued->nominated), now_us);
 }
 
-struct node *scheduler_set_nomination(struct scheduler *scheduler, struct applicant *applicant, struct node *node)
+struct node *scheduler_set_nomination(struct scheduler *scheduler, struct queued_pod *queued, struct node *node)
 {
-    struct node *old = applicant->nominated;
+    struct node *old = queued->nominated;
     if (old == node)
         return NULL;
-    queue_note_nomination(scheduler->queue, applicant);
-    applicant->nominated = node;
+    queue_note_nomination(scheduler->queue, queued);
+    queued->nominated = node;
     if (old) {
-        cluster_remove_nominee(scheduler->cluster, old, &applicant->pod);
-        queue_note_room(scheduler->queue, old, applicant->pod.priority);
+        cluster_remove_nominee(scheduler->cluster, old, &queued->pod);
+        queue_note_room(scheduler->queue, old, queued->pod.priority);
     }
     if (node) {
-        cluster_add_nominee(scheduler->cluster, node, &applicant->pod);
+        cluster_add_nominee(scheduler->cluster, node, &queued->pod);
         queue_note_newcomer(scheduler->queue, node);
     }
     return old;
@@ -87,10 +87,10 @@ void scheduler_announce_nomination_ended(struct scheduler *scheduler, const stru
                    pod->priority, now_us);
 }
 
-static void clear_nomination(struct scheduler *scheduler, struct applicant *applicant, int64_t now_us)
+static void clear_nomination(struct scheduler *scheduler, struct queued_pod *queued, int64_t now_us)
 {
-    scheduler_announce_nomination_ended(scheduler, &applicant->pod,
-                                        scheduler_set_nomination(scheduler, applicant, NULL), now_us);
+    scheduler_announce_nomination_ended(scheduler, &queued->pod, scheduler_set_nomination(scheduler, queued, NULL),
+                                        now_us);
 }
 
 static void note_change(struct scheduler *scheduler, int64_t now_us)
@@ -101,22 +101,22 @@ static void note_change(struct scheduler *scheduler, int64_t now_us)
         batch_note_change(scheduler->batch, true);
 }
 
-void scheduler_submit(struct scheduler *scheduler, struct applicant *applicant, struct node *nominated, int64_t now_us)
+void scheduler_submit(struct scheduler *scheduler, struct queued_pod *queued, struct node *nominated, int64_t now_us)
 {
-    applicant->wait_reason = applicant->hold_reason = NULL;
-    applicant->pipeline = pipeline_for(scheduler, &applicant->pod);
-    if (!applicant->pipeline || !pipeline_admits(applicant->pipeline, &applicant->pod)) {
-        applicant->standing = STANDING_HELD;
-        applicant_hold(applicant, applicant->pipeline ? "scheduling gates" : "no profile has the pod's schedulerName",
-                       scheduler->cluster);
-        report_attempt(scheduler, applicant, now_us);
+    queued->wait_reason = queued->hold_reason = NULL;
+    queued->pipeline = pipeline_for(scheduler, &queued->pod);
+    if (!queued->pipeline || !pipeline_admits(queued->pipeline, &queued->pod)) {
+        queued->queue_state = QUEUE_STATE_GATED;
+        queued_pod_hold(queued, queued->pipeline ? "scheduling gates" : "no profile has the pod's schedulerName",
+                        scheduler->cluster);
+        report_attempt(scheduler, queued, now_us);
         return;
     }
-    if (scheduler->batch && !applicant->has_one_attempt) {
-        batch_add(scheduler->batch, applicant);
+    if (scheduler->batch && !queued->has_one_attempt) {
+        batch_add(scheduler->batch, queued);
     } else {
-        scheduler_set_nomination(scheduler, applicant, nominated);
-        queue_add(scheduler->queue, applicant, now_us);
+        scheduler_set_nomination(scheduler, queued, nominated);
+        queue_add(scheduler->queue, queued, now_us);
     }
     note_change(scheduler, now_us);
 }
@@ -128,40 +128,40 @@ void scheduler_notify(struct scheduler *scheduler, const struct cluster_event *e
     note_change(scheduler, now_us);
 }
 
-void scheduler_withdraw(struct scheduler *scheduler, struct applicant *applicant, int64_t now_us)
+void scheduler_withdraw(struct scheduler *scheduler, struct queued_pod *queued, int64_t now_us)
 {
-    if (applicant->standing == STANDING_PERMIT)
-        scheduler_turn_away(scheduler, applicant, false, now_us);
-    if (applicant->standing == STANDING_BATCHED)
-        batch_remove(scheduler->batch, applicant);
-    queue_remove(scheduler->queue, applicant);
-    clear_nomination(scheduler, applicant, now_us);
+    if (queued->queue_state == QUEUE_STATE_PERMIT)
+        scheduler_reject_assumed(scheduler, queued, false, now_us);
+    if (queued->queue_state == QUEUE_STATE_BATCH)
+        batch_remove(scheduler->batch, queued);
+    queue_remove(scheduler->queue, queued);
+    clear_nomination(scheduler, queued, now_us);
     note_change(scheduler, now_us);
 }
 
-static void requeue(struct scheduler *scheduler, struct applicant *applicant, struct failure failure, int64_t now_us)
+static void requeue(struct scheduler *scheduler, struct queued_pod *queued, struct failure failure, int64_t now_us)
 {
     failure.starved &= !scheduler->skips_nothing;
-    queue_fail(scheduler->queue, applicant, failure, now_us);
+    queue_fail(scheduler->queue, queued, failure, now_us);
 }
 
-static void preempt(struct scheduler *scheduler, struct applicant *applicant, const struct decision *decision,
+static void preempt(struct scheduler *scheduler, struct queued_pod *queued, const struct decision *decision,
                     int64_t now_us, struct proposal *proposal)
 {
-    struct node *node = decision->node, *old = scheduler_set_nomination(scheduler, applicant, node);
-    requeue(scheduler, applicant, decision->failure, now_us);
-    scheduler_announce_nomination_ended(scheduler, &applicant->pod, old, now_us);
+    struct node *node = decision->node, *old = scheduler_set_nomination(scheduler, queued, node);
+    requeue(scheduler, queued, decision->failure, now_us);
+    scheduler_announce_nomination_ended(scheduler, &queued->pod, old, now_us);
     for (size_t i = node->nominees.count; i--;)
-        if (node->nominees.items[i]->priority < applicant->pod.priority)
-            clear_nomination(scheduler, applicant_of(node->nominees.items[i]), now_us);
+        if (node->nominees.items[i]->priority < queued->pod.priority)
+            clear_nomination(scheduler, queued_pod_of(node->nominees.items[i]), now_us);
     scheduler->victims.count = 0;
     FOR_EACH (victim, decision->victims) {
-        if (applicant_of(*victim)->standing == STANDING_PERMIT)
-            scheduler_turn_away(scheduler, applicant_of(*victim), true, now_us);
+        if (queued_pod_of(*victim)->queue_state == QUEUE_STATE_PERMIT)
+            scheduler_reject_assumed(scheduler, queued_pod_of(*victim), true, now_us);
         else
             vec_push(&scheduler->victims, *victim);
     }
-    *proposal = (struct proposal){PROPOSAL_PREEMPT, applicant, node, &scheduler->victims};
+    *proposal = (struct proposal){PROPOSAL_PREEMPT, queued, node, &scheduler->victims};
 }
 
 static void advance_start(struct scheduler *scheduler, size_t examined)
@@ -169,96 +169,95 @@ static void advance_start(struct scheduler *scheduler, size_t examined)
     scheduler->start_index = (scheduler->start_index + examined) % scheduler->cluster->order.count;
 }
 
-static bool fail_from_memo(struct scheduler *scheduler, struct applicant *applicant, int64_t now_us)
+static bool fail_from_memo(struct scheduler *scheduler, struct queued_pod *queued, int64_t now_us)
 {
-    if (scheduler->newest_memo_version != scheduler->cluster->version || applicant->nominated)
+    if (scheduler->newest_memo_version != scheduler->cluster->version || queued->nominated)
         return false;
-    uint64_t class = pod_class(&applicant->pod);
+    uint64_t class = pod_class(&queued->pod);
     const struct memo *memo = &scheduler->memos[class % MEMO_SIZE];
     if (memo->class != class || memo->version != scheduler->cluster->version ||
-        !(applicant->wait_reason || memo->wait_reason))
+        !(queued->wait_reason || memo->wait_reason))
         return false;
-    applicant->wait_reason = applicant->wait_reason ? applicant->wait_reason : memo->wait_reason;
-    applicant_hold(applicant, memo->hold_reason, scheduler->cluster);
+    queued->wait_reason = queued->wait_reason ? queued->wait_reason : memo->wait_reason;
+    queued_pod_hold(queued, memo->hold_reason, scheduler->cluster);
     if (memo->walked)
         advance_start(scheduler, 0);
-    requeue(scheduler, applicant, memo->failure, now_us);
+    requeue(scheduler, queued, memo->failure, now_us);
     return true;
 }
 
-void scheduler_report(struct scheduler *scheduler, const struct applicant *applicant, struct question question,
+void scheduler_report(struct scheduler *scheduler, const struct queued_pod *queued, struct question question,
                       int64_t now_us)
 {
-    if (applicant->watched)
-        scheduler->watcher(scheduler->watcher_context, &applicant->pod, pipeline_explain(applicant->pipeline, question),
-                           now_us);
+    if (queued->is_explain_target)
+        scheduler->listener(scheduler->listener_context, &queued->pod, pipeline_explain(queued->pipeline, question),
+                            now_us);
 }
 
-const struct decision *scheduler_decide(struct scheduler *scheduler, struct applicant *applicant, int64_t now_us)
+const struct decision *scheduler_decide(struct scheduler *scheduler, struct queued_pod *queued, int64_t now_us)
 {
-    report_attempt(scheduler, applicant, now_us);
-    struct question question = {.pod = &applicant->pod,
-                                .nominated = applicant->nominated,
+    report_attempt(scheduler, queued, now_us);
+    struct question question = {.pod = &queued->pod,
+                                .nominated = queued->nominated,
                                 .start_index = scheduler->start_index,
-                                .skips_post_filter = applicant->has_one_attempt || scheduler->batch};
-    const struct decision *decision = pipeline_decide(applicant->pipeline, &question);
+                                .skips_post_filter = queued->has_one_attempt || scheduler->batch};
+    const struct decision *decision = pipeline_decide(queued->pipeline, &question);
     if (decision->walked)
         advance_start(scheduler, decision->examined);
     return decision;
 }
 
-bool scheduler_place(struct scheduler *scheduler, struct applicant *applicant, struct node *node, int64_t now_us,
+bool scheduler_place(struct scheduler *scheduler, struct queued_pod *queued, struct node *node, int64_t now_us,
                      struct proposal *proposal)
 {
-    struct assumed_pod assumed = scheduler_assume(scheduler, applicant, node, now_us);
+    struct assumed_pod assumed = scheduler_assume(scheduler, queued, node, now_us);
     if (assumed.rejected || !assumed.awaited)
         return scheduler_finish_binding(scheduler, assumed, now_us, proposal);
-    scheduler_seat(scheduler, assumed);
+    scheduler_add_waiting_pod(scheduler, assumed);
     return false;
 }
 
-bool scheduler_fail(struct scheduler *scheduler, struct applicant *applicant, const struct decision *decision,
+bool scheduler_fail(struct scheduler *scheduler, struct queued_pod *queued, const struct decision *decision,
                     int64_t now_us, struct proposal *proposal)
 {
     const char *new_reason = NULL;
-    if (!applicant->wait_reason)
-        applicant->wait_reason = new_reason = pipeline_wait_reason(applicant->pipeline);
-    applicant_hold(applicant, pipeline_hold_reason(applicant->pipeline), scheduler->cluster);
-    if (applicant->has_one_attempt) {
-        applicant->standing = STANDING_HELD;
+    if (!queued->wait_reason)
+        queued->wait_reason = new_reason = pipeline_wait_reason(queued->pipeline);
+    queued_pod_hold(queued, pipeline_hold_reason(queued->pipeline), scheduler->cluster);
+    if (queued->has_one_attempt) {
+        queued->queue_state = QUEUE_STATE_GATED;
         return false;
     }
     if (decision->is_put_off) {
-        queue_put_off(scheduler->queue, applicant, decision->failure.rejectors, decision->put_off_until_us);
+        queue_put_off(scheduler->queue, queued, decision->failure.rejectors, decision->put_off_until_us);
         return false;
     }
     if (decision->kind == DECISION_PREEMPT) {
-        preempt(scheduler, applicant, decision, now_us, proposal);
+        preempt(scheduler, queued, decision, now_us, proposal);
         return true;
     }
     if (decision->repeatable) {
-        uint64_t class = pod_class(&applicant->pod);
+        uint64_t class = pod_class(&queued->pod);
         scheduler->newest_memo_version = scheduler->cluster->version;
-        scheduler->memos[class % MEMO_SIZE] =
-            (struct memo){class,      scheduler->cluster->version, decision->failure, decision->walked,
-                          new_reason, applicant->hold_reason};
+        scheduler->memos[class % MEMO_SIZE] = (struct memo){
+            class, scheduler->cluster->version, decision->failure, decision->walked, new_reason, queued->hold_reason};
     }
-    requeue(scheduler, applicant, decision->failure, now_us);
+    requeue(scheduler, queued, decision->failure, now_us);
     if (decision->clears_nomination)
-        clear_nomination(scheduler, applicant, now_us);
+        clear_nomination(scheduler, queued, now_us);
     return false;
 }
 
-bool scheduler_attempt(struct scheduler *scheduler, struct applicant *applicant, int64_t now_us,
+bool scheduler_attempt(struct scheduler *scheduler, struct queued_pod *queued, int64_t now_us,
                        struct proposal *proposal)
 {
-    applicant->was_assumed = false;
-    if (!applicant->watched && fail_from_memo(scheduler, applicant, now_us))
+    queued->was_assumed = false;
+    if (!queued->is_explain_target && fail_from_memo(scheduler, queued, now_us))
         return false;
-    const struct decision *decision = scheduler_decide(scheduler, applicant, now_us);
+    const struct decision *decision = scheduler_decide(scheduler, queued, now_us);
     if (decision->kind == DECISION_NODE)
-        return scheduler_place(scheduler, applicant, decision->node, now_us, proposal);
-    return scheduler_fail(scheduler, applicant, decision, now_us, proposal);
+        return scheduler_place(scheduler, queued, decision->node, now_us, proposal);
+    return scheduler_fail(scheduler, queued, decision, now_us, proposal);
 }
 
 bool scheduler_propose(struct scheduler *scheduler, int64_t now_us, struct proposal *proposal)
@@ -269,12 +268,12 @@ bool scheduler_propose(struct scheduler *scheduler, int64_t now_us, struct propo
             (scheduler->batch && batch_take_turn(scheduler->batch)))
             continue;
         bool skipped_some = false;
-        struct applicant *applicant = queue_pop(scheduler->queue, now_us, &skipped_some);
+        struct queued_pod *queued = queue_pop(scheduler->queue, now_us, &skipped_some);
         if (skipped_some)
             advance_start(scheduler, 0);
-        if (!applicant)
+        if (!queued)
             break;
-        proposed = scheduler_attempt(scheduler, applicant, now_us, proposal);
+        proposed = scheduler_attempt(scheduler, queued, now_us, proposal);
     }
     return proposed;
 }

@@ -8,13 +8,13 @@ enum proposal_kind { PROPOSAL_BIND, PROPOSAL_PREEMPT };
 
 struct proposal {
     enum proposal_kind kind;
-    struct applicant *applicant; /* With PROPOSAL_BIND it is already assumed in the view. */
+    struct queued_pod *queued; /* With PROPOSAL_BIND it is already assumed in the view. */
     struct node *node;
     const pod_array *victims; /* Lasts until the next proposal. */
 };
 
 /* Hears of each attempt on a watched pod, and takes over the explanation. */
-typedef void attempt_watcher(void *context, const struct pod *pod, struct explanation *explanation, int64_t now_us);
+typedef void attempt_listener(void *context, const struct pod *pod, struct explanation *explanation, int64_t now_us);
 
 struct scheduler;
 
@@ -23,11 +23,11 @@ struct scheduler *scheduler_create(const struct scheduler_config *config, struct
                                    struct engine_options options);
 void scheduler_destroy(struct scheduler *scheduler);
 
-void scheduler_watch(struct scheduler *scheduler, attempt_watcher *watcher, void *context);
+void scheduler_set_attempt_listener(struct scheduler *scheduler, attempt_listener *listener, void *context);
 
 /* `nominated` is usually NULL. The applicant must stay in place until it is bound or withdrawn. */
-void scheduler_submit(struct scheduler *scheduler, struct applicant *applicant, struct node *nominated, int64_t now_us);
-void scheduler_withdraw(struct scheduler *scheduler, struct applicant *applicant, int64_t now_us);
+void scheduler_submit(struct scheduler *scheduler, struct queued_pod *queued, struct node *nominated, int64_t now_us);
+void scheduler_withdraw(struct scheduler *scheduler, struct queued_pod *queued, int64_t now_us);
 
 /* Attempts pods until there is something to commit, or no pod is ready. */
 bool scheduler_propose(struct scheduler *scheduler, int64_t now_us, struct proposal *proposal);
@@ -50,7 +50,7 @@ bool scheduler_is_stagnant(const struct scheduler *scheduler, int64_t now_us);
 /* Pods that are assumed and turned away can go round for ever. This is whether they have for an hour, to no effect. */
 bool scheduler_is_going_round(const struct scheduler *scheduler, int64_t now_us);
 
-const struct permit_desk *scheduler_desk(const struct scheduler *scheduler);
+const struct waiting_pods *scheduler_waiting_pods(const struct scheduler *scheduler);
 
 /* What an attempt on the pod would decide now. It changes nothing. */
 struct explanation *scheduler_explain(struct scheduler *scheduler, const struct pod *pod, const struct node *nominated);

@@ -80,11 +80,11 @@ PER_KERNEL(struct pick, pick_in_span,
 
 static int64_t score_as_if_empty(const struct instance *scorer, const struct cycle *cycle, const struct node *node)
 {
-    struct usage_copy nothing = {
-        {.requested = nothing.requested, .cards = node->usage.cards, .card_milli = nothing.card_milli}};
+    struct requested_copy nothing = {
+        {.amounts = nothing.amounts, .cards = node->requested.cards, .card_milli = nothing.card_milli}};
     struct node empty = *node;
-    empty.usage = nothing.usage;
-    empty.residents.count = 0;
+    empty.requested = nothing.requested;
+    empty.pods.count = 0;
     empty.version = UINT64_MAX;
     return scorer->plugin->score(scorer->state, cycle, &empty);
 }
@@ -188,7 +188,7 @@ static bool score_in_batches(struct pipeline *pipeline, const struct instance *s
     return spans->count;
 }
 
-static bool add_scores(struct pipeline *pipeline, const struct spans *spans)
+static bool extender_prioritize(struct pipeline *pipeline, const struct spans *spans)
 {
     const struct hook_list *scorers = &pipeline->hooks[POINT_SCORE];
     for (size_t i = 0; i < scorers->count; i++) {
@@ -227,7 +227,7 @@ struct node *pipeline_score(struct pipeline *pipeline)
     position_list listed = dense ? (position_list){0} : cycle_feasible(cycle);
     FOR_EACH (position, listed)
         totals[*position] = 0;
-    if (pipeline->feasible_count > 1 && !add_scores(pipeline, &spans))
+    if (pipeline->feasible_count > 1 && !extender_prioritize(pipeline, &spans))
         return NULL;
     struct pick pick = {0};
     for (size_t i = 0; i < spans.count; i++)

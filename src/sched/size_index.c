@@ -49,7 +49,7 @@ static size_t lower_bound(const struct bucket *bucket, uint64_t submission)
     return low;
 }
 
-static struct bucket *add_bucket(struct size_index *index, uint64_t class, struct room need)
+static struct bucket *add_bucket(struct size_index *index, uint64_t class, struct resources need)
 {
     struct bucket *bucket = g_new(struct bucket, 1);
     *bucket = (struct bucket){.class = class,
@@ -62,11 +62,11 @@ static struct bucket *add_bucket(struct size_index *index, uint64_t class, struc
     return bucket;
 }
 
-void size_index_add(struct size_index *index, struct applicant *applicant, uint64_t class, struct room need)
+void size_index_add(struct size_index *index, struct queued_pod *queued, uint64_t class, struct resources need)
 {
     struct bucket *bucket = map_get(&index->by_class, class);
     bucket = bucket ? bucket : add_bucket(index, class, need);
-    struct member member = {applicant->pod.submission, applicant};
+    struct member member = {queued->pod.submission, queued};
     size_t at = lower_bound(bucket, member.submission);
     bool leads = at == bucket->first;
     if (leads && bucket->first)
@@ -75,7 +75,7 @@ void size_index_add(struct size_index *index, struct applicant *applicant, uint6
         vec_insert(&bucket->members, at, member);
     if (leads)
         update(index, bucket->slot);
-    applicant->bucket = bucket;
+    queued->bucket = bucket;
     index->pod_count++;
 }
 
@@ -86,10 +86,10 @@ static void free_bucket(struct bucket *bucket)
     g_free(bucket);
 }
 
-void size_index_remove(struct size_index *index, struct applicant *applicant)
+void size_index_remove(struct size_index *index, struct queued_pod *queued)
 {
-    struct bucket *bucket = applicant->bucket;
-    size_t at = lower_bound(bucket, applicant->pod.submission), slot = bucket->slot;
+    struct bucket *bucket = queued->bucket;
+    size_t at = lower_bound(bucket, queued->pod.submission), slot = bucket->slot;
     index->pod_count--;
     if (at != bucket->first) {
         vec_erase(&bucket->members, at);
@@ -122,7 +122,7 @@ void size_index_free(struct size_index *index)
 static void search_below(const struct size_index *index, size_t at, struct size_search *search)
 {
     const struct size_bound *tree = index->tree;
-    if (tree[at].submission >= search->end || !room_holds(search->room, tree[at].need))
+    if (tree[at].submission >= search->end || !resources_cover(search->room, tree[at].need))
         return;
     if (at < index->leaves) {
         size_t earlier = 2 * at + (tree[2 * at + 1].submission < tree[2 * at].submission);
@@ -135,7 +135,7 @@ static void search_below(const struct size_index *index, size_t at, struct size_
     if (place < bucket->members.count && bucket->members.items[place].submission < search->end &&
         search->accepts(search, bucket)) {
         search->end = bucket->members.items[place].submission;
-        search->found = bucket->members.items[place].applicant;
+        search->found = bucket->members.items[place].queued;
     }
 }
 

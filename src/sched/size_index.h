@@ -1,16 +1,16 @@
 /* Waiting pods in buckets by class, under a tree that finds the earliest one that could fit in some room. */
 #pragma once
 
-#include "sched/applicant.h"
+#include "sched/queued_pod.h"
 
 struct member {
     uint64_t submission;
-    struct applicant *applicant;
+    struct queued_pod *queued;
 };
 
 struct bucket {
     uint64_t class;
-    struct room need;
+    struct resources need;
     VEC(struct member) members; /* By submission, from `first` on. */
     size_t first, slot;
     /* For the index's owner: */
@@ -21,7 +21,7 @@ struct bucket {
 
 /* The least of everything below a node of the tree. */
 struct size_bound {
-    struct room need;
+    struct resources need;
     uint64_t submission;
 };
 
@@ -35,23 +35,23 @@ struct size_index {
 };
 
 /* Sets the applicant's bucket. */
-void size_index_add(struct size_index *index, struct applicant *applicant, uint64_t class, struct room need);
+void size_index_add(struct size_index *index, struct queued_pod *queued, uint64_t class, struct resources need);
 
 /* An emptied bucket is freed. */
-void size_index_remove(struct size_index *index, struct applicant *applicant);
+void size_index_remove(struct size_index *index, struct queued_pod *queued);
 
 void size_index_free(struct size_index *index);
 
-static inline struct applicant *bucket_head(const struct bucket *bucket)
+static inline struct queued_pod *bucket_head(const struct bucket *bucket)
 {
-    return bucket->members.items[bucket->first].applicant;
+    return bucket->members.items[bucket->first].queued;
 }
 
 struct size_search {
-    uint64_t begin, end; /* Submission numbers. `end` drops to that of each pod found. */
-    struct room room;    /* `accepts` may shrink it. */
+    uint64_t begin, end;   /* Submission numbers. `end` drops to that of each pod found. */
+    struct resources room; /* `accepts` may shrink it. */
     bool (*accepts)(struct size_search *search, struct bucket *bucket);
-    struct applicant *found;
+    struct queued_pod *found;
 };
 
 /* Finds the pod with the least submission number in the range whose bucket fits the room and is accepted. */

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "controllers/control_plane.h"
+#include "modules/control_plane.h"
 #include "world/state.h"
 
 static int compare_nodes(const void *a, const void *b)
@@ -17,18 +17,19 @@ static void fill_up(struct world *world, const struct fit_request *request, stru
     world->gives_one_attempt = true;
     volumes_provide_named_claims(&world->cluster->volumes, request->spec);
     while (fitting->pods < request->most && !fitting->next) {
-        struct life *life = life_create(world, request->spec, FORMAT("%s-more-%zu", request->name, fitting->pods + 1));
-        life->applicant.pod.demand = request->demand;
-        names_add(world, life, "");
-        life_submit(world, life, NULL);
+        struct pod_instance *instance =
+            world_create_pod(world, request->spec, FORMAT("%s-more-%zu", request->name, fitting->pods + 1));
+        instance->queued.pod.requests = request->requests;
+        names_add(world, instance, "");
+        world_submit_pod(world, instance, NULL);
 
         world_schedule(world);
-        const struct node *node = life->node;
+        const struct node *node = instance->node;
         if (!node) {
-            bool was_refused = !life->applicant.pipeline && life->applicant.wait_reason;
-            fitting->next =
-                was_refused ? explanation_create(life_pod(life), EXPLAINED_UNSCHEDULABLE, life->applicant.wait_reason)
-                            : scheduler_explain(world->scheduler, life_pod(life), NULL);
+            bool was_refused = !instance->queued.pipeline && instance->queued.wait_reason;
+            fitting->next = was_refused ? explanation_create(instance_pod(instance), EXPLAINED_UNSCHEDULABLE,
+                                                             instance->queued.wait_reason)
+                                        : scheduler_explain(world->scheduler, instance_pod(instance), NULL);
             continue;
         }
         size_t number = map_number(&numbers, node->id);

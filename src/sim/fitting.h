@@ -7,7 +7,7 @@
 struct fit_request {
     const char *name;
     const struct pod_spec *spec;
-    struct demand demand;
+    struct pod_requests requests;
     size_t most;
     symbol_list excluded_nodes;
 };

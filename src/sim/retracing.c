@@ -27,7 +27,7 @@ static void show_pod(struct retracing *retracing, struct retraced_pod *pod)
         return;
     if ((pod->shown_on = present_node(retracing, pod->fields[STEP_BIND])))
         cluster_add_pod(retracing->cluster, pod->shown_on, &pod->pod,
-                        usage_pick_cards(&pod->shown_on->usage, pod->pod.demand.gpu_milli));
+                        requested_pick_cards(&pod->shown_on->requested, pod->pod.requests.gpu_milli));
     if (pod->shown_on && pod->fields[STEP_TERMINATE])
         cluster_mark_terminating(retracing->cluster, pod->shown_on, &pod->pod, false);
     if (!pod->fields[STEP_BIND] && (pod->shown_nominated = present_node(retracing, pod->fields[STEP_NOMINATE])))
@@ -98,9 +98,9 @@ static void add_pod(struct retracing *retracing, const struct recorded_pod *reco
     const struct pod_spec *spec = recorded->spec;
     size_t index = retracing->pods.count;
     vec_push(&retracing->pods, (struct retraced_pod){{.spec = spec,
-                                                      .demand = spec->demand,
+                                                      .requests = spec->requests,
                                                       .priority = spec->priority,
-                                                      .life = 1,
+                                                      .instance_number = 1,
                                                       .submission = index,
                                                       .name = recorded->name,
                                                       .pinned = recorded->pinned}});

@@ -1,9 +1,9 @@
 #include "sim/sim.h"
 
-#include "controllers/control_plane.h"
 #include "metrics/meter.h"
 #include "metrics/period.h"
-#include "sim/aftermath.h"
+#include "modules/control_plane.h"
+#include "sim/outage_analysis.h"
 
 enum { STEPS_PER_REPORT = 4096 };
 
@@ -27,24 +27,24 @@ static bool run_once(const struct sim_request *request, struct results *results,
         world, request->scenario,
         (struct meter_options){request->sized_pools, request->job_ended, request->observer.context}, results);
     world_observe(world, request->observer);
-    struct aftermath *aftermath = request->scenario->outage ? aftermath_create(world) : NULL;
+    struct outage_analysis *analysis = request->scenario->outage ? outage_analysis_create(world) : NULL;
     struct control_plane *plane = control_plane_start(world);
-    if (aftermath)
-        aftermath_start(aftermath, plane);
+    if (analysis)
+        outage_analysis_start(analysis, plane);
     bool finished = play(request, world) && error_pass_on(err, world_error(world));
     if (finished) {
         size_t drains = control_plane_finish(plane), deadlocked = gangs_find_deadlock(world);
-        notices_append(&results->notices, world_notices(world));
-        notices_append(&results->notices, &world_cluster(world)->notices);
+        warnings_append(&results->warnings, world_warnings(world));
+        warnings_append(&results->warnings, &world_cluster(world)->warnings);
         meter_finish(meter, control_plane_workloads(plane));
-        if (aftermath)
-            aftermath_report(aftermath, results);
+        if (analysis)
+            outage_analysis_report(analysis, results);
         results->metrics.values[METRIC_DRAINS_UNFINISHED] = (double)drains;
         results->metrics.values[METRIC_GANGS_DEADLOCKED] = (double)deadlocked;
     } else {
         results_free(results);
     }
-    aftermath_destroy(aftermath);
+    outage_analysis_destroy(analysis);
     control_plane_destroy(plane);
     meter_destroy(meter);
     world_destroy(world);

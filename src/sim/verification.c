@@ -18,7 +18,7 @@ struct verifier {
     const struct scenario *scenario;
     const struct recording *recording;
     struct retracing retracing;
-    struct permit_desk permits;
+    struct waiting_pods permits;
     VEC(struct pipeline *) pipelines;
 };
 
@@ -59,10 +59,10 @@ static enum finding judge(struct verifier *verifier, size_t place)
     const struct node *node = cluster_find_node(verifier->retracing.cluster, pod_of(verifier, step)->node);
     if (!node || !node->present)
         return UNKNOWN_NODE;
-    struct node_standing standing = pipeline_standing(pipeline, &question, node);
-    if (standing.fits && standing.would_sample)
-        return standing.better ? SAMPLED : SAMPLED_BEST;
-    return !standing.fits || standing.better ? DISAGREES : standing.worse ? AGREES : AGREES_ANYWAY;
+    struct node_standing queue_state = pipeline_standing(pipeline, &question, node);
+    if (queue_state.fits && queue_state.would_sample)
+        return queue_state.better ? SAMPLED : SAMPLED_BEST;
+    return !queue_state.fits || queue_state.better ? DISAGREES : queue_state.worse ? AGREES : AGREES_ANYWAY;
 }
 
 static bool agrees(enum finding finding)

@@ -59,7 +59,7 @@ static struct stored_run load_run(struct experiment *experiment, int64_t id, int
                    doc_text_is(experiment->answer, "variant", vec_last(&experiment->variants).name);
     EACH_ROW (row, experiment->store, "SELECT text FROM warnings WHERE run_id = ? AND ? ORDER BY position", "ii", id,
               (int64_t)matters)
-        notices_add(&experiment->warnings, "%s", row_text(row, 0));
+        warnings_add(&experiment->warnings, "%s", row_text(row, 0));
     return run;
 }
 
@@ -159,7 +159,7 @@ void experiment_free(struct experiment *experiment)
 {
     experiment_keep_variants(experiment, 0);
     vec_free(&experiment->variants);
-    notices_free(&experiment->warnings);
+    warnings_free(&experiment->warnings);
     arena_free(&experiment->arena);
 }
 

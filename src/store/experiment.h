@@ -31,7 +31,7 @@ struct experiment {
     size_t planned_runs, run_count;
     VEC(struct stored_variant) variants; /* The first is the baseline. */
     size_t variants_left_out;            /* They still count as comparisons made. */
-    struct notices warnings;
+    struct warnings warnings;
     struct arena arena;
 };
 

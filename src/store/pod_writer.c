@@ -11,7 +11,7 @@ struct row {
     int64_t arrived_us, bound_us, ended_us;
     int64_t millicpu, memory_bytes, gpu_milli;
     size_t name_offset;
-    uint32_t life;
+    uint32_t instance;
     int32_t priority;
     enum outcome outcome;
     bool is_job;
@@ -50,7 +50,7 @@ static void bind_row(sqlite3_stmt *statement, int index, const struct batch *bat
     sqlite3_bind_int64(statement, ++index, batch->first_id + (int64_t)number);
     sqlite3_bind_text(statement, ++index, row->namespace, -1, SQLITE_STATIC);
     sqlite3_bind_text(statement, ++index, batch->names.items + row->name_offset, -1, SQLITE_STATIC);
-    sqlite3_bind_int64(statement, ++index, row->life);
+    sqlite3_bind_int64(statement, ++index, row->instance);
     sqlite3_bind_text(statement, ++index, row->node, -1, SQLITE_STATIC);
     sqlite3_bind_int64(statement, ++index, row->arrived_us);
     bind_time(statement, ++index, row->bound_us);
@@ -145,7 +145,7 @@ static size_t begin_row(struct pod_writer *writer, const char *name)
 void pod_writer_add_job(void *context, const struct job_record *job)
 {
     struct pod_writer *writer = context;
-    if (job->is_one_life) {
+    if (job->is_one_instance) {
         vec_last(&writer->filling.rows).is_job = true;
         return;
     }
@@ -153,26 +153,26 @@ void pod_writer_add_job(void *context, const struct job_record *job)
     vec_push(&writer->filling.jobs, row);
 }
 
-static void on_pod(void *context, const struct life *life, enum news news, int64_t now_us)
+static void on_pod(void *context, const struct pod_instance *instance, enum pod_event event, int64_t now_us)
 {
-    if (news != NEWS_LIFE_ENDED)
+    if (event != POD_EVENT_INSTANCE_ENDED)
         return;
     struct batch *batch = &((struct pod_writer *)context)->filling;
-    const struct pod *pod = life_pod(life);
+    const struct pod *pod = instance_pod(instance);
     struct row row = {
         .namespace = pod->spec->namespace,
-        .node = life->node ? life->node->name : NULL,
-        .wait_reason = life->main_wait_reason,
-        .arrived_us = life->arrived_us,
-        .bound_us = life->node ? life->bound_us : NO_TIME,
-        .ended_us = life->outcome < OUTCOME_RUNNING ? life->ended_us : NO_TIME,
-        .millicpu = pod->demand.cpu.amount,
-        .memory_bytes = pod->demand.memory.amount,
-        .gpu_milli = pod->demand.gpu_milli,
+        .node = instance->node ? instance->node->name : NULL,
+        .wait_reason = instance->main_wait_reason,
+        .arrived_us = instance->arrived_us,
+        .bound_us = instance->node ? instance->bound_us : NO_TIME,
+        .ended_us = instance->outcome < OUTCOME_RUNNING ? instance->ended_us : NO_TIME,
+        .millicpu = pod->requests.cpu.amount,
+        .memory_bytes = pod->requests.memory.amount,
+        .gpu_milli = pod->requests.gpu_milli,
         .name_offset = begin_row(context, pod->name),
-        .life = MAX(pod->life, 1),
+        .instance = MAX(pod->instance_number, 1),
         .priority = pod->priority,
-        .outcome = life->outcome,
+        .outcome = instance->outcome,
     };
     vec_push(&batch->rows, row);
 }

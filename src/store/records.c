@@ -159,11 +159,11 @@ static void record_workloads(struct store *store, int64_t run_id, const struct r
     sqlite3_finalize(schedulers);
 }
 
-static void record_happenings(struct store *store, int64_t run_id, const struct results *results)
+static void record_event_log(struct store *store, int64_t run_id, const struct results *results)
 {
     sqlite3_stmt *events = adding_to(store, "events", run_id, 7);
-    FOR_EACH (h, results->happenings)
-        store_repeat(store, events, "idssiis", (int64_t)(h - results->happenings.items), to_seconds(h->time_us),
+    FOR_EACH (h, results->event_log)
+        store_repeat(store, events, "idssiis", (int64_t)(h - results->event_log.items), to_seconds(h->time_us),
                      NAMES("scale-up", "scale-down", "interruption", "descheduling", "eviction-refused", "replicas",
                            "outage")[h->kind],
                      h->subject, h->before, h->after, h->detail);
@@ -197,9 +197,9 @@ static void record_job_breakdowns(struct store *store, int64_t run_id, const str
     sqlite3_finalize(rows);
 }
 
-static void record_warnings(struct store *store, int64_t run_id, const struct notices *notices)
+static void record_warnings(struct store *store, int64_t run_id, const struct warnings *warnings)
 {
-    FOR_EACH (text, notices->texts)
+    FOR_EACH (text, warnings->texts)
         store_run(store, "INSERT INTO warnings SELECT ?1, count(*), ?2 FROM warnings WHERE run_id = ?1", "is", run_id,
                   *text);
 }
@@ -213,11 +213,11 @@ bool record_run_end(struct store *store, int64_t run_id, const struct scenario *
         record_metrics(store, run_id, results);
         record_cluster(store, run_id, results);
         record_workloads(store, run_id, results);
-        record_happenings(store, run_id, results);
+        record_event_log(store, run_id, results);
         record_waits(store, run_id, results);
         record_job_breakdowns(store, run_id, results);
-        record_warnings(store, run_id, &scenario->notices);
-        record_warnings(store, run_id, &results->notices);
+        record_warnings(store, run_id, &scenario->warnings);
+        record_warnings(store, run_id, &results->warnings);
     }
     return store_commit(store);
 }

@@ -13,10 +13,10 @@ static void add(struct holding *sum, struct holding part)
         saturated(sum->memory_bytes, part.memory_bytes, 1), saturated(sum->gpu_milli, part.gpu_milli, 1)};
 }
 
-static struct holding asked_by(struct demand demand, int64_t pods)
+static struct holding asked_by(struct pod_requests requests, int64_t pods)
 {
-    return (struct holding){1, pods, saturated(0, demand.cpu.amount, pods), saturated(0, demand.memory.amount, pods),
-                            saturated(0, demand.gpu_milli, pods)};
+    return (struct holding){1, pods, saturated(0, requests.cpu.amount, pods),
+                            saturated(0, requests.memory.amount, pods), saturated(0, requests.gpu_milli, pods)};
 }
 
 static void add_to_group(holding_groups *groups, struct map *numbers, symbol name, struct holding part)
@@ -74,9 +74,9 @@ static void count_events(struct inventory *inventory)
     for (const struct trace_event *event; (event = workload_next_row(cursor));) {
         inventory->events[event->kind] += MAX(trace_event_pods(event), 1);
         if (event->kind == TRACE_POD)
-            add(&inventory->traced, asked_by(trace_event_demand(event), (int64_t)trace_event_pods(event)));
+            add(&inventory->traced, asked_by(trace_event_requests(event), (int64_t)trace_event_pods(event)));
         if (event->kind == TRACE_POD && event->on_node && !event->time_us)
-            add(&inventory->found_running, asked_by(trace_event_demand(event), (int64_t)trace_event_pods(event)));
+            add(&inventory->found_running, asked_by(trace_event_requests(event), (int64_t)trace_event_pods(event)));
     }
     workload_close(cursor);
 }

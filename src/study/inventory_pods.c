@@ -3,18 +3,18 @@
 #include "study/inventory.h"
 
 /* Sums stop at the largest number. */
-static void add_pods(struct holding *sum, struct demand demand, int64_t pods)
+static void add_pods(struct holding *sum, struct pod_requests requests, int64_t pods)
 {
     int64_t *totals[] = {&sum->pods, &sum->millicpu, &sum->memory_bytes, &sum->gpu_milli};
-    const int64_t amounts[] = {1, demand.cpu.amount, demand.memory.amount, demand.gpu_milli};
+    const int64_t amounts[] = {1, requests.cpu.amount, requests.memory.amount, requests.gpu_milli};
     for (size_t i = 0; i < COUNT_OF(totals); i++)
         *totals[i] = (int64_t)CLAMP((__int128_t)amounts[i] * pods + *totals[i], 0, INT64_MAX);
 }
 
-static void add_pod(struct holding *sum, struct demand demand)
+static void add_pod(struct holding *sum, struct pod_requests requests)
 {
     sum->count++;
-    add_pods(sum, demand, 1);
+    add_pods(sum, requests, 1);
 }
 
 /* `nodes` holds the names of the nodes at time zero. */
@@ -40,18 +40,18 @@ static void count_pods(struct inventory *inventory, const struct scenario *scena
         const struct listed_pod *pod = *item;
         struct holding *standing = standing_of(inventory, scenario, &nodes, pod);
         const struct pod_spec *spec = pod->spec;
-        struct demand containers = spec->demand;
+        struct pod_requests containers = spec->requests;
         containers.cpu.amount -= spec->pod_level_millicpu;
         containers.memory.amount -= spec->pod_level_bytes;
-        add_pod(&inventory->pods, spec->demand);
+        add_pod(&inventory->pods, spec->requests);
         add_pod(&inventory->containers, containers);
-        add_pod(standing, spec->demand);
-        inventory->without_requests += !spec->demand.cpu.amount && !spec->demand.memory.amount;
+        add_pod(standing, spec->requests);
+        inventory->without_requests += !spec->requests.cpu.amount && !spec->requests.memory.amount;
         inventory->static_pods += spec->owner.type == OWNER_NODE;
         inventory->foreign_pods += !pod->controller && spec->owner.type == OWNER_OTHER;
         inventory->ownerless_pods += !pod->controller && spec->owner.type == OWNER_NONE;
         if (pod->grace_left_us >= 0 && standing == &inventory->bound)
-            add_pod(&inventory->terminating, pod->spec->demand);
+            add_pod(&inventory->terminating, pod->spec->requests);
         if (pod->grace_left_us < 0 && standing != &inventory->left_out)
             map_put(adopted, (uintptr_t)pod->controller,
                     GSIZE_TO_POINTER(GPOINTER_TO_SIZE(map_get(adopted, (uintptr_t)pod->controller)) + 1));
@@ -88,7 +88,7 @@ static void count_controller(struct inventory *inventory, const struct controlle
     struct holding *sums[] = {kind_called(inventory, controller->kind_name), &inventory->workloads};
     for (size_t i = 0; i < (controller->kind == CONTROLLER_DAEMON_SET ? 1 : COUNT_OF(sums)); i++) {
         sums[i]->count++;
-        add_pods(sums[i], controller_spec_current(controller)->demand, pods_wanted(controller, adopted));
+        add_pods(sums[i], controller_spec_current(controller)->requests, pods_wanted(controller, adopted));
     }
     inventory->inferred += controller->is_inferred;
 }
@@ -102,9 +102,9 @@ static struct holding daemons_on(const struct scenario *scenario, const struct n
         const struct controller_spec *controller = &scenario->controllers.items[i];
         if (!daemon_set_suits(controller, node))
             continue;
-        add_pod(&own, controller_spec_current(controller)->demand);
+        add_pod(&own, controller_spec_current(controller)->requests);
         if (total)
-            add_pods(total, controller_spec_current(controller)->demand, 1);
+            add_pods(total, controller_spec_current(controller)->requests, 1);
     }
     return own;
 }

@@ -10,28 +10,28 @@ enum { BATCH = 4, DRAWS_PER_BATCH = 1000 };
 static struct candidate unchanged(const struct search *search)
 {
     struct candidate candidate = {0};
-    for (size_t i = 0; i < search->knobs.count; i++)
-        candidate.choices[i] = (uint16_t)search->knobs.items[i].present;
+    for (size_t i = 0; i < search->parameters.count; i++)
+        candidate.choices[i] = (uint16_t)search->parameters.items[i].present;
     return candidate;
 }
 
 static struct variant *load(struct search *search, const char *name, struct candidate *candidate, struct error *err)
 {
-    struct arena *arena = &search->lab->arena;
+    struct arena *arena = &search->runner->arena;
     struct doc *changes = doc_new(arena, DOC_MAP, search->settings->where);
-    for (size_t i = 0; i < search->knobs.count; i++) {
-        const struct knob *knob = &search->knobs.items[i];
-        if (candidate->choices[i] != knob->present)
-            doc_append(changes, knob->key, doc_copy(arena, knob->values.items[candidate->choices[i]]));
+    for (size_t i = 0; i < search->parameters.count; i++) {
+        const struct parameter *parameter = &search->parameters.items[i];
+        if (candidate->choices[i] != parameter->present)
+            doc_append(changes, parameter->key, doc_copy(arena, parameter->values.items[candidate->choices[i]]));
     }
     candidate->changes = doc_count(changes);
-    return lab_load(search->lab, name, search->settings, changes, err);
+    return experiment_runner_load(search->runner, name, search->settings, changes, err);
 }
 
 bool search_check(struct search *search, struct error *err)
 {
-    for (size_t i = 0; i < search->knobs.count; i++) {
-        size_t count = search->knobs.items[i].values.count;
+    for (size_t i = 0; i < search->parameters.count; i++) {
+        size_t count = search->parameters.items[i].values.count;
         /* A long list is a range, which its ends vouch for. */
         for (size_t value = 0; value < count && !failed(err); value = value == 16 ? MAX(count - 1, 17) : value + 1) {
             struct candidate candidate = unchanged(search);
@@ -107,10 +107,10 @@ static bool try_proposed(struct search *search, struct error *err)
             vec_push(&variants, candidate->variant = load(search, number ? FORMAT("candidate %zu", number) : "baseline",
                                                           candidate, err));
     }
-    bool done = !failed(err) && lab_run(search->lab, variants.items, variants.count, search->seeds);
+    bool done = !failed(err) && experiment_runner_run(search->runner, variants.items, variants.count, search->seeds);
     for (size_t i = search->candidates.count - variants.count; done && i < search->candidates.count; i++) {
         assess(search, &search->candidates.items[i]);
-        done = lab_check_answered(search->candidates.items[i].variant, err);
+        done = experiment_runner_check_answered(search->candidates.items[i].variant, err);
     }
     vec_free(&variants);
     return done;
@@ -145,64 +145,66 @@ bool search_is_on_front(const struct search *search, const struct candidate *can
     return candidate->variant && candidate->violation == 0;
 }
 
-static void propose_all(struct search *search, struct candidate candidate, size_t knob)
+static void propose_all(struct search *search, struct candidate candidate, size_t parameter)
 {
-    if (knob == search->knobs.count)
+    if (parameter == search->parameters.count)
         propose(search, candidate, SIZE_MAX);
-    for (size_t value = 0; knob < search->knobs.count && value < search->knobs.items[knob].values.count; value++) {
-        candidate.choices[knob] = (uint16_t)value;
-        propose_all(search, candidate, knob + 1);
+    for (size_t value = 0;
+         parameter < search->parameters.count && value < search->parameters.items[parameter].values.count; value++) {
+        candidate.choices[parameter] = (uint16_t)value;
+        propose_all(search, candidate, parameter + 1);
     }
 }
 
 static void propose_sample(struct search *search)
 {
     /* The strategy alone is the change that most often matters. */
-    for (size_t i = 0; i < search->knobs.count; i++) {
+    for (size_t i = 0; i < search->parameters.count; i++) {
         struct candidate candidate = unchanged(search);
         for (candidate.choices[i] = 0;
-             search->knobs.items[i].is_strategy && candidate.choices[i] < search->knobs.items[i].values.count;
+             search->parameters.items[i].is_strategy && candidate.choices[i] < search->parameters.items[i].values.count;
              candidate.choices[i]++)
             propose(search, candidate, SIZE_MAX);
     }
-    gsl_qrng *sobol = gsl_qrng_alloc(gsl_qrng_sobol, (unsigned)search->knobs.count);
+    gsl_qrng *sobol = gsl_qrng_alloc(gsl_qrng_sobol, (unsigned)search->parameters.count);
     for (size_t draw = 0; draw < search->most_candidates; draw++) {
-        double point[KNOB_LIMIT];
+        double point[PARAMETER_LIMIT];
         struct candidate candidate = {0};
         gsl_qrng_get(sobol, point);
-        for (size_t i = 0; i < search->knobs.count; i++)
-            candidate.choices[i] = (uint16_t)(point[i] * (double)search->knobs.items[i].values.count);
+        for (size_t i = 0; i < search->parameters.count; i++)
+            candidate.choices[i] = (uint16_t)(point[i] * (double)search->parameters.items[i].values.count);
         propose(search, candidate, search->most_candidates * 2 / 5);
     }
     gsl_qrng_free(sobol);
 }
 
-static struct candidate choose_parent(const struct search *search, gsl_rng *chance)
+static struct candidate choose_parent(const struct search *search, gsl_rng *random_bits)
 {
     const struct candidate *parent = search_best(search);
     size_t seen = 0;
     FOR_EACH (candidate, search->candidates)
         if (search->objective_count > 1 && search_is_on_front(search, candidate) &&
-            !gsl_rng_uniform_int(chance, ++seen))
+            !gsl_rng_uniform_int(random_bits, ++seen))
             parent = candidate;
     return *parent;
 }
 
 /* Steps grow as the near ones are used up. */
-static void propose_steps(struct search *search, size_t most, gsl_rng *chance)
+static void propose_steps(struct search *search, size_t most, gsl_rng *random_bits)
 {
     struct candidate parent = {0};
     for (size_t draw = 0, proposed = 0; draw < DRAWS_PER_BATCH && search->candidates.count < most; draw++) {
         if (proposed != search->candidates.count)
-            parent = choose_parent(search, chance);
+            parent = choose_parent(search, random_bits);
         proposed = search->candidates.count;
         struct candidate candidate = parent;
-        for (size_t turns = 1 + gsl_rng_uniform_int(chance, 2 + draw / 100); turns; turns--) {
-            size_t knob = gsl_rng_uniform_int(chance, search->knobs.count),
-                   count = search->knobs.items[knob].values.count;
+        for (size_t turns = 1 + gsl_rng_uniform_int(random_bits, 2 + draw / 100); turns; turns--) {
+            size_t parameter = gsl_rng_uniform_int(random_bits, search->parameters.count),
+                   count = search->parameters.items[parameter].values.count;
             long reach = (long)(count / 3 + draw / 100 + 1),
-                 choice = candidate.choices[knob] - reach + (long)gsl_rng_uniform_int(chance, 2 * (size_t)reach + 1);
-            candidate.choices[knob] = (uint16_t)CLAMP(choice, 0, (long)count - 1);
+                 choice = candidate.choices[parameter] - reach +
+                          (long)gsl_rng_uniform_int(random_bits, 2 * (size_t)reach + 1);
+            candidate.choices[parameter] = (uint16_t)CLAMP(choice, 0, (long)count - 1);
         }
         propose(search, candidate, most);
     }
@@ -210,18 +212,18 @@ static void propose_steps(struct search *search, size_t most, gsl_rng *chance)
 
 static bool improve(struct search *search, struct error *err)
 {
-    size_t most = search->most_candidates - MIN(search->knobs.count, search->most_candidates / 6), before = 0;
-    gsl_rng *chance = random_stream(search->seeds.first, "search");
+    size_t most = search->most_candidates - MIN(search->parameters.count, search->most_candidates / 6), before = 0;
+    gsl_rng *random_bits = random_stream(search->seeds.first, "search");
     bool done = true;
     while (done && before != search->candidates.count) {
         before = search->candidates.count;
-        propose_steps(search, MIN(before + BATCH, most), chance);
+        propose_steps(search, MIN(before + BATCH, most), random_bits);
         done = try_proposed(search, err);
     }
-    gsl_rng_free(chance);
-    for (size_t i = 0; done && i < search->knobs.count; i++) {
+    gsl_rng_free(random_bits);
+    for (size_t i = 0; done && i < search->parameters.count; i++) {
         struct candidate simpler = *search_best(search);
-        simpler.choices[i] = (uint16_t)search->knobs.items[i].present;
+        simpler.choices[i] = (uint16_t)search->parameters.items[i].present;
         propose(search, simpler, SIZE_MAX);
         done = try_proposed(search, err);
     }
@@ -244,8 +246,8 @@ bool search_run(struct search *search, struct error *err)
     FOR_EACH (limit, search->limits)
         refuse_unknown(search, limit->metric, err);
     double grid = 1;
-    FOR_EACH (knob, search->knobs)
-        grid *= (double)knob->values.count;
+    FOR_EACH (parameter, search->parameters)
+        grid *= (double)parameter->values.count;
     bool fits_budget = grid <= (double)search->most_candidates;
     if (fits_budget)
         propose_all(search, unchanged(search), 0);

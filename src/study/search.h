@@ -2,11 +2,11 @@
  * values wherever that costs nothing. Its steps depend on the results alone, never on the number of threads. */
 #pragma once
 
-#include "study/knobs.h"
-#include "study/lab.h"
+#include "study/experiment_runner.h"
+#include "study/parameters.h"
 #include "study/requirement.h"
 
-enum { KNOB_LIMIT = 40, OBJECTIVE_LIMIT = 2 };
+enum { PARAMETER_LIMIT = 40, OBJECTIVE_LIMIT = 2 };
 
 struct objective {
     enum metric metric;
@@ -14,7 +14,7 @@ struct objective {
 };
 
 struct candidate {
-    uint16_t choices[KNOB_LIMIT];
+    uint16_t choices[PARAMETER_LIMIT];
     struct variant *variant;
     double costs[OBJECTIVE_LIMIT]; /* Lower is better. */
     double unserved;  /* How far it is behind for serving less; 0 if it serves all, or as much as is allowed. */
@@ -23,9 +23,9 @@ struct candidate {
 };
 
 struct search {
-    struct lab *lab;
+    struct experiment_runner *runner;
     const struct doc *settings;
-    knob_array knobs;
+    parameter_array parameters;
     struct objective objectives[OBJECTIVE_LIMIT]; /* The first picks the winner. */
     size_t objective_count;
     limit_list limits;

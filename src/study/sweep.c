@@ -2,8 +2,9 @@
 
 #include <math.h>
 
-#include "input/recorded_settings.h"
-#include "input/settings.h"
+#include "readers/load_context.h"
+#include "scenario/recorded_settings.h"
+#include "scenario/settings.h"
 #include "text/field.h"
 #include "text/json_writer.h"
 #include "text/number.h"
@@ -73,11 +74,11 @@ const char *config_variant_name(struct arena *arena, const struct doc *config)
 {
     if (!config || config->kind != DOC_SCALAR)
         return config ? "custom" : "default";
-    return settings_name_of_file(arena, config->text);
+    return path_stem(arena, config->text);
 }
 
 struct expansion {
-    struct lab *lab;
+    struct experiment_runner *runner;
     struct doc *base;
     struct map names;
     struct error *err;
@@ -85,14 +86,15 @@ struct expansion {
 
 static void add_variant(struct expansion *expansion, const char *base_name, const struct doc *swept)
 {
-    g_autofree char *pairs = doc_as_pairs(changes_for_record(&expansion->lab->arena, swept));
+    g_autofree char *pairs = doc_as_pairs(changes_for_record(&expansion->runner->arena, swept));
     g_autoptr(GString) name = g_string_new(base_name);
     g_string_append_printf(name, "%s%s", name->len && *pairs ? ", " : "", pairs);
     size_t stem = name->len;
     for (int twin = 2; map_get(&expansion->names, hash_text(0, name->str)); twin++)
         g_string_append_printf(g_string_truncate(name, stem), " (%d)", twin);
     map_put(&expansion->names, hash_text(0, name->str), expansion);
-    lab_load(expansion->lab, name->str, expansion->base, doc_copy(&expansion->lab->arena, swept), expansion->err);
+    experiment_runner_load(expansion->runner, name->str, expansion->base, doc_copy(&expansion->runner->arena, swept),
+                           expansion->err);
 }
 
 static void add_grid(struct expansion *expansion, const char *base_name, const struct doc *axis, struct doc *swept)
@@ -100,7 +102,7 @@ static void add_grid(struct expansion *expansion, const char *base_name, const s
     if (!axis)
         add_variant(expansion, base_name, swept);
     DOC_EACH (value, axis) {
-        doc_put(swept, axis->key, doc_copy(&expansion->lab->arena, value));
+        doc_put(swept, axis->key, doc_copy(&expansion->runner->arena, value));
         if (!failed(expansion->err))
             add_grid(expansion, base_name, axis->next, swept);
     }
@@ -146,21 +148,21 @@ static const struct doc *list_bases(struct arena *arena, const struct doc *setti
     return bases;
 }
 
-bool sweep_expand(struct lab *lab, const struct doc *settings, const struct doc *overrides, const struct doc *configs,
-                  size_t seeds, struct error *err)
+bool sweep_expand(struct experiment_runner *runner, const struct doc *settings, const struct doc *overrides,
+                  const struct doc *configs, size_t seeds, struct error *err)
 {
-    const struct doc *bases = list_bases(&lab->arena, settings, configs, err);
-    const struct doc *axes = read_axes(&lab->arena, doc_get(settings, "sweep"), doc_count(bases), seeds, err);
-    struct expansion expansion = {lab, .err = err};
+    const struct doc *bases = list_bases(&runner->arena, settings, configs, err);
+    const struct doc *axes = read_axes(&runner->arena, doc_get(settings, "sweep"), doc_count(bases), seeds, err);
+    struct expansion expansion = {runner, .err = err};
     DOC_EACH (base, bases) {
         DOC_EACH (setting, field_map(base->kind == DOC_NULL ? NULL : base, err))
             refuse_shared_key(setting, err);
-        expansion.base = doc_copy(&lab->arena, settings);
-        settings_overlay(&lab->arena, expansion.base, base);
-        settings_overlay(&lab->arena, expansion.base, overrides);
+        expansion.base = doc_copy(&runner->arena, settings);
+        settings_overlay(&runner->arena, expansion.base, base);
+        settings_overlay(&runner->arena, expansion.base, overrides);
         if (!failed(err))
             add_grid(&expansion, axes->first && doc_count(bases) == 1 ? "" : base->key, axes->first,
-                     doc_new(&lab->arena, DOC_MAP, settings->where));
+                     doc_new(&runner->arena, DOC_MAP, settings->where));
     }
     map_free(&expansion.names);
     return !failed(err);

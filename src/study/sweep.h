@@ -1,7 +1,7 @@
 /* The variants of a comparison: configurations or a scenario's `variants`, times the grid of its `sweep`. */
 #pragma once
 
-#include "study/lab.h"
+#include "study/experiment_runner.h"
 
 enum { VARIANT_LIMIT = 10000, SWEEP_RUN_LIMIT = 1000000 };
 
@@ -13,5 +13,5 @@ const char *config_variant_name(struct arena *arena, const struct doc *config);
 
 /* Adds the variants to the lab, and loads them. `overrides` win over a variant's own settings. The list `configs`, if
  * there is one, takes the place of the scenario's variants. */
-bool sweep_expand(struct lab *lab, const struct doc *settings, const struct doc *overrides, const struct doc *configs,
-                  size_t seeds, struct error *err);
+bool sweep_expand(struct experiment_runner *runner, const struct doc *settings, const struct doc *overrides,
+                  const struct doc *configs, size_t seeds, struct error *err);

@@ -171,19 +171,19 @@ static void end_instant(struct profiler *profiler, int64_t next_us)
 
 static void add_pods(struct profiler *profiler, const struct trace_event *event)
 {
-    struct demand demand = trace_event_demand(event);
+    struct pod_requests requests = trace_event_requests(event);
     size_t pods = trace_event_pods(event);
     struct stay *stay = g_new(struct stay, 1);
-    *stay = (struct stay){amounts_of_pod(demand), event->spec->namespace, hash_text(0, event->name), event->time_us,
+    *stay = (struct stay){amounts_of_pod(requests), event->spec->namespace, hash_text(0, event->name), event->time_us,
                           time_after(event->time_us, event->duration_us)};
     if (profiler->nodes.count)
         check_fit(profiler, event, stay->asked);
     for (size_t kind = 0; kind < AMOUNT_KINDS; kind++)
         profiler->level.of[kind] += stay->asked.of[kind] *= (double)pods;
-    count_value(&profiler->tallies[SPREAD_CPU], demand.cpu.amount, pods);
-    count_value(&profiler->tallies[SPREAD_MEMORY], demand.memory.amount, pods);
-    if (demand.gpu_milli)
-        count_value(&profiler->tallies[SPREAD_GPU], demand.gpu_milli, pods);
+    count_value(&profiler->tallies[SPREAD_CPU], requests.cpu.amount, pods);
+    count_value(&profiler->tallies[SPREAD_MEMORY], requests.memory.amount, pods);
+    if (requests.gpu_milli)
+        count_value(&profiler->tallies[SPREAD_GPU], requests.gpu_milli, pods);
     size_t gangs = map_count(&profiler->gangs);
     profiler->profile->jobs += !event->gang || map_number(&profiler->gangs, (uintptr_t)event->gang) == gangs;
     stay->place = g_sequence_insert_sorted(profiler->stays, stay, compare_stays, NULL);

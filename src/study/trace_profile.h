@@ -1,7 +1,7 @@
 /* What a trace would ask of its nodes if no pod ever waited, and what befalls the nodes. */
 #pragma once
 
-#include "input/demand_profile.h"
+#include "scenario/demand_profile.h"
 
 enum spread_of { SPREAD_CPU, SPREAD_MEMORY, SPREAD_GPU, SPREAD_DURATION, SPREADS };
 enum { PERCENTILES = 5 };

@@ -14,18 +14,18 @@ static void append_comment(GString *text, const char *comment)
     g_string_append_c(text, '\n');
 }
 
-static void warn_of_foreign_plugins(const struct scheduler_config *config, struct notices *notices)
+static void warn_of_foreign_plugins(const struct scheduler_config *config, struct warnings *warnings)
 {
     for (const struct registered_plugin *entry = registered_plugins; entry->plugin; entry++)
         FOR_EACH (profile, config->profiles)
             for (size_t slot = 0; slot < profile->plugin_count; slot++)
                 if (profile->plugins[slot].plugin == entry->plugin && !entry->is_default)
-                    notices_add(notices,
-                                "kube-scheduler 1.34 lacks the plugin %s, and will not start with this configuration",
-                                entry->plugin->name);
+                    warnings_add(warnings,
+                                 "kube-scheduler 1.34 lacks the plugin %s, and will not start with this configuration",
+                                 entry->plugin->name);
 }
 
-char *tuned_config_text(const struct variant *tuned, const char *verdict, struct notices *notices)
+char *tuned_config_text(const struct variant *tuned, const char *verdict, struct warnings *warnings)
 {
     GString *text = g_string_new(NULL);
     append_comment(text, FORMAT("Written by podsim tune. %s", verdict));
@@ -34,10 +34,10 @@ char *tuned_config_text(const struct variant *tuned, const char *verdict, struct
         bool is_in_file = g_regex_match_simple("^(weights\\.|args\\.|config(\\.|$))", setting->key, G_REGEX_RAW, 0);
         append_comment(text, FORMAT("  %s=%s%s", setting->key, value, is_in_file ? "" : " (not part of this file)"));
         if (!is_in_file)
-            notices_add(notices, "%s=%s is part of the answer, but not of a scheduler's configuration", setting->key,
-                        value);
+            warnings_add(warnings, "%s=%s is part of the answer, but not of a scheduler's configuration", setting->key,
+                         value);
     }
-    warn_of_foreign_plugins(tuned->scenario->config, notices);
+    warn_of_foreign_plugins(tuned->scenario->config, warnings);
     g_autofree char *yaml = yaml_text(tuned->scenario->config_doc);
     return g_string_free(g_string_append(text, yaml), false);
 }

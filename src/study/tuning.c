@@ -1,8 +1,8 @@
 #include "study/tuning.h"
 
 #include "base/bits.h"
-#include "input/demand_profile.h"
-#include "input/recorded_settings.h"
+#include "scenario/demand_profile.h"
+#include "scenario/recorded_settings.h"
 #include "text/json_writer.h"
 
 enum { FEWEST_ARRIVALS = 20, MOST_TEST_SEEDS = 10 };
@@ -34,7 +34,7 @@ static bool checks_whole_trace(const struct tuning *tuning)
 /* Other profiles have other purposes, and perhaps no pods here to judge them by. */
 static void keep_to_one_profile(struct tuning *tuning, const struct scheduler_config *config)
 {
-    struct arena *arena = &tuning->search.lab->arena;
+    struct arena *arena = &tuning->search.runner->arena;
     if (config->profiles.count < 2 || doc_get(tuning->settings, "profile"))
         return;
     struct doc *settings = doc_copy(arena, tuning->settings);
@@ -60,8 +60,8 @@ static void share_budget(struct tuning *tuning, struct error *err)
 bool tuning_prepare(struct tuning *tuning, struct error *err)
 {
     struct search *search = &tuning->search;
-    struct lab *lab = search->lab;
-    const struct variant *whole = lab_load(lab, "baseline", tuning->settings, NULL, err);
+    struct experiment_runner *runner = search->runner;
+    const struct variant *whole = experiment_runner_load(runner, "baseline", tuning->settings, NULL, err);
     if (!whole)
         return false;
     keep_to_one_profile(tuning, whole->scenario->config);
@@ -75,15 +75,15 @@ bool tuning_prepare(struct tuning *tuning, struct error *err)
     }
     /* The pods that come before the cut are followed to their end, or any that happened to be waiting at the cut would
      * count as unserved. */
-    struct doc *training = with_time(&lab->arena, tuning->settings, "arrivalsUntil", tuning->cut_us - 1);
+    struct doc *training = with_time(&runner->arena, tuning->settings, "arrivalsUntil", tuning->cut_us - 1);
     doc_remove(training, "slices");
     search->settings = training;
-    search->knobs = knobs_for(&lab->arena, whole->scenario, tuning->ranges);
-    if (!search->knobs.count || search->knobs.count > KNOB_LIMIT)
+    search->parameters = parameters_for(&runner->arena, whole->scenario, tuning->ranges);
+    if (!search->parameters.count || search->parameters.count > PARAMETER_LIMIT)
         error_at(err, (struct where){0}, "name the settings to search with --vary",
-                 search->knobs.count ? "the settings to vary are past the limit of %d"
-                                     : "the configuration has no score to tune",
-                 KNOB_LIMIT);
+                 search->parameters.count ? "the settings to vary are past the limit of %d"
+                                          : "the configuration has no score to tune",
+                 PARAMETER_LIMIT);
     uint64_t hash =
         doc_hash(variant_fingerprint(hash_mix(search->seeds.first, search->seeds.count), whole), tuning->ranges);
     for (size_t i = 0; i < search->objective_count; i++)
@@ -92,8 +92,8 @@ bool tuning_prepare(struct tuning *tuning, struct error *err)
         hash = hash_text(hash, limit->text);
     tuning->fingerprint = hash_mix(hash_mix(hash, tuning->budget), (uint64_t)tuning->cut_us);
     return !failed(err) && search_check(search, err) &&
-           (tuning->baseline = lab_load(lab, "baseline",
-                                        with_time(&lab->arena, tuning->settings, "warmup", tuning->cut_us), NULL, err));
+           (tuning->baseline = experiment_runner_load(
+                runner, "baseline", with_time(&runner->arena, tuning->settings, "warmup", tuning->cut_us), NULL, err));
 }
 
 static bool leaves_pods_unserved(const struct variant *variant)
@@ -145,7 +145,7 @@ static void put_front(struct json *json, const struct search *search)
     FOR_EACH (candidate, front) {
         json_begin_map(json, NULL);
         json_string(json, "name", (*candidate)->variant->name);
-        json_doc(json, "settings", changes_for_record(&search->lab->arena, (*candidate)->variant->swept));
+        json_doc(json, "settings", changes_for_record(&search->runner->arena, (*candidate)->variant->swept));
         put_means(json, "metrics", search, (*candidate)->variant, with_unserved);
         json_end_map(json);
     }
@@ -208,10 +208,10 @@ static char *judge(struct tuning *tuning, const struct candidate *best, const st
     if (whole)
         put_means(json, "whole_trace", search, whole, leaves_pods_unserved(whole));
     json_doc(json, "settings",
-             tuning->chosen == tuning->tuned ? changes_for_record(&search->lab->arena, best->variant->swept)
+             tuning->chosen == tuning->tuned ? changes_for_record(&search->runner->arena, best->variant->swept)
                                              : &(struct doc){DOC_MAP});
     json_doc(json, "rejected_settings",
-             tuning->chosen == tuning->tuned ? NULL : changes_for_record(&search->lab->arena, best->variant->swept));
+             tuning->chosen == tuning->tuned ? NULL : changes_for_record(&search->runner->arena, best->variant->swept));
     const struct profile *profile = tuning->chosen->scenario->config->default_profile;
     json_begin_map(json, "weights");
     for (size_t slot = 0; slot < profile->plugin_count; slot++)
@@ -240,38 +240,39 @@ static char *judge(struct tuning *tuning, const struct candidate *best, const st
 bool tuning_run(struct tuning *tuning, struct error *err)
 {
     struct search *search = &tuning->search;
-    struct lab *lab = search->lab;
-    lab_begin(lab, "tune-search", tuning->fingerprint, tuning->budget);
-    int64_t search_id = lab->runner.experiment_id;
+    struct experiment_runner *runner = search->runner;
+    experiment_runner_begin(runner, "tune-search", tuning->fingerprint, tuning->budget);
+    int64_t search_id = runner->pool_of_runs.experiment_id;
     if (!search_run(search, err))
         return false;
     const struct candidate *best = search_best(search);
-    if (!(tuning->tuned = lab_load(lab, "tuned", tuning->baseline->settings, best->variant->swept, err)))
+    if (!(tuning->tuned =
+              experiment_runner_load(runner, "tuned", tuning->baseline->settings, best->variant->swept, err)))
         return false;
     struct variant *whole = NULL;
     int64_t check_id = 0;
     if (checks_whole_trace(tuning)) {
-        lab_begin(lab, "tune-check", tuning->fingerprint, tuning->test_seeds.count + 1);
-        check_id = lab->runner.experiment_id;
-        if (!(whole = lab_load(lab, "tuned", tuning->settings, best->variant->swept, err)) ||
-            !lab_run(lab, &whole, 1, tuning->test_seeds))
+        experiment_runner_begin(runner, "tune-check", tuning->fingerprint, tuning->test_seeds.count + 1);
+        check_id = runner->pool_of_runs.experiment_id;
+        if (!(whole = experiment_runner_load(runner, "tuned", tuning->settings, best->variant->swept, err)) ||
+            !experiment_runner_run(runner, &whole, 1, tuning->test_seeds))
             return false;
     }
     /* Each experiment plans a run too many, so that it counts as unfinished, and is resumed, until all are concluded.
      */
-    lab_begin(lab, "tune", tuning->fingerprint, 2 * tuning->test_seeds.count + 1);
-    if (!lab_run(lab, (struct variant *[]){tuning->baseline, tuning->tuned}, 2, tuning->test_seeds) ||
-        !lab_check_answered(tuning->tuned, err))
+    experiment_runner_begin(runner, "tune", tuning->fingerprint, 2 * tuning->test_seeds.count + 1);
+    if (!experiment_runner_run(runner, (struct variant *[]){tuning->baseline, tuning->tuned}, 2, tuning->test_seeds) ||
+        !experiment_runner_check_answered(tuning->tuned, err))
         return false;
     g_autofree char *answer = judge(tuning, best, whole);
-    lab_conclude(lab, search_id, NULL);
-    lab_conclude(lab, check_id, NULL);
-    lab_conclude(lab, lab->runner.experiment_id, answer);
+    experiment_runner_conclude(runner, search_id, NULL);
+    experiment_runner_conclude(runner, check_id, NULL);
+    experiment_runner_conclude(runner, runner->pool_of_runs.experiment_id, answer);
     return true;
 }
 
 void tuning_free(struct tuning *tuning)
 {
-    knobs_free(&tuning->search.knobs);
+    parameters_free(&tuning->search.parameters);
     vec_free(&tuning->search.candidates);
 }

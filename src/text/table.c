@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 
 #include "base/bits.h"
-#include "base/conveyor.h"
+#include "base/channel.h"
 
 enum { BATCH_BYTES = 128 << 10, BATCHES = 4, IGNORED = -1 };
 
@@ -21,8 +21,8 @@ struct reader {
     struct table_header header;
     struct where where; /* Of the row. */
     struct error err;
-    struct notices remarks; /* The splitting thread has its own. */
-    VEC(int) columns;       /* For each of the file's, the layout's. */
+    struct warnings remarks; /* The splitting thread has its own. */
+    VEC(int) columns;        /* For each of the file's, the layout's. */
     bool past_header, in_row, overfull, has_rows;
     int total_line; /* Of a row that sums up the others. */
     size_t cell_count;
@@ -31,7 +31,7 @@ struct reader {
     size_t first_text_column, last_text_column, extra_separators;
     uint32_t starts[TABLE_COLUMN_LIMIT], filled;
     struct row_batch *batch;
-    struct conveyor conveyor;
+    struct channel channel;
     atomic_bool abandoned;
 };
 
@@ -57,8 +57,8 @@ static void add_column(struct reader *reader, const char *name, size_t length)
             !(reader->header.present & bit((size_t)table_find_column(reader->layout, nearest, strlen(nearest)))))
             error_unknown(&reader->err, reader->where, "column", given, reader->layout->columns);
         else
-            notices_add(&reader->remarks, "%s: the column '%s' is not one that podsim reads", reader->where.file,
-                        given);
+            warnings_add(&reader->remarks, "%s: the column '%s' is not one that podsim reads", reader->where.file,
+                         given);
     }
 }
 
@@ -116,7 +116,7 @@ static void deliver_row(struct reader *reader)
         error_at(&reader->err, reader->where, "if the file was not cut short, end it with a line break",
                  "the file ends in the middle of a row");
     } else if (reader->total_line == reader->where.line) {
-        notices_add(&reader->remarks, "%s: this row is taken for a total, and left out", PLACE(reader->where));
+        warnings_add(&reader->remarks, "%s: this row is taken for a total, and left out", PLACE(reader->where));
     } else if (reader->filled && !failed(&reader->err)) {
         reader->has_rows = true;
         vec_push(&batch->entries, (uint32_t)reader->where.line);
@@ -125,7 +125,7 @@ static void deliver_row(struct reader *reader)
             vec_push(&batch->entries, reader->starts[column]);
     }
     if (batch->text.count >= BATCH_BYTES)
-        reader->batch = conveyor_swap_full(&reader->conveyor, batch);
+        reader->batch = channel_swap_full(&reader->channel, batch);
 }
 
 static void on_row_end(int ending, void *context)
@@ -188,7 +188,7 @@ static void *split_rows(void *context)
 {
     struct reader *reader = context;
     int header_line = reader->header.line;
-    reader->batch = conveyor_swap_full(&reader->conveyor, NULL);
+    reader->batch = channel_swap_full(&reader->channel, NULL);
     static const char quoting_hint[] = "put the whole cell in quotes, and double any quote inside it";
     struct error *err = &reader->err;
     struct csv_parser parser;
@@ -224,7 +224,7 @@ static void *split_rows(void *context)
                  row_bytes > SOURCE_LINE_LIMIT ? FORMAT(" within the limit of %d MiB", SOURCE_LINE_LIMIT >> 20) : "");
     csv_free(&parser);
     reader->batch->is_last = true;
-    conveyor_swap_full(&reader->conveyor, reader->batch);
+    channel_swap_full(&reader->channel, reader->batch);
     return NULL;
 }
 
@@ -252,14 +252,14 @@ static void read_rows(struct reader *reader, table_visitor *visit, void *context
     for (size_t i = 0; i < TABLE_COLUMN_LIMIT; i++)
         row.cells[i] = "";
     struct row_batch batches[BATCHES] = {0}, *batch = NULL;
-    conveyor_init(&reader->conveyor, batches, BATCHES, sizeof *batches);
+    channel_init(&reader->channel, batches, BATCHES, sizeof *batches);
     GThread *splitter = g_thread_new("table", split_rows, reader);
     while (!batch || !batch->is_last) {
-        visit_rows(reader->layout, batch = conveyor_swap_used(&reader->conveyor, batch), &row, visit, context);
+        visit_rows(reader->layout, batch = channel_swap_used(&reader->channel, batch), &row, visit, context);
         atomic_store(&reader->abandoned, failed(err));
     }
     g_thread_join(splitter);
-    conveyor_free(&reader->conveyor);
+    channel_free(&reader->channel);
     for (size_t i = 0; i < BATCHES; i++) {
         vec_free(&batches[i].text);
         vec_free(&batches[i].entries);
@@ -270,7 +270,7 @@ static void read_rows(struct reader *reader, table_visitor *visit, void *context
 }
 
 bool table_read(struct source *source, const struct table_layout *layout, table_visitor *visit, void *context,
-                struct notices *notices, struct error *err)
+                struct warnings *warnings, struct error *err)
 {
     source_refuse_utf16(source, err);
     struct table_header header = table_find_header(source, layout);
@@ -285,10 +285,10 @@ bool table_read(struct source *source, const struct table_layout *layout, table_
     }
     if (!failed(err))
         read_rows(&reader, visit, context, err);
-    notices_append(notices, &reader.remarks);
+    warnings_append(warnings, &reader.remarks);
     if (!reader.has_rows && !failed(err))
-        notices_add(notices, "%s has a header, but no rows", source_where(source).file);
-    notices_free(&reader.remarks);
+        warnings_add(warnings, "%s has a header, but no rows", source_where(source).file);
+    warnings_free(&reader.remarks);
     vec_free(&reader.columns);
     return !failed(err);
 }

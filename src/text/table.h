@@ -1,7 +1,7 @@
 /* CSV with a header, as people save it: any of four separators, any letter case, a title above, empty rows. */
 #pragma once
 
-#include "base/notices.h"
+#include "base/warnings.h"
 #include "text/source.h"
 #include "text/time_text.h"
 
@@ -63,7 +63,7 @@ struct table_row {
 typedef void table_visitor(void *context, const struct table_row *row);
 
 bool table_read(struct source *source, const struct table_layout *layout, table_visitor *visit, void *context,
-                struct notices *notices, struct error *err);
+                struct warnings *warnings, struct error *err);
 
 /* The cell with a decimal point in place of a decimal comma. */
 const char *table_number(const struct table_row *row, size_t column);

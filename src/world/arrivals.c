@@ -7,10 +7,10 @@ static bool is_placed_afresh(const struct world *world, const struct pod_spec *s
 }
 
 /* Only pods that are meant to stay count towards their workload's replicas. */
-static symbol service_of(const struct life *life)
+static symbol service_of(const struct pod_instance *instance)
 {
-    const struct pod_spec *spec = life_pod(life)->spec;
-    return life->duration_us == TIME_NEVER && spec->owner.type != OWNER_JOB ? spec->workload : NULL;
+    const struct pod_spec *spec = instance_pod(instance)->spec;
+    return instance->duration_us == TIME_NEVER && spec->owner.type != OWNER_JOB ? spec->workload : NULL;
 }
 
 static void add_listed_pod(struct world *world, const struct listed_pod *listed, int64_t latest_start_s,
@@ -23,35 +23,35 @@ static void add_listed_pod(struct world *world, const struct listed_pod *listed,
         return;
     symbol needed = listed->pinned ? listed->pinned : *listed->node && !repacked ? listed->node : NULL;
     if (needed && !world_present_node(world, needed)) {
-        notices_add_once(&world->notices, "missing node",
-                         "%s: pod %s is on the node %s, which is not in the cluster; such pods are left out%s",
-                         PLACE(listed->where), listed->name, needed,
-                         listed->pinned ? "" : ", unless --repack places them afresh");
+        warnings_add_once(&world->warnings, "missing node",
+                          "%s: pod %s is on the node %s, which is not in the cluster; such pods are left out%s",
+                          PLACE(listed->where), listed->name, needed,
+                          listed->pinned ? "" : ", unless --repack places them afresh");
         return;
     }
     if ((!node || repacked) && listed->grace_left_us >= 0)
         return;
-    struct life *life = life_create(world, listed->spec, listed->name);
-    life->applicant.pod.pinned = listed->pinned;
-    life->is_unmanaged = listed->spec->owner.type == OWNER_NONE;
-    life->was_admitted = listed->uid && (!node || repacked);
-    life->was_pending_in_dump = listed->uid && !*listed->node;
-    gangs_enrol(world, life, NULL, 0);
-    life->resubmits = world->scenario->resubmits && !life->is_unmanaged;
-    life->service = service_of(life);
-    names_add(world, life, "");
+    struct pod_instance *instance = world_create_pod(world, listed->spec, listed->name);
+    instance->queued.pod.pinned = listed->pinned;
+    instance->is_unmanaged = listed->spec->owner.type == OWNER_NONE;
+    instance->was_admitted = listed->uid && (!node || repacked);
+    instance->was_pending_in_dump = listed->uid && !*listed->node;
+    gangs_enrol(world, instance, NULL, 0);
+    instance->resubmits = world->scenario->resubmits && !instance->is_unmanaged;
+    instance->service = service_of(instance);
+    names_add(world, instance, "");
     if (adopter && listed->controller)
-        adopter->adopt(adopter->context, life, listed);
+        adopter->adopt(adopter->context, instance, listed);
     if (!node || repacked) {
-        life_submit(world, life, repacked ? NULL : world_present_node(world, listed->nominated_node));
+        world_submit_pod(world, instance, repacked ? NULL : world_present_node(world, listed->nominated_node));
         return;
     }
-    life->applicant.pod.start_s = listed->start_time_s ? listed->start_time_s - latest_start_s - 1 : 0;
-    life_place(world, life, node);
+    instance->queued.pod.start_s = listed->start_time_s ? listed->start_time_s - latest_start_s - 1 : 0;
+    instance_place(world, instance, node);
     if (listed->grace_left_us >= 0)
-        life_terminate(world, life, OUTCOME_DELETED, listed->grace_left_us);
+        world_terminate_pod(world, instance, OUTCOME_DELETED, listed->grace_left_us);
     if (listed->grace_left_us >= 0 && listed->preempted)
-        cluster_mark_terminating(world->cluster, node, life_pod(life), true);
+        cluster_mark_terminating(world->cluster, node, instance_pod(instance), true);
 }
 
 void machine_add_static_pods(struct world *world, const struct machine *machine)
@@ -63,11 +63,12 @@ void machine_add_static_pods(struct world *world, const struct machine *machine)
         const char *name = pod->listed->name;
         size_t stem =
             strlen(name) - (g_str_has_suffix(name, FORMAT("-%s", node->original)) ? strlen(node->original) + 1 : 0);
-        struct life *life = life_create(world, pod->listed->spec, FORMAT("%.*s-%s", (int)stem, name, node->name));
-        life->applicant.pod.pinned = node->name;
-        life->resubmits = world->scenario->resubmits;
-        names_add(world, life, "");
-        life_place(world, life, machine->node);
+        struct pod_instance *instance =
+            world_create_pod(world, pod->listed->spec, FORMAT("%.*s-%s", (int)stem, name, node->name));
+        instance->queued.pod.pinned = node->name;
+        instance->resubmits = world->scenario->resubmits;
+        names_add(world, instance, "");
+        instance_place(world, instance, machine->node);
     }
 }
 
@@ -89,16 +90,16 @@ void world_populate(struct world *world, const struct adopter *adopter)
 }
 
 /* Returns whether the pod is dealt with. */
-static bool honour_node(struct world *world, struct life *life, symbol name)
+static bool honour_node(struct world *world, struct pod_instance *instance, symbol name)
 {
-    const struct pod_spec *spec = life_pod(life)->spec;
+    const struct pod_spec *spec = instance_pod(instance)->spec;
     struct node *node = world_present_node(world, name);
     if (spec->is_node_agent || (world->now_us && fleet_cutoff_us(world->scenario->fleet, name)))
-        life->applicant.pod.pinned = name;
-    if (world->now_us || !node || life->blockers || is_placed_afresh(world, spec))
+        instance->queued.pod.pinned = name;
+    if (world->now_us || !node || instance->blockers || is_placed_afresh(world, spec))
         return false;
-    life->applicant.pod.start_s = -1;
-    life_place(world, life, node);
+    instance->queued.pod.start_s = -1;
+    instance_place(world, instance, node);
     return true;
 }
 
@@ -118,25 +119,25 @@ static bool comes_too_late(const struct world *world, const struct trace_event *
            !(event->gang && gangs_find(world, event->spec->namespace, event->gang->name, event->copy));
 }
 
-void life_arrive(struct world *world, const struct trace_event *event)
+void instance_arrive(struct world *world, const struct trace_event *event)
 {
     if (has_lost_its_node(world, event) || comes_too_late(world, event))
         return;
-    struct life *life = life_create(world, event->spec, event->name);
-    life->applicant.pod.demand = trace_event_demand(event);
-    life->applicant.pod.priority = event->priority;
-    life->applicant.pod.input = event->input;
-    life->resubmits = world->scenario->resubmits;
-    life->is_traced = true;
-    life->usage = event->usage;
+    struct pod_instance *instance = world_create_pod(world, event->spec, event->name);
+    instance->queued.pod.requests = trace_event_requests(event);
+    instance->queued.pod.priority = event->priority;
+    instance->queued.pod.input = event->input;
+    instance->resubmits = world->scenario->resubmits;
+    instance->is_traced = true;
+    instance->usage = event->usage;
     if (event->gang)
-        gangs_enrol(world, life, event->gang, event->copy);
+        gangs_enrol(world, instance, event->gang, event->copy);
     if (event->ends_at_fixed_time)
-        life_end_at(world, life, time_after(world->now_us, event->duration_us));
+        instance_end_at(world, instance, time_after(world->now_us, event->duration_us));
     else
-        life->duration_us = event->duration_us;
-    life->service = service_of(life);
-    names_add(world, life, event->after);
-    if (!(event->on_node && honour_node(world, life, event->on_node)) && !life->blockers)
-        life_submit(world, life, NULL);
+        instance->duration_us = event->duration_us;
+    instance->service = service_of(instance);
+    names_add(world, instance, event->after);
+    if (!(event->on_node && honour_node(world, instance, event->on_node)) && !instance->blockers)
+        world_submit_pod(world, instance, NULL);
 }

@@ -20,7 +20,7 @@ void bounds_admit_pod(struct world *world, struct pod *pod)
         struct pod_spec *empty = arena_copy(&world->arena, pod->spec, sizeof *pod->spec);
         empty->other_requests.count = 0;
         pod->spec = empty;
-        pod->demand = (struct demand){0};
+        pod->requests = (struct pod_requests){0};
         return;
     }
     pod_add_requests(pod, asked, 1);

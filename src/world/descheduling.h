@@ -50,7 +50,7 @@ struct strategy {
     bool takes_hard, takes_soft; /* Of constraints, affinities and taints. */
     bool checks_fit;
     symbol_list included_taints, excluded_taints;
-    int64_t longest_life_us;
+    int64_t max_lifetime_us;
     bool takes_running, takes_starting;
 };
 

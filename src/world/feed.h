@@ -17,7 +17,7 @@ struct feed *feed_open_load(const struct scenario *scenario, uint64_t seed);
 struct feed *feed_open_fill(const struct scenario *scenario, uint64_t seed);
 
 /* amount * factor, rounded up or down by chance. A greater factor never gives less for the same seed and key. */
-static inline int64_t scale_by_chance(int64_t amount, double factor, uint64_t seed, uint64_t key)
+static inline int64_t scale_randomly(int64_t amount, double factor, uint64_t seed, uint64_t key)
 {
     return (int64_t)((double)amount * factor + hash_fraction(hash_mix(hash_text(seed, "load"), key)));
 }

@@ -17,8 +17,8 @@ struct fill_feed {
 
 static double amount_of(const struct fill *fill, const struct trace_event *event)
 {
-    struct demand demand = trace_event_demand(event);
-    return (double)(fill->counts_gpus ? demand.gpu_milli : demand.cpu.amount);
+    struct pod_requests requests = trace_event_requests(event);
+    return (double)(fill->counts_gpus ? requests.gpu_milli : requests.cpu.amount);
 }
 
 static void read_trace(struct fill_feed *feed, const struct scenario *scenario, uint64_t seed, event_array *pods)
@@ -40,12 +40,13 @@ static void read_trace(struct fill_feed *feed, const struct scenario *scenario, 
     workload_close(cursor);
 }
 
-static void top_up(struct fill_feed *feed, const struct fill *fill, event_array *pods, double total, gsl_rng *chance)
+static void top_up(struct fill_feed *feed, const struct fill *fill, event_array *pods, double total,
+                   gsl_rng *random_bits)
 {
     size_t originals = pods->count;
     int *copies = g_new0(int, originals);
     for (;;) {
-        size_t drawn = gsl_rng_uniform_int(chance, originals);
+        size_t drawn = gsl_rng_uniform_int(random_bits, originals);
         struct trace_event copy = pods->items[drawn];
         if ((total += amount_of(fill, &copy)) > fill->ratio * fill->capacity)
             break;
@@ -57,17 +58,17 @@ static void top_up(struct fill_feed *feed, const struct fill *fill, event_array 
 
 static void choose_pods(struct fill_feed *feed, const struct fill *fill, event_array *pods, uint64_t seed)
 {
-    gsl_rng *chance = random_stream(seed, "fill");
-    gsl_ran_shuffle(chance, pods->items, pods->count, sizeof *pods->items);
+    gsl_rng *random_bits = random_stream(seed, "fill");
+    gsl_ran_shuffle(random_bits, pods->items, pods->count, sizeof *pods->items);
     double total = 0;
     FOR_EACH (pod, *pods)
         total += amount_of(fill, pod);
     if (total < fill->ratio * fill->capacity)
-        top_up(feed, fill, pods, total, chance);
+        top_up(feed, fill, pods, total, random_bits);
     /* After a shuffle, the last pod is as good as one drawn uniformly. */
     while (total > fill->ratio * fill->capacity)
         total -= amount_of(fill, &pods->items[--pods->count]);
-    gsl_rng_free(chance);
+    gsl_rng_free(random_bits);
 }
 
 /* Pods that ask for none of the resource still need an instant each. */

@@ -62,7 +62,7 @@ static void add_copies(struct load_feed *load, const struct trace_event *event)
     symbol namespace = event->kind == TRACE_POD ? event->spec->namespace : event->namespace;
     bool is_agent = event->kind == TRACE_POD && event->spec->is_node_agent;
     uint64_t job = workload_job_of(load->scenario->workload, event->name);
-    int64_t count = is_agent ? 1 : scale_by_chance(1, load_factor(&load->scenario->load, namespace), load->seed, job);
+    int64_t count = is_agent ? 1 : scale_randomly(1, load_factor(&load->scenario->load, namespace), load->seed, job);
     /* A deletion may name one of the cluster's own pods, which are never thinned. */
     for (int64_t index = 0; index < MAX(count, event->kind == TRACE_POD_DELETE); index++)
         add_copy(load, event, index, job);

@@ -17,7 +17,7 @@ struct pool {
     bool is_resized; /* Its size is the scenario's or the autoscaler's business, and not the trace's. */
     int64_t boot_us;
     double price_per_hour, idle_watts, peak_watts; /* NaN if unknown. */
-    int64_t mean_life_us, notice_us;               /* Of a spot node; else the first is TIME_NEVER. */
+    int64_t mean_lifetime_us, notice_us;           /* Of a spot node; else the first is TIME_NEVER. */
 };
 
 struct fleet {

@@ -9,9 +9,9 @@ struct gang_worker {
 
 static void add_demand(int64_t *sums, const struct pod *pod, int sign)
 {
-    sums[0] += sign * pod->demand.cpu.amount;
-    sums[1] += sign * pod->demand.memory.amount;
-    sums[2] += sign * pod->demand.gpu_milli;
+    sums[0] += sign * pod->requests.cpu.amount;
+    sums[1] += sign * pod->requests.memory.amount;
+    sums[2] += sign * pod->requests.gpu_milli;
 }
 
 static const struct gang_spec *spec_named_by(struct world *world, const struct pod_spec *pod)
@@ -31,9 +31,9 @@ const struct gang_run *gangs_find(const struct world *world, symbol namespace, c
     return map_get(&world->gangs.by_key, key_of(namespace, name, copy));
 }
 
-void gangs_enrol(struct world *world, struct life *life, const struct gang_spec *spec, uint32_t copy)
+void gangs_enrol(struct world *world, struct pod_instance *instance, const struct gang_spec *spec, uint32_t copy)
 {
-    const struct pod_spec *pod = life_pod(life)->spec;
+    const struct pod_spec *pod = instance_pod(instance)->spec;
     struct gangs *gangs = &world->gangs;
     if (world->gives_one_attempt || (!spec && !pod->group))
         return;
@@ -50,47 +50,47 @@ void gangs_enrol(struct world *world, struct life *life, const struct gang_spec 
         vec_push(&gangs->runs, run);
         map_put(&gangs->by_key, key, run);
         if (run->gang.spec->origin == GANG_NOT_FOUND)
-            notices_add_once(
-                &world->notices, "missing group",
+            warnings_add_once(
+                &world->warnings, "missing group",
                 "pods name the PodGroup %s/%s, which the input lacks. Such pods are no gang, and a gang scheduler "
                 "never places them; add the output of 'kubectl get podgroups -A -o json' with --cluster",
                 pod->namespace, run->gang.spec->name);
     }
-    life->applicant.pod.gang = &run->gang;
+    instance->queued.pod.gang = &run->gang;
     run->arrived++;
-    gangs_retain(life);
+    gangs_retain(instance);
 }
 
-void gangs_admit(struct life *life)
+void gangs_admit(struct pod_instance *instance)
 {
-    struct gang_run *run = gang_run_of(life);
-    if (life_pod(life)->spec->gated && !life->was_found_placed)
+    struct gang_run *run = gang_run_of(instance);
+    if (instance_pod(instance)->spec->gated && !instance->was_found_placed)
         return;
-    vec_push(&run->gang.members, life_pod(life));
+    vec_push(&run->gang.members, instance_pod(instance));
     vec_push(&run->workers, (struct gang_worker){0});
-    life->gang_place = (uint32_t)run->workers.count;
+    instance->gang_place = (uint32_t)run->workers.count;
 }
 
-static void dismiss(struct gang_run *run, struct life *life)
+static void dismiss(struct gang_run *run, struct pod_instance *instance)
 {
-    size_t index = life->gang_place - 1;
+    size_t index = instance->gang_place - 1;
     run->workers.items[index] = run->workers.items[--run->workers.count];
     run->gang.members.items[index] = run->gang.members.items[--run->gang.members.count];
-    life_of(run->gang.members.items[index])->gang_place = (uint32_t)index + 1;
-    life->gang_place = 0;
+    instance_of(run->gang.members.items[index])->gang_place = (uint32_t)index + 1;
+    instance->gang_place = 0;
 }
 
 static void set_to_work(struct world *world, struct gang_run *run, size_t index, bool works)
 {
     struct gang_worker *worker = &run->workers.items[index];
-    struct life *life = life_of(run->gang.members.items[index]);
+    struct pod_instance *instance = instance_of(run->gang.members.items[index]);
     if (!worker->is_up || worker->work_left_us == TIME_NEVER)
         return;
     worker->work_left_us -= works ? 0 : world->now_us - worker->since_us;
     worker->since_us = world->now_us;
     /* One that is done in this very instant is not kept waiting. */
     if (works || worker->work_left_us)
-        life_complete_at(world, life, works ? time_after(world->now_us, worker->work_left_us) : TIME_NEVER);
+        instance_complete_at(world, instance, works ? time_after(world->now_us, worker->work_left_us) : TIME_NEVER);
 }
 
 static bool is_incomplete(const struct gang_run *run)
@@ -101,50 +101,50 @@ static bool is_incomplete(const struct gang_run *run)
 static void count_held(struct gangs *gangs, const struct gang_run *run, int sign)
 {
     for (size_t i = 0; is_incomplete(run) && i < HELD_RESOURCES; i++)
-        gangs->bound[i] += sign * run->bound_demand[i];
+        gangs->bound[i] += sign * run->bound_requests[i];
 }
 
 /* A pod that leaves a gang at work for good has done its part, unless a controller replaces it. */
-static bool has_finished(const struct gang_run *run, const struct life *life)
+static bool has_finished(const struct gang_run *run, const struct pod_instance *instance)
 {
-    return life->outcome == OUTCOME_COMPLETED ||
-           (run->started_us != TIME_NEVER && !life->member && !life->has_successor &&
-            (!life->resubmits || life->outcome == OUTCOME_DELETED));
+    return instance->outcome == OUTCOME_COMPLETED ||
+           (run->started_us != TIME_NEVER && !instance->member && !instance->has_successor &&
+            (!instance->resubmits || instance->outcome == OUTCOME_DELETED));
 }
 
-static void update_worker(struct world *world, struct gang_run *run, struct life *life)
+static void update_worker(struct world *world, struct gang_run *run, struct pod_instance *instance)
 {
-    struct gang_worker *worker = &run->workers.items[life->gang_place - 1], was = *worker;
-    worker->is_bound = life->vitals & VITAL_EXISTS && life->node;
-    worker->is_terminating = worker->is_bound && !(life->vitals & VITAL_ACTIVE);
-    worker->is_up = life->vitals & VITAL_SERVING;
+    struct gang_worker *worker = &run->workers.items[instance->gang_place - 1], was = *worker;
+    worker->is_bound = instance->conditions & CONDITION_EXISTS && instance->node;
+    worker->is_terminating = worker->is_bound && !(instance->conditions & CONDITION_ACTIVE);
+    worker->is_up = instance->conditions & CONDITION_SERVING;
     run->gang.bound += worker->is_bound - was.is_bound;
     run->gang.terminating += worker->is_terminating - was.is_terminating;
     run->up += worker->is_up - was.is_up;
-    add_demand(run->bound_demand, life_pod(life), worker->is_bound - was.is_bound);
-    if (life_gained(life, VITAL_ACTIVE) < 0)
-        run->gang.finished += has_finished(run, life);
+    add_demand(run->bound_requests, instance_pod(instance), worker->is_bound - was.is_bound);
+    if (condition_change(instance, CONDITION_ACTIVE) < 0)
+        run->gang.finished += has_finished(run, instance);
     if (worker->is_up && !was.is_up) {
-        worker->work_left_us = life_run_time_us(world, life);
+        worker->work_left_us = instance_run_time_us(world, instance);
         if (run->is_working)
-            set_to_work(world, run, life->gang_place - 1, true);
+            set_to_work(world, run, instance->gang_place - 1, true);
     }
 }
 
-void gangs_note(struct world *world, struct life *life, enum news news)
+void gangs_note(struct world *world, struct pod_instance *instance, enum pod_event event)
 {
-    struct gang_run *run = gang_run_of(life);
-    if (!life->gang_place || world->is_closed)
+    struct gang_run *run = gang_run_of(instance);
+    if (!instance->gang_place || world->is_closed)
         return;
     count_held(&world->gangs, run, -1);
-    update_worker(world, run, life);
+    update_worker(world, run, instance);
     count_held(&world->gangs, run, 1);
-    if (news == NEWS_LIFE_ENDED && life->outcome == OUTCOME_COMPLETED) {
+    if (event == POD_EVENT_INSTANCE_ENDED && instance->outcome == OUTCOME_COMPLETED) {
         run->completed++;
         run->last_completion_us = world->now_us;
     }
-    if (!(life->vitals & VITAL_EXISTS))
-        dismiss(run, life);
+    if (!(instance->conditions & CONDITION_EXISTS))
+        dismiss(run, instance);
     bool works = run->up + run->gang.finished >= run->gang.spec->min_members;
     if (works == run->is_working)
         return;
@@ -154,9 +154,9 @@ void gangs_note(struct world *world, struct life *life, enum news news)
         set_to_work(world, run, i, works);
 }
 
-void gangs_retain(struct life *life)
+void gangs_retain(struct pod_instance *instance)
 {
-    gang_run_of(life)->lives++;
+    gang_run_of(instance)->instances++;
 }
 
 static void free_run(struct gang_run *run)
@@ -166,12 +166,12 @@ static void free_run(struct gang_run *run)
     g_free(run);
 }
 
-void gangs_release(struct world *world, struct life *life)
+void gangs_release(struct world *world, struct pod_instance *instance)
 {
-    struct gang_run *run = gang_run_of(life);
+    struct gang_run *run = gang_run_of(instance);
     struct gangs *gangs = &world->gangs;
     /* A controller may always send another pod. */
-    if (--run->lives || !run->gang.spec->traced_pods || run->arrived < run->gang.spec->traced_pods)
+    if (--run->instances || !run->gang.spec->traced_pods || run->arrived < run->gang.spec->traced_pods)
         return;
     world_tell_gang(world, run);
     map_remove(&gangs->by_key, run->key);
@@ -183,9 +183,9 @@ void gangs_release(struct world *world, struct life *life)
 void gangs_count_assumed(struct world *world)
 {
     int64_t sums[HELD_RESOURCES] = {0};
-    FOR_EACH (assumed, scheduler_desk(world->scheduler)->waiting)
-        if (assumed->applicant->pod.gang)
-            add_demand(sums, &assumed->applicant->pod, 1);
+    FOR_EACH (assumed, scheduler_waiting_pods(world->scheduler)->waiting)
+        if (assumed->queued->pod.gang)
+            add_demand(sums, &assumed->queued->pod, 1);
     if (memcmp(sums, world->gangs.assumed, sizeof sums) != 0)
         world_changing(world);
     memcpy(world->gangs.assumed, sums, sizeof sums);
@@ -198,8 +198,9 @@ static int compare_runs(const void *a, const void *b)
 
 static bool will_a_pod_leave(const struct world *world)
 {
-    FOR_EACH (life, world->lives)
-        if ((*life)->phase >= PHASE_RUNNING && (alarm_is_set(&(*life)->alarm) || alarm_is_set(&(*life)->fixed_end)))
+    FOR_EACH (instance, world->instances)
+        if ((*instance)->phase >= PHASE_RUNNING &&
+            (timer_is_set(&(*instance)->timer) || timer_is_set(&(*instance)->fixed_end)))
             return true;
     return false;
 }
@@ -220,8 +221,8 @@ size_t gangs_find_deadlock(struct world *world)
     }
     if (!count || will_a_pod_leave(world))
         return 0;
-    notices_add(
-        &world->notices,
+    warnings_add(
+        &world->warnings,
         "deadlock: %zu %s resources but cannot start, and no running pod will ever leave: %s%s. A gang scheduler "
         "avoids this: try --config coscheduling or --config volcano",
         count, count == 1 ? "gang holds" : "gangs hold", names->str, count > NAMES_SHOWN ? ", and others" : "");

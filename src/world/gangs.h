@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/gang.h"
-#include "world/life.h"
+#include "world/pod_instance.h"
 
 enum { HELD_RESOURCES = 3 };
 
@@ -14,9 +14,9 @@ struct gang_run {
 
     /* For gangs.c. */
     VEC(struct gang_worker) workers; /* In the order of the members. */
-    int32_t up, lives;
+    int32_t up, instances;
     bool is_working;
-    int64_t bound_demand[HELD_RESOURCES];
+    int64_t bound_requests[HELD_RESOURCES];
     size_t index;
     uint64_t key;
 };
@@ -30,21 +30,21 @@ struct gangs {
     int64_t bound[HELD_RESOURCES], assumed[HELD_RESOURCES];
 };
 
-static inline struct gang_run *gang_run_of(const struct life *life)
+static inline struct gang_run *gang_run_of(const struct pod_instance *instance)
 {
-    return (struct gang_run *)life_pod(life)->gang;
+    return (struct gang_run *)instance_pod(instance)->gang;
 }
 
 /* Before the pod is submitted. A `spec` of NULL stands for the group that the pod itself names. */
-void gangs_enrol(struct world *world, struct life *life, const struct gang_spec *spec, uint32_t copy);
+void gangs_enrol(struct world *world, struct pod_instance *instance, const struct gang_spec *spec, uint32_t copy);
 /* NULL unless the gang has pods in the world. */
 const struct gang_run *gangs_find(const struct world *world, symbol namespace, const char *name, uint32_t copy);
 /* The API server has taken this life of the pod. */
-void gangs_admit(struct life *life);
-void gangs_note(struct world *world, struct life *life, enum news news);
+void gangs_admit(struct pod_instance *instance);
+void gangs_note(struct world *world, struct pod_instance *instance, enum pod_event event);
 /* Each life's struct counts, until it is given up. */
-void gangs_retain(struct life *life);
-void gangs_release(struct world *world, struct life *life);
+void gangs_retain(struct pod_instance *instance);
+void gangs_release(struct world *world, struct pod_instance *instance);
 
 void gangs_count_assumed(struct world *world);
 

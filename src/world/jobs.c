@@ -4,10 +4,10 @@
 #define GANG_JOBS ((uint64_t)1 << 63)
 
 /* 0 for a lone pod. */
-static uint64_t origin_of(const struct life *life)
+static uint64_t origin_of(const struct pod_instance *instance)
 {
-    const struct pod *pod = life_pod(life);
-    const char *mark = life->is_traced ? strrchr(pod->name, MEMBER_MARK) : NULL;
+    const struct pod *pod = instance_pod(instance);
+    const char *mark = instance->is_traced ? strrchr(pod->name, MEMBER_MARK) : NULL;
     if (!mark)
         return *pod->spec->owner.name ? pod_spec_family(pod->spec) : 0;
     /* What follows the member's number tells the copies of a scaled load apart. */
@@ -15,12 +15,12 @@ static uint64_t origin_of(const struct life *life)
     return hash_text(row, mark + 1 + strspn(mark + 1, "0123456789"));
 }
 
-uint64_t jobs_assign(struct world *world, const struct life *life)
+uint64_t jobs_assign(struct world *world, const struct pod_instance *instance)
 {
     struct jobs *jobs = &world->jobs;
-    if (life_pod(life)->gang)
-        return GANG_JOBS | life_pod(life)->gang->number;
-    uint64_t origin = origin_of(life);
+    if (instance_pod(instance)->gang)
+        return GANG_JOBS | instance_pod(instance)->gang->number;
+    uint64_t origin = origin_of(instance);
     if (!origin)
         return 0;
     if (jobs->instant_us != world->now_us) {
@@ -36,9 +36,9 @@ uint64_t jobs_assign(struct world *world, const struct life *life)
     return jobs->latest = known ? known : ++jobs->count;
 }
 
-bool life_is_service(const struct life *life)
+bool instance_is_service(const struct pod_instance *instance)
 {
-    enum owner_type owner = life_pod(life)->spec->owner.type;
+    enum owner_type owner = instance_pod(instance)->spec->owner.type;
     return owner == OWNER_REPLICA_SET || owner == OWNER_STATEFUL_SET ||
-           (owner != OWNER_JOB && life->duration_us == TIME_NEVER);
+           (owner != OWNER_JOB && instance->duration_us == TIME_NEVER);
 }

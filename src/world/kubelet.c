@@ -8,19 +8,20 @@
 
 static void foresee_completions(struct world *world);
 
-static void on_completion(struct world *world, struct alarm *alarm)
+static void on_completion(struct world *world, struct timer *timer)
 {
     foresee_completions(world);
-    life_end(world, ALARM_OWNER(alarm, struct life, alarm), OUTCOME_COMPLETED);
+    instance_end(world, TIMER_OWNER(timer, struct pod_instance, timer), OUTCOME_COMPLETED);
     loops_note_progress(world);
 }
 
 /* NULL unless the appointment at this place in the heap is a pod's completion. */
-static const struct life *completing_at(const struct world *world, size_t place)
+static const struct pod_instance *completing_at(const struct world *world, size_t place)
 {
-    struct alarm *alarm = place < world->agenda.heap.count ? world->agenda.heap.items[place].alarm : NULL;
-    const struct life *life = alarm && alarm->ring == on_completion ? ALARM_OWNER(alarm, struct life, alarm) : NULL;
-    return life && life->node ? life : NULL;
+    struct timer *timer = place < world->event_queue.heap.count ? world->event_queue.heap.items[place].timer : NULL;
+    const struct pod_instance *instance =
+        timer && timer->fire == on_completion ? TIMER_OWNER(timer, struct pod_instance, timer) : NULL;
+    return instance && instance->node ? instance : NULL;
 }
 
 /* A completion touches the pod, its node and the node's residents, which have all long left the cache. Each is fetched
@@ -28,122 +29,124 @@ static const struct life *completing_at(const struct world *world, size_t place)
 static void foresee_completions(struct world *world)
 {
     for (size_t place = 0; place < 3; place++) {
-        const struct life *life = completing_at(world, place);
-        if (life)
-            prefetch(life->node, sizeof *life->node);
-        if (life && !place) {
-            prefetch(life, sizeof *life);
-            world_expect(world, life->node);
+        const struct pod_instance *instance = completing_at(world, place);
+        if (instance)
+            prefetch(instance->node, sizeof *instance->node);
+        if (instance && !place) {
+            prefetch(instance, sizeof *instance);
+            world_expect(world, instance->node);
         }
     }
 }
 
-void life_complete_at(struct world *world, struct life *life, int64_t time_us)
+void instance_complete_at(struct world *world, struct pod_instance *instance, int64_t time_us)
 {
-    agenda_set(&world->agenda, &life->alarm, time_us, EVENT_DEPARTURE, on_completion);
+    event_queue_set(&world->event_queue, &instance->timer, time_us, EVENT_DEPARTURE, on_completion);
 }
 
-int64_t life_run_time_us(const struct world *world, const struct life *life)
+int64_t instance_run_time_us(const struct world *world, const struct pod_instance *instance)
 {
-    if (!life_pod(life)->input || life->duration_us == TIME_NEVER)
-        return life->duration_us;
-    struct nearness near = nearness_of(world->cluster, life_pod(life)->input, life->node);
+    if (!instance_pod(instance)->input || instance->duration_us == TIME_NEVER)
+        return instance->duration_us;
+    struct nearness near = nearness_of(world->cluster, instance_pod(instance)->input, instance->node);
     struct slowdowns slowdowns = world->scenario->slowdowns;
     double extra_us =
-        (double)life->duration_us * (near.in_rack * (slowdowns.in_rack - 1) + near.remote * (slowdowns.remote - 1));
-    return time_after(life->duration_us, (int64_t)MIN(extra_us + 0.5, (double)TIME_LIMIT_US));
+        (double)instance->duration_us * (near.in_rack * (slowdowns.in_rack - 1) + near.remote * (slowdowns.remote - 1));
+    return time_after(instance->duration_us, (int64_t)MIN(extra_us + 0.5, (double)TIME_LIMIT_US));
 }
 
 /* A gang sets its pods to work itself, when it hears that they are up. */
-static void run(struct world *world, struct life *life)
+static void run(struct world *world, struct pod_instance *instance)
 {
-    life->is_ready = true;
-    life_complete_at(world, life,
-                     life->gang_place ? TIME_NEVER : time_after(world->now_us, life_run_time_us(world, life)));
+    instance->is_ready = true;
+    instance_complete_at(world, instance,
+                         instance->gang_place ? TIME_NEVER
+                                              : time_after(world->now_us, instance_run_time_us(world, instance)));
 }
 
-static void on_started(struct world *world, struct alarm *alarm)
+static void on_started(struct world *world, struct timer *timer)
 {
-    struct life *life = ALARM_OWNER(alarm, struct life, alarm);
-    run(world, life);
-    world_tell(world, life, NEWS_CHANGED);
+    struct pod_instance *instance = TIMER_OWNER(timer, struct pod_instance, timer);
+    run(world, instance);
+    world_tell(world, instance, POD_EVENT_CHANGED);
 }
 
-static void boot(struct world *world, struct life *life, int64_t startup_us)
+static void boot(struct world *world, struct pod_instance *instance, int64_t startup_us)
 {
-    life->is_ready = false;
+    instance->is_ready = false;
     if (startup_us)
-        agenda_set(&world->agenda, &life->alarm, time_after(world->now_us, startup_us), EVENT_DEPARTURE, on_started);
+        event_queue_set(&world->event_queue, &instance->timer, time_after(world->now_us, startup_us), EVENT_DEPARTURE,
+                        on_started);
     else
-        run(world, life);
+        run(world, instance);
 }
 
-void life_start(struct world *world, struct life *life, struct node *node, int64_t startup_us)
+void instance_start(struct world *world, struct pod_instance *instance, struct node *node, int64_t startup_us)
 {
-    life->node = node;
-    life->bound_us = life->halted_us = world->now_us;
-    life->waited_us += world->now_us - life->arrived_us;
-    life->phase = PHASE_RUNNING;
-    life->first_bound_us = life->was_placed ? life->first_bound_us : world->now_us;
-    life->was_placed = true;
-    life->is_ready = false;
-    life->is_halted = world->failed_machines && world->machines.items[node->id]->failed;
-    if (!life->is_halted)
-        boot(world, life, startup_us);
-    world_tell(world, life, NEWS_BOUND);
+    instance->node = node;
+    instance->bound_us = instance->halted_us = world->now_us;
+    instance->waited_us += world->now_us - instance->arrived_us;
+    instance->phase = PHASE_RUNNING;
+    instance->first_bound_us = instance->was_placed ? instance->first_bound_us : world->now_us;
+    instance->was_placed = true;
+    instance->is_ready = false;
+    instance->is_halted = world->failed_machines && world->machines.items[node->id]->failed;
+    if (!instance->is_halted)
+        boot(world, instance, startup_us);
+    world_tell(world, instance, POD_EVENT_BOUND);
 }
 
-void life_halt(struct world *world, struct life *life)
+void instance_halt(struct world *world, struct pod_instance *instance)
 {
-    if (life->is_halted)
+    if (instance->is_halted)
         return;
-    life->is_halted = true;
-    life->halted_us = world->now_us;
-    alarm_cancel(&life->alarm);
-    world_tell(world, life, NEWS_CHANGED);
-    if (life->phase == PHASE_TERMINATING && life->resubmits) {
-        life->ended_us = world->now_us;
-        life_pass_on(world, life);
+    instance->is_halted = true;
+    instance->halted_us = world->now_us;
+    timer_cancel(&instance->timer);
+    world_tell(world, instance, POD_EVENT_CHANGED);
+    if (instance->phase == PHASE_TERMINATING && instance->resubmits) {
+        instance->ended_us = world->now_us;
+        instance_pass_on(world, instance);
     }
 }
 
-void life_mark_unready(struct world *world, struct life *life)
+void instance_mark_unready(struct world *world, struct pod_instance *instance)
 {
-    life->is_ready = false;
-    world_tell(world, life, NEWS_CHANGED);
+    instance->is_ready = false;
+    world_tell(world, instance, POD_EVENT_CHANGED);
 }
 
-void life_lose(struct world *world, struct life *life)
+void instance_lose(struct world *world, struct pod_instance *instance)
 {
-    life_end(world, life, life->phase == PHASE_TERMINATING ? life->outcome : OUTCOME_LOST);
+    instance_end(world, instance, instance->phase == PHASE_TERMINATING ? instance->outcome : OUTCOME_LOST);
 }
 
 /* A service restarts in place. Work that was to finish is lost, and so is a trace's pod without a controller. */
-void life_resume(struct world *world, struct life *life)
+void instance_resume(struct world *world, struct pod_instance *instance)
 {
-    enum owner_type owner = life_pod(life)->spec->owner.type;
-    if (life->phase == PHASE_TERMINATING || life->duration_us != TIME_NEVER || owner == OWNER_JOB ||
-        (owner == OWNER_NONE && life->is_traced)) {
-        life_lose(world, life);
+    enum owner_type owner = instance_pod(instance)->spec->owner.type;
+    if (instance->phase == PHASE_TERMINATING || instance->duration_us != TIME_NEVER || owner == OWNER_JOB ||
+        (owner == OWNER_NONE && instance->is_traced)) {
+        instance_lose(world, instance);
         return;
     }
-    life->is_halted = false;
-    boot(world, life, life->startup_us);
-    world_tell(world, life, NEWS_CHANGED);
+    instance->is_halted = false;
+    boot(world, instance, instance->startup_us);
+    world_tell(world, instance, POD_EVENT_CHANGED);
 }
 
-static void on_collected(struct world *world, struct alarm *alarm)
+static void on_collected(struct world *world, struct timer *timer)
 {
-    life_lose(world, ALARM_OWNER(alarm, struct life, alarm));
+    instance_lose(world, TIMER_OWNER(timer, struct pod_instance, timer));
 }
 
-int64_t life_orphan(struct world *world, struct life *life)
+int64_t instance_orphan(struct world *world, struct pod_instance *instance)
 {
     int64_t collection_us = (world->now_us / COLLECTOR_PERIOD_US + 3) * COLLECTOR_PERIOD_US;
-    life_halt(world, life);
-    life_leave_node(world, life);
-    life->is_orphan = true;
-    life_mark_unready(world, life);
-    agenda_set(&world->agenda, &life->alarm, collection_us, EVENT_DEPARTURE, on_collected);
+    instance_halt(world, instance);
+    instance_leave_node(world, instance);
+    instance->is_orphan = true;
+    instance_mark_unready(world, instance);
+    event_queue_set(&world->event_queue, &instance->timer, collection_us, EVENT_DEPARTURE, on_collected);
     return collection_us;
 }

@@ -4,12 +4,12 @@
 
 enum { LOOP_PREEMPTIONS = 20, LOOP_NAMES_SHOWN = 8 };
 
-static unsigned recent_disruptions(const struct world *world, const struct life *life)
+static unsigned recent_disruptions(const struct world *world, const struct pod_instance *instance)
 {
-    return life->progress_seen == world->progress ? life->recent_disruptions : 0;
+    return instance->progress_seen == world->progress ? instance->recent_disruptions : 0;
 }
 
-void loops_note_disruption(struct world *world, struct life *victim)
+void loops_note_disruption(struct world *world, struct pod_instance *victim)
 {
     victim->recent_disruptions = (uint8_t)(recent_disruptions(world, victim) + 1);
     victim->progress_seen = world->progress;
@@ -23,43 +23,44 @@ static int compare_names(const void *a, const void *b)
 static void warn(struct world *world)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    FOR_EACH (life, world->lives)
-        if ((*life)->phase != PHASE_GONE && recent_disruptions(world, *life) > LOOP_PREEMPTIONS / 4)
-            g_ptr_array_add(names, g_strconcat(life_pod(*life)->spec->namespace, "/", life_pod(*life)->name, NULL));
+    FOR_EACH (instance, world->instances)
+        if ((*instance)->phase != PHASE_GONE && recent_disruptions(world, *instance) > LOOP_PREEMPTIONS / 4)
+            g_ptr_array_add(
+                names, g_strconcat(instance_pod(*instance)->spec->namespace, "/", instance_pod(*instance)->name, NULL));
     g_ptr_array_sort(names, compare_names);
     g_ptr_array_set_size(names, (int)MIN(names->len, LOOP_NAMES_SHOWN));
     g_ptr_array_add(names, NULL);
     g_autofree char *list = g_strjoinv(", ", (char **)names->pdata);
-    notices_add_once(&world->notices, "loop",
-                     "preemption or eviction goes round in a loop at %g s, among %s; such a pod is held back until "
-                     "something else happens",
-                     to_seconds(world->now_us), list);
+    warnings_add_once(&world->warnings, "loop",
+                      "preemption or eviction goes round in a loop at %g s, among %s; such a pod is held back until "
+                      "something else happens",
+                      to_seconds(world->now_us), list);
 }
 
-bool loops_hold(struct world *world, struct life *life)
+bool loops_hold(struct world *world, struct pod_instance *instance)
 {
-    if (recent_disruptions(world, life) < LOOP_PREEMPTIONS)
+    if (recent_disruptions(world, instance) < LOOP_PREEMPTIONS)
         return false;
-    if (!notices_have(&world->notices, "loop"))
+    if (!warnings_have(&world->warnings, "loop"))
         warn(world);
-    applicant_hold(&life->applicant, "a loop of preemptions", world->cluster);
-    vec_push(&world->looping, life);
+    queued_pod_hold(&instance->queued, "a loop of preemptions", world->cluster);
+    vec_push(&world->looping, instance);
     return true;
 }
 
-void loops_forget(struct world *world, const struct life *life)
+void loops_forget(struct world *world, const struct pod_instance *instance)
 {
     for (size_t i = world->looping.count; i--;)
-        if (world->looping.items[i] == life)
+        if (world->looping.items[i] == instance)
             vec_erase(&world->looping, i);
 }
 
 void loops_note_progress(struct world *world)
 {
     world->progress++;
-    FOR_EACH (life, world->looping) {
-        wait_reasons_note_pod(world, *life);
-        scheduler_submit(world->scheduler, &(*life)->applicant, NULL, world->now_us);
+    FOR_EACH (instance, world->looping) {
+        wait_reasons_note_pod(world, *instance);
+        scheduler_submit(world->scheduler, &(*instance)->queued, NULL, world->now_us);
     }
     world->looping.count = 0;
 }

@@ -9,22 +9,22 @@ static void notify(struct world *world, const struct machine *machine, enum clus
                      world->now_us);
 }
 
-life_array machine_lives(const struct machine *machine)
+instance_array machine_instances(const struct machine *machine)
 {
-    life_array lives = {0};
-    FOR_EACH (resident, machine->node->residents)
-        if (life_of(resident->pod)->node == machine->node && life_of(resident->pod)->phase >= PHASE_RUNNING)
-            vec_push(&lives, life_of(resident->pod));
-    return lives;
+    instance_array instances = {0};
+    FOR_EACH (placed, machine->node->pods)
+        if (instance_of(placed->pod)->node == machine->node && instance_of(placed->pod)->phase >= PHASE_RUNNING)
+            vec_push(&instances, instance_of(placed->pod));
+    return instances;
 }
 
-static void visit_lives(struct world *world, const struct machine *machine,
-                        void (*visit)(struct world *, struct life *))
+static void visit_instances(struct world *world, const struct machine *machine,
+                            void (*visit)(struct world *, struct pod_instance *))
 {
-    life_array lives = machine_lives(machine);
-    FOR_EACH (life, lives)
-        visit(world, *life);
-    vec_free(&lives);
+    instance_array instances = machine_instances(machine);
+    FOR_EACH (instance, instances)
+        visit(world, *instance);
+    vec_free(&instances);
 }
 
 void machine_set_taint(struct world *world, const struct machine *machine, symbol key, unsigned effects)
@@ -52,7 +52,7 @@ static void show_cordon(struct world *world, const struct machine *machine)
 void machine_set_unreachable(struct world *world, struct machine *machine, unsigned effects)
 {
     if (effects && !machine->unreachable_effects)
-        visit_lives(world, machine, life_mark_unready);
+        visit_instances(world, machine, instance_mark_unready);
     machine->unreachable_effects = effects;
     machine_set_taint(world, machine, world->scenario->catalog->known.unreachable, effects);
     machine_set_taint(world, machine, world->scenario->catalog->known.not_ready, 0);
@@ -61,10 +61,10 @@ void machine_set_unreachable(struct world *world, struct machine *machine, unsig
 
 static void collect_orphans(struct world *world, const struct node *node)
 {
-    for (size_t i = 0; i < world->lives.count; i++) {
-        struct life *life = world->lives.items[i];
-        if (life->phase >= PHASE_RUNNING && life->is_orphan && life->node == node)
-            life_lose(world, life);
+    for (size_t i = 0; i < world->instances.count; i++) {
+        struct pod_instance *instance = world->instances.items[i];
+        if (instance->phase >= PHASE_RUNNING && instance->is_orphan && instance->node == node)
+            instance_lose(world, instance);
     }
 }
 
@@ -96,30 +96,30 @@ struct machine *machine_join(struct world *world, const struct node_spec *spec)
 
 /* A pod that belongs to a node which is down, and comes back with it. */
 struct dormant_pod {
-    struct life *life;
+    struct pod_instance *instance;
     uint64_t serial; /* If the life has another, the pod was deleted meanwhile. */
     struct dormant_pod *next;
 };
 
-static void lose_at_once(struct world *world, struct machine *machine, struct life *life)
+static void lose_at_once(struct world *world, struct machine *machine, struct pod_instance *instance)
 {
-    life_lose(world, life);
-    if (life->phase != PHASE_BETWEEN || !life_pod(life)->pinned)
+    instance_lose(world, instance);
+    if (instance->phase != PHASE_BETWEEN || !instance_pod(instance)->pinned)
         return;
-    alarm_cancel(&life->alarm);
-    machine->dormant = arena_copy(&world->arena, &(struct dormant_pod){life, life->serial, machine->dormant},
+    timer_cancel(&instance->timer);
+    machine->dormant = arena_copy(&world->arena, &(struct dormant_pod){instance, instance->serial, machine->dormant},
                                   sizeof *machine->dormant);
 }
 
 static void rouse_dormant_pods(struct world *world, struct machine *machine, bool returns)
 {
     for (const struct dormant_pod *pod = machine->dormant; pod; pod = pod->next) {
-        if (pod->life->serial != pod->serial || pod->life->phase != PHASE_BETWEEN)
+        if (pod->instance->serial != pod->serial || pod->instance->phase != PHASE_BETWEEN)
             continue;
         if (returns)
-            life_submit_at(world, pod->life, world->now_us);
+            instance_submit_at(world, pod->instance, world->now_us);
         else
-            life_delete(world, pod->life);
+            world_delete_pod(world, pod->instance);
     }
     machine->dormant = NULL;
 }
@@ -130,14 +130,14 @@ static void take_out_of_view(struct world *world, struct machine *machine)
     if (!node->present)
         return;
     scheduler_vacate(world->scheduler, node, world->now_us);
-    while (node->residents.count) {
-        struct life *life = life_of(node->residents.items[0].pod);
-        if (!machine->exists && life_pod(life)->pinned) {
-            life_end(world, life, OUTCOME_DELETED);
+    while (node->pods.count) {
+        struct pod_instance *instance = instance_of(node->pods.items[0].pod);
+        if (!machine->exists && instance_pod(instance)->pinned) {
+            instance_end(world, instance, OUTCOME_DELETED);
         } else if (world->scenario->failures.is_instant) {
-            lose_at_once(world, machine, life);
+            lose_at_once(world, machine, instance);
         } else {
-            machine->has_orphans_until_us = life_orphan(world, life);
+            machine->has_orphans_until_us = instance_orphan(world, instance);
         }
     }
     cluster_remove_node(world->cluster, node);
@@ -146,7 +146,7 @@ static void take_out_of_view(struct world *world, struct machine *machine)
 
 void machine_recover(struct world *world, struct machine *machine)
 {
-    alarm_cancel(&machine->recovery);
+    timer_cancel(&machine->recovery);
     if (!machine->failed)
         return;
     machine->failed = false;
@@ -159,13 +159,13 @@ void machine_recover(struct world *world, struct machine *machine)
         show_cordon(world, machine);
     }
     machine_set_unreachable(world, machine, 0);
-    visit_lives(world, machine, life_resume);
+    visit_instances(world, machine, instance_resume);
     rouse_dormant_pods(world, machine, true);
 }
 
-static void on_recovery(struct world *world, struct alarm *alarm)
+static void on_recovery(struct world *world, struct timer *timer)
 {
-    machine_recover(world, ALARM_OWNER(alarm, struct machine, recovery));
+    machine_recover(world, TIMER_OWNER(timer, struct machine, recovery));
 }
 
 void machine_fail(struct world *world, struct machine *machine, int64_t until_us)
@@ -175,30 +175,31 @@ void machine_fail(struct world *world, struct machine *machine, int64_t until_us
     if (world->scenario->failures.is_instant)
         take_out_of_view(world, machine);
     else
-        visit_lives(world, machine, life_halt);
+        visit_instances(world, machine, instance_halt);
     machine->down_until_us = MAX(machine->down_until_us, until_us);
-    agenda_set(&world->agenda, &machine->recovery, machine->down_until_us, EVENT_NODE_CHANGE, on_recovery);
+    event_queue_set(&world->event_queue, &machine->recovery, machine->down_until_us, EVENT_NODE_CHANGE, on_recovery);
     world_tell_machine(world, machine);
 }
 
 void machine_uncordon(struct world *world, struct machine *machine)
 {
-    alarm_cancel(&machine->uncordon);
+    timer_cancel(&machine->uncordon);
     machine->cordoned_until_us = 0;
     show_cordon(world, machine);
     world_tell_machine(world, machine);
 }
 
-static void on_uncordon(struct world *world, struct alarm *alarm)
+static void on_uncordon(struct world *world, struct timer *timer)
 {
-    machine_uncordon(world, ALARM_OWNER(alarm, struct machine, uncordon));
+    machine_uncordon(world, TIMER_OWNER(timer, struct machine, uncordon));
 }
 
 void machine_cordon(struct world *world, struct machine *machine, int64_t until_us, bool drains)
 {
     machine->cordoned_until_us = MAX(MAX(machine->cordoned_until_us, until_us), 1);
     machine->drains_asked += drains;
-    agenda_set(&world->agenda, &machine->uncordon, machine->cordoned_until_us, EVENT_NODE_CHANGE, on_uncordon);
+    event_queue_set(&world->event_queue, &machine->uncordon, machine->cordoned_until_us, EVENT_NODE_CHANGE,
+                    on_uncordon);
     show_cordon(world, machine);
     world_tell_machine(world, machine);
 }
@@ -215,9 +216,9 @@ void machine_remove(struct world *world, struct machine *machine)
     world_tell_machine(world, machine);
 }
 
-static void on_removal(struct world *world, struct alarm *alarm)
+static void on_removal(struct world *world, struct timer *timer)
 {
-    machine_remove(world, ALARM_OWNER(alarm, struct machine, removal));
+    machine_remove(world, TIMER_OWNER(timer, struct machine, removal));
 }
 
 /* Whatever may wake a pod when a node changes also wakes it when one is added. */
@@ -256,13 +257,14 @@ void machine_apply(struct world *world, const struct trace_event *event)
         (machine && !exists && event->kind != TRACE_NODE_JOIN && world->scenario->autoscaling.is_on))
         return;
     if (exists == (event->kind == TRACE_NODE_JOIN)) {
-        notices_add_once(&world->notices, "misplaced node event",
-                         "at %g s the trace names the node %s, which is %s there; such rows are left out",
-                         to_seconds(world->now_us), event->name, exists ? "already" : "not");
+        warnings_add_once(&world->warnings, "misplaced node event",
+                          "at %g s the trace names the node %s, which is %s there; such rows are left out",
+                          to_seconds(world->now_us), event->name, exists ? "already" : "not");
         return;
     }
     if (!exists)
-        agenda_set(&world->agenda, &machine_join(world, event->node)->removal, until_us, EVENT_NODE_CHANGE, on_removal);
+        event_queue_set(&world->event_queue, &machine_join(world, event->node)->removal, until_us, EVENT_NODE_CHANGE,
+                        on_removal);
     else if (event->kind == TRACE_NODE_FAIL)
         machine_fail(world, machine, until_us);
     else if (event->kind == TRACE_NODE_RECOVER)

@@ -6,7 +6,7 @@ struct milestone {
     bool reached;
     size_t finished; /* Of its row's pods. */
     struct waiter {
-        struct life *life;
+        struct pod_instance *instance;
         uint64_t serial; /* If the life has another, the pod was deleted meanwhile. */
         struct waiter *next;
     } * first, *last;
@@ -26,29 +26,30 @@ static struct milestone *milestone_for(struct world *world, uint64_t identity)
     return milestone;
 }
 
-static void wait_for(struct world *world, struct life *life, const char *name)
+static void wait_for(struct world *world, struct pod_instance *instance, const char *name)
 {
-    struct milestone *milestone = milestone_for(world, pod_identity(life_pod(life)->spec, name));
+    struct milestone *milestone = milestone_for(world, pod_identity(instance_pod(instance)->spec, name));
     if (milestone->reached)
         return;
-    struct waiter *waiter = arena_copy(&world->arena, &(struct waiter){life, life->serial, NULL}, sizeof *waiter);
+    struct waiter *waiter =
+        arena_copy(&world->arena, &(struct waiter){instance, instance->serial, NULL}, sizeof *waiter);
     *(milestone->last ? &milestone->last->next : &milestone->first) = waiter;
     milestone->last = waiter;
-    life->blockers++;
+    instance->blockers++;
 }
 
-void names_add(struct world *world, struct life *life, const char *after)
+void names_add(struct world *world, struct pod_instance *instance, const char *after)
 {
     if (world->scenario->workload->deletes_pods) {
-        uint64_t key = hash_text(0, life_pod(life)->name);
-        life->next = map_get(&world->by_name, key);
-        map_put(&world->by_name, key, life);
+        uint64_t key = hash_text(0, instance_pod(instance)->name);
+        instance->next = map_get(&world->by_name, key);
+        map_put(&world->by_name, key, instance);
     }
     if (!*after)
         return;
     g_auto(GStrv) names = g_strsplit(after, " ", -1);
     for (char **name = names; *name; name++)
-        wait_for(world, life, *name);
+        wait_for(world, instance, *name);
 }
 
 static size_t pods_awaited(const struct world *world, const struct pod_spec *spec, const char *name, const char *end)
@@ -73,60 +74,63 @@ static struct milestone *milestone_reached_by(struct world *world, const struct 
     return ++milestone->finished >= count ? milestone : NULL;
 }
 
-static void release_waiters(struct world *world, const struct life *finished)
+static void release_waiters(struct world *world, const struct pod_instance *finished)
 {
-    struct milestone *milestone = milestone_reached_by(world, life_pod(finished));
+    struct milestone *milestone = milestone_reached_by(world, instance_pod(finished));
     if (!milestone)
         return;
     for (const struct waiter *waiter = milestone->first; waiter; waiter = waiter->next)
-        if (waiter->life->serial == waiter->serial && waiter->life->phase == PHASE_BLOCKED && !--waiter->life->blockers)
-            life_submit_at(world, waiter->life, world->now_us);
+        if (waiter->instance->serial == waiter->serial && waiter->instance->phase == PHASE_BLOCKED &&
+            !--waiter->instance->blockers)
+            instance_submit_at(world, waiter->instance, world->now_us);
     *milestone = (struct milestone){.reached = true};
 }
 
-void names_pass_on(struct world *world, const struct life *life, struct life *successor)
+void names_pass_on(struct world *world, const struct pod_instance *instance, struct pod_instance *successor)
 {
     if (!world->scenario->workload->deletes_pods)
         return;
-    uint64_t key = hash_text(0, life_pod(life)->name);
-    struct life *first = map_get(&world->by_name, key), **link = &first;
-    while (*link != life)
+    uint64_t key = hash_text(0, instance_pod(instance)->name);
+    struct pod_instance *first = map_get(&world->by_name, key), **link = &first;
+    while (*link != instance)
         link = &(*link)->next;
-    *link = successor ? successor : life->next;
+    *link = successor ? successor : instance->next;
     if (first)
         map_put(&world->by_name, key, first);
     else
         map_remove(&world->by_name, key);
 }
 
-void names_remove(struct world *world, struct life *life)
+void names_remove(struct world *world, struct pod_instance *instance)
 {
     const struct workload *workload = world->scenario->workload;
-    if (map_count(&workload->awaited) && (life->outcome == OUTCOME_COMPLETED || life->outcome == OUTCOME_DELETED))
-        release_waiters(world, life);
-    names_pass_on(world, life, NULL);
+    if (map_count(&workload->awaited) &&
+        (instance->outcome == OUTCOME_COMPLETED || instance->outcome == OUTCOME_DELETED))
+        release_waiters(world, instance);
+    names_pass_on(world, instance, NULL);
 }
 
 /* Of several pods with the name, the oldest that is not being deleted already. */
-static struct life *find_to_delete(const struct world *world, symbol namespace, const char *name)
+static struct pod_instance *find_to_delete(const struct world *world, symbol namespace, const char *name)
 {
-    struct life *found = NULL;
-    for (struct life *life = map_get(&world->by_name, hash_text(0, name)); life; life = life->next)
-        if ((!namespace || life_pod(life)->spec->namespace == namespace) &&
-            (life->phase != PHASE_TERMINATING || life->outcome != OUTCOME_DELETED))
-            found = life;
+    struct pod_instance *found = NULL;
+    for (struct pod_instance *instance = map_get(&world->by_name, hash_text(0, name)); instance;
+         instance = instance->next)
+        if ((!namespace || instance_pod(instance)->spec->namespace == namespace) &&
+            (instance->phase != PHASE_TERMINATING || instance->outcome != OUTCOME_DELETED))
+            found = instance;
     return found;
 }
 
 void names_delete(struct world *world, symbol namespace, const char *name)
 {
-    struct life *life = find_to_delete(world, namespace, name);
+    struct pod_instance *instance = find_to_delete(world, namespace, name);
     /* It went with a scale-down that is dropped. */
-    if (life && life_pod(life)->spec->is_node_agent &&
-        world->now_us >= fleet_cutoff_us(world->scenario->fleet, life_pod(life)->pinned))
+    if (instance && instance_pod(instance)->spec->is_node_agent &&
+        world->now_us >= fleet_cutoff_us(world->scenario->fleet, instance_pod(instance)->pinned))
         return;
-    if (life)
-        life_delete(world, life);
+    if (instance)
+        world_delete_pod(world, instance);
     else
         vec_push(&world->early_deletions, (struct early_deletion){namespace, g_strdup(name)});
 }
@@ -134,9 +138,9 @@ void names_delete(struct world *world, symbol namespace, const char *name)
 void names_delete_newcomers(struct world *world)
 {
     FOR_EACH (deletion, world->early_deletions) {
-        struct life *life = find_to_delete(world, deletion->namespace, deletion->name);
-        if (life)
-            life_delete(world, life);
+        struct pod_instance *instance = find_to_delete(world, deletion->namespace, deletion->name);
+        if (instance)
+            world_delete_pod(world, instance);
         g_free(deletion->name);
     }
     world->early_deletions.count = 0;

@@ -12,45 +12,48 @@ void world_changing(struct world *world)
             observer->changing(observer->context, world->now_us);
 }
 
-static unsigned vitals_of(const struct life *life, enum news news)
+static unsigned conditions_of(const struct pod_instance *instance, enum pod_event event)
 {
-    bool is_over = news == NEWS_LIFE_ENDED || life->phase == PHASE_TERMINATING;
-    bool returns = life->resubmits && life->outcome != OUTCOME_DELETED && life->outcome != OUTCOME_COMPLETED;
-    unsigned vitals =
-        !life->member && !life->is_unmanaged && news != NEWS_POD_GONE && (!is_over || returns) ? VITAL_WANTED : 0;
-    if (news >= NEWS_LIFE_ENDED || life->phase < PHASE_WAITING)
-        return vitals;
-    vitals |= VITAL_EXISTS | (is_over ? 0 : VITAL_ACTIVE);
-    if (life->phase == PHASE_RUNNING && life->is_ready)
-        vitals |= VITAL_READY | (life->is_halted ? 0 : VITAL_SERVING);
-    return vitals;
+    bool is_over = event == POD_EVENT_INSTANCE_ENDED || instance->phase == PHASE_TERMINATING;
+    bool returns =
+        instance->resubmits && instance->outcome != OUTCOME_DELETED && instance->outcome != OUTCOME_COMPLETED;
+    unsigned conditions =
+        !instance->member && !instance->is_unmanaged && event != POD_EVENT_GONE && (!is_over || returns)
+            ? CONDITION_WANTED
+            : 0;
+    if (event >= POD_EVENT_INSTANCE_ENDED || instance->phase < PHASE_WAITING)
+        return conditions;
+    conditions |= CONDITION_EXISTS | (is_over ? 0 : CONDITION_ACTIVE);
+    if (instance->phase == PHASE_RUNNING && instance->is_ready)
+        conditions |= CONDITION_READY | (instance->is_halted ? 0 : CONDITION_SERVING);
+    return conditions;
 }
 
-void world_tell(struct world *world, struct life *life, enum news news)
+void world_tell(struct world *world, struct pod_instance *instance, enum pod_event event)
 {
-    life->vitals_before = life->vitals;
+    instance->conditions_before = instance->conditions;
     if (!world->is_closed)
-        life->vitals = (uint8_t)vitals_of(life, news);
-    if (life_pod(life)->gang)
-        gangs_note(world, life, news);
-    if (life->quota_standing)
-        quotas_note(world, life);
-    bool ends_wait = life->wait && (news == NEWS_BOUND || news == NEWS_LIFE_ENDED);
+        instance->conditions = (uint8_t)conditions_of(instance, event);
+    if (instance_pod(instance)->gang)
+        gangs_note(world, instance, event);
+    if (instance->quota_state)
+        quotas_note(world, instance);
+    bool ends_wait = instance->wait && (event == POD_EVENT_BOUND || event == POD_EVENT_INSTANCE_ENDED);
     if (ends_wait)
-        wait_reasons_end_wait(world, life);
-    if (world->consumption.is_on && life_gained(life, VITAL_SERVING))
-        consumption_note_pod(world, life);
+        wait_reasons_end_wait(world, instance);
+    if (world->usage.is_on && condition_change(instance, CONDITION_SERVING))
+        usage_note_pod(world, instance);
     FOR_EACH (observer, world->observers)
         if (observer->pod_changed)
-            observer->pod_changed(observer->context, life, news, world->now_us);
+            observer->pod_changed(observer->context, instance, event, world->now_us);
     if (ends_wait)
-        wait_reasons_forget(world, life);
+        wait_reasons_forget(world, instance);
 }
 
 void world_tell_machine(struct world *world, const struct machine *machine)
 {
-    if (world->consumption.is_on)
-        consumption_note_node(world, machine->node);
+    if (world->usage.is_on)
+        usage_note_node(world, machine->node);
     FOR_EACH (observer, world->observers)
         if (observer->machine_changed)
             observer->machine_changed(observer->context, machine, world->now_us);
@@ -70,11 +73,11 @@ void world_tell_replicas(struct world *world, symbol service, int64_t change)
             observer->replicas_changed(observer->context, service, change, world->now_us);
 }
 
-void world_tell_effort(void *world, const struct effort *effort)
+void world_tell_scheduler_work(void *world, const struct scheduler_work *work)
 {
     FOR_EACH (observer, ((struct world *)world)->observers)
-        if (observer->effort_made)
-            observer->effort_made(observer->context, effort);
+        if (observer->scheduler_worked)
+            observer->scheduler_worked(observer->context, work);
 }
 
 void world_expect(struct world *world, const struct node *node)

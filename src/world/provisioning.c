@@ -82,9 +82,9 @@ struct machine *machine_join_copy(struct world *world, const struct node_spec *l
     return machine_join(world, world_copy_node(world, like, name));
 }
 
-static void on_booted(struct world *world, struct alarm *alarm)
+static void on_booted(struct world *world, struct timer *timer)
 {
-    struct machine *machine = ALARM_OWNER(alarm, struct machine, recovery);
+    struct machine *machine = TIMER_OWNER(timer, struct machine, recovery);
     machine_count_out(world, machine);
     machine->is_booting = false;
     if (world_zone_is_lost(world, machine->node->zone))
@@ -101,8 +101,8 @@ struct machine *machine_order(struct world *world, const struct pool *pool, cons
     struct machine *machine = machine_prepare(world, world_copy_node(world, like, name));
     cluster_remove_node(world->cluster, machine->node);
     machine->is_booting = true;
-    agenda_set(&world->agenda, &machine->recovery, time_after(world->now_us, pool->boot_us), EVENT_NODE_CHANGE,
-               on_booted);
+    event_queue_set(&world->event_queue, &machine->recovery, time_after(world->now_us, pool->boot_us),
+                    EVENT_NODE_CHANGE, on_booted);
     world_tell_machine(world, machine);
     return machine;
 }
@@ -115,9 +115,9 @@ void machine_replace(struct world *world, struct machine *machine)
         machine_order(world, pool, machine->node->spec);
 }
 
-void world_log(struct world *world, struct happening happening)
+void world_log(struct world *world, struct logged_event logged_event)
 {
-    happening.time_us = world->now_us;
-    happening.detail = arena_format(&world->arena, "%s", happening.detail);
-    vec_push(&world->happenings, happening);
+    logged_event.time_us = world->now_us;
+    logged_event.detail = arena_format(&world->arena, "%s", logged_event.detail);
+    vec_push(&world->event_log, logged_event);
 }

@@ -11,8 +11,8 @@ struct account_line {
 struct namespace_account {
     struct account_line *lines;
     size_t line_count;
-    struct applicant *first, *last; /* Kept waiting, oldest first. */
-    struct alarm review;
+    struct queued_pod *first, *last; /* Kept waiting, oldest first. */
+    struct timer review;
 };
 
 #define FOR_EACH_LINE(line, account) \
@@ -46,7 +46,7 @@ static bool covers(const struct resource_quota *quota, const struct pod *pod)
         if (!requirement_holds(requirement, *pod->spec->priority_class ? pod->spec->priority_class : NULL))
             return false;
     return quota->scope == SCOPE_ALL ||
-           (quota->scope == SCOPE_BEST_EFFORT) == (demand_qos(&pod->demand) == QOS_BEST_EFFORT);
+           (quota->scope == SCOPE_BEST_EFFORT) == (pod_requests_qos(&pod->requests) == QOS_BEST_EFFORT);
 }
 
 static int64_t charge_of(const struct account_line *line, const struct pod *pod)
@@ -57,18 +57,18 @@ static int64_t charge_of(const struct account_line *line, const struct pod *pod)
     return line->limit->resource == RESOURCE_PODS ? 1 : line->limit->is_of_limits ? request.limit : request.amount;
 }
 
-static void count(struct namespace_account *account, struct life *life, int sign)
+static void count(struct namespace_account *account, struct pod_instance *instance, int sign)
 {
     FOR_EACH_LINE (line, account)
-        line->used += sign * charge_of(line, life_pod(life));
-    life->quota_standing = sign > 0 ? QUOTA_CHARGED : QUOTA_NONE;
+        line->used += sign * charge_of(line, instance_pod(instance));
+    instance->quota_state = sign > 0 ? QUOTA_CHARGED : QUOTA_NONE;
 }
 
-void quotas_charge(struct world *world, struct life *life)
+void quotas_charge(struct world *world, struct pod_instance *instance)
 {
-    struct namespace_account *account = account_of(world, life_pod(life)->spec->namespace);
+    struct namespace_account *account = account_of(world, instance_pod(instance)->spec->namespace);
     if (account)
-        count(account, life, 1);
+        count(account, instance, 1);
 }
 
 static bool exceeds(const struct account_line *line, int64_t charge)
@@ -112,42 +112,42 @@ bool quotas_could_admit(const struct world *world, const struct pod *pod)
     return !omission_of(account, pod);
 }
 
-bool quotas_hold(struct world *world, struct life *life)
+bool quotas_hold(struct world *world, struct pod_instance *instance)
 {
-    struct applicant *applicant = &life->applicant;
-    struct namespace_account *account = account_of(world, applicant->pod.spec->namespace);
+    struct queued_pod *queued = &instance->queued;
+    struct namespace_account *account = account_of(world, queued->pod.spec->namespace);
     if (!account)
         return false;
-    const char *omission = life->was_admitted ? NULL : omission_of(account, &applicant->pod);
-    const char *refusal = life->was_admitted || omission ? omission : refusal_of(account, &applicant->pod);
-    life->was_admitted = false;
+    const char *omission = instance->was_admitted ? NULL : omission_of(account, &queued->pod);
+    const char *refusal = instance->was_admitted || omission ? omission : refusal_of(account, &queued->pod);
+    instance->was_admitted = false;
     if (!refusal) {
-        count(account, life, 1);
+        count(account, instance, 1);
         return false;
     }
-    applicant_hold(applicant, refusal, world->cluster);
-    applicant->standing = STANDING_HELD;
+    queued_pod_hold(queued, refusal, world->cluster);
+    queued->queue_state = QUEUE_STATE_GATED;
     if (omission)
-        notices_add_once(
-            &world->notices, omission,
+        warnings_add_once(
+            &world->warnings, omission,
             "the API server would refuse the pod %s/%s and its like (%s); give them one, or add a LimitRange",
-            applicant->pod.spec->namespace, applicant->pod.name, omission);
+            queued->pod.spec->namespace, queued->pod.name, omission);
     if (omission || world->gives_one_attempt)
         return true;
-    life->quota_standing = QUOTA_HELD;
-    applicant->previous = account->last;
-    *(account->last ? &account->last->next : &account->first) = applicant;
-    account->last = applicant;
-    note_size(account, &applicant->pod);
+    instance->quota_state = QUOTA_HELD;
+    queued->previous = account->last;
+    *(account->last ? &account->last->next : &account->first) = queued;
+    account->last = queued;
+    note_size(account, &queued->pod);
     return true;
 }
 
-static void unlist(struct namespace_account *account, struct life *life)
+static void unlist(struct namespace_account *account, struct pod_instance *instance)
 {
-    struct applicant *applicant = &life->applicant;
-    *(applicant->previous ? &applicant->previous->next : &account->first) = applicant->next;
-    *(applicant->next ? &applicant->next->previous : &account->last) = applicant->previous;
-    life->quota_standing = QUOTA_NONE;
+    struct queued_pod *queued = &instance->queued;
+    *(queued->previous ? &queued->previous->next : &account->first) = queued->next;
+    *(queued->next ? &queued->next->previous : &account->last) = queued->previous;
+    instance->quota_state = QUOTA_NONE;
 }
 
 static bool is_full(const struct namespace_account *account)
@@ -158,40 +158,41 @@ static bool is_full(const struct namespace_account *account)
     return false;
 }
 
-static void on_review(struct world *world, struct alarm *alarm)
+static void on_review(struct world *world, struct timer *timer)
 {
-    struct namespace_account *account = ALARM_OWNER(alarm, struct namespace_account, review);
-    struct applicant *applicant = account->first;
-    for (struct applicant *next; applicant && !is_full(account); applicant = next) {
-        struct life *life = life_of(&applicant->pod);
-        next = applicant->next;
-        if (refusal_of(account, &applicant->pod))
+    struct namespace_account *account = TIMER_OWNER(timer, struct namespace_account, review);
+    struct queued_pod *queued = account->first;
+    for (struct queued_pod *next; queued && !is_full(account); queued = next) {
+        struct pod_instance *instance = instance_of(&queued->pod);
+        next = queued->next;
+        if (refusal_of(account, &queued->pod))
             continue;
-        unlist(account, life);
-        count(account, life, 1);
-        applicant->standing = STANDING_OUTSIDE;
-        life_offer(world, life, NULL);
+        unlist(account, instance);
+        count(account, instance, 1);
+        queued->queue_state = QUEUE_STATE_NONE;
+        instance_offer(world, instance, NULL);
     }
-    if (applicant)
+    if (queued)
         return;
     FOR_EACH_LINE (line, account)
         line->least_held = INT64_MAX;
-    for (applicant = account->first; applicant; applicant = applicant->next)
-        note_size(account, &applicant->pod);
+    for (queued = account->first; queued; queued = queued->next)
+        note_size(account, &queued->pod);
 }
 
 /* A pod that is stuck terminating on a dead node no longer counts. */
-void quotas_note(struct world *world, struct life *life)
+void quotas_note(struct world *world, struct pod_instance *instance)
 {
-    if (world->is_closed || (life->vitals & VITAL_EXISTS && !(life->phase == PHASE_TERMINATING && life->is_halted)))
+    if (world->is_closed ||
+        (instance->conditions & CONDITION_EXISTS && !(instance->phase == PHASE_TERMINATING && instance->is_halted)))
         return;
-    struct namespace_account *account = account_of(world, life_pod(life)->spec->namespace);
-    if (life->quota_standing == QUOTA_HELD) {
-        unlist(account, life);
+    struct namespace_account *account = account_of(world, instance_pod(instance)->spec->namespace);
+    if (instance->quota_state == QUOTA_HELD) {
+        unlist(account, instance);
         return;
     }
-    count(account, life, -1);
+    count(account, instance, -1);
     /* Pods that have waited go before those that arrive in this instant. */
-    if (account->first && !alarm_is_set(&account->review))
-        agenda_set(&world->agenda, &account->review, world->now_us, EVENT_NODE_CHANGE, on_review);
+    if (account->first && !timer_is_set(&account->review))
+        event_queue_set(&world->event_queue, &account->review, world->now_us, EVENT_NODE_CHANGE, on_review);
 }

@@ -2,7 +2,7 @@
  * the scheduler until the quota has room. */
 #pragma once
 
-#include "world/life.h"
+#include "world/pod_instance.h"
 
 /* All zero is empty. */
 struct quotas {
@@ -12,10 +12,10 @@ struct quotas {
 void quotas_init(struct world *world);
 
 /* For a pod that is there already. */
-void quotas_charge(struct world *world, struct life *life);
+void quotas_charge(struct world *world, struct pod_instance *instance);
 /* Charges the pod, or keeps it to offer it later. Returns whether it is kept. */
-bool quotas_hold(struct world *world, struct life *life);
-void quotas_note(struct world *world, struct life *life);
+bool quotas_hold(struct world *world, struct pod_instance *instance);
+void quotas_note(struct world *world, struct pod_instance *instance);
 
 /* Whether the quotas would let the pod in if it were alone in its namespace. */
 bool quotas_could_admit(const struct world *world, const struct pod *pod);

@@ -3,7 +3,7 @@
 
 #include "architectures/architecture.h"
 #include "base/clock.h"
-#include "base/notices.h"
+#include "base/warnings.h"
 #include "model/objects.h"
 #include "model/workload.h"
 #include "sched/config.h"
@@ -97,7 +97,7 @@ struct scenario {
     const struct doc *config_doc; /* As kube-scheduler 1.34 would need it, with whatever podsim skipped. */
     const char *settings_json;
     VEC(struct input_file) inputs;
-    struct notices notices;
+    struct warnings warnings;
 };
 
 /* An empty view, on which the scenario's plugins can run. */

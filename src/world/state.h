@@ -6,7 +6,7 @@
 #include "world/wait_reasons.h"
 #include "world/world.h"
 
-typedef VEC(struct life *) life_array;
+typedef VEC(struct pod_instance *) instance_array;
 
 /* With the nodes that are booting or down. */
 struct pool_size {
@@ -42,14 +42,14 @@ struct world {
     struct cluster *cluster;
     struct scheduler *scheduler;
     struct scheduling *scheduling; /* NULL if the scheduler works alone, and takes no time. */
-    struct room locked;
+    struct resources locked;
     struct jobs jobs;
-    struct agenda agenda;
+    struct event_queue event_queue;
     struct feed *feed;
     const struct trace_event *next_event;
     VEC(struct observer) observers;
-    struct watch watch;
-    struct notices notices;
+    struct explain_target target;
+    struct warnings warnings;
     struct error error;
     struct {
         int64_t asked[RESOURCE_LIMIT];
@@ -62,10 +62,10 @@ struct world {
     VEC(struct pool_size) pool_sizes;
     VEC(struct lost_zone) lost_zones;
     struct map static_pods; /* By the name of their node. */
-    VEC(struct happening) happenings;
+    VEC(struct logged_event) event_log;
 
-    life_array lives; /* All that were ever allocated. */
-    struct life *spare;
+    instance_array instances; /* All that were ever allocated. */
+    struct pod_instance *spare;
     uint64_t pods_created, pods_gone, submissions;
 
     struct map by_name, milestones;
@@ -73,16 +73,16 @@ struct world {
     struct gangs gangs;
     struct quotas quotas;
     struct wait_reasons wait_reasons;
-    struct consumption consumption;
+    struct usage usage;
 
     uint64_t progress; /* Counts the events that could end a loop of preemptions. */
-    life_array looping;
+    instance_array looping;
 };
 
 /* world.c. Lets the scheduler work until no pod is ready. */
 void world_schedule(struct world *world);
 /* Whether a pod that has not been judged yet will be, though nothing else happens. */
-bool world_will_judge(const struct world *world, const struct applicant *applicant);
+bool world_will_judge(const struct world *world, const struct queued_pod *queued);
 
 /* bounds.c. Each sets the world's error once a limit is passed. */
 void bounds_admit_pod(struct world *world, struct pod *pod);
@@ -93,11 +93,11 @@ bool bounds_allow_time(struct world *world, int64_t time_us);
 /* observers.c */
 void world_changing(struct world *world);
 void world_expect(struct world *world, const struct node *node);
-void world_tell(struct world *world, struct life *life, enum news news);
+void world_tell(struct world *world, struct pod_instance *instance, enum pod_event event);
 void world_tell_machine(struct world *world, const struct machine *machine);
 void world_tell_gang(struct world *world, const struct gang_run *run);
 void world_tell_replicas(struct world *world, symbol service, int64_t change);
-void world_tell_effort(void *world, const struct effort *effort);
+void world_tell_scheduler_work(void *world, const struct scheduler_work *work);
 
 static inline struct node *world_present_node(const struct world *world, symbol name)
 {
@@ -106,56 +106,56 @@ static inline struct node *world_present_node(const struct world *world, symbol 
 }
 
 /* arrivals.c */
-void life_arrive(struct world *world, const struct trace_event *event);
+void instance_arrive(struct world *world, const struct trace_event *event);
 void machine_add_static_pods(struct world *world, const struct machine *machine);
 
 /* jobs.c */
-uint64_t jobs_assign(struct world *world, const struct life *life);
-bool life_is_service(const struct life *life);
+uint64_t jobs_assign(struct world *world, const struct pod_instance *instance);
+bool instance_is_service(const struct pod_instance *instance);
 
 /* lives.c */
-struct life *life_create(struct world *world, const struct pod_spec *spec, const char *name);
-void life_submit(struct world *world, struct life *life, struct node *nominated);
+struct pod_instance *world_create_pod(struct world *world, const struct pod_spec *spec, const char *name);
+void world_submit_pod(struct world *world, struct pod_instance *instance, struct node *nominated);
 /* Hands a life that has begun to the scheduler. */
-void life_offer(struct world *world, struct life *life, struct node *nominated);
-void life_submit_at(struct world *world, struct life *life, int64_t time_us);
-void life_end_at(struct world *world, struct life *life, int64_t time_us);
-void life_place(struct world *world, struct life *life, struct node *node);
-void life_terminate(struct world *world, struct life *life, enum outcome outcome, int64_t grace_us);
+void instance_offer(struct world *world, struct pod_instance *instance, struct node *nominated);
+void instance_submit_at(struct world *world, struct pod_instance *instance, int64_t time_us);
+void instance_end_at(struct world *world, struct pod_instance *instance, int64_t time_us);
+void instance_place(struct world *world, struct pod_instance *instance, struct node *node);
+void world_terminate_pod(struct world *world, struct pod_instance *instance, enum outcome outcome, int64_t grace_us);
 /* Begins the next life of a terminating pod, if that need not wait until this one is gone. */
-void life_pass_on(struct world *world, struct life *life);
+void instance_pass_on(struct world *world, struct pod_instance *instance);
 /* With its grace period if it is placed, and else at once. */
-void life_remove(struct world *world, struct life *life, enum outcome outcome);
+void world_remove_pod(struct world *world, struct pod_instance *instance, enum outcome outcome);
 /* For good, whatever was to become of it. */
-void life_delete(struct world *world, struct life *life);
-void life_leave_node(struct world *world, struct life *life);
-void life_end(struct world *world, struct life *life, enum outcome outcome);
-void lives_close(struct world *world);
-void lives_free(struct world *world);
+void world_delete_pod(struct world *world, struct pod_instance *instance);
+void instance_leave_node(struct world *world, struct pod_instance *instance);
+void instance_end(struct world *world, struct pod_instance *instance, enum outcome outcome);
+void instances_close(struct world *world);
+void instances_free(struct world *world);
 
 /* kubelet.c */
-void life_start(struct world *world, struct life *life, struct node *node, int64_t startup_us);
+void instance_start(struct world *world, struct pod_instance *instance, struct node *node, int64_t startup_us);
 /* Its duration, drawn out by the distance from its node to its input. */
-int64_t life_run_time_us(const struct world *world, const struct life *life);
+int64_t instance_run_time_us(const struct world *world, const struct pod_instance *instance);
 /* TIME_NEVER only cancels. */
-void life_complete_at(struct world *world, struct life *life, int64_t time_us);
-void life_halt(struct world *world, struct life *life);
-void life_mark_unready(struct world *world, struct life *life);
-void life_resume(struct world *world, struct life *life);
-void life_lose(struct world *world, struct life *life);
+void instance_complete_at(struct world *world, struct pod_instance *instance, int64_t time_us);
+void instance_halt(struct world *world, struct pod_instance *instance);
+void instance_mark_unready(struct world *world, struct pod_instance *instance);
+void instance_resume(struct world *world, struct pod_instance *instance);
+void instance_lose(struct world *world, struct pod_instance *instance);
 /* Takes it off a node that is being removed. Returns when it will be gone. */
-int64_t life_orphan(struct world *world, struct life *life);
+int64_t instance_orphan(struct world *world, struct pod_instance *instance);
 
 /* loops.c */
-void loops_note_disruption(struct world *world, struct life *victim);
-bool loops_hold(struct world *world, struct life *life);
-void loops_forget(struct world *world, const struct life *life);
+void loops_note_disruption(struct world *world, struct pod_instance *victim);
+bool loops_hold(struct world *world, struct pod_instance *instance);
+void loops_forget(struct world *world, const struct pod_instance *instance);
 void loops_note_progress(struct world *world);
 
 /* names.c */
-void names_add(struct world *world, struct life *life, const char *after);
-void names_pass_on(struct world *world, const struct life *life, struct life *successor);
-void names_remove(struct world *world, struct life *life);
+void names_add(struct world *world, struct pod_instance *instance, const char *after);
+void names_pass_on(struct world *world, const struct pod_instance *instance, struct pod_instance *successor);
+void names_remove(struct world *world, struct pod_instance *instance);
 void names_delete(struct world *world, symbol namespace, const char *name);
 void names_delete_newcomers(struct world *world);
 void names_free(struct world *world);
@@ -175,7 +175,7 @@ void machine_set_taint(struct world *world, const struct machine *machine, symbo
 /* The node controller's verdict on a failed machine: its pods are not Ready, and it gets these taints. */
 void machine_set_unreachable(struct world *world, struct machine *machine, unsigned effects);
 /* The pods that are bound to it. The caller frees the array. */
-life_array machine_lives(const struct machine *machine);
+instance_array machine_instances(const struct machine *machine);
 void machine_apply(struct world *world, const struct trace_event *event);
 
 /* provisioning.c */
@@ -195,7 +195,7 @@ struct machine *machine_order(struct world *world, const struct pool *pool, cons
 /* Removes a machine that has a pool, and orders another like it. */
 void machine_replace(struct world *world, struct machine *machine);
 /* Fills in the time, and copies the detail. */
-void world_log(struct world *world, struct happening happening);
+void world_log(struct world *world, struct logged_event logged_event);
 
 /* invariants.c */
 void world_check_binding(const struct proposal *proposal);

@@ -20,7 +20,7 @@ static const char reason_next_attempt[] = "the scheduler has not got to it";
 struct waiting_class {
     uint64_t key;
     size_t index;
-    VEC(struct life *) pods;
+    VEC(struct pod_instance *) pods;
     const char *filter_reason; /* NULL if a node fitted when it was last looked at. */
     bool is_uniform;           /* Every one of its pods is being charged to that reason. */
 };
@@ -52,20 +52,20 @@ static void set_reason(const struct world *world, struct wait *wait, const char 
 }
 
 /* A pod that fits no node waits for that, whatever else holds it back. */
-static const char *reason_of(const struct applicant *applicant, const char *filter_reason)
+static const char *reason_of(const struct queued_pod *queued, const char *filter_reason)
 {
-    if (applicant->standing == STANDING_PERMIT)
-        return applicant->pod.gang ? REASON_REST_OF_GANG : "a Permit plugin has not allowed it yet";
-    return filter_reason ? filter_reason : applicant->hold_reason ? applicant->hold_reason : reason_next_attempt;
+    if (queued->queue_state == QUEUE_STATE_PERMIT)
+        return queued->pod.gang ? REASON_REST_OF_GANG : "a Permit plugin has not allowed it yet";
+    return filter_reason ? filter_reason : queued->hold_reason ? queued->hold_reason : reason_next_attempt;
 }
 
 /* A pod that is assumed on a node would be counted twice, so another one stands for the class. */
 static const char *run_filters(const struct waiting_class *class)
 {
-    FOR_EACH (life, class->pods)
-        if ((*life)->applicant.standing != STANDING_PERMIT)
-            return pipeline_why_no_node_fits((*life)->applicant.pipeline, life_pod(*life),
-                                             (*life)->applicant.nominated);
+    FOR_EACH (instance, class->pods)
+        if ((*instance)->queued.queue_state != QUEUE_STATE_PERMIT)
+            return pipeline_why_no_node_fits((*instance)->queued.pipeline, instance_pod(*instance),
+                                             (*instance)->queued.nominated);
     return NULL;
 }
 
@@ -86,24 +86,24 @@ static void leave_class(struct wait_reasons *reasons, struct wait *wait)
 }
 
 /* Returns the pod's first reason. An attempt that has just failed is the freshest news, and costs nothing. */
-static const char *join_class(struct wait_reasons *reasons, struct life *life)
+static const char *join_class(struct wait_reasons *reasons, struct pod_instance *instance)
 {
-    const struct applicant *applicant = &life->applicant;
-    uint64_t key = pod_class(&applicant->pod);
+    const struct queued_pod *queued = &instance->queued;
+    uint64_t key = pod_class(&queued->pod);
     struct waiting_class *class = map_get(&reasons->by_class, key);
     if (!class) {
         class = g_memdup2(&(struct waiting_class){key, reasons->classes.count}, sizeof *class);
         map_put(&reasons->by_class, key, class);
         vec_push(&reasons->classes, class);
     }
-    life->wait->class = class;
-    life->wait->index = class->pods.count;
-    vec_push(&class->pods, life);
-    const char *failure = applicant->hold_reason ? NULL : applicant->wait_reason;
+    instance->wait->class = class;
+    instance->wait->index = class->pods.count;
+    vec_push(&class->pods, instance);
+    const char *failure = queued->hold_reason ? NULL : queued->wait_reason;
     if (class->pods.count == 1)
         class->filter_reason = failure ? failure : run_filters(class);
-    const char *reason = reason_of(applicant, failure ? failure : class->filter_reason);
-    class->is_uniform &= !applicant->pod.gang && is_same(reason, class->filter_reason);
+    const char *reason = reason_of(queued, failure ? failure : class->filter_reason);
+    class->is_uniform &= !queued->pod.gang && is_same(reason, class->filter_reason);
     return reason;
 }
 
@@ -119,19 +119,19 @@ static struct wait *begin_wait(struct wait_reasons *reasons, int64_t now_us)
     return wait;
 }
 
-static void admit_newcomer(struct world *world, struct life *life)
+static void admit_newcomer(struct world *world, struct pod_instance *instance)
 {
     struct wait_reasons *reasons = &world->wait_reasons;
-    const struct applicant *applicant = &life->applicant;
-    if (life->phase != PHASE_WAITING)
+    const struct queued_pod *queued = &instance->queued;
+    if (instance->phase != PHASE_WAITING)
         return;
-    life->wait = life->wait ? life->wait : begin_wait(reasons, world->now_us);
-    leave_class(reasons, life->wait);
-    bool is_kept_out = !applicant->pipeline || applicant->standing == STANDING_HELD;
-    set_reason(world, life->wait,
-               !is_kept_out             ? join_class(reasons, life)
-               : applicant->hold_reason ? applicant->hold_reason
-                                        : applicant->wait_reason,
+    instance->wait = instance->wait ? instance->wait : begin_wait(reasons, world->now_us);
+    leave_class(reasons, instance->wait);
+    bool is_kept_out = !queued->pipeline || queued->queue_state == QUEUE_STATE_GATED;
+    set_reason(world, instance->wait,
+               !is_kept_out          ? join_class(reasons, instance)
+               : queued->hold_reason ? queued->hold_reason
+                                     : queued->wait_reason,
                world->now_us);
 }
 
@@ -146,24 +146,24 @@ static int64_t look_at(struct world *world, struct waiting_class *class)
         return cost;
     class->filter_reason = filter_reason;
     class->is_uniform = filter_reason != NULL;
-    FOR_EACH (life, class->pods) {
-        const char *reason = reason_of(&(*life)->applicant, filter_reason);
-        set_reason(world, (*life)->wait, reason, world->wait_reasons.changed_us);
-        class->is_uniform &= !life_pod(*life)->gang && reason == filter_reason;
+    FOR_EACH (instance, class->pods) {
+        const char *reason = reason_of(&(*instance)->queued, filter_reason);
+        set_reason(world, (*instance)->wait, reason, world->wait_reasons.changed_us);
+        class->is_uniform &= !instance_pod(*instance)->gang && reason == filter_reason;
     }
     return cost + (int64_t) class->pods.count / PODS_PER_UNIT;
 }
 
-void wait_reasons_note_pod(struct world *world, struct life *life)
+void wait_reasons_note_pod(struct world *world, struct pod_instance *instance)
 {
-    vec_push(&world->wait_reasons.newcomers, life);
+    vec_push(&world->wait_reasons.newcomers, instance);
 }
 
 void wait_reasons_update(struct world *world, int64_t next_us)
 {
     struct wait_reasons *reasons = &world->wait_reasons;
-    FOR_EACH (life, reasons->newcomers)
-        admit_newcomer(world, *life);
+    FOR_EACH (instance, reasons->newcomers)
+        admit_newcomer(world, *instance);
     uint64_t version = world->cluster->version + world->cluster->hold_changes;
     if (version != reasons->version || reasons->newcomers.count) {
         reasons->version = version;
@@ -179,9 +179,9 @@ void wait_reasons_update(struct world *world, int64_t next_us)
         look_at(world, reasons->classes.items[reasons->cursor++ % reasons->classes.count]);
 }
 
-void wait_reasons_end_wait(struct world *world, struct life *life)
+void wait_reasons_end_wait(struct world *world, struct pod_instance *instance)
 {
-    struct wait *wait = life->wait;
+    struct wait *wait = instance->wait;
     int64_t window_end_us = scenario_window_end_us(world->scenario);
     leave_class(&world->wait_reasons, wait);
     int64_t run_end_us = window_end_us != TIME_NEVER ? window_end_us : world->wait_reasons.changed_us;
@@ -191,13 +191,13 @@ void wait_reasons_end_wait(struct world *world, struct life *life)
     const struct wait_charge *longest = &wait->charges.items[wait->current];
     FOR_EACH (charge, wait->charges)
         longest = charge->total_us > longest->total_us ? charge : longest;
-    life->main_wait_reason = longest->reason;
+    instance->main_wait_reason = longest->reason;
 }
 
-void wait_reasons_forget(struct world *world, struct life *life)
+void wait_reasons_forget(struct world *world, struct pod_instance *instance)
 {
-    life->wait->next_spare = world->wait_reasons.spare;
-    world->wait_reasons.spare = g_steal_pointer(&life->wait);
+    instance->wait->next_spare = world->wait_reasons.spare;
+    world->wait_reasons.spare = g_steal_pointer(&instance->wait);
 }
 
 void wait_reasons_free(struct wait_reasons *reasons)

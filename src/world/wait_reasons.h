@@ -5,7 +5,7 @@
  * that is waiting. */
 #pragma once
 
-#include "world/life.h"
+#include "world/pod_instance.h"
 
 struct wait_charge {
     const char *reason;
@@ -25,7 +25,7 @@ struct wait {
 
 /* All zero is empty. */
 struct wait_reasons {
-    VEC(struct life *) newcomers; /* Of this instant. */
+    VEC(struct pod_instance *) newcomers; /* Of this instant. */
     VEC(struct waiting_class *) classes;
     struct map by_class;
     uint64_t version;       /* Of the cluster and the holds, as last seen. */
@@ -37,11 +37,11 @@ struct wait_reasons {
 };
 
 /* The pod has begun to wait, or has moved between the scheduler and whatever kept it from the scheduler. */
-void wait_reasons_note_pod(struct world *world, struct life *life);
+void wait_reasons_note_pod(struct world *world, struct pod_instance *instance);
 /* After an instant. `next_us` is the next one, or TIME_NEVER if the run is over. */
 void wait_reasons_update(struct world *world, int64_t next_us);
 /* Completes the life's charges, and sets its main reason. */
-void wait_reasons_end_wait(struct world *world, struct life *life);
+void wait_reasons_end_wait(struct world *world, struct pod_instance *instance);
 /* Once the observers have read the charges. */
-void wait_reasons_forget(struct world *world, struct life *life);
+void wait_reasons_forget(struct world *world, struct pod_instance *instance);
 void wait_reasons_free(struct wait_reasons *reasons);

@@ -2,23 +2,24 @@
 #include "base/check.h"
 #include "world/state.h"
 
-struct world *world_create(const struct scenario *scenario, uint64_t seed, const struct watch *watch)
+struct world *world_create(const struct scenario *scenario, uint64_t seed, const struct explain_target *target)
 {
     struct world *world = g_new0(struct world, 1);
     world->scenario = scenario;
     world->seed = seed;
     world->gives_one_attempt = scenario->fill.ratio > 0;
     quotas_init(world);
-    consumption_init(world);
+    usage_init(world);
     world->cluster = scenario_create_view(scenario, seed);
     world->scheduler = scheduler_create(scenario->config, world->cluster, scenario->engine);
     if (scenario->architecture.schedulers.count)
-        world->scheduling = scheduling_create(&scenario->architecture, world->scheduler, world_tell_effort, world);
+        world->scheduling =
+            scheduling_create(&scenario->architecture, world->scheduler, world_tell_scheduler_work, world);
     world->feed = feed_open(scenario, seed);
     world->next_event = world->feed->next(world->feed);
-    if (watch) {
-        world->watch = *watch;
-        scheduler_watch(world->scheduler, watch->watcher, watch->context);
+    if (target) {
+        world->target = *target;
+        scheduler_set_attempt_listener(world->scheduler, target->listener, target->context);
     }
     return world;
 }
@@ -32,21 +33,21 @@ void world_destroy(struct world *world)
     cluster_destroy(world->cluster);
     world->feed->close(world->feed);
     names_free(world);
-    lives_free(world);
+    instances_free(world);
     gangs_free(&world->gangs);
     wait_reasons_free(&world->wait_reasons);
-    consumption_free(&world->consumption);
+    usage_free(&world->usage);
     map_free(&world->quotas.by_namespace);
-    agenda_free(&world->agenda);
+    event_queue_free(&world->event_queue);
     vec_free(&world->observers);
     vec_free(&world->machines);
     vec_free(&world->looping);
     vec_free(&world->pool_sizes);
     vec_free(&world->lost_zones);
-    vec_free(&world->happenings);
+    vec_free(&world->event_log);
     map_free(&world->static_pods);
     map_free(&world->jobs.earlier);
-    notices_free(&world->notices);
+    warnings_free(&world->warnings);
     arena_free(&world->arena);
     g_free(world);
 }
@@ -62,7 +63,7 @@ static void apply_trace_event(struct world *world, const struct trace_event *eve
 {
     loops_note_progress(world);
     if (event->kind == TRACE_POD)
-        life_arrive(world, event);
+        instance_arrive(world, event);
     else if (event->kind == TRACE_POD_DELETE)
         names_delete(world, event->namespace, event->name);
     else
@@ -75,12 +76,13 @@ static void apply_due_events(struct world *world)
     while (!failed(&world->error)) {
         const struct trace_event *event =
             world->next_event && world->next_event->time_us == world->now_us ? world->next_event : NULL;
-        struct alarm *alarm = agenda_take(&world->agenda, world->now_us, event ? kind_of(event) : EVENT_TIMER);
-        if (!alarm && !event && !world->early_deletions.count)
+        struct timer *timer =
+            event_queue_take(&world->event_queue, world->now_us, event ? kind_of(event) : EVENT_TIMER);
+        if (!timer && !event && !world->early_deletions.count)
             return;
         world_changing(world);
-        if (alarm) {
-            alarm->ring(world, alarm);
+        if (timer) {
+            timer->fire(world, timer);
         } else if (event) {
             apply_trace_event(world, event);
             world->next_event = world->feed->next(world->feed);
@@ -95,16 +97,16 @@ static void commit(struct world *world, const struct proposal *proposal)
     if (proposal->kind == PROPOSAL_BIND) {
         if (world->scenario->checks_invariants)
             world_check_binding(proposal);
-        struct life *life = life_of(&proposal->applicant->pod);
-        life_start(world, life, proposal->node, life->startup_us);
+        struct pod_instance *instance = instance_of(&proposal->queued->pod);
+        instance_start(world, instance, proposal->node, instance->startup_us);
         scheduler_confirm_binding(world->scheduler, proposal, world->now_us);
         return;
     }
     FOR_EACH (victim, *proposal->victims) {
-        struct life *life = life_of(*victim);
-        if (life->phase == PHASE_RUNNING)
-            loops_note_disruption(world, life);
-        life_terminate(world, life, OUTCOME_PREEMPTED, (*victim)->spec->grace_us);
+        struct pod_instance *instance = instance_of(*victim);
+        if (instance->phase == PHASE_RUNNING)
+            loops_note_disruption(world, instance);
+        world_terminate_pod(world, instance, OUTCOME_PREEMPTED, (*victim)->spec->grace_us);
     }
 }
 
@@ -124,17 +126,17 @@ void world_schedule(struct world *world)
     }
 }
 
-bool world_will_judge(const struct world *world, const struct applicant *applicant)
+bool world_will_judge(const struct world *world, const struct queued_pod *queued)
 {
-    if (applicant->standing == STANDING_IN_LINE || applicant->standing == STANDING_IN_TURN)
+    if (queued->queue_state == QUEUE_STATE_JOB_QUEUE || queued->queue_state == QUEUE_STATE_TRANSACTION)
         return scheduling_next_timer_us(world->scheduling) != TIME_NEVER;
-    return applicant->standing == STANDING_BATCHED && scheduler_next_timer_us(world->scheduler, true) != TIME_NEVER;
+    return queued->queue_state == QUEUE_STATE_BATCH && scheduler_next_timer_us(world->scheduler, true) != TIME_NEVER;
 }
 
 static void count_locked(struct world *world)
 {
-    struct room locked = scheduling_locked(world->scheduling);
-    if (!room_holds(locked, world->locked) || !room_holds(world->locked, locked))
+    struct resources locked = scheduling_locked(world->scheduling);
+    if (!resources_cover(locked, world->locked) || !resources_cover(world->locked, locked))
         world_changing(world);
     world->locked = locked;
 }
@@ -148,12 +150,12 @@ static bool is_going_round(const struct world *world)
 static int64_t next_instant_us(struct world *world)
 {
     int64_t traced_us = world->next_event ? world->next_event->time_us : TIME_NEVER;
-    int64_t alarm_us = agenda_next_us(&world->agenda, traced_us), next_us = MIN(alarm_us, traced_us);
+    int64_t queued_us = event_queue_next_us(&world->event_queue, traced_us), next_us = MIN(queued_us, traced_us);
     bool gives_up = next_us == TIME_NEVER && world->scenario->until_us == TIME_NEVER && is_going_round(world);
     if (world->scheduling && !gives_up)
         next_us = MIN(next_us, scheduling_next_timer_us(world->scheduling));
     bool last = next_us == TIME_NEVER || next_us > world->scenario->until_us;
-    int64_t tick_us = world->consumption.is_on ? consumption_plan(world, next_us) : TIME_NEVER;
+    int64_t tick_us = world->usage.is_on ? usage_plan(world, next_us) : TIME_NEVER;
     if (gives_up)
         return tick_us;
     int64_t timer_us = scheduler_next_timer_us(world->scheduler, last);
@@ -174,8 +176,8 @@ bool world_step(struct world *world)
     apply_due_events(world);
     if (failed(&world->error))
         return false;
-    if (world->consumption.is_on)
-        consumption_tick(world);
+    if (world->usage.is_on)
+        usage_tick(world);
     world->is_scheduling = true;
     scheduler_run_timers(world->scheduler, world->now_us);
     world_schedule(world);
@@ -193,19 +195,19 @@ bool world_step(struct world *world)
 void world_close(struct world *world)
 {
     world->is_closed = true;
-    lives_close(world);
+    instances_close(world);
     gangs_close(world);
 }
 
 struct explanation *world_explain(struct world *world, const struct listed_pod *listed)
 {
     struct pod pod = {.spec = listed->spec,
-                      .demand = listed->spec->demand,
+                      .requests = listed->spec->requests,
                       .priority = listed->spec->priority,
-                      .life = 1,
+                      .instance_number = 1,
                       .submission = world->submissions++,
                       .name = listed->name};
-    pod_draw_chance(&pod, world->seed);
+    pod_draw_random_bits(&pod, world->seed);
     return scheduler_explain(world->scheduler, &pod, world_present_node(world, listed->nominated_node));
 }
 
@@ -219,12 +221,12 @@ const struct gangs *world_gangs(const struct world *world)
     return &world->gangs;
 }
 
-const struct consumption *world_consumption(const struct world *world)
+const struct usage *world_usage(const struct world *world)
 {
-    return &world->consumption;
+    return &world->usage;
 }
 
-struct room world_locked(const struct world *world)
+struct resources world_locked(const struct world *world)
 {
     return world->locked;
 }
@@ -234,12 +236,12 @@ int64_t world_now_us(const struct world *world)
     return world->now_us;
 }
 
-const struct notices *world_notices(const struct world *world)
+const struct warnings *world_warnings(const struct world *world)
 {
-    return &world->notices;
+    return &world->warnings;
 }
 
-happening_list world_happenings(const struct world *world)
+logged_event_list world_event_log(const struct world *world)
 {
-    return (happening_list){world->happenings.items, world->happenings.count};
+    return (logged_event_list){world->event_log.items, world->event_log.count};
 }

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "architectures/scheduling.h"
-#include "world/consumption.h"
 #include "world/gangs.h"
-#include "world/happening.h"
-#include "world/life.h"
+#include "world/logged_event.h"
+#include "world/pod_instance.h"
 #include "world/scenario.h"
+#include "world/usage.h"
 
 /* A node that the user pays for, whether or not the scheduler can use it. */
 struct machine {
@@ -20,14 +20,14 @@ struct machine {
     int64_t up_since_us, down_until_us, cordoned_until_us, has_orphans_until_us;
     int64_t removed_us; /* If it no longer exists. */
     struct dormant_pod *dormant;
-    struct alarm recovery, uncordon, removal;
+    struct timer recovery, uncordon, removal;
 };
 
 /* Hears of each change just after it, but of `changing` just before. It may set alarms, but change nothing itself. */
 struct observer {
     void *context;
     void (*changing)(void *context, int64_t now_us);
-    void (*pod_changed)(void *context, const struct life *life, enum news news, int64_t now_us);
+    void (*pod_changed)(void *context, const struct pod_instance *instance, enum pod_event event, int64_t now_us);
     void (*machine_changed)(void *context, const struct machine *machine, int64_t now_us);
     /* A controller wants this many more pods of its service. */
     void (*replicas_changed)(void *context, symbol service, int64_t change, int64_t now_us);
@@ -35,27 +35,27 @@ struct observer {
     void (*gang_ended)(void *context, const struct gang_run *run);
     /* A hint, for prefetching: a pod may be about to come to the node or to leave it. */
     void (*expect)(void *context, const struct node *node);
-    effort_listener *effort_made;
+    scheduler_work_listener *scheduler_worked;
 };
 
 /* Every attempt on pods of this name is explained to the watcher. */
-struct watch {
+struct explain_target {
     const char *namespace; /* NULL for any. */
     const char *name;
-    attempt_watcher *watcher;
+    attempt_listener *listener;
     void *context;
 };
 
-static inline bool watch_covers(const struct watch *watch, const struct pod *pod)
+static inline bool explain_target_covers(const struct explain_target *target, const struct pod *pod)
 {
-    return watch->name && strcmp(watch->name, pod->name) == 0 &&
-           (!watch->namespace || strcmp(watch->namespace, pod->spec->namespace) == 0);
+    return target->name && strcmp(target->name, pod->name) == 0 &&
+           (!target->namespace || strcmp(target->namespace, pod->spec->namespace) == 0);
 }
 
 struct world;
 
-/* An empty world. Borrows the scenario. `watch` may be NULL. */
-struct world *world_create(const struct scenario *scenario, uint64_t seed, const struct watch *watch);
+/* An empty world. Borrows the scenario. `target` may be NULL. */
+struct world *world_create(const struct scenario *scenario, uint64_t seed, const struct explain_target *target);
 void world_destroy(struct world *world);
 
 void world_observe(struct world *world, struct observer observer);
@@ -63,7 +63,7 @@ void world_observe(struct world *world, struct observer observer);
 /* Hands a listed pod to its controller before anyone hears of it. */
 struct adopter {
     void *context;
-    void (*adopt)(void *context, struct life *life, const struct listed_pod *listed);
+    void (*adopt)(void *context, struct pod_instance *instance, const struct listed_pod *listed);
 };
 
 /* Adds the nodes and pods of time zero. The scheduler has not run yet. `adopter` may be NULL. */
@@ -83,11 +83,11 @@ struct explanation *world_explain(struct world *world, const struct listed_pod *
 
 const struct cluster *world_cluster(const struct world *world);
 const struct gangs *world_gangs(const struct world *world);
-const struct consumption *world_consumption(const struct world *world);
+const struct usage *world_usage(const struct world *world);
 /* What schedulers have locked and not used, as of the last instant. */
-struct room world_locked(const struct world *world);
+struct resources world_locked(const struct world *world);
 int64_t world_now_us(const struct world *world);
-const struct notices *world_notices(const struct world *world);
+const struct warnings *world_warnings(const struct world *world);
 
-typedef LIST(struct happening) happening_list;
-happening_list world_happenings(const struct world *world);
+typedef LIST(struct logged_event) logged_event_list;
+logged_event_list world_event_log(const struct world *world);

@@ -1,11 +1,11 @@
 #include <glib/gstdio.h>
 
 #include "base/check.h"
-#include "controllers/control_plane.h"
 #include "fuzz/targets.h"
-#include "input/loader.h"
-#include "input/settings.h"
 #include "metrics/meter.h"
+#include "modules/control_plane.h"
+#include "scenario/loader.h"
+#include "scenario/settings.h"
 
 enum { MOST_FILES = 16, MOST_NODES = 100, MOST_STEPS = 200 };
 
@@ -58,7 +58,7 @@ static void load(const GPtrArray *paths)
     if (settings)
         name_files(&arena, settings, paths, &err);
     const struct scenario *scenario =
-        failed(&err) ? NULL : loader_load(loader, settings, "fuzz", &(struct notices){0}, &err);
+        failed(&err) ? NULL : loader_load(loader, settings, "fuzz", &(struct warnings){0}, &err);
     if (scenario && scenario->nodes.count <= MOST_NODES)
         simulate(scenario);
     loader_destroy(loader);

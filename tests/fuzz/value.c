@@ -1,8 +1,8 @@
 #include "fuzz/targets.h"
-#include "input/settings.h"
 #include "model/cron.h"
 #include "model/input_data.h"
 #include "model/quantity.h"
+#include "scenario/settings.h"
 #include "study/requirement.h"
 #include "study/sweep.h"
 #include "text/number.h"
@@ -13,16 +13,16 @@
 static void parse_as_model(const struct doc *value)
 {
     struct catalog *catalog = catalog_create();
-    struct notices notices = {0};
-    struct reading in = {catalog, &notices, FRESH_ERROR};
+    struct warnings warnings = {0};
+    struct read_context in = {catalog, &warnings, FRESH_ERROR};
     struct cron cron = cron_read(&in, value, NULL);
     if (!failed(in.err))
         cron_next_us(&cron, 0);
-    selector_read_text(&(struct reading){catalog, &notices, FRESH_ERROR}, value);
+    selector_read_text(&(struct read_context){catalog, &warnings, FRESH_ERROR}, value);
     input_data_read(catalog, value->text, 1);
     for (int resource = RESOURCE_PODS; resource <= RESOURCE_GPU; resource++)
         quantity_format(quantity_field(value, resource, 0, FRESH_ERROR), resource);
-    notices_free(&notices);
+    warnings_free(&warnings);
     catalog_destroy(catalog);
 }
 

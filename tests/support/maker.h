@@ -4,7 +4,7 @@
 #include "support/random_scenario.h"
 
 struct maker {
-    GRand *chance;
+    GRand *random_bits;
     GString *out;
     enum richness richness;
     int nodes, templates, workloads;
@@ -18,7 +18,7 @@ struct maker {
 /* Each draw is a statement of its own, as the order in which arguments are evaluated differs between compilers. */
 static inline int below(struct maker *maker, int limit)
 {
-    return g_rand_int_range(maker->chance, 0, limit);
+    return g_rand_int_range(maker->random_bits, 0, limit);
 }
 
 static inline bool one_in(struct maker *maker, int times)

@@ -28,6 +28,6 @@ struct trial_input random_architecture(struct arena *arena, uint32_t seed, struc
     ADD(", flow: {weighBy: %s, migrate: true}", PICK("requests", "usage"));
     input.settings = arena_format(arena, "%s, %s", maker->out->str, input.settings + 1);
     g_string_free(maker->out, true);
-    g_rand_free(maker->chance);
+    g_rand_free(maker->random_bits);
     return input;
 }

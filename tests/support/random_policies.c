@@ -42,7 +42,7 @@ void add_policy_trace(struct maker *maker)
     double gap = mean_duration / (maker->nodes * (1.0 + below(maker, 6)));
     ADD("time,event,name,namespace,template,cpu,gpu,priority,duration,queue,group,min_members\n");
     for (int rows = 30 + below(maker, 60); rows; rows--) {
-        maker->span_s += g_rand_double(maker->chance) * 2 * gap;
+        maker->span_s += g_rand_double(maker->random_bits) * 2 * gap;
         if (!one_in(maker, 15)) {
             add_pod_rows(maker, maker->span_s, &pods, mean_duration);
         } else if (one_in(maker, 3)) {

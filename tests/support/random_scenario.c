@@ -206,7 +206,7 @@ static void add_trace(struct maker *maker)
     bool whole_seconds = one_in(maker, 2);
     ADD("time,event,name,template,cpu,gpu,priority,duration,after\n");
     for (int row = 0; row < rows; row++) {
-        time += g_rand_double(maker->chance) * 2 * gap;
+        time += g_rand_double(maker->random_bits) * 2 * gap;
         ADD("%.*f,", whole_seconds ? 0 : 3, time);
         if (pods && one_in(maker, 25)) {
             ADD("pod-delete,p%d", below(maker, pods));
@@ -341,6 +341,6 @@ struct trial_input random_scenario(struct arena *arena, uint32_t seed, enum rich
     input.config = take_text(&maker, arena, richness == WITH_POLICIES ? add_policy_config : add_config);
     input.settings = arena_format(arena, "{seed: %u, %s}", seed, take_text(&maker, arena, add_settings));
     g_string_free(maker.out, true);
-    g_rand_free(maker.chance);
+    g_rand_free(maker.random_bits);
     return input;
 }

@@ -4,8 +4,8 @@
 #include <math.h>
 
 #include "fuzz/targets.h"
-#include "input/pod_files.h"
-#include "input/settings.h"
+#include "readers/pod_files.h"
+#include "scenario/settings.h"
 #include "text/doc_reader.h"
 
 static const char *const file_names[] = {"cluster.yaml", "trace.csv", "config.yaml", "pod.yaml", "demand.csv"};
@@ -72,23 +72,23 @@ void trial_load(struct trial *trial, struct trial_input input)
             &trial->arena, settings,
             doc_read_text(input.settings, (struct where){path_of(trial, "settings"), 1}, &trial->arena, &trial->err));
     trial->seed = (uint64_t)field_integer(doc_get(settings, "seed"), 1, 0, INT32_MAX, &trial->err);
-    trial->scenario = loader_load(trial->loader, settings, "test", &(struct notices){0}, &trial->err);
+    trial->scenario = loader_load(trial->loader, settings, "test", &(struct warnings){0}, &trial->err);
 }
 
-static void on_pod(void *context, const struct life *life, enum news news, int64_t now_us)
+static void on_pod(void *context, const struct pod_instance *instance, enum pod_event event, int64_t now_us)
 {
     struct trial *trial = context;
-    if (news != NEWS_LIFE_ENDED)
+    if (event != POD_EVENT_INSTANCE_ENDED)
         return;
     struct trial_row row = {
-        .name = arena_format(&trial->arena, "%s", life_pod(life)->name),
-        .node = life->node ? life->node->name : "-",
-        .life = MAX(life_pod(life)->life, 1),
-        .arrived_us = life->arrived_us,
-        .bound_us = life->node ? life->bound_us : -1,
-        .ended_us = life->outcome < OUTCOME_RUNNING ? life->ended_us : -1,
-        .outcome = life->outcome,
-        .wait_reason = life->main_wait_reason ? life->main_wait_reason : "",
+        .name = arena_format(&trial->arena, "%s", instance_pod(instance)->name),
+        .node = instance->node ? instance->node->name : "-",
+        .instance = MAX(instance_pod(instance)->instance_number, 1),
+        .arrived_us = instance->arrived_us,
+        .bound_us = instance->node ? instance->bound_us : -1,
+        .ended_us = instance->outcome < OUTCOME_RUNNING ? instance->ended_us : -1,
+        .outcome = instance->outcome,
+        .wait_reason = instance->main_wait_reason ? instance->main_wait_reason : "",
     };
     vec_push(&trial->rows, row);
 }
@@ -111,17 +111,17 @@ void trial_run(struct trial *trial, struct trial_input input)
 const struct explanation *trial_explain(struct trial *trial, const char *pod)
 {
     listed_pods pods = {0};
-    struct notices notices = {0};
+    struct warnings warnings = {0};
     assert_string_equal(trial->err.message, "");
-    pod_file_read(&(struct reading){loader_catalog(trial->loader), &notices, &trial->err}, trial->scenario->objects,
-                  write_file(trial, "pod.yaml", pod), &pods);
+    pod_file_read(&(struct read_context){loader_catalog(trial->loader), &warnings, &trial->err},
+                  trial->scenario->objects, write_file(trial, "pod.yaml", pod), &pods);
     assert_string_equal(trial->err.message, "");
     struct world *world = world_create(trial->scenario, trial->seed, NULL);
     world_populate(world, NULL);
     explanation_destroy(trial->explanation);
     trial->explanation = world_explain(world, &pods.items[0]);
     world_destroy(world);
-    notices_free(&notices);
+    warnings_free(&warnings);
     vec_free(&pods);
     return trial->explanation;
 }
@@ -144,10 +144,10 @@ int64_t explained_score(const struct explanation *explanation, const char *node,
     return -1;
 }
 
-const struct trial_row *trial_row(const struct trial *trial, const char *name, uint32_t life)
+const struct trial_row *trial_row(const struct trial *trial, const char *name, uint32_t instance)
 {
     FOR_EACH (row, trial->rows)
-        if (row->life == life && strcmp(row->name, name) == 0)
+        if (row->instance == instance && strcmp(row->name, name) == 0)
             return row;
     return NULL;
 }
@@ -157,9 +157,9 @@ static const char *time_text(struct trial *trial, int64_t time_us)
     return time_us < 0 ? "-" : arena_format(&trial->arena, "%.10g", to_seconds(time_us));
 }
 
-const char *trial_life(struct trial *trial, const char *name, uint32_t life)
+const char *trial_instance(struct trial *trial, const char *name, uint32_t instance)
 {
-    const struct trial_row *row = trial_row(trial, name, life);
+    const struct trial_row *row = trial_row(trial, name, instance);
     return row ? arena_format(&trial->arena, "%s %s %s %s %s", row->node, time_text(trial, row->arrived_us),
                               time_text(trial, row->bound_us), time_text(trial, row->ended_us),
                               outcome_names[row->outcome])
@@ -168,7 +168,7 @@ const char *trial_life(struct trial *trial, const char *name, uint32_t life)
 
 bool trial_warned(const struct trial *trial, const char *part)
 {
-    const struct notices *lists[] = {&trial->scenario->notices, &trial->results.notices};
+    const struct warnings *lists[] = {&trial->scenario->warnings, &trial->results.warnings};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         FOR_EACH (text, lists[i]->texts)
             if (strstr(*text, part))

@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-#include "input/loader.h"
+#include "scenario/loader.h"
 #include "sim/sim.h"
 
 struct trial_input {
@@ -19,7 +19,7 @@ struct trial_input {
 
 struct trial_row {
     const char *name, *node;
-    uint32_t life;
+    uint32_t instance;
     int64_t arrived_us, bound_us, ended_us; /* -1 if there is none. */
     enum outcome outcome;
     const char *wait_reason;
@@ -50,10 +50,10 @@ const struct explanation *trial_explain(struct trial *trial, const char *pod);
 const struct explained_node *explained_node(const struct explanation *explanation, const char *name);
 int64_t explained_score(const struct explanation *explanation, const char *node, const char *plugin);
 
-const struct trial_row *trial_row(const struct trial *trial, const char *name, uint32_t life);
+const struct trial_row *trial_row(const struct trial *trial, const char *name, uint32_t instance);
 
 /* A life as "NODE ARRIVED BOUND ENDED OUTCOME", in seconds, with "-" for what it lacks. */
-const char *trial_life(struct trial *trial, const char *name, uint32_t life);
+const char *trial_instance(struct trial *trial, const char *name, uint32_t instance);
 
 bool trial_warned(const struct trial *trial, const char *part);
 
@@ -68,7 +68,7 @@ int trial_teardown(void **state);
 #define RUN(...) trial_run(TRIAL, (struct trial_input){__VA_ARGS__})
 #define EXPLAIN(pod) trial_explain(TRIAL, pod)
 #define METRIC(name) (TRIAL->results.metrics.values[METRIC_##name])
-#define assert_life(name, life, expected) assert_string_equal(trial_life(TRIAL, name, life), expected)
+#define assert_instance(name, instance, expected) assert_string_equal(trial_instance(TRIAL, name, instance), expected)
 #define assert_refused(part, ...) (LOAD(__VA_ARGS__), assert_contains(TRIAL->err.message, part))
 
 #define assert_contains(text, part) assert_string_equal(strstr(text, part) ? (part) : (text), part)

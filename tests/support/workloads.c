@@ -54,18 +54,18 @@ const struct workload_total *trial_workload(const struct trial *trial, const cha
 const char *trial_happenings(struct trial *trial)
 {
     const char *text = "";
-    FOR_EACH (happening, trial->results.happenings)
-        text =
-            arena_format(&trial->arena, "%s%s%.10g %s %d>%d", text, *text ? ", " : "", to_seconds(happening->time_us),
-                         happening->subject, (int)happening->before, (int)happening->after);
+    FOR_EACH (logged_event, trial->results.event_log)
+        text = arena_format(&trial->arena, "%s%s%.10g %s %d>%d", text, *text ? ", " : "",
+                            to_seconds(logged_event->time_us), logged_event->subject, (int)logged_event->before,
+                            (int)logged_event->after);
     return text;
 }
 
 const char *trial_replicas(struct trial *trial)
 {
     const char *text = "";
-    FOR_EACH (happening, trial->results.happenings)
-        text = arena_format(&trial->arena, "%s%s%.10g:%d", text, *text ? " " : "", to_seconds(happening->time_us),
-                            (int)happening->after);
+    FOR_EACH (logged_event, trial->results.event_log)
+        text = arena_format(&trial->arena, "%s%s%.10g:%d", text, *text ? " " : "", to_seconds(logged_event->time_us),
+                            (int)logged_event->after);
     return text;
 }

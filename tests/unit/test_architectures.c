@@ -9,14 +9,14 @@ static void job_takes_its_time_and_that_of_each_pod(void **state)
 {
     RUN(NODE("n", 8), "name,time,cpu,duration,count\nj,0,1,10,3\nk,1,1,10,1\n",
         .settings = "{decisionTime: {perJob: 2s, perPod: 1s}}");
-    assert_life("j#2", 1, "n 0 5 15 completed");
-    assert_life("k", 1, "n 1 8 18 completed");
+    assert_instance("j#2", 1, "n 0 5 15 completed");
+    assert_instance("k", 1, "n 1 8 18 completed");
 }
 
 static void monolith_keeps_a_quick_job_behind_a_slow_one(void **state)
 {
     RUN(NODE("n", 8), PODS "service,0,1,100,0,s\nbatch,1,1,5,0,b\nlast,100,1,1,0,b\n", .settings = "{" TWO_KINDS "}");
-    assert_life("batch", 1, "n 1 11 16 completed");
+    assert_instance("batch", 1, "n 1 11 16 completed");
     assert_near(METRIC(SCHEDULER_BUSY), 0.11, 1e-9);
 }
 
@@ -47,16 +47,16 @@ static void shared_state_decides_side_by_side(void **state)
 {
     RUN(NODE("n", 8), PODS "service,0,1,100,0,s\nbatch,1,1,50,0,b\n",
         .settings = "{architecture: shared-state, " TWO_KINDS "}");
-    assert_life("batch", 1, "n 1 2 52 completed");
-    assert_life("service", 1, "n 0 10 110 completed");
+    assert_instance("batch", 1, "n 1 2 52 completed");
+    assert_instance("service", 1, "n 0 10 110 completed");
 }
 
 static void loser_of_a_conflict_tries_again(void **state)
 {
     RUN(NODE("big", 3) NODE("small", 2), PODS "service,0,2,100,0,s\nbatch,1,2,50,0,b\nlast,40,1,1,0,b\n",
         .settings = "{architecture: shared-state, " TWO_KINDS "}");
-    assert_life("batch", 1, "big 1 2 52 completed");
-    assert_life("service", 1, "small 0 21 121 completed");
+    assert_instance("batch", 1, "big 1 2 52 completed");
+    assert_instance("service", 1, "small 0 21 121 completed");
     assert_near(METRIC(CONFLICTS), 1 / 3.0, 1e-9);
 }
 
@@ -64,7 +64,7 @@ static void versions_conflict_where_there_is_room_for_both(void **state)
 {
     RUN(NODE("n", 8), PODS "service,0,1,100,0,s\nbatch,1,1,50,0,b\n",
         .settings = "{architecture: shared-state, sharedState: {conflicts: versions}, " TWO_KINDS "}");
-    assert_life("service", 1, "n 0 21 121 completed");
+    assert_instance("service", 1, "n 0 21 121 completed");
 }
 
 static size_t count_bound_at(const struct trial *trial, int64_t time_s)
@@ -89,8 +89,8 @@ static void offer_is_locked_while_its_framework_decides(void **state)
 {
     RUN(NODE("n", 8), PODS "service,0,1,100,0,s\nbatch,1,1,5,0,b\nlast,100,1,1,0,b\n",
         .settings = "{architecture: two-level, " TWO_KINDS "}");
-    assert_life("service", 1, "n 0 10 110 completed");
-    assert_life("batch", 1, "n 1 11 16 completed");
+    assert_instance("service", 1, "n 0 10 110 completed");
+    assert_instance("batch", 1, "n 1 11 16 completed");
     assert_near(METRIC(CPU_LOCKED), (8 * 10 + 7 * 1) / 800.0, 1e-9);
 }
 
@@ -100,17 +100,17 @@ static void offer_goes_to_the_framework_with_the_least_dominant_share(void **sta
     RUN(NODE("n", 4), trace,
         .settings = "{architecture: mesos, mesos: {refuseFor: 0}, schedulers: [{name: a, takes: {namespaces: [a]}}, "
                     "{name: b}]}");
-    assert_life("b2", 1, "n 5 5 105 completed");
+    assert_instance("b2", 1, "n 5 5 105 completed");
     RUN(NODE("n", 4), trace,
         .settings = "{architecture: mesos, mesos: {refuseFor: 0}, schedulers: [{name: a, takes: {namespaces: [a]}, "
                     "weight: 3}, {name: b}]}");
-    assert_life("a2", 1, "n 5 5 105 completed");
+    assert_instance("a2", 1, "n 5 5 105 completed");
 }
 
 static void declined_offer_is_not_repeated_for_a_while(void **state)
 {
     RUN(NODE("n", 4), PODS "first,0,1,100,0,a\nsecond,1,1,100,0,a\n", .settings = "{architecture: mesos}");
-    assert_life("second", 1, "n 1 5 105 completed");
+    assert_instance("second", 1, "n 1 5 105 completed");
 }
 
 static void hoarder_keeps_offers_until_its_job_fits(void **state)
@@ -161,8 +161,8 @@ static void pod_runs_longer_away_from_its_input(void **state)
 {
     RUN(RACKS, "name,time,cpu,duration,input_nodes\na,0,1,100,x\nb,0,1,100,x\nc,0,1,100,x\n",
         .settings = "{config: data-locality, locality: {remoteSlowdown: 3}}");
-    assert_life("a", 1, "x 0 0 100 completed");
-    assert_life("b", 1, "near 0 0 125 completed");
+    assert_instance("a", 1, "x 0 0 100 completed");
+    assert_instance("b", 1, "near 0 0 125 completed");
     assert_int_equal(trial_row(TRIAL, "c", 1)->ended_us, 300 * SECOND_US);
     assert_near(METRIC(DATA_LOCAL), 1 / 3.0, 1e-9);
 }
@@ -170,14 +170,14 @@ static void pod_runs_longer_away_from_its_input(void **state)
 static void borg_takes_users_in_turn(void **state)
 {
     RUN(NODE("n", 2), PODS "a1,0,1,10,0,a\na2,0,1,10,0,a\nb1,0,1,10,0,b\n", .settings = "{architecture: borg}");
-    assert_life("b1", 1, "n 0 0 10 completed");
-    assert_life("a2", 1, "n 0 10 20 completed");
+    assert_instance("b1", 1, "n 0 0 10 completed");
+    assert_instance("a2", 1, "n 0 10 20 completed");
 }
 
 static void borg_s_production_preempts_all_but_production(void **state)
 {
     RUN(NODE("n", 1), PODS "old,0,1,100,120,a\nnew,1,1,10,200,a\n", .settings = "{architecture: borg}");
-    assert_life("old", 1, "n 0 0 100 completed");
+    assert_instance("old", 1, "n 0 0 100 completed");
     RUN(NODE("n", 1), PODS "old,0,1,100,8,a\nnew,1,1,10,200,a\n", .settings = "{architecture: borg}");
     assert_int_equal(trial_row(TRIAL, "old", 1)->outcome, OUTCOME_PREEMPTED);
 }

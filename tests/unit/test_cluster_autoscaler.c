@@ -18,7 +18,7 @@ static void node_is_ordered_boots_serves_and_goes_ten_minutes_after_it_is_idle(v
         .settings = ONE_POOL(", pricePerHour: 3600, idleWatts: 3600, peakWatts: 7600}, free: {count: 1, cpu: 1, "
                              "pricePerHour: 0, idleWatts: 0, peakWatts: 0"));
     assert_happenings("10 p 0>1, 785 p 1>0");
-    assert_life("a", 1, "p-new-0001 5 70 170 completed");
+    assert_instance("a", 1, "p-new-0001 5 70 170 completed");
     assert_near(METRIC(COST), 775, 1e-9);
     assert_near(METRIC(ENERGY), (775 * 3600 + 100 * 3000) / 3.6e6, 1e-12);
     assert_near(METRIC(NODES_ADDED) + METRIC(NODES_REMOVED) + METRIC(NODES_PEAK), 4, 0);
@@ -38,9 +38,9 @@ static void pods_are_packed_largest_first_beside_the_daemons(void **state)
 {
 #define SIX PODS "0,a,1\n0,b,1\n0,c,2\n0,d,2\n0,e,3\n0,f,3\n"
     RUN(.trace = SIX, .settings = POOLS("p: {" SIZED ", max: 20}", ", config: most-allocated"));
-    assert_int_equal(TRIAL->results.happenings.items[0].after, 3);
+    assert_int_equal(TRIAL->results.event_log.items[0].after, 3);
     RUN(WORKLOAD("DaemonSet", "agent", 1, ""), SIX, .settings = ONE_POOL(""));
-    assert_int_equal(TRIAL->results.happenings.items[0].after, 4);
+    assert_int_equal(TRIAL->results.event_log.items[0].after, 4);
     RUN(.trace = SIX, .settings = ONE_POOL(", pods: 1"));
     assert_happenings("10 p 0>6");
     RUN(.trace = SIX, .settings = POOLS("p: {" SIZED ", max: 2}", ""));
@@ -183,11 +183,11 @@ static void lost_zone_cannot_grow_and_its_dead_node_goes_after_twenty_minutes(vo
     RUN(WORKLOAD("Deployment", "web", 3, ", replicas: 2"),
         .settings =
             POOLS("p: {" SIZED ", count: 2, max: 9, zones: [a, b]}", ", events: [{at: 1000, fail: {zone: a}}]"));
-    const struct happening *happenings = TRIAL->results.happenings.items;
-    assert_int_equal(TRIAL->results.happenings.count, 2);
+    const struct logged_event *event_log = TRIAL->results.event_log.items;
+    assert_int_equal(TRIAL->results.event_log.count, 2);
     assert_string_equal(vec_last(&TRIAL->results.nodes).zone, "b");
-    assert_in_range(happenings[0].time_us / SECOND_US, 1340, 1370);
-    assert_in_range((happenings[1].time_us - happenings[0].time_us) / SECOND_US, 1205, 1215);
+    assert_in_range(event_log[0].time_us / SECOND_US, 1340, 1370);
+    assert_in_range((event_log[1].time_us - event_log[0].time_us) / SECOND_US, 1205, 1215);
 }
 
 static void autoscaler_stops_while_most_nodes_are_down(void **state)
@@ -207,7 +207,7 @@ static void steady_workload_causes_no_loop(void **state)
             .settings = FORMAT("{cluster: {pools: {p: {" SIZED ", count: %d, max: 99, zones: [a, b, c]}}}, until: 7d}",
                                replicas % 2 * 25));
         assert_near(METRIC(PODS_PENDING_FINAL), 0, 0);
-        assert_true(vec_last(&TRIAL->results.happenings).time_us < 2 * HOUR_US);
+        assert_true(vec_last(&TRIAL->results.event_log).time_us < 2 * HOUR_US);
         assert_near(METRIC(NODES_ADDED) * METRIC(NODES_REMOVED), 0, 0);
     }
 }
@@ -218,11 +218,11 @@ static void trace_s_own_scaling_is_dropped_from_a_managed_pool(void **state)
     "time,event,name,cpu\n0,node-join,old,4\n100,node-join,new,4\n200,node-cordon,old,\n210,node-drain,old,\n300," \
     "node-remove,old,\n50,pod,a,3\n"
     RUN(.trace = SCALING, .settings = POOLS("default: {max: 5}", ""));
-    assert_life("a", 1, "old 50 50 - running");
+    assert_instance("a", 1, "old 50 50 - running");
     assert_near(METRIC(NODES_PEAK), 1, 0);
     assert_true(trial_warned(TRIAL, "scale-ups (1 nodes) and scale-downs (1) are dropped"));
     RUN(.trace = SCALING, .settings = POOLS("default: {max: 5}", ", autoscaler: false"));
-    assert_life("a", 2, "new 240.001 240.001 - running");
+    assert_instance("a", 2, "new 240.001 240.001 - running");
 }
 
 static void spot_nodes_are_interrupted_at_their_rate_with_notice_and_replaced(void **state)
@@ -246,11 +246,11 @@ static void dumped_pool_shrinks_evenly_and_grows_with_its_static_pods(void **sta
             DUMPED_POD("small", "", "nodeName: a1, " REQUESTS("cpu: 1"), "")
                 DUMPED_POD("proxy-a2", OWNED_BY("Node", "a2"), "nodeName: a2, " REQUESTS("cpu: 1"), "");
     RUN(dump, .settings = "{cluster: {pools: {default: {count: 2, pricePerHour: 3}}}}");
-    assert_life("big", 1, "a2 0 0 - running");
-    assert_life("small", 1, "b1 0 0 - running");
+    assert_instance("big", 1, "a2 0 0 - running");
+    assert_instance("small", 1, "b1 0 0 - running");
     assert_near(METRIC(COST_PER_HOUR), 6, 0);
     RUN(dump, .settings = "{cluster: {pools: {default: {count: 5}}}}");
-    assert_life("proxy-default-more-0005", 1, "default-more-0005 0 0 - running");
+    assert_instance("proxy-default-more-0005", 1, "default-more-0005 0 0 - running");
     assert_refused("takes no 'cpu'", dump, .settings = "{cluster: {pools: {default: {cpu: 5}}}}");
     assert_refused("no node has the label 'type'", dump, .settings = "{cluster: {poolLabel: type}}");
     RUN(NODE_WITH("k", "cpu: 1", ", karpenter.sh/nodepool: general", ""));

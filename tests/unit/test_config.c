@@ -143,7 +143,7 @@ static void pods_without_a_scheduler_go_to_the_first_or_the_chosen_profile(void 
     static const char config[] = CONFIG("profiles: [{schedulerName: spread}, {schedulerName: pack, pluginConfig: "
                                         "[{name: NodeResourcesFit, args: {scoringStrategy: {type: MostAllocated}}}]}]");
     RUN(TWO_SIZES POD("stray", "schedulerName: volcano, " REQUESTS("")), "time\n0\n", config);
-    assert_life("stray", 1, "- 0 - - pending");
+    assert_instance("stray", 1, "- 0 - - pending");
     assert_true(trial_warned(TRIAL, "go to 'spread'") && trial_warned(TRIAL, "no pod goes to the profile 'pack'") &&
                 trial_warned(TRIAL, "the scheduler 'volcano'"));
     assert_false(packs(state));

@@ -24,7 +24,7 @@ static void replica_set_replaces_a_victim_as_its_deletion_starts(void **state)
 {
     RUN(NODE("n", 1) WORKLOAD("ReplicaSet", "web", 1, ""), PREEMPTORS PREEMPTOR("10"));
     assert_arrivals("web-", "0 10.001");
-    assert_life("high", 1, "n 10 40 41 completed");
+    assert_instance("high", 1, "n 10 40 41 completed");
     assert_near(trial_workload(TRIAL, "web")->unavailable_replica_s, 31, 1e-9);
     assert_near(METRIC(RECOVERY_MAX), 31, 1e-9);
 }
@@ -33,7 +33,7 @@ static void pods_take_their_startup_time_before_their_work_counts(void **state)
 {
     RUN(NODE("n", 4) WORKLOAD("Deployment", "web", 1, ", replicas: 2"), "time,name,cpu,duration\n0,job,1,10\n",
         .settings = "{pods: {startup: 5s}, controllers: {web: {startup: 20s, replicas: 3}}}");
-    assert_life("job", 1, "n 0 0 15 completed");
+    assert_instance("job", 1, "n 0 0 15 completed");
     assert_near(METRIC(UNAVAILABLE), 3 * 20, 1e-9);
     assert_near(METRIC(RECOVERY_MAX), 0, 0);
 }
@@ -136,7 +136,7 @@ static void stateful_set_rolls_from_the_top_down_to_its_partition(void **state)
         .settings = STARTING("10s", "{at: 100, roll: db}"));
     assert_near(to_seconds(trial_row(TRIAL, "db-2", 2)->arrived_us), 100.001, 1e-9);
     assert_near(to_seconds(trial_row(TRIAL, "db-1", 2)->arrived_us), 110.003, 1e-9);
-    assert_life("db-0", 2, "none");
+    assert_instance("db-0", 2, "none");
 }
 
 static void stateful_pod_follows_its_claim_into_its_zone(void **state)
@@ -144,8 +144,8 @@ static void stateful_pod_follows_its_claim_into_its_zone(void **state)
     RUN(ZONED_NODE("a", 4, "east") ZONED_NODE("b", 2, "west")
             WORKLOAD("StatefulSet", "db", 1, ", volumeClaimTemplates: [{metadata: {name: data}}]"),
         "time,event,name,duration\n10,node-drain,a,100\n");
-    assert_life("db-0", 1, "a 0 0 40 evicted");
-    assert_life("db-0", 2, "a 40.001 110 - running");
+    assert_instance("db-0", 1, "a 0 0 40 evicted");
+    assert_instance("db-0", 2, "a 40.001 110 - running");
     assert_true(trial_warned(TRIAL, "no StorageClass for the claims of the StatefulSet db"));
 }
 
@@ -157,7 +157,7 @@ static void daemon_set_covers_the_nodes_that_suit_it_ahead_of_waiting_pods(void 
     assert_arrivals("agent-", "0 0 10");
     assert_count("agent-", RUNNING, 2);
     assert_count("agent-", DELETED, 1);
-    assert_life("waiting", 1, "- 5 - - pending");
+    assert_instance("waiting", 1, "- 5 - - pending");
 }
 
 static void daemon_set_rolls_one_node_at_a_time_or_surges(void **state)

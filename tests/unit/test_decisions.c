@@ -90,8 +90,9 @@ static void explicit_zero_is_scored_as_zero(void **state)
 static void pod_level_limits_become_requests(void **state)
 {
     LOAD(NODE("n", 8));
-    assert_int_equal(EXPLAIN(POD("p", "resources: {limits: {cpu: 3}}, " REQUESTS("")))->demand.cpu.amount, 3000);
-    assert_int_equal(EXPLAIN(POD("p", "resources: {limits: {cpu: 3}}, " REQUESTS("cpu: 1")))->demand.cpu.amount, 1000);
+    assert_int_equal(EXPLAIN(POD("p", "resources: {limits: {cpu: 3}}, " REQUESTS("")))->requests.cpu.amount, 3000);
+    assert_int_equal(EXPLAIN(POD("p", "resources: {limits: {cpu: 3}}, " REQUESTS("cpu: 1")))->requests.cpu.amount,
+                     1000);
 }
 
 #define RESIZED(conditions) \
@@ -102,18 +103,18 @@ static void pod_level_limits_become_requests(void **state)
 static void resize_counts_the_largest_unless_it_is_infeasible(void **state)
 {
     LOAD(NODE("n", 8));
-    assert_int_equal(EXPLAIN(RESIZED(""))->demand.cpu.amount, 4000);
+    assert_int_equal(EXPLAIN(RESIZED(""))->requests.cpu.amount, 4000);
     assert_int_equal(
-        EXPLAIN(RESIZED(", conditions: [{type: PodResizePending, reason: Infeasible}]"))->demand.cpu.amount, 2000);
+        EXPLAIN(RESIZED(", conditions: [{type: PodResizePending, reason: Infeasible}]"))->requests.cpu.amount, 2000);
 }
 
 static void limit_range_fills_in_what_is_missing(void **state)
 {
     LOAD(NODE("n", 8) OBJECT("LimitRange", "r", "",
                              ", spec: {limits: [{type: Container, default: {cpu: 2}, defaultRequest: {cpu: 300m}}]}"));
-    assert_int_equal(EXPLAIN(POD("p", REQUESTS("")))->demand.cpu.amount, 300);
-    assert_int_equal(EXPLAIN(POD("p", "containers: [{resources: {limits: {cpu: 1}}}]"))->demand.cpu.amount, 1000);
-    assert_int_equal(EXPLAIN(DUMPED_POD("p", "", REQUESTS(""), ""))->demand.cpu.amount, 0);
+    assert_int_equal(EXPLAIN(POD("p", REQUESTS("")))->requests.cpu.amount, 300);
+    assert_int_equal(EXPLAIN(POD("p", "containers: [{resources: {limits: {cpu: 1}}}]"))->requests.cpu.amount, 1000);
+    assert_int_equal(EXPLAIN(DUMPED_POD("p", "", REQUESTS(""), ""))->requests.cpu.amount, 0);
 }
 
 #define TAINTED(name, effect) \
@@ -151,7 +152,7 @@ static void ephemeral_volumes_need_a_claim_and_count_against_the_limit(void **st
     RUN(NODE("n", 9) LATE_CLASS OBJECT("CSINode", "n", "", ", spec: {drivers: [{name: csi, allocatable: {count: 1}}]}")
             TEMPLATE("t", "", EPHEMERAL),
         "time,name,template,duration\n0,a,t,10\n1,b,t,1\n");
-    assert_life("b", 1, "n 1 10 11 completed");
+    assert_instance("b", 1, "n 1 10 11 completed");
     assert_contains(EXPLAIN(POD("p", EPHEMERAL))->message,
                     "waiting for ephemeral volume controller to create the persistentvolumeclaim \"p-v\"");
 }
@@ -162,7 +163,7 @@ static void provisioned_volume_ties_its_claim_to_a_zone(void **state)
             LATE_CLASS OBJECT("PersistentVolumeClaim", "c", "", ", spec: {storageClassName: late}")
                 TEMPLATE("t", "", WITH_VOLUME("persistentVolumeClaim: {claimName: c}")),
         "time,name,template,cpu,duration\n0,first,t,2,10\n1,second,t,1,1\n");
-    assert_life("second", 1, "a 1 10 11 completed");
+    assert_instance("second", 1, "a 1 10 11 completed");
 }
 
 static void beta_zone_labels_order_nodes_and_bind_volumes(void **state)
@@ -246,7 +247,7 @@ static void textbook_schedulers_choose_as_described(void **state)
     }
     RUN(NODE("n", 1), "time,name,cpu,duration,priority\n0,a,1,10,0\n1,b,1,10,0\n2,c,1,10,99\n",
         .settings = "{config: fifo}");
-    assert_life("b", 1, "n 1 10 20 completed");
+    assert_instance("b", 1, "n 1 10 20 completed");
     LOAD(cluster, .settings = "{config: random}");
     int on_largest = 0;
     for (TRIAL->seed = 0; TRIAL->seed < 300; TRIAL->seed++)

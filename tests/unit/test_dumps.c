@@ -25,8 +25,8 @@ static void dumped_controller_adopts_its_pods_however_much_of_the_chain_is_there
     };
     for (size_t i = 0; i < COUNT_OF(dumps); i++) {
         RUN(dumps[i]);
-        assert_life("w1", 1, "a 0 0 - running");
-        assert_life("w2", 1, "a 0 0 - running");
+        assert_instance("w1", 1, "a 0 0 - running");
+        assert_instance("w2", 1, "a 0 0 - running");
         assert_arrivals("web-", "0");
     }
 }
@@ -37,10 +37,10 @@ static void missing_owner_is_inferred_and_replaces_what_is_lost(void **state)
             DUMPED_POD("db-2", OWNED_BY("StatefulSet", "db"), ON("a"), "") DUMPED_POD("bare", "", ON("a"), ""),
         DRAIN_A);
     assert_arrivals("web-x-", "100.001");
-    assert_life("w2", 1, "b 0 0 - running");
-    assert_life("db-2", 2, "b 130.001 130.001 - running");
-    assert_life("db-0", 1, "none");
-    assert_life("bare", 2, "none");
+    assert_instance("w2", 1, "b 0 0 - running");
+    assert_instance("db-2", 2, "b 130.001 130.001 - running");
+    assert_instance("db-0", 1, "none");
+    assert_instance("bare", 2, "none");
 }
 
 static void dump_in_the_middle_of_an_update_finishes_it(void **state)
@@ -110,9 +110,9 @@ static void repack_places_all_but_static_pods_afresh(void **state)
             DUMPED_POD("etcd", OWNED_BY("Node", "a"), ON("a"), ""),
         .settings = "{cluster: {repack: true}}");
     assert_near(METRIC(PODS_SUBMITTED), 4, 0);
-    assert_life("etcd", 1, "a 0 0 - running");
-    assert_life("agent-a", 1, "a 0 0 - running");
-    assert_life("w1", 1, "b 0 0 - running");
+    assert_instance("etcd", 1, "a 0 0 - running");
+    assert_instance("agent-a", 1, "a 0 0 - running");
+    assert_instance("w1", 1, "b 0 0 - running");
     assert_count("w", RUNNING, 3);
 }
 
@@ -126,7 +126,7 @@ static void finished_pods_hold_nothing_but_lend_their_run_times(void **state)
     RUN(RUNS);
     assert_near(METRIC(CPU_ALLOCATION), 1 / 16.0, 0);
     RUN(RUNS, .settings = "{until: 1h}");
-    assert_life("29000002", 1, "a 0 0 120 completed");
+    assert_instance("29000002", 1, "a 0 0 120 completed");
     assert_true(trial_warned(TRIAL, "run times drawn from the finished pods"));
 }
 
@@ -135,7 +135,7 @@ static void claims_that_the_dump_lacks_do_not_strand_a_pod(void **state)
     RUN(TWO_NODES DUMPED_POD("db-0", OWNED_BY("StatefulSet", "db"),
                              ON("a") ", volumes: [{name: data, persistentVolumeClaim: {claimName: data-db-0}}]", ""),
         DRAIN_A);
-    assert_life("db-0", 2, "b 130.001 130.001 - running");
+    assert_instance("db-0", 2, "b 130.001 130.001 - running");
     assert_true(trial_warned(TRIAL, "lacks the volume behind the claim default/data-db-0"));
 }
 

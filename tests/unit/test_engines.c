@@ -9,7 +9,7 @@ static char *describe(const struct trial *trial)
 {
     GString *text = g_string_new(NULL);
     FOR_EACH (row, trial->rows)
-        g_string_append_printf(text, "%s %u %s %.6f %.6f %.6f %s %s\n", row->name, row->life, row->node,
+        g_string_append_printf(text, "%s %u %s %.6f %.6f %.6f %s %s\n", row->name, row->instance, row->node,
                                to_seconds(row->arrived_us), to_seconds(row->bound_us), to_seconds(row->ended_us),
                                outcome_names[row->outcome], row->wait_reason);
     for (size_t metric = 0; metric < METRIC_COUNT; metric++)

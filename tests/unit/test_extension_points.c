@@ -94,23 +94,23 @@ static const char *run_with_pairing(void **state, const char *trace)
 static void pod_waits_at_permit_and_holds_its_room(void **state)
 {
     run_with_pairing(state, COLUMNS "0,g1,1,10\n1,wide,2,1\n5,g2,1,10\n");
-    assert_life("g1", 1, "n 0 5 15 completed");
-    assert_life("g2", 1, "n 5 5 15 completed");
-    assert_life("wide", 1, "n 1 15 16 completed");
+    assert_instance("g1", 1, "n 0 5 15 completed");
+    assert_instance("g2", 1, "n 5 5 15 completed");
+    assert_instance("wide", 1, "n 1 15 16 completed");
 }
 
 static void permit_times_out_and_frees_the_room(void **state)
 {
     assert_contains(run_with_pairing(state, COLUMNS "0,g1,1,10\n1,wide,2,500\n"),
                     "reserve:g1 unreserve:g1 reserve:wide bound:wide");
-    assert_life("wide", 1, "n 1 20 - running");
+    assert_instance("wide", 1, "n 1 20 - running");
 }
 
 static void pod_at_permit_is_turned_away_and_not_deleted_by_a_preemptor(void **state)
 {
     run_with_pairing(state, COLUMNS "0,g1,1,10\n1,wide,2,500,9\n");
-    assert_life("wide", 1, "n 1 1 - running");
-    assert_life("g1", 1, "- 0 - - pending");
+    assert_instance("wide", 1, "n 1 1 - running");
+    assert_instance("g1", 1, "- 0 - - pending");
     assert_true(METRIC(PREEMPTIONS) == 0);
 }
 
@@ -118,9 +118,9 @@ static void pod_rejected_after_it_was_assumed_serves_its_backoff(void **state)
 {
     assert_string_equal(run_with_pairing(state, COLUMNS "0,r,1,5\n0.5,other,1,50\n"),
                         "reserve:r unreserve:r reserve:other bound:other reserve:r bound:r ");
-    assert_life("r", 1, "n 0 2 7 completed");
+    assert_instance("r", 1, "n 0 2 7 completed");
     run_with_pairing(state, COLUMNS "0,b,1,5\n0.5,other,1,50\n");
-    assert_life("b", 1, "n 0 2 7 completed");
+    assert_instance("b", 1, "n 0 2 7 completed");
 }
 
 int main(void)

@@ -46,15 +46,15 @@ static void toleration_and_detection_set_the_delay(void **state)
 static void stateful_pod_is_stuck_until_its_node_is_removed_or_returns(void **state)
 {
     RUN(BIG_AND_SMALL WORKLOAD("StatefulSet", "db", 1, ""), FAIL_A, .settings = "{until: 1d}");
-    assert_life("db-0", 2, "none");
+    assert_instance("db-0", 2, "none");
     assert_count("db-0", LOST, 1);
     assert_near(METRIC(WORKLOADS_UNRECOVERED), 1, 0);
     assert_near(METRIC(UNAVAILABLE), 86400 - 100, 1e-6);
     RUN(BIG_AND_SMALL WORKLOAD("StatefulSet", "db", 1, ""), FAIL_A "1010,node-remove,a\n");
-    assert_life("db-0", 1, "a 0 0 1060 lost");
-    assert_life("db-0", 2, "b 1060.001 1060.001 - running");
+    assert_instance("db-0", 1, "a 0 0 1060 lost");
+    assert_instance("db-0", 2, "b 1060.001 1060.001 - running");
     RUN(BIG_AND_SMALL WORKLOAD("StatefulSet", "db", 1, ""), FAIL_A "1000,node-recover,a\n");
-    assert_life("db-0", 2, "a 1000.001 1000.001 - running");
+    assert_instance("db-0", 2, "a 1000.001 1000.001 - running");
 }
 
 static void short_outage_restarts_a_service_in_place_but_loses_a_job(void **state)
@@ -63,8 +63,8 @@ static void short_outage_restarts_a_service_in_place_but_loses_a_job(void **stat
         "time,event,name,cpu,duration\n0,pod,job,3,150\n100,node-fail,a,,200\n", .settings = "{pods: {startup: 10s}}");
     assert_arrivals("web-", "0");
     assert_near(METRIC(RECOVERY_MAX), 210, 1e-9);
-    assert_life("job", 1, "a 0 0 300 lost");
-    assert_life("job", 2, "a 300.001 300.001 460.001 completed");
+    assert_instance("job", 1, "a 0 0 300 lost");
+    assert_instance("job", 2, "a 300.001 300.001 460.001 completed");
     assert_near(METRIC(CPU_LOST_TO_FAILURE), 3 * 90 / 3600.0, 1e-9);
 }
 
@@ -84,7 +84,7 @@ static void dead_node_gets_pods_until_it_is_noticed(void **state)
 {
     RUN(BIG_AND_SMALL, "time,event,name,cpu,duration\n100,node-fail,a\n130,pod,early,1,5\n160,pod,late,1,5\n");
     assert_string_equal(trial_row(TRIAL, "early", 1)->node, "a");
-    assert_life("late", 1, "b 160 160 165 completed");
+    assert_instance("late", 1, "b 160 160 165 completed");
 }
 
 static void zone_is_tainted_one_node_in_ten_seconds(void **state)
@@ -138,9 +138,9 @@ static void static_pod_comes_back_with_its_node_in_either_model(void **state)
 {
 #define STATIC_POD DUMPED_POD("etcd", OWNED_BY("Node", "a"), "nodeName: a, " REQUESTS("cpu: 1"), "")
     RUN(BIG_AND_SMALL STATIC_POD, FAIL_A "1000,node-recover,a\n");
-    assert_life("etcd", 1, "a 0 0 - running");
+    assert_instance("etcd", 1, "a 0 0 - running");
     RUN(BIG_AND_SMALL STATIC_POD, FAIL_A "1000,node-recover,a\n", .settings = "{failures: {model: instant}}");
-    assert_life("etcd", 2, "a 1000 1000 - running");
+    assert_instance("etcd", 2, "a 1000 1000 - running");
 }
 
 static void random_failures_have_their_mean_and_spare_no_variant(void **state)
@@ -206,8 +206,8 @@ static void budget_covers_a_trace_s_pods_too(void **state)
 {
     RUN(NODE("a", 8) TEMPLATE("web", "app: web", REQUESTS("cpu: 1")) BUDGET("web", "maxUnavailable: 1"),
         "time,event,name,template,cpu\n0,,w1,web\n0,,w2,web\n50,node-join,b,,8\n100,node-drain,a\n");
-    assert_life("w1", 2, "b 130.001 130.001 - running");
-    assert_life("w2", 1, "a 0 0 165 evicted");
+    assert_instance("w1", 2, "b 130.001 130.001 - running");
+    assert_instance("w2", 1, "a 0 0 165 evicted");
 }
 
 static void upgrade_takes_one_node_after_another(void **state)

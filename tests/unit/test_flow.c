@@ -63,7 +63,7 @@ static void load_random_round(struct trial *trial, uint32_t seed, const char *ar
                    .settings = FORMAT("{architecture: %s, flow: {interval: 20s, migrate: true}}", architecture)});
     assert_string_equal(trial->err.message, "");
     g_string_free(maker->out, true);
-    g_rand_free(maker->chance);
+    g_rand_free(maker->random_bits);
 }
 
 static void check_optima(struct trial *trial, const char *architecture)
@@ -104,15 +104,15 @@ static void pods_wait_for_the_next_round(void **state)
 {
     RUN(NODE("n", 4), "name,time,cpu,duration\na,3,1,5\n",
         .settings = "{architecture: flow, decisionTime: {perJob: 2s}}");
-    assert_life("a", 1, "n 3 12 17 completed");
+    assert_instance("a", 1, "n 3 12 17 completed");
 }
 
 static void pod_that_an_optimal_flow_overfills_with_waits_for_a_later_round(void **state)
 {
     RUN(RACKED("n", 4, "r"), "name,time,cpu,duration\nsmall,1,1,15\nsmall2,1,1,15\nlarge,1,3,15\n",
         .settings = "{architecture: quincy}");
-    assert_life("small2", 1, "n 1 1 16 completed");
-    assert_life("large", 1, "n 1 16 31 completed");
+    assert_instance("small2", 1, "n 1 1 16 completed");
+    assert_instance("large", 1, "n 1 16 31 completed");
     assert_true(METRIC(CONFLICTS) > 0);
 }
 
@@ -130,8 +130,8 @@ static void quincy_leaves_a_node_to_the_pod_that_has_no_other(void **state)
 {
     RUN(RACKED("x", 1, "r1") RACKED("y", 1, "r2"), WITH_INPUT "either,0,1,100,x|y,1Gi\nonly,0,1,100,x,1Gi\n",
         .settings = "{architecture: quincy}");
-    assert_life("either", 1, "y 0 0 100 completed");
-    assert_life("only", 1, "x 0 0 100 completed");
+    assert_instance("either", 1, "y 0 0 100 completed");
+    assert_instance("only", 1, "x 0 0 100 completed");
     assert_near(METRIC(DATA_LOCAL), 1, 0);
 }
 
@@ -140,7 +140,7 @@ static void quincy_waits_for_a_node_until_reading_from_afar_is_cheaper(void **st
     /* 10 GiB from another rack cost 20 units, as do 40 s of waiting. */
     RUN(RACKED("x", 1, "r1") RACKED("y", 1, "r2"), WITH_INPUT "first,0,1,100,x,10Gi\nsecond,1,1,100,x,10Gi\n",
         .settings = "{architecture: quincy}");
-    assert_life("second", 1, "y 1 41 191 completed");
+    assert_instance("second", 1, "y 1 41 191 completed");
 }
 
 static void quincy_moves_a_young_pod_to_its_data(void **state)

@@ -13,9 +13,9 @@
 static void run_time_starts_when_the_minimum_is_running(void **state)
 {
     RUN(NODE("n", 4), HEADER "0,p,g,2,1,100\n30,q,g,2,1,100\n50,late,g,2,1,100\n");
-    assert_life("p", 1, "n 0 0 130 completed");
-    assert_life("q", 1, "n 30 30 130 completed");
-    assert_life("late", 1, "n 50 50 150 completed");
+    assert_instance("p", 1, "n 0 0 130 completed");
+    assert_instance("q", 1, "n 30 30 130 completed");
+    assert_instance("late", 1, "n 50 50 150 completed");
     assert_near(METRIC(GANG_WAIT_MEAN), 30, 0);
     assert_near(METRIC(GANG_COMPLETION_MEAN), 150, 0);
     assert_near(METRIC(GANGS_COMPLETED), 1, 0);
@@ -26,9 +26,9 @@ static void gang_pauses_while_it_is_below_its_minimum(void **state)
 {
     RUN(NODE("n", 2), HEADER "0,p,g,,1,100,1\n0,q,g,,1,100,0\n40,urgent,,,1,10,5\n");
     /* q gets its node back at 80, and starts over. p has 60 s left. */
-    assert_life("urgent", 1, "n 40 70 80 completed");
-    assert_life("p", 1, "n 0 0 140 completed");
-    assert_life("q", 2, "n 70.001 80 180 completed");
+    assert_instance("urgent", 1, "n 40 70 80 completed");
+    assert_instance("p", 1, "n 0 0 140 completed");
+    assert_instance("q", 2, "n 70.001 80 180 completed");
 }
 
 static void deadlock_is_reported_only_when_nothing_will_leave(void **state)
@@ -44,11 +44,11 @@ static void deadlock_is_reported_only_when_nothing_will_leave(void **state)
 static void gang_schedulers_run_one_gang_after_the_other(void **state)
 {
     RUN(NODE("n", 2), CROSSED, COSCHEDULING);
-    assert_life("a1", 1, "n 0 2 102 completed");
-    assert_life("b1", 1, "n 1 102 202 completed");
+    assert_instance("a1", 1, "n 0 2 102 completed");
+    assert_instance("b1", 1, "n 1 102 202 completed");
     RUN(NODE("n", 2), CROSSED, VOLCANO);
-    assert_life("a1", 1, "n 0 2 102 completed");
-    assert_life("b1", 1, "n 1 102 202 completed");
+    assert_instance("a1", 1, "n 0 2 102 completed");
+    assert_instance("b1", 1, "n 1 102 202 completed");
     assert_near(METRIC(CPU_HELD), 0, 0);
 }
 
@@ -57,7 +57,7 @@ static void gang_that_can_never_fit_blocks_nobody(void **state)
     for (const char *const *config = NAMES("coscheduling", "volcano", "kube-batch"); *config; config++) {
         RUN(NODE("n", 2), HEADER "0,a1,a,,1,9\n0,a2,a,,1,9\n0,a3,a,,1,9\n5,p,,,2,10\n",
             .settings = FORMAT("{config: %s}", *config));
-        assert_life("p", 1, "n 5 5 15 completed");
+        assert_instance("p", 1, "n 5 5 15 completed");
         assert_near(METRIC(GANGS_NEVER_STARTED), 1, 0);
     }
 }
@@ -68,7 +68,7 @@ static void waiting_members_hold_their_nodes_until_the_timeout(void **state)
     RUN(NODE("n", 2) GROUP("g", "minMember: 2, scheduleTimeoutSeconds: 20") MEMBERS("g"),
         "time,name,template,cpu,duration\n0,small,member,2,9\n0,huge,member,9,9\n5,p,,2,10\n",
         .settings = "{config: coscheduling, args: {Coscheduling: {podGroupRejectPercentage: 50}}}");
-    assert_life("p", 1, "n 5 20 30 completed");
+    assert_instance("p", 1, "n 5 20 30 completed");
 }
 
 static void missing_pod_group_is_never_placed_by_a_gang_scheduler(void **state)
@@ -81,8 +81,8 @@ static void missing_pod_group_is_never_placed_by_a_gang_scheduler(void **state)
 static void volcano_decides_on_whole_periods_and_by_priority(void **state)
 {
     RUN(NODE("n", 1), HEADER "0.2,low,,,1,10,0\n0.4,high,,,1,10,5\n", VOLCANO);
-    assert_life("high", 1, "n 0.4 1 11 completed");
-    assert_life("low", 1, "n 0.2 11 21 completed");
+    assert_instance("high", 1, "n 0.4 1 11 completed");
+    assert_instance("low", 1, "n 0.2 11 21 completed");
 }
 
 static const char *flood(const char *header, const char *first, const char *second)

@@ -51,7 +51,7 @@ static void trace_reads_the_same_however_it_was_saved(void **state)
     };
     for (size_t i = 0; i < COUNT_OF(traces); i++) {
         RUN(NODE("n", 2), traces[i]);
-        assert_life("b", 1, "n 2.5 10 11 completed");
+        assert_instance("b", 1, "n 2.5 10 11 completed");
     }
 }
 
@@ -117,16 +117,16 @@ static void cells_override_the_template(void **state)
     RUN(ZONED_NODE("a", 4, "a") ZONED_NODE("b", 4, "b")
             TEMPLATE("t", "", "nodeSelector: {topology.kubernetes.io/zone: a}, " REQUESTS("cpu: 3")),
         "time,name,template,cpu,zone\n0,p,t,,\n1,q,t,,\n2,r,t,1,\n3,s,t,,b\n");
-    assert_life("q", 1, "- 1 - - pending");
-    assert_life("r", 1, "a 2 2 - running");
-    assert_life("s", 1, "b 3 3 - running");
+    assert_instance("q", 1, "- 1 - - pending");
+    assert_instance("r", 1, "a 2 2 - running");
+    assert_instance("s", 1, "b 3 3 - running");
 }
 
 static void pools_take_turns_over_zones_and_can_copy_a_node(void **state)
 {
     RUN(NODE("model", 7), "time,name,cpu,zone\n0,p,7,y\n",
         .settings = "{cluster: {pools: {g: {count: 3, like: model, zones: [x, y]}}}}");
-    assert_life("p", 1, "g-0002 0 0 - running");
+    assert_instance("p", 1, "g-0002 0 0 - running");
 }
 
 static void alibaba_lists_are_read_as_published(void **state)
@@ -136,9 +136,9 @@ static void alibaba_lists_are_read_as_published(void **state)
         "time\n"
         "job,1000,1024,1,500,T4|A10,LS,Running,10,50,20\nunrun,1000,1024,1,300,T4,BE,Pending,12,13,\nservice,1000,1024,"
         "2,1000,,LS,Running,15,900,15\n");
-    assert_life("job", 1, "t4 10 10 40 completed");
-    assert_life("unrun", 1, "t4 12 12 42 completed");
-    assert_life("service", 1, "v100 15 15 900 completed");
+    assert_instance("job", 1, "t4 10 10 40 completed");
+    assert_instance("unrun", 1, "t4 12 12 42 completed");
+    assert_instance("service", 1, "v100 15 15 900 completed");
     assert_true(trial_warned(TRIAL, "1 pods never ran"));
 }
 

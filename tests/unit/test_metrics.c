@@ -75,7 +75,7 @@ static void pod_that_fits_no_node_is_left_out_of_the_waits(void **state)
     assert_near(METRIC(WAIT_MEAN), (0 + 80) / 2.0, EXACT);
 }
 
-static void wait_adds_up_over_lives_and_lost_work_is_counted(void **state)
+static void wait_adds_up_over_instances_and_lost_work_is_counted(void **state)
 {
     RUN(NODE("n", 2), COLUMNS "0,,low,2,2h\n30m,,high,2,100,7\n");
     assert_near(METRIC(PODS_SUBMITTED), 2, EXACT);
@@ -150,7 +150,7 @@ int main(void)
         TRIAL_TEST(empty_window_reports_the_settled_state),
         TRIAL_TEST(starved_pod_waits_until_the_window_ends_however_late_another_is_placed),
         TRIAL_TEST(pod_that_fits_no_node_is_left_out_of_the_waits),
-        TRIAL_TEST(wait_adds_up_over_lives_and_lost_work_is_counted),
+        TRIAL_TEST(wait_adds_up_over_instances_and_lost_work_is_counted),
         TRIAL_TEST(resource_is_stranded_when_another_has_run_out),
         TRIAL_TEST(packing_risks_are_measured),
         TRIAL_TEST(daemon_pods_do_not_make_a_node_used),

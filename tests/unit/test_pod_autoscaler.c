@@ -8,7 +8,7 @@
            ", spec: {scaleTargetRef: {kind: Deployment, name: web}, maxReplicas: 100, " rest "}")
 #define WEB(replicas) WORKLOAD("Deployment", "web", 1, ", replicas: " #replicas)
 #define ROOMY NODE("a", 100)
-#define DEMAND(demand) "{controllers: {web: {demand: " demand "}}, until: 10m}"
+#define DEMAND(requests) "{controllers: {web: {demand: " requests "}}, until: 10m}"
 #define PLAIN SCALER(CPU_TARGET)
 #define BEHAVIOR(rules) SCALER(CPU_TARGET ", behavior: {" rules "}")
 

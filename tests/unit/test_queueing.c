@@ -10,14 +10,14 @@
 /* Each pod takes a whole node, so the nodes are the servers of an M/M/c queue. */
 static void run_mmc(struct trial *trial, int servers, double load, int pods, const char *config)
 {
-    gsl_rng *chance = random_stream(1, "test");
+    gsl_rng *random_bits = random_stream(1, "test");
     g_autoptr(GString) trace = g_string_new("time,cpu,duration\n");
     double time_s = 0;
     for (int i = 0; i < pods; i++) {
-        time_s += gsl_ran_exponential(chance, SERVICE_S / (servers * load));
-        g_string_append_printf(trace, "%.6f,1,%.6f\n", time_s, gsl_ran_exponential(chance, SERVICE_S));
+        time_s += gsl_ran_exponential(random_bits, SERVICE_S / (servers * load));
+        g_string_append_printf(trace, "%.6f,1,%.6f\n", time_s, gsl_ran_exponential(random_bits, SERVICE_S));
     }
-    gsl_rng_free(chance);
+    gsl_rng_free(random_bits);
     trial_run(trial, (struct trial_input){
                          .trace = trace->str,
                          .settings = FORMAT(

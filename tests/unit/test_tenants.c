@@ -13,10 +13,10 @@ static void quota_holds_a_pod_until_another_has_gone(void **state)
 {
     RUN(NODE("n", 8) QUOTA("hard: {requests.cpu: 3}"),
         HEADER "0,p,a,2,,50\n1,q,a,2,,10\n2,small,a,1,,10\n3,other,b,4,,10\n");
-    assert_life("q", 1, "n 1 50 60 completed");
+    assert_instance("q", 1, "n 1 50 60 completed");
     assert_contains(trial_row(TRIAL, "q", 1)->wait_reason, "uota");
-    assert_life("small", 1, "n 2 2 12 completed");
-    assert_life("other", 1, "n 3 3 13 completed");
+    assert_instance("small", 1, "n 2 2 12 completed");
+    assert_instance("other", 1, "n 3 3 13 completed");
 }
 
 static void quota_counts_pending_pods_too(void **state)
@@ -36,15 +36,15 @@ static void scopes_narrow_a_quota(void **state)
 {
     RUN(NODE("n", 8) QUOTA("hard: {pods: 1}, scopes: [BestEffort]"),
         HEADER "0,p,a,,,50\n1,q,a,,,10\n2,sized,a,1,,10\n");
-    assert_life("q", 1, "n 1 50 60 completed");
-    assert_life("sized", 1, "n 2 2 12 completed");
+    assert_instance("q", 1, "n 1 50 60 completed");
+    assert_instance("sized", 1, "n 2 2 12 completed");
 }
 
 static void elastic_quota_lends_up_to_its_max(void **state)
 {
     RUN(HALVES, HEADER "0,a1,a,1,,50\n0,a2,a,1,,50\n0,a3,a,1,,50\n0,a4,a,1,,50\n", CAPACITY);
-    assert_life("a3", 1, "n 0 0 50 completed");
-    assert_life("a4", 1, "n 0 50 100 completed");
+    assert_instance("a3", 1, "n 0 0 50 completed");
+    assert_instance("a4", 1, "n 0 50 100 completed");
 }
 
 static void lender_takes_its_min_back_at_any_priority(void **state)

@@ -6,30 +6,30 @@
 static void pod_waits_until_the_only_node_has_room(void **state)
 {
     RUN(NODE("n", 1), COLUMNS "0,,a,700m,60\n10,,b,700m,5\n");
-    assert_life("a", 1, "n 0 0 60 completed");
-    assert_life("b", 1, "n 10 60 65 completed");
+    assert_instance("a", 1, "n 0 0 60 completed");
+    assert_instance("b", 1, "n 10 60 65 completed");
 }
 
 static void departures_and_joins_come_before_arrivals_of_the_same_instant(void **state)
 {
     RUN(NODE("n", 1), COLUMNS "0,,a,1,10\n10,,b,1,,5\n20,,c,2,1\n20,node-join,big,2\n");
-    assert_life("b", 1, "n 10 10 - running");
-    assert_life("c", 1, "big 20 20 21 completed");
+    assert_instance("b", 1, "n 10 10 - running");
+    assert_instance("c", 1, "big 20 20 21 completed");
     assert_true(METRIC(PREEMPTIONS) == 0);
 }
 
 static void victim_holds_its_room_and_starts_over(void **state)
 {
     RUN(NODE("n", 1), COLUMNS "0,,low,1,100\n10,,high,1,5,9\n");
-    assert_life("low", 1, "n 0 0 40 preempted");
-    assert_life("high", 1, "n 10 40 45 completed");
-    assert_life("low", 2, "n 40.001 45 145 completed");
+    assert_instance("low", 1, "n 0 0 40 preempted");
+    assert_instance("high", 1, "n 10 40 45 completed");
+    assert_instance("low", 2, "n 40.001 45 145 completed");
 }
 
 static void victim_stays_away_if_the_scenario_says_so(void **state)
 {
     RUN(NODE("n", 1), COLUMNS "0,,low,1,100\n10,,high,1,5,9\n", .settings = "{workload: {resubmit: false}}");
-    assert_life("low", 2, "none");
+    assert_instance("low", 2, "none");
 }
 
 #define INSTANT "{failures: {model: instant}}"
@@ -37,7 +37,7 @@ static void victim_stays_away_if_the_scenario_says_so(void **state)
 static void instant_failure_loses_pods_and_recovery_takes_them_back(void **state)
 {
     RUN(NODE("n", 1), COLUMNS "0,,a,1,100\n30,node-fail,n,,20\n", .settings = INSTANT);
-    assert_life("a", 1, "n 0 0 30 lost");
+    assert_instance("a", 1, "n 0 0 30 lost");
     assert_near(to_seconds(trial_row(TRIAL, "a", 2)->bound_us), 55, 5);
     assert_int_equal(trial_row(TRIAL, "a", 2)->outcome, OUTCOME_COMPLETED);
 }
@@ -46,75 +46,75 @@ static void overlapping_failures_end_with_the_last(void **state)
 {
     RUN(NODE("n", 2) NODE("tiny", 1), COLUMNS "0,node-fail,n,,100\n10,node-fail,n,,5\n20,,a,2,1\n",
         .settings = INSTANT);
-    assert_life("a", 1, "n 20 100 101 completed");
+    assert_instance("a", 1, "n 20 100 101 completed");
 }
 
 static void cordon_outlasts_a_failure(void **state)
 {
     RUN(NODE("n", 2) NODE("tiny", 1), COLUMNS "0,node-cordon,n,,50\n1,node-fail,n\n2,node-recover,n\n3,,a,2,1\n");
-    assert_life("a", 1, "n 3 50 51 completed");
+    assert_instance("a", 1, "n 3 50 51 completed");
 }
 
 static void removed_node_can_join_again_at_another_size(void **state)
 {
     RUN(NODE("n", 1) NODE("tiny", 0.1), COLUMNS "0,,a,1\n5,node-remove,n\n6,node-fail,n\n9,node-join,n,3\n10,,b,2\n",
         .settings = INSTANT);
-    assert_life("a", 1, "n 0 0 5 lost");
-    assert_life("a", 2, "n 5.001 9 - running");
-    assert_life("b", 1, "n 10 10 - running");
+    assert_instance("a", 1, "n 0 0 5 lost");
+    assert_instance("a", 2, "n 5.001 9 - running");
+    assert_instance("b", 1, "n 10 10 - running");
     assert_true(trial_warned(TRIAL, "the node n, which is not there"));
 }
 
 static void deletion_holds_a_placed_pods_room_and_drops_a_waiting_one(void **state)
 {
     RUN(NODE("n", 1), COLUMNS "0,,a,1\n1,,b,1\n2,,c,1\n5,pod-delete,a\n6,pod-delete,b\n");
-    assert_life("a", 1, "n 0 0 35 deleted");
-    assert_life("b", 1, "- 1 - 6 deleted");
-    assert_life("c", 1, "n 2 35 - running");
+    assert_instance("a", 1, "n 0 0 35 deleted");
+    assert_instance("b", 1, "- 1 - 6 deleted");
+    assert_instance("c", 1, "n 2 35 - running");
 }
 
 static void deletion_of_a_pod_that_arrives_in_the_same_instant_follows_it(void **state)
 {
     RUN(NODE("n", 1), COLUMNS "5,pod-delete,a\n5,,a,1\n");
-    assert_life("a", 1, "- 5 - 5 deleted");
+    assert_instance("a", 1, "- 5 - 5 deleted");
 }
 
 static void deleted_victim_does_not_come_back(void **state)
 {
     RUN(NODE("n", 1), COLUMNS "0,,low,1\n10,,high,1,5,9\n20,pod-delete,low\n");
-    assert_life("low", 1, "n 0 0 40 deleted");
-    assert_life("low", 2, "none");
+    assert_instance("low", 1, "n 0 0 40 deleted");
+    assert_instance("low", 2, "none");
 }
 
 static void service_ends_at_its_time_however_late_it_started(void **state)
 {
     RUN(NODE("n", 1), "time,name,cpu,duration,end\n0,job,1,50,\n1,late,1,,60\n2,never,1,,20\n");
-    assert_life("late", 1, "n 1 50 60 completed");
-    assert_life("never", 1, "- 2 - 20 deleted");
+    assert_instance("late", 1, "n 1 50 60 completed");
+    assert_instance("never", 1, "- 2 - 20 deleted");
 }
 
 static void pod_comes_after_those_that_it_names(void **state)
 {
     RUN(NODE("n", 9),
         "time,name,cpu,duration,after\n0,c,1,1,a b\n0,a,1,10,\n5,b,1,20,\n40,d,1,1,a\n0,huge,99,1,\n0,e,1,1,huge\n");
-    assert_life("c", 1, "n 25 25 26 completed");
-    assert_life("d", 1, "n 40 40 41 completed");
-    assert_life("e", 1, "- 0 - - pending");
+    assert_instance("c", 1, "n 25 25 26 completed");
+    assert_instance("d", 1, "n 40 40 41 completed");
+    assert_instance("e", 1, "- 0 - - pending");
     assert_true(METRIC(PODS_NEVER_PLACED) == 2);
 }
 
 static void until_stops_the_clock(void **state)
 {
     RUN(NODE("n", 1), COLUMNS "0,,a,1,100\n10,,b,1,1\n70,,c,1,1\n", .settings = "{until: 1m}");
-    assert_life("a", 1, "n 0 0 - running");
-    assert_life("b", 1, "- 10 - - pending");
-    assert_life("c", 1, "none");
+    assert_instance("a", 1, "n 0 0 - running");
+    assert_instance("b", 1, "- 10 - - pending");
+    assert_instance("c", 1, "none");
 }
 
 static void pod_that_can_never_fit_does_not_keep_the_clock_going(void **state)
 {
     RUN(NODE("n", 1), COLUMNS "0,,huge,5\n10,,a,1,5\n");
-    assert_life("huge", 1, "- 0 - - pending");
+    assert_instance("huge", 1, "- 0 - - pending");
     assert_int_equal(vec_last(&TRIAL->results.samples).time_us, 15 * SECOND_US);
 }
 
@@ -127,25 +127,25 @@ static void run_drains_through_the_five_minute_timer(void **state)
     RUN(NODE("n", 4) TEMPLATE("loner", "", REQUESTS("") ", " APART_FROM("web"))
             TEMPLATE("web", "app: web", REQUESTS("")),
         "time,name,template,duration\n0,loner,loner,10\n3,web,web,1\n");
-    assert_life("web", 1, "n 3 330 331 completed");
+    assert_instance("web", 1, "n 3 330 331 completed");
 }
 
 static void shares_of_a_gpu_stay_on_one_card(void **state)
 {
     RUN(NODE_WITH("n", "cpu: 9, nvidia.com/gpu: 2", "", ""),
         "time,name,gpu,duration\n0,a,0.6,10\n1,b,0.6,20\n2,c,0.6,1\n3,d,0.4,30\n4,whole,1,1\n");
-    assert_life("c", 1, "n 2 10 11 completed");
-    assert_life("d", 1, "n 3 3 33 completed");
-    assert_life("whole", 1, "n 4 21 22 completed");
+    assert_instance("c", 1, "n 2 10 11 completed");
+    assert_instance("d", 1, "n 3 3 33 completed");
+    assert_instance("whole", 1, "n 4 21 22 completed");
 }
 
 static void dumped_pods_stay_where_they_are(void **state)
 {
     RUN(NODE("n", 2) NODE("m", 2) DUMPED_POD("here", "", "nodeName: n, " REQUESTS("cpu: 3"), "") DUMPED_POD(
         "done", "", "nodeName: m, " REQUESTS("cpu: 2"), "phase: Succeeded") POD("new", REQUESTS("cpu: 2")));
-    assert_life("here", 1, "n 0 0 - running");
-    assert_life("new", 1, "m 0 0 - running");
-    assert_life("done", 1, "none");
+    assert_instance("here", 1, "n 0 0 - running");
+    assert_instance("new", 1, "m 0 0 - running");
+    assert_instance("done", 1, "none");
 }
 
 static void seeds_change_ties_and_nothing_else(void **state)

@@ -30,7 +30,7 @@ static void read_gauges(struct builder *builder)
     FOR_EACH (item, scheduling->cluster->order) {
         const struct node *node = *item;
         struct gauge gauge = {
-            (double)node->usage.requested[RESOURCE_CPU], (double)node->usage.requested[RESOURCE_MEMORY],
+            (double)node->requested.amounts[RESOURCE_CPU], (double)node->requested.amounts[RESOURCE_MEMORY],
             (double)MAX(node->allocatable[RESOURCE_CPU], 1), (double)MAX(node->allocatable[RESOURCE_MEMORY], 1)};
         struct node_load load = telemetry_of_node(&scheduling->cluster->telemetry, node->id);
         if (scheduling->architecture->flow.weighs_usage && load.is_known) {
@@ -43,8 +43,8 @@ static void read_gauges(struct builder *builder)
 
 static int32_t load_cost(const struct gauge *gauge, const struct pod *pod, size_t slot)
 {
-    double cpu = (gauge->millicpu + (double)slot * (double)pod->demand.cpu.amount) / gauge->all_millicpu;
-    double memory = (gauge->bytes + (double)slot * (double)pod->demand.memory.amount) / gauge->all_bytes;
+    double cpu = (gauge->millicpu + (double)slot * (double)pod->requests.cpu.amount) / gauge->all_millicpu;
+    double memory = (gauge->bytes + (double)slot * (double)pod->requests.memory.amount) / gauge->all_bytes;
     cpu = MIN(cpu, 1);
     memory = MIN(memory, 1);
     return (int32_t)(COST_SCALE * (cpu + memory) / 2) + (int32_t)(COST_SCALE * (cpu - memory) * (cpu - memory) / 4);
@@ -114,7 +114,7 @@ static int32_t slot_vertex(struct builder *builder, struct way way)
 static void add_class(struct builder *builder, task_list tasks)
 {
     struct network *network = &builder->round->network;
-    const struct applicant *example = tasks.items[0].applicant;
+    const struct queued_pod *example = tasks.items[0].queued;
     position_list feasible = pipeline_list_feasible(example->pipeline, &example->pod);
     if (!feasible.count)
         return;

@@ -44,7 +44,7 @@ static int64_t run_cost(const struct pod *pod, int64_t now_us)
 
 bool quincy_might_move(const struct pod *pod, int64_t now_us)
 {
-    return pod->input && pod->life == 1 &&
+    return pod->input && pod->instance_number == 1 &&
            run_cost(pod, now_us) < transfer_cost(pod->input, (struct nearness){.remote = 1});
 }
 
@@ -80,7 +80,7 @@ static int32_t rack_vertex(struct builder *builder, symbol rack)
 /* Returns the cost of the worst node of all. */
 static int64_t add_preferences(struct builder *builder, const struct task *task)
 {
-    const struct input_data *input = task->applicant->pod.input;
+    const struct input_data *input = task->queued->pod.input;
     struct network *network = &builder->round->network;
     struct map racks = {0};
     int64_t worst = 0;
@@ -110,7 +110,7 @@ static int64_t add_preferences(struct builder *builder, const struct task *task)
 static void add_task(struct builder *builder, struct task *task, int32_t anywhere)
 {
     struct network *network = &builder->round->network;
-    const struct pod *pod = &task->applicant->pod;
+    const struct pod *pod = &task->queued->pod;
     int64_t now_us = builder->round->scheduling->now_us;
     CHECK(pod->input || !task->home);
     task->vertex = network_add_vertex(network, 1, NULL);
@@ -122,12 +122,12 @@ static void add_task(struct builder *builder, struct task *task, int32_t anywher
                             run_cost(pod, now_us) - 1);
     else
         network_add_arc(network, task->vertex, SINK, 1,
-                        cost_of((double)(now_us - task->applicant->submitted_us) / SECOND_US / 2) + 1);
+                        cost_of((double)(now_us - task->queued->submitted_us) / SECOND_US / 2) + 1);
 }
 
 static void add_class(struct builder *builder, task_list tasks)
 {
-    const struct applicant *example = tasks.items[0].applicant;
+    const struct queued_pod *example = tasks.items[0].queued;
     builder->feasible = pipeline_list_feasible(example->pipeline, &example->pod);
     if (!builder->feasible.count)
         return;

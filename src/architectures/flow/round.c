@@ -3,19 +3,19 @@
 /* About a gigabyte in the solver. The classes that come after wait for the next round. */
 enum { MOST_ARCS = 8000000 };
 
-static bool depends_on_others(const struct applicant *applicant)
+static bool depends_on_others(const struct queued_pod *queued)
 {
-    const struct pod_spec *spec = applicant->pod.spec;
+    const struct pod_spec *spec = queued->pod.spec;
     FOR_EACH (constraint, spec->spread)
         if (constraint->hard)
             return true;
-    return applicant->nominated || applicant->pod.gang || spec->pod_affinity.required.count ||
+    return queued->nominated || queued->pod.gang || spec->pod_affinity.required.count ||
            spec->pod_affinity.forbidden.count;
 }
 
 static void add_task(struct round *round, struct map *classes, struct task task)
 {
-    task.class = map_number(classes, pod_class(&task.applicant->pod));
+    task.class = map_number(classes, pod_class(&task.queued->pod));
     task.place = round->tasks.count;
     vec_push(&round->tasks, task);
 }
@@ -23,12 +23,12 @@ static void add_task(struct round *round, struct map *classes, struct task task)
 static void add_movable_pods(struct round *round, struct map *classes)
 {
     FOR_EACH (node, round->scheduling->cluster->order)
-        FOR_EACH (resident, (*node)->residents) {
-            struct applicant *applicant = applicant_of(resident->pod);
-            if (quincy_might_move(resident->pod, round->scheduling->now_us) && !resident->terminating &&
-                applicant->comes_back && applicant->pipeline && applicant->standing == STANDING_OUTSIDE &&
-                !depends_on_others(applicant))
-                add_task(round, classes, (struct task){applicant, *node, resident->cards});
+        FOR_EACH (placed, (*node)->pods) {
+            struct queued_pod *queued = queued_pod_of(placed->pod);
+            if (quincy_might_move(placed->pod, round->scheduling->now_us) && !placed->terminating &&
+                queued->comes_back && queued->pipeline && queued->queue_state == QUEUE_STATE_NONE &&
+                !depends_on_others(queued))
+                add_task(round, classes, (struct task){queued, *node, placed->cards});
         }
 }
 
@@ -42,12 +42,12 @@ static void gather(struct round *round)
 {
     struct scheduling *scheduling = round->scheduling;
     struct map classes = {0};
-    for (struct job *job = line_first(scheduling, scheduling->workers.items[0].line); job; job = line_next(job))
-        for (struct applicant *applicant = job->first; applicant; applicant = applicant->next) {
-            if (depends_on_others(applicant))
-                vec_push(&round->placed_singly, applicant);
+    for (struct queued_job *job = line_first(scheduling, scheduling->workers.items[0].line); job; job = line_next(job))
+        for (struct queued_pod *queued = job->first; queued; queued = queued->next) {
+            if (depends_on_others(queued))
+                vec_push(&round->placed_singly, queued);
             else
-                add_task(round, &classes, (struct task){applicant});
+                add_task(round, &classes, (struct task){queued});
         }
     if (scheduling->architecture->flow.migrates)
         add_movable_pods(round, &classes);
@@ -64,11 +64,11 @@ void round_build(struct round *round, struct scheduling *scheduling, bool prunes
     network_add_vertex(&round->network, 0, NULL);
     FOR_EACH (task, round->tasks)
         if (task->home)
-            cluster_remove_pod(scheduling->cluster, task->home, &task->applicant->pod);
+            cluster_remove_pod(scheduling->cluster, task->home, &task->queued->pod);
     (scheduling->architecture->kind == ARCHITECTURE_QUINCY ? quincy_build : poseidon_build)(round);
     FOR_EACH (task, round->tasks)
         if (task->home)
-            cluster_add_pod(scheduling->cluster, task->home, &task->applicant->pod, task->cards);
+            cluster_add_pod(scheduling->cluster, task->home, &task->queued->pod, task->cards);
 }
 
 void round_free(struct round *round)
@@ -95,9 +95,9 @@ static int64_t at_most(int64_t slots, int64_t free, int64_t request)
 size_t node_slots_for(const struct node *node, const struct pod *pod)
 {
     int64_t slots = pod->spec->ports.count ? 1 : MIN(node_free(node, RESOURCE_PODS), INT32_MAX);
-    slots = at_most(slots, node_free(node, RESOURCE_CPU), pod->demand.cpu.amount);
-    slots = at_most(slots, node_free(node, RESOURCE_MEMORY), pod->demand.memory.amount);
-    slots = at_most(slots, node_free(node, RESOURCE_GPU), pod->demand.gpu_milli);
+    slots = at_most(slots, node_free(node, RESOURCE_CPU), pod->requests.cpu.amount);
+    slots = at_most(slots, node_free(node, RESOURCE_MEMORY), pod->requests.memory.amount);
+    slots = at_most(slots, node_free(node, RESOURCE_GPU), pod->requests.gpu_milli);
     FOR_EACH (other, pod->spec->other_requests)
         slots = at_most(slots, node_free(node, other->resource), other->amount);
     return (size_t)MAX(slots, 1);

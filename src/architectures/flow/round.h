@@ -5,7 +5,7 @@
 #include "architectures/parts.h"
 
 struct task {
-    struct applicant *applicant;
+    struct queued_pod *queued;
     struct node *home; /* Where it runs, if it might be moved; it is lifted off while the network is built. */
     uint64_t cards;
     size_t class; /* Numbered in the order of the line. */
@@ -20,9 +20,9 @@ typedef struct {
 
 struct round {
     struct scheduling *scheduling;
-    VEC(struct task) tasks;                /* Class by class. */
-    VEC(struct applicant *) placed_singly; /* Where they may go depends on where the others do. */
-    size_t arcs_kept;                      /* For each class. As many as there are tasks leave the optimum as it is. */
+    VEC(struct task) tasks;                 /* Class by class. */
+    VEC(struct queued_pod *) placed_singly; /* Where they may go depends on where the others do. */
+    size_t arcs_kept;                       /* For each class. As many as there are tasks leave the optimum as it is. */
     struct network network;
 };
 

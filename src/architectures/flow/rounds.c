@@ -16,7 +16,8 @@ static void start(struct scheduling *scheduling)
 static int64_t spend_time(struct scheduling *scheduling)
 {
     int64_t busy_us = 0;
-    for (const struct job *job = line_first(scheduling, scheduling->workers.items[0].line); job; job = line_next(job))
+    for (const struct queued_job *job = line_first(scheduling, scheduling->workers.items[0].line); job;
+         job = line_next(job))
         busy_us = time_after(busy_us, worker_spend(scheduling, job->worker, busy_us, 1, job->pods));
     return busy_us;
 }
@@ -26,21 +27,21 @@ static void hold_round(struct scheduling *scheduling, struct rounds *rounds)
     struct round round;
     round_build(&round, scheduling, true);
     network_solve(&round.network);
-    struct turn *turn = turn_create(&scheduling->workers.items[0]);
+    struct transaction *transaction = transaction_create(&scheduling->workers.items[0]);
     rounds->has_patient_pods = false;
     FOR_EACH (task, round.tasks) {
         struct node *node = network_follow(&round.network, task->vertex);
         if (task->home && node && node != task->home)
-            vec_push(&scheduling->evictions, &task->applicant->pod);
+            vec_push(&scheduling->evictions, &task->queued->pod);
         else if (!task->home && node)
-            turn_pick(scheduling, turn, task->applicant, node);
+            transaction_pick(scheduling, transaction, task->queued, node);
         rounds->has_patient_pods |=
             task->vertex != SINK && !node && scheduling->architecture->kind == ARCHITECTURE_QUINCY;
     }
-    FOR_EACH (applicant, round.placed_singly)
-        turn_pick(scheduling, turn, *applicant, NULL);
+    FOR_EACH (queued, round.placed_singly)
+        transaction_pick(scheduling, transaction, *queued, NULL);
     round_free(&round);
-    turn_seal(scheduling, turn, spend_time(scheduling));
+    transaction_seal(scheduling, transaction, spend_time(scheduling));
 }
 
 static bool work(struct scheduling *scheduling)

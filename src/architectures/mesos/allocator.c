@@ -6,11 +6,11 @@
 
 struct allocator {
     VEC(struct framework) frameworks;
-    VEC(struct room) locks; /* By node id, over all frameworks. */
+    VEC(struct resources) locks; /* By node id, over all frameworks. */
     VEC(struct framework *) bidders;
     node_array agents;
     gsl_rng *random;
-    struct room capacity;
+    struct resources capacity;
     int64_t allocated_us, armed_us;
     uint64_t replies, news_allocated;
     int64_t filter_ends_us; /* When something that was declined may next be offered to some purpose. */
@@ -39,16 +39,16 @@ static void stop(void *state)
     gsl_rng_free(allocator->random);
 }
 
-static void lock(struct scheduling *scheduling, struct framework *framework, const struct node *node, struct room room,
-                 int sign)
+static void lock(struct scheduling *scheduling, struct framework *framework, const struct node *node,
+                 struct resources room, int sign)
 {
-    room_add(&((struct allocator *)scheduling->state)->locks.items[node->id], room, sign);
-    room_add(&framework->dealings.items[node->id].offered, room, sign);
-    room_add(&framework->offered, room, sign);
-    room_add(&scheduling->locked, room, sign);
+    resources_add(&((struct allocator *)scheduling->state)->locks.items[node->id], room, sign);
+    resources_add(&framework->dealings.items[node->id].offered, room, sign);
+    resources_add(&framework->offered, room, sign);
+    resources_add(&scheduling->locked, room, sign);
 }
 
-static void offer(struct scheduling *scheduling, struct framework *framework, struct node *node, struct room room)
+static void offer(struct scheduling *scheduling, struct framework *framework, struct node *node, struct resources room)
 {
     if (!framework->dealings.items[node->id].is_offered)
         vec_push(&framework->agents, node);
@@ -61,7 +61,7 @@ static void decline_all(struct scheduling *scheduling, struct framework *framewo
 {
     FOR_EACH (node, framework->agents) {
         struct dealing *dealing = &framework->dealings.items[(*node)->id];
-        struct room unused = dealing->offered;
+        struct resources unused = dealing->offered;
         lock(scheduling, framework, *node, unused, -1);
         *dealing = (struct dealing){.declined = unused,
                                     .declined_until_us =
@@ -76,36 +76,36 @@ static void decline_all(struct scheduling *scheduling, struct framework *framewo
 static void bound(struct scheduling *scheduling, const struct proposal *proposal)
 {
     struct allocator *allocator = scheduling->state;
-    struct framework *framework = &allocator->frameworks.items[worker_for(scheduling, proposal->applicant)->index];
+    struct framework *framework = &allocator->frameworks.items[worker_for(scheduling, proposal->queued)->index];
     if (proposal->node->id >= framework->dealings.count)
         return;
-    struct room need = pod_need(&proposal->applicant->pod),
-                offered = framework->dealings.items[proposal->node->id].offered;
-    lock(scheduling, framework, proposal->node, room_least(need, offered), -1);
+    struct resources need = pod_need(&proposal->queued->pod),
+                     offered = framework->dealings.items[proposal->node->id].offered;
+    lock(scheduling, framework, proposal->node, resources_min(need, offered), -1);
 }
 
-static void turn_ended(struct scheduling *scheduling, const struct turn *turn)
+static void transaction_ended(struct scheduling *scheduling, const struct transaction *transaction)
 {
     struct allocator *allocator = scheduling->state;
-    struct framework *framework = &allocator->frameworks.items[turn->worker->index];
-    framework->was_fruitless = !turn->placed;
+    struct framework *framework = &allocator->frameworks.items[transaction->worker->index];
+    framework->was_fruitless = !transaction->placed;
     if (!framework->is_hoarding) {
         decline_all(scheduling, framework);
         return;
     }
     allocator->replies++;
-    if (turn->placed || framework->hoard_until_us == TIME_NEVER)
+    if (transaction->placed || framework->hoard_until_us == TIME_NEVER)
         framework->hoard_until_us = time_after(scheduling->now_us, scheduling->architecture->mesos.offer_timeout_us);
 }
 
 static bool wants(struct scheduling *scheduling, const struct framework *framework, const struct node *node,
-                  struct room room)
+                  struct resources room)
 {
     struct allocator *allocator = scheduling->state;
     const struct dealing *dealing = &framework->dealings.items[node->id];
     if (dealing->is_offered)
-        return !room_holds((struct room){0}, room);
-    if (!dealing->changes_declined || !room_holds(dealing->declined, room))
+        return !resources_cover((struct resources){0}, room);
+    if (!dealing->changes_declined || !resources_cover(dealing->declined, room))
         return true;
     if (dealing->changes_declined == scheduling_changes(scheduling))
         return false;
@@ -116,8 +116,8 @@ static bool wants(struct scheduling *scheduling, const struct framework *framewo
 
 static double share_of(const struct allocator *allocator, const struct framework *framework)
 {
-    struct room allocated = framework->worker->held;
-    room_add(&allocated, framework->offered, 1);
+    struct resources allocated = framework->worker->held;
+    resources_add(&allocated, framework->offered, 1);
     return dominant_share(allocated, allocator->capacity) / framework->worker->spec->weight;
 }
 
@@ -128,7 +128,7 @@ static bool goes_before(const struct allocator *allocator, const struct framewor
     return order ? order < 0 : strcmp(a->worker->spec->name, b->worker->spec->name) < 0;
 }
 
-static struct room remainder_of(const struct allocator *allocator, const struct node *node)
+static struct resources remainder_of(const struct allocator *allocator, const struct node *node)
 {
     return node_spare(node, allocator->locks.items[node->id]);
 }
@@ -137,7 +137,7 @@ static void offer_agent_by_agent(struct scheduling *scheduling, struct allocator
 {
     gsl_ran_shuffle(allocator->random, allocator->agents.items, allocator->agents.count, sizeof(struct node *));
     FOR_EACH (node, allocator->agents) {
-        struct room room = remainder_of(allocator, *node);
+        struct resources room = remainder_of(allocator, *node);
         struct framework *first = NULL;
         FOR_EACH (bidder, allocator->bidders)
             if (wants(scheduling, *bidder, *node, room) && (!first || goes_before(allocator, *bidder, first)))
@@ -184,11 +184,11 @@ static void list_parties(struct scheduling *scheduling, struct allocator *alloca
         vec_push(&allocator->bidders, framework);
     }
     FOR_EACH (node, cluster->order) {
-        struct room locked = allocator->locks.items[(*node)->id];
-        bool is_locked = !room_holds((struct room){0}, locked),
-             has_spare = !room_holds((struct room){0}, node_spare(*node, locked));
+        struct resources locked = allocator->locks.items[(*node)->id];
+        bool is_locked = !resources_cover((struct resources){0}, locked),
+             has_spare = !resources_cover((struct resources){0}, node_spare(*node, locked));
         if (node_free(*node, RESOURCE_PODS) > 0 &&
-            (has_spare || (!is_locked && room_holds((struct room){0}, scheduling->least_need))))
+            (has_spare || (!is_locked && resources_cover((struct resources){0}, scheduling->least_need))))
             vec_push(&allocator->agents, *node);
     }
 }
@@ -258,5 +258,5 @@ const struct model model_mesos = {
     .stop = stop,
     .work = work,
     .bound = bound,
-    .turn_ended = turn_ended,
+    .transaction_ended = transaction_ended,
 };

@@ -6,7 +6,7 @@
 /* Between one framework and one agent. */
 struct dealing {
     bool is_offered;
-    struct room offered, declined;
+    struct resources offered, declined;
     int64_t declined_until_us;
     uint64_t changes_declined; /* Until there are more, the same offer would be declined again. */
 };
@@ -15,7 +15,7 @@ struct framework {
     struct worker *worker;
     VEC(struct dealing) dealings; /* By node id. */
     node_array agents;            /* Of which it holds offers. */
-    struct room offered;
+    struct resources offered;
     uint64_t offers, changes_planned;
     bool has_new_offers, is_hoarding, was_fruitless;
     int64_t hoard_until_us;

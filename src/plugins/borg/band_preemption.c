@@ -13,7 +13,7 @@ struct state {
     struct preemptor preemptor;
 };
 
-static const void *configure(struct reading *in, const struct doc *doc)
+static const void *configure(struct read_context *in, const struct doc *doc)
 {
     struct bands bands = {
         (int32_t)field_integer(doc_get(doc, "production"), 9, INT32_MIN, INT32_MAX, in->err),

@@ -48,7 +48,7 @@ static struct queue_key queue_sort(void *context, const struct pod *pod, int64_t
     return (struct queue_key){-(int64_t)pod->priority, (int64_t)(place->scan << 32 | place->round)};
 }
 
-static enum verdict_code pre_filter(void *context, struct cycle *cycle)
+static enum status_code pre_filter(void *context, struct cycle *cycle)
 {
     struct state *state = context;
     struct place *place = map_get(&state->places, cycle->pod->submission);
@@ -56,7 +56,7 @@ static enum verdict_code pre_filter(void *context, struct cycle *cycle)
         place->was_attempted = true;
         raise_to(&state->present_scans, (uint32_t)cycle->pod->priority, place->scan);
     }
-    return VERDICT_SKIP;
+    return STATUS_SKIP;
 }
 
 static void post_bind(void *context, const struct pod *pod, const struct node *node)

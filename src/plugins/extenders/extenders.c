@@ -104,8 +104,8 @@ static bool has_failed(struct state *state, const struct extender *extender, con
 {
     count_call(state, extender, verb);
     if (state->problem->len)
-        notices_add_once(
-            &state->cluster->notices, FORMAT("%s %s", extender->address, verb),
+        warnings_add_once(
+            &state->cluster->warnings, FORMAT("%s %s", extender->address, verb),
             "calls to the extender %s/%s failed; as in kube-scheduler, %s. The first failure: %s", extender->address,
             verb, is_ignored ? "such a call is ignored" : "the attempt fails and is made again", state->problem->str);
     return state->problem->len;
@@ -148,7 +148,7 @@ static void apply_filter(struct state *state, struct cycle *cycle, const struct 
         const struct doc *failure = map_get(&failures, (uintptr_t)node);
         if (!map_get(&kept, (uintptr_t)node))
             cycle_drop(cycle, node,
-                       failure && doc_get(final, node->name) != failure ? VERDICT_NO_ROOM : VERDICT_UNRESOLVABLE,
+                       failure && doc_get(final, node->name) != failure ? STATUS_UNSCHEDULABLE : STATUS_UNRESOLVABLE,
                        failure ? failure->text : NULL);
     }
     /* kube-scheduler goes on with the nodes as they came back, without their pods. */
@@ -157,7 +157,7 @@ static void apply_filter(struct state *state, struct cycle *cycle, const struct 
     map_free(&failures);
 }
 
-static void narrow(void *context, struct cycle *cycle)
+static void extender_filter(void *context, struct cycle *cycle)
 {
     struct state *state = context;
     FOR_EACH (extender, state->extenders->all) {
@@ -173,7 +173,7 @@ static void narrow(void *context, struct cycle *cycle)
     }
 }
 
-static void add_scores(void *context, struct cycle *cycle, int64_t *scores)
+static void extender_prioritize(void *context, struct cycle *cycle, int64_t *scores)
 {
     struct state *state = context;
     position_list feasible = cycle_feasible(cycle);
@@ -204,9 +204,9 @@ static struct preemption_candidate read_candidate(struct state *state, const str
     DOC_EACH (pod, member(state, entry, "Pods", DOC_LIST)) {
         const char *uid = text_of(member(state, pod, "UID", DOC_SCALAR));
         size_t before = candidate.victims.count;
-        for (size_t i = 0; candidate.node && i < candidate.node->residents.count; i++)
-            if (strcmp(pod_uid_of(candidate.node->residents.items[i].pod).text, uid) == 0)
-                vec_push(&candidate.victims, candidate.node->residents.items[i].pod);
+        for (size_t i = 0; candidate.node && i < candidate.node->pods.count; i++)
+            if (strcmp(pod_uid_of(candidate.node->pods.items[i].pod).text, uid) == 0)
+                vec_push(&candidate.victims, candidate.node->pods.items[i].pod);
         for (size_t i = 0; i < before && before < candidate.victims.count; i++)
             candidate.victims.count -= candidate.victims.items[i] == candidate.victims.items[before];
         if (candidate.victims.count == before)
@@ -227,7 +227,7 @@ static bool has_victims(const preemption_candidates *candidates)
     return false;
 }
 
-static bool review(void *context, struct cycle *cycle, preemption_candidates *candidates)
+static bool extender_preempt(void *context, struct cycle *cycle, preemption_candidates *candidates)
 {
     struct state *state = context;
     FOR_EACH (extender, state->extenders->all) {
@@ -271,7 +271,7 @@ const struct plugin plugin_extenders = {
     .start = start,
     .stop = stop,
     .pre_bind = bind_pod,
-    .narrow = narrow,
-    .add_scores = add_scores,
-    .review = review,
+    .extender_filter = extender_filter,
+    .extender_prioritize = extender_prioritize,
+    .extender_preempt = extender_preempt,
 };

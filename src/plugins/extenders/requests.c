@@ -46,7 +46,7 @@ static void put_pod(struct json *json, const char *key, const struct catalog *ca
     if (node)
         pod_doc_set(&arena, doc, "spec", "nodeName", node->name);
     pod_doc_set(&arena, doc, "status", "phase", node ? "Running" : "Pending");
-    struct pod usual = {spec, spec->demand};
+    struct pod usual = {spec, spec->requests};
     FOR_EACH_BIT (resource, bit(RESOURCE_CPU) | bit(RESOURCE_MEMORY) | bit(RESOURCE_GPU)) {
         int64_t amount = pod_request(pod, (int)resource).amount;
         if (amount != pod_request(&usual, (int)resource).amount)
@@ -101,7 +101,8 @@ static void put_state(struct json *json, const struct cycle *cycle)
     json_number(json, "timeSeconds", (double)cluster->now_us / 1e6);
     json_begin_map(json, "pod");
     put_amounts(json, "requests", cluster->catalog, requests);
-    put_pair(json, "nonZeroRequests", (double)cycle->pod->demand.cpu.scored, (double)cycle->pod->demand.memory.scored);
+    put_pair(json, "nonZeroRequests", (double)cycle->pod->requests.cpu.scored,
+             (double)cycle->pod->requests.memory.scored);
     json_end_map(json);
     json_begin_map(json, "nodes");
     position_list feasible = cycle_feasible(cycle);
@@ -109,12 +110,12 @@ static void put_state(struct json *json, const struct cycle *cycle)
         const struct node *node = cluster->order.items[*position];
         json_begin_map(json, node->name);
         put_amounts(json, "allocatable", cluster->catalog, node->allocatable);
-        put_amounts(json, "requested", cluster->catalog, node->usage.requested);
-        put_pair(json, "nonZeroRequested", (double)node->usage.placed_millicpu,
-                 (double)node->usage.placed_memory_bytes);
+        put_amounts(json, "requested", cluster->catalog, node->requested.amounts);
+        put_pair(json, "nonZeroRequested", (double)node->requested.placed_millicpu,
+                 (double)node->requested.placed_memory_bytes);
         json_begin_list(json, "freeGpuMilli");
-        for (size_t card = 0; card < usage_numbered_cards(&node->usage); card++)
-            json_integer(json, NULL, usage_card_free(&node->usage, card));
+        for (size_t card = 0; card < requested_numbered_cards(&node->requested); card++)
+            json_integer(json, NULL, requested_card_free(&node->requested, card));
         json_end_list(json);
         json_end_map(json);
     }

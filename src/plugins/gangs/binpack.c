@@ -2,7 +2,7 @@
 #include "plugins/registry.h"
 #include "plugins/resources/scored_resources.h"
 
-static const void *configure(struct reading *in, const struct doc *doc)
+static const void *configure(struct read_context *in, const struct doc *doc)
 {
     scored_resources resources = scored_resources_read(in, doc_get(doc, "resources"), 1000);
     return arena_copy(&in->catalog->arena, &resources, sizeof resources);
@@ -16,7 +16,7 @@ static int64_t score(void *state, const struct cycle *cycle, const struct node *
                 allocatable = node->allocatable[scored->resource];
         if (!request)
             continue;
-        int64_t used = MIN(node->usage.requested[scored->resource] + request, allocatable);
+        int64_t used = MIN(node->requested.amounts[scored->resource] + request, allocatable);
         sum += allocatable ? scored->weight * (double)used / (double)allocatable : 0;
         weights += scored->weight;
     }

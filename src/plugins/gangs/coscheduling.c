@@ -13,10 +13,10 @@ struct arguments {
 struct state {
     const struct arguments *arguments;
     const struct cluster *cluster;
-    struct permit_desk *desk; /* As of the first pod that waits. */
+    struct waiting_pods *waiting_pods; /* As of the first pod that waits. */
 };
 
-static const void *configure(struct reading *in, const struct doc *doc)
+static const void *configure(struct read_context *in, const struct doc *doc)
 {
     struct arguments arguments = {
         field_integer(doc_get(doc, "permitWaitingTimeSeconds"), 60, 0, INT32_MAX, in->err) * SECOND_US,
@@ -35,7 +35,7 @@ static void start(void *state, const void *configured, struct cluster *cluster)
 static struct queue_key queue_sort(void *state, const struct pod *pod, int64_t timestamp_us)
 {
     const struct gang *gang = pod->gang;
-    int64_t time_us = !gang                         ? applicant_of(pod)->submitted_us
+    int64_t time_us = !gang                         ? queued_pod_of(pod)->submitted_us
                       : gang->attempts.was_rejected ? gang->attempts.rejected_us
                                                     : gang->created_us;
     return (struct queue_key){-(int64_t)pod->priority * INT32_MAX + (time_us >> 32),
@@ -59,23 +59,23 @@ static int find_gap(const struct cluster *cluster, const struct gang *gang)
     return free[RESOURCE_PODS] < gang->spec->min_members ? RESOURCE_PODS : -1;
 }
 
-static enum verdict_code pre_filter(void *state, struct cycle *cycle)
+static enum status_code pre_filter(void *state, struct cycle *cycle)
 {
     const struct gang *gang = cycle->pod->gang;
     /* Without a desk, somebody only asks whether the pod would fit. */
     if (!gang || !cycle->permits || gang->spec->origin == GANG_NOT_FOUND)
-        return VERDICT_FITS;
+        return STATUS_SUCCESS;
     const struct gang_spec *spec = gang->spec;
     int64_t now_us = cycle->cluster->now_us;
     if (now_us < gang->attempts.retry_us) {
         cycle->wait_reason = REASON_REST_OF_GANG;
         cycle_put_off(cycle, now_us > gang->attempts.rejected_us ? gang->attempts.retry_us : 0);
-        return cycle_reject(cycle, VERDICT_UNRESOLVABLE, "podGroup %s/%s failed recently", spec->namespace, spec->name);
+        return cycle_reject(cycle, STATUS_UNRESOLVABLE, "podGroup %s/%s failed recently", spec->namespace, spec->name);
     }
     if (gang->members.count < (size_t)spec->min_members) {
         cycle->wait_reason = REASON_SMALL_GANG;
         return cycle_reject(
-            cycle, VERDICT_UNRESOLVABLE,
+            cycle, STATUS_UNRESOLVABLE,
             "pre-filter pod %s cannot find enough sibling pods, current pods number: %zu, minMember of group: %d",
             cycle->pod->name, gang->members.count, spec->min_members);
     }
@@ -83,9 +83,9 @@ static enum verdict_code pre_filter(void *state, struct cycle *cycle)
     int gap =
         spec->min_resources.count && !gang->bound && !gang->attempts.waiting ? find_gap(cycle->cluster, gang) : -1;
     if (gap < 0)
-        return VERDICT_FITS;
+        return STATUS_SUCCESS;
     cycle->wait_reason = "the cluster lacks its PodGroup's minResources";
-    return cycle_reject(cycle, VERDICT_UNRESOLVABLE, "resource gap: %s", cycle->cluster->catalog->resources[gap].name);
+    return cycle_reject(cycle, STATUS_UNRESOLVABLE, "resource gap: %s", cycle->cluster->catalog->resources[gap].name);
 }
 
 static void reject_gang(const struct state *state, struct gang *gang)
@@ -93,10 +93,10 @@ static void reject_gang(const struct state *state, struct gang *gang)
     int64_t now_us = state->cluster->now_us;
     int64_t retry_us = time_after(now_us + SECOND_US - 1, state->arguments->backoff_us) / SECOND_US * SECOND_US;
     FOR_EACH (member, gang->members)
-        retry_us = MAX(retry_us, permit_retry_us(state->desk, *member));
+        retry_us = MAX(retry_us, permit_retry_us(state->waiting_pods, *member));
     gang->attempts = (struct gang_attempts){.was_rejected = true, .rejected_us = now_us, .retry_us = retry_us};
-    FOR_EACH (assumed, state->desk->waiting)
-        if (assumed->applicant->pod.gang == gang)
+    FOR_EACH (assumed, state->waiting_pods->waiting)
+        if (assumed->queued->pod.gang == gang)
             permit_reject(assumed);
 }
 
@@ -119,7 +119,7 @@ static enum post_filter_result post_filter(void *context, struct cycle *cycle)
     attempts->failed_members =
         1 + (attempts->member_failed_us == cycle->cluster->now_us ? attempts->failed_members : 0);
     attempts->member_failed_us = cycle->cluster->now_us;
-    state->desk = cycle->permits;
+    state->waiting_pods = cycle->permits;
     if ((int64_t)gang->members.count - attempts->failed_members < least)
         reject_gang(state, gang);
     return POST_FILTER_NO_HELP;
@@ -135,26 +135,26 @@ static enum permit permit(void *context, struct cycle *cycle, const struct node 
 {
     struct state *state = context;
     struct gang *gang = cycle->pod->gang;
-    state->desk = cycle->permits;
+    state->waiting_pods = cycle->permits;
     if (!gang)
         return PERMIT_ALLOW;
     if (gang->spec->origin == GANG_NOT_FOUND)
         return PERMIT_REJECT;
     if (gang->bound + gang->attempts.waiting + 1 >= gang->spec->min_members) {
-        for (size_t i = 0; gang->attempts.waiting && i < state->desk->waiting.count; i++)
-            if (state->desk->waiting.items[i].applicant->pod.gang == gang)
-                permit_allow(&state->desk->waiting.items[i], &plugin_coscheduling);
+        for (size_t i = 0; gang->attempts.waiting && i < state->waiting_pods->waiting.count; i++)
+            if (state->waiting_pods->waiting.items[i].queued->pod.gang == gang)
+                permit_allow(&state->waiting_pods->waiting.items[i], &plugin_coscheduling);
         gang->attempts.waiting = 0;
         return PERMIT_ALLOW;
     }
     for (size_t i = 0; !gang->attempts.waiting && i < gang->members.count; i++)
-        permit_activate(state->desk, gang->members.items[i]);
+        permit_activate(state->waiting_pods, gang->members.items[i]);
     gang->attempts.waiting++;
     *timeout_us = gang->spec->timeout_us ? gang->spec->timeout_us : state->arguments->timeout_us;
     return PERMIT_WAIT;
 }
 
-static bool wakes(void *state, const struct pod *pod, const struct cluster_event *event)
+static bool queueing_hint(void *state, const struct pod *pod, const struct cluster_event *event)
 {
     const struct gang *gang = pod->gang;
     return !event->is_fleeting && gang->spec->origin != GANG_NOT_FOUND &&
@@ -175,6 +175,6 @@ const struct plugin plugin_coscheduling = {
     .post_filter = post_filter,
     .unreserve = unreserve,
     .permit = permit,
-    .wake_events = EVENTS_ALL & ~EVENT_NODE_CORDONED,
-    .wakes = wakes,
+    .events_to_register = EVENTS_ALL & ~EVENT_NODE_CORDONED,
+    .queueing_hint = queueing_hint,
 };

@@ -4,7 +4,7 @@
 #include "plugins/registry.h"
 #include "sched/batch/policy.h"
 
-static void read_plugins(struct reading *in, const struct doc *list, double factor, struct batch_policy *policy)
+static void read_plugins(struct read_context *in, const struct doc *list, double factor, struct batch_policy *policy)
 {
     enum { PRIORITY = ORDER_BY_PRIORITY, GANG = ORDER_BY_READINESS, PROPORTION = JOB_ORDERS, OVERCOMMIT };
     unsigned seen = 0;
@@ -21,7 +21,7 @@ static void read_plugins(struct reading *in, const struct doc *list, double fact
     policy->overcommit_factor = seen >> OVERCOMMIT & 1 ? factor : 0;
 }
 
-static const void *configure(struct reading *in, const struct doc *doc)
+static const void *configure(struct read_context *in, const struct doc *doc)
 {
     struct batch_policy policy = {field_duration_us(doc_get(doc, "period"), SECOND_US, in->err)};
     if (!doc_get(doc, "actions"))

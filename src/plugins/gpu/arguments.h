@@ -1,9 +1,9 @@
 /* The arguments that all the plugins of the FGD paper's simulator take. Only its dot product reads them. */
 #pragma once
 
-#include "model/reading.h"
+#include "model/read_context.h"
 
-static inline const void *gpu_policy_configure(struct reading *in, const struct doc *doc)
+static inline const void *gpu_policy_configure(struct read_context *in, const struct doc *doc)
 {
     field_choice(doc_get(doc, "dimExtMethod"), 0, NAMES("merge", "share", "divide", "extend"), in->err);
     field_choice(doc_get(doc, "normMethod"), 0, NAMES("max", "node", "pod"), in->err);

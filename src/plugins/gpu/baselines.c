@@ -14,7 +14,7 @@ static int64_t within_range(int64_t score)
 
 static int64_t score_random(void *state, const struct cycle *cycle, const struct node *node)
 {
-    return (int64_t)(hash_mix(node->name_hash, cycle->pod->chance) >> 1);
+    return (int64_t)(hash_mix(node->name_hash, cycle->pod->random_bits) >> 1);
 }
 
 static void normalize_to_winner(void *state, const struct cycle *cycle, int64_t *scores, size_t count)
@@ -33,7 +33,7 @@ const struct plugin plugin_random_score = {
     .normalize = normalize_to_winner,
 };
 
-static const void *configure_dot_product(struct reading *in, const struct doc *doc)
+static const void *configure_dot_product(struct read_context *in, const struct doc *doc)
 {
     field_choice(doc_get(doc, "dimExtMethod"), 0, NAMES("merge"), in->err);
     field_choice(doc_get(doc, "normMethod"), 0, NAMES("max"), in->err);
@@ -42,10 +42,11 @@ static const void *configure_dot_product(struct reading *in, const struct doc *d
 
 static int64_t score_dot_product(void *state, const struct cycle *cycle, const struct node *node)
 {
-    const struct demand *demand = &cycle->pod->demand;
-    double cpu = ((double)node_free(node, RESOURCE_CPU) / MOST_MILLICPU) * ((double)demand->cpu.amount / MOST_MILLICPU);
+    const struct pod_requests *requests = &cycle->pod->requests;
+    double cpu =
+        ((double)node_free(node, RESOURCE_CPU) / MOST_MILLICPU) * ((double)requests->cpu.amount / MOST_MILLICPU);
     double gpu =
-        ((double)node_free(node, RESOURCE_GPU) / MOST_GPU_MILLI) * ((double)demand->gpu_milli / MOST_GPU_MILLI);
+        ((double)node_free(node, RESOURCE_GPU) / MOST_GPU_MILLI) * ((double)requests->gpu_milli / MOST_GPU_MILLI);
     return (int64_t)(SCORE_MAX * CLAMP(1 - (cpu + gpu) / 2, 0, 1));
 }
 
@@ -61,17 +62,17 @@ const struct plugin plugin_dot_product_score = {
 
 static enum score_plan only_for_gpu_pods(void *state, struct cycle *cycle)
 {
-    return cycle->pod->demand.gpu_milli ? SCORE_EACH_NODE : SCORE_SKIP;
+    return cycle->pod->requests.gpu_milli ? SCORE_EACH_NODE : SCORE_SKIP;
 }
 
 /* Shares are one class, and each number of whole cards is another. */
 static int64_t score_clustering(void *state, const struct cycle *cycle, const struct node *node)
 {
     bool has_own = false, has_other = false;
-    for (size_t i = 0; node->usage.requested[RESOURCE_GPU] && i < node->residents.count; i++) {
-        int64_t gpu_milli = node->residents.items[i].pod->demand.gpu_milli;
+    for (size_t i = 0; node->requested.amounts[RESOURCE_GPU] && i < node->pods.count; i++) {
+        int64_t gpu_milli = node->pods.items[i].pod->requests.gpu_milli;
         if (gpu_milli)
-            *(gpu_milli / MILLI == cycle->pod->demand.gpu_milli / MILLI ? &has_own : &has_other) = true;
+            *(gpu_milli / MILLI == cycle->pod->requests.gpu_milli / MILLI ? &has_own : &has_other) = true;
     }
     int64_t base = has_own ? (has_other ? 50 : 75) : (has_other ? 0 : 25);
     return within_range(base + 25 * MAX(MOST_GPU_MILLI - node_free(node, RESOURCE_GPU), 0) / MOST_GPU_MILLI);
@@ -88,12 +89,12 @@ const struct plugin plugin_gpu_clustering_score = {
 
 static int64_t score_packing(void *state, const struct cycle *cycle, const struct node *node)
 {
-    const struct usage *usage = &node->usage;
-    int64_t gpu_milli = cycle->pod->demand.gpu_milli;
-    if (usage_free_cards(usage) == usage->cards)
-        return MIN(MAX(33 - usage->cards, usage->cards), 33);
-    uint64_t card = is_gpu_share(gpu_milli) ? usage_pick_cards(usage, gpu_milli) : 0;
-    int64_t left = card ? usage_card_free(usage, bits_lowest(card)) : MILLI;
+    const struct requested *requested = &node->requested;
+    int64_t gpu_milli = cycle->pod->requests.gpu_milli;
+    if (requested_free_cards(requested) == requested->cards)
+        return MIN(MAX(33 - requested->cards, requested->cards), 33);
+    uint64_t card = is_gpu_share(gpu_milli) ? requested_pick_cards(requested, gpu_milli) : 0;
+    int64_t left = card ? requested_card_free(requested, bits_lowest(card)) : MILLI;
     return left == MILLI ? MAX(50 - cards_of(gpu_milli), 33) : MAX(100 - left / 100, 50);
 }
 
@@ -108,9 +109,9 @@ const struct plugin plugin_gpu_packing_score = {
 
 static int64_t score_best_fit(void *state, const struct cycle *cycle, const struct node *node)
 {
-    const struct demand *demand = &cycle->pod->demand;
-    double left = 0.5 * (double)(node_free(node, RESOURCE_CPU) - demand->cpu.amount) / MOST_MILLICPU +
-                  0.5 * (double)(node_free(node, RESOURCE_GPU) - demand->gpu_milli) / MOST_GPU_MILLI;
+    const struct pod_requests *requests = &cycle->pod->requests;
+    double left = 0.5 * (double)(node_free(node, RESOURCE_CPU) - requests->cpu.amount) / MOST_MILLICPU +
+                  0.5 * (double)(node_free(node, RESOURCE_GPU) - requests->gpu_milli) / MOST_GPU_MILLI;
     return (int64_t)(SCORE_MAX * (1 - left));
 }
 

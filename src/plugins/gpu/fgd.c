@@ -23,16 +23,18 @@ static int64_t score_trial(struct fragmenter *fragmenter, const struct node *nod
     return (int64_t)(1 / (1 + exp(-gain / MILLI)) * SCORE_MAX);
 }
 
-int64_t fgd_score(struct fragmenter *fragmenter, const struct node *node, const struct demand *demand, uint64_t *card)
+int64_t fgd_score(struct fragmenter *fragmenter, const struct node *node, const struct pod_requests *requests,
+                  uint64_t *card)
 {
-    struct card_trial trial = {demand->cpu.amount, cards_of(demand->gpu_milli), MIN(demand->gpu_milli, MILLI), MILLI};
+    struct card_trial trial = {requests->cpu.amount, cards_of(requests->gpu_milli), MIN(requests->gpu_milli, MILLI),
+                               MILLI};
     *card = 0;
-    if (!is_gpu_share(demand->gpu_milli))
+    if (!is_gpu_share(requests->gpu_milli))
         return score_trial(fragmenter, node, trial);
     int64_t best = 0;
     bool tried_a_free_one = false;
-    FOR_EACH_BIT (index, usage_cards_for_share(&node->usage, demand->gpu_milli)) {
-        trial.card_free = usage_card_free(&node->usage, index);
+    FOR_EACH_BIT (index, requested_cards_for_share(&node->requested, requests->gpu_milli)) {
+        trial.card_free = requested_card_free(&node->requested, index);
         if (trial.card_free == MILLI && tried_a_free_one)
             continue;
         tried_a_free_one |= trial.card_free == MILLI;
@@ -62,13 +64,13 @@ static void stop(void *context)
 
 static int64_t score(void *state, const struct cycle *cycle, const struct node *node)
 {
-    return fgd_score(&((struct state *)state)->fragmenter, node, &cycle->pod->demand, &(uint64_t){0});
+    return fgd_score(&((struct state *)state)->fragmenter, node, &cycle->pod->requests, &(uint64_t){0});
 }
 
 /* NULL once the cache is full. */
 static uint64_t *known_for(struct state *state, const struct cycle *cycle)
 {
-    uint64_t key = hash_mix((uint64_t)cycle->pod->demand.cpu.amount, (uint64_t)cycle->pod->demand.gpu_milli);
+    uint64_t key = hash_mix((uint64_t)cycle->pod->requests.cpu.amount, (uint64_t)cycle->pod->requests.gpu_milli);
     size_t nodes = cycle->cluster->nodes.count;
     if (!map_get(&state->sizes, key) && state->known.count * nodes > CACHED_SCORES)
         return NULL;

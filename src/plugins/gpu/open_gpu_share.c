@@ -10,7 +10,7 @@ struct state {
     struct fragmenter fragmenter;
 };
 
-static const void *configure(struct reading *in, const struct doc *doc)
+static const void *configure(struct read_context *in, const struct doc *doc)
 {
     gpu_policy_configure(in, doc);
     enum card_choice choice = (enum card_choice)field_choice(doc_get(doc, "gpuSelMethod"), TIGHTEST,
@@ -28,19 +28,19 @@ static void stop(void *state)
     fragmenter_free(&((struct state *)state)->fragmenter);
 }
 
-static enum verdict_code pre_filter(void *state, struct cycle *cycle)
+static enum status_code pre_filter(void *state, struct cycle *cycle)
 {
-    return cycle->pod->demand.gpu_milli ? VERDICT_FITS : VERDICT_SKIP;
+    return cycle->pod->requests.gpu_milli ? STATUS_SUCCESS : STATUS_SKIP;
 }
 
-static struct verdict filter(void *state, const struct cycle *cycle, const struct node_view *view)
+static struct status filter(void *state, const struct cycle *cycle, const struct node_view *view)
 {
-    return usage_cards_fit(view->usage, cycle->pod->demand.gpu_milli) ? FITS : REJECT(NO_ROOM, 0);
+    return requested_cards_fit(view->requested, cycle->pod->requests.gpu_milli) ? FITS : REJECT(UNSCHEDULABLE, 0);
 }
 
 static uint64_t filter_batch(void *state, const struct cycle *cycle, size_t block, uint64_t asked)
 {
-    int64_t gpu_milli = cycle->pod->demand.gpu_milli;
+    int64_t gpu_milli = cycle->pod->requests.gpu_milli;
     const struct columns *columns = &cycle->cluster->columns;
     const double *room = (gpu_milli < MILLI ? columns->largest_share : columns->free_cards) + block * WORD_BITS;
     FOR_EACH_BIT (offset, asked)
@@ -56,16 +56,17 @@ static uint64_t resolvable_batch(void *state, const struct cycle *cycle, size_t 
 static uint64_t pick_card(void *context, const struct pod *pod, const struct node *node)
 {
     struct state *state = context;
-    uint64_t cards = usage_cards_for_share(&node->usage, pod->demand.gpu_milli), chosen = 0;
+    uint64_t cards = requested_cards_for_share(&node->requested, pod->requests.gpu_milli), chosen = 0;
     if (state->choice == BY_FGD)
-        fgd_score(&state->fragmenter, node, &pod->demand, &chosen);
+        fgd_score(&state->fragmenter, node, &pod->requests, &chosen);
     if (state->choice == BY_CHANCE && cards) {
-        for (uint64_t skipped = hash_text(pod->chance, "card") % bits_count(cards); skipped; skipped--)
+        for (uint64_t skipped = hash_text(pod->random_bits, "card") % bits_count(cards); skipped; skipped--)
             cards &= cards - 1;
         chosen = bit(bits_lowest(cards));
     }
     FOR_EACH_BIT (card, state->choice == LOOSEST ? cards : 0)
-        if (!chosen || usage_card_free(&node->usage, card) > usage_card_free(&node->usage, bits_lowest(chosen)))
+        if (!chosen ||
+            requested_card_free(&node->requested, card) > requested_card_free(&node->requested, bits_lowest(chosen)))
             chosen = bit(card);
     return chosen;
 }
@@ -87,5 +88,5 @@ const struct plugin plugin_open_gpu_share = {
     .filter_batch = filter_batch,
     .resolvable_batch = resolvable_batch,
     .pick_card = pick_card,
-    .wake_events = EVENT_POD_GONE | EVENT_NODE_ADDED,
+    .events_to_register = EVENT_POD_GONE | EVENT_NODE_ADDED,
 };

@@ -9,13 +9,13 @@ struct siblings {
 
 struct state {
     const bool *reads_current_labels;
-    VEC(const struct tally *) tallies; /* By spec. */
-    const struct tally *tally;         /* This cycle's. */
+    VEC(const struct domain_counter *) counters; /* By spec. */
+    const struct domain_counter *counter;        /* This cycle's. */
     VEC(int64_t) zone_sums;
     VEC(size_t) zone_of; /* By feasible node. */
 };
 
-static const void *configure(struct reading *in, const struct doc *arguments)
+static const void *configure(struct read_context *in, const struct doc *arguments)
 {
     bool current = field_bool(doc_get(arguments, "currentZoneLabels"), false, in->err);
     return arena_copy(&in->catalog->arena, &current, sizeof current);
@@ -24,7 +24,7 @@ static const void *configure(struct reading *in, const struct doc *arguments)
 static void stop(void *context)
 {
     struct state *state = context;
-    vec_free(&state->tallies);
+    vec_free(&state->counters);
     vec_free(&state->zone_sums);
     vec_free(&state->zone_of);
 }
@@ -38,10 +38,10 @@ static int count_sibling(const void *argument, const struct pod_spec *spec)
     return 0;
 }
 
-static const struct tally *make_tally(struct cluster *cluster, const struct pod_spec *spec)
+static const struct domain_counter *make_domain_counter(struct cluster *cluster, const struct pod_spec *spec)
 {
     struct siblings *siblings = arena_new(&cluster->arena, struct siblings, 1);
-    struct tally_rule rule = {
+    struct domain_counter_rule rule = {
         .grouping = GROUP_BY_NODE, .skips_terminating = true, .count_pod = count_sibling, .pod_argument = siblings};
     VEC(const struct selector *) found = {0};
     FOR_EACH (group, cluster->objects->groups) {
@@ -58,23 +58,23 @@ static const struct tally *make_tally(struct cluster *cluster, const struct pod_
     }
     siblings->namespace = spec->namespace;
     arena_keep(&cluster->arena, &siblings->selectors, &found);
-    return census_tally(cluster->census, &rule);
+    return topology_counts_counter(cluster->topology_counts, &rule);
 }
 
 static enum score_plan pre_score(void *context, struct cycle *cycle)
 {
     struct state *state = context;
     const struct pod_spec *spec = cycle->pod->spec;
-    vec_cover(&state->tallies, spec->index);
-    if (!state->tallies.items[spec->index])
-        state->tallies.items[spec->index] = make_tally(cycle->cluster, spec);
-    state->tally = state->tallies.items[spec->index];
-    return state->tally->total ? SCORE_EACH_NODE : SCORE_UNIFORM;
+    vec_cover(&state->counters, spec->index);
+    if (!state->counters.items[spec->index])
+        state->counters.items[spec->index] = make_domain_counter(cycle->cluster, spec);
+    state->counter = state->counters.items[spec->index];
+    return state->counter->total ? SCORE_EACH_NODE : SCORE_UNIFORM;
 }
 
 static int64_t score(void *state, const struct cycle *cycle, const struct node *node)
 {
-    return tally_at(((struct state *)state)->tally, node);
+    return domain_counter_at(((struct state *)state)->counter, node);
 }
 
 /* 0 for a node without a zone. */

@@ -45,7 +45,7 @@ static int64_t read_length_us(const struct doc *doc, const char *key, int64_t fa
     return MAX(length_us, MINUTE_US);
 }
 
-static const void *configure(struct reading *in, const struct doc *doc)
+static const void *configure(struct read_context *in, const struct doc *doc)
 {
     int64_t period_us = read_length_us(doc, "period", DAY_US, in->err);
     struct arguments arguments = {target_load_read(doc, in->err),
@@ -101,7 +101,7 @@ static void add_pod(const struct state *state, const struct pod *pod, struct out
             ? &state->workloads.items[number]
             : NULL;
     for (size_t step = 0; step < STEPS; step++)
-        millicpu->values[step] += (double)pod->demand.cpu.placed * (workload ? workload->shares.values[step] : 1);
+        millicpu->values[step] += (double)pod->requests.cpu.placed * (workload ? workload->shares.values[step] : 1);
 }
 
 static enum score_plan pre_score(void *context, struct cycle *cycle)
@@ -119,8 +119,8 @@ static int64_t score(void *context, const struct cycle *cycle, const struct node
     struct node_outlook *known = &state->nodes.items[node->id];
     if (known->version != node->version || known->fits != state->fits) {
         *known = (struct node_outlook){node->version, state->fits};
-        FOR_EACH (resident, node->residents)
-            add_pod(state, resident->pod, &known->millicpu);
+        FOR_EACH (placed, node->pods)
+            add_pod(state, placed->pod, &known->millicpu);
     }
     double peak = 0;
     for (size_t step = 0; step < STEPS; step++)

@@ -8,7 +8,7 @@ struct arguments {
     bool takes_mean;
 };
 
-static const void *configure(struct reading *in, const struct doc *doc)
+static const void *configure(struct read_context *in, const struct doc *doc)
 {
     /* The metrics come from the simulation, so only the provider's kind matters, and no address is ever called. */
     const struct doc *provider = field_strict_map(doc_get(doc, "metricProvider"),
@@ -33,8 +33,8 @@ static double estimate_of(const struct arguments *arguments, int64_t request, in
 static double estimate(const struct arguments *arguments, const struct pod *pod)
 {
     /* A trace's row sizes the pod as a whole. */
-    if (pod->demand.cpu.amount != pod->spec->demand.cpu.amount)
-        return estimate_of(arguments, pod->demand.cpu.amount, pod->demand.cpu.limit);
+    if (pod->requests.cpu.amount != pod->spec->requests.cpu.amount)
+        return estimate_of(arguments, pod->requests.cpu.amount, pod->requests.cpu.limit);
     double millicpu = (double)pod->spec->overhead_millicpu;
     FOR_EACH (container, pod->spec->containers)
         millicpu += container->is_sidecar ? 0 : estimate_of(arguments, container->millicpu, container->millicpu_limit);
@@ -52,9 +52,9 @@ static int64_t score(void *state, const struct cycle *cycle, const struct node *
         (arguments->takes_mean ? load.mean_millicpu : load.latest_millicpu) + estimate(arguments, cycle->pod);
     /* The measurement may not show the newest pods. Those that were found running have negative times. */
     int64_t shown_until_s = MAX((telemetry->measured_us - MINUTE_US) / SECOND_US, -1);
-    for (size_t i = 0; node->latest_start_s > shown_until_s && i < node->residents.count; i++)
-        if (node->residents.items[i].pod->start_s > shown_until_s)
-            millicpu += estimate(arguments, node->residents.items[i].pod);
+    for (size_t i = 0; node->latest_start_s > shown_until_s && i < node->pods.count; i++)
+        if (node->pods.items[i].pod->start_s > shown_until_s)
+            millicpu += estimate(arguments, node->pods.items[i].pod);
     return target_load_score(arguments->target, node, millicpu);
 }
 

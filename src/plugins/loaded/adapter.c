@@ -26,11 +26,11 @@ static struct state *state_of(struct podsim_host *host)
 
 static struct podsim_pod show_pod(const struct pod *pod)
 {
-    const struct demand *demand = &pod->demand;
+    const struct pod_requests *requests = &pod->requests;
     return (struct podsim_pod){pod->name,
                                pod->spec->namespace,
                                pod->priority,
-                               {demand->cpu.amount, demand->memory.amount, demand->gpu_milli, 1},
+                               {requests->cpu.amount, requests->memory.amount, requests->gpu_milli, 1},
                                pod};
 }
 
@@ -49,9 +49,9 @@ static struct podsim_node show_node(const struct state *state, const struct node
                                 node->zone,
                                 node->id,
                                 show_amounts(node->allocatable),
-                                show_amounts(view->usage->requested),
-                                usage_numbered_cards(view->usage),
-                                view->usage->card_milli,
+                                show_amounts(view->requested->amounts),
+                                requested_numbered_cards(view->requested),
+                                view->requested->card_milli,
                                 is_shown ? load.latest_millicpu : -1,
                                 is_shown ? load.latest_bytes : -1,
                                 view};
@@ -110,28 +110,28 @@ static int64_t node_allocatable(struct podsim_host *host, const struct podsim_no
 static int64_t node_requested(struct podsim_host *host, const struct podsim_node *node, const char *name)
 {
     int resource = resource_named(host, name);
-    return resource < 0 ? 0 : view_of(node)->usage->requested[resource];
+    return resource < 0 ? 0 : view_of(node)->requested->amounts[resource];
 }
 
 static const struct podsim_pod *pod_on_node(struct podsim_host *host, const struct podsim_node *node, size_t index)
 {
-    if (index >= view_of(node)->node->residents.count)
+    if (index >= view_of(node)->node->pods.count)
         return NULL;
-    state_of(host)->listed = show_pod(view_of(node)->node->residents.items[index].pod);
+    state_of(host)->listed = show_pod(view_of(node)->node->pods.items[index].pod);
     return &state_of(host)->listed;
 }
 
-static double chance(struct podsim_host *host, const struct podsim_pod *pod, const struct podsim_node *node)
+static double random_bits(struct podsim_host *host, const struct podsim_pod *pod, const struct podsim_node *node)
 {
-    return hash_fraction(hash_mix(view_of(node)->node->name_hash, ((const struct pod *)pod->opaque)->chance));
+    return hash_fraction(hash_mix(view_of(node)->node->name_hash, ((const struct pod *)pod->opaque)->random_bits));
 }
 
 static struct state state_for(const struct setting *setting, struct cluster *cluster)
 {
-    return (struct state){
-        {NULL, 0, argument, pod_label, node_label, request_of, node_allocatable, node_requested, pod_on_node, chance},
-        setting,
-        cluster};
+    return (struct state){{NULL, 0, argument, pod_label, node_label, request_of, node_allocatable, node_requested,
+                           pod_on_node, random_bits},
+                          setting,
+                          cluster};
 }
 
 static struct podsim_host *host_of(struct state *state)
@@ -141,7 +141,7 @@ static struct podsim_host *host_of(struct state *state)
 }
 
 /* The plugin is started once here, so that bad arguments are refused before anything runs. */
-static const void *configure(const struct plugin *plugin, struct reading *in, const struct doc *arguments)
+static const void *configure(const struct plugin *plugin, struct read_context *in, const struct doc *arguments)
 {
     struct setting *setting = arena_new(&in->catalog->arena, struct setting, 1);
     setting->own = ((const struct loaded_plugin *)plugin)->own;
@@ -164,7 +164,7 @@ static const void *configure(const struct plugin *plugin, struct reading *in, co
 static void count_pod(void *context, const struct pod *pod, const struct node *node, int sign)
 {
     struct state *state = context;
-    struct node_view view = {node, &node->usage};
+    struct node_view view = {node, &node->requested};
     struct podsim_pod shown_pod = show_pod(pod);
     struct podsim_node shown_node = show_node(state, &view);
     state->setting->own->count_pod(host_of(state), &shown_pod, &shown_node, sign);
@@ -178,8 +178,8 @@ static void start(void *context, const void *configured, struct cluster *cluster
     const char *complaint = own->start ? own->start(host_of(state)) : NULL;
     state->has_started = !complaint;
     if (complaint)
-        notices_add_once(&cluster->notices, own->name, "the plugin %s did not start, so it lets no pod pass: %s",
-                         own->name, complaint);
+        warnings_add_once(&cluster->warnings, own->name, "the plugin %s did not start, so it lets no pod pass: %s",
+                          own->name, complaint);
     else if (own->count_pod)
         vec_push(&cluster->followers, (struct follower){state, count_pod});
 }
@@ -203,14 +203,14 @@ static size_t number_reason(struct state *state, const char *text)
     return MIN(index, WORD_BITS - 1);
 }
 
-static struct verdict filter(void *context, const struct cycle *cycle, const struct node_view *view)
+static struct status filter(void *context, const struct cycle *cycle, const struct node_view *view)
 {
     struct state *state = context;
     struct podsim_pod pod = show_pod(cycle->pod);
     struct podsim_node node = show_node(state, view);
     const char *text =
         state->has_started ? state->setting->own->filter(host_of(state), &pod, &node) : "a plugin did not start";
-    return text ? REJECT(NO_ROOM, number_reason(state, text)) : FITS;
+    return text ? REJECT(UNSCHEDULABLE, number_reason(state, text)) : FITS;
 }
 
 static const char *reason(void *state, size_t index)
@@ -222,7 +222,7 @@ static int64_t score(void *context, const struct cycle *cycle, const struct node
 {
     struct state *state = context;
     const struct podsim_plugin *own = state->setting->own;
-    struct node_view view = {node, &node->usage};
+    struct node_view view = {node, &node->requested};
     struct podsim_pod shown_pod = show_pod(cycle->pod);
     struct podsim_node shown_node = show_node(state, &view);
     int64_t result = state->has_started ? own->score(host_of(state), &shown_pod, &shown_node) : -1;
@@ -231,8 +231,8 @@ static int64_t score(void *context, const struct cycle *cycle, const struct node
     const char *text = FORMAT("plugin \"%s\" returns an invalid score %" PRId64
                               ", it should in the range of [0, 100] after normalizing",
                               own->name, result);
-    notices_add_once(&state->cluster->notices, own->name,
-                     "%s; such an attempt fails. PODSIM_NORMALIZE allows any score", text);
+    warnings_add_once(&state->cluster->warnings, own->name,
+                      "%s; such an attempt fails. PODSIM_NORMALIZE allows any score", text);
     cycle_fail(cycle, text);
     return 0;
 }

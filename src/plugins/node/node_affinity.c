@@ -7,7 +7,7 @@ struct state {
     const struct node_affinity *added;
 };
 
-static const void *configure(struct reading *in, const struct doc *arguments)
+static const void *configure(struct read_context *in, const struct doc *arguments)
 {
     struct node_affinity added = node_affinity_read(in, NULL, doc_get(arguments, "addedAffinity"));
     return arena_copy(&in->catalog->arena, &added, sizeof added);
@@ -28,34 +28,34 @@ static symbol named_node(const struct node_term *term, bool *any)
     return conflict ? NULL : name;
 }
 
-static enum verdict_code pre_filter(void *state, struct cycle *cycle)
+static enum status_code pre_filter(void *state, struct cycle *cycle)
 {
     const struct node_affinity *own = &cycle->pod->spec->node_affinity;
     if (cycle->pod->pinned) {
         cycle_allow_only(cycle, cycle->pod->pinned);
-        return VERDICT_FITS;
+        return STATUS_SUCCESS;
     }
     if (!node_affinity_has_requirements(own) && !node_affinity_has_requirements(((struct state *)state)->added))
-        return VERDICT_SKIP;
+        return STATUS_SKIP;
     bool any = !own->required.terms.count, some = false;
     FOR_EACH (term, own->required.terms)
         some |= named_node(term, &any) != NULL;
     if (any)
-        return VERDICT_FITS;
+        return STATUS_SUCCESS;
     FOR_EACH (term, own->required.terms)
         if (named_node(term, &any))
             cycle_allow_only(cycle, named_node(term, &any));
-    return some ? VERDICT_FITS : cycle_reject(cycle, VERDICT_UNRESOLVABLE, "pod affinity terms conflict");
+    return some ? STATUS_SUCCESS : cycle_reject(cycle, STATUS_UNRESOLVABLE, "pod affinity terms conflict");
 }
 
-static struct verdict judge(const struct state *state, const struct pod *pod, const struct node *node)
+static struct status judge(const struct state *state, const struct pod *pod, const struct node *node)
 {
     if (!node_affinity_allows(state->added, node->spec))
         return REJECT(UNRESOLVABLE, ENFORCED_MISMATCH);
     return node_affinity_allows(&pod->spec->node_affinity, node->spec) ? FITS : REJECT(UNRESOLVABLE, OWN_MISMATCH);
 }
 
-static struct verdict filter(void *state, const struct cycle *cycle, const struct node_view *view)
+static struct status filter(void *state, const struct cycle *cycle, const struct node_view *view)
 {
     return judge(state, cycle->pod, view->node);
 }
@@ -73,9 +73,9 @@ static int64_t score(void *state, const struct cycle *cycle, const struct node *
            node_affinity_preference(&cycle->pod->spec->node_affinity, node->spec);
 }
 
-static bool wakes(void *state, const struct pod *pod, const struct cluster_event *event)
+static bool queueing_hint(void *state, const struct pod *pod, const struct cluster_event *event)
 {
-    return (!pod->pinned || pod->pinned == event->node->name) && judge(state, pod, event->node).code == VERDICT_FITS;
+    return (!pod->pinned || pod->pinned == event->node->name) && judge(state, pod, event->node).code == STATUS_SUCCESS;
 }
 
 const struct plugin plugin_node_affinity = {
@@ -94,6 +94,6 @@ const struct plugin plugin_node_affinity = {
     .pre_score = pre_score,
     .score = score,
     .normalize = normalize_by_highest,
-    .wake_events = EVENT_NODE_ADDED,
-    .wakes = wakes,
+    .events_to_register = EVENT_NODE_ADDED,
+    .queueing_hint = queueing_hint,
 };

@@ -1,7 +1,7 @@
 #include "plugins/registry.h"
 #include "sched/cycle.h"
 
-static struct verdict filter(void *state, const struct cycle *cycle, const struct node_view *view)
+static struct status filter(void *state, const struct cycle *cycle, const struct node_view *view)
 {
     symbol wanted = cycle->pod->spec->node_name;
     return *wanted && wanted != view->node->name ? REJECT(UNRESOLVABLE, 0) : FITS;
@@ -14,5 +14,5 @@ const struct plugin plugin_node_name = {
     .dependence = DEPENDS_ON_NODE,
     .filter = filter,
     .reasons = NAMES("node(s) didn't match the requested node name"),
-    .wake_events = EVENT_NODE_ADDED,
+    .events_to_register = EVENT_NODE_ADDED,
 };

@@ -27,21 +27,21 @@ static void stop(void *context)
     vec_free(&state->clashing);
 }
 
-static enum verdict_code pre_filter(void *context, struct cycle *cycle)
+static enum status_code pre_filter(void *context, struct cycle *cycle)
 {
     struct state *state = context;
     if (!cycle->pod->spec->ports.count)
-        return VERDICT_SKIP;
+        return STATUS_SKIP;
     state->clashing.count = 0;
     FOR_EACH (port, state->known)
         if (host_ports_clash(cycle->pod->spec->ports, port))
             vec_push(&state->clashing, *port);
     state->first_slot = cycle_reserve_deltas(cycle, state->clashing.count);
-    return VERDICT_FITS;
+    return STATUS_SUCCESS;
 }
 
-static void adjust(void *context, const struct cycle *cycle, const struct node *node, const struct pod *other, int sign,
-                   int32_t *deltas)
+static void add_remove_pod(void *context, const struct cycle *cycle, const struct node *node, const struct pod *other,
+                           int sign, int32_t *deltas)
 {
     const struct state *state = context;
     FOR_EACH (port, other->spec->ports)
@@ -58,18 +58,18 @@ static bool node_has_port(const struct node *node, const struct host_port *wante
     return false;
 }
 
-static struct verdict filter(void *context, const struct cycle *cycle, const struct node_view *view)
+static struct status filter(void *context, const struct cycle *cycle, const struct node_view *view)
 {
     const struct state *state = context;
     for (size_t i = 0; i < state->clashing.count; i++) {
         int32_t change = view_delta(view, state->first_slot + i);
         if (change ? change > 0 : node_has_port(view->node, &state->clashing.items[i]))
-            return REJECT(NO_ROOM, 0);
+            return REJECT(UNSCHEDULABLE, 0);
     }
     return FITS;
 }
 
-static bool wakes(void *state, const struct pod *pod, const struct cluster_event *event)
+static bool queueing_hint(void *state, const struct pod *pod, const struct cluster_event *event)
 {
     if (event->kind == EVENT_NODE_ADDED)
         return true;
@@ -89,9 +89,9 @@ const struct plugin plugin_node_ports = {
     .start = start,
     .stop = stop,
     .pre_filter = pre_filter,
-    .adjust = adjust,
+    .add_remove_pod = add_remove_pod,
     .filter = filter,
     .reasons = NAMES("node(s) didn't have free ports for the requested pod ports"),
-    .wake_events = EVENT_NODE_ADDED | EVENT_POD_GONE,
-    .wakes = wakes,
+    .events_to_register = EVENT_NODE_ADDED | EVENT_POD_GONE,
+    .queueing_hint = queueing_hint,
 };

@@ -1,7 +1,7 @@
 #include "plugins/registry.h"
 #include "sched/cycle.h"
 
-static struct verdict filter(void *state, const struct cycle *cycle, const struct node_view *view)
+static struct status filter(void *state, const struct cycle *cycle, const struct node_view *view)
 {
     const struct catalog *catalog = cycle->cluster->catalog;
     struct taint cordon = {catalog->known.unschedulable, catalog->known.empty, EFFECT_NO_SCHEDULE};
@@ -9,7 +9,7 @@ static struct verdict filter(void *state, const struct cycle *cycle, const struc
                                                                                            : FITS;
 }
 
-static bool wakes(void *state, const struct pod *pod, const struct cluster_event *event)
+static bool queueing_hint(void *state, const struct pod *pod, const struct cluster_event *event)
 {
     return !event->node->cordoned;
 }
@@ -21,6 +21,6 @@ const struct plugin plugin_node_unschedulable = {
     .dependence = DEPENDS_ON_NODE,
     .filter = filter,
     .reasons = NAMES("node(s) were unschedulable"),
-    .wake_events = EVENT_NODE_ADDED | EVENT_NODE_UNCORDONED,
-    .wakes = wakes,
+    .events_to_register = EVENT_NODE_ADDED | EVENT_NODE_UNCORDONED,
+    .queueing_hint = queueing_hint,
 };

@@ -6,7 +6,7 @@ static bool bars(taint_list taints, const struct pod *pod)
     return taints_untolerated(taints, EFFECTS_THAT_BAR, pod->spec->tolerations);
 }
 
-static struct verdict filter(void *state, const struct cycle *cycle, const struct node_view *view)
+static struct status filter(void *state, const struct cycle *cycle, const struct node_view *view)
 {
     return bars(view->node->taints, cycle->pod) ? REJECT(UNRESOLVABLE, 0) : FITS;
 }
@@ -21,7 +21,7 @@ static int64_t score(void *state, const struct cycle *cycle, const struct node *
     return taints_untolerated(node->taints, EFFECT_PREFER_NO_SCHEDULE, cycle->pod->spec->tolerations);
 }
 
-static bool wakes(void *state, const struct pod *pod, const struct cluster_event *event)
+static bool queueing_hint(void *state, const struct pod *pod, const struct cluster_event *event)
 {
     return !bars(event->node->taints, pod) && (event->kind == EVENT_NODE_ADDED || bars(event->old_taints, pod));
 }
@@ -37,6 +37,6 @@ const struct plugin plugin_taint_toleration = {
     .pre_score = pre_score,
     .score = score,
     .normalize = normalize_reversed,
-    .wake_events = EVENT_NODE_ADDED | EVENT_NODE_TAINTS_CHANGED,
-    .wakes = wakes,
+    .events_to_register = EVENT_NODE_ADDED | EVENT_NODE_TAINTS_CHANGED,
+    .queueing_hint = queueing_hint,
 };

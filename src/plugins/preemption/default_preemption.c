@@ -1,7 +1,7 @@
 #include "plugins/preemption/preemptor.h"
 #include "plugins/registry.h"
 
-static const void *configure(struct reading *in, const struct doc *doc)
+static const void *configure(struct read_context *in, const struct doc *doc)
 {
     struct preemptor preemptor = {
         (size_t)field_integer(doc_get(doc, "minCandidateNodesPercentage"), 10, 0, 100, in->err),

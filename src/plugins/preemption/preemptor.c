@@ -2,7 +2,7 @@
 
 struct choice {
     const struct node *node;
-    struct harm harm;
+    struct victim_cost victim_cost;
     uint64_t draw;
     size_t harmless, violating; /* Candidates kept, by whether they violate a budget. */
     reason_counts refusals;
@@ -13,7 +13,7 @@ struct choice {
 void preemptor_free(struct preemptor *preemptor)
 {
     victim_search_free(&preemptor->search);
-    prospects_free(&preemptor->prospects);
+    preemption_bounds_free(&preemptor->preemption_bounds);
     vec_free(&preemptor->best_victims);
 }
 
@@ -23,9 +23,9 @@ static bool waits_for_victims(const struct preemptor *preemptor, struct cycle *c
     const struct node *nominated = cycle->nominated;
     if (!nominated || !nominated->present || !cycle_is_resolvable(cycle, nominated))
         return false;
-    FOR_EACH (resident, nominated->residents)
-        if (rules ? resident->terminating && rules->may_take(rules->context, resident->pod)
-                  : resident->preempted && resident->priority < cycle->pod->priority)
+    FOR_EACH (placed, nominated->pods)
+        if (rules ? placed->terminating && rules->may_take(rules->context, placed->pod)
+                  : placed->preempted && placed->priority < cycle->pod->priority)
             return true;
     return false;
 }
@@ -44,14 +44,14 @@ bool preemptor_is_eligible(const struct preemptor *preemptor, struct cycle *cycl
 
 /* If the node is the best so far, its victims change places with the last best's. */
 static void consider(struct preemptor *preemptor, const struct cycle *cycle, const struct node *node,
-                     const struct harm *harm, pod_array *victims, struct choice *choice)
+                     const struct victim_cost *victim_cost, pod_array *victims, struct choice *choice)
 {
-    int order = choice->node ? harm_compare(harm, &choice->harm) : -1;
-    uint64_t draw = hash_mix(cycle->pod->chance, node->name_hash);
+    int order = choice->node ? victim_cost_compare(victim_cost, &choice->victim_cost) : -1;
+    uint64_t draw = hash_mix(cycle->pod->random_bits, node->name_hash);
     if (order > 0 || (order == 0 && draw <= choice->draw))
         return;
     choice->node = node;
-    choice->harm = *harm;
+    choice->victim_cost = *victim_cost;
     choice->draw = draw;
     pod_array spare = preemptor->best_victims;
     preemptor->best_victims = *victims;
@@ -63,36 +63,37 @@ static void try_node(struct preemptor *preemptor, struct cycle *cycle, const str
 {
     struct victim_search *search = &preemptor->search;
     enum victim_result result =
-        victims_find(search, cycle, node, choice->node && cycle->takes_shortcuts ? &choice->harm : NULL);
+        victims_find(search, cycle, node, choice->node && cycle->takes_shortcuts ? &choice->victim_cost : NULL);
     if (result == VICTIMS_NONE_LOWER && cycle->post_filter_text)
         reasons_count(&choice->refusals, "No preemption victims found for incoming pod", 1);
     if (result == VICTIMS_NOT_ALLOWED && cycle->post_filter_text)
         reasons_count(&choice->refusals, "global quota max exceeded", 1);
     if (result == VICTIMS_NOT_ENOUGH && cycle->post_filter_text)
         cycle_count_reasons(cycle, &choice->refusals, search->refusal);
-    cycle->blocked_beyond_room |= result == VICTIMS_NOT_ENOUGH && !cycle_lacked_room(cycle, search->refusal);
+    cycle->blocked_beyond_room |= result == VICTIMS_NOT_ENOUGH && !cycle_lacked_resources(cycle, search->refusal);
     if (result != VICTIMS_FOUND && result != VICTIMS_WORSE)
         return;
-    size_t *kept = search->harm.violations ? &choice->violating : &choice->harmless;
+    size_t *kept = search->victim_cost.violations ? &choice->violating : &choice->harmless;
     if (*kept == wanted)
         return;
     ++*kept;
     if (choice->is_reviewed) {
-        vec_push(&choice->candidates, (struct preemption_candidate){node, search->victims, search->harm.violations});
+        vec_push(&choice->candidates,
+                 (struct preemption_candidate){node, search->victims, search->victim_cost.violations});
         search->victims = (pod_array){0};
     } else {
-        consider(preemptor, cycle, node, &search->harm, &search->victims, choice);
+        consider(preemptor, cycle, node, &search->victim_cost, &search->victims, choice);
     }
 }
 
 /* Returns false on an error. */
-static bool choose_after_review(struct preemptor *preemptor, struct cycle *cycle, struct choice *choice)
+static bool choose_after_extenders(struct preemptor *preemptor, struct cycle *cycle, struct choice *choice)
 {
-    bool is_reviewed = !choice->candidates.count || cycle_review_candidates(cycle, &choice->candidates);
+    bool is_reviewed = !choice->candidates.count || cycle_call_preempt_extenders(cycle, &choice->candidates);
     FOR_EACH (candidate, choice->candidates) {
-        struct harm harm = harm_of(&candidate->victims, candidate->violations);
+        struct victim_cost victim_cost = victim_cost_of(&candidate->victims, candidate->violations);
         if (is_reviewed && candidate->victims.count)
-            consider(preemptor, cycle, candidate->node, &harm, &candidate->victims, choice);
+            consider(preemptor, cycle, candidate->node, &victim_cost, &candidate->victims, choice);
         vec_free(&candidate->victims);
     }
     vec_free(&choice->candidates);
@@ -109,16 +110,17 @@ static void try_nodes(struct preemptor *preemptor, struct cycle *cycle, const ui
                       size_t wanted, struct choice *choice)
 {
     size_t blocks = cycle->cluster->columns.blocks;
-    bool has_prospects = !preemptor->search.rules && prospects_begin(&preemptor->prospects, &preemptor->search, cycle);
+    bool has_preemption_bounds =
+        !preemptor->search.rules && preemption_bounds_begin(&preemptor->preemption_bounds, &preemptor->search, cycle);
     for (size_t step = 0, block = first / WORD_BITS; step <= blocks;
          step++, block = block + 1 < blocks ? block + 1 : 0) {
         uint64_t before_first = bits_below(first % WORD_BITS);
         struct outlook outlook = {.open = nodes[block] & (!step            ? ~before_first
                                                           : step == blocks ? before_first
                                                                            : UINT64_MAX)};
-        if (has_prospects && outlook.open)
-            outlook = prospects_judge(&preemptor->prospects, cycle, block, outlook.open,
-                                      choice->node ? &choice->harm : NULL, choice->draw);
+        if (has_preemption_bounds && outlook.open)
+            outlook = preemption_bounds_judge(&preemptor->preemption_bounds, cycle, block, outlook.open,
+                                              choice->node ? &choice->victim_cost : NULL, choice->draw);
         while (outlook.open) {
             size_t offset = bits_lowest(outlook.open);
             const struct node *best = choice->node;
@@ -128,9 +130,9 @@ static void try_nodes(struct preemptor *preemptor, struct cycle *cycle, const ui
                 return;
             try_node(preemptor, cycle, cycle->cluster->order.items[block * WORD_BITS + offset], wanted, choice);
             outlook.open &= outlook.open - 1;
-            if (has_prospects && choice->node != best && outlook.open) {
-                struct outlook anew =
-                    prospects_judge(&preemptor->prospects, cycle, block, outlook.open, &choice->harm, choice->draw);
+            if (has_preemption_bounds && choice->node != best && outlook.open) {
+                struct outlook anew = preemption_bounds_judge(&preemptor->preemption_bounds, cycle, block, outlook.open,
+                                                              &choice->victim_cost, choice->draw);
                 outlook = (struct outlook){outlook.worse | anew.worse, anew.open};
             }
         }
@@ -159,9 +161,9 @@ enum post_filter_result preemptor_run(struct preemptor *preemptor, struct cycle 
         count += bits_count(potential[block]);
     struct choice choice = {.is_reviewed = cycle_has_extenders(cycle)};
     if (count)
-        try_nodes(preemptor, cycle, potential, position_of_nth(potential, hash_mix(cycle->pod->chance, 0) % count),
+        try_nodes(preemptor, cycle, potential, position_of_nth(potential, hash_mix(cycle->pod->random_bits, 0) % count),
                   MIN(count, MAX(count * preemptor->least_percentage / 100, preemptor->least_count)), &choice);
-    bool has_failed = !choose_after_review(preemptor, cycle, &choice);
+    bool has_failed = !choose_after_extenders(preemptor, cycle, &choice);
     if (choice.node) {
         cycle_nominate(cycle, choice.node, &preemptor->best_victims);
     } else if (cycle->post_filter_text && !has_failed) {

@@ -1,13 +1,13 @@
 /* The choice of a node to preempt on, for any rule about who may be a victim. */
 #pragma once
 
-#include "plugins/preemption/prospects.h"
+#include "plugins/preemption/preemption_bounds.h"
 
 /* Fill in the first three; the rest starts as zeroes. */
 struct preemptor {
     size_t least_percentage, least_count; /* Of candidate nodes to find. */
     struct victim_search search;
-    struct prospects prospects;
+    struct preemption_bounds preemption_bounds;
     pod_array best_victims;
 };
 

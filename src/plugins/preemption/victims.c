@@ -37,7 +37,7 @@ bool victim_has_budget(struct victim_search *search, struct cluster *cluster, co
 }
 
 /* Every pod that might go spends budget, even if it is spared later. Returns whether any pod violates one. */
-static bool mark_violating(struct victim_search *search, struct cluster *cluster, const struct resident *lower,
+static bool mark_violating(struct victim_search *search, struct cluster *cluster, const struct placed_pod *lower,
                            size_t count)
 {
     bool any = false;
@@ -59,29 +59,30 @@ static bool mark_violating(struct victim_search *search, struct cluster *cluster
     return any;
 }
 
-void harm_add_victim(struct harm *harm, int32_t priority, int64_t start_s)
+void victim_cost_add_victim(struct victim_cost *victim_cost, int32_t priority, int64_t start_s)
 {
-    if (priority > harm->highest_priority || (priority == harm->highest_priority && -start_s > harm->negated_start_s)) {
-        harm->highest_priority = priority;
-        harm->negated_start_s = -start_s;
+    if (priority > victim_cost->highest_priority ||
+        (priority == victim_cost->highest_priority && -start_s > victim_cost->negated_start_s)) {
+        victim_cost->highest_priority = priority;
+        victim_cost->negated_start_s = -start_s;
     }
-    harm->priority_sum += (int64_t)priority - INT32_MIN;
-    harm->victims++;
+    victim_cost->priority_sum += (int64_t)priority - INT32_MIN;
+    victim_cost->victims++;
 }
 
-struct harm harm_of(const pod_array *victims, int64_t violations)
+struct victim_cost victim_cost_of(const pod_array *victims, int64_t violations)
 {
-    struct harm harm = {violations, INT64_MIN};
+    struct victim_cost victim_cost = {violations, INT64_MIN};
     FOR_EACH (victim, *victims)
-        harm_add_victim(&harm, (*victim)->priority, (*victim)->start_s);
-    return harm;
+        victim_cost_add_victim(&victim_cost, (*victim)->priority, (*victim)->start_s);
+    return victim_cost;
 }
 
-static void suppose(const struct victim_search *search, struct cycle *cycle, const struct resident *resident, int sign)
+static void suppose(const struct victim_search *search, struct cycle *cycle, const struct placed_pod *placed, int sign)
 {
-    cycle_change(cycle, resident, sign);
+    cycle_change(cycle, placed, sign);
     if (search->rules && search->rules->suppose)
-        search->rules->suppose(search->rules->context, resident->pod, sign);
+        search->rules->suppose(search->rules->context, placed->pod, sign);
 }
 
 static bool rules_allow(const struct victim_rules *rules, bool with_nominees)
@@ -90,32 +91,32 @@ static bool rules_allow(const struct victim_rules *rules, bool with_nominees)
 }
 
 /* Puts the pod back, and takes it away again if the preemptor no longer fits. Returns whether it is a victim. */
-static bool try_to_spare(struct victim_search *search, struct cycle *cycle, const struct resident *resident,
+static bool try_to_spare(struct victim_search *search, struct cycle *cycle, const struct placed_pod *placed,
                          bool violating)
 {
-    suppose(search, cycle, resident, 1);
-    if (cycle_judge_what_if(cycle).verdict.code == VERDICT_FITS && rules_allow(search->rules, true))
+    suppose(search, cycle, placed, 1);
+    if (cycle_judge_what_if(cycle).status.code == STATUS_SUCCESS && rules_allow(search->rules, true))
         return false;
-    suppose(search, cycle, resident, -1);
-    harm_add_victim(&search->harm, resident->priority, resident->pod->start_s);
-    search->harm.violations += violating;
-    vec_push(&search->victims, resident->pod);
+    suppose(search, cycle, placed, -1);
+    victim_cost_add_victim(&search->victim_cost, placed->priority, placed->pod->start_s);
+    search->victim_cost.violations += violating;
+    vec_push(&search->victims, placed->pod);
     return true;
 }
 
 /* All of `lower` have been taken away in the what-if. As many as can be are put back, the most important first. */
-static enum victim_result spare_most(struct victim_search *search, struct cycle *cycle, const struct resident *lower,
-                                     size_t count, const struct harm *to_beat)
+static enum victim_result spare_most(struct victim_search *search, struct cycle *cycle, const struct placed_pod *lower,
+                                     size_t count, const struct victim_cost *to_beat)
 {
     if (!count)
         return VICTIMS_NONE_LOWER;
     search->refusal = cycle_judge_what_if(cycle);
-    if (search->refusal.verdict.code != VERDICT_FITS)
+    if (search->refusal.status.code != STATUS_SUCCESS)
         return VICTIMS_NOT_ENOUGH;
     if (!rules_allow(search->rules, false))
         return VICTIMS_NOT_ALLOWED;
     search->victims.count = 0;
-    search->harm = (struct harm){.highest_priority = INT64_MIN};
+    search->victim_cost = (struct victim_cost){.highest_priority = INT64_MIN};
     bool any_violating = cycle->cluster->objects->budgets.count && mark_violating(search, cycle->cluster, lower, count);
     for (size_t i = 0; any_violating && i < count; i++)
         if (search->violating.items[i])
@@ -124,26 +125,26 @@ static enum victim_result spare_most(struct victim_search *search, struct cycle 
         if (any_violating && search->violating.items[i])
             continue;
         /* Each further victim only adds to the harm. */
-        if (try_to_spare(search, cycle, &lower[i], false) && to_beat && !search->harm.violations &&
-            harm_compare(&search->harm, to_beat) > 0)
+        if (try_to_spare(search, cycle, &lower[i], false) && to_beat && !search->victim_cost.violations &&
+            victim_cost_compare(&search->victim_cost, to_beat) > 0)
             return VICTIMS_WORSE;
     }
     return search->victims.count ? VICTIMS_FOUND : VICTIMS_NONE_LOWER;
 }
 
 static enum victim_result find_by_rules(struct victim_search *search, struct cycle *cycle, const struct node *node,
-                                        const struct harm *to_beat)
+                                        const struct victim_cost *to_beat)
 {
     const struct victim_rules *rules = search->rules;
-    size_t count = 0, room = node->residents.count;
+    size_t count = 0, room = node->pods.count;
     vec_cover(&search->takeable, room);
     for (size_t i = room; i--;) {
-        if (!rules->may_take(rules->context, node->residents.items[i].pod))
+        if (!rules->may_take(rules->context, node->pods.items[i].pod))
             continue;
         if (!count++)
             cycle_begin_what_if(cycle, node);
-        search->takeable.items[room - count] = node->residents.items[i];
-        suppose(search, cycle, &node->residents.items[i], -1);
+        search->takeable.items[room - count] = node->pods.items[i];
+        suppose(search, cycle, &node->pods.items[i], -1);
     }
     enum victim_result result = spare_most(search, cycle, search->takeable.items + room - count, count, to_beat);
     if (rules->forget)
@@ -152,17 +153,16 @@ static enum victim_result find_by_rules(struct victim_search *search, struct cyc
 }
 
 enum victim_result victims_find(struct victim_search *search, struct cycle *cycle, const struct node *node,
-                                const struct harm *to_beat)
+                                const struct victim_cost *to_beat)
 {
     if (search->rules)
         return find_by_rules(search, cycle, node, to_beat);
     size_t count = 0;
-    while (count < node->residents.count &&
-           node->residents.items[node->residents.count - count - 1].priority < cycle->pod->priority)
+    while (count < node->pods.count && node->pods.items[node->pods.count - count - 1].priority < cycle->pod->priority)
         count++;
     if (!count)
         return VICTIMS_NONE_LOWER;
-    const struct resident *lower = node->residents.items + node->residents.count - count;
+    const struct placed_pod *lower = node->pods.items + node->pods.count - count;
     cycle_begin_what_if(cycle, node);
     for (size_t i = 0; i < count; i++)
         cycle_change(cycle, &lower[i], -1);

@@ -4,11 +4,11 @@
 #include "sched/cycle.h"
 
 /* In the order in which they choose between nodes; less is better. */
-struct harm {
+struct victim_cost {
     int64_t violations, highest_priority, priority_sum, victims, negated_start_s;
 };
 
-static inline int harm_compare(const struct harm *a, const struct harm *b)
+static inline int victim_cost_compare(const struct victim_cost *a, const struct victim_cost *b)
 {
     return a->violations != b->violations               ? COMPARE(a->violations, b->violations)
            : a->highest_priority != b->highest_priority ? COMPARE(a->highest_priority, b->highest_priority)
@@ -17,8 +17,8 @@ static inline int harm_compare(const struct harm *a, const struct harm *b)
                                                         : COMPARE(a->negated_start_s, b->negated_start_s);
 }
 
-void harm_add_victim(struct harm *harm, int32_t priority, int64_t start_s);
-struct harm harm_of(const pod_array *victims, int64_t violations);
+void victim_cost_add_victim(struct victim_cost *victim_cost, int32_t priority, int64_t start_s);
+struct victim_cost victim_cost_of(const pod_array *victims, int64_t violations);
 
 /* In place of "pods of lower priority may go", with the last three for a plugin that keeps accounts of its own. */
 struct victim_rules {
@@ -32,10 +32,10 @@ struct victim_rules {
 /* Working memory. All zero is ready. */
 struct victim_search {
     const struct victim_rules *rules; /* Or NULL. */
-    VEC(struct resident) takeable;
+    VEC(struct placed_pod) takeable;
     pod_array victims;
-    struct harm harm;
-    struct judgement refusal;
+    struct victim_cost victim_cost;
+    struct filter_result refusal;
     VEC(bool) violating;
     VEC(int32_t) spent; /* By budget. */
     VEC(size_t) charged;
@@ -52,6 +52,6 @@ enum victim_result {
 
 /* `to_beat` may be NULL. */
 enum victim_result victims_find(struct victim_search *search, struct cycle *cycle, const struct node *node,
-                                const struct harm *to_beat);
+                                const struct victim_cost *to_beat);
 bool victim_has_budget(struct victim_search *search, struct cluster *cluster, const struct pod_spec *spec);
 void victim_search_free(struct victim_search *search);

@@ -12,7 +12,7 @@ struct state {
     struct amount requests[RESOURCE_LIMIT];
 };
 
-static const void *configure(struct reading *in, const struct doc *arguments)
+static const void *configure(struct read_context *in, const struct doc *arguments)
 {
     const struct doc *list = doc_get(arguments, "resources");
     scored_resources resources = scored_resources_read(in, list, 1);
@@ -63,7 +63,7 @@ static int64_t score(void *context, const struct cycle *cycle, const struct node
     size_t count = 0;
     for (const struct amount *request = state->requests; request < state->requests + state->count; request++)
         if (node->allocatable[request->resource])
-            sum += fractions[count++] = fraction((double)(node->usage.requested[request->resource] + request->value),
+            sum += fractions[count++] = fraction((double)(node->requested.amounts[request->resource] + request->value),
                                                  (double)node->allocatable[request->resource]);
     if (count <= 2)
         return count == 2 ? score_of_pair(fractions[0], fractions[1]) : SCORE_MAX;
@@ -81,13 +81,13 @@ ALWAYS_INLINE bool score_span(enum kernel kernel, const struct state *state, con
     if (a.nodes_without || b.nodes_without || !a.exact || !b.exact)
         return false;
     double a_request = (double)state->requests[0].value, b_request = (double)state->requests[1].value;
-    struct usage_estimate a_usage = {a.rough_percent_used, a.rough_percent_per_unit, (float)a_request},
-                          b_usage = {b.rough_percent_used, b.rough_percent_per_unit, (float)b_request};
+    struct usage_estimate a_requested = {a.rough_percent_used, a.rough_percent_per_unit, (float)a_request},
+                          b_requested = {b.rough_percent_used, b.rough_percent_per_unit, (float)b_request};
     for (size_t begin = span.begin; begin < span.end; begin += ESTIMATED_AT_ONCE) {
         size_t count = MIN(ESTIMATED_AT_ONCE, span.end - begin) / LANES * LANES;
         int32_t scores[ESTIMATED_AT_ONCE], doubt = 0;
         for (size_t i = 0, at = begin; i < count; i++, at++) {
-            float gap = at_most_all(estimate_percent(a_usage, at)) - at_most_all(estimate_percent(b_usage, at));
+            float gap = at_most_all(estimate_percent(a_requested, at)) - at_most_all(estimate_percent(b_requested, at));
             scores[i] = cut_estimate(SCORE_MAX - fabsf(gap) / 2, &doubt);
         }
         for (size_t i = 0, at = begin; doubt && i < count; i++, at++)

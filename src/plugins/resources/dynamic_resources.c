@@ -7,16 +7,16 @@ struct state {
     uint64_t prepared_cycle;
 };
 
-static const void *configure(struct reading *in, const struct doc *arguments)
+static const void *configure(struct read_context *in, const struct doc *arguments)
 {
     field_duration_us(doc_get(arguments, "filterTimeout"), 0, in->err);
     return NULL;
 }
 
-static enum verdict_code pre_filter(void *state, struct cycle *cycle)
+static enum status_code pre_filter(void *state, struct cycle *cycle)
 {
     ((struct state *)state)->prepared_cycle = cycle->number;
-    return VERDICT_SKIP;
+    return STATUS_SKIP;
 }
 
 static enum post_filter_result post_filter(void *state, struct cycle *cycle)

@@ -18,9 +18,9 @@ struct usage_estimate {
 };
 
 /* How full the node would be with the pod. It may be above 100. */
-ALWAYS_INLINE float estimate_percent(struct usage_estimate usage, size_t position)
+ALWAYS_INLINE float estimate_percent(struct usage_estimate requested, size_t position)
 {
-    return usage.percent_used[position] + usage.request * usage.percent_per_unit[position];
+    return requested.percent_used[position] + requested.request * requested.percent_per_unit[position];
 }
 
 /* Cuts the estimate to a whole number, and sets bits in `doubt` if that is not safe. */

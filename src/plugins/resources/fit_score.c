@@ -3,7 +3,7 @@
 #include "base/lanes.h"
 #include "plugins/resources/estimates.h"
 
-static void read_shape(struct reading *in, const struct doc *block, int32_t *shape)
+static void read_shape(struct read_context *in, const struct doc *block, int32_t *shape)
 {
     const struct doc *points = field_list(doc_get(field_strict_map(block, NAMES("shape"), in->err), "shape"), in->err);
     if (!doc_first(points))
@@ -24,7 +24,7 @@ static void read_shape(struct reading *in, const struct doc *block, int32_t *sha
     }
 }
 
-struct fit_scoring fit_scoring_read(struct reading *in, const struct doc *strategy)
+struct fit_scoring fit_scoring_read(struct read_context *in, const struct doc *strategy)
 {
     strategy = field_strict_map(strategy, NAMES("type", "resources", "requestedToCapacityRatio"), in->err);
     struct fit_scoring scoring = {
@@ -65,9 +65,9 @@ int64_t fit_score(const struct fit_scoring *scoring, const struct pod *pod, cons
         int64_t allocatable = node->allocatable[scored->resource], request = pod_request(pod, scored->resource).scored;
         if (!allocatable || !resource_counts_for(scored->resource, request))
             continue;
-        int64_t taken = scored->resource == RESOURCE_CPU      ? node->usage.placed_millicpu
-                        : scored->resource == RESOURCE_MEMORY ? node->usage.placed_memory_bytes
-                                                              : node->usage.requested[scored->resource];
+        int64_t taken = scored->resource == RESOURCE_CPU      ? node->requested.placed_millicpu
+                        : scored->resource == RESOURCE_MEMORY ? node->requested.placed_memory_bytes
+                                                              : node->requested.amounts[scored->resource];
         int64_t used = MIN(taken + request, allocatable);
         int64_t percent = (scoring->strategy == LEAST_ALLOCATED ? allocatable - used : used) * SCORE_MAX / allocatable;
         add_resource(scoring, scoring->strategy, (int32_t)percent, scored->weight, &sum, &weights);
@@ -79,7 +79,7 @@ struct lane_input {
     const double *allocatable, *free, *percent_per_unit;
     double request;
     int32_t weight;
-    struct usage_estimate usage;
+    struct usage_estimate requested;
 };
 
 /* Multiplying by a reciprocal can fall short of a whole number by 2^-45.3. The nudge makes that up, and is less than
@@ -96,7 +96,7 @@ ALWAYS_INLINE int32_t percent_at(enum fit_strategy strategy, struct lane_input i
 /* An overfull node scores as a full one. The half keeps it out of doubt. */
 ALWAYS_INLINE int32_t estimate_at(enum fit_strategy strategy, struct lane_input input, size_t position, int32_t *doubt)
 {
-    float used = estimate_percent(input.usage, position);
+    float used = estimate_percent(input.requested, position);
     used = used < 100.5F ? used : 100.5F;
     return cut_estimate(strategy == LEAST_ALLOCATED ? 100 - used : used, doubt);
 }

@@ -11,7 +11,7 @@ struct fit_scoring {
     int32_t shape[SCORE_MAX + 1]; /* The score at each percentage of use. */
 };
 
-struct fit_scoring fit_scoring_read(struct reading *in, const struct doc *strategy);
+struct fit_scoring fit_scoring_read(struct read_context *in, const struct doc *strategy);
 
 int64_t fit_score(const struct fit_scoring *scoring, const struct pod *pod, const struct node *node);
 bool fit_score_batch(const struct fit_scoring *scoring, const struct cycle *cycle, struct span span, int32_t weight,

@@ -16,7 +16,7 @@ struct state {
     uint64_t ignored; /* Bits by resource. */
 };
 
-static const void *configure(struct reading *in, const struct doc *doc)
+static const void *configure(struct read_context *in, const struct doc *doc)
 {
     struct arguments arguments = {
         .scoring = fit_scoring_read(in, doc_get(doc, "scoringStrategy")),
@@ -50,34 +50,34 @@ static int64_t unless_ignored(const struct state *state, int resource, int64_t r
     return state->ignored & bit((size_t)resource) ? 0 : request;
 }
 
-static void check(struct verdict *verdict, const struct node_view *view, int resource, int64_t request)
+static void check(struct status *status, const struct node_view *view, int resource, int64_t request)
 {
     int64_t allocatable = view->node->allocatable[resource];
-    if (request <= allocatable - view->usage->requested[resource] || !request)
+    if (request <= allocatable - view->requested->amounts[resource] || !request)
         return;
-    verdict->reasons |= bit((size_t)resource);
-    verdict->code =
-        MAX(verdict->code, request > allocatable && resource != RESOURCE_PODS ? VERDICT_UNRESOLVABLE : VERDICT_NO_ROOM);
+    status->reasons |= bit((size_t)resource);
+    status->code = MAX(status->code,
+                       request > allocatable && resource != RESOURCE_PODS ? STATUS_UNRESOLVABLE : STATUS_UNSCHEDULABLE);
 }
 
-static struct verdict fit(const struct state *state, const struct pod *pod, const struct node_view *view)
+static struct status fit(const struct state *state, const struct pod *pod, const struct node_view *view)
 {
-    struct verdict verdict = FITS;
-    check(&verdict, view, RESOURCE_PODS, 1);
-    check(&verdict, view, RESOURCE_CPU, pod->demand.cpu.amount);
-    check(&verdict, view, RESOURCE_MEMORY, pod->demand.memory.amount);
+    struct status status = FITS;
+    check(&status, view, RESOURCE_PODS, 1);
+    check(&status, view, RESOURCE_CPU, pod->requests.cpu.amount);
+    check(&status, view, RESOURCE_MEMORY, pod->requests.memory.amount);
     FOR_EACH (other, pod->spec->other_requests)
-        check(&verdict, view, other->resource, unless_ignored(state, other->resource, other->amount));
-    int64_t gpu_milli = unless_ignored(state, RESOURCE_GPU, pod->demand.gpu_milli);
+        check(&status, view, other->resource, unless_ignored(state, other->resource, other->amount));
+    int64_t gpu_milli = unless_ignored(state, RESOURCE_GPU, pod->requests.gpu_milli);
     if (gpu_milli) {
-        check(&verdict, view, RESOURCE_GPU, gpu_milli);
-        if (!usage_cards_fit(view->usage, gpu_milli))
-            verdict = (struct verdict){MAX(verdict.code, VERDICT_NO_ROOM), verdict.reasons | bit(RESOURCE_GPU)};
+        check(&status, view, RESOURCE_GPU, gpu_milli);
+        if (!requested_cards_fit(view->requested, gpu_milli))
+            status = (struct status){MAX(status.code, STATUS_UNSCHEDULABLE), status.reasons | bit(RESOURCE_GPU)};
     }
-    return verdict;
+    return status;
 }
 
-static struct verdict filter(void *state, const struct cycle *cycle, const struct node_view *view)
+static struct status filter(void *state, const struct cycle *cycle, const struct node_view *view)
 {
     return fit(state, cycle->pod, view);
 }
@@ -104,15 +104,15 @@ ALWAYS_INLINE uint64_t has_room(enum kernel kernel, const struct state *state, c
 {
     const struct pod *pod = cycle->pod;
     uint64_t nodes =
-        both_at_least(kernel, column_at(cycle, RESOURCE_CPU, block, when_empty), least_amount(pod->demand.cpu.amount),
-                      column_at(cycle, RESOURCE_MEMORY, block, when_empty), least_amount(pod->demand.memory.amount));
-    if (nodes && unless_ignored(state, RESOURCE_GPU, pod->demand.gpu_milli)) {
+        both_at_least(kernel, column_at(cycle, RESOURCE_CPU, block, when_empty), least_amount(pod->requests.cpu.amount),
+                      column_at(cycle, RESOURCE_MEMORY, block, when_empty), least_amount(pod->requests.memory.amount));
+    if (nodes && unless_ignored(state, RESOURCE_GPU, pod->requests.gpu_milli)) {
         const struct columns *columns = &cycle->cluster->columns;
         const double *sum = column_at(cycle, RESOURCE_GPU, block, when_empty);
         const double *cards =
-            (pod->demand.gpu_milli < MILLI ? columns->largest_share : columns->free_cards) + block * WORD_BITS;
-        nodes &= both_at_least(kernel, sum, (double)pod->demand.gpu_milli, when_empty ? sum : cards,
-                               (double)pod->demand.gpu_milli);
+            (pod->requests.gpu_milli < MILLI ? columns->largest_share : columns->free_cards) + block * WORD_BITS;
+        nodes &= both_at_least(kernel, sum, (double)pod->requests.gpu_milli, when_empty ? sum : cards,
+                               (double)pod->requests.gpu_milli);
     }
     FOR_EACH (other, pod->spec->other_requests) {
         const double *column = column_at(cycle, other->resource, block, when_empty);
@@ -135,10 +135,10 @@ static uint64_t resolvable_batch(void *state, const struct cycle *cycle, size_t 
     return asked & has_room_by_kernel[cycle->kernel](state, cycle, block, true);
 }
 
-static struct room least_room(void *state, const struct pod *pod)
+static struct resources min_free_resources(void *state, const struct pod *pod)
 {
-    return (struct room){pod->demand.cpu.amount, pod->demand.memory.amount,
-                         unless_ignored(state, RESOURCE_GPU, pod->demand.gpu_milli)};
+    return (struct resources){pod->requests.cpu.amount, pod->requests.memory.amount,
+                              unless_ignored(state, RESOURCE_GPU, pod->requests.gpu_milli)};
 }
 
 static int64_t score(void *state, const struct cycle *cycle, const struct node *node)
@@ -151,15 +151,16 @@ static bool score_batch(void *state, const struct cycle *cycle, struct span span
     return fit_score_batch(((struct state *)state)->scoring, cycle, span, weight, totals);
 }
 
-static bool wakes(void *context, const struct pod *pod, const struct cluster_event *event)
+static bool queueing_hint(void *context, const struct pod *pod, const struct cluster_event *event)
 {
     if (event->kind == EVENT_POD_GONE)
         return true;
     /* kube-scheduler's hint does not know of ignored resources. */
     struct state strict = {0};
-    struct usage_copy empty = {
-        .usage = {.requested = empty.requested, .cards = event->node->usage.cards, .card_milli = empty.card_milli}};
-    return fit(&strict, pod, &(struct node_view){.node = event->node, .usage = &empty.usage}).code == VERDICT_FITS;
+    struct requested_copy empty = {
+        .requested = {.amounts = empty.amounts, .cards = event->node->requested.cards, .card_milli = empty.card_milli}};
+    return fit(&strict, pod, &(struct node_view){.node = event->node, .requested = &empty.requested}).code ==
+           STATUS_SUCCESS;
 }
 
 const struct plugin plugin_node_resources_fit = {
@@ -167,7 +168,7 @@ const struct plugin plugin_node_resources_fit = {
     .summary = "fits requests into what is free; scores by how full a node would be",
     .arguments = NAMES("scoringStrategy", "ignoredResources", "ignoredResourceGroups"),
     .points = AT(PRE_FILTER) | AT(FILTER) | AT(PRE_SCORE) | AT(SCORE),
-    .dependence = DEPENDS_ON_ROOM,
+    .dependence = DEPENDS_ON_RESOURCES,
     .error_without_pre_filter = "error reading \"PreFilterNodeResourcesFit\" from cycleState: not found",
     .configure = configure,
     .state_size = sizeof(struct state),
@@ -176,9 +177,9 @@ const struct plugin plugin_node_resources_fit = {
     .reason = reason,
     .filter_batch = filter_batch,
     .resolvable_batch = resolvable_batch,
-    .least_room = least_room,
+    .min_free_resources = min_free_resources,
     .score = score,
     .score_batch = score_batch,
-    .wake_events = EVENT_POD_GONE | EVENT_NODE_ADDED,
-    .wakes = wakes,
+    .events_to_register = EVENT_POD_GONE | EVENT_NODE_ADDED,
+    .queueing_hint = queueing_hint,
 };

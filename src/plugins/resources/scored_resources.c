@@ -1,6 +1,6 @@
 #include "plugins/resources/scored_resources.h"
 
-scored_resources scored_resources_read(struct reading *in, const struct doc *list, int32_t highest_weight)
+scored_resources scored_resources_read(struct read_context *in, const struct doc *list, int32_t highest_weight)
 {
     static const struct scored_resource defaults[] = {{RESOURCE_CPU, 1}, {RESOURCE_MEMORY, 1}};
     scored_resources result = {defaults, COUNT_OF(defaults)};
@@ -15,8 +15,8 @@ scored_resources scored_resources_read(struct reading *in, const struct doc *lis
         if (resource > RESOURCE_PODS)
             vec_push(&found, (struct scored_resource){resource, MAX(weight, 1)});
         else
-            notices_add(in->notices, "%s: kube-scheduler never scores the resource '%s', so it counts for nothing",
-                        item->where.file, name);
+            warnings_add(in->warnings, "%s: kube-scheduler never scores the resource '%s', so it counts for nothing",
+                         item->where.file, name);
     }
     if (found.count > RESOURCE_LIMIT)
         error_at(in->err, list->where, "name each resource once", "the list is past the limit of %d resources",

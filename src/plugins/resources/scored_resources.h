@@ -10,7 +10,7 @@ struct scored_resource {
 typedef LIST(struct scored_resource) scored_resources;
 
 /* cpu and memory if the list is empty. Leaves out what kube-scheduler never scores. */
-scored_resources scored_resources_read(struct reading *in, const struct doc *list, int32_t highest_weight);
+scored_resources scored_resources_read(struct read_context *in, const struct doc *list, int32_t highest_weight);
 
 /* A scalar resource counts only for pods that ask for it. */
 static inline bool resource_counts_for(int resource, int64_t request)

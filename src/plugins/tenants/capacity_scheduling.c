@@ -82,30 +82,31 @@ static void size_up(struct state *state, const struct cycle *cycle)
     state->goes_over_min = exceeds(state, state->within_quota, state->own->used, state->own->quota->min);
 }
 
-static enum verdict_code pre_filter(void *context, struct cycle *cycle)
+static enum status_code pre_filter(void *context, struct cycle *cycle)
 {
     struct state *state = context;
     const struct pod *pod = cycle->pod;
     size_up(state, cycle);
     if (state->own && (exceeds(state, state->alone, (amounts){0}, state->all_min) ||
                        exceeds(state, state->alone, (amounts){0}, state->own->quota->max)))
-        notices_add_once(&cycle->cluster->notices, "beyond quota",
-                         "the pod %s/%s alone is beyond its ElasticQuota's max, or the sum of all mins. As upstream, a "
-                         "quota that leaves out cpu or memory has none of it",
-                         pod->spec->namespace, pod->name);
+        warnings_add_once(
+            &cycle->cluster->warnings, "beyond quota",
+            "the pod %s/%s alone is beyond its ElasticQuota's max, or the sum of all mins. As upstream, a "
+            "quota that leaves out cpu or memory has none of it",
+            pod->spec->namespace, pod->name);
     if (state->own && exceeds(state, state->within_quota, state->own->used, state->own->quota->max)) {
         cycle->wait_reason = "its ElasticQuota is at its max";
-        return cycle_reject(cycle, VERDICT_NO_ROOM,
+        return cycle_reject(cycle, STATUS_UNSCHEDULABLE,
                             "Pod %s/%s is rejected in PreFilter because ElasticQuota %s is more than Max",
                             pod->spec->namespace, pod->name, pod->spec->namespace);
     }
     if (state->own && exceeds(state, state->overall, state->all_used, state->all_min)) {
         cycle->wait_reason = "the ElasticQuotas together are at their min";
-        return cycle_reject(cycle, VERDICT_NO_ROOM,
+        return cycle_reject(cycle, STATUS_UNSCHEDULABLE,
                             "Pod %s/%s is rejected in PreFilter because total ElasticQuota used is more than min",
                             pod->spec->namespace, pod->name);
     }
-    return VERDICT_FITS;
+    return STATUS_SUCCESS;
 }
 
 static bool may_take(void *context, const struct pod *pod)
@@ -183,5 +184,5 @@ const struct plugin plugin_capacity_scheduling = {
     .stop = stop,
     .pre_filter = pre_filter,
     .post_filter = post_filter,
-    .wake_events = EVENT_POD_GONE,
+    .events_to_register = EVENT_POD_GONE,
 };

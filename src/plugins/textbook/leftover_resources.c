@@ -4,8 +4,8 @@
 
 static int64_t score(void *state, const struct cycle *cycle, const struct node *node)
 {
-    int64_t millicpu = node_free(node, RESOURCE_CPU) - cycle->pod->demand.cpu.amount;
-    int64_t bytes = node_free(node, RESOURCE_MEMORY) - cycle->pod->demand.memory.amount;
+    int64_t millicpu = node_free(node, RESOURCE_CPU) - cycle->pod->requests.cpu.amount;
+    int64_t bytes = node_free(node, RESOURCE_MEMORY) - cycle->pod->requests.memory.amount;
     /* A core and a GiB are both 1,024,000, which is exact for whole millicores and MiB. */
     return (int64_t)((double)millicpu * 1024 + (double)bytes / (1 << 20) * 1000);
 }

@@ -25,7 +25,7 @@ struct state {
 };
 
 /* --set splits its key at dots, and node names have dots, so nested maps are joined again. */
-static void read_weights(struct reading *in, const struct doc *map, const char *prefix, weight_array *found)
+static void read_weights(struct read_context *in, const struct doc *map, const char *prefix, weight_array *found)
 {
     DOC_EACH (entry, field_strict_map(map, NULL, in->err)) {
         g_autofree char *name = g_strconcat(prefix, *prefix ? "." : "", entry->key, NULL);
@@ -37,7 +37,7 @@ static void read_weights(struct reading *in, const struct doc *map, const char *
     }
 }
 
-static const void *configure(struct reading *in, const struct doc *doc)
+static const void *configure(struct read_context *in, const struct doc *doc)
 {
     struct arguments *arguments = arena_new(&in->catalog->arena, struct arguments, 1);
     weight_array found = {0};

@@ -4,7 +4,7 @@
 
 static int64_t score(void *state, const struct cycle *cycle, const struct node *node)
 {
-    return (int64_t)(hash_mix(node->name_hash, cycle->pod->chance) % (SCORE_MAX + 1));
+    return (int64_t)(hash_mix(node->name_hash, cycle->pod->random_bits) % (SCORE_MAX + 1));
 }
 
 const struct plugin plugin_random = {

@@ -80,41 +80,42 @@ static int count_owning(const void *argument, const struct pod_spec *spec)
     return count;
 }
 
-typedef VEC(struct weighted_tally) tally_array;
+typedef VEC(struct weighted_domain_counter) domain_counter_array;
 
-static void add_tally(struct cluster *cluster, tally_array *to, const struct pod_term *term, int64_t weight,
-                      struct tally_rule rule)
+static void add_domain_counter(struct cluster *cluster, domain_counter_array *to, const struct pod_term *term,
+                               int64_t weight, struct domain_counter_rule rule)
 {
     rule.key = term->topology_key;
-    vec_push(to, (struct weighted_tally){census_tally(cluster->census, &rule), weight});
+    vec_push(to, (struct weighted_domain_counter){topology_counts_counter(cluster->topology_counts, &rule), weight});
 }
 
-static void add_matching(struct cluster *cluster, tally_array *to, pod_terms terms)
+static void add_matching(struct cluster *cluster, domain_counter_array *to, pod_terms terms)
 {
     FOR_EACH (term, terms)
-        add_tally(cluster, to, term, term->weight,
-                  (struct tally_rule){.identity = term->identity, .count_pod = count_matching, .pod_argument = term});
+        add_domain_counter(cluster, to, term, term->weight,
+                           (struct domain_counter_rule){
+                               .identity = term->identity, .count_pod = count_matching, .pod_argument = term});
 }
 
 const struct affinity_plan *affinity_plan_create(struct cluster *cluster, owned_terms terms, int64_t hard_weight,
                                                  const struct pod_spec *spec)
 {
     const struct pod_affinity *own = &spec->pod_affinity;
-    tally_array required = {0}, forbidden = {0}, repelling = {0}, scored = {0};
-    struct tally_rule all_required = {.count_pod = count_matching_all, .pod_argument = &own->required};
+    domain_counter_array required = {0}, forbidden = {0}, repelling = {0}, scored = {0};
+    struct domain_counter_rule all_required = {.count_pod = count_matching_all, .pod_argument = &own->required};
     FOR_EACH (term, own->required)
         all_required.identity = hash_mix(all_required.identity, term->identity);
     FOR_EACH (term, own->required)
-        add_tally(cluster, &required, term, 0, all_required);
+        add_domain_counter(cluster, &required, term, 0, all_required);
     add_matching(cluster, &forbidden, own->forbidden);
     add_matching(cluster, &scored, own->preferred);
     FOR_EACH (owned, terms) {
         int64_t weight = owned->role == TERM_REQUIRED ? hard_weight : owned->term->weight;
         if ((weight || owned->role == TERM_FORBIDDEN) && placed_term_matches(owned->term, spec))
-            add_tally(cluster, owned->role == TERM_FORBIDDEN ? &repelling : &scored, owned->term, weight,
-                      (struct tally_rule){.identity = owned_identity(owned->term, owned->role),
-                                          .count_pod = count_owning,
-                                          .pod_argument = owned});
+            add_domain_counter(cluster, owned->role == TERM_FORBIDDEN ? &repelling : &scored, owned->term, weight,
+                               (struct domain_counter_rule){.identity = owned_identity(owned->term, owned->role),
+                                                            .count_pod = count_owning,
+                                                            .pod_argument = owned});
     }
     struct affinity_plan *plan = arena_new(&cluster->arena, struct affinity_plan, 1);
     arena_keep(&cluster->arena, &plan->required, &required);

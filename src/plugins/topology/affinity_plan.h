@@ -4,16 +4,16 @@
 
 #include "cluster/cluster.h"
 
-struct weighted_tally {
-    const struct tally *tally;
+struct weighted_domain_counter {
+    const struct domain_counter *counter;
     int64_t weight;
 };
-typedef LIST(struct weighted_tally) weighted_tallies;
+typedef LIST(struct weighted_domain_counter) weighted_domain_counters;
 
 struct affinity_plan {
-    weighted_tallies required, forbidden; /* One for each of the spec's terms. */
-    weighted_tallies repelling;           /* Pods whose required anti-affinity matches the spec. */
-    weighted_tallies scored;
+    weighted_domain_counters required, forbidden; /* One for each of the spec's terms. */
+    weighted_domain_counters repelling;           /* Pods whose required anti-affinity matches the spec. */
+    weighted_domain_counters scored;
     bool satisfies_itself;
 };
 

@@ -22,7 +22,7 @@ struct state {
     VEC(int32_t) counts;
 };
 
-static const void *configure(struct reading *in, const struct doc *doc)
+static const void *configure(struct read_context *in, const struct doc *doc)
 {
     struct arguments arguments = {
         field_integer(doc_get(doc, "hardPodAffinityWeight"), 1, 0, 100, in->err),
@@ -52,34 +52,34 @@ static void select_plan(struct state *state, const struct pod_spec *spec)
     state->plan = state->plans.items[spec->index];
 }
 
-static int64_t total_of(weighted_tallies tallies)
+static int64_t total_of(weighted_domain_counters counters)
 {
     int64_t total = 0;
-    FOR_EACH (item, tallies)
-        total += item->tally->total;
+    FOR_EACH (item, counters)
+        total += item->counter->total;
     return total;
 }
 
-ALWAYS_INLINE int64_t count_at(weighted_tallies tallies, size_t position)
+ALWAYS_INLINE int64_t count_at(weighted_domain_counters counters, size_t position)
 {
     int64_t count = 0;
-    FOR_EACH (item, tallies)
-        count += tally_at_position(item->tally, position);
+    FOR_EACH (item, counters)
+        count += domain_counter_at_position(item->counter, position);
     return count;
 }
 
-static enum verdict_code pre_filter(void *context, struct cycle *cycle)
+static enum status_code pre_filter(void *context, struct cycle *cycle)
 {
     struct state *state = context;
     select_plan(state, cycle->pod->spec);
     if (!state->plan->required.count && !state->plan->forbidden.count && !total_of(state->plan->repelling))
-        return VERDICT_SKIP;
+        return STATUS_SKIP;
     state->first_slot = cycle_reserve_deltas(cycle, SLOT_COUNT);
-    return VERDICT_FITS;
+    return STATUS_SUCCESS;
 }
 
-static void adjust(void *context, const struct cycle *cycle, const struct node *node, const struct pod *other, int sign,
-                   int32_t *deltas)
+static void add_remove_pod(void *context, const struct cycle *cycle, const struct node *node, const struct pod *other,
+                           int sign, int32_t *deltas)
 {
     const struct pod_spec *spec = cycle->pod->spec;
     deltas += ((struct state *)context)->first_slot;
@@ -96,23 +96,23 @@ ALWAYS_INLINE bool has_partners(const struct affinity_plan *plan, size_t positio
 {
     bool found = true;
     FOR_EACH (item, plan->required) {
-        if (item->tally->topology->by_position.items[position] == NO_DOMAIN)
+        if (item->counter->topology->by_position.items[position] == NO_DOMAIN)
             return false;
-        found &= tally_at_position(item->tally, position) + delta > 0;
+        found &= domain_counter_at_position(item->counter, position) + delta > 0;
     }
     /* The first of a group that wants to be together has to go somewhere. */
     return found || (plan->satisfies_itself && total_of(plan->required) + delta * (int64_t)plan->required.count == 0);
 }
 
-static struct verdict filter(void *context, const struct cycle *cycle, const struct node_view *view)
+static struct status filter(void *context, const struct cycle *cycle, const struct node_view *view)
 {
     const struct state *state = context;
     if (!has_partners(state->plan, view->node->position, view_delta(view, state->first_slot + PARTNERS)))
         return REJECT(UNRESOLVABLE, NO_PARTNER);
     if (count_at(state->plan->forbidden, view->node->position) + view_delta(view, state->first_slot + RIVALS) > 0)
-        return REJECT(NO_ROOM, HAS_RIVAL);
+        return REJECT(UNSCHEDULABLE, HAS_RIVAL);
     if (count_at(state->plan->repelling, view->node->position) + view_delta(view, state->first_slot + REPELLERS) > 0)
-        return REJECT(NO_ROOM, REPELLED);
+        return REJECT(UNSCHEDULABLE, REPELLED);
     return FITS;
 }
 
@@ -124,10 +124,10 @@ static uint64_t resolvable_batch(void *context, const struct cycle *cycle, size_
     return asked;
 }
 
-static uint64_t without_any(const struct cycle *cycle, weighted_tallies tallies, size_t block, uint64_t nodes)
+static uint64_t without_any(const struct cycle *cycle, weighted_domain_counters counters, size_t block, uint64_t nodes)
 {
-    FOR_EACH (item, tallies)
-        nodes &= item->tally->total ? ~tally_above(cycle->kernel, item->tally, block, nodes, 0) : nodes;
+    FOR_EACH (item, counters)
+        nodes &= item->counter->total ? ~domain_counter_above(cycle->kernel, item->counter, block, nodes, 0) : nodes;
     return nodes;
 }
 
@@ -144,8 +144,8 @@ static bool has_lasting_twin(const struct node *node, const struct pod *pod)
     FOR_EACH (nominee, node->nominees)
         if ((*nominee)->spec == pod->spec && *nominee != pod && (*nominee)->priority >= pod->priority)
             return true;
-    for (size_t i = 0; i < node->residents.count && node->residents.items[i].priority >= pod->priority; i++)
-        if (node->residents.items[i].spec == pod->spec)
+    for (size_t i = 0; i < node->pods.count && node->pods.items[i].priority >= pod->priority; i++)
+        if (node->pods.items[i].spec == pod->spec)
             return true;
     return false;
 }
@@ -165,7 +165,7 @@ static uint64_t steady_batch(void *context, const struct cycle *cycle, size_t bl
         }
     }
     for (size_t i = 0; i < plan->forbidden.count && asked & ~nodes; i++)
-        if (!plan->forbidden.items[i].tally->topology->nodes_without &&
+        if (!plan->forbidden.items[i].counter->topology->nodes_without &&
             incoming_term_matches(&spec->pod_affinity.forbidden.items[i], spec))
             FOR_EACH_BIT (offset, asked & ~nodes)
                 *barred |= (uint64_t)has_lasting_twin(block_nodes[offset], cycle->pod) << offset;
@@ -177,9 +177,9 @@ static bool is_local(void *context, const struct cycle *cycle)
     const struct affinity_plan *plan = ((struct state *)context)->plan;
     bool has_shared_domains = false;
     FOR_EACH (item, plan->forbidden)
-        has_shared_domains |= item->tally->topology->has_shared_domains;
+        has_shared_domains |= item->counter->topology->has_shared_domains;
     FOR_EACH (item, plan->repelling)
-        has_shared_domains |= item->tally->topology->has_shared_domains;
+        has_shared_domains |= item->counter->topology->has_shared_domains;
     return !plan->required.count && !has_shared_domains;
 }
 
@@ -196,7 +196,7 @@ static int64_t score(void *context, const struct cycle *cycle, const struct node
 {
     int64_t sum = 0;
     FOR_EACH (item, ((struct state *)context)->plan->scored)
-        sum += item->weight * tally_at_position(item->tally, node->position);
+        sum += item->weight * domain_counter_at_position(item->counter, node->position);
     return sum;
 }
 
@@ -205,9 +205,9 @@ ALWAYS_INLINE bool add_up(enum kernel kernel, struct state *state, position_list
     memset(scores, 0, nodes.count * sizeof *scores);
     vec_reserve(&state->counts, nodes.count);
     FOR_EACH (item, state->plan->scored) {
-        if (!item->tally->total)
+        if (!item->counter->total)
             continue;
-        tally_at_positions(kernel, item->tally, nodes.items, nodes.count, state->counts.items);
+        domain_counter_at_positions(kernel, item->counter, nodes.items, nodes.count, state->counts.items);
         for (size_t i = 0; i < nodes.count; i++)
             scores[i] += item->weight * state->counts.items[i];
     }
@@ -243,7 +243,7 @@ static void normalize(void *state, const struct cycle *cycle, int64_t *scores, s
     stretch_by_kernel[cycle->kernel](scores, count);
 }
 
-static bool wakes(void *state, const struct pod *pod, const struct cluster_event *event)
+static bool queueing_hint(void *state, const struct pod *pod, const struct cluster_event *event)
 {
     const struct pod_affinity *own = &pod->spec->pod_affinity;
     if (event->pod)
@@ -268,7 +268,7 @@ const struct plugin plugin_inter_pod_affinity = {
     .start = start,
     .stop = stop,
     .pre_filter = pre_filter,
-    .adjust = adjust,
+    .add_remove_pod = add_remove_pod,
     .filter = filter,
     .filter_batch = filter_batch,
     .resolvable_batch = resolvable_batch,
@@ -281,6 +281,6 @@ const struct plugin plugin_inter_pod_affinity = {
     .score_list = score_list,
     .unusual_batch = unusual_batch,
     .normalize = normalize,
-    .wake_events = EVENT_POD_GONE | EVENT_POD_PLACED | EVENT_NODE_ADDED,
-    .wakes = wakes,
+    .events_to_register = EVENT_POD_GONE | EVENT_POD_PLACED | EVENT_NODE_ADDED,
+    .queueing_hint = queueing_hint,
 };

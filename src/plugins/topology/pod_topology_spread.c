@@ -20,7 +20,7 @@ struct state {
     VEC(double) sums;
 };
 
-static const void *configure(struct reading *in, const struct doc *arguments)
+static const void *configure(struct read_context *in, const struct doc *arguments)
 {
     const struct doc *list = field_list(doc_get(arguments, "defaultConstraints"), in->err);
     struct spread_defaults *defaults = arena_new(&in->catalog->arena, struct spread_defaults, 1);
@@ -67,14 +67,14 @@ static const struct spread_plan *plan_for(struct state *state, const struct pod_
     return state->plans.items[spec->index];
 }
 
-static enum verdict_code pre_filter(void *context, struct cycle *cycle)
+static enum status_code pre_filter(void *context, struct cycle *cycle)
 {
     struct state *state = context;
     state->plan = plan_for(state, cycle->pod->spec);
     if (!state->plan->hard.count)
-        return VERDICT_SKIP;
+        return STATUS_SKIP;
     state->first_slot = cycle_reserve_deltas(cycle, state->plan->hard.count);
-    return VERDICT_FITS;
+    return STATUS_SUCCESS;
 }
 
 static bool selects(const struct spread_rule *rule, const struct pod *pod, const struct pod *other)
@@ -84,34 +84,35 @@ static bool selects(const struct spread_rule *rule, const struct pod *pod, const
 }
 
 /* As in kube-scheduler, this counts terminating pods and the selector {}, which the tallies do not. */
-static void adjust(void *context, const struct cycle *cycle, const struct node *node, const struct pod *other, int sign,
-                   int32_t *deltas)
+static void add_remove_pod(void *context, const struct cycle *cycle, const struct node *node, const struct pod *other,
+                           int sign, int32_t *deltas)
 {
     const struct state *state = context;
     int32_t *delta = deltas + state->first_slot;
     FOR_EACH (rule, state->plan->hard)
-        *delta++ += selects(rule, cycle->pod, other) && tally_takes_node(rule->tally, node) ? sign : 0;
+        *delta++ += selects(rule, cycle->pod, other) && domain_counter_takes_node(rule->counter, node) ? sign : 0;
 }
 
 /* The most pods that a domain may hold before this one comes, if the emptiest holds `least`. */
 static int64_t most_allowed(const struct spread_rule *rule, int64_t least)
 {
-    return (rule->tally->live_domains < rule->constraint.min_domains ? 0 : least) + rule->constraint.max_skew -
+    return (rule->counter->live_domains < rule->constraint.min_domains ? 0 : least) + rule->constraint.max_skew -
            rule->matches_self;
 }
 
-static struct verdict filter(void *context, const struct cycle *cycle, const struct node_view *view)
+static struct status filter(void *context, const struct cycle *cycle, const struct node_view *view)
 {
     const struct state *state = context;
     size_t slot = state->first_slot;
     FOR_EACH (rule, state->plan->hard) {
-        const struct tally *tally = rule->tally;
-        int32_t domain = tally_domain(tally, view->node), delta = view_delta(view, slot++);
+        const struct domain_counter *counter = rule->counter;
+        int32_t domain = domain_counter_domain(counter, view->node), delta = view_delta(view, slot++);
         if (domain == NO_DOMAIN)
             return REJECT(UNRESOLVABLE, MISSING_LABEL);
-        int64_t count = tally_count(tally, domain) + delta;
-        if (count > most_allowed(rule, delta ? MIN(count, tally_least_elsewhere(tally, domain)) : tally->least))
-            return REJECT(NO_ROOM, TOO_SKEWED);
+        int64_t count = domain_counter_count(counter, domain) + delta;
+        if (count >
+            most_allowed(rule, delta ? MIN(count, domain_counter_least_elsewhere(counter, domain)) : counter->least))
+            return REJECT(UNSCHEDULABLE, TOO_SKEWED);
     }
     return FITS;
 }
@@ -124,7 +125,8 @@ static uint64_t judge_block(const struct state *state, const struct cycle *cycle
         FOR_EACH_BIT (offset, rule->topology->nodes_without ? nodes : 0)
             nodes &=
                 ~((uint64_t)(rule->topology->by_position.items[block * WORD_BITS + offset] == NO_DOMAIN) << offset);
-        *skewed |= tally_above(cycle->kernel, rule->tally, block, nodes, most_allowed(rule, rule->tally->least));
+        *skewed |=
+            domain_counter_above(cycle->kernel, rule->counter, block, nodes, most_allowed(rule, rule->counter->least));
         nodes &= ~*skewed;
     }
     return nodes;
@@ -144,9 +146,10 @@ static uint64_t resolvable_batch(void *state, const struct cycle *cycle, size_t 
 /* As when a zone has died: the domain is too full even without all the pods of this node. */
 static bool is_beyond_help(const struct spread_rule *rule, const struct node *node)
 {
-    int32_t domain = tally_domain(rule->tally, node);
-    int64_t least_count = domain == NO_DOMAIN ? 0 : tally_count(rule->tally, domain) - (int64_t)node->residents.count;
-    return least_count > 0 && least_count > most_allowed(rule, tally_least_elsewhere(rule->tally, domain));
+    int32_t domain = domain_counter_domain(rule->counter, node);
+    int64_t least_count =
+        domain == NO_DOMAIN ? 0 : domain_counter_count(rule->counter, domain) - (int64_t)node->pods.count;
+    return least_count > 0 && least_count > most_allowed(rule, domain_counter_least_elsewhere(rule->counter, domain));
 }
 
 /* Taking pods from a domain never adds to its skew. */
@@ -219,7 +222,8 @@ ALWAYS_INLINE int64_t score_at(const struct state *state, size_t position)
     for (size_t i = 0; i < state->plan->soft.count; i++) {
         const struct spread_rule *rule = &state->plan->soft.items[i];
         if (!rule->topology->nodes_without || rule->topology->by_position.items[position] != NO_DOMAIN)
-            sum += tally_at_position(rule->tally, position) * state->weights.items[i] + (rule->constraint.max_skew - 1);
+            sum += domain_counter_at_position(rule->counter, position) * state->weights.items[i] +
+                   (rule->constraint.max_skew - 1);
         else if (state->plan->needs_all_keys)
             return IGNORED_NODE;
     }
@@ -241,7 +245,7 @@ ALWAYS_INLINE bool add_up(enum kernel kernel, struct state *state, position_list
         const struct spread_rule *rule = &state->plan->soft.items[index];
         if (rule->topology->nodes_without)
             return false;
-        tally_at_positions(kernel, rule->tally, nodes.items, nodes.count, state->counts.items);
+        domain_counter_at_positions(kernel, rule->counter, nodes.items, nodes.count, state->counts.items);
         double weight = state->weights.items[index], allowance = rule->constraint.max_skew - 1;
         for (size_t i = 0; i < nodes.count; i++)
             sums[i] += state->counts.items[i] * weight + allowance;
@@ -268,7 +272,7 @@ static uint64_t unusual_batch(void *context, const struct cycle *cycle, size_t b
         if (rule->topology->nodes_without || rule->topology->has_shared_domains)
             return asked;
     FOR_EACH (rule, plan->soft)
-        unusual |= tally_above(cycle->kernel, rule->tally, block, asked, 0);
+        unusual |= domain_counter_above(cycle->kernel, rule->counter, block, asked, 0);
     return unusual;
 }
 
@@ -297,7 +301,7 @@ static void normalize(void *state, const struct cycle *cycle, int64_t *scores, s
     reverse_by_kernel[cycle->kernel](scores, count);
 }
 
-static bool wakes(void *state, const struct pod *pod, const struct cluster_event *event)
+static bool queueing_hint(void *state, const struct pod *pod, const struct cluster_event *event)
 {
     spread_rules rules = plan_for(state, pod->spec)->hard;
     if (!event->pod)
@@ -321,7 +325,7 @@ const struct plugin plugin_pod_topology_spread = {
     .start = start,
     .stop = stop,
     .pre_filter = pre_filter,
-    .adjust = adjust,
+    .add_remove_pod = add_remove_pod,
     .filter = filter,
     .filter_batch = filter_batch,
     .resolvable_batch = resolvable_batch,
@@ -333,7 +337,7 @@ const struct plugin plugin_pod_topology_spread = {
     .score_list = score_list,
     .unusual_batch = unusual_batch,
     .normalize = normalize,
-    .wake_events =
+    .events_to_register =
         EVENT_POD_GONE | EVENT_POD_PLACED | EVENT_NODE_ADDED | EVENT_NODE_REMOVED | EVENT_NODE_TAINTS_CHANGED,
-    .wakes = wakes,
+    .queueing_hint = queueing_hint,
 };

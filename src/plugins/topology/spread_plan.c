@@ -55,7 +55,7 @@ static struct spread_rule make_rule(struct cluster *cluster, const struct pod_sp
                         : NULL,
         .tolerations = constraint.honors_taints ? &spec->tolerations : NULL,
     };
-    struct tally_rule rule = {
+    struct domain_counter_rule rule = {
         .identity = selector_hash(hash_address(0, spec->namespace), &constraint.selector),
         .grouping = by_host ? GROUP_BY_NODE : GROUP_BY_LABEL,
         .key = by_host ? NULL : constraint.topology_key,
@@ -72,8 +72,8 @@ static struct spread_rule make_rule(struct cluster *cluster, const struct pod_sp
     }
     return (struct spread_rule){
         .constraint = constraint,
-        .topology = census_topology(cluster->census, GROUP_BY_LABEL, constraint.topology_key),
-        .tally = census_tally(cluster->census, &rule),
+        .topology = topology_counts_topology(cluster->topology_counts, GROUP_BY_LABEL, constraint.topology_key),
+        .counter = topology_counts_counter(cluster->topology_counts, &rule),
         .matches_self = selector_matches(&constraint.selector, spec->labels),
         .by_host = by_host,
     };

@@ -11,7 +11,7 @@ struct spread_defaults {
 struct spread_rule {
     struct spread_constraint constraint;
     const struct topology *topology;
-    const struct tally *tally;
+    const struct domain_counter *counter;
     bool matches_self;
     bool by_host;
 };

@@ -18,7 +18,7 @@ static void stop(void *context)
     vec_free(&state->in_use);
 }
 
-static enum verdict_code pre_filter(void *context, struct cycle *cycle)
+static enum status_code pre_filter(void *context, struct cycle *cycle)
 {
     struct state *state = context;
     state->wanted.count = 0;
@@ -27,7 +27,7 @@ static enum verdict_code pre_filter(void *context, struct cycle *cycle)
         if (disk.csi.driver)
             vec_push(&state->wanted, disk);
     }
-    return state->wanted.count ? VERDICT_FITS : VERDICT_SKIP;
+    return state->wanted.count ? STATUS_SUCCESS : STATUS_SKIP;
 }
 
 static bool counts_against(const struct csi_node *node, symbol driver, const struct attached_disk *disk)
@@ -63,8 +63,8 @@ static bool exceeds(struct state *state, const struct cycle *cycle, const struct
                     const struct node_volumes *volumes, const struct attach_limit *limit)
 {
     state->in_use.count = 0;
-    FOR_EACH (resident, view->node->residents)
-        use_disks_of(state, cycle, volumes->limits, limit->driver, resident->pod, 1);
+    FOR_EACH (placed, view->node->pods)
+        use_disks_of(state, cycle, volumes->limits, limit->driver, placed->pod, 1);
     FOR_EACH (change, view->changes)
         use_disks_of(state, cycle, volumes->limits, limit->driver, change->pod, change->sign);
     int64_t added = 0, count = 0;
@@ -81,7 +81,7 @@ static bool exceeds(struct state *state, const struct cycle *cycle, const struct
     return added && count > limit->count;
 }
 
-static struct verdict filter(void *context, const struct cycle *cycle, const struct node_view *view)
+static struct status filter(void *context, const struct cycle *cycle, const struct node_view *view)
 {
     struct state *state = context;
     const struct node_volumes *volumes = volumes_of_node(&cycle->cluster->volumes, view->node);
@@ -93,12 +93,12 @@ static struct verdict filter(void *context, const struct cycle *cycle, const str
         at_most += (size_t)change->sign * change->pod->spec->volumes.count;
     FOR_EACH (limit, volumes->limits->limits)
         if (limit->count >= 0 && (int64_t)at_most > limit->count && exceeds(state, cycle, view, volumes, limit))
-            return REJECT(NO_ROOM, 0);
+            return REJECT(UNSCHEDULABLE, 0);
     return FITS;
 }
 
 /* A CSINode comes with its node. */
-static bool wakes(void *state, const struct pod *pod, const struct cluster_event *event)
+static bool queueing_hint(void *state, const struct pod *pod, const struct cluster_event *event)
 {
     if (event->kind == EVENT_NODE_ADDED)
         return true;
@@ -118,6 +118,6 @@ const struct plugin plugin_node_volume_limits = {
     .pre_filter = pre_filter,
     .filter = filter,
     .reasons = NAMES("node(s) exceed max volume count"),
-    .wake_events = EVENT_POD_GONE | EVENT_NODE_ADDED,
-    .wakes = wakes,
+    .events_to_register = EVENT_POD_GONE | EVENT_NODE_ADDED,
+    .queueing_hint = queueing_hint,
 };

@@ -17,7 +17,7 @@ struct state {
     VEC(struct live_volume *) offers;  /* The volumes that suit each delayed claim, wherever they are. */
 };
 
-static const void *configure(struct reading *in, const struct doc *arguments)
+static const void *configure(struct read_context *in, const struct doc *arguments)
 {
     field_integer(doc_get(arguments, "bindTimeoutSeconds"), 0, 0, INT64_MAX, in->err);
     return NULL;
@@ -49,22 +49,22 @@ static void add_delayed(struct state *state, struct live_claim *claim)
     vec_insert(&state->delayed, at, delayed);
 }
 
-static enum verdict_code reject_faulty(struct cycle *cycle, const struct pod_volume *volume,
-                                       const struct live_claim *claim)
+static enum status_code reject_faulty(struct cycle *cycle, const struct pod_volume *volume,
+                                      const struct live_claim *claim)
 {
     g_autofree char *name = pod_claim_name(cycle->pod, volume);
     if (claim && claim->claim.lost)
-        return cycle_reject(cycle, VERDICT_UNRESOLVABLE,
+        return cycle_reject(cycle, STATUS_UNRESOLVABLE,
                             "persistentvolumeclaim \"%s\" bound to non-existent persistentvolume \"%s\"", name,
                             claim->claim.volume_name);
     if (!claim && volume->claim_template)
-        return cycle_reject(cycle, VERDICT_UNRESOLVABLE,
+        return cycle_reject(cycle, STATUS_UNRESOLVABLE,
                             "waiting for ephemeral volume controller to create the persistentvolumeclaim \"%s\"", name);
-    return cycle_reject(cycle, VERDICT_UNRESOLVABLE, "persistentvolumeclaim \"%s\" %s", name,
+    return cycle_reject(cycle, STATUS_UNRESOLVABLE, "persistentvolumeclaim \"%s\" %s", name,
                         claim ? "is being deleted" : "not found");
 }
 
-static enum verdict_code pre_filter(void *context, struct cycle *cycle)
+static enum status_code pre_filter(void *context, struct cycle *cycle)
 {
     struct state *state = context;
     bool has_immediate = false;
@@ -83,8 +83,8 @@ static enum verdict_code pre_filter(void *context, struct cycle *cycle)
             has_immediate = true;
     }
     if (has_immediate)
-        return cycle_reject(cycle, VERDICT_UNRESOLVABLE, "pod has unbound immediate PersistentVolumeClaims");
-    return state->bound.count || state->delayed.count ? VERDICT_FITS : VERDICT_SKIP;
+        return cycle_reject(cycle, STATUS_UNRESOLVABLE, "pod has unbound immediate PersistentVolumeClaims");
+    return state->bound.count || state->delayed.count ? STATUS_SUCCESS : STATUS_SKIP;
 }
 
 static bool is_reachable(const struct live_volume *volume, const struct node *node)
@@ -140,7 +140,7 @@ static uint64_t match_delayed(struct state *state, const struct node *node)
     return faults;
 }
 
-static struct verdict filter(void *context, const struct cycle *cycle, const struct node_view *view)
+static struct status filter(void *context, const struct cycle *cycle, const struct node_view *view)
 {
     struct state *state = context;
     uint64_t faults = 0;
@@ -150,7 +150,7 @@ static struct verdict filter(void *context, const struct cycle *cycle, const str
                      : !is_reachable((*claim)->volume, view->node) ? bit(WRONG_NODE)
                                                                    : 0;
     faults |= match_delayed(state, view->node);
-    return faults ? (struct verdict){VERDICT_UNRESOLVABLE, faults} : FITS;
+    return faults ? (struct status){STATUS_UNRESOLVABLE, faults} : FITS;
 }
 
 static bool reserve(void *context, struct cycle *cycle, const struct node *node)
@@ -204,5 +204,5 @@ const struct plugin plugin_volume_binding = {
     .reserve = reserve,
     .unreserve = unreserve,
     .pre_bind = pre_bind,
-    .wake_events = EVENT_NODE_ADDED | EVENT_VOLUME_BOUND,
+    .events_to_register = EVENT_NODE_ADDED | EVENT_VOLUME_BOUND,
 };

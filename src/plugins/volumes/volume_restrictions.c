@@ -4,7 +4,7 @@
 enum { DISK_TAKEN, CLAIM_TAKEN };
 
 struct state {
-    const struct tally *disk_users; /* NULL if the pod has no inline disk. */
+    const struct domain_counter *disk_users; /* NULL if the pod has no inline disk. */
     VEC(symbol) exclusive_claims;
     int32_t claims_in_use;
     size_t first_slot;
@@ -38,20 +38,21 @@ static int count_claim_user(const void *argument, const struct pod_spec *spec)
     return spec->namespace == claim->namespace && mounts_of(spec, claim->name);
 }
 
-static void note_exclusive_claim(struct state *state, struct census *census, const struct live_claim *claim)
+static void note_exclusive_claim(struct state *state, struct topology_counts *topology_counts,
+                                 const struct live_claim *claim)
 {
     if (!(claim->claim.terms.access & ACCESS_ONCE_POD) ||
         symbols_contain((symbol_list){state->exclusive_claims.items, state->exclusive_claims.count}, claim->claim.name))
         return;
     vec_push(&state->exclusive_claims, claim->claim.name);
-    struct tally_rule users = {.identity = claim->key,
-                               .grouping = GROUP_ALL_TOGETHER,
-                               .count_pod = count_claim_user,
-                               .pod_argument = &claim->claim};
-    state->claims_in_use += census_tally(census, &users)->total > 0;
+    struct domain_counter_rule users = {.identity = claim->key,
+                                        .grouping = GROUP_ALL_TOGETHER,
+                                        .count_pod = count_claim_user,
+                                        .pod_argument = &claim->claim};
+    state->claims_in_use += topology_counts_counter(topology_counts, &users)->total > 0;
 }
 
-static enum verdict_code pre_filter(void *context, struct cycle *cycle)
+static enum status_code pre_filter(void *context, struct cycle *cycle)
 {
     struct state *state = context;
     const struct pod_spec *spec = cycle->pod->spec;
@@ -60,27 +61,28 @@ static enum verdict_code pre_filter(void *context, struct cycle *cycle)
     state->claims_in_use = 0;
     FOR_EACH (volume, spec->volumes) {
         if (volume->disk.identity)
-            state->disk_users = census_tally(cycle->cluster->census, &(struct tally_rule){.identity = spec->index,
-                                                                                          .grouping = GROUP_BY_NODE,
-                                                                                          .count_pod = count_disk_clash,
-                                                                                          .pod_argument = spec});
+            state->disk_users = topology_counts_counter(cycle->cluster->topology_counts,
+                                                        &(struct domain_counter_rule){.identity = spec->index,
+                                                                                      .grouping = GROUP_BY_NODE,
+                                                                                      .count_pod = count_disk_clash,
+                                                                                      .pod_argument = spec});
         if (!volume->claim_name)
             continue;
         const struct live_claim *claim = volumes_claim_of(&cycle->cluster->volumes, cycle->pod, volume);
         if (!claim)
-            return cycle_reject(cycle, VERDICT_UNRESOLVABLE, "persistentvolumeclaim \"%s\" not found",
+            return cycle_reject(cycle, STATUS_UNRESOLVABLE, "persistentvolumeclaim \"%s\" not found",
                                 volume->claim_name);
-        note_exclusive_claim(state, cycle->cluster->census, claim);
+        note_exclusive_claim(state, cycle->cluster->topology_counts, claim);
     }
     if (!state->disk_users && !state->claims_in_use)
-        return VERDICT_SKIP;
+        return STATUS_SKIP;
     state->first_slot = cycle_reserve_deltas(cycle, 2);
-    return VERDICT_FITS;
+    return STATUS_SUCCESS;
 }
 
 /* As in kube-scheduler, a claim goes by its name alone here, and evicting one of its users frees it. */
-static void adjust(void *context, const struct cycle *cycle, const struct node *node, const struct pod *other, int sign,
-                   int32_t *deltas)
+static void add_remove_pod(void *context, const struct cycle *cycle, const struct node *node, const struct pod *other,
+                           int sign, int32_t *deltas)
 {
     const struct state *state = context;
     deltas[state->first_slot + DISK_TAKEN] += sign * count_disk_clash(cycle->pod->spec, other->spec);
@@ -88,17 +90,18 @@ static void adjust(void *context, const struct cycle *cycle, const struct node *
         deltas[state->first_slot + CLAIM_TAKEN] += sign * mounts_of(other->spec, *name);
 }
 
-static struct verdict filter(void *context, const struct cycle *cycle, const struct node_view *view)
+static struct status filter(void *context, const struct cycle *cycle, const struct node_view *view)
 {
     const struct state *state = context;
     if (state->disk_users &&
-        tally_at(state->disk_users, view->node) + view_delta(view, state->first_slot + DISK_TAKEN) > 0)
-        return REJECT(NO_ROOM, DISK_TAKEN);
-    return state->claims_in_use + view_delta(view, state->first_slot + CLAIM_TAKEN) > 0 ? REJECT(NO_ROOM, CLAIM_TAKEN)
-                                                                                        : FITS;
+        domain_counter_at(state->disk_users, view->node) + view_delta(view, state->first_slot + DISK_TAKEN) > 0)
+        return REJECT(UNSCHEDULABLE, DISK_TAKEN);
+    return state->claims_in_use + view_delta(view, state->first_slot + CLAIM_TAKEN) > 0
+               ? REJECT(UNSCHEDULABLE, CLAIM_TAKEN)
+               : FITS;
 }
 
-static bool wakes(void *state, const struct pod *pod, const struct cluster_event *event)
+static bool queueing_hint(void *state, const struct pod *pod, const struct cluster_event *event)
 {
     if (event->kind == EVENT_NODE_ADDED)
         return true;
@@ -119,10 +122,10 @@ const struct plugin plugin_volume_restrictions = {
     .state_size = sizeof(struct state),
     .stop = stop,
     .pre_filter = pre_filter,
-    .adjust = adjust,
+    .add_remove_pod = add_remove_pod,
     .filter = filter,
     .reasons = NAMES("node(s) had no available disk", "node(s) unavailable due to PersistentVolumeClaim with "
                                                       "ReadWriteOncePod access mode already in-use by another pod"),
-    .wake_events = EVENT_POD_GONE | EVENT_NODE_ADDED,
-    .wakes = wakes,
+    .events_to_register = EVENT_POD_GONE | EVENT_NODE_ADDED,
+    .queueing_hint = queueing_hint,
 };

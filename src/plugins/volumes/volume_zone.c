@@ -42,7 +42,7 @@ static void collect_demands(struct state *state, const struct live_claim *claim,
     }
 }
 
-static enum verdict_code pre_filter(void *context, struct cycle *cycle)
+static enum status_code pre_filter(void *context, struct cycle *cycle)
 {
     struct state *state = context;
     state->demands.count = 0;
@@ -51,9 +51,9 @@ static enum verdict_code pre_filter(void *context, struct cycle *cycle)
         if (volume->claim_name)
             collect_demands(state, volumes_claim_of(&cycle->cluster->volumes, cycle->pod, volume), volume->claim_name);
         if (*state->fault)
-            return cycle_reject(cycle, VERDICT_UNRESOLVABLE, "%s", state->fault);
+            return cycle_reject(cycle, STATUS_UNRESOLVABLE, "%s", state->fault);
     }
-    return state->demands.count ? VERDICT_FITS : VERDICT_SKIP;
+    return state->demands.count ? STATUS_SUCCESS : STATUS_SKIP;
 }
 
 static bool set_contains(const char *set, const char *value)
@@ -65,7 +65,7 @@ static bool set_contains(const char *set, const char *value)
     return false;
 }
 
-static struct verdict filter(void *context, const struct cycle *cycle, const struct node_view *view)
+static struct status filter(void *context, const struct cycle *cycle, const struct node_view *view)
 {
     const struct state *state = context;
     const struct catalog *catalog = state->catalog;
@@ -75,12 +75,12 @@ static struct verdict filter(void *context, const struct cycle *cycle, const str
     bool has_zone = false;
     FOR_EACH (label, labels)
         has_zone |= is_zone_key(catalog, label->key);
-    FOR_EACH (demand, state->demands) {
-        symbol value = labels_get(labels, demand->key);
-        if (!value && (demand->key == catalog->known.beta_zone || demand->key == catalog->known.beta_region))
+    FOR_EACH (requests, state->demands) {
+        symbol value = labels_get(labels, requests->key);
+        if (!value && (requests->key == catalog->known.beta_zone || requests->key == catalog->known.beta_region))
             value = labels_get(labels,
-                               demand->key == catalog->known.beta_zone ? catalog->known.zone : catalog->known.region);
-        if (has_zone && !(value && set_contains(demand->value, value)))
+                               requests->key == catalog->known.beta_zone ? catalog->known.zone : catalog->known.region);
+        if (has_zone && !(value && set_contains(requests->value, value)))
             return REJECT(UNRESOLVABLE, WRONG_ZONE);
     }
     return FITS;
@@ -97,5 +97,5 @@ const struct plugin plugin_volume_zone = {
     .pre_filter = pre_filter,
     .filter = filter,
     .reasons = NAMES("node(s) had no available volume zone", "the pod's claim or its volume was not found"),
-    .wake_events = EVENT_NODE_ADDED | EVENT_VOLUME_BOUND,
+    .events_to_register = EVENT_NODE_ADDED | EVENT_VOLUME_BOUND,
 };

@@ -126,7 +126,7 @@ void answer_write_size(struct article *article, const struct experiment *experim
     add_growth(article, doc_get(answer, "growth"));
     answer_add_workloads(article, doc_get(answer, "losses"), "stuck",
                          "These stay short whatever the number of nodes, and are not counted");
-    answer_add_probes(article, answer);
+    answer_add_trials(article, answer);
     add_caveats(article, answer);
 }
 
@@ -169,5 +169,5 @@ void answer_write_headroom(struct article *article, const struct experiment *exp
                     peak < 0.99 * mean ? FORMAT(" on average, and at %s times at its peak", words_for_number(peak).text)
                                        : "",
                     resource_at(bound).text);
-    answer_add_probes(article, answer);
+    answer_add_trials(article, answer);
 }

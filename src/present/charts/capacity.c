@@ -178,7 +178,7 @@ static void draw_bars(const struct doc *answer, struct figure *figure, bool are_
         names_in = MAX(names_in, MIN(text_width_in(doc_text_at(row, name_key)), figure->width_in / 2));
     }
     if (doc_count(rows) > count)
-        notices_add(&figure->notices, "the chart shows the first %zu of %zu", count, doc_count(rows));
+        warnings_add(&figure->warnings, "the chart shows the first %zu of %zu", count, doc_count(rows));
     struct scale scale = are_losses ? scale_for(UNIT_SECONDS, extent.most) : (struct scale){1};
     struct panel panel = {figure,
                           .x = axis_linear(are_losses ? FORMAT("Time until every workload is back (%s)", scale.symbol)

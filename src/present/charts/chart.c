@@ -44,8 +44,8 @@ size_t chart_variant_count(const struct chart_request *request, struct figure *f
 {
     size_t count = request->experiment->variants.count;
     if (count > most)
-        notices_add(&figure->notices, "the chart shows the first %zu of %zu variants; choose others with --variant",
-                    most, count);
+        warnings_add(&figure->warnings, "the chart shows the first %zu of %zu variants; choose others with --variant",
+                     most, count);
     return MIN(count, most);
 }
 

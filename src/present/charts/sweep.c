@@ -19,8 +19,8 @@ static void group_lines(const struct chart_request *request, struct figure *figu
         vec_push(&lines->of_variant, line);
     }
     if (lines->names->len > SERIES_LIMIT) {
-        notices_add(&figure->notices, "the chart shows the first %d of %u lines; choose others with --variant",
-                    SERIES_LIMIT, lines->names->len);
+        warnings_add(&figure->warnings, "the chart shows the first %d of %u lines; choose others with --variant",
+                     SERIES_LIMIT, lines->names->len);
         g_ptr_array_set_size(lines->names, SERIES_LIMIT);
     }
 }

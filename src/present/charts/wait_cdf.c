@@ -60,7 +60,7 @@ static void draw(const struct chart_request *request, struct figure *figure, str
     if (experiment->is_fill)
         chart_refuse(request, err, "draw bars or a timeline", "pods do not wait in a --fill experiment");
     if (largest_mean(experiment, METRIC_PODS_SUBMITTED) == 0)
-        notices_add(&figure->notices, "no pod arrived, so the chart has no waits to show; add --repack or a trace");
+        warnings_add(&figure->warnings, "no pod arrived, so the chart has no waits to show; add --repack or a trace");
     struct panel panel = {figure, .x = axis_of_waits(experiment, count, figure->width_in * 1.6)};
     struct curve curves[SERIES_LIMIT];
     struct extent shares = {99, 100};

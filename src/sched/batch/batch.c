@@ -32,14 +32,14 @@ void batch_destroy(struct batch *batch)
     g_free(batch);
 }
 
-void batch_add(struct batch *batch, struct applicant *applicant)
+void batch_add(struct batch *batch, struct queued_pod *queued)
 {
-    ledger_add(&batch->ledger, applicant);
+    ledger_add(&batch->ledger, queued);
 }
 
-void batch_remove(struct batch *batch, struct applicant *applicant)
+void batch_remove(struct batch *batch, struct queued_pod *queued)
 {
-    ledger_remove(&batch->ledger, applicant);
+    ledger_remove(&batch->ledger, queued);
 }
 
 void batch_note_change(struct batch *batch, bool may_give_room)
@@ -61,13 +61,13 @@ static void explain_wait(const struct batch *batch, struct batch_job *job, const
 {
     for (size_t i = 0; job->hold_reason != reason && i < job->tasks.count; i++)
         if (job->tasks.items[i])
-            applicant_hold(job->tasks.items[i], reason, batch->ledger.cluster);
+            queued_pod_hold(job->tasks.items[i], reason, batch->ledger.cluster);
     job->hold_reason = reason;
 }
 
 static bool asks_for_nothing(const struct pod *pod)
 {
-    return !pod->demand.cpu.amount && !pod->demand.memory.amount && !pod->demand.gpu_milli &&
+    return !pod->requests.cpu.amount && !pod->requests.memory.amount && !pod->requests.gpu_milli &&
            !pod->spec->other_requests.count;
 }
 
@@ -118,7 +118,7 @@ static void line_up_again(const struct batch *batch, struct batch_job *job)
 
 static int compare_tasks(const void *a, const void *b, void *policy)
 {
-    const struct pod *left = &(*(struct applicant *const *)a)->pod, *right = &(*(struct applicant *const *)b)->pod;
+    const struct pod *left = &(*(struct queued_pod *const *)a)->pod, *right = &(*(struct queued_pod *const *)b)->pod;
     return ((const struct batch_policy *)policy)->has_priority && left->priority != right->priority
                ? COMPARE(right->priority, left->priority)
                : COMPARE(left->submission, right->submission);
@@ -128,7 +128,7 @@ static void sort_tasks(const struct batch *batch, struct batch_job *job)
 {
     if (job->is_sorted || job->tasks.count < 2)
         return;
-    g_qsort_with_data(job->tasks.items, (int)job->tasks.count, sizeof(struct applicant *), compare_tasks,
+    g_qsort_with_data(job->tasks.items, (int)job->tasks.count, sizeof(struct queued_pod *), compare_tasks,
                       (void *)batch->policy);
     for (size_t i = 0; i < job->tasks.count; i++)
         job->tasks.items[i]->heap_index = i;
@@ -222,17 +222,17 @@ static void begin_cycle(struct batch *batch)
 }
 
 /* Assumes the pod on its best node, and seats it at the desk. */
-static bool try_task(struct batch *batch, struct applicant *task)
+static bool try_task(struct batch *batch, struct queued_pod *task)
 {
     struct scheduler *scheduler = batch->scheduler;
     int64_t now_us = scheduler->cluster->now_us;
-    if (task->wait_reason && !task->watched && map_get(&batch->starved, pod_class(&task->pod)))
+    if (task->wait_reason && !task->is_explain_target && map_get(&batch->starved, pod_class(&task->pod)))
         return false;
     const struct decision *decision = scheduler_decide(scheduler, task, now_us);
     if (decision->kind == DECISION_NODE) {
         ledger_remove(&batch->ledger, task);
         struct assumed_pod assumed = scheduler_assume(scheduler, task, decision->node, now_us);
-        scheduler_seat(scheduler, assumed);
+        scheduler_add_waiting_pod(scheduler, assumed);
         return !assumed.rejected;
     }
     task->wait_reason = task->wait_reason ? task->wait_reason : pipeline_wait_reason(task->pipeline);
@@ -253,11 +253,11 @@ static void allocate(struct batch *batch, struct batch_job *job)
     }
     int64_t missing = job->waiting ? shortfall(batch, job) : 0;
     while ((missing > 0 || !placed_one) && (int64_t)(job->end_task - job->next_task) >= MAX(missing, 1)) {
-        struct applicant *task = job->tasks.items[job->next_task++];
+        struct queued_pod *task = job->tasks.items[job->next_task++];
         if (!task || asks_for_nothing(&task->pod))
             continue;
         if (has_shares && !queue_has_room_for(&batch->ledger, job->queue, &task->pod)) {
-            applicant_hold(task, deserved_reason, batch->ledger.cluster);
+            queued_pod_hold(task, deserved_reason, batch->ledger.cluster);
             job->hold_reason = NULL;
         } else if (try_task(batch, task)) {
             placed_one = true;

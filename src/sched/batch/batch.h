@@ -2,8 +2,8 @@
  * pipeline decides where. A cycle is run only if something has changed since the last one. */
 #pragma once
 
-#include "sched/applicant.h"
 #include "sched/batch/policy.h"
+#include "sched/queued_pod.h"
 
 struct batch;
 struct scheduler;
@@ -11,8 +11,8 @@ struct scheduler;
 struct batch *batch_create(const struct batch_policy *policy, struct scheduler *scheduler);
 void batch_destroy(struct batch *batch);
 
-void batch_add(struct batch *batch, struct applicant *applicant);
-void batch_remove(struct batch *batch, struct applicant *applicant);
+void batch_add(struct batch *batch, struct queued_pod *queued);
+void batch_remove(struct batch *batch, struct queued_pod *queued);
 void batch_note_change(struct batch *batch, bool may_give_room);
 
 /* Or TIME_NEVER. */

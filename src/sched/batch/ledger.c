@@ -17,8 +17,8 @@ static struct batch_queue *queue_of(struct ledger *ledger, const struct pod *pod
         if ((*queue)->spec.name == name)
             return *queue;
     if (name != ledger->cluster->catalog->known.default_namespace && ledger->cluster->objects->tenancy.queues.count)
-        notices_add_once(&ledger->cluster->notices, "missing queue",
-                         "pods name the Queue '%s', which the input lacks; such a queue gets the weight 1", name);
+        warnings_add_once(&ledger->cluster->warnings, "missing queue",
+                          "pods name the Queue '%s', which the input lacks; such a queue gets the weight 1", name);
     return add_queue(ledger, (struct queue_spec){name, 1});
 }
 
@@ -133,27 +133,27 @@ static void count_waiting(struct ledger *ledger, struct batch_job *job, const st
     count_promise(ledger, job, 1);
 }
 
-void ledger_add(struct ledger *ledger, struct applicant *applicant)
+void ledger_add(struct ledger *ledger, struct queued_pod *queued)
 {
-    struct batch_job *job = job_of(ledger, &applicant->pod);
-    applicant->standing = STANDING_BATCHED;
-    applicant->heap_index = job->tasks.count;
-    vec_push(&job->tasks, applicant);
-    count_waiting(ledger, job, &applicant->pod, 1);
-    job->priority = job->has_class ? job->priority : MAX(job->priority, applicant->pod.priority);
+    struct batch_job *job = job_of(ledger, &queued->pod);
+    queued->queue_state = QUEUE_STATE_BATCH;
+    queued->heap_index = job->tasks.count;
+    vec_push(&job->tasks, queued);
+    count_waiting(ledger, job, &queued->pod, 1);
+    job->priority = job->has_class ? job->priority : MAX(job->priority, queued->pod.priority);
     job->is_sorted = false;
-    job->hold_reason = job->hold_reason == applicant->hold_reason ? job->hold_reason : NULL;
+    job->hold_reason = job->hold_reason == queued->hold_reason ? job->hold_reason : NULL;
     if (!job->is_listed)
         vec_push(&ledger->listed, job);
     job->is_listed = true;
 }
 
-void ledger_remove(struct ledger *ledger, struct applicant *applicant)
+void ledger_remove(struct ledger *ledger, struct queued_pod *queued)
 {
-    struct batch_job *job = job_of(ledger, &applicant->pod);
-    job->tasks.items[applicant->heap_index] = NULL;
-    count_waiting(ledger, job, &applicant->pod, -1);
-    applicant->standing = STANDING_OUTSIDE;
+    struct batch_job *job = job_of(ledger, &queued->pod);
+    job->tasks.items[queued->heap_index] = NULL;
+    count_waiting(ledger, job, &queued->pod, -1);
+    queued->queue_state = QUEUE_STATE_NONE;
 }
 
 static void close_gaps(struct batch_job *job)

@@ -23,8 +23,8 @@ struct batch_job {
     int32_t priority;
     bool has_class; /* Its priority is its PodGroup's, and not its pods' highest. */
     bool is_admitted, is_listed, is_sorted;
-    const char *hold_reason;       /* Set if all of its tasks are known to have this one. */
-    VEC(struct applicant *) tasks; /* With NULL where one has left. */
+    const char *hold_reason;        /* Set if all of its tasks are known to have this one. */
+    VEC(struct queued_pod *) tasks; /* With NULL where one has left. */
     size_t waiting, placed;
     size_t next_task, end_task; /* In this cycle. */
     double keys[JOB_ORDERS];    /* Likewise. Lower goes first. */
@@ -46,8 +46,8 @@ struct ledger {
 void ledger_init(struct ledger *ledger, struct cluster *cluster);
 void ledger_free(struct ledger *ledger);
 
-void ledger_add(struct ledger *ledger, struct applicant *applicant);
-void ledger_remove(struct ledger *ledger, struct applicant *applicant);
+void ledger_add(struct ledger *ledger, struct queued_pod *queued);
+void ledger_remove(struct ledger *ledger, struct queued_pod *queued);
 
 /* At a cycle's start: forgets what has left, and adds up the nodes. */
 void ledger_tidy(struct ledger *ledger);

@@ -5,7 +5,7 @@
 #include <math.h>
 
 #include "model/quantity.h"
-#include "sim/inquiry.h"
+#include "sim/explain.h"
 #include "study/statistics.h"
 #include "text/json_writer.h"
 #include "text/time_text.h"
@@ -35,45 +35,45 @@ static void put_metric(struct json *json, const struct stored_variant *measured,
     json_end_map(json);
 }
 
-static void put_metrics(const struct planner *planner, struct json *json, const struct probe *probe)
+static void put_metrics(const struct planner *planner, struct json *json, const struct trial *trial)
 {
     bool is_listed[METRIC_COUNT] = {0}, has_unserved = false;
     json_begin_map(json, "metrics");
     FOR_EACH (limit, planner->limits) {
         if (!is_listed[limit->metric])
-            put_metric(json, &probe->variant->measured, limit->metric);
+            put_metric(json, &trial->variant->measured, limit->metric);
         is_listed[limit->metric] = true;
     }
-    FOR_EACH (other, planner->probes)
+    FOR_EACH (other, planner->trials)
         has_unserved |=
             variant_unserved(&(*other)->variant->measured) >
             (is_listed[METRIC_PODS_NEVER_PLACED] ? variant_mean(&(*other)->variant->measured, METRIC_PODS_NEVER_PLACED)
                                                  : 0);
     if (has_unserved && !is_listed[METRIC_PODS_UNSERVED])
-        put_metric(json, &probe->variant->measured, METRIC_PODS_UNSERVED);
+        put_metric(json, &trial->variant->measured, METRIC_PODS_UNSERVED);
     json_end_map(json);
 }
 
-void planner_put_probes(const struct planner *planner, struct json *json)
+void planner_put_trials(const struct planner *planner, struct json *json)
 {
     json_begin_list(json, "probes");
-    FOR_EACH (item, planner->probes) {
-        const struct probe *probe = *item;
+    FOR_EACH (item, planner->trials) {
+        const struct trial *trial = *item;
         json_begin_map(json, NULL);
-        json_string(json, "variant", probe->variant->name);
+        json_string(json, "variant", trial->variant->name);
         if (planner->pools.count)
-            planner_put_sizes(planner, json, probe->sizes);
-        json_number(json, "load", probe->load);
-        json_number(json, "cost_per_hour", variant_mean(&probe->variant->measured, METRIC_COST_PER_HOUR));
-        json_bool(json, "met", probe->is_met);
-        json_string(json, "unmet", probe->unmet ? probe->unmet->text : probe->fatal ? probe->fatal->name : NULL);
+            planner_put_sizes(planner, json, trial->sizes);
+        json_number(json, "load", trial->load);
+        json_number(json, "cost_per_hour", variant_mean(&trial->variant->measured, METRIC_COST_PER_HOUR));
+        json_bool(json, "met", trial->is_met);
+        json_string(json, "unmet", trial->unmet ? trial->unmet->text : trial->fatal ? trial->fatal->name : NULL);
         json_number(json, "pods_short",
-                    probe->fatal          ? probe->fatal->pods_without_room + probe->fatal->pods_late
-                    : probe->losses.count ? 0
+                    trial->fatal          ? trial->fatal->pods_without_room + trial->fatal->pods_late
+                    : trial->losses.count ? 0
                                           : NAN);
-        put_metrics(planner, json, probe);
+        put_metrics(planner, json, trial);
         json_begin_list(json, "run_ids");
-        FOR_EACH (run, probe->variant->measured.runs)
+        FOR_EACH (run, trial->variant->measured.runs)
             json_integer(json, NULL, run->id);
         json_end_list(json);
         json_end_map(json);
@@ -81,47 +81,47 @@ void planner_put_probes(const struct planner *planner, struct json *json)
     json_end_list(json);
 }
 
-const char *probe_failure(struct planner *planner, const struct probe *probe)
+const char *trial_failure(struct planner *planner, const struct trial *trial)
 {
-    struct arena *arena = &planner->lab->arena;
+    struct arena *arena = &planner->runner->arena;
     const char *text = "";
-    if (probe->unmet && (!probe->fatal || probe->is_enough)) {
-        enum limit_obstacle obstacle = limit_obstacle_of(probe->unmet, &probe->variant->measured);
+    if (trial->unmet && (!trial->fatal || trial->is_enough)) {
+        enum limit_obstacle obstacle = limit_obstacle_of(trial->unmet, &trial->variant->measured);
         if (obstacle != OBSTACLE_NONE)
-            return arena_format(arena, "%s is not met: %s", probe->unmet->text,
-                                OBSTACLE_TEXT(obstacle, &probe->variant->measured));
-        struct interval interval = variant_interval(&probe->variant->measured, probe->unmet->metric, ACROSS_SEEDS);
-        double end = probe->unmet->is_upper ? interval.high : interval.low;
+            return arena_format(arena, "%s is not met: %s", trial->unmet->text,
+                                OBSTACLE_TEXT(obstacle, &trial->variant->measured));
+        struct interval interval = variant_interval(&trial->variant->measured, trial->unmet->metric, ACROSS_SEEDS);
+        double end = trial->unmet->is_upper ? interval.high : interval.low;
         return arena_format(
-            arena, "%s is not met: it is %.4g%s%s", probe->unmet->text, interval.mean,
-            metric_infos[probe->unmet->metric].unit == UNIT_SECONDS ? " s" : "",
-            limit_holds(probe->unmet, interval.mean) ? FORMAT(", with an interval that reaches %.4g", end) : "");
+            arena, "%s is not met: it is %.4g%s%s", trial->unmet->text, interval.mean,
+            metric_infos[trial->unmet->metric].unit == UNIT_SECONDS ? " s" : "",
+            limit_holds(trial->unmet, interval.mean) ? FORMAT(", with an interval that reaches %.4g", end) : "");
     }
-    EACH_ROW (row, planner->lab->runner.store,
+    EACH_ROW (row, planner->runner->pool_of_runs.store,
               "SELECT workload, missing, reason FROM shortfalls WHERE run_id = ? AND cause != 'stuck' ORDER BY cause = "
               "'time', missing DESC LIMIT 1",
-              "i", probe->fatal->worst_run)
+              "i", trial->fatal->worst_run)
         text = arena_format(arena, "%s after the loss of %s, %s lacks %s of its pods (%s)",
-                            duration_format(to_seconds(planner->plan.within_us)).text, probe->fatal->name,
+                            duration_format(to_seconds(planner->plan.within_us)).text, trial->fatal->name,
                             row_text(row, 0), row_text(row, 1), row_text(row, 2));
     return text;
 }
 
-const char *probe_diagnosis(struct planner *planner, const struct probe *probe)
+const char *trial_diagnosis(struct planner *planner, const struct trial *trial)
 {
-    FOR_EACH (run, probe->variant->measured.runs) {
+    FOR_EACH (run, trial->variant->measured.runs) {
         struct explanation *pod = run->metrics.values[METRIC_PODS_NEVER_PLACED] > 0
-                                      ? inquire_after_never_placed(probe->variant->scenario, (uint64_t)run->seed)
+                                      ? explain_after_never_placed(trial->variant->scenario, (uint64_t)run->seed)
                                       : NULL;
         if (!pod)
             continue;
 
         const char *text = arena_format(
-            &planner->lab->arena, "The pod %s, which asks for %s CPU, %s memory%s, is never placed: %.*s", pod->pod,
-            quantity_format(pod->demand.cpu.amount, RESOURCE_CPU).text,
-            quantity_format(pod->demand.memory.amount, RESOURCE_MEMORY).text,
-            pod->demand.gpu_milli ? FORMAT(" and %s GPU", quantity_format(pod->demand.gpu_milli, RESOURCE_GPU).text)
-                                  : "",
+            &planner->runner->arena, "The pod %s, which asks for %s CPU, %s memory%s, is never placed: %.*s", pod->pod,
+            quantity_format(pod->requests.cpu.amount, RESOURCE_CPU).text,
+            quantity_format(pod->requests.memory.amount, RESOURCE_MEMORY).text,
+            pod->requests.gpu_milli ? FORMAT(" and %s GPU", quantity_format(pod->requests.gpu_milli, RESOURCE_GPU).text)
+                                    : "",
             (int)(strlen(pod->message) - pod->post_filter_length), pod->message);
         explanation_destroy(pod);
         return text;

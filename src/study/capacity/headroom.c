@@ -26,19 +26,19 @@ double growth_rate_read(const struct doc *flag, struct error *err)
     return NAN;
 }
 
-static const struct probe *probe_at(struct planner *planner, int64_t hundredths)
+static const struct trial *trial_at(struct planner *planner, int64_t hundredths)
 {
-    return planner_probe(planner, (struct sizes){0}, (double)hundredths / WHOLE);
+    return planner_trial(planner, (struct sizes){0}, (double)hundredths / WHOLE);
 }
 
 /* The load at which this demand would fill the cluster. */
-static double filling_load(struct amounts demand, struct amounts capacity, size_t *binding)
+static double filling_load(struct amounts requests, struct amounts capacity, size_t *binding)
 {
     double least = INFINITY;
     for (size_t i = 0; i < AMOUNT_KINDS; i++) {
-        if (demand.of[i] <= 0 || capacity.of[i] <= 0 || capacity.of[i] / demand.of[i] >= least)
+        if (requests.of[i] <= 0 || capacity.of[i] <= 0 || capacity.of[i] / requests.of[i] >= least)
             continue;
-        least = capacity.of[i] / demand.of[i];
+        least = capacity.of[i] / requests.of[i];
         *binding = i;
     }
     return least;
@@ -52,18 +52,18 @@ struct bracket {
 static struct bracket climb(struct planner *planner, double full_at_peak, double full_on_average)
 {
     struct bracket bracket = {WHOLE};
-    const struct probe *probe = probe_at(planner, WHOLE);
-    if (!probe->is_met)
+    const struct trial *trial = trial_at(planner, WHOLE);
+    if (!trial->is_met)
         return (struct bracket){0, WHOLE};
     for (int64_t next = isfinite(full_at_peak) ? (int64_t)CLAMP(WHOLE * full_at_peak, 1.1 * WHOLE, 16 * WHOLE)
                                                : 2 * WHOLE;
          !bracket.high && next <= HIGHEST_LOAD; next += next / 2) {
-        const struct stored_variant *last = &probe->variant->measured;
+        const struct stored_variant *last = &trial->variant->measured;
         double pods = (variant_mean(last, METRIC_PODS_SUBMITTED) + variant_mean(last, METRIC_PODS_RUNNING_FINAL)) *
                       (double)next / (double)bracket.low;
         if ((pods > MOST_PODS && bracket.low > WHOLE) || (double)bracket.low > WHOLE * SWAMPED * full_on_average)
             break;
-        *((probe = probe_at(planner, next))->is_met ? &bracket.low : &bracket.high) = next;
+        *((trial = trial_at(planner, next))->is_met ? &bracket.low : &bracket.high) = next;
     }
     return bracket;
 }
@@ -79,23 +79,23 @@ bool headroom_run(struct planner *planner, double monthly_factor, bool *is_met)
     struct bracket bracket = climb(planner, full_at_peak, full_on_average);
     while (bracket.high - bracket.low > MAX(bracket.low / WHOLE, 1) && !planner->has_stopped) {
         int64_t middle = (bracket.low + bracket.high) / 2;
-        *(probe_at(planner, middle)->is_met ? &bracket.low : &bracket.high) = middle;
+        *(trial_at(planner, middle)->is_met ? &bracket.low : &bracket.high) = middle;
     }
-    const struct probe *failing = bracket.high ? probe_at(planner, bracket.high) : NULL;
+    const struct trial *failing = bracket.high ? trial_at(planner, bracket.high) : NULL;
     double load = (double)bracket.low / WHOLE;
     struct json *json =
-        planner_begin_answer(planner, "headroom", probe_at(planner, bracket.low ? bracket.low : bracket.high)->variant);
+        planner_begin_answer(planner, "headroom", trial_at(planner, bracket.low ? bracket.low : bracket.high)->variant);
     json_number(json, "load", load);
     json_number(json, "headroom", (double)(bracket.low - WHOLE) / WHOLE);
     json_number(json, "fails_at_load", failing ? failing->load : NAN);
     if (failing && !planner->has_stopped) {
         const char *diagnosis = failing->unmet && (!bracket.low || failing->unmet->metric == METRIC_PODS_NEVER_PLACED)
-                                    ? probe_diagnosis(planner, failing)
+                                    ? trial_diagnosis(planner, failing)
                                     : "";
         json_string(json, "fails_first",
                     failing->unmet ? failing->unmet->text : FORMAT("the loss of %s", failing->fatal->name));
         json_string(json, "message",
-                    FORMAT("%s.%s%s", probe_failure(planner, failing), *diagnosis ? " " : "", diagnosis));
+                    FORMAT("%s.%s%s", trial_failure(planner, failing), *diagnosis ? " " : "", diagnosis));
     }
     json_number(json, "growth_per_month", monthly_factor - 1);
     json_number(json, "months_left", log(MAX(load, 1)) / log(monthly_factor));
@@ -104,7 +104,7 @@ bool headroom_run(struct planner *planner, double monthly_factor, bool *is_met)
     json_number(json, "load_at_peak", full_at_peak);
     json_string(json, "resource", NAMES("cpu", "memory", "gpu", "pods")[binding]);
     json_end_map(json);
-    planner_put_probes(planner, json);
+    planner_put_trials(planner, json);
     *is_met = bracket.low >= WHOLE;
     return planner_conclude(planner, json);
 }

@@ -29,25 +29,25 @@ static struct extent_of_line extent_of(const struct line *line)
     return extent;
 }
 
-const struct probe *line_probe(const struct line *line, size_t size)
+const struct trial *line_trial(const struct line *line, size_t size)
 {
     struct sizes sizes = line->fixed;
     FOR_EACH_BIT (i, line->varying)
         sizes.of[i] = CLAMP(size, line->planner->pools.items[i]->least, line->planner->pools.items[i]->most);
-    return planner_probe(line->planner, sizes, line->load);
+    return planner_trial(line->planner, sizes, line->load);
 }
 
 /* Returns whether the probe is clearly better in some way than all before it. */
-static bool is_progress(const struct probe *probe, double *best)
+static bool is_progress(const struct trial *trial, double *best)
 {
-    const struct stored_variant *measured = &probe->variant->measured;
-    double own = probe->unmet ? variant_mean(measured, probe->unmet->metric) : 0;
+    const struct stored_variant *measured = &trial->variant->measured;
+    double own = trial->unmet ? variant_mean(measured, trial->unmet->metric) : 0;
     const double symptoms[SYMPTOMS] = {variant_mean(measured, METRIC_PODS_NEVER_PLACED),
                                        variant_unserved(measured),
                                        variant_mean(measured, METRIC_WAIT_MEAN),
                                        variant_mean(measured, METRIC_UNAVAILABLE),
-                                       !probe->unmet || probe->unmet->is_upper ? own : 1 / own,
-                                       probe->fatal ? probe->fatal->pods_without_room : INFINITY};
+                                       !trial->unmet || trial->unmet->is_upper ? own : 1 / own,
+                                       trial->fatal ? trial->fatal->pods_without_room : INFINITY};
     bool is_better = false;
     for (size_t i = 0; i < SYMPTOMS; i++) {
         is_better |= symptoms[i] < 0.99 * best[i];
@@ -56,18 +56,18 @@ static bool is_progress(const struct probe *probe, double *best)
     return is_better;
 }
 
-const struct probe *line_search(const struct line *line, size_t guess)
+const struct trial *line_search(const struct line *line, size_t guess)
 {
     const struct planner *planner = line->planner;
     struct extent_of_line extent = extent_of(line);
     double best[SYMPTOMS] = {INFINITY, INFINITY, INFINITY, INFINITY, INFINITY, INFINITY};
     size_t high = CLAMP(guess, extent.least, extent.most), low = extent.least, step = high / 16 + 1, helped_at = high;
-    const struct probe *probe = NULL;
+    const struct trial *trial = NULL;
     bool has_failed = false;
-    for (; !(probe = line_probe(line, high))->is_enough; step *= 2) {
-        helped_at = is_progress(probe, best) ? high : helped_at;
+    for (; !(trial = line_trial(line, high))->is_enough; step *= 2) {
+        helped_at = is_progress(trial, best) ? high : helped_at;
         if (high == extent.most || high > 2 * helped_at + zone_count(planner->base->scenario) + 1)
-            return probe;
+            return trial;
         low = high + 1;
         high = MIN(high + step, extent.most);
         has_failed = true;
@@ -75,14 +75,14 @@ const struct probe *line_search(const struct line *line, size_t guess)
     while (low < high && !planner->has_stopped) {
         size_t size = has_failed ? low + (high - low) / 2 : high - MIN(step, high - low);
         step *= 2;
-        if (line_probe(line, size)->is_enough) {
+        if (line_trial(line, size)->is_enough) {
             high = size;
         } else {
             low = size + 1;
             has_failed = true;
         }
     }
-    return line_probe(line, high);
+    return line_trial(line, high);
 }
 
 bool line_is_short(size_t size)
@@ -95,7 +95,7 @@ void line_check_around(const struct line *line, size_t size, size_t reach)
     struct extent_of_line extent = extent_of(line);
     for (size_t next = size;
          next > extent.least && (size - next < reach || line_is_short(size)) && !line->planner->has_stopped; next--)
-        size = line_probe(line, next - 1)->is_enough ? next - 1 : size;
+        size = line_trial(line, next - 1)->is_enough ? next - 1 : size;
     for (size_t next = size + 1; next < size + reach && next <= extent.most; next++)
-        line_probe(line, next);
+        line_trial(line, next);
 }

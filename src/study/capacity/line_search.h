@@ -10,9 +10,9 @@ struct line {
     unsigned varying; /* Bits by pool. */
 };
 
-const struct probe *line_probe(const struct line *line, size_t size);
+const struct trial *line_trial(const struct line *line, size_t size);
 /* Takes more nodes to be no worse. If no size is enough, it returns the probe at which they ceased to help. */
-const struct probe *line_search(const struct line *line, size_t guess);
+const struct trial *line_search(const struct line *line, size_t guess);
 /* Tries the sizes next to this one, which is enough, and goes on down while it finds smaller ones that are. */
 void line_check_around(const struct line *line, size_t size, size_t reach);
 /* Whether every size below has been tried, after that. */

@@ -64,8 +64,8 @@ static loss_cases list_cases(struct planner *planner, int64_t run_id)
     static const char pools_sql[] = "SELECT coalesce(pool, 'default'), count(*), sum(count(*)) OVER (), count(*) OVER "
                                     "() FROM nodes WHERE run_id = ? GROUP BY 1";
     const struct loss_plan *plan = &planner->plan;
-    struct arena *arena = &planner->lab->arena;
-    struct store *store = planner->lab->runner.store;
+    struct arena *arena = &planner->runner->arena;
+    struct store *store = planner->runner->pool_of_runs.store;
     loss_cases cases = {0};
     EACH_ROW (row, store, "SELECT DISTINCT zone FROM nodes WHERE run_id = ? AND zone NOT NULL AND ? ORDER BY 1", "ii",
               run_id, (int64_t)plan->each_zone)
@@ -95,17 +95,17 @@ static void put_seconds(struct arena *arena, struct doc *map, const char *key, d
 
 /* It strikes just after the busiest moment's pods are placed. The run goes on past the deadline, to show for how long
  * workloads stay short. */
-static struct doc *settings_for(struct planner *planner, const struct probe *probe, const struct loss_case *lost)
+static struct doc *settings_for(struct planner *planner, const struct trial *trial, const struct loss_case *lost)
 {
-    struct arena *arena = &planner->lab->arena;
-    struct doc *settings = doc_copy(arena, probe->variant->settings),
+    struct arena *arena = &planner->runner->arena;
+    struct doc *settings = doc_copy(arena, trial->variant->settings),
                *outage = doc_ensure(arena, settings, "outage", DOC_MAP),
                *fail = doc_ensure(arena, outage, "fail", DOC_MAP);
-    double at_s = probe->variant->measured.runs.items[0].metrics.values[METRIC_BUSIEST] + 0.001,
+    double at_s = trial->variant->measured.runs.items[0].metrics.values[METRIC_BUSIEST] + 0.001,
            within_s = to_seconds(planner->plan.within_us);
     put_seconds(arena, outage, "at", at_s);
     put_seconds(arena, outage, "recoverWithin", within_s);
-    if (scenario_window_end_us(probe->variant->scenario))
+    if (scenario_window_end_us(trial->variant->scenario))
         put_seconds(arena, settings, "until", at_s + within_s + MAX(within_s, 3600));
     doc_remove(settings, "slices");
     if (lost->zone || lost->pool)
@@ -126,7 +126,7 @@ static double badness_of(const struct loss *loss)
 /* Returns false if no node was there to lose. A single node gets the name that it has in the worst run. */
 static bool assess(struct planner *planner, struct loss *loss, bool is_single)
 {
-    struct store *store = planner->lab->runner.store;
+    struct store *store = planner->runner->pool_of_runs.store;
     bool has_struck = false;
     FOR_EACH (run, loss->variant->measured.runs) {
         struct loss own = {loss->name, loss->variant, run->id};
@@ -141,31 +141,31 @@ static bool assess(struct planner *planner, struct loss *loss, bool is_single)
     }
     EACH_ROW (row, store, "SELECT detail FROM events WHERE run_id = ? AND event = 'outage' LIMIT 1", "i",
               loss->worst_run) {
-        loss->name = is_single ? arena_format(&planner->lab->arena, "node %s", row_text(row, 0)) : loss->name;
+        loss->name = is_single ? arena_format(&planner->runner->arena, "node %s", row_text(row, 0)) : loss->name;
         has_struck = true;
     }
     return has_struck;
 }
 
-void losses_try(struct planner *planner, struct probe *probe, bool may_stop)
+void losses_try(struct planner *planner, struct trial *trial, bool may_stop)
 {
     static const struct limit survival = {"workloads_short<=0", METRIC_WORKLOADS_SHORT, true};
     if (loss_plan_is_empty(&planner->plan) || planner->has_stopped)
         return;
-    loss_cases cases = list_cases(planner, probe->variant->measured.runs.items[0].id);
+    loss_cases cases = list_cases(planner, trial->variant->measured.runs.items[0].id);
     FOR_EACH (lost, cases) {
         struct loss loss = {lost->name,
-                            planner_run(planner, FORMAT("%s, without %s", probe->variant->name, lost->name),
-                                        settings_for(planner, probe, lost), NULL, (limit_list){&survival, may_stop})};
+                            planner_run(planner, FORMAT("%s, without %s", trial->variant->name, lost->name),
+                                        settings_for(planner, trial, lost), NULL, (limit_list){&survival, may_stop})};
         if (loss.variant && assess(planner, &loss, g_str_has_prefix(lost->name, "node ")))
-            vec_push(&probe->losses, loss);
+            vec_push(&trial->losses, loss);
         if (!loss.variant || (may_stop && loss.pods_without_room > 0))
             break;
     }
-    FOR_EACH (loss, probe->losses)
+    FOR_EACH (loss, trial->losses)
         if (loss->pods_without_room + loss->pods_late > 0 &&
-            (!probe->fatal || badness_of(loss) > badness_of(probe->fatal)))
-            probe->fatal = loss;
+            (!trial->fatal || badness_of(loss) > badness_of(trial->fatal)))
+            trial->fatal = loss;
     vec_free(&cases);
 }
 
@@ -187,11 +187,11 @@ static void put_workloads(struct store *store, struct json *json, const char *ke
     json_end_list(json);
 }
 
-void losses_put(const struct planner *planner, struct json *json, const struct probe *probe)
+void losses_put(const struct planner *planner, struct json *json, const struct trial *trial)
 {
-    struct store *store = planner->lab->runner.store;
+    struct store *store = planner->runner->pool_of_runs.store;
     json_begin_list(json, "losses");
-    FOR_EACH (loss, probe->losses) {
+    FOR_EACH (loss, trial->losses) {
         json_begin_map(json, NULL);
         json_string(json, "loss", loss->name);
         json_string(json, "variant", loss->variant->name);
@@ -216,27 +216,28 @@ void losses_put(const struct planner *planner, struct json *json, const struct p
 bool survival_run(struct planner *planner, bool *meets_limits)
 {
     planner_begin(planner, "capacity-survive", 0);
-    struct probe probe = {.variant =
+    struct trial trial = {.variant =
                               planner_run(planner, planner->base->name, planner->settings, NULL, (limit_list){0})};
-    losses_try(planner, &probe, false);
-    const struct loss *worst = probe.losses.items;
+    losses_try(planner, &trial, false);
+    const struct loss *worst = trial.losses.items;
     const char *unmet = NULL;
-    FOR_EACH (loss, probe.losses) {
+    FOR_EACH (loss, trial.losses) {
         const struct limit *limit = limits_first_unmet(planner->limits, &loss->variant->measured);
         worst = badness_of(loss) > badness_of(worst) ? loss : worst;
-        unmet = !unmet && limit ? arena_format(&planner->lab->arena, "%s after the loss of %s", limit->text, loss->name)
-                                : unmet;
+        unmet = !unmet && limit
+                    ? arena_format(&planner->runner->arena, "%s after the loss of %s", limit->text, loss->name)
+                    : unmet;
     }
-    struct json *json = planner_begin_answer(planner, "survive", worst ? worst->variant : probe.variant);
+    struct json *json = planner_begin_answer(planner, "survive", worst ? worst->variant : trial.variant);
     json_bool(json, "survives", worst && badness_of(worst) == 0);
-    json_bool(json, "survives_but_for_stuck", worst && !probe.fatal);
+    json_bool(json, "survives_but_for_stuck", worst && !trial.fatal);
     json_string(json, "unmet", unmet);
-    if (probe.variant)
+    if (trial.variant)
         json_integer(json, "cluster_nodes",
-                     store_run(planner->lab->runner.store, "SELECT count(*) FROM nodes WHERE run_id = ?", "i",
-                               probe.variant->measured.runs.items[0].id));
-    losses_put(planner, json, &probe);
-    vec_free(&probe.losses);
+                     store_run(planner->runner->pool_of_runs.store, "SELECT count(*) FROM nodes WHERE run_id = ?", "i",
+                               trial.variant->measured.runs.items[0].id));
+    losses_put(planner, json, &trial);
+    vec_free(&trial.losses);
     *meets_limits = !unmet;
     return planner_conclude(planner, json);
 }

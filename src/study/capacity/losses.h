@@ -16,8 +16,8 @@ void loss_plan_put(struct json *json, const struct loss_plan *plan);
 size_t zone_count(const struct scenario *scenario);
 
 /* If it `may_stop`, it does so at the first loss that leaves too little room. */
-void losses_try(struct planner *planner, struct probe *probe, bool may_stop);
-void losses_put(const struct planner *planner, struct json *json, const struct probe *probe);
+void losses_try(struct planner *planner, struct trial *trial, bool may_stop);
+void losses_put(const struct planner *planner, struct json *json, const struct trial *trial);
 
 /* The whole of `capacity survive`. Returns false if it was stopped. */
 bool survival_run(struct planner *planner, bool *meets_limits);

@@ -23,18 +23,18 @@ static double ceiling_of(const struct mix_search *search)
     return mix_cost(search->demand, search->best->sizes) * (1 - 1e-9);
 }
 
-static size_t probes_left(const struct mix_search *search)
+static size_t trials_left(const struct mix_search *search)
 {
     const struct planner *planner = search->planner;
-    return planner->has_stopped ? 0 : search->most_probes - MIN(planner->probes.count, search->most_probes);
+    return planner->has_stopped ? 0 : search->most_trials - MIN(planner->trials.count, search->most_trials);
 }
 
-static bool consider(struct mix_search *search, const struct probe *probe)
+static bool consider(struct mix_search *search, const struct trial *trial)
 {
     if (!search->best || !search->best->is_enough ||
-        (probe->is_enough && mix_cost(search->demand, probe->sizes) < ceiling_of(search)))
-        search->best = probe;
-    return probe->is_enough;
+        (trial->is_enough && mix_cost(search->demand, trial->sizes) < ceiling_of(search)))
+        search->best = trial;
+    return trial->is_enough;
 }
 
 static bool is_within(struct sizes small, struct sizes large)
@@ -54,17 +54,17 @@ static bool falls_short_of_demand(const struct mix_search *search, struct sizes 
 /* 1 or -1 if the probes so far imply that it is enough or is not; else 0. */
 static int implied(const struct mix_search *search, struct sizes sizes)
 {
-    FOR_EACH (probe, search->planner->probes)
-        if ((*probe)->load == search->load &&
-            ((*probe)->is_enough ? is_within((*probe)->sizes, sizes) : is_within(sizes, (*probe)->sizes)))
-            return (*probe)->is_enough ? 1 : -1;
+    FOR_EACH (trial, search->planner->trials)
+        if ((*trial)->load == search->load &&
+            ((*trial)->is_enough ? is_within((*trial)->sizes, sizes) : is_within(sizes, (*trial)->sizes)))
+            return (*trial)->is_enough ? 1 : -1;
     return -falls_short_of_demand(search, sizes);
 }
 
 static bool is_enough(struct mix_search *search, struct sizes sizes)
 {
     int known = implied(search, sizes);
-    return known ? known > 0 : consider(search, planner_probe(search->planner, sizes, search->load));
+    return known ? known > 0 : consider(search, planner_trial(search->planner, sizes, search->load));
 }
 
 static struct sizes smallest_mix(const struct planner *planner)
@@ -124,7 +124,7 @@ static bool list_cheaper(const struct mix_search *search, struct sizes sizes, si
     if (pool == search->planner->pools.count) {
         if (!falls_short_of_demand(search, sizes) && mix_cost(search->demand, sizes) > 0)
             vec_push(&list->mixes, (struct priced_mix){sizes, mix_cost(search->demand, sizes)});
-        return list->mixes.count <= probes_left(search) && ++list->visits < MOST_BOXES;
+        return list->mixes.count <= trials_left(search) && ++list->visits < MOST_BOXES;
     }
     for (double most = most_affordable(search, sizes, pool); (double)sizes.of[pool] <= most; sizes.of[pool]++)
         if (!list_cheaper(search, sizes, pool + 1, list))
@@ -148,7 +148,7 @@ static bool try_all_cheaper(struct mix_search *search)
     bool are_few = list_cheaper(search, smallest_mix(search->planner), 0, &list);
     vec_sort(&list.mixes, compare_mixes);
     FOR_EACH (mix, list.mixes)
-        if (!are_few || consider(search, planner_probe(search->planner, mix->sizes, search->load)))
+        if (!are_few || consider(search, planner_trial(search->planner, mix->sizes, search->load)))
             break;
     vec_free(&list.mixes);
     return are_few;
@@ -157,9 +157,9 @@ static bool try_all_cheaper(struct mix_search *search)
 /* Trades some nodes of one pool for as many of another as leave the mix cheaper. Returns whether that was a gain. */
 static bool trade(struct mix_search *search, size_t from, size_t to)
 {
-    const struct probe *before = search->best;
+    const struct trial *before = search->best;
     for (size_t step = (before->sizes.of[from] - search->planner->pools.items[from]->least + 1) / 2;
-         step && probes_left(search) && search->best == before; step /= 2) {
+         step && trials_left(search) && search->best == before; step /= 2) {
         struct sizes sizes = before->sizes;
         sizes.of[from] -= step;
         sizes.of[to] = (size_t)most_affordable(search, sizes, to);
@@ -205,7 +205,7 @@ static bool search_boxes(struct mix_search *search)
     for (size_t i = 0; i < search->planner->pools.count; i++)
         all.high.of[i] = search->planner->pools.items[i]->most;
     vec_push(&boxes, all);
-    for (size_t visits = 0; boxes.count && probes_left(search) && visits < MOST_BOXES; visits++) {
+    for (size_t visits = 0; boxes.count && trials_left(search) && visits < MOST_BOXES; visits++) {
         struct box box = boxes.items[--boxes.count];
         if (!tighten(search, &box))
             continue;

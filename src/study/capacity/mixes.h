@@ -13,8 +13,8 @@ struct mix_search {
     struct planner *planner;
     const struct raw_demand *demand;
     double load;
-    size_t most_probes;       /* In the planner, by the end. */
-    const struct probe *best; /* If it is not enough, the probe at which more nodes ceased to help. */
+    size_t most_trials;       /* In the planner, by the end. */
+    const struct trial *best; /* If it is not enough, the probe at which more nodes ceased to help. */
 };
 
 enum thoroughness mixes_search(struct mix_search *search);

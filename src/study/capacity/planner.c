@@ -29,7 +29,7 @@ void planner_complete_limits(struct planner *planner)
     else if (!is_ruled)
         vec_push(&limits,
                  (struct limit){"pods_never_placed<=0", METRIC_PODS_NEVER_PLACED, true, .forbids_unserved = true});
-    arena_keep(&planner->lab->arena, &planner->limits, &limits);
+    arena_keep(&planner->runner->arena, &planner->limits, &limits);
 }
 
 void planner_begin(struct planner *planner, const char *command, uint64_t options)
@@ -45,7 +45,7 @@ void planner_begin(struct planner *planner, const char *command, uint64_t option
     FOR_EACH (pool, planner->pools)
         hash = hash_text(hash, (*pool)->name);
     /* It counts as unfinished, and is resumed, until it is concluded. */
-    lab_begin(planner->lab, command, hash, INT32_MAX);
+    experiment_runner_begin(planner->runner, command, hash, INT32_MAX);
 }
 
 struct json *planner_begin_answer(const struct planner *planner, const char *question, const struct variant *chosen)
@@ -65,15 +65,15 @@ bool planner_conclude(struct planner *planner, struct json *answer)
     json_end_map(answer);
     g_autofree char *text = json_finish(answer);
     if (!planner->has_stopped)
-        lab_conclude(planner->lab, planner->lab->runner.experiment_id, text);
+        experiment_runner_conclude(planner->runner, planner->runner->pool_of_runs.experiment_id, text);
     return !planner->has_stopped;
 }
 
 void planner_free(struct planner *planner)
 {
-    FOR_EACH (probe, planner->probes)
-        vec_free(&(*probe)->losses);
-    vec_free(&planner->probes);
+    FOR_EACH (trial, planner->trials)
+        vec_free(&(*trial)->losses);
+    vec_free(&planner->trials);
 }
 
 /* No metric is negative, so one value x puts the interval's upper end at x * (1 + t) / n or above, if that is below x.
@@ -95,13 +95,14 @@ struct variant *planner_run(struct planner *planner, const char *name, const str
                             const struct doc *changes, limit_list give_up)
 {
     struct variant *variant =
-        planner->has_stopped ? NULL : lab_load(planner->lab, name, settings, changes, planner->err);
+        planner->has_stopped ? NULL : experiment_runner_load(planner->runner, name, settings, changes, planner->err);
     struct seeds first = {planner->seeds.first,
                           give_up.count ? MIN(planner->seeds.count, FIRST_SEEDS) : planner->seeds.count};
     struct seeds rest = {first.first + first.count, planner->seeds.count - first.count};
-    planner->has_stopped =
-        !variant || !lab_run(planner->lab, &variant, 1, first) || !lab_check_answered(variant, planner->err) ||
-        (rest.count && !is_hopeless(planner, variant, give_up) && !lab_run(planner->lab, &variant, 1, rest));
+    planner->has_stopped = !variant || !experiment_runner_run(planner->runner, &variant, 1, first) ||
+                           !experiment_runner_check_answered(variant, planner->err) ||
+                           (rest.count && !is_hopeless(planner, variant, give_up) &&
+                            !experiment_runner_run(planner->runner, &variant, 1, rest));
     return planner->has_stopped ? NULL : variant;
 }
 
@@ -113,7 +114,7 @@ static struct doc *times(struct arena *arena, const struct doc *factor, double l
 
 static struct doc *changes_for(const struct planner *planner, const struct sizes *sizes, double load)
 {
-    struct arena *arena = &planner->lab->arena;
+    struct arena *arena = &planner->runner->arena;
     struct where where = {"capacity", 0};
     struct doc *changes = doc_new(arena, DOC_MAP, where);
     for (size_t i = 0; sizes && i < planner->pools.count; i++)
@@ -133,9 +134,9 @@ static struct doc *changes_for(const struct planner *planner, const struct sizes
 
 const struct scenario *planner_scenario(struct planner *planner, double load)
 {
-    const struct variant *variant =
-        load == 1 ? planner->base
-                  : lab_load(planner->lab, "", planner->settings, changes_for(planner, NULL, load), planner->err);
+    const struct variant *variant = load == 1 ? planner->base
+                                              : experiment_runner_load(planner->runner, "", planner->settings,
+                                                                       changes_for(planner, NULL, load), planner->err);
     planner->has_stopped |= !variant;
     return variant ? variant->scenario : NULL;
 }
@@ -150,36 +151,36 @@ static char *name_of(const struct planner *planner, struct sizes sizes, double l
     return g_string_free(name, false);
 }
 
-static void judge_limits(struct planner *planner, struct probe *probe)
+static void judge_limits(struct planner *planner, struct trial *trial)
 {
     FOR_EACH (limit, planner->limits) {
-        if (variant_lacks_metric(&probe->variant->measured, limit->metric)) {
+        if (variant_lacks_metric(&trial->variant->measured, limit->metric)) {
             planner->has_stopped = true;
             metric_refuse_unknown(limit->metric, planner->err);
         }
-        if (limit_is_met(limit, &probe->variant->measured))
+        if (limit_is_met(limit, &trial->variant->measured))
             continue;
-        probe->unmet = !probe->unmet || (probe->is_enough && !limit_falls_with_nodes(limit)) ? limit : probe->unmet;
-        probe->is_enough &= limit_falls_with_nodes(limit);
+        trial->unmet = !trial->unmet || (trial->is_enough && !limit_falls_with_nodes(limit)) ? limit : trial->unmet;
+        trial->is_enough &= limit_falls_with_nodes(limit);
     }
 }
 
-const struct probe *planner_probe(struct planner *planner, struct sizes sizes, double load)
+const struct trial *planner_trial(struct planner *planner, struct sizes sizes, double load)
 {
-    FOR_EACH (known, planner->probes)
+    FOR_EACH (known, planner->trials)
         if ((*known)->load == load && memcmp(&(*known)->sizes, &sizes, sizeof sizes) == 0)
             return *known;
     g_autofree char *name = name_of(planner, sizes, load);
-    struct probe *probe =
-        arena_copy(&planner->lab->arena, &(struct probe){sizes, load, .is_enough = true}, sizeof *probe);
-    if (!(probe->variant =
+    struct trial *trial =
+        arena_copy(&planner->runner->arena, &(struct trial){sizes, load, .is_enough = true}, sizeof *trial);
+    if (!(trial->variant =
               planner_run(planner, name, planner->settings, changes_for(planner, &sizes, load), planner->limits)))
-        return probe;
-    vec_push(&planner->probes, probe);
-    judge_limits(planner, probe);
-    if (probe->is_enough)
-        losses_try(planner, probe, true);
-    probe->is_enough &= !probe->fatal || probe->fatal->pods_without_room == 0;
-    probe->is_met = !probe->unmet && !probe->fatal;
-    return probe;
+        return trial;
+    vec_push(&planner->trials, trial);
+    judge_limits(planner, trial);
+    if (trial->is_enough)
+        losses_try(planner, trial, true);
+    trial->is_enough &= !trial->fatal || trial->fatal->pods_without_room == 0;
+    trial->is_met = !trial->unmet && !trial->fatal;
+    return trial;
 }

@@ -1,8 +1,8 @@
 /* What the capacity questions share: they probe a scenario at other sizes and loads, and store every probe. */
 #pragma once
 
-#include "input/demand_profile.h"
-#include "study/lab.h"
+#include "scenario/demand_profile.h"
+#include "study/experiment_runner.h"
 
 enum { SIZED_POOL_LIMIT = 8 };
 
@@ -25,7 +25,7 @@ struct sizes {
     size_t of[SIZED_POOL_LIMIT];
 };
 
-struct probe {
+struct trial {
     struct sizes sizes;
     double load; /* Times the scenario's own. */
     struct variant *variant;
@@ -38,7 +38,7 @@ struct probe {
 
 struct planner {
     /* The caller fills these in. */
-    struct lab *lab;
+    struct experiment_runner *runner;
     struct doc *settings;
     const struct variant *base;
     limit_list limits;
@@ -47,7 +47,7 @@ struct planner {
     struct error *err;
 
     LIST(const struct pool *) pools; /* Those that are being sized. */
-    VEC(struct probe *) probes;
+    VEC(struct trial *) trials;
     bool has_stopped; /* By Ctrl-C or an error. No probe is valid from then on. */
 };
 
@@ -63,16 +63,16 @@ bool planner_conclude(struct planner *planner, struct json *answer);
 void planner_free(struct planner *planner);
 
 /* Runs it unless that has been done. */
-const struct probe *planner_probe(struct planner *planner, struct sizes sizes, double load);
+const struct trial *planner_trial(struct planner *planner, struct sizes sizes, double load);
 /* With `give_up`, the later seeds are spared once the first show that these limits cannot be met. */
 struct variant *planner_run(struct planner *planner, const char *name, const struct doc *settings,
                             const struct doc *changes, limit_list give_up);
 /* The scenario at this load, without running it. NULL on an error. */
 const struct scenario *planner_scenario(struct planner *planner, double load);
 
-void planner_put_probes(const struct planner *planner, struct json *json);
+void planner_put_trials(const struct planner *planner, struct json *json);
 void planner_put_sizes(const struct planner *planner, struct json *json, struct sizes sizes);
 /* What the probe fails on, in words. It lasts as long as the lab. */
-const char *probe_failure(struct planner *planner, const struct probe *probe);
+const char *trial_failure(struct planner *planner, const struct trial *trial);
 /* Names a pod that is never placed and the reason, or is "". Likewise. */
-const char *probe_diagnosis(struct planner *planner, const struct probe *probe);
+const char *trial_diagnosis(struct planner *planner, const struct trial *trial);

@@ -23,11 +23,11 @@ struct amounts raw_capacity(const struct planner *planner, const struct scenario
     struct amounts capacity = {0};
     FOR_EACH (node, scenario->nodes)
         if (place_of(planner, node_spec_pool(scenario->catalog, *node)) == planner->pools.count)
-            add_times(&capacity, room_beside_daemons(scenario, *node), 1);
+            add_times(&capacity, allocatable_beside_daemons(scenario, *node), 1);
     /* A trace's own nodes are not among those. */
     FOR_EACH (pool, scenario->fleet->pools)
         if (place_of(planner, pool->name) == planner->pools.count)
-            add_times(&capacity, room_beside_daemons(scenario, pool->patterns.items[0]),
+            add_times(&capacity, allocatable_beside_daemons(scenario, pool->patterns.items[0]),
                       pool->is_autoscaled ? MAX((double)pool->most - (double)pool->count, 0)
                                           : (double)pool->traced_count);
     return capacity;
@@ -38,11 +38,11 @@ static void measure_pool(const struct scenario *scenario, const struct pool *poo
 {
     struct amounts sum = {0};
     double count = 0;
-    *usual = *most = room_beside_daemons(scenario, pool->patterns.items[0]);
+    *usual = *most = allocatable_beside_daemons(scenario, pool->patterns.items[0]);
     FOR_EACH (node, scenario->nodes) {
         if (node_spec_pool(scenario->catalog, *node) != pool->name)
             continue;
-        struct amounts room = room_beside_daemons(scenario, *node);
+        struct amounts room = allocatable_beside_daemons(scenario, *node);
         add_times(&sum, room, 1);
         count++;
         for (size_t i = 0; i < AMOUNT_KINDS; i++)

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "input/settings.h"
-#include "input/shaping.h"
+#include "scenario/settings.h"
+#include "scenario/shaping.h"
 #include "study/capacity/line_search.h"
 #include "study/capacity/losses.h"
 #include "study/capacity/mixes.h"
@@ -44,7 +44,7 @@ static pool_array choose_pools(const struct fleet *fleet, const struct doc *name
 
 bool sizing_prepare(struct planner *planner, const struct doc *names)
 {
-    struct arena *arena = &planner->lab->arena;
+    struct arena *arena = &planner->runner->arena;
     const struct fleet *fleet = planner->base->scenario->fleet;
     pool_array pools = choose_pools(fleet, names, planner->err);
     symbol_array sized = {0};
@@ -60,21 +60,21 @@ bool sizing_prepare(struct planner *planner, const struct doc *names)
                          doc_new_scalar(arena, "false", planner->settings->where), planner->err);
     }
     arena_keep(arena, &planner->pools, &pools);
-    arena_keep(arena, &planner->lab->runner.sized_pools, &sized);
+    arena_keep(arena, &planner->runner->pool_of_runs.sized_pools, &sized);
     return !failed(planner->err);
 }
 
 struct sizing {
     double load;
     struct raw_demand demand;
-    const struct probe *nearest; /* The smallest that is enough or, if none is, the one that shows why. */
-    const struct probe *answer;  /* Or NULL. */
+    const struct trial *nearest; /* The smallest that is enough or, if none is, the one that shows why. */
+    const struct trial *answer;  /* Or NULL. */
     enum thoroughness thoroughness;
 };
 
-static double price_of(const struct planner *planner, const struct sizing *sizing, const struct probe *probe)
+static double price_of(const struct planner *planner, const struct sizing *sizing, const struct trial *trial)
 {
-    return planner->pools.count == 1 ? (double)probe->sizes.of[0] : mix_cost(&sizing->demand, probe->sizes);
+    return planner->pools.count == 1 ? (double)trial->sizes.of[0] : mix_cost(&sizing->demand, trial->sizes);
 }
 
 static void search_one_pool(struct planner *planner, struct sizing *sizing)
@@ -96,15 +96,15 @@ static struct sizing size_for(struct planner *planner, double load, size_t budge
     if (planner->pools.count == 1) {
         search_one_pool(planner, &sizing);
     } else {
-        struct mix_search search = {planner, &sizing.demand, load, planner->probes.count + budget};
+        struct mix_search search = {planner, &sizing.demand, load, planner->trials.count + budget};
         sizing.thoroughness = mixes_search(&search);
         sizing.nearest = search.best;
     }
-    FOR_EACH (probe, planner->probes)
-        if ((*probe)->load == load && (*probe)->is_met &&
+    FOR_EACH (trial, planner->trials)
+        if ((*trial)->load == load && (*trial)->is_met &&
             (!sizing.answer ||
-             price_of(planner, &sizing, *probe) < price_of(planner, &sizing, sizing.answer) * (1 - 1e-9)))
-            sizing.answer = *probe;
+             price_of(planner, &sizing, *trial) < price_of(planner, &sizing, sizing.answer) * (1 - 1e-9)))
+            sizing.answer = *trial;
     if (planner->pools.count == 1 && sizing.answer && line_is_short(sizing.answer->sizes.of[0]))
         sizing.thoroughness = SEARCHED_ALL;
     return sizing;
@@ -125,42 +125,42 @@ static void put_bound(const struct planner *planner, struct json *json, const st
     json_end_map(json);
 }
 
-static const char *explain_failure(struct planner *planner, const struct probe *probe)
+static const char *explain_failure(struct planner *planner, const struct trial *trial)
 {
     bool is_at_limit = true;
     for (size_t i = 0; i < planner->pools.count; i++)
-        is_at_limit &= probe->sizes.of[i] == planner->pools.items[i]->most;
-    const char *diagnosis = probe->is_enough || probe->fatal ? "" : probe_diagnosis(planner, probe);
-    return arena_format(&planner->lab->arena, "%s (%s): %s.%s%s",
-                        probe->is_enough ? "The least that is otherwise enough falls short too"
+        is_at_limit &= trial->sizes.of[i] == planner->pools.items[i]->most;
+    const char *diagnosis = trial->is_enough || trial->fatal ? "" : trial_diagnosis(planner, trial);
+    return arena_format(&planner->runner->arena, "%s (%s): %s.%s%s",
+                        trial->is_enough ? "The least that is otherwise enough falls short too"
                         : is_at_limit    ? "The most that is allowed is too little"
                                          : "More nodes have ceased to help",
-                        probe->variant->name, probe_failure(planner, probe), *diagnosis ? " " : "", diagnosis);
+                        trial->variant->name, trial_failure(planner, trial), *diagnosis ? " " : "", diagnosis);
 }
 
 /* What fails with one node less, and the larger sizes that fail all the same. */
-static void put_neighbours(struct planner *planner, struct json *json, const struct probe *answer)
+static void put_neighbours(struct planner *planner, struct json *json, const struct trial *answer)
 {
     json_begin_list(json, "larger_sizes_unmet");
-    const struct probe *below = NULL;
-    FOR_EACH (item, planner->probes) {
-        const struct probe *probe = *item;
-        if (probe->load != answer->load || planner->pools.count > 1 || probe->is_met)
+    const struct trial *below = NULL;
+    FOR_EACH (item, planner->trials) {
+        const struct trial *trial = *item;
+        if (trial->load != answer->load || planner->pools.count > 1 || trial->is_met)
             continue;
-        below = probe->sizes.of[0] + 1 == answer->sizes.of[0] ? probe : below;
-        if (probe->sizes.of[0] > answer->sizes.of[0] && !probe->is_enough)
-            json_integer(json, NULL, (int64_t)probe->sizes.of[0]);
+        below = trial->sizes.of[0] + 1 == answer->sizes.of[0] ? trial : below;
+        if (trial->sizes.of[0] > answer->sizes.of[0] && !trial->is_enough)
+            json_integer(json, NULL, (int64_t)trial->sizes.of[0]);
     }
     json_end_list(json);
-    json_string(json, "with_one_fewer", below ? probe_failure(planner, below) : NULL);
+    json_string(json, "with_one_fewer", below ? trial_failure(planner, below) : NULL);
 }
 
 static void put_sizing(struct planner *planner, struct json *json, const struct sizing *sizing)
 {
-    const struct probe *answer = sizing->answer;
+    const struct trial *answer = sizing->answer;
     json_number(json, "load", sizing->load);
     json_bool(json, "found", answer);
-    json_string(json, "message", answer ? probe_diagnosis(planner, answer) : explain_failure(planner, sizing->nearest));
+    json_string(json, "message", answer ? trial_diagnosis(planner, answer) : explain_failure(planner, sizing->nearest));
     put_bound(planner, json, sizing);
     if (!answer) {
         json_string(json, "nodes", NULL);
@@ -200,7 +200,7 @@ bool sizing_run(struct planner *planner, const struct doc *loads, size_t budget,
         json_end_map(json);
     }
     json_end_list(json);
-    planner_put_probes(planner, json);
+    planner_put_trials(planner, json);
     vec_free(&steps);
     return planner_conclude(planner, json);
 }

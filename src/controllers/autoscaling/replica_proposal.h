@@ -1,9 +1,0 @@
-/* How many replicas one of a pod autoscaler's metrics asks for. */
-#pragma once
-
-#include "controllers/workloads/controller.h"
-
-enum { NO_PROPOSAL = -1 };
-
-/* `total` is the workload's demand in thousandths, which its pods that are up share evenly. */
-int64_t replicas_proposed(const struct controller *controller, const struct scaling_metric *metric, double total);

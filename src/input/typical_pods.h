@@ -1,7 +1,0 @@
-#pragma once
-
-#include "model/reading.h"
-#include "world/scenario.h"
-
-/* The commonest kinds of pod, which together make up 95% of the trace's and the cluster's. */
-typical_pods typical_pods_find(struct reading *in, const struct scenario *scenario);

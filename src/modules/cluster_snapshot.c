@@ -1,0 +1,281 @@
+#include "modules/cluster_snapshot.h"
+
+#include "modules/workloads/controller.h"
+
+struct shadow {
+    struct pod pod;
+    struct pod_instance *instance;
+    struct shadow *next_spare;
+};
+
+struct twin {
+    struct node *node;
+    uint64_t version, shape; /* The real node's, when it was last copied. */
+};
+
+struct change_made {
+    enum { ADDED_NODE, PLACED_POD, LIFTED_POD, CLOSED_NODE } kind;
+    struct node *node;
+    struct placed_pod placed;
+};
+
+struct cluster_snapshot {
+    struct world *world;
+    struct workloads *workloads;
+    const struct scheduler_config *config;
+    int32_t least_priority;
+    struct cluster *cluster;
+    VEC(struct pipeline *) pipelines;
+    VEC(struct twin) twins;       /* By the real node's id. */
+    node_array real_nodes, nodes; /* The present ones, and their twins. */
+    VEC(bool) is_closed;          /* By id. */
+    VEC(struct change_made) changes;
+    size_t added_nodes;
+    struct map new_specs;
+    struct shadow *spare;
+};
+
+struct cluster_snapshot *snapshot_create(struct workloads *workloads, const struct scheduler_config *config,
+                                         int32_t least_priority)
+{
+    const struct scenario *scenario = workloads->world->scenario;
+    struct cluster_snapshot *snapshot = g_new(struct cluster_snapshot, 1);
+    *snapshot = (struct cluster_snapshot){workloads->world, workloads, config, least_priority,
+                                          scenario_create_view(scenario, workloads->world->seed)};
+    volumes_free(&snapshot->cluster->volumes);
+    snapshot->cluster->volumes = snapshot->world->cluster->volumes;
+    FOR_EACH (profile, config->profiles)
+        vec_push(&snapshot->pipelines, pipeline_create(profile, snapshot->cluster, scenario->engine, NULL));
+    return snapshot;
+}
+
+void snapshot_destroy(struct cluster_snapshot *snapshot)
+{
+    if (!snapshot)
+        return;
+    FOR_EACH (pipeline, snapshot->pipelines)
+        pipeline_destroy(*pipeline);
+    snapshot->cluster->volumes = (struct volumes){0};
+    cluster_destroy(snapshot->cluster);
+    vec_free(&snapshot->pipelines);
+    vec_free(&snapshot->twins);
+    vec_free(&snapshot->real_nodes);
+    vec_free(&snapshot->nodes);
+    vec_free(&snapshot->is_closed);
+    vec_free(&snapshot->changes);
+    map_free(&snapshot->new_specs);
+    g_free(snapshot);
+}
+
+static const struct pod *make_shadow(struct cluster_snapshot *snapshot, const struct pod *pod,
+                                     struct pod_instance *instance)
+{
+    struct shadow *shadow = snapshot->spare ? snapshot->spare : arena_new(&snapshot->cluster->arena, struct shadow, 1);
+    snapshot->spare = shadow->next_spare;
+    *shadow = (struct shadow){*pod, instance};
+    return &shadow->pod;
+}
+
+static void drop_shadow(struct cluster_snapshot *snapshot, struct node *node, const struct pod *pod)
+{
+    struct shadow *shadow = (struct shadow *)pod;
+    cluster_remove_pod(snapshot->cluster, node, pod);
+    shadow->next_spare = snapshot->spare;
+    snapshot->spare = shadow;
+}
+
+struct pod_instance *snapshot_instance_of(const struct pod *pod)
+{
+    return ((const struct shadow *)pod)->instance;
+}
+
+static void put_back(struct cluster_snapshot *snapshot, struct node *node, const struct pod *pod,
+                     const struct placed_pod *like)
+{
+    cluster_add_pod(snapshot->cluster, node, pod, like->cards);
+    if (like->terminating)
+        cluster_mark_terminating(snapshot->cluster, node, pod, like->preempted);
+}
+
+/* Soft taints come and go often, and no filter reads them. */
+static uint64_t shape_of(const struct node *node)
+{
+    uint64_t shape = hash_address(node->cordoned, node->spec);
+    FOR_EACH (taint, node->taints)
+        shape += taint->effect & EFFECTS_THAT_BAR ? hash_address(taint->effect, taint->key) : 0;
+    return shape;
+}
+
+static struct node *add_to_view(struct cluster_snapshot *snapshot, const struct node_spec *spec)
+{
+    struct node *node = cluster_add_node(snapshot->cluster, spec);
+    vec_cover(&snapshot->is_closed, node->id);
+    return node;
+}
+
+static void catch_up(struct cluster_snapshot *snapshot, const struct node *real)
+{
+    vec_cover(&snapshot->twins, real->id);
+    struct twin *twin = &snapshot->twins.items[real->id];
+    if (twin->version == real->version)
+        return;
+    while (twin->node && twin->node->pods.count)
+        drop_shadow(snapshot, twin->node, vec_last(&twin->node->pods).pod);
+    if (twin->node && twin->node->present && (!real->present || twin->shape != shape_of(real)))
+        cluster_remove_node(snapshot->cluster, twin->node);
+    if (real->present && (!twin->node || !twin->node->present)) {
+        struct node_spec *spec = arena_copy(&snapshot->cluster->arena, real->spec, sizeof *spec);
+        spec->taints = real->taints;
+        spec->cordoned = real->cordoned;
+        spec->images.count = 0;
+        twin->node = add_to_view(snapshot, spec);
+    }
+    *twin = (struct twin){twin->node, real->version, shape_of(real)};
+    FOR_EACH (placed, real->pods)
+        if (placed->priority >= snapshot->least_priority)
+            put_back(snapshot, twin->node, make_shadow(snapshot, placed->pod, instance_of(placed->pod)), placed);
+}
+
+void snapshot_reset(struct cluster_snapshot *snapshot)
+{
+    struct cluster *real = snapshot->world->cluster;
+    snapshot_roll_back(snapshot, 0);
+    snapshot->cluster->volumes = real->volumes;
+    FOR_EACH (node, snapshot->real_nodes)
+        if (!(*node)->present)
+            catch_up(snapshot, *node);
+    snapshot->real_nodes.count = snapshot->nodes.count = 0;
+    cluster_refresh(real);
+    FOR_EACH (node, real->order) {
+        catch_up(snapshot, *node);
+        vec_push(&snapshot->real_nodes, *node);
+        vec_push(&snapshot->nodes, snapshot_node(snapshot, *node));
+    }
+}
+
+struct node *snapshot_node(const struct cluster_snapshot *snapshot, const struct node *real)
+{
+    return snapshot->twins.items[real->id].node;
+}
+
+const node_array *snapshot_nodes(const struct cluster_snapshot *snapshot)
+{
+    return &snapshot->nodes;
+}
+
+size_t snapshot_mark(const struct cluster_snapshot *snapshot)
+{
+    return snapshot->changes.count;
+}
+
+void snapshot_roll_back(struct cluster_snapshot *snapshot, size_t mark)
+{
+    while (snapshot->changes.count > mark) {
+        const struct change_made *change = &snapshot->changes.items[--snapshot->changes.count];
+        if (change->kind == ADDED_NODE) {
+            cluster_remove_node(snapshot->cluster, change->node);
+            snapshot->added_nodes--;
+        } else if (change->kind == PLACED_POD) {
+            drop_shadow(snapshot, change->node, change->placed.pod);
+        } else if (change->kind == LIFTED_POD) {
+            put_back(snapshot, change->node, change->placed.pod, &change->placed);
+        } else {
+            snapshot->is_closed.items[change->node->id] = false;
+        }
+    }
+}
+
+static void place(struct cluster_snapshot *snapshot, struct node *node, const struct pod *pod,
+                  struct pod_instance *instance)
+{
+    struct placed_pod placed = {make_shadow(snapshot, pod, instance),
+                                .cards = requested_pick_cards(&node->requested, pod->requests.gpu_milli)};
+    put_back(snapshot, node, placed.pod, &placed);
+    vec_push(&snapshot->changes, (struct change_made){PLACED_POD, node, placed});
+}
+
+void snapshot_place(struct cluster_snapshot *snapshot, struct node *node, struct pod_instance *instance)
+{
+    place(snapshot, node, instance_pod(instance), instance);
+}
+
+void snapshot_lift(struct cluster_snapshot *snapshot, struct node *node, const struct pod *pod)
+{
+    FOR_EACH (placed, node->pods)
+        if (placed->pod == pod)
+            vec_push(&snapshot->changes, (struct change_made){LIFTED_POD, node, *placed});
+    cluster_remove_pod(snapshot->cluster, node, pod);
+}
+
+void snapshot_close(struct cluster_snapshot *snapshot, struct node *node)
+{
+    if (!snapshot->is_closed.items[node->id])
+        vec_push(&snapshot->changes, (struct change_made){CLOSED_NODE, node});
+    snapshot->is_closed.items[node->id] = true;
+}
+
+static void place_agent(struct cluster_snapshot *snapshot, struct node *node, const struct pod_spec *spec,
+                        struct pod_requests requests)
+{
+    if (spec->priority >= snapshot->least_priority)
+        place(snapshot, node, &(struct pod){spec, requests, spec->priority, .name = ""}, NULL);
+}
+
+/* The n-th new node has the same name every time, so that the view does not grow. */
+struct node *snapshot_add_node(struct cluster_snapshot *snapshot, const struct node_spec *pattern)
+{
+    struct world *world = snapshot->world;
+    uint64_t key = hash_address(snapshot->added_nodes, pattern);
+    const struct node_spec *spec = map_get(&snapshot->new_specs, key);
+    if (!spec)
+        map_put(
+            &snapshot->new_specs, key,
+            spec = world_copy_node(world, pattern, world_intern(world, FORMAT("new node %zu", snapshot->added_nodes))));
+    snapshot->added_nodes++;
+    struct node *node = add_to_view(snapshot, spec);
+    vec_push(&snapshot->changes, (struct change_made){ADDED_NODE, node});
+    for (const struct static_pod *pod = map_get(&world->static_pods, (uintptr_t)spec->original); pod; pod = pod->next)
+        place_agent(snapshot, node, pod->listed->spec, pod->listed->spec->requests);
+    FOR_EACH (controller, snapshot->workloads->machine_watchers)
+        if (daemon_set_wants(*controller, node))
+            place_agent(snapshot, node, controller_current(*controller)->revision->spec,
+                        controller_current(*controller)->revision->requests);
+    return node;
+}
+
+static struct pipeline *begin_trial(struct cluster_snapshot *snapshot, const struct pod *pod)
+{
+    const struct scheduler_config *config = snapshot->config;
+    const struct profile *profile = config_profile_for(config, snapshot->cluster->catalog, pod->spec->scheduler_name);
+    /* Those who ask know of one scheduler only. */
+    struct pipeline *pipeline =
+        snapshot->pipelines.items[(profile ? profile : config->default_profile) - config->profiles.items];
+    pipeline_begin_trial(pipeline, pod);
+    return pipeline;
+}
+
+struct trial_result snapshot_try(struct cluster_snapshot *snapshot, const struct pod *pod, const struct node *node)
+{
+    return pipeline_try(begin_trial(snapshot, pod), node);
+}
+
+struct node *snapshot_first_fit(struct cluster_snapshot *snapshot, const struct pod *pod, const node_array *nodes,
+                                size_t *start)
+{
+    if (!nodes->count)
+        return NULL;
+    struct pipeline *pipeline = begin_trial(snapshot, pod);
+    struct resources need = pipeline_min_free_resources(pipeline, pod);
+    for (size_t i = 0, at = start ? *start % nodes->count : 0; i < nodes->count;
+         i++, at = at + 1 < nodes->count ? at + 1 : 0) {
+        struct node *node = nodes->items[at];
+        bool is_short = (need.millicpu && need.millicpu > node_free(node, RESOURCE_CPU)) ||
+                        (need.memory_bytes && need.memory_bytes > node_free(node, RESOURCE_MEMORY));
+        if (is_short || snapshot->is_closed.items[node->id] || !pipeline_try(pipeline, node).fits)
+            continue;
+        if (start)
+            *start = at + 1;
+        return node;
+    }
+    return NULL;
+}

@@ -1,0 +1,197 @@
+/* The arguments of the descheduler's plugins. */
+#include "base/clock.h"
+#include "modules/descheduler/policy/policy.h"
+
+enum { CRITICAL_PRIORITY = 2000000000 };
+
+const char *const strategy_names[] = {"PodLifeTime",
+                                      "RemovePodsViolatingNodeAffinity",
+                                      "RemovePodsViolatingNodeTaints",
+                                      "RemovePodsViolatingInterPodAntiAffinity",
+                                      "RemovePodsHavingTooManyRestarts",
+                                      "RemoveFailedPods",
+                                      "RemoveDuplicates",
+                                      "LowNodeUtilization",
+                                      "HighNodeUtilization",
+                                      "RemovePodsViolatingTopologySpreadConstraint",
+                                      NULL};
+
+#define KEYS(...) NAMES("apiVersion", "kind", __VA_ARGS__)
+
+/* The choices that a list names, as bits. */
+static unsigned read_choices(const struct doc *list, const char *const *choices, struct error *err)
+{
+    unsigned chosen = 0;
+    DOC_EACH (item, field_list(list, err))
+        chosen |= 1U << field_choice(item, 0, choices, err);
+    return chosen;
+}
+
+static int32_t read_threshold(const struct objects *objects, const struct doc *threshold, struct error *err)
+{
+    const struct doc *name = doc_get(field_strict_map(threshold, NAMES("name", "value"), err), "name");
+    if (name && !admission_knows_priority_class(&objects->admission, field_text(name, "", err)))
+        error_at(err, name->where, "add the class to the cluster's files, or give a value",
+                 "no PriorityClass is called '%s'", field_text(name, "", err));
+    return name ? admission_priority_of(&objects->admission, field_text(name, "", err), CRITICAL_PRIORITY)
+                : (int32_t)field_integer(doc_get(threshold, "value"), CRITICAL_PRIORITY, INT32_MIN, CRITICAL_PRIORITY,
+                                         err);
+}
+
+const struct evictor *evictor_read(struct read_context *in, const struct objects *objects, const struct doc *args)
+{
+    struct error *err = in->err;
+    field_strict_map(args,
+                     KEYS("evictLocalStoragePods", "evictDaemonSetPods", "evictSystemCriticalPods",
+                          "evictFailedBarePods", "ignorePvcPods", "ignorePodsWithoutPDB", "podProtections", "nodeFit",
+                          "nodeSelector", "labelSelector", "priorityThreshold", "minReplicas", "minPodAge"),
+                     err);
+    const struct doc *protections =
+        field_strict_map(doc_get(args, "podProtections"), NAMES("defaultDisabled", "extraEnabled"), err);
+    unsigned dropped =
+        read_choices(doc_get(protections, "defaultDisabled"),
+                     NAMES("PodsWithLocalStorage", "DaemonSetPods", "SystemCriticalPods", "FailedBarePods"), err);
+    unsigned added = read_choices(doc_get(protections, "extraEnabled"),
+                                  NAMES("PodsWithPVC", "PodsWithoutPDB", "PodsWithResourceClaims"), err);
+    struct evictor evictor = {
+        .takes_local_storage = field_bool(doc_get(args, "evictLocalStoragePods"), dropped & 1, err),
+        .takes_daemons = field_bool(doc_get(args, "evictDaemonSetPods"), dropped & 2, err),
+        .takes_critical = field_bool(doc_get(args, "evictSystemCriticalPods"), dropped & 4, err),
+        .spares_claims = field_bool(doc_get(args, "ignorePvcPods"), added & 1, err),
+        .spares_unbudgeted = field_bool(doc_get(args, "ignorePodsWithoutPDB"), added & 2, err),
+        .needs_fit = field_bool(doc_get(args, "nodeFit"), false, err),
+        .priority_threshold = read_threshold(objects, doc_get(args, "priorityThreshold"), err),
+        .least_replicas = field_integer(doc_get(args, "minReplicas"), 0, 0, INT32_MAX, err),
+        .least_age_us = field_duration_us(doc_get(args, "minPodAge"), 0, err),
+        .labels = selector_read(in, doc_get(args, "labelSelector")),
+        .nodes = selector_read_text(in, doc_get(args, "nodeSelector")),
+    };
+    return arena_copy(&in->catalog->arena, &evictor, sizeof evictor);
+}
+
+/* Returns the resources, as bits. */
+static uint64_t read_percentages(struct read_context *in, const struct doc *map, double *percentages)
+{
+    uint64_t resources = 0;
+    DOC_EACH (entry, field_map(map, in->err)) {
+        int resource = catalog_resource(in->catalog, entry->key, entry->where, in->err);
+        if (resource == RESOURCE_UNTRACKED) {
+            error_unknown(in->err, entry->where, "resource", entry->key,
+                          NAMES("cpu", "memory", "pods", "nvidia.com/gpu"));
+            continue;
+        }
+        percentages[resource] = field_number(entry, 0, 0, 100, in->err);
+        resources |= bit((size_t)resource);
+    }
+    return resources;
+}
+
+static void read_utilization(struct read_context *in, const struct doc *args, struct where where,
+                             struct strategy *strategy)
+{
+    struct utilization_bounds *bounds = &strategy->utilization;
+    struct error *err = in->err;
+    bool is_low = strategy->kind == STRATEGY_LOW_UTILIZATION;
+    field_strict_map(args,
+                     is_low ? KEYS("thresholds", "targetThresholds", "useDeviationThresholds", "numberOfNodes",
+                                   "evictableNamespaces", "metricsUtilization", "evictionLimits")
+                            : KEYS("thresholds", "numberOfNodes", "evictableNamespaces", "evictionModes"),
+                     err);
+    bounds->resources = read_percentages(in, doc_get(args, "thresholds"), bounds->low);
+    bounds->are_deviations = field_bool(doc_get(args, "useDeviationThresholds"), false, err);
+    if (!bounds->resources)
+        error_at(err, where, "add them under pluginConfig, as in thresholds: {cpu: 20}", "%s has no thresholds",
+                 strategy->name);
+    if (is_low && read_percentages(in, doc_get(args, "targetThresholds"), bounds->high) != bounds->resources)
+        error_at(err, args ? args->where : where, "name the same resources in both",
+                 "thresholds and targetThresholds configured different resources");
+    FOR_EACH_BIT (resource, is_low && !bounds->are_deviations ? bounds->resources : 0)
+        if (bounds->low[resource] > bounds->high[resource])
+            error_at(
+                err, args ? args->where : where, "a node is underused below the first, and overused above the second",
+                "thresholds' %s percentage is greater than targetThresholds'", in->catalog->resources[resource].name);
+    bounds->least_nodes = field_integer(doc_get(args, "numberOfNodes"), 0, 0, INT32_MAX, err);
+    bounds->most_per_node =
+        field_integer(doc_get(field_strict_map(doc_get(args, "evictionLimits"), NAMES("node"), err), "node"), INT64_MAX,
+                      0, INT64_MAX, err);
+    bounds->takes_only_users = read_choices(doc_get(args, "evictionModes"), NAMES("OnlyThresholdingResources"), err);
+    const struct doc *metrics =
+        field_strict_map(doc_get(args, "metricsUtilization"), NAMES("source", "metricsServer"), err);
+    bounds->is_measured = field_choice(doc_get(metrics, "source"), -1, NAMES("KubernetesMetrics"), err) == 0 ||
+                          field_bool(doc_get(metrics, "metricsServer"), false, err);
+    strategy->excluded_namespaces = read_symbols(
+        in, doc_get(field_strict_map(doc_get(args, "evictableNamespaces"), NAMES("exclude"), err), "exclude"));
+}
+
+static void read_two_kinds(unsigned chosen, struct strategy *strategy)
+{
+    strategy->takes_hard = chosen & 1;
+    strategy->takes_soft = chosen & 2;
+}
+
+static void read_lifetime(struct read_context *in, const struct doc *args, struct where where,
+                          struct strategy *strategy)
+{
+    field_strict_map(args,
+                     KEYS("namespaces", "labelSelector", "maxPodLifeTimeSeconds", "states", "includingInitContainers",
+                          "includingEphemeralContainers"),
+                     in->err);
+    if (!doc_get(args, "maxPodLifeTimeSeconds"))
+        error_at(in->err, where, "add it under pluginConfig", "PodLifeTime has no maxPodLifeTimeSeconds");
+    strategy->max_lifetime_us =
+        field_integer(doc_get(args, "maxPodLifeTimeSeconds"), 0, 0, INT32_MAX, in->err) * SECOND_US;
+    strategy->takes_running = strategy->takes_starting = !doc_first(doc_get(args, "states"));
+    DOC_EACH (state, field_list(doc_get(args, "states"), in->err)) {
+        strategy->takes_running |= g_strcmp0(state->text, "Running") == 0;
+        strategy->takes_starting |=
+            g_strv_contains(NAMES("Pending", "ContainerCreating", "PodInitializing"), field_text(state, "", in->err));
+    }
+}
+
+struct strategy strategy_read(struct read_context *in, enum strategy_kind kind, const struct doc *args,
+                              struct where where)
+{
+    struct error *err = in->err;
+    const struct doc *namespaces =
+        field_strict_map(doc_get(field_map(args, err), "namespaces"), NAMES("include", "exclude"), err);
+    struct strategy strategy = {kind,
+                                strategy_names[kind],
+                                NULL,
+                                read_symbols(in, doc_get(namespaces, "include")),
+                                read_symbols(in, doc_get(namespaces, "exclude")),
+                                selector_read(in, doc_get(args, "labelSelector"))};
+    if (namespaces && strategy.included_namespaces.count && strategy.excluded_namespaces.count)
+        error_at(err, namespaces->where, "keep one", "only one of include and exclude can be set");
+    if (kind == STRATEGY_LOW_UTILIZATION || kind == STRATEGY_HIGH_UTILIZATION) {
+        read_utilization(in, args, where, &strategy);
+    } else if (kind == STRATEGY_POD_LIFE_TIME) {
+        read_lifetime(in, args, where, &strategy);
+    } else if (kind == STRATEGY_DUPLICATES) {
+        field_strict_map(args, KEYS("namespaces", "excludeOwnerKinds"), err);
+        strategy.excluded_owner_kinds = read_symbols(in, doc_get(args, "excludeOwnerKinds"));
+    } else if (kind == STRATEGY_TOPOLOGY_SPREAD) {
+        field_strict_map(args, KEYS("namespaces", "labelSelector", "constraints", "topologyBalanceNodeFit"), err);
+        unsigned chosen = read_choices(doc_get(args, "constraints"), NAMES("DoNotSchedule", "ScheduleAnyway"), err);
+        read_two_kinds(chosen ? chosen : 1, &strategy);
+        strategy.checks_fit = field_bool(doc_get(args, "topologyBalanceNodeFit"), true, err);
+    } else if (kind == STRATEGY_NODE_AFFINITY) {
+        field_strict_map(args, KEYS("namespaces", "labelSelector", "nodeAffinityType"), err);
+        read_two_kinds(read_choices(doc_get(args, "nodeAffinityType"),
+                                    NAMES("requiredDuringSchedulingIgnoredDuringExecution",
+                                          "preferredDuringSchedulingIgnoredDuringExecution"),
+                                    err),
+                       &strategy);
+        if (!strategy.takes_hard && !strategy.takes_soft)
+            error_at(err, where, "add it under pluginConfig", "nodeAffinityType needs to be set");
+    } else if (kind == STRATEGY_NODE_TAINTS) {
+        field_strict_map(
+            args, KEYS("namespaces", "labelSelector", "includePreferNoSchedule", "excludedTaints", "includedTaints"),
+            err);
+        strategy.takes_soft = field_bool(doc_get(args, "includePreferNoSchedule"), false, err);
+        strategy.included_taints = read_symbols(in, doc_get(args, "includedTaints"));
+        strategy.excluded_taints = read_symbols(in, doc_get(args, "excludedTaints"));
+    } else {
+        field_strict_map(args, KEYS("namespaces", "labelSelector"), err);
+    }
+    return strategy;
+}

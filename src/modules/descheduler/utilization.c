@@ -1,0 +1,145 @@
+/* LowNodeUtilization relieves full nodes while empty ones have room. HighNodeUtilization empties nearly empty nodes
+ * while the others have room. */
+#include "modules/descheduler/pass.h"
+
+struct rated_node {
+    const struct node *node;
+    double *used; /* By resource. */
+    double sum;
+    bool gives, takes;
+};
+
+struct rating {
+    struct pass *pass;
+    struct utilization_bounds bounds; /* With deviations worked out. */
+    uint64_t counted;                 /* The resources for which room is counted. */
+    VEC(struct rated_node) nodes;
+    double room[RESOURCE_LIMIT];
+    struct arena arena;
+};
+
+static double use_of(const struct rating *rating, const struct pod_instance *instance, int resource)
+{
+    if (rating->bounds.is_measured && (resource == RESOURCE_CPU || resource == RESOURCE_MEMORY))
+        return instance->conditions & CONDITION_SERVING ? (double)usage_of_pod(rating->pass->world, instance, resource)
+                                                        : 0;
+    return resource == RESOURCE_PODS ? 1 : (double)pod_request(instance_pod(instance), resource).amount;
+}
+
+static double percent_used(const struct rated_node *rated, size_t resource)
+{
+    int64_t allocatable = rated->node->allocatable[resource];
+    return allocatable ? 100 * rated->used[resource] / (double)allocatable : 0;
+}
+
+static bool is_above(const struct rating *rating, const struct rated_node *rated, const double *percentages)
+{
+    FOR_EACH_BIT (resource, rating->bounds.resources)
+        if (percent_used(rated, resource) > percentages[resource])
+            return true;
+    return false;
+}
+
+static void measure(struct rating *rating)
+{
+    double means[RESOURCE_LIMIT] = {0};
+    FOR_EACH (node, rating->pass->nodes) {
+        struct rated_node rated = {
+            *node, arena_new(&rating->arena, double, (size_t)rating->pass->world->scenario->catalog->resource_count)};
+        FOR_EACH_BIT (resource, rating->counted) {
+            FOR_EACH (placed, (*node)->pods)
+                rated.used[resource] +=
+                    instance_of(placed->pod)->node ? use_of(rating, instance_of(placed->pod), (int)resource) : 0;
+            rated.sum += rated.used[resource];
+            means[resource] += percent_used(&rated, resource) / (double)rating->pass->nodes.count;
+        }
+        vec_push(&rating->nodes, rated);
+    }
+    FOR_EACH_BIT (resource, rating->bounds.are_deviations ? rating->bounds.resources : 0) {
+        rating->bounds.low[resource] = MAX(means[resource] - rating->bounds.low[resource], 0);
+        rating->bounds.high[resource] = MIN(means[resource] + rating->bounds.high[resource], 100);
+    }
+}
+
+/* Returns whether there is anything to do. */
+static bool classify(struct rating *rating, bool relieves)
+{
+    int64_t underused = 0;
+    FOR_EACH (rated, rating->nodes) {
+        bool is_low = !is_above(rating, rated, rating->bounds.low), is_open = !rated->node->cordoned;
+        rated->takes = is_open && is_low == relieves;
+        rated->gives = relieves ? !rated->takes && is_above(rating, rated, rating->bounds.high) : is_low;
+        underused += relieves ? rated->takes : rated->gives;
+        FOR_EACH_BIT (resource, rated->takes ? rating->counted : 0) {
+            double target = relieves && rating->bounds.resources >> resource & 1 ? rating->bounds.high[resource] : 100;
+            rating->room[resource] += target / 100 * (double)rated->node->allocatable[resource] - rated->used[resource];
+        }
+    }
+    return underused > rating->bounds.least_nodes;
+}
+
+static bool has_room(const struct rating *rating)
+{
+    FOR_EACH_BIT (resource, rating->counted)
+        if (rating->room[resource] <= 0)
+            return false;
+    return true;
+}
+
+static bool is_worth_moving(const struct rating *rating, const struct pod_instance *instance)
+{
+    bool is_user = !rating->bounds.takes_only_users;
+    FOR_EACH_BIT (resource, rating->bounds.resources)
+        is_user |= pod_request(instance_pod(instance), (int)resource).amount > 0;
+    FOR_EACH (rated, rating->nodes)
+        if (is_user && rated->takes &&
+            !taints_untolerated(rated->node->taints, EFFECTS_ALL, instance_pod(instance)->spec->tolerations))
+            return true;
+    return false;
+}
+
+static void take_from(struct rating *rating, struct rated_node *rated, bool relieves)
+{
+    instance_array instances = pass_evictable(rating->pass, rated->node);
+    instances_sort_for_eviction(&instances);
+    int64_t evicted = 0;
+    FOR_EACH (instance, instances) {
+        if (!has_room(rating) || evicted == rating->bounds.most_per_node ||
+            (relieves && !is_above(rating, rated, rating->bounds.high)))
+            break;
+        double uses[RESOURCE_LIMIT] = {0};
+        FOR_EACH_BIT (resource, rating->counted)
+            uses[resource] = use_of(rating, *instance, (int)resource);
+        if (!is_worth_moving(rating, *instance) || !pass_evict(rating->pass, *instance))
+            continue;
+        evicted++;
+        FOR_EACH_BIT (resource, rating->counted) {
+            rated->used[resource] -= uses[resource];
+            rating->room[resource] -= uses[resource];
+        }
+    }
+    vec_free(&instances);
+}
+
+static int compare_sums(const void *a, const void *b)
+{
+    const struct rated_node *left = a, *right = b;
+    return left->sum != right->sum ? COMPARE(left->sum, right->sum) : COMPARE(left->node->id, right->node->id);
+}
+
+void evict_by_utilization(struct pass *pass)
+{
+    bool relieves = pass->strategy->kind == STRATEGY_LOW_UTILIZATION;
+    struct rating rating = {pass, pass->strategy->utilization,
+                            pass->strategy->utilization.resources | bit(RESOURCE_PODS) | bit(RESOURCE_CPU) |
+                                bit(RESOURCE_MEMORY)};
+    measure(&rating);
+    vec_sort(&rating.nodes, compare_sums);
+    for (size_t i = 0, count = classify(&rating, relieves) ? rating.nodes.count : 0; i < count; i++) {
+        struct rated_node *rated = &rating.nodes.items[relieves ? count - 1 - i : i];
+        if (rated->gives)
+            take_from(&rating, rated, relieves);
+    }
+    vec_free(&rating.nodes);
+    arena_free(&rating.arena);
+}

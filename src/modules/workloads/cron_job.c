@@ -1,0 +1,100 @@
+/* Starts Jobs on a schedule. */
+#include "modules/workloads/workloads.h"
+
+struct child {
+    struct controller *job;
+    char *name; /* NULL for a Job of the input, which cannot be used again. */
+};
+
+struct state {
+    int64_t next_us, missed_us; /* The latest time that is yet to be served, or TIME_NEVER. */
+    VEC(struct child) children;
+};
+
+static int64_t time_following(const struct controller *controller, int64_t time_us)
+{
+    const struct scenario *scenario = controller->world->scenario;
+    int64_t next_us = cron_next_us(&controller->spec->cron.schedule, scenario->start_date_us + time_us);
+    return next_us == TIME_NEVER || next_us - scenario->start_date_us > scenario_sources_end_us(scenario)
+               ? TIME_NEVER
+               : next_us - scenario->start_date_us;
+}
+
+static void start(struct controller *controller)
+{
+    struct state *state = controller->state;
+    state->next_us = controller->spec->cron.suspended ? TIME_NEVER : time_following(controller, 0);
+    state->missed_us = TIME_NEVER;
+    FOR_EACH (workload, controller->spec->cron.running_jobs) {
+        struct controller *job =
+            controller->name == controller->spec->name ? workloads_find(controller->workloads, *workload) : NULL;
+        if (job) {
+            job_report_to(job, controller);
+            vec_push(&state->children, (struct child){job});
+        }
+    }
+}
+
+static struct child *idle_child(struct controller *controller)
+{
+    struct state *state = controller->state;
+    FOR_EACH (child, state->children)
+        if (child->name && job_has_ended(child->job) && !child->job->counts.existing)
+            return child;
+    vec_push(&state->children, (struct child){workloads_add(controller->workloads, controller->spec, &type_job, NULL)});
+    return &vec_last(&state->children);
+}
+
+static void launch(struct controller *controller, int64_t scheduled_us)
+{
+    struct child *child = idle_child(controller);
+    g_free(child->name);
+    child->name = g_strdup_printf("%s-%" PRId64, controller->name,
+                                  (controller->world->scenario->start_date_us + scheduled_us) / MINUTE_US);
+    child->job->name = child->name;
+    job_report_to(child->job, controller);
+    job_begin(child->job);
+    controller_wake(child->job, controller->world->now_us);
+}
+
+/* Returns whether a new Job may start. */
+static bool make_way(struct controller *controller)
+{
+    const struct state *state = controller->state;
+    enum concurrency concurrency = controller->spec->cron.concurrency;
+    for (size_t i = 0; concurrency != CONCURRENCY_ALLOW && i < state->children.count; i++) {
+        if (job_has_ended(state->children.items[i].job))
+            continue;
+        if (concurrency == CONCURRENCY_FORBID)
+            return false;
+        job_end(state->children.items[i].job);
+    }
+    return true;
+}
+
+static void reconcile(struct controller *controller)
+{
+    struct state *state = controller->state;
+    int64_t now_us = controller->world->now_us;
+    if (state->next_us <= now_us) {
+        state->missed_us = state->next_us;
+        state->next_us = time_following(controller, state->next_us);
+    }
+    if (state->missed_us <= now_us && now_us - state->missed_us <= controller->spec->cron.starting_deadline_us &&
+        now_us <= scenario_sources_end_us(controller->world->scenario) && make_way(controller)) {
+        launch(controller, state->missed_us);
+        state->missed_us = TIME_NEVER;
+    }
+    controller_wake(controller, state->next_us);
+}
+
+static void stop(struct controller *controller)
+{
+    struct state *state = controller->state;
+    FOR_EACH (child, state->children)
+        g_free(child->name);
+    vec_free(&state->children);
+}
+
+const struct controller_type type_cron_job = {
+    .state_size = sizeof(struct state), .start = start, .sync = reconcile, .stop = stop};

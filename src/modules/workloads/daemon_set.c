@@ -1,0 +1,179 @@
+/* One pod on each node that suits it. */
+#include "modules/workloads/controller.h"
+
+struct post {
+    const struct node *node;
+    struct owned_pod *pod, *predecessor; /* There are two while an update surges. */
+    bool is_wanted, is_due;
+};
+
+/* Only the nodes that ever suit it have posts, as many DaemonSets are for a few nodes of a large cluster. */
+struct state {
+    VEC(struct post) posts;
+    struct map numbers; /* From a node's id to its post. */
+    VEC(size_t) due;
+    int64_t wanted;
+    bool has_started;
+    struct map only_nodes;
+};
+
+static struct post *post_at(struct controller *controller, size_t number)
+{
+    return &((struct state *)controller->state)->posts.items[number];
+}
+
+static size_t post_for(struct controller *controller, const struct node *node)
+{
+    struct state *state = controller->state;
+    size_t number = map_number(&state->numbers, node->id);
+    if (number == state->posts.count)
+        vec_push(&state->posts, (struct post){node});
+    return number;
+}
+
+static void mark_due(struct controller *controller, size_t number)
+{
+    if (!post_at(controller, number)->is_due)
+        vec_push(&((struct state *)controller->state)->due, number);
+    post_at(controller, number)->is_due = true;
+}
+
+static void assign(struct controller *controller, struct owned_pod *member, const struct node *node)
+{
+    struct post *post = post_at(controller, member->slot = post_for(controller, node));
+    post->predecessor = post->pod;
+    post->pod = member;
+}
+
+static bool suits(const struct controller *controller, const struct node *node, unsigned effects)
+{
+    const struct pod_spec *spec = controller_current(controller)->revision->spec;
+    const struct map *only = &((const struct state *)controller->state)->only_nodes;
+    return node->present && !(controller->spec->spares_recorded_nodes && node->spec->is_recorded) &&
+           (!controller->spec->only_nodes.count || map_get(only, (uintptr_t)node->spec->original)) &&
+           node_affinity_allows(&spec->node_affinity, node->spec) &&
+           !taints_untolerated(node->taints, effects, spec->tolerations);
+}
+
+bool daemon_set_wants(const struct controller *controller, const struct node *node)
+{
+    return suits(controller, node, EFFECTS_THAT_BAR);
+}
+
+static void adopt(struct controller *controller, struct owned_pod *member)
+{
+    assign(controller, member, cluster_find_node(controller->world->cluster, instance_pod(member->instance)->pinned));
+}
+
+static void machine_changed(struct controller *controller, const struct machine *machine)
+{
+    const struct state *state = controller->state;
+    if (!state->has_started ||
+        (!map_get(&state->numbers, machine->node->id) && !suits(controller, machine->node, EFFECTS_THAT_BAR)))
+        return;
+    mark_due(controller, post_for(controller, machine->node));
+    controller_wake(controller, controller->world->now_us);
+}
+
+static void start(struct controller *controller)
+{
+    struct state *state = controller->state;
+    state->has_started = true;
+    FOR_EACH (name, controller->spec->only_nodes)
+        map_put(&state->only_nodes, (uintptr_t)*name, controller);
+    FOR_EACH (machine, controller->world->machines)
+        machine_changed(controller, *machine);
+}
+
+static void pod_changed(struct controller *controller, struct owned_pod *member)
+{
+    struct post *post = post_at(controller, member->slot);
+    mark_due(controller, member->slot);
+    if (condition_change(member->instance, CONDITION_EXISTS) >= 0 ||
+        (member != post->pod && member != post->predecessor))
+        return;
+    post->pod = member == post->pod ? post->predecessor : post->pod;
+    post->predecessor = NULL;
+}
+
+static void create_pod(struct controller *controller, const struct node *node)
+{
+    struct owned_pod *member = member_create(controller, controller_current(controller), NULL);
+    member->instance->queued.pod.pinned = node->name;
+    assign(controller, member, node);
+    member_submit(member);
+}
+
+static void delete_if_active(struct owned_pod *member)
+{
+    if (member && member_is_active(member))
+        member_delete(member);
+}
+
+static void tend(struct controller *controller, struct post *post)
+{
+    const struct node *node = post->node;
+    post->is_due = false;
+    bool is_wanted = suits(controller, node, EFFECTS_THAT_BAR);
+    ((struct state *)controller->state)->wanted += is_wanted - post->is_wanted;
+    post->is_wanted = is_wanted;
+    if (!suits(controller, node, EFFECT_NO_EXECUTE)) {
+        delete_if_active(post->predecessor);
+        delete_if_active(post->pod);
+    } else if (!post->pod && is_wanted) {
+        create_pod(controller, node);
+    } else if (post->pod && post->pod->is_available) {
+        delete_if_active(post->predecessor);
+    }
+}
+
+static void update(struct controller *controller)
+{
+    struct state *state = controller->state;
+    int64_t surge = int_or_percent_rounded_up(controller->spec->rollout.surge, state->wanted);
+    int64_t allowed =
+        surge ? surge : MAX(int_or_percent_rounded_up(controller->spec->rollout.unavailable, state->wanted), 1);
+    FOR_EACH (post, state->posts) {
+        bool is_available = post->pod && post->pod->is_available;
+        allowed -= !is_available && (surge ? post->predecessor != NULL : post->is_wanted);
+    }
+    FOR_EACH (post, state->posts) {
+        struct owned_pod *pod = post->pod;
+        if (!post->is_wanted || !pod || !member_is_outdated(pod) || !member_is_active(pod) ||
+            (pod->is_available && allowed-- <= 0))
+            continue;
+        if (surge && !post->predecessor && pod->is_available)
+            create_pod(controller, post->node);
+        else
+            member_delete(pod);
+    }
+}
+
+static void reconcile(struct controller *controller)
+{
+    struct state *state = controller->state;
+    size_t count = state->due.count;
+    for (size_t i = 0; i < count; i++)
+        tend(controller, post_at(controller, state->due.items[i]));
+    if (count)
+        memmove(state->due.items, state->due.items + count, (state->due.count -= count) * sizeof *state->due.items);
+    if (controller_is_updating(controller))
+        update(controller);
+}
+
+static void stop(struct controller *controller)
+{
+    struct state *state = controller->state;
+    vec_free(&state->posts);
+    vec_free(&state->due);
+    map_free(&state->numbers);
+    map_free(&state->only_nodes);
+}
+
+const struct controller_type type_daemon_set = {.state_size = sizeof(struct state),
+                                                .adopt = adopt,
+                                                .start = start,
+                                                .sync = reconcile,
+                                                .pod_changed = pod_changed,
+                                                .machine_changed = machine_changed,
+                                                .stop = stop};

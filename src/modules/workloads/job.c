@@ -1,0 +1,133 @@
+/* Runs pods until enough have completed. */
+#include "modules/workloads/controller.h"
+
+struct state {
+    int64_t parallelism, completions, succeeded, failed;
+    uint32_t failures_in_a_row;
+    int64_t not_before_us;
+    struct timer deadline;
+    struct controller *job, *cron_job;
+    struct job_run *run;
+};
+
+/* Pods are adopted before the Job begins, and a CronJob uses a Job that has ended again for its next run. */
+static struct job_run *current_run(struct controller *job)
+{
+    struct state *state = job->state;
+    struct arena *arena = &job->world->arena;
+    if (!state->run || state->run->has_ended)
+        state->run = arena_copy(arena, &(struct job_run){arena_format(arena, "%s", job->name)}, sizeof *state->run);
+    return state->run;
+}
+
+static void take_in(struct controller *controller, struct owned_pod *member)
+{
+    member->instance->job = current_run(controller);
+    const struct job_spec *job = &controller->spec->job;
+    if (job->durations_us.count)
+        member->instance->duration_us =
+            job->durations_us.items[hash_text(0, instance_pod(member->instance)->name) % job->durations_us.count];
+}
+
+void job_end(struct controller *job)
+{
+    struct state *state = job->state;
+    state->run->has_ended = true;
+    timer_cancel(&state->deadline);
+    pod_set_delete_all(controller_current(job));
+    if (state->cron_job)
+        controller_wake(state->cron_job, job->world->now_us);
+}
+
+bool job_has_ended(const struct controller *job)
+{
+    const struct job_run *run = ((const struct state *)job->state)->run;
+    return run && run->has_ended;
+}
+
+void job_report_to(struct controller *job, struct controller *cron_job)
+{
+    ((struct state *)job->state)->cron_job = cron_job;
+}
+
+static void fail(struct controller *job, const char *limit)
+{
+    warnings_add_once(&job->world->warnings, FORMAT("%s %s", job->spec->workload, limit),
+                      "the Job %s/%s fails at %g s, by its %s, and leaves its work undone", job->spec->namespace,
+                      job->name, to_seconds(job->world->now_us), limit);
+    ((struct state *)job->state)->run->has_failed = true;
+    job_end(job);
+}
+
+static void on_deadline(struct world *world, struct timer *timer)
+{
+    fail(TIMER_OWNER(timer, struct state, deadline)->job, "activeDeadlineSeconds");
+}
+
+void job_begin(struct controller *job)
+{
+    const struct job_spec *spec = &job->spec->job;
+    struct state *state = job->state;
+    *state = (struct state){spec->parallelism, spec->completions,           spec->succeeded,
+                            .job = job,        .cron_job = state->cron_job, .run = current_run(job)};
+    if (job->spec->is_inferred)
+        state->parallelism = state->completions = job->name == job->spec->name ? job->counts.active : spec->parallelism;
+    state->run->parallelism = state->parallelism;
+    state->run->completions =
+        state->completions == NO_COMPLETIONS ? NO_COMPLETIONS : state->completions - state->succeeded;
+    /* A dump alone shows the cluster as it is, so its Jobs do not run out of time. */
+    if (spec->durations_us.count || scenario_window_end_us(job->world->scenario))
+        event_queue_set(&job->world->event_queue, &state->deadline, time_after(job->world->now_us, spec->deadline_us),
+                        EVENT_TIMER, on_deadline);
+}
+
+static void pod_changed(struct controller *controller, struct owned_pod *member)
+{
+    struct state *state = controller->state;
+    const struct job_spec *spec = &controller->spec->job;
+    const struct pod_instance *instance = member->instance;
+    if (member->has_failed ||
+        instance->conditions & (spec->waits_for_termination ? CONDITION_EXISTS : CONDITION_ACTIVE))
+        return;
+    member->has_failed = instance->outcome != OUTCOME_COMPLETED;
+    if (!member->has_failed) {
+        state->succeeded++;
+        state->failures_in_a_row = 0;
+        state->not_before_us = 0;
+    } else if (!spec->ignores_disruption || instance->outcome == OUTCOME_DELETED) {
+        state->failed++;
+        state->not_before_us = time_after(controller->world->now_us, job_backoff_us(++state->failures_in_a_row));
+    }
+}
+
+static void reconcile(struct controller *controller)
+{
+    struct state *state = controller->state;
+    const struct job_spec *spec = &controller->spec->job;
+    const int64_t *busy = spec->waits_for_termination ? &controller->counts.existing : &controller->counts.active;
+    int64_t left = state->completions != NO_COMPLETIONS ? state->completions - state->succeeded
+                   : state->succeeded                   ? 0
+                                                        : state->parallelism;
+    if (state->run->has_ended)
+        return;
+    if (state->failed > spec->backoff_limit) {
+        state->run->pods_abandoned = MAX(MIN(state->parallelism, left) - controller->counts.active, 1);
+        fail(controller, "backoffLimit");
+    } else if (left <= 0 && !controller->counts.active) {
+        job_end(controller);
+    } else if (controller->world->now_us < state->not_before_us) {
+        controller_wake(controller, state->not_before_us);
+    } else {
+        while (*busy < MIN(state->parallelism, left)) {
+            struct owned_pod *member = member_create(controller, controller_current(controller), NULL);
+            take_in(controller, member);
+            member_submit(member);
+        }
+    }
+}
+
+const struct controller_type type_job = {.state_size = sizeof(struct state),
+                                         .adopt = take_in,
+                                         .start = job_begin,
+                                         .sync = reconcile,
+                                         .pod_changed = pod_changed};

@@ -1,0 +1,119 @@
+/* A controller's pods, and the counts of them. */
+#include "modules/workloads/workloads.h"
+
+struct owned_pod *member_add(struct controller *controller, struct pod_set *set, struct pod_instance *instance)
+{
+    struct owned_pod *member = controller->workloads->spare;
+    if (member)
+        controller->workloads->spare = member->next_spare;
+    else
+        member = arena_new(&controller->world->arena, struct owned_pod, 1);
+    *member = (struct owned_pod){instance, controller, set, set->members.count};
+    vec_push(&set->members, member);
+    instance->member = member;
+    instance->resubmits = instance->is_unmanaged = false;
+    instance->startup_us = controller->spec->startup_us;
+    instance->service = controller_has_replicas(controller->spec) ? controller->spec->workload : NULL;
+    return member;
+}
+
+struct owned_pod *member_create(struct controller *controller, struct pod_set *set, const char *name)
+{
+    /* The stride shares no factor with the number of suffixes, so none comes twice. */
+    enum { STRIDE = 8868119 };
+    struct world *world = controller->world;
+    const char *stem = controller->spec->kind == CONTROLLER_DEPLOYMENT ? set->revision->name : controller->name;
+    uint64_t number = hash_text(0, stem) / 2 + controller->pods_made++ * STRIDE;
+    struct pod_instance *instance = world_create_pod(
+        world, set->revision->spec, name ? name : FORMAT("%s-%s", stem, name_suffix_of(number, 5).text));
+    instance->queued.pod.requests = set->revision->requests;
+    instance->recent_disruptions = controller->recent_disruptions;
+    instance->progress_seen = controller->progress_seen;
+    names_add(world, instance, "");
+    gangs_enrol(world, instance, NULL, 0);
+    return member_add(controller, set, instance);
+}
+
+void member_submit(struct owned_pod *member)
+{
+    world_submit_pod(member->controller->world, member->instance, NULL);
+}
+
+void member_delete(struct owned_pod *member)
+{
+    world_remove_pod(member->controller->world, member->instance, OUTCOME_DELETED);
+}
+
+void pod_set_delete_all(struct pod_set *set)
+{
+    for (size_t i = set->members.count; i--;)
+        if (member_is_active(set->members.items[i]))
+            member_delete(set->members.items[i]);
+}
+
+static void drop(struct owned_pod *member)
+{
+    struct pod_set *set = member->set;
+    set->members.items[member->index] = vec_last(&set->members);
+    set->members.items[member->index]->index = member->index;
+    set->members.count--;
+    member->next_spare = member->controller->workloads->spare;
+    member->controller->workloads->spare = member;
+}
+
+static void set_available(struct owned_pod *member, bool is_available)
+{
+    member->set->counts.available += is_available - member->is_available;
+    member->controller->counts.available += is_available - member->is_available;
+    member->is_available = is_available;
+}
+
+static void on_maturity(struct world *world, struct timer *timer)
+{
+    struct owned_pod *member = TIMER_OWNER(timer, struct owned_pod, maturity);
+    set_available(member, true);
+    controller_wake(member->controller, world->now_us);
+}
+
+static void note_readiness(struct owned_pod *member, bool is_ready)
+{
+    struct world *world = member->controller->world;
+    int64_t delay_us =
+        member->instance->was_found_placed && !world->now_us ? 0 : member->controller->spec->rollout.min_ready_us;
+    member->ready_since_us = world->now_us;
+    set_available(member, is_ready && !delay_us);
+    event_queue_set(&world->event_queue, &member->maturity,
+                    is_ready && delay_us ? time_after(world->now_us, delay_us) : TIME_NEVER, EVENT_NODE_CHANGE,
+                    on_maturity);
+}
+
+static void remember_disruptions(struct controller *controller, const struct pod_instance *instance)
+{
+    if (instance->progress_seen != controller->world->progress)
+        return;
+    controller->recent_disruptions =
+        MAX(instance->recent_disruptions,
+            controller->progress_seen == instance->progress_seen ? controller->recent_disruptions : 0);
+    controller->progress_seen = instance->progress_seen;
+}
+
+void workloads_note_pod(struct owned_pod *member, enum pod_event event)
+{
+    struct controller *controller = member->controller;
+    const struct pod_instance *instance = member->instance;
+    struct pod_counts *both[] = {&controller->counts, &member->set->counts};
+    for (size_t i = 0; i < COUNT_OF(both); i++) {
+        both[i]->existing += condition_change(instance, CONDITION_EXISTS);
+        both[i]->active += condition_change(instance, CONDITION_ACTIVE);
+    }
+    if (condition_change(instance, CONDITION_READY))
+        note_readiness(member, instance->conditions & CONDITION_READY);
+    if (condition_change(instance, CONDITION_ACTIVE) < 0)
+        remember_disruptions(controller, instance);
+    if (controller->type->pod_changed)
+        controller->type->pod_changed(controller, member);
+    if (event != POD_EVENT_SUBMITTED)
+        controller_wake(controller, time_after(controller->world->now_us, NEXT_INSTANCE_DELAY_US));
+    if (condition_change(instance, CONDITION_EXISTS) < 0)
+        drop(member);
+}

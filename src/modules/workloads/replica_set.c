@@ -1,0 +1,72 @@
+/* Keeps one revision of a Deployment at its size. */
+#include "base/bits.h"
+#include "modules/workloads/controller.h"
+
+/* The lowest goes first. */
+struct candidate {
+    int64_t keys[7];
+    struct owned_pod *member;
+};
+
+static int compare_candidates(const void *a, const void *b)
+{
+    const struct candidate *left = a, *right = b;
+    size_t i = 0;
+    while (i + 1 < COUNT_OF(left->keys) && left->keys[i] == right->keys[i])
+        i++;
+    return COMPARE(left->keys[i], right->keys[i]);
+}
+
+/* Ages are compared by the logarithm of their nanoseconds. */
+static int64_t age_class(int64_t age_us)
+{
+    return WORD_BITS - __builtin_clzll((uint64_t)MIN(age_us, INT64_MAX / 1000) * 1000 | 1);
+}
+
+static int64_t relatives_on_node(const struct owned_pod *member)
+{
+    int64_t count = 0;
+    FOR_EACH (placed, member->instance->node->pods) {
+        const struct owned_pod *other = instance_of(placed->pod)->member;
+        count += other && other->controller == member->controller && !placed->terminating;
+    }
+    return count;
+}
+
+static struct candidate candidate_of(struct owned_pod *member)
+{
+    const struct pod_instance *instance = member->instance;
+    int64_t now_us = member->controller->world->now_us;
+    return (struct candidate){{instance->node != NULL, instance->is_ready, instance_pod(instance)->spec->deletion_cost,
+                               instance->node ? -relatives_on_node(member) : 0,
+                               instance->is_ready ? age_class(now_us - member->ready_since_us) : 0,
+                               age_class(now_us - instance->arrived_us), (int64_t)instance_pod(instance)->random_bits},
+                              member};
+}
+
+static void shrink(struct pod_set *set, size_t excess)
+{
+    VEC(struct candidate) candidates = {0};
+    FOR_EACH (member, set->members) {
+        if (!member_is_active(*member))
+            continue;
+        struct candidate candidate = candidate_of(*member);
+        /* A slow rolling update wants one pod at a time, which needs no sorting. */
+        if (excess > 1 || !candidates.count)
+            vec_push(&candidates, candidate);
+        else if (compare_candidates(&candidate, candidates.items) < 0)
+            candidates.items[0] = candidate;
+    }
+    vec_sort(&candidates, compare_candidates);
+    for (size_t i = 0; i < MIN(excess, candidates.count); i++)
+        member_delete(candidates.items[i].member);
+    vec_free(&candidates);
+}
+
+void replica_set_sync(struct controller *controller, struct pod_set *set)
+{
+    if (set->counts.active > set->desired)
+        shrink(set, (size_t)(set->counts.active - set->desired));
+    while (set->counts.active < set->desired)
+        member_submit(member_create(controller, set, NULL));
+}

@@ -1,0 +1,135 @@
+/* Numbered pods. Each is made again, under its name and with its claims, only once it is gone. */
+#include "modules/workloads/controller.h"
+#include "text/number.h"
+
+struct place {
+    int64_t ordinal;
+    struct owned_pod *member;
+    uint32_t instances;
+};
+
+struct state {
+    VEC(struct place) places; /* By rising ordinal. One that is inferred has gaps where the dump has. */
+    size_t settled;           /* The places below this hold available pods. */
+};
+
+static int64_t ordinal_of(const struct owned_pod *member)
+{
+    const char *dash = strrchr(instance_pod(member->instance)->name, '-');
+    int64_t ordinal = 0;
+    return dash && number_parse_integer(dash + 1, &ordinal) && ordinal < 2 * (int64_t)REPLICA_LIMIT ? ordinal : -1;
+}
+
+static int compare_members(const void *a, const void *b)
+{
+    const struct owned_pod *left = *(struct owned_pod *const *)a, *right = *(struct owned_pod *const *)b;
+    int order = COMPARE((uint64_t)ordinal_of(left), (uint64_t)ordinal_of(right));
+    return order ? order : COMPARE(left->instance->serial, right->instance->serial);
+}
+
+static int64_t next_ordinal(const struct controller *controller)
+{
+    const struct state *state = controller->state;
+    return state->places.count ? vec_last(&state->places).ordinal + 1 : controller->spec->first_ordinal;
+}
+
+static void add_place(struct controller *controller, int64_t ordinal)
+{
+    vec_push(&((struct state *)controller->state)->places, (struct place){ordinal});
+}
+
+static void start(struct controller *controller)
+{
+    struct state *state = controller->state;
+    VEC(struct owned_pod *) found = {0};
+    FOR_EACH (set, controller->sets)
+        vec_append(&found, (*set)->members);
+    vec_sort(&found, compare_members);
+    FOR_EACH (member, found) {
+        while (!controller->spec->is_inferred && next_ordinal(controller) < ordinal_of(*member))
+            add_place(controller, next_ordinal(controller));
+        (*member)->slot = state->places.count;
+        add_place(controller, MAX(next_ordinal(controller), ordinal_of(*member)));
+        vec_last(&state->places).member = *member;
+        vec_last(&state->places).instances = 1;
+    }
+    vec_free(&found);
+}
+
+static void pod_changed(struct controller *controller, struct owned_pod *member)
+{
+    struct state *state = controller->state;
+    state->settled = MIN(state->settled, member->slot);
+    if (condition_change(member->instance, CONDITION_EXISTS) < 0)
+        state->places.items[member->slot].member = NULL;
+}
+
+static void fill(struct controller *controller, size_t index)
+{
+    struct place *place = &((struct state *)controller->state)->places.items[index];
+    struct pod_set *set = index < (size_t)controller->spec->rollout.partition ? controller->sets.items[0]
+                                                                              : controller_current(controller);
+    place->member = member_create(controller, set, FORMAT("%s-%" PRId64, controller->name, place->ordinal));
+    place->member->slot = index;
+    place->member->instance->queued.pod.instance_number = place->instances++;
+    member_submit(place->member);
+}
+
+/* These return whether the next step may be taken. */
+static bool fill_places(struct controller *controller)
+{
+    struct state *state = controller->state;
+    while (state->places.count < (size_t)controller->replicas)
+        add_place(controller, next_ordinal(controller));
+    for (size_t i = state->settled; i < (size_t)controller->replicas; i++) {
+        if (!state->places.items[i].member)
+            fill(controller, i);
+        const struct owned_pod *member = state->places.items[i].member;
+        if (member && member->is_available)
+            state->settled += state->settled == i;
+        else if (controller->spec->in_order)
+            return false;
+    }
+    return true;
+}
+
+static bool clear_places(struct controller *controller)
+{
+    struct state *state = controller->state;
+    for (size_t i = state->places.count; i-- > (size_t)controller->replicas;) {
+        struct owned_pod *member = state->places.items[i].member;
+        if (member && member_is_active(member))
+            member_delete(member);
+        if (member && controller->spec->in_order)
+            return false;
+    }
+    return true;
+}
+
+static void update_one(struct controller *controller)
+{
+    const struct state *state = controller->state;
+    for (size_t i = (size_t)controller->replicas; i-- > (size_t)controller->spec->rollout.partition;) {
+        struct owned_pod *member = state->places.items[i].member;
+        if (member_is_outdated(member) && member_is_active(member)) {
+            member_delete(member);
+            return;
+        }
+        if (!member->is_available)
+            return;
+    }
+}
+
+static void reconcile(struct controller *controller)
+{
+    if (fill_places(controller) && clear_places(controller) && controller_is_updating(controller))
+        update_one(controller);
+}
+
+static void stop(struct controller *controller)
+{
+    vec_free(&((struct state *)controller->state)->places);
+}
+
+const struct controller_type type_stateful_set = {
+    .state_size = sizeof(struct state), .start = start, .sync = reconcile, .pod_changed = pod_changed, .stop = stop};

@@ -1,0 +1,216 @@
+#include "readers/dumps/draft.h"
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "model/pod_doc.h"
+#include "model/pod_revision.h"
+#include "readers/dumps/pod_intake.h"
+
+enum { MOST_DURATIONS = 64 };
+
+static void tolerate_node_conditions(struct arena *arena, struct doc *pod)
+{
+    bool on_host = doc_text_is(pod, "spec.hostNetwork", "true");
+    struct doc *tolerations = doc_ensure(arena, doc_ensure(arena, pod, "spec", DOC_MAP), "tolerations", DOC_LIST);
+    const char *const *pairs = NAMES("not-ready", "NoExecute", "unreachable", "NoExecute", "disk-pressure",
+                                     "NoSchedule", "memory-pressure", "NoSchedule", "pid-pressure", "NoSchedule",
+                                     "unschedulable", "NoSchedule", "network-unavailable", "NoSchedule");
+    for (; *pairs && (pairs[2] || on_host); pairs += 2) {
+        const char *key = FORMAT("node.kubernetes.io/%s", pairs[0]);
+        DOC_EACH (own, tolerations)
+            if (doc_text_is(own, "key", key) && doc_text_is(own, "effect", pairs[1]))
+                doc_detach(tolerations, own);
+        struct doc *toleration = doc_append(tolerations, NULL, doc_new(arena, DOC_MAP, pod->where));
+        for (const char *const *entry = NAMES("key", key, "operator", "Exists", "effect", pairs[1]); *entry; entry += 2)
+            doc_append(toleration, entry[0], doc_new_string(arena, entry[1], pod->where));
+    }
+}
+
+/* Adds what the controller adds to each pod, and admits the result. `name` is set to what the pods are named after. */
+static const struct pod_spec *spec_from_template(struct read_context *in, const struct draft *draft,
+                                                 const struct found_workload *source, struct objects *objects,
+                                                 symbol *name)
+{
+    const struct controller_spec *controller = &draft->spec;
+    struct arena scratch = {0};
+    struct doc *pod = doc_copy(&scratch, source->template);
+    struct doc *labels = doc_ensure(&scratch, doc_ensure(&scratch, pod, "metadata", DOC_MAP), "labels", DOC_MAP);
+    struct name_suffix hash = name_suffix_of(source->template_hash, 10);
+    bool is_deployment = strcmp(source->spec.kind_name, "Deployment") == 0;
+    *name =
+        is_deployment ? catalog_intern(in->catalog, FORMAT("%s-%s", controller->name, hash.text)) : source->spec.name;
+    if (is_deployment || controller->kind == CONTROLLER_STATEFUL_SET || controller->kind == CONTROLLER_DAEMON_SET)
+        doc_put(labels, controller_revision_label(controller), doc_new_string(&scratch, hash.text, pod->where));
+    for (const char *const *key = NAMES("job-name", "batch.kubernetes.io/job-name");
+         *key && controller->kind >= CONTROLLER_JOB; key++)
+        doc_put(labels, *key, doc_new_string(&scratch, controller->name, pod->where));
+    if (controller->kind == CONTROLLER_DAEMON_SET)
+        tolerate_node_conditions(&scratch, pod);
+    pod_doc_set(&scratch, pod, "metadata", "namespace", controller->namespace);
+    pod_doc_set_owner(&scratch, pod,
+                      is_deployment                             ? "ReplicaSet"
+                      : controller->kind == CONTROLLER_CRON_JOB ? "Job"
+                                                                : source->spec.kind_name,
+                      *name);
+    if (source->spec.is_dumped)
+        assume_classes(in, objects, pod);
+    const struct pod_spec *spec = pod_spec_intern(in, objects, pod);
+    arena_free(&scratch);
+    return spec;
+}
+
+/* A dumped pod is the better pattern, as it has what webhooks added. A DaemonSet's has lost its node affinity, though.
+ */
+static struct revision make_revision(struct read_context *in, const struct draft *draft,
+                                     const struct draft_revision *from, struct objects *objects)
+{
+    const struct found_workload *source = from->set && from->set->template           ? from->set
+                                          : draft->object && draft->object->template ? draft->object
+                                                                                     : NULL;
+    bool uses_sample = from->sample && (!source || (from->sample->uid && draft->spec.kind != CONTROLLER_DAEMON_SET));
+    struct revision revision = {.replicas = from->set ? from->set->spec.replicas : AS_MANY_AS_FOUND};
+    if (uses_sample)
+        revision.spec = from->sample->spec;
+    else if (source)
+        revision.spec = spec_from_template(in, draft, source, objects, &revision.name);
+    if (!revision.spec)
+        return revision;
+    if (draft->spec.kind == CONTROLLER_STATEFUL_SET)
+        revision.spec = pod_spec_for_any_ordinal(in->catalog, revision.spec, uses_sample ? from->sample->name : "",
+                                                 draft->object ? draft->object->claims : (claim_list){0});
+    revision.name = from->key && draft->spec.kind == CONTROLLER_DEPLOYMENT ? from->key
+                    : revision.name                                        ? revision.name
+                                                                           : draft->spec.name;
+    revision.requests = revision.spec->requests;
+    return revision;
+}
+
+static int compare_ages(const void *a, const void *b, void *context)
+{
+    const struct draft *draft = context;
+    const struct draft_revision *left = a, *right = b;
+    symbol newest = draft->object ? draft->object->update_revision : NULL;
+    if (left->key == newest || right->key == newest)
+        return left->key == newest ? 1 : -1;
+    int order = COMPARE(left->set ? left->set->revision_number : 0, right->set ? right->set->revision_number : 0);
+    return order ? order
+                 : COMPARE(left->sample ? left->sample->created_s : 0, right->sample ? right->sample->created_s : 0);
+}
+
+/* With no ReplicaSet to compare it with, a template is new if it is a manifest's, and asks for other amounts than a
+ * dumped pod with as many containers. A dumped one may differ by what admission added. */
+static bool differs_from_pods(struct read_context *in, const struct draft *draft, struct objects *objects)
+{
+    const struct found_workload *object = draft->object;
+    const struct listed_pod *sample = vec_last(&draft->revisions).sample;
+    symbol name = NULL;
+    const struct pod_spec *spec = sample && sample->uid && draft->spec.kind <= CONTROLLER_STATEFUL_SET
+                                      ? spec_from_template(in, draft, object, objects, &name)
+                                      : NULL;
+    if (!spec)
+        return false;
+    struct pod_requests asked = spec->requests, held = sample->spec->requests;
+    bool is_more = asked.cpu.amount > held.cpu.amount || asked.memory.amount > held.memory.amount ||
+                   asked.gpu_milli > held.gpu_milli;
+    bool is_less =
+        spec->images.count >= sample->spec->images.count &&
+        ((asked.cpu.amount && asked.cpu.amount < held.cpu.amount) ||
+         (asked.memory.amount && asked.memory.amount < held.memory.amount) || asked.gpu_milli < held.gpu_milli);
+    if (!is_more && !is_less)
+        return false;
+    if (object->spec.is_dumped)
+        warnings_add_once(in->warnings, "stale pods",
+                          "%s: the template of %s asks for other amounts than its pods. New pods of such a workload "
+                          "copy the dumped ones; a roll event changes their requests",
+                          PLACE(object->spec.where), object->spec.workload);
+    else
+        warnings_add(in->warnings,
+                     "%s: the template of %s asks for other amounts than its pods, so it is rolled out from time zero",
+                     PLACE(object->spec.where), object->spec.workload);
+    return !object->spec.is_dumped;
+}
+
+/* Whether the controller's template is none of the revisions that the files show. */
+static bool has_newer_template(struct read_context *in, const struct draft *draft, struct objects *objects)
+{
+    const struct found_workload *object = draft->object, *newest = draft->newest_set;
+    if (!draft->revisions.count || !object || !object->template)
+        return !draft->revisions.count;
+    if (!newest)
+        return differs_from_pods(in, draft, objects);
+    if (newest->template_hash && newest->template_hash != object->template_hash && newest->spec.is_dumped) {
+        warnings_add(in->warnings,
+                     "%s: the template of %s is not that of its newest ReplicaSet, so it is rolled out from time zero",
+                     PLACE(object->spec.where), object->spec.workload);
+        return true;
+    }
+    return vec_last(&draft->revisions).set != newest && newest->revision_number;
+}
+
+static void choose_durations(struct read_context *in, struct draft *draft, const struct found_workloads *found)
+{
+    struct job_spec *job = &draft->spec.job;
+    symbol family = job_family(in->catalog, draft->spec.namespace, draft->spec.name);
+    VEC(int64_t) durations_us = {0};
+    if (draft->object && draft->object->stated_duration_us != TIME_NEVER)
+        vec_push(&durations_us, draft->object->stated_duration_us);
+    job->durations_are_drawn = !durations_us.count;
+    FOR_EACH (run, found->finished)
+        if (job->durations_are_drawn && run->family == family && durations_us.count < MOST_DURATIONS)
+            vec_push(&durations_us, run->duration_us);
+    size_t step = durations_us.count ? 0 : found->finished.count / MOST_DURATIONS + 1;
+    for (size_t i = 0; step && i < found->finished.count; i += step)
+        vec_push(&durations_us, found->finished.items[i].duration_us);
+    arena_keep(&in->catalog->arena, &job->durations_us, &durations_us);
+}
+
+/* Its pods no longer show the affinity that chose their nodes. If it leaves out a node that would suit it, it had one.
+ */
+static void confine_to_nodes_found(struct read_context *in, struct draft *draft, const struct objects *objects)
+{
+    const struct pod_spec *spec = controller_spec_current(&draft->spec)->spec;
+    struct map found = {0};
+    VEC(symbol) names = {0};
+    FOR_EACH (pod, draft->pods)
+        if (map_number(&found, (uintptr_t)(*pod)->pinned) == names.count)
+            vec_push(&names, (*pod)->pinned);
+    bool is_everywhere = true;
+    for (size_t i = 0; is_everywhere && i < objects->nodes.count; i++) {
+        const struct node_spec *node = objects->nodes.items[i];
+        is_everywhere = node->is_derived || map_get(&found, (uintptr_t)node->name) ||
+                        !node_affinity_allows(&spec->node_affinity, node) ||
+                        taints_untolerated(node->taints, EFFECTS_THAT_BAR, spec->tolerations);
+    }
+    names.count = is_everywhere ? 0 : names.count;
+    arena_keep(&in->catalog->arena, &draft->spec.only_nodes, &names);
+    map_free(&found);
+}
+
+bool draft_complete(struct read_context *in, struct draft *draft, const struct found_workloads *found,
+                    struct objects *objects)
+{
+    struct controller_spec *spec = &draft->spec;
+    if (draft->revisions.count > 1)
+        g_qsort_with_data(draft->revisions.items, (int)draft->revisions.count, sizeof *draft->revisions.items,
+                          compare_ages, draft);
+    if (has_newer_template(in, draft, objects))
+        vec_push(&draft->revisions, (struct draft_revision){0});
+    struct revision *revisions = arena_new(&in->catalog->arena, struct revision, draft->revisions.count);
+    int64_t in_sets = 0;
+    for (size_t i = 0; i < draft->revisions.count; i++) {
+        if (!(revisions[i] = make_revision(in, draft, &draft->revisions.items[i], objects)).spec)
+            return false;
+        in_sets += MAX(revisions[i].replicas, 0);
+    }
+    spec->revisions.items = revisions;
+    spec->revisions.count = draft->revisions.count;
+    if (spec->is_inferred && in_sets)
+        spec->replicas = (int32_t)MIN(in_sets, REPLICA_LIMIT);
+
+    if (spec->kind >= CONTROLLER_JOB)
+        choose_durations(in, draft, found);
+    if (spec->is_inferred && spec->kind == CONTROLLER_DAEMON_SET)
+        confine_to_nodes_found(in, draft, objects);
+    arena_keep(&in->catalog->arena, &spec->cron.running_jobs, &draft->running_jobs);
+    return true;
+}

@@ -1,0 +1,103 @@
+#include "readers/dumps/kinds.h"
+
+#include "base/vec.h"
+
+const char *const workload_kinds[] = {
+    "Deployment", "ReplicaSet", "ReplicationController", "StatefulSet", "DaemonSet", "Job", "CronJob", NULL};
+
+static const char *const other_kinds[] = {"Node",
+                                          "Pod",
+                                          "PodTemplate",
+                                          "Namespace",
+                                          "Service",
+                                          "PodDisruptionBudget",
+                                          "HorizontalPodAutoscaler",
+                                          "PriorityClass",
+                                          "RuntimeClass",
+                                          "LimitRange",
+                                          "ResourceQuota",
+                                          "PersistentVolume",
+                                          "PersistentVolumeClaim",
+                                          "StorageClass",
+                                          "CSINode",
+                                          "CSIDriver",
+                                          "CSIStorageCapacity",
+                                          "VolumeAttachment",
+                                          NULL};
+
+/* Fields that an API server always fills in. The first row that matches decides. */
+static const struct {
+    const char *kind, *field, *other_field;
+} signs[] = {
+    {"Pod", "spec.containers"},
+    {"Node", "status.allocatable"},
+    {"Node", "status.nodeInfo"},
+    {"Event", "involvedObject"},
+    {"CronJob", "spec.jobTemplate", "spec.schedule"},
+    {"Job", "spec.template", "spec.backoffLimit"},
+    {"StatefulSet", "spec.template", "spec.podManagementPolicy"},
+    {"StatefulSet", "spec.template", "spec.serviceName"},
+    {"DaemonSet", "spec.template", "spec.updateStrategy"},
+    {"Deployment", "spec.template", "spec.strategy"},
+    {"ReplicaSet", "spec.template", "spec.selector.matchLabels"},
+    {"ReplicaSet", "spec.template", "spec.selector.matchExpressions"},
+    {"ReplicationController", "spec.template", "spec.selector"},
+    {"Service", "spec.sessionAffinity"},
+    {"Service", "spec.clusterIP"},
+    {"PodDisruptionBudget", "status.disruptionsAllowed"},
+    {"HorizontalPodAutoscaler", "spec.scaleTargetRef", "spec.maxReplicas"},
+    {"PersistentVolume", "spec.capacity", "spec.accessModes"},
+    {"PersistentVolumeClaim", "spec.resources", "spec.accessModes"},
+    {"StorageClass", "provisioner"},
+    {"ResourceQuota", "spec.hard"},
+    {"PodGroup", "spec.minMember"},
+    {"PriorityClass", "value", "metadata"},
+    {"Namespace", "spec.finalizers"},
+    {"CSINode", "spec.drivers"},
+};
+
+const char *kind_of(const struct doc *object)
+{
+    if (doc_get(object, "kind"))
+        return doc_text_at(object, "kind");
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        if (doc_at(object, signs[i].field) && (!signs[i].other_field || doc_at(object, signs[i].other_field)))
+            return signs[i].kind;
+    return "";
+}
+
+static void refuse_misspelling(const struct doc *object, const char *kind, const char *const *known, struct error *err)
+{
+    const char *nearest = nearest_name(kind, known);
+    if (nearest && labs((long)strlen(nearest) - (long)strlen(kind)) <= 1 &&
+        g_ascii_tolower(*nearest) == g_ascii_tolower(*kind) && strcmp(kind, "Role") != 0)
+        error_unknown(err, doc_get(object, "kind")->where, "kind", kind, known);
+}
+
+bool kind_is_used(const struct doc *object, const char *kind, struct error *err)
+{
+    const char *version = doc_text_at(object, "apiVersion");
+    if (g_strv_contains(NAMES("PodGroup", "Queue", "ElasticQuota"), kind))
+        return g_regex_match_simple("^$|^(scheduling\\.(x-k8s\\.io|sigs\\.(k8s\\.io|dev)|volcano\\.sh|incubator\\."
+                                    "k8s\\.io)|nos\\.nebuly\\.com)/",
+                                    version, G_REGEX_RAW, 0);
+    /* A custom resource may have the same kind as one of Kubernetes' own. */
+    if (strchr(version, '.') && !strstr(version, ".k8s.io/"))
+        return false;
+    if (g_strv_contains(workload_kinds, kind) || g_strv_contains(other_kinds, kind))
+        return true;
+    if (doc_get(object, "kind") && !doc_at(object, "metadata.uid")) {
+        refuse_misspelling(object, kind, workload_kinds, err);
+        refuse_misspelling(object, kind, other_kinds, err);
+    }
+    return false;
+}
+
+const struct doc *template_of(const struct doc *object, const char *kind)
+{
+    if (strcmp(kind, "PodTemplate") == 0)
+        return doc_get(object, "template");
+    return g_strv_contains(workload_kinds, kind)
+               ? doc_at(object, strcmp(kind, "CronJob") == 0 ? "spec.jobTemplate.spec.template" : "spec.template")
+               : NULL;
+}

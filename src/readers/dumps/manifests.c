@@ -1,0 +1,290 @@
+#include "readers/dumps/manifests.h"
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "model/alibaba_gpus.h"
+#include "model/pod_doc.h"
+#include "readers/dumps/kinds.h"
+#include "readers/dumps/missing_volumes.h"
+#include "readers/dumps/owners.h"
+#include "readers/dumps/reduced_object.h"
+#include "text/doc_reader.h"
+#include "text/field.h"
+#include "text/foreign_file.h"
+
+struct manifests manifests_begin(struct read_context *in, struct objects *objects, bool for_judging)
+{
+    return (struct manifests){in, objects, pod_intake_begin(in, objects, for_judging)};
+}
+
+static void read_pod(struct manifests *manifests, const struct doc *object)
+{
+    struct read_context *in = manifests->in;
+    if (!manifests->intake.keeps_nodes &&
+        g_strv_contains(NAMES("Succeeded", "Failed"), doc_text_at(object, "status.phase"))) {
+        manifests->objects->finished_pods++;
+        if (found_workloads_note_finished(in, &manifests->workloads, object) && in->catalog->keeps_documents)
+            vec_push(&manifests->objects->documents, finished_pod_reduce(&in->catalog->arena, object));
+        return;
+    }
+    if (!manifests->intake.keeps_nodes && doc_text_is(object, "status.phase", "Running") &&
+        doc_text_is(condition_of(object, "Ready"), "status", "False") && !doc_at(object, "metadata.deletionTimestamp"))
+        warnings_add_once(
+            in->warnings, "unready pods",
+            "%s: the pod %s is not Ready. Such pods are taken to be healthy unless their node is down, so "
+            "budgets may allow more than they do in the cluster",
+            PLACE(object->where), doc_text_at(object, "metadata.name"));
+    const char *name = doc_text_at(object, "metadata.name"), *prefix = doc_text_at(object, "metadata.generateName");
+    struct listed_pod pod = pod_intake_take(&manifests->intake, object, false);
+    pod.name = *name ? arena_text(&in->catalog->arena, name, strlen(name))
+                     : arena_format(&in->catalog->arena, "%s%zu", *prefix ? prefix : "pod-",
+                                    manifests->objects->pods.count + 1);
+    vec_push(&manifests->objects->pods, pod);
+}
+
+static symbol name_of(struct manifests *manifests, const struct doc *object)
+{
+    return read_symbol(manifests->in, field_required(object, "metadata.name", manifests->in->err));
+}
+
+static void add_template(struct manifests *manifests, const struct doc *object, symbol kind, const struct doc *reduced)
+{
+    if (reduced)
+        vec_push(&manifests->objects->templates, (struct pod_template){kind, read_namespace(manifests->in, object),
+                                                                       name_of(manifests, object), reduced});
+}
+
+static void add_group(struct manifests *manifests, const struct doc *object, symbol kind, struct selector selector)
+{
+    if (selector.present)
+        vec_push(&manifests->objects->groups, (struct owner_selector){kind, read_namespace(manifests->in, object),
+                                                                      name_of(manifests, object), selector});
+}
+
+static void read_workload(struct manifests *manifests, const struct doc *object, symbol kind, struct doc *kept)
+{
+    struct read_context *in = manifests->in;
+    const struct found_workload *workload =
+        found_workloads_add(in, &manifests->workloads, object, kind, field_map(template_of(object, kind), in->err));
+    add_template(manifests, object, kind, workload->template);
+    if (g_strv_contains(NAMES("ReplicaSet", "StatefulSet", "ReplicationController"), kind))
+        add_group(manifests, object, kind, workload->selector);
+    if (kept && workload->stated_duration_us != TIME_NEVER)
+        pod_doc_annotate(&in->catalog->arena, kept, ANNOTATION_DURATION,
+                         FORMAT("%.6f", to_seconds(workload->stated_duration_us)));
+}
+
+static void read_of_kind(struct manifests *manifests, const struct doc *object, symbol kind)
+{
+    struct read_context *in = manifests->in;
+    struct objects *objects = manifests->objects;
+    struct arena *arena = &in->catalog->arena;
+    struct doc *kept = in->catalog->keeps_documents && !g_strv_contains(NAMES("Node", "Pod"), kind)
+                           ? object_reduce(arena, object, kind, in->err)
+                           : NULL;
+    if (kept)
+        vec_push(&objects->documents, kept);
+    if (g_strv_contains(workload_kinds, kind)) {
+        read_workload(manifests, object, kind, kept);
+    } else if (strcmp(kind, "PodTemplate") == 0) {
+        const struct doc *template = field_map(template_of(object, kind), in->err);
+        if (template)
+            add_template(manifests, object, kind,
+                         pod_doc_keep_annotations(in, arena, pod_doc_reduce(arena, template, true, in->err), template));
+    } else if (strcmp(kind, "Service") == 0) {
+        add_group(manifests, object, kind, selector_read_map(in, doc_at(object, "spec.selector")));
+    } else if (strcmp(kind, "Node") == 0) {
+        vec_push(&objects->nodes, node_spec_read(in, object));
+    } else if (strcmp(kind, "Pod") == 0) {
+        read_pod(manifests, object);
+    } else if (strcmp(kind, "PodDisruptionBudget") == 0) {
+        vec_push(&objects->budgets, budget_read(in, object));
+    } else if (strcmp(kind, "HorizontalPodAutoscaler") == 0) {
+        vec_push(&objects->autoscalers, pod_autoscaler_read(in, object));
+    } else if (strcmp(kind, "Namespace") == 0) {
+        label_set labels = labels_read(in, doc_at(object, "metadata.labels"));
+        map_put(&objects->namespace_labels, (uintptr_t)name_of(manifests, object),
+                arena_copy(arena, &labels, sizeof labels));
+    } else if (strcmp(kind, "PriorityClass") == 0) {
+        vec_push(&objects->admission.priority_classes, object_reduce(arena, object, kind, in->err));
+    } else if (strcmp(kind, "RuntimeClass") == 0) {
+        vec_push(&objects->admission.runtime_classes, object_reduce(arena, object, kind, in->err));
+    } else if (strcmp(kind, "LimitRange") == 0) {
+        vec_push(&objects->admission.limit_ranges, object_reduce(arena, object, kind, in->err));
+    } else if (strcmp(kind, "PodGroup") == 0) {
+        const struct gang_spec *gang = gang_spec_read(in, object);
+        map_put(&objects->gangs, gang_identity(gang->namespace, gang->name), gang);
+    } else if (!tenancy_read_object(in, &objects->tenancy, kind, object)) {
+        storage_read_object(in, &objects->storage, kind, object);
+    }
+}
+
+static uint64_t identity_of(struct manifests *manifests, const struct doc *object, const char *kind)
+{
+    return hash_text(hash_text((uintptr_t)read_namespace(manifests->in, object), kind),
+                     doc_text_at(object, "metadata.name"));
+}
+
+/* Overlapping dumps repeat objects. Two different objects of one name are a mistake. */
+static bool is_repeat(struct manifests *manifests, const struct doc *object, const char *kind)
+{
+    const char *name = doc_text_at(object, "metadata.name"), *uid = doc_text_at(object, "metadata.uid");
+    if (!*name || manifests->intake.keeps_nodes)
+        return false;
+    uint64_t key = identity_of(manifests, object, kind), content = (*uid ? hash_text(0, uid) : doc_hash(0, object)) | 1;
+    uint64_t earlier = GPOINTER_TO_SIZE(map_get(&manifests->objects->seen, key));
+    if (earlier && earlier != content)
+        error_at(manifests->in->err, object->where, "remove or rename one of them",
+                 "there is already another %s called %s", kind, name);
+    map_put(&manifests->objects->seen, key, GSIZE_TO_POINTER(content));
+    return earlier;
+}
+
+static void count_kind(struct manifests *manifests, const char *kind, bool is_used)
+{
+    FOR_EACH (known, manifests->objects->kinds) {
+        if (known->is_used == is_used && strcmp(known->kind, kind) == 0) {
+            known->count++;
+            return;
+        }
+    }
+    vec_push(&manifests->objects->kinds, (struct kind_count){catalog_intern(manifests->in->catalog, kind), 1, is_used});
+}
+
+/* The API server names an object that has only a generateName by adding five random letters. Here the letters depend
+ * on how many such objects came before, so that the names are the same in every run. */
+static const struct doc *with_generated_name(struct manifests *manifests, struct arena *arena, const struct doc *object,
+                                             const char *kind)
+{
+    const char *prefix = doc_text_at(object, "metadata.generateName");
+    if (*doc_text_at(object, "metadata.name") || !*prefix)
+        return object;
+    uint64_t family = hash_text(hash_text(hash_text(0, read_namespace(manifests->in, object)), kind), prefix);
+    size_t tries = GPOINTER_TO_SIZE(map_get(&manifests->generated_names, family));
+    struct doc *named = doc_copy(arena, object);
+    do
+        pod_doc_set(arena, named, "metadata", "name",
+                    FORMAT("%s%s", prefix, name_suffix_of(hash_mix(family, ++tries), 5).text));
+    while (map_get(&manifests->objects->seen, identity_of(manifests, named, kind)));
+    map_put(&manifests->generated_names, family, GSIZE_TO_POINTER(tries));
+    return named;
+}
+
+static void read_used_object(struct manifests *manifests, const struct doc *object, const char *kind)
+{
+    struct arena scratch = {0};
+    /* read_pod numbers the pods that have no name. */
+    if (strcmp(kind, "Pod") != 0)
+        object = with_generated_name(manifests, &scratch, object, kind);
+    if (template_of(object, kind) && alibaba_gpus_are_annotated(object)) {
+        object = doc_copy(&scratch, object);
+        alibaba_gpus_hand_down(&scratch, object, (struct doc *)template_of(object, kind));
+    }
+    if (!is_repeat(manifests, object, kind)) {
+        count_kind(manifests, kind, true);
+        read_of_kind(manifests, object, catalog_intern(manifests->in->catalog, kind));
+    }
+    arena_free(&scratch);
+}
+
+static void read_object(void *context, const struct doc *object, struct error *err)
+{
+    struct manifests *manifests = context;
+    const char *kind = kind_of(object);
+    manifests->documents++;
+    if (!*kind && foreign_file_refuse_log_entry(object, err))
+        return;
+    if (object->kind != DOC_MAP) {
+        error_at(err, object->where, "give JSON or YAML as kubectl writes it; a trace goes with --trace",
+                 "this is not a Kubernetes object");
+    } else if ((doc_get(object, "type") && (doc_get(object, "object") || doc_get(object, "time")) &&
+                !doc_get(object, "metadata")) ||
+               doc_get(object, "auditID") || doc_at(object, "data.resultType")) {
+        error_at(err, object->where, "give it with --trace", "this is a recording, not a dump");
+    } else if (!*kind && (doc_get(object, "metadata") || doc_get(object, "spec"))) {
+        warnings_add_once(manifests->in->warnings, "no kind",
+                          "%s: objects without a kind are left out, unless their fields show what they are",
+                          PLACE(object->where));
+    } else if (!*kind) {
+        error_at(err, object->where,
+                 "objects have a kind and metadata; a scenario file goes without a flag, and a Helm chart must be "
+                 "rendered with helm template",
+                 "this is not a Kubernetes object");
+    } else if (manifests->conversions && doc_text_is(object, "apiVersion", "podsim/v1")) {
+        doc_append(manifests->conversions, NULL, doc_copy(&manifests->in->catalog->arena, object));
+        DOC_EACH (name, doc_at(object, "spec.resources")) /* Shortages are reported in this order. */
+            catalog_resource(manifests->in->catalog, field_text(name, "", err), name->where, err);
+    } else if (!kind_is_used(object, kind, err)) {
+        if (!g_str_has_suffix(kind, "List"))
+            count_kind(manifests, kind, false);
+    } else {
+        read_used_object(manifests, object, kind);
+    }
+}
+
+void manifests_add_if_new(struct manifests *manifests, const struct doc *object)
+{
+    if (!map_get(&manifests->objects->seen, identity_of(manifests, object, kind_of(object))))
+        read_object(manifests, object, manifests->in->err);
+}
+
+void manifests_read(struct manifests *manifests, struct source *source)
+{
+    doc_read_each(source, read_object, manifests, manifests->in->err);
+    if (!manifests->documents)
+        manifests->empty_file = source_where(source).file;
+}
+
+void manifests_make_specs(struct manifests *manifests, const struct objects *cluster)
+{
+    if (manifests->empty_file && !manifests->documents)
+        warnings_add(manifests->in->warnings, "%s holds no objects", manifests->empty_file);
+    pod_intake_close(&manifests->intake);
+    FOR_EACH (pod, manifests->objects->pods)
+        if (!pod->spec && !failed(manifests->in->err))
+            pod->spec = pod_spec_intern(manifests->in, cluster, pod->reduced);
+}
+
+static void add_missing_volumes(struct manifests *manifests)
+{
+    struct objects *objects = manifests->objects;
+    struct missing_volumes missing = missing_volumes_begin(manifests->in, objects);
+    FOR_EACH (pod, objects->pods)
+        if (pod->uid)
+            missing_volumes_add(&missing, pod->spec, *pod->node);
+    FOR_EACH (controller, objects->controllers)
+        if (controller->is_dumped)
+            missing_volumes_add(&missing, controller_spec_current(controller)->spec, false);
+    FOR_EACH (template, objects->templates) {
+        if (!doc_get(template->reduced, "admitted") || doc_get(template->reduced, "template") ||
+            !doc_at(template->reduced, "spec.volumes"))
+            continue;
+        struct pod_spec spec = {.namespace = template->namespace,
+                                .volumes = pod_volumes_read(manifests->in, doc_at(template->reduced, "spec.volumes"))};
+        missing_volumes_add(&missing, &spec, true);
+    }
+    missing_volumes_end(&missing);
+}
+
+void manifests_link(struct manifests *manifests, listed_pods *pods)
+{
+    if (!failed(manifests->in->err))
+        owners_link(manifests->in, &manifests->workloads, pods, manifests->objects);
+    if (!failed(manifests->in->err))
+        add_missing_volumes(manifests);
+}
+
+void manifests_end(struct manifests *manifests)
+{
+    found_workloads_free(&manifests->workloads);
+    map_free(&manifests->generated_names);
+}
+
+struct doc *template_pod_doc(struct arena *arena, const struct pod_template *template, const char *namespace)
+{
+    struct doc *pod = doc_copy(arena, template->reduced);
+    pod_doc_set(arena, pod, "metadata", "namespace", namespace ? namespace : template->namespace);
+    if (!doc_get(pod, "template"))
+        doc_put(pod, "template", doc_new_string(arena, FORMAT("%s/%s", template->kind, template->name), pod->where));
+    return pod;
+}

@@ -1,0 +1,180 @@
+#include "readers/dumps/owners.h"
+
+#include "readers/dumps/draft.h"
+
+struct linker {
+    struct read_context *in;
+    const struct found_workloads *found;
+    struct map workloads, drafts_by_workload; /* Both by `workload`. */
+    struct map orphan_takers;                 /* By spec. */
+    VEC(struct draft *) drafts;
+    struct arena arena;
+};
+
+static const struct found_workload *find(const struct linker *linker, symbol namespace, const char *kind,
+                                         const char *name)
+{
+    return map_get(&linker->workloads,
+                   (uintptr_t)catalog_find(linker->in->catalog, FORMAT("%s/%s/%s", namespace, kind, name)));
+}
+
+static struct draft *draft_for(struct linker *linker, symbol namespace, const char *kind, symbol name,
+                               struct where where)
+{
+    struct catalog *catalog = linker->in->catalog;
+    symbol workload = workload_symbol(catalog, namespace, kind, name);
+    struct draft *draft = map_get(&linker->drafts_by_workload, (uintptr_t)workload);
+    if (draft)
+        return draft;
+    draft = arena_new(&linker->arena, struct draft, 1);
+    draft->object = find(linker, namespace, kind, name);
+    draft->spec = draft->object
+                      ? draft->object->spec
+                      : controller_spec_read(linker->in, NULL, catalog_intern(catalog, kind), namespace, name);
+    draft->spec.where = draft->object ? draft->spec.where : where;
+    map_put(&linker->drafts_by_workload, (uintptr_t)workload, draft);
+    vec_push(&linker->drafts, draft);
+    return draft;
+}
+
+/* NULL unless the object is a Deployment's ReplicaSet. */
+static symbol deployment_of(const struct linker *linker, const struct found_workload *workload)
+{
+    if (strcmp(workload->spec.kind_name, "ReplicaSet") != 0)
+        return NULL;
+    if (*workload->parent)
+        return strcmp(workload->parent_kind, "Deployment") == 0 ? workload->parent : NULL;
+    return workload->deployment && find(linker, workload->spec.namespace, "Deployment", workload->deployment)
+               ? workload->deployment
+               : NULL;
+}
+
+static struct draft_revision *revision_of(struct draft *draft, symbol key)
+{
+    FOR_EACH (revision, draft->revisions)
+        if (revision->key == key)
+            return revision;
+    vec_push(&draft->revisions, (struct draft_revision){key});
+    return &vec_last(&draft->revisions);
+}
+
+static void add_workload(struct linker *linker, const struct found_workload *workload)
+{
+    const struct controller_spec *spec = &workload->spec;
+    symbol deployment = deployment_of(linker, workload);
+    if (workload->is_over)
+        return;
+    struct draft *draft = draft_for(linker, spec->namespace, deployment ? "Deployment" : spec->kind_name,
+                                    deployment ? deployment : spec->name, spec->where);
+    if (deployment && (!draft->newest_set || workload->revision_number >= draft->newest_set->revision_number))
+        draft->newest_set = workload;
+    if (deployment && spec->replicas)
+        revision_of(draft, spec->name)->set = workload;
+    if (strcmp(workload->parent_kind, "CronJob") == 0 && find(linker, spec->namespace, "CronJob", workload->parent))
+        vec_push(&draft_for(linker, spec->namespace, "CronJob", workload->parent, spec->where)->running_jobs,
+                 spec->workload);
+}
+
+/* A controller takes the pods without an owner that its selector matches. */
+static struct draft *taker_of_orphan(struct linker *linker, const struct pod_spec *spec)
+{
+    struct draft **known = map_get(&linker->orphan_takers, spec->index);
+    if (known)
+        return *known;
+    struct draft *taker = NULL;
+    for (size_t i = 0; spec->labels.count && !taker && i < linker->drafts.count; i++) {
+        const struct found_workload *object = linker->drafts.items[i]->object;
+        if (object && object->spec.namespace == spec->namespace && object->spec.kind < CONTROLLER_JOB &&
+            object->template && selector_matches(&object->selector, spec->labels))
+            taker = linker->drafts.items[i];
+    }
+    map_put(&linker->orphan_takers, spec->index, arena_copy(&linker->arena, &taker, sizeof(struct draft *)));
+    return taker;
+}
+
+static struct draft *owner_of(struct linker *linker, const struct listed_pod *pod)
+{
+    const struct pod_spec *spec = pod->spec;
+    const struct owner *owner = &spec->owner;
+    if (owner->type == OWNER_NONE)
+        return taker_of_orphan(linker, spec);
+    if (owner->type == OWNER_NODE || (owner->type == OWNER_OTHER && strcmp(owner->kind, "Deployment") != 0))
+        return NULL;
+    const struct found_workload *object = find(linker, spec->namespace, owner->kind, owner->name);
+    if (object && object->is_over)
+        return NULL;
+    symbol hash = labels_get(spec->labels, catalog_find(linker->in->catalog, LABEL_TEMPLATE_HASH));
+    symbol deployment = object                             ? deployment_of(linker, object)
+                        : owner->type == OWNER_REPLICA_SET ? deployment_behind(linker->in->catalog, owner->name, hash)
+                                                           : NULL;
+    /* Files that were written by hand often have neither the ReplicaSet nor its hash. */
+    const char *dash = strrchr(owner->name, '-');
+    const struct found_workload *namesake =
+        dash && !object && !deployment
+            ? find(linker, spec->namespace, "Deployment", FORMAT("%.*s", (int)(dash - owner->name), owner->name))
+            : NULL;
+    if (owner->type == OWNER_REPLICA_SET && namesake && selector_matches(&namesake->selector, spec->labels))
+        deployment = namesake->spec.name;
+    return draft_for(linker, spec->namespace, deployment ? "Deployment" : owner->kind,
+                     deployment ? deployment : owner->name, pod->where);
+}
+
+/* NULL for a pod that tells nothing of revisions, and so is of the current one. */
+static symbol revision_key(const struct linker *linker, const struct draft *draft, const struct pod_spec *spec)
+{
+    if (spec->owner.type == OWNER_NONE || spec->owner.type == OWNER_OTHER)
+        return NULL;
+    symbol hash = labels_get(spec->labels, catalog_find(linker->in->catalog, LABEL_REVISION_HASH));
+    return draft->spec.kind != CONTROLLER_DEPLOYMENT && hash ? hash : spec->owner.name;
+}
+
+static void add_pod(struct linker *linker, struct listed_pod *pod)
+{
+    struct draft *draft = owner_of(linker, pod);
+    if (draft && draft->spec.kind == CONTROLLER_DAEMON_SET && !pod->pinned)
+        pod->pinned = *pod->node ? pod->node : NULL;
+    if (!draft || (draft->spec.kind == CONTROLLER_DAEMON_SET && !pod->pinned))
+        return;
+    vec_push(&draft->pods, pod);
+    symbol key = revision_key(linker, draft, pod->spec);
+    struct draft_revision *revision = key ? revision_of(draft, key) : NULL;
+    if (revision && (!revision->sample || pod->created_s > revision->sample->created_s))
+        revision->sample = pod;
+    if (revision && !revision->set && draft->newest_set)
+        revision->set = find(linker, draft->spec.namespace, "ReplicaSet", key);
+}
+
+static void finish(struct linker *linker, struct draft *draft, struct objects *objects)
+{
+    if (!failed(linker->in->err) && draft_complete(linker->in, draft, linker->found, objects)) {
+        vec_push(&objects->controllers, draft->spec);
+        FOR_EACH (pod, draft->pods) {
+            symbol key = revision_key(linker, draft, (*pod)->spec);
+            (*pod)->controller = draft->spec.workload;
+            (*pod)->revision = (uint32_t)(key ? (size_t)(revision_of(draft, key) - draft->revisions.items)
+                                              : draft->revisions.count - 1);
+        }
+    }
+    vec_free(&draft->revisions);
+    vec_free(&draft->pods);
+    vec_free(&draft->running_jobs);
+}
+
+void owners_link(struct read_context *in, const struct found_workloads *found, listed_pods *pods,
+                 struct objects *objects)
+{
+    struct linker linker = {in, found};
+    FOR_EACH (workload, found->all)
+        map_put(&linker.workloads, (uintptr_t)workload->spec.workload, workload);
+    FOR_EACH (workload, found->all)
+        add_workload(&linker, workload);
+    FOR_EACH (pod, *pods)
+        add_pod(&linker, pod);
+    FOR_EACH (draft, linker.drafts)
+        finish(&linker, *draft, objects);
+    map_free(&linker.workloads);
+    map_free(&linker.drafts_by_workload);
+    map_free(&linker.orphan_takers);
+    vec_free(&linker.drafts);
+    arena_free(&linker.arena);
+}

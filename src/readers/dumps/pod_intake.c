@@ -1,0 +1,136 @@
+#include "readers/dumps/pod_intake.h"
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "model/pod_doc.h"
+#include "text/field.h"
+
+struct pod_intake pod_intake_begin(struct read_context *in, struct objects *objects, bool keeps_nodes)
+{
+    return (struct pod_intake){in, objects, keeps_nodes, .first_spec = in->catalog->specs.count};
+}
+
+/* Replicas share one document, so the input takes memory by its workloads and not by its pods. */
+static const struct doc *keep_once(struct pod_intake *intake, const struct doc *reduced)
+{
+    uint64_t content = doc_hash(0, reduced);
+    const struct doc *kept = map_get(&intake->reduced_docs, content);
+    if (!kept)
+        map_put(&intake->reduced_docs, content, kept = doc_copy(&intake->in->catalog->arena, reduced));
+    return kept;
+}
+
+static struct doc *class_called(struct arena *arena, const char *name, const char *value, struct where where)
+{
+    struct doc *class = doc_new(arena, DOC_MAP, where);
+    pod_doc_set(arena, class, "metadata", "name", name);
+    doc_append(class, "value", doc_new_scalar(arena, value, where));
+    return class;
+}
+
+static void note_class(struct pod_intake *intake, const struct doc *spec)
+{
+    const char *name = doc_text_at(spec, "priorityClassName");
+    struct arena *arena = &intake->in->catalog->arena;
+    if (!*name || !doc_get(spec, "priority") ||
+        map_number(&intake->implied_names, hash_text(0, name)) < intake->implied_classes.count)
+        return;
+    struct doc *class = class_called(arena, name, doc_text_at(spec, "priority"), spec->where);
+    doc_copy_keys(arena, class, spec, NAMES("preemptionPolicy"));
+    vec_push(&intake->implied_classes, class);
+}
+
+struct listed_pod pod_intake_take(struct pod_intake *intake, const struct doc *object, bool was_accepted)
+{
+    struct read_context *in = intake->in;
+    struct arena scratch = {0};
+    const char *uid = doc_text_at(object, "metadata.uid");
+    const struct doc *disruption = condition_of(object, "DisruptionTarget");
+    struct doc *reduced = pod_doc_reduce(&scratch, object, was_accepted && !*uid, in->err);
+    pod_doc_keep_annotations(in, &scratch, reduced, object);
+    struct listed_pod pod = {
+        .node = read_symbol(in, doc_at(object, "spec.nodeName")),
+        .nominated_node = read_symbol(in, doc_at(object, "status.nominatedNodeName")),
+        .pinned = intake->keeps_nodes ? NULL : pod_doc_take_pin(in, reduced),
+        .uid = *uid ? hash_text(0, uid) : 0,
+        .created_s = read_timestamp_us(in, doc_at(object, "metadata.creationTimestamp")) / SECOND_US,
+        .start_time_s = read_timestamp_us(in, doc_at(object, "status.startTime")) / SECOND_US,
+        .grace_left_us = -1,
+        .preempted =
+            doc_text_is(disruption, "status", "True") && doc_text_is(disruption, "reason", "PreemptionByScheduler"),
+        .is_finite = g_strv_contains(NAMES("Never", "OnFailure"), doc_text_at(object, "spec.restartPolicy")),
+        .where = object->where,
+    };
+    if (doc_at(object, "metadata.deletionTimestamp"))
+        pod.grace_left_us = field_integer(doc_at(object, "metadata.deletionGracePeriodSeconds"), 30, 0,
+                                          TIME_LIMIT_US / SECOND_US, in->err) *
+                            SECOND_US;
+    if (!intake->keeps_nodes) {
+        bool is_agent = g_strv_contains(NAMES("DaemonSet", "Node"), doc_text_at(controller_of(in, object), "kind")) ||
+                        annotation_of(object, ANNOTATION_MIRROR);
+        pod.pinned = is_agent && *pod.node ? pod.node : pod.pinned;
+        doc_remove(doc_ensure(&scratch, reduced, "spec", DOC_MAP), "nodeName");
+    }
+    if (doc_get(reduced, "admitted"))
+        note_class(intake, doc_get(reduced, "spec"));
+    if (doc_get(reduced, "admitted") && !intake->keeps_nodes)
+        pod.spec = pod_spec_intern(in, intake->objects, reduced);
+    else
+        pod.reduced = keep_once(intake, reduced);
+    arena_free(&scratch);
+    return pod;
+}
+
+void pod_intake_close(struct pod_intake *intake)
+{
+    struct catalog *catalog = intake->in->catalog;
+    /* A namespace may have come after its pods. */
+    for (size_t i = intake->first_spec; map_count(&intake->objects->namespace_labels) && i < catalog->specs.count;
+         i++) {
+        struct pod_spec *spec = (struct pod_spec *)catalog->specs.items[i];
+        spec->namespace_labels = objects_namespace_labels(catalog, intake->objects, spec->namespace);
+    }
+    FOR_EACH (class, intake->implied_classes)
+        if (!admission_knows_priority_class(&intake->objects->admission, doc_text_at(*class, "metadata.name")))
+            vec_push(&intake->objects->admission.priority_classes, *class);
+    vec_free(&intake->implied_classes);
+    map_free(&intake->implied_names);
+    map_free(&intake->reduced_docs);
+}
+
+void assume_classes(struct read_context *in, struct objects *objects, const struct doc *pod)
+{
+    struct admission *admission = &objects->admission;
+    const char *priority = doc_text_at(pod, "spec.priorityClassName"),
+               *runtime = doc_text_at(pod, "spec.runtimeClassName");
+    if (*priority && !admission_knows_priority_class(admission, priority)) {
+        vec_push(&admission->priority_classes,
+                 class_called(&in->catalog->arena, priority,
+                              *doc_text_at(pod, "spec.priority") ? doc_text_at(pod, "spec.priority") : "0",
+                              pod->where));
+        doc_copy_keys(&in->catalog->arena, (struct doc *)vec_last(&admission->priority_classes), doc_get(pod, "spec"),
+                      NAMES("preemptionPolicy"));
+        if (!doc_at(pod, "spec.priority"))
+            warnings_add(in->warnings,
+                         "the PriorityClass %s is not in the input, so its pods get the priority 0; add the output of "
+                         "'kubectl get priorityclasses -o json' with --cluster",
+                         priority);
+    }
+    if (*runtime && !admission_knows_runtime_class(admission, runtime)) {
+        vec_push(&admission->runtime_classes, class_called(&in->catalog->arena, runtime, "", pod->where));
+        warnings_add(in->warnings,
+                     "the RuntimeClass %s is not in the input, so its new pods get no overhead; add the output of "
+                     "'kubectl get runtimeclasses -o json' with --cluster",
+                     runtime);
+    }
+}
+
+int64_t pod_finished_us(struct read_context *in, const struct doc *object)
+{
+    int64_t latest_us = 0;
+    DOC_EACH (status, doc_at(object, "status.containerStatuses")) {
+        int64_t finished_us = read_timestamp_us(in, doc_at(status, "state.terminated.finishedAt"));
+        latest_us = MAX(latest_us, finished_us);
+    }
+    return latest_us;
+}

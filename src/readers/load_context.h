@@ -1,0 +1,30 @@
+/* What the readers of files share. */
+#pragma once
+
+#include "model/read_context.h"
+#include "text/source.h"
+#include "world/scenario.h"
+
+/* What came with one part of a scenario. Every scenario that uses the part repeats it. */
+struct provenance {
+    VEC(struct input_file) files;
+    struct warnings warnings;
+};
+
+typedef void source_reader(void *context, struct source *source);
+
+/* Reads the file that a setting names or, for a folder, each data file below it in the order of their names. */
+void read_path(struct read_context *in, const struct doc *setting, struct provenance *provenance, source_reader *read,
+               void *context);
+
+/* The same for a setting that is a path or a list of them. */
+void read_paths(struct read_context *in, const struct doc *setting, struct provenance *provenance, source_reader *read,
+                void *context);
+
+/* A path in a file is relative to that file; one in a flag, to the working folder. */
+symbol setting_path(struct read_context *in, const struct doc *setting);
+
+/* Returns the file's name without its folder and its YAML or JSON suffix. */
+const char *path_stem(struct arena *arena, const char *path);
+
+void provenance_free(struct provenance *provenance);

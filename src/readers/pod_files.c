@@ -1,0 +1,61 @@
+#include "readers/pod_files.h"
+
+#include "model/pod_revision.h"
+#include "readers/dumps/manifests.h"
+#include "readers/load_context.h"
+
+static void read_file(void *context, struct source *source)
+{
+    manifests_read(context, source);
+}
+
+/* `claims` gets the claim templates of the last workload that has any. */
+static bool read_pods(struct read_context *in, const struct objects *cluster, const struct doc *path, listed_pods *pods,
+                      claim_list *claims)
+{
+    struct objects found = {0};
+    struct provenance provenance = {0};
+    struct manifests manifests = manifests_begin(in, &found, true);
+    read_path(in, path, &provenance, read_file, &manifests);
+    FOR_EACH (template, found.templates)
+        vec_push(&found.pods, (struct listed_pod){.name = template->name,
+                                                  .reduced = template_pod_doc(&in->catalog->arena, template, NULL)});
+    FOR_EACH (workload, manifests.workloads.all)
+        *claims = workload->claims.count ? workload->claims : *claims;
+    manifests_make_specs(&manifests, cluster);
+    manifests_end(&manifests);
+    if (!found.pods.count)
+        error_at(in->err, path->where, "give a Pod, a PodTemplate or a workload such as a Deployment",
+                 "there is no pod in '%s'", path->text);
+    vec_append(pods, found.pods);
+    objects_free(&found);
+    provenance_free(&provenance);
+    return !failed(in->err);
+}
+
+bool pod_file_read(struct read_context *in, const struct objects *cluster, const struct doc *path, listed_pods *pods)
+{
+    return read_pods(in, cluster, path, pods, &(claim_list){0});
+}
+
+struct listed_pod pod_file_read_replica(struct read_context *in, const struct objects *cluster, const struct doc *path)
+{
+    listed_pods pods = {0};
+    claim_list claims = {0};
+    struct listed_pod pod =
+        read_pods(in, cluster, path, &pods, &claims) && pods.count ? pods.items[0] : (struct listed_pod){0};
+    if (pods.count > 1)
+        error_at(in->err, path->where, "keep one; or add the file with --cluster, and give --pod a workload's name",
+                 "'%s' has %zu pods or workloads, such as %s and %s", path->text, pods.count, pods.items[0].name,
+                 pods.items[1].name);
+    vec_free(&pods);
+    if (pod.spec && (claims.count || pod.spec->owner.type == OWNER_STATEFUL_SET))
+        pod.spec = pod_spec_for_any_ordinal(in->catalog, pod.spec, claims.count ? "" : pod.name, claims);
+    /* The node of a dumped pod is where it happens to be. */
+    if (pod.spec && pod.uid) {
+        struct pod_spec *unbound = pod_spec_add(in->catalog, pod.spec);
+        unbound->node_name = in->catalog->known.empty;
+        pod.spec = unbound;
+    }
+    return pod;
+}

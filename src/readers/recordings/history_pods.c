@@ -1,0 +1,239 @@
+/* The lives of a history's pods, with what a dump knows of their owners. */
+#include "base/hash.h"
+#include "model/node_doc.h"
+#include "model/pod_doc.h"
+#include "readers/dumps/found_workloads.h"
+#include "readers/dumps/pod_intake.h"
+#include "readers/recordings/history.h"
+#include "text/time_text.h"
+
+struct completion {
+    struct history *history;
+    struct objects *objects;
+    struct recording *recording;
+    struct map patterns; /* The dump's specs, by uid, by owner, by workload and by family of Jobs. */
+    struct map nodes;
+    struct map unknown_classes;
+    size_t without_pattern, without_requests;
+};
+
+static uint64_t family_key(struct catalog *catalog, symbol namespace, symbol job)
+{
+    return hash_address(1, job_family(catalog, namespace, job));
+}
+
+static void gather_patterns(struct completion *completion, const struct objects *dump)
+{
+    struct catalog *catalog = completion->history->in->catalog;
+    FOR_EACH (controller, dump->controllers) {
+        const struct pod_spec *spec = controller_spec_current(controller)->spec;
+        map_put(&completion->patterns,
+                controller->kind >= CONTROLLER_JOB ? family_key(catalog, controller->namespace, controller->name)
+                                                   : (uintptr_t)controller->workload,
+                spec);
+    }
+    FOR_EACH (pod, dump->pods) {
+        if (pod->uid)
+            map_put(&completion->patterns, pod->uid, pod->spec);
+        if (pod->spec->owner.type != OWNER_NONE && pod->spec->owner.type != OWNER_STATEFUL_SET &&
+            pod->spec->owner.type != OWNER_NODE)
+            map_put(&completion->patterns, recorded_owner(pod->spec), pod->spec);
+    }
+}
+
+static const struct pod_spec *pattern_for(struct completion *completion, const struct history_pod *pod,
+                                          const struct pod_spec *own)
+{
+    struct catalog *catalog = completion->history->in->catalog;
+    const struct owner *owner = &own->owner;
+    symbol workload =
+        own->workload ? own->workload : workload_symbol(catalog, own->namespace, owner->kind, owner->name);
+    const uint64_t keys[] = {pod->uid, recorded_owner(own),
+                             owner->type == OWNER_JOB ? family_key(catalog, own->namespace, owner->name)
+                                                      : (uintptr_t)workload};
+    const struct pod_spec *pattern = NULL;
+    for (size_t i = 0; i < COUNT_OF(keys) && !pattern; i++)
+        pattern = map_get(&completion->patterns, keys[i]);
+    return pattern;
+}
+
+/* Without the series for them, a pod is taken to tolerate what its node had. */
+static void guess_tolerations(struct completion *completion, const struct history_pod *pod)
+{
+    struct arena *arena = &completion->history->arena;
+    const struct recorded_node *node = map_get(&completion->nodes, (uintptr_t)pod->node);
+    struct doc *tolerations = doc_ensure(arena, doc_ensure(arena, pod->doc, "spec", DOC_MAP), "tolerations", DOC_LIST);
+    bool is_agent = g_strv_contains(NAMES("DaemonSet", "Node"),
+                                    doc_text_at(controller_of(completion->history->in, pod->doc), "kind"));
+    if (is_agent)
+        doc_append(doc_append(tolerations, NULL, doc_new(arena, DOC_MAP, pod->doc->where)), "operator",
+                   doc_new_string(arena, "Exists", pod->doc->where));
+    for (size_t i = 0; node && !is_agent && i < node->states.items[0].spec->taints.count; i++) {
+        symbol key = node->states.items[0].spec->taints.items[i].key;
+        if (taint_follows_from_state(key))
+            continue;
+        struct doc *toleration = doc_append(tolerations, NULL, doc_new(arena, DOC_MAP, pod->doc->where));
+        doc_append(toleration, "key", doc_new_string(arena, key, pod->doc->where));
+        doc_append(toleration, "operator", doc_new_string(arena, "Exists", pod->doc->where));
+    }
+}
+
+static const struct pod_spec *own_spec(struct completion *completion, const struct history_pod *pod, const char *class)
+{
+    struct read_context *in = completion->history->in;
+    struct arena *arena = &completion->history->arena, scratch = {0};
+    struct doc *spec = doc_ensure(arena, pod->doc, "spec", DOC_MAP),
+               *metadata = doc_ensure(arena, pod->doc, "metadata", DOC_MAP);
+    const struct doc *owner = controller_of(in, pod->doc);
+    if (!doc_get(spec, "containers"))
+        doc_append(doc_ensure(arena, spec, "containers", DOC_LIST), NULL, doc_new(arena, DOC_MAP, spec->where));
+    /* A Deployment's ReplicaSet ends in the hash that its pods are labelled with. */
+    if (doc_text_is(owner, "kind", "ReplicaSet") &&
+        g_regex_match_simple(".-[a-z0-9]{5,10}$", doc_text_at(owner, "name"), G_REGEX_RAW, 0))
+        pod_doc_set(arena, metadata, "labels", LABEL_TEMPLATE_HASH, strrchr(doc_text_at(owner, "name"), '-') + 1);
+    if (*class)
+        pod_doc_set(arena, pod->doc, "spec", "priorityClassName", class);
+    else
+        doc_remove(spec, "priorityClassName");
+    struct doc *reduced = pod_doc_reduce(&scratch, pod->doc, true, in->err);
+    const struct pod_spec *own = failed(in->err) ? NULL : pod_spec_intern(in, completion->objects, reduced);
+    arena_free(&scratch);
+    return own;
+}
+
+static void choose_spec(struct completion *completion, const struct history_pod *pod, struct recorded_pod *recorded)
+{
+    struct history *history = completion->history;
+    symbol class = catalog_intern(history->in->catalog, doc_text_at(pod->doc, "spec.priorityClassName"));
+    bool has_requests = doc_at(pod->doc, "spec.containers"),
+         knows_class = !*class || admission_knows_priority_class(&completion->objects->admission, class);
+    if (!history->has_tolerations)
+        guess_tolerations(completion, pod);
+    const struct pod_spec *own = own_spec(completion, pod, knows_class ? class : "");
+    const struct pod_spec *pattern = own ? pattern_for(completion, pod, own) : NULL;
+    if (!own)
+        return;
+    recorded->spec = pattern ? pattern : own;
+    recorded->requests = pattern && has_requests &&
+                                 (own->requests.cpu.amount != pattern->requests.cpu.amount ||
+                                  own->requests.memory.amount != pattern->requests.memory.amount ||
+                                  own->requests.gpu_milli != pattern->requests.gpu_milli)
+                             ? &own->requests
+                             : NULL;
+    recorded->owner = recorded_owner(own);
+    completion->without_pattern += !pattern;
+    completion->without_requests += !pattern && !has_requests;
+    if (!pattern && !knows_class && !map_get(&completion->unknown_classes, (uintptr_t) class)) {
+        map_put(&completion->unknown_classes, (uintptr_t) class, class);
+        vec_push(&completion->recording->gaps,
+                 arena_format(&history->in->catalog->arena,
+                              "the number of the PriorityClass %s, so its pods get the priority 0", class));
+    }
+}
+
+static void settle_end(const struct completion *completion, const struct history_pod *pod,
+                       struct recorded_pod *recorded)
+{
+    const struct history *history = completion->history;
+    const struct recording *recording = completion->recording;
+    int64_t phase_us = pod->succeeded_us ? pod->succeeded_us : pod->failed_us;
+    /* A container may also have ended to be restarted. */
+    bool has_completed =
+        pod->completed_us &&
+        (phase_us || (recorded->is_finite && (!pod->has_phase || history_has_ended(history, pod->seen))));
+    if (has_completed || phase_us)
+        recorded->finished = history_moment(recording, has_completed ? pod->completed_us : phase_us);
+    recorded->has_succeeded = pod->succeeded_us || (has_completed && !pod->failed_us && !pod->disruption);
+    if (history_has_ended(history, pod->seen))
+        recorded->gone = history_moment(
+            recording, MAX(pod->earliest_deadline_us && pod->earliest_deadline_us < pod->latest_deadline_us
+                               ? pod->earliest_deadline_us
+                               : pod->seen.last_us + 1,
+                           recorded->created.time_us));
+    /* The deadline includes the grace period, unless the kubelet has already confirmed the end. */
+    int64_t deleted_us = pod->latest_deadline_us        ? MIN(MAX(pod->latest_deadline_us - recorded->spec->grace_us,
+                                                                  pod->deletion_seen.first_us - 2 * history->step_us),
+                                                              pod->deletion_seen.first_us)
+                         : has_happened(recorded->gone) ? pod->seen.last_us
+                                                        : TIME_NEVER;
+    if (deleted_us != TIME_NEVER && !recorded->has_succeeded &&
+        (!has_happened(recorded->finished) || (pod->latest_deadline_us && deleted_us < recorded->finished.time_us)))
+        recorded->deleted = history_moment(recording, MAX(deleted_us, recorded->created.time_us));
+    /* A reason rarely lasts until the next scrape. */
+    recorded->disruption = recorded->has_succeeded           ? DISRUPTION_NONE
+                           : pod->disruption                 ? pod->disruption
+                           : has_happened(recorded->deleted) ? DISRUPTION_UNKNOWN
+                                                             : DISRUPTION_NONE;
+}
+
+static void add_pod(struct completion *completion, const struct history_pod *pod)
+{
+    struct recording *recording = completion->recording;
+    struct recorded_pod recorded = recorded_pod_blank(
+        history_moment(recording, pod->created_us ? pod->created_us : pod->seen.first_us), pod->doc->where);
+    choose_spec(completion, pod, &recorded);
+    if (!recorded.spec)
+        return;
+    recorded.name = pod->name;
+    recorded.node = pod->node;
+    recorded.pinned = recorded.spec->is_node_agent ? pod->node : NULL;
+    recorded.is_finite = recorded.spec->owner.type == OWNER_JOB;
+    if (pod->node)
+        recorded.bound = history_moment(
+            recording, MAX(pod->scheduled_us ? pod->scheduled_us : pod->started_us, recorded.created.time_us));
+    recorded.binding_is_seen = pod->node && pod->scheduled_us && recorded.bound.order != BEFORE_RECORDING;
+    settle_end(completion, pod, &recorded);
+    if (recorded.pinned || !recorded.spec->is_node_agent)
+        vec_push(&recording->pods, recorded);
+}
+
+static void list_gaps(const struct completion *completion)
+{
+    const struct history *history = completion->history;
+    struct recording *recording = completion->recording;
+    struct arena *arena = &history->in->catalog->arena;
+    if (completion->without_pattern)
+        vec_push(&recording->gaps, arena_format(arena,
+                                                "the affinity, spread constraints, host ports, volumes%s and most "
+                                                "labels of %zu of the %zu pods, whose owners are not in a dump",
+                                                history->has_tolerations ? "" : ", tolerations",
+                                                completion->without_pattern, history->pods.count));
+    if (completion->without_requests)
+        vec_push(&recording->gaps,
+                 arena_format(arena, "any request of %zu pods, which either have none or lack the series for it",
+                              completion->without_requests));
+    vec_push(
+        &recording->gaps,
+        arena_format(
+            arena,
+            "pods that came and went between two scrapes (the samples are %s apart), and mostly why a pod was deleted",
+            duration_format(to_seconds(history->step_us)).text));
+    warnings_add(history->in->warnings,
+                 "%s: Prometheus' history lacks much that bears on scheduling; 'podsim check' lists it",
+                 history->first.file);
+}
+
+void history_finish(struct history *history, const struct objects *dump, struct objects *objects,
+                    struct recording *recording)
+{
+    struct completion completion = {history, objects, recording};
+    if (!history->pods.count)
+        error_at(history->in->err, (struct where){history->first.file, 0},
+                 "query kube-state-metrics' kube_pod_* and kube_node_* series, as scripts/fetch-history.sh does",
+                 "this reply from Prometheus has no series about pods");
+    history->step_us = history->step_us ? history->step_us : MINUTE_US;
+    recording->kind = RECORDING_HISTORY;
+    recording->start_us = history->seen.first_us;
+    recording->end_us = history->seen.last_us;
+    recording->resolution_us = history->step_us;
+    history_add_nodes(history, dump, recording);
+    FOR_EACH (node, recording->nodes)
+        map_put(&completion.nodes, (uintptr_t)node->name, node);
+    gather_patterns(&completion, dump);
+    for (size_t i = 0; i < history->pods.count && !failed(history->in->err); i++)
+        add_pod(&completion, &history->pods.items[i]);
+    list_gaps(&completion);
+    map_free(&completion.patterns);
+    map_free(&completion.nodes);
+    map_free(&completion.unknown_classes);
+}

@@ -1,0 +1,164 @@
+#include "readers/recordings/observations.h"
+
+#include "base/hash.h"
+#include "model/node_doc.h"
+#include "text/field.h"
+
+/* Unlike doc_get, this finds a null, by which a patch takes a key away. */
+static const struct doc *entry_of(const struct doc *map, const char *key)
+{
+    DOC_EACH (entry, map && map->kind == DOC_MAP ? map : NULL)
+        if (strcmp(entry->key, key) == 0)
+            return entry;
+    return NULL;
+}
+
+static enum disruption disruption_of(const struct doc *object)
+{
+    const struct doc *condition = condition_of(object, "DisruptionTarget");
+    const char *reason = doc_text_at(condition, "reason");
+    if (!condition || doc_text_is(condition, "status", "False") || !*reason)
+        return DISRUPTION_NONE;
+    return strcmp(reason, "PreemptionByScheduler") == 0   ? DISRUPTION_PREEMPTED
+           : strcmp(reason, "EvictionByEvictionAPI") == 0 ? DISRUPTION_EVICTED
+                                                          : DISRUPTION_OTHER;
+}
+
+static void read_signs(struct read_context *in, struct pod_observation *observation, const struct doc *object,
+                       bool is_whole)
+{
+    const char *phase = doc_text_at(object, "status.phase"), *uid = doc_text_at(object, "metadata.uid");
+    observation->signs |= strcmp(phase, "Succeeded") == 0 ? SIGN_FINISHED | SIGN_SUCCEEDED
+                          : strcmp(phase, "Failed") == 0  ? SIGN_FINISHED
+                                                          : 0;
+    observation->signs |= doc_at(object, "metadata.deletionTimestamp") ? SIGN_DELETING : 0;
+    observation->signs |= doc_first(doc_at(object, "spec.schedulingGates")) ? SIGN_GATED : 0;
+    observation->disruption = MAX(observation->disruption, disruption_of(object));
+    observation->uid = *uid ? hash_text(0, uid) : observation->uid;
+    if (*doc_text_at(object, "spec.nodeName"))
+        observation->node = read_symbol(in, doc_at(object, "spec.nodeName"));
+    if (!observation->node && (is_whole || entry_of(doc_get(object, "status"), "nominatedNodeName")))
+        observation->nominated = read_symbol(in, doc_at(object, "status.nominatedNodeName"));
+}
+
+static void read_whole_pod(struct observations *observations, struct pod_observation *observation,
+                           const struct doc *object)
+{
+    struct read_context *in = observations->intake->in;
+    struct listed_pod pod = pod_intake_take(observations->intake, object, true);
+    const struct doc *scheduled = condition_of(object, "PodScheduled");
+    observation->spec = pod.spec;
+    observation->reduced = pod.reduced;
+    observation->pinned = pod.pinned;
+    observation->signs |= pod.is_finite ? SIGN_FINITE : 0;
+    observation->created_us = pod.created_s * SECOND_US;
+    observation->bound_us = doc_text_is(scheduled, "status", "True")
+                                ? read_timestamp_us(in, doc_get(scheduled, "lastTransitionTime"))
+                                : pod.start_time_s * SECOND_US;
+    observation->finished_us = pod_finished_us(in, object);
+}
+
+/* Some exports run backwards in time, so the earlier moment is kept. */
+static bool repeats(struct observation *earlier, const struct observation *observation)
+{
+    if (earlier->state != observation->state)
+        return false;
+    earlier->at = observation->at.order < earlier->at.order ? observation->at : earlier->at;
+    earlier->listing = observation->listing;
+    return true;
+}
+
+struct pod_observation *observations_add_pod(struct observations *observations, struct pod_observation observation,
+                                             const struct doc *object, bool is_whole)
+{
+    read_signs(observations->intake->in, &observation, object, is_whole);
+    observation.signs |= observation.base.is_gone ? SIGN_GONE : 0;
+    observation.base.object =
+        observation.uid ? observation.uid : hash_text((uintptr_t)observation.namespace, observation.name);
+    observation.base.state = hash_address(hash_address((uint64_t)(observation.signs & ~SIGN_CREATION) << 16 |
+                                                           (uint64_t)observation.disruption << 1 | is_whole,
+                                                       observation.node),
+                                          observation.nominated);
+    size_t latest = GPOINTER_TO_SIZE(map_get(&observations->latest, observation.base.object));
+    /* A name may pass to another pod, so only a sighting that tells nothing may be left out for want of a uid. */
+    bool may_repeat = latest && !(observation.signs & SIGN_CREATION) &&
+                      (observation.uid || !(observation.signs || observation.node || observation.disruption));
+    if (may_repeat && repeats(&observations->pods.items[latest - 1].base, &observation.base))
+        return &observations->pods.items[latest - 1];
+    if (is_whole)
+        read_whole_pod(observations, &observation, object);
+    observation.name = latest && strcmp(observations->pods.items[latest - 1].name, observation.name) == 0
+                           ? observations->pods.items[latest - 1].name
+                           : arena_format(&observations->arena, "%s", observation.name);
+    vec_push(&observations->pods, observation);
+    map_put(&observations->latest, observation.base.object, GSIZE_TO_POINTER(observations->pods.count));
+    return &vec_last(&observations->pods);
+}
+
+static void copy_entries(struct arena *arena, struct doc *to, const struct doc *from, const char *section,
+                         const char *const *keys)
+{
+    for (; *keys; keys++)
+        if (entry_of(doc_get(from, section), *keys))
+            doc_append(doc_ensure(arena, to, section, DOC_MAP), *keys,
+                       doc_copy(arena, entry_of(doc_get(from, section), *keys)));
+}
+
+static struct doc *reduce_node(struct arena *arena, const struct doc *object)
+{
+    struct doc *copy = doc_new(arena, DOC_MAP, object->where);
+    copy_entries(arena, copy, object, "metadata", NAMES("name", "labels", "creationTimestamp"));
+    copy_entries(arena, copy, object, "spec", NAMES("taints", "unschedulable"));
+    copy_entries(arena, copy, object, "status", NAMES("allocatable", "capacity", "images"));
+    if (annotation_of(object, ANNOTATION_KEEP_NODE))
+        copy_entries(arena, doc_ensure(arena, copy, "metadata", DOC_MAP), doc_get(object, "metadata"), "annotations",
+                     NAMES(ANNOTATION_KEEP_NODE));
+    if (doc_at(object, "status.nodeInfo.kubeletVersion"))
+        copy_entries(arena, doc_ensure(arena, copy, "status", DOC_MAP), doc_get(object, "status"), "nodeInfo",
+                     NAMES("kubeletVersion"));
+    if (doc_get(condition_of(object, "Ready"), "status"))
+        node_doc_set_ready(arena, copy, doc_text_at(condition_of(object, "Ready"), "status"));
+    return copy;
+}
+
+struct node_observation *observations_add_node(struct observations *observations, struct node_observation observation,
+                                               const struct doc *object)
+{
+    struct arena scratch = {0};
+    const struct doc *reduced = object ? reduce_node(&scratch, object) : NULL;
+    observation.base.object = hash_address(1, observation.name);
+    observation.base.state = doc_hash((uint64_t)observation.base.is_gone << 2 | (uint64_t)observation.is_creation << 1 |
+                                          observation.is_patch,
+                                      reduced);
+    size_t latest = GPOINTER_TO_SIZE(map_get(&observations->latest, observation.base.object));
+    if (!latest || !repeats(&observations->nodes.items[latest - 1].base, &observation.base)) {
+        observation.doc = doc_copy(&observations->arena, reduced);
+        vec_push(&observations->nodes, observation);
+        map_put(&observations->latest, observation.base.object, GSIZE_TO_POINTER(latest = observations->nodes.count));
+    }
+    arena_free(&scratch);
+    return &observations->nodes.items[latest - 1];
+}
+
+static int compare_observations(const void *a, const void *b, void *unused)
+{
+    return COMPARE(((const struct observation *)a)->at.order, ((const struct observation *)b)->at.order);
+}
+
+void observations_sort(struct observations *observations)
+{
+    if (observations->pods.count)
+        g_qsort_with_data(observations->pods.items, (int)observations->pods.count, sizeof *observations->pods.items,
+                          compare_observations, NULL);
+    if (observations->nodes.count)
+        g_qsort_with_data(observations->nodes.items, (int)observations->nodes.count, sizeof *observations->nodes.items,
+                          compare_observations, NULL);
+}
+
+void observations_free(struct observations *observations)
+{
+    vec_free(&observations->pods);
+    vec_free(&observations->nodes);
+    map_free(&observations->latest);
+    arena_free(&observations->arena);
+}

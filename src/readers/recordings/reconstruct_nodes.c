@@ -1,0 +1,121 @@
+#include "model/node_doc.h"
+#include "readers/recordings/reconstruct.h"
+
+struct node_piecer {
+    struct read_context *in;
+    struct recording *recording;
+    struct map dumped, numbers; /* By name. */
+    int64_t dumped_us;          /* The dump is no older than this. */
+    VEC(struct doc *) docs;     /* Beside the recording's nodes; NULL while one is not there. */
+    struct arena arena;
+};
+
+static void drop_nulls(struct doc *doc)
+{
+    for (struct doc *child = doc->first; child; child = child->next) {
+        if (child->kind == DOC_NULL)
+            doc_detach(doc, child);
+        else
+            drop_nulls(child);
+    }
+}
+
+static size_t number_of(struct node_piecer *piecer, symbol name)
+{
+    size_t number = map_number(&piecer->numbers, (uintptr_t)name);
+    if (number == piecer->docs.count) {
+        vec_push(&piecer->docs, NULL);
+        vec_push(&piecer->recording->nodes, (struct recorded_node){name});
+    }
+    return number;
+}
+
+/* An audit log shows an old node only when it changes. Until then the dump knows best, unless it is newer still. */
+static const struct node_spec *earlier_state(const struct node_piecer *piecer, const struct node_observation *first)
+{
+    const struct node_spec *dumped = map_get(&piecer->dumped, (uintptr_t)first->name);
+    if (!dumped || first->is_creation || piecer->recording->kind != RECORDING_AUDIT)
+        return NULL;
+    return first->is_patch || !first->doc || piecer->dumped_us <= first->base.at.time_us ? dumped : NULL;
+}
+
+static void apply(struct node_piecer *piecer, const struct node_observation *observation)
+{
+    struct recording *recording = piecer->recording;
+    const struct node_spec *earlier =
+        map_get(&piecer->numbers, (uintptr_t)observation->name) ? NULL : earlier_state(piecer, observation);
+    if ((observation->is_patch || !observation->doc) && !earlier &&
+        !map_get(&piecer->numbers, (uintptr_t)observation->name))
+        return;
+    size_t number = number_of(piecer, observation->name);
+    struct recorded_node *node = &recording->nodes.items[number];
+    struct doc **doc = &piecer->docs.items[number];
+    if (earlier) {
+        *doc = node_spec_doc(&piecer->arena, piecer->in->catalog, earlier);
+        vec_push(&node->states, (struct node_state){{recording->start_us, BEFORE_RECORDING}, earlier});
+    }
+    if (observation->base.is_gone || !observation->is_patch)
+        *doc = observation->base.is_gone ? NULL : doc_copy(&piecer->arena, observation->doc);
+    else if (*doc)
+        doc_merge(&piecer->arena, *doc, observation->doc);
+    if (*doc)
+        drop_nulls(*doc);
+    struct node_state state = {observation->base.at, *doc ? node_spec_read(piecer->in, *doc) : NULL};
+    if (!node->states.count && state.spec && !observation->is_creation) {
+        bool is_old = state.spec->created_s * SECOND_US <= recording->start_us;
+        state.at = is_old ? (struct moment){recording->start_us, BEFORE_RECORDING}
+                          : (struct moment){state.spec->created_s * SECOND_US, state.at.order};
+    }
+    vec_push(&node->states, state);
+}
+
+void reconstruct_nodes(struct read_context *in, const struct observations *observations, const struct objects *dump,
+                       struct recording *recording)
+{
+    struct node_piecer piecer = {in, recording};
+    FOR_EACH (node, dump->nodes)
+        map_put(&piecer.dumped, (uintptr_t)(*node)->name, *node);
+    FOR_EACH (pod, dump->pods)
+        piecer.dumped_us = MAX(piecer.dumped_us, pod->created_s * SECOND_US);
+    FOR_EACH (observation, observations->nodes)
+        if (!failed(in->err))
+            apply(&piecer, observation);
+    map_free(&piecer.dumped);
+    map_free(&piecer.numbers);
+    vec_free(&piecer.docs);
+    arena_free(&piecer.arena);
+}
+
+/* The first pod that the recording shows to be created at this time or later gives a place in its order. */
+static struct moment moment_at(const struct recording *recording, int64_t time_us)
+{
+    struct moment at = {time_us, INT64_MAX - 1};
+    FOR_EACH (pod, recording->pods) {
+        struct moment moments[] = {pod->created, pod->bound};
+        for (size_t i = 0; i < COUNT_OF(moments); i++)
+            at.order = moments[i].time_us >= time_us ? MIN(at.order, moments[i].order - 1) : at.order;
+    }
+    return at;
+}
+
+void add_unseen_nodes(const struct objects *dump, struct recording *recording)
+{
+    struct map seen = {0};
+    FOR_EACH (node, recording->nodes)
+        map_put(&seen, (uintptr_t)node->name, recording);
+    bool lists_all = recording->kind != RECORDING_AUDIT && recording->nodes.count;
+    FOR_EACH (item, dump->nodes) {
+        const struct node_spec *spec = *item;
+        int64_t created_us = spec->created_s * SECOND_US;
+        if (map_get(&seen, (uintptr_t)spec->name) || spec->is_template || (created_us && lists_all) ||
+            created_us > recording->end_us)
+            continue;
+        struct recorded_node node = {spec->name, .is_unseen = true};
+        vec_push(&node.states, (struct node_state){created_us <= recording->start_us
+                                                       ? (struct moment){recording->start_us, BEFORE_RECORDING}
+                                                       : moment_at(recording, created_us),
+                                                   spec});
+        vec_push(&recording->nodes, node);
+    }
+    map_free(&seen);
+}

@@ -1,0 +1,219 @@
+/* Watches, audit logs and Prometheus' history. All the files of a scenario make one recording, so its events reach the
+ * survey only after the last. */
+
+#include "readers/dumps/kinds.h"
+#include "readers/dumps/manifests.h"
+#include "readers/dumps/missing_volumes.h"
+#include "readers/dumps/reduced_object.h"
+#include "readers/recordings/audit.h"
+#include "readers/recordings/beside_recording.h"
+#include "readers/recordings/history.h"
+#include "readers/recordings/reconstruct.h"
+#include "readers/recordings/replay.h"
+#include "readers/recordings/unwrapping.h"
+#include "readers/recordings/watch.h"
+#include "readers/traces/formats.h"
+#include "text/foreign_file.h"
+
+struct recording_reader {
+    struct read_context *in;
+    struct manifests manifests;
+    struct watch_reader watch;
+    struct audit_reader audit;
+    struct history history;
+    VEC(const struct doc *) surroundings; /* The last state of each Service, budget, claim and so on. */
+    struct map numbers;
+    const char *first_file;
+    struct arena arena;
+};
+
+/* Their pods are in the recording, so the other controllers have nothing to do. */
+static bool outlasts_recording(const char *kind)
+{
+    return !g_strv_contains(workload_kinds, kind) || strcmp(kind, "DaemonSet") == 0;
+}
+
+static void note_surrounding(struct recording_reader *reader, const struct doc *object)
+{
+    const char *kind = object ? kind_of(object) : "";
+    if (!*kind || !outlasts_recording(kind) || !kind_is_used(object, kind, &(struct error){0}))
+        return;
+    struct arena scratch = {0};
+    struct doc *reduced = object_reduce(&scratch, object, kind, reader->in->err);
+    doc_remove(doc_ensure(&scratch, reduced, "metadata", DOC_MAP), "deletionTimestamp");
+    size_t number =
+        map_number(&reader->numbers, hash_text(hash_text(hash_text(0, kind), doc_text_at(object, "metadata.namespace")),
+                                               doc_text_at(object, "metadata.name")));
+    vec_cover(&reader->surroundings, number);
+    if (doc_hash(0, reduced) != doc_hash(0, reader->surroundings.items[number]))
+        reader->surroundings.items[number] = doc_copy(&reader->arena, reduced);
+    arena_free(&scratch);
+}
+
+static void refuse_document(const struct doc *doc, struct error *err)
+{
+    if (doc_text_is(doc, "status", "error"))
+        error_at(err, doc->where, "make the query again; a step that gives over 11,000 points is refused",
+                 "Prometheus answered with an error: %s", doc_text_at(doc, "error"));
+    else if (doc_get(doc, "metadata") || doc_get(doc, "kind"))
+        error_at(err, doc->where,
+                 "a dump goes with --cluster, and a configuration with --config; a watch needs kubectl's "
+                 "--output-watch-events, or it does not show deletions",
+                 "this is a Kubernetes object, not an event");
+    else
+        error_at(err, doc->where,
+                 "JSON traces are the events of kubectl get --watch --output-watch-events, an audit log, or "
+                 "Prometheus' reply to a range query",
+                 "this is not part of a recording");
+}
+
+static void read_document(void *context, const struct doc *doc, struct error *err)
+{
+    struct recording_reader *reader = context;
+    if (is_audit_event(doc))
+        note_surrounding(reader, audit_read(&reader->audit, doc));
+    else if (is_watch_event(doc) || (reader->watch.is_marked && doc_get(doc, "metadata")))
+        note_surrounding(reader, watch_read(&reader->watch, doc));
+    else if (is_history_series(doc))
+        history_read_series(&reader->history, doc);
+    else if (!foreign_file_refuse_log_entry(doc, err))
+        refuse_document(doc, err);
+}
+
+static void read_recording(struct trace_reader *outer, struct source *source)
+{
+    struct survey *survey = outer->survey;
+    struct recording_reader *reader = survey->recording;
+    if (!reader) {
+        survey->recording = reader = g_new0(struct recording_reader, 1);
+        survey->result->has_own_objects = true;
+        objects_copy_surroundings(&survey->result->own_objects, survey->objects);
+        reader->in = reader->history.in = survey->in;
+        reader->manifests = manifests_begin(survey->in, &survey->result->own_objects, false);
+        reader->watch.observations.intake = reader->audit.observations.intake = &reader->manifests.intake;
+        reader->first_file = source_where(source).file;
+    }
+    watch_begin_file(&reader->watch);
+    unwrap_documents(survey->in, source, read_document, reader);
+}
+
+/* An audit log is the more exact. If it leaves out the nodes, a watch of them fills in. */
+static struct observations *choose_observations(struct recording_reader *reader, struct recording *recording)
+{
+    struct observations *watched = &reader->watch.observations, *audited = &reader->audit.observations;
+    if (!reader->audit.events) {
+        watch_finish(&reader->watch, recording);
+        return watched;
+    }
+    if (watched->pods.count)
+        warnings_add(reader->in->warnings, "the pods are taken from the audit log, and not from %s",
+                     reader->watch.kinds[WATCHED_PODS].file);
+    if (!audited->nodes.count && watched->nodes.count) {
+        reader->watch.kinds[WATCHED_PODS].file = NULL;
+        watch_finish(&reader->watch, recording);
+        observations_sort(watched);
+        vec_append(&audited->nodes, watched->nodes);
+        FOR_EACH (observation, audited->nodes)
+            observation->base.at.order = observation->base.at.time_us;
+    }
+    audit_finish(&reader->audit, recording);
+    return audited;
+}
+
+static void assemble(struct recording_reader *reader, const struct objects *dump, struct objects *objects,
+                     struct recording *recording)
+{
+    struct read_context *in = reader->in;
+    bool has_observations =
+        reader->audit.events || reader->watch.observations.pods.count || reader->watch.observations.nodes.count;
+    if (reader->history.first.file && has_observations) {
+        error_at(in->err, (struct where){reader->history.first.file, 0}, "give one or the other",
+                 "Prometheus' history cannot be combined with a watch or an audit log");
+    } else if (reader->history.first.file) {
+        history_finish(&reader->history, dump, objects, recording);
+    } else if (!has_observations) {
+        error_at(in->err, (struct where){reader->first_file, 0},
+                 "a recording needs the pods, and usually the nodes; if this is Prometheus' reply, check the query and "
+                 "its times",
+                 "the recording shows no pod and no node");
+    } else {
+        struct observations *observations = choose_observations(reader, recording);
+        observations_sort(observations);
+        reconstruct_pods(in, observations, dump, objects, recording);
+        reconstruct_nodes(in, observations, dump, recording);
+    }
+    if (failed(in->err))
+        return;
+    add_unseen_pods(dump, objects, recording);
+    add_unseen_nodes(dump, recording);
+}
+
+/* Workloads that were added to the dump run beside the recording, and DaemonSets on the nodes that were. */
+static void add_controllers(struct recording_reader *reader, const struct objects *dump, struct objects *objects,
+                            const struct recording *recording)
+{
+    struct map known = {0};
+    FOR_EACH (controller, dump->controllers) {
+        if (controller->is_dumped && controller->kind != CONTROLLER_DAEMON_SET)
+            continue;
+        vec_push(&objects->controllers, *controller);
+        map_put(&known, hash_address(hash_address(0, controller->namespace), controller->name), controller);
+    }
+    listed_pods daemons = {0};
+    FOR_EACH (pod, recording->pods) {
+        const struct pod_spec *spec = pod->spec;
+        if (spec->owner.type == OWNER_DAEMON_SET && pod->pinned &&
+            !map_get(&known, hash_address(hash_address(0, spec->namespace), spec->owner.name)))
+            vec_push(&daemons,
+                     (struct listed_pod){pod->name, spec, .node = pod->pinned, .pinned = pod->pinned, .uid = 1,
+                                         .created_s = pod->created.time_us / SECOND_US, .where = pod->where});
+    }
+    manifests_link(&reader->manifests, &daemons);
+    FOR_EACH (controller, objects->controllers)
+        controller->spares_recorded_nodes = controller->is_dumped;
+    vec_free(&daemons);
+    map_free(&known);
+}
+
+static void add_missing_volumes(struct read_context *in, struct objects *objects, const struct recording *recording)
+{
+    struct missing_volumes missing = missing_volumes_begin(in, objects);
+    FOR_EACH (pod, recording->pods)
+        missing_volumes_add(&missing, pod->spec, pod->node);
+    missing_volumes_end(&missing);
+}
+
+static void finish(struct trace_reader *outer)
+{
+    struct survey *survey = outer->survey;
+    struct recording_reader *reader = survey->recording;
+    struct recording *recording = &survey->result->recording;
+    struct objects *objects = &survey->result->own_objects;
+    const struct objects *dump = survey->objects;
+    if (!reader)
+        return;
+    FOR_EACH (object, reader->surroundings)
+        manifests_add_if_new(&reader->manifests, *object);
+    manifests_make_specs(&reader->manifests, objects);
+    if (!failed(reader->in->err))
+        assemble(reader, dump, objects, recording);
+    if (!failed(reader->in->err)) {
+        survey->result->workload.recording = recording;
+        survey->objects = objects;
+        settle_recorded_pods(reader->in, objects, recording);
+        recording_replay(survey, recording, objects);
+        add_controllers(reader, dump, objects, recording);
+        settle_beside_recording(reader->in, objects);
+        add_missing_volumes(reader->in, objects, recording);
+    }
+    manifests_end(&reader->manifests);
+    watch_free(&reader->watch);
+    observations_free(&reader->audit.observations);
+    history_free(&reader->history);
+    vec_free(&reader->surroundings);
+    map_free(&reader->numbers);
+    arena_free(&reader->arena);
+    g_free(reader);
+}
+
+const struct trace_format format_recording = {"recording", looks_like_recording, read_recording, finish};

@@ -1,0 +1,126 @@
+#include "readers/recordings/replacements.h"
+
+#include "base/hash.h"
+#include "model/pod.h"
+
+#define AT_ONCE_US (5 * SECOND_US)
+#define SOON_US MINUTE_US
+#define AFTER_BACKOFF_US (15 * MINUTE_US)
+
+/* A pod's creation, or the vacancy that it leaves. */
+struct turn {
+    uint64_t post; /* Equal for pods of which one could take the other's place. */
+    int64_t time_us;
+    bool is_creation;
+    const struct recorded_pod *pod;
+};
+
+int64_t vacated_us(const struct recorded_pod *pod)
+{
+    return MIN(pod->deleted.time_us, recorded_end(pod).time_us);
+}
+
+static bool makes_room_in_job(const struct recorded_pod *pod)
+{
+    return pod->has_succeeded && pod->spec->owner.type == OWNER_JOB;
+}
+
+int64_t replacement_deadline_us(const struct recording *recording, const struct recorded_pod *pod)
+{
+    enum owner_type owner = pod->spec->owner.type;
+    bool is_doubtful = makes_room_in_job(pod) || (pod->disruption == DISRUPTION_UNKNOWN && owner != OWNER_JOB);
+    int64_t from_us = owner == OWNER_REPLICA_SET ? vacated_us(pod) : recorded_end(pod).time_us;
+    return time_after(from_us,
+                      (makes_room_in_job(pod) ? 0 : recording->resolution_us) + (is_doubtful          ? AT_ONCE_US
+                                                                                 : owner == OWNER_JOB ? AFTER_BACKOFF_US
+                                                                                                      : SOON_US));
+}
+
+static uint64_t post_of(const struct recorded_pod *pod)
+{
+    if (pod->spec->owner.type == OWNER_STATEFUL_SET || pod->spec->owner.type == OWNER_NODE)
+        return pod_identity(pod->spec, pod->name);
+    return hash_text(pod->owner, pod->pinned ? pod->pinned : "");
+}
+
+static int compare_turns(const void *a, const void *b)
+{
+    const struct turn *left = a, *right = b;
+    if (left->post != right->post)
+        return COMPARE(left->post, right->post);
+    if (left->time_us != right->time_us)
+        return COMPARE(left->time_us, right->time_us);
+    return left->is_creation != right->is_creation ? left->is_creation - right->is_creation
+                                                   : COMPARE(left->pod, right->pod);
+}
+
+static bool precedes(const struct recorded_pod *a, const struct recorded_pod *b)
+{
+    return a->created.order != b->created.order ? a->created.order < b->created.order : a < b;
+}
+
+static bool is_same_size(const struct recorded_pod *a, const struct recorded_pod *b)
+{
+    return recorded_requests(a)->cpu.amount == recorded_requests(b)->cpu.amount &&
+           recorded_requests(a)->memory.amount == recorded_requests(b)->memory.amount;
+}
+
+/* A vacancy by disruption goes before one by success. */
+static const struct recorded_pod *take_vacancy(const struct recording *recording, GQueue *vacancies,
+                                               const struct recorded_pod *pod)
+{
+    GList *chosen = NULL;
+    for (GList *link = vacancies->head, *next; link && (!chosen || makes_room_in_job(chosen->data)); link = next) {
+        const struct recorded_pod *leaver = link->data;
+        next = link->next;
+        if (replacement_deadline_us(recording, leaver) < pod->created.time_us)
+            g_queue_delete_link(vacancies, link);
+        else if (precedes(leaver, pod) && (!chosen || !makes_room_in_job(leaver)) &&
+                 (leaver->disruption != DISRUPTION_UNKNOWN || is_same_size(leaver, pod)))
+            chosen = link;
+    }
+    const struct recorded_pod *leaver = chosen ? chosen->data : NULL;
+    if (chosen)
+        g_queue_delete_link(vacancies, chosen);
+    return leaver;
+}
+
+struct replacement *replacements_find(const struct recording *recording)
+{
+    /* The entry for a deletion may be written a little after the one for what it caused, and a series may outlast its
+     * pod by a step. */
+    int64_t slack_us = recording->kind == RECORDING_AUDIT     ? 100 * MILLISECOND_US
+                       : recording->kind == RECORDING_HISTORY ? recording->resolution_us
+                                                              : 0;
+    struct replacement *replacements = g_new0(struct replacement, recording->pods.count + 1);
+    VEC(struct turn) turns = {0};
+    FOR_EACH (pod, recording->pods) {
+        if (pod->spec->owner.type == OWNER_NONE)
+            continue;
+        if (pod->created.order != BEFORE_RECORDING)
+            vec_push(&turns, (struct turn){post_of(pod), pod->created.time_us, true, pod});
+        if ((makes_room_in_job(pod) || (pod->disruption && !pod->has_succeeded)) && vacated_us(pod) != TIME_NEVER &&
+            vacated_us(pod) > recording->start_us)
+            vec_push(&turns,
+                     (struct turn){post_of(pod),
+                                   vacated_us(pod) - (makes_room_in_job(pod) ? MIN(slack_us, SECOND_US) : slack_us),
+                                   false, pod});
+    }
+    vec_sort(&turns, compare_turns);
+    GQueue vacancies = G_QUEUE_INIT;
+    FOR_EACH (turn, turns) {
+        if (turn > turns.items && turn[-1].post != turn->post)
+            g_queue_clear(&vacancies);
+        const struct recorded_pod *leaver = turn->is_creation ? take_vacancy(recording, &vacancies, turn->pod) : NULL;
+        struct replacement *own = &replacements[turn->pod - recording->pods.items];
+        if (!turn->is_creation)
+            g_queue_push_tail(&vacancies, (void *)turn->pod);
+        else if (leaver && makes_room_in_job(leaver))
+            own->follows = leaver;
+        else if ((own->replaced = leaver))
+            replacements[leaver - recording->pods.items].replacement = turn->pod;
+    }
+    g_queue_clear(&vacancies);
+    vec_free(&turns);
+    return replacements;
+}

@@ -1,0 +1,90 @@
+#include "readers/recordings/replay.h"
+
+#include <gsl/gsl_statistics_double.h>
+#include <math.h>
+
+#include "text/time_text.h"
+
+void replay_add(struct replay *replay, struct trace_event event, int64_t time_us, struct where where)
+{
+    event.time_us = replay->zero_us + MAX(time_us - replay->recording->start_us, 0);
+    if (time_us <= replay->recording->end_us)
+        survey_add(replay->survey, &event, where);
+}
+
+static int64_t usual_shutdown_us(const struct recording *recording)
+{
+    VEC(double) seconds = {0};
+    FOR_EACH (pod, recording->pods) {
+        struct moment end = recorded_end(pod);
+        if (pod->node && has_happened(end) && pod->deleted.order < end.order &&
+            pod->deleted.time_us >= recording->start_us)
+            vec_push(&seconds, to_seconds(MAX(end.time_us - pod->deleted.time_us, 0)));
+    }
+    int64_t median_us =
+        seconds.count ? llround(gsl_stats_median(seconds.items, 1, seconds.count)) * SECOND_US : TIME_NEVER;
+    vec_free(&seconds);
+    return median_us;
+}
+
+/* A pod on a node that a watch never showed means that the watch had broken off. */
+static void check_nodes_are_known(struct replay *replay)
+{
+    struct recording *recording = replay->recording;
+    struct warnings *warnings = replay->survey->in->warnings;
+    const struct recorded_pod *first = NULL;
+    bool has_watch = false;
+    struct map missing = {0};
+    size_t pods = 0;
+    FOR_EACH (pod, recording->pods) {
+        if (!pod->node || map_get(&replay->spans, (uintptr_t)pod->node) ||
+            recorded_end(pod).time_us <= recording->start_us)
+            continue;
+        first = !first || pod->bound.order < first->bound.order ? pod : first;
+        map_number(&missing, (uintptr_t)pod->node);
+        pods++;
+    }
+    FOR_EACH (node, recording->nodes)
+        has_watch |= recording->kind == RECORDING_WATCH && !node->is_unseen;
+    if (first && has_watch && first->bound.time_us > recording->start_us && first->bound.time_us <= recording->end_us) {
+        recording->end_us = first->bound.time_us;
+        warnings_add(warnings,
+                     "the node watch ends before the other inputs: it lacks the node %s, which gets a pod at %s. The "
+                     "window ends there",
+                     first->node, date_format(recording->end_us).text);
+    } else if (first && first->bound.time_us <= recording->end_us) {
+        warnings_add(warnings,
+                     "the input lacks %zu of the nodes, such as %s, on which %zu pods ran; give the nodes too, as a "
+                     "watch with --trace or as a dump with --cluster",
+                     map_count(&missing), first->node, pods);
+    }
+    map_free(&missing);
+}
+
+void recording_replay(struct survey *survey, struct recording *recording, struct objects *objects)
+{
+    struct replay replay = {survey, recording, survey_has_dates(survey) ? recording->start_us : 0};
+    struct node_span *spans = g_new0(struct node_span, recording->nodes.count + 1);
+    for (size_t i = 0; i < recording->nodes.count; i++) {
+        spans[i].node = &recording->nodes.items[i];
+        map_put(&replay.spans, (uintptr_t)spans[i].node->name, &spans[i]);
+    }
+    FOR_EACH (pod, recording->pods) {
+        struct node_span *span = map_get(&replay.spans, (uintptr_t)pod->node);
+        if (span && (pod->disruption == DISRUPTION_EVICTED || pod->disruption == DISRUPTION_UNKNOWN) &&
+            has_happened(pod->deleted))
+            vec_push(&span->evictions_us, pod->deleted.time_us);
+        if (span)
+            span->has_pods = true;
+    }
+    check_nodes_are_known(&replay);
+    recording->shutdown_us = recording->kind == RECORDING_HISTORY ? TIME_NEVER : usual_shutdown_us(recording);
+    survey_cover(survey, replay.zero_us, replay.zero_us + recording->end_us - recording->start_us);
+    for (size_t i = 0; i < recording->nodes.count; i++)
+        replay_node(&replay, &spans[i], objects);
+    replay_pods(&replay);
+    for (size_t i = 0; i < recording->nodes.count; i++)
+        vec_free(&spans[i].evictions_us);
+    g_free(spans);
+    map_free(&replay.spans);
+}

@@ -1,0 +1,111 @@
+#include "readers/recordings/unwrapping.h"
+
+#include "text/table.h"
+
+static const struct table_layout console_layout = {
+    NAMES("message", "timestamp", "log_stream", "log_stream_name", "log"), 1};
+
+enum wrapping { NO_RECORDING, DOCUMENTS, DATED_LINES, TABLE };
+
+struct unwrapper {
+    struct read_context *in;
+    doc_visitor *visit;
+    void *context;
+    size_t broken;
+    struct arena arena;
+};
+
+static enum wrapping wrapping_of(const struct source *source)
+{
+    size_t length = 0;
+    const char *text = source_peek(source, &length);
+    for (; length && g_ascii_isspace(*text); length--)
+        text++;
+    g_autofree char *start = g_strndup(text, MIN(length, 4096));
+    if (g_regex_match_simple("\\A([[{]\\s*[]\"{[}]|---|(apiVersion|kind|object|type|items):\\s)", start, G_REGEX_RAW,
+                             0))
+        return DOCUMENTS;
+    if (!memmem(text, length, "audit.k8s.io", strlen("audit.k8s.io")))
+        return NO_RECORDING;
+    return table_find_header(source, &console_layout).has_required && !g_ascii_isdigit(*start) ? TABLE : DATED_LINES;
+}
+
+bool looks_like_recording(const struct source *source)
+{
+    return wrapping_of(source) != NO_RECORDING;
+}
+
+/* A log group also holds the plain logs of the control plane, and CloudWatch cuts very long entries. */
+static void visit_message(struct unwrapper *unwrapper, const char *text, struct where where)
+{
+    if (*text != '{' || !strstr(text, "\"auditID\""))
+        return;
+    struct error problem = {0};
+    const struct doc *event = doc_read_text(text, where, &unwrapper->arena, &problem);
+    if (event)
+        unwrapper->visit(unwrapper->context, event, unwrapper->in->err);
+    unwrapper->broken += !event;
+    arena_reset(&unwrapper->arena);
+}
+
+static const struct doc *message_in(const struct doc *doc)
+{
+    DOC_EACH (field, doc->kind == DOC_LIST ? doc : NULL)
+        if (doc_text_is(field, "field", "@message"))
+            return doc_get(field, "value");
+    return doc_get(doc, "@message")    ? doc_get(doc, "@message")
+           : doc_get(doc, "timestamp") ? doc_get(doc, "message")
+                                       : NULL;
+}
+
+static void visit_document(void *context, const struct doc *doc, struct error *err)
+{
+    struct unwrapper *unwrapper = context;
+    const struct doc *message = message_in(doc);
+    if (message && message->kind == DOC_SCALAR)
+        visit_message(unwrapper, message->text, message->where);
+    else if (!message || doc_get(message, "auditID"))
+        unwrapper->visit(unwrapper->context, message ? message : doc, err);
+}
+
+static void visit_row(void *unwrapper, const struct table_row *row)
+{
+    visit_message(unwrapper, row->cells[0], row->where);
+}
+
+/* An export to S3 puts the time in front of each entry. */
+static void read_dated_lines(struct unwrapper *unwrapper, struct source *source)
+{
+    struct where where = source_where(source);
+    size_t length = 0;
+    source_allow_cut(source);
+    for (const char *line;
+         !failed(unwrapper->in->err) && (line = source_take_line(source, &length, unwrapper->in->err));
+         where = source_where(source)) {
+        const char *brace = memchr(line, '{', length);
+        g_autofree char *message = brace ? g_strndup(brace, length - (size_t)(brace - line)) : NULL;
+        if (message)
+            visit_message(unwrapper, message, where);
+    }
+}
+
+void unwrap_documents(struct read_context *in, struct source *source, doc_visitor *visit, void *context)
+{
+    struct unwrapper unwrapper = {in, visit, context};
+    const char *file = source_where(source).file;
+    enum wrapping wrapping = wrapping_of(source);
+    bool was_cut = false;
+    if (wrapping == TABLE)
+        table_read(source, &console_layout, visit_row, &unwrapper, in->warnings, in->err);
+    else if (wrapping == DATED_LINES)
+        read_dated_lines(&unwrapper, source);
+    else
+        doc_read_stream(source, NAMES("items", "events", "logEvents", "results", "data.result"), &was_cut,
+                        visit_document, &unwrapper, in->err);
+    if (was_cut || source_was_cut(source))
+        warnings_add(in->warnings, "%s stops in the middle of a document; what came before is used", file);
+    if (unwrapper.broken)
+        warnings_add(in->warnings, "%s: %zu entries are not whole JSON, and are left out; CloudWatch cuts long ones",
+                     file, unwrapper.broken);
+    arena_free(&unwrapper.arena);
+}

@@ -1,0 +1,229 @@
+/* A share of the nodes, and the jobs that put the same load on them. */
+#include "model/quantity.h"
+#include "readers/traces/cuts/recut.h"
+
+/* What the choice of larger jobs missed by is made up with at most this many times the next job's work. */
+enum { DEBT_LIMIT = 50 };
+
+enum work_kind { WORK_CPU, WORK_GPU, WORK_KINDS };
+
+struct candidate {
+    uint64_t identity, draw;
+    double size;
+    uint64_t stratum; /* Of a node, its shape; of a job, its work_kind. */
+};
+typedef VEC(struct candidate) candidates;
+
+struct sample {
+    double share;
+    uint64_t seed;
+    struct map nodes, jobs; /* Those that are kept. */
+    double capacity[WORK_KINDS], kept_capacity[WORK_KINDS], work[WORK_KINDS], kept_work[WORK_KINDS];
+};
+
+static int compare_candidates(const void *a, const void *b)
+{
+    const struct candidate *left = a, *right = b;
+    return left->stratum != right->stratum ? COMPARE(left->stratum, right->stratum)
+           : left->size != right->size     ? COMPARE(right->size, left->size)
+                                           : COMPARE(left->draw, right->draw);
+}
+
+static void add_node(struct sample *sample, candidates *nodes, struct map *specs, const struct node_spec *node)
+{
+    if (node->is_template || map_get(specs, (uintptr_t)node->name))
+        return;
+    map_put(specs, (uintptr_t)node->name, node);
+    double size = (double)node_spec_allocatable(node, RESOURCE_CPU) +
+                  (double)node_spec_allocatable(node, RESOURCE_MEMORY) * 0x1p-50;
+    vec_push(nodes, (struct candidate){(uintptr_t)node->name, hash_text(sample->seed, node->name), size,
+                                       (uint64_t)node_spec_allocatable(node, RESOURCE_GPU)});
+}
+
+/* Every so many in the order of their sizes, so that the sample has the same mix. */
+static void choose_nodes(struct recut *recut, struct sample *sample)
+{
+    candidates nodes = {0};
+    struct map specs = {0};
+    FOR_EACH (node, recut->survey->objects->nodes)
+        add_node(sample, &nodes, &specs, *node);
+    struct trace_cursor *cursor = trace_open(recut->whole.trace);
+    for (const struct trace_event *event; (event = trace_next(cursor));)
+        if (event->kind == TRACE_NODE_JOIN)
+            add_node(sample, &nodes, &specs, event->node);
+    trace_close(cursor);
+    vec_sort(&nodes, compare_candidates);
+    double owed = hash_fraction(hash_mix(sample->seed, 0));
+    FOR_EACH (node, nodes) {
+        const struct node_spec *spec = map_get(&specs, node->identity);
+        bool is_kept = (owed += sample->share) >= 1;
+        owed -= is_kept;
+        if (is_kept)
+            map_put(&sample->nodes, node->identity, spec);
+        for (int kind = 0; kind < WORK_KINDS; kind++) {
+            double size = (double)node_spec_allocatable(spec, kind == WORK_GPU ? RESOURCE_GPU : RESOURCE_CPU);
+            sample->capacity[kind] += size;
+            sample->kept_capacity[kind] += is_kept * size;
+        }
+    }
+    vec_free(&nodes);
+    map_free(&specs);
+}
+
+static void keep_objects(struct survey *survey, const struct sample *sample)
+{
+    const struct objects *all = survey->objects;
+    struct objects *own = &survey->result->own_objects;
+    objects_copy_surroundings(own, all);
+    own->nodes.count = 0;
+    vec_append(&own->controllers, all->controllers);
+    FOR_EACH (node, all->nodes)
+        if ((*node)->is_template || map_get(&sample->nodes, (uintptr_t)(*node)->name))
+            vec_push(&own->nodes, *node);
+    survey->result->has_own_objects = true;
+    survey->objects = own;
+}
+
+static void shrink_pools(struct survey *survey, struct sample *sample)
+{
+    struct arena *arena = &survey->in->catalog->arena;
+    struct doc *pools = doc_copy(arena, field_map(survey->pools, survey->in->err));
+    for (struct doc *pool = pools ? pools->first : NULL; pool; pool = pool->next) {
+        for (const char *const *key = NAMES("count", "min", "max"); *key; key++) {
+            const struct doc *given = doc_get(pool, *key);
+            double count = (double)field_integer(given, 0, 0, INT32_MAX, survey->in->err),
+                   kept = fmax(round(count * sample->share), 1);
+            if (count == 0)
+                continue;
+            doc_put(pool, given->key, doc_new_scalar(arena, FORMAT("%.0f", kept), given->where));
+            for (int kind = 0; kind < WORK_KINDS && strcmp(*key, "count") == 0; kind++) {
+                double size =
+                    (double)quantity_field(doc_get(pool, kind == WORK_GPU ? "gpu" : "cpu"),
+                                           kind == WORK_GPU ? RESOURCE_GPU : RESOURCE_CPU, 0, survey->in->err);
+                sample->capacity[kind] += count * size;
+                sample->kept_capacity[kind] += kept * size;
+            }
+        }
+    }
+    survey->result->own_pools = survey->pools = pools;
+    symbol_array names = survey_list_nodes(survey, (struct where){0});
+    FOR_EACH (name, names)
+        map_put(&sample->nodes, (uintptr_t)*name, *name);
+    vec_free(&names);
+}
+
+/* A lone pod that is found on a node, or belongs to it, goes or stays with it. */
+static bool follows_node(const struct trace_event *event)
+{
+    return event->on_node && (event->spec->is_node_agent || (!event->gang && !*event->after));
+}
+
+static struct candidate job_of(const struct workload *whole, const struct trace_event *event)
+{
+    struct pod_requests demand = trace_event_requests(event);
+    double seconds = to_seconds(MIN(event->duration_us, whole->last_event_us - event->time_us) + SECOND_US);
+    return (struct candidate){workload_job_of(whole, event->name),
+                              .size = (double)trace_event_pods(event) * seconds *
+                                      (double)(demand.gpu_milli ? demand.gpu_milli : MAX(demand.cpu.amount, 1)),
+                              .stratum = demand.gpu_milli ? WORK_GPU : WORK_CPU};
+}
+
+static double share_of(const struct sample *sample, uint64_t kind)
+{
+    return sample->kept_capacity[kind] > 0 ? sample->kept_capacity[kind] / sample->capacity[kind] : sample->share;
+}
+
+/* From the largest down, each job's chance makes up for what the earlier draws took too much or too little. */
+static void choose_jobs(const struct workload *whole, struct sample *sample)
+{
+    candidates jobs = {0};
+    struct map numbers = {0};
+    struct trace_cursor *cursor = trace_open(whole->trace);
+    for (const struct trace_event *event; (event = trace_next(cursor));) {
+        if (event->kind != TRACE_POD || follows_node(event))
+            continue;
+        struct candidate job = job_of(whole, event);
+        size_t number = map_number(&numbers, job.identity);
+        job.draw = hash_mix(sample->seed, job.identity);
+        if (number == jobs.count)
+            vec_push(&jobs, job);
+        else if (jobs.items[number].stratum == job.stratum)
+            jobs.items[number].size += job.size;
+    }
+    trace_close(cursor);
+    vec_sort(&jobs, compare_candidates);
+    double debts[WORK_KINDS] = {0};
+    FOR_EACH (job, jobs) {
+        double *debt = &debts[job->stratum];
+        *debt =
+            CLAMP(*debt, -DEBT_LIMIT * job->size, DEBT_LIMIT * job->size) + share_of(sample, job->stratum) * job->size;
+        if (hash_fraction(hash_mix(job->draw, 1)) * job->size < *debt) {
+            *debt -= job->size;
+            map_put(&sample->jobs, job->identity, sample);
+        }
+    }
+    vec_free(&jobs);
+    map_free(&numbers);
+}
+
+static void cut(struct recut *recut, void *context)
+{
+    struct sample *sample = context;
+    struct trace_cursor *cursor = trace_open(recut->whole.trace);
+    for (const struct trace_event *row; (row = trace_next(cursor));) {
+        struct trace_event event = *row;
+        bool is_pod = event.kind == TRACE_POD,
+             has_node =
+                 map_get(&sample->nodes,
+                         (uintptr_t)(is_pod ? event.on_node : catalog_find(recut->survey->in->catalog, event.name)));
+        struct candidate job = is_pod ? job_of(&recut->whole, row) : (struct candidate){0};
+        bool is_kept = is_pod && !follows_node(row) ? map_get(&sample->jobs, job.identity) != NULL
+                                                    : has_node || event.kind == TRACE_POD_DELETE;
+        event.on_node = has_node ? event.on_node : NULL;
+        if (is_kept)
+            recut_keep(recut, event);
+        sample->work[job.stratum] += !recut->is_rehearsal * job.size;
+        sample->kept_work[job.stratum] += (!recut->is_rehearsal && is_kept) * job.size;
+    }
+    trace_close(cursor);
+}
+
+static void describe(struct read_context *in, const struct sample *sample)
+{
+    enum work_kind kind = sample->work[WORK_GPU] > 0 ? WORK_GPU : WORK_CPU;
+    double demand = sample->work[kind] > 0 ? sample->kept_work[kind] / sample->work[kind] : 0;
+    warnings_add(in->warnings, "the sample keeps %.3g%% of the trace's %s demand%s%s", 100 * demand,
+                 kind == WORK_GPU ? "GPU" : "CPU",
+                 sample->capacity[kind] > 0 ? FORMAT(", and %.3g%% of the nodes' capacity",
+                                                     100 * sample->kept_capacity[kind] / sample->capacity[kind])
+                                            : "",
+                 fabs(demand / share_of(sample, kind) - 1) > 0.05
+                     ? "; a few jobs hold much of the demand, so try another workload.sampleSeed"
+                     : "");
+}
+
+void cut_sample(struct survey *survey, const struct doc *workload)
+{
+    struct error *err = survey->in->err;
+    const struct doc *setting = doc_get(workload, "sample");
+    struct sample sample = {field_number(setting, 1, 1e-6, 1, err),
+                            (uint64_t)field_integer(doc_get(workload, "sampleSeed"), 1, 0, INT64_MAX, err)};
+    bool has_other_pods = survey->objects->pods.count || doc_get(workload, "generate");
+    FOR_EACH (controller, survey->objects->controllers)
+        has_other_pods |= controller->kind != CONTROLLER_DAEMON_SET;
+    if (sample.share < 1 && has_other_pods)
+        error_at(err, setting->where, "use --load with a factor below 1, and resize the pools",
+                 "only a trace's pods can be sampled, and this scenario has others");
+    struct recut recut;
+    if (sample.share == 1 || !recut_begin(&recut, survey, setting))
+        return;
+    choose_nodes(&recut, &sample);
+    keep_objects(survey, &sample);
+    shrink_pools(survey, &sample);
+    choose_jobs(&recut.whole, &sample);
+    survey_cover(survey, 0, recut.whole.last_event_us);
+    recut_finish(&recut, cut, &sample);
+    describe(survey->in, &sample);
+    map_free(&sample.nodes);
+    map_free(&sample.jobs);
+}

@@ -1,0 +1,234 @@
+/* A stretch of a trace. What came before it is taken never to have waited. */
+#include "model/pod.h"
+#include "readers/traces/cuts/recut.h"
+
+/* Longer than Kubernetes takes to notice that a node has failed. */
+#define DETECTION_US (2 * MINUTE_US)
+
+struct past_node {
+    symbol name;
+    const struct node_spec *spec; /* NULL while it is as the cluster has it. */
+    bool has_joined, is_of_cluster, was_removed;
+    int64_t exists_until_us, down_until_us, cordoned_until_us;
+};
+
+struct earlier_pod {
+    struct trace_event event;
+    int64_t end_us;
+    size_t namesake; /* One more than the place of the last pod of this name before it. */
+};
+
+struct window {
+    int64_t from_us, to_us;
+    size_t running;
+};
+
+/* How things stand when the window opens. */
+struct past {
+    const struct window *window;
+    VEC(struct past_node) nodes;
+    VEC(struct earlier_pod) pods; /* Only those that may still be there. */
+    struct map node_numbers, last_by_name, ends;
+    struct arena arena;
+};
+
+static void follow_node(struct recut *recut, struct past *past, const struct trace_event *event)
+{
+    symbol name = catalog_intern(recut->survey->in->catalog, event->name);
+    int64_t until_us = time_after(event->time_us, event->duration_us);
+    size_t number = map_number(&past->node_numbers, (uintptr_t)name);
+    if (number == past->nodes.count)
+        vec_push(&past->nodes, (struct past_node){name, .is_of_cluster = event->kind != TRACE_NODE_JOIN,
+                                                  .exists_until_us = TIME_NEVER});
+    struct past_node *node = &past->nodes.items[number];
+    if (event->kind == TRACE_NODE_JOIN || event->kind == TRACE_NODE_REMOVE)
+        *node = (struct past_node){
+            name, event->node, true, node->is_of_cluster, true, event->kind == TRACE_NODE_JOIN ? until_us : 0};
+    else if (event->kind == TRACE_NODE_UPDATE)
+        node->spec = event->node;
+    else if (event->kind == TRACE_NODE_FAIL || event->kind == TRACE_NODE_RECOVER)
+        node->down_until_us = event->kind == TRACE_NODE_FAIL ? MAX(node->down_until_us, until_us) : 0;
+    else
+        node->cordoned_until_us = event->kind == TRACE_NODE_UNCORDON ? 0 : MAX(node->cordoned_until_us, until_us);
+}
+
+static int64_t ideal_end_us(const struct past *past, const struct trace_event *event)
+{
+    int64_t start_us = event->time_us;
+    g_auto(GStrv) names = g_strsplit(event->ends_at_fixed_time ? "" : event->after, " ", -1);
+    for (char **name = names; *name; name++) {
+        const int64_t *end_us = map_get(&past->ends, pod_identity(event->spec, *name));
+        start_us = MAX(start_us, end_us ? *end_us : past->window->from_us);
+    }
+    return time_after(start_us, event->duration_us);
+}
+
+static void follow_pod(const struct recut *recut, struct past *past, const struct trace_event *event)
+{
+    struct earlier_pod pod = {*event, ideal_end_us(past, event),
+                              GPOINTER_TO_SIZE(map_get(&past->last_by_name, hash_text(0, event->name)))};
+    if (map_get(&recut->whole.awaited, pod_identity(event->spec, event->name)))
+        map_put(&past->ends, pod_identity(event->spec, event->name),
+                arena_copy(&past->arena, &pod.end_us, sizeof pod.end_us));
+    if (pod.end_us <= past->window->from_us)
+        return;
+    pod.event.name = arena_format(&past->arena, "%s", event->name);
+    pod.event.after = arena_format(&past->arena, "%s", event->after);
+    vec_push(&past->pods, pod);
+    map_put(&past->last_by_name, hash_text(0, event->name), GSIZE_TO_POINTER(past->pods.count));
+}
+
+/* A deletion takes the oldest pod of its name. If there is none, it may be meant for one of the cluster's files. */
+static void follow_deletion(struct recut *recut, struct past *past, struct trace_event event)
+{
+    struct earlier_pod *found = NULL;
+    for (size_t at = GPOINTER_TO_SIZE(map_get(&past->last_by_name, hash_text(0, event.name))); at;
+         at = past->pods.items[at - 1].namesake) {
+        struct earlier_pod *pod = &past->pods.items[at - 1];
+        found = pod->end_us && (!event.namespace || pod->event.spec->namespace == event.namespace) ? pod : found;
+    }
+    if (found) {
+        found->end_us = 0;
+        int64_t *end_us = map_get(&past->ends, pod_identity(found->event.spec, event.name));
+        if (end_us)
+            *end_us = event.time_us;
+        return;
+    }
+    event.time_us = 0;
+    FOR_EACH (listed, recut->survey->objects->pods)
+        if (strcmp(listed->name, event.name) == 0 && (!event.namespace || listed->spec->namespace == event.namespace))
+            recut_keep(recut, event);
+}
+
+static int64_t left_of(const struct window *window, int64_t until_us)
+{
+    return until_us == TIME_NEVER ? TIME_NEVER : until_us - window->from_us;
+}
+
+static void keep_node_event(struct recut *recut, const struct past_node *node, enum trace_kind kind,
+                            int64_t duration_us)
+{
+    if (duration_us > 0)
+        recut_keep(recut, (struct trace_event){0, duration_us, .node = node->spec, .kind = kind, .name = node->name});
+}
+
+static void restore_node(struct recut *recut, const struct window *window, const struct past_node *node)
+{
+    int64_t down_us = left_of(window, node->down_until_us);
+    if (node->is_of_cluster && node->was_removed)
+        keep_node_event(recut, node, TRACE_NODE_REMOVE, TIME_NEVER);
+    if (node->exists_until_us <= window->from_us)
+        return;
+    if (node->spec)
+        keep_node_event(recut, node, node->has_joined ? TRACE_NODE_JOIN : TRACE_NODE_UPDATE,
+                        left_of(window, node->exists_until_us));
+    keep_node_event(recut, node, TRACE_NODE_FAIL, down_us);
+    /* The failure is not news, so no pod goes there while the control plane catches up. */
+    keep_node_event(recut, node, TRACE_NODE_CORDON,
+                    MAX(left_of(window, node->cordoned_until_us), MIN(down_us, DETECTION_US)));
+}
+
+static const struct past_node *state_of(const struct past *past, symbol name)
+{
+    size_t number = GPOINTER_TO_SIZE(map_get(&past->node_numbers, (uintptr_t)name));
+    return number ? &past->nodes.items[number - 1] : NULL;
+}
+
+static size_t open_window(struct recut *recut, const struct past *past)
+{
+    const struct window *window = past->window;
+    size_t running = 0;
+    FOR_EACH (node, past->nodes)
+        restore_node(recut, window, node);
+    FOR_EACH (pod, past->pods) {
+        struct trace_event event = pod->event;
+        const struct past_node *node = state_of(past, event.on_node);
+        bool has_lost_node = node && (node->exists_until_us <= window->from_us ||
+                                      (node->down_until_us > window->from_us && !event.spec->is_node_agent));
+        if (!pod->end_us || (has_lost_node && event.spec->is_node_agent))
+            continue;
+        event.time_us = 0;
+        event.duration_us = MIN(event.duration_us, left_of(window, pod->end_us));
+        event.on_node = has_lost_node ? NULL : event.on_node;
+        running += trace_event_pods(&event);
+        recut_keep(recut, event);
+    }
+    return running;
+}
+
+/* A node that left before the window is no longer known, until it joins again. */
+static bool names_lost_node(struct past *past, const struct trace_event *event, const struct catalog *catalog)
+{
+    struct past_node *node = (struct past_node *)state_of(
+        past, event->kind == TRACE_POD ? event->on_node : catalog_find(catalog, event->name));
+    if (node && event->kind == TRACE_NODE_JOIN)
+        node->exists_until_us = TIME_NEVER;
+    return event->kind != TRACE_POD_DELETE && node && node->exists_until_us <= past->window->from_us;
+}
+
+static void cut(struct recut *recut, void *context)
+{
+    struct window *window = context;
+    struct past past = {window};
+    struct trace_cursor *cursor = trace_open(recut->whole.trace);
+    const struct trace_event *event = NULL;
+    while ((event = trace_next(cursor)) && event->time_us < window->from_us) {
+        if (event->kind == TRACE_POD)
+            follow_pod(recut, &past, event);
+        else if (event->kind == TRACE_POD_DELETE)
+            follow_deletion(recut, &past, *event);
+        else
+            follow_node(recut, &past, event);
+    }
+    window->running = open_window(recut, &past);
+    for (; event && event->time_us < window->to_us; event = trace_next(cursor)) {
+        struct trace_event moved = *event;
+        moved.time_us -= window->from_us;
+        if (!names_lost_node(&past, event, recut->survey->in->catalog))
+            recut_keep(recut, moved);
+    }
+    trace_close(cursor);
+    vec_free(&past.nodes);
+    vec_free(&past.pods);
+    map_free(&past.node_numbers);
+    map_free(&past.last_by_name);
+    map_free(&past.ends);
+    arena_free(&past.arena);
+}
+
+static int64_t read_bound_us(const struct recut *recut, const struct doc *setting, enum date_order order,
+                             int64_t fallback)
+{
+    struct error *err = recut->survey->in->err;
+    const char *text = field_text(setting, "", err);
+    int64_t date_us = 0;
+    if (!setting || !text[strspn(text, "0123456789.")] || date_parse(text, &order, &date_us) != DATE_READ)
+        return field_duration_us(setting, fallback, err);
+    if (!recut->whole.origin_us)
+        error_at(err, setting->where, "write the time since its start, such as 36h", "the trace has no dates");
+    return MAX(date_us - recut->whole.origin_us, 0);
+}
+
+void cut_window(struct survey *survey, const struct doc *workload)
+{
+    const struct doc *from = doc_get(workload, "from"), *to = doc_get(workload, "to");
+    enum date_order order = survey->date_order;
+    struct recut recut;
+    if ((!from && !to) || !recut_begin(&recut, survey, from ? from : to))
+        return;
+    struct window window = {read_bound_us(&recut, from, order, 0), read_bound_us(&recut, to, order, TIME_NEVER)};
+    int64_t last_us = recut.whole.last_event_us;
+    if (window.to_us <= window.from_us || window.from_us > last_us)
+        error_at(survey->in->err, recut.where,
+                 FORMAT("from and to both count from the trace's start, and its last event is at %s",
+                        duration_format(to_seconds(last_us)).text),
+                 "the window is empty");
+    recut_finish(&recut, cut, &window);
+    survey_cover(survey, 0, MIN(window.to_us, last_us) - window.from_us);
+    survey->result->workload.origin_us += survey->result->workload.origin_us ? window.from_us : 0;
+    if (window.from_us)
+        warnings_add(survey->in->warnings,
+                     "time zero is %s into the trace; %zu earlier pods would still run then, and arrive with what is "
+                     "left of their run time",
+                     duration_format(to_seconds(window.from_us)).text, window.running);
+}

@@ -1,0 +1,174 @@
+#include "readers/traces/formats.h"
+
+#include "readers/traces/mapping.h"
+
+/* They are asked, and finish, in this order. Faults come last, as they are laid over the nodes and times of the rest.
+ */
+static const struct trace_format *const formats[] = {&format_mapped,       &format_google_2011,  &format_alibaba_2018,
+                                                     &format_alibaba_2023, &format_alibaba_2025, &format_swf,
+                                                     &format_native,       &format_recording,    &format_infinitehbd};
+
+enum { FORMATS = COUNT_OF(formats), UNRECOGNISED = -1 };
+
+struct dispatch {
+    struct survey *survey;
+    const struct doc *settings, *assumed;
+    int named;
+    bool has_mapped;
+    size_t skipped;
+    struct where first_skipped;
+    struct trace_reader readers[FORMATS];
+};
+
+static int number_of(const struct trace_format *format)
+{
+    int number = 0;
+    while (formats[number] != format)
+        number++;
+    return number;
+}
+
+static int recognise(const struct source *source)
+{
+    /* A recording is any other JSON. */
+    if (format_infinitehbd.recognises(source))
+        return number_of(&format_infinitehbd);
+    for (int i = 0; i < FORMATS; i++)
+        if (formats[i]->recognises && formats[i]->recognises(source))
+            return i;
+    return UNRECOGNISED;
+}
+
+bool formats_take(const struct source *source)
+{
+    int format = recognise(source);
+    return format == UNRECOGNISED ? g_regex_match_simple("\\.[ct]sv(\\.gz)?$", source_where(source).file,
+                                                         G_REGEX_CASELESS | G_REGEX_RAW, 0)
+                                  : formats[format] != &format_recording;
+}
+
+static void start_reader(struct dispatch *dispatch, int number)
+{
+    struct read_context *in = dispatch->survey->in;
+    const struct trace_format *format = formats[number];
+    struct trace_reader *reader = &dispatch->readers[number];
+    *reader = (struct trace_reader){dispatch->survey, .state = g_malloc0(format->state_size), .report = {format->name}};
+    for (const struct assumption *own = format->assumptions; own && own->key; own++) {
+        const char *value = field_text(doc_get(dispatch->assumed, own->key), own->value, in->err);
+        struct where where = doc_get(dispatch->assumed, own->key) ? doc_get(dispatch->assumed, own->key)->where
+                                                                  : (struct where){format->name, 0};
+        struct doc *doc = doc_new_scalar(&in->catalog->arena, value, where);
+        doc->key = own->key;
+        vec_push(&reader->report.assumptions, (struct assumed_value){own->key, own->meaning, doc});
+    }
+}
+
+/* The other tables that come with Google's and Alibaba's traces. */
+static bool is_sibling_table(const struct source *source)
+{
+    return g_regex_match_simple("(^|/)((job_events|task_usage|task_constraints|machine_attributes)/part-[^/]*|"
+                                "(schema|container_meta|container_usage|machine_usage|batch_instance)\\.csv(\\.gz)?)$",
+                                source_where(source).file, G_REGEX_RAW, 0);
+}
+
+static bool is_tar_archive(const struct source *source)
+{
+    enum { MAGIC_PLACE = 257 };
+    size_t length = 0;
+    const char *start = source_peek(source, &length);
+    return length > MAGIC_PLACE + 5 && !start[MAGIC_PLACE - 1] && memcmp(start + MAGIC_PLACE, "ustar", 5) == 0;
+}
+
+static void read_trace(void *context, struct source *source)
+{
+    struct dispatch *dispatch = context;
+    if (!source_refuse_utf16(source, dispatch->survey->in->err))
+        return;
+    if (is_tar_archive(source)) {
+        error_at(dispatch->survey->in->err, source_where(source), "unpack it with tar -xf", "this is an archive");
+        return;
+    }
+    int number = dispatch->named == UNRECOGNISED ? recognise(source) : dispatch->named;
+    const struct mapping *mapping =
+        dispatch->named == UNRECOGNISED ? mapping_for(dispatch->survey, dispatch->settings, source) : NULL;
+    if (mapping && mapping_fits(mapping, source, number != UNRECOGNISED))
+        number = number_of(&format_mapped);
+    if (number == UNRECOGNISED && is_sibling_table(source)) {
+        dispatch->first_skipped = dispatch->skipped++ ? dispatch->first_skipped : source_where(source);
+        return;
+    }
+    number = number == UNRECOGNISED ? number_of(&format_native) : number;
+    dispatch->has_mapped |= formats[number] == &format_mapped;
+    if (!dispatch->readers[number].survey)
+        start_reader(dispatch, number);
+    dispatch->readers[number].mapping = mapping;
+    if (!failed(dispatch->survey->in->err))
+        formats[number]->read(&dispatch->readers[number], source);
+}
+
+static void refuse_unused_settings(const struct dispatch *dispatch)
+{
+    struct error *err = dispatch->survey->in->err;
+    g_autoptr(GPtrArray) keys = g_ptr_array_new();
+    for (int i = 0; i < FORMATS; i++)
+        FOR_EACH (assumed, dispatch->readers[i].report.assumptions)
+            g_ptr_array_add(keys, (char *)assumed->key);
+    g_ptr_array_add(keys, NULL);
+    DOC_EACH (entry, field_strict_map(dispatch->assumed, NULL, err))
+        if (!g_strv_contains((const char *const *)keys->pdata, entry->key))
+            error_unknown(err, entry->where, "assumption", entry->key, (const char *const *)keys->pdata);
+}
+
+static void read_files(struct dispatch *dispatch, const struct doc *settings, const struct doc *paths)
+{
+    struct survey *survey = dispatch->survey;
+    const struct doc *mapping =
+        doc_get(settings, "mapping") ? doc_get(settings, "mapping") : doc_get(settings, "columns");
+    dispatch->settings = settings;
+    dispatch->has_mapped = false;
+    read_paths(survey->in, paths, &survey->result->provenance, read_trace, dispatch);
+    if (mapping && !dispatch->has_mapped)
+        error_at(survey->in->err, mapping->where,
+                 "check its columns' names; a table with a --format of its own takes none",
+                 "no table is read with this mapping");
+}
+
+static void report_skipped(const struct dispatch *dispatch)
+{
+    struct read_context *in = dispatch->survey->in;
+    if (dispatch->readers[number_of(&format_google_2011)].survey ||
+        dispatch->readers[number_of(&format_alibaba_2018)].survey)
+        warnings_add(in->warnings, "tables that podsim does not use are skipped: %zu, such as %s", dispatch->skipped,
+                     dispatch->first_skipped.file);
+    else
+        error_at(in->err, dispatch->first_skipped,
+                 "give Google's machine_events and task_events, or Alibaba's machine_meta and batch_task",
+                 "podsim does not read this table of the trace");
+}
+
+void formats_read(struct survey *survey, const struct doc *settings, const struct doc *cluster_tables)
+{
+    const struct doc *workload = doc_get(settings, "workload");
+    struct dispatch dispatch = {survey, NULL, doc_get(workload, "assume"), UNRECOGNISED};
+    survey->reads_nodes = true;
+    read_files(&dispatch, doc_get(settings, "cluster"), cluster_tables);
+    survey->reads_nodes = false;
+    const char *names[FORMATS + 1] = {0};
+    /* The mapped format needs a mapping, and no name. */
+    for (int i = 0; i < FORMATS - 1; i++)
+        names[i] = formats[i + 1]->name;
+    dispatch.named = 1 + field_choice(doc_get(workload, "format"), UNRECOGNISED - 1, names, survey->in->err);
+    read_files(&dispatch, workload, doc_get(workload, "traces"));
+    if (dispatch.skipped)
+        report_skipped(&dispatch);
+    refuse_unused_settings(&dispatch);
+    for (int i = 0; i < FORMATS; i++) {
+        struct trace_reader *reader = &dispatch.readers[i];
+        if (!reader->survey)
+            continue;
+        if (formats[i]->finish)
+            formats[i]->finish(reader);
+        reader_hand_in(reader);
+        g_free(reader->state);
+    }
+}

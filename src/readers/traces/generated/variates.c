@@ -1,0 +1,136 @@
+/* The distributions of generated quantities. */
+#include "model/quantity.h"
+#include "readers/traces/generated/streams.h"
+
+static const struct {
+    int resource;
+    double step, most;
+} traits[] = {
+    [TRAIT_CPU] = {RESOURCE_CPU, 1, QUANTITY_LIMIT},
+    [TRAIT_MEMORY] = {RESOURCE_MEMORY, 1 << 20, QUANTITY_LIMIT},
+    [TRAIT_GPU] = {RESOURCE_GPU, MILLI, 1 << 20},
+    [TRAIT_DURATION] = {RESOURCE_UNTRACKED, MILLISECOND_US, TIME_LIMIT_US},
+    [TRAIT_COUNT] = {RESOURCE_UNTRACKED, 1, ROW_POD_LIMIT},
+    [TRAIT_PRIORITY] = {RESOURCE_UNTRACKED, 1, INT32_MAX},
+};
+
+double trait_read(const struct doc *value, enum trait trait, struct error *err)
+{
+    return (double)(trait == TRAIT_DURATION   ? field_duration_us(value, 0, err)
+                    : trait == TRAIT_COUNT    ? field_integer(value, 1, 1, ROW_POD_LIMIT, err)
+                    : trait == TRAIT_PRIORITY ? field_integer(value, 0, INT32_MIN, INT32_MAX, err)
+                                              : quantity_field(value, traits[trait].resource, 0, err));
+}
+
+/* A mean need not be a possible value. */
+static double read_parameter(const struct doc *setting, const char *key, enum trait trait, struct error *err)
+{
+    const struct doc *value = field_required(setting, key, err);
+    double number = trait == TRAIT_GPU ? field_number(value, 1, 0, 1024, err) * MILLI
+                    : trait == TRAIT_COUNT || trait == TRAIT_PRIORITY
+                        ? field_number(value, 1, 0, traits[trait].most, err)
+                        : trait_read(value, trait, err);
+    if (value && number <= 0)
+        error_at(err, value->where, "for a constant, write the value alone", "%s must be above zero", key);
+    return number;
+}
+
+static void read_parameters(const struct doc *setting, enum trait trait, struct variate *variate, struct error *err)
+{
+    enum variate_kind kind = variate->kind;
+    bool has_shape = kind == VARIATE_GAMMA || kind == VARIATE_WEIBULL || kind == VARIATE_PARETO,
+         has_spread = kind == VARIATE_LOGNORMAL || kind == VARIATE_NORMAL;
+    const char *first = kind == VARIATE_UNIFORM                             ? NULL
+                        : kind == VARIATE_WEIBULL || kind == VARIATE_PARETO ? "scale"
+                                                                            : "mean";
+    field_strict_map(setting,
+                     NAMES("distribution", "min", "max", "step", first,
+                           has_shape    ? "shape"
+                           : has_spread ? "sd"
+                                        : NULL),
+                     err);
+    double size = first ? read_parameter(setting, first, trait, err)
+                        : trait_read(field_required(setting, "min", err), trait, err);
+    double other = has_shape    ? field_number(field_required(setting, "shape", err), 1, 0.01, 1000, err)
+                   : has_spread ? read_parameter(setting, "sd", trait, err)
+                   : first      ? 0
+                                : read_parameter(setting, "max", trait, err);
+    double spread = log1p(other * other / (size * size));
+    variate->a = kind == VARIATE_LOGNORMAL                         ? log(size) - spread / 2
+                 : kind == VARIATE_GAMMA || kind == VARIATE_PARETO ? other
+                                                                   : size;
+    variate->b = kind == VARIATE_LOGNORMAL ? sqrt(spread)
+                 : kind == VARIATE_GAMMA   ? size / other
+                 : kind == VARIATE_PARETO  ? size
+                                           : other;
+}
+
+static struct variate read_distribution(const struct doc *setting, enum trait trait, struct error *err)
+{
+    struct variate variate = {
+        (enum variate_kind)field_choice(
+            field_required(setting, "distribution", err), 0,
+            NAMES("exponential", "lognormal", "normal", "uniform", "gamma", "weibull", "pareto"), err),
+        .least = doc_get(setting, "min") ? trait_read(doc_get(setting, "min"), trait, err) : 0,
+        .most = doc_get(setting, "max") ? trait_read(doc_get(setting, "max"), trait, err) : traits[trait].most,
+        .step =
+            doc_get(setting, "step") ? fmax(trait_read(doc_get(setting, "step"), trait, err), 1) : traits[trait].step};
+    read_parameters(setting, trait, &variate, err);
+    if (trait == TRAIT_GPU && fmod(variate.step, MILLI) != 0 && variate.most > MILLI)
+        error_at(err, setting->where, "add max: 1, or use a whole step", "a pod takes whole cards, or part of one");
+    if (!failed(err) && !(variate.least < variate.most && variate_share_within(&variate) >= 0.01))
+        error_at(err, setting->where, "check their units", "under 1%% of this distribution lies between min and max");
+    /* Rounding would give each end of the range half the chance of the steps between. */
+    if (variate.kind == VARIATE_UNIFORM) {
+        variate.least = variate.a = fmax(ceil(variate.a / variate.step), 1) * variate.step - variate.step / 2;
+        variate.most = variate.b =
+            fmax(floor(variate.b / variate.step) * variate.step + variate.step / 2, variate.a + variate.step);
+    }
+    return variate;
+}
+
+struct variate variate_of_weights(struct read_context *in, const struct doc *const *weights, size_t count,
+                                  struct where where)
+{
+    struct weighted_value *choices = arena_new(&in->catalog->arena, struct weighted_value, count);
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        choices[i] =
+            (struct weighted_value){(double)i, sum += field_number(weights ? weights[i] : NULL, 1, 0, 1e15, in->err)};
+    if (sum == 0)
+        error_at(in->err, where, "give at least one choice, with a weight above zero",
+                 "there is nothing to choose from");
+    return (struct variate){VARIATE_CHOICE, .choices = {choices, count}};
+}
+
+static struct variate read_choices(struct read_context *in, const struct doc *values, const struct doc *weights,
+                                   enum trait trait)
+{
+    size_t count = values->kind == DOC_LIST ? doc_count(values) : 1;
+    if (weights && doc_count(weights) != count)
+        error_at(in->err, weights->where, "give one weight for each value", "there are %zu values, but %zu weights",
+                 count, doc_count(weights));
+    g_autoptr(GPtrArray) listed = g_ptr_array_new();
+    DOC_EACH (weight, failed(in->err) ? NULL : weights)
+        g_ptr_array_add(listed, (void *)weight);
+    struct variate variate = variate_of_weights(in, (const struct doc *const *)listed->pdata, count, values->where);
+    const struct doc *value = values->kind == DOC_LIST ? values->first : values;
+    for (size_t i = 0; i < count; i++, value = value->next) {
+        double amount = ((struct weighted_value *)variate.choices.items)[i].value = trait_read(value, trait, in->err);
+        if (trait == TRAIT_MEMORY)
+            note_if_tiny_memory(in, (int64_t)amount, value->where);
+    }
+    return variate;
+}
+
+struct variate variate_read(struct read_context *in, const struct doc *setting, enum trait trait)
+{
+    if (!setting)
+        return (struct variate){VARIATE_CHOICE};
+    if (setting->kind != DOC_MAP)
+        return read_choices(in, setting, NULL, trait);
+    if (!doc_get(setting, "values"))
+        return read_distribution(setting, trait, in->err);
+    field_strict_map(setting, NAMES("values", "weights"), in->err);
+    return read_choices(in, doc_get(setting, "values"), field_list(doc_get(setting, "weights"), in->err), trait);
+}

@@ -1,0 +1,185 @@
+/* The fault log of InfiniteHBD. Its nodes match no workload, so its faults are laid over the cluster, if there is one.
+ */
+#include <gsl/gsl_randist.h>
+
+#include "base/random.h"
+#include "model/quantity.h"
+#include "readers/traces/formats.h"
+#include "text/doc_reader.h"
+#include "text/number.h"
+
+struct fault {
+    int64_t start_us, end_us;
+    uint64_t type;
+};
+
+struct observed_node {
+    const char *name; /* NULL for one that never failed. */
+    VEC(struct fault) faults;
+};
+
+struct state {
+    VEC(struct observed_node) nodes;
+    struct map numbers;
+    int64_t last_us;
+    struct where where;
+};
+
+static int64_t read_days_us(const struct doc *value, struct error *err)
+{
+    struct decimal days = {0};
+    const char *end = decimal_parse(field_text(value, "", err), &days);
+    int64_t time_us = 0;
+    if (value &&
+        (!end || *end || days.negative || !decimal_scale(days, DAY_US, ROUND_NEAREST, TIME_LIMIT_US, &time_us)))
+        error_at(err, value->where, "write days since the start of the log", "bad event_time '%s'",
+                 field_text(value, "", err));
+    return time_us;
+}
+
+/* An end belongs to the node's oldest open fault of its type, or else of any. */
+static struct fault *fault_ended_by(const struct observed_node *node, uint64_t type)
+{
+    struct fault *found = NULL;
+    FOR_EACH (fault, node->faults)
+        if (fault->end_us == TIME_NEVER && (!found || (fault->type == type && found->type != type)))
+            found = fault;
+    return found;
+}
+
+static void read_event(void *context, const struct doc *doc, struct error *err)
+{
+    struct trace_reader *reader = context;
+    struct state *state = reader->state;
+    const char *name = field_text(field_required(doc, "node_id", err), "", err);
+    int64_t time_us = read_days_us(field_required(doc, "event_time", err), err);
+    bool ends = field_choice(field_required(doc, "event_type", err), 0, NAMES("fault_start", "fault_end"), err);
+    uint64_t type = doc_hash(0, doc_get(doc, "fault_type"));
+    if (time_us < state->last_us)
+        error_at(err, doc->where, "sort the events by event_time", "this event is earlier than the one before it");
+    reader->report.rows++;
+    state->last_us = time_us;
+    size_t number = map_number(&state->numbers, hash_text(0, name));
+    vec_cover(&state->nodes, number);
+    struct observed_node *node = &state->nodes.items[number];
+    node->name = catalog_intern(reader->survey->in->catalog, name);
+    if (!ends)
+        vec_push(&node->faults, (struct fault){time_us, TIME_NEVER, type});
+    else if (fault_ended_by(node, type))
+        fault_ended_by(node, type)->end_us = time_us;
+    else
+        reader_leave_out(reader, "that end a fault which had not started");
+}
+
+static bool begins_with(const struct source *source, const char *pattern)
+{
+    size_t length = 0;
+    const char *text = source_peek(source, &length);
+    g_autofree char *start = g_strndup(text, MIN(length, 1024));
+    return g_regex_match_simple(pattern, start, G_REGEX_RAW | G_REGEX_DOTALL, 0);
+}
+
+static bool is_tally(const struct source *source)
+{
+    return begins_with(source, "\\A\\s*\\{.*\"LevelTotal\"");
+}
+
+static void read_log(struct trace_reader *reader, struct source *source)
+{
+    if (is_tally(source)) {
+        warnings_add(reader->survey->in->warnings, "%s only tallies the faults by type, so it adds no events",
+                     source_where(source).file);
+        return;
+    }
+    ((struct state *)reader->state)->where = source_where(source);
+    doc_read_each(source, read_event, reader, reader->survey->in->err);
+}
+
+static void make_own_nodes(struct trace_reader *reader, int64_t origin_us, symbol_array *names)
+{
+    const struct state *state = reader->state;
+    struct shape size = {reader_assumed_amount(reader, "nodeCpu", RESOURCE_CPU),
+                         reader_assumed_amount(reader, "nodeMemory", RESOURCE_MEMORY),
+                         reader_assumed_amount(reader, "nodeGpu", RESOURCE_GPU)};
+    FOR_EACH (observed, state->nodes) {
+        const struct node_spec *node = reader_make_node(
+            reader, observed->name ? observed->name : FORMAT("never-failed-%zu", names->count + 1), size, state->where);
+        reader_add_node_event(reader, TRACE_NODE_JOIN, origin_us, node);
+        vec_push(names, node->name);
+    }
+}
+
+/* Beyond the observed number, nodes repeat the others' faults at other times. */
+static void add_faults(struct trace_reader *reader, const symbol_array *names, int64_t origin_us, int64_t end_us)
+{
+    const struct state *state = reader->state;
+    for (size_t i = 0; i < names->count; i++) {
+        size_t round = i / state->nodes.count;
+        int64_t shift_us = round ? (int64_t)(hash_fraction(hash_mix(0, round)) * (double)state->last_us) : 0;
+        FOR_EACH (fault, state->nodes.items[i % state->nodes.count].faults) {
+            struct trace_event event = {origin_us + (fault->start_us + shift_us) % (state->last_us + 1),
+                                        fault->end_us == TIME_NEVER ? TIME_NEVER : fault->end_us - fault->start_us,
+                                        .kind = TRACE_NODE_FAIL, .name = names->items[i]};
+            if (event.time_us <= end_us)
+                survey_add(reader->survey, &event, state->where);
+            else if (!round)
+                reader_leave_out(reader, "that start a fault after the workload's last event");
+        }
+    }
+    for (size_t i = names->count; i < state->nodes.count; i++)
+        FOR_EACH (fault, state->nodes.items[i].faults)
+            reader_leave_out(reader, "that start a fault on a node beyond the cluster's number");
+}
+
+static void lay_over_cluster(struct trace_reader *reader)
+{
+    struct state *state = reader->state;
+    struct survey *survey = reader->survey;
+    int64_t origin_us = survey_has_dates(survey) ? survey->earliest_us : 0,
+            end_us = survey->result->workload.pod_count ? survey->latest_us : TIME_NEVER;
+    vec_cover(&state->nodes, field_integer(reader_assumed(reader, "observedNodes"), 1, (int64_t)state->nodes.count,
+                                           NODE_LIMIT, survey->in->err) -
+                                 1);
+    gsl_rng *random_bits = random_stream(0, "observed nodes");
+    gsl_ran_shuffle(random_bits, state->nodes.items, state->nodes.count, sizeof *state->nodes.items);
+    gsl_rng_free(random_bits);
+    symbol_array names = {0};
+    if (survey_has_nodes(survey))
+        names = survey_list_nodes(survey, state->where);
+    else
+        make_own_nodes(reader, origin_us, &names);
+    add_faults(reader, &names, origin_us, end_us);
+    if (end_us == TIME_NEVER)
+        survey_cover(survey, origin_us, origin_us + state->last_us);
+    else if (end_us - origin_us > state->last_us)
+        warnings_add(survey->in->warnings, "the fault log ends before the workload does, so no node fails after %s",
+                     duration_format(to_seconds(state->last_us)).text);
+    vec_free(&names);
+}
+
+static void finish(struct trace_reader *reader)
+{
+    struct state *state = reader->state;
+    if (state->nodes.count && !failed(reader->survey->in->err))
+        lay_over_cluster(reader);
+    FOR_EACH (node, state->nodes)
+        vec_free(&node->faults);
+    vec_free(&state->nodes);
+    map_free(&state->numbers);
+}
+
+static bool recognises(const struct source *source)
+{
+    return is_tally(source) || begins_with(source, "\\A\\s*[[{](?=.*\"node_id\").*\"fault_(start|end)\"");
+}
+
+const struct trace_format format_infinitehbd = {
+    "infinitehbd",
+    recognises,
+    read_log,
+    finish,
+    sizeof(struct state),
+    ASSUMPTIONS({"observedNodes", "400", "the nodes that were watched; the log names only those that failed"},
+                {"nodeGpu", "8", "the GPUs of each, if the input has no nodes of its own"},
+                {"nodeCpu", "96", "its cores, which are not published"},
+                {"nodeMemory", "1Ti", "its memory, likewise"})};

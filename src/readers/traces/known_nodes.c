@@ -1,0 +1,49 @@
+/* The nodes that a scenario has, as far as can be told while its traces are read. */
+#include "readers/pool_settings.h"
+#include "readers/traces/survey.h"
+
+static bool has_own_size(const struct doc *pool)
+{
+    return doc_get(pool, "cpu") || doc_get(pool, "like") || doc_get(pool, "load");
+}
+
+static symbol_array list_given_nodes(const struct survey *survey)
+{
+    symbol_array names = {0};
+    struct map listed = {0};
+    FOR_EACH (node, survey->objects->nodes)
+        if (!(*node)->is_template && map_number(&listed, (uintptr_t)(*node)->name) == names.count)
+            vec_push(&names, (*node)->name);
+    FOR_EACH (mention, survey->result->node_mentions)
+        if (mention->joining && map_number(&listed, (uintptr_t)mention->name) == names.count)
+            vec_push(&names, mention->name);
+    map_free(&listed);
+    return names;
+}
+
+bool survey_has_nodes(struct survey *survey)
+{
+    symbol_array names = list_given_nodes(survey);
+    bool has_nodes = names.count;
+    vec_free(&names);
+    survey->result->depends_on_pools |= !has_nodes;
+    DOC_EACH (pool, survey->pools)
+        has_nodes |= has_own_size(pool);
+    return has_nodes;
+}
+
+symbol_array survey_list_nodes(struct survey *survey, struct where needed_by)
+{
+    struct read_context *in = survey->in;
+    symbol_array names = list_given_nodes(survey);
+    survey->result->depends_on_pools = true;
+    DOC_EACH (setting, field_map(survey->pools, in->err)) {
+        if (needed_by.file && doc_get(setting, "load") && !doc_get(setting, "count"))
+            error_at(in->err, needed_by, "give the pool the count that 'podsim check' prints without the failures",
+                     "failures need the nodes' names, but the pool %s is yet to be sized to its load", setting->key);
+        size_t count = has_own_size(setting) ? pool_read(in, setting->key, setting, 0, false).count : 0;
+        for (size_t i = 0; i < MIN(count, NODE_LIMIT); i++)
+            vec_push(&names, pool_node_name(in->catalog, setting->key, false, i, count));
+    }
+    return names;
+}

@@ -1,0 +1,235 @@
+#include "readers/traces/mapping.h"
+
+#include "base/bits.h"
+#include "bundled_mappings.h"
+#include "model/quantity.h"
+#include "readers/load_context.h"
+#include "readers/traces/native_names.h"
+#include "readers/traces/sacct_mapping.h"
+#include "text/doc_reader.h"
+
+static const struct {
+    const char *name, *yaml;
+} bundled[] = {BUNDLED_MAPPINGS};
+
+int mapping_resource_of(int target)
+{
+    return target == CPU || target == CPU_USAGE                                 ? RESOURCE_CPU
+           : target == MEMORY || target == MEMORY_USAGE || target == INPUT_SIZE ? RESOURCE_MEMORY
+           : target == GPU                                                      ? RESOURCE_GPU
+                                                                                : RESOURCE_UNTRACKED;
+}
+
+int mapping_place_column(struct mapping *mapping, const char *name, struct where where, struct error *err)
+{
+    int place = table_find_column(&mapping->layout, name, strlen(name));
+    size_t count = g_strv_length((char **)mapping->sources);
+    if (place != NO_COLUMN)
+        return place;
+    if (mapping->layout.row_pattern)
+        error_unknown(err, where, "column", name, mapping->sources);
+    else if (count == TABLE_COLUMN_LIMIT)
+        error_at(err, where, "name only those that are needed", "the mapping is past the limit of %d columns",
+                 TABLE_COLUMN_LIMIT);
+    else
+        mapping->sources[count] = name;
+    return failed(err) ? NO_COLUMN : (int)count;
+}
+
+static void read_time_unit(const char *unit, struct where where, struct mapped_column *column, struct error *err)
+{
+    /* Spreadsheets count days from the end of 1899. */
+    bool is_serial = strcmp(unit, "serial-date") == 0, is_nano = strcmp(unit, "ns") == 0;
+    column->zero_us = is_serial ? 25569 * DAY_US : 0;
+    column->shift = is_nano ? -3 : 0;
+    duration_read(is_serial ? "1d"
+                  : is_nano ? "1us"
+                            : FORMAT("%s%s", g_ascii_isdigit(*unit) ? "" : "1", unit),
+                  "unit", where, &column->factor, err);
+}
+
+static void read_size_unit(const char *unit, int resource, struct where where, struct mapped_column *column,
+                           struct error *err)
+{
+    const char *const *names = resource == RESOURCE_MEMORY
+                                   ? NAMES("B", "1", "k", "1k", "K", "1k", "KB", "1k", "M", "1M", "MB", "1M", "G", "1G",
+                                           "GB", "1G", "T", "1T", "TB", "1T", "Ki", "1Ki", "KiB", "1Ki", "Mi", "1Mi",
+                                           "MiB", "1Mi", "Gi", "1Gi", "GiB", "1Gi", "Ti", "1Ti", "TiB", "1Ti")
+                                   : NAMES("m", "1m", "%", "10m", resource == RESOURCE_CPU ? "cores" : "cards", "1");
+    while (*names && strcmp(*names, unit) != 0)
+        names += 2;
+    if (*names || g_ascii_isdigit(*unit))
+        column->factor = quantity_read(*names ? names[1] : unit, resource, "unit", where, err);
+    else
+        error_at(err, where,
+                 resource == RESOURCE_MEMORY
+                     ? "write B, KB, Ki, MB, Mi, GB, Gi, TB, Ti, or what 1 stands for, such as 256Gi"
+                     : "write m, %, or what 1 stands for, such as 64",
+                 "unknown unit '%s'", unit);
+}
+
+static void read_unit(const char *unit, int target, struct where where, struct mapped_column *column, struct error *err)
+{
+    if (target == TIME || target == DURATION || target == END || target == START)
+        read_time_unit(unit, where, column, err);
+    else if (mapping_resource_of(target) != RESOURCE_UNTRACKED)
+        read_size_unit(unit, mapping_resource_of(target), where, column, err);
+    if (!column->factor)
+        error_at(err, where, "times and sizes take a unit, above zero; for a name with a colon write {column: NAME}",
+                 "the unit '%s' is of no use here", unit);
+}
+
+static void read_column(struct read_context *in, const struct doc *doc, int target, struct mapping *mapping)
+{
+    struct mapped_column *column = &mapping->targets[target];
+    struct error *err = in->err;
+    const char *name = NULL, *unit = NULL;
+    if (doc->kind == DOC_MAP) {
+        field_strict_map(doc, NAMES("column", "unit", "value", "values", "prefix", "cumulative", "total"), err);
+        column->value = field_text(doc_get(doc, "value"), NULL, err);
+        name = column->value ? NULL : field_text(field_required(doc, "column", err), NULL, err);
+        unit = field_text(doc_get(doc, "unit"), NULL, err);
+        column->values = field_strict_map(doc_get(doc, "values"), NULL, err);
+        column->prefix = field_text(doc_get(doc, "prefix"), NULL, err);
+        column->is_cumulative = field_bool(doc_get(doc, "cumulative"), false, err);
+        column->is_total = field_bool(doc_get(doc, "total"), false, err);
+    } else {
+        const char *text = field_text(doc, "", err), *colon = strrchr(text, ':');
+        name = colon ? arena_text(&in->catalog->arena, text, (size_t)(colon - text)) : text;
+        unit = colon ? colon + 1 : NULL;
+    }
+    if ((column->is_cumulative && target != TIME) ||
+        (column->is_total && target != CPU && target != MEMORY && target != GPU))
+        error_at(err, doc->where, "cumulative is for time, and total for cpu, memory and gpu",
+                 "%s cannot be read in this way", doc->key);
+    if (unit)
+        read_unit(unit, target, doc->where, column, err);
+    if (name)
+        column->source = mapping_place_column(mapping, name, doc->where, err);
+}
+
+static void read_columns(struct read_context *in, const struct doc *columns, struct mapping *mapping)
+{
+    const char *keys[TARGETS + 1] = {[START] = "start"};
+    memcpy(keys, native_columns, NATIVE_COLUMNS * sizeof *keys);
+    field_strict_map(columns, keys, in->err);
+    for (int target = 0; target < TARGETS; target++) {
+        mapping->targets[target].source = NO_COLUMN;
+        if (doc_get(columns, keys[target]))
+            read_column(in, doc_get(columns, keys[target]), target, mapping);
+    }
+}
+
+static struct mapping *read_mapping(struct read_context *in, const struct doc *doc, const char *name)
+{
+    struct mapping *mapping = arena_new(&in->catalog->arena, struct mapping, 1);
+    field_strict_map(doc, NAMES("of", "note", "header", "rowsMatch", "columns", "only", "gangs"), in->err);
+    *mapping = (struct mapping){
+        name, field_text(doc_get(doc, "note"), NULL, in->err),
+        field_choice(doc_get(doc, "of"), 0, NAMES("pods", "nodes"), in->err),
+        field_bool(doc_get(doc, "gangs"), false, in->err),
+        .layout = {mapping->sources, .ignores_others = true, .passes_error_values = true,
+                   .advice = "the mapping names it; for a table without a header, the mapping must list one"}};
+    DOC_EACH (column, field_list(doc_get(doc, "header"), in->err))
+        mapping_place_column(mapping, field_text(column, "", in->err), column->where, in->err);
+    mapping->layout.row_pattern = doc_get(doc, "header") ? field_text(doc_get(doc, "rowsMatch"), "\\d", in->err) : NULL;
+    g_autoptr(GRegex) pattern = g_regex_new(doc_text_at(doc, "rowsMatch"), G_REGEX_RAW, 0, NULL);
+    if (!pattern)
+        error_at(in->err, doc_get(doc, "rowsMatch")->where, "write a Perl regular expression", "bad rowsMatch");
+    read_columns(in, doc_get(doc, "columns"), mapping);
+    VEC(struct row_filter) filters = {0};
+    DOC_EACH (filter, field_strict_map(doc_get(doc, "only"), NULL, in->err))
+        vec_push(&filters,
+                 (struct row_filter){
+                     mapping_place_column(mapping, filter->key, filter->where, in->err), filter,
+                     arena_format(&in->catalog->arena, "with another %s than the mapping keeps", filter->key)});
+    arena_keep(&in->catalog->arena, &mapping->filters, &filters);
+    mapping->adopted_names = mapping->unread_names = "";
+    mapping->layout.required = g_strv_length((char **)mapping->sources);
+    return mapping;
+}
+
+static struct doc *bundled_doc(struct read_context *in, size_t number)
+{
+    return doc_read_text(bundled[number].yaml, (struct where){bundled[number].name, 1}, &in->catalog->arena, in->err);
+}
+
+struct file_reading {
+    struct read_context *in;
+    struct doc *doc;
+};
+
+static void read_file(void *context, struct source *source)
+{
+    struct file_reading *reading = context;
+    reading->doc = doc_read_one(source, &reading->in->catalog->arena, reading->in->err);
+}
+
+/* The setting is a bundled mapping's name, a path, or the mapping itself. */
+static struct doc *named_doc(struct survey *survey, const struct doc *setting)
+{
+    if (setting->kind == DOC_MAP)
+        return doc_copy(&survey->in->catalog->arena, setting);
+    const char *names[COUNT_OF(bundled) + 2] = {[COUNT_OF(bundled)] = SACCT_MAPPING_NAME},
+                                          *text = field_text(setting, "", survey->in->err);
+    if (strcmp(text, SACCT_MAPPING_NAME) == 0)
+        return doc_new(&survey->in->catalog->arena, DOC_MAP, setting->where);
+    for (size_t i = 0; i < COUNT_OF(bundled); i++) {
+        if (strcmp(names[i] = bundled[i].name, text) == 0)
+            return bundled_doc(survey->in, i);
+    }
+    struct file_reading reading = {survey->in};
+    if (!strpbrk(text, "./"))
+        error_unknown(survey->in->err, setting->where, "mapping", text, names);
+    read_path(survey->in, setting, &survey->result->provenance, read_file, &reading);
+    return reading.doc;
+}
+
+const struct mapping *mapping_for(struct survey *survey, const struct doc *settings, const struct source *source)
+{
+    struct read_context *in = survey->in;
+    struct arena *arena = &in->catalog->arena;
+    const struct doc *named = doc_get(settings, "mapping"),
+                     *columns = field_strict_map(doc_get(settings, "columns"), NULL, in->err);
+    struct doc *doc = named ? named_doc(survey, named) : NULL;
+    const char *name = named && named->kind == DOC_SCALAR ? path_stem(arena, named->text) : "mapped";
+    bool names_sacct = named && g_strcmp0(named->text, SACCT_MAPPING_NAME) == 0;
+    bool is_sacct = !survey->reads_nodes && !doc_get(doc, "header") && sacct_recognises(source, names_sacct);
+    if (names_sacct && !is_sacct)
+        return NULL;
+    /* A mapping that lists its own columns is complete. One that only filters the rows is laid over the bundled one. */
+    bool fills_in = is_sacct && !doc_get(doc, "columns");
+    if (is_sacct && !doc) {
+        doc = doc_new(arena, DOC_MAP, source_where(source));
+        name = SACCT_MAPPING_NAME;
+    }
+    for (size_t i = 0; i < COUNT_OF(bundled) && !doc && !failed(in->err); i++) {
+        struct doc *candidate = bundled_doc(in, i);
+        if (table_find_header(source, &read_mapping(in, candidate, "")->layout).has_required) {
+            doc = candidate;
+            name = bundled[i].name;
+        }
+    }
+    if (failed(in->err) || (!doc && !columns))
+        return NULL;
+    doc = doc ? doc : doc_new(arena, DOC_MAP, columns->where);
+    DOC_EACH (column, columns)
+        doc_put(doc_ensure(arena, doc, "columns", DOC_MAP), column->key, doc_copy(arena, column));
+    struct mapping *mapping = read_mapping(in, doc, name);
+    mapping->is_of_nodes |= survey->reads_nodes && !doc_get(doc, "of");
+    if (failed(in->err))
+        return NULL;
+    if (is_sacct)
+        sacct_extend_mapping(in, mapping, source, fills_in);
+    else
+        native_names_adopt(in, mapping, source);
+    return failed(in->err) ? NULL : mapping;
+}
+
+bool mapping_fits(const struct mapping *mapping, const struct source *source, bool is_recognised)
+{
+    uint64_t of_events = bit(TIME) | bit(EVENT);
+    return table_find_header(source, &mapping->layout).has_required ||
+           !(is_recognised ||
+             (table_find_header(source, &(struct table_layout){native_columns}).present & of_events) == of_events);
+}

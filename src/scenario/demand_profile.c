@@ -1,0 +1,210 @@
+#include "scenario/demand_profile.h"
+
+#include <gsl/gsl_sort_double.h>
+
+#include "model/quantity.h"
+
+enum { PARTS = 1000, LARGEST_KEPT = 100, RESOURCES = AMOUNT_KINDS };
+
+const char *const amount_names[3] = {"CPU", "memory", "GPU"};
+
+struct profiler {
+    struct demand_profile profile;
+    double window_us;
+    /* A pod adds to `level` from the next part on, and to its own part what is left of it. */
+    double level[RESOURCES][PARTS + 2], partial[RESOURCES][PARTS + 1];
+    double largest[RESOURCES][2 * LARGEST_KEPT];
+    size_t kept;
+    LIST(const struct node_spec *) elsewhere;
+};
+
+struct amounts amounts_of_node(const struct node_spec *node)
+{
+    return (struct amounts){{(double)node_spec_allocatable(node, RESOURCE_CPU) / MILLI,
+                             (double)node_spec_allocatable(node, RESOURCE_MEMORY),
+                             (double)node_spec_allocatable(node, RESOURCE_GPU) / MILLI,
+                             (double)node_spec_allocatable(node, RESOURCE_PODS)}};
+}
+
+struct amounts amounts_of_pod(struct pod_requests requests)
+{
+    return (struct amounts){
+        {(double)requests.cpu.amount / MILLI, (double)requests.memory.amount, (double)requests.gpu_milli / MILLI, 1}};
+}
+
+static void add_node(struct profiler *profiler, const struct node_spec *node)
+{
+    struct amounts own = amounts_of_node(node);
+    for (size_t resource = 0; resource < RESOURCES; resource++)
+        profiler->profile.capacity.of[resource] += own.of[resource];
+}
+
+static void add_step(struct profiler *profiler, size_t resource, double place, double amount)
+{
+    size_t part = (size_t)place;
+    profiler->level[resource][part + 1] += amount;
+    profiler->partial[resource][part] += amount * ((double)part + 1 - place);
+}
+
+static void keep_largest(struct profiler *profiler)
+{
+    for (size_t resource = 0; resource < RESOURCES; resource++) {
+        double largest[LARGEST_KEPT];
+        gsl_sort_largest(largest, LARGEST_KEPT, profiler->largest[resource], 1, MAX(profiler->kept, LARGEST_KEPT));
+        memcpy(profiler->largest[resource], largest, sizeof largest);
+    }
+    profiler->kept = LARGEST_KEPT;
+}
+
+bool node_has_room_for(const struct node_spec *node, const struct pod_spec *spec, struct amounts asked)
+{
+    struct amounts room = amounts_of_node(node);
+    for (size_t resource = 0; resource < RESOURCES; resource++)
+        if (asked.of[resource] > room.of[resource])
+            return false;
+    FOR_EACH (other, spec->other_requests)
+        if (other->amount > node_spec_allocatable(node, other->resource))
+            return false;
+    return true;
+}
+
+bool node_could_run(const struct node_spec *node, const struct pod_spec *spec, struct amounts asked)
+{
+    return node_has_room_for(node, spec, asked) && node_affinity_allows(&spec->node_affinity, node) &&
+           !taints_untolerated(node->taints, EFFECTS_THAT_BAR, spec->tolerations);
+}
+
+static struct amounts add_pod(struct profiler *profiler, const struct pod_spec *spec, struct pod_requests requests,
+                              double factor, int64_t from_us, int64_t to_us)
+{
+    struct amounts asked = amounts_of_pod(requests);
+    FOR_EACH (node, profiler->elsewhere)
+        if (node_could_run(*node, spec, asked))
+            return asked;
+    double from = MIN((double)from_us / profiler->window_us, 1), to = MIN((double)to_us / profiler->window_us, 1);
+    if (profiler->kept == 2 * LARGEST_KEPT)
+        keep_largest(profiler);
+    for (size_t resource = 0; resource < RESOURCES; resource++) {
+        double amount = factor * asked.of[resource];
+        add_step(profiler, resource, from * PARTS, amount);
+        add_step(profiler, resource, to * PARTS, -amount);
+        profiler->profile.mean.of[resource] += profiler->largest[resource][profiler->kept] = amount * (to - from);
+    }
+    profiler->kept++;
+    return asked;
+}
+
+static void sum_up(struct profiler *profiler)
+{
+    struct demand_profile *profile = &profiler->profile;
+    double fullest = 0, held = 0;
+    for (int resource = 0; resource < RESOURCES; resource++) {
+        double level = 0, capacity = profile->capacity.of[resource];
+        for (size_t part = 0; part < PARTS; part++) {
+            level += profiler->level[resource][part];
+            profile->peak.of[resource] = MAX(profile->peak.of[resource], level + profiler->partial[resource][part]);
+        }
+        if ((size_t)resource < COUNT_OF(amount_names) && capacity > 0 &&
+            profile->mean.of[resource] / capacity > fullest) {
+            fullest = profile->mean.of[resource] / capacity;
+            profile->binding = resource;
+        }
+    }
+    keep_largest(profiler);
+    for (size_t i = 0; i < LARGEST_KEPT && !profile->pods_holding_half; i++)
+        if ((held += profiler->largest[profile->binding][i]) > profile->mean.of[profile->binding] / 2)
+            profile->pods_holding_half = i + 1;
+}
+
+static void add_population(struct profiler *profiler, const struct scenario *scenario, bool scaled)
+{
+    struct map counted = {0};
+    FOR_EACH (controller, scenario->controllers) {
+        if (!controller_has_replicas(controller) || controller->replicas == AS_MANY_AS_FOUND)
+            continue;
+        map_put(&counted, (uintptr_t)controller->workload, controller);
+        double replicas = controller->replicas * (scaled ? load_factor(&scenario->load, controller->namespace) : 1);
+        const struct pod_autoscaler *scaler = controller->autoscaler;
+        /* What its autoscaler will ask for is known only by running. */
+        replicas = !scaler || replicas == 0   ? replicas
+                   : controller->demand.count ? scaler->least
+                                              : CLAMP(replicas, scaler->least, scaler->most);
+        add_pod(profiler, controller_spec_current(controller)->spec, controller_spec_current(controller)->requests,
+                replicas, 0, TIME_NEVER);
+    }
+    FOR_EACH (item, scenario->pods) {
+        const struct listed_pod *pod = *item;
+        if (!pod->spec->is_node_agent && pod->grace_left_us < 0 && !map_get(&counted, (uintptr_t)pod->controller))
+            add_pod(profiler, pod->spec, pod->spec->requests,
+                    scaled && pod->controller ? load_factor(&scenario->load, pod->spec->namespace) : 1, 0, TIME_NEVER);
+    }
+    map_free(&counted);
+}
+
+static struct demand_profile profile_of(const struct scenario *scenario, bool scaled,
+                                        const struct node_spec *const *elsewhere, size_t count)
+{
+    g_autofree struct profiler *profiler = g_new0(struct profiler, 1);
+    profiler->elsewhere.items = elsewhere;
+    profiler->elsewhere.count = count;
+    int64_t end_us = scenario_window_end_us(scenario);
+    profiler->window_us = (double)(end_us == TIME_NEVER ? 1 : MAX(end_us, 1));
+    FOR_EACH (node, scenario->nodes)
+        add_node(profiler, *node);
+    add_population(profiler, scenario, scaled);
+    struct workload_cursor *cursor = workload_open(scenario->workload, SURVEY_SEED);
+    for (const struct trace_event *event; (event = workload_next(cursor));) {
+        if (event->kind == TRACE_NODE_JOIN && !event->time_us && !fleet_resizes(scenario->fleet, event->node))
+            add_node(profiler, event->node);
+        if (event->kind != TRACE_POD)
+            continue;
+        struct amounts asked =
+            add_pod(profiler, event->spec, trace_event_requests(event),
+                    scaled && !event->spec->is_node_agent ? load_factor(&scenario->load, event->spec->namespace) : 1,
+                    event->time_us, time_after(event->time_us, event->duration_us));
+        for (size_t resource = 0; resource < RESOURCES && !event->spec->is_node_agent; resource++)
+            profiler->profile.sum.of[resource] += asked.of[resource];
+    }
+    workload_close(cursor);
+    sum_up(profiler);
+    return profiler->profile;
+}
+
+struct demand_profile demand_profile_of(const struct scenario *scenario, bool scaled)
+{
+    return profile_of(scenario, scaled, NULL, 0);
+}
+
+struct demand_profile demand_profile_beyond(const struct scenario *scenario, const struct node_spec *const *nodes,
+                                            size_t count)
+{
+    return profile_of(scenario, true, nodes, count);
+}
+
+void arrival_times(const struct workload *workload, const size_t *ranks, size_t count, int64_t *times_us)
+{
+    struct workload_cursor *cursor = workload_open(workload, SURVEY_SEED);
+    size_t rank = 0, found = 0;
+    for (const struct trace_event *event; found < count && (event = workload_next(cursor));
+         rank += event->kind == TRACE_POD)
+        while (found < count && event->kind == TRACE_POD && ranks[found] == rank)
+            times_us[found++] = event->time_us;
+    workload_close(cursor);
+}
+
+static size_t arrivals_before(const struct workload *workload, int64_t time_us)
+{
+    struct workload_cursor *cursor = workload_open(workload, SURVEY_SEED);
+    size_t count = 0;
+    for (const struct trace_event *event; (event = workload_next(cursor)) && event->time_us < time_us;)
+        count += event->kind == TRACE_POD;
+    workload_close(cursor);
+    return count;
+}
+
+struct arrivals arrivals_in_window(const struct scenario *scenario)
+{
+    size_t first = arrivals_before(scenario->workload, scenario->warmup_us);
+    return (struct arrivals){
+        first, arrivals_before(scenario->workload, time_after(scenario_window_end_us(scenario), 1)) - first};
+}

@@ -1,0 +1,424 @@
+#include "scenario/loader.h"
+
+#include "base/check.h"
+#include "base/clock.h"
+#include "base/hash.h"
+#include "config/config.h"
+#include "config/presets.h"
+#include "modules/descheduler/policy/descheduler.h"
+#include "plugins/loaded/loaded.h"
+#include "readers/dumps/manifests.h"
+#include "readers/traces/formats.h"
+#include "readers/traces/traces.h"
+#include "scenario/architecture.h"
+#include "scenario/autoscaling.h"
+#include "scenario/conversion.h"
+#include "scenario/events.h"
+#include "scenario/jobs.h"
+#include "scenario/pools/pools.h"
+#include "scenario/population.h"
+#include "scenario/recorded_settings.h"
+#include "scenario/run_size.h"
+#include "scenario/scenario_checks.h"
+#include "scenario/settings.h"
+#include "scenario/shaping.h"
+#include "scenario/typical_pods.h"
+#include "scenario/usage.h"
+#include "text/doc_reader.h"
+#include "text/json_writer.h"
+
+struct loaded_cluster {
+    struct objects objects;
+    struct doc *tables;      /* The paths of those files that are read with the traces. */
+    struct doc *conversions; /* The Conversion objects among the files. */
+    struct provenance provenance;
+};
+
+struct loaded_config {
+    const struct doc *doc;
+    struct provenance provenance;
+};
+
+struct loaded_fleet {
+    struct fleet fleet;
+    struct provenance provenance;
+};
+
+struct loader {
+    struct catalog *catalog;
+    struct map parts; /* By a hash of the settings behind them. */
+    VEC(struct loaded_cluster *) clusters;
+    VEC(struct surveyed_workload *) workloads;
+    VEC(struct loaded_config *) configs;
+    VEC(struct loaded_fleet *) fleets;
+    VEC(struct scenario *) scenarios;
+    bool calls_extenders;
+    bool is_converting; /* The replay may have any configuration, so everything is worked out that one could need. */
+    struct provenance plugins;
+};
+
+struct loader *loader_create(void)
+{
+    struct loader *loader = g_new0(struct loader, 1);
+    loader->catalog = catalog_create();
+    return loader;
+}
+
+void loader_keep_documents(struct loader *loader)
+{
+    loader->is_converting = loader->catalog->keeps_documents = true;
+    loader->catalog->keeps_annotations = false;
+}
+
+void loader_allow_extenders(struct loader *loader)
+{
+    loader->calls_extenders = loader->catalog->keeps_documents = loader->catalog->keeps_annotations = true;
+}
+
+void loader_load_plugin(struct loader *loader, const struct doc *path, struct error *err)
+{
+    g_autofree char *content = NULL;
+    size_t length = 0;
+    if (plugin_load(path->text, path->where, err) && g_file_get_contents(path->text, &content, &length, NULL) &&
+        content)
+        vec_push(&loader->plugins.files,
+                 (struct input_file){catalog_intern(loader->catalog, path->text), XXH64(content, length, 0)});
+}
+
+void loader_destroy(struct loader *loader)
+{
+    if (!loader)
+        return;
+    FOR_EACH (cluster, loader->clusters) {
+        objects_free(&(*cluster)->objects);
+        provenance_free(&(*cluster)->provenance);
+    }
+    FOR_EACH (workload, loader->workloads)
+        surveyed_workload_free(*workload);
+    FOR_EACH (config, loader->configs)
+        provenance_free(&(*config)->provenance);
+    FOR_EACH (fleet, loader->fleets) {
+        fleet_free(&(*fleet)->fleet);
+        provenance_free(&(*fleet)->provenance);
+    }
+    FOR_EACH (scenario, loader->scenarios) {
+        vec_free(&(*scenario)->nodes);
+        vec_free(&(*scenario)->pods);
+        vec_free(&(*scenario)->controllers);
+        vec_free(&(*scenario)->actions);
+        vec_free(&(*scenario)->inputs);
+        vec_free(&(*scenario)->slice_starts_us);
+        warnings_free(&(*scenario)->warnings);
+    }
+    vec_free(&loader->clusters);
+    vec_free(&loader->workloads);
+    vec_free(&loader->configs);
+    vec_free(&loader->fleets);
+    vec_free(&loader->scenarios);
+    provenance_free(&loader->plugins);
+    map_free(&loader->parts);
+    catalog_destroy(loader->catalog);
+    g_free(loader);
+}
+
+static uint64_t hash_paths(uint64_t hash, struct read_context *in, const struct doc *setting)
+{
+    if (setting && setting->kind != DOC_LIST)
+        return hash_address(hash, setting_path(in, setting));
+    DOC_EACH (item, setting)
+        hash = hash_address(hash, setting_path(in, item));
+    return hash;
+}
+
+static void inherit(struct scenario *scenario, const struct provenance *provenance)
+{
+    FOR_EACH (file, provenance->files) {
+        /* A table among the cluster's files is only glanced at there, and read whole later. */
+        size_t at = 0;
+        while (at < scenario->inputs.count && scenario->inputs.items[at].path != file->path)
+            at++;
+        vec_cover(&scenario->inputs, at);
+        scenario->inputs.items[at] = *file;
+    }
+    warnings_append(&scenario->warnings, &provenance->warnings);
+}
+
+struct cluster_reading {
+    struct manifests manifests;
+    struct doc *tables;
+};
+
+static void read_cluster_file(void *context, struct source *source)
+{
+    struct cluster_reading *reading = context;
+    struct read_context *in = reading->manifests.in;
+    struct where where = {source_where(source).file, 0};
+    if (alibaba_2023_read_nodes(in, source, reading->manifests.objects))
+        return;
+    if (!formats_take(source))
+        manifests_read(&reading->manifests, source);
+    else if (g_file_test(where.file, G_FILE_TEST_IS_REGULAR))
+        doc_append(reading->tables, NULL, doc_new_scalar(&in->catalog->arena, where.file, where));
+    else
+        error_at(in->err, where, "give it with --trace, or save it to a file",
+                 "a table of nodes cannot come through a pipe");
+}
+
+static const struct loaded_cluster *load_cluster(struct loader *loader, struct read_context *outer,
+                                                 const struct doc *files)
+{
+    uint64_t key = hash_paths(hash_address(hash_text(0, "cluster"), loader->catalog->pool_label), outer, files);
+    struct loaded_cluster *cluster = map_get(&loader->parts, key);
+    if (cluster)
+        return cluster;
+    map_put(&loader->parts, key, cluster = arena_new(&loader->catalog->arena, struct loaded_cluster, 1));
+    vec_push(&loader->clusters, cluster);
+    struct read_context in = {loader->catalog, &cluster->provenance.warnings, outer->err};
+    cluster->tables = doc_new(&loader->catalog->arena, DOC_LIST, (struct where){0});
+    struct cluster_reading reading = {manifests_begin(&in, &cluster->objects, false), cluster->tables};
+    reading.manifests.conversions = cluster->conversions =
+        doc_new(&loader->catalog->arena, DOC_LIST, (struct where){0});
+    read_paths(&in, files, &cluster->provenance, read_cluster_file, &reading);
+    manifests_make_specs(&reading.manifests, &cluster->objects);
+    manifests_link(&reading.manifests, &cluster->objects.pods);
+    manifests_end(&reading.manifests);
+    conversion_restore_objects(&in, cluster->conversions, &cluster->objects);
+    return cluster;
+}
+
+static void load_nodes(struct loader *loader, struct read_context *in, const struct doc *settings,
+                       const struct loaded_cluster *cluster, const struct surveyed_workload *workload,
+                       struct scenario *scenario)
+{
+    const struct doc *pools = doc_at(settings, "cluster.pools");
+    bool with_autoscaler = autoscaling_is_allowed(doc_get(settings, "autoscaler"), in->err);
+    uint64_t key = doc_hash(hash_address(with_autoscaler, workload), pools);
+    struct loaded_fleet *fleet = map_get(&loader->parts, key);
+    if (!fleet) {
+        map_put(&loader->parts, key, fleet = arena_new(&loader->catalog->arena, struct loaded_fleet, 1));
+        vec_push(&loader->fleets, fleet);
+        pools_read(&(struct read_context){in->catalog, &fleet->provenance.warnings, in->err}, pools, with_autoscaler,
+                   scenario->objects, workload, conversion_need(in, cluster->conversions, scenario->workload),
+                   &fleet->fleet);
+    }
+    inherit(scenario, &fleet->provenance);
+    vec_append(&scenario->nodes, fleet->fleet.nodes);
+    scenario->fleet = &fleet->fleet;
+    scenario->autoscaling = autoscaling_read(in, doc_get(settings, "autoscaler"), scenario->fleet);
+}
+
+static const struct surveyed_workload *load_workload(struct loader *loader, struct read_context *outer,
+                                                     const struct doc *settings, const struct loaded_cluster *cluster)
+{
+    uint64_t key = hash_paths(hash_address(0, cluster), outer, doc_at(settings, "workload.traces"));
+    key = doc_hash(doc_hash(key, doc_at(settings, "cluster.mapping")), doc_at(settings, "cluster.columns"));
+    for (const char *const *name = NAMES(WORKLOAD_READING_KEYS); *name; name++)
+        key = doc_hash(hash_text(key, *name), doc_get(doc_get(settings, "workload"), *name));
+    uint64_t key_with_pools = doc_hash(hash_text(key, "pools"), doc_at(settings, "cluster.pools"));
+    struct surveyed_workload *workload = map_get(&loader->parts, key);
+    if (workload || (workload = map_get(&loader->parts, key_with_pools)))
+        return workload;
+    vec_push(&loader->workloads, workload = arena_new(&loader->catalog->arena, struct surveyed_workload, 1));
+    struct read_context in = {loader->catalog, &workload->provenance.warnings, outer->err};
+    workload->workload.origin_us = conversion_start_date_us(&in, cluster->conversions);
+    traces_read(&in, settings, cluster->tables, &cluster->objects, workload);
+    const struct recording *recording = workload->workload.recording;
+    workload->workload.is_recorded = recording;
+    workload->workload.shutdown_us = recording ? recording->shutdown_us : TIME_NEVER;
+    if (!failed(in.err)) {
+        conversion_restore_workload(&in, cluster->conversions, &workload->workload);
+        jobs_tie_in_time_order(&workload->workload, conversion_generated_gangs(&in, cluster->conversions));
+    }
+    map_put(&loader->parts, workload->depends_on_pools ? key_with_pools : key, workload);
+    return workload;
+}
+
+struct config_reading {
+    struct read_context *in;
+    struct loaded_config *config;
+};
+
+static void read_config_file(void *context, struct source *source)
+{
+    const struct config_reading *reading = context;
+    reading->config->doc = config_find(reading->in, source);
+}
+
+static void refuse_unknown_preset(struct read_context *in, const struct doc *setting)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (const struct preset *preset = presets; preset->name; preset++)
+        g_ptr_array_add(names, (char *)preset->name);
+    g_ptr_array_add(names, NULL);
+    error_unknown(in->err, setting->where, "preset or file", setting->text, (const char *const *)names->pdata);
+}
+
+/* The setting is a preset's name, a path, or the configuration itself. */
+static const struct doc *load_config_doc(struct loader *loader, struct read_context *in, const struct doc *setting,
+                                         struct scenario *scenario)
+{
+    if (setting && setting->kind == DOC_MAP)
+        return setting;
+    const struct preset *preset = preset_named(field_text(setting, "default", in->err));
+    if (preset)
+        return doc_read_text(preset->yaml, (struct where){preset->name, 1}, &loader->catalog->arena, in->err);
+    CHECK(setting);
+    symbol path = setting_path(in, setting);
+    struct loaded_config *config = map_get(&loader->parts, hash_address(0, path));
+    if (!config) {
+        map_put(&loader->parts, hash_address(0, path),
+                config = arena_new(&loader->catalog->arena, struct loaded_config, 1));
+        vec_push(&loader->configs, config);
+        if (!g_file_test(path, G_FILE_TEST_EXISTS) &&
+            !g_regex_match_simple("/|^-$|\\.[a-z]+$", setting->text, G_REGEX_RAW, 0))
+            refuse_unknown_preset(in, setting);
+        if (g_file_test(path, G_FILE_TEST_IS_DIR))
+            error_at(in->err, setting->where, "name the file in it", "'%s' is a folder", path);
+        read_path(in, setting, &config->provenance, read_config_file, &(struct config_reading){in, config});
+    }
+    inherit(scenario, &config->provenance);
+    return config->doc;
+}
+
+static void load_config(struct loader *loader, struct read_context *in, const struct doc *settings,
+                        struct scenario *scenario)
+{
+    struct config_request request = {
+        .doc = load_config_doc(loader, in, architecture_config_setting(in, settings), scenario),
+        .profile = doc_get(settings, "profile"),
+        .weights = doc_get(settings, "weights"),
+        .args = doc_get(settings, "args"),
+        .tie_break = doc_get(settings, "tieBreak"),
+        .skips_unknown = field_bool(doc_get(settings, "skipUnknown"), false, in->err),
+        .takes_all_pods = field_bool(doc_get(settings, "takeAllPods"), false, in->err),
+        .calls_extenders = loader->calls_extenders,
+        .sends_state = field_bool(
+            doc_get(field_strict_map(doc_get(settings, "extenders"), NAMES("sendState"), in->err), "sendState"), false,
+            in->err),
+    };
+    inherit(scenario, &loader->plugins);
+    if (!failed(in->err))
+        scenario->config = config_resolve(in, &request, &scenario->config_doc);
+}
+
+static void read_options(struct read_context *in, const struct doc *settings, struct scenario *scenario)
+{
+    scenario->until_us = field_duration_us(doc_get(settings, "until"), TIME_NEVER, in->err);
+    scenario->arrivals_end_us = field_duration_us(doc_get(settings, "arrivalsUntil"), TIME_NEVER, in->err);
+    scenario->resubmits = field_bool(doc_at(settings, "workload.resubmit"), true, in->err);
+    scenario->checks_invariants = field_bool(doc_get(settings, "checkInvariants"), false, in->err);
+    scenario->engine.engine =
+        (enum engine)field_choice(doc_get(settings, "engine"), ENGINE_FAST, NAMES("fast", "reference"), in->err);
+    scenario->engine.kernel =
+        (enum kernel)field_choice(doc_get(settings, "kernel"), (int)kernel_best(), kernel_names, in->err);
+    if (!kernel_is_supported(scenario->engine.kernel))
+        error_at(in->err, doc_get(settings, "kernel")->where, "leave it out, and podsim chooses",
+                 "this processor cannot run the %s kernel", kernel_names[scenario->engine.kernel]);
+}
+
+static void read_start_date(struct read_context *in, const struct doc *setting, struct scenario *scenario)
+{
+    /* 1 January 2024, which begins a week, a month and a year. */
+    static const int64_t usual_us = 19723 * DAY_US;
+    scenario->has_start_date = setting || scenario->workload->origin_us;
+    scenario->start_date_us = setting                         ? read_timestamp_us(in, setting)
+                              : scenario->workload->origin_us ? scenario->workload->origin_us
+                                                              : usual_us;
+}
+
+/* Whether fragmentation is measured must not depend on the configuration, or variants could not be compared. */
+static void load_typical_pods(struct loader *loader, struct read_context *in, const struct loaded_cluster *cluster,
+                              struct scenario *scenario)
+{
+    scenario->measures_fragmentation = scenario->workload->shares_gpus || scenario->fill.counts_gpus;
+    if (!scenario->measures_fragmentation && !config_needs(scenario->config, NEEDS_TYPICAL_PODS) &&
+        !loader->is_converting)
+        return;
+    uint64_t key = hash_address(hash_text(0, "typical"), scenario->workload);
+    const typical_pods *known = map_get(&loader->parts, key);
+    scenario->typical_pods = known ? *known : conversion_typical_pods(in, cluster->conversions, scenario);
+    if (!scenario->typical_pods.count)
+        scenario->typical_pods = typical_pods_find(in, scenario);
+    map_put(&loader->parts, key, &scenario->typical_pods);
+}
+
+static void record_settings(struct read_context *in, const struct doc *settings, struct scenario *scenario)
+{
+    struct arena scratch = {0};
+    struct json *json = json_create();
+    json_begin_map(json, NULL);
+    DOC_EACH (setting, settings_for_record(&scratch, settings))
+        if (!g_strv_contains(NAMES("seed", "seeds", "variants", "sweep"), setting->key))
+            json_doc(json, setting->key, setting);
+    if (scenario->autoscaling.is_on)
+        json_bool(json, "resolvedAutoscaler", true);
+    const struct tenancy *tenancy = &scenario->objects->tenancy;
+    if (tenancy->quotas.count || tenancy->elastic_quotas.count || tenancy->queues.count)
+        json_bool(json, "resolvedTenants", true);
+    if (!architecture_is_plain(&scenario->architecture))
+        json_bool(json, "resolvedSchedulers", true);
+    if (scenario->config && scenario->config->default_profile->has_extenders)
+        json_bool(json, "resolvedExtenders", true);
+    json_doc(json, "resolvedConfig", config_for_record(&scratch, scenario->config_doc));
+    arena_free(&scratch);
+    json_end_map(json);
+    g_autofree char *text = json_finish(json);
+    scenario->settings_json = arena_text(&in->catalog->arena, text, strlen(text));
+    const struct doc *paths =
+        doc_at(settings, doc_at(settings, "workload.traces") ? "workload.traces" : "cluster.files");
+    const struct doc *path = paths && paths->last ? paths->last : paths;
+    g_autofree char *input_name = g_path_get_basename(path && path->kind == DOC_SCALAR ? path->text : "scenario");
+    scenario->name = catalog_intern(in->catalog, field_text(doc_get(settings, "name"), input_name, in->err));
+}
+
+const struct scenario *loader_load(struct loader *loader, const struct doc *settings, const char *variant,
+                                   const struct warnings *earlier, struct error *err)
+{
+    struct scenario *scenario = arena_new(&loader->catalog->arena, struct scenario, 1);
+    vec_push(&loader->scenarios, scenario);
+    struct read_context in = {loader->catalog, &scenario->warnings, err};
+    scenario->catalog = loader->catalog;
+    scenario->variant = catalog_intern(loader->catalog, variant);
+    warnings_append(&scenario->warnings, earlier);
+    settings_check(settings, err);
+    read_options(&in, settings, scenario);
+    load_config(loader, &in, settings, scenario);
+    loader->catalog->pool_label =
+        doc_at(settings, "cluster.poolLabel") ? read_symbol(&in, doc_at(settings, "cluster.poolLabel")) : NULL;
+    const struct loaded_cluster *cluster = load_cluster(loader, &in, doc_at(settings, "cluster.files"));
+    inherit(scenario, &cluster->provenance);
+    if (failed(err))
+        return NULL;
+    const struct surveyed_workload *workload = load_workload(loader, &in, settings, cluster);
+    inherit(scenario, &workload->provenance);
+    scenario->workload = &workload->workload;
+    scenario->objects = workload->has_own_objects ? &workload->own_objects : &cluster->objects;
+    if (!failed(err))
+        load_nodes(loader, &in, settings, cluster, workload, scenario);
+    if (failed(err))
+        return NULL;
+    read_start_date(&in, doc_get(settings, "startDate"), scenario);
+    population_read(&in, settings, scenario);
+    scenario_check(&in, settings, scenario, workload);
+    events_read(&in, settings, workload, scenario);
+    if (!failed(err))
+        shaping_read(&in, settings, scenario);
+    conversion_restore_slices(&in, cluster->conversions, scenario);
+    population_check(&in, settings, scenario);
+    if (!failed(err))
+        outage_read(&in, doc_get(settings, "outage"), workload, scenario);
+    if (!failed(err)) {
+        load_typical_pods(loader, &in, cluster, scenario);
+        descheduler_read(&in, doc_get(settings, "descheduler"), scenario);
+        architecture_read(&in, settings, scenario);
+        usage_read(&in, settings, scenario);
+        run_size_check(&in, settings, scenario);
+    }
+    record_settings(&in, settings, scenario);
+    return failed(err) ? NULL : scenario;
+}
+
+struct catalog *loader_catalog(struct loader *loader)
+{
+    return loader->catalog;
+}

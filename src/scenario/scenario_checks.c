@@ -1,0 +1,121 @@
+#include "scenario/scenario_checks.h"
+
+static int compare_nodes(const void *a, const void *b)
+{
+    const struct node_spec *left = *(const struct node_spec *const *)a, *right = *(const struct node_spec *const *)b;
+    return left->name != right->name ? strcmp(left->name, right->name) : COMPARE(left->where.line, right->where.line);
+}
+
+static void check_nodes(struct read_context *in, struct scenario *scenario, const struct surveyed_workload *workload)
+{
+    vec_sort(&scenario->nodes, compare_nodes);
+    struct map numbers = {0};
+    VEC(symbol) names = {0};
+    FOR_EACH (node, scenario->nodes) {
+        if (map_number(&numbers, (uintptr_t)(*node)->name) < names.count)
+            error_at(in->err, (*node)->where, "remove or rename one of them", "there is already another node called %s",
+                     (*node)->name);
+        vec_push(&names, (*node)->name);
+    }
+    FOR_EACH (mention, workload->node_mentions)
+        if (mention->joining && map_number(&numbers, (uintptr_t)mention->name) == names.count)
+            vec_push(&names, mention->name);
+    if (names.count > NODE_LIMIT)
+        error_at(in->err, (struct where){0}, "use fewer, larger nodes", "the cluster is past the limit of %d nodes",
+                 NODE_LIMIT);
+    if (!names.count && !scenario->autoscaling.is_on)
+        warnings_add(
+            in->warnings,
+            "the cluster has no nodes; give them with --cluster, as pools in a scenario, or as node-join rows");
+    vec_push(&names, NULL);
+    FOR_EACH (mention, workload->node_mentions)
+        if (!map_get(&numbers, (uintptr_t)mention->name) && fleet_cutoff_us(scenario->fleet, mention->name) &&
+            !failed(in->err))
+            error_unknown(in->err, mention->where, "node", mention->name, names.items);
+    vec_free(&names);
+    map_free(&numbers);
+}
+
+static void check_profiles(struct read_context *in, const struct scenario *scenario,
+                           const struct surveyed_workload *workload)
+{
+    symbol_array names = {0};
+    vec_append(&names, workload->scheduler_names);
+    FOR_EACH (pod, scenario->pods)
+        if ((!*(*pod)->node || scenario->repacks) && (*pod)->spec->owner.type != OWNER_NODE)
+            symbols_add(&names, (*pod)->spec->scheduler_name);
+    FOR_EACH (controller, scenario->controllers)
+        symbols_add(&names, controller_spec_current(controller)->spec->scheduler_name);
+    FOR_EACH (name, names)
+        if (!config_profile_for(scenario->config, in->catalog, *name))
+            warnings_add(in->warnings,
+                         "some pods name the scheduler '%s', which no profile has, so they are never placed; --set "
+                         "takeAllPods=true sends them to the default profile",
+                         *name);
+    FOR_EACH (profile, scenario->config->profiles) {
+        bool used = !names.count;
+        FOR_EACH (name, names)
+            used |= config_profile_for(scenario->config, in->catalog, *name) == profile;
+        if (!used)
+            warnings_add(in->warnings,
+                         "no pod goes to the profile '%s'; --profile sends it the pods that name no scheduler",
+                         profile->name);
+    }
+    vec_free(&names);
+    if (config_needs(scenario->config, NEEDS_ELASTIC_QUOTAS) && !scenario->objects->tenancy.elastic_quotas.count)
+        warnings_add(in->warnings, "the input has no ElasticQuota, so CapacityScheduling holds nobody back");
+}
+
+static void check_pools(struct read_context *in, const struct doc *label, const struct fleet *fleet)
+{
+    symbol karpenter = catalog_find(in->catalog, "karpenter.sh/nodepool"),
+           older = catalog_find(in->catalog, "karpenter.sh/provisioner-name");
+    bool has_label = false;
+    FOR_EACH (pool, fleet->pools) {
+        FOR_EACH (pattern, pool->patterns) {
+            has_label |= labels_get((*pattern)->labels, in->catalog->pool_label) != NULL;
+            if (labels_get((*pattern)->labels, karpenter) || labels_get((*pattern)->labels, older))
+                warnings_add_once(
+                    in->warnings, "karpenter",
+                    "Karpenter manages the nodes of the pool %s, and is not modelled: it adds and removes "
+                    "none here. A pool with a max follows the cluster autoscaler's rules",
+                    pool->name);
+        }
+    }
+    if (label && !has_label)
+        error_at(in->err, label->where, "name a label of the input's nodes, such as node.kubernetes.io/instance-type",
+                 "no node has the label '%s'", in->catalog->pool_label);
+}
+
+/* A pool in a zone of its own would seem to survive the loss of any real one. */
+static void check_zones(struct read_context *in, const struct doc *pools, const struct fleet *fleet)
+{
+    symbol_array known = {0};
+    FOR_EACH (pool, fleet->pools)
+        FOR_EACH (zone, pool->zones)
+            if (**zone && !doc_get(doc_get(pools, pool->name), "cpu"))
+                symbols_add(&known, *zone);
+    FOR_EACH (pool, fleet->pools) {
+        FOR_EACH (zone, pool->zones) {
+            bool is_known = !known.count || !doc_get(doc_get(pools, pool->name), "cpu");
+            FOR_EACH (other, known)
+                is_known |= *other == *zone;
+            if (!is_known)
+                warnings_add_once(
+                    in->warnings, FORMAT("zones of %s", pool->name),
+                    "the pool %s is in %s, while the input's nodes are in others, such as %s; so no loss of one of "
+                    "theirs touches it. If that is not meant, set cluster.pools.%s.zones",
+                    pool->name, **zone ? FORMAT("the zone %s", *zone) : "no zone", known.items[0], pool->name);
+        }
+    }
+    vec_free(&known);
+}
+
+void scenario_check(struct read_context *in, const struct doc *settings, struct scenario *scenario,
+                    const struct surveyed_workload *workload)
+{
+    check_nodes(in, scenario, workload);
+    check_pools(in, doc_at(settings, "cluster.poolLabel"), scenario->fleet);
+    check_zones(in, doc_at(settings, "cluster.pools"), scenario->fleet);
+    check_profiles(in, scenario, workload);
+}

@@ -1,0 +1,116 @@
+#include "sim/explain.h"
+
+#include "modules/control_plane.h"
+#include "world/state.h"
+
+void explain_at_start(const struct scenario *scenario, uint64_t seed, const listed_pods *pods,
+                      explanation_visitor *visit, void *context, struct error *err)
+{
+    struct world *world = world_create(scenario, seed, NULL);
+    world_populate(world, NULL);
+    struct trace_cursor *cursor = trace_open(scenario->workload->trace);
+    for (const struct trace_event *event; (event = trace_next(cursor)) && !event->time_us && event->kind != TRACE_POD;)
+        if (event->kind == TRACE_NODE_JOIN)
+            machine_apply(world, event);
+    trace_close(cursor);
+    FOR_EACH (pod, *pods) {
+        if (!error_pass_on(err, world_error(world)))
+            break;
+        struct explanation *explanation = world_explain(world, pod);
+        visit(context, explanation);
+        explanation_destroy(explanation);
+    }
+    world_destroy(world);
+}
+
+struct biographer {
+    struct explain_target target;
+    struct pod_history *pod_history;
+    uint64_t serial;
+    bool done;
+};
+
+static bool is_failure(const struct attempt *attempt, uint32_t instance)
+{
+    return attempt->instance == instance && attempt->explanation->result != EXPLAINED_SCHEDULED &&
+           attempt->explanation->result != EXPLAINED_PREEMPTS;
+}
+
+static void on_attempt(void *context, const struct pod *pod, struct explanation *explanation, int64_t now_us)
+{
+    struct biographer *biographer = context;
+    struct pod_history *pod_history = biographer->pod_history;
+    struct attempt attempt = {now_us, pod->instance_number, 0, explanation};
+    if (biographer->done || instance_of(pod)->serial != biographer->serial) {
+        explanation_destroy(explanation);
+        return;
+    }
+    struct attempt *last = pod_history->attempts.count > 1 ? &vec_last(&pod_history->attempts) : NULL;
+    if (last && is_failure(&attempt, pod->instance_number) && is_failure(last, pod->instance_number) &&
+        is_failure(last - 1, pod->instance_number)) {
+        attempt.repeats = last->repeats + 1;
+        explanation_destroy(last->explanation);
+        *last = attempt;
+    } else {
+        vec_push(&pod_history->attempts, attempt);
+    }
+}
+
+static void on_pod(void *context, const struct pod_instance *instance, enum pod_event event, int64_t now_us)
+{
+    struct biographer *biographer = context;
+    struct pod_history *pod_history = biographer->pod_history;
+    if (!pod_history->found && explain_target_covers(&biographer->target, instance_pod(instance))) {
+        pod_history->found = true;
+        biographer->serial = instance->serial;
+    }
+    if (!pod_history->found || instance->serial != biographer->serial || event != POD_EVENT_GONE)
+        return;
+    biographer->done = true;
+    pod_history->was_found_placed = instance->was_found_placed;
+    pod_history->outcome = instance->outcome;
+    pod_history->node = instance->node ? instance->node->name : NULL;
+    pod_history->waited_us = instance->waited_us;
+}
+
+void explain_by_replay(const struct scenario *scenario, uint64_t seed, const char *namespace, const char *name,
+                       struct pod_history *pod_history, struct error *err)
+{
+    *pod_history = (struct pod_history){0};
+    struct biographer biographer = {{namespace, name, on_attempt, &biographer}, pod_history};
+    struct world *world = world_create(scenario, seed, &biographer.target);
+    world_observe(world, (struct observer){.context = &biographer, .pod_changed = on_pod});
+    struct control_plane *plane = control_plane_start(world);
+    while (!biographer.done && world_step(world))
+        continue;
+    if (error_pass_on(err, world_error(world)))
+        world_close(world);
+    control_plane_destroy(plane);
+    world_destroy(world);
+}
+
+void pod_history_free(struct pod_history *pod_history)
+{
+    FOR_EACH (attempt, pod_history->attempts)
+        explanation_destroy(attempt->explanation);
+    vec_free(&pod_history->attempts);
+}
+
+struct explanation *explain_after_never_placed(const struct scenario *scenario, uint64_t seed)
+{
+    struct world *world = world_create(scenario, seed, NULL);
+    struct control_plane *plane = control_plane_start(world);
+    while (world_step(world))
+        continue;
+    const struct pod_instance *first = NULL;
+    FOR_EACH (instance, world->instances)
+        if ((*instance)->phase == PHASE_WAITING && !(*instance)->was_placed &&
+            (!first ||
+             ((*instance)->was_pending_in_dump != first->was_pending_in_dump ? first->was_pending_in_dump
+                                                                             : (*instance)->serial < first->serial)))
+            first = *instance;
+    struct explanation *explanation = first ? scheduler_explain(world->scheduler, instance_pod(first), NULL) : NULL;
+    control_plane_destroy(plane);
+    world_destroy(world);
+    return explanation;
+}

@@ -1,0 +1,240 @@
+#include "sim/outage_analysis.h"
+
+#include <math.h>
+
+#include "modules/cluster_snapshot.h"
+#include "modules/workloads/controller.h"
+
+struct affected_workload {
+    const char *workload;
+    bool is_service;
+    int64_t wanted, serving, since_us; /* Of a service. */
+    bool was_hit, has_regained;
+    int64_t fewest_up, short_us;
+    struct shortfall result;
+};
+
+struct outage_analysis {
+    struct world *world;
+    struct workloads *workloads;
+    const struct action *outage;
+    VEC(struct affected_workload) affected_workloads;
+    struct map numbers;
+    struct timer deadline;
+};
+
+static struct affected_workload *affected_workload_called(struct outage_analysis *analysis, const char *workload)
+{
+    size_t number = map_number(&analysis->numbers, (uintptr_t)workload);
+    if (number == analysis->affected_workloads.count)
+        vec_push(&analysis->affected_workloads, (struct affected_workload){workload, .fewest_up = INT64_MAX});
+    return &analysis->affected_workloads.items[number];
+}
+
+static const char *workload_of(const struct pod_instance *instance)
+{
+    const struct pod_spec *spec = instance_pod(instance)->spec;
+    return instance->service  ? instance->service
+           : instance->member ? instance->member->controller->spec->workload
+           : spec->workload   ? spec->workload
+                              : spec->namespace;
+}
+
+/* Only the state at the end of an instant counts. */
+static void settle(const struct outage_analysis *analysis, struct affected_workload *affected, int64_t now_us)
+{
+    int64_t from_us = MAX(affected->since_us, analysis->outage->at_us);
+    if (now_us > from_us && affected->serving < affected->wanted) {
+        affected->short_us += now_us - from_us;
+        affected->fewest_up = MIN(affected->fewest_up, affected->serving);
+    } else if (now_us > from_us) {
+        affected->has_regained = true;
+    }
+    affected->since_us = now_us;
+}
+
+static void on_pod(void *context, const struct pod_instance *instance, enum pod_event event, int64_t now_us)
+{
+    struct outage_analysis *analysis = context;
+    bool is_hit = now_us >= analysis->outage->at_us &&
+                  (instance->is_halted || (event == POD_EVENT_TERMINATING && instance->outcome == OUTCOME_PREEMPTED));
+    if (instance_pod(instance)->spec->is_node_agent || (!instance->service && !is_hit) || analysis->world->is_closed)
+        return;
+    struct affected_workload *affected = affected_workload_called(analysis, workload_of(instance));
+    settle(analysis, affected, now_us);
+    affected->was_hit |= is_hit;
+    affected->has_regained &= !is_hit || condition_change(instance, CONDITION_SERVING) >= 0;
+    affected->is_service |= instance->service != NULL;
+    affected->wanted += instance->service ? condition_change(instance, CONDITION_WANTED) : 0;
+    affected->serving += instance->service ? condition_change(instance, CONDITION_SERVING) : 0;
+}
+
+static void on_replicas(void *context, symbol service, int64_t change, int64_t now_us)
+{
+    struct affected_workload *affected = affected_workload_called(context, service);
+    settle(context, affected, now_us);
+    affected->is_service = true;
+    affected->wanted += change;
+}
+
+struct outage_analysis *outage_analysis_create(struct world *world)
+{
+    struct outage_analysis *analysis =
+        g_memdup2(&(struct outage_analysis){world, .outage = world->scenario->outage}, sizeof *analysis);
+    world_observe(world, (struct observer){analysis, .pod_changed = on_pod, .replicas_changed = on_replicas});
+    return analysis;
+}
+
+struct finding_about_pod {
+    enum shortfall_cause cause;
+    const char *reason;
+};
+
+/* Would one more node, of any kind that the cluster has, in a zone that is left, take the pod? */
+static struct finding_about_pod judge_waiting(struct outage_analysis *analysis, struct cluster_snapshot *snapshot,
+                                              const struct pod_instance *instance)
+{
+    struct world *world = analysis->world;
+    struct trial_result nearest = {.reason = "no zone is left for one"};
+    FOR_EACH (pool, world->scenario->fleet->pools) {
+        FOR_EACH (pattern, pool->patterns) {
+            if (world_zone_is_lost(world, node_spec_zone(world->scenario->catalog, *pattern)))
+                continue;
+            struct trial_result result =
+                snapshot_try(snapshot, instance_pod(instance), snapshot_add_node(snapshot, *pattern));
+            snapshot_roll_back(snapshot, 0);
+            if (result.fits)
+                return (struct finding_about_pod){
+                    SHORT_OF_RESOURCES, arena_format(&world->arena, "no room: %s", instance->queued.wait_reason)};
+            nearest = result.filters_passed >= nearest.filters_passed ? result : nearest;
+        }
+    }
+    return (struct finding_about_pod){
+        SHORT_FOR_GOOD, arena_format(&world->arena, "a new node would not take it either: %s", nearest.reason)};
+}
+
+static struct finding_about_pod judge_halted(const struct outage_analysis *analysis,
+                                             const struct pod_instance *instance)
+{
+    const struct world *world = analysis->world;
+    const struct pod *pod = instance_pod(instance);
+    const struct toleration *toleration = toleration_for(
+        pod->spec->tolerations, &(struct taint){world->scenario->catalog->known.unreachable,
+                                                world->scenario->catalog->known.empty, EFFECT_NO_EXECUTE});
+    if (instance->is_unmanaged || (!instance->member && !world->scenario->resubmits))
+        return (struct finding_about_pod){SHORT_FOR_GOOD, "no controller replaces it"};
+    if (pod->spec->owner.type == OWNER_STATEFUL_SET && !instance->is_orphan)
+        return (struct finding_about_pod){SHORT_FOR_GOOD,
+                                          "a StatefulSet's pod is replaced only once its dead node is removed"};
+    if (instance->phase == PHASE_TERMINATING)
+        return (struct finding_about_pod){SHORT_NOT};
+    if (toleration && toleration->for_us >= analysis->outage->recover_within_us && toleration->for_us > 5 * MINUTE_US)
+        return (struct finding_about_pod){SHORT_FOR_GOOD, "it tolerates its dead node for longer than that"};
+    if (warnings_have(&world->warnings, "zone rules") &&
+        !(world->machines.items[instance->node->id]->unreachable_effects & EFFECT_NO_EXECUTE))
+        return (struct finding_about_pod){SHORT_OF_RESOURCES, "so many nodes are down that Kubernetes evicts nothing"};
+    return (struct finding_about_pod){
+        SHORT_OF_TIME, "not yet evicted: that takes about 6 min, and 10 s more for each node of the zone"};
+}
+
+static struct finding_about_pod judge_pod(struct outage_analysis *analysis, struct cluster_snapshot *snapshot,
+                                          struct map *known, const struct pod_instance *instance,
+                                          const struct affected_workload *affected)
+{
+    const struct pod *pod = instance_pod(instance);
+    if (instance->phase >= PHASE_RUNNING && instance->is_halted && !instance->has_successor)
+        return judge_halted(analysis, instance);
+    /* A job's pod that waits its first turn is no casualty. */
+    if (instance->phase != PHASE_WAITING || !instance->queued.wait_reason ||
+        !(affected->is_service || instance->member || pod->instance_number > 1))
+        return (struct finding_about_pod){SHORT_NOT};
+    struct finding_about_pod *finding = map_get(known, pod_class(pod));
+    if (!finding) {
+        map_put(known, pod_class(pod), finding = arena_new(&analysis->world->arena, struct finding_about_pod, 1));
+        *finding = pod->pinned ? (struct finding_about_pod){SHORT_FOR_GOOD, "it is tied to one node"}
+                               : judge_waiting(analysis, snapshot, instance);
+    }
+    return *finding;
+}
+
+static void judge_pods(struct outage_analysis *analysis)
+{
+    struct cluster_snapshot *snapshot =
+        snapshot_create(analysis->workloads, analysis->workloads->world->scenario->config, INT32_MIN);
+    struct map known = {0};
+    snapshot_reset(snapshot);
+    FOR_EACH (instance, analysis->world->instances) {
+        if ((*instance)->phase == PHASE_GONE || instance_pod(*instance)->spec->is_node_agent ||
+            !map_get(&analysis->numbers, (uintptr_t)workload_of(*instance)))
+            continue;
+        struct affected_workload *affected = affected_workload_called(analysis, workload_of(*instance));
+        struct finding_about_pod finding = judge_pod(analysis, snapshot, &known, *instance, affected);
+        affected->result.missing += finding.cause != SHORT_NOT;
+        if (finding.cause > affected->result.cause) {
+            affected->result.cause = finding.cause;
+            affected->result.reason = finding.reason;
+        }
+    }
+    map_free(&known);
+    snapshot_destroy(snapshot);
+}
+
+static void on_deadline(struct world *world, struct timer *timer)
+{
+    struct outage_analysis *analysis = TIMER_OWNER(timer, struct outage_analysis, deadline);
+    judge_pods(analysis);
+    FOR_EACH (affected, analysis->affected_workloads) {
+        struct shortfall *result = &affected->result;
+        settle(analysis, affected, world->now_us);
+        if (!affected->is_service)
+            continue;
+        result->replicas = affected->wanted;
+        result->missing = MAX(affected->wanted - affected->serving, 0);
+        if (!result->missing) {
+            result->cause = SHORT_NOT;
+            result->reason = NULL;
+        } else if (result->cause == SHORT_NOT && affected->was_hit && !affected->has_regained) {
+            result->cause = world->scenario->resubmits ? SHORT_OF_TIME : SHORT_FOR_GOOD;
+            result->reason =
+                world->scenario->resubmits ? "its new pods are still starting" : "no controller replaces it";
+        }
+    }
+}
+
+void outage_analysis_start(struct outage_analysis *analysis, struct control_plane *plane)
+{
+    analysis->workloads = control_plane_workloads(plane);
+    event_queue_set(&analysis->world->event_queue, &analysis->deadline,
+                    analysis->outage->at_us + analysis->outage->recover_within_us, EVENT_TIMER, on_deadline);
+}
+
+void outage_analysis_report(struct outage_analysis *analysis, struct results *results)
+{
+    const struct world *world = analysis->world;
+    double *values = results->metrics.values;
+    values[METRIC_WORKLOADS_SHORT] = values[METRIC_WORKLOADS_STUCK] = 0;
+    FOR_EACH (affected, analysis->affected_workloads) {
+        struct shortfall row = affected->result;
+        settle(analysis, affected, world->scenario->until_us == TIME_NEVER ? world->now_us : world->scenario->until_us);
+        if (row.cause == SHORT_NOT && !(affected->was_hit && affected->is_service))
+            continue;
+        row.workload =
+            arena_format(&results->arena, strchr(affected->workload, '/') ? "%s" : "%s/Pod/*", affected->workload);
+        row.reason = row.reason ? arena_format(&results->arena, "%s", row.reason) : NULL;
+        row.fewest_up = affected->is_service ? (double)MIN(affected->fewest_up, row.replicas) : NAN;
+        row.short_s = affected->is_service ? to_seconds(affected->short_us) : NAN;
+        row.has_recovered = affected->is_service && affected->serving >= affected->wanted;
+        vec_push(&results->shortfalls, row);
+        values[METRIC_WORKLOADS_SHORT] += row.cause > SHORT_FOR_GOOD;
+        values[METRIC_WORKLOADS_STUCK] += row.cause == SHORT_FOR_GOOD;
+    }
+}
+
+void outage_analysis_destroy(struct outage_analysis *analysis)
+{
+    if (!analysis)
+        return;
+    vec_free(&analysis->affected_workloads);
+    map_free(&analysis->numbers);
+    g_free(analysis);
+}

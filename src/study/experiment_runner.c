@@ -1,0 +1,148 @@
+#include "study/experiment_runner.h"
+
+#include "scenario/recorded_settings.h"
+#include "scenario/settings.h"
+#include "store/records.h"
+#include "text/json_writer.h"
+#include "version.h"
+
+void experiment_runner_free(struct experiment_runner *runner)
+{
+    FOR_EACH (variant, runner->variants)
+        vec_free(&(*variant)->measured.runs);
+    vec_free(&runner->variants);
+    loader_destroy(runner->loader);
+    arena_free(&runner->arena);
+}
+
+struct variant *experiment_runner_load(struct experiment_runner *runner, const char *name, const struct doc *settings,
+                                       const struct doc *changes, struct error *err)
+{
+    struct doc *own = doc_copy(&runner->arena, settings);
+    doc_remove(own, "variants");
+    doc_remove(own, "sweep");
+    DOC_EACH (change, changes)
+        settings_put(&runner->arena, own, change->key, doc_copy(&runner->arena, change), err);
+    const struct scenario *scenario =
+        failed(err) ? NULL : loader_load(runner->loader, own, name, runner->warnings, err);
+    if (!scenario)
+        return NULL;
+    struct variant variant = {scenario->variant, own, changes, scenario, {scenario->variant}};
+    vec_push(&runner->variants, arena_copy(&runner->arena, &variant, sizeof variant));
+    return vec_last(&runner->variants);
+}
+
+uint64_t variant_fingerprint(uint64_t seed, const struct variant *variant)
+{
+    uint64_t hash =
+        hash_text(hash_text(hash_text(seed, PODSIM_VERSION), variant->name), variant->scenario->settings_json);
+    FOR_EACH (input, variant->scenario->inputs)
+        hash = hash_mix(hash, input->hash);
+    return hash;
+}
+
+/* An extender's code is not among the inputs, so it may have changed since an earlier run. */
+static bool calls_extenders(const struct experiment_runner *runner)
+{
+    FOR_EACH (variant, runner->variants)
+        if ((*variant)->scenario->config->default_profile->has_extenders)
+            return true;
+    return false;
+}
+
+bool experiment_runner_check_answered(const struct variant *variant, struct error *err)
+{
+    return !variant_lacks_policy(&variant->measured) ||
+           error_system(err, "check that it is running and see its log; 'podsim run' shows its first failure",
+                        "an extender never answered, so there is no answer to give");
+}
+
+void experiment_runner_begin(struct experiment_runner *runner, const char *command, uint64_t fingerprint,
+                             size_t planned_runs)
+{
+    struct experiment_record record = {command, runner->command_line,
+                                       hash_mix(fingerprint, runner->pool_of_runs.keeps_pods), planned_runs};
+    store_begin(runner->pool_of_runs.store);
+    if (!runner->has_begun && !runner->reuses_extender_runs && calls_extenders(runner))
+        runner->has_retired_runs = record_retirement(runner->pool_of_runs.store, record.fingerprint);
+    runner->has_begun = true;
+    runner->pool_of_runs.experiment_id = record_experiment(runner->pool_of_runs.store, &record);
+    store_commit(runner->pool_of_runs.store);
+}
+
+static void record_variants(struct experiment_runner *runner, struct variant *const *variants, size_t count)
+{
+    store_begin(runner->pool_of_runs.store);
+    for (size_t i = 0; i < count; i++) {
+        g_autofree char *swept = doc_as_text(variants[i]->swept ? changes_for_record(&runner->arena, variants[i]->swept)
+                                                                : &(struct doc){DOC_MAP});
+        record_variant(runner->pool_of_runs.store, runner->pool_of_runs.experiment_id, variants[i]->name, swept);
+    }
+    store_commit(runner->pool_of_runs.store);
+}
+
+static struct job plan_job(struct experiment_runner *runner, const struct variant *variant, uint64_t seed,
+                           size_t number)
+{
+    struct job job = {variant->scenario, seed,
+                      .done = runner->shard.count && number % runner->shard.count != runner->shard.index};
+    if (!job.done && (job.run_id = record_finished_run(runner->pool_of_runs.store, runner->pool_of_runs.experiment_id,
+                                                       variant->name, seed))) {
+        job.done = true;
+        job.metrics = stored_metrics(runner->pool_of_runs.store, job.run_id);
+        runner->runs_resumed++;
+    }
+    return job;
+}
+
+bool experiment_runner_run(struct experiment_runner *runner, struct variant *const *variants, size_t count,
+                           struct seeds seeds)
+{
+    record_variants(runner, variants, count);
+    /* Seed by seed, so that whatever has finished can be compared. */
+    job_array jobs = {0};
+    size_t resumed = runner->runs_resumed;
+    for (size_t number = 0; number < count * seeds.count; number++)
+        vec_push(&jobs, plan_job(runner, variants[number % count], seeds.first + number / count, number));
+    bool done = !store_failed(runner->pool_of_runs.store) && run_pool_run(&runner->pool_of_runs, &jobs);
+    for (size_t number = 0; number < jobs.count; number++) {
+        const struct job *job = &jobs.items[number];
+        runner->runs_made += job->done && job->run_id;
+        if (job->done && job->run_id)
+            vec_push(&variants[number % count]->measured.runs,
+                     (struct stored_run){job->run_id, (int64_t)job->seed, job->metrics});
+    }
+    runner->runs_made -= runner->runs_resumed - resumed;
+    vec_free(&jobs);
+    return done;
+}
+
+bool experiment_runner_run_all(struct experiment_runner *runner, const char *command, struct seeds seeds,
+                               limit_list limits)
+{
+    uint64_t fingerprint = hash_mix(seeds.first, seeds.count);
+    FOR_EACH (variant, runner->variants)
+        fingerprint = variant_fingerprint(fingerprint, *variant);
+    experiment_runner_begin(runner, command, fingerprint, runner->variants.count * seeds.count);
+
+    struct json *json = json_create();
+    json_begin_map(json, NULL);
+    limits_put(json, limits);
+    if (runner->shown_metrics)
+        json_doc(json, "shown_metrics", runner->shown_metrics);
+    json_end_map(json);
+    g_autofree char *answer = json_finish(json);
+    store_begin(runner->pool_of_runs.store);
+    record_answer(runner->pool_of_runs.store, runner->pool_of_runs.experiment_id,
+                  limits.count || runner->shown_metrics ? answer : NULL);
+    store_commit(runner->pool_of_runs.store);
+    return experiment_runner_run(runner, runner->variants.items, runner->variants.count, seeds);
+}
+
+void experiment_runner_conclude(struct experiment_runner *runner, int64_t experiment_id, const char *answer)
+{
+    store_begin(runner->pool_of_runs.store);
+    record_answer(runner->pool_of_runs.store, experiment_id, answer);
+    record_conclusion(runner->pool_of_runs.store, experiment_id);
+    store_commit(runner->pool_of_runs.store);
+}

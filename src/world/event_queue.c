@@ -1,0 +1,113 @@
+/* A hierarchical timing wheel in front of a heap. Only the appointments of the present tick are sorted, so the heap
+ * stays in the cache however many pods are running. */
+#include "world/event_queue.h"
+
+#include "base/bits.h"
+
+enum { KIND_SHIFT = 60, TICK_BITS = 18, DIGIT_BITS = 6 };
+
+static bool precedes(const struct queued_event *a, const struct queued_event *b)
+{
+    return ((__int128_t)a->time_us << 64 | a->order) < ((__int128_t)b->time_us << 64 | b->order);
+}
+
+static void rise(struct queued_event *heap, size_t at, struct queued_event item)
+{
+    for (; at && precedes(&item, &heap[(at - 1) / 2]); at = (at - 1) / 2)
+        heap[at] = heap[(at - 1) / 2];
+    heap[at] = item;
+}
+
+static void drop_first(struct event_queue *event_queue)
+{
+    struct queued_event *heap = event_queue->heap.items;
+    size_t count = --event_queue->heap.count, at = 0;
+    for (size_t child; (child = 2 * at + 1) < count; at = child) {
+        child += precedes(&heap[child + 1], &heap[child]) & (child + 1 < count);
+        heap[at] = heap[child];
+    }
+    rise(heap, at, heap[count]);
+}
+
+/* A later appointment goes by the highest digit in which its tick differs from the present one. */
+static void file(struct event_queue *event_queue, struct queued_event item)
+{
+    uint64_t tick = (uint64_t)item.time_us >> TICK_BITS;
+    if (tick <= event_queue->tick) {
+        __builtin_prefetch(item.timer);
+        vec_cover(&event_queue->heap, event_queue->heap.count);
+        rise(event_queue->heap.items, event_queue->heap.count - 1, item);
+        return;
+    }
+    size_t level = (size_t)(63 - __builtin_clzll(tick ^ event_queue->tick)) / DIGIT_BITS;
+    size_t digit = tick >> level * DIGIT_BITS & (WHEEL_SLOTS - 1);
+    event_queue->occupied[level] |= bit(digit);
+    vec_push(&event_queue->slots[level][digit], item);
+}
+
+void event_queue_set(struct event_queue *event_queue, struct timer *timer, int64_t time_us, enum event_kind kind,
+                     timer_handler *fire)
+{
+    timer_cancel(timer);
+    if (time_us == TIME_NEVER)
+        return;
+    *timer = (struct timer){(uint64_t)kind << KIND_SHIFT | ++event_queue->created, fire};
+    file(event_queue, (struct queued_event){time_us, timer->order, timer});
+}
+
+/* Moves on to the first slot in use and files its appointments afresh, unless it starts after the limit. */
+static bool turn_wheel(struct event_queue *event_queue, int64_t limit_us)
+{
+    size_t level = 0;
+    while (level < WHEEL_LEVELS && !event_queue->occupied[level])
+        level++;
+    if (level == WHEEL_LEVELS)
+        return false;
+    size_t digit = bits_lowest(event_queue->occupied[level]), shift = level * DIGIT_BITS;
+    uint64_t start = (event_queue->tick & ~bits_below(shift + DIGIT_BITS)) | digit << shift;
+    if (start > (uint64_t)limit_us >> TICK_BITS)
+        return false;
+    queued_event_array *slot = &event_queue->slots[level][digit];
+    event_queue->tick = start;
+    event_queue->occupied[level] &= ~bit(digit);
+    FOR_EACH (item, *slot)
+        file(event_queue, *item);
+    slot->count = 0;
+    if (level)
+        vec_free(slot);
+    return true;
+}
+
+int64_t event_queue_next_us(struct event_queue *event_queue, int64_t limit_us)
+{
+    while (event_queue->heap.count || turn_wheel(event_queue, limit_us)) {
+        const struct queued_event *first = event_queue->heap.items;
+        if (!event_queue->heap.count)
+            continue;
+        if (first->time_us > limit_us)
+            break;
+        if (first->order == first->timer->order)
+            return first->time_us;
+        drop_first(event_queue);
+    }
+    return TIME_NEVER;
+}
+
+struct timer *event_queue_take(struct event_queue *event_queue, int64_t now_us, enum event_kind last_kind)
+{
+    if (event_queue_next_us(event_queue, now_us) == TIME_NEVER ||
+        event_queue->heap.items[0].order >> KIND_SHIFT > last_kind)
+        return NULL;
+    struct timer *timer = event_queue->heap.items[0].timer;
+    drop_first(event_queue);
+    timer_cancel(timer);
+    return timer;
+}
+
+void event_queue_free(struct event_queue *event_queue)
+{
+    vec_free(&event_queue->heap);
+    for (size_t level = 0; level < WHEEL_LEVELS; level++)
+        for (size_t digit = 0; digit < WHEEL_SLOTS; digit++)
+            vec_free(&event_queue->slots[level][digit]);
+}

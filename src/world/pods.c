@@ -1,0 +1,295 @@
+/* A pod from its creation until it is gone. */
+#include "world/state.h"
+
+const char *const outcome_names[OUTCOME_COUNT] = {"completed", "deleted", "preempted", "evicted",
+                                                  "lost",      "running", "pending"};
+
+struct pod_instance *world_create_pod(struct world *world, const struct pod_spec *spec, const char *name)
+{
+    struct pod_instance *instance = world->spare;
+    if (instance)
+        world->spare = instance->next;
+    else
+        vec_push(&world->instances, instance = arena_new(&world->arena, struct pod_instance, 1));
+    *instance = (struct pod_instance){
+        .queued.pod = {.spec = spec, .requests = spec->requests, .priority = spec->priority},
+        .phase = PHASE_BLOCKED,
+        .serial = world->pods_created++,
+        .arrived_us = world->now_us,
+        .created_us = world->now_us,
+        .first_arrived_us = world->now_us,
+        .duration_us = TIME_NEVER,
+        .startup_us = world->scenario->startup_us,
+    };
+    size_t bytes = strlen(name) + 1;
+    instance->queued.pod.name = bytes <= SHORT_NAME_BYTES ? memcpy(instance->short_name, name, bytes) : g_strdup(name);
+    return instance;
+}
+
+static void free_name(struct pod_instance *instance)
+{
+    if (instance_pod(instance)->name != instance->short_name)
+        g_free((char *)instance_pod(instance)->name);
+}
+
+static void begin_instance(struct world *world, struct pod_instance *instance)
+{
+    instance->queued =
+        (struct queued_pod){.pod = instance->queued.pod,
+                            .job = jobs_assign(world, instance),
+                            .is_service = instance_is_service(instance),
+                            .comes_back = instance->resubmits,
+                            .is_explain_target = explain_target_covers(&world->target, instance_pod(instance)),
+                            .has_one_attempt = world->gives_one_attempt};
+    struct pod *pod = &instance->queued.pod;
+    bounds_admit_pod(world, pod);
+    if (!pod->instance_number++)
+        instance->first_arrived_us = world->now_us;
+    pod->submission = world->submissions++;
+    pod_draw_random_bits(pod, world->seed);
+    instance->node = NULL;
+    instance->main_wait_reason = NULL;
+    instance->arrived_us = world->now_us;
+    instance->phase = PHASE_WAITING;
+    instance->is_halted = instance->is_orphan = false;
+    if (pod->spec->has_own_claims)
+        volumes_create_own_claims(&world->cluster->volumes, pod);
+    world_tell(world, instance, POD_EVENT_SUBMITTED);
+}
+
+void instance_place(struct world *world, struct pod_instance *instance, struct node *node)
+{
+    instance->was_found_placed = true;
+    begin_instance(world, instance);
+    quotas_charge(world, instance);
+    if (instance_pod(instance)->gang)
+        gangs_admit(instance);
+    cluster_add_pod(world->cluster, node, instance_pod(instance),
+                    requested_pick_cards(&node->requested, instance_pod(instance)->requests.gpu_milli));
+    instance_start(world, instance, node, world->now_us ? instance->startup_us : 0);
+}
+
+void instance_offer(struct world *world, struct pod_instance *instance, struct node *nominated)
+{
+    if (instance_pod(instance)->gang)
+        gangs_admit(instance);
+    wait_reasons_note_pod(world, instance);
+    if (!loops_hold(world, instance))
+        scheduler_submit(world->scheduler, &instance->queued, nominated, world->now_us);
+}
+
+void world_submit_pod(struct world *world, struct pod_instance *instance, struct node *nominated)
+{
+    /* A new node is tainted until it is ready, which lets its DaemonSets' pods come first. A nomination does that here.
+     */
+    struct node *own =
+        instance_pod(instance)->pinned ? world_present_node(world, instance_pod(instance)->pinned) : NULL;
+    if (own && instance_pod(instance)->spec->owner.type == OWNER_NODE && !instance->recent_disruptions) {
+        instance_place(world, instance, own);
+        return;
+    }
+    if (own && world->machines.items[own->id]->up_since_us == world->now_us)
+        nominated = own;
+    begin_instance(world, instance);
+    if (quotas_hold(world, instance))
+        wait_reasons_note_pod(world, instance);
+    else
+        instance_offer(world, instance, nominated);
+}
+
+static void on_due(struct world *world, struct timer *timer)
+{
+    world_submit_pod(world, TIMER_OWNER(timer, struct pod_instance, timer), NULL);
+}
+
+void instance_submit_at(struct world *world, struct pod_instance *instance, int64_t time_us)
+{
+    event_queue_set(&world->event_queue, &instance->timer, time_us, EVENT_ARRIVAL, on_due);
+}
+
+static void await_next_instance(struct world *world, struct pod_instance *instance)
+{
+    bool backs_off = instance_pod(instance)->spec->owner.type == OWNER_JOB;
+    instance->phase = PHASE_BETWEEN;
+    instance_submit_at(world, instance,
+                       time_after(world->now_us, backs_off ? job_backoff_us(instance_pod(instance)->instance_number)
+                                                           : NEXT_INSTANCE_DELAY_US));
+}
+
+void instance_pass_on(struct world *world, struct pod_instance *instance)
+{
+    const struct pod *pod = instance_pod(instance);
+    enum owner_type owner = pod->spec->owner.type;
+    if (!instance->resubmits || instance->outcome == OUTCOME_DELETED || owner == OWNER_STATEFUL_SET ||
+        pod->spec->is_node_agent || (!instance->is_halted && owner != OWNER_REPLICA_SET && owner != OWNER_JOB))
+        return;
+    struct pod_instance *next = world_create_pod(world, pod->spec, pod->name);
+    const char *name = instance_pod(next)->name;
+    *next = *instance;
+    next->queued = (struct queued_pod){.pod = *pod};
+    next->queued.pod.name = name;
+    next->timer = next->fixed_end = (struct timer){0};
+    next->conditions = next->quota_state = 0;
+    next->gang_place = 0;
+    if (pod->gang)
+        gangs_retain(next);
+    if (timer_is_set(&instance->fixed_end))
+        instance_end_at(world, next, instance->fixed_end_us);
+    timer_cancel(&instance->fixed_end);
+    names_pass_on(world, instance, next);
+    instance->has_successor = true;
+    instance->resubmits = false;
+    await_next_instance(world, next);
+    world_tell(world, next, POD_EVENT_CHANGED);
+    world_tell(world, instance, POD_EVENT_CHANGED);
+}
+
+static void on_termination_over(struct world *world, struct timer *timer)
+{
+    struct pod_instance *instance = TIMER_OWNER(timer, struct pod_instance, timer);
+    instance_end(world, instance, instance->outcome);
+}
+
+void world_terminate_pod(struct world *world, struct pod_instance *instance, enum outcome outcome, int64_t grace_us)
+{
+    if (!instance->is_orphan)
+        cluster_mark_terminating(world->cluster, instance->node, instance_pod(instance), outcome == OUTCOME_PREEMPTED);
+    if (instance->phase == PHASE_TERMINATING)
+        return;
+    instance->phase = PHASE_TERMINATING;
+    instance->outcome = outcome;
+    instance->ended_us = world->now_us;
+    /* No kubelet confirms the end of a halted pod. */
+    if (!instance->is_halted || !grace_us)
+        event_queue_set(&world->event_queue, &instance->timer,
+                        time_after(world->now_us, MIN(grace_us, world->scenario->shutdown_us)), EVENT_DEPARTURE,
+                        on_termination_over);
+    world_tell(world, instance, POD_EVENT_TERMINATING);
+    instance_pass_on(world, instance);
+}
+
+static void retire(struct world *world, struct pod_instance *instance)
+{
+    if (!instance->has_successor) {
+        world_tell(world, instance, POD_EVENT_GONE);
+        names_remove(world, instance);
+    }
+    timer_cancel(&instance->timer);
+    timer_cancel(&instance->fixed_end);
+    if (instance_pod(instance)->gang)
+        gangs_release(world, instance);
+    free_name(instance);
+    instance->phase = PHASE_GONE;
+    instance->next = world->spare;
+    world->spare = instance;
+    world->pods_gone++;
+}
+
+void instance_leave_node(struct world *world, struct pod_instance *instance)
+{
+    cluster_remove_pod(world->cluster, instance->node, instance_pod(instance));
+    scheduler_notify(
+        world->scheduler,
+        &(struct cluster_event){.kind = EVENT_POD_GONE, .node = instance->node, .pod = instance_pod(instance)},
+        world->now_us);
+}
+
+static void leave_cluster(struct world *world, struct pod_instance *instance)
+{
+    if (!instance->node) {
+        loops_forget(world, instance);
+        if (world->scheduling)
+            scheduling_withdraw(world->scheduling, &instance->queued);
+        scheduler_withdraw(world->scheduler, &instance->queued, world->now_us);
+        instance->waited_us += world->now_us - instance->arrived_us;
+    } else if (!instance->is_orphan) {
+        instance_leave_node(world, instance);
+    }
+    bounds_release_pod(world, instance_pod(instance));
+    if (instance_pod(instance)->spec->has_own_claims && !instance->has_successor)
+        volumes_delete_ephemeral(&world->cluster->volumes, instance_pod(instance));
+}
+
+void instance_end(struct world *world, struct pod_instance *instance, enum outcome outcome)
+{
+    instance->outcome = outcome;
+    /* A life on a dead node is over once the next begins, though its room stays held. */
+    if (!instance->has_successor || !instance->is_halted)
+        instance->ended_us = world->now_us;
+    if (instance->phase >= PHASE_WAITING)
+        leave_cluster(world, instance);
+    if (instance->phase != PHASE_BETWEEN)
+        world_tell(world, instance, POD_EVENT_INSTANCE_ENDED);
+    if (instance->resubmits && outcome != OUTCOME_COMPLETED && outcome != OUTCOME_DELETED)
+        await_next_instance(world, instance);
+    else
+        retire(world, instance);
+}
+
+void world_remove_pod(struct world *world, struct pod_instance *instance, enum outcome outcome)
+{
+    if (instance->phase < PHASE_RUNNING)
+        instance_end(world, instance, outcome);
+    else
+        world_terminate_pod(world, instance, outcome, instance_pod(instance)->spec->grace_us);
+}
+
+void world_delete_pod(struct world *world, struct pod_instance *instance)
+{
+    if (instance->phase != PHASE_TERMINATING) {
+        world_remove_pod(world, instance, OUTCOME_DELETED);
+        return;
+    }
+    instance->outcome = OUTCOME_DELETED;
+    world_tell(world, instance, POD_EVENT_CHANGED);
+}
+
+static void on_fixed_end(struct world *world, struct timer *timer)
+{
+    struct pod_instance *instance = TIMER_OWNER(timer, struct pod_instance, fixed_end);
+    instance->resubmits = false;
+    if (instance->phase == PHASE_TERMINATING)
+        world_tell(world, instance, POD_EVENT_CHANGED);
+    else if (instance->phase == PHASE_RUNNING && instance->is_halted)
+        world_remove_pod(world, instance, OUTCOME_LOST);
+    else
+        instance_end(world, instance, instance->phase == PHASE_RUNNING ? OUTCOME_COMPLETED : OUTCOME_DELETED);
+    loops_note_progress(world);
+}
+
+void instance_end_at(struct world *world, struct pod_instance *instance, int64_t time_us)
+{
+    instance->fixed_end_us = time_us;
+    event_queue_set(&world->event_queue, &instance->fixed_end, time_us, EVENT_DEPARTURE, on_fixed_end);
+}
+
+static int compare_serials(const void *a, const void *b)
+{
+    const struct pod_instance *left = *(struct pod_instance *const *)a, *right = *(struct pod_instance *const *)b;
+    return left->serial != right->serial ? COMPARE(left->serial, right->serial)
+                                         : COMPARE(instance_pod(left)->submission, instance_pod(right)->submission);
+}
+
+void instances_close(struct world *world)
+{
+    vec_sort(&world->instances, compare_serials);
+    FOR_EACH (item, world->instances) {
+        struct pod_instance *instance = *item;
+        if (instance->phase != PHASE_GONE && instance->phase != PHASE_BETWEEN) {
+            /* One that is stuck on a dead node ended when its deletion began. */
+            if (instance->phase != PHASE_TERMINATING || !instance->is_halted)
+                instance->outcome = instance->node ? OUTCOME_RUNNING : OUTCOME_PENDING;
+            world_tell(world, instance, POD_EVENT_INSTANCE_ENDED);
+        }
+        if (instance->phase != PHASE_GONE && !instance->has_successor)
+            world_tell(world, instance, POD_EVENT_GONE);
+    }
+}
+
+void instances_free(struct world *world)
+{
+    FOR_EACH (instance, world->instances)
+        if ((*instance)->phase != PHASE_GONE)
+            free_name(*instance);
+    vec_free(&world->instances);
+}

@@ -1,0 +1,258 @@
+#include <gsl/gsl_cdf.h>
+
+#include "world/state.h"
+
+#define AVERAGED_US (15 * MINUTE_US)
+
+static const char *const curve_names[USED_RESOURCES] = {"cpu", "memory"};
+
+/* The pods that one rule, or one demand curve, moves together. */
+struct consumer {
+    const struct usage_rule *rule;
+    const struct controller_spec *controller;
+    size_t workload; /* In the telemetry. */
+    int64_t pods_up;
+    size_t places[USED_RESOURCES];
+    double factors[USED_RESOURCES];
+    double shares_of_demand[USED_RESOURCES]; /* For each pod; NaN without a demand curve. */
+};
+
+struct node_use {
+    int64_t wanted[USED_RESOURCES], given[USED_RESOURCES];
+    bool is_overloaded;
+    int64_t *history, history_sum; /* The last measurements of CPU, as a ring. */
+    size_t measurements;
+};
+
+void usage_init(struct world *world)
+{
+    const struct usage_model *model = &world->scenario->usage;
+    struct usage *usage = &world->usage;
+    usage->is_on = model->is_given || model->is_measured;
+    FOR_EACH (rule, model->rules)
+        usage->varies |= rule->series.count > 0;
+    FOR_EACH (controller, world->scenario->controllers) {
+        usage->varies |= controller->demand.count > 0;
+        if (usage->is_on && controller->demand.count)
+            map_put(&usage->by_source, (uintptr_t)controller->workload, controller);
+    }
+}
+
+void usage_free(struct usage *usage)
+{
+    vec_free(&usage->consumers);
+    vec_free(&usage->by_spec);
+    vec_free(&usage->nodes);
+    vec_free(&usage->workloads);
+    map_free(&usage->by_source);
+}
+
+static void look_up(const struct world *world, struct consumer *consumer)
+{
+    int64_t interval_us = world->scenario->usage.interval_us, time_us = world->now_us / interval_us * interval_us;
+    for (size_t i = 0; i < USED_RESOURCES; i++) {
+        const struct controller_spec *controller = consumer->controller;
+        const struct demand_curve *demand = controller ? demand_curve_of(controller->demand, curve_names[i]) : NULL,
+                                  *series =
+                                      consumer->rule ? demand_curve_of(consumer->rule->series, curve_names[i]) : NULL;
+        size_t *place = &consumer->places[i];
+        consumer->factors[i] = 1;
+        consumer->shares_of_demand[i] = NAN;
+        if (demand) {
+            double milli =
+                demand_curve_at(demand, place, time_us, load_factor(&world->scenario->load, controller->namespace));
+            consumer->shares_of_demand[i] =
+                milli / (i ? MILLI : 1) / (double)MAX(consumer->pods_up ? consumer->pods_up : controller->replicas, 1);
+        } else if (series) {
+            int64_t within_us = time_us % consumer->rule->repeat_us;
+            *place = series->points.items[*place].time_us > within_us ? 0 : *place;
+            consumer->factors[i] = demand_curve_at(series, place, within_us, 1) / MILLI;
+        }
+    }
+}
+
+static struct consumer *consumer_of(struct world *world, const struct pod_spec *spec)
+{
+    struct usage *usage = &world->usage;
+    vec_cover(&usage->by_spec, spec->index);
+    if (usage->by_spec.items[spec->index])
+        return usage->by_spec.items[spec->index];
+    struct consumer own = {.controller = map_get(&usage->by_source, (uintptr_t)spec->workload),
+                           .workload = telemetry_workload_of(&world->cluster->telemetry, spec)};
+    FOR_EACH (rule, world->scenario->usage.rules)
+        own.rule = !own.rule && usage_rule_takes(rule, spec) ? rule : own.rule;
+    /* A controller's revisions share its demand. */
+    uint64_t key = hash_address(own.workload, own.controller ? NULL : own.rule);
+    struct consumer *consumer = map_get(&usage->by_source, key);
+    if (!consumer) {
+        map_put(&usage->by_source, key, consumer = arena_copy(&world->arena, &own, sizeof own));
+        vec_push(&usage->consumers, consumer);
+        vec_cover(&usage->workloads, consumer->workload);
+        look_up(world, consumer);
+    }
+    return usage->by_spec.items[spec->index] = consumer;
+}
+
+static double draw_share(struct usage_share share, uint64_t random_bits)
+{
+    double fraction = hash_fraction(random_bits) + 0x1p-33;
+    if (share.deviation == 0 || share.mean == 0)
+        return share.mean;
+    if (share.distribution == DISTRIBUTION_UNIFORM)
+        return share.mean + share.deviation * sqrt(3) * (2 * fraction - 1);
+    if (share.distribution == DISTRIBUTION_NORMAL)
+        return share.mean + gsl_cdf_gaussian_Pinv(fraction, share.deviation);
+    double variance = log1p(pow(share.deviation / share.mean, 2));
+    return gsl_cdf_lognormal_Pinv(fraction, log(share.mean) - variance / 2, sqrt(variance));
+}
+
+static int64_t *stated_amount(struct stated_usage *usage, size_t index)
+{
+    return index ? &usage->memory_bytes : &usage->millicpu;
+}
+
+static int64_t within_limit(double amount, int64_t limit)
+{
+    return llround(CLAMP(amount, 0, (double)(limit ? limit : QUANTITY_LIMIT >> 10)));
+}
+
+/* The draw belongs to the pod, so that it is the same in each of its lives and in each variant. */
+static void settle_usage(const struct world *world, struct pod_instance *instance, const struct usage_rule *rule)
+{
+    const struct pod *pod = instance_pod(instance);
+    for (size_t i = 0; i < USED_RESOURCES; i++) {
+        if (*stated_amount(&instance->usage, i))
+            continue;
+        uint64_t random_bits = hash_mix(hash_text(world->seed + i, "usage"), pod_identity(pod->spec, pod->name));
+        double request = (double)pod_request(pod, RESOURCE_CPU + (int)i).amount;
+        *stated_amount(&instance->usage, i) =
+            1 + within_limit(request * (rule ? draw_share(rule->shares[i], random_bits) : 1), 0);
+    }
+}
+
+int64_t usage_of_pod(struct world *world, const struct pod_instance *instance, int resource)
+{
+    const struct consumer *consumer = consumer_of(world, instance_pod(instance)->spec);
+    size_t i = (size_t)(resource - RESOURCE_CPU);
+    struct stated_usage usage = instance->usage;
+    return within_limit(isnan(consumer->shares_of_demand[i])
+                            ? (double)(*stated_amount(&usage, i) - 1) * consumer->factors[i]
+                            : consumer->shares_of_demand[i],
+                        pod_request(instance_pod(instance), resource).limit);
+}
+
+static struct node_use *use_of(struct usage *usage, const struct node *node)
+{
+    vec_cover(&usage->nodes, node->id);
+    return &usage->nodes.items[node->id];
+}
+
+void usage_note_node(struct world *world, const struct node *node)
+{
+    struct usage *usage = &world->usage;
+    struct node_use *use = use_of(usage, node);
+    usage->overloaded_nodes -= use->is_overloaded;
+    use->is_overloaded = false;
+    for (size_t i = 0; i < USED_RESOURCES; i++) {
+        int64_t allocatable = node->allocatable[RESOURCE_CPU + i], given = MIN(use->wanted[i], allocatable);
+        usage->used[i] += given - use->given[i];
+        use->given[i] = given;
+        use->is_overloaded |= (double)use->wanted[i] > world->scenario->usage.overload_share * (double)allocatable;
+    }
+    usage->overloaded_nodes += use->is_overloaded;
+}
+
+static void count_pod(struct world *world, const struct pod_instance *instance, int sign)
+{
+    struct node_use *use = use_of(&world->usage, instance->node);
+    size_t workload = consumer_of(world, instance_pod(instance)->spec)->workload;
+    int64_t millicpu = usage_of_pod(world, instance, RESOURCE_CPU);
+    use->wanted[0] += sign * millicpu;
+    use->wanted[1] += sign * usage_of_pod(world, instance, RESOURCE_MEMORY);
+    world->usage.workloads.items[workload].used_millicpu += (double)(sign * millicpu);
+    world->usage.workloads.items[workload].requested_millicpu +=
+        (double)(sign * instance_pod(instance)->requests.cpu.placed);
+}
+
+void usage_note_pod(struct world *world, struct pod_instance *instance)
+{
+    struct consumer *consumer = consumer_of(world, instance_pod(instance)->spec);
+    settle_usage(world, instance, consumer->rule);
+    consumer->pods_up += condition_change(instance, CONDITION_SERVING);
+    count_pod(world, instance, condition_change(instance, CONDITION_SERVING));
+    usage_note_node(world, instance->node);
+}
+
+static void count_afresh(struct world *world)
+{
+    struct usage *usage = &world->usage;
+    FOR_EACH (consumer, usage->consumers)
+        look_up(world, *consumer);
+    FOR_EACH (workload, usage->workloads)
+        *workload = (struct workload_load){0};
+    FOR_EACH (node, world->cluster->nodes) {
+        memset(use_of(usage, *node)->wanted, 0, sizeof(int64_t[USED_RESOURCES]));
+        FOR_EACH (placed, (*node)->pods)
+            if (instance_of(placed->pod)->conditions & CONDITION_SERVING)
+                count_pod(world, instance_of(placed->pod), 1);
+        usage_note_node(world, *node);
+    }
+}
+
+static struct node_load measure_node(struct world *world, const struct machine *machine)
+{
+    struct node_use *use = use_of(&world->usage, machine->node);
+    size_t kept = (size_t)MAX(AVERAGED_US / world->scenario->usage.interval_us, 1);
+    if (!machine->exists || machine->failed) {
+        use->measurements = 0;
+        use->history_sum = 0;
+        return (struct node_load){0};
+    }
+    use->history = use->history ? use->history : arena_new(&world->arena, int64_t, kept);
+    int64_t *oldest = &use->history[use->measurements % kept];
+    use->history_sum += use->given[0] - (use->measurements++ < kept ? 0 : *oldest);
+    *oldest = use->given[0];
+    return (struct node_load){true, (double)use->given[0], (double)use->given[1],
+                              (double)use->history_sum / (double)MIN(use->measurements, kept)};
+}
+
+static void measure(struct world *world)
+{
+    struct telemetry *telemetry = &world->cluster->telemetry;
+    telemetry->measurements++;
+    telemetry->measured_us = world->now_us;
+    telemetry->nodes.count = telemetry->workloads.count = 0;
+    FOR_EACH (machine, world->machines)
+        vec_push(&telemetry->nodes, measure_node(world, *machine));
+    vec_append(&telemetry->workloads, world->usage.workloads);
+    FOR_EACH (follower, world->cluster->followers)
+        if (follower->measured)
+            follower->measured(follower->context);
+}
+
+/* Beyond the window only plugins care, so nothing is measured but for a while before each event. */
+int64_t usage_plan(struct world *world, int64_t next_event_us)
+{
+    struct usage *usage = &world->usage;
+    const struct usage_model *model = &world->scenario->usage;
+    if ((usage->varies || model->is_measured) && usage->earliest_us < scenario_sources_end_us(world->scenario))
+        return usage->due_us = usage->earliest_us;
+    if (!model->is_measured || next_event_us == TIME_NEVER)
+        return usage->due_us = TIME_NEVER;
+    int64_t from_us = MAX(world->now_us + model->interval_us, next_event_us - AVERAGED_US);
+    return usage->due_us = from_us / model->interval_us * model->interval_us;
+}
+
+void usage_tick(struct world *world)
+{
+    struct usage *usage = &world->usage;
+    if (world->now_us != usage->due_us)
+        return;
+    usage->earliest_us = time_after(world->now_us, world->scenario->usage.interval_us);
+    if (usage->varies) {
+        world_changing(world);
+        count_afresh(world);
+    }
+    if (world->scenario->usage.is_measured)
+        measure(world);
+}

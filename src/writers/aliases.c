@@ -1,0 +1,110 @@
+#include "writers/aliases.h"
+
+#include "base/hash.h"
+#include "writers/vocabulary.h"
+
+enum {
+    SMALL_NUMBER_DIGITS = 4,
+    MINUTE_DIGITS = 8, /* A CronJob names its Jobs after the minute since 1970. */
+};
+
+/* These part the words of a name. Those in the second set end a whole name: the mark of a copy, the mark of a row's
+ * member, and the underscores between the zones of a volume. */
+#define WORD_ENDS "-:/|" NAME_ENDS
+#define NAME_ENDS "~#_"
+
+static size_t serial_number(struct aliases *aliases, uint64_t key)
+{
+    return map_number(&aliases->numbers, key) + 1;
+}
+
+/* Identifies the word of `length` bytes at `word` together with the word before it. */
+static uint64_t word_pair(const char *name, const char *word, size_t length)
+{
+    const char *start = word - (word > name);
+    while (start > name && !strchr(WORD_ENDS, start[-1]))
+        start--;
+    return XXH3_64bits(start, (size_t)(word - start) + length);
+}
+
+void aliases_expect_owner(struct aliases *aliases, const char *name)
+{
+    const char *dash = strrchr(name, '-');
+    if (aliases->are_used && dash && g_ascii_isdigit(dash[1]))
+        map_put(&aliases->numbered, word_pair(name, dash + 1, strlen(dash + 1)), aliases);
+}
+
+/* A small number at the end of a name stays, as it may be an ordinal or be compared with another. */
+static bool keeps_number(const struct aliases *aliases, const char *name, const char *word, size_t length)
+{
+    return length <= SMALL_NUMBER_DIGITS &&
+           (strchr(NAME_ENDS, word[length]) || map_get(&aliases->numbered, word_pair(name, word, length)));
+}
+
+static void append_word(struct aliases *aliases, GString *alias, const char *name, const char *word, size_t length)
+{
+    g_autofree char *text = g_strndup(word, length);
+    bool is_number = strspn(text, "0123456789") == length;
+    if (is_number ? keeps_number(aliases, name, word, length) : vocabulary_has_name(text))
+        g_string_append(alias, text);
+    else if (is_number && length >= MINUTE_DIGITS)
+        g_string_append_printf(alias, "%0*zu", MINUTE_DIGITS, serial_number(aliases, hash_text(0, text)));
+    else
+        g_string_append_printf(alias, "x%zu", serial_number(aliases, hash_text(0, text)));
+}
+
+static void append_name(struct aliases *aliases, GString *alias, const char *name)
+{
+    if (vocabulary_has_name(name)) {
+        g_string_append(alias, name);
+        return;
+    }
+    for (const char *word = name; *word;) {
+        size_t length = strcspn(word, WORD_ENDS);
+        if (length)
+            append_word(aliases, alias, name, word, length);
+        else
+            g_string_append_c(alias, *word);
+        word += MAX(length, 1);
+    }
+}
+
+const char *alias_of(struct aliases *aliases, struct arena *arena, const char *name)
+{
+    if (!aliases->are_used)
+        return name;
+    g_autoptr(GString) alias = g_string_new(NULL);
+    for (const char *rest = name; *rest;) {
+        g_autofree char *first = g_strndup(rest, strcspn(rest, " ,"));
+        append_name(aliases, alias, first);
+        rest += strlen(first);
+        if (*rest)
+            g_string_append_c(alias, *rest++);
+    }
+    return arena_text(arena, alias->str, alias->len);
+}
+
+const char *alias_of_value(struct aliases *aliases, struct arena *arena, const char *text)
+{
+    return !aliases->are_used || vocabulary_has_value(text) ? text : alias_of(aliases, arena, text);
+}
+
+const char *alias_of_resource(struct aliases *aliases, struct arena *arena, const char *name)
+{
+    int prefix =
+        g_str_has_prefix(name, "requests.") || g_str_has_prefix(name, "limits.") ? (int)strcspn(name, ".") + 1 : 0;
+    if (!aliases->are_used || vocabulary_has_resource(name + prefix))
+        return name;
+    return arena_format(arena, "%.*s%s", prefix, name, alias_of(aliases, arena, name + prefix));
+}
+
+uint64_t alias_of_hash(struct aliases *aliases, uint64_t hash)
+{
+    return aliases->are_used ? serial_number(aliases, hash) : hash;
+}
+
+void aliases_free(struct aliases *aliases)
+{
+    map_free(&aliases->numbers);
+    map_free(&aliases->numbered);
+}
