@@ -2,10 +2,9 @@
 
 #include "cli/reading.h"
 #include "cli/setup.h"
+#include "modules/workloads/settings.h"
 #include "present/findings.h"
 #include "readers/pod_files.h"
-#include "scenario/events.h"
-#include "scenario/population.h"
 #include "scenario/shaping.h"
 #include "study/capacity/fit.h"
 #include "study/capacity/headroom.h"
@@ -48,7 +47,8 @@ static bool begin(struct inquest *inquest, struct arguments *arguments, const ch
         return error_at(err, (struct where){0}, "leave out --fill",
                         "a packing experiment sets its own load, whatever the cluster's size");
     planner->plan.within_us =
-        field_duration_us(flag_value(arguments, "--recover-within"), USUAL_RECOVER_WITHIN_US, err);
+        field_duration_us(flag_value(arguments, "--recover-within"),
+                          field_duration_us(&(struct doc){DOC_SCALAR, .text = USUAL_RECOVER_WITHIN}, 0, err), err);
     planner->plan.most_single_nodes =
         (size_t)field_integer(flag_value(arguments, "--max-losses"), DEFAULT_SINGLE_NODES, 1, VARIANT_LIMIT, err);
     loss_plan_read(flag_value(arguments, loss_flag), planner->base->scenario, &planner->plan, err);
@@ -98,7 +98,7 @@ static bool read_pod(struct setup *setup, const struct scenario *scenario, const
         if (listed.spec)
             *request = (struct fit_request){listed.name, listed.spec, listed.spec->requests};
     } else {
-        const struct controller_spec *controller = population_find(&in, scenario, pod->text, pod->where);
+        const struct controller_spec *controller = workloads_find_spec(&in, scenario, pod->text, pod->where);
         if (controller)
             *request = (struct fit_request){controller->name, controller_spec_current(controller)->spec,
                                             controller_spec_current(controller)->requests};

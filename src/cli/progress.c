@@ -12,7 +12,7 @@
 
 static void show(void *context, double done, size_t batch)
 {
-    struct progress *progress = context;
+    struct progress_bar *progress = context;
     const struct experiment_runner *runner = progress->runner;
     int64_t now_us = g_get_monotonic_time();
     size_t total = MAX(progress->planned_runs, runner->runs_resumed + runner->runs_made + batch);
@@ -31,15 +31,15 @@ static void show(void *context, double done, size_t batch)
             duration_format(floor(left_s + 1)).text, progress->on_terminal ? "" : "\n");
 }
 
-void progress_begin(struct progress *progress, struct experiment_runner *runner, size_t planned_runs)
+void progress_begin(struct progress_bar *progress, struct experiment_runner *runner, size_t planned_runs)
 {
     int64_t now_us = g_get_monotonic_time();
-    *progress = (struct progress){runner, planned_runs, now_us, now_us, isatty(STDERR_FILENO)};
+    *progress = (struct progress_bar){runner, planned_runs, now_us, now_us, isatty(STDERR_FILENO)};
     runner->pool_of_runs.progress = show;
     runner->pool_of_runs.context = progress;
 }
 
-void progress_end(struct progress *progress)
+void progress_end(struct progress_bar *progress)
 {
     if (progress->on_terminal && progress->shown_us != progress->started_us)
         fputs(CLEAR_LINE, stderr);

@@ -5,12 +5,12 @@
 
 #define RUNS_UNKNOWN SIZE_MAX
 
-struct progress {
+struct progress_bar {
     const struct experiment_runner *runner;
     size_t planned_runs; /* Over all batches; 0 if there is only one. */
     int64_t started_us, shown_us;
     bool on_terminal;
 };
 
-void progress_begin(struct progress *progress, struct experiment_runner *runner, size_t planned_runs);
-void progress_end(struct progress *progress);
+void progress_begin(struct progress_bar *progress, struct experiment_runner *runner, size_t planned_runs);
+void progress_end(struct progress_bar *progress);

@@ -115,8 +115,8 @@ static void print_unmet(const struct limit *limit, const struct stored_variant *
         fprintf(stderr, "not met: with %s, %s, against %s\n", variant->name, OBSTACLE_TEXT(obstacle, variant),
                 limit->text);
     else
-        fprintf(stderr, "not met: %s is %s with %s, against %s\n", metric_infos[limit->metric].name,
-                words_for_mean(metric_infos[limit->metric].unit, interval.mean, interval.high - interval.mean).text,
+        fprintf(stderr, "not met: %s is %s with %s, against %s\n", metric_info(limit->metric)->name,
+                words_for_mean(metric_info(limit->metric)->unit, interval.mean, interval.high - interval.mean).text,
                 variant->name, limit->text);
 }
 

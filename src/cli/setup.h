@@ -27,7 +27,7 @@ struct setup {
     struct seeds seeds; /* The count is 0 if none was given. */
     limit_list limits;
     struct experiment_runner runner;
-    struct progress progress;
+    struct progress_bar progress;
 };
 
 /* Call setup_end whether or not this succeeds. */

@@ -72,7 +72,7 @@ void accounts_count_pod(struct accounts *accounts, const struct pod_instance *in
     account->limits[MEMORY] += sign * pod->requests.memory.limit;
     account->ordinary_pods += pod->spec->is_node_agent ? 0 : sign;
     account->pods += sign;
-    account->pods_placed += sign > 0;
+    account->pods_placed += sign > 0 && !instance->update_sign;
     count_account(accounts, account, 1);
     raise_limits(account, accounts->timeline->gauges);
 }

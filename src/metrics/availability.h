@@ -1,7 +1,7 @@
 /* How many of their replicas the services lack, and how long they take to get them back. */
 #pragma once
 
-#include "metrics/period.h"
+#include "results/period.h"
 #include "world/pod_instance.h"
 
 /* All zero but the scenario is ready. */

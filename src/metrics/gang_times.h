@@ -1,8 +1,8 @@
 /* How long gangs wait until their minimum is up, and take until they are done. All zero is empty. */
 #pragma once
 
-#include "metrics/period.h"
 #include "metrics/pod_result.h"
+#include "results/period.h"
 
 struct gang_times {
     VEC(struct period_gangs) periods;

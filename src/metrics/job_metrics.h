@@ -2,7 +2,7 @@
 #pragma once
 
 #include "metrics/jobs.h"
-#include "metrics/period.h"
+#include "results/period.h"
 
 struct job_metrics;
 

@@ -1,7 +1,7 @@
 /* How long jobs wait until their last pod is placed, and how near to their input pods run. */
 #pragma once
 
-#include "metrics/period.h"
+#include "results/period.h"
 
 struct open_job {
     uint64_t id;

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "world/feed.h"
+#include "world/internal/feed.h"
 
 struct open_job_record {
     struct job_record record;

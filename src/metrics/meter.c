@@ -8,6 +8,7 @@
 #include "metrics/gang_times.h"
 #include "metrics/job_metrics.h"
 #include "metrics/job_times.h"
+#include "metrics/metric_table.h"
 #include "metrics/pod_outcomes.h"
 #include "metrics/replicas.h"
 #include "metrics/scheduler_stats.h"
@@ -133,6 +134,8 @@ static void on_pod(void *context, const struct pod_instance *instance, enum pod_
     meter->timeline.preemptions += event == POD_EVENT_TERMINATING && instance->outcome == OUTCOME_PREEMPTED;
     if (event == POD_EVENT_BOUND || (leaves && instance->node))
         accounts_count_pod(&meter->accounts, instance, leaves ? -1 : 1);
+    else if (instance->update_sign && instance->node)
+        accounts_count_pod(&meter->accounts, instance, instance->update_sign);
     pod_outcomes_note(meter->outcomes, instance, event, now_us);
     if (event == POD_EVENT_GONE) {
         enum pod_result result = pod_result_of(&meter->pod_results, instance);
@@ -144,7 +147,7 @@ static void on_pod(void *context, const struct pod_instance *instance, enum pod_
         availability_note_pod(&meter->availability, instance, now_us);
     if (meter->traffic.workloads.count)
         traffic_note_pod(&meter->traffic, instance, now_us);
-    if (meter->tenants.timeline && instance->conditions != instance->conditions_before)
+    if (meter->tenants.timeline && (instance->conditions != instance->conditions_before || instance->update_sign))
         tenants_note_pod(&meter->tenants, instance);
 }
 
@@ -182,10 +185,12 @@ static void on_replicas(void *context, symbol service, int64_t change, int64_t n
     availability_note_replicas(&((struct meter *)context)->availability, service, change, now_us);
 }
 
-static void expect(void *context, const struct node *node)
+static void prefetch_account(void *context, const struct node *node)
 {
     prefetch(&((struct meter *)context)->accounts.by_node.items[node->id], sizeof(struct account));
 }
+
+static void on_finishing(void *context);
 
 struct meter *meter_create(struct world *world, const struct scenario *scenario, struct meter_options options,
                            struct results *results)
@@ -209,8 +214,8 @@ struct meter *meter_create(struct world *world, const struct scenario *scenario,
     meter->fragmenter.typical = scenario->typical_pods;
     for (size_t i = 1; i < period_count(scenario); i++)
         vec_push(&results->slices, (struct metrics){0});
-    world_observe(world, (struct observer){meter, on_changing, on_pod, on_machine, on_replicas, on_gang, expect,
-                                           on_scheduler_work});
+    world_observe(world, (struct observer){meter, on_changing, on_pod, on_machine, on_replicas, on_gang,
+                                           prefetch_account, on_scheduler_work, on_finishing});
     return meter;
 }
 
@@ -237,24 +242,30 @@ void meter_destroy(struct meter *meter)
     g_aligned_free(meter);
 }
 
+/* Returns METRIC_NONE if no metric counts events of this type. */
+static enum metric metric_counting(const struct logged_event_type *type)
+{
+    if (type == &logged_scale_up || type == &logged_scale_down)
+        return type == &logged_scale_up ? METRIC_NODES_ADDED : METRIC_NODES_REMOVED;
+    for (enum metric metric = CORE_METRIC_COUNT, count = metric_count(); metric < count; metric++)
+        if (module_metric_of(metric)->counts == type)
+            return metric;
+    return METRIC_NONE;
+}
+
 static void report_event_log(struct meter *meter, int64_t window_end_us)
 {
-    static const enum metric counted[] = {[LOGGED_EVENT_SCALE_UP] = METRIC_NODES_ADDED,
-                                          [LOGGED_EVENT_SCALE_DOWN] = METRIC_NODES_REMOVED,
-                                          [LOGGED_EVENT_INTERRUPTION] = METRIC_INTERRUPTIONS,
-                                          [LOGGED_EVENT_DESCHEDULING] = METRIC_DESCHEDULED,
-                                          [LOGGED_EVENT_REFUSAL] = METRIC_DESCHEDULING_REFUSED};
     const struct scenario *scenario = meter->timeline.scenario;
     struct results *results = meter->results;
     logged_event_list event_log = world_event_log(meter->world);
     FOR_EACH (logged_event, event_log) {
         vec_push(&results->event_log, *logged_event);
         vec_last(&results->event_log).detail = arena_format(&results->arena, "%s", logged_event->detail);
-        for (size_t i = 0; logged_event->kind < COUNT_OF(counted) && i < period_count(scenario); i++)
+        enum metric counted = metric_counting(logged_event->type);
+        for (size_t i = 0; counted != METRIC_NONE && i < period_count(scenario); i++)
             if (period_holds(period_at(scenario, i), logged_event->time_us) &&
                 (!window_end_us || logged_event->time_us <= window_end_us))
-                period_values(results, i)[counted[logged_event->kind]] +=
-                    (double)labs(logged_event->after - logged_event->before);
+                period_values(results, i)[counted] += (double)labs(logged_event->after - logged_event->before);
     }
 }
 
@@ -286,8 +297,10 @@ static void report_extender_calls(struct meter *meter)
     }
 }
 
-void meter_finish(struct meter *meter, struct workloads *workloads)
+/* The figures over time end here, before the world ends the pods that are left. */
+static void on_finishing(void *context)
 {
+    struct meter *meter = context;
     struct results *results = meter->results;
     end_instant(meter);
     int64_t settled_us = meter->timeline.now_us, window_end_us = timeline_finish(&meter->timeline);
@@ -304,9 +317,14 @@ void meter_finish(struct meter *meter, struct workloads *workloads)
     }
     tenants_report(&meter->tenants, results);
     report_extender_calls(meter);
-    pod_results_judge_waiting(&meter->pod_results, workloads);
+    pod_results_judge_waiting(&meter->pod_results);
     meter->is_over = true;
-    world_close(meter->world);
+}
+
+void meter_report(struct meter *meter)
+{
+    struct results *results = meter->results;
+    results->metrics.values[METRIC_GANGS_DEADLOCKED] = (double)world_gangs(meter->world)->deadlocked;
     jobs_finish(&meter->jobs);
     job_metrics_report(meter->job_metrics, results);
     gang_times_report(&meter->gang_times, meter->timeline.scenario, results);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "metrics/jobs.h"
-#include "metrics/results.h"
+#include "results/results.h"
 #include "world/world.h"
 
 struct meter;
@@ -14,10 +14,10 @@ struct meter_options {
     void *context;
 };
 
-/* Call this before the world is populated. Borrows what it is given. */
+/* Call this before the world starts. Borrows what it is given. */
 struct meter *meter_create(struct world *world, const struct scenario *scenario, struct meter_options options,
                            struct results *results);
 void meter_destroy(struct meter *meter);
 
-/* Closes the world and fills in the results. */
-void meter_finish(struct meter *meter, struct workloads *workloads);
+/* Completes the results, once the world has finished. */
+void meter_report(struct meter *meter);

@@ -71,28 +71,29 @@ static bool was_there(const struct machine *machine, const struct pod_instance *
 
 static struct known_class find_a_place(const struct world *world, const struct pod_instance *instance)
 {
-    const struct scenario *scenario = world->scenario;
+    const struct scenario *scenario = world_scenario(world);
     FOR_EACH (pool, scenario->fleet->pools)
         FOR_EACH (pattern, pool->patterns)
             if ((pool->is_declared || pool->is_autoscaled) && could_run_on(scenario, instance_pod(instance), *pattern))
                 return (struct known_class){.fits_a_pool = true};
-    FOR_EACH (machine, world->machines)
+    FOR_EACH (machine, world_machines(world))
         if (was_there(*machine, instance) && could_run_on(scenario, instance_pod(instance), (*machine)->node->spec))
             return (struct known_class){*machine};
-    return (struct known_class){.node_version = world->cluster->node_version + 1};
+    return (struct known_class){.node_version = world_cluster(world)->node_version + 1};
 }
 
 bool pod_is_placeable(struct placeable *placeable, const struct pod_instance *instance)
 {
     const struct world *world = placeable->world;
     const struct pod *pod = instance_pod(instance);
-    if (pod->spec->gated || (!instance->queued.pipeline && !quotas_could_admit(world, pod)))
+    if (pod->spec->gated || (!instance->queued.pipeline && !world_quotas_could_admit(world, pod)))
         return false;
     struct known_class *known = map_get(&placeable->by_class, pod_class(pod));
     if (!known)
         map_put(&placeable->by_class, pod_class(pod), known = g_new0(struct known_class, 1));
-    bool still_holds = known->machine ? was_there(known->machine, instance)
-                                      : known->fits_a_pool || known->node_version == world->cluster->node_version + 1;
+    bool still_holds = known->machine
+                           ? was_there(known->machine, instance)
+                           : known->fits_a_pool || known->node_version == world_cluster(world)->node_version + 1;
     if (!still_holds)
         *known = find_a_place(world, instance);
     return known->machine || known->fits_a_pool;
@@ -135,10 +136,10 @@ static void add_nodes(struct gang_room *total, const struct gang_requests *reque
 static bool has_room_for_gang(struct placeable *placeable, const struct pod_instance *member,
                               const struct gang_requests *requests)
 {
-    const struct scenario *scenario = placeable->world->scenario;
+    const struct scenario *scenario = world_scenario(placeable->world);
     int32_t least = instance_pod(member)->gang->spec->min_members;
     struct gang_room room = {0};
-    FOR_EACH (machine, placeable->world->machines)
+    FOR_EACH (machine, world_machines(placeable->world))
         if (was_there(*machine, member))
             add_nodes(&room, requests, allocatable_beside_daemons(scenario, (*machine)->node->spec), 1);
     FOR_EACH (pool, scenario->fleet->pools)

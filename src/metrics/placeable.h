@@ -5,7 +5,7 @@
 #pragma once
 
 #include "scenario/demand_profile.h"
-#include "world/state.h"
+#include "world/world.h"
 
 /* All zero but the first two fields is ready. */
 struct placeable {

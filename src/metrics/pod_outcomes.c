@@ -119,7 +119,7 @@ static void note_reasons(struct pod_outcomes *outcomes, const struct pod_instanc
     if (!period_holds(outcomes->periods.items[0].period,
                       instance->was_found_placed ? instance->arrived_us : instance->created_us))
         return;
-    FOR_EACH (charge, instance->wait->charges)
+    FOR_EACH (charge, instance_wait_charges(instance))
         if (charge->total_us || (!instance->node && charge->reason == instance->main_wait_reason))
             add_to_reason(outcomes, charge->reason, charge->total_us);
 }
@@ -291,7 +291,7 @@ static double mean_s(const struct served_times *times)
 static void report_period(const struct period_outcomes *period, double *values)
 {
     const struct served_times *waits = &period->all.waits;
-    for (size_t metric = 0; metric < METRIC_COUNT; metric++)
+    for (size_t metric = 0; metric < CORE_METRIC_COUNT; metric++)
         values[metric] += period->counted.values[metric];
     values[METRIC_PODS_SUBMITTED] = (double)period->all.pods;
     values[METRIC_PODS_NEVER_PLACED] = (double)period->all.never_placed;

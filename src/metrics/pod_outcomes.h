@@ -1,8 +1,8 @@
 /* What became of the pods: waits, completions and disruptions, by period, by priority and by namespace. */
 #pragma once
 
-#include "metrics/period.h"
 #include "metrics/pod_result.h"
+#include "results/period.h"
 
 struct pod_outcomes;
 

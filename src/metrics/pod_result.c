@@ -24,11 +24,12 @@ struct coming_nodes {
 static struct coming_nodes list_booting(const struct world *world)
 {
     struct coming_nodes coming = {0};
-    FOR_EACH (machine, world->machines)
+    FOR_EACH (machine, world_machines(world))
         if ((*machine)->is_booting && !world_zone_is_lost(world, (*machine)->node->zone))
             vec_push(&coming.nodes,
                      (struct coming_node){(*machine)->pool, (*machine)->node->spec,
-                                          allocatable_beside_daemons(world->scenario, (*machine)->node->spec), true});
+                                          allocatable_beside_daemons(world_scenario(world), (*machine)->node->spec),
+                                          true});
     return coming;
 }
 
@@ -43,9 +44,9 @@ static void coming_nodes_free(struct coming_nodes *coming)
 static bool take_room(const struct world *world, struct coming_node *node, const struct pod_instance *instance,
                       int64_t waited_us)
 {
-    const struct autoscaling *rules = &world->scenario->autoscaling;
-    bool is_overdue = waited_us > rules->new_pod_delay_us + GATHERING_US + 2 * rules->scan_us + node->pool->boot_us;
-    bool lasts_to_end = instance->arrived_us + waited_us >= world->scenario->until_us;
+    bool is_overdue =
+        waited_us > world_scenario(world)->node_autoscaling.reaction_us + GATHERING_US + node->pool->boot_us;
+    bool lasts_to_end = instance->arrived_us + waited_us >= world_scenario(world)->until_us;
     if ((is_overdue && !(node->is_booting && lasts_to_end)) ||
         !pod_fits_in(instance_pod(instance), node->spec, node->room))
         return false;
@@ -58,12 +59,13 @@ static bool take_room(const struct world *world, struct coming_node *node, const
 static bool awaits_new_node(struct world *world, struct coming_nodes *coming, const struct pod_instance *instance,
                             int64_t waited_us)
 {
-    const struct scenario *scenario = world->scenario;
+    const struct scenario *scenario = world_scenario(world);
     for (size_t i = coming->nodes.count; i--;)
         if (take_room(world, &coming->nodes.items[i], instance, waited_us))
             return true;
-    if (!scenario->autoscaling.is_on || instance_pod(instance)->priority < scenario->autoscaling.least_priority ||
-        world->paid_machines + coming->orders >= scenario->autoscaling.most_nodes)
+    if (!scenario->node_autoscaling.is_on ||
+        instance_pod(instance)->priority < scenario->node_autoscaling.min_priority ||
+        world_paid_nodes(world) + coming->orders >= scenario->node_autoscaling.max_nodes)
         return false;
     FOR_EACH (pool, scenario->fleet->pools) {
         size_t orders = GPOINTER_TO_SIZE(map_get(&coming->orders_by_pool, (uintptr_t)pool));
@@ -122,7 +124,7 @@ static bool was_about_to_be_served(struct world *world, struct coming_nodes *com
 static bool could_be_cured(struct pod_results *results, struct cluster_snapshot *snapshot,
                            const struct pod_instance *instance)
 {
-    const struct scenario *scenario = results->placeable.world->scenario;
+    const struct scenario *scenario = world_scenario(results->placeable.world);
     bool fits = false;
     FOR_EACH (pool, scenario->fleet->pools) {
         bool is_in_question = scenario->repacks || pool->is_resized || placeable_growth(&results->placeable, pool);
@@ -145,23 +147,23 @@ static enum pod_result judge_at_end(struct pod_results *results, struct coming_n
                                     const struct pod_instance *instance)
 {
     struct world *world = results->placeable.world;
-    bool was_stopped = world->scenario->until_us != TIME_NEVER;
+    bool was_stopped = world_scenario(world)->until_us != TIME_NEVER;
     if (nothing_could_place(results, instance))
         return instance->was_pending_in_dump && !instance->was_placed ? POD_STUCK_IN_DUMP : POD_UNPLACEABLE;
     if (awaits_members(instance) ||
         (was_stopped &&
-         was_about_to_be_served(world, coming, instance, world->scenario->until_us - instance->arrived_us)))
+         was_about_to_be_served(world, coming, instance, world_scenario(world)->until_us - instance->arrived_us)))
         return POD_CUT_OFF;
     return POD_UNSERVED;
 }
 
-void pod_results_judge_waiting(struct pod_results *results, struct workloads *workloads)
+void pod_results_judge_waiting(struct pod_results *results)
 {
     struct world *world = results->placeable.world;
     struct coming_nodes coming = list_booting(world);
     struct cluster_snapshot *snapshot = NULL;
     instance_array waiting = {0};
-    FOR_EACH (instance, world->instances)
+    FOR_EACH (instance, world_pods(world))
         if ((*instance)->phase == PHASE_WAITING)
             vec_push(&waiting, *instance);
     vec_sort(&waiting, compare_submissions);
@@ -170,7 +172,7 @@ void pod_results_judge_waiting(struct pod_results *results, struct workloads *wo
         enum pod_result result = judge_at_end(results, &coming, instance);
         if (result == POD_UNSERVED && instance->was_pending_in_dump && !instance->was_placed) {
             if (!snapshot)
-                snapshot_reset(snapshot = snapshot_create(workloads, world->scenario->config, INT32_MIN));
+                snapshot_reset(snapshot = snapshot_create(world, world_scenario(world)->config, INT32_MIN));
             result = could_be_cured(results, snapshot, instance) ? POD_UNSERVED : POD_STUCK_IN_DUMP;
         }
         results->has_unserved |= result == POD_UNSERVED;
@@ -197,7 +199,7 @@ static enum pod_result judge_idle_member(struct pod_results *results, const stru
 static enum pod_result judge_survivor(struct pod_results *results, const struct pod_instance *instance)
 {
     const struct gang *gang = instance_pod(instance)->gang;
-    bool was_stopped = results->placeable.world->scenario->until_us != TIME_NEVER;
+    bool was_stopped = world_scenario(results->placeable.world)->until_us != TIME_NEVER;
     if (instance->phase == PHASE_WAITING)
         return (enum pod_result)GPOINTER_TO_SIZE(map_get(&results->by_instance, (uintptr_t)instance));
     /* In a run that went on to the end, a pod that still comes `after` another shares its fault. */
@@ -213,12 +215,13 @@ static enum pod_result judge_survivor(struct pod_results *results, const struct 
 static enum pod_result judge_deleted(struct pod_results *results, const struct pod_instance *instance)
 {
     struct world *world = results->placeable.world;
-    int64_t waited_us = world->now_us - instance->arrived_us;
+    int64_t waited_us = world_now_us(world) - instance->arrived_us;
     if (!waited_us || (is_untried(instance) && instance->member) || instance_pod(instance)->spec->is_node_agent)
         return POD_WITHDRAWN;
     if (nothing_could_place(results, instance))
         return instance->was_pending_in_dump && !instance->was_placed ? POD_STUCK_IN_DUMP : POD_UNPLACEABLE;
-    struct coming_nodes coming = world->scenario->autoscaling.is_on ? list_booting(world) : (struct coming_nodes){0};
+    struct coming_nodes coming =
+        world_scenario(world)->node_autoscaling.is_on ? list_booting(world) : (struct coming_nodes){0};
     bool was_early = awaits_members(instance) || was_about_to_be_served(world, &coming, instance, waited_us);
     coming_nodes_free(&coming);
     return was_early ? POD_WITHDRAWN : POD_UNSERVED;
@@ -227,7 +230,7 @@ static enum pod_result judge_deleted(struct pod_results *results, const struct p
 enum pod_result pod_result_of(struct pod_results *results, const struct pod_instance *instance)
 {
     const struct world *world = results->placeable.world;
-    if (world->is_closed)
+    if (world_is_finished(world))
         return judge_survivor(results, instance);
     if (instance->phase == PHASE_WAITING)
         return judge_deleted(results, instance);
@@ -235,7 +238,7 @@ enum pod_result pod_result_of(struct pod_results *results, const struct pod_inst
         return POD_WITHDRAWN;
     /* A victim that nothing brings back, unless its time was up anyway. */
     bool is_dropped = instance->outcome == OUTCOME_PREEMPTED && !instance->member &&
-                      !(instance->fixed_end_us && instance->fixed_end_us <= world->now_us);
+                      !(instance->fixed_end_us && instance->fixed_end_us <= world_now_us(world));
     return is_dropped ? POD_UNSERVED : POD_SERVED;
 }
 

@@ -3,8 +3,6 @@
 
 #include "metrics/placeable.h"
 
-struct workloads;
-
 /* Of a job's pods, the one that is last in this list speaks for the job. */
 enum pod_result {
     POD_SERVED,
@@ -27,8 +25,8 @@ struct pod_results {
     bool has_unserved;
 };
 
-/* Judges the pods that are waiting when the run ends. Call it before the world closes. */
-void pod_results_judge_waiting(struct pod_results *results, struct workloads *workloads);
+/* Judges the pods that are waiting when the run ends. Call it before the world ends them. */
+void pod_results_judge_waiting(struct pod_results *results);
 /* For a pod whose last life has ended, or is ended by the world's closing. */
 enum pod_result pod_result_of(struct pod_results *results, const struct pod_instance *instance);
 void pod_results_free(struct pod_results *results);

@@ -1,7 +1,7 @@
 /* The time that an architecture's schedulers spend, and how their commits fare. */
 #pragma once
 
-#include "metrics/period.h"
+#include "results/period.h"
 
 struct scheduler_stats {
     const struct scenario *scenario;

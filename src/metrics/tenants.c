@@ -45,8 +45,8 @@ void tenants_note_pod(struct tenants *tenants, const struct pod_instance *instan
     if (pod->spec->is_node_agent)
         return;
     struct tenant *tenant = tenant_of(tenants, pod->spec);
-    int sign = condition_change(instance, CONDITION_SERVING);
-    tenant->pods += condition_change(instance, CONDITION_EXISTS);
+    int sign = contribution_change(instance, CONDITION_SERVING);
+    tenant->pods += contribution_change(instance, CONDITION_EXISTS);
     tenant->requested[CPU] += sign * pod->requests.cpu.amount;
     tenant->requested[MEMORY] += sign * pod->requests.memory.amount;
     tenant->requested[GPU] += sign * pod->requests.gpu_milli;

@@ -1,7 +1,7 @@
 /* Integrates the cluster's gauges over time, into samples and into each period's metrics. */
 #pragma once
 
-#include "metrics/period.h"
+#include "results/period.h"
 
 enum gauge {
     GAUGE_REQUESTED, /* One for each measured resource, like the next three. */

@@ -56,11 +56,11 @@ static void advance(struct traffic *traffic, struct served_workload *workload, i
 void traffic_note_pod(struct traffic *traffic, const struct pod_instance *instance, int64_t now_us)
 {
     size_t number = GPOINTER_TO_SIZE(map_get(&traffic->by_service, (uintptr_t)instance->service));
-    if (!number || !condition_change(instance, CONDITION_SERVING))
+    if (!number || !contribution_change(instance, CONDITION_SERVING))
         return;
     struct served_workload *workload = &traffic->workloads.items[number - 1];
     advance(traffic, workload, now_us);
-    workload->supplied += condition_change(instance, CONDITION_SERVING) *
+    workload->supplied += contribution_change(instance, CONDITION_SERVING) *
                           (double)pod_request(instance_pod(instance), workload->resource).amount *
                           (workload->resource == RESOURCE_CPU ? 1 : MILLI);
 }

@@ -1,7 +1,7 @@
 /* How much of the workloads' demand was more than their pods that were up had requested. */
 #pragma once
 
-#include "metrics/period.h"
+#include "results/period.h"
 #include "world/pod_instance.h"
 
 struct traffic {

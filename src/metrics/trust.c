@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "metrics/period.h"
+#include "results/period.h"
 
 /* A run from a database of format 1 counted only the pods that were never placed. */
 double metrics_unserved(const struct metrics *metrics)
@@ -32,7 +32,7 @@ static double unserved_share(const struct metrics *metrics, const struct metric_
 
 bool metric_is_unbounded(const struct metrics *metrics, enum metric metric)
 {
-    const struct metric_info *info = &metric_infos[metric];
+    const struct metric_info *info = metric_info(metric);
     if (info->timing == TIMES_RECOVERIES)
         return metrics->values[METRIC_WORKLOADS_UNRECOVERED] > 0;
     if (info->timing == NOT_A_TIMING || !(metrics_unserved(metrics) > 0))
@@ -42,7 +42,7 @@ bool metric_is_unbounded(const struct metrics *metrics, enum metric metric)
 
 bool metric_is_lower_bound(const struct metrics *metrics, enum metric metric)
 {
-    const struct metric_info *info = &metric_infos[metric];
+    const struct metric_info *info = metric_info(metric);
     if (isnan(metrics->values[metric]))
         return false;
     /* A mean over what completed says nothing of the rest, so it is no bound. */

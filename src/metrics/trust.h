@@ -2,7 +2,7 @@
  * asks here, so that they tell one story. */
 #pragma once
 
-#include "metrics/results.h"
+#include "metrics/metric_table.h"
 
 /* The pods that count against the run in a verdict. */
 double metrics_unserved(const struct metrics *metrics);

@@ -46,7 +46,8 @@ struct catalog {
     struct map specs_by_content;
     symbol pool_label;    /* While a cluster is read: the label that names a node's pool, or NULL for its provider's. */
     bool keeps_documents; /* So that the input can be written out again. */
-    bool keeps_annotations; /* All of them, for extenders. */
+    LIST(const struct object_kind *) module_kinds; /* The kinds of object that modules read. */
+    bool keeps_annotations;                        /* All of them, for extenders. */
     struct {
         symbol empty, default_pool, default_namespace, default_scheduler;
         symbol hostname, zone, region, beta_zone, beta_region;

@@ -28,6 +28,7 @@ void objects_copy_surroundings(struct objects *objects, const struct objects *fr
     storage_append(&objects->storage, &from->storage);
     tenancy_append(&objects->tenancy, &from->tenancy);
     map_put_all(&objects->gangs, &from->gangs);
+    vec_append(&objects->module_documents, from->module_documents);
     vec_append(&objects->kinds, from->kinds);
     vec_append(&objects->documents, from->documents);
     map_put_all(&objects->seen, &from->seen);
@@ -42,6 +43,7 @@ void objects_free(struct objects *objects)
     vec_free(&objects->budgets);
     vec_free(&objects->autoscalers);
     vec_free(&objects->controllers);
+    vec_free(&objects->module_documents);
     vec_free(&objects->kinds);
     vec_free(&objects->documents);
     map_free(&objects->seen);

@@ -59,6 +59,8 @@ struct objects {
     struct tenancy tenancy;
     struct map gangs; /* From a gang_identity to a gang_spec. */
 
+    VEC(const struct doc *) module_documents; /* Objects that modules read later; see struct object_kind. */
+
     VEC(struct kind_count) kinds;
     size_t finished_pods;
     struct map seen;                   /* The objects so far, by kind and name. */

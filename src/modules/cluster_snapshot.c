@@ -1,6 +1,6 @@
 #include "modules/cluster_snapshot.h"
 
-#include "modules/workloads/controller.h"
+#include "modules/workloads/workloads.h"
 
 struct shadow {
     struct pod pod;
@@ -23,7 +23,7 @@ struct cluster_snapshot {
     struct world *world;
     struct workloads *workloads;
     const struct scheduler_config *config;
-    int32_t least_priority;
+    int32_t min_priority;
     struct cluster *cluster;
     VEC(struct pipeline *) pipelines;
     VEC(struct twin) twins;       /* By the real node's id. */
@@ -35,15 +35,15 @@ struct cluster_snapshot {
     struct shadow *spare;
 };
 
-struct cluster_snapshot *snapshot_create(struct workloads *workloads, const struct scheduler_config *config,
-                                         int32_t least_priority)
+struct cluster_snapshot *snapshot_create(struct world *world, const struct scheduler_config *config,
+                                         int32_t min_priority)
 {
-    const struct scenario *scenario = workloads->world->scenario;
+    const struct scenario *scenario = world_scenario(world);
     struct cluster_snapshot *snapshot = g_new(struct cluster_snapshot, 1);
-    *snapshot = (struct cluster_snapshot){workloads->world, workloads, config, least_priority,
-                                          scenario_create_view(scenario, workloads->world->seed)};
+    *snapshot = (struct cluster_snapshot){world, workloads_of(world), config, min_priority,
+                                          scenario_create_view(scenario, world_seed(world))};
     volumes_free(&snapshot->cluster->volumes);
-    snapshot->cluster->volumes = snapshot->world->cluster->volumes;
+    snapshot->cluster->volumes = world_cluster(snapshot->world)->volumes;
     FOR_EACH (profile, config->profiles)
         vec_push(&snapshot->pipelines, pipeline_create(profile, snapshot->cluster, scenario->engine, NULL));
     return snapshot;
@@ -132,21 +132,21 @@ static void catch_up(struct cluster_snapshot *snapshot, const struct node *real)
     }
     *twin = (struct twin){twin->node, real->version, shape_of(real)};
     FOR_EACH (placed, real->pods)
-        if (placed->priority >= snapshot->least_priority)
+        if (placed->priority >= snapshot->min_priority)
             put_back(snapshot, twin->node, make_shadow(snapshot, placed->pod, instance_of(placed->pod)), placed);
 }
 
 void snapshot_reset(struct cluster_snapshot *snapshot)
 {
-    struct cluster *real = snapshot->world->cluster;
+    const struct cluster *real = world_cluster(snapshot->world);
     snapshot_roll_back(snapshot, 0);
     snapshot->cluster->volumes = real->volumes;
     FOR_EACH (node, snapshot->real_nodes)
         if (!(*node)->present)
             catch_up(snapshot, *node);
     snapshot->real_nodes.count = snapshot->nodes.count = 0;
-    cluster_refresh(real);
-    FOR_EACH (node, real->order) {
+    const node_array *in_order = world_nodes_in_order(snapshot->world);
+    FOR_EACH (node, *in_order) {
         catch_up(snapshot, *node);
         vec_push(&snapshot->real_nodes, *node);
         vec_push(&snapshot->nodes, snapshot_node(snapshot, *node));
@@ -217,7 +217,7 @@ void snapshot_close(struct cluster_snapshot *snapshot, struct node *node)
 static void place_agent(struct cluster_snapshot *snapshot, struct node *node, const struct pod_spec *spec,
                         struct pod_requests requests)
 {
-    if (spec->priority >= snapshot->least_priority)
+    if (spec->priority >= snapshot->min_priority)
         place(snapshot, node, &(struct pod){spec, requests, spec->priority, .name = ""}, NULL);
 }
 
@@ -234,7 +234,7 @@ struct node *snapshot_add_node(struct cluster_snapshot *snapshot, const struct n
     snapshot->added_nodes++;
     struct node *node = add_to_view(snapshot, spec);
     vec_push(&snapshot->changes, (struct change_made){ADDED_NODE, node});
-    for (const struct static_pod *pod = map_get(&world->static_pods, (uintptr_t)spec->original); pod; pod = pod->next)
+    for (const struct static_pod *pod = world_static_pods(world, spec->original); pod; pod = pod->next)
         place_agent(snapshot, node, pod->listed->spec, pod->listed->spec->requests);
     FOR_EACH (controller, snapshot->workloads->machine_watchers)
         if (daemon_set_wants(*controller, node))

@@ -2,14 +2,14 @@
  * catches up with the world only when it is asked to. */
 #pragma once
 
-#include "modules/workloads/workloads.h"
 #include "sched/pipeline.h"
+#include "world/world.h"
 
 struct cluster_snapshot;
 
 /* Pods below the priority are left out. */
-struct cluster_snapshot *snapshot_create(struct workloads *workloads, const struct scheduler_config *config,
-                                         int32_t least_priority);
+struct cluster_snapshot *snapshot_create(struct world *world, const struct scheduler_config *config,
+                                         int32_t min_priority);
 void snapshot_destroy(struct cluster_snapshot *snapshot);
 
 /* Takes back every change, and catches up. */

@@ -101,7 +101,7 @@ static void add_contents(struct article *article, const struct inventory *all)
     add_sentence(article, "Workloads", parts);
     for (enum trace_kind kind = 0; kind <= TRACE_POD; kind++)
         add_part(parts, all->events[TRACE_POD - kind], "%s", trace_kind_names[TRACE_POD - kind]);
-    add_part(parts, all->scenario->actions.count, "of the scenario's own");
+    add_part(parts, all->scenario->planned_events, "of the scenario's own");
     add_sentence(article,
                  FORMAT("Events over %s", duration_format(all->scenario->last_event_us == TIME_NEVER
                                                               ? 0

@@ -100,7 +100,7 @@ static void add_variant_table(struct article *article, const struct experiment *
                                    : NAMES("Metric", baseline->name, variant->name, "Difference", "Finding"));
     FOR_EACH (metric, *shown) {
         struct scale scale = scale_of(experiment, *metric);
-        sheet_add(&sheet, CELL_TEXT, metric_infos[*metric].label);
+        sheet_add(&sheet, CELL_TEXT, metric_info(*metric)->label);
         add_mean(&sheet, scale, baseline, *metric, replication);
         if (variant != baseline) {
             add_mean(&sheet, scale, variant, *metric, replication);
@@ -115,7 +115,7 @@ static void add_metric_table(struct article *article, const struct experiment *e
 {
     struct sheet sheet = {0};
     struct scale scale = scale_of(experiment, metric);
-    sheet_add_headings(&sheet, NAMES("Variant", metric_infos[metric].label, "Difference", "Finding"));
+    sheet_add_headings(&sheet, NAMES("Variant", metric_info(metric)->label, "Difference", "Finding"));
     FOR_EACH (variant, experiment->variants) {
         sheet_add(&sheet, CELL_TEXT, variant->name);
         add_mean(&sheet, scale, variant, metric, replication);
@@ -142,12 +142,12 @@ static void add_risk_table(struct article *article, const struct experiment *exp
     struct sheet sheet = {0};
     sheet_add(&sheet, CELL_TEXT, "Variant");
     FOR_EACH (risk, risks)
-        sheet_add(&sheet, CELL_TEXT, metric_infos[*risk].label);
+        sheet_add(&sheet, CELL_TEXT, metric_info(*risk)->label);
     sheet_add_headings(&sheet, NAMES(NULL));
     FOR_EACH (variant, experiment->variants) {
         sheet_add(&sheet, CELL_TEXT, variant->name);
         FOR_EACH (risk, risks)
-            add_mean(&sheet, scale_for(metric_infos[*risk].unit, variant_mean(variant, *risk)), variant, *risk,
+            add_mean(&sheet, scale_for(metric_info(*risk)->unit, variant_mean(variant, *risk)), variant, *risk,
                      ACROSS_SEEDS);
     }
     article_add(article, BLOCK_HEADING, "What packing puts at risk");

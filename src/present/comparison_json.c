@@ -8,9 +8,9 @@ static void put_differences(struct json *json, const struct experiment *experime
                             enum replication replication)
 {
     json_begin_map(json, "differences");
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+    for (enum metric metric = 0; metric < metric_count(); metric++) {
         struct difference difference = variants_differ(experiment, variant, other, metric, replication);
-        json_begin_map(json, metric_infos[metric].name);
+        json_begin_map(json, metric_info(metric)->name);
         interval_put(json, difference.alone);
         json_number(json, "simultaneous_low", difference.simultaneous.low);
         json_number(json, "simultaneous_high", difference.simultaneous.high);
@@ -24,8 +24,8 @@ static void put_statistics(struct json *json, const struct experiment *experimen
                            enum replication replication)
 {
     json_begin_map(json, "metrics");
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
-        json_begin_map(json, metric_infos[metric].name);
+    for (enum metric metric = 0; metric < metric_count(); metric++) {
+        json_begin_map(json, metric_info(metric)->name);
         interval_put(json, variant_interval(variant, metric, replication));
         json_end_map(json);
     }
@@ -77,9 +77,9 @@ void comparison_print_json(const struct experiment *experiment, FILE *out)
         json_integer(json, "seeds", (int64_t)variant->runs.count);
         put_statistics(json, experiment, variant, ACROSS_SEEDS);
         json_begin_list(json, "lower_bounds");
-        for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+        for (enum metric metric = 0; metric < metric_count(); metric++)
             if (variant_is_lower_bound(variant, metric))
-                json_string(json, NULL, metric_infos[metric].name);
+                json_string(json, NULL, metric_info(metric)->name);
         json_end_list(json);
         if (experiment_slices(experiment)) {
             json_begin_map(json, "across_slices");

@@ -19,10 +19,10 @@ static void judge(struct article *article, const struct experiment *experiment, 
         change += difference.alone.mean / (double)count;
     }
     g_autofree char *others = verdict_count_others(findings);
-    if (metric_infos[metric].direction != NEITHER_IS_BETTER && !findings[FINDING_UNTESTED])
+    if (metric_info(metric)->direction != NEITHER_IS_BETTER && !findings[FINDING_UNTESTED])
         article_add(article, BLOCK_VERDICT,
                     "%s: %s is clearly better than %s at %zu of the sweep's %s, and clearly worse at %zu%s.%s",
-                    metric_infos[metric].label, name, peer, findings[FINDING_BETTER],
+                    metric_info(metric)->label, name, peer, findings[FINDING_BETTER],
                     words_for_count((double)count, "point").text, findings[FINDING_WORSE], others,
                     metric == METRIC_COST_PER_MONTH && change != 0 && !findings[FINDING_NOT_COMPARABLE]
                         ? FORMAT(" On average it costs %s a month %s.", words_for_value(UNIT_MONEY, fabs(change)).text,
@@ -70,7 +70,7 @@ void crossed_write_tables(struct article *article, const struct experiment *expe
                 words_for_change(scale_of(experiment, metric), interval.mean, interval.high - interval.mean).text);
             sheet_add(&sheet, CELL_FINDING, finding_names[difference.announced]);
         }
-        article_add(article, BLOCK_HEADING, "%s, against %s at the same swept values", metric_infos[metric].label,
+        article_add(article, BLOCK_HEADING, "%s, against %s at the same swept values", metric_info(metric)->label,
                     first);
         article_add_table(article, &sheet);
     }

@@ -38,7 +38,7 @@ static void add_comparison_rows(struct sheet *sheet, const struct experiment *ex
     FOR_EACH (variant, experiment->variants) {
         for (const enum metric *metric = metrics; metric < metrics + count; metric++) {
             sheet_add(sheet, CELL_TEXT, variant->name);
-            sheet_add(sheet, CELL_TEXT, metric_infos[*metric].name);
+            sheet_add(sheet, CELL_TEXT, metric_info(*metric)->name);
             sheet_add_number(sheet, (double)variant->runs.count);
             add_interval(sheet, variant_interval(variant, *metric, ACROSS_SEEDS));
             add_difference(sheet, variant_difference(experiment, variant, *metric, ACROSS_SEEDS),
@@ -66,7 +66,7 @@ static void fill_crossed(struct sheet *sheet, const struct experiment *experimen
         FOR_EACH (metric, *metrics) {
             sheet_add(sheet, CELL_TEXT, pair->variant->name);
             sheet_add(sheet, CELL_TEXT, pair->peer->name);
-            sheet_add(sheet, CELL_TEXT, metric_infos[*metric].name);
+            sheet_add(sheet, CELL_TEXT, metric_info(*metric)->name);
             add_difference(sheet, variants_differ(experiment, pair->variant, pair->peer, *metric, ACROSS_SEEDS), NULL);
         }
     }
@@ -94,7 +94,7 @@ static void add_names(struct sheet *sheet, const struct experiment *experiment, 
 static void fill_for_reading(struct sheet *sheet, const struct experiment *experiment,
                              const struct metric_choice *metrics)
 {
-    struct scale scales[METRIC_COUNT];
+    struct scale scales[METRIC_LIMIT];
     add_names(sheet, experiment, NULL);
     FOR_EACH (metric, *metrics) {
         scales[*metric] = scale_of(experiment, *metric);
@@ -132,7 +132,7 @@ static void fill_runs(struct sheet *sheet, const struct experiment *experiment, 
 {
     begin_run_headings(sheet);
     FOR_EACH (metric, *metrics)
-        sheet_add(sheet, CELL_TEXT, metric_infos[*metric].name);
+        sheet_add(sheet, CELL_TEXT, metric_info(*metric)->name);
     sheet_add_headings(sheet, NAMES(NULL));
     FOR_EACH (variant, experiment->variants) {
         FOR_EACH (run, variant->runs) {

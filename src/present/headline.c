@@ -2,23 +2,24 @@
 
 #include <math.h>
 
+#include "scenario/modules.h"
 #include "study/requirement.h"
 
-#define METRICS(...) ((const enum metric[]){__VA_ARGS__, METRIC_COUNT})
+#define METRICS(...) ((const enum metric[]){__VA_ARGS__, METRIC_NONE})
 
 void metric_choice_add(struct metric_choice *choice, enum metric metric)
 {
     FOR_EACH (known, *choice)
         if (*known == metric)
             return;
-    if (metric < METRIC_COUNT)
+    if (metric != METRIC_NONE)
         choice->items[choice->count++] = metric;
 }
 
 struct metric_choice all_metrics(void)
 {
     struct metric_choice choice = {0};
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+    for (enum metric metric = 0; metric < metric_count(); metric++)
         metric_choice_add(&choice, metric);
     return choice;
 }
@@ -29,7 +30,7 @@ void metric_choice_add_unserved(struct metric_choice *choice, const struct exper
     enum metric unserved = is_format_1 ? METRIC_PODS_NEVER_PLACED : METRIC_PODS_UNSERVED;
     bool has_timing = false;
     FOR_EACH (metric, *choice)
-        has_timing |= metric_infos[*metric].timing != NOT_A_TIMING;
+        has_timing |= metric_info(*metric)->timing != NOT_A_TIMING;
     if (!has_timing)
         return;
     if (largest_mean(experiment, unserved) > 0)
@@ -40,13 +41,21 @@ void metric_choice_add_unserved(struct metric_choice *choice, const struct exper
 
 static void add_present(struct metric_choice *choice, const struct experiment *experiment, const enum metric *metrics)
 {
-    for (; *metrics != METRIC_COUNT; metrics++)
+    for (; *metrics != METRIC_NONE; metrics++)
         FOR_EACH (variant, experiment->variants)
             if (variant_mean(variant, *metrics) > 0)
                 metric_choice_add(choice, *metrics);
 }
 
-/* Where schedulers, locality, gangs, a descheduler, usage or tenants are in play, they are what the experiment is
+static void add_module_metrics(struct metric_choice *choice, const struct experiment *experiment)
+{
+    FOR_EACH_MODULE (module)
+        if ((*module)->headline && largest_mean(experiment, module_first_metric(*module)) > 0)
+            for (const char *const *name = (*module)->headline; *name; name++)
+                add_present(choice, experiment, METRICS(metric_named(*name)));
+}
+
+/* Where schedulers, locality, gangs, a module, usage or tenants are in play, they are what the experiment is
  * about. */
 static void add_policy_metrics(struct metric_choice *choice, const struct experiment *experiment)
 {
@@ -60,8 +69,7 @@ static void add_policy_metrics(struct metric_choice *choice, const struct experi
     add_present(choice, experiment,
                 METRICS(METRIC_GANG_WAIT_MEAN, METRIC_GANGS_COMPLETED, METRIC_GANGS_DEADLOCKED, METRIC_GPU_HELD,
                         METRIC_CPU_HELD));
-    if (largest_mean(experiment, METRIC_DESCHEDULED) > 0)
-        add_present(choice, experiment, METRICS(METRIC_CPU_IMBALANCE, METRIC_DESCHEDULED));
+    add_module_metrics(choice, experiment);
     if (largest_mean(experiment, METRIC_OVERLOAD_SHARE) > 0)
         metric_choice_add(choice, METRIC_OVERLOAD_SHARE);
     if (experiment->has_tenants && !isnan(largest_mean(experiment, METRIC_FAIRNESS)))
@@ -109,7 +117,7 @@ bool metric_varies(const struct experiment *experiment, enum metric metric)
     double first = variant_mean(experiment->variants.items, metric);
     FOR_EACH (variant, experiment->variants)
         if (fabs(variant_mean(variant, metric) - first) > 1e-9 * fabs(first) ||
-            (metric_infos[metric].timing && isnan(first) != isnan(variant_mean(variant, metric))))
+            (metric_info(metric)->timing && isnan(first) != isnan(variant_mean(variant, metric))))
             return true;
     return false;
 }
@@ -131,8 +139,8 @@ struct metric_choice risk_metrics(const struct experiment *experiment)
     struct metric_choice choice = {0};
     add_present(&choice, experiment,
                 METRICS(METRIC_REPLICA_NODE_SHARE_MEAN, METRIC_REPLICA_ZONE_SHARE_MEAN, METRIC_CPU_LIMITS_PEAK,
-                        METRIC_MEMORY_LIMITS_PEAK, METRIC_PODS_LOST, METRIC_UNAVAILABLE, METRIC_DRAINS_UNFINISHED,
-                        METRIC_PODS_WITHOUT_REQUESTS));
+                        METRIC_MEMORY_LIMITS_PEAK, METRIC_PODS_LOST, METRIC_UNAVAILABLE,
+                        metric_named("drains_unfinished"), METRIC_PODS_WITHOUT_REQUESTS));
     metric_choice_add(&choice, METRIC_CPU_IMBALANCE);
     return choice;
 }

@@ -4,7 +4,7 @@
 #include "store/experiment.h"
 
 struct metric_choice {
-    enum metric items[METRIC_COUNT];
+    enum metric items[METRIC_LIMIT];
     size_t count;
 };
 

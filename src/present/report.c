@@ -59,7 +59,7 @@ static void add_charts(GString *page, const struct experiment *experiment, const
                   ? "What each step of growth needs."
                   : "Each probe, with its 95% interval. The dashed line is the target, and the dotted one the answer.",
               err);
-    if (experiment->is_autoscaled || largest_mean(experiment, METRIC_INTERRUPTIONS) > 0)
+    if (experiment->is_autoscaled || largest_mean(experiment, metric_named("spot_interruptions")) > 0)
         add_chart(page, &chart_cost, request, 0,
                   is_settled ? "Nodes and their cost once the cluster has settled: means over the seeds."
                              : "Nodes and their cost over the window, on the first seed.",

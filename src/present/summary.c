@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "present/job_tables.h"
+#include "present/module_summary.h"
 #include "present/sheet.h"
 #include "present/wording.h"
 #include "text/json_writer.h"
@@ -57,8 +58,6 @@ static void add_pod_facts(struct sheet *sheet, const struct metrics *metrics, bo
     if (VALUE(DEMAND_UNSERVED) >= 0)
         sheet_add_fact(sheet, "Demand", "%s of it was above the requests of the pods that were up",
                        WORDS(DEMAND_UNSERVED));
-    if (VALUE(DRAINS_UNFINISHED) > 0)
-        sheet_add_fact(sheet, "Drains", "%s did not finish; see the warnings", WORDS(DRAINS_UNFINISHED));
 }
 
 static void add_policy_facts(struct sheet *sheet, const struct metrics *metrics, bool is_fill)
@@ -72,9 +71,7 @@ static void add_policy_facts(struct sheet *sheet, const struct metrics *metrics,
                        VALUE(GANGS_COMPLETED) > 0 ? FORMAT(", completion %s", WORDS(GANG_COMPLETION_MEAN)) : "",
                        words_for_metric(metrics, held).text, held == METRIC_GPU_HELD ? "GPUs" : "CPU");
     }
-    if (VALUE(DESCHEDULED) + VALUE(DESCHEDULING_REFUSED) > 0 || VALUE(BASELINE_NODES_USED) >= 0)
-        sheet_add_fact(sheet, "Descheduler", "%s; budgets refused %s",
-                       words_for_count(VALUE(DESCHEDULED), "eviction").text, WORDS(DESCHEDULING_REFUSED));
+    module_summary_add_facts(sheet, metrics);
     if (VALUE(CPU_USAGE) >= 0)
         sheet_add_fact(sheet, "Real usage", "%s of CPU, %s of memory; nodes were overloaded %s of the time",
                        WORDS(CPU_USAGE), WORDS(MEMORY_USAGE), WORDS(OVERLOAD_SHARE));
@@ -99,8 +96,6 @@ static void add_node_facts(struct sheet *sheet, const struct metrics *metrics, b
     if (VALUE(NODES_ADDED) + VALUE(NODES_REMOVED) > 0)
         sheet_add_fact(sheet, "Autoscaler", "%s added, %s removed, at most %s at once",
                        words_for_count(VALUE(NODES_ADDED), "node").text, WORDS(NODES_REMOVED), WORDS(NODES_PEAK));
-    if (VALUE(INTERRUPTIONS) > 0)
-        sheet_add_fact(sheet, "Spot", "%s", words_for_count(VALUE(INTERRUPTIONS), "interruption").text);
     if (VALUE(ENERGY) > 0)
         sheet_add_fact(sheet, "Energy", "%s", WORDS(ENERGY));
     if (isnan(VALUE(COST)) && !is_fill)
@@ -135,28 +130,6 @@ static void add_resources(const struct experiment *experiment, const struct stor
                       resource == GPU && columns[i] == METRIC_CPU_IMBALANCE
                           ? ""
                           : words_for_metric(&run->metrics, columns[i] + resource).text);
-    }
-    article_add_table(article, &sheet);
-}
-
-static void add_descheduler_gains(const struct metrics *metrics, struct article *article)
-{
-    static const struct {
-        const char *name;
-        enum metric without, with;
-    } gains[] = {
-        {"CPU imbalance", METRIC_BASELINE_CPU_IMBALANCE, METRIC_CPU_IMBALANCE},
-        {"Nodes used", METRIC_BASELINE_NODES_USED, METRIC_NODES_USED_MEAN},
-        {"Replicas in one zone", METRIC_BASELINE_ZONE_SHARE, METRIC_REPLICA_ZONE_SHARE_MEAN},
-        {"Mean wait", METRIC_BASELINE_WAIT, METRIC_WAIT_MEAN},
-    };
-    struct sheet sheet = {0};
-    sheet_add_headings(&sheet, NAMES("Descheduler", "without",
-                                     FORMAT("with %s", words_for_count(VALUE(DESCHEDULED), "eviction").text)));
-    for (size_t i = 0; i < COUNT_OF(gains); i++) {
-        sheet_add(&sheet, CELL_TEXT, gains[i].name);
-        sheet_add(&sheet, CELL_FIGURE, words_for_metric(metrics, gains[i].without).text);
-        sheet_add(&sheet, CELL_FIGURE, words_for_metric(metrics, gains[i].with).text);
     }
     article_add_table(article, &sheet);
 }
@@ -259,8 +232,7 @@ void summary_write(struct article *article, const struct experiment *experiment,
     add_node_facts(&facts, metrics, experiment->is_fill);
     article_add_table(article, &facts);
     add_resources(experiment, run, article);
-    if (VALUE(BASELINE_NODES_USED) >= 0)
-        add_descheduler_gains(metrics, article);
+    module_summary_add_baselines(article, metrics);
     if (!experiment->is_fill) {
         job_tables_write(article, experiment);
         add_waits(experiment->store, run, article);
@@ -280,13 +252,13 @@ void summary_print_json(const struct stored_run *run, FILE *out)
     json_integer(json, "run_id", run->id);
     json_integer(json, "seed", run->seed);
     json_begin_map(json, "metrics");
-    for (size_t metric = 0; metric < METRIC_COUNT; metric++)
-        json_number(json, metric_infos[metric].name, run->metrics.values[metric]);
+    for (size_t metric = 0; metric < metric_count(); metric++)
+        json_number(json, metric_info(metric)->name, run->metrics.values[metric]);
     json_end_map(json);
     json_begin_list(json, "lower_bounds");
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+    for (enum metric metric = 0; metric < metric_count(); metric++)
         if (metric_is_lower_bound(&run->metrics, metric))
-            json_string(json, NULL, metric_infos[metric].name);
+            json_string(json, NULL, metric_info(metric)->name);
     json_end_list(json);
     json_end_map(json);
     json_print_line(json, out);

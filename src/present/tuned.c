@@ -12,9 +12,9 @@
 
 static struct words words_at(const struct doc *means, enum metric metric)
 {
-    const struct metric_info *info = &metric_infos[metric];
+    const struct metric_info *info = metric_info(metric);
     bool is_bound = (info->timing == TIMES_WAITS || info->timing == TIMES_MAKESPAN) &&
-                    doc_number_at(means, metric_infos[METRIC_PODS_UNSERVED].name) > 0;
+                    doc_number_at(means, metric_info(METRIC_PODS_UNSERVED)->name) > 0;
     return words_as_bound(is_bound, words_for_value(info->unit, doc_number_at(means, info->name)));
 }
 
@@ -42,7 +42,7 @@ char *tuned_verdict(const struct experiment *experiment)
                                "The tuned configuration beats the baseline on held-out %s: it serves every pod, and "
                                "the baseline leaves %s unserved.",
                                test_name, words_for_number(before).text);
-    else if (metric < METRIC_COUNT)
+    else if (metric != METRIC_NONE)
         g_string_append_printf(text, "%s on held-out %s: %s goes from %s to %s%s.",
                                has_won ? "The tuned configuration beats the baseline" : "The baseline was not beaten",
                                test_name, words_for_label(metric).text,
@@ -84,8 +84,8 @@ static void begin_means_table(struct sheet *sheet, const char *first, const stru
 {
     sheet_add(sheet, CELL_TEXT, first);
     DOC_EACH (mean, means)
-        if (metric_named(mean->key) < METRIC_COUNT)
-            sheet_add(sheet, CELL_TEXT, metric_infos[metric_named(mean->key)].label);
+        if (metric_named(mean->key) != METRIC_NONE)
+            sheet_add(sheet, CELL_TEXT, metric_info(metric_named(mean->key))->label);
     sheet_add_headings(sheet, NAMES(last));
 }
 
@@ -93,7 +93,7 @@ static void add_means(struct sheet *sheet, const char *name, const struct doc *m
 {
     sheet_add(sheet, CELL_TEXT, name);
     DOC_EACH (mean, means)
-        if (metric_named(mean->key) < METRIC_COUNT)
+        if (metric_named(mean->key) != METRIC_NONE)
             sheet_add(sheet, CELL_FIGURE, words_at(means, metric_named(mean->key)).text);
 }
 

@@ -11,7 +11,7 @@
 static struct words mean_of(const struct experiment *experiment, const struct stored_variant *variant,
                             enum metric metric)
 {
-    enum unit unit = metric_infos[metric].unit;
+    enum unit unit = metric_info(metric)->unit;
     double mean = variant_mean(variant, metric);
     return words_as_bound(!isnan(mean) && variant_is_lower_bound(variant, metric),
                           unit == UNIT_SECONDS ? words_in_scale(scale_of(experiment, metric), mean, 0)
@@ -47,7 +47,7 @@ static char *list_findings(const struct experiment *experiment, const struct sto
 
 static bool is_twin(const struct experiment *experiment, const struct stored_variant *variant)
 {
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+    for (enum metric metric = 0; metric < metric_count(); metric++) {
         struct interval difference = variant_difference(experiment, variant, metric, ACROSS_SEEDS).alone;
         if (fabs(difference.mean) > 0 || difference.high > difference.low)
             return false;
@@ -147,7 +147,7 @@ char *verdict_count_others(const size_t findings[FINDING_COUNT])
 static bool is_passed_over(const struct experiment *experiment, const struct stored_variant *variant,
                            const struct stored_variant *fullest, enum metric metric)
 {
-    if (metric_infos[metric].timing)
+    if (metric_info(metric)->timing)
         return variant_serves_less(variant, fullest, metric);
     bool counts_them = metric == METRIC_PODS_UNSERVED || metric == METRIC_PODS_NEVER_PLACED;
     return !experiment->is_fill && !counts_them &&
@@ -166,7 +166,7 @@ static const struct stored_variant *serving_most(const struct experiment *experi
 
 static void judge_metric(struct article *article, const struct experiment *experiment, enum metric metric)
 {
-    const struct metric_info *info = &metric_infos[metric];
+    const struct metric_info *info = metric_info(metric);
     const struct stored_variant *baseline = experiment->variants.items, *fullest = serving_most(experiment, metric),
                                 *best = fullest;
     size_t counts[FINDING_COUNT] = {0}, passed_over = 0, gains_by_serving_less = 0;

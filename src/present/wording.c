@@ -65,7 +65,7 @@ struct words words_for_value(enum unit unit, double value)
 struct words words_for_metric(const struct metrics *metrics, enum metric metric)
 {
     return words_as_bound(metric_is_lower_bound(metrics, metric),
-                          words_for_value(metric_infos[metric].unit, metrics->values[metric]));
+                          words_for_value(metric_info(metric)->unit, metrics->values[metric]));
 }
 
 struct words words_as_bound(bool is_lower_bound, struct words figure)
@@ -88,7 +88,7 @@ struct scale scale_for(enum unit unit, double largest)
 
 struct scale scale_of(const struct experiment *experiment, enum metric metric)
 {
-    return scale_for(metric_infos[metric].unit, largest_known_mean(experiment, metric));
+    return scale_for(metric_info(metric)->unit, largest_known_mean(experiment, metric));
 }
 
 /* The margin is rounded up, so that it never claims more than is known, and the value goes to the same place. */
@@ -133,7 +133,7 @@ struct words words_for_change(struct scale scale, double change, double margin)
 
 struct words words_for_label(enum metric metric)
 {
-    struct words label = words_of("%s", metric_infos[metric].label);
+    struct words label = words_of("%s", metric_info(metric)->label);
     if (g_ascii_islower(label.text[1]))
         label.text[0] = g_ascii_tolower(label.text[0]);
     return label;
@@ -141,10 +141,10 @@ struct words words_for_label(enum metric metric)
 
 struct words words_for_heading(enum metric metric, struct scale scale)
 {
-    const struct metric_info *info = &metric_infos[metric];
+    const struct metric_info *info = metric_info(metric);
     bool counts_pods = info->unit == UNIT_PODS && !strstr(info->label, "Pods");
-    const char *symbol = counts_pods ? "pods" : info->unit == UNIT_MONEY ? "price units" : scale.symbol;
-    return *symbol ? words_of("%s (%s)", info->label, symbol) : words_of("%s", info->label);
+    const char *unit_symbol = counts_pods ? "pods" : info->unit == UNIT_MONEY ? "price units" : scale.symbol;
+    return *unit_symbol ? words_of("%s (%s)", info->label, unit_symbol) : words_of("%s", info->label);
 }
 
 char *shorten_keys(const char *text)

@@ -3,7 +3,7 @@
 
 #include <glib.h>
 
-#include "metrics/results.h"
+#include "results/results.h"
 #include "store/experiment.h"
 
 struct words {

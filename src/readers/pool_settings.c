@@ -52,6 +52,12 @@ struct pool pool_read(struct read_context *in, symbol name, const struct doc *se
     return pool;
 }
 
+bool pools_may_autoscale(const struct doc *settings, struct error *err)
+{
+    const struct doc *setting = doc_get(settings, "autoscaler");
+    return field_bool(setting && setting->kind == DOC_MAP ? doc_get(setting, "enabled") : setting, true, err);
+}
+
 void pool_refuse_sizes(struct read_context *in, const struct doc *setting)
 {
     for (const char *const *key = NAMES(SIZE_KEYS); *key; key++)

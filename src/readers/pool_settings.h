@@ -10,6 +10,8 @@ extern const char *const pool_keys[];
 /* All but its zones and its patterns. `setting` is NULL for a pool that only the input has. */
 struct pool pool_read(struct read_context *in, symbol name, const struct doc *setting, size_t nodes_found,
                       bool with_autoscaler);
+/* False if the scenario switches autoscaling off, so that a pool's `max` does not make it autoscaled. */
+bool pools_may_autoscale(const struct doc *settings, struct error *err);
 /* What the nodes of a new pool have in common. */
 const struct node_spec *pool_read_prototype(struct read_context *in, const struct doc *setting,
                                             const struct objects *objects);

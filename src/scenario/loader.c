@@ -5,20 +5,17 @@
 #include "base/hash.h"
 #include "config/config.h"
 #include "config/presets.h"
-#include "modules/descheduler/policy/descheduler.h"
 #include "plugins/loaded/loaded.h"
 #include "readers/dumps/manifests.h"
+#include "readers/pool_settings.h"
 #include "readers/traces/formats.h"
 #include "readers/traces/traces.h"
 #include "scenario/architecture.h"
-#include "scenario/autoscaling.h"
 #include "scenario/conversion.h"
-#include "scenario/events.h"
 #include "scenario/jobs.h"
+#include "scenario/modules.h"
 #include "scenario/pools/pools.h"
-#include "scenario/population.h"
 #include "scenario/recorded_settings.h"
-#include "scenario/run_size.h"
 #include "scenario/scenario_checks.h"
 #include "scenario/settings.h"
 #include "scenario/shaping.h"
@@ -61,6 +58,7 @@ struct loader *loader_create(void)
 {
     struct loader *loader = g_new0(struct loader, 1);
     loader->catalog = catalog_create();
+    modules_register_kinds(loader->catalog);
     return loader;
 }
 
@@ -105,7 +103,7 @@ void loader_destroy(struct loader *loader)
         vec_free(&(*scenario)->nodes);
         vec_free(&(*scenario)->pods);
         vec_free(&(*scenario)->controllers);
-        vec_free(&(*scenario)->actions);
+        vec_free(&(*scenario)->modules);
         vec_free(&(*scenario)->inputs);
         vec_free(&(*scenario)->slice_starts_us);
         warnings_free(&(*scenario)->warnings);
@@ -191,7 +189,7 @@ static void load_nodes(struct loader *loader, struct read_context *in, const str
                        struct scenario *scenario)
 {
     const struct doc *pools = doc_at(settings, "cluster.pools");
-    bool with_autoscaler = autoscaling_is_allowed(doc_get(settings, "autoscaler"), in->err);
+    bool with_autoscaler = pools_may_autoscale(settings, in->err);
     uint64_t key = doc_hash(hash_address(with_autoscaler, workload), pools);
     struct loaded_fleet *fleet = map_get(&loader->parts, key);
     if (!fleet) {
@@ -204,7 +202,6 @@ static void load_nodes(struct loader *loader, struct read_context *in, const str
     inherit(scenario, &fleet->provenance);
     vec_append(&scenario->nodes, fleet->fleet.nodes);
     scenario->fleet = &fleet->fleet;
-    scenario->autoscaling = autoscaling_read(in, doc_get(settings, "autoscaler"), scenario->fleet);
 }
 
 static const struct surveyed_workload *load_workload(struct loader *loader, struct read_context *outer,
@@ -350,7 +347,7 @@ static void record_settings(struct read_context *in, const struct doc *settings,
     DOC_EACH (setting, settings_for_record(&scratch, settings))
         if (!g_strv_contains(NAMES("seed", "seeds", "variants", "sweep"), setting->key))
             json_doc(json, setting->key, setting);
-    if (scenario->autoscaling.is_on)
+    if (scenario->node_autoscaling.is_on)
         json_bool(json, "resolvedAutoscaler", true);
     const struct tenancy *tenancy = &scenario->objects->tenancy;
     if (tenancy->quotas.count || tenancy->elastic_quotas.count || tenancy->queues.count)
@@ -378,6 +375,7 @@ const struct scenario *loader_load(struct loader *loader, const struct doc *sett
     vec_push(&loader->scenarios, scenario);
     struct read_context in = {loader->catalog, &scenario->warnings, err};
     scenario->catalog = loader->catalog;
+    scenario->outage_us = TIME_NEVER;
     scenario->variant = catalog_intern(loader->catalog, variant);
     warnings_append(&scenario->warnings, earlier);
     settings_check(settings, err);
@@ -398,21 +396,19 @@ const struct scenario *loader_load(struct loader *loader, const struct doc *sett
     if (failed(err))
         return NULL;
     read_start_date(&in, doc_get(settings, "startDate"), scenario);
-    population_read(&in, settings, scenario);
+    struct module_loading loading = {&in, settings, scenario, workload};
+    modules_read_cluster(&loading);
     scenario_check(&in, settings, scenario, workload);
-    events_read(&in, settings, workload, scenario);
+    modules_read_events(&loading);
+    shaping_settle_window(&in, scenario);
     if (!failed(err))
         shaping_read(&in, settings, scenario);
     conversion_restore_slices(&in, cluster->conversions, scenario);
-    population_check(&in, settings, scenario);
-    if (!failed(err))
-        outage_read(&in, doc_get(settings, "outage"), workload, scenario);
+    modules_configure(&loading);
     if (!failed(err)) {
         load_typical_pods(loader, &in, cluster, scenario);
-        descheduler_read(&in, doc_get(settings, "descheduler"), scenario);
         architecture_read(&in, settings, scenario);
         usage_read(&in, settings, scenario);
-        run_size_check(&in, settings, scenario);
     }
     record_settings(&in, settings, scenario);
     return failed(err) ? NULL : scenario;

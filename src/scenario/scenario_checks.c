@@ -23,7 +23,7 @@ static void check_nodes(struct read_context *in, struct scenario *scenario, cons
     if (names.count > NODE_LIMIT)
         error_at(in->err, (struct where){0}, "use fewer, larger nodes", "the cluster is past the limit of %d nodes",
                  NODE_LIMIT);
-    if (!names.count && !scenario->autoscaling.is_on)
+    if (!names.count && !scenario->node_autoscaling.is_on)
         warnings_add(
             in->warnings,
             "the cluster has no nodes; give them with --cluster, as pools in a scenario, or as node-join rows");

@@ -3,6 +3,7 @@
 #include "readers/load_context.h"
 #include "readers/pool_settings.h"
 #include "scenario/architecture.h"
+#include "scenario/modules.h"
 #include "text/doc_reader.h"
 #include "text/field.h"
 
@@ -127,12 +128,17 @@ void settings_assign(struct arena *arena, struct doc *settings, const char *pair
 
 void settings_check(const struct doc *settings, struct error *err)
 {
-    field_strict_map(settings,
-                     NAMES("name", "cluster", "workload", "config", "profile", "skipUnknown", "weights", "args", "seed",
-                           "seeds", "until", "arrivalsUntil", "engine", "kernel", "checkInvariants", "warmup", "slices",
-                           "variants", "sweep", "events", "failures", "pods", "controllers", "startDate", "autoscaler",
-                           "outage", "tieBreak", "takeAllPods", "descheduler", "usage", "extenders", ARCHITECTURE_KEYS),
-                     err);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (const char *const *name = NAMES("name", "cluster", "workload", "config", "profile", "skipUnknown", "weights",
+                                         "args", "seed", "seeds", "until", "arrivalsUntil", "engine", "kernel",
+                                         "checkInvariants", "warmup", "slices", "variants", "sweep", "startDate",
+                                         "tieBreak", "takeAllPods", "usage", "extenders", ARCHITECTURE_KEYS);
+         *name; name++)
+        g_ptr_array_add(names, (char *)*name);
+    FOR_EACH_MODULE (module)
+        keys_list_names((*module)->keys, names);
+    g_ptr_array_add(names, NULL);
+    field_strict_map(settings, (const char *const *)names->pdata, err);
     field_strict_map(doc_get(settings, "cluster"), NAMES("files", "pools", "poolLabel", "repack", "mapping", "columns"),
                      err);
     field_strict_map(doc_get(settings, "workload"), NAMES(WORKLOAD_READING_KEYS, "resubmit", "load", "jitter", "fill"),

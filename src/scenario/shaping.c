@@ -1,11 +1,31 @@
 #include "scenario/shaping.h"
 
 #include "model/quantity.h"
+#include "modules/module.h"
 #include "scenario/demand_profile.h"
 #include "text/field.h"
 #include "text/time_text.h"
 
-enum { SLICE_LIMIT = 100, FILL_LIMIT = 100, FILLED_POD_LIMIT = 10000000 };
+enum { SLICE_LIMIT = 100, FILL_LIMIT = 100, FILLED_POD_LIMIT = 10000000, LOADED_POD_LIMIT = 100000000 };
+
+void shaping_settle_window(struct read_context *in, struct scenario *scenario)
+{
+    int64_t last_us = MAX(scenario->workload->last_event_us, scenario->planned_until_us);
+    FOR_EACH (controller, scenario->controllers)
+        FOR_EACH (curve, controller->demand)
+            last_us = MAX(last_us, vec_last(&curve->points).time_us);
+    scenario->last_event_us =
+        last_us || !(scenario->workload->event_count + scenario->planned_events) ? last_us : TIME_NEVER;
+    if (scenario->until_us == TIME_NEVER && last_us && scenario->last_planned_us == last_us)
+        warnings_add(in->warnings,
+                     "the window ends with the event at %s, so means over time and costs leave out what follows from "
+                     "it; lengthen it with --until",
+                     duration_format(to_seconds(last_us)).text);
+    if (scenario->until_us != TIME_NEVER && scenario->workload->is_recorded &&
+        scenario->until_us / 11 > scenario->workload->last_event_us / 10)
+        warnings_add(in->warnings, "the recording ends at %s, and no pod of it arrives in the rest of the window",
+                     duration_format(to_seconds(scenario->workload->last_event_us)).text);
+}
 
 static bool has_pods_in(const struct catalog *catalog, symbol namespace)
 {
@@ -65,6 +85,9 @@ static void read_load(struct read_context *in, const struct doc *workload, struc
         field_duration_us(doc_get(workload, "jitter"), MIN(scenario->workload->last_event_us / 100, HOUR_US), in->err);
     if (doc_get(workload, "load"))
         read_factors(in, doc_get(workload, "load"), &scenario->load);
+    if (!scenario->load.by_namespace.count && scenario->load.factor > 1)
+        check_run_size(in, doc_get(workload, "load"), scenario->load.factor * (double)scenario->workload->pod_count,
+                       LOADED_POD_LIMIT, "pods under this load", "use less load, or a part of the trace");
     if (load_is_scaled(&scenario->load) && !failed(in->err))
         describe_load(in, scenario);
 }

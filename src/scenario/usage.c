@@ -1,6 +1,6 @@
 #include "scenario/usage.h"
 
-#include "scenario/demand_curves.h"
+#include "readers/demand_curves.h"
 
 #define SHARE_LIMIT 1000
 
@@ -74,9 +74,7 @@ void usage_read(struct read_context *in, const struct doc *settings, struct scen
     model->is_given = doc || scenario->workload->states_usage;
     FOR_EACH (controller, scenario->controllers)
         model->is_given |= demand_curve_of(controller->demand, "cpu") || demand_curve_of(controller->demand, "memory");
-    model->is_measured = config_needs(scenario->config, NEEDS_TELEMETRY) || scenario->architecture.flow.weighs_usage;
-    FOR_EACH (strategy, scenario->descheduling.strategies)
-        model->is_measured |= strategy->utilization.is_measured;
+    model->is_measured |= config_needs(scenario->config, NEEDS_TELEMETRY) || scenario->architecture.flow.weighs_usage;
     if (model->is_measured && !model->is_given)
         warnings_add(in->warnings,
                      "the policy goes by real usage, but the input gives none, so each pod uses what it requests; "

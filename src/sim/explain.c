@@ -1,17 +1,19 @@
 #include "sim/explain.h"
 
-#include "modules/control_plane.h"
-#include "world/state.h"
+#include "world/world.h"
 
 void explain_at_start(const struct scenario *scenario, uint64_t seed, const listed_pods *pods,
                       explanation_visitor *visit, void *context, struct error *err)
 {
-    struct world *world = world_create(scenario, seed, NULL);
-    world_populate(world, NULL);
+    /* The pods are judged against the cluster as it was found, before any controller acts. */
+    struct scenario as_found = *scenario;
+    as_found.modules.count = 0;
+    struct world *world = world_create(&as_found, seed, NULL);
+    world_start(world);
     struct trace_cursor *cursor = trace_open(scenario->workload->trace);
     for (const struct trace_event *event; (event = trace_next(cursor)) && !event->time_us && event->kind != TRACE_POD;)
         if (event->kind == TRACE_NODE_JOIN)
-            machine_apply(world, event);
+            world_apply_node_event(world, event);
     trace_close(cursor);
     FOR_EACH (pod, *pods) {
         if (!error_pass_on(err, world_error(world)))
@@ -80,12 +82,11 @@ void explain_by_replay(const struct scenario *scenario, uint64_t seed, const cha
     struct biographer biographer = {{namespace, name, on_attempt, &biographer}, pod_history};
     struct world *world = world_create(scenario, seed, &biographer.target);
     world_observe(world, (struct observer){.context = &biographer, .pod_changed = on_pod});
-    struct control_plane *plane = control_plane_start(world);
+    world_start(world);
     while (!biographer.done && world_step(world))
         continue;
     if (error_pass_on(err, world_error(world)))
-        world_close(world);
-    control_plane_destroy(plane);
+        world_finish(world);
     world_destroy(world);
 }
 
@@ -99,18 +100,17 @@ void pod_history_free(struct pod_history *pod_history)
 struct explanation *explain_after_never_placed(const struct scenario *scenario, uint64_t seed)
 {
     struct world *world = world_create(scenario, seed, NULL);
-    struct control_plane *plane = control_plane_start(world);
+    world_start(world);
     while (world_step(world))
         continue;
     const struct pod_instance *first = NULL;
-    FOR_EACH (instance, world->instances)
+    FOR_EACH (instance, world_pods(world))
         if ((*instance)->phase == PHASE_WAITING && !(*instance)->was_placed &&
             (!first ||
              ((*instance)->was_pending_in_dump != first->was_pending_in_dump ? first->was_pending_in_dump
                                                                              : (*instance)->serial < first->serial)))
             first = *instance;
-    struct explanation *explanation = first ? scheduler_explain(world->scheduler, instance_pod(first), NULL) : NULL;
-    control_plane_destroy(plane);
+    struct explanation *explanation = first ? world_explain_pod(world, first) : NULL;
     world_destroy(world);
     return explanation;
 }

@@ -2,8 +2,7 @@
 
 #include <stdlib.h>
 
-#include "modules/control_plane.h"
-#include "world/state.h"
+#include "world/world.h"
 
 static int compare_nodes(const void *a, const void *b)
 {
@@ -14,29 +13,25 @@ static int compare_nodes(const void *a, const void *b)
 static void fill_up(struct world *world, const struct fit_request *request, struct fitting *fitting)
 {
     struct map numbers = {0};
-    world->gives_one_attempt = true;
-    volumes_provide_named_claims(&world->cluster->volumes, request->spec);
+    world_provide_claims(world, request->spec);
     while (fitting->pods < request->most && !fitting->next) {
         struct pod_instance *instance =
             world_create_pod(world, request->spec, FORMAT("%s-more-%zu", request->name, fitting->pods + 1));
         instance->queued.pod.requests = request->requests;
-        names_add(world, instance, "");
-        world_submit_pod(world, instance, NULL);
-
-        world_schedule(world);
+        world_try_pod(world, instance);
         const struct node *node = instance->node;
         if (!node) {
             bool was_refused = !instance->queued.pipeline && instance->queued.wait_reason;
             fitting->next = was_refused ? explanation_create(instance_pod(instance), EXPLAINED_UNSCHEDULABLE,
                                                              instance->queued.wait_reason)
-                                        : scheduler_explain(world->scheduler, instance_pod(instance), NULL);
+                                        : world_explain_pod(world, instance);
             continue;
         }
         size_t number = map_number(&numbers, node->id);
         if (number == fitting->nodes.count)
-            vec_push(
-                &fitting->nodes,
-                (struct fitted_node){node->name, node_spec_pool(world->scenario->catalog, node->spec), node->zone});
+            vec_push(&fitting->nodes,
+                     (struct fitted_node){node->name, node_spec_pool(world_scenario(world)->catalog, node->spec),
+                                          node->zone});
         fitting->nodes.items[number].pods++;
         fitting->pods++;
     }
@@ -50,21 +45,20 @@ void fitting_find(const struct scenario *scenario, uint64_t seed, const struct f
     struct scenario cut = *scenario;
     cut.until_us = scenario_sources_end_us(scenario) ? scenario_sources_end_us(scenario) : scenario->until_us;
     struct world *world = world_create(&cut, seed, NULL);
-    struct control_plane *plane = control_plane_start(world);
+    world_start(world);
     while (world_step(world))
         continue;
     *fitting = (struct fitting){.time_us = cut.until_us == TIME_NEVER ? 0 : cut.until_us};
     FOR_EACH (name, request->excluded_nodes) {
-        const struct node *node = cluster_find_node(world->cluster, *name);
-        if (node && world->machines.items[node->id]->exists)
-            machine_remove(world, world->machines.items[node->id]);
+        const struct node *node = cluster_find_node(world_cluster(world), *name);
+        if (node && world_machine(world, node)->exists)
+            world_remove_node(world, world_machine(world, node));
     }
     /* The scheduler would go on sending pods to a dead node until that is noticed. */
-    FOR_EACH (machine, world->machines)
+    FOR_EACH (machine, world_machines(world))
         if ((*machine)->failed && (*machine)->node->present && !(*machine)->unreachable_effects)
-            machine_set_unreachable(world, *machine, EFFECT_NO_SCHEDULE);
+            world_mark_unreachable(world, *machine, EFFECT_NO_SCHEDULE);
     fill_up(world, request, fitting);
-    control_plane_destroy(plane);
     world_destroy(world);
 }
 

@@ -1,9 +1,9 @@
+/* Runs one scenario with one seed, and again without each module that wants to be compared with that. */
 #include "sim/sim.h"
 
 #include "metrics/meter.h"
-#include "metrics/period.h"
-#include "modules/control_plane.h"
-#include "sim/outage_analysis.h"
+#include "metrics/metric_table.h"
+#include "results/period.h"
 
 enum { STEPS_PER_REPORT = 4096 };
 
@@ -19,6 +19,18 @@ static bool play(const struct sim_request *request, struct world *world)
     return true;
 }
 
+static void report_modules(const struct world *world, struct results *results)
+{
+    FOR_EACH (active, world_scenario(world)->modules)
+        if (active->module->report)
+            active->module->report(world_module_state(world, active->module),
+                                   &results->metrics.values[module_first_metric(active->module)], results);
+    for (enum metric metric = CORE_METRIC_COUNT; metric < metric_count(); metric++)
+        for (size_t period = 0; module_metric_of(metric)->baseline_of && period < period_count(world_scenario(world));
+             period++)
+            period_values(results, period)[metric] = NAN;
+}
+
 static bool run_once(const struct sim_request *request, struct results *results, struct error *err)
 {
     *results = (struct results){0};
@@ -27,54 +39,49 @@ static bool run_once(const struct sim_request *request, struct results *results,
         world, request->scenario,
         (struct meter_options){request->sized_pools, request->job_ended, request->observer.context}, results);
     world_observe(world, request->observer);
-    struct outage_analysis *analysis = request->scenario->outage ? outage_analysis_create(world) : NULL;
-    struct control_plane *plane = control_plane_start(world);
-    if (analysis)
-        outage_analysis_start(analysis, plane);
+    world_start(world);
     bool finished = play(request, world) && error_pass_on(err, world_error(world));
     if (finished) {
-        size_t drains = control_plane_finish(plane), deadlocked = gangs_find_deadlock(world);
+        world_finish(world);
         warnings_append(&results->warnings, world_warnings(world));
         warnings_append(&results->warnings, &world_cluster(world)->warnings);
-        meter_finish(meter, control_plane_workloads(plane));
-        if (analysis)
-            outage_analysis_report(analysis, results);
-        results->metrics.values[METRIC_DRAINS_UNFINISHED] = (double)drains;
-        results->metrics.values[METRIC_GANGS_DEADLOCKED] = (double)deadlocked;
+        meter_report(meter);
+        report_modules(world, results);
     } else {
         results_free(results);
     }
-    outage_analysis_destroy(analysis);
-    control_plane_destroy(plane);
     meter_destroy(meter);
     world_destroy(world);
     return finished;
 }
 
-/* What the descheduler gains shows only against the same run without it. */
-static bool run_baseline(const struct sim_request *request, struct results *results, struct error *err)
+/* Runs the scenario without the module, and fills in those of the module's metrics that are baselines. */
+static bool run_baseline(const struct sim_request *request, const struct module *module, struct results *results,
+                         struct error *err)
 {
-    static const enum metric pairs[][2] = {{METRIC_BASELINE_CPU_IMBALANCE, METRIC_CPU_IMBALANCE},
-                                           {METRIC_BASELINE_NODES_USED, METRIC_NODES_USED_MEAN},
-                                           {METRIC_BASELINE_ZONE_SHARE, METRIC_REPLICA_ZONE_SHARE_MEAN},
-                                           {METRIC_BASELINE_WAIT, METRIC_WAIT_MEAN}};
     struct scenario without = *request->scenario;
+    without.modules = (__typeof__(without.modules)){0};
+    FOR_EACH (active, request->scenario->modules)
+        if (active->module != module)
+            vec_push(&without.modules, *active);
     struct results baseline = {0};
-    without.descheduling.is_on = false;
-    if (without.descheduling.has_baseline &&
-        !run_once(&(struct sim_request){&without, request->seed, .stop = request->stop}, &baseline, err)) {
-        results_free(results);
-        return false;
-    }
-    for (size_t period = 0; period < period_count(&without); period++)
-        for (size_t i = 0; i < COUNT_OF(pairs); i++)
-            period_values(results, period)[pairs[i][0]] =
-                without.descheduling.has_baseline ? period_values(&baseline, period)[pairs[i][1]] : NAN;
+    bool finished = run_once(&(struct sim_request){&without, request->seed, .stop = request->stop}, &baseline, err);
+    for (size_t i = 0; finished && module->metrics[i].info.name; i++)
+        for (size_t period = 0; module->metrics[i].baseline_of && period < period_count(&without); period++)
+            period_values(results, period)[module_first_metric(module) + i] =
+                period_values(&baseline, period)[metric_named(module->metrics[i].baseline_of)];
     results_free(&baseline);
-    return true;
+    vec_free(&without.modules);
+    return finished;
 }
 
 bool sim_run(const struct sim_request *request, struct results *results, struct error *err)
 {
-    return run_once(request, results, err) && run_baseline(request, results, err);
+    bool finished = run_once(request, results, err);
+    FOR_EACH (active, request->scenario->modules)
+        if (finished && active->module->wants_baseline && active->module->wants_baseline(active->settings))
+            finished = run_baseline(request, active->module, results, err);
+    if (!finished)
+        results_free(results);
+    return finished;
 }

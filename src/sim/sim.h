@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 
 #include "metrics/jobs.h"
-#include "metrics/results.h"
+#include "results/results.h"
 #include "world/world.h"
 
 struct sim_request {

@@ -22,7 +22,7 @@ static const struct doc *keep_json(struct experiment *experiment, sqlite3_stmt *
 static struct metrics unknown_metrics(void)
 {
     struct metrics metrics = {0};
-    for (size_t metric = 0; metric < METRIC_COUNT; metric++)
+    for (size_t metric = 0; metric < metric_count(); metric++)
         metrics.values[metric] = NAN;
     return metrics;
 }
@@ -32,7 +32,7 @@ static struct metrics read_metrics(struct store *store, sqlite3_stmt *rows)
     struct metrics metrics = unknown_metrics();
     while (store_next(store, rows)) {
         enum metric metric = metric_named(row_text(rows, 0));
-        if (metric < METRIC_COUNT)
+        if (metric != METRIC_NONE)
             metrics.values[metric] = row_number(rows, 1);
     }
     /* Format 1 has only the cost per hour. */
@@ -68,16 +68,18 @@ static void load_runs(struct experiment *experiment, int64_t only_run, struct er
     EACH_ROW (
         row, experiment->store,
         "SELECT runs.id, seed, name, swept, scenario, settings, json_extract(settings, '$.workload', '$.controllers', "
-        "'$.until', '$.warmup') FROM variants JOIN runs ON runs.experiment_id = ?1 AND variant = name "
+        "'$.until', '$.warmup'), json_extract(settings, '$.resolvedAutoscaler'), "
+        "json_extract(settings, '$.resolvedTenants'), json_extract(settings, '$.resolvedSchedulers') FROM variants "
+        "JOIN runs ON runs.experiment_id = ?1 AND variant = name "
         "WHERE variants.experiment_id = ?1 AND status = 'complete' AND ?2 IN (0, runs.id) ORDER BY position, seed",
         "ii", experiment->id, only_run) {
         if (!experiment->variants.count || strcmp(vec_last(&experiment->variants).name, row_text(row, 2)) != 0)
             vec_push(&experiment->variants,
                      (struct stored_variant){keep(experiment, row, 2), keep_json(experiment, row, 3, err),
                                              .workload = hash_text(0, row_text(row, 6))});
-        experiment->is_autoscaled |= strstr(row_text(row, 5), "\"resolvedAutoscaler\":true") != NULL;
-        experiment->has_tenants |= strstr(row_text(row, 5), "\"resolvedTenants\":true") != NULL;
-        experiment->has_schedulers |= strstr(row_text(row, 5), "\"resolvedSchedulers\":true") != NULL;
+        experiment->is_autoscaled |= sqlite3_column_int(row, 7);
+        experiment->has_tenants |= sqlite3_column_int(row, 8);
+        experiment->has_schedulers |= sqlite3_column_int(row, 9);
         if (!experiment->run_count++) {
             const struct doc *settings = keep_json(experiment, row, 5, err);
             experiment->scenario = keep(experiment, row, 4);

@@ -1,7 +1,7 @@
 /* An experiment's finished runs, read back. */
 #pragma once
 
-#include "metrics/results.h"
+#include "metrics/metric_table.h"
 #include "metrics/trust.h"
 #include "store/store.h"
 #include "text/doc.h"

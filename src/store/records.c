@@ -1,5 +1,7 @@
 #include "store/records.h"
 
+#include "metrics/metric_table.h"
+
 #include <inttypes.h>
 #include <math.h>
 
@@ -96,10 +98,10 @@ static void record_metrics(struct store *store, int64_t run_id, const struct res
 {
     sqlite3_stmt *whole = adding_to(store, "metrics", run_id, 2),
                  *sliced = adding_to(store, "slice_metrics", run_id, 3);
-    for (size_t metric = 0; metric < METRIC_COUNT; metric++) {
-        store_repeat(store, whole, "sd", metric_infos[metric].name, results->metrics.values[metric]);
+    for (size_t metric = 0; metric < metric_count(); metric++) {
+        store_repeat(store, whole, "sd", metric_info(metric)->name, results->metrics.values[metric]);
         for (size_t slice = 0; slice < results->slices.count; slice++)
-            store_repeat(store, sliced, "isd", (int64_t)slice + 1, metric_infos[metric].name,
+            store_repeat(store, sliced, "isd", (int64_t)slice + 1, metric_info(metric)->name,
                          results->slices.items[slice].values[metric]);
     }
     sqlite3_finalize(whole);
@@ -164,9 +166,7 @@ static void record_event_log(struct store *store, int64_t run_id, const struct r
     sqlite3_stmt *events = adding_to(store, "events", run_id, 7);
     FOR_EACH (h, results->event_log)
         store_repeat(store, events, "idssiis", (int64_t)(h - results->event_log.items), to_seconds(h->time_us),
-                     NAMES("scale-up", "scale-down", "interruption", "descheduling", "eviction-refused", "replicas",
-                           "outage")[h->kind],
-                     h->subject, h->before, h->after, h->detail);
+                     h->type->name, h->subject, h->before, h->after, h->detail);
     sqlite3_finalize(events);
 }
 

@@ -1,7 +1,7 @@
 /* Writes experiments and runs. */
 #pragma once
 
-#include "metrics/results.h"
+#include "results/results.h"
 #include "store/store.h"
 #include "world/scenario.h"
 

@@ -8,17 +8,17 @@
 
 enum metric metric_read(const char *name, struct where where, struct error *err)
 {
-    const char *names[METRIC_COUNT + 1] = {0};
-    for (size_t metric = 0; metric < METRIC_COUNT; metric++)
-        names[metric] = metric_infos[metric].name;
-    if (metric_named(name) == METRIC_COUNT)
+    const char *names[METRIC_LIMIT + 1] = {0};
+    for (size_t metric = 0; metric < metric_count(); metric++)
+        names[metric] = metric_info(metric)->name;
+    if (metric_named(name) == METRIC_NONE)
         error_unknown(err, where, "metric", name, names);
     return metric_named(name);
 }
 
 static double read_bound(char *text, enum metric metric, struct where where, struct error *err)
 {
-    enum unit unit = metric_infos[metric].unit;
+    enum unit unit = metric_info(metric)->unit;
     double bound = 0;
     int64_t duration_us = 0;
     bool in_percent = unit == UNIT_SHARE && g_str_has_suffix(text, "%");
@@ -27,7 +27,7 @@ static double read_bound(char *text, enum metric metric, struct where where, str
     if (number_parse_real(text, &bound)) {
         if (unit == UNIT_SHARE && !in_percent && bound > 10)
             error_at(err, where, FORMAT("write %s%% or %g", text, bound / 100),
-                     "%s is a share, of which 1 is the whole", metric_infos[metric].name);
+                     "%s is a share, of which 1 is the whole", metric_info(metric)->name);
         return in_percent ? bound / 100 : bound;
     }
     if (unit != UNIT_SECONDS)
@@ -75,10 +75,10 @@ void metric_refuse_unknown(enum metric metric, struct error *err)
     const char *hint =
         metric == METRIC_ENERGY                       ? "give every pool idleWatts and peakWatts"
         : metric == METRIC_DEMAND_UNSERVED            ? "give a workload a demand, as controllers.NAME.demand"
-        : metric_infos[metric].timing != NOT_A_TIMING ? "it needs pods with a duration, of the kind that it names"
-        : metric_infos[metric].unit == UNIT_MONEY     ? "give every node a price, as a pool's pricePerHour"
+        : metric_info(metric)->timing != NOT_A_TIMING ? "it needs pods with a duration, of the kind that it names"
+        : metric_info(metric)->unit == UNIT_MONEY     ? "give every node a price, as a pool's pricePerHour"
                                                       : "it follows an outage, as in 'podsim capacity survive'";
-    error_at(err, (struct where){0}, hint, "%s is unknown in this scenario", metric_infos[metric].name);
+    error_at(err, (struct where){0}, hint, "%s is unknown in this scenario", metric_info(metric)->name);
 }
 
 bool limit_holds(const struct limit *limit, double value)
@@ -93,7 +93,7 @@ bool variant_lacks_metric(const struct stored_variant *variant, enum metric metr
 
 enum limit_obstacle limit_obstacle_of(const struct limit *limit, const struct stored_variant *variant)
 {
-    enum timing timing = metric_infos[limit->metric].timing;
+    enum timing timing = metric_info(limit->metric)->timing;
     double submitted = variant_mean(variant, METRIC_PODS_SUBMITTED);
     if (variant_lacks_policy(variant))
         return OBSTACLE_SILENT_EXTENDER;

@@ -13,7 +13,7 @@ struct limit {
 
 typedef LIST(struct limit) limit_list;
 
-/* METRIC_COUNT on an error. */
+/* METRIC_NONE on an error. */
 enum metric metric_read(const char *name, struct where where, struct error *err);
 /* From a list of texts. */
 limit_list limits_read(struct arena *arena, const struct doc *texts, struct error *err);

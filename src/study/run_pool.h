@@ -3,7 +3,7 @@
 
 #include <stdatomic.h>
 
-#include "metrics/results.h"
+#include "results/results.h"
 #include "store/store.h"
 #include "world/scenario.h"
 

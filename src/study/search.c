@@ -75,7 +75,7 @@ static double handicap_of(const struct search *search, const struct candidate *c
 {
     double unserved = left_waiting(search, candidate), allowed = left_waiting(search, search->candidates.items);
     for (size_t i = 0; i < search->objective_count; i++)
-        allowed = metric_infos[search->objectives[i].metric].timing == NOT_A_TIMING ? allowed : 0;
+        allowed = metric_info(search->objectives[i].metric)->timing == NOT_A_TIMING ? allowed : 0;
     return unserved > 0 && search_minds_unserved(search) ? 1 + MAX(unserved - allowed, 0) : 0;
 }
 
@@ -90,7 +90,7 @@ static void assess(const struct search *search, struct candidate *candidate)
     candidate->violation = 0;
     FOR_EACH (limit, search->limits) {
         double mean =
-            variant_mean(measured, limit->metric) / (1 - search->unseen[metric_infos[limit->metric].summation]);
+            variant_mean(measured, limit->metric) / (1 - search->unseen[metric_info(limit->metric)->summation]);
         if (limit_obstacle_of(limit, measured) != OBSTACLE_NONE || isnan(mean))
             candidate->violation += 1e9 * (1 + variant_unserved(measured));
         else if (!limit_holds(limit, mean))

@@ -102,7 +102,7 @@ static double excess_of(const struct stored_variant *variant, const struct store
 
 bool variant_serves_less(const struct stored_variant *variant, const struct stored_variant *other, enum metric metric)
 {
-    enum timing timing = metric_infos[metric].timing;
+    enum timing timing = metric_info(metric)->timing;
     if (timing == NOT_A_TIMING)
         return false;
     if (timing == TIMES_RECOVERIES)
@@ -127,7 +127,7 @@ static double total_wait_s(const struct stored_variant *variant)
 bool variant_gains_by_replacing(const struct stored_variant *variant, const struct stored_variant *other,
                                 enum metric metric)
 {
-    const struct metric_info *info = &metric_infos[metric];
+    const struct metric_info *info = metric_info(metric);
     if (info->population != OF_PODS || metric == METRIC_WAIT_MAX || metric == METRIC_DISPLACED_WAIT)
         return false;
     return (info->timing == TIMES_COMPLETIONS ||
@@ -141,7 +141,7 @@ static bool are_comparable(const struct stored_variant *variant, const struct st
 {
     /* A total grows with the window. Where the same work takes longer, as in a batch, that is the variant's own doing.
      */
-    if (metric_infos[metric].summation != NOT_A_TOTAL && metric != METRIC_WINDOW &&
+    if (metric_info(metric)->summation != NOT_A_TOTAL && metric != METRIC_WINDOW &&
         variant->workload != other->workload && fabs(excess_of(variant, other, METRIC_WINDOW)) > 1e-6)
         return false;
     if (variant != other && (variant_lacks_policy(variant) || variant_lacks_policy(other)))
@@ -160,12 +160,12 @@ struct difference variants_differ(const struct experiment *experiment, const str
     double comparisons = MAX((double)(experiment->variants.count + experiment->variants_left_out) - 1, 1);
     struct difference difference = {interval_of(values.items, values.count, CONFIDENCE),
                                     interval_of(values.items, values.count, 1 - (1 - CONFIDENCE) / comparisons)};
-    difference.finding = judge(difference.simultaneous, metric_infos[metric].direction);
+    difference.finding = judge(difference.simultaneous, metric_info(metric)->direction);
     if (!are_comparable(variant, other, metric, difference.finding))
         difference.finding = FINDING_NOT_COMPARABLE;
     bool is_clear = difference.finding >= FINDING_BETTER && difference.finding <= FINDING_LOWER;
     bool has_slices = replication == ACROSS_SEEDS && variant->runs.items[0].slices.count &&
-                      !metric_infos[metric].is_whole_run &&
+                      !metric_info(metric)->is_whole_run &&
                       variant->runs.items[0].slices.count == other->runs.items[0].slices.count;
     difference.announced =
         is_clear && has_slices &&

@@ -104,17 +104,17 @@ static bool leaves_pods_unserved(const struct variant *variant)
 static void put_means(struct json *json, const char *key, const struct search *search, const struct variant *variant,
                       bool with_unserved)
 {
-    uint64_t listed[METRIC_COUNT / WORD_BITS + 1] = {0};
+    uint64_t listed[METRIC_LIMIT / WORD_BITS + 1] = {0};
     json_begin_map(json, key);
     for (size_t i = 0; i < search->objective_count + search->limits.count; i++) {
         enum metric metric = i < search->objective_count ? search->objectives[i].metric
                                                          : search->limits.items[i - search->objective_count].metric;
         if (!bits_has(listed, metric))
-            json_number(json, metric_infos[metric].name, variant_mean(&variant->measured, metric));
+            json_number(json, metric_info(metric)->name, variant_mean(&variant->measured, metric));
         bits_assign(listed, metric, true);
     }
     if (!bits_has(listed, METRIC_PODS_UNSERVED) && with_unserved)
-        json_number(json, metric_infos[METRIC_PODS_UNSERVED].name, variant_unserved(&variant->measured));
+        json_number(json, metric_info(METRIC_PODS_UNSERVED)->name, variant_unserved(&variant->measured));
     json_end_map(json);
 }
 
@@ -158,7 +158,7 @@ static void put_question(struct json *json, const struct search *search)
     json_begin_list(json, "objectives");
     for (size_t i = 0; i < search->objective_count; i++) {
         json_begin_map(json, NULL);
-        json_string(json, "metric", metric_infos[search->objectives[i].metric].name);
+        json_string(json, "metric", metric_info(search->objectives[i].metric)->name);
         json_string(json, "goal", search->objectives[i].direction < 0 ? "minimize" : "maximize");
         json_end_map(json);
     }
@@ -170,7 +170,7 @@ static void put_question(struct json *json, const struct search *search)
 static const struct limit *unmet_in_test(const struct tuning *tuning, const struct variant *variant)
 {
     FOR_EACH (limit, tuning->search.limits)
-        if (!(tuning->cut_us && metric_infos[limit->metric].summation) && !limit_is_met(limit, &variant->measured))
+        if (!(tuning->cut_us && metric_info(limit->metric)->summation) && !limit_is_met(limit, &variant->measured))
             return limit;
     return NULL;
 }

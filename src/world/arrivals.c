@@ -1,5 +1,5 @@
 /* Pods that come from the input: those of the cluster's files, and those of the trace. */
-#include "world/state.h"
+#include "world/internal/state.h"
 
 static bool is_placed_afresh(const struct world *world, const struct pod_spec *spec)
 {
@@ -13,16 +13,22 @@ static symbol service_of(const struct pod_instance *instance)
     return instance->duration_us == TIME_NEVER && spec->owner.type != OWNER_JOB ? spec->workload : NULL;
 }
 
-static void add_listed_pod(struct world *world, const struct listed_pod *listed, int64_t latest_start_s,
-                           const struct adopter *adopter)
+static void offer_for_adoption(struct world *world, struct pod_instance *instance, const struct listed_pod *listed)
 {
-    struct node *node = world_present_node(world, listed->node);
+    FOR_EACH (running, world->modules)
+        if (running->module->adopt_pod)
+            running->module->adopt_pod(running->state, instance, listed);
+}
+
+void add_listed_pod(struct world *world, const struct listed_pod *listed, int64_t latest_start_s)
+{
+    struct node *node = present_node(world, listed->node);
     bool is_displaced = !fleet_cutoff_us(world->scenario->fleet, listed->pinned ? listed->pinned : listed->node);
     bool repacked = is_displaced || is_placed_afresh(world, listed->spec);
     if (is_displaced && listed->pinned)
         return;
     symbol needed = listed->pinned ? listed->pinned : *listed->node && !repacked ? listed->node : NULL;
-    if (needed && !world_present_node(world, needed)) {
+    if (needed && !present_node(world, needed)) {
         warnings_add_once(&world->warnings, "missing node",
                           "%s: pod %s is on the node %s, which is not in the cluster; such pods are left out%s",
                           PLACE(listed->where), listed->name, needed,
@@ -31,7 +37,7 @@ static void add_listed_pod(struct world *world, const struct listed_pod *listed,
     }
     if ((!node || repacked) && listed->grace_left_us >= 0)
         return;
-    struct pod_instance *instance = world_create_pod(world, listed->spec, listed->name);
+    struct pod_instance *instance = instance_create(world, listed->spec, listed->name);
     instance->queued.pod.pinned = listed->pinned;
     instance->is_unmanaged = listed->spec->owner.type == OWNER_NONE;
     instance->was_admitted = listed->uid && (!node || repacked);
@@ -40,16 +46,16 @@ static void add_listed_pod(struct world *world, const struct listed_pod *listed,
     instance->resubmits = world->scenario->resubmits && !instance->is_unmanaged;
     instance->service = service_of(instance);
     names_add(world, instance, "");
-    if (adopter && listed->controller)
-        adopter->adopt(adopter->context, instance, listed);
+    if (listed->controller)
+        offer_for_adoption(world, instance, listed);
     if (!node || repacked) {
-        world_submit_pod(world, instance, repacked ? NULL : world_present_node(world, listed->nominated_node));
+        world_submit_pod(world, instance, repacked ? NULL : present_node(world, listed->nominated_node));
         return;
     }
     instance->queued.pod.start_s = listed->start_time_s ? listed->start_time_s - latest_start_s - 1 : 0;
     instance_place(world, instance, node);
     if (listed->grace_left_us >= 0)
-        world_terminate_pod(world, instance, OUTCOME_DELETED, listed->grace_left_us);
+        instance_terminate(world, instance, OUTCOME_DELETED, listed->grace_left_us);
     if (listed->grace_left_us >= 0 && listed->preempted)
         cluster_mark_terminating(world->cluster, node, instance_pod(instance), true);
 }
@@ -64,7 +70,7 @@ void machine_add_static_pods(struct world *world, const struct machine *machine)
         size_t stem =
             strlen(name) - (g_str_has_suffix(name, FORMAT("-%s", node->original)) ? strlen(node->original) + 1 : 0);
         struct pod_instance *instance =
-            world_create_pod(world, pod->listed->spec, FORMAT("%.*s-%s", (int)stem, name, node->name));
+            instance_create(world, pod->listed->spec, FORMAT("%.*s-%s", (int)stem, name, node->name));
         instance->queued.pod.pinned = node->name;
         instance->resubmits = world->scenario->resubmits;
         names_add(world, instance, "");
@@ -72,7 +78,7 @@ void machine_add_static_pods(struct world *world, const struct machine *machine)
     }
 }
 
-void world_populate(struct world *world, const struct adopter *adopter)
+void populate(struct world *world)
 {
     FOR_EACH (listed, world->scenario->pods) {
         if ((*listed)->spec->owner.type != OWNER_NODE || !(*listed)->pinned)
@@ -86,14 +92,14 @@ void world_populate(struct world *world, const struct adopter *adopter)
     FOR_EACH (listed, world->scenario->pods)
         latest_start_s = MAX(latest_start_s, (*listed)->start_time_s);
     FOR_EACH (listed, world->scenario->pods)
-        add_listed_pod(world, *listed, latest_start_s, adopter);
+        add_listed_pod(world, *listed, latest_start_s);
 }
 
 /* Returns whether the pod is dealt with. */
 static bool honour_node(struct world *world, struct pod_instance *instance, symbol name)
 {
     const struct pod_spec *spec = instance_pod(instance)->spec;
-    struct node *node = world_present_node(world, name);
+    struct node *node = present_node(world, name);
     if (spec->is_node_agent || (world->now_us && fleet_cutoff_us(world->scenario->fleet, name)))
         instance->queued.pod.pinned = name;
     if (world->now_us || !node || instance->blockers || is_placed_afresh(world, spec))
@@ -123,7 +129,7 @@ void instance_arrive(struct world *world, const struct trace_event *event)
 {
     if (has_lost_its_node(world, event) || comes_too_late(world, event))
         return;
-    struct pod_instance *instance = world_create_pod(world, event->spec, event->name);
+    struct pod_instance *instance = instance_create(world, event->spec, event->name);
     instance->queued.pod.requests = trace_event_requests(event);
     instance->queued.pod.priority = event->priority;
     instance->queued.pod.input = event->input;

@@ -1,5 +1,5 @@
 /* Stops a run before any sum over its pods, its nodes or its times could overflow. */
-#include "world/state.h"
+#include "world/internal/state.h"
 
 #define TOTAL_LIMIT ((int64_t)1 << 61)
 #define CLOCK_LIMIT_US (2 * TIME_LIMIT_US)

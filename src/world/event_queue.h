@@ -3,20 +3,7 @@
 
 #include "base/clock.h"
 #include "base/vec.h"
-
-enum event_kind { EVENT_DEPARTURE, EVENT_NODE_CHANGE, EVENT_ARRIVAL, EVENT_TIMER };
-
-struct world;
-struct timer;
-typedef void timer_handler(struct world *world, struct timer *timer);
-
-/* A part of whatever the event concerns, whose memory must last as long as the agenda. All zero is not set. */
-struct timer {
-    uint64_t order;
-    timer_handler *fire;
-};
-
-#define TIMER_OWNER(timer, type, member) ((type *)(void *)((char *)(timer)-offsetof(type, member)))
+#include "world/timer.h"
 
 struct queued_event {
     int64_t time_us;
@@ -40,16 +27,6 @@ void event_queue_free(struct event_queue *event_queue);
 /* Replaces whatever the alarm was set for. TIME_NEVER only cancels. */
 void event_queue_set(struct event_queue *event_queue, struct timer *timer, int64_t time_us, enum event_kind kind,
                      timer_handler *fire);
-
-static inline void timer_cancel(struct timer *timer)
-{
-    timer->order = 0;
-}
-
-static inline bool timer_is_set(const struct timer *timer)
-{
-    return timer->order;
-}
 
 /* TIME_NEVER if nothing is due up to the limit. */
 int64_t event_queue_next_us(struct event_queue *event_queue, int64_t limit_us);

@@ -1,4 +1,4 @@
-#include "world/feed.h"
+#include "world/internal/feed.h"
 
 struct plain_feed {
     struct feed feed;

@@ -4,7 +4,7 @@
 #include <gsl/gsl_randist.h>
 
 #include "base/random.h"
-#include "world/feed.h"
+#include "world/internal/feed.h"
 
 typedef VEC(struct trace_event) event_array;
 

@@ -1,5 +1,5 @@
 /* Copies or thins the trace's jobs. The first copy is the pod itself; each other one comes a little later. */
-#include "world/feed.h"
+#include "world/internal/feed.h"
 
 struct copy {
     struct trace_event event;

@@ -1,4 +1,4 @@
-/* A scenario's nodes by pool, and the rules by which the cluster autoscaler changes them. */
+/* A scenario's nodes, by pool. */
 #pragma once
 
 #include "base/clock.h"
@@ -53,23 +53,11 @@ static inline int64_t fleet_cutoff_us(const struct fleet *fleet, symbol node)
     return cutoff_us ? *cutoff_us : TIME_NEVER;
 }
 
-enum expander {
-    EXPANDER_LEAST_WASTE,
-    EXPANDER_MOST_PODS,
-    EXPANDER_LEAST_NODES,
-    EXPANDER_RANDOM,
-    EXPANDER_PRIORITY,
-    EXPANDER_PRICE
-};
-
-struct autoscaling {
-    bool is_on, scales_down;
-    LIST(enum expander) expanders;
-    const int64_t *priorities; /* By pool; INT64_MIN for one that has none. */
-    size_t most_nodes;
-    int32_t least_priority; /* Pods below it are expendable. */
-    double threshold;
-    int64_t scan_us, new_pod_delay_us;
-    int64_t unneeded_us, unready_us, after_add_us, after_delete_us, after_failure_us;
-    size_t most_removals, most_drains;
+/* What the rest of podsim knows of the module that adds and removes nodes. That module fills it in. */
+struct node_autoscaling {
+    bool is_on;
+    int32_t min_priority; /* Pods below this priority cause no scale-up. */
+    size_t max_nodes;     /* In the whole cluster. */
+    int64_t
+        reaction_us; /* The longest time from a pod's arrival until a node is ordered for it, apart from batching. */
 };

@@ -1,4 +1,4 @@
-#include "world/state.h"
+#include "world/internal/state.h"
 
 enum { NAMES_SHOWN = 6 };
 
@@ -121,7 +121,8 @@ static void update_worker(struct world *world, struct gang_run *run, struct pod_
     run->gang.bound += worker->is_bound - was.is_bound;
     run->gang.terminating += worker->is_terminating - was.is_terminating;
     run->up += worker->is_up - was.is_up;
-    add_demand(run->bound_requests, instance_pod(instance), worker->is_bound - was.is_bound);
+    add_demand(run->bound_requests, instance_pod(instance),
+               worker->is_bound - was.is_bound + instance->update_sign * worker->is_bound);
     if (condition_change(instance, CONDITION_ACTIVE) < 0)
         run->gang.finished += has_finished(run, instance);
     if (worker->is_up && !was.is_up) {
@@ -134,7 +135,7 @@ static void update_worker(struct world *world, struct gang_run *run, struct pod_
 void gangs_note(struct world *world, struct pod_instance *instance, enum pod_event event)
 {
     struct gang_run *run = gang_run_of(instance);
-    if (!instance->gang_place || world->is_closed)
+    if (!instance->gang_place || world->is_finished)
         return;
     count_held(&world->gangs, run, -1);
     update_worker(world, run, instance);
@@ -173,7 +174,7 @@ void gangs_release(struct world *world, struct pod_instance *instance)
     /* A controller may always send another pod. */
     if (--run->instances || !run->gang.spec->traced_pods || run->arrived < run->gang.spec->traced_pods)
         return;
-    world_tell_gang(world, run);
+    notify_gang(world, run);
     map_remove(&gangs->by_key, run->key);
     gangs->runs.items[run->index] = gangs->runs.items[--gangs->runs.count];
     gangs->runs.items[run->index]->index = run->index;
@@ -187,7 +188,7 @@ void gangs_count_assumed(struct world *world)
         if (assumed->queued->pod.gang)
             add_demand(sums, &assumed->queued->pod, 1);
     if (memcmp(sums, world->gangs.assumed, sizeof sums) != 0)
-        world_changing(world);
+        notify_changing(world);
     memcpy(world->gangs.assumed, sums, sizeof sums);
 }
 
@@ -233,7 +234,7 @@ void gangs_close(struct world *world)
 {
     vec_sort(&world->gangs.runs, compare_runs);
     FOR_EACH (run, world->gangs.runs)
-        world_tell_gang(world, *run);
+        notify_gang(world, *run);
 }
 
 void gangs_free(struct gangs *gangs)

@@ -1,6 +1,6 @@
 /* The slow checks: no node is put over its capacity, and no pod is unaccounted for. */
 #include "base/check.h"
-#include "world/state.h"
+#include "world/internal/state.h"
 
 void world_check_binding(const struct proposal *proposal)
 {

@@ -1,5 +1,5 @@
 /* Which pods make one job: a gang, or the pods of one controller or one row of a trace that arrive together. */
-#include "world/state.h"
+#include "world/internal/state.h"
 
 #define GANG_JOBS ((uint64_t)1 << 63)
 

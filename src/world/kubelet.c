@@ -1,6 +1,6 @@
 /* A pod on its node: it starts, runs and completes, and stops with the node. */
 #include "cluster/locality.h"
-#include "world/state.h"
+#include "world/internal/state.h"
 
 /* The garbage collector makes a pass this often, and removes the pods of a node that it also missed two passes before.
  */
@@ -12,7 +12,7 @@ static void on_completion(struct world *world, struct timer *timer)
 {
     foresee_completions(world);
     instance_end(world, TIMER_OWNER(timer, struct pod_instance, timer), OUTCOME_COMPLETED);
-    loops_note_progress(world);
+    world_note_progress(world);
 }
 
 /* NULL unless the appointment at this place in the heap is a pod's completion. */
@@ -34,7 +34,7 @@ static void foresee_completions(struct world *world)
             prefetch(instance->node, sizeof *instance->node);
         if (instance && !place) {
             prefetch(instance, sizeof *instance);
-            world_expect(world, instance->node);
+            notify_prefetch(world, instance->node);
         }
     }
 }
@@ -68,7 +68,7 @@ static void on_started(struct world *world, struct timer *timer)
 {
     struct pod_instance *instance = TIMER_OWNER(timer, struct pod_instance, timer);
     run(world, instance);
-    world_tell(world, instance, POD_EVENT_CHANGED);
+    notify_pod(world, instance, POD_EVENT_CHANGED);
 }
 
 static void boot(struct world *world, struct pod_instance *instance, int64_t startup_us)
@@ -93,7 +93,7 @@ void instance_start(struct world *world, struct pod_instance *instance, struct n
     instance->is_halted = world->failed_machines && world->machines.items[node->id]->failed;
     if (!instance->is_halted)
         boot(world, instance, startup_us);
-    world_tell(world, instance, POD_EVENT_BOUND);
+    notify_pod(world, instance, POD_EVENT_BOUND);
 }
 
 void instance_halt(struct world *world, struct pod_instance *instance)
@@ -103,7 +103,7 @@ void instance_halt(struct world *world, struct pod_instance *instance)
     instance->is_halted = true;
     instance->halted_us = world->now_us;
     timer_cancel(&instance->timer);
-    world_tell(world, instance, POD_EVENT_CHANGED);
+    notify_pod(world, instance, POD_EVENT_CHANGED);
     if (instance->phase == PHASE_TERMINATING && instance->resubmits) {
         instance->ended_us = world->now_us;
         instance_pass_on(world, instance);
@@ -113,7 +113,7 @@ void instance_halt(struct world *world, struct pod_instance *instance)
 void instance_mark_unready(struct world *world, struct pod_instance *instance)
 {
     instance->is_ready = false;
-    world_tell(world, instance, POD_EVENT_CHANGED);
+    notify_pod(world, instance, POD_EVENT_CHANGED);
 }
 
 void instance_lose(struct world *world, struct pod_instance *instance)
@@ -132,7 +132,7 @@ void instance_resume(struct world *world, struct pod_instance *instance)
     }
     instance->is_halted = false;
     boot(world, instance, instance->startup_us);
-    world_tell(world, instance, POD_EVENT_CHANGED);
+    notify_pod(world, instance, POD_EVENT_CHANGED);
 }
 
 static void on_collected(struct world *world, struct timer *timer)

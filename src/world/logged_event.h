@@ -1,22 +1,20 @@
-/* Something that was done to the number of nodes or of replicas. */
+/* A row of the results' `events` table: something that was done to the number of nodes, replicas or pods. */
 #pragma once
 
 #include <stdint.h>
 
-enum logged_event_kind {
-    LOGGED_EVENT_SCALE_UP,
-    LOGGED_EVENT_SCALE_DOWN,
-    LOGGED_EVENT_INTERRUPTION,
-    LOGGED_EVENT_DESCHEDULING,
-    LOGGED_EVENT_REFUSAL, /* Of the descheduler's evictions, by a budget. */
-    LOGGED_EVENT_REPLICAS,
-    LOGGED_EVENT_OUTAGE
+/* Each type is one const object, and its address identifies it. A module defines the types that only it logs. */
+struct logged_event_type {
+    const char *name; /* As the database spells it. */
 };
 
+/* Any node autoscaler logs these two. */
+extern const struct logged_event_type logged_scale_up, logged_scale_down;
+
 struct logged_event {
-    enum logged_event_kind kind;
-    const char *subject;   /* A pool, a workload or a strategy. */
-    int64_t before, after; /* Its nodes, its replicas or its evictions. */
+    const struct logged_event_type *type;
+    const char *subject;   /* A pool, a workload or a descheduler strategy. */
+    int64_t before, after; /* The subject's number of nodes, replicas or evictions. */
     const char *detail;    /* The node, or the pod or the metric that was the cause. */
     int64_t time_us;
 };

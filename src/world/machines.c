@@ -1,5 +1,5 @@
 /* Nodes joining, changing, failing, recovering, being cordoned and leaving. */
-#include "world/state.h"
+#include "world/internal/state.h"
 
 static void notify(struct world *world, const struct machine *machine, enum cluster_event_kind kind,
                    taint_list old_taints)
@@ -9,7 +9,7 @@ static void notify(struct world *world, const struct machine *machine, enum clus
                      world->now_us);
 }
 
-instance_array machine_instances(const struct machine *machine)
+instance_array machine_pods(const struct machine *machine)
 {
     instance_array instances = {0};
     FOR_EACH (placed, machine->node->pods)
@@ -21,13 +21,13 @@ instance_array machine_instances(const struct machine *machine)
 static void visit_instances(struct world *world, const struct machine *machine,
                             void (*visit)(struct world *, struct pod_instance *))
 {
-    instance_array instances = machine_instances(machine);
+    instance_array instances = machine_pods(machine);
     FOR_EACH (instance, instances)
         visit(world, *instance);
     vec_free(&instances);
 }
 
-void machine_set_taint(struct world *world, const struct machine *machine, symbol key, unsigned effects)
+void world_taint_node(struct world *world, const struct machine *machine, symbol key, unsigned effects)
 {
     taint_list old_taints = machine->node->taints;
     if (cluster_set_taint(world->cluster, machine->node, key, effects))
@@ -49,14 +49,14 @@ static void show_cordon(struct world *world, const struct machine *machine)
     notify(world, machine, cordoned ? EVENT_NODE_CORDONED : EVENT_NODE_UNCORDONED, old_taints);
 }
 
-void machine_set_unreachable(struct world *world, struct machine *machine, unsigned effects)
+void world_mark_unreachable(struct world *world, struct machine *machine, unsigned effects)
 {
     if (effects && !machine->unreachable_effects)
         visit_instances(world, machine, instance_mark_unready);
     machine->unreachable_effects = effects;
-    machine_set_taint(world, machine, world->scenario->catalog->known.unreachable, effects);
-    machine_set_taint(world, machine, world->scenario->catalog->known.not_ready, 0);
-    world_tell_machine(world, machine);
+    world_taint_node(world, machine, world->scenario->catalog->known.unreachable, effects);
+    world_taint_node(world, machine, world->scenario->catalog->known.not_ready, 0);
+    notify_machine(world, machine);
 }
 
 static void collect_orphans(struct world *world, const struct node *node)
@@ -89,7 +89,7 @@ struct machine *machine_join(struct world *world, const struct node_spec *spec)
     machine->up_since_us = world->now_us;
     machine->cordoned_until_us = spec->cordoned ? TIME_NEVER : 0;
     notify(world, machine, EVENT_NODE_ADDED, machine->node->taints);
-    world_tell_machine(world, machine);
+    notify_machine(world, machine);
     machine_add_static_pods(world, machine);
     return machine;
 }
@@ -134,7 +134,7 @@ static void take_out_of_view(struct world *world, struct machine *machine)
         struct pod_instance *instance = instance_of(node->pods.items[0].pod);
         if (!machine->exists && instance_pod(instance)->pinned) {
             instance_end(world, instance, OUTCOME_DELETED);
-        } else if (world->scenario->failures.is_instant) {
+        } else if (world->scenario->failures_are_instant) {
             lose_at_once(world, machine, instance);
         } else {
             machine->has_orphans_until_us = instance_orphan(world, instance);
@@ -144,7 +144,7 @@ static void take_out_of_view(struct world *world, struct machine *machine)
     notify(world, machine, EVENT_NODE_REMOVED, node->taints);
 }
 
-void machine_recover(struct world *world, struct machine *machine)
+void world_recover_node(struct world *world, struct machine *machine)
 {
     timer_cancel(&machine->recovery);
     if (!machine->failed)
@@ -158,53 +158,53 @@ void machine_recover(struct world *world, struct machine *machine)
         notify(world, machine, EVENT_NODE_ADDED, machine->node->taints);
         show_cordon(world, machine);
     }
-    machine_set_unreachable(world, machine, 0);
+    world_mark_unreachable(world, machine, 0);
     visit_instances(world, machine, instance_resume);
     rouse_dormant_pods(world, machine, true);
 }
 
 static void on_recovery(struct world *world, struct timer *timer)
 {
-    machine_recover(world, TIMER_OWNER(timer, struct machine, recovery));
+    world_recover_node(world, TIMER_OWNER(timer, struct machine, recovery));
 }
 
-void machine_fail(struct world *world, struct machine *machine, int64_t until_us)
+void world_fail_node(struct world *world, struct machine *machine, int64_t until_us)
 {
     world->failed_machines += !machine->failed;
     machine->failed = true;
-    if (world->scenario->failures.is_instant)
+    if (world->scenario->failures_are_instant)
         take_out_of_view(world, machine);
     else
         visit_instances(world, machine, instance_halt);
     machine->down_until_us = MAX(machine->down_until_us, until_us);
     event_queue_set(&world->event_queue, &machine->recovery, machine->down_until_us, EVENT_NODE_CHANGE, on_recovery);
-    world_tell_machine(world, machine);
+    notify_machine(world, machine);
 }
 
-void machine_uncordon(struct world *world, struct machine *machine)
+void world_uncordon_node(struct world *world, struct machine *machine)
 {
     timer_cancel(&machine->uncordon);
     machine->cordoned_until_us = 0;
     show_cordon(world, machine);
-    world_tell_machine(world, machine);
+    notify_machine(world, machine);
 }
 
 static void on_uncordon(struct world *world, struct timer *timer)
 {
-    machine_uncordon(world, TIMER_OWNER(timer, struct machine, uncordon));
+    world_uncordon_node(world, TIMER_OWNER(timer, struct machine, uncordon));
 }
 
-void machine_cordon(struct world *world, struct machine *machine, int64_t until_us, bool drains)
+void world_cordon_node(struct world *world, struct machine *machine, int64_t until_us, bool drains)
 {
     machine->cordoned_until_us = MAX(MAX(machine->cordoned_until_us, until_us), 1);
     machine->drains_asked += drains;
     event_queue_set(&world->event_queue, &machine->uncordon, machine->cordoned_until_us, EVENT_NODE_CHANGE,
                     on_uncordon);
     show_cordon(world, machine);
-    world_tell_machine(world, machine);
+    notify_machine(world, machine);
 }
 
-void machine_remove(struct world *world, struct machine *machine)
+void world_remove_node(struct world *world, struct machine *machine)
 {
     machine->exists = false;
     machine_count_out(world, machine);
@@ -213,16 +213,16 @@ void machine_remove(struct world *world, struct machine *machine)
     world->failed_machines -= machine->failed;
     *machine = (struct machine){
         .node = machine->node, .has_orphans_until_us = machine->has_orphans_until_us, .removed_us = world->now_us};
-    world_tell_machine(world, machine);
+    notify_machine(world, machine);
 }
 
 static void on_removal(struct world *world, struct timer *timer)
 {
-    machine_remove(world, TIMER_OWNER(timer, struct machine, removal));
+    world_remove_node(world, TIMER_OWNER(timer, struct machine, removal));
 }
 
 /* Whatever may wake a pod when a node changes also wakes it when one is added. */
-static void update(struct world *world, struct machine *machine, const struct node_spec *spec)
+void machine_update(struct world *world, struct machine *machine, const struct node_spec *spec)
 {
     bounds_count_node(world, machine->node->spec, -1);
     bounds_count_node(world, spec, 1);
@@ -233,7 +233,7 @@ static void update(struct world *world, struct machine *machine, const struct no
     cluster_edit_node(world->cluster, machine->node, spec);
     notify(world, machine, EVENT_NODE_ADDED, machine->node->taints);
     show_cordon(world, machine);
-    machine_set_unreachable(world, machine, machine->unreachable_effects);
+    world_mark_unreachable(world, machine, machine->unreachable_effects);
 }
 
 static bool is_dropped(const struct world *world, const struct trace_event *event, symbol name)
@@ -245,7 +245,7 @@ static bool is_dropped(const struct world *world, const struct trace_event *even
            world_zone_is_lost(world, node_spec_zone(world->scenario->catalog, event->node));
 }
 
-void machine_apply(struct world *world, const struct trace_event *event)
+void world_apply_node_event(struct world *world, const struct trace_event *event)
 {
     int64_t until_us = time_after(world->now_us, event->duration_us);
     symbol name = catalog_find(world->scenario->catalog, event->name);
@@ -254,7 +254,7 @@ void machine_apply(struct world *world, const struct trace_event *event)
     bool exists = machine && machine->exists;
     /* The autoscaler may have been quicker. */
     if (is_dropped(world, event, name) ||
-        (machine && !exists && event->kind != TRACE_NODE_JOIN && world->scenario->autoscaling.is_on))
+        (machine && !exists && event->kind != TRACE_NODE_JOIN && world->scenario->node_autoscaling.is_on))
         return;
     if (exists == (event->kind == TRACE_NODE_JOIN)) {
         warnings_add_once(&world->warnings, "misplaced node event",
@@ -266,17 +266,17 @@ void machine_apply(struct world *world, const struct trace_event *event)
         event_queue_set(&world->event_queue, &machine_join(world, event->node)->removal, until_us, EVENT_NODE_CHANGE,
                         on_removal);
     else if (event->kind == TRACE_NODE_FAIL)
-        machine_fail(world, machine, until_us);
+        world_fail_node(world, machine, until_us);
     else if (event->kind == TRACE_NODE_RECOVER)
-        machine_recover(world, machine);
+        world_recover_node(world, machine);
     else if (event->kind == TRACE_NODE_CORDON || event->kind == TRACE_NODE_DRAIN)
-        machine_cordon(world, machine, until_us, event->kind == TRACE_NODE_DRAIN);
+        world_cordon_node(world, machine, until_us, event->kind == TRACE_NODE_DRAIN);
     else if (event->kind == TRACE_NODE_UNCORDON)
-        machine_uncordon(world, machine);
+        world_uncordon_node(world, machine);
     else if (event->kind == TRACE_NODE_UPDATE)
-        update(world, machine, event->node);
+        machine_update(world, machine, event->node);
     else if (machine->pool && machine->pool->is_resized)
-        machine_replace(world, machine);
+        world_replace_node(world, machine);
     else
-        machine_remove(world, machine);
+        world_remove_node(world, machine);
 }

@@ -1,5 +1,5 @@
 /* Rows of a trace that name other pods: pod-delete and `after`. */
-#include "world/state.h"
+#include "world/internal/state.h"
 
 /* The finishing of a pod that others come after. */
 struct milestone {
@@ -111,7 +111,7 @@ void names_remove(struct world *world, struct pod_instance *instance)
 }
 
 /* Of several pods with the name, the oldest that is not being deleted already. */
-static struct pod_instance *find_to_delete(const struct world *world, symbol namespace, const char *name)
+struct pod_instance *names_find(const struct world *world, symbol namespace, const char *name)
 {
     struct pod_instance *found = NULL;
     for (struct pod_instance *instance = map_get(&world->by_name, hash_text(0, name)); instance;
@@ -124,7 +124,7 @@ static struct pod_instance *find_to_delete(const struct world *world, symbol nam
 
 void names_delete(struct world *world, symbol namespace, const char *name)
 {
-    struct pod_instance *instance = find_to_delete(world, namespace, name);
+    struct pod_instance *instance = names_find(world, namespace, name);
     /* It went with a scale-down that is dropped. */
     if (instance && instance_pod(instance)->spec->is_node_agent &&
         world->now_us >= fleet_cutoff_us(world->scenario->fleet, instance_pod(instance)->pinned))
@@ -138,7 +138,7 @@ void names_delete(struct world *world, symbol namespace, const char *name)
 void names_delete_newcomers(struct world *world)
 {
     FOR_EACH (deletion, world->early_deletions) {
-        struct pod_instance *instance = find_to_delete(world, deletion->namespace, deletion->name);
+        struct pod_instance *instance = names_find(world, deletion->namespace, deletion->name);
         if (instance)
             world_delete_pod(world, instance);
         g_free(deletion->name);

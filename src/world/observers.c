@@ -1,11 +1,12 @@
-#include "world/state.h"
+/* Tells the observers and the modules of each change. */
+#include "world/internal/state.h"
 
 void world_observe(struct world *world, struct observer observer)
 {
     vec_push(&world->observers, observer);
 }
 
-void world_changing(struct world *world)
+void notify_changing(struct world *world)
 {
     FOR_EACH (observer, world->observers)
         if (observer->changing)
@@ -29,10 +30,10 @@ static unsigned conditions_of(const struct pod_instance *instance, enum pod_even
     return conditions;
 }
 
-void world_tell(struct world *world, struct pod_instance *instance, enum pod_event event)
+void notify_pod(struct world *world, struct pod_instance *instance, enum pod_event event)
 {
     instance->conditions_before = instance->conditions;
-    if (!world->is_closed)
+    if (!world->is_finished)
         instance->conditions = (uint8_t)conditions_of(instance, event);
     if (instance_pod(instance)->gang)
         gangs_note(world, instance, event);
@@ -41,49 +42,58 @@ void world_tell(struct world *world, struct pod_instance *instance, enum pod_eve
     bool ends_wait = instance->wait && (event == POD_EVENT_BOUND || event == POD_EVENT_INSTANCE_ENDED);
     if (ends_wait)
         wait_reasons_end_wait(world, instance);
-    if (world->usage.is_on && condition_change(instance, CONDITION_SERVING))
+    if (world->usage.is_on && contribution_change(instance, CONDITION_SERVING))
         usage_note_pod(world, instance);
     FOR_EACH (observer, world->observers)
         if (observer->pod_changed)
             observer->pod_changed(observer->context, instance, event, world->now_us);
+    if (instance->conditions != instance->conditions_before || event == POD_EVENT_BOUND || instance->update_sign)
+        FOR_EACH (running, world->pod_watchers)
+            running->module->pod_changed(running->state, instance, event);
     if (ends_wait)
         wait_reasons_forget(world, instance);
 }
 
-void world_tell_machine(struct world *world, const struct machine *machine)
+void notify_machine(struct world *world, const struct machine *machine)
 {
     if (world->usage.is_on)
         usage_note_node(world, machine->node);
     FOR_EACH (observer, world->observers)
         if (observer->machine_changed)
             observer->machine_changed(observer->context, machine, world->now_us);
+    FOR_EACH (running, world->modules)
+        if (running->module->machine_changed)
+            running->module->machine_changed(running->state, machine);
 }
 
-void world_tell_gang(struct world *world, const struct gang_run *run)
+void notify_gang(struct world *world, const struct gang_run *run)
 {
     FOR_EACH (observer, world->observers)
         if (observer->gang_ended)
             observer->gang_ended(observer->context, run);
 }
 
-void world_tell_replicas(struct world *world, symbol service, int64_t change)
+void world_note_replicas(struct world *world, symbol service, int64_t change)
 {
     FOR_EACH (observer, world->observers)
         if (observer->replicas_changed)
             observer->replicas_changed(observer->context, service, change, world->now_us);
+    for (size_t i = world->modules.count; i--;)
+        if (world->modules.items[i].module->replicas_changed)
+            world->modules.items[i].module->replicas_changed(world->modules.items[i].state);
 }
 
-void world_tell_scheduler_work(void *world, const struct scheduler_work *work)
+void notify_scheduler_work(void *world, const struct scheduler_work *work)
 {
     FOR_EACH (observer, ((struct world *)world)->observers)
         if (observer->scheduler_worked)
             observer->scheduler_worked(observer->context, work);
 }
 
-void world_expect(struct world *world, const struct node *node)
+void notify_prefetch(struct world *world, const struct node *node)
 {
     node_prefetch(node);
     FOR_EACH (observer, world->observers)
-        if (observer->expect)
-            observer->expect(observer->context, node);
+        if (observer->prefetch)
+            observer->prefetch(observer->context, node);
 }

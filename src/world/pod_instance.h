@@ -2,9 +2,10 @@
 #pragma once
 
 #include "base/clock.h"
+#include "base/loop_guard.h"
 #include "model/trace.h"
 #include "sched/queued_pod.h"
-#include "world/event_queue.h"
+#include "world/timer.h"
 
 enum outcome {
     OUTCOME_COMPLETED,
@@ -42,6 +43,8 @@ enum pod_event {
     POD_EVENT_SUBMITTED,
     POD_EVENT_BOUND,
     POD_EVENT_TERMINATING,
+    POD_EVENT_UPDATING, /* Its spec or its requests are about to change. POD_EVENT_UPDATED follows at once. */
+    POD_EVENT_UPDATED,
     POD_EVENT_CHANGED,        /* Only its vitals may have. */
     POD_EVENT_INSTANCE_ENDED, /* The pod has left `node`, if it had one. `outcome` is set; the phase is the one that
                                  ended. */
@@ -82,6 +85,7 @@ struct pod_instance {
     bool is_orphan;     /* Its node is gone, and it waits for the garbage collector. */
     bool has_successor; /* The pod's next life has begun in another struct. */
     bool was_admitted;  /* By a real API server, so no quota holds it back. */
+    int8_t update_sign; /* -1 during POD_EVENT_UPDATING, 1 during POD_EVENT_UPDATED, and otherwise 0. */
     uint8_t quota_state;
     uint32_t gang_place; /* Among its gang's members, counting from 1; else 0. */
     struct wait *wait;   /* From the end of the instant in which it began to wait, until it stops. Otherwise NULL. */
@@ -93,11 +97,10 @@ struct pod_instance {
     bool was_found_placed; /* No scheduler here chose its first node. */
     bool was_pending_in_dump;
     bool is_traced, is_unmanaged; /* It came from the trace; from the cluster's files, without an owner. */
-    uint8_t recent_disruptions;
     uint32_t blockers;
     uint64_t serial;
-    uint64_t progress_seen; /* The world's, as of `recent_disruptions`. */
-    int64_t created_us;     /* When the input or a controller brought it, even if it then came `after` other pods. */
+    struct loop_guard disruptions;
+    int64_t created_us; /* When the input or a controller brought it, even if it then came `after` other pods. */
     int64_t first_arrived_us, first_bound_us;
     int64_t startup_us, duration_us;
     int64_t waited_us;         /* In earlier lives, and in this one once it is bound. */
@@ -110,6 +113,8 @@ struct pod_instance {
     struct pod_instance *next; /* With the same name, or in the list of spare ones. */
     char short_name[SHORT_NAME_BYTES];
 };
+
+typedef VEC(struct pod_instance *) instance_array;
 
 /* Every pod in the world's cluster is a life's. */
 static inline struct pod_instance *instance_of(const struct pod *pod)
@@ -126,4 +131,12 @@ static inline const struct pod *instance_pod(const struct pod_instance *instance
 static inline int condition_change(const struct pod_instance *instance, enum pod_condition condition)
 {
     return !!(instance->conditions & condition) - !!(instance->conditions_before & condition);
+}
+
+/* For a total over the pods that have the condition: 1 to add this pod, -1 to take it out, or 0. Use this in place of
+ * condition_change if the total depends on the pod's spec or requests, which an update can change. */
+static inline int contribution_change(const struct pod_instance *instance, enum pod_condition condition)
+{
+    return instance->update_sign ? instance->update_sign * !!(instance->conditions & condition)
+                                 : condition_change(instance, condition);
 }

@@ -1,14 +1,14 @@
 /* A pod from its creation until it is gone. */
-#include "world/state.h"
+#include "world/internal/state.h"
 
 const char *const outcome_names[OUTCOME_COUNT] = {"completed", "deleted", "preempted", "evicted",
                                                   "lost",      "running", "pending"};
 
-struct pod_instance *world_create_pod(struct world *world, const struct pod_spec *spec, const char *name)
+struct pod_instance *instance_create(struct world *world, const struct pod_spec *spec, const char *name)
 {
-    struct pod_instance *instance = world->spare;
+    struct pod_instance *instance = world->free_instances;
     if (instance)
-        world->spare = instance->next;
+        world->free_instances = instance->next;
     else
         vec_push(&world->instances, instance = arena_new(&world->arena, struct pod_instance, 1));
     *instance = (struct pod_instance){
@@ -24,6 +24,28 @@ struct pod_instance *world_create_pod(struct world *world, const struct pod_spec
     size_t bytes = strlen(name) + 1;
     instance->queued.pod.name = bytes <= SHORT_NAME_BYTES ? memcpy(instance->short_name, name, bytes) : g_strdup(name);
     return instance;
+}
+
+struct pod_instance *world_create_pod(struct world *world, const struct pod_spec *spec, const char *name)
+{
+    struct pod_instance *instance = instance_create(world, spec, name);
+    names_add(world, instance, "");
+    return instance;
+}
+
+void world_join_pod_group(struct world *world, struct pod_instance *instance)
+{
+    gangs_enrol(world, instance, NULL, 0);
+}
+
+void world_provide_claims(struct world *world, const struct pod_spec *spec)
+{
+    volumes_provide_named_claims(&world->cluster->volumes, spec);
+}
+
+instance_list world_pods(const struct world *world)
+{
+    return (instance_list){world->instances.items, world->instances.count};
 }
 
 static void free_name(struct pod_instance *instance)
@@ -54,7 +76,7 @@ static void begin_instance(struct world *world, struct pod_instance *instance)
     instance->is_halted = instance->is_orphan = false;
     if (pod->spec->has_own_claims)
         volumes_create_own_claims(&world->cluster->volumes, pod);
-    world_tell(world, instance, POD_EVENT_SUBMITTED);
+    notify_pod(world, instance, POD_EVENT_SUBMITTED);
 }
 
 void instance_place(struct world *world, struct pod_instance *instance, struct node *node)
@@ -82,9 +104,8 @@ void world_submit_pod(struct world *world, struct pod_instance *instance, struct
 {
     /* A new node is tainted until it is ready, which lets its DaemonSets' pods come first. A nomination does that here.
      */
-    struct node *own =
-        instance_pod(instance)->pinned ? world_present_node(world, instance_pod(instance)->pinned) : NULL;
-    if (own && instance_pod(instance)->spec->owner.type == OWNER_NODE && !instance->recent_disruptions) {
+    struct node *own = instance_pod(instance)->pinned ? present_node(world, instance_pod(instance)->pinned) : NULL;
+    if (own && instance_pod(instance)->spec->owner.type == OWNER_NODE && !instance->disruptions.repeats) {
         instance_place(world, instance, own);
         return;
     }
@@ -95,6 +116,13 @@ void world_submit_pod(struct world *world, struct pod_instance *instance, struct
         wait_reasons_note_pod(world, instance);
     else
         instance_offer(world, instance, nominated);
+}
+
+void world_try_pod(struct world *world, struct pod_instance *instance)
+{
+    world->gives_one_attempt = true;
+    world_submit_pod(world, instance, NULL);
+    run_scheduler(world);
 }
 
 static void on_due(struct world *world, struct timer *timer)
@@ -123,7 +151,7 @@ void instance_pass_on(struct world *world, struct pod_instance *instance)
     if (!instance->resubmits || instance->outcome == OUTCOME_DELETED || owner == OWNER_STATEFUL_SET ||
         pod->spec->is_node_agent || (!instance->is_halted && owner != OWNER_REPLICA_SET && owner != OWNER_JOB))
         return;
-    struct pod_instance *next = world_create_pod(world, pod->spec, pod->name);
+    struct pod_instance *next = instance_create(world, pod->spec, pod->name);
     const char *name = instance_pod(next)->name;
     *next = *instance;
     next->queued = (struct queued_pod){.pod = *pod};
@@ -140,8 +168,8 @@ void instance_pass_on(struct world *world, struct pod_instance *instance)
     instance->has_successor = true;
     instance->resubmits = false;
     await_next_instance(world, next);
-    world_tell(world, next, POD_EVENT_CHANGED);
-    world_tell(world, instance, POD_EVENT_CHANGED);
+    notify_pod(world, next, POD_EVENT_CHANGED);
+    notify_pod(world, instance, POD_EVENT_CHANGED);
 }
 
 static void on_termination_over(struct world *world, struct timer *timer)
@@ -150,7 +178,7 @@ static void on_termination_over(struct world *world, struct timer *timer)
     instance_end(world, instance, instance->outcome);
 }
 
-void world_terminate_pod(struct world *world, struct pod_instance *instance, enum outcome outcome, int64_t grace_us)
+void instance_terminate(struct world *world, struct pod_instance *instance, enum outcome outcome, int64_t grace_us)
 {
     if (!instance->is_orphan)
         cluster_mark_terminating(world->cluster, instance->node, instance_pod(instance), outcome == OUTCOME_PREEMPTED);
@@ -164,14 +192,19 @@ void world_terminate_pod(struct world *world, struct pod_instance *instance, enu
         event_queue_set(&world->event_queue, &instance->timer,
                         time_after(world->now_us, MIN(grace_us, world->scenario->shutdown_us)), EVENT_DEPARTURE,
                         on_termination_over);
-    world_tell(world, instance, POD_EVENT_TERMINATING);
+    notify_pod(world, instance, POD_EVENT_TERMINATING);
     instance_pass_on(world, instance);
+}
+
+void world_evict_pod(struct world *world, struct pod_instance *instance, int64_t grace_us)
+{
+    instance_terminate(world, instance, OUTCOME_EVICTED, grace_us);
 }
 
 static void retire(struct world *world, struct pod_instance *instance)
 {
     if (!instance->has_successor) {
-        world_tell(world, instance, POD_EVENT_GONE);
+        notify_pod(world, instance, POD_EVENT_GONE);
         names_remove(world, instance);
     }
     timer_cancel(&instance->timer);
@@ -180,8 +213,8 @@ static void retire(struct world *world, struct pod_instance *instance)
         gangs_release(world, instance);
     free_name(instance);
     instance->phase = PHASE_GONE;
-    instance->next = world->spare;
-    world->spare = instance;
+    instance->next = world->free_instances;
+    world->free_instances = instance;
     world->pods_gone++;
 }
 
@@ -219,7 +252,7 @@ void instance_end(struct world *world, struct pod_instance *instance, enum outco
     if (instance->phase >= PHASE_WAITING)
         leave_cluster(world, instance);
     if (instance->phase != PHASE_BETWEEN)
-        world_tell(world, instance, POD_EVENT_INSTANCE_ENDED);
+        notify_pod(world, instance, POD_EVENT_INSTANCE_ENDED);
     if (instance->resubmits && outcome != OUTCOME_COMPLETED && outcome != OUTCOME_DELETED)
         await_next_instance(world, instance);
     else
@@ -231,7 +264,7 @@ void world_remove_pod(struct world *world, struct pod_instance *instance, enum o
     if (instance->phase < PHASE_RUNNING)
         instance_end(world, instance, outcome);
     else
-        world_terminate_pod(world, instance, outcome, instance_pod(instance)->spec->grace_us);
+        instance_terminate(world, instance, outcome, instance_pod(instance)->spec->grace_us);
 }
 
 void world_delete_pod(struct world *world, struct pod_instance *instance)
@@ -241,7 +274,7 @@ void world_delete_pod(struct world *world, struct pod_instance *instance)
         return;
     }
     instance->outcome = OUTCOME_DELETED;
-    world_tell(world, instance, POD_EVENT_CHANGED);
+    notify_pod(world, instance, POD_EVENT_CHANGED);
 }
 
 static void on_fixed_end(struct world *world, struct timer *timer)
@@ -249,12 +282,12 @@ static void on_fixed_end(struct world *world, struct timer *timer)
     struct pod_instance *instance = TIMER_OWNER(timer, struct pod_instance, fixed_end);
     instance->resubmits = false;
     if (instance->phase == PHASE_TERMINATING)
-        world_tell(world, instance, POD_EVENT_CHANGED);
+        notify_pod(world, instance, POD_EVENT_CHANGED);
     else if (instance->phase == PHASE_RUNNING && instance->is_halted)
         world_remove_pod(world, instance, OUTCOME_LOST);
     else
         instance_end(world, instance, instance->phase == PHASE_RUNNING ? OUTCOME_COMPLETED : OUTCOME_DELETED);
-    loops_note_progress(world);
+    world_note_progress(world);
 }
 
 void instance_end_at(struct world *world, struct pod_instance *instance, int64_t time_us)
@@ -279,10 +312,10 @@ void instances_close(struct world *world)
             /* One that is stuck on a dead node ended when its deletion began. */
             if (instance->phase != PHASE_TERMINATING || !instance->is_halted)
                 instance->outcome = instance->node ? OUTCOME_RUNNING : OUTCOME_PENDING;
-            world_tell(world, instance, POD_EVENT_INSTANCE_ENDED);
+            notify_pod(world, instance, POD_EVENT_INSTANCE_ENDED);
         }
         if (instance->phase != PHASE_GONE && !instance->has_successor)
-            world_tell(world, instance, POD_EVENT_GONE);
+            notify_pod(world, instance, POD_EVENT_GONE);
     }
 }
 

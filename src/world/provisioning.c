@@ -1,6 +1,6 @@
 /* Pools at run time: their sizes, the nodes that are on order, and the zones that can deliver none. */
 
-#include "world/state.h"
+#include "world/internal/state.h"
 
 static struct pool_size *size_of(struct world *world, const struct pool *pool)
 {
@@ -74,7 +74,7 @@ const struct node_spec *world_copy_node(struct world *world, const struct node_s
     return spec;
 }
 
-struct machine *machine_join_copy(struct world *world, const struct node_spec *like, const char *stem)
+struct machine *world_add_node_like(struct world *world, const struct node_spec *like, const char *stem)
 {
     symbol name = like->name;
     for (uint64_t number = hash_text(0, stem); cluster_find_node(world->cluster, name); number++)
@@ -88,12 +88,12 @@ static void on_booted(struct world *world, struct timer *timer)
     machine_count_out(world, machine);
     machine->is_booting = false;
     if (world_zone_is_lost(world, machine->node->zone))
-        world_tell_machine(world, machine);
+        notify_machine(world, machine);
     else
         machine_join(world, machine->node->spec);
 }
 
-struct machine *machine_order(struct world *world, const struct pool *pool, const struct node_spec *like)
+struct machine *world_order_node(struct world *world, const struct pool *pool, const struct node_spec *like)
 {
     symbol name = NULL;
     while (!name || cluster_find_node(world->cluster, name))
@@ -103,21 +103,50 @@ struct machine *machine_order(struct world *world, const struct pool *pool, cons
     machine->is_booting = true;
     event_queue_set(&world->event_queue, &machine->recovery, time_after(world->now_us, pool->boot_us),
                     EVENT_NODE_CHANGE, on_booted);
-    world_tell_machine(world, machine);
+    notify_machine(world, machine);
     return machine;
 }
 
-void machine_replace(struct world *world, struct machine *machine)
+void world_replace_node(struct world *world, struct machine *machine)
 {
     const struct pool *pool = machine->pool;
-    machine_remove(world, machine);
+    world_remove_node(world, machine);
     if (!world_zone_is_lost(world, machine->node->zone))
-        machine_order(world, pool, machine->node->spec);
+        world_order_node(world, pool, machine->node->spec);
 }
 
-void world_log(struct world *world, struct logged_event logged_event)
+machine_list world_machines(const struct world *world)
 {
-    logged_event.time_us = world->now_us;
-    logged_event.detail = arena_format(&world->arena, "%s", logged_event.detail);
-    vec_push(&world->event_log, logged_event);
+    return (machine_list){world->machines.items, world->machines.count};
+}
+
+struct machine *world_machine(const struct world *world, const struct node *node)
+{
+    return world->machines.items[node->id];
+}
+
+const node_array *world_nodes_in_order(struct world *world)
+{
+    cluster_refresh(world->cluster);
+    return &world->cluster->order;
+}
+
+size_t world_failed_nodes(const struct world *world)
+{
+    return world->failed_machines;
+}
+
+size_t world_paid_nodes(const struct world *world)
+{
+    return world->paid_machines;
+}
+
+lost_zone_list world_lost_zones(const struct world *world)
+{
+    return (lost_zone_list){world->lost_zones.items, world->lost_zones.count};
+}
+
+const struct static_pod *world_static_pods(const struct world *world, symbol node_name)
+{
+    return map_get(&world->static_pods, (uintptr_t)node_name);
 }

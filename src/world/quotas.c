@@ -1,4 +1,4 @@
-#include "world/state.h"
+#include "world/internal/state.h"
 
 /* One limit of one quota. */
 struct account_line {
@@ -101,7 +101,7 @@ static void note_size(struct namespace_account *account, const struct pod *pod)
         line->least_held = MIN(line->least_held, charge_of(line, pod));
 }
 
-bool quotas_could_admit(const struct world *world, const struct pod *pod)
+bool world_quotas_could_admit(const struct world *world, const struct pod *pod)
 {
     const struct namespace_account *account = account_of(world, pod->spec->namespace);
     if (!account)
@@ -183,7 +183,7 @@ static void on_review(struct world *world, struct timer *timer)
 /* A pod that is stuck terminating on a dead node no longer counts. */
 void quotas_note(struct world *world, struct pod_instance *instance)
 {
-    if (world->is_closed ||
+    if (world->is_finished ||
         (instance->conditions & CONDITION_EXISTS && !(instance->phase == PHASE_TERMINATING && instance->is_halted)))
         return;
     struct namespace_account *account = account_of(world, instance_pod(instance)->spec->namespace);

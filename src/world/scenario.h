@@ -7,9 +7,8 @@
 #include "model/objects.h"
 #include "model/workload.h"
 #include "sched/config.h"
-#include "world/actions.h"
-#include "world/descheduling.h"
 #include "world/fleet.h"
+#include "world/module.h"
 #include "world/usage_model.h"
 
 struct input_file {
@@ -42,6 +41,19 @@ static inline double load_factor(const struct load *load, symbol namespace)
     return factor;
 }
 
+/* Under more load, the name of a pod's copy is the pod's own, this mark, and a number from 2 up. */
+#define COPY_MARK '~'
+
+/* Returns amount * factor, rounded up or down at random. For the same seed and key, a greater factor never gives less.
+ */
+static inline int64_t scale_randomly(int64_t amount, double factor, uint64_t seed, uint64_t key)
+{
+    return (int64_t)((double)amount * factor + hash_fraction(hash_mix(hash_text(seed, "load"), key)));
+}
+
+/* After an outage, the workloads have this long to get their replicas back, unless the user says otherwise. */
+#define USUAL_RECOVER_WITHIN "15m"
+
 struct fill {
     double ratio;    /* 0 unless this is a packing experiment. */
     double capacity; /* In thousandths of a card or a core. */
@@ -65,13 +77,17 @@ struct scenario {
     VEC(const struct node_spec *) nodes; /* At time zero, by name. */
     VEC(const struct listed_pod *) pods;
     VEC(struct controller_spec) controllers;
-    VEC(struct action) actions;
-    struct failure_model failures;
-    const struct action *outage; /* The last of the actions, or NULL. */
+    VEC(struct active_module) modules; /* Those that run, in the order of the list of modules. */
     const struct fleet *fleet;
-    struct autoscaling autoscaling;
-    struct descheduling descheduling;
-    struct usage_model usage;
+    struct usage_model usage; /* A module that reads real usage sets its `is_measured`. */
+
+    /* Modules fill these in, to tell the world and each other. */
+    struct node_autoscaling node_autoscaling;
+    bool failures_are_instant; /* A failed node loses its pods at once, and no controller has to notice it. */
+    size_t planned_events;     /* How many events the scenario itself has. */
+    int64_t last_planned_us;   /* When the last of those events happens. */
+    int64_t planned_until_us;  /* When all of them are over. */
+    int64_t outage_us;         /* When the scenario's outage begins, or TIME_NEVER. */
     const struct workload *workload;
     struct load load;
     struct fill fill;

@@ -1,6 +1,6 @@
 #include <gsl/gsl_cdf.h>
 
-#include "world/state.h"
+#include "world/internal/state.h"
 
 #define AVERAGED_US (15 * MINUTE_US)
 
@@ -130,7 +130,7 @@ static void settle_usage(const struct world *world, struct pod_instance *instanc
     }
 }
 
-int64_t usage_of_pod(struct world *world, const struct pod_instance *instance, int resource)
+int64_t world_pod_usage(struct world *world, const struct pod_instance *instance, int resource)
 {
     const struct consumer *consumer = consumer_of(world, instance_pod(instance)->spec);
     size_t i = (size_t)(resource - RESOURCE_CPU);
@@ -166,9 +166,9 @@ static void count_pod(struct world *world, const struct pod_instance *instance, 
 {
     struct node_use *use = use_of(&world->usage, instance->node);
     size_t workload = consumer_of(world, instance_pod(instance)->spec)->workload;
-    int64_t millicpu = usage_of_pod(world, instance, RESOURCE_CPU);
+    int64_t millicpu = world_pod_usage(world, instance, RESOURCE_CPU);
     use->wanted[0] += sign * millicpu;
-    use->wanted[1] += sign * usage_of_pod(world, instance, RESOURCE_MEMORY);
+    use->wanted[1] += sign * world_pod_usage(world, instance, RESOURCE_MEMORY);
     world->usage.workloads.items[workload].used_millicpu += (double)(sign * millicpu);
     world->usage.workloads.items[workload].requested_millicpu +=
         (double)(sign * instance_pod(instance)->requests.cpu.placed);
@@ -178,8 +178,8 @@ void usage_note_pod(struct world *world, struct pod_instance *instance)
 {
     struct consumer *consumer = consumer_of(world, instance_pod(instance)->spec);
     settle_usage(world, instance, consumer->rule);
-    consumer->pods_up += condition_change(instance, CONDITION_SERVING);
-    count_pod(world, instance, condition_change(instance, CONDITION_SERVING));
+    consumer->pods_up += contribution_change(instance, CONDITION_SERVING);
+    count_pod(world, instance, contribution_change(instance, CONDITION_SERVING));
     usage_note_node(world, instance->node);
 }
 
@@ -250,7 +250,7 @@ void usage_tick(struct world *world)
         return;
     usage->earliest_us = time_after(world->now_us, world->scenario->usage.interval_us);
     if (usage->varies) {
-        world_changing(world);
+        notify_changing(world);
         count_afresh(world);
     }
     if (world->scenario->usage.is_measured)

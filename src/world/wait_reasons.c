@@ -1,7 +1,7 @@
-#include "world/wait_reasons.h"
+#include "world/internal/wait_reasons.h"
 
 #include "sched/pipeline.h"
-#include "world/state.h"
+#include "world/internal/state.h"
 
 /* Looking at every class after every change would make a large backlog quadratic. So the work is rationed, in units of
  * about one block of nodes filtered. Each change earns one unit, and a run may borrow so many that a small one never
@@ -185,13 +185,19 @@ void wait_reasons_end_wait(struct world *world, struct pod_instance *instance)
     int64_t window_end_us = scenario_window_end_us(world->scenario);
     leave_class(&world->wait_reasons, wait);
     int64_t run_end_us = window_end_us != TIME_NEVER ? window_end_us : world->wait_reasons.changed_us;
-    charge_until(world, wait, world->is_closed ? MAX(run_end_us, wait->since_us) : world->now_us);
+    charge_until(world, wait, world->is_finished ? MAX(run_end_us, wait->since_us) : world->now_us);
     FOR_EACH (charge, wait->charges)
-        charge->total_us = world->is_closed ? charge->in_window_us : charge->total_us;
+        charge->total_us = world->is_finished ? charge->in_window_us : charge->total_us;
     const struct wait_charge *longest = &wait->charges.items[wait->current];
     FOR_EACH (charge, wait->charges)
         longest = charge->total_us > longest->total_us ? charge : longest;
     instance->main_wait_reason = longest->reason;
+}
+
+wait_charge_list instance_wait_charges(const struct pod_instance *instance)
+{
+    return instance->wait ? (wait_charge_list){instance->wait->charges.items, instance->wait->charges.count}
+                          : (wait_charge_list){0};
 }
 
 void wait_reasons_forget(struct world *world, struct pod_instance *instance)

@@ -1,6 +1,5 @@
-/* The course of an instant. */
-#include "base/check.h"
-#include "world/state.h"
+/* A world's lifecycle, from its creation to its end, and the accessors for what it holds. */
+#include "world/internal/state.h"
 
 struct world *world_create(const struct scenario *scenario, uint64_t seed, const struct explain_target *target)
 {
@@ -13,8 +12,7 @@ struct world *world_create(const struct scenario *scenario, uint64_t seed, const
     world->cluster = scenario_create_view(scenario, seed);
     world->scheduler = scheduler_create(scenario->config, world->cluster, scenario->engine);
     if (scenario->architecture.schedulers.count)
-        world->scheduling =
-            scheduling_create(&scenario->architecture, world->scheduler, world_tell_scheduler_work, world);
+        world->scheduling = scheduling_create(&scenario->architecture, world->scheduler, notify_scheduler_work, world);
     world->feed = feed_open(scenario, seed);
     world->next_event = world->feed->next(world->feed);
     if (target) {
@@ -24,10 +22,49 @@ struct world *world_create(const struct scenario *scenario, uint64_t seed, const
     return world;
 }
 
+void world_start(struct world *world)
+{
+    FOR_EACH (active, world->scenario->modules)
+        vec_push(&world->modules, (struct running_module){active->module, active->settings,
+                                                          arena_alloc(&world->arena, active->module->state_size)});
+    for (size_t i = world->modules.count; i--;)
+        if (world->modules.items[i].module->pod_changed)
+            vec_push(&world->pod_watchers, world->modules.items[i]);
+    FOR_EACH (running, world->modules)
+        if (running->module->init)
+            running->module->init(running->state, running->settings, world);
+    populate(world);
+    FOR_EACH (running, world->modules)
+        if (running->module->adoption_done)
+            running->module->adoption_done(running->state);
+    FOR_EACH (running, world->modules)
+        if (running->module->start)
+            running->module->start(running->state, running->settings, world);
+}
+
+void world_finish(struct world *world)
+{
+    for (size_t i = world->modules.count; i--;)
+        if (world->modules.items[i].module->finish)
+            world->modules.items[i].module->finish(world->modules.items[i].state);
+    world->gangs.deadlocked = gangs_find_deadlock(world);
+    FOR_EACH (observer, world->observers)
+        if (observer->finishing)
+            observer->finishing(observer->context);
+    world->is_finished = true;
+    instances_close(world);
+    gangs_close(world);
+}
+
 void world_destroy(struct world *world)
 {
     if (!world)
         return;
+    FOR_EACH (running, world->modules)
+        if (running->module->stop)
+            running->module->stop(running->state);
+    vec_free(&world->modules);
+    vec_free(&world->pod_watchers);
     scheduling_destroy(world->scheduling);
     scheduler_destroy(world->scheduler);
     cluster_destroy(world->cluster);
@@ -52,151 +89,9 @@ void world_destroy(struct world *world)
     g_free(world);
 }
 
-static enum event_kind kind_of(const struct trace_event *event)
+struct explanation *world_explain_pod(struct world *world, const struct pod_instance *instance)
 {
-    return event->kind == TRACE_POD          ? EVENT_ARRIVAL
-           : event->kind == TRACE_POD_DELETE ? EVENT_DEPARTURE
-                                             : EVENT_NODE_CHANGE;
-}
-
-static void apply_trace_event(struct world *world, const struct trace_event *event)
-{
-    loops_note_progress(world);
-    if (event->kind == TRACE_POD)
-        instance_arrive(world, event);
-    else if (event->kind == TRACE_POD_DELETE)
-        names_delete(world, event->namespace, event->name);
-    else
-        machine_apply(world, event);
-}
-
-/* Of two events of one kind, the agenda's goes before the trace's. */
-static void apply_due_events(struct world *world)
-{
-    while (!failed(&world->error)) {
-        const struct trace_event *event =
-            world->next_event && world->next_event->time_us == world->now_us ? world->next_event : NULL;
-        struct timer *timer =
-            event_queue_take(&world->event_queue, world->now_us, event ? kind_of(event) : EVENT_TIMER);
-        if (!timer && !event && !world->early_deletions.count)
-            return;
-        world_changing(world);
-        if (timer) {
-            timer->fire(world, timer);
-        } else if (event) {
-            apply_trace_event(world, event);
-            world->next_event = world->feed->next(world->feed);
-        } else {
-            names_delete_newcomers(world);
-        }
-    }
-}
-
-static void commit(struct world *world, const struct proposal *proposal)
-{
-    if (proposal->kind == PROPOSAL_BIND) {
-        if (world->scenario->checks_invariants)
-            world_check_binding(proposal);
-        struct pod_instance *instance = instance_of(&proposal->queued->pod);
-        instance_start(world, instance, proposal->node, instance->startup_us);
-        scheduler_confirm_binding(world->scheduler, proposal, world->now_us);
-        return;
-    }
-    FOR_EACH (victim, *proposal->victims) {
-        struct pod_instance *instance = instance_of(*victim);
-        if (instance->phase == PHASE_RUNNING)
-            loops_note_disruption(world, instance);
-        world_terminate_pod(world, instance, OUTCOME_PREEMPTED, (*victim)->spec->grace_us);
-    }
-}
-
-static bool propose(struct world *world, struct proposal *proposal)
-{
-    return world->scheduling ? scheduling_propose(world->scheduling, world->now_us, proposal)
-                             : scheduler_propose(world->scheduler, world->now_us, proposal);
-}
-
-void world_schedule(struct world *world)
-{
-    for (struct proposal proposal; !failed(&world->error) && propose(world, &proposal);) {
-        world_expect(world, proposal.node);
-        world_changing(world);
-        commit(world, &proposal);
-        apply_due_events(world);
-    }
-}
-
-bool world_will_judge(const struct world *world, const struct queued_pod *queued)
-{
-    if (queued->queue_state == QUEUE_STATE_JOB_QUEUE || queued->queue_state == QUEUE_STATE_TRANSACTION)
-        return scheduling_next_timer_us(world->scheduling) != TIME_NEVER;
-    return queued->queue_state == QUEUE_STATE_BATCH && scheduler_next_timer_us(world->scheduler, true) != TIME_NEVER;
-}
-
-static void count_locked(struct world *world)
-{
-    struct resources locked = scheduling_locked(world->scheduling);
-    if (!resources_cover(locked, world->locked) || !resources_cover(world->locked, locked))
-        world_changing(world);
-    world->locked = locked;
-}
-
-static bool is_going_round(const struct world *world)
-{
-    return world->scheduling ? scheduling_is_going_round(world->scheduling, world->now_us)
-                             : scheduler_is_going_round(world->scheduler, world->now_us);
-}
-
-static int64_t next_instant_us(struct world *world)
-{
-    int64_t traced_us = world->next_event ? world->next_event->time_us : TIME_NEVER;
-    int64_t queued_us = event_queue_next_us(&world->event_queue, traced_us), next_us = MIN(queued_us, traced_us);
-    bool gives_up = next_us == TIME_NEVER && world->scenario->until_us == TIME_NEVER && is_going_round(world);
-    if (world->scheduling && !gives_up)
-        next_us = MIN(next_us, scheduling_next_timer_us(world->scheduling));
-    bool last = next_us == TIME_NEVER || next_us > world->scenario->until_us;
-    int64_t tick_us = world->usage.is_on ? usage_plan(world, next_us) : TIME_NEVER;
-    if (gives_up)
-        return tick_us;
-    int64_t timer_us = scheduler_next_timer_us(world->scheduler, last);
-    return MIN(MIN(next_us, tick_us), timer_us);
-}
-
-bool world_step(struct world *world)
-{
-    int64_t next_us = world->started ? next_instant_us(world) : 0;
-    if (world->started)
-        wait_reasons_update(world, next_us > world->scenario->until_us ? TIME_NEVER : next_us);
-    if (next_us == TIME_NEVER || next_us > world->scenario->until_us || !bounds_allow_time(world, next_us))
-        return false;
-    CHECK(next_us > world->now_us || !world->started);
-    world->now_us = world->cluster->now_us = next_us;
-    world->started = true;
-    world->is_scheduling = false;
-    apply_due_events(world);
-    if (failed(&world->error))
-        return false;
-    if (world->usage.is_on)
-        usage_tick(world);
-    world->is_scheduling = true;
-    scheduler_run_timers(world->scheduler, world->now_us);
-    world_schedule(world);
-    if (failed(&world->error))
-        return false;
-    if (world->scheduling)
-        count_locked(world);
-    if (world->gangs.created)
-        gangs_count_assumed(world);
-    if (world->scenario->checks_invariants)
-        world_check(world);
-    return true;
-}
-
-void world_close(struct world *world)
-{
-    world->is_closed = true;
-    instances_close(world);
-    gangs_close(world);
+    return scheduler_explain(world->scheduler, instance_pod(instance), NULL);
 }
 
 struct explanation *world_explain(struct world *world, const struct listed_pod *listed)
@@ -208,7 +103,7 @@ struct explanation *world_explain(struct world *world, const struct listed_pod *
                       .submission = world->submissions++,
                       .name = listed->name};
     pod_draw_random_bits(&pod, world->seed);
-    return scheduler_explain(world->scheduler, &pod, world_present_node(world, listed->nominated_node));
+    return scheduler_explain(world->scheduler, &pod, present_node(world, listed->nominated_node));
 }
 
 const struct cluster *world_cluster(const struct world *world)
@@ -236,7 +131,60 @@ int64_t world_now_us(const struct world *world)
     return world->now_us;
 }
 
-const struct warnings *world_warnings(const struct world *world)
+bool world_is_finished(const struct world *world)
+{
+    return world->is_finished;
+}
+
+bool world_is_scheduling(const struct world *world)
+{
+    return world->is_scheduling;
+}
+
+const struct scenario *world_scenario(const struct world *world)
+{
+    return world->scenario;
+}
+
+uint64_t world_seed(const struct world *world)
+{
+    return world->seed;
+}
+
+struct scheduling *world_scheduling(const struct world *world)
+{
+    return world->scheduling;
+}
+
+struct arena *world_arena(struct world *world)
+{
+    return &world->arena;
+}
+
+void *world_module_state(const struct world *world, const struct module *module)
+{
+    FOR_EACH (running, world->modules)
+        if (running->module == module)
+            return running->state;
+    return NULL;
+}
+
+void world_set_timer(struct world *world, struct timer *timer, int64_t time_us, enum event_kind kind,
+                     timer_handler *fire)
+{
+    event_queue_set(&world->event_queue, timer, time_us, kind, fire);
+}
+
+const struct logged_event_type logged_scale_up = {"scale-up"}, logged_scale_down = {"scale-down"};
+
+void world_log(struct world *world, struct logged_event event)
+{
+    event.time_us = world->now_us;
+    event.detail = arena_format(&world->arena, "%s", event.detail);
+    vec_push(&world->event_log, event);
+}
+
+struct warnings *world_warnings(struct world *world)
 {
     return &world->warnings;
 }

@@ -3,7 +3,7 @@
 #include "model/pod_doc.h"
 #include "readers/dumps/kinds.h"
 #include "text/yaml_writer.h"
-#include "world/feed.h"
+#include "world/internal/feed.h"
 #include "writers/conversion_doc.h"
 #include "writers/object_docs.h"
 #include "writers/sharing.h"

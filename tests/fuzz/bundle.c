@@ -3,7 +3,6 @@
 #include "base/check.h"
 #include "fuzz/targets.h"
 #include "metrics/meter.h"
-#include "modules/control_plane.h"
 #include "scenario/loader.h"
 #include "scenario/settings.h"
 
@@ -23,15 +22,14 @@ static void simulate(const struct scenario *scenario)
     struct results results = {0};
     struct world *world = world_create(scenario, 1, NULL);
     struct meter *meter = meter_create(world, scenario, (struct meter_options){0}, &results);
-    struct control_plane *plane = control_plane_start(world);
+    world_start(world);
     int steps = 0;
     while (steps < MOST_STEPS && world_step(world))
         steps++;
     if (steps < MOST_STEPS) {
-        control_plane_finish(plane);
-        meter_finish(meter, control_plane_workloads(plane));
+        world_finish(world);
+        meter_report(meter);
     }
-    control_plane_destroy(plane);
     meter_destroy(meter);
     world_destroy(world);
     results_free(&results);

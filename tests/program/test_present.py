@@ -41,13 +41,14 @@ class Plot(ProgramTest):
     def test_every_kind_is_drawn_in_every_format_with_units(self):
         self.podsim(*GRID)
         for kind, label in (("timeline", "Time (h)"), ("wait-cdf", "Wait (s)"), ("bars", "Mean wait (s)"),
-                            ("sweep", "Fit weight"), ("heat-map", "Pods unserved"), ("trade-off", "Mean nodes used"),
+                            ("sweep", "Fit weight"), ("heat-map", "Pods unserved"), ("trade-off", "Mean wait (s)"),
                             ("occupancy", "Fullest resource, allocated (%)")):
             self.assertIn(label, self.texts(kind, "--columns", "1"))
             for suffix, start in (("pdf", b"%PDF"), ("png", b"\x89PNG"), ("tex", b"% GNUPLOT")):
                 self.podsim("plot", kind, "results/podsim.db", "-o", f"f.{suffix}")
                 self.assertTrue((self.folder / f"f.{suffix}").read_bytes().startswith(start))
         self.assertIn("Mean wait (s)", self.texts("heat-map", "--metric", "wait_mean_s"))
+        self.assertIn("Mean nodes used", self.texts("trade-off", "--metric", "nodes_used_mean"))
 
     def test_charts_show_the_means(self):
         means = [f"{variant['metrics']['nodes_used_mean']['mean']:.3g}" for variant in self.json(*GRID)["variants"]]

@@ -116,8 +116,10 @@ const struct explanation *trial_explain(struct trial *trial, const char *pod)
     pod_file_read(&(struct read_context){loader_catalog(trial->loader), &warnings, &trial->err},
                   trial->scenario->objects, write_file(trial, "pod.yaml", pod), &pods);
     assert_string_equal(trial->err.message, "");
-    struct world *world = world_create(trial->scenario, trial->seed, NULL);
-    world_populate(world, NULL);
+    struct scenario as_found = *trial->scenario;
+    as_found.modules.count = 0;
+    struct world *world = world_create(&as_found, trial->seed, NULL);
+    world_start(world);
     explanation_destroy(trial->explanation);
     trial->explanation = world_explain(world, &pods.items[0]);
     world_destroy(world);

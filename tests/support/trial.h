@@ -8,6 +8,7 @@
 
 #include <cmocka.h>
 
+#include "metrics/metric_table.h"
 #include "scenario/loader.h"
 #include "sim/sim.h"
 
@@ -68,6 +69,7 @@ int trial_teardown(void **state);
 #define RUN(...) trial_run(TRIAL, (struct trial_input){__VA_ARGS__})
 #define EXPLAIN(pod) trial_explain(TRIAL, pod)
 #define METRIC(name) (TRIAL->results.metrics.values[METRIC_##name])
+#define MODULE_METRIC(name) (TRIAL->results.metrics.values[metric_named(name)])
 #define assert_instance(name, instance, expected) assert_string_equal(trial_instance(TRIAL, name, instance), expected)
 #define assert_refused(part, ...) (LOAD(__VA_ARGS__), assert_contains(TRIAL->err.message, part))
 

@@ -175,7 +175,7 @@ static void drain_that_a_budget_refuses_is_given_up_after_two_minutes(void **sta
     /* Without a window it stops trying. */
     RUN(SPARSE("", SAFE("true")) BUDGET("web", "minAvailable: 2"),
         .settings = "{cluster: {pools: {p: {" SIZED ", count: 2, max: 2}}}}");
-    assert_near(METRIC(DRAINS_UNFINISHED), 4, 0);
+    assert_near(MODULE_METRIC("drains_unfinished"), 4, 0);
 }
 
 static void lost_zone_cannot_grow_and_its_dead_node_goes_after_twenty_minutes(void **state)
@@ -230,7 +230,7 @@ static void spot_nodes_are_interrupted_at_their_rate_with_notice_and_replaced(vo
     RUN(WORKLOAD("Deployment", "web", 1, ", replicas: 20"),
         .settings = "{cluster: {pools: {p: {" SIZED ", count: 20, spot: {interruptionsPerHour: 0.1}}}}, until: 500h}");
     /* A cycle is 10 h up, 2 min of notice and 1 min of booting: 995 are expected, give or take 32. */
-    assert_near(METRIC(INTERRUPTIONS), 995, 100);
+    assert_near(MODULE_METRIC("spot_interruptions"), 995, 100);
     assert_near(METRIC(NODES_MEAN), 20, 1e-9);
     assert_true(METRIC(EVICTIONS) > 500 && METRIC(PODS_LOST) == 0);
     RUN(WORKLOAD("Deployment", "web", 1, ", replicas: 20"),

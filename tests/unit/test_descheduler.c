@@ -18,7 +18,7 @@
     DUMPED_POD(name, metadata, "nodeName: a, " REQUESTS("cpu: 1") spec, "phase: Running")
 #define OWNED OWNED_BY("ReplicaSet", "web")
 
-#define assert_evictions(count) assert_near(METRIC(DESCHEDULED), count, 0)
+#define assert_evictions(count) assert_near(MODULE_METRIC("descheduler_evictions"), count, 0)
 #define assert_evicted(name) assert_int_equal(trial_row(TRIAL, name, 1)->outcome, OUTCOME_EVICTED)
 
 static void low_utilization_relieves_a_node_down_to_the_target(void **state)
@@ -29,7 +29,7 @@ static void low_utilization_relieves_a_node_down_to_the_target(void **state)
     assert_evicted("p3");
     assert_evicted("p2");
     assert_string_equal(trial_row(TRIAL, "p3", 2)->node, "b");
-    assert_true(METRIC(CPU_IMBALANCE) < METRIC(BASELINE_CPU_IMBALANCE));
+    assert_true(METRIC(CPU_IMBALANCE) < MODULE_METRIC("undescheduled_cpu_imbalance"));
     RUN(TWO_NODES WEB(""), FOUR_ON_A "0,q,3,b,,\n",
         BALANCE("LowNodeUtilization", "thresholds: {cpu: 20}, targetThresholds: {cpu: 50}"));
     assert_evictions(0);
@@ -136,8 +136,8 @@ static void limits_budgets_and_node_fit_hold_evictions_back(void **state)
     RUN(TWO_NODES WEB(""), FOUR_ON_A, ALL_OLD("priorityThreshold: {value: 3}", ""));
     assert_evictions(2);
     RUN(TWO_NODES WEB("") BUDGET("web", "minAvailable: 3"), FOUR_ON_A, ALL_OLD("", ""));
-    assert_true(METRIC(DESCHEDULING_REFUSED) > 0);
-    assert_int_equal(METRIC(DESCHEDULED) + METRIC(DESCHEDULING_REFUSED), 4);
+    assert_true(MODULE_METRIC("descheduler_evictions_refused") > 0);
+    assert_int_equal(MODULE_METRIC("descheduler_evictions") + MODULE_METRIC("descheduler_evictions_refused"), 4);
     assert_evictions(1);
     RUN(TWO_NODES WEB(""), FOUR_ON_A "0,q,9,b,,\n", ALL_OLD("nodeFit: true", ""));
     assert_evictions(0);

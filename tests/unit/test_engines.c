@@ -12,8 +12,8 @@ static char *describe(const struct trial *trial)
         g_string_append_printf(text, "%s %u %s %.6f %.6f %.6f %s %s\n", row->name, row->instance, row->node,
                                to_seconds(row->arrived_us), to_seconds(row->bound_us), to_seconds(row->ended_us),
                                outcome_names[row->outcome], row->wait_reason);
-    for (size_t metric = 0; metric < METRIC_COUNT; metric++)
-        g_string_append_printf(text, "%s %a\n", metric_infos[metric].name, trial->results.metrics.values[metric]);
+    for (size_t metric = 0; metric < metric_count(); metric++)
+        g_string_append_printf(text, "%s %a\n", metric_info(metric)->name, trial->results.metrics.values[metric]);
     FOR_EACH (sample, trial->results.samples)
         g_string_append_printf(text, "%a %a %a\n", sample->allocation[CPU], sample->stranded[CPU],
                                sample->pods_pending);
@@ -45,7 +45,7 @@ static void compare_on(struct trial *trial, uint32_t seed, struct trial_input in
     totals->scalings +=
         trial->results.metrics.values[METRIC_NODES_ADDED] * trial->results.metrics.values[METRIC_NODES_REMOVED] > 0;
     totals->gangs += trial->results.metrics.values[METRIC_GANGS_COMPLETED] > 0;
-    totals->deschedulings += trial->results.metrics.values[METRIC_DESCHEDULED] > 0;
+    totals->deschedulings += trial->results.metrics.values[metric_named("descheduler_evictions")] > 0;
     for (enum kernel kernel = 0; kernel < KERNEL_COUNT; kernel++) {
         if (!kernel_is_supported(kernel))
             continue;

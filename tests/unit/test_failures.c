@@ -167,7 +167,7 @@ static void drain_evicts_only_as_fast_as_the_budget_allows(void **state)
         .settings = "{controllers: {web: {startup: 22s}}}");
     assert_arrivals("web-", "0 0 0 0 100.001 125.001 150.001 175.001");
     assert_near(METRIC(EVICTIONS), 4, 0);
-    assert_near(METRIC(DRAINS_UNFINISHED), 0, 0);
+    assert_near(MODULE_METRIC("drains_unfinished"), 0, 0);
     assert_count("agent-", RUNNING, 2);
 }
 
@@ -193,7 +193,7 @@ static void blocked_drain_ends_the_run_and_names_the_budget(void **state)
 {
     RUN(NODE("a", 8) WORKLOAD("Deployment", "web", 1, ", replicas: 2") BUDGET("web", "minAvailable: 1"),
         .settings = EVENTS("{at: 100, drain: a}"));
-    assert_near(METRIC(DRAINS_UNFINISHED), 1, 0);
+    assert_near(MODULE_METRIC("drains_unfinished"), 1, 0);
     assert_true(trial_warned(
         TRIAL, "the drain of a, begun at 100 s, did not finish: the budget default/web does not let the pod web-"));
     RUN(BIG_AND_SMALL WORKLOAD("Deployment", "web", 1, "") BUDGET("web", "minAvailable: 0")

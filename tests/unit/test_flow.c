@@ -3,7 +3,7 @@
 
 #include "architectures/flow/round.h"
 #include "support/maker.h"
-#include "world/state.h"
+#include "world/world.h"
 
 struct glpk_arc {
     double capacity, cost;
@@ -72,12 +72,12 @@ static void check_optima(struct trial *trial, const char *architecture)
     for (uint32_t seed = 1; seed <= 200; seed++) {
         load_random_round(trial, seed, architecture);
         struct world *world = world_create(trial->scenario, seed, NULL);
-        world_populate(world, NULL);
+        world_start(world);
         while (world_now_us(world) < 21 * SECOND_US)
             assert_true(world_step(world));
         struct round pruned, whole;
-        round_build(&pruned, world->scheduling, true);
-        round_build(&whole, world->scheduling, false);
+        round_build(&pruned, world_scheduling(world), true);
+        round_build(&whole, world_scheduling(world), false);
         pruned_rounds += pruned.network.arcs.count < whole.network.arcs.count;
         assert_near((double)network_solve(&pruned.network), glpk_optimum(&whole.network), 0);
         round_free(&pruned);

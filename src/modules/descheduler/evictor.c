@@ -13,17 +13,17 @@ static void count_up(struct map *counts, uint64_t key)
 /* A pod that was found running has only its start, relative to the others'. */
 int64_t instance_age_us(const struct world *world, const struct pod_instance *instance)
 {
-    return world->now_us - MIN(instance->arrived_us, instance_pod(instance)->start_s < 0
-                                                         ? instance_pod(instance)->start_s * SECOND_US
-                                                         : TIME_NEVER);
+    return world_now_us(world) - MIN(instance->arrived_us, instance_pod(instance)->start_s < 0
+                                                               ? instance_pod(instance)->start_s * SECOND_US
+                                                               : TIME_NEVER);
 }
 
 static int64_t replicas_of(struct pass *pass, const struct pod_spec *spec)
 {
-    for (size_t i = 0, were_counted = map_count(&pass->replicas); !were_counted && i < pass->world->instances.count;
+    for (size_t i = 0, were_counted = map_count(&pass->replicas); !were_counted && i < world_pods(pass->world).count;
          i++)
-        if (pass->world->instances.items[i]->conditions & CONDITION_EXISTS)
-            count_up(&pass->replicas, pod_spec_family(instance_pod(pass->world->instances.items[i])->spec));
+        if (world_pods(pass->world).items[i]->conditions & CONDITION_EXISTS)
+            count_up(&pass->replicas, pod_spec_family(instance_pod(world_pods(pass->world).items[i])->spec));
     return count_at(&pass->replicas, pod_spec_family(spec));
 }
 
@@ -41,7 +41,7 @@ static bool is_protected(struct pass *pass, const struct pod_instance *instance)
     const struct evictor *evictor = pass->strategy->evictor;
     const struct pod_spec *spec = instance_pod(instance)->spec;
     bool has_owner =
-        spec->owner.type != OWNER_NONE || (instance->resubmits && !pass->world->scenario->workload->is_recorded);
+        spec->owner.type != OWNER_NONE || (instance->resubmits && !world_scenario(pass->world)->workload->is_recorded);
     return !has_owner || spec->owner.type == OWNER_NODE ||
            (spec->owner.type == OWNER_DAEMON_SET && !evictor->takes_daemons) ||
            (spec->has_local_volume && !evictor->takes_local_storage) ||
@@ -76,8 +76,7 @@ bool pass_fits_elsewhere(struct pass *pass, const struct pod_instance *instance,
 {
     struct descheduler *descheduler = pass->descheduler;
     if (!descheduler->snapshot)
-        descheduler->snapshot =
-            snapshot_create(descheduler->workloads, pass->world->scenario->descheduling.fit, INT32_MIN);
+        descheduler->snapshot = snapshot_create(pass->world, descheduler->rules->fit, INT32_MIN);
     struct cluster_snapshot *snapshot = descheduler->snapshot;
     if (!pass->snapshot_is_fresh)
         snapshot_reset(snapshot);
@@ -100,7 +99,7 @@ static bool has_somewhere_to_go(struct pass *pass, const struct pod_instance *in
 {
     const struct selector *selector = &pass->strategy->evictor->nodes;
     node_array nodes = {0};
-    FOR_EACH (machine, pass->world->machines)
+    FOR_EACH (machine, world_machines(pass->world))
         if ((*machine)->node->present &&
             (!selector->present || selector_matches(selector, (*machine)->node->spec->labels)))
             vec_push(&nodes, (*machine)->node);
@@ -111,7 +110,7 @@ static bool has_somewhere_to_go(struct pass *pass, const struct pod_instance *in
 
 bool pass_evict(struct pass *pass, struct pod_instance *instance)
 {
-    const struct descheduling *rules = &pass->world->scenario->descheduling;
+    const struct descheduler_settings *rules = pass->descheduler->rules;
     const struct pod *pod = instance_pod(instance);
     uint64_t node = (uintptr_t)instance->node, namespace = (uintptr_t)pod->spec->namespace;
     if (instance->phase != PHASE_RUNNING || pass->all_evictions >= rules->most_in_all ||
@@ -128,8 +127,7 @@ bool pass_evict(struct pass *pass, struct pod_instance *instance)
     pass->all_evictions++;
     count_up(&pass->evictions, node);
     count_up(&pass->evictions, namespace);
-    world_terminate_pod(pass->world, instance, OUTCOME_EVICTED,
-                        rules->grace_us < 0 ? pod->spec->grace_us : rules->grace_us);
+    world_evict_pod(pass->world, instance, rules->grace_us < 0 ? pod->spec->grace_us : rules->grace_us);
     return true;
 }
 

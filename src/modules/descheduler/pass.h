@@ -1,7 +1,16 @@
 /* One pass of the descheduler, as its strategies see it. No pod leaves its node before the pass is over. */
 #pragma once
 
-#include "modules/descheduler/descheduler.h"
+#include "modules/budgets/budgets.h"
+#include "modules/cluster_snapshot.h"
+#include "modules/descheduler/settings.h"
+
+struct descheduler {
+    const struct descheduler_settings *rules;
+    struct budgets *budgets;
+    struct cluster_snapshot *snapshot; /* NULL until a strategy first asks where a pod fits. */
+    struct timer timer;
+};
 
 struct pass {
     struct descheduler *descheduler;

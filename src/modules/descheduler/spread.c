@@ -51,7 +51,7 @@ static domain_array find_domains(struct pass *pass, struct rule rule, const inst
     domain_array domains = {0};
     struct map numbers = {0};
     VEC(size_t) by_node = {0}; /* The domain's number, from 1. */
-    vec_cover(&by_node, pass->world->machines.count);
+    vec_cover(&by_node, world_machines(pass->world).count);
     FOR_EACH (node, pass->nodes) {
         symbol value = labels_get((*node)->spec->labels, rule.constraint->topology_key);
         if (!value || !is_eligible(rule, *node))

@@ -21,8 +21,9 @@ struct rating {
 static double use_of(const struct rating *rating, const struct pod_instance *instance, int resource)
 {
     if (rating->bounds.is_measured && (resource == RESOURCE_CPU || resource == RESOURCE_MEMORY))
-        return instance->conditions & CONDITION_SERVING ? (double)usage_of_pod(rating->pass->world, instance, resource)
-                                                        : 0;
+        return instance->conditions & CONDITION_SERVING
+                   ? (double)world_pod_usage(rating->pass->world, instance, resource)
+                   : 0;
     return resource == RESOURCE_PODS ? 1 : (double)pod_request(instance_pod(instance), resource).amount;
 }
 
@@ -45,7 +46,8 @@ static void measure(struct rating *rating)
     double means[RESOURCE_LIMIT] = {0};
     FOR_EACH (node, rating->pass->nodes) {
         struct rated_node rated = {
-            *node, arena_new(&rating->arena, double, (size_t)rating->pass->world->scenario->catalog->resource_count)};
+            *node,
+            arena_new(&rating->arena, double, (size_t)world_scenario(rating->pass->world)->catalog->resource_count)};
         FOR_EACH_BIT (resource, rating->counted) {
             FOR_EACH (placed, (*node)->pods)
                 rated.used[resource] +=

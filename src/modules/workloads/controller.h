@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-#include "world/state.h"
+#include "world/world.h"
 
 struct pod_counts {
     int64_t existing, active, available;
@@ -42,13 +42,13 @@ struct controller {
     uint64_t pods_made;
     struct timer sync;
     int64_t sync_us;
-    /* A replacement goes on counting where the pod before it stopped, so that a loop is noticed. */
-    uint8_t recent_disruptions;
-    uint64_t progress_seen;
+    /* A replacement inherits the count of the pod before it, so that a loop is noticed. */
+    struct loop_guard disruptions;
+    bool is_deleted;
     void *state; /* Starts as zeroes. */
 };
 
-/* Only `sync` is needed. Nothing but `start` and `sync` may change the world. */
+/* Only `sync` is needed. Nothing but `start`, `sync` and `remove` may change the world. */
 struct controller_type {
     size_t state_size;
     void (*adopt)(struct controller *controller, struct owned_pod *member);
@@ -58,6 +58,8 @@ struct controller_type {
     void (*pod_changed)(struct controller *controller, struct owned_pod *member);
     void (*machine_changed)(struct controller *controller, const struct machine *machine);
 
+    /* The workload is being deleted. Without this hook, only its pods are. */
+    void (*remove)(struct controller *controller);
     void (*stop)(struct controller *controller);
 };
 

@@ -13,7 +13,7 @@ struct state {
 
 static int64_t time_following(const struct controller *controller, int64_t time_us)
 {
-    const struct scenario *scenario = controller->world->scenario;
+    const struct scenario *scenario = world_scenario(controller->world);
     int64_t next_us = cron_next_us(&controller->spec->cron.schedule, scenario->start_date_us + time_us);
     return next_us == TIME_NEVER || next_us - scenario->start_date_us > scenario_sources_end_us(scenario)
                ? TIME_NEVER
@@ -23,7 +23,8 @@ static int64_t time_following(const struct controller *controller, int64_t time_
 static void start(struct controller *controller)
 {
     struct state *state = controller->state;
-    state->next_us = controller->spec->cron.suspended ? TIME_NEVER : time_following(controller, 0);
+    state->next_us =
+        controller->spec->cron.suspended ? TIME_NEVER : time_following(controller, world_now_us(controller->world));
     state->missed_us = TIME_NEVER;
     FOR_EACH (workload, controller->spec->cron.running_jobs) {
         struct controller *job =
@@ -50,11 +51,11 @@ static void launch(struct controller *controller, int64_t scheduled_us)
     struct child *child = idle_child(controller);
     g_free(child->name);
     child->name = g_strdup_printf("%s-%" PRId64, controller->name,
-                                  (controller->world->scenario->start_date_us + scheduled_us) / MINUTE_US);
+                                  (world_scenario(controller->world)->start_date_us + scheduled_us) / MINUTE_US);
     child->job->name = child->name;
     job_report_to(child->job, controller);
     job_begin(child->job);
-    controller_wake(child->job, controller->world->now_us);
+    controller_wake(child->job, world_now_us(controller->world));
 }
 
 /* Returns whether a new Job may start. */
@@ -75,17 +76,23 @@ static bool make_way(struct controller *controller)
 static void reconcile(struct controller *controller)
 {
     struct state *state = controller->state;
-    int64_t now_us = controller->world->now_us;
+    int64_t now_us = world_now_us(controller->world);
     if (state->next_us <= now_us) {
         state->missed_us = state->next_us;
         state->next_us = time_following(controller, state->next_us);
     }
     if (state->missed_us <= now_us && now_us - state->missed_us <= controller->spec->cron.starting_deadline_us &&
-        now_us <= scenario_sources_end_us(controller->world->scenario) && make_way(controller)) {
+        now_us <= scenario_sources_end_us(world_scenario(controller->world)) && make_way(controller)) {
         launch(controller, state->missed_us);
         state->missed_us = TIME_NEVER;
     }
     controller_wake(controller, state->next_us);
+}
+
+static void remove_jobs(struct controller *controller)
+{
+    FOR_EACH (child, ((struct state *)controller->state)->children)
+        job_end(child->job);
 }
 
 static void stop(struct controller *controller)
@@ -97,4 +104,4 @@ static void stop(struct controller *controller)
 }
 
 const struct controller_type type_cron_job = {
-    .state_size = sizeof(struct state), .start = start, .sync = reconcile, .stop = stop};
+    .state_size = sizeof(struct state), .start = start, .sync = reconcile, .remove = remove_jobs, .stop = stop};

@@ -57,12 +57,13 @@ static bool suits(const struct controller *controller, const struct node *node, 
 
 bool daemon_set_wants(const struct controller *controller, const struct node *node)
 {
-    return suits(controller, node, EFFECTS_THAT_BAR);
+    return !controller->is_deleted && suits(controller, node, EFFECTS_THAT_BAR);
 }
 
 static void adopt(struct controller *controller, struct owned_pod *member)
 {
-    assign(controller, member, cluster_find_node(controller->world->cluster, instance_pod(member->instance)->pinned));
+    assign(controller, member,
+           cluster_find_node(world_cluster(controller->world), instance_pod(member->instance)->pinned));
 }
 
 static void machine_changed(struct controller *controller, const struct machine *machine)
@@ -72,7 +73,7 @@ static void machine_changed(struct controller *controller, const struct machine 
         (!map_get(&state->numbers, machine->node->id) && !suits(controller, machine->node, EFFECTS_THAT_BAR)))
         return;
     mark_due(controller, post_for(controller, machine->node));
-    controller_wake(controller, controller->world->now_us);
+    controller_wake(controller, world_now_us(controller->world));
 }
 
 static void start(struct controller *controller)
@@ -81,7 +82,7 @@ static void start(struct controller *controller)
     state->has_started = true;
     FOR_EACH (name, controller->spec->only_nodes)
         map_put(&state->only_nodes, (uintptr_t)*name, controller);
-    FOR_EACH (machine, controller->world->machines)
+    FOR_EACH (machine, world_machines(controller->world))
         machine_changed(controller, *machine);
 }
 

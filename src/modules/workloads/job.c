@@ -14,7 +14,7 @@ struct state {
 static struct job_run *current_run(struct controller *job)
 {
     struct state *state = job->state;
-    struct arena *arena = &job->world->arena;
+    struct arena *arena = world_arena(job->world);
     if (!state->run || state->run->has_ended)
         state->run = arena_copy(arena, &(struct job_run){arena_format(arena, "%s", job->name)}, sizeof *state->run);
     return state->run;
@@ -36,7 +36,7 @@ void job_end(struct controller *job)
     timer_cancel(&state->deadline);
     pod_set_delete_all(controller_current(job));
     if (state->cron_job)
-        controller_wake(state->cron_job, job->world->now_us);
+        controller_wake(state->cron_job, world_now_us(job->world));
 }
 
 bool job_has_ended(const struct controller *job)
@@ -52,9 +52,9 @@ void job_report_to(struct controller *job, struct controller *cron_job)
 
 static void fail(struct controller *job, const char *limit)
 {
-    warnings_add_once(&job->world->warnings, FORMAT("%s %s", job->spec->workload, limit),
+    warnings_add_once(world_warnings(job->world), FORMAT("%s %s", job->spec->workload, limit),
                       "the Job %s/%s fails at %g s, by its %s, and leaves its work undone", job->spec->namespace,
-                      job->name, to_seconds(job->world->now_us), limit);
+                      job->name, to_seconds(world_now_us(job->world)), limit);
     ((struct state *)job->state)->run->has_failed = true;
     job_end(job);
 }
@@ -76,8 +76,8 @@ void job_begin(struct controller *job)
     state->run->completions =
         state->completions == NO_COMPLETIONS ? NO_COMPLETIONS : state->completions - state->succeeded;
     /* A dump alone shows the cluster as it is, so its Jobs do not run out of time. */
-    if (spec->durations_us.count || scenario_window_end_us(job->world->scenario))
-        event_queue_set(&job->world->event_queue, &state->deadline, time_after(job->world->now_us, spec->deadline_us),
+    if (spec->durations_us.count || scenario_window_end_us(world_scenario(job->world)))
+        world_set_timer(job->world, &state->deadline, time_after(world_now_us(job->world), spec->deadline_us),
                         EVENT_TIMER, on_deadline);
 }
 
@@ -96,7 +96,7 @@ static void pod_changed(struct controller *controller, struct owned_pod *member)
         state->not_before_us = 0;
     } else if (!spec->ignores_disruption || instance->outcome == OUTCOME_DELETED) {
         state->failed++;
-        state->not_before_us = time_after(controller->world->now_us, job_backoff_us(++state->failures_in_a_row));
+        state->not_before_us = time_after(world_now_us(controller->world), job_backoff_us(++state->failures_in_a_row));
     }
 }
 
@@ -115,7 +115,7 @@ static void reconcile(struct controller *controller)
         fail(controller, "backoffLimit");
     } else if (left <= 0 && !controller->counts.active) {
         job_end(controller);
-    } else if (controller->world->now_us < state->not_before_us) {
+    } else if (world_now_us(controller->world) < state->not_before_us) {
         controller_wake(controller, state->not_before_us);
     } else {
         while (*busy < MIN(state->parallelism, left)) {
@@ -130,4 +130,5 @@ const struct controller_type type_job = {.state_size = sizeof(struct state),
                                          .adopt = take_in,
                                          .start = job_begin,
                                          .sync = reconcile,
-                                         .pod_changed = pod_changed};
+                                         .pod_changed = pod_changed,
+                                         .remove = job_end};

@@ -7,7 +7,7 @@ struct owned_pod *member_add(struct controller *controller, struct pod_set *set,
     if (member)
         controller->workloads->spare = member->next_spare;
     else
-        member = arena_new(&controller->world->arena, struct owned_pod, 1);
+        member = arena_new(world_arena(controller->world), struct owned_pod, 1);
     *member = (struct owned_pod){instance, controller, set, set->members.count};
     vec_push(&set->members, member);
     instance->member = member;
@@ -27,10 +27,8 @@ struct owned_pod *member_create(struct controller *controller, struct pod_set *s
     struct pod_instance *instance = world_create_pod(
         world, set->revision->spec, name ? name : FORMAT("%s-%s", stem, name_suffix_of(number, 5).text));
     instance->queued.pod.requests = set->revision->requests;
-    instance->recent_disruptions = controller->recent_disruptions;
-    instance->progress_seen = controller->progress_seen;
-    names_add(world, instance, "");
-    gangs_enrol(world, instance, NULL, 0);
+    instance->disruptions = controller->disruptions;
+    world_join_pod_group(world, instance);
     return member_add(controller, set, instance);
 }
 
@@ -72,32 +70,30 @@ static void on_maturity(struct world *world, struct timer *timer)
 {
     struct owned_pod *member = TIMER_OWNER(timer, struct owned_pod, maturity);
     set_available(member, true);
-    controller_wake(member->controller, world->now_us);
+    controller_wake(member->controller, world_now_us(world));
 }
 
 static void note_readiness(struct owned_pod *member, bool is_ready)
 {
     struct world *world = member->controller->world;
     int64_t delay_us =
-        member->instance->was_found_placed && !world->now_us ? 0 : member->controller->spec->rollout.min_ready_us;
-    member->ready_since_us = world->now_us;
+        member->instance->was_found_placed && !world_now_us(world) ? 0 : member->controller->spec->rollout.min_ready_us;
+    member->ready_since_us = world_now_us(world);
     set_available(member, is_ready && !delay_us);
-    event_queue_set(&world->event_queue, &member->maturity,
-                    is_ready && delay_us ? time_after(world->now_us, delay_us) : TIME_NEVER, EVENT_NODE_CHANGE,
+    world_set_timer(world, &member->maturity,
+                    is_ready && delay_us ? time_after(world_now_us(world), delay_us) : TIME_NEVER, EVENT_NODE_CHANGE,
                     on_maturity);
 }
 
 static void remember_disruptions(struct controller *controller, const struct pod_instance *instance)
 {
-    if (instance->progress_seen != controller->world->progress)
-        return;
-    controller->recent_disruptions =
-        MAX(instance->recent_disruptions,
-            controller->progress_seen == instance->progress_seen ? controller->recent_disruptions : 0);
-    controller->progress_seen = instance->progress_seen;
+    const struct progress *progress = world_progress(controller->world);
+    if (instance->disruptions.progress_seen == progress->count &&
+        instance->disruptions.repeats >= loop_guard_repeats(&controller->disruptions, progress))
+        controller->disruptions = instance->disruptions;
 }
 
-void workloads_note_pod(struct owned_pod *member, enum pod_event event)
+void member_note_change(struct owned_pod *member, enum pod_event event)
 {
     struct controller *controller = member->controller;
     const struct pod_instance *instance = member->instance;
@@ -113,7 +109,7 @@ void workloads_note_pod(struct owned_pod *member, enum pod_event event)
     if (controller->type->pod_changed)
         controller->type->pod_changed(controller, member);
     if (event != POD_EVENT_SUBMITTED)
-        controller_wake(controller, time_after(controller->world->now_us, NEXT_INSTANCE_DELAY_US));
+        controller_wake(controller, time_after(world_now_us(controller->world), NEXT_INSTANCE_DELAY_US));
     if (condition_change(instance, CONDITION_EXISTS) < 0)
         drop(member);
 }

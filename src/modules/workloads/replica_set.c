@@ -36,7 +36,7 @@ static int64_t relatives_on_node(const struct owned_pod *member)
 static struct candidate candidate_of(struct owned_pod *member)
 {
     const struct pod_instance *instance = member->instance;
-    int64_t now_us = member->controller->world->now_us;
+    int64_t now_us = world_now_us(member->controller->world);
     return (struct candidate){{instance->node != NULL, instance->is_ready, instance_pod(instance)->spec->deletion_cost,
                                instance->node ? -relatives_on_node(member) : 0,
                                instance->is_ready ? age_class(now_us - member->ready_since_us) : 0,

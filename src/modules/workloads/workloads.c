@@ -1,4 +1,7 @@
+/* The workloads module runs a controller for each Deployment, ReplicaSet, StatefulSet, DaemonSet, Job and CronJob. */
 #include "modules/workloads/workloads.h"
+
+#include "modules/workloads/settings.h"
 
 static const struct controller_type *const types[] = {
     [CONTROLLER_DEPLOYMENT] = &type_deployment, [CONTROLLER_STATEFUL_SET] = &type_stateful_set,
@@ -9,17 +12,17 @@ static const struct controller_type *const types[] = {
 void controller_add_set(struct controller *controller, const struct revision *revision)
 {
     struct world *world = controller->world;
-    vec_push(&controller->sets, arena_copy(&world->arena, &(struct pod_set){revision}, sizeof(struct pod_set)));
-    volumes_provide_named_claims(&world->cluster->volumes, revision->spec);
+    vec_push(&controller->sets, arena_copy(world_arena(world), &(struct pod_set){revision}, sizeof(struct pod_set)));
+    world_provide_claims(world, revision->spec);
 }
 
 struct controller *workloads_add(struct workloads *workloads, const struct controller_spec *spec,
                                  const struct controller_type *type, const char *name)
 {
     struct world *world = workloads->world;
-    struct controller *controller = arena_new(&world->arena, struct controller, 1);
-    *controller =
-        (struct controller){spec, type, workloads, world, name, .state = arena_alloc(&world->arena, type->state_size)};
+    struct controller *controller = arena_new(world_arena(world), struct controller, 1);
+    *controller = (struct controller){spec,  type, workloads,
+                                      world, name, .state = arena_alloc(world_arena(world), type->state_size)};
     FOR_EACH (revision, spec->revisions)
         controller_add_set(controller, revision);
     vec_push(&workloads->controllers, controller);
@@ -35,7 +38,7 @@ struct controller *workloads_find(const struct workloads *workloads, symbol work
 
 static int64_t under_load(const struct world *world, const struct controller_spec *spec, int64_t amount)
 {
-    return scale_randomly(amount, load_factor(&world->scenario->load, spec->namespace), world->seed,
+    return scale_randomly(amount, load_factor(&world_scenario(world)->load, spec->namespace), world_seed(world),
                           hash_text(0, spec->workload));
 }
 
@@ -44,10 +47,11 @@ int64_t controller_loaded(const struct controller *controller, int64_t replicas)
     return under_load(controller->world, controller->spec, replicas);
 }
 
-void workloads_init(struct workloads *workloads, struct world *world)
+static void init(void *state, const void *settings, struct world *world)
 {
+    struct workloads *workloads = state;
     *workloads = (struct workloads){world};
-    FOR_EACH (spec, world->scenario->controllers) {
+    FOR_EACH (spec, world_scenario(world)->controllers) {
         /* A dumped Job is running already, so less load leaves it be. */
         int64_t copies = spec->kind >= CONTROLLER_JOB
                              ? MAX(under_load(world, spec, 1), spec->kind == CONTROLLER_JOB && spec->is_dumped)
@@ -57,12 +61,13 @@ void workloads_init(struct workloads *workloads, struct world *world)
                     workloads_add(workloads, spec, types[spec->kind], spec->name));
         for (int copy = 2; copy <= copies; copy++)
             workloads_add(workloads, spec, types[spec->kind],
-                          arena_format(&world->arena, "%s%c%d", spec->name, COPY_MARK, copy));
+                          arena_format(world_arena(world), "%s%c%d", spec->name, COPY_MARK, copy));
     }
 }
 
-void workloads_free(struct workloads *workloads)
+static void stop(void *state)
 {
+    struct workloads *workloads = state;
     FOR_EACH (controller, workloads->controllers) {
         if ((*controller)->type->stop)
             (*controller)->type->stop(*controller);
@@ -75,7 +80,7 @@ void workloads_free(struct workloads *workloads)
     map_free(&workloads->by_workload);
 }
 
-void workloads_adopt(void *workloads, struct pod_instance *instance, const struct listed_pod *listed)
+static void adopt_pod(void *workloads, struct pod_instance *instance, const struct listed_pod *listed)
 {
     struct controller *controller = workloads_find(workloads, listed->controller);
     if (!controller)
@@ -88,7 +93,8 @@ void workloads_adopt(void *workloads, struct pod_instance *instance, const struc
 static void on_sync(struct world *world, struct timer *timer)
 {
     struct controller *controller = TIMER_OWNER(timer, struct controller, sync);
-    controller->type->sync(controller);
+    if (!controller->is_deleted)
+        controller->type->sync(controller);
 }
 
 void controller_wake(struct controller *controller, int64_t time_us)
@@ -96,48 +102,101 @@ void controller_wake(struct controller *controller, int64_t time_us)
     if (timer_is_set(&controller->sync) && controller->sync_us <= time_us)
         return;
     controller->sync_us = time_us;
-    event_queue_set(&controller->world->event_queue, &controller->sync, time_us, EVENT_ARRIVAL, on_sync);
+    world_set_timer(controller->world, &controller->sync, time_us, EVENT_ARRIVAL, on_sync);
 }
 
 void controller_scale(struct controller *controller, int64_t replicas)
 {
+    if (controller->is_deleted)
+        return;
     int64_t change = replicas - controller->replicas;
     controller->replicas = replicas;
-    world_tell_replicas(controller->world, controller->spec->workload, change);
-    controller_wake(controller, controller->world->now_us);
+    world_note_replicas(controller->world, controller->spec->workload, change);
+    controller_wake(controller, world_now_us(controller->world));
 }
 
 void controller_roll(struct controller *controller, const struct revision *revision)
 {
     controller_add_set(controller, revision);
-    controller_wake(controller, controller->world->now_us);
+    controller_wake(controller, world_now_us(controller->world));
 }
 
-void workloads_start(struct workloads *workloads)
+static void start_controller(struct controller *controller)
 {
-    for (size_t i = 0, count = workloads->controllers.count; i < count; i++) {
-        struct controller *controller = workloads->controllers.items[i];
-        const struct controller_spec *spec = controller->spec;
-        timer_cancel(&controller->sync);
-        if (controller_has_replicas(spec)) {
-            int64_t found =
-                spec->kind == CONTROLLER_STATEFUL_SET ? controller->counts.existing : controller->counts.active;
-            controller_scale(
-                controller, controller_loaded(controller, spec->replicas == AS_MANY_AS_FOUND ? found : spec->replicas));
-        }
-        if (controller->type->start)
-            controller->type->start(controller);
-        controller_wake(controller, 0);
+    const struct controller_spec *spec = controller->spec;
+    timer_cancel(&controller->sync);
+    if (controller_has_replicas(spec)) {
+        int64_t found = spec->kind == CONTROLLER_STATEFUL_SET ? controller->counts.existing : controller->counts.active;
+        controller_scale(controller,
+                         controller_loaded(controller, spec->replicas == AS_MANY_AS_FOUND ? found : spec->replicas));
     }
+    if (controller->type->start)
+        controller->type->start(controller);
+    controller_wake(controller, world_now_us(controller->world));
 }
 
-void workloads_finish(struct workloads *workloads)
+/* The controllers count their pods before any is lost with a node that is down from the start. */
+static void adoption_done(void *state)
 {
+    struct workloads *workloads = state;
+    for (size_t i = 0, count = workloads->controllers.count; i < count; i++)
+        start_controller(workloads->controllers.items[i]);
+}
+
+static void delete_controller(struct controller *controller)
+{
+    if (controller_has_replicas(controller->spec))
+        controller_scale(controller, 0);
+    controller->is_deleted = true;
+    map_remove(&controller->workloads->by_workload, (uintptr_t)controller->spec->workload);
+    if (controller->type->remove)
+        controller->type->remove(controller);
+    FOR_EACH (set, controller->sets)
+        pod_set_delete_all(*set);
+}
+
+/* A new template starts a rollout. A manifest that states no replicas leaves them as they are. */
+static void update_controller(struct controller *controller, const struct controller_spec *spec)
+{
+    const struct revision *running = controller_current(controller)->revision, *wanted = controller_spec_current(spec);
+    controller->spec = spec;
+    if (running->spec != wanted->spec || memcmp(&running->requests, &wanted->requests, sizeof wanted->requests) != 0)
+        controller_roll(controller, wanted);
+    if (controller_has_replicas(spec) && spec->replicas != AS_MANY_AS_FOUND)
+        controller_scale(controller, controller_loaded(controller, spec->replicas));
+    controller_wake(controller, world_now_us(controller->world));
+}
+
+/* A Job cannot be changed, so a Job or a CronJob is deleted and made again, as `kubectl replace --force` would. */
+static bool object_changed(void *state, const struct object *object, bool is_deleted)
+{
+    struct workloads *workloads = state;
+    if (!g_strv_contains(workload_kinds, object->kind))
+        return false;
+    const struct controller_spec *spec = object->value;
+    struct controller *controller = workloads_find(workloads, spec->workload);
+    if (controller && !is_deleted && spec->kind < CONTROLLER_JOB) {
+        update_controller(controller, spec);
+        return true;
+    }
+    if (controller)
+        delete_controller(controller);
+    if (!is_deleted) {
+        controller = workloads_add(workloads, spec, types[spec->kind], spec->name);
+        map_put(&workloads->by_workload, (uintptr_t)spec->workload, controller);
+        start_controller(controller);
+    }
+    return true;
+}
+
+static void finish(void *state)
+{
+    struct workloads *workloads = state;
     FOR_EACH (item, workloads->controllers) {
         const struct controller *controller = *item;
         if (controller_is_updating(controller) && !controller->spec->rollout.partition)
             warnings_add(
-                &workloads->world->warnings,
+                world_warnings(workloads->world),
                 "the update of %s had not finished when the run ended: %" PRId64 " old pods are left, and %" PRId64
                 " new ones are not available",
                 controller->spec->workload, controller->counts.active - controller_current(controller)->counts.active,
@@ -145,8 +204,36 @@ void workloads_finish(struct workloads *workloads)
     }
 }
 
-void workloads_note_machine(struct workloads *workloads, const struct machine *machine)
+static void pod_changed(void *state, const struct pod_instance *instance, enum pod_event event)
 {
-    FOR_EACH (controller, workloads->machine_watchers)
+    if (instance->member)
+        member_note_change(instance->member, event);
+}
+
+static void machine_changed(void *state, const struct machine *machine)
+{
+    FOR_EACH (controller, ((struct workloads *)state)->machine_watchers)
         (*controller)->type->machine_changed(*controller, machine);
+}
+
+/* The reader of dumps reads the workloads' kinds itself, because traces and recordings need their templates too. */
+const struct module module_workloads = {
+    .name = "workloads",
+    .keys = workloads_keys,
+    .read_cluster = workloads_read_cluster,
+    .configure = workloads_configure,
+    .state_size = sizeof(struct workloads),
+    .init = init,
+    .adopt_pod = adopt_pod,
+    .adoption_done = adoption_done,
+    .pod_changed = pod_changed,
+    .machine_changed = machine_changed,
+    .object_changed = object_changed,
+    .finish = finish,
+    .stop = stop,
+};
+
+struct workloads *workloads_of(const struct world *world)
+{
+    return world_module_state(world, &module_workloads);
 }

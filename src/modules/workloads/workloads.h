@@ -10,18 +10,10 @@ struct workloads {
     struct owned_pod *spare;
 };
 
-void workloads_init(struct workloads *workloads, struct world *world);
-void workloads_free(struct workloads *workloads);
+struct workloads *workloads_of(const struct world *world);
 
-/* An adopter's hook. */
-void workloads_adopt(void *workloads, struct pod_instance *instance, const struct listed_pod *listed);
-/* Once the world is populated. */
-void workloads_start(struct workloads *workloads);
-/* Warns of rolling updates that are stuck. */
-void workloads_finish(struct workloads *workloads);
-
-void workloads_note_pod(struct owned_pod *member, enum pod_event event);
-void workloads_note_machine(struct workloads *workloads, const struct machine *machine);
+/* members.c: keeps a controller's counts up to date, and asks it for a sync. */
+void member_note_change(struct owned_pod *member, enum pod_event event);
 
 /* A controller that is yet to be started. It borrows the name. */
 struct controller *workloads_add(struct workloads *workloads, const struct controller_spec *spec,

@@ -61,7 +61,7 @@ static void add_row(struct sheet *sheet, const struct doc *answer, const struct 
         double mean = doc_number_at(metric, "mean");
         bool is_whole = (double)doc_count(doc_get(trial, "run_ids")) == doc_number_at(answer, "seeds");
         enum unit unit =
-            metric_named(metric->key) < METRIC_COUNT ? metric_infos[metric_named(metric->key)].unit : UNIT_RATIO;
+            metric_named(metric->key) != METRIC_NONE ? metric_info(metric_named(metric->key))->unit : UNIT_RATIO;
         sheet_add(sheet, CELL_FIGURE,
                   words_as_bound(doc_text_is(metric, "lower_bound", "true"),
                                  words_for_mean(unit, mean, is_whole ? doc_number_at(metric, "high") - mean : NAN))
@@ -103,7 +103,7 @@ void answer_add_trials(struct article *article, const struct doc *answer)
         sheet_add(&sheet, CELL_TEXT, "Cost per hour");
     DOC_EACH (metric, doc_get(trials.items[0].trial, "metrics"))
         sheet_add(&sheet, CELL_TEXT,
-                  metric_named(metric->key) < METRIC_COUNT ? metric_infos[metric_named(metric->key)].label
+                  metric_named(metric->key) != METRIC_NONE ? metric_info(metric_named(metric->key))->label
                                                            : metric->key);
     sheet_add_headings(&sheet, NAMES("Outcome"));
     FOR_EACH (trial, trials)

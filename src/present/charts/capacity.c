@@ -103,7 +103,7 @@ static size_t plan_readings(const struct experiment *experiment, struct arena *a
     }
     limit_list limits = limits_of(arena, experiment);
     for (; count < MIN(limits.count, PANEL_LIMIT - 1); count++) {
-        const struct metric_info *info = &metric_infos[limits.items[count].metric];
+        const struct metric_info *info = metric_info(limits.items[count].metric);
         struct scale scale = scale_for(info->unit, limits.items[count].bound);
         readings[count] = (struct reading_off){arena_format(arena, "metrics.%s.mean", info->name),
                                                arena_format(arena, "metrics.%s.low", info->name),

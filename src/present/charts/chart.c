@@ -76,8 +76,8 @@ size_t chart_measures(const struct chart_request *request, size_t usual, size_t 
     for (size_t i = 0; i < MIN(choice.count, most); i++) {
         enum metric metric = choice.items[i];
         /* A variant that completes nothing has no completion time, but the others are still worth drawing. */
-        double largest = (metric_infos[metric].timing ? largest_known_mean : largest_mean)(request->experiment, metric);
-        struct scale scale = scale_for(metric_infos[metric].unit, largest);
+        double largest = (metric_info(metric)->timing ? largest_known_mean : largest_mean)(request->experiment, metric);
+        struct scale scale = scale_for(metric_info(metric)->unit, largest);
         measures[i] = (struct measure){metric, scale.factor, words_for_heading(metric, scale)};
         if (isnan(largest))
             metric_refuse_unknown(metric, err);
@@ -138,7 +138,7 @@ void chart_note_unserved(const struct chart_request *request, struct figure *fig
 {
     bool has_timing = false;
     for (size_t i = 0; i < count; i++)
-        has_timing |= metric_infos[measures[i].metric].timing != NOT_A_TIMING;
+        has_timing |= metric_info(measures[i].metric)->timing != NOT_A_TIMING;
     if (has_timing)
         chart_list_unserved(request, figure, "Pods unserved, so that the times look too short");
 }

@@ -72,7 +72,7 @@ void chart_note_unserved(const struct chart_request *request, struct figure *fig
 
 /* Whether the window is empty, as with a dump and no trace, so that there is no time to draw along. */
 bool chart_has_one_state(const struct experiment *experiment);
-/* For such an experiment: bars of these metrics, which end with METRIC_COUNT; and each node's fullest resource. */
+/* For such an experiment: bars of these metrics, which end with METRIC_NONE; and each node's fullest resource. */
 void settled_draw_bars(const struct chart_request *request, const enum metric *metrics, struct figure *figure,
                        struct error *err);
 void settled_draw_nodes(const struct chart_request *request, struct figure *figure);

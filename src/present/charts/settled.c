@@ -22,7 +22,7 @@ void settled_draw_bars(const struct chart_request *request, const enum metric *m
                        struct error *err)
 {
     struct chart_request bars = {request->experiment};
-    for (; *metrics != METRIC_COUNT; metrics++) {
+    for (; *metrics != METRIC_NONE; metrics++) {
         double largest = largest_mean(request->experiment, *metrics);
         if (*metrics == METRIC_GPU_ALLOCATION ? largest > 0 : !isnan(largest))
             metric_choice_add(&bars.metrics, *metrics);

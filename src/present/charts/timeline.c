@@ -141,7 +141,7 @@ static void draw(const struct chart_request *request, struct figure *figure, str
         settled_draw_bars(request,
                           (const enum metric[]){METRIC_CPU_ALLOCATION, METRIC_MEMORY_ALLOCATION, METRIC_GPU_ALLOCATION,
                                                 METRIC_NODES_USED_MEAN, METRIC_PODS_RUNNING_FINAL,
-                                                METRIC_PODS_PENDING_FINAL, METRIC_COUNT},
+                                                METRIC_PODS_PENDING_FINAL, METRIC_NONE},
                           figure, err);
         return;
     }
@@ -159,7 +159,7 @@ static void draw_cost(const struct chart_request *request, struct figure *figure
     if (chart_has_one_state(request->experiment)) {
         settled_draw_bars(
             request,
-            (const enum metric[]){METRIC_COST_PER_MONTH, METRIC_NODES_MEAN, METRIC_PODS_PENDING_FINAL, METRIC_COUNT},
+            (const enum metric[]){METRIC_COST_PER_MONTH, METRIC_NODES_MEAN, METRIC_PODS_PENDING_FINAL, METRIC_NONE},
             figure, err);
         return;
     }

@@ -15,9 +15,9 @@ enum { STYLE_FRONT = 1, STYLE_BASELINE = 3, STYLE_CLOUD = SERIES_LIMIT + 1 };
 static int direction_of(const struct experiment *experiment, enum metric metric)
 {
     DOC_EACH (objective, doc_get(experiment->answer, "objectives"))
-        if (doc_text_is(objective, "metric", metric_infos[metric].name))
+        if (doc_text_is(objective, "metric", metric_info(metric)->name))
             return doc_text_is(objective, "goal", "maximize") ? 1 : -1;
-    return metric_infos[metric].direction == LOWER_IS_BETTER ? -1 : 1;
+    return metric_info(metric)->direction == LOWER_IS_BETTER ? -1 : 1;
 }
 
 static void mark_front(spot_array *spots, int across, int up)

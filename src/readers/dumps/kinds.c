@@ -10,8 +10,6 @@ static const char *const other_kinds[] = {"Node",
                                           "PodTemplate",
                                           "Namespace",
                                           "Service",
-                                          "PodDisruptionBudget",
-                                          "HorizontalPodAutoscaler",
                                           "PriorityClass",
                                           "RuntimeClass",
                                           "LimitRange",
@@ -74,21 +72,42 @@ static void refuse_misspelling(const struct doc *object, const char *kind, const
         error_unknown(err, doc_get(object, "kind")->where, "kind", kind, known);
 }
 
-bool kind_is_used(const struct doc *object, const char *kind, struct error *err)
+/* A custom resource may have the same kind as one of Kubernetes' own. */
+static bool is_custom_resource(const char *version)
+{
+    return strchr(version, '.') && !strstr(version, ".k8s.io/");
+}
+
+const struct object_kind *module_kind_of(const struct catalog *catalog, const struct doc *object, const char *kind)
 {
     const char *version = doc_text_at(object, "apiVersion");
+    FOR_EACH (known, catalog->module_kinds)
+        if (strcmp((*known)->name, kind) == 0 &&
+            ((*known)->group ? g_str_has_prefix(version, FORMAT("%s/", (*known)->group))
+                             : !is_custom_resource(version)))
+            return *known;
+    return NULL;
+}
+
+bool kind_is_used(const struct catalog *catalog, const struct doc *object, const char *kind, struct error *err)
+{
+    const char *version = doc_text_at(object, "apiVersion");
+    if (module_kind_of(catalog, object, kind))
+        return true;
     if (g_strv_contains(NAMES("PodGroup", "Queue", "ElasticQuota"), kind))
         return g_regex_match_simple("^$|^(scheduling\\.(x-k8s\\.io|sigs\\.(k8s\\.io|dev)|volcano\\.sh|incubator\\."
                                     "k8s\\.io)|nos\\.nebuly\\.com)/",
                                     version, G_REGEX_RAW, 0);
-    /* A custom resource may have the same kind as one of Kubernetes' own. */
-    if (strchr(version, '.') && !strstr(version, ".k8s.io/"))
+    if (is_custom_resource(version))
         return false;
     if (g_strv_contains(workload_kinds, kind) || g_strv_contains(other_kinds, kind))
         return true;
     if (doc_get(object, "kind") && !doc_at(object, "metadata.uid")) {
         refuse_misspelling(object, kind, workload_kinds, err);
         refuse_misspelling(object, kind, other_kinds, err);
+        FOR_EACH (known, catalog->module_kinds)
+            if (!(*known)->group)
+                refuse_misspelling(object, kind, NAMES((*known)->name), err);
     }
     return false;
 }

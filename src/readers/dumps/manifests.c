@@ -84,7 +84,12 @@ static void read_of_kind(struct manifests *manifests, const struct doc *object, 
                            : NULL;
     if (kept)
         vec_push(&objects->documents, kept);
-    if (g_strv_contains(workload_kinds, kind)) {
+    const struct object_kind *module_kind = module_kind_of(in->catalog, object, kind);
+    if (module_kind && module_kind->read) {
+        module_kind->read(in, objects, object);
+    } else if (module_kind) {
+        vec_push(&objects->module_documents, doc_copy(arena, object));
+    } else if (g_strv_contains(workload_kinds, kind)) {
         read_workload(manifests, object, kind, kept);
     } else if (strcmp(kind, "PodTemplate") == 0) {
         const struct doc *template = field_map(template_of(object, kind), in->err);
@@ -97,10 +102,6 @@ static void read_of_kind(struct manifests *manifests, const struct doc *object, 
         vec_push(&objects->nodes, node_spec_read(in, object));
     } else if (strcmp(kind, "Pod") == 0) {
         read_pod(manifests, object);
-    } else if (strcmp(kind, "PodDisruptionBudget") == 0) {
-        vec_push(&objects->budgets, budget_read(in, object));
-    } else if (strcmp(kind, "HorizontalPodAutoscaler") == 0) {
-        vec_push(&objects->autoscalers, pod_autoscaler_read(in, object));
     } else if (strcmp(kind, "Namespace") == 0) {
         label_set labels = labels_read(in, doc_at(object, "metadata.labels"));
         map_put(&objects->namespace_labels, (uintptr_t)name_of(manifests, object),
@@ -214,7 +215,7 @@ static void read_object(void *context, const struct doc *object, struct error *e
         doc_append(manifests->conversions, NULL, doc_copy(&manifests->in->catalog->arena, object));
         DOC_EACH (name, doc_at(object, "spec.resources")) /* Shortages are reported in this order. */
             catalog_resource(manifests->in->catalog, field_text(name, "", err), name->where, err);
-    } else if (!kind_is_used(object, kind, err)) {
+    } else if (!kind_is_used(manifests->in->catalog, object, kind, err)) {
         if (!g_str_has_suffix(kind, "List"))
             count_kind(manifests, kind, false);
     } else {

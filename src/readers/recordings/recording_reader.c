@@ -36,7 +36,7 @@ static bool outlasts_recording(const char *kind)
 static void note_surrounding(struct recording_reader *reader, const struct doc *object)
 {
     const char *kind = object ? kind_of(object) : "";
-    if (!*kind || !outlasts_recording(kind) || !kind_is_used(object, kind, &(struct error){0}))
+    if (!*kind || !outlasts_recording(kind) || !kind_is_used(reader->in->catalog, object, kind, &(struct error){0}))
         return;
     struct arena scratch = {0};
     struct doc *reduced = object_reduce(&scratch, object, kind, reader->in->err);

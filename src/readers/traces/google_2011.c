@@ -246,13 +246,13 @@ static void read_table(struct trace_reader *reader, struct source *source)
                  "this is no table of machine or task events from Google's 2011 trace");
 }
 
-struct machine {
+struct google_machine {
     const struct node_spec *spec; /* NULL until its size is known. */
     struct shape size;
     bool is_down, is_there_at_zero;
 };
 
-static void apply_change(struct trace_reader *reader, const struct machine_row *row, struct machine *machine,
+static void apply_change(struct trace_reader *reader, const struct machine_row *row, struct google_machine *machine,
                          double overcommit, bool fails)
 {
     bool has_joined = machine->spec && (fails || !machine->is_down), was_down = machine->is_down;
@@ -300,7 +300,7 @@ static void add_machines(struct trace_reader *reader, struct map *machines)
                           NULL);
     FOR_EACH (row, state->changes) {
         if (!map_get(machines, (uint64_t)row->id))
-            map_put(machines, (uint64_t)row->id, arena_new(&reader->survey->arena, struct machine, 1));
+            map_put(machines, (uint64_t)row->id, arena_new(&reader->survey->arena, struct google_machine, 1));
         if (row->time_us == TIME_NEVER || (state->has_tasks && row->time_us > state->last_task_us))
             reader_leave_out(reader, "about machines after the last task event");
         else
@@ -330,7 +330,7 @@ static void finish(struct trace_reader *reader)
         g_hash_table_foreach(state->tasks.table, hold_task, state);
     vec_sort(&state->held, compare_tasks);
     FOR_EACH (task, state->held) {
-        const struct machine *host = map_get(&machines, (uint64_t)((*task)->first_host - 1));
+        const struct google_machine *host = map_get(&machines, (uint64_t)((*task)->first_host - 1));
         (*task)->event.on_node = host && host->is_there_at_zero ? host->spec->name : NULL;
         add_task(reader, *task);
     }

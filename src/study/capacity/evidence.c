@@ -28,7 +28,7 @@ void planner_put_sizes(const struct planner *planner, struct json *json, struct 
 
 static void put_metric(struct json *json, const struct stored_variant *measured, enum metric metric)
 {
-    json_begin_map(json, metric_infos[metric].name);
+    json_begin_map(json, metric_info(metric)->name);
     interval_put(json, variant_interval(measured, metric, ACROSS_SEEDS));
     if (variant_is_lower_bound(measured, metric))
         json_bool(json, "lower_bound", true);
@@ -37,7 +37,7 @@ static void put_metric(struct json *json, const struct stored_variant *measured,
 
 static void put_metrics(const struct planner *planner, struct json *json, const struct trial *trial)
 {
-    bool is_listed[METRIC_COUNT] = {0}, has_unserved = false;
+    bool is_listed[METRIC_LIMIT] = {0}, has_unserved = false;
     json_begin_map(json, "metrics");
     FOR_EACH (limit, planner->limits) {
         if (!is_listed[limit->metric])
@@ -94,7 +94,7 @@ const char *trial_failure(struct planner *planner, const struct trial *trial)
         double end = trial->unmet->is_upper ? interval.high : interval.low;
         return arena_format(
             arena, "%s is not met: it is %.4g%s%s", trial->unmet->text, interval.mean,
-            metric_infos[trial->unmet->metric].unit == UNIT_SECONDS ? " s" : "",
+            metric_info(trial->unmet->metric)->unit == UNIT_SECONDS ? " s" : "",
             limit_holds(trial->unmet, interval.mean) ? FORMAT(", with an interval that reaches %.4g", end) : "");
     }
     EACH_ROW (row, planner->runner->pool_of_runs.store,

@@ -34,7 +34,7 @@ void loss_plan_read(const struct doc *kinds, const struct scenario *scenario, st
             error_at(err, kind->where, "give the pools zones, or the nodes the label " LABEL_ZONE,
                      "no node has a zone to lose");
     }
-    if (scenario->outage && !loss_plan_is_empty(plan))
+    if (scenario->outage_us != TIME_NEVER && !loss_plan_is_empty(plan))
         error_at(err, (struct where){0}, "leave it out, or make it one of the events",
                  "the scenario has an outage of its own");
 }
@@ -196,7 +196,7 @@ void losses_put(const struct planner *planner, struct json *json, const struct t
         json_string(json, "loss", loss->name);
         json_string(json, "variant", loss->variant->name);
         json_integer(json, "run_id", loss->worst_run);
-        json_number(json, "at_s", to_seconds(loss->variant->scenario->outage->at_us));
+        json_number(json, "at_s", to_seconds(loss->variant->scenario->outage_us));
         json_integer(json, "nodes_lost",
                      store_run(store, "SELECT count(*) FROM events WHERE run_id = ? AND event = 'outage'", "i",
                                loss->worst_run));

@@ -16,7 +16,7 @@ void planner_complete_limits(struct planner *planner)
     VEC(struct limit) limits = {0};
     vec_append(&limits, planner->limits);
     FOR_EACH (limit, limits) {
-        enum timing timing = metric_infos[limit->metric].timing;
+        enum timing timing = metric_info(limit->metric)->timing;
         limit->forbids_unserved =
             limit->is_upper && limit->bound <= 0 &&
             (limit->metric == METRIC_PODS_NEVER_PLACED || limit->metric == METRIC_PODS_PENDING_FINAL);

@@ -1,8 +1,8 @@
-/* The steps from a DeschedulerPolicy to a `struct descheduling`. */
+/* The steps from a DeschedulerPolicy to a `struct descheduler_settings`. */
 #pragma once
 
 #include "config/config_doc.h"
-#include "world/descheduling.h"
+#include "modules/descheduler/settings.h"
 
 /* By enum strategy_kind; NULL-terminated. */
 extern const char *const strategy_names[STRATEGY_KINDS + 1];

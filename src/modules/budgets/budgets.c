@@ -1,0 +1,200 @@
+/* The disruption controller, which works out how many disruptions each PodDisruptionBudget allows, and the eviction
+ * API's check of that. Mirrors pkg/controller/disruption/disruption.go, trySync, and
+ * pkg/registry/core/pod/storage/eviction.go. */
+#include "modules/budgets/budgets.h"
+
+#include "modules/module.h"
+#include "modules/workloads/controller.h"
+
+struct budgets {
+    struct world *world;
+    VEC(struct budget_status) statuses;
+    VEC(struct budget_list *) by_spec;
+    uint64_t version;
+};
+
+struct covered_controller {
+    const struct controller *controller;
+    int64_t pods;
+};
+
+struct budget_status {
+    const struct budget *budget;
+    int64_t pods, healthy, desired;
+    int64_t lone_replicas; /* Pods that stand for a replica themselves. */
+    VEC(struct covered_controller) controllers;
+};
+
+struct budget_list {
+    LIST(struct budget_status *) all;
+};
+
+static void init(void *state, const void *settings, struct world *world)
+{
+    struct budgets *budgets = state;
+    *budgets = (struct budgets){world};
+    FOR_EACH (budget, world_scenario(world)->objects->budgets)
+        vec_push(&budgets->statuses, (struct budget_status){budget});
+}
+
+static void stop(void *state)
+{
+    struct budgets *budgets = state;
+    FOR_EACH (status, budgets->statuses)
+        vec_free(&status->controllers);
+    vec_free(&budgets->statuses);
+    vec_free(&budgets->by_spec);
+}
+
+static const struct budget_list *covering(struct budgets *budgets, const struct pod_spec *spec)
+{
+    vec_cover(&budgets->by_spec, spec->index);
+    struct budget_list **known = &budgets->by_spec.items[spec->index];
+    if (!*known) {
+        VEC(struct budget_status *) found = {0};
+        FOR_EACH (status, budgets->statuses)
+            if (status->budget->namespace == spec->namespace &&
+                selector_matches(&status->budget->selector, spec->labels))
+                vec_push(&found, status);
+        *known = arena_new(world_arena(budgets->world), struct budget_list, 1);
+        arena_keep(world_arena(budgets->world), &(*known)->all, &found);
+    }
+    return *known;
+}
+
+static int32_t *allowance_of(const struct budgets *budgets, const struct budget_status *status)
+{
+    return &world_cluster(budgets->world)->disruptions_allowed[status - budgets->statuses.items];
+}
+
+/* 0 if a pod's controller has no replicas to ask about, which makes the real budget allow nothing. */
+static int64_t expected_pods(const struct budget_status *status)
+{
+    if (status->budget->min_available.present && !status->budget->min_available.is_percent)
+        return status->pods;
+    int64_t expected = status->lone_replicas;
+    FOR_EACH (covered, status->controllers) {
+        if (!controller_has_replicas(covered->controller->spec))
+            return 0;
+        expected += covered->controller->replicas;
+    }
+    return expected;
+}
+
+static void settle(struct budgets *budgets, struct budget_status *status)
+{
+    const struct budget *budget = status->budget;
+    if (!budget_has_rule(budget))
+        return;
+    budgets->version++;
+    int64_t expected = expected_pods(status);
+    status->desired = budget->min_available.present
+                          ? int_or_percent_rounded_up(budget->min_available, expected)
+                          : MAX(expected - int_or_percent_rounded_up(budget->max_unavailable, expected), 0);
+    *allowance_of(budgets, status) = expected ? (int32_t)MAX(status->healthy - status->desired, 0) : 0;
+}
+
+static void count_controller(struct budget_status *status, const struct controller *controller, int change)
+{
+    size_t at = 0;
+    while (at < status->controllers.count && status->controllers.items[at].controller != controller)
+        at++;
+    if (at == status->controllers.count)
+        vec_push(&status->controllers, (struct covered_controller){controller});
+    if (!(status->controllers.items[at].pods += change))
+        vec_erase(&status->controllers, at);
+}
+
+static void pod_changed(void *state, const struct pod_instance *instance, enum pod_event event)
+{
+    struct budgets *budgets = state;
+    if (!budgets->statuses.count)
+        return;
+    FOR_EACH (item, covering(budgets, instance_pod(instance)->spec)->all) {
+        struct budget_status *status = *item;
+        status->pods += contribution_change(instance, CONDITION_EXISTS);
+        status->healthy += contribution_change(instance, CONDITION_READY);
+        status->lone_replicas += contribution_change(instance, CONDITION_WANTED);
+        if (instance->member && contribution_change(instance, CONDITION_EXISTS))
+            count_controller(status, instance->member->controller, contribution_change(instance, CONDITION_EXISTS));
+        settle(budgets, status);
+    }
+}
+
+static void replicas_changed(void *state)
+{
+    struct budgets *budgets = state;
+    FOR_EACH (status, budgets->statuses)
+        settle(budgets, status);
+}
+
+bool budgets_allow_eviction(struct budgets *budgets, const struct pod_instance *instance, GString *why)
+{
+    const struct budget_list *list = covering(budgets, instance_pod(instance)->spec);
+    if (!list->all.count)
+        return true;
+    const struct budget_status *status = list->all.items[0];
+    const struct budget *budget = status->budget;
+    if (list->all.count > 1) {
+        if (why)
+            g_string_append_printf(
+                why, "the budgets %s/%s and %s both cover the pod %s, and Kubernetes evicts no such pod",
+                budget->namespace, budget->name, list->all.items[1]->budget->name, instance_pod(instance)->name);
+        return false;
+    }
+    bool is_free = !instance->is_ready &&
+                   (budget->always_evicts_unhealthy || (status->healthy >= status->desired && status->desired > 0));
+    if (is_free || *allowance_of(budgets, status) > 0)
+        return true;
+    if (why)
+        g_string_append_printf(why, "the budget %s/%s does not let the pod %s go: %s", budget->namespace, budget->name,
+                               instance_pod(instance)->name,
+                               !budget_has_rule(budget) ? "its status allows no disruption"
+                               : expected_pods(status)  ? FORMAT("it needs %" PRId64 " healthy pods and has %" PRId64,
+                                                                 status->desired, status->healthy)
+                                                        : "its pods' owners have no number of replicas");
+    return false;
+}
+
+bool budgets_cover(struct budgets *budgets, const struct pod_spec *spec)
+{
+    return covering(budgets, spec)->all.count;
+}
+
+bool budgets_allow_disruption(struct budgets *budgets, const struct pod_spec *spec)
+{
+    FOR_EACH (status, covering(budgets, spec)->all)
+        if (*allowance_of(budgets, *status) <= 0)
+            return false;
+    return true;
+}
+
+uint64_t budgets_version(const struct budgets *budgets)
+{
+    return budgets->version;
+}
+
+static void read_budget(struct read_context *in, struct objects *objects, const struct doc *object)
+{
+    vec_push(&objects->budgets, budget_read(in, object));
+}
+
+static const struct object_kind kinds[] = {
+    {"PodDisruptionBudget", .read = read_budget},
+    {0},
+};
+
+const struct module module_budgets = {
+    .name = "budgets",
+    .kinds = kinds,
+    .state_size = sizeof(struct budgets),
+    .init = init,
+    .pod_changed = pod_changed,
+    .replicas_changed = replicas_changed,
+    .stop = stop,
+};
+
+struct budgets *budgets_of(const struct world *world)
+{
+    return world_module_state(world, &module_budgets);
+}

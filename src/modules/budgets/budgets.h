@@ -1,0 +1,20 @@
+/* PodDisruptionBudgets, kept up to date for preemption and for evictions. */
+#pragma once
+
+#include "world/world.h"
+
+struct budgets;
+
+struct budgets *budgets_of(const struct world *world);
+
+/* Rises whenever a budget is worked out again. */
+uint64_t budgets_version(const struct budgets *budgets);
+
+/* Whether the eviction API would let this running pod go. If it would not, and `why` is not NULL, this appends to `why`
+ * which budget stands in the way. */
+bool budgets_allow_eviction(struct budgets *budgets, const struct pod_instance *instance, GString *why);
+
+/* Whether any budget selects pods of this spec. */
+bool budgets_cover(struct budgets *budgets, const struct pod_spec *spec);
+/* Whether every budget that selects such pods allows a disruption. */
+bool budgets_allow_disruption(struct budgets *budgets, const struct pod_spec *spec);

@@ -1,0 +1,159 @@
+/* The main loop of the cluster autoscaler 1.34. Mirrors cluster-autoscaler/core/static_autoscaler.go, RunOnce. A
+ * scan is skipped when nothing has changed since the last one. */
+#include "modules/cluster_autoscaler/autoscaler.h"
+
+enum { UNREADY_NODES_BORNE = 3, UNREADY_PERCENT_BORNE = 45 };
+
+static bool configure(const struct module_loading *loading, void *settings)
+{
+    return loading->scenario->node_autoscaling.is_on;
+}
+
+static void init(void *state, const void *settings, struct world *world)
+{
+    const struct scenario *scenario = world_scenario(world);
+    *(struct cluster_autoscaler *)state =
+        (struct cluster_autoscaler){world, settings, budgets_of(world), drains_of(world),
+                                    snapshot_create(world, scenario->config, scenario->node_autoscaling.min_priority)};
+}
+
+static void stop(void *state)
+{
+    struct cluster_autoscaler *autoscaler = state;
+    snapshot_destroy(autoscaler->snapshot);
+    vec_free(&autoscaler->waiting);
+    vec_free(&autoscaler->files);
+    vec_free(&autoscaler->booting);
+    vec_free(&autoscaler->leaving);
+    map_free(&autoscaler->misfits);
+}
+
+struct cluster_snapshot *autoscaler_snapshot(struct cluster_autoscaler *autoscaler)
+{
+    if (!autoscaler->snapshot_is_current)
+        snapshot_reset(autoscaler->snapshot);
+    autoscaler->snapshot_is_current = true;
+    return autoscaler->snapshot;
+}
+
+static bool is_healthy(struct world *world)
+{
+    size_t unready = 0, nodes = 0;
+    for (size_t i = 0; world_failed_nodes(world) > UNREADY_NODES_BORNE && i < world_machines(world).count; i++) {
+        unready += world_machines(world).items[i]->unreachable_effects != 0;
+        nodes += world_machines(world).items[i]->exists;
+    }
+    if (unready <= UNREADY_NODES_BORNE || 100 * unready <= UNREADY_PERCENT_BORNE * nodes)
+        return true;
+    warnings_add_once(world_warnings(world), "unhealthy",
+                      "at %g s %zu of the %zu nodes are not Ready, so the autoscaler stops",
+                      to_seconds(world_now_us(world)), unready, nodes);
+    return false;
+}
+
+static bool is_in_endless_loop(const struct cluster_autoscaler *autoscaler)
+{
+    return loop_is_endless(&autoscaler->reversals, world_progress(autoscaler->world), LOOP_OF_NODE_SCALING,
+                           world_now_us(autoscaler->world));
+}
+
+static void note_reversal(struct cluster_autoscaler *autoscaler)
+{
+    struct world *world = autoscaler->world;
+    if (loop_guard_repeats(&autoscaler->scale_downs, world_progress(world)))
+        loop_guard_count(&autoscaler->reversals, world_progress(world));
+    autoscaler->scale_downs = (struct loop_guard){0};
+    if (is_in_endless_loop(autoscaler))
+        warnings_add_once(world_warnings(world), "reversals",
+                          "by %g s the autoscaler has removed nodes and added them again %u times while nothing else "
+                          "happened: the scheduler does not place the evicted pods as it expects",
+                          to_seconds(world_now_us(world)), (unsigned)autoscaler->reversals.repeats);
+}
+
+/* After the window nothing that it saves is counted. Without one it goes on until the cluster has settled. */
+static bool may_scale_down(const struct cluster_autoscaler *autoscaler)
+{
+    int64_t end_us = scenario_sources_end_us(world_scenario(autoscaler->world));
+    return autoscaler->rules->scales_down &&
+           (end_us ? world_now_us(autoscaler->world) <= end_us : !is_in_endless_loop(autoscaler));
+}
+
+static void on_loop(struct world *world, struct timer *timer)
+{
+    struct cluster_autoscaler *autoscaler = TIMER_OWNER(timer, struct cluster_autoscaler, loop);
+    autoscaler->last_loop_us = world_now_us(world);
+    autoscaler->snapshot_is_current = false;
+    if (!is_healthy(world))
+        return;
+    if (scale_up(autoscaler)) {
+        autoscaler->no_scale_down_until_us =
+            MAX(autoscaler->no_scale_down_until_us, world_now_us(world) + MAX(autoscaler->rules->after_add_us, 1));
+        note_reversal(autoscaler);
+    }
+    if (may_scale_down(autoscaler))
+        scale_down(autoscaler);
+}
+
+void autoscaler_wake(struct cluster_autoscaler *autoscaler, int64_t time_us)
+{
+    int64_t scan_us = autoscaler->rules->scan_us;
+    if (timer_is_set(&autoscaler->loop) && autoscaler->loop_us <= time_us)
+        return;
+    time_us = (MAX(time_us, autoscaler->last_loop_us + 1) + scan_us - 1) / scan_us * scan_us;
+    if (timer_is_set(&autoscaler->loop) && autoscaler->loop_us <= time_us)
+        return;
+    autoscaler->loop_us = time_us;
+    world_set_timer(autoscaler->world, &autoscaler->loop, time_us, EVENT_TIMER, on_loop);
+}
+
+/* A change at the very time of a scan may come after it, from the scheduler. */
+static void note_change(struct cluster_autoscaler *autoscaler)
+{
+    autoscaler->changes++;
+    autoscaler_wake(autoscaler, world_now_us(autoscaler->world) + world_is_scheduling(autoscaler->world));
+}
+
+static void pod_changed(void *state, const struct pod_instance *instance, enum pod_event event)
+{
+    struct cluster_autoscaler *autoscaler = state;
+    const struct pod *pod = instance_pod(instance);
+    if (event == POD_EVENT_SUBMITTED && pod->priority >= autoscaler->rules->min_priority && !pod->pinned)
+        vec_push(&autoscaler->waiting, (struct waiting_pod){instance_of(pod), pod->submission});
+    note_change(autoscaler);
+}
+
+static void machine_changed(void *state, const struct machine *machine)
+{
+    struct cluster_autoscaler *autoscaler = state;
+    struct world *world = autoscaler->world;
+    size_t id = machine->node->id;
+    if (id == autoscaler->files.count)
+        vec_push(&autoscaler->files,
+                 arena_copy(world_arena(world),
+                            &(struct node_file){autoscaler, world_machines(world).items[id], TIME_NEVER},
+                            sizeof(struct node_file)));
+    struct node_file *file = autoscaler->files.items[id];
+    if (machine->is_booting)
+        vec_push(&autoscaler->booting, file);
+    for (size_t i = autoscaler->booting.count; !machine->is_booting && i--;)
+        if (autoscaler->booting.items[i] == file)
+            vec_erase(&autoscaler->booting, i);
+    if (!machine->exists)
+        removal_forget(file);
+    autoscaler->last_join_us = MAX(autoscaler->last_join_us, machine->up_since_us);
+    note_change(autoscaler);
+}
+
+/* The metrics nodes_added and nodes_removed are core ones, since any node autoscaler can log a scale-up. */
+const struct module module_cluster_autoscaler = {
+    .name = "cluster_autoscaler",
+    .keys = autoscaler_keys,
+    .settings_size = sizeof(struct autoscaler_settings),
+    .read_cluster = autoscaler_read_settings,
+    .configure = configure,
+    .state_size = sizeof(struct cluster_autoscaler),
+    .init = init,
+    .pod_changed = pod_changed,
+    .machine_changed = machine_changed,
+    .stop = stop,
+};

@@ -1,0 +1,61 @@
+/* Chooses among the ways to grow. */
+
+#include "modules/cluster_autoscaler/autoscaler.h"
+
+#include <math.h>
+
+static double waste_of(const struct scale_option *option)
+{
+    double millicpu = 0, bytes = 0, asked_millicpu = 0, asked_bytes = 0;
+    FOR_EACH (pattern, option->patterns) {
+        millicpu += (double)(node_spec_allocatable(*pattern, RESOURCE_CPU) + (*pattern)->reserved_millicpu);
+        bytes += (double)(node_spec_allocatable(*pattern, RESOURCE_MEMORY) + (*pattern)->reserved_bytes);
+    }
+    FOR_EACH (helped, option->pods) {
+        asked_millicpu += (double)instance_pod(helped->pod->instance)->requests.cpu.amount;
+        asked_bytes += (double)instance_pod(helped->pod->instance)->requests.memory.amount;
+    }
+    return (millicpu - asked_millicpu) / MAX(millicpu, 1) + (bytes - asked_bytes) / MAX(bytes, 1);
+}
+
+/* The lowest is best. */
+static double cost_of(const struct cluster_autoscaler *autoscaler, enum expander expander,
+                      const struct scale_option *option)
+{
+    const struct world *world = autoscaler->world;
+    const struct scenario *scenario = world_scenario(world);
+    switch (expander) {
+    case EXPANDER_LEAST_WASTE:
+        return waste_of(option);
+    case EXPANDER_MOST_PODS:
+        return -(double)option->pods.count;
+    case EXPANDER_LEAST_NODES:
+        return (double)option->patterns.count;
+    case EXPANDER_PRIORITY:
+        return -(double)autoscaler->rules->priorities[option->pool - scenario->fleet->pools.items];
+    case EXPANDER_PRICE:
+        return fleet_price_of(scenario->fleet, option->patterns.items[0]) * (double)option->patterns.count /
+               (double)option->pods.count;
+    default:
+        return hash_fraction(hash_text(
+            hash_mix(hash_text(world_seed(world), "expander"), (uint64_t)world_now_us(world)), option->pool->name));
+    }
+}
+
+static bool is_better(const struct cluster_autoscaler *autoscaler, const struct scale_option *option,
+                      const struct scale_option *other)
+{
+    FOR_EACH (expander, autoscaler->rules->expanders)
+        if (cost_of(autoscaler, *expander, option) != cost_of(autoscaler, *expander, other))
+            return cost_of(autoscaler, *expander, option) < cost_of(autoscaler, *expander, other);
+    return cost_of(autoscaler, EXPANDER_RANDOM, option) < cost_of(autoscaler, EXPANDER_RANDOM, other);
+}
+
+const struct scale_option *expanders_choose(const struct cluster_autoscaler *autoscaler,
+                                            const struct scale_option *options, size_t count)
+{
+    const struct scale_option *best = NULL;
+    for (size_t i = 0; i < count; i++)
+        best = !best || is_better(autoscaler, &options[i], best) ? &options[i] : best;
+    return best;
+}

@@ -1,0 +1,83 @@
+/* Takes an unneeded node away: a taint, a pause, evictions, and the machine's deletion. */
+
+#include "modules/cluster_autoscaler/autoscaler.h"
+
+#define PAUSE_US (5 * SECOND_US)
+#define EVICTION_PATIENCE_US (2 * MINUTE_US)
+#define LONGEST_GRACE_US (600 * SECOND_US)
+
+void removal_forget(struct node_file *file)
+{
+    struct cluster_autoscaler *autoscaler = file->autoscaler;
+    for (size_t i = autoscaler->leaving.count; i--;)
+        if (autoscaler->leaving.items[i] == file)
+            vec_erase(&autoscaler->leaving, i);
+    *file = (struct node_file){autoscaler, file->machine, TIME_NEVER};
+}
+
+static void give_up(struct node_file *file)
+{
+    struct cluster_autoscaler *autoscaler = file->autoscaler;
+    struct world *world = autoscaler->world;
+    world_taint_node(world, file->machine, world_scenario(world)->catalog->known.to_be_deleted, 0);
+    world_taint_node(world, file->machine, world_scenario(world)->catalog->known.deletion_candidate, 0);
+    world_uncordon_node(world, file->machine);
+    removal_forget(file);
+    loop_guard_count(&autoscaler->reversals, world_progress(world));
+    autoscaler->no_scale_down_until_us =
+        MAX(autoscaler->no_scale_down_until_us, world_now_us(world) + autoscaler->rules->after_failure_us);
+}
+
+static void on_drained(struct world *world, struct timer *timer)
+{
+    struct node_file *file = TIMER_OWNER(timer, struct node_file, step);
+    struct machine *machine = file->machine;
+    if (file->removal == STAYING)
+        return;
+    if (!machine->cordoned_until_us) {
+        give_up(file);
+        return;
+    }
+    int64_t size = (int64_t)world_pool_size(world, machine->pool).nodes;
+    world_log(world,
+              (struct logged_event){&logged_scale_down, machine->pool->name, size, size - 1, machine->node->name});
+    world_remove_node(world, machine);
+}
+
+static void on_deadline(struct world *world, struct timer *timer)
+{
+    struct node_file *file = TIMER_OWNER(timer, struct node_file, deadline);
+    if (drains_are_refused(file->autoscaler->drains, file->machine))
+        give_up(file);
+}
+
+/* Nobody waits for the pods of a dead node. */
+static void on_pause_over(struct world *world, struct timer *timer)
+{
+    struct node_file *file = TIMER_OWNER(timer, struct node_file, step);
+    if (file->removal == LEAVING_EMPTY || file->machine->failed) {
+        instance_array instances = machine_pods(file->machine);
+        FOR_EACH (instance, instances)
+            if (!instance_pod(*instance)->spec->is_node_agent && (*instance)->phase == PHASE_RUNNING)
+                world_remove_pod(world, *instance, (*instance)->is_halted ? OUTCOME_LOST : OUTCOME_EVICTED);
+        vec_free(&instances);
+        on_drained(world, timer);
+        return;
+    }
+    drains_order(file->autoscaler->drains, file->machine,
+                 (struct drain_order){TIME_NEVER, timer, on_drained, LONGEST_GRACE_US});
+    world_set_timer(world, &file->deadline, world_now_us(world) + EVICTION_PATIENCE_US, EVENT_TIMER, on_deadline);
+}
+
+void removal_begin(struct node_file *file, bool drains)
+{
+    struct cluster_autoscaler *autoscaler = file->autoscaler;
+    struct world *world = autoscaler->world;
+    file->removal = drains ? LEAVING_DRAINED : LEAVING_EMPTY;
+    vec_push(&autoscaler->leaving, file);
+    loop_guard_count(&autoscaler->scale_downs, world_progress(world));
+    autoscaler->last_removal_us = world_now_us(world);
+    world_taint_node(world, file->machine, world_scenario(world)->catalog->known.to_be_deleted, EFFECT_NO_SCHEDULE);
+    world_cordon_node(world, file->machine, TIME_NEVER, false);
+    world_set_timer(world, &file->step, world_now_us(world) + PAUSE_US, EVENT_TIMER, on_pause_over);
+}

@@ -1,0 +1,144 @@
+/* Finds a DeschedulerPolicy, and reads its limits and its profiles. */
+
+#include "modules/descheduler/policy/policy.h"
+#include "config/config.h"
+#include "readers/load_context.h"
+#include "text/doc_reader.h"
+
+typedef VEC(struct strategy) strategy_array;
+
+struct search {
+    struct arena *arena;
+    const struct doc *found;
+};
+
+static void look_at(void *context, const struct doc *doc, struct error *err)
+{
+    struct search *search = context;
+    if (doc_text_is(doc, "kind", "DeschedulerPolicy") && search->found)
+        error_at(err, doc->where, "keep one to a file", "this is a second DeschedulerPolicy");
+    else if (doc_text_is(doc, "kind", "DeschedulerPolicy"))
+        search->found = doc_copy(search->arena, doc);
+    config_map_read_each(doc, "DeschedulerPolicy", look_at, search, err);
+}
+
+struct file_reading {
+    struct search search;
+    struct error *err;
+};
+
+static void read_file(void *context, struct source *source)
+{
+    struct file_reading *reading = context;
+    doc_read_each(source, look_at, &reading->search, reading->err);
+}
+
+/* The setting is a path, or the policy itself. */
+static const struct doc *find_policy(struct read_context *in, const struct doc *setting, struct scenario *scenario)
+{
+    if (setting->kind == DOC_MAP)
+        return setting;
+    struct file_reading reading = {{&in->catalog->arena}, in->err};
+    struct provenance provenance = {0};
+    read_path(in, setting, &provenance, read_file, &reading);
+    vec_append(&scenario->inputs, provenance.files);
+    provenance_free(&provenance);
+    if (!reading.search.found)
+        error_at(in->err, setting->where,
+                 "it needs a document with kind: DeschedulerPolicy, or a ConfigMap that holds one",
+                 "there is no descheduler policy in '%s'", setting->text);
+    return reading.search.found;
+}
+
+static const struct doc *arguments_for(const struct doc *profile, const char *plugin)
+{
+    return doc_get(entry_find(doc_get(profile, "pluginConfig"), plugin), "args");
+}
+
+static void check_profile(const struct doc *profile, struct error *err)
+{
+    field_strict_map(profile, NAMES("name", "pluginConfig", "plugins"), err);
+    DOC_EACH (point, field_strict_map(
+                         doc_get(profile, "plugins"),
+                         NAMES("deschedule", "balance", "filter", "preEvictionFilter", "preevictionfilter"), err)) {
+        field_strict_map(point, NAMES("enabled", "disabled"), err);
+        DOC_EACH (name, g_str_has_suffix(point->key, "ilter") ? field_list(doc_get(point, "enabled"), err) : NULL)
+            field_choice(name, 0, NAMES("DefaultEvictor"), err);
+    }
+    DOC_EACH (entry, field_list(doc_get(profile, "pluginConfig"), err))
+        if (!doc_text_is(field_strict_map(entry, NAMES("name", "args"), err), "name", "DefaultEvictor"))
+            field_choice(field_required(entry, "name", err), 0, strategy_names, err);
+}
+
+static void read_point(struct read_context *in, const struct scenario *scenario, const struct doc *profile,
+                       bool balances, strategy_array *strategies)
+{
+    const struct evictor *evictor = evictor_read(in, scenario->objects, arguments_for(profile, "DefaultEvictor"));
+    DOC_EACH (name, field_list(doc_at(profile, balances ? "plugins.balance.enabled" : "plugins.deschedule.enabled"),
+                               in->err)) {
+        enum strategy_kind kind = (enum strategy_kind)field_choice(name, 0, strategy_names, in->err);
+        if (balances != (kind >= FIRST_BALANCING_STRATEGY))
+            error_at(in->err, name->where, FORMAT("enable it under %s", balances ? "deschedule" : "balance"),
+                     "%s is not a %s plugin", strategy_names[kind], balances ? "balance" : "deschedule");
+        if (kind == STRATEGY_RESTARTS || kind == STRATEGY_FAILED_PODS) {
+            warnings_add_once(in->warnings, strategy_names[kind],
+                              "%s: %s is not modelled, and evicts nothing: no container fails here", PLACE(name->where),
+                              strategy_names[kind]);
+            continue;
+        }
+        vec_push(strategies, strategy_read(in, kind, arguments_for(profile, strategy_names[kind]), name->where));
+        vec_last(strategies).evictor = evictor;
+    }
+}
+
+static int64_t read_limit(const struct doc *policy, const char *key, struct error *err)
+{
+    return field_integer(doc_get(policy, key), INT64_MAX, 0, INT64_MAX, err);
+}
+
+static void read_policy(struct read_context *in, const struct doc *policy, const struct scenario *scenario,
+                        struct descheduler_settings *rules)
+{
+    if (field_choice(doc_get(policy, "apiVersion"), 0, NAMES("descheduler/v1alpha2", "descheduler/v1alpha1"), in->err))
+        policy = policy_from_v1alpha1(in, policy);
+    field_strict_map(policy,
+                     NAMES("apiVersion", "kind", "profiles", "nodeSelector", "maxNoOfPodsToEvictPerNode",
+                           "maxNoOfPodsToEvictPerNamespace", "maxNoOfPodsToEvictTotal", "gracePeriodSeconds",
+                           "metricsProviders", "metricsCollector", "evictionFailureEventNotification"),
+                     in->err);
+    rules->nodes = selector_read_text(in, doc_get(policy, "nodeSelector"));
+    rules->most_per_node = read_limit(policy, "maxNoOfPodsToEvictPerNode", in->err);
+    rules->most_per_namespace = read_limit(policy, "maxNoOfPodsToEvictPerNamespace", in->err);
+    rules->most_in_all = read_limit(policy, "maxNoOfPodsToEvictTotal", in->err);
+    rules->grace_us = field_integer(doc_get(policy, "gracePeriodSeconds"), -1, 0, INT32_MAX, in->err);
+    rules->grace_us *= rules->grace_us > 0 ? SECOND_US : 1;
+    DOC_EACH (profile, field_list(doc_get(policy, "profiles"), in->err))
+        check_profile(profile, in->err);
+    strategy_array strategies = {0};
+    for (int balances = 0; balances < 2; balances++)
+        DOC_EACH (profile, failed(in->err) ? NULL : doc_get(policy, "profiles"))
+            read_point(in, scenario, profile, balances, &strategies);
+    if (!strategies.count)
+        warnings_add(in->warnings, "%s: the descheduler's policy enables no strategy that can evict",
+                     policy->where.file);
+    arena_keep(&in->catalog->arena, &rules->strategies, &strategies);
+}
+
+static const struct scheduler_config *make_fit_config(struct read_context *in)
+{
+    static const char text[] =
+        "{apiVersion: " CONFIG_GROUP "v1, kind: KubeSchedulerConfiguration, profiles: [{plugins: {multiPoint: {"
+        "disabled: [{name: '*'}], enabled: [{name: PrioritySort}, {name: DefaultBinder}, {name: NodeUnschedulable}, "
+        "{name: TaintToleration}, {name: NodeAffinity}, {name: NodeResourcesFit}, {name: InterPodAffinity}]}}}]}";
+    struct config_request request = {doc_read_text(text, (struct where){"nodeFit", 0}, &in->catalog->arena, in->err)};
+    return failed(in->err) ? NULL : config_resolve(in, &request, &(const struct doc *){0});
+}
+
+void descheduler_read_policy(const struct module_loading *loading, struct descheduler_settings *rules)
+{
+    struct read_context *in = loading->in;
+    const struct doc *policy = find_policy(in, doc_at(loading->document, "descheduler.policy"), loading->scenario);
+    if (!failed(in->err))
+        read_policy(in, policy, loading->scenario, rules);
+    rules->fit = make_fit_config(in);
+}

@@ -1,0 +1,69 @@
+/* A DeschedulerPolicy, resolved, and when it runs. */
+#pragma once
+
+#include "modules/module.h"
+
+/* Those that deschedule come before those that balance. */
+enum strategy_kind {
+    STRATEGY_POD_LIFE_TIME,
+    STRATEGY_NODE_AFFINITY,
+    STRATEGY_NODE_TAINTS,
+    STRATEGY_ANTI_AFFINITY,
+    STRATEGY_RESTARTS,
+    STRATEGY_FAILED_PODS,
+    STRATEGY_DUPLICATES,
+    STRATEGY_LOW_UTILIZATION,
+    STRATEGY_HIGH_UTILIZATION,
+    STRATEGY_TOPOLOGY_SPREAD,
+    STRATEGY_KINDS,
+    FIRST_BALANCING_STRATEGY = STRATEGY_DUPLICATES,
+};
+
+/* The DefaultEvictor. */
+struct evictor {
+    bool takes_local_storage, takes_daemons, takes_critical;
+    bool spares_claims, spares_unbudgeted, needs_fit;
+    int32_t priority_threshold;
+    int64_t least_replicas, least_age_us;
+    struct selector labels;
+    struct selector nodes; /* On which it looks for a fit. */
+};
+
+/* Percentages of allocatable, by resource. */
+struct utilization_bounds {
+    uint64_t resources; /* Those that have thresholds, as bits. */
+    double low[RESOURCE_LIMIT], high[RESOURCE_LIMIT];
+    bool are_deviations, is_measured, takes_only_users;
+    int64_t least_nodes, most_per_node;
+};
+
+struct strategy {
+    enum strategy_kind kind;
+    const char *name;
+    const struct evictor *evictor;
+    symbol_list included_namespaces, excluded_namespaces;
+    struct selector labels;
+
+    /* Each kind reads its own. */
+    struct utilization_bounds utilization;
+    symbol_list excluded_owner_kinds;
+    bool takes_hard, takes_soft; /* Of constraints, affinities and taints. */
+    bool checks_fit;
+    symbol_list included_taints, excluded_taints;
+    int64_t max_lifetime_us;
+    bool takes_running, takes_starting;
+};
+
+/* The table of keys in descheduler.c says what the first members mean. */
+struct descheduler_settings {
+    bool is_enabled, has_baseline;
+    int64_t start_us, interval_us; /* The second is TIME_NEVER for a single pass. */
+    struct selector nodes;
+    int64_t most_per_node, most_per_namespace, most_in_all; /* Evictions in one pass. */
+    int64_t grace_us;                                       /* -1 leaves each pod its own. */
+    LIST(struct strategy) strategies;                       /* In the order in which they run. */
+    const struct scheduler_config *fit;                     /* The filters behind nodeFit. */
+};
+
+/* policy/policy.c: fills in the rest of the settings from the scenario's `descheduler.policy`. */
+void descheduler_read_policy(const struct module_loading *loading, struct descheduler_settings *rules);

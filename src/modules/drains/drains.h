@@ -1,0 +1,23 @@
+/* Drains of nodes, as `kubectl drain --ignore-daemonsets --force` makes them after the cordon. Whoever cordons a node
+ * may ask for one, and an uncordon calls it off. */
+#pragma once
+
+#include "world/world.h"
+
+struct drains;
+
+struct drains *drains_of(const struct world *world);
+
+/* The terms of a drain, for a module that waits for it. */
+struct drain_order {
+    int64_t force_us;    /* From this time on the budgets are ignored. */
+    struct timer *timer; /* Fires when the drain ends, in whatever way. */
+    timer_handler *fire;
+    int64_t longest_grace_us; /* 0 leaves each pod its own grace period. */
+};
+
+/* Cordons and drains the machine. */
+void drains_order(struct drains *drains, struct machine *machine, struct drain_order order);
+
+/* Whether the machine's drain has pods left that it could not evict. */
+bool drains_are_refused(const struct drains *drains, const struct machine *machine);

@@ -1,0 +1,91 @@
+#include "modules/events/upgrade.h"
+
+#include "modules/drains/drains.h"
+
+struct upgrade {
+    struct world *world;
+    const struct upgrade_plan *plan;
+    machine_list machines;
+    size_t taken, done;
+    int64_t started_us;
+};
+
+/* Works on one node after another. */
+struct lane {
+    struct upgrade *upgrade;
+    struct machine *machine;
+    struct timer timer;
+};
+
+static void take_next(struct world *world, struct lane *lane);
+
+static struct lane *lane_of(struct timer *timer)
+{
+    return TIMER_OWNER(timer, struct lane, timer);
+}
+
+static void on_restarted(struct world *world, struct timer *timer)
+{
+    struct lane *lane = lane_of(timer);
+    if (lane->machine->exists)
+        world_uncordon_node(world, lane->machine);
+    lane->upgrade->done++;
+    take_next(world, lane);
+}
+
+static void on_drained(struct world *world, struct timer *timer)
+{
+    struct lane *lane = lane_of(timer);
+    const struct upgrade_plan *plan = lane->upgrade->plan;
+    int64_t until_us = time_after(world_now_us(world), plan->surges ? 0 : plan->downtime_us);
+    if (lane->machine->exists && plan->surges)
+        world_remove_node(world, lane->machine);
+    else if (lane->machine->exists)
+        world_fail_node(world, lane->machine, until_us);
+    world_set_timer(world, timer, until_us, EVENT_TIMER, on_restarted);
+}
+
+static void on_ready_to_drain(struct world *world, struct timer *timer)
+{
+    struct lane *lane = lane_of(timer);
+    const struct upgrade *upgrade = lane->upgrade;
+    const struct node *node = lane->machine->node;
+    if (!lane->machine->exists) {
+        on_restarted(world, timer);
+        return;
+    }
+    world_note_progress(world);
+    if (upgrade->plan->surges)
+        world_add_node_like(world, node->spec, node->name);
+    drains_order(drains_of(world), lane->machine,
+                 (struct drain_order){time_after(world_now_us(world), upgrade->plan->timeout_us), timer, on_drained});
+}
+
+static void take_next(struct world *world, struct lane *lane)
+{
+    struct upgrade *upgrade = lane->upgrade;
+    if (upgrade->taken == upgrade->machines.count)
+        return;
+    lane->machine = upgrade->machines.items[upgrade->taken++];
+    world_set_timer(world, &lane->timer,
+                    time_after(world_now_us(world), upgrade->plan->surges ? upgrade->plan->downtime_us : 0),
+                    EVENT_TIMER, on_ready_to_drain);
+}
+
+struct upgrade *upgrade_start(struct world *world, const struct upgrade_plan *plan, machine_list machines)
+{
+    struct upgrade *upgrade =
+        arena_copy(world_arena(world), &(struct upgrade){world, plan, machines, .started_us = world_now_us(world)},
+                   sizeof *upgrade);
+    for (size_t i = 0; i < MIN(plan->parallel, machines.count); i++)
+        take_next(world, arena_copy(world_arena(world), &(struct lane){upgrade}, sizeof(struct lane)));
+    return upgrade;
+}
+
+void upgrade_finish(const struct upgrade *upgrade)
+{
+    if (upgrade->done < upgrade->machines.count)
+        warnings_add(world_warnings(upgrade->world),
+                     "the upgrade that began at %g s had done %zu of its %zu nodes when the run ended",
+                     to_seconds(upgrade->started_us), upgrade->done, upgrade->machines.count);
+}

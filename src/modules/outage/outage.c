@@ -1,0 +1,292 @@
+/* The outage module fails the nodes of the scenario's `outage`, follows the workloads through it, and judges at the
+ * deadline which of them are still short of replicas, and why. */
+
+#include <math.h>
+
+#include "modules/cluster_snapshot.h"
+#include "modules/events/events.h"
+#include "modules/node_lifecycle/node_lifecycle.h"
+#include "modules/workloads/controller.h"
+
+struct outage {
+    int64_t at_us, recover_within_us;
+    struct action action;
+};
+
+struct affected_workload {
+    const char *workload;
+    bool is_service;
+    int64_t wanted, serving, since_us; /* Of a service. */
+    bool was_hit, has_regained;
+    int64_t fewest_up, short_us;
+    struct shortfall result;
+};
+
+struct outage_analysis {
+    struct world *world;
+    const struct outage *outage;
+    VEC(struct affected_workload) affected_workloads;
+    struct map numbers;
+    struct timer deadline;
+};
+
+static struct affected_workload *affected_workload_called(struct outage_analysis *analysis, const char *workload)
+{
+    size_t number = map_number(&analysis->numbers, (uintptr_t)workload);
+    if (number == analysis->affected_workloads.count)
+        vec_push(&analysis->affected_workloads, (struct affected_workload){workload, .fewest_up = INT64_MAX});
+    return &analysis->affected_workloads.items[number];
+}
+
+static const char *workload_of(const struct pod_instance *instance)
+{
+    const struct pod_spec *spec = instance_pod(instance)->spec;
+    return instance->service  ? instance->service
+           : instance->member ? instance->member->controller->spec->workload
+           : spec->workload   ? spec->workload
+                              : spec->namespace;
+}
+
+/* Only the state at the end of an instant counts. */
+static void settle(const struct outage_analysis *analysis, struct affected_workload *affected, int64_t now_us)
+{
+    int64_t from_us = MAX(affected->since_us, analysis->outage->at_us);
+    if (now_us > from_us && affected->serving < affected->wanted) {
+        affected->short_us += now_us - from_us;
+        affected->fewest_up = MIN(affected->fewest_up, affected->serving);
+    } else if (now_us > from_us) {
+        affected->has_regained = true;
+    }
+    affected->since_us = now_us;
+}
+
+static void on_pod(void *context, const struct pod_instance *instance, enum pod_event event, int64_t now_us)
+{
+    struct outage_analysis *analysis = context;
+    bool is_hit = now_us >= analysis->outage->at_us &&
+                  (instance->is_halted || (event == POD_EVENT_TERMINATING && instance->outcome == OUTCOME_PREEMPTED));
+    if (instance_pod(instance)->spec->is_node_agent || (!instance->service && !is_hit) ||
+        world_is_finished(analysis->world))
+        return;
+    struct affected_workload *affected = affected_workload_called(analysis, workload_of(instance));
+    settle(analysis, affected, now_us);
+    affected->was_hit |= is_hit;
+    affected->has_regained &= !is_hit || condition_change(instance, CONDITION_SERVING) >= 0;
+    affected->is_service |= instance->service != NULL;
+    affected->wanted += instance->service ? condition_change(instance, CONDITION_WANTED) : 0;
+    affected->serving += instance->service ? condition_change(instance, CONDITION_SERVING) : 0;
+}
+
+static void on_replicas(void *context, symbol service, int64_t change, int64_t now_us)
+{
+    struct affected_workload *affected = affected_workload_called(context, service);
+    settle(context, affected, now_us);
+    affected->is_service = true;
+    affected->wanted += change;
+}
+
+static void init(void *state, const void *settings, struct world *world)
+{
+    *(struct outage_analysis *)state = (struct outage_analysis){world, settings};
+    world_observe(world, (struct observer){state, .pod_changed = on_pod, .replicas_changed = on_replicas});
+}
+
+struct finding_about_pod {
+    enum shortfall_cause cause;
+    const char *reason;
+};
+
+/* Would one more node, of any kind that the cluster has, in a zone that is left, take the pod? */
+static struct finding_about_pod judge_waiting(struct outage_analysis *analysis, struct cluster_snapshot *snapshot,
+                                              const struct pod_instance *instance)
+{
+    struct world *world = analysis->world;
+    struct trial_result nearest = {.reason = "no zone is left for one"};
+    FOR_EACH (pool, world_scenario(world)->fleet->pools) {
+        FOR_EACH (pattern, pool->patterns) {
+            if (world_zone_is_lost(world, node_spec_zone(world_scenario(world)->catalog, *pattern)))
+                continue;
+            struct trial_result result =
+                snapshot_try(snapshot, instance_pod(instance), snapshot_add_node(snapshot, *pattern));
+            snapshot_roll_back(snapshot, 0);
+            if (result.fits)
+                return (struct finding_about_pod){
+                    SHORT_OF_RESOURCES, arena_format(world_arena(world), "no room: %s", instance->queued.wait_reason)};
+            nearest = result.filters_passed >= nearest.filters_passed ? result : nearest;
+        }
+    }
+    return (struct finding_about_pod){
+        SHORT_FOR_GOOD, arena_format(world_arena(world), "a new node would not take it either: %s", nearest.reason)};
+}
+
+static struct finding_about_pod judge_halted(const struct outage_analysis *analysis,
+                                             const struct pod_instance *instance)
+{
+    const struct world *world = analysis->world;
+    const struct pod *pod = instance_pod(instance);
+    const struct toleration *toleration = toleration_for(
+        pod->spec->tolerations, &(struct taint){world_scenario(world)->catalog->known.unreachable,
+                                                world_scenario(world)->catalog->known.empty, EFFECT_NO_EXECUTE});
+    if (instance->is_unmanaged || (!instance->member && !world_scenario(world)->resubmits))
+        return (struct finding_about_pod){SHORT_FOR_GOOD, "no controller replaces it"};
+    if (pod->spec->owner.type == OWNER_STATEFUL_SET && !instance->is_orphan)
+        return (struct finding_about_pod){SHORT_FOR_GOOD,
+                                          "a StatefulSet's pod is replaced only once its dead node is removed"};
+    if (instance->phase == PHASE_TERMINATING)
+        return (struct finding_about_pod){SHORT_NOT};
+    if (toleration && toleration->for_us >= analysis->outage->recover_within_us && toleration->for_us > 5 * MINUTE_US)
+        return (struct finding_about_pod){SHORT_FOR_GOOD, "it tolerates its dead node for longer than that"};
+    if (node_lifecycle_has_paused_evictions(world) &&
+        !(world_machine(world, instance->node)->unreachable_effects & EFFECT_NO_EXECUTE))
+        return (struct finding_about_pod){SHORT_OF_RESOURCES, "so many nodes are down that Kubernetes evicts nothing"};
+    return (struct finding_about_pod){
+        SHORT_OF_TIME, "not yet evicted: that takes about 6 min, and 10 s more for each node of the zone"};
+}
+
+static struct finding_about_pod judge_pod(struct outage_analysis *analysis, struct cluster_snapshot *snapshot,
+                                          struct map *known, const struct pod_instance *instance,
+                                          const struct affected_workload *affected)
+{
+    const struct pod *pod = instance_pod(instance);
+    if (instance->phase >= PHASE_RUNNING && instance->is_halted && !instance->has_successor)
+        return judge_halted(analysis, instance);
+    /* A job's pod that waits its first turn is no casualty. */
+    if (instance->phase != PHASE_WAITING || !instance->queued.wait_reason ||
+        !(affected->is_service || instance->member || pod->instance_number > 1))
+        return (struct finding_about_pod){SHORT_NOT};
+    struct finding_about_pod *finding = map_get(known, pod_class(pod));
+    if (!finding) {
+        map_put(known, pod_class(pod), finding = arena_new(world_arena(analysis->world), struct finding_about_pod, 1));
+        *finding = pod->pinned ? (struct finding_about_pod){SHORT_FOR_GOOD, "it is tied to one node"}
+                               : judge_waiting(analysis, snapshot, instance);
+    }
+    return *finding;
+}
+
+static void judge_pods(struct outage_analysis *analysis)
+{
+    struct cluster_snapshot *snapshot =
+        snapshot_create(analysis->world, world_scenario(analysis->world)->config, INT32_MIN);
+    struct map known = {0};
+    snapshot_reset(snapshot);
+    FOR_EACH (instance, world_pods(analysis->world)) {
+        if ((*instance)->phase == PHASE_GONE || instance_pod(*instance)->spec->is_node_agent ||
+            !map_get(&analysis->numbers, (uintptr_t)workload_of(*instance)))
+            continue;
+        struct affected_workload *affected = affected_workload_called(analysis, workload_of(*instance));
+        struct finding_about_pod finding = judge_pod(analysis, snapshot, &known, *instance, affected);
+        affected->result.missing += finding.cause != SHORT_NOT;
+        if (finding.cause > affected->result.cause) {
+            affected->result.cause = finding.cause;
+            affected->result.reason = finding.reason;
+        }
+    }
+    map_free(&known);
+    snapshot_destroy(snapshot);
+}
+
+static void on_deadline(struct world *world, struct timer *timer)
+{
+    struct outage_analysis *analysis = TIMER_OWNER(timer, struct outage_analysis, deadline);
+    judge_pods(analysis);
+    FOR_EACH (affected, analysis->affected_workloads) {
+        struct shortfall *result = &affected->result;
+        settle(analysis, affected, world_now_us(world));
+        if (!affected->is_service)
+            continue;
+        result->replicas = affected->wanted;
+        result->missing = MAX(affected->wanted - affected->serving, 0);
+        if (!result->missing) {
+            result->cause = SHORT_NOT;
+            result->reason = NULL;
+        } else if (result->cause == SHORT_NOT && affected->was_hit && !affected->has_regained) {
+            result->cause = world_scenario(world)->resubmits ? SHORT_OF_TIME : SHORT_FOR_GOOD;
+            result->reason =
+                world_scenario(world)->resubmits ? "its new pods are still starting" : "no controller replaces it";
+        }
+    }
+}
+
+static void start(void *state, const void *settings, struct world *world)
+{
+    struct outage_analysis *analysis = state;
+    events_schedule(world, &analysis->outage->action);
+    world_set_timer(analysis->world, &analysis->deadline, analysis->outage->at_us + analysis->outage->recover_within_us,
+                    EVENT_TIMER, on_deadline);
+}
+
+/* workloads_short and workloads_stuck are core metrics, because `capacity` asks for them. */
+static void report(void *state, double *metrics, struct results *results)
+{
+    struct outage_analysis *analysis = state;
+    const struct world *world = analysis->world;
+    double *values = results->metrics.values;
+    values[METRIC_WORKLOADS_SHORT] = values[METRIC_WORKLOADS_STUCK] = 0;
+    FOR_EACH (affected, analysis->affected_workloads) {
+        struct shortfall row = affected->result;
+        settle(analysis, affected,
+               world_scenario(world)->until_us == TIME_NEVER ? world_now_us(world) : world_scenario(world)->until_us);
+        if (row.cause == SHORT_NOT && !(affected->was_hit && affected->is_service))
+            continue;
+        row.workload =
+            arena_format(&results->arena, strchr(affected->workload, '/') ? "%s" : "%s/Pod/*", affected->workload);
+        row.reason = row.reason ? arena_format(&results->arena, "%s", row.reason) : NULL;
+        row.fewest_up = affected->is_service ? (double)MIN(affected->fewest_up, row.replicas) : NAN;
+        row.short_s = affected->is_service ? to_seconds(affected->short_us) : NAN;
+        row.has_recovered = affected->is_service && affected->serving >= affected->wanted;
+        vec_push(&results->shortfalls, row);
+        values[METRIC_WORKLOADS_SHORT] += row.cause > SHORT_FOR_GOOD;
+        values[METRIC_WORKLOADS_STUCK] += row.cause == SHORT_FOR_GOOD;
+    }
+}
+
+static void stop(void *state)
+{
+    struct outage_analysis *analysis = state;
+    vec_free(&analysis->affected_workloads);
+    map_free(&analysis->numbers);
+}
+
+static bool configure(const struct module_loading *loading, void *settings)
+{
+    static const struct logged_event_type lost_node = {"outage"};
+    struct outage *outage = settings;
+    struct scenario *scenario = loading->scenario;
+    const struct doc *setting = doc_get(loading->document, "outage");
+    if (!field_required(setting, "fail", loading->in->err))
+        return false;
+    outage->action = (struct action){ACTION_FAIL, outage->at_us, TIME_NEVER, .logged_as = &lost_node};
+    events_read_nodes(loading, doc_get(setting, "fail"), &outage->action);
+    if (scenario->fill.ratio > 0 || outage->at_us + outage->recover_within_us > scenario->until_us)
+        error_at(loading->in->err, setting->where,
+                 scenario->fill.ratio > 0 ? "leave out --fill" : "lengthen the run with --until",
+                 "the run is over before the time to recover from the outage");
+    scenario->outage_us = outage->at_us;
+    scenario->planned_events++;
+    return true;
+}
+
+static const struct key outage_keys[] = {
+    DURATION_KEY("at", struct outage, at_us, "1ms", "When the nodes fail"),
+    {"fail", KEY_DOCUMENT, NULL, "The nodes that fail"},
+    DURATION_KEY("recoverWithin", struct outage, recover_within_us, USUAL_RECOVER_WITHIN,
+                 "How soon the workloads must have their replicas back"),
+    {0},
+};
+
+static const struct key keys[] = {
+    MAP_KEY("outage", outage_keys, "A loss of nodes whose effect on the workloads is measured"),
+    {0},
+};
+
+const struct module module_outage = {
+    .name = "outage",
+    .keys = keys,
+    .settings_size = sizeof(struct outage),
+    .configure = configure,
+    .state_size = sizeof(struct outage_analysis),
+    .init = init,
+    .start = start,
+    .report = report,
+    .stop = stop,
+};

@@ -1,0 +1,229 @@
+/* The HorizontalPodAutoscaler controller: its stabilisation windows, its scaling policies and its bounds. Mirrors
+ * pkg/controller/podautoscaler/horizontal.go, reconcileAutoscaler. */
+
+#include <math.h>
+
+#include "modules/pod_autoscaler/metric_checks.h"
+#include "modules/pod_autoscaler/replica_calculator.h"
+#include "modules/workloads/workloads.h"
+
+#define SYNC_PERIOD_US (15 * SECOND_US)
+#define PLAIN_WINDOW_US (300 * SECOND_US)
+static const struct logged_event_type logged_replicas = {"replicas"};
+
+struct pod_autoscalers {
+    struct world *world;
+    VEC(struct scaler *) all;
+};
+
+struct dated_count {
+    int64_t time_us, count;
+};
+
+typedef VEC(struct dated_count) dated_counts;
+
+struct scaler {
+    struct controller *controller;
+    const struct pod_autoscaler *spec;
+    dated_counts proposals, changes;
+    size_t *places; /* In each metric's curve. */
+    int64_t memory_us, last_change_us;
+    struct progress
+        input; /* The demand is constant without a window, so the only progress is the autoscaler's start. */
+    struct timer timer;
+};
+
+static void remember(const struct scaler *scaler, dated_counts *counts, int64_t count)
+{
+    int64_t now_us = world_now_us(scaler->controller->world);
+    while (counts->count && counts->items[0].time_us <= now_us - scaler->memory_us)
+        vec_erase(counts, 0);
+    vec_push(counts, (struct dated_count){now_us, count});
+}
+
+/* The highest proposal in the window, or with a `sign` of -1 the lowest. The present one is always among them. */
+static int64_t extreme_proposal(const struct scaler *scaler, int64_t window_us, int sign)
+{
+    struct dated_count present = vec_last(&scaler->proposals);
+    FOR_EACH (proposal, scaler->proposals)
+        if (proposal->time_us > present.time_us - window_us && sign * proposal->count > sign * present.count)
+            present.count = proposal->count;
+    return present.count;
+}
+
+/* How far the policies let the replicas go in the direction of `sign`. */
+static int64_t policy_limit(const struct scaler *scaler, const struct scaling_rules *rules, int sign)
+{
+    int64_t replicas = scaler->controller->replicas, chosen = replicas;
+    for (size_t i = 0; rules->choice != POLICY_NO_CHANGE && i < rules->policies.count; i++) {
+        const struct scaling_policy *policy = &rules->policies.items[i];
+        int64_t start = replicas;
+        FOR_EACH (change, scaler->changes)
+            start -= change->time_us > world_now_us(scaler->controller->world) - policy->period_us ? change->count : 0;
+        double scaled = (double)start * (1 + sign * (double)policy->value / 100);
+        int64_t limit =
+            !policy->is_percent ? start + (int64_t)sign * policy->value : (int64_t)(sign > 0 ? ceil(scaled) : scaled);
+        if (!i || (sign * limit > sign * chosen) == (rules->choice == POLICY_MOST_CHANGE))
+            chosen = limit;
+    }
+    return sign * chosen > sign * replicas ? chosen : replicas;
+}
+
+static int64_t damped(const struct scaler *scaler)
+{
+    const struct pod_autoscaler *spec = scaler->spec;
+    int64_t replicas = scaler->controller->replicas;
+    if (!spec->has_behavior)
+        return MIN(extreme_proposal(scaler, PLAIN_WINDOW_US, 1), MAX(2 * replicas, 4));
+    int64_t lowest = extreme_proposal(scaler, spec->up.window_us, -1),
+            highest = extreme_proposal(scaler, spec->down.window_us, 1);
+    int64_t most = policy_limit(scaler, &spec->up, 1), least = policy_limit(scaler, &spec->down, -1),
+            wanted = MIN(MAX(replicas, lowest), highest);
+    return CLAMP(wanted, least, most);
+}
+
+/* Returns the metric that asks for most, or NULL if no change may be made. */
+static const struct scaling_metric *propose(struct scaler *scaler)
+{
+    const struct controller *controller = scaler->controller;
+    const struct world *world = controller->world;
+    const struct scaling_metric *leader = NULL;
+    int64_t most = NO_PROPOSAL;
+    bool has_failure = false;
+    for (size_t i = 0; i < scaler->spec->metrics.count; i++) {
+        const struct scaling_metric *metric = &scaler->spec->metrics.items[i];
+        const struct demand_curve *curve = demand_curve_of(controller->spec->demand, metric->name);
+        int64_t proposed = curve ? replicas_proposed(controller, metric,
+                                                     demand_curve_at(curve, &scaler->places[i], world_now_us(world),
+                                                                     load_factor(&world_scenario(world)->load,
+                                                                                 controller->spec->namespace)))
+                                 : NO_PROPOSAL;
+        has_failure |= proposed == NO_PROPOSAL;
+        leader = proposed > most ? metric : leader;
+        most = MAX(most, proposed);
+    }
+    if (!leader || (has_failure && most < controller->replicas))
+        return NULL;
+    remember(scaler, &scaler->proposals, most);
+    return leader;
+}
+
+static void set_replicas(struct scaler *scaler, int64_t wanted, const char *why)
+{
+    struct controller *controller = scaler->controller;
+    struct world *world = controller->world;
+    int64_t replicas = CLAMP(wanted, scaler->spec->least, scaler->spec->most);
+    if (wanted > replicas && controller->spec->demand.count)
+        warnings_add_once(world_warnings(world), FORMAT("max of %s", controller->spec->workload),
+                          "at %g s the autoscaler of %s wants more than its maxReplicas, %d",
+                          to_seconds(world_now_us(world)), controller->spec->workload, scaler->spec->most);
+    if (replicas == controller->replicas)
+        return;
+    remember(scaler, &scaler->changes, replicas - controller->replicas);
+    world_log(world,
+              (struct logged_event){&logged_replicas, controller->spec->workload, controller->replicas, replicas, why});
+    scaler->last_change_us = world_now_us(world);
+    world_note_progress(world);
+    controller_scale(controller, replicas);
+}
+
+static bool goes_on(const struct scaler *scaler, int64_t time_us)
+{
+    int64_t end_us = scenario_sources_end_us(world_scenario(scaler->controller->world));
+    if (end_us)
+        return time_us <= end_us;
+    /* Pods that it has asked for may yet be starting, or waiting for a node. */
+    int64_t calm_us = scaler->memory_us + scaler->controller->spec->startup_us + PLAIN_WINDOW_US;
+    return scaler->controller->spec->demand.count && time_us <= scaler->last_change_us + calm_us &&
+           !loop_is_endless(&(struct loop_guard){0}, &scaler->input, LOOP_OF_POD_SCALING, time_us);
+}
+
+static void on_sync(struct world *world, struct timer *timer)
+{
+    struct scaler *scaler = TIMER_OWNER(timer, struct scaler, timer);
+    int64_t replicas = scaler->controller->replicas;
+    bool is_off = !replicas && scaler->spec->least,
+         is_within = replicas >= scaler->spec->least && replicas <= scaler->spec->most;
+    const struct scaling_metric *leader = is_within ? propose(scaler) : NULL;
+    if (leader)
+        set_replicas(scaler, damped(scaler), leader->name);
+    else if (!is_within && !is_off)
+        set_replicas(scaler, replicas, "bounds");
+    if (goes_on(scaler, world_now_us(world) + SYNC_PERIOD_US))
+        world_set_timer(world, timer, world_now_us(world) + SYNC_PERIOD_US, EVENT_TIMER, on_sync);
+}
+
+static void add_scaler(struct pod_autoscalers *scalers, struct controller *controller,
+                       const struct pod_autoscaler *spec)
+{
+    struct world *world = scalers->world;
+    struct scaler *scaler = arena_new(world_arena(world), struct scaler, 1);
+    *scaler = (struct scaler){controller, spec, .places = arena_new(world_arena(world), size_t, spec->metrics.count),
+                              MAX(MAX(spec->up.window_us, spec->down.window_us), PLAIN_WINDOW_US), world_now_us(world)};
+    progress_note(&scaler->input, world_now_us(world));
+    FOR_EACH (policy, spec->up.policies)
+        scaler->memory_us = MAX(scaler->memory_us, policy->period_us);
+    FOR_EACH (policy, spec->down.policies)
+        scaler->memory_us = MAX(scaler->memory_us, policy->period_us);
+    remember(scaler, &scaler->proposals, controller->replicas);
+    vec_push(&scalers->all, scaler);
+    world_set_timer(world, &scaler->timer, world_now_us(world), EVENT_TIMER, on_sync);
+}
+
+static void start(void *state, const void *settings, struct world *world)
+{
+    ((struct pod_autoscalers *)state)->world = world;
+    FOR_EACH (controller, workloads_of(world)->controllers)
+        if ((*controller)->spec->autoscaler)
+            add_scaler(state, *controller, (*controller)->spec->autoscaler);
+}
+
+static bool object_changed(void *state, const struct object *object, bool is_deleted)
+{
+    struct pod_autoscalers *scalers = state;
+    if (!object_is(object, "HorizontalPodAutoscaler"))
+        return false;
+    const struct pod_autoscaler *spec = object->value;
+    FOR_EACH (scaler, scalers->all)
+        if ((*scaler)->spec->namespace == spec->namespace && (*scaler)->spec->name == spec->name)
+            timer_cancel(&(*scaler)->timer);
+    struct controller *controller = workloads_find(workloads_of(scalers->world), spec->workload);
+    if (!is_deleted && controller && controller_has_replicas(controller->spec))
+        add_scaler(scalers, controller, spec);
+    return true;
+}
+
+static void stop(void *state)
+{
+    struct pod_autoscalers *scalers = state;
+    FOR_EACH (scaler, scalers->all) {
+        vec_free(&(*scaler)->proposals);
+        vec_free(&(*scaler)->changes);
+    }
+    vec_free(&scalers->all);
+}
+
+static void read_autoscaler(struct read_context *in, struct objects *objects, const struct doc *object)
+{
+    vec_push(&objects->autoscalers, pod_autoscaler_read(in, object));
+}
+
+static void check_cluster(const struct module_loading *loading, void *settings)
+{
+    pod_autoscalers_check(loading->in, loading->scenario);
+}
+
+static const struct object_kind kinds[] = {
+    {"HorizontalPodAutoscaler", .read = read_autoscaler},
+    {0},
+};
+
+const struct module module_pod_autoscaler = {
+    .name = "pod_autoscaler",
+    .kinds = kinds,
+    .read_cluster = check_cluster,
+    .state_size = sizeof(struct pod_autoscalers),
+    .start = start,
+    .object_changed = object_changed,
+    .stop = stop,
+};

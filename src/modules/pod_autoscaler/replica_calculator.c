@@ -1,0 +1,106 @@
+#include "modules/pod_autoscaler/replica_calculator.h"
+
+#include <math.h>
+
+#include "model/quantity.h"
+
+#define TOLERANCE 0.1
+/* What one of the metrics server's samples covers. */
+#define SAMPLE_WINDOW_US (15 * SECOND_US)
+
+/* Some of a workload's pods. */
+struct pod_sum {
+    double count, requested;
+};
+
+struct roll_call {
+    struct pod_sum counted, unready, missing;
+    double serving, ready;
+    bool lacks_request;
+};
+
+/* In thousandths. A roll may have changed the pod's requests from those of its spec. */
+static double request_of(const struct pod *pod, const struct scaling_metric *metric, int resource)
+{
+    struct request own = pod_request(pod, resource),
+                   usual = resource == RESOURCE_CPU ? pod->spec->requests.cpu : pod->spec->requests.memory;
+    int64_t amount = own.amount != usual.amount && !*metric->container
+                         ? own.amount
+                         : pod_spec_running_request(pod->spec, metric->container, resource);
+    return (double)amount * (resource == RESOURCE_CPU ? 1 : MILLI);
+}
+
+static void call_pod(struct roll_call *call, const struct owned_pod *member, const struct scaling_metric *metric,
+                     bool is_cpu)
+{
+    const struct pod_instance *instance = member->instance;
+    bool is_new = !(instance->was_found_placed && !member->ready_since_us) &&
+                  world_now_us(member->controller->world) - member->ready_since_us < SAMPLE_WINDOW_US;
+    bool has_run = instance->node && instance->is_halted &&
+                   instance->halted_us > instance->bound_us + instance->startup_us - !instance->bound_us;
+    struct pod_sum *sum = has_run                                                             ? &call->missing
+                          : !(instance->conditions & CONDITION_SERVING) || (is_cpu && is_new) ? &call->unready
+                                                                                              : &call->counted;
+    double request = metric->kind == TARGET_UTILIZATION
+                         ? request_of(instance_pod(instance), metric, is_cpu ? RESOURCE_CPU : RESOURCE_MEMORY)
+                         : 1;
+    *sum = (struct pod_sum){sum->count + 1, sum->requested + request};
+    call->lacks_request |= request == 0;
+    call->serving += !!(instance->conditions & CONDITION_SERVING);
+    call->ready += !!(instance->conditions & CONDITION_READY);
+}
+
+static bool is_tolerated(double ratio)
+{
+    return 1 - TOLERANCE <= ratio && ratio <= 1 + TOLERANCE;
+}
+
+static int64_t rounded_up(double replicas)
+{
+    return (int64_t)ceil(MIN(replicas, INT32_MAX));
+}
+
+/* Utilisation is cut to a whole percentage, and an average to whole thousandths. */
+static double ratio_of(const struct scaling_metric *metric, double used, double requested)
+{
+    return floor((metric->kind == TARGET_UTILIZATION ? 100 : 1) * used / requested + 1e-9) / metric->target;
+}
+
+static int64_t propose_by_pods(const struct scaling_metric *metric, const struct roll_call *call, double total,
+                               int64_t replicas)
+{
+    if (call->counted.count == 0 || call->lacks_request)
+        return NO_PROPOSAL;
+    struct pod_sum sum = call->counted;
+    double used = total * sum.count / call->serving, ratio = ratio_of(metric, used, sum.requested);
+    if (call->missing.count == 0 && (call->unready.count == 0 || ratio <= 1))
+        return is_tolerated(ratio) ? replicas : rounded_up(ratio * sum.count);
+    /* The other pods join with values that can only weaken the change. */
+    if (ratio != 1)
+        sum = (struct pod_sum){sum.count + call->missing.count, sum.requested + call->missing.requested};
+    if (ratio > 1)
+        sum = (struct pod_sum){sum.count + call->unready.count, sum.requested + call->unready.requested};
+    if (ratio < 1)
+        used += call->missing.requested *
+                (metric->kind == TARGET_UTILIZATION ? MAX(100, metric->target) / 100 : metric->target);
+    double cautious = ratio_of(metric, used, sum.requested);
+    int64_t proposed = rounded_up(cautious * sum.count);
+    bool is_contrary = (ratio < 1) != (cautious < 1) || (cautious < 1 ? proposed > replicas : proposed < replicas);
+    return is_tolerated(cautious) || is_contrary ? replicas : proposed;
+}
+
+int64_t replicas_proposed(const struct controller *controller, const struct scaling_metric *metric, double total)
+{
+    struct roll_call call = {0};
+    bool is_cpu = strcmp(metric->name, "cpu") == 0;
+    FOR_EACH (set, controller->sets)
+        FOR_EACH (member, (*set)->members)
+            if (member_is_active(*member))
+                call_pod(&call, *member, metric, is_cpu);
+    if (metric->is_per_pod)
+        return propose_by_pods(metric, &call, total, controller->replicas);
+    double ratio = total / metric->target, pods = (double)controller->counts.active;
+    if (metric->kind == TARGET_VALUE)
+        return is_tolerated(ratio) ? controller->replicas : rounded_up(ratio * call.ready);
+    return pods > 0 && is_tolerated(total / (metric->target * pods)) ? controller->counts.active : rounded_up(ratio);
+}

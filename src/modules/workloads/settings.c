@@ -1,0 +1,242 @@
+/* Reads the keys `pods` and `controllers`, and checks the workloads against the window and the load. */
+#include "modules/workloads/settings.h"
+
+#include "readers/demand_curves.h"
+#include "text/field.h"
+#include "text/time_text.h"
+
+/* All the controllers together may ask for this many pods at once. */
+enum { POPULATION_LIMIT = 10000000 };
+
+#define CRON_POD_LIMIT 1e7
+#define ASSUMED_CRON_DURATION_US MINUTE_US
+
+const struct key workloads_keys[] = {
+    {"pods", KEY_DOCUMENT, NULL, "Times that hold for all pods"},
+    {"controllers", KEY_DOCUMENT, NULL, "Settings for one workload"},
+    {0},
+};
+
+static bool answers_to(const struct controller_spec *controller, const char *text)
+{
+    g_auto(GStrv) parts = g_strsplit(text, "/", 3);
+    char **part = parts;
+    for (; *part && part[1]; part++)
+        if (strcmp(*part, controller->namespace) != 0 && g_ascii_strcasecmp(*part, controller->kind_name) != 0)
+            return false;
+    return *part && strcmp(*part, controller->name) == 0;
+}
+
+struct controller_spec *workloads_find_spec(struct read_context *in, const struct scenario *scenario, const char *name,
+                                            struct where where)
+{
+    struct controller_spec *found = NULL;
+    VEC(const char *) names = {0};
+    FOR_EACH (controller, scenario->controllers) {
+        vec_push(&names, strchr(name, '/') ? controller->workload : controller->name);
+        if (found && answers_to(controller, name))
+            error_at(in->err, where, "write one of these in full", "'%s' could be %s or %s", name, found->workload,
+                     controller->workload);
+        found = answers_to(controller, name) ? controller : found;
+    }
+    vec_push(&names, NULL);
+    if (!found && scenario->workload->is_recorded)
+        error_at(in->err, where,
+                 "a recorded workload does what it did in the recording; change it with --load, or simulate a dump",
+                 "no controller called '%s' is simulated", name);
+    else if (!found && names.count == 1)
+        error_at(in->err, where, "add its manifest to the cluster's files",
+                 "the cluster has no workloads, so none is called '%s'", name);
+    else if (!found)
+        error_unknown(in->err, where, "workload", name, names.items);
+    vec_free(&names);
+    return failed(in->err) ? NULL : found;
+}
+
+static void set_duration(struct read_context *in, struct controller_spec *controller, int64_t duration_us)
+{
+    controller->job.durations_us.items = arena_copy(&in->catalog->arena, &duration_us, sizeof duration_us);
+    controller->job.durations_us.count = 1;
+    controller->job.durations_are_drawn = false;
+}
+
+static void adjust(struct read_context *in, const struct doc *setting, struct controller_spec *controller)
+{
+    const struct doc *replicas = doc_get(setting, "replicas"), *duration = doc_get(setting, "duration");
+    if (((replicas || doc_get(setting, "demand")) && !controller_has_replicas(controller)) ||
+        (duration && controller->kind < CONTROLLER_JOB))
+        error_at(
+            in->err, setting->where,
+            "replicas and demand suit a Deployment, a ReplicaSet or a StatefulSet, and a duration a Job or a CronJob",
+            "the %s %s has no %s", controller->kind_name, controller->name,
+            duration && controller->kind < CONTROLLER_JOB ? "duration" : "replicas");
+    controller->replicas = (int32_t)field_integer(replicas, controller->replicas, 0, REPLICA_LIMIT, in->err);
+    controller->startup_us = field_duration_us(doc_get(setting, "startup"), controller->startup_us, in->err);
+    if (duration)
+        set_duration(in, controller, field_duration_us(duration, 0, in->err));
+}
+
+static void settle_durations(struct read_context *in, const struct doc *fallback, struct scenario *scenario)
+{
+    size_t drawn = 0;
+    FOR_EACH (controller, scenario->controllers) {
+        struct job_spec *job = &controller->job;
+        bool is_cron = controller->kind == CONTROLLER_CRON_JOB;
+        if (controller->kind < CONTROLLER_JOB)
+            continue;
+        /* An empty window shows the cluster as it is. */
+        if (!scenario_window_end_us(scenario)) {
+            job->durations_us.count = controller->is_dumped ? 0 : job->durations_us.count;
+        } else if (job->durations_are_drawn && fallback) {
+            set_duration(in, controller, field_duration_us(fallback, 0, in->err));
+        } else if (!job->durations_us.count) {
+            warnings_add_once(in->warnings, is_cron ? "cron durations" : "job durations",
+                              "nothing says how long the pods of the %s %s run, so they and their like run %s; set "
+                              "controllers.%s.duration, or pods.jobDuration for all",
+                              controller->kind_name, controller->name, is_cron ? "for a minute" : "to the end",
+                              controller->name);
+            if (is_cron)
+                set_duration(in, controller, ASSUMED_CRON_DURATION_US);
+        } else {
+            drawn += job->durations_are_drawn;
+        }
+        if (is_cron && !scenario_sources_end_us(scenario))
+            warnings_add_once(
+                in->warnings, "cron window",
+                "the CronJob %s and its like start no Jobs, as the window is empty; give it a length with --until",
+                controller->name);
+        else if (is_cron && !controller->cron.suspended &&
+                 cron_next_us(&controller->cron.schedule, scenario->start_date_us) >=
+                     scenario->start_date_us + scenario_sources_end_us(scenario))
+            warnings_add_once(in->warnings, "cron dates",
+                              "the CronJob %s and its like are not due within the window, which opens just after %s; "
+                              "change startDate or --until",
+                              controller->name, date_format(scenario->start_date_us).text);
+    }
+    if (drawn)
+        warnings_add(in->warnings,
+                     "the pods of %zu Jobs and CronJobs get run times drawn from the finished pods in the dump", drawn);
+}
+
+static void check_claims(struct read_context *in, const struct scenario *scenario,
+                         const struct controller_spec *controller)
+{
+    FOR_EACH (volume, controller_spec_current(controller)->spec->volumes)
+        if (volume->claim_template && !controller->is_dumped &&
+            !storage_class_of(&scenario->objects->storage, volume->claim_template))
+            warnings_add_once(in->warnings, "assumed class",
+                              "the input has no StorageClass for the claims of the %s %s; such a claim gets a disk in "
+                              "the zone where its pod first lands",
+                              controller->kind_name, controller->name);
+}
+
+/* Goes by the CronJob's first runs, as counting them all could take as long as making them. */
+static double expected_cron_pods(const struct scenario *scenario, const struct controller_spec *controller,
+                                 double window_us)
+{
+    enum { RUNS_COUNTED = 2000 };
+    int64_t start_us = scenario->start_date_us, time_us = start_us;
+    double runs = 0;
+    while (runs < RUNS_COUNTED && (time_us = cron_next_us(&controller->cron.schedule, time_us)) != TIME_NEVER &&
+           (double)(time_us - start_us) <= window_us)
+        runs++;
+    if (runs == RUNS_COUNTED)
+        runs *= window_us / (double)(time_us - start_us);
+    return runs * (double)MAX(controller->job.completions, controller->job.parallelism) *
+           load_factor(&scenario->load, controller->namespace);
+}
+
+static void check_size(struct read_context *in, const struct scenario *scenario)
+{
+    double pods = 0;
+    FOR_EACH (controller, scenario->controllers) {
+        double own = controller_has_replicas(controller)  ? controller->replicas
+                     : controller->kind >= CONTROLLER_JOB ? controller->job.parallelism
+                                                          : 0;
+        own *= load_factor(&scenario->load, controller->namespace);
+        if ((pods += own) > POPULATION_LIMIT)
+            error_at(in->err, controller->where, "use fewer replicas, or less load",
+                     "the controllers' pods are past the limit of %d", POPULATION_LIMIT);
+        if (own > REPLICA_LIMIT)
+            error_at(in->err, controller->where, "use fewer replicas, or less load",
+                     "under this load the pods of %s are past the limit of %d", controller->name, REPLICA_LIMIT);
+    }
+}
+
+static void link_autoscalers(struct read_context *in, struct scenario *scenario)
+{
+    struct map controllers = {0};
+    FOR_EACH (controller, scenario->controllers)
+        if (controller_has_replicas(controller))
+            map_put(&controllers, (uintptr_t)controller->workload, controller);
+    FOR_EACH (scaler, scenario->objects->autoscalers) {
+        struct controller_spec *controller = map_get(&controllers, (uintptr_t)scaler->workload);
+        if (controller && controller->autoscaler)
+            warnings_add(in->warnings, "%s: %s has the autoscaler %s already, so this one is left out",
+                         PLACE(scaler->where), scaler->workload, controller->autoscaler->name);
+        else if (controller)
+            controller->autoscaler = scaler;
+        else if (!scaler->is_dumped || !scenario->workload->is_recorded)
+            warnings_add_once(in->warnings, "no target",
+                              "%s: the autoscaler %s is for %s, which is not simulated; such autoscalers do nothing",
+                              PLACE(scaler->where), scaler->name, scaler->workload);
+    }
+    map_free(&controllers);
+}
+
+/* Pods that are placed afresh come as they once came, but those that belong to a node first. */
+static int compare_for_repacking(const void *a, const void *b)
+{
+    const struct listed_pod *left = *(const struct listed_pod *const *)a, *right = *(const struct listed_pod *const *)b;
+    if (!left->pinned != !right->pinned)
+        return left->pinned ? -1 : 1;
+    return left->created_s != right->created_s ? COMPARE(left->created_s, right->created_s) : COMPARE(left, right);
+}
+
+void workloads_read_cluster(const struct module_loading *loading, void *unused)
+{
+    struct read_context *in = loading->in;
+    const struct doc *settings = loading->document;
+    struct scenario *scenario = loading->scenario;
+    const struct doc *pods =
+        field_strict_map(doc_get(settings, "pods"), NAMES("startup", "shutdown", "jobDuration"), in->err);
+    scenario->startup_us = field_duration_us(doc_get(pods, "startup"), 0, in->err);
+    scenario->shutdown_us = field_duration_us(doc_get(pods, "shutdown"), scenario->workload->shutdown_us, in->err);
+    scenario->repacks = field_bool(doc_at(settings, "cluster.repack"), false, in->err);
+    FOR_EACH (pod, scenario->objects->pods)
+        vec_push(&scenario->pods, pod);
+    if (scenario->repacks)
+        vec_sort(&scenario->pods, compare_for_repacking);
+    /* DaemonSets go first, as their pods are on a real node before any other. */
+    for (int daemons = 1; daemons >= 0; daemons--)
+        FOR_EACH (controller, scenario->objects->controllers)
+            if ((controller->kind == CONTROLLER_DAEMON_SET) == daemons)
+                vec_push(&scenario->controllers, *controller);
+    FOR_EACH (controller, scenario->controllers) {
+        controller->startup_us = scenario->startup_us;
+        check_claims(in, scenario, controller);
+    }
+    link_autoscalers(in, scenario);
+    DOC_EACH (setting, field_strict_map(doc_get(settings, "controllers"), NULL, in->err)) {
+        struct controller_spec *controller = workloads_find_spec(in, scenario, setting->key, setting->where);
+        if (controller)
+            adjust(in, field_strict_map(setting, NAMES("replicas", "startup", "duration", "demand"), in->err),
+                   controller);
+        if (controller && doc_get(setting, "demand") && !failed(in->err))
+            demand_curves_read(in, settings, doc_get(setting, "demand"), scenario, controller);
+    }
+}
+
+bool workloads_configure(const struct module_loading *loading, void *unused)
+{
+    struct scenario *scenario = loading->scenario;
+    settle_durations(loading->in, doc_at(loading->document, "pods.jobDuration"), scenario);
+    check_size(loading->in, scenario);
+    double cron_pods = 0;
+    FOR_EACH (controller, scenario->controllers)
+        if (controller->kind == CONTROLLER_CRON_JOB && !controller->cron.suspended)
+            cron_pods += expected_cron_pods(scenario, controller, (double)scenario_sources_end_us(scenario));
+    check_run_size(loading->in, doc_get(loading->document, "until"), cron_pods, CRON_POD_LIMIT, "pods of CronJobs",
+                   "shorten the window, or use less load");
+    return true;
+}

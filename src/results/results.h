@@ -1,0 +1,113 @@
+/* What a run found, as plain data. All zero is empty. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/warnings.h"
+#include "results/metric.h"
+#include "world/logged_event.h"
+
+/* CPU, memory and GPU, in this order, wherever there are three of something. */
+enum { CPU, MEMORY, GPU, MEASURED_RESOURCES };
+
+/* NaN where a value is unknown. */
+struct metrics {
+    double values[METRIC_LIMIT];
+    double
+        pods_placed_elsewhere; /* Those of its unplaceable pods that another variant of the experiment could place. */
+};
+
+/* Means over one stretch of time. */
+struct sample {
+    int64_t time_us, duration_us;
+    double allocation[MEASURED_RESOURCES], stranded[MEASURED_RESOURCES];
+    double pods_running, pods_pending, nodes, nodes_up, nodes_used, cost_per_hour;
+    uint64_t preemptions;
+    double gpu_fragmentation, usage[2]; /* NaN where they are not measured. */
+};
+
+struct tenant_total {
+    const char *namespace;
+    double dominant_share, dominant_share_peak;
+};
+
+struct scheduler_total {
+    const char *name;
+    double busy_share, conflicts_per_commit;
+    uint64_t commits, conflicts, pods_placed, pods_refused;
+};
+
+struct node_total {
+    const char *name, *pool, *zone;
+    double allocatable[MEASURED_RESOURCES]; /* Cores, bytes and cards. */
+    double allocation[MEASURED_RESOURCES];
+    double hours, used_hours, cost;
+    uint64_t pods_placed;
+    const char *occupancy; /* A JSON array with a percentage for each sample; NULL for most nodes of a large cluster. */
+};
+
+struct workload_total {
+    const char *namespace, *kind, *name;
+    int64_t replicas, available; /* At the end. */
+    double unavailable_replica_s;
+    uint64_t disruptions;
+    double time_to_recover_s; /* The longest. */
+    bool has_recovered;
+};
+
+/* Of several for one workload, the last counts. */
+enum shortfall_cause { SHORT_NOT, SHORT_FOR_GOOD, SHORT_OF_TIME, SHORT_OF_RESOURCES };
+
+/* A workload that an outage hit, or that was short at its deadline. */
+struct shortfall {
+    const char *workload;
+    int64_t replicas, missing; /* At the deadline. */
+    enum shortfall_cause cause;
+    const char *reason;
+    double fewest_up, short_s; /* NaN unless it is a service. */
+    bool has_recovered;        /* By the end of the run. */
+};
+
+struct breakdown {
+    const char *dimension, *key;
+    uint64_t pods, never_placed, preemptions;
+    double wait_mean_s, wait_p50_s, wait_p99_s;
+    uint64_t unserved;
+};
+
+/* The jobs of one size or length. */
+struct job_breakdown {
+    const char *dimension, *key;
+    int64_t position; /* Of the key in its dimension, from the smallest up. */
+    uint64_t jobs, completed, unserved;
+    double wait_mean_s, completion_mean_s, completion_p99_s, slowdown_mean, slowdown_p99;
+};
+
+struct wait_reason {
+    const char *reason;
+    uint64_t pods;
+    double wait_s;
+};
+
+struct wait_quantile {
+    double fraction, wait_s;
+};
+
+struct results {
+    struct metrics metrics;
+    VEC(struct metrics) slices;
+    VEC(struct sample) samples;
+    VEC(struct node_total) nodes;
+    VEC(struct workload_total) workloads;
+    VEC(struct tenant_total) tenants;
+    VEC(struct scheduler_total) schedulers;
+    VEC(struct shortfall) shortfalls;
+    VEC(struct logged_event) event_log;
+    VEC(struct breakdown) breakdowns;
+    VEC(struct job_breakdown) job_breakdowns;
+    VEC(struct wait_reason) wait_reasons; /* The longest total first. */
+    VEC(struct wait_quantile) wait_quantiles;
+    struct warnings warnings;
+    struct arena arena;
+};
+
+void results_free(struct results *results);
