@@ -1,4 +1,4 @@
-# job_info_df.csv of Alibaba's spot-GPU trace, from its publisher's description.
+# Reads job_info_df.csv of Alibaba's spot-GPU trace. It is written from the publisher's description of the table.
 of: pods
 note: a job is a gang of its workers, which ask for no memory; HP jobs may preempt Spot jobs
 gangs: true

@@ -1,4 +1,4 @@
-# node_info_df.csv of Alibaba's spot-GPU trace.
+# Reads node_info_df.csv of Alibaba's spot-GPU trace.
 of: nodes
 note: the table has no memory, so each node gets 1Ti
 columns:

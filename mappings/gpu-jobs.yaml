@@ -1,4 +1,4 @@
-# Philly and Helios, as Gen-Parallel-Workloads reduced them.
+# Reads the Philly and Helios traces, in the reduced form of Gen-Parallel-Workloads.
 of: pods
 note: a job is a gang with a pod for each of its nodes, which share its GPUs and CPUs and ask for no memory
 gangs: true

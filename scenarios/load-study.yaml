@@ -1,4 +1,5 @@
-# Waiting against load, under spreading and packing: the experiment of docs/walkthroughs/figure.md.
+# How the wait grows with load, under spreading and under packing. This is the experiment of
+# docs/walkthroughs/figure.md.
 cluster:
   files: [web-and-batch/templates.yaml]
   pools:

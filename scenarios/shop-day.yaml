@@ -1,4 +1,5 @@
-# A day of the shop with both autoscalers: traffic drives the web pods, and they drive the nodes. The curve is made up.
+# A day of the shop with both autoscalers. The HorizontalPodAutoscaler scales the web pods with the traffic, and Cluster
+# Autoscaler scales the nodes with the pods. The traffic curve is made up.
 cluster:
   files: [shop/dump.json.gz]
   pools:

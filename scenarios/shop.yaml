@@ -1,4 +1,4 @@
-# A small shop as kubectl dumps it, and two other types of node to consider. The shop and the prices are made up.
+# A kubectl dump of a small shop, and two other instance types to consider. The shop and the prices are made up.
 cluster:
   files: [shop/dump.json.gz]
   poolLabel: node.kubernetes.io/instance-type

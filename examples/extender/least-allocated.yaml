@@ -1,5 +1,6 @@
-# examples/extender/least_allocated.py &
-# podsim run SCENARIO --config examples/extender/least-allocated.yaml --allow-extenders --set extenders.sendState=true
+# A scheduler configuration in which least_allocated.py does all the scoring. Start the extender, and then run podsim:
+#   examples/extender/least_allocated.py &
+#   podsim run SCENARIO --config examples/extender/least-allocated.yaml --allow-extenders --set extenders.sendState=true
 apiVersion: kubescheduler.config.k8s.io/v1
 kind: KubeSchedulerConfiguration
 profiles:

@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""kube-scheduler's LeastAllocated score, from the node state that podsim sends on request. See least-allocated.yaml."""
+"""An extender that computes kube-scheduler's LeastAllocated score.
+
+It uses the node state that podsim sends when extenders.sendState is set. See least-allocated.yaml.
+"""
 
 from typing import Any
 
@@ -17,7 +20,7 @@ def score(pod: dict[str, int], node: dict[str, Any]) -> int:
 
 
 def prioritize(request: dict[str, Any]) -> list[dict[str, Any]]:
-    # The protocol suggests 0 to 10, but nothing holds a score to that, and 10 steps would be too coarse.
+    # The protocol suggests scores from 0 to 10, which would be too coarse. Nothing enforces that range.
     state = request["Podsim"]
     return [{"Host": name, "Score": score(state["pod"]["nonZeroRequests"], node)}
             for name, node in state["nodes"].items()]

@@ -34,7 +34,7 @@ def make_server(verbs: Mapping[str, Verb], port: int) -> ThreadingHTTPServer:
 
 
 def serve(verbs: Mapping[str, Verb]) -> None:
-    """The port is the program's argument; 0 takes any that is free."""
+    """Listens on the port in the program's first argument, or else on 8888. Port 0 picks any free port."""
     with make_server(verbs, int(sys.argv[1]) if len(sys.argv) > 1 else 8888) as server:
         print(f"http://127.0.0.1:{server.server_port}", flush=True)
         server.serve_forever()

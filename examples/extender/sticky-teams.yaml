@@ -1,5 +1,6 @@
-# examples/extender/sticky_teams.py &
-# podsim run SCENARIO --config examples/extender/sticky-teams.yaml --allow-extenders
+# A scheduler configuration that calls sticky_teams.py. Start the extender, and then run podsim:
+#   examples/extender/sticky_teams.py &
+#   podsim run SCENARIO --config examples/extender/sticky-teams.yaml --allow-extenders
 apiVersion: kubescheduler.config.k8s.io/v1
 kind: KubeSchedulerConfiguration
 extenders:

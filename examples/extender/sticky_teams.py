@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
-"""Keeps pods off nodes that are labelled for another team, and gives each app its own order of the others.
+"""An extender that keeps pods off the nodes that are labelled for another team.
 
+It ranks the remaining nodes in a fixed order that differs for each app.
 It needs nothing from podsim, so kube-scheduler can call it too. See sticky-teams.yaml.
 """
 

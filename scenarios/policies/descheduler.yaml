@@ -1,4 +1,5 @@
-# Four nodes join a full cluster of four, and stay empty until the descheduler moves pods to them, two of each service at a time.
+# Four nodes join a full cluster of four nodes. They stay empty until the descheduler evicts pods from the old nodes.
+# The PodDisruptionBudgets let it evict two pods of each service at a time.
 cluster:
   files: [descheduler/services.yaml]
   pools:

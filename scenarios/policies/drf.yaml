@@ -1,4 +1,6 @@
-# The example of the DRF paper (Ghodsi et al., NSDI 2011): on 9 CPUs and 18 GB, tasks of (1, 4) and (3, 1) get 3 and 2.
+# The example from the Dominant Resource Fairness paper (Ghodsi et al., NSDI 2011). The cluster has 9 CPUs and 18 GB.
+# One user's tasks need 1 CPU and 4 GB, and the other's need 3 CPUs and 1 GB. DRF runs 3 tasks of the first user and 2
+# of the second.
 cluster:
   pools:
     one: {count: 1, cpu: 9, memory: 18Gi}

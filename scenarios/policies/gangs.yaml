@@ -1,4 +1,5 @@
-# Three training jobs of six workers start at once on eight GPUs. One pod at a time, each job gets a few, and none can run.
+# Three training jobs with six workers each arrive together on eight GPUs. A scheduler that places one pod at a time
+# gives each job a few GPUs, so no job can start.
 cluster:
   pools:
     gpu: {count: 2, cpu: 48, memory: 192Gi, gpu: 4}

@@ -1,5 +1,6 @@
-# Pods that share GPUs are packed until they ask for 130% of the cluster. FGD leaves the least unusable, as it keeps the
-# T4 cards for the pods that can use no others. The mix is made up to show that; on other mixes, best fit can win.
+# Pods that share GPUs arrive until they request 130% of the cluster. FGD leaves the least GPU capacity unusable,
+# because it keeps the T4 GPUs for the pods that accept no other model. The mix of pods is made up to show that. On
+# other mixes, best fit can win.
 cluster:
   pools:
     two: {count: 60, cpu: 48, memory: 256Gi, gpu: 2, gpuModel: T4}

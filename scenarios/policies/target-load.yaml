@@ -1,5 +1,6 @@
-# Pods use a quarter of what they request, or three times as much. Packing by requests overloads the nodes that draw the
-# greedy ones. TargetLoadPacking goes by what is measured, and packs without overload. The pods are made up.
+# Some pods use a quarter of what they request, and the greedy ones use three times what they request. Packing by
+# requests overloads the nodes that get the greedy pods. TargetLoadPacking scores by measured usage, and packs without
+# overload. The pods are made up.
 cluster:
   files: [usage/uneven.yaml]
   pools:

@@ -1,5 +1,6 @@
-# One team floods the queue, and the other waits behind it. A ResourceQuota is fair, but leaves the cluster half empty
-# once the small team is done. Elastic quotas and Volcano's queues are fair, and lend what is idle.
+# One team floods the queue, and the other team waits behind it. A ResourceQuota is fair, but leaves the cluster half
+# empty once the small team is done. ElasticQuotas and Volcano's queues are fair too, and lend idle capacity to the busy
+# team.
 cluster:
   files: [tenants/jobs.yaml]
   pools:

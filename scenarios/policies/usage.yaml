@@ -1,6 +1,6 @@
-# Two services burst far above their requests, one by day and one by night, and both are rolled out again on the second
-# day. Packing by requests overloads nodes, and so does packing by the usage of the moment. A forecast pairs the two
-# services up. The curves are made up.
+# Two services use far more than they request, one by day and the other by night. Both are rolled out again on the
+# second day. Packing by requests overloads nodes, and so does packing by current usage. Packing by a forecast puts the
+# two services on the same nodes. The usage curves are made up.
 cluster:
   files: [usage/services.yaml]
   pools:
@@ -13,7 +13,7 @@ usage:
 events:
   - {at: 26h, roll: {workload: shop}}
   - {at: 38h, roll: {workload: reports}}
-# The default spreading of a Deployment's pods would outweigh any of these scores.
+# Turn off the default spreading of a Deployment's pods, which would outweigh the scores that are compared here.
 weights: {PodTopologySpread: 0}
 warmup: 2d
 until: 4d

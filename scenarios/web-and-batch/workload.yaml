@@ -1,4 +1,4 @@
-# The recipe of traces/web-and-batch.csv.gz:
+# This command generates traces/web-and-batch.csv.gz from this file:
 #   podsim generate scenarios/web-and-batch/workload.yaml -o traces/web-and-batch.csv.gz
 cluster:
   files: [templates.yaml]
