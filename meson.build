@@ -1,6 +1,6 @@
 project(
   'podsim',
-  ['c', 'cpp'],
+  'c',
   version: '0.2.0',
   meson_version: '>= 0.61',
   default_options: ['c_std=c17', 'cpp_std=c++17', 'buildtype=release', 'warning_level=2', 'b_lto=true'],
@@ -26,8 +26,14 @@ add_project_arguments(
   language: 'c',
 )
 
-# LEMON 1.3.1 is templates alone, as far as podsim uses it.
-meson.get_compiler('cpp').has_header('lemon/network_simplex.h', required: true)
+# The flow solver is the only C++ in the project. The part of LEMON 1.3.1 that it uses is all in the headers.
+if get_option('flow')
+  if not add_languages('cpp', native: false, required: false)
+    error('The flow schedulers need a C++ compiler. Install one, or build without them: -Dflow=false')
+  elif not meson.get_compiler('cpp').has_header('lemon/network_simplex.h')
+    error('The flow schedulers need the headers of LEMON. Install them, or build without the schedulers: -Dflow=false')
+  endif
+endif
 
 # Bit sets are counted everywhere, and every x86-64 processor since 2008 has the instruction.
 if host_machine.cpu_family() == 'x86_64'
@@ -37,7 +43,6 @@ endif
 dependencies = [
   dependency('glib-2.0', version: '>= 2.72', include_type: 'system'),
   dependency('gsl'),
-  dependency('libcurl', version: '>= 7.77'),
   dependency('libxxhash'),
   dependency('sqlite3', version: '>= 3.35'),
   dependency('threads'),
@@ -49,6 +54,14 @@ dependencies = [
   cc.find_library('m', required: false),
   cc.find_library('rt', required: false),
 ]
+
+if get_option('extenders')
+  curl = dependency('libcurl', version: '>= 7.77', required: false)
+  if not curl.found()
+    error('Calling extenders needs libcurl 7.77. Install it, or build without extenders: -Dextenders=false')
+  endif
+  dependencies += curl
+endif
 
 shared_data = get_option('prefix') / get_option('datadir')
 

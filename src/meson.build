@@ -92,9 +92,6 @@ library_sources = files(
   'plugins/borg/band_preemption.c',
   'plugins/borg/least_stranded.c',
   'plugins/borg/round_robin_sort.c',
-  'plugins/extenders/client.c',
-  'plugins/extenders/extenders.c',
-  'plugins/extenders/requests.c',
   'plugins/gangs/binpack.c',
   'plugins/gangs/coscheduling.c',
   'plugins/gangs/volcano.c',
@@ -142,12 +139,6 @@ library_sources = files(
   'plugins/volumes/volume_binding.c',
   'plugins/volumes/volume_restrictions.c',
   'plugins/volumes/volume_zone.c',
-  'architectures/flow/network.c',
-  'architectures/flow/poseidon.c',
-  'architectures/flow/quincy.c',
-  'architectures/flow/round.c',
-  'architectures/flow/rounds.c',
-  'architectures/flow/solver.cpp',
   'architectures/job_queues.c',
   'architectures/mesos/allocator.c',
   'architectures/mesos/framework.c',
@@ -401,6 +392,25 @@ library_sources = files(
   'present/wording.c',
 )
 
+if get_option('flow')
+  library_sources += files(
+    'architectures/flow/network.c',
+    'architectures/flow/poseidon.c',
+    'architectures/flow/quincy.c',
+    'architectures/flow/round.c',
+    'architectures/flow/rounds.c',
+    'architectures/flow/solver.cpp',
+  )
+endif
+
+if get_option('extenders')
+  library_sources += files(
+    'plugins/extenders/client.c',
+    'plugins/extenders/extenders.c',
+    'plugins/extenders/requests.c',
+  )
+endif
+
 program_sources = files(
   'cli/arguments.c',
   'cli/capacity.c',
@@ -432,6 +442,11 @@ configure_file(
     'PODSIM_VERSION': '"@0@"'.format(meson.project_version()),
     'PODSIM_DATA': '"@0@"'.format(shared_data / 'podsim'),
   },
+)
+
+configure_file(
+  output: 'build_options.h',
+  configuration: {'HAVE_EXTENDERS': get_option('extenders').to_int(), 'HAVE_FLOW': get_option('flow').to_int()},
 )
 
 bundled_mappings = []

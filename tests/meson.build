@@ -20,9 +20,15 @@ foreach target : ['bundle', 'value']
   endif
 endforeach
 
+# The tests that are named after a build option are left out with it, and others skip what needs it.
+left_out = []
+foreach option : ['extenders', 'flow']
+  left_out += get_option(option) ? [] : [option]
+endforeach
+
 python_tests = {
   'workdir': meson.current_source_dir(),
-  'env': {'PODSIM': podsim.full_path(), 'PYTHONDONTWRITEBYTECODE': '1'},
+  'env': {'PODSIM': podsim.full_path(), 'PODSIM_LEFT_OUT': ' '.join(left_out), 'PYTHONDONTWRITEBYTECODE': '1'},
   'depends': podsim,
   'timeout': 600,
 }
@@ -89,6 +95,9 @@ foreach name : [
   'usage',
   'world',
 ]
+  if name in left_out
+    continue
+  endif
   test(
     name,
     executable(
@@ -108,6 +117,7 @@ endforeach
 slow_program_tests = ['architectures', 'capacity', 'compare', 'faults', 'intervals', 'limits', 'manual', 'properties']
 foreach name : [
   'architectures',
+  'build_options',
   'capacity',
   'compare',
   'convert',
@@ -135,6 +145,9 @@ foreach name : [
   'tune',
   'verdicts',
 ]
+  if name in left_out
+    continue
+  endif
   test(
     name,
     python,

@@ -74,6 +74,11 @@ static inline bool architecture_is_central(const struct architecture *architectu
     return architecture->kind != ARCHITECTURE_SHARED_STATE && architecture->kind != ARCHITECTURE_MESOS;
 }
 
+static inline bool architecture_is_flow(const struct architecture *architecture)
+{
+    return architecture->kind == ARCHITECTURE_POSEIDON || architecture->kind == ARCHITECTURE_QUINCY;
+}
+
 /* Whether it is one scheduler that takes no time, and so cannot be told from kube-scheduler. */
 static inline bool architecture_is_plain(const struct architecture *architecture)
 {

@@ -1,10 +1,13 @@
 /* The course of an instant: commits that are due, then newly ready pods, then new turns. */
 #include "architectures/parts.h"
+#include "build_options.h"
 
 static const struct model *const models[] = {
     [ARCHITECTURE_MONOLITHIC] = &model_monolithic, [ARCHITECTURE_SHARED_STATE] = &model_shared_state,
     [ARCHITECTURE_MESOS] = &model_mesos,           [ARCHITECTURE_YARN] = &model_yarn,
+#if HAVE_FLOW
     [ARCHITECTURE_POSEIDON] = &model_flow,         [ARCHITECTURE_QUINCY] = &model_flow,
+#endif
 };
 
 struct scheduling *scheduling_create(const struct architecture *architecture, struct scheduler *scheduler,

@@ -1,5 +1,6 @@
 #include "base/address.h"
 #include "base/clock.h"
+#include "build_options.h"
 #include "config/stages.h"
 #include "plugins/extenders/extender.h"
 #include "text/number.h"
@@ -96,6 +97,13 @@ void profile_add_extenders(struct read_context *in, const struct doc *list, bool
     struct extenders *extenders = arena_new(&in->catalog->arena, struct extenders, 1);
     extenders->send_state = send_state;
     arena_keep(&in->catalog->arena, &extenders->all, &found);
+#if HAVE_EXTENDERS
     profile->plugins[profile->plugin_count++] = (struct profile_plugin){&plugin_extenders, extenders};
     profile->has_extenders = true;
+#else
+    error_at(in->err, list->where,
+             "build podsim with -Dextenders=true, which needs libcurl; or run without them, with --skip-unknown in "
+             "place of --allow-extenders",
+             "this podsim was built with -Dextenders=false, so it cannot call extenders");
+#endif
 }

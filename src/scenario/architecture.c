@@ -1,5 +1,6 @@
 #include "scenario/architecture.h"
 
+#include "build_options.h"
 #include "text/field.h"
 
 enum { SCHEDULER_LIMIT = 1000 };
@@ -163,6 +164,9 @@ static struct slowdowns read_slowdowns(const struct doc *doc, struct error *err)
 static void check(struct read_context *in, const struct doc *settings, const struct scenario *scenario)
 {
     const struct doc *cause = doc_get(settings, "architecture");
+    if (!HAVE_FLOW && cause && architecture_is_flow(&scenario->architecture))
+        error_at(in->err, cause->where, "build podsim with -Dflow=true, which needs LEMON and a C++ compiler",
+                 "this podsim was built with -Dflow=false, so it does not have the architecture '%s'", cause->text);
     for (const char *const *key = NAMES("sharedState", "mesos", "yarn", "flow"); *key; key++)
         if (!cause && doc_get(settings, *key))
             warnings_add(in->warnings, "'%s' has no effect, as 'architecture' is not set", *key);

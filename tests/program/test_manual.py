@@ -42,6 +42,7 @@ class Manual(ProgramTest):
     def shell(self, command):
         done = subprocess.run(["bash", "-c", command], cwd=self.folder, capture_output=True, text=True, timeout=600,
                               env={**os.environ, "PATH": f"{PODSIM.parent}:{os.environ['PATH']}"})
+        self.skip_if_left_out(done.stderr)
         self.assertEqual(done.returncode, 0, f"{command}\n{done.stderr}")
         return " ".join(done.stdout.split())
 

@@ -15,6 +15,8 @@ PODSIM = Path(os.environ.get("PODSIM", ROOT / "build/podsim")).resolve()
 SHARED = Path(os.environ.get("PODSIM_SHARED", ROOT.parent / "shared")).resolve()
 DEMO = ROOT / "scenarios/web-and-batch.yaml"
 RECORDINGS = ROOT / "tests/conformance/recordings"
+# The build options that are off in the program under test. Meson sets the variable.
+LEFT_OUT = os.environ.get("PODSIM_LEFT_OUT", "").split()
 
 needs_outside_files = unittest.skipUnless((SHARED / "data").is_dir(), f"other people's files are not in {SHARED}/data")
 
@@ -36,8 +38,16 @@ class ProgramTest(unittest.TestCase):
     def podsim(self, *words, status=0, stdin="", env=None):
         done = subprocess.run([PODSIM, *map(str, words)], cwd=self.folder, input=stdin, capture_output=True, text=True,
                               env={**os.environ, **(env or {})}, timeout=600)
+        if done.returncode != status:
+            self.skip_if_left_out(done.stderr)
         self.assertEqual(done.returncode, status, done.stderr)
         return done
+
+    def skip_if_left_out(self, error):
+        """Skips the test if the error says that it needs a feature which this build is meant to lack."""
+        for option in LEFT_OUT:
+            if f"built with -D{option}=false" in error:
+                self.skipTest(f"podsim was built with -D{option}=false")
 
     def json(self, *words, **options):
         return json.loads(self.podsim(*words, "--json", **options).stdout)

@@ -1,3 +1,4 @@
+#include "build_options.h"
 #include "support/maker.h"
 
 static void add_schedulers(struct maker *maker)
@@ -17,8 +18,8 @@ static void add_schedulers(struct maker *maker)
 struct trial_input random_architecture(struct arena *arena, uint32_t seed, struct trial_input input)
 {
     struct maker *maker = &(struct maker){g_rand_new_with_seed(~seed), g_string_new(NULL)};
-    ADD("{architecture: %s",
-        PICK("monolithic", "borg", "shared-state", "shared-state", "mesos", "mesos", "yarn", "poseidon", "quincy"));
+    ADD("{architecture: %s", PICK("monolithic", "borg", "shared-state", "shared-state", "mesos", "mesos", "yarn",
+                                  HAVE_FLOW ? "poseidon" : "mesos", HAVE_FLOW ? "quincy" : "yarn"));
     add_schedulers(maker);
     ADD(", sharedState: {conflicts: %s", PICK("resources", "versions"));
     ADD(", commit: %s}", PICK("incremental", "all-or-nothing"));

@@ -3,6 +3,7 @@
 import copy
 import os
 
+from support.program import LEFT_OUT
 from support.random_objects import ZONE, Dice, RandomCluster, make
 from support.random_recordings import RandomRecording
 from support.random_traces import TRACES
@@ -11,7 +12,7 @@ from support.recordings import lines
 CONFIGS = ("default", "default", "most-allocated", "bin-packing", "v1.11", "fifo", "random", "data-locality", "borg",
            "fgd",
            "gpu-clustering", "coscheduling", "volcano", "kube-batch", "capacity-scheduling", "target-load-packing")
-ARCHITECTURES = ("monolithic", "shared-state", "mesos", "yarn", "poseidon", "quincy")
+ARCHITECTURES = ("monolithic", "shared-state", "mesos", "yarn") + (() if "flow" in LEFT_OUT else ("poseidon", "quincy"))
 STRATEGIES = {"RemoveDuplicates": "balance", "RemovePodsViolatingTopologySpreadConstraint": "balance",
               "RemovePodsViolatingNodeTaints": "deschedule", "PodLifeTime": "deschedule"}
 

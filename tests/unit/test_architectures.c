@@ -1,3 +1,4 @@
+#include "build_options.h"
 #include "support/trial.h"
 
 #define PODS "name,time,cpu,duration,priority,namespace\n"
@@ -26,7 +27,17 @@ static void run_ends_though_retries_keep_the_scheduler_busy(void **state)
     for (int i = 0; i < 50; i++)
         g_string_append_printf(trace, "large-%d,0,9,10\n", i);
     g_string_append(trace, "last,0,1,10\n");
-    const char *const kinds[] = {"monolithic", "shared-state", "borg", "mesos", "yarn", "poseidon", "quincy"};
+    const char *const kinds[] = {
+        "monolithic",
+        "shared-state",
+        "borg",
+        "mesos",
+        "yarn",
+#if HAVE_FLOW
+        "poseidon",
+        "quincy",
+#endif
+    };
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         RUN(NODE("n", 8), trace->str, .settings = FORMAT("{architecture: %s, decisionTime: {perJob: 10m}}", kinds[i]));
         assert_near(METRIC(PODS_NEVER_PLACED), 50, 0);
