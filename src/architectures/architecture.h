@@ -12,13 +12,14 @@ enum architecture_kind {
     ARCHITECTURE_QUINCY,
 };
 
+/* Deciding on a job takes `per_job_us`, and `per_pod_us` more for each of its pods. */
 struct decision_time {
     int64_t per_job_us, per_pod_us;
 };
 
 enum pod_kind { POD_BATCH, POD_SERVICE, POD_OF_ANY_KIND };
 
-/* An empty list, and the null selector, rule nothing out. */
+/* Selects the pods that a scheduler takes. An empty list, or the null selector, rules nothing out. */
 struct pod_choice {
     symbol_list namespaces, scheduler_names;
     struct selector labels;
@@ -26,14 +27,17 @@ struct pod_choice {
     enum pod_kind kind;
 };
 
-/* A path of the monolith, a shared-state scheduler, a Mesos framework or a YARN queue. */
+/* One entry of the scenario's `schedulers`: a path through the monolithic scheduler, a shared-state scheduler, a
+ * Mesos framework or a YARN queue. */
 struct scheduler_spec {
     const char *name;
-    size_t alike; /* So many, from this one on, share its pods job by job. */
+    size_t alike; /* An entry with a `count` becomes this many consecutive specs, which share its pods job by job. */
     struct pod_choice takes;
     struct decision_time time;
+    /* For Mesos: the framework's weight, and whether it keeps its offers until a whole job fits. */
     double weight;
     bool hoards;
+    /* For YARN: the queue's guaranteed and maximum shares of the cluster. */
     double guaranteed_share, greatest_share;
 };
 
@@ -48,8 +52,10 @@ struct mesos_rules {
 };
 
 struct yarn_rules {
-    size_t most_grants, most_off_rack; /* In one heartbeat. */
-    int64_t node_delay, rack_delay;    /* In heartbeats. The second is negative if it follows from the job. */
+    size_t max_grants, max_off_rack; /* The limits for one heartbeat. */
+    /* How many heartbeats a job passes up before it accepts the rack, and how many more before it accepts any node.
+     * If `rack_delay` is negative, the delay before any node is derived from the job's size. */
+    int64_t node_delay, rack_delay;
     bool compares_dominant_shares;
 };
 
@@ -57,18 +63,19 @@ struct flow_rules {
     bool weighs_usage, migrates;
 };
 
-/* All zero is kube-scheduler's. */
+/* A zeroed struct describes kube-scheduler. */
 struct architecture {
     enum architecture_kind kind;
-    LIST(struct scheduler_spec) schedulers; /* Empty for a monolith that takes every pod, and no time. */
-    int64_t interval_us;                    /* Between allocations, heartbeats or rounds. */
+    LIST(struct scheduler_spec) schedulers; /* Empty for a monolith that takes every pod and decides instantly. */
+    /* The time between Mesos' allocations, a node's heartbeats, or flow rounds. */
+    int64_t interval_us;
     struct shared_state_rules shared_state;
     struct mesos_rules mesos;
     struct yarn_rules yarn;
     struct flow_rules flow;
 };
 
-/* Whether one decision is made at a time, whichever scheduler's pods it is about. */
+/* Whether only one decision is made at a time, even if there are several schedulers. */
 static inline bool architecture_is_central(const struct architecture *architecture)
 {
     return architecture->kind != ARCHITECTURE_SHARED_STATE && architecture->kind != ARCHITECTURE_MESOS;
@@ -79,7 +86,7 @@ static inline bool architecture_is_flow(const struct architecture *architecture)
     return architecture->kind == ARCHITECTURE_POSEIDON || architecture->kind == ARCHITECTURE_QUINCY;
 }
 
-/* Whether it is one scheduler that takes no time, and so cannot be told from kube-scheduler. */
+/* Whether there is just one scheduler, which decides instantly, and so behaves exactly like kube-scheduler. */
 static inline bool architecture_is_plain(const struct architecture *architecture)
 {
     const struct scheduler_spec *first = architecture->schedulers.items;
@@ -87,7 +94,8 @@ static inline bool architecture_is_plain(const struct architecture *architecture
            (!architecture->schedulers.count || (!first->time.per_job_us && !first->time.per_pod_us));
 }
 
-/* Whether a pod that finds no place may preempt, and waits in kube-scheduler's queue. If not, it stays in line. */
+/* Whether a pod that fits nowhere may preempt, and then waits in kube-scheduler's queue. In the other architectures
+ * it stays in its job queue. */
 static inline bool architecture_preempts(const struct architecture *architecture)
 {
     return architecture->kind == ARCHITECTURE_MONOLITHIC || architecture->kind == ARCHITECTURE_SHARED_STATE;

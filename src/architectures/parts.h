@@ -1,11 +1,15 @@
-/* What the architectures have in common. Ready pods stand in a line, job by job. A worker takes a turn: it plans on the
- * cluster as it is when the turn begins, and commits when its decision time is over. */
+/* What the architectures have in common. Private to this folder.
+ *
+ * Pods that are ready to be scheduled wait in a job queue, grouped by job. A worker is one scheduler of the
+ * architecture. It takes pods from its queue in a transaction: it plans on the cluster as it is when the transaction
+ * begins, and commits when its decision time is over. */
 #pragma once
 
 #include "architectures/scheduling.h"
 #include "base/clock.h"
 #include "sched/scheduler_parts.h"
 
+/* The pods of one job that are in a job queue, as a linked list. */
 struct queued_job {
     uint64_t id;
     struct rank rank;
@@ -13,45 +17,56 @@ struct queued_job {
     struct queued_pod *first, *last;
     size_t pods;
     GSequenceIter *place;
+    /* For YARN's delay scheduling: how many heartbeats the job has passed up, and the last heartbeat that it saw. */
     uint64_t heartbeats_passed, heartbeat_seen;
+    /* For YARN: the job has had a grant, so its decision time per job has been charged. */
     bool was_granted;
 };
 
 struct worker {
     const struct scheduler_spec *spec;
     size_t index;
-    GSequence *line; /* Of jobs, by rank. The monolith and the flow have one for all workers. */
-    struct map jobs; /* Those in line, by id. */
+    /* Its jobs, sorted by rank. In the monolithic and flow models, all workers share one queue. */
+    GSequence *job_queue;
+    struct map jobs; /* Its queued jobs, by id. */
+    /* The node at which its next search starts, like kube-scheduler's nextStartNodeIndex. */
     size_t start_index;
     bool is_busy;
+    /* For YARN: the heartbeat in which this queue could use nothing more. */
     uint64_t heartbeat_declined;
-    struct resources held; /* By its placed pods, if the model asks. */
+    /* What its placed pods request. It is kept only if the model has `tracks_allocations`. */
+    struct resources allocation;
 };
 
+/* One pod of a transaction, with the node that is planned for it. */
 struct pick {
-    struct queued_pod *queued; /* NULL once it is withdrawn. */
+    struct queued_pod *queued; /* NULL once the pod has been withdrawn or committed. */
     struct rank rank;
-    struct node *node; /* NULL if that is decided at the commit. */
+    struct node *node; /* NULL if the node is chosen at the commit. */
+    /* The node's count of placements when it was picked, for detecting conflicts by version. */
     uint64_t placements_seen;
     bool is_refused;
 };
 
 struct transaction {
-    struct worker *worker; /* NULL for a pause, after which the pods go back in line. */
+    struct worker *worker; /* NULL for a pause after a conflict, at whose end the pods go back to the job queue. */
     int64_t end_us;
     VEC(struct pick) picks;
     size_t committed, placed, refused;
     bool is_committing;
-    struct resources locked; /* Counted in the total until the end. */
+    struct resources locked; /* Resources that count towards scheduling_locked until the transaction ends. */
 };
 
+/* The hooks of one architecture. Only `work` is required. */
 struct model {
     size_t state_size;
-    bool has_one_line, weighs_holdings;
+    bool shares_job_queue, tracks_allocations;
     void (*start)(struct scheduling *scheduling);
     void (*stop)(void *state);
-    /* Begins the turns that are due, and returns whether there were any. If not, it has set `due_us`. */
+    /* Begins the transactions that are due, and returns whether there were any. If it returns false, `due_us` says
+     * when to call it again. */
     bool (*work)(struct scheduling *scheduling);
+    /* Called when a pod is about to be bound. */
     void (*bound)(struct scheduling *scheduling, const struct proposal *proposal);
     void (*transaction_ended)(struct scheduling *scheduling, const struct transaction *transaction);
 };
@@ -61,7 +76,7 @@ extern const struct model model_monolithic, model_shared_state, model_mesos, mod
 struct scheduling {
     const struct architecture *architecture;
     const struct model *model;
-    void *state; /* The model's. */
+    void *state; /* The model's own state, of `state_size` bytes. */
     struct scheduler *core;
     struct cluster *cluster;
     int64_t now_us, due_us, longest_transaction_us;
@@ -69,24 +84,25 @@ struct scheduling {
     uint64_t turns_unchanged;        /* The turns that saw that same count. */
     VEC(struct worker) workers;
     size_t pods_in_line;
-    struct resources least_need;     /* No pod in line asks for less. */
-    VEC(struct transaction *) turns; /* The next to end is last. */
-    VEC(uint64_t) placements;        /* By node id. */
-    VEC(uint64_t) among;             /* All zero between uses. */
+    struct resources min_needed;            /* No pod in the job queues asks for less than this. */
+    VEC(struct transaction *) transactions; /* The open transactions. The next to end is last. */
+    VEC(uint64_t) placements;               /* Indexed by node id: how many pods have been bound to the node. */
+    VEC(uint64_t) among;                    /* A scratch bit set of node positions, which is all zero between uses. */
     struct resources locked;
-    pod_array evictions; /* For the model to fill. */
+    pod_array evictions; /* A model adds pods here to have them preempted. */
     uint64_t arrivals, changes_explained;
     scheduler_work_listener *listener;
     void *listener_context;
 };
 
-/* Rises with whatever could make a fruitless turn come out differently. */
+/* A counter that rises with every change that could make a transaction which placed nothing come out differently. */
 static inline uint64_t scheduling_changes(const struct scheduling *scheduling)
 {
     return scheduling->core->changes + scheduling->arrivals;
 }
 
-/* The first multiple of the interval that is neither past nor `taken_us`. */
+/* Returns the first multiple of the architecture's interval that is not in the past. If `taken_us` is the present
+ * time, the present tick has been used and is skipped. */
 static inline int64_t scheduling_next_tick_us(const struct scheduling *scheduling, int64_t taken_us)
 {
     int64_t interval_us = scheduling->architecture->interval_us,
@@ -94,48 +110,73 @@ static inline int64_t scheduling_next_tick_us(const struct scheduling *schedulin
     return time_after(from_us, (interval_us - from_us % interval_us) % interval_us);
 }
 
-/* workers.c */
+/* Creates one worker for each of the architecture's schedulers. */
 void workers_create(struct scheduling *scheduling);
 void workers_free(struct scheduling *scheduling);
-/* NULL if none takes the pod. */
+
+/* Returns the worker that schedules this pod, or NULL if none takes it. */
 struct worker *worker_for(const struct scheduling *scheduling, const struct queued_pod *queued);
-/* Tells the listener, and returns how long it takes. */
+
+/* Returns the worker's decision time for this many jobs and pods. It also tells the listener that the worker is busy
+ * for that long, starting `after_us` from the present. */
 int64_t worker_spend(struct scheduling *scheduling, const struct worker *worker, int64_t after_us, size_t jobs,
                      size_t pods);
-/* Of the present nodes. */
+
+/* The total allocatable resources of the nodes that are present. */
 struct resources cluster_capacity(const struct cluster *cluster);
+
+/* The largest share that `part` has of any one resource in `whole`. */
 double dominant_share(struct resources part, struct resources whole);
 
-/* lines.c */
-void line_join(struct scheduling *scheduling, struct queued_pod *queued, struct rank rank);
-/* Frees the job with its last pod. */
-void line_leave(struct scheduling *scheduling, struct queued_pod *queued);
-/* NULL at the end. The first call moves up the jobs whose backoff is over. */
-struct queued_job *line_first(const struct scheduling *scheduling, GSequence *line);
-struct queued_job *line_next(const struct queued_job *job);
-/* Gives a wait reason to each pod that has none and fits nowhere. */
-void lines_explain(struct scheduling *scheduling);
+/* Adds the pod to its job in its worker's queue. If the job is not queued yet, it is inserted at `rank`. */
+void job_queue_add(struct scheduling *scheduling, struct queued_pod *queued, struct rank rank);
 
-/* turns.c */
+/* Removes the pod from its job queue. The job is freed when its last pod is removed. */
+void job_queue_remove(struct scheduling *scheduling, struct queued_pod *queued);
+
+/* Returns the first job, or NULL if the queue is empty. Before that, it moves up the jobs whose backoff is over. */
+struct queued_job *job_queue_first(const struct scheduling *scheduling, GSequence *job_queue);
+
+/* Returns the next job in the queue, or NULL at the end. */
+struct queued_job *job_queue_next(const struct queued_job *job);
+
+/* Gives a wait reason to each queued pod that has none and fits nowhere. */
+void job_queues_explain(struct scheduling *scheduling);
+
+/* Begins an empty transaction. Add pods with transaction_pick or transaction_plan, and then call transaction_submit. */
 struct transaction *transaction_create(struct worker *worker);
-/* Where the pod would go now. `among` may be NULL. */
-const struct decision *transaction_ask(struct scheduling *scheduling, struct queued_pod *queued, const uint64_t *among,
-                                       bool with_post_filter);
+
+/* Decides where the pod would go on the cluster as it is, without placing it. `among` is a bit set of the node
+ * positions to consider, or NULL for all. */
+const struct decision *transaction_decide(struct scheduling *scheduling, struct queued_pod *queued,
+                                          const uint64_t *among, bool with_post_filter);
+
+/* Whether the pod passes the filters on this node. */
 bool transaction_fits(struct scheduling *scheduling, struct queued_pod *queued, const struct node *node);
-/* The pod is in line, and stays there until the turn is sealed. */
+
+/* Adds a pod to the transaction. `node` is NULL to choose one at the commit. The pod must be in a job queue, and
+ * stays there until the transaction is submitted. */
 void transaction_pick(struct scheduling *scheduling, struct transaction *transaction, struct queued_pod *queued,
                       struct node *node);
-/* Also puts the pod on the node, for the rest of the plan to see. */
+
+/* Like transaction_pick, but also puts the pod on the node for the time being, so that the rest of the plan sees it. */
 void transaction_plan(struct scheduling *scheduling, struct transaction *transaction, struct queued_pod *queued,
                       struct node *node);
-/* Takes the planned pods off their nodes again, from this pick on. */
-void transaction_lift(struct scheduling *scheduling, const struct transaction *transaction, size_t first);
-/* Takes the turn over. Its pods must have been lifted. */
-void transaction_seal(struct scheduling *scheduling, struct transaction *transaction, int64_t duration_us);
-/* Takes one step of the commit of the last of `turns`. Returns whether there is a proposal. */
+
+/* Takes the planned pods off their nodes again, from the pick at index `first` on. */
+void transaction_unplan(struct scheduling *scheduling, const struct transaction *transaction, size_t first);
+
+/* Takes ownership of the transaction, and schedules its commit for `duration_us` from the present. Its pods leave
+ * the job queue. Planned pods must first be taken off their nodes with transaction_unplan. */
+void transaction_submit(struct scheduling *scheduling, struct transaction *transaction, int64_t duration_us);
+
+/* Takes one step in committing the transaction that ends next: it commits one pod, or ends the transaction. Returns
+ * whether it filled in `proposal`. */
 bool transaction_commit(struct scheduling *scheduling, struct proposal *proposal);
 void transaction_destroy(struct transaction *transaction);
-/* An attempt on the cluster as it is, with all its consequences. Returns whether there is a proposal. */
+
+/* Makes an ordinary scheduling attempt on the cluster as it is, with all its consequences, such as preemption and
+ * backoff. Returns whether it filled in `proposal`. */
 bool worker_attempt(struct scheduling *scheduling, struct worker *worker, struct queued_pod *queued,
                     struct proposal *proposal);
 
@@ -144,11 +185,11 @@ static inline struct resources pod_need(const struct pod *pod)
     return (struct resources){pod->requests.cpu.amount, pod->requests.memory.amount, pod->requests.gpu_milli};
 }
 
-static inline void resources_add(struct resources *room, struct resources more, int sign)
+static inline void resources_add(struct resources *resources, struct resources more, int sign)
 {
-    room->millicpu += sign * more.millicpu;
-    room->memory_bytes += sign * more.memory_bytes;
-    room->gpu_milli += sign * more.gpu_milli;
+    resources->millicpu += sign * more.millicpu;
+    resources->memory_bytes += sign * more.memory_bytes;
+    resources->gpu_milli += sign * more.gpu_milli;
 }
 
 static inline struct resources resources_min(struct resources a, struct resources b)
@@ -157,16 +198,17 @@ static inline struct resources resources_min(struct resources a, struct resource
                               MIN(a.gpu_milli, b.gpu_milli)};
 }
 
-/* What is free beyond `locked`. */
-static inline struct resources node_spare(const struct node *node, struct resources locked)
+/* The node's free resources minus `locked`, and never less than zero. */
+static inline struct resources node_free_beyond(const struct node *node, struct resources locked)
 {
     return (struct resources){MAX(node_free(node, RESOURCE_CPU) - locked.millicpu, 0),
                               MAX(node_free(node, RESOURCE_MEMORY) - locked.memory_bytes, 0),
                               MAX(node_free(node, RESOURCE_GPU) - locked.gpu_milli, 0)};
 }
 
-static inline bool node_may_serve_line(const struct scheduling *scheduling, const struct node *node)
+/* Returns false if the node is too full for even the smallest pod in the job queues. */
+static inline bool node_may_fit_queued_pod(const struct scheduling *scheduling, const struct node *node)
 {
     return node_free(node, RESOURCE_PODS) > 0 &&
-           resources_cover(node_spare(node, (struct resources){0}), scheduling->least_need);
+           resources_cover(node_free_beyond(node, (struct resources){0}), scheduling->min_needed);
 }

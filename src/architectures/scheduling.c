@@ -1,4 +1,5 @@
-/* The course of an instant: commits that are due, then newly ready pods, then new turns. */
+/* The main loop of an architecture. Within one instant it first commits the transactions that are due, then takes in
+ * the pods that have become ready, and then lets the model begin new transactions. */
 #include "architectures/parts.h"
 #include "build_options.h"
 
@@ -35,10 +36,10 @@ void scheduling_destroy(struct scheduling *scheduling)
         return;
     if (scheduling->model->stop)
         scheduling->model->stop(scheduling->state);
-    FOR_EACH (transaction, scheduling->turns)
+    FOR_EACH (transaction, scheduling->transactions)
         transaction_destroy(*transaction);
     workers_free(scheduling);
-    vec_free(&scheduling->turns);
+    vec_free(&scheduling->transactions);
     vec_free(&scheduling->placements);
     vec_free(&scheduling->among);
     vec_free(&scheduling->evictions);
@@ -46,15 +47,18 @@ void scheduling_destroy(struct scheduling *scheduling)
     g_free(scheduling);
 }
 
+/* Whether the worker can decide on a pod at once, without the job queue, because it takes no time and nothing is
+ * ahead of the pod. */
 static bool is_instant(const struct scheduling *scheduling, const struct worker *worker)
 {
     if (!architecture_preempts(scheduling->architecture) || worker->spec->time.per_job_us ||
         worker->spec->time.per_pod_us)
         return false;
-    return !scheduling->model->has_one_line || !(scheduling->turns.count || scheduling->pods_in_line);
+    return !scheduling->model->shares_job_queue || !(scheduling->transactions.count || scheduling->pods_in_line);
 }
 
-/* Returns whether there is a proposal. */
+/* Takes in a pod from the scheduling queue. The pod joins a job queue, or is attempted at once. Returns whether it
+ * filled in `proposal`. */
 static bool admit(struct scheduling *scheduling, struct queued_pod *queued, struct rank rank, struct proposal *proposal)
 {
     struct worker *worker = worker_for(scheduling, queued);
@@ -70,7 +74,7 @@ static bool admit(struct scheduling *scheduling, struct queued_pod *queued, stru
     }
     if (!queued->has_one_attempt && !is_instant(scheduling, worker)) {
         scheduling->arrivals++;
-        line_join(scheduling, queued, rank);
+        job_queue_add(scheduling, queued, rank);
         return false;
     }
     bool proposed = worker_attempt(scheduling, worker, queued, proposal);
@@ -91,6 +95,8 @@ static bool propose_evictions(struct scheduling *scheduling, struct proposal *pr
     return true;
 }
 
+/* In an architecture that does not preempt, pods wait in the job queues without a failed attempt, so their wait
+ * reasons have to be worked out separately after each change. */
 static bool has_unexplained_pods(const struct scheduling *scheduling)
 {
     return !architecture_preempts(scheduling->architecture) && scheduling->pods_in_line &&
@@ -106,7 +112,7 @@ static bool find_proposal(struct scheduling *scheduling, struct proposal *propos
             return propose_evictions(scheduling, proposal);
         if (scheduler_settle_a_permit(scheduling->core, scheduling->now_us, proposal, &proposed))
             continue;
-        if (scheduling->turns.count && vec_last(&scheduling->turns)->end_us <= scheduling->now_us)
+        if (scheduling->transactions.count && vec_last(&scheduling->transactions)->end_us <= scheduling->now_us)
             proposed = transaction_commit(scheduling, proposal);
         else if ((queued = queue_take(scheduling->core->queue, &rank)))
             proposed = admit(scheduling, queued, rank, proposal);
@@ -122,7 +128,7 @@ bool scheduling_propose(struct scheduling *scheduling, int64_t now_us, struct pr
     if (!find_proposal(scheduling, proposal)) {
         if (has_unexplained_pods(scheduling) && scheduling_next_tick_us(scheduling, TIME_NEVER) == now_us) {
             scheduling->changes_explained = scheduling_changes(scheduling);
-            lines_explain(scheduling);
+            job_queues_explain(scheduling);
         }
         return false;
     }
@@ -138,7 +144,7 @@ bool scheduling_propose(struct scheduling *scheduling, int64_t now_us, struct pr
 void scheduling_withdraw(struct scheduling *scheduling, struct queued_pod *queued)
 {
     if (queued->queue_state == QUEUE_STATE_JOB_QUEUE)
-        line_leave(scheduling, queued);
+        job_queue_remove(scheduling, queued);
     if (queued->queue_state == QUEUE_STATE_TRANSACTION)
         queued->pick->queued = NULL;
 }
@@ -146,8 +152,8 @@ void scheduling_withdraw(struct scheduling *scheduling, struct queued_pod *queue
 int64_t scheduling_next_timer_us(const struct scheduling *scheduling)
 {
     int64_t next_us = scheduling->due_us;
-    if (scheduling->turns.count)
-        next_us = MIN(next_us, vec_last(&scheduling->turns)->end_us);
+    if (scheduling->transactions.count)
+        next_us = MIN(next_us, vec_last(&scheduling->transactions)->end_us);
     return has_unexplained_pods(scheduling) ? MIN(next_us, scheduling_next_tick_us(scheduling, scheduling->now_us))
                                             : next_us;
 }

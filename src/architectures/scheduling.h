@@ -1,11 +1,12 @@
-/* Runs an architecture. It takes the pods that are ready out of one scheduler's queue, and has that scheduler's
- * pipelines decide on them, so whatever else concerns a waiting pod is still told to the scheduler. */
+/* Runs an architecture on top of one ordinary scheduler. It takes the ready pods out of that scheduler's queue, and
+ * uses that scheduler's pipelines to decide on them. Everything else that concerns a waiting pod is therefore still
+ * reported to the scheduler itself. */
 #pragma once
 
 #include "architectures/architecture.h"
 #include "sched/scheduler.h"
 
-/* One scheduler is about to spend time, or has committed. */
+/* A report for the metrics: one of the architecture's schedulers is about to spend decision time, or has committed. */
 struct scheduler_work {
     size_t scheduler;
     int64_t from_us, busy_us;
@@ -22,17 +23,17 @@ struct scheduling *scheduling_create(const struct architecture *architecture, st
                                      scheduler_work_listener *listener, void *context);
 void scheduling_destroy(struct scheduling *scheduling);
 
-/* In place of scheduler_propose. */
+/* Call this instead of scheduler_propose. Returns whether it filled in `proposal`. */
 bool scheduling_propose(struct scheduling *scheduling, int64_t now_us, struct proposal *proposal);
 
-/* Before scheduler_withdraw. */
+/* Removes a pod from its job queue or transaction. Call this before scheduler_withdraw. */
 void scheduling_withdraw(struct scheduling *scheduling, struct queued_pod *queued);
 
-/* When it next has something to do unprompted, or TIME_NEVER. */
+/* The next time at which scheduling_propose has work to do even if nothing else happens, or TIME_NEVER. */
 int64_t scheduling_next_timer_us(const struct scheduling *scheduling);
 
 /* In place of scheduler_is_going_round. */
 bool scheduling_is_going_round(const struct scheduling *scheduling, int64_t now_us);
 
-/* What is offered or granted, and not yet in use. */
+/* The resources that are offered (Mesos) or granted (YARN), and not yet in use. */
 struct resources scheduling_locked(const struct scheduling *scheduling);

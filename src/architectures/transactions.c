@@ -1,4 +1,5 @@
-/* A plan, the time that it takes, and its commit. Every pod passes the filters again when it is committed. */
+/* Transactions: a worker's plan, the time that it takes, and its commit. Every pod must pass the filters again when
+ * it is committed. */
 #include "architectures/parts.h"
 
 struct transaction *transaction_create(struct worker *worker)
@@ -14,8 +15,10 @@ void transaction_destroy(struct transaction *transaction)
     g_free(transaction);
 }
 
-static const struct decision *ask(struct scheduling *scheduling, struct queued_pod *queued, struct question question,
-                                  bool is_reported)
+/* Runs the pipeline for the pod, and reports the attempt if the pod is being explained. Reporting runs the pipeline
+ * too, so the decision is then made again. */
+static const struct decision *decide(struct scheduling *scheduling, struct queued_pod *queued, struct question question,
+                                     bool is_reported)
 {
     const struct decision *decision = pipeline_decide(queued->pipeline, &question);
     if (!queued->is_explain_target || !is_reported || (question.among && decision->kind != DECISION_NODE))
@@ -24,12 +27,12 @@ static const struct decision *ask(struct scheduling *scheduling, struct queued_p
     return pipeline_decide(queued->pipeline, &question);
 }
 
-const struct decision *transaction_ask(struct scheduling *scheduling, struct queued_pod *queued, const uint64_t *among,
-                                       bool with_post_filter)
+const struct decision *transaction_decide(struct scheduling *scheduling, struct queued_pod *queued,
+                                          const uint64_t *among, bool with_post_filter)
 {
     struct worker *worker = worker_for(scheduling, queued);
     struct question question = {&queued->pod, queued->nominated, worker->start_index, among, !with_post_filter};
-    const struct decision *decision = ask(scheduling, queued, question, true);
+    const struct decision *decision = decide(scheduling, queued, question, true);
     if (decision->walked)
         worker->start_index = (worker->start_index + decision->examined) % scheduling->cluster->order.count;
     return decision;
@@ -43,7 +46,7 @@ static bool fits(struct scheduling *scheduling, struct queued_pod *queued, const
     vec_cover(&scheduling->among, scheduling->cluster->columns.blocks);
     bits_assign(scheduling->among.items, node->position, true);
     struct question question = {&queued->pod, queued->nominated, node->position, scheduling->among.items, true};
-    bool is_feasible = ask(scheduling, queued, question, is_reported)->kind == DECISION_NODE;
+    bool is_feasible = decide(scheduling, queued, question, is_reported)->kind == DECISION_NODE;
     bits_assign(scheduling->among.items, node->position, false);
     return is_feasible;
 }
@@ -66,7 +69,7 @@ void transaction_pick(struct scheduling *scheduling, struct transaction *transac
              (struct pick){queued, queued->queued_job->rank, node, node ? *placements_on(scheduling, node) : 0});
 }
 
-static void put_on(struct scheduling *scheduling, struct queued_pod *queued, struct node *node)
+static void add_to_node(struct scheduling *scheduling, struct queued_pod *queued, struct node *node)
 {
     queued->pod.start_s = scheduling->now_us / SECOND_US;
     cluster_add_pod(scheduling->cluster, node, &queued->pod, pipeline_pick_cards(queued->pipeline, &queued->pod, node));
@@ -76,10 +79,10 @@ void transaction_plan(struct scheduling *scheduling, struct transaction *transac
                       struct node *node)
 {
     transaction_pick(scheduling, transaction, queued, node);
-    put_on(scheduling, queued, node);
+    add_to_node(scheduling, queued, node);
 }
 
-void transaction_lift(struct scheduling *scheduling, const struct transaction *transaction, size_t first)
+void transaction_unplan(struct scheduling *scheduling, const struct transaction *transaction, size_t first)
 {
     for (size_t i = transaction->picks.count; i-- > first;) {
         const struct pick *pick = &transaction->picks.items[i];
@@ -88,11 +91,11 @@ void transaction_lift(struct scheduling *scheduling, const struct transaction *t
     }
 }
 
-void transaction_seal(struct scheduling *scheduling, struct transaction *transaction, int64_t duration_us)
+void transaction_submit(struct scheduling *scheduling, struct transaction *transaction, int64_t duration_us)
 {
     FOR_EACH (pick, transaction->picks) {
         if (pick->queued->queue_state == QUEUE_STATE_JOB_QUEUE)
-            line_leave(scheduling, pick->queued);
+            job_queue_remove(scheduling, pick->queued);
         pick->queued->queue_state = QUEUE_STATE_TRANSACTION;
         pick->queued->pick = pick;
     }
@@ -105,13 +108,14 @@ void transaction_seal(struct scheduling *scheduling, struct transaction *transac
         scheduling->changes_at_transaction == scheduling->core->changes ? scheduling->turns_unchanged + 1 : 1;
     scheduling->changes_at_transaction = scheduling->core->changes;
     size_t at = 0;
-    while (at < scheduling->turns.count && scheduling->turns.items[at]->end_us > transaction->end_us)
+    while (at < scheduling->transactions.count && scheduling->transactions.items[at]->end_us > transaction->end_us)
         at++;
-    vec_insert(&scheduling->turns, at, transaction);
+    vec_insert(&scheduling->transactions, at, transaction);
 }
 
-/* Finds the conflicts that must be known before the first pod is placed. */
-static void judge(struct scheduling *scheduling, struct transaction *transaction)
+/* For shared state: finds the conflicts that must be known before the first pod is placed. Those are the nodes whose
+ * version has changed, and for an all-or-nothing commit any pod that no longer fits. */
+static void find_conflicts(struct scheduling *scheduling, struct transaction *transaction)
 {
     struct shared_state_rules rules = scheduling->architecture->shared_state;
     bool has_conflict = false;
@@ -123,11 +127,11 @@ static void judge(struct scheduling *scheduling, struct transaction *transaction
             (rules.is_all_or_nothing && !fits(scheduling, pick->queued, pick->node, false));
         has_conflict |= pick->is_refused;
         if (rules.is_all_or_nothing && !pick->is_refused)
-            put_on(scheduling, pick->queued, pick->node);
+            add_to_node(scheduling, pick->queued, pick->node);
     }
     if (!rules.is_all_or_nothing)
         return;
-    transaction_lift(scheduling, transaction, 0);
+    transaction_unplan(scheduling, transaction, 0);
     FOR_EACH (pick, transaction->picks)
         pick->is_refused = has_conflict && pick->node;
 }
@@ -136,7 +140,7 @@ bool worker_attempt(struct scheduling *scheduling, struct worker *worker, struct
                     struct proposal *proposal)
 {
     struct scheduler *core = scheduling->core;
-    size_t *start_index = &(scheduling->model->has_one_line ? scheduling->workers.items : worker)->start_index;
+    size_t *start_index = &(scheduling->model->shares_job_queue ? scheduling->workers.items : worker)->start_index;
     core->start_index = *start_index;
     bool proposed = scheduler_attempt(core, queued, scheduling->now_us, proposal);
     *start_index = core->start_index;
@@ -162,7 +166,7 @@ static bool commit_pick(struct scheduling *scheduling, struct transaction *trans
         return false;
     }
     if (!node && !architecture_preempts(scheduling->architecture)) {
-        const struct decision *decision = transaction_ask(scheduling, queued, NULL, false);
+        const struct decision *decision = transaction_decide(scheduling, queued, NULL, false);
         if (decision->kind != DECISION_NODE)
             return false;
         node = decision->node;
@@ -177,8 +181,9 @@ static bool commit_pick(struct scheduling *scheduling, struct transaction *trans
     return proposed;
 }
 
-/* The losers of a shared-state commit go to the back of the line after a pause. Other pods keep their places. */
-static void send_back(struct scheduling *scheduling, const struct transaction *transaction)
+/* Returns the pods that were not committed to their job queues. After a conflict in shared state, they pause and
+ * then go to the back. Otherwise they keep their ranks. */
+static void requeue(struct scheduling *scheduling, const struct transaction *transaction)
 {
     bool pauses = transaction->refused && scheduling->architecture->kind == ARCHITECTURE_SHARED_STATE;
     struct transaction *pause = pauses ? transaction_create(NULL) : NULL;
@@ -187,21 +192,22 @@ static void send_back(struct scheduling *scheduling, const struct transaction *t
         if (queued && pause)
             vec_push(&pause->picks, (struct pick){queued});
         else if (queued && transaction->worker)
-            line_join(scheduling, queued, pick->rank);
+            job_queue_add(scheduling, queued, pick->rank);
         else if (queued)
-            line_join(scheduling, queued,
-                      (struct rank){RANK_ACTIVE, pipeline_queue_key(queued->pipeline, &queued->pod, scheduling->now_us),
-                                    queued->pod.submission});
+            job_queue_add(scheduling, queued,
+                          (struct rank){RANK_ACTIVE,
+                                        pipeline_queue_key(queued->pipeline, &queued->pod, scheduling->now_us),
+                                        queued->pod.submission});
     }
     if (pause)
-        transaction_seal(scheduling, pause, scheduling->architecture->shared_state.retry_us);
+        transaction_submit(scheduling, pause, scheduling->architecture->shared_state.retry_us);
 }
 
 static void end(struct scheduling *scheduling, struct transaction *transaction)
 {
-    scheduling->turns.count--;
+    scheduling->transactions.count--;
     resources_add(&scheduling->locked, transaction->locked, -1);
-    send_back(scheduling, transaction);
+    requeue(scheduling, transaction);
     if (transaction->worker)
         transaction->worker->is_busy = false;
     if (transaction->worker && transaction->placed + transaction->refused)
@@ -215,9 +221,9 @@ static void end(struct scheduling *scheduling, struct transaction *transaction)
 
 bool transaction_commit(struct scheduling *scheduling, struct proposal *proposal)
 {
-    struct transaction *transaction = vec_last(&scheduling->turns);
+    struct transaction *transaction = vec_last(&scheduling->transactions);
     if (!transaction->is_committing && scheduling->architecture->kind == ARCHITECTURE_SHARED_STATE)
-        judge(scheduling, transaction);
+        find_conflicts(scheduling, transaction);
     transaction->is_committing = true;
     if (!transaction->worker || transaction->committed == transaction->picks.count) {
         end(scheduling, transaction);

@@ -1,7 +1,8 @@
-/* The schedulers of an architecture: which pods are whose, what they hold, and the time that they spend. */
+/* The workers, which are the schedulers of an architecture: which pods each takes, what is allocated to it, and the
+ * time that it spends. */
 #include "architectures/parts.h"
 
-static bool takes(const struct pod_choice *choice, const struct queued_pod *queued)
+static bool matches(const struct pod_choice *choice, const struct queued_pod *queued)
 {
     const struct pod *pod = &queued->pod;
     return (!choice->namespaces.count || symbols_contain(choice->namespaces, pod->spec->namespace)) &&
@@ -15,36 +16,36 @@ struct worker *worker_for(const struct scheduling *scheduling, const struct queu
 {
     for (size_t i = 0; i < scheduling->workers.count; i += scheduling->workers.items[i].spec->alike) {
         struct worker *worker = &scheduling->workers.items[i];
-        if (takes(&worker->spec->takes, queued))
+        if (matches(&worker->spec->takes, queued))
             return worker + (queued->job ? queued->job : queued->pod.submission) % worker->spec->alike;
     }
     return NULL;
 }
 
-static void count_holding(void *context, const struct pod *pod, const struct node *node, int sign)
+static void track_allocation(void *context, const struct pod *pod, const struct node *node, int sign)
 {
     struct worker *worker = pod->spec->is_node_agent ? NULL : worker_for(context, queued_pod_of(pod));
     if (worker)
-        resources_add(&worker->held, pod_need(pod), sign);
+        resources_add(&worker->allocation, pod_need(pod), sign);
 }
 
 void workers_create(struct scheduling *scheduling)
 {
     FOR_EACH (spec, scheduling->architecture->schedulers) {
         size_t index = scheduling->workers.count;
-        GSequence *line =
-            index && scheduling->model->has_one_line ? scheduling->workers.items[0].line : g_sequence_new(g_free);
-        vec_push(&scheduling->workers, (struct worker){spec, index, line});
+        GSequence *job_queue = index && scheduling->model->shares_job_queue ? scheduling->workers.items[0].job_queue
+                                                                            : g_sequence_new(g_free);
+        vec_push(&scheduling->workers, (struct worker){spec, index, job_queue});
     }
-    if (scheduling->model->weighs_holdings)
-        vec_push(&scheduling->cluster->followers, (struct follower){scheduling, count_holding});
+    if (scheduling->model->tracks_allocations)
+        vec_push(&scheduling->cluster->followers, (struct follower){scheduling, track_allocation});
 }
 
 void workers_free(struct scheduling *scheduling)
 {
     FOR_EACH (worker, scheduling->workers) {
-        if (!worker->index || !scheduling->model->has_one_line)
-            g_sequence_free(worker->line);
+        if (!worker->index || !scheduling->model->shares_job_queue)
+            g_sequence_free(worker->job_queue);
         map_free(&worker->jobs);
     }
     vec_free(&scheduling->workers);

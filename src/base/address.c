@@ -1,11 +1,12 @@
+/* Removes credentials from URLs, so that they can be printed and stored. */
 #include "base/address.h"
 
 #include <glib.h>
 #include <stdbool.h>
 #include <string.h>
 
-/* A URL parser would refuse a password with an unescaped '/' or '#' in it. People write those, and they are secrets all
- * the same, so everything up to the last '@' goes. */
+/* A URL parser would refuse a password with an unescaped '/' or '#' in it. People write such passwords, and they are
+ * secrets all the same, so everything between the scheme and the last '@' is removed. */
 char *address_without_credentials(const char *address)
 {
     size_t scheme = strspn(address, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "+-.");

@@ -1,3 +1,4 @@
+/* The arena allocator: a chain of blocks, of which only the newest is being filled. */
 #include "base/arena.h"
 
 #include <pthread.h>
@@ -14,8 +15,8 @@ struct arena_block {
     alignas(max_align_t) char bytes[];
 };
 
-/* Blocks double up to a huge page. Pods and nodes are visited in no order, so on small pages most visits miss the TLB.
- */
+/* Each block is twice the size of the one before, up to a huge page. Pods and nodes are visited in no particular
+ * order, so with small pages most visits would miss the TLB. */
 static struct arena_block *create_block(struct arena_block *older, size_t size)
 {
     size_t bytes = older ? MIN(2 * (sizeof *older + older->size), HUGE_PAGE_BYTES) : SMALL_BLOCK_BYTES;
@@ -85,7 +86,7 @@ void arena_free(struct arena *arena)
 
 const char *lasting_text(const char *text)
 {
-    /* GLib has a lock of its own, but ThreadSanitizer cannot see that one. */
+    /* GLib has a lock of its own, but ThreadSanitizer cannot see it and would report a race. */
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&lock);
     const char *kept = g_intern_string(text);

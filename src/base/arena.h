@@ -1,4 +1,4 @@
-/* Memory that shares one lifetime and is freed together. All zero is an empty arena. */
+/* An arena allocator, for memory that shares one lifetime and is freed together. A zeroed struct is an empty arena. */
 #pragma once
 
 #include <glib.h>
@@ -9,12 +9,17 @@ struct arena {
     size_t used;
 };
 
-/* Zeroed, and aligned for any type. */
+/* Returns zeroed memory that is aligned for any type. */
 void *arena_alloc(struct arena *arena, size_t size) G_GNUC_MALLOC __attribute__((returns_nonnull));
 #define arena_new(arena, type, count) ((type *)arena_alloc(arena, sizeof(type) * (count)))
 
+/* Returns a copy of the bytes, or NULL if `size` is 0. */
 void *arena_copy(struct arena *arena, const void *data, size_t size);
+
+/* Returns a copy of `length` bytes of text, with a NUL after them. */
 char *arena_text(struct arena *arena, const char *text, size_t length);
+
+/* Like sprintf, into the arena. */
 char *arena_format(struct arena *arena, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Moves a VEC's items into a LIST, and frees the VEC. */
@@ -22,9 +27,9 @@ char *arena_format(struct arena *arena, const char *format, ...) G_GNUC_PRINTF(2
     ((list)->items = arena_copy(arena, (vec)->items, (vec)->count * sizeof(__typeof__(*(vec)->items))), \
      (list)->count = (vec)->count, vec_free(vec))
 
-/* Forgets the contents but keeps a block for reuse. */
+/* Discards all allocations, but keeps the newest block for reuse. */
 void arena_reset(struct arena *arena);
 void arena_free(struct arena *arena);
 
-/* A copy that lasts as long as the process. Equal texts give the same one, from any thread. */
+/* Returns a copy that lasts as long as the process. Equal texts give the same pointer. Any thread may call this. */
 const char *lasting_text(const char *text);

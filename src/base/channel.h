@@ -1,9 +1,11 @@
-/* Two threads that pass a few batches round: one fills them, and the other uses them in the same order. */
+/* A channel between two threads, which reuses a fixed ring of batches. The producer fills the batches, and the
+ * consumer reads them in the same order. */
 #pragma once
 
 #include <semaphore.h>
 #include <stddef.h>
 
+/* One direction of the channel. The semaphore counts the batches that are ready to be taken. */
 struct channel_end {
     sem_t ready;
     size_t taken;
@@ -15,7 +17,8 @@ struct channel {
     struct channel_end full, empty;
 };
 
-/* The batches are an array, and start as empty ones. */
+/* `batches` is an array of `count` elements of `batch_size` bytes, which the caller owns. All of them start as
+ * empty. */
 static inline void channel_init(struct channel *channel, void *batches, size_t count, size_t batch_size)
 {
     *channel = (struct channel){batches, count, batch_size};
@@ -39,13 +42,13 @@ static inline void *channel_swap(struct channel *channel, struct channel_end *to
     return channel->batches + from->taken++ % channel->count * channel->batch_size;
 }
 
-/* The filler's step. `full` is NULL the first time. */
+/* For the producer: hands over a full batch, waits for an empty one, and returns it. Pass NULL the first time. */
 static inline void *channel_swap_full(struct channel *channel, const void *full)
 {
     return channel_swap(channel, &channel->full, full, &channel->empty);
 }
 
-/* The user's step. `used` is NULL the first time. */
+/* For the consumer: gives back a used batch, waits for a full one, and returns it. Pass NULL the first time. */
 static inline void *channel_swap_used(struct channel *channel, const void *used)
 {
     return channel_swap(channel, &channel->empty, used, &channel->full);

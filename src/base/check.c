@@ -1,3 +1,4 @@
+/* Reports a failed assertion, and aborts. */
 #include "base/check.h"
 
 #include <stdio.h>

@@ -1,3 +1,4 @@
+/* Assertions. */
 #pragma once
 
 /* Assertions catch podsim's mistakes, never the user's. They stay on in release builds: a wrong figure is worse than

@@ -1,4 +1,4 @@
-/* Simulated time is a count of microseconds. */
+/* Simulated time, which is a count of microseconds. */
 #pragma once
 
 #include <stdint.h>
@@ -18,7 +18,8 @@ static inline double to_seconds(int64_t time_us)
     return (double)time_us / (double)SECOND_US;
 }
 
-/* Saturates, so that a very long chain of waits ends at "never" and not in an overflow. */
+/* Adds a delay to a time. The sum saturates, so that a very long chain of waits ends at TIME_NEVER and does not
+ * overflow. */
 static inline int64_t time_after(int64_t time_us, int64_t delay_us)
 {
     return delay_us > TIME_NEVER - time_us ? TIME_NEVER : time_us + delay_us;

@@ -1,3 +1,4 @@
+/* Builds error messages, and suggests the right name for a misspelt one. */
 #include "base/error.h"
 
 #include "base/address.h"
@@ -53,7 +54,7 @@ bool error_system(struct error *err, const char *hint, const char *format, ...)
 
 enum { LONGEST_COMPARED = 64 };
 
-/* Edits between two names, ignoring case. Swapping neighbours counts as one. */
+/* The number of edits between two names, ignoring case. Swapping two neighbouring letters counts as one edit. */
 static size_t edit_distance(const char *a, const char *b)
 {
     size_t a_length = strnlen(a, LONGEST_COMPARED), b_length = strnlen(b, LONGEST_COMPARED);

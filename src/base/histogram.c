@@ -1,3 +1,5 @@
+/* A log-linear histogram. Each octave (the values from one power of two to the next) has 128 equal bins, which are
+ * allocated when the first value falls into it. */
 #include "base/histogram.h"
 
 #include <glib.h>

@@ -1,4 +1,4 @@
-/* Percentiles of non-negative integers in bounded memory, accurate to 1/128. All zero is empty. */
+/* Percentiles of non-negative integers in bounded memory, accurate to one part in 128. A zeroed struct is empty. */
 #pragma once
 
 #include <stdint.h>
@@ -14,9 +14,11 @@ struct histogram {
 
 void histogram_add(struct histogram *histogram, int64_t value);
 
-/* These give 0 for an empty histogram. The quantile is by nearest rank, and is the mean of that rank's bin, so it is
- * exact wherever the values in a bin are equal. */
+/* Returns 0 for an empty histogram. */
 double histogram_mean(const struct histogram *histogram);
+
+/* The quantile by nearest rank, or 0 for an empty histogram. The result is the mean of the bin that holds that rank,
+ * so it is exact if the values in the bin are equal. */
 double histogram_quantile(const struct histogram *histogram, double fraction);
 
 void histogram_free(struct histogram *histogram);

@@ -1,3 +1,4 @@
+/* Finds out which vector instruction sets the processor has. */
 #include "base/kernel.h"
 
 #include <stddef.h>

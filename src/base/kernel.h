@@ -1,4 +1,5 @@
-/* Hot loops are written once, as inline functions, and compiled once for each instruction set. */
+/* Chooses vector instructions at run time. A hot loop is written once, as an inline function, and is compiled once
+ * for each instruction set. Each of those versions is called a kernel. */
 #pragma once
 
 #include <stdbool.h>
@@ -15,7 +16,9 @@ enum kernel { KERNEL_PORTABLE, KERNEL_AVX2, KERNEL_AVX512, KERNEL_COUNT };
 #define FOR_AVX512
 #endif
 
-/* Defines `name_by_kernel[]` from the inline function `name`, whose first parameter is the kernel. */
+/* Compiles the inline function `name` once for each kernel, and defines the table `name_by_kernel[]` of the results.
+ * The function's first parameter is the kernel. `parameters` declares the rest, in brackets, and the last arguments
+ * name them. */
 #define PER_KERNEL(result, name, parameters, ...) \
     static result name##_portable parameters \
     { \
@@ -35,4 +38,6 @@ enum kernel { KERNEL_PORTABLE, KERNEL_AVX2, KERNEL_AVX512, KERNEL_COUNT };
 extern const char *const kernel_names[KERNEL_COUNT + 1];
 
 bool kernel_is_supported(enum kernel kernel);
+
+/* The kernel with the widest vectors that this processor supports. */
 enum kernel kernel_best(void);

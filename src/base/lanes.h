@@ -1,4 +1,4 @@
-/* Comparisons that give bit masks, and look-ups. Compilers do not vectorise these by themselves. */
+/* SIMD helpers: comparisons that give bit masks, and table look-ups. Compilers do not vectorise these by themselves. */
 #pragma once
 
 #include "base/bits.h"
@@ -10,23 +10,23 @@ enum { LANES = 16 };
 #ifdef __x86_64__
 #include <immintrin.h>
 
-FOR_AVX2 static inline uint64_t both_at_least_avx2(const double *a, double a_least, const double *b, double b_least)
+FOR_AVX2 static inline uint64_t both_at_least_avx2(const double *a, double a_min, const double *b, double b_min)
 {
     uint64_t below = 0;
     for (int i = 0; i < WORD_BITS; i += 4) {
-        __m256d a_left = _mm256_sub_pd(_mm256_loadu_pd(a + i), _mm256_set1_pd(a_least));
-        __m256d b_left = _mm256_sub_pd(_mm256_loadu_pd(b + i), _mm256_set1_pd(b_least));
+        __m256d a_left = _mm256_sub_pd(_mm256_loadu_pd(a + i), _mm256_set1_pd(a_min));
+        __m256d b_left = _mm256_sub_pd(_mm256_loadu_pd(b + i), _mm256_set1_pd(b_min));
         below |= (uint64_t)_mm256_movemask_pd(_mm256_or_pd(a_left, b_left)) << i;
     }
     return ~below;
 }
 
-FOR_AVX512 static inline uint64_t both_at_least_avx512(const double *a, double a_least, const double *b, double b_least)
+FOR_AVX512 static inline uint64_t both_at_least_avx512(const double *a, double a_min, const double *b, double b_min)
 {
     uint64_t mask = 0;
     for (int i = 0; i < WORD_BITS; i += 8) {
-        __mmask8 first = _mm512_cmp_pd_mask(_mm512_loadu_pd(a + i), _mm512_set1_pd(a_least), _CMP_GE_OQ);
-        mask |= (uint64_t)_mm512_mask_cmp_pd_mask(first, _mm512_loadu_pd(b + i), _mm512_set1_pd(b_least), _CMP_GE_OQ)
+        __mmask8 first = _mm512_cmp_pd_mask(_mm512_loadu_pd(a + i), _mm512_set1_pd(a_min), _CMP_GE_OQ);
+        mask |= (uint64_t)_mm512_mask_cmp_pd_mask(first, _mm512_loadu_pd(b + i), _mm512_set1_pd(b_min), _CMP_GE_OQ)
                 << i;
     }
     return mask;
@@ -59,22 +59,22 @@ FOR_AVX2 static inline void lanes_look_up_avx2(const int32_t *table, int32_t siz
 }
 #endif
 
-/* A bit for each of 64 places at which both arrays reach their bounds. They hold no -0. */
-ALWAYS_INLINE uint64_t both_at_least(enum kernel kernel, const double *a, double a_least, const double *b,
-                                     double b_least)
+/* Compares 64 elements of each array. Bit i of the result is set if a[i] >= a_min and b[i] >= b_min. The arrays must
+ * not hold -0, because the AVX2 version tests the sign of a difference. */
+ALWAYS_INLINE uint64_t both_at_least(enum kernel kernel, const double *a, double a_min, const double *b, double b_min)
 {
 #ifdef __x86_64__
     if (kernel != KERNEL_PORTABLE)
-        return kernel == KERNEL_AVX2 ? both_at_least_avx2(a, a_least, b, b_least)
-                                     : both_at_least_avx512(a, a_least, b, b_least);
+        return kernel == KERNEL_AVX2 ? both_at_least_avx2(a, a_min, b, b_min)
+                                     : both_at_least_avx512(a, a_min, b, b_min);
 #endif
     uint64_t mask = 0;
     for (int i = 0; i < WORD_BITS; i++)
-        mask |= (uint64_t)((a[i] >= a_least) & (b[i] >= b_least)) << i;
+        mask |= (uint64_t)((a[i] >= a_min) & (b[i] >= b_min)) << i;
     return mask;
 }
 
-/* A bit for each of LANES values that is greater than `bound`. */
+/* Compares LANES values. Bit i of the result is set if values[i] > bound. */
 ALWAYS_INLINE uint64_t lanes_above(enum kernel kernel, const int32_t *values, int32_t bound)
 {
 #ifdef __x86_64__
@@ -87,7 +87,7 @@ ALWAYS_INLINE uint64_t lanes_above(enum kernel kernel, const int32_t *values, in
     return mask;
 }
 
-/* The entries of `table` at LANES indexes, with 0 for one that is outside it. */
+/* Sets values[i] to table[indexes[i]] for LANES indexes. An index outside the table gives 0. */
 ALWAYS_INLINE void lanes_look_up(enum kernel kernel, const int32_t *table, int32_t size, const int32_t *indexes,
                                  int32_t *values)
 {

@@ -1,5 +1,5 @@
-/* A table from 64-bit keys (hashes, symbols, numbers) to pointers. All zero is empty. It has no iteration, so that no
- * result can depend on hash order. */
+/* A hash table from 64-bit keys (hashes, symbols, numbers) to pointers. A zeroed struct is empty. It offers no
+ * iteration, so that no result can depend on hash order. */
 #pragma once
 
 #include <glib.h>
@@ -11,6 +11,7 @@ struct map {
     GHashTable *table;
 };
 
+/* Returns NULL if the key is missing. */
 static inline void *map_get(const struct map *map, uint64_t key)
 {
     return map->table ? g_hash_table_lookup(map->table, GSIZE_TO_POINTER(key)) : NULL;
@@ -43,7 +44,7 @@ static inline size_t map_count(const struct map *map)
     return map->table ? g_hash_table_size(map->table) : 0;
 }
 
-/* Gives `key` the next free number, counting from 0, unless it has one. */
+/* Numbers distinct keys from 0, in the order in which they are first seen, and returns the number of `key`. */
 static inline size_t map_number(struct map *map, uint64_t key)
 {
     size_t stored = GPOINTER_TO_SIZE(map_get(map, key));
@@ -61,7 +62,7 @@ static inline void map_free(struct map *map)
     map->table = NULL;
 }
 
-/* Frees the values too, in no particular order. */
+/* Frees the map, and calls `free_value` on each value, in no particular order. */
 static inline void map_free_with(struct map *map, GDestroyNotify free_value)
 {
     if (map->table)

@@ -1,3 +1,4 @@
+/* Software prefetching. */
 #pragma once
 
 #include <stddef.h>
@@ -6,8 +7,8 @@
 
 enum { CACHE_LINE_BYTES = 64 };
 
-/* Starts to bring memory into the cache. It need not be valid. GCC drops calls to a function that only prefetches,
- * unless they are inlined first. */
+/* Starts to bring a range of memory into the cache. The address need not be valid. This must be inlined, because GCC
+ * drops calls to a function that only prefetches. */
 ALWAYS_INLINE void prefetch(const void *start, size_t bytes)
 {
     for (size_t offset = 0; offset < bytes; offset += CACHE_LINE_BYTES)

@@ -1,3 +1,4 @@
+/* Seeds GSL's Mersenne Twister from the run's seed and a name. */
 #include "base/random.h"
 
 #include "base/check.h"

@@ -1,8 +1,9 @@
+/* Random number generators, one for each source of randomness. */
 #pragma once
 
 #include <gsl/gsl_rng.h>
 #include <stdint.h>
 
-/* A stream of its own for one source of chance, so that changing one source leaves the others alone.
- * Free it with gsl_rng_free. */
+/* Returns a generator that is seeded from `seed` and the name `source`. Each source has its own, so that drawing
+ * more numbers from one does not change the others. Free it with gsl_rng_free. */
 gsl_rng *random_stream(uint64_t seed, const char *source);

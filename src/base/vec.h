@@ -7,11 +7,11 @@
 #include <stdint.h>
 #include <string.h>
 
-/* A growable array. All zero is empty. */
+/* A growable array. A zeroed struct is empty. */
 #define VEC(type) \
     struct { \
         type *items; \
-        size_t count, room; \
+        size_t count, capacity; \
     }
 
 /* A fixed array that someone else owns, usually an arena. */
@@ -26,22 +26,23 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
-/* Returns the moved items. The new ones are zero. */
-void *vec_grow(void *items, size_t *room, size_t wanted, size_t item_size);
+/* Reallocates the items so that at least `wanted` fit, and returns their new address. The added capacity is zeroed. */
+void *vec_grow(void *items, size_t *capacity, size_t wanted, size_t item_size);
 
 #define vec_reserve(vec, wanted) \
-    ((wanted) > (vec)->room \
-         ? (void)((vec)->items = vec_grow((vec)->items, &(vec)->room, (wanted), sizeof(__typeof__(*(vec)->items)))) \
-         : (void)0)
+    ((wanted) > (vec)->capacity ? (void)((vec)->items = vec_grow((vec)->items, &(vec)->capacity, (wanted), \
+                                                                 sizeof(__typeof__(*(vec)->items)))) \
+                                : (void)0)
 
-/* Tells the static analyser that room for an item means an array. */
+/* Tells the static analyser that `items` is not NULL once capacity has been reserved. */
 #define vec_assume_items(vec) ((vec)->items ? (void)0 : __builtin_unreachable())
 
 #define vec_push(vec, ...) \
     (vec_reserve(vec, (vec)->count + 1), vec_assume_items(vec), (void)((vec)->items[(vec)->count] = (__VA_ARGS__)), \
      (void)(vec)->count++)
 
-/* For tables indexed by id, which never shrink: makes `index` valid, with zeroes up to it. */
+/* Grows the array until `index` is valid. Use it for tables that are indexed by id and never shrink: their new items
+ * are zero. */
 #define vec_cover(vec, index) \
     ((size_t)(index) >= (vec)->count \
          ? (vec_reserve(vec, (size_t)(index) + 1), (void)((vec)->count = (size_t)(index) + 1)) \
@@ -70,7 +71,7 @@ void *vec_grow(void *items, size_t *room, size_t wanted, size_t item_size);
 
 #define vec_last(vec) ((vec)->items[(vec)->count - 1])
 
-#define vec_free(vec) (g_free((void *)(vec)->items), (vec)->items = NULL, (void)((vec)->count = (vec)->room = 0))
+#define vec_free(vec) (g_free((void *)(vec)->items), (vec)->items = NULL, (void)((vec)->count = (vec)->capacity = 0))
 
 /* Three-way comparison, for sorting. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

@@ -1,3 +1,4 @@
+/* Collects warnings, without duplicates and without the credentials in any URL. */
 #include "base/warnings.h"
 
 #include <stdarg.h>

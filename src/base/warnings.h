@@ -1,4 +1,4 @@
-/* Things that the user should know but that do not stop a run. Each is kept once. All zero is empty. */
+/* Warnings: things that the user should know, but that do not stop a run. A zeroed struct is empty. */
 #pragma once
 
 #include "base/map.h"
@@ -9,9 +9,11 @@ struct warnings {
     struct map topics;
 };
 
+/* Adds a warning, unless one with the same text is already there. */
 void warnings_add(struct warnings *warnings, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* Only the first notice on a topic is kept, so its text may name an example. */
+/* Adds a warning, unless one on the same topic is already there. The text can therefore name the first example of a
+ * problem that occurs many times. */
 void warnings_add_once(struct warnings *warnings, const char *topic, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 bool warnings_have(const struct warnings *warnings, const char *topic);

@@ -1,3 +1,4 @@
+/* Helpers that edit the profiles, plugin lists and arguments of a KubeSchedulerConfiguration document. */
 #include "config/config_doc.h"
 
 struct doc *config_doc_create(struct arena *arena, struct where where)

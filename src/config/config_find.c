@@ -1,3 +1,4 @@
+/* Finds the scheduler configuration among the documents of a file, or inside a ConfigMap. */
 #include "config/config.h"
 #include "config/config_doc.h"
 #include "text/doc_reader.h"
@@ -27,7 +28,7 @@ void config_map_read_each(const struct doc *object, const char *pattern, doc_vis
     }
 }
 
-static void look_at(void *context, const struct doc *doc, struct error *err)
+static void visit_document(void *context, const struct doc *doc, struct error *err)
 {
     struct search *search = context;
     if (is_config(doc) && search->found)
@@ -35,15 +36,15 @@ static void look_at(void *context, const struct doc *doc, struct error *err)
                  "this is a second scheduler configuration");
     else if (is_config(doc))
         search->found = doc_copy(search->arena, doc);
-    config_map_read_each(doc, "kind\"?\\s*:\\s*[\"']?(KubeSchedulerConfiguration|Policy)\\b|^actions:", look_at, search,
-                         err);
+    config_map_read_each(doc, "kind\"?\\s*:\\s*[\"']?(KubeSchedulerConfiguration|Policy)\\b|^actions:", visit_document,
+                         search, err);
 }
 
 const struct doc *config_find(struct read_context *in, struct source *source)
 {
     struct search search = {&in->catalog->arena};
     struct where start = source_where(source);
-    if (doc_read_each(source, look_at, &search, in->err) && !search.found)
+    if (doc_read_each(source, visit_document, &search, in->err) && !search.found)
         error_at(in->err, start,
                  "the file needs a document with kind: KubeSchedulerConfiguration or kind: Policy, or with Volcano's "
                  "actions and tiers, or a ConfigMap that holds one",

@@ -1,3 +1,5 @@
+/* Runs the stages of stages.h, which turn a configuration document into a scheduler_config. The checks follow
+ * ValidateKubeSchedulerConfiguration in pkg/scheduler/apis/config/validation/validation.go. */
 #include "base/clock.h"
 #include "config/config.h"
 #include "config/stages.h"
@@ -27,7 +29,7 @@ static const char *name_of(const struct doc *profile)
     return doc_get(profile, "schedulerName") ? doc_text_at(profile, "schedulerName") : "default-scheduler";
 }
 
-/* The index of the profile for pods that name default-scheduler, or no scheduler. */
+/* Returns the index of the profile that takes the pods which name default-scheduler, or no scheduler. */
 static size_t choose_profile(struct read_context *in, const struct doc *profiles, const struct doc *chosen)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
@@ -107,16 +109,18 @@ const struct scheduler_config *config_resolve(struct read_context *in, const str
     check_other_keys(doc, in->err);
     if (failed(in->err))
         return NULL;
-    struct doc *whole = doc_copy(edit.arena, doc);
-    config_settle_unknowns(&edit, doc);
+    /* The copy for `as_v1` keeps the plugins and extenders that podsim runs without, because the real scheduler
+     * needs them. */
+    struct doc *exported = doc_copy(edit.arena, doc);
+    config_check_unknowns(&edit, doc);
     size_t chosen = choose_profile(in, doc_get(doc, "profiles"), request->profile);
     override_profiles(&edit, doc, request, chosen);
-    override_profiles(&edit, whole, request, chosen);
+    override_profiles(&edit, exported, request, chosen);
     struct scheduler_config *config = arena_new(edit.arena, struct scheduler_config, 1);
     read_profiles(in, doc, request, config);
     read_backoff(doc, config, in->err);
     config->default_profile = &config->profiles.items[chosen];
     config->takes_all_pods = request->takes_all_pods;
-    *as_v1 = whole;
+    *as_v1 = exported;
     return failed(in->err) ? NULL : config;
 }

@@ -1,3 +1,5 @@
+/* Reads the `extenders` of a configuration. Mirrors buildExtenders in pkg/scheduler/scheduler.go, and
+ * NewHTTPExtender in pkg/scheduler/extender.go. */
 #include "base/address.h"
 #include "base/clock.h"
 #include "build_options.h"
@@ -7,13 +9,13 @@
 
 enum { EXTENDER_LIMIT = 16 };
 
-/* NULL if it is absent or empty. */
+/* Returns NULL if the value is absent or empty. */
 static const char *read_text(struct read_context *in, const struct doc *map, const char *key)
 {
     return *field_text(doc_get(map, key), "", in->err) ? read_symbol(in, doc_get(map, key)) : NULL;
 }
 
-/* As in kube-scheduler, enableHTTPS without an authority checks nothing. */
+/* As in kube-scheduler, enableHTTPS without a certificate authority does not verify the server. */
 static struct tls_settings read_tls(struct read_context *in, const struct doc *extender)
 {
     const struct doc *doc = field_strict_map(
@@ -33,7 +35,7 @@ static struct tls_settings read_tls(struct read_context *in, const struct doc *e
     return tls;
 }
 
-/* A Policy file has it in nanoseconds. */
+/* A bare number is in nanoseconds, as a Policy file writes it. */
 static int64_t read_timeout_us(const struct doc *value, struct error *err)
 {
     int64_t nanoseconds = 0;
@@ -83,10 +85,11 @@ static struct extender read_extender(struct read_context *in, const struct doc *
 void profile_add_extenders(struct read_context *in, const struct doc *list, bool send_state, struct profile *profile)
 {
     VEC(struct extender) found = {0};
-    size_t binders = 0, firm = 0;
+    size_t binders = 0, required_count = 0;
     DOC_EACH (doc, list) {
         struct extender extender = read_extender(in, doc);
-        size_t place = extender.is_ignorable ? found.count : firm++;
+        /* The ignorable extenders go after all the others. */
+        size_t place = extender.is_ignorable ? found.count : required_count++;
         vec_insert(&found, place, extender);
         profile->extenders_choose |= extender.filter_verb || extender.prioritize_verb;
         if (extender.bind_verb && binders++)

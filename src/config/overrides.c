@@ -1,4 +1,4 @@
-/* The scenario's `weights` and `args`, laid over a profile. */
+/* Applies the scenario's `weights` and `args` to a profile. */
 #include "config/stages.h"
 #include "plugins/registry.h"
 #include "text/number.h"
@@ -16,6 +16,7 @@ static const struct plugin *plugin_for(struct config_edit *edit, const struct do
     return plugin;
 }
 
+/* Whether the profile leaves the plugin's preScore hook enabled. */
 static bool prepares_score(const struct doc *profile, const char *plugin)
 {
     for (const char *const *point = NAMES("preScore", "multiPoint"); *point; point++) {
@@ -43,7 +44,7 @@ static void override_weight(struct config_edit *edit, struct doc *profile, const
                      setting->where);
 }
 
-/* A key chooses an entry of a list by its position or by its name. */
+/* Returns the entry of a list that the setting's key chooses, either by its position or by its name. */
 static struct doc *entry_for(struct config_edit *edit, struct doc *list, const struct doc *setting)
 {
     int64_t index = 0;
@@ -57,13 +58,13 @@ static struct doc *entry_for(struct config_edit *edit, struct doc *list, const s
     return list;
 }
 
-static void lay_over(struct config_edit *edit, struct doc *target, const struct doc *settings)
+static void overlay(struct config_edit *edit, struct doc *target, const struct doc *settings)
 {
     DOC_EACH (setting, settings) {
         struct doc *old =
             target->kind == DOC_LIST ? entry_for(edit, target, setting) : (struct doc *)doc_get(target, setting->key);
         if (old && old->kind >= DOC_LIST && setting->kind == DOC_MAP)
-            lay_over(edit, old, setting);
+            overlay(edit, old, setting);
         else if (target->kind == DOC_MAP)
             doc_put(target, setting->key, doc_copy(edit->arena, setting));
         else
@@ -73,8 +74,9 @@ static void lay_over(struct config_edit *edit, struct doc *target, const struct 
     }
 }
 
-/* Spells out the defaults that a setting builds on, so that it changes nothing else. */
-static void spell_out_strategy(struct config_edit *edit, struct doc *args, const struct doc *strategy)
+/* Writes out the defaults of the scoring strategy that a setting builds on, so that setting one part of the strategy
+ * leaves the other parts as they were. */
+static void fill_strategy_defaults(struct config_edit *edit, struct doc *args, const struct doc *strategy)
 {
     struct doc *own = doc_ensure(edit->arena, args, "scoringStrategy", DOC_MAP);
     const struct doc *resources = doc_get(strategy, "resources");
@@ -100,7 +102,7 @@ void profile_override(struct config_edit *edit, struct doc *profile, const struc
             continue;
         struct doc *own = profile_ensure_args(edit->arena, profile, plugin->name);
         if (doc_get(setting, "scoringStrategy"))
-            spell_out_strategy(edit, own, doc_get(setting, "scoringStrategy"));
-        lay_over(edit, own, setting);
+            fill_strategy_defaults(edit, own, doc_get(setting, "scoringStrategy"));
+        overlay(edit, own, setting);
     }
 }

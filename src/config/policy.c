@@ -1,11 +1,12 @@
-/* The Policy file of Kubernetes 1.11. Its predicates and priorities map to today's plugins by purpose. */
+/* Translates the Policy file of Kubernetes 1.11 into a KubeSchedulerConfiguration. Each predicate and priority maps
+ * to the plugins that have the same purpose today. */
 #include "config/stages.h"
 #include "text/doc_reader.h"
 
 struct mapping {
     const char *const *names;
     const char *const *plugins;
-    const char *difference; /* NULL if the plugins decide alike. */
+    const char *difference; /* How the plugins differ from the original, for a warning. NULL if they decide alike. */
 };
 
 static const char attach_limits[] = "limits come from the CSINode objects, not from built-in numbers";
@@ -61,6 +62,8 @@ static const char default_lists[] =
 struct translation {
     struct config_edit *edit;
     struct doc *profile;
+    /* The weights of the least-requested, most-requested and capacity-ratio priorities, which all become
+     * NodeResourcesFit. */
     int64_t least, most, ratio;
 };
 
@@ -184,6 +187,8 @@ static void add_priority(struct translation *at, const struct doc *entry)
     }
 }
 
+/* Disables every score, and every filter that a predicate can enable except NodeUnschedulable. The Policy then turns
+ * on what it lists. */
 static void switch_all_off(struct translation *at, struct where where)
 {
     struct arena *arena = at->edit->arena;

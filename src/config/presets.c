@@ -1,3 +1,4 @@
+/* The built-in configurations, as YAML. */
 #include "config/presets.h"
 
 #include "config/config_doc.h"

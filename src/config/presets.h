@@ -1,4 +1,4 @@
-/* Configurations that can be named wherever a file is taken. */
+/* Built-in configurations, whose names can be given wherever a configuration file is expected. */
 #pragma once
 
 struct preset {

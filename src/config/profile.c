@@ -1,21 +1,24 @@
-/* Works out which plugins run where, by kube-scheduler's rules, and refuses what it refuses. */
+/* Works out which plugins run at each extension point, by kube-scheduler's rules, and refuses what it refuses.
+ *
+ * Mirrors NewFramework and expandMultiPointPlugins in pkg/scheduler/framework/runtime/framework.go, and mergePlugins
+ * in pkg/scheduler/apis/config/v1/default_plugins.go. */
 #include "config/stages.h"
 #include "plugins/registry.h"
 
-struct choice {
+struct weighted_plugin {
     const struct plugin *plugin;
     int32_t weight;
 };
-typedef VEC(struct choice) choices;
+typedef VEC(struct weighted_plugin) weighted_plugins;
 
-struct profile_reading {
+struct profile_reader {
     struct read_context *in;
     const struct doc *doc;
     struct profile *profile;
-    choices everywhere; /* The multiPoint list. */
+    weighted_plugins multi_point; /* The default plugins, merged with the profile's multiPoint list. */
 };
 
-static struct choice *find_choice(const choices *list, const struct plugin *plugin)
+static struct weighted_plugin *find_choice(const weighted_plugins *list, const struct plugin *plugin)
 {
     FOR_EACH (choice, *list)
         if (choice->plugin == plugin)
@@ -23,21 +26,22 @@ static struct choice *find_choice(const choices *list, const struct plugin *plug
     return NULL;
 }
 
-static bool is_disabled(const struct profile_reading *at, const char *point, const struct plugin *plugin)
+static bool is_disabled(const struct profile_reader *at, const char *point, const struct plugin *plugin)
 {
     const struct doc *disabled = profile_list(at->doc, point, "disabled");
     return entry_find(disabled, "*") || entry_find(disabled, plugin->name);
 }
 
-/* `points` are those of which a plugin must have one. */
-static choices read_enabled(struct profile_reading *at, const char *point, unsigned points)
+/* Reads the `enabled` list under `point`. Each plugin must implement at least one of the extension points in the
+ * mask `points`. */
+static weighted_plugins read_enabled(struct profile_reader *at, const char *point, unsigned points)
 {
     struct error *err = at->in->err;
     const struct doc *lists =
         field_strict_map(doc_get(doc_get(at->doc, "plugins"), point), NAMES("enabled", "disabled"), err);
     DOC_EACH (entry, field_list(doc_get(lists, "disabled"), err))
         field_strict_map(entry, NAMES("name", "weight"), err);
-    choices enabled = {0};
+    weighted_plugins enabled = {0};
     DOC_EACH (entry, field_list(doc_get(lists, "enabled"), err)) {
         const struct plugin *plugin = plugin_named(
             field_text(field_required(field_strict_map(entry, NAMES("name", "weight"), err), "name", err), "", err));
@@ -50,29 +54,29 @@ static choices read_enabled(struct profile_reading *at, const char *point, unsig
             error_at(err, entry->where, "keep one of them", "plugin \"%s\" is enabled twice under %s", plugin->name,
                      point);
         else
-            vec_push(&enabled, (struct choice){plugin, (int32_t)field_integer(doc_get(entry, "weight"), 0, 0,
-                                                                              TOTAL_WEIGHT_LIMIT, err)});
+            vec_push(&enabled, (struct weighted_plugin){plugin, (int32_t)field_integer(doc_get(entry, "weight"), 0, 0,
+                                                                                       TOTAL_WEIGHT_LIMIT, err)});
     }
     return enabled;
 }
 
-static void read_multi_point(struct profile_reading *at)
+static void read_multi_point(struct profile_reader *at)
 {
     for (const struct registered_plugin *entry = registered_plugins; entry->is_default; entry++)
         if (!is_disabled(at, "multiPoint", entry->plugin))
-            vec_push(&at->everywhere, (struct choice){entry->plugin, entry->default_weight});
-    choices enabled = read_enabled(at, "multiPoint", UINT_MAX);
+            vec_push(&at->multi_point, (struct weighted_plugin){entry->plugin, entry->default_weight});
+    weighted_plugins enabled = read_enabled(at, "multiPoint", UINT_MAX);
     FOR_EACH (choice, enabled) {
-        struct choice *same = find_choice(&at->everywhere, choice->plugin);
+        struct weighted_plugin *same = find_choice(&at->multi_point, choice->plugin);
         if (same)
             *same = *choice;
         else
-            vec_push(&at->everywhere, *choice);
+            vec_push(&at->multi_point, *choice);
     }
     vec_free(&enabled);
 }
 
-static const void *configure(struct profile_reading *at, const struct plugin *plugin)
+static const void *configure(struct profile_reader *at, const struct plugin *plugin)
 {
     const struct doc *given =
         field_map(doc_get(entry_find(doc_get(at->doc, "pluginConfig"), plugin->name), "args"), at->in->err);
@@ -94,7 +98,7 @@ static const void *configure(struct profile_reading *at, const struct plugin *pl
     return plugin->configure ? plugin->configure(at->in, args) : plugin->configure_loaded(plugin, at->in, args);
 }
 
-static void enable(struct profile_reading *at, enum extension_point point, struct choice choice)
+static void enable(struct profile_reader *at, enum extension_point point, struct weighted_plugin choice)
 {
     struct profile *profile = at->profile;
     size_t slot = 0;
@@ -110,14 +114,16 @@ static void enable(struct profile_reading *at, enum extension_point point, struc
         profile->plugins[slot].weight = MAX(choice.weight, 1);
 }
 
-static void read_point(struct profile_reading *at, enum extension_point point)
+/* Enables plugins in kube-scheduler's order: those that are listed both at this point and under multiPoint, then the
+ * other multiPoint plugins, and then those that are listed only at this point. */
+static void read_point(struct profile_reader *at, enum extension_point point)
 {
     const char *name = extension_point_names[point];
-    choices enabled = read_enabled(at, name, 1U << point);
+    weighted_plugins enabled = read_enabled(at, name, 1U << point);
     FOR_EACH (choice, enabled)
-        if (find_choice(&at->everywhere, choice->plugin) && !is_disabled(at, name, choice->plugin))
+        if (find_choice(&at->multi_point, choice->plugin) && !is_disabled(at, name, choice->plugin))
             enable(at, point, *choice);
-    FOR_EACH (choice, at->everywhere)
+    FOR_EACH (choice, at->multi_point)
         if (choice->plugin->points >> point & 1 && !is_disabled(at, name, choice->plugin))
             enable(at, point, *choice);
     FOR_EACH (choice, enabled)
@@ -125,7 +131,7 @@ static void read_point(struct profile_reading *at, enum extension_point point)
     vec_free(&enabled);
 }
 
-static void check_plugin_config(struct profile_reading *at)
+static void check_plugin_config(struct profile_reader *at)
 {
     const struct doc *list = field_list(doc_get(at->doc, "pluginConfig"), at->in->err);
     DOC_EACH (entry, list) {
@@ -138,7 +144,7 @@ static void check_plugin_config(struct profile_reading *at)
     }
 }
 
-static void check_result(const struct profile_reading *at)
+static void check_result(const struct profile_reader *at)
 {
     const struct profile *profile = at->profile;
     size_t sorters = profile->points[POINT_QUEUE_SORT].count;
@@ -158,7 +164,7 @@ static void check_result(const struct profile_reading *at)
 
 void profile_read(struct read_context *in, const struct doc *doc, struct profile *profile)
 {
-    struct profile_reading at = {in, doc, profile};
+    struct profile_reader at = {in, doc, profile};
     const char *lists[POINT_COUNT + 2] = {"multiPoint"};
     memcpy(lists + 1, extension_point_names, sizeof extension_point_names);
     field_strict_map(doc_get(doc, "plugins"), lists, in->err);
@@ -167,5 +173,5 @@ void profile_read(struct read_context *in, const struct doc *doc, struct profile
     for (enum extension_point point = 0; point < POINT_COUNT; point++)
         read_point(&at, point);
     check_result(&at);
-    vec_free(&at.everywhere);
+    vec_free(&at.multi_point);
 }

@@ -1,4 +1,6 @@
-/* A policy is never silently swapped for another. */
+/* Deals with the parts of a configuration that podsim cannot run: unknown plugins, hooks and arguments, and
+ * extenders that it may not call. Each is an error, or with --skip-unknown a warning, so that a policy is never
+ * silently swapped for another. */
 #include "base/address.h"
 #include "config/stages.h"
 #include "plugins/registry.h"
@@ -17,8 +19,8 @@ static bool is_out_of_tree(const struct plugin *plugin)
     return !entry->is_default;
 }
 
-/* Returns whether the entry stays. */
-static bool settle_enabled(struct config_edit *edit, const struct doc *entry, const char *point_name)
+/* Checks one entry of an `enabled` list. Returns false if the entry must be removed. */
+static bool check_enabled(struct config_edit *edit, const struct doc *entry, const char *point_name)
 {
     const char *name = doc_text_at(entry, "name");
     const struct plugin *plugin = plugin_named(name);
@@ -37,8 +39,8 @@ static bool settle_enabled(struct config_edit *edit, const struct doc *entry, co
     return true;
 }
 
-/* kube-scheduler accepts an unknown name here, so a slip would go unnoticed. */
-static void note_idle_name(struct config_edit *edit, const struct doc *entry, const char *what)
+/* kube-scheduler accepts an unknown name under `disabled` and in pluginConfig, so a misspelling would go unnoticed. */
+static void warn_of_unknown_name(struct config_edit *edit, const struct doc *entry, const char *what)
 {
     const char *name = doc_text_at(entry, "name"), *nearest = nearest_plugin(name);
     if (!plugin_named(name) && nearest && !warnings_have(edit->in->warnings, FORMAT("the plugin '%s'", name)))
@@ -46,11 +48,11 @@ static void note_idle_name(struct config_edit *edit, const struct doc *entry, co
                      PLACE(entry->where), what, name, nearest);
 }
 
-static void settle_arguments(struct config_edit *edit, const struct doc *entry)
+static void check_arguments(struct config_edit *edit, const struct doc *entry)
 {
     const struct plugin *plugin = plugin_named(doc_text_at(entry, "name"));
     struct doc *args = (struct doc *)doc_get(entry, "args");
-    note_idle_name(edit, entry, "configuring");
+    warn_of_unknown_name(edit, entry, "configuring");
     if (!plugin || !is_out_of_tree(plugin) || !edit->skips_unknown || !args || args->kind != DOC_MAP)
         return;
     DOC_EACH (argument, args) {
@@ -77,6 +79,8 @@ static bool disables(const struct doc *profile, const char *list, const char *pl
            entry_find(profile_list(profile, list, "disabled"), plugin);
 }
 
+/* A profile needs a queueSort and a bind plugin. If the one that it had was skipped, this enables the default
+ * `plugin`. */
 static void restore_if_none_left(struct config_edit *edit, struct doc *profile, enum extension_point point,
                                  const char *plugin)
 {
@@ -90,28 +94,29 @@ static void restore_if_none_left(struct config_edit *edit, struct doc *profile, 
                  plugin);
 }
 
-static void settle_profile(struct config_edit *edit, struct doc *profile)
+static void check_profile(struct config_edit *edit, struct doc *profile)
 {
     bool dropped_some = false;
     DOC_EACH (point, field_map(doc_get(profile, "plugins"), edit->in->err)) {
         DOC_EACH (entry, doc_get(point, "enabled")) {
-            if (!settle_enabled(edit, entry, point->key)) {
+            if (!check_enabled(edit, entry, point->key)) {
                 doc_detach((struct doc *)doc_get(point, "enabled"), entry);
                 dropped_some = true;
             }
         }
         DOC_EACH (entry, doc_get(point, "disabled"))
-            note_idle_name(edit, entry, "disabling");
+            warn_of_unknown_name(edit, entry, "disabling");
     }
     DOC_EACH (entry, doc_get(profile, "pluginConfig"))
-        settle_arguments(edit, entry);
+        check_arguments(edit, entry);
     if (dropped_some) {
         restore_if_none_left(edit, profile, POINT_QUEUE_SORT, "PrioritySort");
         restore_if_none_left(edit, profile, POINT_BIND, "DefaultBinder");
     }
 }
 
-/* kube-scheduler leaves these resources to the extenders, in the place of any that the profile ignores itself. */
+/* kube-scheduler leaves the resources that are marked ignoredByScheduler to the extenders. Their list replaces the
+ * profile's own ignoredResources. */
 static void ignore_managed_resources(struct config_edit *edit, struct doc *profile, const struct doc *extenders)
 {
     struct doc *ignored = doc_new(edit->arena, DOC_LIST, profile->where);
@@ -136,11 +141,11 @@ static void refuse_extender(struct config_edit *edit, const struct doc *extender
                  "podsim may not call the extender at %s", url);
 }
 
-void config_settle_unknowns(struct config_edit *edit, struct doc *config)
+void config_check_unknowns(struct config_edit *edit, struct doc *config)
 {
     const struct doc *extenders = field_list(doc_get(config, "extenders"), edit->in->err);
     EACH_EDITABLE (profile, config_doc_profiles(edit->arena, config)) {
-        settle_profile(edit, profile);
+        check_profile(edit, profile);
         ignore_managed_resources(edit, profile, extenders);
     }
     if (edit->calls_extenders)

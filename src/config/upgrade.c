@@ -1,4 +1,4 @@
-/* v1beta1 to v1beta3 differ from v1 in a few keys and plugin names. */
+/* Rewrites a v1beta1, v1beta2 or v1beta3 configuration as v1. They differ from it in a few keys and plugin names. */
 #include "config/stages.h"
 
 enum version { V1, V1BETA1, V1BETA2, V1BETA3 };
@@ -23,6 +23,7 @@ static int64_t take_scorer(struct config_edit *edit, struct doc *profile, const 
     return weight;
 }
 
+/* v1beta1 has three separate plugins that score by resources. In v1 they are strategies of NodeResourcesFit. */
 static void merge_resource_scorers(struct config_edit *edit, struct doc *profile)
 {
     const struct doc *least_args = NULL, *most_args = NULL, *ratio_args = NULL;

@@ -1,5 +1,5 @@
-/* A configuration of kube-batch or Volcano, as a profile: its predicates are kube-scheduler's filters, and nodeorder
- * is kube-scheduler's scores. */
+/* Translates a configuration of kube-batch or Volcano into a profile. The predicates plugin becomes kube-scheduler's
+ * filters, and nodeorder becomes its scores. */
 #include "config/stages.h"
 #include "text/doc_reader.h"
 
@@ -33,7 +33,7 @@ static void read_actions(struct translation *at, const struct doc *setting)
     }
 }
 
-/* Takes the argument, so that those which are left can be refused. */
+/* Removes an argument and returns it, so that the arguments which are left over can be refused as unknown. */
 static const struct doc *take(struct doc *arguments, const char *key)
 {
     const struct doc *value = doc_get(arguments, key);
@@ -100,7 +100,8 @@ static void read_binpack(struct translation *at, struct doc *arguments, struct w
     profile_set_weight(arena, at->profile, "binpack", take_weight(at, arguments, "binpack.weight", 1), where);
 }
 
-/* A switch for an action that podsim lacks changes nothing. */
+/* Refuses a plugin's enable... switches if they differ from their defaults. Switches for actions that podsim lacks
+ * change nothing, so they are ignored. */
 static void refuse_switches(struct translation *at, const struct doc *plugin)
 {
     DOC_EACH (entry, plugin) {
@@ -135,7 +136,7 @@ static void read_plugin(struct translation *at, const struct doc *plugin)
         read_node_order(at, arguments, plugin->where);
     else if (strcmp(name, "binpack") == 0)
         read_binpack(at, arguments, plugin->where);
-    else if (strcmp(name, "conformance") != 0) /* That one only protects pods from the actions that evict. */
+    else if (strcmp(name, "conformance") != 0) /* conformance only protects pods from the actions that evict. */
         append_text(at, "plugins", name, plugin->where);
     if (strcmp(name, "overcommit") == 0 && doc_get(arguments, "overcommit-factor"))
         doc_put(at->cycle, "overcommitFactor", doc_copy(at->edit->arena, take(arguments, "overcommit-factor")));

@@ -1,9 +1,13 @@
+/* Defaults and admits a new pod as the API server would.
+ *
+ * Mirrors SetDefaults_Pod in pkg/apis/core/v1/defaults.go, and the admission plugins limitranger, priority,
+ * defaulttolerationseconds and runtimeclass in plugin/pkg/admission. */
 #include "model/admission.h"
 
 #include "model/pod_requests.h"
 #include "model/quantity.h"
 
-struct admitting {
+struct admission_context {
     const struct admission *admission;
     struct doc *pod, *spec;
     struct arena *arena;
@@ -15,19 +19,22 @@ struct admitting {
         for (struct doc *container = (struct doc *)doc_first(doc_get(spec, *group)); container; \
              container = container->next)
 
-static struct doc *resources_side(struct admitting *at, struct doc *holder, const char *side)
+static struct doc *resources_side(struct admission_context *at, struct doc *holder, const char *side)
 {
     return doc_ensure(at->arena, doc_ensure(at->arena, holder, "resources", DOC_MAP), side, DOC_MAP);
 }
 
-static void fill_missing(struct admitting *at, struct doc *holder, const char *side, const struct doc *values)
+/* Copies to the holder's "requests" or "limits" (the `side`) each of `values` that it lacks. The holder is a
+ * container, or the pod's spec. */
+static void fill_missing(struct admission_context *at, struct doc *holder, const char *side, const struct doc *values)
 {
     DOC_EACH (value, field_map(values, at->err))
         if (!doc_get(doc_get(doc_get(holder, "resources"), side), value->key))
             doc_put(resources_side(at, holder, side), value->key, doc_copy(at->arena, value));
 }
 
-static void fill_from_containers(struct admitting *at, const char *side, const char *resource)
+/* Sets a pod-level request or limit that is missing to the total of the containers. */
+static void fill_from_containers(struct admission_context *at, const char *side, const char *resource)
 {
     __int128_t milli = 0;
     if (!doc_get(doc_get(doc_get(at->spec, "resources"), side), resource) &&
@@ -37,7 +44,7 @@ static void fill_from_containers(struct admitting *at, const char *side, const c
             doc_new_scalar(at->arena, FORMAT("%" G_GINT64_FORMAT "m", (int64_t)MIN(milli, INT64_MAX)), at->pod->where));
 }
 
-static void default_pod_level_resources(struct admitting *at)
+static void default_pod_level_resources(struct admission_context *at)
 {
     if (!doc_first(doc_at(at->spec, "resources.limits")) && !doc_first(doc_at(at->spec, "resources.requests")))
         return;
@@ -54,7 +61,7 @@ static void default_pod_level_resources(struct admitting *at)
     fill_missing(at, at->spec, "requests", limits);
 }
 
-static void default_host_ports(struct admitting *at)
+static void default_host_ports(struct admission_context *at)
 {
     if (!field_bool(doc_get(at->spec, "hostNetwork"), false, at->err))
         return;
@@ -72,7 +79,7 @@ static void default_host_ports(struct admitting *at)
 }
 
 /* A LimitRange is itself defaulted: `default` from `max`, and `defaultRequest` from `default`, else from `min`. */
-static void apply_limit_ranges(struct admitting *at)
+static void apply_limit_ranges(struct admission_context *at)
 {
     const char *namespace = field_text(doc_at(at->pod, "metadata.namespace"), "default", at->err);
     FOR_EACH (range, at->admission->limit_ranges) {
@@ -91,6 +98,7 @@ static void apply_limit_ranges(struct admitting *at)
     }
 }
 
+/* If several objects have the name, the last one wins. */
 static const struct doc *find_named(const struct doc *const *objects, size_t count, const char *name)
 {
     while (count--)
@@ -116,12 +124,12 @@ bool admission_knows_runtime_class(const struct admission *admission, const char
     return find_named(admission->runtime_classes.items, admission->runtime_classes.count, name);
 }
 
-static int64_t class_value(struct admitting *at, const struct doc *class)
+static int64_t class_value(struct admission_context *at, const struct doc *class)
 {
     return field_integer(field_required(class, "value", at->err), 0, INT32_MIN, INT32_MAX, at->err);
 }
 
-static const struct doc *default_priority_class(struct admitting *at)
+static const struct doc *default_priority_class(struct admission_context *at)
 {
     const struct doc *lowest = NULL;
     FOR_EACH (class, at->admission->priority_classes)
@@ -131,7 +139,8 @@ static const struct doc *default_priority_class(struct admitting *at)
     return lowest;
 }
 
-static void settle(struct admitting *at, const char *key, const char *computed)
+/* Sets a field that admission computes. It is an error if the pod states a different value. */
+static void set_computed_field(struct admission_context *at, const char *key, const char *computed)
 {
     const struct doc *given = doc_get(at->spec, key);
     if (given && strcmp(field_text(given, "", at->err), computed) != 0)
@@ -141,7 +150,7 @@ static void settle(struct admitting *at, const char *key, const char *computed)
     doc_put(at->spec, key, doc_new_scalar(at->arena, computed, at->pod->where));
 }
 
-static void apply_priority(struct admitting *at)
+static void apply_priority(struct admission_context *at)
 {
     const char *name = field_text(doc_get(at->spec, "priorityClassName"), "", at->err);
     const struct doc *class =
@@ -155,11 +164,12 @@ static void apply_priority(struct admitting *at)
     else if (*name && !class)
         error_at(at->err, doc_get(at->spec, "priorityClassName")->where, "add the PriorityClass to the cluster's files",
                  "no PriorityClass with name %s was found", name);
-    settle(at, "priority", FORMAT("%" G_GINT64_FORMAT, value));
-    settle(at, "preemptionPolicy", field_text(doc_get(class, "preemptionPolicy"), "PreemptLowerPriority", at->err));
+    set_computed_field(at, "priority", FORMAT("%" G_GINT64_FORMAT, value));
+    set_computed_field(at, "preemptionPolicy",
+                       field_text(doc_get(class, "preemptionPolicy"), "PreemptLowerPriority", at->err));
 }
 
-static void add_default_toleration(struct admitting *at, const char *key)
+static void add_default_toleration(struct admission_context *at, const char *key)
 {
     DOC_EACH (toleration, doc_get(at->spec, "tolerations"))
         if (g_strv_contains(NAMES("", key), doc_text_at(toleration, "key")) &&
@@ -173,7 +183,7 @@ static void add_default_toleration(struct admitting *at, const char *key)
         doc_append(toleration, pair[0], doc_new_scalar(at->arena, pair[1], at->pod->where));
 }
 
-static void apply_runtime_class(struct admitting *at)
+static void apply_runtime_class(struct admission_context *at)
 {
     const struct doc *named = doc_get(at->spec, "runtimeClassName");
     const char *name = field_text(named, "", at->err);
@@ -201,7 +211,7 @@ static void apply_runtime_class(struct admitting *at)
 const struct doc *admit_pod(const struct admission *admission, const struct doc *pod, struct arena *arena,
                             struct error *err)
 {
-    struct admitting at = {admission, doc_copy(arena, pod), NULL, arena, err};
+    struct admission_context at = {admission, doc_copy(arena, pod), NULL, arena, err};
     at.spec = doc_ensure(arena, at.pod, "spec", DOC_MAP);
     EACH_CONTAINER (container, at.spec)
         fill_missing(&at, container, "requests", doc_at(container, "resources.limits"));

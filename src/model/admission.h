@@ -9,12 +9,12 @@ struct admission {
     VEC(const struct doc *) priority_classes, runtime_classes, limit_ranges;
 };
 
-/* The pod as it would be stored. A pod that would be refused is an error. */
+/* Returns a copy of the pod as the API server would store it. Sets an error if the API server would refuse the pod. */
 const struct doc *admit_pod(const struct admission *admission, const struct doc *pod, struct arena *arena,
                             struct error *err);
 
 bool admission_knows_priority_class(const struct admission *admission, const char *name);
 bool admission_knows_runtime_class(const struct admission *admission, const char *name);
 
-/* `fallback` if there is no class of this name. */
+/* Returns the value of the PriorityClass with this name, or `fallback` if the input has none. */
 int32_t admission_priority_of(const struct admission *admission, const char *name, int32_t fallback);

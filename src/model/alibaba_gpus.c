@@ -1,3 +1,4 @@
+/* Translates the alibabacloud.com GPU resources, labels and annotations. */
 #include "model/alibaba_gpus.h"
 
 #include "model/pod_doc.h"

@@ -4,10 +4,12 @@
 
 #include "model/node_spec.h"
 
+/* Gives the node its GPUs and their model from Alibaba's names, unless it has them under the usual names. */
 void alibaba_gpus_read_node(struct read_context *in, struct node_spec *node, const struct doc *object,
                             const struct doc *allocatable);
 
-/* Gives `reduced`, the reduced copy of `pod`, the request and the node affinity that the pod asks for. */
+/* Adds the GPU request and the node affinity that the annotations of `pod` ask for to `reduced`, which is the pod's
+ * copy from pod_doc_reduce. */
 void alibaba_gpus_read_pod(struct arena *arena, struct doc *reduced, const struct doc *pod, struct error *err);
 
 bool alibaba_gpus_are_annotated(const struct doc *object);

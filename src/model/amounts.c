@@ -1,3 +1,4 @@
+/* Reads a Kubernetes ResourceList. */
 #include "model/amounts.h"
 
 #include "model/quantity.h"

@@ -1,4 +1,4 @@
-/* Lists of resources with a quantity for each. */
+/* Lists of resources with a quantity for each, like Kubernetes' ResourceList. */
 #pragma once
 
 #include "model/read_context.h"
@@ -9,7 +9,7 @@ struct amount {
 };
 typedef LIST(struct amount) amount_list;
 
-/* From a map such as {cpu: 4, nvidia.com/gpu: 2}. As in a quota, "requests.cpu" is another way to write "cpu". */
+/* Reads a map such as {cpu: 4, nvidia.com/gpu: 2}. As in a quota, "requests.cpu" is another way to write "cpu". */
 amount_list amounts_read(struct read_context *in, const struct doc *map);
 
 static inline int64_t amounts_get(amount_list amounts, int resource, int64_t fallback)

@@ -1,3 +1,4 @@
+/* Reads a PodDisruptionBudget. */
 #include "model/budget.h"
 
 #include "text/field.h"

@@ -9,13 +9,14 @@ struct budget {
     struct selector selector;
     struct int_or_percent min_available, max_unavailable;
     bool always_evicts_unhealthy;
-    int32_t disruptions_allowed; /* As its status gives it. */
+    int32_t disruptions_allowed; /* The value in the object's status. */
     symbol_list disrupted_pods;
 };
 
 struct budget budget_read(struct read_context *in, const struct doc *object);
 
-/* One without a rule keeps its status. */
+/* A budget with neither minAvailable nor maxUnavailable cannot be recomputed, so it keeps the status that it was
+ * read with. */
 static inline bool budget_has_rule(const struct budget *budget)
 {
     return budget->min_available.present || budget->max_unavailable.present;

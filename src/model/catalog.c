@@ -1,3 +1,4 @@
+/* Interns strings, and numbers the kinds of resource. */
 #include "model/catalog.h"
 
 static int add_resource(struct catalog *catalog, const char *name)

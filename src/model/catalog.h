@@ -1,5 +1,5 @@
-/* Names, resources and pod specs, each stored once. It is filled while the input is read and is then shared,
- * unchanged, by every run. */
+/* The catalog stores each name, kind of resource and pod spec once. It is filled while the input is read, and is
+ * then shared, unchanged, by every run. */
 #pragma once
 
 #include "base/arena.h"
@@ -20,7 +20,8 @@ typedef VEC(symbol) symbol_array;
 #define LABEL_TEMPLATE_HASH "pod-template-hash"
 #define LABEL_REVISION_HASH "controller-revision-hash"
 
-/* In the order in which kube-scheduler reports shortages. Other resources follow as they are met. */
+/* The ids of resources, in the order in which kube-scheduler reports shortages. Other resources get the next ids as
+ * they are found in the input. */
 enum {
     RESOURCE_UNTRACKED = -1,
     RESOURCE_PODS,
@@ -33,7 +34,7 @@ enum {
 
 struct resource {
     symbol name;
-    const char *shortage; /* kube-scheduler's words for a lack of it. */
+    const char *shortage; /* kube-scheduler's message when a node has too little of it. */
     bool extended;
 };
 
@@ -44,14 +45,16 @@ struct catalog {
     int resource_count;
     VEC(const struct pod_spec *) specs;
     struct map specs_by_content;
-    symbol pool_label;    /* While a cluster is read: the label that names a node's pool, or NULL for its provider's. */
-    bool keeps_documents; /* So that the input can be written out again. */
-    bool keeps_annotations; /* All of them, for extenders. */
+    /* While a cluster is read: the label that names a node's pool. If it is NULL, the cloud providers' usual labels
+     * are used. */
+    symbol pool_label;
+    bool keeps_documents;   /* Keep the objects' documents, so that the input can be written out again. */
+    bool keeps_annotations; /* Keep all annotations, because extenders may read them. */
     struct {
         symbol empty, default_pool, default_namespace, default_scheduler;
         symbol hostname, zone, region, beta_zone, beta_region;
         symbol unschedulable, unreachable, not_ready; /* The taints that follow from a node's state. */
-        symbol deletion_candidate, to_be_deleted;     /* The cluster autoscaler's. */
+        symbol deletion_candidate, to_be_deleted;     /* The cluster autoscaler's taints. */
     } known;
 };
 
@@ -60,10 +63,11 @@ void catalog_destroy(struct catalog *catalog);
 
 symbol catalog_intern(struct catalog *catalog, const char *text);
 
-/* NULL if the input never used this text. */
+/* Returns the symbol for a text without adding it, or NULL if the input never used this text. */
 symbol catalog_find(const struct catalog *catalog, const char *text);
 
-/* RESOURCE_UNTRACKED for a name that kube-scheduler ignores, and on an error. */
+/* Returns the id of a resource, and adds the resource if it is new. Returns RESOURCE_UNTRACKED for a name that
+ * kube-scheduler ignores, and on an error. */
 int catalog_resource(struct catalog *catalog, const char *name, struct where where, struct error *err);
 
 static inline bool symbols_contain(symbol_list list, symbol wanted)
@@ -74,7 +78,7 @@ static inline bool symbols_contain(symbol_list list, symbol wanted)
     return false;
 }
 
-/* Unless it is there. */
+/* Appends a symbol, unless the array already has it. */
 static inline void symbols_add(symbol_array *array, symbol added)
 {
     if (!symbols_contain((symbol_list){array->items, array->count}, added))

@@ -1,3 +1,4 @@
+/* Reads Deployments, StatefulSets, DaemonSets, Jobs and CronJobs, with the API server's defaults. */
 #include "model/controller_spec.h"
 
 #include "base/clock.h"
@@ -43,6 +44,7 @@ static struct rollout read_rollout(struct read_context *in, const struct doc *sp
     };
 }
 
+/* Whether a Job's podFailurePolicy ignores the failure of a pod that has the condition DisruptionTarget. */
 static bool ignores_disruption(const struct doc *policy)
 {
     DOC_EACH (rule, doc_get(policy, "rules"))

@@ -9,7 +9,7 @@
 
 enum { REPLICA_LIMIT = 1000000 };
 
-/* A lone ReplicaSet or a ReplicationController is a Deployment that never rolls. */
+/* A ReplicaSet without a Deployment, or a ReplicationController, is treated as a Deployment that never rolls out. */
 enum controller_kind {
     CONTROLLER_DEPLOYMENT,
     CONTROLLER_STATEFUL_SET,
@@ -24,8 +24,8 @@ enum { AS_MANY_AS_FOUND = -1, NO_COMPLETIONS = -1 };
 struct revision {
     const struct pod_spec *spec;
     struct pod_requests requests;
-    symbol name;      /* Pods' names begin with it. */
-    int32_t replicas; /* Of a Deployment's ReplicaSet at time zero, or AS_MANY_AS_FOUND. */
+    symbol name;      /* The names of its pods begin with this. */
+    int32_t replicas; /* For a Deployment: the size of this ReplicaSet at time zero, or AS_MANY_AS_FOUND. */
 };
 
 enum rollout_strategy { ROLLOUT_ROLLING, ROLLOUT_RECREATE, ROLLOUT_ON_DELETE };
@@ -42,8 +42,9 @@ struct job_spec {
     int32_t parallelism, completions, succeeded, backoff_limit;
     int64_t deadline_us;
     bool ignores_disruption, waits_for_termination;
-    LIST(int64_t) durations_us; /* Each pod draws one. Without any it runs to the end. */
-    bool durations_are_drawn;   /* From finished pods, for want of a stated one. */
+    /* Each pod draws its run time from these. If there are none, it runs until the simulation ends. */
+    LIST(int64_t) durations_us;
+    bool durations_are_drawn; /* No run time was stated, so they were taken from finished pods. */
 };
 
 enum concurrency { CONCURRENCY_ALLOW, CONCURRENCY_FORBID, CONCURRENCY_REPLACE };
@@ -60,27 +61,33 @@ struct controller_spec {
     enum controller_kind kind;
     symbol kind_name, namespace, name;
     symbol workload; /* NAMESPACE/KIND/NAME */
+    /* It already exists in the cluster, so its pods are in the input. A manifest that is yet to be applied has no
+     * uid, and is not dumped. */
     bool is_dumped;
-    bool is_inferred; /* Known only from its pods. */
-    int32_t replicas; /* Or AS_MANY_AS_FOUND. */
+    bool is_inferred; /* The input lacks the object, which is known only from its pods. */
+    int32_t replicas; /* AS_MANY_AS_FOUND means as many as it has pods in the input. */
     int64_t startup_us;
     LIST(struct revision) revisions; /* The last is the current one. */
     struct rollout rollout;
-    const struct pod_autoscaler *autoscaler; /* Or NULL. */
+    const struct pod_autoscaler *autoscaler; /* NULL if it has none. */
     demand_curves demand;
 
-    bool in_order; /* A StatefulSet's, like the next. */
+    /* For a StatefulSet: whether podManagementPolicy is OrderedReady, and the value of ordinals.start. */
+    bool in_order;
     int32_t first_ordinal;
 
-    bool spares_recorded_nodes; /* A DaemonSet's, like the next. */
-    symbol_list only_nodes;     /* If there are any, it runs on those and their copies alone. */
+    /* For a DaemonSet: it makes no pods on nodes whose DaemonSet pods come from a recording. */
+    bool spares_recorded_nodes;
+    /* For a DaemonSet: if this is not empty, it runs only on these nodes and on copies of them. */
+    symbol_list only_nodes;
 
     struct job_spec job;
     struct cron_spec cron;
     struct where where;
 };
 
-/* All but the revisions. `object` is NULL for the defaults of a controller that is inferred. */
+/* Reads everything but the revisions. For a controller that is inferred from its pods, pass NULL as `object` to get
+ * the defaults. */
 struct controller_spec controller_spec_read(struct read_context *in, const struct doc *object, symbol kind,
                                             symbol namespace, symbol name);
 
@@ -94,23 +101,23 @@ static inline bool controller_has_replicas(const struct controller_spec *spec)
     return spec->kind <= CONTROLLER_STATEFUL_SET;
 }
 
-/* How many pods it will run at once that are not among the input's. */
+/* How many pods the controller will run at once that are not already in the input. */
 static inline int32_t controller_spec_new_pods(const struct controller_spec *spec)
 {
     return spec->is_dumped ? 0 : MAX(controller_has_replicas(spec) ? spec->replicas : spec->job.parallelism, 0);
 }
 
-/* The label that tells its revisions apart. */
+/* The label that tells the pods of the controller's revisions apart. */
 static inline const char *controller_revision_label(const struct controller_spec *spec)
 {
     return spec->kind == CONTROLLER_DEPLOYMENT ? LABEL_TEMPLATE_HASH : LABEL_REVISION_HASH;
 }
 
-/* Letters as Kubernetes puts them in the names that it makes up. */
+/* A suffix of up to 10 characters, in the alphabet that Kubernetes uses for generated names. */
 struct name_suffix {
     char text[11];
 };
 struct name_suffix name_suffix_of(uint64_t number, size_t length);
 
-/* Whether a DaemonSet's pods belong on a node like this. */
+/* Whether the DaemonSet should have a pod on this node, going by `only_nodes`, node affinity and taints. */
 bool daemon_set_suits(const struct controller_spec *daemons, const struct node_spec *node);

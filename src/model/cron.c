@@ -1,3 +1,4 @@
+/* Parses a cron schedule, and finds the next time that it matches. */
 #include "model/cron.h"
 
 #include "base/bits.h"
@@ -6,8 +7,8 @@
 #include "text/time_text.h"
 
 static const struct range {
-    unsigned least, most;
-    const char *names; /* Three letters each, from `least` on. */
+    unsigned min, max;
+    const char *names; /* The names of the values from `min` on, in three letters each. */
 } ranges[CRON_FIELDS] = {{0, 59, ""},
                          {0, 23, ""},
                          {1, 31, ""},
@@ -17,21 +18,22 @@ static const struct range {
 static bool parse_value(const char *text, const struct range *range, guint64 *value)
 {
     for (size_t i = 0; range->names[3 * i] && strlen(text) == 3; i++) {
-        *value = range->least + i;
+        *value = range->min + i;
         if (g_ascii_strncasecmp(text, range->names + 3 * i, 3) == 0)
             return true;
     }
-    return g_ascii_string_to_unsigned(text, 10, range->least, range->most, value, NULL);
+    return g_ascii_string_to_unsigned(text, 10, range->min, range->max, value, NULL);
 }
 
-/* A star, a value or a range, with or without a step. 0 if it is none of these. */
+/* Parses a star, a value or a range, with or without a step. Returns a bit for each value that it matches, or 0 if
+ * the text is malformed. */
 static uint64_t parse_part(const char *text, const struct range *range, bool *is_star)
 {
     if (!*text || *text == '/')
         return 0;
     g_auto(GStrv) halves = g_strsplit(text, "/", 2);
     g_auto(GStrv) ends = g_strsplit(halves[0], "-", 2);
-    guint64 first = range->least, last = range->most, step = 1;
+    guint64 first = range->min, last = range->max, step = 1;
     bool star = g_strv_contains(NAMES("*", "?"), halves[0]);
     if ((halves[1] && !g_ascii_string_to_unsigned(halves[1], 10, 1, INT32_MAX, &step, NULL)) ||
         (!star && (!parse_value(ends[0], range, &first) || (ends[1] && !parse_value(ends[1], range, &last)))))

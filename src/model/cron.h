@@ -6,14 +6,15 @@
 enum { CRON_MINUTE, CRON_HOUR, CRON_DAY, CRON_MONTH, CRON_WEEKDAY, CRON_FIELDS };
 
 struct cron {
-    uint64_t fields[CRON_FIELDS]; /* A bit for each value. */
+    uint64_t fields[CRON_FIELDS]; /* Each has a bit for every value that matches. */
     bool either_day;              /* Both the day and the weekday are restricted, so one of them is enough. */
-    int64_t every_us;             /* With @every, in place of the fields. */
+    int64_t every_us;             /* The period of an @every schedule, which has no fields; otherwise 0. */
     symbol zone;
 };
 
 /* `zone` may be NULL, for UTC. */
 struct cron cron_read(struct read_context *in, const struct doc *schedule, const struct doc *zone);
 
-/* The first time after `after_us`; TIME_NEVER if there is none in five years. Both count from 1970. */
+/* Returns the first scheduled time after `after_us`, or TIME_NEVER if there is none within five years. Both times
+ * count from 1970. */
 int64_t cron_next_us(const struct cron *cron, int64_t after_us);

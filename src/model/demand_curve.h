@@ -1,4 +1,4 @@
-/* What all of a workload's pods together have to bear over time. Each value holds until the next. */
+/* The total load on all of a workload's pods over time, as a step function: each value holds until the next point. */
 #pragma once
 
 #include <math.h>
@@ -12,12 +12,12 @@ struct demand_point {
 
 struct demand_curve {
     symbol metric;                    /* "cpu", "memory", or a custom metric's name. */
-    LIST(struct demand_point) points; /* Never empty. The first also holds before its time. */
+    LIST(struct demand_point) points; /* Never empty. The first value also holds before its time. */
 };
 
 typedef LIST(struct demand_curve) demand_curves;
 
-/* NULL if there is none. */
+/* Returns the curve for a metric, or NULL if there is none. */
 static inline const struct demand_curve *demand_curve_of(demand_curves curves, const char *metric)
 {
     FOR_EACH (curve, curves)
@@ -26,7 +26,8 @@ static inline const struct demand_curve *demand_curve_of(demand_curves curves, c
     return NULL;
 }
 
-/* Moves `*place`, which starts at 0, on to the point that holds at this time. */
+/* Returns the demand at `time_us`, multiplied by `load`. `*place` is the caller's cursor into the points. It starts
+ * at 0 and only moves forward, so the times of successive calls must not decrease. */
 static inline double demand_curve_at(const struct demand_curve *curve, size_t *place, int64_t time_us, double load)
 {
     while (*place + 1 < curve->points.count && curve->points.items[*place + 1].time_us <= time_us)

@@ -1,3 +1,4 @@
+/* Reads PodGroups, and the labels and annotations by which pods join them. */
 #include "model/gang_spec.h"
 
 #include "base/clock.h"

@@ -1,4 +1,4 @@
-/* Pods that are of use only together: a PodGroup, or a group in a trace. */
+/* A gang is a set of pods that are useful only together: a PodGroup, or a group in a trace. */
 #pragma once
 
 #include "base/hash.h"
@@ -21,10 +21,11 @@ struct gang_spec {
     const char *name;
     enum gang_origin origin;
     int32_t min_members;
+    /* How many pods the trace has for the gang. */
     int32_t traced_pods;
     amount_list min_resources;
-    int64_t timeout_us; /* 0 leaves it to the plugin. */
-    symbol queue;       /* NULL leaves it to the pods. */
+    int64_t timeout_us; /* If this is 0, the plugin's default applies. */
+    symbol queue;       /* If this is NULL, the pods name the queue. */
     symbol priority_class;
     struct where where;
 };
@@ -34,7 +35,7 @@ static inline uint64_t gang_identity(symbol namespace, const char *name)
     return hash_text(hash_text(0, namespace), name);
 }
 
-/* A PodGroup of scheduler-plugins, kube-batch or Volcano. */
+/* Reads a PodGroup of scheduler-plugins, kube-batch or Volcano. */
 const struct gang_spec *gang_spec_read(struct read_context *in, const struct doc *object);
 
 /* The group that a pod's labels or annotations put it in, or NULL. */

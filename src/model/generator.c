@@ -1,3 +1,4 @@
+/* Draws the jobs and the node failures of a synthetic workload, in the order of time. */
 #include "model/generator.h"
 
 #include <gsl/gsl_randist.h>
@@ -6,12 +7,13 @@
 #include "base/clock.h"
 #include "base/random.h"
 
-/* Each has its own stream of chance, so that changing one leaves the others as they were. */
-enum { RANDOM_KIND = TRAITS, RANDOM_TENANT, RANDOM_ARRIVALS, RANDOM_BURSTS, RANDOM_INPUT, CHANCES };
+/* Each trait, and each of these, has its own random number generator, so that changing one leaves the draws of the
+ * others as they were. */
+enum { RANDOM_KIND = TRAITS, RANDOM_TENANT, RANDOM_ARRIVALS, RANDOM_BURSTS, RANDOM_INPUT, RNG_COUNT };
 
 struct running_stream {
     const struct job_stream *spec;
-    gsl_rng *chances[CHANCES];
+    gsl_rng *rngs[RNG_COUNT];
     int64_t jobs, next_us;
     double clock_us, phase_end_us;
     bool is_bursting;
@@ -25,41 +27,44 @@ struct outage {
 struct generation {
     const struct generator *generator;
     VEC(struct running_stream) streams;
-    VEC(struct outage) outages; /* The last comes first. */
+    VEC(struct outage) outages; /* Sorted with the latest first, so the next one is at the end. */
     struct trace_event event;
     char name[ERROR_TEXT_BYTES];
     struct arena gangs;
 };
 
+/* Starts a burst or a calm period, and draws how long it lasts. */
 static void begin_phase(struct running_stream *stream, bool is_bursting)
 {
     const struct arrival_process *process = &stream->spec->arrivals;
     double mean_us = (double)(is_bursting ? process->burst_us : process->calm_us);
     stream->is_bursting = is_bursting;
     stream->phase_end_us +=
-        process->burst_factor > 1 ? gsl_ran_exponential(stream->chances[RANDOM_BURSTS], mean_us) : INFINITY;
+        process->burst_factor > 1 ? gsl_ran_exponential(stream->rngs[RANDOM_BURSTS], mean_us) : INFINITY;
 }
 
+/* The share of the time that is spent in bursts. */
 static double burst_share(const struct arrival_process *process)
 {
     return process->burst_factor > 1 ? (double)process->burst_us / (double)(process->burst_us + process->calm_us) : 0;
 }
 
-/* Draws at the day's highest rate, and thins the draws down to the rate of their hour. */
+/* Draws the next arrival by thinning: candidates are drawn at the day's highest rate, and each is kept with a
+ * probability that gives the rate at its time of day. Returns TIME_NEVER if there is none before `end_us`. */
 static int64_t draw_arrival_us(struct running_stream *stream, int64_t end_us)
 {
     const struct arrival_process *process = &stream->spec->arrivals;
-    gsl_rng *random_bits = stream->chances[RANDOM_ARRIVALS];
+    gsl_rng *rng = stream->rngs[RANDOM_ARRIVALS];
     double highest = 1 + process->daily_amplitude,
            calm_rate = process->per_hour / (double)HOUR_US / (1 + burst_share(process) * (process->burst_factor - 1));
     while (calm_rate > 0 && stream->clock_us < (double)end_us) {
         double rate = calm_rate * highest * (stream->is_bursting ? process->burst_factor : 1);
-        stream->clock_us = fmin(stream->clock_us + gsl_ran_exponential(random_bits, 1 / rate), stream->phase_end_us);
+        stream->clock_us = fmin(stream->clock_us + gsl_ran_exponential(rng, 1 / rate), stream->phase_end_us);
         double angle = 2 * M_PI * (stream->clock_us - (double)process->daily_peak_us) / (double)DAY_US;
         if (stream->clock_us == stream->phase_end_us)
             begin_phase(stream, !stream->is_bursting);
         else if (stream->clock_us < (double)end_us &&
-                 gsl_rng_uniform(random_bits) * highest < 1 + process->daily_amplitude * cos(angle))
+                 gsl_rng_uniform(rng) * highest < 1 + process->daily_amplitude * cos(angle))
             return (int64_t)stream->clock_us / MILLISECOND_US * MILLISECOND_US;
     }
     return TIME_NEVER;
@@ -80,15 +85,13 @@ static void draw_outages(struct generation *generation, uint64_t seed)
 {
     const struct generator *generator = generation->generator;
     for (size_t node = 0; node < generator->failing_nodes.count; node++) {
-        gsl_rng *random_bits =
-            random_stream(seed, FORMAT("generate failures %s", generator->failing_nodes.items[node]));
-        for (int64_t time_us = 0;
-             (time_us += (int64_t)variate_draw(&generator->uptime, random_bits)) < generator->length_us;) {
+        gsl_rng *rng = random_stream(seed, FORMAT("generate failures %s", generator->failing_nodes.items[node]));
+        for (int64_t time_us = 0; (time_us += (int64_t)variate_draw(&generator->uptime, rng)) < generator->length_us;) {
             vec_push(&generation->outages,
-                     (struct outage){time_us, (int64_t)variate_draw(&generator->repair, random_bits), node});
+                     (struct outage){time_us, (int64_t)variate_draw(&generator->repair, rng), node});
             time_us += vec_last(&generation->outages).duration_us;
         }
-        gsl_rng_free(random_bits);
+        gsl_rng_free(rng);
     }
     vec_sort(&generation->outages, compare_outages);
 }
@@ -99,9 +102,9 @@ struct generation *generation_start(const struct generator *generator, uint64_t 
     generation->generator = generator;
     FOR_EACH (spec, generator->streams) {
         struct running_stream stream = {spec};
-        for (int i = 0; i < CHANCES; i++)
-            stream.chances[i] = random_stream(seed, FORMAT("generate %d %s", i, spec->name));
-        begin_phase(&stream, gsl_rng_uniform(stream.chances[RANDOM_BURSTS]) < burst_share(&spec->arrivals));
+        for (int i = 0; i < RNG_COUNT; i++)
+            stream.rngs[i] = random_stream(seed, FORMAT("generate %d %s", i, spec->name));
+        begin_phase(&stream, gsl_rng_uniform(stream.rngs[RANDOM_BURSTS]) < burst_share(&spec->arrivals));
         plan_arrival(&stream, generator->length_us);
         vec_push(&generation->streams, stream);
     }
@@ -114,8 +117,8 @@ void generation_end(struct generation *generation)
     if (!generation)
         return;
     FOR_EACH (stream, generation->streams)
-        for (int i = 0; i < CHANCES; i++)
-            gsl_rng_free(stream->chances[i]);
+        for (int i = 0; i < RNG_COUNT; i++)
+            gsl_rng_free(stream->rngs[i]);
     vec_free(&generation->streams);
     vec_free(&generation->outages);
     arena_free(&generation->gangs);
@@ -126,17 +129,17 @@ static int64_t draw_trait(struct running_stream *stream, const struct job_kind *
                           int64_t fallback)
 {
     const struct variate *own = &stream->spec->traits[trait];
-    double value = variate_is_given(own) ? variate_draw(own, stream->chances[trait]) : kind ? kind->traits[trait] : NAN;
+    double value = variate_is_given(own) ? variate_draw(own, stream->rngs[trait]) : kind ? kind->traits[trait] : NAN;
     return isnan(value) ? fallback : value >= (double)TIME_NEVER ? TIME_NEVER : (int64_t)value;
 }
 
 static void draw_job(struct generation *generation, struct running_stream *stream)
 {
     const struct job_stream *own = stream->spec;
-    size_t tenant = (size_t)variate_draw(&own->tenant, stream->chances[RANDOM_TENANT]);
+    size_t tenant = (size_t)variate_draw(&own->tenant, stream->rngs[RANDOM_TENANT]);
     const struct pod_spec *spec = own->specs.items[tenant];
     const struct job_kind *kind =
-        own->kinds.count ? &own->kinds.items[(size_t)variate_draw(&own->kind, stream->chances[RANDOM_KIND])] : NULL;
+        own->kinds.count ? &own->kinds.items[(size_t)variate_draw(&own->kind, stream->rngs[RANDOM_KIND])] : NULL;
     struct trace_event *event = &generation->event;
     *event = (struct trace_event){
         .time_us = stream->next_us,
@@ -155,7 +158,7 @@ static void draw_job(struct generation *generation, struct running_stream *strea
     };
     event->ends_at_fixed_time = own->is_service && event->duration_us != TIME_NEVER;
     if (own->inputs.count)
-        event->input = own->inputs.items[gsl_rng_uniform_int(stream->chances[RANDOM_INPUT], own->inputs.count)];
+        event->input = own->inputs.items[gsl_rng_uniform_int(stream->rngs[RANDOM_INPUT], own->inputs.count)];
     if (!own->is_gang)
         return;
     struct gang_spec gang = {spec->namespace, arena_format(&generation->gangs, "%s", event->name), GANG_OF_TRACE,

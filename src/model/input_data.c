@@ -1,3 +1,4 @@
+/* Parses the list of nodes that hold a pod's input. */
 #include "model/input_data.h"
 
 const struct input_data *input_data_read(struct catalog *catalog, const char *text, int64_t bytes)

@@ -1,3 +1,4 @@
+/* Reads a value such as 2 or 25%. */
 #include "model/int_or_percent.h"
 
 #include "text/field.h"

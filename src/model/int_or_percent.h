@@ -1,4 +1,4 @@
-/* Kubernetes' "a number or a percentage". All zero is absent. */
+/* A number or a percentage, like Kubernetes' IntOrString in maxUnavailable. A zeroed struct is an absent value. */
 #pragma once
 
 #include "text/doc.h"

@@ -1,3 +1,5 @@
+/* Reads labels and label selectors, and matches them. Mirrors Requirement.Matches in
+ * k8s.io/apimachinery/pkg/labels/selector.go. */
 #include "model/labels.h"
 
 #include "base/hash.h"

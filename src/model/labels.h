@@ -19,10 +19,11 @@ static inline symbol labels_get(label_set labels, symbol key)
 
 label_set labels_read(struct read_context *in, const struct doc *map);
 
-/* An object's, if the catalog keeps them; but never the one in which kubectl repeats the whole object. */
+/* Returns an object's annotations if the catalog keeps annotations, and otherwise none. It always leaves out
+ * last-applied-configuration, in which kubectl repeats the whole object. */
 label_set annotations_read(struct read_context *in, const struct doc *object);
 
-/* A copy in which `key` has `value`. */
+/* Returns a copy of the labels in which `key` has `value`. */
 label_set labels_with(struct arena *arena, label_set labels, symbol key, symbol value);
 
 enum match_operator { MATCH_IN, MATCH_NOT_IN, MATCH_EXISTS, MATCH_DOES_NOT_EXIST, MATCH_GREATER, MATCH_LESS };
@@ -33,11 +34,11 @@ struct requirement {
     symbol_list values;
 };
 
-/* `value` is the label's, or NULL. */
+/* `value` is the value of the label that the requirement names, or NULL if the object lacks that label. */
 bool requirement_holds(const struct requirement *requirement, symbol value);
 struct requirement requirement_read(struct read_context *in, const struct doc *expression);
 
-/* All zero is the null selector, which matches nothing. */
+/* A label selector. A zeroed struct is the null selector, which matches nothing. */
 struct selector {
     bool present;
     LIST(struct requirement) requirements;
@@ -45,7 +46,7 @@ struct selector {
 
 bool selector_matches(const struct selector *selector, label_set labels);
 
-/* `{}`, which matches everything. */
+/* Whether this is the selector `{}`, which matches everything. */
 static inline bool selector_is_empty(const struct selector *selector)
 {
     return selector->present && !selector->requirements.count;
@@ -53,18 +54,19 @@ static inline bool selector_is_empty(const struct selector *selector)
 
 uint64_t selector_hash(uint64_t seed, const struct selector *selector);
 
-/* From matchLabels and matchExpressions. */
+/* Reads a selector with matchLabels and matchExpressions. */
 struct selector selector_read(struct read_context *in, const struct doc *doc);
 
-/* From a plain map, as in a Service or a nodeSelector. */
+/* Reads a selector that is a plain map, as in a Service or a nodeSelector. */
 struct selector selector_read_map(struct read_context *in, const struct doc *map);
 
-/* As kubectl takes it: "a=b,c!=d,e,!f,g in (h,i)". Null if the value is absent. */
+/* Reads a selector as kubectl takes it: "a=b,c!=d,e,!f,g in (h,i)". An absent value gives the null selector. */
 struct selector selector_read_text(struct read_context *in, const struct doc *value);
 
-/* Matches what both match, where a null selector counts as `{}`. */
+/* Returns a selector that matches what both match. Here a null selector counts as `{}`. */
 struct selector selector_and(struct arena *arena, struct selector a, struct selector b);
 
-/* Also asks, for each of `keys` that `labels` has, that its value be (or not be) the same. */
+/* Implements matchLabelKeys (with MATCH_IN) and mismatchLabelKeys (with MATCH_NOT_IN). For each of `keys` that
+ * `labels` has, it adds a requirement that tests for the same value. A null selector stays null. */
 struct selector selector_with_own_values(struct arena *arena, struct selector selector, symbol_list keys,
                                          enum match_operator test, label_set labels);

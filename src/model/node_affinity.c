@@ -1,3 +1,5 @@
+/* Reads and matches node selectors and node affinity. Mirrors
+ * k8s.io/component-helpers/scheduling/corev1/nodeaffinity/nodeaffinity.go. */
 #include "model/node_affinity.h"
 
 #include "base/hash.h"

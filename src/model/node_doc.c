@@ -1,3 +1,4 @@
+/* Writes a node_spec as a Node object. */
 #include "model/node_doc.h"
 
 #include <inttypes.h>

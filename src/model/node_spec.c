@@ -1,3 +1,4 @@
+/* Reads Node objects, and makes nodes for pools and traces. */
 #include "model/node_spec.h"
 
 #include <math.h>
@@ -115,6 +116,8 @@ static void read_avoided_controllers(struct read_context *in, struct node_spec *
     arena_free(&scratch);
 }
 
+/* Returns the node's pool. podsim's own label comes first. Then comes the catalog's pool label if one is set, or
+ * else the first of the providers' labels that the node has. */
 static symbol read_pool(struct read_context *in, const struct doc *labels)
 {
     const char *const *key =

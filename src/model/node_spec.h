@@ -22,17 +22,18 @@ struct image {
 struct node_spec {
     symbol name, pool;
     label_set labels;
-    label_set annotations; /* If the catalog keeps them. */
+    label_set annotations; /* Empty unless the catalog keeps annotations. */
     taint_list taints;
     bool cordoned, is_not_ready;
-    bool is_kept;      /* The autoscaler may not remove it. */
-    bool is_template;  /* Only for a trace to copy. */
-    bool is_recorded;  /* A recording has its DaemonSets' pods. */
-    bool is_derived;   /* It was made from a pool's setting or a trace's row, and was no Node of the first input. */
-    symbol original;   /* The node of the input that this is, or is a copy of. */
+    bool is_kept;     /* The autoscaler may not remove it. */
+    bool is_template; /* It is not in the cluster, and exists only for a trace to copy. */
+    bool is_recorded; /* The pods of its DaemonSets come from a recording. */
+    /* It was made from a pool's settings or a trace's row, and was not a Node object in the original input. */
+    bool is_derived;
+    symbol original;   /* The name of the node in the input that this is a copy of, or its own name. */
     int64_t created_s; /* Since 1970; 0 if it is unknown. */
     amount_list allocatable;
-    int64_t reserved_millicpu, reserved_bytes; /* Its capacity, less that. */
+    int64_t reserved_millicpu, reserved_bytes; /* Its capacity minus its allocatable. */
     LIST(struct image) images;
     symbol_list avoided_controllers; /* "Kind/uid", from the preferAvoidPods annotation. */
     double price_per_hour;           /* NaN if unknown. */
@@ -43,21 +44,23 @@ typedef VEC(const struct node_spec *) node_specs;
 
 struct node_spec *node_spec_read(struct read_context *in, const struct doc *object);
 
-/* A node with its hostname label, a copy of everything else in `like` (which may be NULL), and else only pod slots and
- * a kubelet's usual labels. */
+/* Makes a node with this name and the matching hostname label. The rest is copied from `like`. If `like` is NULL,
+ * the node has only the default limit on pods and the labels that every kubelet sets. */
 struct node_spec *node_spec_create(struct catalog *catalog, const char *name, const struct node_spec *like,
                                    struct where where);
 
-/* Takes from a copy all that came of what had happened to its original. */
+/* Clears the state that a copied node got from its original: the cordon, the taints that follow from a node's state,
+ * and the flags for not ready, recorded and scale-down disabled. */
 void node_spec_make_fresh(struct arena *arena, struct node_spec *node);
-/* Does nothing for an empty value. The catalog's pool label also moves the node to that pool. */
+
+/* Sets a label, unless the value is empty. Setting the catalog's pool label also moves the node to that pool. */
 void node_spec_set_label(struct catalog *catalog, struct node_spec *node, const char *key, const char *value);
 void node_spec_set_allocatable(struct catalog *catalog, struct node_spec *node, int resource, int64_t value);
 
 /* Sets each resource in a map of quantities. */
 void node_spec_read_allocatable(struct read_context *in, struct node_spec *node, const struct doc *map);
 
-/* For sizes that a person typed. */
+/* Checks sizes that a person typed. It warns of a tiny amount of memory, and refuses a fraction of a GPU. */
 void node_spec_check_sizes(struct read_context *in, const struct node_spec *node);
 
 int64_t node_spec_allocatable(const struct node_spec *node, int resource);
@@ -66,7 +69,7 @@ int64_t node_spec_allocatable(const struct node_spec *node, int resource);
 symbol node_spec_zone(const struct catalog *catalog, const struct node_spec *node);
 symbol node_spec_region(const struct catalog *catalog, const struct node_spec *node);
 
-/* "default" if nothing gives it one. */
+/* The node's pool, or "default" if nothing gives it one. */
 static inline symbol node_spec_pool(const struct catalog *catalog, const struct node_spec *node)
 {
     return *node->pool ? node->pool : catalog->known.default_pool;

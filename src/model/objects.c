@@ -1,3 +1,4 @@
+/* Looks up, copies and frees the cluster's objects. */
 #include "model/objects.h"
 
 label_set objects_namespace_labels(struct catalog *catalog, const struct objects *objects, symbol namespace)

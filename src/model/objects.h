@@ -1,4 +1,4 @@
-/* The cluster's objects at time zero. All zero is empty. Whatever the arrays point to lives in the catalog. */
+/* The cluster's objects at time zero. A zeroed struct is empty. Whatever the arrays point to lives in the catalog. */
 #pragma once
 
 #include "model/admission.h"
@@ -12,16 +12,18 @@
 struct listed_pod {
     const char *name;
     const struct pod_spec *spec;
-    const struct doc *reduced; /* Until the spec is made, if admission has to wait for the last file. */
+    /* The pod's document from pod_doc_reduce. It is kept until the spec is made, if admission has to wait for the
+     * last file to be read. */
+    const struct doc *reduced;
     symbol node, nominated_node;
     symbol pinned;                   /* As in struct pod. */
-    uint64_t uid;                    /* A hash; 0 if it has none. */
+    uint64_t uid;                    /* A hash of its uid; 0 if it has none. */
     int64_t created_s, start_time_s; /* Since 1970; 0 if there is none. */
     int64_t grace_left_us;           /* -1 unless it is terminating. */
     bool preempted;
     bool is_finite;    /* It is not restarted when it ends. */
     symbol controller; /* The `workload` of the controller that adopts it, or NULL. */
-    uint32_t revision; /* Among that controller's. */
+    uint32_t revision; /* An index into that controller's revisions. */
     struct where where;
 };
 typedef VEC(struct listed_pod) listed_pods;
@@ -32,7 +34,7 @@ struct pod_template {
     const struct doc *reduced;
 };
 
-/* A Service or a controller, as far as it says which pods belong together. */
+/* The selector of a Service or a controller, which says which pods belong together. */
 struct owner_selector {
     symbol kind, namespace, name;
     struct selector selector;
@@ -62,16 +64,16 @@ struct objects {
     VEC(struct kind_count) kinds;
     size_t finished_pods;
     struct map seen;                   /* The objects so far, by kind and name. */
-    VEC(const struct doc *) documents; /* Of all but the nodes, if the catalog keeps documents. */
+    VEC(const struct doc *) documents; /* The documents of all objects except nodes, if the catalog keeps documents. */
 };
 
-/* With the kubernetes.io/metadata.name label that every namespace has. */
+/* Returns a namespace's labels, including the kubernetes.io/metadata.name label that every namespace has. */
 label_set objects_namespace_labels(struct catalog *catalog, const struct objects *objects, symbol namespace);
 
-/* NULL if the files hold none. */
+/* Returns the count for a kind, or NULL if the files hold no such objects or podsim does not use them. */
 const struct kind_count *objects_kind(const struct objects *objects, const char *kind);
 
-/* Fills empty objects with what `from` has around its nodes, pods and controllers. */
+/* Copies everything in `from` except its nodes, pods and controllers into `objects`, which must be empty. */
 void objects_copy_surroundings(struct objects *objects, const struct objects *from);
 
 void objects_free(struct objects *objects);

@@ -1,4 +1,5 @@
-/* One life of one pod, as schedulers and plugins see it. */
+/* One instance of a pod, as schedulers and plugins see it. A pod that is submitted again, as after a preemption, is
+ * a new instance. */
 #pragma once
 
 #include "base/hash.h"
@@ -10,9 +11,10 @@ struct pod {
     struct pod_requests requests;
     int32_t priority;
     uint32_t instance_number; /* Counts from 1. */
-    uint64_t submission;      /* Rises with each life that is submitted; settles ties. */
-    uint64_t random_bits;     /* A hash of the seed, the pod and the life. */
-    int64_t start_s;          /* Orders victims. Pods that were running at time zero have negative ones. */
+    uint64_t submission;      /* Rises with each instance that is submitted. It breaks ties. */
+    uint64_t random_bits;     /* A hash of the seed, the pod's identity and the instance number. */
+    /* When it started, for ordering victims. It is negative for a pod that was running at time zero. */
+    int64_t start_s;
     const char *name;
     symbol pinned;                  /* The one node that a DaemonSet's or a static pod may be on; else NULL. */
     struct gang *gang;              /* Or NULL. */
@@ -29,7 +31,8 @@ static inline void pod_draw_random_bits(struct pod *pod, uint64_t seed)
     pod->random_bits = hash_mix(hash_mix(seed, pod_identity(pod->spec, pod->name)), pod->instance_number);
 }
 
-/* Equal for pods that every plugin with declared dependencies treats alike. */
+/* The pod's equivalence class. Every plugin that declares its dependencies treats the pods of one class alike. A pod
+ * with its own claims or a pinned node is in a class by itself. */
 static inline uint64_t pod_class(const struct pod *pod)
 {
     uint64_t class = XXH3_64bits_withSeed(&pod->requests, sizeof pod->requests,
@@ -57,7 +60,8 @@ static inline struct request pod_request(const struct pod *pod, int resource)
     return other ? (struct request){.amount = other->amount, .scored = other->scored} : (struct request){0};
 }
 
-/* `amounts` is by resource. The count of pods is left as it is. */
+/* Adds the pod's requests to `amounts`, which is indexed by resource, or subtracts them if `sign` is -1. The count
+ * of pods is left as it is. */
 static inline void pod_add_requests(const struct pod *pod, int64_t *amounts, int sign)
 {
     amounts[RESOURCE_CPU] += sign * pod->requests.cpu.amount;

@@ -1,3 +1,4 @@
+/* Reads a HorizontalPodAutoscaler in its v1, v2beta and v2 forms, with the API server's defaults. */
 #include "model/pod_autoscaler.h"
 
 #include <string.h>
@@ -17,7 +18,7 @@ static double read_amount(struct read_context *in, const struct doc *value)
     return (double)milli;
 }
 
-/* autoscaling/v2beta1 has the same things under other keys. */
+/* Returns the value at `path`, or else at `old_path`, where autoscaling/v2beta1 has it. */
 static const struct doc *either(const struct doc *source, const char *path, const char *old_path)
 {
     return doc_at(source, path) ? doc_at(source, path) : doc_at(source, old_path);
@@ -64,13 +65,13 @@ static struct scaling_policy read_policy(struct read_context *in, const struct d
 
 static struct scaling_rules read_rules(struct read_context *in, const struct doc *doc, bool is_up)
 {
-    static const struct scaling_policy usual[] = {{true, 100, 15 * SECOND_US}, {false, 4, 15 * SECOND_US}};
+    static const struct scaling_policy defaults[] = {{true, 100, 15 * SECOND_US}, {false, 4, 15 * SECOND_US}};
     field_strict_map(doc, NAMES("stabilizationWindowSeconds", "selectPolicy", "policies", "tolerance"), in->err);
     struct scaling_rules rules = {
         field_integer(doc_get(doc, "stabilizationWindowSeconds"), is_up ? 0 : 300, 0, 3600, in->err) * SECOND_US,
         (enum policy_choice)field_choice(doc_get(doc, "selectPolicy"), POLICY_MOST_CHANGE,
                                          NAMES("Max", "Min", "Disabled"), in->err),
-        {usual, is_up ? 2 : 1},
+        {defaults, is_up ? 2 : 1},
     };
     if (doc_first(field_list(doc_get(doc, "policies"), in->err)))
         READ_LIST(in, struct scaling_policy, rules.policies, item, doc_get(doc, "policies"), read_policy(in, item));

@@ -1,4 +1,4 @@
-/* A HorizontalPodAutoscaler, and the demand that drives it. */
+/* A HorizontalPodAutoscaler, as the input describes it. */
 #pragma once
 
 #include "model/read_context.h"
@@ -6,11 +6,11 @@
 enum scaling_target { TARGET_UTILIZATION, TARGET_AVERAGE_VALUE, TARGET_VALUE };
 
 struct scaling_metric {
-    symbol name;      /* "cpu", "memory", or a custom metric's. */
+    symbol name;      /* "cpu", "memory", or the name of a custom metric. */
     symbol container; /* Empty for the whole pod. */
     bool is_per_pod;  /* Otherwise there is one total, as for a queue's length. */
     enum scaling_target kind;
-    double target; /* A percentage, or thousandths. */
+    double target; /* A percentage for TARGET_UTILIZATION; otherwise thousandths of the metric's unit. */
 };
 
 struct scaling_policy {
@@ -19,6 +19,7 @@ struct scaling_policy {
     int64_t period_us;
 };
 
+/* The values of selectPolicy. */
 enum policy_choice { POLICY_MOST_CHANGE, POLICY_LEAST_CHANGE, POLICY_NO_CHANGE };
 
 struct scaling_rules {

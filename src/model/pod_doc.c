@@ -1,3 +1,4 @@
+/* Reduces pod documents to the fields that scheduling reads, and edits them. */
 #include "model/pod_doc.h"
 
 #include "model/alibaba_gpus.h"
@@ -5,7 +6,8 @@
 #include "model/labels.h"
 #include "text/field.h"
 
-/* Keeps `keys` of each item of the list at `key`, and of the items only those that have `wanted` of them or more. */
+/* Copies the list at `key`, keeping only `keys` of each item. An item that has fewer than `wanted` of those keys is
+ * dropped. */
 static void copy_items(struct arena *arena, struct doc *to, const struct doc *from, const char *key,
                        const char *const *keys, size_t wanted, struct error *err)
 {
@@ -50,7 +52,8 @@ static void reduce_spec(struct arena *arena, struct doc *to, const struct doc *s
                2, err);
 }
 
-/* It is enough to know that there is one, and whether it is in memory. */
+/* Keeps the emptyDir and hostPath volumes, but only their kind and medium: it is enough to know that the pod has
+ * one, and whether it is in memory. Volumes that the pod declares safe to evict are left out. */
 static void reduce_local_volumes(struct arena *arena, struct doc *to, const struct doc *pod)
 {
     const struct doc *exempt = annotation_of(pod, ANNOTATION_SAFE_TO_EVICT "-local-volumes");

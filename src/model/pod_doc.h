@@ -15,12 +15,12 @@
 /* On a template that convert wrote: the KIND/NAME of the template that its pods first came from, or "" for none. */
 #define ANNOTATION_TEMPLATE_OF "podsim/template-of"
 
-/* A copy of a Pod or a pod template without its name, so that replicas come out equal. A Pod with a uid gets the key
- * `admitted`; it and a template get `ownerExists`. Unknown keys that look like misspellings of scheduling fields are
- * errors. */
+/* Returns a copy of a Pod or a pod template that has only the fields that scheduling reads. The name is left out, so
+ * that replicas come out equal. A Pod with a uid gets the extra key `admitted`, and such a Pod or a template gets
+ * `ownerExists`. Unknown keys that look like misspellings of scheduling fields are errors. */
 struct doc *pod_doc_reduce(struct arena *arena, const struct doc *pod, bool is_template, struct error *err);
 
-/* Gives the reduced copy all of the original's annotations, if the catalog keeps those. Returns the copy. */
+/* Gives the reduced copy all of the original's annotations, if the catalog keeps annotations. Returns the copy. */
 struct doc *pod_doc_keep_annotations(struct read_context *in, struct arena *arena, struct doc *reduced,
                                      const struct doc *pod);
 
@@ -30,14 +30,15 @@ struct doc *pod_doc_blank(struct arena *arena, struct where where);
 /* Narrows the pod's required node affinity to nodes whose `key` is one of the NULL-terminated `values`. */
 void pod_doc_require_label(struct arena *arena, struct doc *pod, const char *key, const char *const *values);
 
-/* Borrows `key`. */
+/* Sets `section.key` to a string, and creates the section if need be. Borrows `key`. */
 void pod_doc_set(struct arena *arena, struct doc *pod, const char *section, const char *key, const char *text);
 
-/* Takes out the affinity by which a DaemonSet ties its pod to one node, so that its pods come out equal too. Returns
- * the node, or NULL. */
+/* Removes the node affinity by which a DaemonSet ties its pod to one node, so that the DaemonSet's pods come out
+ * equal. Returns that node's name, or NULL if the pod has no such affinity. */
 symbol pod_doc_take_pin(struct read_context *in, struct doc *pod);
 
+/* Replaces the pod's ownerReferences with one controller. */
 void pod_doc_set_owner(struct arena *arena, struct doc *pod, const char *kind, const char *name);
 
-/* For any object. Borrows `key`. */
+/* Sets an annotation on an object of any kind. Borrows `key`. */
 void pod_doc_annotate(struct arena *arena, struct doc *object, const char *key, const char *text);

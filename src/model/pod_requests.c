@@ -1,9 +1,12 @@
+/* Works out a pod's effective requests and limits. Mirrors PodRequests and PodLimits in
+ * k8s.io/component-helpers/resource/helpers.go. */
 #include "model/pod_requests.h"
 
 #include "base/bits.h"
 #include "model/quantity.h"
 
-/* One way of adding up one resource. */
+/* The state for adding up one resource. `side` is "requests" or "limits". A container that does not name the
+ * resource counts as `assumed_milli`, and `named` records whether anything did name it. */
 struct sum {
     const struct doc *pod;
     const char *side, *resource;
@@ -31,7 +34,7 @@ static const struct doc *find_by(const struct doc *list, const char *key, const 
     return NULL;
 }
 
-/* During an in-place resize, a running container holds the most of what it had and what it asks for. */
+/* During an in-place resize, a running container holds the larger of what it has and what it asks for. */
 static int64_t container_milli(struct sum *sum, const struct doc *container, const char *statuses)
 {
     int64_t milli = -1;
@@ -49,6 +52,8 @@ static int64_t container_milli(struct sum *sum, const struct doc *container, con
     return milli < 0 ? sum->assumed_milli : milli;
 }
 
+/* Init containers run one at a time, each beside the sidecars that started before it. The total is the larger of
+ * that peak and the sum of the containers and the sidecars. */
 static __int128_t containers_milli(struct sum *sum)
 {
     __int128_t running = 0, peak = 0;

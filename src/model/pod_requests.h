@@ -8,18 +8,20 @@ enum { ASSUMED_MILLICPU = 100, ASSUMED_MEMORY_BYTES = 200 * 1024 * 1024 };
 
 struct request {
     int64_t amount;
-    int64_t scored; /* As NodeResourcesFit scores the incoming pod: with assumed values, without pod-level ones. */
-    int64_t placed; /* As that score counts the pod once it is placed. */
+    /* What NodeResourcesFit scores the incoming pod by: it includes the assumed values, and ignores pod-level
+     * resources. */
+    int64_t scored;
+    int64_t placed; /* What the same score counts for the pod once it is on a node. */
     int64_t limit;
 };
 
-/* The part that a trace row can override, and that each pod therefore carries. */
+/* The requests that a trace row can override. Each pod has its own copy of these, and shares the rest with its spec. */
 struct pod_requests {
     struct request cpu, memory;
     int64_t gpu_milli; /* Below 1000, a share of one card. */
 };
 
-/* From the first to be evicted to the last. */
+/* The QoS classes, from the first to be evicted to the last. */
 enum qos { QOS_BEST_EFFORT, QOS_BURSTABLE, QOS_GUARANTEED };
 
 static inline enum qos pod_requests_qos(const struct pod_requests *requests)
@@ -31,6 +33,7 @@ static inline enum qos pod_requests_qos(const struct pod_requests *requests)
                                                                                                  : QOS_BURSTABLE;
 }
 
+/* A request for any resource other than CPU, memory and GPUs. */
 struct other_request {
     int resource;
     int64_t amount, scored;
@@ -43,17 +46,19 @@ void pod_requests_read(struct read_context *in, const struct doc *pod, struct po
 /* How much of the pod's request its containers and its overhead do not account for. */
 int64_t pod_requests_pod_level_excess(struct read_context *in, const struct doc *pod, int resource);
 
-/* The containers' total for one resource, in thousandths, from their "requests" or "limits". False if none names it. */
+/* Sets `milli` to the containers' total for one resource, in thousandths. `side` is "requests" or "limits". Returns
+ * false if no container names the resource. */
 bool containers_total(const struct doc *pod, const char *side, const char *resource, __int128_t *milli,
                       struct error *err);
 
+/* Replaces the request with `amount`, and raises the limit to match if there is one. */
 static inline void request_override(struct request *request, int64_t amount)
 {
     request->amount = request->scored = request->placed = amount;
     request->limit = request->limit ? MAX(request->limit, amount) : 0;
 }
 
-/* Whether overriding it with its own amount would leave it as it is. */
+/* Whether `amount` alone describes the request, so that request_override with that amount would change nothing. */
 static inline bool request_is_plain(struct request request)
 {
     return request.amount == request.scored && request.amount == request.placed &&

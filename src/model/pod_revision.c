@@ -1,3 +1,4 @@
+/* Derives the pod specs of new revisions and of a StatefulSet's ordinals. */
 #include "model/pod_revision.h"
 
 struct relabelling {

@@ -1,12 +1,14 @@
-/* Specs that a controller derives from another. */
+/* Pod specs that a controller derives from another spec. */
 #pragma once
 
 #include "model/pod_spec.h"
 
-/* The spec with `value` for the label `key`, in its labels and in the selectors that matchLabelKeys tied to it. */
+/* Returns a copy of the spec in which the label `key` has `value`. The selectors that matchLabelKeys tied to the old
+ * value get the new value too. */
 const struct pod_spec *pod_spec_relabel(struct catalog *catalog, const struct pod_spec *spec, symbol key, symbol value);
 
-/* What all the pods of a StatefulSet share with this one, which may be nameless: each gets claims of its own from
- * `templates`, and in place of those that end in this pod's name. */
+/* Turns the spec of one pod of a StatefulSet into a spec that all its pods can share. `pod_name` may be empty. Each
+ * pod gets claims of its own, from `templates` and in place of the claims whose names end in `pod_name`. The labels
+ * that identify one pod are removed. */
 const struct pod_spec *pod_spec_for_any_ordinal(struct catalog *catalog, const struct pod_spec *spec,
                                                 const char *pod_name, claim_list templates);

@@ -1,3 +1,4 @@
+/* Reads pod affinity, topology spread constraints and host ports. */
 #include "model/pod_rules.h"
 
 #include "base/hash.h"

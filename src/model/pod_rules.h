@@ -3,11 +3,12 @@
 
 #include "model/labels.h"
 
+/* A PodAffinityTerm. */
 struct pod_term {
     struct selector selector, namespace_selector;
-    symbol_list namespaces; /* The owner's, if the term names none. */
+    symbol_list namespaces; /* The namespace of the term's own pod, if the term selects no namespaces. */
     symbol topology_key;
-    int weight;        /* Of a preferred term; negative for anti-affinity. */
+    int weight;        /* Only a preferred term has one. It is negative for anti-affinity. */
     uint64_t identity; /* Equal for terms that match the same pods over the same key. */
 };
 typedef LIST(struct pod_term) pod_terms;
@@ -15,10 +16,12 @@ typedef LIST(struct pod_term) pod_terms;
 uint64_t pod_term_identity(const struct pod_term *term);
 
 struct pod_affinity {
+    /* Required affinity, required anti-affinity, and the preferred terms of both. */
     pod_terms required, forbidden, preferred;
 };
 
-/* Merges each term's matchLabelKeys unless the API server already has. */
+/* Reads podAffinity and podAntiAffinity. Each term's matchLabelKeys and mismatchLabelKeys are merged into its
+ * selector, unless `merged` says that the API server has already done so. */
 struct pod_affinity pod_affinity_read(struct read_context *in, const struct doc *affinity, symbol owner_namespace,
                                       label_set owner_labels, bool merged);
 
@@ -33,7 +36,7 @@ typedef LIST(struct spread_constraint) spread_constraints;
 spread_constraints spread_constraints_read(struct read_context *in, const struct doc *list, label_set owner_labels);
 
 struct host_port {
-    symbol address; /* NULL for all of them. */
+    symbol address; /* NULL means every address of the node. */
     symbol protocol;
     int number;
 };

@@ -1,3 +1,4 @@
+/* Reads a reduced pod document into a pod_spec, which equal pods share. */
 #include "model/pod_spec.h"
 
 #include "base/clock.h"

@@ -1,4 +1,5 @@
-/* Everything about a pod that matters to scheduling, but for its name and place. Pods that are alike share one. */
+/* Everything about a pod that matters to scheduling, except its name and the node that it is on. Pods that are alike
+ * share one spec. */
 #pragma once
 
 #include "base/hash.h"
@@ -19,11 +20,11 @@ enum owner_type {
 
 struct owner {
     enum owner_type type;
-    bool exists;            /* Whether or not the input has it. */
+    bool exists;            /* The owner exists in the cluster, even if the input lacks it. */
     symbol kind, name, uid; /* Empty for a pod without a controller. */
 };
 
-/* One that runs for as long as the pod does. */
+/* A container that runs for as long as the pod does: an ordinary one or a sidecar. */
 struct container {
     symbol name;
     int64_t millicpu, memory_bytes; /* 0 without a request. */
@@ -34,14 +35,14 @@ struct container {
 enum evictability { EVICTABLE_BY_RULES, EVICTABLE_ALWAYS, EVICTABLE_NEVER };
 
 struct pod_spec {
-    uint32_t index; /* In the catalog, for tables by spec. */
+    uint32_t index; /* Its index in the catalog, for tables that are indexed by spec. */
     int32_t priority;
     bool preempts, gated;
-    bool is_node_agent;  /* A DaemonSet's or a static pod. */
-    bool has_own_claims; /* Their names come from the pod's, so pods with this spec are not all alike. */
+    bool is_node_agent;  /* It is a DaemonSet's pod or a static pod. */
+    bool has_own_claims; /* Its claims are named after the pod, so pods with this spec are not all alike. */
     symbol namespace, scheduler_name;
-    symbol workload;     /* What its replicas have in common; NULL for a lone pod. */
-    symbol node_name;    /* Empty unless a template or a probe names one. */
+    symbol workload;     /* The name that its replicas have in common; NULL for a lone pod. */
+    symbol node_name;    /* Empty unless a template or a pod that is being tried names a node. */
     symbol group, queue; /* The PodGroup and the Queue that it names, or NULL. */
     symbol priority_class;
     int64_t grace_us;
@@ -59,40 +60,46 @@ struct pod_spec {
     symbol_list images; /* One for each container and init container, with its tag. */
     struct owner owner;
     int32_t deletion_cost;
-    enum evictability evictability; /* As it tells the cluster autoscaler. */
+    enum evictability evictability; /* From the cluster autoscaler's safe-to-evict annotation. */
+    /* It has the descheduler's evict annotation. */
     bool invites_descheduling;
-    bool has_local_volume, has_local_disk; /* An emptyDir or a hostPath; one that is not in memory. */
+    /* Whether it has an emptyDir or a hostPath volume, and whether it has one that is not in memory. */
+    bool has_local_volume, has_local_disk;
     LIST(struct container) containers;
-    const struct doc *doc; /* As admitted. NULL for a dumped pod, unless the catalog keeps documents. */
+    /* The document after admission. NULL for a dumped pod, unless the catalog keeps documents. */
+    const struct doc *doc;
 };
 
 struct objects;
 
-/* The spec of a pod document from pod_doc_reduce, after admission unless it has been through an API server.
- * Equal documents give the same spec. NULL on an error. */
+/* Returns the spec for a pod document from pod_doc_reduce, or NULL on an error. The pod goes through admission
+ * first, unless it has been through an API server. Equal documents give the same spec. */
 const struct pod_spec *pod_spec_intern(struct read_context *in, const struct objects *objects, const struct doc *pod);
 
 /* Adds a copy to the catalog, for the caller to change. */
 struct pod_spec *pod_spec_add(struct catalog *catalog, const struct pod_spec *like);
 
-/* Whether the scheduler spreads it among its owner's pods by default, even if the input lacks the owner. */
+/* Whether the scheduler by default spreads this pod apart from its owner's other pods. That holds even if the input
+ * lacks the owner. */
 static inline bool pod_spec_is_spread_with_owner(const struct pod_spec *spec)
 {
     return spec->owner.exists && (spec->owner.type == OWNER_REPLICA_SET || spec->owner.type == OWNER_STATEFUL_SET);
 }
 
-/* Equal for the pods of one controller or, failing that, of one template. For identity only. */
+/* A hash that is equal for the pods of one controller or, if they have none, of one template. It depends on
+ * addresses, so it must not decide an order. */
 static inline uint64_t pod_spec_family(const struct pod_spec *spec)
 {
     return hash_address(hash_address((uintptr_t)spec->namespace, spec->owner.kind),
                         *spec->owner.name ? spec->owner.name : spec->workload);
 }
 
-/* What a pod autoscaler measures CPU or memory against: the request of the container of this name or, if that is empty,
- * of them all. 0 if one has none. */
+/* The request that a pod autoscaler measures CPU or memory usage against: that of the named container, or the sum
+ * over all containers if the name is empty. Returns 0 if one of them has no request, unless pod-level resources
+ * stand in. */
 int64_t pod_spec_running_request(const struct pod_spec *spec, symbol container, int resource);
 
-/* What the owner probably selects: the labels that its pods share. */
+/* Guesses the selector of the pod's owner, from the labels that all its pods share. */
 struct selector pod_spec_owner_selector(struct arena *arena, const struct pod_spec *spec);
 
 /* Whether this is one of the labels that differ among a StatefulSet's pods. */
@@ -101,10 +108,12 @@ static inline bool label_names_one_pod(const char *key)
     return g_strv_contains(NAMES("statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index"), key);
 }
 
+/* Interns "NAMESPACE/KIND/NAME", by which a workload is known. */
 static inline symbol workload_symbol(struct catalog *catalog, const char *namespace, const char *kind, const char *name)
 {
     return catalog_intern(catalog, FORMAT("%s/%s/%s", namespace, kind, name));
 }
 
-/* The Deployment that a ReplicaSet of this name and template hash is named after, or NULL. */
+/* A Deployment names its ReplicaSets NAME-HASH, with the pod template's hash. Returns NAME, or NULL if the
+ * ReplicaSet's name does not end in this hash. */
 symbol deployment_behind(struct catalog *catalog, const char *replica_set, const char *hash);

@@ -1,3 +1,5 @@
+/* Parses and formats Kubernetes quantities. The syntax is that of ParseQuantity in
+ * k8s.io/apimachinery/pkg/api/resource/quantity.go. */
 #include "model/quantity.h"
 
 #include "text/number.h"

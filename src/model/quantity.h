@@ -3,12 +3,13 @@
 
 #include "model/read_context.h"
 
-/* The most of any resource, in the scheduler's unit: 4Pi of memory. Scores and sums stay within 64 bits. */
+/* The largest amount of any resource, in the scheduler's unit: 4Pi of memory. It keeps scores and sums within 64
+ * bits. */
 #define QUANTITY_LIMIT ((int64_t)1 << 52)
 
 enum { MILLI = 1000 };
 
-/* For sums over a whole cluster. */
+/* Adds two amounts, and gives INT64_MAX on an overflow, which a sum over a whole cluster can reach. */
 static inline int64_t sum_at_most_max(int64_t a, int64_t b)
 {
     int64_t sum = 0;
@@ -20,26 +21,30 @@ static inline bool is_gpu_share(int64_t gpu_milli)
     return gpu_milli > 0 && gpu_milli < MILLI;
 }
 
-/* That a request touches. */
+/* How many GPUs a request uses. A share of a card counts as one. */
 static inline int64_t cards_of(int64_t gpu_milli)
 {
     return (gpu_milli + MILLI - 1) / MILLI;
 }
 
-/* Thousandths, rounded up, as the API server stores them. `what` names the value in the error. 0 on an error. */
+/* Parses a quantity into thousandths, rounded up, as the API server stores it. `what` names the value in the error.
+ * Returns 0 on an error. */
 int64_t quantity_read_milli(const char *text, const char *what, struct where where, struct error *err);
 
-/* From thousandths to the scheduler's unit for the resource, rounded up. */
+/* Converts thousandths to the scheduler's unit for the resource, rounded up. That unit is thousandths for CPU and
+ * GPUs, and whole units for all else. */
 int64_t quantity_to_unit(__int128_t milli, int resource, struct where where, struct error *err);
 
-/* Both steps at once. */
+/* Parses a quantity into the scheduler's unit for the resource. */
 int64_t quantity_read(const char *text, int resource, const char *what, struct where where, struct error *err);
+
+/* Like quantity_read, for a value in a document. An absent value gives `fallback`. */
 int64_t quantity_field(const struct doc *value, int resource, int64_t fallback, struct error *err);
 
 /* Warns of an amount so small that its unit must have been left out. */
 void note_if_tiny_memory(struct read_context *in, int64_t bytes, struct where where);
 
-/* Exactly, and as briefly as Kubernetes would. */
+/* An amount in the scheduler's unit, written exactly and as briefly as Kubernetes would write it. */
 struct quantity_text {
     char text[32];
 };

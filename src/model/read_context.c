@@ -1,3 +1,4 @@
+/* Helpers for reading the fields that Kubernetes objects have in common. */
 #include "model/read_context.h"
 
 #include "text/time_text.h"

@@ -1,4 +1,4 @@
-/* What every reader of Kubernetes objects needs. */
+/* The context that every reader of Kubernetes objects needs, and helpers for the fields that objects have in common. */
 #pragma once
 
 #include "base/warnings.h"
@@ -11,7 +11,7 @@ struct read_context {
     struct error *err;
 };
 
-/* The empty symbol if the value is absent. */
+/* Interns a scalar. An absent value gives the empty symbol. */
 symbol read_symbol(struct read_context *in, const struct doc *value);
 symbol_list read_symbols(struct read_context *in, const struct doc *list);
 
@@ -45,6 +45,7 @@ const struct doc *condition_of(const struct doc *object, const char *type);
 /* The entry of ownerReferences that is the object's controller, or NULL. */
 const struct doc *controller_of(struct read_context *in, const struct doc *object);
 
-/* Kubernetes gains fields, so an unknown one passes, unless it is one slip away from one of `keys`. */
+/* Sets an error for a key that looks like a misspelling of one of `keys`. Other unknown keys are allowed, because
+ * Kubernetes gains fields. `other_keys` lists valid keys that must not be taken for misspellings. */
 void refuse_misspelt_keys(const struct doc *map, const char *const *keys, const char *const *other_keys,
                           struct error *err);

@@ -1,3 +1,4 @@
+/* Sums up and frees a recording. */
 #include "model/recording.h"
 
 struct recorded_totals recording_totals(const struct recording *recording)

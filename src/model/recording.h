@@ -6,14 +6,14 @@
 #include "model/node_spec.h"
 #include "model/pod_spec.h"
 
-/* Times count from 1970, and are TIME_NEVER for what the recording does not show. A watch has them in whole seconds
- * only, so its order comes from resource versions. */
+/* When something happened. The time counts from 1970, and is TIME_NEVER if the recording does not show the event. A
+ * watch has times in whole seconds only, so `order` comes from its resource versions. */
 struct moment {
     int64_t time_us, order;
 };
 
 #define NO_MOMENT ((struct moment){TIME_NEVER, INT64_MAX})
-enum { BEFORE_RECORDING = -1 }; /* An order. */
+enum { BEFORE_RECORDING = -1 }; /* The `order` of an event that happened before the recording began. */
 
 static inline bool has_happened(struct moment moment)
 {
@@ -25,14 +25,14 @@ enum disruption { DISRUPTION_NONE, DISRUPTION_UNKNOWN, DISRUPTION_OTHER, DISRUPT
 struct recorded_pod {
     const char *name;
     const struct pod_spec *spec;
-    symbol node, pinned;                 /* Or NULL. */
-    const struct pod_requests *requests; /* NULL unless it differs from the spec's. */
+    symbol node, pinned;                 /* Either may be NULL. */
+    const struct pod_requests *requests; /* NULL unless they differ from the spec's. */
     uint64_t owner;                      /* Equal for the pods of one controller. */
     struct moment created, bound;
     struct moment deleted; /* When its deletion began. */
     struct moment finished, gone;
     enum disruption disruption;
-    bool binding_is_seen; /* The recording has it both unbound and bound. */
+    bool binding_is_seen; /* The recording shows the pod both before and after it was bound. */
     bool is_finite, has_succeeded;
     struct where where;
 };
@@ -57,7 +57,7 @@ static inline uint64_t recorded_owner(const struct pod_spec *spec)
     return hash_text(hash_text(hash_text(0, spec->namespace), spec->owner.kind), spec->owner.name);
 }
 
-/* When it ceased to hold room, or to wait for some. */
+/* When the pod stopped holding resources on its node or, if it was never bound, when it stopped waiting. */
 static inline struct moment recorded_end(const struct recorded_pod *pod)
 {
     struct moment end = pod->finished.order < pod->gone.order ? pod->finished : pod->gone;
@@ -67,17 +67,17 @@ static inline struct moment recorded_end(const struct recorded_pod *pod)
 struct nomination {
     struct moment at;
     size_t pod;
-    symbol node; /* NULL ends it. */
+    symbol node; /* NULL ends the pod's nomination. */
 };
 
 struct node_state {
     struct moment at;
-    const struct node_spec *spec; /* NULL once it is deleted. */
+    const struct node_spec *spec; /* NULL once the node is deleted. */
 };
 
 struct recorded_node {
     symbol name;
-    bool is_unseen; /* Only a dump has it. */
+    bool is_unseen; /* The node is in a dump, but never appears in the recording. */
     VEC(struct node_state) states;
 };
 
@@ -92,13 +92,13 @@ struct recording {
     VEC(struct recorded_node) nodes;
     VEC(const char *) gaps; /* What a history lacks, in words. */
 
-    /* What its replay is made of. */
+    /* These describe how the recording was turned into a trace to replay. */
     int64_t shutdown_us; /* How long its pods usually took to terminate; TIME_NEVER if none did. */
     size_t replacements, drawn_durations, endless_jobs;
-    struct warnings replay_warnings; /* Those that concern only the replay. */
+    struct warnings replay_warnings; /* The warnings that concern only the replay. */
 };
 
-/* What the real scheduler made of it. */
+/* How the real scheduler did during the recording. */
 struct recorded_totals {
     size_t pods, bindings, unbound, preemptions;
     double wait_mean_s, wait_max_s;

@@ -1,3 +1,4 @@
+/* Reads PersistentVolumes, claims, StorageClasses, the CSI objects, and the volumes of pods. */
 #include "model/storage.h"
 
 #include "model/quantity.h"

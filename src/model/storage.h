@@ -14,9 +14,9 @@ struct csi_volume {
     symbol in_tree; /* The old plugin's name, if the driver took the volume over from one. */
 };
 
-/* The part that a claim asks for and a volume offers. */
+/* The properties that a claim asks for and a volume offers. */
 struct volume_terms {
-    symbol storage_class; /* NULL in a claim that leaves it to the default. */
+    symbol storage_class; /* NULL in a claim that uses the default class. */
     symbol attributes_class;
     int64_t bytes;
     unsigned access;
@@ -78,11 +78,12 @@ struct storage {
     VEC(symbol) drivers_with_capacity;
 };
 
-/* Returns false if `kind` is not a storage kind. */
+/* Adds the object to `storage`. Returns false, and does nothing, if `kind` is not a storage kind. */
 bool storage_read_object(struct read_context *in, struct storage *storage, const char *kind, const struct doc *object);
 struct claim claim_read(struct read_context *in, const struct doc *object);
 
-/* The class that a claim gets, the default one included; NULL if it has none or it is not defined. */
+/* Returns the class that a claim names, or the default class if it names none. Returns NULL if the input has no such
+ * class. */
 const struct storage_class *storage_class_of(const struct storage *storage, const struct claim *claim);
 
 static inline bool storage_class_provisions(const struct storage_class *class)
@@ -99,7 +100,7 @@ void storage_free(struct storage *storage);
 /* An inline disk that two pods on one node may not be able to share. */
 struct inline_disk {
     symbol identity;      /* NULL if the volume is no such disk. */
-    symbol_list monitors; /* Of a Ceph image. */
+    symbol_list monitors; /* The monitors, if it is a Ceph image. */
     bool shareable;
 };
 
@@ -108,11 +109,14 @@ struct pod_volume {
     symbol name;
     symbol claim_name;                  /* NULL unless it is a persistentVolumeClaim. */
     const struct claim *claim_template; /* NULL unless it is ephemeral or a StatefulSet's. */
-    bool claim_outlives_pod;            /* As a StatefulSet's does. */
+    bool claim_outlives_pod;            /* The claim stays when the pod is deleted, as a StatefulSet's does. */
     struct inline_disk disk;
-    struct csi_volume csi; /* Of an inline volume of a migrated type. */
+    struct csi_volume csi; /* Set for an inline volume of a type that has migrated to CSI. */
 };
 typedef LIST(struct pod_volume) pod_volumes;
 
 pod_volumes pod_volumes_read(struct read_context *in, const struct doc *list);
+
+/* Whether two pods with these disks cannot be on one node. Mirrors isVolumeConflict in
+ * pkg/scheduler/framework/plugins/volumerestrictions/volume_restrictions.go. */
 bool inline_disks_clash(const struct inline_disk *a, const struct inline_disk *b);

@@ -1,3 +1,4 @@
+/* Reads taints and tolerations, and matches them. Mirrors ToleratesTaint in k8s.io/api/core/v1/toleration.go. */
 #include "model/taint.h"
 
 #include "base/clock.h"

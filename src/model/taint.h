@@ -1,8 +1,9 @@
+/* Taints and tolerations. */
 #pragma once
 
 #include "model/read_context.h"
 
-/* Bits, so that a set of effects is a mask. A toleration without an effect has them all. */
+/* Each effect is a bit, so that a set of effects is a mask. A toleration without an effect has all the bits. */
 enum {
     EFFECT_NO_SCHEDULE = 1,
     EFFECT_PREFER_NO_SCHEDULE = 2,

@@ -1,8 +1,10 @@
+/* Reads ResourceQuotas, ElasticQuotas and Volcano's Queues. */
 #include "model/tenancy.h"
 
 #include "model/quantity.h"
 
-/* Returns whether the entry limits pods. A quota also counts other objects, and storage. */
+/* Reads one entry of a quota's spec.hard. Returns false if the entry does not limit pods: a quota can also count
+ * other objects, and storage. */
 static bool read_limit(struct read_context *in, const char *quota, const struct doc *entry, struct quota_limit *limit)
 {
     bool is_of_limits = g_str_has_prefix(entry->key, "limits."),

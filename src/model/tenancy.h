@@ -6,9 +6,10 @@
 
 struct quota_limit {
     int resource;
-    bool is_of_limits; /* And not of requests. */
+    bool is_of_limits; /* It bounds the pods' limits instead of their requests. */
     int64_t hard;
-    const char *exceeded, *unspecified; /* The API server's words for a refusal. */
+    /* The API server's messages for a pod that exceeds the quota, and for one that does not state the resource. */
+    const char *exceeded, *unspecified;
 };
 
 enum quota_scope { SCOPE_ALL, SCOPE_BEST_EFFORT, SCOPE_NOT_BEST_EFFORT };
@@ -17,16 +18,16 @@ struct resource_quota {
     symbol namespace;
     LIST(struct quota_limit) limits;
     enum quota_scope scope;
-    LIST(struct requirement) priority_classes; /* All must hold. */
+    LIST(struct requirement) priority_classes; /* A pod is in scope if its class meets all of these. */
 };
 
-/* By resource. */
+/* An ElasticQuota of scheduler-plugins. The arrays are indexed by resource. */
 struct elastic_quota {
     symbol namespace;
     int64_t min[RESOURCE_LIMIT], max[RESOURCE_LIMIT];
 };
 
-/* Of kube-batch or Volcano. */
+/* A Queue of kube-batch or Volcano. */
 struct queue_spec {
     symbol name;
     int32_t weight, priority;
@@ -39,7 +40,7 @@ struct tenancy {
     VEC(struct queue_spec) queues;
 };
 
-/* Returns whether the kind is one of these. */
+/* Adds a ResourceQuota, an ElasticQuota or a Queue to `tenancy`. Returns false for any other kind. */
 bool tenancy_read_object(struct read_context *in, struct tenancy *tenancy, const char *kind, const struct doc *object);
 
 void tenancy_append(struct tenancy *tenancy, const struct tenancy *more);

@@ -1,5 +1,8 @@
-/* Events are buffered, sorted, and written as sorted stretches, which a cursor merges. A sorted input is one stretch.
- * A record is its length, the event up to its texts, and the two texts. */
+/* Stores a trace in a temporary file, and orders it by an external merge sort. Events are buffered, sorted, and
+ * written as sorted runs, which a cursor merges as it reads. An input that is already in order makes a single run.
+ *
+ * A record in the file is its length, the fields of the event that come before `name`, and the texts of `name` and
+ * `after`. */
 #include "model/trace.h"
 
 #include <errno.h>
@@ -18,39 +21,39 @@ const char *const trace_kind_names[] = {"pod-delete", "node-join",     "node-fai
                                         "node-drain", "node-uncordon", "node-update", "node-remove",  "pod",
                                         NULL};
 
-struct place {
+struct sort_key {
     int64_t time_us;
     int rank;
 };
 
-struct stretch {
+struct sorted_run {
     off_t start, end;
 };
 
 struct trace {
     int file, write_errno;
-    VEC(struct stretch) stretches;
+    VEC(struct sorted_run) sorted_runs;
     off_t size;
     VEC(char) buffer;
-    VEC(size_t) offsets; /* Of the records in the buffer. */
+    VEC(size_t) offsets; /* Where each record starts in the buffer. */
     bool buffer_is_sorted;
-    struct place last_buffered, last_written;
+    struct sort_key last_buffered, last_written;
     int64_t origin_us;
 };
 
-static struct place place_of(const struct trace_event *event)
+static struct sort_key sort_key_of(const struct trace_event *event)
 {
-    return (struct place){event->time_us, event->kind == TRACE_POD ? 2 : event->kind != TRACE_POD_DELETE};
+    return (struct sort_key){event->time_us, event->kind == TRACE_POD ? 2 : event->kind != TRACE_POD_DELETE};
 }
 
-static int compare_places(struct place a, struct place b)
+static int compare_sort_keys(struct sort_key a, struct sort_key b)
 {
     return a.time_us != b.time_us ? COMPARE(a.time_us, b.time_us) : COMPARE(a.rank, b.rank);
 }
 
 int trace_event_compare(const struct trace_event *a, const struct trace_event *b)
 {
-    return compare_places(place_of(a), place_of(b));
+    return compare_sort_keys(sort_key_of(a), sort_key_of(b));
 }
 
 static size_t decode(const char *record, struct trace_event *event)
@@ -64,11 +67,11 @@ static size_t decode(const char *record, struct trace_event *event)
     return length;
 }
 
-static struct place place_at(const char *record)
+static struct sort_key sort_key_at(const char *record)
 {
     struct trace_event event;
     memcpy(&event, record + sizeof(uint64_t), FIXED_BYTES);
-    return place_of(&event);
+    return sort_key_of(&event);
 }
 
 struct trace *trace_create(struct error *err)
@@ -92,7 +95,7 @@ void trace_destroy(struct trace *trace)
     if (!trace)
         return;
     close(trace->file);
-    vec_free(&trace->stretches);
+    vec_free(&trace->sorted_runs);
     vec_free(&trace->buffer);
     vec_free(&trace->offsets);
     g_free(trace);
@@ -100,7 +103,8 @@ void trace_destroy(struct trace *trace)
 
 static int compare_records(const void *a, const void *b, void *buffer)
 {
-    return compare_places(place_at((char *)buffer + *(const size_t *)a), place_at((char *)buffer + *(const size_t *)b));
+    return compare_sort_keys(sort_key_at((char *)buffer + *(const size_t *)a),
+                             sort_key_at((char *)buffer + *(const size_t *)b));
 }
 
 static void sort_buffer(struct trace *trace)
@@ -108,12 +112,12 @@ static void sort_buffer(struct trace *trace)
     /* GLib's sort is stable. */
     g_qsort_with_data(trace->offsets.items, (int)trace->offsets.count, sizeof(size_t), compare_records,
                       trace->buffer.items);
-    char *sorted = g_malloc(trace->buffer.room), *end = sorted;
+    char *sorted = g_malloc(trace->buffer.capacity), *end = sorted;
     FOR_EACH (offset, trace->offsets) {
         struct trace_event event;
         size_t length = decode(trace->buffer.items + *offset, &event);
         end = (char *)memcpy(end, trace->buffer.items + *offset, length) + length;
-        trace->last_buffered = place_of(&event);
+        trace->last_buffered = sort_key_of(&event);
     }
     g_free(trace->buffer.items);
     trace->buffer.items = sorted;
@@ -125,15 +129,15 @@ static void flush(struct trace *trace)
         return;
     if (!trace->buffer_is_sorted)
         sort_buffer(trace);
-    if (!trace->stretches.count || compare_places(place_at(trace->buffer.items), trace->last_written) < 0)
-        vec_push(&trace->stretches, (struct stretch){trace->size, trace->size});
+    if (!trace->sorted_runs.count || compare_sort_keys(sort_key_at(trace->buffer.items), trace->last_written) < 0)
+        vec_push(&trace->sorted_runs, (struct sorted_run){trace->size, trace->size});
     for (size_t done = 0; done < trace->buffer.count && !trace->write_errno;) {
         ssize_t written = write(trace->file, trace->buffer.items + done, trace->buffer.count - done);
         if (written < 0 && errno != EINTR)
             trace->write_errno = errno;
         done += (size_t)MAX(written, 0);
     }
-    vec_last(&trace->stretches).end = trace->size += (off_t)trace->buffer.count;
+    vec_last(&trace->sorted_runs).end = trace->size += (off_t)trace->buffer.count;
     trace->last_written = trace->last_buffered;
     trace->buffer.count = trace->offsets.count = 0;
     trace->buffer_is_sorted = true;
@@ -146,9 +150,9 @@ void trace_append(struct trace *trace, const struct trace_event *event)
     uint64_t length = sizeof length + FIXED_BYTES + name_bytes + after_bytes;
     if (trace->buffer.count + length > SORT_BYTES)
         flush(trace);
-    if (trace->buffer.count && compare_places(place_of(event), trace->last_buffered) < 0)
+    if (trace->buffer.count && compare_sort_keys(sort_key_of(event), trace->last_buffered) < 0)
         trace->buffer_is_sorted = false;
-    trace->last_buffered = place_of(event);
+    trace->last_buffered = sort_key_of(event);
     vec_push(&trace->offsets, trace->buffer.count);
     vec_reserve(&trace->buffer, trace->buffer.count + length);
     char *record = trace->buffer.items + trace->buffer.count;
@@ -170,8 +174,8 @@ bool trace_seal(struct trace *trace, int64_t origin_us, struct error *err)
                         "cannot write a temporary file in %s: %s", g_get_tmp_dir(), g_strerror(trace->write_errno));
 }
 
-struct stretch_reader {
-    struct stretch left; /* What has not been read from the file. */
+struct sorted_run_reader {
+    struct sorted_run left; /* What has not been read from the file. */
     struct trace_event event;
     size_t start, end;
     char buffer[READ_BYTES];
@@ -179,11 +183,11 @@ struct stretch_reader {
 
 struct trace_cursor {
     const struct trace *trace;
-    VEC(struct stretch_reader *) readers; /* By their events' order; on a tie, the earlier stretch first. */
+    VEC(struct sorted_run_reader *) readers; /* Sorted by their next events. On a tie, the earlier run comes first. */
     bool started;
 };
 
-static bool holds_record(const struct stretch_reader *reader)
+static bool holds_record(const struct sorted_run_reader *reader)
 {
     uint64_t length = 0;
     if (reader->end - reader->start < sizeof length)
@@ -192,7 +196,7 @@ static bool holds_record(const struct stretch_reader *reader)
     return reader->end - reader->start >= length;
 }
 
-static bool advance(const struct trace *trace, struct stretch_reader *reader)
+static bool advance(const struct trace *trace, struct sorted_run_reader *reader)
 {
     while (!holds_record(reader)) {
         if (reader->left.start == reader->left.end)
@@ -211,16 +215,16 @@ static bool advance(const struct trace *trace, struct stretch_reader *reader)
     return true;
 }
 
-static bool comes_before(const struct stretch_reader *a, const struct stretch_reader *b)
+static bool comes_before(const struct sorted_run_reader *a, const struct sorted_run_reader *b)
 {
     int order = trace_event_compare(&a->event, &b->event);
     return order ? order < 0 : a->left.end < b->left.end;
 }
 
-/* Moves the first reader to its next event and to its place among the others. */
+/* Advances the first reader to its next event, and moves it to its sorted position among the readers. */
 static void advance_first(struct trace_cursor *cursor)
 {
-    struct stretch_reader **readers = cursor->readers.items, *first = readers[0];
+    struct sorted_run_reader **readers = cursor->readers.items, *first = readers[0];
     if (!advance(cursor->trace, first)) {
         g_free(first);
         vec_erase(&cursor->readers, 0);
@@ -236,9 +240,9 @@ struct trace_cursor *trace_open(const struct trace *trace)
 {
     struct trace_cursor *cursor = g_new0(struct trace_cursor, 1);
     cursor->trace = trace;
-    FOR_EACH (stretch, trace->stretches) {
-        struct stretch_reader *reader = g_new(struct stretch_reader, 1);
-        reader->left = *stretch;
+    FOR_EACH (sorted_run, trace->sorted_runs) {
+        struct sorted_run_reader *reader = g_new(struct sorted_run_reader, 1);
+        reader->left = *sorted_run;
         reader->start = reader->end = 0;
         vec_insert(&cursor->readers, 0, reader);
         advance_first(cursor);

@@ -21,7 +21,7 @@ enum trace_kind {
     TRACE_POD,
 };
 
-/* As a native trace spells them; NULL-terminated. */
+/* The names of the kinds, as a native trace spells them. NULL-terminated. */
 extern const char *const trace_kind_names[];
 
 enum { FROM_SPEC = -1, TRACE_TEXT_LIMIT = UINT16_MAX, ROW_POD_LIMIT = 1000000 };
@@ -29,10 +29,10 @@ enum { FROM_SPEC = -1, TRACE_TEXT_LIMIT = UINT16_MAX, ROW_POD_LIMIT = 1000000 };
 /* The time of an event that comes first, whenever the trace turns out to start. */
 #define TIME_AT_START ((int64_t)-1)
 
-/* The pods of one row are called by its name, this mark, and a number from 0 up. */
+/* When a row stands for several pods, each is named by the row's name, this mark, and a number from 0 up. */
 #define MEMBER_MARK '#'
 
-/* What a pod really uses. Each is one more than the amount, so that 0 can stand for none. */
+/* What a pod really uses. Each field holds the amount plus 1, so that 0 can mean that the trace does not say. */
 struct stated_usage {
     int64_t millicpu, memory_bytes;
 };
@@ -45,18 +45,20 @@ struct trace_event {
         const struct node_spec *node; /* TRACE_NODE_JOIN and TRACE_NODE_UPDATE */
         symbol namespace;             /* TRACE_POD_DELETE; NULL stands for any. */
     };
-    symbol on_node; /* Of a pod: at time zero, where it is found running; later, where it must go. Or NULL. */
-    int64_t millicpu, memory_bytes, gpu_milli; /* Or FROM_SPEC. */
+    /* For a pod at time zero, the node that it is found running on. For a later pod, the node that it must go to.
+     * NULL if there is none. */
+    symbol on_node;
+    int64_t millicpu, memory_bytes, gpu_milli; /* FROM_SPEC keeps the request of the spec. */
     const struct gang_spec *gang;              /* Or NULL. */
     const struct input_data *input;            /* Or NULL. */
     struct stated_usage usage;
     int32_t priority;
-    uint32_t count : 24; /* Above 1, the row stands for so many like pods. */
+    uint32_t count : 24; /* If this is above 1, the row stands for that many identical pods. */
     uint32_t kind : 7;
     bool ends_at_fixed_time : 1; /* `duration_us` counts from the arrival and not from the start. */
     const char *name;
-    const char *after; /* Names of pods in its namespace, separated by single spaces. */
-    uint32_t copy;     /* Under --load: 0 for the pod itself. */
+    const char *after; /* The pods that this one waits for: names in its namespace, separated by single spaces. */
+    uint32_t copy;     /* Numbers the copies that --load makes of a pod; 0 for the original. */
 };
 
 static inline struct pod_requests trace_event_requests(const struct trace_event *event)
@@ -76,6 +78,7 @@ static inline size_t trace_event_pods(const struct trace_event *event)
     return event->kind == TRACE_POD ? MAX((size_t)event->count, 1) : 0;
 }
 
+/* Compares two events by time, and within an instant in the order that enum trace_kind describes. */
 int trace_event_compare(const struct trace_event *a, const struct trace_event *b);
 
 struct trace;
@@ -86,7 +89,8 @@ void trace_destroy(struct trace *trace);
 /* Events may come in any order. Their name and `after` must be shorter than TRACE_TEXT_LIMIT. */
 void trace_append(struct trace *trace, const struct trace_event *event);
 
-/* Ends the appending. Cursors give times less `origin_us`. */
+/* Finishes the trace, after which it can be read. Cursors subtract `origin_us` from every time. Returns false if the
+ * file could not be written. */
 bool trace_seal(struct trace *trace, int64_t origin_us, struct error *err);
 
 struct trace_cursor;

@@ -5,8 +5,8 @@
 
 struct typical_pod {
     int64_t millicpu;
-    int64_t cards, card_milli;            /* It wants so much of each of so many cards. */
+    int64_t cards, card_milli;            /* It wants `card_milli` thousandths of each of `cards` GPUs. */
     const struct node_affinity *affinity; /* NULL if any node will do. */
-    double weight;                        /* They add up to 1. */
+    double weight;                        /* The weights of all typical pods add up to 1. */
 };
 typedef LIST(struct typical_pod) typical_pods;

@@ -1,12 +1,13 @@
+/* Draws random quantities with GSL. */
 #include "model/variate.h"
 
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_randist.h>
 #include <math.h>
 
-static double draw_exponential(const gsl_rng *random_bits, double mean, double unused)
+static double draw_exponential(const gsl_rng *rng, double mean, double unused)
 {
-    return gsl_ran_exponential(random_bits, mean);
+    return gsl_ran_exponential(rng, mean);
 }
 
 static double exponential_below(double x, double mean, double unused)
@@ -14,9 +15,9 @@ static double exponential_below(double x, double mean, double unused)
     return gsl_cdf_exponential_P(x, mean);
 }
 
-static double draw_normal(const gsl_rng *random_bits, double mean, double deviation)
+static double draw_normal(const gsl_rng *rng, double mean, double deviation)
 {
-    return mean + gsl_ran_gaussian(random_bits, deviation);
+    return mean + gsl_ran_gaussian(rng, deviation);
 }
 
 static double normal_below(double x, double mean, double deviation)
@@ -25,7 +26,7 @@ static double normal_below(double x, double mean, double deviation)
 }
 
 static const struct {
-    double (*draw)(const gsl_rng *random_bits, double a, double b);
+    double (*draw)(const gsl_rng *rng, double a, double b);
     double (*below)(double x, double a, double b);
 } distributions[] = {
     [VARIATE_EXPONENTIAL] = {draw_exponential, exponential_below},
@@ -37,10 +38,10 @@ static const struct {
     [VARIATE_PARETO] = {gsl_ran_pareto, gsl_cdf_pareto_P},
 };
 
-static double choose(const struct variate *variate, gsl_rng *random_bits)
+static double choose(const struct variate *variate, gsl_rng *rng)
 {
     size_t low = 0, high = variate->choices.count - 1;
-    double drawn = high ? gsl_rng_uniform(random_bits) * vec_last(&variate->choices).weight_so_far : 0;
+    double drawn = high ? gsl_rng_uniform(rng) * vec_last(&variate->choices).weight_so_far : 0;
     while (low < high) {
         size_t middle = (low + high) / 2;
         if (variate->choices.items[middle].weight_so_far <= drawn)
@@ -51,12 +52,12 @@ static double choose(const struct variate *variate, gsl_rng *random_bits)
     return variate->choices.items[low].value;
 }
 
-double variate_draw(const struct variate *variate, gsl_rng *random_bits)
+double variate_draw(const struct variate *variate, gsl_rng *rng)
 {
     if (variate->kind == VARIATE_CHOICE)
-        return choose(variate, random_bits);
+        return choose(variate, rng);
     for (;;) {
-        double value = distributions[variate->kind].draw(random_bits, variate->a, variate->b);
+        double value = distributions[variate->kind].draw(rng, variate->a, variate->b);
         if (value >= variate->least && value <= variate->most)
             return fmax(round(value / variate->step), 1) * variate->step;
     }

@@ -1,4 +1,4 @@
-/* A quantity that is drawn by chance: a constant, a weighted choice, or one of GSL's distributions. */
+/* A random quantity: a constant, a weighted choice, or one of GSL's distributions. */
 #pragma once
 
 #include <gsl/gsl_rng.h>
@@ -18,15 +18,15 @@ enum variate_kind {
 
 struct weighted_value {
     double value;
-    double weight_so_far; /* Its own included. */
+    double weight_so_far; /* The sum of the weights up to and including this one. */
 };
 
-/* All zero but the kind is a choice among nothing, which stands for a quantity that was not given. */
+/* A VARIATE_CHOICE without any choices stands for a quantity that was not given. */
 struct variate {
     enum variate_kind kind;
-    double a, b;        /* As GSL takes them. */
-    double least, most; /* Draws outside these are made again. */
-    double step;        /* Draws are rounded to its multiples. */
+    double a, b;        /* The distribution's parameters, as GSL takes them. */
+    double least, most; /* A value outside these bounds is drawn again. */
+    double step;        /* Values are rounded to a multiple of this. */
     LIST(struct weighted_value) choices;
 };
 
@@ -35,7 +35,7 @@ static inline bool variate_is_given(const struct variate *variate)
     return variate->kind != VARIATE_CHOICE || variate->choices.count;
 }
 
-double variate_draw(const struct variate *variate, gsl_rng *random_bits);
+double variate_draw(const struct variate *variate, gsl_rng *rng);
 
-/* The chance that a draw lies within the bounds. */
+/* The probability that a draw lies within the bounds. */
 double variate_share_within(const struct variate *variate);

@@ -1,3 +1,4 @@
+/* Merges the events of the trace with the generated ones, and expands rows that stand for several pods. */
 #include "model/workload.h"
 
 #include "model/generator.h"

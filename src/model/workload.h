@@ -1,4 +1,4 @@
-/* A trace, and what one survey of it found. */
+/* The workload of a scenario: its trace, and the facts that were gathered in one pass over the trace. */
 #pragma once
 
 #include "base/hash.h"
@@ -12,11 +12,13 @@ struct shape {
     int64_t millicpu, memory_bytes, gpu_milli;
 };
 
+/* Rows that a reader left out, and why. */
 struct omission {
     const char *reason;
     size_t rows;
 };
 
+/* A value that a reader had to assume, because its format does not state it. */
 struct assumed_value {
     const char *key, *meaning;
     const struct doc *value;
@@ -32,7 +34,7 @@ struct reader_report {
 
 struct workload {
     struct trace *trace;
-    const struct generator *generator; /* Adds other events for each seed; or NULL. */
+    const struct generator *generator; /* Generates further events for each seed. NULL if there is none. */
     VEC(struct reader_report) reports;
     const struct recording *recording; /* What the trace, or part of it, was made from; or NULL. */
     size_t event_count, pod_count;
@@ -41,25 +43,28 @@ struct workload {
     bool is_recorded;    /* It is a recording, or was converted from one. */
     int64_t shutdown_us; /* How long the recorded pods usually took to terminate; TIME_NEVER if that is unknown. */
     bool deletes_pods, shares_gpus, states_usage;
-    struct map awaited; /* By the pod_identity of each row that some `after` names: how many pods it has. */
-    struct map jobs;    /* From the hash of a pod's name to that of another pod in its job, and so on to one that stands
-                           for all. */
+    struct map awaited; /* For each row that some `after` names: from its pod_identity to its number of pods. */
+    /* A union-find forest over the hashes of pod names. Each maps to another pod of the same job, and the root
+     * stands for the job. */
+    struct map jobs;
     VEC(struct shape) shapes; /* A fair sample of the pods. */
 };
 
-/* What is worked out before any run, such as sizes and slices, sees the events that are generated for this seed. */
+/* Whatever is worked out before any run, such as sizes and slices, uses the events that are generated for this seed. */
 enum { SURVEY_SEED = 1 };
 
-/* The trace's events and the generated ones, in order. */
+/* Opens a cursor over the trace's events and the generated ones, merged in the order of time. */
 struct workload_cursor *workload_open(const struct workload *workload, uint64_t seed);
 void workload_close(struct workload_cursor *cursor);
 
-/* Use one of the two. They give NULL at the end, and an event lasts until the next call. The first gives each of a
- * row's pods singly. */
+/* Returns the next event, or NULL at the end. A row that stands for several pods gives one event for each. The event
+ * is valid until the next call. */
 const struct trace_event *workload_next(struct workload_cursor *cursor);
+
+/* Like workload_next, but returns such a row as one event. Do not mix the two functions on one cursor. */
 const struct trace_event *workload_next_row(struct workload_cursor *cursor);
 
-/* Equal for pods that a row, `after` or a group ties together. */
+/* Returns an id that is equal for the pods that a row, an `after` or a group ties together. */
 static inline uint64_t workload_job_of(const struct workload *workload, const char *name)
 {
     uint64_t job = XXH3_64bits(name, (size_t)(strchrnul(name, MEMBER_MARK) - name));

@@ -1,3 +1,4 @@
+/* Reads, edits, copies and hashes document trees. */
 #include "text/doc.h"
 
 #include <math.h>

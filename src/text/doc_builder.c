@@ -1,3 +1,6 @@
+/* Builds document trees from a parser's events, and hands each to the visitor. The items of a streamed list are
+ * built in an arena of their own, which is reset after each one. YAML's anchors, aliases and merge keys are resolved
+ * here. */
 #include "text/doc_builder.h"
 
 #include "base/hash.h"
@@ -16,18 +19,20 @@ static void forget_document(struct doc_builder *builder)
     builder->had_streamed_list = false;
 }
 
-static struct doc *share(struct arena *arena, const struct doc *doc)
+/* Makes a shallow copy, which shares its children with the original. */
+static struct doc *shallow_copy(struct arena *arena, const struct doc *doc)
 {
     return arena_copy(arena, doc, sizeof *doc);
 }
 
-/* An item may be a list of objects itself, as when `jq --slurp` has joined several dumps. */
+/* Visits one item of a list. An item may be a list of objects itself, as when `jq --slurp` has joined several dumps.
+ * An item without a kind gets one from its list: a PodList holds Pods. */
 static void visit_objects(struct doc_builder *builder, struct doc *item, const char *list_kind)
 {
     const struct doc *items = doc_get(item, "items");
     if (items && items->kind == DOC_LIST && g_str_has_suffix(doc_text_at(item, "kind"), "List")) {
         for (const struct doc *inner = items->first; inner && !failed(builder->err); inner = inner->next)
-            visit_objects(builder, share(&builder->item_arena, inner), doc_text_at(item, "kind"));
+            visit_objects(builder, shallow_copy(&builder->item_arena, inner), doc_text_at(item, "kind"));
         return;
     }
     if (item->kind == DOC_MAP && !doc_get(item, "kind") && g_str_has_suffix(list_kind, "List") &&
@@ -49,7 +54,8 @@ static void visit_item(struct doc_builder *builder, struct doc *item)
         arena_reset(&builder->item_arena);
 }
 
-/* YAML's `<<`: the keys go in front, so that the map's own win. Of several maps, the first wins. */
+/* Applies YAML's merge key, `<<`. The last of repeated keys wins, so the merged keys go in front and the map's own
+ * keys override them. When several maps are merged, the first of them wins. */
 static void merge_keys(struct doc_builder *builder, struct doc *map, const struct doc *from)
 {
     if (from->kind == DOC_LIST) {
@@ -63,7 +69,7 @@ static void merge_keys(struct doc_builder *builder, struct doc *map, const struc
     }
     struct doc merged = {.kind = DOC_MAP};
     DOC_EACH (child, from)
-        doc_append(&merged, child->key, share(arena_of(builder), child))->merged = true;
+        doc_append(&merged, child->key, shallow_copy(arena_of(builder), child))->merged = true;
     if (merged.last) {
         merged.last->next = map->first;
         map->first = merged.first;
@@ -71,7 +77,7 @@ static void merge_keys(struct doc_builder *builder, struct doc *map, const struc
     }
 }
 
-/* Drops the merged keys that a later one replaces. */
+/* Drops each merged key that a later key of the same name overrides. */
 static void drop_replaced_keys(struct doc *map)
 {
     struct map latest = {0};
@@ -86,6 +92,8 @@ static void drop_replaced_keys(struct doc *map)
     map_free(&latest);
 }
 
+/* Deals with a complete value. A whole document or an item of a streamed list is visited. Any other value is added
+ * to its parent, where in a map it is alternately a key and that key's value. */
 static bool finish_value(struct doc_builder *builder, struct open_doc value)
 {
     if (value.anchor)
@@ -124,7 +132,7 @@ static bool finish_value(struct doc_builder *builder, struct open_doc value)
 const char *doc_builder_take_chunk(struct doc_builder *builder, struct source *source, size_t *length)
 {
     *length = 0;
-    if (builder->unvisited_bytes > DOC_SIZE_LIMIT && !builder->takes_any_size) {
+    if (builder->unvisited_bytes > DOC_SIZE_LIMIT && !builder->ignores_size_limit) {
         error_at(builder->err, builder->where, "no Kubernetes object is this large; is it the right file?",
                  "this object is past the limit of %d MiB", DOC_SIZE_LIMIT >> 20);
         return NULL;
@@ -180,11 +188,11 @@ bool doc_builder_scalar(struct doc_builder *builder, enum doc_kind kind, const c
 {
     struct doc *doc = doc_new(arena_of(builder), kind, builder->where);
     doc->quoted = quoted;
-    /* An escape can spell a NUL, which would end the text, and yajl lets half a surrogate pair and overlong forms by.
-     */
-    g_autofree char *mended =
+    /* An escape can spell a NUL, which would end the text early. yajl also accepts half a surrogate pair and
+     * overlong UTF-8. All of those are replaced. */
+    g_autofree char *repaired =
         quoted && !g_utf8_validate_len(text, length, NULL) ? g_utf8_make_valid(text, (gssize)length) : NULL;
-    doc->text = arena_text(arena_of(builder), mended ? mended : text, mended ? strlen(mended) : length);
+    doc->text = arena_text(arena_of(builder), repaired ? repaired : text, repaired ? strlen(repaired) : length);
     return finish_value(builder, (struct open_doc){.doc = doc, .anchor = anchor, .size = length / sizeof *doc});
 }
 
@@ -199,7 +207,7 @@ bool doc_builder_alias(struct doc_builder *builder, const char *anchor)
         return error_at(builder->err, builder->where, "use fewer nested aliases",
                         "aliases expand to more than the limit of %d values", DOC_ALIAS_LIMIT);
     struct open_doc value = {
-        .doc = share(arena_of(builder), target->doc), .size = target->size, .height = target->height};
+        .doc = shallow_copy(arena_of(builder), target->doc), .size = target->size, .height = target->height};
     value.doc->merged = false;
     return check_depth(builder, target->height) && finish_value(builder, value);
 }

@@ -1,3 +1,4 @@
+/* Decides whether a source is JSON or YAML, and runs the right parser on it. */
 #include "text/doc_reader.h"
 
 #include "text/doc_builder.h"
@@ -78,7 +79,8 @@ struct doc *doc_read_json(const char *text, struct where where, struct arena *ar
 {
     struct source *source = source_from_text(text, where);
     struct only_document only = {.arena = arena};
-    bool is_read = parse(source, true, (struct doc_builder){keep_only_document, &only, err, .takes_any_size = true});
+    bool is_read =
+        parse(source, true, (struct doc_builder){keep_only_document, &only, err, .ignores_size_limit = true});
     source_close(source);
     return is_read ? only.doc : NULL;
 }

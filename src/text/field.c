@@ -1,3 +1,4 @@
+/* Converts the values of a document to C types, with errors that point at the value. */
 #include "text/field.h"
 
 #include "base/hash.h"
@@ -50,32 +51,30 @@ bool field_bool(const struct doc *value, bool fallback, struct error *err)
     return false;
 }
 
-int64_t field_integer(const struct doc *value, int64_t fallback, int64_t least, int64_t most, struct error *err)
+int64_t field_integer(const struct doc *value, int64_t fallback, int64_t min, int64_t max, struct error *err)
 {
     const char *text = field_text(value, NULL, err);
     int64_t number = 0;
     if (!text)
         return fallback;
-    if (number_parse_integer(text, &number) && number >= least && number <= most)
+    if (number_parse_integer(text, &number) && number >= min && number <= max)
         return number;
-    error_at(err, value->where,
-             FORMAT("write a whole number from %" G_GINT64_FORMAT " to %" G_GINT64_FORMAT, least, most),
+    error_at(err, value->where, FORMAT("write a whole number from %" G_GINT64_FORMAT " to %" G_GINT64_FORMAT, min, max),
              "bad %s '%s'%s", name_of(value), text,
-             number > most ? FORMAT(": it is past the limit of %" G_GINT64_FORMAT, most) : "");
+             number > max ? FORMAT(": it is past the limit of %" G_GINT64_FORMAT, max) : "");
     return fallback;
 }
 
-double field_number(const struct doc *value, double fallback, double least, double most, struct error *err)
+double field_number(const struct doc *value, double fallback, double min, double max, struct error *err)
 {
     const char *text = field_text(value, NULL, err);
     double number = 0;
     if (!text)
         return fallback;
-    if (number_parse_real(text, &number) && number >= least && number <= most)
+    if (number_parse_real(text, &number) && number >= min && number <= max)
         return number;
-    error_at(err, value->where,
-             FORMAT("write a number from %g to %g, with a decimal point if it needs one", least, most), "bad %s '%s'%s",
-             name_of(value), text, number > most ? FORMAT(": it is past the limit of %g", most) : "");
+    error_at(err, value->where, FORMAT("write a number from %g to %g, with a decimal point if it needs one", min, max),
+             "bad %s '%s'%s", name_of(value), text, number > max ? FORMAT(": it is past the limit of %g", max) : "");
     return fallback;
 }
 

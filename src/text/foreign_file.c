@@ -1,8 +1,9 @@
+/* Recognises files that podsim cannot read, by patterns in their first bytes. */
 #include "text/foreign_file.h"
 
 #include "base/vec.h"
 
-enum { TELLING_BYTES = 4096 };
+enum { SNIFF_BYTES = 4096 };
 
 static const char json_hint[] = "save the objects themselves, as in 'kubectl get nodes,pods -A -o json'";
 static const char cloud_log_hint[] =
@@ -48,7 +49,7 @@ void foreign_file_describe(const struct source *source, struct error *err)
         where.line += *text++ == '\n';
     if (!length)
         error_at(err, source_where(source), "did the command that wrote it fail?", "this file is empty");
-    g_autofree char *start = g_strndup(text, MIN(length, TELLING_BYTES));
+    g_autofree char *start = g_strndup(text, MIN(length, SNIFF_BYTES));
     for (size_t i = 0; i < COUNT_OF(kinds) && !failed(err); i++)
         if (g_regex_match_simple(kinds[i].pattern, start, G_REGEX_RAW, 0))
             error_at(err, where, kinds[i].hint, "this is %s", kinds[i].what);

@@ -1,4 +1,5 @@
-/* JSON through yajl. Values may follow one another, as in a kubectl watch. */
+/* Parses JSON with yajl, chunk by chunk, and counts the lines. Several values may follow one another, as in the
+ * output of a kubectl watch. */
 #include <yajl/yajl_parse.h>
 
 #include "text/doc_builder.h"
@@ -23,6 +24,7 @@ static void count_lines(struct json_parser *parser, size_t end)
     }
 }
 
+/* Brings the builder's line number up to the parser's position, and returns the builder. */
 static struct doc_builder *locate(void *context)
 {
     struct json_parser *parser = context;

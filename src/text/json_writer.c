@@ -1,3 +1,4 @@
+/* Writes JSON with yajl's generator. */
 #include "text/json_writer.h"
 
 #include <math.h>

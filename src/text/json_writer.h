@@ -1,4 +1,4 @@
-/* Compact JSON through yajl. `key` is NULL inside a list and at the top. */
+/* Writes compact JSON. Each value takes a `key`, which is NULL inside a list and at the top level. */
 #pragma once
 
 #include <stdint.h>
@@ -15,15 +15,19 @@ void json_end_map(struct json *json);
 void json_begin_list(struct json *json, const char *key);
 void json_end_list(struct json *json);
 
-/* NULL and NaN, which stand for "unknown", become null. */
+/* A NULL text stands for "unknown", and is written as null. */
 void json_string(struct json *json, const char *key, const char *text);
+
+/* NaN stands for "unknown", and is written as null, as is infinity. */
 void json_number(struct json *json, const char *key, double number);
 void json_integer(struct json *json, const char *key, int64_t number);
 void json_bool(struct json *json, const char *key, bool value);
 void json_doc(struct json *json, const char *key, const struct doc *doc);
 
-/* Both end the writer. The caller frees the text. */
+/* Frees the writer, and returns the text, which the caller frees. */
 char *json_finish(struct json *json);
+
+/* Frees the writer, and prints the text with a line ending. */
 void json_print_line(struct json *json, FILE *out);
 
 /* The shortest text that reads back as the same double. */
@@ -32,7 +36,7 @@ struct number_text {
 };
 struct number_text number_format(double number);
 
-/* A scalar's text, or else JSON. The caller frees it. */
+/* Returns a scalar's text, or any other value as JSON. The caller frees the result. */
 char *doc_as_text(const struct doc *doc);
 
 /* A map as "key=value, key=value". The caller frees it. */

@@ -1,3 +1,4 @@
+/* Blanks out kubectl's warnings and the container logs in its output. */
 #include "text/kubectl_output.h"
 
 #include <glib.h>
@@ -11,6 +12,7 @@ static char *line_starting(char *text, const char *end, const char *start)
     return NULL;
 }
 
+/* The logs are enclosed by the lines "==== START logs for ..." and "==== END logs for ...". */
 void kubectl_blank_logs(char *text, const char *end, bool *in_logs)
 {
     static const char last_line[] = "==== END logs for ";

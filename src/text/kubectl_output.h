@@ -11,5 +11,5 @@ void kubectl_blank_logs(char *text, const char *end, bool *in_logs);
 /* kubectl's warnings and its own log lines end up in the file when standard error is saved with the output. */
 void kubectl_blank_warnings(char *text, const char *end);
 
-/* The same, but it stops at the first line that is not a warning. */
+/* Like kubectl_blank_warnings, but stops at the first line that is not a warning. */
 void kubectl_blank_leading_warnings(char *text, const char *end);

@@ -1,9 +1,10 @@
+/* Parses and scales decimal numbers in integer arithmetic. */
 #include "text/number.h"
 
 #include <glib.h>
 #include <math.h>
 
-/* 20 digits, so that any product with a binary suffix up to 2^60 fits in 128 bits. */
+/* At most 20 digits are kept, so that their product with a binary suffix of up to 2^60 fits in 128 bits. */
 static const __uint128_t digits_limit = (__uint128_t)10000000000U * 1000000000U;
 
 enum { EXPONENT_LIMIT = 10000 };
@@ -27,7 +28,7 @@ static const char *read_digits(const char *at, struct decimal *number, int step)
     return at;
 }
 
-/* A lone E is left alone: in a quantity it is the suffix exa. */
+/* An E without digits after it is not consumed, because in a quantity it is the suffix exa. */
 static const char *read_exponent(const char *start, struct decimal *number)
 {
     if (*start != 'e' && *start != 'E')

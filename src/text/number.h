@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* digits * 10^exponent, and a little more if `inexact`. */
+/* The value is digits * 10^exponent. `inexact` means that further digits were dropped, so it is slightly larger. */
 struct decimal {
     __uint128_t digits;
     int exponent;
@@ -16,9 +16,11 @@ const char *decimal_parse(const char *text, struct decimal *number);
 
 enum rounding { ROUND_UP, ROUND_NEAREST };
 
-/* The magnitude of number * factor, as an integer. False if that is above `limit`. */
+/* Sets `result` to the magnitude of number * factor, rounded to an integer. Returns false if that is above `limit`. */
 bool decimal_scale(struct decimal number, uint64_t factor, enum rounding rounding, int64_t limit, int64_t *result);
 
-/* The whole text must be the number. A whole number may be written as 3.0 or 1e3. */
+/* Returns false unless the whole text is a whole number, which may be written as 3.0 or 1e3. */
 bool number_parse_integer(const char *text, int64_t *number);
+
+/* Returns false unless the whole text is a finite number. */
 bool number_parse_real(const char *text, double *number);

@@ -1,3 +1,4 @@
+/* Replaces output files atomically. */
 #include "text/output_file.h"
 
 #include <errno.h>
@@ -30,7 +31,8 @@ bool output_check(const char *path, struct error *err)
     return !failed(err);
 }
 
-/* GLib writes a file beside the old one and renames it. Signals wait meanwhile, so that it is not left behind. */
+/* GLib writes a temporary file beside the old one and renames it. Signals are blocked meanwhile, so that the
+ * temporary file is not left behind. */
 static bool replace_file(const char *path, const char *bytes, size_t length, GError **problem)
 {
     sigset_t all, before;
@@ -60,32 +62,33 @@ static void refuse_write(const char *path, struct error *err)
     error_system(err, "check the folder's permissions and free space", "cannot write %s: %s", path, g_strerror(errno));
 }
 
-/* A long output is gathered in a file without a name, so that Ctrl-C leaves neither a part of it nor a stray file. */
-struct gathered {
+/* A long output is spooled to a file without a name, so that Ctrl-C leaves neither a partial output nor a stray
+ * file. */
+struct spool {
     int file;
     gzFile writer;
     char *path;
 };
 
-static ssize_t gather(void *context, const char *bytes, size_t length)
+static ssize_t write_spool(void *context, const char *bytes, size_t length)
 {
-    return (ssize_t)gzfwrite(bytes, 1, length, ((struct gathered *)context)->writer);
+    return (ssize_t)gzfwrite(bytes, 1, length, ((struct spool *)context)->writer);
 }
 
-static bool copy_into_place(const struct gathered *gathered)
+static bool copy_into_place(const struct spool *spool)
 {
-    g_autoptr(GMappedFile) content = g_mapped_file_new_from_fd(gathered->file, false, NULL);
+    g_autoptr(GMappedFile) content = g_mapped_file_new_from_fd(spool->file, false, NULL);
     return content &&
-           replace_file(gathered->path, g_mapped_file_get_contents(content), g_mapped_file_get_length(content), NULL);
+           replace_file(spool->path, g_mapped_file_get_contents(content), g_mapped_file_get_length(content), NULL);
 }
 
-static int finish_gathering(void *context)
+static int close_spool(void *context)
 {
-    struct gathered *gathered = context;
-    bool is_done = gzclose(gathered->writer) == Z_OK && copy_into_place(gathered);
-    close(gathered->file);
-    g_free(gathered->path);
-    g_free(gathered);
+    struct spool *spool = context;
+    bool is_done = gzclose(spool->writer) == Z_OK && copy_into_place(spool);
+    close(spool->file);
+    g_free(spool->path);
+    g_free(spool);
     return is_done ? 0 : EOF;
 }
 
@@ -100,10 +103,10 @@ FILE *output_open(const char *path, struct error *err)
         return NULL;
     }
     unlink(scratch);
-    /* zlib's mode T writes the bytes as they are. */
-    struct gathered gathered = {file, gzdopen(dup(file), g_str_has_suffix(path, ".gz") ? "wb" : "wbT"), g_strdup(path)};
-    return fopencookie(g_memdup2(&gathered, sizeof gathered), "w",
-                       (cookie_io_functions_t){.write = gather, .close = finish_gathering});
+    /* zlib's mode T writes the bytes without compressing them. */
+    struct spool spool = {file, gzdopen(dup(file), g_str_has_suffix(path, ".gz") ? "wb" : "wbT"), g_strdup(path)};
+    return fopencookie(g_memdup2(&spool, sizeof spool), "w",
+                       (cookie_io_functions_t){.write = write_spool, .close = close_spool});
 }
 
 void output_close(FILE *file, const char *path, struct error *err)

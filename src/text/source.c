@@ -1,3 +1,4 @@
+/* Buffered reading through zlib, which passes uncompressed files through as they are. */
 #include "text/source.h"
 
 #include <errno.h>
@@ -11,7 +12,7 @@
 enum { BUFFER_BYTES = SOURCE_LINE_LIMIT + 2, READ_BYTES = 256 * 1024 };
 
 struct source {
-    gzFile file; /* NULL once everything is in the buffer. */
+    gzFile file; /* NULL for a source that was made from text in memory. */
     XXH64_state_t *hash;
     struct where where;
     char *buffer;
@@ -35,8 +36,8 @@ static bool refill(struct source *source, struct error *err)
     struct where file = {source->where.file, 0};
     if (code == Z_ERRNO)
         return error_at(err, file, "give the path of a readable file", "cannot read it: %s", g_strerror(errno));
-    /* zlib reports a file that was cut short together with the last bytes that it could unpack. Those are handed on
-     * first, because a recording is of use up to the cut. */
+    /* zlib reports a file that was cut short together with the last bytes that it could unpack. Those bytes are
+     * handed on first, because a recording is useful up to the cut. */
     source->is_cut |= code == Z_BUF_ERROR;
     if ((code != Z_OK && code != Z_BUF_ERROR) || (source->is_cut && !got && !source->allows_cut))
         return error_at(err, file, "copy or compress it again", "the gzip data is damaged or cut short");

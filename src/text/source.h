@@ -1,4 +1,5 @@
-/* A file's bytes, gunzipped if need be and without a UTF-8 byte-order mark. The path "-" is standard input. */
+/* An input stream: a file's bytes, gunzipped if need be and without a UTF-8 byte-order mark. The path "-" is
+ * standard input. */
 #pragma once
 
 #include <stdint.h>
@@ -9,24 +10,26 @@ struct source;
 
 enum { SOURCE_LINE_LIMIT = 1 << 20 };
 
-/* Borrows `path`. `named_at` is where the user gave it. */
+/* Borrows `path`. `named_at` is where the user gave the path, for the error. Returns NULL on an error. */
 struct source *source_open(const char *path, struct where named_at, struct error *err);
 
-/* Text that is already in memory, and starts at `where`. Borrows both. */
+/* Makes a source from a copy of text that is already in memory, and starts at `where`. Borrows the file name. */
 struct source *source_from_text(const char *text, struct where where);
 
 void source_close(struct source *source);
 
-/* The file, and the line that the next byte is on if only whole lines were taken. */
+/* The file, and the line that the next byte is on. Only source_take_line advances the line. */
 struct where source_where(const struct source *source);
 
-/* What is buffered and not yet taken: after opening, the start of the file. */
+/* Returns the bytes that are buffered and not yet taken. Just after opening, they are the start of the file. */
 const char *source_peek(const struct source *source, size_t *length);
 
-/* These return NULL at the end, and on an error. The bytes last until the next call. A chunk ends with a line where it
- * can, and is without kubectl's warnings and the logs of `kubectl cluster-info dump`. A line has no line ending, and is
- * valid UTF-8. */
+/* Returns the next bytes, which are valid until the next call, or NULL at the end and on an error. A chunk ends at
+ * the end of a line where it can. kubectl's warnings and the logs of `kubectl cluster-info dump` are blanked out. */
 const char *source_take_chunk(struct source *source, size_t *length, struct error *err);
+
+/* Returns the next line, which is valid until the next call, or NULL at the end and on an error. The line is valid
+ * UTF-8, and has no line ending. */
 const char *source_take_line(struct source *source, size_t *length, struct error *err);
 
 /* Whether the last line taken had a line ending. A file that was cut short has none. */
@@ -43,4 +46,5 @@ uint64_t source_hash(const struct source *source);
 /* Returns false, with an error that says so, if the file begins with the byte-order mark of UTF-16. */
 bool source_refuse_utf16(const struct source *source, struct error *err);
 
+/* Returns false, with an error at `where`, if the text is not valid UTF-8. */
 bool source_check_utf8(const char *text, size_t length, struct where where, struct error *err);

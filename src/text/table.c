@@ -1,3 +1,5 @@
+/* Reads the rows of a table. One thread splits the lines into cells with libcsv, and passes them in batches to the
+ * calling thread, which visits them. */
 #include "text/table.h"
 
 #include <csv.h>
@@ -8,10 +10,12 @@
 
 enum { BATCH_BYTES = 128 << 10, BATCHES = 4, IGNORED = -1 };
 
-/* Rows are split into cells on one thread, and visited on another. */
+/* Rows on their way from the splitting thread to the visiting thread. */
 struct row_batch {
     VEC(char) text;
-    VEC(uint32_t) entries; /* For each row: its line, the columns that are filled, and where each starts in `text`. */
+    /* For each row: its line number, a mask of the columns that are filled, and the offset in `text` of each filled
+     * cell. */
+    VEC(uint32_t) entries;
     bool is_last;
 };
 
@@ -19,12 +23,12 @@ struct reader {
     const struct table_layout *layout;
     struct source *source;
     struct table_header header;
-    struct where where; /* Of the row. */
+    struct where where; /* Where the current row starts. */
     struct error err;
-    struct warnings remarks; /* The splitting thread has its own. */
-    VEC(int) columns;        /* For each of the file's, the layout's. */
+    struct warnings warnings; /* Kept apart from the caller's, because the splitting thread adds to them. */
+    VEC(int) columns;         /* For each of the file's columns: its index in the layout, or IGNORED. */
     bool past_header, in_row, overfull, has_rows;
-    int total_line; /* Of a row that sums up the others. */
+    int total_line; /* The line of the latest row that is a total of other rows. */
     size_t cell_count;
     /* In a table without quotes: the first and the last column of free text, counted from 1, and the number of
      * separators that this row has more than the header. */
@@ -52,17 +56,18 @@ static void add_column(struct reader *reader, const char *name, size_t length)
     } else if (length && !reader->layout->ignores_others) {
         g_autofree char *given = g_strndup(name, length);
         const char *nearest = nearest_name(given, reader->layout->columns);
-        /* Leaving out a misspelt column would change the result without a word. */
+        /* Ignoring a misspelt column would silently change the result. */
         if (nearest &&
             !(reader->header.present & bit((size_t)table_find_column(reader->layout, nearest, strlen(nearest)))))
             error_unknown(&reader->err, reader->where, "column", given, reader->layout->columns);
         else
-            warnings_add(&reader->remarks, "%s: the column '%s' is not one that podsim reads", reader->where.file,
+            warnings_add(&reader->warnings, "%s: the column '%s' is not one that podsim reads", reader->where.file,
                          given);
     }
 }
 
-/* Kubernetes' names are in lower case, so these are nobody's. */
+/* Whether a row's first cell marks it as a total. Kubernetes' names are in lower case, so no object has one of these
+ * names. */
 static bool is_total(const char *cell, size_t length)
 {
     for (const char *const *word = NAMES("Total", "TOTAL", "Totals", "Total:", "Grand Total", "Sum", "SUM"); *word;
@@ -116,7 +121,7 @@ static void deliver_row(struct reader *reader)
         error_at(&reader->err, reader->where, "if the file was not cut short, end it with a line break",
                  "the file ends in the middle of a row");
     } else if (reader->total_line == reader->where.line) {
-        warnings_add(&reader->remarks, "%s: this row is taken for a total, and left out", PLACE(reader->where));
+        warnings_add(&reader->warnings, "%s: this row is taken for a total, and left out", PLACE(reader->where));
     } else if (reader->filled && !failed(&reader->err)) {
         reader->has_rows = true;
         vec_push(&batch->entries, (uint32_t)reader->where.line);
@@ -266,7 +271,7 @@ static void read_rows(struct reader *reader, table_visitor *visit, void *context
     }
     if (!failed(err))
         *err = reader->err;
-    table_settle_marks(&style, row.where.file, err);
+    table_check_decimal_marks(&style, row.where.file, err);
 }
 
 bool table_read(struct source *source, const struct table_layout *layout, table_visitor *visit, void *context,
@@ -285,10 +290,10 @@ bool table_read(struct source *source, const struct table_layout *layout, table_
     }
     if (!failed(err))
         read_rows(&reader, visit, context, err);
-    warnings_append(warnings, &reader.remarks);
+    warnings_append(warnings, &reader.warnings);
     if (!reader.has_rows && !failed(err))
         warnings_add(warnings, "%s has a header, but no rows", source_where(source).file);
-    warnings_free(&reader.remarks);
+    warnings_free(&reader.warnings);
     vec_free(&reader.columns);
     return !failed(err);
 }

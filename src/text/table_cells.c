@@ -1,4 +1,4 @@
-/* Numbers and durations in the cells of a table. */
+/* Reads numbers, durations and dates from the cells of a table. */
 #include "text/table.h"
 
 #include "text/field.h"
@@ -33,8 +33,9 @@ const char *table_number(const struct table_row *row, size_t column)
     return cell;
 }
 
-/* Without other evidence, a file with semicolons has decimal commas, and any other has points. */
-void table_settle_marks(const struct table_style *style, const char *file, struct error *err)
+/* Without other evidence, a file that is separated by semicolons has decimal commas, and any other file has decimal
+ * points. */
+void table_check_decimal_marks(const struct table_style *style, const char *file, struct error *err)
 {
     for (int is_comma = 0; is_comma < 2; is_comma++) {
         const struct mark_use *own = is_comma ? &style->comma : &style->point,
@@ -87,7 +88,7 @@ bool table_has_no_time(const struct table_row *row, size_t column)
     return table_is_missing(row, column) || g_ascii_strcasecmp(row->cells[column], "unknown") == 0;
 }
 
-int64_t table_scaled(const struct table_row *row, size_t column, int64_t factor, int shift, int64_t most)
+int64_t table_scaled(const struct table_row *row, size_t column, int64_t factor, int shift, int64_t max)
 {
     const char *text = table_number(row, column);
     struct decimal number = {0};
@@ -97,19 +98,19 @@ int64_t table_scaled(const struct table_row *row, size_t column, int64_t factor,
     if (!end || *end || number.negative)
         error_at(row->err, row->where, "write a number that is not negative, without a unit", "bad %s '%s'",
                  row->names[column], text);
-    else if (!decimal_scale(number, (uint64_t)factor, ROUND_NEAREST, most, &result))
+    else if (!decimal_scale(number, (uint64_t)factor, ROUND_NEAREST, max, &result))
         error_at(row->err, row->where, "check its unit", "%s '%s' is past the limit of 4Pi, or 1000 years for a time",
                  row->names[column], text);
     return result ? result : number.digits && factor;
 }
 
-int64_t table_integer(const struct table_row *row, size_t column, int64_t fallback, int64_t least, int64_t most)
+int64_t table_integer(const struct table_row *row, size_t column, int64_t fallback, int64_t min, int64_t max)
 {
     if (!*row->cells[column])
         return fallback;
     const char *text = table_number(row, column);
     return field_integer(&(struct doc){DOC_SCALAR, .key = row->names[column], .text = text, .where = row->where},
-                         fallback, least, most, row->err);
+                         fallback, min, max, row->err);
 }
 
 int64_t table_duration_us(const struct table_row *row, size_t column, int64_t fallback)

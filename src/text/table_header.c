@@ -5,8 +5,9 @@
 #include "text/number.h"
 #include "text/table.h"
 
-/* One of the first few rows shows what a table without a header is, so that a bad cell gets a message of its own. */
-enum { HEADER_SEARCH_LINES = 50, TELLING_ROWS = 3 };
+/* A table without a header is recognised by any of its first few rows, so that a bad cell in the first row gets an
+ * error message of its own. */
+enum { HEADER_SEARCH_LINES = 50, SNIFF_ROWS = 3 };
 
 /* The next letter or digit in lower case, or 0 at the end. */
 static gunichar next_letter(const char **at, const char *end)
@@ -38,24 +39,24 @@ int table_find_column(const struct table_layout *layout, const char *given, size
     return -1;
 }
 
-struct probe {
+struct header_candidate {
     const struct table_layout *layout;
     struct table_header header;
-    GString *row; /* As a row pattern sees it. */
+    GString *row; /* The line in the form that a layout's `row_pattern` expects. */
     size_t cells, numbers;
 };
 
-static void probe_cell(void *cell, size_t length, void *context)
+static void examine_cell(void *cell, size_t length, void *context)
 {
-    struct probe *probe = context;
-    int column = table_find_column(probe->layout, cell, length);
-    probe->header.present |= column < 0 ? 0 : bit((size_t)column);
-    probe->header.unknown += column < 0 && length;
+    struct header_candidate *candidate = context;
+    int column = table_find_column(candidate->layout, cell, length);
+    candidate->header.present |= column < 0 ? 0 : bit((size_t)column);
+    candidate->header.unknown += column < 0 && length;
     g_autofree char *text = g_strdelimit(g_strndup(length ? cell : "", length), ",", '.');
-    probe->numbers += number_parse_real(text, &(double){0});
+    candidate->numbers += number_parse_real(text, &(double){0});
     /* Spreadsheets add empty cells at the end, and data frames add ".0" to whole numbers. */
-    if (length || probe->cells < g_strv_length((char **)probe->layout->columns))
-        g_string_append_printf(probe->row, "%s%.*s", probe->cells++ ? "," : "",
+    if (length || candidate->cells < g_strv_length((char **)candidate->layout->columns))
+        g_string_append_printf(candidate->row, "%s%.*s", candidate->cells++ ? "," : "",
                                (int)strlen(text) - (g_str_has_suffix(text, ".0") ? 2 : 0), text);
 }
 
@@ -70,18 +71,19 @@ static void split_line(const char *text, size_t length, char separator, void (*v
     csv_free(&parser);
 }
 
-static struct probe probe_line(const struct table_layout *layout, const char *text, size_t length, char separator,
-                               GString *row)
+static struct header_candidate examine_line(const struct table_layout *layout, const char *text, size_t length,
+                                            char separator, GString *row)
 {
-    struct probe probe = {layout, {.separator = separator}, g_string_truncate(row, 0)};
-    split_line(text, length, separator, probe_cell, &probe);
-    probe.header.has_quotes = memchr(text, '"', length);
-    probe.header.known = bits_count(probe.header.present);
-    probe.header.has_required = !(bits_below(layout->required) & ~probe.header.present);
-    return probe;
+    struct header_candidate candidate = {layout, {.separator = separator}, g_string_truncate(row, 0)};
+    split_line(text, length, separator, examine_cell, &candidate);
+    candidate.header.has_quotes = memchr(text, '"', length);
+    candidate.header.known = bits_count(candidate.header.present);
+    candidate.header.has_required = !(bits_below(layout->required) & ~candidate.header.present);
+    return candidate;
 }
 
-/* The line and separator that give the most known columns. Failing that, a first row that needs no header. */
+/* Chooses the line and the separator that give the most known columns. If the layout has a row pattern, and a row
+ * matches it before a header is found, the table has no header. */
 struct table_header table_find_header(const struct source *source, const struct table_layout *layout)
 {
     size_t left = 0, width = g_strv_length((char **)layout->columns);
@@ -95,20 +97,20 @@ struct table_header table_find_header(const struct source *source, const struct 
         size_t length = end ? (size_t)(end - text) + 1 : left;
         bool has_data = false;
         for (const char *separator = ",;\t|"; *separator; separator++) {
-            struct probe probe = probe_line(layout, text, length, *separator, row);
-            probe.header.line = line;
-            best = probe.header.known > best.known ? probe.header : best;
-            has_data |= probe.numbers > 1;
-            /* The header of some other table. */
-            if (!rows && probe.header.known + probe.header.unknown >= width && !probe.numbers &&
-                2 * probe.header.known < width)
-                rows = TELLING_ROWS;
-            if (layout->row_pattern && rows < TELLING_ROWS && !best.has_required && probe.cells == width &&
+            struct header_candidate candidate = examine_line(layout, text, length, *separator, row);
+            candidate.header.line = line;
+            best = candidate.header.known > best.known ? candidate.header : best;
+            has_data |= candidate.numbers > 1;
+            /* This line is the header of some other kind of table, so stop trying the row pattern. */
+            if (!rows && candidate.header.known + candidate.header.unknown >= width && !candidate.numbers &&
+                2 * candidate.header.known < width)
+                rows = SNIFF_ROWS;
+            if (layout->row_pattern && rows < SNIFF_ROWS && !best.has_required && candidate.cells == width &&
                 g_regex_match_simple(layout->row_pattern, row->str, G_REGEX_RAW, 0))
                 return (struct table_header){
                     rows ? first_row : line, *separator, bits_below(width), width, 0, true, true};
         }
-        /* Only a title or a header may be passed over. */
+        /* Only a title or a header may be skipped, so remember the first line that has data. */
         first_row = rows ? first_row : line;
         rows += has_data;
         text += length;

@@ -1,3 +1,4 @@
+/* Parses and formats durations and dates. */
 #include "text/time_text.h"
 
 #include <math.h>
@@ -134,7 +135,7 @@ static const char *read_day(const char *text, enum date_order *order, struct tm 
     return day_end ? day_end : month_end;
 }
 
-/* What follows the seconds: a fraction, AM or PM, and a zone. */
+/* Reads what follows the seconds: a fraction, AM or PM, and a time zone. Returns false if anything else is left. */
 static bool read_time_tail(const char *at, struct tm *parts, int64_t *offset_us)
 {
     if (*at == '.' || *at == ',') {

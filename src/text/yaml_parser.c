@@ -1,4 +1,4 @@
-/* YAML through libyaml's event API. */
+/* Parses YAML with libyaml's event API, and sends the events to the document builder. */
 #include <yaml.h>
 
 #include "text/doc_builder.h"
@@ -33,7 +33,7 @@ static bool build_scalar(struct doc_builder *builder, const yaml_event_t *event)
                               (const char *)event->data.scalar.anchor);
 }
 
-/* Returns whether to go on. */
+/* Passes one event to the builder. Returns false at the end of the stream, and on an error. */
 static bool build(struct doc_builder *builder, const yaml_event_t *event)
 {
     switch (event->type) {

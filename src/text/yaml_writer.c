@@ -1,3 +1,4 @@
+/* Writes YAML with libyaml's emitter. */
 #include "text/yaml_writer.h"
 
 #include <yaml.h>

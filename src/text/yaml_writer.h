@@ -1,3 +1,4 @@
+/* Writes a document as YAML. */
 #pragma once
 
 #include "text/doc.h"

@@ -1,3 +1,4 @@
+/* Builds and solves a flow network, and traces the solution back to one node for each pod. */
 #include "architectures/flow/network.h"
 
 #include "base/check.h"

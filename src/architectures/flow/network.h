@@ -1,4 +1,4 @@
-/* A flow network in which each pod is one unit, on its way to a sink. */
+/* A flow network in which each pod is one unit of flow on its way to a sink. */
 #pragma once
 
 #include "architectures/flow/solver.h"
@@ -7,14 +7,16 @@
 enum { SINK = 0 };
 
 struct network {
-    VEC(int32_t) supplies;       /* By vertex. */
-    VEC(struct node *) machines; /* By vertex: where a pod that passes through it goes, or NULL. */
+    VEC(int32_t) supplies;       /* Indexed by vertex: how many pods start there. */
+    VEC(struct node *) machines; /* Indexed by vertex: the node for a pod that passes through it, or NULL. */
     VEC(struct arc) arcs;
-    VEC(size_t) first_used; /* By vertex: an arc that leaves it with flow, counting from 1. */
-    VEC(size_t) next_used;  /* By arc, likewise. */
+    /* The arcs that carry flow out of each vertex, as linked lists. `first_used` is indexed by vertex, and
+     * `next_used` by arc. Each entry is an arc's index plus 1, and 0 ends a list. */
+    VEC(size_t) first_used;
+    VEC(size_t) next_used; /* By arc, likewise. */
 };
 
-/* The first vertex is the sink. */
+/* Adds a vertex, and returns its index. The first vertex that is added is the sink. */
 int32_t network_add_vertex(struct network *network, int32_t supply, struct node *machine);
 
 static inline void network_add_arc(struct network *network, int32_t from, int32_t to, size_t capacity, int64_t cost)
@@ -22,10 +24,11 @@ static inline void network_add_arc(struct network *network, int32_t from, int32_
     vec_push(&network->arcs, (struct arc){from, to, (int32_t)capacity, .cost = cost});
 }
 
-/* Returns the least cost. Every supply must have a way to the sink. */
+/* Finds the flow of minimum cost, and returns that cost. Every supply must have a path to the sink. */
 int64_t network_solve(struct network *network);
 
-/* Uses up one unit of the solution that starts at the vertex. Returns its machine, or NULL. */
+/* Follows one unit of the solution from the vertex, and removes it from the flow. Returns the node that it reaches,
+ * or NULL if the pod stays unscheduled. */
 struct node *network_follow(struct network *network, int32_t vertex);
 
 void network_free(struct network *network);

@@ -1,34 +1,39 @@
-/* Quincy's cost model: the data that a pod would read from afar, against the time that it has waited or run. */
+/* Quincy's cost model. It weighs the data that a pod would read from other nodes against the time that the pod has
+ * waited or run. */
 #include "architectures/flow/round.h"
 #include "base/check.h"
 #include "cluster/locality.h"
 
-/* A unit is a GiB read from the same rack, a second run, or two seconds waited. */
+/* One unit of cost is a GiB read from the same rack, a second of running that would be lost, or two seconds of
+ * waiting. */
 enum { COST_SCALE = 1000 };
+
+/* A pod gets its own arc to each node and rack that holds at least this share of its input. */
 #define PREFERRED_SHARE 0.1
 /* Keeps the solver's sums within 64 bits. */
-#define GREATEST_COST 1e11
+#define MAX_COST 1e11
 
 struct host {
     int32_t vertex;
-    size_t slots;       /* The most that any class finds there. */
-    size_t class_slots; /* For the class in hand; 0 if it does not fit. */
-    size_t at_home;
+    size_t slots;       /* The most pods of any one class that fit on the node. */
+    size_t class_slots; /* How many pods of the current class fit; 0 if the node fails its filters. */
+    /* How many of the round's tasks already run on the node. */
+    size_t running_tasks;
     const struct task *seen_by;
 };
 
 struct builder {
     struct round *round;
     struct cluster *cluster;
-    VEC(struct host) hosts; /* By position. */
+    VEC(struct host) hosts; /* Indexed by the node's position. */
     size_t rack_count;
     position_list feasible;
-    struct map racks; /* The class's vertices, by rack. */
+    struct map racks; /* The current class's aggregator vertex for each rack. */
 };
 
 static int64_t cost_of(double units)
 {
-    return (int64_t)MIN(COST_SCALE * units, GREATEST_COST);
+    return (int64_t)MIN(COST_SCALE * units, MAX_COST);
 }
 
 static int64_t transfer_cost(const struct input_data *input, struct nearness nearness)
@@ -56,7 +61,7 @@ static int32_t host_vertex(struct builder *builder, size_t position)
     return host->vertex;
 }
 
-/* A vertex that leads to the class's nodes in the rack, or with NULL in all racks. */
+/* Adds a vertex that leads to the current class's feasible nodes in the rack, or in all racks if `rack` is NULL. */
 static int32_t add_aggregator(struct builder *builder, symbol rack)
 {
     int32_t vertex = network_add_vertex(&builder->round->network, 0, NULL);
@@ -77,7 +82,8 @@ static int32_t rack_vertex(struct builder *builder, symbol rack)
     return GPOINTER_TO_INT(map_get(&builder->racks, (uintptr_t)rack));
 }
 
-/* Returns the cost of the worst node of all. */
+/* Adds arcs from the task to the nodes and racks that hold its input. Returns the cost of running on the worst node
+ * of the cluster. */
 static int64_t add_preferences(struct builder *builder, const struct task *task)
 {
     const struct input_data *input = task->queued->pod.input;
@@ -112,13 +118,13 @@ static void add_task(struct builder *builder, struct task *task, int32_t anywher
     struct network *network = &builder->round->network;
     const struct pod *pod = &task->queued->pod;
     int64_t now_us = builder->round->scheduling->now_us;
-    CHECK(pod->input || !task->home);
+    CHECK(pod->input || !task->current_node);
     task->vertex = network_add_vertex(network, 1, NULL);
     network_add_arc(network, task->vertex, anywhere, 1, pod->input ? add_preferences(builder, task) : 0);
-    /* The 1 settles a tie in favour of starting, and of staying. */
-    if (task->home)
-        network_add_arc(network, task->vertex, host_vertex(builder, task->home->position), 1,
-                        transfer_cost(pod->input, nearness_of(builder->cluster, pod->input, task->home)) -
+    /* The extra 1 breaks ties: a running pod stays where it is, and a waiting pod starts. */
+    if (task->current_node)
+        network_add_arc(network, task->vertex, host_vertex(builder, task->current_node->position), 1,
+                        transfer_cost(pod->input, nearness_of(builder->cluster, pod->input, task->current_node)) -
                             run_cost(pod, now_us) - 1);
     else
         network_add_arc(network, task->vertex, SINK, 1,
@@ -154,13 +160,13 @@ void quincy_build(struct round *round)
     map_free(&racks);
     vec_cover(&builder.hosts, builder.cluster->order.count);
     FOR_EACH (task, round->tasks)
-        if (task->home)
-            builder.hosts.items[task->home->position].at_home++;
+        if (task->current_node)
+            builder.hosts.items[task->current_node->position].running_tasks++;
     task_list tasks;
     for (size_t first = 0; (tasks = round_class_at(round, first)).count; first += tasks.count)
         add_class(&builder, tasks);
     FOR_EACH (host, builder.hosts)
         if (host->vertex)
-            network_add_arc(&round->network, host->vertex, SINK, MAX(host->slots, host->at_home), 0);
+            network_add_arc(&round->network, host->vertex, SINK, MAX(host->slots, host->running_tasks), 0);
     vec_free(&builder.hosts);
 }

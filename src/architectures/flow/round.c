@@ -1,8 +1,10 @@
+/* Gathers the pods of one round, groups them by class, and has a cost model build their network. */
 #include "architectures/flow/round.h"
 
-/* About a gigabyte in the solver. The classes that come after wait for the next round. */
-enum { MOST_ARCS = 8000000 };
+/* This many arcs take about a gigabyte in the solver. Classes that come after the limit wait for the next round. */
+enum { MAX_ARCS = 8000000 };
 
+/* Whether the pod's placement depends on where other pods go, which a flow network cannot express. */
 static bool depends_on_others(const struct queued_pod *queued)
 {
     const struct pod_spec *spec = queued->pod.spec;
@@ -42,7 +44,8 @@ static void gather(struct round *round)
 {
     struct scheduling *scheduling = round->scheduling;
     struct map classes = {0};
-    for (struct queued_job *job = line_first(scheduling, scheduling->workers.items[0].line); job; job = line_next(job))
+    for (struct queued_job *job = job_queue_first(scheduling, scheduling->workers.items[0].job_queue); job;
+         job = job_queue_next(job))
         for (struct queued_pod *queued = job->first; queued; queued = queued->next) {
             if (depends_on_others(queued))
                 vec_push(&round->placed_singly, queued);
@@ -63,12 +66,12 @@ void round_build(struct round *round, struct scheduling *scheduling, bool prunes
     round->arcs_kept = prunes ? round->tasks.count : SIZE_MAX;
     network_add_vertex(&round->network, 0, NULL);
     FOR_EACH (task, round->tasks)
-        if (task->home)
-            cluster_remove_pod(scheduling->cluster, task->home, &task->queued->pod);
+        if (task->current_node)
+            cluster_remove_pod(scheduling->cluster, task->current_node, &task->queued->pod);
     (scheduling->architecture->kind == ARCHITECTURE_QUINCY ? quincy_build : poseidon_build)(round);
     FOR_EACH (task, round->tasks)
-        if (task->home)
-            cluster_add_pod(scheduling->cluster, task->home, &task->queued->pod, task->cards);
+        if (task->current_node)
+            cluster_add_pod(scheduling->cluster, task->current_node, &task->queued->pod, task->cards);
 }
 
 void round_free(struct round *round)
@@ -83,8 +86,8 @@ task_list round_class_at(const struct round *round, size_t first)
     size_t end = first;
     while (end < round->tasks.count && round->tasks.items[end].class == round->tasks.items[first].class)
         end++;
-    return end > first && round->network.arcs.count < MOST_ARCS ? (task_list){&round->tasks.items[first], end - first}
-                                                                : (task_list){0};
+    return end > first && round->network.arcs.count < MAX_ARCS ? (task_list){&round->tasks.items[first], end - first}
+                                                               : (task_list){0};
 }
 
 static int64_t at_most(int64_t slots, int64_t free, int64_t request)

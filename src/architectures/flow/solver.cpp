@@ -1,8 +1,9 @@
+/* Solves a minimum-cost flow with LEMON's network simplex. This is the only C++ in podsim. */
 #include "architectures/flow/solver.h"
 
 // The solver needs nothing from LEMON's compiled library.
 #define LEMON_ONLY_TEMPLATES
-// It also copies records before it fills them in.
+// LEMON copies records before it fills them in, which GCC warns of.
 #if !defined(__clang__)
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #endif

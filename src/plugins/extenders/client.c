@@ -1,3 +1,4 @@
+/* Posts JSON to an extender with libcurl. Mirrors makeTransport and HTTPExtender.send in pkg/scheduler/extender.go. */
 #include "plugins/extenders/client.h"
 
 #include <curl/curl.h>
@@ -30,7 +31,8 @@ static void set_tls(CURL *curl, const struct tls_settings *tls)
                             blobs[] = {CURLOPT_CAINFO_BLOB, CURLOPT_SSLCERT_BLOB, CURLOPT_SSLKEY_BLOB};
     curl_easy_setopt(curl, CURLOPT_SSL_VERIFYPEER, tls->is_insecure ? 0L : 1L);
     curl_easy_setopt(curl, CURLOPT_SSL_VERIFYHOST, tls->is_insecure ? 0L : 2L);
-    /* As in kube-scheduler, a given authority is the only one. libcurl would trust the system's folder of them too. */
+    /* As in kube-scheduler, a given certificate authority is the only one that is trusted. libcurl would otherwise
+     * trust the system's folder of authorities too. */
     if (tls->data[0] || tls->files[0])
         curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
     for (size_t i = 0; i < COUNT_OF(files); i++) {
@@ -55,7 +57,7 @@ struct client *client_create(const struct extender *extender)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_curl);
     struct client *client = g_new(struct client, 1);
-    /* An empty Expect keeps libcurl from asking leave before a long body. */
+    /* An empty Expect header stops libcurl from waiting for "100 Continue" before it sends a long body. */
     *client = (struct client){extender, curl_easy_init(),
                               curl_slist_append(curl_slist_append(NULL, "Content-Type: application/json"), "Expect:"),
                               g_string_new(NULL)};
@@ -95,7 +97,7 @@ const struct doc *client_call(struct client *client, const char *verb, struct js
     const struct doc *reply = code == CURLE_OK && status == 200 && client->reply->len
                                   ? doc_read_json(client->reply->str, (struct where){url, 1}, arena, &err)
                                   : NULL;
-    /* libcurl's own words name how long it took, which would make runs differ. */
+    /* libcurl's detailed message says how long the call took, which would make runs differ, so use the generic one. */
     if (code != CURLE_OK)
         g_string_printf(problem, "Post \"%s\": %s", url, curl_easy_strerror(code));
     else if (status != 200)
