@@ -1,3 +1,4 @@
+/* Reads a file of pods or workloads apart from the scenario, with the admission rules of the scenario's cluster. */
 #include "readers/pod_files.h"
 
 #include "model/pod_revision.h"
@@ -9,7 +10,7 @@ static void read_file(void *context, struct source *source)
     manifests_read(context, source);
 }
 
-/* `claims` gets the claim templates of the last workload that has any. */
+/* Sets `claims` to the volumeClaimTemplates of the last workload that has any. */
 static bool read_pods(struct read_context *in, const struct objects *cluster, const struct doc *path, listed_pods *pods,
                       claim_list *claims)
 {
@@ -51,7 +52,7 @@ struct listed_pod pod_file_read_replica(struct read_context *in, const struct ob
     vec_free(&pods);
     if (pod.spec && (claims.count || pod.spec->owner.type == OWNER_STATEFUL_SET))
         pod.spec = pod_spec_for_any_ordinal(in->catalog, pod.spec, claims.count ? "" : pod.name, claims);
-    /* The node of a dumped pod is where it happens to be. */
+    /* A dumped pod's nodeName only says where that pod happens to run. Further replicas may go anywhere. */
     if (pod.spec && pod.uid) {
         struct pod_spec *unbound = pod_spec_add(in->catalog, pod.spec);
         unbound->node_name = in->catalog->known.empty;

@@ -1,3 +1,4 @@
+/* Splits names into words, and replaces each word with a serial number such as x12. */
 #include "writers/aliases.h"
 
 #include "base/hash.h"
@@ -8,8 +9,8 @@ enum {
     MINUTE_DIGITS = 8, /* A CronJob names its Jobs after the minute since 1970. */
 };
 
-/* These part the words of a name. Those in the second set end a whole name: the mark of a copy, the mark of a row's
- * member, and the underscores between the zones of a volume. */
+/* WORD_ENDS separate the words of a name. NAME_ENDS also end a whole name: ~ comes before the number of a copy, #
+ * before the number of one of a row's pods, and _ stands between the zones of a volume. */
 #define WORD_ENDS "-:/|" NAME_ENDS
 #define NAME_ENDS "~#_"
 
@@ -18,7 +19,7 @@ static size_t serial_number(struct aliases *aliases, uint64_t key)
     return map_number(&aliases->numbers, key) + 1;
 }
 
-/* Identifies the word of `length` bytes at `word` together with the word before it. */
+/* Hashes the word of `length` bytes at `word` together with the word before it in `name`. */
 static uint64_t word_pair(const char *name, const char *word, size_t length)
 {
     const char *start = word - (word > name);
@@ -34,7 +35,8 @@ void aliases_expect_owner(struct aliases *aliases, const char *name)
         map_put(&aliases->numbered, word_pair(name, dash + 1, strlen(dash + 1)), aliases);
 }
 
-/* A small number at the end of a name stays, as it may be an ordinal or be compared with another. */
+/* A small number at the end of a name, or of its owner's name, stays. It may be a StatefulSet's ordinal, or be compared
+ * with another number. */
 static bool keeps_number(const struct aliases *aliases, const char *name, const char *word, size_t length)
 {
     return length <= SMALL_NUMBER_DIGITS &&

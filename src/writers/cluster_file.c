@@ -1,3 +1,4 @@
+/* Chooses the objects that go into the cluster file, and writes each one through redact_object. */
 #include "writers/cluster_file.h"
 
 #include "model/pod_doc.h"
@@ -19,7 +20,7 @@ static bool has_written(const struct cluster_file *file, const char *kind, const
     return map_get(&file->written, identity_of(kind, namespace, name));
 }
 
-/* Empties the scratch arena, in which the object may be. */
+/* Resets the scratch arena afterwards, so an `object` that is in that arena is no longer valid. */
 static void write_object(struct cluster_file *file, const struct doc *object)
 {
     map_put(&file->written,
@@ -51,8 +52,8 @@ static void write_node(struct cluster_file *file, const struct node_spec *node, 
     write_object(file, node_doc(&file->scratch, file->scenario->catalog, file->aliases, node, name));
 }
 
-/* The input's nodes are all written, in their own order, because a setting that resizes their pool does so again in
- * the replay. The nodes of pools with sizes of their own follow. */
+/* Writes all the input's nodes in their own order, even if a setting resizes their pool, because that setting will do
+ * so again in the replay. The nodes of the pools that the settings define come after them. */
 static void write_nodes(struct cluster_file *file)
 {
     FOR_EACH (node, file->scenario->objects->nodes) {
@@ -67,8 +68,8 @@ static void write_nodes(struct cluster_file *file)
             write_node(file, *node, (*node)->name);
 }
 
-/* Beside a recording, a dumped workload makes no pods. Its selector still says which pods are spread together, and
- * without a template it is read as no more than that. */
+/* In a scenario with a recording, a dumped workload makes no pods, but its selector still says which pods are spread
+ * together. So write it without its template, and it is read back as only a selector. */
 static void write_selector_of(struct cluster_file *file, const struct doc *workload, const char *kind)
 {
     struct arena *arena = &file->scratch;
@@ -92,6 +93,7 @@ static void write_documents(struct cluster_file *file)
     }
 }
 
+/* Writes a class that podsim made up. Those have no `kind`, unlike the classes that came from the files. */
 static void write_class(struct cluster_file *file, const char *kind, const char *version, const struct doc *class)
 {
     if (doc_get(class, "kind") || has_written(file, kind, "", doc_text_at(class, "metadata.name")))
@@ -102,8 +104,8 @@ static void write_class(struct cluster_file *file, const char *kind, const char 
     write_object(file, object);
 }
 
-/* podsim takes some classes and claims to exist because real pods name them. Those pods may be mere rows in the
- * replay, so the objects are written out. */
+/* podsim assumes that some classes and claims exist because real pods name them. In the replay those pods may be only
+ * rows of the trace, which imply nothing, so the objects are written out. */
 static void write_implied_objects(struct cluster_file *file)
 {
     const struct objects *objects = file->scenario->objects;
@@ -137,7 +139,7 @@ void cluster_file_write(struct cluster_file *file, uint64_t seed)
         write_object(file, listed_pod_doc(&file->scratch, pod, file->objects));
 }
 
-/* Whether a row with nothing but the namespace gets this spec. */
+/* Returns whether a row that gives only the namespace gets this same spec, and so needs no template. */
 static bool is_blank(struct cluster_file *file, const struct pod_spec *spec)
 {
     struct arena *arena = &file->scratch;

@@ -1,3 +1,5 @@
+/* Fills in the Conversion object: the start date, the order of resources, and facts about a recording or a
+ * generator. */
 #include "writers/conversion_doc.h"
 
 #include <inttypes.h>
@@ -25,8 +27,8 @@ static void put_rollout(struct arena *arena, struct doc *spec, const struct roll
     doc_put_number(arena, spec, "minReadySeconds", rollout->min_ready_us / SECOND_US);
 }
 
-/* What a recorded DaemonSet puts on new nodes was learnt from its pods. They are rows of the trace now, so it is
- * written out as podsim understood it. */
+/* Writes a recorded DaemonSet as podsim understood it. What it puts on new nodes was learnt from its pods, and that
+ * cannot be done again once they are only rows of the trace. */
 static void put_daemon_set(struct arena *arena, struct doc *doc, const struct controller_spec *controller)
 {
     put_rollout(arena, doc_ensure(arena, doc, "spec", DOC_MAP), &controller->rollout);
@@ -36,7 +38,8 @@ static void put_daemon_set(struct arena *arena, struct doc *doc, const struct co
         doc_add_text(arena, doc, "onlyNodes", *node);
 }
 
-/* Whether a manifest took some of its revisions from a dump's ReplicaSets or pods, which a recording replaces. */
+/* Returns whether a manifest's controller took some of its revisions from a dump's ReplicaSets or pods. Those objects
+ * are not written when there is a recording, so the revisions must be. */
 static bool has_dumped_revisions(const struct controller_spec *controller)
 {
     const struct revision *current = controller_spec_current(controller);
@@ -102,8 +105,8 @@ static void put_slices(struct arena *arena, struct doc *slices, const struct sce
         doc_add_text(arena, slices, "startsUs", FORMAT("%" PRId64, *start_us));
 }
 
-/* Stranding, fragmentation, slices and a pool's size for a load all go by the pods of SURVEY_SEED, which the rows of
- * another seed do not show. */
+/* Writes the statistics of the workload at the fixed seed that the loader uses. Stranding, fragmentation, slices and
+ * the size of a pool for a load all depend on that seed's pods, which the rows of another seed do not show. */
 static void put_survey(struct arena *arena, struct doc *survey, const struct scenario *scenario, uint64_t seed)
 {
     int64_t events = 0;
@@ -136,7 +139,8 @@ static void put_generated(struct arena *arena, struct doc *spec, const struct sc
                    seed);
 }
 
-/* A pod that lacks several resources is said to wait for the one that the input named first. */
+/* Keeps the order of the extended resources. A pod that lacks several resources is reported as waiting for the one that
+ * the input named first. */
 static void put_resources(struct arena *arena, struct doc *spec, const struct catalog *catalog)
 {
     enum { FIRST = RESOURCE_GPU + 1 };
@@ -144,7 +148,8 @@ static void put_resources(struct arena *arena, struct doc *spec, const struct ca
         doc_add_text(arena, spec, "resources", catalog->resources[resource].name);
 }
 
-/* Lists the namespaces whose pods were all left out, as by a cut. They still count as tenants. */
+/* Lists the namespaces whose pods were all left out, for example by a window or a sample. They still count as
+ * tenants. */
 static void put_idle_namespaces(struct arena *arena, struct doc *spec, const struct scenario *scenario, uint64_t seed)
 {
     struct map met = {0};

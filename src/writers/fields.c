@@ -1,4 +1,8 @@
-/* When a reader in src/model or src/readers learns a field, add it here and to scripts/record.sh. */
+/* The tables of the fields that `podsim convert` may write. When a reader in src/model or src/readers learns a new
+ * field, add it here and to scripts/record.sh.
+ *
+ * PARTS(key, ...) is a map with the listed fields, and LIKE(key, table) is a map with the fields of a named table.
+ * ALL_OF(table) includes a table's fields in place. */
 #include "writers/fields.h"
 
 #include "model/gang_spec.h"

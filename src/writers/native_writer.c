@@ -1,3 +1,5 @@
+/* Writes a native trace in two passes. The first finds the columns that any row uses, and the second writes the
+ * rows. */
 #include "writers/native_writer.h"
 
 #include <csv.h>
@@ -12,9 +14,9 @@ static const enum native_column order[] = {TIME,  EVENT,       NAME,  NAMESPACE,
                                            GROUP, MIN_MEMBERS, QUEUE, CPU_USAGE, MEMORY_USAGE, INPUT_NODES, INPUT_SIZE};
 
 struct row_writer {
-    struct cluster_file *cluster; /* One of the two. */
+    struct cluster_file *cluster; /* Exactly one of `cluster` and `generator` is set. */
     const struct generator *generator;
-    FILE *out; /* NULL while it learns which columns are needed. */
+    FILE *out; /* NULL during the first pass. */
     uint64_t columns;
     const char *cells[NATIVE_COLUMNS];
     size_t rows;
@@ -44,7 +46,8 @@ static const char *amount_cell(struct row_writer *writer, int64_t amount, int re
     return amount == FROM_SPEC ? NULL : arena_format(&writer->arena, "%s", quantity_format(amount, resource).text);
 }
 
-/* Sizes are spelt out where that changes nothing, so that the file can be read on its own. */
+/* Requests are written in the row even if the template has them, provided that this changes nothing, so that the trace
+ * can be understood on its own. */
 static void fill_converted_pod(struct row_writer *writer, const struct trace_event *event)
 {
     const char **cells = writer->cells;
@@ -105,7 +108,7 @@ static void fill_pod(struct row_writer *writer, const struct trace_event *event)
     cells[AFTER] = name_cell(writer, event->after);
     cells[NODE] = name_cell(writer, event->on_node);
     cells[COUNT] = event->count > 1 ? arena_format(&writer->arena, "%u", (unsigned)event->count) : NULL;
-    /* A group that the input lacks stays with the template, which names it. */
+    /* If the input lacks the PodGroup, leave the cells empty. The template still names the group. */
     if (event->gang && event->gang->origin != GANG_NOT_FOUND) {
         cells[GROUP] = name_cell(writer, event->gang->name);
         cells[MIN_MEMBERS] = arena_format(&writer->arena, "%d", event->gang->min_members);
@@ -113,7 +116,7 @@ static void fill_pod(struct row_writer *writer, const struct trace_event *event)
     (writer->cluster ? fill_converted_pod : fill_generated_pod)(writer, event);
 }
 
-/* The trace is for podsim to read, so a name stays just as it is. */
+/* The trace is for podsim to read, so a cell is quoted if need be but is otherwise written exactly as it is. */
 static void put_cells(const struct row_writer *writer, const char *const *cells)
 {
     for (size_t i = 0; i < COUNT_OF(order); i++) {

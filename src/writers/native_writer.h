@@ -1,13 +1,13 @@
-/* Writes events in podsim's own trace format. */
+/* Writes events as podsim's native CSV trace, which is specified in docs/inputs.md. */
 #pragma once
 
 #include "model/generator.h"
 #include "writers/cluster_file.h"
 
-/* These return the number of rows. */
-
-/* The scenario's whole workload. The templates that the rows name go to `cluster`. */
+/* Writes the scenario's whole workload for one seed, and returns the number of events. The templates that the rows name
+ * are written to `cluster`. */
 size_t native_write(struct cluster_file *cluster, uint64_t seed, FILE *out);
 
-/* The rows name the templates that their streams do. */
+/* Writes a generator's events for one seed, and returns their number. Each row names the same template as its
+ * stream. */
 size_t native_write_generated(const struct generator *generator, uint64_t seed, FILE *out);

@@ -1,3 +1,4 @@
+/* Builds the documents of Nodes, Pods, pod templates and PersistentVolumeClaims from podsim's own structs. */
 #include "writers/object_docs.h"
 
 #include <inttypes.h>
@@ -128,7 +129,8 @@ struct doc *claim_doc(struct arena *arena, const struct claim *claim)
     return doc;
 }
 
-/* The spec of a StatefulSet's pods gives each pod claims of its own, which the document of the spec does not show. */
+/* A StatefulSet gives each pod claims of its own, which the spec's document does not show. They are written as
+ * ephemeral volumes, with an annotation that says that the claim outlives the pod. */
 static void put_own_claims(struct arena *arena, struct doc *body, pod_volumes volumes)
 {
     FOR_EACH (volume, volumes) {
@@ -144,7 +146,8 @@ static void put_own_claims(struct arena *arena, struct doc *body, pod_volumes vo
     }
 }
 
-/* A spec that was derived from another shares that one's document, so what may differ is taken from the spec itself. */
+/* A spec that was derived from another shares that one's document. So the labels, the gates and the claims, which may
+ * differ, are taken from the spec itself. */
 static struct doc *spec_doc(struct arena *arena, const struct pod_spec *spec)
 {
     struct doc *pod = pod_doc_restore(arena, spec->doc), *metadata = doc_ensure(arena, pod, "metadata", DOC_MAP),
@@ -166,7 +169,7 @@ struct doc *template_doc(struct arena *arena, const struct pod_spec *spec)
     return template;
 }
 
-/* Ties a pod to one node, as a DaemonSet does. */
+/* Ties a pod to one node by node affinity, as the DaemonSet controller does. */
 static void pin(struct arena *arena, struct doc *pod, symbol node)
 {
     static const char text[] =

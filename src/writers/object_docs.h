@@ -1,15 +1,17 @@
-/* Turns what podsim has read back into documents, from which its readers get the same again. The results are in
- * `arena`, and still have their own names. */
+/* Turns podsim's nodes, pods and claims back into Kubernetes objects, from which its readers get the same values again.
+ * The results are in `arena`, and still have their real names. */
 #pragma once
 
 #include "world/scenario.h"
 #include "writers/aliases.h"
 
-/* `namespace` is NULL for a kind that has none, and `name` for an object that needs none. */
+/* Starts an object. `namespace` is NULL for a kind that has none, and `name` is NULL for an object that needs none. */
 struct doc *object_doc(struct arena *arena, const char *kind, const char *namespace, const char *name);
 
-/* These borrow `key`. */
+/* Sets a key of the map to a string. Borrows `key`. */
 void doc_put_text(struct arena *arena, struct doc *map, const char *key, const char *text);
+
+/* Sets a key of the map to a number. Borrows `key`. */
 void doc_put_number(struct arena *arena, struct doc *map, const char *key, int64_t number);
 
 /* Adds the text to the list at `key`. */
@@ -18,16 +20,16 @@ void doc_add_text(struct arena *arena, struct doc *map, const char *key, const c
 /* Adds an empty map to the list at `key`, and returns it. */
 struct doc *doc_add_item(struct arena *arena, struct doc *map, const char *key);
 
-/* The Node is called `name`. The controllers that it avoids are listed in a text of JSON, and get their aliases here.
- */
+/* Makes a Node called `name`. Its preferAvoidPods annotation is JSON inside a string, which redact_object cannot look
+ * into, so the controllers listed there get their aliases here. */
 struct doc *node_doc(struct arena *arena, const struct catalog *catalog, struct aliases *aliases,
                      const struct node_spec *node, const char *name);
 
-/* A pod that had a uid gets `number` for one. */
+/* Makes a Pod. If the pod had a uid, it gets `number` as its uid. */
 struct doc *listed_pod_doc(struct arena *arena, const struct listed_pod *listed, size_t number);
 
-/* A pod template whose pods have this spec. */
+/* Makes a pod template whose pods have this spec. */
 struct doc *template_doc(struct arena *arena, const struct pod_spec *spec);
 
-/* A PersistentVolumeClaim, or a template for one. */
+/* Makes a PersistentVolumeClaim, which can also serve as a template for one. */
 struct doc *claim_doc(struct arena *arena, const struct claim *claim);

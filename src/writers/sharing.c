@@ -1,3 +1,4 @@
+/* Walks an object alongside its table of allowed fields, and copies and anonymises each field by its type. */
 #include "writers/sharing.h"
 
 #include <inttypes.h>
@@ -15,7 +16,7 @@ struct sharing {
     struct arena *arena;
 };
 
-/* NULL if the text is to be left out. */
+/* Returns the text to write for a field of this type, or NULL to leave the field out. */
 static const char *share_text(const struct sharing *sharing, enum field_type type, const char *text)
 {
     switch (type) {
@@ -47,7 +48,7 @@ static struct doc *share_scalar(const struct sharing *sharing, enum field_type t
 
 static struct doc *share(const struct sharing *sharing, const struct field *field, const struct doc *doc);
 
-/* Adds to `copy` the entries of a map. */
+/* Adds the allowed entries of `map` to `copy`. */
 static void share_entries(const struct sharing *sharing, const struct field *field, const struct doc *map,
                           struct doc *copy)
 {
@@ -67,7 +68,7 @@ static void share_entries(const struct sharing *sharing, const struct field *fie
     }
 }
 
-/* NULL if the value is null, or has another shape than the field should. */
+/* Returns NULL if the value is null, or does not have the shape that the field should have. */
 static struct doc *share(const struct sharing *sharing, const struct field *field, const struct doc *doc)
 {
     if (doc->kind == DOC_SCALAR)
@@ -97,8 +98,8 @@ static uint64_t hash_of_template(struct arena *arena, const struct doc *workload
     return template_hash_of(arena, pod_doc_reduce(arena, template_of(workload, kind), true, &(struct error){0}));
 }
 
-/* The hash of a workload's template goes into its pods' names, and shows whether it is to be rolled out. The fields
- * that are left out must not change it, so the workload gets an annotation with the difference. */
+/* The hash of a workload's template goes into its pods' names, and shows whether a rollout is due. Leaving fields out
+ * must not change the hash, so the copy gets an annotation with the difference. */
 static void keep_template_hash(const struct sharing *sharing, const struct doc *workload, struct doc *copy)
 {
     struct arena *arena = sharing->arena;

@@ -1,8 +1,8 @@
-/* Makes an object fit to be given away: it keeps only the fields in writers/fields.c, under aliases if those are used.
- */
+/* Makes a copy of an object that is safe to give away. The copy has only the fields listed in writers/fields.c, and its
+ * names are replaced with aliases if those are in use. */
 #pragma once
 
 #include "writers/aliases.h"
 
-/* The copy is in `arena`. The object's kind must be one that podsim reads. */
+/* Returns the copy, in `arena`. The object's kind must be one that podsim reads. */
 struct doc *object_for_sharing(struct aliases *aliases, struct arena *arena, const struct doc *object);

@@ -1,3 +1,4 @@
+/* The lists of names and values that anonymising leaves as they are. */
 #include "writers/vocabulary.h"
 
 #include "model/catalog.h"

@@ -1,3 +1,4 @@
+/* Works out a controller's revisions, replica count and Job run times from its object, its ReplicaSets and its pods. */
 #include "readers/dumps/draft.h"
 
 #include "base/clock.h"
@@ -8,6 +9,8 @@
 
 enum { MOST_DURATIONS = 64 };
 
+/* Adds the tolerations that every DaemonSet pod gets. The last one, network-unavailable, is only for pods on the host's
+ * network. Mirrors pkg/controller/daemon/util/daemonset_util.go, AddOrUpdateDaemonPodTolerations. */
 static void tolerate_node_conditions(struct arena *arena, struct doc *pod)
 {
     bool on_host = doc_text_is(pod, "spec.hostNetwork", "true");
@@ -26,7 +29,8 @@ static void tolerate_node_conditions(struct arena *arena, struct doc *pod)
     }
 }
 
-/* Adds what the controller adds to each pod, and admits the result. `name` is set to what the pods are named after. */
+/* Makes a pod from the template of `source`, adds the labels, tolerations and owner reference that its controller would
+ * add, and runs admission on it. Sets `name` to the name that the pods are named after. */
 static const struct pod_spec *spec_from_template(struct read_context *in, const struct draft *draft,
                                                  const struct found_workload *source, struct objects *objects,
                                                  symbol *name)
@@ -59,8 +63,9 @@ static const struct pod_spec *spec_from_template(struct read_context *in, const 
     return spec;
 }
 
-/* A dumped pod is the better pattern, as it has what webhooks added. A DaemonSet's has lost its node affinity, though.
- */
+/* A dumped pod is a better model for new pods than the template is, because it includes what webhooks added. A
+ * DaemonSet is the exception: its pods have lost the template's node affinity. The result's spec is NULL if there is
+ * neither a pod nor a template. */
 static struct revision make_revision(struct read_context *in, const struct draft *draft,
                                      const struct draft_revision *from, struct objects *objects)
 {
@@ -85,6 +90,8 @@ static struct revision make_revision(struct read_context *in, const struct draft
     return revision;
 }
 
+/* Orders revisions from the oldest to the newest. A StatefulSet's updateRevision comes last. The others go by their
+ * ReplicaSet's revision number, and then by the creation time of their newest pod. */
 static int compare_ages(const void *a, const void *b, void *context)
 {
     const struct draft *draft = context;
@@ -97,8 +104,10 @@ static int compare_ages(const void *a, const void *b, void *context)
                  : COMPARE(left->sample ? left->sample->created_s : 0, right->sample ? right->sample->created_s : 0);
 }
 
-/* With no ReplicaSet to compare it with, a template is new if it is a manifest's, and asks for other amounts than a
- * dumped pod with as many containers. A dumped one may differ by what admission added. */
+/* Decides whether the controller's template is a new revision when there is no ReplicaSet to compare it with. It is new
+ * if it comes from a manifest and its requests differ from those of the newest dumped pod. Lower requests count only if
+ * the template has as many containers as the pod. A dumped template is never taken for new, because admission may have
+ * caused the difference. */
 static bool differs_from_pods(struct read_context *in, const struct draft *draft, struct objects *objects)
 {
     const struct found_workload *object = draft->object;
@@ -130,7 +139,7 @@ static bool differs_from_pods(struct read_context *in, const struct draft *draft
     return !object->spec.is_dumped;
 }
 
-/* Whether the controller's template is none of the revisions that the files show. */
+/* Returns whether the controller's template is a further revision, beyond those that its ReplicaSets and pods show. */
 static bool has_newer_template(struct read_context *in, const struct draft *draft, struct objects *objects)
 {
     const struct found_workload *object = draft->object, *newest = draft->newest_set;
@@ -147,6 +156,8 @@ static bool has_newer_template(struct read_context *in, const struct draft *draf
     return vec_last(&draft->revisions).set != newest && newest->revision_number;
 }
 
+/* Chooses the run times for a Job's pods. In order of preference, they are the duration that the object states, those
+ * of the finished pods of the same Job or CronJob, or an evenly spaced sample of all finished Job pods. */
 static void choose_durations(struct read_context *in, struct draft *draft, const struct found_workloads *found)
 {
     struct job_spec *job = &draft->spec.job;
@@ -164,8 +175,9 @@ static void choose_durations(struct read_context *in, struct draft *draft, const
     arena_keep(&in->catalog->arena, &job->durations_us, &durations_us);
 }
 
-/* Its pods no longer show the affinity that chose their nodes. If it leaves out a node that would suit it, it had one.
- */
+/* For a DaemonSet that is known only from its pods, which no longer show the node affinity that chose their nodes. If
+ * some node would suit the pods but has none, the DaemonSet must have had such an affinity, so it is limited to the
+ * nodes that do have one. */
 static void confine_to_nodes_found(struct read_context *in, struct draft *draft, const struct objects *objects)
 {
     const struct pod_spec *spec = controller_spec_current(&draft->spec)->spec;

@@ -1,23 +1,26 @@
-/* A controller with all that the files say about it, from which its revisions follow. */
+/* Builds one controller's spec from everything that the files say about it: its own object, its ReplicaSets and its
+ * pods. Any of those may be missing. owners.c collects them, and controller_builder.c works out the revisions. */
 #pragma once
 
 #include "readers/dumps/found_workloads.h"
 
+/* What the files show of one revision of the controller's pod template. */
 struct draft_revision {
-    symbol key;                       /* A ReplicaSet's name, or a revision's hash. */
-    const struct found_workload *set; /* The ReplicaSet, if the files have it. */
-    const struct listed_pod *sample;  /* Its newest pod, if it has any. */
+    symbol key;                       /* The ReplicaSet's name, or the revision's hash. */
+    const struct found_workload *set; /* NULL if the files lack it. */
+    const struct listed_pod *sample;  /* NULL if the revision has no pods. */
 };
 
 struct draft {
     struct controller_spec spec;
-    const struct found_workload *object, *newest_set; /* Either may be NULL. */
+    /* The controller's own object, and a Deployment's newest ReplicaSet. Either may be NULL. */
+    const struct found_workload *object, *newest_set;
     VEC(struct draft_revision) revisions;
     VEC(struct listed_pod *) pods;
-    VEC(symbol) running_jobs;
+    VEC(symbol) running_jobs; /* A CronJob's unfinished Jobs, as NAMESPACE/KIND/NAME. */
 };
 
-/* Fills in the spec, and puts the draft's revisions in the same order as the spec's. Returns false if nothing shows
- * what its pods look like. */
+/* Fills in `spec`, and sorts the builder's revisions into the same order as the spec's, oldest first. Returns false if
+ * the files have neither a template nor a pod to show what the controller's pods look like. */
 bool draft_complete(struct read_context *in, struct draft *draft, const struct found_workloads *found,
                     struct objects *objects);

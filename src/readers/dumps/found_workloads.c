@@ -1,3 +1,4 @@
+/* Reads workload objects, and the run times of finished Job pods. */
 #include "readers/dumps/found_workloads.h"
 
 #include "base/clock.h"
@@ -6,7 +7,8 @@
 #include "text/field.h"
 #include "text/time_text.h"
 
-/* Examples and load tests often do nothing but sleep. Only the length is kept. */
+/* Returns how long the container sleeps if its command does nothing else, and otherwise TIME_NEVER. Such commands are
+ * common in examples and load tests. The command itself is not kept. */
 static int64_t sleep_us(const struct doc *container)
 {
     g_autoptr(GString) line = g_string_new(NULL);
@@ -21,6 +23,7 @@ static int64_t sleep_us(const struct doc *container)
     return duration_us;
 }
 
+/* The podsim/duration annotation of the object or its template, or else the length of a lone container's sleep. */
 static int64_t read_stated_duration_us(struct read_context *in, const struct doc *object, const struct doc *template)
 {
     const struct doc *stated = annotation_of(object, ANNOTATION_DURATION),
@@ -57,7 +60,8 @@ static void read_template(struct read_context *in, struct found_workload *worklo
     struct arena scratch = {0};
     struct doc *reduced = pod_doc_reduce(&scratch, template, true, in->err);
     pod_doc_keep_annotations(in, &scratch, reduced, template);
-    /* A dump has up to ten old ReplicaSets for each Deployment, and many finished Jobs. */
+    /* Keep only templates that can still make pods. A dump has up to ten old ReplicaSets for each Deployment, and many
+     * finished Jobs. */
     if (!workload->is_over && (workload->spec.replicas || strcmp(workload->parent_kind, "Deployment") != 0))
         workload->template = doc_copy(&in->catalog->arena, reduced);
     workload->template_hash = template_hash_of(&scratch, reduced);
@@ -121,7 +125,7 @@ const struct found_workload *found_workloads_add(struct read_context *in, struct
 
 symbol job_family(struct catalog *catalog, symbol namespace, const char *name)
 {
-    /* A CronJob appends the minute since 1970. */
+    /* A CronJob names each Job by appending its scheduled time, in minutes since 1970. */
     const char *dash = strrchr(name, '-');
     bool is_dated = dash && strlen(dash + 1) >= 8 && !dash[1 + strspn(dash + 1, "0123456789")];
     return catalog_intern(catalog,

@@ -1,3 +1,4 @@
+/* Makes up the claims and volumes that a dump lacks, and warns once that it did so. */
 #include "readers/dumps/missing_volumes.h"
 
 #include "base/hash.h"
@@ -7,6 +8,7 @@ static uint64_t claim_key(symbol namespace, symbol name)
     return hash_address(hash_address(0, namespace), name);
 }
 
+/* `kinds` is what the warning tells the user to pass to kubectl get. */
 static void add_volume(struct missing_volumes *missing, const struct claim *claim, const char *kinds)
 {
     struct persistent_volume volume = {claim->volume_name, claim->namespace, claim->name, claim->terms};

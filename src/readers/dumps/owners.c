@@ -1,3 +1,5 @@
+/* Follows owner references from pods to ReplicaSets, Deployments and the other workloads, and collects what belongs to
+ * each controller in a controller_builder. */
 #include "readers/dumps/owners.h"
 
 #include "readers/dumps/draft.h"
@@ -5,8 +7,8 @@
 struct linker {
     struct read_context *in;
     const struct found_workloads *found;
-    struct map workloads, drafts_by_workload; /* Both by `workload`. */
-    struct map orphan_takers;                 /* By spec. */
+    struct map workloads, drafts_by_workload; /* Both are keyed by the symbol NAMESPACE/KIND/NAME. */
+    struct map orphan_takers;                 /* Caches adopter_of_orphan, by the index of the pod's spec. */
     VEC(struct draft *) drafts;
     struct arena arena;
 };
@@ -18,6 +20,8 @@ static const struct found_workload *find(const struct linker *linker, symbol nam
                    (uintptr_t)catalog_find(linker->in->catalog, FORMAT("%s/%s/%s", namespace, kind, name)));
 }
 
+/* Returns the builder for this controller, and creates it on first use. `where` is used in messages if the files lack
+ * the controller's object. */
 static struct draft *draft_for(struct linker *linker, symbol namespace, const char *kind, symbol name,
                                struct where where)
 {
@@ -37,7 +41,7 @@ static struct draft *draft_for(struct linker *linker, symbol namespace, const ch
     return draft;
 }
 
-/* NULL unless the object is a Deployment's ReplicaSet. */
+/* Returns the name of the Deployment that a ReplicaSet belongs to, or NULL for any other object. */
 static symbol deployment_of(const struct linker *linker, const struct found_workload *workload)
 {
     if (strcmp(workload->spec.kind_name, "ReplicaSet") != 0)
@@ -75,7 +79,8 @@ static void add_workload(struct linker *linker, const struct found_workload *wor
                  spec->workload);
 }
 
-/* A controller takes the pods without an owner that its selector matches. */
+/* Returns the first controller whose selector matches this pod, which has no owner, or NULL. A real controller adopts
+ * such a pod too. Jobs and CronJobs adopt none here. */
 static struct draft *taker_of_orphan(struct linker *linker, const struct pod_spec *spec)
 {
     struct draft **known = map_get(&linker->orphan_takers, spec->index);
@@ -92,6 +97,8 @@ static struct draft *taker_of_orphan(struct linker *linker, const struct pod_spe
     return taker;
 }
 
+/* Returns the pod's controller, or NULL if it has none that podsim simulates. The pods of a Deployment's ReplicaSet
+ * belong to the Deployment. */
 static struct draft *owner_of(struct linker *linker, const struct listed_pod *pod)
 {
     const struct pod_spec *spec = pod->spec;
@@ -107,7 +114,8 @@ static struct draft *owner_of(struct linker *linker, const struct listed_pod *po
     symbol deployment = object                             ? deployment_of(linker, object)
                         : owner->type == OWNER_REPLICA_SET ? deployment_behind(linker->in->catalog, owner->name, hash)
                                                            : NULL;
-    /* Files that were written by hand often have neither the ReplicaSet nor its hash. */
+    /* Files that were written by hand often have neither the ReplicaSet nor the pod-template-hash label, so look for a
+     * Deployment with the ReplicaSet's name less its last part. */
     const char *dash = strrchr(owner->name, '-');
     const struct found_workload *namesake =
         dash && !object && !deployment
@@ -119,7 +127,8 @@ static struct draft *owner_of(struct linker *linker, const struct listed_pod *po
                      deployment ? deployment : owner->name, pod->where);
 }
 
-/* NULL for a pod that tells nothing of revisions, and so is of the current one. */
+/* Returns what identifies the pod's revision: the controller-revision-hash label, or else its owner's name. Returns
+ * NULL if the pod does not show its revision, in which case it belongs to the current one. */
 static symbol revision_key(const struct linker *linker, const struct draft *draft, const struct pod_spec *spec)
 {
     if (spec->owner.type == OWNER_NONE || spec->owner.type == OWNER_OTHER)

@@ -1,8 +1,10 @@
-/* Makes the controllers: from the workload objects, and from the pods whose owners the files lack. */
+/* Links pods to their controllers. A controller comes from a workload object, or is inferred from the owner references
+ * of pods if the files lack the object. */
 #pragma once
 
 #include "readers/dumps/found_workloads.h"
 
-/* Adds them to `objects`, and tells each of the pods, which must have specs, which one adopts it. */
+/* Adds the controllers to `objects`, and sets `controller` and `revision` in each pod that one of them adopts. The pods
+ * must already have their specs. */
 void owners_link(struct read_context *in, const struct found_workloads *found, listed_pods *pods,
                  struct objects *objects);

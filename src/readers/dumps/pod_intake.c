@@ -1,3 +1,4 @@
+/* Reads Pod objects from dumps and recordings, and infers the PriorityClasses and RuntimeClasses that they need. */
 #include "readers/dumps/pod_intake.h"
 
 #include "base/clock.h"
@@ -10,7 +11,8 @@ struct pod_intake pod_intake_begin(struct read_context *in, struct objects *obje
     return (struct pod_intake){in, objects, keeps_nodes, .first_spec = in->catalog->specs.count};
 }
 
-/* Replicas share one document, so the input takes memory by its workloads and not by its pods. */
+/* Returns a lasting copy of `reduced`. Equal documents share one copy, so memory grows with the number of workloads and
+ * not with the number of pods. */
 static const struct doc *keep_once(struct pod_intake *intake, const struct doc *reduced)
 {
     uint64_t content = doc_hash(0, reduced);
@@ -28,6 +30,7 @@ static struct doc *class_called(struct arena *arena, const char *name, const cha
     return class;
 }
 
+/* An admitted pod has both the name and the value of its PriorityClass, so the class can be rebuilt from it. */
 static void note_class(struct pod_intake *intake, const struct doc *spec)
 {
     const char *name = doc_text_at(spec, "priorityClassName");
@@ -84,7 +87,7 @@ struct listed_pod pod_intake_take(struct pod_intake *intake, const struct doc *o
 void pod_intake_close(struct pod_intake *intake)
 {
     struct catalog *catalog = intake->in->catalog;
-    /* A namespace may have come after its pods. */
+    /* A Namespace object may have come later in the files than its pods, so look up their namespace labels again. */
     for (size_t i = intake->first_spec; map_count(&intake->objects->namespace_labels) && i < catalog->specs.count;
          i++) {
         struct pod_spec *spec = (struct pod_spec *)catalog->specs.items[i];

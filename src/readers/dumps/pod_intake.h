@@ -1,4 +1,4 @@
-/* Turns Pod objects into specs, in little memory however many there are. */
+/* Turns Pod objects into pod specs. Replicas share one spec, so memory use stays low however many pods there are. */
 #pragma once
 
 #include "model/objects.h"
@@ -6,25 +6,28 @@
 struct pod_intake {
     struct read_context *in;
     struct objects *objects;
-    bool keeps_nodes; /* In the specs, for pods that are to be judged and not placed. */
-    struct map reduced_docs;
-    VEC(const struct doc *) implied_classes; /* The PriorityClasses that admitted pods show to exist. */
-    struct map implied_names;
-    size_t first_spec;
+    bool keeps_nodes; /* Leave nodeName in the specs. This is for pods that are asked about, and not simulated. */
+    struct map reduced_docs;                 /* The distinct reduced documents, by their hash. */
+    VEC(const struct doc *) implied_classes; /* The PriorityClasses that must exist, because admitted pods name them. */
+    struct map implied_names;                /* Numbers the names in `implied_classes`. */
+    size_t first_spec;                       /* The index in the catalog of the first spec that this reader made. */
 };
 
 struct pod_intake pod_intake_begin(struct read_context *in, struct objects *objects, bool keeps_nodes);
 
-/* All but its name. It has a spec if it has been through an API server, and else a document until the files are all
- * read. With `was_accepted`, it is on its way into one. */
+/* Reads all of a pod but its name. A pod that has been through an API server gets its spec at once, unless
+ * `keeps_nodes` is set. Any other pod gets only a reduced document, because admission must wait until all the files are
+ * read. `was_accepted` means that an API server accepted the pod, although the object may have no uid yet, as in an
+ * audit log's request. */
 struct listed_pod pod_intake_take(struct pod_intake *intake, const struct doc *object, bool was_accepted);
 
-/* Call this once the files are all read. Specs can be made from then on. */
+/* Call this after the last file. It completes the namespace labels and PriorityClasses, so that the remaining specs can
+ * be made, and frees the reader's tables. */
 void pod_intake_close(struct pod_intake *intake);
 
-/* For a pod or a template that a real cluster has taken: the classes that it names exist there, even if the files lack
- * them. */
+/* Adds a stand-in for the PriorityClass and the RuntimeClass that `pod` names, if the files lack them. Use this only
+ * for a pod or a template that a real cluster has accepted, which proves that the classes exist there. */
 void assume_classes(struct read_context *in, struct objects *objects, const struct doc *pod);
 
-/* When its last container ended, since 1970; 0 if none has. */
+/* Returns when the pod's last container ended, counted from 1970, or 0 if none has ended. */
 int64_t pod_finished_us(struct read_context *in, const struct doc *object);

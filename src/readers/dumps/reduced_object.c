@@ -1,3 +1,4 @@
+/* Reduces Kubernetes objects by lists of the keys to keep. The same lists serve every kind. */
 #include "readers/dumps/reduced_object.h"
 
 #include "model/pod_doc.h"
@@ -95,6 +96,7 @@ static void drop_if_empty(struct doc *map, const char *key)
         doc_remove(map, key);
 }
 
+/* Copies the listed `keys` of the map `from[key]` to `to[key]`, and leaves no empty map behind. */
 static void copy_part(struct arena *arena, struct doc *to, const struct doc *from, const char *key,
                       const char *const *keys)
 {

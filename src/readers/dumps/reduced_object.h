@@ -1,13 +1,14 @@
-/* An object cut down to what podsim reads of it, for writing it out again. */
+/* Copies Kubernetes objects with only the fields that podsim reads, so that they can be kept and written out again. */
 #pragma once
 
 #include "model/read_context.h"
 
-/* For any kind that is used but Node and Pod. */
+/* Reduces an object of any kind that podsim reads, except Node and Pod. */
 struct doc *object_reduce(struct arena *arena, const struct doc *object, const char *kind, struct error *err);
 
-/* A pod or a template from pod_doc_reduce, as Kubernetes would write it. */
+/* Copies a pod or a template that came from pod_doc_reduce, without the keys that podsim added to it. The copy is in
+ * the form that Kubernetes would write. */
 struct doc *pod_doc_restore(struct arena *arena, const struct doc *reduced);
 
-/* As much of a finished pod as shows its run time. */
+/* Copies only as much of a finished pod as is needed to show its owner and its run time. */
 struct doc *finished_pod_reduce(struct arena *arena, const struct doc *pod);

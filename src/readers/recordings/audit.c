@@ -1,3 +1,4 @@
+/* Turns the entries of an audit log into observations of pods and nodes. audit.h says where the format is specified. */
 #include "readers/recordings/audit.h"
 
 #include "base/hash.h"
@@ -15,7 +16,7 @@ static bool is(const char *text, const char *wanted)
     return strcmp(text, wanted) == 0;
 }
 
-/* The object as it stood after the request, if the entry has all of it. */
+/* Returns the object as it stood after the request, or NULL if the entry does not have all of it. */
 static const struct doc *whole_object(const struct entry *entry, const char *kind)
 {
     if (doc_text_is(entry->response, "kind", kind))
@@ -25,6 +26,7 @@ static const struct doc *whole_object(const struct entry *entry, const char *kin
                : NULL;
 }
 
+/* Returns whether the request removed the pod from the API server, and did not merely start its grace period. */
 static bool removes_at_once(const struct entry *entry)
 {
     const struct doc *pod = whole_object(entry, "Pod");
@@ -41,7 +43,7 @@ static void read_whole_pod(struct audit_reader *audit, struct pod_observation ob
     const char *name = doc_text_at(pod, "metadata.name");
     observation.name = *name ? name : *observation.name ? observation.name : doc_text_at(pod, "metadata.generateName");
     observation.signs |= observation.name == doc_text_at(pod, "metadata.generateName") ? SIGN_UNNAMED : 0;
-    /* A request leaves the namespace to its address. */
+    /* The body of a request may omit the namespace, which is in the request's URL. */
     if (!doc_at(pod, "metadata.namespace")) {
         struct doc *copy = doc_copy(&scratch, pod);
         pod_doc_set(&scratch, copy, "metadata", "namespace", observation.namespace);
@@ -63,8 +65,8 @@ static void read_pod(struct audit_reader *audit, const struct entry *entry)
     observation.signs = is(entry->verb, "delete")                           ? SIGN_DELETING
                         : is(entry->verb, "create") && !*entry->subresource ? SIGN_CREATION
                                                                             : 0;
-    /* A request's arrival is the nearest that the log comes to a decision. And a pod may be bound before the entry for
-     * its creation is complete. */
+    /* Date a creation or a binding by when its request arrived. That is the closest that the log comes to the time of
+     * the scheduler's decision. Also, a pod may be bound before the entry for its creation is complete. */
     int64_t received_us = is(entry->verb, "create") && !is(entry->subresource, "eviction")
                               ? read_timestamp_us(in, doc_get(entry->event, "requestReceivedTimestamp"))
                               : 0;
@@ -100,6 +102,7 @@ static void read_node(struct audit_reader *audit, const struct entry *entry)
                                                          : entry->request);
 }
 
+/* Returns whether the entry is for a write that completed, succeeded and was not a dry run. */
 static bool took_effect(const struct entry *entry, struct error *err)
 {
     const struct doc *event = entry->event;

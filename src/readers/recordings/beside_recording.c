@@ -1,8 +1,10 @@
+/* Admits the pods of the cluster's files again, once the recording's objects are known. */
 #include "readers/recordings/beside_recording.h"
 
 #include "model/pod_doc.h"
 
-/* The recording may have a Namespace that the files lack, and affinity may select pods by its labels. */
+/* Returns the spec with its namespace's current labels. The recording may have a Namespace that the files lack, and pod
+ * affinity may select pods by that Namespace's labels. */
 static const struct pod_spec *with_namespace_labels(struct catalog *catalog, const struct objects *objects,
                                                     const struct pod_spec *spec)
 {
@@ -25,7 +27,8 @@ void settle_recorded_pods(struct read_context *in, const struct objects *objects
     map_free(&settled);
 }
 
-/* A manifest is meant for the recorded cluster, so that cluster's default PriorityClass and LimitRanges apply to it. */
+/* A manifest is meant for the recorded cluster, so that cluster's default PriorityClass and LimitRanges apply to it. A
+ * pod that an API server or `podsim convert` has admitted gets only new namespace labels. */
 static const struct pod_spec *admit_again(struct read_context *in, const struct objects *objects,
                                           const struct pod_spec *spec)
 {
@@ -39,7 +42,7 @@ static const struct pod_spec *admit_again(struct read_context *in, const struct 
     arena_free(&scratch);
     if (!admitted)
         return spec;
-    /* A StatefulSet has given its pods claims that their document does not show. */
+    /* A StatefulSet gives its pods claims that their document does not show, so keep those from the old spec. */
     struct pod_spec *copy = pod_spec_add(in->catalog, admitted);
     copy->labels = spec->labels;
     copy->volumes = spec->volumes;
@@ -59,6 +62,7 @@ static void admit_revisions_again(struct read_context *in, const struct objects 
     controller->revisions.items = revisions;
 }
 
+/* Returns whether the controller was inferred from its pods, while `objects` also has its real object. */
 static bool is_known_better(const struct objects *objects, const struct controller_spec *controller)
 {
     FOR_EACH (other, objects->controllers)
@@ -69,7 +73,8 @@ static bool is_known_better(const struct objects *objects, const struct controll
 
 void settle_beside_recording(struct read_context *in, struct objects *objects)
 {
-    /* A DaemonSet that was inferred from a dump's pods gives way to the recorded one, or new nodes would run both. */
+    /* Drop a DaemonSet that was inferred from a dump's pods if the recording has the real one. Otherwise new nodes
+     * would run both. */
     for (size_t i = objects->controllers.count; i--;)
         if (is_known_better(objects, &objects->controllers.items[i]))
             vec_erase(&objects->controllers, i);

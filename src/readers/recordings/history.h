@@ -1,10 +1,14 @@
-/* kube-state-metrics' series, as Prometheus answers a range query. */
+/* Reads a "history": the kube_pod_* and kube_node_* series of kube-state-metrics, in Prometheus' reply to a range
+ * query. The reply is specified in docs/querying/api.md in prometheus/prometheus. The series are specified in
+ * pod-metrics.md and node-metrics.md, under docs/metrics in kubernetes/kube-state-metrics.
+ *
+ * history_series.c groups the series by pod and by node. history_pods.c and history_nodes.c then make the recording. */
 #pragma once
 
 #include "model/objects.h"
 #include "model/recording.h"
 
-/* The times that a series, or all the series of one object, cover. All zero covers none. */
+/* The times of the first and last samples of a series, or of all the series of one object. All zero means none. */
 struct stretch_seen {
     int64_t first_us, last_us;
 };
@@ -12,21 +16,22 @@ struct stretch_seen {
 struct history_pod {
     const char *name;
     uint64_t uid;
-    struct doc *doc; /* As far as the series tell. */
+    struct doc *doc; /* The Pod object, as far as the series describe it. */
     symbol node;
-    struct stretch_seen seen, deletion_seen;
-    int64_t created_us, scheduled_us, started_us, completed_us; /* 0 if they do not tell, like the next. */
-    int64_t earliest_deadline_us, latest_deadline_us;           /* Of its deletion. */
-    int64_t succeeded_us, failed_us;                            /* When the phase was first seen. */
+    struct stretch_seen seen, deletion_seen; /* Of all the pod's series, and of its deletion_timestamp series. */
+    /* Each of the times below is 0 if the series do not give it. */
+    int64_t created_us, scheduled_us, started_us, completed_us;
+    int64_t earliest_deadline_us, latest_deadline_us; /* The range of its deletionTimestamp's values. */
+    int64_t succeeded_us, failed_us;                  /* When each phase was first seen. */
     enum disruption disruption;
-    bool has_phase;
+    bool has_phase; /* It has a status_phase series. */
 };
 
-/* From this time on, a node is Ready or cordoned, or has a taint; or no longer. */
+/* At `time_us` a node starts or stops being Ready, being cordoned, or having a taint. */
 struct node_change {
     int64_t time_us;
     enum { CHANGE_READY, CHANGE_CORDON, CHANGE_TAINT } kind;
-    bool holds;
+    bool holds; /* True if the state starts, and false if it stops. */
     const struct doc *taint;
 };
 
@@ -38,17 +43,17 @@ struct history_node {
     VEC(struct node_change) changes;
 };
 
-/* All zero but `in` is ready. */
+/* To initialise this, zero it and set `in`. */
 struct history {
     struct read_context *in;
-    struct where first;
+    struct where first; /* The place of the first series. Its `file` is NULL until one has been read. */
     struct stretch_seen seen;
-    int64_t step_us;
+    int64_t step_us; /* The shortest time between two samples of a series. */
     VEC(struct history_pod) pods;
     VEC(struct history_node) nodes;
-    struct map pod_numbers, node_numbers;
-    struct map originals; /* From a label's or a resource's name as Prometheus has it, to Kubernetes'. */
-    bool has_tolerations;
+    struct map pod_numbers, node_numbers; /* To the indexes in `pods` and `nodes`. */
+    struct map originals; /* From a label's or a resource's name as Prometheus spells it, to its name in Kubernetes. */
+    bool has_tolerations; /* There is at least one kube_pod_tolerations series. */
     struct arena arena;
 };
 
@@ -57,23 +62,26 @@ static inline bool is_history_series(const struct doc *doc)
     return doc_get(doc, "metric") && (doc_get(doc, "values") || doc_get(doc, "value"));
 }
 
+/* Reads one element of the reply's data.result. */
 void history_read_series(struct history *history, const struct doc *doc);
 
+/* A history has no order of events but their times. Any time up to its first sample is before the recording. */
 static inline struct moment history_moment(const struct recording *recording, int64_t time_us)
 {
     return (struct moment){time_us, time_us <= recording->start_us ? BEFORE_RECORDING : time_us};
 }
 
-/* Removal shows only as the end of an object's series. */
+/* Returns whether the object was deleted during the history. That shows only in its series ending before the others. */
 static inline bool history_has_ended(const struct history *history, struct stretch_seen seen)
 {
     return seen.last_us + history->step_us <= history->seen.last_us;
 }
 
+/* Adds the history's nodes to the recording. `dump` supplies what the series lack. history_finish calls this. */
 void history_add_nodes(struct history *history, const struct objects *dump, struct recording *recording);
 
-/* Makes the recording, with what the dump knows of the pods' owners and of the nodes. `objects` gets the classes that
- * pods turn out to need. */
+/* Makes the recording from the series, together with what `dump` knows of the pods' owners and of the nodes. The pods
+ * are admitted with the classes in `objects`. */
 void history_finish(struct history *history, const struct objects *dump, struct objects *objects,
                     struct recording *recording);
 void history_free(struct history *history);

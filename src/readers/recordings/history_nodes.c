@@ -1,4 +1,4 @@
-/* The states of a history's nodes. */
+/* Turns the kube_node_* series of a Prometheus history into a list of states for each node. */
 #include "model/node_doc.h"
 #include "model/pod_doc.h"
 #include "readers/recordings/history.h"
@@ -24,7 +24,8 @@ static void apply_change(struct arena *arena, struct doc *node, const struct nod
     }
 }
 
-/* A taint goes on where another series takes over from its own: in the next file, or from another exporter. */
+/* Returns whether a taint's series stops although the taint stays. That happens when another series takes over from it,
+ * in the next file or from another exporter, and when the node's own series end. */
 static bool is_false_end(const struct history *history, const struct history_node *node, const struct node_change *end)
 {
     if (end->kind != CHANGE_TAINT || end->holds)
@@ -37,6 +38,8 @@ static bool is_false_end(const struct history *history, const struct history_nod
     return open > 0 || end->time_us > node->seen.last_us;
 }
 
+/* Returns the Node to which the changes are applied: the dumped one, if any, with the series' labels and sizes laid
+ * over it. It starts Ready and uncordoned, because the dump shows its state at some other time. */
 static struct doc *first_doc(struct history *history, const struct history_node *node, const struct node_spec *dumped)
 {
     struct arena *arena = &history->arena;

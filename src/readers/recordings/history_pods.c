@@ -1,4 +1,5 @@
-/* The lives of a history's pods, with what a dump knows of their owners. */
+/* Turns the kube_pod_* series of a Prometheus history into recorded pods. The series lack most of a pod's spec, so a
+ * pod takes its spec from a dump if that has the same pod or the same owner. */
 #include "base/hash.h"
 #include "model/node_doc.h"
 #include "model/pod_doc.h"
@@ -11,9 +12,9 @@ struct completion {
     struct history *history;
     struct objects *objects;
     struct recording *recording;
-    struct map patterns; /* The dump's specs, by uid, by owner, by workload and by family of Jobs. */
-    struct map nodes;
-    struct map unknown_classes;
+    struct map patterns;        /* The dump's specs, by pod uid, by owner, by workload and by job_family. */
+    struct map nodes;           /* The recorded nodes, by name. */
+    struct map unknown_classes; /* The missing PriorityClasses that have been reported. */
     size_t without_pattern, without_requests;
 };
 
@@ -41,6 +42,8 @@ static void gather_patterns(struct completion *completion, const struct objects 
     }
 }
 
+/* Returns the dump's spec for the same pod, or else for the same owner, or else for the same workload. Returns NULL if
+ * the dump has none of them. `own` is the spec that the series give. */
 static const struct pod_spec *pattern_for(struct completion *completion, const struct history_pod *pod,
                                           const struct pod_spec *own)
 {
@@ -57,7 +60,8 @@ static const struct pod_spec *pattern_for(struct completion *completion, const s
     return pattern;
 }
 
-/* Without the series for them, a pod is taken to tolerate what its node had. */
+/* For a history without kube_pod_tolerations. A DaemonSet's pod or a static pod is taken to tolerate everything, and
+ * any other pod to tolerate the taints that its node had at first. */
 static void guess_tolerations(struct completion *completion, const struct history_pod *pod)
 {
     struct arena *arena = &completion->history->arena;
@@ -78,6 +82,7 @@ static void guess_tolerations(struct completion *completion, const struct histor
     }
 }
 
+/* Makes a spec from the pod's series alone. Returns NULL on an error. */
 static const struct pod_spec *own_spec(struct completion *completion, const struct history_pod *pod, const char *class)
 {
     struct read_context *in = completion->history->in;
@@ -87,7 +92,7 @@ static const struct pod_spec *own_spec(struct completion *completion, const stru
     const struct doc *owner = controller_of(in, pod->doc);
     if (!doc_get(spec, "containers"))
         doc_append(doc_ensure(arena, spec, "containers", DOC_LIST), NULL, doc_new(arena, DOC_MAP, spec->where));
-    /* A Deployment's ReplicaSet ends in the hash that its pods are labelled with. */
+    /* The name of a Deployment's ReplicaSet ends in the pod-template-hash that its pods are labelled with. */
     if (doc_text_is(owner, "kind", "ReplicaSet") &&
         g_regex_match_simple(".-[a-z0-9]{5,10}$", doc_text_at(owner, "name"), G_REGEX_RAW, 0))
         pod_doc_set(arena, metadata, "labels", LABEL_TEMPLATE_HASH, strrchr(doc_text_at(owner, "name"), '-') + 1);
@@ -101,6 +106,7 @@ static const struct pod_spec *own_spec(struct completion *completion, const stru
     return own;
 }
 
+/* Prefers the dump's spec to the one from the series, but keeps the series' requests if they differ. */
 static void choose_spec(struct completion *completion, const struct history_pod *pod, struct recorded_pod *recorded)
 {
     struct history *history = completion->history;
@@ -131,13 +137,14 @@ static void choose_spec(struct completion *completion, const struct history_pod 
     }
 }
 
+/* Works out when the pod finished, when its deletion began, when it was gone, and whether it was disrupted. */
 static void settle_end(const struct completion *completion, const struct history_pod *pod,
                        struct recorded_pod *recorded)
 {
     const struct history *history = completion->history;
     const struct recording *recording = completion->recording;
     int64_t phase_us = pod->succeeded_us ? pod->succeeded_us : pod->failed_us;
-    /* A container may also have ended to be restarted. */
+    /* A completion time alone does not show that the pod finished, since a container may have ended to be restarted. */
     bool has_completed =
         pod->completed_us &&
         (phase_us || (recorded->is_finite && (!pod->has_phase || history_has_ended(history, pod->seen))));
@@ -150,7 +157,8 @@ static void settle_end(const struct completion *completion, const struct history
                                ? pod->earliest_deadline_us
                                : pod->seen.last_us + 1,
                            recorded->created.time_us));
-    /* The deadline includes the grace period, unless the kubelet has already confirmed the end. */
+    /* Estimate when the deletion began. The deletionTimestamp includes the grace period, unless the kubelet has already
+     * confirmed that the pod ended. So keep the estimate within the two steps before the timestamp was first seen. */
     int64_t deleted_us = pod->latest_deadline_us        ? MIN(MAX(pod->latest_deadline_us - recorded->spec->grace_us,
                                                                   pod->deletion_seen.first_us - 2 * history->step_us),
                                                               pod->deletion_seen.first_us)
@@ -159,7 +167,7 @@ static void settle_end(const struct completion *completion, const struct history
     if (deleted_us != TIME_NEVER && !recorded->has_succeeded &&
         (!has_happened(recorded->finished) || (pod->latest_deadline_us && deleted_us < recorded->finished.time_us)))
         recorded->deleted = history_moment(recording, MAX(deleted_us, recorded->created.time_us));
-    /* A reason rarely lasts until the next scrape. */
+    /* The reason for a disruption rarely lasts until the next scrape, so any deleted pod may have been disrupted. */
     recorded->disruption = recorded->has_succeeded           ? DISRUPTION_NONE
                            : pod->disruption                 ? pod->disruption
                            : has_happened(recorded->deleted) ? DISRUPTION_UNKNOWN
@@ -187,6 +195,7 @@ static void add_pod(struct completion *completion, const struct history_pod *pod
         vec_push(&recording->pods, recorded);
 }
 
+/* Lists what the history does not show, for `podsim check` to print. */
 static void list_gaps(const struct completion *completion)
 {
     const struct history *history = completion->history;

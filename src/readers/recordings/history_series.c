@@ -1,4 +1,5 @@
-/* Gathers what each series says by pod and by node. Series that repeat one another are merged, never added up. */
+/* Reads kube-state-metrics' series, and groups what they say by pod and by node. Series that repeat one another are
+ * merged, and never added up. history.h says where the format is specified. */
 #include <math.h>
 
 #include "base/hash.h"
@@ -19,13 +20,16 @@ struct series {
     VEC(struct sample) samples;
 };
 
-/* Prometheus renames a label that clashes with one of the exporter's own. */
+/* Returns the value of a label as kube-state-metrics exported it. Prometheus renames such a label to exported_KEY if it
+ * clashes with a label of the scrape target. */
 static const char *label(const struct series *series, const char *key)
 {
     const struct doc *exported = doc_get(series->labels, FORMAT("exported_%s", key));
     return exported && exported->text ? exported->text : doc_text_at(series->labels, key);
 }
 
+/* Replaces all but letters and digits with underscores, and with `in_snake_case` also turns camelCase into snake_case.
+ * The caller frees the result. */
 static char *as_prometheus_has_it(const char *name, bool in_snake_case)
 {
     GString *text = g_string_new(NULL);
@@ -37,6 +41,8 @@ static char *as_prometheus_has_it(const char *name, bool in_snake_case)
     return g_string_free(text, false);
 }
 
+/* Maps both spellings of a name back to it. If two names have the same spelling, the one that sorts first wins, so that
+ * the result does not depend on hash order. */
 static void note_original(void *name, void *unused, void *context)
 {
     struct history *history = context;
@@ -48,7 +54,8 @@ static void note_original(void *name, void *unused, void *context)
     }
 }
 
-/* The change cannot be undone, but the dump, or Kubernetes itself, usually has the name that it was made from. */
+/* Returns the Kubernetes name behind a name such as kubernetes_io_os. The respelling cannot be reversed, but the
+ * original is usually among the dump's symbols or Kubernetes' well-known names. If it is not, `name` is kept. */
 static symbol original_of(struct history *history, const char *name)
 {
     struct catalog *catalog = history->in->catalog;
@@ -66,18 +73,20 @@ static symbol original_of(struct history *history, const char *name)
     return original ? original : catalog_intern(catalog, name);
 }
 
+/* Sets `holder[section][resource]` to the value of the series' last sample. */
 static void put_amount(const struct series *series, struct doc *holder, const char *section, const char *resource)
 {
     struct history *history = series->history;
     symbol name = original_of(history, resource);
     if (!strchr(name, '/') && !strchr(name, '-') && !g_strv_contains(NAMES("cpu", "memory", "pods"), name))
         name = catalog_intern(history->in->catalog, FORMAT("prometheus/%s", name));
-    /* Values are doubles, and a quantity would round 0.1 + 0.2 cores up. */
+    /* Round here. Values are doubles, and reading them as quantities would round 0.1 + 0.2 cores up. */
     double value = vec_last(&series->samples).value;
     pod_doc_set(&history->arena, holder, section, name,
                 FORMAT(strcmp(name, "cpu") == 0 ? "%.0fm" : "%.0f", strcmp(name, "cpu") == 0 ? value * 1000 : value));
 }
 
+/* Copies the series' labels that start with `prefix` to `holder[section]`, under their Kubernetes names. */
 static void put_prefixed(const struct series *series, const char *prefix, struct doc *holder, const char *section)
 {
     DOC_EACH (entry, series->labels)
@@ -86,6 +95,7 @@ static void put_prefixed(const struct series *series, const char *prefix, struct
                         original_of(series->history, entry->key + strlen(prefix)), entry->text);
 }
 
+/* Makes a map from the series' labels. `pairs` holds each label's name, followed by the key to give it. */
 static struct doc *entry_from(const struct series *series, const char *const *pairs)
 {
     struct arena *arena = &series->history->arena;
@@ -103,11 +113,13 @@ static void cover(struct stretch_seen *seen, const struct series *series)
                                   MAX(seen->last_us, vec_last(&series->samples).time_us)};
 }
 
+/* Reads a sample whose value is a Unix time in seconds. Returns 0 if the value is out of range. */
 static int64_t time_in(const struct sample *sample)
 {
     return sample->value > 0 && sample->value < to_seconds(TIME_LIMIT_US) ? llround(sample->value) * SECOND_US : 0;
 }
 
+/* Keeps the earlier of the two times. Zero means no time. */
 static void lower_to(int64_t *earliest_us, int64_t time_us)
 {
     if (time_us && (!*earliest_us || time_us < *earliest_us))
@@ -197,6 +209,7 @@ static void read_pod_times(const struct series *series, struct history_pod *pod,
     }
 }
 
+/* `name` is the metric's name without kube_pod_. */
 static void read_pod_series(const struct series *series, const char *name)
 {
     struct history *history = series->history;
@@ -223,6 +236,7 @@ static void read_pod_series(const struct series *series, const char *name)
     read_pod_spec(series, pod->doc, name);
 }
 
+/* Adds a change for the first sample of a true-or-false series, and for each sample at which its value flips. */
 static void add_changes(const struct series *series, struct history_node *node, struct node_change change)
 {
     FOR_EACH (sample, series->samples) {
@@ -232,12 +246,13 @@ static void add_changes(const struct series *series, struct history_node *node, 
         change.holds = sample->value > 0;
         vec_push(&node->changes, change);
     }
-    /* A taint's series just stops. */
+    /* When a taint is removed its series stops, and does not go to zero. */
     if (change.kind == CHANGE_TAINT)
         vec_push(&node->changes,
                  (struct node_change){vec_last(&series->samples).time_us + 1, CHANGE_TAINT, false, change.taint});
 }
 
+/* `name` is the metric's name without kube_node_. */
 static void read_node_series(const struct series *series, const char *name)
 {
     struct history *history = series->history;

@@ -1,10 +1,11 @@
+/* Collects observations of pods and nodes, and drops those that show no change. */
 #include "readers/recordings/observations.h"
 
 #include "base/hash.h"
 #include "model/node_doc.h"
 #include "text/field.h"
 
-/* Unlike doc_get, this finds a null, by which a patch takes a key away. */
+/* Like doc_get, but also finds a null value, which is how a patch removes a key. */
 static const struct doc *entry_of(const struct doc *map, const char *key)
 {
     DOC_EACH (entry, map && map->kind == DOC_MAP ? map : NULL)
@@ -58,7 +59,8 @@ static void read_whole_pod(struct observations *observations, struct pod_observa
     observation->finished_us = pod_finished_us(in, object);
 }
 
-/* Some exports run backwards in time, so the earlier moment is kept. */
+/* Returns whether `observation` shows the same state as `earlier`, and if so merges it into `earlier`. Some exports run
+ * backwards in time, so the merged observation gets whichever moment is first. */
 static bool repeats(struct observation *earlier, const struct observation *observation)
 {
     if (earlier->state != observation->state)
@@ -80,7 +82,8 @@ struct pod_observation *observations_add_pod(struct observations *observations, 
                                                        observation.node),
                                           observation.nominated);
     size_t latest = GPOINTER_TO_SIZE(map_get(&observations->latest, observation.base.object));
-    /* A name may pass to another pod, so only a sighting that tells nothing may be left out for want of a uid. */
+    /* A name may be reused by another pod. So an observation without a uid is dropped as a repeat only if it shows no
+     * flag, no node and no disruption. */
     bool may_repeat = latest && !(observation.signs & SIGN_CREATION) &&
                       (observation.uid || !(observation.signs || observation.node || observation.disruption));
     if (may_repeat && repeats(&observations->pods.items[latest - 1].base, &observation.base))

@@ -1,28 +1,29 @@
-/* What watches and audit logs have in common: they show pods and nodes, whole or in part, again and again. */
+/* The form that watches and audit logs share. Both show the same pods and nodes many times, whole or in part. Each such
+ * view is an observation, and reconstruct.h turns the observations into a recording. */
 #pragma once
 
 #include "model/recording.h"
 #include "readers/dumps/pod_intake.h"
 
-/* What a sighting shows of a pod, as bits. */
+/* The bits of a pod observation's `flags`. */
 enum {
-    SIGN_CREATION = 1,
-    SIGN_DELETING = 2,
-    SIGN_FINISHED = 4,
+    SIGN_CREATION = 1, /* This observation is the pod's creation. */
+    SIGN_DELETING = 2, /* Its deletion has begun. */
+    SIGN_FINISHED = 4, /* Its phase is Succeeded or Failed. */
     SIGN_SUCCEEDED = 8,
-    SIGN_GONE = 16,
-    SIGN_GATED = 32,
-    SIGN_FINITE = 64,
-    SIGN_UNNAMED = 128, /* `name` is the prefix from which the API server was to make one. */
+    SIGN_GONE = 16,     /* It has been removed from the API server. */
+    SIGN_GATED = 32,    /* It has scheduling gates. */
+    SIGN_FINITE = 64,   /* Its restartPolicy is Never or OnFailure. */
+    SIGN_UNNAMED = 128, /* `name` is only the generateName, from which the API server was to make a name. */
 };
 
-/* What every sighting has. */
+/* The fields that observations of pods and of nodes share. */
 struct observation {
     struct moment at;
-    uint64_t object;  /* Equal for sightings that are surely of one object. */
-    uint64_t state;   /* Equal for two of them that tell the same. */
-    uint32_t listing; /* How often a watch had listed the objects before the last one that told this. */
-    bool is_listed;   /* It comes from a listing, and so tells of no change. */
+    uint64_t object;  /* Equal for observations that are certainly of the same object. */
+    uint64_t state;   /* Equal for two observations of an object that show the same state. */
+    uint32_t listing; /* How many times the watch had relisted when it last showed this state. */
+    bool is_listed;   /* It comes from a list of objects, and so does not mark a change. */
     bool is_gone;
 };
 
@@ -30,11 +31,12 @@ struct pod_observation {
     struct observation base;
     const char *name;
     symbol namespace, node, pinned;
-    symbol nominated; /* NULL if it does not say; empty if there is none. */
+    symbol nominated; /* The nominatedNodeName: "" if there is none, and NULL if this observation does not say. */
     const struct pod_spec *spec;
-    const struct doc *reduced; /* In place of the spec. Neither is there if only a part was seen. */
+    /* Set if the spec must wait for admission. Both are NULL if only part of the pod was seen. */
+    const struct doc *reduced;
     uint64_t uid;
-    int64_t created_us, bound_us, finished_us; /* By the pod's own account, or 0. */
+    int64_t created_us, bound_us, finished_us; /* From the pod's own timestamps, or 0. */
     uint8_t signs, disruption;
     struct where where;
 };
@@ -42,7 +44,7 @@ struct pod_observation {
 struct node_observation {
     struct observation base;
     symbol name;
-    const struct doc *doc; /* Reduced. */
+    const struct doc *doc; /* Only the fields that podsim reads. NULL if no object was seen. */
     bool is_patch, is_creation;
 };
 
@@ -50,14 +52,17 @@ struct observations {
     struct pod_intake *intake;
     VEC(struct pod_observation) pods;
     VEC(struct node_observation) nodes;
-    struct map latest; /* From an object to 1 + the index of its latest sighting. */
+    struct map latest; /* From `object` to 1 + the index of its latest observation. */
     struct arena arena;
 };
 
-/* The caller fills in what it knows beyond the object, which may be whole, a patch or NULL. These return the sighting
- * that holds the news, which is an earlier one if that told the same. It lasts until the next call. */
+/* Adds an observation of a pod. `object` is the whole pod, a patch or NULL, and the caller fills `observation` with
+ * what it knows from elsewhere. If the pod's latest observation showed the same state, nothing is added and that one is
+ * returned. The result is valid until the next call. */
 struct pod_observation *observations_add_pod(struct observations *observations, struct pod_observation observation,
                                              const struct doc *object, bool is_whole);
+
+/* Adds an observation of a node, by the same rules as observations_add_pod. */
 struct node_observation *observations_add_node(struct observations *observations, struct node_observation observation,
                                                const struct doc *object);
 
@@ -67,6 +72,6 @@ static inline bool observations_is_latest(const struct observations *observation
     return GPOINTER_TO_SIZE(map_get(&observations->latest, observation->object)) == index + 1;
 }
 
-/* By order, and else as they came. */
+/* Sorts the observations by `at.order`. Ties keep the order in which they were added. */
 void observations_sort(struct observations *observations);
 void observations_free(struct observations *observations);

@@ -1,17 +1,22 @@
-/* Pieces sightings together into the lives of pods and nodes. A dump, which may be older or newer than the recording,
- * fills in what they do not show. */
+/* Reconstructs the lifecycle of each pod and node from the observations of a watch or an audit log. A dump, which may
+ * be older or newer than the recording, fills in what the observations do not show. */
 #pragma once
 
 #include "readers/recordings/observations.h"
 
-/* The sightings must be sorted, and the recording must have its start and its end. `objects` gets the classes that pods
- * turn out to need. */
+/* Adds the observed pods to the recording. The observations must be sorted, and the recording must have its start
+ * and its end. `objects` gets stand-ins for the PriorityClasses and RuntimeClasses that the pods name and the input
+ * lacks. */
 void reconstruct_pods(struct read_context *in, const struct observations *observations, const struct objects *dump,
                       struct objects *objects, struct recording *recording);
+
+/* Adds the observed nodes to the recording. The observations must be sorted, and the recording must have its start. */
 void reconstruct_nodes(struct read_context *in, const struct observations *observations, const struct objects *dump,
                        struct recording *recording);
 
-/* Adds the dump's pods and nodes that were there during the recording, though it never shows them. The dump's pods that
- * no cluster has seen go to `objects`. */
+/* Adds the dump's pods that existed during the recording although it never shows them. The dump's pods that have no uid
+ * are manifests which no cluster has seen, and those go to `objects` instead. */
 void add_unseen_pods(const struct objects *dump, struct objects *objects, struct recording *recording);
+
+/* Adds the dump's nodes that existed during the recording although it never shows them. */
 void add_unseen_nodes(const struct objects *dump, struct recording *recording);

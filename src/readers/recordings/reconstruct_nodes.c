@@ -1,15 +1,17 @@
+/* Applies the observations of each node in order, to get the list of states that the node went through. */
 #include "model/node_doc.h"
 #include "readers/recordings/reconstruct.h"
 
 struct node_piecer {
     struct read_context *in;
     struct recording *recording;
-    struct map dumped, numbers; /* By name. */
-    int64_t dumped_us;          /* The dump is no older than this. */
-    VEC(struct doc *) docs;     /* Beside the recording's nodes; NULL while one is not there. */
+    struct map dumped, numbers; /* Both by name: the dump's node, and the index in the recording's nodes. */
+    int64_t dumped_us;          /* The creation of the dump's newest pod. The dump was taken then or later. */
+    VEC(struct doc *) docs; /* The current Node for each of the recording's nodes, or NULL while it does not exist. */
     struct arena arena;
 };
 
+/* A null in a merge patch removes the key. */
 static void drop_nulls(struct doc *doc)
 {
     for (struct doc *child = doc->first; child; child = child->next) {
@@ -30,7 +32,9 @@ static size_t number_of(struct node_piecer *piecer, symbol name)
     return number;
 }
 
-/* An audit log shows an old node only when it changes. Until then the dump knows best, unless it is newer still. */
+/* Returns the node's state before its first observation, or NULL if that is unknown. An audit log shows an existing
+ * node only when it changes, so until then the dump is the best source. A dump that is newer than the first observation
+ * is used only if that observation lacks the whole node. */
 static const struct node_spec *earlier_state(const struct node_piecer *piecer, const struct node_observation *first)
 {
     const struct node_spec *dumped = map_get(&piecer->dumped, (uintptr_t)first->name);
@@ -86,7 +90,8 @@ void reconstruct_nodes(struct read_context *in, const struct observations *obser
     arena_free(&piecer.arena);
 }
 
-/* The first pod that the recording shows to be created at this time or later gives a place in its order. */
+/* Gives a time a place in the recording's order: just before the first creation or binding of a pod at this time or
+ * later. */
 static struct moment moment_at(const struct recording *recording, int64_t time_us)
 {
     struct moment at = {time_us, INT64_MAX - 1};
@@ -103,6 +108,7 @@ void add_unseen_nodes(const struct objects *dump, struct recording *recording)
     struct map seen = {0};
     FOR_EACH (node, recording->nodes)
         map_put(&seen, (uintptr_t)node->name, recording);
+    /* A watch or a history that has any nodes has all of them, so a real node that it lacks did not exist then. */
     bool lists_all = recording->kind != RECORDING_AUDIT && recording->nodes.count;
     FOR_EACH (item, dump->nodes) {
         const struct node_spec *spec = *item;

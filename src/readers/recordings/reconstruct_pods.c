@@ -1,10 +1,11 @@
+/* Decides which pod each observation is of, and records when each pod was created, bound, deleted and so on. */
 #include "base/hash.h"
 #include "model/pod.h"
 #include "readers/recordings/reconstruct.h"
 
 enum {
-    SUFFIX_LENGTH = 5,   /* Of a name that the API server makes up. */
-    LONGEST_PREFIX = 58, /* It cuts longer ones. */
+    SUFFIX_LENGTH = 5,   /* The API server adds this many random characters to a generateName. */
+    LONGEST_PREFIX = 58, /* It first cuts a longer generateName to this length. */
     NOBODY = -1,
 };
 
@@ -12,13 +13,14 @@ struct piecer {
     struct read_context *in;
     struct objects *objects;
     struct recording *recording;
-    struct map by_uid, by_name; /* To 1 + the pod's index. */
-    struct map dumped;          /* By name. */
-    struct map unnamed;         /* From a prefix to a GQueue of 1 + each index. */
+    struct map by_uid, by_name; /* To 1 + the pod's index in the recording. */
+    struct map dumped;          /* The dump's pods, by namespace and name. */
+    struct map unnamed;         /* From a generateName to a GQueue of the pods that still lack a name, as 1 + index. */
     VEC(GQueue *) queues;
-    VEC(struct piece) pieces; /* Beside the recording's pods. */
+    VEC(struct piece) pieces; /* One for each of the recording's pods. */
 };
 
+/* What must be remembered about a pod from one observation to the next. */
 struct piece {
     uint64_t uid;
     symbol nominated;
@@ -70,8 +72,9 @@ static GQueue *queue_for(struct piecer *piecer, symbol namespace, const char *pr
     return queue;
 }
 
-/* A log of requests alone does not say what name a pod was given. Pods with one prefix are alike, so the oldest will
- * do. */
+/* Matches a named observation to a pod that was created with only a generateName, and returns that pod's index or
+ * NO_POD. A log at the level Request does not say which name the pod was given. Pods with the same prefix are alike, so
+ * take the oldest, unless one of them is pinned to the observed node. */
 static ptrdiff_t claim_unnamed(struct piecer *piecer, const struct pod_observation *observation)
 {
     size_t length = strlen(observation->name);
@@ -89,7 +92,8 @@ static ptrdiff_t claim_unnamed(struct piecer *piecer, const struct pod_observati
     return index;
 }
 
-/* A pod that the sightings have not shown under this name so far. */
+/* Handles the first observation under a name. The pod is newly created, or was created without a name, or existed
+ * before the recording. Returns its index, or NO_POD if neither the observation nor the dump has its spec. */
 static ptrdiff_t meet(struct piecer *piecer, const struct pod_observation *observation)
 {
     const struct recording *recording = piecer->recording;
@@ -116,13 +120,15 @@ static ptrdiff_t meet(struct piecer *piecer, const struct pod_observation *obser
         pod.node = observation->node;
         pod.bound = (struct moment){MAX(observation->bound_us, pod.created.time_us), pod.created.order};
     } else if (observation->node) {
-        /* The dump is newer than this binding. */
+        /* The dump was taken after this binding, so the pod starts unbound. */
         pod.node = NULL;
         pod.bound = NO_MOMENT;
     }
     return add_pod(piecer, pod);
 }
 
+/* Returns the index of the observed pod, which is added if it is new, or NO_POD. A new pod that reuses a name shows
+ * that the earlier pod of that name is gone. */
 static ptrdiff_t identify(struct piecer *piecer, const struct pod_observation *observation)
 {
     uint64_t key = name_key(observation->namespace, observation->name);
@@ -162,6 +168,7 @@ static void take_spec(struct piecer *piecer, struct recorded_pod *pod, const str
                                                        : pod->pinned;
 }
 
+/* Sets the milestone the first time that it is reached. */
 static void reach(struct moment *milestone, bool is_reached, struct moment at)
 {
     if (is_reached && !has_happened(*milestone))
@@ -176,7 +183,7 @@ static void note_binding(struct piecer *piecer, struct recorded_pod *pod, const 
     pod->pinned = pod->pinned ? pod->node : NULL;
     if (piecer->recording->kind == RECORDING_WATCH && observation->bound_us)
         pod->bound.time_us = observation->bound_us;
-    /* A patch took its gates away. */
+    /* The pod is bound, so a patch must have removed its scheduling gates. It counts as created at its binding. */
     if (pod->spec && pod->spec->gated) {
         struct pod_spec *open = pod_spec_add(piecer->in->catalog, pod->spec);
         open->gated = false;
@@ -192,7 +199,7 @@ static void apply(struct piecer *piecer, size_t index, const struct pod_observat
     struct moment at = observation->base.at;
     if ((observation->spec || observation->reduced) && (!pod->spec || !pod->node)) {
         take_spec(piecer, pod, observation);
-        /* A gated pod asks for nothing until it is let in. */
+        /* A gated pod is not up for scheduling, so it counts as created when its gates are removed. */
         pod->created = piece->is_gated && !(observation->signs & SIGN_GATED) ? at : pod->created;
         piece->is_gated = observation->signs & SIGN_GATED;
     }
@@ -222,6 +229,7 @@ static void apply(struct piecer *piecer, size_t index, const struct pod_observat
     reach(&pod->gone, observation->signs & SIGN_GONE, at);
 }
 
+/* Adds a pod that was created with only a generateName. It has a made-up name until claim_unnamed finds its own. */
 static void add_unnamed(struct piecer *piecer, const struct pod_observation *observation)
 {
     size_t index = (size_t)add_pod(piecer, recorded_pod_blank(observation->base.at, observation->where));
@@ -269,6 +277,7 @@ void add_unseen_pods(const struct objects *dump, struct objects *objects, struct
     struct map seen = {0}, listed_namespaces = {0};
     FOR_EACH (pod, recording->pods) {
         map_put(&seen, pod_identity(pod->spec, pod->name), pod);
+        /* A watch or a history shows all the pods of a namespace if it shows any from before its start. */
         if (recording->kind != RECORDING_AUDIT && pod->created.order == BEFORE_RECORDING)
             map_put(&listed_namespaces, (uintptr_t)pod->spec->namespace, pod);
     }

@@ -1,5 +1,6 @@
-/* Watches, audit logs and Prometheus' history. All the files of a scenario make one recording, so its events reach the
- * survey only after the last. */
+/* The trace format "recording": a watch, an audit log or a Prometheus history of a real cluster. This file passes each
+ * document to the reader for its kind. All the files of a scenario make one recording, so its events reach the trace
+ * builder only after the last file. */
 
 #include "readers/dumps/kinds.h"
 #include "readers/dumps/manifests.h"
@@ -21,18 +22,20 @@ struct recording_reader {
     struct watch_reader watch;
     struct audit_reader audit;
     struct history history;
-    VEC(const struct doc *) surroundings; /* The last state of each Service, budget, claim and so on. */
-    struct map numbers;
+    VEC(const struct doc *) surroundings; /* The last state of each Service, PodDisruptionBudget, claim and so on. */
+    struct map numbers;                   /* From kind, namespace and name to the index in `other_objects`. */
     const char *first_file;
     struct arena arena;
 };
 
-/* Their pods are in the recording, so the other controllers have nothing to do. */
+/* Returns whether recorded objects of this kind go into the simulation. Workloads do not, because their pods are in the
+ * recording already. DaemonSets do, because nodes that the simulation adds need their pods. */
 static bool outlasts_recording(const char *kind)
 {
     return !g_strv_contains(workload_kinds, kind) || strcmp(kind, "DaemonSet") == 0;
 }
 
+/* Keeps the latest state of an object that is neither a pod nor a node. `object` may be NULL. */
 static void note_surrounding(struct recording_reader *reader, const struct doc *object)
 {
     const char *kind = object ? kind_of(object) : "";
@@ -97,7 +100,7 @@ static void read_recording(struct trace_reader *outer, struct source *source)
     unwrap_documents(survey->in, source, read_document, reader);
 }
 
-/* An audit log is the more exact. If it leaves out the nodes, a watch of them fills in. */
+/* Prefers an audit log to a watch, because it is more exact. If the log has no nodes, they come from the watch. */
 static struct observations *choose_observations(struct recording_reader *reader, struct recording *recording)
 {
     struct observations *watched = &reader->watch.observations, *audited = &reader->audit.observations;
@@ -120,6 +123,7 @@ static struct observations *choose_observations(struct recording_reader *reader,
     return audited;
 }
 
+/* Makes the recording from the history or the observations, and adds what only the dump shows. */
 static void assemble(struct recording_reader *reader, const struct objects *dump, struct objects *objects,
                      struct recording *recording)
 {
@@ -148,7 +152,9 @@ static void assemble(struct recording_reader *reader, const struct objects *dump
     add_unseen_nodes(dump, recording);
 }
 
-/* Workloads that were added to the dump run beside the recording, and DaemonSets on the nodes that were. */
+/* Chooses the controllers that run during the replay. Workloads from manifests run alongside the recorded pods. Of the
+ * real cluster's controllers only the DaemonSets run, and only on nodes that are not in the recording. A DaemonSet
+ * whose object is missing is inferred from its recorded pods. */
 static void add_controllers(struct recording_reader *reader, const struct objects *dump, struct objects *objects,
                             const struct recording *recording)
 {

@@ -1,15 +1,17 @@
+/* Matches each pod's creation to a vacancy that an earlier pod of the same controller left shortly before. */
 #include "readers/recordings/replacements.h"
 
 #include "base/hash.h"
 #include "model/pod.h"
 
+/* How long after a vacancy a new pod still counts as filling it. replacement_deadline_us picks one of these. */
 #define AT_ONCE_US (5 * SECOND_US)
 #define SOON_US MINUTE_US
 #define AFTER_BACKOFF_US (15 * MINUTE_US)
 
-/* A pod's creation, or the vacancy that it leaves. */
+/* A pod's creation, or the vacancy that a pod leaves. */
 struct turn {
-    uint64_t post; /* Equal for pods of which one could take the other's place. */
+    uint64_t post; /* Equal for pods that could replace one another. */
     int64_t time_us;
     bool is_creation;
     const struct recorded_pod *pod;
@@ -20,6 +22,7 @@ int64_t vacated_us(const struct recorded_pod *pod)
     return MIN(pod->deleted.time_us, recorded_end(pod).time_us);
 }
 
+/* A Job's pod that succeeds is not replaced, but it lets the Job start its next pod. */
 static bool makes_room_in_job(const struct recorded_pod *pod)
 {
     return pod->has_succeeded && pod->spec->owner.type == OWNER_JOB;
@@ -36,6 +39,8 @@ int64_t replacement_deadline_us(const struct recording *recording, const struct 
                                                                                                       : SOON_US));
 }
 
+/* A StatefulSet's pod or a static pod is replaced under the same name. Any other pod is replaced by one with the same
+ * owner and, if it is pinned, the same node. */
 static uint64_t post_of(const struct recorded_pod *pod)
 {
     if (pod->spec->owner.type == OWNER_STATEFUL_SET || pod->spec->owner.type == OWNER_NODE)
@@ -43,6 +48,7 @@ static uint64_t post_of(const struct recorded_pod *pod)
     return hash_text(pod->owner, pod->pinned ? pod->pinned : "");
 }
 
+/* Orders by slot and then by time. At equal times a vacancy comes before a creation. */
 static int compare_turns(const void *a, const void *b)
 {
     const struct turn *left = a, *right = b;
@@ -65,7 +71,8 @@ static bool is_same_size(const struct recorded_pod *a, const struct recorded_pod
            recorded_requests(a)->memory.amount == recorded_requests(b)->memory.amount;
 }
 
-/* A vacancy by disruption goes before one by success. */
+/* Removes and returns the oldest vacancy that `pod` could have filled, or returns NULL. A vacancy left by a disruption
+ * is preferred to one left by a success. Expired vacancies are dropped on the way. */
 static const struct recorded_pod *take_vacancy(const struct recording *recording, GQueue *vacancies,
                                                const struct recorded_pod *pod)
 {
@@ -87,8 +94,8 @@ static const struct recorded_pod *take_vacancy(const struct recording *recording
 
 struct replacement *replacements_find(const struct recording *recording)
 {
-    /* The entry for a deletion may be written a little after the one for what it caused, and a series may outlast its
-     * pod by a step. */
+    /* Date vacancies a little early. An audit log may have the entry for a deletion just after the one for the
+     * replacement, and a Prometheus series may outlast its pod by a step. */
     int64_t slack_us = recording->kind == RECORDING_AUDIT     ? 100 * MILLISECOND_US
                        : recording->kind == RECORDING_HISTORY ? recording->resolution_us
                                                               : 0;

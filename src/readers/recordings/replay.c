@@ -1,3 +1,4 @@
+/* Turns a recording into a trace: first its nodes (replay_nodes.c), and then its pods (replay_pods.c). */
 #include "readers/recordings/replay.h"
 
 #include <gsl/gsl_statistics_double.h>
@@ -12,6 +13,7 @@ void replay_add(struct replay *replay, struct trace_event event, int64_t time_us
         survey_add(replay->survey, &event, where);
 }
 
+/* Returns the median time from a bound pod's deletion to its end, in whole seconds, or TIME_NEVER if there is none. */
 static int64_t usual_shutdown_us(const struct recording *recording)
 {
     VEC(double) seconds = {0};
@@ -27,7 +29,8 @@ static int64_t usual_shutdown_us(const struct recording *recording)
     return median_us;
 }
 
-/* A pod on a node that a watch never showed means that the watch had broken off. */
+/* Warns of pods that ran on nodes which the input lacks. If the nodes were watched, such a pod means that the node
+ * watch had broken off, so the recording is ended at that pod's binding. */
 static void check_nodes_are_known(struct replay *replay)
 {
     struct recording *recording = replay->recording;

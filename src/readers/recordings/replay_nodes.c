@@ -1,12 +1,12 @@
-/* A recorded node's joins, changes, failures, cordons and drains. */
+/* Turns the states of a recorded node into trace events: joins, updates, failures, cordons, drains and removals. */
 #include "base/hash.h"
 #include "model/node_doc.h"
 #include "readers/recordings/replay.h"
 
-/* A recording shows when a failure was noticed, which on average is this long after it. */
+/* A recording shows when the control plane noticed a node's failure. On average the failure was this long before. */
 #define USUAL_DETECTION_US (47500 * MILLISECOND_US)
 
-/* What the trace has said so far. */
+/* The node's state according to the events that have been added so far. */
 struct course {
     struct replay *replay;
     const struct node_span *span;
@@ -24,12 +24,13 @@ static bool has_taint(const struct node_spec *spec, const char *const *keys)
     return false;
 }
 
+/* The taints by which Cluster Autoscaler and Karpenter mark a node for removal count as cordons too. */
 static bool is_cordoned(const struct node_spec *spec)
 {
     return spec->cordoned || has_taint(spec, NAMES("ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted"));
 }
 
-/* The simulation makes its own taints for the state that a node is in. */
+/* Copies the spec without the taints that follow from the node's state, because the simulation adds those itself. */
 static struct node_spec *bare_copy(const struct course *course, const struct node_spec *spec)
 {
     struct arena *arena = &course->replay->survey->in->catalog->arena;
@@ -40,7 +41,8 @@ static struct node_spec *bare_copy(const struct course *course, const struct nod
     return copy;
 }
 
-/* Images are left out: they follow from where pods went. */
+/* Hashes the labels, taints and allocatable resources, to detect an update. Images are left out, because they depend on
+ * where the real scheduler put pods. */
 static uint64_t shape_of(const struct node_spec *spec)
 {
     uint64_t shape = 0;
@@ -63,7 +65,8 @@ static void add(const struct course *course, enum trace_kind kind, int64_t time_
         time_us, course->where);
 }
 
-/* Evictions from a cordoned node are a drain, which takes whatever pods the replay has put there. */
+/* Ends the cordon, if there is one. If pods were evicted while it lasted, this adds a drain at the first eviction. The
+ * drain evicts whichever pods the simulated scheduler has put on the node. */
 static void end_cordon(struct course *course, int64_t time_us)
 {
     int64_t first_us = TIME_NEVER, slack_us = SECOND_US + course->replay->recording->resolution_us;
@@ -88,13 +91,14 @@ static void begin(struct course *course, const struct node_state *state, struct 
     } else {
         add(course, TRACE_NODE_JOIN, state->at.time_us, spec);
     }
-    /* A pool may be made like a node that joins later. */
+    /* A node that joins later is listed as a template, because a pool may name it in `like`. */
     if (course->span->joined_us == TIME_NEVER) {
         spec->is_template = !is_initial;
         vec_push(&objects->nodes, spec);
     }
 }
 
+/* Adds the events for whatever differs between `state` and the node's previous state. */
 static void follow(struct course *course, const struct node_state *state)
 {
     const struct node_spec *spec = state->spec;
@@ -126,7 +130,7 @@ void replay_node(struct replay *replay, struct node_span *span, struct objects *
         if (state->at.time_us > replay->recording->end_us)
             break;
         course.where = spec ? spec->where : course.where;
-        /* A new node is of no use until it is Ready. */
+        /* A new node joins only when it is Ready, since it can take no pods before then. */
         if (spec && !course.is_present &&
             (state->at.order == BEFORE_RECORDING ||
              !(spec->is_not_ready || has_taint(spec, NAMES("node.kubernetes.io/not-ready"))))) {

@@ -1,4 +1,4 @@
-/* A recorded pod and those that replaced it become one pod of the trace. */
+/* Turns recorded pods into trace events. A pod and the chain of pods that replaced it become one pod of the trace. */
 #include "readers/recordings/replacements.h"
 #include "readers/recordings/replay.h"
 #include "readers/recordings/run_times.h"
@@ -7,7 +7,7 @@ struct pod_replay {
     struct replay *replay;
     const struct recording *recording;
     struct replacement *replacements;
-    int64_t *arrivals_us; /* By pod; 0 for one that is not in the trace. */
+    int64_t *arrivals_us; /* For each recorded pod, its arrival in the trace, or 0 if it has none. */
     struct run_times run_times;
 };
 
@@ -29,6 +29,8 @@ static bool ran_through_failure(const struct pod_replay *pods, const struct reco
     return false;
 }
 
+/* Returns whether the time from the pod's binding to its end is the time that its work takes. It is not if the pod was
+ * cut short, or if its node failed meanwhile. */
 static bool shows_run_time(const struct pod_replay *pods, const struct recorded_pod *pod)
 {
     bool ended_by_itself = has_happened(pod->finished) && pod->finished.order <= pod->deleted.order &&
@@ -41,7 +43,8 @@ static int64_t run_time_us(const struct recorded_pod *pod)
     return MAX(pod->finished.time_us - pod->bound.time_us, 0);
 }
 
-/* When nobody wanted it any more; TIME_NEVER if somebody still did at the end. */
+/* Returns when the pod's owner stopped wanting it, or TIME_NEVER if it was still wanted when the recording ended.
+ * `last` is the last pod in a chain of replacements. */
 static int64_t unwanted_us(const struct pod_replay *pods, const struct recorded_pod *last)
 {
     bool is_job = last->is_finite || last->has_succeeded;
@@ -52,6 +55,9 @@ static int64_t unwanted_us(const struct pod_replay *pods, const struct recorded_
     return is_given_up && !is_job ? vacated_us(last) : TIME_NEVER;
 }
 
+/* Returns the run time for the chain of pods from `first` to `last`, less what `first` had run before the recording. If
+ * the recording does not show a job's run time, one is drawn from similar pods. TIME_NEVER means that the pod runs
+ * until it is deleted. */
 static int64_t duration_of(struct pod_replay *pods, const struct recorded_pod *first, const struct recorded_pod *last)
 {
     const struct recording *recording = pods->recording;
@@ -69,7 +75,8 @@ static int64_t duration_of(struct pod_replay *pods, const struct recorded_pod *f
     return whole_us == TIME_NEVER ? TIME_NEVER : MAX(whole_us - done_us, 0);
 }
 
-/* Returns false if the pod belongs to a node that the replay lacks. */
+/* A pod keeps its node if it was bound before the recording or is pinned there, and then arrives no earlier than the
+ * node joins. Returns false if the pod must be left out, because the replay lacks that node. */
 static bool choose_node(const struct pod_replay *pods, const struct recorded_pod *pod, struct trace_event *event,
                         int64_t *time_us)
 {
@@ -108,7 +115,7 @@ static void add_pod(struct pod_replay *pods, const struct recorded_pod *first)
         return;
     for (; pods->replacements[index_of(pods, last)].replacement; pods->replay->recording->replacements++)
         last = pods->replacements[index_of(pods, last)].replacement;
-    /* A Job makes its next pod when one has finished, whenever that turns out to be. */
+    /* A Job makes its next pod when one has finished, so this pod waits for that one and not for a fixed time. */
     if (follows && pods->arrivals_us[index_of(pods, follows = first_of(pods, follows))]) {
         time_us = pods->arrivals_us[index_of(pods, follows)];
         event.after = follows->name;

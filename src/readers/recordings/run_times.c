@@ -1,3 +1,4 @@
+/* Groups run times by how similar their pods are, and draws from the closest group. */
 #include "readers/recordings/run_times.h"
 
 #include "base/hash.h"
@@ -9,7 +10,8 @@ struct run_time_pool {
     bool is_sorted;
 };
 
-/* The same owner; else the same images and size; else the same images; else any pod. */
+/* Returns the key of the pod's group at one level of similarity. From level 0 up, a group has the same owner, the same
+ * images and requests, the same images, or any pod at all. */
 static uint64_t likeness(const struct recorded_pod *pod, size_t degree)
 {
     const struct pod_requests *requests = recorded_requests(pod);

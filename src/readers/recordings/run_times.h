@@ -1,4 +1,5 @@
-/* The run times of a recording's finished pods, for those whose own it does not show. */
+/* Collects the run times of a recording's finished pods, to estimate those of the pods that it does not show
+ * finishing. */
 #pragma once
 
 #include "model/recording.h"
@@ -11,8 +12,8 @@ struct run_times {
 
 void run_times_add(struct run_times *times, const struct recorded_pod *pod, int64_t duration_us);
 
-/* From the pods most like it that ran for at least `least_us`; TIME_NEVER if there are none. The draw is part of the
- * trace: it does not change with the seed. */
+/* Draws a run time of at least `min_us` from the finished pods that are most like `pod`. Returns TIME_NEVER if no pod
+ * ran that long. The draw is part of the trace, so it does not change with the run's seed. */
 int64_t run_times_draw(struct run_times *times, const struct recorded_pod *pod, int64_t least_us);
 
 void run_times_free(struct run_times *times);

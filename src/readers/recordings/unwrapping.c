@@ -1,7 +1,9 @@
+/* Detects the envelope around a recording's documents, and removes it. */
 #include "readers/recordings/unwrapping.h"
 
 #include "text/table.h"
 
+/* The columns of the CSV that CloudWatch's console exports. */
 static const struct table_layout console_layout = {
     NAMES("message", "timestamp", "log_stream", "log_stream_name", "log"), 1};
 
@@ -11,7 +13,7 @@ struct unwrapper {
     struct read_context *in;
     doc_visitor *visit;
     void *context;
-    size_t broken;
+    size_t broken; /* The number of entries that are not complete JSON. */
     struct arena arena;
 };
 
@@ -35,7 +37,8 @@ bool looks_like_recording(const struct source *source)
     return wrapping_of(source) != NO_RECORDING;
 }
 
-/* A log group also holds the plain logs of the control plane, and CloudWatch cuts very long entries. */
+/* Parses one log message, if it is an audit entry. A log group also holds the control plane's plain logs, which are
+ * skipped. CloudWatch truncates very long entries, and those are counted. */
 static void visit_message(struct unwrapper *unwrapper, const char *text, struct where where)
 {
     if (*text != '{' || !strstr(text, "\"auditID\""))
@@ -48,6 +51,7 @@ static void visit_message(struct unwrapper *unwrapper, const char *text, struct 
     arena_reset(&unwrapper->arena);
 }
 
+/* Returns the message inside a CloudWatch log event or query result, or NULL if `doc` is neither. */
 static const struct doc *message_in(const struct doc *doc)
 {
     DOC_EACH (field, doc->kind == DOC_LIST ? doc : NULL)
@@ -73,7 +77,7 @@ static void visit_row(void *unwrapper, const struct table_row *row)
     visit_message(unwrapper, row->cells[0], row->where);
 }
 
-/* An export to S3 puts the time in front of each entry. */
+/* Reads CloudWatch's export to S3, which has one entry on each line, with its time in front. */
 static void read_dated_lines(struct unwrapper *unwrapper, struct source *source)
 {
     struct where where = source_where(source);

@@ -1,3 +1,4 @@
+/* Turns watch events into observations, and estimates their times. watch.h says where the format is specified. */
 #include "readers/recordings/watch.h"
 
 #include "base/hash.h"
@@ -5,7 +6,7 @@
 #include "text/field.h"
 #include "text/time_text.h"
 
-/* A controller's status trails its pods by a moment, so a pod watch may end this much before the others. */
+/* A controller's status lags a little behind its pods, so a complete pod watch may end this much before the others. */
 #define TRAILING_US (5 * SECOND_US)
 
 void watch_begin_file(struct watch_reader *watch)
@@ -16,7 +17,7 @@ void watch_begin_file(struct watch_reader *watch)
     watch->last_anchor_us = 0;
 }
 
-/* Events carry no time, but most changes leave one in the object. */
+/* Returns the latest timestamp in the object. An event has no time, but most changes leave one in the object. */
 static int64_t latest_stamp_us(struct read_context *in, const struct doc *object)
 {
     static const struct {
@@ -28,7 +29,7 @@ static int64_t latest_stamp_us(struct read_context *in, const struct doc *object
                   {"status.containerStatuses", "state.terminated.finishedAt"}};
     const char *latest = doc_text_at(object, "metadata.creationTimestamp");
     const struct doc *found = doc_at(object, "metadata.creationTimestamp");
-    /* The API server writes them all in UTC, so they sort as text. */
+    /* The API server writes all timestamps in UTC, so they can be compared as text. */
     for (size_t i = 0; i < COUNT_OF(stamps); i++) {
         DOC_EACH (entry, doc_at(object, stamps[i].list))
             if (strcmp(doc_text_at(entry, stamps[i].key), latest) > 0)
@@ -73,7 +74,8 @@ static struct observation *observation_at(struct watch_reader *watch, const stru
     return index < all->nodes.count ? &all->nodes.items[index].base : NULL;
 }
 
-/* When kubectl is started again and appends to the file, it adds objects that are there already. */
+/* When kubectl is restarted and appends to the same file, it reports the existing objects as ADDED again. Once an
+ * object is repeated, the whole current run of ADDED events is known to be a listing. */
 static void note_restart(struct watch_reader *watch, struct watched_kind *kind, struct observation *repeated)
 {
     vec_push(&kind->relistings, (struct anchor){kind->version_before_run, 0});
@@ -150,7 +152,7 @@ static int compare_anchors(const void *a, const void *b)
                                            : COMPARE(left->time_us, right->time_us);
 }
 
-/* Leaves those that are later than all before them. */
+/* Sorts the anchors by version, and keeps only those whose time is later than that of every anchor before them. */
 static void order_anchors(struct watch_reader *watch)
 {
     vec_sort(&watch->anchors, compare_anchors);
@@ -161,7 +163,7 @@ static void order_anchors(struct watch_reader *watch)
     watch->anchors.count = kept;
 }
 
-/* Past the last time that is known, versions are taken to rise as they did during the watch. */
+/* Extrapolates the time of a version past the last anchor, at the rate at which versions rose during the watch. */
 static int64_t time_beyond(const struct watch_reader *watch, const struct anchor *last, int64_t version)
 {
     struct moment first = watch->first_change;
@@ -176,8 +178,9 @@ static int64_t time_beyond(const struct watch_reader *watch, const struct anchor
     return ended_us ? MIN(time_us, MAX(ended_us, last->time_us)) : time_us;
 }
 
-/* Versions go on rising in a quiet cluster, as its leases are renewed. So a change that left no time, such as an
- * uncordon, is put between its neighbours in proportion. */
+/* Returns the time of the last anchor at or before `version`, or 0 if there is none. With `interpolates`, the time is
+ * placed between that anchor and the next in proportion to the version. That suits a change that leaves no timestamp,
+ * such as an uncordon, because versions keep rising in a quiet cluster as its leases are renewed. */
 static int64_t time_at(const struct watch_reader *watch, int64_t version, bool in_proportion)
 {
     const struct anchor *anchors = watch->anchors.items;
@@ -198,7 +201,7 @@ static int64_t time_at(const struct watch_reader *watch, int64_t version, bool i
     return before->time_us + (int64_t)(share * to_seconds(before[1].time_us - before->time_us)) * SECOND_US;
 }
 
-/* What a later listing lacks was deleted while nobody watched. */
+/* An object that is missing from a later listing was deleted while the watch was down, so add its deletion. */
 static void add_missed_deletions(struct watch_reader *watch, const struct watched_kind *kind)
 {
     struct observations *all = &watch->observations;
@@ -225,6 +228,7 @@ static void add_missed_deletions(struct watch_reader *watch, const struct watche
                      kind->file, kind->relistings.count);
 }
 
+/* The recording ends with its latest input, unless the pod watch seems to have broken off before that. */
 static void settle_end(struct watch_reader *watch, struct recording *recording)
 {
     const struct watched_kind *pods = &watch->kinds[WATCHED_PODS];

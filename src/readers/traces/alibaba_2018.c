@@ -1,4 +1,5 @@
-/* The machine_meta and batch_task tables of Alibaba's cluster-trace-v2018. */
+/* Reads the machine_meta and batch_task tables of Alibaba's cluster-trace-v2018. The format is specified in
+ * cluster-trace-v2018/trace_2018.md in https://github.com/alibaba/clusterdata. */
 #include "model/quantity.h"
 #include "readers/traces/formats.h"
 
@@ -6,8 +7,8 @@
 
 enum {
     NAME_LIMIT = 50,     /* Alibaba cut the tasks' names at this length. */
-    ROWS_KEPT = 1 << 20, /* A job is taken to be whole once this many rows have followed its first. */
-    TASK_LIMIT = 10000,  /* In one job. */
+    ROWS_KEPT = 1 << 20, /* A job is taken to be complete once this many rows have followed its first. */
+    TASK_LIMIT = 10000,  /* The most tasks that one job may have. */
 };
 
 enum machine_column { MACHINE, SEEN, DOMAIN_1, DOMAIN_2, CORES, MEMORY, STATE, MACHINE_COLUMNS };
@@ -23,10 +24,10 @@ static const struct table_layout task_layout = {
 
 struct task {
     char *name;
-    struct trace_event event; /* With a count of 0 if the task is left out. */
+    struct trace_event event; /* Its count is 0 if the task is left out. */
     int64_t end_us;
-    int number, line; /* The number is -1 unless the name has one. */
-    size_t visit;     /* The last search that reached it. */
+    int number, line; /* `number` is the task's number within its job, or -1 if its name has none. */
+    size_t visit;     /* Marks the last search for parents that reached this task. */
 };
 
 struct job {
@@ -36,6 +37,7 @@ struct job {
     VEC(struct task) tasks;
 };
 
+/* A machine, and the earliest time at which the trace shows it. */
 struct sighted_machine {
     int64_t time_us;
     const struct node_spec *spec;
@@ -45,7 +47,7 @@ struct state {
     int64_t machine_bytes;
     bool follows_dependencies;
     struct map jobs, machine_numbers;
-    GQueue open_jobs;
+    GQueue open_jobs; /* The jobs that may still get more tasks, oldest first. */
     VEC(struct sighted_machine) machines;
     size_t shortened, unfinished;
     double recorded_work, lost_work;
@@ -84,23 +86,26 @@ static void read_machine(void *context, const struct table_row *row)
     *machine = (struct sighted_machine){time_us, node};
 }
 
-/* J4_2_3 is task 4, after 2 and 3. Gives -1 for a part that is no number. */
+/* Returns the number that `part` of a task's name starts with, or -1 if that part is not a number. The name J4_2_3
+ * means task 4, which depends on tasks 2 and 3. */
 static int number_at(const char *part)
 {
     size_t digits = strspn(part, "0123456789");
     return digits && digits < 9 && (!part[digits] || part[digits] == '_') ? (int)g_ascii_strtoll(part, NULL, 10) : -1;
 }
 
+/* A search for the tasks that `child` must wait for. */
 struct search {
     const struct job *job;
     const struct task *child;
     size_t visit;
-    GString *after;
-    int64_t ready_us;
+    GString *after;   /* The names of the parents found. */
+    int64_t ready_us; /* The later of the child's recorded start and its parents' ends. */
 };
 
-/* A task that is left out passes on its own parents. One that ended later cannot have been waited for, which also
- * rules out circles. */
+/* Adds the parents that the name of `task` lists. A parent that is left out is replaced by its own parents. A parent
+ * that ended after the child cannot have been waited for and is ignored, which also rules out cycles. If the name was
+ * truncated, its last number may be incomplete and is ignored too. */
 static void find_parents(struct search *search, const struct task *task)
 {
     const char *cut = strlen(task->name) >= NAME_LIMIT ? strrchr(task->name, '_') : NULL;
@@ -123,7 +128,8 @@ static void find_parents(struct search *search, const struct task *task)
     }
 }
 
-/* A task's recorded start may be before its parents end, so its own work is what comes after that. */
+/* Adds the job's tasks to the trace, and frees the job. A task's recorded start may be before its parents end, so only
+ * the time after that counts as its own run time. */
 static void add_job(struct trace_reader *reader, struct job *job)
 {
     struct state *state = reader->state;
@@ -155,6 +161,7 @@ static void add_job(struct trace_reader *reader, struct job *job)
     g_free(job);
 }
 
+/* Returns the row's job. Jobs that are old enough to be complete are first added to the trace, to bound memory use. */
 static struct job *job_of(struct trace_reader *reader, const struct table_row *row)
 {
     struct state *state = reader->state;
@@ -173,7 +180,7 @@ static struct job *job_of(struct trace_reader *reader, const struct table_row *r
     return job;
 }
 
-/* Zero if it is unknown. */
+/* Returns 0 if the time is unknown. */
 static int64_t read_time_us(const struct table_row *row, size_t column)
 {
     return is_invalid(row, column, false) ? 0 : table_duration_us(row, column, 0);

@@ -1,4 +1,5 @@
-/* The node and pod lists of Alibaba's cluster-trace-gpu-v2023. */
+/* Reads the node lists and pod lists of Alibaba's cluster-trace-gpu-v2023. The format is specified in
+ * cluster-trace-gpu-v2023/README.md in https://github.com/alibaba/clusterdata. */
 #include "base/clock.h"
 #include "base/hash.h"
 #include "model/quantity.h"
@@ -7,7 +8,7 @@
 
 enum {
     MEBIBYTE = 1 << 20,
-    POD_SLOTS = 1001, /* The list has no limit; this is the one in the publisher's Node documents. */
+    POD_SLOTS = 1001, /* The node list has no pod limit. This is the one in the publisher's Node documents. */
     CARD_LIMIT = 1 << 20,
 };
 
@@ -24,7 +25,7 @@ static const struct table_layout pod_layout = {NAMES("name", "cpu_milli", "memor
 static bool resembles(const struct source *source, const struct table_layout *layout)
 {
     struct table_header header = table_find_header(source, layout);
-    /* Without sn, a list of nodes has only columns that any list of pods may have. */
+    /* A node list must have the column sn, because any list of pods may have its other columns. */
     return header.known >= layout->required - 1 && (layout != &node_layout || header.present >> NODE_NAME & 1);
 }
 
@@ -68,19 +69,19 @@ bool alibaba_2023_read_nodes(struct read_context *in, struct source *source, str
 
 struct listed_row {
     struct trace_event event;
-    int64_t scheduled_us, deleted_us; /* -1 if there is none. */
+    int64_t scheduled_us, deleted_us; /* Each is -1 if the row has none. */
     struct where where;
 };
 
-/* Pods are alike if they want no GPU, part of one, one, or several. */
+/* Pods are classed by their GPU request: none, part of one GPU, one GPU, or several. */
 enum { LIKENESSES = 4 };
 
 struct pod_reading {
     struct survey *survey;
     VEC(struct listed_row) rows;
-    int64_t end_us;
+    int64_t end_us; /* The latest deletion time, which is the end of the trace. */
     bool has_times;
-    VEC(int64_t) durations_us[LIKENESSES + 1]; /* The last has them all. */
+    VEC(int64_t) durations_us[LIKENESSES + 1]; /* The run times of finished pods in each class, and then in all. */
 };
 
 static size_t likeness(const struct listed_row *row)
@@ -142,7 +143,8 @@ static void collect_durations(struct pod_reading *reading)
         vec_sort(&reading->durations_us[i], compare_durations);
 }
 
-/* Returns whether the run time had to be drawn. The draw is part of the trace: it does not change with the seed. */
+/* Sets the pod's run time. A pod that was never scheduled gets one drawn from the finished pods of its class, and then
+ * the result is true. The draw is part of the trace, so it does not change with the run's seed. */
 static bool settle_duration(const struct pod_reading *reading, struct listed_row *row)
 {
     size_t pool = reading->durations_us[likeness(row)].count ? likeness(row) : LIKENESSES,
@@ -153,7 +155,8 @@ static bool settle_duration(const struct pod_reading *reading, struct listed_row
         row->event.duration_us = reading->durations_us[pool].items[hash_text(0, row->event.name) % choices];
         return true;
     } else {
-        /* The last deletion time is the end of the trace, so those pods are services that were still running. */
+        /* A pod that is deleted at the very end of the trace is a service that was still running, so it ends at that
+         * time however late it starts. */
         row->event.ends_at_fixed_time = row->deleted_us == reading->end_us || row->scheduled_us < 0;
         row->event.duration_us =
             row->deleted_us - (row->event.ends_at_fixed_time ? row->event.time_us : row->scheduled_us);

@@ -1,4 +1,7 @@
-/* The inference instances of Alibaba's cluster-trace-gpu-v2025. They are services, so each ends when it did. */
+/* Reads the inference instances of Alibaba's cluster-trace-gpu-v2025. The format is specified in
+ * cluster-trace-gpu-v2025/README.md in https://github.com/alibaba/clusterdata.
+ *
+ * The instances are services, so each ends at its recorded time however late it starts. */
 #include "model/quantity.h"
 #include "readers/traces/formats.h"
 

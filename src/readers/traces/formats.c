@@ -1,9 +1,10 @@
+/* Detects the format of each trace file, and passes the file to that format's reader. */
 #include "readers/traces/formats.h"
 
 #include "readers/traces/mapping.h"
 
-/* They are asked, and finish, in this order. Faults come last, as they are laid over the nodes and times of the rest.
- */
+/* The formats are tried, and finished, in this order. The fault log is last, because its faults are laid over the nodes
+ * and the time span of the other traces. */
 static const struct trace_format *const formats[] = {&format_mapped,       &format_google_2011,  &format_alibaba_2018,
                                                      &format_alibaba_2023, &format_alibaba_2025, &format_swf,
                                                      &format_native,       &format_recording,    &format_infinitehbd};
@@ -13,9 +14,9 @@ enum { FORMATS = COUNT_OF(formats), UNRECOGNISED = -1 };
 struct dispatch {
     struct survey *survey;
     const struct doc *settings, *assumed;
-    int named;
-    bool has_mapped;
-    size_t skipped;
+    int named;       /* The index of the format that workload.format names, or UNRECOGNISED. */
+    bool has_mapped; /* Some file was read through a mapping. */
+    size_t skipped;  /* The number of files that is_sibling_table matched. */
     struct where first_skipped;
     struct trace_reader readers[FORMATS];
 };
@@ -30,7 +31,7 @@ static int number_of(const struct trace_format *format)
 
 static int recognise(const struct source *source)
 {
-    /* A recording is any other JSON. */
+    /* The recording format accepts any JSON, so try the one other JSON format first. */
     if (format_infinitehbd.recognises(source))
         return number_of(&format_infinitehbd);
     for (int i = 0; i < FORMATS; i++)
@@ -63,7 +64,7 @@ static void start_reader(struct dispatch *dispatch, int number)
     }
 }
 
-/* The other tables that come with Google's and Alibaba's traces. */
+/* Returns whether the file is one of the tables of Google's or Alibaba's trace that podsim does not use. */
 static bool is_sibling_table(const struct source *source)
 {
     return g_regex_match_simple("(^|/)((job_events|task_usage|task_constraints|machine_attributes)/part-[^/]*|"
@@ -154,7 +155,7 @@ void formats_read(struct survey *survey, const struct doc *settings, const struc
     read_files(&dispatch, doc_get(settings, "cluster"), cluster_tables);
     survey->reads_nodes = false;
     const char *names[FORMATS + 1] = {0};
-    /* The mapped format needs a mapping, and no name. */
+    /* workload.format cannot name the mapped format, which is first in the list. Giving a mapping chooses it. */
     for (int i = 0; i < FORMATS - 1; i++)
         names[i] = formats[i + 1]->name;
     dispatch.named = 1 + field_choice(doc_get(workload, "format"), UNRECOGNISED - 1, names, survey->in->err);

@@ -1,4 +1,4 @@
-/* The trace formats. A new one is declared here and listed in formats.c. */
+/* The trace formats. Declare a new one here, and list it in formats.c. */
 #pragma once
 
 #include "readers/traces/reader.h"
@@ -6,11 +6,12 @@
 extern const struct trace_format format_native, format_mapped, format_recording, format_google_2011,
     format_alibaba_2018, format_alibaba_2023, format_alibaba_2025, format_swf, format_infinitehbd;
 
-/* Reads the traces that the scenario's settings name, and these tables among its cluster's files. */
+/* Reads `cluster_tables`, which are the tables among the cluster's files, and then the traces that `settings` names. */
 void formats_read(struct survey *survey, const struct doc *settings, const struct doc *cluster_tables);
 
-/* Whether a file among the cluster's is for formats_read. */
+/* Returns whether one of the cluster's files is for formats_read, and does not hold Kubernetes objects. */
 bool formats_take(const struct source *source);
 
-/* Adds the nodes of a published node table. False, having taken nothing, if the source is none. */
+/* Adds the nodes of a node list of Alibaba's 2023 GPU trace to `objects`. Returns false, having consumed nothing, if
+ * the source is neither a node list nor a pod list of that trace. A pod list is an error. */
 bool alibaba_2023_read_nodes(struct read_context *in, struct source *source, struct objects *objects);

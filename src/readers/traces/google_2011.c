@@ -1,13 +1,18 @@
-/* The machine_events and task_events tables of Google's clusterdata-2011. */
+/* Reads the machine_events and task_events tables of Google's clusterdata-2011. The format is specified in the "v2.1
+ * format + schema" document, which is linked from ClusterData2011_2.md in https://github.com/google/cluster-data. */
 #include <inttypes.h>
 
 #include "model/quantity.h"
 #include "readers/traces/formats.h"
 
 #define FRACTION "([0-9.]+([eE]-?[0-9]+)?)?"
+
+/* Google's times are 600 seconds at the start of the trace, 0 for anything earlier, and INT64_MAX after its end. */
 #define TRACE_START_US (600 * SECOND_US)
 #define AFTER_THE_TRACE INT64_MAX
-/* The cell is never still for this long, and a part spans 84 minutes. */
+
+/* A gap this long between task events suggests a missing file. Google's cluster is never quiet for so long, and each
+ * file of the table spans 84 minutes. */
 #define LONGEST_LULL_US HOUR_US
 
 enum machine_column { CHANGE_TIME, MACHINE, CHANGE, PLATFORM, MACHINE_CPU, MACHINE_MEMORY, MACHINE_COLUMNS };
@@ -45,23 +50,23 @@ struct machine_row {
     struct where where;
 };
 
-/* One pod: a task from its submission until it ends, through any evictions. */
+/* One pod of the trace: a task from its submission until it ends, including any evictions in between. */
 struct task {
     struct trace_event event;
-    int64_t job, index, first_host;
-    int64_t since_us, ran_us; /* `since_us` is -1 unless it is running. */
+    int64_t job, index, first_host; /* `first_host` is 1 + the ID of the machine that it ran on at time zero, or 0. */
+    int64_t since_us, ran_us;       /* When it last started, or -1 if it is not running; and its earlier run time. */
     size_t serial;
-    uint32_t earlier_instances;
+    uint32_t earlier_instances; /* How many times the same task has ended before. */
     bool has_run, is_evicted;
     struct where where;
 };
 
 struct state {
-    struct shape largest;
+    struct shape largest; /* The assumed size of the largest machine, of which all sizes are fractions. */
     bool follows_evictions, keeps_apart;
     VEC(struct machine_row) changes;
-    struct map tasks, instances; /* Those that have not ended; and of others, how often they have. */
-    VEC(struct task *) held;     /* Ended, but for a machine that may be yet to be read. */
+    struct map tasks, instances; /* By job and index: the tasks that have not ended, and how often each task has. */
+    VEC(struct task *) held;     /* Tasks that have ended, but whose machine at time zero may not have been read yet. */
     size_t serials, without_requests;
     int64_t last_task_us;
     bool has_tasks;
@@ -75,7 +80,7 @@ static int64_t read_time_us(const struct table_row *row)
     return time_us == AFTER_THE_TRACE ? TIME_NEVER : MAX(time_us - TRACE_START_US, 0);
 }
 
-/* FROM_SPEC if the cell is empty. */
+/* Reads a size as a fraction of `whole`. Returns FROM_SPEC if the cell is empty. */
 static int64_t read_fraction(const struct table_row *row, size_t column, int64_t whole)
 {
     if (table_is_missing(row, column))
@@ -118,7 +123,7 @@ static void add_task(struct trace_reader *reader, struct task *task)
     g_free(task);
 }
 
-/* A task that never ran was withdrawn at this time. */
+/* A task that ran gets its total run time. One that never ran is withdrawn at `time_us`. */
 static void end_task(struct trace_reader *reader, struct task *task, uint64_t key, int64_t time_us)
 {
     struct state *state = reader->state;
@@ -132,7 +137,7 @@ static void end_task(struct trace_reader *reader, struct task *task, uint64_t ke
         add_task(reader, task);
 }
 
-/* Later rows fill in what the first one lacks. */
+/* Sets the task's spec, requests and priority. A row without a CPU request does not replace an earlier row's values. */
 static void read_requests(struct trace_reader *reader, struct task *task, const struct table_row *row)
 {
     const struct state *state = reader->state;
@@ -171,7 +176,7 @@ static struct task *begin_task(struct trace_reader *reader, const struct table_r
 
 static void start_running(struct trace_reader *reader, struct task *task, const struct table_row *row, int64_t time_us)
 {
-    /* Before the trace, a task may have been resized between the two rows. */
+    /* A task that was submitted before the trace may have been resized between its SUBMIT and SCHEDULE rows. */
     if (!task->has_run)
         read_requests(reader, task, row);
     if (!time_us && *row->cells[HOST])
@@ -252,6 +257,8 @@ struct machine {
     bool is_down, is_there_at_zero;
 };
 
+/* Adds the node events for one machine event. With `fails`, a removed machine fails and later recovers; otherwise it
+ * leaves and joins again. */
 static void apply_change(struct trace_reader *reader, const struct machine_row *row, struct machine *machine,
                          double overcommit, bool fails)
 {
@@ -313,10 +320,11 @@ static int compare_tasks(const void *a, const void *b)
     return COMPARE((*(struct task *const *)a)->serial, (*(struct task *const *)b)->serial);
 }
 
+/* Holds a task that has not ended by the last row. */
 static void hold_task(void *key, void *value, void *context)
 {
     struct task *task = value;
-    /* After an eviction that nothing follows, it is taken to be over. */
+    /* A task that was evicted and never submitted again is taken to be over. Any other runs for ever. */
     task->event.duration_us = task->is_evicted && task->since_us < 0 && task->has_run ? task->ran_us : TIME_NEVER;
     vec_push(&((struct state *)context)->held, task);
 }

@@ -1,4 +1,4 @@
-/* The gangs of a trace. */
+/* The part of the trace builder that collects pods into gangs, and works out each gang's minimum size. */
 #include "readers/traces/survey.h"
 
 const struct gang_spec *survey_gang(struct survey *survey, const struct trace_event *event, const char *name,

@@ -1,5 +1,8 @@
-/* The fault log of InfiniteHBD. Its nodes match no workload, so its faults are laid over the cluster, if there is one.
- */
+/* Reads fault_trace.json, the log of node faults that is published and described at
+ * https://github.com/stepfun-ai/InfiniteHBD-Trace.
+ *
+ * No workload matches the log's nodes, so its faults are laid over the scenario's nodes. If the scenario has none, the
+ * reader makes its own. */
 #include <gsl/gsl_randist.h>
 
 #include "base/random.h"
@@ -14,7 +17,7 @@ struct fault {
 };
 
 struct observed_node {
-    const char *name; /* NULL for one that never failed. */
+    const char *name; /* NULL for a node that never failed, since the log does not name those. */
     VEC(struct fault) faults;
 };
 
@@ -37,7 +40,8 @@ static int64_t read_days_us(const struct doc *value, struct error *err)
     return time_us;
 }
 
-/* An end belongs to the node's oldest open fault of its type, or else of any. */
+/* Returns the fault that a fault_end event ends: the node's oldest open fault of that type, or else its oldest open
+ * fault of any type. Returns NULL if it has none open. */
 static struct fault *fault_ended_by(const struct observed_node *node, uint64_t type)
 {
     struct fault *found = NULL;
@@ -79,6 +83,7 @@ static bool begins_with(const struct source *source, const char *pattern)
     return g_regex_match_simple(pattern, start, G_REGEX_RAW | G_REGEX_DOTALL, 0);
 }
 
+/* Recognises the publisher's other file, which only counts the faults by type. */
 static bool is_tally(const struct source *source)
 {
     return begins_with(source, "\\A\\s*\\{.*\"LevelTotal\"");
@@ -109,7 +114,8 @@ static void make_own_nodes(struct trace_reader *reader, int64_t origin_us, symbo
     }
 }
 
-/* Beyond the observed number, nodes repeat the others' faults at other times. */
+/* Gives each node in `names` the faults of one observed node. If there are more nodes than were observed, the extra
+ * nodes repeat the same faults, shifted in time. */
 static void add_faults(struct trace_reader *reader, const symbol_array *names, int64_t origin_us, int64_t end_us)
 {
     const struct state *state = reader->state;

@@ -1,12 +1,14 @@
-/* The nodes that a scenario has, as far as can be told while its traces are read. */
+/* The part of the trace builder that lists the scenario's nodes, as far as they are known while its traces are read. */
 #include "readers/pool_settings.h"
 #include "readers/traces/survey.h"
 
+/* Returns whether a pool's settings define new nodes, and do not just refer to nodes in the input. */
 static bool has_own_size(const struct doc *pool)
 {
     return doc_get(pool, "cpu") || doc_get(pool, "like") || doc_get(pool, "load");
 }
 
+/* Lists the nodes in the cluster's files, and those that have joined in the traces so far. */
 static symbol_array list_given_nodes(const struct survey *survey)
 {
     symbol_array names = {0};

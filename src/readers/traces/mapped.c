@@ -1,4 +1,5 @@
-/* Any table, through a mapping. */
+/* Reads any table through a mapping (see mapping.h and docs/mappings.md). Each row is translated into a row of the
+ * native trace, which native.c then reads. */
 #include <inttypes.h>
 
 #include "base/bits.h"
@@ -7,20 +8,20 @@
 #include "readers/traces/native_names.h"
 #include "readers/traces/sacct_jobs.h"
 
-/* A job of an export of sacct whose run time is known only after the last row. */
+/* A job in an export of sacct whose run time is known only after the last row. */
 struct postponed_row {
     struct table_row row;
     size_t number, run;
 };
 
 struct state {
-    int64_t clock_us; /* The sum of the intervals so far. */
+    int64_t clock_us; /* For a cumulative time column, the sum of the gaps so far. */
     struct sacct_jobs jobs;
     VEC(struct postponed_row) postponed;
     struct arena row_arena;
 };
 
-/* A row on its way from the table's columns to the native ones. */
+/* A row that is being translated. `row` has the native columns, and `names` has their names for messages. */
 struct translation {
     struct survey *survey;
     const struct mapping *mapping;
@@ -43,7 +44,8 @@ static bool passes(const struct mapping *mapping, const struct row_filter *filte
     return false;
 }
 
-/* Returns why `only` leaves the row out, or NULL. An error value might hide a wanted one, so it leaves out no row. */
+/* Returns why the mapping's `only` leaves the row out, or NULL. A spreadsheet's error value might hide a wanted value,
+ * so a row that fails for no other reason is an error, and is not just left out. */
 static const char *apply_filters(const struct mapping *mapping, const struct table_row *row)
 {
     const struct row_filter *failing = NULL;
@@ -57,6 +59,7 @@ static const char *apply_filters(const struct mapping *mapping, const struct tab
     return failing ? failing->reason : NULL;
 }
 
+/* Translates a cell by the column's `values`, in which '*' matches anything else. */
 static const char *look_up(const struct doc *values, const struct table_row *row, size_t source)
 {
     DOC_EACH (entry, values)
@@ -76,7 +79,8 @@ static bool holds_text(int target)
            mapping_resource_of(target) == RESOURCE_UNTRACKED;
 }
 
-/* Cells are copied where they are the mapping's, because reading a number may change its decimal mark. */
+/* Returns the text for one native column. Text that belongs to the mapping is copied, because reading a number may
+ * change its decimal mark in place. */
 static const char *cell_for(struct translation *to, const struct table_row *row, int target)
 {
     const struct mapped_column *column = &to->mapping->targets[target];
@@ -159,13 +163,14 @@ static void add_part(struct translation *from, struct row_times times, int64_t c
     native_add_row(from->survey, &part, times);
 }
 
-/* What each of a row's pods gets of one resource. The first `fuller` pods get one card or core more. */
+/* How much of one resource each of a row's pods gets. The first `with_extra` pods get one GPU or core more. */
 struct share {
     int64_t amount, fuller;
     bool is_set;
 };
 
-/* Whole cards are never split between pods, and neither are the cores of a Slurm job. */
+/* Divides a row's total among its `count` pods. Whole GPUs are never split between pods, and neither are the cores of a
+ * Slurm job. `is_set` is false if the cell can be read as it stands. */
 static struct share share_out(const struct translation *from, int target, int64_t count)
 {
     const struct mapped_column *column = &from->mapping->targets[target];
@@ -178,7 +183,7 @@ static struct share share_out(const struct translation *from, int target, int64_
     return (struct share){(amount + parts - 1) / parts, 0, true};
 }
 
-/* If the shares are uneven, the row becomes one row for each size of pod, from the largest to the smallest. */
+/* Adds the translated row. If its pods get unequal shares, it becomes one row for each size of pod, largest first. */
 static void add_rows(struct translation *from, struct row_times times, int64_t count)
 {
     struct share shares[NATIVE_COLUMNS];
@@ -240,7 +245,7 @@ static int64_t advance_clock(struct state *state, int64_t gap_us)
     return state->clock_us = MIN(state->clock_us + MAX(gap_us, 0), TIME_LIMIT_US);
 }
 
-/* Returns why the row is left out, or NULL. */
+/* Works out the row's arrival and run time. Returns why the row is left out, or NULL. */
 static const char *read_times(struct translation *from, struct state *state, struct row_times *times)
 {
     const char *const *cells = from->row.cells;
@@ -294,7 +299,7 @@ static void add_row(struct trace_reader *reader, const struct table_row *row, co
         reader_leave_out(reader, omission ? omission : "with a count of zero");
 }
 
-/* Nothing else of a row that `only` leaves out is read, but its gap still moves the later rows' times. */
+/* For a cumulative time column. A row that `only` leaves out still moves the later rows' times by its gap. */
 static void keep_gap(struct trace_reader *reader, const struct table_row *row)
 {
     struct translation translation;

@@ -1,3 +1,4 @@
+/* Parses mappings, and chooses the mapping for a table. The bundled mappings are the files in mappings/. */
 #include "readers/traces/mapping.h"
 
 #include "base/bits.h"
@@ -38,7 +39,7 @@ int mapping_place_column(struct mapping *mapping, const char *name, struct where
 
 static void read_time_unit(const char *unit, struct where where, struct mapped_column *column, struct error *err)
 {
-    /* Spreadsheets count days from the end of 1899. */
+    /* Spreadsheets count days from the end of 1899, so that 1970 begins on their day 25569. */
     bool is_serial = strcmp(unit, "serial-date") == 0, is_nano = strcmp(unit, "ns") == 0;
     column->zero_us = is_serial ? 25569 * DAY_US : 0;
     column->shift = is_nano ? -3 : 0;
@@ -79,6 +80,7 @@ static void read_unit(const char *unit, int target, struct where where, struct m
                  "the unit '%s' is of no use here", unit);
 }
 
+/* Reads one entry of `columns`, which is a map, COLUMN or COLUMN:UNIT. */
 static void read_column(struct read_context *in, const struct doc *doc, int target, struct mapping *mapping)
 {
     struct mapped_column *column = &mapping->targets[target];
@@ -165,7 +167,7 @@ static void read_file(void *context, struct source *source)
     reading->doc = doc_read_one(source, &reading->in->catalog->arena, reading->in->err);
 }
 
-/* The setting is a bundled mapping's name, a path, or the mapping itself. */
+/* Returns a mapping's document. The setting is the name of a bundled mapping, a path, or the mapping itself. */
 static struct doc *named_doc(struct survey *survey, const struct doc *setting)
 {
     if (setting->kind == DOC_MAP)
@@ -197,7 +199,8 @@ const struct mapping *mapping_for(struct survey *survey, const struct doc *setti
     bool is_sacct = !survey->reads_nodes && !doc_get(doc, "header") && sacct_recognises(source, names_sacct);
     if (names_sacct && !is_sacct)
         return NULL;
-    /* A mapping that lists its own columns is complete. One that only filters the rows is laid over the bundled one. */
+    /* A mapping that lists its own columns is complete. One that only filters the rows gets its columns from the
+     * built-in mapping for sacct. */
     bool fills_in = is_sacct && !doc_get(doc, "columns");
     if (is_sacct && !doc) {
         doc = doc_new(arena, DOC_MAP, source_where(source));

@@ -1,4 +1,4 @@
-/* podsim's own CSV trace; see docs/inputs.md. */
+/* Reads podsim's native CSV trace, which is specified in docs/inputs.md. */
 #include "readers/traces/native.h"
 #include "base/bits.h"
 #include "base/clock.h"
@@ -60,7 +60,7 @@ void native_set_end(const struct table_row *row, int64_t end_us, struct row_time
     *times = (struct row_times){times->time_us, end_us - times->time_us, true};
 }
 
-/* The names with single spaces between them. The caller frees the text. */
+/* Returns the names in `list` with single spaces between them. The caller frees the text. */
 static char *join_names(const char *list)
 {
     g_auto(GStrv) names = g_strsplit_set(list, " |,;", -1);
@@ -81,6 +81,8 @@ static const struct input_data *read_input(struct survey *survey, const struct t
     return map_get(&survey->inputs, key);
 }
 
+/* Reads the columns from GROUP on: the gang, the usage and the input data. A usage is stored plus one, so that 0 means
+ * that the row does not state it. */
 static void read_policy_cells(struct survey *survey, const struct table_row *row, struct trace_event *event)
 {
     event->gang = survey_gang(survey, event, row->cells[GROUP],
@@ -118,6 +120,7 @@ static void add_pod(struct survey *survey, const struct table_row *row, struct t
     survey_add(survey, event, row->where);
 }
 
+/* Returns the Node in the cluster's files that the row's template column names. */
 static const struct node_spec *find_model(struct survey *survey, const struct table_row *row)
 {
     if (!map_count(&survey->nodes_by_name)) {
@@ -148,7 +151,8 @@ static const struct node_spec *read_node(struct survey *survey, const struct tab
             catalog, node, sizes[i].resource,
             read_amount(row, sizes[i].column, sizes[i].resource, node_spec_allocatable(node, sizes[i].resource)));
     }
-    /* A template was written for its node, and its hostname need not be the node's name. */
+    /* `podsim convert` wrote this template for this very node, so keep its labels. Its hostname label need not be the
+     * node's name. */
     if (model && model->is_template &&
         (model->name == node->name || g_str_has_prefix(model->name, FORMAT("%s%c", node->name, COPY_MARK)))) {
         node->labels = model->labels;
@@ -213,7 +217,7 @@ static void read_native(struct trace_reader *reader, struct source *source)
     struct table_layout layout = {native_columns, !reader->survey->reads_nodes, .advice = advice};
     struct table_header header = table_find_header(source, &layout);
     bool has_sizes = header.present & (bit(CPU) | bit(MEMORY) | bit(GPU) | bit(TEMPLATE) | bit(EVENT));
-    /* Some other table with a time in it would be pods that ask for nothing. */
+    /* Refuse an unrelated table that happens to have a time column. It would be read as pods that request nothing. */
     if (header.has_required && !has_sizes && (header.unknown > 1 || !header.known))
         error_at(reader->survey->in->err, (struct where){source_where(source).file, header.line + 1}, advice,
                  "this table has none of the columns cpu, memory, gpu, template and event");

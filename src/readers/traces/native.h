@@ -1,9 +1,9 @@
-/* A row of the native trace, for readers that turn their own rows into such. */
+/* The columns of podsim's native trace, and the reading of one row. Mappings translate other tables into such rows. */
 #pragma once
 
 #include "readers/traces/survey.h"
 
-/* As in native_columns, which is NULL-terminated. */
+/* In the same order as native_columns, the NULL-terminated list of their names. */
 enum native_column {
     TIME,
     EVENT,
@@ -39,7 +39,9 @@ struct row_times {
     bool ends_at_fixed_time;
 };
 
+/* Makes the row end at the fixed time `end_us`. It is an error if the row has no time, has a duration too, or would end
+ * before it begins. */
 void native_set_end(const struct table_row *row, int64_t end_us, struct row_times *times);
 
-/* Reads all the cells but those of times. */
+/* Adds the row's event to the trace. The caller has read the cells that hold times, and this reads all the others. */
 void native_add_row(struct survey *survey, const struct table_row *row, struct row_times times);

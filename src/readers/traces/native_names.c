@@ -1,3 +1,4 @@
+/* Decides whether a column with a native name can be trusted to have its native meaning. */
 #include "readers/traces/native_names.h"
 
 #include "base/bits.h"
@@ -17,7 +18,7 @@ static const char *const doubtful_meanings[NATIVE_COLUMNS] = {
     [PODS] = "how many pods the node can hold",
 };
 
-/* `present` is the set of native names in the table. */
+/* `present` is the set of native columns whose names the table has. */
 static bool is_doubtful(const struct mapping *mapping, int target, uint64_t present)
 {
     if (mapping->is_of_nodes)
@@ -34,7 +35,7 @@ static int native_target_of(const char *name)
     return table_find_column(&(struct table_layout){native_columns}, name, strlen(name));
 }
 
-/* A table was written for podsim if more of its columns are plainly native than are foreign. */
+/* A table is taken to be written for podsim if it has more columns that are unambiguously native than foreign ones. */
 static bool is_written_for_podsim(const struct mapping *mapping, const char *const *names, uint64_t present)
 {
     size_t plain = 0, foreign = 0;
@@ -46,8 +47,8 @@ static bool is_written_for_podsim(const struct mapping *mapping, const char *con
     return plain > foreign;
 }
 
-/* Slurm's Group is a Unix group, its Priority is a score that grows while a job waits, and its End is not a fixed end.
- */
+/* Some of sacct's fields have native names but other meanings. Group is a Unix group, Priority is a score that grows
+ * while a job waits, and End is not a fixed end time. */
 static bool is_slurms_own(const struct mapping *mapping, int target)
 {
     return mapping->is_sacct &&

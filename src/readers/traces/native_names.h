@@ -1,11 +1,12 @@
-/* Decides what becomes of the columns that a mapping does not name. */
+/* Handles the columns of a table that its mapping does not name. Those with the name of a native column are read as
+ * that column, and the rest stay unread. */
 #pragma once
 
 #include "readers/traces/mapping.h"
 
-/* Adds to the mapping the columns that have the names of native ones, and notes in it which those are and which
- * columns stay unread. A column whose name often means something else is marked as doubtful. */
+/* Adds the columns that have native names to the mapping, and sets its `adopted_names` and `unread_names`. A column
+ * whose name often means something else in other tables is marked as ambiguous. */
 void native_names_adopt(struct read_context *in, struct mapping *mapping, const struct source *source);
 
-/* Refuses a row that fills a doubtful column, with a hint on how to say what the column means. */
+/* Refuses a row that fills an ambiguous column, with a hint on how to say what the column means. */
 void native_names_refuse_doubtful(const struct mapping *mapping, const struct table_row *row, int target);

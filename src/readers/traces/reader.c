@@ -1,3 +1,4 @@
+/* Helpers for the trace formats: assumptions, the count of rows that are left out, and nodes. */
 #include "readers/traces/reader.h"
 
 #include "base/check.h"

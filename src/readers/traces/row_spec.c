@@ -1,10 +1,11 @@
-/* The pod spec behind a row of a trace. */
+/* The part of the trace builder that makes a pod spec from a row's namespace, template, zone and so on. */
 #include "base/hash.h"
 #include "model/pod_doc.h"
 #include "readers/dumps/manifests.h"
 #include "readers/traces/survey.h"
 #include "text/doc_reader.h"
 
+/* `name` is NAME or KIND/NAME. */
 static bool is_called(const struct pod_template *template, const char *name)
 {
     const char *slash = strchr(name, '/');
@@ -14,6 +15,7 @@ static bool is_called(const struct pod_template *template, const char *name)
     return strcmp(template->name, slash ? slash + 1 : name) == 0;
 }
 
+/* Looks in the row's namespace first, and then in all namespaces. It is an error to find none, or several. */
 static const struct pod_template *find_template(struct survey *survey, const struct pod_description *description,
                                                 struct where where)
 {
@@ -46,8 +48,9 @@ static void require_one_of(struct arena *arena, struct doc *pod, const char *lab
     pod_doc_require_label(arena, pod, label, (const char *const *)values);
 }
 
-/* One to a node is anti-affinity. More is a spread over more domains than any cluster has, so that the least count is
- * taken for zero, and the skew becomes a limit. */
+/* Limits how many of the app's pods a node may hold. A limit of one is pod anti-affinity. A higher limit is a topology
+ * spread constraint whose minDomains exceeds any cluster's nodes. PodTopologySpread then takes the global minimum to be
+ * zero, so maxSkew becomes a limit for each node. */
 static void limit_per_node(struct arena *arena, struct doc *pod, const struct pod_description *description)
 {
     bool is_apart = description->most_per_node == 1;
@@ -90,7 +93,7 @@ static const struct pod_spec *make_spec(struct survey *survey, const struct pod_
         limit_per_node(&scratch, pod, description);
     add_request(&scratch, pod, RESOURCE_NAME_RDMA, description->rdma_percent);
     add_request(&scratch, pod, "ephemeral-storage", description->disk_bytes);
-    /* A cell overrides the template. */
+    /* The row's zone and GPU models override the template's nodeSelector. */
     struct doc *selector = (struct doc *)doc_at(pod, "spec.nodeSelector");
     if (selector && *description->zone)
         doc_remove(selector, LABEL_ZONE);

@@ -1,3 +1,4 @@
+/* Parses the amounts and durations that Slurm's sacct prints. sacct_fields.h says where they are specified. */
 #include "readers/traces/sacct_fields.h"
 
 #include "base/bits.h"
@@ -68,7 +69,7 @@ static int64_t read_number(const struct table_row *job, enum sacct_field field, 
     return amount;
 }
 
-/* An amount past the limit stays past it, and is refused when the pods are made. */
+/* Multiplies without overflow. A product past the limit stays past it, and is refused when the pods are made. */
 static int64_t multiply(int64_t amount, int64_t factor)
 {
     return (int64_t)MIN((__int128_t)amount * factor, QUANTITY_LIMIT + 1);
@@ -80,8 +81,8 @@ static int64_t count_nodes(const struct table_row *job)
     return MAX(nodes, 1);
 }
 
-/* A list such as "cpu=8,gres/gpu:a100=2,gres/gpu=2,mem=16G". The entries with a type, after a colon, are parts of the
- * entry without one, so they count only if that is missing. */
+/* Reads one resource from a list such as "cpu=8,gres/gpu:a100=2,gres/gpu=2,mem=16G". An entry with a type after a colon
+ * is part of the entry without a type, so the typed entries count only if that one is missing. */
 static int64_t read_tres(const struct table_row *job, enum sacct_field field, const struct measure *measure)
 {
     g_auto(GStrv) entries = g_strsplit(job->cells[field], ",", -1);
@@ -101,7 +102,8 @@ static int64_t read_tres(const struct table_row *job, enum sacct_field field, co
     return of_all_types;
 }
 
-/* Older versions of Slurm list generic resources apart, as in "gpu:2" or "gpu:tesla:2". Without a count it is 1. */
+/* Counts the GPUs in a list of generic resources, such as "gpu:2" or "gpu:tesla:2", which older versions of Slurm print
+ * as a separate field. An entry without a count means 1. A request is for each node. */
 static int64_t read_gres(const struct table_row *job, enum sacct_field field)
 {
     g_auto(GStrv) entries = g_strsplit(job->cells[field], ",", -1);
@@ -130,7 +132,8 @@ static int64_t read_requested_memory(const struct table_row *job, int64_t cpus)
                                                                                                     : 1);
 }
 
-/* Counts the numbers in a text such as "01-04,07]", and moves `at` to the bracket. Returns 0 if it is no such text. */
+/* Counts the numbers in a range such as "[01-04,07]", and moves `at` from the opening bracket to the closing one.
+ * Returns 0 if the range is malformed. */
 static int64_t count_range(const char **at)
 {
     int64_t count = 0;
@@ -146,7 +149,7 @@ static int64_t count_range(const char **at)
     return *end == ']' ? count : 0;
 }
 
-/* A list of hosts such as "gpu[01-04,07],big1". */
+/* Counts the hosts in a list such as "gpu[01-04,07],big1". */
 static int64_t read_node_list(const struct table_row *job)
 {
     int64_t nodes = 0, of_this_name = 1;

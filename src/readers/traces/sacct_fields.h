@@ -4,7 +4,7 @@
 
 #include "readers/traces/native.h"
 
-/* As in sacct_field_names. The fields from SACCT_JOB_ID_RAW on have names that only Slurm uses. */
+/* In the same order as sacct_field_names. The fields from SACCT_JOB_ID_RAW on have names that only Slurm uses. */
 enum sacct_field {
     SACCT_JOB_ID,
     SACCT_JOB_NAME,
@@ -37,18 +37,18 @@ extern const char *const sacct_field_names[];
 /* A set of fields has one bit for each. */
 #define SACCT_ANY_FIELD UINT64_MAX
 
-/* The fields that can say how much of a native column a job had. The column COUNT stands for its nodes. */
+/* Returns the set of fields that can supply a native column. The column COUNT stands for the job's nodes. */
 uint64_t sacct_fields_for(int target);
 
 /* In the functions below, `job` is a row whose cells are in the order of enum sacct_field. */
 
-/* The whole job's nodes, CPUs, bytes or GPUs, from the best of `fields` that states them, or else 0. What was allocated
- * is better than what was requested. `cpus` is the number by which a memory request for each CPU is multiplied. */
+/* Returns the whole job's nodes, CPUs, bytes or GPUs from the best of `fields` that states them, or 0 if none does.
+ * What was allocated is preferred to what was requested. A memory request for each CPU is multiplied by `cpus`. */
 int64_t sacct_amount(const struct table_row *job, int target, uint64_t fields, int64_t cpus);
 
 /* Refuses a time such as 46027.3375, which is what a spreadsheet makes of a date and would otherwise count as seconds.
  */
 void sacct_refuse_serial_date(const struct table_row *row, size_t column);
 
-/* A duration as Slurm prints it, in a form that duration_read takes. It is "" if there is no limit. */
+/* Rewrites a duration as Slurm prints it into a form that duration_read accepts. Returns "" for "no limit". */
 const char *sacct_respell_duration(struct arena *arena, const char *text);

@@ -1,3 +1,4 @@
+/* Tells the jobs that ran from the other rows of sacct's output: job steps, jobs that never started, and repeats. */
 #include "readers/traces/sacct_jobs.h"
 
 #include "base/bits.h"
@@ -123,7 +124,7 @@ bool sacct_job_needs_last_time(const struct sacct_job *job)
     return !has_elapsed(&job->fields) && table_has_no_time(&job->fields, SACCT_END);
 }
 
-/* Elapsed is better than End less Start, which includes any time spent suspended and any change of the clocks. */
+/* Elapsed is preferred to End minus Start, which includes any time spent suspended and any change of the clocks. */
 int64_t sacct_job_run_time_us(const struct sacct_jobs *jobs, struct survey *survey, const struct sacct_job *job,
                               struct arena *arena)
 {

@@ -1,3 +1,4 @@
+/* Recognises the output of Slurm's sacct (see the manual page sacct(1)), and builds a mapping for the fields it has. */
 #include "readers/traces/sacct_mapping.h"
 
 #include "base/bits.h"
@@ -9,8 +10,8 @@ static const struct table_layout layout = {sacct_field_names};
 static const char *const free_text_fields[] = {"JobName",      "Constraints",   "Comment", "SubmitLine", "WorkDir",
                                                "AdminComment", "SystemComment", "Extra",   NULL};
 
-/* Other batch systems' tables have columns such as JobID, Start and End too. So it takes a name that only Slurm uses,
- * or sacct's separator, to be sure. */
+/* Other batch systems' tables have columns such as JobID, Start and End too. To be sure, require a name that only Slurm
+ * uses, or sacct's separator. */
 bool sacct_recognises(const struct source *source, bool is_expected)
 {
     struct table_header header = table_find_header(source, &layout);
@@ -22,7 +23,8 @@ bool sacct_recognises(const struct source *source, bool is_expected)
     return has_own_name ? header.known >= 2 : header.separator == '|' && header.known >= 3;
 }
 
-/* A total that the mapping takes from one of Slurm's fields is read as Slurm spells it, and shared among the pods. */
+/* If the user's mapping takes an amount from one of Slurm's fields, read it as Slurm spells it. CPUs, memory and GPUs
+ * are then totals for the job, which its pods share. */
 static void adapt_named_column(struct mapping *mapping, int target)
 {
     struct mapped_column *column = &mapping->targets[target];

@@ -1,3 +1,4 @@
+/* Checks, counts and stores the events that the trace readers produce. */
 #include "readers/traces/survey.h"
 
 #include "base/clock.h"
@@ -6,21 +7,22 @@
 
 enum { RECENT_NAMES = 1 << 12 };
 
-/* A trace that starts after 2001 counts from 1970, and not from its own start. */
+/* If a trace's first time is this large, which as a Unix time is in 2001, its times are taken to count from 1970. */
 #define UNIX_TIME_FROM_US (1000000000 * SECOND_US)
 
-/* A spreadsheet writes the dates of this century as these numbers of days. */
+/* A spreadsheet writes the dates of this century as day numbers in this range, which could be mistaken for seconds. */
 #define FIRST_SERIAL_DATE_US (36526 * SECOND_US)
 #define LAST_SERIAL_DATE_US (73051 * SECOND_US)
 
-/* A row that names a pod. */
+/* A row's use of a pod's name, in a deletion or in `after`. */
 struct pod_reference {
     uint64_t identity;
     const char *name;
     struct where where;
 };
 
-/* Keeps the pods with the lowest draws, which does not depend on the order of the rows. */
+/* Keeps a fixed-size sample of the pods' sizes: those with the lowest `draw`, which is a hash. The sample therefore
+ * does not depend on the order of the rows. */
 static void sample_shape(struct survey *survey, const struct pod_requests *requests, uint64_t draw)
 {
     struct workload *workload = &survey->result->workload;
@@ -50,7 +52,7 @@ bool survey_begin(struct survey *survey, struct read_context *in, const struct o
     return true;
 }
 
-/* A namespace of NULL stands for any. */
+/* A NULL namespace stands for any namespace. */
 static uint64_t identity_in(symbol namespace, const char *name)
 {
     return hash_text(namespace ? hash_text(0, namespace) : 0, name);
@@ -64,6 +66,7 @@ static uint64_t refer_to_pod(struct survey *survey, symbol namespace, const char
     return identity;
 }
 
+/* Merges two jobs. `workload->jobs` is a union-find forest, in which workload_job_of finds the root. */
 static void join_jobs(struct workload *workload, const char *name, const char *other_name)
 {
     uint64_t own = workload_job_of(workload, name), other = workload_job_of(workload, other_name);
@@ -190,6 +193,8 @@ static void tick_off(struct map *missing, const struct pod_spec *spec, const cha
     map_remove(missing, identity_in(NULL, name));
 }
 
+/* Reports a reference to a pod that is neither in the trace nor in the cluster's files. If `after` names a row with a
+ * count, this also stores the count in `awaited`. */
 static void check_references(struct survey *survey)
 {
     struct map missing = {0};
@@ -215,6 +220,7 @@ static void check_references(struct survey *survey)
     map_free(&missing);
 }
 
+/* Returns the time that becomes time zero: the first event's if the trace has dates, and otherwise 0. */
 static int64_t choose_origin_us(const struct survey *survey)
 {
     if (survey->is_restarted)
@@ -236,7 +242,8 @@ static int64_t choose_origin_us(const struct survey *survey)
     return survey->earliest_us;
 }
 
-/* A controller's replicas count as so many pods. */
+/* Adds the pods of the cluster's files to the sample of sizes. A controller counts once for each new pod that it
+ * makes. */
 static void sample_cluster(struct survey *survey)
 {
     FOR_EACH (pod, survey->objects->pods)

@@ -1,4 +1,5 @@
-/* The Standard Workload Format of the Parallel Workloads Archive, and the dialect of the simulator Alea. */
+/* Reads the Standard Workload Format of the Parallel Workloads Archive, and the dialect of it that the simulator Alea
+ * uses. The format is specified at https://www.cs.huji.ac.il/labs/parallel/workload/swf.html. */
 #include "model/quantity.h"
 #include "readers/traces/formats.h"
 #include "text/number.h"
@@ -51,12 +52,12 @@ static const char *const field_names[] = {"job number",
                                           "think time"};
 
 struct state {
-    int64_t processors, nodes, node_kibibytes; /* From the header, or 0. */
+    int64_t processors, nodes, node_kibibytes; /* MaxProcs, MaxNodes and MaxMemory from the header, or 0. */
     struct where header;
     int64_t pod_processors, most_bytes_per_core;
-    enum field memory; /* FIELDS for none. */
+    enum field memory; /* The field that gives a job's memory, or FIELDS for none. */
     struct map specs_of_jobs, split_jobs;
-    size_t foreign_precedents;
+    size_t foreign_precedents; /* The jobs whose preceding job is another user's, or is not in the log. */
 };
 
 static void read_comment(struct state *state, const char *line, struct where where)
@@ -72,7 +73,8 @@ static void read_comment(struct state *state, const char *line, struct where whe
     }
 }
 
-/* Returns whether the line has Alea's further fields, which begin with a list of nodes in braces. */
+/* Reads the 18 standard fields. Returns whether Alea's extra fields follow, which begin with a list of nodes in
+ * braces. */
 static bool read_fields(char *line, double *fields, struct where where, struct error *err)
 {
     static const char hint[] = "a job has 18 numbers, separated by blanks, with -1 for what is unknown";
@@ -88,8 +90,9 @@ static bool read_fields(char *line, double *fields, struct where where, struct e
     return word;
 }
 
-/* A preempted job has a row for each part, after a summary or without one. In that case its last row stands for all.
- * Returns why this row is left out, or NULL. */
+/* A job that was preempted has a row for each part that ran, and may have a summary row before them. If it has none,
+ * the parts' run times are added up and the last part's `fields` become those of the whole job. Returns why this row is
+ * left out, or NULL. */
 static const char *join_parts(struct trace_reader *reader, double *fields)
 {
     struct state *state = reader->state;
@@ -116,7 +119,7 @@ static const char *why_left_out(const double *fields, double processors)
                                                     : NULL;
 }
 
-/* A job's last processors get a smaller pod. */
+/* Splits the job into a gang of pods with processorsPerPod each. Any remaining processors go to one smaller pod. */
 static void add_pods(struct trace_reader *reader, struct trace_event *event, int64_t processors, int64_t bytes_per_core,
                      struct where where)
 {
@@ -155,7 +158,7 @@ static void read_job(struct trace_reader *reader, char *line, struct where where
         reader_leave_out(reader, failed(err) ? "" : omission);
         return;
     }
-    /* Alea's requests are in bytes for the whole job. */
+    /* The standard gives memory in KiB for each processor, but Alea's request is in bytes for the whole job. */
     double bytes =
         MAX(fields[state->memory], 0) * (is_alea && state->memory == MEMORY_REQUESTED ? 1 / processors : KIBIBYTE);
     int64_t bytes_per_core = llround(MIN(bytes, (double)QUANTITY_LIMIT));
@@ -199,12 +202,13 @@ static void read_log(struct trace_reader *reader, struct source *source)
     }
 }
 
+/* Adds the nodes that the header describes. */
 static void add_machine(struct trace_reader *reader)
 {
     const struct state *state = reader->state;
     int64_t processors = state->processors ? state->processors : state->nodes;
     int64_t nodes = state->nodes ? MIN(state->nodes, processors) : processors;
-    /* A node must hold a pod. */
+    /* Each node must be large enough for one pod. */
     nodes = MIN(nodes, MAX(processors / state->pod_processors, 1));
     if (nodes > NODE_LIMIT)
         error_at(reader->survey->in->err, state->header, "give pools of larger nodes",

@@ -1,3 +1,4 @@
+/* The steps of loading a workload, in order. */
 #include "readers/traces/traces.h"
 
 #include "readers/traces/cuts/recut.h"

@@ -1,3 +1,4 @@
+/* Copies the kept events to the new trace, and repairs their references to pods and gangs. */
 #include "readers/traces/cuts/recut.h"
 
 #include "model/pod.h"
@@ -15,12 +16,14 @@ bool recut_begin(struct recut *recut, struct survey *survey, const struct doc *s
     return !failed(survey->in->err);
 }
 
+/* Notes the name both with and without its namespace, because a deletion need not give one. */
 static void note_pod(struct recut *recut, const struct pod_spec *spec, const char *name)
 {
     map_put(&recut->names, pod_identity(spec, name), name);
     map_put(&recut->names, hash_text(0, name), name);
 }
 
+/* Returns the event's `after` without the pods that were dropped. The text is valid until the next call. */
 static const char *remaining_parents(struct recut *recut, const struct trace_event *event)
 {
     g_auto(GStrv) names = g_strsplit(event->after, " ", -1);

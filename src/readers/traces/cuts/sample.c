@@ -1,23 +1,24 @@
-/* A share of the nodes, and the jobs that put the same load on them. */
+/* workload.sample: keeps a share of the nodes, and enough of the jobs to put the same load on them. */
 #include "model/quantity.h"
 #include "readers/traces/cuts/recut.h"
 
-/* What the choice of larger jobs missed by is made up with at most this many times the next job's work. */
+/* Limits the error that choose_jobs carries over from larger jobs, as a multiple of the next job's work. */
 enum { DEBT_LIMIT = 50 };
 
 enum work_kind { WORK_CPU, WORK_GPU, WORK_KINDS };
 
+/* A node or a job that may be kept. */
 struct candidate {
     uint64_t identity, draw;
     double size;
-    uint64_t stratum; /* Of a node, its shape; of a job, its work_kind. */
+    uint64_t stratum; /* For a node, its GPUs. For a job, its work_kind. */
 };
 typedef VEC(struct candidate) candidates;
 
 struct sample {
     double share;
     uint64_t seed;
-    struct map nodes, jobs; /* Those that are kept. */
+    struct map nodes, jobs; /* The sets of nodes and jobs that are kept. */
     double capacity[WORK_KINDS], kept_capacity[WORK_KINDS], work[WORK_KINDS], kept_work[WORK_KINDS];
 };
 
@@ -40,7 +41,7 @@ static void add_node(struct sample *sample, candidates *nodes, struct map *specs
                                        (uint64_t)node_spec_allocatable(node, RESOURCE_GPU)});
 }
 
-/* Every so many in the order of their sizes, so that the sample has the same mix. */
+/* Keeps nodes at even intervals in the order of their sizes, so that the sample has the same mix of sizes. */
 static void choose_nodes(struct recut *recut, struct sample *sample)
 {
     candidates nodes = {0};
@@ -112,12 +113,15 @@ static void shrink_pools(struct survey *survey, struct sample *sample)
     vec_free(&names);
 }
 
-/* A lone pod that is found on a node, or belongs to it, goes or stays with it. */
+/* Returns whether a pod is kept if and only if its node is. That holds for a pod with a given node, if it is a node
+ * agent or has no gang and no `after`. */
 static bool follows_node(const struct trace_event *event)
 {
     return event->on_node && (event->spec->is_node_agent || (!event->gang && !*event->after));
 }
 
+/* Returns the event's job, with the event's work as its size: the GPU or CPU request times the run time within the
+ * trace. */
 static struct candidate job_of(const struct workload *whole, const struct trace_event *event)
 {
     struct pod_requests demand = trace_event_requests(event);
@@ -133,7 +137,8 @@ static double share_of(const struct sample *sample, uint64_t kind)
     return sample->kept_capacity[kind] > 0 ? sample->kept_capacity[kind] / sample->capacity[kind] : sample->share;
 }
 
-/* From the largest down, each job's chance makes up for what the earlier draws took too much or too little. */
+/* Draws the jobs from the largest to the smallest. `debt` is how much work the earlier draws kept too little, or too
+ * much if it is negative, and it adjusts each job's chance. The total kept thus stays close to the wanted share. */
 static void choose_jobs(const struct workload *whole, struct sample *sample)
 {
     candidates jobs = {0};

@@ -1,13 +1,15 @@
-/* A stretch of a trace. What came before it is taken never to have waited. */
+/* workload.from and workload.to: keeps one time window of a trace. The state at the window's start is worked out from
+ * the earlier events, on the assumption that no earlier pod had to wait for a node. */
 #include "model/pod.h"
 #include "readers/traces/cuts/recut.h"
 
 /* Longer than Kubernetes takes to notice that a node has failed. */
 #define DETECTION_US (2 * MINUTE_US)
 
+/* A node's state after the events before the window. */
 struct past_node {
     symbol name;
-    const struct node_spec *spec; /* NULL while it is as the cluster has it. */
+    const struct node_spec *spec; /* NULL while the node is as the cluster's files describe it. */
     bool has_joined, is_of_cluster, was_removed;
     int64_t exists_until_us, down_until_us, cordoned_until_us;
 };
@@ -15,19 +17,19 @@ struct past_node {
 struct earlier_pod {
     struct trace_event event;
     int64_t end_us;
-    size_t namesake; /* One more than the place of the last pod of this name before it. */
+    size_t namesake; /* 1 + the index of the previous pod with this name, or 0. */
 };
 
 struct window {
     int64_t from_us, to_us;
-    size_t running;
+    size_t running; /* The number of earlier pods that are still there at `from_us`. */
 };
 
-/* How things stand when the window opens. */
+/* The state that the events before the window leave. */
 struct past {
     const struct window *window;
     VEC(struct past_node) nodes;
-    VEC(struct earlier_pod) pods; /* Only those that may still be there. */
+    VEC(struct earlier_pod) pods; /* Only the pods that may still be there. A deleted one has an `end_us` of 0. */
     struct map node_numbers, last_by_name, ends;
     struct arena arena;
 };
@@ -52,6 +54,7 @@ static void follow_node(struct recut *recut, struct past *past, const struct tra
         node->cordoned_until_us = event->kind == TRACE_NODE_UNCORDON ? 0 : MAX(node->cordoned_until_us, until_us);
 }
 
+/* Returns when the pod would end if it started as soon as it had arrived and the pods in its `after` had ended. */
 static int64_t ideal_end_us(const struct past *past, const struct trace_event *event)
 {
     int64_t start_us = event->time_us;
@@ -78,7 +81,8 @@ static void follow_pod(const struct recut *recut, struct past *past, const struc
     map_put(&past->last_by_name, hash_text(0, event->name), GSIZE_TO_POINTER(past->pods.count));
 }
 
-/* A deletion takes the oldest pod of its name. If there is none, it may be meant for one of the cluster's files. */
+/* A deletion applies to the oldest pod of that name. If the trace has none, it may be meant for a pod in the cluster's
+ * files, and is then moved to time zero. */
 static void follow_deletion(struct recut *recut, struct past *past, struct trace_event event)
 {
     struct earlier_pod *found = NULL;
@@ -112,6 +116,7 @@ static void keep_node_event(struct recut *recut, const struct past_node *node, e
         recut_keep(recut, (struct trace_event){0, duration_us, .node = node->spec, .kind = kind, .name = node->name});
 }
 
+/* Adds the events at time zero that put the node in the state that it had at the window's start. */
 static void restore_node(struct recut *recut, const struct window *window, const struct past_node *node)
 {
     int64_t down_us = left_of(window, node->down_until_us);
@@ -123,7 +128,8 @@ static void restore_node(struct recut *recut, const struct window *window, const
         keep_node_event(recut, node, node->has_joined ? TRACE_NODE_JOIN : TRACE_NODE_UPDATE,
                         left_of(window, node->exists_until_us));
     keep_node_event(recut, node, TRACE_NODE_FAIL, down_us);
-    /* The failure is not news, so no pod goes there while the control plane catches up. */
+    /* The control plane already knew of an earlier failure. Cordon the node, so that it gets no pods until the
+     * simulated control plane has noticed the failure again. */
     keep_node_event(recut, node, TRACE_NODE_CORDON,
                     MAX(left_of(window, node->cordoned_until_us), MIN(down_us, DETECTION_US)));
 }
@@ -134,6 +140,7 @@ static const struct past_node *state_of(const struct past *past, symbol name)
     return number ? &past->nodes.items[number - 1] : NULL;
 }
 
+/* Adds the nodes and the pods that are there at the window's start. Returns the number of pods. */
 static size_t open_window(struct recut *recut, const struct past *past)
 {
     const struct window *window = past->window;
@@ -156,7 +163,8 @@ static size_t open_window(struct recut *recut, const struct past *past)
     return running;
 }
 
-/* A node that left before the window is no longer known, until it joins again. */
+/* Returns whether the event names a node that left before the window and has not joined again. The new trace does not
+ * know such a node. */
 static bool names_lost_node(struct past *past, const struct trace_event *event, const struct catalog *catalog)
 {
     struct past_node *node = (struct past_node *)state_of(
@@ -196,6 +204,7 @@ static void cut(struct recut *recut, void *context)
     arena_free(&past.arena);
 }
 
+/* Reads `from` or `to`, which is a date or a time since the trace's start. */
 static int64_t read_bound_us(const struct recut *recut, const struct doc *setting, enum date_order order,
                              int64_t fallback)
 {

@@ -1,3 +1,5 @@
+/* Reads the streams and the failures of workload.generate into a struct generator, from which each run draws its
+ * events. */
 #include "readers/traces/generated/streams.h"
 
 #include <gsl/gsl_randist.h>
@@ -55,7 +57,8 @@ static void read_sizes(struct read_context *in, const struct doc *sizes, struct 
     stream->kind = variate_of_weights(in, (const struct doc *const *)weights->pdata, kinds->count, sizes->where);
 }
 
-/* The setting is a path, or what a scenario's `workload` says to read a trace. */
+/* Reads a trace, and makes each of its pod rows a kind of job for the stream to draw from. The setting is a path, or a
+ * map with the keys by which a scenario's `workload` reads a trace. */
 static void read_resampled(struct survey *survey, const struct doc *setting, struct job_stream *stream,
                            job_kinds *kinds)
 {
@@ -91,7 +94,7 @@ static void read_resampled(struct survey *survey, const struct doc *setting, str
     stream->kind = variate_of_weights(in, NULL, kinds->count, setting->where);
 }
 
-/* NULL if the spec names no PodGroup. */
+/* Returns the PodGroup that the spec names, a stand-in if the input lacks it, or NULL if the spec names none. */
 static const struct gang_spec *group_of(struct survey *survey, const struct pod_spec *spec)
 {
     if (!spec || !spec->group)
@@ -101,7 +104,7 @@ static const struct gang_spec *group_of(struct survey *survey, const struct pod_
     return found ? found : arena_copy(&survey->in->catalog->arena, &missing, sizeof missing);
 }
 
-/* A namespace, a list of them, or a map from each to its weight. */
+/* Reads the stream's `namespace`, which is one namespace, a list of them, or a map from each to its weight. */
 static void read_tenants(struct survey *survey, const struct doc *setting, struct job_stream *stream)
 {
     struct read_context *in = survey->in;
@@ -125,7 +128,7 @@ static void read_tenants(struct survey *survey, const struct doc *setting, struc
     arena_keep(&in->catalog->arena, &stream->specs, &specs);
 }
 
-/* The data sets lie where they do whatever the run's seed. */
+/* Places the copies of the stream's input data on random nodes. The placement does not change with the run's seed. */
 static void read_inputs(struct survey *survey, const struct doc *setting, struct job_stream *stream)
 {
     struct read_context *in = survey->in;
@@ -213,7 +216,7 @@ static void read_failures(struct survey *survey, const struct doc *setting, stru
     arena_keep(&in->catalog->arena, &generator->failing_nodes, &names);
 }
 
-/* What other seeds may draw must be prepared for too. */
+/* Counts the events of one fixed seed in the workload's totals. Runs with other seeds will draw other events. */
 static void survey_streams(struct survey *survey, const struct generator *generator)
 {
     struct workload *workload = &survey->result->workload;

@@ -1,18 +1,22 @@
-/* A scenario's workload.generate; see docs/generating.md. */
+/* Reads a scenario's workload.generate, which describes random streams of jobs and node failures. See
+ * docs/generating.md. */
 #pragma once
 
 #include "model/generator.h"
 #include "readers/traces/survey.h"
 
-/* Counts the pods of one seed into the survey. NULL if there is no setting, or on an error. */
+/* Reads workload.generate, and counts the pods of one fixed seed in the builder's totals. Returns NULL if there is no
+ * such setting, or on an error. */
 const struct generator *generator_read(struct survey *survey, const struct doc *setting);
 
-/* One value of a trait, in the unit of a trace event. */
+/* Reads one value of a job's CPU, memory, duration or other trait, in the unit that a trace event uses. */
 double trait_read(const struct doc *value, enum trait trait, struct error *err);
 
-/* A value, a list, weighted values or a distribution. */
+/* Reads how a trait varies. The setting is one value, a list, weighted values or a distribution, or NULL if not
+ * given. */
 struct variate variate_read(struct read_context *in, const struct doc *setting, enum trait trait);
 
-/* A choice among the numbers from 0 up, by these weights; a NULL one is 1. */
+/* Makes a random choice among the numbers from 0 to `count` - 1, with these weights. A NULL weight counts as 1, and so
+ * does every weight if `weights` is NULL. */
 struct variate variate_of_weights(struct read_context *in, const struct doc *const *weights, size_t count,
                                   struct where where);

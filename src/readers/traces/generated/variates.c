@@ -1,4 +1,4 @@
-/* The distributions of generated quantities. */
+/* Reads the distributions of workload.generate, from which a job's size, duration and other traits are drawn. */
 #include "model/quantity.h"
 #include "readers/traces/generated/streams.h"
 
@@ -22,7 +22,7 @@ double trait_read(const struct doc *value, enum trait trait, struct error *err)
                                               : quantity_field(value, traits[trait].resource, 0, err));
 }
 
-/* A mean need not be a possible value. */
+/* Reads a parameter such as a mean, which need not be a value that the trait can take. A mean count may be 2.5. */
 static double read_parameter(const struct doc *setting, const char *key, enum trait trait, struct error *err)
 {
     const struct doc *value = field_required(setting, key, err);
@@ -35,6 +35,7 @@ static double read_parameter(const struct doc *setting, const char *key, enum tr
     return number;
 }
 
+/* Converts the parameters that the user writes, such as mean and sd, to the distribution's own `a` and `b`. */
 static void read_parameters(const struct doc *setting, enum trait trait, struct variate *variate, struct error *err)
 {
     enum variate_kind kind = variate->kind;
@@ -80,7 +81,8 @@ static struct variate read_distribution(const struct doc *setting, enum trait tr
         error_at(err, setting->where, "add max: 1, or use a whole step", "a pod takes whole cards, or part of one");
     if (!failed(err) && !(variate.least < variate.most && variate_share_within(&variate) >= 0.01))
         error_at(err, setting->where, "check their units", "under 1%% of this distribution lies between min and max");
-    /* Rounding would give each end of the range half the chance of the steps between. */
+    /* Widen the range by half a step at each end. Otherwise rounding would give the two end values half the chance of
+     * those between. */
     if (variate.kind == VARIATE_UNIFORM) {
         variate.least = variate.a = fmax(ceil(variate.a / variate.step), 1) * variate.step - variate.step / 2;
         variate.most = variate.b =
