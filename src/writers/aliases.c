@@ -2,7 +2,7 @@
 #include "writers/aliases.h"
 
 #include "base/hash.h"
-#include "writers/vocabulary.h"
+#include "writers/well_known.h"
 
 enum {
     SMALL_NUMBER_DIGITS = 4,
@@ -47,7 +47,7 @@ static void append_word(struct aliases *aliases, GString *alias, const char *nam
 {
     g_autofree char *text = g_strndup(word, length);
     bool is_number = strspn(text, "0123456789") == length;
-    if (is_number ? keeps_number(aliases, name, word, length) : vocabulary_has_name(text))
+    if (is_number ? keeps_number(aliases, name, word, length) : is_well_known_name(text))
         g_string_append(alias, text);
     else if (is_number && length >= MINUTE_DIGITS)
         g_string_append_printf(alias, "%0*zu", MINUTE_DIGITS, serial_number(aliases, hash_text(0, text)));
@@ -57,7 +57,7 @@ static void append_word(struct aliases *aliases, GString *alias, const char *nam
 
 static void append_name(struct aliases *aliases, GString *alias, const char *name)
 {
-    if (vocabulary_has_name(name)) {
+    if (is_well_known_name(name)) {
         g_string_append(alias, name);
         return;
     }
@@ -88,14 +88,14 @@ const char *alias_of(struct aliases *aliases, struct arena *arena, const char *n
 
 const char *alias_of_value(struct aliases *aliases, struct arena *arena, const char *text)
 {
-    return !aliases->are_used || vocabulary_has_value(text) ? text : alias_of(aliases, arena, text);
+    return !aliases->are_used || is_well_known_value(text) ? text : alias_of(aliases, arena, text);
 }
 
 const char *alias_of_resource(struct aliases *aliases, struct arena *arena, const char *name)
 {
     int prefix =
         g_str_has_prefix(name, "requests.") || g_str_has_prefix(name, "limits.") ? (int)strcspn(name, ".") + 1 : 0;
-    if (!aliases->are_used || vocabulary_has_resource(name + prefix))
+    if (!aliases->are_used || is_well_known_resource(name + prefix))
         return name;
     return arena_format(arena, "%.*s%s", prefix, name, alias_of(aliases, arena, name + prefix));
 }

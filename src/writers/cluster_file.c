@@ -7,7 +7,7 @@
 #include "world/feed.h"
 #include "writers/conversion_doc.h"
 #include "writers/object_docs.h"
-#include "writers/sharing.h"
+#include "writers/redact.h"
 
 /* `namespace` is "" for a kind that has none. */
 static uint64_t identity_of(const char *kind, const char *namespace, const char *name)
@@ -27,7 +27,7 @@ static void write_object(struct cluster_file *file, const struct doc *object)
             identity_of(doc_text_at(object, "kind"), doc_text_at(object, "metadata.namespace"),
                         doc_text_at(object, "metadata.name")),
             file);
-    g_autofree char *text = yaml_text(object_for_sharing(file->aliases, &file->scratch, object));
+    g_autofree char *text = yaml_text(redact_object(file->aliases, &file->scratch, object));
     fprintf(file->out, "---\n%s", text);
     file->objects++;
     arena_reset(&file->scratch);

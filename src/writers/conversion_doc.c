@@ -10,11 +10,10 @@
 #include "text/time_text.h"
 #include "writers/object_docs.h"
 
-static void put_int_or_percent(struct arena *arena, struct doc *map, const char *key,
-                               struct int_or_percent int_or_percent)
+static void put_int_or_percent(struct arena *arena, struct doc *map, const char *key, struct int_or_percent amount)
 {
-    if (int_or_percent.present)
-        doc_put_text(arena, map, key, FORMAT("%d%s", int_or_percent.value, int_or_percent.is_percent ? "%" : ""));
+    if (amount.present)
+        doc_put_text(arena, map, key, FORMAT("%d%s", amount.value, amount.is_percent ? "%" : ""));
 }
 
 static void put_rollout(struct arena *arena, struct doc *spec, const struct rollout *rollout)
@@ -152,22 +151,22 @@ static void put_resources(struct arena *arena, struct doc *spec, const struct ca
  * tenants. */
 static void put_idle_namespaces(struct arena *arena, struct doc *spec, const struct scenario *scenario, uint64_t seed)
 {
-    struct map met = {0};
+    struct map seen = {0};
     struct workload_cursor *cursor = workload_open(scenario->workload, seed);
     for (const struct trace_event *event; (event = workload_next_row(cursor));)
         if (event->kind == TRACE_POD)
-            map_put(&met, (uintptr_t)event->spec->namespace, scenario);
+            map_put(&seen, (uintptr_t)event->spec->namespace, scenario);
     workload_close(cursor);
     FOR_EACH (pod, scenario->objects->pods)
-        map_put(&met, (uintptr_t)pod->spec->namespace, scenario);
+        map_put(&seen, (uintptr_t)pod->spec->namespace, scenario);
     FOR_EACH (controller, scenario->objects->controllers)
-        map_put(&met, (uintptr_t)controller->namespace, scenario);
+        map_put(&seen, (uintptr_t)controller->namespace, scenario);
     FOR_EACH (pod_spec, scenario->catalog->specs) {
-        if (!map_get(&met, (uintptr_t)(*pod_spec)->namespace))
+        if (!map_get(&seen, (uintptr_t)(*pod_spec)->namespace))
             doc_add_text(arena, spec, "idleNamespaces", (*pod_spec)->namespace);
-        map_put(&met, (uintptr_t)(*pod_spec)->namespace, scenario);
+        map_put(&seen, (uintptr_t)(*pod_spec)->namespace, scenario);
     }
-    map_free(&met);
+    map_free(&seen);
 }
 
 struct doc *conversion_doc(struct arena *arena, const struct scenario *scenario, uint64_t seed)

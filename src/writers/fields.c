@@ -194,10 +194,10 @@ TABLE(kinds,
                  PARTS("generated", NAME("gangStreams"), LIKE("survey", survey)))));
 /* clang-format on */
 
-const struct field *field_called(const struct field *fields, const char *key)
+const struct field *fields_find(const struct field *fields, const char *key)
 {
     for (const struct field *field = fields; field->key || field->parts; field++) {
-        const struct field *found = !field->key                    ? field_called(field->parts, key)
+        const struct field *found = !field->key                    ? fields_find(field->parts, key)
                                     : strcmp(field->key, key) == 0 ? field
                                                                    : NULL;
         if (found)
@@ -208,6 +208,6 @@ const struct field *field_called(const struct field *fields, const char *key)
 
 const struct field *fields_of_kind(const char *kind)
 {
-    const struct field *field = field_called(kinds, kind);
+    const struct field *field = fields_find(kinds, kind);
     return field ? field->parts : NULL;
 }

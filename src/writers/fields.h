@@ -30,4 +30,4 @@ struct field {
 const struct field *fields_of_kind(const char *kind);
 
 /* Finds a key in a table. Returns NULL if podsim does not read that key. */
-const struct field *field_called(const struct field *fields, const char *key);
+const struct field *fields_find(const struct field *fields, const char *key);

@@ -2,14 +2,14 @@
  * each controller in a controller_builder. */
 #include "readers/dumps/owners.h"
 
-#include "readers/dumps/draft.h"
+#include "readers/dumps/controller_builder.h"
 
 struct linker {
     struct read_context *in;
     const struct found_workloads *found;
-    struct map workloads, drafts_by_workload; /* Both are keyed by the symbol NAMESPACE/KIND/NAME. */
-    struct map orphan_takers;                 /* Caches adopter_of_orphan, by the index of the pod's spec. */
-    VEC(struct draft *) drafts;
+    struct map workloads, builders_by_workload; /* Both are keyed by the symbol NAMESPACE/KIND/NAME. */
+    struct map orphan_adopters;                 /* Caches adopter_of_orphan, by the index of the pod's spec. */
+    VEC(struct controller_builder *) builders;
     struct arena arena;
 };
 
@@ -22,23 +22,23 @@ static const struct found_workload *find(const struct linker *linker, symbol nam
 
 /* Returns the builder for this controller, and creates it on first use. `where` is used in messages if the files lack
  * the controller's object. */
-static struct draft *draft_for(struct linker *linker, symbol namespace, const char *kind, symbol name,
-                               struct where where)
+static struct controller_builder *builder_for(struct linker *linker, symbol namespace, const char *kind, symbol name,
+                                              struct where where)
 {
     struct catalog *catalog = linker->in->catalog;
     symbol workload = workload_symbol(catalog, namespace, kind, name);
-    struct draft *draft = map_get(&linker->drafts_by_workload, (uintptr_t)workload);
-    if (draft)
-        return draft;
-    draft = arena_new(&linker->arena, struct draft, 1);
-    draft->object = find(linker, namespace, kind, name);
-    draft->spec = draft->object
-                      ? draft->object->spec
-                      : controller_spec_read(linker->in, NULL, catalog_intern(catalog, kind), namespace, name);
-    draft->spec.where = draft->object ? draft->spec.where : where;
-    map_put(&linker->drafts_by_workload, (uintptr_t)workload, draft);
-    vec_push(&linker->drafts, draft);
-    return draft;
+    struct controller_builder *builder = map_get(&linker->builders_by_workload, (uintptr_t)workload);
+    if (builder)
+        return builder;
+    builder = arena_new(&linker->arena, struct controller_builder, 1);
+    builder->object = find(linker, namespace, kind, name);
+    builder->spec = builder->object
+                        ? builder->object->spec
+                        : controller_spec_read(linker->in, NULL, catalog_intern(catalog, kind), namespace, name);
+    builder->spec.where = builder->object ? builder->spec.where : where;
+    map_put(&linker->builders_by_workload, (uintptr_t)workload, builder);
+    vec_push(&linker->builders, builder);
+    return builder;
 }
 
 /* Returns the name of the Deployment that a ReplicaSet belongs to, or NULL for any other object. */
@@ -53,13 +53,13 @@ static symbol deployment_of(const struct linker *linker, const struct found_work
                : NULL;
 }
 
-static struct draft_revision *revision_of(struct draft *draft, symbol key)
+static struct found_revision *revision_of(struct controller_builder *builder, symbol key)
 {
-    FOR_EACH (revision, draft->revisions)
+    FOR_EACH (revision, builder->revisions)
         if (revision->key == key)
             return revision;
-    vec_push(&draft->revisions, (struct draft_revision){key});
-    return &vec_last(&draft->revisions);
+    vec_push(&builder->revisions, (struct found_revision){key});
+    return &vec_last(&builder->revisions);
 }
 
 static void add_workload(struct linker *linker, const struct found_workload *workload)
@@ -68,43 +68,46 @@ static void add_workload(struct linker *linker, const struct found_workload *wor
     symbol deployment = deployment_of(linker, workload);
     if (workload->is_over)
         return;
-    struct draft *draft = draft_for(linker, spec->namespace, deployment ? "Deployment" : spec->kind_name,
-                                    deployment ? deployment : spec->name, spec->where);
-    if (deployment && (!draft->newest_set || workload->revision_number >= draft->newest_set->revision_number))
-        draft->newest_set = workload;
+    struct controller_builder *builder =
+        builder_for(linker, spec->namespace, deployment ? "Deployment" : spec->kind_name,
+                    deployment ? deployment : spec->name, spec->where);
+    if (deployment &&
+        (!builder->newest_replica_set || workload->revision_number >= builder->newest_replica_set->revision_number))
+        builder->newest_replica_set = workload;
     if (deployment && spec->replicas)
-        revision_of(draft, spec->name)->set = workload;
+        revision_of(builder, spec->name)->replica_set = workload;
     if (strcmp(workload->parent_kind, "CronJob") == 0 && find(linker, spec->namespace, "CronJob", workload->parent))
-        vec_push(&draft_for(linker, spec->namespace, "CronJob", workload->parent, spec->where)->running_jobs,
+        vec_push(&builder_for(linker, spec->namespace, "CronJob", workload->parent, spec->where)->running_jobs,
                  spec->workload);
 }
 
 /* Returns the first controller whose selector matches this pod, which has no owner, or NULL. A real controller adopts
  * such a pod too. Jobs and CronJobs adopt none here. */
-static struct draft *taker_of_orphan(struct linker *linker, const struct pod_spec *spec)
+static struct controller_builder *adopter_of_orphan(struct linker *linker, const struct pod_spec *spec)
 {
-    struct draft **known = map_get(&linker->orphan_takers, spec->index);
+    struct controller_builder **known = map_get(&linker->orphan_adopters, spec->index);
     if (known)
         return *known;
-    struct draft *taker = NULL;
-    for (size_t i = 0; spec->labels.count && !taker && i < linker->drafts.count; i++) {
-        const struct found_workload *object = linker->drafts.items[i]->object;
+    struct controller_builder *adopter = NULL;
+    for (size_t i = 0; spec->labels.count && !adopter && i < linker->builders.count; i++) {
+        const struct found_workload *object = linker->builders.items[i]->object;
         if (object && object->spec.namespace == spec->namespace && object->spec.kind < CONTROLLER_JOB &&
             object->template && selector_matches(&object->selector, spec->labels))
-            taker = linker->drafts.items[i];
+            adopter = linker->builders.items[i];
     }
-    map_put(&linker->orphan_takers, spec->index, arena_copy(&linker->arena, &taker, sizeof(struct draft *)));
-    return taker;
+    map_put(&linker->orphan_adopters, spec->index,
+            arena_copy(&linker->arena, &adopter, sizeof(struct controller_builder *)));
+    return adopter;
 }
 
 /* Returns the pod's controller, or NULL if it has none that podsim simulates. The pods of a Deployment's ReplicaSet
  * belong to the Deployment. */
-static struct draft *owner_of(struct linker *linker, const struct listed_pod *pod)
+static struct controller_builder *owner_of(struct linker *linker, const struct listed_pod *pod)
 {
     const struct pod_spec *spec = pod->spec;
     const struct owner *owner = &spec->owner;
     if (owner->type == OWNER_NONE)
-        return taker_of_orphan(linker, spec);
+        return adopter_of_orphan(linker, spec);
     if (owner->type == OWNER_NODE || (owner->type == OWNER_OTHER && strcmp(owner->kind, "Deployment") != 0))
         return NULL;
     const struct found_workload *object = find(linker, spec->namespace, owner->kind, owner->name);
@@ -117,56 +120,57 @@ static struct draft *owner_of(struct linker *linker, const struct listed_pod *po
     /* Files that were written by hand often have neither the ReplicaSet nor the pod-template-hash label, so look for a
      * Deployment with the ReplicaSet's name less its last part. */
     const char *dash = strrchr(owner->name, '-');
-    const struct found_workload *namesake =
+    const struct found_workload *by_name =
         dash && !object && !deployment
             ? find(linker, spec->namespace, "Deployment", FORMAT("%.*s", (int)(dash - owner->name), owner->name))
             : NULL;
-    if (owner->type == OWNER_REPLICA_SET && namesake && selector_matches(&namesake->selector, spec->labels))
-        deployment = namesake->spec.name;
-    return draft_for(linker, spec->namespace, deployment ? "Deployment" : owner->kind,
-                     deployment ? deployment : owner->name, pod->where);
+    if (owner->type == OWNER_REPLICA_SET && by_name && selector_matches(&by_name->selector, spec->labels))
+        deployment = by_name->spec.name;
+    return builder_for(linker, spec->namespace, deployment ? "Deployment" : owner->kind,
+                       deployment ? deployment : owner->name, pod->where);
 }
 
 /* Returns what identifies the pod's revision: the controller-revision-hash label, or else its owner's name. Returns
  * NULL if the pod does not show its revision, in which case it belongs to the current one. */
-static symbol revision_key(const struct linker *linker, const struct draft *draft, const struct pod_spec *spec)
+static symbol revision_key(const struct linker *linker, const struct controller_builder *builder,
+                           const struct pod_spec *spec)
 {
     if (spec->owner.type == OWNER_NONE || spec->owner.type == OWNER_OTHER)
         return NULL;
     symbol hash = labels_get(spec->labels, catalog_find(linker->in->catalog, LABEL_REVISION_HASH));
-    return draft->spec.kind != CONTROLLER_DEPLOYMENT && hash ? hash : spec->owner.name;
+    return builder->spec.kind != CONTROLLER_DEPLOYMENT && hash ? hash : spec->owner.name;
 }
 
 static void add_pod(struct linker *linker, struct listed_pod *pod)
 {
-    struct draft *draft = owner_of(linker, pod);
-    if (draft && draft->spec.kind == CONTROLLER_DAEMON_SET && !pod->pinned)
+    struct controller_builder *builder = owner_of(linker, pod);
+    if (builder && builder->spec.kind == CONTROLLER_DAEMON_SET && !pod->pinned)
         pod->pinned = *pod->node ? pod->node : NULL;
-    if (!draft || (draft->spec.kind == CONTROLLER_DAEMON_SET && !pod->pinned))
+    if (!builder || (builder->spec.kind == CONTROLLER_DAEMON_SET && !pod->pinned))
         return;
-    vec_push(&draft->pods, pod);
-    symbol key = revision_key(linker, draft, pod->spec);
-    struct draft_revision *revision = key ? revision_of(draft, key) : NULL;
-    if (revision && (!revision->sample || pod->created_s > revision->sample->created_s))
-        revision->sample = pod;
-    if (revision && !revision->set && draft->newest_set)
-        revision->set = find(linker, draft->spec.namespace, "ReplicaSet", key);
+    vec_push(&builder->pods, pod);
+    symbol key = revision_key(linker, builder, pod->spec);
+    struct found_revision *revision = key ? revision_of(builder, key) : NULL;
+    if (revision && (!revision->newest_pod || pod->created_s > revision->newest_pod->created_s))
+        revision->newest_pod = pod;
+    if (revision && !revision->replica_set && builder->newest_replica_set)
+        revision->replica_set = find(linker, builder->spec.namespace, "ReplicaSet", key);
 }
 
-static void finish(struct linker *linker, struct draft *draft, struct objects *objects)
+static void finish(struct linker *linker, struct controller_builder *builder, struct objects *objects)
 {
-    if (!failed(linker->in->err) && draft_complete(linker->in, draft, linker->found, objects)) {
-        vec_push(&objects->controllers, draft->spec);
-        FOR_EACH (pod, draft->pods) {
-            symbol key = revision_key(linker, draft, (*pod)->spec);
-            (*pod)->controller = draft->spec.workload;
-            (*pod)->revision = (uint32_t)(key ? (size_t)(revision_of(draft, key) - draft->revisions.items)
-                                              : draft->revisions.count - 1);
+    if (!failed(linker->in->err) && controller_builder_finish(linker->in, builder, linker->found, objects)) {
+        vec_push(&objects->controllers, builder->spec);
+        FOR_EACH (pod, builder->pods) {
+            symbol key = revision_key(linker, builder, (*pod)->spec);
+            (*pod)->controller = builder->spec.workload;
+            (*pod)->revision = (uint32_t)(key ? (size_t)(revision_of(builder, key) - builder->revisions.items)
+                                              : builder->revisions.count - 1);
         }
     }
-    vec_free(&draft->revisions);
-    vec_free(&draft->pods);
-    vec_free(&draft->running_jobs);
+    vec_free(&builder->revisions);
+    vec_free(&builder->pods);
+    vec_free(&builder->running_jobs);
 }
 
 void owners_link(struct read_context *in, const struct found_workloads *found, listed_pods *pods,
@@ -179,11 +183,11 @@ void owners_link(struct read_context *in, const struct found_workloads *found, l
         add_workload(&linker, workload);
     FOR_EACH (pod, *pods)
         add_pod(&linker, pod);
-    FOR_EACH (draft, linker.drafts)
-        finish(&linker, *draft, objects);
+    FOR_EACH (builder, linker.builders)
+        finish(&linker, *builder, objects);
     map_free(&linker.workloads);
-    map_free(&linker.drafts_by_workload);
-    map_free(&linker.orphan_takers);
-    vec_free(&linker.drafts);
+    map_free(&linker.builders_by_workload);
+    map_free(&linker.orphan_adopters);
+    vec_free(&linker.builders);
     arena_free(&linker.arena);
 }

@@ -22,7 +22,7 @@ static const struct doc *keep_once(struct pod_intake *intake, const struct doc *
     return kept;
 }
 
-static struct doc *class_called(struct arena *arena, const char *name, const char *value, struct where where)
+static struct doc *class_named(struct arena *arena, const char *name, const char *value, struct where where)
 {
     struct doc *class = doc_new(arena, DOC_MAP, where);
     pod_doc_set(arena, class, "metadata", "name", name);
@@ -38,7 +38,7 @@ static void note_class(struct pod_intake *intake, const struct doc *spec)
     if (!*name || !doc_get(spec, "priority") ||
         map_number(&intake->implied_names, hash_text(0, name)) < intake->implied_classes.count)
         return;
-    struct doc *class = class_called(arena, name, doc_text_at(spec, "priority"), spec->where);
+    struct doc *class = class_named(arena, name, doc_text_at(spec, "priority"), spec->where);
     doc_copy_keys(arena, class, spec, NAMES("preemptionPolicy"));
     vec_push(&intake->implied_classes, class);
 }
@@ -108,9 +108,8 @@ void assume_classes(struct read_context *in, struct objects *objects, const stru
                *runtime = doc_text_at(pod, "spec.runtimeClassName");
     if (*priority && !admission_knows_priority_class(admission, priority)) {
         vec_push(&admission->priority_classes,
-                 class_called(&in->catalog->arena, priority,
-                              *doc_text_at(pod, "spec.priority") ? doc_text_at(pod, "spec.priority") : "0",
-                              pod->where));
+                 class_named(&in->catalog->arena, priority,
+                             *doc_text_at(pod, "spec.priority") ? doc_text_at(pod, "spec.priority") : "0", pod->where));
         doc_copy_keys(&in->catalog->arena, (struct doc *)vec_last(&admission->priority_classes), doc_get(pod, "spec"),
                       NAMES("preemptionPolicy"));
         if (!doc_at(pod, "spec.priority"))
@@ -120,7 +119,7 @@ void assume_classes(struct read_context *in, struct objects *objects, const stru
                          priority);
     }
     if (*runtime && !admission_knows_runtime_class(admission, runtime)) {
-        vec_push(&admission->runtime_classes, class_called(&in->catalog->arena, runtime, "", pod->where));
+        vec_push(&admission->runtime_classes, class_named(&in->catalog->arena, runtime, "", pod->where));
         warnings_add(in->warnings,
                      "the RuntimeClass %s is not in the input, so its new pods get no overhead; add the output of "
                      "'kubectl get runtimeclasses -o json' with --cluster",

@@ -42,7 +42,7 @@ static void read_whole_pod(struct audit_reader *audit, struct pod_observation ob
     struct arena scratch = {0};
     const char *name = doc_text_at(pod, "metadata.name");
     observation.name = *name ? name : *observation.name ? observation.name : doc_text_at(pod, "metadata.generateName");
-    observation.signs |= observation.name == doc_text_at(pod, "metadata.generateName") ? SIGN_UNNAMED : 0;
+    observation.flags |= observation.name == doc_text_at(pod, "metadata.generateName") ? OBSERVED_UNNAMED : 0;
     /* The body of a request may omit the namespace, which is in the request's URL. */
     if (!doc_at(pod, "metadata.namespace")) {
         struct doc *copy = doc_copy(&scratch, pod);
@@ -62,8 +62,8 @@ static void read_pod(struct audit_reader *audit, const struct entry *entry)
                                           read_symbol(in, doc_at(entry->event, "objectRef.namespace")),
                                           .uid = *uid ? hash_text(0, uid) : 0, .where = entry->event->where};
     observation.base.is_gone = removes_at_once(entry);
-    observation.signs = is(entry->verb, "delete")                           ? SIGN_DELETING
-                        : is(entry->verb, "create") && !*entry->subresource ? SIGN_CREATION
+    observation.flags = is(entry->verb, "delete")                           ? OBSERVED_DELETING
+                        : is(entry->verb, "create") && !*entry->subresource ? OBSERVED_CREATION
                                                                             : 0;
     /* Date a creation or a binding by when its request arrived. That is the closest that the log comes to the time of
      * the scheduler's decision. Also, a pod may be bound before the entry for its creation is complete. */
@@ -76,12 +76,12 @@ static void read_pod(struct audit_reader *audit, const struct entry *entry)
         observation.node =
             *doc_text_at(entry->request, "target.name") ? read_symbol(in, doc_at(entry->request, "target.name")) : NULL;
     } else if (is(entry->subresource, "eviction")) {
-        observation.signs = SIGN_DELETING;
+        observation.flags = OBSERVED_DELETING;
         observation.disruption = DISRUPTION_EVICTED;
     }
     if (whole)
         read_whole_pod(audit, observation, whole);
-    else if (*observation.name && !(observation.signs & SIGN_CREATION))
+    else if (*observation.name && !(observation.flags & OBSERVED_CREATION))
         observations_add_pod(&audit->observations, observation, is(entry->verb, "patch") ? entry->request : NULL,
                              false);
 }

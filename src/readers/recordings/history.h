@@ -9,7 +9,7 @@
 #include "model/recording.h"
 
 /* The times of the first and last samples of a series, or of all the series of one object. All zero means none. */
-struct stretch_seen {
+struct sample_range {
     int64_t first_us, last_us;
 };
 
@@ -18,7 +18,7 @@ struct history_pod {
     uint64_t uid;
     struct doc *doc; /* The Pod object, as far as the series describe it. */
     symbol node;
-    struct stretch_seen seen, deletion_seen; /* Of all the pod's series, and of its deletion_timestamp series. */
+    struct sample_range seen, deletion_seen; /* Of all the pod's series, and of its deletion_timestamp series. */
     /* Each of the times below is 0 if the series do not give it. */
     int64_t created_us, scheduled_us, started_us, completed_us;
     int64_t earliest_deadline_us, latest_deadline_us; /* The range of its deletionTimestamp's values. */
@@ -38,7 +38,7 @@ struct node_change {
 struct history_node {
     symbol name;
     struct doc *doc;
-    struct stretch_seen seen;
+    struct sample_range seen;
     int64_t created_us;
     VEC(struct node_change) changes;
 };
@@ -47,7 +47,7 @@ struct history_node {
 struct history {
     struct read_context *in;
     struct where first; /* The place of the first series. Its `file` is NULL until one has been read. */
-    struct stretch_seen seen;
+    struct sample_range seen;
     int64_t step_us; /* The shortest time between two samples of a series. */
     VEC(struct history_pod) pods;
     VEC(struct history_node) nodes;
@@ -72,7 +72,7 @@ static inline struct moment history_moment(const struct recording *recording, in
 }
 
 /* Returns whether the object was deleted during the history. That shows only in its series ending before the others. */
-static inline bool history_has_ended(const struct history *history, struct stretch_seen seen)
+static inline bool history_has_ended(const struct history *history, struct sample_range seen)
 {
     return seen.last_us + history->step_us <= history->seen.last_us;
 }

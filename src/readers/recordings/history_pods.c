@@ -8,14 +8,14 @@
 #include "readers/recordings/history.h"
 #include "text/time_text.h"
 
-struct completion {
+struct history_converter {
     struct history *history;
     struct objects *objects;
     struct recording *recording;
-    struct map patterns;        /* The dump's specs, by pod uid, by owner, by workload and by job_family. */
+    struct map dumped_specs;    /* The dump's specs, by pod uid, by owner, by workload and by job_family. */
     struct map nodes;           /* The recorded nodes, by name. */
     struct map unknown_classes; /* The missing PriorityClasses that have been reported. */
-    size_t without_pattern, without_requests;
+    size_t without_dumped_spec, without_requests;
 };
 
 static uint64_t family_key(struct catalog *catalog, symbol namespace, symbol job)
@@ -23,52 +23,52 @@ static uint64_t family_key(struct catalog *catalog, symbol namespace, symbol job
     return hash_address(1, job_family(catalog, namespace, job));
 }
 
-static void gather_patterns(struct completion *completion, const struct objects *dump)
+static void index_dumped_specs(struct history_converter *converter, const struct objects *dump)
 {
-    struct catalog *catalog = completion->history->in->catalog;
+    struct catalog *catalog = converter->history->in->catalog;
     FOR_EACH (controller, dump->controllers) {
         const struct pod_spec *spec = controller_spec_current(controller)->spec;
-        map_put(&completion->patterns,
+        map_put(&converter->dumped_specs,
                 controller->kind >= CONTROLLER_JOB ? family_key(catalog, controller->namespace, controller->name)
                                                    : (uintptr_t)controller->workload,
                 spec);
     }
     FOR_EACH (pod, dump->pods) {
         if (pod->uid)
-            map_put(&completion->patterns, pod->uid, pod->spec);
+            map_put(&converter->dumped_specs, pod->uid, pod->spec);
         if (pod->spec->owner.type != OWNER_NONE && pod->spec->owner.type != OWNER_STATEFUL_SET &&
             pod->spec->owner.type != OWNER_NODE)
-            map_put(&completion->patterns, recorded_owner(pod->spec), pod->spec);
+            map_put(&converter->dumped_specs, recorded_owner(pod->spec), pod->spec);
     }
 }
 
 /* Returns the dump's spec for the same pod, or else for the same owner, or else for the same workload. Returns NULL if
  * the dump has none of them. `own` is the spec that the series give. */
-static const struct pod_spec *pattern_for(struct completion *completion, const struct history_pod *pod,
-                                          const struct pod_spec *own)
+static const struct pod_spec *dumped_spec_for(struct history_converter *converter, const struct history_pod *pod,
+                                              const struct pod_spec *own)
 {
-    struct catalog *catalog = completion->history->in->catalog;
+    struct catalog *catalog = converter->history->in->catalog;
     const struct owner *owner = &own->owner;
     symbol workload =
         own->workload ? own->workload : workload_symbol(catalog, own->namespace, owner->kind, owner->name);
     const uint64_t keys[] = {pod->uid, recorded_owner(own),
                              owner->type == OWNER_JOB ? family_key(catalog, own->namespace, owner->name)
                                                       : (uintptr_t)workload};
-    const struct pod_spec *pattern = NULL;
-    for (size_t i = 0; i < COUNT_OF(keys) && !pattern; i++)
-        pattern = map_get(&completion->patterns, keys[i]);
-    return pattern;
+    const struct pod_spec *dumped_spec = NULL;
+    for (size_t i = 0; i < COUNT_OF(keys) && !dumped_spec; i++)
+        dumped_spec = map_get(&converter->dumped_specs, keys[i]);
+    return dumped_spec;
 }
 
 /* For a history without kube_pod_tolerations. A DaemonSet's pod or a static pod is taken to tolerate everything, and
  * any other pod to tolerate the taints that its node had at first. */
-static void guess_tolerations(struct completion *completion, const struct history_pod *pod)
+static void guess_tolerations(struct history_converter *converter, const struct history_pod *pod)
 {
-    struct arena *arena = &completion->history->arena;
-    const struct recorded_node *node = map_get(&completion->nodes, (uintptr_t)pod->node);
+    struct arena *arena = &converter->history->arena;
+    const struct recorded_node *node = map_get(&converter->nodes, (uintptr_t)pod->node);
     struct doc *tolerations = doc_ensure(arena, doc_ensure(arena, pod->doc, "spec", DOC_MAP), "tolerations", DOC_LIST);
     bool is_agent = g_strv_contains(NAMES("DaemonSet", "Node"),
-                                    doc_text_at(controller_of(completion->history->in, pod->doc), "kind"));
+                                    doc_text_at(controller_of(converter->history->in, pod->doc), "kind"));
     if (is_agent)
         doc_append(doc_append(tolerations, NULL, doc_new(arena, DOC_MAP, pod->doc->where)), "operator",
                    doc_new_string(arena, "Exists", pod->doc->where));
@@ -83,10 +83,11 @@ static void guess_tolerations(struct completion *completion, const struct histor
 }
 
 /* Makes a spec from the pod's series alone. Returns NULL on an error. */
-static const struct pod_spec *own_spec(struct completion *completion, const struct history_pod *pod, const char *class)
+static const struct pod_spec *own_spec(struct history_converter *converter, const struct history_pod *pod,
+                                       const char *class)
 {
-    struct read_context *in = completion->history->in;
-    struct arena *arena = &completion->history->arena, scratch = {0};
+    struct read_context *in = converter->history->in;
+    struct arena *arena = &converter->history->arena, scratch = {0};
     struct doc *spec = doc_ensure(arena, pod->doc, "spec", DOC_MAP),
                *metadata = doc_ensure(arena, pod->doc, "metadata", DOC_MAP);
     const struct doc *owner = controller_of(in, pod->doc);
@@ -101,48 +102,49 @@ static const struct pod_spec *own_spec(struct completion *completion, const stru
     else
         doc_remove(spec, "priorityClassName");
     struct doc *reduced = pod_doc_reduce(&scratch, pod->doc, true, in->err);
-    const struct pod_spec *own = failed(in->err) ? NULL : pod_spec_intern(in, completion->objects, reduced);
+    const struct pod_spec *own = failed(in->err) ? NULL : pod_spec_intern(in, converter->objects, reduced);
     arena_free(&scratch);
     return own;
 }
 
 /* Prefers the dump's spec to the one from the series, but keeps the series' requests if they differ. */
-static void choose_spec(struct completion *completion, const struct history_pod *pod, struct recorded_pod *recorded)
+static void choose_spec(struct history_converter *converter, const struct history_pod *pod,
+                        struct recorded_pod *recorded)
 {
-    struct history *history = completion->history;
+    struct history *history = converter->history;
     symbol class = catalog_intern(history->in->catalog, doc_text_at(pod->doc, "spec.priorityClassName"));
     bool has_requests = doc_at(pod->doc, "spec.containers"),
-         knows_class = !*class || admission_knows_priority_class(&completion->objects->admission, class);
+         knows_class = !*class || admission_knows_priority_class(&converter->objects->admission, class);
     if (!history->has_tolerations)
-        guess_tolerations(completion, pod);
-    const struct pod_spec *own = own_spec(completion, pod, knows_class ? class : "");
-    const struct pod_spec *pattern = own ? pattern_for(completion, pod, own) : NULL;
+        guess_tolerations(converter, pod);
+    const struct pod_spec *own = own_spec(converter, pod, knows_class ? class : "");
+    const struct pod_spec *dumped_spec = own ? dumped_spec_for(converter, pod, own) : NULL;
     if (!own)
         return;
-    recorded->spec = pattern ? pattern : own;
-    recorded->requests = pattern && has_requests &&
-                                 (own->requests.cpu.amount != pattern->requests.cpu.amount ||
-                                  own->requests.memory.amount != pattern->requests.memory.amount ||
-                                  own->requests.gpu_milli != pattern->requests.gpu_milli)
+    recorded->spec = dumped_spec ? dumped_spec : own;
+    recorded->requests = dumped_spec && has_requests &&
+                                 (own->requests.cpu.amount != dumped_spec->requests.cpu.amount ||
+                                  own->requests.memory.amount != dumped_spec->requests.memory.amount ||
+                                  own->requests.gpu_milli != dumped_spec->requests.gpu_milli)
                              ? &own->requests
                              : NULL;
     recorded->owner = recorded_owner(own);
-    completion->without_pattern += !pattern;
-    completion->without_requests += !pattern && !has_requests;
-    if (!pattern && !knows_class && !map_get(&completion->unknown_classes, (uintptr_t) class)) {
-        map_put(&completion->unknown_classes, (uintptr_t) class, class);
-        vec_push(&completion->recording->gaps,
+    converter->without_dumped_spec += !dumped_spec;
+    converter->without_requests += !dumped_spec && !has_requests;
+    if (!dumped_spec && !knows_class && !map_get(&converter->unknown_classes, (uintptr_t) class)) {
+        map_put(&converter->unknown_classes, (uintptr_t) class, class);
+        vec_push(&converter->recording->gaps,
                  arena_format(&history->in->catalog->arena,
                               "the number of the PriorityClass %s, so its pods get the priority 0", class));
     }
 }
 
 /* Works out when the pod finished, when its deletion began, when it was gone, and whether it was disrupted. */
-static void settle_end(const struct completion *completion, const struct history_pod *pod,
-                       struct recorded_pod *recorded)
+static void set_end(const struct history_converter *converter, const struct history_pod *pod,
+                    struct recorded_pod *recorded)
 {
-    const struct history *history = completion->history;
-    const struct recording *recording = completion->recording;
+    const struct history *history = converter->history;
+    const struct recording *recording = converter->recording;
     int64_t phase_us = pod->succeeded_us ? pod->succeeded_us : pod->failed_us;
     /* A completion time alone does not show that the pod finished, since a container may have ended to be restarted. */
     bool has_completed =
@@ -174,12 +176,12 @@ static void settle_end(const struct completion *completion, const struct history
                                                              : DISRUPTION_NONE;
 }
 
-static void add_pod(struct completion *completion, const struct history_pod *pod)
+static void add_pod(struct history_converter *converter, const struct history_pod *pod)
 {
-    struct recording *recording = completion->recording;
+    struct recording *recording = converter->recording;
     struct recorded_pod recorded = recorded_pod_blank(
         history_moment(recording, pod->created_us ? pod->created_us : pod->seen.first_us), pod->doc->where);
-    choose_spec(completion, pod, &recorded);
+    choose_spec(converter, pod, &recorded);
     if (!recorded.spec)
         return;
     recorded.name = pod->name;
@@ -190,27 +192,27 @@ static void add_pod(struct completion *completion, const struct history_pod *pod
         recorded.bound = history_moment(
             recording, MAX(pod->scheduled_us ? pod->scheduled_us : pod->started_us, recorded.created.time_us));
     recorded.binding_is_seen = pod->node && pod->scheduled_us && recorded.bound.order != BEFORE_RECORDING;
-    settle_end(completion, pod, &recorded);
+    set_end(converter, pod, &recorded);
     if (recorded.pinned || !recorded.spec->is_node_agent)
         vec_push(&recording->pods, recorded);
 }
 
 /* Lists what the history does not show, for `podsim check` to print. */
-static void list_gaps(const struct completion *completion)
+static void list_gaps(const struct history_converter *converter)
 {
-    const struct history *history = completion->history;
-    struct recording *recording = completion->recording;
+    const struct history *history = converter->history;
+    struct recording *recording = converter->recording;
     struct arena *arena = &history->in->catalog->arena;
-    if (completion->without_pattern)
+    if (converter->without_dumped_spec)
         vec_push(&recording->gaps, arena_format(arena,
                                                 "the affinity, spread constraints, host ports, volumes%s and most "
                                                 "labels of %zu of the %zu pods, whose owners are not in a dump",
                                                 history->has_tolerations ? "" : ", tolerations",
-                                                completion->without_pattern, history->pods.count));
-    if (completion->without_requests)
+                                                converter->without_dumped_spec, history->pods.count));
+    if (converter->without_requests)
         vec_push(&recording->gaps,
                  arena_format(arena, "any request of %zu pods, which either have none or lack the series for it",
-                              completion->without_requests));
+                              converter->without_requests));
     vec_push(
         &recording->gaps,
         arena_format(
@@ -225,7 +227,7 @@ static void list_gaps(const struct completion *completion)
 void history_finish(struct history *history, const struct objects *dump, struct objects *objects,
                     struct recording *recording)
 {
-    struct completion completion = {history, objects, recording};
+    struct history_converter converter = {history, objects, recording};
     if (!history->pods.count)
         error_at(history->in->err, (struct where){history->first.file, 0},
                  "query kube-state-metrics' kube_pod_* and kube_node_* series, as scripts/fetch-history.sh does",
@@ -237,12 +239,12 @@ void history_finish(struct history *history, const struct objects *dump, struct 
     recording->resolution_us = history->step_us;
     history_add_nodes(history, dump, recording);
     FOR_EACH (node, recording->nodes)
-        map_put(&completion.nodes, (uintptr_t)node->name, node);
-    gather_patterns(&completion, dump);
+        map_put(&converter.nodes, (uintptr_t)node->name, node);
+    index_dumped_specs(&converter, dump);
     for (size_t i = 0; i < history->pods.count && !failed(history->in->err); i++)
-        add_pod(&completion, &history->pods.items[i]);
-    list_gaps(&completion);
-    map_free(&completion.patterns);
-    map_free(&completion.nodes);
-    map_free(&completion.unknown_classes);
+        add_pod(&converter, &history->pods.items[i]);
+    list_gaps(&converter);
+    map_free(&converter.dumped_specs);
+    map_free(&converter.nodes);
+    map_free(&converter.unknown_classes);
 }

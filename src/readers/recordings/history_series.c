@@ -30,7 +30,7 @@ static const char *label(const struct series *series, const char *key)
 
 /* Replaces all but letters and digits with underscores, and with `in_snake_case` also turns camelCase into snake_case.
  * The caller frees the result. */
-static char *as_prometheus_has_it(const char *name, bool in_snake_case)
+static char *prometheus_spelling(const char *name, bool in_snake_case)
 {
     GString *text = g_string_new(NULL);
     for (const char *at = name; *at; at++) {
@@ -47,9 +47,9 @@ static void note_original(void *name, void *unused, void *context)
 {
     struct history *history = context;
     for (int in_snake_case = 0; in_snake_case < 2; in_snake_case++) {
-        g_autofree char *changed = as_prometheus_has_it(name, in_snake_case);
-        const char *rival = map_get(&history->originals, hash_text(0, changed));
-        if (strcmp(changed, name) != 0 && (!rival || strcmp(name, rival) < 0))
+        g_autofree char *changed = prometheus_spelling(name, in_snake_case);
+        const char *other = map_get(&history->originals, hash_text(0, changed));
+        if (strcmp(changed, name) != 0 && (!other || strcmp(name, other) < 0))
             map_put(&history->originals, hash_text(0, changed), name);
     }
 }
@@ -106,10 +106,10 @@ static struct doc *entry_from(const struct series *series, const char *const *pa
     return entry;
 }
 
-static void cover(struct stretch_seen *seen, const struct series *series)
+static void cover(struct sample_range *seen, const struct series *series)
 {
     int64_t first_us = series->samples.items[0].time_us;
-    *seen = (struct stretch_seen){seen->first_us ? MIN(seen->first_us, first_us) : first_us,
+    *seen = (struct sample_range){seen->first_us ? MIN(seen->first_us, first_us) : first_us,
                                   MAX(seen->last_us, vec_last(&series->samples).time_us)};
 }
 
@@ -120,7 +120,7 @@ static int64_t time_in(const struct sample *sample)
 }
 
 /* Keeps the earlier of the two times. Zero means no time. */
-static void lower_to(int64_t *earliest_us, int64_t time_us)
+static void keep_earliest(int64_t *earliest_us, int64_t time_us)
 {
     if (time_us && (!*earliest_us || time_us < *earliest_us))
         *earliest_us = time_us;
@@ -184,23 +184,23 @@ static void read_pod_times(const struct series *series, struct history_pod *pod,
     int64_t time_us = time_in(&vec_last(&series->samples));
     const char *phase = label(series, "phase"), *reason = label(series, "reason");
     if (strcmp(name, "created") == 0) {
-        lower_to(&pod->created_us, time_us);
+        keep_earliest(&pod->created_us, time_us);
     } else if (strcmp(name, "status_scheduled_time") == 0) {
-        lower_to(&pod->scheduled_us, time_us);
+        keep_earliest(&pod->scheduled_us, time_us);
     } else if (strcmp(name, "start_time") == 0) {
-        lower_to(&pod->started_us, time_us);
+        keep_earliest(&pod->started_us, time_us);
     } else if (strcmp(name, "completion_time") == 0) {
         pod->completed_us = MAX(pod->completed_us, time_us);
     } else if (strcmp(name, "deletion_timestamp") == 0) {
         cover(&pod->deletion_seen, series);
         FOR_EACH (sample, series->samples) {
-            lower_to(&pod->earliest_deadline_us, time_in(sample));
+            keep_earliest(&pod->earliest_deadline_us, time_in(sample));
             pod->latest_deadline_us = MAX(pod->latest_deadline_us, time_in(sample));
         }
     } else if (strcmp(name, "status_phase") == 0) {
         pod->has_phase = true;
         if (g_strv_contains(NAMES("Succeeded", "Failed"), phase))
-            lower_to(*phase == 'S' ? &pod->succeeded_us : &pod->failed_us, first_true_us(series));
+            keep_earliest(*phase == 'S' ? &pod->succeeded_us : &pod->failed_us, first_true_us(series));
     } else if (g_str_has_suffix(name, "_reason") && g_str_has_prefix(name, "status_") && first_true_us(series) &&
                !pod->disruption) {
         pod->disruption = strcmp(reason, "PreemptionByScheduler") == 0   ? DISRUPTION_PREEMPTED
@@ -264,7 +264,7 @@ static void read_node_series(const struct series *series, const char *name)
     struct history_node *node = &history->nodes.items[number];
     cover(&node->seen, series);
     if (strcmp(name, "created") == 0)
-        lower_to(&node->created_us, time_in(series->samples.items));
+        keep_earliest(&node->created_us, time_in(series->samples.items));
     else if (strcmp(name, "status_allocatable") == 0)
         put_amount(series, doc_ensure(&history->arena, node->doc, "status", DOC_MAP), "allocatable",
                    label(series, "resource"));
@@ -295,7 +295,7 @@ static void read_sample(struct series *series, const struct doc *pair)
     if (!number_parse_real(field_text(pair->last, "", err), &sample.value) || !isfinite(sample.value))
         return;
     if (series->samples.count && sample.time_us > vec_last(&series->samples).time_us)
-        lower_to(&history->step_us, sample.time_us - vec_last(&series->samples).time_us);
+        keep_earliest(&history->step_us, sample.time_us - vec_last(&series->samples).time_us);
     vec_push(&series->samples, sample);
 }
 

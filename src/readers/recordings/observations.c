@@ -25,15 +25,15 @@ static enum disruption disruption_of(const struct doc *object)
                                                           : DISRUPTION_OTHER;
 }
 
-static void read_signs(struct read_context *in, struct pod_observation *observation, const struct doc *object,
+static void read_flags(struct read_context *in, struct pod_observation *observation, const struct doc *object,
                        bool is_whole)
 {
     const char *phase = doc_text_at(object, "status.phase"), *uid = doc_text_at(object, "metadata.uid");
-    observation->signs |= strcmp(phase, "Succeeded") == 0 ? SIGN_FINISHED | SIGN_SUCCEEDED
-                          : strcmp(phase, "Failed") == 0  ? SIGN_FINISHED
+    observation->flags |= strcmp(phase, "Succeeded") == 0 ? OBSERVED_FINISHED | OBSERVED_SUCCEEDED
+                          : strcmp(phase, "Failed") == 0  ? OBSERVED_FINISHED
                                                           : 0;
-    observation->signs |= doc_at(object, "metadata.deletionTimestamp") ? SIGN_DELETING : 0;
-    observation->signs |= doc_first(doc_at(object, "spec.schedulingGates")) ? SIGN_GATED : 0;
+    observation->flags |= doc_at(object, "metadata.deletionTimestamp") ? OBSERVED_DELETING : 0;
+    observation->flags |= doc_first(doc_at(object, "spec.schedulingGates")) ? OBSERVED_GATED : 0;
     observation->disruption = MAX(observation->disruption, disruption_of(object));
     observation->uid = *uid ? hash_text(0, uid) : observation->uid;
     if (*doc_text_at(object, "spec.nodeName"))
@@ -51,7 +51,7 @@ static void read_whole_pod(struct observations *observations, struct pod_observa
     observation->spec = pod.spec;
     observation->reduced = pod.reduced;
     observation->pinned = pod.pinned;
-    observation->signs |= pod.is_finite ? SIGN_FINITE : 0;
+    observation->flags |= pod.is_finite ? OBSERVED_FINITE : 0;
     observation->created_us = pod.created_s * SECOND_US;
     observation->bound_us = doc_text_is(scheduled, "status", "True")
                                 ? read_timestamp_us(in, doc_get(scheduled, "lastTransitionTime"))
@@ -73,19 +73,19 @@ static bool repeats(struct observation *earlier, const struct observation *obser
 struct pod_observation *observations_add_pod(struct observations *observations, struct pod_observation observation,
                                              const struct doc *object, bool is_whole)
 {
-    read_signs(observations->intake->in, &observation, object, is_whole);
-    observation.signs |= observation.base.is_gone ? SIGN_GONE : 0;
+    read_flags(observations->intake->in, &observation, object, is_whole);
+    observation.flags |= observation.base.is_gone ? OBSERVED_GONE : 0;
     observation.base.object =
         observation.uid ? observation.uid : hash_text((uintptr_t)observation.namespace, observation.name);
-    observation.base.state = hash_address(hash_address((uint64_t)(observation.signs & ~SIGN_CREATION) << 16 |
+    observation.base.state = hash_address(hash_address((uint64_t)(observation.flags & ~OBSERVED_CREATION) << 16 |
                                                            (uint64_t)observation.disruption << 1 | is_whole,
                                                        observation.node),
                                           observation.nominated);
     size_t latest = GPOINTER_TO_SIZE(map_get(&observations->latest, observation.base.object));
     /* A name may be reused by another pod. So an observation without a uid is dropped as a repeat only if it shows no
      * flag, no node and no disruption. */
-    bool may_repeat = latest && !(observation.signs & SIGN_CREATION) &&
-                      (observation.uid || !(observation.signs || observation.node || observation.disruption));
+    bool may_repeat = latest && !(observation.flags & OBSERVED_CREATION) &&
+                      (observation.uid || !(observation.flags || observation.node || observation.disruption));
     if (may_repeat && repeats(&observations->pods.items[latest - 1].base, &observation.base))
         return &observations->pods.items[latest - 1];
     if (is_whole)

@@ -7,14 +7,14 @@
 
 /* The bits of a pod observation's `flags`. */
 enum {
-    SIGN_CREATION = 1, /* This observation is the pod's creation. */
-    SIGN_DELETING = 2, /* Its deletion has begun. */
-    SIGN_FINISHED = 4, /* Its phase is Succeeded or Failed. */
-    SIGN_SUCCEEDED = 8,
-    SIGN_GONE = 16,     /* It has been removed from the API server. */
-    SIGN_GATED = 32,    /* It has scheduling gates. */
-    SIGN_FINITE = 64,   /* Its restartPolicy is Never or OnFailure. */
-    SIGN_UNNAMED = 128, /* `name` is only the generateName, from which the API server was to make a name. */
+    OBSERVED_CREATION = 1, /* This observation is the pod's creation. */
+    OBSERVED_DELETING = 2, /* Its deletion has begun. */
+    OBSERVED_FINISHED = 4, /* Its phase is Succeeded or Failed. */
+    OBSERVED_SUCCEEDED = 8,
+    OBSERVED_GONE = 16,     /* It has been removed from the API server. */
+    OBSERVED_GATED = 32,    /* It has scheduling gates. */
+    OBSERVED_FINITE = 64,   /* Its restartPolicy is Never or OnFailure. */
+    OBSERVED_UNNAMED = 128, /* `name` is only the generateName, from which the API server was to make a name. */
 };
 
 /* The fields that observations of pods and of nodes share. */
@@ -37,7 +37,7 @@ struct pod_observation {
     const struct doc *reduced;
     uint64_t uid;
     int64_t created_us, bound_us, finished_us; /* From the pod's own timestamps, or 0. */
-    uint8_t signs, disruption;
+    uint8_t flags, disruption;
     struct where where;
 };
 

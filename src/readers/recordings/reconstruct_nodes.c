@@ -2,7 +2,7 @@
 #include "model/node_doc.h"
 #include "readers/recordings/reconstruct.h"
 
-struct node_piecer {
+struct node_tracker {
     struct read_context *in;
     struct recording *recording;
     struct map dumped, numbers; /* Both by name: the dump's node, and the index in the recording's nodes. */
@@ -22,12 +22,12 @@ static void drop_nulls(struct doc *doc)
     }
 }
 
-static size_t number_of(struct node_piecer *piecer, symbol name)
+static size_t number_of(struct node_tracker *tracker, symbol name)
 {
-    size_t number = map_number(&piecer->numbers, (uintptr_t)name);
-    if (number == piecer->docs.count) {
-        vec_push(&piecer->docs, NULL);
-        vec_push(&piecer->recording->nodes, (struct recorded_node){name});
+    size_t number = map_number(&tracker->numbers, (uintptr_t)name);
+    if (number == tracker->docs.count) {
+        vec_push(&tracker->docs, NULL);
+        vec_push(&tracker->recording->nodes, (struct recorded_node){name});
     }
     return number;
 }
@@ -35,36 +35,36 @@ static size_t number_of(struct node_piecer *piecer, symbol name)
 /* Returns the node's state before its first observation, or NULL if that is unknown. An audit log shows an existing
  * node only when it changes, so until then the dump is the best source. A dump that is newer than the first observation
  * is used only if that observation lacks the whole node. */
-static const struct node_spec *earlier_state(const struct node_piecer *piecer, const struct node_observation *first)
+static const struct node_spec *earlier_state(const struct node_tracker *tracker, const struct node_observation *first)
 {
-    const struct node_spec *dumped = map_get(&piecer->dumped, (uintptr_t)first->name);
-    if (!dumped || first->is_creation || piecer->recording->kind != RECORDING_AUDIT)
+    const struct node_spec *dumped = map_get(&tracker->dumped, (uintptr_t)first->name);
+    if (!dumped || first->is_creation || tracker->recording->kind != RECORDING_AUDIT)
         return NULL;
-    return first->is_patch || !first->doc || piecer->dumped_us <= first->base.at.time_us ? dumped : NULL;
+    return first->is_patch || !first->doc || tracker->dumped_us <= first->base.at.time_us ? dumped : NULL;
 }
 
-static void apply(struct node_piecer *piecer, const struct node_observation *observation)
+static void apply(struct node_tracker *tracker, const struct node_observation *observation)
 {
-    struct recording *recording = piecer->recording;
+    struct recording *recording = tracker->recording;
     const struct node_spec *earlier =
-        map_get(&piecer->numbers, (uintptr_t)observation->name) ? NULL : earlier_state(piecer, observation);
+        map_get(&tracker->numbers, (uintptr_t)observation->name) ? NULL : earlier_state(tracker, observation);
     if ((observation->is_patch || !observation->doc) && !earlier &&
-        !map_get(&piecer->numbers, (uintptr_t)observation->name))
+        !map_get(&tracker->numbers, (uintptr_t)observation->name))
         return;
-    size_t number = number_of(piecer, observation->name);
+    size_t number = number_of(tracker, observation->name);
     struct recorded_node *node = &recording->nodes.items[number];
-    struct doc **doc = &piecer->docs.items[number];
+    struct doc **doc = &tracker->docs.items[number];
     if (earlier) {
-        *doc = node_spec_doc(&piecer->arena, piecer->in->catalog, earlier);
+        *doc = node_spec_doc(&tracker->arena, tracker->in->catalog, earlier);
         vec_push(&node->states, (struct node_state){{recording->start_us, BEFORE_RECORDING}, earlier});
     }
     if (observation->base.is_gone || !observation->is_patch)
-        *doc = observation->base.is_gone ? NULL : doc_copy(&piecer->arena, observation->doc);
+        *doc = observation->base.is_gone ? NULL : doc_copy(&tracker->arena, observation->doc);
     else if (*doc)
-        doc_merge(&piecer->arena, *doc, observation->doc);
+        doc_merge(&tracker->arena, *doc, observation->doc);
     if (*doc)
         drop_nulls(*doc);
-    struct node_state state = {observation->base.at, *doc ? node_spec_read(piecer->in, *doc) : NULL};
+    struct node_state state = {observation->base.at, *doc ? node_spec_read(tracker->in, *doc) : NULL};
     if (!node->states.count && state.spec && !observation->is_creation) {
         bool is_old = state.spec->created_s * SECOND_US <= recording->start_us;
         state.at = is_old ? (struct moment){recording->start_us, BEFORE_RECORDING}
@@ -76,18 +76,18 @@ static void apply(struct node_piecer *piecer, const struct node_observation *obs
 void reconstruct_nodes(struct read_context *in, const struct observations *observations, const struct objects *dump,
                        struct recording *recording)
 {
-    struct node_piecer piecer = {in, recording};
+    struct node_tracker tracker = {in, recording};
     FOR_EACH (node, dump->nodes)
-        map_put(&piecer.dumped, (uintptr_t)(*node)->name, *node);
+        map_put(&tracker.dumped, (uintptr_t)(*node)->name, *node);
     FOR_EACH (pod, dump->pods)
-        piecer.dumped_us = MAX(piecer.dumped_us, pod->created_s * SECOND_US);
+        tracker.dumped_us = MAX(tracker.dumped_us, pod->created_s * SECOND_US);
     FOR_EACH (observation, observations->nodes)
         if (!failed(in->err))
-            apply(&piecer, observation);
-    map_free(&piecer.dumped);
-    map_free(&piecer.numbers);
-    vec_free(&piecer.docs);
-    arena_free(&piecer.arena);
+            apply(&tracker, observation);
+    map_free(&tracker.dumped);
+    map_free(&tracker.numbers);
+    vec_free(&tracker.docs);
+    arena_free(&tracker.arena);
 }
 
 /* Gives a time a place in the recording's order: just before the first creation or binding of a pod at this time or

@@ -4,12 +4,12 @@
 #include "readers/recordings/reconstruct.h"
 
 enum {
-    SUFFIX_LENGTH = 5,   /* The API server adds this many random characters to a generateName. */
-    LONGEST_PREFIX = 58, /* It first cuts a longer generateName to this length. */
-    NOBODY = -1,
+    SUFFIX_LENGTH = 5,      /* The API server adds this many random characters to a generateName. */
+    MAX_PREFIX_LENGTH = 58, /* It first cuts a longer generateName to this length. */
+    NO_POD = -1,
 };
 
-struct piecer {
+struct pod_tracker {
     struct read_context *in;
     struct objects *objects;
     struct recording *recording;
@@ -17,11 +17,11 @@ struct piecer {
     struct map dumped;          /* The dump's pods, by namespace and name. */
     struct map unnamed;         /* From a generateName to a GQueue of the pods that still lack a name, as 1 + index. */
     VEC(GQueue *) queues;
-    VEC(struct piece) pieces; /* One for each of the recording's pods. */
+    VEC(struct tracked_pod) tracked; /* One for each of the recording's pods. */
 };
 
 /* What must be remembered about a pod from one observation to the next. */
-struct piece {
+struct tracked_pod {
     uint64_t uid;
     symbol nominated;
     bool is_gated;
@@ -37,11 +37,11 @@ static uint64_t name_key(symbol namespace, const char *name)
     return hash_text(hash_text(0, namespace), name);
 }
 
-static ptrdiff_t add_pod(struct piecer *piecer, struct recorded_pod pod)
+static ptrdiff_t add_pod(struct pod_tracker *tracker, struct recorded_pod pod)
 {
-    vec_push(&piecer->recording->pods, pod);
-    vec_push(&piecer->pieces, (struct piece){0});
-    return (ptrdiff_t)piecer->pieces.count - 1;
+    vec_push(&tracker->recording->pods, pod);
+    vec_push(&tracker->tracked, (struct tracked_pod){0});
+    return (ptrdiff_t)tracker->tracked.count - 1;
 }
 
 static struct recorded_pod pod_from_dump(const struct listed_pod *listed, const struct recording *recording)
@@ -61,13 +61,13 @@ static struct recorded_pod pod_from_dump(const struct listed_pod *listed, const 
     return pod;
 }
 
-static GQueue *queue_for(struct piecer *piecer, symbol namespace, const char *prefix, size_t length, bool creates)
+static GQueue *queue_for(struct pod_tracker *tracker, symbol namespace, const char *prefix, size_t length, bool creates)
 {
-    uint64_t key = name_key(namespace, FORMAT("%.*s", (int)MIN(length, LONGEST_PREFIX), prefix));
-    GQueue *queue = map_get(&piecer->unnamed, key);
+    uint64_t key = name_key(namespace, FORMAT("%.*s", (int)MIN(length, MAX_PREFIX_LENGTH), prefix));
+    GQueue *queue = map_get(&tracker->unnamed, key);
     if (!queue && creates) {
-        map_put(&piecer->unnamed, key, queue = g_queue_new());
-        vec_push(&piecer->queues, queue);
+        map_put(&tracker->unnamed, key, queue = g_queue_new());
+        vec_push(&tracker->queues, queue);
     }
     return queue;
 }
@@ -75,18 +75,18 @@ static GQueue *queue_for(struct piecer *piecer, symbol namespace, const char *pr
 /* Matches a named observation to a pod that was created with only a generateName, and returns that pod's index or
  * NO_POD. A log at the level Request does not say which name the pod was given. Pods with the same prefix are alike, so
  * take the oldest, unless one of them is pinned to the observed node. */
-static ptrdiff_t claim_unnamed(struct piecer *piecer, const struct pod_observation *observation)
+static ptrdiff_t claim_unnamed(struct pod_tracker *tracker, const struct pod_observation *observation)
 {
     size_t length = strlen(observation->name);
     GQueue *queue = length > SUFFIX_LENGTH
-                        ? queue_for(piecer, observation->namespace, observation->name, length - SUFFIX_LENGTH, false)
+                        ? queue_for(tracker, observation->namespace, observation->name, length - SUFFIX_LENGTH, false)
                         : NULL;
     GList *link = queue ? queue->head : NULL;
     while (link && observation->node &&
-           piecer->recording->pods.items[GPOINTER_TO_SIZE(link->data) - 1].pinned != observation->node)
+           tracker->recording->pods.items[GPOINTER_TO_SIZE(link->data) - 1].pinned != observation->node)
         link = link->next;
     if (!(link = link ? link : queue ? queue->head : NULL))
-        return NOBODY;
+        return NO_POD;
     ptrdiff_t index = (ptrdiff_t)GPOINTER_TO_SIZE(link->data) - 1;
     g_queue_delete_link(queue, link);
     return index;
@@ -94,21 +94,21 @@ static ptrdiff_t claim_unnamed(struct piecer *piecer, const struct pod_observati
 
 /* Handles the first observation under a name. The pod is newly created, or was created without a name, or existed
  * before the recording. Returns its index, or NO_POD if neither the observation nor the dump has its spec. */
-static ptrdiff_t meet(struct piecer *piecer, const struct pod_observation *observation)
+static ptrdiff_t first_observed(struct pod_tracker *tracker, const struct pod_observation *observation)
 {
-    const struct recording *recording = piecer->recording;
+    const struct recording *recording = tracker->recording;
     bool is_whole = observation->spec || observation->reduced,
          is_old = observation->created_us && observation->created_us <= recording->start_us;
-    if (observation->signs & SIGN_CREATION)
-        return add_pod(piecer, recorded_pod_blank(observation->base.at, observation->where));
-    const struct listed_pod *listed = map_get(&piecer->dumped, name_key(observation->namespace, observation->name));
+    if (observation->flags & OBSERVED_CREATION)
+        return add_pod(tracker, recorded_pod_blank(observation->base.at, observation->where));
+    const struct listed_pod *listed = map_get(&tracker->dumped, name_key(observation->namespace, observation->name));
     if (listed && (listed->created_s * SECOND_US >= recording->start_us ||
                    (observation->uid && listed->uid && observation->uid != listed->uid)))
         listed = NULL;
     ptrdiff_t index = listed || (is_old && observation->created_us < recording->start_us)
-                          ? NOBODY
-                          : claim_unnamed(piecer, observation);
-    if (index != NOBODY || (!is_whole && !listed))
+                          ? NO_POD
+                          : claim_unnamed(tracker, observation);
+    if (index != NO_POD || (!is_whole && !listed))
         return index;
     struct recorded_pod pod =
         is_whole ? recorded_pod_blank(
@@ -124,152 +124,154 @@ static ptrdiff_t meet(struct piecer *piecer, const struct pod_observation *obser
         pod.node = NULL;
         pod.bound = NO_MOMENT;
     }
-    return add_pod(piecer, pod);
+    return add_pod(tracker, pod);
 }
 
 /* Returns the index of the observed pod, which is added if it is new, or NO_POD. A new pod that reuses a name shows
  * that the earlier pod of that name is gone. */
-static ptrdiff_t identify(struct piecer *piecer, const struct pod_observation *observation)
+static ptrdiff_t identify(struct pod_tracker *tracker, const struct pod_observation *observation)
 {
     uint64_t key = name_key(observation->namespace, observation->name);
-    ptrdiff_t index = observation->uid ? index_at(&piecer->by_uid, observation->uid) : NOBODY,
-              namesake = index_at(&piecer->by_name, key);
-    if (index != NOBODY)
+    ptrdiff_t index = observation->uid ? index_at(&tracker->by_uid, observation->uid) : NO_POD,
+              same_name = index_at(&tracker->by_name, key);
+    if (index != NO_POD)
         return index;
-    bool is_another = namesake == NOBODY || observation->signs & SIGN_CREATION ||
-                      (observation->uid && piecer->pieces.items[namesake].uid);
-    if ((index = is_another ? meet(piecer, observation) : namesake) == NOBODY)
-        return NOBODY;
-    struct recorded_pod *pods = piecer->recording->pods.items;
-    if (is_another && namesake != NOBODY && !has_happened(pods[namesake].gone))
-        pods[namesake].gone = observation->base.at;
+    bool is_another = same_name == NO_POD || observation->flags & OBSERVED_CREATION ||
+                      (observation->uid && tracker->tracked.items[same_name].uid);
+    if ((index = is_another ? first_observed(tracker, observation) : same_name) == NO_POD)
+        return NO_POD;
+    struct recorded_pod *pods = tracker->recording->pods.items;
+    if (is_another && same_name != NO_POD && !has_happened(pods[same_name].gone))
+        pods[same_name].gone = observation->base.at;
     pods[index].name =
-        is_another ? arena_format(&piecer->in->catalog->arena, "%s", observation->name) : pods[index].name;
-    map_put(&piecer->by_name, key, GSIZE_TO_POINTER((size_t)index + 1));
+        is_another ? arena_format(&tracker->in->catalog->arena, "%s", observation->name) : pods[index].name;
+    map_put(&tracker->by_name, key, GSIZE_TO_POINTER((size_t)index + 1));
     if (observation->uid)
-        map_put(&piecer->by_uid, piecer->pieces.items[index].uid = observation->uid,
+        map_put(&tracker->by_uid, tracker->tracked.items[index].uid = observation->uid,
                 GSIZE_TO_POINTER((size_t)index + 1));
     return index;
 }
 
-static void take_spec(struct piecer *piecer, struct recorded_pod *pod, const struct pod_observation *observation)
+static void set_spec(struct pod_tracker *tracker, struct recorded_pod *pod, const struct pod_observation *observation)
 {
     if (observation->reduced)
-        assume_classes(piecer->in, piecer->objects, observation->reduced);
+        assume_classes(tracker->in, tracker->objects, observation->reduced);
     const struct pod_spec *spec =
-        observation->spec ? observation->spec : pod_spec_intern(piecer->in, piecer->objects, observation->reduced);
+        observation->spec ? observation->spec : pod_spec_intern(tracker->in, tracker->objects, observation->reduced);
     if (!spec)
         return;
     pod->spec = spec;
     pod->owner = recorded_owner(spec);
-    pod->is_finite = observation->signs & SIGN_FINITE;
-    pod->pinned = observation->pinned                  ? observation->pinned
-                  : observation->signs & SIGN_CREATION ? observation->node
-                                                       : pod->pinned;
+    pod->is_finite = observation->flags & OBSERVED_FINITE;
+    pod->pinned = observation->pinned                      ? observation->pinned
+                  : observation->flags & OBSERVED_CREATION ? observation->node
+                                                           : pod->pinned;
 }
 
 /* Sets the milestone the first time that it is reached. */
-static void reach(struct moment *milestone, bool is_reached, struct moment at)
+static void set_once(struct moment *milestone, bool is_reached, struct moment at)
 {
     if (is_reached && !has_happened(*milestone))
         *milestone = at;
 }
 
-static void note_binding(struct piecer *piecer, struct recorded_pod *pod, const struct pod_observation *observation)
+static void note_binding(struct pod_tracker *tracker, struct recorded_pod *pod,
+                         const struct pod_observation *observation)
 {
     pod->node = observation->node;
     pod->bound = observation->base.at;
-    pod->binding_is_seen = !(observation->signs & SIGN_CREATION) && !observation->base.is_listed;
+    pod->binding_is_seen = !(observation->flags & OBSERVED_CREATION) && !observation->base.is_listed;
     pod->pinned = pod->pinned ? pod->node : NULL;
-    if (piecer->recording->kind == RECORDING_WATCH && observation->bound_us)
+    if (tracker->recording->kind == RECORDING_WATCH && observation->bound_us)
         pod->bound.time_us = observation->bound_us;
     /* The pod is bound, so a patch must have removed its scheduling gates. It counts as created at its binding. */
     if (pod->spec && pod->spec->gated) {
-        struct pod_spec *open = pod_spec_add(piecer->in->catalog, pod->spec);
+        struct pod_spec *open = pod_spec_add(tracker->in->catalog, pod->spec);
         open->gated = false;
         pod->spec = open;
         pod->created = pod->bound;
     }
 }
 
-static void apply(struct piecer *piecer, size_t index, const struct pod_observation *observation)
+static void apply(struct pod_tracker *tracker, size_t index, const struct pod_observation *observation)
 {
-    struct recorded_pod *pod = &piecer->recording->pods.items[index];
-    struct piece *piece = &piecer->pieces.items[index];
+    struct recorded_pod *pod = &tracker->recording->pods.items[index];
+    struct tracked_pod *tracked = &tracker->tracked.items[index];
     struct moment at = observation->base.at;
     if ((observation->spec || observation->reduced) && (!pod->spec || !pod->node)) {
-        take_spec(piecer, pod, observation);
+        set_spec(tracker, pod, observation);
         /* A gated pod is not up for scheduling, so it counts as created when its gates are removed. */
-        pod->created = piece->is_gated && !(observation->signs & SIGN_GATED) ? at : pod->created;
-        piece->is_gated = observation->signs & SIGN_GATED;
+        pod->created = tracked->is_gated && !(observation->flags & OBSERVED_GATED) ? at : pod->created;
+        tracked->is_gated = observation->flags & OBSERVED_GATED;
     }
-    if (observation->signs & SIGN_CREATION && piecer->recording->kind == RECORDING_WATCH && observation->created_us)
+    if (observation->flags & OBSERVED_CREATION && tracker->recording->kind == RECORDING_WATCH &&
+        observation->created_us)
         pod->created.time_us = observation->created_us;
     if (observation->node && !pod->node)
-        note_binding(piecer, pod, observation);
-    symbol nominated = !observation->nominated   ? piece->nominated
+        note_binding(tracker, pod, observation);
+    symbol nominated = !observation->nominated   ? tracked->nominated
                        : *observation->nominated ? observation->nominated
                                                  : NULL;
-    if (nominated != piece->nominated && !pod->node && !has_happened(recorded_end(pod)))
-        vec_push(&piecer->recording->nominations, (struct nomination){at, index, piece->nominated = nominated});
+    if (nominated != tracked->nominated && !pod->node && !has_happened(recorded_end(pod)))
+        vec_push(&tracker->recording->nominations, (struct nomination){at, index, tracked->nominated = nominated});
     if (!has_happened(pod->finished)) {
-        pod->has_succeeded = observation->signs & SIGN_SUCCEEDED;
+        pod->has_succeeded = observation->flags & OBSERVED_SUCCEEDED;
         pod->disruption = pod->disruption ? pod->disruption : observation->disruption;
-        reach(&pod->deleted,
-              observation->signs & (SIGN_DELETING | SIGN_GONE) &&
-                  !(observation->signs & SIGN_FINISHED && observation->base.is_listed),
-              at);
+        set_once(&pod->deleted,
+                 observation->flags & (OBSERVED_DELETING | OBSERVED_GONE) &&
+                     !(observation->flags & OBSERVED_FINISHED && observation->base.is_listed),
+                 at);
     }
     bool was_over = observation->finished_us &&
-                    (observation->base.is_listed || observation->finished_us < piecer->recording->start_us);
-    reach(&pod->finished, observation->signs & SIGN_FINISHED,
-          (struct moment){was_over ? observation->finished_us : at.time_us,
-                          was_over && observation->finished_us < piecer->recording->start_us ? BEFORE_RECORDING
-                                                                                             : at.order});
-    reach(&pod->gone, observation->signs & SIGN_GONE, at);
+                    (observation->base.is_listed || observation->finished_us < tracker->recording->start_us);
+    set_once(&pod->finished, observation->flags & OBSERVED_FINISHED,
+             (struct moment){was_over ? observation->finished_us : at.time_us,
+                             was_over && observation->finished_us < tracker->recording->start_us ? BEFORE_RECORDING
+                                                                                                 : at.order});
+    set_once(&pod->gone, observation->flags & OBSERVED_GONE, at);
 }
 
 /* Adds a pod that was created with only a generateName. It has a made-up name until claim_unnamed finds its own. */
-static void add_unnamed(struct piecer *piecer, const struct pod_observation *observation)
+static void add_unnamed(struct pod_tracker *tracker, const struct pod_observation *observation)
 {
-    size_t index = (size_t)add_pod(piecer, recorded_pod_blank(observation->base.at, observation->where));
-    vec_last(&piecer->recording->pods).name =
-        arena_format(&piecer->in->catalog->arena, "%s%zu", observation->name, index);
-    g_queue_push_tail(queue_for(piecer, observation->namespace, observation->name, strlen(observation->name), true),
+    size_t index = (size_t)add_pod(tracker, recorded_pod_blank(observation->base.at, observation->where));
+    vec_last(&tracker->recording->pods).name =
+        arena_format(&tracker->in->catalog->arena, "%s%zu", observation->name, index);
+    g_queue_push_tail(queue_for(tracker, observation->namespace, observation->name, strlen(observation->name), true),
                       GSIZE_TO_POINTER(index + 1));
-    apply(piecer, index, observation);
+    apply(tracker, index, observation);
 }
 
 void reconstruct_pods(struct read_context *in, const struct observations *observations, const struct objects *dump,
                       struct objects *objects, struct recording *recording)
 {
-    struct piecer piecer = {in, objects, recording};
-    struct map strangers = {0};
+    struct pod_tracker tracker = {in, objects, recording};
+    struct map unknown_pods = {0};
     FOR_EACH (listed, dump->pods)
-        map_put(&piecer.dumped, pod_identity(listed->spec, listed->name), listed);
+        map_put(&tracker.dumped, pod_identity(listed->spec, listed->name), listed);
     FOR_EACH (observation, observations->pods) {
-        ptrdiff_t index = observation->signs & SIGN_UNNAMED ? NOBODY : identify(&piecer, observation);
-        if (index != NOBODY)
-            apply(&piecer, (size_t)index, observation);
-        else if (observation->signs & SIGN_UNNAMED)
-            add_unnamed(&piecer, observation);
+        ptrdiff_t index = observation->flags & OBSERVED_UNNAMED ? NO_POD : identify(&tracker, observation);
+        if (index != NO_POD)
+            apply(&tracker, (size_t)index, observation);
+        else if (observation->flags & OBSERVED_UNNAMED)
+            add_unnamed(&tracker, observation);
         else
-            map_number(&strangers, name_key(observation->namespace, observation->name));
+            map_number(&unknown_pods, name_key(observation->namespace, observation->name));
     }
-    if (map_count(&strangers))
+    if (map_count(&unknown_pods))
         warnings_add(in->warnings,
                      "the audit log mentions %zu pods without showing what they ask for, so they are left out; add a "
                      "dump from its start with --cluster",
-                     map_count(&strangers));
-    FOR_EACH (queue, piecer.queues)
+                     map_count(&unknown_pods));
+    FOR_EACH (queue, tracker.queues)
         g_queue_free(*queue);
-    vec_free(&piecer.queues);
-    vec_free(&piecer.pieces);
-    map_free(&piecer.by_uid);
-    map_free(&piecer.by_name);
-    map_free(&piecer.dumped);
-    map_free(&piecer.unnamed);
-    map_free(&strangers);
+    vec_free(&tracker.queues);
+    vec_free(&tracker.tracked);
+    map_free(&tracker.by_uid);
+    map_free(&tracker.by_name);
+    map_free(&tracker.dumped);
+    map_free(&tracker.unnamed);
+    map_free(&unknown_pods);
 }
 
 void add_unseen_pods(const struct objects *dump, struct objects *objects, struct recording *recording)

@@ -7,11 +7,11 @@
 #include "readers/dumps/missing_volumes.h"
 #include "readers/dumps/reduced_object.h"
 #include "readers/recordings/audit.h"
-#include "readers/recordings/beside_recording.h"
+#include "readers/recordings/envelopes.h"
 #include "readers/recordings/history.h"
+#include "readers/recordings/readmission.h"
 #include "readers/recordings/reconstruct.h"
 #include "readers/recordings/replay.h"
-#include "readers/recordings/unwrapping.h"
 #include "readers/recordings/watch.h"
 #include "readers/traces/formats.h"
 #include "text/foreign_file.h"
@@ -22,24 +22,24 @@ struct recording_reader {
     struct watch_reader watch;
     struct audit_reader audit;
     struct history history;
-    VEC(const struct doc *) surroundings; /* The last state of each Service, PodDisruptionBudget, claim and so on. */
-    struct map numbers;                   /* From kind, namespace and name to the index in `other_objects`. */
+    VEC(const struct doc *) other_objects; /* The last state of each Service, PodDisruptionBudget, claim and so on. */
+    struct map numbers;                    /* From kind, namespace and name to the index in `other_objects`. */
     const char *first_file;
     struct arena arena;
 };
 
 /* Returns whether recorded objects of this kind go into the simulation. Workloads do not, because their pods are in the
  * recording already. DaemonSets do, because nodes that the simulation adds need their pods. */
-static bool outlasts_recording(const char *kind)
+static bool is_simulated_kind(const char *kind)
 {
     return !g_strv_contains(workload_kinds, kind) || strcmp(kind, "DaemonSet") == 0;
 }
 
 /* Keeps the latest state of an object that is neither a pod nor a node. `object` may be NULL. */
-static void note_surrounding(struct recording_reader *reader, const struct doc *object)
+static void note_other_object(struct recording_reader *reader, const struct doc *object)
 {
     const char *kind = object ? kind_of(object) : "";
-    if (!*kind || !outlasts_recording(kind) || !kind_is_used(object, kind, &(struct error){0}))
+    if (!*kind || !is_simulated_kind(kind) || !kind_is_used(object, kind, &(struct error){0}))
         return;
     struct arena scratch = {0};
     struct doc *reduced = object_reduce(&scratch, object, kind, reader->in->err);
@@ -47,9 +47,9 @@ static void note_surrounding(struct recording_reader *reader, const struct doc *
     size_t number =
         map_number(&reader->numbers, hash_text(hash_text(hash_text(0, kind), doc_text_at(object, "metadata.namespace")),
                                                doc_text_at(object, "metadata.name")));
-    vec_cover(&reader->surroundings, number);
-    if (doc_hash(0, reduced) != doc_hash(0, reader->surroundings.items[number]))
-        reader->surroundings.items[number] = doc_copy(&reader->arena, reduced);
+    vec_cover(&reader->other_objects, number);
+    if (doc_hash(0, reduced) != doc_hash(0, reader->other_objects.items[number]))
+        reader->other_objects.items[number] = doc_copy(&reader->arena, reduced);
     arena_free(&scratch);
 }
 
@@ -74,9 +74,9 @@ static void read_document(void *context, const struct doc *doc, struct error *er
 {
     struct recording_reader *reader = context;
     if (is_audit_event(doc))
-        note_surrounding(reader, audit_read(&reader->audit, doc));
+        note_other_object(reader, audit_read(&reader->audit, doc));
     else if (is_watch_event(doc) || (reader->watch.is_marked && doc_get(doc, "metadata")))
-        note_surrounding(reader, watch_read(&reader->watch, doc));
+        note_other_object(reader, watch_read(&reader->watch, doc));
     else if (is_history_series(doc))
         history_read_series(&reader->history, doc);
     else if (!foreign_file_refuse_log_entry(doc, err))
@@ -85,19 +85,19 @@ static void read_document(void *context, const struct doc *doc, struct error *er
 
 static void read_recording(struct trace_reader *outer, struct source *source)
 {
-    struct survey *survey = outer->survey;
-    struct recording_reader *reader = survey->recording;
+    struct trace_builder *builder = outer->builder;
+    struct recording_reader *reader = builder->recording;
     if (!reader) {
-        survey->recording = reader = g_new0(struct recording_reader, 1);
-        survey->result->has_own_objects = true;
-        objects_copy_surroundings(&survey->result->own_objects, survey->objects);
-        reader->in = reader->history.in = survey->in;
-        reader->manifests = manifests_begin(survey->in, &survey->result->own_objects, false);
+        builder->recording = reader = g_new0(struct recording_reader, 1);
+        builder->result->has_own_objects = true;
+        objects_copy_surroundings(&builder->result->own_objects, builder->objects);
+        reader->in = reader->history.in = builder->in;
+        reader->manifests = manifests_begin(builder->in, &builder->result->own_objects, false);
         reader->watch.observations.intake = reader->audit.observations.intake = &reader->manifests.intake;
         reader->first_file = source_where(source).file;
     }
     watch_begin_file(&reader->watch);
-    unwrap_documents(survey->in, source, read_document, reader);
+    envelopes_read_documents(builder->in, source, read_document, reader);
 }
 
 /* Prefers an audit log to a watch, because it is more exact. If the log has no nodes, they come from the watch. */
@@ -191,32 +191,32 @@ static void add_missing_volumes(struct read_context *in, struct objects *objects
 
 static void finish(struct trace_reader *outer)
 {
-    struct survey *survey = outer->survey;
-    struct recording_reader *reader = survey->recording;
-    struct recording *recording = &survey->result->recording;
-    struct objects *objects = &survey->result->own_objects;
-    const struct objects *dump = survey->objects;
+    struct trace_builder *builder = outer->builder;
+    struct recording_reader *reader = builder->recording;
+    struct recording *recording = &builder->result->recording;
+    struct objects *objects = &builder->result->own_objects;
+    const struct objects *dump = builder->objects;
     if (!reader)
         return;
-    FOR_EACH (object, reader->surroundings)
+    FOR_EACH (object, reader->other_objects)
         manifests_add_if_new(&reader->manifests, *object);
     manifests_make_specs(&reader->manifests, objects);
     if (!failed(reader->in->err))
         assemble(reader, dump, objects, recording);
     if (!failed(reader->in->err)) {
-        survey->result->workload.recording = recording;
-        survey->objects = objects;
-        settle_recorded_pods(reader->in, objects, recording);
-        recording_replay(survey, recording, objects);
+        builder->result->workload.recording = recording;
+        builder->objects = objects;
+        refresh_recorded_namespace_labels(reader->in, objects, recording);
+        recording_replay(builder, recording, objects);
         add_controllers(reader, dump, objects, recording);
-        settle_beside_recording(reader->in, objects);
+        readmit_cluster_objects(reader->in, objects);
         add_missing_volumes(reader->in, objects, recording);
     }
     manifests_end(&reader->manifests);
     watch_free(&reader->watch);
     observations_free(&reader->audit.observations);
     history_free(&reader->history);
-    vec_free(&reader->surroundings);
+    vec_free(&reader->other_objects);
     map_free(&reader->numbers);
     arena_free(&reader->arena);
     g_free(reader);

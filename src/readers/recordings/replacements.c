@@ -10,8 +10,8 @@
 #define AFTER_BACKOFF_US (15 * MINUTE_US)
 
 /* A pod's creation, or the vacancy that a pod leaves. */
-struct turn {
-    uint64_t post; /* Equal for pods that could replace one another. */
+struct slot_event {
+    uint64_t slot; /* Equal for pods that could replace one another. */
     int64_t time_us;
     bool is_creation;
     const struct recorded_pod *pod;
@@ -23,7 +23,7 @@ int64_t vacated_us(const struct recorded_pod *pod)
 }
 
 /* A Job's pod that succeeds is not replaced, but it lets the Job start its next pod. */
-static bool makes_room_in_job(const struct recorded_pod *pod)
+static bool frees_slot_in_job(const struct recorded_pod *pod)
 {
     return pod->has_succeeded && pod->spec->owner.type == OWNER_JOB;
 }
@@ -31,17 +31,17 @@ static bool makes_room_in_job(const struct recorded_pod *pod)
 int64_t replacement_deadline_us(const struct recording *recording, const struct recorded_pod *pod)
 {
     enum owner_type owner = pod->spec->owner.type;
-    bool is_doubtful = makes_room_in_job(pod) || (pod->disruption == DISRUPTION_UNKNOWN && owner != OWNER_JOB);
+    bool is_doubtful = frees_slot_in_job(pod) || (pod->disruption == DISRUPTION_UNKNOWN && owner != OWNER_JOB);
     int64_t from_us = owner == OWNER_REPLICA_SET ? vacated_us(pod) : recorded_end(pod).time_us;
     return time_after(from_us,
-                      (makes_room_in_job(pod) ? 0 : recording->resolution_us) + (is_doubtful          ? AT_ONCE_US
+                      (frees_slot_in_job(pod) ? 0 : recording->resolution_us) + (is_doubtful          ? AT_ONCE_US
                                                                                  : owner == OWNER_JOB ? AFTER_BACKOFF_US
                                                                                                       : SOON_US));
 }
 
 /* A StatefulSet's pod or a static pod is replaced under the same name. Any other pod is replaced by one with the same
  * owner and, if it is pinned, the same node. */
-static uint64_t post_of(const struct recorded_pod *pod)
+static uint64_t slot_of(const struct recorded_pod *pod)
 {
     if (pod->spec->owner.type == OWNER_STATEFUL_SET || pod->spec->owner.type == OWNER_NODE)
         return pod_identity(pod->spec, pod->name);
@@ -49,11 +49,11 @@ static uint64_t post_of(const struct recorded_pod *pod)
 }
 
 /* Orders by slot and then by time. At equal times a vacancy comes before a creation. */
-static int compare_turns(const void *a, const void *b)
+static int compare_events(const void *a, const void *b)
 {
-    const struct turn *left = a, *right = b;
-    if (left->post != right->post)
-        return COMPARE(left->post, right->post);
+    const struct slot_event *left = a, *right = b;
+    if (left->slot != right->slot)
+        return COMPARE(left->slot, right->slot);
     if (left->time_us != right->time_us)
         return COMPARE(left->time_us, right->time_us);
     return left->is_creation != right->is_creation ? left->is_creation - right->is_creation
@@ -77,19 +77,19 @@ static const struct recorded_pod *take_vacancy(const struct recording *recording
                                                const struct recorded_pod *pod)
 {
     GList *chosen = NULL;
-    for (GList *link = vacancies->head, *next; link && (!chosen || makes_room_in_job(chosen->data)); link = next) {
-        const struct recorded_pod *leaver = link->data;
+    for (GList *link = vacancies->head, *next; link && (!chosen || frees_slot_in_job(chosen->data)); link = next) {
+        const struct recorded_pod *predecessor = link->data;
         next = link->next;
-        if (replacement_deadline_us(recording, leaver) < pod->created.time_us)
+        if (replacement_deadline_us(recording, predecessor) < pod->created.time_us)
             g_queue_delete_link(vacancies, link);
-        else if (precedes(leaver, pod) && (!chosen || !makes_room_in_job(leaver)) &&
-                 (leaver->disruption != DISRUPTION_UNKNOWN || is_same_size(leaver, pod)))
+        else if (precedes(predecessor, pod) && (!chosen || !frees_slot_in_job(predecessor)) &&
+                 (predecessor->disruption != DISRUPTION_UNKNOWN || is_same_size(predecessor, pod)))
             chosen = link;
     }
-    const struct recorded_pod *leaver = chosen ? chosen->data : NULL;
+    const struct recorded_pod *predecessor = chosen ? chosen->data : NULL;
     if (chosen)
         g_queue_delete_link(vacancies, chosen);
-    return leaver;
+    return predecessor;
 }
 
 struct replacement *replacements_find(const struct recording *recording)
@@ -100,34 +100,35 @@ struct replacement *replacements_find(const struct recording *recording)
                        : recording->kind == RECORDING_HISTORY ? recording->resolution_us
                                                               : 0;
     struct replacement *replacements = g_new0(struct replacement, recording->pods.count + 1);
-    VEC(struct turn) turns = {0};
+    VEC(struct slot_event) events = {0};
     FOR_EACH (pod, recording->pods) {
         if (pod->spec->owner.type == OWNER_NONE)
             continue;
         if (pod->created.order != BEFORE_RECORDING)
-            vec_push(&turns, (struct turn){post_of(pod), pod->created.time_us, true, pod});
-        if ((makes_room_in_job(pod) || (pod->disruption && !pod->has_succeeded)) && vacated_us(pod) != TIME_NEVER &&
+            vec_push(&events, (struct slot_event){slot_of(pod), pod->created.time_us, true, pod});
+        if ((frees_slot_in_job(pod) || (pod->disruption && !pod->has_succeeded)) && vacated_us(pod) != TIME_NEVER &&
             vacated_us(pod) > recording->start_us)
-            vec_push(&turns,
-                     (struct turn){post_of(pod),
-                                   vacated_us(pod) - (makes_room_in_job(pod) ? MIN(slack_us, SECOND_US) : slack_us),
-                                   false, pod});
+            vec_push(&events, (struct slot_event){slot_of(pod),
+                                                  vacated_us(pod) -
+                                                      (frees_slot_in_job(pod) ? MIN(slack_us, SECOND_US) : slack_us),
+                                                  false, pod});
     }
-    vec_sort(&turns, compare_turns);
+    vec_sort(&events, compare_events);
     GQueue vacancies = G_QUEUE_INIT;
-    FOR_EACH (turn, turns) {
-        if (turn > turns.items && turn[-1].post != turn->post)
+    FOR_EACH (event, events) {
+        if (event > events.items && event[-1].slot != event->slot)
             g_queue_clear(&vacancies);
-        const struct recorded_pod *leaver = turn->is_creation ? take_vacancy(recording, &vacancies, turn->pod) : NULL;
-        struct replacement *own = &replacements[turn->pod - recording->pods.items];
-        if (!turn->is_creation)
-            g_queue_push_tail(&vacancies, (void *)turn->pod);
-        else if (leaver && makes_room_in_job(leaver))
-            own->follows = leaver;
-        else if ((own->replaced = leaver))
-            replacements[leaver - recording->pods.items].replacement = turn->pod;
+        const struct recorded_pod *predecessor =
+            event->is_creation ? take_vacancy(recording, &vacancies, event->pod) : NULL;
+        struct replacement *own = &replacements[event->pod - recording->pods.items];
+        if (!event->is_creation)
+            g_queue_push_tail(&vacancies, (void *)event->pod);
+        else if (predecessor && frees_slot_in_job(predecessor))
+            own->follows = predecessor;
+        else if ((own->replaced = predecessor))
+            replacements[predecessor - recording->pods.items].replacement = event->pod;
     }
     g_queue_clear(&vacancies);
-    vec_free(&turns);
+    vec_free(&events);
     return replacements;
 }

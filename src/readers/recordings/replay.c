@@ -10,7 +10,7 @@ void replay_add(struct replay *replay, struct trace_event event, int64_t time_us
 {
     event.time_us = replay->zero_us + MAX(time_us - replay->recording->start_us, 0);
     if (time_us <= replay->recording->end_us)
-        survey_add(replay->survey, &event, where);
+        trace_builder_add(replay->builder, &event, where);
 }
 
 /* Returns the median time from a bound pod's deletion to its end, in whole seconds, or TIME_NEVER if there is none. */
@@ -34,7 +34,7 @@ static int64_t usual_shutdown_us(const struct recording *recording)
 static void check_nodes_are_known(struct replay *replay)
 {
     struct recording *recording = replay->recording;
-    struct warnings *warnings = replay->survey->in->warnings;
+    struct warnings *warnings = replay->builder->in->warnings;
     const struct recorded_pod *first = NULL;
     bool has_watch = false;
     struct map missing = {0};
@@ -64,9 +64,9 @@ static void check_nodes_are_known(struct replay *replay)
     map_free(&missing);
 }
 
-void recording_replay(struct survey *survey, struct recording *recording, struct objects *objects)
+void recording_replay(struct trace_builder *builder, struct recording *recording, struct objects *objects)
 {
-    struct replay replay = {survey, recording, survey_has_dates(survey) ? recording->start_us : 0};
+    struct replay replay = {builder, recording, trace_builder_has_dates(builder) ? recording->start_us : 0};
     struct node_span *spans = g_new0(struct node_span, recording->nodes.count + 1);
     for (size_t i = 0; i < recording->nodes.count; i++) {
         spans[i].node = &recording->nodes.items[i];
@@ -82,7 +82,7 @@ void recording_replay(struct survey *survey, struct recording *recording, struct
     }
     check_nodes_are_known(&replay);
     recording->shutdown_us = recording->kind == RECORDING_HISTORY ? TIME_NEVER : usual_shutdown_us(recording);
-    survey_cover(survey, replay.zero_us, replay.zero_us + recording->end_us - recording->start_us);
+    trace_builder_extend(builder, replay.zero_us, replay.zero_us + recording->end_us - recording->start_us);
     for (size_t i = 0; i < recording->nodes.count; i++)
         replay_node(&replay, &spans[i], objects);
     replay_pods(&replay);

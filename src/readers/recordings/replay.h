@@ -13,14 +13,14 @@ struct node_span {
 };
 
 struct replay {
-    struct survey *survey;
+    struct trace_builder *builder;
     struct recording *recording;
     int64_t zero_us;  /* The recording's start, on the trace builder's clock. */
     struct map spans; /* From a node's name to its node_span. */
 };
 
 /* Adds the recording's events to the trace, and the nodes that exist at time zero to `objects`. */
-void recording_replay(struct survey *survey, struct recording *recording, struct objects *objects);
+void recording_replay(struct trace_builder *builder, struct recording *recording, struct objects *objects);
 
 /* Adds an event at `time_us` on the recording's clock. An earlier time than the recording's start is moved to the
  * start, and an event after its end is dropped. This function and those below are only for the replay*.c files. */

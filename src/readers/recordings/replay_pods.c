@@ -165,7 +165,7 @@ void replay_pods(struct replay *replay)
         warnings_add(&replay->recording->replay_warnings,
                      "%zu pods of jobs outlast the recording and every finished pod in it, so they run to the end",
                      recording->endless_jobs);
-    warnings_append(replay->survey->in->warnings, &recording->replay_warnings);
+    warnings_append(replay->builder->in->warnings, &recording->replay_warnings);
     vec_free(&firsts);
     run_times_free(&pods.run_times);
     g_free(pods.replacements);

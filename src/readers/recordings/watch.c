@@ -51,15 +51,15 @@ static struct watched_kind *watched(struct watch_reader *watch, const char *kind
                                        : NULL;
 }
 
-static void read_mark(struct watch_reader *watch, const struct doc *mark)
+static void read_marker(struct watch_reader *watch, const struct doc *marker)
 {
-    struct watched_kind *kind = watched(watch, doc_text_at(mark, "kind"));
-    int64_t time_us = read_timestamp_us(watch->observations.intake->in, doc_get(mark, "time"));
+    struct watched_kind *kind = watched(watch, doc_text_at(marker, "kind"));
+    int64_t time_us = read_timestamp_us(watch->observations.intake->in, doc_get(marker, "time"));
     watch->is_marked = true;
     if (!kind)
         return;
-    kind->file = mark->where.file;
-    kind->ended_us = doc_text_is(mark, "type", "END") ? time_us : 0;
+    kind->file = marker->where.file;
+    kind->ended_us = doc_text_is(marker, "type", "END") ? time_us : 0;
     if (!kind->ended_us && kind->listed_us)
         vec_push(&kind->relistings, (struct anchor){kind->last_version, time_us});
     else if (!kind->ended_us)
@@ -109,7 +109,7 @@ static void add_observation(struct watch_reader *watch, struct watched_kind *kin
     size_t known = GPOINTER_TO_SIZE(map_get(&watch->observations.latest, identity));
     bool is_there = known && !observation_at(watch, kind, known - 1)->is_gone;
     struct pod_observation pod = {base, field_text(name, "", in->err), read_namespace(in, object),
-                                  .signs = is_added && !base.is_listed && !is_there ? SIGN_CREATION : 0,
+                                  .flags = is_added && !base.is_listed && !is_there ? OBSERVED_CREATION : 0,
                                   .where = object->where};
     struct observation *kept =
         is_pod ? &observations_add_pod(&watch->observations, pod, object, true)->base
@@ -130,7 +130,7 @@ const struct doc *watch_read(struct watch_reader *watch, const struct doc *doc)
     const char *type = is_watch_event(doc) ? doc_text_at(doc, "type") : "";
     const struct doc *object = *type ? doc_get(doc, "object") : doc;
     if (g_strv_contains(NAMES("LISTING", "END"), type))
-        read_mark(watch, doc);
+        read_marker(watch, doc);
     if (!object || g_strv_contains(NAMES("BOOKMARK", "ERROR"), type) || g_str_has_suffix(kind_of(object), "List"))
         return NULL;
     field_choice(*type ? doc_get(doc, "type") : NULL, 0, NAMES("ADDED", "MODIFIED", "DELETED"), in->err);
@@ -181,7 +181,7 @@ static int64_t time_beyond(const struct watch_reader *watch, const struct anchor
 /* Returns the time of the last anchor at or before `version`, or 0 if there is none. With `interpolates`, the time is
  * placed between that anchor and the next in proportion to the version. That suits a change that leaves no timestamp,
  * such as an uncordon, because versions keep rising in a quiet cluster as its leases are renewed. */
-static int64_t time_at(const struct watch_reader *watch, int64_t version, bool in_proportion)
+static int64_t time_at(const struct watch_reader *watch, int64_t version, bool interpolates)
 {
     const struct anchor *anchors = watch->anchors.items;
     size_t after = 0;
@@ -193,7 +193,7 @@ static int64_t time_at(const struct watch_reader *watch, int64_t version, bool i
     if (!after)
         return 0;
     const struct anchor *before = &anchors[after - 1];
-    if (!in_proportion)
+    if (!interpolates)
         return before->time_us;
     if (after == watch->anchors.count)
         return time_beyond(watch, before, version);
@@ -215,7 +215,7 @@ static void add_missed_deletions(struct watch_reader *watch, const struct watche
         if (is_pod) {
             struct pod_observation last = all->pods.items[i];
             vec_push(&all->pods, (struct pod_observation){base, last.name, last.namespace, .uid = last.uid,
-                                                          .signs = SIGN_GONE, .where = last.where});
+                                                          .flags = OBSERVED_GONE, .where = last.where});
         } else {
             symbol name = all->nodes.items[i].name;
             vec_push(&all->nodes, (struct node_observation){base, name});
@@ -229,7 +229,7 @@ static void add_missed_deletions(struct watch_reader *watch, const struct watche
 }
 
 /* The recording ends with its latest input, unless the pod watch seems to have broken off before that. */
-static void settle_end(struct watch_reader *watch, struct recording *recording)
+static void choose_end(struct watch_reader *watch, struct recording *recording)
 {
     const struct watched_kind *pods = &watch->kinds[WATCHED_PODS];
     int64_t pods_us = pods->ended_us ? pods->ended_us : time_at(watch, pods->last_version, false);
@@ -258,7 +258,7 @@ void watch_finish(struct watch_reader *watch, struct recording *recording)
             observation->at.time_us = MAX(observation->at.time_us, time_us);
         }
     }
-    settle_end(watch, recording);
+    choose_end(watch, recording);
     int64_t listed_us = watch->kinds[WATCHED_PODS].listed_us;
     int64_t first_change_us = watch->first_change.order
                                   ? MAX(time_at(watch, watch->first_change.order, false), watch->first_change.time_us)

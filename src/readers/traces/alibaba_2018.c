@@ -38,7 +38,7 @@ struct job {
 };
 
 /* A machine, and the earliest time at which the trace shows it. */
-struct sighted_machine {
+struct seen_machine {
     int64_t time_us;
     const struct node_spec *spec;
 };
@@ -48,7 +48,7 @@ struct state {
     bool follows_dependencies;
     struct map jobs, machine_numbers;
     GQueue open_jobs; /* The jobs that may still get more tasks, oldest first. */
-    VEC(struct sighted_machine) machines;
+    VEC(struct seen_machine) machines;
     size_t shortened, unfinished;
     double recorded_work, lost_work;
 };
@@ -71,7 +71,7 @@ static void read_machine(void *context, const struct table_row *row)
     int64_t time_us = table_duration_us(row, SEEN, 0);
     size_t number = map_number(&state->machine_numbers, hash_text(0, row->cells[MACHINE]));
     vec_cover(&state->machines, number);
-    struct sighted_machine *machine = &state->machines.items[number];
+    struct seen_machine *machine = &state->machines.items[number];
     if (machine->spec)
         reader_leave_out(reader, "that only see a machine again");
     if (machine->spec && machine->time_us <= time_us)
@@ -81,9 +81,9 @@ static void read_machine(void *context, const struct table_row *row)
                          (struct shape){table_scaled(row, CORES, MILLI, 0, QUANTITY_LIMIT),
                                         table_scaled(row, MEMORY, state->machine_bytes, -2, QUANTITY_LIMIT)},
                          row->where);
-    node_spec_set_label(reader->survey->in->catalog, node, "podsim/failure-domain-1", row->cells[DOMAIN_1]);
-    node_spec_set_label(reader->survey->in->catalog, node, "podsim/failure-domain-2", row->cells[DOMAIN_2]);
-    *machine = (struct sighted_machine){time_us, node};
+    node_spec_set_label(reader->builder->in->catalog, node, "podsim/failure-domain-1", row->cells[DOMAIN_1]);
+    node_spec_set_label(reader->builder->in->catalog, node, "podsim/failure-domain-2", row->cells[DOMAIN_2]);
+    *machine = (struct seen_machine){time_us, node};
 }
 
 /* Returns the number that `part` of a task's name starts with, or -1 if that part is not a number. The name J4_2_3
@@ -151,7 +151,7 @@ static void add_job(struct trace_reader *reader, struct job *job)
         state->lost_work += millicpu * (double)(search.ready_us - event.time_us);
         event.time_us = search.ready_us;
         event.duration_us = task->end_us - search.ready_us;
-        survey_add(reader->survey, &event, (struct where){job->file, task->line});
+        trace_builder_add(reader->builder, &event, (struct where){job->file, task->line});
     }
     FOR_EACH (task, job->tasks)
         g_free(task->name);
@@ -207,7 +207,8 @@ static void read_task(void *context, const struct table_row *row)
     } else {
         task.event.count = count;
         state->unfinished += g_ascii_strcasecmp(row->cells[STATUS], "Running") == 0;
-        task.event.spec = survey_spec(reader->survey, &(struct pod_description){"", "", "", ""}, row->where);
+        task.event.spec =
+            trace_builder_pod_spec(reader->builder, &(struct pod_description){"", "", "", ""}, row->where);
         task.event.millicpu = table_scaled(row, PLAN_CPU, MILLI, -2, QUANTITY_LIMIT);
         task.event.memory_bytes = table_scaled(row, PLAN_MEMORY, state->machine_bytes, -2, QUANTITY_LIMIT);
     }
@@ -219,7 +220,7 @@ static void read_table(struct trace_reader *reader, struct source *source)
 {
     struct state *state = reader->state;
     state->machine_bytes = reader_assumed_amount(reader, "machineMemory", RESOURCE_MEMORY);
-    state->follows_dependencies = field_bool(reader_assumed(reader, "dependencies"), true, reader->survey->in->err);
+    state->follows_dependencies = field_bool(reader_assumed(reader, "dependencies"), true, reader->builder->in->err);
     if (table_find_header(source, &machine_layout).has_required)
         reader_read_table(reader, source, &machine_layout, read_machine);
     else
@@ -235,12 +236,12 @@ static void finish(struct trace_reader *reader)
         add_job(reader, g_queue_pop_head(&state->open_jobs));
     if (state->shortened)
         warnings_add(
-            reader->survey->in->warnings,
+            reader->builder->in->warnings,
             "%zu of Alibaba's tasks start before their parents end, and run only from then on, which takes %.1f%% "
             "off the recorded core-seconds; --assume dependencies=false keeps the recorded times",
             state->shortened, 100 * state->lost_work / MAX(state->recorded_work, 1));
     if (state->unfinished)
-        warnings_add(reader->survey->in->warnings,
+        warnings_add(reader->builder->in->warnings,
                      "%zu of Alibaba's tasks have the status Running, and are taken to end at their end_time",
                      state->unfinished);
     map_free(&state->jobs);

@@ -29,11 +29,11 @@ static bool resembles(const struct source *source, const struct table_layout *la
     return header.known >= layout->required - 1 && (layout != &node_layout || header.present >> NODE_NAME & 1);
 }
 
-static int64_t read_count(const struct table_row *row, size_t column, int64_t most)
+static int64_t read_count(const struct table_row *row, size_t column, int64_t max)
 {
     if (!*row->cells[column])
         error_at(row->err, row->where, "write 0 if there is none", "this row has no %s", row->names[column]);
-    return table_integer(row, column, 0, 0, most);
+    return table_integer(row, column, 0, 0, max);
 }
 
 struct node_reading {
@@ -74,17 +74,17 @@ struct listed_row {
 };
 
 /* Pods are classed by their GPU request: none, part of one GPU, one GPU, or several. */
-enum { LIKENESSES = 4 };
+enum { GPU_CLASSES = 4 };
 
 struct pod_reading {
-    struct survey *survey;
+    struct trace_builder *builder;
     VEC(struct listed_row) rows;
     int64_t end_us; /* The latest deletion time, which is the end of the trace. */
     bool has_times;
-    VEC(int64_t) durations_us[LIKENESSES + 1]; /* The run times of finished pods in each class, and then in all. */
+    VEC(int64_t) durations_us[GPU_CLASSES + 1]; /* The run times of finished pods in each class, and then in all. */
 };
 
-static size_t likeness(const struct listed_row *row)
+static size_t gpu_class(const struct listed_row *row)
 {
     return (size_t)(row->event.gpu_milli > 0) + (row->event.gpu_milli >= MILLI) + (row->event.gpu_milli > MILLI);
 }
@@ -105,14 +105,15 @@ static void read_pod(void *context, const struct table_row *row)
             {
                 .kind = TRACE_POD,
                 .time_us = table_duration_us(row, CREATED, 0),
-                .spec = survey_spec(reading->survey,
-                                    &(struct pod_description){
-                                        "", "", "", cards && !table_is_missing(row, MODELS) ? row->cells[MODELS] : ""},
-                                    row->where),
+                .spec = trace_builder_pod_spec(
+                    reading->builder,
+                    &(struct pod_description){"", "", "",
+                                              cards && !table_is_missing(row, MODELS) ? row->cells[MODELS] : ""},
+                    row->where),
                 .millicpu = read_count(row, CPU, QUANTITY_LIMIT),
                 .memory_bytes = read_count(row, MEMORY, QUANTITY_LIMIT / MEBIBYTE) * MEBIBYTE,
                 .gpu_milli = cards * card_milli,
-                .name = arena_format(&reading->survey->arena, "%s", row->cells[NAME]),
+                .name = arena_format(&reading->builder->arena, "%s", row->cells[NAME]),
             },
         .deleted_us = table_is_missing(row, DELETED) ? -1 : table_duration_us(row, DELETED, 0),
         .scheduled_us = table_is_missing(row, SCHEDULED) ? -1 : table_duration_us(row, SCHEDULED, 0),
@@ -135,19 +136,19 @@ static void collect_durations(struct pod_reading *reading)
 {
     FOR_EACH (row, reading->rows) {
         if (row->scheduled_us >= 0 && row->deleted_us >= 0 && row->deleted_us < reading->end_us) {
-            vec_push(&reading->durations_us[likeness(row)], row->deleted_us - row->scheduled_us);
-            vec_push(&reading->durations_us[LIKENESSES], row->deleted_us - row->scheduled_us);
+            vec_push(&reading->durations_us[gpu_class(row)], row->deleted_us - row->scheduled_us);
+            vec_push(&reading->durations_us[GPU_CLASSES], row->deleted_us - row->scheduled_us);
         }
     }
-    for (size_t i = 0; i <= LIKENESSES; i++)
+    for (size_t i = 0; i <= GPU_CLASSES; i++)
         vec_sort(&reading->durations_us[i], compare_durations);
 }
 
 /* Sets the pod's run time. A pod that was never scheduled gets one drawn from the finished pods of its class, and then
  * the result is true. The draw is part of the trace, so it does not change with the run's seed. */
-static bool settle_duration(const struct pod_reading *reading, struct listed_row *row)
+static bool set_duration(const struct pod_reading *reading, struct listed_row *row)
 {
-    size_t pool = reading->durations_us[likeness(row)].count ? likeness(row) : LIKENESSES,
+    size_t pool = reading->durations_us[gpu_class(row)].count ? gpu_class(row) : GPU_CLASSES,
            choices = reading->durations_us[pool].count;
     if (row->deleted_us < 0) {
         row->event.duration_us = TIME_NEVER;
@@ -166,28 +167,28 @@ static bool settle_duration(const struct pod_reading *reading, struct listed_row
 
 static void read_pods(struct trace_reader *reader, struct source *source)
 {
-    struct survey *survey = reader->survey;
-    struct pod_reading reading = {survey};
+    struct trace_builder *builder = reader->builder;
+    struct pod_reading reading = {builder};
     struct where start = source_where(source);
     if (!resembles(source, &pod_layout) && resembles(source, &node_layout))
-        error_at(survey->in->err, start, "give it with --cluster", "this is a list of nodes, not of pods");
-    table_read(source, &pod_layout, read_pod, &reading, survey->in->warnings, survey->in->err);
+        error_at(builder->in->err, start, "give it with --cluster", "this is a list of nodes, not of pods");
+    table_read(source, &pod_layout, read_pod, &reading, builder->in->warnings, builder->in->err);
     collect_durations(&reading);
     size_t drawn = 0;
     reader->report.rows += reading.rows.count;
     FOR_EACH (row, reading.rows) {
-        drawn += settle_duration(&reading, row);
-        survey_add(survey, &row->event, row->where);
+        drawn += set_duration(&reading, row);
+        trace_builder_add(builder, &row->event, row->where);
     }
     if (drawn)
         warnings_add(
-            survey->in->warnings,
+            builder->in->warnings,
             "%s: %zu pods never ran, so each gets a run time drawn from finished pods with a similar GPU request",
             start.file, drawn);
     if (reading.rows.count && !reading.has_times)
-        warnings_add(survey->in->warnings,
+        warnings_add(builder->in->warnings,
                      "%s: the list has no times, so its pods all arrive at the start and never leave", start.file);
-    for (size_t i = 0; i <= LIKENESSES; i++)
+    for (size_t i = 0; i <= GPU_CLASSES; i++)
         vec_free(&reading.durations_us[i]);
     vec_free(&reading.rows);
 }

@@ -7,7 +7,7 @@
 
 #define GIBIBYTE ((int64_t)1 << 30)
 
-enum instance_column { NAME, APP, CPU, GPU, RDMA, MEMORY, DISK, MOST_PER_NODE, CREATED, DELETED, REQUIRED };
+enum instance_column { NAME, APP, CPU, GPU, RDMA, MEMORY, DISK, MAX_PER_NODE, CREATED, DELETED, REQUIRED };
 
 static const struct table_layout layout = {
     NAMES("instance_sn", "app_name", "cpu_request", "gpu_request", "rdma_request", "memory_request", "disk_request",
@@ -29,13 +29,13 @@ static void read_instance(void *context, const struct table_row *row)
         "",
         "",
         .app = row->cells[APP],
-        .most_per_node = state->keeps_caps ? (int32_t)MAX(table_integer(row, MOST_PER_NODE, 0, -1, INT32_MAX), 0) : 0,
+        .max_per_node = state->keeps_caps ? (int32_t)MAX(table_integer(row, MAX_PER_NODE, 0, -1, INT32_MAX), 0) : 0,
         .rdma_percent = state->requests_rdma ? table_scaled(row, RDMA, 1, 0, QUANTITY_LIMIT) : 0,
         .disk_bytes = state->requests_disk ? table_scaled(row, DISK, GIBIBYTE, 0, QUANTITY_LIMIT) : 0};
     struct trace_event event = {
         .time_us = table_is_missing(row, CREATED) ? 0 : table_duration_us(row, CREATED, 0),
         .duration_us = TIME_NEVER,
-        .spec = survey_spec(reader->survey, &description, row->where),
+        .spec = trace_builder_pod_spec(reader->builder, &description, row->where),
         .millicpu = table_scaled(row, CPU, MILLI, 0, QUANTITY_LIMIT),
         .memory_bytes = table_scaled(row, MEMORY, GIBIBYTE, 0, QUANTITY_LIMIT),
         .gpu_milli = quantity_read(table_number(row, GPU), RESOURCE_GPU, row->names[GPU], row->where, row->err),
@@ -45,17 +45,17 @@ static void read_instance(void *context, const struct table_row *row)
     };
     if (event.ends_at_fixed_time) {
         event.duration_us = table_duration_us(row, DELETED, 0) - event.time_us;
-        survey_cover(reader->survey, event.time_us, event.time_us + event.duration_us);
+        trace_builder_extend(reader->builder, event.time_us, event.time_us + event.duration_us);
     }
     if (event.duration_us < 0)
         error_at(row->err, row->where, "check the order of the columns",
                  "this instance is deleted before it is created");
-    survey_add(reader->survey, &event, row->where);
+    trace_builder_add(reader->builder, &event, row->where);
 }
 
 static void read_table(struct trace_reader *reader, struct source *source)
 {
-    struct error *err = reader->survey->in->err;
+    struct error *err = reader->builder->in->err;
     *(struct state *)reader->state = (struct state){field_bool(reader_assumed(reader, "rdma"), false, err),
                                                     field_bool(reader_assumed(reader, "disk"), false, err),
                                                     field_bool(reader_assumed(reader, "maxPerNode"), true, err)};

@@ -12,7 +12,7 @@ static const struct trace_format *const formats[] = {&format_mapped,       &form
 enum { FORMATS = COUNT_OF(formats), UNRECOGNISED = -1 };
 
 struct dispatch {
-    struct survey *survey;
+    struct trace_builder *builder;
     const struct doc *settings, *assumed;
     int named;       /* The index of the format that workload.format names, or UNRECOGNISED. */
     bool has_mapped; /* Some file was read through a mapping. */
@@ -50,10 +50,11 @@ bool formats_take(const struct source *source)
 
 static void start_reader(struct dispatch *dispatch, int number)
 {
-    struct read_context *in = dispatch->survey->in;
+    struct read_context *in = dispatch->builder->in;
     const struct trace_format *format = formats[number];
     struct trace_reader *reader = &dispatch->readers[number];
-    *reader = (struct trace_reader){dispatch->survey, .state = g_malloc0(format->state_size), .report = {format->name}};
+    *reader =
+        (struct trace_reader){dispatch->builder, .state = g_malloc0(format->state_size), .report = {format->name}};
     for (const struct assumption *own = format->assumptions; own && own->key; own++) {
         const char *value = field_text(doc_get(dispatch->assumed, own->key), own->value, in->err);
         struct where where = doc_get(dispatch->assumed, own->key) ? doc_get(dispatch->assumed, own->key)->where
@@ -83,15 +84,15 @@ static bool is_tar_archive(const struct source *source)
 static void read_trace(void *context, struct source *source)
 {
     struct dispatch *dispatch = context;
-    if (!source_refuse_utf16(source, dispatch->survey->in->err))
+    if (!source_refuse_utf16(source, dispatch->builder->in->err))
         return;
     if (is_tar_archive(source)) {
-        error_at(dispatch->survey->in->err, source_where(source), "unpack it with tar -xf", "this is an archive");
+        error_at(dispatch->builder->in->err, source_where(source), "unpack it with tar -xf", "this is an archive");
         return;
     }
     int number = dispatch->named == UNRECOGNISED ? recognise(source) : dispatch->named;
     const struct mapping *mapping =
-        dispatch->named == UNRECOGNISED ? mapping_for(dispatch->survey, dispatch->settings, source) : NULL;
+        dispatch->named == UNRECOGNISED ? mapping_for(dispatch->builder, dispatch->settings, source) : NULL;
     if (mapping && mapping_fits(mapping, source, number != UNRECOGNISED))
         number = number_of(&format_mapped);
     if (number == UNRECOGNISED && is_sibling_table(source)) {
@@ -100,16 +101,16 @@ static void read_trace(void *context, struct source *source)
     }
     number = number == UNRECOGNISED ? number_of(&format_native) : number;
     dispatch->has_mapped |= formats[number] == &format_mapped;
-    if (!dispatch->readers[number].survey)
+    if (!dispatch->readers[number].builder)
         start_reader(dispatch, number);
     dispatch->readers[number].mapping = mapping;
-    if (!failed(dispatch->survey->in->err))
+    if (!failed(dispatch->builder->in->err))
         formats[number]->read(&dispatch->readers[number], source);
 }
 
 static void refuse_unused_settings(const struct dispatch *dispatch)
 {
-    struct error *err = dispatch->survey->in->err;
+    struct error *err = dispatch->builder->in->err;
     g_autoptr(GPtrArray) keys = g_ptr_array_new();
     for (int i = 0; i < FORMATS; i++)
         FOR_EACH (assumed, dispatch->readers[i].report.assumptions)
@@ -122,23 +123,23 @@ static void refuse_unused_settings(const struct dispatch *dispatch)
 
 static void read_files(struct dispatch *dispatch, const struct doc *settings, const struct doc *paths)
 {
-    struct survey *survey = dispatch->survey;
+    struct trace_builder *builder = dispatch->builder;
     const struct doc *mapping =
         doc_get(settings, "mapping") ? doc_get(settings, "mapping") : doc_get(settings, "columns");
     dispatch->settings = settings;
     dispatch->has_mapped = false;
-    read_paths(survey->in, paths, &survey->result->provenance, read_trace, dispatch);
+    read_paths(builder->in, paths, &builder->result->provenance, read_trace, dispatch);
     if (mapping && !dispatch->has_mapped)
-        error_at(survey->in->err, mapping->where,
+        error_at(builder->in->err, mapping->where,
                  "check its columns' names; a table with a --format of its own takes none",
                  "no table is read with this mapping");
 }
 
 static void report_skipped(const struct dispatch *dispatch)
 {
-    struct read_context *in = dispatch->survey->in;
-    if (dispatch->readers[number_of(&format_google_2011)].survey ||
-        dispatch->readers[number_of(&format_alibaba_2018)].survey)
+    struct read_context *in = dispatch->builder->in;
+    if (dispatch->readers[number_of(&format_google_2011)].builder ||
+        dispatch->readers[number_of(&format_alibaba_2018)].builder)
         warnings_add(in->warnings, "tables that podsim does not use are skipped: %zu, such as %s", dispatch->skipped,
                      dispatch->first_skipped.file);
     else
@@ -147,29 +148,29 @@ static void report_skipped(const struct dispatch *dispatch)
                  "podsim does not read this table of the trace");
 }
 
-void formats_read(struct survey *survey, const struct doc *settings, const struct doc *cluster_tables)
+void formats_read(struct trace_builder *builder, const struct doc *settings, const struct doc *cluster_tables)
 {
     const struct doc *workload = doc_get(settings, "workload");
-    struct dispatch dispatch = {survey, NULL, doc_get(workload, "assume"), UNRECOGNISED};
-    survey->reads_nodes = true;
+    struct dispatch dispatch = {builder, NULL, doc_get(workload, "assume"), UNRECOGNISED};
+    builder->reads_nodes = true;
     read_files(&dispatch, doc_get(settings, "cluster"), cluster_tables);
-    survey->reads_nodes = false;
+    builder->reads_nodes = false;
     const char *names[FORMATS + 1] = {0};
     /* workload.format cannot name the mapped format, which is first in the list. Giving a mapping chooses it. */
     for (int i = 0; i < FORMATS - 1; i++)
         names[i] = formats[i + 1]->name;
-    dispatch.named = 1 + field_choice(doc_get(workload, "format"), UNRECOGNISED - 1, names, survey->in->err);
+    dispatch.named = 1 + field_choice(doc_get(workload, "format"), UNRECOGNISED - 1, names, builder->in->err);
     read_files(&dispatch, workload, doc_get(workload, "traces"));
     if (dispatch.skipped)
         report_skipped(&dispatch);
     refuse_unused_settings(&dispatch);
     for (int i = 0; i < FORMATS; i++) {
         struct trace_reader *reader = &dispatch.readers[i];
-        if (!reader->survey)
+        if (!reader->builder)
             continue;
         if (formats[i]->finish)
             formats[i]->finish(reader);
-        reader_hand_in(reader);
+        reader_submit_report(reader);
         g_free(reader->state);
     }
 }

@@ -7,7 +7,7 @@ extern const struct trace_format format_native, format_mapped, format_recording,
     format_alibaba_2018, format_alibaba_2023, format_alibaba_2025, format_swf, format_infinitehbd;
 
 /* Reads `cluster_tables`, which are the tables among the cluster's files, and then the traces that `settings` names. */
-void formats_read(struct survey *survey, const struct doc *settings, const struct doc *cluster_tables);
+void formats_read(struct trace_builder *builder, const struct doc *settings, const struct doc *cluster_tables);
 
 /* Returns whether one of the cluster's files is for formats_read, and does not hold Kubernetes objects. */
 bool formats_take(const struct source *source);

@@ -13,7 +13,7 @@
 
 /* A gap this long between task events suggests a missing file. Google's cluster is never quiet for so long, and each
  * file of the table spans 84 minutes. */
-#define LONGEST_LULL_US HOUR_US
+#define MAX_GAP_US HOUR_US
 
 enum machine_column { CHANGE_TIME, MACHINE, CHANGE, PLATFORM, MACHINE_CPU, MACHINE_MEMORY, MACHINE_COLUMNS };
 enum task_column {
@@ -93,11 +93,11 @@ static int64_t read_fraction(const struct table_row *row, size_t column, int64_t
     return amount;
 }
 
-static int64_t read_number(const struct table_row *row, size_t column, int64_t most)
+static int64_t read_number(const struct table_row *row, size_t column, int64_t max)
 {
     if (!*row->cells[column])
         error_at(row->err, row->where, "is this a table of the 2011 trace?", "this row has no %s", row->names[column]);
-    return table_integer(row, column, 0, 0, most);
+    return table_integer(row, column, 0, 0, max);
 }
 
 static void read_machine(void *context, const struct table_row *row)
@@ -119,7 +119,7 @@ static void add_task(struct trace_reader *reader, struct task *task)
     task->event.name =
         format_into(name, sizeof name, task->earlier_instances ? "%" PRId64 "-%" PRId64 "-%u" : "%" PRId64 "-%" PRId64,
                     task->job, task->index, task->earlier_instances + 1);
-    survey_add(reader->survey, &task->event, task->where);
+    trace_builder_add(reader->builder, &task->event, task->where);
     g_free(task);
 }
 
@@ -151,8 +151,8 @@ static void read_requests(struct trace_reader *reader, struct task *task, const 
         "",
         "",
         .app = is_apart ? format_into(job, sizeof job, "job-%" PRId64, task->job) : NULL,
-        .most_per_node = is_apart};
-    task->event.spec = survey_spec(reader->survey, &description, row->where);
+        .max_per_node = is_apart};
+    task->event.spec = trace_builder_pod_spec(reader->builder, &description, row->where);
     task->event.millicpu = read_fraction(row, CPU, state->largest.millicpu);
     task->event.memory_bytes = read_fraction(row, MEMORY, state->largest.memory_bytes);
     task->event.priority = (int32_t)read_number(row, PRIORITY, INT32_MAX);
@@ -200,9 +200,9 @@ static void read_task(void *context, const struct table_row *row)
     if (time_us < state->last_task_us)
         error_at(row->err, row->where, "give the parts in order, with their rows as Google sorted them",
                  "this task event is earlier than the one before it");
-    if (time_us > state->last_task_us + LONGEST_LULL_US)
+    if (time_us > state->last_task_us + MAX_GAP_US)
         warnings_add_once(
-            reader->survey->in->warnings, "lull",
+            reader->builder->in->warnings, "lull",
             "%s: no task event comes in the %s before this row. If parts are missing, so are the tasks that "
             "began or ended in them; give all parts from the first, and cut with --from",
             PLACE(row->where), duration_format(to_seconds(time_us - state->last_task_us)).text);
@@ -237,7 +237,7 @@ static void read_task(void *context, const struct table_row *row)
 static void read_table(struct trace_reader *reader, struct source *source)
 {
     struct state *state = reader->state;
-    struct error *err = reader->survey->in->err;
+    struct error *err = reader->builder->in->err;
     state->largest = (struct shape){reader_assumed_amount(reader, "machineCpu", RESOURCE_CPU),
                                     reader_assumed_amount(reader, "machineMemory", RESOURCE_MEMORY)};
     state->follows_evictions = field_bool(reader_assumed(reader, "evictionsEndTasks"), false, err);
@@ -299,7 +299,7 @@ static int compare_changes(const void *a, const void *b, void *unused)
 static void add_machines(struct trace_reader *reader, struct map *machines)
 {
     struct state *state = reader->state;
-    struct error *err = reader->survey->in->err;
+    struct error *err = reader->builder->in->err;
     double overcommit = field_number(reader_assumed(reader, "overcommit"), 1, 0.01, 100, err);
     bool fails = field_choice(reader_assumed(reader, "removal"), 0, NAMES("failure", "departure"), err) == 0;
     if (state->changes.count)
@@ -307,7 +307,7 @@ static void add_machines(struct trace_reader *reader, struct map *machines)
                           NULL);
     FOR_EACH (row, state->changes) {
         if (!map_get(machines, (uint64_t)row->id))
-            map_put(machines, (uint64_t)row->id, arena_new(&reader->survey->arena, struct machine, 1));
+            map_put(machines, (uint64_t)row->id, arena_new(&reader->builder->arena, struct machine, 1));
         if (row->time_us == TIME_NEVER || (state->has_tasks && row->time_us > state->last_task_us))
             reader_leave_out(reader, "about machines after the last task event");
         else
@@ -343,10 +343,10 @@ static void finish(struct trace_reader *reader)
         add_task(reader, *task);
     }
     if (state->without_requests)
-        warnings_add(reader->survey->in->warnings, "%zu of Google's tasks have no CPU request in any row, and get none",
-                     state->without_requests);
+        warnings_add(reader->builder->in->warnings,
+                     "%zu of Google's tasks have no CPU request in any row, and get none", state->without_requests);
     if (state->has_tasks)
-        survey_cover(reader->survey, 0, state->last_task_us);
+        trace_builder_extend(reader->builder, 0, state->last_task_us);
     map_free(&machines);
     map_free(&state->tasks);
     map_free(&state->instances);

@@ -66,7 +66,7 @@ static void read_event(void *context, const struct doc *doc, struct error *err)
     size_t number = map_number(&state->numbers, hash_text(0, name));
     vec_cover(&state->nodes, number);
     struct observed_node *node = &state->nodes.items[number];
-    node->name = catalog_intern(reader->survey->in->catalog, name);
+    node->name = catalog_intern(reader->builder->in->catalog, name);
     if (!ends)
         vec_push(&node->faults, (struct fault){time_us, TIME_NEVER, type});
     else if (fault_ended_by(node, type))
@@ -84,20 +84,20 @@ static bool begins_with(const struct source *source, const char *pattern)
 }
 
 /* Recognises the publisher's other file, which only counts the faults by type. */
-static bool is_tally(const struct source *source)
+static bool is_fault_statistics(const struct source *source)
 {
     return begins_with(source, "\\A\\s*\\{.*\"LevelTotal\"");
 }
 
 static void read_log(struct trace_reader *reader, struct source *source)
 {
-    if (is_tally(source)) {
-        warnings_add(reader->survey->in->warnings, "%s only tallies the faults by type, so it adds no events",
+    if (is_fault_statistics(source)) {
+        warnings_add(reader->builder->in->warnings, "%s only tallies the faults by type, so it adds no events",
                      source_where(source).file);
         return;
     }
     ((struct state *)reader->state)->where = source_where(source);
-    doc_read_each(source, read_event, reader, reader->survey->in->err);
+    doc_read_each(source, read_event, reader, reader->builder->in->err);
 }
 
 static void make_own_nodes(struct trace_reader *reader, int64_t origin_us, symbol_array *names)
@@ -127,7 +127,7 @@ static void add_faults(struct trace_reader *reader, const symbol_array *names, i
                                         fault->end_us == TIME_NEVER ? TIME_NEVER : fault->end_us - fault->start_us,
                                         .kind = TRACE_NODE_FAIL, .name = names->items[i]};
             if (event.time_us <= end_us)
-                survey_add(reader->survey, &event, state->where);
+                trace_builder_add(reader->builder, &event, state->where);
             else if (!round)
                 reader_leave_out(reader, "that start a fault after the workload's last event");
         }
@@ -140,25 +140,25 @@ static void add_faults(struct trace_reader *reader, const symbol_array *names, i
 static void lay_over_cluster(struct trace_reader *reader)
 {
     struct state *state = reader->state;
-    struct survey *survey = reader->survey;
-    int64_t origin_us = survey_has_dates(survey) ? survey->earliest_us : 0,
-            end_us = survey->result->workload.pod_count ? survey->latest_us : TIME_NEVER;
+    struct trace_builder *builder = reader->builder;
+    int64_t origin_us = trace_builder_has_dates(builder) ? builder->earliest_us : 0,
+            end_us = builder->result->workload.pod_count ? builder->latest_us : TIME_NEVER;
     vec_cover(&state->nodes, field_integer(reader_assumed(reader, "observedNodes"), 1, (int64_t)state->nodes.count,
-                                           NODE_LIMIT, survey->in->err) -
+                                           NODE_LIMIT, builder->in->err) -
                                  1);
-    gsl_rng *random_bits = random_stream(0, "observed nodes");
-    gsl_ran_shuffle(random_bits, state->nodes.items, state->nodes.count, sizeof *state->nodes.items);
-    gsl_rng_free(random_bits);
+    gsl_rng *rng = random_stream(0, "observed nodes");
+    gsl_ran_shuffle(rng, state->nodes.items, state->nodes.count, sizeof *state->nodes.items);
+    gsl_rng_free(rng);
     symbol_array names = {0};
-    if (survey_has_nodes(survey))
-        names = survey_list_nodes(survey, state->where);
+    if (trace_builder_has_nodes(builder))
+        names = trace_builder_list_nodes(builder, state->where);
     else
         make_own_nodes(reader, origin_us, &names);
     add_faults(reader, &names, origin_us, end_us);
     if (end_us == TIME_NEVER)
-        survey_cover(survey, origin_us, origin_us + state->last_us);
+        trace_builder_extend(builder, origin_us, origin_us + state->last_us);
     else if (end_us - origin_us > state->last_us)
-        warnings_add(survey->in->warnings, "the fault log ends before the workload does, so no node fails after %s",
+        warnings_add(builder->in->warnings, "the fault log ends before the workload does, so no node fails after %s",
                      duration_format(to_seconds(state->last_us)).text);
     vec_free(&names);
 }
@@ -166,7 +166,7 @@ static void lay_over_cluster(struct trace_reader *reader)
 static void finish(struct trace_reader *reader)
 {
     struct state *state = reader->state;
-    if (state->nodes.count && !failed(reader->survey->in->err))
+    if (state->nodes.count && !failed(reader->builder->in->err))
         lay_over_cluster(reader);
     FOR_EACH (node, state->nodes)
         vec_free(&node->faults);
@@ -176,7 +176,7 @@ static void finish(struct trace_reader *reader)
 
 static bool recognises(const struct source *source)
 {
-    return is_tally(source) || begins_with(source, "\\A\\s*[[{](?=.*\"node_id\").*\"fault_(start|end)\"");
+    return is_fault_statistics(source) || begins_with(source, "\\A\\s*[[{](?=.*\"node_id\").*\"fault_(start|end)\"");
 }
 
 const struct trace_format format_infinitehbd = {

@@ -9,37 +9,37 @@ static bool has_own_size(const struct doc *pool)
 }
 
 /* Lists the nodes in the cluster's files, and those that have joined in the traces so far. */
-static symbol_array list_given_nodes(const struct survey *survey)
+static symbol_array list_given_nodes(const struct trace_builder *builder)
 {
     symbol_array names = {0};
     struct map listed = {0};
-    FOR_EACH (node, survey->objects->nodes)
+    FOR_EACH (node, builder->objects->nodes)
         if (!(*node)->is_template && map_number(&listed, (uintptr_t)(*node)->name) == names.count)
             vec_push(&names, (*node)->name);
-    FOR_EACH (mention, survey->result->node_mentions)
-        if (mention->joining && map_number(&listed, (uintptr_t)mention->name) == names.count)
-            vec_push(&names, mention->name);
+    FOR_EACH (reference, builder->result->node_mentions)
+        if (reference->joining && map_number(&listed, (uintptr_t)reference->name) == names.count)
+            vec_push(&names, reference->name);
     map_free(&listed);
     return names;
 }
 
-bool survey_has_nodes(struct survey *survey)
+bool trace_builder_has_nodes(struct trace_builder *builder)
 {
-    symbol_array names = list_given_nodes(survey);
+    symbol_array names = list_given_nodes(builder);
     bool has_nodes = names.count;
     vec_free(&names);
-    survey->result->depends_on_pools |= !has_nodes;
-    DOC_EACH (pool, survey->pools)
+    builder->result->depends_on_pools |= !has_nodes;
+    DOC_EACH (pool, builder->pools)
         has_nodes |= has_own_size(pool);
     return has_nodes;
 }
 
-symbol_array survey_list_nodes(struct survey *survey, struct where needed_by)
+symbol_array trace_builder_list_nodes(struct trace_builder *builder, struct where needed_by)
 {
-    struct read_context *in = survey->in;
-    symbol_array names = list_given_nodes(survey);
-    survey->result->depends_on_pools = true;
-    DOC_EACH (setting, field_map(survey->pools, in->err)) {
+    struct read_context *in = builder->in;
+    symbol_array names = list_given_nodes(builder);
+    builder->result->depends_on_pools = true;
+    DOC_EACH (setting, field_map(builder->pools, in->err)) {
         if (needed_by.file && doc_get(setting, "load") && !doc_get(setting, "count"))
             error_at(in->err, needed_by, "give the pool the count that 'podsim check' prints without the failures",
                      "failures need the nodes' names, but the pool %s is yet to be sized to its load", setting->key);

@@ -23,7 +23,7 @@ struct state {
 
 /* A row that is being translated. `row` has the native columns, and `names` has their names for messages. */
 struct translation {
-    struct survey *survey;
+    struct trace_builder *builder;
     const struct mapping *mapping;
     struct arena *arena;
     struct table_row row;
@@ -89,7 +89,7 @@ static const char *cell_for(struct translation *to, const struct table_row *row,
         return arena_format(to->arena, "%s", column->value);
     if (column->source == NO_COLUMN || column->sacct_fields)
         return "";
-    native_names_refuse_doubtful(to->mapping, row, target);
+    native_names_refuse_ambiguous(to->mapping, row, target);
     if (column->values)
         return arena_format(to->arena, "%s", look_up(column->values, row, source));
     table_refuse_error_value(row, source);
@@ -117,7 +117,7 @@ static void translate_cell(struct translation *to, const struct table_row *row, 
 
 static void begin_translation(struct translation *to, struct trace_reader *reader, const struct table_row *row)
 {
-    *to = (struct translation){reader->survey,
+    *to = (struct translation){reader->builder,
                                reader->mapping,
                                &((struct state *)reader->state)->row_arena,
                                {row->where, .names = to->names, .style = row->style, .err = row->err}};
@@ -132,7 +132,7 @@ static int64_t read_time_us(struct translation *from, int target)
     if (!column->factor)
         return target == DURATION || column->is_cumulative
                    ? table_duration_us(&from->row, (size_t)target, 0)
-                   : survey_read_time_us(from->survey, &from->row, (size_t)target);
+                   : trace_builder_read_time_us(from->builder, &from->row, (size_t)target);
     int64_t time_us =
         table_scaled(&from->row, (size_t)target, column->factor, column->shift, TIME_LIMIT_US) - column->zero_us;
     if (time_us < 0)
@@ -160,18 +160,18 @@ static void add_part(struct translation *from, struct row_times times, int64_t c
     struct table_row part = from->row;
     part.cells[NAME] = arena_format(from->arena, "%s%s", part.cells[NAME], suffix);
     part.cells[COUNT] = arena_format(from->arena, "%" PRId64, count);
-    native_add_row(from->survey, &part, times);
+    native_add_row(from->builder, &part, times);
 }
 
 /* How much of one resource each of a row's pods gets. The first `with_extra` pods get one GPU or core more. */
 struct share {
-    int64_t amount, fuller;
+    int64_t amount, with_extra;
     bool is_set;
 };
 
 /* Divides a row's total among its `count` pods. Whole GPUs are never split between pods, and neither are the cores of a
  * Slurm job. `is_set` is false if the cell can be read as it stands. */
-static struct share share_out(const struct translation *from, int target, int64_t count)
+static struct share divide_among_pods(const struct translation *from, int target, int64_t count)
 {
     const struct mapped_column *column = &from->mapping->targets[target];
     if (mapping_resource_of(target) == RESOURCE_UNTRACKED || !*from->row.cells[target] ||
@@ -188,22 +188,22 @@ static void add_rows(struct translation *from, struct row_times times, int64_t c
 {
     struct share shares[NATIVE_COLUMNS];
     for (int target = 0; target < NATIVE_COLUMNS; target++)
-        shares[target] = share_out(from, target, count);
+        shares[target] = divide_among_pods(from, target, count);
     if (from->mapping->makes_gangs && count > 1 && !*from->row.cells[GROUP]) {
         from->row.cells[GROUP] =
-            survey_fresh_gang_name(from->survey, from->row.cells[NAMESPACE], from->row.cells[NAME]);
+            trace_builder_unique_gang_name(from->builder, from->row.cells[NAMESPACE], from->row.cells[NAME]);
         from->row.present |= bit(GROUP);
     }
     for (int64_t first = 0, part = 0; first < count; part++) {
         int64_t end = count;
         for (int target = 0; target < NATIVE_COLUMNS; target++) {
-            bool is_fuller = first < shares[target].fuller;
-            end = is_fuller ? MIN(end, shares[target].fuller) : end;
+            bool gets_extra = first < shares[target].with_extra;
+            end = gets_extra ? MIN(end, shares[target].with_extra) : end;
             if (shares[target].is_set)
-                set_amount(from, target, shares[target].amount + (is_fuller ? MILLI : 0));
+                set_amount(from, target, shares[target].amount + (gets_extra ? MILLI : 0));
         }
         if (end - first == count)
-            native_add_row(from->survey, &from->row, times);
+            native_add_row(from->builder, &from->row, times);
         else
             add_part(from, times, end - first, part == 0 ? "" : part == 1 ? "-rest" : "-last");
         first = end;
@@ -227,7 +227,7 @@ static void translate_job(struct translation *to, const struct state *state, con
     if (targets[DURATION].sacct_fields)
         set_cell(
             to, DURATION,
-            arena_format(to->arena, "%" PRId64 "us", sacct_job_run_time_us(&state->jobs, to->survey, job, to->arena)));
+            arena_format(to->arena, "%" PRId64 "us", sacct_job_run_time_us(&state->jobs, to->builder, job, to->arena)));
     if (to->mapping->makes_gangs && !*to->row.cells[GROUP])
         set_cell(to, GROUP, sacct_job_shared_gang(job, to->arena));
     translate_job_amount(to, job, COUNT, 0);
@@ -250,7 +250,7 @@ static const char *read_times(struct translation *from, struct state *state, str
 {
     const char *const *cells = from->row.cells;
     const struct mapped_column *targets = from->mapping->targets;
-    int arrival = mapping_gives(from->mapping, TIME) && !targets[TIME].is_doubtful ? TIME : START;
+    int arrival = mapping_gives(from->mapping, TIME) && !targets[TIME].is_ambiguous ? TIME : START;
     *times = (struct row_times){*cells[arrival] ? read_time_us(from, arrival) : TIME_AT_START, TIME_NEVER};
     if (!*cells[arrival] && !from->mapping->is_of_nodes)
         return "without a time";
@@ -313,7 +313,7 @@ static void postpone(struct trace_reader *reader, const struct table_row *row, s
 {
     struct postponed_row copy = {*row, reader->report.rows, run};
     FOR_EACH_BIT (column, row->present)
-        copy.row.cells[column] = arena_text(&reader->survey->arena, row->cells[column], strlen(row->cells[column]));
+        copy.row.cells[column] = arena_text(&reader->builder->arena, row->cells[column], strlen(row->cells[column]));
     vec_push(&((struct state *)reader->state)->postponed, copy);
 }
 
@@ -333,7 +333,7 @@ static void add_postponed_rows(struct trace_reader *reader)
 static void read_job(struct trace_reader *reader, const struct table_row *row)
 {
     struct sacct_job job = sacct_job_of(reader->mapping, row);
-    const char *omission = sacct_take_job(&((struct state *)reader->state)->jobs, reader->survey, &job);
+    const char *omission = sacct_accept_job(&((struct state *)reader->state)->jobs, reader->builder, &job);
     if (omission)
         reader_leave_out(reader, omission);
     else if (reader->mapping->targets[DURATION].sacct_fields && sacct_job_needs_last_time(&job))
@@ -358,43 +358,44 @@ static void read_row(void *context, const struct table_row *row)
 
 static void read_table(struct trace_reader *reader, struct source *source)
 {
-    struct survey *survey = reader->survey;
+    struct trace_builder *builder = reader->builder;
     const struct mapping *mapping = reader->mapping;
     struct where where = source_where(source);
-    bool was_of_nodes = survey->reads_nodes;
+    bool was_of_nodes = builder->reads_nodes;
     if (was_of_nodes && !mapping->is_of_nodes)
-        error_at(survey->in->err, where, "give it with --trace", "this is a table of pods, not of nodes");
+        error_at(builder->in->err, where, "give it with --trace", "this is a table of pods, not of nodes");
     if (!mapping->is_of_nodes && mapping->targets[TIME].source == NO_COLUMN && !mapping->targets[TIME].value &&
         mapping->targets[START].source == NO_COLUMN)
-        error_at(survey->in->err, where,
+        error_at(builder->in->err, where,
                  "add --column time=COLUMN, or 'time={value: 0}' for pods that all come at once",
                  "the mapping gives the rows no time");
     if (mapping->note)
-        warnings_add_once(survey->in->warnings, mapping->note, "%s is read with the mapping %s: %s", where.file,
+        warnings_add_once(builder->in->warnings, mapping->note, "%s is read with the mapping %s: %s", where.file,
                           mapping->name, mapping->note);
     else if (*mapping->unread_names)
-        warnings_add(survey->in->warnings, "%s: the mapping leaves these columns unread: %s", where.file,
+        warnings_add(builder->in->warnings, "%s: the mapping leaves these columns unread: %s", where.file,
                      mapping->unread_names);
     if (*mapping->adopted_names)
-        warnings_add(survey->in->warnings, "%s: these columns have native names, and are read as in a native trace: %s",
-                     where.file, mapping->adopted_names);
+        warnings_add(builder->in->warnings,
+                     "%s: these columns have native names, and are read as in a native trace: %s", where.file,
+                     mapping->adopted_names);
     if (mapping->targets[TIME].is_cumulative && ((struct state *)reader->state)->clock_us)
-        warnings_add(survey->in->warnings, "%s: its times are gaps, so it begins where the file before it ended",
+        warnings_add(builder->in->warnings, "%s: its times are gaps, so it begins where the file before it ended",
                      where.file);
     reader->report.format =
         reader->report.rows && strcmp(reader->report.format, mapping->name) != 0 ? "mapped" : mapping->name;
-    survey->reads_nodes = mapping->is_of_nodes;
-    if (!failed(survey->in->err))
+    builder->reads_nodes = mapping->is_of_nodes;
+    if (!failed(builder->in->err))
         reader_read_table(reader, source, &mapping->layout, read_row);
     add_postponed_rows(reader);
-    survey->reads_nodes = was_of_nodes;
+    builder->reads_nodes = was_of_nodes;
 }
 
 static void finish(struct trace_reader *reader)
 {
     struct state *state = reader->state;
     if (state->jobs.unfinished && reader->mapping->targets[DURATION].sacct_fields)
-        warnings_add(reader->survey->in->warnings,
+        warnings_add(reader->builder->in->warnings,
                      "jobs that were still running when sacct listed them run for as long as they had by then: %zu",
                      state->jobs.unfinished);
     sacct_jobs_free(&state->jobs);

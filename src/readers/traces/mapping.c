@@ -168,35 +168,36 @@ static void read_file(void *context, struct source *source)
 }
 
 /* Returns a mapping's document. The setting is the name of a bundled mapping, a path, or the mapping itself. */
-static struct doc *named_doc(struct survey *survey, const struct doc *setting)
+static struct doc *named_doc(struct trace_builder *builder, const struct doc *setting)
 {
     if (setting->kind == DOC_MAP)
-        return doc_copy(&survey->in->catalog->arena, setting);
+        return doc_copy(&builder->in->catalog->arena, setting);
     const char *names[COUNT_OF(bundled) + 2] = {[COUNT_OF(bundled)] = SACCT_MAPPING_NAME},
-                                          *text = field_text(setting, "", survey->in->err);
+                                          *text = field_text(setting, "", builder->in->err);
     if (strcmp(text, SACCT_MAPPING_NAME) == 0)
-        return doc_new(&survey->in->catalog->arena, DOC_MAP, setting->where);
+        return doc_new(&builder->in->catalog->arena, DOC_MAP, setting->where);
     for (size_t i = 0; i < COUNT_OF(bundled); i++) {
         if (strcmp(names[i] = bundled[i].name, text) == 0)
-            return bundled_doc(survey->in, i);
+            return bundled_doc(builder->in, i);
     }
-    struct file_reading reading = {survey->in};
+    struct file_reading reading = {builder->in};
     if (!strpbrk(text, "./"))
-        error_unknown(survey->in->err, setting->where, "mapping", text, names);
-    read_path(survey->in, setting, &survey->result->provenance, read_file, &reading);
+        error_unknown(builder->in->err, setting->where, "mapping", text, names);
+    read_path(builder->in, setting, &builder->result->provenance, read_file, &reading);
     return reading.doc;
 }
 
-const struct mapping *mapping_for(struct survey *survey, const struct doc *settings, const struct source *source)
+const struct mapping *mapping_for(struct trace_builder *builder, const struct doc *settings,
+                                  const struct source *source)
 {
-    struct read_context *in = survey->in;
+    struct read_context *in = builder->in;
     struct arena *arena = &in->catalog->arena;
     const struct doc *named = doc_get(settings, "mapping"),
                      *columns = field_strict_map(doc_get(settings, "columns"), NULL, in->err);
-    struct doc *doc = named ? named_doc(survey, named) : NULL;
+    struct doc *doc = named ? named_doc(builder, named) : NULL;
     const char *name = named && named->kind == DOC_SCALAR ? path_stem(arena, named->text) : "mapped";
     bool names_sacct = named && g_strcmp0(named->text, SACCT_MAPPING_NAME) == 0;
-    bool is_sacct = !survey->reads_nodes && !doc_get(doc, "header") && sacct_recognises(source, names_sacct);
+    bool is_sacct = !builder->reads_nodes && !doc_get(doc, "header") && sacct_recognises(source, names_sacct);
     if (names_sacct && !is_sacct)
         return NULL;
     /* A mapping that lists its own columns is complete. One that only filters the rows gets its columns from the
@@ -219,7 +220,7 @@ const struct mapping *mapping_for(struct survey *survey, const struct doc *setti
     DOC_EACH (column, columns)
         doc_put(doc_ensure(arena, doc, "columns", DOC_MAP), column->key, doc_copy(arena, column));
     struct mapping *mapping = read_mapping(in, doc, name);
-    mapping->is_of_nodes |= survey->reads_nodes && !doc_get(doc, "of");
+    mapping->is_of_nodes |= builder->reads_nodes && !doc_get(doc, "of");
     if (failed(in->err))
         return NULL;
     if (is_sacct)

@@ -18,7 +18,7 @@ struct mapped_column {
     int64_t zero_us;       /* The cell's value at the start of 1970. */
     bool is_cumulative;    /* The cell is the gap since the previous row. */
     bool is_total;         /* The cell is the sum for all the row's pods. */
-    bool is_doubtful;      /* Only the column's name suggests this meaning, so a row that fills it is refused. */
+    bool is_ambiguous;     /* Only the column's name suggests this meaning, so a row that fills it is refused. */
     uint64_t sacct_fields; /* If not 0, the value is worked out from this set of sacct's fields. */
 };
 
@@ -56,7 +56,8 @@ int mapping_place_column(struct mapping *mapping, const char *name, struct where
 /* Returns the mapping for a source: the one that `settings` gives under `mapping`, or else a bundled one that matches
  * the source, with the settings' `columns` laid over it. Returns NULL if there is neither a mapping nor `columns`, or
  * on an error. */
-const struct mapping *mapping_for(struct survey *survey, const struct doc *settings, const struct source *source);
+const struct mapping *mapping_for(struct trace_builder *builder, const struct doc *settings,
+                                  const struct source *source);
 
 /* Returns whether to read the source through the mapping. A table that lacks the mapping's columns goes to another
  * reader only if it plainly belongs there: another format has recognised it, or it has the native columns time and

@@ -71,78 +71,79 @@ static char *join_names(const char *list)
     return g_string_free(joined, false);
 }
 
-static const struct input_data *read_input(struct survey *survey, const struct table_row *row)
+static const struct input_data *read_input(struct trace_builder *builder, const struct table_row *row)
 {
     int64_t bytes = read_amount(row, INPUT_SIZE, RESOURCE_MEMORY, USUAL_INPUT_BYTES);
-    note_if_tiny_memory(survey->in, bytes, row->where);
+    note_if_tiny_memory(builder->in, bytes, row->where);
     uint64_t key = hash_text((uint64_t)bytes, row->cells[INPUT_NODES]);
-    if (!map_get(&survey->inputs, key))
-        map_put(&survey->inputs, key, input_data_read(survey->in->catalog, row->cells[INPUT_NODES], bytes));
-    return map_get(&survey->inputs, key);
+    if (!map_get(&builder->inputs, key))
+        map_put(&builder->inputs, key, input_data_read(builder->in->catalog, row->cells[INPUT_NODES], bytes));
+    return map_get(&builder->inputs, key);
 }
 
 /* Reads the columns from GROUP on: the gang, the usage and the input data. A usage is stored plus one, so that 0 means
  * that the row does not state it. */
-static void read_policy_cells(struct survey *survey, const struct table_row *row, struct trace_event *event)
+static void read_policy_cells(struct trace_builder *builder, const struct table_row *row, struct trace_event *event)
 {
-    event->gang = survey_gang(survey, event, row->cells[GROUP],
-                              (int32_t)table_integer(row, MIN_MEMBERS, 0, 1, INT32_MAX), row->where);
+    event->gang = trace_builder_gang(builder, event, row->cells[GROUP],
+                                     (int32_t)table_integer(row, MIN_MEMBERS, 0, 1, INT32_MAX), row->where);
     event->usage = (struct stated_usage){1 + read_amount(row, CPU_USAGE, RESOURCE_CPU, -1),
                                          1 + read_amount(row, MEMORY_USAGE, RESOURCE_MEMORY, -1)};
-    note_if_tiny_memory(survey->in, event->usage.memory_bytes - 1, row->where);
+    note_if_tiny_memory(builder->in, event->usage.memory_bytes - 1, row->where);
     if (*row->cells[INPUT_NODES])
-        event->input = read_input(survey, row);
+        event->input = read_input(builder, row);
 }
 
-static void add_pod(struct survey *survey, const struct table_row *row, struct trace_event *event)
+static void add_pod(struct trace_builder *builder, const struct table_row *row, struct trace_event *event)
 {
     const char *const *cells = row->cells;
-    if (!(event->spec = survey_spec(survey,
-                                    &(struct pod_description){cells[NAMESPACE], cells[TEMPLATE], cells[ZONE],
-                                                              cells[GPU_MODELS], cells[QUEUE]},
-                                    row->where)))
+    if (!(event->spec = trace_builder_pod_spec(builder,
+                                               &(struct pod_description){cells[NAMESPACE], cells[TEMPLATE], cells[ZONE],
+                                                                         cells[GPU_MODELS], cells[QUEUE]},
+                                               row->where)))
         return;
     event->millicpu = read_amount(row, CPU, RESOURCE_CPU, FROM_SPEC);
     event->memory_bytes = read_amount(row, MEMORY, RESOURCE_MEMORY, FROM_SPEC);
     event->gpu_milli = read_amount(row, GPU, RESOURCE_GPU, FROM_SPEC);
     event->priority = (int32_t)table_integer(row, PRIORITY, event->spec->priority, INT32_MIN, INT32_MAX);
-    note_if_tiny_memory(survey->in, event->memory_bytes, row->where);
+    note_if_tiny_memory(builder->in, event->memory_bytes, row->where);
     event->count = (uint32_t)table_integer(row, COUNT, 1, 1, ROW_POD_LIMIT);
     if (row->present >> GROUP)
-        read_policy_cells(survey, row, event);
+        read_policy_cells(builder, row, event);
     char number[32];
     if (!*event->name)
-        event->name = format_into(number, sizeof number, "pod-%zu", survey->result->workload.pod_count + 1);
+        event->name = format_into(number, sizeof number, "pod-%zu", builder->result->workload.pod_count + 1);
     g_autofree char *after = *cells[AFTER] ? join_names(cells[AFTER]) : NULL;
     event->after = after;
     if (*cells[NODE])
-        event->on_node = catalog_intern(survey->in->catalog, cells[NODE]);
-    survey_add(survey, event, row->where);
+        event->on_node = catalog_intern(builder->in->catalog, cells[NODE]);
+    trace_builder_add(builder, event, row->where);
 }
 
 /* Returns the Node in the cluster's files that the row's template column names. */
-static const struct node_spec *find_model(struct survey *survey, const struct table_row *row)
+static const struct node_spec *find_model(struct trace_builder *builder, const struct table_row *row)
 {
-    if (!map_count(&survey->nodes_by_name)) {
-        FOR_EACH (node, survey->objects->nodes)
-            map_put(&survey->nodes_by_name, (uintptr_t)(*node)->name, *node);
+    if (!map_count(&builder->nodes_by_name)) {
+        FOR_EACH (node, builder->objects->nodes)
+            map_put(&builder->nodes_by_name, (uintptr_t)(*node)->name, *node);
     }
     const struct node_spec *model =
-        map_get(&survey->nodes_by_name, (uintptr_t)catalog_find(survey->in->catalog, row->cells[TEMPLATE]));
+        map_get(&builder->nodes_by_name, (uintptr_t)catalog_find(builder->in->catalog, row->cells[TEMPLATE]));
     if (!model)
         error_at(row->err, row->where, "for a node, the template is a Node in the cluster's files",
                  "no node is called '%s'", row->cells[TEMPLATE]);
     return model;
 }
 
-static const struct node_spec *read_node(struct survey *survey, const struct table_row *row, enum trace_kind kind)
+static const struct node_spec *read_node(struct trace_builder *builder, const struct table_row *row,
+                                         enum trace_kind kind)
 {
     static const struct {
         enum native_column column;
         int resource;
     } sizes[] = {{CPU, RESOURCE_CPU}, {MEMORY, RESOURCE_MEMORY}, {GPU, RESOURCE_GPU}, {PODS, RESOURCE_PODS}};
-    struct catalog *catalog = survey->in->catalog;
-    const struct node_spec *model = *row->cells[TEMPLATE] ? find_model(survey, row) : NULL;
+    struct catalog *catalog = builder->in->catalog;
+    const struct node_spec *model = *row->cells[TEMPLATE] ? find_model(builder, row) : NULL;
     struct node_spec *node = node_spec_create(catalog, row->cells[NAME], model, row->where);
     bool has_size = model;
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
@@ -165,48 +166,48 @@ static const struct node_spec *read_node(struct survey *survey, const struct tab
         error_at(row->err, row->where,
                  "fill in its cpu and memory, or a template; a failed node comes back with node-recover",
                  "the node %s %s without a size", node->name, kind == TRACE_NODE_JOIN ? "joins" : "is updated");
-    node_spec_check_sizes(survey->in, node);
+    node_spec_check_sizes(builder->in, node);
     return node;
 }
 
-void native_add_row(struct survey *survey, const struct table_row *row, struct row_times times)
+void native_add_row(struct trace_builder *builder, const struct table_row *row, struct row_times times)
 {
     if (g_ascii_strcasecmp(row->cells[EVENT], "end") == 0) {
-        survey_cover(survey, times.time_us, times.time_us);
+        trace_builder_extend(builder, times.time_us, times.time_us);
         return;
     }
     struct trace_event event = {times.time_us, times.duration_us, .ends_at_fixed_time = times.ends_at_fixed_time,
-                                .kind = survey->reads_nodes && !*row->cells[EVENT] ? TRACE_NODE_JOIN : read_kind(row),
+                                .kind = builder->reads_nodes && !*row->cells[EVENT] ? TRACE_NODE_JOIN : read_kind(row),
                                 .name = row->cells[NAME]};
     FOR_EACH_BIT (column, row->present & ~columns_read[event.kind] & ~bits_below(DURATION))
         if (*row->cells[column])
-            warnings_add_once(survey->in->warnings, FORMAT("%s on %d", row->names[column], event.kind),
+            warnings_add_once(builder->in->warnings, FORMAT("%s on %d", row->names[column], event.kind),
                               "%s: the column '%s' means nothing for a %s row", PLACE(row->where), row->names[column],
                               trace_kind_names[event.kind]);
     if (event.kind == TRACE_POD) {
-        add_pod(survey, row, &event);
+        add_pod(builder, row, &event);
         return;
     }
     if (!*event.name)
         error_at(row->err, row->where, "fill in the name column", "this %s row does not say which one",
                  trace_kind_names[event.kind]);
     if (event.kind == TRACE_NODE_JOIN || event.kind == TRACE_NODE_UPDATE)
-        event.node = read_node(survey, row, event.kind);
+        event.node = read_node(builder, row, event.kind);
     else if (event.kind == TRACE_POD_DELETE && *row->cells[NAMESPACE])
-        event.namespace = catalog_intern(survey->in->catalog, row->cells[NAMESPACE]);
-    survey_add(survey, &event, row->where);
+        event.namespace = catalog_intern(builder->in->catalog, row->cells[NAMESPACE]);
+    trace_builder_add(builder, &event, row->where);
 }
 
 static void read_row(void *context, const struct table_row *row)
 {
-    struct survey *survey = ((struct trace_reader *)context)->survey;
-    if (!*row->cells[TIME] && !survey->reads_nodes)
+    struct trace_builder *builder = ((struct trace_reader *)context)->builder;
+    if (!*row->cells[TIME] && !builder->reads_nodes)
         error_at(row->err, row->where, "every row needs one; 0 is the start", "this row has no time");
-    struct row_times times = {*row->cells[TIME] ? survey_read_time_us(survey, row, TIME) : TIME_AT_START,
+    struct row_times times = {*row->cells[TIME] ? trace_builder_read_time_us(builder, row, TIME) : TIME_AT_START,
                               table_duration_us(row, DURATION, TIME_NEVER)};
     if (*row->cells[END])
-        native_set_end(row, survey_read_time_us(survey, row, END), &times);
-    native_add_row(survey, row, times);
+        native_set_end(row, trace_builder_read_time_us(builder, row, END), &times);
+    native_add_row(builder, row, times);
 }
 
 static void read_native(struct trace_reader *reader, struct source *source)
@@ -214,12 +215,12 @@ static void read_native(struct trace_reader *reader, struct source *source)
     static const char advice[] =
         "name your own columns with flags such as --column time=submitted --column memory=mem:Mi; a table without a "
         "header needs a --mapping, unless it is one of the public traces in docs/public-traces.md";
-    struct table_layout layout = {native_columns, !reader->survey->reads_nodes, .advice = advice};
+    struct table_layout layout = {native_columns, !reader->builder->reads_nodes, .advice = advice};
     struct table_header header = table_find_header(source, &layout);
     bool has_sizes = header.present & (bit(CPU) | bit(MEMORY) | bit(GPU) | bit(TEMPLATE) | bit(EVENT));
     /* Refuse an unrelated table that happens to have a time column. It would be read as pods that request nothing. */
     if (header.has_required && !has_sizes && (header.unknown > 1 || !header.known))
-        error_at(reader->survey->in->err, (struct where){source_where(source).file, header.line + 1}, advice,
+        error_at(reader->builder->in->err, (struct where){source_where(source).file, header.line + 1}, advice,
                  "this table has none of the columns cpu, memory, gpu, template and event");
     reader_read_table(reader, source, &layout, read_row);
 }

@@ -44,4 +44,4 @@ struct row_times {
 void native_set_end(const struct table_row *row, int64_t end_us, struct row_times *times);
 
 /* Adds the row's event to the trace. The caller has read the cells that hold times, and this reads all the others. */
-void native_add_row(struct survey *survey, const struct table_row *row, struct row_times times);
+void native_add_row(struct trace_builder *builder, const struct table_row *row, struct row_times times);

@@ -5,7 +5,7 @@
 
 /* What podsim would take these columns for. In other tables the same names often mean something else: a Unix group, the
  * node on which a job happened to run, or a rank in which 1 comes first. */
-static const char *const doubtful_meanings[NATIVE_COLUMNS] = {
+static const char *const ambiguous_meanings[NATIVE_COLUMNS] = {
     [TIME] = "when the pod arrives",
     [GROUP] = "the pod's gang, whose pods run only together",
     [NODE] = "the only node that the pod may run on",
@@ -19,7 +19,7 @@ static const char *const doubtful_meanings[NATIVE_COLUMNS] = {
 };
 
 /* `present` is the set of native columns whose names the table has. */
-static bool is_doubtful(const struct mapping *mapping, int target, uint64_t present)
+static bool is_ambiguous(const struct mapping *mapping, int target, uint64_t present)
 {
     if (mapping->is_of_nodes)
         return target == PODS;
@@ -27,7 +27,7 @@ static bool is_doubtful(const struct mapping *mapping, int target, uint64_t pres
         return mapping_gives(mapping, START);
     if (target == GROUP)
         return !(present & bit(MIN_MEMBERS)) && !mapping_gives(mapping, MIN_MEMBERS);
-    return doubtful_meanings[target] && target != PODS;
+    return ambiguous_meanings[target] && target != PODS;
 }
 
 static int native_target_of(const char *name)
@@ -42,7 +42,7 @@ static bool is_written_for_podsim(const struct mapping *mapping, const char *con
     for (; *names; names++) {
         int target = native_target_of(*names);
         foreign += target == NO_COLUMN;
-        plain += target != NO_COLUMN && !is_doubtful(mapping, target, present);
+        plain += target != NO_COLUMN && !is_ambiguous(mapping, target, present);
     }
     return plain > foreign;
 }
@@ -86,21 +86,21 @@ void native_names_adopt(struct read_context *in, struct mapping *mapping, const 
             continue;
         }
         struct mapped_column *column = &mapping->targets[target];
-        column->is_doubtful =
-            is_doubtful(mapping, target, present) && !(is_for_podsim && strcmp(*name, native_columns[target]) == 0);
+        column->is_ambiguous =
+            is_ambiguous(mapping, target, present) && !(is_for_podsim && strcmp(*name, native_columns[target]) == 0);
         column->source =
             mapping_place_column(mapping, arena_text(&in->catalog->arena, *name, strlen(*name)), where, in->err);
-        if (!column->is_doubtful)
+        if (!column->is_ambiguous)
             add_to_list(adopted, *name);
     }
     mapping->adopted_names = arena_text(&in->catalog->arena, adopted->str, adopted->len);
     mapping->unread_names = arena_text(&in->catalog->arena, unread->str, unread->len);
 }
 
-void native_names_refuse_doubtful(const struct mapping *mapping, const struct table_row *row, int target)
+void native_names_refuse_ambiguous(const struct mapping *mapping, const struct table_row *row, int target)
 {
     const struct mapped_column *column = &mapping->targets[target];
-    if (!column->is_doubtful || !*row->cells[column->source])
+    if (!column->is_ambiguous || !*row->cells[column->source])
         return;
     const char *name = row->names[column->source], *key = native_columns[target],
                *flag = mapping->is_of_nodes ? "--set 'cluster.columns." : "--column '";
@@ -108,5 +108,5 @@ void native_names_refuse_doubtful(const struct mapping *mapping, const struct ta
              FORMAT("if it means that, add %s%s=%s'; to leave it unread, add %s%s={value: \"\"}'", flag, key, name,
                     flag, key),
              "the mapping does not say what the column '%s' means; in podsim's own traces it is %s", name,
-             doubtful_meanings[target]);
+             ambiguous_meanings[target]);
 }

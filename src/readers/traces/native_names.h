@@ -9,4 +9,4 @@
 void native_names_adopt(struct read_context *in, struct mapping *mapping, const struct source *source);
 
 /* Refuses a row that fills an ambiguous column, with a hint on how to say what the column means. */
-void native_names_refuse_doubtful(const struct mapping *mapping, const struct table_row *row, int target);
+void native_names_refuse_ambiguous(const struct mapping *mapping, const struct table_row *row, int target);

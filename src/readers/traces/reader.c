@@ -16,11 +16,11 @@ const struct doc *reader_assumed(const struct trace_reader *reader, const char *
 int64_t reader_assumed_amount(const struct trace_reader *reader, const char *key, int resource)
 {
     const struct doc *value = reader_assumed(reader, key);
-    int64_t amount = quantity_field(value, resource, 0, reader->survey->in->err);
+    int64_t amount = quantity_field(value, resource, 0, reader->builder->in->err);
     if (!amount && resource != RESOURCE_GPU)
-        error_at(reader->survey->in->err, value->where, "give a size", "%s is zero", key);
+        error_at(reader->builder->in->err, value->where, "give a size", "%s is zero", key);
     if (resource == RESOURCE_MEMORY)
-        note_if_tiny_memory(reader->survey->in, amount, value->where);
+        note_if_tiny_memory(reader->builder->in, amount, value->where);
     return amount;
 }
 
@@ -49,14 +49,14 @@ static void count_row(void *context, const struct table_row *row)
 void reader_read_table(struct trace_reader *reader, struct source *source, const struct table_layout *layout,
                        table_visitor *visit)
 {
-    table_read(source, layout, count_row, &(struct counting){reader, visit}, reader->survey->in->warnings,
-               reader->survey->in->err);
+    table_read(source, layout, count_row, &(struct counting){reader, visit}, reader->builder->in->warnings,
+               reader->builder->in->err);
 }
 
-void reader_hand_in(struct trace_reader *reader)
+void reader_submit_report(struct trace_reader *reader)
 {
     const struct reader_report *report = &reader->report;
-    struct warnings *warnings = reader->survey->in->warnings;
+    struct warnings *warnings = reader->builder->in->warnings;
     g_autoptr(GString) text = g_string_new(NULL);
     FOR_EACH (assumed, report->assumptions)
         g_string_append_printf(text, "%s%s=%s", text->len ? ", " : "", assumed->key, assumed->value->text);
@@ -68,12 +68,12 @@ void reader_hand_in(struct trace_reader *reader)
         g_string_append_printf(text, "%s%zu %s", text->len ? "; " : "", omission->rows, omission->reason);
     if (text->len)
         warnings_add(warnings, "of %zu rows of %s, these are left out: %s", report->rows, report->format, text->str);
-    vec_push(&reader->survey->result->workload.reports, *report);
+    vec_push(&reader->builder->result->workload.reports, *report);
 }
 
 struct node_spec *reader_make_node(struct trace_reader *reader, const char *name, struct shape size, struct where where)
 {
-    struct catalog *catalog = reader->survey->in->catalog;
+    struct catalog *catalog = reader->builder->in->catalog;
     struct node_spec *node = node_spec_create(catalog, name, NULL, where);
     node_spec_set_allocatable(catalog, node, RESOURCE_PODS, MAX(PUBLISHED_POD_SLOTS, size.millicpu / MILLI));
     node_spec_set_allocatable(catalog, node, RESOURCE_CPU, size.millicpu);
@@ -85,6 +85,7 @@ struct node_spec *reader_make_node(struct trace_reader *reader, const char *name
 void reader_add_node_event(struct trace_reader *reader, enum trace_kind kind, int64_t time_us,
                            const struct node_spec *node)
 {
-    survey_add(reader->survey,
-               &(struct trace_event){time_us, TIME_NEVER, .node = node, .kind = kind, .name = node->name}, node->where);
+    trace_builder_add(reader->builder,
+                      &(struct trace_event){time_us, TIME_NEVER, .node = node, .kind = kind, .name = node->name},
+                      node->where);
 }

@@ -16,7 +16,7 @@ struct assumption {
 
 /* The state of one format while it reads all its files. */
 struct trace_reader {
-    struct survey *survey;
+    struct trace_builder *builder;
     const struct mapping *mapping; /* The mapping for the current file, if it is read through one. */
     void *state;                   /* The format's own state: `state_size` bytes, zeroed at the start. */
     struct reader_report report;
@@ -49,7 +49,7 @@ void reader_read_table(struct trace_reader *reader, struct source *source, const
                        table_visitor *visit);
 
 /* Warns the user of what was assumed and what was left out, and moves the reader's report to the workload. */
-void reader_hand_in(struct trace_reader *reader);
+void reader_submit_report(struct trace_reader *reader);
 
 /* Makes the spec of a node of this size. reader_add_node_event adds it to the trace. */
 struct node_spec *reader_make_node(struct trace_reader *reader, const char *name, struct shape size,

@@ -6,7 +6,7 @@
 #include "text/doc_reader.h"
 
 /* `name` is NAME or KIND/NAME. */
-static bool is_called(const struct pod_template *template, const char *name)
+static bool is_named(const struct pod_template *template, const char *name)
 {
     const char *slash = strchr(name, '/');
     if (slash && (strlen(template->kind) != (size_t)(slash - name) ||
@@ -16,25 +16,25 @@ static bool is_called(const struct pod_template *template, const char *name)
 }
 
 /* Looks in the row's namespace first, and then in all namespaces. It is an error to find none, or several. */
-static const struct pod_template *find_template(struct survey *survey, const struct pod_description *description,
-                                                struct where where)
+static const struct pod_template *find_template(struct trace_builder *builder,
+                                                const struct pod_description *description, struct where where)
 {
     const char *namespace = *description->namespace ? description->namespace : "default";
-    const struct pod_template *found = NULL, *rival = NULL;
+    const struct pod_template *found = NULL, *other_match = NULL;
     for (int anywhere = 0; anywhere < 2 && !found; anywhere++)
-        FOR_EACH (template, survey->objects->templates)
-            if (is_called(template, description->template) && (anywhere || strcmp(template->namespace, namespace) == 0))
-                *(found ? &rival : &found) = template;
-    if (rival)
-        error_at(survey->in->err, where, "fill in the namespace column, or write KIND/NAME",
+        FOR_EACH (template, builder->objects->templates)
+            if (is_named(template, description->template) && (anywhere || strcmp(template->namespace, namespace) == 0))
+                *(found ? &other_match : &found) = template;
+    if (other_match)
+        error_at(builder->in->err, where, "fill in the namespace column, or write KIND/NAME",
                  "the template '%s' could be %s/%s in %s or %s/%s in %s", description->template, found->kind,
-                 found->name, found->namespace, rival->kind, rival->name, rival->namespace);
+                 found->name, found->namespace, other_match->kind, other_match->name, other_match->namespace);
     if (found)
         return found;
-    g_autofree const char **names = g_new0(const char *, survey->objects->templates.count + 1);
-    for (size_t i = 0; i < survey->objects->templates.count; i++)
-        names[i] = survey->objects->templates.items[i].name;
-    error_unknown(survey->in->err, where, "template", description->template, names);
+    g_autofree const char **names = g_new0(const char *, builder->objects->templates.count + 1);
+    for (size_t i = 0; i < builder->objects->templates.count; i++)
+        names[i] = builder->objects->templates.items[i].name;
+    error_unknown(builder->in->err, where, "template", description->template, names);
     return NULL;
 }
 
@@ -53,11 +53,11 @@ static void require_one_of(struct arena *arena, struct doc *pod, const char *lab
  * zero, so maxSkew becomes a limit for each node. */
 static void limit_per_node(struct arena *arena, struct doc *pod, const struct pod_description *description)
 {
-    bool is_apart = description->most_per_node == 1;
+    bool is_apart = description->max_per_node == 1;
     const char *text = FORMAT("[{topologyKey: kubernetes.io/hostname, labelSelector: {}%s}]",
                               is_apart ? ""
                                        : FORMAT(", whenUnsatisfiable: DoNotSchedule, maxSkew: %d, minDomains: %d",
-                                                description->most_per_node, 2 * NODE_LIMIT));
+                                                description->max_per_node, 2 * NODE_LIMIT));
     struct doc *rules = doc_read_text(text, pod->where, arena, &(struct error){0}),
                *spec = doc_ensure(arena, pod, "spec", DOC_MAP);
     pod_doc_set(arena, (struct doc *)doc_get(rules->first, "labelSelector"), "matchLabels", "app", description->app);
@@ -75,11 +75,11 @@ static void add_request(struct arena *arena, struct doc *pod, const char *resour
                     resource, FORMAT("%" G_GINT64_FORMAT, amount));
 }
 
-static const struct pod_spec *make_spec(struct survey *survey, const struct pod_description *description,
+static const struct pod_spec *make_spec(struct trace_builder *builder, const struct pod_description *description,
                                         struct where where)
 {
-    const struct pod_template *template = *description->template ? find_template(survey, description, where) : NULL;
-    if (failed(survey->in->err))
+    const struct pod_template *template = *description->template ? find_template(builder, description, where) : NULL;
+    if (failed(builder->in->err))
         return NULL;
     struct arena scratch = {0};
     struct doc *pod = template ? template_pod_doc(&scratch, template, NULL) : pod_doc_blank(&scratch, where);
@@ -89,7 +89,7 @@ static const struct pod_spec *make_spec(struct survey *survey, const struct pod_
         pod_doc_annotate(&scratch, pod, ANNOTATION_QUEUE, description->queue);
     if (description->app)
         pod_doc_set(&scratch, doc_ensure(&scratch, pod, "metadata", DOC_MAP), "labels", "app", description->app);
-    if (description->app && description->most_per_node)
+    if (description->app && description->max_per_node)
         limit_per_node(&scratch, pod, description);
     add_request(&scratch, pod, RESOURCE_NAME_RDMA, description->rdma_percent);
     add_request(&scratch, pod, "ephemeral-storage", description->disk_bytes);
@@ -101,12 +101,13 @@ static const struct pod_spec *make_spec(struct survey *survey, const struct pod_
         doc_remove(selector, LABEL_GPU_MODEL);
     require_one_of(&scratch, pod, LABEL_ZONE, description->zone);
     require_one_of(&scratch, pod, LABEL_GPU_MODEL, description->gpu_models);
-    const struct pod_spec *spec = pod_spec_intern(survey->in, survey->objects, pod);
+    const struct pod_spec *spec = pod_spec_intern(builder->in, builder->objects, pod);
     arena_free(&scratch);
     return spec;
 }
 
-const struct pod_spec *survey_spec(struct survey *survey, const struct pod_description *description, struct where where)
+const struct pod_spec *trace_builder_pod_spec(struct trace_builder *builder, const struct pod_description *description,
+                                              struct where where)
 {
     const char *const parts[] = {description->namespace,
                                  description->template,
@@ -115,13 +116,13 @@ const struct pod_spec *survey_spec(struct survey *survey, const struct pod_descr
                                  description->queue ? description->queue : "",
                                  description->app ? description->app : ""};
     uint64_t key = description->app
-                       ? hash_mix(hash_mix((uint64_t)description->most_per_node, (uint64_t)description->rdma_percent),
+                       ? hash_mix(hash_mix((uint64_t)description->max_per_node, (uint64_t)description->rdma_percent),
                                   (uint64_t)description->disk_bytes)
                        : 0;
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         key = *parts[i] ? hash_text(key + i, parts[i]) : key;
-    const struct pod_spec *spec = map_get(&survey->specs, key);
+    const struct pod_spec *spec = map_get(&builder->specs, key);
     if (!spec)
-        map_put(&survey->specs, key, spec = make_spec(survey, description, where));
+        map_put(&builder->specs, key, spec = make_spec(builder, description, where));
     return spec;
 }

@@ -71,19 +71,19 @@ static bool never_started(const struct table_row *job)
             sacct_state_is(state, "REVOKED") || (allocations && !sacct_amount(job, CPU, allocations, 0)));
 }
 
-static int64_t read_time_us(struct survey *survey, const struct table_row *job, enum sacct_field field)
+static int64_t read_time_us(struct trace_builder *builder, const struct table_row *job, enum sacct_field field)
 {
     sacct_refuse_serial_date(job, field);
-    return table_time_us(job, field, &survey->date_order, &(bool){false});
+    return table_time_us(job, field, &builder->date_order, &(bool){false});
 }
 
-static void note_latest_time(struct sacct_jobs *jobs, struct survey *survey, const struct table_row *job)
+static void note_latest_time(struct sacct_jobs *jobs, struct trace_builder *builder, const struct table_row *job)
 {
     /* The start of a pending job may be a forecast. */
     uint64_t times = bit(SACCT_SUBMIT) |
                      (sacct_state_is(job->cells[SACCT_STATE], "PENDING") ? 0 : bit(SACCT_START) | bit(SACCT_END));
     FOR_EACH_BIT (field, times) {
-        int64_t time_us = table_has_no_time(job, field) ? 0 : read_time_us(survey, job, field);
+        int64_t time_us = table_has_no_time(job, field) ? 0 : read_time_us(builder, job, field);
         jobs->latest_us = MAX(jobs->latest_us, time_us);
     }
 }
@@ -95,7 +95,7 @@ static bool is_repeat(struct sacct_jobs *jobs, const struct table_row *job)
     return *id_of(job) && map_number(&jobs->records, record) < earlier;
 }
 
-const char *sacct_take_job(struct sacct_jobs *jobs, struct survey *survey, struct sacct_job *job)
+const char *sacct_accept_job(struct sacct_jobs *jobs, struct trace_builder *builder, struct sacct_job *job)
 {
     const struct table_row *fields = &job->fields;
     size_t first = bits_lowest(fields->present | bit(SACCT_REQ_GRES));
@@ -106,7 +106,7 @@ const char *sacct_take_job(struct sacct_jobs *jobs, struct survey *survey, struc
     if (is_step(fields))
         return "of job steps, which run within their job's allocation";
     if (!has_elapsed(fields) && fields->present & bit(SACCT_START))
-        note_latest_time(jobs, survey, fields);
+        note_latest_time(jobs, builder, fields);
     if (never_started(fields))
         return "of jobs that never started, and so have no run time";
     if (is_repeat(jobs, fields))
@@ -125,7 +125,7 @@ bool sacct_job_needs_last_time(const struct sacct_job *job)
 }
 
 /* Elapsed is preferred to End minus Start, which includes any time spent suspended and any change of the clocks. */
-int64_t sacct_job_run_time_us(const struct sacct_jobs *jobs, struct survey *survey, const struct sacct_job *job,
+int64_t sacct_job_run_time_us(const struct sacct_jobs *jobs, struct trace_builder *builder, const struct sacct_job *job,
                               struct arena *arena)
 {
     struct table_row fields = job->fields;
@@ -137,8 +137,8 @@ int64_t sacct_job_run_time_us(const struct sacct_jobs *jobs, struct survey *surv
         error_at(fields.err, fields.where, "fill it in, or take the row out", "this job has no Elapsed");
         return 0;
     }
-    int64_t end_us = sacct_job_needs_last_time(job) ? jobs->latest_us : read_time_us(survey, &fields, SACCT_END),
-            run_time_us = end_us - read_time_us(survey, &fields, SACCT_START);
+    int64_t end_us = sacct_job_needs_last_time(job) ? jobs->latest_us : read_time_us(builder, &fields, SACCT_END),
+            run_time_us = end_us - read_time_us(builder, &fields, SACCT_START);
     if (run_time_us < 0)
         error_at(fields.err, fields.where, "if the clocks went back while it ran, export the field Elapsed too",
                  "this job's End is before its Start");

@@ -24,12 +24,12 @@ struct sacct_job sacct_job_of(const struct mapping *mapping, const struct table_
 bool sacct_state_is(const char *cell, const char *state);
 
 /* Call this once for each row. Returns why the row is left out, or else sets `job->run` and returns NULL. */
-const char *sacct_take_job(struct sacct_jobs *jobs, struct survey *survey, struct sacct_job *job);
+const char *sacct_accept_job(struct sacct_jobs *jobs, struct trace_builder *builder, struct sacct_job *job);
 
 /* Whether the job was still running and has no Elapsed, so that its run time is known only after the export's last row.
  */
 bool sacct_job_needs_last_time(const struct sacct_job *job);
-int64_t sacct_job_run_time_us(const struct sacct_jobs *jobs, struct survey *survey, const struct sacct_job *job,
+int64_t sacct_job_run_time_us(const struct sacct_jobs *jobs, struct trace_builder *builder, const struct sacct_job *job,
                               struct arena *arena);
 
 /* Returns job-ID, or job-ID-runN for a later run of a requeued job. Returns "" if the row has no ID. */

@@ -28,12 +28,12 @@ struct surveyed_workload {
     struct provenance provenance;
 };
 
-struct surveyed_group {
+struct traced_gang {
     struct gang_spec *spec;
     int32_t stated_min; /* The gang's min_members, or 0 if no row gives it. */
 };
 
-struct survey {
+struct trace_builder {
     struct read_context *in;
     const struct objects *objects;
     struct surveyed_workload *result;
@@ -45,8 +45,8 @@ struct survey {
     struct where first_date, first_offset;
     bool has_time_with_unit; /* Some time is written like 13h or 13:00:00, so the times are not spreadsheet dates. */
     int64_t earliest_us, latest_us;
-    struct map specs, mentioned_nodes, nodes_by_name, group_numbers, gang_namesakes, inputs;
-    VEC(struct surveyed_group) groups;
+    struct map specs, referenced_nodes, nodes_by_name, group_numbers, gang_name_counts, inputs;
+    VEC(struct traced_gang) groups;
     VEC(struct pod_reference) references; /* The pod names that deletions and `after` use, to be checked at the end. */
     /* The random key of each sampled pod size, and the highest key. */
     uint64_t shape_draws[SHAPE_SAMPLE_SIZE], highest_draw;
@@ -56,40 +56,40 @@ struct survey {
 };
 
 /* Starts an empty trace in `result`. Returns false on an error. */
-bool survey_begin(struct survey *survey, struct read_context *in, const struct objects *objects,
-                  struct surveyed_workload *result);
+bool trace_builder_begin(struct trace_builder *builder, struct read_context *in, const struct objects *objects,
+                         struct surveyed_workload *result);
 
 /* Checks an event, counts it and stores it. Does nothing after an error. */
-void survey_add(struct survey *survey, const struct trace_event *event, struct where where);
+void trace_builder_add(struct trace_builder *builder, const struct trace_event *event, struct where where);
 
 /* Counts a pod in the workload's totals without storing it. This is for generated pods, which each run draws anew. */
-void survey_count(struct survey *survey, const struct trace_event *event);
+void trace_builder_count_pod(struct trace_builder *builder, const struct trace_event *event);
 
 /* Puts the event's pods in the same job as their gang and as the pods that they come after. */
 void survey_tie_job(struct workload *workload, const struct trace_event *event);
 
 /* Reads a cell that holds a date or a time since the trace's start, and notes which of the two it was. */
-int64_t survey_read_time_us(struct survey *survey, const struct table_row *row, size_t column);
+int64_t trace_builder_read_time_us(struct trace_builder *builder, const struct table_row *row, size_t column);
 
 /* Extends the trace to span these times, whether or not any event happens at them. */
-void survey_cover(struct survey *survey, int64_t from_us, int64_t to_us);
+void trace_builder_extend(struct trace_builder *builder, int64_t from_us, int64_t to_us);
 
 /* Returns whether the times so far count from 1970. */
-bool survey_has_dates(const struct survey *survey);
+bool trace_builder_has_dates(const struct trace_builder *builder);
 
 /* Chooses time zero, seals the trace, checks that every pod named by a row exists, and frees the builder's tables. */
-void survey_end(struct survey *survey);
+void trace_builder_end(struct trace_builder *builder);
 
 /* Ends the trace and begins an empty one. Returns the ended workload, which the caller frees with workload_free. */
-struct workload survey_restart(struct survey *survey);
+struct workload trace_builder_restart(struct trace_builder *builder);
 void workload_free(struct workload *workload);
 
 /* Returns whether the cluster's files, the pools or the traces so far provide any node. */
-bool survey_has_nodes(struct survey *survey);
+bool trace_builder_has_nodes(struct trace_builder *builder);
 
 /* Returns the names of the nodes that the cluster's files, the pools and the traces so far provide. The caller frees
  * the array. A pool that is still to be sized to its load is an error at `needed_by`, unless that is all zero. */
-symbol_array survey_list_nodes(struct survey *survey, struct where needed_by);
+symbol_array trace_builder_list_nodes(struct trace_builder *builder, struct where needed_by);
 
 #define RESOURCE_NAME_RDMA "alibabacloud.com/rdma"
 
@@ -99,25 +99,25 @@ struct pod_description {
     const char *gpu_models; /* Separated by '|', ',' or ';'. */
     const char *queue;      /* May be NULL too. */
     const char *app;        /* The value of the label `app`. May be NULL too. */
-    int32_t most_per_node;  /* How many of the app's pods one node may hold, or 0 for any number. */
+    int32_t max_per_node;   /* How many of the app's pods one node may hold, or 0 for any number. */
     int64_t rdma_percent, disk_bytes;
 };
 
 /* Returns the pod spec for a description. Equal descriptions share one spec. Returns NULL on an error. */
-const struct pod_spec *survey_spec(struct survey *survey, const struct pod_description *description,
-                                   struct where where);
+const struct pod_spec *trace_builder_pod_spec(struct trace_builder *builder, const struct pod_description *description,
+                                              struct where where);
 
 /* Counts the event's pods into the gang called `name` or, if that is "", the gang that the event's spec names. Returns
  * the gang, or NULL if there is neither. `min_members` is 0 if the row does not give it. trace_builder_add calls this
  * itself for an event whose spec names a gang and whose `gang` is not set. */
-const struct gang_spec *survey_gang(struct survey *survey, const struct trace_event *event, const char *name,
-                                    int32_t min_members, struct where where);
+const struct gang_spec *trace_builder_gang(struct trace_builder *builder, const struct trace_event *event,
+                                           const char *name, int32_t min_members, struct where where);
 
 /* Returns `name` the first time, and then NAME.2, NAME.3 and so on. This is for a job that is a gang by itself, and
  * must not join an earlier job of the same name. */
-const char *survey_fresh_gang_name(struct survey *survey, const char *namespace, const char *name);
+const char *trace_builder_unique_gang_name(struct trace_builder *builder, const char *namespace, const char *name);
 
 /* Sets each gang's minimum size, once all its pods are known. trace_builder_end calls this. */
-void survey_settle_groups(struct survey *survey);
+void trace_builder_finish_gangs(struct trace_builder *builder);
 
 void surveyed_workload_free(struct surveyed_workload *surveyed);

@@ -30,7 +30,7 @@ enum field {
 
 enum { KIBIBYTE = 1024, FIRST_PARTIAL_STATUS = 2, LAST_PARTIAL_STATUS = 4 };
 
-#define LEAST_BYTES_PER_CORE ((int64_t)4 << 30)
+#define MIN_BYTES_PER_CORE ((int64_t)4 << 30)
 
 static const char *const field_names[] = {"job number",
                                           "submit time",
@@ -54,10 +54,10 @@ static const char *const field_names[] = {"job number",
 struct state {
     int64_t processors, nodes, node_kibibytes; /* MaxProcs, MaxNodes and MaxMemory from the header, or 0. */
     struct where header;
-    int64_t pod_processors, most_bytes_per_core;
+    int64_t pod_processors, max_bytes_per_core;
     enum field memory; /* The field that gives a job's memory, or FIELDS for none. */
     struct map specs_of_jobs, split_jobs;
-    size_t foreign_precedents; /* The jobs whose preceding job is another user's, or is not in the log. */
+    size_t unusable_predecessors; /* The jobs whose preceding job is another user's, or is not in the log. */
 };
 
 static void read_comment(struct state *state, const char *line, struct where where)
@@ -105,7 +105,7 @@ static const char *join_parts(struct trace_reader *reader, double *fields)
     if (whole)
         whole[RAN] += MAX(fields[RAN], 0);
     else
-        map_put(&state->split_jobs, job, whole = arena_copy(&reader->survey->arena, fields, FIELDS * sizeof *fields));
+        map_put(&state->split_jobs, job, whole = arena_copy(&reader->builder->arena, fields, FIELDS * sizeof *fields));
     if (fields[STATUS] == FIRST_PARTIAL_STATUS)
         return "that show an early part of a job, whose run time goes to its last part";
     memcpy(fields, whole, FIELDS * sizeof *fields);
@@ -125,8 +125,9 @@ static void add_pods(struct trace_reader *reader, struct trace_event *event, int
 {
     struct state *state = reader->state;
     const char *job = event->name, *rest = FORMAT("%s-rest", job);
-    const char *gang =
-        processors > state->pod_processors ? survey_fresh_gang_name(reader->survey, event->spec->namespace, job) : NULL;
+    const char *gang = processors > state->pod_processors
+                           ? trace_builder_unique_gang_name(reader->builder, event->spec->namespace, job)
+                           : NULL;
     int64_t counts[] = {processors / state->pod_processors, processors % state->pod_processors > 0},
             sizes[] = {state->pod_processors, processors % state->pod_processors};
     for (size_t i = 0; i < COUNT_OF(counts); i++) {
@@ -136,15 +137,15 @@ static void add_pods(struct trace_reader *reader, struct trace_event *event, int
         event->count = (uint32_t)counts[i];
         event->millicpu = sizes[i] * MILLI;
         event->memory_bytes = bytes_per_core ? MIN(bytes_per_core, QUANTITY_LIMIT / sizes[i]) * sizes[i] : FROM_SPEC;
-        event->gang = gang ? survey_gang(reader->survey, event, gang, 0, where) : NULL;
-        survey_add(reader->survey, event, where);
+        event->gang = gang ? trace_builder_gang(reader->builder, event, gang, 0, where) : NULL;
+        trace_builder_add(reader->builder, event, where);
     }
 }
 
 static void read_job(struct trace_reader *reader, char *line, struct where where)
 {
     struct state *state = reader->state;
-    struct error *err = reader->survey->in->err;
+    struct error *err = reader->builder->in->err;
     double fields[FIELDS + 1] = {0};
     bool is_alea = read_fields(line, fields, where, err);
     const char *omission = join_parts(reader, fields);
@@ -162,19 +163,20 @@ static void read_job(struct trace_reader *reader, char *line, struct where where
     double bytes =
         MAX(fields[state->memory], 0) * (is_alea && state->memory == MEMORY_REQUESTED ? 1 / processors : KIBIBYTE);
     int64_t bytes_per_core = llround(MIN(bytes, (double)QUANTITY_LIMIT));
-    state->most_bytes_per_core = MAX(state->most_bytes_per_core, bytes_per_core);
+    state->max_bytes_per_core = MAX(state->max_bytes_per_core, bytes_per_core);
     char name[32], user[32] = "", preceding[32];
     if (fields[USER] >= 0)
         format_into(user, sizeof user, "user-%.0f", fields[USER]);
-    struct trace_event event = {llround(fields[SUBMITTED] * SECOND_US),
-                                llround(fields[RAN] * SECOND_US),
-                                .spec = survey_spec(reader->survey, &(struct pod_description){user, "", "", ""}, where),
-                                .gpu_milli = FROM_SPEC,
-                                .kind = TRACE_POD,
-                                .name = format_into(name, sizeof name, "job-%.0f", fields[JOB])};
+    struct trace_event event = {
+        llround(fields[SUBMITTED] * SECOND_US),
+        llround(fields[RAN] * SECOND_US),
+        .spec = trace_builder_pod_spec(reader->builder, &(struct pod_description){user, "", "", ""}, where),
+        .gpu_milli = FROM_SPEC,
+        .kind = TRACE_POD,
+        .name = format_into(name, sizeof name, "job-%.0f", fields[JOB])};
     if (!is_alea && fields[PRECEDING] > 0 && map_get(&state->specs_of_jobs, (uint64_t)fields[PRECEDING]) == event.spec)
         event.after = format_into(preceding, sizeof preceding, "job-%.0f", fields[PRECEDING]);
-    state->foreign_precedents += !is_alea && fields[PRECEDING] > 0 && !event.after;
+    state->unusable_predecessors += !is_alea && fields[PRECEDING] > 0 && !event.after;
     map_put(&state->specs_of_jobs, (uint64_t)MAX(fields[JOB], 0), event.spec);
     if (event.spec)
         add_pods(reader, &event, (int64_t)processors, bytes_per_core, where);
@@ -183,7 +185,7 @@ static void read_job(struct trace_reader *reader, char *line, struct where where
 static void read_log(struct trace_reader *reader, struct source *source)
 {
     struct state *state = reader->state;
-    struct error *err = reader->survey->in->err;
+    struct error *err = reader->builder->in->err;
     state->pod_processors = field_integer(reader_assumed(reader, "processorsPerPod"), 1, 1, ROW_POD_LIMIT, err);
     state->memory = (enum field[]){
         MEMORY_REQUESTED, MEMORY_USED,
@@ -211,14 +213,14 @@ static void add_machine(struct trace_reader *reader)
     /* Each node must be large enough for one pod. */
     nodes = MIN(nodes, MAX(processors / state->pod_processors, 1));
     if (nodes > NODE_LIMIT)
-        error_at(reader->survey->in->err, state->header, "give pools of larger nodes",
+        error_at(reader->builder->in->err, state->header, "give pools of larger nodes",
                  "the machine is past the limit of %d nodes", NODE_LIMIT);
-    for (int64_t i = 0; i < nodes && !failed(reader->survey->in->err); i++) {
+    for (int64_t i = 0; i < nodes && !failed(reader->builder->in->err); i++) {
         int64_t cores = processors / nodes + (i < processors % nodes);
-        int64_t per_core = CLAMP(state->most_bytes_per_core, LEAST_BYTES_PER_CORE, QUANTITY_LIMIT / cores);
+        int64_t per_core = CLAMP(state->max_bytes_per_core, MIN_BYTES_PER_CORE, QUANTITY_LIMIT / cores);
         struct shape size = {cores * MILLI, MAX(state->node_kibibytes * KIBIBYTE, cores * per_core)};
         reader_add_node_event(reader, TRACE_NODE_JOIN,
-                              survey_has_dates(reader->survey) ? reader->survey->earliest_us : 0,
+                              trace_builder_has_dates(reader->builder) ? reader->builder->earliest_us : 0,
                               reader_make_node(reader, FORMAT("node-%04d", (int)i + 1), size, state->header));
     }
 }
@@ -226,14 +228,15 @@ static void add_machine(struct trace_reader *reader)
 static void finish(struct trace_reader *reader)
 {
     struct state *state = reader->state;
-    if (!failed(reader->survey->in->err) && (state->processors || state->nodes) && !survey_has_nodes(reader->survey)) {
+    if (!failed(reader->builder->in->err) && (state->processors || state->nodes) &&
+        !trace_builder_has_nodes(reader->builder)) {
         reader->report.remark = "The nodes are the header's MaxNodes and MaxProcs, with memory enough for any job.";
         add_machine(reader);
     }
-    if (state->foreign_precedents)
-        warnings_add(reader->survey->in->warnings,
+    if (state->unusable_predecessors)
+        warnings_add(reader->builder->in->warnings,
                      "%zu jobs do not wait for their preceding job, which is another user's or is not in the log",
-                     state->foreign_precedents);
+                     state->unusable_predecessors);
     map_free(&state->specs_of_jobs);
     map_free(&state->split_jobs);
 }

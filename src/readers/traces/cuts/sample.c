@@ -1,6 +1,6 @@
 /* workload.sample: keeps a share of the nodes, and enough of the jobs to put the same load on them. */
 #include "model/quantity.h"
-#include "readers/traces/cuts/recut.h"
+#include "readers/traces/cuts/trace_cut.h"
 
 /* Limits the error that choose_jobs carries over from larger jobs, as a multiple of the next job's work. */
 enum { DEBT_LIMIT = 50 };
@@ -42,13 +42,13 @@ static void add_node(struct sample *sample, candidates *nodes, struct map *specs
 }
 
 /* Keeps nodes at even intervals in the order of their sizes, so that the sample has the same mix of sizes. */
-static void choose_nodes(struct recut *recut, struct sample *sample)
+static void choose_nodes(struct trace_cut *cut, struct sample *sample)
 {
     candidates nodes = {0};
     struct map specs = {0};
-    FOR_EACH (node, recut->survey->objects->nodes)
+    FOR_EACH (node, cut->builder->objects->nodes)
         add_node(sample, &nodes, &specs, *node);
-    struct trace_cursor *cursor = trace_open(recut->whole.trace);
+    struct trace_cursor *cursor = trace_open(cut->original.trace);
     for (const struct trace_event *event; (event = trace_next(cursor));)
         if (event->kind == TRACE_NODE_JOIN)
             add_node(sample, &nodes, &specs, event->node);
@@ -71,28 +71,28 @@ static void choose_nodes(struct recut *recut, struct sample *sample)
     map_free(&specs);
 }
 
-static void keep_objects(struct survey *survey, const struct sample *sample)
+static void keep_objects(struct trace_builder *builder, const struct sample *sample)
 {
-    const struct objects *all = survey->objects;
-    struct objects *own = &survey->result->own_objects;
+    const struct objects *all = builder->objects;
+    struct objects *own = &builder->result->own_objects;
     objects_copy_surroundings(own, all);
     own->nodes.count = 0;
     vec_append(&own->controllers, all->controllers);
     FOR_EACH (node, all->nodes)
         if ((*node)->is_template || map_get(&sample->nodes, (uintptr_t)(*node)->name))
             vec_push(&own->nodes, *node);
-    survey->result->has_own_objects = true;
-    survey->objects = own;
+    builder->result->has_own_objects = true;
+    builder->objects = own;
 }
 
-static void shrink_pools(struct survey *survey, struct sample *sample)
+static void shrink_pools(struct trace_builder *builder, struct sample *sample)
 {
-    struct arena *arena = &survey->in->catalog->arena;
-    struct doc *pools = doc_copy(arena, field_map(survey->pools, survey->in->err));
+    struct arena *arena = &builder->in->catalog->arena;
+    struct doc *pools = doc_copy(arena, field_map(builder->pools, builder->in->err));
     for (struct doc *pool = pools ? pools->first : NULL; pool; pool = pool->next) {
         for (const char *const *key = NAMES("count", "min", "max"); *key; key++) {
             const struct doc *given = doc_get(pool, *key);
-            double count = (double)field_integer(given, 0, 0, INT32_MAX, survey->in->err),
+            double count = (double)field_integer(given, 0, 0, INT32_MAX, builder->in->err),
                    kept = fmax(round(count * sample->share), 1);
             if (count == 0)
                 continue;
@@ -100,14 +100,14 @@ static void shrink_pools(struct survey *survey, struct sample *sample)
             for (int kind = 0; kind < WORK_KINDS && strcmp(*key, "count") == 0; kind++) {
                 double size =
                     (double)quantity_field(doc_get(pool, kind == WORK_GPU ? "gpu" : "cpu"),
-                                           kind == WORK_GPU ? RESOURCE_GPU : RESOURCE_CPU, 0, survey->in->err);
+                                           kind == WORK_GPU ? RESOURCE_GPU : RESOURCE_CPU, 0, builder->in->err);
                 sample->capacity[kind] += count * size;
                 sample->kept_capacity[kind] += kept * size;
             }
         }
     }
-    survey->result->own_pools = survey->pools = pools;
-    symbol_array names = survey_list_nodes(survey, (struct where){0});
+    builder->result->own_pools = builder->pools = pools;
+    symbol_array names = trace_builder_list_nodes(builder, (struct where){0});
     FOR_EACH (name, names)
         map_put(&sample->nodes, (uintptr_t)*name, *name);
     vec_free(&names);
@@ -122,14 +122,14 @@ static bool follows_node(const struct trace_event *event)
 
 /* Returns the event's job, with the event's work as its size: the GPU or CPU request times the run time within the
  * trace. */
-static struct candidate job_of(const struct workload *whole, const struct trace_event *event)
+static struct candidate job_of(const struct workload *original, const struct trace_event *event)
 {
-    struct pod_requests demand = trace_event_requests(event);
-    double seconds = to_seconds(MIN(event->duration_us, whole->last_event_us - event->time_us) + SECOND_US);
-    return (struct candidate){workload_job_of(whole, event->name),
+    struct pod_requests requests = trace_event_requests(event);
+    double seconds = to_seconds(MIN(event->duration_us, original->last_event_us - event->time_us) + SECOND_US);
+    return (struct candidate){workload_job_of(original, event->name),
                               .size = (double)trace_event_pods(event) * seconds *
-                                      (double)(demand.gpu_milli ? demand.gpu_milli : MAX(demand.cpu.amount, 1)),
-                              .stratum = demand.gpu_milli ? WORK_GPU : WORK_CPU};
+                                      (double)(requests.gpu_milli ? requests.gpu_milli : MAX(requests.cpu.amount, 1)),
+                              .stratum = requests.gpu_milli ? WORK_GPU : WORK_CPU};
 }
 
 static double share_of(const struct sample *sample, uint64_t kind)
@@ -139,15 +139,15 @@ static double share_of(const struct sample *sample, uint64_t kind)
 
 /* Draws the jobs from the largest to the smallest. `debt` is how much work the earlier draws kept too little, or too
  * much if it is negative, and it adjusts each job's chance. The total kept thus stays close to the wanted share. */
-static void choose_jobs(const struct workload *whole, struct sample *sample)
+static void choose_jobs(const struct workload *original, struct sample *sample)
 {
     candidates jobs = {0};
     struct map numbers = {0};
-    struct trace_cursor *cursor = trace_open(whole->trace);
+    struct trace_cursor *cursor = trace_open(original->trace);
     for (const struct trace_event *event; (event = trace_next(cursor));) {
         if (event->kind != TRACE_POD || follows_node(event))
             continue;
-        struct candidate job = job_of(whole, event);
+        struct candidate job = job_of(original, event);
         size_t number = map_number(&numbers, job.identity);
         job.draw = hash_mix(sample->seed, job.identity);
         if (number == jobs.count)
@@ -171,24 +171,24 @@ static void choose_jobs(const struct workload *whole, struct sample *sample)
     map_free(&numbers);
 }
 
-static void cut(struct recut *recut, void *context)
+static void keep_events(struct trace_cut *cut, void *context)
 {
     struct sample *sample = context;
-    struct trace_cursor *cursor = trace_open(recut->whole.trace);
+    struct trace_cursor *cursor = trace_open(cut->original.trace);
     for (const struct trace_event *row; (row = trace_next(cursor));) {
         struct trace_event event = *row;
         bool is_pod = event.kind == TRACE_POD,
              has_node =
                  map_get(&sample->nodes,
-                         (uintptr_t)(is_pod ? event.on_node : catalog_find(recut->survey->in->catalog, event.name)));
-        struct candidate job = is_pod ? job_of(&recut->whole, row) : (struct candidate){0};
+                         (uintptr_t)(is_pod ? event.on_node : catalog_find(cut->builder->in->catalog, event.name)));
+        struct candidate job = is_pod ? job_of(&cut->original, row) : (struct candidate){0};
         bool is_kept = is_pod && !follows_node(row) ? map_get(&sample->jobs, job.identity) != NULL
                                                     : has_node || event.kind == TRACE_POD_DELETE;
         event.on_node = has_node ? event.on_node : NULL;
         if (is_kept)
-            recut_keep(recut, event);
-        sample->work[job.stratum] += !recut->is_rehearsal * job.size;
-        sample->kept_work[job.stratum] += (!recut->is_rehearsal && is_kept) * job.size;
+            trace_cut_keep(cut, event);
+        sample->work[job.stratum] += !cut->is_dry_run * job.size;
+        sample->kept_work[job.stratum] += (!cut->is_dry_run && is_kept) * job.size;
     }
     trace_close(cursor);
 }
@@ -207,28 +207,28 @@ static void describe(struct read_context *in, const struct sample *sample)
                      : "");
 }
 
-void cut_sample(struct survey *survey, const struct doc *workload)
+void cut_sample(struct trace_builder *builder, const struct doc *workload)
 {
-    struct error *err = survey->in->err;
+    struct error *err = builder->in->err;
     const struct doc *setting = doc_get(workload, "sample");
     struct sample sample = {field_number(setting, 1, 1e-6, 1, err),
                             (uint64_t)field_integer(doc_get(workload, "sampleSeed"), 1, 0, INT64_MAX, err)};
-    bool has_other_pods = survey->objects->pods.count || doc_get(workload, "generate");
-    FOR_EACH (controller, survey->objects->controllers)
+    bool has_other_pods = builder->objects->pods.count || doc_get(workload, "generate");
+    FOR_EACH (controller, builder->objects->controllers)
         has_other_pods |= controller->kind != CONTROLLER_DAEMON_SET;
     if (sample.share < 1 && has_other_pods)
         error_at(err, setting->where, "use --load with a factor below 1, and resize the pools",
                  "only a trace's pods can be sampled, and this scenario has others");
-    struct recut recut;
-    if (sample.share == 1 || !recut_begin(&recut, survey, setting))
+    struct trace_cut cut;
+    if (sample.share == 1 || !trace_cut_begin(&cut, builder, setting))
         return;
-    choose_nodes(&recut, &sample);
-    keep_objects(survey, &sample);
-    shrink_pools(survey, &sample);
-    choose_jobs(&recut.whole, &sample);
-    survey_cover(survey, 0, recut.whole.last_event_us);
-    recut_finish(&recut, cut, &sample);
-    describe(survey->in, &sample);
+    choose_nodes(&cut, &sample);
+    keep_objects(builder, &sample);
+    shrink_pools(builder, &sample);
+    choose_jobs(&cut.original, &sample);
+    trace_builder_extend(builder, 0, cut.original.last_event_us);
+    trace_cut_finish(&cut, keep_events, &sample);
+    describe(builder->in, &sample);
     map_free(&sample.nodes);
     map_free(&sample.jobs);
 }

@@ -1,7 +1,7 @@
 /* workload.from and workload.to: keeps one time window of a trace. The state at the window's start is worked out from
  * the earlier events, on the assumption that no earlier pod had to wait for a node. */
 #include "model/pod.h"
-#include "readers/traces/cuts/recut.h"
+#include "readers/traces/cuts/trace_cut.h"
 
 /* Longer than Kubernetes takes to notice that a node has failed. */
 #define DETECTION_US (2 * MINUTE_US)
@@ -17,7 +17,7 @@ struct past_node {
 struct earlier_pod {
     struct trace_event event;
     int64_t end_us;
-    size_t namesake; /* 1 + the index of the previous pod with this name, or 0. */
+    size_t previous_of_name; /* 1 + the index of the previous pod with this name, or 0. */
 };
 
 struct window {
@@ -34,9 +34,9 @@ struct past {
     struct arena arena;
 };
 
-static void follow_node(struct recut *recut, struct past *past, const struct trace_event *event)
+static void apply_node_event(struct trace_cut *cut, struct past *past, const struct trace_event *event)
 {
-    symbol name = catalog_intern(recut->survey->in->catalog, event->name);
+    symbol name = catalog_intern(cut->builder->in->catalog, event->name);
     int64_t until_us = time_after(event->time_us, event->duration_us);
     size_t number = map_number(&past->node_numbers, (uintptr_t)name);
     if (number == past->nodes.count)
@@ -66,11 +66,11 @@ static int64_t ideal_end_us(const struct past *past, const struct trace_event *e
     return time_after(start_us, event->duration_us);
 }
 
-static void follow_pod(const struct recut *recut, struct past *past, const struct trace_event *event)
+static void apply_pod_event(const struct trace_cut *cut, struct past *past, const struct trace_event *event)
 {
     struct earlier_pod pod = {*event, ideal_end_us(past, event),
                               GPOINTER_TO_SIZE(map_get(&past->last_by_name, hash_text(0, event->name)))};
-    if (map_get(&recut->whole.awaited, pod_identity(event->spec, event->name)))
+    if (map_get(&cut->original.awaited, pod_identity(event->spec, event->name)))
         map_put(&past->ends, pod_identity(event->spec, event->name),
                 arena_copy(&past->arena, &pod.end_us, sizeof pod.end_us));
     if (pod.end_us <= past->window->from_us)
@@ -83,11 +83,11 @@ static void follow_pod(const struct recut *recut, struct past *past, const struc
 
 /* A deletion applies to the oldest pod of that name. If the trace has none, it may be meant for a pod in the cluster's
  * files, and is then moved to time zero. */
-static void follow_deletion(struct recut *recut, struct past *past, struct trace_event event)
+static void apply_deletion(struct trace_cut *cut, struct past *past, struct trace_event event)
 {
     struct earlier_pod *found = NULL;
     for (size_t at = GPOINTER_TO_SIZE(map_get(&past->last_by_name, hash_text(0, event.name))); at;
-         at = past->pods.items[at - 1].namesake) {
+         at = past->pods.items[at - 1].previous_of_name) {
         struct earlier_pod *pod = &past->pods.items[at - 1];
         found = pod->end_us && (!event.namespace || pod->event.spec->namespace == event.namespace) ? pod : found;
     }
@@ -99,39 +99,39 @@ static void follow_deletion(struct recut *recut, struct past *past, struct trace
         return;
     }
     event.time_us = 0;
-    FOR_EACH (listed, recut->survey->objects->pods)
+    FOR_EACH (listed, cut->builder->objects->pods)
         if (strcmp(listed->name, event.name) == 0 && (!event.namespace || listed->spec->namespace == event.namespace))
-            recut_keep(recut, event);
+            trace_cut_keep(cut, event);
 }
 
-static int64_t left_of(const struct window *window, int64_t until_us)
+static int64_t remaining_us(const struct window *window, int64_t until_us)
 {
     return until_us == TIME_NEVER ? TIME_NEVER : until_us - window->from_us;
 }
 
-static void keep_node_event(struct recut *recut, const struct past_node *node, enum trace_kind kind,
+static void keep_node_event(struct trace_cut *cut, const struct past_node *node, enum trace_kind kind,
                             int64_t duration_us)
 {
     if (duration_us > 0)
-        recut_keep(recut, (struct trace_event){0, duration_us, .node = node->spec, .kind = kind, .name = node->name});
+        trace_cut_keep(cut, (struct trace_event){0, duration_us, .node = node->spec, .kind = kind, .name = node->name});
 }
 
 /* Adds the events at time zero that put the node in the state that it had at the window's start. */
-static void restore_node(struct recut *recut, const struct window *window, const struct past_node *node)
+static void restore_node(struct trace_cut *cut, const struct window *window, const struct past_node *node)
 {
-    int64_t down_us = left_of(window, node->down_until_us);
+    int64_t down_us = remaining_us(window, node->down_until_us);
     if (node->is_of_cluster && node->was_removed)
-        keep_node_event(recut, node, TRACE_NODE_REMOVE, TIME_NEVER);
+        keep_node_event(cut, node, TRACE_NODE_REMOVE, TIME_NEVER);
     if (node->exists_until_us <= window->from_us)
         return;
     if (node->spec)
-        keep_node_event(recut, node, node->has_joined ? TRACE_NODE_JOIN : TRACE_NODE_UPDATE,
-                        left_of(window, node->exists_until_us));
-    keep_node_event(recut, node, TRACE_NODE_FAIL, down_us);
+        keep_node_event(cut, node, node->has_joined ? TRACE_NODE_JOIN : TRACE_NODE_UPDATE,
+                        remaining_us(window, node->exists_until_us));
+    keep_node_event(cut, node, TRACE_NODE_FAIL, down_us);
     /* The control plane already knew of an earlier failure. Cordon the node, so that it gets no pods until the
      * simulated control plane has noticed the failure again. */
-    keep_node_event(recut, node, TRACE_NODE_CORDON,
-                    MAX(left_of(window, node->cordoned_until_us), MIN(down_us, DETECTION_US)));
+    keep_node_event(cut, node, TRACE_NODE_CORDON,
+                    MAX(remaining_us(window, node->cordoned_until_us), MIN(down_us, DETECTION_US)));
 }
 
 static const struct past_node *state_of(const struct past *past, symbol name)
@@ -141,12 +141,12 @@ static const struct past_node *state_of(const struct past *past, symbol name)
 }
 
 /* Adds the nodes and the pods that are there at the window's start. Returns the number of pods. */
-static size_t open_window(struct recut *recut, const struct past *past)
+static size_t open_window(struct trace_cut *cut, const struct past *past)
 {
     const struct window *window = past->window;
     size_t running = 0;
     FOR_EACH (node, past->nodes)
-        restore_node(recut, window, node);
+        restore_node(cut, window, node);
     FOR_EACH (pod, past->pods) {
         struct trace_event event = pod->event;
         const struct past_node *node = state_of(past, event.on_node);
@@ -155,10 +155,10 @@ static size_t open_window(struct recut *recut, const struct past *past)
         if (!pod->end_us || (has_lost_node && event.spec->is_node_agent))
             continue;
         event.time_us = 0;
-        event.duration_us = MIN(event.duration_us, left_of(window, pod->end_us));
+        event.duration_us = MIN(event.duration_us, remaining_us(window, pod->end_us));
         event.on_node = has_lost_node ? NULL : event.on_node;
         running += trace_event_pods(&event);
-        recut_keep(recut, event);
+        trace_cut_keep(cut, event);
     }
     return running;
 }
@@ -174,26 +174,26 @@ static bool names_lost_node(struct past *past, const struct trace_event *event, 
     return event->kind != TRACE_POD_DELETE && node && node->exists_until_us <= past->window->from_us;
 }
 
-static void cut(struct recut *recut, void *context)
+static void keep_events(struct trace_cut *cut, void *context)
 {
     struct window *window = context;
     struct past past = {window};
-    struct trace_cursor *cursor = trace_open(recut->whole.trace);
+    struct trace_cursor *cursor = trace_open(cut->original.trace);
     const struct trace_event *event = NULL;
     while ((event = trace_next(cursor)) && event->time_us < window->from_us) {
         if (event->kind == TRACE_POD)
-            follow_pod(recut, &past, event);
+            apply_pod_event(cut, &past, event);
         else if (event->kind == TRACE_POD_DELETE)
-            follow_deletion(recut, &past, *event);
+            apply_deletion(cut, &past, *event);
         else
-            follow_node(recut, &past, event);
+            apply_node_event(cut, &past, event);
     }
-    window->running = open_window(recut, &past);
+    window->running = open_window(cut, &past);
     for (; event && event->time_us < window->to_us; event = trace_next(cursor)) {
         struct trace_event moved = *event;
         moved.time_us -= window->from_us;
-        if (!names_lost_node(&past, event, recut->survey->in->catalog))
-            recut_keep(recut, moved);
+        if (!names_lost_node(&past, event, cut->builder->in->catalog))
+            trace_cut_keep(cut, moved);
     }
     trace_close(cursor);
     vec_free(&past.nodes);
@@ -205,38 +205,38 @@ static void cut(struct recut *recut, void *context)
 }
 
 /* Reads `from` or `to`, which is a date or a time since the trace's start. */
-static int64_t read_bound_us(const struct recut *recut, const struct doc *setting, enum date_order order,
+static int64_t read_bound_us(const struct trace_cut *cut, const struct doc *setting, enum date_order order,
                              int64_t fallback)
 {
-    struct error *err = recut->survey->in->err;
+    struct error *err = cut->builder->in->err;
     const char *text = field_text(setting, "", err);
     int64_t date_us = 0;
     if (!setting || !text[strspn(text, "0123456789.")] || date_parse(text, &order, &date_us) != DATE_READ)
         return field_duration_us(setting, fallback, err);
-    if (!recut->whole.origin_us)
+    if (!cut->original.origin_us)
         error_at(err, setting->where, "write the time since its start, such as 36h", "the trace has no dates");
-    return MAX(date_us - recut->whole.origin_us, 0);
+    return MAX(date_us - cut->original.origin_us, 0);
 }
 
-void cut_window(struct survey *survey, const struct doc *workload)
+void cut_window(struct trace_builder *builder, const struct doc *workload)
 {
     const struct doc *from = doc_get(workload, "from"), *to = doc_get(workload, "to");
-    enum date_order order = survey->date_order;
-    struct recut recut;
-    if ((!from && !to) || !recut_begin(&recut, survey, from ? from : to))
+    enum date_order order = builder->date_order;
+    struct trace_cut cut;
+    if ((!from && !to) || !trace_cut_begin(&cut, builder, from ? from : to))
         return;
-    struct window window = {read_bound_us(&recut, from, order, 0), read_bound_us(&recut, to, order, TIME_NEVER)};
-    int64_t last_us = recut.whole.last_event_us;
+    struct window window = {read_bound_us(&cut, from, order, 0), read_bound_us(&cut, to, order, TIME_NEVER)};
+    int64_t last_us = cut.original.last_event_us;
     if (window.to_us <= window.from_us || window.from_us > last_us)
-        error_at(survey->in->err, recut.where,
+        error_at(builder->in->err, cut.where,
                  FORMAT("from and to both count from the trace's start, and its last event is at %s",
                         duration_format(to_seconds(last_us)).text),
                  "the window is empty");
-    recut_finish(&recut, cut, &window);
-    survey_cover(survey, 0, MIN(window.to_us, last_us) - window.from_us);
-    survey->result->workload.origin_us += survey->result->workload.origin_us ? window.from_us : 0;
+    trace_cut_finish(&cut, keep_events, &window);
+    trace_builder_extend(builder, 0, MIN(window.to_us, last_us) - window.from_us);
+    builder->result->workload.origin_us += builder->result->workload.origin_us ? window.from_us : 0;
     if (window.from_us)
-        warnings_add(survey->in->warnings,
+        warnings_add(builder->in->warnings,
                      "time zero is %s into the trace; %zu earlier pods would still run then, and arrive with what is "
                      "left of their run time",
                      duration_format(to_seconds(window.from_us)).text, window.running);

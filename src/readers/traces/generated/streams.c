@@ -59,10 +59,10 @@ static void read_sizes(struct read_context *in, const struct doc *sizes, struct 
 
 /* Reads a trace, and makes each of its pod rows a kind of job for the stream to draw from. The setting is a path, or a
  * map with the keys by which a scenario's `workload` reads a trace. */
-static void read_resampled(struct survey *survey, const struct doc *setting, struct job_stream *stream,
+static void read_resampled(struct trace_builder *builder, const struct doc *setting, struct job_stream *stream,
                            job_kinds *kinds)
 {
-    struct read_context *in = survey->in;
+    struct read_context *in = builder->in;
     struct arena *arena = &in->catalog->arena;
     struct doc *settings = doc_new(arena, DOC_MAP, setting->where);
     if (setting->kind == DOC_MAP)
@@ -75,7 +75,7 @@ static void read_resampled(struct survey *survey, const struct doc *setting, str
         doc_put(doc_ensure(arena, settings, "workload", DOC_MAP), "traces", doc_copy(arena, setting));
     struct surveyed_workload model = {0};
     if (!failed(in->err))
-        traces_read(in, settings, NULL, survey->objects, &model);
+        traces_read(in, settings, NULL, builder->objects, &model);
     struct trace_cursor *cursor = failed(in->err) ? NULL : trace_open(model.workload.trace);
     for (const struct trace_event *event; cursor && (event = trace_next(cursor));) {
         if (event->kind != TRACE_POD || event->spec->is_node_agent)
@@ -89,25 +89,25 @@ static void read_resampled(struct survey *survey, const struct doc *setting, str
     }
     if (cursor)
         trace_close(cursor);
-    vec_append(&survey->result->provenance.files, model.provenance.files);
+    vec_append(&builder->result->provenance.files, model.provenance.files);
     surveyed_workload_free(&model);
     stream->kind = variate_of_weights(in, NULL, kinds->count, setting->where);
 }
 
 /* Returns the PodGroup that the spec names, a stand-in if the input lacks it, or NULL if the spec names none. */
-static const struct gang_spec *group_of(struct survey *survey, const struct pod_spec *spec)
+static const struct gang_spec *group_of(struct trace_builder *builder, const struct pod_spec *spec)
 {
     if (!spec || !spec->group)
         return NULL;
-    const struct gang_spec *found = map_get(&survey->objects->gangs, gang_identity(spec->namespace, spec->group)),
+    const struct gang_spec *found = map_get(&builder->objects->gangs, gang_identity(spec->namespace, spec->group)),
                            missing = {spec->namespace, spec->group, GANG_NOT_FOUND, 1};
-    return found ? found : arena_copy(&survey->in->catalog->arena, &missing, sizeof missing);
+    return found ? found : arena_copy(&builder->in->catalog->arena, &missing, sizeof missing);
 }
 
 /* Reads the stream's `namespace`, which is one namespace, a list of them, or a map from each to its weight. */
-static void read_tenants(struct survey *survey, const struct doc *setting, struct job_stream *stream)
+static void read_tenants(struct trace_builder *builder, const struct doc *setting, struct job_stream *stream)
 {
-    struct read_context *in = survey->in;
+    struct read_context *in = builder->in;
     const struct doc *tenants = doc_get(setting, "namespace");
     bool is_single = !tenants || tenants->kind == DOC_SCALAR;
     g_autoptr(GPtrArray) weights = g_ptr_array_new();
@@ -117,47 +117,47 @@ static void read_tenants(struct survey *survey, const struct doc *setting, struc
         bool is_weighted = tenants && tenants->kind == DOC_MAP;
         struct pod_description description = {is_weighted ? tenant->key : field_text(tenant, "", in->err),
                                               stream->template, "", "", stream->queue};
-        vec_push(&specs, survey_spec(survey, &description, setting->where));
+        vec_push(&specs, trace_builder_pod_spec(builder, &description, setting->where));
         g_ptr_array_add(weights, is_weighted ? (void *)tenant : NULL);
     }
     stream->tenant = variate_of_weights(in, (const struct doc *const *)weights->pdata, specs.count, setting->where);
     VEC(const struct gang_spec *) groups = {0};
     FOR_EACH (spec, specs)
-        vec_push(&groups, group_of(survey, *spec));
+        vec_push(&groups, group_of(builder, *spec));
     arena_keep(&in->catalog->arena, &stream->groups, &groups);
     arena_keep(&in->catalog->arena, &stream->specs, &specs);
 }
 
 /* Places the copies of the stream's input data on random nodes. The placement does not change with the run's seed. */
-static void read_inputs(struct survey *survey, const struct doc *setting, struct job_stream *stream)
+static void read_inputs(struct trace_builder *builder, const struct doc *setting, struct job_stream *stream)
 {
-    struct read_context *in = survey->in;
+    struct read_context *in = builder->in;
     field_strict_map(setting, NAMES("sets", "copies", "size"), in->err);
     size_t sets = (size_t)field_integer(doc_get(setting, "sets"), 1000, 1, 1000000, in->err);
     size_t copies = (size_t)field_integer(doc_get(setting, "copies"), 3, 1, 100, in->err);
     int64_t bytes = quantity_field(doc_get(setting, "size"), RESOURCE_MEMORY, USUAL_INPUT_BYTES, in->err);
     note_if_tiny_memory(in, bytes, setting->where);
-    symbol_array nodes = survey_list_nodes(survey, setting->where);
+    symbol_array nodes = trace_builder_list_nodes(builder, setting->where);
     if (nodes.count < copies)
         error_at(in->err, setting->where, "give the cluster too, with --cluster or as pools",
                  "there are too few nodes for %zu copies of the input", copies);
     VEC(const struct input_data *) inputs = {0};
-    gsl_rng *random_bits = random_stream(SURVEY_SEED, FORMAT("inputs %s", stream->name));
+    gsl_rng *rng = random_stream(SURVEY_SEED, FORMAT("inputs %s", stream->name));
     while (inputs.count < sets && !failed(in->err)) {
         symbol *holders = arena_new(&in->catalog->arena, symbol, copies);
-        gsl_ran_choose(random_bits, (void *)holders, copies, (void *)nodes.items, nodes.count, sizeof *holders);
+        gsl_ran_choose(rng, (void *)holders, copies, (void *)nodes.items, nodes.count, sizeof *holders);
         struct input_data data = {
             bytes, {arena_copy(&in->catalog->arena, &(symbol_list){holders, copies}, sizeof(symbol_list)), 1}};
         vec_push(&inputs, arena_copy(&in->catalog->arena, &data, sizeof data));
     }
-    gsl_rng_free(random_bits);
+    gsl_rng_free(rng);
     vec_free(&nodes);
     arena_keep(&in->catalog->arena, &stream->inputs, &inputs);
 }
 
-static struct job_stream read_stream(struct survey *survey, const struct doc *setting, int64_t length_us)
+static struct job_stream read_stream(struct trace_builder *builder, const struct doc *setting, int64_t length_us)
 {
-    struct read_context *in = survey->in;
+    struct read_context *in = builder->in;
     field_strict_map(setting,
                      NAMES(TRAIT_KEYS, "perHour", "atStart", "daily", "bursts", "sizes", "resample", "namespace",
                            "template", "queue", "gang", "service", "input"),
@@ -179,20 +179,20 @@ static struct job_stream read_stream(struct survey *survey, const struct doc *se
     else if (doc_get(setting, "sizes"))
         read_sizes(in, doc_get(setting, "sizes"), &stream, &kinds);
     else if (doc_get(setting, "resample"))
-        read_resampled(survey, doc_get(setting, "resample"), &stream, &kinds);
+        read_resampled(builder, doc_get(setting, "resample"), &stream, &kinds);
     else if (!*stream.template && !doc_get(setting, "cpu") && !doc_get(setting, "memory") && !doc_get(setting, "gpu"))
         error_at(in->err, setting->where, "give it cpu and memory, sizes, a template, or a trace to resample",
                  "the pods of the stream %s ask for nothing", stream.name);
     arena_keep(&in->catalog->arena, &stream.kinds, &kinds);
-    read_tenants(survey, setting, &stream);
+    read_tenants(builder, setting, &stream);
     if (doc_get(setting, "input"))
-        read_inputs(survey, doc_get(setting, "input"), &stream);
+        read_inputs(builder, doc_get(setting, "input"), &stream);
     return stream;
 }
 
-static void read_failures(struct survey *survey, const struct doc *setting, struct generator *generator)
+static void read_failures(struct trace_builder *builder, const struct doc *setting, struct generator *generator)
 {
-    struct read_context *in = survey->in;
+    struct read_context *in = builder->in;
     field_strict_map(setting, NAMES("mtbf", "repair"), in->err);
     const struct doc *mtbf = field_required(setting, "mtbf", in->err);
     generator->repair = variate_read(in, field_required(setting, "repair", in->err), TRAIT_DURATION);
@@ -201,15 +201,15 @@ static void read_failures(struct survey *survey, const struct doc *setting, stru
             ? (struct variate){VARIATE_EXPONENTIAL, trait_read(mtbf, TRAIT_DURATION, in->err), 0, 0, TIME_LIMIT_US,
                                MILLISECOND_US}
             : variate_read(in, mtbf, TRAIT_DURATION);
-    symbol_array names = survey_list_nodes(survey, setting->where);
+    symbol_array names = trace_builder_list_nodes(builder, setting->where);
     if (!names.count)
         error_at(in->err, setting->where, "give the cluster too, with --cluster or as pools",
                  "there are no nodes to fail");
     double mean_us = 0;
-    gsl_rng *random_bits = gsl_rng_alloc(gsl_rng_mt19937);
+    gsl_rng *rng = gsl_rng_alloc(gsl_rng_mt19937);
     for (int draws = 0; draws < 100 && !failed(in->err); draws++)
-        mean_us += variate_draw(&generator->uptime, random_bits) / 100;
-    gsl_rng_free(random_bits);
+        mean_us += variate_draw(&generator->uptime, rng) / 100;
+    gsl_rng_free(rng);
     if ((double)names.count * (double)generator->length_us >= OUTAGE_LIMIT * mean_us)
         error_at(in->err, setting->where, "raise mtbf, which is that of one node",
                  "the failures are past the limit of %.0f", OUTAGE_LIMIT);
@@ -217,34 +217,34 @@ static void read_failures(struct survey *survey, const struct doc *setting, stru
 }
 
 /* Counts the events of one fixed seed in the workload's totals. Runs with other seeds will draw other events. */
-static void survey_streams(struct survey *survey, const struct generator *generator)
+static void count_generated_events(struct trace_builder *builder, const struct generator *generator)
 {
-    struct workload *workload = &survey->result->workload;
+    struct workload *workload = &builder->result->workload;
     struct generation *generation = generation_start(generator, SURVEY_SEED);
     for (const struct trace_event *event; (event = generation_next(generation)); workload->event_count++)
         if (event->kind == TRACE_POD)
-            survey_count(survey, event);
+            trace_builder_count_pod(builder, event);
     generation_end(generation);
 }
 
-const struct generator *generator_read(struct survey *survey, const struct doc *setting)
+const struct generator *generator_read(struct trace_builder *builder, const struct doc *setting)
 {
-    struct read_context *in = survey->in;
+    struct read_context *in = builder->in;
     if (!field_strict_map(setting, NAMES("length", "streams", "failures"), in->err) || failed(in->err))
         return NULL;
     struct generator *generator = arena_new(&in->catalog->arena, struct generator, 1);
     generator->length_us = field_duration_us(field_required(setting, "length", in->err), 0, in->err);
     VEC(struct job_stream) streams = {0};
     DOC_EACH (stream, field_strict_map(doc_get(setting, "streams"), NULL, in->err))
-        vec_push(&streams, read_stream(survey, stream, generator->length_us));
+        vec_push(&streams, read_stream(builder, stream, generator->length_us));
     arena_keep(&in->catalog->arena, &generator->streams, &streams);
     if (doc_get(setting, "failures"))
-        read_failures(survey, doc_get(setting, "failures"), generator);
+        read_failures(builder, doc_get(setting, "failures"), generator);
     else if (!generator->streams.count)
         error_at(in->err, setting->where, "give streams or failures; see docs/generating.md",
                  "there is nothing to generate");
     if (failed(in->err))
         return NULL;
-    survey_streams(survey, generator);
+    count_generated_events(builder, generator);
     return generator;
 }

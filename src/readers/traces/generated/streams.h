@@ -7,7 +7,7 @@
 
 /* Reads workload.generate, and counts the pods of one fixed seed in the builder's totals. Returns NULL if there is no
  * such setting, or on an error. */
-const struct generator *generator_read(struct survey *survey, const struct doc *setting);
+const struct generator *generator_read(struct trace_builder *builder, const struct doc *setting);
 
 /* Reads one value of a job's CPU, memory, duration or other trait, in the unit that a trace event uses. */
 double trait_read(const struct doc *value, enum trait trait, struct error *err);

@@ -4,7 +4,7 @@
 
 static const struct {
     int resource;
-    double step, most;
+    double step, max;
 } traits[] = {
     [TRAIT_CPU] = {RESOURCE_CPU, 1, QUANTITY_LIMIT},
     [TRAIT_MEMORY] = {RESOURCE_MEMORY, 1 << 20, QUANTITY_LIMIT},
@@ -28,7 +28,7 @@ static double read_parameter(const struct doc *setting, const char *key, enum tr
     const struct doc *value = field_required(setting, key, err);
     double number = trait == TRAIT_GPU ? field_number(value, 1, 0, 1024, err) * MILLI
                     : trait == TRAIT_COUNT || trait == TRAIT_PRIORITY
-                        ? field_number(value, 1, 0, traits[trait].most, err)
+                        ? field_number(value, 1, 0, traits[trait].max, err)
                         : trait_read(value, trait, err);
     if (value && number <= 0)
         error_at(err, value->where, "for a constant, write the value alone", "%s must be above zero", key);
@@ -73,7 +73,7 @@ static struct variate read_distribution(const struct doc *setting, enum trait tr
             field_required(setting, "distribution", err), 0,
             NAMES("exponential", "lognormal", "normal", "uniform", "gamma", "weibull", "pareto"), err),
         .least = doc_get(setting, "min") ? trait_read(doc_get(setting, "min"), trait, err) : 0,
-        .most = doc_get(setting, "max") ? trait_read(doc_get(setting, "max"), trait, err) : traits[trait].most,
+        .most = doc_get(setting, "max") ? trait_read(doc_get(setting, "max"), trait, err) : traits[trait].max,
         .step =
             doc_get(setting, "step") ? fmax(trait_read(doc_get(setting, "step"), trait, err), 1) : traits[trait].step};
     read_parameters(setting, trait, &variate, err);

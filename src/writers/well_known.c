@@ -1,5 +1,5 @@
 /* The lists of names and values that anonymising leaves as they are. */
-#include "writers/vocabulary.h"
+#include "writers/well_known.h"
 
 #include "model/catalog.h"
 #include "model/gang_spec.h"
@@ -62,25 +62,25 @@ static bool matches(const char *pattern, const char *text)
     return g_regex_match_simple(pattern, text, G_REGEX_RAW | G_REGEX_ANCHORED, 0);
 }
 
-bool vocabulary_has_name(const char *name)
+bool is_well_known_name(const char *name)
 {
     return g_strv_contains(names, name) || taint_follows_from_state(name) || fields_of_kind(name);
 }
 
-bool vocabulary_has_value(const char *text)
+bool is_well_known_value(const char *text)
 {
     return !text[strspn(text, "0123456789")] || g_strv_contains(choices, text) || fields_of_kind(text) ||
            matches("(?i:true|false|yes|no|on|off|y|n)\\z|[-+.0-9][-+.:/ 0-9eET]*([numkKMGTPE]i?|[Z%])?\\z", text);
 }
 
-bool vocabulary_has_resource(const char *name)
+bool is_well_known_resource(const char *name)
 {
     return g_strv_contains(
                NAMES("cpu", "memory", "pods", "count/pods", "storage", "ephemeral-storage", "nvidia.com/gpu"), name) ||
            matches("hugepages-[0-9]+[KMG]i\\z", name);
 }
 
-bool vocabulary_has_api_version(const char *version)
+bool is_well_known_api_version(const char *version)
 {
     return matches("((apps|autoscaling|batch|extensions|policy|podsim|(node|scheduling|storage)\\.k8s\\.io|"
                    "scheduling\\.(x-k8s\\.io|volcano\\.sh))/)?v[12]((alpha|beta)[1-3])?\\z",

@@ -1,5 +1,5 @@
 /* Detects the envelope around a recording's documents, and removes it. */
-#include "readers/recordings/unwrapping.h"
+#include "readers/recordings/envelopes.h"
 
 #include "text/table.h"
 
@@ -7,9 +7,9 @@
 static const struct table_layout console_layout = {
     NAMES("message", "timestamp", "log_stream", "log_stream_name", "log"), 1};
 
-enum wrapping { NO_RECORDING, DOCUMENTS, DATED_LINES, TABLE };
+enum envelope { NO_RECORDING, DOCUMENTS, DATED_LINES, TABLE };
 
-struct unwrapper {
+struct envelope_reader {
     struct read_context *in;
     doc_visitor *visit;
     void *context;
@@ -17,7 +17,7 @@ struct unwrapper {
     struct arena arena;
 };
 
-static enum wrapping wrapping_of(const struct source *source)
+static enum envelope envelope_of(const struct source *source)
 {
     size_t length = 0;
     const char *text = source_peek(source, &length);
@@ -34,21 +34,21 @@ static enum wrapping wrapping_of(const struct source *source)
 
 bool looks_like_recording(const struct source *source)
 {
-    return wrapping_of(source) != NO_RECORDING;
+    return envelope_of(source) != NO_RECORDING;
 }
 
 /* Parses one log message, if it is an audit entry. A log group also holds the control plane's plain logs, which are
  * skipped. CloudWatch truncates very long entries, and those are counted. */
-static void visit_message(struct unwrapper *unwrapper, const char *text, struct where where)
+static void visit_message(struct envelope_reader *reader, const char *text, struct where where)
 {
     if (*text != '{' || !strstr(text, "\"auditID\""))
         return;
     struct error problem = {0};
-    const struct doc *event = doc_read_text(text, where, &unwrapper->arena, &problem);
+    const struct doc *event = doc_read_text(text, where, &reader->arena, &problem);
     if (event)
-        unwrapper->visit(unwrapper->context, event, unwrapper->in->err);
-    unwrapper->broken += !event;
-    arena_reset(&unwrapper->arena);
+        reader->visit(reader->context, event, reader->in->err);
+    reader->broken += !event;
+    arena_reset(&reader->arena);
 }
 
 /* Returns the message inside a CloudWatch log event or query result, or NULL if `doc` is neither. */
@@ -64,52 +64,51 @@ static const struct doc *message_in(const struct doc *doc)
 
 static void visit_document(void *context, const struct doc *doc, struct error *err)
 {
-    struct unwrapper *unwrapper = context;
+    struct envelope_reader *reader = context;
     const struct doc *message = message_in(doc);
     if (message && message->kind == DOC_SCALAR)
-        visit_message(unwrapper, message->text, message->where);
+        visit_message(reader, message->text, message->where);
     else if (!message || doc_get(message, "auditID"))
-        unwrapper->visit(unwrapper->context, message ? message : doc, err);
+        reader->visit(reader->context, message ? message : doc, err);
 }
 
-static void visit_row(void *unwrapper, const struct table_row *row)
+static void visit_row(void *reader, const struct table_row *row)
 {
-    visit_message(unwrapper, row->cells[0], row->where);
+    visit_message(reader, row->cells[0], row->where);
 }
 
 /* Reads CloudWatch's export to S3, which has one entry on each line, with its time in front. */
-static void read_dated_lines(struct unwrapper *unwrapper, struct source *source)
+static void read_dated_lines(struct envelope_reader *reader, struct source *source)
 {
     struct where where = source_where(source);
     size_t length = 0;
     source_allow_cut(source);
-    for (const char *line;
-         !failed(unwrapper->in->err) && (line = source_take_line(source, &length, unwrapper->in->err));
+    for (const char *line; !failed(reader->in->err) && (line = source_take_line(source, &length, reader->in->err));
          where = source_where(source)) {
         const char *brace = memchr(line, '{', length);
         g_autofree char *message = brace ? g_strndup(brace, length - (size_t)(brace - line)) : NULL;
         if (message)
-            visit_message(unwrapper, message, where);
+            visit_message(reader, message, where);
     }
 }
 
-void unwrap_documents(struct read_context *in, struct source *source, doc_visitor *visit, void *context)
+void envelopes_read_documents(struct read_context *in, struct source *source, doc_visitor *visit, void *context)
 {
-    struct unwrapper unwrapper = {in, visit, context};
+    struct envelope_reader reader = {in, visit, context};
     const char *file = source_where(source).file;
-    enum wrapping wrapping = wrapping_of(source);
+    enum envelope envelope = envelope_of(source);
     bool was_cut = false;
-    if (wrapping == TABLE)
-        table_read(source, &console_layout, visit_row, &unwrapper, in->warnings, in->err);
-    else if (wrapping == DATED_LINES)
-        read_dated_lines(&unwrapper, source);
+    if (envelope == TABLE)
+        table_read(source, &console_layout, visit_row, &reader, in->warnings, in->err);
+    else if (envelope == DATED_LINES)
+        read_dated_lines(&reader, source);
     else
         doc_read_stream(source, NAMES("items", "events", "logEvents", "results", "data.result"), &was_cut,
-                        visit_document, &unwrapper, in->err);
+                        visit_document, &reader, in->err);
     if (was_cut || source_was_cut(source))
         warnings_add(in->warnings, "%s stops in the middle of a document; what came before is used", file);
-    if (unwrapper.broken)
+    if (reader.broken)
         warnings_add(in->warnings, "%s: %zu entries are not whole JSON, and are left out; CloudWatch cuts long ones",
-                     file, unwrapper.broken);
-    arena_free(&unwrapper.arena);
+                     file, reader.broken);
+    arena_free(&reader.arena);
 }

@@ -1,5 +1,5 @@
 /* Admits the pods of the cluster's files again, once the recording's objects are known. */
-#include "readers/recordings/beside_recording.h"
+#include "readers/recordings/readmission.h"
 
 #include "model/pod_doc.h"
 
@@ -16,15 +16,16 @@ static const struct pod_spec *with_namespace_labels(struct catalog *catalog, con
     return copy;
 }
 
-void settle_recorded_pods(struct read_context *in, const struct objects *objects, struct recording *recording)
+void refresh_recorded_namespace_labels(struct read_context *in, const struct objects *objects,
+                                       struct recording *recording)
 {
-    struct map settled = {0};
+    struct map refreshed = {0};
     FOR_EACH (pod, recording->pods) {
-        if (!map_get(&settled, pod->spec->index))
-            map_put(&settled, pod->spec->index, with_namespace_labels(in->catalog, objects, pod->spec));
-        pod->spec = map_get(&settled, pod->spec->index);
+        if (!map_get(&refreshed, pod->spec->index))
+            map_put(&refreshed, pod->spec->index, with_namespace_labels(in->catalog, objects, pod->spec));
+        pod->spec = map_get(&refreshed, pod->spec->index);
     }
-    map_free(&settled);
+    map_free(&refreshed);
 }
 
 /* A manifest is meant for the recorded cluster, so that cluster's default PriorityClass and LimitRanges apply to it. A
@@ -71,7 +72,7 @@ static bool is_known_better(const struct objects *objects, const struct controll
     return false;
 }
 
-void settle_beside_recording(struct read_context *in, struct objects *objects)
+void readmit_cluster_objects(struct read_context *in, struct objects *objects)
 {
     /* Drop a DaemonSet that was inferred from a dump's pods if the recording has the real one. Otherwise new nodes
      * would run both. */

@@ -7,8 +7,9 @@
 
 /* Updates the namespace labels in the specs of the recorded pods, which may have been taken from the dump. Call this
  * before the recording is replayed. */
-void settle_recorded_pods(struct read_context *in, const struct objects *objects, struct recording *recording);
+void refresh_recorded_namespace_labels(struct read_context *in, const struct objects *objects,
+                                       struct recording *recording);
 
 /* Runs admission again on the pods and controllers that came from the cluster's files, and drops each inferred
  * controller whose real object is known. `objects` holds both the recording's objects and those of the files. */
-void settle_beside_recording(struct read_context *in, struct objects *objects);
+void readmit_cluster_objects(struct read_context *in, struct objects *objects);

@@ -10,4 +10,4 @@
 bool looks_like_recording(const struct source *source);
 
 /* Calls `visit` with each document. A file that is cut off gives a warning, and what came before the cut is used. */
-void unwrap_documents(struct read_context *in, struct source *source, doc_visitor *visit, void *context);
+void envelopes_read_documents(struct read_context *in, struct source *source, doc_visitor *visit, void *context);

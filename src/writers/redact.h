@@ -5,4 +5,4 @@
 #include "writers/aliases.h"
 
 /* Returns the copy, in `arena`. The object's kind must be one that podsim reads. */
-struct doc *object_for_sharing(struct aliases *aliases, struct arena *arena, const struct doc *object);
+struct doc *redact_object(struct aliases *aliases, struct arena *arena, const struct doc *object);

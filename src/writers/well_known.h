@@ -6,10 +6,10 @@
 #include <stdbool.h>
 
 /* Matches the key of a well-known label or taint, a built-in object, a storage driver, or a word such as "linux". */
-bool vocabulary_has_name(const char *name);
+bool is_well_known_name(const char *name);
 
 /* Matches a number, a quantity, a date, a boolean, a kind, or one of the enum values of Kubernetes' API. */
-bool vocabulary_has_value(const char *text);
+bool is_well_known_value(const char *text);
 
-bool vocabulary_has_resource(const char *name);
-bool vocabulary_has_api_version(const char *version);
+bool is_well_known_resource(const char *name);
+bool is_well_known_api_version(const char *version);

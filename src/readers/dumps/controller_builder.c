@@ -1,5 +1,5 @@
 /* Works out a controller's revisions, replica count and Job run times from its object, its ReplicaSets and its pods. */
-#include "readers/dumps/draft.h"
+#include "readers/dumps/controller_builder.h"
 
 #include "base/clock.h"
 #include "base/hash.h"
@@ -7,7 +7,7 @@
 #include "model/pod_revision.h"
 #include "readers/dumps/pod_intake.h"
 
-enum { MOST_DURATIONS = 64 };
+enum { MAX_DURATIONS = 64 };
 
 /* Adds the tolerations that every DaemonSet pod gets. The last one, network-unavailable, is only for pods on the host's
  * network. Mirrors pkg/controller/daemon/util/daemonset_util.go, AddOrUpdateDaemonPodTolerations. */
@@ -31,11 +31,11 @@ static void tolerate_node_conditions(struct arena *arena, struct doc *pod)
 
 /* Makes a pod from the template of `source`, adds the labels, tolerations and owner reference that its controller would
  * add, and runs admission on it. Sets `name` to the name that the pods are named after. */
-static const struct pod_spec *spec_from_template(struct read_context *in, const struct draft *draft,
+static const struct pod_spec *spec_from_template(struct read_context *in, const struct controller_builder *builder,
                                                  const struct found_workload *source, struct objects *objects,
                                                  symbol *name)
 {
-    const struct controller_spec *controller = &draft->spec;
+    const struct controller_spec *controller = &builder->spec;
     struct arena scratch = {0};
     struct doc *pod = doc_copy(&scratch, source->template);
     struct doc *labels = doc_ensure(&scratch, doc_ensure(&scratch, pod, "metadata", DOC_MAP), "labels", DOC_MAP);
@@ -66,26 +66,27 @@ static const struct pod_spec *spec_from_template(struct read_context *in, const 
 /* A dumped pod is a better model for new pods than the template is, because it includes what webhooks added. A
  * DaemonSet is the exception: its pods have lost the template's node affinity. The result's spec is NULL if there is
  * neither a pod nor a template. */
-static struct revision make_revision(struct read_context *in, const struct draft *draft,
-                                     const struct draft_revision *from, struct objects *objects)
+static struct revision make_revision(struct read_context *in, const struct controller_builder *builder,
+                                     const struct found_revision *from, struct objects *objects)
 {
-    const struct found_workload *source = from->set && from->set->template           ? from->set
-                                          : draft->object && draft->object->template ? draft->object
-                                                                                     : NULL;
-    bool uses_sample = from->sample && (!source || (from->sample->uid && draft->spec.kind != CONTROLLER_DAEMON_SET));
-    struct revision revision = {.replicas = from->set ? from->set->spec.replicas : AS_MANY_AS_FOUND};
-    if (uses_sample)
-        revision.spec = from->sample->spec;
+    const struct found_workload *source = from->replica_set && from->replica_set->template ? from->replica_set
+                                          : builder->object && builder->object->template   ? builder->object
+                                                                                           : NULL;
+    bool uses_pod =
+        from->newest_pod && (!source || (from->newest_pod->uid && builder->spec.kind != CONTROLLER_DAEMON_SET));
+    struct revision revision = {.replicas = from->replica_set ? from->replica_set->spec.replicas : AS_MANY_AS_FOUND};
+    if (uses_pod)
+        revision.spec = from->newest_pod->spec;
     else if (source)
-        revision.spec = spec_from_template(in, draft, source, objects, &revision.name);
+        revision.spec = spec_from_template(in, builder, source, objects, &revision.name);
     if (!revision.spec)
         return revision;
-    if (draft->spec.kind == CONTROLLER_STATEFUL_SET)
-        revision.spec = pod_spec_for_any_ordinal(in->catalog, revision.spec, uses_sample ? from->sample->name : "",
-                                                 draft->object ? draft->object->claims : (claim_list){0});
-    revision.name = from->key && draft->spec.kind == CONTROLLER_DEPLOYMENT ? from->key
-                    : revision.name                                        ? revision.name
-                                                                           : draft->spec.name;
+    if (builder->spec.kind == CONTROLLER_STATEFUL_SET)
+        revision.spec = pod_spec_for_any_ordinal(in->catalog, revision.spec, uses_pod ? from->newest_pod->name : "",
+                                                 builder->object ? builder->object->claims : (claim_list){0});
+    revision.name = from->key && builder->spec.kind == CONTROLLER_DEPLOYMENT ? from->key
+                    : revision.name                                          ? revision.name
+                                                                             : builder->spec.name;
     revision.requests = revision.spec->requests;
     return revision;
 }
@@ -94,37 +95,40 @@ static struct revision make_revision(struct read_context *in, const struct draft
  * ReplicaSet's revision number, and then by the creation time of their newest pod. */
 static int compare_ages(const void *a, const void *b, void *context)
 {
-    const struct draft *draft = context;
-    const struct draft_revision *left = a, *right = b;
-    symbol newest = draft->object ? draft->object->update_revision : NULL;
+    const struct controller_builder *builder = context;
+    const struct found_revision *left = a, *right = b;
+    symbol newest = builder->object ? builder->object->update_revision : NULL;
     if (left->key == newest || right->key == newest)
         return left->key == newest ? 1 : -1;
-    int order = COMPARE(left->set ? left->set->revision_number : 0, right->set ? right->set->revision_number : 0);
+    int order = COMPARE(left->replica_set ? left->replica_set->revision_number : 0,
+                        right->replica_set ? right->replica_set->revision_number : 0);
     return order ? order
-                 : COMPARE(left->sample ? left->sample->created_s : 0, right->sample ? right->sample->created_s : 0);
+                 : COMPARE(left->newest_pod ? left->newest_pod->created_s : 0,
+                           right->newest_pod ? right->newest_pod->created_s : 0);
 }
 
 /* Decides whether the controller's template is a new revision when there is no ReplicaSet to compare it with. It is new
  * if it comes from a manifest and its requests differ from those of the newest dumped pod. Lower requests count only if
  * the template has as many containers as the pod. A dumped template is never taken for new, because admission may have
  * caused the difference. */
-static bool differs_from_pods(struct read_context *in, const struct draft *draft, struct objects *objects)
+static bool differs_from_pods(struct read_context *in, const struct controller_builder *builder,
+                              struct objects *objects)
 {
-    const struct found_workload *object = draft->object;
-    const struct listed_pod *sample = vec_last(&draft->revisions).sample;
+    const struct found_workload *object = builder->object;
+    const struct listed_pod *newest_pod = vec_last(&builder->revisions).newest_pod;
     symbol name = NULL;
-    const struct pod_spec *spec = sample && sample->uid && draft->spec.kind <= CONTROLLER_STATEFUL_SET
-                                      ? spec_from_template(in, draft, object, objects, &name)
+    const struct pod_spec *spec = newest_pod && newest_pod->uid && builder->spec.kind <= CONTROLLER_STATEFUL_SET
+                                      ? spec_from_template(in, builder, object, objects, &name)
                                       : NULL;
     if (!spec)
         return false;
-    struct pod_requests asked = spec->requests, held = sample->spec->requests;
-    bool is_more = asked.cpu.amount > held.cpu.amount || asked.memory.amount > held.memory.amount ||
-                   asked.gpu_milli > held.gpu_milli;
-    bool is_less =
-        spec->images.count >= sample->spec->images.count &&
-        ((asked.cpu.amount && asked.cpu.amount < held.cpu.amount) ||
-         (asked.memory.amount && asked.memory.amount < held.memory.amount) || asked.gpu_milli < held.gpu_milli);
+    struct pod_requests of_template = spec->requests, of_pod = newest_pod->spec->requests;
+    bool is_more = of_template.cpu.amount > of_pod.cpu.amount || of_template.memory.amount > of_pod.memory.amount ||
+                   of_template.gpu_milli > of_pod.gpu_milli;
+    bool is_less = spec->images.count >= newest_pod->spec->images.count &&
+                   ((of_template.cpu.amount && of_template.cpu.amount < of_pod.cpu.amount) ||
+                    (of_template.memory.amount && of_template.memory.amount < of_pod.memory.amount) ||
+                    of_template.gpu_milli < of_pod.gpu_milli);
     if (!is_more && !is_less)
         return false;
     if (object->spec.is_dumped)
@@ -140,36 +144,38 @@ static bool differs_from_pods(struct read_context *in, const struct draft *draft
 }
 
 /* Returns whether the controller's template is a further revision, beyond those that its ReplicaSets and pods show. */
-static bool has_newer_template(struct read_context *in, const struct draft *draft, struct objects *objects)
+static bool has_newer_template(struct read_context *in, const struct controller_builder *builder,
+                               struct objects *objects)
 {
-    const struct found_workload *object = draft->object, *newest = draft->newest_set;
-    if (!draft->revisions.count || !object || !object->template)
-        return !draft->revisions.count;
+    const struct found_workload *object = builder->object, *newest = builder->newest_replica_set;
+    if (!builder->revisions.count || !object || !object->template)
+        return !builder->revisions.count;
     if (!newest)
-        return differs_from_pods(in, draft, objects);
+        return differs_from_pods(in, builder, objects);
     if (newest->template_hash && newest->template_hash != object->template_hash && newest->spec.is_dumped) {
         warnings_add(in->warnings,
                      "%s: the template of %s is not that of its newest ReplicaSet, so it is rolled out from time zero",
                      PLACE(object->spec.where), object->spec.workload);
         return true;
     }
-    return vec_last(&draft->revisions).set != newest && newest->revision_number;
+    return vec_last(&builder->revisions).replica_set != newest && newest->revision_number;
 }
 
 /* Chooses the run times for a Job's pods. In order of preference, they are the duration that the object states, those
  * of the finished pods of the same Job or CronJob, or an evenly spaced sample of all finished Job pods. */
-static void choose_durations(struct read_context *in, struct draft *draft, const struct found_workloads *found)
+static void choose_durations(struct read_context *in, struct controller_builder *builder,
+                             const struct found_workloads *found)
 {
-    struct job_spec *job = &draft->spec.job;
-    symbol family = job_family(in->catalog, draft->spec.namespace, draft->spec.name);
+    struct job_spec *job = &builder->spec.job;
+    symbol family = job_family(in->catalog, builder->spec.namespace, builder->spec.name);
     VEC(int64_t) durations_us = {0};
-    if (draft->object && draft->object->stated_duration_us != TIME_NEVER)
-        vec_push(&durations_us, draft->object->stated_duration_us);
+    if (builder->object && builder->object->stated_duration_us != TIME_NEVER)
+        vec_push(&durations_us, builder->object->stated_duration_us);
     job->durations_are_drawn = !durations_us.count;
     FOR_EACH (run, found->finished)
-        if (job->durations_are_drawn && run->family == family && durations_us.count < MOST_DURATIONS)
+        if (job->durations_are_drawn && run->family == family && durations_us.count < MAX_DURATIONS)
             vec_push(&durations_us, run->duration_us);
-    size_t step = durations_us.count ? 0 : found->finished.count / MOST_DURATIONS + 1;
+    size_t step = durations_us.count ? 0 : found->finished.count / MAX_DURATIONS + 1;
     for (size_t i = 0; step && i < found->finished.count; i += step)
         vec_push(&durations_us, found->finished.items[i].duration_us);
     arena_keep(&in->catalog->arena, &job->durations_us, &durations_us);
@@ -178,12 +184,13 @@ static void choose_durations(struct read_context *in, struct draft *draft, const
 /* For a DaemonSet that is known only from its pods, which no longer show the node affinity that chose their nodes. If
  * some node would suit the pods but has none, the DaemonSet must have had such an affinity, so it is limited to the
  * nodes that do have one. */
-static void confine_to_nodes_found(struct read_context *in, struct draft *draft, const struct objects *objects)
+static void confine_to_nodes_found(struct read_context *in, struct controller_builder *builder,
+                                   const struct objects *objects)
 {
-    const struct pod_spec *spec = controller_spec_current(&draft->spec)->spec;
+    const struct pod_spec *spec = controller_spec_current(&builder->spec)->spec;
     struct map found = {0};
     VEC(symbol) names = {0};
-    FOR_EACH (pod, draft->pods)
+    FOR_EACH (pod, builder->pods)
         if (map_number(&found, (uintptr_t)(*pod)->pinned) == names.count)
             vec_push(&names, (*pod)->pinned);
     bool is_everywhere = true;
@@ -194,35 +201,35 @@ static void confine_to_nodes_found(struct read_context *in, struct draft *draft,
                         taints_untolerated(node->taints, EFFECTS_THAT_BAR, spec->tolerations);
     }
     names.count = is_everywhere ? 0 : names.count;
-    arena_keep(&in->catalog->arena, &draft->spec.only_nodes, &names);
+    arena_keep(&in->catalog->arena, &builder->spec.only_nodes, &names);
     map_free(&found);
 }
 
-bool draft_complete(struct read_context *in, struct draft *draft, const struct found_workloads *found,
-                    struct objects *objects)
+bool controller_builder_finish(struct read_context *in, struct controller_builder *builder,
+                               const struct found_workloads *found, struct objects *objects)
 {
-    struct controller_spec *spec = &draft->spec;
-    if (draft->revisions.count > 1)
-        g_qsort_with_data(draft->revisions.items, (int)draft->revisions.count, sizeof *draft->revisions.items,
-                          compare_ages, draft);
-    if (has_newer_template(in, draft, objects))
-        vec_push(&draft->revisions, (struct draft_revision){0});
-    struct revision *revisions = arena_new(&in->catalog->arena, struct revision, draft->revisions.count);
+    struct controller_spec *spec = &builder->spec;
+    if (builder->revisions.count > 1)
+        g_qsort_with_data(builder->revisions.items, (int)builder->revisions.count, sizeof *builder->revisions.items,
+                          compare_ages, builder);
+    if (has_newer_template(in, builder, objects))
+        vec_push(&builder->revisions, (struct found_revision){0});
+    struct revision *revisions = arena_new(&in->catalog->arena, struct revision, builder->revisions.count);
     int64_t in_sets = 0;
-    for (size_t i = 0; i < draft->revisions.count; i++) {
-        if (!(revisions[i] = make_revision(in, draft, &draft->revisions.items[i], objects)).spec)
+    for (size_t i = 0; i < builder->revisions.count; i++) {
+        if (!(revisions[i] = make_revision(in, builder, &builder->revisions.items[i], objects)).spec)
             return false;
         in_sets += MAX(revisions[i].replicas, 0);
     }
     spec->revisions.items = revisions;
-    spec->revisions.count = draft->revisions.count;
+    spec->revisions.count = builder->revisions.count;
     if (spec->is_inferred && in_sets)
         spec->replicas = (int32_t)MIN(in_sets, REPLICA_LIMIT);
 
     if (spec->kind >= CONTROLLER_JOB)
-        choose_durations(in, draft, found);
+        choose_durations(in, builder, found);
     if (spec->is_inferred && spec->kind == CONTROLLER_DAEMON_SET)
-        confine_to_nodes_found(in, draft, objects);
-    arena_keep(&in->catalog->arena, &spec->cron.running_jobs, &draft->running_jobs);
+        confine_to_nodes_found(in, builder, objects);
+    arena_keep(&in->catalog->arena, &spec->cron.running_jobs, &builder->running_jobs);
     return true;
 }
