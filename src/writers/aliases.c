@@ -1,15 +1,16 @@
+/* Splits names into words, and replaces each word with a serial number such as x12. */
 #include "writers/aliases.h"
 
 #include "base/hash.h"
-#include "writers/vocabulary.h"
+#include "writers/well_known.h"
 
 enum {
     SMALL_NUMBER_DIGITS = 4,
     MINUTE_DIGITS = 8, /* A CronJob names its Jobs after the minute since 1970. */
 };
 
-/* These part the words of a name. Those in the second set end a whole name: the mark of a copy, the mark of a row's
- * member, and the underscores between the zones of a volume. */
+/* WORD_ENDS separate the words of a name. NAME_ENDS also end a whole name: ~ comes before the number of a copy, #
+ * before the number of one of a row's pods, and _ stands between the zones of a volume. */
 #define WORD_ENDS "-:/|" NAME_ENDS
 #define NAME_ENDS "~#_"
 
@@ -18,7 +19,7 @@ static size_t serial_number(struct aliases *aliases, uint64_t key)
     return map_number(&aliases->numbers, key) + 1;
 }
 
-/* Identifies the word of `length` bytes at `word` together with the word before it. */
+/* Hashes the word of `length` bytes at `word` together with the word before it in `name`. */
 static uint64_t word_pair(const char *name, const char *word, size_t length)
 {
     const char *start = word - (word > name);
@@ -34,7 +35,8 @@ void aliases_expect_owner(struct aliases *aliases, const char *name)
         map_put(&aliases->numbered, word_pair(name, dash + 1, strlen(dash + 1)), aliases);
 }
 
-/* A small number at the end of a name stays, as it may be an ordinal or be compared with another. */
+/* A small number at the end of a name, or of its owner's name, stays. It may be a StatefulSet's ordinal, or be compared
+ * with another number. */
 static bool keeps_number(const struct aliases *aliases, const char *name, const char *word, size_t length)
 {
     return length <= SMALL_NUMBER_DIGITS &&
@@ -45,7 +47,7 @@ static void append_word(struct aliases *aliases, GString *alias, const char *nam
 {
     g_autofree char *text = g_strndup(word, length);
     bool is_number = strspn(text, "0123456789") == length;
-    if (is_number ? keeps_number(aliases, name, word, length) : vocabulary_has_name(text))
+    if (is_number ? keeps_number(aliases, name, word, length) : is_well_known_name(text))
         g_string_append(alias, text);
     else if (is_number && length >= MINUTE_DIGITS)
         g_string_append_printf(alias, "%0*zu", MINUTE_DIGITS, serial_number(aliases, hash_text(0, text)));
@@ -55,7 +57,7 @@ static void append_word(struct aliases *aliases, GString *alias, const char *nam
 
 static void append_name(struct aliases *aliases, GString *alias, const char *name)
 {
-    if (vocabulary_has_name(name)) {
+    if (is_well_known_name(name)) {
         g_string_append(alias, name);
         return;
     }
@@ -86,14 +88,14 @@ const char *alias_of(struct aliases *aliases, struct arena *arena, const char *n
 
 const char *alias_of_value(struct aliases *aliases, struct arena *arena, const char *text)
 {
-    return !aliases->are_used || vocabulary_has_value(text) ? text : alias_of(aliases, arena, text);
+    return !aliases->are_used || is_well_known_value(text) ? text : alias_of(aliases, arena, text);
 }
 
 const char *alias_of_resource(struct aliases *aliases, struct arena *arena, const char *name)
 {
     int prefix =
         g_str_has_prefix(name, "requests.") || g_str_has_prefix(name, "limits.") ? (int)strcspn(name, ".") + 1 : 0;
-    if (!aliases->are_used || vocabulary_has_resource(name + prefix))
+    if (!aliases->are_used || is_well_known_resource(name + prefix))
         return name;
     return arena_format(arena, "%.*s%s", prefix, name, alias_of(aliases, arena, name + prefix));
 }

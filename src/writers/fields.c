@@ -1,4 +1,8 @@
-/* When a reader in src/model or src/readers learns a field, add it here and to scripts/record.sh. */
+/* The tables of the fields that `podsim convert` may write. When a reader in src/model or src/readers learns a new
+ * field, add it here and to scripts/record.sh.
+ *
+ * PARTS(key, ...) is a map with the listed fields, and LIKE(key, table) is a map with the fields of a named table.
+ * ALL_OF(table) includes a table's fields in place. */
 #include "writers/fields.h"
 
 #include "model/gang_spec.h"
@@ -190,10 +194,10 @@ TABLE(kinds,
                  PARTS("generated", NAME("gangStreams"), LIKE("survey", survey)))));
 /* clang-format on */
 
-const struct field *field_called(const struct field *fields, const char *key)
+const struct field *fields_find(const struct field *fields, const char *key)
 {
     for (const struct field *field = fields; field->key || field->parts; field++) {
-        const struct field *found = !field->key                    ? field_called(field->parts, key)
+        const struct field *found = !field->key                    ? fields_find(field->parts, key)
                                     : strcmp(field->key, key) == 0 ? field
                                                                    : NULL;
         if (found)
@@ -204,6 +208,6 @@ const struct field *field_called(const struct field *fields, const char *key)
 
 const struct field *fields_of_kind(const char *kind)
 {
-    const struct field *field = field_called(kinds, kind);
+    const struct field *field = fields_find(kinds, kind);
     return field ? field->parts : NULL;
 }

@@ -1,3 +1,4 @@
+/* Reads Pod objects from dumps and recordings, and infers the PriorityClasses and RuntimeClasses that they need. */
 #include "readers/dumps/pod_intake.h"
 
 #include "base/clock.h"
@@ -10,7 +11,8 @@ struct pod_intake pod_intake_begin(struct read_context *in, struct objects *obje
     return (struct pod_intake){in, objects, keeps_nodes, .first_spec = in->catalog->specs.count};
 }
 
-/* Replicas share one document, so the input takes memory by its workloads and not by its pods. */
+/* Returns a lasting copy of `reduced`. Equal documents share one copy, so memory grows with the number of workloads and
+ * not with the number of pods. */
 static const struct doc *keep_once(struct pod_intake *intake, const struct doc *reduced)
 {
     uint64_t content = doc_hash(0, reduced);
@@ -20,7 +22,7 @@ static const struct doc *keep_once(struct pod_intake *intake, const struct doc *
     return kept;
 }
 
-static struct doc *class_called(struct arena *arena, const char *name, const char *value, struct where where)
+static struct doc *class_named(struct arena *arena, const char *name, const char *value, struct where where)
 {
     struct doc *class = doc_new(arena, DOC_MAP, where);
     pod_doc_set(arena, class, "metadata", "name", name);
@@ -28,6 +30,7 @@ static struct doc *class_called(struct arena *arena, const char *name, const cha
     return class;
 }
 
+/* An admitted pod has both the name and the value of its PriorityClass, so the class can be rebuilt from it. */
 static void note_class(struct pod_intake *intake, const struct doc *spec)
 {
     const char *name = doc_text_at(spec, "priorityClassName");
@@ -35,7 +38,7 @@ static void note_class(struct pod_intake *intake, const struct doc *spec)
     if (!*name || !doc_get(spec, "priority") ||
         map_number(&intake->implied_names, hash_text(0, name)) < intake->implied_classes.count)
         return;
-    struct doc *class = class_called(arena, name, doc_text_at(spec, "priority"), spec->where);
+    struct doc *class = class_named(arena, name, doc_text_at(spec, "priority"), spec->where);
     doc_copy_keys(arena, class, spec, NAMES("preemptionPolicy"));
     vec_push(&intake->implied_classes, class);
 }
@@ -84,7 +87,7 @@ struct listed_pod pod_intake_take(struct pod_intake *intake, const struct doc *o
 void pod_intake_close(struct pod_intake *intake)
 {
     struct catalog *catalog = intake->in->catalog;
-    /* A namespace may have come after its pods. */
+    /* A Namespace object may have come later in the files than its pods, so look up their namespace labels again. */
     for (size_t i = intake->first_spec; map_count(&intake->objects->namespace_labels) && i < catalog->specs.count;
          i++) {
         struct pod_spec *spec = (struct pod_spec *)catalog->specs.items[i];
@@ -105,9 +108,8 @@ void assume_classes(struct read_context *in, struct objects *objects, const stru
                *runtime = doc_text_at(pod, "spec.runtimeClassName");
     if (*priority && !admission_knows_priority_class(admission, priority)) {
         vec_push(&admission->priority_classes,
-                 class_called(&in->catalog->arena, priority,
-                              *doc_text_at(pod, "spec.priority") ? doc_text_at(pod, "spec.priority") : "0",
-                              pod->where));
+                 class_named(&in->catalog->arena, priority,
+                             *doc_text_at(pod, "spec.priority") ? doc_text_at(pod, "spec.priority") : "0", pod->where));
         doc_copy_keys(&in->catalog->arena, (struct doc *)vec_last(&admission->priority_classes), doc_get(pod, "spec"),
                       NAMES("preemptionPolicy"));
         if (!doc_at(pod, "spec.priority"))
@@ -117,7 +119,7 @@ void assume_classes(struct read_context *in, struct objects *objects, const stru
                          priority);
     }
     if (*runtime && !admission_knows_runtime_class(admission, runtime)) {
-        vec_push(&admission->runtime_classes, class_called(&in->catalog->arena, runtime, "", pod->where));
+        vec_push(&admission->runtime_classes, class_named(&in->catalog->arena, runtime, "", pod->where));
         warnings_add(in->warnings,
                      "the RuntimeClass %s is not in the input, so its new pods get no overhead; add the output of "
                      "'kubectl get runtimeclasses -o json' with --cluster",

@@ -1,3 +1,4 @@
+/* Turns watch events into observations, and estimates their times. watch.h says where the format is specified. */
 #include "readers/recordings/watch.h"
 
 #include "base/hash.h"
@@ -5,7 +6,7 @@
 #include "text/field.h"
 #include "text/time_text.h"
 
-/* A controller's status trails its pods by a moment, so a pod watch may end this much before the others. */
+/* A controller's status lags a little behind its pods, so a complete pod watch may end this much before the others. */
 #define TRAILING_US (5 * SECOND_US)
 
 void watch_begin_file(struct watch_reader *watch)
@@ -16,7 +17,7 @@ void watch_begin_file(struct watch_reader *watch)
     watch->last_anchor_us = 0;
 }
 
-/* Events carry no time, but most changes leave one in the object. */
+/* Returns the latest timestamp in the object. An event has no time, but most changes leave one in the object. */
 static int64_t latest_stamp_us(struct read_context *in, const struct doc *object)
 {
     static const struct {
@@ -28,7 +29,7 @@ static int64_t latest_stamp_us(struct read_context *in, const struct doc *object
                   {"status.containerStatuses", "state.terminated.finishedAt"}};
     const char *latest = doc_text_at(object, "metadata.creationTimestamp");
     const struct doc *found = doc_at(object, "metadata.creationTimestamp");
-    /* The API server writes them all in UTC, so they sort as text. */
+    /* The API server writes all timestamps in UTC, so they can be compared as text. */
     for (size_t i = 0; i < COUNT_OF(stamps); i++) {
         DOC_EACH (entry, doc_at(object, stamps[i].list))
             if (strcmp(doc_text_at(entry, stamps[i].key), latest) > 0)
@@ -50,15 +51,15 @@ static struct watched_kind *watched(struct watch_reader *watch, const char *kind
                                        : NULL;
 }
 
-static void read_mark(struct watch_reader *watch, const struct doc *mark)
+static void read_marker(struct watch_reader *watch, const struct doc *marker)
 {
-    struct watched_kind *kind = watched(watch, doc_text_at(mark, "kind"));
-    int64_t time_us = read_timestamp_us(watch->observations.intake->in, doc_get(mark, "time"));
+    struct watched_kind *kind = watched(watch, doc_text_at(marker, "kind"));
+    int64_t time_us = read_timestamp_us(watch->observations.intake->in, doc_get(marker, "time"));
     watch->is_marked = true;
     if (!kind)
         return;
-    kind->file = mark->where.file;
-    kind->ended_us = doc_text_is(mark, "type", "END") ? time_us : 0;
+    kind->file = marker->where.file;
+    kind->ended_us = doc_text_is(marker, "type", "END") ? time_us : 0;
     if (!kind->ended_us && kind->listed_us)
         vec_push(&kind->relistings, (struct anchor){kind->last_version, time_us});
     else if (!kind->ended_us)
@@ -73,7 +74,8 @@ static struct observation *observation_at(struct watch_reader *watch, const stru
     return index < all->nodes.count ? &all->nodes.items[index].base : NULL;
 }
 
-/* When kubectl is started again and appends to the file, it adds objects that are there already. */
+/* When kubectl is restarted and appends to the same file, it reports the existing objects as ADDED again. Once an
+ * object is repeated, the whole current run of ADDED events is known to be a listing. */
 static void note_restart(struct watch_reader *watch, struct watched_kind *kind, struct observation *repeated)
 {
     vec_push(&kind->relistings, (struct anchor){kind->version_before_run, 0});
@@ -107,7 +109,7 @@ static void add_observation(struct watch_reader *watch, struct watched_kind *kin
     size_t known = GPOINTER_TO_SIZE(map_get(&watch->observations.latest, identity));
     bool is_there = known && !observation_at(watch, kind, known - 1)->is_gone;
     struct pod_observation pod = {base, field_text(name, "", in->err), read_namespace(in, object),
-                                  .signs = is_added && !base.is_listed && !is_there ? SIGN_CREATION : 0,
+                                  .flags = is_added && !base.is_listed && !is_there ? OBSERVED_CREATION : 0,
                                   .where = object->where};
     struct observation *kept =
         is_pod ? &observations_add_pod(&watch->observations, pod, object, true)->base
@@ -128,7 +130,7 @@ const struct doc *watch_read(struct watch_reader *watch, const struct doc *doc)
     const char *type = is_watch_event(doc) ? doc_text_at(doc, "type") : "";
     const struct doc *object = *type ? doc_get(doc, "object") : doc;
     if (g_strv_contains(NAMES("LISTING", "END"), type))
-        read_mark(watch, doc);
+        read_marker(watch, doc);
     if (!object || g_strv_contains(NAMES("BOOKMARK", "ERROR"), type) || g_str_has_suffix(kind_of(object), "List"))
         return NULL;
     field_choice(*type ? doc_get(doc, "type") : NULL, 0, NAMES("ADDED", "MODIFIED", "DELETED"), in->err);
@@ -150,7 +152,7 @@ static int compare_anchors(const void *a, const void *b)
                                            : COMPARE(left->time_us, right->time_us);
 }
 
-/* Leaves those that are later than all before them. */
+/* Sorts the anchors by version, and keeps only those whose time is later than that of every anchor before them. */
 static void order_anchors(struct watch_reader *watch)
 {
     vec_sort(&watch->anchors, compare_anchors);
@@ -161,7 +163,7 @@ static void order_anchors(struct watch_reader *watch)
     watch->anchors.count = kept;
 }
 
-/* Past the last time that is known, versions are taken to rise as they did during the watch. */
+/* Extrapolates the time of a version past the last anchor, at the rate at which versions rose during the watch. */
 static int64_t time_beyond(const struct watch_reader *watch, const struct anchor *last, int64_t version)
 {
     struct moment first = watch->first_change;
@@ -176,9 +178,10 @@ static int64_t time_beyond(const struct watch_reader *watch, const struct anchor
     return ended_us ? MIN(time_us, MAX(ended_us, last->time_us)) : time_us;
 }
 
-/* Versions go on rising in a quiet cluster, as its leases are renewed. So a change that left no time, such as an
- * uncordon, is put between its neighbours in proportion. */
-static int64_t time_at(const struct watch_reader *watch, int64_t version, bool in_proportion)
+/* Returns the time of the last anchor at or before `version`, or 0 if there is none. With `interpolates`, the time is
+ * placed between that anchor and the next in proportion to the version. That suits a change that leaves no timestamp,
+ * such as an uncordon, because versions keep rising in a quiet cluster as its leases are renewed. */
+static int64_t time_at(const struct watch_reader *watch, int64_t version, bool interpolates)
 {
     const struct anchor *anchors = watch->anchors.items;
     size_t after = 0;
@@ -190,7 +193,7 @@ static int64_t time_at(const struct watch_reader *watch, int64_t version, bool i
     if (!after)
         return 0;
     const struct anchor *before = &anchors[after - 1];
-    if (!in_proportion)
+    if (!interpolates)
         return before->time_us;
     if (after == watch->anchors.count)
         return time_beyond(watch, before, version);
@@ -198,7 +201,7 @@ static int64_t time_at(const struct watch_reader *watch, int64_t version, bool i
     return before->time_us + (int64_t)(share * to_seconds(before[1].time_us - before->time_us)) * SECOND_US;
 }
 
-/* What a later listing lacks was deleted while nobody watched. */
+/* An object that is missing from a later listing was deleted while the watch was down, so add its deletion. */
 static void add_missed_deletions(struct watch_reader *watch, const struct watched_kind *kind)
 {
     struct observations *all = &watch->observations;
@@ -212,7 +215,7 @@ static void add_missed_deletions(struct watch_reader *watch, const struct watche
         if (is_pod) {
             struct pod_observation last = all->pods.items[i];
             vec_push(&all->pods, (struct pod_observation){base, last.name, last.namespace, .uid = last.uid,
-                                                          .signs = SIGN_GONE, .where = last.where});
+                                                          .flags = OBSERVED_GONE, .where = last.where});
         } else {
             symbol name = all->nodes.items[i].name;
             vec_push(&all->nodes, (struct node_observation){base, name});
@@ -225,7 +228,8 @@ static void add_missed_deletions(struct watch_reader *watch, const struct watche
                      kind->file, kind->relistings.count);
 }
 
-static void settle_end(struct watch_reader *watch, struct recording *recording)
+/* The recording ends with its latest input, unless the pod watch seems to have broken off before that. */
+static void choose_end(struct watch_reader *watch, struct recording *recording)
 {
     const struct watched_kind *pods = &watch->kinds[WATCHED_PODS];
     int64_t pods_us = pods->ended_us ? pods->ended_us : time_at(watch, pods->last_version, false);
@@ -254,7 +258,7 @@ void watch_finish(struct watch_reader *watch, struct recording *recording)
             observation->at.time_us = MAX(observation->at.time_us, time_us);
         }
     }
-    settle_end(watch, recording);
+    choose_end(watch, recording);
     int64_t listed_us = watch->kinds[WATCHED_PODS].listed_us;
     int64_t first_change_us = watch->first_change.order
                                   ? MAX(time_at(watch, watch->first_change.order, false), watch->first_change.time_us)

@@ -1,14 +1,19 @@
-/* The machine_events and task_events tables of Google's clusterdata-2011. */
+/* Reads the machine_events and task_events tables of Google's clusterdata-2011. The format is specified in the "v2.1
+ * format + schema" document, which is linked from ClusterData2011_2.md in https://github.com/google/cluster-data. */
 #include <inttypes.h>
 
 #include "model/quantity.h"
 #include "readers/traces/formats.h"
 
 #define FRACTION "([0-9.]+([eE]-?[0-9]+)?)?"
+
+/* Google's times are 600 seconds at the start of the trace, 0 for anything earlier, and INT64_MAX after its end. */
 #define TRACE_START_US (600 * SECOND_US)
 #define AFTER_THE_TRACE INT64_MAX
-/* The cell is never still for this long, and a part spans 84 minutes. */
-#define LONGEST_LULL_US HOUR_US
+
+/* A gap this long between task events suggests a missing file. Google's cluster is never quiet for so long, and each
+ * file of the table spans 84 minutes. */
+#define MAX_GAP_US HOUR_US
 
 enum machine_column { CHANGE_TIME, MACHINE, CHANGE, PLATFORM, MACHINE_CPU, MACHINE_MEMORY, MACHINE_COLUMNS };
 enum task_column {
@@ -45,23 +50,23 @@ struct machine_row {
     struct where where;
 };
 
-/* One pod: a task from its submission until it ends, through any evictions. */
+/* One pod of the trace: a task from its submission until it ends, including any evictions in between. */
 struct task {
     struct trace_event event;
-    int64_t job, index, first_host;
-    int64_t since_us, ran_us; /* `since_us` is -1 unless it is running. */
+    int64_t job, index, first_host; /* `first_host` is 1 + the ID of the machine that it ran on at time zero, or 0. */
+    int64_t since_us, ran_us;       /* When it last started, or -1 if it is not running; and its earlier run time. */
     size_t serial;
-    uint32_t earlier_instances;
+    uint32_t earlier_instances; /* How many times the same task has ended before. */
     bool has_run, is_evicted;
     struct where where;
 };
 
 struct state {
-    struct shape largest;
+    struct shape largest; /* The assumed size of the largest machine, of which all sizes are fractions. */
     bool follows_evictions, keeps_apart;
     VEC(struct machine_row) changes;
-    struct map tasks, instances; /* Those that have not ended; and of others, how often they have. */
-    VEC(struct task *) held;     /* Ended, but for a machine that may be yet to be read. */
+    struct map tasks, instances; /* By job and index: the tasks that have not ended, and how often each task has. */
+    VEC(struct task *) held;     /* Tasks that have ended, but whose machine at time zero may not have been read yet. */
     size_t serials, without_requests;
     int64_t last_task_us;
     bool has_tasks;
@@ -75,7 +80,7 @@ static int64_t read_time_us(const struct table_row *row)
     return time_us == AFTER_THE_TRACE ? TIME_NEVER : MAX(time_us - TRACE_START_US, 0);
 }
 
-/* FROM_SPEC if the cell is empty. */
+/* Reads a size as a fraction of `whole`. Returns FROM_SPEC if the cell is empty. */
 static int64_t read_fraction(const struct table_row *row, size_t column, int64_t whole)
 {
     if (table_is_missing(row, column))
@@ -88,11 +93,11 @@ static int64_t read_fraction(const struct table_row *row, size_t column, int64_t
     return amount;
 }
 
-static int64_t read_number(const struct table_row *row, size_t column, int64_t most)
+static int64_t read_number(const struct table_row *row, size_t column, int64_t max)
 {
     if (!*row->cells[column])
         error_at(row->err, row->where, "is this a table of the 2011 trace?", "this row has no %s", row->names[column]);
-    return table_integer(row, column, 0, 0, most);
+    return table_integer(row, column, 0, 0, max);
 }
 
 static void read_machine(void *context, const struct table_row *row)
@@ -114,11 +119,11 @@ static void add_task(struct trace_reader *reader, struct task *task)
     task->event.name =
         format_into(name, sizeof name, task->earlier_instances ? "%" PRId64 "-%" PRId64 "-%u" : "%" PRId64 "-%" PRId64,
                     task->job, task->index, task->earlier_instances + 1);
-    survey_add(reader->survey, &task->event, task->where);
+    trace_builder_add(reader->builder, &task->event, task->where);
     g_free(task);
 }
 
-/* A task that never ran was withdrawn at this time. */
+/* A task that ran gets its total run time. One that never ran is withdrawn at `time_us`. */
 static void end_task(struct trace_reader *reader, struct task *task, uint64_t key, int64_t time_us)
 {
     struct state *state = reader->state;
@@ -132,7 +137,7 @@ static void end_task(struct trace_reader *reader, struct task *task, uint64_t ke
         add_task(reader, task);
 }
 
-/* Later rows fill in what the first one lacks. */
+/* Sets the task's spec, requests and priority. A row without a CPU request does not replace an earlier row's values. */
 static void read_requests(struct trace_reader *reader, struct task *task, const struct table_row *row)
 {
     const struct state *state = reader->state;
@@ -146,8 +151,8 @@ static void read_requests(struct trace_reader *reader, struct task *task, const 
         "",
         "",
         .app = is_apart ? format_into(job, sizeof job, "job-%" PRId64, task->job) : NULL,
-        .most_per_node = is_apart};
-    task->event.spec = survey_spec(reader->survey, &description, row->where);
+        .max_per_node = is_apart};
+    task->event.spec = trace_builder_pod_spec(reader->builder, &description, row->where);
     task->event.millicpu = read_fraction(row, CPU, state->largest.millicpu);
     task->event.memory_bytes = read_fraction(row, MEMORY, state->largest.memory_bytes);
     task->event.priority = (int32_t)read_number(row, PRIORITY, INT32_MAX);
@@ -171,7 +176,7 @@ static struct task *begin_task(struct trace_reader *reader, const struct table_r
 
 static void start_running(struct trace_reader *reader, struct task *task, const struct table_row *row, int64_t time_us)
 {
-    /* Before the trace, a task may have been resized between the two rows. */
+    /* A task that was submitted before the trace may have been resized between its SUBMIT and SCHEDULE rows. */
     if (!task->has_run)
         read_requests(reader, task, row);
     if (!time_us && *row->cells[HOST])
@@ -195,9 +200,9 @@ static void read_task(void *context, const struct table_row *row)
     if (time_us < state->last_task_us)
         error_at(row->err, row->where, "give the parts in order, with their rows as Google sorted them",
                  "this task event is earlier than the one before it");
-    if (time_us > state->last_task_us + LONGEST_LULL_US)
+    if (time_us > state->last_task_us + MAX_GAP_US)
         warnings_add_once(
-            reader->survey->in->warnings, "lull",
+            reader->builder->in->warnings, "lull",
             "%s: no task event comes in the %s before this row. If parts are missing, so are the tasks that "
             "began or ended in them; give all parts from the first, and cut with --from",
             PLACE(row->where), duration_format(to_seconds(time_us - state->last_task_us)).text);
@@ -232,7 +237,7 @@ static void read_task(void *context, const struct table_row *row)
 static void read_table(struct trace_reader *reader, struct source *source)
 {
     struct state *state = reader->state;
-    struct error *err = reader->survey->in->err;
+    struct error *err = reader->builder->in->err;
     state->largest = (struct shape){reader_assumed_amount(reader, "machineCpu", RESOURCE_CPU),
                                     reader_assumed_amount(reader, "machineMemory", RESOURCE_MEMORY)};
     state->follows_evictions = field_bool(reader_assumed(reader, "evictionsEndTasks"), false, err);
@@ -252,6 +257,8 @@ struct google_machine {
     bool is_down, is_there_at_zero;
 };
 
+/* Adds the node events for one machine event. With `fails`, a removed machine fails and later recovers; otherwise it
+ * leaves and joins again. */
 static void apply_change(struct trace_reader *reader, const struct machine_row *row, struct google_machine *machine,
                          double overcommit, bool fails)
 {
@@ -292,7 +299,7 @@ static int compare_changes(const void *a, const void *b, void *unused)
 static void add_machines(struct trace_reader *reader, struct map *machines)
 {
     struct state *state = reader->state;
-    struct error *err = reader->survey->in->err;
+    struct error *err = reader->builder->in->err;
     double overcommit = field_number(reader_assumed(reader, "overcommit"), 1, 0.01, 100, err);
     bool fails = field_choice(reader_assumed(reader, "removal"), 0, NAMES("failure", "departure"), err) == 0;
     if (state->changes.count)
@@ -300,7 +307,7 @@ static void add_machines(struct trace_reader *reader, struct map *machines)
                           NULL);
     FOR_EACH (row, state->changes) {
         if (!map_get(machines, (uint64_t)row->id))
-            map_put(machines, (uint64_t)row->id, arena_new(&reader->survey->arena, struct google_machine, 1));
+            map_put(machines, (uint64_t)row->id, arena_new(&reader->builder->arena, struct google_machine, 1));
         if (row->time_us == TIME_NEVER || (state->has_tasks && row->time_us > state->last_task_us))
             reader_leave_out(reader, "about machines after the last task event");
         else
@@ -313,10 +320,11 @@ static int compare_tasks(const void *a, const void *b)
     return COMPARE((*(struct task *const *)a)->serial, (*(struct task *const *)b)->serial);
 }
 
+/* Holds a task that has not ended by the last row. */
 static void hold_task(void *key, void *value, void *context)
 {
     struct task *task = value;
-    /* After an eviction that nothing follows, it is taken to be over. */
+    /* A task that was evicted and never submitted again is taken to be over. Any other runs for ever. */
     task->event.duration_us = task->is_evicted && task->since_us < 0 && task->has_run ? task->ran_us : TIME_NEVER;
     vec_push(&((struct state *)context)->held, task);
 }
@@ -335,10 +343,10 @@ static void finish(struct trace_reader *reader)
         add_task(reader, *task);
     }
     if (state->without_requests)
-        warnings_add(reader->survey->in->warnings, "%zu of Google's tasks have no CPU request in any row, and get none",
-                     state->without_requests);
+        warnings_add(reader->builder->in->warnings,
+                     "%zu of Google's tasks have no CPU request in any row, and get none", state->without_requests);
     if (state->has_tasks)
-        survey_cover(reader->survey, 0, state->last_task_us);
+        trace_builder_extend(reader->builder, 0, state->last_task_us);
     map_free(&machines);
     map_free(&state->tasks);
     map_free(&state->instances);

@@ -1,3 +1,4 @@
+/* Parses mappings, and chooses the mapping for a table. The bundled mappings are the files in mappings/. */
 #include "readers/traces/mapping.h"
 
 #include "base/bits.h"
@@ -38,7 +39,7 @@ int mapping_place_column(struct mapping *mapping, const char *name, struct where
 
 static void read_time_unit(const char *unit, struct where where, struct mapped_column *column, struct error *err)
 {
-    /* Spreadsheets count days from the end of 1899. */
+    /* Spreadsheets count days from the end of 1899, so that 1970 begins on their day 25569. */
     bool is_serial = strcmp(unit, "serial-date") == 0, is_nano = strcmp(unit, "ns") == 0;
     column->zero_us = is_serial ? 25569 * DAY_US : 0;
     column->shift = is_nano ? -3 : 0;
@@ -79,6 +80,7 @@ static void read_unit(const char *unit, int target, struct where where, struct m
                  "the unit '%s' is of no use here", unit);
 }
 
+/* Reads one entry of `columns`, which is a map, COLUMN or COLUMN:UNIT. */
 static void read_column(struct read_context *in, const struct doc *doc, int target, struct mapping *mapping)
 {
     struct mapped_column *column = &mapping->targets[target];
@@ -165,39 +167,41 @@ static void read_file(void *context, struct source *source)
     reading->doc = doc_read_one(source, &reading->in->catalog->arena, reading->in->err);
 }
 
-/* The setting is a bundled mapping's name, a path, or the mapping itself. */
-static struct doc *named_doc(struct survey *survey, const struct doc *setting)
+/* Returns a mapping's document. The setting is the name of a bundled mapping, a path, or the mapping itself. */
+static struct doc *named_doc(struct trace_builder *builder, const struct doc *setting)
 {
     if (setting->kind == DOC_MAP)
-        return doc_copy(&survey->in->catalog->arena, setting);
+        return doc_copy(&builder->in->catalog->arena, setting);
     const char *names[COUNT_OF(bundled) + 2] = {[COUNT_OF(bundled)] = SACCT_MAPPING_NAME},
-                                          *text = field_text(setting, "", survey->in->err);
+                                          *text = field_text(setting, "", builder->in->err);
     if (strcmp(text, SACCT_MAPPING_NAME) == 0)
-        return doc_new(&survey->in->catalog->arena, DOC_MAP, setting->where);
+        return doc_new(&builder->in->catalog->arena, DOC_MAP, setting->where);
     for (size_t i = 0; i < COUNT_OF(bundled); i++) {
         if (strcmp(names[i] = bundled[i].name, text) == 0)
-            return bundled_doc(survey->in, i);
+            return bundled_doc(builder->in, i);
     }
-    struct file_reading reading = {survey->in};
+    struct file_reading reading = {builder->in};
     if (!strpbrk(text, "./"))
-        error_unknown(survey->in->err, setting->where, "mapping", text, names);
-    read_path(survey->in, setting, &survey->result->provenance, read_file, &reading);
+        error_unknown(builder->in->err, setting->where, "mapping", text, names);
+    read_path(builder->in, setting, &builder->result->provenance, read_file, &reading);
     return reading.doc;
 }
 
-const struct mapping *mapping_for(struct survey *survey, const struct doc *settings, const struct source *source)
+const struct mapping *mapping_for(struct trace_builder *builder, const struct doc *settings,
+                                  const struct source *source)
 {
-    struct read_context *in = survey->in;
+    struct read_context *in = builder->in;
     struct arena *arena = &in->catalog->arena;
     const struct doc *named = doc_get(settings, "mapping"),
                      *columns = field_strict_map(doc_get(settings, "columns"), NULL, in->err);
-    struct doc *doc = named ? named_doc(survey, named) : NULL;
+    struct doc *doc = named ? named_doc(builder, named) : NULL;
     const char *name = named && named->kind == DOC_SCALAR ? path_stem(arena, named->text) : "mapped";
     bool names_sacct = named && g_strcmp0(named->text, SACCT_MAPPING_NAME) == 0;
-    bool is_sacct = !survey->reads_nodes && !doc_get(doc, "header") && sacct_recognises(source, names_sacct);
+    bool is_sacct = !builder->reads_nodes && !doc_get(doc, "header") && sacct_recognises(source, names_sacct);
     if (names_sacct && !is_sacct)
         return NULL;
-    /* A mapping that lists its own columns is complete. One that only filters the rows is laid over the bundled one. */
+    /* A mapping that lists its own columns is complete. One that only filters the rows gets its columns from the
+     * built-in mapping for sacct. */
     bool fills_in = is_sacct && !doc_get(doc, "columns");
     if (is_sacct && !doc) {
         doc = doc_new(arena, DOC_MAP, source_where(source));
@@ -216,7 +220,7 @@ const struct mapping *mapping_for(struct survey *survey, const struct doc *setti
     DOC_EACH (column, columns)
         doc_put(doc_ensure(arena, doc, "columns", DOC_MAP), column->key, doc_copy(arena, column));
     struct mapping *mapping = read_mapping(in, doc, name);
-    mapping->is_of_nodes |= survey->reads_nodes && !doc_get(doc, "of");
+    mapping->is_of_nodes |= builder->reads_nodes && !doc_get(doc, "of");
     if (failed(in->err))
         return NULL;
     if (is_sacct)

@@ -1,10 +1,11 @@
+/* Decides whether a column with a native name can be trusted to have its native meaning. */
 #include "readers/traces/native_names.h"
 
 #include "base/bits.h"
 
 /* What podsim would take these columns for. In other tables the same names often mean something else: a Unix group, the
  * node on which a job happened to run, or a rank in which 1 comes first. */
-static const char *const doubtful_meanings[NATIVE_COLUMNS] = {
+static const char *const ambiguous_meanings[NATIVE_COLUMNS] = {
     [TIME] = "when the pod arrives",
     [GROUP] = "the pod's gang, whose pods run only together",
     [NODE] = "the only node that the pod may run on",
@@ -17,8 +18,8 @@ static const char *const doubtful_meanings[NATIVE_COLUMNS] = {
     [PODS] = "how many pods the node can hold",
 };
 
-/* `present` is the set of native names in the table. */
-static bool is_doubtful(const struct mapping *mapping, int target, uint64_t present)
+/* `present` is the set of native columns whose names the table has. */
+static bool is_ambiguous(const struct mapping *mapping, int target, uint64_t present)
 {
     if (mapping->is_of_nodes)
         return target == PODS;
@@ -26,7 +27,7 @@ static bool is_doubtful(const struct mapping *mapping, int target, uint64_t pres
         return mapping_gives(mapping, START);
     if (target == GROUP)
         return !(present & bit(MIN_MEMBERS)) && !mapping_gives(mapping, MIN_MEMBERS);
-    return doubtful_meanings[target] && target != PODS;
+    return ambiguous_meanings[target] && target != PODS;
 }
 
 static int native_target_of(const char *name)
@@ -34,20 +35,20 @@ static int native_target_of(const char *name)
     return table_find_column(&(struct table_layout){native_columns}, name, strlen(name));
 }
 
-/* A table was written for podsim if more of its columns are plainly native than are foreign. */
+/* A table is taken to be written for podsim if it has more columns that are unambiguously native than foreign ones. */
 static bool is_written_for_podsim(const struct mapping *mapping, const char *const *names, uint64_t present)
 {
     size_t plain = 0, foreign = 0;
     for (; *names; names++) {
         int target = native_target_of(*names);
         foreign += target == NO_COLUMN;
-        plain += target != NO_COLUMN && !is_doubtful(mapping, target, present);
+        plain += target != NO_COLUMN && !is_ambiguous(mapping, target, present);
     }
     return plain > foreign;
 }
 
-/* Slurm's Group is a Unix group, its Priority is a score that grows while a job waits, and its End is not a fixed end.
- */
+/* Some of sacct's fields have native names but other meanings. Group is a Unix group, Priority is a score that grows
+ * while a job waits, and End is not a fixed end time. */
 static bool is_slurms_own(const struct mapping *mapping, int target)
 {
     return mapping->is_sacct &&
@@ -85,21 +86,21 @@ void native_names_adopt(struct read_context *in, struct mapping *mapping, const 
             continue;
         }
         struct mapped_column *column = &mapping->targets[target];
-        column->is_doubtful =
-            is_doubtful(mapping, target, present) && !(is_for_podsim && strcmp(*name, native_columns[target]) == 0);
+        column->is_ambiguous =
+            is_ambiguous(mapping, target, present) && !(is_for_podsim && strcmp(*name, native_columns[target]) == 0);
         column->source =
             mapping_place_column(mapping, arena_text(&in->catalog->arena, *name, strlen(*name)), where, in->err);
-        if (!column->is_doubtful)
+        if (!column->is_ambiguous)
             add_to_list(adopted, *name);
     }
     mapping->adopted_names = arena_text(&in->catalog->arena, adopted->str, adopted->len);
     mapping->unread_names = arena_text(&in->catalog->arena, unread->str, unread->len);
 }
 
-void native_names_refuse_doubtful(const struct mapping *mapping, const struct table_row *row, int target)
+void native_names_refuse_ambiguous(const struct mapping *mapping, const struct table_row *row, int target)
 {
     const struct mapped_column *column = &mapping->targets[target];
-    if (!column->is_doubtful || !*row->cells[column->source])
+    if (!column->is_ambiguous || !*row->cells[column->source])
         return;
     const char *name = row->names[column->source], *key = native_columns[target],
                *flag = mapping->is_of_nodes ? "--set 'cluster.columns." : "--column '";
@@ -107,5 +108,5 @@ void native_names_refuse_doubtful(const struct mapping *mapping, const struct ta
              FORMAT("if it means that, add %s%s=%s'; to leave it unread, add %s%s={value: \"\"}'", flag, key, name,
                     flag, key),
              "the mapping does not say what the column '%s' means; in podsim's own traces it is %s", name,
-             doubtful_meanings[target]);
+             ambiguous_meanings[target]);
 }

@@ -1,10 +1,10 @@
-/* The distributions of generated quantities. */
+/* Reads the distributions of workload.generate, from which a job's size, duration and other traits are drawn. */
 #include "model/quantity.h"
 #include "readers/traces/generated/streams.h"
 
 static const struct {
     int resource;
-    double step, most;
+    double step, max;
 } traits[] = {
     [TRAIT_CPU] = {RESOURCE_CPU, 1, QUANTITY_LIMIT},
     [TRAIT_MEMORY] = {RESOURCE_MEMORY, 1 << 20, QUANTITY_LIMIT},
@@ -22,19 +22,20 @@ double trait_read(const struct doc *value, enum trait trait, struct error *err)
                                               : quantity_field(value, traits[trait].resource, 0, err));
 }
 
-/* A mean need not be a possible value. */
+/* Reads a parameter such as a mean, which need not be a value that the trait can take. A mean count may be 2.5. */
 static double read_parameter(const struct doc *setting, const char *key, enum trait trait, struct error *err)
 {
     const struct doc *value = field_required(setting, key, err);
     double number = trait == TRAIT_GPU ? field_number(value, 1, 0, 1024, err) * MILLI
                     : trait == TRAIT_COUNT || trait == TRAIT_PRIORITY
-                        ? field_number(value, 1, 0, traits[trait].most, err)
+                        ? field_number(value, 1, 0, traits[trait].max, err)
                         : trait_read(value, trait, err);
     if (value && number <= 0)
         error_at(err, value->where, "for a constant, write the value alone", "%s must be above zero", key);
     return number;
 }
 
+/* Converts the parameters that the user writes, such as mean and sd, to the distribution's own `a` and `b`. */
 static void read_parameters(const struct doc *setting, enum trait trait, struct variate *variate, struct error *err)
 {
     enum variate_kind kind = variate->kind;
@@ -72,7 +73,7 @@ static struct variate read_distribution(const struct doc *setting, enum trait tr
             field_required(setting, "distribution", err), 0,
             NAMES("exponential", "lognormal", "normal", "uniform", "gamma", "weibull", "pareto"), err),
         .least = doc_get(setting, "min") ? trait_read(doc_get(setting, "min"), trait, err) : 0,
-        .most = doc_get(setting, "max") ? trait_read(doc_get(setting, "max"), trait, err) : traits[trait].most,
+        .most = doc_get(setting, "max") ? trait_read(doc_get(setting, "max"), trait, err) : traits[trait].max,
         .step =
             doc_get(setting, "step") ? fmax(trait_read(doc_get(setting, "step"), trait, err), 1) : traits[trait].step};
     read_parameters(setting, trait, &variate, err);
@@ -80,7 +81,8 @@ static struct variate read_distribution(const struct doc *setting, enum trait tr
         error_at(err, setting->where, "add max: 1, or use a whole step", "a pod takes whole cards, or part of one");
     if (!failed(err) && !(variate.least < variate.most && variate_share_within(&variate) >= 0.01))
         error_at(err, setting->where, "check their units", "under 1%% of this distribution lies between min and max");
-    /* Rounding would give each end of the range half the chance of the steps between. */
+    /* Widen the range by half a step at each end. Otherwise rounding would give the two end values half the chance of
+     * those between. */
     if (variate.kind == VARIATE_UNIFORM) {
         variate.least = variate.a = fmax(ceil(variate.a / variate.step), 1) * variate.step - variate.step / 2;
         variate.most = variate.b =
