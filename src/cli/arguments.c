@@ -1,3 +1,4 @@
+/* Parses the command line, and prints a command's help. */
 #include "cli/arguments.h"
 
 #include "scenario/recorded_settings.h"
@@ -28,7 +29,7 @@ static const struct flag *find_flag(const struct command *command, const char *n
     return NULL;
 }
 
-/* Returns how many words it took. */
+/* Returns how many words of the command line the flag used. */
 static size_t parse_flag(struct arguments *arguments, char *const *words, struct error *err)
 {
     const char *equals = strchr(words[0], '=');
@@ -66,7 +67,7 @@ const char *arguments_for_record(struct arguments *arguments)
             continue;
         size_t flag_length = g_str_has_prefix(*word, "--") && strchr(*word, '=') ? strcspn(*word, "=") + 1 : 0;
         const char *value = *word + flag_length;
-        /* --config may hold a whole configuration. */
+        /* The value of --config may be a whole inline configuration, which can hold credentials too. */
         const char *kept =
             *value == '{' ? assignment_for_record(arena, arena_format(arena, "config=%s", value)) + strlen("config=")
                           : assignment_for_record(arena, value);

@@ -1,4 +1,4 @@
-/* Flags, and the commands that take them. */
+/* Describes commands and their flags, and parses the command line. */
 #pragma once
 
 #include <stdio.h>
@@ -9,15 +9,15 @@
 enum exit_status { EXIT_DONE, EXIT_FAILED, EXIT_BAD_INPUT, EXIT_UNMET, EXIT_INTERRUPTED = 130 };
 
 struct flag {
-    const char *name;  /* With its dashes. */
-    const char *value; /* What help calls it; NULL for a switch. */
+    const char *name;  /* Includes the dashes. */
+    const char *value; /* What the help calls its value; NULL for a switch. */
     const char *help;
-    const char *key; /* The scenario's key that it sets, if any. */
+    const char *key; /* The scenario key that it sets, if any. */
     bool repeats;
     char letter;
 };
 
-/* Ends with a NULL name. */
+/* An array of flags, terminated by one with a NULL name. */
 #define FLAGS(...) ((const struct flag[]){__VA_ARGS__, {NULL}})
 
 enum { FLAG_GROUP_LIMIT = 5 };
@@ -26,7 +26,8 @@ struct arguments {
     const struct command *command;
     char **words; /* The whole command line. */
     struct doc *operands;
-    struct doc *flags;          /* By name: a list for one that repeats, and "true" for a switch. */
+    /* Maps each flag's name to its value. A flag that repeats has a list, and a switch has "true". */
+    struct doc *flags;
     const struct doc *scenario; /* The scenario file's settings, once it has been read. */
     bool wants_help;
     struct arena arena;
@@ -34,19 +35,21 @@ struct arguments {
 
 struct command {
     const char *name, *operands, *summary, *description, *example;
-    void (*print_choices)(FILE *out); /* Goes on from the description. May be NULL. */
+    void (*print_choices)(FILE *out); /* Prints more help after the description. May be NULL. */
     size_t least_operands, most_operands;
     const struct flag *flags[FLAG_GROUP_LIMIT];
-    /* An error in `err` overrides the status. */
+    /* If this sets `err`, the error decides the exit status and the returned value is ignored. */
     enum exit_status (*run)(struct arguments *arguments, struct error *err);
 };
 
-/* `argv` is the whole command line. Free the arena whether or not this succeeds. */
+/* Parses `argv`, which is the whole command line. Free `arguments->arena` whether or not this succeeds. */
 bool arguments_parse(const struct command *command, char **argv, struct arguments *arguments, struct error *err);
 
+/* Returns NULL if there is no such operand. */
 const struct doc *arguments_operand(const struct arguments *arguments, size_t index);
-/* The command line as it can be pasted into a shell to make the whole experiment, and not one shard of it. It holds no
- * credentials. Call this once any plugins are loaded. */
+
+/* Returns the command line to store with an experiment. It can be pasted into a shell, and leaves out credentials
+ * and --shard, so that it makes the whole experiment. Call this after any plugins are loaded. */
 const char *arguments_for_record(struct arguments *arguments);
 
 static inline const struct doc *flag_value(const struct arguments *arguments, const char *name)
@@ -54,11 +57,13 @@ static inline const struct doc *flag_value(const struct arguments *arguments, co
     return doc_get(arguments->flags, name);
 }
 
-/* NULL, after an error that says what is missing, if the flag was not given. */
+/* Returns the flag's value. If the flag was not given, it reports an error and returns NULL. */
 const struct doc *flag_required(const struct arguments *arguments, const char *name, struct error *err);
-/* Refuses those of the NULL-terminated flags that were given. `why` says why they cannot apply. */
+
+/* Reports an error if any of the NULL-terminated flags was given. `why` says why they cannot apply. */
 void flags_refuse(const struct arguments *arguments, const char *const *names, const char *why, struct error *err);
 
 void command_print_help(const struct command *command, FILE *out);
 
+/* Prints the warnings that are not yet in `already_printed` to standard error, and adds them to it. */
 void print_warnings(const struct warnings *warnings, struct warnings *already_printed);

@@ -1,3 +1,4 @@
+/* The commands `podsim capacity fit`, `size`, `headroom` and `survive`. */
 #include "cli/commands.h"
 
 #include "cli/reading.h"
@@ -29,6 +30,8 @@ struct inquest {
     bool is_met;
 };
 
+/* Loads the scenario and sets up the planner. `loss_flag` names the flag that lists the losses. Call finish whether
+ * or not this succeeds. */
 static bool begin(struct inquest *inquest, struct arguments *arguments, const char *loss_flag, struct error *err)
 {
     struct setup *setup = &inquest->setup;
@@ -71,6 +74,7 @@ static bool has_target(struct planner *planner)
     return true;
 }
 
+/* Prints the answer if there is one, frees everything, and returns the exit status. */
 static enum exit_status finish(struct inquest *inquest, bool has_started, bool is_done, struct error *err)
 {
     struct experiment experiment = {0};

@@ -1,3 +1,4 @@
+/* The command `podsim check`, which reads the inputs and describes them without running anything. */
 #include "cli/commands.h"
 #include "cli/setup.h"
 #include "present/checked.h"

@@ -1,3 +1,4 @@
+/* Declares every command, and the flags that many of them share. main.c lists the commands. */
 #pragma once
 
 #include "cli/arguments.h"

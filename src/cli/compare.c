@@ -1,3 +1,4 @@
+/* The command `podsim compare`, which runs several variants on the same seeds and compares them. */
 #include "cli/reading.h"
 #include "cli/setup.h"
 #include "present/comparison.h"

@@ -1,3 +1,4 @@
+/* The command `podsim convert`, which writes any input as a native trace and a cluster file. */
 #include "cli/commands.h"
 #include "cli/outputs.h"
 #include "cli/setup.h"
@@ -10,7 +11,8 @@ struct destination {
     const char *trace, *cluster;
 };
 
-/* A name that ends in .csv is the trace itself, and gets the cluster beside it. */
+/* A path that ends in .csv or .csv.gz names the trace, and the cluster file goes beside it. Any other path names a
+ * folder for both. */
 static struct destination destination_of(struct arena *arena, const char *path)
 {
     if (g_str_has_suffix(path, ".csv") || g_str_has_suffix(path, ".csv.gz"))
@@ -65,7 +67,8 @@ static void warn_of_setting(const char *key)
     fprintf(stderr, "warning: the scenario's %s is a setting, and is not written out\n", key);
 }
 
-/* The replay needs all the settings again, except those that chose and read the input. */
+/* Warns about each setting that a replay of the written files will need again. That is all of them, except those
+ * that only choose and read the input. */
 static void warn_of_settings(const struct doc *settings)
 {
     DOC_EACH (setting, settings)

@@ -1,3 +1,4 @@
+/* The command `podsim export`, which writes a table from a results database. */
 #include "present/export.h"
 #include "cli/reading.h"
 #include "text/output_file.h"
@@ -21,7 +22,7 @@ static enum exit_status export_table(struct arguments *arguments, struct error *
         out = output ? output_open(output->text, err) : stdout;
     if (out)
         export_write(&experiment, &request, out);
-    /* An error in reading comes out here, and keeps half a table from replacing the file. */
+    /* Closing the experiment reports any read error. Do that first, so that half a table never replaces the file. */
     close_experiment(&experiment, err);
     if (out && output)
         output_close(out, output->text, err);

@@ -1,3 +1,4 @@
+/* The command `podsim generate`, which writes a synthetic workload as a native trace. */
 #include "cli/commands.h"
 #include "cli/outputs.h"
 #include "cli/setup.h"

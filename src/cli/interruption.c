@@ -1,3 +1,4 @@
+/* The signal handlers, and the cleanup of databases when a signal ends the program. */
 #include "cli/interruption.h"
 
 #include <signal.h>
@@ -13,14 +14,15 @@ enum { GRACE_NS = 500000000 };
 
 static const char tidying_name[] = "podsim-tidy";
 
-/* A signal handler can reach nothing else. */
+/* These are global because a signal handler can reach nothing else. */
 static atomic_bool interrupted;
 static timer_t deadline;
-/* The command line of the tidying program: its name, how to end, and the databases. */
+/* The command line of the cleanup process: its name, the signal to end by, and the paths of the databases. */
 static char **_Atomic tidying_words;
 static char ending[2];
 
-/* Ends by the signal, or with the status of an interrupted command if that is SIGALRM. */
+/* Ends the process by raising the signal. For SIGALRM, which marks the end of the grace period, it exits with
+ * EXIT_INTERRUPTED instead. */
 static void end_by(int number)
 {
     if (number == SIGALRM)
@@ -32,8 +34,8 @@ static void end_by(int number)
     raise(number);
 }
 
-/* SQLite removes the files beside a database when it is closed, which a signal handler must not do. It may start the
- * program afresh, though, and that can open and close the database. */
+/* SQLite removes the files beside a database when the database is closed, but a signal handler must not call SQLite.
+ * It may call execv, so it restarts the program, which then opens and closes each database. */
 static void tidy_and_end_by(int number)
 {
     ending[0] = (char)number;

@@ -1,3 +1,4 @@
+/* The command `podsim merge`, which joins results databases into one. */
 #include "store/merge.h"
 #include "cli/outputs.h"
 #include "cli/reading.h"

@@ -1,3 +1,4 @@
+/* Checks an output path against every file that may be an input. */
 #include "cli/outputs.h"
 
 #include <inttypes.h>
@@ -13,7 +14,8 @@ static bool is_output_flag(const char *name)
     return g_strv_contains(NAMES("--output", "-o", "--out-config"), name);
 }
 
-/* Settings name files that no run has to read, such as an extender's certificates or another variant's trace. */
+/* Treats every text in `doc` as a possible input path. Settings can name files that no run reads, such as an
+ * extender's certificates or another variant's trace. */
 static void spare_named_files(const char *path, const struct doc *doc, struct error *err)
 {
     if (doc && doc->text && doc->where.line) {
@@ -48,7 +50,7 @@ bool outputs_spare_inputs(const char *path, const struct arguments *arguments, c
     return !failed(err);
 }
 
-/* As a run would record it; 0 if the file cannot be read. */
+/* Returns the hash that a run would record for the file, or 0 if the file cannot be read. */
 static uint64_t hash_of_file(const char *path)
 {
     struct error unreadable = {0};
@@ -60,8 +62,8 @@ static uint64_t hash_of_file(const char *path)
     return hash;
 }
 
-/* The paths are as they were typed, in a folder that is not recorded. It is most often this one, the database's or the
- * one above that. */
+/* Input paths are recorded as they were typed, without the working directory. So try the likely directories: the
+ * current one, the database's, and the one above that. */
 static void spare_recorded_path(const char *path, const char *input, const char *database, struct error *err)
 {
     g_autofree char *folder = g_path_get_dirname(database), *beside = g_build_filename(folder, input, NULL),
@@ -83,7 +85,7 @@ bool outputs_spare_recorded_inputs(const char *path, struct store *store, struct
         if (strcmp(row_text(row, 1), hash) == 0)
             output_refuse_input(path, path, err);
     }
-    /* A scenario file is named only on the command line. */
+    /* A scenario file is not among a run's inputs, so look for it in the recorded command lines. */
     EACH_ROW (row, store, "SELECT DISTINCT command_line FROM experiments", "") {
         g_auto(GStrv) words = NULL;
         for (size_t i = 2;

@@ -1,3 +1,4 @@
+/* The command `podsim plot`, which draws a chart from a results database. */
 #include "cli/outputs.h"
 #include "cli/reading.h"
 #include "present/charts/chart.h"
@@ -22,7 +23,8 @@ static bool file_contains(const char *path, const char *text)
     return g_file_get_contents(path, &content, &length, NULL) && memmem(content, length, text, strlen(text));
 }
 
-/* A figure for LaTeX has its drawing in a PDF of the same name, which the user did not name. */
+/* A LaTeX figure keeps its drawing in a PDF of the same name, which the user did not name. Returns false, with an
+ * error, if that would overwrite a PDF that is not a chart. */
 static bool check_drawing(struct figure *figure, const char *path, struct error *err)
 {
     g_autofree char *drawing = g_strdup_printf("%.*s.pdf", (int)(strlen(path) - strlen(".tex")), path);
@@ -30,7 +32,8 @@ static bool check_drawing(struct figure *figure, const char *path, struct error 
         return true;
     if (file_contains(path, "% GNUPLOT"))
         return true;
-    /* gnuplot draws with cairo and, unlike other programs that do, does not give its own name. */
+    /* Recognise gnuplot's PDFs: cairo produces them and, unlike other programs that use cairo, gnuplot sets no
+     * /Creator. */
     if (!file_contains(drawing, "/Producer (cairo") || file_contains(drawing, "/Creator"))
         return error_at(err, (struct where){drawing, 0}, "give the figure another name",
                         "the drawing for %s would replace this file, which is not a chart", path);

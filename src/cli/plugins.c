@@ -1,3 +1,4 @@
+/* The command `podsim plugins`, which lists the scheduler's plugins and the presets. */
 #include "cli/setup.h"
 #include "config/presets.h"
 #include "plugins/loaded/loaded.h"

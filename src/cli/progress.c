@@ -1,3 +1,4 @@
+/* Prints how many runs are done, and estimates the time that is left. */
 #include "cli/progress.h"
 
 #include <math.h>

@@ -1,4 +1,5 @@
-/* How far a lab's runs are, on standard error: a line that is redrawn on a terminal, and now and then one in a log. */
+/* Shows the progress of an experiment's runs on standard error. On a terminal it redraws one line, and otherwise it
+ * prints a line now and then. */
 #pragma once
 
 #include "study/experiment_runner.h"
@@ -7,7 +8,9 @@
 
 struct progress {
     const struct experiment_runner *runner;
-    size_t planned_runs; /* Over all batches; 0 if there is only one. */
+    /* The total over all batches of runs. It is 0 if there is only one batch, and RUNS_UNKNOWN if the total is not
+     * known. */
+    size_t planned_runs;
     int64_t started_us, shown_us;
     bool on_terminal;
 };

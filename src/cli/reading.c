@@ -1,3 +1,4 @@
+/* Opens a stored experiment, selects its variants, and checks its requirements. */
 #include "cli/reading.h"
 
 #include "cli/outputs.h"
@@ -31,7 +32,8 @@ static bool has_variant(const struct experiment *experiment, const char *name)
     return false;
 }
 
-/* Moves the pattern's matches up to follow the `kept` variants, and returns how many are kept now. */
+/* Moves the variants that match the pattern to just after the first `kept` variants. Returns the new number of kept
+ * variants. */
 static size_t keep_matches(struct experiment *experiment, size_t kept, const struct doc *pattern, struct error *err)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
@@ -130,7 +132,7 @@ enum exit_status judge_requirements(struct experiment *experiment)
         const struct limit *unmet = limits_first_unmet(limits, variant);
         if (unmet)
             print_unmet(unmet, variant);
-        /* A comparison with a policy that never answered has failed, as there is no verdict to read. */
+        /* A comparison fails if an extender never answered, because there is then no verdict to read. */
         if (unmet || (experiment->variants.count > 1 && variant_lacks_policy(variant)))
             status = unmet ? EXIT_UNMET : MAX(status, EXIT_FAILED);
     }

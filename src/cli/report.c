@@ -1,3 +1,4 @@
+/* The command `podsim report`, which writes an experiment as one HTML page. */
 #include "present/report.h"
 #include "cli/reading.h"
 #include "text/output_file.h"

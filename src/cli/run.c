@@ -1,3 +1,4 @@
+/* The command `podsim run`, which simulates one variant and prints a summary. */
 #include "cli/reading.h"
 #include "cli/setup.h"
 #include "present/findings.h"
@@ -21,7 +22,7 @@ static enum exit_status run(struct arguments *arguments, struct error *err)
     struct experiment experiment = {0};
     enum exit_status status = EXIT_INTERRUPTED;
     bool is_ready = setup_begin(&setup, arguments, err) && setup_load(&setup, err);
-    /* A scenario's `seeds` are for comparing. */
+    /* The scenario's `seeds` are meant for `podsim compare`, so run one seed unless the user overrides them. */
     setup.seeds.count = doc_get(setup.overrides, "seeds") ? setup.seeds.count : 1;
     setup.runner.pool_of_runs.keeps_pods = true;
     if (is_ready && setup_run_variants(&setup, &experiment, err)) {

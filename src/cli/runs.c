@@ -1,3 +1,4 @@
+/* The command `podsim runs`, which lists the runs or the experiments in a database. */
 #include "base/address.h"
 #include "cli/commands.h"
 #include "cli/outputs.h"

@@ -1,4 +1,4 @@
-/* What the commands that simulate have in common. */
+/* Shared by the commands that load a scenario: their flags, and the steps from the command line to finished runs. */
 #pragma once
 
 #include "cli/commands.h"
@@ -19,35 +19,37 @@ extern const struct flag input_flags[], simulating_flags[], running_flags[];
 
 struct setup {
     struct arguments *arguments;
-    struct doc *settings;  /* The scenario file with `overrides` laid over it. */
-    struct doc *overrides; /* From the environment and the flags. */
+    struct doc *settings;  /* The scenario file with `overrides` applied. */
+    struct doc *overrides; /* Settings from the environment and the flags. */
 
     struct warnings warnings, printed;
-    bool is_quiet;      /* Loading leaves the scenario's warnings for the command to print. */
+    /* If set, the scenario's warnings are left for the command to print. */
+    bool is_quiet;
     struct seeds seeds; /* The count is 0 if none was given. */
     limit_list limits;
     struct experiment_runner runner;
     struct progress progress;
 };
 
-/* Call setup_end whether or not this succeeds. */
+/* Reads the scenario file, the environment and the flags. Call setup_end whether or not this succeeds. */
 bool setup_begin(struct setup *setup, struct arguments *arguments, struct error *err);
 
-/* For a command that has one variant: lays the scenario's first over the settings, unless --config replaces them.
- * Returns its name. */
+/* For a command that runs one variant. Applies the scenario's first variant to the settings, unless --config
+ * replaces the variants. Returns the variant's name. */
 const char *setup_take_first_variant(struct setup *setup, struct error *err);
 
-/* Does that, and loads it. NULL on an error. */
+/* Calls setup_take_first_variant, and loads the result. Returns NULL on an error. */
 struct variant *setup_load(struct setup *setup, struct error *err);
 
-/* Prints the variants' warnings, opens the database, and starts to show progress and to listen for Ctrl-C. Do this
- * last, so that bad input leaves the database alone. */
+/* Prints the variants' warnings, opens the database, and starts showing progress and listening for Ctrl-C. Call this
+ * after all other checks, so that bad input leaves the database untouched. */
 bool setup_start_runs(struct setup *setup, size_t planned_runs, struct error *err);
 
-/* Says how to resume if the runs are not `done`, and else reads the experiment back. Free it either way. */
+/* If the runs are `done`, reads the experiment back from the database. Otherwise it says how to resume, and returns
+ * false. Free the experiment in either case. */
 bool setup_finish_runs(struct setup *setup, bool done, struct experiment *experiment, struct error *err);
 
-/* Starts, makes and finishes an experiment of all the lab's variants on all seeds. */
+/* Runs all the loaded variants on all seeds, between setup_start_runs and setup_finish_runs. */
 bool setup_run_variants(struct setup *setup, struct experiment *experiment, struct error *err);
 
 void setup_end(struct setup *setup, struct error *err);

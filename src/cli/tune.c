@@ -1,3 +1,4 @@
+/* The command `podsim tune`, which searches for better scheduler settings. */
 #include "cli/outputs.h"
 #include "cli/setup.h"
 #include "present/findings.h"
@@ -10,7 +11,7 @@
 
 enum { DEFAULT_BUDGET = 200, BUDGET_LIMIT = 100000 };
 
-/* In the order in which they were typed, since the first picks the winner. */
+/* Keeps the objectives in the order in which they were typed, because the first one picks the winner. */
 static void read_objectives(const struct arguments *arguments, struct search *search, struct error *err)
 {
     DOC_EACH (flag, arguments->flags) {
@@ -40,7 +41,7 @@ static bool prepare(struct setup *setup, struct tuning *tuning, struct error *er
     *tuning = (struct tuning){
         .search = {.runner = &setup->runner,
                    .limits = setup->limits,
-                   /* A scenario's `seeds` are for comparing. */
+                   /* The scenario's `seeds` are meant for `podsim compare`, so ignore them. */
                    .seeds = {setup->seeds.first, doc_get(setup->overrides, "seeds") ? setup->seeds.count : 0}},
         .ranges = ranges,
         .budget = (size_t)field_integer(flag_value(arguments, "--budget"), DEFAULT_BUDGET, 1, BUDGET_LIMIT, err),

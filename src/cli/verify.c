@@ -1,3 +1,4 @@
+/* The command `podsim verify`, which checks podsim's decisions against a recording of a real scheduler. */
 #include "cli/commands.h"
 #include "cli/setup.h"
 #include "present/verified.h"

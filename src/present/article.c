@@ -1,3 +1,4 @@
+/* Builds reports, and prints them on a terminal. */
 #include "present/article.h"
 
 #include "present/wording.h"

@@ -1,4 +1,5 @@
-/* Findings as text and tables, written once for the terminal and for the report. All zero is empty. */
+/* A report is a title followed by headings, paragraphs and tables. It is built once, and then printed on a terminal
+ * or rendered as HTML. A zeroed report is empty. */
 #pragma once
 
 #include "present/sheet.h"
@@ -7,7 +8,7 @@ enum block_kind {
     BLOCK_HEADING,
     BLOCK_VERDICT,
     BLOCK_TABLE,
-    BLOCK_REMARK, /* What the reader must know before trusting the verdict. */
+    BLOCK_REMARK, /* Something the reader must know before trusting the verdict. */
 };
 
 struct block {
@@ -23,7 +24,7 @@ struct article {
 
 void article_add(struct article *article, enum block_kind kind, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
-/* Takes over the sheet, and leaves it empty. One without rows is dropped. */
+/* Moves the sheet into the report, and leaves the caller's copy empty. A sheet with only headings is dropped. */
 void article_add_table(struct article *article, struct sheet *sheet);
 
 void article_print(const struct article *article, FILE *out);

@@ -1,3 +1,4 @@
+/* The sentences that qualify a verdict. */
 #include "present/cautions.h"
 
 #include <math.h>

@@ -1,13 +1,16 @@
-/* What a reader must know beside any answer: extenders that failed, and pods that went unserved or were left out. */
+/* Caveats that go with any answer: extenders that failed, and pods that went unserved or were left out. */
 #pragma once
 
 #include "present/article.h"
 #include "store/experiment.h"
 
-/* Before the findings: the variants that get no verdict. */
+/* Names the variants that get no verdict because an extender never answered. This goes before the findings. */
 void cautions_write_leading(struct article *article, const struct experiment *experiment);
-/* After them. `only` is the one variant to speak of, or NULL for all. */
+
+/* Mentions failed extender calls, and pods that were unserved or unplaceable. This goes after the findings. `only`
+ * is the one variant to consider, or NULL for all. */
 void cautions_write_trailing(struct article *article, const struct experiment *experiment,
                              const struct stored_variant *only);
-/* A remark on "≥", if any figure of the experiment has it. */
+
+/* Adds a remark that explains "≥", if any figure of the experiment is a lower bound. */
 void cautions_explain_marks(struct article *article, const struct experiment *experiment);

@@ -1,3 +1,4 @@
+/* The report of `podsim check`, except for the part about the trace. */
 #include "present/checked.h"
 
 #include "model/quantity.h"
@@ -63,6 +64,7 @@ static void add_totals(struct article *article, const struct inventory *all)
     article_add_table(article, &sheet);
 }
 
+/* Appends "COUNT TEXT" to `parts`, unless the count is zero. */
 G_GNUC_PRINTF(3, 4) static void add_part(GPtrArray *parts, size_t count, const char *format, ...)
 {
     va_list arguments;
@@ -73,7 +75,7 @@ G_GNUC_PRINTF(3, 4) static void add_part(GPtrArray *parts, size_t count, const c
         g_ptr_array_add(parts, g_strconcat(NUMBER(count), " ", text, NULL));
 }
 
-/* Empties the parts. */
+/* Adds the sentence "START: a, b and c." if there are any parts, and empties `parts`. */
 static void add_sentence(struct article *article, const char *start, GPtrArray *parts)
 {
     g_autofree char *list = join_in_prose(parts);

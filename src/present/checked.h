@@ -1,4 +1,4 @@
-/* What podsim understood of its inputs, for a person or for a program. */
+/* The output of `podsim check`: what podsim understood of its inputs, as a report or as JSON. */
 #pragma once
 
 #include <stdio.h>
@@ -9,8 +9,9 @@
 void checked_write(struct article *article, const struct inventory *inventory);
 void checked_print_json(const struct inventory *inventory, FILE *out);
 
-/* The kubectl line that fetches what the inventory lacks, or NULL. The caller frees it. */
+/* Returns the kubectl command that fetches the missing kinds of object, or NULL if none is missing. The caller frees
+ * it. */
 char *checked_fetch_line(const struct inventory *inventory);
 
-/* The part of checked_write that is about the trace. */
+/* Writes the part of the report that describes the trace. */
 void checked_write_trace(struct article *article, const struct inventory *inventory);

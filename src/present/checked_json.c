@@ -1,3 +1,4 @@
+/* The output of `podsim check --json`. */
 #include "present/checked.h"
 #include "text/json_writer.h"
 
@@ -6,7 +7,7 @@ static void put_count(struct json *json, const char *key, size_t count)
     json_integer(json, key, (int64_t)count);
 }
 
-/* Leaves the map open. */
+/* Writes the totals as a map, and leaves the map open for more keys. */
 static void begin_holding(struct json *json, const char *key, struct holding holding)
 {
     json_begin_map(json, key);

@@ -1,4 +1,4 @@
-/* What `check` says of a trace. */
+/* The part of the report of `podsim check` that describes the trace. */
 #include "present/checked.h"
 #include "present/wording.h"
 #include "text/time_text.h"

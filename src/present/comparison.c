@@ -1,3 +1,4 @@
+/* The tables and remarks of a comparison. Its verdicts are in verdict.c. */
 #include "present/comparison.h"
 
 #include <math.h>
@@ -26,8 +27,9 @@ static bool saves_nodes(const struct experiment *experiment)
     return false;
 }
 
-/* A time by pod counts a large job many times over, and a time by gang leaves out the jobs of one pod. So either can
- * point the other way than the time by job. */
+/* Adds the per-job counterpart of each per-pod or per-gang time that was asked for. A per-pod time counts a large
+ * job many times over, and a per-gang time leaves out jobs of one pod, so either can point the opposite way from the
+ * per-job time. */
 static void add_times_by_job(struct metric_choice *shown, const struct metric_choice *asked,
                              const struct experiment *experiment)
 {
@@ -43,14 +45,16 @@ static void add_times_by_job(struct metric_choice *shown, const struct metric_ch
                 metric_choice_add(shown, twins[i][1]);
 }
 
-/* The risks stand beside a saving even where the user asked for other metrics. */
+/* Returns the chosen or usual metrics, plus those needed to read them fairly. If a variant saves nodes, the risks of
+ * packing are shown even when the user asked for other metrics. */
 static struct metric_choice metrics_to_show(const struct experiment *experiment, const struct metric_choice *chosen)
 {
     struct metric_choice shown = {0}, asked = chosen->count ? *chosen
                                               : experiment->variants.count > FEW_VARIANTS
                                                   ? leading_metrics(experiment, METRICS_FOR_MANY)
                                                   : headline_metrics(experiment);
-    /* A variant that buys more nodes, or starves pods, looks good in most other metrics. */
+    /* A variant that buys more nodes, or starves pods, looks good in most other metrics. So show cost and unserved
+     * pods whenever they differ. */
     if (metric_varies(experiment, METRIC_COST_PER_MONTH))
         metric_choice_add(&shown, METRIC_COST_PER_MONTH);
     add_times_by_job(&shown, chosen, experiment);
@@ -181,7 +185,9 @@ static void explain_intervals(struct article *article, const struct experiment *
 }
 
 static void add_remarks(struct article *article, const struct experiment *experiment)
-{ /* A sweep of the load may well begin light; only if all of it is, is that worth saying. */
+{
+    /* A sweep of the load may well start with a light one, so remark on the load only if that applies to every
+     * variant. */
     g_autofree char *on_load = NULL;
     FOR_EACH (variant, experiment->variants) {
         g_free(on_load);

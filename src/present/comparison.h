@@ -1,4 +1,4 @@
-/* Variants against their baseline. An empty choice of metrics stands for the headline ones. */
+/* Presents an experiment's variants against its baseline. Where `chosen` is empty, the headline metrics are shown. */
 #pragma once
 
 #include "present/article.h"
@@ -7,10 +7,11 @@
 
 void comparison_write(struct article *article, const struct experiment *experiment, const struct metric_choice *chosen);
 
-/* Without the title and the verdicts. */
+/* Writes the tables and remarks of comparison_write, without the title and the verdicts. */
 void comparison_write_evidence(struct article *article, const struct experiment *experiment,
                                const struct metric_choice *chosen);
 
+/* Writes a table for each variant or, if there are more than FEW_VARIANTS, for each metric. */
 void comparison_write_tables(struct article *article, const struct experiment *experiment,
                              const struct metric_choice *shown, enum replication replication);
 

@@ -1,3 +1,4 @@
+/* The output of `podsim compare --json` and `podsim merge --json`. */
 #include "present/comparison.h"
 
 #include "study/statistics.h"

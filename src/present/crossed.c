@@ -1,3 +1,4 @@
+/* The verdicts and tables for variants that are crossed with a sweep. */
 #include "present/crossed.h"
 
 #include <math.h>
@@ -6,6 +7,8 @@
 #include "present/wording.h"
 #include "study/statistics.h"
 
+/* Writes at how many points of the sweep one variant is better or worse than its peer. `pairs` has a pair for each
+ * point. */
 static void judge(struct article *article, const struct experiment *experiment, const struct crossed_pair *pairs,
                   size_t count, enum metric metric)
 {
@@ -30,6 +33,7 @@ static void judge(struct article *article, const struct experiment *experiment, 
                         : "");
 }
 
+/* Whether both pairs are about the same variant, at whatever points of the sweep. */
 static bool are_alike(const struct crossed_pair *left, const struct crossed_pair *right)
 {
     g_autofree char *name = variant_stem(left->variant), *other = variant_stem(right->variant);

@@ -1,4 +1,4 @@
-/* Explanations, for a person or for a program. */
+/* Prints explanations of scheduling decisions, as text or as JSON. */
 #pragma once
 
 #include <stdio.h>
@@ -6,12 +6,17 @@
 #include "sim/explain.h"
 #include "text/json_writer.h"
 
+/* Prints one decision, with the scores of at most `max_nodes` nodes. */
 void decision_print(const struct explanation *explanation, size_t most_nodes, FILE *out);
+
+/* Prints the scheduling attempts of one pod, and how the pod ended. */
 void pod_history_print(const struct pod_history *pod_history, const char *name, size_t most_nodes, FILE *out);
 
-/* One line. `attempt` is NULL outside a replay. */
+/* Prints one decision as one line of JSON. `attempt` is NULL unless the decision comes from a replay. */
 void decision_print_json(const struct explanation *explanation, const struct attempt *attempt, FILE *out);
 
-/* Its keys "best" and "nodes" alone. */
+/* Writes only the key "best" of that JSON: the nodes that tie for the best score. */
 void decision_put_best(struct json *json, const struct explanation *explanation);
+
+/* Writes only the key "nodes" of that JSON: each node's scores, or why it was rejected. */
 void decision_put_nodes(struct json *json, const struct explanation *explanation);

@@ -1,3 +1,4 @@
+/* Scheduling decisions as JSON, for `podsim explain` and `podsim verify`. */
 #include "present/decisions.h"
 #include "text/json_writer.h"
 

@@ -1,3 +1,4 @@
+/* Scheduling decisions as text, for `podsim explain`. */
 #include <inttypes.h>
 
 #include "present/decisions.h"
@@ -14,7 +15,8 @@ static int compare_candidates(const void *a, const void *b, void *chosen)
                                        : (right->name == chosen) - (left->name == chosen);
 }
 
-/* Plugins are rows, because their names are long and there are few nodes worth showing. */
+/* Prints a row for each plugin and a column for each node, because plugin names are long and few nodes are worth
+ * showing. */
 static void print_scores(const struct explanation *explanation, const struct explained_node *const *nodes, size_t count,
                          FILE *out)
 {

@@ -1,11 +1,12 @@
+/* Escaping for gnuplot, LaTeX, Markdown and spreadsheets. */
 #include "present/escapes.h"
 
 #include <glib.h>
 #include <stdbool.h>
 #include <string.h>
 
-/* Between single quotes gnuplot expands nothing: no backtick, macro or backslash. It misreads a doubled quote at the
- * start or after another, so quotes are joined on as strings of their own. */
+/* Between single quotes gnuplot expands no backtick, macro or backslash. It misreads a doubled quote at the start of
+ * a string or after another one, so each quote in the text is concatenated as a string of its own. */
 char *escape_gnuplot(const char *text)
 {
     GString *out = g_string_new("'");
@@ -15,7 +16,7 @@ char *escape_gnuplot(const char *text)
         else
             g_string_append_c(out, g_ascii_iscntrl(*text) ? ' ' : *text);
     }
-    /* XML forbids these two, and gnuplot would copy them into an SVG. */
+    /* XML forbids these two characters, and gnuplot would copy them into an SVG. */
     g_string_replace(out, "\uFFFE", "\uFFFD", 0);
     g_string_replace(out, "\uFFFF", "\uFFFD", 0);
     return g_string_free(g_string_append_c(out, '\''), false);

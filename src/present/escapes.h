@@ -1,12 +1,12 @@
-/* Keeps a user's text as text in other languages. The caller frees the result. */
+/* Escapes a user's text so that another language treats it as plain text. The caller frees each result. */
 #pragma once
 
-/* With its quotes. */
+/* Returns a gnuplot string expression, including its quotes. */
 char *escape_gnuplot(const char *text);
 
 char *escape_latex(const char *text);
 
 char *escape_markdown(const char *text);
 
-/* Puts an apostrophe before what a spreadsheet would take for a formula. */
+/* Puts an apostrophe before text that a spreadsheet would treat as a formula. */
 char *escape_spreadsheet(const char *text);

@@ -1,3 +1,4 @@
+/* Builds the tables of `podsim export`. The first three are computed, and the others are copied from the database. */
 #include "present/export.h"
 
 #include <math.h>
@@ -48,7 +49,8 @@ static void add_comparison_rows(struct sheet *sheet, const struct experiment *ex
     }
 }
 
-/* The rows that the user did not ask for come last, so that the others keep their places. */
+/* The first `asked` metrics are those that the user asked for. Rows for the others come last, so that they do not
+ * shift the rows that the user expects. */
 static void fill_comparison(struct sheet *sheet, const struct experiment *experiment,
                             const struct metric_choice *metrics, size_t asked)
 {
@@ -73,7 +75,8 @@ static void fill_crossed(struct sheet *sheet, const struct experiment *experimen
     vec_free(&pairs);
 }
 
-/* The variant's own name, if it has one, and a column for each swept key. Without a variant, the headings. */
+/* Adds the cells that identify a variant: its own name, if it has one, and its value for each swept key. If
+ * `variant` is NULL, it adds the headings of those cells. */
 static void add_names(struct sheet *sheet, const struct experiment *experiment, const struct stored_variant *variant)
 {
     const struct stored_variant *first = experiment->variants.items;
@@ -90,7 +93,7 @@ static void add_names(struct sheet *sheet, const struct experiment *experiment, 
     }
 }
 
-/* A row for each variant, and a column in one unit for each metric. */
+/* The comparison as a person reads it: a row for each variant, and a column with a single unit for each metric. */
 static void fill_for_reading(struct sheet *sheet, const struct experiment *experiment,
                              const struct metric_choice *metrics)
 {
@@ -156,7 +159,8 @@ static void write_stored_rows(struct sheet_writer *writer, struct store *store, 
                               const struct stored_variant *variant, const struct stored_run *run)
 {
     struct sheet sheet = {0};
-    /* Whoever reads the output may be slow, so the rows come from a copy, which holds no lock on the database. */
+    /* The reader of the output may be slow, so read the rows from a temporary copy, which holds no lock on the
+     * database. */
     store_run(store, FORMAT("CREATE TEMP TABLE exported AS SELECT * FROM %s WHERE run_id = ?", table), "i", run->id);
     sqlite3_stmt *rows = store_query(store, "SELECT * FROM temp.exported", "");
     restart_sheet(&sheet, rows);

@@ -1,18 +1,18 @@
-/* An experiment's tables, for other programs and for papers. */
+/* Writes an experiment's tables for other programs and for papers, as `podsim export` does. */
 #pragma once
 
 #include "present/headline.h"
 #include "present/sheet_writer.h"
 
-/* NULL-terminated. */
+/* The NULL-terminated names of the tables. */
 extern const char *const export_tables[];
 
 struct export_request {
-    int table;
+    int table; /* An index into export_tables. */
     enum sheet_format format;
     struct metric_choice metrics;
 };
 
-/* Refuses a table that the experiment does not have. */
+/* Returns false, with an error, if the experiment lacks the table or the request does not suit it. */
 bool export_check(const struct experiment *experiment, const struct export_request *request, struct error *err);
 void export_write(const struct experiment *experiment, const struct export_request *request, FILE *out);

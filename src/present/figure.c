@@ -1,3 +1,4 @@
+/* Completes a figure's script for the output format, and runs gnuplot. */
 #include "present/figure.h"
 
 #include <errno.h>
@@ -52,7 +53,8 @@ static bool some_font_has(gunichar letter)
     return !g_spawn_sync(NULL, command, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, &fonts, NULL, NULL, NULL) || *fonts;
 }
 
-/* For a letter that no font has, gnuplot's cairo terminals draw a blot over the whole figure. */
+/* Replaces each letter that no installed font has with '?'. For such a letter, gnuplot's cairo terminals would draw
+ * a blot over the whole figure. */
 static void replace_missing_letters(struct figure *figure, GString *text)
 {
     enum { BEYOND_LATIN = 0x250 };
@@ -74,7 +76,7 @@ const char *figure_text(struct figure *figure, const char *text)
 {
     g_autofree char *valid = figure->format == FIGURE_TEX ? escape_latex(text) : g_utf8_make_valid(text, -1);
     g_autoptr(GString) shown = g_string_new(valid);
-    /* gnuplot's SVG escapes every ampersand but one that seems to start a character's number. */
+    /* gnuplot's SVG terminal escapes every ampersand, except one that seems to start a numeric character reference. */
     if (figure->format == FIGURE_SVG)
         g_string_replace(shown, "&#x", "&#x26;#x", 0);
     else if (figure->format != FIGURE_TEX)
@@ -84,7 +86,7 @@ const char *figure_text(struct figure *figure, const char *text)
     return quoted;
 }
 
-/* The scales make a point of text, and of line, the same size on paper in every format. */
+/* The scale factors make text and lines the same size on paper in every format. */
 static void append_terminal(GString *script, const struct figure *figure)
 {
     double width = figure->width_in, height = figure->height_in, dots = (double)PNG_DOTS_PER_INCH / POINTS_PER_INCH;
@@ -111,13 +113,14 @@ static void append_terminal(GString *script, const struct figure *figure)
             width, height, FIGURE_FONT_PT);
 }
 
-/* Without a name, it draws to standard output. */
+/* Returns the complete script, which the caller frees. It draws to the file `name`, or to standard output if that is
+ * NULL. */
 static char *whole_script(const struct figure *figure, const char *name)
 {
     GString *script = g_string_new("set encoding utf8\n");
     append_terminal(script, figure);
     if (name) {
-        /* gnuplot takes a name that starts with '|' for a command, and expands a tilde. */
+        /* gnuplot treats a name that starts with '|' as a command, and expands a leading tilde. */
         g_autofree char *relative = g_strconcat(g_ascii_isalnum(*name) ? "" : "./", name, NULL);
         g_autofree char *quoted = escape_gnuplot(relative);
         g_string_append_printf(script, "\nset output %s", quoted);
@@ -127,7 +130,7 @@ static char *whole_script(const struct figure *figure, const char *name)
     return g_string_free(script, false);
 }
 
-/* gnuplot reads the script from one file in memory, and writes to two more, so that Ctrl-C leaves nothing on disk. */
+/* gnuplot's standard input, output and error. All three are in-memory files, so that Ctrl-C leaves nothing on disk. */
 enum { SCRIPT, IMAGE, COMPLAINT, STREAMS };
 
 static GBytes *contents_of(int file)
@@ -146,11 +149,11 @@ static void refuse_drawing(int complaint_file, struct error *err)
                  "gnuplot failed: %s", g_strstrip(complaint));
 }
 
-/* Returns what it wrote to its standard output, or NULL on an error. */
+/* Returns what gnuplot wrote to its standard output, or NULL on an error. */
 static GBytes *run_gnuplot(const char *script, const char *folder, struct error *err)
 {
     g_autoptr(GError) problem = NULL;
-    /* If gnuplot lacks the terminal that this names, it goes on to misread the script's data. */
+    /* If GNUTERM names a terminal that gnuplot lacks, gnuplot goes on to misread the script's data. */
     g_auto(GStrv) environment = g_environ_unsetenv(g_get_environ(), "GNUTERM");
     int files[STREAMS], status = 0;
     GPid child = 0;

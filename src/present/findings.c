@@ -1,3 +1,4 @@
+/* Chooses the report that suits an experiment. */
 #include "present/findings.h"
 
 #include <inttypes.h>

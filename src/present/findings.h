@@ -1,12 +1,14 @@
+/* Presents the results of any experiment, in the form that suits the command that made it. */
 #pragma once
 
 #include "present/article.h"
 #include "present/headline.h"
 
-/* The article that suits the experiment: a run's summary, a comparison, or a search's answer. */
+/* Writes the summary of a single run, a comparison, or the answer of `tune` or `capacity`. */
 void findings_write(struct article *article, const struct experiment *experiment, const struct metric_choice *chosen);
 
+/* Prints what findings_write writes, and where the results are saved. */
 void findings_print(const struct experiment *experiment, const struct metric_choice *chosen, FILE *out);
 
-/* A search's answer, as JSON. */
+/* Prints the stored answer of `tune` or `capacity` as JSON. */
 void findings_print_answer(const struct experiment *experiment, FILE *out);

@@ -1,3 +1,4 @@
+/* The HTML and the style sheet of the page that `podsim report` writes. */
 #include "present/html.h"
 
 #include <string.h>

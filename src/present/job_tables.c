@@ -1,8 +1,9 @@
+/* Builds the tables of jobs from the database's job_breakdowns. */
 #include "present/job_tables.h"
 
 #include "present/wording.h"
 
-/* Means over the variant's seeds, for one class of jobs. */
+/* Adds the cell for one variant and one class of jobs, with means over the variant's seeds. */
 static void add_cells(struct sheet *sheet, const struct experiment *experiment, const struct stored_variant *variant,
                       const char *dimension, int64_t position)
 {
@@ -49,7 +50,7 @@ void job_tables_write(struct article *article, const struct experiment *experime
     for (const char *const *dimension = NAMES("pods", "Pods in the job", "gpus", "GPUs", "length", "Run time");
          *dimension; dimension += 2) {
         struct sheet sheet = table_by(experiment, dimension[0], dimension[1]);
-        /* A single class would only repeat the whole. */
+        /* A table with a single class of jobs would only repeat the overall figures. */
         if (sheet_rows(&sheet) > 2) {
             if (!has_heading)
                 article_add(article, BLOCK_HEADING, "Mean completion time and slowdown, by the jobs' size and length");

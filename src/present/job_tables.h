@@ -1,4 +1,4 @@
-/* Completion times and slowdowns by the jobs' size and length. */
+/* Tables of completion times and slowdowns, broken down by the size and the length of the jobs. */
 #pragma once
 
 #include "present/article.h"

@@ -1,3 +1,4 @@
+/* Assembles the HTML page from an experiment's findings, charts and warnings, and what is needed to repeat its runs. */
 #include "present/report.h"
 
 #include <inttypes.h>
@@ -11,15 +12,18 @@
 #include "text/json_writer.h"
 #include "text/yaml_writer.h"
 
-/* Beyond this, every metric and every variant's settings would make the page too long to open. */
+/* With more variants than this, listing every metric and every variant's settings would make the page too long to
+ * open. */
 enum { DETAILED_VARIANTS = 12 };
 
+/* Returns the chart as a data: URI, which the caller frees. Returns NULL if the chart does not suit the experiment,
+ * or on an error. */
 static char *render(const struct chart *chart, const struct chart_request *request, enum figure_width width,
                     struct warnings *warnings, struct error *err)
 {
     struct figure figure;
     struct error unsuitable = {0};
-    /* As SVG, its thousands of boxes would take megabytes. */
+    /* The occupancy chart has thousands of boxes, which would take megabytes as SVG. */
     figure_init(&figure, chart == &chart_occupancy ? FIGURE_PNG : FIGURE_SVG, width);
     char *address =
         !failed(err) && chart_draw(chart, request, &figure, &unsuitable) ? figure_as_address(&figure, err) : NULL;
@@ -28,7 +32,7 @@ static char *render(const struct chart *chart, const struct chart_request *reque
     return address;
 }
 
-/* A chart that does not suit the experiment is left out. */
+/* Adds a wide and a narrow version of the chart, or nothing if the chart does not suit the experiment. */
 static void add_chart(GString *page, const struct chart *chart, struct chart_request request, size_t most_metrics,
                       const char *caption, struct error *err)
 {
@@ -141,7 +145,7 @@ static void add_settings(GString *page, struct store *store, const struct stored
     struct arena arena = {0};
     EACH_ROW (row, store, "SELECT settings FROM runs WHERE id = ?", "i", variant->runs.items[0].id) {
         const struct doc *settings = doc_read_text(row_text(row, 0), (struct where){store_path(store), 0}, &arena, err);
-        /* Format 1 kept more of a configuration than may be shared. */
+        /* A database of format 1 stored more of a configuration than is safe to share, so filter it again. */
         struct doc *shown = settings_for_record(&arena, settings);
         if (doc_get(shown, "resolvedConfig"))
             doc_put(shown, "resolvedConfig", config_for_record(&arena, doc_get(settings, "resolvedConfig")));
@@ -165,7 +169,8 @@ static void add_recipe(GString *page, const struct experiment *experiment, struc
                             row_text(row, 0), experiment->created_at, first->runs.items[0].seed,
                             vec_last(&first->runs).seed));
     add_inputs(page, experiment);
-    /* Of many variants, the others differ from these only in what their names say. */
+    /* If there are many variants, show only those at the first point of the sweep. The others differ from them only
+     * in the values that their names give. */
     g_autofree char *first_values = doc_as_pairs(first->swept);
     size_t shown = 0;
     FOR_EACH (variant, experiment->variants) {

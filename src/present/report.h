@@ -1,6 +1,7 @@
+/* The HTML page that `podsim report` writes. */
 #pragma once
 
 #include "present/headline.h"
 
-/* One HTML page that needs no other file and runs no script. The caller frees it. NULL on an error. */
+/* Returns one HTML page that needs no other file and runs no script, or NULL on an error. The caller frees it. */
 char *report_page(const struct experiment *experiment, const struct metric_choice *chosen, struct error *err);

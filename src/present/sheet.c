@@ -1,3 +1,4 @@
+/* Builds sheets, and prints them on a terminal. */
 #include "present/sheet.h"
 
 #include <math.h>

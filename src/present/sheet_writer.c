@@ -1,3 +1,4 @@
+/* Writes the rows of a sheet in each file format. */
 #include "present/sheet_writer.h"
 
 #include <csv.h>
@@ -11,7 +12,7 @@ static void write_csv_row(const struct sheet *sheet, size_t row, FILE *out)
         const struct cell *cell = sheet_cell(sheet, row, column);
         g_autofree char *text = cell->kind == CELL_NUMBER ? g_strdup(cell->text) : escape_spreadsheet(cell->text);
         fputs(column ? "," : "", out);
-        /* Spreadsheets in much of Europe split at semicolons. */
+        /* Quote semicolons too, because spreadsheets in much of Europe split at them. */
         if (strpbrk(text, ",;\t\"\r\n") || *text == ' ' || g_str_has_suffix(text, " "))
             csv_fwrite(out, text, strlen(text));
         else

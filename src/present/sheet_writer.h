@@ -1,4 +1,5 @@
-/* Writes sheets as files. A long table can come as several sheets with the same headings. */
+/* Writes sheets as CSV, JSON, Markdown or LaTeX. A long table can be written as several sheets with the same
+ * headings, which are then written only once. */
 #pragma once
 
 #include "present/sheet.h"
@@ -8,7 +9,7 @@ enum sheet_format { SHEET_CSV, SHEET_JSON, SHEET_MARKDOWN, SHEET_LATEX };
 struct sheet_writer {
     enum sheet_format format;
     FILE *out;
-    size_t rows; /* Written so far, with the headings. */
+    size_t rows; /* The rows written so far, including the headings. */
 };
 
 void sheet_write(struct sheet_writer *writer, const struct sheet *sheet);

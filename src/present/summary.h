@@ -1,4 +1,4 @@
-/* One run, for a person or for a program. */
+/* The summary of a single run, as a report or as JSON. */
 #pragma once
 
 #include "present/article.h"

@@ -1,3 +1,4 @@
+/* The report of `podsim tune`: the verdict, the tuned settings, and the results in training and on held-out data. */
 #include "present/tuned.h"
 
 #include <math.h>

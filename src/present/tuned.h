@@ -1,11 +1,11 @@
-/* What `tune` found, from its experiment's answer. */
+/* Presents what `podsim tune` found, from the answer that is stored with its experiment. */
 #pragma once
 
 #include "present/article.h"
 #include "present/headline.h"
 #include "store/experiment.h"
 
-/* The caller frees the sentences. */
+/* Returns the sentences that say whether the baseline was beaten. The caller frees them. */
 char *tuned_verdict(const struct experiment *experiment);
 
 void tuned_write(struct article *article, const struct experiment *experiment, const struct metric_choice *chosen);

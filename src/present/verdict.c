@@ -1,3 +1,4 @@
+/* The verdicts of a comparison: on cost, on each variant or metric, and on the requirements. */
 #include "present/verdict.h"
 
 #include <math.h>
@@ -7,7 +8,7 @@
 #include "present/wording.h"
 #include "study/requirement.h"
 
-/* In the unit of the table that follows. */
+/* Formats the variant's mean in the unit of the table that follows the verdict. */
 static struct words mean_of(const struct experiment *experiment, const struct stored_variant *variant,
                             enum metric metric)
 {
@@ -24,7 +25,8 @@ static bool is_listed(enum metric metric)
     return metric != METRIC_COST_PER_MONTH && metric != METRIC_PODS_UNSERVED;
 }
 
-/* Empty if there is no such metric. The caller frees it. */
+/* Lists the metrics in which the variant has this finding, or returns "" if there are none. The caller frees the
+ * text. */
 static char *list_findings(const struct experiment *experiment, const struct stored_variant *variant,
                            const struct metric_choice *shown, enum finding finding)
 {
@@ -142,8 +144,8 @@ char *verdict_count_others(const size_t findings[FINDING_COUNT])
     return g_string_free(text, false);
 }
 
-/* A variant can lead in a time only if none serves more, and in anything else only if it serves as much as the
- * baseline. */
+/* Whether the variant serves too little to be named the best. To lead in a time, it must serve as much as
+ * `serves_most`, the variant that serves most. To lead in any other metric, it must serve as much as the baseline. */
 static bool is_passed_over(const struct experiment *experiment, const struct stored_variant *variant,
                            const struct stored_variant *fullest, enum metric metric)
 {

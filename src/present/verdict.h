@@ -1,17 +1,20 @@
-/* A comparison's findings in sentences. */
+/* Puts the findings of a comparison into sentences. */
 #pragma once
 
 #include "present/article.h"
 #include "present/headline.h"
 #include "study/statistics.h"
 
-/* Up to this many variants are gone through one by one; more, metric by metric. */
+/* Up to this many variants are described one by one. With more, the results are described metric by metric. */
 enum { FEW_VARIANTS = 4 };
 
 void verdicts_write(struct article *article, const struct experiment *experiment, const struct metric_choice *shown);
 
-/* The sentence on what a variant costs by the month beside another; NULL if they cost the same. The caller frees it. */
+/* Returns a sentence that compares the monthly cost of two variants, or NULL if the costs are equal or not
+ * comparable. The caller frees it. */
 char *verdict_on_cost(const struct experiment *experiment, const struct stored_variant *variant,
                       const struct stored_variant *baseline);
-/* The clauses for the findings that are neither better nor worse for a reason. The caller frees them. */
+
+/* Given the number of findings of each kind, returns clauses such as "; not comparable: 2" for those that are not
+ * comparable or not clear across slices. The caller frees the text. */
 char *verdict_count_others(const size_t findings[FINDING_COUNT]);

@@ -1,3 +1,4 @@
+/* Counts the recorded bindings that podsim agrees with, and explains the others. */
 #include "present/verified.h"
 
 #include <inttypes.h>
@@ -15,7 +16,8 @@ static const struct explained_node *node_called(const struct explanation *explan
     return NULL;
 }
 
-/* The plugin that did most to set podsim's choice above the real one, or that rejected the real one; else NULL. */
+/* Returns the plugin that rejected the real node, or else the one that did most to score podsim's node above it.
+ * Returns NULL if there is no such plugin. */
 static const char *culprit_of(const struct disagreement *disagreement)
 {
     const struct explanation *explanation = disagreement->explanation;
@@ -29,7 +31,7 @@ static const char *culprit_of(const struct disagreement *disagreement)
     return explanation->scorers.count ? explanation->scorers.items[most].name : NULL;
 }
 
-/* The caller frees the text. */
+/* Says why podsim would not have chosen the real node. The caller frees the text. */
 static char *reason_of(const struct disagreement *disagreement)
 {
     const struct explanation *explanation = disagreement->explanation;

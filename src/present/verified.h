@@ -1,4 +1,4 @@
-/* How far podsim agrees with a recording, for a person or for a program. */
+/* The output of `podsim verify`: how far podsim agrees with a recording, as a report or as JSON. */
 #pragma once
 
 #include <stdio.h>

@@ -1,3 +1,4 @@
+/* Rounding, units and labels for the text that people read. */
 #include "present/wording.h"
 
 #include <math.h>
@@ -91,7 +92,8 @@ struct scale scale_of(const struct experiment *experiment, enum metric metric)
     return scale_for(metric_infos[metric].unit, largest_known_mean(experiment, metric));
 }
 
-/* The margin is rounded up, so that it never claims more than is known, and the value goes to the same place. */
+/* Rounds the margin up, so that it never claims more precision than is known, and rounds the value to the same
+ * decimal place. */
 static struct words with_margin(struct scale scale, double value, double margin, const char *sign)
 {
     const char *space = g_ascii_isalpha(*scale.symbol) ? " " : "";
@@ -99,10 +101,11 @@ static struct words with_margin(struct scale scale, double value, double margin,
     margin *= scale.factor;
     if (!(margin > 1e-9 * fabs(value)))
         return words_of("%s%s%s%s", sign, words_for_number(value).text, space, scale.symbol);
-    /* Two digits of a margin that starts with 1 or 2, one of any other, and at most four of the value. */
+    /* Show two digits of a margin that starts with 1 or 2, one digit of any other margin, and at most four digits of
+     * the value. */
     int decimals = CLAMP((int)MIN(-floor(log10(margin / 3)), 3 - floor(log10(fabs(value)))), 0, 9);
     margin = ceil(margin * pow(10, decimals) - 1e-6) / pow(10, decimals);
-    /* What rounds to zero has no sign. */
+    /* A value that rounds to zero gets no sign. */
     if (fabs(value) * pow(10, decimals) <= 0.5) {
         value = 0;
         sign = "";

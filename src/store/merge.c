@@ -1,3 +1,4 @@
+/* Copies experiments and runs from one database to another, and gives them new ids on the way. */
 #include "store/merge.h"
 
 #include "base/vec.h"
@@ -6,13 +7,15 @@
 
 struct source_run {
     struct store *source;
-    size_t order;
+    size_t order; /* The order in which the runs were found, which breaks ties. */
+    /* `id` is the run's id in the source, and `experiment_id` is its experiment's id in the target. `position` is
+     * the index of its variant. */
     int64_t id, experiment_id, seed, position;
 };
 
 typedef VEC(struct source_run) source_runs;
 
-/* Inserts each row of the statement. */
+/* Inserts each row that the source's statement `rows` yields into the target's table. */
 static void copy_rows(struct store *target, const char *table, struct store *source, sqlite3_stmt *rows)
 {
     g_autoptr(GString) sql = g_string_new(FORMAT("INSERT OR IGNORE INTO %s VALUES (?", table));
@@ -27,7 +30,8 @@ static void copy_rows(struct store *target, const char *table, struct store *sou
     sqlite3_finalize(insert);
 }
 
-/* Copies the rows that `condition` picks, with `first` in place of their first column. ?1 is the old id, ?2 the new. */
+/* Copies the rows of a table that match the SQL `condition`, with the SQL expression `first` in place of their first
+ * column. In both, ?1 stands for the old id and ?2 for the new one. */
 static void copy_renumbered(struct store *target, struct store *source, const char *table, const char *first,
                             const char *condition, int64_t old_id, int64_t new_id)
 {
@@ -39,6 +43,8 @@ static void copy_renumbered(struct store *target, struct store *source, const ch
     copy_rows(target, table, source, store_query(source, sql->str, "ii", old_id, new_id));
 }
 
+/* Finds the target's experiment with the same command and fingerprint, or copies this one if there is none. Then
+ * copies its answer and variants, and returns its id in the target. */
 static int64_t adopt_experiment(struct store *target, struct store *source, sqlite3_stmt *experiment)
 {
     int64_t old_id = sqlite3_column_int64(experiment, 0);
@@ -55,6 +61,7 @@ static int64_t adopt_experiment(struct store *target, struct store *source, sqli
     return id;
 }
 
+/* Copies the source's experiments, and appends its finished runs to `runs`. */
 static void list_runs(struct store *target, struct store *source, source_runs *runs)
 {
     EACH_ROW (experiment, source, "SELECT id, command, fingerprint, answer, planned_runs FROM experiments ORDER BY id",
@@ -78,7 +85,7 @@ static int compare_runs(const void *a, const void *b)
                                                        : COMPARE(left->order, right->order);
 }
 
-/* Returns false if the target has the run already. */
+/* Copies a run with all its rows. Returns false if the target already has it as a finished run. */
 static bool copy_run(struct store *target, const struct source_run *run)
 {
     int64_t id = 0;

@@ -1,3 +1,4 @@
+/* Merges results databases, such as the shards of a sweep, into one. */
 #pragma once
 
 #include "store/store.h"
@@ -7,6 +8,7 @@ struct merge_counts {
     int64_t last_experiment_id;
 };
 
-/* Copies the finished runs of the sources, all or none. Experiments with one fingerprint become one, and get their
- * runs in the order in which a single machine would have made them. */
+/* Copies the finished runs of the sources into the target, in one transaction. Experiments with the same command and
+ * fingerprint become one experiment, which gets its runs in the order in which a single machine would have made
+ * them. */
 struct merge_counts store_merge(struct store *target, struct store *const *sources, size_t count);

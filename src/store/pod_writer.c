@@ -1,3 +1,4 @@
+/* The writer has two batches of rows. The simulation fills one while a thread writes the other to the database. */
 #include "store/pod_writer.h"
 
 #include <pthread.h>
@@ -18,7 +19,7 @@ struct row {
 };
 
 struct job_row {
-    struct job_record record; /* Its name is among the batch's. */
+    struct job_record record; /* Its name is kept in the batch's `names`. */
     size_t name_offset;
 };
 
@@ -27,7 +28,7 @@ struct batch {
     int64_t first_id, first_job_id;
     VEC(struct row) rows;
     VEC(struct job_row) jobs;
-    VEC(char) names;
+    VEC(char) names; /* The names of the rows, each terminated by a NUL. */
 };
 
 struct pod_writer {
@@ -64,8 +65,10 @@ static void bind_row(sqlite3_stmt *statement, int index, const struct batch *bat
     sqlite3_bind_int(statement, ++index, row->is_job);
 }
 
-/* Returns how many rows are written after it. A run that is made again has the same rows, so those of an interrupted
- * try stay. */
+/* Inserts the pod rows from index `done` on, `rows_at_once` to a statement, until too few are left to fill one.
+ * Returns the index of the first row that it did not write.
+ *
+ * Rows left by an interrupted attempt at this run are kept, because a repeated run yields the same rows. */
 static size_t insert(const struct batch *batch, size_t done, size_t rows_at_once)
 {
     g_autoptr(GString) sql = g_string_new("INSERT OR IGNORE INTO pod_rows VALUES ");
@@ -114,6 +117,7 @@ static void wait_for_thread(struct pod_writer *writer)
     writer->has_thread = false;
 }
 
+/* Swaps the two batches, and writes the full one on a new thread, or on this one if no thread can be started. */
 static void hand_over(struct pod_writer *writer)
 {
     wait_for_thread(writer);
@@ -128,8 +132,8 @@ static void hand_over(struct pod_writer *writer)
         write_batch(&writer->writing);
 }
 
-/* A full batch is handed over only when the next row comes, since the last pod's row may yet be marked as a job.
- * Returns where the name is among the batch's. */
+/* Makes room for one more row, copies its name into the batch, and returns the name's offset. A full batch is
+ * written only when the next row arrives, because its last pod row may still be marked as a job. */
 static size_t begin_row(struct pod_writer *writer, const char *name)
 {
     struct batch *batch = &writer->filling;

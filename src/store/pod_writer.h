@@ -1,4 +1,5 @@
-/* Writes a row for each life of a pod and for each job, in batches, on another thread. */
+/* Writes a database row for each pod instance and each job of a run. The rows are written in batches on another
+ * thread, while the simulation goes on. */
 #pragma once
 
 #include "metrics/jobs.h"
@@ -8,9 +9,13 @@
 struct pod_writer;
 
 struct pod_writer *pod_writer_create(struct store *store, int64_t run_id);
+
+/* Returns the observer to give to the world. It adds a row whenever a pod instance ends. */
 struct observer pod_writer_observer(struct pod_writer *writer);
-/* A job_listener, whose context is the writer. */
+
+/* Adds a row for a job. This is a job_listener, and `context` is the writer. */
 void pod_writer_add_job(void *context, const struct job_record *job);
 
-/* Writes what is left, and frees the writer. The scenario must last until then. */
+/* Writes the remaining rows and frees the writer, which may be NULL. The rows point into the scenario, so the
+ * scenario must last until this returns. */
 void pod_writer_finish(struct pod_writer *writer);

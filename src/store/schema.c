@@ -1,3 +1,4 @@
+/* The SQL that creates the results database, as one step for each version of its format. */
 #include "store/schema.h"
 
 #include <glib.h>
@@ -60,7 +61,8 @@ static const char format_1[] =
     " gpu_milli / 1e3 AS gpu, wait_reason FROM runs CROSS JOIN pod_rows"
     " ON pod_rows.id >= runs.id << " SHIFT " AND pod_rows.id < (runs.id + 1) << " SHIFT ";";
 
-/* Most jobs are a lone pod with one life. Such a job has no row of its own, but a mark on the pod's. */
+/* Most jobs are a single pod with a single instance. Such a job gets no row in job_rows. Instead, is_job is set in
+ * the pod's row. */
 static const char format_2[] =
     "PRAGMA user_version = 2;"
     "ALTER TABLE breakdowns ADD COLUMN pods_unserved INTEGER;"

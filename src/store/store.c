@@ -1,3 +1,4 @@
+/* Opens and migrates the results database, and wraps SQLite's statements. */
 #include "store/store.h"
 
 #include <errno.h>
@@ -124,6 +125,7 @@ static bool is_blank(struct store *store)
            !store_run(store, "PRAGMA application_id", "");
 }
 
+/* SQLite's busy handler. It pauses, and returns whether to try again. */
 static int wait_for_lock(void *context, int tries)
 {
     struct store *store = context;
@@ -135,7 +137,8 @@ static int wait_for_lock(void *context, int tries)
     return tries < BUSY_TIMEOUT_MS / BUSY_PAUSE_MS;
 }
 
-/* Goes on with a temporary copy, which has no name and is gone when it is closed. */
+/* Replaces the connection with one to a temporary copy of the database. The copy has no name, and disappears when it
+ * is closed. */
 static void switch_to_copy(struct store *store)
 {
     sqlite3 *original = store->connection;
@@ -146,11 +149,12 @@ static void switch_to_copy(struct store *store)
     sqlite3_close(original);
 }
 
-/* All steps are one transaction, so a kill leaves the old format whole. */
+/* Brings the database to the latest format. All steps are one transaction, so killing the process leaves the old
+ * format intact. */
 static void migrate(struct store *store)
 {
     store_begin(store);
-    /* The format is read again, since another process may have been quicker. */
+    /* Read the format again under the lock, because another process may have migrated the database meanwhile. */
     for (int64_t format = store_run(store, "PRAGMA user_version", ""); format < SCHEMA_VERSION && !failed(&store->err);
          format++)
         store_check(store, sqlite3_exec(store->connection, schema_steps[format], NULL, NULL, NULL));
@@ -186,13 +190,13 @@ static bool is_on_local_disk(const char *path)
     return false;
 }
 
-/* With a write-ahead log no reader blocks a writer. But the log's index is shared memory, which two machines cannot
- * share, so a database that they might both open keeps a rollback journal. */
+/* Prefers a write-ahead log, with which readers never block a writer. The log's index is in shared memory, which two
+ * machines cannot share, so a database that several machines might open uses a rollback journal. */
 static void choose_journal(struct store *store, const char *path, enum store_mode mode)
 {
     store->has_log = mode == STORE_WRITE && is_on_local_disk(path);
     const char *sql = store->has_log ? "PRAGMA journal_mode = WAL" : "PRAGMA journal_mode = DELETE";
-    /* SQLite does not always wait for the lock that this change needs. */
+    /* SQLite does not always call the busy handler for the lock that this pragma needs, so retry here. */
     int code = SQLITE_BUSY;
     sqlite3_busy_handler(store->connection, NULL, NULL);
     for (int tries = 0;
@@ -202,7 +206,8 @@ static void choose_journal(struct store *store, const char *path, enum store_mod
     store_check(store, code);
 }
 
-/* A database with a write-ahead log needs files beside it even to be read, unless it is taken as unchanging. */
+/* Even to read a database with a write-ahead log, SQLite must create files beside it. So a database that we may not
+ * write to is opened as immutable, unless it has a log or a journal beside it. */
 static void connect_to(struct store *store, const char *path, const char *folder, enum store_mode mode)
 {
     g_autofree char *log = g_strconcat(path, "-wal", NULL), *journal = g_strconcat(path, "-journal", NULL),
@@ -210,7 +215,7 @@ static void connect_to(struct store *store, const char *path, const char *folder
     bool is_archived = mode == STORE_READ && (access(folder, W_OK) != 0 || access(path, W_OK) != 0) &&
                        access(log, F_OK) != 0 && access(journal, F_OK) != 0;
     g_autofree char *uri = g_strdup_printf("file://%s%s", escaped, is_archived ? "?immutable=1" : "");
-    /* Even a reader may have to roll back what a killed writer left. */
+    /* Even a reader opens the file for writing, as it may have to roll back what a killed writer left. */
     if (store_check(store, sqlite3_open_v2(uri, &store->connection,
                                            SQLITE_OPEN_URI | SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX |
                                                (mode != STORE_READ ? SQLITE_OPEN_CREATE : 0),
@@ -218,7 +223,8 @@ static void connect_to(struct store *store, const char *path, const char *folder
         sqlite3_busy_handler(store->connection, wait_for_lock, store);
 }
 
-/* SQLite is not asked, since even to read a file it rolls back the journal or folds in the write-ahead log. */
+/* Whether the file is another program's SQLite database. This reads the header directly, because SQLite would change
+ * the file just by opening it: it rolls back the journal, or checkpoints the write-ahead log. */
 static bool is_foreign(const char *path)
 {
     enum { APPLICATION_ID_WORD = 17 };
@@ -272,7 +278,7 @@ void store_close(struct store *store, struct error *err)
         return;
     if (!failed(err))
         *err = store->err;
-    /* Even if another program has it open, the file itself is to hold as much as it can. */
+    /* Move as much of the log as possible into the main file, even if another program has the database open. */
     if (store->has_log)
         sqlite3_wal_checkpoint(store->connection, NULL);
     sqlite3_close(store->connection);

@@ -1,3 +1,5 @@
+/* Plans an experiment's runs, skips those that are already stored or belong to another shard, and gives the rest to
+ * the run pool. */
 #include "study/experiment_runner.h"
 
 #include "scenario/recorded_settings.h"
@@ -41,7 +43,8 @@ uint64_t variant_fingerprint(uint64_t seed, const struct variant *variant)
     return hash;
 }
 
-/* An extender's code is not among the inputs, so it may have changed since an earlier run. */
+/* An extender's code is not one of the inputs, so the fingerprint cannot tell whether it has changed since an
+ * earlier run. */
 static bool calls_extenders(const struct experiment_runner *runner)
 {
     FOR_EACH (variant, runner->variants)
@@ -81,6 +84,7 @@ static void record_variants(struct experiment_runner *runner, struct variant *co
     store_commit(runner->pool_of_runs.store);
 }
 
+/* The run is marked as done if it belongs to another shard, or if the database already has it. */
 static struct job plan_job(struct experiment_runner *runner, const struct variant *variant, uint64_t seed,
                            size_t number)
 {
@@ -99,7 +103,7 @@ bool experiment_runner_run(struct experiment_runner *runner, struct variant *con
                            struct seeds seeds)
 {
     record_variants(runner, variants, count);
-    /* Seed by seed, so that whatever has finished can be compared. */
+    /* Order the runs by seed first, so that the variants can be compared on whatever has finished. */
     job_array jobs = {0};
     size_t resumed = runner->runs_resumed;
     for (size_t number = 0; number < count * seeds.count; number++)

@@ -1,5 +1,7 @@
+/* Counts a scenario's nodes and trace events, and finds the kinds of object that its dump is missing. */
 #include "study/inventory.h"
 
+/* Returns sum + amount * times, or INT64_MAX if that would overflow. */
 static int64_t saturated(int64_t sum, int64_t amount, int64_t times)
 {
     __int128_t result = (__int128_t)amount * times + sum;
@@ -99,8 +101,8 @@ static bool has_inferred(const struct scenario *scenario, enum controller_kind k
     return false;
 }
 
-/* A cluster may have none of a kind, so those are named only where the rest of the input shows a need, or where their
- * absence would go unnoticed. */
+/* A cluster may really have no objects of some kind. So a kind is reported as missing only if the rest of the input
+ * shows that it is needed, or if its absence would otherwise go unnoticed. */
 static void find_lacks(struct inventory *inventory)
 {
     const struct scenario *scenario = inventory->scenario;

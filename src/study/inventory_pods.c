@@ -1,8 +1,8 @@
-/* Counts the pods and workloads of time zero by the rules with which a run begins: add_listed_pod in world/arrivals.c.
- */
+/* Counts the pods and workloads at time zero. The rules here must match those by which a run adds the pods of the
+ * cluster's files, in add_listed_pod of world/arrivals.c. */
 #include "study/inventory.h"
 
-/* Sums stop at the largest number. */
+/* Adds the requests of this many pods. The sums saturate at INT64_MAX. */
 static void add_pods(struct holding *sum, struct pod_requests requests, int64_t pods)
 {
     int64_t *totals[] = {&sum->pods, &sum->millicpu, &sum->memory_bytes, &sum->gpu_milli};
@@ -17,7 +17,8 @@ static void add_pod(struct holding *sum, struct pod_requests requests)
     add_pods(sum, requests, 1);
 }
 
-/* `nodes` holds the names of the nodes at time zero. */
+/* Returns the totals that the pod belongs in: bound, pending or left out. `nodes` has the names of the nodes at time
+ * zero. */
 static struct holding *standing_of(struct inventory *inventory, const struct scenario *scenario,
                                    const struct map *nodes, const struct listed_pod *pod)
 {
@@ -31,6 +32,7 @@ static struct holding *standing_of(struct inventory *inventory, const struct sce
     return !is_pending ? &inventory->bound : pod->grace_left_us < 0 ? &inventory->pending : &inventory->left_out;
 }
 
+/* Also counts in `adopted`, for each controller, the pods that it starts with. */
 static void count_pods(struct inventory *inventory, const struct scenario *scenario, struct map *adopted)
 {
     struct map nodes = {0};
@@ -68,7 +70,8 @@ static struct holding *kind_called(struct inventory *inventory, const char *name
     return &vec_last(&inventory->kinds).holding;
 }
 
-/* An autoscaler at once brings the replicas within its bounds, unless they were scaled to zero. */
+/* How many pods the controller wants at time zero. A HorizontalPodAutoscaler brings the replicas within its bounds
+ * at once, unless the workload was scaled to zero. */
 static int64_t pods_wanted(const struct controller_spec *controller, int64_t adopted)
 {
     const struct job_spec *job = &controller->job;
@@ -93,7 +96,8 @@ static void count_controller(struct inventory *inventory, const struct controlle
     inventory->inferred += controller->is_inferred;
 }
 
-/* `total` may be NULL. The scenario lists its DaemonSets before its other controllers. */
+/* Returns the totals of the DaemonSet pods on a node, and adds them to `total` unless that is NULL. This relies on
+ * the scenario listing its DaemonSets before its other controllers. */
 static struct holding daemons_on(const struct scenario *scenario, const struct node_spec *node, struct holding *total)
 {
     struct holding own = {0};
@@ -128,7 +132,7 @@ static node_specs nodes_at_time_zero(const struct scenario *scenario)
     return nodes;
 }
 
-/* Stands in for the nodes if the input has none. It has the labels that a pool's nodes get. */
+/* A stand-in for an input that has no nodes. It has the labels that the nodes of a pool get. */
 static struct node_spec plain_node(const struct catalog *catalog, struct arena *arena)
 {
     struct node_spec node = {.name = catalog->known.empty};

@@ -1,3 +1,4 @@
+/* Chooses the default parameters of a search, and finds the value that each has in the user's configuration. */
 #include "study/parameters.h"
 
 #include "config/config_doc.h"
@@ -5,7 +6,8 @@
 
 #define STRATEGY_KEY "args.NodeResourcesFit.scoringStrategy."
 
-/* A scorer that gives every node the same would only waste the budget. */
+/* Whether the plugin can score the scenario's nodes differently. Tuning the weight of one that cannot would waste
+ * the budget. */
 static bool can_matter(const struct scenario *scenario, const struct plugin *plugin)
 {
     bool prefers_nodes = false, relates = false, spreads = scenario->objects->groups.count, has_images = false,
@@ -67,7 +69,7 @@ static const struct doc *present_strategy(const struct scenario *scenario)
     return doc_at(entry_find(doc_get(profile, "pluginConfig"), "NodeResourcesFit"), "args.scoringStrategy");
 }
 
-/* NULL where it is not known. */
+/* Returns the key's value in the scenario's configuration, or NULL if it is not known. */
 static const char *present_value(struct arena *arena, const struct scenario *scenario, const char *key)
 {
     const struct profile *profile = scenario->config->default_profile;

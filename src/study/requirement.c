@@ -1,3 +1,4 @@
+/* Parses requirements, and checks variants against them. */
 #include "study/requirement.h"
 
 #include <math.h>
@@ -16,6 +17,7 @@ enum metric metric_read(const char *name, struct where where, struct error *err)
     return metric_named(name);
 }
 
+/* Accepts a number, a percentage if the metric is a share, or a duration if it is a time. */
 static double read_bound(char *text, enum metric metric, struct where where, struct error *err)
 {
     enum unit unit = metric_infos[metric].unit;

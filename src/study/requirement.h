@@ -1,4 +1,4 @@
-/* A limit on a metric, such as wait_p99_s<=30. */
+/* A requirement is a bound on a metric, such as wait_p99_s<=30. Users give them with --require. */
 #pragma once
 
 #include "study/statistics.h"
@@ -8,26 +8,32 @@ struct limit {
     enum metric metric;
     bool is_upper, is_strict;
     double bound;
-    bool forbids_unserved; /* It is also unmet if any pod is unserved, such as a victim that never runs again. */
+    /* If set, the requirement also fails when any pod is unserved, such as a preemption victim that never runs
+     * again. */
+    bool forbids_unserved;
 };
 
 typedef LIST(struct limit) limit_list;
 
-/* METRIC_COUNT on an error. */
+/* Looks up a metric by name. Returns METRIC_COUNT, with an error, if there is none. */
 enum metric metric_read(const char *name, struct where where, struct error *err);
-/* From a list of texts. */
+
+/* Parses a list of texts such as "wait_p99_s<=30". */
 limit_list limits_read(struct arena *arena, const struct doc *texts, struct error *err);
 
-/* Whether it is one that more nodes make harder to meet, such as a limit on cost. */
+/* Whether adding nodes makes the requirement harder to meet, as with an upper bound on cost. */
 bool limit_falls_with_nodes(const struct limit *limit);
-/* Says what the metric needs in order to be known. */
+
+/* Reports that the metric has no value in this scenario, with a hint on what it needs. */
 void metric_refuse_unknown(enum metric metric, struct error *err);
-/* An unknown value meets no limit. */
+
+/* Whether one value is within the bound. NaN never is. */
 bool limit_holds(const struct limit *limit, double value);
-/* Whether the scenario gives the metric no value, and that is not for want of serving its pods. */
+
+/* Whether the metric is unknown because the scenario does not define it, and not because pods went unserved. */
 bool variant_lacks_metric(const struct stored_variant *variant, enum metric metric);
 
-/* What keeps a variant from meeting a limit, whatever its figure says. */
+/* A reason why a variant fails a requirement whatever the metric's value is. */
 enum limit_obstacle {
     OBSTACLE_NONE,
     OBSTACLE_SILENT_EXTENDER,
@@ -36,18 +42,23 @@ enum limit_obstacle {
     OBSTACLE_NOTHING_PLACED
 };
 enum limit_obstacle limit_obstacle_of(const struct limit *limit, const struct stored_variant *variant);
-/* A clause, which lasts until the end of the enclosing block. */
+
+/* Describes the obstacle as a clause for a message. The text lasts until the end of the enclosing block. */
 #define OBSTACLE_TEXT(obstacle, variant) limit_obstacle_text(obstacle, variant, (char[ERROR_TEXT_BYTES]){0})
 const char *limit_obstacle_text(enum limit_obstacle obstacle, const struct stored_variant *variant, char *buffer);
 
-/* Whether the user says with it how much may go unserved. */
+/* Whether the requirement says how much work may go unserved, as pods_unserved_share<=1% does. */
 bool limit_allows_unserved(const struct limit *limit);
-/* Whether the variant's whole interval over its seeds meets the limit, or its mean if there is no interval. */
+
+/* Whether the variant's whole confidence interval over its seeds is within the bound, and there is no obstacle. With
+ * one seed there is no interval, so the mean is used. */
 bool limit_is_met(const struct limit *limit, const struct stored_variant *variant);
 
-/* NULL if it meets them all. */
+/* Returns NULL if the variant meets all the requirements. */
 const struct limit *limits_first_unmet(limit_list limits, const struct stored_variant *variant);
 
-/* An experiment's answer keeps its limits, for whoever merges or reports it. */
+/* Writes the requirements into an experiment's answer, so that `merge` and `report` can check them later. */
 void limits_put(struct json *json, limit_list limits);
+
+/* Reads back what requirements_put wrote. The list is empty if this version of podsim cannot parse it. */
 limit_list limits_of(struct arena *arena, const struct experiment *experiment);

@@ -1,3 +1,5 @@
+/* Each worker takes the next run from a shared queue, simulates it and stores its results. The calling thread is one
+ * of the workers. */
 #include "study/run_pool.h"
 
 #include <pthread.h>
@@ -18,7 +20,7 @@ struct thread_pool {
 struct worker {
     struct thread_pool *thread_pool;
     pthread_t thread;
-    double share; /* Of its present job. */
+    double share; /* How much of its current run is done, from 0 to 1. */
 };
 
 static void on_progress(void *context, double share)
@@ -33,6 +35,8 @@ static void on_progress(void *context, double share)
     pthread_mutex_unlock(&thread_pool->progress_lock);
 }
 
+/* Takes the next run and records its start. Both happen under the store's lock, which keeps the ids in order.
+ * Returns NULL if no run is left or the pool has to stop. */
 static struct job *start_job(struct thread_pool *thread_pool)
 {
     const struct run_pool *pool_of_runs = thread_pool->pool_of_runs;

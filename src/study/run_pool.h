@@ -1,4 +1,4 @@
-/* Makes many runs on all cores, and stores each as it ends. */
+/* A thread pool that makes many simulation runs at once, and stores each run as it ends. */
 #pragma once
 
 #include <stdatomic.h>
@@ -10,7 +10,7 @@
 struct job {
     const struct scenario *scenario;
     uint64_t seed;
-    bool done; /* A job that starts as done is left alone. */
+    bool done; /* The pool skips a run that is already marked as done. */
     int64_t run_id;
     struct metrics metrics;
 };
@@ -20,14 +20,17 @@ struct run_pool {
     struct store *store;
     int64_t experiment_id;
     size_t threads;
-    bool keeps_pods;
-    symbol_list sized_pools; /* Those to which a capacity question may add nodes. */
-    atomic_bool *stop;       /* The runner sets it too, if the store fails. */
+    bool keeps_pods;         /* Whether to store a row for each pod and job. */
+    symbol_list sized_pools; /* The node pools that `podsim capacity` may add nodes to. */
+    /* Set this to stop the runs. The pool sets it too if the store fails. */
+    atomic_bool *stop;
 
-    /* Hears how many of the jobs that were left to do are done, in fractions. Calls never overlap. May be NULL. */
+    /* Reports how many of the `total` runs that were left to make are done, counting fractions of runs in progress.
+     * Calls never overlap. May be NULL. */
     void (*progress)(void *context, double done, size_t total);
     void *context;
 };
 
-/* Runs get their ids in the jobs' order, however many threads there are. Returns whether all jobs are done. */
+/* Makes the runs, and returns whether all of them are done. They get their ids in the order of the array, however
+ * many threads there are. */
 bool run_pool_run(const struct run_pool *pool_of_runs, job_array *jobs);

@@ -1,3 +1,4 @@
+/* Proposes, runs and ranks the candidates of `podsim tune`. */
 #include "study/search.h"
 
 #include <gsl/gsl_qrng.h>
@@ -32,7 +33,7 @@ bool search_check(struct search *search, struct error *err)
 {
     for (size_t i = 0; i < search->parameters.count; i++) {
         size_t count = search->parameters.items[i].values.count;
-        /* A long list is a range, which its ends vouch for. */
+        /* A long list comes from a range, so checking its first values and its last one is enough. */
         for (size_t value = 0; value < count && !failed(err); value = value == 16 ? MAX(count - 1, 17) : value + 1) {
             struct candidate candidate = unchanged(search);
             candidate.choices[i] = (uint16_t)value;
@@ -42,6 +43,8 @@ bool search_check(struct search *search, struct error *err)
     return !failed(err);
 }
 
+/* Adds the candidate, unless it is already known or there are already `max` candidates or as many as the budget
+ * allows. */
 static void propose(struct search *search, struct candidate candidate, size_t most)
 {
     FOR_EACH (known, search->candidates)
@@ -60,7 +63,8 @@ bool search_minds_unserved(const struct search *search)
     return search->candidates.items[0].variant->scenario->fill.ratio == 0;
 }
 
-/* Candidates may differ in their nodes, so what one cannot place counts if the baseline could. */
+/* The number of pods that the candidate leaves unserved. Candidates may have different nodes, so a pod that fits
+ * none of this candidate's nodes counts too if the baseline could place it. */
 static double left_waiting(const struct search *search, const struct candidate *candidate)
 {
     const struct stored_variant *own = &candidate->variant->measured,
@@ -69,8 +73,9 @@ static double left_waiting(const struct search *search, const struct candidate *
            MAX(variant_mean(own, METRIC_PODS_UNPLACEABLE) - variant_mean(baseline, METRIC_PODS_UNPLACEABLE), 0);
 }
 
-/* Whoever serves all is ahead of all who do not. Among those, times can be compared only where as much is unserved,
- * and any other objective wherever no more is than under the baseline. */
+/* A candidate that serves every pod ranks ahead of all that do not. Among the others, times are comparable only
+ * between candidates with equally many unserved pods. Any other objective is comparable as long as no more pods are
+ * unserved than with the baseline. */
 static double handicap_of(const struct search *search, const struct candidate *candidate)
 {
     double unserved = left_waiting(search, candidate), allowed = left_waiting(search, search->candidates.items);
@@ -98,6 +103,7 @@ static void assess(const struct search *search, struct candidate *candidate)
     }
 }
 
+/* Runs and assesses the candidates that have been proposed since the last call. */
 static bool try_proposed(struct search *search, struct error *err)
 {
     variant_array variants = {0};
@@ -158,7 +164,7 @@ static void propose_all(struct search *search, struct candidate candidate, size_
 
 static void propose_sample(struct search *search)
 {
-    /* The strategy alone is the change that most often matters. */
+    /* Try each scoring strategy by itself first, since that is the change that most often matters. */
     for (size_t i = 0; i < search->parameters.count; i++) {
         struct candidate candidate = unchanged(search);
         for (candidate.choices[i] = 0;
@@ -178,6 +184,7 @@ static void propose_sample(struct search *search)
     gsl_qrng_free(sobol);
 }
 
+/* Returns the best candidate or, with two objectives, a random one on the Pareto front. */
 static struct candidate choose_parent(const struct search *search, gsl_rng *random_bits)
 {
     const struct candidate *parent = search_best(search);
@@ -189,7 +196,8 @@ static struct candidate choose_parent(const struct search *search, gsl_rng *rand
     return *parent;
 }
 
-/* Steps grow as the near ones are used up. */
+/* Proposes random neighbours of a parent until there are `max` candidates. The steps grow with the number of draws,
+ * as the nearby candidates are used up. */
 static void propose_steps(struct search *search, size_t most, gsl_rng *random_bits)
 {
     struct candidate parent = {0};
@@ -210,6 +218,7 @@ static void propose_steps(struct search *search, size_t most, gsl_rng *random_bi
     }
 }
 
+/* Steps from the best candidates in batches. Then tries, for each parameter, to put the user's own value back. */
 static bool improve(struct search *search, struct error *err)
 {
     size_t most = search->most_candidates - MIN(search->parameters.count, search->most_candidates / 6), before = 0;

@@ -1,5 +1,8 @@
-/* Searches a grid of settings: an even sample first, then steps from the best, and last back towards the user's own
- * values wherever that costs nothing. Its steps depend on the results alone, never on the number of threads. */
+/* Searches a grid of parameter values for the best candidate.
+ *
+ * If the whole grid fits in the budget, all of it is tried. Otherwise the search tries an evenly spread sample, then
+ * takes random steps from the best candidate, and finally restores each of the user's own values where that costs
+ * nothing. The steps depend only on the results, never on the number of threads. */
 #pragma once
 
 #include "study/experiment_runner.h"
@@ -14,32 +17,40 @@ struct objective {
 };
 
 struct candidate {
-    uint16_t choices[PARAMETER_LIMIT];
-    struct variant *variant;
-    double costs[OBJECTIVE_LIMIT]; /* Lower is better. */
-    double unserved;  /* How far it is behind for serving less; 0 if it serves all, or as much as is allowed. */
-    double violation; /* 0 if it meets every limit. */
-    size_t changes;
+    uint16_t choices[PARAMETER_LIMIT]; /* For each parameter, an index into its values. */
+    struct variant *variant;           /* NULL until the candidate is tried. */
+    double costs[OBJECTIVE_LIMIT];     /* One for each objective. Lower is better. */
+    /* A penalty for leaving pods unserved. It is 0 if the candidate serves all pods, or if the search allows
+     * unserved ones. */
+    double unserved;
+    double violation; /* How far it misses the requirements; 0 if it meets them all. */
+    size_t changes;   /* How many parameters differ from the user's values. */
 };
 
 struct search {
     struct experiment_runner *runner;
     const struct doc *settings;
     parameter_array parameters;
-    struct objective objectives[OBJECTIVE_LIMIT]; /* The first picks the winner. */
+    struct objective objectives[OBJECTIVE_LIMIT]; /* The first objective picks the winner. */
     size_t objective_count;
     limit_list limits;
-    double unseen[TOTAL_OVER_TIME + 1]; /* The share of each kind of total that lies beyond the runs' window. */
+    /* For each `enum summation`, the share of such a total that lies outside the window of the search's runs. Totals
+     * are scaled up by it before they are checked against a requirement. */
+    double unseen[TOTAL_OVER_TIME + 1];
     struct seeds seeds;
     size_t most_candidates;
     VEC(struct candidate) candidates; /* The first is the baseline. */
 };
 
-/* Loads every value of every knob once, so that a bad one is refused before any run. */
+/* Loads each value of each parameter once, so that a bad value is reported before any run is made. */
 bool search_check(struct search *search, struct error *err);
 bool search_run(struct search *search, struct error *err);
 const struct candidate *search_best(const struct search *search);
-/* Whether serving less counts against a candidate. It does not in a fill, or where a limit says how much is allowed. */
+
+/* Whether leaving pods unserved counts against a candidate. It does not with --fill, or if a requirement says how
+ * many may go unserved. */
 bool search_minds_unserved(const struct search *search);
-/* Whether it meets the limits, and no other that does is better in one objective and no worse in the other. */
+
+/* Whether the candidate is on the Pareto front: it meets the requirements, and no other candidate that meets them is
+ * better in one objective and no worse in the other. */
 bool search_is_on_front(const struct search *search, const struct candidate *candidate);

@@ -1,3 +1,4 @@
+/* Computes confidence intervals, and decides whether a difference between two variants is a finding. */
 #include "study/statistics.h"
 
 #include <gsl/gsl_cdf.h>
@@ -35,13 +36,15 @@ static double value_in(const struct stored_run *run, enum metric metric, enum re
                                        : NAN;
 }
 
-/* Sums of the same amounts in another order differ in their last bits, which is no finding. */
+/* Treats a tiny difference as zero. Sums of the same amounts in another order differ in their last bits, and that
+ * must not become a finding. */
 static double subtract(double a, double b)
 {
     return fabs(a - b) <= 1e-11 * fabs(b) ? 0 : a - b;
 }
 
-/* The variant's values less the baseline's, if there is one: one for each seed, or each slice's mean over the seeds. */
+/* Returns the variant's values, minus those of `baseline` unless that is NULL. There is one value for each seed, or
+ * one for each slice, which is then a mean over the seeds. */
 static number_array collect(const struct stored_variant *variant, const struct stored_variant *baseline,
                             enum metric metric, enum replication replication)
 {
@@ -84,7 +87,7 @@ static enum finding judge(struct interval difference, enum direction direction)
     return difference.mean * direction > 0 ? FINDING_BETTER : FINDING_WORSE;
 }
 
-/* Summed over the seeds that both have. */
+/* Returns the variant's metric minus the other's, summed over the seeds that both have. */
 static double excess_of(const struct stored_variant *variant, const struct stored_variant *other, enum metric metric)
 {
     double excess = 0;
@@ -135,12 +138,13 @@ bool variant_gains_by_replacing(const struct stored_variant *variant, const stru
            variant_replaces_more(variant, other);
 }
 
-/* Whoever serves less may still be found worse, since that holds with the unserved work counted in its favour. */
+/* Whether the finding can stand. A variant that serves less may still be found worse, because it is worse even
+ * though the unserved work counts in its favour. */
 static bool are_comparable(const struct stored_variant *variant, const struct stored_variant *other, enum metric metric,
                            enum finding finding)
 {
-    /* A total grows with the window. Where the same work takes longer, as in a batch, that is the variant's own doing.
-     */
+    /* A total grows with the window, so different workloads need windows of the same length. If the same workload
+     * takes longer, as a batch may, the variant itself is the cause and the totals are comparable. */
     if (metric_infos[metric].summation != NOT_A_TOTAL && metric != METRIC_WINDOW &&
         variant->workload != other->workload && fabs(excess_of(variant, other, METRIC_WINDOW)) > 1e-6)
         return false;

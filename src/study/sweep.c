@@ -1,3 +1,4 @@
+/* Expands ranges and grids of settings into named variants. */
 #include "study/sweep.h"
 
 #include <math.h>
@@ -15,7 +16,7 @@ static void refuse_size(struct where where, struct error *err)
              "the sweep is past the limit of %d variants", VARIANT_LIMIT);
 }
 
-/* Returns false if the value is no range. */
+/* If the value is a range, appends its members to `list`. Returns false if it is not a range. */
 static bool add_range(struct arena *arena, const struct doc *value, struct doc *list, struct error *err)
 {
     g_auto(GStrv) parts =
@@ -35,6 +36,7 @@ static bool add_range(struct arena *arena, const struct doc *value, struct doc *
     return true;
 }
 
+/* Returns a list of the values, with each range expanded. */
 static struct doc *spell_out(struct arena *arena, const struct doc *values, struct error *err)
 {
     struct doc *list = doc_new(arena, DOC_LIST, values->where);
@@ -97,6 +99,7 @@ static void add_variant(struct expansion *expansion, const char *base_name, cons
                            expansion->err);
 }
 
+/* Adds a variant for each combination of the values of `axis` and the axes after it. */
 static void add_grid(struct expansion *expansion, const char *base_name, const struct doc *axis, struct doc *swept)
 {
     if (!axis)
@@ -131,7 +134,7 @@ static const struct doc *read_axes(struct arena *arena, const struct doc *sweep,
     return axes;
 }
 
-/* A map from each name to what that variant sets. */
+/* Returns the variants before the sweep is applied, as a map from each name to the settings that it changes. */
 static const struct doc *list_bases(struct arena *arena, const struct doc *settings, const struct doc *configs,
                                     struct error *err)
 {

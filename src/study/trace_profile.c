@@ -1,10 +1,11 @@
+/* Profiles a trace in one pass over its events, in which every pod starts as soon as it arrives. */
 #include "study/trace_profile.h"
 
 #include "model/quantity.h"
 
 const int percentile_ranks[PERCENTILES] = {0, 50, 90, 99, 100};
 
-/* The pods of one row, while they run. */
+/* The pods of one row of the trace, while they run. */
 struct stay {
     struct amounts asked;
     symbol namespace;
@@ -13,6 +14,7 @@ struct stay {
     GSequenceIter *place;
 };
 
+/* How many pods have each distinct value. */
 struct value_counts {
     struct map numbers;
     VEC(struct tallied {
@@ -32,10 +34,11 @@ struct profiler {
     struct trace_profile *profile;
     int64_t now_us;
     struct amounts level;
-    GSequence *stays;         /* By their ends. */
-    struct map stays_by_name; /* A GList of them, if the trace deletes pods. */
+    GSequence *stays; /* Sorted by end time. */
+    /* Maps a name's hash to a GList of the rows with that name. It is kept only if the trace deletes pods. */
+    struct map stays_by_name;
     struct value_counts tallies[SPREADS];
-    node_specs nodes, sizes; /* All that there ever are; and one of each size. */
+    node_specs nodes, sizes; /* Every node that ever exists, and one node of each size. */
     struct map known_sizes, verdicts, gangs, failed;
     VEC(struct down_node) down;
 };
@@ -78,6 +81,7 @@ static bool has_a_node(const struct profiler *profiler, const struct pod_spec *s
     return false;
 }
 
+/* Counts the event's pods as unplaceable if no node could run them. The answer is cached by spec and requests. */
 static void check_fit(struct profiler *profiler, const struct trace_event *event, struct amounts asked)
 {
     enum { HAS_NODE = 1, HAS_NO_NODE };
@@ -104,7 +108,7 @@ static int compare_tallied(const void *a, const void *b)
     return COMPARE(((const struct tallied *)a)->value, ((const struct tallied *)b)->value);
 }
 
-/* By nearest rank. Frees the tally. */
+/* Uses the nearest-rank method. Frees the counts. */
 static void find_percentiles(struct value_counts *tally, double unit, double *percentiles)
 {
     vec_sort(&tally->values, compare_tallied);
@@ -155,7 +159,7 @@ static void end_stays_until(struct profiler *profiler, int64_t time_us)
     }
 }
 
-/* Peaks are taken after all the events of an instant. */
+/* Updates the peaks, and moves the clock to `next_us`. Peaks are measured only after all the events of an instant. */
 static void end_instant(struct profiler *profiler, int64_t next_us)
 {
     struct trace_profile *profile = profiler->profile;

@@ -1,4 +1,4 @@
-/* What a trace would ask of its nodes if no pod ever waited, and what befalls the nodes. */
+/* Statistics of a trace: what its pods would request if none ever waited, and how its nodes fail. */
 #pragma once
 
 #include "scenario/demand_profile.h"
@@ -6,17 +6,19 @@
 enum spread_of { SPREAD_CPU, SPREAD_MEMORY, SPREAD_GPU, SPREAD_DURATION, SPREADS };
 enum { PERCENTILES = 5 };
 
-/* From the least to the most. */
+/* The percentiles that are reported, in ascending order. */
 extern const int percentile_ranks[PERCENTILES];
 
 struct trace_profile {
-    struct amounts mean, peak;    /* Over the trace's span. Each resource has its own peak. */
-    struct amounts resource_time; /* Requests times seconds, of the pods that end. */
-    /* In cores, bytes, cards and seconds; of the pods that have any GPU, or any end. NaN if there are none. */
+    /* Requests over the trace's span. Each resource peaks at its own time. */
+    struct amounts mean, peak;
+    struct amounts resource_time; /* Requests times seconds, summed over the pods that end. */
+    /* In cores, bytes, cards and seconds. The GPU row covers only pods that request a GPU, and the duration row only
+     * pods that end. A row is NaN if there are no such pods. */
     double percentiles[SPREADS][PERCENTILES];
     size_t jobs, gangs, endless_pods;
-    size_t homeless_pods; /* They fit no node, even an empty one. */
-    char *first_homeless;
+    size_t homeless_pods; /* Pods that fit no node, even an empty one. */
+    char *first_homeless; /* The name of the first such pod. */
     size_t failed_nodes, most_nodes_down;
 };
 

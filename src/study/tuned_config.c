@@ -1,10 +1,11 @@
+/* Turns a tuned variant into a KubeSchedulerConfiguration file. */
 #include "study/tuned_config.h"
 
 #include "plugins/registry.h"
 #include "text/json_writer.h"
 #include "text/yaml_writer.h"
 
-/* YAML ends a comment at more than a line feed, so only printable characters are kept. */
+/* Keeps only printable characters, because a line feed is not the only character that ends a YAML comment. */
 static void append_comment(GString *text, const char *comment)
 {
     g_autofree char *valid = g_utf8_make_valid(comment, -1);

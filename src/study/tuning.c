@@ -1,3 +1,4 @@
+/* Splits the trace and the budget between the search and the test, runs both, and stores the answer as JSON. */
 #include "study/tuning.h"
 
 #include "base/bits.h"
@@ -7,6 +8,7 @@
 
 enum { FEWEST_ARRIVALS = 20, MOST_TEST_SEEDS = 10 };
 
+/* Returns the time after which `held_out_share` of the pods arrive, or 0 if the trace cannot be cut. */
 static int64_t find_cut_us(const struct scenario *scenario, double held_out_share)
 {
     int64_t end_us = scenario_window_end_us(scenario), cut_us = 0;
@@ -25,13 +27,15 @@ static struct doc *with_time(struct arena *arena, const struct doc *settings, co
     return copy;
 }
 
-/* A limit is meant for the whole trace, and may hold on its end alone. */
+/* Whether the winner is also run on the whole trace. A requirement is meant for the whole trace, and could hold on
+ * the held-out part alone. */
 static bool checks_whole_trace(const struct tuning *tuning)
 {
     return tuning->cut_us && tuning->search.limits.count;
 }
 
-/* Other profiles have other purposes, and perhaps no pods here to judge them by. */
+/* Tunes only the default profile. Other profiles have other purposes, and the scenario may have no pods to judge
+ * them by. */
 static void keep_to_one_profile(struct tuning *tuning, const struct scheduler_config *config)
 {
     struct arena *arena = &tuning->search.runner->arena;
@@ -73,7 +77,7 @@ bool tuning_prepare(struct tuning *tuning, struct error *err)
         search->unseen[TOTAL_OVER_TIME] =
             (double)(end_us - tuning->cut_us) / (double)(end_us - whole->scenario->warmup_us);
     }
-    /* The pods that come before the cut are followed to their end, or any that happened to be waiting at the cut would
+    /* Stop the arrivals at the cut, but not the run. Otherwise any pod that happened to be waiting at the cut would
      * count as unserved. */
     struct doc *training = with_time(&runner->arena, tuning->settings, "arrivalsUntil", tuning->cut_us - 1);
     doc_remove(training, "slices");
@@ -166,7 +170,8 @@ static void put_question(struct json *json, const struct search *search)
     limits_put(json, search->limits);
 }
 
-/* Totals are left to the check on the whole trace. */
+/* Returns the first requirement that the variant fails in the held-out test, or NULL. If the trace was cut,
+ * requirements on totals are left to the run on the whole trace. */
 static const struct limit *unmet_in_test(const struct tuning *tuning, const struct variant *variant)
 {
     FOR_EACH (limit, tuning->search.limits)
@@ -175,6 +180,8 @@ static const struct limit *unmet_in_test(const struct tuning *tuning, const stru
     return NULL;
 }
 
+/* Decides between the tuned variant and the baseline, and returns the answer as JSON, which the caller frees.
+ * `whole` is the winner on the whole trace, or NULL. */
 static char *judge(struct tuning *tuning, const struct candidate *best, const struct variant *whole)
 {
     const struct search *search = &tuning->search;
@@ -186,11 +193,11 @@ static char *judge(struct tuning *tuning, const struct candidate *best, const st
                                                                variant_mean(&pair[1], METRIC_PODS_UNPLACEABLE) -
                                                                variant_mean(&pair[0], METRIC_PODS_UNPLACEABLE)
                                                          : 0;
-    /* A winner that turns out to serve less is not chosen after all. */
+    /* Reject a winner that serves fewer pods in the test. */
     tuning->chosen = more_unserved > 0 ? tuning->baseline : tuning->tuned;
     const struct limit *unmet_on_whole = whole ? limits_first_unmet(search->limits, &whole->measured) : NULL;
     const struct limit *unmet = unmet_on_whole ? unmet_on_whole : unmet_in_test(tuning, tuning->chosen);
-    /* The baseline has not been tried on the whole trace, so nothing vouches for it there. */
+    /* Only the winner was run on the whole trace, so the baseline is not known to meet the requirements there. */
     tuning->meets_limits = !unmet && !(whole && tuning->chosen == tuning->baseline);
     bool has_gained = (search->objectives[0].direction < 0 ? gain.high < 0 : gain.low > 0) &&
                       !(search_minds_unserved(search) && variant_serves_less(&pair[1], &pair[0], goal)) &&
@@ -258,8 +265,8 @@ bool tuning_run(struct tuning *tuning, struct error *err)
             !experiment_runner_run(runner, &whole, 1, tuning->test_seeds))
             return false;
     }
-    /* Each experiment plans a run too many, so that it counts as unfinished, and is resumed, until all are concluded.
-     */
+    /* Each of the experiments plans one run more than it makes. It therefore counts as unfinished, and can be
+     * resumed, until all of them are concluded below. */
     experiment_runner_begin(runner, "tune", tuning->fingerprint, 2 * tuning->test_seeds.count + 1);
     if (!experiment_runner_run(runner, (struct variant *[]){tuning->baseline, tuning->tuned}, 2, tuning->test_seeds) ||
         !experiment_runner_check_answered(tuning->tuned, err))

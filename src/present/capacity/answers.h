@@ -1,4 +1,4 @@
-/* The answers to the capacity questions, from their experiments. */
+/* Presents the answers of `podsim capacity`, from the JSON that is stored with their experiments. */
 #pragma once
 
 #include "present/article.h"
@@ -9,16 +9,20 @@ void answer_write_size(struct article *article, const struct experiment *experim
 void answer_write_headroom(struct article *article, const struct experiment *experiment);
 void answer_write_survival(struct article *article, const struct experiment *experiment);
 
-/* Their common parts. */
+/* The functions below are shared by the answers and their charts. */
 
-/* The requirements and the losses to survive, in words. The caller frees it. */
+/* Describes the requirements and the losses to survive. The caller frees the text. */
 char *answer_targets(const struct doc *answer);
-/* The probes of the answer's own load or, for headroom, all. Of many, those nearest to the answer. */
+
+/* Adds a table of the trials: for `size` those at the answer's own load, and for `headroom` all. If there are many,
+ * it keeps those nearest to the answer. */
 void answer_add_trials(struct article *article, const struct doc *answer);
-/* The workloads under `key` in each of the losses. */
+
+/* Adds a table of the workloads that each loss lists under `key`, which is "short" or "stuck". */
 void answer_add_workloads(struct article *article, const struct doc *losses, const char *key, const char *heading);
-/* Where a probe stands among the others: its load, its nodes or, in a mix, its cost. */
+
+/* Returns the value by which trials are ordered: the load, the number of nodes or, for a mix of pools, the cost. */
 double answer_place_of(const struct doc *answer, const struct doc *trial);
 
-/* Whether some workload is still short when the run ends. */
+/* Whether some workload is still short of replicas when the run ends. */
 bool loss_is_endless(const struct doc *loss);

@@ -1,5 +1,4 @@
-/* The answer on how many more pods fit. */
-
+/* The report of `podsim capacity fit`. */
 #include "present/capacity/answers.h"
 
 #include "base/hash.h"
@@ -8,7 +7,7 @@
 
 enum { MOST_NODES = 15 };
 
-/* Sums the nodes up by `key`, if they differ in it. */
+/* Adds a table of the nodes grouped by `key`, unless they all fall in one group. */
 static void add_groups(struct article *article, const struct doc *nodes, const char *key, const char *heading)
 {
     struct group {

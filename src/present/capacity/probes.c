@@ -1,5 +1,4 @@
-/* The evidence that the answers share. */
-
+/* The parts that the capacity reports share: the description of the targets, and the table of trials. */
 #include "present/capacity/answers.h"
 
 #include <math.h>

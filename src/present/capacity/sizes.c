@@ -1,5 +1,4 @@
-/* The answers on size and on headroom. */
-
+/* The reports of `podsim capacity size` and `podsim capacity headroom`. */
 #include "present/capacity/answers.h"
 
 #include <math.h>
@@ -15,7 +14,7 @@ static struct words resource_at(const struct doc *bound)
                                                       : name);
 }
 
-/* The caller frees it. */
+/* Gives "3 nodes of a and 2 of b". The caller frees the text. */
 static char *describe_pools(const struct doc *sizing)
 {
     g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(g_free);

@@ -1,5 +1,4 @@
-/* The answer on losing zones and nodes. */
-
+/* The report of `podsim capacity survive`. */
 #include "present/capacity/answers.h"
 
 #include <math.h>

@@ -1,3 +1,4 @@
+/* Chooses round ranges and tics for axes. */
 #include "present/charts/axis.h"
 
 #include <math.h>
@@ -16,6 +17,7 @@ void axis_add_tic(struct axis *axis, double value, const char *label)
         axis->tics.items[axis->tics.count++] = (struct tic){value, words_of("%s", label)};
 }
 
+/* Rounds up to 1, 2 or 5 times a power of ten. */
 static double round_step(double rough)
 {
     double power = pow(10, floor(log10(rough))), digit = rough / power;

@@ -1,4 +1,4 @@
-/* An axis's range and its tics. */
+/* The range of a chart's axis, and its tick marks, which gnuplot calls tics. */
 #pragma once
 
 #include <math.h>
@@ -22,7 +22,7 @@ struct axis {
     } tics;
 };
 
-/* The values that an axis must hold. */
+/* The range of values that an axis must cover. */
 struct extent {
     double least, most;
 };
@@ -30,22 +30,22 @@ struct extent {
 #define EXTENT_EMPTY ((struct extent){INFINITY, -INFINITY})
 #define EXTENT_FROM_ZERO ((struct extent){0, 0})
 
-/* Ignores NaN. */
+/* Widens the extent to include the value, unless it is NaN. */
 void extent_add(struct extent *extent, double value);
 
-/* With about `tics` round steps, and widened to the next of them. */
+/* Returns an axis with about `tics` round steps, widened to a whole step at each end. */
 struct axis axis_linear(const char *title, struct extent extent, double tics);
 
-/* Narrows it to exactly these values. */
+/* Narrows the axis to exactly this extent, and drops the tics outside it. */
 void axis_cut(struct axis *axis, struct extent extent);
 
-/* From zero to exactly the end, in a unit that suits it; `scale` gets that unit. */
+/* Returns an axis from zero to exactly `end_s`, in a unit that suits it. Sets `scale` to that unit. */
 struct axis axis_of_time(double end_s, double tics, struct scale *scale);
 
-/* Over whole powers of ten. */
+/* Returns an axis that starts and ends at a power of ten. */
 struct axis axis_logarithmic(const char *title, struct extent extent, double tics);
 
-/* For places 0, 1, 2 and so on, with no tics yet. */
+/* Returns an axis for `count` categories at the positions 0, 1, 2 and so on. It has no tics yet. */
 struct axis axis_of_places(const char *title, size_t count);
 void axis_add_tic(struct axis *axis, double value, const char *label);
 

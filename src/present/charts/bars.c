@@ -1,5 +1,5 @@
-/* A bar for each variant with its 95% interval, and a panel for each metric. Bars lie flat, so that names can be long.
- */
+/* The chart `bars`: a panel for each metric, with a bar and a 95% interval for each variant. The bars are
+ * horizontal, so that the variants' names can be long. */
 #include "present/charts/chart.h"
 
 enum { BAR_LIMIT = 60, PANEL_LIMIT = 12 };
@@ -63,7 +63,7 @@ static void draw_panel(struct panel *panel, const struct layout *layout, const s
                  panel->left_in + panel->width_in * bars[i].high / panel->x.most + GAP_IN / 2,
                  panel->top_in + ((double)i + 0.5) * layout->row_in, "left");
 
-    /* The baseline is grey, and darker in print. */
+    /* The baseline's bar is grey, which also prints darker than the others. */
     panel_begin_layer(panel, "using 1:2:(0):1:3:4:5 with boxxyerror fillstyle solid noborder linecolor rgb variable");
     for (size_t i = 0; i < layout->count; i++) {
         double place = (double)(layout->count - 1 - i);

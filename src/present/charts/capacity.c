@@ -1,5 +1,5 @@
-/* A capacity question's answer: each target against size or load; or bars, for what fits and for losses. */
-
+/* The chart `capacity`. For `size` and `headroom` it draws each required metric against the size or the load. For
+ * `fit` and `survive` it draws bars. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -13,7 +13,7 @@ enum { PANEL_LIMIT = 4, BAR_LIMIT = 40, STYLE_MET = 1, STYLE_UNMET = 7 };
 
 #define GUIDE "nohead front linecolor rgb '#555555' linewidth 1.2 dashtype "
 
-/* One value of each probe, or of each step of growth. */
+/* What one panel plots: the paths of a value and its interval in the JSON of each trial, or of each step of growth. */
 struct reading_off {
     const char *path, *low_path, *high_path;
     struct words title;
@@ -39,12 +39,14 @@ static double value_of(const struct doc *point, const struct reading_off *readin
     return reading->factor * doc_number_at(point, path ? path : reading->path);
 }
 
+/* Whether the trial ran on all the seeds. One that stopped early is drawn without an interval. */
 static bool is_whole(const struct doc *answer, const struct doc *point)
 {
     return (double)doc_count(doc_get(point, "run_ids")) == doc_number_at(answer, "seeds");
 }
 
-/* Waits far from the answer are thousands of times the target, which must stay in sight. */
+/* Far from the answer, waits can be thousands of times the target. The axis is then logarithmic, so that the target
+ * stays visible. */
 static struct axis axis_up(const struct doc *answer, const struct plot_points *points,
                            const struct reading_off *reading)
 {
@@ -165,7 +167,8 @@ static void draw_search(const struct experiment *experiment, struct figure *figu
     arena_free(&arena);
 }
 
-/* A loss that some workload never recovers from reaches the frame. */
+/* Draws a bar for each loss or each node. If some workload never recovers from a loss, its bar reaches the edge of
+ * the panel. */
 static void draw_bars(const struct doc *answer, struct figure *figure, bool are_losses)
 {
     const struct doc *rows = doc_get(answer, are_losses ? "losses" : "nodes");

@@ -1,3 +1,4 @@
+/* The list of charts, their common style, and the helpers that several of them use. */
 #include "present/charts/chart.h"
 
 #include <math.h>
@@ -9,7 +10,7 @@ const struct chart *const charts[] = {
     &chart_timeline, &chart_wait_cdf, &chart_bars, &chart_sweep, &chart_heat_map, &chart_trade_off, &chart_occupancy,
     &chart_cost,     &chart_capacity, &chart_fill, NULL};
 
-/* Okabe and Ito's colours without the yellow, which is lost on white; dark and light take turns. */
+/* Okabe and Ito's palette without the yellow, which is hard to see on white. Dark and light colours alternate. */
 static const char *const colours[] = {"#0072B2", "#E69F00", "#000000", "#CC79A7", "#009E73", "#56B4E9", "#D55E00"};
 static const char *const dashes[] = {"solid", "(5,2)", "(1,2)", "(6,2,1,2)", "(10,3)", "(2,3)"};
 static const int marks[SERIES_LIMIT] = {7, 5, 9, 13, 11, 6, 4, 8, 12, 10, 2, 1};
@@ -63,7 +64,7 @@ size_t chart_measures(const struct chart_request *request, size_t usual, size_t 
                       struct error *err)
 {
     struct metric_choice choice = request->metrics, leading = leading_metrics(request->experiment, usual);
-    /* A chart that takes a fixed number fills up what the user left open. */
+    /* If a chart needs a fixed number of metrics and the user named fewer, add leading ones. */
     FOR_EACH (metric, leading)
         if (!request->metrics.count || (usual == most && choice.count < most))
             metric_choice_add(&choice, *metric);

@@ -1,4 +1,4 @@
-/* The kinds of chart, and the look that they share. A new kind is declared here and listed in chart.c. */
+/* The kinds of chart, and the helpers that they share. To add a kind, declare it here and list it in chart.c. */
 #pragma once
 
 #include "present/charts/panel.h"
@@ -7,15 +7,15 @@
 
 struct chart_request {
     const struct experiment *experiment;
-    struct metric_choice metrics; /* Empty leaves them to the chart. */
-    const char *x_key, *y_key;    /* Swept keys; NULL leaves them to the chart. */
+    struct metric_choice metrics; /* If empty, the chart chooses the metrics. */
+    const char *x_key, *y_key;    /* Swept keys. If NULL, the chart chooses them. */
 };
 
 struct chart {
     const char *name, *summary;
-    /* An error says why the experiment cannot be drawn this way. */
+    /* Sets `err` if the experiment cannot be drawn as this kind of chart. */
     void (*draw)(const struct chart_request *request, struct figure *figure, struct error *err);
-    unsigned takes; /* The parts of a request that it uses. */
+    unsigned takes; /* USES_* bits for the parts of a request that it reads. */
 };
 
 enum { TAKES_METRICS = 1, TAKES_X = 2, TAKES_Y = 4 };
@@ -23,56 +23,63 @@ enum { TAKES_METRICS = 1, TAKES_X = 2, TAKES_Y = 4 };
 extern const struct chart chart_timeline, chart_wait_cdf, chart_bars, chart_sweep, chart_heat_map, chart_trade_off,
     chart_occupancy, chart_capacity, chart_cost, chart_fill;
 
-/* NULL-terminated. */
+/* Every kind of chart, followed by NULL. */
 extern const struct chart *const charts[];
 
-/* Sets up the axes' look and the numbered line styles, then draws. */
+/* Sets up the style of the axes and the numbered line styles, then draws the chart. */
 bool chart_draw(const struct chart *chart, const struct chart_request *request, struct figure *figure,
                 struct error *err);
 
-/* This many line styles, numbered from 1, differ in colour, and in dashes and marks for grey print. */
+/* The number of line styles, which are numbered from 1. They differ in colour, and also in dashes and marks so that
+ * they can be told apart in greyscale. */
 enum { SERIES_LIMIT = 12 };
 
-/* It lasts as long as the figure. */
+/* Returns the variant's label. The figure owns the text. */
 const char *chart_name_of(struct figure *figure, const struct stored_variant *variant);
 
-/* How many of the variants fit, with a notice if that is not all. */
+/* Returns how many variants to draw, which is at most `max`. Adds a warning if some are left out. */
 size_t chart_variant_count(const struct chart_request *request, struct figure *figure, size_t most);
 
-/* A legend of the first variants' names, in the first styles. */
+/* Draws a legend that gives the first `count` variants the first `count` line styles. */
 void chart_put_variants(const struct chart_request *request, struct figure *figure, size_t count, bool as_marks,
                         double left_in);
 
-/* A metric in the unit that suits the experiment. */
+/* A metric, with the factor and the axis title for the unit that suits the experiment. */
 struct measure {
     enum metric metric;
     double factor;
     struct words title;
 };
 
-/* The request's metrics, or else the `usual` number of leading ones. An unknown metric, or more than `most`, is an
- * error. */
+/* Fills `measures` with the request's metrics or, if it names none, with `default_count` of the leading ones.
+ * Returns how many there are. A metric without a value, or more than `max` metrics, is an error. */
 size_t chart_measures(const struct chart_request *request, size_t usual, size_t most, struct measure *measures,
                       struct error *err);
 
-/* Without an interval, its ends are the mean. */
+/* Returns the variant's mean and interval in the measure's unit. If there is no interval, both ends equal the mean. */
 struct interval measure_of(const struct measure *measure, const struct stored_variant *variant);
 
-/* Where the samples of a chart over time end, and their axis. */
+/* Returns a time axis that reaches the latest end of the window among the first `variants` variants. Sets `scale` to
+ * its unit. */
 struct axis chart_time_axis(const struct experiment *experiment, const struct figure *figure, size_t variants,
                             struct scale *scale);
 
+/* Reports that the experiment cannot be drawn as requested. */
 void chart_refuse(const struct chart_request *request, struct error *err, const char *hint, const char *why);
 
-/* If some variants leave pods unserved, names them above the chart, after these words. */
+/* If any variants leave pods unserved, names them in a note above the chart. The note starts with `opening`. */
 void chart_list_unserved(const struct chart_request *request, struct figure *figure, const char *opening);
-/* The same, if one of these metrics is a time. */
+
+/* Calls chart_list_unserved if any of these metrics is a time, which unserved pods make look too short. */
 void chart_note_unserved(const struct chart_request *request, struct figure *figure, const struct measure *measures,
                          size_t count);
 
-/* Whether the window is empty, as with a dump and no trace, so that there is no time to draw along. */
+/* Whether the window is empty, as with a dump and no trace. There is then no time axis to draw along. */
 bool chart_has_one_state(const struct experiment *experiment);
-/* For such an experiment: bars of these metrics, which end with METRIC_COUNT; and each node's fullest resource. */
+
+/* For an empty window, draws bars of these metrics. The array ends with METRIC_COUNT. */
 void settled_draw_bars(const struct chart_request *request, const enum metric *metrics, struct figure *figure,
                        struct error *err);
+
+/* For an empty window, draws a bar for each node that shows its fullest resource. */
 void settled_draw_nodes(const struct chart_request *request, struct figure *figure);

@@ -1,10 +1,11 @@
-/* The FGD paper's chart: what stays unallocated as demand arrives, as the median and the quartiles over the seeds. */
+/* The chart `fill`, after the one in the FGD paper: what stays unallocated as demand arrives, as the median and the
+ * quartiles over the seeds. */
 #include <gsl/gsl_sort_double.h>
 #include <gsl/gsl_statistics_double.h>
 
 #include "present/charts/chart.h"
 
-/* Up to here, every policy places nearly all that arrives. */
+/* The chart starts at this demand, because below it every policy places nearly all the pods that arrive. */
 #define FIRST_PERCENT 75.0
 
 struct point {
@@ -12,7 +13,8 @@ struct point {
 };
 typedef VEC(struct point) point_array;
 
-/* Every run of a fill has its samples at the same places. */
+/* Returns the quartiles of a column of the samples. Every run of a fill samples at the same demands, so the rows can
+ * be grouped by x. */
 static point_array read_points(const struct experiment *experiment, const struct stored_variant *variant,
                                const char *column, struct extent arrived)
 {

@@ -1,4 +1,4 @@
-/* A metric's mean over the grid of two swept keys. */
+/* The chart `heat-map`: a metric's mean over the grid of two swept keys. */
 #include <math.h>
 
 #include "present/charts/swept.h"
@@ -6,8 +6,8 @@
 struct grid {
     struct swept_key across, down;
     struct measure measure;
-    double *means;    /* By row; NaN where no run has finished. */
-    bool *are_bounds; /* Likewise: whether the mean is only a lower bound. */
+    double *means;    /* Row by row. NaN where no run has finished. */
+    bool *are_bounds; /* For each mean, whether it is only a lower bound. */
     struct extent extent;
 };
 
@@ -30,6 +30,7 @@ static bool fill_grid(const struct chart_request *request, struct grid *grid, st
     return !failed(err);
 }
 
+/* Writes each cell's value in it, unless any of them would not fit. */
 static void put_values(const struct panel *panel, const struct grid *grid, const struct axis *shades)
 {
     size_t columns = grid->across.values->len, rows = grid->down.values->len;
@@ -75,7 +76,7 @@ static void draw_grid(struct figure *figure, const struct grid *grid)
 static void draw(const struct chart_request *request, struct figure *figure, struct error *err)
 {
     struct grid grid = {.extent = EXTENT_EMPTY};
-    /* A key that the user named is taken first, so that the other axis gets what is left. */
+    /* Find a key that the user named first, so that the other axis gets one of the remaining keys. */
     bool has_keys = request->y_key && !request->x_key
                         ? swept_key_find(request, request->y_key, NULL, &grid.down, err) &&
                               swept_key_find(request, NULL, grid.down.name, &grid.across, err)

@@ -1,3 +1,4 @@
+/* Measures, wraps and places the text of a figure. */
 #include "present/charts/lettering.h"
 
 #include <math.h>
@@ -6,7 +7,7 @@
 #define SAMPLE_IN 0.3
 enum { MOST_LINES = 6 };
 
-/* In ems of DejaVu Sans, the widest of the fonts that are likely to be used. */
+/* Returns the letter's width in ems of DejaVu Sans, the widest of the fonts that are likely to be used. */
 static double width_of(gunichar letter)
 {
     if (letter >= 128)
@@ -56,7 +57,7 @@ char **text_wrap(const char *text, double width_in)
         g_ptr_array_add(lines, g_strndup(line, (size_t)(end - line)));
         line = end + strspn(end, " ");
     }
-    /* Names differ most at their ends, so it is the middle that goes. */
+    /* Names differ most at their ends, so drop lines from the middle. */
     if (lines->len > MOST_LINES) {
         while (lines->len >= MOST_LINES)
             g_free(g_ptr_array_remove_index(lines, MOST_LINES / 2));

@@ -1,4 +1,4 @@
-/* How full each node's fullest resource is over time, in each variant's first run. */
+/* The chart `occupancy`: how full each node's fullest resource is over time, in each variant's first run. */
 #include <math.h>
 
 #include "present/charts/chart.h"
@@ -8,7 +8,7 @@ enum { PANEL_LIMIT = 4, SHADES = 10 };
 
 typedef VEC(double) time_array;
 
-/* The start of each sample, and the end of the last. */
+/* Returns the start of each sample, followed by the end of the last one. */
 static time_array sample_times(struct store *store, int64_t run_id, struct scale time, double end)
 {
     time_array times = {0};
@@ -19,7 +19,7 @@ static time_array sample_times(struct store *store, int64_t run_id, struct scale
     return times;
 }
 
-/* -1 for a node that is down or absent, and 0 for an empty one. */
+/* Rounds a percentage up to one of the shades. Returns -1 for a node that is down or absent, and 0 for an empty one. */
 static double shade_of(const struct doc *percentage)
 {
     return !percentage || percentage->kind != DOC_SCALAR
@@ -27,7 +27,8 @@ static double shade_of(const struct doc *percentage)
                : ceil(g_ascii_strtod(percentage->text, NULL) * SHADES / 100) * 100 / SHADES;
 }
 
-/* Samples of one shade are joined into one box, which keeps the file small. */
+/* Adds the boxes of one node: those for when it is down if `is_down`, and otherwise those for when it has pods.
+ * Consecutive samples of one shade become one box, which keeps the file small. */
 static void add_node(struct panel *panel, const time_array *times, const struct doc *percentages, double place,
                      bool is_down)
 {
@@ -46,11 +47,11 @@ static void add_run(struct panel *panel, struct store *store, int64_t run_id, st
     time_array times = sample_times(store, run_id, time, panel->x.most);
     struct arena arena = {0};
     for (int is_down = 0; is_down < 2; is_down++) {
-        /* A hairline of the box's own colour closes the seams. */
+        /* A thin border in the box's own colour hides the gaps between boxes. */
         panel_begin_layer(panel, FORMAT("using 1:3:1:2:($3-0.5):($3+0.5)%s linewidth 0.3 fillstyle solid border",
                                         is_down ? " with boxxyerror linecolor rgb '#E69F00'"
                                                 : ":4 with boxxyerror linecolor palette"));
-        /* gnuplot warns of a layer without data, so each gets a box outside the panel. */
+        /* gnuplot warns about a layer without data, so give each layer a box outside the panel. */
         PANEL_ROW(panel, -2, -1, 0, 0);
         double place = panel->y.most - 0.5;
         EACH_ROW (row, store, "SELECT percentages FROM occupancy WHERE run_id = ? ORDER BY rowid", "i", run_id)
@@ -61,7 +62,7 @@ static void add_run(struct panel *panel, struct store *store, int64_t run_id, st
     vec_free(&times);
 }
 
-/* With a tic for each pool whose nodes lie together, where there is room. */
+/* The axis has a label for each pool whose nodes are adjacent, where there is room for one. */
 static struct axis axis_of_nodes(struct store *store, int64_t run_id, double height_in)
 {
     int64_t shown = store_run(store, "SELECT count(*) FROM occupancy WHERE run_id = ?", "i", run_id),

@@ -1,3 +1,4 @@
+/* Writes the gnuplot commands for a panel's data, axes and labels. */
 #include "present/charts/panel.h"
 
 #include <math.h>
@@ -8,7 +9,7 @@
 
 void panel_place(struct panel *panel, double left_in, double height_in)
 {
-    /* The last label stands half outside the panel. */
+    /* Half of the last label sticks out beyond the panel. */
     double right_in = GAP_IN + (panel->x.tics.count ? text_width_in(vec_last(&panel->x.tics).label.text) / 2 : 0);
     panel->left_in = left_in;
     panel->top_in = panel->figure->height_in + GAP_IN;
@@ -46,7 +47,8 @@ static double share_along(const struct axis *axis, double value)
                                 : (value - axis->least) / (axis->most - axis->least);
 }
 
-/* gnuplot sets numbers itself, so that they follow a range that someone edits. It would read other text as a format. */
+/* gnuplot draws numeric labels itself, so that they follow the range if someone edits the script. podsim places all
+ * other labels, because gnuplot would read them as format strings. */
 static bool is_number(const struct tic *tic)
 {
     return !tic->label.text[strspn(tic->label.text, "0123456789.,+-e")];
@@ -70,7 +72,7 @@ static void set_axis(struct figure *figure, char name, const struct axis *axis, 
         figure_line(figure, "unset %ctics", name);
 }
 
-/* Without the labels that would touch the one before. */
+/* Returns the axis without the labels that would touch the previous label. */
 static struct axis thinned(struct axis x, double width_in)
 {
     double free_from_in = -INFINITY;
@@ -84,7 +86,8 @@ static struct axis thinned(struct axis x, double width_in)
     return x;
 }
 
-/* Returns the height taken. */
+/* Draws the title and labels of a horizontal axis, and returns their height. Numeric labels are left to gnuplot
+ * unless `sets_numbers` is true. */
 static double label_across(struct figure *figure, const struct axis *x, double left_in, double width_in, double top_in,
                            bool sets_numbers)
 {
@@ -135,12 +138,12 @@ void shades_put(struct figure *figure, const struct axis *axis, double left_in)
     enum { STEPS = 50 };
     double width_in = MIN(figure->width_in - left_in - 0.25, 2.6), top_in = figure->height_in + GAP_IN,
            bottom_in = top_in + 0.08;
-    /* Lightness falls evenly, so the order survives grey print. */
+    /* The lightness falls evenly, so that the order is still visible in greyscale. */
     figure_line(figure,
                 "set palette defined (0 '#f4f9fd', 1 '#b7d4ea', 2 '#5fa5d4', 3 '#1d6cb1', 4 '#08306b')\nset cbrange "
                 "[%.10g:%.10g]\nunset colorbox",
                 axis->least, axis->most);
-    /* Each step reaches to the end, under the next, so that no seams show. */
+    /* Each rectangle extends to the end of the bar, under the next one, so that no gaps show. */
     for (int step = 0; step < STEPS; step++)
         figure_line(figure,
                     "set object rectangle from screen X(%g), Y(%g) to screen X(%g), Y(%g) front fillcolor palette "

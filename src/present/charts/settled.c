@@ -1,4 +1,4 @@
-/* What the charts over time show in its place when the window is empty: the state in which the cluster settled. */
+/* When the window is empty, the charts over time show the state in which the cluster settled instead. */
 #include <math.h>
 
 #include "present/charts/chart.h"
@@ -31,7 +31,8 @@ void settled_draw_bars(const struct chart_request *request, const enum metric *m
     chart_bars.draw(&bars, figure, err);
 }
 
-/* Each node that is left, fullest first. A node that has been removed has no share, and sorts with the empty ones. */
+/* Adds a bar for each remaining node, fullest first. A node that was removed has no allocation, and sorts with the
+ * empty ones. */
 static void add_nodes(struct panel *panel, struct store *store, int64_t run_id, int64_t nodes)
 {
     panel_begin_layer(

@@ -1,4 +1,5 @@
-/* A metric against a swept value, with a line for each combination of everything else. */
+/* The chart `sweep`: a metric against the values of one swept key, with a line for each combination of the other
+ * settings. */
 #include <math.h>
 
 #include "present/charts/swept.h"
@@ -30,7 +31,8 @@ static double position_of(const struct swept_key *key, size_t place)
     return key->is_numeric ? swept_number(key->values->pdata[place]) : (double)place;
 }
 
-/* Values such as 1, 2, 5, 10, 50 read best on a logarithmic axis. Room at the ends keeps the marks off the frame. */
+/* Values such as 1, 2, 5, 10, 50 read best on a logarithmic axis. Padding at both ends keeps the marks off the
+ * frame. */
 static struct axis axis_across(const struct swept_key *key, double tics)
 {
     size_t count = key->values->len;

@@ -1,3 +1,4 @@
+/* Finds a swept key among an experiment's variants, and orders its values. */
 #include "present/charts/swept.h"
 
 #include "base/clock.h"
@@ -24,7 +25,8 @@ static const char *choose_key(const struct chart_request *request, const char *n
                               struct error *err)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    /* A search's candidates each change keys of their own, and are no sweep. */
+    /* Look only at the first variant's keys. The candidates of a search each change different keys, and do not form
+     * a sweep. */
     DOC_EACH (entry, request->experiment->variants.items[0].swept) {
         if (g_strcmp0(entry->key, other) == 0)
             continue;
@@ -56,7 +58,7 @@ bool swept_key_find(const struct chart_request *request, const char *name, const
         if (swept_place(key, variant) < key->values->len)
             continue;
         char *value = doc_as_text(doc_get(variant->swept, key->name));
-        /* There, 500m is half a CPU and no duration. */
+        /* For a CPU key, 500m is half a core and not a duration. */
         bool is_cpu = g_str_has_suffix(key->name, "cpu") && g_str_has_suffix(value, "m");
         key->is_numeric &= !is_cpu && !isnan(swept_number(value));
         g_ptr_array_add(key->values, value);

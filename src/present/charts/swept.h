@@ -1,4 +1,4 @@
-/* The values that a sweep gave one key. */
+/* The values that a sweep gave one key, for use as an axis. */
 #pragma once
 
 #include "present/charts/chart.h"
@@ -6,19 +6,22 @@
 struct swept_key {
     const char *name;
     struct words title;
-    GPtrArray *values; /* As text: ascending if all are numbers or durations, and else as they came. */
+    /* The values as text. They ascend if all are numbers or durations, and are otherwise in the sweep's order. */
+    GPtrArray *values;
     bool is_numeric;
 };
 
-/* `name` may be the key's last part, or NULL for the first swept key that is not `other`. Free it in any case. */
+/* Finds the swept key called `name`, which may be only the key's last part. If `name` is NULL, it finds the first
+ * swept key that is not `other`. Free the key whether or not this succeeds. */
 bool swept_key_find(const struct chart_request *request, const char *name, const char *other, struct swept_key *key,
                     struct error *err);
-/* A duration counts in seconds. NAN for other text. */
+
+/* Parses a number, or a duration as seconds. Returns NaN for any other text. */
 double swept_number(const char *value);
 void swept_key_free(struct swept_key *key);
 
-/* The index of the variant's value. */
+/* Returns the index of the variant's value among the key's values. */
 size_t swept_place(const struct swept_key *key, const struct stored_variant *variant);
 
-/* With a tic for each value, evenly spaced. */
+/* Returns an axis on which the values are evenly spaced. */
 struct axis swept_axis(const struct swept_key *key);

@@ -1,4 +1,4 @@
-/* The cluster's state over the window, in each variant's first run. */
+/* The charts `timeline` and `cost`: the cluster's state over the window, in each variant's first run. */
 #include "present/charts/chart.h"
 
 #include <math.h>
@@ -22,6 +22,7 @@ static void add_series(struct strip *strip, const char *name, const char *column
     strip->series[strip->count++] = (struct series){name, column, run->id};
 }
 
+/* For a single variant, each panel shows several columns of the samples. */
 static void plan_one(const struct stored_run *run, struct strip *strips)
 {
     const double *values = run->metrics.values;
@@ -37,11 +38,12 @@ static void plan_one(const struct stored_run *run, struct strip *strips)
     add_series(&strips[1], "Pending", "pods_pending", run);
     strips[2] = (struct strip){"Nodes", 1};
     add_series(&strips[2], "Used", "nodes_used", run);
-    /* In a nearly empty cluster, the line of all nodes would press the other flat. */
+    /* In a nearly empty cluster, a line for all nodes would flatten the line for the used ones. */
     if (values[METRIC_NODES_MEAN] < 4 * values[METRIC_NODES_USED_PEAK])
         add_series(&strips[2], "Up", "nodes_up", run);
 }
 
+/* For several variants, each panel shows one column of the samples, with a line for each variant. */
 static void plan_many(const struct experiment *experiment, size_t count, struct strip *strips)
 {
     static const char *const titles[] = {"CPU allocated (%)", "Memory allocated (%)", "GPU allocated (%)"};
@@ -57,7 +59,7 @@ static void plan_many(const struct experiment *experiment, size_t count, struct 
                        experiment->variants.items[i].runs.items);
 }
 
-/* A sample is a mean, so it is drawn at the middle of its time. */
+/* A sample is a mean over a period, so it is drawn at the middle of that period. */
 static sqlite3_stmt *query_series(struct store *store, const struct series *series, double end_s)
 {
     return store_query(store,

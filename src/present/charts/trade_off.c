@@ -1,9 +1,11 @@
-/* Two metrics against each other. A few variants get a mark each; many are drawn as a cloud with its front. */
+/* The chart `trade-off`: two metrics against each other. A few variants get a mark each. Many are drawn as a cloud
+ * of points with its Pareto front. */
 #include "present/charts/chart.h"
 
 struct spot {
     struct interval at[2];
-    bool serves_less; /* Than some other, so that it cannot be on the front. */
+    /* It serves fewer pods than some other variant, so it cannot be on the front. */
+    bool serves_less;
     bool is_on_front;
 };
 
@@ -11,7 +13,7 @@ typedef VEC(struct spot) spot_array;
 
 enum { STYLE_FRONT = 1, STYLE_BASELINE = 3, STYLE_CLOUD = SERIES_LIMIT + 1 };
 
-/* 1 where more is better, as a search's goal or else the metric has it. */
+/* Returns 1 if more is better and -1 if less is. The goal of a search overrides the metric's own direction. */
 static int direction_of(const struct experiment *experiment, enum metric metric)
 {
     DOC_EACH (objective, doc_get(experiment->answer, "objectives"))
@@ -73,7 +75,7 @@ static struct axis axis_of(const spot_array *spots, size_t side, const struct me
         extent_add(&extent, shows_interval ? spot->at[side].high : spot->at[side].mean);
     }
     struct axis axis = axis_linear(measure->title.text, extent, tics);
-    /* Room at the ends keeps the marks off the frame. */
+    /* Padding at both ends keeps the marks off the frame. */
     double room = (axis.most - axis.least) * 0.03;
     axis.least -= room;
     axis.most += room;
@@ -126,7 +128,7 @@ static void draw(const struct chart_request *request, struct figure *figure, str
     const struct experiment *experiment = request->experiment;
     struct chart_request shown = *request;
     struct experiment search = {0};
-    /* Of a search, the candidates are the trade-off. */
+    /* For `podsim tune`, draw the search's candidates in place of the two variants of its test. */
     if (experiment->search_id &&
         experiment_load(experiment->store, (struct experiment_choice){experiment->search_id}, &search, err)) {
         search.answer = experiment->answer;

@@ -1,12 +1,12 @@
-/* The share of pods that waited no longer than each time, as a mean over the seeds. A curve stops short of 100% by the
- * share of pods that are unserved. */
+/* The chart `wait-cdf`: the share of pods that waited no longer than each time, as a mean over the seeds. A curve
+ * ends below 100% by the share of pods that are unserved. */
 #include <math.h>
 
 #include "present/charts/chart.h"
 
 enum { POINTS = 400 };
 
-/* A range of more than six decades would squeeze the waits that matter. */
+/* An axis over more than six powers of ten would squeeze the waits that matter. */
 #define SHORTEST_SHARE 1e-6
 
 struct curve {

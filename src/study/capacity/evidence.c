@@ -1,5 +1,4 @@
-/* The probes behind an answer, as JSON and in words. */
-
+/* Describes the trials behind a capacity answer, as JSON and as sentences. */
 #include "study/capacity/planner.h"
 
 #include <math.h>

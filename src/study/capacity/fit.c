@@ -1,8 +1,10 @@
+/* Stores the answer of `podsim capacity fit`. The copies of the pod are scheduled in sim/fitting.c. */
 #include "study/capacity/fit.h"
 
 #include "model/quantity.h"
 #include "text/json_writer.h"
 
+/* Writes why the first copy that did not fit was rejected. `next` is NULL if the search stopped at its limit. */
 static void put_next(struct json *json, const struct explanation *next)
 {
     reason_counts counts = {0};

@@ -1,3 +1,4 @@
+/* Raises the load until a requirement fails, then bisects to within 1%. */
 #include "study/capacity/headroom.h"
 
 #include <math.h>
@@ -6,7 +7,8 @@
 #include "text/json_writer.h"
 #include "text/number.h"
 
-/* Loads are counted in hundredths. The search gives up at these, or once the demand is this many times the cluster. */
+/* Loads are counted in hundredths of today's. The search gives up at MAX_LOAD, at MAX_PODS, or once the mean demand
+ * is MAX_OVERLOAD times the cluster's capacity. */
 enum { WHOLE = 100, HIGHEST_LOAD = 10000 * WHOLE, MOST_PODS = 4000000, SWAMPED = 4 };
 
 double growth_rate_read(const struct doc *flag, struct error *err)
@@ -31,7 +33,7 @@ static const struct trial *trial_at(struct planner *planner, int64_t hundredths)
     return planner_trial(planner, (struct sizes){0}, (double)hundredths / WHOLE);
 }
 
-/* The load at which this demand would fill the cluster. */
+/* Returns the load at which these requests would fill the cluster. Sets `binding` to the resource that fills first. */
 static double filling_load(struct amounts requests, struct amounts capacity, size_t *binding)
 {
     double least = INFINITY;
@@ -44,11 +46,12 @@ static double filling_load(struct amounts requests, struct amounts capacity, siz
     return least;
 }
 
-/* `low` meets the requirements and `high` does not; 0 stands for none that is known. */
+/* Two loads, of which `low` meets the requirements and `high` does not. 0 means that no such load is known. */
 struct bracket {
     int64_t low, high;
 };
 
+/* Raises the load until a requirement fails or the search gives up. */
 static struct bracket climb(struct planner *planner, double full_at_peak, double full_on_average)
 {
     struct bracket bracket = {WHOLE};

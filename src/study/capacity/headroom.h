@@ -1,9 +1,11 @@
-/* `capacity headroom`: the most load at which the cluster meets the requirements. */
+/* `podsim capacity headroom`: the highest load at which the cluster meets the requirements. */
 #pragma once
 
 #include "study/capacity/planner.h"
 
-/* Reads a rate such as 5%/month, and gives the factor for one month; NaN without a flag. */
+/* Parses a rate such as 5%/month, and returns the growth factor for one month. Returns NaN if `flag` is NULL. */
 double growth_rate_read(const struct doc *flag, struct error *err);
-/* Returns false if it was stopped. `is_met` is about the present load. */
+
+/* Finds and stores the answer. Sets `is_met` to whether today's load meets the requirements. Returns false if it was
+ * stopped. */
 bool headroom_run(struct planner *planner, double monthly_factor, bool *is_met);

@@ -1,3 +1,4 @@
+/* Steps away from a first guess in doubling strides until the answer is bracketed, then bisects. */
 #include "study/capacity/line_search.h"
 
 #include <math.h>
@@ -10,7 +11,7 @@ struct extent_of_line {
     size_t least, most;
 };
 
-/* A cluster needs a node. */
+/* Returns the range of sizes to search. It starts at 1 or more if the cluster would otherwise have no node. */
 static struct extent_of_line extent_of(const struct line *line)
 {
     const struct planner *planner = line->planner;
@@ -37,7 +38,8 @@ const struct trial *line_trial(const struct line *line, size_t size)
     return planner_trial(line->planner, sizes, line->load);
 }
 
-/* Returns whether the probe is clearly better in some way than all before it. */
+/* Whether the trial is clearly better than all earlier ones by at least one indicator. `best` holds the lowest value
+ * of each indicator so far, and is updated. */
 static bool is_progress(const struct trial *trial, double *best)
 {
     const struct stored_variant *measured = &trial->variant->measured;

@@ -1,4 +1,4 @@
-/* The fewest nodes that are enough, where one pool varies or several do together. */
+/* Searches in one dimension for the fewest nodes that are enough. Either one pool varies, or several vary together. */
 #pragma once
 
 #include "study/capacity/planner.h"
@@ -6,14 +6,20 @@
 struct line {
     struct planner *planner;
     double load;
-    struct sizes fixed;
-    unsigned varying; /* Bits by pool. */
+    struct sizes fixed; /* The sizes of the pools that do not vary. */
+    unsigned varying;   /* A bit for each of the planner's pools that varies. */
 };
 
+/* Returns the trial in which each varying pool has this size, clamped to the pool's min and max. */
 const struct trial *line_trial(const struct line *line, size_t size);
-/* Takes more nodes to be no worse. If no size is enough, it returns the probe at which they ceased to help. */
+
+/* Returns the smallest trial that is enough, on the assumption that more nodes are never worse. If no size is
+ * enough, it returns the trial at which more nodes stopped helping. */
 const struct trial *line_search(const struct line *line, size_t guess);
-/* Tries the sizes next to this one, which is enough, and goes on down while it finds smaller ones that are. */
+
+/* Tries the sizes within `reach` of `size`, which must be enough. It continues downwards for as long as it finds
+ * smaller sizes that are enough. */
 void line_check_around(const struct line *line, size_t size, size_t reach);
-/* Whether every size below has been tried, after that. */
+
+/* Whether the size is so small that line_check_around tries every size below it. */
 bool line_is_short(size_t size);

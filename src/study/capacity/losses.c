@@ -1,3 +1,4 @@
+/* Turns each loss into a variant with an `outage`, runs it, and reads the affected workloads back from the database. */
 #include "study/capacity/losses.h"
 
 #include <math.h>
@@ -54,11 +55,12 @@ void loss_plan_put(struct json *json, const struct loss_plan *plan)
 struct loss_case {
     const char *name;
     const char *zone, *pool; /* Either may be NULL. */
-    size_t largest, skip;
+    size_t largest, skip;    /* Lose this many of the largest nodes, after skipping `skip`. */
 };
 
 typedef VEC(struct loss_case) loss_cases;
 
+/* Lists the losses that the plan asks for, given the nodes that this run had. */
 static loss_cases list_cases(struct planner *planner, int64_t run_id)
 {
     static const char pools_sql[] = "SELECT coalesce(pool, 'default'), count(*), sum(count(*)) OVER (), count(*) OVER "
@@ -93,8 +95,8 @@ static void put_seconds(struct arena *arena, struct doc *map, const char *key, d
     doc_put(map, key, doc_new_scalar(arena, FORMAT("%.6f", seconds), map->where));
 }
 
-/* It strikes just after the busiest moment's pods are placed. The run goes on past the deadline, to show for how long
- * workloads stay short. */
+/* Returns the trial's settings with the loss added as an outage. The nodes fail just after the pods of the busiest
+ * moment are placed. The run continues past the deadline, to show how long workloads stay short of replicas. */
 static struct doc *settings_for(struct planner *planner, const struct trial *trial, const struct loss_case *lost)
 {
     struct arena *arena = &planner->runner->arena;
@@ -118,12 +120,14 @@ static struct doc *settings_for(struct planner *planner, const struct trial *tri
     return settings;
 }
 
+/* Ranks losses by their pods without room first, then by their late pods, then by their stuck pods. */
 static double badness_of(const struct loss *loss)
 {
     return 1e12 * loss->pods_without_room + 1e6 * loss->pods_late + loss->pods_stuck;
 }
 
-/* Returns false if no node was there to lose. A single node gets the name that it has in the worst run. */
+/* Fills in the loss from its worst run. The loss of a single node is named after the node that failed in that run.
+ * Returns false if there was no node to lose. */
 static bool assess(struct planner *planner, struct loss *loss, bool is_single)
 {
     struct store *store = planner->runner->pool_of_runs.store;

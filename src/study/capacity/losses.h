@@ -1,4 +1,4 @@
-/* Takes zones and nodes from a probe's cluster at its busiest moment. */
+/* Tests whether a cluster survives the loss of zones or nodes at its busiest moment. */
 #pragma once
 
 #include "study/capacity/planner.h"
@@ -8,16 +8,18 @@ static inline bool loss_plan_is_empty(const struct loss_plan *plan)
     return !plan->each_zone && !plan->each_node && !plan->worst_nodes;
 }
 
-/* From a list of zone, node and numbers. */
+/* Parses a list in which each item is "zone", "node" or a number of nodes. */
 void loss_plan_read(const struct doc *kinds, const struct scenario *scenario, struct loss_plan *plan,
                     struct error *err);
 void loss_plan_put(struct json *json, const struct loss_plan *plan);
-/* How many zones the pools' nodes are in. */
+
+/* Returns the number of zones that the pools' nodes are in. */
 size_t zone_count(const struct scenario *scenario);
 
-/* If it `may_stop`, it does so at the first loss that leaves too little room. */
+/* Runs the trial's cluster once more for each loss in the plan, and records the results in the trial. With
+ * `may_stop`, it stops at the first loss that leaves too little room for the pods. */
 void losses_try(struct planner *planner, struct trial *trial, bool may_stop);
 void losses_put(const struct planner *planner, struct json *json, const struct trial *trial);
 
-/* The whole of `capacity survive`. Returns false if it was stopped. */
+/* Answers `podsim capacity survive`. Returns false if it was stopped. */
 bool survival_run(struct planner *planner, bool *meets_limits);

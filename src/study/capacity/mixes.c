@@ -1,3 +1,5 @@
+/* Finds a first mix that is enough, and tries all cheaper mixes if the budget allows. Otherwise it improves the mix
+ * by trading nodes between pools, and then searches the rest by branch and bound. */
 #include "study/capacity/mixes.h"
 
 #include <math.h>
@@ -17,7 +19,7 @@ double mix_cost(const struct raw_demand *demand, struct sizes sizes)
     return cost;
 }
 
-/* What a mix must stay below to be of interest. */
+/* Returns the cost that a mix must stay below to beat the best one. */
 static double ceiling_of(const struct mix_search *search)
 {
     return mix_cost(search->demand, search->best->sizes) * (1 - 1e-9);
@@ -29,6 +31,7 @@ static size_t trials_left(const struct mix_search *search)
     return planner->has_stopped ? 0 : search->most_trials - MIN(planner->trials.count, search->most_trials);
 }
 
+/* Makes the trial the best one if it is an improvement. Returns whether it is enough. */
 static bool consider(struct mix_search *search, const struct trial *trial)
 {
     if (!search->best || !search->best->is_enough ||
@@ -51,7 +54,8 @@ static bool falls_short_of_demand(const struct mix_search *search, struct sizes 
                                             mix_cost(search->demand, sizes) * (1 + 1e-9);
 }
 
-/* 1 or -1 if the probes so far imply that it is enough or is not; else 0. */
+/* Returns 1 if the trials so far imply that these sizes are enough, -1 if they or the raw demand imply that the
+ * sizes are not, and 0 if it is unknown. */
 static int implied(const struct mix_search *search, struct sizes sizes)
 {
     FOR_EACH (trial, search->planner->trials)
@@ -75,13 +79,14 @@ static struct sizes smallest_mix(const struct planner *planner)
     return sizes;
 }
 
+/* Shrinks one pool of the best mix as far as possible. */
 static void trim(struct mix_search *search, size_t pool)
 {
     consider(search, line_search(&(struct line){search->planner, search->load, search->best->sizes, 1U << pool},
                                  search->best->sizes.of[pool]));
 }
 
-/* Each pool alone or, if the pods need several, all together. */
+/* Looks for a first mix by growing each pool alone or, if the pods need several pools, all of them together. */
 static void find_first(struct mix_search *search)
 {
     struct planner *planner = search->planner;
@@ -101,7 +106,8 @@ static void find_first(struct mix_search *search)
         trim(search, i);
 }
 
-/* The most nodes of the pool that keep the mix below the ceiling; less than it has if there are none. */
+/* Returns the largest size of the pool that keeps the mix below the ceiling. The result is less than the pool's size
+ * in `sizes` if the mix already costs too much. */
 static double most_affordable(const struct mix_search *search, struct sizes sizes, size_t pool)
 {
     double more = ceil((ceiling_of(search) - mix_cost(search->demand, sizes)) / search->demand->prices[pool]) - 1;
@@ -118,7 +124,8 @@ struct mix_list {
     size_t visits;
 };
 
-/* Returns false if there are too many to try. */
+/* Lists the mixes that are cheaper than the best, by varying `pool` and the pools after it. Returns false if there
+ * are too many to try. */
 static bool list_cheaper(const struct mix_search *search, struct sizes sizes, size_t pool, struct mix_list *list)
 {
     if (pool == search->planner->pools.count) {
@@ -142,6 +149,8 @@ static int compare_mixes(const void *a, const void *b)
                                      : COMPARE(left->sizes.of[i], right->sizes.of[i]);
 }
 
+/* Tries the cheaper mixes in order of cost until one is enough. Returns false, without trying any, if there are too
+ * many. */
 static bool try_all_cheaper(struct mix_search *search)
 {
     struct mix_list list = {0};
@@ -154,7 +163,8 @@ static bool try_all_cheaper(struct mix_search *search)
     return are_few;
 }
 
-/* Trades some nodes of one pool for as many of another as leave the mix cheaper. Returns whether that was a gain. */
+/* Replaces some nodes of one pool with as many of another as still leave the mix cheaper. Returns whether that found
+ * a better mix. */
 static bool trade(struct mix_search *search, size_t from, size_t to)
 {
     const struct trial *before = search->best;
@@ -179,13 +189,13 @@ static void improve(struct mix_search *search)
         idle = pair % count != pair / count % count && trade(search, pair % count, pair / count % count) ? 0 : idle + 1;
 }
 
-/* The mixes from one corner to the other. */
+/* All the mixes in which each pool's size lies between `low` and `high`. */
 struct box {
     struct sizes low, high;
     size_t depth;
 };
 
-/* Returns false if it can hold nothing better. */
+/* Shrinks the box to the sizes that are affordable. Returns false if it cannot hold a better mix. */
 static bool tighten(const struct mix_search *search, struct box *box)
 {
     size_t count = search->planner->pools.count;
@@ -197,7 +207,8 @@ static bool tighten(const struct mix_search *search, struct box *box)
     return implied(search, box->high) >= 0;
 }
 
-/* Branch and bound. A box goes if its largest mix is not enough, which is worth a probe only where it is likely. */
+/* Branch and bound. A box is discarded if its largest mix is not enough. Finding that out costs a trial, so it is
+ * done only where it is likely. Returns false if the budget ran out. */
 static bool search_boxes(struct mix_search *search)
 {
     VEC(struct box) boxes = {0};

@@ -1,21 +1,24 @@
-/* The cheapest mix of several pools that is enough. */
+/* Searches for the cheapest mix of several pools' sizes that is enough. */
 #pragma once
 
 #include "study/capacity/raw_demand.h"
 
 enum thoroughness {
     SEARCHED_IN_PART,   /* The budget ran out. */
-    SEARCHED_BY_BOUNDS, /* Nothing cheaper is enough, unless more nodes can do harm. */
-    SEARCHED_ALL,       /* Everything cheaper was tried. */
+    SEARCHED_BY_BOUNDS, /* No cheaper mix is enough, if more nodes are never worse. */
+    SEARCHED_ALL,       /* Every cheaper mix was tried. */
 };
 
 struct mix_search {
     struct planner *planner;
     const struct raw_demand *demand;
     double load;
-    size_t most_trials;       /* In the planner, by the end. */
-    const struct trial *best; /* If it is not enough, the probe at which more nodes ceased to help. */
+    size_t most_trials; /* The search stops when the planner has this many trials in all. */
+    /* The cheapest trial that is enough. If none is, the trial at which more nodes stopped helping. */
+    const struct trial *best;
 };
 
 enum thoroughness mixes_search(struct mix_search *search);
+
+/* Returns the cost per hour of the pools at these sizes. */
 double mix_cost(const struct raw_demand *demand, struct sizes sizes);

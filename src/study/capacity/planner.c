@@ -1,3 +1,4 @@
+/* Runs the trials of a capacity question, and checks each against the requirements. */
 #include "study/capacity/planner.h"
 
 #include <gsl/gsl_cdf.h>
@@ -23,7 +24,8 @@ void planner_complete_limits(struct planner *planner)
         is_ruled |= limit->forbids_unserved || limit_allows_unserved(limit) || limit->metric == METRIC_PODS_UNSERVED ||
                     (has_window && limit->is_upper && timing != NOT_A_TIMING && timing != TIMES_RECOVERIES);
     }
-    /* A trace's pod that nothing could place is not the question's fault. A manifest's is, as the question adds it. */
+    /* With a trace, pods that no node could ever run do not count against a size. Pods from manifests do count,
+     * because the question itself adds them. */
     if (!is_ruled && has_window && limits.count)
         vec_push(&limits, (struct limit){"pods_unserved<=0", METRIC_PODS_UNSERVED, true});
     else if (!is_ruled)
@@ -44,7 +46,7 @@ void planner_begin(struct planner *planner, const char *command, uint64_t option
         hash = hash_text(hash, limit->text);
     FOR_EACH (pool, planner->pools)
         hash = hash_text(hash, (*pool)->name);
-    /* It counts as unfinished, and is resumed, until it is concluded. */
+    /* Plan more runs than will ever be made, so that the experiment can be resumed until it is concluded. */
     experiment_runner_begin(planner->runner, command, hash, INT32_MAX);
 }
 
@@ -76,8 +78,9 @@ void planner_free(struct planner *planner)
     vec_free(&planner->trials);
 }
 
-/* No metric is negative, so one value x puts the interval's upper end at x * (1 + t) / n or above, if that is below x.
- */
+/* Whether the runs so far already rule out a requirement, whatever the other seeds give. No metric is negative, so
+ * one value x among n seeds puts the interval's upper end at x * (1 + t) / n or above, where t is Student's
+ * quantile. That factor is capped at 1. */
 static bool is_hopeless(const struct planner *planner, const struct variant *variant, limit_list limits)
 {
     double seeds = (double)planner->seeds.count,
@@ -112,6 +115,7 @@ static struct doc *times(struct arena *arena, const struct doc *factor, double l
                           where);
 }
 
+/* Returns the settings that give the pools these sizes, unless `sizes` is NULL, and multiply the scenario's load. */
 static struct doc *changes_for(const struct planner *planner, const struct sizes *sizes, double load)
 {
     struct arena *arena = &planner->runner->arena;

@@ -1,4 +1,5 @@
-/* What the capacity questions share: they probe a scenario at other sizes and loads, and store every probe. */
+/* The capacity planner, which the questions of `podsim capacity` share. It runs trials of a scenario at other sizes
+ * and loads, and stores each of them. The output and the manual call a trial a "probe". */
 #pragma once
 
 #include "scenario/demand_profile.h"
@@ -6,34 +7,40 @@
 
 enum { SIZED_POOL_LIMIT = 8 };
 
-/* What a cluster has to survive. All zero is nothing. */
+/* The failures that a cluster has to survive. All zero means none. */
 struct loss_plan {
     bool each_zone, each_node;
-    size_t worst_nodes;
-    size_t most_single_nodes;
-    int64_t within_us;
+    size_t worst_nodes;       /* How many of the largest nodes fail at once. */
+    size_t most_single_nodes; /* With `each_node`, about how many nodes to try at most. */
+    int64_t within_us;        /* The time that workloads have to recover. */
 };
 
+/* The result of one failure, such as that of a zone. */
 struct loss {
     const char *name;
     struct variant *variant;
     int64_t worst_run;
-    double pods_without_room, pods_late, pods_stuck; /* In that run. */
+    /* The pods missing at the deadline in `worst_run`, by cause. */
+    double pods_without_room, pods_late, pods_stuck;
 };
 
+/* The number of nodes in each of the planner's pools. */
 struct sizes {
     size_t of[SIZED_POOL_LIMIT];
 };
 
 struct trial {
     struct sizes sizes;
-    double load; /* Times the scenario's own. */
+    double load; /* A multiple of the scenario's own load. */
     struct variant *variant;
-    const struct limit *unmet; /* One that more nodes could help to meet comes first. */
+    /* A requirement that fails, or NULL. One that more nodes could help to meet is preferred. */
+    const struct limit *unmet;
     VEC(struct loss) losses;
-    const struct loss *fatal; /* Likewise. */
-    bool is_enough;           /* All that more nodes could help with is met. */
-    bool is_met;
+    /* The worst loss that leaves pods without room or late, or NULL. One that more nodes could help with is
+     * preferred. */
+    const struct loss *fatal;
+    bool is_enough; /* Everything that more nodes could help with is met. */
+    bool is_met;    /* No requirement fails, and no loss is fatal. */
 };
 
 struct planner {
@@ -46,33 +53,43 @@ struct planner {
     struct loss_plan plan;
     struct error *err;
 
-    LIST(const struct pool *) pools; /* Those that are being sized. */
+    LIST(const struct pool *) pools; /* The pools that are being sized. */
     VEC(struct trial *) trials;
-    bool has_stopped; /* By Ctrl-C or an error. No probe is valid from then on. */
+    bool has_stopped; /* Set by Ctrl-C or an error. Trials are not valid from then on. */
 };
 
-/* Too few nodes meet most requirements by leaving pods unserved. So that is ruled out, unless the user says how much of
- * it is allowed, or limits a wait, which unserved pods fail by themselves. */
+/* Adds a requirement that no pod goes unserved, because a cluster that is too small meets most requirements by
+ * leaving pods unserved. Nothing is added if the user says how many may be unserved, or bounds a wait, which
+ * unserved pods fail anyway. */
 void planner_complete_limits(struct planner *planner);
-/* `options` tells the question from others on the same scenario. */
+
+/* Begins or resumes the question's experiment. `options` is a hash of whatever distinguishes this question from
+ * others on the same scenario. */
 void planner_begin(struct planner *planner, const char *command, uint64_t options);
-/* Opens the answer's map, with what every answer has. `chosen` may be NULL. */
+
+/* Opens the answer's JSON map, and writes the keys that every answer has. `chosen` may be NULL. */
 struct json *planner_begin_answer(const struct planner *planner, const char *question, const struct variant *chosen);
-/* Closes it, and stores it. Returns false if the planner has stopped. */
+
+/* Closes, stores and frees the answer. Returns false, and stores nothing, if the planner has stopped. */
 bool planner_conclude(struct planner *planner, struct json *answer);
 void planner_free(struct planner *planner);
 
-/* Runs it unless that has been done. */
+/* Returns the trial at these sizes and this load, and runs it first if it is new. */
 const struct trial *planner_trial(struct planner *planner, struct sizes sizes, double load);
-/* With `give_up`, the later seeds are spared once the first show that these limits cannot be met. */
+
+/* Loads a variant and runs it on the planner's seeds. The later seeds are skipped if the first ones show that a
+ * requirement in `stop_early` cannot be met. Returns NULL if the planner has stopped. */
 struct variant *planner_run(struct planner *planner, const char *name, const struct doc *settings,
                             const struct doc *changes, limit_list give_up);
-/* The scenario at this load, without running it. NULL on an error. */
+
+/* Loads the scenario at this load without running it. Returns NULL on an error. */
 const struct scenario *planner_scenario(struct planner *planner, double load);
 
 void planner_put_trials(const struct planner *planner, struct json *json);
 void planner_put_sizes(const struct planner *planner, struct json *json, struct sizes sizes);
-/* What the probe fails on, in words. It lasts as long as the lab. */
+
+/* Describes why the trial fails. The runner owns the text. */
 const char *trial_failure(struct planner *planner, const struct trial *trial);
-/* Names a pod that is never placed and the reason, or is "". Likewise. */
+
+/* Names a pod that the trial never places, and the reason. Returns "" if there is none. The runner owns the text. */
 const char *trial_diagnosis(struct planner *planner, const struct trial *trial);

@@ -1,9 +1,11 @@
+/* Computes raw demand from the scenario's demand profile and the allocatable resources of its pools. */
 #include "study/capacity/raw_demand.h"
 
 #include "metrics/placeable.h"
 
 #include <math.h>
 
+/* Returns the pool's index among the pools being sized, or their count if it is not one of them. */
 static size_t place_of(const struct planner *planner, symbol pool)
 {
     size_t place = 0;
@@ -24,7 +26,7 @@ struct amounts raw_capacity(const struct planner *planner, const struct scenario
     FOR_EACH (node, scenario->nodes)
         if (place_of(planner, node_spec_pool(scenario->catalog, *node)) == planner->pools.count)
             add_times(&capacity, allocatable_beside_daemons(scenario, *node), 1);
-    /* A trace's own nodes are not among those. */
+    /* Add the nodes that scenario->nodes lacks: those that the autoscaler may add, and those that the trace brings. */
     FOR_EACH (pool, scenario->fleet->pools)
         if (place_of(planner, pool->name) == planner->pools.count)
             add_times(&capacity, allocatable_beside_daemons(scenario, pool->patterns.items[0]),
@@ -52,7 +54,8 @@ static void measure_pool(const struct scenario *scenario, const struct pool *poo
         usual->of[i] = sum.of[i] / count;
 }
 
-/* What the other pools have to spare is of no use to the pods that cannot run there. */
+/* Raises the demand to at least that of the pods that cannot run in the other pools, since free capacity there is of
+ * no use to them. */
 static void raise_to_captive_demand(const struct planner *planner, const struct scenario *scenario,
                                     struct raw_demand *demand)
 {
@@ -63,7 +66,8 @@ static void raise_to_captive_demand(const struct planner *planner, const struct 
     struct demand_profile captive =
         others.count ? demand_profile_beyond(scenario, others.items, others.count) : (struct demand_profile){0};
     for (size_t i = 0; i < AMOUNT_KINDS; i++) {
-        /* Patterns do not show every label that a pod may ask for, so this is no proof. */
+        /* A pool's patterns do not show every label that a pod may select, so a demand raised here is only an
+         * estimate. */
         demand->is_strict &= captive.mean.of[i] <= MAX(demand->mean.of[i], 0);
         demand->mean.of[i] = MAX(demand->mean.of[i], captive.mean.of[i]);
         demand->peak.of[i] = MAX(demand->peak.of[i], captive.peak.of[i]);

@@ -1,19 +1,26 @@
-/* What a scenario needs of the pools that are being sized if pods could be poured into nodes like water. */
+/* Raw demand is what a scenario needs from the pools being sized if packing were perfect, as though a pod could be
+ * split between nodes. It gives the searches their first guess and their lower bound. */
 #pragma once
 
 #include "study/capacity/planner.h"
 
 struct raw_demand {
-    struct amounts mean, peak;                                      /* Less what the other pools can hold. */
-    struct amounts usual[SIZED_POOL_LIMIT], most[SIZED_POOL_LIMIT]; /* Of one node, less its DaemonSets' pods. */
+    struct amounts mean, peak; /* The demand, minus what the other pools can hold. */
+    /* For each pool, the mean and the largest allocatable of a node, minus the requests of its DaemonSet pods. */
+    struct amounts usual[SIZED_POOL_LIMIT], most[SIZED_POOL_LIMIT];
     double prices[SIZED_POOL_LIMIT];
-    bool is_strict; /* No cluster below the mean can meet the requirements. */
+    /* Whether a cluster that cannot hold `mean` is sure to fail the requirements. */
+    bool is_strict;
 };
 
 struct raw_demand raw_demand_of(const struct planner *planner, const struct scenario *scenario);
-/* How many nodes of the pool alone hold `need`. `binding` gets the resource that decides, and may be NULL. */
+
+/* Returns how many nodes of this pool alone would hold `need`. Sets `binding`, unless it is NULL, to the resource
+ * that decides the number. */
 size_t raw_demand_nodes(const struct raw_demand *demand, struct amounts need, size_t pool, size_t *binding);
-/* The least cost per hour of a mix that holds the mean and has at least these sizes. */
+
+/* Returns a lower bound on the cost per hour of a mix that has at least these sizes and holds the mean demand. */
 double raw_demand_cost(const struct raw_demand *demand, size_t pools, struct sizes sizes, size_t *binding);
-/* All that the cluster can hold, with its autoscaled pools at their largest. */
+
+/* Returns what the cluster can hold outside the pools being sized, with its autoscaled pools at their largest. */
 struct amounts raw_capacity(const struct planner *planner, const struct scenario *scenario);

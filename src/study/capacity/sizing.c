@@ -1,3 +1,4 @@
+/* Sizes one pool with a line search, or several with a search of their mixes, and writes the answer as JSON. */
 #include "study/capacity/sizing.h"
 
 #include <math.h>
@@ -67,8 +68,9 @@ bool sizing_prepare(struct planner *planner, const struct doc *names)
 struct sizing {
     double load;
     struct raw_demand demand;
-    const struct trial *nearest; /* The smallest that is enough or, if none is, the one that shows why. */
-    const struct trial *answer;  /* Or NULL. */
+    /* The smallest trial that is enough or, if none is, the one that shows why. */
+    const struct trial *nearest;
+    const struct trial *answer; /* The cheapest trial that meets everything, or NULL. */
     enum thoroughness thoroughness;
 };
 
@@ -138,7 +140,7 @@ static const char *explain_failure(struct planner *planner, const struct trial *
                         trial->variant->name, trial_failure(planner, trial), *diagnosis ? " " : "", diagnosis);
 }
 
-/* What fails with one node less, and the larger sizes that fail all the same. */
+/* Writes which larger sizes fail despite their size, and what fails with one node fewer than the answer. */
 static void put_neighbours(struct planner *planner, struct json *json, const struct trial *answer)
 {
     json_begin_list(json, "larger_sizes_unmet");
