@@ -1,8 +1,8 @@
 /* The commands `podsim capacity fit`, `size`, `headroom` and `survive`. */
 #include "cli/commands.h"
 
-#include "cli/reading.h"
 #include "cli/setup.h"
+#include "cli/stored_experiment.h"
 #include "present/findings.h"
 #include "readers/pod_files.h"
 #include "scenario/events.h"
@@ -24,7 +24,7 @@ enum {
     GROWTH_STEP_LIMIT = 100
 };
 
-struct inquest {
+struct capacity_question {
     struct setup setup;
     struct planner planner;
     bool is_met;
@@ -32,13 +32,14 @@ struct inquest {
 
 /* Loads the scenario and sets up the planner. `loss_flag` names the flag that lists the losses. Call finish whether
  * or not this succeeds. */
-static bool begin(struct inquest *inquest, struct arguments *arguments, const char *loss_flag, struct error *err)
+static bool begin(struct capacity_question *question, struct arguments *arguments, const char *loss_flag,
+                  struct error *err)
 {
-    struct setup *setup = &inquest->setup;
+    struct setup *setup = &question->setup;
     bool is_ready = setup_begin(setup, arguments, err);
     setup->is_quiet = true;
-    inquest->is_met = true;
-    struct planner *planner = &inquest->planner;
+    question->is_met = true;
+    struct planner *planner = &question->planner;
     *planner = (struct planner){&setup->runner,
                                 setup->settings,
                                 is_ready ? setup_load(setup, err) : NULL,
@@ -52,7 +53,7 @@ static bool begin(struct inquest *inquest, struct arguments *arguments, const ch
                         "a packing experiment sets its own load, whatever the cluster's size");
     planner->plan.within_us =
         field_duration_us(flag_value(arguments, "--recover-within"), USUAL_RECOVER_WITHIN_US, err);
-    planner->plan.most_single_nodes =
+    planner->plan.max_single_nodes =
         (size_t)field_integer(flag_value(arguments, "--max-losses"), DEFAULT_SINGLE_NODES, 1, VARIANT_LIMIT, err);
     loss_plan_read(flag_value(arguments, loss_flag), planner->base->scenario, &planner->plan, err);
     if (flag_value(arguments, "--recover-within") && loss_plan_is_empty(&planner->plan) &&
@@ -75,20 +76,20 @@ static bool has_target(struct planner *planner)
 }
 
 /* Prints the answer if there is one, frees everything, and returns the exit status. */
-static enum exit_status finish(struct inquest *inquest, bool has_started, bool is_done, struct error *err)
+static enum exit_status finish(struct capacity_question *question, bool has_started, bool is_done, struct error *err)
 {
     struct experiment experiment = {0};
     enum exit_status status = EXIT_INTERRUPTED;
-    if (has_started && setup_finish_runs(&inquest->setup, is_done, &experiment, err)) {
-        if (flag_value(inquest->setup.arguments, "--json"))
+    if (has_started && setup_finish_runs(&question->setup, is_done, &experiment, err)) {
+        if (flag_value(question->setup.arguments, "--json"))
             findings_print_answer(&experiment, stdout);
         else
             findings_print(&experiment, &(struct metric_choice){0}, stdout);
-        status = inquest->is_met ? EXIT_DONE : EXIT_UNMET;
+        status = question->is_met ? EXIT_DONE : EXIT_UNMET;
     }
     experiment_free(&experiment);
-    planner_free(&inquest->planner);
-    setup_end(&inquest->setup, err);
+    planner_free(&question->planner);
+    setup_end(&question->setup, err);
     return status;
 }
 
@@ -133,17 +134,17 @@ static symbol_list read_excluded(struct arguments *arguments, const struct scena
 
 static enum exit_status fit(struct arguments *arguments, struct error *err)
 {
-    struct inquest inquest;
+    struct capacity_question question;
     struct fit_request request = {0};
     const struct doc *pod = flag_required(arguments, "--pod", err);
-    if (begin(&inquest, arguments, "", err) &&
-        read_pod(&inquest.setup, inquest.planner.base->scenario, pod, &request, err)) {
+    if (begin(&question, arguments, "", err) &&
+        read_pod(&question.setup, question.planner.base->scenario, pod, &request, err)) {
         request.most = (size_t)field_integer(flag_value(arguments, "--max"), FIT_LIMIT, 1, FIT_LIMIT, err);
-        request.excluded_nodes = read_excluded(arguments, inquest.planner.base->scenario, err);
+        request.excluded_nodes = read_excluded(arguments, question.planner.base->scenario, err);
     }
-    inquest.planner.seeds.count = 1;
-    bool has_started = !failed(err) && setup_start_runs(&inquest.setup, RUNS_UNKNOWN, err);
-    return finish(&inquest, has_started, has_started && fit_run(&inquest.planner, &request), err);
+    question.planner.seeds.count = 1;
+    bool has_started = !failed(err) && setup_start_runs(&question.setup, RUNS_UNKNOWN, err);
+    return finish(&question, has_started, has_started && fit_run(&question.planner, &request), err);
 }
 
 static const struct doc *read_loads(struct arguments *arguments, struct error *err)
@@ -167,33 +168,33 @@ static const struct doc *read_loads(struct arguments *arguments, struct error *e
 
 static enum exit_status size(struct arguments *arguments, struct error *err)
 {
-    struct inquest inquest;
+    struct capacity_question question;
     const struct doc *loads = read_loads(arguments, err);
     size_t budget = (size_t)field_integer(flag_value(arguments, "--budget"), DEFAULT_TRIALS, 1, VARIANT_LIMIT, err);
-    bool has_started = begin(&inquest, arguments, "--survive", err) && has_target(&inquest.planner) &&
-                       sizing_prepare(&inquest.planner, flag_value(arguments, "--pool"));
-    if (has_started && inquest.planner.pools.count == 1)
+    bool has_started = begin(&question, arguments, "--survive", err) && has_target(&question.planner) &&
+                       sizing_prepare(&question.planner, flag_value(arguments, "--pool"));
+    if (has_started && question.planner.pools.count == 1)
         flags_refuse(arguments, NAMES("--budget"), "it is for a mix of several pools", err);
-    has_started = has_started && !failed(err) && setup_start_runs(&inquest.setup, RUNS_UNKNOWN, err);
-    return finish(&inquest, has_started, has_started && sizing_run(&inquest.planner, loads, budget, &inquest.is_met),
+    has_started = has_started && !failed(err) && setup_start_runs(&question.setup, RUNS_UNKNOWN, err);
+    return finish(&question, has_started, has_started && sizing_run(&question.planner, loads, budget, &question.is_met),
                   err);
 }
 
 static enum exit_status headroom(struct arguments *arguments, struct error *err)
 {
-    struct inquest inquest;
+    struct capacity_question question;
     double monthly_factor = growth_rate_read(flag_value(arguments, "--growth"), err);
-    bool has_started = begin(&inquest, arguments, "--survive", err) && has_target(&inquest.planner) &&
-                       setup_start_runs(&inquest.setup, RUNS_UNKNOWN, err);
-    return finish(&inquest, has_started, has_started && headroom_run(&inquest.planner, monthly_factor, &inquest.is_met),
-                  err);
+    bool has_started = begin(&question, arguments, "--survive", err) && has_target(&question.planner) &&
+                       setup_start_runs(&question.setup, RUNS_UNKNOWN, err);
+    return finish(&question, has_started,
+                  has_started && headroom_run(&question.planner, monthly_factor, &question.is_met), err);
 }
 
 static enum exit_status survive(struct arguments *arguments, struct error *err)
 {
-    struct inquest inquest;
-    struct planner *planner = &inquest.planner;
-    if (begin(&inquest, arguments, "--lose", err) && loss_plan_is_empty(&planner->plan)) {
+    struct capacity_question question;
+    struct planner *planner = &question.planner;
+    if (begin(&question, arguments, "--lose", err) && loss_plan_is_empty(&planner->plan)) {
         struct doc *usual = doc_new(&arguments->arena, DOC_LIST, (struct where){0});
         doc_append(
             usual, NULL,
@@ -202,8 +203,8 @@ static enum exit_status survive(struct arguments *arguments, struct error *err)
         if (!planner->plan.each_node)
             flags_refuse(arguments, NAMES("--max-losses"), "it is for --lose node", err);
     }
-    bool has_started = !failed(err) && setup_start_runs(&inquest.setup, RUNS_UNKNOWN, err);
-    return finish(&inquest, has_started, has_started && survival_run(planner, &inquest.is_met), err);
+    bool has_started = !failed(err) && setup_start_runs(&question.setup, RUNS_UNKNOWN, err);
+    return finish(&question, has_started, has_started && survival_run(planner, &question.is_met), err);
 }
 
 #define RECOVERY_FLAGS \

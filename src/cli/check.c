@@ -1,7 +1,7 @@
 /* The command `podsim check`, which reads the inputs and describes them without running anything. */
 #include "cli/commands.h"
 #include "cli/setup.h"
-#include "present/checked.h"
+#include "present/check_report.h"
 
 static enum exit_status run(struct arguments *arguments, struct error *err)
 {
@@ -11,10 +11,10 @@ static enum exit_status run(struct arguments *arguments, struct error *err)
     if (variant) {
         struct inventory inventory;
         struct article article = {0};
-        inventory_take(&inventory, variant->scenario);
-        checked_write(&article, &inventory);
+        inventory_build(&inventory, variant->scenario);
+        check_report_write(&article, &inventory);
         if (flag_value(arguments, "--json"))
-            checked_print_json(&inventory, stdout);
+            check_report_print_json(&inventory, stdout);
         else
             article_print(&article, stdout);
         article_free(&article);

@@ -1,6 +1,6 @@
 /* The command `podsim compare`, which runs several variants on the same seeds and compares them. */
-#include "cli/reading.h"
 #include "cli/setup.h"
+#include "cli/stored_experiment.h"
 #include "present/comparison.h"
 #include "present/findings.h"
 #include "study/sweep.h"

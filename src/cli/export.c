@@ -1,6 +1,6 @@
 /* The command `podsim export`, which writes a table from a results database. */
 #include "present/export.h"
-#include "cli/reading.h"
+#include "cli/stored_experiment.h"
 #include "text/output_file.h"
 
 static enum exit_status export_table(struct arguments *arguments, struct error *err)
@@ -45,6 +45,6 @@ const struct command command_export = {
                      "comparison (default), crossed, runs, pods, jobs, nodes, workloads, events, shortfalls, tenants, "
                      "schedulers, samples, breakdowns, job_breakdowns, wait_reasons, wait_quantiles or slice_metrics"},
                     JSON_FLAG),
-              reading_flags},
+              experiment_flags},
     .run = export_table,
 };

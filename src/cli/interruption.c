@@ -12,13 +12,13 @@
 
 enum { GRACE_NS = 500000000 };
 
-static const char tidying_name[] = "podsim-tidy";
+static const char cleanup_name[] = "podsim-tidy";
 
 /* These are global because a signal handler can reach nothing else. */
 static atomic_bool interrupted;
 static timer_t deadline;
 /* The command line of the cleanup process: its name, the signal to end by, and the paths of the databases. */
-static char **_Atomic tidying_words;
+static char **_Atomic cleanup_words;
 static char ending[2];
 
 /* Ends the process by raising the signal. For SIGALRM, which marks the end of the grace period, it exits with
@@ -36,17 +36,17 @@ static void end_by(int number)
 
 /* SQLite removes the files beside a database when the database is closed, but a signal handler must not call SQLite.
  * It may call execv, so it restarts the program, which then opens and closes each database. */
-static void tidy_and_end_by(int number)
+static void clean_up_and_end_by(int number)
 {
     ending[0] = (char)number;
-    if (tidying_words)
-        execv("/proc/self/exe", tidying_words);
+    if (cleanup_words)
+        execv("/proc/self/exe", cleanup_words);
     end_by(number);
 }
 
 void interruption_tidy_if_asked(char **words)
 {
-    if (!words[0] || strcmp(words[0], tidying_name) != 0 || !words[1])
+    if (!words[0] || strcmp(words[0], cleanup_name) != 0 || !words[1])
         return;
     for (char **path = words + 2; *path; path++) {
         g_autofree char *log = g_strconcat(*path, "-wal", NULL);
@@ -57,19 +57,19 @@ void interruption_tidy_if_asked(char **words)
     end_by(words[1][0]);
 }
 
-void interruption_mind_database(const char *path)
+void interruption_register_database(const char *path)
 {
-    size_t count = tidying_words ? g_strv_length(tidying_words) : 2;
-    char **old = tidying_words, **words = g_new0(char *, count + 2);
-    memcpy(words, old ? old : (char *[]){(char *)tidying_name, ending}, count * sizeof *words);
+    size_t count = cleanup_words ? g_strv_length(cleanup_words) : 2;
+    char **old = cleanup_words, **words = g_new0(char *, count + 2);
+    memcpy(words, old ? old : (char *[]){(char *)cleanup_name, ending}, count * sizeof *words);
     words[count] = g_strdup(path);
-    tidying_words = words;
+    cleanup_words = words;
     g_free(old);
     static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
     for (size_t i = 0; i < G_N_ELEMENTS(signals); i++) {
         struct sigaction action;
         if (sigaction(signals[i], NULL, &action) == 0 && action.sa_handler == SIG_DFL)
-            sigaction(signals[i], &(struct sigaction){.sa_handler = tidy_and_end_by}, NULL);
+            sigaction(signals[i], &(struct sigaction){.sa_handler = clean_up_and_end_by}, NULL);
     }
 }
 
@@ -78,7 +78,7 @@ static void give_up(int number)
     static const char words[] = "\nInterrupted. Finished runs are saved. Repeat the command to resume.\n";
     if (write(STDERR_FILENO, words, sizeof words - 1) < 0)
         _exit(EXIT_FAILED);
-    tidy_and_end_by(number);
+    clean_up_and_end_by(number);
 }
 
 static void ask_to_stop(int number)

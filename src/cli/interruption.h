@@ -8,7 +8,7 @@
 atomic_bool *interruption_catch(void);
 
 /* Ensures that a signal that ends the program leaves no write-ahead log beside this database. */
-void interruption_mind_database(const char *path);
+void interruption_register_database(const char *path);
 
 /* Call this at the start of main. If a signal handler restarted the program to clean up its databases, this does the
  * cleanup and does not return. */

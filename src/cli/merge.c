@@ -1,7 +1,7 @@
 /* The command `podsim merge`, which joins results databases into one. */
 #include "store/merge.h"
 #include "cli/outputs.h"
-#include "cli/reading.h"
+#include "cli/stored_experiment.h"
 #include "present/comparison.h"
 #include "present/findings.h"
 #include "text/output_file.h"

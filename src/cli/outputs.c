@@ -16,7 +16,7 @@ static bool is_output_flag(const char *name)
 
 /* Treats every text in `doc` as a possible input path. Settings can name files that no run reads, such as an
  * extender's certificates or another variant's trace. */
-static void spare_named_files(const char *path, const struct doc *doc, struct error *err)
+static void check_named_files(const char *path, const struct doc *doc, struct error *err)
 {
     if (doc && doc->text && doc->where.line) {
         g_autofree char *folder = g_path_get_dirname(doc->where.file),
@@ -27,7 +27,7 @@ static void spare_named_files(const char *path, const struct doc *doc, struct er
         output_refuse_input(path, doc->text, err);
     DOC_EACH (child, doc)
         if (!child->key || !is_output_flag(child->key))
-            spare_named_files(path, child, err);
+            check_named_files(path, child, err);
 }
 
 bool outputs_spare_inputs(const char *path, const struct arguments *arguments, const struct experiment_runner *runner,
@@ -35,11 +35,11 @@ bool outputs_spare_inputs(const char *path, const struct arguments *arguments, c
 {
     if (!g_file_test(path, G_FILE_TEST_EXISTS))
         return true;
-    spare_named_files(path, arguments->operands, err);
-    spare_named_files(path, arguments->flags, err);
-    spare_named_files(path, arguments->scenario, err);
+    check_named_files(path, arguments->operands, err);
+    check_named_files(path, arguments->flags, err);
+    check_named_files(path, arguments->scenario, err);
     FOR_EACH (variant, runner->variants) {
-        spare_named_files(path, (*variant)->scenario->config_doc, err);
+        check_named_files(path, (*variant)->scenario->config_doc, err);
         FOR_EACH (input, (*variant)->scenario->inputs)
             output_refuse_input(path, input->path, err);
     }
@@ -64,7 +64,7 @@ static uint64_t hash_of_file(const char *path)
 
 /* Input paths are recorded as they were typed, without the working directory. So try the likely directories: the
  * current one, the database's, and the one above that. */
-static void spare_recorded_path(const char *path, const char *input, const char *database, struct error *err)
+static void check_recorded_path(const char *path, const char *input, const char *database, struct error *err)
 {
     g_autofree char *folder = g_path_get_dirname(database), *beside = g_build_filename(folder, input, NULL),
                     *above = g_build_filename(folder, "..", input, NULL);
@@ -72,7 +72,7 @@ static void spare_recorded_path(const char *path, const char *input, const char 
         output_refuse_input(path, path, err);
 }
 
-bool outputs_spare_recorded_inputs(const char *path, struct store *store, struct error *err)
+bool outputs_check_not_recorded_input(const char *path, struct store *store, struct error *err)
 {
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) || !output_check(path, err))
         return !failed(err);
@@ -81,7 +81,7 @@ bool outputs_spare_recorded_inputs(const char *path, struct store *store, struct
         row, store,
         "SELECT DISTINCT json_extract(value, '$.path'), json_extract(value, '$.xxh64') FROM runs, json_each(inputs)",
         "") {
-        spare_recorded_path(path, row_text(row, 0), store_path(store), err);
+        check_recorded_path(path, row_text(row, 0), store_path(store), err);
         if (strcmp(row_text(row, 1), hash) == 0)
             output_refuse_input(path, path, err);
     }
@@ -90,7 +90,7 @@ bool outputs_spare_recorded_inputs(const char *path, struct store *store, struct
         g_auto(GStrv) words = NULL;
         for (size_t i = 2;
              (words || g_shell_parse_argv(row_text(row, 0), NULL, &words, NULL)) && i < g_strv_length(words); i++)
-            spare_recorded_path(path, words[i], store_path(store), err);
+            check_recorded_path(path, words[i], store_path(store), err);
     }
     return !failed(err);
 }
@@ -102,6 +102,6 @@ static void say_waiting(const char *path)
 
 struct store *open_database(const char *path, enum store_mode mode, struct error *err)
 {
-    interruption_mind_database(path);
+    interruption_register_database(path);
     return store_open(path, mode, say_waiting, err);
 }

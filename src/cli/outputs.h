@@ -12,7 +12,7 @@ bool outputs_spare_inputs(const char *path, const struct arguments *arguments, c
                           struct error *err);
 
 /* For a command that reads a database. Returns false, with an error, if `path` is an input of any run in it. */
-bool outputs_spare_recorded_inputs(const char *path, struct store *store, struct error *err);
+bool outputs_check_not_recorded_input(const char *path, struct store *store, struct error *err);
 
 /* Opens a database, and tells the user if it has to wait for another program. */
 struct store *open_database(const char *path, enum store_mode mode, struct error *err);

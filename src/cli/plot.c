@@ -1,6 +1,6 @@
 /* The command `podsim plot`, which draws a chart from a results database. */
 #include "cli/outputs.h"
-#include "cli/reading.h"
+#include "cli/stored_experiment.h"
 #include "present/charts/chart.h"
 
 static const struct chart *find_chart(const struct doc *kind, struct error *err)
@@ -41,11 +41,11 @@ static bool check_drawing(struct figure *figure, const char *path, struct error 
     return true;
 }
 
-static void refuse_idle_flags(const struct arguments *arguments, const struct chart *chart, struct error *err)
+static void refuse_unused_flags(const struct arguments *arguments, const struct chart *chart, struct error *err)
 {
     const char *const *flags = NAMES("--metric", "--x", "--y");
     for (size_t i = 0; flags[i]; i++)
-        if (!(chart->takes >> i & 1))
+        if (!(chart->uses >> i & 1))
             flags_refuse(arguments, NAMES(flags[i]),
                          FORMAT("the chart %s has no such choice; see 'podsim plot --help'", chart->name), err);
     if (chart == &chart_capacity)
@@ -57,7 +57,7 @@ static enum exit_status plot(struct arguments *arguments, struct error *err)
     const struct chart *chart = find_chart(arguments_operand(arguments, 0), err);
     const struct doc *output = flag_required(arguments, "--output", err);
     if (chart)
-        refuse_idle_flags(arguments, chart, err);
+        refuse_unused_flags(arguments, chart, err);
     struct figure figure;
     figure_init(
         &figure, (enum figure_format)format_of_file(output, NAMES(".pdf", ".svg", ".png", ".tex"), err),
@@ -75,8 +75,8 @@ static enum exit_status plot(struct arguments *arguments, struct error *err)
     if (is_open && chart_draw(chart, &request, &figure, err) && !store_failed(experiment.store) &&
         check_drawing(&figure, output->text, err) &&
         (!flag_value(arguments, "--keep-script") ||
-         outputs_spare_recorded_inputs(arena_format(&arguments->arena, "%s.gp", output->text), experiment.store,
-                                       err))) {
+         outputs_check_not_recorded_input(arena_format(&arguments->arena, "%s.gp", output->text), experiment.store,
+                                          err))) {
         print_warnings(&figure.warnings, &printed);
         figure_save(&figure, output->text, flag_value(arguments, "--keep-script"), err);
     }
@@ -108,6 +108,6 @@ const struct command command_plot = {
                     {"--x", "KEY", "the swept key that runs across"},
                     {"--y", "KEY", "the swept key that runs up a heat map"},
                     {"--keep-script", NULL, "also write FILE.gp, which holds the data and redraws the figure"}),
-              reading_flags},
+              experiment_flags},
     .run = plot,
 };

@@ -1,6 +1,6 @@
 /* The command `podsim report`, which writes an experiment as one HTML page. */
-#include "present/report.h"
-#include "cli/reading.h"
+#include "cli/stored_experiment.h"
+#include "present/html_report.h"
 #include "text/output_file.h"
 
 static enum exit_status report(struct arguments *arguments, struct error *err)
@@ -15,7 +15,7 @@ static enum exit_status report(struct arguments *arguments, struct error *err)
         focus_on_answer(arguments, &experiment);
         if (!chosen.count)
             chosen = read_metric_choice(doc_get(experiment.answer, "shown_metrics"), err);
-        g_autofree char *page = report_page(&experiment, &chosen, err);
+        g_autofree char *page = html_report_page(&experiment, &chosen, err);
         if (page)
             output_write(output->text, page, err);
     }
@@ -31,6 +31,6 @@ const struct command command_report = {
                    "and what is needed to repeat the runs.",
     .example = "podsim report results/podsim.db -o report.html",
     .most_operands = 1,
-    .flags = {FLAGS({"--output", "FILE", "the page, ending in .html", .letter = 'o'}), reading_flags},
+    .flags = {FLAGS({"--output", "FILE", "the page, ending in .html", .letter = 'o'}), experiment_flags},
     .run = report,
 };

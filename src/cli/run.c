@@ -1,6 +1,6 @@
 /* The command `podsim run`, which simulates one variant and prints a summary. */
-#include "cli/reading.h"
 #include "cli/setup.h"
+#include "cli/stored_experiment.h"
 #include "present/findings.h"
 #include "present/summary.h"
 #include "present/wording.h"

@@ -2,7 +2,7 @@
 #include "cli/outputs.h"
 #include "cli/setup.h"
 #include "present/findings.h"
-#include "present/tuned.h"
+#include "present/tune_report.h"
 #include "study/sweep.h"
 #include "study/tuned_config.h"
 #include "study/tuning.h"
@@ -60,7 +60,7 @@ static void write_config(struct setup *setup, const struct tuning *tuning, const
                          const char *path, struct error *err)
 {
     struct warnings warnings = {0};
-    g_autofree char *verdict = tuned_verdict(experiment);
+    g_autofree char *verdict = tune_report_verdict(experiment);
     g_autofree char *text = tuned_config_text(tuning->chosen, verdict, &warnings);
     print_warnings(&warnings, &setup->printed);
     warnings_free(&warnings);

@@ -1,7 +1,7 @@
 /* The command `podsim verify`, which checks podsim's decisions against a recording of a real scheduler. */
 #include "cli/commands.h"
 #include "cli/setup.h"
-#include "present/verified.h"
+#include "present/verify_report.h"
 #include "text/field.h"
 
 static bool can_be_verified(const struct scenario *scenario, struct error *err)
@@ -24,7 +24,7 @@ static bool can_be_verified(const struct scenario *scenario, struct error *err)
 static enum exit_status run(struct arguments *arguments, struct error *err)
 {
     struct setup setup;
-    size_t most_shown = (size_t)field_integer(flag_value(arguments, "--top"), 20, 0, INT32_MAX, err);
+    size_t max_shown = (size_t)field_integer(flag_value(arguments, "--top"), 20, 0, INT32_MAX, err);
     if (flag_value(arguments, "--json"))
         flags_refuse(arguments, NAMES("--top"), "the JSON lists every disagreement", err);
     bool is_ready = setup_begin(&setup, arguments, err);
@@ -36,9 +36,9 @@ static enum exit_status run(struct arguments *arguments, struct error *err)
         print_warnings(&variant->scenario->warnings, &setup.printed);
         verify(variant->scenario, &verification);
         struct article article = {0};
-        verified_write(&article, &verification, most_shown);
+        verify_report_write(&article, &verification, max_shown);
         if (flag_value(arguments, "--json"))
-            verified_print_json(&verification, stdout);
+            verify_report_print_json(&verification, stdout);
         else
             article_print(&article, stdout);
         article_free(&article);

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "base/error.h"
-#include "present/cautions.h"
+#include "present/caveats.h"
 #include "present/crossed.h"
 #include "present/job_tables.h"
 #include "present/verdict.h"
@@ -21,7 +21,7 @@ static bool saves_nodes(const struct experiment *experiment)
 {
     FOR_EACH (variant, experiment->variants) {
         struct difference used = variant_difference(experiment, variant, METRIC_NODES_USED_MEAN, ACROSS_SEEDS);
-        if (used.finding == FINDING_BETTER || (used.finding == FINDING_UNTESTED && used.alone.mean < 0))
+        if (used.finding == FINDING_BETTER || (used.finding == FINDING_UNTESTED && used.individual.mean < 0))
             return true;
     }
     return false;
@@ -33,16 +33,16 @@ static bool saves_nodes(const struct experiment *experiment)
 static void add_times_by_job(struct metric_choice *shown, const struct metric_choice *asked,
                              const struct experiment *experiment)
 {
-    static const enum metric twins[][2] = {{METRIC_COMPLETION_MEAN, METRIC_JOB_COMPLETION_MEAN},
-                                           {METRIC_COMPLETION_P99, METRIC_JOB_COMPLETION_P99},
-                                           {METRIC_SLOWDOWN_MEAN, METRIC_JOB_SLOWDOWN_MEAN},
-                                           {METRIC_SLOWDOWN_P99, METRIC_JOB_SLOWDOWN_P99},
-                                           {METRIC_GANG_COMPLETION_MEAN, METRIC_JOB_COMPLETION_MEAN},
-                                           {METRIC_GANG_COMPLETION_P99, METRIC_JOB_COMPLETION_P99}};
+    static const enum metric counterparts[][2] = {{METRIC_COMPLETION_MEAN, METRIC_JOB_COMPLETION_MEAN},
+                                                  {METRIC_COMPLETION_P99, METRIC_JOB_COMPLETION_P99},
+                                                  {METRIC_SLOWDOWN_MEAN, METRIC_JOB_SLOWDOWN_MEAN},
+                                                  {METRIC_SLOWDOWN_P99, METRIC_JOB_SLOWDOWN_P99},
+                                                  {METRIC_GANG_COMPLETION_MEAN, METRIC_JOB_COMPLETION_MEAN},
+                                                  {METRIC_GANG_COMPLETION_P99, METRIC_JOB_COMPLETION_P99}};
     FOR_EACH (metric, *asked)
-        for (size_t i = 0; i < G_N_ELEMENTS(twins); i++)
-            if (*metric == twins[i][0] && largest_mean(experiment, METRIC_JOBS_OF_SEVERAL_PODS) > 0)
-                metric_choice_add(shown, twins[i][1]);
+        for (size_t i = 0; i < G_N_ELEMENTS(counterparts); i++)
+            if (*metric == counterparts[i][0] && largest_mean(experiment, METRIC_JOBS_OF_SEVERAL_PODS) > 0)
+                metric_choice_add(shown, counterparts[i][1]);
 }
 
 /* Returns the chosen or usual metrics, plus those needed to read them fairly. If a variant saves nodes, the risks of
@@ -90,7 +90,7 @@ static void add_difference(struct sheet *sheet, struct scale scale, const struct
     bool is_baseline = variant == experiment->variants.items;
     sheet_add(sheet, CELL_FIGURE,
               is_baseline ? "" : words_for_change(scale, interval.mean, interval.high - interval.mean).text);
-    sheet_add(sheet, CELL_FINDING, is_baseline ? "baseline" : finding_names[difference.announced]);
+    sheet_add(sheet, CELL_FINDING, is_baseline ? "baseline" : finding_names[difference.displayed]);
 }
 
 static void add_variant_table(struct article *article, const struct experiment *experiment,
@@ -196,7 +196,7 @@ static void add_remarks(struct article *article, const struct experiment *experi
     }
     if (on_load)
         article_add(article, BLOCK_REMARK, "%s", on_load);
-    cautions_explain_marks(article, experiment);
+    caveats_explain_marks(article, experiment);
     if (metric_varies(experiment, METRIC_WINDOW) && !experiment->is_fill)
         article_add(article, BLOCK_REMARK,
                     "The variants' windows differ in length, so totals such as cost and counts of pods cannot be "
@@ -221,8 +221,8 @@ static void add_remarks(struct article *article, const struct experiment *experi
     explain_intervals(article, experiment);
 }
 
-void comparison_write_evidence(struct article *article, const struct experiment *experiment,
-                               const struct metric_choice *chosen)
+void comparison_write_details(struct article *article, const struct experiment *experiment,
+                              const struct metric_choice *chosen)
 {
     struct metric_choice shown = metrics_to_show(experiment, chosen);
     crossed_write_tables(article, experiment, &shown);
@@ -250,5 +250,5 @@ void comparison_write(struct article *article, const struct experiment *experime
                                      words_for_count((double)experiment->variants.count, "variant").text,
                                      words_for_count((double)fewest_seeds(experiment), "seed").text);
     verdicts_write(article, experiment, &shown);
-    comparison_write_evidence(article, experiment, chosen);
+    comparison_write_details(article, experiment, chosen);
 }

@@ -8,8 +8,8 @@
 void comparison_write(struct article *article, const struct experiment *experiment, const struct metric_choice *chosen);
 
 /* Writes the tables and remarks of comparison_write, without the title and the verdicts. */
-void comparison_write_evidence(struct article *article, const struct experiment *experiment,
-                               const struct metric_choice *chosen);
+void comparison_write_details(struct article *article, const struct experiment *experiment,
+                              const struct metric_choice *chosen);
 
 /* Writes a table for each variant or, if there are more than FEW_VARIANTS, for each metric. */
 void comparison_write_tables(struct article *article, const struct experiment *experiment,

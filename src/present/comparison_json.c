@@ -12,7 +12,7 @@ static void put_differences(struct json *json, const struct experiment *experime
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
         struct difference difference = variants_differ(experiment, variant, other, metric, replication);
         json_begin_map(json, metric_infos[metric].name);
-        interval_put(json, difference.alone);
+        interval_put(json, difference.individual);
         json_number(json, "simultaneous_low", difference.simultaneous.low);
         json_number(json, "simultaneous_high", difference.simultaneous.high);
         json_string(json, "finding", finding_names[difference.finding]);

@@ -18,8 +18,8 @@ static void judge(struct article *article, const struct experiment *experiment, 
     for (size_t i = 0; i < count; i++) {
         struct difference difference =
             variants_differ(experiment, pairs[i].variant, pairs[i].peer, metric, ACROSS_SEEDS);
-        findings[difference.announced]++;
-        change += difference.alone.mean / (double)count;
+        findings[difference.displayed]++;
+        change += difference.individual.mean / (double)count;
     }
     g_autofree char *others = verdict_count_others(findings);
     if (metric_infos[metric].direction != NEITHER_IS_BETTER && !findings[FINDING_UNTESTED])
@@ -72,7 +72,7 @@ void crossed_write_tables(struct article *article, const struct experiment *expe
             sheet_add(
                 &sheet, CELL_FIGURE,
                 words_for_change(scale_of(experiment, metric), interval.mean, interval.high - interval.mean).text);
-            sheet_add(&sheet, CELL_FINDING, finding_names[difference.announced]);
+            sheet_add(&sheet, CELL_FINDING, finding_names[difference.displayed]);
         }
         article_add(article, BLOCK_HEADING, "%s, against %s at the same swept values", metric_infos[metric].label,
                     first);

@@ -7,10 +7,10 @@
 #include "text/json_writer.h"
 
 /* Prints one decision, with the scores of at most `max_nodes` nodes. */
-void decision_print(const struct explanation *explanation, size_t most_nodes, FILE *out);
+void decision_print(const struct explanation *explanation, size_t max_nodes, FILE *out);
 
 /* Prints the scheduling attempts of one pod, and how the pod ended. */
-void pod_history_print(const struct pod_history *pod_history, const char *name, size_t most_nodes, FILE *out);
+void pod_history_print(const struct pod_history *pod_history, const char *name, size_t max_nodes, FILE *out);
 
 /* Prints one decision as one line of JSON. `attempt` is NULL unless the decision comes from a replay. */
 void decision_print_json(const struct explanation *explanation, const struct attempt *attempt, FILE *out);

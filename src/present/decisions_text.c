@@ -39,7 +39,7 @@ static void print_scores(const struct explanation *explanation, const struct exp
     sheet_free(&sheet);
 }
 
-static void print_candidates(const struct explanation *explanation, size_t most_nodes, FILE *out)
+static void print_candidates(const struct explanation *explanation, size_t max_nodes, FILE *out)
 {
     VEC(const struct explained_node *) feasible = {0};
     size_t best = 0;
@@ -63,7 +63,7 @@ static void print_candidates(const struct explanation *explanation, size_t most_
         fprintf(out, "The scheduler stopped after examining %zu of the %zu nodes.\n", explanation->nodes.count,
                 explanation->node_count);
     if (feasible.count > 1)
-        print_scores(explanation, feasible.items, MIN(feasible.count, most_nodes), out);
+        print_scores(explanation, feasible.items, MIN(feasible.count, max_nodes), out);
     vec_free(&feasible);
 }
 
@@ -104,10 +104,10 @@ static void print_rejections(const struct explanation *explanation, FILE *out)
     map_free(&numbers);
 }
 
-static void print_outcome(const struct explanation *explanation, size_t most_nodes, FILE *out)
+static void print_outcome(const struct explanation *explanation, size_t max_nodes, FILE *out)
 {
     if (explanation->result == EXPLAINED_SCHEDULED)
-        print_candidates(explanation, most_nodes, out);
+        print_candidates(explanation, max_nodes, out);
     else if (explanation->result == EXPLAINED_PREEMPTS)
         fprintf(out, "No node fits, so it preempts %s on %s and is nominated there.\n\n  Victims\n",
                 words_for_count((double)explanation->victims.count, "pod").text, explanation->node);
@@ -128,13 +128,13 @@ static void print_request(const struct explanation *explanation, FILE *out)
             words_for_bytes((double)requests->memory.amount).text, explanation->priority);
 }
 
-void decision_print(const struct explanation *explanation, size_t most_nodes, FILE *out)
+void decision_print(const struct explanation *explanation, size_t max_nodes, FILE *out)
 {
     print_request(explanation, out);
-    print_outcome(explanation, most_nodes, out);
+    print_outcome(explanation, max_nodes, out);
 }
 
-void pod_history_print(const struct pod_history *pod_history, const char *name, size_t most_nodes, FILE *out)
+void pod_history_print(const struct pod_history *pod_history, const char *name, size_t max_nodes, FILE *out)
 {
     if (pod_history->attempts.count)
         print_request(pod_history->attempts.items[0].explanation, out);
@@ -147,7 +147,7 @@ void pod_history_print(const struct pod_history *pod_history, const char *name, 
             fprintf(out, "(%s failed meanwhile.)\n\n", words_for_count((double)attempt->repeats, "more attempt").text);
         fprintf(out, "At %.10g s%s: ", to_seconds(attempt->time_us),
                 attempt->instance > 1 ? FORMAT(", in its life number %u", attempt->instance) : "");
-        print_outcome(attempt->explanation, most_nodes, out);
+        print_outcome(attempt->explanation, max_nodes, out);
     }
     fprintf(out, "It ends as %s%s", outcome_names[pod_history->outcome],
             pod_history->node ? FORMAT(" on %s", pod_history->node) : "");

@@ -24,7 +24,7 @@ static void add_interval(struct sheet *sheet, struct interval interval)
 
 static void add_difference(struct sheet *sheet, struct difference difference, const char *finding)
 {
-    add_interval(sheet, difference.alone);
+    add_interval(sheet, difference.individual);
     sheet_add_number(sheet, difference.simultaneous.low);
     sheet_add_number(sheet, difference.simultaneous.high);
     sheet_add(sheet, CELL_TEXT, finding ? finding : finding_names[difference.finding]);

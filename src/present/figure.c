@@ -131,7 +131,7 @@ static char *whole_script(const struct figure *figure, const char *name)
 }
 
 /* gnuplot's standard input, output and error. All three are in-memory files, so that Ctrl-C leaves nothing on disk. */
-enum { SCRIPT, IMAGE, COMPLAINT, STREAMS };
+enum { SCRIPT, IMAGE, ERRORS, STREAMS };
 
 static GBytes *contents_of(int file)
 {
@@ -139,14 +139,14 @@ static GBytes *contents_of(int file)
     return content ? g_mapped_file_get_bytes(content) : g_bytes_new("", 0);
 }
 
-static void refuse_drawing(int complaint_file, struct error *err)
+static void report_gnuplot_failure(int errors_file, struct error *err)
 {
-    g_autoptr(GBytes) bytes = contents_of(complaint_file);
-    g_autofree char *complaint = g_utf8_make_valid(g_bytes_get_size(bytes) ? g_bytes_get_data(bytes, NULL) : "",
-                                                   (gssize)g_bytes_get_size(bytes));
+    g_autoptr(GBytes) bytes = contents_of(errors_file);
+    g_autofree char *errors = g_utf8_make_valid(g_bytes_get_size(bytes) ? g_bytes_get_data(bytes, NULL) : "",
+                                                (gssize)g_bytes_get_size(bytes));
     error_system(err,
                  "check that the folder can be written to, and that gnuplot is 5.4 or later with its cairo terminals",
-                 "gnuplot failed: %s", g_strstrip(complaint));
+                 "gnuplot failed: %s", g_strstrip(errors));
 }
 
 /* Returns what gnuplot wrote to its standard output, or NULL on an error. */
@@ -163,11 +163,11 @@ static GBytes *run_gnuplot(const char *script, const char *folder, struct error 
         error_system(err, NULL, "cannot hand gnuplot its script: %s", g_strerror(errno));
     else if (!g_spawn_async_with_fds(folder, (char *[]){"gnuplot", "--default-settings", "/dev/stdin", NULL},
                                      environment, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL, &child,
-                                     files[SCRIPT], files[IMAGE], files[COMPLAINT], &problem))
+                                     files[SCRIPT], files[IMAGE], files[ERRORS], &problem))
         error_system(err, "charts need gnuplot; on Debian, install gnuplot-nox", "cannot run gnuplot: %s",
                      problem->message);
     else if (waitpid(child, &status, 0) < 0 || status)
-        refuse_drawing(files[COMPLAINT], err);
+        report_gnuplot_failure(files[ERRORS], err);
     GBytes *image = failed(err) ? NULL : contents_of(files[IMAGE]);
     for (size_t i = 0; i < STREAMS; i++)
         close(files[i]);
@@ -200,7 +200,7 @@ bool figure_save(const struct figure *figure, const char *path, bool keeps_scrip
     return !failed(err);
 }
 
-char *figure_as_address(const struct figure *figure, struct error *err)
+char *figure_as_data_uri(const struct figure *figure, struct error *err)
 {
     g_autoptr(GBytes) image = draw_in_memory(figure, NULL, err);
     if (!image)

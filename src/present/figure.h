@@ -33,6 +33,6 @@ const char *figure_text(struct figure *figure, const char *text);
 bool figure_save(const struct figure *figure, const char *path, bool keeps_script, struct error *err);
 
 /* Renders an SVG or PNG figure as a data: URI, which the caller frees. Returns NULL on an error. */
-char *figure_as_address(const struct figure *figure, struct error *err);
+char *figure_as_data_uri(const struct figure *figure, struct error *err);
 
 enum { FIGURE_FONT_PT = 8 };

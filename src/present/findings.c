@@ -4,10 +4,10 @@
 #include <inttypes.h>
 
 #include "present/capacity/answers.h"
-#include "present/cautions.h"
+#include "present/caveats.h"
 #include "present/comparison.h"
 #include "present/summary.h"
-#include "present/tuned.h"
+#include "present/tune_report.h"
 #include "present/verdict.h"
 #include "text/json_writer.h"
 
@@ -23,14 +23,14 @@ void findings_write(struct article *article, const struct experiment *experiment
         FOR_EACH (variant, experiment->variants)
             if (doc_text_is(experiment->answer, "variant", variant->name) &&
                 (doc_text_is(experiment->answer, "found", "true") || strcmp(question, "headroom") == 0))
-                cautions_write_trailing(article, experiment, variant);
+                caveats_write_trailing(article, experiment, variant);
     } else if (experiment->answer && experiment->variants.count == 2 && strcmp(experiment->command, "tune") == 0) {
-        tuned_write(article, experiment, chosen);
+        tune_report_write(article, experiment, chosen);
     } else if (experiment->planned_runs == 1) {
         verdicts_write(article, experiment, &(struct metric_choice){0});
         summary_write(article, experiment, first, first->runs.items);
         comparison_write_tables(article, experiment, chosen, ACROSS_SEEDS);
-        cautions_explain_marks(article, experiment);
+        caveats_explain_marks(article, experiment);
     } else {
         comparison_write(article, experiment, chosen);
     }

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "present/cautions.h"
+#include "present/caveats.h"
 #include "present/crossed.h"
 #include "present/wording.h"
 #include "study/requirement.h"
@@ -32,7 +32,7 @@ static char *list_findings(const struct experiment *experiment, const struct sto
 {
     g_autoptr(GPtrArray) items = g_ptr_array_new_with_free_func(g_free);
     FOR_EACH (metric, *shown) {
-        if (!is_listed(*metric) || variant_difference(experiment, variant, *metric, ACROSS_SEEDS).announced != finding)
+        if (!is_listed(*metric) || variant_difference(experiment, variant, *metric, ACROSS_SEEDS).displayed != finding)
             continue;
         struct words before = mean_of(experiment, experiment->variants.items, *metric),
                      after = mean_of(experiment, variant, *metric);
@@ -47,10 +47,10 @@ static char *list_findings(const struct experiment *experiment, const struct sto
     return join_in_prose(items);
 }
 
-static bool is_twin(const struct experiment *experiment, const struct stored_variant *variant)
+static bool has_identical_results(const struct experiment *experiment, const struct stored_variant *variant)
 {
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
-        struct interval difference = variant_difference(experiment, variant, metric, ACROSS_SEEDS).alone;
+        struct interval difference = variant_difference(experiment, variant, metric, ACROSS_SEEDS).individual;
         if (fabs(difference.mean) > 0 || difference.high > difference.low)
             return false;
     }
@@ -61,7 +61,7 @@ char *verdict_on_cost(const struct experiment *experiment, const struct stored_v
                       const struct stored_variant *baseline)
 {
     struct difference difference = variants_differ(experiment, variant, baseline, METRIC_COST_PER_MONTH, ACROSS_SEEDS);
-    double before = variant_mean(baseline, METRIC_COST_PER_MONTH), change = difference.alone.mean;
+    double before = variant_mean(baseline, METRIC_COST_PER_MONTH), change = difference.individual.mean;
     if (!(fabs(change) >= 0.005) || difference.finding == FINDING_NOT_COMPARABLE)
         return NULL;
     double more_unserved = variant_unserved(variant) - variant_unserved(baseline);
@@ -72,8 +72,8 @@ char *verdict_on_cost(const struct experiment *experiment, const struct stored_v
         before > 0 ? FORMAT(", or %s %s", words_for_value(UNIT_SHARE, fabs(change) / before).text,
                             change < 0 ? "less" : "more")
                    : "",
-        difference.announced == FINDING_UNCLEAR             ? ", which could be chance"
-        : difference.announced == FINDING_NOT_ACROSS_SLICES ? ", which is not clear across slices"
+        difference.displayed == FINDING_UNCLEAR             ? ", which could be chance"
+        : difference.displayed == FINDING_NOT_ACROSS_SLICES ? ", which is not clear across slices"
                                                             : "",
         more_unserved * change < 0 ? FORMAT(". But %s leaves more pods unserved", change < 0 ? "it" : baseline->name)
                                    : "");
@@ -119,13 +119,14 @@ static void judge_variant(struct article *article, const struct experiment *expe
         g_string_append_printf(text, "%s is %s than %s in %s%s.", variant->name, *better ? "better" : "worse", baseline,
                                better, worse);
     else if (!text->len && !has_cost)
-        g_string_append_printf(text, "%s %s %s.", variant->name,
-                               isnan(variant_difference(experiment, variant, METRIC_WINDOW, ACROSS_SEEDS).alone.mean)
-                                   ? "has not yet finished on any seed of"
-                               : is_twin(experiment, variant) ? "gives exactly the same results as"
-                               : fewest_seeds(experiment) < 2 ? "needs more than one seed to be judged against"
-                                                              : "is neither clearly better nor clearly worse than",
-                               baseline);
+        g_string_append_printf(
+            text, "%s %s %s.", variant->name,
+            isnan(variant_difference(experiment, variant, METRIC_WINDOW, ACROSS_SEEDS).individual.mean)
+                ? "has not yet finished on any seed of"
+            : has_identical_results(experiment, variant) ? "gives exactly the same results as"
+            : fewest_seeds(experiment) < 2               ? "needs more than one seed to be judged against"
+                                                         : "is neither clearly better nor clearly worse than",
+            baseline);
     g_string_truncate(text, strlen(g_strchomp(text->str)));
     if (*unsteady)
         g_string_append_printf(text,
@@ -145,12 +146,12 @@ char *verdict_count_others(const size_t findings[FINDING_COUNT])
 }
 
 /* Whether the variant serves too little to be named the best. To lead in a time, it must serve as much as
- * `serves_most`, the variant that serves most. To lead in any other metric, it must serve as much as the baseline. */
+ * `serves_max`, the variant that serves most. To lead in any other metric, it must serve as much as the baseline. */
 static bool is_passed_over(const struct experiment *experiment, const struct stored_variant *variant,
-                           const struct stored_variant *fullest, enum metric metric)
+                           const struct stored_variant *serves_most, enum metric metric)
 {
     if (metric_infos[metric].timing)
-        return variant_serves_less(variant, fullest, metric);
+        return variant_serves_less(variant, serves_most, metric);
     bool counts_them = metric == METRIC_PODS_UNSERVED || metric == METRIC_PODS_NEVER_PLACED;
     return !experiment->is_fill && !counts_them &&
            variant_unserved(variant) > variant_unserved(experiment->variants.items);
@@ -158,25 +159,25 @@ static bool is_passed_over(const struct experiment *experiment, const struct sto
 
 static const struct stored_variant *serving_most(const struct experiment *experiment, enum metric metric)
 {
-    const struct stored_variant *fullest = experiment->variants.items;
+    const struct stored_variant *serves_most = experiment->variants.items;
     FOR_EACH (variant, experiment->variants)
-        if (!variant_lacks_policy(variant) && variant_serves_less(fullest, variant, metric) &&
-            !variant_serves_less(variant, fullest, metric))
-            fullest = variant;
-    return fullest;
+        if (!variant_lacks_policy(variant) && variant_serves_less(serves_most, variant, metric) &&
+            !variant_serves_less(variant, serves_most, metric))
+            serves_most = variant;
+    return serves_most;
 }
 
 static void judge_metric(struct article *article, const struct experiment *experiment, enum metric metric)
 {
     const struct metric_info *info = &metric_infos[metric];
-    const struct stored_variant *baseline = experiment->variants.items, *fullest = serving_most(experiment, metric),
-                                *best = fullest;
+    const struct stored_variant *baseline = experiment->variants.items, *serves_most = serving_most(experiment, metric),
+                                *best = serves_most;
     size_t counts[FINDING_COUNT] = {0}, passed_over = 0, gains_by_serving_less = 0;
     if (info->direction == NEITHER_IS_BETTER)
         return;
     FOR_EACH (variant, experiment->variants) {
-        enum finding finding = variant_difference(experiment, variant, metric, ACROSS_SEEDS).announced;
-        bool serves_less = is_passed_over(experiment, variant, fullest, metric);
+        enum finding finding = variant_difference(experiment, variant, metric, ACROSS_SEEDS).displayed;
+        bool serves_less = is_passed_over(experiment, variant, serves_most, metric);
         ++*(serves_less && !info->timing && finding == FINDING_BETTER ? &gains_by_serving_less : &counts[finding]);
         passed_over += serves_less;
         if (!serves_less && !variant_lacks_policy(variant) &&
@@ -262,7 +263,7 @@ static bool has_scheduled_nothing(const struct experiment *experiment)
 
 void verdicts_write(struct article *article, const struct experiment *experiment, const struct metric_choice *shown)
 {
-    cautions_write_leading(article, experiment);
+    caveats_write_leading(article, experiment);
     bool is_idle = has_scheduled_nothing(experiment), has_costs = metric_varies(experiment, METRIC_COST_PER_MONTH);
     if ((!is_idle || has_costs) && !crossed_write_verdicts(article, experiment, shown))
         judge_against_baseline(article, experiment, shown);
@@ -272,5 +273,5 @@ void verdicts_write(struct article *article, const struct experiment *experiment
             "No pod was scheduled: those that were running stayed where they were, so no scheduler's "
             "configuration could make a difference. Add --repack to place them afresh, or give a trace with --trace.");
     judge_requirements(article, experiment);
-    cautions_write_trailing(article, experiment, NULL);
+    caveats_write_trailing(article, experiment, NULL);
 }

@@ -45,7 +45,7 @@ static void copy_renumbered(struct store *target, struct store *source, const ch
 
 /* Finds the target's experiment with the same command and fingerprint, or copies this one if there is none. Then
  * copies its answer and variants, and returns its id in the target. */
-static int64_t adopt_experiment(struct store *target, struct store *source, sqlite3_stmt *experiment)
+static int64_t import_experiment(struct store *target, struct store *source, sqlite3_stmt *experiment)
 {
     int64_t old_id = sqlite3_column_int64(experiment, 0);
     int64_t id = store_run(target, "SELECT max(id) FROM experiments WHERE command = ? AND fingerprint = ?", "ss",
@@ -66,7 +66,7 @@ static void list_runs(struct store *target, struct store *source, source_runs *r
 {
     EACH_ROW (experiment, source, "SELECT id, command, fingerprint, answer, planned_runs FROM experiments ORDER BY id",
               "") {
-        int64_t id = adopt_experiment(target, source, experiment);
+        int64_t id = import_experiment(target, source, experiment);
         EACH_ROW (run, source,
                   "SELECT runs.id, seed, position FROM variants JOIN runs USING (experiment_id) WHERE experiment_id = "
                   "? AND variant = name AND status = 'complete'",
@@ -120,7 +120,7 @@ struct merge_counts store_merge(struct store *target, struct store *const *sourc
     FOR_EACH (run, runs)
         ++*(copy_run(target, run) ? &counts.copied : &counts.already_there);
     for (size_t i = 0; i < count; i++)
-        store_share_failure(target, sources[i]);
+        store_copy_error(target, sources[i]);
     store_commit(target);
     vec_free(&runs);
     return counts;

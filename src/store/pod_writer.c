@@ -118,15 +118,15 @@ static void wait_for_thread(struct pod_writer *writer)
 }
 
 /* Swaps the two batches, and writes the full one on a new thread, or on this one if no thread can be started. */
-static void hand_over(struct pod_writer *writer)
+static void start_writing_batch(struct pod_writer *writer)
 {
     wait_for_thread(writer);
-    struct batch spare = writer->writing;
+    struct batch empty = writer->writing;
     writer->writing = writer->filling;
-    spare.first_id = writer->writing.first_id + (int64_t)writer->writing.rows.count;
-    spare.first_job_id = writer->writing.first_job_id + (int64_t)writer->writing.jobs.count;
-    spare.rows.count = spare.jobs.count = spare.names.count = 0;
-    writer->filling = spare;
+    empty.first_id = writer->writing.first_id + (int64_t)writer->writing.rows.count;
+    empty.first_job_id = writer->writing.first_job_id + (int64_t)writer->writing.jobs.count;
+    empty.rows.count = empty.jobs.count = empty.names.count = 0;
+    writer->filling = empty;
     writer->has_thread = pthread_create(&writer->thread, NULL, write_batch, &writer->writing) == 0;
     if (!writer->has_thread)
         write_batch(&writer->writing);
@@ -138,7 +138,7 @@ static size_t begin_row(struct pod_writer *writer, const char *name)
 {
     struct batch *batch = &writer->filling;
     if (batch->rows.count + batch->jobs.count == BATCH_ROWS)
-        hand_over(writer);
+        start_writing_batch(writer);
     size_t offset = batch->names.count, bytes = strlen(name) + 1;
     vec_reserve(&batch->names, offset + bytes);
     memcpy(batch->names.items + offset, name, bytes);

@@ -13,7 +13,7 @@
 
 #include "store/schema.h"
 
-enum { BUSY_PAUSE_MS = 5, BUSY_NOTICE_MS = 2000, BUSY_TIMEOUT_MS = 120000 };
+enum { BUSY_PAUSE_MS = 5, BUSY_WARNING_MS = 2000, BUSY_TIMEOUT_MS = 120000 };
 
 struct store {
     sqlite3 *connection;
@@ -21,7 +21,7 @@ struct store {
     pthread_mutex_t lock;
     struct error err;
     store_wait_listener *on_wait;
-    bool has_log;
+    bool uses_wal;
 };
 
 bool store_check(struct store *store, int code)
@@ -129,7 +129,7 @@ static bool is_blank(struct store *store)
 static int wait_for_lock(void *context, int tries)
 {
     struct store *store = context;
-    if (store->on_wait && tries == BUSY_NOTICE_MS / BUSY_PAUSE_MS) {
+    if (store->on_wait && tries == BUSY_WARNING_MS / BUSY_PAUSE_MS) {
         store->on_wait(store->path);
         store->on_wait = NULL;
     }
@@ -194,8 +194,8 @@ static bool is_on_local_disk(const char *path)
  * machines cannot share, so a database that several machines might open uses a rollback journal. */
 static void choose_journal(struct store *store, const char *path, enum store_mode mode)
 {
-    store->has_log = mode == STORE_WRITE && is_on_local_disk(path);
-    const char *sql = store->has_log ? "PRAGMA journal_mode = WAL" : "PRAGMA journal_mode = DELETE";
+    store->uses_wal = mode == STORE_WRITE && is_on_local_disk(path);
+    const char *sql = store->uses_wal ? "PRAGMA journal_mode = WAL" : "PRAGMA journal_mode = DELETE";
     /* SQLite does not always call the busy handler for the lock that this pragma needs, so retry here. */
     int code = SQLITE_BUSY;
     sqlite3_busy_handler(store->connection, NULL, NULL);
@@ -279,7 +279,7 @@ void store_close(struct store *store, struct error *err)
     if (!failed(err))
         *err = store->err;
     /* Move as much of the log as possible into the main file, even if another program has the database open. */
-    if (store->has_log)
+    if (store->uses_wal)
         sqlite3_wal_checkpoint(store->connection, NULL);
     sqlite3_close(store->connection);
     pthread_mutex_destroy(&store->lock);
@@ -299,14 +299,14 @@ bool store_failed(struct store *store)
     return result;
 }
 
-void store_give_up(struct store *store, const struct error *cause)
+void store_set_error(struct store *store, const struct error *cause)
 {
     pthread_mutex_lock(&store->lock);
     error_pass_on(&store->err, cause);
     pthread_mutex_unlock(&store->lock);
 }
 
-void store_share_failure(struct store *store, const struct store *other)
+void store_copy_error(struct store *store, const struct store *other)
 {
     error_pass_on(&store->err, &other->err);
 }

@@ -33,10 +33,10 @@ const char *store_path(const struct store *store);
 bool store_failed(struct store *store);
 
 /* Makes `cause` the store's error, so that no thread writes anything more. */
-void store_give_up(struct store *store, const struct error *cause);
+void store_set_error(struct store *store, const struct error *cause);
 
 /* Makes the error of `other`, if it has one, this store's error. Call it between store_begin and store_commit. */
-void store_share_failure(struct store *store, const struct store *other);
+void store_copy_error(struct store *store, const struct store *other);
 
 /* Takes the store's lock and begins a transaction. */
 void store_begin(struct store *store);

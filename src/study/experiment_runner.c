@@ -85,18 +85,18 @@ static void record_variants(struct experiment_runner *runner, struct variant *co
 }
 
 /* The run is marked as done if it belongs to another shard, or if the database already has it. */
-static struct job plan_job(struct experiment_runner *runner, const struct variant *variant, uint64_t seed,
-                           size_t number)
+static struct planned_run plan_run(struct experiment_runner *runner, const struct variant *variant, uint64_t seed,
+                                   size_t number)
 {
-    struct job job = {variant->scenario, seed,
-                      .done = runner->shard.count && number % runner->shard.count != runner->shard.index};
-    if (!job.done && (job.run_id = record_finished_run(runner->pool_of_runs.store, runner->pool_of_runs.experiment_id,
+    struct planned_run run = {variant->scenario, seed,
+                              .done = runner->shard.count && number % runner->shard.count != runner->shard.index};
+    if (!run.done && (run.run_id = record_finished_run(runner->pool_of_runs.store, runner->pool_of_runs.experiment_id,
                                                        variant->name, seed))) {
-        job.done = true;
-        job.metrics = stored_metrics(runner->pool_of_runs.store, job.run_id);
+        run.done = true;
+        run.metrics = stored_metrics(runner->pool_of_runs.store, run.run_id);
         runner->runs_resumed++;
     }
-    return job;
+    return run;
 }
 
 bool experiment_runner_run(struct experiment_runner *runner, struct variant *const *variants, size_t count,
@@ -104,20 +104,20 @@ bool experiment_runner_run(struct experiment_runner *runner, struct variant *con
 {
     record_variants(runner, variants, count);
     /* Order the runs by seed first, so that the variants can be compared on whatever has finished. */
-    job_array jobs = {0};
+    planned_run_array runs = {0};
     size_t resumed = runner->runs_resumed;
     for (size_t number = 0; number < count * seeds.count; number++)
-        vec_push(&jobs, plan_job(runner, variants[number % count], seeds.first + number / count, number));
-    bool done = !store_failed(runner->pool_of_runs.store) && run_pool_run(&runner->pool_of_runs, &jobs);
-    for (size_t number = 0; number < jobs.count; number++) {
-        const struct job *job = &jobs.items[number];
-        runner->runs_made += job->done && job->run_id;
-        if (job->done && job->run_id)
+        vec_push(&runs, plan_run(runner, variants[number % count], seeds.first + number / count, number));
+    bool done = !store_failed(runner->pool_of_runs.store) && run_pool_run(&runner->pool_of_runs, &runs);
+    for (size_t number = 0; number < runs.count; number++) {
+        const struct planned_run *run = &runs.items[number];
+        runner->runs_made += run->done && run->run_id;
+        if (run->done && run->run_id)
             vec_push(&variants[number % count]->measured.runs,
-                     (struct stored_run){job->run_id, (int64_t)job->seed, job->metrics});
+                     (struct stored_run){run->run_id, (int64_t)run->seed, run->metrics});
     }
     runner->runs_made -= runner->runs_resumed - resumed;
-    vec_free(&jobs);
+    vec_free(&runs);
     return done;
 }
 

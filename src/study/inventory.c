@@ -8,36 +8,37 @@ static int64_t saturated(int64_t sum, int64_t amount, int64_t times)
     return (int64_t)MIN(result, INT64_MAX);
 }
 
-static void add(struct holding *sum, struct holding part)
+static void add(struct object_totals *sum, struct object_totals part)
 {
-    *sum = (struct holding){
+    *sum = (struct object_totals){
         sum->count + part.count, saturated(sum->pods, part.pods, 1), saturated(sum->millicpu, part.millicpu, 1),
         saturated(sum->memory_bytes, part.memory_bytes, 1), saturated(sum->gpu_milli, part.gpu_milli, 1)};
 }
 
-static struct holding asked_by(struct pod_requests requests, int64_t pods)
+static struct object_totals totals_of_pods(struct pod_requests requests, int64_t pods)
 {
-    return (struct holding){1, pods, saturated(0, requests.cpu.amount, pods),
-                            saturated(0, requests.memory.amount, pods), saturated(0, requests.gpu_milli, pods)};
+    return (struct object_totals){1, pods, saturated(0, requests.cpu.amount, pods),
+                                  saturated(0, requests.memory.amount, pods), saturated(0, requests.gpu_milli, pods)};
 }
 
-static void add_to_group(holding_groups *groups, struct map *numbers, symbol name, struct holding part)
+static void add_to_group(totals_groups *groups, struct map *numbers, symbol name, struct object_totals part)
 {
     size_t number = map_number(numbers, (uintptr_t)name);
     if (number == groups->count)
-        vec_push(groups, (struct holding_group){name});
-    add(&groups->items[number].holding, part);
+        vec_push(groups, (struct totals_group){name});
+    add(&groups->items[number].totals, part);
 }
 
 static int compare_groups(const void *a, const void *b)
 {
-    return strcmp(((const struct holding_group *)a)->name, ((const struct holding_group *)b)->name);
+    return strcmp(((const struct totals_group *)a)->name, ((const struct totals_group *)b)->name);
 }
 
-static struct holding size_of(const struct node_spec *node)
+static struct object_totals size_of(const struct node_spec *node)
 {
-    return (struct holding){1, node_spec_allocatable(node, RESOURCE_PODS), node_spec_allocatable(node, RESOURCE_CPU),
-                            node_spec_allocatable(node, RESOURCE_MEMORY), node_spec_allocatable(node, RESOURCE_GPU)};
+    return (struct object_totals){
+        1, node_spec_allocatable(node, RESOURCE_PODS), node_spec_allocatable(node, RESOURCE_CPU),
+        node_spec_allocatable(node, RESOURCE_MEMORY), node_spec_allocatable(node, RESOURCE_GPU)};
 }
 
 static void count_nodes(struct inventory *inventory)
@@ -76,9 +77,10 @@ static void count_events(struct inventory *inventory)
     for (const struct trace_event *event; (event = workload_next_row(cursor));) {
         inventory->events[event->kind] += MAX(trace_event_pods(event), 1);
         if (event->kind == TRACE_POD)
-            add(&inventory->traced, asked_by(trace_event_requests(event), (int64_t)trace_event_pods(event)));
+            add(&inventory->traced, totals_of_pods(trace_event_requests(event), (int64_t)trace_event_pods(event)));
         if (event->kind == TRACE_POD && event->on_node && !event->time_us)
-            add(&inventory->found_running, asked_by(trace_event_requests(event), (int64_t)trace_event_pods(event)));
+            add(&inventory->found_running,
+                totals_of_pods(trace_event_requests(event), (int64_t)trace_event_pods(event)));
     }
     workload_close(cursor);
 }
@@ -103,7 +105,7 @@ static bool has_inferred(const struct scenario *scenario, enum controller_kind k
 
 /* A cluster may really have no objects of some kind. So a kind is reported as missing only if the rest of the input
  * shows that it is needed, or if its absence would otherwise go unnoticed. */
-static void find_lacks(struct inventory *inventory)
+static void find_missing_kinds(struct inventory *inventory)
 {
     const struct scenario *scenario = inventory->scenario;
     const struct recording *recording = scenario->workload->recording;
@@ -123,7 +125,7 @@ static void find_lacks(struct inventory *inventory)
     const struct {
         const char *kind;
         bool is_needed;
-        struct lack lack;
+        struct missing_kind missing;
     } checks[] = {
         {"Node", has_real_pods && !has_real_nodes, {"nodes", "the pods have nowhere to be"}},
         {"Pod", has_real_nodes && !recording, {"pods", "the nodes start empty"}},
@@ -160,10 +162,10 @@ static void find_lacks(struct inventory *inventory)
     };
     for (size_t i = 0; i < COUNT_OF(checks); i++)
         if (checks[i].is_needed && !objects_kind(scenario->objects, checks[i].kind))
-            vec_push(&inventory->lacks, checks[i].lack);
+            vec_push(&inventory->missing_kinds, checks[i].missing);
 }
 
-void inventory_take(struct inventory *inventory, const struct scenario *scenario)
+void inventory_build(struct inventory *inventory, const struct scenario *scenario)
 {
     *inventory = (struct inventory){scenario};
 
@@ -171,8 +173,8 @@ void inventory_take(struct inventory *inventory, const struct scenario *scenario
     inventory_count_pods(inventory);
     vec_sort(&inventory->kinds, compare_groups);
     count_events(inventory);
-    trace_profile_take(&inventory->profile, scenario);
-    find_lacks(inventory);
+    trace_profile_build(&inventory->profile, scenario);
+    find_missing_kinds(inventory);
 }
 
 void inventory_free(struct inventory *inventory)
@@ -180,6 +182,6 @@ void inventory_free(struct inventory *inventory)
     vec_free(&inventory->pools);
     vec_free(&inventory->zones);
     vec_free(&inventory->kinds);
-    vec_free(&inventory->lacks);
+    vec_free(&inventory->missing_kinds);
     trace_profile_free(&inventory->profile);
 }

@@ -3,15 +3,15 @@
 #include "study/inventory.h"
 
 /* Adds the requests of this many pods. The sums saturate at INT64_MAX. */
-static void add_pods(struct holding *sum, struct pod_requests requests, int64_t pods)
+static void add_pods(struct object_totals *sum, struct pod_requests requests, int64_t pods)
 {
-    int64_t *totals[] = {&sum->pods, &sum->millicpu, &sum->memory_bytes, &sum->gpu_milli};
+    int64_t *sums[] = {&sum->pods, &sum->millicpu, &sum->memory_bytes, &sum->gpu_milli};
     const int64_t amounts[] = {1, requests.cpu.amount, requests.memory.amount, requests.gpu_milli};
-    for (size_t i = 0; i < COUNT_OF(totals); i++)
-        *totals[i] = (int64_t)CLAMP((__int128_t)amounts[i] * pods + *totals[i], 0, INT64_MAX);
+    for (size_t i = 0; i < COUNT_OF(sums); i++)
+        *sums[i] = (int64_t)CLAMP((__int128_t)amounts[i] * pods + *sums[i], 0, INT64_MAX);
 }
 
-static void add_pod(struct holding *sum, struct pod_requests requests)
+static void add_pod(struct object_totals *sum, struct pod_requests requests)
 {
     sum->count++;
     add_pods(sum, requests, 1);
@@ -19,8 +19,8 @@ static void add_pod(struct holding *sum, struct pod_requests requests)
 
 /* Returns the totals that the pod belongs in: bound, pending or left out. `nodes` has the names of the nodes at time
  * zero. */
-static struct holding *standing_of(struct inventory *inventory, const struct scenario *scenario,
-                                   const struct map *nodes, const struct listed_pod *pod)
+static struct object_totals *bucket_of(struct inventory *inventory, const struct scenario *scenario,
+                                       const struct map *nodes, const struct listed_pod *pod)
 {
     bool is_displaced = !fleet_cutoff_us(scenario->fleet, pod->pinned ? pod->pinned : pod->node);
     bool is_pending = !*pod->node || is_displaced || (scenario->repacks && pod->spec->owner.type != OWNER_NODE);
@@ -40,34 +40,34 @@ static void count_pods(struct inventory *inventory, const struct scenario *scena
         map_put(&nodes, (uintptr_t)(*node)->name, *node);
     FOR_EACH (item, scenario->pods) {
         const struct listed_pod *pod = *item;
-        struct holding *standing = standing_of(inventory, scenario, &nodes, pod);
+        struct object_totals *bucket = bucket_of(inventory, scenario, &nodes, pod);
         const struct pod_spec *spec = pod->spec;
         struct pod_requests containers = spec->requests;
         containers.cpu.amount -= spec->pod_level_millicpu;
         containers.memory.amount -= spec->pod_level_bytes;
         add_pod(&inventory->pods, spec->requests);
         add_pod(&inventory->containers, containers);
-        add_pod(standing, spec->requests);
+        add_pod(bucket, spec->requests);
         inventory->without_requests += !spec->requests.cpu.amount && !spec->requests.memory.amount;
         inventory->static_pods += spec->owner.type == OWNER_NODE;
         inventory->foreign_pods += !pod->controller && spec->owner.type == OWNER_OTHER;
         inventory->ownerless_pods += !pod->controller && spec->owner.type == OWNER_NONE;
-        if (pod->grace_left_us >= 0 && standing == &inventory->bound)
+        if (pod->grace_left_us >= 0 && bucket == &inventory->bound)
             add_pod(&inventory->terminating, pod->spec->requests);
-        if (pod->grace_left_us < 0 && standing != &inventory->left_out)
+        if (pod->grace_left_us < 0 && bucket != &inventory->left_out)
             map_put(adopted, (uintptr_t)pod->controller,
                     GSIZE_TO_POINTER(GPOINTER_TO_SIZE(map_get(adopted, (uintptr_t)pod->controller)) + 1));
     }
     map_free(&nodes);
 }
 
-static struct holding *kind_called(struct inventory *inventory, const char *name)
+static struct object_totals *kind_named(struct inventory *inventory, const char *name)
 {
     FOR_EACH (kind, inventory->kinds)
         if (strcmp(kind->name, name) == 0)
-            return &kind->holding;
-    vec_push(&inventory->kinds, (struct holding_group){name});
-    return &vec_last(&inventory->kinds).holding;
+            return &kind->totals;
+    vec_push(&inventory->kinds, (struct totals_group){name});
+    return &vec_last(&inventory->kinds).totals;
 }
 
 /* How many pods the controller wants at time zero. A HorizontalPodAutoscaler brings the replicas within its bounds
@@ -88,7 +88,7 @@ static int64_t pods_wanted(const struct controller_spec *controller, int64_t ado
 
 static void count_controller(struct inventory *inventory, const struct controller_spec *controller, int64_t adopted)
 {
-    struct holding *sums[] = {kind_called(inventory, controller->kind_name), &inventory->workloads};
+    struct object_totals *sums[] = {kind_named(inventory, controller->kind_name), &inventory->workloads};
     for (size_t i = 0; i < (controller->kind == CONTROLLER_DAEMON_SET ? 1 : COUNT_OF(sums)); i++) {
         sums[i]->count++;
         add_pods(sums[i], controller_spec_current(controller)->requests, pods_wanted(controller, adopted));
@@ -98,9 +98,10 @@ static void count_controller(struct inventory *inventory, const struct controlle
 
 /* Returns the totals of the DaemonSet pods on a node, and adds them to `total` unless that is NULL. This relies on
  * the scenario listing its DaemonSets before its other controllers. */
-static struct holding daemons_on(const struct scenario *scenario, const struct node_spec *node, struct holding *total)
+static struct object_totals daemons_on(const struct scenario *scenario, const struct node_spec *node,
+                                       struct object_totals *total)
 {
-    struct holding own = {0};
+    struct object_totals own = {0};
     for (size_t i = 0; i < scenario->controllers.count && scenario->controllers.items[i].kind == CONTROLLER_DAEMON_SET;
          i++) {
         const struct controller_spec *controller = &scenario->controllers.items[i];
@@ -113,7 +114,7 @@ static struct holding daemons_on(const struct scenario *scenario, const struct n
     return own;
 }
 
-static int compare_holdings(struct holding a, struct holding b)
+static int compare_totals(struct object_totals a, struct object_totals b)
 {
     return a.millicpu != b.millicpu           ? COMPARE(a.millicpu, b.millicpu)
            : a.memory_bytes != b.memory_bytes ? COMPARE(a.memory_bytes, b.memory_bytes)
@@ -146,7 +147,7 @@ static struct node_spec plain_node(const struct catalog *catalog, struct arena *
 
 static void count_daemons(struct inventory *inventory, const struct scenario *scenario, struct arena *arena)
 {
-    struct holding *kind = kind_called(inventory, "DaemonSet"), *total = &inventory->all_daemons;
+    struct object_totals *kind = kind_named(inventory, "DaemonSet"), *total = &inventory->all_daemons;
     total->count = kind->count;
     node_specs nodes = nodes_at_time_zero(scenario);
     if (!nodes.count) {
@@ -154,8 +155,8 @@ static void count_daemons(struct inventory *inventory, const struct scenario *sc
         inventory->daemons = daemons_on(scenario, &node, NULL);
     }
     FOR_EACH (node, nodes) {
-        struct holding own = daemons_on(scenario, *node, total);
-        int order = compare_holdings(own, inventory->daemons);
+        struct object_totals own = daemons_on(scenario, *node, total);
+        int order = compare_totals(own, inventory->daemons);
         inventory->daemons_differ |= node != nodes.items && order;
         inventory->daemons = order > 0 ? own : inventory->daemons;
     }

@@ -61,7 +61,7 @@ static const struct doc *default_ranges(struct arena *arena, const struct scenar
     return ranges;
 }
 
-static const struct doc *present_strategy(const struct scenario *scenario)
+static const struct doc *current_strategy(const struct scenario *scenario)
 {
     const struct doc *profile = doc_first(doc_get(scenario->config_doc, "profiles"));
     for (const struct profile *at = scenario->config->profiles.items; at != scenario->config->default_profile; at++)
@@ -70,13 +70,13 @@ static const struct doc *present_strategy(const struct scenario *scenario)
 }
 
 /* Returns the key's value in the scenario's configuration, or NULL if it is not known. */
-static const char *present_value(struct arena *arena, const struct scenario *scenario, const char *key)
+static const char *current_value(struct arena *arena, const struct scenario *scenario, const char *key)
 {
     const struct profile *profile = scenario->config->default_profile;
     for (size_t slot = 0; slot < profile->plugin_count; slot++)
         if (strcmp(key, FORMAT("weights.%s", profile->plugins[slot].plugin->name)) == 0)
             return arena_format(arena, "%d", profile_score_weight(profile, slot));
-    const struct doc *strategy = present_strategy(scenario), *resources = doc_get(strategy, "resources");
+    const struct doc *strategy = current_strategy(scenario), *resources = doc_get(strategy, "resources");
     if (strcmp(key, STRATEGY_KEY "type") == 0)
         return strategy ? doc_text_at(strategy, "type") : "LeastAllocated";
     DOC_EACH (resource, resources)
@@ -91,17 +91,17 @@ parameter_array parameters_for(struct arena *arena, const struct scenario *scena
 {
     parameter_array parameters = {0};
     DOC_EACH (range, doc_first(ranges) ? ranges : default_ranges(arena, scenario)) {
-        const char *present = present_value(arena, scenario, range->key);
-        struct parameter parameter = {range->key, .present = SIZE_MAX,
+        const char *current = current_value(arena, scenario, range->key);
+        struct parameter parameter = {range->key, .current = SIZE_MAX,
                                       .is_strategy = strcmp(range->key, STRATEGY_KEY "type") == 0};
         DOC_EACH (value, range) {
-            parameter.present =
-                present && g_strcmp0(value->text, present) == 0 ? parameter.values.count : parameter.present;
+            parameter.current =
+                current && g_strcmp0(value->text, current) == 0 ? parameter.values.count : parameter.current;
             vec_push(&parameter.values, value);
         }
-        if (parameter.present == SIZE_MAX) {
+        if (parameter.current == SIZE_MAX) {
             vec_insert(&parameter.values, 0, NULL);
-            parameter.present = 0;
+            parameter.current = 0;
         }
         vec_push(&parameters, parameter);
     }

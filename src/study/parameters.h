@@ -8,7 +8,7 @@ struct parameter {
     VEC(const struct doc *) values; /* Ordered so that neighbouring values are similar. */
     /* The index of the user's own value. That value is NULL if it is not in the range, which means "leave the
      * setting as it is". */
-    size_t present;
+    size_t current;
     bool is_strategy; /* Whether this is NodeResourcesFit's scoring strategy. */
 };
 

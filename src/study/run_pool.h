@@ -7,14 +7,14 @@
 #include "store/store.h"
 #include "world/scenario.h"
 
-struct job {
+struct planned_run {
     const struct scenario *scenario;
     uint64_t seed;
     bool done; /* The pool skips a run that is already marked as done. */
     int64_t run_id;
     struct metrics metrics;
 };
-typedef VEC(struct job) job_array;
+typedef VEC(struct planned_run) planned_run_array;
 
 struct run_pool {
     struct store *store;
@@ -33,4 +33,4 @@ struct run_pool {
 
 /* Makes the runs, and returns whether all of them are done. They get their ids in the order of the array, however
  * many threads there are. */
-bool run_pool_run(const struct run_pool *pool_of_runs, job_array *jobs);
+bool run_pool_run(const struct run_pool *pool_of_runs, planned_run_array *runs);

@@ -12,7 +12,7 @@ static struct candidate unchanged(const struct search *search)
 {
     struct candidate candidate = {0};
     for (size_t i = 0; i < search->parameters.count; i++)
-        candidate.choices[i] = (uint16_t)search->parameters.items[i].present;
+        candidate.choices[i] = (uint16_t)search->parameters.items[i].current;
     return candidate;
 }
 
@@ -22,7 +22,7 @@ static struct variant *load(struct search *search, const char *name, struct cand
     struct doc *changes = doc_new(arena, DOC_MAP, search->settings->where);
     for (size_t i = 0; i < search->parameters.count; i++) {
         const struct parameter *parameter = &search->parameters.items[i];
-        if (candidate->choices[i] != parameter->present)
+        if (candidate->choices[i] != parameter->current)
             doc_append(changes, parameter->key, doc_copy(arena, parameter->values.items[candidate->choices[i]]));
     }
     candidate->changes = doc_count(changes);
@@ -45,17 +45,17 @@ bool search_check(struct search *search, struct error *err)
 
 /* Adds the candidate, unless it is already known or there are already `max` candidates or as many as the budget
  * allows. */
-static void propose(struct search *search, struct candidate candidate, size_t most)
+static void propose(struct search *search, struct candidate candidate, size_t max)
 {
     FOR_EACH (known, search->candidates)
         if (memcmp(known->choices, candidate.choices, sizeof candidate.choices) == 0)
             return;
     candidate.variant = NULL;
-    if (search->candidates.count < MIN(most, search->most_candidates))
+    if (search->candidates.count < MIN(max, search->max_candidates))
         vec_push(&search->candidates, candidate);
 }
 
-bool search_minds_unserved(const struct search *search)
+bool search_penalizes_unserved(const struct search *search)
 {
     FOR_EACH (limit, search->limits)
         if (limit_allows_unserved(limit))
@@ -65,7 +65,7 @@ bool search_minds_unserved(const struct search *search)
 
 /* The number of pods that the candidate leaves unserved. Candidates may have different nodes, so a pod that fits
  * none of this candidate's nodes counts too if the baseline could place it. */
-static double left_waiting(const struct search *search, const struct candidate *candidate)
+static double unserved_pods(const struct search *search, const struct candidate *candidate)
 {
     const struct stored_variant *own = &candidate->variant->measured,
                                 *baseline = &search->candidates.items[0].variant->measured;
@@ -76,12 +76,12 @@ static double left_waiting(const struct search *search, const struct candidate *
 /* A candidate that serves every pod ranks ahead of all that do not. Among the others, times are comparable only
  * between candidates with equally many unserved pods. Any other objective is comparable as long as no more pods are
  * unserved than with the baseline. */
-static double handicap_of(const struct search *search, const struct candidate *candidate)
+static double unserved_penalty(const struct search *search, const struct candidate *candidate)
 {
-    double unserved = left_waiting(search, candidate), allowed = left_waiting(search, search->candidates.items);
+    double unserved = unserved_pods(search, candidate), allowed = unserved_pods(search, search->candidates.items);
     for (size_t i = 0; i < search->objective_count; i++)
         allowed = metric_infos[search->objectives[i].metric].timing == NOT_A_TIMING ? allowed : 0;
-    return unserved > 0 && search_minds_unserved(search) ? 1 + MAX(unserved - allowed, 0) : 0;
+    return unserved > 0 && search_penalizes_unserved(search) ? 1 + MAX(unserved - allowed, 0) : 0;
 }
 
 static void assess(const struct search *search, struct candidate *candidate)
@@ -91,11 +91,11 @@ static void assess(const struct search *search, struct candidate *candidate)
         double mean = variant_mean(measured, search->objectives[i].metric);
         candidate->costs[i] = isnan(mean) ? INFINITY : -search->objectives[i].direction * mean;
     }
-    candidate->unserved = handicap_of(search, candidate);
+    candidate->unserved = unserved_penalty(search, candidate);
     candidate->violation = 0;
     FOR_EACH (limit, search->limits) {
-        double mean =
-            variant_mean(measured, limit->metric) / (1 - search->unseen[metric_infos[limit->metric].summation]);
+        double mean = variant_mean(measured, limit->metric) /
+                      (1 - search->held_out_shares[metric_infos[limit->metric].summation]);
         if (limit_obstacle_of(limit, measured) != OBSTACLE_NONE || isnan(mean))
             candidate->violation += 1e9 * (1 + variant_unserved(measured));
         else if (!limit_holds(limit, mean))
@@ -173,66 +173,64 @@ static void propose_sample(struct search *search)
             propose(search, candidate, SIZE_MAX);
     }
     gsl_qrng *sobol = gsl_qrng_alloc(gsl_qrng_sobol, (unsigned)search->parameters.count);
-    for (size_t draw = 0; draw < search->most_candidates; draw++) {
+    for (size_t draw = 0; draw < search->max_candidates; draw++) {
         double point[PARAMETER_LIMIT];
         struct candidate candidate = {0};
         gsl_qrng_get(sobol, point);
         for (size_t i = 0; i < search->parameters.count; i++)
             candidate.choices[i] = (uint16_t)(point[i] * (double)search->parameters.items[i].values.count);
-        propose(search, candidate, search->most_candidates * 2 / 5);
+        propose(search, candidate, search->max_candidates * 2 / 5);
     }
     gsl_qrng_free(sobol);
 }
 
 /* Returns the best candidate or, with two objectives, a random one on the Pareto front. */
-static struct candidate choose_parent(const struct search *search, gsl_rng *random_bits)
+static struct candidate choose_parent(const struct search *search, gsl_rng *rng)
 {
     const struct candidate *parent = search_best(search);
     size_t seen = 0;
     FOR_EACH (candidate, search->candidates)
-        if (search->objective_count > 1 && search_is_on_front(search, candidate) &&
-            !gsl_rng_uniform_int(random_bits, ++seen))
+        if (search->objective_count > 1 && search_is_on_front(search, candidate) && !gsl_rng_uniform_int(rng, ++seen))
             parent = candidate;
     return *parent;
 }
 
 /* Proposes random neighbours of a parent until there are `max` candidates. The steps grow with the number of draws,
  * as the nearby candidates are used up. */
-static void propose_steps(struct search *search, size_t most, gsl_rng *random_bits)
+static void propose_steps(struct search *search, size_t max, gsl_rng *rng)
 {
     struct candidate parent = {0};
-    for (size_t draw = 0, proposed = 0; draw < DRAWS_PER_BATCH && search->candidates.count < most; draw++) {
+    for (size_t draw = 0, proposed = 0; draw < DRAWS_PER_BATCH && search->candidates.count < max; draw++) {
         if (proposed != search->candidates.count)
-            parent = choose_parent(search, random_bits);
+            parent = choose_parent(search, rng);
         proposed = search->candidates.count;
         struct candidate candidate = parent;
-        for (size_t turns = 1 + gsl_rng_uniform_int(random_bits, 2 + draw / 100); turns; turns--) {
-            size_t parameter = gsl_rng_uniform_int(random_bits, search->parameters.count),
+        for (size_t mutations = 1 + gsl_rng_uniform_int(rng, 2 + draw / 100); mutations; mutations--) {
+            size_t parameter = gsl_rng_uniform_int(rng, search->parameters.count),
                    count = search->parameters.items[parameter].values.count;
             long reach = (long)(count / 3 + draw / 100 + 1),
-                 choice = candidate.choices[parameter] - reach +
-                          (long)gsl_rng_uniform_int(random_bits, 2 * (size_t)reach + 1);
+                 choice = candidate.choices[parameter] - reach + (long)gsl_rng_uniform_int(rng, 2 * (size_t)reach + 1);
             candidate.choices[parameter] = (uint16_t)CLAMP(choice, 0, (long)count - 1);
         }
-        propose(search, candidate, most);
+        propose(search, candidate, max);
     }
 }
 
 /* Steps from the best candidates in batches. Then tries, for each parameter, to put the user's own value back. */
 static bool improve(struct search *search, struct error *err)
 {
-    size_t most = search->most_candidates - MIN(search->parameters.count, search->most_candidates / 6), before = 0;
-    gsl_rng *random_bits = random_stream(search->seeds.first, "search");
+    size_t max = search->max_candidates - MIN(search->parameters.count, search->max_candidates / 6), before = 0;
+    gsl_rng *rng = random_stream(search->seeds.first, "search");
     bool done = true;
     while (done && before != search->candidates.count) {
         before = search->candidates.count;
-        propose_steps(search, MIN(before + BATCH, most), random_bits);
+        propose_steps(search, MIN(before + BATCH, max), rng);
         done = try_proposed(search, err);
     }
-    gsl_rng_free(random_bits);
+    gsl_rng_free(rng);
     for (size_t i = 0; done && i < search->parameters.count; i++) {
         struct candidate simpler = *search_best(search);
-        simpler.choices[i] = (uint16_t)search->parameters.items[i].present;
+        simpler.choices[i] = (uint16_t)search->parameters.items[i].current;
         propose(search, simpler, SIZE_MAX);
         done = try_proposed(search, err);
     }
@@ -257,7 +255,7 @@ bool search_run(struct search *search, struct error *err)
     double grid = 1;
     FOR_EACH (parameter, search->parameters)
         grid *= (double)parameter->values.count;
-    bool fits_budget = grid <= (double)search->most_candidates;
+    bool fits_budget = grid <= (double)search->max_candidates;
     if (fits_budget)
         propose_all(search, unchanged(search), 0);
     else

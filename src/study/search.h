@@ -36,9 +36,9 @@ struct search {
     limit_list limits;
     /* For each `enum summation`, the share of such a total that lies outside the window of the search's runs. Totals
      * are scaled up by it before they are checked against a requirement. */
-    double unseen[TOTAL_OVER_TIME + 1];
+    double held_out_shares[TOTAL_OVER_TIME + 1];
     struct seeds seeds;
-    size_t most_candidates;
+    size_t max_candidates;
     VEC(struct candidate) candidates; /* The first is the baseline. */
 };
 
@@ -49,7 +49,7 @@ const struct candidate *search_best(const struct search *search);
 
 /* Whether leaving pods unserved counts against a candidate. It does not with --fill, or if a requirement says how
  * many may go unserved. */
-bool search_minds_unserved(const struct search *search);
+bool search_penalizes_unserved(const struct search *search);
 
 /* Whether the candidate is on the Pareto front: it meets the requirements, and no other candidate that meets them is
  * better in one objective and no worse in the other. */

@@ -55,10 +55,10 @@ static number_array collect(const struct stored_variant *variant, const struct s
         FOR_EACH (run, variant->runs) {
             while (baseline && other + 1 < baseline->runs.count && baseline->runs.items[other].seed < run->seed)
                 other++;
-            const struct stored_run *twin = baseline ? &baseline->runs.items[other] : NULL;
-            if (!twin || twin->seed == run->seed)
+            const struct stored_run *paired = baseline ? &baseline->runs.items[other] : NULL;
+            if (!paired || paired->seed == run->seed)
                 vec_push(&values, subtract(value_in(run, metric, replication, slice),
-                                           value_in(twin, metric, replication, slice)));
+                                           value_in(paired, metric, replication, slice)));
         }
         if (replication == ACROSS_SLICES && values.count > first) {
             values.items[first] = gsl_stats_mean(values.items + first, 1, values.count - first);
@@ -95,10 +95,10 @@ static double excess_of(const struct stored_variant *variant, const struct store
     FOR_EACH (run, variant->runs) {
         while (at + 1 < other->runs.count && other->runs.items[at].seed < run->seed)
             at++;
-        const struct metrics *own = &run->metrics, *twin = &other->runs.items[at].metrics;
+        const struct metrics *own = &run->metrics, *paired = &other->runs.items[at].metrics;
         if (other->runs.items[at].seed == run->seed)
-            excess += metric == METRIC_PODS_UNSERVED ? metrics_unserved(own) - metrics_unserved(twin)
-                                                     : own->values[metric] - twin->values[metric];
+            excess += metric == METRIC_PODS_UNSERVED ? metrics_unserved(own) - metrics_unserved(paired)
+                                                     : own->values[metric] - paired->values[metric];
     }
     return excess;
 }
@@ -171,12 +171,12 @@ struct difference variants_differ(const struct experiment *experiment, const str
     bool has_slices = replication == ACROSS_SEEDS && variant->runs.items[0].slices.count &&
                       !metric_infos[metric].is_whole_run &&
                       variant->runs.items[0].slices.count == other->runs.items[0].slices.count;
-    difference.announced =
+    difference.displayed =
         is_clear && has_slices &&
                 variants_differ(experiment, variant, other, metric, ACROSS_SLICES).finding != difference.finding
             ? FINDING_NOT_ACROSS_SLICES
             : difference.finding;
-    difference.finding = difference.announced == FINDING_NOT_ACROSS_SLICES ? FINDING_UNCLEAR : difference.finding;
+    difference.finding = difference.displayed == FINDING_NOT_ACROSS_SLICES ? FINDING_UNCLEAR : difference.finding;
     vec_free(&values);
     return difference;
 }

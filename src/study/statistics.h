@@ -34,14 +34,14 @@ extern const char *const finding_names[];
 enum replication { ACROSS_SEEDS, ACROSS_SLICES };
 
 struct difference {
-    struct interval alone; /* The interval for this comparison taken by itself. */
+    struct interval individual; /* The interval for this comparison taken by itself. */
     /* Widened by Bonferroni's correction, so that it holds for all the experiment's variants at once. */
     struct interval simultaneous;
     /* Based on `simultaneous`. If the runs have slices, a difference is clear only if it is clear across them too. */
     enum finding finding;
     /* The finding to show to people. It equals `finding`, except that it is FINDING_NOT_ACROSS_SLICES if only the
      * slices make the difference unclear. */
-    enum finding announced;
+    enum finding displayed;
 };
 
 struct interval variant_interval(const struct stored_variant *variant, enum metric metric,

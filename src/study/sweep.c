@@ -37,7 +37,7 @@ static bool add_range(struct arena *arena, const struct doc *value, struct doc *
 }
 
 /* Returns a list of the values, with each range expanded. */
-static struct doc *spell_out(struct arena *arena, const struct doc *values, struct error *err)
+static struct doc *expand_ranges(struct arena *arena, const struct doc *values, struct error *err)
 {
     struct doc *list = doc_new(arena, DOC_LIST, values->where);
     if (values->kind != DOC_LIST && !add_range(arena, values, list, err))
@@ -69,7 +69,7 @@ void sweep_read_flag(struct arena *arena, const struct doc *flag, struct doc *to
     else
         for (char **part = parts; *part; part++)
             doc_append(values, NULL, doc_new_scalar(arena, g_strstrip(*part), flag->where));
-    doc_put(to, key, spell_out(arena, values, err));
+    doc_put(to, key, expand_ranges(arena, values, err));
 }
 
 const char *config_variant_name(struct arena *arena, const struct doc *config)
@@ -92,8 +92,8 @@ static void add_variant(struct expansion *expansion, const char *base_name, cons
     g_autoptr(GString) name = g_string_new(base_name);
     g_string_append_printf(name, "%s%s", name->len && *pairs ? ", " : "", pairs);
     size_t stem = name->len;
-    for (int twin = 2; map_get(&expansion->names, hash_text(0, name->str)); twin++)
-        g_string_append_printf(g_string_truncate(name, stem), " (%d)", twin);
+    for (int suffix = 2; map_get(&expansion->names, hash_text(0, name->str)); suffix++)
+        g_string_append_printf(g_string_truncate(name, stem), " (%d)", suffix);
     map_put(&expansion->names, hash_text(0, name->str), expansion);
     experiment_runner_load(expansion->runner, name->str, expansion->base, doc_copy(&expansion->runner->arena, swept),
                            expansion->err);
@@ -125,7 +125,7 @@ static const struct doc *read_axes(struct arena *arena, const struct doc *sweep,
     DOC_EACH (axis, field_strict_map(sweep, NULL, err)) {
         refuse_shared_key(axis, err);
         if (!failed(err) &&
-            (bases *= doc_count(doc_append(axes, axis->key, spell_out(arena, axis, err)))) > VARIANT_LIMIT)
+            (bases *= doc_count(doc_append(axes, axis->key, expand_ranges(arena, axis, err)))) > VARIANT_LIMIT)
             refuse_size(axis->where, err);
     }
     if (bases * seeds > SWEEP_RUN_LIMIT)

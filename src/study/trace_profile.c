@@ -6,18 +6,18 @@
 const int percentile_ranks[PERCENTILES] = {0, 50, 90, 99, 100};
 
 /* The pods of one row of the trace, while they run. */
-struct stay {
-    struct amounts asked;
+struct running_row {
+    struct amounts requests;
     symbol namespace;
     uint64_t name;
     int64_t start_us, end_us;
-    GSequenceIter *place;
+    GSequenceIter *position;
 };
 
 /* How many pods have each distinct value. */
 struct value_counts {
     struct map numbers;
-    VEC(struct tallied {
+    VEC(struct value_count {
         int64_t value;
         size_t pods;
     }) values;
@@ -33,13 +33,13 @@ struct profiler {
     const struct scenario *scenario;
     struct trace_profile *profile;
     int64_t now_us;
-    struct amounts level;
-    GSequence *stays; /* Sorted by end time. */
+    struct amounts requested;
+    GSequence *running; /* Sorted by end time. */
     /* Maps a name's hash to a GList of the rows with that name. It is kept only if the trace deletes pods. */
-    struct map stays_by_name;
-    struct value_counts tallies[SPREADS];
+    struct map running_by_name;
+    struct value_counts distributions[POD_MEASURES];
     node_specs nodes, sizes; /* Every node that ever exists, and one node of each size. */
-    struct map known_sizes, verdicts, gangs, failed;
+    struct map known_sizes, fit_cache, gangs, failed;
     VEC(struct down_node) down;
 };
 
@@ -70,92 +70,93 @@ static void find_nodes(struct profiler *profiler)
     trace_close(cursor);
 }
 
-static bool has_a_node(const struct profiler *profiler, const struct pod_spec *spec, struct amounts asked)
+static bool has_a_node(const struct profiler *profiler, const struct pod_spec *spec, struct amounts requests)
 {
     bool has_size = false;
     FOR_EACH (node, profiler->sizes)
-        has_size |= node_has_room_for(*node, spec, asked);
+        has_size |= node_has_room_for(*node, spec, requests);
     for (size_t i = 0; has_size && i < profiler->nodes.count; i++)
-        if (node_could_run(profiler->nodes.items[i], spec, asked))
+        if (node_could_run(profiler->nodes.items[i], spec, requests))
             return true;
     return false;
 }
 
 /* Counts the event's pods as unplaceable if no node could run them. The answer is cached by spec and requests. */
-static void check_fit(struct profiler *profiler, const struct trace_event *event, struct amounts asked)
+static void check_fit(struct profiler *profiler, const struct trace_event *event, struct amounts requests)
 {
     enum { HAS_NODE = 1, HAS_NO_NODE };
-    uint64_t key = XXH3_64bits_withSeed(&asked, sizeof asked, event->spec->index);
-    size_t verdict = GPOINTER_TO_SIZE(map_get(&profiler->verdicts, key));
-    if (!verdict)
-        map_put(&profiler->verdicts, key,
-                GSIZE_TO_POINTER(verdict = has_a_node(profiler, event->spec, asked) ? HAS_NODE : HAS_NO_NODE));
-    if (verdict == HAS_NO_NODE && !profiler->profile->homeless_pods)
-        profiler->profile->first_homeless = g_strdup(event->name);
-    profiler->profile->homeless_pods += verdict == HAS_NO_NODE ? trace_event_pods(event) : 0;
+    uint64_t key = XXH3_64bits_withSeed(&requests, sizeof requests, event->spec->index);
+    size_t fit = GPOINTER_TO_SIZE(map_get(&profiler->fit_cache, key));
+    if (!fit)
+        map_put(&profiler->fit_cache, key,
+                GSIZE_TO_POINTER(fit = has_a_node(profiler, event->spec, requests) ? HAS_NODE : HAS_NO_NODE));
+    if (fit == HAS_NO_NODE && !profiler->profile->unplaceable_pods)
+        profiler->profile->first_unplaceable = g_strdup(event->name);
+    profiler->profile->unplaceable_pods += fit == HAS_NO_NODE ? trace_event_pods(event) : 0;
 }
 
-static void count_value(struct value_counts *tally, int64_t value, size_t pods)
+static void count_value(struct value_counts *counts, int64_t value, size_t pods)
 {
-    size_t number = map_number(&tally->numbers, (uint64_t)value);
-    vec_cover(&tally->values, number);
-    tally->values.items[number] = (struct tallied){value, tally->values.items[number].pods + pods};
-    tally->pods += pods;
+    size_t number = map_number(&counts->numbers, (uint64_t)value);
+    vec_cover(&counts->values, number);
+    counts->values.items[number] = (struct value_count){value, counts->values.items[number].pods + pods};
+    counts->pods += pods;
 }
 
-static int compare_tallied(const void *a, const void *b)
+static int compare_values(const void *a, const void *b)
 {
-    return COMPARE(((const struct tallied *)a)->value, ((const struct tallied *)b)->value);
+    return COMPARE(((const struct value_count *)a)->value, ((const struct value_count *)b)->value);
 }
 
 /* Uses the nearest-rank method. Frees the counts. */
-static void find_percentiles(struct value_counts *tally, double unit, double *percentiles)
+static void find_percentiles(struct value_counts *counts, double unit, double *percentiles)
 {
-    vec_sort(&tally->values, compare_tallied);
+    vec_sort(&counts->values, compare_values);
     size_t below = 0, found = 0;
-    FOR_EACH (entry, tally->values)
-        for (below += entry->pods; found < PERCENTILES && below * 100 >= tally->pods * (size_t)percentile_ranks[found];)
+    FOR_EACH (entry, counts->values)
+        for (below += entry->pods;
+             found < PERCENTILES && below * 100 >= counts->pods * (size_t)percentile_ranks[found];)
             percentiles[found++] = (double)entry->value / unit;
     while (found < PERCENTILES)
         percentiles[found++] = NAN;
-    vec_free(&tally->values);
-    map_free(&tally->numbers);
+    vec_free(&counts->values);
+    map_free(&counts->numbers);
 }
 
-static int compare_stays(const void *a, const void *b, void *unused)
+static int compare_end_times(const void *a, const void *b, void *unused)
 {
-    return COMPARE(((const struct stay *)a)->end_us, ((const struct stay *)b)->end_us);
+    return COMPARE(((const struct running_row *)a)->end_us, ((const struct running_row *)b)->end_us);
 }
 
-static void end_stay(struct profiler *profiler, struct stay *stay, int64_t end_us)
+static void end_row(struct profiler *profiler, struct running_row *row, int64_t end_us)
 {
     struct trace_profile *profile = profiler->profile;
     int64_t span_us = profiler->scenario->workload->last_event_us;
-    size_t pods = (size_t)stay->asked.of[AMOUNT_KINDS - 1];
+    size_t pods = (size_t)row->requests.of[AMOUNT_KINDS - 1];
     for (size_t kind = 0; kind < AMOUNT_KINDS; kind++) {
-        profiler->level.of[kind] -= stay->asked.of[kind];
+        profiler->requested.of[kind] -= row->requests.of[kind];
         profile->mean.of[kind] +=
-            stay->asked.of[kind] * (span_us ? (double)(MIN(end_us, span_us) - stay->start_us) / (double)span_us : 1);
+            row->requests.of[kind] * (span_us ? (double)(MIN(end_us, span_us) - row->start_us) / (double)span_us : 1);
         profile->resource_time.of[kind] +=
-            end_us == TIME_NEVER ? 0 : stay->asked.of[kind] * to_seconds(end_us - stay->start_us);
+            end_us == TIME_NEVER ? 0 : row->requests.of[kind] * to_seconds(end_us - row->start_us);
     }
     if (end_us == TIME_NEVER)
         profile->endless_pods += pods;
     else
-        count_value(&profiler->tallies[SPREAD_DURATION], end_us - stay->start_us, pods);
+        count_value(&profiler->distributions[POD_MEASURE_DURATION], end_us - row->start_us, pods);
     if (profiler->scenario->workload->deletes_pods)
-        map_put(&profiler->stays_by_name, stay->name,
-                g_list_remove(map_get(&profiler->stays_by_name, stay->name), stay));
-    g_sequence_remove(stay->place);
+        map_put(&profiler->running_by_name, row->name,
+                g_list_remove(map_get(&profiler->running_by_name, row->name), row));
+    g_sequence_remove(row->position);
 }
 
-static void end_stays_until(struct profiler *profiler, int64_t time_us)
+static void end_rows_until(struct profiler *profiler, int64_t time_us)
 {
-    while (!g_sequence_is_empty(profiler->stays)) {
-        struct stay *first = g_sequence_get(g_sequence_get_begin_iter(profiler->stays));
+    while (!g_sequence_is_empty(profiler->running)) {
+        struct running_row *first = g_sequence_get(g_sequence_get_begin_iter(profiler->running));
         if (first->end_us > time_us)
             break;
-        end_stay(profiler, first, first->end_us);
+        end_row(profiler, first, first->end_us);
     }
 }
 
@@ -163,46 +164,46 @@ static void end_stays_until(struct profiler *profiler, int64_t time_us)
 static void end_instant(struct profiler *profiler, int64_t next_us)
 {
     struct trace_profile *profile = profiler->profile;
-    end_stays_until(profiler, profiler->now_us);
+    end_rows_until(profiler, profiler->now_us);
     for (size_t kind = 0; kind < AMOUNT_KINDS; kind++)
-        profile->peak.of[kind] = MAX(profile->peak.of[kind], profiler->level.of[kind]);
+        profile->peak.of[kind] = MAX(profile->peak.of[kind], profiler->requested.of[kind]);
     for (size_t i = profiler->down.count; i--;)
         if (profiler->down.items[i].until_us <= profiler->now_us)
             profiler->down.items[i] = profiler->down.items[--profiler->down.count];
-    profile->most_nodes_down = MAX(profile->most_nodes_down, profiler->down.count);
-    end_stays_until(profiler, profiler->now_us = next_us);
+    profile->peak_nodes_down = MAX(profile->peak_nodes_down, profiler->down.count);
+    end_rows_until(profiler, profiler->now_us = next_us);
 }
 
 static void add_pods(struct profiler *profiler, const struct trace_event *event)
 {
     struct pod_requests requests = trace_event_requests(event);
     size_t pods = trace_event_pods(event);
-    struct stay *stay = g_new(struct stay, 1);
-    *stay = (struct stay){amounts_of_pod(requests), event->spec->namespace, hash_text(0, event->name), event->time_us,
-                          time_after(event->time_us, event->duration_us)};
+    struct running_row *row = g_new(struct running_row, 1);
+    *row = (struct running_row){amounts_of_pod(requests), event->spec->namespace, hash_text(0, event->name),
+                                event->time_us, time_after(event->time_us, event->duration_us)};
     if (profiler->nodes.count)
-        check_fit(profiler, event, stay->asked);
+        check_fit(profiler, event, row->requests);
     for (size_t kind = 0; kind < AMOUNT_KINDS; kind++)
-        profiler->level.of[kind] += stay->asked.of[kind] *= (double)pods;
-    count_value(&profiler->tallies[SPREAD_CPU], requests.cpu.amount, pods);
-    count_value(&profiler->tallies[SPREAD_MEMORY], requests.memory.amount, pods);
+        profiler->requested.of[kind] += row->requests.of[kind] *= (double)pods;
+    count_value(&profiler->distributions[POD_MEASURE_CPU], requests.cpu.amount, pods);
+    count_value(&profiler->distributions[POD_MEASURE_MEMORY], requests.memory.amount, pods);
     if (requests.gpu_milli)
-        count_value(&profiler->tallies[SPREAD_GPU], requests.gpu_milli, pods);
+        count_value(&profiler->distributions[POD_MEASURE_GPU], requests.gpu_milli, pods);
     size_t gangs = map_count(&profiler->gangs);
     profiler->profile->jobs += !event->gang || map_number(&profiler->gangs, (uintptr_t)event->gang) == gangs;
-    stay->place = g_sequence_insert_sorted(profiler->stays, stay, compare_stays, NULL);
+    row->position = g_sequence_insert_sorted(profiler->running, row, compare_end_times, NULL);
     if (profiler->scenario->workload->deletes_pods)
-        map_put(&profiler->stays_by_name, stay->name,
-                g_list_append(map_get(&profiler->stays_by_name, stay->name), stay));
+        map_put(&profiler->running_by_name, row->name,
+                g_list_append(map_get(&profiler->running_by_name, row->name), row));
 }
 
 static void delete_pod(struct profiler *profiler, const struct trace_event *event)
 {
-    GList *namesakes = map_get(&profiler->stays_by_name, hash_text(0, event->name));
-    while (namesakes && event->namespace && ((struct stay *)namesakes->data)->namespace != event->namespace)
-        namesakes = namesakes->next;
-    if (namesakes)
-        end_stay(profiler, namesakes->data, event->time_us);
+    GList *same_name = map_get(&profiler->running_by_name, hash_text(0, event->name));
+    while (same_name && event->namespace && ((struct running_row *)same_name->data)->namespace != event->namespace)
+        same_name = same_name->next;
+    if (same_name)
+        end_row(profiler, same_name->data, event->time_us);
 }
 
 static void follow_node(struct profiler *profiler, const struct trace_event *event)
@@ -220,11 +221,11 @@ static void follow_node(struct profiler *profiler, const struct trace_event *eve
         map_put(&profiler->failed, (uintptr_t)name, name);
 }
 
-void trace_profile_take(struct trace_profile *profile, const struct scenario *scenario)
+void trace_profile_build(struct trace_profile *profile, const struct scenario *scenario)
 {
-    static const double units[SPREADS] = {MILLI, 1, MILLI, SECOND_US};
+    static const double units[POD_MEASURES] = {MILLI, 1, MILLI, SECOND_US};
     *profile = (struct trace_profile){0};
-    struct profiler profiler = {scenario, profile, .stays = g_sequence_new(g_free)};
+    struct profiler profiler = {scenario, profile, .running = g_sequence_new(g_free)};
     find_nodes(&profiler);
     struct workload_cursor *cursor = workload_open(scenario->workload, SURVEY_SEED);
     for (const struct trace_event *event; (event = workload_next_row(cursor));) {
@@ -240,14 +241,14 @@ void trace_profile_take(struct trace_profile *profile, const struct scenario *sc
     }
     end_instant(&profiler, TIME_NEVER);
     workload_close(cursor);
-    for (size_t spread = 0; spread < SPREADS; spread++)
-        find_percentiles(&profiler.tallies[spread], units[spread], profile->percentiles[spread]);
+    for (size_t measure = 0; measure < POD_MEASURES; measure++)
+        find_percentiles(&profiler.distributions[measure], units[measure], profile->percentiles[measure]);
     profile->gangs = map_count(&profiler.gangs);
     profile->failed_nodes = map_count(&profiler.failed);
-    g_sequence_free(profiler.stays);
-    map_free(&profiler.stays_by_name);
+    g_sequence_free(profiler.running);
+    map_free(&profiler.running_by_name);
     map_free(&profiler.known_sizes);
-    map_free(&profiler.verdicts);
+    map_free(&profiler.fit_cache);
     map_free(&profiler.gangs);
     map_free(&profiler.failed);
     vec_free(&profiler.nodes);
@@ -257,5 +258,5 @@ void trace_profile_take(struct trace_profile *profile, const struct scenario *sc
 
 void trace_profile_free(struct trace_profile *profile)
 {
-    g_free(profile->first_homeless);
+    g_free(profile->first_unplaceable);
 }

@@ -3,7 +3,7 @@
 
 #include "scenario/demand_profile.h"
 
-enum spread_of { SPREAD_CPU, SPREAD_MEMORY, SPREAD_GPU, SPREAD_DURATION, SPREADS };
+enum pod_measure { POD_MEASURE_CPU, POD_MEASURE_MEMORY, POD_MEASURE_GPU, POD_MEASURE_DURATION, POD_MEASURES };
 enum { PERCENTILES = 5 };
 
 /* The percentiles that are reported, in ascending order. */
@@ -15,12 +15,12 @@ struct trace_profile {
     struct amounts resource_time; /* Requests times seconds, summed over the pods that end. */
     /* In cores, bytes, cards and seconds. The GPU row covers only pods that request a GPU, and the duration row only
      * pods that end. A row is NaN if there are no such pods. */
-    double percentiles[SPREADS][PERCENTILES];
+    double percentiles[POD_MEASURES][PERCENTILES];
     size_t jobs, gangs, endless_pods;
-    size_t homeless_pods; /* Pods that fit no node, even an empty one. */
-    char *first_homeless; /* The name of the first such pod. */
-    size_t failed_nodes, most_nodes_down;
+    size_t unplaceable_pods; /* Pods that fit no node, even an empty one. */
+    char *first_unplaceable; /* The name of the first such pod. */
+    size_t failed_nodes, peak_nodes_down;
 };
 
-void trace_profile_take(struct trace_profile *profile, const struct scenario *scenario);
+void trace_profile_build(struct trace_profile *profile, const struct scenario *scenario);
 void trace_profile_free(struct trace_profile *profile);

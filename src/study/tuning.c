@@ -6,7 +6,7 @@
 #include "scenario/recorded_settings.h"
 #include "text/json_writer.h"
 
-enum { FEWEST_ARRIVALS = 20, MOST_TEST_SEEDS = 10 };
+enum { MIN_ARRIVALS = 20, MAX_TEST_SEEDS = 10 };
 
 /* Returns the time after which `held_out_share` of the pods arrive, or 0 if the trace cannot be cut. */
 static int64_t find_cut_us(const struct scenario *scenario, double held_out_share)
@@ -14,7 +14,7 @@ static int64_t find_cut_us(const struct scenario *scenario, double held_out_shar
     int64_t end_us = scenario_window_end_us(scenario), cut_us = 0;
     struct arrivals arrivals = arrivals_in_window(scenario);
     size_t rank = arrivals.first + (size_t)((1 - held_out_share) * (double)arrivals.count);
-    if (held_out_share > 0 && arrivals.count >= FEWEST_ARRIVALS && scenario->fill.ratio == 0)
+    if (held_out_share > 0 && arrivals.count >= MIN_ARRIVALS && scenario->fill.ratio == 0)
         arrival_times(scenario->workload, &rank, 1, &cut_us);
     return cut_us > scenario->warmup_us + 1 && cut_us < end_us ? cut_us : 0;
 }
@@ -46,19 +46,19 @@ static void keep_to_one_profile(struct tuning *tuning, const struct scheduler_co
     tuning->settings = settings;
 }
 
-static void share_budget(struct tuning *tuning, struct error *err)
+static void split_budget(struct tuning *tuning, struct error *err)
 {
     struct search *search = &tuning->search;
     search->seeds.count = search->seeds.count ? search->seeds.count : CLAMP(tuning->budget / 60, 1, 5);
     tuning->test_seeds =
-        (struct seeds){search->seeds.first + search->seeds.count, CLAMP(tuning->budget / 12, 3, MOST_TEST_SEEDS)};
+        (struct seeds){search->seeds.first + search->seeds.count, CLAMP(tuning->budget / 12, 3, MAX_TEST_SEEDS)};
     size_t testing = (2 + checks_whole_trace(tuning)) * tuning->test_seeds.count,
-           least = testing + 2 * search->seeds.count;
-    if (tuning->budget < least)
-        error_at(err, (struct where){"--budget", 0}, FORMAT("allow at least %zu runs, or use fewer seeds", least),
+           min = testing + 2 * search->seeds.count;
+    if (tuning->budget < min)
+        error_at(err, (struct where){"--budget", 0}, FORMAT("allow at least %zu runs, or use fewer seeds", min),
                  "%zu runs are too few to try one candidate and test it", tuning->budget);
     else
-        search->most_candidates = (tuning->budget - testing) / search->seeds.count;
+        search->max_candidates = (tuning->budget - testing) / search->seeds.count;
 }
 
 bool tuning_prepare(struct tuning *tuning, struct error *err)
@@ -70,11 +70,11 @@ bool tuning_prepare(struct tuning *tuning, struct error *err)
         return false;
     keep_to_one_profile(tuning, whole->scenario->config);
     tuning->cut_us = find_cut_us(whole->scenario, tuning->held_out_share);
-    share_budget(tuning, err);
+    split_budget(tuning, err);
     if (tuning->cut_us) {
         int64_t end_us = scenario_window_end_us(whole->scenario);
-        search->unseen[TOTAL_OVER_PODS] = tuning->held_out_share;
-        search->unseen[TOTAL_OVER_TIME] =
+        search->held_out_shares[TOTAL_OVER_PODS] = tuning->held_out_share;
+        search->held_out_shares[TOTAL_OVER_TIME] =
             (double)(end_us - tuning->cut_us) / (double)(end_us - whole->scenario->warmup_us);
     }
     /* Stop the arrivals at the cut, but not the run. Otherwise any pod that happened to be waiting at the cut would
@@ -182,17 +182,17 @@ static const struct limit *unmet_in_test(const struct tuning *tuning, const stru
 
 /* Decides between the tuned variant and the baseline, and returns the answer as JSON, which the caller frees.
  * `whole` is the winner on the whole trace, or NULL. */
-static char *judge(struct tuning *tuning, const struct candidate *best, const struct variant *whole)
+static char *build_answer(struct tuning *tuning, const struct candidate *best, const struct variant *whole)
 {
     const struct search *search = &tuning->search;
     struct stored_variant pair[] = {tuning->baseline->measured, tuning->tuned->measured};
     enum metric goal = search->objectives[0].metric;
     struct interval gain =
-        variant_difference(&(struct experiment){.variants = {pair, 2}}, &pair[1], goal, ACROSS_SEEDS).alone;
-    double more_unserved = search_minds_unserved(search) ? variant_unserved(&pair[1]) - variant_unserved(&pair[0]) +
-                                                               variant_mean(&pair[1], METRIC_PODS_UNPLACEABLE) -
-                                                               variant_mean(&pair[0], METRIC_PODS_UNPLACEABLE)
-                                                         : 0;
+        variant_difference(&(struct experiment){.variants = {pair, 2}}, &pair[1], goal, ACROSS_SEEDS).individual;
+    double more_unserved = search_penalizes_unserved(search) ? variant_unserved(&pair[1]) - variant_unserved(&pair[0]) +
+                                                                   variant_mean(&pair[1], METRIC_PODS_UNPLACEABLE) -
+                                                                   variant_mean(&pair[0], METRIC_PODS_UNPLACEABLE)
+                                                             : 0;
     /* Reject a winner that serves fewer pods in the test. */
     tuning->chosen = more_unserved > 0 ? tuning->baseline : tuning->tuned;
     const struct limit *unmet_on_whole = whole ? limits_first_unmet(search->limits, &whole->measured) : NULL;
@@ -200,7 +200,7 @@ static char *judge(struct tuning *tuning, const struct candidate *best, const st
     /* Only the winner was run on the whole trace, so the baseline is not known to meet the requirements there. */
     tuning->meets_limits = !unmet && !(whole && tuning->chosen == tuning->baseline);
     bool has_gained = (search->objectives[0].direction < 0 ? gain.high < 0 : gain.low > 0) &&
-                      !(search_minds_unserved(search) && variant_serves_less(&pair[1], &pair[0], goal)) &&
+                      !(search_penalizes_unserved(search) && variant_serves_less(&pair[1], &pair[0], goal)) &&
                       !variant_gains_by_replacing(&pair[1], &pair[0], goal);
     bool serves_all_at_last = more_unserved < 0 && variant_unserved(&pair[1]) == 0;
     bool beats_baseline = more_unserved <= 0 && (has_gained || serves_all_at_last);
@@ -271,7 +271,7 @@ bool tuning_run(struct tuning *tuning, struct error *err)
     if (!experiment_runner_run(runner, (struct variant *[]){tuning->baseline, tuning->tuned}, 2, tuning->test_seeds) ||
         !experiment_runner_check_answered(tuning->tuned, err))
         return false;
-    g_autofree char *answer = judge(tuning, best, whole);
+    g_autofree char *answer = build_answer(tuning, best, whole);
     experiment_runner_conclude(runner, search_id, NULL);
     experiment_runner_conclude(runner, check_id, NULL);
     experiment_runner_conclude(runner, runner->pool_of_runs.experiment_id, answer);

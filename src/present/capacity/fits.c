@@ -5,7 +5,7 @@
 #include "present/wording.h"
 #include "text/time_text.h"
 
-enum { MOST_NODES = 15 };
+enum { MAX_NODES = 15 };
 
 /* Adds a table of the nodes grouped by `key`, unless they all fall in one group. */
 static void add_groups(struct article *article, const struct doc *nodes, const char *key, const char *heading)
@@ -59,14 +59,14 @@ void answer_write_fit(struct article *article, const struct experiment *experime
     struct sheet sheet = {0};
     sheet_add_headings(&sheet, NAMES("Node", "Pods"));
     DOC_EACH (node, nodes) {
-        if (sheet_rows(&sheet) > MOST_NODES)
+        if (sheet_rows(&sheet) > MAX_NODES)
             break;
         sheet_add(&sheet, CELL_TEXT, doc_text_at(node, "name"));
         sheet_add(&sheet, CELL_FIGURE, doc_text_at(node, "fits"));
     }
     article_add_table(article, &sheet);
-    if (doc_count(nodes) > MOST_NODES)
-        article_add(article, BLOCK_REMARK, "The table has the %d nodes that take most; --json has all.", MOST_NODES);
+    if (doc_count(nodes) > MAX_NODES)
+        article_add(article, BLOCK_REMARK, "The table has the %d nodes that take most; --json has all.", MAX_NODES);
     double pending = variant_mean(experiment->variants.items, METRIC_PODS_PENDING_FINAL);
     if (pending > 0)
         article_add(article, BLOCK_REMARK, "The cluster has %s pending already.", words_for_count(pending, "pod").text);

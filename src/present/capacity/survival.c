@@ -6,7 +6,7 @@
 #include "present/wording.h"
 #include "text/time_text.h"
 
-enum { MOST_ROWS = 20 };
+enum { MAX_ROWS = 20 };
 
 void answer_add_workloads(struct article *article, const struct doc *losses, const char *key, const char *heading)
 {
@@ -15,7 +15,7 @@ void answer_add_workloads(struct article *article, const struct doc *losses, con
     sheet_add_headings(&sheet, NAMES("Without", "Workload", "Lacks", "For", "Why"));
     DOC_EACH (loss, losses) {
         DOC_EACH (row, doc_get(loss, key)) {
-            if (rows++ >= MOST_ROWS)
+            if (rows++ >= MAX_ROWS)
                 continue;
             double short_s = doc_number_at(row, "short_s");
             sheet_add(&sheet, CELL_TEXT, doc_text_at(loss, "loss"));
@@ -32,7 +32,7 @@ void answer_add_workloads(struct article *article, const struct doc *losses, con
     }
     if (rows)
         article_add(article, BLOCK_HEADING, "%s%s", heading,
-                    rows > MOST_ROWS ? FORMAT(" (%d of %zu; --json has all)", MOST_ROWS, rows) : "");
+                    rows > MAX_ROWS ? FORMAT(" (%d of %zu; --json has all)", MAX_ROWS, rows) : "");
     article_add_table(article, &sheet);
 }
 
@@ -53,7 +53,7 @@ static void add_losses(struct article *article, const struct doc *losses)
         &sheet, NAMES("Without", "Nodes lost", "Workloads short", "Beyond help", "Slowest recovery", "Survives"));
     for (const char *const *outcome = NAMES("false", "true"); *outcome; outcome++) {
         DOC_EACH (loss, losses) {
-            if (!doc_text_is(loss, "survives", *outcome) || rows++ >= MOST_ROWS)
+            if (!doc_text_is(loss, "survives", *outcome) || rows++ >= MAX_ROWS)
                 continue;
             sheet_add(&sheet, CELL_TEXT, doc_text_at(loss, "loss"));
             sheet_add(&sheet, CELL_FIGURE, doc_text_at(loss, "nodes_lost"));
@@ -68,9 +68,9 @@ static void add_losses(struct article *article, const struct doc *losses)
         }
     }
     article_add_table(article, &sheet);
-    if (rows > MOST_ROWS)
+    if (rows > MAX_ROWS)
         article_add(article, BLOCK_REMARK, "The table has %d of the %zu losses, the failures first; --json has all.",
-                    MOST_ROWS, rows);
+                    MAX_ROWS, rows);
 }
 
 void answer_write_survival(struct article *article, const struct experiment *experiment)

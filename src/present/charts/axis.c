@@ -4,11 +4,11 @@
 #include <math.h>
 
 #include "base/error.h"
-#include "present/charts/lettering.h"
+#include "present/charts/text_layout.h"
 
 void extent_add(struct extent *extent, double value)
 {
-    *extent = (struct extent){fmin(extent->least, value), fmax(extent->most, value)};
+    *extent = (struct extent){fmin(extent->min, value), fmax(extent->max, value)};
 }
 
 void axis_add_tic(struct axis *axis, double value, const char *label)
@@ -27,7 +27,7 @@ static double round_step(double rough)
 static void add_steps(struct axis *axis, double step)
 {
     int decimals = MAX((int)ceil(-log10(step) - 1e-9), 0);
-    for (int64_t i = (int64_t)ceil(axis->least / step - 1e-9); (double)i * step <= axis->most + 1e-9 * step; i++) {
+    for (int64_t i = (int64_t)ceil(axis->min / step - 1e-9); (double)i * step <= axis->max + 1e-9 * step; i++) {
         double value = (double)i * step;
         axis_add_tic(axis, value, decimals && i ? FORMAT("%.*f", decimals, value) : words_for_number(value).text);
     }
@@ -35,14 +35,14 @@ static void add_steps(struct axis *axis, double step)
 
 struct axis axis_linear(const char *title, struct extent extent, double tics)
 {
-    if (!(extent.most - extent.least > 1e-9 * fabs(extent.most))) {
-        double middle = isfinite(extent.most) ? extent.most : 0;
+    if (!(extent.max - extent.min > 1e-9 * fabs(extent.max))) {
+        double middle = isfinite(extent.max) ? extent.max : 0;
         extent = middle == 0 ? (struct extent){0, 1}
                              : (struct extent){middle - fabs(middle) / 10, middle + fabs(middle) / 10};
     }
-    double step = round_step((extent.most - extent.least) / MAX(tics, 2));
-    struct axis axis = {words_of("%s", title), floor(extent.least / step + 1e-9) * step,
-                        ceil(extent.most / step - 1e-9) * step};
+    double step = round_step((extent.max - extent.min) / MAX(tics, 2));
+    struct axis axis = {words_of("%s", title), floor(extent.min / step + 1e-9) * step,
+                        ceil(extent.max / step - 1e-9) * step};
     add_steps(&axis, step);
     return axis;
 }
@@ -51,13 +51,13 @@ struct axis axis_of_time(double end_s, double tics, struct scale *scale)
 {
     *scale = scale_for(UNIT_SECONDS, end_s);
     struct axis axis = {words_of("Time (%s)", scale->symbol), 0, end_s * scale->factor};
-    add_steps(&axis, round_step(axis.most / tics));
+    add_steps(&axis, round_step(axis.max / tics));
     return axis;
 }
 
 struct axis axis_logarithmic(const char *title, struct extent extent, double tics)
 {
-    int first = (int)floor(log10(extent.least) + 1e-9), last = MAX((int)ceil(log10(extent.most) - 1e-9), first + 1);
+    int first = (int)floor(log10(extent.min) + 1e-9), last = MAX((int)ceil(log10(extent.max) - 1e-9), first + 1);
     struct axis axis = {words_of("%s", title), pow(10, first), pow(10, last), true};
     int stride = (int)ceil((last - first) / tics);
     for (int power = first; power <= last; power++)
@@ -82,9 +82,9 @@ void axis_cut(struct axis *axis, struct extent extent)
 {
     size_t kept = 0;
     for (size_t i = 0; i < axis->tics.count; i++)
-        if (axis->tics.items[i].value >= extent.least - 1e-6 && axis->tics.items[i].value <= extent.most + 1e-6)
+        if (axis->tics.items[i].value >= extent.min - 1e-6 && axis->tics.items[i].value <= extent.max + 1e-6)
             axis->tics.items[kept++] = axis->tics.items[i];
     axis->tics.count = kept;
-    axis->least = extent.least;
-    axis->most = extent.most;
+    axis->min = extent.min;
+    axis->max = extent.max;
 }

@@ -14,7 +14,7 @@ struct tic {
 
 struct axis {
     struct words title;
-    double least, most;
+    double min, max;
     bool is_logarithmic;
     struct {
         struct tic items[TIC_LIMIT];
@@ -24,7 +24,7 @@ struct axis {
 
 /* The range of values that an axis must cover. */
 struct extent {
-    double least, most;
+    double min, max;
 };
 
 #define EXTENT_EMPTY ((struct extent){INFINITY, -INFINITY})

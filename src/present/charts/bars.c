@@ -54,13 +54,13 @@ static void draw_panel(struct panel *panel, const struct layout *layout, const s
         extent_add(&extent, bars[i].high);
         label_in = MAX(label_in, text_width_in(labels[i].text) + GAP_IN);
     }
-    extent.most /= MAX(1 - label_in / panel->width_in, 0.3);
+    extent.max /= MAX(1 - label_in / panel->width_in, 0.3);
     panel->x = axis_linear(measure->title.text, extent, panel->width_in * 2.6);
     panel->y = axis_of_places("", layout->count);
 
     for (size_t i = 0; i < layout->count; i++)
         text_put(panel->figure, labels[i].text,
-                 panel->left_in + panel->width_in * bars[i].high / panel->x.most + GAP_IN / 2,
+                 panel->left_in + panel->width_in * bars[i].high / panel->x.max + GAP_IN / 2,
                  panel->top_in + ((double)i + 0.5) * layout->row_in, "left");
 
     /* The baseline's bar is grey, which also prints darker than the others. */
@@ -94,4 +94,4 @@ static void draw(const struct chart_request *request, struct figure *figure, str
 }
 
 const struct chart chart_bars = {"bars", "each variant's mean and 95% interval, for one or more --metric", draw,
-                                 TAKES_METRICS};
+                                 USES_METRICS};

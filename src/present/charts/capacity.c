@@ -5,8 +5,8 @@
 
 #include "present/capacity/answers.h"
 #include "present/charts/chart.h"
-#include "present/charts/lettering.h"
 #include "present/charts/panel.h"
+#include "present/charts/text_layout.h"
 #include "study/requirement.h"
 
 enum { PANEL_LIMIT = 4, BAR_LIMIT = 40, STYLE_MET = 1, STYLE_UNMET = 7 };
@@ -14,7 +14,7 @@ enum { PANEL_LIMIT = 4, BAR_LIMIT = 40, STYLE_MET = 1, STYLE_UNMET = 7 };
 #define GUIDE "nohead front linecolor rgb '#555555' linewidth 1.2 dashtype "
 
 /* What one panel plots: the paths of a value and its interval in the JSON of each trial, or of each step of growth. */
-struct reading_off {
+struct series {
     const char *path, *low_path, *high_path;
     struct words title;
     double factor, target;
@@ -24,98 +24,96 @@ struct plot_points {
     VEC(const struct doc *) items;
 };
 
-static double across_of(const struct doc *answer, const struct doc *point)
+static double x_of(const struct doc *answer, const struct doc *point)
 {
     return doc_first(doc_get(answer, "growth")) ? doc_number_at(point, "load") : answer_place_of(answer, point);
 }
 
 static int compare_points(const void *a, const void *b, void *answer)
 {
-    return COMPARE(across_of(answer, *(const struct doc *const *)a), across_of(answer, *(const struct doc *const *)b));
+    return COMPARE(x_of(answer, *(const struct doc *const *)a), x_of(answer, *(const struct doc *const *)b));
 }
 
-static double value_of(const struct doc *point, const struct reading_off *reading, const char *path)
+static double value_of(const struct doc *point, const struct series *series, const char *path)
 {
-    return reading->factor * doc_number_at(point, path ? path : reading->path);
+    return series->factor * doc_number_at(point, path ? path : series->path);
 }
 
 /* Whether the trial ran on all the seeds. One that stopped early is drawn without an interval. */
-static bool is_whole(const struct doc *answer, const struct doc *point)
+static bool has_all_seeds(const struct doc *answer, const struct doc *point)
 {
     return (double)doc_count(doc_get(point, "run_ids")) == doc_number_at(answer, "seeds");
 }
 
 /* Far from the answer, waits can be thousands of times the target. The axis is then logarithmic, so that the target
  * stays visible. */
-static struct axis axis_up(const struct doc *answer, const struct plot_points *points,
-                           const struct reading_off *reading)
+static struct axis y_axis(const struct doc *answer, const struct plot_points *points, const struct series *series)
 {
     struct extent extent = EXTENT_FROM_ZERO;
-    extent_add(&extent, reading->target);
+    extent_add(&extent, series->target);
     FOR_EACH (point, points->items) {
-        extent_add(&extent, value_of(*point, reading, NULL));
-        extent_add(&extent, is_whole(answer, *point) ? value_of(*point, reading, reading->high_path) : NAN);
+        extent_add(&extent, value_of(*point, series, NULL));
+        extent_add(&extent, has_all_seeds(answer, *point) ? value_of(*point, series, series->high_path) : NAN);
     }
-    if (reading->target > 0 && extent.most > 20 * reading->target)
-        return axis_logarithmic(reading->title.text, (struct extent){reading->target / 10, extent.most}, 5);
-    return axis_linear(reading->title.text, extent, 4);
+    if (series->target > 0 && extent.max > 20 * series->target)
+        return axis_logarithmic(series->title.text, (struct extent){series->target / 10, extent.max}, 5);
+    return axis_linear(series->title.text, extent, 4);
 }
 
 static void draw_points(struct panel *panel, const struct doc *answer, const struct plot_points *points,
-                        const struct reading_off *reading)
+                        const struct series *series)
 {
     bool is_mix = doc_count(doc_get(points->items.items[0], "pools")) > 1 && !doc_first(doc_get(answer, "growth"));
-    if (!isnan(reading->target))
+    if (!isnan(series->target))
         figure_line(panel->figure, "set arrow from graph 0, first %.10g to graph 1, first %.10g " GUIDE "(5,2)",
-                    reading->target, reading->target);
+                    series->target, series->target);
     FOR_EACH (point, points->items)
         if (doc_text_is(answer, "variant", doc_text_at(*point, "variant")) && doc_text_is(*point, "met", "true"))
             figure_line(panel->figure, "set arrow from first %.10g, graph 0 to first %.10g, graph 1 " GUIDE "(1,2)",
-                        across_of(answer, *point), across_of(answer, *point));
+                        x_of(answer, *point), x_of(answer, *point));
     panel_begin_layer(panel, "using 1:2 with lines linecolor rgb '#aaaaaa' linewidth 1.3");
     FOR_EACH (point, points->items)
-        PANEL_ROW(panel, across_of(answer, *point),
-                  is_mix ? NAN : MAX(panel->y.least, value_of(*point, reading, NULL)));
+        PANEL_ROW(panel, x_of(answer, *point), is_mix ? NAN : MAX(panel->y.min, value_of(*point, series, NULL)));
     for (int is_met = 0; is_met <= 1; is_met++) {
         panel_begin_layer(panel, FORMAT("using 1:2:3:4 with yerrorbars linestyle %d dashtype solid linewidth 1.3",
                                         is_met ? STYLE_MET : STYLE_UNMET));
-        PANEL_ROW(panel, panel->x.least, NAN, NAN, NAN);
+        PANEL_ROW(panel, panel->x.min, NAN, NAN, NAN);
         FOR_EACH (point, points->items) {
-            double mean = MAX(panel->y.least, value_of(*point, reading, NULL));
-            bool has_interval = is_whole(answer, *point);
+            double mean = MAX(panel->y.min, value_of(*point, series, NULL));
+            bool has_interval = has_all_seeds(answer, *point);
             if (!doc_text_is(*point, "met", "false") == is_met)
-                PANEL_ROW(panel, across_of(answer, *point), mean,
-                          has_interval ? fmax(fmin(value_of(*point, reading, reading->low_path), mean), panel->y.least)
+                PANEL_ROW(panel, x_of(answer, *point), mean,
+                          has_interval ? fmax(fmin(value_of(*point, series, series->low_path), mean), panel->y.min)
                                        : mean,
-                          has_interval ? fmax(value_of(*point, reading, reading->high_path), mean) : mean);
+                          has_interval ? fmax(value_of(*point, series, series->high_path), mean) : mean);
         }
     }
 }
 
-static size_t plan_readings(const struct experiment *experiment, struct arena *arena, struct reading_off *readings)
+static size_t plan_series(const struct experiment *experiment, struct arena *arena, struct series *series)
 {
     const struct doc *answer = experiment->answer;
     size_t count = 0;
     if (doc_first(doc_get(answer, "growth"))) {
-        readings[count++] = (struct reading_off){"nodes", .title = words_of("Nodes"), 1, NAN};
+        series[count++] = (struct series){"nodes", .title = words_of("Nodes"), 1, NAN};
         if (doc_get(answer, "cost_per_month"))
-            readings[count++] =
-                (struct reading_off){"cost_per_month", .title = words_of("Monthly cost (price units)"), 1, NAN};
+            series[count++] =
+                (struct series){"cost_per_month", .title = words_of("Monthly cost (price units)"), 1, NAN};
         return count;
     }
     limit_list limits = limits_of(arena, experiment);
     for (; count < MIN(limits.count, PANEL_LIMIT - 1); count++) {
         const struct metric_info *info = &metric_infos[limits.items[count].metric];
         struct scale scale = scale_for(info->unit, limits.items[count].bound);
-        readings[count] = (struct reading_off){arena_format(arena, "metrics.%s.mean", info->name),
-                                               arena_format(arena, "metrics.%s.low", info->name),
-                                               arena_format(arena, "metrics.%s.high", info->name),
-                                               words_for_heading(limits.items[count].metric, scale),
-                                               scale.factor,
-                                               scale.factor * limits.items[count].bound};
+        series[count] = (struct series){arena_format(arena, "metrics.%s.mean", info->name),
+                                        arena_format(arena, "metrics.%s.low", info->name),
+                                        arena_format(arena, "metrics.%s.high", info->name),
+                                        words_for_heading(limits.items[count].metric, scale),
+                                        scale.factor,
+                                        scale.factor * limits.items[count].bound};
     }
     if (doc_get(answer, "survive"))
-        readings[count++] = (struct reading_off){"pods_short", .title = words_of("Pods short after a loss"), 1, NAN};
+        series[count++] = (struct series){"pods_short", .title = words_of("Pods short after a loss"), 1, NAN};
     return count;
 }
 
@@ -128,7 +126,7 @@ static void draw_search(const struct experiment *experiment, struct figure *figu
     struct extent across = EXTENT_EMPTY;
     DOC_EACH (point, doc_get(answer, has_growth ? "growth" : "probes")) {
         vec_push(&points.items, point);
-        extent_add(&across, across_of(answer, point));
+        extent_add(&across, x_of(answer, point));
     }
     if (!points.items.count)
         return;
@@ -136,19 +134,19 @@ static void draw_search(const struct experiment *experiment, struct figure *figu
                       (void *)answer);
     const struct doc *pools = doc_get(points.items.items[0], "pools");
     bool by_nodes = !by_load && doc_count(pools) == 1;
-    double margin = (across.most - across.least) / 50, tics = figure->width_in * 1.6;
+    double margin = (across.max - across.min) / 50, tics = figure->width_in * 1.6;
     struct axis x = axis_linear(by_load    ? "Load (times today's)"
                                 : by_nodes ? FORMAT("Nodes of %s", pools->first->key)
                                            : "Cost per hour of the mix (price units)",
-                                (struct extent){MAX(across.least - margin, 0), across.most + margin},
-                                by_nodes ? MIN(tics, across.most - across.least + margin) : tics);
+                                (struct extent){MAX(across.min - margin, 0), across.max + margin},
+                                by_nodes ? MIN(tics, across.max - across.min + margin) : tics);
     struct arena arena = {0};
-    struct reading_off readings[PANEL_LIMIT];
+    struct series series[PANEL_LIMIT];
     struct axis ys[PANEL_LIMIT];
-    size_t count = plan_readings(experiment, &arena, readings);
+    size_t count = plan_series(experiment, &arena, series);
     double left_in = 0, height_in = count > 1 ? 1.3 : figure_is_wide(figure) ? 2.1 : 1.7;
     for (size_t i = 0; i < count; i++) {
-        ys[i] = axis_up(answer, &points, &readings[i]);
+        ys[i] = y_axis(answer, &points, &series[i]);
         left_in = MAX(left_in, panel_margin_in(&ys[i], height_in));
     }
     if (!has_growth)
@@ -160,7 +158,7 @@ static void draw_search(const struct experiment *experiment, struct figure *figu
         figure->height_in += GAP_IN;
         struct panel panel = {figure, .x = x, .y = ys[i], .shares_x = i + 1 < count};
         panel_place(&panel, left_in, height_in);
-        draw_points(&panel, answer, &points, &readings[i]);
+        draw_points(&panel, answer, &points, &series[i]);
         panel_draw(&panel);
     }
     vec_free(&points.items);
@@ -182,12 +180,12 @@ static void draw_bars(const struct doc *answer, struct figure *figure, bool are_
     }
     if (doc_count(rows) > count)
         warnings_add(&figure->warnings, "the chart shows the first %zu of %zu", count, doc_count(rows));
-    struct scale scale = are_losses ? scale_for(UNIT_SECONDS, extent.most) : (struct scale){1};
+    struct scale scale = are_losses ? scale_for(UNIT_SECONDS, extent.max) : (struct scale){1};
     struct panel panel = {figure,
                           .x = axis_linear(are_losses ? FORMAT("Time until every workload is back (%s)", scale.symbol)
                                                       : "More pods that fit",
-                                           (struct extent){0, extent.most * scale.factor},
-                                           MIN(figure->width_in * 1.4, extent.most)),
+                                           (struct extent){0, extent.max * scale.factor},
+                                           MIN(figure->width_in * 1.4, extent.max)),
                           .y = axis_of_places("", count)};
     DOC_EACH (row, rows)
         row_in = MAX(row_in, text_height_in(doc_text_at(row, name_key), names_in));
@@ -209,7 +207,7 @@ static void draw_bars(const struct doc *answer, struct figure *figure, bool are_
     panel_begin_layer(&panel, "using 1:2:(0):1:3:4:5 with boxxyerror fillstyle solid noborder linecolor rgb variable");
     for (size_t i = 0; i < values.count; i++) {
         double place = (double)(count - 1 - i);
-        PANEL_ROW(&panel, MIN(values.items[i], panel.x.most), place, place - 0.42, place + 0.42,
+        PANEL_ROW(&panel, MIN(values.items[i], panel.x.max), place, place - 0.42, place + 0.42,
                   values.items[i] > deadline * scale.factor ? 0xf3c77a : 0x7cc3ec);
     }
     panel_draw(&panel);

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "present/charts/lettering.h"
+#include "present/charts/text_layout.h"
 #include "study/requirement.h"
 
 const struct chart *const charts[] = {
@@ -41,13 +41,13 @@ const char *chart_name_of(struct figure *figure, const struct stored_variant *va
     return label;
 }
 
-size_t chart_variant_count(const struct chart_request *request, struct figure *figure, size_t most)
+size_t chart_variant_count(const struct chart_request *request, struct figure *figure, size_t max)
 {
     size_t count = request->experiment->variants.count;
-    if (count > most)
+    if (count > max)
         warnings_add(&figure->warnings, "the chart shows the first %zu of %zu variants; choose others with --variant",
-                     most, count);
-    return MIN(count, most);
+                     max, count);
+    return MIN(count, max);
 }
 
 void chart_put_variants(const struct chart_request *request, struct figure *figure, size_t count, bool as_marks,
@@ -60,21 +60,21 @@ void chart_put_variants(const struct chart_request *request, struct figure *figu
     legend_put(figure, entries, count, left_in);
 }
 
-size_t chart_measures(const struct chart_request *request, size_t usual, size_t most, struct measure *measures,
+size_t chart_measures(const struct chart_request *request, size_t default_count, size_t max, struct measure *measures,
                       struct error *err)
 {
-    struct metric_choice choice = request->metrics, leading = leading_metrics(request->experiment, usual);
+    struct metric_choice choice = request->metrics, leading = leading_metrics(request->experiment, default_count);
     /* If a chart needs a fixed number of metrics and the user named fewer, add leading ones. */
     FOR_EACH (metric, leading)
-        if (!request->metrics.count || (usual == most && choice.count < most))
+        if (!request->metrics.count || (default_count == max && choice.count < max))
             metric_choice_add(&choice, *metric);
-    if (choice.count > most)
+    if (choice.count > max)
         chart_refuse(request, err, "name fewer",
-                     FORMAT("this chart has room for %s", words_for_count((double)most, "metric").text));
+                     FORMAT("this chart has room for %s", words_for_count((double)max, "metric").text));
     struct metric_choice asked = choice;
     metric_choice_add_unserved(&choice, request->experiment);
-    choice.count = MAX(asked.count, MIN(choice.count, most));
-    for (size_t i = 0; i < MIN(choice.count, most); i++) {
+    choice.count = MAX(asked.count, MIN(choice.count, max));
+    for (size_t i = 0; i < MIN(choice.count, max); i++) {
         enum metric metric = choice.items[i];
         /* A variant that completes nothing has no completion time, but the others are still worth drawing. */
         double largest = (metric_infos[metric].timing ? largest_known_mean : largest_mean)(request->experiment, metric);
@@ -118,18 +118,19 @@ void chart_list_unserved(const struct chart_request *request, struct figure *fig
 {
     enum { VARIANTS_NAMED = 4 };
     g_autoptr(GString) text = g_string_new(NULL);
-    size_t starving = 0;
+    size_t with_unserved = 0;
     FOR_EACH (variant, request->experiment->variants)
-        if (variant_unserved(variant) > 0 && starving++ < VARIANTS_NAMED)
+        if (variant_unserved(variant) > 0 && with_unserved++ < VARIANTS_NAMED)
             g_string_append_printf(text, "%s%s with %s", text->len ? "; " : "",
                                    words_for_number(variant_unserved(variant)).text, chart_name_of(figure, variant));
-    if (!starving)
+    if (!with_unserved)
         return;
-    const char *note = FORMAT(
-        "%s: %s%s.", opening, text->str,
-        starving > VARIANTS_NAMED
-            ? FORMAT("; and some with %s", words_for_count((double)(starving - VARIANTS_NAMED), "other variant").text)
-            : "");
+    const char *note =
+        FORMAT("%s: %s%s.", opening, text->str,
+               with_unserved > VARIANTS_NAMED
+                   ? FORMAT("; and some with %s",
+                            words_for_count((double)(with_unserved - VARIANTS_NAMED), "other variant").text)
+                   : "");
     text_put_wrapped(figure, note, GAP_IN, figure->height_in, figure->width_in - 2 * GAP_IN, "left");
     figure->height_in += text_height_in(note, figure->width_in - 2 * GAP_IN) + GAP_IN;
 }

@@ -15,10 +15,10 @@ struct chart {
     const char *name, *summary;
     /* Sets `err` if the experiment cannot be drawn as this kind of chart. */
     void (*draw)(const struct chart_request *request, struct figure *figure, struct error *err);
-    unsigned takes; /* USES_* bits for the parts of a request that it reads. */
+    unsigned uses; /* USES_* bits for the parts of a request that it reads. */
 };
 
-enum { TAKES_METRICS = 1, TAKES_X = 2, TAKES_Y = 4 };
+enum { USES_METRICS = 1, USES_X = 2, USES_Y = 4 };
 
 extern const struct chart chart_timeline, chart_wait_cdf, chart_bars, chart_sweep, chart_heat_map, chart_trade_off,
     chart_occupancy, chart_capacity, chart_cost, chart_fill;
@@ -38,7 +38,7 @@ enum { SERIES_LIMIT = 12 };
 const char *chart_name_of(struct figure *figure, const struct stored_variant *variant);
 
 /* Returns how many variants to draw, which is at most `max`. Adds a warning if some are left out. */
-size_t chart_variant_count(const struct chart_request *request, struct figure *figure, size_t most);
+size_t chart_variant_count(const struct chart_request *request, struct figure *figure, size_t max);
 
 /* Draws a legend that gives the first `count` variants the first `count` line styles. */
 void chart_put_variants(const struct chart_request *request, struct figure *figure, size_t count, bool as_marks,
@@ -53,7 +53,7 @@ struct measure {
 
 /* Fills `measures` with the request's metrics or, if it names none, with `default_count` of the leading ones.
  * Returns how many there are. A metric without a value, or more than `max` metrics, is an error. */
-size_t chart_measures(const struct chart_request *request, size_t usual, size_t most, struct measure *measures,
+size_t chart_measures(const struct chart_request *request, size_t default_count, size_t max, struct measure *measures,
                       struct error *err);
 
 /* Returns the variant's mean and interval in the measure's unit. If there is no interval, both ends equal the mean. */
@@ -75,7 +75,7 @@ void chart_note_unserved(const struct chart_request *request, struct figure *fig
                          size_t count);
 
 /* Whether the window is empty, as with a dump and no trace. There is then no time axis to draw along. */
-bool chart_has_one_state(const struct experiment *experiment);
+bool chart_window_is_empty(const struct experiment *experiment);
 
 /* For an empty window, draws bars of these metrics. The array ends with METRIC_COUNT. */
 void settled_draw_bars(const struct chart_request *request, const enum metric *metrics, struct figure *figure,

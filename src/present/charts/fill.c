@@ -25,7 +25,7 @@ static point_array read_points(const struct experiment *experiment, const struct
         FORMAT("SELECT time_s + duration_s / 2 AS x, 100 * (%s) FROM runs JOIN samples ON run_id = id WHERE "
                "experiment_id = ? AND variant = ? AND status = 'complete' AND x BETWEEN ? AND ? ORDER BY x",
                column),
-        "isdd", experiment->id, variant->name, arrived.least, arrived.most + 1e-6);
+        "isdd", experiment->id, variant->name, arrived.min, arrived.max + 1e-6);
     double x = 0;
     for (bool has_row = true; has_row;) {
         has_row = store_next(experiment->store, row);
@@ -56,7 +56,7 @@ static void add_layers(struct panel *panel, const point_array *points, size_t in
     panel_repeat_layer(panel, FORMAT("using 1:3 with lines linestyle %zu", index + 1));
 }
 
-struct strip {
+struct panel_spec {
     const char *title, *column;
     point_array points[SERIES_LIMIT];
     struct axis y;
@@ -70,37 +70,37 @@ static void draw(const struct chart_request *request, struct figure *figure, str
         return;
     }
     bool has_gpus = !isnan(largest_mean(experiment, METRIC_GPU_FRAGMENTATION));
-    struct strip strips[] = {{has_gpus ? "Unallocated GPU (%)" : "Unallocated CPU (%)",
-                              has_gpus ? "1 - gpu_allocation" : "1 - cpu_allocation"},
-                             {"Fragmented GPU (%)", "gpu_fragmentation"}};
+    struct panel_spec specs[] = {{has_gpus ? "Unallocated GPU (%)" : "Unallocated CPU (%)",
+                                  has_gpus ? "1 - gpu_allocation" : "1 - cpu_allocation"},
+                                 {"Fragmented GPU (%)", "gpu_fragmentation"}};
     size_t count = chart_variant_count(request, figure, SERIES_LIMIT), panels = 1 + has_gpus;
     double end = largest_mean(experiment, METRIC_WINDOW), left_in = 0, height_in = figure_is_wide(figure) ? 1.7 : 1.35;
     struct extent arrived = {end > 100 ? FIRST_PERCENT : 0, end};
-    for (struct strip *strip = strips; strip < strips + panels; strip++) {
+    for (struct panel_spec *spec = specs; spec < specs + panels; spec++) {
         struct extent extent = EXTENT_FROM_ZERO;
         for (size_t i = 0; i < count; i++) {
-            strip->points[i] = read_points(experiment, &experiment->variants.items[i], strip->column, arrived);
-            FOR_EACH (point, strip->points[i])
+            spec->points[i] = read_points(experiment, &experiment->variants.items[i], spec->column, arrived);
+            FOR_EACH (point, spec->points[i])
                 extent_add(&extent, point->high);
         }
-        strip->y = axis_linear(strip->title, extent, 5);
-        left_in = MAX(left_in, panel_margin_in(&strip->y, height_in));
+        spec->y = axis_linear(spec->title, extent, 5);
+        left_in = MAX(left_in, panel_margin_in(&spec->y, height_in));
     }
     chart_put_variants(request, figure, count, false, left_in);
-    for (struct strip *strip = strips; strip < strips + panels; strip++) {
+    for (struct panel_spec *spec = specs; spec < specs + panels; spec++) {
         struct panel panel = {figure,
                               .x = axis_linear("Arrived demand (% of the cluster)", arrived, figure->width_in * 2.5),
-                              .y = strip->y, .shares_x = strip + 1 < strips + panels};
+                              .y = spec->y, .shares_x = spec + 1 < specs + panels};
         axis_cut(&panel.x, arrived);
         panel_place(&panel, left_in, height_in);
-        if (strip == strips) {
+        if (spec == specs) {
             panel_begin_layer(&panel, "using 1:2 with lines linecolor rgb '#999999' dashtype (1,2)");
-            PANEL_ROW(&panel, arrived.least, 100 - arrived.least);
+            PANEL_ROW(&panel, arrived.min, 100 - arrived.min);
             PANEL_ROW(&panel, 100, 0);
         }
         for (size_t i = 0; i < count; i++) {
-            add_layers(&panel, &strip->points[i], i);
-            vec_free(&strip->points[i]);
+            add_layers(&panel, &spec->points[i], i);
+            vec_free(&spec->points[i]);
         }
         panel_draw(&panel);
         figure->height_in += panel.shares_x ? GAP_IN : 0;

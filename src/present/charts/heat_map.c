@@ -1,7 +1,7 @@
 /* The chart `heat-map`: a metric's mean over the grid of two swept keys. */
 #include <math.h>
 
-#include "present/charts/swept.h"
+#include "present/charts/swept_key.h"
 
 struct grid {
     struct swept_key across, down;
@@ -43,7 +43,7 @@ static void put_values(const struct panel *panel, const struct grid *grid, const
             return;
     for (size_t i = 0; i < rows * columns; i++) {
         size_t row = i / columns;
-        bool is_dark = grid->means[i] > shades->least + 0.58 * (shades->most - shades->least);
+        bool is_dark = grid->means[i] > shades->min + 0.58 * (shades->max - shades->min);
         if (!isnan(grid->means[i]))
             text_put(panel->figure, words_as_bound(grid->are_bounds[i], words_for_number(grid->means[i])).text,
                      panel->left_in + ((double)(i % columns) + 0.5) * cell_width_in,
@@ -59,7 +59,7 @@ static void draw_grid(struct figure *figure, const struct grid *grid)
     double height_in = CLAMP(0.28 * (double)rows, MIN(text_width_in(grid->down.title.text) + GAP_IN, 1.9), 3.6),
            left_in = panel_margin_in(&panel.y, height_in);
     struct axis shades = axis_linear(grid->measure.title.text, grid->extent, 5);
-    shades_put(figure, &shades, left_in);
+    color_bar_put(figure, &shades, left_in);
     panel_place(&panel, left_in, height_in);
     put_values(&panel, grid, &shades);
     figure_line(figure, "unset grid");
@@ -93,4 +93,4 @@ static void draw(const struct chart_request *request, struct figure *figure, str
 }
 
 const struct chart chart_heat_map = {"heat-map", "a --metric over the grid of two swept keys, --x and --y", draw,
-                                     TAKES_METRICS | TAKES_X | TAKES_Y};
+                                     USES_METRICS | USES_X | USES_Y};

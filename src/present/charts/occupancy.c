@@ -44,7 +44,7 @@ static void add_node(struct panel *panel, const time_array *times, const struct 
 
 static void add_run(struct panel *panel, struct store *store, int64_t run_id, struct scale time, struct error *err)
 {
-    time_array times = sample_times(store, run_id, time, panel->x.most);
+    time_array times = sample_times(store, run_id, time, panel->x.max);
     struct arena arena = {0};
     for (int is_down = 0; is_down < 2; is_down++) {
         /* A thin border in the box's own colour hides the gaps between boxes. */
@@ -53,7 +53,7 @@ static void add_run(struct panel *panel, struct store *store, int64_t run_id, st
                                                 : ":4 with boxxyerror linecolor palette"));
         /* gnuplot warns about a layer without data, so give each layer a box outside the panel. */
         PANEL_ROW(panel, -2, -1, 0, 0);
-        double place = panel->y.most - 0.5;
+        double place = panel->y.max - 0.5;
         EACH_ROW (row, store, "SELECT percentages FROM occupancy WHERE run_id = ? ORDER BY rowid", "i", run_id)
             add_node(panel, &times, doc_read_text(row_text(row, 0), (struct where){store_path(store), 0}, &arena, err),
                      place--, is_down);
@@ -87,7 +87,7 @@ static struct axis axis_of_nodes(struct store *store, int64_t run_id, double hei
 static void draw(const struct chart_request *request, struct figure *figure, struct error *err)
 {
     const struct experiment *experiment = request->experiment;
-    if (chart_has_one_state(experiment)) {
+    if (chart_window_is_empty(experiment)) {
         settled_draw_nodes(request, figure);
         return;
     }
@@ -105,7 +105,7 @@ static void draw(const struct chart_request *request, struct figure *figure, str
                               run_id) > 0;
     }
     struct axis shades = axis_linear("Fullest resource, allocated (%)", (struct extent){0, 100}, 5);
-    shades_put(figure, &shades, left_in);
+    color_bar_put(figure, &shades, left_in);
     figure_line(figure, "unset grid\nset border 15 front\nset style line 1 linecolor rgb '#E69F00' linewidth 8");
     if (any_down)
         legend_put(figure, &(struct legend_entry){"Down, or not in the cluster", 1, true}, 1, left_in);

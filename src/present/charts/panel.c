@@ -43,8 +43,8 @@ void panel_add_row(struct panel *panel, const double *values, size_t count)
 
 static double share_along(const struct axis *axis, double value)
 {
-    return axis->is_logarithmic ? log(value / axis->least) / log(axis->most / axis->least)
-                                : (value - axis->least) / (axis->most - axis->least);
+    return axis->is_logarithmic ? log(value / axis->min) / log(axis->max / axis->min)
+                                : (value - axis->min) / (axis->max - axis->min);
 }
 
 /* gnuplot draws numeric labels itself, so that they follow the range if someone edits the script. podsim places all
@@ -61,7 +61,7 @@ static void set_axis(struct figure *figure, char name, const struct axis *axis, 
         g_string_append_printf(tics, "%s'%s' %.10g", tics->len ? ", " : "",
                                has_labels && is_number(tic) ? tic->label.text : "", tic->value);
     figure_line(figure, "%s logscale %c\nset %crange [%.10g:%.10g]", axis->is_logarithmic ? "set" : "unset", name, name,
-                axis->least, axis->most);
+                axis->min, axis->max);
     if (tics->len)
         figure_line(figure, "set %ctics nomirror out scale 0.5 textcolor rgb 'black' offset %s (%s)", name,
                     name == 'y'                    ? "0.5, 0"
@@ -77,18 +77,18 @@ static struct axis thinned(struct axis x, double width_in)
 {
     double free_from_in = -INFINITY;
     FOR_EACH (tic, x.tics) {
-        double across_in = width_in * share_along(&x, tic->value), half_in = text_width_in(tic->label.text) / 2;
-        if (half_in == 0 || across_in - half_in < free_from_in)
+        double x_in = width_in * share_along(&x, tic->value), half_in = text_width_in(tic->label.text) / 2;
+        if (half_in == 0 || x_in - half_in < free_from_in)
             *tic->label.text = '\0';
         else
-            free_from_in = across_in + half_in + GAP_IN / 2;
+            free_from_in = x_in + half_in + GAP_IN / 2;
     }
     return x;
 }
 
 /* Draws the title and labels of a horizontal axis, and returns their height. Numeric labels are left to gnuplot
  * unless `sets_numbers` is true. */
-static double label_across(struct figure *figure, const struct axis *x, double left_in, double width_in, double top_in,
+static double label_x_axis(struct figure *figure, const struct axis *x, double left_in, double width_in, double top_in,
                            bool sets_numbers)
 {
     double title_in = MIN(2 * MIN(left_in + width_in / 2, figure->width_in - left_in - width_in / 2), width_in + 0.2);
@@ -100,7 +100,7 @@ static double label_across(struct figure *figure, const struct axis *x, double l
     return TIC_IN + LINE_IN + text_height_in(x->title.text, title_in);
 }
 
-static void label_down(const struct panel *panel)
+static void label_y_axis(const struct panel *panel)
 {
     FOR_EACH (tic, panel->y.tics)
         if (!is_number(tic))
@@ -125,15 +125,15 @@ void panel_draw(struct panel *panel)
     struct axis x = thinned(panel->x, panel->width_in);
     set_axis(figure, 'x', &x, !panel->shares_x);
     set_axis(figure, 'y', &panel->y, true);
-    label_down(panel);
-    bottom_in += panel->shares_x ? GAP_IN : label_across(figure, &x, panel->left_in, panel->width_in, bottom_in, false);
+    label_y_axis(panel);
+    bottom_in += panel->shares_x ? GAP_IN : label_x_axis(figure, &x, panel->left_in, panel->width_in, bottom_in, false);
     figure_line(figure, "plot %s\nunset label\nunset arrow\nunset object", panel->layers ? panel->layers->str : "NaN");
     figure->height_in = MAX(figure->height_in, bottom_in + GAP_IN / 2);
     if (panel->layers)
         g_string_free(g_steal_pointer(&panel->layers), true);
 }
 
-void shades_put(struct figure *figure, const struct axis *axis, double left_in)
+void color_bar_put(struct figure *figure, const struct axis *axis, double left_in)
 {
     enum { STEPS = 50 };
     double width_in = MIN(figure->width_in - left_in - 0.25, 2.6), top_in = figure->height_in + GAP_IN,
@@ -142,7 +142,7 @@ void shades_put(struct figure *figure, const struct axis *axis, double left_in)
     figure_line(figure,
                 "set palette defined (0 '#f4f9fd', 1 '#b7d4ea', 2 '#5fa5d4', 3 '#1d6cb1', 4 '#08306b')\nset cbrange "
                 "[%.10g:%.10g]\nunset colorbox",
-                axis->least, axis->most);
+                axis->min, axis->max);
     /* Each rectangle extends to the end of the bar, under the next one, so that no gaps show. */
     for (int step = 0; step < STEPS; step++)
         figure_line(figure,
@@ -151,5 +151,5 @@ void shades_put(struct figure *figure, const struct axis *axis, double left_in)
                     left_in + width_in * step / STEPS, top_in, left_in + width_in, bottom_in, (step + 0.5) / STEPS);
     struct axis shown = thinned(*axis, width_in);
     figure->height_in =
-        bottom_in + label_across(figure, &shown, left_in, width_in, bottom_in - TIC_IN / 2, true) + GAP_IN;
+        bottom_in + label_x_axis(figure, &shown, left_in, width_in, bottom_in - TIC_IN / 2, true) + GAP_IN;
 }

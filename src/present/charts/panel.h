@@ -2,7 +2,7 @@
 #pragma once
 
 #include "present/charts/axis.h"
-#include "present/charts/lettering.h"
+#include "present/charts/text_layout.h"
 
 struct panel {
     struct figure *figure;
@@ -33,4 +33,4 @@ void panel_add_row(struct panel *panel, const double *values, size_t count);
 void panel_draw(struct panel *panel);
 
 /* Maps the axis's values to colours from light to dark, and draws a colour bar below everything drawn so far. */
-void shades_put(struct figure *figure, const struct axis *axis, double left_in);
+void color_bar_put(struct figure *figure, const struct axis *axis, double left_in);

@@ -2,12 +2,12 @@
 #include <math.h>
 
 #include "present/charts/chart.h"
-#include "present/charts/lettering.h"
 #include "present/charts/panel.h"
+#include "present/charts/text_layout.h"
 
 enum { PANEL_LIMIT = 4 };
 
-bool chart_has_one_state(const struct experiment *experiment)
+bool chart_window_is_empty(const struct experiment *experiment)
 {
     return largest_mean(experiment, METRIC_WINDOW) == 0;
 }
@@ -52,13 +52,13 @@ void settled_draw_nodes(const struct chart_request *request, struct figure *figu
 {
     const struct experiment *experiment = request->experiment;
     size_t count = chart_variant_count(request, figure, PANEL_LIMIT);
-    double most = 1, height_in = count > 1 ? 1.1 : 1.8;
+    double max = 1, height_in = count > 1 ? 1.1 : 1.8;
     for (size_t i = 0; i < count; i++)
-        most = MAX(most, experiment->variants.items[i].runs.items[0].metrics.values[METRIC_NODES_MEAN]);
-    struct axis x = axis_linear("Nodes once the cluster has settled, fullest first", (struct extent){0, most + 1},
-                                MIN(most + 1, figure->width_in * 1.8)),
+        max = MAX(max, experiment->variants.items[i].runs.items[0].metrics.values[METRIC_NODES_MEAN]);
+    struct axis x = axis_linear("Nodes once the cluster has settled, fullest first", (struct extent){0, max + 1},
+                                MIN(max + 1, figure->width_in * 1.8)),
                 y = axis_linear("Fullest resource, allocated (%)", (struct extent){0, 100}, 4);
-    axis_cut(&x, (struct extent){0.5, most + 0.5});
+    axis_cut(&x, (struct extent){0.5, max + 0.5});
     double left_in = panel_margin_in(&y, height_in);
     for (size_t i = 0; i < count; i++) {
         const struct stored_variant *variant = &experiment->variants.items[i];

@@ -2,7 +2,7 @@
  * settings. */
 #include <math.h>
 
-#include "present/charts/swept.h"
+#include "present/charts/swept_key.h"
 
 struct lines {
     struct swept_key key;
@@ -33,24 +33,24 @@ static double position_of(const struct swept_key *key, size_t place)
 
 /* Values such as 1, 2, 5, 10, 50 read best on a logarithmic axis. Padding at both ends keeps the marks off the
  * frame. */
-static struct axis axis_across(const struct swept_key *key, double tics)
+static struct axis x_axis(const struct swept_key *key, double tics)
 {
     size_t count = key->values->len;
     if (!key->is_numeric || count < 2)
         return swept_axis(key);
-    double least = position_of(key, 0), most = position_of(key, count - 1);
+    double min = position_of(key, 0), max = position_of(key, count - 1);
     bool is_logarithmic =
-        least > 0 && most >= 10 * least && count > 2 && position_of(key, count / 2) < least + (most - least) / 3;
-    struct axis round = axis_linear(key->title.text, (struct extent){least, most}, tics),
+        min > 0 && max >= 10 * min && count > 2 && position_of(key, count / 2) < min + (max - min) / 3;
+    struct axis round = axis_linear(key->title.text, (struct extent){min, max}, tics),
                 axis = {round.title, .is_logarithmic = is_logarithmic};
-    axis.least = is_logarithmic ? least / pow(most / least, 0.04) : least - (most - least) * 0.04;
-    axis.most = is_logarithmic ? most * pow(most / least, 0.04) : most + (most - least) * 0.04;
+    axis.min = is_logarithmic ? min / pow(max / min, 0.04) : min - (max - min) * 0.04;
+    axis.max = is_logarithmic ? max * pow(max / min, 0.04) : max + (max - min) * 0.04;
     if (is_logarithmic || (double)count <= tics * 1.5) {
         for (size_t place = 0; place < count; place++)
             axis_add_tic(&axis, position_of(key, place), key->values->pdata[place]);
     } else {
         FOR_EACH (tic, round.tics)
-            if (tic->value >= axis.least && tic->value <= axis.most)
+            if (tic->value >= axis.min && tic->value <= axis.max)
                 axis_add_tic(&axis, tic->value, tic->label.text);
     }
     return axis;
@@ -70,8 +70,7 @@ static void add_points(struct panel *panel, const struct experiment *experiment,
     }
 }
 
-static struct axis axis_up(const struct experiment *experiment, const struct lines *lines,
-                           const struct measure *measure)
+static struct axis y_axis(const struct experiment *experiment, const struct lines *lines, const struct measure *measure)
 {
     struct extent extent = EXTENT_EMPTY;
     for (size_t i = 0; i < experiment->variants.count; i++) {
@@ -92,7 +91,7 @@ static void draw_lines(const struct chart_request *request, struct figure *figur
     chart_note_unserved(request, figure, measures, count);
     double left_in = 0, height_in = count > 1 ? 1.3 : figure_is_wide(figure) ? 2.1 : 1.7;
     for (size_t i = 0; i < count; i++) {
-        ys[i] = axis_up(request->experiment, lines, &measures[i]);
+        ys[i] = y_axis(request->experiment, lines, &measures[i]);
         left_in = MAX(left_in, panel_margin_in(&ys[i], height_in));
     }
     struct legend_entry entries[SERIES_LIMIT];
@@ -103,7 +102,7 @@ static void draw_lines(const struct chart_request *request, struct figure *figur
 
     for (size_t i = 0; i < count; i++) {
         figure->height_in += GAP_IN;
-        struct panel panel = {figure, .x = axis_across(&lines->key, figure->width_in * 2), .y = ys[i],
+        struct panel panel = {figure, .x = x_axis(&lines->key, figure->width_in * 2), .y = ys[i],
                               .shares_x = i + 1 < count};
         panel_place(&panel, left_in, height_in);
         for (size_t line = 0; line < lines->names->len; line++) {
@@ -130,4 +129,4 @@ static void draw(const struct chart_request *request, struct figure *figure, str
 }
 
 const struct chart chart_sweep = {"sweep", "a --metric against the values of a swept key, --x", draw,
-                                  TAKES_METRICS | TAKES_X};
+                                  USES_METRICS | USES_X};

@@ -26,14 +26,14 @@ static struct axis axis_of_waits(const struct experiment *experiment, size_t cou
         FOR_EACH (run, experiment->variants.items[i].runs)
             for (sqlite3_stmt *row = query_quantiles(experiment->store, run); store_next(experiment->store, row);)
                 extent_add(&waits, row_number(row, 0) > 0 ? row_number(row, 0) : NAN);
-    waits = isfinite(waits.most) ? (struct extent){MAX(waits.least, waits.most * SHORTEST_SHARE), waits.most}
-                                 : (struct extent){1, 10};
+    waits = isfinite(waits.max) ? (struct extent){MAX(waits.min, waits.max * SHORTEST_SHARE), waits.max}
+                                : (struct extent){1, 10};
     return axis_logarithmic("Wait (s)", waits, tics);
 }
 
 static double wait_at(const struct axis *axis, size_t point)
 {
-    return axis->least * pow(axis->most / axis->least, (double)point / POINTS);
+    return axis->min * pow(axis->max / axis->min, (double)point / POINTS);
 }
 
 static struct curve curve_of(struct store *store, const struct stored_variant *variant, const struct axis *axis)

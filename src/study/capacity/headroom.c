@@ -9,7 +9,7 @@
 
 /* Loads are counted in hundredths of today's. The search gives up at MAX_LOAD, at MAX_PODS, or once the mean demand
  * is MAX_OVERLOAD times the cluster's capacity. */
-enum { WHOLE = 100, HIGHEST_LOAD = 10000 * WHOLE, MOST_PODS = 4000000, SWAMPED = 4 };
+enum { WHOLE = 100, MAX_LOAD = 10000 * WHOLE, MAX_PODS = 4000000, MAX_OVERLOAD = 4 };
 
 double growth_rate_read(const struct doc *flag, struct error *err)
 {
@@ -36,14 +36,14 @@ static const struct trial *trial_at(struct planner *planner, int64_t hundredths)
 /* Returns the load at which these requests would fill the cluster. Sets `binding` to the resource that fills first. */
 static double filling_load(struct amounts requests, struct amounts capacity, size_t *binding)
 {
-    double least = INFINITY;
+    double min = INFINITY;
     for (size_t i = 0; i < AMOUNT_KINDS; i++) {
-        if (requests.of[i] <= 0 || capacity.of[i] <= 0 || capacity.of[i] / requests.of[i] >= least)
+        if (requests.of[i] <= 0 || capacity.of[i] <= 0 || capacity.of[i] / requests.of[i] >= min)
             continue;
-        least = capacity.of[i] / requests.of[i];
+        min = capacity.of[i] / requests.of[i];
         *binding = i;
     }
-    return least;
+    return min;
 }
 
 /* Two loads, of which `low` meets the requirements and `high` does not. 0 means that no such load is known. */
@@ -52,7 +52,7 @@ struct bracket {
 };
 
 /* Raises the load until a requirement fails or the search gives up. */
-static struct bracket climb(struct planner *planner, double full_at_peak, double full_on_average)
+static struct bracket find_bracket(struct planner *planner, double full_at_peak, double full_on_average)
 {
     struct bracket bracket = {WHOLE};
     const struct trial *trial = trial_at(planner, WHOLE);
@@ -60,11 +60,11 @@ static struct bracket climb(struct planner *planner, double full_at_peak, double
         return (struct bracket){0, WHOLE};
     for (int64_t next = isfinite(full_at_peak) ? (int64_t)CLAMP(WHOLE * full_at_peak, 1.1 * WHOLE, 16 * WHOLE)
                                                : 2 * WHOLE;
-         !bracket.high && next <= HIGHEST_LOAD; next += next / 2) {
+         !bracket.high && next <= MAX_LOAD; next += next / 2) {
         const struct stored_variant *last = &trial->variant->measured;
         double pods = (variant_mean(last, METRIC_PODS_SUBMITTED) + variant_mean(last, METRIC_PODS_RUNNING_FINAL)) *
                       (double)next / (double)bracket.low;
-        if ((pods > MOST_PODS && bracket.low > WHOLE) || (double)bracket.low > WHOLE * SWAMPED * full_on_average)
+        if ((pods > MAX_PODS && bracket.low > WHOLE) || (double)bracket.low > WHOLE * MAX_OVERLOAD * full_on_average)
             break;
         *((trial = trial_at(planner, next))->is_met ? &bracket.low : &bracket.high) = next;
     }
@@ -79,7 +79,7 @@ bool headroom_run(struct planner *planner, double monthly_factor, bool *is_met)
     size_t binding = 0;
     double full_at_peak = filling_load(profile.peak, capacity, &binding),
            full_on_average = filling_load(profile.mean, capacity, &binding);
-    struct bracket bracket = climb(planner, full_at_peak, full_on_average);
+    struct bracket bracket = find_bracket(planner, full_at_peak, full_on_average);
     while (bracket.high - bracket.low > MAX(bracket.low / WHOLE, 1) && !planner->has_stopped) {
         int64_t middle = (bracket.low + bracket.high) / 2;
         *(trial_at(planner, middle)->is_met ? &bracket.low : &bracket.high) = middle;

@@ -5,17 +5,17 @@
 
 #include "study/capacity/losses.h"
 
-enum { SHORT_LINE = 16, LARGEST_SIZE = NODE_LIMIT / SIZED_POOL_LIMIT, SYMPTOMS = 6 };
+enum { SHORT_LINE = 16, LARGEST_SIZE = NODE_LIMIT / SIZED_POOL_LIMIT, INDICATORS = 6 };
 
-struct extent_of_line {
-    size_t least, most;
+struct size_range {
+    size_t min, max;
 };
 
 /* Returns the range of sizes to search. It starts at 1 or more if the cluster would otherwise have no node. */
-static struct extent_of_line extent_of(const struct line *line)
+static struct size_range size_range_of(const struct line *line)
 {
     const struct planner *planner = line->planner;
-    struct extent_of_line extent = {SIZE_MAX, 0};
+    struct size_range range = {SIZE_MAX, 0};
     size_t others = 0;
     FOR_EACH (pool, planner->base->scenario->fleet->pools)
         others += pool->is_autoscaled ? pool->most : pool->count;
@@ -23,11 +23,10 @@ static struct extent_of_line extent_of(const struct line *line)
         const struct pool *pool = planner->pools.items[i];
         others += (line->varying & bit(i) ? 0 : line->fixed.of[i]) - (pool->is_autoscaled ? pool->most : pool->count);
         if (line->varying & bit(i))
-            extent = (struct extent_of_line){MIN(extent.least, pool->least),
-                                             MAX(extent.most, MIN(pool->most, LARGEST_SIZE))};
+            range = (struct size_range){MIN(range.min, pool->least), MAX(range.max, MIN(pool->most, LARGEST_SIZE))};
     }
-    extent.least = MIN(MAX(extent.least, !others), extent.most);
-    return extent;
+    range.min = MIN(MAX(range.min, !others), range.max);
+    return range;
 }
 
 const struct trial *line_trial(const struct line *line, size_t size)
@@ -44,16 +43,16 @@ static bool is_progress(const struct trial *trial, double *best)
 {
     const struct stored_variant *measured = &trial->variant->measured;
     double own = trial->unmet ? variant_mean(measured, trial->unmet->metric) : 0;
-    const double symptoms[SYMPTOMS] = {variant_mean(measured, METRIC_PODS_NEVER_PLACED),
-                                       variant_unserved(measured),
-                                       variant_mean(measured, METRIC_WAIT_MEAN),
-                                       variant_mean(measured, METRIC_UNAVAILABLE),
-                                       !trial->unmet || trial->unmet->is_upper ? own : 1 / own,
-                                       trial->fatal ? trial->fatal->pods_without_room : INFINITY};
+    const double indicators[INDICATORS] = {variant_mean(measured, METRIC_PODS_NEVER_PLACED),
+                                           variant_unserved(measured),
+                                           variant_mean(measured, METRIC_WAIT_MEAN),
+                                           variant_mean(measured, METRIC_UNAVAILABLE),
+                                           !trial->unmet || trial->unmet->is_upper ? own : 1 / own,
+                                           trial->fatal ? trial->fatal->pods_without_room : INFINITY};
     bool is_better = false;
-    for (size_t i = 0; i < SYMPTOMS; i++) {
-        is_better |= symptoms[i] < 0.99 * best[i];
-        best[i] = MIN(best[i], symptoms[i]);
+    for (size_t i = 0; i < INDICATORS; i++) {
+        is_better |= indicators[i] < 0.99 * best[i];
+        best[i] = MIN(best[i], indicators[i]);
     }
     return is_better;
 }
@@ -61,17 +60,17 @@ static bool is_progress(const struct trial *trial, double *best)
 const struct trial *line_search(const struct line *line, size_t guess)
 {
     const struct planner *planner = line->planner;
-    struct extent_of_line extent = extent_of(line);
-    double best[SYMPTOMS] = {INFINITY, INFINITY, INFINITY, INFINITY, INFINITY, INFINITY};
-    size_t high = CLAMP(guess, extent.least, extent.most), low = extent.least, step = high / 16 + 1, helped_at = high;
+    struct size_range range = size_range_of(line);
+    double best[INDICATORS] = {INFINITY, INFINITY, INFINITY, INFINITY, INFINITY, INFINITY};
+    size_t high = CLAMP(guess, range.min, range.max), low = range.min, step = high / 16 + 1, helped_at = high;
     const struct trial *trial = NULL;
     bool has_failed = false;
     for (; !(trial = line_trial(line, high))->is_enough; step *= 2) {
         helped_at = is_progress(trial, best) ? high : helped_at;
-        if (high == extent.most || high > 2 * helped_at + zone_count(planner->base->scenario) + 1)
+        if (high == range.max || high > 2 * helped_at + zone_count(planner->base->scenario) + 1)
             return trial;
         low = high + 1;
-        high = MIN(high + step, extent.most);
+        high = MIN(high + step, range.max);
         has_failed = true;
     }
     while (low < high && !planner->has_stopped) {
@@ -94,10 +93,10 @@ bool line_is_short(size_t size)
 
 void line_check_around(const struct line *line, size_t size, size_t reach)
 {
-    struct extent_of_line extent = extent_of(line);
+    struct size_range range = size_range_of(line);
     for (size_t next = size;
-         next > extent.least && (size - next < reach || line_is_short(size)) && !line->planner->has_stopped; next--)
+         next > range.min && (size - next < reach || line_is_short(size)) && !line->planner->has_stopped; next--)
         size = line_trial(line, next - 1)->is_enough ? next - 1 : size;
-    for (size_t next = size + 1; next < size + reach && next <= extent.most; next++)
+    for (size_t next = size + 1; next < size + reach && next <= range.max; next++)
         line_trial(line, next);
 }

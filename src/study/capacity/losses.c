@@ -79,7 +79,7 @@ static loss_cases list_cases(struct planner *planner, int64_t run_id)
         vec_push(&cases, (struct loss_case){worst, .largest = plan->worst_nodes});
     EACH_ROW (row, store, pools_sql, "i", run_id) {
         const char *pool = arena_format(arena, "%s", row_text(row, 0));
-        double share = MIN((double)plan->most_single_nodes / row_number(row, 2), 1);
+        double share = MIN((double)plan->max_single_nodes / row_number(row, 2), 1);
         if (plan->worst_nodes && row_number(row, 3) > 1)
             vec_push(&cases,
                      (struct loss_case){arena_format(arena, "%s of %s", worst, pool), NULL, pool, plan->worst_nodes});
@@ -121,7 +121,7 @@ static struct doc *settings_for(struct planner *planner, const struct trial *tri
 }
 
 /* Ranks losses by their pods without room first, then by their late pods, then by their stuck pods. */
-static double badness_of(const struct loss *loss)
+static double severity_of(const struct loss *loss)
 {
     return 1e12 * loss->pods_without_room + 1e6 * loss->pods_late + loss->pods_stuck;
 }
@@ -131,7 +131,7 @@ static double badness_of(const struct loss *loss)
 static bool assess(struct planner *planner, struct loss *loss, bool is_single)
 {
     struct store *store = planner->runner->pool_of_runs.store;
-    bool has_struck = false;
+    bool has_lost_nodes = false;
     FOR_EACH (run, loss->variant->measured.runs) {
         struct loss own = {loss->name, loss->variant, run->id};
         EACH_ROW (row, store,
@@ -140,15 +140,15 @@ static bool assess(struct planner *planner, struct loss *loss, bool is_single)
                   "i", run->id)
             own = (struct loss){loss->name,         loss->variant,      run->id,
                                 row_number(row, 0), row_number(row, 1), row_number(row, 2)};
-        if (!loss->worst_run || badness_of(&own) > badness_of(loss))
+        if (!loss->worst_run || severity_of(&own) > severity_of(loss))
             *loss = own;
     }
     EACH_ROW (row, store, "SELECT detail FROM events WHERE run_id = ? AND event = 'outage' LIMIT 1", "i",
               loss->worst_run) {
         loss->name = is_single ? arena_format(&planner->runner->arena, "node %s", row_text(row, 0)) : loss->name;
-        has_struck = true;
+        has_lost_nodes = true;
     }
-    return has_struck;
+    return has_lost_nodes;
 }
 
 void losses_try(struct planner *planner, struct trial *trial, bool may_stop)
@@ -168,7 +168,7 @@ void losses_try(struct planner *planner, struct trial *trial, bool may_stop)
     }
     FOR_EACH (loss, trial->losses)
         if (loss->pods_without_room + loss->pods_late > 0 &&
-            (!trial->fatal || badness_of(loss) > badness_of(trial->fatal)))
+            (!trial->fatal || severity_of(loss) > severity_of(trial->fatal)))
             trial->fatal = loss;
     vec_free(&cases);
 }
@@ -204,7 +204,7 @@ void losses_put(const struct planner *planner, struct json *json, const struct t
         json_integer(json, "nodes_lost",
                      store_run(store, "SELECT count(*) FROM events WHERE run_id = ? AND event = 'outage'", "i",
                                loss->worst_run));
-        json_bool(json, "survives", badness_of(loss) == 0);
+        json_bool(json, "survives", severity_of(loss) == 0);
         double longest_s = 0;
         FOR_EACH (run, loss->variant->measured.runs)
             EACH_ROW (row, store, "SELECT max(short_s) FROM shortfalls WHERE run_id = ? AND recovered", "i", run->id)
@@ -227,13 +227,13 @@ bool survival_run(struct planner *planner, bool *meets_limits)
     const char *unmet = NULL;
     FOR_EACH (loss, trial.losses) {
         const struct limit *limit = limits_first_unmet(planner->limits, &loss->variant->measured);
-        worst = badness_of(loss) > badness_of(worst) ? loss : worst;
+        worst = severity_of(loss) > severity_of(worst) ? loss : worst;
         unmet = !unmet && limit
                     ? arena_format(&planner->runner->arena, "%s after the loss of %s", limit->text, loss->name)
                     : unmet;
     }
     struct json *json = planner_begin_answer(planner, "survive", worst ? worst->variant : trial.variant);
-    json_bool(json, "survives", worst && badness_of(worst) == 0);
+    json_bool(json, "survives", worst && severity_of(worst) == 0);
     json_bool(json, "survives_but_for_stuck", worst && !trial.fatal);
     json_string(json, "unmet", unmet);
     if (trial.variant)

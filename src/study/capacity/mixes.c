@@ -7,7 +7,7 @@
 
 #include "study/capacity/line_search.h"
 
-enum { MOST_BOXES = 200000, DEPTH_ALWAYS_PROBED = 4 };
+enum { MAX_BOXES = 200000, DEPTH_ALWAYS_TRIED = 4 };
 
 #define NEAR_FRONT 1.05
 
@@ -28,7 +28,7 @@ static double ceiling_of(const struct mix_search *search)
 static size_t trials_left(const struct mix_search *search)
 {
     const struct planner *planner = search->planner;
-    return planner->has_stopped ? 0 : search->most_trials - MIN(planner->trials.count, search->most_trials);
+    return planner->has_stopped ? 0 : search->max_trials - MIN(planner->trials.count, search->max_trials);
 }
 
 /* Makes the trial the best one if it is an improvement. Returns whether it is enough. */
@@ -91,24 +91,24 @@ static void find_first(struct mix_search *search)
 {
     struct planner *planner = search->planner;
     struct line line = {planner, search->load, smallest_mix(planner)};
-    size_t count = planner->pools.count, most = 0;
+    size_t count = planner->pools.count, max = 0;
     for (size_t i = 0; i < count; i++) {
         size_t guess = raw_demand_nodes(search->demand, search->demand->peak, i, NULL);
         line.varying = 1U << i;
-        most = MAX(most, guess);
+        max = MAX(max, guess);
         consider(search, line_search(&line, guess));
     }
     if (search->best->is_enough)
         return;
     line.varying = (unsigned)bits_below(count);
-    consider(search, line_search(&line, most));
+    consider(search, line_search(&line, max));
     for (size_t i = 0; search->best->is_enough && i < count; i++)
         trim(search, i);
 }
 
 /* Returns the largest size of the pool that keeps the mix below the ceiling. The result is less than the pool's size
  * in `sizes` if the mix already costs too much. */
-static double most_affordable(const struct mix_search *search, struct sizes sizes, size_t pool)
+static double max_affordable(const struct mix_search *search, struct sizes sizes, size_t pool)
 {
     double more = ceil((ceiling_of(search) - mix_cost(search->demand, sizes)) / search->demand->prices[pool]) - 1;
     return MIN((double)sizes.of[pool] + more, (double)search->planner->pools.items[pool]->most);
@@ -131,9 +131,9 @@ static bool list_cheaper(const struct mix_search *search, struct sizes sizes, si
     if (pool == search->planner->pools.count) {
         if (!falls_short_of_demand(search, sizes) && mix_cost(search->demand, sizes) > 0)
             vec_push(&list->mixes, (struct priced_mix){sizes, mix_cost(search->demand, sizes)});
-        return list->mixes.count <= trials_left(search) && ++list->visits < MOST_BOXES;
+        return list->mixes.count <= trials_left(search) && ++list->visits < MAX_BOXES;
     }
-    for (double most = most_affordable(search, sizes, pool); (double)sizes.of[pool] <= most; sizes.of[pool]++)
+    for (double max = max_affordable(search, sizes, pool); (double)sizes.of[pool] <= max; sizes.of[pool]++)
         if (!list_cheaper(search, sizes, pool + 1, list))
             return false;
     return true;
@@ -172,7 +172,7 @@ static bool trade(struct mix_search *search, size_t from, size_t to)
          step && trials_left(search) && search->best == before; step /= 2) {
         struct sizes sizes = before->sizes;
         sizes.of[from] -= step;
-        sizes.of[to] = (size_t)most_affordable(search, sizes, to);
+        sizes.of[to] = (size_t)max_affordable(search, sizes, to);
         is_enough(search, sizes);
     }
     if (search->best == before)
@@ -203,7 +203,7 @@ static bool tighten(const struct mix_search *search, struct box *box)
                                    : mix_cost(search->demand, box->low)) >= ceiling_of(search))
         return false;
     for (size_t i = 0; i < count; i++)
-        box->high.of[i] = (size_t)MIN(most_affordable(search, box->low, i), (double)box->high.of[i]);
+        box->high.of[i] = (size_t)MIN(max_affordable(search, box->low, i), (double)box->high.of[i]);
     return implied(search, box->high) >= 0;
 }
 
@@ -216,7 +216,7 @@ static bool search_boxes(struct mix_search *search)
     for (size_t i = 0; i < search->planner->pools.count; i++)
         all.high.of[i] = search->planner->pools.items[i]->most;
     vec_push(&boxes, all);
-    for (size_t visits = 0; boxes.count && trials_left(search) && visits < MOST_BOXES; visits++) {
+    for (size_t visits = 0; boxes.count && trials_left(search) && visits < MAX_BOXES; visits++) {
         struct box box = boxes.items[--boxes.count];
         if (!tighten(search, &box))
             continue;
@@ -227,7 +227,7 @@ static bool search_boxes(struct mix_search *search)
                          ? i
                          : widest;
         bool is_likely =
-            box.depth < DEPTH_ALWAYS_PROBED || mix_cost(search->demand, box.high) < NEAR_FRONT * ceiling_of(search);
+            box.depth < DEPTH_ALWAYS_TRIED || mix_cost(search->demand, box.high) < NEAR_FRONT * ceiling_of(search);
         if ((is_likely && !is_enough(search, box.high)) || box.low.of[widest] == box.high.of[widest])
             continue;
         box.depth++;
@@ -242,7 +242,7 @@ static bool search_boxes(struct mix_search *search)
     return is_done;
 }
 
-enum thoroughness mixes_search(struct mix_search *search)
+enum search_coverage mixes_search(struct mix_search *search)
 {
     find_first(search);
     if (!search->best->is_enough || search->planner->has_stopped)

@@ -13,7 +13,7 @@ enum { FIRST_SEEDS = 2 };
 
 void planner_complete_limits(struct planner *planner)
 {
-    bool has_window = scenario_window_end_us(planner->base->scenario) != 0, is_ruled = false;
+    bool has_window = scenario_window_end_us(planner->base->scenario) != 0, covers_unserved = false;
     VEC(struct limit) limits = {0};
     vec_append(&limits, planner->limits);
     FOR_EACH (limit, limits) {
@@ -21,14 +21,15 @@ void planner_complete_limits(struct planner *planner)
         limit->forbids_unserved =
             limit->is_upper && limit->bound <= 0 &&
             (limit->metric == METRIC_PODS_NEVER_PLACED || limit->metric == METRIC_PODS_PENDING_FINAL);
-        is_ruled |= limit->forbids_unserved || limit_allows_unserved(limit) || limit->metric == METRIC_PODS_UNSERVED ||
-                    (has_window && limit->is_upper && timing != NOT_A_TIMING && timing != TIMES_RECOVERIES);
+        covers_unserved |= limit->forbids_unserved || limit_allows_unserved(limit) ||
+                           limit->metric == METRIC_PODS_UNSERVED ||
+                           (has_window && limit->is_upper && timing != NOT_A_TIMING && timing != TIMES_RECOVERIES);
     }
     /* With a trace, pods that no node could ever run do not count against a size. Pods from manifests do count,
      * because the question itself adds them. */
-    if (!is_ruled && has_window && limits.count)
+    if (!covers_unserved && has_window && limits.count)
         vec_push(&limits, (struct limit){"pods_unserved<=0", METRIC_PODS_UNSERVED, true});
-    else if (!is_ruled)
+    else if (!covers_unserved)
         vec_push(&limits,
                  (struct limit){"pods_never_placed<=0", METRIC_PODS_NEVER_PLACED, true, .forbids_unserved = true});
     arena_keep(&planner->runner->arena, &planner->limits, &limits);
@@ -41,7 +42,7 @@ void planner_begin(struct planner *planner, const char *command, uint64_t option
         variant_fingerprint(hash_mix(hash_mix(planner->seeds.first, planner->seeds.count), options), planner->base);
     hash = hash_mix(
         hash_mix(hash, (uint64_t)plan->within_us),
-        hash_mix(4 * plan->worst_nodes + 2 * (size_t)plan->each_zone + plan->each_node, plan->most_single_nodes));
+        hash_mix(4 * plan->worst_nodes + 2 * (size_t)plan->each_zone + plan->each_node, plan->max_single_nodes));
     FOR_EACH (limit, planner->limits)
         hash = hash_text(hash, limit->text);
     FOR_EACH (pool, planner->pools)
@@ -81,7 +82,7 @@ void planner_free(struct planner *planner)
 /* Whether the runs so far already rule out a requirement, whatever the other seeds give. No metric is negative, so
  * one value x among n seeds puts the interval's upper end at x * (1 + t) / n or above, where t is Student's
  * quantile. That factor is capped at 1. */
-static bool is_hopeless(const struct planner *planner, const struct variant *variant, limit_list limits)
+static bool is_ruled_out(const struct planner *planner, const struct variant *variant, limit_list limits)
 {
     double seeds = (double)planner->seeds.count,
            share = MIN((1 + gsl_cdf_tdist_Qinv((1 - CONFIDENCE) / 2, seeds - 1)) / seeds, 1);
@@ -95,16 +96,16 @@ static bool is_hopeless(const struct planner *planner, const struct variant *var
 }
 
 struct variant *planner_run(struct planner *planner, const char *name, const struct doc *settings,
-                            const struct doc *changes, limit_list give_up)
+                            const struct doc *changes, limit_list stop_early)
 {
     struct variant *variant =
         planner->has_stopped ? NULL : experiment_runner_load(planner->runner, name, settings, changes, planner->err);
     struct seeds first = {planner->seeds.first,
-                          give_up.count ? MIN(planner->seeds.count, FIRST_SEEDS) : planner->seeds.count};
+                          stop_early.count ? MIN(planner->seeds.count, FIRST_SEEDS) : planner->seeds.count};
     struct seeds rest = {first.first + first.count, planner->seeds.count - first.count};
     planner->has_stopped = !variant || !experiment_runner_run(planner->runner, &variant, 1, first) ||
                            !experiment_runner_check_answered(variant, planner->err) ||
-                           (rest.count && !is_hopeless(planner, variant, give_up) &&
+                           (rest.count && !is_ruled_out(planner, variant, stop_early) &&
                             !experiment_runner_run(planner->runner, &variant, 1, rest));
     return planner->has_stopped ? NULL : variant;
 }

@@ -10,9 +10,9 @@ enum { SIZED_POOL_LIMIT = 8 };
 /* The failures that a cluster has to survive. All zero means none. */
 struct loss_plan {
     bool each_zone, each_node;
-    size_t worst_nodes;       /* How many of the largest nodes fail at once. */
-    size_t most_single_nodes; /* With `each_node`, about how many nodes to try at most. */
-    int64_t within_us;        /* The time that workloads have to recover. */
+    size_t worst_nodes;      /* How many of the largest nodes fail at once. */
+    size_t max_single_nodes; /* With `each_node`, about how many nodes to try at most. */
+    int64_t within_us;       /* The time that workloads have to recover. */
 };
 
 /* The result of one failure, such as that of a zone. */
@@ -80,7 +80,7 @@ const struct trial *planner_trial(struct planner *planner, struct sizes sizes, d
 /* Loads a variant and runs it on the planner's seeds. The later seeds are skipped if the first ones show that a
  * requirement in `stop_early` cannot be met. Returns NULL if the planner has stopped. */
 struct variant *planner_run(struct planner *planner, const char *name, const struct doc *settings,
-                            const struct doc *changes, limit_list give_up);
+                            const struct doc *changes, limit_list stop_early);
 
 /* Loads the scenario at this load without running it. Returns NULL on an error. */
 const struct scenario *planner_scenario(struct planner *planner, double load);

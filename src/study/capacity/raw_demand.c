@@ -6,12 +6,12 @@
 #include <math.h>
 
 /* Returns the pool's index among the pools being sized, or their count if it is not one of them. */
-static size_t place_of(const struct planner *planner, symbol pool)
+static size_t pool_index(const struct planner *planner, symbol pool)
 {
-    size_t place = 0;
-    while (place < planner->pools.count && planner->pools.items[place]->name != pool)
-        place++;
-    return place;
+    size_t index = 0;
+    while (index < planner->pools.count && planner->pools.items[index]->name != pool)
+        index++;
+    return index;
 }
 
 static void add_times(struct amounts *sum, struct amounts part, double times)
@@ -24,53 +24,53 @@ struct amounts raw_capacity(const struct planner *planner, const struct scenario
 {
     struct amounts capacity = {0};
     FOR_EACH (node, scenario->nodes)
-        if (place_of(planner, node_spec_pool(scenario->catalog, *node)) == planner->pools.count)
+        if (pool_index(planner, node_spec_pool(scenario->catalog, *node)) == planner->pools.count)
             add_times(&capacity, allocatable_beside_daemons(scenario, *node), 1);
     /* Add the nodes that scenario->nodes lacks: those that the autoscaler may add, and those that the trace brings. */
     FOR_EACH (pool, scenario->fleet->pools)
-        if (place_of(planner, pool->name) == planner->pools.count)
+        if (pool_index(planner, pool->name) == planner->pools.count)
             add_times(&capacity, allocatable_beside_daemons(scenario, pool->patterns.items[0]),
                       pool->is_autoscaled ? MAX((double)pool->most - (double)pool->count, 0)
                                           : (double)pool->traced_count);
     return capacity;
 }
 
-static void measure_pool(const struct scenario *scenario, const struct pool *pool, struct amounts *usual,
-                         struct amounts *most)
+static void measure_pool(const struct scenario *scenario, const struct pool *pool, struct amounts *mean_node,
+                         struct amounts *max_node)
 {
     struct amounts sum = {0};
     double count = 0;
-    *usual = *most = allocatable_beside_daemons(scenario, pool->patterns.items[0]);
+    *mean_node = *max_node = allocatable_beside_daemons(scenario, pool->patterns.items[0]);
     FOR_EACH (node, scenario->nodes) {
         if (node_spec_pool(scenario->catalog, *node) != pool->name)
             continue;
-        struct amounts room = allocatable_beside_daemons(scenario, *node);
-        add_times(&sum, room, 1);
+        struct amounts allocatable = allocatable_beside_daemons(scenario, *node);
+        add_times(&sum, allocatable, 1);
         count++;
         for (size_t i = 0; i < AMOUNT_KINDS; i++)
-            most->of[i] = MAX(most->of[i], room.of[i]);
+            max_node->of[i] = MAX(max_node->of[i], allocatable.of[i]);
     }
     for (size_t i = 0; count > 0 && i < AMOUNT_KINDS; i++)
-        usual->of[i] = sum.of[i] / count;
+        mean_node->of[i] = sum.of[i] / count;
 }
 
 /* Raises the demand to at least that of the pods that cannot run in the other pools, since free capacity there is of
  * no use to them. */
-static void raise_to_captive_demand(const struct planner *planner, const struct scenario *scenario,
-                                    struct raw_demand *demand)
+static void raise_to_exclusive_demand(const struct planner *planner, const struct scenario *scenario,
+                                      struct raw_demand *demand)
 {
     VEC(const struct node_spec *) others = {0};
     FOR_EACH (pool, scenario->fleet->pools)
-        if (place_of(planner, pool->name) == planner->pools.count && (pool->count || pool->is_autoscaled))
+        if (pool_index(planner, pool->name) == planner->pools.count && (pool->count || pool->is_autoscaled))
             vec_append(&others, pool->patterns);
-    struct demand_profile captive =
+    struct demand_profile exclusive =
         others.count ? demand_profile_beyond(scenario, others.items, others.count) : (struct demand_profile){0};
     for (size_t i = 0; i < AMOUNT_KINDS; i++) {
         /* A pool's patterns do not show every label that a pod may select, so a demand raised here is only an
          * estimate. */
-        demand->is_strict &= captive.mean.of[i] <= MAX(demand->mean.of[i], 0);
-        demand->mean.of[i] = MAX(demand->mean.of[i], captive.mean.of[i]);
-        demand->peak.of[i] = MAX(demand->peak.of[i], captive.peak.of[i]);
+        demand->is_strict &= exclusive.mean.of[i] <= MAX(demand->mean.of[i], 0);
+        demand->mean.of[i] = MAX(demand->mean.of[i], exclusive.mean.of[i]);
+        demand->peak.of[i] = MAX(demand->peak.of[i], exclusive.peak.of[i]);
     }
     vec_free(&others);
 }
@@ -83,26 +83,26 @@ struct raw_demand raw_demand_of(const struct planner *planner, const struct scen
     add_times(&demand.mean, others, -1);
     add_times(&demand.peak, others, -1);
     for (size_t i = 0; i < planner->pools.count; i++) {
-        measure_pool(scenario, planner->pools.items[i], &demand.usual[i], &demand.most[i]);
+        measure_pool(scenario, planner->pools.items[i], &demand.mean_node[i], &demand.max_node[i]);
         demand.prices[i] = fleet_price_of(planner->base->scenario->fleet, planner->pools.items[i]->patterns.items[0]);
     }
     FOR_EACH (limit, planner->limits)
         demand.is_strict |= limit->metric == METRIC_PODS_NEVER_PLACED && limit->is_upper && limit->bound <= 0 &&
                             !scenario_window_end_us(scenario) && !load_is_scaled(&scenario->load);
-    raise_to_captive_demand(planner, scenario, &demand);
+    raise_to_exclusive_demand(planner, scenario, &demand);
     return demand;
 }
 
 size_t raw_demand_nodes(const struct raw_demand *demand, struct amounts need, size_t pool, size_t *binding)
 {
-    double most = 0;
+    double max = 0;
     for (size_t i = 0; i < AMOUNT_KINDS; i++) {
-        double nodes = demand->usual[pool].of[i] > 0 ? need.of[i] / demand->usual[pool].of[i] : 0;
-        if (binding && (nodes > most || !i))
+        double nodes = demand->mean_node[pool].of[i] > 0 ? need.of[i] / demand->mean_node[pool].of[i] : 0;
+        if (binding && (nodes > max || !i))
             *binding = i;
-        most = MAX(most, nodes);
+        max = MAX(max, nodes);
     }
-    return (size_t)ceil(MIN(most, NODE_LIMIT) - 1e-9);
+    return (size_t)ceil(MIN(max, NODE_LIMIT) - 1e-9);
 }
 
 double raw_demand_cost(const struct raw_demand *demand, size_t pools, struct sizes sizes, size_t *binding)
@@ -111,12 +111,12 @@ double raw_demand_cost(const struct raw_demand *demand, size_t pools, struct siz
     for (size_t pool = 0; pool < pools; pool++)
         cost += (double)sizes.of[pool] * demand->prices[pool];
     for (size_t i = 0; i < AMOUNT_KINDS; i++) {
-        double lack = demand->mean.of[i], cheapest = INFINITY;
+        double shortfall = demand->mean.of[i], cheapest = INFINITY;
         for (size_t pool = 0; pool < pools; pool++) {
-            lack -= (double)sizes.of[pool] * demand->most[pool].of[i];
-            cheapest = MIN(cheapest, demand->prices[pool] / demand->most[pool].of[i]);
+            shortfall -= (double)sizes.of[pool] * demand->max_node[pool].of[i];
+            cheapest = MIN(cheapest, demand->prices[pool] / demand->max_node[pool].of[i]);
         }
-        double own = lack > 1e-9 * demand->mean.of[i] && lack > 0 ? lack * cheapest : 0;
+        double own = shortfall > 1e-9 * demand->mean.of[i] && shortfall > 0 ? shortfall * cheapest : 0;
         if (binding && (own > more || !i))
             *binding = i;
         more = MAX(more, own);

@@ -7,7 +7,7 @@
 struct raw_demand {
     struct amounts mean, peak; /* The demand, minus what the other pools can hold. */
     /* For each pool, the mean and the largest allocatable of a node, minus the requests of its DaemonSet pods. */
-    struct amounts usual[SIZED_POOL_LIMIT], most[SIZED_POOL_LIMIT];
+    struct amounts mean_node[SIZED_POOL_LIMIT], max_node[SIZED_POOL_LIMIT];
     double prices[SIZED_POOL_LIMIT];
     /* Whether a cluster that cannot hold `mean` is sure to fail the requirements. */
     bool is_strict;

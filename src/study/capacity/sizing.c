@@ -11,7 +11,7 @@
 #include "text/field.h"
 #include "text/json_writer.h"
 
-enum { LEAST_REACH = 3 };
+enum { MIN_REACH = 3 };
 
 typedef VEC(const struct pool *) pool_array;
 
@@ -71,7 +71,7 @@ struct sizing {
     /* The smallest trial that is enough or, if none is, the one that shows why. */
     const struct trial *nearest;
     const struct trial *answer; /* The cheapest trial that meets everything, or NULL. */
-    enum thoroughness thoroughness;
+    enum search_coverage coverage;
 };
 
 static double price_of(const struct planner *planner, const struct sizing *sizing, const struct trial *trial)
@@ -87,19 +87,19 @@ static void search_one_pool(struct planner *planner, struct sizing *sizing)
     sizing->nearest = line_search(&line, guess + (planner->plan.each_zone && zones > 1 ? guess / (zones - 1) : 0) +
                                              planner->plan.worst_nodes);
     if (sizing->nearest->is_enough)
-        line_check_around(&line, sizing->nearest->sizes.of[0], MAX(zones, LEAST_REACH));
+        line_check_around(&line, sizing->nearest->sizes.of[0], MAX(zones, MIN_REACH));
 }
 
 static struct sizing size_for(struct planner *planner, double load, size_t budget)
 {
     const struct scenario *scenario = planner_scenario(planner, load);
     struct sizing sizing = {load, raw_demand_of(planner, scenario ? scenario : planner->base->scenario),
-                            .thoroughness = SEARCHED_BY_BOUNDS};
+                            .coverage = SEARCHED_BY_BOUNDS};
     if (planner->pools.count == 1) {
         search_one_pool(planner, &sizing);
     } else {
         struct mix_search search = {planner, &sizing.demand, load, planner->trials.count + budget};
-        sizing.thoroughness = mixes_search(&search);
+        sizing.coverage = mixes_search(&search);
         sizing.nearest = search.best;
     }
     FOR_EACH (trial, planner->trials)
@@ -108,7 +108,7 @@ static struct sizing size_for(struct planner *planner, double load, size_t budge
              price_of(planner, &sizing, *trial) < price_of(planner, &sizing, sizing.answer) * (1 - 1e-9)))
             sizing.answer = *trial;
     if (planner->pools.count == 1 && sizing.answer && line_is_short(sizing.answer->sizes.of[0]))
-        sizing.thoroughness = SEARCHED_ALL;
+        sizing.coverage = SEARCHED_ALL;
     return sizing;
 }
 
@@ -169,7 +169,7 @@ static void put_sizing(struct planner *planner, struct json *json, const struct 
         return;
     }
     planner_put_sizes(planner, json, answer->sizes);
-    json_string(json, "searched", NAMES("in part", "by bounds", "all")[sizing->thoroughness]);
+    json_string(json, "searched", NAMES("in part", "by bounds", "all")[sizing->coverage]);
 
     json_number(json, "cost_per_hour", variant_mean(&answer->variant->measured, METRIC_COST_PER_HOUR));
     json_number(json, "cost_per_month",

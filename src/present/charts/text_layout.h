@@ -16,10 +16,10 @@ double text_height_in(const char *text, double width_in);
 
 /* Draws one line of text, centred vertically on `y_in`. `style` holds gnuplot's options, such as "right" or "center
  * rotate by 90". */
-void text_put(struct figure *figure, const char *text, double across_in, double down_in, const char *style);
+void text_put(struct figure *figure, const char *text, double x_in, double y_in, const char *style);
 
 /* Draws the text wrapped to `width_in`, from `top_in` downwards. */
-void text_put_wrapped(struct figure *figure, const char *text, double across_in, double top_in, double width_in,
+void text_put_wrapped(struct figure *figure, const char *text, double x_in, double top_in, double width_in,
                       const char *style);
 
 struct legend_entry {

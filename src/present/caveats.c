@@ -1,5 +1,5 @@
 /* The sentences that qualify a verdict. */
-#include "present/cautions.h"
+#include "present/caveats.h"
 
 #include <math.h>
 
@@ -7,7 +7,7 @@
 
 enum { VARIANTS_NAMED = 4 };
 
-void cautions_write_leading(struct article *article, const struct experiment *experiment)
+void caveats_write_leading(struct article *article, const struct experiment *experiment)
 {
     size_t named = 0;
     FOR_EACH (variant, experiment->variants)
@@ -19,8 +19,8 @@ void cautions_write_leading(struct article *article, const struct experiment *ex
                         words_for_count(variant_mean(variant, METRIC_EXTENDER_CALLS), "call").text);
 }
 
-void cautions_write_trailing(struct article *article, const struct experiment *experiment,
-                             const struct stored_variant *only)
+void caveats_write_trailing(struct article *article, const struct experiment *experiment,
+                            const struct stored_variant *only)
 {
     double unplaceable = INFINITY, unserved = INFINITY;
     size_t named = 0;
@@ -49,7 +49,7 @@ void cautions_write_trailing(struct article *article, const struct experiment *e
                     unplaceable == 1 ? "it" : "them");
 }
 
-void cautions_explain_marks(struct article *article, const struct experiment *experiment)
+void caveats_explain_marks(struct article *article, const struct experiment *experiment)
 {
     bool has_mark = false;
     FOR_EACH (variant, experiment->variants)

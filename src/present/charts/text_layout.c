@@ -1,11 +1,11 @@
 /* Measures, wraps and places the text of a figure. */
-#include "present/charts/lettering.h"
+#include "present/charts/text_layout.h"
 
 #include <math.h>
 #include <string.h>
 
 #define SAMPLE_IN 0.3
-enum { MOST_LINES = 6 };
+enum { MAX_LINES = 6 };
 
 /* Returns the letter's width in ems of DejaVu Sans, the widest of the fonts that are likely to be used. */
 static double width_of(gunichar letter)
@@ -33,10 +33,10 @@ double text_width_in(const char *text)
     return width_in(valid, valid + strlen(valid));
 }
 
-static const char *line_end(const char *line, double most_in)
+static const char *line_end(const char *line, double max_in)
 {
     const char *end = g_utf8_next_char(line), *after_space = NULL, *after_mark = NULL;
-    for (; *end && width_in(line, g_utf8_next_char(end)) <= most_in + 1e-9; end = g_utf8_next_char(end)) {
+    for (; *end && width_in(line, g_utf8_next_char(end)) <= max_in + 1e-9; end = g_utf8_next_char(end)) {
         after_space = *end == ' ' ? end : after_space;
         bool starts_word = (strchr("-_./=,", end[-1]) && !g_ascii_isdigit(*end)) ||
                            (g_ascii_islower(end[-1]) && g_ascii_isupper(*end));
@@ -44,7 +44,7 @@ static const char *line_end(const char *line, double most_in)
     }
     if (!*end || *end == ' ')
         return end;
-    bool word_fits_a_line = after_space && width_in(after_space + 1, strchrnul(end, ' ')) <= most_in;
+    bool word_fits_a_line = after_space && width_in(after_space + 1, strchrnul(end, ' ')) <= max_in;
     return word_fits_a_line ? after_space : after_mark ? after_mark : after_space ? after_space : end;
 }
 
@@ -58,10 +58,10 @@ char **text_wrap(const char *text, double width_in)
         line = end + strspn(end, " ");
     }
     /* Names differ most at their ends, so drop lines from the middle. */
-    if (lines->len > MOST_LINES) {
-        while (lines->len >= MOST_LINES)
-            g_free(g_ptr_array_remove_index(lines, MOST_LINES / 2));
-        g_ptr_array_insert(lines, MOST_LINES / 2, g_strdup("..."));
+    if (lines->len > MAX_LINES) {
+        while (lines->len >= MAX_LINES)
+            g_free(g_ptr_array_remove_index(lines, MAX_LINES / 2));
+        g_ptr_array_insert(lines, MAX_LINES / 2, g_strdup("..."));
     }
     g_ptr_array_add(lines, NULL);
     return (char **)g_ptr_array_free(lines, false);
@@ -73,28 +73,27 @@ double text_height_in(const char *text, double width_in)
     return g_strv_length(lines) * LINE_IN;
 }
 
-void text_put(struct figure *figure, const char *text, double across_in, double down_in, const char *style)
+void text_put(struct figure *figure, const char *text, double x_in, double y_in, const char *style)
 {
-    figure_line(figure, "set label %s at screen X(%g), Y(%g) front %s", figure_text(figure, text), across_in, down_in,
-                style);
+    figure_line(figure, "set label %s at screen X(%g), Y(%g) front %s", figure_text(figure, text), x_in, y_in, style);
 }
 
-void text_put_wrapped(struct figure *figure, const char *text, double across_in, double top_in, double width_in,
+void text_put_wrapped(struct figure *figure, const char *text, double x_in, double top_in, double width_in,
                       const char *style)
 {
     g_auto(GStrv) lines = text_wrap(text, width_in);
     for (int line = 0; lines[line]; line++)
-        text_put(figure, lines[line], across_in, top_in + (line + 0.5) * LINE_IN, style);
+        text_put(figure, lines[line], x_in, top_in + (line + 0.5) * LINE_IN, style);
 }
 
-static void put_sample(struct figure *figure, const struct legend_entry *entry, double across_in, double down_in)
+static void put_sample(struct figure *figure, const struct legend_entry *entry, double x_in, double y_in)
 {
     if (entry->has_line)
-        figure_line(figure, "set arrow from screen X(%g), Y(%g) to screen X(%g), Y(%g) nohead linestyle %d", across_in,
-                    down_in, across_in + SAMPLE_IN, down_in, entry->style);
+        figure_line(figure, "set arrow from screen X(%g), Y(%g) to screen X(%g), Y(%g) nohead linestyle %d", x_in, y_in,
+                    x_in + SAMPLE_IN, y_in, entry->style);
     if (entry->has_mark)
-        figure_line(figure, "set label '' at screen X(%g), Y(%g) front point linestyle %d", across_in + SAMPLE_IN / 2,
-                    down_in, entry->style);
+        figure_line(figure, "set label '' at screen X(%g), Y(%g) front point linestyle %d", x_in + SAMPLE_IN / 2, y_in,
+                    entry->style);
 }
 
 void legend_put(struct figure *figure, const struct legend_entry *entries, size_t count, double left_in)
@@ -112,9 +111,9 @@ void legend_put(struct figure *figure, const struct legend_entry *entries, size_
     for (size_t first = 0; first < count; first += columns) {
         double row_in = LINE_IN;
         for (size_t i = first; i < MIN(first + columns, count); i++) {
-            double across_in = left_in + (double)(i - first) * column_in;
-            put_sample(figure, &entries[i], across_in, figure->height_in + LINE_IN / 2);
-            text_put_wrapped(figure, entries[i].name, across_in + SAMPLE_IN + GAP_IN, figure->height_in,
+            double x_in = left_in + (double)(i - first) * column_in;
+            put_sample(figure, &entries[i], x_in, figure->height_in + LINE_IN / 2);
+            text_put_wrapped(figure, entries[i].name, x_in + SAMPLE_IN + GAP_IN, figure->height_in,
                              column_in - beside_in, "left");
             row_in = MAX(row_in, text_height_in(entries[i].name, column_in - beside_in));
         }

@@ -1,5 +1,5 @@
 /* The part of the report of `podsim check` that describes the trace. */
-#include "present/checked.h"
+#include "present/check_report.h"
 #include "present/wording.h"
 #include "text/time_text.h"
 
@@ -9,24 +9,26 @@ static const char *const kind_names[] = {"CPU", "memory", "GPU", "pods"};
 
 static void add_amount(struct sheet *sheet, size_t kind, double amount)
 {
-    sheet_add(sheet, CELL_FIGURE, kind == SPREAD_MEMORY ? words_for_bytes(amount).text : words_for_number(amount).text);
+    sheet_add(sheet, CELL_FIGURE,
+              kind == POD_MEASURE_MEMORY ? words_for_bytes(amount).text : words_for_number(amount).text);
 }
 
-static void add_demand(struct article *article, const struct inventory *all)
+static void add_demand(struct article *article, const struct inventory *inventory)
 {
-    const struct trace_profile *profile = &all->profile;
-    const double capacity[AMOUNT_KINDS] = {(double)all->nodes.millicpu / 1000, (double)all->nodes.memory_bytes,
-                                           (double)all->nodes.gpu_milli / 1000, (double)all->nodes.pods};
+    const struct trace_profile *profile = &inventory->profile;
+    const double capacity[AMOUNT_KINDS] = {(double)inventory->nodes.millicpu / 1000,
+                                           (double)inventory->nodes.memory_bytes,
+                                           (double)inventory->nodes.gpu_milli / 1000, (double)inventory->nodes.pods};
     struct sheet sheet = {0};
     sheet_add_headings(&sheet, NAMES("Demand if no pod waited", "mean", "peak",
-                                     all->nodes.count ? "mean of capacity" : NULL, "peak of capacity"));
+                                     inventory->nodes.count ? "mean of capacity" : NULL, "peak of capacity"));
     for (size_t kind = 0; kind < AMOUNT_KINDS; kind++) {
         if (profile->peak.of[kind] == 0)
             continue;
         sheet_add(&sheet, CELL_TEXT, kind_names[kind]);
         add_amount(&sheet, kind, profile->mean.of[kind]);
         add_amount(&sheet, kind, profile->peak.of[kind]);
-        for (int is_peak = 0; is_peak < 2 && all->nodes.count; is_peak++)
+        for (int is_peak = 0; is_peak < 2 && inventory->nodes.count; is_peak++)
             sheet_add(&sheet, CELL_FIGURE,
                       capacity[kind] > 0
                           ? FORMAT("%.1f%%", 100 * (is_peak ? profile->peak : profile->mean).of[kind] / capacity[kind])
@@ -37,45 +39,45 @@ static void add_demand(struct article *article, const struct inventory *all)
 
 static void add_percentiles(struct article *article, const struct trace_profile *profile)
 {
-    static const char *const names[SPREADS] = {"CPU", "memory", "GPU, if it has any", "run time, if it ends"};
+    static const char *const names[POD_MEASURES] = {"CPU", "memory", "GPU, if it has any", "run time, if it ends"};
     struct sheet sheet = {0};
     sheet_add_headings(&sheet, NAMES("One pod's", "least", "median", "p90", "p99", "most"));
-    for (size_t spread = 0; spread < SPREADS; spread++) {
-        const double *values = profile->percentiles[spread];
+    for (size_t measure = 0; measure < POD_MEASURES; measure++) {
+        const double *values = profile->percentiles[measure];
         if (!(values[PERCENTILES - 1] > 0))
             continue;
-        sheet_add(&sheet, CELL_TEXT, names[spread]);
+        sheet_add(&sheet, CELL_TEXT, names[measure]);
         for (size_t i = 0; i < PERCENTILES; i++) {
-            if (spread == SPREAD_DURATION)
+            if (measure == POD_MEASURE_DURATION)
                 sheet_add(&sheet, CELL_FIGURE, duration_format(values[i]).text);
             else
-                add_amount(&sheet, spread, values[i]);
+                add_amount(&sheet, measure, values[i]);
         }
     }
     article_add_table(article, &sheet);
 }
 
-static void add_report(struct article *article, const struct reader_report *report)
+static void add_reader_report(struct article *article, const struct reader_report *reader)
 {
     struct sheet sheet = {0};
     sheet_add_headings(&sheet, NAMES("", ""));
-    sheet_add_fact(&sheet, "Read", "%s as %s. %s", COUNT(report->rows, "row"), report->format,
-                   report->remark ? report->remark : "");
-    FOR_EACH (omission, report->omissions)
-        sheet_add_fact(&sheet, omission == report->omissions.items ? "Left out" : "", "%s %s",
+    sheet_add_fact(&sheet, "Read", "%s as %s. %s", COUNT(reader->rows, "row"), reader->format,
+                   reader->remark ? reader->remark : "");
+    FOR_EACH (omission, reader->omissions)
+        sheet_add_fact(&sheet, omission == reader->omissions.items ? "Left out" : "", "%s %s",
                        words_for_number((double)omission->rows).text, omission->reason);
-    FOR_EACH (assumed, report->assumptions)
-        sheet_add_fact(&sheet, assumed == report->assumptions.items ? "Assumed" : "", "%s=%s: %s", assumed->key,
+    FOR_EACH (assumed, reader->assumptions)
+        sheet_add_fact(&sheet, assumed == reader->assumptions.items ? "Assumed" : "", "%s=%s: %s", assumed->key,
                        assumed->value->text, assumed->meaning);
     article_add_table(article, &sheet);
 }
 
-void checked_write_trace(struct article *article, const struct inventory *inventory)
+void check_report_write_trace(struct article *article, const struct inventory *inventory)
 {
     const struct trace_profile *profile = &inventory->profile;
-    FOR_EACH (report, inventory->scenario->workload->reports)
-        if (report->rows && strcmp(report->format, "native") != 0)
-            add_report(article, report);
+    FOR_EACH (reader, inventory->scenario->workload->reports)
+        if (reader->rows && strcmp(reader->format, "native") != 0)
+            add_reader_report(article, reader);
     if (inventory->traced.count) {
         add_demand(article, inventory);
         add_percentiles(article, profile);
@@ -87,10 +89,10 @@ void checked_write_trace(struct article *article, const struct inventory *invent
                     COUNT(profile->jobs, "job"));
     if (profile->endless_pods)
         article_add(article, BLOCK_VERDICT, "Without an end: %s.", COUNT(profile->endless_pods, "pod"));
-    if (profile->homeless_pods)
+    if (profile->unplaceable_pods)
         article_add(article, BLOCK_VERDICT, "No node, even an empty one, can take %s; the first is %s.",
-                    COUNT(profile->homeless_pods, "pod"), profile->first_homeless);
+                    COUNT(profile->unplaceable_pods, "pod"), profile->first_unplaceable);
     if (profile->failed_nodes)
         article_add(article, BLOCK_VERDICT, "Failures: %s, and at most %zu at once.",
-                    COUNT(profile->failed_nodes, "node"), profile->most_nodes_down);
+                    COUNT(profile->failed_nodes, "node"), profile->peak_nodes_down);
 }

@@ -1,5 +1,5 @@
 /* Counts the recorded bindings that podsim agrees with, and explains the others. */
-#include "present/verified.h"
+#include "present/verify_report.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -8,7 +8,7 @@
 #include "present/wording.h"
 #include "text/json_writer.h"
 
-static const struct explained_node *node_called(const struct explanation *explanation, const char *name)
+static const struct explained_node *node_named(const struct explanation *explanation, const char *name)
 {
     FOR_EACH (node, explanation->nodes)
         if (name && strcmp(node->name, name) == 0)
@@ -18,25 +18,25 @@ static const struct explained_node *node_called(const struct explanation *explan
 
 /* Returns the plugin that rejected the real node, or else the one that did most to score podsim's node above it.
  * Returns NULL if there is no such plugin. */
-static const char *culprit_of(const struct disagreement *disagreement)
+static const char *deciding_plugin(const struct disagreement *disagreement)
 {
     const struct explanation *explanation = disagreement->explanation;
-    const struct explained_node *real = node_called(explanation, disagreement->node),
-                                *best = node_called(explanation, explanation->node);
+    const struct explained_node *real = node_named(explanation, disagreement->node),
+                                *best = node_named(explanation, explanation->node);
     if (!real || !real->feasible)
         return real ? real->plugin : NULL;
-    size_t most = 0;
+    size_t top = 0;
     for (size_t i = 1; i < explanation->scorers.count; i++)
-        most = best->scores[i] - real->scores[i] > best->scores[most] - real->scores[most] ? i : most;
-    return explanation->scorers.count ? explanation->scorers.items[most].name : NULL;
+        top = best->scores[i] - real->scores[i] > best->scores[top] - real->scores[top] ? i : top;
+    return explanation->scorers.count ? explanation->scorers.items[top].name : NULL;
 }
 
 /* Says why podsim would not have chosen the real node. The caller frees the text. */
 static char *reason_of(const struct disagreement *disagreement)
 {
     const struct explanation *explanation = disagreement->explanation;
-    const struct explained_node *real = node_called(explanation, disagreement->node),
-                                *best = node_called(explanation, explanation->node);
+    const struct explained_node *real = node_named(explanation, disagreement->node),
+                                *best = node_named(explanation, explanation->node);
     if (!real && best)
         return g_strdup_printf("the pod was nominated to %s, where it fits", best->name);
     if (!real)
@@ -79,15 +79,15 @@ static void add_counts(struct article *article, const struct verification *found
 static void add_verdict(struct article *article, const struct verification *found)
 {
     double share = found->decisions ? (double)found->agreed / (double)found->decisions : 0;
-    const char *culprit = NULL;
-    size_t most = 0;
+    const char *top_plugin = NULL;
+    size_t top = 0;
     struct map counts = {0};
     FOR_EACH (disagreement, found->disagreements) {
-        const char *plugin = culprit_of(disagreement);
+        const char *plugin = deciding_plugin(disagreement);
         size_t count = GPOINTER_TO_SIZE(map_get(&counts, (uintptr_t)plugin)) + 1;
         map_put(&counts, (uintptr_t)plugin, GSIZE_TO_POINTER(count));
-        culprit = plugin && count > most ? plugin : culprit;
-        most = plugin ? MAX(most, count) : most;
+        top_plugin = plugin && count > top ? plugin : top_plugin;
+        top = plugin ? MAX(top, count) : top;
     }
     map_free(&counts);
     if (!found->decisions)
@@ -104,9 +104,9 @@ static void add_verdict(struct article *article, const struct verification *foun
         article_add(article, BLOCK_VERDICT,
                     "This configuration and podsim do not match the cluster's scheduler.%s Check --config, the version "
                     "of Kubernetes, and that the input has the cluster's Services and volumes.",
-                    culprit ? FORMAT(" %s accounts for %zu of the %zu disagreements.", culprit, most,
-                                     found->disagreements.count)
-                            : "");
+                    top_plugin ? FORMAT(" %s accounts for %zu of the %zu disagreements.", top_plugin, top,
+                                        found->disagreements.count)
+                               : "");
 }
 
 static void add_unjudged(struct article *article, const struct verification *found)
@@ -126,7 +126,7 @@ static void add_unjudged(struct article *article, const struct verification *fou
                     words_for_count((double)found->unknown_nodes, "binding").text);
 }
 
-void verified_write(struct article *article, const struct verification *verification, size_t most_shown)
+void verify_report_write(struct article *article, const struct verification *verification, size_t max_shown)
 {
     article->title = g_strdup("Was each real binding among podsim's best nodes?");
     add_counts(article, verification);
@@ -134,7 +134,7 @@ void verified_write(struct article *article, const struct verification *verifica
     add_unjudged(article, verification);
     struct sheet sheet = {0};
     sheet_add_headings(&sheet, NAMES("At", "pod", "bound to", "podsim disagrees because"));
-    for (size_t i = 0; i < MIN(verification->disagreements.count, most_shown); i++) {
+    for (size_t i = 0; i < MIN(verification->disagreements.count, max_shown); i++) {
         const struct disagreement *disagreement = &verification->disagreements.items[i];
         g_autofree char *reason = reason_of(disagreement);
         sheet_add(&sheet, CELL_FIGURE, FORMAT("%.0f s", to_seconds(disagreement->time_us)));
@@ -142,9 +142,9 @@ void verified_write(struct article *article, const struct verification *verifica
             sheet_add(&sheet, CELL_TEXT, *text);
     }
     article_add_table(article, &sheet);
-    if (verification->disagreements.count > most_shown)
+    if (verification->disagreements.count > max_shown)
         article_add(article, BLOCK_REMARK, "%zu more are left out; --top or --json shows them.",
-                    verification->disagreements.count - most_shown);
+                    verification->disagreements.count - max_shown);
 }
 
 static void put_disagreement(struct json *json, const struct disagreement *disagreement)
@@ -155,13 +155,13 @@ static void put_disagreement(struct json *json, const struct disagreement *disag
     json_number(json, "time_s", to_seconds(disagreement->time_us));
     json_string(json, "node", disagreement->node);
     decision_put_best(json, disagreement->explanation);
-    json_string(json, "plugin", culprit_of(disagreement));
+    json_string(json, "plugin", deciding_plugin(disagreement));
     json_string(json, "reason", reason);
     decision_put_nodes(json, disagreement->explanation);
     json_end_map(json);
 }
 
-void verified_print_json(const struct verification *found, FILE *out)
+void verify_report_print_json(const struct verification *found, FILE *out)
 {
     const struct {
         const char *key;

@@ -6,6 +6,7 @@
 #include "store/experiment.h"
 
 /* Returns the sentences that say whether the baseline was beaten. The caller frees them. */
-char *tuned_verdict(const struct experiment *experiment);
+char *tune_report_verdict(const struct experiment *experiment);
 
-void tuned_write(struct article *article, const struct experiment *experiment, const struct metric_choice *chosen);
+void tune_report_write(struct article *article, const struct experiment *experiment,
+                       const struct metric_choice *chosen);

@@ -1,66 +1,68 @@
 /* The report of `podsim check`, except for the part about the trace. */
-#include "present/checked.h"
+#include "present/check_report.h"
 
 #include "model/quantity.h"
 #include "present/wording.h"
 #include "text/time_text.h"
 
-enum { MOST_GROUPS = 12 };
+enum { MAX_GROUPS = 12 };
 
 #define COUNT(count, noun) (words_for_count((double)(count), noun).text)
 #define NUMBER(count) (words_for_number((double)(count)).text)
 
-static void add_holding(struct sheet *sheet, const char *label, struct holding holding, bool has_gpus)
+static void add_totals_row(struct sheet *sheet, const char *label, struct object_totals totals, bool has_gpus)
 {
-    if (!holding.count)
+    if (!totals.count)
         return;
     sheet_add(sheet, CELL_TEXT, label);
-    sheet_add(sheet, CELL_FIGURE, NUMBER(holding.count));
-    sheet_add(sheet, CELL_FIGURE, NUMBER(holding.pods));
-    sheet_add(sheet, CELL_FIGURE, FORMAT("%.15g", (double)holding.millicpu / MILLI));
-    sheet_add(sheet, CELL_FIGURE, words_for_bytes((double)holding.memory_bytes).text);
+    sheet_add(sheet, CELL_FIGURE, NUMBER(totals.count));
+    sheet_add(sheet, CELL_FIGURE, NUMBER(totals.pods));
+    sheet_add(sheet, CELL_FIGURE, FORMAT("%.15g", (double)totals.millicpu / MILLI));
+    sheet_add(sheet, CELL_FIGURE, words_for_bytes((double)totals.memory_bytes).text);
     if (has_gpus)
-        sheet_add(sheet, CELL_FIGURE, FORMAT("%.15g", (double)holding.gpu_milli / MILLI));
+        sheet_add(sheet, CELL_FIGURE, FORMAT("%.15g", (double)totals.gpu_milli / MILLI));
 }
 
-static void add_groups(struct sheet *sheet, const holding_groups *groups, const char *what, bool has_gpus)
+static void add_groups(struct sheet *sheet, const totals_groups *groups, const char *what, bool has_gpus)
 {
-    for (size_t i = 0; i < MIN(groups->count, MOST_GROUPS); i++) {
-        const struct holding_group *group = &groups->items[i];
+    for (size_t i = 0; i < MIN(groups->count, MAX_GROUPS); i++) {
+        const struct totals_group *group = &groups->items[i];
         if (*group->name || groups->count > 1)
-            add_holding(sheet, *group->name ? FORMAT("  %s %s", what, group->name) : FORMAT("  no %s", what),
-                        group->holding, has_gpus);
+            add_totals_row(sheet, *group->name ? FORMAT("  %s %s", what, group->name) : FORMAT("  no %s", what),
+                           group->totals, has_gpus);
     }
 }
 
-static void add_totals(struct article *article, const struct inventory *all)
+static void add_totals_table(struct article *article, const struct inventory *inventory)
 {
-    bool has_gpus = all->nodes.gpu_milli || all->pods.gpu_milli || all->workloads.gpu_milli || all->traced.gpu_milli;
+    bool has_gpus = inventory->nodes.gpu_milli || inventory->pods.gpu_milli || inventory->workloads.gpu_milli ||
+                    inventory->traced.gpu_milli;
     struct sheet sheet = {0};
     sheet_add_headings(&sheet, NAMES("", "count", "pods", "CPU", "memory", has_gpus ? "GPU" : NULL));
-    add_holding(&sheet, "Nodes at time zero, allocatable", all->nodes, has_gpus);
-    add_groups(&sheet, &all->pools, "pool", has_gpus);
-    add_groups(&sheet, &all->zones, "zone", has_gpus);
-    add_holding(&sheet, "Nodes that join later", all->later_nodes, has_gpus);
-    add_holding(&sheet, all->left_out.count ? "Pods in the files, requested" : "Pods at time zero, requested",
-                all->pods, has_gpus);
-    add_holding(&sheet, "  bound", all->bound, has_gpus);
-    add_holding(&sheet, "  terminating among these", all->terminating, has_gpus);
-    add_holding(&sheet, "  pending", all->pending, has_gpus);
-    add_holding(&sheet, "  left out of a run", all->left_out, has_gpus);
-    if (all->containers.millicpu != all->pods.millicpu || all->containers.memory_bytes != all->pods.memory_bytes)
-        add_holding(&sheet, "  all, without pod-level resources", all->containers, has_gpus);
-    add_holding(&sheet, all->pods.count ? "Workloads, with their pods above" : "Workloads, requested", all->workloads,
-                has_gpus);
-    FOR_EACH (kind, all->kinds)
+    add_totals_row(&sheet, "Nodes at time zero, allocatable", inventory->nodes, has_gpus);
+    add_groups(&sheet, &inventory->pools, "pool", has_gpus);
+    add_groups(&sheet, &inventory->zones, "zone", has_gpus);
+    add_totals_row(&sheet, "Nodes that join later", inventory->later_nodes, has_gpus);
+    add_totals_row(&sheet, inventory->left_out.count ? "Pods in the files, requested" : "Pods at time zero, requested",
+                   inventory->pods, has_gpus);
+    add_totals_row(&sheet, "  bound", inventory->bound, has_gpus);
+    add_totals_row(&sheet, "  terminating among these", inventory->terminating, has_gpus);
+    add_totals_row(&sheet, "  pending", inventory->pending, has_gpus);
+    add_totals_row(&sheet, "  left out of a run", inventory->left_out, has_gpus);
+    if (inventory->containers.millicpu != inventory->pods.millicpu ||
+        inventory->containers.memory_bytes != inventory->pods.memory_bytes)
+        add_totals_row(&sheet, "  all, without pod-level resources", inventory->containers, has_gpus);
+    add_totals_row(&sheet, inventory->pods.count ? "Workloads, with their pods above" : "Workloads, requested",
+                   inventory->workloads, has_gpus);
+    FOR_EACH (kind, inventory->kinds)
         if (strcmp(kind->name, "DaemonSet") != 0)
-            add_holding(&sheet, FORMAT("  %s", kind->name), kind->holding, has_gpus);
-    add_holding(&sheet, all->daemons_differ ? "DaemonSets, on one node at most" : "DaemonSets, on each node",
-                all->daemons, has_gpus);
-    if (all->nodes.count)
-        add_holding(&sheet, "DaemonSets, on all nodes together", all->all_daemons, has_gpus);
-    add_holding(&sheet, "Pods of the trace, all together", all->traced, has_gpus);
-    add_holding(&sheet, "  on a node at time zero", all->found_running, has_gpus);
+            add_totals_row(&sheet, FORMAT("  %s", kind->name), kind->totals, has_gpus);
+    add_totals_row(&sheet, inventory->daemons_differ ? "DaemonSets, on one node at most" : "DaemonSets, on each node",
+                   inventory->daemons, has_gpus);
+    if (inventory->nodes.count)
+        add_totals_row(&sheet, "DaemonSets, on all nodes together", inventory->all_daemons, has_gpus);
+    add_totals_row(&sheet, "Pods of the trace, all together", inventory->traced, has_gpus);
+    add_totals_row(&sheet, "  on a node at time zero", inventory->found_running, has_gpus);
     article_add_table(article, &sheet);
 }
 
@@ -84,30 +86,31 @@ static void add_sentence(struct article *article, const char *start, GPtrArray *
     g_ptr_array_set_size(parts, 0);
 }
 
-static void add_contents(struct article *article, const struct inventory *all)
+static void add_contents(struct article *article, const struct inventory *inventory)
 {
-    const struct objects *objects = all->scenario->objects;
+    const struct objects *objects = inventory->scenario->objects;
     g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(g_free);
-    add_part(parts, all->cordoned, "cordoned");
-    add_part(parts, all->not_ready, "not Ready");
+    add_part(parts, inventory->cordoned, "cordoned");
+    add_part(parts, inventory->not_ready, "not Ready");
     add_sentence(article, "Nodes", parts);
     add_part(parts, objects->finished_pods, "finished (these hold nothing)");
-    add_part(parts, all->on_absent_nodes, "of a node that is not in the cluster (left out)");
-    add_part(parts, (size_t)all->left_out.count - all->on_absent_nodes, "terminating without a node (left out)");
-    add_part(parts, all->without_requests, "without requests");
-    add_part(parts, all->static_pods, "static");
-    add_part(parts, all->ownerless_pods, "without an owner (not replaced if lost)");
-    add_part(parts, all->foreign_pods, "of an owner that is not simulated (submitted again if lost)");
+    add_part(parts, inventory->on_absent_nodes, "of a node that is not in the cluster (left out)");
+    add_part(parts, (size_t)inventory->left_out.count - inventory->on_absent_nodes,
+             "terminating without a node (left out)");
+    add_part(parts, inventory->without_requests, "without requests");
+    add_part(parts, inventory->static_pods, "static");
+    add_part(parts, inventory->ownerless_pods, "without an owner (not replaced if lost)");
+    add_part(parts, inventory->foreign_pods, "of an owner that is not simulated (submitted again if lost)");
     add_sentence(article, "Pods", parts);
-    add_part(parts, all->inferred, "inferred from their pods' ownerReferences");
+    add_part(parts, inventory->inferred, "inferred from their pods' ownerReferences");
     add_sentence(article, "Workloads", parts);
     for (enum trace_kind kind = 0; kind <= TRACE_POD; kind++)
-        add_part(parts, all->events[TRACE_POD - kind], "%s", trace_kind_names[TRACE_POD - kind]);
-    add_part(parts, all->scenario->actions.count, "of the scenario's own");
+        add_part(parts, inventory->events[TRACE_POD - kind], "%s", trace_kind_names[TRACE_POD - kind]);
+    add_part(parts, inventory->scenario->actions.count, "of the scenario's own");
     add_sentence(article,
-                 FORMAT("Events over %s", duration_format(all->scenario->last_event_us == TIME_NEVER
+                 FORMAT("Events over %s", duration_format(inventory->scenario->last_event_us == TIME_NEVER
                                                               ? 0
-                                                              : to_seconds(all->scenario->last_event_us))
+                                                              : to_seconds(inventory->scenario->last_event_us))
                                               .text),
                  parts);
     for (int is_used = 1; is_used >= 0; is_used--) {
@@ -140,26 +143,26 @@ static void add_recording(struct article *article, const struct recording *recor
     article_add_table(article, &facts);
 }
 
-char *checked_fetch_line(const struct inventory *inventory)
+char *check_report_fetch_line(const struct inventory *inventory)
 {
-    if (!inventory->lacks.count)
+    if (!inventory->missing_kinds.count)
         return NULL;
     GString *line = g_string_new("kubectl get");
-    FOR_EACH (lack, inventory->lacks)
-        g_string_append_printf(line, "%c%s", lack == inventory->lacks.items ? ' ' : ',', lack->resources);
+    FOR_EACH (missing, inventory->missing_kinds)
+        g_string_append_printf(line, "%c%s", missing == inventory->missing_kinds.items ? ' ' : ',', missing->resources);
     return g_string_free(g_string_append(line, " -A -o json > more.json"), false);
 }
 
-static void add_lacks(struct article *article, const struct inventory *inventory)
+static void add_missing_kinds(struct article *article, const struct inventory *inventory)
 {
     struct sheet sheet = {0};
     sheet_add_headings(&sheet, NAMES("The input has no", "so"));
-    FOR_EACH (lack, inventory->lacks) {
-        sheet_add(&sheet, CELL_TEXT, lack->resources);
-        sheet_add(&sheet, CELL_TEXT, lack->effect);
+    FOR_EACH (missing, inventory->missing_kinds) {
+        sheet_add(&sheet, CELL_TEXT, missing->resources);
+        sheet_add(&sheet, CELL_TEXT, missing->effect);
     }
     article_add_table(article, &sheet);
-    g_autofree char *line = checked_fetch_line(inventory);
+    g_autofree char *line = check_report_fetch_line(inventory);
     if (!line)
         return;
     sheet_add_headings(&sheet, NAMES("Fetch them, and add --cluster more.json:"));
@@ -179,17 +182,17 @@ static void add_weights(struct article *article, const struct profile *profile)
     add_sentence(article, FORMAT("Score weights of %s", profile->name), parts);
 }
 
-void checked_write(struct article *article, const struct inventory *inventory)
+void check_report_write(struct article *article, const struct inventory *inventory)
 {
     const struct scenario *scenario = inventory->scenario;
     article->title = g_strdup_printf("%s (%s): %s read without an error", scenario->name, scenario->variant,
                                      COUNT(scenario->inputs.count, "file"));
-    add_totals(article, inventory);
+    add_totals_table(article, inventory);
     if (scenario->workload->recording)
         add_recording(article, scenario->workload->recording);
-    checked_write_trace(article, inventory);
+    check_report_write_trace(article, inventory);
     add_contents(article, inventory);
     FOR_EACH (profile, scenario->config->profiles)
         add_weights(article, profile);
-    add_lacks(article, inventory);
+    add_missing_kinds(article, inventory);
 }

@@ -1,5 +1,5 @@
 /* Assembles the HTML page from an experiment's findings, charts and warnings, and what is needed to repeat its runs. */
-#include "present/report.h"
+#include "present/html_report.h"
 
 #include <inttypes.h>
 
@@ -25,20 +25,20 @@ static char *render(const struct chart *chart, const struct chart_request *reque
     struct error unsuitable = {0};
     /* The occupancy chart has thousands of boxes, which would take megabytes as SVG. */
     figure_init(&figure, chart == &chart_occupancy ? FIGURE_PNG : FIGURE_SVG, width);
-    char *address =
-        !failed(err) && chart_draw(chart, request, &figure, &unsuitable) ? figure_as_address(&figure, err) : NULL;
+    char *uri =
+        !failed(err) && chart_draw(chart, request, &figure, &unsuitable) ? figure_as_data_uri(&figure, err) : NULL;
     warnings_append(warnings, &figure.warnings);
     figure_free(&figure);
-    return address;
+    return uri;
 }
 
 /* Adds a wide and a narrow version of the chart, or nothing if the chart does not suit the experiment. */
-static void add_chart(GString *page, const struct chart *chart, struct chart_request request, size_t most_metrics,
+static void add_chart(GString *page, const struct chart *chart, struct chart_request request, size_t max_metrics,
                       const char *caption, struct error *err)
 {
     struct warnings warnings = {0};
 
-    request.metrics.count = MIN(request.metrics.count, most_metrics);
+    request.metrics.count = MIN(request.metrics.count, max_metrics);
     g_autofree char *wide = render(chart, &request, WIDTH_TWO_COLUMNS, &warnings, err);
     g_autofree char *narrow = wide ? render(chart, &request, WIDTH_ONE_COLUMN, &warnings, err) : NULL;
     if (narrow)
@@ -52,7 +52,7 @@ static void add_charts(GString *page, const struct experiment *experiment, const
 {
     struct chart_request request = {experiment, *chosen};
     size_t variants = experiment->variants.count;
-    bool is_settled = chart_has_one_state(experiment);
+    bool is_settled = chart_window_is_empty(experiment);
     html_element(page, "h2", "Charts");
     const char *question = doc_text_at(experiment->answer, "question");
     add_chart(page, &chart_capacity, request, 0,
@@ -157,7 +157,7 @@ static void add_settings(GString *page, struct store *store, const struct stored
     arena_free(&arena);
 }
 
-static void add_recipe(GString *page, const struct experiment *experiment, struct error *err)
+static void add_reproduction(GString *page, const struct experiment *experiment, struct error *err)
 {
     const struct stored_variant *first = experiment->variants.items;
     html_element(page, "h2", "To repeat these runs");
@@ -181,7 +181,7 @@ static void add_recipe(GString *page, const struct experiment *experiment, struc
     }
 }
 
-char *report_page(const struct experiment *experiment, const struct metric_choice *chosen, struct error *err)
+char *html_report_page(const struct experiment *experiment, const struct metric_choice *chosen, struct error *err)
 {
     GString *page = g_string_new(NULL);
     struct article article = {0};
@@ -193,7 +193,7 @@ char *report_page(const struct experiment *experiment, const struct metric_choic
         add_every_metric(page, experiment);
     add_charts(page, experiment, chosen, err);
     add_warnings(page, experiment);
-    add_recipe(page, experiment, err);
+    add_reproduction(page, experiment, err);
     html_end(page);
     return g_string_free(page, failed(err) || store_failed(experiment->store));
 }

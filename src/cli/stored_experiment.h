@@ -5,7 +5,7 @@
 #include "cli/commands.h"
 #include "present/headline.h"
 
-extern const struct flag reading_flags[];
+extern const struct flag experiment_flags[];
 
 #define METRIC_FLAG \
     { \

@@ -7,7 +7,7 @@
 #include "present/wording.h"
 #include "text/time_text.h"
 
-enum { MOST_TRIALS = 14 };
+enum { MAX_TRIALS = 14 };
 
 char *answer_targets(const struct doc *answer)
 {
@@ -90,7 +90,7 @@ void answer_add_trials(struct article *article, const struct doc *answer)
         trial->order =
             doc_text_is(answer, "variant", doc_text_at(trial->trial, "variant")) ? -1 : fabs(trial->place - middle);
     vec_sort(&trials, compare_trials);
-    trials.count = MIN(all, MOST_TRIALS);
+    trials.count = MIN(all, MAX_TRIALS);
     FOR_EACH (trial, trials)
         trial->order = trial->place;
     vec_sort(&trials, compare_trials);

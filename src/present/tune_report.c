@@ -1,5 +1,5 @@
 /* The report of `podsim tune`: the verdict, the tuned settings, and the results in training and on held-out data. */
-#include "present/tuned.h"
+#include "present/tune_report.h"
 
 #include <math.h>
 
@@ -19,7 +19,7 @@ static struct words words_at(const struct doc *means, enum metric metric)
     return words_as_bound(is_bound, words_for_value(info->unit, doc_number_at(means, info->name)));
 }
 
-char *tuned_verdict(const struct experiment *experiment)
+char *tune_report_verdict(const struct experiment *experiment)
 {
     const struct doc *answer = experiment->answer, *test = doc_get(answer, "held_out");
     enum metric metric = metric_named(doc_text_at(doc_first(doc_get(answer, "objectives")), "metric"));
@@ -121,13 +121,13 @@ static void add_stage_heading(struct article *article, const char *name, const s
                 count > 1 ? FORMAT("seeds %.0f to %.0f", first, first + count - 1) : FORMAT("seed %.0f", first));
 }
 
-void tuned_write(struct article *article, const struct experiment *experiment, const struct metric_choice *chosen)
+void tune_report_write(struct article *article, const struct experiment *experiment, const struct metric_choice *chosen)
 {
     const struct doc *answer = experiment->answer, *training = doc_get(answer, "training");
     double cut_s = doc_number_at(answer, "held_out.from_s");
     article->title = g_strdup_printf("%s: the best of %s", experiment->scenario,
                                      words_for_count(doc_number_at(training, "candidates"), "candidate").text);
-    g_autofree char *verdict = tuned_verdict(experiment);
+    g_autofree char *verdict = tune_report_verdict(experiment);
     article_add(article, BLOCK_VERDICT, "%s", verdict);
     add_settings(article, doc_get(answer, "settings"));
 
@@ -152,7 +152,7 @@ void tuned_write(struct article *article, const struct experiment *experiment, c
 
     add_stage_heading(article, "Held out", doc_get(answer, "held_out"),
                       cut_s > 0 ? FORMAT("the trace from %s on", duration_format(cut_s).text) : "the same workload");
-    comparison_write_evidence(article, experiment, chosen);
+    comparison_write_details(article, experiment, chosen);
     if (!(cut_s > 0))
         article_add(
             article, BLOCK_REMARK,

@@ -5,12 +5,12 @@
 #include "store/experiment.h"
 
 /* Names the variants that get no verdict because an extender never answered. This goes before the findings. */
-void cautions_write_leading(struct article *article, const struct experiment *experiment);
+void caveats_write_leading(struct article *article, const struct experiment *experiment);
 
 /* Mentions failed extender calls, and pods that were unserved or unplaceable. This goes after the findings. `only`
  * is the one variant to consider, or NULL for all. */
-void cautions_write_trailing(struct article *article, const struct experiment *experiment,
-                             const struct stored_variant *only);
+void caveats_write_trailing(struct article *article, const struct experiment *experiment,
+                            const struct stored_variant *only);
 
 /* Adds a remark that explains "≥", if any figure of the experiment is a lower bound. */
-void cautions_explain_marks(struct article *article, const struct experiment *experiment);
+void caveats_explain_marks(struct article *article, const struct experiment *experiment);

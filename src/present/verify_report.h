@@ -6,5 +6,5 @@
 #include "present/article.h"
 #include "sim/verification.h"
 
-void verified_write(struct article *article, const struct verification *verification, size_t most_shown);
-void verified_print_json(const struct verification *found, FILE *out);
+void verify_report_write(struct article *article, const struct verification *verification, size_t max_shown);
+void verify_report_print_json(const struct verification *found, FILE *out);

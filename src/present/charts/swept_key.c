@@ -1,5 +1,5 @@
 /* Finds a swept key among an experiment's variants, and orders its values. */
-#include "present/charts/swept.h"
+#include "present/charts/swept_key.h"
 
 #include "base/clock.h"
 #include "text/json_writer.h"
@@ -83,9 +83,9 @@ size_t swept_place(const struct swept_key *key, const struct stored_variant *var
 
 struct axis swept_axis(const struct swept_key *key)
 {
-    enum { MOST_TICS = 25 };
+    enum { MAX_TICS = 25 };
     struct axis axis = axis_of_places(key->title.text, key->values->len);
-    for (guint i = 0; i < key->values->len; i += (key->values->len + MOST_TICS - 1) / MOST_TICS)
+    for (guint i = 0; i < key->values->len; i += (key->values->len + MAX_TICS - 1) / MAX_TICS)
         axis_add_tic(&axis, i, key->values->pdata[i]);
     return axis;
 }

@@ -1,11 +1,11 @@
 /* Opens a stored experiment, selects its variants, and checks its requirements. */
-#include "cli/reading.h"
+#include "cli/stored_experiment.h"
 
 #include "cli/outputs.h"
 #include "present/wording.h"
 #include "study/requirement.h"
 
-const struct flag reading_flags[] = {
+const struct flag experiment_flags[] = {
     METRIC_FLAG,
     {"--variant", "NAME", "use only these variants, the first as the baseline; * stands for any text", NULL, true},
     {"--experiment", "ID", "use this experiment in place of the latest; see 'podsim runs --experiments'"},
@@ -76,7 +76,7 @@ bool open_experiment(const struct arguments *arguments, size_t operand, struct e
     if (!experiment->store || !experiment_load(experiment->store, choice, experiment, err))
         return false;
     if (flag_value(arguments, "--output") &&
-        !outputs_spare_recorded_inputs(flag_value(arguments, "--output")->text, experiment->store, err))
+        !outputs_check_not_recorded_input(flag_value(arguments, "--output")->text, experiment->store, err))
         return false;
     if (experiment->run_count < experiment->planned_runs)
         fprintf(stderr, "warning: only %zu of the experiment's %zu runs have finished\n", experiment->run_count,
