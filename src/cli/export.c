@@ -1,5 +1,6 @@
+/* The command `podsim export`, which writes a table from a results database. */
 #include "present/export.h"
-#include "cli/reading.h"
+#include "cli/stored_experiment.h"
 #include "text/output_file.h"
 
 static enum exit_status export_table(struct arguments *arguments, struct error *err)
@@ -21,7 +22,7 @@ static enum exit_status export_table(struct arguments *arguments, struct error *
         out = output ? output_open(output->text, err) : stdout;
     if (out)
         export_write(&experiment, &request, out);
-    /* An error in reading comes out here, and keeps half a table from replacing the file. */
+    /* Closing the experiment reports any read error. Do that first, so that half a table never replaces the file. */
     close_experiment(&experiment, err);
     if (out && output)
         output_close(out, output->text, err);
@@ -44,6 +45,6 @@ const struct command command_export = {
                      "comparison (default), crossed, runs, pods, jobs, nodes, workloads, events, shortfalls, tenants, "
                      "schedulers, samples, breakdowns, job_breakdowns, wait_reasons, wait_quantiles or slice_metrics"},
                     JSON_FLAG),
-              reading_flags},
+              experiment_flags},
     .run = export_table,
 };

@@ -1,9 +1,10 @@
+/* The tables and remarks of a comparison. Its verdicts are in verdict.c. */
 #include "present/comparison.h"
 
 #include <math.h>
 
 #include "base/error.h"
-#include "present/cautions.h"
+#include "present/caveats.h"
 #include "present/crossed.h"
 #include "present/job_tables.h"
 #include "present/verdict.h"
@@ -20,37 +21,40 @@ static bool saves_nodes(const struct experiment *experiment)
 {
     FOR_EACH (variant, experiment->variants) {
         struct difference used = variant_difference(experiment, variant, METRIC_NODES_USED_MEAN, ACROSS_SEEDS);
-        if (used.finding == FINDING_BETTER || (used.finding == FINDING_UNTESTED && used.alone.mean < 0))
+        if (used.finding == FINDING_BETTER || (used.finding == FINDING_UNTESTED && used.individual.mean < 0))
             return true;
     }
     return false;
 }
 
-/* A time by pod counts a large job many times over, and a time by gang leaves out the jobs of one pod. So either can
- * point the other way than the time by job. */
+/* Adds the per-job counterpart of each per-pod or per-gang time that was asked for. A per-pod time counts a large
+ * job many times over, and a per-gang time leaves out jobs of one pod, so either can point the opposite way from the
+ * per-job time. */
 static void add_times_by_job(struct metric_choice *shown, const struct metric_choice *asked,
                              const struct experiment *experiment)
 {
-    static const enum metric twins[][2] = {{METRIC_COMPLETION_MEAN, METRIC_JOB_COMPLETION_MEAN},
-                                           {METRIC_COMPLETION_P99, METRIC_JOB_COMPLETION_P99},
-                                           {METRIC_SLOWDOWN_MEAN, METRIC_JOB_SLOWDOWN_MEAN},
-                                           {METRIC_SLOWDOWN_P99, METRIC_JOB_SLOWDOWN_P99},
-                                           {METRIC_GANG_COMPLETION_MEAN, METRIC_JOB_COMPLETION_MEAN},
-                                           {METRIC_GANG_COMPLETION_P99, METRIC_JOB_COMPLETION_P99}};
+    static const enum metric counterparts[][2] = {{METRIC_COMPLETION_MEAN, METRIC_JOB_COMPLETION_MEAN},
+                                                  {METRIC_COMPLETION_P99, METRIC_JOB_COMPLETION_P99},
+                                                  {METRIC_SLOWDOWN_MEAN, METRIC_JOB_SLOWDOWN_MEAN},
+                                                  {METRIC_SLOWDOWN_P99, METRIC_JOB_SLOWDOWN_P99},
+                                                  {METRIC_GANG_COMPLETION_MEAN, METRIC_JOB_COMPLETION_MEAN},
+                                                  {METRIC_GANG_COMPLETION_P99, METRIC_JOB_COMPLETION_P99}};
     FOR_EACH (metric, *asked)
-        for (size_t i = 0; i < G_N_ELEMENTS(twins); i++)
-            if (*metric == twins[i][0] && largest_mean(experiment, METRIC_JOBS_OF_SEVERAL_PODS) > 0)
-                metric_choice_add(shown, twins[i][1]);
+        for (size_t i = 0; i < G_N_ELEMENTS(counterparts); i++)
+            if (*metric == counterparts[i][0] && largest_mean(experiment, METRIC_JOBS_OF_SEVERAL_PODS) > 0)
+                metric_choice_add(shown, counterparts[i][1]);
 }
 
-/* The risks stand beside a saving even where the user asked for other metrics. */
+/* Returns the chosen or usual metrics, plus those needed to read them fairly. If a variant saves nodes, the risks of
+ * packing are shown even when the user asked for other metrics. */
 static struct metric_choice metrics_to_show(const struct experiment *experiment, const struct metric_choice *chosen)
 {
     struct metric_choice shown = {0}, asked = chosen->count ? *chosen
                                               : experiment->variants.count > FEW_VARIANTS
                                                   ? leading_metrics(experiment, METRICS_FOR_MANY)
                                                   : headline_metrics(experiment);
-    /* A variant that buys more nodes, or starves pods, looks good in most other metrics. */
+    /* A variant that buys more nodes, or starves pods, looks good in most other metrics. So show cost and unserved
+     * pods whenever they differ. */
     if (metric_varies(experiment, METRIC_COST_PER_MONTH))
         metric_choice_add(&shown, METRIC_COST_PER_MONTH);
     add_times_by_job(&shown, chosen, experiment);
@@ -86,7 +90,7 @@ static void add_difference(struct sheet *sheet, struct scale scale, const struct
     bool is_baseline = variant == experiment->variants.items;
     sheet_add(sheet, CELL_FIGURE,
               is_baseline ? "" : words_for_change(scale, interval.mean, interval.high - interval.mean).text);
-    sheet_add(sheet, CELL_FINDING, is_baseline ? "baseline" : finding_names[difference.announced]);
+    sheet_add(sheet, CELL_FINDING, is_baseline ? "baseline" : finding_names[difference.displayed]);
 }
 
 static void add_variant_table(struct article *article, const struct experiment *experiment,
@@ -181,7 +185,9 @@ static void explain_intervals(struct article *article, const struct experiment *
 }
 
 static void add_remarks(struct article *article, const struct experiment *experiment)
-{ /* A sweep of the load may well begin light; only if all of it is, is that worth saying. */
+{
+    /* A sweep of the load may well start with a light one, so remark on the load only if that applies to every
+     * variant. */
     g_autofree char *on_load = NULL;
     FOR_EACH (variant, experiment->variants) {
         g_free(on_load);
@@ -190,7 +196,7 @@ static void add_remarks(struct article *article, const struct experiment *experi
     }
     if (on_load)
         article_add(article, BLOCK_REMARK, "%s", on_load);
-    cautions_explain_marks(article, experiment);
+    caveats_explain_marks(article, experiment);
     if (metric_varies(experiment, METRIC_WINDOW) && !experiment->is_fill)
         article_add(article, BLOCK_REMARK,
                     "The variants' windows differ in length, so totals such as cost and counts of pods cannot be "
@@ -215,8 +221,8 @@ static void add_remarks(struct article *article, const struct experiment *experi
     explain_intervals(article, experiment);
 }
 
-void comparison_write_evidence(struct article *article, const struct experiment *experiment,
-                               const struct metric_choice *chosen)
+void comparison_write_details(struct article *article, const struct experiment *experiment,
+                              const struct metric_choice *chosen)
 {
     struct metric_choice shown = metrics_to_show(experiment, chosen);
     crossed_write_tables(article, experiment, &shown);
@@ -244,5 +250,5 @@ void comparison_write(struct article *article, const struct experiment *experime
                                      words_for_count((double)experiment->variants.count, "variant").text,
                                      words_for_count((double)fewest_seeds(experiment), "seed").text);
     verdicts_write(article, experiment, &shown);
-    comparison_write_evidence(article, experiment, chosen);
+    comparison_write_details(article, experiment, chosen);
 }

@@ -1,3 +1,4 @@
+/* The verdicts and tables for variants that are crossed with a sweep. */
 #include "present/crossed.h"
 
 #include <math.h>
@@ -6,6 +7,8 @@
 #include "present/wording.h"
 #include "study/statistics.h"
 
+/* Writes at how many points of the sweep one variant is better or worse than its peer. `pairs` has a pair for each
+ * point. */
 static void judge(struct article *article, const struct experiment *experiment, const struct crossed_pair *pairs,
                   size_t count, enum metric metric)
 {
@@ -15,8 +18,8 @@ static void judge(struct article *article, const struct experiment *experiment, 
     for (size_t i = 0; i < count; i++) {
         struct difference difference =
             variants_differ(experiment, pairs[i].variant, pairs[i].peer, metric, ACROSS_SEEDS);
-        findings[difference.announced]++;
-        change += difference.alone.mean / (double)count;
+        findings[difference.displayed]++;
+        change += difference.individual.mean / (double)count;
     }
     g_autofree char *others = verdict_count_others(findings);
     if (metric_info(metric)->direction != NEITHER_IS_BETTER && !findings[FINDING_UNTESTED])
@@ -30,6 +33,7 @@ static void judge(struct article *article, const struct experiment *experiment, 
                         : "");
 }
 
+/* Whether both pairs are about the same variant, at whatever points of the sweep. */
 static bool are_alike(const struct crossed_pair *left, const struct crossed_pair *right)
 {
     g_autofree char *name = variant_stem(left->variant), *other = variant_stem(right->variant);
@@ -68,7 +72,7 @@ void crossed_write_tables(struct article *article, const struct experiment *expe
             sheet_add(
                 &sheet, CELL_FIGURE,
                 words_for_change(scale_of(experiment, metric), interval.mean, interval.high - interval.mean).text);
-            sheet_add(&sheet, CELL_FINDING, finding_names[difference.announced]);
+            sheet_add(&sheet, CELL_FINDING, finding_names[difference.displayed]);
         }
         article_add(article, BLOCK_HEADING, "%s, against %s at the same swept values", metric_info(metric)->label,
                     first);

@@ -1,54 +1,57 @@
-/* What a scenario's inputs hold, without running it. */
+/* Counts what a scenario's inputs contain, without running it. `podsim check` prints the result. */
 #pragma once
 
 #include "study/trace_profile.h"
 
-struct holding {
+/* A number of objects, with the sum of their allocatable resources if they are nodes, or else of their requests. */
+struct object_totals {
     int64_t count;
     int64_t pods, millicpu, memory_bytes, gpu_milli;
 };
 
-/* Nodes that share a pool or a zone, or workloads of one kind. */
-struct holding_group {
+/* The totals of the nodes in one pool or zone, or of the workloads of one kind. */
+struct totals_group {
     const char *name;
-    struct holding holding;
+    struct object_totals totals;
 };
-typedef VEC(struct holding_group) holding_groups;
+typedef VEC(struct totals_group) totals_groups;
 
-/* A kind that a dump should have had. */
-struct lack {
-    const char *resources; /* As kubectl calls them. */
-    const char *effect;
+/* A kind of object that a cluster dump should have included. */
+struct missing_kind {
+    const char *resources; /* The resource names that kubectl uses for it. */
+    const char *effect;    /* What its absence means for a run. */
 };
 
 struct inventory {
     const struct scenario *scenario;
-    struct holding nodes, later_nodes; /* Allocatable. */
-    holding_groups pools, zones;
+    struct object_totals nodes, later_nodes; /* The nodes at time zero, and those that join later. */
+    totals_groups pools, zones;
     size_t cordoned, not_ready;
 
-    struct holding pods, bound, pending, left_out; /* Of the cluster's files. The first is the sum of the others. */
-    struct holding terminating;                    /* Among the bound ones. */
-    size_t on_absent_nodes;                        /* Among those that a run leaves out. */
-    struct holding containers;                     /* All the pods, without pod-level resources. */
+    /* `pods` are the pods in the cluster's files. Each is also in one of the other three. */
+    struct object_totals pods, bound, pending, left_out;
+    struct object_totals terminating; /* A subset of `bound`. */
+    size_t on_absent_nodes;           /* Pods in `left_out` whose node is not in the cluster. */
+    struct object_totals containers;  /* The same pods as `pods`, without pod-level resources. */
     size_t without_requests, static_pods, foreign_pods, ownerless_pods;
 
-    struct holding workloads;   /* What they ask for at time zero, but for DaemonSets. */
-    struct holding daemons;     /* On the node where they ask for most. */
-    struct holding all_daemons; /* On all nodes together. */
-    bool daemons_differ;        /* Between nodes. */
-    holding_groups kinds;
-    size_t inferred;
+    struct object_totals workloads;   /* Requests at time zero, except those of DaemonSets. */
+    struct object_totals daemons;     /* DaemonSet pods on the node where they request most. */
+    struct object_totals all_daemons; /* DaemonSet pods on all nodes together. */
+    bool daemons_differ;              /* Whether their requests differ between nodes. */
+    totals_groups kinds;
+    size_t inferred; /* Workloads inferred from their pods' ownerReferences. */
 
-    struct holding traced, found_running; /* The trace's rows of pods; and those on a node at time zero. */
+    /* The pods of the trace, and those of them that are already on a node at time zero. */
+    struct object_totals traced, found_running;
     struct trace_profile profile;
     size_t events[TRACE_POD + 1];
 
-    VEC(struct lack) lacks;
+    VEC(struct missing_kind) missing_kinds;
 };
 
-void inventory_take(struct inventory *inventory, const struct scenario *scenario);
+void inventory_build(struct inventory *inventory, const struct scenario *scenario);
 void inventory_free(struct inventory *inventory);
 
-/* The part of inventory_take that counts the pods and workloads of time zero. */
+/* The part of inventory_build that counts the pods and workloads at time zero. */
 void inventory_count_pods(struct inventory *inventory);

@@ -1,3 +1,4 @@
+/* Computes confidence intervals, and decides whether a difference between two variants is a finding. */
 #include "study/statistics.h"
 
 #include <gsl/gsl_cdf.h>
@@ -35,13 +36,15 @@ static double value_in(const struct stored_run *run, enum metric metric, enum re
                                        : NAN;
 }
 
-/* Sums of the same amounts in another order differ in their last bits, which is no finding. */
+/* Treats a tiny difference as zero. Sums of the same amounts in another order differ in their last bits, and that
+ * must not become a finding. */
 static double subtract(double a, double b)
 {
     return fabs(a - b) <= 1e-11 * fabs(b) ? 0 : a - b;
 }
 
-/* The variant's values less the baseline's, if there is one: one for each seed, or each slice's mean over the seeds. */
+/* Returns the variant's values, minus those of `baseline` unless that is NULL. There is one value for each seed, or
+ * one for each slice, which is then a mean over the seeds. */
 static number_array collect(const struct stored_variant *variant, const struct stored_variant *baseline,
                             enum metric metric, enum replication replication)
 {
@@ -52,10 +55,10 @@ static number_array collect(const struct stored_variant *variant, const struct s
         FOR_EACH (run, variant->runs) {
             while (baseline && other + 1 < baseline->runs.count && baseline->runs.items[other].seed < run->seed)
                 other++;
-            const struct stored_run *twin = baseline ? &baseline->runs.items[other] : NULL;
-            if (!twin || twin->seed == run->seed)
+            const struct stored_run *paired = baseline ? &baseline->runs.items[other] : NULL;
+            if (!paired || paired->seed == run->seed)
                 vec_push(&values, subtract(value_in(run, metric, replication, slice),
-                                           value_in(twin, metric, replication, slice)));
+                                           value_in(paired, metric, replication, slice)));
         }
         if (replication == ACROSS_SLICES && values.count > first) {
             values.items[first] = gsl_stats_mean(values.items + first, 1, values.count - first);
@@ -84,7 +87,7 @@ static enum finding judge(struct interval difference, enum direction direction)
     return difference.mean * direction > 0 ? FINDING_BETTER : FINDING_WORSE;
 }
 
-/* Summed over the seeds that both have. */
+/* Returns the variant's metric minus the other's, summed over the seeds that both have. */
 static double excess_of(const struct stored_variant *variant, const struct stored_variant *other, enum metric metric)
 {
     double excess = 0;
@@ -92,10 +95,10 @@ static double excess_of(const struct stored_variant *variant, const struct store
     FOR_EACH (run, variant->runs) {
         while (at + 1 < other->runs.count && other->runs.items[at].seed < run->seed)
             at++;
-        const struct metrics *own = &run->metrics, *twin = &other->runs.items[at].metrics;
+        const struct metrics *own = &run->metrics, *paired = &other->runs.items[at].metrics;
         if (other->runs.items[at].seed == run->seed)
-            excess += metric == METRIC_PODS_UNSERVED ? metrics_unserved(own) - metrics_unserved(twin)
-                                                     : own->values[metric] - twin->values[metric];
+            excess += metric == METRIC_PODS_UNSERVED ? metrics_unserved(own) - metrics_unserved(paired)
+                                                     : own->values[metric] - paired->values[metric];
     }
     return excess;
 }
@@ -135,12 +138,13 @@ bool variant_gains_by_replacing(const struct stored_variant *variant, const stru
            variant_replaces_more(variant, other);
 }
 
-/* Whoever serves less may still be found worse, since that holds with the unserved work counted in its favour. */
+/* Whether the finding can stand. A variant that serves less may still be found worse, because it is worse even
+ * though the unserved work counts in its favour. */
 static bool are_comparable(const struct stored_variant *variant, const struct stored_variant *other, enum metric metric,
                            enum finding finding)
 {
-    /* A total grows with the window. Where the same work takes longer, as in a batch, that is the variant's own doing.
-     */
+    /* A total grows with the window, so different workloads need windows of the same length. If the same workload
+     * takes longer, as a batch may, the variant itself is the cause and the totals are comparable. */
     if (metric_info(metric)->summation != NOT_A_TOTAL && metric != METRIC_WINDOW &&
         variant->workload != other->workload && fabs(excess_of(variant, other, METRIC_WINDOW)) > 1e-6)
         return false;
@@ -167,12 +171,12 @@ struct difference variants_differ(const struct experiment *experiment, const str
     bool has_slices = replication == ACROSS_SEEDS && variant->runs.items[0].slices.count &&
                       !metric_info(metric)->is_whole_run &&
                       variant->runs.items[0].slices.count == other->runs.items[0].slices.count;
-    difference.announced =
+    difference.displayed =
         is_clear && has_slices &&
                 variants_differ(experiment, variant, other, metric, ACROSS_SLICES).finding != difference.finding
             ? FINDING_NOT_ACROSS_SLICES
             : difference.finding;
-    difference.finding = difference.announced == FINDING_NOT_ACROSS_SLICES ? FINDING_UNCLEAR : difference.finding;
+    difference.finding = difference.displayed == FINDING_NOT_ACROSS_SLICES ? FINDING_UNCLEAR : difference.finding;
     vec_free(&values);
     return difference;
 }

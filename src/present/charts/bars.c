@@ -1,5 +1,5 @@
-/* A bar for each variant with its 95% interval, and a panel for each metric. Bars lie flat, so that names can be long.
- */
+/* The chart `bars`: a panel for each metric, with a bar and a 95% interval for each variant. The bars are
+ * horizontal, so that the variants' names can be long. */
 #include "present/charts/chart.h"
 
 enum { BAR_LIMIT = 60, PANEL_LIMIT = 12 };
@@ -54,16 +54,16 @@ static void draw_panel(struct panel *panel, const struct layout *layout, const s
         extent_add(&extent, bars[i].high);
         label_in = MAX(label_in, text_width_in(labels[i].text) + GAP_IN);
     }
-    extent.most /= MAX(1 - label_in / panel->width_in, 0.3);
+    extent.max /= MAX(1 - label_in / panel->width_in, 0.3);
     panel->x = axis_linear(measure->title.text, extent, panel->width_in * 2.6);
     panel->y = axis_of_places("", layout->count);
 
     for (size_t i = 0; i < layout->count; i++)
         text_put(panel->figure, labels[i].text,
-                 panel->left_in + panel->width_in * bars[i].high / panel->x.most + GAP_IN / 2,
+                 panel->left_in + panel->width_in * bars[i].high / panel->x.max + GAP_IN / 2,
                  panel->top_in + ((double)i + 0.5) * layout->row_in, "left");
 
-    /* The baseline is grey, and darker in print. */
+    /* The baseline's bar is grey, which also prints darker than the others. */
     panel_begin_layer(panel, "using 1:2:(0):1:3:4:5 with boxxyerror fillstyle solid noborder linecolor rgb variable");
     for (size_t i = 0; i < layout->count; i++) {
         double place = (double)(layout->count - 1 - i);
@@ -94,4 +94,4 @@ static void draw(const struct chart_request *request, struct figure *figure, str
 }
 
 const struct chart chart_bars = {"bars", "each variant's mean and 95% interval, for one or more --metric", draw,
-                                 TAKES_METRICS};
+                                 USES_METRICS};

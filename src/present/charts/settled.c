@@ -1,13 +1,13 @@
-/* What the charts over time show in its place when the window is empty: the state in which the cluster settled. */
+/* When the window is empty, the charts over time show the state in which the cluster settled instead. */
 #include <math.h>
 
 #include "present/charts/chart.h"
-#include "present/charts/lettering.h"
 #include "present/charts/panel.h"
+#include "present/charts/text_layout.h"
 
 enum { PANEL_LIMIT = 4 };
 
-bool chart_has_one_state(const struct experiment *experiment)
+bool chart_window_is_empty(const struct experiment *experiment)
 {
     return largest_mean(experiment, METRIC_WINDOW) == 0;
 }
@@ -31,7 +31,8 @@ void settled_draw_bars(const struct chart_request *request, const enum metric *m
     chart_bars.draw(&bars, figure, err);
 }
 
-/* Each node that is left, fullest first. A node that has been removed has no share, and sorts with the empty ones. */
+/* Adds a bar for each remaining node, fullest first. A node that was removed has no allocation, and sorts with the
+ * empty ones. */
 static void add_nodes(struct panel *panel, struct store *store, int64_t run_id, int64_t nodes)
 {
     panel_begin_layer(
@@ -51,13 +52,13 @@ void settled_draw_nodes(const struct chart_request *request, struct figure *figu
 {
     const struct experiment *experiment = request->experiment;
     size_t count = chart_variant_count(request, figure, PANEL_LIMIT);
-    double most = 1, height_in = count > 1 ? 1.1 : 1.8;
+    double max = 1, height_in = count > 1 ? 1.1 : 1.8;
     for (size_t i = 0; i < count; i++)
-        most = MAX(most, experiment->variants.items[i].runs.items[0].metrics.values[METRIC_NODES_MEAN]);
-    struct axis x = axis_linear("Nodes once the cluster has settled, fullest first", (struct extent){0, most + 1},
-                                MIN(most + 1, figure->width_in * 1.8)),
+        max = MAX(max, experiment->variants.items[i].runs.items[0].metrics.values[METRIC_NODES_MEAN]);
+    struct axis x = axis_linear("Nodes once the cluster has settled, fullest first", (struct extent){0, max + 1},
+                                MIN(max + 1, figure->width_in * 1.8)),
                 y = axis_linear("Fullest resource, allocated (%)", (struct extent){0, 100}, 4);
-    axis_cut(&x, (struct extent){0.5, most + 0.5});
+    axis_cut(&x, (struct extent){0.5, max + 0.5});
     double left_in = panel_margin_in(&y, height_in);
     for (size_t i = 0; i < count; i++) {
         const struct stored_variant *variant = &experiment->variants.items[i];

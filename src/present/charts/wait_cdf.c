@@ -1,12 +1,12 @@
-/* The share of pods that waited no longer than each time, as a mean over the seeds. A curve stops short of 100% by the
- * share of pods that are unserved. */
+/* The chart `wait-cdf`: the share of pods that waited no longer than each time, as a mean over the seeds. A curve
+ * ends below 100% by the share of pods that are unserved. */
 #include <math.h>
 
 #include "present/charts/chart.h"
 
 enum { POINTS = 400 };
 
-/* A range of more than six decades would squeeze the waits that matter. */
+/* An axis over more than six powers of ten would squeeze the waits that matter. */
 #define SHORTEST_SHARE 1e-6
 
 struct curve {
@@ -26,14 +26,14 @@ static struct axis axis_of_waits(const struct experiment *experiment, size_t cou
         FOR_EACH (run, experiment->variants.items[i].runs)
             for (sqlite3_stmt *row = query_quantiles(experiment->store, run); store_next(experiment->store, row);)
                 extent_add(&waits, row_number(row, 0) > 0 ? row_number(row, 0) : NAN);
-    waits = isfinite(waits.most) ? (struct extent){MAX(waits.least, waits.most * SHORTEST_SHARE), waits.most}
-                                 : (struct extent){1, 10};
+    waits = isfinite(waits.max) ? (struct extent){MAX(waits.min, waits.max * SHORTEST_SHARE), waits.max}
+                                : (struct extent){1, 10};
     return axis_logarithmic("Wait (s)", waits, tics);
 }
 
 static double wait_at(const struct axis *axis, size_t point)
 {
-    return axis->least * pow(axis->most / axis->least, (double)point / POINTS);
+    return axis->min * pow(axis->max / axis->min, (double)point / POINTS);
 }
 
 static struct curve curve_of(struct store *store, const struct stored_variant *variant, const struct axis *axis)

@@ -1,4 +1,5 @@
-#include "present/report.h"
+/* Assembles the HTML page from an experiment's findings, charts and warnings, and what is needed to repeat its runs. */
+#include "present/html_report.h"
 
 #include <inttypes.h>
 
@@ -11,30 +12,33 @@
 #include "text/json_writer.h"
 #include "text/yaml_writer.h"
 
-/* Beyond this, every metric and every variant's settings would make the page too long to open. */
+/* With more variants than this, listing every metric and every variant's settings would make the page too long to
+ * open. */
 enum { DETAILED_VARIANTS = 12 };
 
+/* Returns the chart as a data: URI, which the caller frees. Returns NULL if the chart does not suit the experiment,
+ * or on an error. */
 static char *render(const struct chart *chart, const struct chart_request *request, enum figure_width width,
                     struct warnings *warnings, struct error *err)
 {
     struct figure figure;
     struct error unsuitable = {0};
-    /* As SVG, its thousands of boxes would take megabytes. */
+    /* The occupancy chart has thousands of boxes, which would take megabytes as SVG. */
     figure_init(&figure, chart == &chart_occupancy ? FIGURE_PNG : FIGURE_SVG, width);
-    char *address =
-        !failed(err) && chart_draw(chart, request, &figure, &unsuitable) ? figure_as_address(&figure, err) : NULL;
+    char *uri =
+        !failed(err) && chart_draw(chart, request, &figure, &unsuitable) ? figure_as_data_uri(&figure, err) : NULL;
     warnings_append(warnings, &figure.warnings);
     figure_free(&figure);
-    return address;
+    return uri;
 }
 
-/* A chart that does not suit the experiment is left out. */
-static void add_chart(GString *page, const struct chart *chart, struct chart_request request, size_t most_metrics,
+/* Adds a wide and a narrow version of the chart, or nothing if the chart does not suit the experiment. */
+static void add_chart(GString *page, const struct chart *chart, struct chart_request request, size_t max_metrics,
                       const char *caption, struct error *err)
 {
     struct warnings warnings = {0};
 
-    request.metrics.count = MIN(request.metrics.count, most_metrics);
+    request.metrics.count = MIN(request.metrics.count, max_metrics);
     g_autofree char *wide = render(chart, &request, WIDTH_TWO_COLUMNS, &warnings, err);
     g_autofree char *narrow = wide ? render(chart, &request, WIDTH_ONE_COLUMN, &warnings, err) : NULL;
     if (narrow)
@@ -48,7 +52,7 @@ static void add_charts(GString *page, const struct experiment *experiment, const
 {
     struct chart_request request = {experiment, *chosen};
     size_t variants = experiment->variants.count;
-    bool is_settled = chart_has_one_state(experiment);
+    bool is_settled = chart_window_is_empty(experiment);
     html_element(page, "h2", "Charts");
     const char *question = doc_text_at(experiment->answer, "question");
     add_chart(page, &chart_capacity, request, 0,
@@ -141,7 +145,7 @@ static void add_settings(GString *page, struct store *store, const struct stored
     struct arena arena = {0};
     EACH_ROW (row, store, "SELECT settings FROM runs WHERE id = ?", "i", variant->runs.items[0].id) {
         const struct doc *settings = doc_read_text(row_text(row, 0), (struct where){store_path(store), 0}, &arena, err);
-        /* Format 1 kept more of a configuration than may be shared. */
+        /* A database of format 1 stored more of a configuration than is safe to share, so filter it again. */
         struct doc *shown = settings_for_record(&arena, settings);
         if (doc_get(shown, "resolvedConfig"))
             doc_put(shown, "resolvedConfig", config_for_record(&arena, doc_get(settings, "resolvedConfig")));
@@ -153,7 +157,7 @@ static void add_settings(GString *page, struct store *store, const struct stored
     arena_free(&arena);
 }
 
-static void add_recipe(GString *page, const struct experiment *experiment, struct error *err)
+static void add_reproduction(GString *page, const struct experiment *experiment, struct error *err)
 {
     const struct stored_variant *first = experiment->variants.items;
     html_element(page, "h2", "To repeat these runs");
@@ -165,7 +169,8 @@ static void add_recipe(GString *page, const struct experiment *experiment, struc
                             row_text(row, 0), experiment->created_at, first->runs.items[0].seed,
                             vec_last(&first->runs).seed));
     add_inputs(page, experiment);
-    /* Of many variants, the others differ from these only in what their names say. */
+    /* If there are many variants, show only those at the first point of the sweep. The others differ from them only
+     * in the values that their names give. */
     g_autofree char *first_values = doc_as_pairs(first->swept);
     size_t shown = 0;
     FOR_EACH (variant, experiment->variants) {
@@ -176,7 +181,7 @@ static void add_recipe(GString *page, const struct experiment *experiment, struc
     }
 }
 
-char *report_page(const struct experiment *experiment, const struct metric_choice *chosen, struct error *err)
+char *html_report_page(const struct experiment *experiment, const struct metric_choice *chosen, struct error *err)
 {
     GString *page = g_string_new(NULL);
     struct article article = {0};
@@ -188,7 +193,7 @@ char *report_page(const struct experiment *experiment, const struct metric_choic
         add_every_metric(page, experiment);
     add_charts(page, experiment, chosen, err);
     add_warnings(page, experiment);
-    add_recipe(page, experiment, err);
+    add_reproduction(page, experiment, err);
     html_end(page);
     return g_string_free(page, failed(err) || store_failed(experiment->store));
 }

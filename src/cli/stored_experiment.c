@@ -1,10 +1,11 @@
-#include "cli/reading.h"
+/* Opens a stored experiment, selects its variants, and checks its requirements. */
+#include "cli/stored_experiment.h"
 
 #include "cli/outputs.h"
 #include "present/wording.h"
 #include "study/requirement.h"
 
-const struct flag reading_flags[] = {
+const struct flag experiment_flags[] = {
     METRIC_FLAG,
     {"--variant", "NAME", "use only these variants, the first as the baseline; * stands for any text", NULL, true},
     {"--experiment", "ID", "use this experiment in place of the latest; see 'podsim runs --experiments'"},
@@ -31,7 +32,8 @@ static bool has_variant(const struct experiment *experiment, const char *name)
     return false;
 }
 
-/* Moves the pattern's matches up to follow the `kept` variants, and returns how many are kept now. */
+/* Moves the variants that match the pattern to just after the first `kept` variants. Returns the new number of kept
+ * variants. */
 static size_t keep_matches(struct experiment *experiment, size_t kept, const struct doc *pattern, struct error *err)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
@@ -74,7 +76,7 @@ bool open_experiment(const struct arguments *arguments, size_t operand, struct e
     if (!experiment->store || !experiment_load(experiment->store, choice, experiment, err))
         return false;
     if (flag_value(arguments, "--output") &&
-        !outputs_spare_recorded_inputs(flag_value(arguments, "--output")->text, experiment->store, err))
+        !outputs_check_not_recorded_input(flag_value(arguments, "--output")->text, experiment->store, err))
         return false;
     if (experiment->run_count < experiment->planned_runs)
         fprintf(stderr, "warning: only %zu of the experiment's %zu runs have finished\n", experiment->run_count,
@@ -130,7 +132,7 @@ enum exit_status judge_requirements(struct experiment *experiment)
         const struct limit *unmet = limits_first_unmet(limits, variant);
         if (unmet)
             print_unmet(unmet, variant);
-        /* A comparison with a policy that never answered has failed, as there is no verdict to read. */
+        /* A comparison fails if an extender never answered, because there is then no verdict to read. */
         if (unmet || (experiment->variants.count > 1 && variant_lacks_policy(variant)))
             status = unmet ? EXIT_UNMET : MAX(status, EXIT_FAILED);
     }

@@ -1,4 +1,5 @@
-#include "present/charts/swept.h"
+/* Finds a swept key among an experiment's variants, and orders its values. */
+#include "present/charts/swept_key.h"
 
 #include "base/clock.h"
 #include "text/json_writer.h"
@@ -24,7 +25,8 @@ static const char *choose_key(const struct chart_request *request, const char *n
                               struct error *err)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    /* A search's candidates each change keys of their own, and are no sweep. */
+    /* Look only at the first variant's keys. The candidates of a search each change different keys, and do not form
+     * a sweep. */
     DOC_EACH (entry, request->experiment->variants.items[0].swept) {
         if (g_strcmp0(entry->key, other) == 0)
             continue;
@@ -56,7 +58,7 @@ bool swept_key_find(const struct chart_request *request, const char *name, const
         if (swept_place(key, variant) < key->values->len)
             continue;
         char *value = doc_as_text(doc_get(variant->swept, key->name));
-        /* There, 500m is half a CPU and no duration. */
+        /* For a CPU key, 500m is half a core and not a duration. */
         bool is_cpu = g_str_has_suffix(key->name, "cpu") && g_str_has_suffix(value, "m");
         key->is_numeric &= !is_cpu && !isnan(swept_number(value));
         g_ptr_array_add(key->values, value);
@@ -81,9 +83,9 @@ size_t swept_place(const struct swept_key *key, const struct stored_variant *var
 
 struct axis swept_axis(const struct swept_key *key)
 {
-    enum { MOST_TICS = 25 };
+    enum { MAX_TICS = 25 };
     struct axis axis = axis_of_places(key->title.text, key->values->len);
-    for (guint i = 0; i < key->values->len; i += (key->values->len + MOST_TICS - 1) / MOST_TICS)
+    for (guint i = 0; i < key->values->len; i += (key->values->len + MAX_TICS - 1) / MAX_TICS)
         axis_add_tic(&axis, i, key->values->pdata[i]);
     return axis;
 }
