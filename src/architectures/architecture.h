@@ -20,10 +20,10 @@ struct decision_time {
 enum pod_kind { POD_BATCH, POD_SERVICE, POD_OF_ANY_KIND };
 
 /* Selects the pods that a scheduler takes. An empty list, or the null selector, rules nothing out. */
-struct pod_choice {
+struct pod_matcher {
     symbol_list namespaces, scheduler_names;
     struct selector labels;
-    int32_t least_priority, greatest_priority;
+    int32_t min_priority, max_priority;
     enum pod_kind kind;
 };
 
@@ -31,14 +31,15 @@ struct pod_choice {
  * Mesos framework or a YARN queue. */
 struct scheduler_spec {
     const char *name;
-    size_t alike; /* An entry with a `count` becomes this many consecutive specs, which share its pods job by job. */
-    struct pod_choice takes;
+    size_t
+        group_size; /* An entry with a `count` becomes this many consecutive specs, which share its pods job by job. */
+    struct pod_matcher takes;
     struct decision_time time;
     /* For Mesos: the framework's weight, and whether it keeps its offers until a whole job fits. */
     double weight;
     bool hoards;
     /* For YARN: the queue's guaranteed and maximum shares of the cluster. */
-    double guaranteed_share, greatest_share;
+    double guaranteed_share, max_share;
 };
 
 struct shared_state_rules {

@@ -27,7 +27,7 @@ void job_queue_add(struct scheduling *scheduling, struct queued_pod *queued, str
     job->last = queued;
     job->pods++;
     struct resources need = pipeline_min_free_resources(queued->pipeline, &queued->pod);
-    scheduling->min_needed = scheduling->pods_in_line++ ? resources_min(scheduling->min_needed, need) : need;
+    scheduling->min_needed = scheduling->pods_in_job_queues++ ? resources_min(scheduling->min_needed, need) : need;
 }
 
 void job_queue_remove(struct scheduling *scheduling, struct queued_pod *queued)
@@ -36,7 +36,7 @@ void job_queue_remove(struct scheduling *scheduling, struct queued_pod *queued)
     *(queued->previous ? &queued->previous->next : &job->first) = queued->next;
     *(queued->next ? &queued->next->previous : &job->last) = queued->previous;
     queued->queue_state = QUEUE_STATE_NONE;
-    scheduling->pods_in_line--;
+    scheduling->pods_in_job_queues--;
     if (--job->pods)
         return;
     map_remove(&job->worker->jobs, job->id);

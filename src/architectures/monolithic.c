@@ -4,7 +4,7 @@
 
 static bool work(struct scheduling *scheduling)
 {
-    if (scheduling->transactions.count || !scheduling->pods_in_line)
+    if (scheduling->transactions.count || !scheduling->pods_in_job_queues)
         return false;
     const struct queued_job *job = job_queue_first(scheduling, scheduling->workers.items[0].job_queue);
     struct transaction *transaction = transaction_create(job->worker);

@@ -83,7 +83,7 @@ struct scheduling {
     uint64_t changes_at_transaction; /* The core's count of changes at the last turn. */
     uint64_t turns_unchanged;        /* The turns that saw that same count. */
     VEC(struct worker) workers;
-    size_t pods_in_line;
+    size_t pods_in_job_queues;
     struct resources min_needed;            /* No pod in the job queues asks for less than this. */
     VEC(struct transaction *) transactions; /* The open transactions. The next to end is last. */
     VEC(uint64_t) placements;               /* Indexed by node id: how many pods have been bound to the node. */

@@ -54,7 +54,7 @@ static bool is_instant(const struct scheduling *scheduling, const struct worker 
     if (!architecture_preempts(scheduling->architecture) || worker->spec->time.per_job_us ||
         worker->spec->time.per_pod_us)
         return false;
-    return !scheduling->model->shares_job_queue || !(scheduling->transactions.count || scheduling->pods_in_line);
+    return !scheduling->model->shares_job_queue || !(scheduling->transactions.count || scheduling->pods_in_job_queues);
 }
 
 /* Takes in a pod from the scheduling queue. The pod joins a job queue, or is attempted at once. Returns whether it
@@ -99,7 +99,7 @@ static bool propose_evictions(struct scheduling *scheduling, struct proposal *pr
  * reasons have to be worked out separately after each change. */
 static bool has_unexplained_pods(const struct scheduling *scheduling)
 {
-    return !architecture_preempts(scheduling->architecture) && scheduling->pods_in_line &&
+    return !architecture_preempts(scheduling->architecture) && scheduling->pods_in_job_queues &&
            scheduling->changes_explained != scheduling_changes(scheduling);
 }
 
@@ -163,7 +163,7 @@ bool scheduling_is_going_round(const struct scheduling *scheduling, int64_t now_
     enum { TURNS_IN_VAIN = 100 };
     /* Each pod in line may yet take a whole turn. */
     double patience_us = (double)MAX(scheduling->longest_transaction_us, scheduling->architecture->interval_us) *
-                         (double)(scheduling->pods_in_line + 2);
+                         (double)(scheduling->pods_in_job_queues + 2);
     if (patience_us >= (double)now_us)
         return false;
     /* Failed pods return to the line by a timer, and scraps of offers pass from one framework to the next for ever. */

@@ -2,22 +2,22 @@
  * time that it spends. */
 #include "architectures/parts.h"
 
-static bool matches(const struct pod_choice *choice, const struct queued_pod *queued)
+static bool matches(const struct pod_matcher *choice, const struct queued_pod *queued)
 {
     const struct pod *pod = &queued->pod;
     return (!choice->namespaces.count || symbols_contain(choice->namespaces, pod->spec->namespace)) &&
            (!choice->scheduler_names.count || symbols_contain(choice->scheduler_names, pod->spec->scheduler_name)) &&
            (!choice->labels.present || selector_matches(&choice->labels, pod->spec->labels)) &&
-           pod->priority >= choice->least_priority && pod->priority <= choice->greatest_priority &&
+           pod->priority >= choice->min_priority && pod->priority <= choice->max_priority &&
            (choice->kind == POD_OF_ANY_KIND || queued->is_service == (choice->kind == POD_SERVICE));
 }
 
 struct worker *worker_for(const struct scheduling *scheduling, const struct queued_pod *queued)
 {
-    for (size_t i = 0; i < scheduling->workers.count; i += scheduling->workers.items[i].spec->alike) {
+    for (size_t i = 0; i < scheduling->workers.count; i += scheduling->workers.items[i].spec->group_size) {
         struct worker *worker = &scheduling->workers.items[i];
         if (matches(&worker->spec->takes, queued))
-            return worker + (queued->job ? queued->job : queued->pod.submission) % worker->spec->alike;
+            return worker + (queued->job ? queued->job : queued->pod.submission) % worker->spec->group_size;
     }
     return NULL;
 }

@@ -49,7 +49,7 @@ static bool is_within_maximum(const struct heartbeat *beat, const struct worker 
 {
     struct resources after = queue->allocation;
     resources_add(&after, pod_need(&queued->pod), 1);
-    if (queue->spec->greatest_share >= 1 || share_of(beat, after) <= queue->spec->greatest_share)
+    if (queue->spec->max_share >= 1 || share_of(beat, after) <= queue->spec->max_share)
         return true;
     queued_pod_hold(queued, "its queue is at its maximum share", beat->scheduling->cluster);
     return false;
@@ -288,7 +288,7 @@ static bool work(struct scheduling *scheduling)
     int64_t first =
         first_beat_from(manager, interval_us, manager->is_behind ? MAX(now_us - interval_us + 1, 0) : now_us);
     int64_t count = (int64_t)manager->node_managers.count, beat = MAX(first, manager->next_beat);
-    for (int64_t end = beat + count; scheduling->pods_in_line && beat < end; beat++) {
+    for (int64_t end = beat + count; scheduling->pods_in_job_queues && beat < end; beat++) {
         struct node_manager *node_manager = &manager->node_managers.items[beat % count];
         if (node_manager->skipped_at_changes == scheduling_changes(scheduling) ||
             !node_may_fit_queued_pod(scheduling, node_manager->node))

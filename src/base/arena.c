@@ -84,7 +84,7 @@ void arena_free(struct arena *arena)
     *arena = (struct arena){0};
 }
 
-const char *lasting_text(const char *text)
+const char *intern_text(const char *text)
 {
     /* GLib has a lock of its own, but ThreadSanitizer cannot see it and would report a race. */
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;

@@ -32,4 +32,4 @@ void arena_reset(struct arena *arena);
 void arena_free(struct arena *arena);
 
 /* Returns a copy that lasts as long as the process. Equal texts give the same pointer. Any thread may call this. */
-const char *lasting_text(const char *text);
+const char *intern_text(const char *text);

@@ -99,10 +99,10 @@ bool arguments_parse(const struct command *command, char **argv, struct argument
             word += parse_flag(arguments, word, err) - 1;
     }
     size_t count = doc_count(arguments->operands);
-    if (count > command->most_operands)
+    if (count > command->max_operands)
         error_at(err, nowhere, HELP_HINT(command), "%s does not know what to do with '%s'", command->name,
-                 arguments_operand(arguments, command->most_operands)->text);
-    if (count < command->least_operands && !arguments->wants_help)
+                 arguments_operand(arguments, command->max_operands)->text);
+    if (count < command->min_operands && !arguments->wants_help)
         error_at(err, nowhere, HELP_HINT(command), "%s needs %s", command->name, command->operands);
     return !failed(err);
 }

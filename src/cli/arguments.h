@@ -36,7 +36,7 @@ struct arguments {
 struct command {
     const char *name, *operands, *summary, *description, *example;
     void (*print_choices)(FILE *out); /* Prints more help after the description. May be NULL. */
-    size_t least_operands, most_operands;
+    size_t min_operands, max_operands;
     const struct flag *flags[FLAG_GROUP_LIMIT];
     /* If this sets `err`, the error decides the exit status and the returned value is ignored. */
     enum exit_status (*run)(struct arguments *arguments, struct error *err);

@@ -3,6 +3,7 @@
 
 #include "cli/setup.h"
 #include "cli/stored_experiment.h"
+#include "modules/workloads/settings.h"
 #include "present/findings.h"
 #include "readers/pod_files.h"
 #include "scenario/shaping.h"
@@ -41,7 +42,7 @@ static bool begin(struct capacity_question *question, struct arguments *argument
     *planner = (struct planner){&setup->runner,
                                 setup->settings,
                                 is_ready ? setup_load(setup, err) : NULL,
-                                setup->limits,
+                                setup->requirements,
                                 {setup->seeds.first, setup->seeds.count ? setup->seeds.count : DEFAULT_SEEDS},
                                 .err = err};
     if (!planner->base)
@@ -50,7 +51,8 @@ static bool begin(struct capacity_question *question, struct arguments *argument
         return error_at(err, (struct where){0}, "leave out --fill",
                         "a packing experiment sets its own load, whatever the cluster's size");
     planner->plan.within_us =
-        field_duration_us(flag_value(arguments, "--recover-within"), USUAL_RECOVER_WITHIN_US, err);
+        field_duration_us(flag_value(arguments, "--recover-within"),
+                          field_duration_us(&(struct doc){DOC_SCALAR, .text = USUAL_RECOVER_WITHIN}, 0, err), err);
     planner->plan.max_single_nodes =
         (size_t)field_integer(flag_value(arguments, "--max-losses"), DEFAULT_SINGLE_NODES, 1, VARIANT_LIMIT, err);
     loss_plan_read(flag_value(arguments, loss_flag), planner->base->scenario, &planner->plan, err);
@@ -65,11 +67,12 @@ static bool begin(struct capacity_question *question, struct arguments *argument
 
 static bool has_target(struct planner *planner)
 {
-    if (!planner->limits.count && loss_plan_is_empty(&planner->plan) && scenario_window_end_us(planner->base->scenario))
+    if (!planner->requirements.count && loss_plan_is_empty(&planner->plan) &&
+        scenario_window_end_us(planner->base->scenario))
         return error_at(planner->err, (struct where){0},
                         "add one, such as --require 'wait_p99_s<=30', or --survive zone",
                         "with a trace this question needs a requirement");
-    planner_complete_limits(planner);
+    planner_complete_requirements(planner);
     return true;
 }
 
@@ -225,7 +228,7 @@ const struct command command_capacity_fit = {
         "of\nthe pod until one fits nowhere. They do not preempt, and no node is added for them.",
     .example = "podsim capacity fit --cluster dump.json --pod pod.yaml\npodsim capacity fit --cluster dump.json --pod "
                "shop/web",
-    .most_operands = 1,
+    .max_operands = 1,
     .flags = {FLAGS({"--pod", "PATH|NAME",
                      "a file with one pod or workload, or the name of one of the cluster's workloads"},
                     {"--max", "N", "stop at this many"},
@@ -243,7 +246,7 @@ const struct command command_capacity_size = {
         "requirement is met when its whole interval over the seeds (default: 5) meets it. Exits 3 if no size does.",
     .example = "podsim capacity size --cluster dump.json --pool general --survive zone --loads 1..2:0.5\n"
                "podsim capacity size scenarios/web-and-batch.yaml --require 'wait_p99_s<=30'",
-    .most_operands = 1,
+    .max_operands = 1,
     .flags = {FLAGS({"--pool", "NAME", "a pool to size (default: those that the scenario names, or the only one)", NULL,
                      true},
                     {"--loads", "LOADS", "size for each of these multiples of the load: 1,1.5,2 or 1..2:0.25"},
@@ -260,7 +263,7 @@ const struct command command_capacity_headroom = {
     .description = "Raises the load until a requirement fails on the seeds (default: 5), to within 1%. Exits 3 if one "
                    "fails already.",
     .example = "podsim capacity headroom scenarios/web-and-batch.yaml --require 'wait_mean_s<=10m' --growth 5%/month",
-    .most_operands = 1,
+    .max_operands = 1,
     .flags = {FLAGS({"--growth", "RATE", "say when the headroom is used up at this rate: 5%/month, 40%/year"},
                     SURVIVE_FLAG, RECOVERY_FLAGS, CONFIG_FLAG),
               input_flags, simulating_flags, running_flags},
@@ -275,7 +278,7 @@ const struct command command_capacity_survive = {
                    "time.\nFor a gate, add --require 'workloads_short<=0', which then applies after each loss.",
     .example = "podsim capacity survive --cluster dump.json --lose zone\n"
                "podsim capacity survive --cluster dump.json --lose node --lose 2 --recover-within 10m",
-    .most_operands = 1,
+    .max_operands = 1,
     .flags = {FLAGS({"--lose", "LOSS", "zone (default, if there are several), node, or a number of nodes at once", NULL,
                      true},
                     RECOVERY_FLAGS, CONFIG_FLAG),

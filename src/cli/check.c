@@ -10,14 +10,14 @@ static enum exit_status run(struct arguments *arguments, struct error *err)
     const struct variant *variant = setup_begin(&setup, arguments, err) ? setup_load(&setup, err) : NULL;
     if (variant) {
         struct inventory inventory;
-        struct article article = {0};
+        struct report report = {0};
         inventory_build(&inventory, variant->scenario);
-        check_report_write(&article, &inventory);
+        check_report_write(&report, &inventory);
         if (flag_value(arguments, "--json"))
             check_report_print_json(&inventory, stdout);
         else
-            article_print(&article, stdout);
-        article_free(&article);
+            report_print(&report, stdout);
+        report_free(&report);
         inventory_free(&inventory);
     }
     setup_end(&setup, err);
@@ -32,7 +32,7 @@ const struct command command_check = {
                    "lacks,\nwith the kubectl line that fetches them.",
     .example =
         "podsim check scenarios/web-and-batch.yaml\nkubectl get nodes,pods -A -o json | podsim check --cluster -",
-    .most_operands = 1,
+    .max_operands = 1,
     .flags = {FLAGS(CONFIG_FLAG), input_flags, simulating_flags},
     .run = run,
 };

@@ -27,7 +27,7 @@ static bool prepare(struct setup *setup, struct error *err)
     setup->seeds.count = setup->seeds.count ? setup->seeds.count : DEFAULT_SEEDS;
     runner->shard = read_shard(flag_value(arguments, "--shard"), err);
     runner->shown_metrics = flag_value(arguments, "--metric");
-    runner->pool_of_runs.keeps_pods = flag_value(arguments, "--keep-pods");
+    runner->run_pool.keeps_pods = flag_value(arguments, "--keep-pods");
     DOC_EACH (flag, flag_value(arguments, "--sweep"))
         sweep_read_flag(&arguments->arena, flag, doc_ensure(&arguments->arena, setup->settings, "sweep", DOC_MAP), err);
     if (failed(err) || !sweep_expand(runner, setup->settings, setup->overrides, flag_value(arguments, "--config"),
@@ -71,7 +71,7 @@ const struct command command_compare = {
     .example = "podsim compare scenarios/web-and-batch.yaml --config default --config most-allocated\n"
                "podsim compare scenarios/web-and-batch.yaml --config most-allocated --sweep "
                "weights.NodeResourcesFit=1,2,5 --slices 10",
-    .most_operands = 1,
+    .max_operands = 1,
     .flags = {FLAGS({"--config", "PATH", "a configuration, Policy or preset; the first is the baseline", NULL, true},
                     {"--sweep", "KEY=VALUES", "try each value of a scenario key: 1,2,5 or 1..5 or 0.5..2:0.25", NULL,
                      true},

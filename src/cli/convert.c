@@ -2,7 +2,7 @@
 #include "cli/commands.h"
 #include "cli/outputs.h"
 #include "cli/setup.h"
-#include "present/wording.h"
+#include "present/humanize.h"
 #include "text/json_writer.h"
 #include "text/output_file.h"
 #include "writers/native_writer.h"
@@ -26,8 +26,8 @@ static struct destination destination_of(struct arena *arena, const char *path)
 static void print_result(const struct arguments *arguments, struct destination to, size_t rows, size_t objects)
 {
     if (!flag_value(arguments, "--json")) {
-        printf("Wrote %s to %s, and %s to %s.\n", words_for_count((double)rows, "event").text, to.trace,
-               words_for_count((double)objects, "object").text, to.cluster);
+        printf("Wrote %s to %s, and %s to %s.\n", humanize_count((double)rows, "event").text, to.trace,
+               humanize_count((double)objects, "object").text, to.cluster);
         return;
     }
     struct json *json = json_create();
@@ -96,8 +96,8 @@ static enum exit_status run(struct arguments *arguments, struct error *err)
     const struct variant *variant = is_ready ? setup_load(&setup, err) : NULL;
 
     struct destination to = variant ? destination_of(&arguments->arena, path->text) : (struct destination){0};
-    if (variant && outputs_spare_inputs(to.trace, arguments, &setup.runner, err) &&
-        outputs_spare_inputs(to.cluster, arguments, &setup.runner, err)) {
+    if (variant && outputs_check_not_input(to.trace, arguments, &setup.runner, err) &&
+        outputs_check_not_input(to.cluster, arguments, &setup.runner, err)) {
         warn_of_settings(setup.settings);
         write_files(arguments, variant->scenario, setup.seeds.first, to, err);
     }
@@ -113,7 +113,7 @@ const struct command command_convert = {
         "Writes trace.csv and cluster.yaml, which replay like the inputs, and hold only what bears on scheduling.",
     .example = "podsim convert --trace recording/ -o monday --anonymize\npodsim run --cluster monday/cluster.yaml "
                "--trace monday/trace.csv",
-    .most_operands = 1,
+    .max_operands = 1,
     .flags = {FLAGS({"--output", "PATH", "a folder; or NAME.csv[.gz], which gets NAME.cluster.yaml beside it",
                      .letter = 'o'},
                     {"--anonymize", NULL, "replace every word but Kubernetes' own with a made-up one"},

@@ -81,7 +81,7 @@ const struct command command_explain = {
                    "the trace is followed by replaying up to its decisions.",
     .example = "podsim explain --cluster cluster.yaml --pod pod.yaml\npodsim explain scenarios/web-and-batch.yaml "
                "--pod train-40",
-    .most_operands = 1,
+    .max_operands = 1,
     .flags = {FLAGS({"--pod", "PATH|NAME", "a file of pods or workloads, or the name of a pod in the trace"},
                     {"--top", "N", "how many of the best nodes to show (default: 5)"}, CONFIG_FLAG),
               input_flags, simulating_flags},

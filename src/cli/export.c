@@ -38,7 +38,7 @@ const struct command command_export = {
         "for reading in Markdown and LaTeX (which needs the booktabs package).",
     .example = "podsim export results/podsim.db -o table.tex --metric wait_p99_s --metric nodes_used_mean\n"
                "podsim export results/podsim.db --table runs --format csv",
-    .most_operands = 1,
+    .max_operands = 1,
     .flags = {FLAGS({"--output", "FILE", "a .csv, .json, .md or .tex file (default: standard output)", .letter = 'o'},
                     {"--format", "NAME", "csv (default), json, markdown or latex"},
                     {"--table", "NAME",

@@ -2,7 +2,7 @@
 #include "cli/commands.h"
 #include "cli/outputs.h"
 #include "cli/setup.h"
-#include "present/wording.h"
+#include "present/humanize.h"
 #include "text/json_writer.h"
 #include "text/output_file.h"
 #include "writers/native_writer.h"
@@ -12,7 +12,7 @@
 static void print_result(const struct arguments *arguments, const char *path, size_t rows)
 {
     if (!flag_value(arguments, "--json")) {
-        printf("Wrote %s to %s.\n", words_for_count((double)rows, "event").text, path);
+        printf("Wrote %s to %s.\n", humanize_count((double)rows, "event").text, path);
         return;
     }
     struct json *json = json_create();
@@ -31,7 +31,7 @@ static void write_trace(const struct setup *setup, const struct scenario *scenar
         native_write_generated(scenario->workload->generator, setup->seeds.first, stdout);
         return;
     }
-    FILE *out = outputs_spare_inputs(path, setup->arguments, &setup->runner, err) ? output_open(path, err) : NULL;
+    FILE *out = outputs_check_not_input(path, setup->arguments, &setup->runner, err) ? output_open(path, err) : NULL;
     if (!out)
         return;
     size_t rows = native_write_generated(scenario->workload->generator, setup->seeds.first, out);
@@ -72,7 +72,7 @@ const struct command command_generate = {
     .example = "podsim generate scenarios/web-and-batch/workload.yaml --seed 2 -o tuesday.csv.gz\n"
                "podsim generate --length 6h --per-hour 500 --cpu '[1, 2, 4]' --memory 4Gi --duration '{distribution: "
                "exponential, mean: 20m}'",
-    .most_operands = 1,
+    .max_operands = 1,
     .flags = {FLAGS(
         {"--output", "FILE", "where to write, compressed if it ends in .gz (default: standard output)", .letter = 'o'},
         {"--length", "DURATION", "for how long jobs arrive", "workload.generate.length"},

@@ -44,7 +44,7 @@ static void clean_up_and_end_by(int number)
     end_by(number);
 }
 
-void interruption_tidy_if_asked(char **words)
+void interruption_clean_up_if_asked(char **words)
 {
     if (!words[0] || strcmp(words[0], cleanup_name) != 0 || !words[1])
         return;

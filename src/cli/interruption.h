@@ -12,4 +12,4 @@ void interruption_register_database(const char *path);
 
 /* Call this at the start of main. If a signal handler restarted the program to clean up its databases, this does the
  * cleanup and does not return. */
-void interruption_tidy_if_asked(char **words);
+void interruption_clean_up_if_asked(char **words);

@@ -87,7 +87,7 @@ static enum exit_status dispatch(char **argv, struct error *err)
 
 int main(int argc, char **argv)
 {
-    interruption_tidy_if_asked(argv);
+    interruption_clean_up_if_asked(argv);
     struct error err = {0};
     /* A file that outgrows its limit is then a failed write, like a full disk. */
     signal(SIGXFSZ, SIG_IGN);

@@ -58,8 +58,8 @@ const struct command command_merge = {
     .description = "Copies the finished runs of each database into one, and prints the comparison.\n"
                    "Shards of one 'podsim compare --shard I/N' become one experiment. Merging twice adds nothing.",
     .example = "podsim merge shard-1.db shard-2.db -o results/podsim.db",
-    .least_operands = 1,
-    .most_operands = SIZE_MAX,
+    .min_operands = 1,
+    .max_operands = SIZE_MAX,
     .flags = {FLAGS(DATABASE_FLAG, JSON_FLAG)},
     .run = merge,
 };

@@ -30,8 +30,8 @@ static void check_named_files(const char *path, const struct doc *doc, struct er
             check_named_files(path, child, err);
 }
 
-bool outputs_spare_inputs(const char *path, const struct arguments *arguments, const struct experiment_runner *runner,
-                          struct error *err)
+bool outputs_check_not_input(const char *path, const struct arguments *arguments,
+                             const struct experiment_runner *runner, struct error *err)
 {
     if (!g_file_test(path, G_FILE_TEST_EXISTS))
         return true;

@@ -8,8 +8,8 @@
 
 /* For a command that loads scenarios. Returns false, with an error, if `path` is an input of any of the runner's
  * variants, or a file that the command line or the settings name. */
-bool outputs_spare_inputs(const char *path, const struct arguments *arguments, const struct experiment_runner *runner,
-                          struct error *err);
+bool outputs_check_not_input(const char *path, const struct arguments *arguments,
+                             const struct experiment_runner *runner, struct error *err);
 
 /* For a command that reads a database. Returns false, with an error, if `path` is an input of any run in it. */
 bool outputs_check_not_recorded_input(const char *path, struct store *store, struct error *err);

@@ -101,8 +101,8 @@ const struct command command_plot = {
     .print_choices = print_kinds,
     .example = "podsim plot timeline results/podsim.db -o timeline.pdf\n"
                "podsim plot bars --metric wait_p99_s --columns 1 -o waits.tex",
-    .least_operands = 1,
-    .most_operands = 2,
+    .min_operands = 1,
+    .max_operands = 2,
     .flags = {FLAGS({"--output", "FILE", "the figure: .pdf, .svg, .png or .tex", .letter = 'o'},
                     {"--columns", "1|2", "its width on a two-column page: 3.33 or 7 inches (default: 2)"},
                     {"--x", "KEY", "the swept key that runs across"},

@@ -36,8 +36,8 @@ void progress_begin(struct progress_bar *progress, struct experiment_runner *run
 {
     int64_t now_us = g_get_monotonic_time();
     *progress = (struct progress_bar){runner, planned_runs, now_us, now_us, isatty(STDERR_FILENO)};
-    runner->pool_of_runs.progress = show;
-    runner->pool_of_runs.context = progress;
+    runner->run_pool.progress = show;
+    runner->run_pool.context = progress;
 }
 
 void progress_end(struct progress_bar *progress)

@@ -30,7 +30,7 @@ const struct command command_report = {
     .description = "Writes the latest experiment as a page that can be mailed: the verdict, tables, charts, warnings,\n"
                    "and what is needed to repeat the runs.",
     .example = "podsim report results/podsim.db -o report.html",
-    .most_operands = 1,
+    .max_operands = 1,
     .flags = {FLAGS({"--output", "FILE", "the page, ending in .html", .letter = 'o'}), experiment_flags},
     .run = report,
 };

@@ -2,8 +2,8 @@
 #include "cli/setup.h"
 #include "cli/stored_experiment.h"
 #include "present/findings.h"
+#include "present/humanize.h"
 #include "present/summary.h"
-#include "present/wording.h"
 
 static void print_json(struct setup *setup, struct experiment *experiment)
 {
@@ -24,7 +24,7 @@ static enum exit_status run(struct arguments *arguments, struct error *err)
     bool is_ready = setup_begin(&setup, arguments, err) && setup_load(&setup, err);
     /* The scenario's `seeds` are meant for `podsim compare`, so run one seed unless the user overrides them. */
     setup.seeds.count = doc_get(setup.overrides, "seeds") ? setup.seeds.count : 1;
-    setup.runner.pool_of_runs.keeps_pods = true;
+    setup.runner.run_pool.keeps_pods = true;
     if (is_ready && setup_run_variants(&setup, &experiment, err)) {
         if (flag_value(arguments, "--json"))
             print_json(&setup, &experiment);
@@ -45,7 +45,7 @@ const struct command command_run = {
                    "Give a scenario file, flags, or both; flags win.",
     .example = "podsim run scenarios/web-and-batch.yaml\n"
                "podsim run --cluster nodes.yaml --trace pods.csv --config most-allocated -o packed.db",
-    .most_operands = 1,
+    .max_operands = 1,
     .flags = {FLAGS(CONFIG_FLAG), input_flags, simulating_flags, running_flags},
     .run = run,
 };

@@ -2,8 +2,8 @@
 #include "base/address.h"
 #include "cli/commands.h"
 #include "cli/outputs.h"
+#include "present/humanize.h"
 #include "present/sheet_writer.h"
-#include "present/wording.h"
 #include "store/store.h"
 #include "text/json_writer.h"
 
@@ -32,7 +32,7 @@ static void print_table(struct store *store)
                       row_text(row, column));
         struct metrics metrics = stored_metrics(store, sqlite3_column_int64(row, 0));
         for (size_t i = 0; i < COUNT_OF(shown); i++)
-            sheet_add(&sheet, CELL_FIGURE, words_for_metric(&metrics, shown[i]).text);
+            sheet_add(&sheet, CELL_FIGURE, humanize_metric(&metrics, shown[i]).text);
     }
     sheet_print(&sheet, "", stdout);
     sheet_free(&sheet);
@@ -101,7 +101,7 @@ const struct command command_runs = {
     .summary = "list the runs in a database",
     .description = "Lists the runs in a database (default: " DEFAULT_DATABASE ").",
     .example = "podsim runs results/podsim.db",
-    .most_operands = 1,
+    .max_operands = 1,
     .flags = {FLAGS({"--experiments", NULL, "list each command in place of its runs"}, JSON_FLAG)},
     .run = runs,
 };

@@ -5,7 +5,7 @@
 #include "cli/interruption.h"
 #include "cli/outputs.h"
 #include "plugins/registry.h"
-#include "present/wording.h"
+#include "present/humanize.h"
 #include "scenario/recorded_settings.h"
 #include "scenario/settings.h"
 #include "study/sweep.h"
@@ -176,10 +176,10 @@ bool setup_begin(struct setup *setup, struct arguments *arguments, struct error 
             FORMAT("give a scenario file, or --cluster and --trace; see 'podsim %s --help'", arguments->command->name),
             "there is nothing to simulate");
     refuse_idle_flags(setup, err);
-    setup->limits = limits_read(&arguments->arena, flag_value(arguments, "--require"), err);
+    setup->requirements = requirements_parse(&arguments->arena, flag_value(arguments, "--require"), err);
     setup->seeds.first = (uint64_t)field_integer(doc_get(setup->settings, "seed"), 1, 0, (int64_t)1 << 52, err);
     setup->seeds.count = (size_t)field_integer(doc_get(setup->settings, "seeds"), 0, 1, SEED_COUNT_LIMIT, err);
-    setup->runner.pool_of_runs.threads =
+    setup->runner.run_pool.threads =
         (size_t)field_integer(flag_value(arguments, "--jobs"), count_own_cores(), 1, THREAD_LIMIT, err);
     return !failed(err);
 }
@@ -240,14 +240,14 @@ bool setup_start_runs(struct setup *setup, size_t planned_runs, struct error *er
     if (flag_value(setup->arguments, "--plugin"))
         warn_of_idle_plugins(setup);
     const char *path = field_text(flag_value(setup->arguments, "--output"), DEFAULT_DATABASE, err);
-    if (!outputs_spare_inputs(path, setup->arguments, runner, &(struct error){0}))
+    if (!outputs_check_not_input(path, setup->arguments, runner, &(struct error){0}))
         error_at(err, (struct where){path, 0}, "name another file; this one is left as it is",
                  "this is one of the inputs, and not a podsim database");
     else
-        runner->pool_of_runs.store = open_database(path, runner->shard.count ? STORE_WRITE_SHARD : STORE_WRITE, err);
-    runner->pool_of_runs.stop = interruption_catch();
+        runner->run_pool.store = open_database(path, runner->shard.count ? STORE_WRITE_SHARD : STORE_WRITE, err);
+    runner->run_pool.stop = interruption_catch();
     progress_begin(&setup->progress, runner, planned_runs);
-    return runner->pool_of_runs.store;
+    return runner->run_pool.store;
 }
 
 bool setup_finish_runs(struct setup *setup, bool done, struct experiment *experiment, struct error *err)
@@ -259,13 +259,12 @@ bool setup_finish_runs(struct setup *setup, bool done, struct experiment *experi
               "reused. --reuse-extender-runs resumes from such runs.\n",
               stderr);
     if (runner->runs_resumed)
-        fprintf(stderr, "Resumed: %s had finished before.\n",
-                words_for_count((double)runner->runs_resumed, "run").text);
-    if (!done && !failed(err) && !store_failed(runner->pool_of_runs.store))
+        fprintf(stderr, "Resumed: %s had finished before.\n", humanize_count((double)runner->runs_resumed, "run").text);
+    if (!done && !failed(err) && !store_failed(runner->run_pool.store))
         fprintf(stderr, "Interrupted with %s finished and saved. Repeat the command to resume.\n",
-                words_for_count((double)(runner->runs_resumed + runner->runs_made), "run").text);
-    if (!done || !experiment_load(runner->pool_of_runs.store,
-                                  (struct experiment_choice){runner->pool_of_runs.experiment_id}, experiment, err))
+                humanize_count((double)(runner->runs_resumed + runner->runs_made), "run").text);
+    if (!done || !experiment_load(runner->run_pool.store, (struct experiment_choice){runner->run_pool.experiment_id},
+                                  experiment, err))
         return false;
     print_warnings(&experiment->warnings, &setup->printed);
     return true;
@@ -274,15 +273,15 @@ bool setup_finish_runs(struct setup *setup, bool done, struct experiment *experi
 bool setup_run_variants(struct setup *setup, struct experiment *experiment, struct error *err)
 {
     return setup_start_runs(setup, 0, err) &&
-           setup_finish_runs(
-               setup,
-               experiment_runner_run_all(&setup->runner, setup->arguments->command->name, setup->seeds, setup->limits),
-               experiment, err);
+           setup_finish_runs(setup,
+                             experiment_runner_run_all(&setup->runner, setup->arguments->command->name, setup->seeds,
+                                                       setup->requirements),
+                             experiment, err);
 }
 
 void setup_end(struct setup *setup, struct error *err)
 {
-    store_close(setup->runner.pool_of_runs.store, err);
+    store_close(setup->runner.run_pool.store, err);
     experiment_runner_free(&setup->runner);
     warnings_free(&setup->warnings);
     warnings_free(&setup->printed);

@@ -26,7 +26,7 @@ struct setup {
     /* If set, the scenario's warnings are left for the command to print. */
     bool is_quiet;
     struct seeds seeds; /* The count is 0 if none was given. */
-    limit_list limits;
+    requirement_list requirements;
     struct experiment_runner runner;
     struct progress_bar progress;
 };

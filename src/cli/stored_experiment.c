@@ -2,7 +2,7 @@
 #include "cli/stored_experiment.h"
 
 #include "cli/outputs.h"
-#include "present/wording.h"
+#include "present/humanize.h"
 #include "study/requirement.h"
 
 const struct flag experiment_flags[] = {
@@ -109,27 +109,28 @@ int format_of_file(const struct doc *path, const char *const *suffixes, struct e
     return 0;
 }
 
-static void print_unmet(const struct limit *limit, const struct stored_variant *variant)
+static void print_unmet(const struct metric_requirement *requirement, const struct stored_variant *variant)
 {
-    struct interval interval = variant_interval(variant, limit->metric, ACROSS_SEEDS);
-    enum limit_obstacle obstacle = limit_obstacle_of(limit, variant);
+    struct interval interval = variant_interval(variant, requirement->metric, ACROSS_SEEDS);
+    enum requirement_obstacle obstacle = requirement_obstacle_of(requirement, variant);
     if (obstacle != OBSTACLE_NONE)
         fprintf(stderr, "not met: with %s, %s, against %s\n", variant->name, OBSTACLE_TEXT(obstacle, variant),
-                limit->text);
+                requirement->text);
     else
-        fprintf(stderr, "not met: %s is %s with %s, against %s\n", metric_info(limit->metric)->name,
-                words_for_mean(metric_info(limit->metric)->unit, interval.mean, interval.high - interval.mean).text,
-                variant->name, limit->text);
+        fprintf(
+            stderr, "not met: %s is %s with %s, against %s\n", metric_info(requirement->metric)->name,
+            humanize_mean(metric_info(requirement->metric)->unit, interval.mean, interval.high - interval.mean).text,
+            variant->name, requirement->text);
 }
 
 enum exit_status judge_requirements(struct experiment *experiment)
 {
     if (experiment->run_count < experiment->planned_runs || doc_get(experiment->answer, "question"))
         return EXIT_DONE;
-    limit_list limits = limits_of(&experiment->arena, experiment);
+    requirement_list requirements = requirements_of(&experiment->arena, experiment);
     enum exit_status status = EXIT_DONE;
     FOR_EACH (variant, experiment->variants) {
-        const struct limit *unmet = limits_first_unmet(limits, variant);
+        const struct metric_requirement *unmet = requirements_first_unmet(requirements, variant);
         if (unmet)
             print_unmet(unmet, variant);
         /* A comparison fails if an extender never answered, because there is then no verdict to read. */

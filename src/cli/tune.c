@@ -40,7 +40,7 @@ static bool prepare(struct setup *setup, struct tuning *tuning, struct error *er
         sweep_read_flag(&arguments->arena, flag, ranges, err);
     *tuning = (struct tuning){
         .search = {.runner = &setup->runner,
-                   .limits = setup->limits,
+                   .requirements = setup->requirements,
                    /* The scenario's `seeds` are meant for `podsim compare`, so ignore them. */
                    .seeds = {setup->seeds.first, doc_get(setup->overrides, "seeds") ? setup->seeds.count : 0}},
         .ranges = ranges,
@@ -53,7 +53,7 @@ static bool prepare(struct setup *setup, struct tuning *tuning, struct error *er
     if (doc_at(setup->settings, "workload.fill"))
         flags_refuse(arguments, NAMES("--holdout"), "a fill has no part to hold out", err);
     return !failed(err) && (!output || output_check(output->text, err)) && tuning_prepare(tuning, err) &&
-           (!output || outputs_spare_inputs(output->text, arguments, &setup->runner, err));
+           (!output || outputs_check_not_input(output->text, arguments, &setup->runner, err));
 }
 
 static void write_config(struct setup *setup, const struct tuning *tuning, const struct experiment *experiment,
@@ -83,7 +83,7 @@ static enum exit_status tune(struct arguments *arguments, struct error *err)
             findings_print(&experiment, &(struct metric_choice){0}, stdout);
         if (flag_value(arguments, "--out-config"))
             write_config(&setup, &tuning, &experiment, flag_value(arguments, "--out-config")->text, err);
-        status = tuning.meets_limits ? EXIT_DONE : EXIT_UNMET;
+        status = tuning.meets_requirements ? EXIT_DONE : EXIT_UNMET;
     }
     experiment_free(&experiment);
     tuning_free(&tuning);
@@ -102,7 +102,7 @@ const struct command command_tune = {
     .example = "podsim tune scenarios/web-and-batch.yaml --minimize nodes_used_mean --require 'wait_p99_s<=30' "
                "--out-config tuned.yaml\n"
                "podsim tune scenarios/web-and-batch.yaml --minimize wait_mean_s --vary weights.NodeResourcesFit=1..10",
-    .most_operands = 1,
+    .max_operands = 1,
     .flags = {FLAGS({"--minimize", "METRIC", "what to make small", NULL, true},
                     {"--maximize", "METRIC", "what to make large", NULL, true},
                     {"--vary", "KEY=RANGE", "search only these settings: 1..10 or LeastAllocated,MostAllocated", NULL,

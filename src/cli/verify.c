@@ -35,13 +35,13 @@ static enum exit_status run(struct arguments *arguments, struct error *err)
         warnings_append(&setup.printed, &variant->scenario->workload->recording->replay_warnings);
         print_warnings(&variant->scenario->warnings, &setup.printed);
         verify(variant->scenario, &verification);
-        struct article article = {0};
-        verify_report_write(&article, &verification, max_shown);
+        struct report report = {0};
+        verify_report_write(&report, &verification, max_shown);
         if (flag_value(arguments, "--json"))
             verify_report_print_json(&verification, stdout);
         else
-            article_print(&article, stdout);
-        article_free(&article);
+            report_print(&report, stdout);
+        report_free(&report);
         verification_free(&verification);
     }
     setup_end(&setup, err);
@@ -56,7 +56,7 @@ const struct command command_verify = {
                    "explains each disagreement, and exits 0 whatever it finds.",
     .example = "podsim verify --trace recording/ --config scheduler.yaml\npodsim verify --cluster dump.json --trace "
                "audit.log --config scheduler.yaml",
-    .most_operands = 1,
+    .max_operands = 1,
     .flags = {FLAGS({"--top", "N", "how many disagreements to show (default: 20)"}, CONFIG_FLAG), input_flags},
     .run = run,
 };

@@ -17,8 +17,8 @@ struct amounts allocatable_beside_daemons(const struct scenario *scenario, const
         if (controller->kind != CONTROLLER_DAEMON_SET)
             break;
         struct amounts taken = amounts_of_pod(controller_spec_current(controller)->requests);
-        for (size_t i = 0; !controller->spares_recorded_nodes && daemon_set_suits(controller, node) && i < AMOUNT_KINDS;
-             i++)
+        for (size_t i = 0;
+             !controller->skips_recorded_nodes && daemon_set_should_run_on(controller, node) && i < AMOUNT_KINDS; i++)
             room.of[i] = MAX(room.of[i] - taken.of[i], 0);
     }
     return room;
@@ -45,7 +45,7 @@ bool pod_fits_in(const struct pod *pod, const struct node_spec *node, struct amo
     struct amounts asked = amounts_of_pod(pod->requests);
     return copies_in(room, asked) >= 1 && node_has_room_for(node, pod->spec, asked) &&
            node_affinity_allows(&pod->spec->node_affinity, node) &&
-           !taints_untolerated(node->taints, EFFECTS_THAT_BAR, pod->spec->tolerations);
+           !taints_untolerated(node->taints, EFFECTS_DO_NOT_SCHEDULE, pod->spec->tolerations);
 }
 
 /* A dumped node may have been cordoned or unready only for the moment of the dump, so its state does not count. */
@@ -57,7 +57,7 @@ static bool could_run_on(const struct scenario *scenario, const struct pod *pod,
     struct arena arena = {0};
     struct node_spec fresh = *node;
     if (node->taints.count)
-        node_spec_make_fresh(&arena, &fresh);
+        node_spec_clear_state(&arena, &fresh);
     bool fits = pod_fits_in(
         pod, &fresh, pod->spec->is_node_agent ? amounts_of_node(node) : allocatable_beside_daemons(scenario, node));
     arena_free(&arena);

@@ -208,7 +208,7 @@ static enum pod_result judge_survivor(struct pod_results *results, const struct 
     if (instance->phase == PHASE_BETWEEN)
         return instance_pod(instance)->pinned ? POD_SERVED : POD_CUT_OFF;
     bool is_idle = gang && gang->spec->origin != GANG_NOT_FOUND && instance->phase == PHASE_RUNNING &&
-                   gang_strength(gang) < gang->spec->min_members;
+                   gang_counted_members(gang) < gang->spec->min_members;
     return is_idle && !instance->was_found_placed ? judge_idle_member(results, instance) : POD_SERVED;
 }
 

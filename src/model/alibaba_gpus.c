@@ -25,7 +25,7 @@ bool alibaba_gpus_are_annotated(const struct doc *object)
     return annotation_of(object, CARD_COUNT) || annotation_of(object, CARD_SHARE);
 }
 
-void alibaba_gpus_hand_down(struct arena *arena, const struct doc *workload, struct doc *template)
+void alibaba_gpus_copy_to_template(struct arena *arena, const struct doc *workload, struct doc *template)
 {
     if (!alibaba_gpus_are_annotated(template))
         doc_copy_keys(arena,

@@ -15,4 +15,4 @@ void alibaba_gpus_read_pod(struct arena *arena, struct doc *reduced, const struc
 bool alibaba_gpus_are_annotated(const struct doc *object);
 
 /* Copies a workload's GPU annotations to its pod template, unless the template has its own. */
-void alibaba_gpus_hand_down(struct arena *arena, const struct doc *workload, struct doc *template);
+void alibaba_gpus_copy_to_template(struct arena *arena, const struct doc *workload, struct doc *template);

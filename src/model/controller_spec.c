@@ -134,10 +134,10 @@ struct name_suffix name_suffix_of(uint64_t number, size_t length)
     return suffix;
 }
 
-bool daemon_set_suits(const struct controller_spec *daemons, const struct node_spec *node)
+bool daemon_set_should_run_on(const struct controller_spec *daemons, const struct node_spec *node)
 {
     const struct pod_spec *spec = controller_spec_current(daemons)->spec;
     return (!daemons->only_nodes.count || symbols_contain(daemons->only_nodes, node->original)) &&
            node_affinity_allows(&spec->node_affinity, node) &&
-           !taints_untolerated(node->taints, EFFECTS_THAT_BAR, spec->tolerations);
+           !taints_untolerated(node->taints, EFFECTS_DO_NOT_SCHEDULE, spec->tolerations);
 }

@@ -77,7 +77,7 @@ struct controller_spec {
     int32_t first_ordinal;
 
     /* For a DaemonSet: it makes no pods on nodes whose DaemonSet pods come from a recording. */
-    bool spares_recorded_nodes;
+    bool skips_recorded_nodes;
     /* For a DaemonSet: if this is not empty, it runs only on these nodes and on copies of them. */
     symbol_list only_nodes;
 
@@ -120,4 +120,4 @@ struct name_suffix {
 struct name_suffix name_suffix_of(uint64_t number, size_t length);
 
 /* Whether the DaemonSet should have a pod on this node, going by `only_nodes`, node affinity and taints. */
-bool daemon_set_suits(const struct controller_spec *daemons, const struct node_spec *node);
+bool daemon_set_should_run_on(const struct controller_spec *daemons, const struct node_spec *node);

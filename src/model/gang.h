@@ -26,7 +26,7 @@ struct gang {
 };
 
 /* How many members count towards the gang's minimum. */
-static inline int32_t gang_strength(const struct gang *gang)
+static inline int32_t gang_counted_members(const struct gang *gang)
 {
     return gang->bound - gang->terminating + gang->finished;
 }

@@ -75,7 +75,7 @@ struct doc *node_spec_doc(struct arena *arena, const struct catalog *catalog, co
         pod_doc_set(arena, doc_ensure(arena, doc, "metadata", DOC_MAP), "labels", label->key, label->value);
     if (!isnan(node->price_per_hour))
         pod_doc_annotate(arena, doc, ANNOTATION_PRICE, number_format(node->price_per_hour).text);
-    if (node->is_kept)
+    if (node->scale_down_disabled)
         pod_doc_annotate(arena, doc, ANNOTATION_KEEP_NODE, "true");
     write_spec(arena, doc, node);
     write_status(arena, doc_ensure(arena, doc, "status", DOC_MAP), catalog, node);

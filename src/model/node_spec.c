@@ -29,14 +29,14 @@ struct node_spec *node_spec_create(struct catalog *catalog, const char *name, co
     return node;
 }
 
-void node_spec_make_fresh(struct arena *arena, struct node_spec *node)
+void node_spec_clear_state(struct arena *arena, struct node_spec *node)
 {
     VEC(struct taint) taints = {0};
     FOR_EACH (taint, node->taints)
         if (!taint_follows_from_state(taint->key))
             vec_push(&taints, *taint);
     arena_keep(arena, &node->taints, &taints);
-    node->cordoned = node->is_not_ready = node->is_recorded = node->is_kept = false;
+    node->cordoned = node->is_not_ready = node->is_recorded = node->scale_down_disabled = false;
 }
 
 void node_spec_set_label(struct catalog *catalog, struct node_spec *node, const char *key, const char *value)
@@ -82,7 +82,7 @@ void node_spec_read_allocatable(struct read_context *in, struct node_spec *node,
 
 void node_spec_check_sizes(struct read_context *in, const struct node_spec *node)
 {
-    note_if_tiny_memory(in, node_spec_allocatable(node, RESOURCE_MEMORY), node->where);
+    warn_if_tiny_memory(in, node_spec_allocatable(node, RESOURCE_MEMORY), node->where);
     if (node_spec_allocatable(node, RESOURCE_GPU) % MILLI)
         error_at(in->err, node->where, "only pods take shares of a card", "a node has a whole number of GPUs");
 }
@@ -148,7 +148,8 @@ struct node_spec *node_spec_read(struct read_context *in, const struct doc *obje
         .cordoned = field_bool(doc_at(object, "spec.unschedulable"), false, in->err),
         .is_not_ready = condition_of(object, "Ready") &&
                         g_ascii_strcasecmp(doc_text_at(condition_of(object, "Ready"), "status"), "True") != 0,
-        .is_kept = g_strcmp0(field_text(annotation_of(object, ANNOTATION_KEEP_NODE), "", in->err), "true") == 0,
+        .scale_down_disabled =
+            g_strcmp0(field_text(annotation_of(object, ANNOTATION_KEEP_NODE), "", in->err), "true") == 0,
         .is_template = field_bool(annotation_of(object, ANNOTATION_TEMPLATE), false, in->err),
         .is_derived = field_bool(annotation_of(object, ANNOTATION_DERIVED), false, in->err),
         .is_recorded = field_bool(annotation_of(object, ANNOTATION_RECORDED), false, in->err),

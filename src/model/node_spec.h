@@ -25,9 +25,9 @@ struct node_spec {
     label_set annotations; /* Empty unless the catalog keeps annotations. */
     taint_list taints;
     bool cordoned, is_not_ready;
-    bool is_kept;     /* The autoscaler may not remove it. */
-    bool is_template; /* It is not in the cluster, and exists only for a trace to copy. */
-    bool is_recorded; /* The pods of its DaemonSets come from a recording. */
+    bool scale_down_disabled; /* The autoscaler may not remove it. */
+    bool is_template;         /* It is not in the cluster, and exists only for a trace to copy. */
+    bool is_recorded;         /* The pods of its DaemonSets come from a recording. */
     /* It was made from a pool's settings or a trace's row, and was not a Node object in the original input. */
     bool is_derived;
     symbol original;   /* The name of the node in the input that this is a copy of, or its own name. */
@@ -51,7 +51,7 @@ struct node_spec *node_spec_create(struct catalog *catalog, const char *name, co
 
 /* Clears the state that a copied node got from its original: the cordon, the taints that follow from a node's state,
  * and the flags for not ready, recorded and scale-down disabled. */
-void node_spec_make_fresh(struct arena *arena, struct node_spec *node);
+void node_spec_clear_state(struct arena *arena, struct node_spec *node);
 
 /* Sets a label, unless the value is empty. Setting the catalog's pool label also moves the node to that pool. */
 void node_spec_set_label(struct catalog *catalog, struct node_spec *node, const char *key, const char *value);

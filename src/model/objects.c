@@ -16,7 +16,7 @@ const struct kind_count *objects_kind(const struct objects *objects, const char 
     return NULL;
 }
 
-void objects_copy_surroundings(struct objects *objects, const struct objects *from)
+void objects_copy_supporting(struct objects *objects, const struct objects *from)
 {
     vec_append(&objects->templates, from->templates);
     vec_append(&objects->groups, from->groups);

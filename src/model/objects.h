@@ -76,6 +76,6 @@ label_set objects_namespace_labels(struct catalog *catalog, const struct objects
 const struct kind_count *objects_kind(const struct objects *objects, const char *kind);
 
 /* Copies everything in `from` except its nodes, pods and controllers into `objects`, which must be empty. */
-void objects_copy_surroundings(struct objects *objects, const struct objects *from);
+void objects_copy_supporting(struct objects *objects, const struct objects *from);
 
 void objects_free(struct objects *objects);

@@ -69,7 +69,7 @@ static struct scaling_rules read_rules(struct read_context *in, const struct doc
     field_strict_map(doc, NAMES("stabilizationWindowSeconds", "selectPolicy", "policies", "tolerance"), in->err);
     struct scaling_rules rules = {
         field_integer(doc_get(doc, "stabilizationWindowSeconds"), is_up ? 0 : 300, 0, 3600, in->err) * SECOND_US,
-        (enum policy_choice)field_choice(doc_get(doc, "selectPolicy"), POLICY_MOST_CHANGE,
+        (enum policy_choice)field_choice(doc_get(doc, "selectPolicy"), SELECT_POLICY_MAX,
                                          NAMES("Max", "Min", "Disabled"), in->err),
         {defaults, is_up ? 2 : 1},
     };
@@ -92,16 +92,16 @@ struct pod_autoscaler pod_autoscaler_read(struct read_context *in, const struct 
     struct pod_autoscaler scaler = {
         .namespace = read_namespace(in, object),
         .name = read_symbol(in, doc_at(object, "metadata.name")),
-        .least = (int32_t)field_integer(doc_get(spec, "minReplicas"), 1, 0, REPLICA_LIMIT, in->err),
+        .min_replicas = (int32_t)field_integer(doc_get(spec, "minReplicas"), 1, 0, REPLICA_LIMIT, in->err),
         .has_behavior = behavior,
         .is_dumped = doc_at(object, "metadata.uid"),
         .up = read_rules(in, doc_get(behavior, "scaleUp"), true),
         .down = read_rules(in, doc_get(behavior, "scaleDown"), false),
         .where = object->where,
     };
-    int64_t most =
-        field_integer(field_required(spec, "maxReplicas", in->err), 1, MAX(scaler.least, 1), INT32_MAX, in->err);
-    scaler.most = (int32_t)MIN(most, REPLICA_LIMIT);
+    int64_t max_replicas =
+        field_integer(field_required(spec, "maxReplicas", in->err), 1, MAX(scaler.min_replicas, 1), INT32_MAX, in->err);
+    scaler.max_replicas = (int32_t)MIN(max_replicas, REPLICA_LIMIT);
     scaler.workload = workload_symbol(in->catalog, scaler.namespace,
                                       field_text(field_required(spec, "scaleTargetRef.kind", in->err), "", in->err),
                                       field_text(field_required(spec, "scaleTargetRef.name", in->err), "", in->err));

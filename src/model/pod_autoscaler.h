@@ -20,7 +20,7 @@ struct scaling_policy {
 };
 
 /* The values of selectPolicy. */
-enum policy_choice { POLICY_MOST_CHANGE, POLICY_LEAST_CHANGE, POLICY_NO_CHANGE };
+enum policy_choice { SELECT_POLICY_MAX, SELECT_POLICY_MIN, SELECT_POLICY_DISABLED };
 
 struct scaling_rules {
     int64_t window_us;
@@ -31,7 +31,7 @@ struct scaling_rules {
 struct pod_autoscaler {
     symbol namespace, name;
     symbol workload; /* NAMESPACE/KIND/NAME */
-    int32_t least, most;
+    int32_t min_replicas, max_replicas;
     LIST(struct scaling_metric) metrics;
     bool has_behavior, is_dumped;
     struct scaling_rules up, down;

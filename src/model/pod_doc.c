@@ -156,7 +156,7 @@ void pod_doc_require_label(struct arena *arena, struct doc *pod, const char *key
     }
 }
 
-symbol pod_doc_take_pin(struct read_context *in, struct doc *pod)
+symbol pod_doc_extract_pinned_node(struct read_context *in, struct doc *pod)
 {
     static const char key[] = "requiredDuringSchedulingIgnoredDuringExecution";
     struct doc *affinity = (struct doc *)doc_at(pod, "spec.affinity.nodeAffinity");

@@ -35,7 +35,7 @@ void pod_doc_set(struct arena *arena, struct doc *pod, const char *section, cons
 
 /* Removes the node affinity by which a DaemonSet ties its pod to one node, so that the DaemonSet's pods come out
  * equal. Returns that node's name, or NULL if the pod has no such affinity. */
-symbol pod_doc_take_pin(struct read_context *in, struct doc *pod);
+symbol pod_doc_extract_pinned_node(struct read_context *in, struct doc *pod);
 
 /* Replaces the pod's ownerReferences with one controller. */
 void pod_doc_set_owner(struct arena *arena, struct doc *pod, const char *kind, const char *name);

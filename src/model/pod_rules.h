@@ -49,7 +49,7 @@ static inline bool host_port_equals(const struct host_port *a, const struct host
     return a->number == b->number && a->protocol == b->protocol && a->address == b->address;
 }
 
-static inline bool host_ports_clash(host_ports ports, const struct host_port *other)
+static inline bool host_ports_conflict(host_ports ports, const struct host_port *other)
 {
     FOR_EACH (port, ports)
         if (port->number == other->number && port->protocol == other->protocol &&

@@ -22,7 +22,7 @@ static symbol_list read_images(struct read_context *in, const struct doc *spec)
     return images;
 }
 
-symbol deployment_behind(struct catalog *catalog, const char *replica_set, const char *hash)
+symbol deployment_of_replica_set(struct catalog *catalog, const char *replica_set, const char *hash)
 {
     if (!hash || !g_str_has_suffix(replica_set, FORMAT("-%s", hash)))
         return NULL;
@@ -48,8 +48,8 @@ static void read_owner(struct read_context *in, const struct doc *pod, struct po
     if (annotation_of(pod, ANNOTATION_MIRROR))
         owner->type = OWNER_NODE;
     spec->is_node_agent = owner->type == OWNER_DAEMON_SET || owner->type == OWNER_NODE;
-    symbol deployment = deployment_behind(in->catalog, owner->name,
-                                          labels_get(spec->labels, catalog_find(in->catalog, LABEL_TEMPLATE_HASH)));
+    symbol deployment = deployment_of_replica_set(
+        in->catalog, owner->name, labels_get(spec->labels, catalog_find(in->catalog, LABEL_TEMPLATE_HASH)));
     if (!spec->is_node_agent && controller)
         spec->workload = workload_symbol(in->catalog, spec->namespace, deployment ? "Deployment" : owner->kind,
                                          deployment ? deployment : owner->name);
@@ -93,7 +93,7 @@ static void read_evictability(const struct doc *pod, struct pod_spec *spec)
     spec->evictability = g_strcmp0(text, "true") == 0    ? EVICTABLE_ALWAYS
                          : g_strcmp0(text, "false") == 0 ? EVICTABLE_NEVER
                                                          : EVICTABLE_BY_RULES;
-    spec->invites_descheduling = annotation_of(pod, ANNOTATION_DESCHEDULE);
+    spec->has_evict_annotation = annotation_of(pod, ANNOTATION_DESCHEDULE);
     DOC_EACH (volume, doc_at(pod, "spec.volumes")) {
         bool is_local = doc_get(volume, "emptyDir") || doc_get(volume, "hostPath");
         spec->has_local_volume |= is_local;

@@ -62,7 +62,7 @@ struct pod_spec {
     int32_t deletion_cost;
     enum evictability evictability; /* From the cluster autoscaler's safe-to-evict annotation. */
     /* It has the descheduler's evict annotation. */
-    bool invites_descheduling;
+    bool has_evict_annotation;
     /* Whether it has an emptyDir or a hostPath volume, and whether it has one that is not in memory. */
     bool has_local_volume, has_local_disk;
     LIST(struct container) containers;
@@ -116,4 +116,4 @@ static inline symbol workload_symbol(struct catalog *catalog, const char *namesp
 
 /* A Deployment names its ReplicaSets NAME-HASH, with the pod template's hash. Returns NAME, or NULL if the
  * ReplicaSet's name does not end in this hash. */
-symbol deployment_behind(struct catalog *catalog, const char *replica_set, const char *hash);
+symbol deployment_of_replica_set(struct catalog *catalog, const char *replica_set, const char *hash);

@@ -81,7 +81,7 @@ int64_t quantity_field(const struct doc *value, int resource, int64_t fallback, 
     return text ? quantity_read(text, resource, value->key ? value->key : "quantity", value->where, err) : fallback;
 }
 
-void note_if_tiny_memory(struct read_context *in, int64_t bytes, struct where where)
+void warn_if_tiny_memory(struct read_context *in, int64_t bytes, struct where where)
 {
     if (bytes > 0 && bytes < 1 << 20)
         warnings_add_once(in->warnings, "tiny memory",

@@ -10,7 +10,7 @@
 enum { MILLI = 1000 };
 
 /* Adds two amounts, and gives INT64_MAX on an overflow, which a sum over a whole cluster can reach. */
-static inline int64_t sum_at_most_max(int64_t a, int64_t b)
+static inline int64_t saturating_add(int64_t a, int64_t b)
 {
     int64_t sum = 0;
     return __builtin_add_overflow(a, b, &sum) ? INT64_MAX : sum;
@@ -42,7 +42,7 @@ int64_t quantity_read(const char *text, int resource, const char *what, struct w
 int64_t quantity_field(const struct doc *value, int resource, int64_t fallback, struct error *err);
 
 /* Warns of an amount so small that its unit must have been left out. */
-void note_if_tiny_memory(struct read_context *in, int64_t bytes, struct where where);
+void warn_if_tiny_memory(struct read_context *in, int64_t bytes, struct where where);
 
 /* An amount in the scheduler's unit, written exactly and as briefly as Kubernetes would write it. */
 struct quantity_text {

@@ -250,7 +250,7 @@ pod_volumes pod_volumes_read(struct read_context *in, const struct doc *list)
     return volumes;
 }
 
-bool inline_disks_clash(const struct inline_disk *a, const struct inline_disk *b)
+bool inline_disks_conflict(const struct inline_disk *a, const struct inline_disk *b)
 {
     if (!a->identity || a->identity != b->identity || (a->shareable && b->shareable))
         return false;

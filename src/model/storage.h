@@ -119,4 +119,4 @@ pod_volumes pod_volumes_read(struct read_context *in, const struct doc *list);
 
 /* Whether two pods with these disks cannot be on one node. Mirrors isVolumeConflict in
  * pkg/scheduler/framework/plugins/volumerestrictions/volume_restrictions.go. */
-bool inline_disks_clash(const struct inline_disk *a, const struct inline_disk *b);
+bool inline_disks_conflict(const struct inline_disk *a, const struct inline_disk *b);

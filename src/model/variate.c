@@ -58,13 +58,13 @@ double variate_draw(const struct variate *variate, gsl_rng *rng)
         return choose(variate, rng);
     for (;;) {
         double value = distributions[variate->kind].draw(rng, variate->a, variate->b);
-        if (value >= variate->least && value <= variate->most)
+        if (value >= variate->min && value <= variate->max)
             return fmax(round(value / variate->step), 1) * variate->step;
     }
 }
 
 double variate_share_within(const struct variate *variate)
 {
-    return distributions[variate->kind].below(variate->most, variate->a, variate->b) -
-           distributions[variate->kind].below(variate->least, variate->a, variate->b);
+    return distributions[variate->kind].below(variate->max, variate->a, variate->b) -
+           distributions[variate->kind].below(variate->min, variate->a, variate->b);
 }

@@ -24,9 +24,9 @@ struct weighted_value {
 /* A VARIATE_CHOICE without any choices stands for a quantity that was not given. */
 struct variate {
     enum variate_kind kind;
-    double a, b;        /* The distribution's parameters, as GSL takes them. */
-    double least, most; /* A value outside these bounds is drawn again. */
-    double step;        /* Values are rounded to a multiple of this. */
+    double a, b;     /* The distribution's parameters, as GSL takes them. */
+    double min, max; /* A value outside these bounds is drawn again. */
+    double step;     /* Values are rounded to a multiple of this. */
     LIST(struct weighted_value) choices;
 };
 

@@ -102,7 +102,7 @@ static uint64_t shape_of(const struct node *node)
 {
     uint64_t shape = hash_address(node->cordoned, node->spec);
     FOR_EACH (taint, node->taints)
-        shape += taint->effect & EFFECTS_THAT_BAR ? hash_address(taint->effect, taint->key) : 0;
+        shape += taint->effect & EFFECTS_DO_NOT_SCHEDULE ? hash_address(taint->effect, taint->key) : 0;
     return shape;
 }
 

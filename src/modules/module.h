@@ -7,14 +7,14 @@
 #include "text/keys.h"
 #include "world/world.h"
 
-struct surveyed_workload;
+struct loaded_workload;
 
 /* What a module's hooks get while a scenario is loaded. */
 struct module_loading {
     struct read_context *in;    /* For errors and warnings. Its catalog's arena lasts as long as the scenario. */
     const struct doc *document; /* The whole scenario, with the command line's flags laid over it. */
     struct scenario *scenario;  /* As far as it has been loaded. */
-    const struct surveyed_workload *workload;
+    const struct loaded_workload *workload;
 };
 
 /* A metric of a module. The module sets its value in its `report` hook, unless one of the later members says how podsim

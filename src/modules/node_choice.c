@@ -1,7 +1,7 @@
 /* Reads a choice of nodes, and matches nodes against it. */
 #include "modules/node_choice.h"
 
-#include "readers/traces/survey.h"
+#include "readers/traces/trace_builder.h"
 
 bool node_choice_matches(const struct node_choice *choice, const struct catalog *catalog, const struct node_spec *node)
 {
@@ -65,9 +65,9 @@ static node_specs list_nodes(const struct module_loading *loading)
     const struct scenario *scenario = loading->scenario;
     node_specs nodes = {0};
     vec_append(&nodes, scenario->nodes);
-    FOR_EACH (mention, loading->workload->node_mentions)
-        if (mention->joining)
-            vec_push(&nodes, mention->joining);
+    FOR_EACH (reference, loading->workload->node_references)
+        if (reference->joining)
+            vec_push(&nodes, reference->joining);
     /* A pool may be too small just now for an event that suits it. */
     FOR_EACH (pool, scenario->fleet->pools)
         if (pool->is_declared)

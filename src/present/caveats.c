@@ -3,23 +3,23 @@
 
 #include <math.h>
 
-#include "present/wording.h"
+#include "present/humanize.h"
 
 enum { VARIANTS_NAMED = 4 };
 
-void caveats_write_leading(struct article *article, const struct experiment *experiment)
+void caveats_write_leading(struct report *report, const struct experiment *experiment)
 {
     size_t named = 0;
     FOR_EACH (variant, experiment->variants)
         if (variant_lacks_policy(variant) && named++ < VARIANTS_NAMED)
-            article_add(article, BLOCK_VERDICT,
-                        "%s gets no verdict: an extender never answered, and %s of %s failed. Its figures are not "
-                        "those of its policy. The warnings give the first failure.",
-                        variant->name, words_for_number(variant_mean(variant, METRIC_EXTENDER_CALLS_FAILED)).text,
-                        words_for_count(variant_mean(variant, METRIC_EXTENDER_CALLS), "call").text);
+            report_add(report, BLOCK_VERDICT,
+                       "%s gets no verdict: an extender never answered, and %s of %s failed. Its figures are not "
+                       "those of its policy. The warnings give the first failure.",
+                       variant->name, humanize_number(variant_mean(variant, METRIC_EXTENDER_CALLS_FAILED)).text,
+                       humanize_count(variant_mean(variant, METRIC_EXTENDER_CALLS), "call").text);
 }
 
-void caveats_write_trailing(struct article *article, const struct experiment *experiment,
+void caveats_write_trailing(struct report *report, const struct experiment *experiment,
                             const struct stored_variant *only)
 {
     double unplaceable = INFINITY, unserved = INFINITY;
@@ -29,27 +29,26 @@ void caveats_write_trailing(struct article *article, const struct experiment *ex
             continue;
         double failed_calls = variant_mean(variant, METRIC_EXTENDER_CALLS_FAILED);
         if (failed_calls > 0 && !variant_lacks_policy(variant) && named++ < VARIANTS_NAMED)
-            article_add(article, BLOCK_VERDICT,
-                        "With %s, %s of %s to extenders failed, so its figures are only in part those of its policy.",
-                        variant->name, words_for_number(failed_calls).text,
-                        words_for_count(variant_mean(variant, METRIC_EXTENDER_CALLS), "call").text);
+            report_add(report, BLOCK_VERDICT,
+                       "With %s, %s of %s to extenders failed, so its figures are only in part those of its policy.",
+                       variant->name, humanize_number(failed_calls).text,
+                       humanize_count(variant_mean(variant, METRIC_EXTENDER_CALLS), "call").text);
         unplaceable = MIN(unplaceable, fmax(variant_mean(variant, METRIC_PODS_UNPLACEABLE), 0));
         unserved = MIN(unserved, variant_unserved(variant));
     }
     if (experiment->is_fill)
         return;
     if (unserved > 0)
-        article_add(article, BLOCK_VERDICT, "%s%s left unserved: never placed, or never run again.",
-                    only || experiment->variants.count == 1 ? "" : "Even at best, ",
-                    FORMAT("%s %s", words_for_count(unserved, "pod").text, unserved == 1 ? "is" : "are"));
+        report_add(report, BLOCK_VERDICT, "%s%s left unserved: never placed, or never run again.",
+                   only || experiment->variants.count == 1 ? "" : "Even at best, ",
+                   FORMAT("%s %s", humanize_count(unserved, "pod").text, unserved == 1 ? "is" : "are"));
     if (unplaceable > 0)
-        article_add(article, BLOCK_VERDICT,
-                    "%s that no policy could place %s left out of the waits. The warnings name %s.",
-                    words_for_count(unplaceable, "pod").text, unplaceable == 1 ? "is" : "are",
-                    unplaceable == 1 ? "it" : "them");
+        report_add(
+            report, BLOCK_VERDICT, "%s that no policy could place %s left out of the waits. The warnings name %s.",
+            humanize_count(unplaceable, "pod").text, unplaceable == 1 ? "is" : "are", unplaceable == 1 ? "it" : "them");
 }
 
-void caveats_explain_marks(struct article *article, const struct experiment *experiment)
+void caveats_explain_marks(struct report *report, const struct experiment *experiment)
 {
     bool has_mark = false;
     FOR_EACH (variant, experiment->variants)
@@ -57,7 +56,7 @@ void caveats_explain_marks(struct article *article, const struct experiment *exp
                     variant_is_lower_bound(variant, METRIC_RECOVERY_MAX) ||
                     variant_is_lower_bound(variant, METRIC_MAKESPAN);
     if (has_mark && !experiment->is_fill && largest_mean(experiment, METRIC_WINDOW) > 0)
-        article_add(article, BLOCK_REMARK,
-                    "≥ marks a lower bound: what was still waiting at the end is counted only until the window's end. "
-                    "Mean completion times and slowdowns cover only what completed.");
+        report_add(report, BLOCK_REMARK,
+                   "≥ marks a lower bound: what was still waiting at the end is counted only until the window's end. "
+                   "Mean completion times and slowdowns cover only what completed.");
 }

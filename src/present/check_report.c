@@ -2,13 +2,13 @@
 #include "present/check_report.h"
 
 #include "model/quantity.h"
-#include "present/wording.h"
+#include "present/humanize.h"
 #include "text/time_text.h"
 
 enum { MAX_GROUPS = 12 };
 
-#define COUNT(count, noun) (words_for_count((double)(count), noun).text)
-#define NUMBER(count) (words_for_number((double)(count)).text)
+#define COUNT(count, noun) (humanize_count((double)(count), noun).text)
+#define NUMBER(count) (humanize_number((double)(count)).text)
 
 static void add_totals_row(struct sheet *sheet, const char *label, struct object_totals totals, bool has_gpus)
 {
@@ -18,7 +18,7 @@ static void add_totals_row(struct sheet *sheet, const char *label, struct object
     sheet_add(sheet, CELL_FIGURE, NUMBER(totals.count));
     sheet_add(sheet, CELL_FIGURE, NUMBER(totals.pods));
     sheet_add(sheet, CELL_FIGURE, FORMAT("%.15g", (double)totals.millicpu / MILLI));
-    sheet_add(sheet, CELL_FIGURE, words_for_bytes((double)totals.memory_bytes).text);
+    sheet_add(sheet, CELL_FIGURE, humanize_bytes((double)totals.memory_bytes).text);
     if (has_gpus)
         sheet_add(sheet, CELL_FIGURE, FORMAT("%.15g", (double)totals.gpu_milli / MILLI));
 }
@@ -33,7 +33,7 @@ static void add_groups(struct sheet *sheet, const totals_groups *groups, const c
     }
 }
 
-static void add_totals_table(struct article *article, const struct inventory *inventory)
+static void add_totals_table(struct report *report, const struct inventory *inventory)
 {
     bool has_gpus = inventory->nodes.gpu_milli || inventory->pods.gpu_milli || inventory->workloads.gpu_milli ||
                     inventory->traced.gpu_milli;
@@ -63,7 +63,7 @@ static void add_totals_table(struct article *article, const struct inventory *in
         add_totals_row(&sheet, "DaemonSets, on all nodes together", inventory->all_daemons, has_gpus);
     add_totals_row(&sheet, "Pods of the trace, all together", inventory->traced, has_gpus);
     add_totals_row(&sheet, "  on a node at time zero", inventory->found_running, has_gpus);
-    article_add_table(article, &sheet);
+    report_add_table(report, &sheet);
 }
 
 /* Appends "COUNT TEXT" to `parts`, unless the count is zero. */
@@ -78,21 +78,21 @@ G_GNUC_PRINTF(3, 4) static void add_part(GPtrArray *parts, size_t count, const c
 }
 
 /* Adds the sentence "START: a, b and c." if there are any parts, and empties `parts`. */
-static void add_sentence(struct article *article, const char *start, GPtrArray *parts)
+static void add_sentence(struct report *report, const char *start, GPtrArray *parts)
 {
     g_autofree char *list = join_in_prose(parts);
     if (parts->len)
-        article_add(article, BLOCK_VERDICT, "%s: %s.", start, list);
+        report_add(report, BLOCK_VERDICT, "%s: %s.", start, list);
     g_ptr_array_set_size(parts, 0);
 }
 
-static void add_contents(struct article *article, const struct inventory *inventory)
+static void add_contents(struct report *report, const struct inventory *inventory)
 {
     const struct objects *objects = inventory->scenario->objects;
     g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(g_free);
     add_part(parts, inventory->cordoned, "cordoned");
     add_part(parts, inventory->not_ready, "not Ready");
-    add_sentence(article, "Nodes", parts);
+    add_sentence(report, "Nodes", parts);
     add_part(parts, objects->finished_pods, "finished (these hold nothing)");
     add_part(parts, inventory->on_absent_nodes, "of a node that is not in the cluster (left out)");
     add_part(parts, (size_t)inventory->left_out.count - inventory->on_absent_nodes,
@@ -101,13 +101,13 @@ static void add_contents(struct article *article, const struct inventory *invent
     add_part(parts, inventory->static_pods, "static");
     add_part(parts, inventory->ownerless_pods, "without an owner (not replaced if lost)");
     add_part(parts, inventory->foreign_pods, "of an owner that is not simulated (submitted again if lost)");
-    add_sentence(article, "Pods", parts);
+    add_sentence(report, "Pods", parts);
     add_part(parts, inventory->inferred, "inferred from their pods' ownerReferences");
-    add_sentence(article, "Workloads", parts);
+    add_sentence(report, "Workloads", parts);
     for (enum trace_kind kind = 0; kind <= TRACE_POD; kind++)
         add_part(parts, inventory->events[TRACE_POD - kind], "%s", trace_kind_names[TRACE_POD - kind]);
     add_part(parts, inventory->scenario->planned_events, "of the scenario's own");
-    add_sentence(article,
+    add_sentence(report,
                  FORMAT("Events over %s", duration_format(inventory->scenario->last_event_us == TIME_NEVER
                                                               ? 0
                                                               : to_seconds(inventory->scenario->last_event_us))
@@ -116,11 +116,11 @@ static void add_contents(struct article *article, const struct inventory *invent
     for (int is_used = 1; is_used >= 0; is_used--) {
         FOR_EACH (kind, objects->kinds)
             add_part(parts, kind->is_used == is_used ? kind->count : 0, "%s", kind->kind);
-        add_sentence(article, is_used ? "Objects read" : "Objects ignored", parts);
+        add_sentence(report, is_used ? "Objects read" : "Objects ignored", parts);
     }
 }
 
-static void add_recording(struct article *article, const struct recording *recording)
+static void add_recording(struct report *report, const struct recording *recording)
 {
     static const char *const names[] = {"Watch", "Audit log", "Prometheus history"};
     struct recorded_totals totals = recording_totals(recording);
@@ -140,7 +140,7 @@ static void add_recording(struct article *article, const struct recording *recor
             : FORMAT("; pods take %s to terminate", duration_format(to_seconds(recording->shutdown_us)).text));
     FOR_EACH (gap, recording->gaps)
         sheet_add_fact(&facts, gap == recording->gaps.items ? "Missing" : "", "%s", *gap);
-    article_add_table(article, &facts);
+    report_add_table(report, &facts);
 }
 
 char *check_report_fetch_line(const struct inventory *inventory)
@@ -153,7 +153,7 @@ char *check_report_fetch_line(const struct inventory *inventory)
     return g_string_free(g_string_append(line, " -A -o json > more.json"), false);
 }
 
-static void add_missing_kinds(struct article *article, const struct inventory *inventory)
+static void add_missing_kinds(struct report *report, const struct inventory *inventory)
 {
     struct sheet sheet = {0};
     sheet_add_headings(&sheet, NAMES("The input has no", "so"));
@@ -161,16 +161,16 @@ static void add_missing_kinds(struct article *article, const struct inventory *i
         sheet_add(&sheet, CELL_TEXT, missing->resources);
         sheet_add(&sheet, CELL_TEXT, missing->effect);
     }
-    article_add_table(article, &sheet);
+    report_add_table(report, &sheet);
     g_autofree char *line = check_report_fetch_line(inventory);
     if (!line)
         return;
     sheet_add_headings(&sheet, NAMES("Fetch them, and add --cluster more.json:"));
     sheet_add(&sheet, CELL_TEXT, line);
-    article_add_table(article, &sheet);
+    report_add_table(report, &sheet);
 }
 
-static void add_weights(struct article *article, const struct profile *profile)
+static void add_weights(struct report *report, const struct profile *profile)
 {
     g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(g_free);
     const struct plugin_order *scorers = &profile->points[POINT_SCORE];
@@ -179,20 +179,20 @@ static void add_weights(struct article *article, const struct profile *profile)
         if (scorer->weight)
             g_ptr_array_add(parts, g_strdup_printf("%s %d", scorer->plugin->name, scorer->weight));
     }
-    add_sentence(article, FORMAT("Score weights of %s", profile->name), parts);
+    add_sentence(report, FORMAT("Score weights of %s", profile->name), parts);
 }
 
-void check_report_write(struct article *article, const struct inventory *inventory)
+void check_report_write(struct report *report, const struct inventory *inventory)
 {
     const struct scenario *scenario = inventory->scenario;
-    article->title = g_strdup_printf("%s (%s): %s read without an error", scenario->name, scenario->variant,
-                                     COUNT(scenario->inputs.count, "file"));
-    add_totals_table(article, inventory);
+    report->title = g_strdup_printf("%s (%s): %s read without an error", scenario->name, scenario->variant,
+                                    COUNT(scenario->inputs.count, "file"));
+    add_totals_table(report, inventory);
     if (scenario->workload->recording)
-        add_recording(article, scenario->workload->recording);
-    check_report_write_trace(article, inventory);
-    add_contents(article, inventory);
+        add_recording(report, scenario->workload->recording);
+    check_report_write_trace(report, inventory);
+    add_contents(report, inventory);
     FOR_EACH (profile, scenario->config->profiles)
-        add_weights(article, profile);
-    add_missing_kinds(article, inventory);
+        add_weights(report, profile);
+    add_missing_kinds(report, inventory);
 }

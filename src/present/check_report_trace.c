@@ -1,19 +1,19 @@
 /* The part of the report of `podsim check` that describes the trace. */
 #include "present/check_report.h"
-#include "present/wording.h"
+#include "present/humanize.h"
 #include "text/time_text.h"
 
-#define COUNT(count, noun) (words_for_count((double)(count), noun).text)
+#define COUNT(count, noun) (humanize_count((double)(count), noun).text)
 
 static const char *const kind_names[] = {"CPU", "memory", "GPU", "pods"};
 
 static void add_amount(struct sheet *sheet, size_t kind, double amount)
 {
     sheet_add(sheet, CELL_FIGURE,
-              kind == POD_MEASURE_MEMORY ? words_for_bytes(amount).text : words_for_number(amount).text);
+              kind == POD_MEASURE_MEMORY ? humanize_bytes(amount).text : humanize_number(amount).text);
 }
 
-static void add_demand(struct article *article, const struct inventory *inventory)
+static void add_demand(struct report *report, const struct inventory *inventory)
 {
     const struct trace_profile *profile = &inventory->profile;
     const double capacity[AMOUNT_KINDS] = {(double)inventory->nodes.millicpu / 1000,
@@ -34,10 +34,10 @@ static void add_demand(struct article *article, const struct inventory *inventor
                           ? FORMAT("%.1f%%", 100 * (is_peak ? profile->peak : profile->mean).of[kind] / capacity[kind])
                           : "has none");
     }
-    article_add_table(article, &sheet);
+    report_add_table(report, &sheet);
 }
 
-static void add_percentiles(struct article *article, const struct trace_profile *profile)
+static void add_percentiles(struct report *report, const struct trace_profile *profile)
 {
     static const char *const names[POD_MEASURES] = {"CPU", "memory", "GPU, if it has any", "run time, if it ends"};
     struct sheet sheet = {0};
@@ -54,10 +54,10 @@ static void add_percentiles(struct article *article, const struct trace_profile 
                 add_amount(&sheet, measure, values[i]);
         }
     }
-    article_add_table(article, &sheet);
+    report_add_table(report, &sheet);
 }
 
-static void add_reader_report(struct article *article, const struct reader_report *reader)
+static void add_reader_report(struct report *report, const struct reader_report *reader)
 {
     struct sheet sheet = {0};
     sheet_add_headings(&sheet, NAMES("", ""));
@@ -65,34 +65,34 @@ static void add_reader_report(struct article *article, const struct reader_repor
                    reader->remark ? reader->remark : "");
     FOR_EACH (omission, reader->omissions)
         sheet_add_fact(&sheet, omission == reader->omissions.items ? "Left out" : "", "%s %s",
-                       words_for_number((double)omission->rows).text, omission->reason);
+                       humanize_number((double)omission->rows).text, omission->reason);
     FOR_EACH (assumed, reader->assumptions)
         sheet_add_fact(&sheet, assumed == reader->assumptions.items ? "Assumed" : "", "%s=%s: %s", assumed->key,
                        assumed->value->text, assumed->meaning);
-    article_add_table(article, &sheet);
+    report_add_table(report, &sheet);
 }
 
-void check_report_write_trace(struct article *article, const struct inventory *inventory)
+void check_report_write_trace(struct report *report, const struct inventory *inventory)
 {
     const struct trace_profile *profile = &inventory->profile;
     FOR_EACH (reader, inventory->scenario->workload->reports)
         if (reader->rows && strcmp(reader->format, "native") != 0)
-            add_reader_report(article, reader);
+            add_reader_report(report, reader);
     if (inventory->traced.count) {
-        add_demand(article, inventory);
-        add_percentiles(article, profile);
+        add_demand(report, inventory);
+        add_percentiles(report, profile);
     }
     if (inventory->scenario->workload->generator)
-        article_add(article, BLOCK_VERDICT, "The generated events are those of seed %d.", SURVEY_SEED);
+        report_add(report, BLOCK_VERDICT, "The generated events are those of seed %d.", SURVEY_SEED);
     if (profile->gangs)
-        article_add(article, BLOCK_VERDICT, "Gangs: %s of %s.", words_for_number((double)profile->gangs).text,
-                    COUNT(profile->jobs, "job"));
+        report_add(report, BLOCK_VERDICT, "Gangs: %s of %s.", humanize_number((double)profile->gangs).text,
+                   COUNT(profile->jobs, "job"));
     if (profile->endless_pods)
-        article_add(article, BLOCK_VERDICT, "Without an end: %s.", COUNT(profile->endless_pods, "pod"));
+        report_add(report, BLOCK_VERDICT, "Without an end: %s.", COUNT(profile->endless_pods, "pod"));
     if (profile->unplaceable_pods)
-        article_add(article, BLOCK_VERDICT, "No node, even an empty one, can take %s; the first is %s.",
-                    COUNT(profile->unplaceable_pods, "pod"), profile->first_unplaceable);
+        report_add(report, BLOCK_VERDICT, "No node, even an empty one, can take %s; the first is %s.",
+                   COUNT(profile->unplaceable_pods, "pod"), profile->first_unplaceable);
     if (profile->failed_nodes)
-        article_add(article, BLOCK_VERDICT, "Failures: %s, and at most %zu at once.",
-                    COUNT(profile->failed_nodes, "node"), profile->peak_nodes_down);
+        report_add(report, BLOCK_VERDICT, "Failures: %s, and at most %zu at once.",
+                   COUNT(profile->failed_nodes, "node"), profile->peak_nodes_down);
 }

@@ -6,9 +6,9 @@
 #include "base/error.h"
 #include "present/caveats.h"
 #include "present/crossed.h"
+#include "present/humanize.h"
 #include "present/job_tables.h"
 #include "present/verdict.h"
-#include "present/wording.h"
 
 enum { METRICS_FOR_MANY = 3 };
 
@@ -77,8 +77,8 @@ static void add_mean(struct sheet *sheet, struct scale scale, const struct store
 {
     struct interval interval = variant_interval(variant, metric, replication);
     sheet_add(sheet, CELL_FIGURE,
-              words_as_bound(!isnan(interval.mean) && variant_is_lower_bound(variant, metric),
-                             words_in_scale(scale, interval.mean, interval.high - interval.mean))
+              mark_lower_bound(!isnan(interval.mean) && variant_is_lower_bound(variant, metric),
+                               humanize_in_scale(scale, interval.mean, interval.high - interval.mean))
                   .text);
 }
 
@@ -89,11 +89,11 @@ static void add_difference(struct sheet *sheet, struct scale scale, const struct
     struct interval interval = difference.simultaneous;
     bool is_baseline = variant == experiment->variants.items;
     sheet_add(sheet, CELL_FIGURE,
-              is_baseline ? "" : words_for_change(scale, interval.mean, interval.high - interval.mean).text);
+              is_baseline ? "" : humanize_change(scale, interval.mean, interval.high - interval.mean).text);
     sheet_add(sheet, CELL_FINDING, is_baseline ? "baseline" : finding_names[difference.displayed]);
 }
 
-static void add_variant_table(struct article *article, const struct experiment *experiment,
+static void add_variant_table(struct report *report, const struct experiment *experiment,
                               const struct stored_variant *variant, const struct metric_choice *shown,
                               enum replication replication)
 {
@@ -111,10 +111,10 @@ static void add_variant_table(struct article *article, const struct experiment *
             add_difference(&sheet, scale, experiment, variant, *metric, replication);
         }
     }
-    article_add_table(article, &sheet);
+    report_add_table(report, &sheet);
 }
 
-static void add_metric_table(struct article *article, const struct experiment *experiment, enum metric metric,
+static void add_metric_table(struct report *report, const struct experiment *experiment, enum metric metric,
                              enum replication replication)
 {
     struct sheet sheet = {0};
@@ -125,22 +125,22 @@ static void add_metric_table(struct article *article, const struct experiment *e
         add_mean(&sheet, scale, variant, metric, replication);
         add_difference(&sheet, scale, experiment, variant, metric, replication);
     }
-    article_add_table(article, &sheet);
+    report_add_table(report, &sheet);
 }
 
-void comparison_write_tables(struct article *article, const struct experiment *experiment,
+void comparison_write_tables(struct report *report, const struct experiment *experiment,
                              const struct metric_choice *shown, enum replication replication)
 {
     if (experiment->variants.count > FEW_VARIANTS) {
         FOR_EACH (metric, *shown)
-            add_metric_table(article, experiment, *metric, replication);
+            add_metric_table(report, experiment, *metric, replication);
         return;
     }
     for (size_t i = has_few_variants(experiment); i < experiment->variants.count; i++)
-        add_variant_table(article, experiment, &experiment->variants.items[i], shown, replication);
+        add_variant_table(report, experiment, &experiment->variants.items[i], shown, replication);
 }
 
-static void add_risk_table(struct article *article, const struct experiment *experiment)
+static void add_risk_table(struct report *report, const struct experiment *experiment)
 {
     struct metric_choice risks = risk_metrics(experiment);
     struct sheet sheet = {0};
@@ -154,37 +154,37 @@ static void add_risk_table(struct article *article, const struct experiment *exp
             add_mean(&sheet, scale_for(metric_info(*risk)->unit, variant_mean(variant, *risk)), variant, *risk,
                      ACROSS_SEEDS);
     }
-    article_add(article, BLOCK_HEADING, "What packing puts at risk");
-    article_add_table(article, &sheet);
+    report_add(report, BLOCK_HEADING, "What packing puts at risk");
+    report_add_table(report, &sheet);
 }
 
-static void explain_intervals(struct article *article, const struct experiment *experiment)
+static void explain_intervals(struct report *report, const struct experiment *experiment)
 {
     size_t others = experiment->variants.count + experiment->variants_left_out - 1;
     if (fewest_seeds(experiment) < 2) {
-        article_add(article, BLOCK_REMARK,
-                    "With one seed there is no interval, so any difference may be chance. Run more with --seeds.");
+        report_add(report, BLOCK_REMARK,
+                   "With one seed there is no interval, so any difference may be chance. Run more with --seeds.");
         return;
     }
-    article_add(article, BLOCK_REMARK, "± is a 95%% confidence interval.%s%s %s",
-                others ? " Differences are paired by seed." : "",
-                others > 1 ? FORMAT(" Their intervals are widened to hold for all %zu comparisons at once.", others)
-                           : "",
-                experiment->is_fill        ? "Each seed draws another order and sample of the trace's pods."
-                : experiment->is_generated ? "Each seed draws another workload, the same for every variant."
-                : largest_mean(experiment, METRIC_WINDOW) == 0 ? "Seeds vary only the scheduler's tie-breaks."
-                : experiment->is_scaled
-                    ? "Seeds vary only the scheduler's tie-breaks and the copies that make up the load, so a narrow "
-                      "interval says nothing about another week's workload."
-                    : "On a recorded trace seeds vary only the scheduler's tie-breaks, so a narrow interval says "
-                      "nothing about another week's workload.");
+    report_add(report, BLOCK_REMARK, "± is a 95%% confidence interval.%s%s %s",
+               others ? " Differences are paired by seed." : "",
+               others > 1 ? FORMAT(" Their intervals are widened to hold for all %zu comparisons at once.", others)
+                          : "",
+               experiment->is_fill        ? "Each seed draws another order and sample of the trace's pods."
+               : experiment->is_generated ? "Each seed draws another workload, the same for every variant."
+               : largest_mean(experiment, METRIC_WINDOW) == 0 ? "Seeds vary only the scheduler's tie-breaks."
+               : experiment->is_scaled
+                   ? "Seeds vary only the scheduler's tie-breaks and the copies that make up the load, so a narrow "
+                     "interval says nothing about another week's workload."
+                   : "On a recorded trace seeds vary only the scheduler's tie-breaks, so a narrow interval says "
+                     "nothing about another week's workload.");
     if (!experiment->is_fill && !experiment_slices(experiment) &&
         variant_mean(experiment->variants.items, METRIC_WINDOW) > 0)
-        article_add(article, BLOCK_REMARK,
-                    "To see whether a finding holds across the parts of the trace, add --slices 10.");
+        report_add(report, BLOCK_REMARK,
+                   "To see whether a finding holds across the parts of the trace, add --slices 10.");
 }
 
-static void add_remarks(struct article *article, const struct experiment *experiment)
+static void add_remarks(struct report *report, const struct experiment *experiment)
 {
     /* A sweep of the load may well start with a light one, so remark on the load only if that applies to every
      * variant. */
@@ -195,60 +195,60 @@ static void add_remarks(struct article *article, const struct experiment *experi
             break;
     }
     if (on_load)
-        article_add(article, BLOCK_REMARK, "%s", on_load);
-    caveats_explain_marks(article, experiment);
+        report_add(report, BLOCK_REMARK, "%s", on_load);
+    caveats_explain_marks(report, experiment);
     if (metric_varies(experiment, METRIC_WINDOW) && !experiment->is_fill)
-        article_add(article, BLOCK_REMARK,
-                    "The variants' windows differ in length, so totals such as cost and counts of pods cannot be "
-                    "compared. Give them the same --until and --warmup.");
+        report_add(report, BLOCK_REMARK,
+                   "The variants' windows differ in length, so totals such as cost and counts of pods cannot be "
+                   "compared. Give them the same --until and --warmup.");
     if (!experiment->is_autoscaled && !experiment->is_fill && experiment->variants.count > 1 &&
         !metric_varies(experiment, METRIC_NODES_MEAN) && !metric_varies(experiment, METRIC_COST_PER_HOUR))
-        article_add(article, BLOCK_REMARK,
-                    "The autoscaler is off, so every variant pays for the same nodes and cost cannot differ. To see "
-                    "what each would cost, give a pool a max, or ask 'podsim capacity size'.");
+        report_add(report, BLOCK_REMARK,
+                   "The autoscaler is off, so every variant pays for the same nodes and cost cannot differ. To see "
+                   "what each would cost, give a pool a max, or ask 'podsim capacity size'.");
     if (saves_nodes(experiment))
-        article_add(article, BLOCK_REMARK,
-                    "Using fewer nodes %s more on each node to lose in a failure, and leaves less room for pods that "
-                    "use more than they request.",
-                    metric_varies(experiment, METRIC_NODES_MEAN)
-                        ? "puts"
-                        : "saves money only if the others are removed. It also puts");
+        report_add(report, BLOCK_REMARK,
+                   "Using fewer nodes %s more on each node to lose in a failure, and leaves less room for pods that "
+                   "use more than they request.",
+                   metric_varies(experiment, METRIC_NODES_MEAN)
+                       ? "puts"
+                       : "saves money only if the others are removed. It also puts");
     if (experiment->run_count < experiment->planned_runs)
-        article_add(article, BLOCK_REMARK,
-                    "Only %zu of %zu runs have finished, so the means may rest on different seeds, while differences "
-                    "use only the shared ones. Repeat the command to make the rest, or merge the missing shards.",
-                    experiment->run_count, experiment->planned_runs);
-    explain_intervals(article, experiment);
+        report_add(report, BLOCK_REMARK,
+                   "Only %zu of %zu runs have finished, so the means may rest on different seeds, while differences "
+                   "use only the shared ones. Repeat the command to make the rest, or merge the missing shards.",
+                   experiment->run_count, experiment->planned_runs);
+    explain_intervals(report, experiment);
 }
 
-void comparison_write_details(struct article *article, const struct experiment *experiment,
+void comparison_write_details(struct report *report, const struct experiment *experiment,
                               const struct metric_choice *chosen)
 {
     struct metric_choice shown = metrics_to_show(experiment, chosen);
-    crossed_write_tables(article, experiment, &shown);
-    comparison_write_tables(article, experiment, &shown, ACROSS_SEEDS);
+    crossed_write_tables(report, experiment, &shown);
+    comparison_write_tables(report, experiment, &shown, ACROSS_SEEDS);
     if (!chosen->count && experiment->variants.count <= FEW_VARIANTS)
-        job_tables_write(article, experiment);
+        job_tables_write(report, experiment);
     if (experiment->variants.count > FEW_VARIANTS && saves_nodes(experiment))
-        add_risk_table(article, experiment);
+        add_risk_table(report, experiment);
     if (experiment_slices(experiment)) {
-        article_add(article, BLOCK_HEADING, "Across %zu slices of the trace, with equal numbers of arrivals",
-                    experiment_slices(experiment));
-        comparison_write_tables(article, experiment, &shown, ACROSS_SLICES);
-        article_add(article, BLOCK_REMARK,
-                    "Across slices, counts and costs are per slice, and each slice counts alike, however long it "
-                    "lasts. Pods and queues carry over from one slice to the "
-                    "next, so slices that are short beside the pods' lives give too narrow an interval.");
+        report_add(report, BLOCK_HEADING, "Across %zu slices of the trace, with equal numbers of arrivals",
+                   experiment_slices(experiment));
+        comparison_write_tables(report, experiment, &shown, ACROSS_SLICES);
+        report_add(report, BLOCK_REMARK,
+                   "Across slices, counts and costs are per slice, and each slice counts alike, however long it "
+                   "lasts. Pods and queues carry over from one slice to the "
+                   "next, so slices that are short beside the pods' lives give too narrow an interval.");
     }
-    add_remarks(article, experiment);
+    add_remarks(report, experiment);
 }
 
-void comparison_write(struct article *article, const struct experiment *experiment, const struct metric_choice *chosen)
+void comparison_write(struct report *report, const struct experiment *experiment, const struct metric_choice *chosen)
 {
     struct metric_choice shown = metrics_to_show(experiment, chosen);
-    article->title = g_strdup_printf("%s: %s on %s", experiment->scenario,
-                                     words_for_count((double)experiment->variants.count, "variant").text,
-                                     words_for_count((double)fewest_seeds(experiment), "seed").text);
-    verdicts_write(article, experiment, &shown);
-    comparison_write_details(article, experiment, chosen);
+    report->title = g_strdup_printf("%s: %s on %s", experiment->scenario,
+                                    humanize_count((double)experiment->variants.count, "variant").text,
+                                    humanize_count((double)fewest_seeds(experiment), "seed").text);
+    verdicts_write(report, experiment, &shown);
+    comparison_write_details(report, experiment, chosen);
 }

@@ -51,16 +51,16 @@ static void put_crossed(struct json *json, const struct experiment *experiment)
 
 static void put_sentences(struct json *json, const struct experiment *experiment)
 {
-    struct article article = {0};
-    comparison_write(&article, experiment, &(struct metric_choice){0});
+    struct report report = {0};
+    comparison_write(&report, experiment, &(struct metric_choice){0});
     for (int are_remarks = 0; are_remarks <= 1; are_remarks++) {
         json_begin_list(json, are_remarks ? "remarks" : "verdicts");
-        FOR_EACH (block, article.blocks)
+        FOR_EACH (block, report.blocks)
             if (block->kind == (are_remarks ? BLOCK_REMARK : BLOCK_VERDICT))
                 json_string(json, NULL, block->text);
         json_end_list(json);
     }
-    article_free(&article);
+    report_free(&report);
 }
 
 void comparison_print_json(const struct experiment *experiment, FILE *out)

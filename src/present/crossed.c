@@ -3,13 +3,13 @@
 
 #include <math.h>
 
+#include "present/humanize.h"
 #include "present/verdict.h"
-#include "present/wording.h"
 #include "study/statistics.h"
 
 /* Writes at how many points of the sweep one variant is better or worse than its peer. `pairs` has a pair for each
  * point. */
-static void judge(struct article *article, const struct experiment *experiment, const struct crossed_pair *pairs,
+static void judge(struct report *report, const struct experiment *experiment, const struct crossed_pair *pairs,
                   size_t count, enum metric metric)
 {
     g_autofree char *name = variant_stem(pairs->variant), *peer = variant_stem(pairs->peer);
@@ -23,14 +23,14 @@ static void judge(struct article *article, const struct experiment *experiment, 
     }
     g_autofree char *others = verdict_count_others(findings);
     if (metric_info(metric)->direction != NEITHER_IS_BETTER && !findings[FINDING_UNTESTED])
-        article_add(article, BLOCK_VERDICT,
-                    "%s: %s is clearly better than %s at %zu of the sweep's %s, and clearly worse at %zu%s.%s",
-                    metric_info(metric)->label, name, peer, findings[FINDING_BETTER],
-                    words_for_count((double)count, "point").text, findings[FINDING_WORSE], others,
-                    metric == METRIC_COST_PER_MONTH && change != 0 && !findings[FINDING_NOT_COMPARABLE]
-                        ? FORMAT(" On average it costs %s a month %s.", words_for_value(UNIT_MONEY, fabs(change)).text,
-                                 change < 0 ? "less" : "more")
-                        : "");
+        report_add(report, BLOCK_VERDICT,
+                   "%s: %s is clearly better than %s at %zu of the sweep's %s, and clearly worse at %zu%s.%s",
+                   metric_info(metric)->label, name, peer, findings[FINDING_BETTER],
+                   humanize_count((double)count, "point").text, findings[FINDING_WORSE], others,
+                   metric == METRIC_COST_PER_MONTH && change != 0 && !findings[FINDING_NOT_COMPARABLE]
+                       ? FORMAT(" On average it costs %s a month %s.", humanize_value(UNIT_MONEY, fabs(change)).text,
+                                change < 0 ? "less" : "more")
+                       : "");
 }
 
 /* Whether both pairs are about the same variant, at whatever points of the sweep. */
@@ -40,24 +40,23 @@ static bool are_alike(const struct crossed_pair *left, const struct crossed_pair
     return strcmp(name, other) == 0;
 }
 
-bool crossed_write_verdicts(struct article *article, const struct experiment *experiment,
+bool crossed_write_verdicts(struct report *report, const struct experiment *experiment,
                             const struct metric_choice *shown)
 {
     crossed_pair_array pairs = crossed_pairs(experiment);
-    size_t blocks = article->blocks.count;
+    size_t blocks = report->blocks.count;
     FOR_EACH (metric, *shown) {
         for (size_t first = 0, end = 1; first < pairs.count; first = end++) {
             while (end < pairs.count && are_alike(&pairs.items[first], &pairs.items[end]))
                 end++;
-            judge(article, experiment, &pairs.items[first], end - first, *metric);
+            judge(report, experiment, &pairs.items[first], end - first, *metric);
         }
     }
     vec_free(&pairs);
-    return article->blocks.count > blocks;
+    return report->blocks.count > blocks;
 }
 
-void crossed_write_tables(struct article *article, const struct experiment *experiment,
-                          const struct metric_choice *shown)
+void crossed_write_tables(struct report *report, const struct experiment *experiment, const struct metric_choice *shown)
 {
     crossed_pair_array pairs = crossed_pairs(experiment);
     g_autofree char *first = variant_stem(experiment->variants.items);
@@ -69,16 +68,14 @@ void crossed_write_tables(struct article *article, const struct experiment *expe
             struct difference difference = variants_differ(experiment, pair->variant, pair->peer, metric, ACROSS_SEEDS);
             struct interval interval = difference.simultaneous;
             sheet_add(&sheet, CELL_TEXT, pair->variant->name);
-            sheet_add(
-                &sheet, CELL_FIGURE,
-                words_for_change(scale_of(experiment, metric), interval.mean, interval.high - interval.mean).text);
+            sheet_add(&sheet, CELL_FIGURE,
+                      humanize_change(scale_of(experiment, metric), interval.mean, interval.high - interval.mean).text);
             sheet_add(&sheet, CELL_FINDING, finding_names[difference.displayed]);
         }
-        article_add(article, BLOCK_HEADING, "%s, against %s at the same swept values", metric_info(metric)->label,
-                    first);
-        article_add_table(article, &sheet);
+        report_add(report, BLOCK_HEADING, "%s, against %s at the same swept values", metric_info(metric)->label, first);
+        report_add_table(report, &sheet);
     }
     if (pairs.count)
-        article_add(article, BLOCK_HEADING, "Against the baseline");
+        report_add(report, BLOCK_HEADING, "Against the baseline");
     vec_free(&pairs);
 }

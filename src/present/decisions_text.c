@@ -2,8 +2,8 @@
 #include <inttypes.h>
 
 #include "present/decisions.h"
+#include "present/humanize.h"
 #include "present/sheet.h"
-#include "present/wording.h"
 
 enum { EXAMPLE_NODES = 3 };
 
@@ -110,7 +110,7 @@ static void print_outcome(const struct explanation *explanation, size_t max_node
         print_candidates(explanation, max_nodes, out);
     else if (explanation->result == EXPLAINED_PREEMPTS)
         fprintf(out, "No node fits, so it preempts %s on %s and is nominated there.\n\n  Victims\n",
-                words_for_count((double)explanation->victims.count, "pod").text, explanation->node);
+                humanize_count((double)explanation->victims.count, "pod").text, explanation->node);
     else
         fprintf(out, "Not placed: %s\n", explanation->message);
     FOR_EACH (victim, explanation->victims)
@@ -125,7 +125,7 @@ static void print_request(const struct explanation *explanation, FILE *out)
     fprintf(out, "%s asks for %g CPU%s and %s, at priority %d.\n", explanation->pod,
             (double)requests->cpu.amount / MILLI,
             requests->gpu_milli ? FORMAT(", %g GPU", (double)requests->gpu_milli / MILLI) : "",
-            words_for_bytes((double)requests->memory.amount).text, explanation->priority);
+            humanize_bytes((double)requests->memory.amount).text, explanation->priority);
 }
 
 void decision_print(const struct explanation *explanation, size_t max_nodes, FILE *out)
@@ -144,7 +144,7 @@ void pod_history_print(const struct pod_history *pod_history, const char *name, 
     fputc('\n', out);
     FOR_EACH (attempt, pod_history->attempts) {
         if (attempt->repeats)
-            fprintf(out, "(%s failed meanwhile.)\n\n", words_for_count((double)attempt->repeats, "more attempt").text);
+            fprintf(out, "(%s failed meanwhile.)\n\n", humanize_count((double)attempt->repeats, "more attempt").text);
         fprintf(out, "At %.10g s%s: ", to_seconds(attempt->time_us),
                 attempt->instance > 1 ? FORMAT(", in its life number %u", attempt->instance) : "");
         print_outcome(attempt->explanation, max_nodes, out);
@@ -152,6 +152,6 @@ void pod_history_print(const struct pod_history *pod_history, const char *name, 
     fprintf(out, "It ends as %s%s", outcome_names[pod_history->outcome],
             pod_history->node ? FORMAT(" on %s", pod_history->node) : "");
     if (pod_history->outcome != OUTCOME_PENDING)
-        fprintf(out, ", having waited %s", words_for_value(UNIT_SECONDS, to_seconds(pod_history->waited_us)).text);
+        fprintf(out, ", having waited %s", humanize_value(UNIT_SECONDS, to_seconds(pod_history->waited_us)).text);
     fputs(".\n", out);
 }

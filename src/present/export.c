@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "present/wording.h"
+#include "present/humanize.h"
 #include "study/statistics.h"
 #include "text/json_writer.h"
 
@@ -101,7 +101,7 @@ static void fill_for_reading(struct sheet *sheet, const struct experiment *exper
     add_names(sheet, experiment, NULL);
     FOR_EACH (metric, *metrics) {
         scales[*metric] = scale_of(experiment, *metric);
-        sheet_add(sheet, CELL_TEXT, words_for_heading(*metric, scales[*metric]).text);
+        sheet_add(sheet, CELL_TEXT, humanize_heading(*metric, scales[*metric]).text);
     }
     sheet_add_headings(sheet, NAMES(NULL));
     FOR_EACH (variant, experiment->variants) {
@@ -110,9 +110,9 @@ static void fill_for_reading(struct sheet *sheet, const struct experiment *exper
             struct interval interval = variant_interval(variant, *metric, ACROSS_SEEDS);
             double factor = scales[*metric].factor;
             sheet_add(sheet, CELL_FIGURE,
-                      words_as_bound(
+                      mark_lower_bound(
                           variant_is_lower_bound(variant, *metric),
-                          words_for_mean(UNIT_RATIO, factor * interval.mean, factor * (interval.high - interval.mean)))
+                          humanize_mean(UNIT_RATIO, factor * interval.mean, factor * (interval.high - interval.mean)))
                           .text);
         }
     }
@@ -161,7 +161,8 @@ static void write_stored_rows(struct sheet_writer *writer, struct store *store, 
     struct sheet sheet = {0};
     /* The reader of the output may be slow, so read the rows from a temporary copy, which holds no lock on the
      * database. */
-    store_run(store, FORMAT("CREATE TEMP TABLE exported AS SELECT * FROM %s WHERE run_id = ?", table), "i", run->id);
+    store_execute(store, FORMAT("CREATE TEMP TABLE exported AS SELECT * FROM %s WHERE run_id = ?", table), "i",
+                  run->id);
     sqlite3_stmt *rows = store_query(store, "SELECT * FROM temp.exported", "");
     restart_sheet(&sheet, rows);
     while (store_next(store, rows)) {
@@ -179,7 +180,7 @@ static void write_stored_rows(struct sheet_writer *writer, struct store *store, 
     }
     sheet_write(writer, &sheet);
     sheet_free(&sheet);
-    store_run(store, "DROP TABLE temp.exported", "");
+    store_execute(store, "DROP TABLE temp.exported", "");
 }
 
 bool export_check(const struct experiment *experiment, const struct export_request *request, struct error *err)
@@ -193,7 +194,7 @@ bool export_check(const struct experiment *experiment, const struct export_reque
                  "this experiment is from before podsim stored jobs");
     if ((request->table == TABLE_PODS || request->table == TABLE_JOBS) &&
         run->metrics.values[METRIC_PODS_SUBMITTED] > 0 &&
-        !store_run(experiment->store, "SELECT 1 FROM pods WHERE run_id = ? LIMIT 1", "i", run->id))
+        !store_execute(experiment->store, "SELECT 1 FROM pods WHERE run_id = ? LIMIT 1", "i", run->id))
         error_at(err, (struct where){store_path(experiment->store), 0},
                  "use 'podsim run', or 'podsim compare --keep-pods'", "this experiment did not store its %s",
                  export_tables[request->table]);

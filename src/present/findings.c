@@ -11,7 +11,7 @@
 #include "present/verdict.h"
 #include "text/json_writer.h"
 
-void findings_write(struct article *article, const struct experiment *experiment, const struct metric_choice *chosen)
+void findings_write(struct report *report, const struct experiment *experiment, const struct metric_choice *chosen)
 {
     const struct stored_variant *first = experiment->variants.items;
     const char *question = doc_text_at(experiment->answer, "question");
@@ -19,29 +19,29 @@ void findings_write(struct article *article, const struct experiment *experiment
         (strcmp(question, "fit") == 0        ? answer_write_fit
          : strcmp(question, "size") == 0     ? answer_write_size
          : strcmp(question, "headroom") == 0 ? answer_write_headroom
-                                             : answer_write_survival)(article, experiment);
+                                             : answer_write_survival)(report, experiment);
         FOR_EACH (variant, experiment->variants)
             if (doc_text_is(experiment->answer, "variant", variant->name) &&
                 (doc_text_is(experiment->answer, "found", "true") || strcmp(question, "headroom") == 0))
-                caveats_write_trailing(article, experiment, variant);
+                caveats_write_trailing(report, experiment, variant);
     } else if (experiment->answer && experiment->variants.count == 2 && strcmp(experiment->command, "tune") == 0) {
-        tune_report_write(article, experiment, chosen);
+        tune_report_write(report, experiment, chosen);
     } else if (experiment->planned_runs == 1) {
-        verdicts_write(article, experiment, &(struct metric_choice){0});
-        summary_write(article, experiment, first, first->runs.items);
-        comparison_write_tables(article, experiment, chosen, ACROSS_SEEDS);
-        caveats_explain_marks(article, experiment);
+        verdicts_write(report, experiment, &(struct metric_choice){0});
+        summary_write(report, experiment, first, first->runs.items);
+        comparison_write_tables(report, experiment, chosen, ACROSS_SEEDS);
+        caveats_explain_marks(report, experiment);
     } else {
-        comparison_write(article, experiment, chosen);
+        comparison_write(report, experiment, chosen);
     }
 }
 
 void findings_print(const struct experiment *experiment, const struct metric_choice *chosen, FILE *out)
 {
-    struct article article = {0};
-    findings_write(&article, experiment, chosen);
-    article_print(&article, out);
-    article_free(&article);
+    struct report report = {0};
+    findings_write(&report, experiment, chosen);
+    report_print(&report, out);
+    report_free(&report);
     if (experiment->planned_runs == 1 && !doc_get(experiment->answer, "question"))
         fprintf(out, "\nSaved as run %" PRId64 " in %s\n", experiment->variants.items[0].runs.items[0].id,
                 store_path(experiment->store));

@@ -1,11 +1,11 @@
 /* Presents the results of any experiment, in the form that suits the command that made it. */
 #pragma once
 
-#include "present/article.h"
 #include "present/headline.h"
+#include "present/report.h"
 
 /* Writes the summary of a single run, a comparison, or the answer of `tune` or `capacity`. */
-void findings_write(struct article *article, const struct experiment *experiment, const struct metric_choice *chosen);
+void findings_write(struct report *report, const struct experiment *experiment, const struct metric_choice *chosen);
 
 /* Prints what findings_write writes, and where the results are saved. */
 void findings_print(const struct experiment *experiment, const struct metric_choice *chosen, FILE *out);

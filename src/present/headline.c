@@ -84,9 +84,9 @@ struct metric_choice headline_metrics(const struct experiment *experiment)
     DOC_EACH (objective, doc_get(experiment->answer, "objectives"))
         metric_choice_add(&choice, metric_named(doc_text_at(objective, "metric")));
     struct arena arena = {0};
-    limit_list limits = limits_of(&arena, experiment);
-    FOR_EACH (limit, limits)
-        metric_choice_add(&choice, limit->metric);
+    requirement_list requirements = requirements_of(&arena, experiment);
+    FOR_EACH (requirement, requirements)
+        metric_choice_add(&choice, requirement->metric);
     arena_free(&arena);
 
     if (experiment->is_fill) {

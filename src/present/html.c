@@ -71,11 +71,11 @@ void html_table(GString *page, const struct sheet *sheet)
     g_string_append(page, "</table></div>\n");
 }
 
-void html_blocks(GString *page, const struct article *article)
+void html_blocks(GString *page, const struct report *report)
 {
     static const char *const tags[] = {
         [BLOCK_HEADING] = "h3", [BLOCK_VERDICT] = "p class=\"verdict\"", [BLOCK_REMARK] = "p class=\"remark\""};
-    FOR_EACH (block, article->blocks) {
+    FOR_EACH (block, report->blocks) {
         if (block->kind == BLOCK_TABLE)
             html_table(page, &block->sheet);
         else

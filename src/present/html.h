@@ -1,7 +1,7 @@
 /* Appends the parts of an HTML page to a string. These functions escape all the text that they are given. */
 #pragma once
 
-#include "present/article.h"
+#include "present/report.h"
 
 void html_begin(GString *page, const char *title);
 void html_end(GString *page);
@@ -10,7 +10,7 @@ void html_end(GString *page);
 void html_element(GString *page, const char *tag, const char *text);
 
 void html_table(GString *page, const struct sheet *sheet);
-void html_blocks(GString *page, const struct article *article);
+void html_blocks(GString *page, const struct report *report);
 
 /* `wide` and `narrow` are the URIs of two versions of one image. Phones show the narrow one. */
 void html_figure(GString *page, const char *wide, const char *narrow, const char *caption);

@@ -107,12 +107,12 @@ static void begin_details(GString *page, const char *summary)
 static void add_every_metric(GString *page, const struct experiment *experiment)
 {
     struct metric_choice all = all_metrics();
-    struct article article = {0};
-    comparison_write_tables(&article, experiment, &all, ACROSS_SEEDS);
+    struct report report = {0};
+    comparison_write_tables(&report, experiment, &all, ACROSS_SEEDS);
     begin_details(page, "Every metric");
-    html_blocks(page, &article);
+    html_blocks(page, &report);
     g_string_append(page, "</details>\n");
-    article_free(&article);
+    report_free(&report);
 }
 
 static void add_warnings(GString *page, const struct experiment *experiment)
@@ -184,11 +184,11 @@ static void add_reproduction(GString *page, const struct experiment *experiment,
 char *html_report_page(const struct experiment *experiment, const struct metric_choice *chosen, struct error *err)
 {
     GString *page = g_string_new(NULL);
-    struct article article = {0};
-    findings_write(&article, experiment, chosen);
-    html_begin(page, article.title);
-    html_blocks(page, &article);
-    article_free(&article);
+    struct report report = {0};
+    findings_write(&report, experiment, chosen);
+    html_begin(page, report.title);
+    html_blocks(page, &report);
+    report_free(&report);
     if (experiment->variants.count <= DETAILED_VARIANTS)
         add_every_metric(page, experiment);
     add_charts(page, experiment, chosen, err);

@@ -1,7 +1,7 @@
 /* Builds the tables of jobs from the database's job_breakdowns. */
 #include "present/job_tables.h"
 
-#include "present/wording.h"
+#include "present/humanize.h"
 
 /* Adds the cell for one variant and one class of jobs, with means over the variant's seeds. */
 static void add_cells(struct sheet *sheet, const struct experiment *experiment, const struct stored_variant *variant,
@@ -15,9 +15,9 @@ static void add_cells(struct sheet *sheet, const struct experiment *experiment, 
               dimension, position) {
         double unserved = row_number(row, 2);
         sheet_add(sheet, CELL_FIGURE,
-                  FORMAT("%s, %s%s", words_for_value(UNIT_SECONDS, row_number(row, 0)).text,
-                         words_for_value(UNIT_RATIO, row_number(row, 1)).text,
-                         unserved > 0 ? FORMAT(" (%s unserved)", words_for_number(unserved).text) : ""));
+                  FORMAT("%s, %s%s", humanize_value(UNIT_SECONDS, row_number(row, 0)).text,
+                         humanize_value(UNIT_RATIO, row_number(row, 1)).text,
+                         unserved > 0 ? FORMAT(" (%s unserved)", humanize_number(unserved).text) : ""));
     }
 }
 
@@ -34,14 +34,14 @@ static struct sheet table_by(const struct experiment *experiment, const char *di
               "jobs_unserved ORDER BY position",
               "is", experiment->variants.items[0].runs.items[0].id, dimension) {
         sheet_add(&sheet, CELL_TEXT, row_text(row, 1));
-        sheet_add(&sheet, CELL_FIGURE, words_for_number(row_number(row, 2)).text);
+        sheet_add(&sheet, CELL_FIGURE, humanize_number(row_number(row, 2)).text);
         FOR_EACH (variant, experiment->variants)
             add_cells(&sheet, experiment, variant, dimension, sqlite3_column_int64(row, 0));
     }
     return sheet;
 }
 
-void job_tables_write(struct article *article, const struct experiment *experiment)
+void job_tables_write(struct report *report, const struct experiment *experiment)
 {
     if (!(largest_mean(experiment, METRIC_JOBS_OF_SEVERAL_PODS) > 0 &&
           largest_known_mean(experiment, METRIC_JOB_COMPLETION_MEAN) > 0))
@@ -53,9 +53,9 @@ void job_tables_write(struct article *article, const struct experiment *experime
         /* A table with a single class of jobs would only repeat the overall figures. */
         if (sheet_rows(&sheet) > 2) {
             if (!has_heading)
-                article_add(article, BLOCK_HEADING, "Mean completion time and slowdown, by the jobs' size and length");
+                report_add(report, BLOCK_HEADING, "Mean completion time and slowdown, by the jobs' size and length");
             has_heading = true;
-            article_add_table(article, &sheet);
+            report_add_table(report, &sheet);
         }
         sheet_free(&sheet);
     }

@@ -3,7 +3,7 @@
 
 #include "base/check.h"
 #include "metrics/metric_table.h"
-#include "present/wording.h"
+#include "present/humanize.h"
 #include "scenario/modules.h"
 
 static gboolean put_metric(const GMatchInfo *match, GString *out, gpointer context)
@@ -13,8 +13,8 @@ static gboolean put_metric(const GMatchInfo *match, GString *out, gpointer conte
     g_autofree char *noun = g_match_info_fetch(match, 2);
     enum metric metric = metric_named(name);
     CHECK(metric != METRIC_NONE);
-    g_string_append(out, *noun ? words_for_count(metrics->values[metric], noun).text
-                               : words_for_metric(metrics, metric).text);
+    g_string_append(out,
+                    *noun ? humanize_count(metrics->values[metric], noun).text : humanize_metric(metrics, metric).text);
     return false;
 }
 
@@ -39,7 +39,7 @@ void module_summary_add_facts(struct sheet *sheet, const struct metrics *metrics
     }
 }
 
-static void add_baseline(struct article *article, const struct module *module, const struct metrics *metrics)
+static void add_baseline(struct report *report, const struct module *module, const struct metrics *metrics)
 {
     enum metric first = module_first_metric(module);
     bool was_measured = false;
@@ -54,15 +54,15 @@ static void add_baseline(struct article *article, const struct module *module, c
         if (!module->metrics[i].baseline_of)
             continue;
         sheet_add(&sheet, CELL_TEXT, module->metrics[i].baseline_label);
-        sheet_add(&sheet, CELL_FIGURE, words_for_metric(metrics, (enum metric)(first + i)).text);
-        sheet_add(&sheet, CELL_FIGURE, words_for_metric(metrics, metric_named(module->metrics[i].baseline_of)).text);
+        sheet_add(&sheet, CELL_FIGURE, humanize_metric(metrics, (enum metric)(first + i)).text);
+        sheet_add(&sheet, CELL_FIGURE, humanize_metric(metrics, metric_named(module->metrics[i].baseline_of)).text);
     }
-    article_add_table(article, &sheet);
+    report_add_table(report, &sheet);
 }
 
-void module_summary_add_baselines(struct article *article, const struct metrics *metrics)
+void module_summary_add_baselines(struct report *report, const struct metrics *metrics)
 {
     FOR_EACH_MODULE (module)
         if ((*module)->wants_baseline)
-            add_baseline(article, *module, metrics);
+            add_baseline(report, *module, metrics);
 }

@@ -3,16 +3,16 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "present/humanize.h"
 #include "present/job_tables.h"
 #include "present/module_summary.h"
 #include "present/sheet.h"
-#include "present/wording.h"
 #include "text/json_writer.h"
 
 enum { MOST_ROWS = 6 };
 
 #define VALUE(metric) (metrics->values[METRIC_##metric])
-#define WORDS(metric) (words_for_metric(metrics, METRIC_##metric).text)
+#define WORDS(metric) (humanize_metric(metrics, METRIC_##metric).text)
 
 static void add_pod_facts(struct sheet *sheet, const struct metrics *metrics, bool is_fill)
 {
@@ -45,16 +45,16 @@ static void add_pod_facts(struct sheet *sheet, const struct metrics *metrics, bo
     if (VALUE(PREEMPTIONS) + VALUE(EVICTIONS) + VALUE(PODS_LOST) > 0)
         sheet_add_fact(sheet, "Disruption", "%s preempted, %s evicted, %s lost with nodes; %s core-hours wasted",
                        WORDS(PREEMPTIONS), WORDS(EVICTIONS), WORDS(PODS_LOST),
-                       words_for_number(VALUE(CPU_LOST_TO_PREEMPTION) + VALUE(CPU_LOST_TO_FAILURE)).text);
+                       humanize_number(VALUE(CPU_LOST_TO_PREEMPTION) + VALUE(CPU_LOST_TO_FAILURE)).text);
     if (VALUE(RECOVERY_MAX) + VALUE(WORKLOADS_UNRECOVERED) > 0)
         sheet_add_fact(
             sheet, "Recovery", "mean %s, longest %s%s", WORDS(RECOVERY_MEAN), WORDS(RECOVERY_MAX),
             VALUE(WORKLOADS_UNRECOVERED) > 0
-                ? FORMAT("; %s still short at the end", words_for_count(VALUE(WORKLOADS_UNRECOVERED), "workload").text)
+                ? FORMAT("; %s still short at the end", humanize_count(VALUE(WORKLOADS_UNRECOVERED), "workload").text)
                 : "");
     if (VALUE(WORKLOADS_SHORT) >= 0)
         sheet_add_fact(sheet, "Outage", "%s short at its deadline, and %s more that nodes cannot help",
-                       words_for_count(VALUE(WORKLOADS_SHORT), "workload").text, WORDS(WORKLOADS_STUCK));
+                       humanize_count(VALUE(WORKLOADS_SHORT), "workload").text, WORDS(WORKLOADS_STUCK));
     if (VALUE(DEMAND_UNSERVED) >= 0)
         sheet_add_fact(sheet, "Demand", "%s of it was above the requests of the pods that were up",
                        WORDS(DEMAND_UNSERVED));
@@ -69,7 +69,7 @@ static void add_policy_facts(struct sheet *sheet, const struct metrics *metrics,
                        VALUE(GANGS_DEADLOCKED) > 0 ? FORMAT(", %s in a deadlock", WORDS(GANGS_DEADLOCKED)) : "");
         sheet_add_fact(sheet, "", "mean wait %s%s; incomplete ones held %s of the %s", WORDS(GANG_WAIT_MEAN),
                        VALUE(GANGS_COMPLETED) > 0 ? FORMAT(", completion %s", WORDS(GANG_COMPLETION_MEAN)) : "",
-                       words_for_metric(metrics, held).text, held == METRIC_GPU_HELD ? "GPUs" : "CPU");
+                       humanize_metric(metrics, held).text, held == METRIC_GPU_HELD ? "GPUs" : "CPU");
     }
     module_summary_add_facts(sheet, metrics);
     if (VALUE(CPU_USAGE) >= 0)
@@ -78,8 +78,8 @@ static void add_policy_facts(struct sheet *sheet, const struct metrics *metrics,
     if (VALUE(SCHEDULER_BUSY) > 0)
         sheet_add_fact(sheet, "Jobs", "fully placed after a mean of %s", WORDS(JOB_WAIT));
     if (VALUE(EXTENDER_CALLS) > 0)
-        sheet_add_fact(sheet, "Extenders", "%s, of which %s failed",
-                       words_for_count(VALUE(EXTENDER_CALLS), "call").text, WORDS(EXTENDER_CALLS_FAILED));
+        sheet_add_fact(sheet, "Extenders", "%s, of which %s failed", humanize_count(VALUE(EXTENDER_CALLS), "call").text,
+                       WORDS(EXTENDER_CALLS_FAILED));
     if (VALUE(CPU_LOCKED) > 0)
         sheet_add_fact(sheet, "Locked but idle", "%s of CPU, %s of memory", WORDS(CPU_LOCKED), WORDS(MEMORY_LOCKED));
     if (VALUE(DATA_LOCAL) >= 0)
@@ -95,12 +95,11 @@ static void add_node_facts(struct sheet *sheet, const struct metrics *metrics, b
                    WORDS(NODES_USED_PEAK));
     if (VALUE(NODES_ADDED) + VALUE(NODES_REMOVED) > 0)
         sheet_add_fact(sheet, "Autoscaler", "%s added, %s removed, at most %s at once",
-                       words_for_count(VALUE(NODES_ADDED), "node").text, WORDS(NODES_REMOVED), WORDS(NODES_PEAK));
+                       humanize_count(VALUE(NODES_ADDED), "node").text, WORDS(NODES_REMOVED), WORDS(NODES_PEAK));
     if (VALUE(ENERGY) > 0)
         sheet_add_fact(sheet, "Energy", "%s", WORDS(ENERGY));
     if (isnan(VALUE(COST)) && !is_fill)
-        sheet_add_fact(sheet, "Cost", "unknown without prices; %s node-hours",
-                       words_for_number(VALUE(NODE_HOURS)).text);
+        sheet_add_fact(sheet, "Cost", "unknown without prices; %s node-hours", humanize_number(VALUE(NODE_HOURS)).text);
     else if (!is_fill)
         sheet_add_fact(sheet, "Cost", "%s a month, at %s an hour%s", WORDS(COST_PER_MONTH), WORDS(COST_PER_HOUR),
                        VALUE(WINDOW) > 0 ? FORMAT("; %s over the window", WORDS(COST)) : "");
@@ -112,15 +111,15 @@ static void add_node_facts(struct sheet *sheet, const struct metrics *metrics, b
     if (VALUE(MEMORY_LIMITS_PEAK) > 1)
         sheet_add_fact(sheet, "Memory limits", "up to %s of a node's allocatable", WORDS(MEMORY_LIMITS_PEAK));
     if (VALUE(PODS_WITHOUT_REQUESTS) > 0)
-        sheet_add_fact(sheet, "No requests", "%s", words_for_count(VALUE(PODS_WITHOUT_REQUESTS), "pod").text);
+        sheet_add_fact(sheet, "No requests", "%s", humanize_count(VALUE(PODS_WITHOUT_REQUESTS), "pod").text);
 }
 
-static void add_resources(const struct experiment *experiment, const struct stored_run *run, struct article *article)
+static void add_resources(const struct experiment *experiment, const struct stored_run *run, struct report *report)
 {
     static const char *const names[] = {"CPU", "Memory", "GPU"};
     const enum metric columns[] = {experiment->is_fill ? METRIC_CPU_ALLOCATION_FINAL : METRIC_CPU_ALLOCATION,
                                    METRIC_CPU_ALLOCATION_PEAK, METRIC_CPU_STRANDED, METRIC_CPU_IMBALANCE};
-    bool has_gpus = store_run(experiment->store, "SELECT max(gpu) FROM nodes WHERE run_id = ?", "i", run->id);
+    bool has_gpus = store_execute(experiment->store, "SELECT max(gpu) FROM nodes WHERE run_id = ?", "i", run->id);
     struct sheet sheet = {0};
     sheet_add_headings(&sheet, NAMES("Resource", "allocated", "peak", "stranded", "imbalance"));
     for (unsigned resource = CPU; resource <= (has_gpus ? GPU : MEMORY); resource++) {
@@ -129,9 +128,9 @@ static void add_resources(const struct experiment *experiment, const struct stor
             sheet_add(&sheet, CELL_FIGURE,
                       resource == GPU && columns[i] == METRIC_CPU_IMBALANCE
                           ? ""
-                          : words_for_metric(&run->metrics, columns[i] + resource).text);
+                          : humanize_metric(&run->metrics, columns[i] + resource).text);
     }
-    article_add_table(article, &sheet);
+    report_add_table(report, &sheet);
 }
 
 enum { MOST_FIGURES = 5 };
@@ -139,7 +138,7 @@ enum { MOST_FIGURES = 5 };
 /* Each row of the statement is a text and then figures in these units. Where the last one counts unserved pods, the
  * row's times are lower bounds. */
 static void add_query(struct store *store, sqlite3_stmt *rows, const char *const *headings,
-                      const enum unit units[MOST_FIGURES], size_t least_rows, struct article *article)
+                      const enum unit units[MOST_FIGURES], size_t least_rows, struct report *report)
 {
     struct sheet sheet = {0};
     sheet_add_headings(&sheet, headings);
@@ -149,16 +148,16 @@ static void add_query(struct store *store, sqlite3_stmt *rows, const char *const
         sheet_add(&sheet, CELL_TEXT, row_text(rows, 0));
         for (size_t column = 1; column <= MOST_FIGURES && headings[column]; column++)
             sheet_add(&sheet, CELL_FIGURE,
-                      words_as_bound(has_unserved && units[column - 1] == UNIT_SECONDS,
-                                     words_for_value(units[column - 1], row_number(rows, (int)column)))
+                      mark_lower_bound(has_unserved && units[column - 1] == UNIT_SECONDS,
+                                       humanize_value(units[column - 1], row_number(rows, (int)column)))
                           .text);
     }
     if (sheet_rows(&sheet) > least_rows)
-        article_add_table(article, &sheet);
+        report_add_table(report, &sheet);
     sheet_free(&sheet);
 }
 
-static void add_waits(struct store *store, const struct stored_run *run, struct article *article)
+static void add_waits(struct store *store, const struct stored_run *run, struct report *report)
 {
     static const enum unit breakdown_units[] = {UNIT_PODS, UNIT_SECONDS, UNIT_SECONDS, UNIT_PODS, UNIT_PODS};
     static const char breakdown_sql[] =
@@ -172,15 +171,15 @@ static void add_waits(struct store *store, const struct stored_run *run, struct 
             store,
             "SELECT reason, pods, wait_s FROM wait_reasons WHERE run_id = ? ORDER BY wait_s DESC, pods DESC LIMIT ?",
             "ii", run->id, (int64_t)MOST_ROWS),
-        NAMES("Why pods waited", "pods", "total wait"), breakdown_units, 1, article);
+        NAMES("Why pods waited", "pods", "total wait"), breakdown_units, 1, report);
     for (const char *const *dimension = NAMES("priority", "Priority", "namespace", "Namespace");
          *dimension && run->metrics.values[METRIC_WAIT_MAX] > 0; dimension += 2)
         add_query(store, store_query(store, breakdown_sql, "isi", run->id, dimension[0], (int64_t)MOST_ROWS),
                   NAMES(dimension[1], "pods", "mean wait", "p99 wait", "preempted", "unserved"), breakdown_units, 2,
-                  article);
+                  report);
 }
 
-static void add_workloads(struct store *store, const struct stored_run *run, struct article *article)
+static void add_workloads(struct store *store, const struct stored_run *run, struct report *report)
 {
     static const enum unit units[MOST_FIGURES] = {UNIT_PODS, UNIT_PODS, UNIT_SECONDS, UNIT_SECONDS};
     static const char sql[] = "SELECT namespace || '/' || name || iif(recovered, '', ' (not recovered)'), replicas, "
@@ -189,10 +188,10 @@ static void add_workloads(struct store *store, const struct stored_run *run, str
                               "available >= replicas, unavailable_replica_s DESC, replicas - available DESC LIMIT ?";
     add_query(store, store_query(store, sql, "ii", run->id, (int64_t)MOST_ROWS),
               NAMES("Workloads that lacked replicas", "wanted", "up at the end", "replica time lost", "to recover"),
-              units, 1, article);
+              units, 1, report);
 }
 
-static void add_tenants(struct store *store, const struct stored_run *run, struct article *article)
+static void add_tenants(struct store *store, const struct stored_run *run, struct report *report)
 {
     static const enum unit units[MOST_FIGURES] = {UNIT_SHARE, UNIT_SHARE};
     static const char sql[] = "SELECT namespace, dominant_share, dominant_share_peak FROM tenants WHERE run_id = ? "
@@ -202,47 +201,48 @@ static void add_tenants(struct store *store, const struct stored_run *run, struc
     if (VALUE(FAIRNESS) >= 0 && VALUE(QUEUE_PEAK) > 0)
         add_query(store, store_query(store, sql, "ii", run->id, (int64_t)MOST_ROWS),
                   NAMES(FORMAT("Tenants (Jain's index %s)", WORDS(FAIRNESS)), "dominant share", "peak"), units, 1,
-                  article);
+                  report);
 }
 
-static void add_schedulers(struct store *store, const struct stored_run *run, struct article *article)
+static void add_schedulers(struct store *store, const struct stored_run *run, struct report *report)
 {
     static const enum unit units[MOST_FIGURES] = {UNIT_PODS, UNIT_SHARE, UNIT_COUNT, UNIT_RATIO};
     static const char sql[] =
         "SELECT name, pods_placed, busy_share, commits, conflicts_per_commit FROM schedulers WHERE run_id = ? "
         "ORDER BY busy_share DESC, name LIMIT ?";
     add_query(store, store_query(store, sql, "ii", run->id, (int64_t)MOST_ROWS),
-              NAMES("Schedulers", "pods placed", "busy", "commits", "conflicts per commit"), units, 1, article);
+              NAMES("Schedulers", "pods placed", "busy", "commits", "conflicts per commit"), units, 1, report);
 }
 
-void summary_write(struct article *article, const struct experiment *experiment, const struct stored_variant *variant,
+void summary_write(struct report *report, const struct experiment *experiment, const struct stored_variant *variant,
                    const struct stored_run *run)
 {
     const struct metrics *metrics = &run->metrics;
-    double nodes = (double)store_run(experiment->store, "SELECT count(*) FROM nodes WHERE run_id = ?", "i", run->id);
-    article->title = g_strdup_printf(
+    double nodes =
+        (double)store_execute(experiment->store, "SELECT count(*) FROM nodes WHERE run_id = ?", "i", run->id);
+    report->title = g_strdup_printf(
         "%s (%s, seed %" PRId64 "): %s on %s %s", experiment->scenario, variant->name, run->seed,
-        words_for_count(VALUE(PODS_SUBMITTED), "pod").text, words_for_count(nodes, "node").text,
-        experiment->is_fill ? FORMAT("asking for %s%% of the cluster", words_for_number(VALUE(WINDOW)).text)
+        humanize_count(VALUE(PODS_SUBMITTED), "pod").text, humanize_count(nodes, "node").text,
+        experiment->is_fill ? FORMAT("asking for %s%% of the cluster", humanize_number(VALUE(WINDOW)).text)
                             : FORMAT("over %s", WORDS(WINDOW)));
     struct sheet facts = {0};
     sheet_add_headings(&facts, NAMES("", ""));
     add_pod_facts(&facts, metrics, experiment->is_fill);
     add_policy_facts(&facts, metrics, experiment->is_fill);
     add_node_facts(&facts, metrics, experiment->is_fill);
-    article_add_table(article, &facts);
-    add_resources(experiment, run, article);
-    module_summary_add_baselines(article, metrics);
+    report_add_table(report, &facts);
+    add_resources(experiment, run, report);
+    module_summary_add_baselines(report, metrics);
     if (!experiment->is_fill) {
-        job_tables_write(article, experiment);
-        add_waits(experiment->store, run, article);
-        add_schedulers(experiment->store, run, article);
-        add_tenants(experiment->store, run, article);
-        add_workloads(experiment->store, run, article);
+        job_tables_write(report, experiment);
+        add_waits(experiment->store, run, report);
+        add_schedulers(experiment->store, run, report);
+        add_tenants(experiment->store, run, report);
+        add_workloads(experiment->store, run, report);
     }
     g_autofree char *remark = remark_on_load(metrics);
     if (remark)
-        article_add(article, BLOCK_REMARK, "%s", remark);
+        report_add(report, BLOCK_REMARK, "%s", remark);
 }
 
 void summary_print_json(const struct stored_run *run, FILE *out)

@@ -1,9 +1,9 @@
 /* The summary of a single run, as a report or as JSON. */
 #pragma once
 
-#include "present/article.h"
+#include "present/report.h"
 #include "store/experiment.h"
 
-void summary_write(struct article *article, const struct experiment *experiment, const struct stored_variant *variant,
+void summary_write(struct report *report, const struct experiment *experiment, const struct stored_variant *variant,
                    const struct stored_run *run);
 void summary_print_json(const struct stored_run *run, FILE *out);

@@ -5,18 +5,18 @@
 
 #include "base/error.h"
 #include "present/comparison.h"
+#include "present/humanize.h"
 #include "present/verdict.h"
-#include "present/wording.h"
 #include "text/json_writer.h"
 #include "text/number.h"
 #include "text/time_text.h"
 
-static struct words words_at(const struct doc *means, enum metric metric)
+static struct short_text humanize_stored_mean(const struct doc *means, enum metric metric)
 {
     const struct metric_info *info = metric_info(metric);
     bool is_bound = (info->timing == TIMES_WAITS || info->timing == TIMES_MAKESPAN) &&
                     doc_number_at(means, metric_info(METRIC_PODS_UNSERVED)->name) > 0;
-    return words_as_bound(is_bound, words_for_value(info->unit, doc_number_at(means, info->name)));
+    return mark_lower_bound(is_bound, humanize_value(info->unit, doc_number_at(means, info->name)));
 }
 
 char *tune_report_verdict(const struct experiment *experiment)
@@ -35,26 +35,26 @@ char *tune_report_verdict(const struct experiment *experiment)
         g_string_append_printf(text,
                                "The baseline was not beaten: on held-out %s the search's winner leaves %s unserved, "
                                "against the baseline's %s, so keep the baseline.",
-                               test_name, words_for_count(unserved, "pod").text, words_for_number(before).text);
+                               test_name, humanize_count(unserved, "pod").text, humanize_number(before).text);
     else if (!is_changed)
         g_string_append(text, "The baseline was not beaten: the search found nothing better, so keep it.");
     else if (has_won && unserved == 0 && before > 0)
         g_string_append_printf(text,
                                "The tuned configuration beats the baseline on held-out %s: it serves every pod, and "
                                "the baseline leaves %s unserved.",
-                               test_name, words_for_number(before).text);
+                               test_name, humanize_number(before).text);
     else if (metric != METRIC_NONE)
         g_string_append_printf(text, "%s on held-out %s: %s goes from %s to %s%s.",
                                has_won ? "The tuned configuration beats the baseline" : "The baseline was not beaten",
-                               test_name, words_for_label(metric).text,
-                               words_at(doc_get(test, "baseline"), metric).text,
-                               words_at(doc_get(test, "tuned"), metric).text,
+                               test_name, humanize_label(metric).text,
+                               humanize_stored_mean(doc_get(test, "baseline"), metric).text,
+                               humanize_stored_mean(doc_get(test, "tuned"), metric).text,
                                doc_number_at(test, "difference.low") * doc_number_at(test, "difference.high") < 0
                                    ? ", which could be chance"
                                    : "");
     if (unserved > 0 && !doc_get(answer, "rejected_settings") && !experiment->is_fill)
         g_string_append_printf(text, " It leaves %s unserved, against the baseline's %s.",
-                               words_for_count(unserved, "pod").text, words_for_number(before).text);
+                               humanize_count(unserved, "pod").text, humanize_number(before).text);
     const char *subject = has_won || !is_changed ? "It" : "The tuned one";
     if (doc_get(answer, "unmet"))
         g_string_append_printf(text, " %s does not meet %s in %s.", subject, doc_text_at(answer, "unmet"),
@@ -69,7 +69,7 @@ char *tune_report_verdict(const struct experiment *experiment)
     return g_string_free(text, false);
 }
 
-static void add_settings(struct article *article, const struct doc *settings)
+static void add_settings(struct report *report, const struct doc *settings)
 {
     struct sheet sheet = {0};
     sheet_add_headings(&sheet, NAMES("Setting", "Tuned value"));
@@ -78,7 +78,7 @@ static void add_settings(struct article *article, const struct doc *settings)
         sheet_add(&sheet, CELL_TEXT, setting->key);
         sheet_add(&sheet, CELL_TEXT, value);
     }
-    article_add_table(article, &sheet);
+    report_add_table(report, &sheet);
 }
 
 static void begin_means_table(struct sheet *sheet, const char *first, const struct doc *means, const char *last)
@@ -95,10 +95,10 @@ static void add_means(struct sheet *sheet, const char *name, const struct doc *m
     sheet_add(sheet, CELL_TEXT, name);
     DOC_EACH (mean, means)
         if (metric_named(mean->key) != METRIC_NONE)
-            sheet_add(sheet, CELL_FIGURE, words_at(means, metric_named(mean->key)).text);
+            sheet_add(sheet, CELL_FIGURE, humanize_stored_mean(means, metric_named(mean->key)).text);
 }
 
-static void add_front(struct article *article, const struct doc *front)
+static void add_front(struct report *report, const struct doc *front)
 {
     struct sheet sheet = {0};
     begin_means_table(&sheet, "Candidate", doc_get(doc_first(front), "metrics"), "Settings");
@@ -110,52 +110,51 @@ static void add_front(struct article *article, const struct doc *front)
         sheet_add(&sheet, CELL_TEXT, *settings ? settings : "unchanged");
     }
     if (doc_first(front))
-        article_add(article, BLOCK_HEADING, "The trade-off front, on the training data");
-    article_add_table(article, &sheet);
+        report_add(report, BLOCK_HEADING, "The trade-off front, on the training data");
+    report_add_table(report, &sheet);
 }
 
-static void add_stage_heading(struct article *article, const char *name, const struct doc *stage, const char *part)
+static void add_stage_heading(struct report *report, const char *name, const struct doc *stage, const char *part)
 {
     double first = doc_number_at(stage, "first_seed"), count = doc_number_at(stage, "seeds");
-    article_add(article, BLOCK_HEADING, "%s: %s, %s", name, part,
-                count > 1 ? FORMAT("seeds %.0f to %.0f", first, first + count - 1) : FORMAT("seed %.0f", first));
+    report_add(report, BLOCK_HEADING, "%s: %s, %s", name, part,
+               count > 1 ? FORMAT("seeds %.0f to %.0f", first, first + count - 1) : FORMAT("seed %.0f", first));
 }
 
-void tune_report_write(struct article *article, const struct experiment *experiment, const struct metric_choice *chosen)
+void tune_report_write(struct report *report, const struct experiment *experiment, const struct metric_choice *chosen)
 {
     const struct doc *answer = experiment->answer, *training = doc_get(answer, "training");
     double cut_s = doc_number_at(answer, "held_out.from_s");
-    article->title = g_strdup_printf("%s: the best of %s", experiment->scenario,
-                                     words_for_count(doc_number_at(training, "candidates"), "candidate").text);
+    report->title = g_strdup_printf("%s: the best of %s", experiment->scenario,
+                                    humanize_count(doc_number_at(training, "candidates"), "candidate").text);
     g_autofree char *verdict = tune_report_verdict(experiment);
-    article_add(article, BLOCK_VERDICT, "%s", verdict);
-    add_settings(article, doc_get(answer, "settings"));
+    report_add(report, BLOCK_VERDICT, "%s", verdict);
+    add_settings(report, doc_get(answer, "settings"));
 
-    add_stage_heading(article, "Training", training,
+    add_stage_heading(report, "Training", training,
                       cut_s > 0 ? FORMAT("the trace before %s", duration_format(cut_s).text) : "the whole workload");
     struct sheet sheet = {0};
     begin_means_table(&sheet, "", doc_get(training, "baseline"), NULL);
     add_means(&sheet, "baseline", doc_get(training, "baseline"));
     add_means(&sheet, "tuned", doc_get(training, "tuned"));
-    article_add_table(article, &sheet);
-    add_front(article, doc_get(answer, "front"));
+    report_add_table(report, &sheet);
+    add_front(report, doc_get(answer, "front"));
     if (doc_text_is(training, "requirements_met", "false"))
-        article_add(article, BLOCK_REMARK,
-                    "No candidate met the requirements in training, so the winner is the one that came nearest, and "
-                    "there is no front of those that do.");
+        report_add(report, BLOCK_REMARK,
+                   "No candidate met the requirements in training, so the winner is the one that came nearest, and "
+                   "there is no front of those that do.");
     if (doc_get(answer, "whole_trace")) {
-        article_add(article, BLOCK_HEADING, "The whole trace, on the held-out seeds, for the requirements");
+        report_add(report, BLOCK_HEADING, "The whole trace, on the held-out seeds, for the requirements");
         begin_means_table(&sheet, "", doc_get(answer, "whole_trace"), NULL);
         add_means(&sheet, "tuned", doc_get(answer, "whole_trace"));
-        article_add_table(article, &sheet);
+        report_add_table(report, &sheet);
     }
 
-    add_stage_heading(article, "Held out", doc_get(answer, "held_out"),
+    add_stage_heading(report, "Held out", doc_get(answer, "held_out"),
                       cut_s > 0 ? FORMAT("the trace from %s on", duration_format(cut_s).text) : "the same workload");
-    comparison_write_details(article, experiment, chosen);
+    comparison_write_details(report, experiment, chosen);
     if (!(cut_s > 0))
-        article_add(
-            article, BLOCK_REMARK,
-            "No part of the workload was held out, so only the seeds are new to the winner. It may be fitted to "
-            "these very pods.");
+        report_add(report, BLOCK_REMARK,
+                   "No part of the workload was held out, so only the seeds are new to the winner. It may be fitted to "
+                   "these very pods.");
 }

@@ -5,18 +5,18 @@
 
 #include "present/caveats.h"
 #include "present/crossed.h"
-#include "present/wording.h"
+#include "present/humanize.h"
 #include "study/requirement.h"
 
 /* Formats the variant's mean in the unit of the table that follows the verdict. */
-static struct words mean_of(const struct experiment *experiment, const struct stored_variant *variant,
-                            enum metric metric)
+static struct short_text mean_of(const struct experiment *experiment, const struct stored_variant *variant,
+                                 enum metric metric)
 {
     enum unit unit = metric_info(metric)->unit;
     double mean = variant_mean(variant, metric);
-    return words_as_bound(!isnan(mean) && variant_is_lower_bound(variant, metric),
-                          unit == UNIT_SECONDS ? words_in_scale(scale_of(experiment, metric), mean, 0)
-                                               : words_for_value(unit, mean));
+    return mark_lower_bound(!isnan(mean) && variant_is_lower_bound(variant, metric),
+                            unit == UNIT_SECONDS ? humanize_in_scale(scale_of(experiment, metric), mean, 0)
+                                                 : humanize_value(unit, mean));
 }
 
 /* Cost and unserved pods have sentences of their own. */
@@ -34,12 +34,12 @@ static char *list_findings(const struct experiment *experiment, const struct sto
     FOR_EACH (metric, *shown) {
         if (!is_listed(*metric) || variant_difference(experiment, variant, *metric, ACROSS_SEEDS).displayed != finding)
             continue;
-        struct words before = mean_of(experiment, experiment->variants.items, *metric),
-                     after = mean_of(experiment, variant, *metric);
+        struct short_text before = mean_of(experiment, experiment->variants.items, *metric),
+                          after = mean_of(experiment, variant, *metric);
         if (finding == FINDING_NOT_COMPARABLE)
-            g_ptr_array_add(items, g_strdup(words_for_label(*metric).text));
+            g_ptr_array_add(items, g_strdup(humanize_label(*metric).text));
         else
-            g_ptr_array_add(items, g_strdup_printf("%s (%s)", words_for_label(*metric).text,
+            g_ptr_array_add(items, g_strdup_printf("%s (%s)", humanize_label(*metric).text,
                                                    strcmp(before.text, after.text) == 0
                                                        ? "slightly"
                                                        : FORMAT("%s to %s", before.text, after.text)));
@@ -67,11 +67,11 @@ char *verdict_on_cost(const struct experiment *experiment, const struct stored_v
     double more_unserved = variant_unserved(variant) - variant_unserved(baseline);
     return g_strdup_printf(
         "%s costs %s a month %s than %s: %s against %s%s%s%s.", variant->name,
-        words_for_value(UNIT_MONEY, fabs(change)).text, change < 0 ? "less" : "more", baseline->name,
-        mean_of(experiment, variant, METRIC_COST_PER_MONTH).text, words_for_value(UNIT_MONEY, before).text,
-        before > 0 ? FORMAT(", or %s %s", words_for_value(UNIT_SHARE, fabs(change) / before).text,
-                            change < 0 ? "less" : "more")
-                   : "",
+        humanize_value(UNIT_MONEY, fabs(change)).text, change < 0 ? "less" : "more", baseline->name,
+        mean_of(experiment, variant, METRIC_COST_PER_MONTH).text, humanize_value(UNIT_MONEY, before).text,
+        before > 0
+            ? FORMAT(", or %s %s", humanize_value(UNIT_SHARE, fabs(change) / before).text, change < 0 ? "less" : "more")
+            : "",
         difference.displayed == FINDING_UNCLEAR             ? ", which could be chance"
         : difference.displayed == FINDING_NOT_ACROSS_SLICES ? ", which is not clear across slices"
                                                             : "",
@@ -89,8 +89,8 @@ static void append_on_unserved(GString *text, const struct experiment *experimen
         const struct stored_variant *more = own > before ? variant : baseline,
                                     *fewer = own > before ? baseline : variant;
         g_string_append_printf(text, "%s leaves %s unserved, against %s with %s%s%s. ", more->name,
-                               words_for_count(MAX(own, before), "pod").text,
-                               MIN(own, before) > 0 ? words_for_number(MIN(own, before)).text : "none", fewer->name,
+                               humanize_count(MAX(own, before), "pod").text,
+                               MIN(own, before) > 0 ? humanize_number(MIN(own, before)).text : "none", fewer->name,
                                *incomparable ? ", so they are not comparable in " : "", incomparable);
     } else if (*incomparable) {
         g_string_append_printf(text, "%s and %s %s, so they are not comparable in %s. ", variant->name, baseline->name,
@@ -103,7 +103,7 @@ static void append_on_unserved(GString *text, const struct experiment *experimen
     }
 }
 
-static void judge_variant(struct article *article, const struct experiment *experiment,
+static void judge_variant(struct report *report, const struct experiment *experiment,
                           const struct stored_variant *variant, const struct metric_choice *shown, bool has_cost)
 {
     const char *baseline = experiment->variants.items[0].name;
@@ -133,7 +133,7 @@ static void judge_variant(struct article *article, const struct experiment *expe
                                "%sOn this trace as a whole %s differs in %s, but that is not clear across slices.",
                                text->len ? " " : "", variant->name, unsteady);
     if (text->len)
-        article_add(article, BLOCK_VERDICT, "%s", text->str);
+        report_add(report, BLOCK_VERDICT, "%s", text->str);
 }
 
 char *verdict_count_others(const size_t findings[FINDING_COUNT])
@@ -167,7 +167,7 @@ static const struct stored_variant *serving_most(const struct experiment *experi
     return serves_most;
 }
 
-static void judge_metric(struct article *article, const struct experiment *experiment, enum metric metric)
+static void judge_metric(struct report *report, const struct experiment *experiment, enum metric metric)
 {
     const struct metric_info *info = metric_info(metric);
     const struct stored_variant *baseline = experiment->variants.items, *serves_most = serving_most(experiment, metric),
@@ -185,7 +185,7 @@ static void judge_metric(struct article *article, const struct experiment *exper
             best = variant;
     }
     g_autoptr(GString) text = g_string_new(passed_over ? FORMAT("without the %s that %s more pods unserved, ",
-                                                                words_for_count((double)passed_over, "variant").text,
+                                                                humanize_count((double)passed_over, "variant").text,
                                                                 passed_over == 1 ? "leaves" : "leave")
                                                        : "");
     if (best == baseline)
@@ -198,38 +198,38 @@ static void judge_metric(struct article *article, const struct experiment *exper
     if (metric == METRIC_COST_PER_MONTH && best != baseline)
         g_string_append_printf(
             text, ", a saving of %s a month",
-            words_for_value(UNIT_MONEY, variant_mean(baseline, metric) - variant_mean(best, metric)).text);
+            humanize_value(UNIT_MONEY, variant_mean(baseline, metric) - variant_mean(best, metric)).text);
     g_autofree char *others = verdict_count_others(counts);
     if (fewest_seeds(experiment) > 1)
         g_string_append_printf(text, ". Variants that are clearly better: %zu; clearly worse: %zu%s",
                                counts[FINDING_BETTER], counts[FINDING_WORSE], others);
     if (fewest_seeds(experiment) > 1 && gains_by_serving_less)
         g_string_append_printf(text, "; better only by serving less: %zu", gains_by_serving_less);
-    article_add(article, BLOCK_VERDICT, "%s: %s.", info->label, text->str);
+    report_add(report, BLOCK_VERDICT, "%s: %s.", info->label, text->str);
 }
 
-static void judge_requirements(struct article *article, const struct experiment *experiment)
+static void judge_requirements(struct report *report, const struct experiment *experiment)
 {
     struct arena arena = {0};
-    limit_list limits = limits_of(&arena, experiment);
-    FOR_EACH (limit, limits) {
+    requirement_list requirements = requirements_of(&arena, experiment);
+    FOR_EACH (requirement, requirements) {
         g_autoptr(GPtrArray) missing = g_ptr_array_new_with_free_func(g_free);
         FOR_EACH (variant, experiment->variants) {
-            enum limit_obstacle obstacle = limit_obstacle_of(limit, variant);
-            if (!limit_is_met(limit, variant))
+            enum requirement_obstacle obstacle = requirement_obstacle_of(requirement, variant);
+            if (!requirement_is_met(requirement, variant))
                 g_ptr_array_add(missing, obstacle == OBSTACLE_NONE ? g_strdup(variant->name)
                                                                    : g_strdup_printf("%s (%s)", variant->name,
                                                                                      OBSTACLE_TEXT(obstacle, variant)));
         }
         g_autofree char *names = join_in_prose(missing);
-        article_add(article, BLOCK_VERDICT, "The requirement %s is %s%s.", limit->text,
-                    missing->len ? "not met by " : "met",
-                    missing->len > FEW_VARIANTS ? words_for_count(missing->len, "variant").text : names);
+        report_add(report, BLOCK_VERDICT, "The requirement %s is %s%s.", requirement->text,
+                   missing->len ? "not met by " : "met",
+                   missing->len > FEW_VARIANTS ? humanize_count(missing->len, "variant").text : names);
     }
     arena_free(&arena);
 }
 
-static void judge_against_baseline(struct article *article, const struct experiment *experiment,
+static void judge_against_baseline(struct report *report, const struct experiment *experiment,
                                    const struct metric_choice *shown)
 {
     const struct stored_variant *variants = experiment->variants.items;
@@ -237,18 +237,18 @@ static void judge_against_baseline(struct article *article, const struct experim
         return;
     if (experiment->variants.count > FEW_VARIANTS) {
         FOR_EACH (metric, *shown)
-            judge_metric(article, experiment, *metric);
+            judge_metric(report, experiment, *metric);
         return;
     }
     bool has_cost[FEW_VARIANTS] = {0};
     for (size_t i = 1; i < experiment->variants.count; i++) {
         g_autofree char *cost = verdict_on_cost(experiment, &variants[i], variants);
         if ((has_cost[i] = cost != NULL))
-            article_add(article, BLOCK_VERDICT, "%s", cost);
+            report_add(report, BLOCK_VERDICT, "%s", cost);
     }
     for (size_t i = 1; i < experiment->variants.count; i++)
         if (!variant_lacks_policy(&variants[i]))
-            judge_variant(article, experiment, &variants[i], shown, has_cost[i]);
+            judge_variant(report, experiment, &variants[i], shown, has_cost[i]);
 }
 
 static bool has_scheduled_nothing(const struct experiment *experiment)
@@ -261,17 +261,17 @@ static bool has_scheduled_nothing(const struct experiment *experiment)
     return experiment->variants.count > 1 && largest_mean(experiment, METRIC_PODS_RUNNING_FINAL) > 0;
 }
 
-void verdicts_write(struct article *article, const struct experiment *experiment, const struct metric_choice *shown)
+void verdicts_write(struct report *report, const struct experiment *experiment, const struct metric_choice *shown)
 {
-    caveats_write_leading(article, experiment);
+    caveats_write_leading(report, experiment);
     bool is_idle = has_scheduled_nothing(experiment), has_costs = metric_varies(experiment, METRIC_COST_PER_MONTH);
-    if ((!is_idle || has_costs) && !crossed_write_verdicts(article, experiment, shown))
-        judge_against_baseline(article, experiment, shown);
+    if ((!is_idle || has_costs) && !crossed_write_verdicts(report, experiment, shown))
+        judge_against_baseline(report, experiment, shown);
     if (is_idle)
-        article_add(
-            article, BLOCK_VERDICT,
+        report_add(
+            report, BLOCK_VERDICT,
             "No pod was scheduled: those that were running stayed where they were, so no scheduler's "
             "configuration could make a difference. Add --repack to place them afresh, or give a trace with --trace.");
-    judge_requirements(article, experiment);
-    caveats_write_trailing(article, experiment, NULL);
+    judge_requirements(report, experiment);
+    caveats_write_trailing(report, experiment, NULL);
 }

@@ -1,14 +1,14 @@
 /* Puts the findings of a comparison into sentences. */
 #pragma once
 
-#include "present/article.h"
 #include "present/headline.h"
+#include "present/report.h"
 #include "study/statistics.h"
 
 /* Up to this many variants are described one by one. With more, the results are described metric by metric. */
 enum { FEW_VARIANTS = 4 };
 
-void verdicts_write(struct article *article, const struct experiment *experiment, const struct metric_choice *shown);
+void verdicts_write(struct report *report, const struct experiment *experiment, const struct metric_choice *shown);
 
 /* Returns a sentence that compares the monthly cost of two variants, or NULL if the costs are equal or not
  * comparable. The caller frees it. */

@@ -5,7 +5,7 @@
 #include <math.h>
 
 #include "present/decisions.h"
-#include "present/wording.h"
+#include "present/humanize.h"
 #include "text/json_writer.h"
 
 static const struct explained_node *node_named(const struct explanation *explanation, const char *name)
@@ -55,13 +55,14 @@ static char *reason_of(const struct disagreement *disagreement)
     return g_string_free(g_string_truncate(text, text->len - 1), false);
 }
 
-static struct words share_of(size_t part, size_t whole)
+static struct short_text share_of(size_t part, size_t whole)
 {
-    return words_of("%s of %s (%.1f%%)", words_for_number((double)part).text, words_for_number((double)whole).text,
-                    whole ? floor(1000.0 * (double)part / (double)whole) / 10 : 0);
+    return short_text_format("%s of %s (%.1f%%)", humanize_number((double)part).text,
+                             humanize_number((double)whole).text,
+                             whole ? floor(1000.0 * (double)part / (double)whole) / 10 : 0);
 }
 
-static void add_counts(struct article *article, const struct verification *found)
+static void add_counts(struct report *report, const struct verification *found)
 {
     struct sheet facts = {0};
     sheet_add_headings(&facts, NAMES("", ""));
@@ -73,10 +74,10 @@ static void add_counts(struct article *article, const struct verification *found
         sheet_add_fact(&facts, "  in the recorded order alone", "%s",
                        share_of(found->agreed_as_recorded, found->decisions).text);
     }
-    article_add_table(article, &facts);
+    report_add_table(report, &facts);
 }
 
-static void add_verdict(struct article *article, const struct verification *found)
+static void add_verdict(struct report *report, const struct verification *found)
 {
     double share = found->decisions ? (double)found->agreed / (double)found->decisions : 0;
     const char *top_plugin = NULL;
@@ -91,47 +92,47 @@ static void add_verdict(struct article *article, const struct verification *foun
     }
     map_free(&counts);
     if (!found->decisions)
-        article_add(article, BLOCK_VERDICT, "%s",
-                    found->bindings
-                        ? "No binding could be judged."
-                        : "The recording shows no pod being bound, so there is nothing to judge. Record for longer.");
+        report_add(report, BLOCK_VERDICT, "%s",
+                   found->bindings
+                       ? "No binding could be judged."
+                       : "The recording shows no pod being bound, so there is nothing to judge. Record for longer.");
     else if (share >= 0.95)
-        article_add(article, BLOCK_VERDICT, "This configuration and podsim match the cluster's scheduler.%s",
-                    found->contested < 50
-                        ? " With so few decisions in which the scores mattered, though, other configurations might too."
-                        : "");
+        report_add(report, BLOCK_VERDICT, "This configuration and podsim match the cluster's scheduler.%s",
+                   found->contested < 50
+                       ? " With so few decisions in which the scores mattered, though, other configurations might too."
+                       : "");
     else
-        article_add(article, BLOCK_VERDICT,
-                    "This configuration and podsim do not match the cluster's scheduler.%s Check --config, the version "
-                    "of Kubernetes, and that the input has the cluster's Services and volumes.",
-                    top_plugin ? FORMAT(" %s accounts for %zu of the %zu disagreements.", top_plugin, top,
-                                        found->disagreements.count)
-                               : "");
+        report_add(report, BLOCK_VERDICT,
+                   "This configuration and podsim do not match the cluster's scheduler.%s Check --config, the version "
+                   "of Kubernetes, and that the input has the cluster's Services and volumes.",
+                   top_plugin ? FORMAT(" %s accounts for %zu of the %zu disagreements.", top_plugin, top,
+                                       found->disagreements.count)
+                              : "");
 }
 
-static void add_unjudged(struct article *article, const struct verification *found)
+static void add_unjudged(struct report *report, const struct verification *found)
 {
     if (found->sampled)
-        article_add(article, BLOCK_REMARK,
-                    "For %s the scheduler scored only a sample of the nodes that fit, and a recording does not show "
-                    "which. Their nodes do fit, and %s were the best of all, but their scores cannot be judged. With "
-                    "percentageOfNodesToScore: 100 in the real configuration they could.",
-                    words_for_count((double)found->sampled, "binding").text,
-                    words_for_number((double)found->sampled_best).text);
+        report_add(report, BLOCK_REMARK,
+                   "For %s the scheduler scored only a sample of the nodes that fit, and a recording does not show "
+                   "which. Their nodes do fit, and %s were the best of all, but their scores cannot be judged. With "
+                   "percentageOfNodesToScore: 100 in the real configuration they could.",
+                   humanize_count((double)found->sampled, "binding").text,
+                   humanize_number((double)found->sampled_best).text);
     if (found->other_schedulers)
-        article_add(article, BLOCK_REMARK, "Not judged: %s by a scheduler that no profile is named after.",
-                    words_for_count((double)found->other_schedulers, "binding").text);
+        report_add(report, BLOCK_REMARK, "Not judged: %s by a scheduler that no profile is named after.",
+                   humanize_count((double)found->other_schedulers, "binding").text);
     if (found->unknown_nodes)
-        article_add(article, BLOCK_REMARK, "Not judged: %s to a node that the input lacks at that time.",
-                    words_for_count((double)found->unknown_nodes, "binding").text);
+        report_add(report, BLOCK_REMARK, "Not judged: %s to a node that the input lacks at that time.",
+                   humanize_count((double)found->unknown_nodes, "binding").text);
 }
 
-void verify_report_write(struct article *article, const struct verification *verification, size_t max_shown)
+void verify_report_write(struct report *report, const struct verification *verification, size_t max_shown)
 {
-    article->title = g_strdup("Was each real binding among podsim's best nodes?");
-    add_counts(article, verification);
-    add_verdict(article, verification);
-    add_unjudged(article, verification);
+    report->title = g_strdup("Was each real binding among podsim's best nodes?");
+    add_counts(report, verification);
+    add_verdict(report, verification);
+    add_unjudged(report, verification);
     struct sheet sheet = {0};
     sheet_add_headings(&sheet, NAMES("At", "pod", "bound to", "podsim disagrees because"));
     for (size_t i = 0; i < MIN(verification->disagreements.count, max_shown); i++) {
@@ -141,10 +142,10 @@ void verify_report_write(struct article *article, const struct verification *ver
         for (const char *const *text = NAMES(disagreement->explanation->pod, disagreement->node, reason); *text; text++)
             sheet_add(&sheet, CELL_TEXT, *text);
     }
-    article_add_table(article, &sheet);
+    report_add_table(report, &sheet);
     if (verification->disagreements.count > max_shown)
-        article_add(article, BLOCK_REMARK, "%zu more are left out; --top or --json shows them.",
-                    verification->disagreements.count - max_shown);
+        report_add(report, BLOCK_REMARK, "%zu more are left out; --top or --json shows them.",
+                   verification->disagreements.count - max_shown);
 }
 
 static void put_disagreement(struct json *json, const struct disagreement *disagreement)

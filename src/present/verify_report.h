@@ -3,8 +3,8 @@
 
 #include <stdio.h>
 
-#include "present/article.h"
+#include "present/report.h"
 #include "sim/verification.h"
 
-void verify_report_write(struct article *article, const struct verification *verification, size_t max_shown);
+void verify_report_write(struct report *report, const struct verification *verification, size_t max_shown);
 void verify_report_print_json(const struct verification *found, FILE *out);

@@ -43,7 +43,7 @@ static void add_point(struct curve_reading *reading, size_t column, int64_t time
 {
     int64_t milli = quantity_read_milli(text, reading->metrics[column], where, reading->in->err);
     if (strcmp(reading->metrics[column], "memory") == 0 && !reading->has_factors)
-        note_if_tiny_memory(reading->in, milli / MILLI, where);
+        warn_if_tiny_memory(reading->in, milli / MILLI, where);
     vec_push(&reading->points[column], (struct demand_point){time_us, (double)milli});
 }
 

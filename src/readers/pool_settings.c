@@ -88,7 +88,7 @@ const struct node_spec *pool_read_prototype(struct read_context *in, const struc
     } sizes[] = {{"cpu", RESOURCE_CPU}, {"memory", RESOURCE_MEMORY}, {"gpu", RESOURCE_GPU}, {"pods", RESOURCE_PODS}};
     const struct node_spec *model = find_model(in, doc_get(setting, "like"), objects);
     struct node_spec *node = node_spec_create(in->catalog, setting->key, model, setting->where);
-    node_spec_make_fresh(&in->catalog->arena, node);
+    node_spec_clear_state(&in->catalog->arena, node);
     node->pool = node->name;
     node->is_derived = true;
     node->price_per_hour = field_number(doc_get(setting, "pricePerHour"), node->price_per_hour, 0, 1e12, in->err);

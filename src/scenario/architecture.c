@@ -32,19 +32,19 @@ static struct decision_time read_time(const struct doc *doc, struct decision_tim
                                   field_duration_us(doc_get(doc, "perPod"), usual.per_pod_us, err)};
 }
 
-static struct pod_choice read_choice(struct read_context *in, const struct doc *doc)
+static struct pod_matcher read_choice(struct read_context *in, const struct doc *doc)
 {
     field_strict_map(doc, NAMES("namespaces", "schedulerNames", "labels", "minPriority", "maxPriority", "kind"),
                      in->err);
-    struct pod_choice choice = {
+    struct pod_matcher choice = {
         read_symbols(in, doc_get(doc, "namespaces")),
         read_symbols(in, doc_get(doc, "schedulerNames")),
         selector_read_map(in, doc_get(doc, "labels")),
         (int32_t)field_integer(doc_get(doc, "minPriority"), INT32_MIN, INT32_MIN, INT32_MAX, in->err),
         .kind = (enum pod_kind)field_choice(doc_get(doc, "kind"), POD_OF_ANY_KIND, NAMES("batch", "service"), in->err),
     };
-    choice.greatest_priority =
-        (int32_t)field_integer(doc_get(doc, "maxPriority"), INT32_MAX, choice.least_priority, INT32_MAX, in->err);
+    choice.max_priority =
+        (int32_t)field_integer(doc_get(doc, "maxPriority"), INT32_MAX, choice.min_priority, INT32_MAX, in->err);
     return choice;
 }
 
@@ -55,19 +55,19 @@ static void add_schedulers(struct read_context *in, const struct doc *doc, const
                      in->err);
     const char *name = doc ? field_text(field_required(doc, "name", in->err), "", in->err) : "scheduler";
     struct scheduler_spec spec = {
-        .alike = (size_t)field_integer(count, 1, 1, SCHEDULER_LIMIT, in->err),
+        .group_size = (size_t)field_integer(count, 1, 1, SCHEDULER_LIMIT, in->err),
         .takes = read_choice(in, doc_get(doc, "takes")),
         .time = read_time(doc_get(doc, "decisionTime"), time, in->err),
         .weight = field_number(doc_get(doc, "weight"), 1, 1e-6, 1e6, in->err),
         .hoards = field_bool(doc_get(doc, "hoard"), false, in->err),
         .guaranteed_share = field_number(doc_get(doc, "guaranteed"), NAN, 0, 1, in->err),
     };
-    spec.greatest_share =
+    spec.max_share =
         field_number(doc_get(doc, "max"), 1, isnan(spec.guaranteed_share) ? 0 : spec.guaranteed_share, 1, in->err);
-    if (doc && specs->count + spec.alike > SCHEDULER_LIMIT)
+    if (doc && specs->count + spec.group_size > SCHEDULER_LIMIT)
         error_at(in->err, doc->where, "give fewer", "the schedulers are past the limit of %d", SCHEDULER_LIMIT);
-    for (size_t i = 0; i < spec.alike && !failed(in->err); i++) {
-        spec.name = catalog_intern(in->catalog, spec.alike > 1 ? FORMAT("%s-%zu", name, i + 1) : name);
+    for (size_t i = 0; i < spec.group_size && !failed(in->err); i++) {
+        spec.name = catalog_intern(in->catalog, spec.group_size > 1 ? FORMAT("%s-%zu", name, i + 1) : name);
         FOR_EACH (other, *specs)
             if (doc && other->name == spec.name)
                 error_at(in->err, doc->where, "rename one of them", "there is already a scheduler called %s",

@@ -53,7 +53,7 @@ static struct controller_spec read_daemon_set(struct read_context *in, const str
 {
     struct controller_spec controller =
         controller_spec_read(in, doc, catalog_intern(in->catalog, "DaemonSet"), read_namespace(in, doc), name);
-    controller.is_dumped = controller.spares_recorded_nodes = true;
+    controller.is_dumped = controller.skips_recorded_nodes = true;
     controller.is_inferred = field_bool(doc_get(doc, "inferred"), false, in->err);
     controller.only_nodes = read_symbols(in, doc_get(doc, "onlyNodes"));
     return controller;

@@ -71,7 +71,7 @@ bool node_has_room_for(const struct node_spec *node, const struct pod_spec *spec
 bool node_could_run(const struct node_spec *node, const struct pod_spec *spec, struct amounts asked)
 {
     return node_has_room_for(node, spec, asked) && node_affinity_allows(&spec->node_affinity, node) &&
-           !taints_untolerated(node->taints, EFFECTS_THAT_BAR, spec->tolerations);
+           !taints_untolerated(node->taints, EFFECTS_DO_NOT_SCHEDULE, spec->tolerations);
 }
 
 static struct amounts add_pod(struct profiler *profiler, const struct pod_spec *spec, struct pod_requests requests,
@@ -127,8 +127,8 @@ static void add_population(struct profiler *profiler, const struct scenario *sce
         const struct pod_autoscaler *scaler = controller->autoscaler;
         /* What its autoscaler will ask for is known only by running. */
         replicas = !scaler || replicas == 0   ? replicas
-                   : controller->demand.count ? scaler->least
-                                              : CLAMP(replicas, scaler->least, scaler->most);
+                   : controller->demand.count ? scaler->min_replicas
+                                              : CLAMP(replicas, scaler->min_replicas, scaler->max_replicas);
         add_pod(profiler, controller_spec_current(controller)->spec, controller_spec_current(controller)->requests,
                 replicas, 0, TIME_NEVER);
     }

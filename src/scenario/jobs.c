@@ -1,6 +1,6 @@
 #include "scenario/jobs.h"
 
-#include "readers/traces/survey.h"
+#include "readers/traces/trace_builder.h"
 
 static bool is_of_a_stream(symbol_list streams, const char *name)
 {
@@ -19,6 +19,6 @@ void jobs_tie_in_time_order(struct workload *workload, symbol_list generated)
     struct trace_cursor *cursor = trace_open(workload->trace);
     for (const struct trace_event *event; (event = trace_next(cursor));)
         if (event->kind == TRACE_POD && !(event->gang && is_of_a_stream(generated, event->name)))
-            survey_tie_job(workload, event);
+            workload_link_job(workload, event);
     trace_close(cursor);
 }

@@ -45,7 +45,7 @@ struct loader {
     struct catalog *catalog;
     struct map parts; /* By a hash of the settings behind them. */
     VEC(struct loaded_cluster *) clusters;
-    VEC(struct surveyed_workload *) workloads;
+    VEC(struct loaded_workload *) workloads;
     VEC(struct loaded_config *) configs;
     VEC(struct loaded_fleet *) fleets;
     VEC(struct scenario *) scenarios;
@@ -92,7 +92,7 @@ void loader_destroy(struct loader *loader)
         provenance_free(&(*cluster)->provenance);
     }
     FOR_EACH (workload, loader->workloads)
-        surveyed_workload_free(*workload);
+        loaded_workload_free(*workload);
     FOR_EACH (config, loader->configs)
         provenance_free(&(*config)->provenance);
     FOR_EACH (fleet, loader->fleets) {
@@ -153,7 +153,7 @@ static void read_cluster_file(void *context, struct source *source)
     struct where where = {source_where(source).file, 0};
     if (alibaba_2023_read_nodes(in, source, reading->manifests.objects))
         return;
-    if (!formats_take(source))
+    if (!formats_accept_cluster_file(source))
         manifests_read(&reading->manifests, source);
     else if (g_file_test(where.file, G_FILE_TEST_IS_REGULAR))
         doc_append(reading->tables, NULL, doc_new_scalar(&in->catalog->arena, where.file, where));
@@ -185,7 +185,7 @@ static const struct loaded_cluster *load_cluster(struct loader *loader, struct r
 }
 
 static void load_nodes(struct loader *loader, struct read_context *in, const struct doc *settings,
-                       const struct loaded_cluster *cluster, const struct surveyed_workload *workload,
+                       const struct loaded_cluster *cluster, const struct loaded_workload *workload,
                        struct scenario *scenario)
 {
     const struct doc *pools = doc_at(settings, "cluster.pools");
@@ -204,18 +204,18 @@ static void load_nodes(struct loader *loader, struct read_context *in, const str
     scenario->fleet = &fleet->fleet;
 }
 
-static const struct surveyed_workload *load_workload(struct loader *loader, struct read_context *outer,
-                                                     const struct doc *settings, const struct loaded_cluster *cluster)
+static const struct loaded_workload *load_workload(struct loader *loader, struct read_context *outer,
+                                                   const struct doc *settings, const struct loaded_cluster *cluster)
 {
     uint64_t key = hash_paths(hash_address(0, cluster), outer, doc_at(settings, "workload.traces"));
     key = doc_hash(doc_hash(key, doc_at(settings, "cluster.mapping")), doc_at(settings, "cluster.columns"));
     for (const char *const *name = NAMES(WORKLOAD_READING_KEYS); *name; name++)
         key = doc_hash(hash_text(key, *name), doc_get(doc_get(settings, "workload"), *name));
     uint64_t key_with_pools = doc_hash(hash_text(key, "pools"), doc_at(settings, "cluster.pools"));
-    struct surveyed_workload *workload = map_get(&loader->parts, key);
+    struct loaded_workload *workload = map_get(&loader->parts, key);
     if (workload || (workload = map_get(&loader->parts, key_with_pools)))
         return workload;
-    vec_push(&loader->workloads, workload = arena_new(&loader->catalog->arena, struct surveyed_workload, 1));
+    vec_push(&loader->workloads, workload = arena_new(&loader->catalog->arena, struct loaded_workload, 1));
     struct read_context in = {loader->catalog, &workload->provenance.warnings, outer->err};
     workload->workload.origin_us = conversion_start_date_us(&in, cluster->conversions);
     traces_read(&in, settings, cluster->tables, &cluster->objects, workload);
@@ -387,7 +387,7 @@ const struct scenario *loader_load(struct loader *loader, const struct doc *sett
     inherit(scenario, &cluster->provenance);
     if (failed(err))
         return NULL;
-    const struct surveyed_workload *workload = load_workload(loader, &in, settings, cluster);
+    const struct loaded_workload *workload = load_workload(loader, &in, settings, cluster);
     inherit(scenario, &workload->provenance);
     scenario->workload = &workload->workload;
     scenario->objects = workload->has_own_objects ? &workload->own_objects : &cluster->objects;

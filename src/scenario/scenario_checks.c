@@ -6,7 +6,7 @@ static int compare_nodes(const void *a, const void *b)
     return left->name != right->name ? strcmp(left->name, right->name) : COMPARE(left->where.line, right->where.line);
 }
 
-static void check_nodes(struct read_context *in, struct scenario *scenario, const struct surveyed_workload *workload)
+static void check_nodes(struct read_context *in, struct scenario *scenario, const struct loaded_workload *workload)
 {
     vec_sort(&scenario->nodes, compare_nodes);
     struct map numbers = {0};
@@ -17,9 +17,9 @@ static void check_nodes(struct read_context *in, struct scenario *scenario, cons
                      (*node)->name);
         vec_push(&names, (*node)->name);
     }
-    FOR_EACH (mention, workload->node_mentions)
-        if (mention->joining && map_number(&numbers, (uintptr_t)mention->name) == names.count)
-            vec_push(&names, mention->name);
+    FOR_EACH (reference, workload->node_references)
+        if (reference->joining && map_number(&numbers, (uintptr_t)reference->name) == names.count)
+            vec_push(&names, reference->name);
     if (names.count > NODE_LIMIT)
         error_at(in->err, (struct where){0}, "use fewer, larger nodes", "the cluster is past the limit of %d nodes",
                  NODE_LIMIT);
@@ -28,16 +28,16 @@ static void check_nodes(struct read_context *in, struct scenario *scenario, cons
             in->warnings,
             "the cluster has no nodes; give them with --cluster, as pools in a scenario, or as node-join rows");
     vec_push(&names, NULL);
-    FOR_EACH (mention, workload->node_mentions)
-        if (!map_get(&numbers, (uintptr_t)mention->name) && fleet_cutoff_us(scenario->fleet, mention->name) &&
+    FOR_EACH (reference, workload->node_references)
+        if (!map_get(&numbers, (uintptr_t)reference->name) && fleet_cutoff_us(scenario->fleet, reference->name) &&
             !failed(in->err))
-            error_unknown(in->err, mention->where, "node", mention->name, names.items);
+            error_unknown(in->err, reference->where, "node", reference->name, names.items);
     vec_free(&names);
     map_free(&numbers);
 }
 
 static void check_profiles(struct read_context *in, const struct scenario *scenario,
-                           const struct surveyed_workload *workload)
+                           const struct loaded_workload *workload)
 {
     symbol_array names = {0};
     vec_append(&names, workload->scheduler_names);
@@ -112,7 +112,7 @@ static void check_zones(struct read_context *in, const struct doc *pools, const 
 }
 
 void scenario_check(struct read_context *in, const struct doc *settings, struct scenario *scenario,
-                    const struct surveyed_workload *workload)
+                    const struct loaded_workload *workload)
 {
     check_nodes(in, scenario, workload);
     check_pools(in, doc_at(settings, "cluster.poolLabel"), scenario->fleet);

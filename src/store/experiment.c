@@ -116,10 +116,11 @@ bool experiment_load(struct store *store, struct experiment_choice choice, struc
                      struct error *err)
 {
     *experiment = (struct experiment){.store = store};
-    experiment->id = store_run(store,
-                               "SELECT experiment_id FROM runs WHERE status = 'complete' AND ?1 IN (0, experiment_id) "
-                               "AND ?2 IN (0, id) ORDER BY id DESC LIMIT 1",
-                               "ii", choice.experiment_id, choice.run_id);
+    experiment->id =
+        store_execute(store,
+                      "SELECT experiment_id FROM runs WHERE status = 'complete' AND ?1 IN (0, experiment_id) "
+                      "AND ?2 IN (0, id) ORDER BY id DESC LIMIT 1",
+                      "ii", choice.experiment_id, choice.run_id);
     EACH_ROW (row, store,
               "SELECT command, command_line, created_at, planned_runs, answer, (SELECT max(id) FROM experiments WHERE "
               "fingerprint = e.fingerprint AND command = e.command || '-search' AND id < e.id) FROM experiments AS e "

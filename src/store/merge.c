@@ -48,15 +48,15 @@ static void copy_renumbered(struct store *target, struct store *source, const ch
 static int64_t import_experiment(struct store *target, struct store *source, sqlite3_stmt *experiment)
 {
     int64_t old_id = sqlite3_column_int64(experiment, 0);
-    int64_t id = store_run(target, "SELECT max(id) FROM experiments WHERE command = ? AND fingerprint = ?", "ss",
-                           row_text(experiment, 1), row_text(experiment, 2));
+    int64_t id = store_execute(target, "SELECT max(id) FROM experiments WHERE command = ? AND fingerprint = ?", "ss",
+                               row_text(experiment, 1), row_text(experiment, 2));
     if (!id) {
-        id = store_run(target, "SELECT coalesce(max(id), 0) + 1 FROM experiments", "");
+        id = store_execute(target, "SELECT coalesce(max(id), 0) + 1 FROM experiments", "");
         copy_renumbered(target, source, "experiments", "?2", "id = ?1", old_id, id);
     }
     if (*row_text(experiment, 3))
-        store_run(target, "UPDATE experiments SET answer = ?, planned_runs = ? WHERE id = ?", "sii",
-                  row_text(experiment, 3), sqlite3_column_int64(experiment, 4), id);
+        store_execute(target, "UPDATE experiments SET answer = ?, planned_runs = ? WHERE id = ?", "sii",
+                      row_text(experiment, 3), sqlite3_column_int64(experiment, 4), id);
     copy_renumbered(target, source, "variants", "?2", "experiment_id = ?1", old_id, id);
     return id;
 }
@@ -93,11 +93,12 @@ static bool copy_run(struct store *target, const struct source_run *run)
               run->id) {
         if (record_finished_run(target, run->experiment_id, row_text(row, 1), (uint64_t)run->seed))
             continue;
-        id = store_run(target,
-                       "INSERT OR REPLACE INTO runs VALUES ((SELECT id FROM runs WHERE experiment_id = ?1 AND variant "
-                       "= ?3 AND seed = ?4), ?1, ?2, ?3, ?4, 'complete', ?5, ?6, ?7) RETURNING id",
-                       "ississs", run->experiment_id, row_text(row, 0), row_text(row, 1), run->seed, row_text(row, 2),
-                       row_text(row, 3), row_text(row, 4));
+        id = store_execute(
+            target,
+            "INSERT OR REPLACE INTO runs VALUES ((SELECT id FROM runs WHERE experiment_id = ?1 AND variant "
+            "= ?3 AND seed = ?4), ?1, ?2, ?3, ?4, 'complete', ?5, ?6, ?7) RETURNING id",
+            "ississs", run->experiment_id, row_text(row, 0), row_text(row, 1), run->seed, row_text(row, 2),
+            row_text(row, 3), row_text(row, 4));
     }
     for (const char *const *table = schema_run_tables; id && *table; table++)
         copy_renumbered(target, run->source, *table, "?2", "run_id = ?1", run->id, id);

@@ -12,20 +12,20 @@ int64_t record_experiment(struct store *store, const struct experiment_record *e
 {
     const char *fingerprint = FORMAT("%016" PRIx64, experiment->fingerprint);
     int64_t unfinished =
-        store_run(store,
-                  "SELECT max(id) FROM experiments AS e WHERE command = ? AND fingerprint = ? AND planned_runs > "
-                  "(SELECT count(*) FROM runs WHERE experiment_id = e.id AND status = 'complete')",
-                  "ss", experiment->command, fingerprint);
+        store_execute(store,
+                      "SELECT max(id) FROM experiments AS e WHERE command = ? AND fingerprint = ? AND planned_runs > "
+                      "(SELECT count(*) FROM runs WHERE experiment_id = e.id AND status = 'complete')",
+                      "ss", experiment->command, fingerprint);
     if (unfinished)
         return unfinished;
-    return store_run(
+    return store_execute(
         store, "INSERT INTO experiments VALUES (NULL, ?, ?, ?, ?, strftime('%Y-%m-%dT%H:%M:%SZ'), NULL) RETURNING id",
         "sssi", experiment->command, experiment->command_line, fingerprint, (int64_t)experiment->planned_runs);
 }
 
 bool record_retirement(struct store *store, uint64_t fingerprint)
 {
-    return store_run(
+    return store_execute(
         store,
         "UPDATE experiments SET fingerprint = ?1 || '-' || (SELECT max(id) FROM experiments) WHERE fingerprint = ?1 "
         "RETURNING 1",
@@ -34,30 +34,32 @@ bool record_retirement(struct store *store, uint64_t fingerprint)
 
 void record_answer(struct store *store, int64_t experiment_id, const char *answer)
 {
-    store_run(store, "UPDATE experiments SET answer = ? WHERE id = ?", "si", answer, experiment_id);
+    store_execute(store, "UPDATE experiments SET answer = ? WHERE id = ?", "si", answer, experiment_id);
 }
 
 void record_conclusion(struct store *store, int64_t experiment_id)
 {
-    store_run(store,
-              "UPDATE experiments SET planned_runs = (SELECT count(*) FROM runs WHERE experiment_id = ?1 AND status = "
-              "'complete') WHERE id = ?1",
-              "i", experiment_id);
+    store_execute(
+        store,
+        "UPDATE experiments SET planned_runs = (SELECT count(*) FROM runs WHERE experiment_id = ?1 AND status = "
+        "'complete') WHERE id = ?1",
+        "i", experiment_id);
 }
 
 int64_t record_finished_run(struct store *store, int64_t experiment_id, const char *variant, uint64_t seed)
 {
-    return store_run(store,
-                     "SELECT id FROM runs WHERE experiment_id = ? AND variant = ? AND seed = ? AND status = 'complete'",
-                     "isi", experiment_id, variant, (int64_t)seed);
+    return store_execute(
+        store, "SELECT id FROM runs WHERE experiment_id = ? AND variant = ? AND seed = ? AND status = 'complete'",
+        "isi", experiment_id, variant, (int64_t)seed);
 }
 
 void record_variant(struct store *store, int64_t experiment_id, const char *name, const char *swept)
 {
-    store_run(store,
-              "INSERT OR IGNORE INTO variants SELECT ?1, coalesce(max(position) + 1, 0), ?2, ?3 FROM variants WHERE "
-              "experiment_id = ?1",
-              "iss", experiment_id, name, swept);
+    store_execute(
+        store,
+        "INSERT OR IGNORE INTO variants SELECT ?1, coalesce(max(position) + 1, 0), ?2, ?3 FROM variants WHERE "
+        "experiment_id = ?1",
+        "iss", experiment_id, name, swept);
 }
 
 static char *inputs_json(const struct scenario *scenario)
@@ -76,14 +78,14 @@ static char *inputs_json(const struct scenario *scenario)
 
 int64_t record_run_start(struct store *store, int64_t experiment_id, const struct scenario *scenario, uint64_t seed)
 {
-    int64_t id = store_run(store, "SELECT id FROM runs WHERE experiment_id = ? AND variant = ? AND seed = ?", "isi",
-                           experiment_id, scenario->variant, (int64_t)seed);
+    int64_t id = store_execute(store, "SELECT id FROM runs WHERE experiment_id = ? AND variant = ? AND seed = ?", "isi",
+                               experiment_id, scenario->variant, (int64_t)seed);
     if (id)
         return id;
     g_autofree char *inputs = inputs_json(scenario);
-    return store_run(store, "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, 'interrupted', ?, ?, ?) RETURNING id",
-                     "ississs", experiment_id, scenario->name, scenario->variant, (int64_t)seed, PODSIM_VERSION,
-                     scenario->settings_json, inputs);
+    return store_execute(store, "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, 'interrupted', ?, ?, ?) RETURNING id",
+                         "ississs", experiment_id, scenario->name, scenario->variant, (int64_t)seed, PODSIM_VERSION,
+                         scenario->settings_json, inputs);
 }
 
 /* The statement for adding a row to one of a run's tables, with the run's id filled in. */
@@ -200,16 +202,16 @@ static void record_job_breakdowns(struct store *store, int64_t run_id, const str
 static void record_warnings(struct store *store, int64_t run_id, const struct warnings *warnings)
 {
     FOR_EACH (text, warnings->texts)
-        store_run(store, "INSERT INTO warnings SELECT ?1, count(*), ?2 FROM warnings WHERE run_id = ?1", "is", run_id,
-                  *text);
+        store_execute(store, "INSERT INTO warnings SELECT ?1, count(*), ?2 FROM warnings WHERE run_id = ?1", "is",
+                      run_id, *text);
 }
 
 bool record_run_end(struct store *store, int64_t run_id, const struct scenario *scenario, const struct results *results)
 {
     store_begin(store);
     /* Two processes that resume one sweep may both have made this run. */
-    if (store_run(store, "UPDATE runs SET status = 'complete' WHERE id = ? AND status != 'complete' RETURNING id", "i",
-                  run_id)) {
+    if (store_execute(store, "UPDATE runs SET status = 'complete' WHERE id = ? AND status != 'complete' RETURNING id",
+                      "i", run_id)) {
         record_metrics(store, run_id, results);
         record_cluster(store, run_id, results);
         record_workloads(store, run_id, results);

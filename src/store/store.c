@@ -79,7 +79,7 @@ bool store_next(struct store *store, sqlite3_stmt *statement)
     return false;
 }
 
-int64_t store_run(struct store *store, const char *sql, const char *types, ...)
+int64_t store_execute(struct store *store, const char *sql, const char *types, ...)
 {
     va_list values;
     va_start(values, types);
@@ -106,12 +106,12 @@ void store_repeat(struct store *store, sqlite3_stmt *statement, const char *type
 void store_begin(struct store *store)
 {
     pthread_mutex_lock(&store->lock);
-    store_run(store, "BEGIN IMMEDIATE", "");
+    store_execute(store, "BEGIN IMMEDIATE", "");
 }
 
 bool store_commit(struct store *store)
 {
-    store_run(store, "COMMIT", "");
+    store_execute(store, "COMMIT", "");
     bool committed = !failed(&store->err);
     if (!committed)
         sqlite3_exec(store->connection, "ROLLBACK", NULL, NULL, NULL);
@@ -121,8 +121,8 @@ bool store_commit(struct store *store)
 
 static bool is_blank(struct store *store)
 {
-    return !store_run(store, "SELECT count(*) FROM sqlite_master", "") &&
-           !store_run(store, "PRAGMA application_id", "");
+    return !store_execute(store, "SELECT count(*) FROM sqlite_master", "") &&
+           !store_execute(store, "PRAGMA application_id", "");
 }
 
 /* SQLite's busy handler. It pauses, and returns whether to try again. */
@@ -155,8 +155,8 @@ static void migrate(struct store *store)
 {
     store_begin(store);
     /* Read the format again under the lock, because another process may have migrated the database meanwhile. */
-    for (int64_t format = store_run(store, "PRAGMA user_version", ""); format < SCHEMA_VERSION && !failed(&store->err);
-         format++)
+    for (int64_t format = store_execute(store, "PRAGMA user_version", "");
+         format < SCHEMA_VERSION && !failed(&store->err); format++)
         store_check(store, sqlite3_exec(store->connection, schema_steps[format], NULL, NULL, NULL));
     store_commit(store);
 }
@@ -164,9 +164,9 @@ static void migrate(struct store *store)
 static void check_format(struct store *store, enum store_mode mode)
 {
     bool is_new = mode != STORE_READ && is_blank(store);
-    if (!is_new && store_run(store, "PRAGMA application_id", "") != SCHEMA_APPLICATION_ID)
+    if (!is_new && store_execute(store, "PRAGMA application_id", "") != SCHEMA_APPLICATION_ID)
         store_check(store, SQLITE_NOTADB);
-    int64_t format = store_run(store, "PRAGMA user_version", "");
+    int64_t format = store_execute(store, "PRAGMA user_version", "");
     if (format > SCHEMA_VERSION || format < !is_new)
         error_at(&store->err, (struct where){store->path, 0}, "use a newer podsim; the file is left as it is",
                  "this database has format %d, and this podsim reads formats 1 to %d", (int)format, SCHEMA_VERSION);
@@ -265,7 +265,7 @@ struct store *store_open(const char *path, enum store_mode mode, store_wait_list
     check_format(store, mode);
     if (mode != STORE_READ && !failed(&store->err))
         choose_journal(store, absolute, mode);
-    store_run(store, "PRAGMA synchronous = NORMAL", "");
+    store_execute(store, "PRAGMA synchronous = NORMAL", "");
     if (!failed(&store->err))
         return store;
     store_close(store, err);

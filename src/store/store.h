@@ -55,7 +55,7 @@ bool store_next(struct store *store, sqlite3_stmt *statement);
 
 /* Executes a statement, with parameters as in store_query. Returns the first column of the last row, or 0 if there
  * are no rows. */
-int64_t store_run(struct store *store, const char *sql, const char *types, ...);
+int64_t store_execute(struct store *store, const char *sql, const char *types, ...);
 
 /* Binds, steps and resets a prepared statement, so that it can be executed again. */
 void store_repeat(struct store *store, sqlite3_stmt *statement, const char *types, ...);

@@ -64,24 +64,24 @@ void experiment_runner_begin(struct experiment_runner *runner, const char *comma
                              size_t planned_runs)
 {
     struct experiment_record record = {command, runner->command_line,
-                                       hash_mix(fingerprint, runner->pool_of_runs.keeps_pods), planned_runs};
-    store_begin(runner->pool_of_runs.store);
+                                       hash_mix(fingerprint, runner->run_pool.keeps_pods), planned_runs};
+    store_begin(runner->run_pool.store);
     if (!runner->has_begun && !runner->reuses_extender_runs && calls_extenders(runner))
-        runner->has_retired_runs = record_retirement(runner->pool_of_runs.store, record.fingerprint);
+        runner->has_retired_runs = record_retirement(runner->run_pool.store, record.fingerprint);
     runner->has_begun = true;
-    runner->pool_of_runs.experiment_id = record_experiment(runner->pool_of_runs.store, &record);
-    store_commit(runner->pool_of_runs.store);
+    runner->run_pool.experiment_id = record_experiment(runner->run_pool.store, &record);
+    store_commit(runner->run_pool.store);
 }
 
 static void record_variants(struct experiment_runner *runner, struct variant *const *variants, size_t count)
 {
-    store_begin(runner->pool_of_runs.store);
+    store_begin(runner->run_pool.store);
     for (size_t i = 0; i < count; i++) {
         g_autofree char *swept = doc_as_text(variants[i]->swept ? changes_for_record(&runner->arena, variants[i]->swept)
                                                                 : &(struct doc){DOC_MAP});
-        record_variant(runner->pool_of_runs.store, runner->pool_of_runs.experiment_id, variants[i]->name, swept);
+        record_variant(runner->run_pool.store, runner->run_pool.experiment_id, variants[i]->name, swept);
     }
-    store_commit(runner->pool_of_runs.store);
+    store_commit(runner->run_pool.store);
 }
 
 /* The run is marked as done if it belongs to another shard, or if the database already has it. */
@@ -90,10 +90,10 @@ static struct planned_run plan_run(struct experiment_runner *runner, const struc
 {
     struct planned_run run = {variant->scenario, seed,
                               .done = runner->shard.count && number % runner->shard.count != runner->shard.index};
-    if (!run.done && (run.run_id = record_finished_run(runner->pool_of_runs.store, runner->pool_of_runs.experiment_id,
+    if (!run.done && (run.run_id = record_finished_run(runner->run_pool.store, runner->run_pool.experiment_id,
                                                        variant->name, seed))) {
         run.done = true;
-        run.metrics = stored_metrics(runner->pool_of_runs.store, run.run_id);
+        run.metrics = stored_metrics(runner->run_pool.store, run.run_id);
         runner->runs_resumed++;
     }
     return run;
@@ -108,7 +108,7 @@ bool experiment_runner_run(struct experiment_runner *runner, struct variant *con
     size_t resumed = runner->runs_resumed;
     for (size_t number = 0; number < count * seeds.count; number++)
         vec_push(&runs, plan_run(runner, variants[number % count], seeds.first + number / count, number));
-    bool done = !store_failed(runner->pool_of_runs.store) && run_pool_run(&runner->pool_of_runs, &runs);
+    bool done = !store_failed(runner->run_pool.store) && run_pool_run(&runner->run_pool, &runs);
     for (size_t number = 0; number < runs.count; number++) {
         const struct planned_run *run = &runs.items[number];
         runner->runs_made += run->done && run->run_id;
@@ -122,7 +122,7 @@ bool experiment_runner_run(struct experiment_runner *runner, struct variant *con
 }
 
 bool experiment_runner_run_all(struct experiment_runner *runner, const char *command, struct seeds seeds,
-                               limit_list limits)
+                               requirement_list requirements)
 {
     uint64_t fingerprint = hash_mix(seeds.first, seeds.count);
     FOR_EACH (variant, runner->variants)
@@ -131,22 +131,22 @@ bool experiment_runner_run_all(struct experiment_runner *runner, const char *com
 
     struct json *json = json_create();
     json_begin_map(json, NULL);
-    limits_put(json, limits);
+    requirements_put(json, requirements);
     if (runner->shown_metrics)
         json_doc(json, "shown_metrics", runner->shown_metrics);
     json_end_map(json);
     g_autofree char *answer = json_finish(json);
-    store_begin(runner->pool_of_runs.store);
-    record_answer(runner->pool_of_runs.store, runner->pool_of_runs.experiment_id,
-                  limits.count || runner->shown_metrics ? answer : NULL);
-    store_commit(runner->pool_of_runs.store);
+    store_begin(runner->run_pool.store);
+    record_answer(runner->run_pool.store, runner->run_pool.experiment_id,
+                  requirements.count || runner->shown_metrics ? answer : NULL);
+    store_commit(runner->run_pool.store);
     return experiment_runner_run(runner, runner->variants.items, runner->variants.count, seeds);
 }
 
 void experiment_runner_conclude(struct experiment_runner *runner, int64_t experiment_id, const char *answer)
 {
-    store_begin(runner->pool_of_runs.store);
-    record_answer(runner->pool_of_runs.store, experiment_id, answer);
-    record_conclusion(runner->pool_of_runs.store, experiment_id);
-    store_commit(runner->pool_of_runs.store);
+    store_begin(runner->run_pool.store);
+    record_answer(runner->run_pool.store, experiment_id, answer);
+    record_conclusion(runner->run_pool.store, experiment_id);
+    store_commit(runner->run_pool.store);
 }

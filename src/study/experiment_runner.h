@@ -34,7 +34,7 @@ struct experiment_runner {
     struct loader *loader;
     const struct warnings *warnings; /* Warnings that every loaded scenario starts with. */
     const char *command_line;
-    struct run_pool pool_of_runs;
+    struct run_pool run_pool;
     /* A list of metric names, stored for `podsim report`. May be NULL. */
     const struct doc *shown_metrics;
     struct shard shard; /* All zero means that this machine makes every run. */
@@ -71,7 +71,7 @@ bool experiment_runner_check_answered(const struct variant *variant, struct erro
 
 /* Begins an experiment and runs all the loaded variants in it. */
 bool experiment_runner_run_all(struct experiment_runner *runner, const char *command, struct seeds seeds,
-                               limit_list limits);
+                               requirement_list requirements);
 
 /* Marks an experiment as finished even if it made fewer runs than planned, as a search may. `answer` is the JSON to
  * store with it, or NULL. */

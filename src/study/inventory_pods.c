@@ -82,8 +82,9 @@ static int64_t pods_wanted(const struct controller_spec *controller, int64_t ado
                                                   : MIN(job->parallelism, MAX(job->completions - job->succeeded, 0));
     int64_t replicas = controller->replicas == AS_MANY_AS_FOUND ? adopted : controller->replicas;
     const struct pod_autoscaler *autoscaler = controller->autoscaler;
-    return autoscaler && (replicas || !autoscaler->least) ? CLAMP(replicas, autoscaler->least, autoscaler->most)
-                                                          : replicas;
+    return autoscaler && (replicas || !autoscaler->min_replicas)
+               ? CLAMP(replicas, autoscaler->min_replicas, autoscaler->max_replicas)
+               : replicas;
 }
 
 static void count_controller(struct inventory *inventory, const struct controller_spec *controller, int64_t adopted)
@@ -105,7 +106,7 @@ static struct object_totals daemons_on(const struct scenario *scenario, const st
     for (size_t i = 0; i < scenario->controllers.count && scenario->controllers.items[i].kind == CONTROLLER_DAEMON_SET;
          i++) {
         const struct controller_spec *controller = &scenario->controllers.items[i];
-        if (!daemon_set_suits(controller, node))
+        if (!daemon_set_should_run_on(controller, node))
             continue;
         add_pod(&own, controller_spec_current(controller)->requests);
         if (total)

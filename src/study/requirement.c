@@ -38,38 +38,38 @@ static double read_bound(char *text, enum metric metric, struct where where, str
     return to_seconds(duration_us);
 }
 
-static struct limit read_limit(const struct doc *doc, struct error *err)
+static struct metric_requirement parse_requirement(const struct doc *doc, struct error *err)
 {
     g_auto(GStrv) parts = g_regex_split_simple("\\s*([<>]=?)\\s*", doc->text, G_REGEX_RAW, 0);
-    struct limit limit = {doc->text};
+    struct metric_requirement requirement = {doc->text};
     if (g_strv_length(parts) != 3) {
         error_at(err, doc->where, "write it in quotes, like 'wait_p99_s<=30' or 'cpu_allocation>=60%'",
                  "bad requirement '%s'", doc->text);
-        return limit;
+        return requirement;
     }
-    limit.metric = metric_read(g_strstrip(parts[0]), doc->where, err);
-    limit.is_upper = *parts[1] == '<';
-    limit.is_strict = !parts[1][1];
+    requirement.metric = metric_read(g_strstrip(parts[0]), doc->where, err);
+    requirement.is_upper = *parts[1] == '<';
+    requirement.is_strict = !parts[1][1];
     if (!failed(err))
-        limit.bound = read_bound(g_strstrip(parts[2]), limit.metric, doc->where, err);
-    return limit;
+        requirement.bound = read_bound(g_strstrip(parts[2]), requirement.metric, doc->where, err);
+    return requirement;
 }
 
-limit_list limits_read(struct arena *arena, const struct doc *texts, struct error *err)
+requirement_list requirements_parse(struct arena *arena, const struct doc *texts, struct error *err)
 {
-    struct limit *limits = arena_new(arena, struct limit, doc_count(texts));
+    struct metric_requirement *requirements = arena_new(arena, struct metric_requirement, doc_count(texts));
     size_t count = 0;
     DOC_EACH (text, texts)
-        limits[count++] = read_limit(text, err);
-    return (limit_list){limits, count};
+        requirements[count++] = parse_requirement(text, err);
+    return (requirement_list){requirements, count};
 }
 
-bool limit_falls_with_nodes(const struct limit *limit)
+bool requirement_is_harder_with_nodes(const struct metric_requirement *requirement)
 {
-    enum metric metric = limit->metric;
+    enum metric metric = requirement->metric;
     bool is_allocation = metric >= METRIC_CPU_ALLOCATION && metric <= METRIC_GPU_ALLOCATION_FINAL;
     bool rises = (metric >= METRIC_NODES_MEAN && metric <= METRIC_ENERGY) || metric == METRIC_IDLE_SHARE;
-    return limit->is_upper ? rises : is_allocation;
+    return requirement->is_upper ? rises : is_allocation;
 }
 
 void metric_refuse_unknown(enum metric metric, struct error *err)
@@ -83,9 +83,11 @@ void metric_refuse_unknown(enum metric metric, struct error *err)
     error_at(err, (struct where){0}, hint, "%s is unknown in this scenario", metric_info(metric)->name);
 }
 
-bool limit_holds(const struct limit *limit, double value)
+bool requirement_accepts(const struct metric_requirement *requirement, double value)
 {
-    return value == limit->bound ? !limit->is_strict : limit->is_upper ? value < limit->bound : value > limit->bound;
+    return value == requirement->bound ? !requirement->is_strict
+           : requirement->is_upper     ? value < requirement->bound
+                                       : value > requirement->bound;
 }
 
 bool variant_lacks_metric(const struct stored_variant *variant, enum metric metric)
@@ -93,15 +95,17 @@ bool variant_lacks_metric(const struct stored_variant *variant, enum metric metr
     return isnan(variant_mean(variant, metric)) && !variant_is_unbounded(variant, metric);
 }
 
-enum limit_obstacle limit_obstacle_of(const struct limit *limit, const struct stored_variant *variant)
+enum requirement_obstacle requirement_obstacle_of(const struct metric_requirement *requirement,
+                                                  const struct stored_variant *variant)
 {
-    enum timing timing = metric_info(limit->metric)->timing;
+    enum timing timing = metric_info(requirement->metric)->timing;
     double submitted = variant_mean(variant, METRIC_PODS_SUBMITTED);
     if (variant_lacks_policy(variant))
         return OBSTACLE_SILENT_EXTENDER;
-    if (limit->forbids_unserved && variant_mean(variant, limit->metric) == 0 && variant_unserved(variant) > 0)
+    if (requirement->forbids_unserved && variant_mean(variant, requirement->metric) == 0 &&
+        variant_unserved(variant) > 0)
         return OBSTACLE_UNSERVED;
-    if (limit->is_upper && variant_is_unbounded(variant, limit->metric))
+    if (requirement->is_upper && variant_is_unbounded(variant, requirement->metric))
         return timing == TIMES_RECOVERIES ? OBSTACLE_UNRECOVERED : OBSTACLE_UNSERVED;
     if (timing != NOT_A_TIMING && timing != TIMES_RECOVERIES && submitted > 0 &&
         variant_mean(variant, METRIC_PODS_NEVER_PLACED) == submitted)
@@ -109,7 +113,8 @@ enum limit_obstacle limit_obstacle_of(const struct limit *limit, const struct st
     return OBSTACLE_NONE;
 }
 
-const char *limit_obstacle_text(enum limit_obstacle obstacle, const struct stored_variant *variant, char *buffer)
+const char *requirement_obstacle_text(enum requirement_obstacle obstacle, const struct stored_variant *variant,
+                                      char *buffer)
 {
     double count =
         obstacle == OBSTACLE_UNSERVED ? variant_unserved(variant) : variant_mean(variant, METRIC_WORKLOADS_UNRECOVERED);
@@ -122,42 +127,45 @@ const char *limit_obstacle_text(enum limit_obstacle obstacle, const struct store
                                                 : "no pod was placed, so the result is unknown";
 }
 
-bool limit_is_met(const struct limit *limit, const struct stored_variant *variant)
+bool requirement_is_met(const struct metric_requirement *requirement, const struct stored_variant *variant)
 {
-    struct interval interval = variant_interval(variant, limit->metric, ACROSS_SEEDS);
-    return limit_obstacle_of(limit, variant) == OBSTACLE_NONE && limit_holds(limit, isnan(interval.low) ? interval.mean
-                                                                                    : limit->is_upper   ? interval.high
-                                                                                                        : interval.low);
+    struct interval interval = variant_interval(variant, requirement->metric, ACROSS_SEEDS);
+    return requirement_obstacle_of(requirement, variant) == OBSTACLE_NONE &&
+           requirement_accepts(requirement, isnan(interval.low)     ? interval.mean
+                                            : requirement->is_upper ? interval.high
+                                                                    : interval.low);
 }
 
-bool limit_allows_unserved(const struct limit *limit)
+bool requirement_allows_unserved(const struct metric_requirement *requirement)
 {
-    return limit->is_upper &&
-           (limit->metric == METRIC_PODS_NEVER_PLACED || limit->metric == METRIC_PODS_PENDING_FINAL ||
-            limit->metric == METRIC_PODS_UNSERVED || limit->metric == METRIC_PODS_UNSERVED_SHARE ||
-            limit->metric == METRIC_JOBS_UNSERVED) &&
-           limit->bound > 0;
+    return requirement->is_upper &&
+           (requirement->metric == METRIC_PODS_NEVER_PLACED || requirement->metric == METRIC_PODS_PENDING_FINAL ||
+            requirement->metric == METRIC_PODS_UNSERVED || requirement->metric == METRIC_PODS_UNSERVED_SHARE ||
+            requirement->metric == METRIC_JOBS_UNSERVED) &&
+           requirement->bound > 0;
 }
 
-const struct limit *limits_first_unmet(limit_list limits, const struct stored_variant *variant)
+const struct metric_requirement *requirements_first_unmet(requirement_list requirements,
+                                                          const struct stored_variant *variant)
 {
-    FOR_EACH (limit, limits)
-        if (!limit_is_met(limit, variant))
-            return limit;
+    FOR_EACH (requirement, requirements)
+        if (!requirement_is_met(requirement, variant))
+            return requirement;
     return NULL;
 }
 
-void limits_put(struct json *json, limit_list limits)
+void requirements_put(struct json *json, requirement_list requirements)
 {
     json_begin_list(json, "requirements");
-    FOR_EACH (limit, limits)
-        json_string(json, NULL, limit->text);
+    FOR_EACH (requirement, requirements)
+        json_string(json, NULL, requirement->text);
     json_end_list(json);
 }
 
-limit_list limits_of(struct arena *arena, const struct experiment *experiment)
+requirement_list requirements_of(struct arena *arena, const struct experiment *experiment)
 {
     struct error from_another_version = {0};
-    limit_list limits = limits_read(arena, doc_get(experiment->answer, "requirements"), &from_another_version);
-    return failed(&from_another_version) ? (limit_list){0} : limits;
+    requirement_list requirements =
+        requirements_parse(arena, doc_get(experiment->answer, "requirements"), &from_another_version);
+    return failed(&from_another_version) ? (requirement_list){0} : requirements;
 }

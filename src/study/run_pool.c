@@ -9,7 +9,7 @@
 #include "store/records.h"
 
 struct run_queue {
-    const struct run_pool *pool_of_runs;
+    const struct run_pool *run_pool;
     planned_run_array *runs;
     size_t next; /* Guarded by the store's lock. */
     pthread_mutex_t progress_lock;
@@ -30,8 +30,8 @@ static void on_progress(void *context, double share)
     pthread_mutex_lock(&queue->progress_lock);
     queue->done += share - worker->share;
     worker->share = share;
-    if (queue->pool_of_runs->progress)
-        queue->pool_of_runs->progress(queue->pool_of_runs->context, queue->done, queue->total);
+    if (queue->run_pool->progress)
+        queue->run_pool->progress(queue->run_pool->context, queue->done, queue->total);
     pthread_mutex_unlock(&queue->progress_lock);
 }
 
@@ -39,44 +39,43 @@ static void on_progress(void *context, double share)
  * Returns NULL if no run is left or the pool has to stop. */
 static struct planned_run *start_next_run(struct run_queue *queue)
 {
-    const struct run_pool *pool_of_runs = queue->pool_of_runs;
-    store_begin(pool_of_runs->store);
+    const struct run_pool *run_pool = queue->run_pool;
+    store_begin(run_pool->store);
     while (queue->next < queue->runs->count && queue->runs->items[queue->next].done)
         queue->next++;
-    struct planned_run *run = queue->next < queue->runs->count && !atomic_load(pool_of_runs->stop)
-                                  ? &queue->runs->items[queue->next++]
-                                  : NULL;
+    struct planned_run *run =
+        queue->next < queue->runs->count && !atomic_load(run_pool->stop) ? &queue->runs->items[queue->next++] : NULL;
     if (run)
-        run->run_id = record_run_start(pool_of_runs->store, pool_of_runs->experiment_id, run->scenario, run->seed);
-    return store_commit(pool_of_runs->store) ? run : NULL;
+        run->run_id = record_run_start(run_pool->store, run_pool->experiment_id, run->scenario, run->seed);
+    return store_commit(run_pool->store) ? run : NULL;
 }
 
 static void execute_run(struct worker *worker, struct planned_run *run)
 {
-    const struct run_pool *pool_of_runs = worker->queue->pool_of_runs;
-    struct pod_writer *writer = pool_of_runs->keeps_pods ? pod_writer_create(pool_of_runs->store, run->run_id) : NULL;
+    const struct run_pool *run_pool = worker->queue->run_pool;
+    struct pod_writer *writer = run_pool->keeps_pods ? pod_writer_create(run_pool->store, run->run_id) : NULL;
     struct sim_request request = {run->scenario,
                                   run->seed,
                                   writer ? pod_writer_observer(writer) : (struct observer){0},
-                                  pool_of_runs->stop,
+                                  run_pool->stop,
                                   on_progress,
                                   worker,
                                   writer ? pod_writer_add_job : NULL,
-                                  pool_of_runs->sized_pools};
+                                  run_pool->sized_pools};
     struct results results;
     worker->share = 0;
     struct error err = {0};
     bool finished = sim_run(&request, &results, &err);
     pod_writer_finish(writer);
     if (failed(&err))
-        store_set_error(pool_of_runs->store, &err);
-    run->done = finished && record_run_end(pool_of_runs->store, run->run_id, run->scenario, &results);
+        store_set_error(run_pool->store, &err);
+    run->done = finished && record_run_end(run_pool->store, run->run_id, run->scenario, &results);
     run->metrics = results.metrics;
     results_free(&results);
     if (run->done)
         on_progress(worker, 1);
     else
-        atomic_store(pool_of_runs->stop, true);
+        atomic_store(run_pool->stop, true);
 }
 
 static void *work(void *context)
@@ -87,12 +86,12 @@ static void *work(void *context)
     return NULL;
 }
 
-bool run_pool_run(const struct run_pool *pool_of_runs, planned_run_array *runs)
+bool run_pool_run(const struct run_pool *run_pool, planned_run_array *runs)
 {
-    struct run_queue queue = {pool_of_runs, runs, .progress_lock = PTHREAD_MUTEX_INITIALIZER};
+    struct run_queue queue = {run_pool, runs, .progress_lock = PTHREAD_MUTEX_INITIALIZER};
     FOR_EACH (run, *runs)
         queue.total += !run->done;
-    size_t count = MAX(MIN(pool_of_runs->threads, queue.total), 1), started = 1;
+    size_t count = MAX(MIN(run_pool->threads, queue.total), 1), started = 1;
     struct worker *workers = g_new0(struct worker, count);
     for (size_t i = 0; i < count; i++)
         workers[i].queue = &queue;

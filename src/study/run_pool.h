@@ -33,4 +33,4 @@ struct run_pool {
 
 /* Makes the runs, and returns whether all of them are done. They get their ids in the order of the array, however
  * many threads there are. */
-bool run_pool_run(const struct run_pool *pool_of_runs, planned_run_array *runs);
+bool run_pool_run(const struct run_pool *run_pool, planned_run_array *runs);

@@ -57,8 +57,8 @@ static void propose(struct search *search, struct candidate candidate, size_t ma
 
 bool search_penalizes_unserved(const struct search *search)
 {
-    FOR_EACH (limit, search->limits)
-        if (limit_allows_unserved(limit))
+    FOR_EACH (requirement, search->requirements)
+        if (requirement_allows_unserved(requirement))
             return false;
     return search->candidates.items[0].variant->scenario->fill.ratio == 0;
 }
@@ -93,13 +93,14 @@ static void assess(const struct search *search, struct candidate *candidate)
     }
     candidate->unserved = unserved_penalty(search, candidate);
     candidate->violation = 0;
-    FOR_EACH (limit, search->limits) {
-        double mean = variant_mean(measured, limit->metric) /
-                      (1 - search->held_out_shares[metric_info(limit->metric)->summation]);
-        if (limit_obstacle_of(limit, measured) != OBSTACLE_NONE || isnan(mean))
+    FOR_EACH (requirement, search->requirements) {
+        double mean = variant_mean(measured, requirement->metric) /
+                      (1 - search->held_out_shares[metric_info(requirement->metric)->summation]);
+        if (requirement_obstacle_of(requirement, measured) != OBSTACLE_NONE || isnan(mean))
             candidate->violation += 1e9 * (1 + variant_unserved(measured));
-        else if (!limit_holds(limit, mean))
-            candidate->violation += 1e-9 + fabs(mean - limit->bound) / (limit->bound != 0 ? fabs(limit->bound) : 1);
+        else if (!requirement_accepts(requirement, mean))
+            candidate->violation +=
+                1e-9 + fabs(mean - requirement->bound) / (requirement->bound != 0 ? fabs(requirement->bound) : 1);
     }
 }
 
@@ -250,8 +251,8 @@ bool search_run(struct search *search, struct error *err)
         return false;
     for (size_t i = 0; i < search->objective_count; i++)
         refuse_unknown(search, search->objectives[i].metric, err);
-    FOR_EACH (limit, search->limits)
-        refuse_unknown(search, limit->metric, err);
+    FOR_EACH (requirement, search->requirements)
+        refuse_unknown(search, requirement->metric, err);
     double grid = 1;
     FOR_EACH (parameter, search->parameters)
         grid *= (double)parameter->values.count;

@@ -33,7 +33,7 @@ struct search {
     parameter_array parameters;
     struct objective objectives[OBJECTIVE_LIMIT]; /* The first objective picks the winner. */
     size_t objective_count;
-    limit_list limits;
+    requirement_list requirements;
     /* For each `enum summation`, the share of such a total that lies outside the window of the search's runs. Totals
      * are scaled up by it before they are checked against a requirement. */
     double held_out_shares[TOTAL_OVER_TIME + 1];

@@ -31,7 +31,7 @@ static struct doc *with_time(struct arena *arena, const struct doc *settings, co
  * the held-out part alone. */
 static bool checks_whole_trace(const struct tuning *tuning)
 {
-    return tuning->cut_us && tuning->search.limits.count;
+    return tuning->cut_us && tuning->search.requirements.count;
 }
 
 /* Tunes only the default profile. Other profiles have other purposes, and the scenario may have no pods to judge
@@ -92,8 +92,8 @@ bool tuning_prepare(struct tuning *tuning, struct error *err)
         doc_hash(variant_fingerprint(hash_mix(search->seeds.first, search->seeds.count), whole), tuning->ranges);
     for (size_t i = 0; i < search->objective_count; i++)
         hash = hash_mix(hash, 2 * search->objectives[i].metric + (search->objectives[i].direction > 0));
-    FOR_EACH (limit, search->limits)
-        hash = hash_text(hash, limit->text);
+    FOR_EACH (requirement, search->requirements)
+        hash = hash_text(hash, requirement->text);
     tuning->fingerprint = hash_mix(hash_mix(hash, tuning->budget), (uint64_t)tuning->cut_us);
     return !failed(err) && search_check(search, err) &&
            (tuning->baseline = experiment_runner_load(
@@ -110,9 +110,10 @@ static void put_means(struct json *json, const char *key, const struct search *s
 {
     uint64_t listed[METRIC_LIMIT / WORD_BITS + 1] = {0};
     json_begin_map(json, key);
-    for (size_t i = 0; i < search->objective_count + search->limits.count; i++) {
-        enum metric metric = i < search->objective_count ? search->objectives[i].metric
-                                                         : search->limits.items[i - search->objective_count].metric;
+    for (size_t i = 0; i < search->objective_count + search->requirements.count; i++) {
+        enum metric metric = i < search->objective_count
+                                 ? search->objectives[i].metric
+                                 : search->requirements.items[i - search->objective_count].metric;
         if (!bits_has(listed, metric))
             json_number(json, metric_info(metric)->name, variant_mean(&variant->measured, metric));
         bits_assign(listed, metric, true);
@@ -167,16 +168,17 @@ static void put_question(struct json *json, const struct search *search)
         json_end_map(json);
     }
     json_end_list(json);
-    limits_put(json, search->limits);
+    requirements_put(json, search->requirements);
 }
 
 /* Returns the first requirement that the variant fails in the held-out test, or NULL. If the trace was cut,
  * requirements on totals are left to the run on the whole trace. */
-static const struct limit *unmet_in_test(const struct tuning *tuning, const struct variant *variant)
+static const struct metric_requirement *unmet_in_test(const struct tuning *tuning, const struct variant *variant)
 {
-    FOR_EACH (limit, tuning->search.limits)
-        if (!(tuning->cut_us && metric_info(limit->metric)->summation) && !limit_is_met(limit, &variant->measured))
-            return limit;
+    FOR_EACH (requirement, tuning->search.requirements)
+        if (!(tuning->cut_us && metric_info(requirement->metric)->summation) &&
+            !requirement_is_met(requirement, &variant->measured))
+            return requirement;
     return NULL;
 }
 
@@ -195,10 +197,11 @@ static char *build_answer(struct tuning *tuning, const struct candidate *best, c
                                                              : 0;
     /* Reject a winner that serves fewer pods in the test. */
     tuning->chosen = more_unserved > 0 ? tuning->baseline : tuning->tuned;
-    const struct limit *unmet_on_whole = whole ? limits_first_unmet(search->limits, &whole->measured) : NULL;
-    const struct limit *unmet = unmet_on_whole ? unmet_on_whole : unmet_in_test(tuning, tuning->chosen);
+    const struct metric_requirement *unmet_on_whole =
+        whole ? requirements_first_unmet(search->requirements, &whole->measured) : NULL;
+    const struct metric_requirement *unmet = unmet_on_whole ? unmet_on_whole : unmet_in_test(tuning, tuning->chosen);
     /* Only the winner was run on the whole trace, so the baseline is not known to meet the requirements there. */
-    tuning->meets_limits = !unmet && !(whole && tuning->chosen == tuning->baseline);
+    tuning->meets_requirements = !unmet && !(whole && tuning->chosen == tuning->baseline);
     bool has_gained = (search->objectives[0].direction < 0 ? gain.high < 0 : gain.low > 0) &&
                       !(search_penalizes_unserved(search) && variant_serves_less(&pair[1], &pair[0], goal)) &&
                       !variant_gains_by_replacing(&pair[1], &pair[0], goal);
@@ -209,7 +212,7 @@ static char *build_answer(struct tuning *tuning, const struct candidate *best, c
     json_begin_map(json, NULL);
     put_question(json, search);
     json_bool(json, "beats_baseline", beats_baseline);
-    json_bool(json, "requirements_met", tuning->meets_limits);
+    json_bool(json, "requirements_met", tuning->meets_requirements);
     json_string(json, "unmet", unmet ? unmet->text : NULL);
     json_string(json, "unmet_in", unmet_on_whole ? "the whole trace" : unmet ? "the held-out test" : NULL);
     if (whole)
@@ -249,7 +252,7 @@ bool tuning_run(struct tuning *tuning, struct error *err)
     struct search *search = &tuning->search;
     struct experiment_runner *runner = search->runner;
     experiment_runner_begin(runner, "tune-search", tuning->fingerprint, tuning->budget);
-    int64_t search_id = runner->pool_of_runs.experiment_id;
+    int64_t search_id = runner->run_pool.experiment_id;
     if (!search_run(search, err))
         return false;
     const struct candidate *best = search_best(search);
@@ -260,7 +263,7 @@ bool tuning_run(struct tuning *tuning, struct error *err)
     int64_t check_id = 0;
     if (checks_whole_trace(tuning)) {
         experiment_runner_begin(runner, "tune-check", tuning->fingerprint, tuning->test_seeds.count + 1);
-        check_id = runner->pool_of_runs.experiment_id;
+        check_id = runner->run_pool.experiment_id;
         if (!(whole = experiment_runner_load(runner, "tuned", tuning->settings, best->variant->swept, err)) ||
             !experiment_runner_run(runner, &whole, 1, tuning->test_seeds))
             return false;
@@ -274,7 +277,7 @@ bool tuning_run(struct tuning *tuning, struct error *err)
     g_autofree char *answer = build_answer(tuning, best, whole);
     experiment_runner_conclude(runner, search_id, NULL);
     experiment_runner_conclude(runner, check_id, NULL);
-    experiment_runner_conclude(runner, runner->pool_of_runs.experiment_id, answer);
+    experiment_runner_conclude(runner, runner->run_pool.experiment_id, answer);
     return true;
 }
 

@@ -18,7 +18,7 @@ struct tuning {
     /* The tuned variant, or the baseline if the tuned one leaves more pods unserved in the test. */
     const struct variant *chosen;
     uint64_t fingerprint;
-    bool meets_limits;
+    bool meets_requirements;
 };
 
 /* Checks everything that can be checked without a run. */

@@ -95,7 +95,7 @@ static void set_to_work(struct world *world, struct gang_run *run, size_t index,
 
 static bool is_incomplete(const struct gang_run *run)
 {
-    return gang_strength(&run->gang) < run->gang.spec->min_members;
+    return gang_counted_members(&run->gang) < run->gang.spec->min_members;
 }
 
 static void count_held(struct gangs *gangs, const struct gang_run *run, int sign)
@@ -218,7 +218,7 @@ size_t gangs_find_deadlock(struct world *world)
         if (gang->bound > gang->terminating && has_pod_waiting && is_incomplete(run) && count++ < NAMES_SHOWN)
             g_string_append_printf(names, "%s%s/%s%s has %d of %d", names->len ? ", " : "", gang->spec->namespace,
                                    gang->spec->name, run->copy ? FORMAT("%c%u", COPY_MARK, run->copy + 1) : "",
-                                   gang_strength(gang), gang->spec->min_members);
+                                   gang_counted_members(gang), gang->spec->min_members);
     }
     if (!count || will_a_pod_leave(world))
         return 0;

@@ -62,13 +62,13 @@ symbol world_intern(const struct world *world, const char *text)
 {
     symbol known = catalog_find(world->scenario->catalog, text);
     /* Results hold a node's name after the world has ended. */
-    return known ? known : lasting_text(text);
+    return known ? known : intern_text(text);
 }
 
 const struct node_spec *world_copy_node(struct world *world, const struct node_spec *like, symbol name)
 {
     struct node_spec *spec = arena_copy(&world->arena, like, sizeof *like);
-    node_spec_make_fresh(&world->arena, spec);
+    node_spec_clear_state(&world->arena, spec);
     spec->name = name;
     spec->labels = labels_with(&world->arena, like->labels, world->scenario->catalog->known.hostname, name);
     return spec;

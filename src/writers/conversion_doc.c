@@ -66,9 +66,9 @@ static void put_recording(struct arena *arena, struct doc *recording, const stru
         doc_put_text(arena, item, "kind", controller->kind_name);
         pod_doc_set(arena, item, "metadata", "name", controller->name);
         pod_doc_set(arena, item, "metadata", "namespace", controller->namespace);
-        if (controller->spares_recorded_nodes)
+        if (controller->skips_recorded_nodes)
             put_daemon_set(arena, item, controller);
-        if (controller->spares_recorded_nodes || has_dumped_revisions(controller))
+        if (controller->skips_recorded_nodes || has_dumped_revisions(controller))
             put_revisions(arena, item, controller);
     }
 }

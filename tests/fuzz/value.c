@@ -32,7 +32,7 @@ static void parse_as_flag(struct arena *arena, struct doc *value)
     settings_assign(arena, doc_new(arena, DOC_MAP, value->where), value->text, value->where, FRESH_ERROR);
     struct doc *list = doc_new(arena, DOC_LIST, value->where);
     doc_append(list, NULL, value);
-    limits_read(arena, list, FRESH_ERROR);
+    requirements_parse(arena, list, FRESH_ERROR);
 }
 
 void fuzz_value(const char *text)

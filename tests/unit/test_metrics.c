@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "base/histogram.h"
-#include "present/wording.h"
+#include "present/humanize.h"
 #include "support/trial.h"
 
 #define COLUMNS "time,event,name,cpu,duration,priority\n"
@@ -135,9 +135,9 @@ static void percentiles_are_within_one_percent(void **state)
 static void change_that_rounds_to_zero_has_no_sign(void **state)
 {
     struct scale minutes = {1.0 / 60, "min"};
-    assert_string_equal(words_for_change(minutes, -0.6, 30).text, "0.0 ± 0.5 min");
-    assert_string_equal(words_for_change(minutes, 6, 300).text, "0 ± 5 min");
-    assert_string_equal(words_for_change(minutes, -6, 30).text, "-0.1 ± 0.5 min");
+    assert_string_equal(humanize_change(minutes, -0.6, 30).text, "0.0 ± 0.5 min");
+    assert_string_equal(humanize_change(minutes, 6, 300).text, "0 ± 5 min");
+    assert_string_equal(humanize_change(minutes, -6, 30).text, "-0.1 ± 0.5 min");
 }
 
 int main(void)

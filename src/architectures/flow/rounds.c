@@ -50,7 +50,7 @@ static bool work(struct scheduling *scheduling)
 {
     struct rounds *rounds = scheduling->state;
     bool has_changes = rounds->changes_seen != scheduling_changes(scheduling) || rounds->has_delayed_pods;
-    bool has_work = has_changes && (scheduling->pods_in_line || scheduling->architecture->flow.migrates);
+    bool has_work = has_changes && (scheduling->pods_in_job_queues || scheduling->architecture->flow.migrates);
     scheduling->due_us =
         has_work && !scheduling->transactions.count ? scheduling_next_tick_us(scheduling, rounds->last_us) : TIME_NEVER;
     if (scheduling->due_us != scheduling->now_us)

@@ -247,7 +247,9 @@ static int64_t next_allocation_us(const struct scheduling *scheduling, struct al
     int64_t interval_us = scheduling->architecture->interval_us;
     if (!scheduling->architecture->mesos.offers_all) {
         int64_t tick_us = scheduling_next_tick_us(scheduling, allocator->allocated_us);
-        return !scheduling->pods_in_line ? TIME_NEVER : has_changes ? tick_us : MAX(tick_us, allocator->filter_ends_us);
+        return !scheduling->pods_in_job_queues ? TIME_NEVER
+               : has_changes                   ? tick_us
+                                               : MAX(tick_us, allocator->filter_ends_us);
     }
     if (has_changes)
         allocator->armed_us = MIN(allocator->armed_us, time_after(scheduling->now_us, interval_us));

@@ -149,7 +149,7 @@ static node_files list_candidates(struct cluster_autoscaler *autoscaler)
         const struct pool *pool = file->machine->pool;
         if (!pool || !pool->is_autoscaled || file->removal != STAYING)
             continue;
-        bool is_eligible = !(*node)->spec->is_kept &&
+        bool is_eligible = !(*node)->spec->scale_down_disabled &&
                            utilisation_of(autoscaler, file->machine) < autoscaler->rules->threshold &&
                            staying_nodes(autoscaler, pool) > pool->least;
         /* The looks that were left out, as nothing had changed, would all have failed. */

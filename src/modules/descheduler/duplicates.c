@@ -13,7 +13,8 @@ static size_t count_suitable_nodes(const struct pass *pass, const struct pod_spe
 {
     size_t count = 0;
     FOR_EACH (node, pass->nodes)
-        count += !(*node)->cordoned && !taints_untolerated((*node)->taints, EFFECTS_THAT_BAR, spec->tolerations) &&
+        count += !(*node)->cordoned &&
+                 !taints_untolerated((*node)->taints, EFFECTS_DO_NOT_SCHEDULE, spec->tolerations) &&
                  node_affinity_allows(&spec->node_affinity, (*node)->spec);
     return count;
 }

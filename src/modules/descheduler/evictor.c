@@ -60,7 +60,7 @@ bool pass_may_evict(struct pass *pass, const struct pod_instance *instance)
     return instance->phase == PHASE_RUNNING && !symbols_contain(strategy->excluded_namespaces, spec->namespace) &&
            (!strategy->included_namespaces.count || symbols_contain(strategy->included_namespaces, spec->namespace)) &&
            (!strategy->labels.present || selector_matches(&strategy->labels, spec->labels)) &&
-           (spec->invites_descheduling || !is_protected(pass, instance));
+           (spec->has_evict_annotation || !is_protected(pass, instance));
 }
 
 instance_array pass_evictable(struct pass *pass, const struct node *node)

@@ -21,7 +21,7 @@ static bool is_eligible(struct rule rule, const struct node *node)
 {
     return (!rule.constraint->honors_affinity || node_affinity_allows(&rule.spec->node_affinity, node->spec)) &&
            (!rule.constraint->honors_taints ||
-            !taints_untolerated(node->taints, EFFECTS_THAT_BAR, rule.spec->tolerations));
+            !taints_untolerated(node->taints, EFFECTS_DO_NOT_SCHEDULE, rule.spec->tolerations));
 }
 
 static int ease_of(struct pass *pass, const struct pod_instance *instance)

@@ -58,7 +58,7 @@ static struct revision next_revision(struct event_reading *reading, const struct
     if (doc_get(doc, "memory")) {
         request_override(&revision.requests.memory,
                          quantity_field(doc_get(doc, "memory"), RESOURCE_MEMORY, 0, reading->in->err));
-        note_if_tiny_memory(reading->in, revision.requests.memory.amount, doc->where);
+        warn_if_tiny_memory(reading->in, revision.requests.memory.amount, doc->where);
     }
     return revision;
 }

@@ -97,7 +97,7 @@ static int64_t work_off(struct node_lifecycle *health, struct zone_health *zone)
         return TIME_NEVER;
     if (zone->last_taint_us + interval_us <= world_now_us(world)) {
         zone->last_taint_us = world_now_us(world);
-        world_mark_unreachable(world, zone->queue.items[0]->machine, EFFECTS_THAT_BAR);
+        world_mark_unreachable(world, zone->queue.items[0]->machine, EFFECTS_DO_NOT_SCHEDULE);
     }
     return zone->queue.count ? zone->last_taint_us + interval_us : TIME_NEVER;
 }

@@ -55,7 +55,7 @@ static int64_t extreme_proposal(const struct scaler *scaler, int64_t window_us, 
 static int64_t policy_limit(const struct scaler *scaler, const struct scaling_rules *rules, int sign)
 {
     int64_t replicas = scaler->controller->replicas, chosen = replicas;
-    for (size_t i = 0; rules->choice != POLICY_NO_CHANGE && i < rules->policies.count; i++) {
+    for (size_t i = 0; rules->choice != SELECT_POLICY_DISABLED && i < rules->policies.count; i++) {
         const struct scaling_policy *policy = &rules->policies.items[i];
         int64_t start = replicas;
         FOR_EACH (change, scaler->changes)
@@ -63,7 +63,7 @@ static int64_t policy_limit(const struct scaler *scaler, const struct scaling_ru
         double scaled = (double)start * (1 + sign * (double)policy->value / 100);
         int64_t limit =
             !policy->is_percent ? start + (int64_t)sign * policy->value : (int64_t)(sign > 0 ? ceil(scaled) : scaled);
-        if (!i || (sign * limit > sign * chosen) == (rules->choice == POLICY_MOST_CHANGE))
+        if (!i || (sign * limit > sign * chosen) == (rules->choice == SELECT_POLICY_MAX))
             chosen = limit;
     }
     return sign * chosen > sign * replicas ? chosen : replicas;
@@ -77,9 +77,9 @@ static int64_t damped(const struct scaler *scaler)
         return MIN(extreme_proposal(scaler, PLAIN_WINDOW_US, 1), MAX(2 * replicas, 4));
     int64_t lowest = extreme_proposal(scaler, spec->up.window_us, -1),
             highest = extreme_proposal(scaler, spec->down.window_us, 1);
-    int64_t most = policy_limit(scaler, &spec->up, 1), least = policy_limit(scaler, &spec->down, -1),
+    int64_t max_replicas = policy_limit(scaler, &spec->up, 1), min_replicas = policy_limit(scaler, &spec->down, -1),
             wanted = MIN(MAX(replicas, lowest), highest);
-    return CLAMP(wanted, least, most);
+    return CLAMP(wanted, min_replicas, max_replicas);
 }
 
 /* Returns the metric that asks for most, or NULL if no change may be made. */
@@ -88,7 +88,7 @@ static const struct scaling_metric *propose(struct scaler *scaler)
     const struct controller *controller = scaler->controller;
     const struct world *world = controller->world;
     const struct scaling_metric *leader = NULL;
-    int64_t most = NO_PROPOSAL;
+    int64_t max_replicas = NO_PROPOSAL;
     bool has_failure = false;
     for (size_t i = 0; i < scaler->spec->metrics.count; i++) {
         const struct scaling_metric *metric = &scaler->spec->metrics.items[i];
@@ -99,12 +99,12 @@ static const struct scaling_metric *propose(struct scaler *scaler)
                                                                                  controller->spec->namespace)))
                                  : NO_PROPOSAL;
         has_failure |= proposed == NO_PROPOSAL;
-        leader = proposed > most ? metric : leader;
-        most = MAX(most, proposed);
+        leader = proposed > max_replicas ? metric : leader;
+        max_replicas = MAX(max_replicas, proposed);
     }
-    if (!leader || (has_failure && most < controller->replicas))
+    if (!leader || (has_failure && max_replicas < controller->replicas))
         return NULL;
-    remember(scaler, &scaler->proposals, most);
+    remember(scaler, &scaler->proposals, max_replicas);
     return leader;
 }
 
@@ -112,11 +112,11 @@ static void set_replicas(struct scaler *scaler, int64_t wanted, const char *why)
 {
     struct controller *controller = scaler->controller;
     struct world *world = controller->world;
-    int64_t replicas = CLAMP(wanted, scaler->spec->least, scaler->spec->most);
+    int64_t replicas = CLAMP(wanted, scaler->spec->min_replicas, scaler->spec->max_replicas);
     if (wanted > replicas && controller->spec->demand.count)
         warnings_add_once(world_warnings(world), FORMAT("max of %s", controller->spec->workload),
                           "at %g s the autoscaler of %s wants more than its maxReplicas, %d",
-                          to_seconds(world_now_us(world)), controller->spec->workload, scaler->spec->most);
+                          to_seconds(world_now_us(world)), controller->spec->workload, scaler->spec->max_replicas);
     if (replicas == controller->replicas)
         return;
     remember(scaler, &scaler->changes, replicas - controller->replicas);
@@ -142,8 +142,8 @@ static void on_sync(struct world *world, struct timer *timer)
 {
     struct scaler *scaler = TIMER_OWNER(timer, struct scaler, timer);
     int64_t replicas = scaler->controller->replicas;
-    bool is_off = !replicas && scaler->spec->least,
-         is_within = replicas >= scaler->spec->least && replicas <= scaler->spec->most;
+    bool is_off = !replicas && scaler->spec->min_replicas,
+         is_within = replicas >= scaler->spec->min_replicas && replicas <= scaler->spec->max_replicas;
     const struct scaling_metric *leader = is_within ? propose(scaler) : NULL;
     if (leader)
         set_replicas(scaler, damped(scaler), leader->name);

@@ -49,7 +49,7 @@ static bool suits(const struct controller *controller, const struct node *node, 
 {
     const struct pod_spec *spec = controller_current(controller)->revision->spec;
     const struct map *only = &((const struct state *)controller->state)->only_nodes;
-    return node->present && !(controller->spec->spares_recorded_nodes && node->spec->is_recorded) &&
+    return node->present && !(controller->spec->skips_recorded_nodes && node->spec->is_recorded) &&
            (!controller->spec->only_nodes.count || map_get(only, (uintptr_t)node->spec->original)) &&
            node_affinity_allows(&spec->node_affinity, node->spec) &&
            !taints_untolerated(node->taints, effects, spec->tolerations);
@@ -57,7 +57,7 @@ static bool suits(const struct controller *controller, const struct node *node, 
 
 bool daemon_set_wants(const struct controller *controller, const struct node *node)
 {
-    return !controller->is_deleted && suits(controller, node, EFFECTS_THAT_BAR);
+    return !controller->is_deleted && suits(controller, node, EFFECTS_DO_NOT_SCHEDULE);
 }
 
 static void adopt(struct controller *controller, struct owned_pod *member)
@@ -70,7 +70,7 @@ static void machine_changed(struct controller *controller, const struct machine 
 {
     const struct state *state = controller->state;
     if (!state->has_started ||
-        (!map_get(&state->numbers, machine->node->id) && !suits(controller, machine->node, EFFECTS_THAT_BAR)))
+        (!map_get(&state->numbers, machine->node->id) && !suits(controller, machine->node, EFFECTS_DO_NOT_SCHEDULE)))
         return;
     mark_due(controller, post_for(controller, machine->node));
     controller_wake(controller, world_now_us(controller->world));
@@ -115,7 +115,7 @@ static void tend(struct controller *controller, struct post *post)
 {
     const struct node *node = post->node;
     post->is_due = false;
-    bool is_wanted = suits(controller, node, EFFECTS_THAT_BAR);
+    bool is_wanted = suits(controller, node, EFFECTS_DO_NOT_SCHEDULE);
     ((struct state *)controller->state)->wanted += is_wanted - post->is_wanted;
     post->is_wanted = is_wanted;
     if (!suits(controller, node, EFFECT_NO_EXECUTE)) {

@@ -50,7 +50,7 @@ static int find_gap(const struct cluster *cluster, const struct gang *gang)
         free[RESOURCE_PODS] += node_free(*node, RESOURCE_PODS);
         FOR_EACH (amount, gang->spec->min_resources)
             if (amount->resource != RESOURCE_PODS)
-                free[amount->resource] = sum_at_most_max(free[amount->resource], node_free(*node, amount->resource));
+                free[amount->resource] = saturating_add(free[amount->resource], node_free(*node, amount->resource));
     }
 
     FOR_EACH (amount, gang->spec->min_resources)

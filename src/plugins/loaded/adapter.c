@@ -199,7 +199,7 @@ static size_t number_reason(struct state *state, const char *text)
     while (index < state->reasons.count && strcmp(state->reasons.items[index], text) != 0)
         index++;
     if (index == state->reasons.count && index < WORD_BITS)
-        vec_push(&state->reasons, index + 1 < WORD_BITS ? lasting_text(text) : "other reasons");
+        vec_push(&state->reasons, index + 1 < WORD_BITS ? intern_text(text) : "other reasons");
     return MIN(index, WORD_BITS - 1);
 }
 

@@ -34,7 +34,7 @@ static enum status_code pre_filter(void *context, struct cycle *cycle)
         return STATUS_SKIP;
     state->clashing.count = 0;
     FOR_EACH (port, state->known)
-        if (host_ports_clash(cycle->pod->spec->ports, port))
+        if (host_ports_conflict(cycle->pod->spec->ports, port))
             vec_push(&state->clashing, *port);
     state->first_slot = cycle_reserve_deltas(cycle, state->clashing.count);
     return STATUS_SUCCESS;
@@ -74,7 +74,7 @@ static bool queueing_hint(void *state, const struct pod *pod, const struct clust
     if (event->kind == EVENT_NODE_ADDED)
         return true;
     FOR_EACH (port, event->pod->spec->ports)
-        if (host_ports_clash(pod->spec->ports, port))
+        if (host_ports_conflict(pod->spec->ports, port))
             return true;
     return false;
 }

@@ -3,7 +3,7 @@
 
 static bool bars(taint_list taints, const struct pod *pod)
 {
-    return taints_untolerated(taints, EFFECTS_THAT_BAR, pod->spec->tolerations);
+    return taints_untolerated(taints, EFFECTS_DO_NOT_SCHEDULE, pod->spec->tolerations);
 }
 
 static struct status filter(void *state, const struct cycle *cycle, const struct node_view *view)

@@ -160,7 +160,7 @@ static void start(void *context, const void *configured, struct cluster *cluster
         map_put(&state->tenants, (uintptr_t)quota->namespace,
                 arena_copy(&cluster->arena, &(struct tenant){quota}, sizeof(struct tenant)));
         for (int resource = 0; resource < state->resources; resource++)
-            state->all_min[resource] = sum_at_most_max(state->all_min[resource], quota->min[resource]);
+            state->all_min[resource] = saturating_add(state->all_min[resource], quota->min[resource]);
     }
     vec_push(&cluster->followers, (struct follower){state, count_pod});
 }

@@ -25,7 +25,8 @@ static bool takes_node(const void *argument, const struct node *node)
         if (!labels_get(node->spec->labels, *key))
             return false;
     return (!eligible->affinity || node_affinity_allows(eligible->affinity, node->spec)) &&
-           (!eligible->tolerations || !taints_untolerated(node->taints, EFFECTS_THAT_BAR, *eligible->tolerations));
+           (!eligible->tolerations ||
+            !taints_untolerated(node->taints, EFFECTS_DO_NOT_SCHEDULE, *eligible->tolerations));
 }
 
 static uint64_t eligibility_hash(uint64_t hash, const struct eligible_nodes *eligible)

@@ -19,7 +19,7 @@ static int count_disk_clash(const void *own, const struct pod_spec *other)
 {
     FOR_EACH (mine, ((const struct pod_spec *)own)->volumes)
         FOR_EACH (theirs, other->volumes)
-            if (inline_disks_clash(&mine->disk, &theirs->disk))
+            if (inline_disks_conflict(&mine->disk, &theirs->disk))
                 return 1;
     return 0;
 }

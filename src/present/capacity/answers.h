@@ -1,13 +1,13 @@
 /* Presents the answers of `podsim capacity`, from the JSON that is stored with their experiments. */
 #pragma once
 
-#include "present/article.h"
+#include "present/report.h"
 #include "store/experiment.h"
 
-void answer_write_fit(struct article *article, const struct experiment *experiment);
-void answer_write_size(struct article *article, const struct experiment *experiment);
-void answer_write_headroom(struct article *article, const struct experiment *experiment);
-void answer_write_survival(struct article *article, const struct experiment *experiment);
+void answer_write_fit(struct report *report, const struct experiment *experiment);
+void answer_write_size(struct report *report, const struct experiment *experiment);
+void answer_write_headroom(struct report *report, const struct experiment *experiment);
+void answer_write_survival(struct report *report, const struct experiment *experiment);
 
 /* The functions below are shared by the answers and their charts. */
 
@@ -16,10 +16,10 @@ char *answer_targets(const struct doc *answer);
 
 /* Adds a table of the trials: for `size` those at the answer's own load, and for `headroom` all. If there are many,
  * it keeps those nearest to the answer. */
-void answer_add_trials(struct article *article, const struct doc *answer);
+void answer_add_trials(struct report *report, const struct doc *answer);
 
 /* Adds a table of the workloads that each loss lists under `key`, which is "short" or "stuck". */
-void answer_add_workloads(struct article *article, const struct doc *losses, const char *key, const char *heading);
+void answer_add_workloads(struct report *report, const struct doc *losses, const char *key, const char *heading);
 
 /* Returns the value by which trials are ordered: the load, the number of nodes or, for a mix of pools, the cost. */
 double answer_place_of(const struct doc *answer, const struct doc *trial);

@@ -2,13 +2,13 @@
 #include "present/capacity/answers.h"
 
 #include "base/hash.h"
-#include "present/wording.h"
+#include "present/humanize.h"
 #include "text/time_text.h"
 
 enum { MAX_NODES = 15 };
 
 /* Adds a table of the nodes grouped by `key`, unless they all fall in one group. */
-static void add_groups(struct article *article, const struct doc *nodes, const char *key, const char *heading)
+static void add_groups(struct report *report, const struct doc *nodes, const char *key, const char *heading)
 {
     struct group {
         const char *name;
@@ -26,36 +26,36 @@ static void add_groups(struct article *article, const struct doc *nodes, const c
     sheet_add_headings(&sheet, NAMES(heading, "Nodes", "Pods"));
     for (size_t i = 0; groups.count > 1 && i < groups.count; i++) {
         sheet_add(&sheet, CELL_TEXT, groups.items[i].name);
-        sheet_add(&sheet, CELL_FIGURE, words_for_number(groups.items[i].nodes).text);
-        sheet_add(&sheet, CELL_FIGURE, words_for_number(groups.items[i].pods).text);
+        sheet_add(&sheet, CELL_FIGURE, humanize_number(groups.items[i].nodes).text);
+        sheet_add(&sheet, CELL_FIGURE, humanize_number(groups.items[i].pods).text);
     }
-    article_add_table(article, &sheet);
+    report_add_table(report, &sheet);
     vec_free(&groups);
     map_free(&numbers);
 }
 
-void answer_write_fit(struct article *article, const struct experiment *experiment)
+void answer_write_fit(struct report *report, const struct experiment *experiment)
 {
     const struct doc *answer = experiment->answer, *nodes = doc_get(answer, "nodes");
     double fits = doc_number_at(answer, "fits"), at_s = doc_number_at(answer, "at_s"),
            gpu = doc_number_at(answer, "gpu");
-    article->title = g_strdup_printf(
+    report->title = g_strdup_printf(
         "%s: %s (%g CPU, %s%s)%s", experiment->scenario, doc_text_at(answer, "pod"), doc_number_at(answer, "cpu"),
-        words_for_bytes(doc_number_at(answer, "memory_bytes")).text, gpu > 0 ? FORMAT(", %g GPU", gpu) : "",
+        humanize_bytes(doc_number_at(answer, "memory_bytes")).text, gpu > 0 ? FORMAT(", %g GPU", gpu) : "",
         at_s > 0 ? FORMAT(" at %s", duration_format(at_s).text) : "");
     if (doc_text_is(answer, "limit_reached", "true"))
-        article_add(article, BLOCK_VERDICT, "At least %s more fit.", words_for_number(fits).text);
+        report_add(report, BLOCK_VERDICT, "At least %s more fit.", humanize_number(fits).text);
     else
-        article_add(article, BLOCK_VERDICT, "%s more fit%s%s. The next one gets: %s",
-                    fits > 0 ? words_for_number(fits).text : "No", fits == 1 ? "s" : "",
-                    fits > 0 ? FORMAT(", on %s", words_for_count((double)doc_count(nodes), "node").text) : "",
-                    doc_text_at(answer, "message"));
+        report_add(report, BLOCK_VERDICT, "%s more fit%s%s. The next one gets: %s",
+                   fits > 0 ? humanize_number(fits).text : "No", fits == 1 ? "s" : "",
+                   fits > 0 ? FORMAT(", on %s", humanize_count((double)doc_count(nodes), "node").text) : "",
+                   doc_text_at(answer, "message"));
     if (doc_get(answer, "next_could_preempt_on"))
-        article_add(article, BLOCK_VERDICT,
-                    "It could still get in by preempting pods of lower priority on %s, which is not counted.",
-                    doc_text_at(answer, "next_could_preempt_on"));
-    add_groups(article, nodes, "pool", "Pool");
-    add_groups(article, nodes, "zone", "Zone");
+        report_add(report, BLOCK_VERDICT,
+                   "It could still get in by preempting pods of lower priority on %s, which is not counted.",
+                   doc_text_at(answer, "next_could_preempt_on"));
+    add_groups(report, nodes, "pool", "Pool");
+    add_groups(report, nodes, "zone", "Zone");
     struct sheet sheet = {0};
     sheet_add_headings(&sheet, NAMES("Node", "Pods"));
     DOC_EACH (node, nodes) {
@@ -64,10 +64,10 @@ void answer_write_fit(struct article *article, const struct experiment *experime
         sheet_add(&sheet, CELL_TEXT, doc_text_at(node, "name"));
         sheet_add(&sheet, CELL_FIGURE, doc_text_at(node, "fits"));
     }
-    article_add_table(article, &sheet);
+    report_add_table(report, &sheet);
     if (doc_count(nodes) > MAX_NODES)
-        article_add(article, BLOCK_REMARK, "The table has the %d nodes that take most; --json has all.", MAX_NODES);
+        report_add(report, BLOCK_REMARK, "The table has the %d nodes that take most; --json has all.", MAX_NODES);
     double pending = variant_mean(experiment->variants.items, METRIC_PODS_PENDING_FINAL);
     if (pending > 0)
-        article_add(article, BLOCK_REMARK, "The cluster has %s pending already.", words_for_count(pending, "pod").text);
+        report_add(report, BLOCK_REMARK, "The cluster has %s pending already.", humanize_count(pending, "pod").text);
 }

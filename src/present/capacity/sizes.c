@@ -3,15 +3,15 @@
 
 #include <math.h>
 
-#include "present/wording.h"
+#include "present/humanize.h"
 
-static struct words resource_at(const struct doc *bound)
+static struct short_text resource_at(const struct doc *bound)
 {
     const char *name = doc_text_at(bound, "resource");
-    return words_of("%s", strcmp(name, "cpu") == 0    ? "CPU"
-                          : strcmp(name, "gpu") == 0  ? "GPU"
-                          : strcmp(name, "pods") == 0 ? "the limit on pods per node"
-                                                      : name);
+    return short_text_format("%s", strcmp(name, "cpu") == 0    ? "CPU"
+                                   : strcmp(name, "gpu") == 0  ? "GPU"
+                                   : strcmp(name, "pods") == 0 ? "the limit on pods per node"
+                                                               : name);
 }
 
 /* Gives "3 nodes of a and 2 of b". The caller frees the text. */
@@ -22,57 +22,57 @@ static char *describe_pools(const struct doc *sizing)
         if (doc_number_at(pool, "") > 0 || doc_number_at(sizing, "nodes") == 0)
             g_ptr_array_add(
                 parts, g_strdup_printf("%s of %s",
-                                       parts->len ? pool->text : words_for_count(doc_number_at(pool, ""), "node").text,
+                                       parts->len ? pool->text : humanize_count(doc_number_at(pool, ""), "node").text,
                                        pool->key));
     return join_in_prose(parts);
 }
 
-static void add_verdict(struct article *article, const struct doc *answer)
+static void add_verdict(struct report *report, const struct doc *answer)
 {
     g_autofree char *targets = answer_targets(answer), *pools = describe_pools(answer);
     double cost = doc_number_at(answer, "cost_per_hour"), own_cost = doc_number_at(answer, "pools_cost_per_hour");
     if (!doc_text_is(answer, "found", "true")) {
-        article_add(article, BLOCK_VERDICT, "No size gives %s. %s", targets, doc_text_at(answer, "message"));
+        report_add(report, BLOCK_VERDICT, "No size gives %s. %s", targets, doc_text_at(answer, "message"));
         return;
     }
-    article_add(article, BLOCK_VERDICT, "%s: the %s that %s %s.%s", pools,
-                doc_count(doc_get(answer, "pools")) == 1     ? "fewest"
-                : doc_text_is(answer, "searched", "in part") ? "cheapest mix found"
-                                                             : "cheapest mix",
-                doc_count(doc_get(answer, "pools")) == 1 ? "give" : "gives", targets,
-                cost >= 0      ? FORMAT(" The cluster then costs %s an hour, or %s a month.",
-                                        words_for_value(UNIT_MONEY, cost).text,
-                                        words_for_value(UNIT_MONEY, doc_number_at(answer, "cost_per_month")).text)
-                : own_cost > 0 ? FORMAT(" They cost %s an hour; the other nodes have no price.",
-                                        words_for_value(UNIT_MONEY, own_cost).text)
-                               : "");
+    report_add(
+        report, BLOCK_VERDICT, "%s: the %s that %s %s.%s", pools,
+        doc_count(doc_get(answer, "pools")) == 1     ? "fewest"
+        : doc_text_is(answer, "searched", "in part") ? "cheapest mix found"
+                                                     : "cheapest mix",
+        doc_count(doc_get(answer, "pools")) == 1 ? "give" : "gives", targets,
+        cost >= 0 ? FORMAT(" The cluster then costs %s an hour, or %s a month.", humanize_value(UNIT_MONEY, cost).text,
+                           humanize_value(UNIT_MONEY, doc_number_at(answer, "cost_per_month")).text)
+        : own_cost > 0
+            ? FORMAT(" They cost %s an hour; the other nodes have no price.", humanize_value(UNIT_MONEY, own_cost).text)
+            : "");
     bool has_stuck = false;
     DOC_EACH (loss, doc_get(answer, "losses"))
         has_stuck |= doc_first(doc_get(loss, "stuck")) != NULL;
     if (has_stuck)
-        article_add(article, BLOCK_VERDICT,
-                    "That leaves out some workloads, listed below, which no number of nodes brings back.");
+        report_add(report, BLOCK_VERDICT,
+                   "That leaves out some workloads, listed below, which no number of nodes brings back.");
     if (doc_get(answer, "with_one_fewer"))
-        article_add(article, BLOCK_VERDICT, "With one node fewer, %s.", doc_text_at(answer, "with_one_fewer"));
+        report_add(report, BLOCK_VERDICT, "With one node fewer, %s.", doc_text_at(answer, "with_one_fewer"));
     if (*doc_text_at(answer, "message"))
-        article_add(article, BLOCK_VERDICT, "%s", doc_text_at(answer, "message"));
+        report_add(report, BLOCK_VERDICT, "%s", doc_text_at(answer, "message"));
 }
 
-static void add_bound(struct article *article, const struct doc *bound)
+static void add_bound(struct report *report, const struct doc *bound)
 {
     double nodes = doc_number_at(bound, "nodes"), peak = doc_number_at(bound, "nodes_at_peak"),
            cost = doc_number_at(bound, "cost_per_hour");
     if (nodes > 0 || peak > 0 || cost > 0)
-        article_add(article, BLOCK_VERDICT, "Raw demand alone needs %s%s; %s binds.",
-                    cost > 0 ? FORMAT("nodes for %s an hour", words_for_value(UNIT_MONEY, cost).text)
-                             : words_for_count(nodes, "node").text,
-                    peak > nodes ? FORMAT(" on average, and %s at its peak", words_for_number(peak).text) : "",
-                    resource_at(bound).text);
+        report_add(report, BLOCK_VERDICT, "Raw demand alone needs %s%s; %s binds.",
+                   cost > 0 ? FORMAT("nodes for %s an hour", humanize_value(UNIT_MONEY, cost).text)
+                            : humanize_count(nodes, "node").text,
+                   peak > nodes ? FORMAT(" on average, and %s at its peak", humanize_number(peak).text) : "",
+                   resource_at(bound).text);
     else if (nodes == 0 || cost == 0)
-        article_add(article, BLOCK_VERDICT, "By raw demand alone, the other nodes would do.");
+        report_add(report, BLOCK_VERDICT, "By raw demand alone, the other nodes would do.");
 }
 
-static void add_growth(struct article *article, const struct doc *steps)
+static void add_growth(struct report *report, const struct doc *steps)
 {
     struct sheet sheet = {0};
     bool is_mix = doc_get(doc_get(doc_first(steps), "lower_bound"), "nodes") == NULL;
@@ -81,92 +81,91 @@ static void add_growth(struct article *article, const struct doc *steps)
         g_autofree char *pools = describe_pools(step);
         bool is_found = doc_text_is(step, "found", "true");
         sheet_add(&sheet, CELL_FIGURE, FORMAT("%g x", doc_number_at(step, "load")));
-        sheet_add(&sheet, CELL_FIGURE, is_found ? words_for_number(doc_number_at(step, "nodes")).text : "none");
+        sheet_add(&sheet, CELL_FIGURE, is_found ? humanize_number(doc_number_at(step, "nodes")).text : "none");
         sheet_add(&sheet, CELL_FIGURE,
-                  is_found ? words_for_value(UNIT_MONEY, doc_number_at(step, "cost_per_month")).text : "");
+                  is_found ? humanize_value(UNIT_MONEY, doc_number_at(step, "cost_per_month")).text : "");
         sheet_add(&sheet, is_mix ? CELL_TEXT : CELL_FIGURE,
-                  is_mix ? pools : words_for_number(doc_number_at(step, "lower_bound.nodes")).text);
+                  is_mix ? pools : humanize_number(doc_number_at(step, "lower_bound.nodes")).text);
     }
-    article_add_table(article, &sheet);
+    report_add_table(report, &sheet);
     DOC_EACH (step, steps)
         if (step != steps->first && !doc_text_is(step, "found", "true"))
-            article_add(article, BLOCK_VERDICT, "No size will do at %g times the load. %s", doc_number_at(step, "load"),
-                        doc_text_at(step, "message"));
+            report_add(report, BLOCK_VERDICT, "No size will do at %g times the load. %s", doc_number_at(step, "load"),
+                       doc_text_at(step, "message"));
 }
 
-static void add_caveats(struct article *article, const struct doc *answer)
+static void add_caveats(struct report *report, const struct doc *answer)
 {
     g_autoptr(GPtrArray) sizes = g_ptr_array_new();
     DOC_EACH (size, doc_get(answer, "larger_sizes_unmet"))
         g_ptr_array_add(sizes, (char *)size->text);
     g_autofree char *larger = join_in_prose(sizes);
     if (*larger)
-        article_add(article, BLOCK_REMARK,
-                    "More nodes do not always help here: the requirements fail again at %s. The answer has no margin.",
-                    larger);
+        report_add(report, BLOCK_REMARK,
+                   "More nodes do not always help here: the requirements fail again at %s. The answer has no margin.",
+                   larger);
     if (doc_text_is(answer, "searched", "in part"))
-        article_add(article, BLOCK_REMARK,
-                    "The budget of probes ran out, so a cheaper mix may exist. Raise it with --budget.");
+        report_add(report, BLOCK_REMARK,
+                   "The budget of probes ran out, so a cheaper mix may exist. Raise it with --budget.");
     else if (doc_text_is(answer, "searched", "by bounds"))
-        article_add(
-            article, BLOCK_REMARK,
-            "Sizes further below were not tried: it is taken that fewer nodes than a size that fails fail too.");
+        report_add(report, BLOCK_REMARK,
+                   "Sizes further below were not tried: it is taken that fewer nodes than a size that fails fail too.");
 }
 
-void answer_write_size(struct article *article, const struct experiment *experiment)
+void answer_write_size(struct report *report, const struct experiment *experiment)
 {
     const struct doc *answer = experiment->answer;
     double load = doc_number_at(answer, "load");
-    article->title = g_strdup_printf("%s: the size of the cluster%s, after %s", experiment->scenario,
-                                     load != 1 ? FORMAT(" at %g times the load", load) : "",
-                                     words_for_count((double)doc_count(doc_get(answer, "probes")), "probe").text);
-    add_verdict(article, answer);
-    add_bound(article, doc_get(answer, "lower_bound"));
-    add_growth(article, doc_get(answer, "growth"));
-    answer_add_workloads(article, doc_get(answer, "losses"), "stuck",
+    report->title = g_strdup_printf("%s: the size of the cluster%s, after %s", experiment->scenario,
+                                    load != 1 ? FORMAT(" at %g times the load", load) : "",
+                                    humanize_count((double)doc_count(doc_get(answer, "probes")), "probe").text);
+    add_verdict(report, answer);
+    add_bound(report, doc_get(answer, "lower_bound"));
+    add_growth(report, doc_get(answer, "growth"));
+    answer_add_workloads(report, doc_get(answer, "losses"), "stuck",
                          "These stay short whatever the number of nodes, and are not counted");
-    answer_add_trials(article, answer);
-    add_caveats(article, answer);
+    answer_add_trials(report, answer);
+    add_caveats(report, answer);
 }
 
-static struct words words_for_months(double months)
+static struct short_text humanize_months(double months)
 {
-    return months < 2    ? words_for_count(floor(months * 730 / 24), "day")
-           : months < 36 ? words_of("%.1f months", months)
-                         : words_of("%.1f years", months / 12);
+    return months < 2    ? humanize_count(floor(months * 730 / 24), "day")
+           : months < 36 ? short_text_format("%.1f months", months)
+                         : short_text_format("%.1f years", months / 12);
 }
 
-void answer_write_headroom(struct article *article, const struct experiment *experiment)
+void answer_write_headroom(struct report *report, const struct experiment *experiment)
 {
     const struct doc *answer = experiment->answer, *bound = doc_get(answer, "upper_bound");
     g_autofree char *targets = answer_targets(answer);
     double load = doc_number_at(answer, "load"), failing = doc_number_at(answer, "fails_at_load"),
            months = doc_number_at(answer, "months_left");
-    article->title = g_strdup_printf("%s: headroom, after %s", experiment->scenario,
-                                     words_for_count((double)doc_count(doc_get(answer, "probes")), "probe").text);
+    report->title = g_strdup_printf("%s: headroom, after %s", experiment->scenario,
+                                    humanize_count((double)doc_count(doc_get(answer, "probes")), "probe").text);
     if (load == 0)
-        article_add(article, BLOCK_VERDICT, "No load is light enough for %s.", targets);
+        report_add(report, BLOCK_VERDICT, "No load is light enough for %s.", targets);
     else if (load < 1)
-        article_add(article, BLOCK_VERDICT, "There is no headroom: the load would have to fall by %s for %s.",
-                    words_for_value(UNIT_SHARE, 1 - load).text, targets);
+        report_add(report, BLOCK_VERDICT, "There is no headroom: the load would have to fall by %s for %s.",
+                   humanize_value(UNIT_SHARE, 1 - load).text, targets);
     else
-        article_add(article, BLOCK_VERDICT, "The cluster takes %s%s more load (%g times today's) and still gives %s.",
-                    isnan(failing) ? "at least " : "", words_for_value(UNIT_SHARE, load - 1).text, load, targets);
+        report_add(report, BLOCK_VERDICT, "The cluster takes %s%s more load (%g times today's) and still gives %s.",
+                   isnan(failing) ? "at least " : "", humanize_value(UNIT_SHARE, load - 1).text, load, targets);
     if (isnan(failing))
-        article_add(article, BLOCK_VERDICT,
-                    "The search stopped there, as more load does not bring these requirements down.");
+        report_add(report, BLOCK_VERDICT,
+                   "The search stopped there, as more load does not bring these requirements down.");
     else
-        article_add(article, BLOCK_VERDICT, "At %g times, %s", failing, doc_text_at(answer, "message"));
+        report_add(report, BLOCK_VERDICT, "At %g times, %s", failing, doc_text_at(answer, "message"));
     if (load >= 1 && months >= 0)
-        article_add(article, BLOCK_VERDICT, "At %s growth a month, that lasts %s%s.",
-                    words_for_value(UNIT_SHARE, doc_number_at(answer, "growth_per_month")).text,
-                    isnan(failing) ? "at least " : "", words_for_months(months).text);
+        report_add(report, BLOCK_VERDICT, "At %s growth a month, that lasts %s%s.",
+                   humanize_value(UNIT_SHARE, doc_number_at(answer, "growth_per_month")).text,
+                   isnan(failing) ? "at least " : "", humanize_months(months).text);
     double mean = doc_number_at(bound, "load"), peak = doc_number_at(bound, "load_at_peak");
     if (mean > 0)
-        article_add(article, BLOCK_VERDICT, "Raw demand alone would fill the cluster at %s times%s; %s binds.",
-                    words_for_number(mean).text,
-                    peak < 0.99 * mean ? FORMAT(" on average, and at %s times at its peak", words_for_number(peak).text)
-                                       : "",
-                    resource_at(bound).text);
-    answer_add_trials(article, answer);
+        report_add(report, BLOCK_VERDICT, "Raw demand alone would fill the cluster at %s times%s; %s binds.",
+                   humanize_number(mean).text,
+                   peak < 0.99 * mean ? FORMAT(" on average, and at %s times at its peak", humanize_number(peak).text)
+                                      : "",
+                   resource_at(bound).text);
+    answer_add_trials(report, answer);
 }

@@ -3,12 +3,12 @@
 
 #include <math.h>
 
-#include "present/wording.h"
+#include "present/humanize.h"
 #include "text/time_text.h"
 
 enum { MAX_ROWS = 20 };
 
-void answer_add_workloads(struct article *article, const struct doc *losses, const char *key, const char *heading)
+void answer_add_workloads(struct report *report, const struct doc *losses, const char *key, const char *heading)
 {
     struct sheet sheet = {0};
     size_t rows = 0;
@@ -31,9 +31,9 @@ void answer_add_workloads(struct article *article, const struct doc *losses, con
         }
     }
     if (rows)
-        article_add(article, BLOCK_HEADING, "%s%s", heading,
-                    rows > MAX_ROWS ? FORMAT(" (%d of %zu; --json has all)", MAX_ROWS, rows) : "");
-    article_add_table(article, &sheet);
+        report_add(report, BLOCK_HEADING, "%s%s", heading,
+                   rows > MAX_ROWS ? FORMAT(" (%d of %zu; --json has all)", MAX_ROWS, rows) : "");
+    report_add_table(report, &sheet);
 }
 
 bool loss_is_endless(const struct doc *loss)
@@ -45,7 +45,7 @@ bool loss_is_endless(const struct doc *loss)
     return false;
 }
 
-static void add_losses(struct article *article, const struct doc *losses)
+static void add_losses(struct report *report, const struct doc *losses)
 {
     struct sheet sheet = {0};
     size_t rows = 0;
@@ -67,13 +67,13 @@ static void add_losses(struct article *article, const struct doc *losses)
             sheet_add(&sheet, CELL_TEXT, **outcome == 't' ? "yes" : "no");
         }
     }
-    article_add_table(article, &sheet);
+    report_add_table(report, &sheet);
     if (rows > MAX_ROWS)
-        article_add(article, BLOCK_REMARK, "The table has %d of the %zu losses, the failures first; --json has all.",
-                    MAX_ROWS, rows);
+        report_add(report, BLOCK_REMARK, "The table has %d of the %zu losses, the failures first; --json has all.",
+                   MAX_ROWS, rows);
 }
 
-void answer_write_survival(struct article *article, const struct experiment *experiment)
+void answer_write_survival(struct report *report, const struct experiment *experiment)
 {
     const struct doc *answer = experiment->answer, *losses = doc_get(answer, "losses");
     size_t count = doc_count(losses), failures = 0, single_nodes = 0;
@@ -83,36 +83,36 @@ void answer_write_survival(struct article *article, const struct experiment *exp
     }
     struct duration_text within = duration_format(doc_number_at(answer, "survive.recover_within_s"));
     double at_s = doc_number_at(doc_first(losses), "at_s");
-    article->title =
+    report->title =
         g_strdup_printf("%s: %zu %s%s", experiment->scenario, count, count == 1 ? "loss" : "losses",
                         at_s >= 1 ? FORMAT(" at the busiest moment, %s in", duration_format(at_s).text) : "");
     if (!count)
-        article_add(article, BLOCK_VERDICT, "The cluster has no node to lose.");
+        report_add(report, BLOCK_VERDICT, "The cluster has no node to lose.");
     else if (failures)
-        article_add(article, BLOCK_VERDICT,
-                    "The cluster does not survive %zu of the %zu %s: workloads are still short %s later.", failures,
-                    count, count == 1 ? "loss" : "losses", within.text);
+        report_add(report, BLOCK_VERDICT,
+                   "The cluster does not survive %zu of the %zu %s: workloads are still short %s later.", failures,
+                   count, count == 1 ? "loss" : "losses", within.text);
     else if (doc_text_is(answer, "survives", "true"))
-        article_add(article, BLOCK_VERDICT, "The cluster survives: every workload has its replicas back within %s.",
-                    within.text);
+        report_add(report, BLOCK_VERDICT, "The cluster survives: every workload has its replicas back within %s.",
+                   within.text);
     else
-        article_add(article, BLOCK_VERDICT,
-                    "The cluster has room enough, but does not survive: some workloads stay short whatever the number "
-                    "of nodes. The others are back within %s.",
-                    within.text);
+        report_add(report, BLOCK_VERDICT,
+                   "The cluster has room enough, but does not survive: some workloads stay short whatever the number "
+                   "of nodes. The others are back within %s.",
+                   within.text);
     if (doc_get(answer, "unmet"))
-        article_add(article, BLOCK_VERDICT, "It does not meet %s.", doc_text_at(answer, "unmet"));
-    add_losses(article, losses);
-    answer_add_workloads(article, losses, "short", "Left short");
-    answer_add_workloads(article, losses, "stuck", "More nodes cannot help these");
+        report_add(report, BLOCK_VERDICT, "It does not meet %s.", doc_text_at(answer, "unmet"));
+    add_losses(report, losses);
+    answer_add_workloads(report, losses, "short", "Left short");
+    answer_add_workloads(report, losses, "stuck", "More nodes cannot help these");
     if (doc_text_is(answer, "survive.each_node", "true") &&
         (double)single_nodes < doc_number_at(answer, "cluster_nodes"))
-        article_add(article, BLOCK_REMARK,
-                    "Of the %s nodes that the cluster has at some time, the %zu largest and fullest were lost singly; "
-                    "--max-losses allows more.",
-                    doc_text_at(answer, "cluster_nodes"), single_nodes);
-    article_add(article, BLOCK_REMARK,
-                "Each loss is shown on the worst of %s. Lost nodes do not return, and a lost zone gets no new ones. "
-                "Pods on them are evicted as Kubernetes does it, after about 6 min.",
-                words_for_count(doc_number_at(answer, "seeds"), "seed").text);
+        report_add(report, BLOCK_REMARK,
+                   "Of the %s nodes that the cluster has at some time, the %zu largest and fullest were lost singly; "
+                   "--max-losses allows more.",
+                   doc_text_at(answer, "cluster_nodes"), single_nodes);
+    report_add(report, BLOCK_REMARK,
+               "Each loss is shown on the worst of %s. Lost nodes do not return, and a lost zone gets no new ones. "
+               "Pods on them are evicted as Kubernetes does it, after about 6 min.",
+               humanize_count(doc_number_at(answer, "seeds"), "seed").text);
 }

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "present/wording.h"
+#include "present/humanize.h"
 #include "text/time_text.h"
 
 enum { MAX_TRIALS = 14 };
@@ -13,9 +13,10 @@ char *answer_targets(const struct doc *answer)
 {
     const struct doc *plan = doc_get(answer, "survive");
     g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(g_free), losses = g_ptr_array_new();
-    DOC_EACH (limit, doc_get(answer, "requirements"))
-        g_ptr_array_add(parts, g_strdup(limit->text));
-    struct words worst = words_of("the worst %s", words_for_count(doc_number_at(plan, "worst_nodes"), "node").text);
+    DOC_EACH (requirement, doc_get(answer, "requirements"))
+        g_ptr_array_add(parts, g_strdup(requirement->text));
+    struct short_text worst =
+        short_text_format("the worst %s", humanize_count(doc_number_at(plan, "worst_nodes"), "node").text);
     if (doc_text_is(plan, "each_zone", "true"))
         g_ptr_array_add(losses, "any zone");
     if (doc_text_is(plan, "each_node", "true"))
@@ -55,15 +56,15 @@ static void add_row(struct sheet *sheet, const struct doc *answer, const struct 
 {
     sheet_add(sheet, CELL_TEXT, doc_text_at(trial, "variant"));
     if (has_prices)
-        sheet_add(sheet, CELL_FIGURE, words_for_value(UNIT_MONEY, doc_number_at(trial, "cost_per_hour")).text);
+        sheet_add(sheet, CELL_FIGURE, humanize_value(UNIT_MONEY, doc_number_at(trial, "cost_per_hour")).text);
     DOC_EACH (metric, doc_get(trial, "metrics")) {
         double mean = doc_number_at(metric, "mean");
         bool is_whole = (double)doc_count(doc_get(trial, "run_ids")) == doc_number_at(answer, "seeds");
         enum unit unit =
             metric_named(metric->key) != METRIC_NONE ? metric_info(metric_named(metric->key))->unit : UNIT_RATIO;
         sheet_add(sheet, CELL_FIGURE,
-                  words_as_bound(doc_text_is(metric, "lower_bound", "true"),
-                                 words_for_mean(unit, mean, is_whole ? doc_number_at(metric, "high") - mean : NAN))
+                  mark_lower_bound(doc_text_is(metric, "lower_bound", "true"),
+                                   humanize_mean(unit, mean, is_whole ? doc_number_at(metric, "high") - mean : NAN))
                       .text);
     }
     const char *unmet = doc_text_at(trial, "unmet");
@@ -73,7 +74,7 @@ static void add_row(struct sheet *sheet, const struct doc *answer, const struct 
                                                                               : "met");
 }
 
-void answer_add_trials(struct article *article, const struct doc *answer)
+void answer_add_trials(struct report *report, const struct doc *answer)
 {
     VEC(struct placed_trial) trials = {0};
     double middle = 0;
@@ -107,10 +108,10 @@ void answer_add_trials(struct article *article, const struct doc *answer)
     sheet_add_headings(&sheet, NAMES("Outcome"));
     FOR_EACH (trial, trials)
         add_row(&sheet, answer, trial->trial, has_prices);
-    article_add_table(article, &sheet);
+    report_add_table(report, &sheet);
     double seeds = doc_number_at(answer, "seeds");
-    article_add(
-        article, BLOCK_REMARK, "%s%s", all > trials.count ? FORMAT("These are the nearest of %zu probes. ", all) : "",
+    report_add(
+        report, BLOCK_REMARK, "%s%s", all > trials.count ? FORMAT("These are the nearest of %zu probes. ", all) : "",
         seeds > 1 ? FORMAT("A requirement is met when its whole 95%% interval over %.0f seeds meets it; a probe that "
                            "plainly cannot stops after two. Seeds vary tie-breaks and chance events, not the workload.",
                            seeds)

@@ -14,7 +14,7 @@ void extent_add(struct extent *extent, double value)
 void axis_add_tic(struct axis *axis, double value, const char *label)
 {
     if (axis->tics.count < TIC_LIMIT)
-        axis->tics.items[axis->tics.count++] = (struct tic){value, words_of("%s", label)};
+        axis->tics.items[axis->tics.count++] = (struct tic){value, short_text_format("%s", label)};
 }
 
 /* Rounds up to 1, 2 or 5 times a power of ten. */
@@ -29,7 +29,7 @@ static void add_steps(struct axis *axis, double step)
     int decimals = MAX((int)ceil(-log10(step) - 1e-9), 0);
     for (int64_t i = (int64_t)ceil(axis->min / step - 1e-9); (double)i * step <= axis->max + 1e-9 * step; i++) {
         double value = (double)i * step;
-        axis_add_tic(axis, value, decimals && i ? FORMAT("%.*f", decimals, value) : words_for_number(value).text);
+        axis_add_tic(axis, value, decimals && i ? FORMAT("%.*f", decimals, value) : humanize_number(value).text);
     }
 }
 
@@ -41,7 +41,7 @@ struct axis axis_linear(const char *title, struct extent extent, double tics)
                              : (struct extent){middle - fabs(middle) / 10, middle + fabs(middle) / 10};
     }
     double step = round_step((extent.max - extent.min) / MAX(tics, 2));
-    struct axis axis = {words_of("%s", title), floor(extent.min / step + 1e-9) * step,
+    struct axis axis = {short_text_format("%s", title), floor(extent.min / step + 1e-9) * step,
                         ceil(extent.max / step - 1e-9) * step};
     add_steps(&axis, step);
     return axis;
@@ -50,7 +50,7 @@ struct axis axis_linear(const char *title, struct extent extent, double tics)
 struct axis axis_of_time(double end_s, double tics, struct scale *scale)
 {
     *scale = scale_for(UNIT_SECONDS, end_s);
-    struct axis axis = {words_of("Time (%s)", scale->symbol), 0, end_s * scale->factor};
+    struct axis axis = {short_text_format("Time (%s)", scale->symbol), 0, end_s * scale->factor};
     add_steps(&axis, round_step(axis.max / tics));
     return axis;
 }
@@ -58,16 +58,16 @@ struct axis axis_of_time(double end_s, double tics, struct scale *scale)
 struct axis axis_logarithmic(const char *title, struct extent extent, double tics)
 {
     int first = (int)floor(log10(extent.min) + 1e-9), last = MAX((int)ceil(log10(extent.max) - 1e-9), first + 1);
-    struct axis axis = {words_of("%s", title), pow(10, first), pow(10, last), true};
+    struct axis axis = {short_text_format("%s", title), pow(10, first), pow(10, last), true};
     int stride = (int)ceil((last - first) / tics);
     for (int power = first; power <= last; power++)
-        axis_add_tic(&axis, pow(10, power), (power - first) % stride ? "" : words_for_number(pow(10, power)).text);
+        axis_add_tic(&axis, pow(10, power), (power - first) % stride ? "" : humanize_number(pow(10, power)).text);
     return axis;
 }
 
 struct axis axis_of_places(const char *title, size_t count)
 {
-    return (struct axis){words_of("%s", title), -0.5, (double)count - 0.5};
+    return (struct axis){short_text_format("%s", title), -0.5, (double)count - 0.5};
 }
 
 double axis_widest_label_in(const struct axis *axis)

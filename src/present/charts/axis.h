@@ -3,17 +3,17 @@
 
 #include <math.h>
 
-#include "present/wording.h"
+#include "present/humanize.h"
 
 enum { TIC_LIMIT = 64 };
 
 struct tic {
     double value;
-    struct words label;
+    struct short_text label;
 };
 
 struct axis {
-    struct words title;
+    struct short_text title;
     double min, max;
     bool is_logarithmic;
     struct {

@@ -41,15 +41,15 @@ static void draw_panel(struct panel *panel, const struct layout *layout, const s
 {
     struct interval bars[BAR_LIMIT];
     struct extent extent = EXTENT_FROM_ZERO;
-    struct words labels[BAR_LIMIT];
+    struct short_text labels[BAR_LIMIT];
     double label_in = 0, half = BAR_IN / layout->row_in / 2;
     for (size_t i = 0; i < layout->count; i++) {
         bars[i] = measure_of(measure, &layout->experiment->variants.items[i]);
         labels[i] =
             isnan(bars[i].mean)
-                ? words_of("none completed")
-                : words_as_bound(variant_is_lower_bound(&layout->experiment->variants.items[i], measure->metric),
-                                 words_for_number(bars[i].mean));
+                ? short_text_format("none completed")
+                : mark_lower_bound(variant_is_lower_bound(&layout->experiment->variants.items[i], measure->metric),
+                                   humanize_number(bars[i].mean));
         bars[i] = isnan(bars[i].mean) ? (struct interval){0} : bars[i];
         extent_add(&extent, bars[i].high);
         label_in = MAX(label_in, text_width_in(labels[i].text) + GAP_IN);

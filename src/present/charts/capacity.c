@@ -16,7 +16,7 @@ enum { PANEL_LIMIT = 4, BAR_LIMIT = 40, STYLE_MET = 1, STYLE_UNMET = 7 };
 /* What one panel plots: the paths of a value and its interval in the JSON of each trial, or of each step of growth. */
 struct series {
     const char *path, *low_path, *high_path;
-    struct words title;
+    struct short_text title;
     double factor, target;
 };
 
@@ -95,25 +95,25 @@ static size_t plan_series(const struct experiment *experiment, struct arena *are
     const struct doc *answer = experiment->answer;
     size_t count = 0;
     if (doc_first(doc_get(answer, "growth"))) {
-        series[count++] = (struct series){"nodes", .title = words_of("Nodes"), 1, NAN};
+        series[count++] = (struct series){"nodes", .title = short_text_format("Nodes"), 1, NAN};
         if (doc_get(answer, "cost_per_month"))
             series[count++] =
-                (struct series){"cost_per_month", .title = words_of("Monthly cost (price units)"), 1, NAN};
+                (struct series){"cost_per_month", .title = short_text_format("Monthly cost (price units)"), 1, NAN};
         return count;
     }
-    limit_list limits = limits_of(arena, experiment);
-    for (; count < MIN(limits.count, PANEL_LIMIT - 1); count++) {
-        const struct metric_info *info = metric_info(limits.items[count].metric);
-        struct scale scale = scale_for(info->unit, limits.items[count].bound);
+    requirement_list requirements = requirements_of(arena, experiment);
+    for (; count < MIN(requirements.count, PANEL_LIMIT - 1); count++) {
+        const struct metric_info *info = metric_info(requirements.items[count].metric);
+        struct scale scale = scale_for(info->unit, requirements.items[count].bound);
         series[count] = (struct series){arena_format(arena, "metrics.%s.mean", info->name),
                                         arena_format(arena, "metrics.%s.low", info->name),
                                         arena_format(arena, "metrics.%s.high", info->name),
-                                        words_for_heading(limits.items[count].metric, scale),
+                                        humanize_heading(requirements.items[count].metric, scale),
                                         scale.factor,
-                                        scale.factor * limits.items[count].bound};
+                                        scale.factor * requirements.items[count].bound};
     }
     if (doc_get(answer, "survive"))
-        series[count++] = (struct series){"pods_short", .title = words_of("Pods short after a loss"), 1, NAN};
+        series[count++] = (struct series){"pods_short", .title = short_text_format("Pods short after a loss"), 1, NAN};
     return count;
 }
 

@@ -70,7 +70,7 @@ size_t chart_measures(const struct chart_request *request, size_t default_count,
             metric_choice_add(&choice, *metric);
     if (choice.count > max)
         chart_refuse(request, err, "name fewer",
-                     FORMAT("this chart has room for %s", words_for_count((double)max, "metric").text));
+                     FORMAT("this chart has room for %s", humanize_count((double)max, "metric").text));
     struct metric_choice asked = choice;
     metric_choice_add_unserved(&choice, request->experiment);
     choice.count = MAX(asked.count, MIN(choice.count, max));
@@ -79,7 +79,7 @@ size_t chart_measures(const struct chart_request *request, size_t default_count,
         /* A variant that completes nothing has no completion time, but the others are still worth drawing. */
         double largest = (metric_info(metric)->timing ? largest_known_mean : largest_mean)(request->experiment, metric);
         struct scale scale = scale_for(metric_info(metric)->unit, largest);
-        measures[i] = (struct measure){metric, scale.factor, words_for_heading(metric, scale)};
+        measures[i] = (struct measure){metric, scale.factor, humanize_heading(metric, scale)};
         if (isnan(largest))
             metric_refuse_unknown(metric, err);
     }
@@ -122,14 +122,14 @@ void chart_list_unserved(const struct chart_request *request, struct figure *fig
     FOR_EACH (variant, request->experiment->variants)
         if (variant_unserved(variant) > 0 && with_unserved++ < VARIANTS_NAMED)
             g_string_append_printf(text, "%s%s with %s", text->len ? "; " : "",
-                                   words_for_number(variant_unserved(variant)).text, chart_name_of(figure, variant));
+                                   humanize_number(variant_unserved(variant)).text, chart_name_of(figure, variant));
     if (!with_unserved)
         return;
     const char *note =
         FORMAT("%s: %s%s.", opening, text->str,
                with_unserved > VARIANTS_NAMED
                    ? FORMAT("; and some with %s",
-                            words_for_count((double)(with_unserved - VARIANTS_NAMED), "other variant").text)
+                            humanize_count((double)(with_unserved - VARIANTS_NAMED), "other variant").text)
                    : "");
     text_put_wrapped(figure, note, GAP_IN, figure->height_in, figure->width_in - 2 * GAP_IN, "left");
     figure->height_in += text_height_in(note, figure->width_in - 2 * GAP_IN) + GAP_IN;

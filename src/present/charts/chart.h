@@ -48,7 +48,7 @@ void chart_put_variants(const struct chart_request *request, struct figure *figu
 struct measure {
     enum metric metric;
     double factor;
-    struct words title;
+    struct short_text title;
 };
 
 /* Fills `measures` with the request's metrics or, if it names none, with `default_count` of the leading ones.

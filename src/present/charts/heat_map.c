@@ -38,14 +38,14 @@ static void put_values(const struct panel *panel, const struct grid *grid, const
     for (size_t i = 0; i < rows * columns; i++)
         if (cell_height_in < LINE_IN ||
             (!isnan(grid->means[i]) &&
-             text_width_in(words_as_bound(grid->are_bounds[i], words_for_number(grid->means[i])).text) >
+             text_width_in(mark_lower_bound(grid->are_bounds[i], humanize_number(grid->means[i])).text) >
                  cell_width_in - 0.02))
             return;
     for (size_t i = 0; i < rows * columns; i++) {
         size_t row = i / columns;
         bool is_dark = grid->means[i] > shades->min + 0.58 * (shades->max - shades->min);
         if (!isnan(grid->means[i]))
-            text_put(panel->figure, words_as_bound(grid->are_bounds[i], words_for_number(grid->means[i])).text,
+            text_put(panel->figure, mark_lower_bound(grid->are_bounds[i], humanize_number(grid->means[i])).text,
                      panel->left_in + ((double)(i % columns) + 0.5) * cell_width_in,
                      panel->top_in + panel->height_in - ((double)row + 0.5) * cell_height_in,
                      is_dark ? "center textcolor rgb 'white'" : "center textcolor rgb 'black'");

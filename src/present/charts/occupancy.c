@@ -65,11 +65,11 @@ static void add_run(struct panel *panel, struct store *store, int64_t run_id, st
 /* The axis has a label for each pool whose nodes are adjacent, where there is room for one. */
 static struct axis axis_of_nodes(struct store *store, int64_t run_id, double height_in)
 {
-    int64_t shown = store_run(store, "SELECT count(*) FROM occupancy WHERE run_id = ?", "i", run_id),
-            all = store_run(store, "SELECT count(*) FROM nodes WHERE run_id = ?", "i", run_id);
+    int64_t shown = store_execute(store, "SELECT count(*) FROM occupancy WHERE run_id = ?", "i", run_id),
+            all = store_execute(store, "SELECT count(*) FROM nodes WHERE run_id = ?", "i", run_id);
     struct axis axis =
-        axis_of_places(shown < all ? FORMAT("%d of %s nodes", (int)shown, words_for_number((double)all).text)
-                                   : words_for_count((double)all, "node").text,
+        axis_of_places(shown < all ? FORMAT("%d of %s nodes", (int)shown, humanize_number((double)all).text)
+                                   : humanize_count((double)all, "node").text,
                        (size_t)MAX(shown, 1));
     double above = INFINITY;
     EACH_ROW (row, store,
@@ -100,9 +100,9 @@ static void draw(const struct chart_request *request, struct figure *figure, str
         int64_t run_id = experiment->variants.items[i].runs.items[0].id;
         ys[i] = axis_of_nodes(experiment->store, run_id, height_in);
         left_in = MAX(left_in, panel_margin_in(&ys[i], height_in));
-        any_down |= store_run(experiment->store,
-                              "SELECT count(*) FROM occupancy WHERE run_id = ? AND instr(percentages, 'null')", "i",
-                              run_id) > 0;
+        any_down |= store_execute(experiment->store,
+                                  "SELECT count(*) FROM occupancy WHERE run_id = ? AND instr(percentages, 'null')", "i",
+                                  run_id) > 0;
     }
     struct axis shades = axis_linear("Fullest resource, allocated (%)", (struct extent){0, 100}, 5);
     color_bar_put(figure, &shades, left_in);

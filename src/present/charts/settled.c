@@ -63,7 +63,7 @@ void settled_draw_nodes(const struct chart_request *request, struct figure *figu
     for (size_t i = 0; i < count; i++) {
         const struct stored_variant *variant = &experiment->variants.items[i];
         double nodes = variant->runs.items[0].metrics.values[METRIC_NODES_MEAN];
-        put_heading(figure, FORMAT("%s: %s", chart_name_of(figure, variant), words_for_count(nodes, "node").text),
+        put_heading(figure, FORMAT("%s: %s", chart_name_of(figure, variant), humanize_count(nodes, "node").text),
                     left_in);
         struct panel panel = {figure, .x = x, .y = y, .shares_x = i + 1 < count};
         panel_place(&panel, left_in, height_in);

@@ -52,8 +52,8 @@ bool swept_key_find(const struct chart_request *request, const char *name, const
         return false;
     g_autofree char *brief = shorten_keys(key->name);
     key->title = strcmp(key->name, "workload.load") == 0
-                     ? words_of("Load (times the trace)")
-                     : words_of("%s%s", brief, g_str_has_prefix(key->name, "weights.") ? " weight" : "");
+                     ? short_text_format("Load (times the trace)")
+                     : short_text_format("%s%s", brief, g_str_has_prefix(key->name, "weights.") ? " weight" : "");
     FOR_EACH (variant, request->experiment->variants) {
         if (swept_place(key, variant) < key->values->len)
             continue;

@@ -5,7 +5,7 @@
 
 struct swept_key {
     const char *name;
-    struct words title;
+    struct short_text title;
     /* The values as text. They ascend if all are numbers or durations, and are otherwise in the sweep's order. */
     GPtrArray *values;
     bool is_numeric;

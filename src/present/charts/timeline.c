@@ -102,7 +102,7 @@ static void put_panel_legend(struct figure *figure, const struct panel_spec *spe
     struct legend_entry entries[SERIES_LIMIT] = {0};
     for (size_t i = 0; i < spec->count; i++)
         entries[i] = (struct legend_entry){spec->series[i].name, (int)i + 1, true};
-    struct words of_all = words_of("Used, of %s", words_for_metric(&run->metrics, METRIC_NODES_MEAN).text);
+    struct short_text of_all = short_text_format("Used, of %s", humanize_metric(&run->metrics, METRIC_NODES_MEAN).text);
     entries[0].name = spec->count == 1 ? of_all.text : entries[0].name;
     legend_put(figure, entries, spec->count, left_in);
     figure->height_in -= GAP_IN;

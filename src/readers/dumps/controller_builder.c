@@ -5,7 +5,7 @@
 #include "base/hash.h"
 #include "model/pod_doc.h"
 #include "model/pod_revision.h"
-#include "readers/dumps/pod_intake.h"
+#include "readers/dumps/pod_reader.h"
 
 enum { MAX_DURATIONS = 64 };
 
@@ -198,7 +198,7 @@ static void confine_to_nodes_found(struct read_context *in, struct controller_bu
         const struct node_spec *node = objects->nodes.items[i];
         is_everywhere = node->is_derived || map_get(&found, (uintptr_t)node->name) ||
                         !node_affinity_allows(&spec->node_affinity, node) ||
-                        taints_untolerated(node->taints, EFFECTS_THAT_BAR, spec->tolerations);
+                        taints_untolerated(node->taints, EFFECTS_DO_NOT_SCHEDULE, spec->tolerations);
     }
     names.count = is_everywhere ? 0 : names.count;
     arena_keep(&in->catalog->arena, &builder->spec.only_nodes, &names);

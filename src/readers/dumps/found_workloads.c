@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 #include "model/pod_doc.h"
-#include "readers/dumps/pod_intake.h"
+#include "readers/dumps/pod_reader.h"
 #include "text/field.h"
 #include "text/time_text.h"
 
@@ -95,7 +95,7 @@ const struct found_workload *found_workloads_add(struct read_context *in, struct
         .spec = controller_spec_read(in, object, kind, namespace, name),
         .parent_kind = read_symbol(in, doc_get(parent, "kind")),
         .parent = read_symbol(in, doc_get(parent, "name")),
-        .deployment = deployment_behind(in->catalog, name, field_text(hash, NULL, in->err)),
+        .deployment = deployment_of_replica_set(in->catalog, name, field_text(hash, NULL, in->err)),
         .revision_number =
             field_integer(annotation_of(object, "deployment.kubernetes.io/revision"), 0, 0, INT64_MAX, in->err),
         .update_revision = read_symbol(in, doc_at(object, "status.updateRevision")),

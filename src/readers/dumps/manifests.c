@@ -14,20 +14,20 @@
 
 struct manifests manifests_begin(struct read_context *in, struct objects *objects, bool for_judging)
 {
-    return (struct manifests){in, objects, pod_intake_begin(in, objects, for_judging)};
+    return (struct manifests){in, objects, pod_reader_begin(in, objects, for_judging)};
 }
 
 static void read_pod(struct manifests *manifests, const struct doc *object)
 {
     struct read_context *in = manifests->in;
-    if (!manifests->intake.keeps_nodes &&
+    if (!manifests->pod_reader.keeps_nodes &&
         g_strv_contains(NAMES("Succeeded", "Failed"), doc_text_at(object, "status.phase"))) {
         manifests->objects->finished_pods++;
         if (found_workloads_note_finished(in, &manifests->workloads, object) && in->catalog->keeps_documents)
             vec_push(&manifests->objects->documents, finished_pod_reduce(&in->catalog->arena, object));
         return;
     }
-    if (!manifests->intake.keeps_nodes && doc_text_is(object, "status.phase", "Running") &&
+    if (!manifests->pod_reader.keeps_nodes && doc_text_is(object, "status.phase", "Running") &&
         doc_text_is(condition_of(object, "Ready"), "status", "False") && !doc_at(object, "metadata.deletionTimestamp"))
         warnings_add_once(
             in->warnings, "unready pods",
@@ -35,7 +35,7 @@ static void read_pod(struct manifests *manifests, const struct doc *object)
             "budgets may allow more than they do in the cluster",
             PLACE(object->where), doc_text_at(object, "metadata.name"));
     const char *name = doc_text_at(object, "metadata.name"), *prefix = doc_text_at(object, "metadata.generateName");
-    struct listed_pod pod = pod_intake_take(&manifests->intake, object, false);
+    struct listed_pod pod = pod_reader_read(&manifests->pod_reader, object, false);
     pod.name = *name ? arena_text(&in->catalog->arena, name, strlen(name))
                      : arena_format(&in->catalog->arena, "%s%zu", *prefix ? prefix : "pod-",
                                     manifests->objects->pods.count + 1);
@@ -130,7 +130,7 @@ static uint64_t identity_of(struct manifests *manifests, const struct doc *objec
 static bool is_repeat(struct manifests *manifests, const struct doc *object, const char *kind)
 {
     const char *name = doc_text_at(object, "metadata.name"), *uid = doc_text_at(object, "metadata.uid");
-    if (!*name || manifests->intake.keeps_nodes)
+    if (!*name || manifests->pod_reader.keeps_nodes)
         return false;
     uint64_t key = identity_of(manifests, object, kind), content = (*uid ? hash_text(0, uid) : doc_hash(0, object)) | 1;
     uint64_t earlier = GPOINTER_TO_SIZE(map_get(&manifests->objects->seen, key));
@@ -179,7 +179,7 @@ static void read_used_object(struct manifests *manifests, const struct doc *obje
         object = with_generated_name(manifests, &scratch, object, kind);
     if (template_of(object, kind) && alibaba_gpus_are_annotated(object)) {
         object = doc_copy(&scratch, object);
-        alibaba_gpus_hand_down(&scratch, object, (struct doc *)template_of(object, kind));
+        alibaba_gpus_copy_to_template(&scratch, object, (struct doc *)template_of(object, kind));
     }
     if (!is_repeat(manifests, object, kind)) {
         count_kind(manifests, kind, true);
@@ -240,7 +240,7 @@ void manifests_make_specs(struct manifests *manifests, const struct objects *clu
 {
     if (manifests->empty_file && !manifests->documents)
         warnings_add(manifests->in->warnings, "%s holds no objects", manifests->empty_file);
-    pod_intake_close(&manifests->intake);
+    pod_reader_finish(&manifests->pod_reader);
     FOR_EACH (pod, manifests->objects->pods)
         if (!pod->spec && !failed(manifests->in->err))
             pod->spec = pod_spec_intern(manifests->in, cluster, pod->reduced);

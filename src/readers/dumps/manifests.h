@@ -2,13 +2,13 @@
 #pragma once
 
 #include "readers/dumps/found_workloads.h"
-#include "readers/dumps/pod_intake.h"
+#include "readers/dumps/pod_reader.h"
 #include "text/source.h"
 
 struct manifests {
     struct read_context *in;
     struct objects *objects;
-    struct pod_intake intake;
+    struct pod_reader pod_reader;
     struct found_workloads workloads;
     struct map generated_names; /* How many names each generateName has been tried with. */
     size_t documents;

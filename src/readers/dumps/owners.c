@@ -114,9 +114,10 @@ static struct controller_builder *owner_of(struct linker *linker, const struct l
     if (object && object->is_over)
         return NULL;
     symbol hash = labels_get(spec->labels, catalog_find(linker->in->catalog, LABEL_TEMPLATE_HASH));
-    symbol deployment = object                             ? deployment_of(linker, object)
-                        : owner->type == OWNER_REPLICA_SET ? deployment_behind(linker->in->catalog, owner->name, hash)
-                                                           : NULL;
+    symbol deployment = object ? deployment_of(linker, object)
+                        : owner->type == OWNER_REPLICA_SET
+                            ? deployment_of_replica_set(linker->in->catalog, owner->name, hash)
+                            : NULL;
     /* Files that were written by hand often have neither the ReplicaSet nor the pod-template-hash label, so look for a
      * Deployment with the ReplicaSet's name less its last part. */
     const char *dash = strrchr(owner->name, '-');

@@ -55,7 +55,7 @@ static void read_whole_pod(struct audit_reader *audit, struct pod_observation ob
 
 static void read_pod(struct audit_reader *audit, const struct entry *entry)
 {
-    struct read_context *in = audit->observations.intake->in;
+    struct read_context *in = audit->observations.pod_reader->in;
     const char *uid = doc_text_at(entry->event, "objectRef.uid");
     const struct doc *whole = whole_object(entry, "Pod");
     struct pod_observation observation = {entry->base, doc_text_at(entry->event, "objectRef.name"),
@@ -88,7 +88,7 @@ static void read_pod(struct audit_reader *audit, const struct entry *entry)
 
 static void read_node(struct audit_reader *audit, const struct entry *entry)
 {
-    struct read_context *in = audit->observations.intake->in;
+    struct read_context *in = audit->observations.pod_reader->in;
     const struct doc *whole = whole_object(entry, "Node"), *name = doc_at(whole, "metadata.name");
     struct node_observation observation = {
         entry->base, read_symbol(in, name ? name : doc_at(entry->event, "objectRef.name")), .is_patch = !whole};
@@ -115,7 +115,7 @@ static bool took_effect(const struct entry *entry, struct error *err)
 
 const struct doc *audit_read(struct audit_reader *audit, const struct doc *event)
 {
-    struct read_context *in = audit->observations.intake->in;
+    struct read_context *in = audit->observations.pod_reader->in;
     const struct doc *stamp = doc_get(event, "stageTimestamp");
     int64_t time_us = read_timestamp_us(in, stamp ? stamp : field_required(event, "requestReceivedTimestamp", in->err));
     struct entry entry = {event,
@@ -143,7 +143,7 @@ const struct doc *audit_read(struct audit_reader *audit, const struct doc *event
 
 void audit_finish(struct audit_reader *audit, struct recording *recording)
 {
-    struct read_context *in = audit->observations.intake->in;
+    struct read_context *in = audit->observations.pod_reader->in;
     bool has_pod = false;
     FOR_EACH (observation, audit->observations.pods)
         has_pod |= observation->spec || observation->reduced;

@@ -4,7 +4,7 @@
 #include "model/node_doc.h"
 #include "model/pod_doc.h"
 #include "readers/dumps/found_workloads.h"
-#include "readers/dumps/pod_intake.h"
+#include "readers/dumps/pod_reader.h"
 #include "readers/recordings/history.h"
 #include "text/time_text.h"
 

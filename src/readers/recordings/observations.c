@@ -45,8 +45,8 @@ static void read_flags(struct read_context *in, struct pod_observation *observat
 static void read_whole_pod(struct observations *observations, struct pod_observation *observation,
                            const struct doc *object)
 {
-    struct read_context *in = observations->intake->in;
-    struct listed_pod pod = pod_intake_take(observations->intake, object, true);
+    struct read_context *in = observations->pod_reader->in;
+    struct listed_pod pod = pod_reader_read(observations->pod_reader, object, true);
     const struct doc *scheduled = condition_of(object, "PodScheduled");
     observation->spec = pod.spec;
     observation->reduced = pod.reduced;
@@ -73,7 +73,7 @@ static bool repeats(struct observation *earlier, const struct observation *obser
 struct pod_observation *observations_add_pod(struct observations *observations, struct pod_observation observation,
                                              const struct doc *object, bool is_whole)
 {
-    read_flags(observations->intake->in, &observation, object, is_whole);
+    read_flags(observations->pod_reader->in, &observation, object, is_whole);
     observation.flags |= observation.base.is_gone ? OBSERVED_GONE : 0;
     observation.base.object =
         observation.uid ? observation.uid : hash_text((uintptr_t)observation.namespace, observation.name);

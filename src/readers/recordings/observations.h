@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/recording.h"
-#include "readers/dumps/pod_intake.h"
+#include "readers/dumps/pod_reader.h"
 
 /* The bits of a pod observation's `flags`. */
 enum {
@@ -49,7 +49,7 @@ struct node_observation {
 };
 
 struct observations {
-    struct pod_intake *intake;
+    struct pod_reader *pod_reader;
     VEC(struct pod_observation) pods;
     VEC(struct node_observation) nodes;
     struct map latest; /* From `object` to 1 + the index of its latest observation. */

@@ -90,10 +90,10 @@ static void read_recording(struct trace_reader *outer, struct source *source)
     if (!reader) {
         builder->recording = reader = g_new0(struct recording_reader, 1);
         builder->result->has_own_objects = true;
-        objects_copy_surroundings(&builder->result->own_objects, builder->objects);
+        objects_copy_supporting(&builder->result->own_objects, builder->objects);
         reader->in = reader->history.in = builder->in;
         reader->manifests = manifests_begin(builder->in, &builder->result->own_objects, false);
-        reader->watch.observations.intake = reader->audit.observations.intake = &reader->manifests.intake;
+        reader->watch.observations.pod_reader = reader->audit.observations.pod_reader = &reader->manifests.pod_reader;
         reader->first_file = source_where(source).file;
     }
     watch_begin_file(&reader->watch);
@@ -176,7 +176,7 @@ static void add_controllers(struct recording_reader *reader, const struct object
     }
     manifests_link(&reader->manifests, &daemons);
     FOR_EACH (controller, objects->controllers)
-        controller->spares_recorded_nodes = controller->is_dumped;
+        controller->skips_recorded_nodes = controller->is_dumped;
     vec_free(&daemons);
     map_free(&known);
 }

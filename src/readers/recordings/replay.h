@@ -2,7 +2,7 @@
  * what the real scheduler decided, so that the simulated scheduler can decide afresh. */
 #pragma once
 
-#include "readers/traces/survey.h"
+#include "readers/traces/trace_builder.h"
 
 /* What the replay knows about one recorded node. */
 struct node_span {

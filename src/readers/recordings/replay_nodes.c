@@ -35,8 +35,8 @@ static struct node_spec *bare_copy(const struct node_replay *node, const struct 
 {
     struct arena *arena = &node->replay->builder->in->catalog->arena;
     struct node_spec *copy = arena_copy(arena, spec, sizeof *spec);
-    node_spec_make_fresh(arena, copy);
-    copy->is_kept = spec->is_kept;
+    node_spec_clear_state(arena, copy);
+    copy->scale_down_disabled = spec->scale_down_disabled;
     copy->is_recorded = node->span->has_pods || !node->span->node->is_unseen;
     return copy;
 }

@@ -54,7 +54,7 @@ static struct watched_kind *watched(struct watch_reader *watch, const char *kind
 static void read_marker(struct watch_reader *watch, const struct doc *marker)
 {
     struct watched_kind *kind = watched(watch, doc_text_at(marker, "kind"));
-    int64_t time_us = read_timestamp_us(watch->observations.intake->in, doc_get(marker, "time"));
+    int64_t time_us = read_timestamp_us(watch->observations.pod_reader->in, doc_get(marker, "time"));
     watch->is_marked = true;
     if (!kind)
         return;
@@ -91,7 +91,7 @@ static void note_restart(struct watch_reader *watch, struct watched_kind *kind, 
 static void add_observation(struct watch_reader *watch, struct watched_kind *kind, const struct doc *object,
                             const char *type, struct moment at)
 {
-    struct read_context *in = watch->observations.intake->in;
+    struct read_context *in = watch->observations.pod_reader->in;
     bool is_pod = kind == &watch->kinds[WATCHED_PODS], is_added = strcmp(type, "ADDED") == 0;
     size_t before = is_pod ? watch->observations.pods.count : watch->observations.nodes.count;
     if (!is_added) {
@@ -126,7 +126,7 @@ static void add_observation(struct watch_reader *watch, struct watched_kind *kin
 
 const struct doc *watch_read(struct watch_reader *watch, const struct doc *doc)
 {
-    struct read_context *in = watch->observations.intake->in;
+    struct read_context *in = watch->observations.pod_reader->in;
     const char *type = is_watch_event(doc) ? doc_text_at(doc, "type") : "";
     const struct doc *object = *type ? doc_get(doc, "object") : doc;
     if (g_strv_contains(NAMES("LISTING", "END"), type))
@@ -222,7 +222,7 @@ static void add_missed_deletions(struct watch_reader *watch, const struct watche
         }
     }
     if (kind->relistings.count)
-        warnings_add(all->intake->in->warnings,
+        warnings_add(all->pod_reader->in->warnings,
                      "%s: the watch lost its place and listed the objects anew (%zu in all); what happened in between "
                      "is known only by its outcome",
                      kind->file, kind->relistings.count);
@@ -237,7 +237,7 @@ static void choose_end(struct watch_reader *watch, struct recording *recording)
     recording->end_us = MAX(recording->end_us, time_at(watch, watch->kinds[WATCHED_NODES].last_version, true));
     if (!pods->file || pods->ended_us || recording->end_us - pods_us <= TRAILING_US)
         return;
-    warnings_add(watch->observations.intake->in->warnings,
+    warnings_add(watch->observations.pod_reader->in->warnings,
                  "%s: the pod watch ends at %s, and the other inputs go on for about %s. It may have broken off, so "
                  "the window ends with it",
                  pods->file, date_format(pods_us).text, duration_format(to_seconds(recording->end_us - pods_us)).text);

@@ -40,7 +40,7 @@ static int recognise(const struct source *source)
     return UNRECOGNISED;
 }
 
-bool formats_take(const struct source *source)
+bool formats_accept_cluster_file(const struct source *source)
 {
     int format = recognise(source);
     return format == UNRECOGNISED ? g_regex_match_simple("\\.[ct]sv(\\.gz)?$", source_where(source).file,

@@ -10,7 +10,7 @@ extern const struct trace_format format_native, format_mapped, format_recording,
 void formats_read(struct trace_builder *builder, const struct doc *settings, const struct doc *cluster_tables);
 
 /* Returns whether one of the cluster's files is for formats_read, and does not hold Kubernetes objects. */
-bool formats_take(const struct source *source);
+bool formats_accept_cluster_file(const struct source *source);
 
 /* Adds the nodes of a node list of Alibaba's 2023 GPU trace to `objects`. Returns false, having consumed nothing, if
  * the source is neither a node list nor a pod list of that trace. A pod list is an error. */

@@ -1,5 +1,5 @@
 /* The part of the trace builder that collects pods into gangs, and works out each gang's minimum size. */
-#include "readers/traces/survey.h"
+#include "readers/traces/trace_builder.h"
 
 const struct gang_spec *trace_builder_gang(struct trace_builder *builder, const struct trace_event *event,
                                            const char *name, int32_t min_members, struct where where)

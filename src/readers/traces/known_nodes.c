@@ -1,6 +1,6 @@
 /* The part of the trace builder that lists the scenario's nodes, as far as they are known while its traces are read. */
 #include "readers/pool_settings.h"
-#include "readers/traces/survey.h"
+#include "readers/traces/trace_builder.h"
 
 /* Returns whether a pool's settings define new nodes, and do not just refer to nodes in the input. */
 static bool has_own_size(const struct doc *pool)
@@ -16,7 +16,7 @@ static symbol_array list_given_nodes(const struct trace_builder *builder)
     FOR_EACH (node, builder->objects->nodes)
         if (!(*node)->is_template && map_number(&listed, (uintptr_t)(*node)->name) == names.count)
             vec_push(&names, (*node)->name);
-    FOR_EACH (reference, builder->result->node_mentions)
+    FOR_EACH (reference, builder->result->node_references)
         if (reference->joining && map_number(&listed, (uintptr_t)reference->name) == names.count)
             vec_push(&names, reference->name);
     map_free(&listed);

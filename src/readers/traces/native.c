@@ -74,7 +74,7 @@ static char *join_names(const char *list)
 static const struct input_data *read_input(struct trace_builder *builder, const struct table_row *row)
 {
     int64_t bytes = read_amount(row, INPUT_SIZE, RESOURCE_MEMORY, USUAL_INPUT_BYTES);
-    note_if_tiny_memory(builder->in, bytes, row->where);
+    warn_if_tiny_memory(builder->in, bytes, row->where);
     uint64_t key = hash_text((uint64_t)bytes, row->cells[INPUT_NODES]);
     if (!map_get(&builder->inputs, key))
         map_put(&builder->inputs, key, input_data_read(builder->in->catalog, row->cells[INPUT_NODES], bytes));
@@ -89,7 +89,7 @@ static void read_policy_cells(struct trace_builder *builder, const struct table_
                                      (int32_t)table_integer(row, MIN_MEMBERS, 0, 1, INT32_MAX), row->where);
     event->usage = (struct stated_usage){1 + read_amount(row, CPU_USAGE, RESOURCE_CPU, -1),
                                          1 + read_amount(row, MEMORY_USAGE, RESOURCE_MEMORY, -1)};
-    note_if_tiny_memory(builder->in, event->usage.memory_bytes - 1, row->where);
+    warn_if_tiny_memory(builder->in, event->usage.memory_bytes - 1, row->where);
     if (*row->cells[INPUT_NODES])
         event->input = read_input(builder, row);
 }
@@ -106,7 +106,7 @@ static void add_pod(struct trace_builder *builder, const struct table_row *row, 
     event->memory_bytes = read_amount(row, MEMORY, RESOURCE_MEMORY, FROM_SPEC);
     event->gpu_milli = read_amount(row, GPU, RESOURCE_GPU, FROM_SPEC);
     event->priority = (int32_t)table_integer(row, PRIORITY, event->spec->priority, INT32_MIN, INT32_MAX);
-    note_if_tiny_memory(builder->in, event->memory_bytes, row->where);
+    warn_if_tiny_memory(builder->in, event->memory_bytes, row->where);
     event->count = (uint32_t)table_integer(row, COUNT, 1, 1, ROW_POD_LIMIT);
     if (row->present >> GROUP)
         read_policy_cells(builder, row, event);

@@ -1,7 +1,7 @@
 /* The columns of podsim's native trace, and the reading of one row. Mappings translate other tables into such rows. */
 #pragma once
 
-#include "readers/traces/survey.h"
+#include "readers/traces/trace_builder.h"
 
 /* In the same order as native_columns, the NULL-terminated list of their names. */
 enum native_column {

@@ -20,7 +20,7 @@ int64_t reader_assumed_amount(const struct trace_reader *reader, const char *key
     if (!amount && resource != RESOURCE_GPU)
         error_at(reader->builder->in->err, value->where, "give a size", "%s is zero", key);
     if (resource == RESOURCE_MEMORY)
-        note_if_tiny_memory(reader->builder->in, amount, value->where);
+        warn_if_tiny_memory(reader->builder->in, amount, value->where);
     return amount;
 }
 

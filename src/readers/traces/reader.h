@@ -1,7 +1,7 @@
 /* The interface that a trace format implements, and the helpers that all formats share. */
 #pragma once
 
-#include "readers/traces/survey.h"
+#include "readers/traces/trace_builder.h"
 #include "text/table.h"
 
 /* The pod limit of a machine whose trace gives none. A machine with more cores than this gets one pod for each. */

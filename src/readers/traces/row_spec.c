@@ -2,7 +2,7 @@
 #include "base/hash.h"
 #include "model/pod_doc.h"
 #include "readers/dumps/manifests.h"
-#include "readers/traces/survey.h"
+#include "readers/traces/trace_builder.h"
 #include "text/doc_reader.h"
 
 /* `name` is NAME or KIND/NAME. */

@@ -6,7 +6,7 @@
 #include "readers/traces/generated/streams.h"
 
 void traces_read(struct read_context *in, const struct doc *settings, const struct doc *cluster_tables,
-                 const struct objects *objects, struct surveyed_workload *result)
+                 const struct objects *objects, struct loaded_workload *result)
 {
     const struct doc *workload = doc_get(settings, "workload");
     struct trace_builder builder;

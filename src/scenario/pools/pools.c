@@ -41,7 +41,7 @@ static bool is_made_again(const struct node_spec *node, const struct doc *pools)
     return node->is_derived && (doc_get(setting, "cpu") || doc_get(setting, "like"));
 }
 
-static void find_nodes(struct pooling *pooling, const struct doc *pools, const struct surveyed_workload *workload)
+static void find_nodes(struct pooling *pooling, const struct doc *pools, const struct loaded_workload *workload)
 {
     FOR_EACH (pod, pooling->objects->pods)
         map_put(&pooling->loads, (uintptr_t)pod->node,
@@ -64,9 +64,9 @@ static void find_nodes(struct pooling *pooling, const struct doc *pools, const s
         map_put(&seen, (uintptr_t)event->node->name, event->node);
     }
     trace_close(cursor);
-    FOR_EACH (mention, workload->node_mentions)
-        if (mention->joining && !map_get(&seen, (uintptr_t)mention->name))
-            add_found(pooling, mention->joining, false, true);
+    FOR_EACH (reference, workload->node_references)
+        if (reference->joining && !map_get(&seen, (uintptr_t)reference->name))
+            add_found(pooling, reference->joining, false, true);
     map_free(&seen);
 }
 
@@ -74,7 +74,7 @@ static void find_nodes(struct pooling *pooling, const struct doc *pools, const s
 static const struct node_spec *pattern_in_zone(struct catalog *catalog, const struct node_spec *model, symbol zone)
 {
     struct node_spec *pattern = node_spec_create(catalog, model->name, model, model->where);
-    node_spec_make_fresh(&catalog->arena, pattern);
+    node_spec_clear_state(&catalog->arena, pattern);
     FOR_EACH (label, model->labels)
         if (label->value == node_spec_zone(catalog, model) && strstr(label->key, "zone"))
             node_spec_set_label(catalog, pattern, label->key, zone);
@@ -189,7 +189,7 @@ static struct pool make_pool(struct pooling *pooling, struct found_pool *found, 
 }
 
 void pools_read(struct read_context *in, const struct doc *pools, bool with_autoscaler, const struct objects *objects,
-                const struct surveyed_workload *workload, const struct need *need, struct fleet *fleet)
+                const struct loaded_workload *workload, const struct need *need, struct fleet *fleet)
 {
     struct pooling pooling = {in, objects, fleet};
     pools =
@@ -208,7 +208,7 @@ void pools_read(struct read_context *in, const struct doc *pools, bool with_auto
     }
     fleet->pools.items = made;
     fleet->pools.count = failed(in->err) ? 0 : pooling.found.count;
-    if (fleet->is_resized && workload->node_mentions.count && !failed(in->err))
+    if (fleet->is_resized && workload->node_references.count && !failed(in->err))
         traced_scaling_drop(in, &workload->workload, fleet);
     FOR_EACH (found, pooling.found)
         found_pool_free(found);

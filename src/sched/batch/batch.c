@@ -76,7 +76,7 @@ static int64_t shortfall(const struct batch *batch, const struct batch_job *job)
 {
     if (!batch->policy->has_gang)
         return 0;
-    int64_t missing = job->gang ? job_min_members(job) - gang_strength(job->gang) : !job->placed;
+    int64_t missing = job->gang ? job_min_members(job) - gang_counted_members(job->gang) : !job->placed;
     for (size_t i = 0; job->gang && missing > 0 && i < job->end_task; i++)
         missing -= job->tasks.items[i] && asks_for_nothing(&job->tasks.items[i]->pod);
     return missing;

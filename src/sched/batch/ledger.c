@@ -187,7 +187,7 @@ void ledger_tidy(struct ledger *ledger)
     memset(ledger->total, 0, sizeof ledger->total);
     FOR_EACH (node, ledger->cluster->nodes)
         for (int resource = RESOURCE_CPU; (*node)->present && resource < ledger->resources; resource++)
-            ledger->total[resource] = sum_at_most_max(ledger->total[resource], (*node)->allocatable[resource]);
+            ledger->total[resource] = saturating_add(ledger->total[resource], (*node)->allocatable[resource]);
 }
 
 void ledger_size_up(const struct ledger *ledger, struct batch_job *job)

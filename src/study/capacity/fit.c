@@ -46,7 +46,8 @@ static void put_fitting(struct json *json, const struct fit_request *request, co
 bool fit_run(struct planner *planner, const struct fit_request *request)
 {
     planner_begin(planner, "capacity-fit", 0);
-    const struct variant *variant = planner_run(planner, planner->base->name, planner->settings, NULL, (limit_list){0});
+    const struct variant *variant =
+        planner_run(planner, planner->base->name, planner->settings, NULL, (requirement_list){0});
     struct json *json = planner_begin_answer(planner, "fit", variant);
     if (variant) {
         struct fitting fitting;

@@ -67,7 +67,7 @@ static loss_cases list_cases(struct planner *planner, int64_t run_id)
                                     "() FROM nodes WHERE run_id = ? GROUP BY 1";
     const struct loss_plan *plan = &planner->plan;
     struct arena *arena = &planner->runner->arena;
-    struct store *store = planner->runner->pool_of_runs.store;
+    struct store *store = planner->runner->run_pool.store;
     loss_cases cases = {0};
     EACH_ROW (row, store, "SELECT DISTINCT zone FROM nodes WHERE run_id = ? AND zone NOT NULL AND ? ORDER BY 1", "ii",
               run_id, (int64_t)plan->each_zone)
@@ -130,7 +130,7 @@ static double severity_of(const struct loss *loss)
  * Returns false if there was no node to lose. */
 static bool assess(struct planner *planner, struct loss *loss, bool is_single)
 {
-    struct store *store = planner->runner->pool_of_runs.store;
+    struct store *store = planner->runner->run_pool.store;
     bool has_lost_nodes = false;
     FOR_EACH (run, loss->variant->measured.runs) {
         struct loss own = {loss->name, loss->variant, run->id};
@@ -153,14 +153,14 @@ static bool assess(struct planner *planner, struct loss *loss, bool is_single)
 
 void losses_try(struct planner *planner, struct trial *trial, bool may_stop)
 {
-    static const struct limit survival = {"workloads_short<=0", METRIC_WORKLOADS_SHORT, true};
+    static const struct metric_requirement survival = {"workloads_short<=0", METRIC_WORKLOADS_SHORT, true};
     if (loss_plan_is_empty(&planner->plan) || planner->has_stopped)
         return;
     loss_cases cases = list_cases(planner, trial->variant->measured.runs.items[0].id);
     FOR_EACH (lost, cases) {
-        struct loss loss = {lost->name,
-                            planner_run(planner, FORMAT("%s, without %s", trial->variant->name, lost->name),
-                                        settings_for(planner, trial, lost), NULL, (limit_list){&survival, may_stop})};
+        struct loss loss = {lost->name, planner_run(planner, FORMAT("%s, without %s", trial->variant->name, lost->name),
+                                                    settings_for(planner, trial, lost), NULL,
+                                                    (requirement_list){&survival, may_stop})};
         if (loss.variant && assess(planner, &loss, g_str_has_prefix(lost->name, "node ")))
             vec_push(&trial->losses, loss);
         if (!loss.variant || (may_stop && loss.pods_without_room > 0))
@@ -193,7 +193,7 @@ static void put_workloads(struct store *store, struct json *json, const char *ke
 
 void losses_put(const struct planner *planner, struct json *json, const struct trial *trial)
 {
-    struct store *store = planner->runner->pool_of_runs.store;
+    struct store *store = planner->runner->run_pool.store;
     json_begin_list(json, "losses");
     FOR_EACH (loss, trial->losses) {
         json_begin_map(json, NULL);
@@ -202,8 +202,8 @@ void losses_put(const struct planner *planner, struct json *json, const struct t
         json_integer(json, "run_id", loss->worst_run);
         json_number(json, "at_s", to_seconds(loss->variant->scenario->outage_us));
         json_integer(json, "nodes_lost",
-                     store_run(store, "SELECT count(*) FROM events WHERE run_id = ? AND event = 'outage'", "i",
-                               loss->worst_run));
+                     store_execute(store, "SELECT count(*) FROM events WHERE run_id = ? AND event = 'outage'", "i",
+                                   loss->worst_run));
         json_bool(json, "survives", severity_of(loss) == 0);
         double longest_s = 0;
         FOR_EACH (run, loss->variant->measured.runs)
@@ -217,19 +217,20 @@ void losses_put(const struct planner *planner, struct json *json, const struct t
     json_end_list(json);
 }
 
-bool survival_run(struct planner *planner, bool *meets_limits)
+bool survival_run(struct planner *planner, bool *meets_requirements)
 {
     planner_begin(planner, "capacity-survive", 0);
-    struct trial trial = {.variant =
-                              planner_run(planner, planner->base->name, planner->settings, NULL, (limit_list){0})};
+    struct trial trial = {
+        .variant = planner_run(planner, planner->base->name, planner->settings, NULL, (requirement_list){0})};
     losses_try(planner, &trial, false);
     const struct loss *worst = trial.losses.items;
     const char *unmet = NULL;
     FOR_EACH (loss, trial.losses) {
-        const struct limit *limit = limits_first_unmet(planner->limits, &loss->variant->measured);
+        const struct metric_requirement *requirement =
+            requirements_first_unmet(planner->requirements, &loss->variant->measured);
         worst = severity_of(loss) > severity_of(worst) ? loss : worst;
-        unmet = !unmet && limit
-                    ? arena_format(&planner->runner->arena, "%s after the loss of %s", limit->text, loss->name)
+        unmet = !unmet && requirement
+                    ? arena_format(&planner->runner->arena, "%s after the loss of %s", requirement->text, loss->name)
                     : unmet;
     }
     struct json *json = planner_begin_answer(planner, "survive", worst ? worst->variant : trial.variant);
@@ -238,10 +239,10 @@ bool survival_run(struct planner *planner, bool *meets_limits)
     json_string(json, "unmet", unmet);
     if (trial.variant)
         json_integer(json, "cluster_nodes",
-                     store_run(planner->runner->pool_of_runs.store, "SELECT count(*) FROM nodes WHERE run_id = ?", "i",
-                               trial.variant->measured.runs.items[0].id));
+                     store_execute(planner->runner->run_pool.store, "SELECT count(*) FROM nodes WHERE run_id = ?", "i",
+                                   trial.variant->measured.runs.items[0].id));
     losses_put(planner, json, &trial);
     vec_free(&trial.losses);
-    *meets_limits = !unmet;
+    *meets_requirements = !unmet;
     return planner_conclude(planner, json);
 }

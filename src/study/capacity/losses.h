@@ -22,4 +22,4 @@ void losses_try(struct planner *planner, struct trial *trial, bool may_stop);
 void losses_put(const struct planner *planner, struct json *json, const struct trial *trial);
 
 /* Answers `podsim capacity survive`. Returns false if it was stopped. */
-bool survival_run(struct planner *planner, bool *meets_limits);
+bool survival_run(struct planner *planner, bool *meets_requirements);

@@ -11,28 +11,29 @@
 
 enum { FIRST_SEEDS = 2 };
 
-void planner_complete_limits(struct planner *planner)
+void planner_complete_requirements(struct planner *planner)
 {
     bool has_window = scenario_window_end_us(planner->base->scenario) != 0, covers_unserved = false;
-    VEC(struct limit) limits = {0};
-    vec_append(&limits, planner->limits);
-    FOR_EACH (limit, limits) {
-        enum timing timing = metric_info(limit->metric)->timing;
-        limit->forbids_unserved =
-            limit->is_upper && limit->bound <= 0 &&
-            (limit->metric == METRIC_PODS_NEVER_PLACED || limit->metric == METRIC_PODS_PENDING_FINAL);
-        covers_unserved |= limit->forbids_unserved || limit_allows_unserved(limit) ||
-                           limit->metric == METRIC_PODS_UNSERVED ||
-                           (has_window && limit->is_upper && timing != NOT_A_TIMING && timing != TIMES_RECOVERIES);
+    VEC(struct metric_requirement) requirements = {0};
+    vec_append(&requirements, planner->requirements);
+    FOR_EACH (requirement, requirements) {
+        enum timing timing = metric_info(requirement->metric)->timing;
+        requirement->forbids_unserved =
+            requirement->is_upper && requirement->bound <= 0 &&
+            (requirement->metric == METRIC_PODS_NEVER_PLACED || requirement->metric == METRIC_PODS_PENDING_FINAL);
+        covers_unserved |=
+            requirement->forbids_unserved || requirement_allows_unserved(requirement) ||
+            requirement->metric == METRIC_PODS_UNSERVED ||
+            (has_window && requirement->is_upper && timing != NOT_A_TIMING && timing != TIMES_RECOVERIES);
     }
     /* With a trace, pods that no node could ever run do not count against a size. Pods from manifests do count,
      * because the question itself adds them. */
-    if (!covers_unserved && has_window && limits.count)
-        vec_push(&limits, (struct limit){"pods_unserved<=0", METRIC_PODS_UNSERVED, true});
+    if (!covers_unserved && has_window && requirements.count)
+        vec_push(&requirements, (struct metric_requirement){"pods_unserved<=0", METRIC_PODS_UNSERVED, true});
     else if (!covers_unserved)
-        vec_push(&limits,
-                 (struct limit){"pods_never_placed<=0", METRIC_PODS_NEVER_PLACED, true, .forbids_unserved = true});
-    arena_keep(&planner->runner->arena, &planner->limits, &limits);
+        vec_push(&requirements, (struct metric_requirement){"pods_never_placed<=0", METRIC_PODS_NEVER_PLACED, true,
+                                                            .forbids_unserved = true});
+    arena_keep(&planner->runner->arena, &planner->requirements, &requirements);
 }
 
 void planner_begin(struct planner *planner, const char *command, uint64_t options)
@@ -43,8 +44,8 @@ void planner_begin(struct planner *planner, const char *command, uint64_t option
     hash = hash_mix(
         hash_mix(hash, (uint64_t)plan->within_us),
         hash_mix(4 * plan->worst_nodes + 2 * (size_t)plan->each_zone + plan->each_node, plan->max_single_nodes));
-    FOR_EACH (limit, planner->limits)
-        hash = hash_text(hash, limit->text);
+    FOR_EACH (requirement, planner->requirements)
+        hash = hash_text(hash, requirement->text);
     FOR_EACH (pool, planner->pools)
         hash = hash_text(hash, (*pool)->name);
     /* Plan more runs than will ever be made, so that the experiment can be resumed until it is concluded. */
@@ -58,7 +59,7 @@ struct json *planner_begin_answer(const struct planner *planner, const char *que
     json_string(json, "question", question);
     json_string(json, "variant", chosen ? chosen->name : NULL);
     json_integer(json, "seeds", (int64_t)planner->seeds.count);
-    limits_put(json, planner->limits);
+    requirements_put(json, planner->requirements);
     loss_plan_put(json, &planner->plan);
     return json;
 }
@@ -68,7 +69,7 @@ bool planner_conclude(struct planner *planner, struct json *answer)
     json_end_map(answer);
     g_autofree char *text = json_finish(answer);
     if (!planner->has_stopped)
-        experiment_runner_conclude(planner->runner, planner->runner->pool_of_runs.experiment_id, text);
+        experiment_runner_conclude(planner->runner, planner->runner->run_pool.experiment_id, text);
     return !planner->has_stopped;
 }
 
@@ -82,21 +83,21 @@ void planner_free(struct planner *planner)
 /* Whether the runs so far already rule out a requirement, whatever the other seeds give. No metric is negative, so
  * one value x among n seeds puts the interval's upper end at x * (1 + t) / n or above, where t is Student's
  * quantile. That factor is capped at 1. */
-static bool is_ruled_out(const struct planner *planner, const struct variant *variant, limit_list limits)
+static bool is_ruled_out(const struct planner *planner, const struct variant *variant, requirement_list requirements)
 {
     double seeds = (double)planner->seeds.count,
            share = MIN((1 + gsl_cdf_tdist_Qinv((1 - CONFIDENCE) / 2, seeds - 1)) / seeds, 1);
-    FOR_EACH (limit, limits)
+    FOR_EACH (requirement, requirements)
         FOR_EACH (run, variant->measured.runs)
-            if (limit->is_upper && !limit_falls_with_nodes(limit) &&
-                (share * run->metrics.values[limit->metric] > limit->bound ||
-                 metric_is_unbounded(&run->metrics, limit->metric)))
+            if (requirement->is_upper && !requirement_is_harder_with_nodes(requirement) &&
+                (share * run->metrics.values[requirement->metric] > requirement->bound ||
+                 metric_is_unbounded(&run->metrics, requirement->metric)))
                 return true;
     return false;
 }
 
 struct variant *planner_run(struct planner *planner, const char *name, const struct doc *settings,
-                            const struct doc *changes, limit_list stop_early)
+                            const struct doc *changes, requirement_list stop_early)
 {
     struct variant *variant =
         planner->has_stopped ? NULL : experiment_runner_load(planner->runner, name, settings, changes, planner->err);
@@ -156,17 +157,19 @@ static char *name_of(const struct planner *planner, struct sizes sizes, double l
     return g_string_free(name, false);
 }
 
-static void judge_limits(struct planner *planner, struct trial *trial)
+static void check_requirements(struct planner *planner, struct trial *trial)
 {
-    FOR_EACH (limit, planner->limits) {
-        if (variant_lacks_metric(&trial->variant->measured, limit->metric)) {
+    FOR_EACH (requirement, planner->requirements) {
+        if (variant_lacks_metric(&trial->variant->measured, requirement->metric)) {
             planner->has_stopped = true;
-            metric_refuse_unknown(limit->metric, planner->err);
+            metric_refuse_unknown(requirement->metric, planner->err);
         }
-        if (limit_is_met(limit, &trial->variant->measured))
+        if (requirement_is_met(requirement, &trial->variant->measured))
             continue;
-        trial->unmet = !trial->unmet || (trial->is_enough && !limit_falls_with_nodes(limit)) ? limit : trial->unmet;
-        trial->is_enough &= limit_falls_with_nodes(limit);
+        trial->unmet = !trial->unmet || (trial->is_enough && !requirement_is_harder_with_nodes(requirement))
+                           ? requirement
+                           : trial->unmet;
+        trial->is_enough &= requirement_is_harder_with_nodes(requirement);
     }
 }
 
@@ -179,10 +182,10 @@ const struct trial *planner_trial(struct planner *planner, struct sizes sizes, d
     struct trial *trial =
         arena_copy(&planner->runner->arena, &(struct trial){sizes, load, .is_enough = true}, sizeof *trial);
     if (!(trial->variant =
-              planner_run(planner, name, planner->settings, changes_for(planner, &sizes, load), planner->limits)))
+              planner_run(planner, name, planner->settings, changes_for(planner, &sizes, load), planner->requirements)))
         return trial;
     vec_push(&planner->trials, trial);
-    judge_limits(planner, trial);
+    check_requirements(planner, trial);
     if (trial->is_enough)
         losses_try(planner, trial, true);
     trial->is_enough &= !trial->fatal || trial->fatal->pods_without_room == 0;

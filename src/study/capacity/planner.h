@@ -34,7 +34,7 @@ struct trial {
     double load; /* A multiple of the scenario's own load. */
     struct variant *variant;
     /* A requirement that fails, or NULL. One that more nodes could help to meet is preferred. */
-    const struct limit *unmet;
+    const struct metric_requirement *unmet;
     VEC(struct loss) losses;
     /* The worst loss that leaves pods without room or late, or NULL. One that more nodes could help with is
      * preferred. */
@@ -48,7 +48,7 @@ struct planner {
     struct experiment_runner *runner;
     struct doc *settings;
     const struct variant *base;
-    limit_list limits;
+    requirement_list requirements;
     struct seeds seeds;
     struct loss_plan plan;
     struct error *err;
@@ -61,7 +61,7 @@ struct planner {
 /* Adds a requirement that no pod goes unserved, because a cluster that is too small meets most requirements by
  * leaving pods unserved. Nothing is added if the user says how many may be unserved, or bounds a wait, which
  * unserved pods fail anyway. */
-void planner_complete_limits(struct planner *planner);
+void planner_complete_requirements(struct planner *planner);
 
 /* Begins or resumes the question's experiment. `options` is a hash of whatever distinguishes this question from
  * others on the same scenario. */
@@ -80,7 +80,7 @@ const struct trial *planner_trial(struct planner *planner, struct sizes sizes, d
 /* Loads a variant and runs it on the planner's seeds. The later seeds are skipped if the first ones show that a
  * requirement in `stop_early` cannot be met. Returns NULL if the planner has stopped. */
 struct variant *planner_run(struct planner *planner, const char *name, const struct doc *settings,
-                            const struct doc *changes, limit_list stop_early);
+                            const struct doc *changes, requirement_list stop_early);
 
 /* Loads the scenario at this load without running it. Returns NULL on an error. */
 const struct scenario *planner_scenario(struct planner *planner, double load);

@@ -86,9 +86,10 @@ struct raw_demand raw_demand_of(const struct planner *planner, const struct scen
         measure_pool(scenario, planner->pools.items[i], &demand.mean_node[i], &demand.max_node[i]);
         demand.prices[i] = fleet_price_of(planner->base->scenario->fleet, planner->pools.items[i]->patterns.items[0]);
     }
-    FOR_EACH (limit, planner->limits)
-        demand.is_strict |= limit->metric == METRIC_PODS_NEVER_PLACED && limit->is_upper && limit->bound <= 0 &&
-                            !scenario_window_end_us(scenario) && !load_is_scaled(&scenario->load);
+    FOR_EACH (requirement, planner->requirements)
+        demand.is_strict |= requirement->metric == METRIC_PODS_NEVER_PLACED && requirement->is_upper &&
+                            requirement->bound <= 0 && !scenario_window_end_us(scenario) &&
+                            !load_is_scaled(&scenario->load);
     raise_to_exclusive_demand(planner, scenario, &demand);
     return demand;
 }

@@ -61,7 +61,7 @@ bool sizing_prepare(struct planner *planner, const struct doc *names)
                          doc_new_scalar(arena, "false", planner->settings->where), planner->err);
     }
     arena_keep(arena, &planner->pools, &pools);
-    arena_keep(arena, &planner->runner->pool_of_runs.sized_pools, &sized);
+    arena_keep(arena, &planner->runner->run_pool.sized_pools, &sized);
     return !failed(planner->err);
 }
 

@@ -38,10 +38,10 @@ static void put_metrics(const struct planner *planner, struct json *json, const 
 {
     bool is_listed[METRIC_LIMIT] = {0}, has_unserved = false;
     json_begin_map(json, "metrics");
-    FOR_EACH (limit, planner->limits) {
-        if (!is_listed[limit->metric])
-            put_metric(json, &trial->variant->measured, limit->metric);
-        is_listed[limit->metric] = true;
+    FOR_EACH (requirement, planner->requirements) {
+        if (!is_listed[requirement->metric])
+            put_metric(json, &trial->variant->measured, requirement->metric);
+        is_listed[requirement->metric] = true;
     }
     FOR_EACH (other, planner->trials)
         has_unserved |=
@@ -85,18 +85,19 @@ const char *trial_failure(struct planner *planner, const struct trial *trial)
     struct arena *arena = &planner->runner->arena;
     const char *text = "";
     if (trial->unmet && (!trial->fatal || trial->is_enough)) {
-        enum limit_obstacle obstacle = limit_obstacle_of(trial->unmet, &trial->variant->measured);
+        enum requirement_obstacle obstacle = requirement_obstacle_of(trial->unmet, &trial->variant->measured);
         if (obstacle != OBSTACLE_NONE)
             return arena_format(arena, "%s is not met: %s", trial->unmet->text,
                                 OBSTACLE_TEXT(obstacle, &trial->variant->measured));
         struct interval interval = variant_interval(&trial->variant->measured, trial->unmet->metric, ACROSS_SEEDS);
         double end = trial->unmet->is_upper ? interval.high : interval.low;
-        return arena_format(
-            arena, "%s is not met: it is %.4g%s%s", trial->unmet->text, interval.mean,
-            metric_info(trial->unmet->metric)->unit == UNIT_SECONDS ? " s" : "",
-            limit_holds(trial->unmet, interval.mean) ? FORMAT(", with an interval that reaches %.4g", end) : "");
+        return arena_format(arena, "%s is not met: it is %.4g%s%s", trial->unmet->text, interval.mean,
+                            metric_info(trial->unmet->metric)->unit == UNIT_SECONDS ? " s" : "",
+                            requirement_accepts(trial->unmet, interval.mean)
+                                ? FORMAT(", with an interval that reaches %.4g", end)
+                                : "");
     }
-    EACH_ROW (row, planner->runner->pool_of_runs.store,
+    EACH_ROW (row, planner->runner->run_pool.store,
               "SELECT workload, missing, reason FROM shortfalls WHERE run_id = ? AND cause != 'stuck' ORDER BY cause = "
               "'time', missing DESC LIMIT 1",
               "i", trial->fatal->worst_run)

@@ -75,7 +75,7 @@ static void keep_objects(struct trace_builder *builder, const struct sample *sam
 {
     const struct objects *all = builder->objects;
     struct objects *own = &builder->result->own_objects;
-    objects_copy_surroundings(own, all);
+    objects_copy_supporting(own, all);
     own->nodes.count = 0;
     vec_append(&own->controllers, all->controllers);
     FOR_EACH (node, all->nodes)

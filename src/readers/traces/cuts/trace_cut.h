@@ -2,7 +2,7 @@
  * dropped pod is dropped too. window.c and sample.c choose which events to keep. */
 #pragma once
 
-#include "readers/traces/survey.h"
+#include "readers/traces/trace_builder.h"
 
 struct trace_cut {
     struct trace_builder *builder;

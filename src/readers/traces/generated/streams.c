@@ -50,7 +50,7 @@ static void read_sizes(struct read_context *in, const struct doc *sizes, struct 
             kind.traits[trait] =
                 doc_get(size, trait_keys[trait]) ? trait_read(doc_get(size, trait_keys[trait]), trait, in->err) : NAN;
         if (!isnan(kind.traits[TRAIT_MEMORY]))
-            note_if_tiny_memory(in, (int64_t)kind.traits[TRAIT_MEMORY], size->where);
+            warn_if_tiny_memory(in, (int64_t)kind.traits[TRAIT_MEMORY], size->where);
         vec_push(kinds, kind);
         g_ptr_array_add(weights, (void *)doc_get(size, "weight"));
     }
@@ -73,7 +73,7 @@ static void read_resampled(struct trace_builder *builder, const struct doc *sett
                                                  in->err)));
     else
         doc_put(doc_ensure(arena, settings, "workload", DOC_MAP), "traces", doc_copy(arena, setting));
-    struct surveyed_workload model = {0};
+    struct loaded_workload model = {0};
     if (!failed(in->err))
         traces_read(in, settings, NULL, builder->objects, &model);
     struct trace_cursor *cursor = failed(in->err) ? NULL : trace_open(model.workload.trace);
@@ -90,7 +90,7 @@ static void read_resampled(struct trace_builder *builder, const struct doc *sett
     if (cursor)
         trace_close(cursor);
     vec_append(&builder->result->provenance.files, model.provenance.files);
-    surveyed_workload_free(&model);
+    loaded_workload_free(&model);
     stream->kind = variate_of_weights(in, NULL, kinds->count, setting->where);
 }
 
@@ -136,7 +136,7 @@ static void read_inputs(struct trace_builder *builder, const struct doc *setting
     size_t sets = (size_t)field_integer(doc_get(setting, "sets"), 1000, 1, 1000000, in->err);
     size_t copies = (size_t)field_integer(doc_get(setting, "copies"), 3, 1, 100, in->err);
     int64_t bytes = quantity_field(doc_get(setting, "size"), RESOURCE_MEMORY, USUAL_INPUT_BYTES, in->err);
-    note_if_tiny_memory(in, bytes, setting->where);
+    warn_if_tiny_memory(in, bytes, setting->where);
     symbol_array nodes = trace_builder_list_nodes(builder, setting->where);
     if (nodes.count < copies)
         error_at(in->err, setting->where, "give the cluster too, with --cluster or as pools",

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/generator.h"
-#include "readers/traces/survey.h"
+#include "readers/traces/trace_builder.h"
 
 /* Reads workload.generate, and counts the pods of one fixed seed in the builder's totals. Returns NULL if there is no
  * such setting, or on an error. */

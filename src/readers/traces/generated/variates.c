@@ -72,20 +72,20 @@ static struct variate read_distribution(const struct doc *setting, enum trait tr
         (enum variate_kind)field_choice(
             field_required(setting, "distribution", err), 0,
             NAMES("exponential", "lognormal", "normal", "uniform", "gamma", "weibull", "pareto"), err),
-        .least = doc_get(setting, "min") ? trait_read(doc_get(setting, "min"), trait, err) : 0,
-        .most = doc_get(setting, "max") ? trait_read(doc_get(setting, "max"), trait, err) : traits[trait].max,
+        .min = doc_get(setting, "min") ? trait_read(doc_get(setting, "min"), trait, err) : 0,
+        .max = doc_get(setting, "max") ? trait_read(doc_get(setting, "max"), trait, err) : traits[trait].max,
         .step =
             doc_get(setting, "step") ? fmax(trait_read(doc_get(setting, "step"), trait, err), 1) : traits[trait].step};
     read_parameters(setting, trait, &variate, err);
-    if (trait == TRAIT_GPU && fmod(variate.step, MILLI) != 0 && variate.most > MILLI)
+    if (trait == TRAIT_GPU && fmod(variate.step, MILLI) != 0 && variate.max > MILLI)
         error_at(err, setting->where, "add max: 1, or use a whole step", "a pod takes whole cards, or part of one");
-    if (!failed(err) && !(variate.least < variate.most && variate_share_within(&variate) >= 0.01))
+    if (!failed(err) && !(variate.min < variate.max && variate_share_within(&variate) >= 0.01))
         error_at(err, setting->where, "check their units", "under 1%% of this distribution lies between min and max");
     /* Widen the range by half a step at each end. Otherwise rounding would give the two end values half the chance of
      * those between. */
     if (variate.kind == VARIATE_UNIFORM) {
-        variate.least = variate.a = fmax(ceil(variate.a / variate.step), 1) * variate.step - variate.step / 2;
-        variate.most = variate.b =
+        variate.min = variate.a = fmax(ceil(variate.a / variate.step), 1) * variate.step - variate.step / 2;
+        variate.max = variate.b =
             fmax(floor(variate.b / variate.step) * variate.step + variate.step / 2, variate.a + variate.step);
     }
     return variate;
@@ -120,7 +120,7 @@ static struct variate read_choices(struct read_context *in, const struct doc *va
     for (size_t i = 0; i < count; i++, value = value->next) {
         double amount = ((struct weighted_value *)variate.choices.items)[i].value = trait_read(value, trait, in->err);
         if (trait == TRAIT_MEMORY)
-            note_if_tiny_memory(in, (int64_t)amount, value->where);
+            warn_if_tiny_memory(in, (int64_t)amount, value->where);
     }
     return variate;
 }

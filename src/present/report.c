@@ -1,23 +1,23 @@
 /* Builds reports, and prints them on a terminal. */
-#include "present/article.h"
+#include "present/report.h"
 
-#include "present/wording.h"
+#include "present/humanize.h"
 
 enum { TERMINAL_COLUMNS = 100 };
 
-void article_add(struct article *article, enum block_kind kind, const char *format, ...)
+void report_add(struct report *report, enum block_kind kind, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    vec_push(&article->blocks, (struct block){kind, g_utf8_make_valid(text, -1)});
+    vec_push(&report->blocks, (struct block){kind, g_utf8_make_valid(text, -1)});
 }
 
-void article_add_table(struct article *article, struct sheet *sheet)
+void report_add_table(struct report *report, struct sheet *sheet)
 {
     if (sheet_rows(sheet) > 1)
-        vec_push(&article->blocks, (struct block){BLOCK_TABLE, .sheet = *sheet});
+        vec_push(&report->blocks, (struct block){BLOCK_TABLE, .sheet = *sheet});
     else
         sheet_free(sheet);
     *sheet = (struct sheet){0};
@@ -36,11 +36,11 @@ static void print_paragraph(const char *text, FILE *out)
     fputc('\n', out);
 }
 
-void article_print(const struct article *article, FILE *out)
+void report_print(const struct report *report, FILE *out)
 {
-    fprintf(out, "%s\n", article->title);
-    FOR_EACH (block, article->blocks) {
-        if (block == article->blocks.items || block[-1].kind != BLOCK_HEADING)
+    fprintf(out, "%s\n", report->title);
+    FOR_EACH (block, report->blocks) {
+        if (block == report->blocks.items || block[-1].kind != BLOCK_HEADING)
             fputc('\n', out);
         if (block->kind == BLOCK_TABLE)
             sheet_print(&block->sheet, "  ", out);
@@ -49,12 +49,12 @@ void article_print(const struct article *article, FILE *out)
     }
 }
 
-void article_free(struct article *article)
+void report_free(struct report *report)
 {
-    FOR_EACH (block, article->blocks) {
+    FOR_EACH (block, report->blocks) {
         g_free(block->text);
         sheet_free(&block->sheet);
     }
-    vec_free(&article->blocks);
-    g_free(article->title);
+    vec_free(&report->blocks);
+    g_free(report->title);
 }

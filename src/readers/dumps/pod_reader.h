@@ -3,7 +3,7 @@
 
 #include "model/objects.h"
 
-struct pod_intake {
+struct pod_reader {
     struct read_context *in;
     struct objects *objects;
     bool keeps_nodes; /* Leave nodeName in the specs. This is for pods that are asked about, and not simulated. */
@@ -13,17 +13,17 @@ struct pod_intake {
     size_t first_spec;                       /* The index in the catalog of the first spec that this reader made. */
 };
 
-struct pod_intake pod_intake_begin(struct read_context *in, struct objects *objects, bool keeps_nodes);
+struct pod_reader pod_reader_begin(struct read_context *in, struct objects *objects, bool keeps_nodes);
 
 /* Reads all of a pod but its name. A pod that has been through an API server gets its spec at once, unless
  * `keeps_nodes` is set. Any other pod gets only a reduced document, because admission must wait until all the files are
  * read. `was_accepted` means that an API server accepted the pod, although the object may have no uid yet, as in an
  * audit log's request. */
-struct listed_pod pod_intake_take(struct pod_intake *intake, const struct doc *object, bool was_accepted);
+struct listed_pod pod_reader_read(struct pod_reader *pod_reader, const struct doc *object, bool was_accepted);
 
 /* Call this after the last file. It completes the namespace labels and PriorityClasses, so that the remaining specs can
  * be made, and frees the reader's tables. */
-void pod_intake_close(struct pod_intake *intake);
+void pod_reader_finish(struct pod_reader *pod_reader);
 
 /* Adds a stand-in for the PriorityClass and the RuntimeClass that `pod` names, if the files lack them. Use this only
  * for a pod or a template that a real cluster has accepted, which proves that the classes exist there. */

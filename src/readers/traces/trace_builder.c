@@ -1,5 +1,5 @@
 /* Checks, counts and stores the events that the trace readers produce. */
-#include "readers/traces/survey.h"
+#include "readers/traces/trace_builder.h"
 
 #include "base/clock.h"
 #include "model/pod.h"
@@ -43,7 +43,7 @@ static void sample_shape(struct trace_builder *builder, const struct pod_request
 }
 
 bool trace_builder_begin(struct trace_builder *builder, struct read_context *in, const struct objects *objects,
-                         struct surveyed_workload *result)
+                         struct loaded_workload *result)
 {
     *builder = (struct trace_builder){in, objects, result, .earliest_us = TIME_NEVER, .latest_us = INT64_MIN};
     if (!(result->workload.trace = trace_create(in->err)))
@@ -74,7 +74,7 @@ static void join_jobs(struct workload *workload, const char *name, const char *o
         map_put(&workload->jobs, own, GSIZE_TO_POINTER(other));
 }
 
-void survey_tie_job(struct workload *workload, const struct trace_event *event)
+void workload_link_job(struct workload *workload, const struct trace_event *event)
 {
     if (event->gang)
         join_jobs(workload, event->name, FORMAT("group %s/%s", event->gang->namespace, event->gang->name));
@@ -111,7 +111,7 @@ static void add_pod(struct trace_builder *builder, const struct trace_event *eve
                           event->name);
     *recent = identity;
     count_pods(builder, event, identity);
-    survey_tie_job(workload, event);
+    workload_link_job(workload, event);
     if (!event->after || !*event->after)
         return;
     g_auto(GStrv) names = g_strsplit(event->after, " ", -1);
@@ -128,11 +128,11 @@ static void add_pod(struct trace_builder *builder, const struct trace_event *eve
 static void refer_to_node(struct trace_builder *builder, const struct trace_event *event, const char *name,
                           struct where where)
 {
-    struct node_mention reference = {catalog_intern(builder->in->catalog, name),
-                                     event->kind == TRACE_NODE_JOIN ? event->node : NULL, where};
+    struct node_reference reference = {catalog_intern(builder->in->catalog, name),
+                                       event->kind == TRACE_NODE_JOIN ? event->node : NULL, where};
     if (map_number(&builder->referenced_nodes, hash_address(reference.joining != NULL, reference.name)) ==
-        builder->result->node_mentions.count)
-        vec_push(&builder->result->node_mentions, reference);
+        builder->result->node_references.count)
+        vec_push(&builder->result->node_references, reference);
 }
 
 int64_t trace_builder_read_time_us(struct trace_builder *builder, const struct table_row *row, size_t column)
@@ -280,12 +280,12 @@ void trace_builder_end(struct trace_builder *builder)
 struct workload trace_builder_restart(struct trace_builder *builder)
 {
     trace_builder_end(builder);
-    struct surveyed_workload *result = builder->result;
+    struct loaded_workload *result = builder->result;
     struct workload first = result->workload;
     const struct doc *pools = builder->pools;
     result->workload = (struct workload){.reports = first.reports, .origin_us = first.origin_us};
     first.reports = (__typeof__(first.reports)){0};
-    result->node_mentions.count = result->scheduler_names.count = 0;
+    result->node_references.count = result->scheduler_names.count = 0;
     trace_builder_begin(builder, builder->in, builder->objects, result);
     builder->pools = pools;
     builder->is_restarted = true;
@@ -305,12 +305,12 @@ void workload_free(struct workload *workload)
     vec_free(&workload->shapes);
 }
 
-void surveyed_workload_free(struct surveyed_workload *surveyed)
+void loaded_workload_free(struct loaded_workload *loaded)
 {
-    workload_free(&surveyed->workload);
-    vec_free(&surveyed->node_mentions);
-    vec_free(&surveyed->scheduler_names);
-    recording_free(&surveyed->recording);
-    objects_free(&surveyed->own_objects);
-    provenance_free(&surveyed->provenance);
+    workload_free(&loaded->workload);
+    vec_free(&loaded->node_references);
+    vec_free(&loaded->scheduler_names);
+    recording_free(&loaded->recording);
+    objects_free(&loaded->own_objects);
+    provenance_free(&loaded->provenance);
 }

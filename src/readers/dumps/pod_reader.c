@@ -1,24 +1,24 @@
 /* Reads Pod objects from dumps and recordings, and infers the PriorityClasses and RuntimeClasses that they need. */
-#include "readers/dumps/pod_intake.h"
+#include "readers/dumps/pod_reader.h"
 
 #include "base/clock.h"
 #include "base/hash.h"
 #include "model/pod_doc.h"
 #include "text/field.h"
 
-struct pod_intake pod_intake_begin(struct read_context *in, struct objects *objects, bool keeps_nodes)
+struct pod_reader pod_reader_begin(struct read_context *in, struct objects *objects, bool keeps_nodes)
 {
-    return (struct pod_intake){in, objects, keeps_nodes, .first_spec = in->catalog->specs.count};
+    return (struct pod_reader){in, objects, keeps_nodes, .first_spec = in->catalog->specs.count};
 }
 
 /* Returns a lasting copy of `reduced`. Equal documents share one copy, so memory grows with the number of workloads and
  * not with the number of pods. */
-static const struct doc *keep_once(struct pod_intake *intake, const struct doc *reduced)
+static const struct doc *keep_once(struct pod_reader *pod_reader, const struct doc *reduced)
 {
     uint64_t content = doc_hash(0, reduced);
-    const struct doc *kept = map_get(&intake->reduced_docs, content);
+    const struct doc *kept = map_get(&pod_reader->reduced_docs, content);
     if (!kept)
-        map_put(&intake->reduced_docs, content, kept = doc_copy(&intake->in->catalog->arena, reduced));
+        map_put(&pod_reader->reduced_docs, content, kept = doc_copy(&pod_reader->in->catalog->arena, reduced));
     return kept;
 }
 
@@ -31,21 +31,21 @@ static struct doc *class_named(struct arena *arena, const char *name, const char
 }
 
 /* An admitted pod has both the name and the value of its PriorityClass, so the class can be rebuilt from it. */
-static void note_class(struct pod_intake *intake, const struct doc *spec)
+static void note_class(struct pod_reader *pod_reader, const struct doc *spec)
 {
     const char *name = doc_text_at(spec, "priorityClassName");
-    struct arena *arena = &intake->in->catalog->arena;
+    struct arena *arena = &pod_reader->in->catalog->arena;
     if (!*name || !doc_get(spec, "priority") ||
-        map_number(&intake->implied_names, hash_text(0, name)) < intake->implied_classes.count)
+        map_number(&pod_reader->implied_names, hash_text(0, name)) < pod_reader->implied_classes.count)
         return;
     struct doc *class = class_named(arena, name, doc_text_at(spec, "priority"), spec->where);
     doc_copy_keys(arena, class, spec, NAMES("preemptionPolicy"));
-    vec_push(&intake->implied_classes, class);
+    vec_push(&pod_reader->implied_classes, class);
 }
 
-struct listed_pod pod_intake_take(struct pod_intake *intake, const struct doc *object, bool was_accepted)
+struct listed_pod pod_reader_read(struct pod_reader *pod_reader, const struct doc *object, bool was_accepted)
 {
-    struct read_context *in = intake->in;
+    struct read_context *in = pod_reader->in;
     struct arena scratch = {0};
     const char *uid = doc_text_at(object, "metadata.uid");
     const struct doc *disruption = condition_of(object, "DisruptionTarget");
@@ -54,7 +54,7 @@ struct listed_pod pod_intake_take(struct pod_intake *intake, const struct doc *o
     struct listed_pod pod = {
         .node = read_symbol(in, doc_at(object, "spec.nodeName")),
         .nominated_node = read_symbol(in, doc_at(object, "status.nominatedNodeName")),
-        .pinned = intake->keeps_nodes ? NULL : pod_doc_take_pin(in, reduced),
+        .pinned = pod_reader->keeps_nodes ? NULL : pod_doc_extract_pinned_node(in, reduced),
         .uid = *uid ? hash_text(0, uid) : 0,
         .created_s = read_timestamp_us(in, doc_at(object, "metadata.creationTimestamp")) / SECOND_US,
         .start_time_s = read_timestamp_us(in, doc_at(object, "status.startTime")) / SECOND_US,
@@ -68,37 +68,37 @@ struct listed_pod pod_intake_take(struct pod_intake *intake, const struct doc *o
         pod.grace_left_us = field_integer(doc_at(object, "metadata.deletionGracePeriodSeconds"), 30, 0,
                                           TIME_LIMIT_US / SECOND_US, in->err) *
                             SECOND_US;
-    if (!intake->keeps_nodes) {
+    if (!pod_reader->keeps_nodes) {
         bool is_agent = g_strv_contains(NAMES("DaemonSet", "Node"), doc_text_at(controller_of(in, object), "kind")) ||
                         annotation_of(object, ANNOTATION_MIRROR);
         pod.pinned = is_agent && *pod.node ? pod.node : pod.pinned;
         doc_remove(doc_ensure(&scratch, reduced, "spec", DOC_MAP), "nodeName");
     }
     if (doc_get(reduced, "admitted"))
-        note_class(intake, doc_get(reduced, "spec"));
-    if (doc_get(reduced, "admitted") && !intake->keeps_nodes)
-        pod.spec = pod_spec_intern(in, intake->objects, reduced);
+        note_class(pod_reader, doc_get(reduced, "spec"));
+    if (doc_get(reduced, "admitted") && !pod_reader->keeps_nodes)
+        pod.spec = pod_spec_intern(in, pod_reader->objects, reduced);
     else
-        pod.reduced = keep_once(intake, reduced);
+        pod.reduced = keep_once(pod_reader, reduced);
     arena_free(&scratch);
     return pod;
 }
 
-void pod_intake_close(struct pod_intake *intake)
+void pod_reader_finish(struct pod_reader *pod_reader)
 {
-    struct catalog *catalog = intake->in->catalog;
+    struct catalog *catalog = pod_reader->in->catalog;
     /* A Namespace object may have come later in the files than its pods, so look up their namespace labels again. */
-    for (size_t i = intake->first_spec; map_count(&intake->objects->namespace_labels) && i < catalog->specs.count;
-         i++) {
+    for (size_t i = pod_reader->first_spec;
+         map_count(&pod_reader->objects->namespace_labels) && i < catalog->specs.count; i++) {
         struct pod_spec *spec = (struct pod_spec *)catalog->specs.items[i];
-        spec->namespace_labels = objects_namespace_labels(catalog, intake->objects, spec->namespace);
+        spec->namespace_labels = objects_namespace_labels(catalog, pod_reader->objects, spec->namespace);
     }
-    FOR_EACH (class, intake->implied_classes)
-        if (!admission_knows_priority_class(&intake->objects->admission, doc_text_at(*class, "metadata.name")))
-            vec_push(&intake->objects->admission.priority_classes, *class);
-    vec_free(&intake->implied_classes);
-    map_free(&intake->implied_names);
-    map_free(&intake->reduced_docs);
+    FOR_EACH (class, pod_reader->implied_classes)
+        if (!admission_knows_priority_class(&pod_reader->objects->admission, doc_text_at(*class, "metadata.name")))
+            vec_push(&pod_reader->objects->admission.priority_classes, *class);
+    vec_free(&pod_reader->implied_classes);
+    map_free(&pod_reader->implied_names);
+    map_free(&pod_reader->reduced_docs);
 }
 
 void assume_classes(struct read_context *in, struct objects *objects, const struct doc *pod)

@@ -7,27 +7,27 @@
 #include "store/experiment.h"
 
 /* A short string that is returned by value, so that nobody has to free it. */
-struct words {
+struct short_text {
     char text[128];
 };
 
 /* Formats like printf, and truncates text that is too long. */
-struct words words_of(const char *format, ...) G_GNUC_PRINTF(1, 2);
+struct short_text short_text_format(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 /* Gives three significant digits, or a whole number with thousands separators. */
-struct words words_for_number(double number);
+struct short_text humanize_number(double number);
 
 /* Gives "1 pod" or "8,152 pods". */
-struct words words_for_count(double count, const char *noun);
+struct short_text humanize_count(double count, const char *noun);
 
-struct words words_for_bytes(double bytes);
-struct words words_for_value(enum unit unit, double value);
+struct short_text humanize_bytes(double bytes);
+struct short_text humanize_value(enum unit unit, double value);
 
 /* Puts "≥" before the figure if it is only a lower bound. */
-struct words words_as_bound(bool is_lower_bound, struct words figure);
+struct short_text mark_lower_bound(bool is_lower_bound, struct short_text figure);
 
 /* Formats a run's metric in its unit, with "≥" if it is only a lower bound. */
-struct words words_for_metric(const struct metrics *metrics, enum metric metric);
+struct short_text humanize_metric(const struct metrics *metrics, enum metric metric);
 
 /* A unit for display: the factor that converts a value to it, and its symbol. */
 struct scale {
@@ -42,19 +42,19 @@ struct scale scale_for(enum unit unit, double largest);
 struct scale scale_of(const struct experiment *experiment, enum metric metric);
 
 /* Gives "23.6 ± 0.1", with both numbers in a unit that suits the mean. A margin of NaN or 0 is left out. */
-struct words words_for_mean(enum unit unit, double mean, double margin);
+struct short_text humanize_mean(enum unit unit, double mean, double margin);
 
 /* Like humanize_mean, but in the given unit. */
-struct words words_in_scale(struct scale scale, double mean, double margin);
+struct short_text humanize_in_scale(struct scale scale, double mean, double margin);
 
 /* Like humanize_in_scale, but with a sign. A change in a share is given in percentage points. */
-struct words words_for_change(struct scale scale, double change, double margin);
+struct short_text humanize_change(struct scale scale, double change, double margin);
 
 /* Gives the metric's label as it reads in the middle of a sentence. */
-struct words words_for_label(enum metric metric);
+struct short_text humanize_label(enum metric metric);
 
 /* Gives the metric's label with its unit, such as "Mean wait (min)". */
-struct words words_for_heading(enum metric metric, struct scale scale);
+struct short_text humanize_heading(enum metric metric, struct scale scale);
 
 /* Removes the common prefixes from the scenario keys in a text, which leaves "Fit=2, load=1.2", for example. The
  * caller frees the result. */

@@ -1,5 +1,5 @@
 /* Rounding, units and labels for the text that people read. */
-#include "present/wording.h"
+#include "present/humanize.h"
 
 #include <math.h>
 
@@ -10,9 +10,9 @@
 #define NEARLY_EMPTY_BELOW 0.1
 #define LIGHT_BELOW 0.4
 
-struct words words_of(const char *format, ...)
+struct short_text short_text_format(const char *format, ...)
 {
-    struct words result;
+    struct short_text result;
     va_list arguments;
     va_start(arguments, format);
     g_vsnprintf(result.text, sizeof result.text, format, arguments);
@@ -20,11 +20,11 @@ struct words words_of(const char *format, ...)
     return result;
 }
 
-struct words words_for_number(double number)
+struct short_text humanize_number(double number)
 {
     if (fabs(number) < 99.95 || !(fabs(number) < 1e18))
-        return words_of(number != 0 && fabs(number) < 1e-4 ? "%.1g" : "%.3g", number + 0.0);
-    struct words digits = words_of("%.0f", number), marked = {0};
+        return short_text_format(number != 0 && fabs(number) < 1e-4 ? "%.1g" : "%.3g", number + 0.0);
+    struct short_text digits = short_text_format("%.0f", number), marked = {0};
     char *out = marked.text;
     for (const char *at = digits.text; *at; at++) {
         *out++ = *at;
@@ -34,44 +34,44 @@ struct words words_for_number(double number)
     return marked;
 }
 
-struct words words_for_count(double count, const char *noun)
+struct short_text humanize_count(double count, const char *noun)
 {
-    return words_of("%s %s%s", words_for_number(count).text, noun, count == 1 ? "" : "s");
+    return short_text_format("%s %s%s", humanize_number(count).text, noun, count == 1 ? "" : "s");
 }
 
-struct words words_for_bytes(double bytes)
+struct short_text humanize_bytes(double bytes)
 {
     static const char *const suffixes[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB"};
     size_t power = 0;
     for (; bytes >= 1024 && power + 1 < COUNT_OF(suffixes); power++)
         bytes /= 1024;
-    return words_of("%s %s", words_for_number(bytes).text, suffixes[power]);
+    return short_text_format("%s %s", humanize_number(bytes).text, suffixes[power]);
 }
 
-struct words words_for_value(enum unit unit, double value)
+struct short_text humanize_value(enum unit unit, double value)
 {
     if (isnan(value))
-        return words_of("unknown");
+        return short_text_format("unknown");
     if (unit == UNIT_SECONDS)
-        return words_of("%s", duration_format(value + 0.0).text);
+        return short_text_format("%s", duration_format(value + 0.0).text);
     if (unit == UNIT_MONEY && fabs(value) < 1000)
-        return words_of("%.2f", value + 0.0);
-    return words_of("%s%s", words_for_number(unit == UNIT_SHARE ? 100 * value : value).text,
-                    unit == UNIT_SHARE    ? "%"
-                    : unit == UNIT_ENERGY ? " kWh"
-                    : unit == UNIT_HOURS  ? " h"
-                                          : "");
+        return short_text_format("%.2f", value + 0.0);
+    return short_text_format("%s%s", humanize_number(unit == UNIT_SHARE ? 100 * value : value).text,
+                             unit == UNIT_SHARE    ? "%"
+                             : unit == UNIT_ENERGY ? " kWh"
+                             : unit == UNIT_HOURS  ? " h"
+                                                   : "");
 }
 
-struct words words_for_metric(const struct metrics *metrics, enum metric metric)
+struct short_text humanize_metric(const struct metrics *metrics, enum metric metric)
 {
-    return words_as_bound(metric_is_lower_bound(metrics, metric),
-                          words_for_value(metric_info(metric)->unit, metrics->values[metric]));
+    return mark_lower_bound(metric_is_lower_bound(metrics, metric),
+                            humanize_value(metric_info(metric)->unit, metrics->values[metric]));
 }
 
-struct words words_as_bound(bool is_lower_bound, struct words figure)
+struct short_text mark_lower_bound(bool is_lower_bound, struct short_text figure)
 {
-    return is_lower_bound ? words_of("≥ %s", figure.text) : figure;
+    return is_lower_bound ? short_text_format("≥ %s", figure.text) : figure;
 }
 
 struct scale scale_for(enum unit unit, double largest)
@@ -94,13 +94,13 @@ struct scale scale_of(const struct experiment *experiment, enum metric metric)
 
 /* Rounds the margin up, so that it never claims more precision than is known, and rounds the value to the same
  * decimal place. */
-static struct words with_margin(struct scale scale, double value, double margin, const char *sign)
+static struct short_text with_margin(struct scale scale, double value, double margin, const char *sign)
 {
     const char *space = g_ascii_isalpha(*scale.symbol) ? " " : "";
     value *= scale.factor;
     margin *= scale.factor;
     if (!(margin > 1e-9 * fabs(value)))
-        return words_of("%s%s%s%s", sign, words_for_number(value).text, space, scale.symbol);
+        return short_text_format("%s%s%s%s", sign, humanize_number(value).text, space, scale.symbol);
     /* Show two digits of a margin that starts with 1 or 2, one digit of any other margin, and at most four digits of
      * the value. */
     int decimals = CLAMP((int)MIN(-floor(log10(margin / 3)), 3 - floor(log10(fabs(value)))), 0, 9);
@@ -111,43 +111,43 @@ static struct words with_margin(struct scale scale, double value, double margin,
         sign = "";
     }
     if (!decimals)
-        return words_of("%s%s ± %s%s%s", sign, words_for_number(round(value)).text, words_for_number(margin).text,
-                        space, scale.symbol);
-    return words_of("%s%.*f ± %.*f%s%s", sign, decimals, value, decimals, margin, space, scale.symbol);
+        return short_text_format("%s%s ± %s%s%s", sign, humanize_number(round(value)).text,
+                                 humanize_number(margin).text, space, scale.symbol);
+    return short_text_format("%s%.*f ± %.*f%s%s", sign, decimals, value, decimals, margin, space, scale.symbol);
 }
 
-struct words words_in_scale(struct scale scale, double mean, double margin)
+struct short_text humanize_in_scale(struct scale scale, double mean, double margin)
 {
-    return isnan(mean) ? words_of("unknown") : with_margin(scale, mean, margin, "");
+    return isnan(mean) ? short_text_format("unknown") : with_margin(scale, mean, margin, "");
 }
 
-struct words words_for_mean(enum unit unit, double mean, double margin)
+struct short_text humanize_mean(enum unit unit, double mean, double margin)
 {
-    return words_in_scale(scale_for(unit, fabs(mean)), mean, margin);
+    return humanize_in_scale(scale_for(unit, fabs(mean)), mean, margin);
 }
 
-struct words words_for_change(struct scale scale, double change, double margin)
+struct short_text humanize_change(struct scale scale, double change, double margin)
 {
     if (isnan(change) || (change == 0 && !(margin > 0)))
-        return words_of(isnan(change) ? "unknown" : "0");
+        return short_text_format(isnan(change) ? "unknown" : "0");
     return with_margin(*scale.symbol == '%' ? (struct scale){100, "points"} : scale, change, margin,
                        change > 0 ? "+" : "");
 }
 
-struct words words_for_label(enum metric metric)
+struct short_text humanize_label(enum metric metric)
 {
-    struct words label = words_of("%s", metric_info(metric)->label);
+    struct short_text label = short_text_format("%s", metric_info(metric)->label);
     if (g_ascii_islower(label.text[1]))
         label.text[0] = g_ascii_tolower(label.text[0]);
     return label;
 }
 
-struct words words_for_heading(enum metric metric, struct scale scale)
+struct short_text humanize_heading(enum metric metric, struct scale scale)
 {
     const struct metric_info *info = metric_info(metric);
     bool counts_pods = info->unit == UNIT_PODS && !strstr(info->label, "Pods");
     const char *unit_symbol = counts_pods ? "pods" : info->unit == UNIT_MONEY ? "price units" : scale.symbol;
-    return *unit_symbol ? words_of("%s (%s)", info->label, unit_symbol) : words_of("%s", info->label);
+    return *unit_symbol ? short_text_format("%s (%s)", info->label, unit_symbol) : short_text_format("%s", info->label);
 }
 
 char *shorten_keys(const char *text)
@@ -196,7 +196,7 @@ char *remark_on_load(const struct metrics *metrics)
 {
     const double *values = metrics->values, *peaks = values + METRIC_CPU_ALLOCATION_PEAK;
     double fullest = MAX(peaks[CPU], MAX(peaks[MEMORY], peaks[GPU]));
-    struct words peak = words_for_value(UNIT_SHARE, fullest);
+    struct short_text peak = humanize_value(UNIT_SHARE, fullest);
     if (values[METRIC_PODS_SUBMITTED] == 0 && values[METRIC_WINDOW] > 0 && !(values[METRIC_DISPLACED_WAIT] > 0))
         return g_strdup("No pod arrives in the window, so the waits are zero for want of pods and prove nothing.");
     if (values[METRIC_PODS_SUBMITTED] + values[METRIC_PODS_RUNNING_FINAL] + values[METRIC_PODS_PENDING_FINAL] == 0)
@@ -214,6 +214,6 @@ char *remark_on_load(const struct metrics *metrics)
                                peak.text);
     if (values[METRIC_IDLE_SHARE] > 0.5)
         return g_strdup_printf("The cluster is nearly idle for %s of the window, which dilutes every mean over time.",
-                               words_for_metric(metrics, METRIC_IDLE_SHARE).text);
+                               humanize_metric(metrics, METRIC_IDLE_SHARE).text);
     return NULL;
 }

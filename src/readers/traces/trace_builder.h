@@ -9,17 +9,18 @@
 #include "text/table.h"
 
 /* An event that names a node. The loader checks later that the node exists. */
-struct node_mention {
+struct node_reference {
     symbol name;
     const struct node_spec *joining; /* The node's spec if the event is a join, and otherwise NULL. */
     struct where where;
 };
 
 /* Everything that results from reading a scenario's `workload` settings. */
-struct surveyed_workload {
+struct loaded_workload {
     struct workload workload;
-    VEC(struct node_mention) node_mentions; /* For each node, its first join and the first other event that names it. */
-    symbol_array scheduler_names;           /* Those that the pods ask for. */
+    VEC(struct node_reference)
+    node_references;              /* For each node, its first join and the first other event that names it. */
+    symbol_array scheduler_names; /* Those that the pods ask for. */
     struct recording recording;
     struct objects own_objects; /* With a recording or a sample, these replace the cluster's objects. */
     bool has_own_objects;
@@ -36,7 +37,7 @@ struct traced_gang {
 struct trace_builder {
     struct read_context *in;
     const struct objects *objects;
-    struct surveyed_workload *result;
+    struct loaded_workload *result;
     const struct doc *pools; /* The scenario's cluster.pools. */
     enum date_order date_order;
     bool reads_nodes;  /* The current file is one of the cluster's, so its rows are nodes by default. */
@@ -57,7 +58,7 @@ struct trace_builder {
 
 /* Starts an empty trace in `result`. Returns false on an error. */
 bool trace_builder_begin(struct trace_builder *builder, struct read_context *in, const struct objects *objects,
-                         struct surveyed_workload *result);
+                         struct loaded_workload *result);
 
 /* Checks an event, counts it and stores it. Does nothing after an error. */
 void trace_builder_add(struct trace_builder *builder, const struct trace_event *event, struct where where);
@@ -66,7 +67,7 @@ void trace_builder_add(struct trace_builder *builder, const struct trace_event *
 void trace_builder_count_pod(struct trace_builder *builder, const struct trace_event *event);
 
 /* Puts the event's pods in the same job as their gang and as the pods that they come after. */
-void survey_tie_job(struct workload *workload, const struct trace_event *event);
+void workload_link_job(struct workload *workload, const struct trace_event *event);
 
 /* Reads a cell that holds a date or a time since the trace's start, and notes which of the two it was. */
 int64_t trace_builder_read_time_us(struct trace_builder *builder, const struct table_row *row, size_t column);
@@ -120,4 +121,4 @@ const char *trace_builder_unique_gang_name(struct trace_builder *builder, const 
 /* Sets each gang's minimum size, once all its pods are known. trace_builder_end calls this. */
 void trace_builder_finish_gangs(struct trace_builder *builder);
 
-void surveyed_workload_free(struct surveyed_workload *surveyed);
+void loaded_workload_free(struct loaded_workload *loaded);

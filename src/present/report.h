@@ -17,15 +17,15 @@ struct block {
     struct sheet sheet;
 };
 
-struct article {
+struct report {
     char *title;
     VEC(struct block) blocks;
 };
 
-void article_add(struct article *article, enum block_kind kind, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void report_add(struct report *report, enum block_kind kind, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 /* Moves the sheet into the report, and leaves the caller's copy empty. A sheet with only headings is dropped. */
-void article_add_table(struct article *article, struct sheet *sheet);
+void report_add_table(struct report *report, struct sheet *sheet);
 
-void article_print(const struct article *article, FILE *out);
-void article_free(struct article *article);
+void report_print(const struct report *report, FILE *out);
+void report_free(struct report *report);
