@@ -68,11 +68,6 @@ struct filter_result cycle_judge_what_if(struct cycle *cycle);
 
 /* Whether the rejection came from the DEPENDS_ON_RESOURCES plugin. */
 bool cycle_lacked_resources(const struct cycle *cycle, struct filter_result filter_result);
-/* For the fast engine: whether a what-if on a node with less than `need` is sure to fail for its lack of room. */
-bool cycle_resources_come_first(const struct cycle *cycle, struct resources *need);
-/* After that: the nodes of a block on which the other filters are sure to pass every what-if that takes pods away.
- * `barred` gets some on which they pass none that takes only pods of lower priority. */
-uint64_t cycle_only_resources_matter(const struct cycle *cycle, size_t block, uint64_t asked, uint64_t *barred);
 
 /* The parts of "0/N nodes are available: ...". */
 struct reason_count {

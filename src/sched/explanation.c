@@ -114,7 +114,7 @@ static void add_nodes(struct explanation *explanation, struct pipeline *pipeline
             add_rejected(explanation, node, pipeline->extender, 0,
                          dropped->reason ? keep(explanation, dropped->reason) : NULL);
         } else if (bits_has(pipeline->examined.items, node->position)) {
-            struct filter_result filter_result = pipeline_judge_node(pipeline, node);
+            struct filter_result filter_result = pipeline_filter_node(pipeline, node);
             add_rejected(explanation, node, &pipeline->instances[filter_result.slot], filter_result.status.reasons,
                          NULL);
         } else if (pipeline->namer &&

@@ -81,11 +81,6 @@ const char *pipeline_hold_reason(const struct pipeline *pipeline);
 /* Runs the filters alone, and gives the wait reason; NULL if some node fits. It calls no extender. */
 const char *pipeline_why_no_node_fits(struct pipeline *pipeline, const struct pod *pod, const struct node *nominated);
 
-/* The rejectors of a starved pod on the present nodes; 0 if it would no longer be starved. */
-uint64_t pipeline_starved_rejectors(struct pipeline *pipeline, const struct pod *pod);
-
-/* For a starved pod: false if the node itself, whatever is on it, rejects the pod. */
-bool pipeline_node_suits(struct pipeline *pipeline, const struct pod *pod, const struct node *node);
 struct resources pipeline_min_free_resources(struct pipeline *pipeline, const struct pod *pod);
 
 bool pipeline_admits(struct pipeline *pipeline, const struct pod *pod);

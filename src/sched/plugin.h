@@ -101,11 +101,6 @@ static inline int32_t view_delta(const struct node_view *view, size_t slot)
     return view->deltas ? view->deltas[slot] : 0;
 }
 
-/* Positions in the cluster's order, in multiples of LANES. */
-struct span {
-    size_t begin, end;
-};
-
 typedef LIST(uint32_t) position_list;
 
 enum post_filter_result {
@@ -176,18 +171,6 @@ struct plugin {
     const char *const *reasons;
     const char *(*reason)(void *state, size_t index); /* In place of `reasons`. */
 
-    /* For the fast engine: of the `asked` nodes in a block of 64, those that fit, and those not rejected as
-     * unresolvable. Both or neither. */
-    uint64_t (*filter_batch)(void *state, const struct cycle *cycle, size_t block, uint64_t asked);
-    uint64_t (*resolvable_batch)(void *state, const struct cycle *cycle, size_t block, uint64_t asked);
-
-    /* For the fast engine: nodes that are sure to pass, with or without their nominees, whichever of their pods go.
-     * It may add to `barred` those that are sure not to, even if all the pods of lower priority go. */
-    uint64_t (*steady_batch)(void *state, const struct cycle *cycle, size_t block, uint64_t asked, uint64_t *barred);
-    /* Likewise: whether, for this cycle's pod, only a pod or a nominee leaving a node that is rejected can change that,
-     * and no placement wakes it. */
-    bool (*is_local)(void *state, const struct cycle *cycle);
-
     /* With DEPENDS_ON_RESOURCES: a node with less than this rejects the pod. */
     struct resources (*min_free_resources)(void *state, const struct pod *pod);
 
@@ -195,18 +178,9 @@ struct plugin {
 
     enum score_plan (*pre_score)(void *state, struct cycle *cycle);
     int64_t (*score)(void *state, const struct cycle *cycle, const struct node *node);
-    /* For the fast engine: `score` for each of these nodes. */
-    void (*score_list)(void *state, const struct cycle *cycle, position_list nodes, int64_t *scores);
-    /* With score_list, if `normalize` goes by the lowest and highest score alone: those of the `asked` nodes in a block
-     * that may score unlike the others. One of the others is then scored for them all. */
-    uint64_t (*unusual_batch)(void *state, const struct cycle *cycle, size_t block, uint64_t asked);
 
     /* Brings the scores of cycle_feasible's nodes into 0..SCORE_MAX. */
     void (*normalize)(void *state, const struct cycle *cycle, int64_t *scores, size_t count);
-
-    /* For the fast engine, if there is no `normalize`: adds weight * score to `totals`, by position. Returns false,
-     * having done nothing, if it cannot be exact for this pod and cluster. */
-    bool (*score_batch)(void *state, const struct cycle *cycle, struct span span, int32_t weight, int32_t *totals);
 
     /* At the reserve point, for a pod that shares a GPU: the card, as a mask. 0 leaves it the tightest. */
     uint64_t (*pick_card)(void *state, const struct pod *pod, const struct node *node);
@@ -229,6 +203,9 @@ struct plugin {
      * A plugin that names none is woken by all. */
     unsigned events_to_register;
     bool (*queueing_hint)(void *state, const struct pod *pod, const struct cluster_event *event);
+
+    /* Optional shortcuts for the fast engine, which sched/fast/hooks.h describes. */
+    const struct fast_hooks *fast;
 };
 
 /* The usual `normalize` hooks: the highest score becomes SCORE_MAX, or, reversed, 0. */

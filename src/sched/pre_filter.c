@@ -1,6 +1,6 @@
 #include <stdarg.h>
 
-#include "sched/pipeline_parts.h"
+#include "sched/fast/engine.h"
 
 enum status_code cycle_reject(struct cycle *cycle, enum status_code code, const char *format, ...)
 {
@@ -58,16 +58,15 @@ static void list_active_filters(struct pipeline *pipeline)
         if (pipeline->skipped & bit(filter->slot))
             continue;
         pipeline->filters.items[pipeline->filters.count++] = filter;
-        pipeline->active_leading += i < pipeline->leading_filters;
         if (filter->plugin->add_remove_pod && filter->has_pre_filter)
             pipeline->add_remove_hooks.items[pipeline->add_remove_hooks.count++] = filter;
     }
 }
 
-bool pipeline_pre_filter(struct pipeline *pipeline)
+bool run_pre_filter_plugins(struct pipeline *pipeline)
 {
     pipeline->skipped = 0;
-    pipeline->delta_count = pipeline->filters.count = pipeline->add_remove_hooks.count = pipeline->active_leading = 0;
+    pipeline->delta_count = pipeline->filters.count = pipeline->add_remove_hooks.count = 0;
     pipeline->namer = NULL;
     for (size_t i = 0; i < pipeline->unprepared_filters.count; i++) {
         const struct instance *instance = pipeline->unprepared_filters.items[i];
@@ -93,5 +92,13 @@ bool pipeline_pre_filter(struct pipeline *pipeline)
             return false;
     }
     list_active_filters(pipeline);
+    if (pipeline->cycle.takes_shortcuts)
+        fast_begin_filtering(pipeline);
     return !pipeline->pre_filter_rejector;
+}
+
+bool pipeline_prepare_filters(struct pipeline *pipeline, const struct pod *pod)
+{
+    pipeline_begin_cycle(pipeline, &(struct question){.pod = pod});
+    return pipeline->cycle.cluster->order.count && run_pre_filter_plugins(pipeline) && !pipeline->namer;
 }

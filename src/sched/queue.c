@@ -1,7 +1,7 @@
 #include "sched/queue.h"
 
-#include "sched/backlog.h"
 #include "sched/backoff.h"
+#include "sched/fast/backlog.h"
 #include "sched/rank_heap.h"
 
 /* The parked pods that share their rejectors, and so listen to the same kinds of event. Oldest first. */

@@ -76,7 +76,7 @@ static const char *commonest_reason(struct pipeline *pipeline, size_t index, con
                 continue;
             next += (total + NODES_ASKED - 1) / NODES_ASKED;
             FOR_EACH_BIT (
-                reason, pipeline_judge_node(pipeline, cluster->order.items[block * WORD_BITS + offset]).status.reasons)
+                reason, pipeline_filter_node(pipeline, cluster->order.items[block * WORD_BITS + offset]).status.reasons)
                 if (++votes[reason] > votes[best] || (votes[reason] == votes[best] && reason < best))
                     best = reason;
         }

@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "sched/fast/failure_memo.h"
 #include "sched/scheduler_parts.h"
 
 struct scheduler *scheduler_create(const struct scheduler_config *config, struct cluster *cluster,
@@ -36,63 +37,6 @@ void scheduler_set_attempt_listener(struct scheduler *scheduler, attempt_listene
     scheduler->listener_context = context;
 }
 
-static struct pipeline *pipeline_for(const struct scheduler *scheduler, const struct pod *pod)
-{
-    const struct profile *profile =
-        config_profile_for(scheduler->config, scheduler->cluster->catalog, pod->spec->scheduler_name);
-    return profile ? scheduler->pipelines.items[profile - scheduler->config->profiles.items] : NULL;
-}
-
-struct explanation *scheduler_explain(struct scheduler *scheduler, const struct pod *pod, const struct node *nominated)
-{
-    struct pipeline *pipeline = pipeline_for(scheduler, pod);
-    if (!pipeline)
-        return explanation_create(
-            pod, EXPLAINED_ERROR,
-            FORMAT("no profile is called '%s', so the pod is never attempted", pod->spec->scheduler_name));
-    return pipeline_explain(
-        pipeline, (struct question){.pod = pod, .nominated = nominated, .start_index = scheduler->start_index});
-}
-
-static void report_attempt(struct scheduler *scheduler, const struct queued_pod *queued, int64_t now_us)
-{
-    if (queued->is_explain_target)
-        scheduler->listener(scheduler->listener_context, &queued->pod,
-                            scheduler_explain(scheduler, &queued->pod, queued->nominated), now_us);
-}
-
-struct node *scheduler_set_nomination(struct scheduler *scheduler, struct queued_pod *queued, struct node *node)
-{
-    struct node *old = queued->nominated;
-    if (old == node)
-        return NULL;
-    queue_note_nomination(scheduler->queue, queued);
-    queued->nominated = node;
-    if (old) {
-        cluster_remove_nominee(scheduler->cluster, old, &queued->pod);
-        queue_note_room(scheduler->queue, old, queued->pod.priority);
-    }
-    if (node) {
-        cluster_add_nominee(scheduler->cluster, node, &queued->pod);
-        queue_note_newcomer(scheduler->queue, node);
-    }
-    return old;
-}
-
-void scheduler_announce_nomination_ended(struct scheduler *scheduler, const struct pod *pod, const struct node *node,
-                                         int64_t now_us)
-{
-    if (node)
-        queue_wake(scheduler->queue, &(struct cluster_event){.kind = EVENT_POD_GONE, .node = node, .pod = pod},
-                   pod->priority, now_us);
-}
-
-static void clear_nomination(struct scheduler *scheduler, struct queued_pod *queued, int64_t now_us)
-{
-    scheduler_announce_nomination_ended(scheduler, &queued->pod, scheduler_set_nomination(scheduler, queued, NULL),
-                                        now_us);
-}
-
 static void note_change(struct scheduler *scheduler, int64_t now_us)
 {
     scheduler->changed_us = now_us;
@@ -104,12 +48,12 @@ static void note_change(struct scheduler *scheduler, int64_t now_us)
 void scheduler_submit(struct scheduler *scheduler, struct queued_pod *queued, struct node *nominated, int64_t now_us)
 {
     queued->wait_reason = queued->hold_reason = NULL;
-    queued->pipeline = pipeline_for(scheduler, &queued->pod);
+    queued->pipeline = scheduler_pipeline_for(scheduler, &queued->pod);
     if (!queued->pipeline || !pipeline_admits(queued->pipeline, &queued->pod)) {
         queued->queue_state = QUEUE_STATE_GATED;
         queued_pod_hold(queued, queued->pipeline ? "scheduling gates" : "no profile has the pod's schedulerName",
                         scheduler->cluster);
-        report_attempt(scheduler, queued, now_us);
+        scheduler_report_attempt(scheduler, queued, now_us);
         return;
     }
     if (scheduler->batch && !queued->has_one_attempt) {
@@ -135,7 +79,7 @@ void scheduler_withdraw(struct scheduler *scheduler, struct queued_pod *queued, 
     if (queued->queue_state == QUEUE_STATE_BATCH)
         batch_remove(scheduler->batch, queued);
     queue_remove(scheduler->queue, queued);
-    clear_nomination(scheduler, queued, now_us);
+    scheduler_clear_nomination(scheduler, queued, now_us);
     note_change(scheduler, now_us);
 }
 
@@ -153,7 +97,7 @@ static void preempt(struct scheduler *scheduler, struct queued_pod *queued, cons
     scheduler_announce_nomination_ended(scheduler, &queued->pod, old, now_us);
     for (size_t i = node->nominees.count; i--;)
         if (node->nominees.items[i]->priority < queued->pod.priority)
-            clear_nomination(scheduler, queued_pod_of(node->nominees.items[i]), now_us);
+            scheduler_clear_nomination(scheduler, queued_pod_of(node->nominees.items[i]), now_us);
     scheduler->victims.count = 0;
     FOR_EACH (victim, decision->victims) {
         if (queued_pod_of(*victim)->queue_state == QUEUE_STATE_PERMIT)
@@ -164,47 +108,18 @@ static void preempt(struct scheduler *scheduler, struct queued_pod *queued, cons
     *proposal = (struct proposal){PROPOSAL_PREEMPT, queued, node, &scheduler->victims};
 }
 
-static void advance_start(struct scheduler *scheduler, size_t examined)
-{
-    scheduler->start_index = (scheduler->start_index + examined) % scheduler->cluster->order.count;
-}
-
+/* Gives the pod all the effects of a failed attempt without making one, if the memo knows how it would fail. */
 static bool fail_from_memo(struct scheduler *scheduler, struct queued_pod *queued, int64_t now_us)
 {
-    if (scheduler->newest_memo_version != scheduler->cluster->version || queued->nominated)
-        return false;
-    uint64_t class = pod_class(&queued->pod);
-    const struct memo *memo = &scheduler->memos[class % MEMO_SIZE];
-    if (memo->class != class || memo->version != scheduler->cluster->version ||
-        !(queued->wait_reason || memo->wait_reason))
+    const struct failure_memo *memo = failure_memo_find(queued);
+    if (!memo)
         return false;
     queued->wait_reason = queued->wait_reason ? queued->wait_reason : memo->wait_reason;
     queued_pod_hold(queued, memo->hold_reason, scheduler->cluster);
     if (memo->walked)
-        advance_start(scheduler, 0);
+        scheduler_advance_start(scheduler, 0);
     requeue(scheduler, queued, memo->failure, now_us);
     return true;
-}
-
-void scheduler_report(struct scheduler *scheduler, const struct queued_pod *queued, struct question question,
-                      int64_t now_us)
-{
-    if (queued->is_explain_target)
-        scheduler->listener(scheduler->listener_context, &queued->pod, pipeline_explain(queued->pipeline, question),
-                            now_us);
-}
-
-const struct decision *scheduler_decide(struct scheduler *scheduler, struct queued_pod *queued, int64_t now_us)
-{
-    report_attempt(scheduler, queued, now_us);
-    struct question question = {.pod = &queued->pod,
-                                .nominated = queued->nominated,
-                                .start_index = scheduler->start_index,
-                                .skips_post_filter = queued->has_one_attempt || scheduler->batch};
-    const struct decision *decision = pipeline_decide(queued->pipeline, &question);
-    if (decision->walked)
-        advance_start(scheduler, decision->examined);
-    return decision;
 }
 
 bool scheduler_place(struct scheduler *scheduler, struct queued_pod *queued, struct node *node, int64_t now_us,
@@ -236,15 +151,10 @@ bool scheduler_fail(struct scheduler *scheduler, struct queued_pod *queued, cons
         preempt(scheduler, queued, decision, now_us, proposal);
         return true;
     }
-    if (decision->repeatable) {
-        uint64_t class = pod_class(&queued->pod);
-        scheduler->newest_memo_version = scheduler->cluster->version;
-        scheduler->memos[class % MEMO_SIZE] = (struct memo){
-            class, scheduler->cluster->version, decision->failure, decision->walked, new_reason, queued->hold_reason};
-    }
+    failure_memo_store(queued, decision, new_reason);
     requeue(scheduler, queued, decision->failure, now_us);
     if (decision->clears_nomination)
-        clear_nomination(scheduler, queued, now_us);
+        scheduler_clear_nomination(scheduler, queued, now_us);
     return false;
 }
 
@@ -252,7 +162,7 @@ bool scheduler_attempt(struct scheduler *scheduler, struct queued_pod *queued, i
                        struct proposal *proposal)
 {
     queued->was_assumed = false;
-    if (!queued->is_explain_target && fail_from_memo(scheduler, queued, now_us))
+    if (fail_from_memo(scheduler, queued, now_us))
         return false;
     const struct decision *decision = scheduler_decide(scheduler, queued, now_us);
     if (decision->kind == DECISION_NODE)
@@ -270,7 +180,7 @@ bool scheduler_propose(struct scheduler *scheduler, int64_t now_us, struct propo
         bool skipped_some = false;
         struct queued_pod *queued = queue_pop(scheduler->queue, now_us, &skipped_some);
         if (skipped_some)
-            advance_start(scheduler, 0);
+            scheduler_advance_start(scheduler, 0);
         if (!queued)
             break;
         proposed = scheduler_attempt(scheduler, queued, now_us, proposal);

@@ -4,7 +4,7 @@
 
 #include "plugins/gpu/arguments.h"
 #include "plugins/registry.h"
-#include "sched/cycle.h"
+#include "sched/fast/hooks.h"
 
 enum { CACHED_SCORES = 1 << 23, SCORE_BITS = 8 };
 
@@ -93,6 +93,10 @@ static void score_list(void *state, const struct cycle *cycle, position_list nod
     }
 }
 
+static const struct fast_hooks fast_hooks = {
+    .score_list = score_list,
+};
+
 const struct plugin plugin_fgd_score = {
     .name = "FGDScore",
     .summary = "the node where GPU fragmentation grows least",
@@ -102,5 +106,5 @@ const struct plugin plugin_fgd_score = {
     .start = start,
     .stop = stop,
     .score = score,
-    .score_list = score_list,
+    .fast = &fast_hooks,
 };

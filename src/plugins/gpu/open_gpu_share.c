@@ -1,7 +1,7 @@
 #include "plugins/gpu/arguments.h"
 #include "plugins/gpu/fgd.h"
 #include "plugins/registry.h"
-#include "sched/cycle.h"
+#include "sched/fast/hooks.h"
 
 enum card_choice { TIGHTEST, LOOSEST, BY_CHANCE, BY_FGD };
 
@@ -71,6 +71,11 @@ static uint64_t pick_card(void *context, const struct pod *pod, const struct nod
     return chosen;
 }
 
+static const struct fast_hooks fast_hooks = {
+    .filter_batch = filter_batch,
+    .resolvable_batch = resolvable_batch,
+};
+
 const struct plugin plugin_open_gpu_share = {
     .name = "Open-Gpu-Share",
     .summary = "fits GPU requests card by card, and chooses the card for a share",
@@ -85,8 +90,7 @@ const struct plugin plugin_open_gpu_share = {
     .pre_filter = pre_filter,
     .filter = filter,
     .reasons = NAMES("node(s) had no GPU with enough room"),
-    .filter_batch = filter_batch,
-    .resolvable_batch = resolvable_batch,
     .pick_card = pick_card,
     .events_to_register = EVENT_POD_GONE | EVENT_NODE_ADDED,
+    .fast = &fast_hooks,
 };

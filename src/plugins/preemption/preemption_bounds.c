@@ -1,6 +1,7 @@
 #include "plugins/preemption/preemption_bounds.h"
 
 #include "base/lanes.h"
+#include "sched/fast/hooks.h"
 
 /* What a node would have free: with all lower pods gone; with those of its lowest priority; with the largest of those
  * in each resource; and as it is. */

@@ -5,6 +5,7 @@
 #include "plugins/registry.h"
 #include "plugins/resources/estimates.h"
 #include "plugins/resources/scored_resources.h"
+#include "sched/fast/hooks.h"
 
 struct state {
     const scored_resources *configured;
@@ -110,6 +111,10 @@ static bool score_batch(void *context, const struct cycle *cycle, struct span sp
            score_span_by_kernel[cycle->kernel](state, &cycle->cluster->columns, span, weight, totals);
 }
 
+static const struct fast_hooks fast_hooks = {
+    .score_batch = score_batch,
+};
+
 const struct plugin plugin_balanced_allocation = {
     .name = "NodeResourcesBalancedAllocation",
     .summary = "favours nodes whose resources would be equally full",
@@ -120,5 +125,5 @@ const struct plugin plugin_balanced_allocation = {
     .start = start_with_configured,
     .pre_score = pre_score,
     .score = score,
-    .score_batch = score_batch,
+    .fast = &fast_hooks,
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "plugins/resources/scored_resources.h"
+#include "sched/fast/hooks.h"
 
 enum fit_strategy { LEAST_ALLOCATED, MOST_ALLOCATED, REQUESTED_TO_CAPACITY_RATIO };
 

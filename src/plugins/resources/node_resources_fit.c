@@ -4,6 +4,7 @@
 #include "base/lanes.h"
 #include "plugins/registry.h"
 #include "plugins/resources/fit_score.h"
+#include "sched/fast/hooks.h"
 
 struct arguments {
     struct fit_scoring scoring;
@@ -163,6 +164,12 @@ static bool queueing_hint(void *context, const struct pod *pod, const struct clu
            STATUS_SUCCESS;
 }
 
+static const struct fast_hooks fast_hooks = {
+    .filter_batch = filter_batch,
+    .resolvable_batch = resolvable_batch,
+    .score_batch = score_batch,
+};
+
 const struct plugin plugin_node_resources_fit = {
     .name = "NodeResourcesFit",
     .summary = "fits requests into what is free; scores by how full a node would be",
@@ -175,11 +182,9 @@ const struct plugin plugin_node_resources_fit = {
     .start = start,
     .filter = filter,
     .reason = reason,
-    .filter_batch = filter_batch,
-    .resolvable_batch = resolvable_batch,
     .min_free_resources = min_free_resources,
     .score = score,
-    .score_batch = score_batch,
     .events_to_register = EVENT_POD_GONE | EVENT_NODE_ADDED,
     .queueing_hint = queueing_hint,
+    .fast = &fast_hooks,
 };

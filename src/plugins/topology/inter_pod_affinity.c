@@ -1,6 +1,6 @@
 #include "plugins/registry.h"
 #include "plugins/topology/affinity_plan.h"
-#include "sched/cycle.h"
+#include "sched/fast/hooks.h"
 
 enum { NO_PARTNER, HAS_RIVAL, REPELLED };
 
@@ -150,7 +150,8 @@ static bool has_lasting_twin(const struct node *node, const struct pod *pod)
     return false;
 }
 
-static uint64_t steady_batch(void *context, const struct cycle *cycle, size_t block, uint64_t asked, uint64_t *barred)
+static uint64_t always_passes_batch(void *context, const struct cycle *cycle, size_t block, uint64_t asked,
+                                    uint64_t *barred)
 {
     const struct affinity_plan *plan = ((struct state *)context)->plan;
     const struct pod_spec *spec = cycle->pod->spec;
@@ -255,6 +256,15 @@ static bool queueing_hint(void *state, const struct pod *pod, const struct clust
     return own->forbidden.count;
 }
 
+static const struct fast_hooks fast_hooks = {
+    .filter_batch = filter_batch,
+    .resolvable_batch = resolvable_batch,
+    .always_passes_batch = always_passes_batch,
+    .is_local = is_local,
+    .score_list = score_list,
+    .unusual_batch = unusual_batch,
+};
+
 const struct plugin plugin_inter_pod_affinity = {
     .name = "InterPodAffinity",
     .summary = "affinity and anti-affinity between pods",
@@ -270,17 +280,12 @@ const struct plugin plugin_inter_pod_affinity = {
     .pre_filter = pre_filter,
     .add_remove_pod = add_remove_pod,
     .filter = filter,
-    .filter_batch = filter_batch,
-    .resolvable_batch = resolvable_batch,
-    .steady_batch = steady_batch,
-    .is_local = is_local,
     .reasons = NAMES("node(s) didn't match pod affinity rules", "node(s) didn't match pod anti-affinity rules",
                      "node(s) didn't satisfy existing pods anti-affinity rules"),
     .pre_score = pre_score,
     .score = score,
-    .score_list = score_list,
-    .unusual_batch = unusual_batch,
     .normalize = normalize,
     .events_to_register = EVENT_POD_GONE | EVENT_POD_PLACED | EVENT_NODE_ADDED,
     .queueing_hint = queueing_hint,
+    .fast = &fast_hooks,
 };

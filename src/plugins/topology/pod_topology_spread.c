@@ -2,7 +2,7 @@
 
 #include "plugins/registry.h"
 #include "plugins/topology/spread_plan.h"
-#include "sched/cycle.h"
+#include "sched/fast/hooks.h"
 
 enum { MISSING_LABEL, TOO_SKEWED };
 enum { IGNORED_NODE = -1 };
@@ -153,7 +153,8 @@ static bool is_beyond_help(const struct spread_rule *rule, const struct node *no
 }
 
 /* Taking pods from a domain never adds to its skew. */
-static uint64_t steady_batch(void *context, const struct cycle *cycle, size_t block, uint64_t asked, uint64_t *barred)
+static uint64_t always_passes_batch(void *context, const struct cycle *cycle, size_t block, uint64_t asked,
+                                    uint64_t *barred)
 {
     const struct state *state = context;
     uint64_t nodes = filter_batch(context, cycle, block, asked);
@@ -312,6 +313,14 @@ static bool queueing_hint(void *state, const struct pod *pod, const struct clust
     return false;
 }
 
+static const struct fast_hooks fast_hooks = {
+    .filter_batch = filter_batch,
+    .resolvable_batch = resolvable_batch,
+    .always_passes_batch = always_passes_batch,
+    .score_list = score_list,
+    .unusual_batch = unusual_batch,
+};
+
 const struct plugin plugin_pod_topology_spread = {
     .name = "PodTopologySpread",
     .summary = "spreads pods that belong together over zones and nodes",
@@ -327,17 +336,13 @@ const struct plugin plugin_pod_topology_spread = {
     .pre_filter = pre_filter,
     .add_remove_pod = add_remove_pod,
     .filter = filter,
-    .filter_batch = filter_batch,
-    .resolvable_batch = resolvable_batch,
-    .steady_batch = steady_batch,
     .reasons = NAMES("node(s) didn't match pod topology spread constraints (missing required label)",
                      "node(s) didn't match pod topology spread constraints"),
     .pre_score = pre_score,
     .score = score,
-    .score_list = score_list,
-    .unusual_batch = unusual_batch,
     .normalize = normalize,
     .events_to_register =
         EVENT_POD_GONE | EVENT_POD_PLACED | EVENT_NODE_ADDED | EVENT_NODE_REMOVED | EVENT_NODE_TAINTS_CHANGED,
     .queueing_hint = queueing_hint,
+    .fast = &fast_hooks,
 };

@@ -1,26 +1,7 @@
-/* A pod between the choice of its node and its binding. */
-#include "base/clock.h"
+/* Binds an assumed pod, or takes it off its node again. Mirrors bindingCycle and handleBindingCycleError in
+ * pkg/scheduler/schedule_one.go. Binding takes no simulated time. */
 #include "model/gang.h"
 #include "sched/scheduler_parts.h"
-
-struct assumed_pod scheduler_assume(struct scheduler *scheduler, struct queued_pod *queued, struct node *node,
-                                    int64_t now_us)
-{
-    struct assumed_pod assumed = {queued, node, scheduler_set_nomination(scheduler, queued, NULL), .since_us = now_us};
-    queued->pod.start_s = now_us / SECOND_US;
-    cluster_add_pod(scheduler->cluster, node, &queued->pod, pipeline_pick_cards(queued->pipeline, &queued->pod, node));
-    queue_note_newcomer(scheduler->queue, node);
-    int64_t timeout_us = 0;
-    assumed.rejected = pipeline_reserve(queued->pipeline, node, &assumed.awaited, &timeout_us) == PERMIT_REJECT;
-    assumed.deadline_us = time_after(now_us, timeout_us);
-    return assumed;
-}
-
-void scheduler_add_waiting_pod(struct scheduler *scheduler, struct assumed_pod assumed)
-{
-    assumed.queued->queue_state = QUEUE_STATE_PERMIT;
-    vec_push(&scheduler->permits.waiting, assumed);
-}
 
 /* The pod's own leaving does not wake it, so it is parked only after the others have heard. */
 static void unassume(struct scheduler *scheduler, const struct assumed_pod *assumed, bool requeue, int64_t now_us)
@@ -118,19 +99,4 @@ bool scheduler_settle_a_permit(struct scheduler *scheduler, int64_t now_us, stru
         }
     }
     return false;
-}
-
-const struct waiting_pods *scheduler_waiting_pods(const struct scheduler *scheduler)
-{
-    return &scheduler->permits;
-}
-
-void permit_activate(struct waiting_pods *waiting_pods, const struct pod *pod)
-{
-    queue_activate(waiting_pods->queue, queued_pod_of(pod));
-}
-
-int64_t permit_retry_us(const struct waiting_pods *waiting_pods, const struct pod *pod)
-{
-    return queue_retry_us(waiting_pods->queue, queued_pod_of(pod));
 }

@@ -1,7 +1,8 @@
-#include "sched/backlog.h"
+#include "sched/fast/backlog.h"
 
 #include "sched/backoff.h"
-#include "sched/size_index.h"
+#include "sched/fast/size_index.h"
+#include "sched/fast/starvation.h"
 
 /* A band's pods up to a submission number. Between instants there is one segment. Within an instant an event can wake
  * the pods that have already failed while the others still wait their turn, and that splits it. */
@@ -286,7 +287,7 @@ void backlog_refresh(struct backlog *backlog)
             if (!*bucket)
                 continue;
             const struct pod *pod = &bucket_head(*bucket)->pod;
-            rejectors = pod->spec == spec ? rejectors : pipeline_starved_rejectors(band->pipeline, pod);
+            rejectors = pod->spec == spec ? rejectors : starved_pod_rejectors(band->pipeline, pod);
             spec = pod->spec;
             if (rejectors && !(*bucket)->is_stopped_locally)
                 (*bucket)->rejectors = rejectors;
@@ -311,7 +312,7 @@ static bool could_change_outcome(const struct band *band, const struct bucket *b
 {
     const struct pod *pod = &bucket_head(bucket)->pod;
     if (!bucket->has_witnesses || band->may_preempt)
-        return pipeline_node_suits(band->pipeline, pod, node);
+        return starved_pod_may_use(band->pipeline, pod, node);
     pipeline_begin_trial(band->pipeline, pod);
     return pipeline_try(band->pipeline, node).fits;
 }

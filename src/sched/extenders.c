@@ -27,7 +27,7 @@ const struct dropped_node *pipeline_find_dropped(const struct pipeline *pipeline
     return NULL;
 }
 
-void pipeline_run_extender_filters(struct pipeline *pipeline)
+void find_nodes_that_pass_extenders(struct pipeline *pipeline)
 {
     if (!pipeline->extender || !pipeline->feasible_count || pipeline->error_text)
         return;

@@ -1,4 +1,4 @@
-#include "sched/size_index.h"
+#include "sched/fast/size_index.h"
 
 static const struct size_bound nothing = {{INT64_MAX, INT64_MAX, INT64_MAX}, UINT64_MAX};
 

@@ -1,7 +1,7 @@
 /* Judging one node: as it is, with the pods nominated to it, or with some of its pods taken away. */
-#include "sched/pipeline_parts.h"
+#include "sched/fast/engine.h"
 
-static struct filter_result run_filters(struct pipeline *pipeline, const struct node_view *view, size_t first)
+static struct filter_result run_filter_plugins(struct pipeline *pipeline, const struct node_view *view, size_t first)
 {
     for (size_t i = first; i < pipeline->filters.count; i++) {
         const struct instance *filter = pipeline->filters.items[i];
@@ -50,7 +50,8 @@ static void apply(struct pipeline *pipeline, struct what_if *what_if, const stru
 }
 
 /* The node must pass both with and without the nominees that the pod has to yield to: they may never arrive. */
-static struct filter_result judge(struct pipeline *pipeline, const struct node_view *view, size_t first)
+static struct filter_result run_filter_plugins_with_nominated_pods(struct pipeline *pipeline,
+                                                                   const struct node_view *view, size_t first)
 {
     const struct pod *pod = pipeline->cycle.pod;
     struct what_if *crowded = NULL;
@@ -63,16 +64,17 @@ static struct filter_result judge(struct pipeline *pipeline, const struct node_v
               requested_pick_cards(&crowded->requested.requested, (*nominee)->requests.gpu_milli), 1);
     }
     if (crowded) {
-        struct filter_result filter_result = run_filters(pipeline, &crowded->view, first);
+        struct filter_result filter_result = run_filter_plugins(pipeline, &crowded->view, first);
         if (filter_result.status.code != STATUS_SUCCESS)
             return filter_result;
     }
-    return run_filters(pipeline, view, first);
+    return run_filter_plugins(pipeline, view, first);
 }
 
-struct filter_result pipeline_judge_node(struct pipeline *pipeline, const struct node *node)
+struct filter_result pipeline_filter_node(struct pipeline *pipeline, const struct node *node)
 {
-    return judge(pipeline, &(struct node_view){.node = node, .requested = &node->requested}, 0);
+    return run_filter_plugins_with_nominated_pods(pipeline,
+                                                  &(struct node_view){.node = node, .requested = &node->requested}, 0);
 }
 
 void cycle_begin_what_if(struct cycle *cycle, const struct node *node)
@@ -88,32 +90,11 @@ void cycle_change(struct cycle *cycle, const struct placed_pod *placed, int sign
 struct filter_result cycle_judge_what_if(struct cycle *cycle)
 {
     struct pipeline *pipeline = cycle->pipeline;
-    /* A node that is worth a what-if has passed the leading filters, unless it was never filtered. */
-    size_t first = cycle->takes_shortcuts && !pipeline->pre_filter_rejector ? pipeline->active_leading : 0;
-    return judge(pipeline, &pipeline->what_if.view, first);
+    size_t first = cycle->takes_shortcuts ? fast_filters_known_to_pass(pipeline) : 0;
+    return run_filter_plugins_with_nominated_pods(pipeline, &pipeline->what_if.view, first);
 }
 
 bool cycle_lacked_resources(const struct cycle *cycle, struct filter_result filter_result)
 {
     return &cycle->pipeline->instances[filter_result.slot] == cycle->pipeline->resource_filter;
-}
-
-bool cycle_resources_come_first(const struct cycle *cycle, struct resources *need)
-{
-    struct pipeline *pipeline = cycle->pipeline;
-    *need = pipeline_min_free_resources(pipeline, cycle->pod);
-    return cycle->takes_shortcuts && !pipeline->pre_filter_rejector &&
-           pipeline->filters.count > pipeline->active_leading &&
-           pipeline->filters.items[pipeline->active_leading] == pipeline->resource_filter;
-}
-
-uint64_t cycle_only_resources_matter(const struct cycle *cycle, size_t block, uint64_t asked, uint64_t *barred)
-{
-    const struct pipeline *pipeline = cycle->pipeline;
-    for (size_t i = pipeline->active_leading + 1; i < pipeline->filters.count && asked; i++) {
-        const struct instance *filter = pipeline->filters.items[i];
-        asked =
-            filter->plugin->steady_batch ? filter->plugin->steady_batch(filter->state, cycle, block, asked, barred) : 0;
-    }
-    return asked;
 }
