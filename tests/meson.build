@@ -85,6 +85,7 @@ foreach name : [
   'metrics',
   'pod_autoscaler',
   'queueing',
+  'registry',
   'tenants',
   'usage',
   'world',

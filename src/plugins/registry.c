@@ -1,10 +1,9 @@
+/* The list of plugins, with kube-scheduler's default set and weights. Mirrors NewInTreeRegistry in
+ * pkg/scheduler/framework/plugins/registry.go, and getDefaultPlugins in
+ * pkg/scheduler/apis/config/v1/default_plugins.go. */
 #include "plugins/registry.h"
 
-#include "base/check.h"
-#include "sched/config.h"
-
-/* One of a profile's places is for its extenders, as one here is for the NULL. */
-static struct registered_plugin all[PROFILE_PLUGIN_LIMIT] = {
+static const struct registered_plugin built_in[] = {
     {&plugin_scheduling_gates, true, 0},
     {&plugin_priority_sort, true, 0},
     {&plugin_node_unschedulable, true, 0},
@@ -49,19 +48,28 @@ static struct registered_plugin all[PROFILE_PLUGIN_LIMIT] = {
     {&plugin_capacity_scheduling, false, 0},
     {&plugin_target_load_packing, false, 0},
     {&plugin_predicted_load_packing, false, 0},
+    {0},
 };
 
-const struct registered_plugin *const registered_plugins = all;
+const struct registered_plugin *registered_plugins = built_in;
 
-bool plugin_register(const struct plugin *plugin)
+static size_t count_plugins(void)
 {
-    size_t count = 0, loaded = 0;
-    for (; all[count].plugin; count++)
-        loaded += all[count].plugin->configure_loaded != NULL;
-    CHECK(count - loaded + LOADED_PLUGIN_LIMIT < COUNT_OF(all));
-    if (loaded < LOADED_PLUGIN_LIMIT)
-        all[count].plugin = plugin;
-    return loaded < LOADED_PLUGIN_LIMIT;
+    size_t count = 0;
+    while (registered_plugins[count].plugin)
+        count++;
+    return count;
+}
+
+void plugin_register(const struct plugin *plugin)
+{
+    size_t count = count_plugins();
+    struct registered_plugin *longer = g_new0(struct registered_plugin, count + 2);
+    memcpy(longer, registered_plugins, count * sizeof *longer);
+    longer[count].plugin = plugin;
+    if (registered_plugins != built_in)
+        g_free((void *)registered_plugins);
+    registered_plugins = longer;
 }
 
 const struct plugin *plugin_named(const char *name)
@@ -74,7 +82,7 @@ const struct plugin *plugin_named(const char *name)
 
 const char **plugin_names(void)
 {
-    const char **names = g_new0(const char *, COUNT_OF(all));
+    const char **names = g_new0(const char *, count_plugins() + 1);
     for (size_t i = 0; registered_plugins[i].plugin; i++)
         names[i] = registered_plugins[i].plugin->name;
     return names;

@@ -29,12 +29,10 @@ struct registered_plugin {
 };
 
 /* Ends with a NULL plugin. The defaults come first, in kube-scheduler's order. */
-extern const struct registered_plugin *const registered_plugins;
+extern const struct registered_plugin *registered_plugins;
 
-enum { LOADED_PLUGIN_LIMIT = 16 };
-
-/* For a loaded one. False if there are too many. */
-bool plugin_register(const struct plugin *plugin);
+/* Adds a plugin for the rest of the process. It moves `registered_plugins`, so call it before any thread runs. */
+void plugin_register(const struct plugin *plugin);
 
 /* NULL if there is none of that name. */
 const struct plugin *plugin_named(const char *name);

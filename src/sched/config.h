@@ -4,7 +4,7 @@
 #include "sched/plugin.h"
 
 enum {
-    PROFILE_PLUGIN_LIMIT = 64,
+    PROFILE_PLUGIN_LIMIT = 64,     /* A set of one profile's plugins is one 64-bit word, with a bit for each slot. */
     TOTAL_WEIGHT_LIMIT = 10000000, /* Keeps a node's total within 31 bits. */
 };
 
@@ -41,6 +41,14 @@ struct engine_options {
     enum engine engine;
     enum kernel kernel;
 };
+
+/* Returns false, with an error, if the profile cannot take another plugin. Its last slot is kept for the extenders. */
+static inline bool profile_check_free_slot(const struct profile *profile, struct where where, struct error *err)
+{
+    return profile->plugin_count < PROFILE_PLUGIN_LIMIT - 1 ||
+           error_at(err, where, "disable the plugins that it does not need",
+                    "this profile is past the limit of %d plugins", PROFILE_PLUGIN_LIMIT - 1);
+}
 
 static inline bool profile_enables(const struct profile *profile, enum extension_point point, size_t slot)
 {

@@ -3,6 +3,16 @@
 #include "plugins/loaded/loaded.h"
 #include "plugins/registry.h"
 
+enum { LOADED_PLUGIN_LIMIT = 16 };
+
+static size_t count_loaded(void)
+{
+    size_t count = 0;
+    for (const struct registered_plugin *entry = registered_plugins; entry->plugin; entry++)
+        count += entry->plugin->configure_loaded != NULL;
+    return count;
+}
+
 static bool check(const struct podsim_plugin *own, const char *path, struct where where, struct error *err)
 {
     if (!own)
@@ -33,10 +43,11 @@ const struct plugin *plugin_load(const char *path, struct where where, struct er
     const struct podsim_plugin *own = dlsym(library, "podsim_plugin");
     if (!check(own, path, where, err))
         return NULL;
+    if (count_loaded() == LOADED_PLUGIN_LIMIT) {
+        error_at(err, where, "load fewer", "the plugins are past the limit of %d", LOADED_PLUGIN_LIMIT);
+        return NULL;
+    }
     struct loaded_plugin adapted = plugin_adapt(own), *kept = g_memdup2(&adapted, sizeof adapted);
-    if (plugin_register(&kept->plugin))
-        return &kept->plugin;
-    g_free(kept);
-    error_at(err, where, "load fewer", "the plugins are past the limit of %d", LOADED_PLUGIN_LIMIT);
-    return NULL;
+    plugin_register(&kept->plugin);
+    return &kept->plugin;
 }
