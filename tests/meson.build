@@ -68,6 +68,7 @@ support = shared_library(
 
 foreach name : [
   'architectures',
+  'backlog',
   'cluster_autoscaler',
   'config',
   'controllers',
@@ -82,10 +83,12 @@ foreach name : [
   'gangs',
   'gpu_sharing',
   'inputs',
+  'least_stranded',
   'metrics',
   'pod_autoscaler',
   'queueing',
   'registry',
+  'size_index',
   'tenants',
   'usage',
   'world',
@@ -123,6 +126,7 @@ foreach name : [
   'manual',
   'mappings',
   'ordinary_files',
+  'plugin_header',
   'plugins',
   'policies',
   'present',
