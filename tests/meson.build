@@ -25,6 +25,10 @@ left_out = []
 foreach option : ['extenders', 'flow']
   left_out += get_option(option) ? [] : [option]
 endforeach
+# The same holds for a module whose folder has been deleted.
+foreach module : ['cluster_autoscaler', 'descheduler']
+  left_out += import('fs').is_dir('../src/modules' / module) ? [] : [module]
+endforeach
 
 python_tests = {
   'workdir': meson.current_source_dir(),
@@ -112,6 +116,7 @@ foreach name : [
       dependencies: [podsim_headers, cmocka, glpk],
       build_by_default: false,
     ),
+    env: {'PODSIM_LEFT_OUT': ' '.join(left_out)},
     suite: name == 'queueing' ? ['unit', 'slow'] : 'unit',
     priority: name == 'engines' ? 2 : 0,
     timeout: 600,

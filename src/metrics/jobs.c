@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "world/internal/feed.h"
+#include "world/scenario.h"
 
 struct open_job_record {
     struct job_record record;

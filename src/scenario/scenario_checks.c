@@ -111,6 +111,15 @@ static void check_zones(struct read_context *in, const struct doc *pools, const 
     vec_free(&known);
 }
 
+/* Without a module that scales it, the pool would silently keep its first size. */
+static void check_autoscaled_pools(struct read_context *in, const struct doc *pools, const struct scenario *scenario)
+{
+    FOR_EACH (pool, scenario->fleet->pools)
+        if (pool->is_autoscaled && !scenario->node_autoscaling.is_on)
+            error_at(in->err, pools ? pools->where : (struct where){0}, "set the pool's autoscaled to false",
+                     "the pool %s is autoscaled, but this build of podsim has no node autoscaler", pool->name);
+}
+
 void scenario_check(struct read_context *in, const struct doc *settings, struct scenario *scenario,
                     const struct loaded_workload *workload)
 {
@@ -118,4 +127,5 @@ void scenario_check(struct read_context *in, const struct doc *settings, struct 
     check_pools(in, doc_at(settings, "cluster.poolLabel"), scenario->fleet);
     check_zones(in, doc_at(settings, "cluster.pools"), scenario->fleet);
     check_profiles(in, scenario, workload);
+    check_autoscaled_pools(in, doc_at(settings, "cluster.pools"), scenario);
 }

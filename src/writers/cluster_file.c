@@ -4,7 +4,7 @@
 #include "model/pod_doc.h"
 #include "readers/dumps/kinds.h"
 #include "text/yaml_writer.h"
-#include "world/internal/feed.h"
+#include "world/scenario.h"
 #include "writers/conversion_doc.h"
 #include "writers/object_docs.h"
 #include "writers/redact.h"

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sqlite3
 import subprocess
 import tempfile
@@ -15,8 +16,12 @@ PODSIM = Path(os.environ.get("PODSIM", ROOT / "build/podsim")).resolve()
 SHARED = Path(os.environ.get("PODSIM_SHARED", ROOT.parent / "shared")).resolve()
 DEMO = ROOT / "scenarios/web-and-batch.yaml"
 RECORDINGS = ROOT / "tests/conformance/recordings"
-# The build options that are off in the program under test. Meson sets the variable.
+# The build options that are off, and the modules that are deleted, in the program under test. Meson sets the variable.
 LEFT_OUT = os.environ.get("PODSIM_LEFT_OUT", "").split()
+
+# What podsim says when a scenario needs a module that it lacks.
+NEEDS_MODULE = {"descheduler": "unknown key 'descheduler'",
+                "cluster_autoscaler": "unknown key 'autoscaler'|has no node autoscaler"}
 
 needs_outside_files = unittest.skipUnless((SHARED / "data").is_dir(), f"other people's files are not in {SHARED}/data")
 
@@ -45,15 +50,17 @@ class ProgramTest(unittest.TestCase):
 
     def skip_if_left_out(self, error):
         """Skips the test if the error says that it needs a feature which this build is meant to lack."""
-        for option in LEFT_OUT:
-            if f"built with -D{option}=false" in error:
-                self.skipTest(f"podsim was built with -D{option}=false")
+        for name in LEFT_OUT:
+            if re.search(NEEDS_MODULE.get(name, f"built with -D{name}=false"), error):
+                self.skipTest(f"podsim was built without {name}")
 
     def json(self, *words, **options):
         return json.loads(self.podsim(*words, "--json", **options).stdout)
 
     def refused(self, part, *words):
         error = self.podsim(*words, status=2).stderr
+        if part not in error:
+            self.skip_if_left_out(error)
         self.assertIn(part, error)
         self.assertIn("hint: ", error)
 

@@ -51,6 +51,16 @@ static void keep_as_seed(struct trial_input input, const char *folder)
                                              G_FILE_SET_CONTENTS_NONE, 0600, NULL));
 }
 
+/* Skips the test if the scenario was refused because it needs a module that this build is meant to lack. */
+static void skip_if_left_out(const char *message)
+{
+    const char *left_out = g_getenv("PODSIM_LEFT_OUT") ? g_getenv("PODSIM_LEFT_OUT") : "";
+    if ((strstr(left_out, "descheduler") && strstr(message, "unknown key 'descheduler'")) ||
+        (strstr(left_out, "cluster_autoscaler") &&
+         (strstr(message, "unknown key 'autoscaler'") || strstr(message, "has no node autoscaler"))))
+        skip();
+}
+
 void trial_load(struct trial *trial, struct trial_input input)
 {
     if (g_getenv("PODSIM_TEST_BUNDLES"))
@@ -73,6 +83,7 @@ void trial_load(struct trial *trial, struct trial_input input)
             doc_read_text(input.settings, (struct where){path_of(trial, "settings"), 1}, &trial->arena, &trial->err));
     trial->seed = (uint64_t)field_integer(doc_get(settings, "seed"), 1, 0, INT32_MAX, &trial->err);
     trial->scenario = loader_load(trial->loader, settings, "test", &(struct warnings){0}, &trial->err);
+    skip_if_left_out(trial->err.message);
 }
 
 static void on_pod(void *context, const struct pod_instance *instance, enum pod_event event, int64_t now_us)

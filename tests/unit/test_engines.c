@@ -45,7 +45,8 @@ static void compare_on(struct trial *trial, uint32_t seed, struct trial_input in
     totals->scalings +=
         trial->results.metrics.values[METRIC_NODES_ADDED] * trial->results.metrics.values[METRIC_NODES_REMOVED] > 0;
     totals->gangs += trial->results.metrics.values[METRIC_GANGS_COMPLETED] > 0;
-    totals->deschedulings += trial->results.metrics.values[metric_named("descheduler_evictions")] > 0;
+    enum metric descheduled = metric_named("descheduler_evictions");
+    totals->deschedulings += descheduled != METRIC_NONE && trial->results.metrics.values[descheduled] > 0;
     for (enum kernel kernel = 0; kernel < KERNEL_COUNT; kernel++) {
         if (!kernel_is_supported(kernel))
             continue;

@@ -5,7 +5,7 @@
 #include "model/quantity.h"
 #include "readers/traces/formats.h"
 #include "text/table.h"
-#include "world/internal/feed.h"
+#include "world/scenario.h"
 
 const char *const native_columns[] = {
     "time",        "event",     "name",      "duration",     "cpu",         "memory",     "gpu",  "gpu_models", "zone",
