@@ -1,5 +1,6 @@
-/* A view of the cluster: which pods are on which nodes, with the indexes that schedulers read. Plugins read it; the
- * scheduler and the world change it, through these functions. */
+/* A view of the cluster: which pods are on which nodes, with the indexes that schedulers read. It plays the parts of
+ * kube-scheduler's cache and snapshot, in pkg/scheduler/backend/cache. Plugins only read it. The scheduler and the
+ * world change it, through these functions. */
 #pragma once
 
 #include "cluster/columns.h"
@@ -15,7 +16,7 @@ struct zone {
 };
 
 struct cached_image {
-    int64_t bytes; /* As first reported. */
+    int64_t bytes; /* The size that the first node with the image reported. */
     size_t node_count;
     VEC(uint64_t) nodes; /* Bits by node id. */
 };
@@ -25,11 +26,11 @@ struct priority_count {
     size_t pods;
 };
 
-/* A plugin's way to keep accounts of its own. Either hook may be NULL. */
+/* Lets a plugin keep its own accounts as the cluster changes. Either hook may be NULL. */
 struct follower {
     void *context;
     void (*count_pod)(void *context, const struct pod *pod, const struct node *node, int sign);
-    void (*measured)(void *context); /* The telemetry is new. */
+    void (*measured)(void *context); /* Called after each new measurement in `telemetry`. */
 };
 
 /* How often one verb of one extender was called. */
@@ -48,20 +49,22 @@ struct cluster {
     typical_pods typical_pods;
     struct telemetry telemetry;
 
-    VEC(struct follower) followers; /* No pod may come or go once one of them has ceased to exist. */
-    struct warnings warnings;       /* From plugins, for the user. */
-    uint64_t version;               /* Rises with every change. */
-    uint64_t node_version;          /* Rises when a node comes, goes or is edited. */
-    uint64_t hold_changes;          /* Rises when a waiting pod is held back for another reason. */
+    /* Listeners are never removed, so add or remove no pod after one has been freed. */
+    VEC(struct follower) followers;
+    struct warnings warnings; /* From plugins, for the user. */
+    uint64_t version;         /* Rises with every change. */
+    uint64_t node_version;    /* Rises when a node comes, goes or is edited. */
+    uint64_t hold_changes;    /* Rises when a waiting pod is held back for another reason. */
     VEC(struct extender_calls) extender_calls;
-    node_array nodes; /* By id, absent ones too. */
-    node_array order; /* The present ones, zones interleaved, as kube-scheduler walks them. */
+    node_array nodes; /* By id, including nodes that have left. */
+    node_array order; /* The present nodes, with zones interleaved as in kube-scheduler's nodeTree. */
     struct columns columns;
     struct topology_counts *topology_counts;
     struct volumes volumes;
-    int32_t *disruptions_allowed;          /* By budget. Whoever keeps the budgets up to date writes these. */
-    VEC(struct priority_count) priorities; /* Of the placed pods, rising. */
-    size_t soft_taint_count;               /* PreferNoSchedule, over all present nodes. */
+    /* By PodDisruptionBudget. Whoever keeps the budgets up to date writes these. */
+    int32_t *disruptions_allowed;
+    VEC(struct priority_count) priorities; /* The priorities of the placed pods, lowest first. */
+    size_t soft_taint_count;               /* The number of PreferNoSchedule taints on all present nodes. */
     size_t assumed_request_count;          /* Placed pods that are scored with other values than they request. */
     struct arena arena;                    /* For whatever must last as long as the view. */
     VEC(struct zone) zones;
@@ -80,21 +83,25 @@ struct node *cluster_find_node(const struct cluster *cluster, symbol name);
 /* No node of that name may be present. */
 struct node *cluster_add_node(struct cluster *cluster, const struct node_spec *spec);
 
-/* The node must hold no pods. It keeps its nominees. */
+/* The node must hold no pods. Pods that are nominated to it stay nominated. */
 void cluster_remove_node(struct cluster *cluster, struct node *node);
 
 void cluster_set_cordon(struct cluster *cluster, struct node *node, bool cordoned);
+
 /* Leaves the node with one taint of this key for each of `effects`, and no other. Returns whether that is a change. */
 bool cluster_set_taint(struct cluster *cluster, struct node *node, symbol key, unsigned effects);
-/* Gives a present node other labels, taints, sizes and images. Its pods stay. */
+
+/* Replaces the labels, taints, allocatable resources and images of a present node. Its pods stay. */
 void cluster_edit_node(struct cluster *cluster, struct node *node, const struct node_spec *spec);
 
 /* Brings `order`, `columns` and the nodes' positions up to date after nodes came or went. */
 void cluster_refresh(struct cluster *cluster);
 
-/* The pod must stay where it is in memory until it is removed. */
+/* The pod must not move in memory until it is removed. `cards` is the mask of the GPU cards that it takes. */
 void cluster_add_pod(struct cluster *cluster, struct node *node, const struct pod *pod, uint64_t cards);
 void cluster_remove_pod(struct cluster *cluster, struct node *node, const struct pod *pod);
+
+/* A terminating pod keeps its resources until it is removed. */
 void cluster_mark_terminating(struct cluster *cluster, struct node *node, const struct pod *pod, bool preempted);
 
 void cluster_add_nominee(struct cluster *cluster, struct node *node, const struct pod *pod);
@@ -105,7 +112,7 @@ static inline bool cluster_has_pod_below(const struct cluster *cluster, int32_t 
     return cluster->priorities.count && cluster->priorities.items[0].priority < priority;
 }
 
-/* NULL if no node has ever had it. */
+/* NULL if no node has ever had the image. */
 static inline const struct cached_image *cluster_find_image(const struct cluster *cluster, symbol name)
 {
     return map_get(&cluster->images_by_name, (uintptr_t)name);
@@ -116,5 +123,5 @@ static inline bool node_has_image(const struct node *node, const struct cached_i
     return node->id / WORD_BITS < image->nodes.count && bits_has(image->nodes.items, node->id);
 }
 
-/* Recomputes every cached total from the residents, and aborts on a difference. */
+/* Recomputes every cached total from the placed pods, and aborts on a difference. */
 void cluster_check(struct cluster *cluster);

@@ -1,3 +1,4 @@
+/* The slow check that the cluster's cached totals agree with its pods. */
 #include "base/check.h"
 #include "cluster/cluster.h"
 

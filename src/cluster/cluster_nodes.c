@@ -1,4 +1,5 @@
-/* The cluster itself, and its nodes. */
+/* Creates the cluster, and adds, edits and removes its nodes. The order of the nodes mirrors
+ * pkg/scheduler/backend/cache/node_tree.go. */
 #include "base/check.h"
 #include "cluster/cluster.h"
 
@@ -73,7 +74,7 @@ static void count_images(struct cluster *cluster, const struct node *node, int s
     }
 }
 
-/* A node is counted out of the indexes before it changes, and in again after. */
+/* Takes the node out of the indexes (`sign` -1) before it changes, or puts it back (1) afterwards. */
 static void count_node(struct cluster *cluster, struct node *node, int sign)
 {
     topology_counts_count_node(cluster->topology_counts, node, sign);
@@ -107,7 +108,7 @@ static struct node *create_node(struct cluster *cluster, symbol name)
     return node;
 }
 
-static void take_on(struct cluster *cluster, struct node *node, const struct node_spec *spec)
+static void apply_spec(struct cluster *cluster, struct node *node, const struct node_spec *spec)
 {
     node->spec = spec;
     node->cordoned = spec->cordoned;
@@ -151,7 +152,7 @@ struct node *cluster_add_node(struct cluster *cluster, const struct node_spec *s
     node = node ? node : create_node(cluster, spec->name);
     CHECK(!node->present);
     node->present = true;
-    take_on(cluster, node, spec);
+    apply_spec(cluster, node, spec);
     enter_zone(cluster, node);
     count_node(cluster, node, 1);
     return node;
@@ -173,7 +174,7 @@ void cluster_edit_node(struct cluster *cluster, struct node *node, const struct 
                  node->region != node_spec_region(cluster->catalog, spec);
     if (moves)
         leave_zone(cluster, node);
-    take_on(cluster, node, spec);
+    apply_spec(cluster, node, spec);
     if (moves)
         enter_zone(cluster, node);
     count_node(cluster, node, 1);

@@ -1,4 +1,5 @@
-/* Pods coming to nodes and leaving them. */
+/* Adds pods to nodes and removes them, keeping every index up to date. Mirrors AddPod and RemovePod of NodeInfo in
+ * pkg/scheduler/framework/types.go. */
 #include "base/check.h"
 #include "cluster/cluster.h"
 
@@ -55,11 +56,12 @@ static void count_placed_pod(struct cluster *cluster, struct node *node, const s
     note_change(cluster, node);
 }
 
+/* Upstream's MoreImportantPod, with the order of submission to break ties. */
 static bool is_more_important(const struct node *node, const struct pod *pod, const struct placed_pod *other)
 {
     if (pod->priority != other->priority)
         return pod->priority > other->priority;
-    /* The usual case needs no visit to the other pod. */
+    /* A new pod usually starts after all the others, and then the other pod's memory need not be read. */
     if (pod->start_s > node->latest_start_s)
         return false;
     return pod->start_s != other->pod->start_s ? pod->start_s < other->pod->start_s
@@ -70,7 +72,7 @@ void cluster_add_pod(struct cluster *cluster, struct node *node, const struct po
 {
     CHECK(node->present);
     node_prefetch(node);
-    /* A view may first see a node after it has lost cards that are still in use. */
+    /* A node may have lost its GPUs before this view first saw it, while pods still use them. */
     if (cards && !node->requested.card_milli)
         node->requested.card_milli = arena_new(&cluster->arena, uint16_t, NUMBERED_CARDS);
     size_t at = node->pods.count;

@@ -1,3 +1,4 @@
+/* Keeps the arrays of columns.h in step with the nodes. All the arrays share one allocation. */
 #include "cluster/columns.h"
 
 enum { ALIGNMENT = 64 };
@@ -62,7 +63,7 @@ static void allocate(struct columns *columns, size_t blocks, int resource_count)
     columns_free(columns);
     columns->blocks = blocks;
     char *next = columns->storage = g_aligned_alloc0(arrays, array_bytes + ALIGNMENT, ALIGNMENT);
-    array_bytes += ALIGNMENT; /* Keeps the arrays out of each other's cache sets. */
+    array_bytes += ALIGNMENT; /* The gap keeps the arrays in different CPU cache sets. */
     for (int resource = RESOURCE_CPU; resource < resource_count; resource++) {
         struct column *column = &columns->resources[resource];
         column->allocatable = carve(&next, array_bytes);

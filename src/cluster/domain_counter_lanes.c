@@ -1,20 +1,20 @@
-/* Reads a tally for many nodes at once. */
+/* Reads a domain counter for many nodes at once, with vector instructions. */
 #include "base/lanes.h"
 #include "cluster/topology_counts.h"
 
-ALWAYS_INLINE uint64_t find_above(enum kernel kernel, const struct domain_counter *counter, size_t block, int32_t most)
+ALWAYS_INLINE uint64_t find_above(enum kernel kernel, const struct domain_counter *counter, size_t block, int32_t limit)
 {
     uint64_t above = 0;
     for (size_t offset = 0; offset < WORD_BITS; offset += LANES) {
         int32_t counts[LANES];
         lanes_look_up(kernel, counter->counts.items, (int32_t)counter->counts.count,
                       counter->topology->by_position.items + block * WORD_BITS + offset, counts);
-        above |= lanes_above(kernel, counts, most) << offset;
+        above |= lanes_above(kernel, counts, limit) << offset;
     }
     return above;
 }
-PER_KERNEL(uint64_t, find_above, (const struct domain_counter *counter, size_t block, int32_t most), counter, block,
-           most);
+PER_KERNEL(uint64_t, find_above, (const struct domain_counter *counter, size_t block, int32_t limit), counter, block,
+           limit);
 
 static uint64_t find_occupied(enum kernel kernel, const struct domain_counter *counter, size_t block)
 {
@@ -26,19 +26,19 @@ static uint64_t find_occupied(enum kernel kernel, const struct domain_counter *c
 }
 
 uint64_t domain_counter_above(enum kernel kernel, const struct domain_counter *counter, size_t block, uint64_t asked,
-                              int64_t most)
+                              int64_t limit)
 {
     uint64_t above = 0;
-    if (most == 0 && !counter->topology->has_shared_domains)
+    if (limit == 0 && !counter->topology->has_shared_domains)
         return asked & find_occupied(kernel, counter, block);
     if (bits_count(asked) > LANES / 2)
-        return asked & find_above_by_kernel[kernel](counter, block, (int32_t)CLAMP(most, INT32_MIN, INT32_MAX));
+        return asked & find_above_by_kernel[kernel](counter, block, (int32_t)CLAMP(limit, INT32_MIN, INT32_MAX));
     FOR_EACH_BIT (offset, asked)
-        above |= (uint64_t)(domain_counter_at_position(counter, block * WORD_BITS + offset) > most) << offset;
+        above |= (uint64_t)(domain_counter_at_position(counter, block * WORD_BITS + offset) > limit) << offset;
     return above;
 }
 
-/* Returns how many it has done. */
+/* Looks up whole groups of LANES positions, and returns how many positions that was. */
 ALWAYS_INLINE size_t look_up(enum kernel kernel, const struct domain_counter *counter, const uint32_t *positions,
                              size_t count, int32_t *counts)
 {

@@ -1,6 +1,7 @@
+/* Computes a node's GPU fragmentation, and caches its counts of cards until the node changes. */
 #include "cluster/fragmentation.h"
 
-/* How a node's cards stand to one typical pod. */
+/* For one typical pod: how many of a node's cards have enough left for it, and how much is free on the other cards. */
 struct card_fit {
     int64_t large_enough, in_smaller_ones;
     bool is_allowed;
@@ -14,8 +15,8 @@ struct fragmented_node {
     struct card_fit *fits;
 };
 
-/* The published scores depend on the order of summation, so the paper's classes are added up apart, and in this order.
- */
+/* Rounding makes the published scores depend on the order of summation. So each of the paper's classes is summed
+ * separately, and the sums are added in this order. */
 enum { LACKS_BOTH, LACKS_CARDS, LACKS_CPU, WANTS_NO_GPU, WANTS_NO_GPU_LACKS_CPU, HAS_NO_ACCESS, CLASSES };
 
 static double add_up(const struct fragmenter *fragmenter, const struct fragmented_node *known, int64_t free_millicpu,
@@ -72,7 +73,7 @@ static void count_cards(const struct fragmenter *fragmenter, struct fragmented_n
     }
 }
 
-static const struct fragmented_node *survey(struct fragmenter *fragmenter, const struct node *node)
+static const struct fragmented_node *refresh_node(struct fragmenter *fragmenter, const struct node *node)
 {
     vec_cover(&fragmenter->nodes, node->id);
     struct fragmented_node *known = &fragmenter->nodes.items[node->id];
@@ -89,13 +90,14 @@ static const struct fragmented_node *survey(struct fragmenter *fragmenter, const
 
 double fragmentation_of(struct fragmenter *fragmenter, const struct node *node)
 {
-    return node->requested.cards ? survey(fragmenter, node)->amount : 0;
+    return node->requested.cards ? refresh_node(fragmenter, node)->amount : 0;
 }
 
 double fragmentation_with(struct fragmenter *fragmenter, const struct node *node, struct card_trial trial)
 {
-    return node->requested.cards ? add_up(fragmenter, survey(fragmenter, node), node_free(node, RESOURCE_CPU), trial)
-                                 : 0;
+    return node->requested.cards
+               ? add_up(fragmenter, refresh_node(fragmenter, node), node_free(node, RESOURCE_CPU), trial)
+               : 0;
 }
 
 void fragmenter_free(struct fragmenter *fragmenter)

@@ -1,3 +1,4 @@
+/* Counts the blocks of a pod's input by where their nearest copy is. */
 #include "cluster/locality.h"
 
 struct nearness nearness_in(const struct cluster *cluster, const struct input_data *data, const struct node *node,

@@ -1,4 +1,4 @@
-/* How near a node is to a pod's input. */
+/* Data locality: how much of a pod's input is on a node, or in its rack. */
 #pragma once
 
 #include "cluster/cluster.h"
@@ -8,7 +8,8 @@ struct nearness {
     double local, in_rack, remote;
 };
 
-/* With a node of NULL, for one in the rack that holds nothing; with a rack of NULL too, for one in no rack. */
+/* A `node` of NULL stands for a node in the rack that holds none of the input. If `rack` is NULL too, it stands for a
+ * node in no rack. */
 struct nearness nearness_in(const struct cluster *cluster, const struct input_data *data, const struct node *node,
                             symbol rack);
 

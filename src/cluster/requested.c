@@ -1,3 +1,4 @@
+/* Fits GPU requests to a node's cards, and counts them. */
 #include "cluster/requested.h"
 
 int64_t requested_free_cards(const struct requested *requested)
@@ -26,11 +27,11 @@ static uint64_t tightest_card(const struct requested *requested, int64_t gpu_mil
 
 int64_t requested_largest_share(const struct requested *requested)
 {
-    int least_taken = MILLI, counts_from = requested_free_cards(requested) > 0 ? 0 : 1;
+    int min_taken = MILLI, counts_from = requested_free_cards(requested) > 0 ? 0 : 1;
     for (size_t card = 0; card < requested_numbered_cards(requested); card++)
         if (requested->card_milli[card] >= counts_from)
-            least_taken = MIN(least_taken, requested->card_milli[card]);
-    return MILLI - least_taken;
+            min_taken = MIN(min_taken, requested->card_milli[card]);
+    return MILLI - min_taken;
 }
 
 bool requested_cards_fit(const struct requested *requested, int64_t gpu_milli)

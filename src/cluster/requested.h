@@ -1,15 +1,16 @@
-/* What the pods on one node have taken, down to single GPU cards. */
+/* What the pods on one node have requested, down to single GPU cards: upstream's NodeInfo.Requested and
+ * NonZeroRequested. */
 #pragma once
 
 #include "base/bits.h"
 #include "model/pod.h"
 #include "model/quantity.h"
 
-/* Cards beyond these can be taken whole but not shared. */
+/* A node's first 64 cards are tracked one by one. Further cards can be taken whole, but not shared. */
 enum { NUMBERED_CARDS = 64 };
 
 struct requested {
-    int64_t placed_millicpu, placed_memory_bytes; /* With assumed values for containers that request none. */
+    int64_t placed_millicpu, placed_memory_bytes; /* With default requests for containers that have none. */
     int64_t *amounts;                             /* By resource. RESOURCE_PODS counts the pods. */
     int64_t cards, whole_cards_taken, shared_cards_taken;
     uint16_t *card_milli; /* Taken from each numbered card. */
@@ -20,6 +21,7 @@ static inline size_t requested_numbered_cards(const struct requested *requested)
     return (size_t)MIN(requested->cards, NUMBERED_CARDS);
 }
 
+/* How many cards no pod uses at all. */
 int64_t requested_free_cards(const struct requested *requested);
 
 static inline int64_t requested_card_free(const struct requested *requested, size_t card)
@@ -36,10 +38,11 @@ int64_t requested_largest_share(const struct requested *requested);
 /* Whether single cards, and not just their sum, have room for the request. */
 bool requested_cards_fit(const struct requested *requested, int64_t gpu_milli);
 
-/* A mask: the lowest free cards for a whole request, or the tightest card for a share. It has fewer cards than asked
- * for where a pod is put on a node regardless. */
+/* Chooses cards, as a mask: the lowest free ones for whole cards, or the fullest one that fits for a share. The mask
+ * has too few cards if the pod is put on a node where it does not fit. */
 uint64_t requested_pick_cards(const struct requested *requested, int64_t gpu_milli);
 
+/* The GPU part of requested_count. */
 void requested_count_cards(struct requested *requested, int64_t gpu_milli, uint64_t cards, int sign);
 
 /* `sign` is 1 to add the pod and -1 to take it away. */
@@ -56,7 +59,7 @@ static inline void requested_count(struct requested *requested, const struct pod
         requested_count_cards(requested, pod->requests.gpu_milli, cards, sign);
 }
 
-/* A usage with storage of its own, for what-ifs. */
+/* A `struct requested` with its own arrays, which a what-if can change. */
 struct requested_copy {
     struct requested requested;
     int64_t amounts[RESOURCE_LIMIT];

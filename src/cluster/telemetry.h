@@ -1,4 +1,5 @@
-/* What the metrics server has measured. It is all that a plugin can know of real usage. All zero has seen nothing. */
+/* What the metrics server has measured, which is all that a plugin can know of real usage. A struct that is all zeroes
+ * has no measurements. */
 #pragma once
 
 #include "model/pod_spec.h"
@@ -9,7 +10,7 @@ struct node_load {
     double mean_millicpu; /* Over the last quarter of an hour. */
 };
 
-/* Of the pods that were running at the last measurement. */
+/* Sums over the workload's pods that were running at the last measurement. */
 struct workload_load {
     double requested_millicpu, used_millicpu;
 };
@@ -22,7 +23,8 @@ struct telemetry {
     struct map workload_numbers;
 };
 
-/* Lone pods count as one workload in each namespace, and so do each DaemonSet's. */
+/* The index of the pod's workload. The lone pods of a namespace count as one workload, and so do the pods of a
+ * DaemonSet. */
 static inline size_t telemetry_workload_of(struct telemetry *telemetry, const struct pod_spec *spec)
 {
     symbol key = spec->workload ? spec->workload : *spec->owner.name ? spec->owner.name : spec->namespace;

@@ -1,3 +1,5 @@
+/* Keeps the domain counters up to date. Whether a counter counts a pod depends only on the pod's spec, so that is
+ * worked out once for each spec. */
 #include "cluster/topology_counts.h"
 
 #include "base/check.h"
@@ -7,7 +9,7 @@ struct link {
     int count;
 };
 
-/* The tallies that count a spec's pods. It catches up with new tallies only while the spec has pods placed. */
+/* The counters that count the pods of one spec. New counters are added when a pod of the spec next comes or goes. */
 struct spec_links {
     VEC(struct link) links;
     size_t domain_counters_seen, placed;
@@ -38,7 +40,7 @@ static void free_domain_counter(struct domain_counter *counter)
     vec_free(&counter->counts);
     vec_free(counter->occupied);
     g_free(counter->occupied);
-    vec_free(&counter->taken);
+    vec_free(&counter->selected);
     vec_free(&counter->nodes_in_domain);
     vec_free(&counter->domains_with_count);
     g_free(counter);
@@ -118,22 +120,22 @@ const struct topology *topology_counts_topology(struct topology_counts *topology
     return topology;
 }
 
-/* The domain in which the node's pods count, if they do. */
+/* The domain in which the node's pods are counted, or NO_DOMAIN if they are not. */
 static int32_t counted_domain(const struct domain_counter *counter, const struct node *node)
 {
-    if (counter->rule.takes_node &&
-        (node->id / WORD_BITS >= counter->taken.count || !bits_has(counter->taken.items, node->id)))
+    if (counter->rule.selects_node &&
+        (node->id / WORD_BITS >= counter->selected.count || !bits_has(counter->selected.items, node->id)))
         return NO_DOMAIN;
     int32_t domain = domain_counter_domain(counter, node);
     return domain == NO_DOMAIN && counter->rule.unlabelled_as_empty ? EMPTY_VALUE_DOMAIN : domain;
 }
 
-bool domain_counter_takes_node(const struct domain_counter *counter, const struct node *node)
+bool domain_counter_selects_node(const struct domain_counter *counter, const struct node *node)
 {
     return counted_domain(counter, node) != NO_DOMAIN;
 }
 
-static int32_t least_from(const struct domain_counter *counter, size_t count)
+static int32_t min_count_from(const struct domain_counter *counter, size_t count)
 {
     for (; count < counter->domains_with_count.count; count++)
         if (counter->domains_with_count.items[count])
@@ -146,15 +148,15 @@ static void count_domain(struct domain_counter *counter, int32_t count, int sign
     vec_cover(&counter->domains_with_count, count);
     counter->domains_with_count.items[count] += sign;
     counter->live_domains += sign;
-    counter->least = least_from(counter, (size_t)MIN(counter->least, count));
+    counter->min_count = min_count_from(counter, (size_t)MIN(counter->min_count, count));
 }
 
-int32_t domain_counter_least_elsewhere(const struct domain_counter *counter, int32_t domain)
+int32_t domain_counter_min_elsewhere(const struct domain_counter *counter, int32_t domain)
 {
     bool live = (size_t)domain < counter->nodes_in_domain.count && counter->nodes_in_domain.items[domain];
-    bool alone_at_least = live && domain_counter_count(counter, domain) == counter->least &&
-                          counter->domains_with_count.items[counter->least] == 1;
-    return alone_at_least ? least_from(counter, (size_t)counter->least + 1) : counter->least;
+    bool alone_at_least = live && domain_counter_count(counter, domain) == counter->min_count &&
+                          counter->domains_with_count.items[counter->min_count] == 1;
+    return alone_at_least ? min_count_from(counter, (size_t)counter->min_count + 1) : counter->min_count;
 }
 
 static void note_occupancy(struct domain_counter *counter, size_t domain)
@@ -176,20 +178,20 @@ static void add_to_domain_counter(struct domain_counter *counter, const struct n
     counter->counts.items[domain] += count;
     counter->total += count;
     note_occupancy(counter, (size_t)domain);
-    if (counter->rule.tracks_least) {
+    if (counter->rule.tracks_min) {
         count_domain(counter, before + count, 1);
         count_domain(counter, before, -1);
     }
 }
 
-static void enrol_node(struct domain_counter *counter, const struct node *node, int sign)
+static void count_node_in_domain(struct domain_counter *counter, const struct node *node, int sign)
 {
-    if (sign > 0 && counter->rule.takes_node) {
-        vec_cover(&counter->taken, node->id / WORD_BITS);
-        bits_assign(counter->taken.items, node->id, counter->rule.takes_node(counter->rule.node_argument, node));
+    if (sign > 0 && counter->rule.selects_node) {
+        vec_cover(&counter->selected, node->id / WORD_BITS);
+        bits_assign(counter->selected.items, node->id, counter->rule.selects_node(counter->rule.node_argument, node));
     }
     int32_t domain = counted_domain(counter, node);
-    if (domain == NO_DOMAIN || !counter->rule.tracks_least)
+    if (domain == NO_DOMAIN || !counter->rule.tracks_min)
         return;
     vec_cover(&counter->nodes_in_domain, domain);
     counter->nodes_in_domain.items[domain] += sign;
@@ -203,11 +205,11 @@ static struct domain_counter *count_afresh(const struct topology_counts *topolog
 {
     struct domain_counter *counter = g_new(struct domain_counter, 1);
     *counter = (struct domain_counter){
-        .topology = topology, .occupied = g_new0(occupied_blocks, 1), .rule = *rule, .least = INT32_MAX};
-    if (has_pods || rule->takes_node || rule->tracks_least) {
+        .topology = topology, .occupied = g_new0(occupied_blocks, 1), .rule = *rule, .min_count = INT32_MAX};
+    if (has_pods || rule->selects_node || rule->tracks_min) {
         FOR_EACH (node, *topology_counts->nodes) {
             if ((*node)->present)
-                enrol_node(counter, *node, 1);
+                count_node_in_domain(counter, *node, 1);
             for (size_t i = 0; has_pods && i < (*node)->pods.count; i++) {
                 const struct placed_pod *placed = &(*node)->pods.items[i];
                 add_to_domain_counter(counter, *node, placed, rule->count_pod(rule->pod_argument, placed->spec));
@@ -230,7 +232,7 @@ const struct domain_counter *topology_counts_counter(struct topology_counts *top
                                                      const struct domain_counter_rule *rule)
 {
     uint64_t flags = (uint64_t)(rule->grouping << 3 | (unsigned)rule->skips_terminating << 2 |
-                                (unsigned)rule->unlabelled_as_empty << 1 | rule->tracks_least);
+                                (unsigned)rule->unlabelled_as_empty << 1 | rule->tracks_min);
     uint64_t identity = hash_address(hash_mix(hash_mix(rule->identity, (uintptr_t)rule->count_pod), flags), rule->key);
     struct domain_counter *counter = map_get(&topology_counts->by_identity, identity);
     if (!counter) {
@@ -269,7 +271,7 @@ void topology_counts_count_node(struct topology_counts *topology_counts, const s
         if (sign > 0)
             locate_node(*topology, node);
     FOR_EACH (counter, topology_counts->counters)
-        enrol_node(*counter, node, sign);
+        count_node_in_domain(*counter, node, sign);
     if (sign > 0) {
         FOR_EACH (placed, node->pods)
             topology_counts_count_pod(topology_counts, node, placed, 1);
@@ -278,13 +280,14 @@ void topology_counts_count_node(struct topology_counts *topology_counts, const s
 
 void topology_counts_check(struct topology_counts *topology_counts)
 {
-    /* A wrong count stays wrong, so many tallies can take turns. */
+    /* A wrong count stays wrong, so it is enough to check a few counters each time, in rotation. */
     enum { AT_ONCE = 16 };
     for (size_t i = 0; i < MIN(topology_counts->counters.count, (size_t)AT_ONCE); i++) {
         const struct domain_counter *kept =
             topology_counts->counters.items[topology_counts->checks++ % topology_counts->counters.count];
         struct domain_counter *fresh = count_afresh(topology_counts, &kept->rule, kept->topology, true);
-        CHECK(fresh->total == kept->total && fresh->live_domains == kept->live_domains && fresh->least == kept->least);
+        CHECK(fresh->total == kept->total && fresh->live_domains == kept->live_domains &&
+              fresh->min_count == kept->min_count);
         for (size_t domain = 0; domain < kept->counts.count; domain++)
             CHECK(domain_counter_count(fresh, (int32_t)domain) == kept->counts.items[domain]);
         free_domain_counter(fresh);

@@ -1,3 +1,5 @@
+/* Creates, binds and provisions claims and volumes. It stands in for the PersistentVolume controller and the
+ * provisioners, and takes no simulated time. */
 #include "cluster/volumes.h"
 
 static uint64_t claim_key(symbol namespace, const char *name)
@@ -153,7 +155,7 @@ void volumes_bind(struct volumes *volumes, struct live_claim *claim, const struc
     claim->reserved_volume = NULL;
 }
 
-bool volume_suits(const struct live_volume *volume, const struct live_claim *live)
+bool volume_matches_claim(const struct live_volume *volume, const struct live_claim *live)
 {
     const struct claim *claim = &live->claim;
     const struct volume_terms *offered = &volume->spec->terms, *wanted = &claim->terms;
@@ -175,7 +177,7 @@ static void provide(struct volumes *volumes, struct live_claim *claim)
         return;
     struct live_volume *best = claim->volume;
     FOR_EACH (volume, volumes->listed)
-        if (!claim->volume && volume_suits(*volume, claim) &&
+        if (!claim->volume && volume_matches_claim(*volume, claim) &&
             (!best || (*volume)->spec->terms.bytes < best->spec->terms.bytes))
             best = *volume;
     if (best)

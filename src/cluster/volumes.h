@@ -1,4 +1,4 @@
-/* Which claims are bound to which volumes, as a run changes it. */
+/* Which PersistentVolumeClaims are bound to which PersistentVolumes during a run. */
 #pragma once
 
 #include "cluster/node.h"
@@ -6,7 +6,7 @@
 struct live_claim {
     struct claim claim;
     uint64_t key;
-    const struct storage_class *class;   /* NULL if it has none. */
+    const struct storage_class *class;   /* NULL if the claim has no StorageClass. */
     struct live_volume *volume;          /* NULL if it is unbound, or names a volume that does not exist. */
     struct live_volume *reserved_volume; /* Between Reserve and PreBind. */
     bool reserved;
@@ -50,26 +50,31 @@ static inline bool claim_is_bound(const struct live_claim *claim)
 /* The name of the claim behind one of a pod's volumes, which the caller frees. */
 char *pod_claim_name(const struct pod *pod, const struct pod_volume *volume);
 
-/* NULL if the volume is no claim, or the claim does not exist. */
+/* The claim behind one of a pod's volumes. NULL if the volume uses no claim, or the claim does not exist. */
 struct live_claim *volumes_claim_of(const struct volumes *volumes, const struct pod *pod,
                                     const struct pod_volume *volume);
 
-/* NULL if there is neither a CSINode nor an attachment. */
+/* NULL if the node has neither a CSINode nor a VolumeAttachment. */
 const struct node_volumes *volumes_of_node(const struct volumes *volumes, const struct node *node);
 
-/* What the pod's volume counts as; the driver is NULL if it counts against no limit. */
+/* The disk that the pod's volume counts as. Its driver is NULL if it counts against no limit. */
 struct attached_disk volumes_disk_of(const struct volumes *volumes, const struct pod *pod,
                                      const struct pod_volume *volume);
 
-bool volume_suits(const struct live_volume *volume, const struct live_claim *claim);
+/* Whether the claim could be bound to the volume, leaving node affinity aside. */
+bool volume_matches_claim(const struct live_volume *volume, const struct live_claim *claim);
 
-/* The controllers' work for the claims that a workload's manifests bring along, for those of a new pod, and for those
- * of a pod that is gone. A claim whose class the input lacks gets a disk in the zone of its first pod. */
+/* Does the volume controller's work for the claims that come with a workload's manifests. A claim whose class the input
+ * lacks gets a disk in the zone of its first pod. */
 void volumes_provide_named_claims(struct volumes *volumes, const struct pod_spec *spec);
+
+/* Creates a new pod's claims from its claim templates, unless they exist. */
 void volumes_create_own_claims(struct volumes *volumes, const struct pod *pod);
+
+/* Deletes the claims of a pod's ephemeral volumes, once the pod is gone. */
 void volumes_delete_ephemeral(struct volumes *volumes, const struct pod *pod);
 
-/* Promises the claim a volume or, if that is NULL, a new one on the node. */
+/* Reserves a volume for the claim. If `volume` is NULL, the claim is to get a new volume on the node. */
 void volumes_reserve(struct live_claim *claim, struct live_volume *volume, const struct node *node);
 void volumes_unreserve(struct volumes *volumes, struct live_claim *claim);
 

@@ -28,7 +28,7 @@ struct registered_plugin {
     int32_t default_weight;
 };
 
-/* Ends with a NULL plugin. The defaults come first, in kube-scheduler's order. */
+/* The list ends with a NULL plugin. The default plugins come first, in kube-scheduler's order. */
 extern const struct registered_plugin *registered_plugins;
 
 /* Adds a plugin for the rest of the process. It moves `registered_plugins`, so call it before any thread runs. */
@@ -37,5 +37,5 @@ void plugin_register(const struct plugin *plugin);
 /* NULL if there is none of that name. */
 const struct plugin *plugin_named(const char *name);
 
-/* NULL-terminated. The caller frees the array, not the names. */
+/* The names of all plugins, ending with NULL. The caller frees the array, but not the names. */
 const char **plugin_names(void);

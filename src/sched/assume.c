@@ -9,7 +9,7 @@ struct assumed_pod scheduler_assume(struct scheduler *scheduler, struct queued_p
     struct assumed_pod assumed = {queued, node, scheduler_set_nomination(scheduler, queued, NULL), .since_us = now_us};
     queued->pod.start_s = now_us / SECOND_US;
     cluster_add_pod(scheduler->cluster, node, &queued->pod, pipeline_pick_cards(queued->pipeline, &queued->pod, node));
-    queue_note_newcomer(scheduler->queue, node);
+    queue_note_pod_added(scheduler->queue, node);
     int64_t timeout_us = 0;
     assumed.rejected = pipeline_reserve(queued->pipeline, node, &assumed.awaited, &timeout_us) == PERMIT_REJECT;
     assumed.deadline_us = time_after(now_us, timeout_us);

@@ -1,17 +1,21 @@
-/* kube-scheduler's backoff, which it cuts to whole seconds. */
+/* A pod's backoff after a failed attempt. Mirrors pkg/scheduler/backend/queue/backoff_queue.go, which also truncates
+ * times to whole seconds. */
 #pragma once
 
 #include "base/clock.h"
 #include "sched/queued_pod.h"
 
-#define PARKED_AT_MOST_US (5 * MINUTE_US)
-#define PARKED_CHECK_PERIOD_US (30 * SECOND_US)
+/* How long a pod stays in unschedulablePods without an event (podMaxInUnschedulablePodsDuration), and how often
+ * flushUnschedulablePodsLeftover checks for that. */
+#define MAX_IN_UNSCHEDULABLE_US (5 * MINUTE_US)
+#define UNSCHEDULABLE_FLUSH_PERIOD_US (30 * SECOND_US)
 
 static inline int64_t whole_seconds(int64_t time_us)
 {
     return time_us / SECOND_US * SECOND_US;
 }
 
+/* The backoff doubles with each failure after the first, up to the maximum. */
 static inline int64_t backoff_after(const struct scheduler_config *config, unsigned failures)
 {
     int64_t backoff_us = config->initial_backoff_us;
@@ -20,14 +24,15 @@ static inline int64_t backoff_after(const struct scheduler_config *config, unsig
     return MIN(backoff_us, config->max_backoff_us);
 }
 
-/* RANK_ACTIVE if the backoff's last second is over. */
+/* The second in which the backoff ends, or RANK_ACTIVE if that second is over. */
 static inline int64_t backoff_end(int64_t timestamp_us, int64_t backoff_us, int64_t now_us)
 {
     int64_t end_us = whole_seconds(time_after(timestamp_us, backoff_us));
     return end_us >= whole_seconds(now_us) ? end_us : RANK_ACTIVE;
 }
 
-/* Where a pod goes when it is woken. */
+/* The rank of a pod that is woken now: in the backoffQ if its backoff is still running, and otherwise in the
+ * activeQ. */
 static inline struct rank rank_on_waking(struct pipeline *pipeline, const struct pod *pod, int64_t timestamp_us,
                                          int64_t backoff_us, int64_t now_us)
 {

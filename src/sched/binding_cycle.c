@@ -3,7 +3,8 @@
 #include "model/gang.h"
 #include "sched/scheduler_parts.h"
 
-/* The pod's own leaving does not wake it, so it is parked only after the others have heard. */
+/* Runs Unreserve and forgets the pod. The other pods are woken before this one is requeued, so that it is not woken by
+ * its own departure. */
 static void unassume(struct scheduler *scheduler, const struct assumed_pod *assumed, bool requeue, int64_t now_us)
 {
     struct queued_pod *queued = assumed->queued;
@@ -11,10 +12,10 @@ static void unassume(struct scheduler *scheduler, const struct assumed_pod *assu
     cluster_remove_pod(scheduler->cluster, assumed->node, &queued->pod);
     queued->queue_state = QUEUE_STATE_NONE;
     scheduler->changes++;
-    queue_note_room(scheduler->queue, assumed->node, INT32_MAX);
+    queue_note_freed(scheduler->queue, assumed->node, INT32_MAX);
     queue_wake(scheduler->queue,
                &(struct cluster_event){EVENT_POD_GONE, assumed->node, &queued->pod,
-                                       .is_fleeting = assumed->since_us == now_us},
+                                       .was_just_assumed = assumed->since_us == now_us},
                INT32_MAX, now_us);
     scheduler_announce_nomination_ended(scheduler, &queued->pod, assumed->was_nominated, now_us);
     if (!requeue)

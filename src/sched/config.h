@@ -1,4 +1,5 @@
-/* A scheduler's configuration, resolved. It is immutable, and lives in the catalog's arena. */
+/* A KubeSchedulerConfiguration after src/config has read and checked it. It is immutable, and lives in the catalog's
+ * arena. */
 #pragma once
 
 #include "sched/plugin.h"
@@ -10,16 +11,16 @@ enum {
 
 struct profile_plugin {
     const struct plugin *plugin;
-    const void *configured;
+    const void *configured; /* What the plugin's `configure` made of its arguments. */
     int32_t weight;
 };
 
 struct profile {
     symbol name;
-    int percentage_of_nodes; /* 0 adapts to the cluster's size. */
-    bool ranks_ties;         /* By one order of the nodes for the whole run, and not afresh for each pod. */
-    bool has_extenders;      /* They are its last plugin. */
-    bool extenders_choose;   /* Some of them filter or score. */
+    int percentage_of_nodes; /* percentageOfNodesToScore. With 0 it adapts to the cluster's size. */
+    bool ranks_ties;         /* Ties go by one order of the nodes for the whole run, not by a new one for each pod. */
+    bool has_extenders;      /* The extenders are the profile's last plugin. */
+    bool extenders_choose;   /* At least one extender filters or scores. */
     size_t plugin_count;
     struct profile_plugin plugins[PROFILE_PLUGIN_LIMIT];
     struct plugin_order {
@@ -31,10 +32,11 @@ struct profile {
 struct scheduler_config {
     LIST(struct profile) profiles;
     const struct profile *default_profile; /* Takes the pods that name default-scheduler or nothing. */
-    bool takes_all_pods;                   /* It also takes those that name a scheduler which no profile has. */
+    bool takes_all_pods;                   /* The default profile also takes pods that name an unknown scheduler. */
     int64_t initial_backoff_us, max_backoff_us;
 };
 
+/* The reference engine calls every plugin for every node and makes every retry. The fast one is in sched/fast. */
 enum engine { ENGINE_FAST, ENGINE_REFERENCE };
 
 struct engine_options {
@@ -61,7 +63,7 @@ static inline int32_t profile_score_weight(const struct profile *profile, size_t
     return profile_enables(profile, POINT_SCORE, slot) ? profile->plugins[slot].weight : 0;
 }
 
-/* If not, the first node that fits will do. */
+/* Whether anything prefers one feasible node to another. If nothing does, the first node that fits is taken. */
 static inline bool profile_compares_nodes(const struct profile *profile)
 {
     return profile->points[POINT_SCORE].count || profile->extenders_choose;
@@ -72,6 +74,7 @@ static inline const struct profile_plugin *profile_sorter(const struct profile *
     return &profile->plugins[profile->points[POINT_QUEUE_SORT].slots[0]];
 }
 
+/* The plugin_need bits of all the profile's plugins. */
 static inline unsigned profile_needs(const struct profile *profile)
 {
     unsigned needs = 0;

@@ -1,4 +1,5 @@
-/* One attempt to place one pod, and what plugins may ask of it. */
+/* One attempt to place one pod, and the functions that plugins may call during it. It plays the parts of upstream's
+ * CycleState and framework.Handle, except that a plugin keeps its data for the cycle in its own `state`. */
 #pragma once
 
 #include "sched/plugin.h"
@@ -6,57 +7,71 @@
 struct cycle {
     struct cluster *cluster;
     const struct pod *pod;
-    const struct node *nominated; /* The pod's nomination from an earlier cycle. */
+    const struct node *nominated; /* The node that an earlier cycle nominated the pod to, or NULL. */
     uint64_t number;              /* Differs from cycle to cycle. */
-    uint64_t tie_key;             /* Mixed with a node's name, it settles equal scores. */
+    uint64_t tie_key;             /* Hashed with a node's name, it breaks ties between equal scores. */
     enum kernel kernel;
-    bool takes_shortcuts;
-    GString *post_filter_text; /* Non-NULL if someone wants the failure explained. */
-    struct waiting_pods *permits;
+    bool takes_shortcuts; /* The fast engine's shortcuts are on for this cycle. */
+    /* The PostFilter part of the message. NULL unless the cycle is being explained. */
+    GString *post_filter_text;
+    struct waiting_pods *permits; /* NULL if the caller only asks whether the pod would fit. */
 
-    const char
-        *wait_reason;      /* For pre_filter to set, as a summary of its rejection. It must last as long as the run. */
-    bool sees_empty_nodes; /* For `extender_filter` to set: the scores are to take no account of the nodes' pods and
-                              images. */
+    /* pre_filter may set this to a summary of its rejection. The text must last as long as the run. */
+    const char *wait_reason;
+    /* `extender_filter` may set this to have the nodes scored as if they had no pods and no images. */
+    bool sees_empty_nodes;
 
-    /* For post_filter plugins to set. */
+    /* post_filter plugins set these three. */
     bool clears_nomination;
-    bool may_preempt;         /* With more room under lower-priority pods, the outcome could differ. */
-    bool blocked_beyond_room; /* A what-if failed for another reason than a lack of room. */
+    bool may_preempt;              /* Resources that lower-priority pods hold count as available to this pod. */
+    bool blocked_beyond_resources; /* A what-if failed for a reason other than a lack of resources. */
 
     struct pipeline *pipeline;
 };
 
-/* From pre_filter. */
+/* For pre_filter: records the message of a rejection, and returns `code`. */
 enum status_code cycle_reject(struct cycle *cycle, enum status_code code, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* For pre_filter: reserves counters in each what-if for `add_remove_pod` to use. Returns the index of the first. */
 size_t cycle_reserve_deltas(struct cycle *cycle, size_t count);
 
-/* From pre_filter, before it rejects: no failure is counted and nothing is preempted. See queue_put_off. */
-void cycle_put_off(struct cycle *cycle, int64_t until_us);
+/* For pre_filter, before it rejects: the attempt does not count as a failure, and preempts nothing. See
+ * queue_defer. */
+void cycle_defer(struct cycle *cycle, int64_t until_us);
 
-/* From `extender_filter` or a score hook: the attempt ends in an error. */
+/* For `extender_filter` or a score hook: ends the attempt with an error. */
 void cycle_fail(const struct cycle *cycle, const char *text);
 
-/* From `extender_filter`. The reason may be NULL. */
+/* For `extender_filter`: rejects a node that was feasible. The reason may be NULL. */
 void cycle_drop(struct cycle *cycle, const struct node *node, enum status_code code, const char *reason);
 
-/* From pre_filter: only the nodes that are named in this call or another by the same plugin can fit. */
+/* For pre_filter: restricts the pod to the nodes that the plugin names in such calls, as PreFilterResult.NodeNames
+ * does. */
 void cycle_allow_only(struct cycle *cycle, symbol node_name);
 
-/* From pre_score on. */
+/* The positions of the feasible nodes, in rising order. They are known once the filters have run. */
 position_list cycle_feasible(const struct cycle *cycle);
 size_t cycle_feasible_count(const struct cycle *cycle);
 
-/* From post_filter: the nodes that were rejected with STATUS_UNSCHEDULABLE, as bits by position. */
+/* For post_filter: the nodes on which preemption may help, as bits by position. Their status is
+ * STATUS_UNSCHEDULABLE. */
 const uint64_t *cycle_resolvable_nodes(struct cycle *cycle);
 bool cycle_is_resolvable(struct cycle *cycle, const struct node *node);
+
+/* For post_filter: proposes to delete the victims and to nominate the pod to the node. */
 void cycle_nominate(struct cycle *cycle, const struct node *node, const pod_array *victims);
+
 bool cycle_has_extenders(const struct cycle *cycle);
+
+/* For post_filter: lets the extenders change the candidates. Returns false on an error. */
 bool cycle_call_preempt_extenders(struct cycle *cycle, preemption_candidates *candidates);
 
-/* From post_filter: a what-if on one node at a time. */
+/* For post_filter: starts a *what-if*, a copy of one node on which pods can be removed and added. It ends the last
+ * one. */
 void cycle_begin_what_if(struct cycle *cycle, const struct node *node);
-void cycle_change(struct cycle *cycle, const struct placed_pod *placed, int sign);
+
+/* Adds a pod to the what-if (`sign` 1) or removes one (-1). */
+void cycle_change_what_if(struct cycle *cycle, const struct placed_pod *placed, int sign);
 
 struct filter_result {
     struct status status;
@@ -64,23 +79,26 @@ struct filter_result {
 };
 
 /* Filters the what-if's node as it now stands, nominated pods included. */
-struct filter_result cycle_judge_what_if(struct cycle *cycle);
+struct filter_result cycle_filter_what_if(struct cycle *cycle);
 
 /* Whether the rejection came from the DEPENDS_ON_RESOURCES plugin. */
 bool cycle_lacked_resources(const struct cycle *cycle, struct filter_result filter_result);
 
-/* The parts of "0/N nodes are available: ...". */
+/* One part of the message "0/N nodes are available: ...", which upstream's FitError writes. */
 struct reason_count {
     const char *text;
     size_t nodes;
 };
 typedef VEC(struct reason_count) reason_counts;
 
+/* Adds `nodes` to the count for this reason. */
 void reasons_count(reason_counts *counts, const char *text, size_t nodes);
+
+/* Counts one node for each of the reasons in the result. */
 void cycle_count_reasons(const struct cycle *cycle, reason_counts *counts, struct filter_result filter_result);
 
-/* Appends the sentence, and frees the counts. */
+/* Appends "0/N nodes are available: ..." to `out`, and frees the counts. */
 void cycle_describe_reasons(const struct cycle *cycle, reason_counts *counts, GString *out);
 
-/* Adds one reason to the PostFilter part of the message, if there is to be one. */
+/* Adds a text to the PostFilter part of the message. Does nothing unless the cycle is being explained. */
 void cycle_note(struct cycle *cycle, const char *text);

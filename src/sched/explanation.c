@@ -1,3 +1,4 @@
+/* Builds an explanation from what a cycle has left in its pipeline. The messages are worded as kube-scheduler's are. */
 #include "sched/explanation.h"
 
 #include "sched/pipeline_parts.h"
@@ -99,9 +100,10 @@ static void add_nodes(struct explanation *explanation, struct pipeline *pipeline
     if (pipeline->extender && pipeline->feasible_count > 1)
         vec_push(&explanation->scorers, (struct explained_scorer){pipeline->extender->plugin->name, 1});
     const char *rejection = keep(explanation, pipeline->rejection->str);
-    const char *unnamed = pipeline->namer ? arena_format(&explanation->arena, "node(s) didn't satisfy plugin(s) [%s]",
-                                                         pipeline->namer->plugin->name)
-                                          : NULL;
+    const char *unnamed = pipeline->restricting_plugin
+                              ? arena_format(&explanation->arena, "node(s) didn't satisfy plugin(s) [%s]",
+                                             pipeline->restricting_plugin->plugin->name)
+                              : NULL;
     size_t rank = 0;
     FOR_EACH (item, pipeline->cycle.cluster->order) {
         const struct node *node = *item;
@@ -117,9 +119,9 @@ static void add_nodes(struct explanation *explanation, struct pipeline *pipeline
             struct filter_result filter_result = pipeline_filter_node(pipeline, node);
             add_rejected(explanation, node, &pipeline->instances[filter_result.slot], filter_result.status.reasons,
                          NULL);
-        } else if (pipeline->namer &&
+        } else if (pipeline->restricting_plugin &&
                    !symbols_contain((symbol_list){pipeline->allowed.items, pipeline->allowed.count}, node->name)) {
-            add_rejected(explanation, node, pipeline->namer, 0, unnamed);
+            add_rejected(explanation, node, pipeline->restricting_plugin, 0, unnamed);
         }
     }
 }
@@ -145,7 +147,7 @@ static const char *failure_message(struct explanation *explanation, const struct
 
 struct explanation *pipeline_explain(struct pipeline *pipeline, struct question question)
 {
-    if (!pipeline_admits(pipeline, question.pod))
+    if (!run_pre_enqueue_plugins(pipeline, question.pod))
         return explanation_create(question.pod, EXPLAINED_GATED,
                                   "Scheduling is blocked due to non-empty scheduling gates");
     question.explained = true;

@@ -1,4 +1,4 @@
-/* A decision with its reasons, as plain data. */
+/* A scheduling decision as plain data, with every node's scores or reasons. `podsim explain` prints it. */
 #pragma once
 
 #include "sched/pipeline.h"
@@ -16,7 +16,7 @@ struct explained_node {
     bool feasible, best;
     const int64_t *scores; /* Weighted; one for each of the explanation's scorers. */
     int64_t total;
-    const char *plugin;
+    const char *plugin; /* The plugin that rejected the node, if one did. */
     LIST(const char *) reasons;
 };
 
@@ -37,21 +37,22 @@ struct explanation {
     enum explained_result result;
     const char *node; /* Chosen or nominated. */
     const char *message;
-    size_t post_filter_length; /* Of the message's end, which says why preemption is no help. */
+    /* The length of the message's last part, which says why preemption does not help. */
+    size_t post_filter_length;
     size_t node_count;
     VEC(struct explained_scorer) scorers;
-    VEC(struct explained_node) nodes; /* Those that were examined. */
+    VEC(struct explained_node) nodes; /* The nodes that the cycle examined. */
     VEC(struct explained_victim) victims;
     struct arena arena;
 };
 
-/* For a pod that is never attempted. */
+/* An explanation with only a message, for a pod for which no node is examined. */
 struct explanation *explanation_create(const struct pod *pod, enum explained_result result, const char *message);
 
-/* Decides afresh, without shortcuts. */
+/* Runs a cycle without shortcuts and explains it. The caller destroys the result. */
 struct explanation *pipeline_explain(struct pipeline *pipeline, struct question question);
 
-/* Forgets all nodes but the best and the one of this name, and frees what they took. */
+/* Saves memory by dropping all nodes except the best ones and the one with this name. */
 void explanation_keep_best(struct explanation *explanation, const char *name);
 
 void explanation_destroy(struct explanation *explanation);

@@ -1,4 +1,6 @@
-/* The steps of a cycle in which the profile's extenders take part. */
+/* The steps of a cycle in which the profile's extenders take part. Mirrors findNodesThatPassExtenders, and the
+ * extenders' part of prioritizeNodes, in pkg/scheduler/schedule_one.go. The calls themselves are in
+ * src/plugins/extenders. */
 #include "sched/pipeline_parts.h"
 
 void cycle_fail(const struct cycle *cycle, const char *text)
@@ -38,7 +40,8 @@ void find_nodes_that_pass_extenders(struct pipeline *pipeline)
     pipeline->feasible_nodes_are_listed = false;
 }
 
-/* Nothing holds an extender to its range, so the scores are moved up to zero and cut to what a total can hold. */
+/* An extender may return any score. So negative scores are shifted up to start at zero, and all are capped at what a
+ * total can hold. */
 void pipeline_add_extender_scores(struct pipeline *pipeline)
 {
     if (!pipeline->extender)

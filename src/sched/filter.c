@@ -1,4 +1,5 @@
-/* Judging one node: as it is, with the pods nominated to it, or with some of its pods taken away. */
+/* Runs the filters on one node: as it is, with the pods that are nominated to it, or in a what-if. Mirrors
+ * RunFilterPlugins and RunFilterPluginsWithNominatedPods in pkg/scheduler/framework/runtime/framework.go. */
 #include "sched/fast/engine.h"
 
 static struct filter_result run_filter_plugins(struct pipeline *pipeline, const struct node_view *view, size_t first)
@@ -49,22 +50,23 @@ static void apply(struct pipeline *pipeline, struct what_if *what_if, const stru
     }
 }
 
-/* The node must pass both with and without the nominees that the pod has to yield to: they may never arrive. */
+/* The pod has to yield to nominated pods of equal or higher priority. The node must pass both with and without them,
+ * because they may never arrive. */
 static struct filter_result run_filter_plugins_with_nominated_pods(struct pipeline *pipeline,
                                                                    const struct node_view *view, size_t first)
 {
     const struct pod *pod = pipeline->cycle.pod;
-    struct what_if *crowded = NULL;
+    struct what_if *with_nominees = NULL;
     FOR_EACH (nominee, view->node->nominees) {
         if (*nominee == pod || (*nominee)->priority < pod->priority)
             continue;
-        if (!crowded)
-            begin(pipeline, crowded = &pipeline->with_nominees, view);
-        apply(pipeline, crowded, *nominee,
-              requested_pick_cards(&crowded->requested.requested, (*nominee)->requests.gpu_milli), 1);
+        if (!with_nominees)
+            begin(pipeline, with_nominees = &pipeline->with_nominees, view);
+        apply(pipeline, with_nominees, *nominee,
+              requested_pick_cards(&with_nominees->requested.requested, (*nominee)->requests.gpu_milli), 1);
     }
-    if (crowded) {
-        struct filter_result filter_result = run_filter_plugins(pipeline, &crowded->view, first);
+    if (with_nominees) {
+        struct filter_result filter_result = run_filter_plugins(pipeline, &with_nominees->view, first);
         if (filter_result.status.code != STATUS_SUCCESS)
             return filter_result;
     }
@@ -82,12 +84,12 @@ void cycle_begin_what_if(struct cycle *cycle, const struct node *node)
     begin(cycle->pipeline, &cycle->pipeline->what_if, &(struct node_view){.node = node, .requested = &node->requested});
 }
 
-void cycle_change(struct cycle *cycle, const struct placed_pod *placed, int sign)
+void cycle_change_what_if(struct cycle *cycle, const struct placed_pod *placed, int sign)
 {
     apply(cycle->pipeline, &cycle->pipeline->what_if, placed->pod, placed->cards, sign);
 }
 
-struct filter_result cycle_judge_what_if(struct cycle *cycle)
+struct filter_result cycle_filter_what_if(struct cycle *cycle)
 {
     struct pipeline *pipeline = cycle->pipeline;
     size_t first = cycle->takes_shortcuts ? fast_filters_known_to_pass(pipeline) : 0;

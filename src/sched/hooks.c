@@ -1,4 +1,6 @@
-/* The extension points before and after the cycle proper. */
+/* Runs the extension points around the scheduling cycle: PreEnqueue, QueueSort and QueueingHints before it, and
+ * Reserve, Permit, PreBind, Bind and PostBind after it. Mirrors the Run...Plugins methods of
+ * pkg/scheduler/framework/runtime/framework.go. */
 #include "base/clock.h"
 #include "sched/permit.h"
 #include "sched/pipeline_parts.h"
@@ -9,7 +11,7 @@
     for (const struct instance *const *hook = (pipeline)->hooks[point].items; \
          hook < (pipeline)->hooks[point].items + (pipeline)->hooks[point].count; hook++)
 
-bool pipeline_admits(struct pipeline *pipeline, const struct pod *pod)
+bool run_pre_enqueue_plugins(struct pipeline *pipeline, const struct pod *pod)
 {
     FOR_EACH_HOOK (hook, pipeline, POINT_PRE_ENQUEUE)
         if (!(*hook)->plugin->pre_enqueue((*hook)->state, pod))
@@ -28,9 +30,9 @@ bool pipeline_overrides_backoff(const struct pipeline *pipeline)
     return pipeline->hooks[POINT_QUEUE_SORT].items[0]->plugin->overrides_backoff;
 }
 
-/* kube-scheduler gives a plugin that listens for new nodes, but not for their taints, every change of a taint and every
- * uncordoning as well, without asking its hint. */
-static unsigned unasked_events_of(const struct plugin *plugin)
+/* The events that wake a pod without the plugin's hint being asked. If a plugin registers for new nodes but not for
+ * their taints, kube-scheduler also wakes its pods for every change of a taint and every uncordoning. */
+static unsigned unhinted_events_of(const struct plugin *plugin)
 {
     const unsigned taint_events = EVENT_NODE_UNCORDONED | EVENT_NODE_TAINTS_CHANGED;
     if (!plugin->events_to_register)
@@ -44,7 +46,7 @@ unsigned pipeline_registered_events(const struct pipeline *pipeline, uint64_t re
     unsigned events = 0;
     FOR_EACH_BIT (slot, rejectors)
         events |=
-            pipeline->instances[slot].plugin->events_to_register | unasked_events_of(pipeline->instances[slot].plugin);
+            pipeline->instances[slot].plugin->events_to_register | unhinted_events_of(pipeline->instances[slot].plugin);
     return events;
 }
 
@@ -53,7 +55,7 @@ bool pipeline_queueing_hint(struct pipeline *pipeline, uint64_t rejectors, const
 {
     FOR_EACH_BIT (slot, rejectors) {
         const struct instance *rejector = &pipeline->instances[slot];
-        if (unasked_events_of(rejector->plugin) & event->kind)
+        if (unhinted_events_of(rejector->plugin) & event->kind)
             return true;
         if (rejector->plugin->events_to_register & event->kind &&
             (!rejector->plugin->queueing_hint || rejector->plugin->queueing_hint(rejector->state, pod, event)))

@@ -48,7 +48,7 @@ uint64_t pipeline_rejectors(struct pipeline *pipeline)
 {
     if (pipeline->pre_filter_rejector)
         return bit(pipeline->pre_filter_rejector->slot);
-    uint64_t rejectors = (pipeline->namer ? bit(pipeline->namer->slot) : 0) |
+    uint64_t rejectors = (pipeline->restricting_plugin ? bit(pipeline->restricting_plugin->slot) : 0) |
                          (pipeline->dropped.count ? bit(pipeline->extender->slot) : 0);
     for (size_t block = 0; block < pipeline->cycle.cluster->columns.blocks; block++)
         for (size_t i = 0; pipeline->examined.items[block] && i < pipeline->filters.count; i++)

@@ -11,11 +11,11 @@ struct node *scheduler_set_nomination(struct scheduler *scheduler, struct queued
     queued->nominated = node;
     if (old) {
         cluster_remove_nominee(scheduler->cluster, old, &queued->pod);
-        queue_note_room(scheduler->queue, old, queued->pod.priority);
+        queue_note_freed(scheduler->queue, old, queued->pod.priority);
     }
     if (node) {
         cluster_add_nominee(scheduler->cluster, node, &queued->pod);
-        queue_note_newcomer(scheduler->queue, node);
+        queue_note_pod_added(scheduler->queue, node);
     }
     return old;
 }

@@ -1,4 +1,5 @@
-/* Pods that are assumed on a node and wait for Permit plugins to let them be bound. */
+/* Pods that are assumed on a node, and wait for Permit plugins to let them be bound. Mirrors
+ * pkg/scheduler/framework/runtime/waiting_pods_map.go. */
 #pragma once
 
 #include "sched/queued_pod.h"
@@ -7,7 +8,8 @@ struct assumed_pod {
     struct queued_pod *queued;
     struct node *node;
     struct node *was_nominated;
-    uint64_t awaited; /* Bits by the profile's plugin slots. */
+    /* The plugins that have yet to allow the pod, or the one that rejected it, as bits by slot. */
+    uint64_t awaited;
     int64_t since_us, deadline_us;
     bool rejected;
 };
@@ -17,7 +19,7 @@ struct waiting_pods {
     struct queue *queue;
 };
 
-/* For a Permit plugin, from any hook. The scheduler acts on it before its next attempt. */
+/* Gives the plugin's approval, from any of its hooks. The scheduler acts on it before its next attempt. */
 void permit_allow(struct assumed_pod *assumed, const struct plugin *plugin);
 
 static inline void permit_reject(struct assumed_pod *assumed)
@@ -25,8 +27,9 @@ static inline void permit_reject(struct assumed_pod *assumed)
     assumed->rejected = true;
 }
 
-/* Moves a waiting pod to the active queue, unless it has a backoff to serve. */
+/* Moves a pending pod to the activeQ, as upstream's PodsToActivate does. A pod that was rejected after it had been
+ * assumed serves its backoff first. */
 void permit_activate(struct waiting_pods *waiting_pods, const struct pod *pod);
 
-/* When the pod would be back in the active queue, if it were turned away now. */
+/* When the pod would be back in the activeQ if it were rejected now. */
 int64_t permit_retry_us(const struct waiting_pods *waiting_pods, const struct pod *pod);

@@ -127,7 +127,7 @@ void pipeline_begin_cycle(struct pipeline *pipeline, const struct question *ques
     cycle->wait_reason = NULL;
     cycle->sees_empty_nodes = false;
     pipeline->dropped.count = 0;
-    cycle->clears_nomination = cycle->may_preempt = cycle->blocked_beyond_room = false;
+    cycle->clears_nomination = cycle->may_preempt = cycle->blocked_beyond_resources = false;
     keep_post_filter_text(cycle, question->explained);
     pipeline->decision = (struct decision){.kind = DECISION_UNSCHEDULABLE, .victims = pipeline->decision.victims};
     pipeline->decision.victims.count = 0;

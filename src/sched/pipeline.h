@@ -1,5 +1,6 @@
-/* One profile's plugins, running on one view of the cluster: filter, then score or preempt. Deciding changes neither
- * the cluster nor any queue, so anything may ask "where would this pod go?". */
+/* A pipeline is one profile's plugins, running on one view of the cluster. It is upstream's Framework, from
+ * pkg/scheduler/framework/runtime/framework.go. Deciding changes neither the cluster nor any queue, so any part of
+ * podsim may ask where a pod would go. */
 #pragma once
 
 #include "sched/config.h"
@@ -7,13 +8,15 @@
 
 enum decision_kind { DECISION_NODE, DECISION_PREEMPT, DECISION_UNSCHEDULABLE, DECISION_ERROR };
 
-/* All that a failure without preemption leaves behind. */
+/* What the queue needs to know about a failed attempt. Only the fast engine uses the fields after `rejectors`. */
 struct failure {
-    uint64_t rejectors; /* Bits by the profile's plugin slots. */
-    bool starved;       /* Only more room on some node, or a change to the nodes, can alter the outcome. */
+    /* The plugins that rejected the pod (upstream's UnschedulablePlugins), as bits by slot. */
+    uint64_t rejectors;
+    bool starved; /* Only more free resources on some node, or a change to the nodes, can alter the outcome. */
     bool may_preempt;
-    /* A starved pod may also have been stopped by a filter that is local to each node. If that is a rejector, it and
-     * the room filter stay so while these two nodes stay as they are. */
+    /* A starved pod may also have been stopped by a filter that is local to each node. If that filter is a rejector,
+     * the witnesses are one node that the resource filter rejected and one that the local filter did. Both filters
+     * remain rejectors for as long as those two nodes do not change. */
     bool is_stopped_locally;
     const struct node *witnesses[2];
 };
@@ -23,82 +26,97 @@ struct decision {
     struct node *node; /* Chosen or nominated. */
     pod_array victims;
     struct failure failure;
-    bool clears_nomination, is_put_off;
-    int64_t put_off_until_us;
-    bool walked; /* The start index moves on by `examined`. */
+    bool clears_nomination, is_deferred;
+    int64_t deferred_until_us;
+    bool walked; /* The nodes were searched, so the start index moves on by `examined`. */
     size_t examined;
     bool repeatable; /* Any pod of its class would fail in just this way, while the cluster stays as it is. */
 };
 
+/* What a caller asks the pipeline to decide. */
 struct question {
     const struct pod *pod;
     const struct node *nominated;
     size_t start_index;
-    const uint64_t *among; /* If it is given, only these positions are examined. */
+    const uint64_t *among; /* If it is not NULL, only the nodes in this bit set of positions are examined. */
     bool skips_post_filter;
-    bool examines_all; /* Whatever share of the nodes the profile asks for. */
+    bool examines_all; /* Ignore percentageOfNodesToScore. */
     bool explained;    /* Take no shortcuts, and keep what pipeline_explain needs. */
 };
 
 struct pipeline;
 
+/* Borrows its arguments. `permits` is NULL for a pipeline that only answers questions. */
 struct pipeline *pipeline_create(const struct profile *profile, struct cluster *cluster, struct engine_options options,
                                  struct waiting_pods *permits);
 void pipeline_destroy(struct pipeline *pipeline);
 
-/* The result lasts until the pipeline's next call. */
+/* Runs one scheduling cycle. The result lasts until the pipeline's next call. */
 const struct decision *pipeline_decide(struct pipeline *pipeline, const struct question *question);
 
-/* How one node fares among all that fit. */
+/* How one node's total score compares with those of the other feasible nodes. */
 struct node_standing {
     bool fits;
-    bool would_sample; /* More nodes fit than the profile has the scheduler look for. */
+    bool would_sample; /* More nodes fit than the scheduler looks for, so it would score only a sample. */
     size_t better, worse;
 };
 struct node_standing pipeline_standing(struct pipeline *pipeline, const struct question *question,
                                        const struct node *node);
 
-/* All the nodes that fit. The list lasts until the pipeline's next call, but for this one: */
+/* Lists all the nodes that fit. The list lasts until the pipeline's next call, other than pipeline_scores_by. */
 position_list pipeline_list_feasible(struct pipeline *pipeline, const struct pod *pod);
-/* One plugin's scores for them. NULL if the profile lacks it, or they are all alike. */
+
+/* One plugin's scores for the nodes that were just listed. NULL if the profile lacks the plugin, or all score the
+ * same. */
 const int64_t *pipeline_scores_by(struct pipeline *pipeline, const char *plugin_name);
 
-/* Filters alone, on nodes of the caller's choice. The cluster must stay as it is after the first call. */
+/* A *trial* runs only the filters, on nodes of the caller's choice. */
 struct trial_result {
     bool fits;
-    bool is_final; /* The rejection has nothing to do with other nodes. */
+    bool is_final; /* The rejection does not depend on any other node. */
     size_t filters_passed;
     const char *reason; /* Lasts as long as the catalog. */
 };
 
+/* Runs PreFilter for the pod. The cluster must not change between this and the calls to pipeline_try that follow. */
 void pipeline_begin_trial(struct pipeline *pipeline, const struct pod *pod);
 struct trial_result pipeline_try(struct pipeline *pipeline, const struct node *node);
 
-/* After a failure: what stopped the nodes that came nearest. The text lasts as long as the catalog. */
+/* After a failure: the reason why the nodes that passed the most filters were rejected. The text lasts as long as the
+ * catalog. */
 const char *pipeline_wait_reason(struct pipeline *pipeline);
-/* The same, if the pod failed for another reason than the nodes' filters; otherwise NULL. */
+
+/* After a failure: its reason if that was an error, an extender or PreFilter's `wait_reason`, and otherwise NULL. */
 const char *pipeline_hold_reason(const struct pipeline *pipeline);
-/* Runs the filters alone, and gives the wait reason; NULL if some node fits. It calls no extender. */
+
+/* Runs only the filters, and returns the wait reason, or NULL if some node fits. It calls no extender. */
 const char *pipeline_why_no_node_fits(struct pipeline *pipeline, const struct pod *pod, const struct node *nominated);
 
+/* The resource filter rejects the pod on any node that has less than this free. */
 struct resources pipeline_min_free_resources(struct pipeline *pipeline, const struct pod *pod);
 
-bool pipeline_admits(struct pipeline *pipeline, const struct pod *pod);
+/* Runs the PreEnqueue plugins, and returns whether the pod may enter the queue. */
+bool run_pre_enqueue_plugins(struct pipeline *pipeline, const struct pod *pod);
+
+/* Asks the QueueSort plugin for the pod's place in the order. */
 struct queue_key pipeline_queue_key(struct pipeline *pipeline, const struct pod *pod, int64_t timestamp_us);
 bool pipeline_overrides_backoff(const struct pipeline *pipeline);
 
-/* The kinds of event that any of the rejectors listens to, and whether this one wakes the pod. */
+/* The kinds of event for which any of the rejectors has registered (upstream's EventsToRegister). */
 unsigned pipeline_registered_events(const struct pipeline *pipeline, uint64_t rejectors);
+
+/* Whether the QueueingHint of any rejector says that the event may help the pod (upstream's isPodWorthRequeuing). */
 bool pipeline_queueing_hint(struct pipeline *pipeline, uint64_t rejectors, const struct pod *pod,
                             const struct cluster_event *event);
 
-/* The cards that the pod is to get on the node. */
+/* The GPU cards that the pod is to get on the node, as a mask. */
 uint64_t pipeline_pick_cards(struct pipeline *pipeline, const struct pod *pod, const struct node *node);
 
-/* Reserve and Permit, straight after a DECISION_NODE. `slots` gets the plugins that rejected, or that wait. */
+/* Runs Reserve and Permit, straight after a DECISION_NODE. `slots` gets the plugin that rejected, or those that
+ * wait. */
 enum permit pipeline_reserve(struct pipeline *pipeline, const struct node *node, uint64_t *slots, int64_t *timeout_us);
 void pipeline_unreserve(struct pipeline *pipeline, const struct pod *pod, const struct node *node);
 
-/* PreBind and Bind. On a failure `slots` gets the plugin that rejected, if one did. */
+/* Runs PreBind and Bind. On a failure, `slots` gets the plugin that rejected, if one did. */
 bool pipeline_bind(struct pipeline *pipeline, const struct pod *pod, const struct node *node, uint64_t *slots);
 void pipeline_post_bind(struct pipeline *pipeline, const struct pod *pod, const struct node *node);

@@ -56,7 +56,7 @@ struct pipeline {
     enum status_code pre_filter_code;
     GString *rejection;
     const struct instance
-        *namer;                 /* The last plugin that restricted the pod to named nodes (PreFilterResult), or NULL. */
+        *restricting_plugin;    /* The last plugin that restricted the pod to named nodes (PreFilterResult), or NULL. */
     VEC(symbol) named, allowed; /* The names from the plugin that is running, and those that all plugins allow. */
     uint64_t skipped;           /* The plugins that returned STATUS_SKIP, as bits by slot. */
     size_t delta_count;

@@ -1,3 +1,4 @@
+/* The names of the extension points, and hooks that several plugins share. */
 #include "sched/plugin.h"
 
 const char *const extension_point_names[POINT_COUNT + 1] = {

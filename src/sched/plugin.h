@@ -1,5 +1,8 @@
-/* What a scheduler plugin is. A plugin exports one const table and leaves unused hooks NULL. It reads the cluster; the
- * scheduler changes it. Every hook gets the plugin's own state, which is per run and per profile. */
+/* The interface of a scheduler plugin. Mirrors the extension points and status codes of
+ * pkg/scheduler/framework/interface.go.
+ *
+ * A plugin exports one const table, and leaves the hooks that it does not need NULL. It only reads the cluster, which
+ * the scheduler changes. Every hook gets the plugin's own state, of which there is one for each profile in each run. */
 #pragma once
 
 #include "cluster/cluster.h"
@@ -20,7 +23,7 @@ enum extension_point {
     POINT_COUNT,
 };
 
-/* As configurations spell them; NULL-terminated. */
+/* The points' names in a configuration. The list ends with NULL. */
 extern const char *const extension_point_names[POINT_COUNT + 1];
 
 #define AT(point) (1U << POINT_##point)
@@ -31,7 +34,7 @@ enum status_code {
     STATUS_SUCCESS,
     STATUS_SKIP,          /* From pre_filter: the filter has nothing to say about this pod. */
     STATUS_UNSCHEDULABLE, /* Rejected, but preemption may help. */
-    STATUS_UNRESOLVABLE,  /* Rejected, and evicting pods cannot change that. */
+    STATUS_UNRESOLVABLE,  /* Rejected, and evicting pods cannot help: UnschedulableAndUnresolvable. */
 };
 
 struct status {
@@ -42,24 +45,26 @@ struct status {
 #define FITS ((struct status){STATUS_SUCCESS, 0})
 #define REJECT(code, reason) ((struct status){STATUS_##code, bit(reason)})
 
+/* What pre_score returns. */
 enum score_plan {
     SCORE_EACH_NODE,
     SCORE_UNIFORM, /* Every node will score the same, so the fast engine need not ask. */
     SCORE_SKIP,    /* Leave the plugin out of the sum. */
 };
 
-/* What a plugin's verdicts, and its order of the queue, depend on. The fast engine takes shortcuts only so far as every
- * plugin of a profile declares this. No declared plugin may tell apart two pods with the same pod_class. */
+/* What a plugin's filter results, and its order of the queue, depend on. The fast engine takes only the shortcuts that
+ * these declarations allow. A plugin that declares anything but DEPENDS_ON_ANYTHING must treat pods with the same
+ * pod_class alike. */
 enum dependence {
     DEPENDS_ON_ANYTHING,
     DEPENDS_ON_NODE,      /* The pod's spec and the node itself, not what is on it. Rejections are unresolvable. */
-    DEPENDS_ON_RESOURCES, /* Requests against what is free. More pods on a node never help. See `min_free_resources`. */
+    DEPENDS_ON_RESOURCES, /* The pod's requests and what is free. More pods on a node never help. */
     DEPENDS_ON_PODS,      /* Any of the cluster's state, but whether pre_filter skips depends on the spec alone. */
     DEPENDS_ON_CLUSTER,   /* Any of the cluster's state. */
 };
 
 enum cluster_event_kind {
-    EVENT_POD_GONE = 1, /* A placed pod, or a nomination. */
+    EVENT_POD_GONE = 1, /* A placed pod has left its node, or a nomination has ended. */
     EVENT_POD_PLACED = 2,
     EVENT_NODE_ADDED = 4,
     EVENT_NODE_REMOVED = 8,
@@ -70,30 +75,32 @@ enum cluster_event_kind {
     EVENTS_ALL = 255,
 };
 
+/* A change that may wake unschedulable pods: upstream's ClusterEvent. */
 struct cluster_event {
     enum cluster_event_kind kind;
     const struct node *node;
     const struct pod *pod;
     taint_list old_taints;
-    bool is_fleeting; /* The pod was only assumed, and in this very instant. */
+    bool was_just_assumed; /* The pod that is gone had only been assumed, at this same instant. */
 };
 
-/* Lower goes first; submission numbers settle ties. */
+/* A pod's place in the queue. The lower key goes first, and the earlier submission breaks a tie. */
 struct queue_key {
     int64_t major, minor;
 };
 
+/* A pod that a what-if has added (`sign` 1) or removed (-1). */
 struct change {
     const struct pod *pod;
     int sign;
 };
 
-/* A node as a filter must judge it: as it is, or with pods added and taken away in a what-if. */
+/* A node as a filter must see it: as it is, or with pods added and removed in a what-if. */
 struct node_view {
     const struct node *node;
     const struct requested *requested;
-    const int32_t *deltas; /* What the plugins' `add_remove_pod` hooks made of the changes; NULL outside a what-if. */
-    LIST(struct change) changes; /* Those of pods with volumes. */
+    const int32_t *deltas;       /* The counters of the `add_remove_pod` hooks; NULL outside a what-if. */
+    LIST(struct change) changes; /* Only pods that have volumes are listed. */
 };
 
 static inline int32_t view_delta(const struct node_view *view, size_t slot)
@@ -101,31 +108,32 @@ static inline int32_t view_delta(const struct node_view *view, size_t slot)
     return view->deltas ? view->deltas[slot] : 0;
 }
 
+/* Nodes, by their positions in the cluster's order. */
 typedef LIST(uint32_t) position_list;
 
 enum post_filter_result {
     POST_FILTER_NO_HELP,
-    POST_FILTER_NOMINATED, /* It has called cycle_nominate. */
+    POST_FILTER_NOMINATED, /* The plugin has called cycle_nominate. */
     POST_FILTER_ERROR,     /* Later plugins do not run. */
 };
 
 enum permit { PERMIT_ALLOW, PERMIT_WAIT, PERMIT_REJECT };
 
-/* What a run has to provide, as bits. */
+/* What a plugin needs the run to provide, as bits. */
 enum plugin_need {
-    NEEDS_RANKED_TIES = 1, /* It comes from a scheduler that breaks ties by a fixed order of the nodes. */
+    NEEDS_RANKED_TIES = 1, /* The plugin's own scheduler breaks ties by a fixed order of the nodes. */
     NEEDS_TYPICAL_PODS = 2,
     NEEDS_TELEMETRY = 4,
     NEEDS_ELASTIC_QUOTAS = 8,
-    NEEDS_BATCH_CYCLE = 16, /* It sorts the queue, and what it has configured is a batch_policy. */
+    NEEDS_BATCH_CYCLE = 16, /* The plugin sorts the queue, and its `configure` returns a batch_policy. */
 };
 
 typedef VEC(const struct pod *) pod_array;
 
 struct preemption_candidate {
     const struct node *node;
-    pod_array victims; /* Emptying it strikes the node out. */
-    int64_t violations;
+    pod_array victims;  /* A node without victims is no longer a candidate. */
+    int64_t violations; /* Of PodDisruptionBudgets. */
 };
 typedef VEC(struct preemption_candidate) preemption_candidates;
 
@@ -139,11 +147,13 @@ struct plugin {
     enum dependence dependence;
     unsigned needs;
 
-    /* kube-scheduler's error when filter runs without pre_filter, or score without pre_score. Where it is NULL, the
-     * earlier hook is called all the same, and only a skip is honoured. */
+    /* kube-scheduler's error when a profile enables Filter without PreFilter, or Score without PreScore. If the text is
+     * NULL, the disabled hook is called anyway, but it can only skip and cannot reject. */
     const char *error_without_pre_filter, *error_without_pre_score;
 
-    /* Once for each profile. `arguments` is NULL for the defaults. The result lives in the catalog's arena. */
+    /* Reads the plugin's arguments for one profile. `arguments` is NULL if there are none. The result lives in the
+     * catalog's arena, and is passed to `start`. Plugins from --plugin share one function, so theirs gets the plugin
+     * too. */
     const void *(*configure)(struct read_context *in, const struct doc *arguments);
     const void *(*configure_loaded)(const struct plugin *plugin, struct read_context *in, const struct doc *arguments);
 
@@ -155,23 +165,23 @@ struct plugin {
     /* Whether the pod may enter the queue. */
     bool (*pre_enqueue)(void *state, const struct pod *pod);
 
-    /* If the plugin declares a dependence, this may read only the priority and the timestamp. */
+    /* If the plugin declares a dependence, this hook may read only the pod's priority and the timestamp. */
     struct queue_key (*queue_sort)(void *state, const struct pod *pod, int64_t timestamp_us);
     bool overrides_backoff; /* Woken pods go by `queue_sort` alone, not first by the end of their backoff. */
 
     /* To reject, return cycle_reject(...). */
     enum status_code (*pre_filter)(void *state, struct cycle *cycle);
 
-    /* A what-if adds a pod to the node (`sign` 1) or takes one away (-1). Record the effect in the slots that
-     * pre_filter got from cycle_reserve_deltas. */
+    /* Upstream's AddPod and RemovePod. A what-if adds a pod to the node (`sign` 1) or removes one (-1). Record the
+     * effect in the `deltas` that pre_filter reserved with cycle_reserve_deltas. */
     void (*add_remove_pod)(void *state, const struct cycle *cycle, const struct node *node, const struct pod *other,
                            int sign, int32_t *deltas);
 
     struct status (*filter)(void *state, const struct cycle *cycle, const struct node_view *view);
     const char *const *reasons;
-    const char *(*reason)(void *state, size_t index); /* In place of `reasons`. */
+    const char *(*reason)(void *state, size_t index); /* For a plugin whose reasons are not a fixed list. */
 
-    /* With DEPENDS_ON_RESOURCES: a node with less than this rejects the pod. */
+    /* Required with DEPENDS_ON_RESOURCES: the filter rejects the pod on any node that has less than this free. */
     struct resources (*min_free_resources)(void *state, const struct pod *pod);
 
     enum post_filter_result (*post_filter)(void *state, struct cycle *cycle);
@@ -182,7 +192,8 @@ struct plugin {
     /* Brings the scores of cycle_feasible's nodes into 0..SCORE_MAX. */
     void (*normalize)(void *state, const struct cycle *cycle, int64_t *scores, size_t count);
 
-    /* At the reserve point, for a pod that shares a GPU: the card, as a mask. 0 leaves it the tightest. */
+    /* At the Reserve point, for a pod that shares a GPU: returns the card as a mask, or 0 for the fullest card that
+     * fits. */
     uint64_t (*pick_card)(void *state, const struct pod *pod, const struct node *node);
 
     /* From here on the pod counts as placed. If any step fails, every plugin's `unreserve` runs. */
@@ -190,17 +201,18 @@ struct plugin {
     void (*unreserve)(void *state, const struct pod *pod, const struct node *node);
     enum permit (*permit)(void *state, struct cycle *cycle, const struct node *node, int64_t *timeout_us);
     bool (*pre_bind)(void *state, const struct pod *pod, const struct node *node);
-    bool (*bind)(void *state, const struct pod *pod, const struct node *node); /* False passes the pod on. */
+    bool (*bind)(void *state, const struct pod *pod, const struct node *node); /* False means Skip. */
     void (*post_bind)(void *state, const struct pod *pod, const struct node *node);
 
-    /* For a profile's extenders alone, which see all the nodes at once: after the filters, after the scores, and
-     * before a node is chosen to preempt on. The last returns false on an error. Their `pre_bind` comes after all. */
+    /* Only the plugin that calls the extenders has these. They see all the nodes at once: after the filters, after the
+     * scores, and before preemption chooses a node. extender_preempt returns false on an error. That plugin's
+     * `pre_bind` runs after those of all other plugins. */
     void (*extender_filter)(void *state, struct cycle *cycle);
     void (*extender_prioritize)(void *state, struct cycle *cycle, int64_t *scores);
     bool (*extender_preempt)(void *state, struct cycle *cycle, preemption_candidates *candidates);
 
-    /* The kinds of event that may wake a pod which this plugin rejected, and whether one does (NULL: always).
-     * A plugin that names none is woken by all. */
+    /* Upstream's EventsToRegister and QueueingHint: the kinds of event that may wake a pod which this plugin rejected,
+     * and whether a given event does. Without a hint, every such event does. With no events, all kinds of event do. */
     unsigned events_to_register;
     bool (*queueing_hint)(void *state, const struct pod *pod, const struct cluster_event *event);
 
@@ -208,8 +220,10 @@ struct plugin {
     const struct fast_hooks *fast;
 };
 
-/* The usual `normalize` hooks: the highest score becomes SCORE_MAX, or, reversed, 0. */
+/* Upstream's DefaultNormalizeScore: scales the scores so that the highest becomes SCORE_MAX. */
 void normalize_by_highest(void *state, const struct cycle *cycle, int64_t *scores, size_t count);
+
+/* Scales the scores so that the highest becomes 0, and 0 becomes SCORE_MAX. */
 void normalize_reversed(void *state, const struct cycle *cycle, int64_t *scores, size_t count);
 
 /* Stretches the scores over the whole range, and gives SCORE_MAX to the highest alone, however small its lead. */

@@ -1,3 +1,5 @@
+/* The PreFilter extension point, and what its plugins may ask of the cycle. Mirrors RunPreFilterPlugins in
+ * pkg/scheduler/framework/runtime/framework.go. */
 #include <stdarg.h>
 
 #include "sched/fast/engine.h"
@@ -11,10 +13,10 @@ enum status_code cycle_reject(struct cycle *cycle, enum status_code code, const 
     return code;
 }
 
-void cycle_put_off(struct cycle *cycle, int64_t until_us)
+void cycle_defer(struct cycle *cycle, int64_t until_us)
 {
-    cycle->pipeline->decision.is_put_off = true;
-    cycle->pipeline->decision.put_off_until_us = until_us;
+    cycle->pipeline->decision.is_deferred = true;
+    cycle->pipeline->decision.deferred_until_us = until_us;
 }
 
 size_t cycle_reserve_deltas(struct cycle *cycle, size_t count)
@@ -33,7 +35,7 @@ void cycle_allow_only(struct cycle *cycle, symbol node_name)
 /* Narrows the allowed names to those that the plugin has just given. */
 static enum status_code intersect_names(struct pipeline *pipeline, const struct instance *instance)
 {
-    const struct instance *earlier = pipeline->namer;
+    const struct instance *earlier = pipeline->restricting_plugin;
     size_t kept = 0;
     FOR_EACH (name, pipeline->named)
         if (!earlier || symbols_contain((symbol_list){pipeline->allowed.items, pipeline->allowed.count}, *name))
@@ -41,7 +43,7 @@ static enum status_code intersect_names(struct pipeline *pipeline, const struct 
     pipeline->allowed.count = pipeline->named.count = 0;
     for (size_t i = 0; i < kept; i++)
         vec_push(&pipeline->allowed, pipeline->named.items[i]);
-    pipeline->namer = instance;
+    pipeline->restricting_plugin = instance;
     if (kept || !earlier)
         return STATUS_SUCCESS;
     const char *a = earlier->plugin->name, *b = instance->plugin->name;
@@ -67,7 +69,7 @@ bool run_pre_filter_plugins(struct pipeline *pipeline)
 {
     pipeline->skipped = 0;
     pipeline->delta_count = pipeline->filters.count = pipeline->add_remove_hooks.count = 0;
-    pipeline->namer = NULL;
+    pipeline->restricting_plugin = NULL;
     for (size_t i = 0; i < pipeline->unprepared_filters.count; i++) {
         const struct instance *instance = pipeline->unprepared_filters.items[i];
         if (instance->plugin->pre_filter(instance->state, &pipeline->cycle) == STATUS_SKIP)
@@ -88,6 +90,8 @@ bool run_pre_filter_plugins(struct pipeline *pipeline)
             continue;
         pipeline->pre_filter_rejector = instance;
         pipeline->pre_filter_code = code;
+        /* After a rejection that preemption may lift, the other plugins still run, because what-ifs need their
+         * state. */
         if (code == STATUS_UNRESOLVABLE)
             return false;
     }
@@ -100,5 +104,5 @@ bool run_pre_filter_plugins(struct pipeline *pipeline)
 bool pipeline_prepare_filters(struct pipeline *pipeline, const struct pod *pod)
 {
     pipeline_begin_cycle(pipeline, &(struct question){.pod = pod});
-    return pipeline->cycle.cluster->order.count && run_pre_filter_plugins(pipeline) && !pipeline->namer;
+    return pipeline->cycle.cluster->order.count && run_pre_filter_plugins(pipeline) && !pipeline->restricting_plugin;
 }

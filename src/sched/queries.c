@@ -7,7 +7,7 @@ struct node_standing pipeline_standing(struct pipeline *pipeline, const struct q
     if (pipeline_decide(pipeline, question)->kind != DECISION_NODE ||
         !bits_has(pipeline->feasible.items, node->position))
         return (struct node_standing){0};
-    /* Without scores any sample gives a node that is as good as the rest. */
+    /* Without scores, any sample gives a node that is as good as the rest. */
     bool is_scored = profile_compares_nodes(pipeline->profile);
     struct node_standing ranking = {
         true, is_scored && pipeline->feasible_count >
@@ -46,7 +46,7 @@ const int64_t *pipeline_scores_by(struct pipeline *pipeline, const char *plugin_
 
 const char *pipeline_why_no_node_fits(struct pipeline *pipeline, const struct pod *pod, const struct node *nominated)
 {
-    /* Without the waiting pods, a gang plugin takes this for a question and not for an attempt. */
+    /* Hiding the waiting pods tells a gang plugin that this is only a question, and not an attempt. */
     struct waiting_pods *permits = g_steal_pointer(&pipeline->cycle.permits);
     pipeline_begin_cycle(pipeline, &(struct question){.pod = pod, .nominated = nominated});
     bool fits = false;
@@ -72,19 +72,19 @@ struct trial_result pipeline_try(struct pipeline *pipeline, const struct node *n
 {
     if (pipeline->pre_filter_rejector)
         return (struct trial_result){.reason = pipeline_wait_reason(pipeline)};
-    if (pipeline->namer &&
+    if (pipeline->restricting_plugin &&
         !symbols_contain((symbol_list){pipeline->allowed.items, pipeline->allowed.count}, node->name))
         return (struct trial_result){.reason = "the pod names other nodes"};
     struct filter_result filter_result = pipeline_filter_node(pipeline, node);
     const struct instance *rejector = &pipeline->instances[filter_result.slot];
-    struct trial_result status = {filter_result.status.code == STATUS_SUCCESS};
-    if (status.fits)
-        return status;
-    while (pipeline->filters.items[status.filters_passed] != rejector)
-        status.filters_passed++;
-    status.is_final =
+    struct trial_result result = {filter_result.status.code == STATUS_SUCCESS};
+    if (result.fits)
+        return result;
+    while (pipeline->filters.items[result.filters_passed] != rejector)
+        result.filters_passed++;
+    result.is_final =
         rejector->plugin->dependence == DEPENDS_ON_NODE || rejector->plugin->dependence == DEPENDS_ON_RESOURCES;
-    status.reason = filter_result.status.reasons ? instance_reason(rejector, bits_lowest(filter_result.status.reasons))
+    result.reason = filter_result.status.reasons ? instance_reason(rejector, bits_lowest(filter_result.status.reasons))
                                                  : rejector->plugin->name;
-    return status;
+    return result;
 }

@@ -1,10 +1,12 @@
+/* The activeQ, the backoffQ and unschedulablePods of pkg/scheduler/backend/queue/scheduling_queue.go. Under the fast
+ * engine, some of the unschedulable pods are kept in the backlog instead. */
 #include "sched/queue.h"
 
 #include "sched/backoff.h"
 #include "sched/fast/backlog.h"
 #include "sched/rank_heap.h"
 
-/* The parked pods that share their rejectors, and so listen to the same kinds of event. Oldest first. */
+/* The unschedulable pods that have the same rejectors, and so wait for the same kinds of event. The oldest is first. */
 struct unschedulable_group {
     struct pipeline *pipeline;
     uint64_t rejectors;
@@ -15,10 +17,11 @@ struct unschedulable_group {
 struct queue {
     const struct scheduler_config *config;
     struct cluster *cluster;
-    /* The active and the backoff queue are one heap: when the first is empty, kube-scheduler takes from the second. */
+    /* The activeQ and the backoffQ in one heap, because kube-scheduler pops from the backoffQ when the activeQ is
+     * empty. */
     rank_heap ready;
-    rank_heap delayed; /* By the end of the backoff. */
-    VEC(struct unschedulable_group *) groups;
+    rank_heap delayed; /* The pods that must serve their whole backoff, in the order in which it ends. */
+    VEC(struct unschedulable_group *) groups; /* unschedulablePods. */
     struct backlog *backlog;
 };
 
@@ -41,7 +44,7 @@ static struct unschedulable_group *unschedulable_group_for(struct queue *queue, 
     return group;
 }
 
-static void park(struct queue *queue, struct queued_pod *queued)
+static void add_unschedulable(struct queue *queue, struct queued_pod *queued)
 {
     struct unschedulable_group *group = unschedulable_group_for(queue, queued);
     struct queued_pod *before = group->last;
@@ -55,7 +58,7 @@ static void park(struct queue *queue, struct queued_pod *queued)
     *(queued->next ? &queued->next->previous : &group->last) = queued;
 }
 
-static void unpark(struct queued_pod *queued)
+static void remove_unschedulable(struct queued_pod *queued)
 {
     *(queued->previous ? &queued->previous->next : &queued->group->first) = queued->next;
     *(queued->next ? &queued->next->previous : &queued->group->last) = queued->previous;
@@ -66,7 +69,7 @@ static void take_back(void *context, struct queued_pod *queued, const struct ran
     if (rank)
         make_ready(context, queued, *rank);
     else
-        park(context, queued);
+        add_unschedulable(context, queued);
 }
 
 struct queue *queue_create(const struct scheduler_config *config, struct cluster *cluster)
@@ -112,7 +115,7 @@ void queue_remove(struct queue *queue, struct queued_pod *queued)
     if (queued->queue_state == QUEUE_STATE_BACKLOG)
         backlog_leave(queue->backlog, queued);
     if (queued->queue_state == QUEUE_STATE_UNSCHEDULABLE)
-        unpark(queued);
+        remove_unschedulable(queued);
     else if (queued->queue_state == QUEUE_STATE_READY || queued->queue_state == QUEUE_STATE_BACKOFF)
         rank_heap_remove(queued->queue_state == QUEUE_STATE_READY ? &queue->ready : &queue->delayed, queued);
     queued->queue_state = QUEUE_STATE_NONE;
@@ -152,13 +155,13 @@ static void wake(struct queue *queue, struct queued_pod *queued, unsigned failur
     }
 }
 
-static void wake_parked(struct queue *queue, struct queued_pod *queued, int64_t now_us)
+static void wake_unschedulable(struct queue *queue, struct queued_pod *queued, int64_t now_us)
 {
-    unpark(queued);
+    remove_unschedulable(queued);
     wake(queue, queued, queued->failures, queued->was_assumed, now_us);
 }
 
-enum { EXTENDER_PATIENCE = 10 };
+enum { EXTENDER_ATTEMPTS = 10 };
 
 void queue_fail(struct queue *queue, struct queued_pod *queued, struct failure failure, int64_t now_us)
 {
@@ -168,7 +171,7 @@ void queue_fail(struct queue *queue, struct queued_pod *queued, struct failure f
     if (!failure.rejectors) {
         queued->errors += queued->errors < UINT16_MAX;
         /* An extender may answer better next time, so the run does not end on its first failures. */
-        if (queue->config->default_profile->has_extenders && queued->errors < EXTENDER_PATIENCE)
+        if (queue->config->default_profile->has_extenders && queued->errors < EXTENDER_ATTEMPTS)
             queued->failed_version = 0;
         wake(queue, queued, queued->errors, true, now_us);
         return;
@@ -178,17 +181,17 @@ void queue_fail(struct queue *queue, struct queued_pod *queued, struct failure f
     bool can_join = failure.starved && !queued->is_explain_target &&
                     backoff_after(queue->config, queued->failures) == queue->config->max_backoff_us;
     if (!can_join || !backlog_join(queue->backlog, queued, failure))
-        park(queue, queued);
+        add_unschedulable(queue, queued);
 }
 
-void queue_put_off(struct queue *queue, struct queued_pod *queued, uint64_t rejectors, int64_t until_us)
+void queue_defer(struct queue *queue, struct queued_pod *queued, uint64_t rejectors, int64_t until_us)
 {
     queued->timestamp_us = queue->cluster->now_us;
     queued->rejectors = rejectors;
-    /* One that is put off until a time has yet to be attempted on the cluster as it is. */
+    /* A pod that is deferred until a time counts as not yet attempted on the cluster as it is. */
     queued->failed_version = until_us ? 0 : queue->cluster->version;
     if (!until_us) {
-        park(queue, queued);
+        add_unschedulable(queue, queued);
         return;
     }
     queued->queue_state = QUEUE_STATE_BACKOFF;
@@ -223,29 +226,31 @@ void queue_wake(struct queue *queue, const struct cluster_event *event, int32_t 
             next = queued->next;
             if (queued->pod.priority <= highest_priority &&
                 pipeline_queueing_hint(group->pipeline, group->rejectors, &queued->pod, event))
-                wake_parked(queue, queued, now_us);
+                wake_unschedulable(queue, queued, now_us);
         }
     }
 }
 
-void queue_note_room(struct queue *queue, const struct node *node, int32_t highest_priority)
+void queue_note_freed(struct queue *queue, const struct node *node, int32_t highest_priority)
 {
-    /* Whether a nominee may preempt again depends on its node. */
+    /* Whether a nominated pod may preempt again depends on its node, so it leaves the backlog. */
     FOR_EACH (nominee, node->nominees)
         queue_note_nomination(queue, queued_pod_of(*nominee));
     backlog_note_change(queue->backlog, node);
-    backlog_note_room(queue->backlog, node, highest_priority);
+    backlog_note_freed(queue->backlog, node, highest_priority);
 }
 
-void queue_note_newcomer(struct queue *queue, const struct node *node)
+void queue_note_pod_added(struct queue *queue, const struct node *node)
 {
-    /* A nominee's GPU share goes to whichever card is tightest, so even a new pod can move it out of another's way. */
+    /* A nominated pod's GPU share is counted on the fullest card that fits. A new pod can push that share to another
+     * card, and so free the first card for a waiting pod. */
     if (node->nominees.count && node->requested.cards)
-        queue_note_room(queue, node, INT32_MAX);
+        queue_note_freed(queue, node, INT32_MAX);
     else
         backlog_note_change(queue->backlog, node);
 }
 
+/* Whether the cluster has changed since some waiting pod last failed. */
 static bool has_unsettled_pod(const struct queue *queue)
 {
     FOR_EACH (group, queue->groups)
@@ -255,21 +260,21 @@ static bool has_unsettled_pod(const struct queue *queue)
     FOR_EACH (item, queue->delayed)
         if (item->queued->failed_version != queue->cluster->version)
             return true;
-    return backlog_oldest_parked_us(queue->backlog, true) != TIME_NEVER;
+    return backlog_oldest_unschedulable_us(queue->backlog, true) != TIME_NEVER;
 }
 
 int64_t queue_next_timer_us(const struct queue *queue, bool unsettled)
 {
     if (unsettled && !has_unsettled_pod(queue))
         return TIME_NEVER;
-    int64_t oldest_us = backlog_oldest_parked_us(queue->backlog, false);
+    int64_t oldest_us = backlog_oldest_unschedulable_us(queue->backlog, false);
     FOR_EACH (group, queue->groups)
         if ((*group)->first)
             oldest_us = MIN(oldest_us, (*group)->first->timestamp_us);
     int64_t next_us = TIME_NEVER;
     if (oldest_us != TIME_NEVER)
-        next_us = time_after(oldest_us / PARKED_CHECK_PERIOD_US * PARKED_CHECK_PERIOD_US,
-                             PARKED_AT_MOST_US + PARKED_CHECK_PERIOD_US);
+        next_us = time_after(oldest_us / UNSCHEDULABLE_FLUSH_PERIOD_US * UNSCHEDULABLE_FLUSH_PERIOD_US,
+                             MAX_IN_UNSCHEDULABLE_US + UNSCHEDULABLE_FLUSH_PERIOD_US);
     if (queue->delayed.count)
         next_us = MIN(next_us, time_after(queue->delayed.items[0].rank.backoff_end_us, SECOND_US));
     return next_us;
@@ -282,10 +287,10 @@ void queue_run_timers(struct queue *queue, int64_t now_us)
         queue_remove(queue, queued);
         activate(queue, queued);
     }
-    if (now_us % PARKED_CHECK_PERIOD_US)
+    if (now_us % UNSCHEDULABLE_FLUSH_PERIOD_US)
         return;
-    backlog_wake_older(queue->backlog, now_us - PARKED_AT_MOST_US, now_us);
+    backlog_wake_older(queue->backlog, now_us - MAX_IN_UNSCHEDULABLE_US, now_us);
     FOR_EACH (group, queue->groups)
-        while ((*group)->first && (*group)->first->timestamp_us < now_us - PARKED_AT_MOST_US)
-            wake_parked(queue, (*group)->first, now_us);
+        while ((*group)->first && (*group)->first->timestamp_us < now_us - MAX_IN_UNSCHEDULABLE_US)
+            wake_unschedulable(queue, (*group)->first, now_us);
 }

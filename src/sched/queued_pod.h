@@ -1,4 +1,5 @@
-/* A pod in a scheduler's care, from its submission until it is bound or withdrawn. */
+/* A pod from its submission to a scheduler until it is bound or withdrawn. Mirrors QueuedPodInfo in
+ * pkg/scheduler/framework/types.go. */
 #pragma once
 
 #include "cluster/cluster.h"
@@ -7,35 +8,36 @@
 enum queue_state {
     QUEUE_STATE_NONE,          /* Being attempted, bound, or not a scheduler's at all. */
     QUEUE_STATE_GATED,         /* Gated, out of attempts, or no profile takes it. */
-    QUEUE_STATE_READY,         /* In the active or the backoff queue. */
+    QUEUE_STATE_READY,         /* In the activeQ, or in the backoffQ and free to be popped early. */
     QUEUE_STATE_BACKOFF,       /* Serving its whole backoff. */
-    QUEUE_STATE_UNSCHEDULABLE, /* Unschedulable, until an event or the timer wakes it. */
-    QUEUE_STATE_BACKLOG,       /* Parked or ready together with its band, which has its timestamp. */
-    QUEUE_STATE_PERMIT,        /* Assumed on a node. */
+    QUEUE_STATE_UNSCHEDULABLE, /* In unschedulablePods, until an event or the timer wakes it. */
+    QUEUE_STATE_BACKLOG,       /* In the fast engine's backlog, which keeps its timestamp. */
+    QUEUE_STATE_PERMIT,        /* Assumed on a node, and waiting at Permit. */
     QUEUE_STATE_BATCH,         /* It waits for a batch scheduler's next cycle. */
     QUEUE_STATE_JOB_QUEUE,     /* It is ready, and waits for an architecture's scheduler to get to it. */
-    QUEUE_STATE_TRANSACTION,   /* That is deciding on it. */
+    QUEUE_STATE_TRANSACTION,   /* An architecture's scheduler is deciding on it. */
 };
 
 /* Whoever submits a pod owns this, and fills in `pod`, `job` and the last four flags; the rest starts as zeroes. */
 struct queued_pod {
     struct pod pod;
     const char *wait_reason; /* From its first failure; NULL until it has had one. */
-    const char *hold_reason; /* Why it was last passed over, if that was not for want of a node that fits. */
+    const char *hold_reason; /* Why it was last passed over, unless that was because no node fits. */
     struct pipeline *pipeline;
     struct node *nominated;
     uint64_t job; /* What the pods of one job have in common; 0 for a lone pod. */
     int64_t submitted_us;
     int64_t timestamp_us; /* Of its submission or its last failure. */
     uint64_t rejectors;
-    uint64_t failed_version; /* The cluster's, at its last failure. */
+    uint64_t failed_version; /* The cluster's version at the pod's last failure. */
     uint16_t failures, errors;
     uint8_t queue_state;
     bool was_assumed;       /* Its last failure came after Reserve. */
     bool is_explain_target; /* Every attempt is made, and reported. */
-    bool has_one_attempt;   /* In which it may not preempt. */
+    bool has_one_attempt;   /* The pod is never retried, and may not preempt. */
     bool is_service;
-    bool comes_back; /* After a preemption. */
+    bool comes_back; /* The pod is submitted again after it has been preempted. */
+    /* Where the pod is kept. `queue_state` says which member is in use. */
     union {
         size_t heap_index;
         struct bucket *bucket;
@@ -43,10 +45,10 @@ struct queued_pod {
         struct queued_job *queued_job;
         struct pick *pick;
     };
-    struct queued_pod *previous, *next; /* In its ward or its job. */
+    struct queued_pod *previous, *next; /* Links in its unschedulable_group or its queued_job. */
 };
 
-/* Every pod that a scheduler nominates or assumes is an applicant's. */
+/* Valid for any pod that a scheduler has nominated or assumed, because such a pod is part of a queued_pod. */
 static inline struct queued_pod *queued_pod_of(const struct pod *pod)
 {
     return (struct queued_pod *)pod;
@@ -62,14 +64,14 @@ static inline void queued_pod_hold(struct queued_pod *queued, const char *reason
 
 /* A place in the order of attempts. */
 struct rank {
-    int64_t backoff_end_us; /* RANK_ACTIVE in the active queue, which goes first. */
+    int64_t backoff_end_us; /* RANK_ACTIVE for a pod in the activeQ, which goes before the backoffQ. */
     struct queue_key key;
     uint64_t submission;
 };
 
 enum { RANK_ACTIVE = -1 };
 
-/* Leaves out the submission number. */
+/* Compares two ranks without their submission numbers. */
 static inline int rank_compare_group(const struct rank *a, const struct rank *b)
 {
     if (a->backoff_end_us != b->backoff_end_us)

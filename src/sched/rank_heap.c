@@ -1,3 +1,4 @@
+/* The heap behind the activeQ and the backoffQ. Each pod keeps its index, so that any pod can be removed. */
 #include "sched/rank_heap.h"
 
 static void put(rank_heap *heap, size_t at, struct ranked item)
@@ -6,6 +7,7 @@ static void put(rank_heap *heap, size_t at, struct ranked item)
     item.queued->heap_index = at;
 }
 
+/* Puts the item into the hole at `at`, after moving the hole up or down to where the item belongs. */
 static void settle(rank_heap *heap, size_t at, struct ranked item)
 {
     for (; at && rank_precedes(&item.rank, &heap->items[(at - 1) / 2].rank); at = (at - 1) / 2)

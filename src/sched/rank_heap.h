@@ -1,4 +1,4 @@
-/* Applicants in the order of their ranks. All zero is empty. */
+/* A binary heap of queued pods, with the first in rank at index 0. A heap that is all zeroes is empty. */
 #pragma once
 
 #include "sched/queued_pod.h"

@@ -1,7 +1,8 @@
-/* Puts rejections into words. */
+/* Puts rejections into words: the message of upstream's FitError, and the single reason that podsim records for a
+ * wait. */
 #include "sched/pipeline_parts.h"
 
-enum { NODES_ASKED = 16 };
+enum { NODES_SAMPLED = 16 };
 
 const char *instance_reason(const struct instance *instance, size_t index)
 {
@@ -53,7 +54,7 @@ void cycle_note(struct cycle *cycle, const char *text)
         g_string_append_printf(cycle->post_filter_text, "%s%s", cycle->post_filter_text->len ? ", " : "", text);
 }
 
-/* The nodes of a block that the filter rejected; with `resolvable`, only those among them. */
+/* The nodes of a block that the filter rejected. If `resolvable` is given, only the nodes in that set count. */
 static uint64_t rejected_by(const struct pipeline *pipeline, size_t index, size_t block, const uint64_t *resolvable)
 {
     uint64_t nodes = pipeline->examined.items[block] ? pipeline_rejected(pipeline, block)[index] : 0;
@@ -74,7 +75,7 @@ static const char *commonest_reason(struct pipeline *pipeline, size_t index, con
         FOR_EACH_BIT (offset, rejected_by(pipeline, index, block, resolvable)) {
             if (seen++ != next)
                 continue;
-            next += (total + NODES_ASKED - 1) / NODES_ASKED;
+            next += (total + NODES_SAMPLED - 1) / NODES_SAMPLED;
             FOR_EACH_BIT (
                 reason, pipeline_filter_node(pipeline, cluster->order.items[block * WORD_BITS + offset]).status.reasons)
                 if (++votes[reason] > votes[best] || (votes[reason] == votes[best] && reason < best))

@@ -25,7 +25,8 @@ static size_t nodes_wanted(const struct pipeline *pipeline, size_t count)
     return pipeline->examines_all ? count : num_feasible_nodes_to_find(pipeline, count);
 }
 
-/* As in kube-scheduler, the walk goes on to one more feasible node, and discards it. Returns how far it came. */
+/* Filters nodes from `start` on, wrapping around, and returns how many it went through. As in kube-scheduler, it stops
+ * only on finding one feasible node more than it wants, and discards that node. */
 static size_t walk_nodes(struct pipeline *pipeline, struct node *const *nodes, size_t count, size_t start)
 {
     size_t wanted = nodes_wanted(pipeline, count);
@@ -45,6 +46,7 @@ static int compare_randomly(const void *a, const void *b, void *pod)
                    hash_mix(~random_bits, (*(struct node *const *)b)->name_hash));
 }
 
+/* Filters only the nodes that PreFilter named, in a random order. */
 static void walk_named_nodes(struct pipeline *pipeline)
 {
     node_array nodes = {0};
@@ -65,7 +67,7 @@ void find_nodes_that_pass_filters(struct pipeline *pipeline, size_t start_index)
     const struct cluster *cluster = pipeline->cycle.cluster;
     size_t count = cluster->order.count;
     pipeline->decision.walked = true;
-    if (pipeline->namer)
+    if (pipeline->restricting_plugin)
         walk_named_nodes(pipeline);
     else if (pipeline->cycle.takes_shortcuts && fast_can_filter(pipeline))
         pipeline->decision.examined = fast_filter_nodes(pipeline, start_index % count, nodes_wanted(pipeline, count));
@@ -73,7 +75,7 @@ void find_nodes_that_pass_filters(struct pipeline *pipeline, size_t start_index)
         pipeline->decision.examined = walk_nodes(pipeline, cluster->order.items, count, start_index);
     /* The next pod's search starts as many nodes further on as this one examined (nextStartNodeIndex). That is the
      * length of the walk, unless nodes were examined out of order or an error cut it short. */
-    if (!pipeline->namer && !pipeline->cycle.nominated && !pipeline->error_text)
+    if (!pipeline->restricting_plugin && !pipeline->cycle.nominated && !pipeline->error_text)
         return;
     pipeline->decision.examined = 0;
     for (size_t block = 0; block < cluster->columns.blocks; block++)
@@ -177,7 +179,7 @@ const struct decision *pipeline_decide(struct pipeline *pipeline, const struct q
         decision->kind = DECISION_NODE;
     } else if (!pipeline->error_text) {
         decision->failure.rejectors = pipeline_rejectors(pipeline);
-        if (!question->skips_post_filter && !decision->is_put_off)
+        if (!question->skips_post_filter && !decision->is_deferred)
             run_post_filter_plugins(pipeline);
         if (pipeline->cycle.takes_shortcuts)
             fast_classify_failure(pipeline);

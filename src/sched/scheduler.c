@@ -1,3 +1,5 @@
+/* The scheduler's loop: pop a pod, decide, and then assume it, preempt for it or requeue it. Mirrors ScheduleOne and
+ * handleSchedulingFailure in pkg/scheduler/schedule_one.go, and the handlers in pkg/scheduler/eventhandlers.go. */
 #include "base/clock.h"
 #include "sched/fast/failure_memo.h"
 #include "sched/scheduler_parts.h"
@@ -49,7 +51,7 @@ void scheduler_submit(struct scheduler *scheduler, struct queued_pod *queued, st
 {
     queued->wait_reason = queued->hold_reason = NULL;
     queued->pipeline = scheduler_pipeline_for(scheduler, &queued->pod);
-    if (!queued->pipeline || !pipeline_admits(queued->pipeline, &queued->pod)) {
+    if (!queued->pipeline || !run_pre_enqueue_plugins(queued->pipeline, &queued->pod)) {
         queued->queue_state = QUEUE_STATE_GATED;
         queued_pod_hold(queued, queued->pipeline ? "scheduling gates" : "no profile has the pod's schedulerName",
                         scheduler->cluster);
@@ -67,7 +69,7 @@ void scheduler_submit(struct scheduler *scheduler, struct queued_pod *queued, st
 
 void scheduler_notify(struct scheduler *scheduler, const struct cluster_event *event, int64_t now_us)
 {
-    queue_note_room(scheduler->queue, event->node, INT32_MAX);
+    queue_note_freed(scheduler->queue, event->node, INT32_MAX);
     queue_wake(scheduler->queue, event, INT32_MAX, now_us);
     note_change(scheduler, now_us);
 }
@@ -89,6 +91,8 @@ static void requeue(struct scheduler *scheduler, struct queued_pod *queued, stru
     queue_fail(scheduler->queue, queued, failure, now_us);
 }
 
+/* Nominates the pod, and ends the nominations of lower-priority pods on that node. A victim that only waits at Permit
+ * is rejected, and the other victims are proposed for deletion. */
 static void preempt(struct scheduler *scheduler, struct queued_pod *queued, const struct decision *decision,
                     int64_t now_us, struct proposal *proposal)
 {
@@ -143,8 +147,8 @@ bool scheduler_fail(struct scheduler *scheduler, struct queued_pod *queued, cons
         queued->queue_state = QUEUE_STATE_GATED;
         return false;
     }
-    if (decision->is_put_off) {
-        queue_put_off(scheduler->queue, queued, decision->failure.rejectors, decision->put_off_until_us);
+    if (decision->is_deferred) {
+        queue_defer(scheduler->queue, queued, decision->failure.rejectors, decision->deferred_until_us);
         return false;
     }
     if (decision->kind == DECISION_PREEMPT) {

@@ -1,4 +1,5 @@
-/* One scheduler: a queue, a pipeline for each profile, and a view of the cluster. It proposes; the world commits. */
+/* One scheduler: a queue, a pipeline for each profile, and a view of the cluster. Mirrors Scheduler in
+ * pkg/scheduler/scheduler.go. It only proposes bindings and preemptions, and the world carries them out. */
 #pragma once
 
 #include "sched/explanation.h"
@@ -8,12 +9,12 @@ enum proposal_kind { PROPOSAL_BIND, PROPOSAL_PREEMPT };
 
 struct proposal {
     enum proposal_kind kind;
-    struct queued_pod *queued; /* With PROPOSAL_BIND it is already assumed in the view. */
+    struct queued_pod *queued; /* With PROPOSAL_BIND, the pod is already assumed on the node. */
     struct node *node;
     const pod_array *victims; /* Lasts until the next proposal. */
 };
 
-/* Hears of each attempt on a watched pod, and takes over the explanation. */
+/* Is called for each attempt on a pod with `is_explain_target`. It must destroy the explanation. */
 typedef void attempt_listener(void *context, const struct pod *pod, struct explanation *explanation, int64_t now_us);
 
 struct scheduler;
@@ -25,12 +26,17 @@ void scheduler_destroy(struct scheduler *scheduler);
 
 void scheduler_set_attempt_listener(struct scheduler *scheduler, attempt_listener *listener, void *context);
 
-/* `nominated` is usually NULL. The applicant must stay in place until it is bound or withdrawn. */
+/* Adds a pending pod, which must not move in memory until it is bound or withdrawn. `nominated` is usually NULL. */
 void scheduler_submit(struct scheduler *scheduler, struct queued_pod *queued, struct node *nominated, int64_t now_us);
+
+/* Removes a pod that has not been bound, wherever it is waiting. */
 void scheduler_withdraw(struct scheduler *scheduler, struct queued_pod *queued, int64_t now_us);
 
-/* Attempts pods until there is something to commit, or no pod is ready. */
+/* Attempts pods until there is a proposal, and returns true, or until no pod is ready. */
 bool scheduler_propose(struct scheduler *scheduler, int64_t now_us, struct proposal *proposal);
+
+/* Call this once a PROPOSAL_BIND has been carried out. It runs PostBind, and wakes the pods that the binding may
+ * help. */
 void scheduler_confirm_binding(struct scheduler *scheduler, const struct proposal *proposal, int64_t now_us);
 
 /* Call this after each change to the view that the scheduler did not make itself. */

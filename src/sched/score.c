@@ -3,6 +3,7 @@
 #include "base/check.h"
 #include "sched/pipeline_parts.h"
 
+/* kube-scheduler scores the nodes that an extender's filter sent back as Node objects, which have no pods. */
 static int64_t score_as_if_empty(const struct instance *scorer, const struct cycle *cycle, const struct node *node)
 {
     struct requested_copy nothing = {

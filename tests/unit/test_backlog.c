@@ -52,7 +52,7 @@ static int64_t now_of(const struct side *side)
 
 static void tell_queue(struct side *side, struct cluster_event event)
 {
-    queue_note_room(side->queue, event.node, INT32_MAX);
+    queue_note_freed(side->queue, event.node, INT32_MAX);
     queue_wake(side->queue, &event, INT32_MAX, now_of(side));
 }
 

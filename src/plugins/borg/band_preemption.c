@@ -1,14 +1,15 @@
-/* Borg's rule that production never preempts production, which stops cascades. */
+/* BandPreemption: Borg's rule that production pods never preempt each other, which stops cascades of preemptions. It
+ * follows the Borg paper (Verma et al., EuroSys 2015), and has no upstream file. */
 #include "plugins/preemption/preemptor.h"
 #include "plugins/registry.h"
 
 struct bands {
-    int32_t production, monitoring; /* The least priority of each. */
+    int32_t production, monitoring; /* The lowest priority of each band. */
 };
 
 struct state {
     struct bands bands;
-    int32_t ceiling; /* Victims are below it. */
+    int32_t ceiling; /* In this cycle, victims must have a priority below this. */
     struct victim_rules rules;
     struct preemptor preemptor;
 };
@@ -23,7 +24,7 @@ static const void *configure(struct read_context *in, const struct doc *doc)
     return arena_copy(&in->catalog->arena, &bands, sizeof bands);
 }
 
-static bool may_take(void *context, const struct pod *pod)
+static bool may_evict(void *context, const struct pod *pod)
 {
     return pod->priority < ((const struct state *)context)->ceiling;
 }
@@ -32,7 +33,7 @@ static void start(void *context, const void *configured, struct cluster *cluster
 {
     struct state *state = context;
     state->bands = *(const struct bands *)configured;
-    state->rules = (struct victim_rules){state, may_take};
+    state->rules = (struct victim_rules){state, may_evict};
     state->preemptor = (struct preemptor){10, 100};
 }
 

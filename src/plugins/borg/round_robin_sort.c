@@ -1,5 +1,7 @@
-/* Within a priority, the namespaces take turns. Each pod gets the first round that its namespace has yet to fill.
- * A pod that has been attempted waits for the next scan of the queue, so that pods which do not fit block no others. */
+/* RoundRobinSort: within a priority, the namespaces take turns, as users do in the Borg paper. It has no upstream file.
+ *
+ * Each pod is put in the first round in which its namespace has no pod yet. A pod that has been attempted waits for the
+ * next scan of the queue, so that pods which do not fit block no others. */
 #include "plugins/registry.h"
 #include "sched/cycle.h"
 
@@ -13,7 +15,7 @@ struct state {
     struct map last_rounds;                   /* By namespace and priority. */
     struct map present_rounds, present_scans; /* By priority. */
     struct arena arena;
-    VEC(struct place *) spare;
+    VEC(struct place *) free_list;
 };
 
 static size_t number_at(const struct map *map, uint64_t key)
@@ -32,7 +34,8 @@ static struct place *place_of(struct state *state, const struct pod *pod)
     if (place)
         return place;
     uint64_t priority = (uint32_t)pod->priority, user = hash_address(priority, pod->spec->namespace);
-    place = state->spare.count ? state->spare.items[--state->spare.count] : arena_new(&state->arena, struct place, 1);
+    place = state->free_list.count ? state->free_list.items[--state->free_list.count]
+                                   : arena_new(&state->arena, struct place, 1);
     *place = (struct place){MAX(number_at(&state->last_rounds, user) + 1, number_at(&state->present_rounds, priority))};
     raise_to(&state->last_rounds, user, place->round);
     map_put(&state->places, pod->submission, place);
@@ -67,7 +70,7 @@ static void post_bind(void *context, const struct pod *pod, const struct node *n
         return;
     raise_to(&state->present_rounds, (uint32_t)pod->priority, place->round);
     map_remove(&state->places, pod->submission);
-    vec_push(&state->spare, place);
+    vec_push(&state->free_list, place);
 }
 
 static void stop(void *context)
@@ -77,7 +80,7 @@ static void stop(void *context)
     map_free(&state->last_rounds);
     map_free(&state->present_rounds);
     map_free(&state->present_scans);
-    vec_free(&state->spare);
+    vec_free(&state->free_list);
     arena_free(&state->arena);
 }
 

@@ -1,4 +1,5 @@
-/* What kube-scheduler does with its extenders' replies. */
+/* Calls the extenders, and acts on their replies as kube-scheduler does. Mirrors HTTPExtender in
+ * pkg/scheduler/extender.go. */
 #include "plugins/extenders/client.h"
 #include "plugins/extenders/requests.h"
 #include "text/number.h"
@@ -9,9 +10,9 @@
 struct state {
     const struct extenders *extenders;
     struct cluster *cluster;
-    VEC(struct client *) clients; /* Made when they are first called. */
+    VEC(struct client *) clients; /* By extender. Each is created on first use. */
     struct arena reply;
-    GString *problem; /* Of the last call; empty if it went well. */
+    GString *problem; /* What went wrong in the last call; empty if nothing did. */
 };
 
 static void start(void *state, const void *configured, struct cluster *cluster)
@@ -37,7 +38,8 @@ static bool is_interested(const struct extender *extender, const struct pod *pod
     return !extender->managed_resources.count;
 }
 
-G_GNUC_PRINTF(2, 3) static void complain(struct state *state, const char *format, ...)
+/* Records a problem, unless the call already has one. */
+G_GNUC_PRINTF(2, 3) static void note_problem(struct state *state, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -49,11 +51,11 @@ G_GNUC_PRINTF(2, 3) static void complain(struct state *state, const char *format
 static const struct doc *as_kind(struct state *state, const struct doc *value, enum doc_kind kind)
 {
     if (value && value->kind != kind && value->kind != DOC_NULL)
-        complain(state, "in the reply, %s is of the wrong type", value->key ? value->key : "a value");
+        note_problem(state, "in the reply, %s is of the wrong type", value->key ? value->key : "a value");
     return value && value->kind == kind ? value : NULL;
 }
 
-/* Go reads keys in any letter case. */
+/* Looks up a key in any letter case, as Go's JSON decoder does. */
 static const struct doc *member(struct state *state, const struct doc *map, const char *key, enum doc_kind kind)
 {
     const struct doc *found = NULL;
@@ -71,7 +73,7 @@ static int64_t integer_of(struct state *state, const struct doc *scalar)
 {
     int64_t number = 0;
     if (scalar && (scalar->quoted || !number_parse_integer(scalar->text, &number)))
-        complain(state, "in the reply, %s is not a whole number", scalar->key);
+        note_problem(state, "in the reply, %s is not a whole number", scalar->key);
     return CLAMP(number, -SCORE_LIMIT, SCORE_LIMIT);
 }
 
@@ -99,7 +101,7 @@ static void count_call(struct state *state, const struct extender *extender, con
     all->items[at].failed += state->problem->len > 0;
 }
 
-/* Counts the last call, and returns whether it went wrong. The user is told of the first that does. */
+/* Counts the last call, and returns whether it failed. The first failure of each verb gives a warning. */
 static bool has_failed(struct state *state, const struct extender *extender, const char *verb, bool is_ignored)
 {
     count_call(state, extender, verb);
@@ -130,18 +132,19 @@ static void apply_filter(struct state *state, struct cycle *cycle, const struct 
     const struct doc *nodes = names ? NULL : member(state, member(state, reply, "Nodes", DOC_MAP), "items", DOC_LIST);
     const struct doc *final = member(state, reply, "FailedAndUnresolvableNodes", DOC_MAP);
     struct map kept = {0}, failures = {0};
-    complain(state, "%s", text_of(member(state, reply, "Error", DOC_SCALAR)));
+    note_problem(state, "%s", text_of(member(state, reply, "Error", DOC_SCALAR)));
     DOC_EACH (item, names ? names : nodes) {
         const char *name = text_of(names ? as_kind(state, item, DOC_SCALAR)
                                          : member(state, member(state, item, "metadata", DOC_MAP), "name", DOC_SCALAR));
         if (!node_named(state, name))
-            complain(state, "extender \"%s\" claims a filtered node \"%s\" which is not found in the input node list",
-                     extender->address, name);
+            note_problem(state,
+                         "extender \"%s\" claims a filtered node \"%s\" which is not found in the input node list",
+                         extender->address, name);
         map_put(&kept, (uintptr_t)node_named(state, name), item);
     }
     index_failures(state, member(state, reply, "FailedNodes", DOC_MAP), &failures);
     index_failures(state, final, &failures);
-    /* Dropping a node leaves this list as it is until it is asked for again. */
+    /* It is safe to drop nodes in this loop, because the list is only rebuilt when it is next asked for. */
     position_list feasible = state->problem->len ? (position_list){0} : cycle_feasible(cycle);
     FOR_EACH (position, feasible) {
         const struct node *node = cycle->cluster->order.items[*position];
@@ -210,12 +213,13 @@ static struct preemption_candidate read_candidate(struct state *state, const str
         for (size_t i = 0; i < before && before < candidate.victims.count; i++)
             candidate.victims.count -= candidate.victims.items[i] == candidate.victims.items[before];
         if (candidate.victims.count == before)
-            complain(state,
-                     "extender: %s claims to preempt pod (UID: %s) on node: %s, but the pod is not found on that node",
-                     extender->address, uid, entry->key);
+            note_problem(
+                state,
+                "extender: %s claims to preempt pod (UID: %s) on node: %s, but the pod is not found on that node",
+                extender->address, uid, entry->key);
     }
     if (!candidate.victims.count && !extender->is_ignorable)
-        complain(state, "expected at least one victim pod on node \"%s\"", entry->key);
+        note_problem(state, "expected at least one victim pod on node \"%s\"", entry->key);
     return candidate;
 }
 
@@ -259,7 +263,7 @@ static bool bind_pod(void *context, const struct pod *pod, const struct node *no
         if (!extender->bind_verb || !is_interested(extender, pod))
             continue;
         const struct doc *reply = call(state, extender, extender->bind_verb, request_for_binding(pod, node));
-        complain(state, "%s", text_of(member(state, reply, "Error", DOC_SCALAR)));
+        note_problem(state, "%s", text_of(member(state, reply, "Error", DOC_SCALAR)));
         return !has_failed(state, extender, extender->bind_verb, extender->is_ignorable) || extender->is_ignorable;
     }
     return true;

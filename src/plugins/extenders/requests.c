@@ -1,3 +1,5 @@
+/* Writes ExtenderArgs, ExtenderPreemptionArgs and ExtenderBindingArgs, which upstream defines in
+ * staging/src/k8s.io/kube-scheduler/extender/v1/types.go. */
 #include "plugins/extenders/requests.h"
 
 #include <inttypes.h>
@@ -12,7 +14,7 @@ struct pod_uid pod_uid_of(const struct pod *pod)
     return uid;
 }
 
-/* A trace's row sizes the pod as a whole, so its first container gets it all. */
+/* A trace gives the requests of the pod as a whole, so they are all put on its first container. */
 static void override_request(struct arena *arena, struct doc *pod, const struct resource *resource, const char *amount)
 {
     for (const char *const *key = NAMES("containers", "initContainers"); *key; key++) {
@@ -92,6 +94,7 @@ static void put_pair(struct json *json, const char *key, double cpu, double memo
     json_end_map(json);
 }
 
+/* Writes podsim's own addition to the request, for extenders.sendState. */
 static void put_state(struct json *json, const struct cycle *cycle)
 {
     const struct cluster *cluster = cycle->cluster;

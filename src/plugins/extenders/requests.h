@@ -1,4 +1,4 @@
-/* The bodies of the extender protocol's requests. */
+/* The JSON bodies of the requests to an extender. */
 #pragma once
 
 #include "plugins/extenders/extender.h"
@@ -8,6 +8,7 @@
 struct pod_uid {
     char text[40];
 };
+/* A made-up UID, by which an extender can name a victim. */
 struct pod_uid pod_uid_of(const struct pod *pod);
 
 /* For filter and prioritize: the cycle's pod and its feasible nodes. */

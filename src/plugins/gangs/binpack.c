@@ -1,4 +1,5 @@
-/* Volcano's binpack. Unlike MostAllocated, it counts only what the pod asks for, and assumes nothing for the rest. */
+/* Mirrors pkg/scheduler/plugins/binpack/binpack.go of volcano-sh/volcano. Unlike MostAllocated, it counts only the
+ * resources that the pod requests, and assumes no default requests. */
 #include "plugins/registry.h"
 #include "plugins/resources/scored_resources.h"
 

@@ -1,5 +1,8 @@
-/* Upstream, a gang that does not fit is gathered and rejected again as fast as the scheduler can go. Attempts take no
- * time here, so a rejected gang waits for something to change, serves the backoff of its pods, and comes back whole. */
+/* Coscheduling. Mirrors pkg/coscheduling/coscheduling.go and core/core.go of kubernetes-sigs/scheduler-plugins.
+ *
+ * Upstream, a gang that does not fit is gathered and rejected over and over, as fast as the scheduler can go. Attempts
+ * take no time here, so a rejected gang instead waits for something to change, serves the backoff of its pods, and is
+ * then retried as a whole. */
 #include "base/clock.h"
 #include "model/gang.h"
 #include "plugins/registry.h"
@@ -13,7 +16,7 @@ struct arguments {
 struct state {
     const struct arguments *arguments;
     const struct cluster *cluster;
-    struct waiting_pods *waiting_pods; /* As of the first pod that waits. */
+    struct waiting_pods *waiting_pods; /* NULL until `permit` or `post_filter` has set it. */
 };
 
 static const void *configure(struct read_context *in, const struct doc *doc)
@@ -31,7 +34,7 @@ static void start(void *state, const void *configured, struct cluster *cluster)
     *(struct state *)state = (struct state){configured, cluster};
 }
 
-/* By priority, time and gang, packed into two words: a gang's pods must stay together. */
+/* Sorts by priority, then time, then gang, so that a gang's pods stay together. The three are packed into two words. */
 static struct queue_key queue_sort(void *state, const struct pod *pod, int64_t timestamp_us)
 {
     const struct gang *gang = pod->gang;
@@ -62,14 +65,14 @@ static int find_gap(const struct cluster *cluster, const struct gang *gang)
 static enum status_code pre_filter(void *state, struct cycle *cycle)
 {
     const struct gang *gang = cycle->pod->gang;
-    /* Without a desk, somebody only asks whether the pod would fit. */
+    /* Without `permits`, the caller only asks whether the pod would fit. */
     if (!gang || !cycle->permits || gang->spec->origin == GANG_NOT_FOUND)
         return STATUS_SUCCESS;
     const struct gang_spec *spec = gang->spec;
     int64_t now_us = cycle->cluster->now_us;
     if (now_us < gang->attempts.retry_us) {
         cycle->wait_reason = REASON_REST_OF_GANG;
-        cycle_put_off(cycle, now_us > gang->attempts.rejected_us ? gang->attempts.retry_us : 0);
+        cycle_defer(cycle, now_us > gang->attempts.rejected_us ? gang->attempts.retry_us : 0);
         return cycle_reject(cycle, STATUS_UNRESOLVABLE, "podGroup %s/%s failed recently", spec->namespace, spec->name);
     }
     if (gang->members.count < (size_t)spec->min_members) {
@@ -79,7 +82,7 @@ static enum status_code pre_filter(void *state, struct cycle *cycle)
             "pre-filter pod %s cannot find enough sibling pods, current pods number: %zu, minMember of group: %d",
             cycle->pod->name, gang->members.count, spec->min_members);
     }
-    /* Upstream remembers that a group has passed. */
+    /* Upstream remembers that a group has passed this check, so it is skipped once a member has a node. */
     int gap =
         spec->min_resources.count && !gang->bound && !gang->attempts.waiting ? find_gap(cycle->cluster, gang) : -1;
     if (gap < 0)
@@ -107,20 +110,21 @@ static enum post_filter_result post_filter(void *context, struct cycle *cycle)
     if (!gang || cycle->wait_reason || gang->spec->origin == GANG_NOT_FOUND)
         return POST_FILTER_NO_HELP;
     struct gang_attempts *attempts = &gang->attempts;
-    int32_t least = gang->spec->min_members, missing = least - gang->bound - attempts->waiting;
-    if (missing <= 0 || (double)missing / least <= state->arguments->rejection_threshold)
+    int32_t min_members = gang->spec->min_members, missing = min_members - gang->bound - attempts->waiting;
+    if (missing <= 0 || (double)missing / min_members <= state->arguments->rejection_threshold)
         return POST_FILTER_NO_HELP;
     if (cycle->post_filter_text) {
         cycle_note(cycle, FORMAT("PodGroup %s/%s gets rejected due to Pod %s is unschedulable even after PostFilter",
                                  gang->spec->namespace, gang->spec->name, cycle->pod->name));
         return POST_FILTER_NO_HELP;
     }
-    /* If the others can still make the minimum, upstream's next round would gather them at once. */
+    /* Keep the gang if its other members can still make the minimum, because upstream's next round would gather them at
+     * once. */
     attempts->failed_members =
         1 + (attempts->member_failed_us == cycle->cluster->now_us ? attempts->failed_members : 0);
     attempts->member_failed_us = cycle->cluster->now_us;
     state->waiting_pods = cycle->permits;
-    if ((int64_t)gang->members.count - attempts->failed_members < least)
+    if ((int64_t)gang->members.count - attempts->failed_members < min_members)
         reject_gang(state, gang);
     return POST_FILTER_NO_HELP;
 }
@@ -157,7 +161,7 @@ static enum permit permit(void *context, struct cycle *cycle, const struct node 
 static bool queueing_hint(void *state, const struct pod *pod, const struct cluster_event *event)
 {
     const struct gang *gang = pod->gang;
-    return !event->is_fleeting && gang->spec->origin != GANG_NOT_FOUND &&
+    return !event->was_just_assumed && gang->spec->origin != GANG_NOT_FOUND &&
            gang->members.count >= (size_t)gang->spec->min_members &&
            (event->kind != EVENT_POD_PLACED || event->pod->gang == gang);
 }

@@ -1,5 +1,6 @@
-/* Puts the cycle of kube-batch and Volcano in the place of kube-scheduler's queue. config/volcano.c writes these
- * arguments from one of their configurations. */
+/* The plugin that replaces kube-scheduler's queue with the cycle of kube-batch and Volcano, which is in
+ * src/sched/batch. It has no upstream file of its own. config/volcano.c writes its arguments from a Volcano
+ * configuration. */
 #include "base/clock.h"
 #include "plugins/registry.h"
 #include "sched/batch/policy.h"
@@ -39,7 +40,7 @@ static const void *configure(struct read_context *in, const struct doc *doc)
     return arena_copy(&in->catalog->arena, &policy, sizeof policy);
 }
 
-/* For pods that get one attempt, which wait for no cycle. */
+/* Only pods that get a single attempt use the queue, because they do not wait for a cycle. */
 static struct queue_key queue_sort(void *state, const struct pod *pod, int64_t timestamp_us)
 {
     return (struct queue_key){0, timestamp_us};

@@ -1,4 +1,5 @@
-/* The arguments that all the plugins of the FGD paper's simulator take. Only its dot product reads them. */
+/* The arguments that every plugin of the FGD paper's simulator accepts. Only DotProductScore depends on them, so the
+ * other plugins just check them. */
 #pragma once
 
 #include "model/read_context.h"

@@ -1,11 +1,14 @@
-/* The five policies that the FGD paper compares it with. Their scores are coarse on purpose: ties are part of them. */
+/* The five policies that the FGD paper compares FGD with. Mirrors random_score.go, dot_product_score.go,
+ * gpu_clustering_score.go, gpu_packing_score.go and best_fit_score.go in pkg/simulator/plugin of
+ * hkust-adsl/kubernetes-scheduler-simulator. The scores are coarse on purpose, because their ties are part of the
+ * policies. */
 #include "plugins/gpu/arguments.h"
 #include "plugins/registry.h"
 #include "sched/cycle.h"
 
-/* The paper's largest node. Scores for larger ones are cut to the range. */
-#define MOST_MILLICPU 128000.0
-enum { MOST_GPU_MILLI = 8000 };
+/* The size of the paper's largest node. Scores for larger nodes are clamped. */
+#define MAX_MILLICPU 128000.0
+enum { MAX_GPU_MILLI = 8000 };
 
 static int64_t within_range(int64_t score)
 {
@@ -43,10 +46,9 @@ static const void *configure_dot_product(struct read_context *in, const struct d
 static int64_t score_dot_product(void *state, const struct cycle *cycle, const struct node *node)
 {
     const struct pod_requests *requests = &cycle->pod->requests;
-    double cpu =
-        ((double)node_free(node, RESOURCE_CPU) / MOST_MILLICPU) * ((double)requests->cpu.amount / MOST_MILLICPU);
+    double cpu = ((double)node_free(node, RESOURCE_CPU) / MAX_MILLICPU) * ((double)requests->cpu.amount / MAX_MILLICPU);
     double gpu =
-        ((double)node_free(node, RESOURCE_GPU) / MOST_GPU_MILLI) * ((double)requests->gpu_milli / MOST_GPU_MILLI);
+        ((double)node_free(node, RESOURCE_GPU) / MAX_GPU_MILLI) * ((double)requests->gpu_milli / MAX_GPU_MILLI);
     return (int64_t)(SCORE_MAX * CLAMP(1 - (cpu + gpu) / 2, 0, 1));
 }
 
@@ -65,7 +67,7 @@ static enum score_plan only_for_gpu_pods(void *state, struct cycle *cycle)
     return cycle->pod->requests.gpu_milli ? SCORE_EACH_NODE : SCORE_SKIP;
 }
 
-/* Shares are one class, and each number of whole cards is another. */
+/* Pods that share a card form one class, and each number of whole cards forms another. */
 static int64_t score_clustering(void *state, const struct cycle *cycle, const struct node *node)
 {
     bool has_own = false, has_other = false;
@@ -75,7 +77,7 @@ static int64_t score_clustering(void *state, const struct cycle *cycle, const st
             *(gpu_milli / MILLI == cycle->pod->requests.gpu_milli / MILLI ? &has_own : &has_other) = true;
     }
     int64_t base = has_own ? (has_other ? 50 : 75) : (has_other ? 0 : 25);
-    return within_range(base + 25 * MAX(MOST_GPU_MILLI - node_free(node, RESOURCE_GPU), 0) / MOST_GPU_MILLI);
+    return within_range(base + 25 * MAX(MAX_GPU_MILLI - node_free(node, RESOURCE_GPU), 0) / MAX_GPU_MILLI);
 }
 
 const struct plugin plugin_gpu_clustering_score = {
@@ -110,8 +112,8 @@ const struct plugin plugin_gpu_packing_score = {
 static int64_t score_best_fit(void *state, const struct cycle *cycle, const struct node *node)
 {
     const struct pod_requests *requests = &cycle->pod->requests;
-    double left = 0.5 * (double)(node_free(node, RESOURCE_CPU) - requests->cpu.amount) / MOST_MILLICPU +
-                  0.5 * (double)(node_free(node, RESOURCE_GPU) - requests->gpu_milli) / MOST_GPU_MILLI;
+    double left = 0.5 * (double)(node_free(node, RESOURCE_CPU) - requests->cpu.amount) / MAX_MILLICPU +
+                  0.5 * (double)(node_free(node, RESOURCE_GPU) - requests->gpu_milli) / MAX_GPU_MILLI;
     return (int64_t)(SCORE_MAX * (1 - left));
 }
 

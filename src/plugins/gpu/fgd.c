@@ -1,3 +1,4 @@
+/* FGDScore. Mirrors pkg/simulator/plugin/fgd_score.go of hkust-adsl/kubernetes-scheduler-simulator. */
 #include "plugins/gpu/fgd.h"
 
 #include <math.h>
@@ -8,12 +9,12 @@
 
 enum { CACHED_SCORES = 1 << 23, SCORE_BITS = 8 };
 
-/* By node id: the node's version, and below it the score. */
+/* Cached scores by node id. Each word has the score in its low SCORE_BITS, and the node's version above them. */
 typedef VEC(uint64_t) known_scores;
 
 struct state {
     struct fragmenter fragmenter;
-    struct map sizes; /* Numbers the pods' sizes. */
+    struct map sizes; /* Gives each size of pod an index into `known`. */
     VEC(known_scores) known;
 };
 
@@ -67,7 +68,7 @@ static int64_t score(void *state, const struct cycle *cycle, const struct node *
     return fgd_score(&((struct state *)state)->fragmenter, node, &cycle->pod->requests, &(uint64_t){0});
 }
 
-/* NULL once the cache is full. */
+/* The cached scores for pods of this size. NULL for a new size once the cache is full. */
 static uint64_t *known_for(struct state *state, const struct cycle *cycle)
 {
     uint64_t key = hash_mix((uint64_t)cycle->pod->requests.cpu.amount, (uint64_t)cycle->pod->requests.gpu_milli);

@@ -1,9 +1,10 @@
+/* Open-Gpu-Share. Mirrors pkg/simulator/plugin/open_gpu_share.go of hkust-adsl/kubernetes-scheduler-simulator. */
 #include "plugins/gpu/arguments.h"
 #include "plugins/gpu/fgd.h"
 #include "plugins/registry.h"
 #include "sched/fast/hooks.h"
 
-enum card_choice { TIGHTEST, LOOSEST, BY_CHANCE, BY_FGD };
+enum card_choice { TIGHTEST, LOOSEST, AT_RANDOM, BY_FGD };
 
 struct state {
     enum card_choice choice;
@@ -42,9 +43,9 @@ static uint64_t filter_batch(void *state, const struct cycle *cycle, size_t bloc
 {
     int64_t gpu_milli = cycle->pod->requests.gpu_milli;
     const struct columns *columns = &cycle->cluster->columns;
-    const double *room = (gpu_milli < MILLI ? columns->largest_share : columns->free_cards) + block * WORD_BITS;
+    const double *available = (gpu_milli < MILLI ? columns->largest_share : columns->free_cards) + block * WORD_BITS;
     FOR_EACH_BIT (offset, asked)
-        asked &= room[offset] >= (double)gpu_milli ? UINT64_MAX : ~bit(offset);
+        asked &= available[offset] >= (double)gpu_milli ? UINT64_MAX : ~bit(offset);
     return asked;
 }
 
@@ -59,7 +60,7 @@ static uint64_t pick_card(void *context, const struct pod *pod, const struct nod
     uint64_t cards = requested_cards_for_share(&node->requested, pod->requests.gpu_milli), chosen = 0;
     if (state->choice == BY_FGD)
         fgd_score(&state->fragmenter, node, &pod->requests, &chosen);
-    if (state->choice == BY_CHANCE && cards) {
+    if (state->choice == AT_RANDOM && cards) {
         for (uint64_t skipped = hash_text(pod->random_bits, "card") % bits_count(cards); skipped; skipped--)
             cards &= cards - 1;
         chosen = bit(bits_lowest(cards));

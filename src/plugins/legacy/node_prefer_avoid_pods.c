@@ -1,9 +1,10 @@
-/* NodePreferAvoidPodsPriority of Kubernetes 1.11, on today's scale. */
+/* NodePreferAvoidPods. Mirrors pkg/scheduler/algorithm/priorities/node_prefer_avoid_pods.go of Kubernetes 1.11, with
+ * scores from 0 to 100. */
 #include "plugins/registry.h"
 #include "sched/cycle.h"
 
 struct state {
-    symbol controller; /* NULL if no node can name it. */
+    symbol controller; /* The pod's controller, or NULL if no node's annotation can name it. */
 };
 
 static enum score_plan pre_score(void *context, struct cycle *cycle)

@@ -1,4 +1,5 @@
-/* SelectorSpreadPriority of Kubernetes 1.11. Its score of 0 to 10 is multiplied by ten, so nodes tie as they did. */
+/* SelectorSpread. Mirrors pkg/scheduler/algorithm/priorities/selector_spreading.go of Kubernetes 1.11. Its score from 0
+ * to 10 is multiplied by ten, so the same nodes tie as in that version. */
 #include "plugins/registry.h"
 #include "sched/cycle.h"
 
@@ -10,7 +11,7 @@ struct siblings {
 struct state {
     const bool *reads_current_labels;
     VEC(const struct domain_counter *) counters; /* By spec. */
-    const struct domain_counter *counter;        /* This cycle's. */
+    const struct domain_counter *counter;        /* The counter for this cycle's pod. */
     VEC(int64_t) zone_sums;
     VEC(size_t) zone_of; /* By feasible node. */
 };

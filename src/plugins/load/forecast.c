@@ -1,3 +1,4 @@
+/* Updates the forecast's normal equations, and solves them by Cholesky decomposition. */
 #include "plugins/load/forecast.h"
 
 #include <gsl/gsl_blas.h>

@@ -1,5 +1,6 @@
-/* A forecast of one periodic quantity: a constant and a few harmonics, fitted by least squares as the measurements
- * come, with the older ones fading. It keeps only the normal equations. All zero has seen nothing. */
+/* Forecasts one periodic quantity as a constant plus a few harmonics. They are fitted by least squares as the
+ * measurements arrive, with older ones weighing less. Only the normal equations are stored. A forecast that is all
+ * zeroes has no data. */
 #pragma once
 
 #include <stdbool.h>
@@ -22,7 +23,7 @@ struct forecast {
 
 void forecast_observe(struct forecast *forecast, const struct forecast_shape *shape, int64_t time_us, double value);
 
-/* The values at `count` times, `step_us` apart. They stay within what has been seen, and a part of the period that
- * has not been seen yet gets the highest. The forecast must have data. */
+/* Predicts the values at `count` times, `step_us` apart. They stay within the range that has been observed, and a part
+ * of the period that has not been observed yet gets the highest value. The forecast must have data. */
 void forecast_predict(const struct forecast *forecast, const struct forecast_shape *shape, int64_t from_us,
                       int64_t step_us, size_t count, double *values);

@@ -1,5 +1,6 @@
-/* Learns, for each workload, what share of its CPU request it uses at each time of day. A node is scored by the peak
- * that it would reach with the pod, so workloads that peak at different times come to share nodes. */
+/* PredictedLoadPacking, which is podsim's own and has no upstream file. It learns what share of its CPU request each
+ * workload uses at each time of day. A node is scored by the peak that it would reach with the pod, so workloads that
+ * peak at different times come to share nodes. */
 #include "base/clock.h"
 #include "plugins/load/forecast.h"
 #include "plugins/load/target_load.h"
@@ -13,28 +14,28 @@ struct arguments {
     struct forecast_shape shape;
 };
 
-struct outlook {
-    double values[STEPS]; /* From the last fit to the horizon. */
+struct prediction {
+    double values[STEPS]; /* At even steps from the time of the last fit to the horizon. */
 };
 
 struct learnt_workload {
     struct forecast forecast;
-    struct outlook shares;
+    struct prediction shares;
 };
 
-struct node_outlook {
+struct node_prediction {
     uint64_t version, fits;
-    struct outlook millicpu;
+    struct prediction millicpu;
 };
 
 struct state {
     const struct arguments *arguments;
     struct telemetry *telemetry;
     VEC(struct learnt_workload) workloads;
-    VEC(struct node_outlook) nodes;
+    VEC(struct node_prediction) nodes;
     uint64_t fits;
     int64_t fitted_us;
-    struct outlook incoming;
+    struct prediction incoming;
 };
 
 static int64_t read_length_us(const struct doc *doc, const char *key, int64_t fallback, struct error *err)
@@ -93,7 +94,7 @@ static void stop(void *context)
 }
 
 /* A workload that has never been measured is expected to use its request. */
-static void add_pod(const struct state *state, const struct pod *pod, struct outlook *millicpu)
+static void add_pod(const struct state *state, const struct pod *pod, struct prediction *millicpu)
 {
     size_t number = telemetry_workload_of(state->telemetry, pod->spec);
     const struct learnt_workload *workload =
@@ -107,7 +108,7 @@ static void add_pod(const struct state *state, const struct pod *pod, struct out
 static enum score_plan pre_score(void *context, struct cycle *cycle)
 {
     struct state *state = context;
-    state->incoming = (struct outlook){0};
+    state->incoming = (struct prediction){0};
     add_pod(state, cycle->pod, &state->incoming);
     return SCORE_EACH_NODE;
 }
@@ -116,9 +117,9 @@ static int64_t score(void *context, const struct cycle *cycle, const struct node
 {
     struct state *state = context;
     vec_cover(&state->nodes, node->id);
-    struct node_outlook *known = &state->nodes.items[node->id];
+    struct node_prediction *known = &state->nodes.items[node->id];
     if (known->version != node->version || known->fits != state->fits) {
-        *known = (struct node_outlook){node->version, state->fits};
+        *known = (struct node_prediction){node->version, state->fits};
         FOR_EACH (placed, node->pods)
             add_pod(state, placed->pod, &known->millicpu);
     }

@@ -1,4 +1,5 @@
-/* Trimaran's curve: nodes fill up to a target, and beyond it the least loaded one wins. */
+/* The score of Trimaran's TargetLoadPacking. It rises until a node reaches the target utilization, so nodes fill up to
+ * that. Beyond the target, the least loaded node wins. */
 #pragma once
 
 #include <math.h>

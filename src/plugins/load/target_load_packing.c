@@ -1,3 +1,5 @@
+/* TargetLoadPacking. Mirrors pkg/trimaran/targetloadpacking/targetloadpacking.go of
+ * kubernetes-sigs/scheduler-plugins. */
 #include "base/clock.h"
 #include "plugins/load/target_load.h"
 #include "plugins/registry.h"
@@ -5,7 +7,7 @@
 struct arguments {
     double target, multiplier;
     int64_t default_millicpu;
-    bool takes_mean;
+    bool uses_mean;
 };
 
 static const void *configure(struct read_context *in, const struct doc *doc)
@@ -32,7 +34,7 @@ static double estimate_of(const struct arguments *arguments, int64_t request, in
 
 static double estimate(const struct arguments *arguments, const struct pod *pod)
 {
-    /* A trace's row sizes the pod as a whole. */
+    /* A trace gives the requests of the pod as a whole, so its containers cannot be used. */
     if (pod->requests.cpu.amount != pod->spec->requests.cpu.amount)
         return estimate_of(arguments, pod->requests.cpu.amount, pod->requests.cpu.limit);
     double millicpu = (double)pod->spec->overhead_millicpu;
@@ -49,8 +51,9 @@ static int64_t score(void *state, const struct cycle *cycle, const struct node *
     if (!load.is_known)
         return 0;
     double millicpu =
-        (arguments->takes_mean ? load.mean_millicpu : load.latest_millicpu) + estimate(arguments, cycle->pod);
-    /* The measurement may not show the newest pods. Those that were found running have negative times. */
+        (arguments->uses_mean ? load.mean_millicpu : load.latest_millicpu) + estimate(arguments, cycle->pod);
+    /* The measurement may not include the newest pods, so their estimates are added. Pods that were running at time
+     * zero have negative start times, and are never added. */
     int64_t shown_until_s = MAX((telemetry->measured_us - MINUTE_US) / SECOND_US, -1);
     for (size_t i = 0; node->latest_start_s > shown_until_s && i < node->pods.count; i++)
         if (node->pods.items[i].pod->start_s > shown_until_s)

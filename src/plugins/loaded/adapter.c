@@ -1,4 +1,5 @@
-/* Shows podsim's pods and nodes to a loaded plugin in the public header's terms. */
+/* Makes a plugin from --plugin look like a built-in one, and shows it pods and nodes as the structs of
+ * include/podsim/plugin.h. */
 #include <inttypes.h>
 
 #include "plugins/loaded/loaded.h"
@@ -11,11 +12,11 @@ struct setting {
 };
 
 struct state {
-    struct podsim_host host;
+    struct podsim_host host; /* Must be first, for state_of. */
     const struct setting *setting;
     struct cluster *cluster;
     bool has_started;
-    struct podsim_pod listed;
+    struct podsim_pod listed; /* What pod_on_node last returned. */
     VEC(const char *) reasons;
 };
 
@@ -85,7 +86,7 @@ static const char *node_label(struct podsim_host *host, const struct podsim_node
     return find_value(view_of(node)->node->spec->labels, key);
 }
 
-/* RESOURCE_UNTRACKED if the input never names it. */
+/* Returns RESOURCE_UNTRACKED if the input never names the resource. */
 static int resource_named(struct podsim_host *host, const char *name)
 {
     const struct catalog *catalog = state_of(host)->cluster->catalog;
@@ -121,17 +122,17 @@ static const struct podsim_pod *pod_on_node(struct podsim_host *host, const stru
     return &state_of(host)->listed;
 }
 
-static double random_bits(struct podsim_host *host, const struct podsim_pod *pod, const struct podsim_node *node)
+static double chance(struct podsim_host *host, const struct podsim_pod *pod, const struct podsim_node *node)
 {
     return hash_fraction(hash_mix(view_of(node)->node->name_hash, ((const struct pod *)pod->opaque)->random_bits));
 }
 
 static struct state state_for(const struct setting *setting, struct cluster *cluster)
 {
-    return (struct state){{NULL, 0, argument, pod_label, node_label, request_of, node_allocatable, node_requested,
-                           pod_on_node, random_bits},
-                          setting,
-                          cluster};
+    return (struct state){
+        {NULL, 0, argument, pod_label, node_label, request_of, node_allocatable, node_requested, pod_on_node, chance},
+        setting,
+        cluster};
 }
 
 static struct podsim_host *host_of(struct state *state)
@@ -192,7 +193,8 @@ static void stop(void *context)
     vec_free(&state->reasons);
 }
 
-/* A verdict has room for 64 reasons, so the last stands for any further ones. The texts outlive the run. */
+/* Gives each distinct reason an index. A status can hold 64 reasons, so the last index stands for all further ones. The
+ * texts outlive the run. */
 static size_t number_reason(struct state *state, const char *text)
 {
     size_t index = 0;

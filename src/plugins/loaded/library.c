@@ -1,3 +1,4 @@
+/* Opens a plugin's shared library, checks what it defines, and registers it. */
 #include <dlfcn.h>
 
 #include "plugins/loaded/loaded.h"

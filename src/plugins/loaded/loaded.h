@@ -1,4 +1,4 @@
-/* Plugins from shared libraries, behind include/podsim/plugin.h. */
+/* Plugins that are loaded from shared libraries, and written against include/podsim/plugin.h. */
 #pragma once
 
 #include "podsim/plugin.h"
@@ -9,8 +9,9 @@ struct loaded_plugin {
     const struct podsim_plugin *own;
 };
 
-/* library.c. Adds the library's plugin to the registry for the rest of the process. Call it before any thread runs. */
+/* Adds the library's plugin to the registry for the rest of the process. Call it before any thread runs. Returns NULL
+ * and fills `err` on failure. */
 const struct plugin *plugin_load(const char *path, struct where where, struct error *err);
 
-/* adapter.c */
+/* Wraps a library's table in the table of a built-in plugin. */
 struct loaded_plugin plugin_adapt(const struct podsim_plugin *own);

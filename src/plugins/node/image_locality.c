@@ -1,5 +1,7 @@
-/* Unlike kube-scheduler, which refreshes a node's copy only when that node changes, this always uses the present
- * number of nodes that have an image. */
+/* ImageLocality. Mirrors pkg/scheduler/framework/plugins/imagelocality/image_locality.go.
+ *
+ * It always uses the current number of nodes that have an image, whereas kube-scheduler refreshes a node's copy of that
+ * number only when the node changes. */
 #include "plugins/registry.h"
 #include "sched/cycle.h"
 
@@ -36,10 +38,10 @@ static enum score_plan pre_score(void *context, struct cycle *cycle)
 static int64_t score(void *context, const struct cycle *cycle, const struct node *node)
 {
     const struct state *state = context;
-    int64_t least = 23 * MEBIBYTE, most = 1000 * MEBIBYTE * (int64_t)cycle->pod->spec->images.count, sum = 0;
+    int64_t min_bytes = 23 * MEBIBYTE, max_bytes = 1000 * MEBIBYTE * (int64_t)cycle->pod->spec->images.count, sum = 0;
     FOR_EACH (wanted, state->wanted)
-        sum += node_has_image(node, wanted->image) ? MIN(wanted->credit_bytes, most) : 0;
-    return sum <= least ? 0 : SCORE_MAX * (MIN(sum, most) - least) / (most - least);
+        sum += node_has_image(node, wanted->image) ? MIN(wanted->credit_bytes, max_bytes) : 0;
+    return sum <= min_bytes ? 0 : SCORE_MAX * (MIN(sum, max_bytes) - min_bytes) / (max_bytes - min_bytes);
 }
 
 const struct plugin plugin_image_locality = {

@@ -1,3 +1,4 @@
+/* NodeAffinity. Mirrors pkg/scheduler/framework/plugins/nodeaffinity/node_affinity.go. */
 #include "plugins/registry.h"
 #include "sched/cycle.h"
 
@@ -13,7 +14,8 @@ static const void *configure(struct read_context *in, const struct doc *argument
     return arena_copy(&in->catalog->arena, &added, sizeof added);
 }
 
-/* The one node that a term's matchFields leave, as In takes a single value. `*any` is set if they leave it open. */
+/* Returns the one node that a term's matchFields allow, since In takes a single value there. Returns NULL if they
+ * conflict, or if they name no node. In the latter case it sets `*any`. */
 static symbol named_node(const struct node_term *term, bool *any)
 {
     symbol name = NULL;
@@ -48,7 +50,7 @@ static enum status_code pre_filter(void *state, struct cycle *cycle)
     return some ? STATUS_SUCCESS : cycle_reject(cycle, STATUS_UNRESOLVABLE, "pod affinity terms conflict");
 }
 
-static struct status judge(const struct state *state, const struct pod *pod, const struct node *node)
+static struct status check_affinity(const struct state *state, const struct pod *pod, const struct node *node)
 {
     if (!node_affinity_allows(state->added, node->spec))
         return REJECT(UNRESOLVABLE, ENFORCED_MISMATCH);
@@ -57,7 +59,7 @@ static struct status judge(const struct state *state, const struct pod *pod, con
 
 static struct status filter(void *state, const struct cycle *cycle, const struct node_view *view)
 {
-    return judge(state, cycle->pod, view->node);
+    return check_affinity(state, cycle->pod, view->node);
 }
 
 static enum score_plan pre_score(void *state, struct cycle *cycle)
@@ -75,7 +77,8 @@ static int64_t score(void *state, const struct cycle *cycle, const struct node *
 
 static bool queueing_hint(void *state, const struct pod *pod, const struct cluster_event *event)
 {
-    return (!pod->pinned || pod->pinned == event->node->name) && judge(state, pod, event->node).code == STATUS_SUCCESS;
+    return (!pod->pinned || pod->pinned == event->node->name) &&
+           check_affinity(state, pod, event->node).code == STATUS_SUCCESS;
 }
 
 const struct plugin plugin_node_affinity = {

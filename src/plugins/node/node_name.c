@@ -1,3 +1,4 @@
+/* NodeName. Mirrors pkg/scheduler/framework/plugins/nodename/node_name.go. */
 #include "plugins/registry.h"
 #include "sched/cycle.h"
 

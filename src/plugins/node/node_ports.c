@@ -1,10 +1,13 @@
-/* A node's ports are a set, so a what-if keeps, for each entry that clashes, whether it was last added or removed. */
+/* NodePorts. Mirrors pkg/scheduler/framework/plugins/nodeports/node_ports.go.
+ *
+ * A node's ports are a set, not counts. So for each port that clashes with the pod's, a what-if records only whether it
+ * was last added or removed. */
 #include "plugins/registry.h"
 #include "sched/cycle.h"
 
 struct state {
-    VEC(struct host_port) known;    /* Every entry that any pod has. */
-    VEC(struct host_port) clashing; /* With this cycle's pod. */
+    VEC(struct host_port) known;    /* Every host port that any pod spec has. */
+    VEC(struct host_port) clashing; /* Those that clash with this cycle's pod. */
     size_t first_slot;
 };
 

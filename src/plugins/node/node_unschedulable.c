@@ -1,3 +1,4 @@
+/* NodeUnschedulable. Mirrors pkg/scheduler/framework/plugins/nodeunschedulable/node_unschedulable.go. */
 #include "plugins/registry.h"
 #include "sched/cycle.h"
 

@@ -1,14 +1,15 @@
+/* TaintToleration. Mirrors pkg/scheduler/framework/plugins/tainttoleration/taint_toleration.go. */
 #include "plugins/registry.h"
 #include "sched/cycle.h"
 
-static bool bars(taint_list taints, const struct pod *pod)
+static bool has_untolerated_taint(taint_list taints, const struct pod *pod)
 {
     return taints_untolerated(taints, EFFECTS_THAT_BAR, pod->spec->tolerations);
 }
 
 static struct status filter(void *state, const struct cycle *cycle, const struct node_view *view)
 {
-    return bars(view->node->taints, cycle->pod) ? REJECT(UNRESOLVABLE, 0) : FITS;
+    return has_untolerated_taint(view->node->taints, cycle->pod) ? REJECT(UNRESOLVABLE, 0) : FITS;
 }
 
 static enum score_plan pre_score(void *state, struct cycle *cycle)
@@ -23,7 +24,8 @@ static int64_t score(void *state, const struct cycle *cycle, const struct node *
 
 static bool queueing_hint(void *state, const struct pod *pod, const struct cluster_event *event)
 {
-    return !bars(event->node->taints, pod) && (event->kind == EVENT_NODE_ADDED || bars(event->old_taints, pod));
+    return !has_untolerated_taint(event->node->taints, pod) &&
+           (event->kind == EVENT_NODE_ADDED || has_untolerated_taint(event->old_taints, pod));
 }
 
 const struct plugin plugin_taint_toleration = {

@@ -1,3 +1,5 @@
+/* DefaultPreemption. Mirrors pkg/scheduler/framework/plugins/defaultpreemption/default_preemption.go. The search itself
+ * is in preemptor.c and victims.c. */
 #include "plugins/preemption/preemptor.h"
 #include "plugins/registry.h"
 
@@ -7,7 +9,7 @@ static const void *configure(struct read_context *in, const struct doc *doc)
         (size_t)field_integer(doc_get(doc, "minCandidateNodesPercentage"), 10, 0, 100, in->err),
         (size_t)field_integer(doc_get(doc, "minCandidateNodesAbsolute"), 100, 0, INT32_MAX, in->err),
     };
-    if (!preemptor.least_percentage && !preemptor.least_count)
+    if (!preemptor.min_candidate_percentage && !preemptor.min_candidates)
         error_at(in->err, doc->where, "make one of them positive",
                  "minCandidateNodesPercentage and minCandidateNodesAbsolute cannot be zero at the same time");
     return arena_copy(&in->catalog->arena, &preemptor, sizeof preemptor);

@@ -1,27 +1,30 @@
+/* Computes the bounds that preemption_bounds.h describes. A *lower* pod is one of lower priority than the preemptor. */
 #include "plugins/preemption/preemption_bounds.h"
 
 #include "base/lanes.h"
 #include "sched/fast/hooks.h"
 
-/* What a node would have free: with all lower pods gone; with those of its lowest priority; with the largest of those
- * in each resource; and as it is. */
+/* The cases for which a node's free resources are kept: without all lower pods, without the pods of its lowest
+ * priority, without the largest of those in each resource, and with all its pods. */
 enum level { WITHOUT_LOWER, WITHOUT_LOWEST, WITHOUT_ONE, AS_IT_IS, LEVELS };
 
 /* Amounts are whole numbers that doubles hold exactly. */
 struct bounds_block {
     double cpu[LEVELS][WORD_BITS], memory[LEVELS][WORD_BITS];
-    double negated_lowest[WORD_BITS], latest_start_s[WORD_BITS]; /* The lowest priority, and the last of its pods. */
+    /* The lowest priority on the node, negated, and the latest start among the pods of that priority. */
+    double negated_lowest[WORD_BITS], latest_start_s[WORD_BITS];
     int32_t second_lowest[WORD_BITS];
     uint64_t versions[WORD_BITS], version;
-    uint64_t has_victims; /* And then a place for a pod. */
-    uint64_t has_budgets; /* Over its lower pods, which then are spared in another order. */
-    /* The pods of a job preempt one after another, and the harm on most nodes stays as it was. */
+    uint64_t has_victims; /* Nodes with lower pods, and with a slot for a pod once those are gone. */
+    uint64_t has_budgets; /* Nodes where a budget covers a lower pod, which changes the order of reprieves. */
+    /* The exact costs for a pod with this `need` are cached. The pods of a job preempt one after another, and the cost
+     * on most nodes stays the same in between. */
     struct resources need;
     uint64_t victim_cost_is_known;
-    struct victim_cost harms[WORD_BITS];
+    struct victim_cost costs[WORD_BITS];
 };
 
-static void survey_node(struct bounds_block *block, const struct node *node, int32_t priority)
+static void compute_node_bounds(struct bounds_block *block, const struct node *node, int32_t priority)
 {
     int64_t cpu[LEVELS] = {0}, memory[LEVELS] = {0}, latest_start_s = INT64_MIN, lower = 0;
     int64_t free_cpu = node_free(node, RESOURCE_CPU), free_memory = node_free(node, RESOURCE_MEMORY),
@@ -80,7 +83,7 @@ static void refresh(struct preemption_bounds *preemption_bounds, struct cluster 
             continue;
         const struct node *node = cluster->order.items[index * WORD_BITS + offset];
         block->versions[offset] = versions[offset];
-        survey_node(block, node, table->priority);
+        compute_node_bounds(block, node, table->priority);
         if (cluster->objects->budgets.count)
             bits_assign(&block->has_budgets, offset,
                         has_budgeted_victims(preemption_bounds->search, cluster, node, table->priority));
@@ -109,22 +112,24 @@ bool preemption_bounds_begin(struct preemption_bounds *preemption_bounds, struct
 }
 
 /* A request of zero passes even on an overcommitted node. */
-static double least_amount(int64_t request)
+static double min_free_for(int64_t request)
 {
     return request ? (double)request : -HUGE_VAL;
 }
 
+/* Whether the pod would fit if the resources that `level` frees were freed `times` over. */
 static bool would_have_room(const struct bounds_block *block, size_t offset, struct resources need, enum level level,
                             int64_t times)
 {
     double cpu = block->cpu[AS_IT_IS][offset], memory = block->memory[AS_IT_IS][offset];
-    return cpu + (block->cpu[level][offset] - cpu) * (double)times >= least_amount(need.millicpu) &&
-           memory + (block->memory[level][offset] - memory) * (double)times >= least_amount(need.memory_bytes);
+    return cpu + (block->cpu[level][offset] - cpu) * (double)times >= min_free_for(need.millicpu) &&
+           memory + (block->memory[level][offset] - memory) * (double)times >= min_free_for(need.memory_bytes);
 }
 
-/* No set of victims that makes room does less. Their number matters only as far as it compares with `rival`'s. */
-static struct victim_cost least_victim_cost(const struct bounds_block *block, size_t offset, struct resources need,
-                                            const struct victim_cost *rival)
+/* A lower bound on the cost of any set of victims that lets the pod fit. The number of victims is worked out only as
+ * far as is needed to compare it with `rival`'s. */
+static struct victim_cost min_victim_cost(const struct bounds_block *block, size_t offset, struct resources need,
+                                          const struct victim_cost *rival)
 {
     int64_t lowest = -(int64_t)block->negated_lowest[offset], second = block->second_lowest[offset];
     if (!would_have_room(block, offset, need, WITHOUT_LOWEST, 1))
@@ -136,13 +141,13 @@ static struct victim_cost least_victim_cost(const struct bounds_block *block, si
                                 -(int64_t)block->latest_start_s[offset]};
 }
 
-/* What victims_find would come to, if room were all that mattered. */
+/* The cost that victims_find would arrive at if only resources mattered. */
 static struct victim_cost exact_victim_cost(const struct bounds_block *block, const struct node *node,
                                             const struct pod *pod)
 {
     size_t offset = node->position % WORD_BITS, first = node->pods.count;
-    double cpu = block->cpu[WITHOUT_LOWER][offset] - least_amount(block->need.millicpu);
-    double memory = block->memory[WITHOUT_LOWER][offset] - least_amount(block->need.memory_bytes);
+    double cpu = block->cpu[WITHOUT_LOWER][offset] - min_free_for(block->need.millicpu);
+    double memory = block->memory[WITHOUT_LOWER][offset] - min_free_for(block->need.memory_bytes);
     int64_t slots = node_free(node, RESOURCE_PODS) - 1;
     FOR_EACH (nominee, node->nominees)
         slots -= (*nominee)->priority >= pod->priority;
@@ -162,27 +167,29 @@ static struct victim_cost exact_victim_cost(const struct bounds_block *block, co
     return victim_cost;
 }
 
+/* Whether the node would cost more than `rival`, or cost the same and lose the tie. */
 static bool loses(struct bounds_block *block, const struct cycle *cycle, size_t position,
-                  const struct victim_cost *rival, uint64_t rival_draw)
+                  const struct victim_cost *rival, uint64_t rival_tie_breaker)
 {
     size_t offset = position % WORD_BITS;
     if (!(block->victim_cost_is_known & bit(offset))) {
-        struct victim_cost least = least_victim_cost(block, offset, block->need, rival);
-        if (victim_cost_compare(&least, rival) > 0)
+        struct victim_cost min_cost = min_victim_cost(block, offset, block->need, rival);
+        if (victim_cost_compare(&min_cost, rival) > 0)
             return true;
-        block->harms[offset] = exact_victim_cost(block, cycle->cluster->order.items[position], cycle->pod);
+        block->costs[offset] = exact_victim_cost(block, cycle->cluster->order.items[position], cycle->pod);
         block->victim_cost_is_known |= bit(offset);
     }
-    int order = victim_cost_compare(&block->harms[offset], rival);
+    int order = victim_cost_compare(&block->costs[offset], rival);
     return order > 0 || (order == 0 && hash_mix(cycle->pod->random_bits,
-                                                cycle->cluster->columns.name_hashes[position]) <= rival_draw);
+                                                cycle->cluster->columns.name_hashes[position]) <= rival_tie_breaker);
 }
 
-/* `worse` gets the nodes that plainly lose to `rival`, by the first steps of least_victim_cost. */
-ALWAYS_INLINE uint64_t sift(enum kernel kernel, const struct bounds_block *block, const struct resources *need,
-                            const struct victim_cost *rival, uint64_t *worse)
+/* Returns the nodes on which the pod would fit without all lower pods. `worse` gets those among them that clearly lose
+ * to `rival`, by the first steps of min_victim_cost. */
+ALWAYS_INLINE uint64_t screen_block(enum kernel kernel, const struct bounds_block *block, const struct resources *need,
+                                    const struct victim_cost *rival, uint64_t *worse)
 {
-    double cpu = least_amount(need->millicpu), memory = least_amount(need->memory_bytes);
+    double cpu = min_free_for(need->millicpu), memory = min_free_for(need->memory_bytes);
     uint64_t nodes = block->has_victims &
                      both_at_least(kernel, block->cpu[WITHOUT_LOWER], cpu, block->memory[WITHOUT_LOWER], memory);
     if (!nodes || !rival)
@@ -196,34 +203,36 @@ ALWAYS_INLINE uint64_t sift(enum kernel kernel, const struct bounds_block *block
              ~both_at_least(kernel, block->negated_lowest, negated + 1, block->negated_lowest, negated + 1);
     return nodes;
 }
-PER_KERNEL(uint64_t, sift,
+PER_KERNEL(uint64_t, screen_block,
            (const struct bounds_block *block, const struct resources *need, const struct victim_cost *rival,
             uint64_t *worse),
            block, need, rival, worse);
 
-struct outlook preemption_bounds_judge(struct preemption_bounds *preemption_bounds, struct cycle *cycle, size_t block,
-                                       uint64_t asked, const struct victim_cost *to_beat, uint64_t draw_to_beat)
+struct screened_nodes preemption_bounds_screen(struct preemption_bounds *preemption_bounds, struct cycle *cycle,
+                                               size_t block, uint64_t asked, const struct victim_cost *to_beat,
+                                               uint64_t tie_breaker_to_beat)
 {
     const struct columns *columns = &cycle->cluster->columns;
     struct bounds_block *own = &preemption_bounds->table->blocks.items[block];
     if (own->version != columns->block_versions[block])
         refresh(preemption_bounds, cycle->cluster, block);
     to_beat = preemption_bounds->bounds_victim_cost && to_beat && !to_beat->violations ? to_beat : NULL;
-    uint64_t worse = 0, nodes = asked & sift_by_kernel[cycle->kernel](own, &preemption_bounds->need, to_beat, &worse);
+    uint64_t worse = 0,
+             nodes = asked & screen_block_by_kernel[cycle->kernel](own, &preemption_bounds->need, to_beat, &worse);
     if (own->need.millicpu != preemption_bounds->need.millicpu ||
         own->need.memory_bytes != preemption_bounds->need.memory_bytes)
         own->victim_cost_is_known = 0;
     own->need = preemption_bounds->need;
     FOR_EACH_BIT (offset, to_beat ? nodes & ~worse & ~own->has_budgets : 0)
-        worse |= (uint64_t)loses(own, cycle, block * WORD_BITS + offset, to_beat, draw_to_beat) << offset;
-    /* A pod does not yield to its own nomination. */
+        worse |= (uint64_t)loses(own, cycle, block * WORD_BITS + offset, to_beat, tie_breaker_to_beat) << offset;
+    /* The arrays count the pod's own nomination against it, so its nominated node always gets a what-if. */
     uint64_t nominated = cycle->nominated && cycle->nominated->position / WORD_BITS == block
                              ? asked & bit(cycle->nominated->position)
                              : 0;
     uint64_t barred = 0;
     worse &= ~own->has_budgets & cycle_only_resources_matter(cycle, block, nodes & ~nominated, &barred);
-    cycle->blocked_beyond_room |= barred != 0;
-    return (struct outlook){worse, (nodes | nominated) & ~worse & ~barred};
+    cycle->blocked_beyond_resources |= barred != 0;
+    return (struct screened_nodes){worse, (nodes | nominated) & ~worse & ~barred};
 }
 
 void preemption_bounds_free(struct preemption_bounds *preemption_bounds)

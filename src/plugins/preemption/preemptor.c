@@ -1,12 +1,15 @@
+/* Mirrors findCandidates, DryRunPreemption, callExtenders and pickOneNodeForPreemption in
+ * pkg/scheduler/framework/preemption/preemption.go. */
 #include "plugins/preemption/preemptor.h"
 
+/* The best candidate so far, and the counts of all candidates. */
 struct choice {
     const struct node *node;
     struct victim_cost victim_cost;
-    uint64_t draw;
-    size_t harmless, violating; /* Candidates kept, by whether they violate a budget. */
+    uint64_t tie_breaker;
+    size_t non_violating, violating; /* How many candidates violate no budget, and how many do. */
     reason_counts refusals;
-    bool is_reviewed; /* By extenders, which have to see all the candidates. */
+    bool has_extenders; /* Extenders have to see all the candidates, so the choice is made at the end. */
     preemption_candidates candidates;
 };
 
@@ -24,7 +27,7 @@ static bool waits_for_victims(const struct preemptor *preemptor, struct cycle *c
     if (!nominated || !nominated->present || !cycle_is_resolvable(cycle, nominated))
         return false;
     FOR_EACH (placed, nominated->pods)
-        if (rules ? placed->terminating && rules->may_take(rules->context, placed->pod)
+        if (rules ? placed->terminating && rules->may_evict(rules->context, placed->pod)
                   : placed->preempted && placed->priority < cycle->pod->priority)
             return true;
     return false;
@@ -42,20 +45,20 @@ bool preemptor_is_eligible(const struct preemptor *preemptor, struct cycle *cycl
     return !note;
 }
 
-/* If the node is the best so far, its victims change places with the last best's. */
+/* Keeps the node if it is the best so far. Its array of victims is then swapped with the previous best's. */
 static void consider(struct preemptor *preemptor, const struct cycle *cycle, const struct node *node,
                      const struct victim_cost *victim_cost, pod_array *victims, struct choice *choice)
 {
     int order = choice->node ? victim_cost_compare(victim_cost, &choice->victim_cost) : -1;
-    uint64_t draw = hash_mix(cycle->pod->random_bits, node->name_hash);
-    if (order > 0 || (order == 0 && draw <= choice->draw))
+    uint64_t tie_breaker = hash_mix(cycle->pod->random_bits, node->name_hash);
+    if (order > 0 || (order == 0 && tie_breaker <= choice->tie_breaker))
         return;
     choice->node = node;
     choice->victim_cost = *victim_cost;
-    choice->draw = draw;
-    pod_array spare = preemptor->best_victims;
+    choice->tie_breaker = tie_breaker;
+    pod_array previous = preemptor->best_victims;
     preemptor->best_victims = *victims;
-    *victims = spare;
+    *victims = previous;
 }
 
 static void try_node(struct preemptor *preemptor, struct cycle *cycle, const struct node *node, size_t wanted,
@@ -70,14 +73,14 @@ static void try_node(struct preemptor *preemptor, struct cycle *cycle, const str
         reasons_count(&choice->refusals, "global quota max exceeded", 1);
     if (result == VICTIMS_NOT_ENOUGH && cycle->post_filter_text)
         cycle_count_reasons(cycle, &choice->refusals, search->refusal);
-    cycle->blocked_beyond_room |= result == VICTIMS_NOT_ENOUGH && !cycle_lacked_resources(cycle, search->refusal);
+    cycle->blocked_beyond_resources |= result == VICTIMS_NOT_ENOUGH && !cycle_lacked_resources(cycle, search->refusal);
     if (result != VICTIMS_FOUND && result != VICTIMS_WORSE)
         return;
-    size_t *kept = search->victim_cost.violations ? &choice->violating : &choice->harmless;
+    size_t *kept = search->victim_cost.violations ? &choice->violating : &choice->non_violating;
     if (*kept == wanted)
         return;
     ++*kept;
-    if (choice->is_reviewed) {
+    if (choice->has_extenders) {
         vec_push(&choice->candidates,
                  (struct preemption_candidate){node, search->victims, search->victim_cost.violations});
         search->victims = (pod_array){0};
@@ -86,26 +89,27 @@ static void try_node(struct preemptor *preemptor, struct cycle *cycle, const str
     }
 }
 
-/* Returns false on an error. */
+/* Lets the extenders change the collected candidates, and chooses among what is left. Returns false on an error. */
 static bool choose_after_extenders(struct preemptor *preemptor, struct cycle *cycle, struct choice *choice)
 {
-    bool is_reviewed = !choice->candidates.count || cycle_call_preempt_extenders(cycle, &choice->candidates);
+    bool succeeded = !choice->candidates.count || cycle_call_preempt_extenders(cycle, &choice->candidates);
     FOR_EACH (candidate, choice->candidates) {
         struct victim_cost victim_cost = victim_cost_of(&candidate->victims, candidate->violations);
-        if (is_reviewed && candidate->victims.count)
+        if (succeeded && candidate->victims.count)
             consider(preemptor, cycle, candidate->node, &victim_cost, &candidate->victims, choice);
         vec_free(&candidate->victims);
     }
     vec_free(&choice->candidates);
-    return is_reviewed;
+    return succeeded;
 }
 
 static bool has_enough(const struct choice *choice, size_t wanted)
 {
-    return choice->harmless && choice->harmless + choice->violating >= wanted;
+    return choice->non_violating && choice->non_violating + choice->violating >= wanted;
 }
 
-/* Tries the nodes from the one at `first` on, and round again, until there are enough candidates. */
+/* Tries the nodes from position `first` on, wrapping around, until there are enough candidates. A node that the bounds
+ * show to be worse than the best counts as a candidate without being tried. */
 static void try_nodes(struct preemptor *preemptor, struct cycle *cycle, const uint64_t *nodes, size_t first,
                       size_t wanted, struct choice *choice)
 {
@@ -115,28 +119,29 @@ static void try_nodes(struct preemptor *preemptor, struct cycle *cycle, const ui
     for (size_t step = 0, block = first / WORD_BITS; step <= blocks;
          step++, block = block + 1 < blocks ? block + 1 : 0) {
         uint64_t before_first = bits_below(first % WORD_BITS);
-        struct outlook outlook = {.open = nodes[block] & (!step            ? ~before_first
-                                                          : step == blocks ? before_first
-                                                                           : UINT64_MAX)};
-        if (has_preemption_bounds && outlook.open)
-            outlook = preemption_bounds_judge(&preemptor->preemption_bounds, cycle, block, outlook.open,
-                                              choice->node ? &choice->victim_cost : NULL, choice->draw);
-        while (outlook.open) {
-            size_t offset = bits_lowest(outlook.open);
+        struct screened_nodes screened = {.open = nodes[block] & (!step            ? ~before_first
+                                                                  : step == blocks ? before_first
+                                                                                   : UINT64_MAX)};
+        if (has_preemption_bounds && screened.open)
+            screened = preemption_bounds_screen(&preemptor->preemption_bounds, cycle, block, screened.open,
+                                                choice->node ? &choice->victim_cost : NULL, choice->tie_breaker);
+        while (screened.open) {
+            size_t offset = bits_lowest(screened.open);
             const struct node *best = choice->node;
-            choice->harmless += bits_count(outlook.worse & bits_below(offset));
-            outlook.worse &= ~bits_below(offset);
+            choice->non_violating += bits_count(screened.worse & bits_below(offset));
+            screened.worse &= ~bits_below(offset);
             if (has_enough(choice, wanted))
                 return;
             try_node(preemptor, cycle, cycle->cluster->order.items[block * WORD_BITS + offset], wanted, choice);
-            outlook.open &= outlook.open - 1;
-            if (has_preemption_bounds && choice->node != best && outlook.open) {
-                struct outlook anew = preemption_bounds_judge(&preemptor->preemption_bounds, cycle, block, outlook.open,
-                                                              &choice->victim_cost, choice->draw);
-                outlook = (struct outlook){outlook.worse | anew.worse, anew.open};
+            screened.open &= screened.open - 1;
+            if (has_preemption_bounds && choice->node != best && screened.open) {
+                struct screened_nodes anew =
+                    preemption_bounds_screen(&preemptor->preemption_bounds, cycle, block, screened.open,
+                                             &choice->victim_cost, choice->tie_breaker);
+                screened = (struct screened_nodes){screened.worse | anew.worse, anew.open};
             }
         }
-        choice->harmless += bits_count(outlook.worse);
+        choice->non_violating += bits_count(screened.worse);
         if (has_enough(choice, wanted))
             return;
     }
@@ -159,10 +164,11 @@ enum post_filter_result preemptor_run(struct preemptor *preemptor, struct cycle 
     size_t count = 0;
     for (size_t block = 0; block < cycle->cluster->columns.blocks; block++)
         count += bits_count(potential[block]);
-    struct choice choice = {.is_reviewed = cycle_has_extenders(cycle)};
+    struct choice choice = {.has_extenders = cycle_has_extenders(cycle)};
     if (count)
         try_nodes(preemptor, cycle, potential, position_of_nth(potential, hash_mix(cycle->pod->random_bits, 0) % count),
-                  MIN(count, MAX(count * preemptor->least_percentage / 100, preemptor->least_count)), &choice);
+                  MIN(count, MAX(count * preemptor->min_candidate_percentage / 100, preemptor->min_candidates)),
+                  &choice);
     bool has_failed = !choose_after_extenders(preemptor, cycle, &choice);
     if (choice.node) {
         cycle_nominate(cycle, choice.node, &preemptor->best_victims);
@@ -171,8 +177,8 @@ enum post_filter_result preemptor_run(struct preemptor *preemptor, struct cycle 
         reasons_count(&choice.refusals, "Preemption is not helpful for scheduling",
                       cycle->cluster->order.count - count);
         cycle_describe_reasons(cycle, &choice.refusals, text);
-        cycle_note(cycle,
-                   choice.harmless + choice.violating ? "preemption: no candidate node for preemption" : text->str);
+        cycle_note(cycle, choice.non_violating + choice.violating ? "preemption: no candidate node for preemption"
+                                                                  : text->str);
     }
     vec_free(&choice.refusals);
     return choice.node ? POST_FILTER_NOMINATED : has_failed ? POST_FILTER_ERROR : POST_FILTER_NO_HELP;

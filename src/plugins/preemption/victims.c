@@ -1,3 +1,5 @@
+/* Mirrors SelectVictimsOnNode and filterPodsWithPDBViolation in
+ * pkg/scheduler/framework/plugins/defaultpreemption/default_preemption.go. */
 #include "plugins/preemption/victims.h"
 
 struct covering_budgets {
@@ -7,7 +9,7 @@ struct covering_budgets {
 void victim_search_free(struct victim_search *search)
 {
     vec_free(&search->victims);
-    vec_free(&search->takeable);
+    vec_free(&search->evictable);
     vec_free(&search->violating);
     vec_free(&search->spent);
     vec_free(&search->charged);
@@ -36,7 +38,8 @@ bool victim_has_budget(struct victim_search *search, struct cluster *cluster, co
     return budgets_of(search, cluster, spec)->indexes.count;
 }
 
-/* Every pod that might go spends budget, even if it is spared later. Returns whether any pod violates one. */
+/* Marks the pods whose eviction would violate a budget, and returns whether there are any. Every possible victim uses
+ * up budget, even one that is reprieved later. */
 static bool mark_violating(struct victim_search *search, struct cluster *cluster, const struct placed_pod *lower,
                            size_t count)
 {
@@ -78,11 +81,12 @@ struct victim_cost victim_cost_of(const pod_array *victims, int64_t violations)
     return victim_cost;
 }
 
-static void suppose(const struct victim_search *search, struct cycle *cycle, const struct placed_pod *placed, int sign)
+static void add_remove_pod(const struct victim_search *search, struct cycle *cycle, const struct placed_pod *placed,
+                           int sign)
 {
-    cycle_change(cycle, placed, sign);
-    if (search->rules && search->rules->suppose)
-        search->rules->suppose(search->rules->context, placed->pod, sign);
+    cycle_change_what_if(cycle, placed, sign);
+    if (search->rules && search->rules->add_remove_pod)
+        search->rules->add_remove_pod(search->rules->context, placed->pod, sign);
 }
 
 static bool rules_allow(const struct victim_rules *rules, bool with_nominees)
@@ -91,26 +95,27 @@ static bool rules_allow(const struct victim_rules *rules, bool with_nominees)
 }
 
 /* Puts the pod back, and takes it away again if the preemptor no longer fits. Returns whether it is a victim. */
-static bool try_to_spare(struct victim_search *search, struct cycle *cycle, const struct placed_pod *placed,
+static bool reprieve_pod(struct victim_search *search, struct cycle *cycle, const struct placed_pod *placed,
                          bool violating)
 {
-    suppose(search, cycle, placed, 1);
-    if (cycle_judge_what_if(cycle).status.code == STATUS_SUCCESS && rules_allow(search->rules, true))
+    add_remove_pod(search, cycle, placed, 1);
+    if (cycle_filter_what_if(cycle).status.code == STATUS_SUCCESS && rules_allow(search->rules, true))
         return false;
-    suppose(search, cycle, placed, -1);
+    add_remove_pod(search, cycle, placed, -1);
     victim_cost_add_victim(&search->victim_cost, placed->priority, placed->pod->start_s);
     search->victim_cost.violations += violating;
     vec_push(&search->victims, placed->pod);
     return true;
 }
 
-/* All of `lower` have been taken away in the what-if. As many as can be are put back, the most important first. */
-static enum victim_result spare_most(struct victim_search *search, struct cycle *cycle, const struct placed_pod *lower,
-                                     size_t count, const struct victim_cost *to_beat)
+/* The what-if starts without any of the `lower` pods. This puts back as many as it can: first those whose eviction
+ * would violate a budget, and within each group the most important first. */
+static enum victim_result reprieve_pods(struct victim_search *search, struct cycle *cycle,
+                                        const struct placed_pod *lower, size_t count, const struct victim_cost *to_beat)
 {
     if (!count)
         return VICTIMS_NONE_LOWER;
-    search->refusal = cycle_judge_what_if(cycle);
+    search->refusal = cycle_filter_what_if(cycle);
     if (search->refusal.status.code != STATUS_SUCCESS)
         return VICTIMS_NOT_ENOUGH;
     if (!rules_allow(search->rules, false))
@@ -120,12 +125,12 @@ static enum victim_result spare_most(struct victim_search *search, struct cycle 
     bool any_violating = cycle->cluster->objects->budgets.count && mark_violating(search, cycle->cluster, lower, count);
     for (size_t i = 0; any_violating && i < count; i++)
         if (search->violating.items[i])
-            try_to_spare(search, cycle, &lower[i], true);
+            reprieve_pod(search, cycle, &lower[i], true);
     for (size_t i = 0; i < count; i++) {
         if (any_violating && search->violating.items[i])
             continue;
-        /* Each further victim only adds to the harm. */
-        if (try_to_spare(search, cycle, &lower[i], false) && to_beat && !search->victim_cost.violations &&
+        /* Each further victim only adds to the cost. */
+        if (reprieve_pod(search, cycle, &lower[i], false) && to_beat && !search->victim_cost.violations &&
             victim_cost_compare(&search->victim_cost, to_beat) > 0)
             return VICTIMS_WORSE;
     }
@@ -136,17 +141,18 @@ static enum victim_result find_by_rules(struct victim_search *search, struct cyc
                                         const struct victim_cost *to_beat)
 {
     const struct victim_rules *rules = search->rules;
-    size_t count = 0, room = node->pods.count;
-    vec_cover(&search->takeable, room);
-    for (size_t i = room; i--;) {
-        if (!rules->may_take(rules->context, node->pods.items[i].pod))
+    size_t count = 0, pod_count = node->pods.count;
+    vec_cover(&search->evictable, pod_count);
+    for (size_t i = pod_count; i--;) {
+        if (!rules->may_evict(rules->context, node->pods.items[i].pod))
             continue;
         if (!count++)
             cycle_begin_what_if(cycle, node);
-        search->takeable.items[room - count] = node->pods.items[i];
-        suppose(search, cycle, &node->pods.items[i], -1);
+        search->evictable.items[pod_count - count] = node->pods.items[i];
+        add_remove_pod(search, cycle, &node->pods.items[i], -1);
     }
-    enum victim_result result = spare_most(search, cycle, search->takeable.items + room - count, count, to_beat);
+    enum victim_result result =
+        reprieve_pods(search, cycle, search->evictable.items + pod_count - count, count, to_beat);
     if (rules->forget)
         rules->forget(rules->context);
     return result;
@@ -165,6 +171,6 @@ enum victim_result victims_find(struct victim_search *search, struct cycle *cycl
     const struct placed_pod *lower = node->pods.items + node->pods.count - count;
     cycle_begin_what_if(cycle, node);
     for (size_t i = 0; i < count; i++)
-        cycle_change(cycle, &lower[i], -1);
-    return spare_most(search, cycle, lower, count, to_beat);
+        cycle_change_what_if(cycle, &lower[i], -1);
+    return reprieve_pods(search, cycle, lower, count, to_beat);
 }

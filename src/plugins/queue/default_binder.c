@@ -1,6 +1,8 @@
+/* DefaultBinder. Mirrors pkg/scheduler/framework/plugins/defaultbinder/default_binder.go. Simon is the name of the
+ * binder in the FGD paper's simulator. */
 #include "plugins/registry.h"
 
-/* The world makes the binding once a plugin has taken the pod. */
+/* There is nothing to do here, because the world makes the binding once a plugin has accepted the pod. */
 static bool bind(void *state, const struct pod *pod, const struct node *node)
 {
     return true;

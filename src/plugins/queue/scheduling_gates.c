@@ -1,3 +1,4 @@
+/* SchedulingGates. Mirrors pkg/scheduler/framework/plugins/schedulinggates/scheduling_gates.go. */
 #include "plugins/registry.h"
 
 static bool pre_enqueue(void *state, const struct pod *pod)

@@ -1,4 +1,5 @@
-/* The doubles are evaluated in kube-scheduler's order, because their error shows in the truncated score. */
+/* NodeResourcesBalancedAllocation. Mirrors pkg/scheduler/framework/plugins/noderesources/balanced_allocation.go. The
+ * doubles are evaluated in the same order as there, because their rounding errors show in the truncated score. */
 #include <math.h>
 
 #include "base/lanes.h"
@@ -9,7 +10,7 @@
 
 struct state {
     const scored_resources *configured;
-    size_t count; /* Of the resources that count for this cycle's pod. */
+    size_t count; /* How many resources count for this cycle's pod. */
     struct amount requests[RESOURCE_LIMIT];
 };
 
@@ -82,14 +83,14 @@ ALWAYS_INLINE bool score_span(enum kernel kernel, const struct state *state, con
     if (a.nodes_without || b.nodes_without || !a.exact || !b.exact)
         return false;
     double a_request = (double)state->requests[0].value, b_request = (double)state->requests[1].value;
-    struct usage_estimate a_requested = {a.rough_percent_used, a.rough_percent_per_unit, (float)a_request},
-                          b_requested = {b.rough_percent_used, b.rough_percent_per_unit, (float)b_request};
+    struct usage_estimate a_estimate = {a.rough_percent_used, a.rough_percent_per_unit, (float)a_request},
+                          b_estimate = {b.rough_percent_used, b.rough_percent_per_unit, (float)b_request};
     for (size_t begin = span.begin; begin < span.end; begin += ESTIMATED_AT_ONCE) {
         size_t count = MIN(ESTIMATED_AT_ONCE, span.end - begin) / LANES * LANES;
         int32_t scores[ESTIMATED_AT_ONCE], doubt = 0;
         for (size_t i = 0, at = begin; i < count; i++, at++) {
-            float gap = at_most_all(estimate_percent(a_requested, at)) - at_most_all(estimate_percent(b_requested, at));
-            scores[i] = cut_estimate(SCORE_MAX - fabsf(gap) / 2, &doubt);
+            float gap = cap_at_100(estimate_percent(a_estimate, at)) - cap_at_100(estimate_percent(b_estimate, at));
+            scores[i] = truncate_estimate(SCORE_MAX - fabsf(gap) / 2, &doubt);
         }
         for (size_t i = 0, at = begin; doubt && i < count; i++, at++)
             scores[i] = score_of_pair(fraction(a.allocatable[at] - a.free[at] + a_request, a.allocatable[at]),

@@ -1,5 +1,6 @@
-/* Resource claims are not modelled. The plugin is here for its effect on pods without any: it shows in the failure
- * message, and it stops preemption when an earlier PreFilter has rejected the pod. */
+/* DynamicResources. Mirrors only what pkg/scheduler/framework/plugins/dynamicresources/dynamicresources.go does to pods
+ * without resource claims, because claims are not modelled. It adds to the failure message, and it stops preemption
+ * when an earlier PreFilter has rejected the pod. */
 #include "plugins/registry.h"
 #include "sched/cycle.h"
 

@@ -1,3 +1,5 @@
+/* NodeResourcesFit's score, for one node and in batches. Mirrors least_allocated.go, most_allocated.go,
+ * requested_to_capacity_ratio.go and resource_allocation.go in pkg/scheduler/framework/plugins/noderesources. */
 #include "plugins/resources/fit_score.h"
 
 #include "base/lanes.h"
@@ -52,7 +54,7 @@ ALWAYS_INLINE void add_resource(const struct fit_scoring *scoring, enum fit_stra
     *weights += strategy == REQUESTED_TO_CAPACITY_RATIO && !score ? 0 : weight;
 }
 
-/* These sums are far too small for the division to blur a whole number, or a half. */
+/* The sums are so small that the division's rounding error cannot carry the result across a whole number or a half. */
 ALWAYS_INLINE int32_t weighted_mean(enum fit_strategy strategy, int32_t sum, int32_t weights)
 {
     return (int32_t)((double)sum / (double)MAX(weights, 1) + (strategy == REQUESTED_TO_CAPACITY_RATIO ? 0.5 : 0));
@@ -82,8 +84,8 @@ struct lane_input {
     struct usage_estimate requested;
 };
 
-/* Multiplying by a reciprocal can fall short of a whole number by 2^-45.3. The nudge makes that up, and is less than
- * the distance from any other quotient to the next whole number, for nodes within COLUMNS_EXACT_LIMIT. */
+/* Multiplying by a reciprocal can fall short of a whole number by 2^-45.3. Adding 2^-45 makes up for that. For nodes
+ * within COLUMNS_EXACT_LIMIT, it is too little to lift any other quotient to the next whole number. */
 ALWAYS_INLINE int32_t percent_at(enum fit_strategy strategy, struct lane_input input, size_t position)
 {
     double left = input.free[position] - input.request;
@@ -93,14 +95,15 @@ ALWAYS_INLINE int32_t percent_at(enum fit_strategy strategy, struct lane_input i
                      0x1p-45);
 }
 
-/* An overfull node scores as a full one. The half keeps it out of doubt. */
+/* An overfull node scores as a full one. It is capped at 100.5 and not 100, so that its estimate is not in doubt. */
 ALWAYS_INLINE int32_t estimate_at(enum fit_strategy strategy, struct lane_input input, size_t position, int32_t *doubt)
 {
     float used = estimate_percent(input.requested, position);
     used = used < 100.5F ? used : 100.5F;
-    return cut_estimate(strategy == LEAST_ALLOCATED ? 100 - used : used, doubt);
+    return truncate_estimate(strategy == LEAST_ALLOCATED ? 100 - used : used, doubt);
 }
 
+/* The usual case: two resources of equal weight, which every node has. */
 ALWAYS_INLINE void score_equal_pair(enum fit_strategy strategy, struct lane_input a, struct lane_input b,
                                     bool estimates, struct span span, int32_t weight, int32_t *restrict totals)
 {
@@ -147,7 +150,7 @@ ALWAYS_INLINE bool score_span(enum kernel kernel, const struct fit_scoring *scor
         if (!column->exact)
             return false;
         gaps += column->nodes_without;
-        /* The two columns are usually equal, and the filter has just had this one in the cache. */
+        /* The two columns are usually equal, and the filter has just brought `free` into the CPU's cache. */
         const double *free = cycle->cluster->assumed_request_count ? column->scored_free : column->free;
         inputs[count++] = (struct lane_input){
             column->allocatable,      free,

@@ -15,5 +15,7 @@ struct fit_scoring {
 struct fit_scoring fit_scoring_read(struct read_context *in, const struct doc *strategy);
 
 int64_t fit_score(const struct fit_scoring *scoring, const struct pod *pod, const struct node *node);
+
+/* The score_batch hook of sched/fast/hooks.h. */
 bool fit_score_batch(const struct fit_scoring *scoring, const struct cycle *cycle, struct span span, int32_t weight,
                      int32_t *totals);

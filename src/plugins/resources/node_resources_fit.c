@@ -1,4 +1,5 @@
-/* Beyond kube-scheduler, nvidia.com/gpu is fitted card by card, so that pods can share one. */
+/* NodeResourcesFit. Mirrors pkg/scheduler/framework/plugins/noderesources/fit.go. Unlike kube-scheduler, it fits
+ * nvidia.com/gpu card by card, so that pods can share a card. */
 #include <math.h>
 
 #include "base/lanes.h"
@@ -88,7 +89,8 @@ static const char *reason(void *state, size_t index)
     return ((struct state *)state)->catalog->resources[index].shortage;
 }
 
-static double least_amount(int64_t request)
+/* A request of zero passes even on an overcommitted node. */
+static double min_free_for(int64_t request)
 {
     return request ? (double)request : -HUGE_VAL;
 }
@@ -105,8 +107,8 @@ ALWAYS_INLINE uint64_t has_room(enum kernel kernel, const struct state *state, c
 {
     const struct pod *pod = cycle->pod;
     uint64_t nodes =
-        both_at_least(kernel, column_at(cycle, RESOURCE_CPU, block, when_empty), least_amount(pod->requests.cpu.amount),
-                      column_at(cycle, RESOURCE_MEMORY, block, when_empty), least_amount(pod->requests.memory.amount));
+        both_at_least(kernel, column_at(cycle, RESOURCE_CPU, block, when_empty), min_free_for(pod->requests.cpu.amount),
+                      column_at(cycle, RESOURCE_MEMORY, block, when_empty), min_free_for(pod->requests.memory.amount));
     if (nodes && unless_ignored(state, RESOURCE_GPU, pod->requests.gpu_milli)) {
         const struct columns *columns = &cycle->cluster->columns;
         const double *sum = column_at(cycle, RESOURCE_GPU, block, when_empty);

@@ -1,3 +1,4 @@
+/* Reads a list of resources and their weights from a plugin's arguments. */
 #include "plugins/resources/scored_resources.h"
 
 scored_resources scored_resources_read(struct read_context *in, const struct doc *list, int32_t highest_weight)

@@ -1,4 +1,4 @@
-/* The list of resources that NodeResourcesFit's score and the balance score both take. */
+/* The `resources` argument that the plugins which score by resources have in common. */
 #pragma once
 
 #include "sched/cycle.h"
@@ -9,7 +9,8 @@ struct scored_resource {
 };
 typedef LIST(struct scored_resource) scored_resources;
 
-/* cpu and memory if the list is empty. Leaves out what kube-scheduler never scores. */
+/* Returns cpu and memory if the list is empty. Resources that kube-scheduler never scores are left out, with a
+ * warning. */
 scored_resources scored_resources_read(struct read_context *in, const struct doc *list, int32_t highest_weight);
 
 /* A scalar resource counts only for pods that ask for it. */

@@ -1,4 +1,6 @@
-/* ElasticQuota: a namespace may borrow what others leave unused of their min, and loses it when they want it back. */
+/* CapacityScheduling. Mirrors pkg/capacityscheduling/capacity_scheduling.go of kubernetes-sigs/scheduler-plugins. A
+ * namespace may borrow what others leave unused of their ElasticQuota's min, and its pods are preempted when they want
+ * it back. */
 #include "plugins/preemption/preemptor.h"
 #include "plugins/registry.h"
 
@@ -16,12 +18,14 @@ struct state {
     int resources;
     amounts all_used, all_min;
 
-    /* Of the pod that is being attempted. The last two have the nominated pods that it must yield to as well. */
+    /* These describe the pod that is being attempted. `alone` is its requests. `within_quota` adds the nominated pods
+     * of its own quota that it must yield to, and `overall` also adds those of other quotas that are not over their
+     * min. */
     const struct pod *pod;
     const struct tenant *own;
     amounts alone, within_quota, overall;
     bool goes_over_min;
-    VEC(struct change) supposed; /* What a what-if has done to the accounts. */
+    VEC(struct change) what_if_changes; /* What a what-if has done to the accounts. */
 };
 
 static struct tenant *tenant_of(const struct state *state, const struct pod *pod)
@@ -39,7 +43,8 @@ static void count_pod(void *context, const struct pod *pod, const struct node *n
     }
 }
 
-/* An extended resource counts only if more of it is asked for. */
+/* Whether `used` plus `more` is above `bound` in any resource. An extended resource counts only if `more` has some of
+ * it. */
 static bool exceeds(const struct state *state, const int64_t *more, const int64_t *used, const int64_t *bound)
 {
     for (int resource = RESOURCE_CPU; resource < state->resources; resource++)
@@ -70,7 +75,7 @@ static void count_nominees(struct state *state, const struct cluster *cluster)
     }
 }
 
-static void size_up(struct state *state, const struct cycle *cycle)
+static void compute_requests(struct state *state, const struct cycle *cycle)
 {
     state->pod = cycle->pod;
     if (!(state->own = tenant_of(state, cycle->pod)))
@@ -86,7 +91,7 @@ static enum status_code pre_filter(void *context, struct cycle *cycle)
 {
     struct state *state = context;
     const struct pod *pod = cycle->pod;
-    size_up(state, cycle);
+    compute_requests(state, cycle);
     if (state->own && (exceeds(state, state->alone, (amounts){0}, state->all_min) ||
                        exceeds(state, state->alone, (amounts){0}, state->own->quota->max)))
         warnings_add_once(
@@ -109,7 +114,7 @@ static enum status_code pre_filter(void *context, struct cycle *cycle)
     return STATUS_SUCCESS;
 }
 
-static bool may_take(void *context, const struct pod *pod)
+static bool may_evict(void *context, const struct pod *pod)
 {
     const struct state *state = context;
     const struct tenant *tenant = tenant_of(state, pod);
@@ -118,19 +123,19 @@ static bool may_take(void *context, const struct pod *pod)
     return tenant && tenant != state->own && is_over_min(state, tenant);
 }
 
-static void suppose(void *context, const struct pod *pod, int sign)
+static void add_remove_pod(void *context, const struct pod *pod, int sign)
 {
     struct state *state = context;
     count_pod(state, pod, NULL, sign);
-    vec_push(&state->supposed, (struct change){pod, sign});
+    vec_push(&state->what_if_changes, (struct change){pod, sign});
 }
 
 static void forget_what_if(void *context)
 {
     struct state *state = context;
-    FOR_EACH (change, state->supposed)
+    FOR_EACH (change, state->what_if_changes)
         count_pod(state, change->pod, NULL, -change->sign);
-    state->supposed.count = 0;
+    state->what_if_changes.count = 0;
 }
 
 static bool allows(void *context, bool with_nominees)
@@ -145,7 +150,7 @@ static bool allows(void *context, bool with_nominees)
 static enum post_filter_result post_filter(void *context, struct cycle *cycle)
 {
     struct state *state = context;
-    size_up(state, cycle);
+    compute_requests(state, cycle);
     return preemptor_is_eligible(&state->preemptor, cycle) ? preemptor_run(&state->preemptor, cycle)
                                                            : POST_FILTER_NO_HELP;
 }
@@ -153,7 +158,7 @@ static enum post_filter_result post_filter(void *context, struct cycle *cycle)
 static void start(void *context, const void *configured, struct cluster *cluster)
 {
     struct state *state = context;
-    state->rules = (struct victim_rules){state, may_take, suppose, allows, forget_what_if};
+    state->rules = (struct victim_rules){state, may_evict, add_remove_pod, allows, forget_what_if};
     state->preemptor = (struct preemptor){100, 1, {&state->rules}};
     state->resources = cluster->catalog->resource_count;
     FOR_EACH (quota, cluster->objects->tenancy.elastic_quotas) {
@@ -170,7 +175,7 @@ static void stop(void *context)
     struct state *state = context;
     preemptor_free(&state->preemptor);
     map_free(&state->tenants);
-    vec_free(&state->supposed);
+    vec_free(&state->what_if_changes);
 }
 
 const struct plugin plugin_capacity_scheduling = {

@@ -1,4 +1,4 @@
-/* Locality for one pod at a time, with no thought for the pods behind it. */
+/* DataLocality, which has no upstream file. It puts each pod near its input, without regard to the pods behind it. */
 #include "cluster/locality.h"
 #include "plugins/registry.h"
 #include "sched/cycle.h"

@@ -1,4 +1,4 @@
-/* An example of the smallest score plugin. */
+/* FirstFit, which has no upstream file. It is an example of the smallest possible score plugin. */
 #include "plugins/registry.h"
 
 /* Ids follow the names of the nodes at time zero, and then the order of joining. */

@@ -1,4 +1,5 @@
-/* An example of a queue order. A pod that does not fit keeps its place, but does not block those behind it. */
+/* FirstInFirstOut, which has no upstream file. It is an example of a queue order. A pod that does not fit keeps its
+ * place, but does not block those behind it. */
 #include "plugins/registry.h"
 
 /* With equal keys, the order of submission decides. */

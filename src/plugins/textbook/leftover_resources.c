@@ -1,4 +1,4 @@
-/* An example of a score that reads the pod and the node. */
+/* LeftoverResources, which has no upstream file. It is an example of a score that reads the pod and the node. */
 #include "plugins/registry.h"
 #include "sched/cycle.h"
 
@@ -6,7 +6,7 @@ static int64_t score(void *state, const struct cycle *cycle, const struct node *
 {
     int64_t millicpu = node_free(node, RESOURCE_CPU) - cycle->pod->requests.cpu.amount;
     int64_t bytes = node_free(node, RESOURCE_MEMORY) - cycle->pod->requests.memory.amount;
-    /* A core and a GiB are both 1,024,000, which is exact for whole millicores and MiB. */
+    /* A core and a GiB each count 1,024,000, which keeps the score exact for whole millicores and MiB. */
     return (int64_t)((double)millicpu * 1024 + (double)bytes / (1 << 20) * 1000);
 }
 

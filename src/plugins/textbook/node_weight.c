@@ -1,5 +1,5 @@
-/* An example of a plugin with arguments. A node's weight is the first of: its entry in `weights`, the number in its
- * `label`, and `defaultWeight`. */
+/* NodeWeight, which has no upstream file. It is an example of a plugin with arguments. A node's weight is its entry in
+ * `weights`, or else the number in its `label`, or else `defaultWeight`. */
 #include <math.h>
 
 #include "plugins/registry.h"

@@ -1,4 +1,5 @@
-/* An example of chance. A hash, unlike a generator, gives the same whichever nodes are looked at, in whatever order. */
+/* Random, which has no upstream file. It is an example of a random score. It uses a hash and not a generator, so a
+ * node's score does not depend on which other nodes are scored, or in what order. */
 #include "plugins/registry.h"
 #include "sched/cycle.h"
 

@@ -1,3 +1,5 @@
+/* Matches affinity terms, and sets up their counters. The counters replace the counting that PreFilter and PreScore do
+ * in each cycle, in filtering.go and scoring.go of pkg/scheduler/framework/plugins/interpodaffinity. */
 #include "plugins/topology/affinity_plan.h"
 
 static bool term_matches(const struct pod_term *term, const struct pod_spec *spec, label_set namespace_labels)
@@ -101,7 +103,7 @@ const struct affinity_plan *affinity_plan_create(struct cluster *cluster, owned_
                                                  const struct pod_spec *spec)
 {
     const struct pod_affinity *own = &spec->pod_affinity;
-    domain_counter_array required = {0}, forbidden = {0}, repelling = {0}, scored = {0};
+    domain_counter_array required = {0}, forbidden = {0}, existing_anti_affinity = {0}, scored = {0};
     struct domain_counter_rule all_required = {.count_pod = count_matching_all, .pod_argument = &own->required};
     FOR_EACH (term, own->required)
         all_required.identity = hash_mix(all_required.identity, term->identity);
@@ -112,7 +114,8 @@ const struct affinity_plan *affinity_plan_create(struct cluster *cluster, owned_
     FOR_EACH (owned, terms) {
         int64_t weight = owned->role == TERM_REQUIRED ? hard_weight : owned->term->weight;
         if ((weight || owned->role == TERM_FORBIDDEN) && placed_term_matches(owned->term, spec))
-            add_domain_counter(cluster, owned->role == TERM_FORBIDDEN ? &repelling : &scored, owned->term, weight,
+            add_domain_counter(cluster, owned->role == TERM_FORBIDDEN ? &existing_anti_affinity : &scored, owned->term,
+                               weight,
                                (struct domain_counter_rule){.identity = owned_identity(owned->term, owned->role),
                                                             .count_pod = count_owning,
                                                             .pod_argument = owned});
@@ -120,7 +123,7 @@ const struct affinity_plan *affinity_plan_create(struct cluster *cluster, owned_
     struct affinity_plan *plan = arena_new(&cluster->arena, struct affinity_plan, 1);
     arena_keep(&cluster->arena, &plan->required, &required);
     arena_keep(&cluster->arena, &plan->forbidden, &forbidden);
-    arena_keep(&cluster->arena, &plan->repelling, &repelling);
+    arena_keep(&cluster->arena, &plan->existing_anti_affinity, &existing_anti_affinity);
     arena_keep(&cluster->arena, &plan->scored, &scored);
     plan->satisfies_itself = incoming_terms_all_match(own->required, spec);
     return plan;

@@ -1,5 +1,5 @@
-/* The tallies that inter-pod affinity reads for one spec: of the pods that its terms match, and of the pods whose own
- * terms match it. */
+/* The domain counters that InterPodAffinity reads for one pod spec. Some count the pods that the spec's terms match,
+ * and others count the pods whose own terms match the spec. */
 #pragma once
 
 #include "cluster/cluster.h"
@@ -11,12 +11,13 @@ struct weighted_domain_counter {
 typedef LIST(struct weighted_domain_counter) weighted_domain_counters;
 
 struct affinity_plan {
-    weighted_domain_counters required, forbidden; /* One for each of the spec's terms. */
-    weighted_domain_counters repelling;           /* Pods whose required anti-affinity matches the spec. */
-    weighted_domain_counters scored;
-    bool satisfies_itself;
+    weighted_domain_counters required, forbidden;    /* One for each of the spec's terms. */
+    weighted_domain_counters existing_anti_affinity; /* Pods whose required anti-affinity matches the spec. */
+    weighted_domain_counters scored;                 /* For the score, from the spec's terms and those of other pods. */
+    bool satisfies_itself;                           /* The spec matches all of its own required affinity terms. */
 };
 
+/* Required affinity, required anti-affinity, and preferred terms of either kind. */
 enum term_role { TERM_REQUIRED, TERM_FORBIDDEN, TERM_PREFERRED, TERM_ROLES };
 
 struct owned_term {
@@ -27,19 +28,22 @@ struct owned_term {
 /* Every distinct term that any spec has. */
 typedef LIST(struct owned_term) owned_terms;
 
-/* Both live in the cluster's arena. */
+/* The result lives in the cluster's arena. */
 owned_terms owned_terms_collect(struct cluster *cluster);
+
+/* The plan lives in the cluster's arena. `hard_weight` is hardPodAffinityWeight. */
 const struct affinity_plan *affinity_plan_create(struct cluster *cluster, owned_terms terms, int64_t hard_weight,
                                                  const struct pod_spec *spec);
 
 /* Whether a placed pod's term matches the pod that is being scheduled. */
 bool placed_term_matches(const struct pod_term *term, const struct pod_spec *incoming);
 
-/* Whether the incoming pod's term matches another. kube-scheduler also tries its namespaceSelector on no labels. */
+/* Whether a term of the pod that is being scheduled matches another pod. As in kube-scheduler, a namespaceSelector that
+ * matches an empty set of labels matches every namespace. */
 bool incoming_term_matches(const struct pod_term *term, const struct pod_spec *other);
 
-/* False if there are no terms. */
+/* Whether the other pod matches all of the incoming pod's terms. False if there are no terms. */
 bool incoming_terms_all_match(pod_terms terms, const struct pod_spec *other);
 
-/* The same as the queueing hint judges it, which knows no namespace's labels. */
+/* incoming_terms_all_match as the QueueingHint computes it, which is without the labels of any namespace. */
 bool hinted_terms_all_match(pod_terms terms, const struct pod_spec *other);

@@ -1,11 +1,15 @@
+/* InterPodAffinity. Mirrors plugin.go, filtering.go and scoring.go in
+ * pkg/scheduler/framework/plugins/interpodaffinity. */
 #include "plugins/registry.h"
 #include "plugins/topology/affinity_plan.h"
 #include "sched/fast/hooks.h"
 
-enum { NO_PARTNER, HAS_RIVAL, REPELLED };
+enum { AFFINITY_MISMATCH, ANTI_AFFINITY_MISMATCH, EXISTING_ANTI_AFFINITY_MISMATCH };
 
-/* What-if slots. Pods on the node itself are in its domain for every key that it has, so one sum serves for each. */
-enum { PARTNERS, RIVALS, REPELLERS, SLOT_COUNT };
+/* The what-if's counters: pods that match the pod's affinity, pods that match its anti-affinity, and pods whose
+ * anti-affinity matches it. A what-if changes one node, which is in its own domain for every key that it has, so one
+ * counter of each kind serves all the terms. */
+enum { AFFINITY_COUNT, ANTI_AFFINITY_COUNT, EXISTING_ANTI_AFFINITY_COUNT, SLOT_COUNT };
 
 struct arguments {
     int64_t hard_weight;
@@ -17,7 +21,7 @@ struct state {
     struct cluster *cluster;
     owned_terms terms;
     VEC(const struct affinity_plan *) plans; /* By spec. */
-    const struct affinity_plan *plan;        /* This cycle's. */
+    const struct affinity_plan *plan;        /* The plan for this cycle's pod. */
     size_t first_slot;
     VEC(int32_t) counts;
 };
@@ -72,7 +76,7 @@ static enum status_code pre_filter(void *context, struct cycle *cycle)
 {
     struct state *state = context;
     select_plan(state, cycle->pod->spec);
-    if (!state->plan->required.count && !state->plan->forbidden.count && !total_of(state->plan->repelling))
+    if (!state->plan->required.count && !state->plan->forbidden.count && !total_of(state->plan->existing_anti_affinity))
         return STATUS_SKIP;
     state->first_slot = cycle_reserve_deltas(cycle, SLOT_COUNT);
     return STATUS_SUCCESS;
@@ -83,16 +87,16 @@ static void add_remove_pod(void *context, const struct cycle *cycle, const struc
 {
     const struct pod_spec *spec = cycle->pod->spec;
     deltas += ((struct state *)context)->first_slot;
-    deltas[PARTNERS] += incoming_terms_all_match(spec->pod_affinity.required, other->spec) ? sign : 0;
+    deltas[AFFINITY_COUNT] += incoming_terms_all_match(spec->pod_affinity.required, other->spec) ? sign : 0;
     FOR_EACH (term, spec->pod_affinity.forbidden)
-        deltas[RIVALS] +=
+        deltas[ANTI_AFFINITY_COUNT] +=
             incoming_term_matches(term, other->spec) && labels_get(node->spec->labels, term->topology_key) ? sign : 0;
     FOR_EACH (term, other->spec->pod_affinity.forbidden)
-        deltas[REPELLERS] +=
+        deltas[EXISTING_ANTI_AFFINITY_COUNT] +=
             placed_term_matches(term, spec) && labels_get(node->spec->labels, term->topology_key) ? sign : 0;
 }
 
-ALWAYS_INLINE bool has_partners(const struct affinity_plan *plan, size_t position, int32_t delta)
+ALWAYS_INLINE bool satisfies_affinity(const struct affinity_plan *plan, size_t position, int32_t delta)
 {
     bool found = true;
     FOR_EACH (item, plan->required) {
@@ -100,19 +104,23 @@ ALWAYS_INLINE bool has_partners(const struct affinity_plan *plan, size_t positio
             return false;
         found &= domain_counter_at_position(item->counter, position) + delta > 0;
     }
-    /* The first of a group that wants to be together has to go somewhere. */
+    /* The first pod of a group with affinity to itself has no pod to join, so it may go anywhere. */
     return found || (plan->satisfies_itself && total_of(plan->required) + delta * (int64_t)plan->required.count == 0);
 }
 
 static struct status filter(void *context, const struct cycle *cycle, const struct node_view *view)
 {
     const struct state *state = context;
-    if (!has_partners(state->plan, view->node->position, view_delta(view, state->first_slot + PARTNERS)))
-        return REJECT(UNRESOLVABLE, NO_PARTNER);
-    if (count_at(state->plan->forbidden, view->node->position) + view_delta(view, state->first_slot + RIVALS) > 0)
-        return REJECT(UNSCHEDULABLE, HAS_RIVAL);
-    if (count_at(state->plan->repelling, view->node->position) + view_delta(view, state->first_slot + REPELLERS) > 0)
-        return REJECT(UNSCHEDULABLE, REPELLED);
+    if (!satisfies_affinity(state->plan, view->node->position, view_delta(view, state->first_slot + AFFINITY_COUNT)))
+        return REJECT(UNRESOLVABLE, AFFINITY_MISMATCH);
+    if (count_at(state->plan->forbidden, view->node->position) +
+            view_delta(view, state->first_slot + ANTI_AFFINITY_COUNT) >
+        0)
+        return REJECT(UNSCHEDULABLE, ANTI_AFFINITY_MISMATCH);
+    if (count_at(state->plan->existing_anti_affinity, view->node->position) +
+            view_delta(view, state->first_slot + EXISTING_ANTI_AFFINITY_COUNT) >
+        0)
+        return REJECT(UNSCHEDULABLE, EXISTING_ANTI_AFFINITY_MISMATCH);
     return FITS;
 }
 
@@ -120,10 +128,11 @@ static uint64_t resolvable_batch(void *context, const struct cycle *cycle, size_
 {
     const struct affinity_plan *plan = ((struct state *)context)->plan;
     FOR_EACH_BIT (offset, plan->required.count ? asked : 0)
-        asked &= ~((uint64_t)!has_partners(plan, block * WORD_BITS + offset, 0) << offset);
+        asked &= ~((uint64_t)!satisfies_affinity(plan, block * WORD_BITS + offset, 0) << offset);
     return asked;
 }
 
+/* Returns those of the nodes in whose domains none of the counters counts a pod. */
 static uint64_t without_any(const struct cycle *cycle, weighted_domain_counters counters, size_t block, uint64_t nodes)
 {
     FOR_EACH (item, counters)
@@ -134,12 +143,12 @@ static uint64_t without_any(const struct cycle *cycle, weighted_domain_counters 
 static uint64_t filter_batch(void *context, const struct cycle *cycle, size_t block, uint64_t asked)
 {
     const struct affinity_plan *plan = ((struct state *)context)->plan;
-    return without_any(cycle, plan->repelling, block,
+    return without_any(cycle, plan->existing_anti_affinity, block,
                        without_any(cycle, plan->forbidden, block, resolvable_batch(context, cycle, block, asked)));
 }
 
-/* Whether the node has a pod or a nominee like this one, which it cannot preempt. */
-static bool has_lasting_twin(const struct node *node, const struct pod *pod)
+/* Whether the node has a pod or a nominated pod of the same spec, which this pod cannot preempt. */
+static bool has_unpreemptible_replica(const struct node *node, const struct pod *pod)
 {
     FOR_EACH (nominee, node->nominees)
         if ((*nominee)->spec == pod->spec && *nominee != pod && (*nominee)->priority >= pod->priority)
@@ -169,7 +178,7 @@ static uint64_t always_passes_batch(void *context, const struct cycle *cycle, si
         if (!plan->forbidden.items[i].counter->topology->nodes_without &&
             incoming_term_matches(&spec->pod_affinity.forbidden.items[i], spec))
             FOR_EACH_BIT (offset, asked & ~nodes)
-                *barred |= (uint64_t)has_lasting_twin(block_nodes[offset], cycle->pod) << offset;
+                *barred |= (uint64_t)has_unpreemptible_replica(block_nodes[offset], cycle->pod) << offset;
     return nodes;
 }
 
@@ -179,7 +188,7 @@ static bool is_local(void *context, const struct cycle *cycle)
     bool has_shared_domains = false;
     FOR_EACH (item, plan->forbidden)
         has_shared_domains |= item->counter->topology->has_shared_domains;
-    FOR_EACH (item, plan->repelling)
+    FOR_EACH (item, plan->existing_anti_affinity)
         has_shared_domains |= item->counter->topology->has_shared_domains;
     return !plan->required.count && !has_shared_domains;
 }

@@ -1,3 +1,5 @@
+/* PodTopologySpread. Mirrors plugin.go, filtering.go and scoring.go in
+ * pkg/scheduler/framework/plugins/podtopologyspread. */
 #include <math.h>
 
 #include "plugins/registry.h"
@@ -11,10 +13,10 @@ struct state {
     const struct spread_defaults *defaults;
     struct cluster *cluster;
     VEC(const struct spread_plan *) plans; /* By spec. */
-    const struct spread_plan *plan;        /* This cycle's. */
+    const struct spread_plan *plan;        /* The plan for this cycle's pod. */
     size_t first_slot;
     VEC(double) weights;     /* By soft rule. */
-    VEC(uint64_t) last_seen; /* By domain. */
+    VEC(uint64_t) last_seen; /* By domain: the last `sweep` of count_domains that saw it. */
     uint64_t sweep;
     VEC(int32_t) counts;
     VEC(double) sums;
@@ -83,20 +85,21 @@ static bool selects(const struct spread_rule *rule, const struct pod *pod, const
            selector_matches(&rule->constraint.selector, other->spec->labels);
 }
 
-/* As in kube-scheduler, this counts terminating pods and the selector {}, which the tallies do not. */
+/* As in kube-scheduler, a what-if counts terminating pods and matches the selector {}, although the counters do
+ * neither. */
 static void add_remove_pod(void *context, const struct cycle *cycle, const struct node *node, const struct pod *other,
                            int sign, int32_t *deltas)
 {
     const struct state *state = context;
     int32_t *delta = deltas + state->first_slot;
     FOR_EACH (rule, state->plan->hard)
-        *delta++ += selects(rule, cycle->pod, other) && domain_counter_takes_node(rule->counter, node) ? sign : 0;
+        *delta++ += selects(rule, cycle->pod, other) && domain_counter_selects_node(rule->counter, node) ? sign : 0;
 }
 
-/* The most pods that a domain may hold before this one comes, if the emptiest holds `least`. */
-static int64_t most_allowed(const struct spread_rule *rule, int64_t least)
+/* The most pods that a domain may hold before this pod is added, if the emptiest domain holds `min_count`. */
+static int64_t max_allowed(const struct spread_rule *rule, int64_t min_count)
 {
-    return (rule->counter->live_domains < rule->constraint.min_domains ? 0 : least) + rule->constraint.max_skew -
+    return (rule->counter->live_domains < rule->constraint.min_domains ? 0 : min_count) + rule->constraint.max_skew -
            rule->matches_self;
 }
 
@@ -111,22 +114,22 @@ static struct status filter(void *context, const struct cycle *cycle, const stru
             return REJECT(UNRESOLVABLE, MISSING_LABEL);
         int64_t count = domain_counter_count(counter, domain) + delta;
         if (count >
-            most_allowed(rule, delta ? MIN(count, domain_counter_least_elsewhere(counter, domain)) : counter->least))
+            max_allowed(rule, delta ? MIN(count, domain_counter_min_elsewhere(counter, domain)) : counter->min_count))
             return REJECT(UNSCHEDULABLE, TOO_SKEWED);
     }
     return FITS;
 }
 
-/* The nodes that pass; `skewed` gets those that the first rule to reject them rejects for their skew. */
-static uint64_t judge_block(const struct state *state, const struct cycle *cycle, size_t block, uint64_t nodes,
-                            uint64_t *skewed)
+/* Returns the nodes that pass. `skewed` gets the nodes whose first rejection is for skew, not for a missing label. */
+static uint64_t filter_block(const struct state *state, const struct cycle *cycle, size_t block, uint64_t nodes,
+                             uint64_t *skewed)
 {
     FOR_EACH (rule, state->plan->hard) {
         FOR_EACH_BIT (offset, rule->topology->nodes_without ? nodes : 0)
             nodes &=
                 ~((uint64_t)(rule->topology->by_position.items[block * WORD_BITS + offset] == NO_DOMAIN) << offset);
-        *skewed |=
-            domain_counter_above(cycle->kernel, rule->counter, block, nodes, most_allowed(rule, rule->counter->least));
+        *skewed |= domain_counter_above(cycle->kernel, rule->counter, block, nodes,
+                                        max_allowed(rule, rule->counter->min_count));
         nodes &= ~*skewed;
     }
     return nodes;
@@ -134,22 +137,23 @@ static uint64_t judge_block(const struct state *state, const struct cycle *cycle
 
 static uint64_t filter_batch(void *state, const struct cycle *cycle, size_t block, uint64_t asked)
 {
-    return judge_block(state, cycle, block, asked, &(uint64_t){0});
+    return filter_block(state, cycle, block, asked, &(uint64_t){0});
 }
 
 static uint64_t resolvable_batch(void *state, const struct cycle *cycle, size_t block, uint64_t asked)
 {
-    uint64_t skewed = 0, passing = judge_block(state, cycle, block, asked, &skewed);
+    uint64_t skewed = 0, passing = filter_block(state, cycle, block, asked, &skewed);
     return passing | skewed;
 }
 
-/* As when a zone has died: the domain is too full even without all the pods of this node. */
+/* Whether the node's domain would be too full even without all the pods of this node. That happens when a zone has
+ * failed. */
 static bool is_beyond_help(const struct spread_rule *rule, const struct node *node)
 {
     int32_t domain = domain_counter_domain(rule->counter, node);
-    int64_t least_count =
+    int64_t min_count =
         domain == NO_DOMAIN ? 0 : domain_counter_count(rule->counter, domain) - (int64_t)node->pods.count;
-    return least_count > 0 && least_count > most_allowed(rule, domain_counter_least_elsewhere(rule->counter, domain));
+    return min_count > 0 && min_count > max_allowed(rule, domain_counter_min_elsewhere(rule->counter, domain));
 }
 
 /* Taking pods from a domain never adds to its skew. */
@@ -169,6 +173,7 @@ static uint64_t always_passes_batch(void *context, const struct cycle *cycle, si
     return nodes;
 }
 
+/* Whether some nodes may be left out of the score because they lack a topology key. */
 static bool may_ignore_nodes(const struct spread_plan *plan)
 {
     FOR_EACH (rule, plan->soft)
@@ -185,6 +190,7 @@ static bool lacks_a_key(const struct spread_plan *plan, size_t position)
     return false;
 }
 
+/* How many domains the feasible nodes are in. This sets the rule's weight. */
 static size_t count_domains(struct state *state, const struct spread_rule *rule, const struct cycle *cycle)
 {
     bool may_ignore = may_ignore_nodes(state->plan);
@@ -236,7 +242,7 @@ static int64_t score(void *state, const struct cycle *cycle, const struct node *
     return score_at(state, node->position);
 }
 
-/* score_at, where every node has every key. */
+/* Computes score_at for a list of nodes. Returns false unless every node has every key. */
 ALWAYS_INLINE bool add_up(enum kernel kernel, struct state *state, position_list nodes, int64_t *restrict scores)
 {
     vec_reserve(&state->counts, nodes.count);
@@ -277,17 +283,18 @@ static uint64_t unusual_batch(void *context, const struct cycle *cycle, size_t b
     return unusual;
 }
 
-/* The numbers are small enough for a quotient of doubles to be cut to that of integers. */
+/* The scores are small enough for a division of doubles to truncate to the same result as a division of integers. */
 ALWAYS_INLINE bool reverse(enum kernel kernel, int64_t *scores, size_t count)
 {
-    /* Unsigned, IGNORED_NODE is above all. Where all are 0, all are the lowest. */
-    uint64_t least = INT64_MAX;
+    /* As an unsigned number IGNORED_NODE is above every score, so it is never the minimum. If all scores are 0, they
+     * all equal the lowest, and get SCORE_MAX. */
+    uint64_t unsigned_min = INT64_MAX;
     int64_t highest = 1;
     for (size_t i = 0; i < count; i++) {
-        least = MIN(least, (uint64_t)scores[i]);
+        unsigned_min = MIN(unsigned_min, (uint64_t)scores[i]);
         highest = MAX(highest, scores[i]);
     }
-    int64_t lowest = (int64_t)least;
+    int64_t lowest = (int64_t)unsigned_min;
     for (size_t i = 0; i < count; i++)
         scores[i] = scores[i] == IGNORED_NODE ? 0
                     : scores[i] == lowest

@@ -1,3 +1,6 @@
+/* Works out a spec's spread constraints, and sets up their counters. Mirrors common.go in
+ * pkg/scheduler/framework/plugins/podtopologyspread, and DefaultSelector in
+ * pkg/scheduler/framework/plugins/helper/spread.go. */
 #include "plugins/topology/spread_plan.h"
 
 struct counted_pods {
@@ -7,8 +10,9 @@ struct counted_pods {
 
 struct eligible_nodes {
     symbol_list keys;
-    const struct node_affinity *affinity; /* NULL if it is not honoured. */
-    const toleration_list *tolerations;   /* Likewise. */
+    /* NULL if nodeAffinityPolicy is Ignore, or the pod requires nothing. */
+    const struct node_affinity *affinity;
+    const toleration_list *tolerations; /* NULL if nodeTaintsPolicy is Ignore. */
 };
 
 static int count_pod(const void *argument, const struct pod_spec *spec)
@@ -18,7 +22,7 @@ static int count_pod(const void *argument, const struct pod_spec *spec)
            selector_matches(&counted->selector, spec->labels);
 }
 
-static bool takes_node(const void *argument, const struct node *node)
+static bool selects_node(const void *argument, const struct node *node)
 {
     const struct eligible_nodes *eligible = argument;
     FOR_EACH (key, eligible->keys)
@@ -61,13 +65,13 @@ static struct spread_rule make_rule(struct cluster *cluster, const struct pod_sp
         .key = by_host ? NULL : constraint.topology_key,
         .skips_terminating = true,
         .unlabelled_as_empty = !keys.count,
-        .tracks_least = constraint.hard,
+        .tracks_min = constraint.hard,
         .count_pod = count_pod,
         .pod_argument = arena_copy(&cluster->arena, &counted, sizeof counted),
     };
     if (!by_host) {
         rule.identity = eligibility_hash(rule.identity, &eligible);
-        rule.takes_node = takes_node;
+        rule.selects_node = selects_node;
         rule.node_argument = arena_copy(&cluster->arena, &eligible, sizeof eligible);
     }
     return (struct spread_rule){
@@ -79,7 +83,7 @@ static struct spread_rule make_rule(struct cluster *cluster, const struct pod_sp
     };
 }
 
-/* `selector` replaces the constraints' own, if it is present. */
+/* Makes the hard or the soft rules. If `selector` is present, it replaces the constraints' own selectors. */
 static spread_rules make_rules(struct cluster *cluster, const struct pod_spec *spec, spread_constraints constraints,
                                struct selector selector, bool hard, bool needs_all_keys)
 {
@@ -101,7 +105,7 @@ static spread_rules make_rules(struct cluster *cluster, const struct pod_spec *s
     return rules;
 }
 
-/* What the pod's Services and its controller all select. */
+/* The selector for default constraints: the pods that the pod's Services and its controller all select. */
 static struct selector default_selector(struct cluster *cluster, const struct pod_spec *spec)
 {
     struct selector selector = {0};

@@ -1,4 +1,5 @@
-/* A spec's spread constraints, its own or the default ones, tied to the tallies that count for them. */
+/* A pod spec's topology spread constraints, which are its own or the default ones, each with the domain counter that it
+ * reads. */
 #pragma once
 
 #include "cluster/cluster.h"
@@ -13,16 +14,17 @@ struct spread_rule {
     const struct topology *topology;
     const struct domain_counter *counter;
     bool matches_self;
-    bool by_host;
+    bool by_host; /* A soft constraint on the hostname, which is counted node by node. */
 };
 typedef LIST(struct spread_rule) spread_rules;
 
 struct spread_plan {
-    spread_rules hard, soft;
-    bool needs_all_keys; /* For the soft rules; the hard ones always do. */
+    spread_rules hard, soft; /* DoNotSchedule and ScheduleAnyway. */
+    /* Whether the soft rules ignore nodes that lack a key. The hard rules always need all keys. */
+    bool needs_all_keys;
 };
 
-/* Lives in the cluster's arena. */
+/* The plan lives in the cluster's arena. */
 const struct spread_plan *spread_plan_create(struct cluster *cluster, const struct spread_defaults *defaults,
                                              const struct pod_spec *spec);
 

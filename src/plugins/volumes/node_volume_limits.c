@@ -1,3 +1,4 @@
+/* NodeVolumeLimits. Mirrors pkg/scheduler/framework/plugins/nodevolumelimits/csi.go. */
 #include "plugins/registry.h"
 #include "sched/cycle.h"
 
@@ -36,7 +37,7 @@ static bool counts_against(const struct csi_node *node, symbol driver, const str
            (!disk->csi.in_tree || symbols_contain(node->migrated_plugins, disk->csi.in_tree));
 }
 
-/* Returns whether the disk had no user before. */
+/* Adds `sign` to the disk's users, and returns whether it had none before. */
 static bool use(struct state *state, uint64_t disk, int sign)
 {
     FOR_EACH (known, state->in_use) {
@@ -87,7 +88,7 @@ static struct status filter(void *context, const struct cycle *cycle, const stru
     const struct node_volumes *volumes = volumes_of_node(&cycle->cluster->volumes, view->node);
     if (!volumes || !volumes->limits)
         return FITS;
-    /* The disks are told apart only on a node that is near a limit. */
+    /* Counting distinct disks is slow, so it is done only if this upper bound is above a limit. */
     size_t at_most = view->node->volume_count + volumes->attachments.count + state->wanted.count;
     FOR_EACH (change, view->changes)
         at_most += (size_t)change->sign * change->pod->spec->volumes.count;
@@ -97,7 +98,7 @@ static struct status filter(void *context, const struct cycle *cycle, const stru
     return FITS;
 }
 
-/* A CSINode comes with its node. */
+/* Upstream waits for a new CSINode, which here arrives together with its node. */
 static bool queueing_hint(void *state, const struct pod *pod, const struct cluster_event *event)
 {
     if (event->kind == EVENT_NODE_ADDED)

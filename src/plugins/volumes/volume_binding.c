@@ -1,13 +1,15 @@
-/* Binding and provisioning take no time here, and a new volume is tied to the zone of the node it was made for. */
+/* VolumeBinding. Mirrors volume_binding.go and binder.go in pkg/scheduler/framework/plugins/volumebinding. Binding and
+ * provisioning take no time here, and a new volume is tied to the zone of the node that it was made for. */
 #include "plugins/registry.h"
 #include "sched/cycle.h"
 
 enum { WRONG_NODE, NO_VOLUME, NO_SPACE, VOLUME_MISSING };
 
+/* An unbound claim whose class is WaitForFirstConsumer. */
 struct delayed_claim {
     struct live_claim *claim;
     size_t first_offer, offer_count;
-    struct live_volume *match; /* On the node last judged. */
+    struct live_volume *match; /* The volume that it would get on the node that was filtered last. */
 };
 
 struct state {
@@ -40,7 +42,7 @@ static void add_delayed(struct state *state, struct live_claim *claim)
 {
     struct delayed_claim delayed = {claim, state->offers.count, 0, NULL};
     FOR_EACH (volume, state->volumes->listed)
-        if (!*claim->claim.selected_node && volume_suits(*volume, claim))
+        if (!*claim->claim.selected_node && volume_matches_claim(*volume, claim))
             vec_push(&state->offers, *volume);
     delayed.offer_count = state->offers.count - delayed.first_offer;
     size_t at = state->delayed.count;
@@ -126,6 +128,8 @@ static uint64_t provisioning_faults(const struct storage *storage, const struct 
     return bit(NO_SPACE);
 }
 
+/* Finds a volume on the node for each delayed claim, or checks that one can be provisioned. Returns the reasons against
+ * the node as bits, or 0 if there are none. */
 static uint64_t match_delayed(struct state *state, const struct node *node)
 {
     FOR_EACH (delayed, state->delayed) {

@@ -1,3 +1,4 @@
+/* VolumeRestrictions. Mirrors pkg/scheduler/framework/plugins/volumerestrictions/volume_restrictions.go. */
 #include "plugins/registry.h"
 #include "sched/cycle.h"
 
@@ -80,7 +81,8 @@ static enum status_code pre_filter(void *context, struct cycle *cycle)
     return STATUS_SUCCESS;
 }
 
-/* As in kube-scheduler, a claim goes by its name alone here, and evicting one of its users frees it. */
+/* As in kube-scheduler, a what-if matches claims by name without their namespace, and evicting one user frees a
+ * claim. */
 static void add_remove_pod(void *context, const struct cycle *cycle, const struct node *node, const struct pod *other,
                            int sign, int32_t *deltas)
 {

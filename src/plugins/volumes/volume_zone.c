@@ -1,3 +1,4 @@
+/* VolumeZone. Mirrors pkg/scheduler/framework/plugins/volumezone/volume_zone.go. */
 #include "plugins/registry.h"
 #include "sched/cycle.h"
 
@@ -5,7 +6,8 @@ enum { WRONG_ZONE, FAULTY_CLAIM };
 
 struct state {
     const struct catalog *catalog;
-    VEC(struct label) demands; /* A value is a set, joined by "__". */
+    /* The volumes' zone and region labels. A value may list several, joined by "__". */
+    VEC(struct label) zone_labels;
     char fault[ERROR_TEXT_BYTES];
 };
 
@@ -16,7 +18,7 @@ static void start(void *state, const void *configured, struct cluster *cluster)
 
 static void stop(void *state)
 {
-    vec_free(&((struct state *)state)->demands);
+    vec_free(&((struct state *)state)->zone_labels);
 }
 
 static bool is_zone_key(const struct catalog *catalog, symbol key)
@@ -25,14 +27,14 @@ static bool is_zone_key(const struct catalog *catalog, symbol key)
            key == catalog->known.beta_region;
 }
 
-static void collect_demands(struct state *state, const struct live_claim *claim, symbol claim_name)
+static void collect_zone_labels(struct state *state, const struct live_claim *claim, symbol claim_name)
 {
     if (!claim) {
         format_into(state->fault, sizeof state->fault, "persistentvolumeclaim \"%s\" not found", claim_name);
     } else if (claim->volume) {
         FOR_EACH (label, claim->volume->spec->labels)
             if (is_zone_key(state->catalog, label->key))
-                vec_push(&state->demands, *label);
+                vec_push(&state->zone_labels, *label);
     } else if (*claim->claim.volume_name) {
         format_into(state->fault, sizeof state->fault, "persistentvolume \"%s\" not found", claim->claim.volume_name);
     } else if (!*claim->claim.terms.storage_class) {
@@ -45,15 +47,16 @@ static void collect_demands(struct state *state, const struct live_claim *claim,
 static enum status_code pre_filter(void *context, struct cycle *cycle)
 {
     struct state *state = context;
-    state->demands.count = 0;
+    state->zone_labels.count = 0;
     *state->fault = '\0';
     FOR_EACH (volume, cycle->pod->spec->volumes) {
         if (volume->claim_name)
-            collect_demands(state, volumes_claim_of(&cycle->cluster->volumes, cycle->pod, volume), volume->claim_name);
+            collect_zone_labels(state, volumes_claim_of(&cycle->cluster->volumes, cycle->pod, volume),
+                                volume->claim_name);
         if (*state->fault)
             return cycle_reject(cycle, STATUS_UNRESOLVABLE, "%s", state->fault);
     }
-    return state->demands.count ? STATUS_SUCCESS : STATUS_SKIP;
+    return state->zone_labels.count ? STATUS_SUCCESS : STATUS_SKIP;
 }
 
 static bool set_contains(const char *set, const char *value)
@@ -70,17 +73,17 @@ static struct status filter(void *context, const struct cycle *cycle, const stru
     const struct state *state = context;
     const struct catalog *catalog = state->catalog;
     label_set labels = view->node->spec->labels;
-    if (*state->fault) /* The profile has switched preFilter off. */
+    if (*state->fault) /* This is reached only if the profile has disabled preFilter. */
         return REJECT(UNRESOLVABLE, FAULTY_CLAIM);
     bool has_zone = false;
     FOR_EACH (label, labels)
         has_zone |= is_zone_key(catalog, label->key);
-    FOR_EACH (requests, state->demands) {
-        symbol value = labels_get(labels, requests->key);
-        if (!value && (requests->key == catalog->known.beta_zone || requests->key == catalog->known.beta_region))
+    FOR_EACH (wanted, state->zone_labels) {
+        symbol value = labels_get(labels, wanted->key);
+        if (!value && (wanted->key == catalog->known.beta_zone || wanted->key == catalog->known.beta_region))
             value = labels_get(labels,
-                               requests->key == catalog->known.beta_zone ? catalog->known.zone : catalog->known.region);
-        if (has_zone && !(value && set_contains(requests->value, value)))
+                               wanted->key == catalog->known.beta_zone ? catalog->known.zone : catalog->known.region);
+        if (has_zone && !(value && set_contains(wanted->value, value)))
             return REJECT(UNRESOLVABLE, WRONG_ZONE);
     }
     return FITS;

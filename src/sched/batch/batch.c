@@ -1,4 +1,5 @@
-/* The actions: enqueue, allocate and backfill. */
+/* Mirrors Volcano's actions enqueue, allocate and backfill, in pkg/scheduler/actions of volcano-sh/volcano. As there, a
+ * *task* is one pod of a job. */
 #include "base/clock.h"
 #include "sched/batch/shares.h"
 #include "sched/scheduler_parts.h"
@@ -9,9 +10,9 @@ struct batch {
     struct ledger ledger;
     bool is_in_cycle;
     int64_t last_cycle_us, due_us;
-    size_t backfilled, backfill_end; /* Places among the listed jobs. */
+    size_t backfilled, backfill_end; /* Indexes into the listed jobs. */
 
-    /* For the fast engine: the classes that have found no room in this cycle. */
+    /* For the fast engine: the classes of pod that have lacked resources in this cycle. */
     struct map starved;
 };
 
@@ -42,13 +43,13 @@ void batch_remove(struct batch *batch, struct queued_pod *queued)
     ledger_remove(&batch->ledger, queued);
 }
 
-void batch_note_change(struct batch *batch, bool may_give_room)
+void batch_note_change(struct batch *batch, bool may_free_resources)
 {
     int64_t period_us = batch->policy->period_us,
             from_us = MAX(batch->ledger.cluster->now_us, batch->last_cycle_us + 1);
     if (batch->ledger.listed.count)
         batch->due_us = (from_us + period_us - 1) / period_us * period_us;
-    if (may_give_room)
+    if (may_free_resources)
         map_free(&batch->starved);
 }
 
@@ -57,6 +58,7 @@ int64_t batch_next_cycle_us(const struct batch *batch)
     return batch->due_us;
 }
 
+/* Records why all of the job's pods are waiting. */
 static void explain_wait(const struct batch *batch, struct batch_job *job, const char *reason)
 {
     for (size_t i = 0; job->hold_reason != reason && i < job->tasks.count; i++)
@@ -102,18 +104,19 @@ static int compare_jobs(const void *a, const void *b)
     return COMPARE(right->number, left->number);
 }
 
-static void line_up_again(const struct batch *batch, struct batch_job *job)
+/* Puts a job that has had its turn back among its queue's pending jobs, at its new place in the order. */
+static void requeue_job(const struct batch *batch, struct batch_job *job)
 {
     set_keys(batch, job, true);
-    size_t low = 0, high = job->queue->line.count;
+    size_t low = 0, high = job->queue->pending.count;
     while (low < high) {
         size_t middle = (low + high) / 2;
-        if (compare_jobs(&job->queue->line.items[middle], &job) < 0)
+        if (compare_jobs(&job->queue->pending.items[middle], &job) < 0)
             low = middle + 1;
         else
             high = middle;
     }
-    vec_insert(&job->queue->line, low, job);
+    vec_insert(&job->queue->pending, low, job);
 }
 
 static int compare_tasks(const void *a, const void *b, void *policy)
@@ -135,7 +138,7 @@ static void sort_tasks(const struct batch *batch, struct batch_job *job)
     job->is_sorted = true;
 }
 
-/* NULL if the job can take part in a cycle. */
+/* Why the job cannot take part in a cycle, or NULL if it can. */
 static const char *why_invalid(const struct batch *batch, const struct batch_job *job)
 {
     const struct gang *gang = job->gang;
@@ -147,7 +150,8 @@ static const char *why_invalid(const struct batch *batch, const struct batch_job
                : NULL;
 }
 
-static void line_up(struct batch *batch, bool admitted_ones)
+/* Fills each queue's pending jobs, either with the admitted jobs or with those that have yet to be admitted. */
+static void list_pending_jobs(struct batch *batch, bool admitted_ones)
 {
     FOR_EACH (item, batch->ledger.listed) {
         struct batch_job *job = *item;
@@ -155,8 +159,8 @@ static void line_up(struct batch *batch, bool admitted_ones)
             continue;
         const char *refusal = why_invalid(batch, job);
         if (!refusal && !admitted_ones)
-            ledger_size_up(&batch->ledger, job);
-        /* Each admission leaves less room, so a job that is refused now need not stand in line. */
+            ledger_compute_minimum(&batch->ledger, job);
+        /* Each admission leaves less for the others, so a job that is refused now would also be refused in its turn. */
         if (!refusal && !admitted_ones && batch->policy->enqueues)
             refusal = admission_refusal(&batch->ledger, batch->policy, job);
         job->next_task = 0;
@@ -167,20 +171,20 @@ static void line_up(struct batch *batch, bool admitted_ones)
         }
         sort_tasks(batch, job);
         set_keys(batch, job, shortfall(batch, job) <= 0);
-        vec_push(&job->queue->line, job);
+        vec_push(&job->queue->pending, job);
     }
     FOR_EACH (queue, batch->ledger.queues)
-        vec_sort(&(*queue)->line, compare_jobs);
+        vec_sort(&(*queue)->pending, compare_jobs);
 }
 
-/* NULL if no job stands in line. */
+/* Takes the first job of the queue that goes next. Returns NULL if no queue has a pending job. */
 static struct batch_job *take_next_job(struct batch *batch)
 {
     struct batch_queue *best = NULL;
     double best_share = 0;
     FOR_EACH (item, batch->ledger.queues) {
         struct batch_queue *queue = *item;
-        if (!queue->line.count)
+        if (!queue->pending.count)
             continue;
         double share = batch->policy->has_proportion ? queue_share(&batch->ledger, queue) : 0;
         int order = best && batch->policy->has_proportion ? COMPARE(queue->spec.priority, best->spec.priority) : 0;
@@ -189,12 +193,12 @@ static struct batch_job *take_next_job(struct batch *batch)
             best_share = share;
         }
     }
-    return best ? best->line.items[--best->line.count] : NULL;
+    return best ? best->pending.items[--best->pending.count] : NULL;
 }
 
 static void enqueue(struct batch *batch)
 {
-    line_up(batch, false);
+    list_pending_jobs(batch, false);
     for (struct batch_job *job; (job = take_next_job(batch));) {
         const char *refusal = batch->policy->enqueues ? admission_refusal(&batch->ledger, batch->policy, job) : NULL;
         if (refusal) {
@@ -212,16 +216,16 @@ static void begin_cycle(struct batch *batch)
     batch->due_us = TIME_NEVER;
     batch->is_in_cycle = true;
     map_free(&batch->starved);
-    ledger_tidy(&batch->ledger);
+    ledger_refresh(&batch->ledger);
     batch->backfilled = 0;
     batch->backfill_end = batch->policy->backfills ? batch->ledger.listed.count : 0;
     if (batch->policy->has_proportion)
         queues_divide(&batch->ledger);
     enqueue(batch);
-    line_up(batch, true);
+    list_pending_jobs(batch, true);
 }
 
-/* Assumes the pod on its best node, and seats it at the desk. */
+/* Assumes the pod on its best node, and adds it to the pods that wait at Permit. Returns whether that succeeded. */
 static bool try_task(struct batch *batch, struct queued_pod *task)
 {
     struct scheduler *scheduler = batch->scheduler;
@@ -236,7 +240,7 @@ static bool try_task(struct batch *batch, struct queued_pod *task)
         return !assumed.rejected;
     }
     task->wait_reason = task->wait_reason ? task->wait_reason : pipeline_wait_reason(task->pipeline);
-    /* Room that is taken on trial may come back. */
+    /* While pods are only assumed, their resources may yet be freed, so the failure is not remembered. */
     if (decision->failure.starved && !scheduler->permits.waiting.count)
         map_put(&batch->starved, pod_class(&task->pod), batch);
     return false;
@@ -265,7 +269,7 @@ static void allocate(struct batch *batch, struct batch_job *job)
         }
     }
     if (missing <= 0 && job->next_task < job->end_task)
-        line_up_again(batch, job);
+        requeue_job(batch, job);
     if (missing <= 0)
         return;
     FOR_EACH (assumed, batch->scheduler->permits.waiting)
@@ -274,6 +278,7 @@ static void allocate(struct batch *batch, struct batch_job *job)
         explain_wait(batch, job, REASON_REST_OF_GANG);
 }
 
+/* Places the job's pods that request no resources. */
 static void backfill(struct batch *batch, struct batch_job *job)
 {
     for (size_t i = 0; job->is_admitted && i < job->end_task; i++)

@@ -1,3 +1,4 @@
+/* Keeps the batch scheduler's accounts up to date as pods arrive, are placed and leave. */
 #include "sched/batch/ledger.h"
 
 static struct batch_queue *add_queue(struct ledger *ledger, struct queue_spec spec)
@@ -65,7 +66,8 @@ static void drop_if_over(struct ledger *ledger, struct batch_job *job)
     free_job(job);
 }
 
-/* A job is taken out of the promises before it changes, and put back after. */
+/* Counts an admitted job's minimum resources in `promised` and `awaited`. Call it with -1 before the job changes, and
+ * with 1 afterwards. */
 static void count_promise(struct ledger *ledger, const struct batch_job *job, int sign)
 {
     for (int resource = 0; job->is_admitted && resource < ledger->resources; resource++) {
@@ -76,7 +78,7 @@ static void count_promise(struct ledger *ledger, const struct batch_job *job, in
     }
 }
 
-static void size_up(const struct ledger *ledger, struct batch_job *job, const struct pod *example)
+static void compute_minimum(const struct ledger *ledger, struct batch_job *job, const struct pod *example)
 {
     const struct gang *gang = job->gang;
     memset(job->minimum, 0, (size_t)ledger->resources * sizeof *job->minimum);
@@ -97,7 +99,7 @@ static void count_placed(void *context, const struct pod *pod, const struct node
     struct batch_job *job = job_of(ledger, pod);
     count_promise(ledger, job, -1);
     if (!job->is_admitted)
-        size_up(ledger, job, pod);
+        compute_minimum(ledger, job, pod);
     job->is_admitted = true;
     job->placed += (size_t)sign;
     pod_add_requests(pod, job->allocated, sign);
@@ -118,7 +120,7 @@ void ledger_free(struct ledger *ledger)
 {
     map_free_with(&ledger->jobs, (GDestroyNotify)free_job);
     FOR_EACH (queue, ledger->queues) {
-        vec_free(&(*queue)->line);
+        vec_free(&(*queue)->pending);
         g_free(*queue);
     }
     vec_free(&ledger->queues);
@@ -168,7 +170,7 @@ static void close_gaps(struct batch_job *job)
     job->tasks.count = kept;
 }
 
-void ledger_tidy(struct ledger *ledger)
+void ledger_refresh(struct ledger *ledger)
 {
     size_t kept = 0;
     FOR_EACH (item, ledger->listed) {
@@ -190,9 +192,9 @@ void ledger_tidy(struct ledger *ledger)
             ledger->total[resource] = sum_at_most_max(ledger->total[resource], (*node)->allocatable[resource]);
 }
 
-void ledger_size_up(const struct ledger *ledger, struct batch_job *job)
+void ledger_compute_minimum(const struct ledger *ledger, struct batch_job *job)
 {
-    size_up(ledger, job, &job->tasks.items[0]->pod);
+    compute_minimum(ledger, job, &job->tasks.items[0]->pod);
 }
 
 void ledger_admit(struct ledger *ledger, struct batch_job *job)

@@ -9,7 +9,7 @@ struct batch_policy {
     int64_t period_us;
     bool enqueues, allocates, backfills;
     bool has_priority, has_gang, has_proportion;
-    double overcommit_factor; /* 0 without that plugin. */
+    double overcommit_factor; /* 0 if the overcommit plugin is off. */
     size_t order_count;
-    enum job_order orders[JOB_ORDERS]; /* The first that sees a difference decides. */
+    enum job_order orders[JOB_ORDERS]; /* The first order in which two jobs differ decides. */
 };

@@ -1,3 +1,4 @@
+/* Mirrors the drf, proportion and overcommit plugins in pkg/scheduler/plugins of volcano-sh/volcano. */
 #include "sched/batch/shares.h"
 
 #include <math.h>
@@ -39,7 +40,8 @@ static void set_caps(struct ledger *ledger)
     }
 }
 
-/* Returns whether the queue is satisfied. `given` gets what it gained. */
+/* Gives the queue its `part` of what remains, and adds what it gained to `given`. Returns whether it can take no
+ * more. */
 static bool give_share(const struct ledger *ledger, struct batch_queue *queue, const double *remaining, double part,
                        double *given)
 {

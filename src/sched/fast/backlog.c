@@ -1,36 +1,45 @@
+/* The bands of the backlog, which backlog.h introduces.
+ *
+ * Each time that resources are freed on a node, the bands record a numbered *opening*. Pods remember the number of the
+ * newest opening at the time when they last failed, so only later openings can help them. Within a band the queue's
+ * order is the order of submission, so the next pod to attempt is the earliest one that fits one of those openings. The
+ * size index finds that pod without looking at the others. */
 #include "sched/fast/backlog.h"
 
 #include "sched/backoff.h"
 #include "sched/fast/size_index.h"
 #include "sched/fast/starvation.h"
 
-/* A band's pods up to a submission number. Between instants there is one segment. Within an instant an event can wake
- * the pods that have already failed while the others still wait their turn, and that splits it. */
+/* The pods of a band whose submission numbers are below `end`, and not in an earlier segment. A band normally has one
+ * segment. It is split while the scheduler is part way through it: the earlier pods have failed, and an event may even
+ * wake them again, while the later ones still wait for their turn. Equal neighbours are then merged again. */
 struct segment {
     uint64_t end;
     int64_t timestamp_us;
-    bool ready;
+    bool ready; /* The pods have been woken, and have this rank. */
     struct rank rank;
+    /* The newest opening and the cluster's version at the last failure. */
     uint64_t failed_as_of, failed_version;
 };
 
+/* A node on which resources have been freed. */
 struct opening {
     const struct node *node;
     uint64_t number;
-    struct resources room;
-    uint64_t node_version; /* When `room` was measured. */
+    struct resources available;
+    uint64_t node_version; /* The node's own version when `available` was measured. */
 };
 
 struct band {
     struct pipeline *pipeline;
-    struct pod sample; /* Only its priority is read. */
+    struct pod sample; /* Stands for the band's pods in queueSort, which reads only its priority. */
     bool may_preempt;
     const struct backlog *backlog;
     struct size_index index;
     VEC(struct segment) segments;
     VEC(struct opening) openings;
-    struct resources largest; /* No opening has more. */
-    uint64_t node_version;    /* The buckets' rejectors are as of this. */
+    struct resources largest; /* No opening has more of any resource than this. */
+    uint64_t node_version;    /* The buckets' rejectors hold for this version of the nodes. */
 };
 
 struct backlog {
@@ -38,9 +47,11 @@ struct backlog {
     struct cluster *cluster;
     backlog_return *give_back;
     void *context;
-    VEC(struct band *) bands; /* Those with pods. */
+    VEC(struct band *) bands; /* A band is freed when its last pod leaves. */
     uint64_t openings_noted;
-    VEC(VEC(struct queued_pod *)) witnessed; /* By node id. Some have left since, or are other pods by now. */
+    /* By node id, the pods that have the node as a witness. An entry may be stale: the pod may have left, or its memory
+     * may hold another pod. That is harmless, because giving a pod back is always safe. */
+    VEC(VEC(struct queued_pod *)) witnessed;
 };
 
 struct backlog *backlog_create(const struct scheduler_config *config, struct cluster *cluster,
@@ -121,7 +132,7 @@ bool backlog_join(struct backlog *backlog, struct queued_pod *queued, struct fai
     if (segment->ready || segment->timestamp_us != queued->timestamp_us ||
         band->node_version != backlog->cluster->node_version)
         return false;
-    /* A nominated pod does not yield to its own nomination, so it is in a class by itself. */
+    /* A nominated pod may use the resources that its own nomination holds, so it is in a class by itself. */
     uint64_t class = hash_mix(pod_class(&queued->pod), queued->nominated ? queued->pod.submission + 1 : 0);
     class += (uint64_t)failure.is_stopped_locally + (failure.witnesses[0] != NULL);
     size_index_add(&band->index, queued, class, pipeline_min_free_resources(band->pipeline, &queued->pod));
@@ -138,6 +149,7 @@ bool backlog_join(struct backlog *backlog, struct queued_pod *queued, struct fai
     return true;
 }
 
+/* Removes the pod from its band, and copies into it the state that it shared. Returns its segment. */
 static const struct segment *take_out(struct queued_pod *queued)
 {
     struct band *band = queued->bucket->band;
@@ -186,14 +198,15 @@ static struct resources larger(struct resources a, struct resources b)
                               MAX(a.gpu_milli, b.gpu_milli)};
 }
 
+/* Brings an opening's free resources up to date. Pods may have been placed on the node since it was recorded. */
 static void measure(const struct band *band, struct opening *opening)
 {
     if (opening->node_version != opening->node->version)
-        opening->room = node_free_resources(opening->node, band->sample.priority, band->may_preempt);
+        opening->available = node_free_resources(opening->node, band->sample.priority, band->may_preempt);
     opening->node_version = opening->node->version;
 }
 
-void backlog_note_room(struct backlog *backlog, const struct node *node, int32_t highest_priority)
+void backlog_note_freed(struct backlog *backlog, const struct node *node, int32_t highest_priority)
 {
     backlog->openings_noted++;
     FOR_EACH (item, backlog->bands) {
@@ -202,7 +215,8 @@ void backlog_note_room(struct backlog *backlog, const struct node *node, int32_t
             continue;
         struct opening opening = {.node = node, .number = backlog->openings_noted};
         measure(band, &opening);
-        band->largest = larger(band->largest, opening.room);
+        band->largest = larger(band->largest, opening.available);
+        /* A second opening in a row on the same node replaces the first. */
         band->openings.count -= band->openings.count && vec_last(&band->openings).node == node;
         vec_push(&band->openings, opening);
     }
@@ -224,8 +238,9 @@ static bool wakes_bucket(const struct band *band, const struct bucket *bucket, c
     return pipeline_queueing_hint(band->pipeline, bucket->rejectors, &bucket_head(bucket)->pod, event);
 }
 
-/* A node event wakes some classes and not others. The band goes with the majority, and gives back the rest, which the
- * queue then wakes or not, one by one. Returns whether the band is woken. */
+/* An event about a node wakes some classes of pod and not others, but a band wakes as a whole. So the band does what
+ * most of its pods do, and gives back the rest, which the queue then treats one by one. Returns whether the band is
+ * woken. */
 static bool split_by_event(struct backlog *backlog, struct band *band, const struct cluster_event *event)
 {
     if (band->segments.count == 1 && band->segments.items[0].ready)
@@ -237,7 +252,7 @@ static bool split_by_event(struct backlog *backlog, struct band *band, const str
     bool band_wakes = 2 * woken > band->index.pod_count;
     if (band->segments.count == 1 && (!woken || woken == band->index.pod_count))
         return band_wakes;
-    /* In mid-instant, pods of one class could end up with different rejectors. */
+    /* A band that is split gives back all its pods, because pods of one class could end up with different rejectors. */
     FOR_EACH (bucket, band->index.slots)
         if (*bucket && (band->segments.count > 1 || wakes_bucket(band, *bucket, event) != band_wakes))
             give_back_bucket(backlog, bucket);
@@ -246,7 +261,8 @@ static bool split_by_event(struct backlog *backlog, struct band *band, const str
 
 void backlog_wake(struct backlog *backlog, const struct cluster_event *event, int32_t highest_priority, int64_t now_us)
 {
-    /* The room filter is a rejector of every pod here, and the only one that listens to pods. */
+    /* The resource filter has rejected every pod here, and it wakes them all when any pod leaves. No rejector of a
+     * starved pod wakes it for a placed pod or a bound volume. */
     if (event->kind == EVENT_POD_PLACED || event->kind == EVENT_VOLUME_BOUND)
         return;
     FOR_EACH (band, backlog->bands)
@@ -263,7 +279,7 @@ void backlog_wake_older(struct backlog *backlog, int64_t before_us, int64_t now_
         wake_segments(backlog, *band, before_us, now_us);
 }
 
-int64_t backlog_oldest_parked_us(const struct backlog *backlog, bool unsettled)
+int64_t backlog_oldest_unschedulable_us(const struct backlog *backlog, bool unsettled)
 {
     int64_t oldest_us = TIME_NEVER;
     FOR_EACH (band, backlog->bands)
@@ -307,7 +323,9 @@ struct band_search {
     uint64_t openings_noted;
 };
 
-/* Where the rejectors are certain and there is no preempting, only a node that takes the pod can. */
+/* Whether an attempt could end differently, given that the node has enough free resources. If witnesses fix the pod's
+ * rejectors and it cannot preempt, the outcome changes only if the node passes every filter. Otherwise any node that
+ * the static filters allow could change it. */
 static bool could_change_outcome(const struct band *band, const struct bucket *bucket, const struct node *node)
 {
     const struct pod *pod = &bucket_head(bucket)->pod;
@@ -317,6 +335,8 @@ static bool could_change_outcome(const struct band *band, const struct bucket *b
     return pipeline_try(band->pipeline, node).fits;
 }
 
+/* Whether an opening since the bucket's last failure could help its pods. If none can, the bucket is not checked again
+ * until there is a new opening, and the search is narrowed to what the openings really have left. */
 static bool could_use_an_opening(struct size_search *search, struct bucket *bucket)
 {
     const struct band_search *whole = (struct band_search *)search;
@@ -325,25 +345,26 @@ static bool could_use_an_opening(struct size_search *search, struct bucket *buck
         return false;
     struct resources largest = {-1, -1, -1};
     FOR_EACH (opening, band->openings) {
-        if (opening->number > bucket->failed_as_of && resources_cover(opening->room, bucket->need)) {
+        if (opening->number > bucket->failed_as_of && resources_cover(opening->available, bucket->need)) {
             measure(band, opening);
-            if (resources_cover(opening->room, bucket->need) && could_change_outcome(band, bucket, opening->node))
+            if (resources_cover(opening->available, bucket->need) && could_change_outcome(band, bucket, opening->node))
                 return true;
         }
-        largest = larger(largest, opening->room);
+        largest = larger(largest, opening->available);
     }
-    search->room = band->largest = largest;
+    search->available = band->largest = largest;
     bucket->failed_as_of = whole->openings_noted;
     return false;
 }
 
-/* Where a segment's pods stop coming before `limit`, as a submission number. */
+/* The submission number below which the segment's pods come no later than `limit` in the queue's order. */
 static uint64_t end_before(const struct segment *segment, const struct rank *limit)
 {
     int order = limit ? rank_compare_group(&segment->rank, limit) : -1;
     return order < 0 ? segment->end : order > 0 ? 0 : MIN(segment->end, limit->submission + 1);
 }
 
+/* Joins neighbouring segments in the same state, and forgets the openings on which every pod has failed. */
 static void merge_segments(struct band *band)
 {
     uint64_t failed_as_of = band->segments.items[0].failed_as_of;
@@ -367,6 +388,7 @@ static void merge_segments(struct band *band)
         band->largest = (struct resources){-1, -1, -1};
 }
 
+/* Gives the band's woken pods up to `limit` the effects of a failure. Returns whether there may have been any. */
 static bool fail_up_to(const struct backlog *backlog, struct band *band, const struct rank *limit, int64_t now_us)
 {
     bool any = false;

@@ -1,14 +1,20 @@
-/* The fast engine's answer to a backlog.
+/* The backlog lets the fast engine skip retries that are sure to fail.
  *
- * kube-scheduler retries every waiting pod whenever any pod leaves. Starved pods of one priority whose backoff has
- * stopped growing are woken together and fail together, so they share one timestamp, in a *band*. A band remembers
- * which nodes have gained room since it last failed. Only a pod that could fit on one of those is handed out for a real
- * attempt; the others are given the effects of a failure all at once. */
+ * kube-scheduler retries every pod that lacks resources whenever any pod leaves a node. With many pods waiting, nearly
+ * all of those attempts fail, and all that a failure does to a pod is to give it a new timestamp. Starved pods (see
+ * starvation.h) of one priority, once their backoff has stopped growing, are woken together and fail together. So they
+ * can share one timestamp, and a group that does is called a *band*.
+ *
+ * A band remembers the nodes on which resources have been freed since its pods last failed. When the band is woken,
+ * only a pod that could fit on one of those nodes is handed out for a real attempt, at the very place in the queue's
+ * order that it would have had. All the pods before it are given the effects of a failure in one step. Whenever the
+ * backlog cannot be sure how a pod would fare, it gives the pod back to the ordinary queue. */
 #pragma once
 
 #include "sched/queued_pod.h"
 
-/* Gives back a pod that leaves its band, with its timestamp and rejectors. `rank` is NULL if it is parked. */
+/* Receives a pod that leaves the backlog, with its timestamp and rejectors brought up to date. `rank` is the pod's
+ * place in the order if it has been woken, and NULL if it belongs among the unschedulable pods. */
 typedef void backlog_return(void *context, struct queued_pod *queued, const struct rank *rank);
 
 struct backlog;
@@ -17,26 +23,35 @@ struct backlog *backlog_create(const struct scheduler_config *config, struct clu
                                backlog_return *give_back, void *context);
 void backlog_destroy(struct backlog *backlog);
 
-/* For a starved pod at its longest backoff that has just failed. False if its band is at another timestamp. */
+/* Adds a starved pod that has just failed and is at its longest backoff. Returns false if the pod cannot share its
+ * band's state, because the band is awake, or last failed at another time or on other nodes. */
 bool backlog_join(struct backlog *backlog, struct queued_pod *queued, struct failure failure);
+
+/* Takes the pod out, and gives it back to the queue. */
 void backlog_leave(struct backlog *backlog, struct queued_pod *queued);
 
-/* The node may now have more room for pods up to this priority. */
-void backlog_note_room(struct backlog *backlog, const struct node *node, int32_t highest_priority);
+/* Records that the node may have more free resources for pods up to this priority. It wakes nothing. */
+void backlog_note_freed(struct backlog *backlog, const struct node *node, int32_t highest_priority);
 
-/* Gives back the pods whose failure had this node as a witness. */
+/* Gives back the pods whose failure had this node as a witness, because their rejectors may have changed with it. */
 void backlog_note_change(struct backlog *backlog, const struct node *node);
 
+/* Wakes the bands, up to a priority, that the event may help. */
 void backlog_wake(struct backlog *backlog, const struct cluster_event *event, int32_t highest_priority, int64_t now_us);
+
+/* Wakes the pods that last failed before `before_us`. This is for the five-minute timer. */
 void backlog_wake_older(struct backlog *backlog, int64_t before_us, int64_t now_us);
 
-/* TIME_NEVER if no band is parked. With `unsettled`, only bands that failed before the cluster last changed count. */
-int64_t backlog_oldest_parked_us(const struct backlog *backlog, bool unsettled);
+/* The oldest timestamp among the pods that have not been woken, or TIME_NEVER. With `unsettled`, only pods that failed
+ * before the cluster last changed count. */
+int64_t backlog_oldest_unschedulable_us(const struct backlog *backlog, bool unsettled);
 
-/* Gives back the pods whose rejectors no longer include the room filter. Call it before comparing ranks. */
+/* After the nodes have changed, updates the rejectors of the woken pods, and gives back those that may no longer be
+ * starved. Call it before comparing ranks. */
 void backlog_refresh(struct backlog *backlog);
 
-/* Fails the woken pods in order, up to `rival` (NULL: to the end) or to the first that needs a real attempt. That one
- * is taken out and returned. `*failed_some` is set if any pod may have failed. */
+/* Fails the woken pods in the queue's order. It stops at `rival`, the rank of the ordinary queue's first pod (NULL if
+ * that is empty), or at the first pod that needs a real attempt. That pod is taken out and returned; otherwise the
+ * result is NULL. `*failed_some` is set if any pod may have failed. */
 struct queued_pod *backlog_advance(struct backlog *backlog, const struct rank *rival, int64_t now_us,
                                    bool *failed_some);

@@ -65,7 +65,8 @@ const int64_t *fast_list_scores(struct pipeline *pipeline, const struct instance
     return run_normalize_score(pipeline, scorer, nodes.count);
 }
 
-/* Lists the unusual nodes, and then one of the others. Returns whether there is one. */
+/* Lists the feasible nodes that have a score of their own, and then one usual node. Returns whether there is a usual
+ * one. */
 static bool list_unusual(struct pipeline *pipeline, const struct instance *scorer)
 {
     vec_reserve(&pipeline->fast.unusual_nodes, pipeline->feasible_count);
@@ -85,6 +86,7 @@ static bool list_unusual(struct pipeline *pipeline, const struct instance *score
     return usual != UINT32_MAX;
 }
 
+/* Scores the unusual nodes one by one, and gives all other nodes the score of the one usual node. */
 static void score_unusual_nodes(struct pipeline *pipeline, const struct instance *scorer, const struct spans *spans)
 {
     bool has_usual = list_unusual(pipeline, scorer);
@@ -131,10 +133,10 @@ bool fast_add_scores(struct pipeline *pipeline, const struct instance *scorer, e
     return true;
 }
 
-ALWAYS_INLINE struct best_node pick_in_span(enum kernel kernel, const struct cycle *cycle, const int32_t *totals,
-                                            struct span span, struct best_node pick)
+ALWAYS_INLINE struct best_node select_in_span(enum kernel kernel, const struct cycle *cycle, const int32_t *totals,
+                                              struct span span, struct best_node best_so_far)
 {
-    int32_t best = pick.total;
+    int32_t best = best_so_far.total;
     for (size_t position = span.begin; position < span.end; position++)
         best = MAX(best, totals[position]);
     for (size_t begin = span.begin; begin < span.end; begin += WORD_BITS) {
@@ -142,19 +144,19 @@ ALWAYS_INLINE struct best_node pick_in_span(enum kernel kernel, const struct cyc
         for (size_t offset = 0; offset < MIN(WORD_BITS, span.end - begin); offset += LANES)
             tied |= lanes_above(kernel, totals + begin + offset, best - 1) << offset;
         FOR_EACH_BIT (offset, tied)
-            best_node_consider(&pick, cycle, best, begin + offset);
+            best_node_consider(&best_so_far, cycle, best, begin + offset);
     }
-    return pick;
+    return best_so_far;
 }
-PER_KERNEL(struct best_node, pick_in_span,
-           (const struct cycle *cycle, const int32_t *totals, struct span span, struct best_node pick), cycle, totals,
-           span, pick);
+PER_KERNEL(struct best_node, select_in_span,
+           (const struct cycle *cycle, const int32_t *totals, struct span span, struct best_node best_so_far), cycle,
+           totals, span, best_so_far);
 
 bool fast_select_host(const struct pipeline *pipeline, struct best_node *best)
 {
     const struct cycle *cycle = &pipeline->cycle;
     const struct spans *spans = &pipeline->fast.spans;
     for (size_t i = 0; i < spans->count; i++)
-        *best = pick_in_span_by_kernel[cycle->kernel](cycle, pipeline->totals.items, spans->items[i], *best);
+        *best = select_in_span_by_kernel[cycle->kernel](cycle, pipeline->totals.items, spans->items[i], *best);
     return spans->count;
 }

@@ -10,8 +10,8 @@ bool fast_can_filter(const struct pipeline *pipeline)
     return true;
 }
 
-/* Sends the nodes that have nominees through the whole per-node path. Returns those that fit. */
-static uint64_t filter_crowded(struct pipeline *pipeline, size_t block, uint64_t nodes)
+/* Filters nodes that have nominated pods one by one, as the plain loop does. Returns those that fit. */
+static uint64_t filter_with_nominees(struct pipeline *pipeline, size_t block, uint64_t nodes)
 {
     uint64_t passing = 0;
     FOR_EACH_BIT (offset, nodes) {
@@ -21,6 +21,7 @@ static uint64_t filter_crowded(struct pipeline *pipeline, size_t block, uint64_t
     return passing;
 }
 
+/* Stands in for filter_batch in a plugin that has none. */
 static uint64_t filter_each(struct pipeline *pipeline, const struct instance *filter, size_t block, uint64_t nodes)
 {
     uint64_t passing = 0;
@@ -36,7 +37,8 @@ static uint64_t filter_each(struct pipeline *pipeline, const struct instance *fi
     return passing;
 }
 
-/* Of these nodes with nominees, those that plainly lack room once the pod has yielded to them. */
+/* Returns those of the nodes that lack CPU or memory once their nominated pods are counted. It takes only nodes on
+ * which the pod has to yield to every nominated pod. */
 static uint64_t claimed_nodes(struct pipeline *pipeline, size_t block, uint64_t nodes)
 {
     const struct cycle *cycle = &pipeline->cycle;
@@ -56,35 +58,38 @@ static uint64_t claimed_nodes(struct pipeline *pipeline, size_t block, uint64_t 
                : claimed;
 }
 
+/* Runs all the filters on some nodes of a block, records the rejections, and returns the nodes that pass. */
 static uint64_t filter_block(struct pipeline *pipeline, size_t block, uint64_t nodes)
 {
     uint64_t *rejected = pipeline_visit_block(pipeline, block, nodes);
-    const uint64_t *suitable = static_filter_cache_block(pipeline, block);
+    const uint64_t *static_results = static_filter_cache_block(pipeline, block);
     for (size_t i = 0; i < pipeline->fast.active_static_filters; i++)
-        rejected[i] |= suitable[1 + i] & nodes;
-    nodes &= suitable[0];
-    uint64_t crowded = pipeline->cycle.cluster->columns.has_nominees[block], set_aside = 0;
+        rejected[i] |= static_results[1 + i] & nodes;
+    nodes &= static_results[0];
+    uint64_t with_nominees = pipeline->cycle.cluster->columns.has_nominees[block], set_aside = 0;
     for (size_t i = pipeline->fast.active_static_filters; i < pipeline->filters.count && nodes; i++) {
         const struct instance *filter = pipeline->filters.items[i];
-        /* Nominees only take room, so a lack of room right after the leading filters stands with them too. */
+        /* Nominated pods can change which filter rejects a node first, so nodes that have some are set aside. The
+         * exception is a resource filter that directly follows the static ones: a node that lacks resources without its
+         * nominated pods also lacks them with those pods. */
         if (i != pipeline->fast.active_static_filters || filter != pipeline->resource_filter) {
-            set_aside |= nodes & crowded;
-            nodes &= ~crowded;
+            set_aside |= nodes & with_nominees;
+            nodes &= ~with_nominees;
         }
         const struct fast_hooks *hooks = filter->plugin->fast;
         uint64_t passing = hooks && hooks->filter_batch
                                ? hooks->filter_batch(filter->state, &pipeline->cycle, block, nodes)
                                : filter_each(pipeline, filter, block, nodes);
-        if (filter == pipeline->resource_filter && passing & crowded) {
-            uint64_t claimed = claimed_nodes(pipeline, block, passing & crowded);
+        if (filter == pipeline->resource_filter && passing & with_nominees) {
+            uint64_t claimed = claimed_nodes(pipeline, block, passing & with_nominees);
             pipeline->resolvable.items[block] |= claimed;
             passing &= ~claimed;
         }
         rejected[i] |= nodes & ~passing;
         nodes &= passing;
     }
-    set_aside |= nodes & crowded;
-    return (nodes & ~crowded) | filter_crowded(pipeline, block, set_aside);
+    set_aside |= nodes & with_nominees;
+    return (nodes & ~with_nominees) | filter_with_nominees(pipeline, block, set_aside);
 }
 
 size_t fast_filter_nodes(struct pipeline *pipeline, size_t start, size_t wanted)
@@ -95,15 +100,16 @@ size_t fast_filter_nodes(struct pipeline *pipeline, size_t start, size_t wanted)
         size_t block = position / WORD_BITS, first = position % WORD_BITS;
         size_t length = MIN(MIN(WORD_BITS - first, count - position), count - walked);
         uint64_t nodes = bits_below(length) << first, before = pipeline->examined.items[block];
-        /* The block of the pod's own nomination has been examined in part. */
-        bool is_memorable = entry && length == WORD_BITS && !before;
+        /* Only whole blocks are cached. The block of the pod's nominated node has already been examined in part. */
+        bool is_cacheable = entry && length == WORD_BITS && !before;
         uint64_t passing = 0, surplus = 0;
         nodes &= pipeline->among ? pipeline->among[block] : nodes;
-        if (nodes && (!is_memorable || !rejected_block_cache_load(entry, pipeline, block))) {
+        if (nodes && (!is_cacheable || !rejected_block_cache_load(entry, pipeline, block))) {
             passing = filter_block(pipeline, block, nodes);
-            if (is_memorable && !passing)
+            if (is_cacheable && !passing)
                 rejected_block_cache_store(entry, pipeline, block);
         }
+        /* The plain loop would stop at the first feasible node too many, so drop that node and all after it. */
         if (pipeline->feasible_count + bits_count(passing) > wanted) {
             surplus = passing;
             for (size_t kept = pipeline->feasible_count; kept < wanted; kept++)

@@ -1,8 +1,9 @@
-/* Preemptors that wait for their victims are retried at every departure, and are mostly alike. For a class that has
- * failed, this keeps the blocks in which every node refused it, so that the next walk passes over the unchanged ones.
- */
+/* Lets the filters skip blocks that are known to reject a pod. Preemptors that wait for their victims are retried each
+ * time that a pod leaves, and most of them are alike. For a class of pod that has failed, this cache keeps the blocks
+ * in which every node rejected it. The next attempt filters only the blocks that have changed since. */
 #include "sched/fast/caches.h"
 
+/* The words that are kept for each block: its version plus 1, its resolvable nodes, and each filter's rejections. */
 enum { VERSION, RESOLVABLE, REJECTED };
 
 static size_t stride(const struct pipeline *pipeline)
@@ -10,6 +11,7 @@ static size_t stride(const struct pipeline *pipeline)
     return REJECTED + pipeline->filters.count;
 }
 
+/* Whether a rejection stands for as long as its own node does not change. */
 static bool statuses_are_local(const struct pipeline *pipeline)
 {
     for (size_t i = pipeline->fast.active_static_filters; i < pipeline->filters.count; i++) {

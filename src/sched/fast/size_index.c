@@ -1,3 +1,4 @@
+/* The size index's tree. It is an array with the root at 1, and the children of node n at 2n and 2n + 1. */
 #include "sched/fast/size_index.h"
 
 static const struct size_bound nothing = {{INT64_MAX, INT64_MAX, INT64_MAX}, UINT64_MAX};
@@ -17,6 +18,8 @@ static void combine(struct size_bound *tree, size_t at)
     };
 }
 
+/* Updates the path from one leaf to the root. If the slot is beyond the leaves, the tree is rebuilt at twice the
+ * size. */
 static void update(struct size_index *index, size_t slot)
 {
     if (slot < index->leaves) {
@@ -119,10 +122,11 @@ void size_index_free(struct size_index *index)
     g_free(index->tree);
 }
 
+/* Searches the child with the earlier pod first, because a find there usually rules out the other child. */
 static void search_below(const struct size_index *index, size_t at, struct size_search *search)
 {
     const struct size_bound *tree = index->tree;
-    if (tree[at].submission >= search->end || !resources_cover(search->room, tree[at].need))
+    if (tree[at].submission >= search->end || !resources_cover(search->available, tree[at].need))
         return;
     if (at < index->leaves) {
         size_t earlier = 2 * at + (tree[2 * at + 1].submission < tree[2 * at].submission);

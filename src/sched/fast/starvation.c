@@ -3,7 +3,7 @@
 
 #include "sched/fast/caches.h"
 
-/* Whether the room filter follows the leading ones directly, and always will for this spec. */
+/* Whether the resource filter runs directly after the static filters, and always will for this pod's spec. */
 static bool resource_filter_comes_first(const struct pipeline *pipeline)
 {
     const struct hook_list *all = &pipeline->hooks[POINT_FILTER];
@@ -25,16 +25,19 @@ static const struct node *first_rejected_by(const struct pipeline *pipeline, siz
     return NULL;
 }
 
+/* The pod is starved if the resource filter rejected some node, and no later filter rejected any, even in a what-if.
+ * One later filter is tolerated if it is local to each node. If it did reject a node, one node that each of the two
+ * filters rejected is kept as a witness. */
 static void look_for_starvation(const struct pipeline *pipeline, struct failure *failure)
 {
-    uint64_t room = bit(pipeline->resource_filter->slot), later = failure->rejectors & ~room;
+    uint64_t resource_slot = bit(pipeline->resource_filter->slot), later = failure->rejectors & ~resource_slot;
     for (size_t i = 0; i < pipeline->fast.active_static_filters; i++)
         later &= ~bit(pipeline->filters.items[i]->slot);
     const struct instance *last = pipeline->filters.items[pipeline->filters.count - 1];
-    bool is_stopped = later || pipeline->cycle.blocked_beyond_room;
+    bool is_stopped = later || pipeline->cycle.blocked_beyond_resources;
     failure->is_stopped_locally = is_stopped && pipeline->filters.count == pipeline->fast.active_static_filters + 2 &&
                                   filter_is_local(pipeline, last);
-    failure->starved = failure->rejectors & room && (!is_stopped || failure->is_stopped_locally);
+    failure->starved = failure->rejectors & resource_slot && (!is_stopped || failure->is_stopped_locally);
     for (size_t i = 0; failure->starved && later && i < COUNT_OF(failure->witnesses); i++)
         failure->witnesses[i] = first_rejected_by(pipeline, pipeline->fast.active_static_filters + i);
 }
@@ -42,7 +45,7 @@ static void look_for_starvation(const struct pipeline *pipeline, struct failure 
 void fast_classify_failure(struct pipeline *pipeline)
 {
     struct decision *decision = &pipeline->decision;
-    if (!pipeline->fast.all_declared || pipeline->namer || decision->kind != DECISION_UNSCHEDULABLE ||
+    if (!pipeline->fast.all_declared || pipeline->restricting_plugin || decision->kind != DECISION_UNSCHEDULABLE ||
         decision->clears_nomination)
         return;
     decision->repeatable = !pipeline->cycle.nominated;

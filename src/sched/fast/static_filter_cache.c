@@ -1,4 +1,5 @@
-/* A cache of the verdicts that depend on the spec and the node alone. */
+/* Caches the results of the static filters, which depend only on the pod's spec and on the node itself. An entry is
+ * filled block by block as it is needed, and is cleared when any node is added, removed or edited. */
 #include "sched/fast/caches.h"
 
 static struct static_filter_entry *entry_for(struct pipeline *pipeline)
