@@ -12,12 +12,9 @@ static int64_t score_seven(void *state, const struct cycle *cycle, const struct 
 /* Registers Extra0 to Extra99. */
 static int register_extra_plugins(void **state)
 {
-    static struct plugin plugins[EXTRA_PLUGINS];
-    static char names[EXTRA_PLUGINS][16];
     for (int i = 0; i < EXTRA_PLUGINS; i++) {
-        format_into(names[i], sizeof names[i], "Extra%d", i);
-        plugins[i] = (struct plugin){.name = names[i], .summary = "", .points = AT(SCORE), .score = score_seven};
-        plugin_register(&plugins[i]);
+        struct plugin plugin = {g_strdup_printf("Extra%d", i), "", .points = AT(SCORE), .score = score_seven};
+        plugin_register(g_memdup2(&plugin, sizeof plugin));
     }
     return 0;
 }
