@@ -104,6 +104,8 @@ static void enable(struct profile_reader *at, enum extension_point point, struct
     size_t slot = 0;
     while (slot < profile->plugin_count && profile->plugins[slot].plugin != choice.plugin)
         slot++;
+    if (slot == profile->plugin_count && !profile_check_free_slot(profile, at->doc->where, at->in->err))
+        return;
     if (slot == profile->plugin_count)
         profile->plugins[profile->plugin_count++] =
             (struct profile_plugin){choice.plugin, configure(at, choice.plugin), 0};

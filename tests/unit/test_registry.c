@@ -42,9 +42,8 @@ static void profile_is_full_at_63_plugins(void **state)
 {
     load_with_extra_plugins(state, 63 - DEFAULT_PLUGINS);
     assert_int_equal(explained_score(EXPLAIN(POD("p", REQUESTS("cpu: 1"))), "a", "Extra99"), 2 * 7);
-    struct error err = {0};
-    assert_false(profile_check_free_slot(TRIAL->scenario->config->default_profile, (struct where){"test", 1}, &err));
-    assert_contains(err.message, "this profile is past the limit of 63 plugins");
+    load_with_extra_plugins(state, 64 - DEFAULT_PLUGINS);
+    assert_contains(TRIAL->err.message, "this profile is past the limit of 63 plugins");
 }
 
 int main(void)
