@@ -1,3 +1,5 @@
+/* The `explain` command shows why a pod lands where it does, or waits. The pod comes from a file, or is one of the
+ * scenario's own. */
 #include "cli/setup.h"
 #include "present/decisions.h"
 #include "readers/pod_files.h"

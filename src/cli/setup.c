@@ -1,3 +1,5 @@
+/* Defines the flags of the commands that load a scenario, merges them with the scenario file and the environment,
+ * and starts and finishes the runs. */
 #include "cli/setup.h"
 
 #include <sched.h>
@@ -59,7 +61,8 @@ const struct flag running_flags[] = {
     {NULL},
 };
 
-/* So that the examples of the help and the manual work in any folder. */
+/* Falls back on the bundled scenario of that path, so that the examples in the help and the manual work in any
+ * folder. */
 static const char *find_scenario(struct setup *setup, const char *path)
 {
     const char *bundled = arena_format(&setup->arguments->arena, PODSIM_DATA "/%s", path);
@@ -69,13 +72,15 @@ static const char *find_scenario(struct setup *setup, const char *path)
     return bundled;
 }
 
-/* GLib counts the machine's, even under taskset or Slurm. */
+/* Counts the cores that this process may use. GLib counts all the machine's cores, even under taskset or Slurm. */
 static int count_own_cores(void)
 {
     cpu_set_t cores;
     return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : (int)g_get_num_processors();
 }
 
+/* Reads PODSIM_SET, which holds KEY=VALUE pairs. A space, a comma or a semicolon ends a value only if another key
+ * follows. */
 static void read_environment(struct setup *setup, struct error *err)
 {
     const char *text = g_getenv("PODSIM_SET");
@@ -103,6 +108,7 @@ static void assign_each(struct setup *setup, const char *parent, const struct do
     }
 }
 
+/* Puts the value of each flag that stands for a scenario key into the overrides. --set comes last, and so wins. */
 static void read_flags(struct setup *setup, struct error *err)
 {
     struct arguments *arguments = setup->arguments;
@@ -121,7 +127,7 @@ static void read_flags(struct setup *setup, struct error *err)
     assign_each(setup, "", flag_value(arguments, "--set"), err);
 }
 
-/* Any variant may have a trace of its own. */
+/* Whether the key is set in the scenario, in one of its variants or in its sweep. */
 static bool is_set_anywhere(const struct doc *settings, const char *key)
 {
     DOC_EACH (variant, doc_get(settings, "variants"))
@@ -130,6 +136,7 @@ static bool is_set_anywhere(const struct doc *settings, const char *key)
     return doc_at(settings, key) || doc_get(doc_get(settings, "sweep"), key);
 }
 
+/* Refuses the flags that would have no effect on this scenario. */
 static void refuse_idle_flags(const struct setup *setup, struct error *err)
 {
     const struct arguments *arguments = setup->arguments;
@@ -149,7 +156,7 @@ static void refuse_idle_flags(const struct setup *setup, struct error *err)
 bool setup_begin(struct setup *setup, struct arguments *arguments, struct error *err)
 {
     *setup = (struct setup){arguments, .runner = {loader_create(), &setup->warnings}};
-    /* Reading may take long, so a command that is sure to make runs listens from the start. */
+    /* Reading the input may take long, so a command that is sure to make runs catches Ctrl-C from the start. */
     for (size_t group = 0; group < FLAG_GROUP_LIMIT; group++)
         if (arguments->command->flags[group] == running_flags)
             interruption_catch();
@@ -233,7 +240,7 @@ static void warn_of_idle_plugins(struct setup *setup)
 bool setup_start_runs(struct setup *setup, size_t planned_runs, struct error *err)
 {
     struct experiment_runner *runner = &setup->runner;
-    /* A search's trials have no name, and windows of their own. */
+    /* A search's trials have no name. They have windows of their own, so their warnings are not printed. */
     FOR_EACH (variant, runner->variants)
         if (*(*variant)->name && !setup->is_quiet)
             print_warnings(&(*variant)->scenario->warnings, &setup->printed);

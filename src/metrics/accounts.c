@@ -1,3 +1,5 @@
+/* Keeps each node's requests, size and price, adds them into the cluster's gauges, and integrates them over the
+ * window. */
 #include "metrics/accounts.h"
 
 #include <math.h>
@@ -5,10 +7,12 @@
 /* Shares are summed as integers, so that a variance does not drift over millions of changes. */
 enum { SHARE_SCALE = 1 << 20, LARGEST_SHARE = 2 };
 
+/* The cluster counts as idle while less than this share of every resource is requested. */
 #define IDLE_BELOW 0.05
 
 static const int measured[MEASURED_RESOURCES] = {RESOURCE_CPU, RESOURCE_MEMORY, RESOURCE_GPU};
 
+/* Returns the node's counters, after adding the time since their last change to their integrals. */
 static struct account *settled_account(struct accounts *accounts, size_t id)
 {
     const struct timeline *timeline = accounts->timeline;
@@ -28,6 +32,7 @@ static struct account *settled_account(struct accounts *accounts, size_t id)
     return account;
 }
 
+/* Raises the gauges of limits to this node's ratio of limits to allocatable, if that is higher. */
 static void raise_limits(const struct account *account, double *gauges)
 {
     for (size_t resource = CPU; resource <= MEMORY; resource++)
@@ -37,7 +42,8 @@ static void raise_limits(const struct account *account, double *gauges)
                     ratio((double)account->limits[resource], account->allocatable[resource]));
 }
 
-/* The account is taken out of the gauges before it changes, and put back after. */
+/* Adds the node's pods to the gauges, or takes them out. They are taken out before a change, and added again after
+ * it. */
 static void count_account(struct accounts *accounts, struct account *account, int sign)
 {
     double *gauges = accounts->timeline->gauges;
@@ -111,6 +117,8 @@ void accounts_update_machine(struct accounts *accounts, const struct machine *ma
     count_machine(accounts, account, 1);
 }
 
+/* Records a new peak of a resource's requests. A peak during the warm-up only moves the busiest time to the window's
+ * start. */
 static void note_record(struct accounts *accounts, size_t resource, double requested)
 {
     const struct timeline *timeline = accounts->timeline;
@@ -131,6 +139,7 @@ void accounts_derive(struct accounts *accounts, double *gauges)
         fullest = MAX(fullest, gauges[GAUGE_ALLOCATION + resource]);
     }
     gauges[GAUGE_IDLE] = fullest < IDLE_BELOW;
+    /* The imbalance is the standard deviation of the nodes' requested shares. */
     double nodes = gauges[GAUGE_NODES_UP];
     for (size_t resource = CPU; resource <= MEMORY; resource++) {
         double sum = (double)accounts->share_sums[resource],

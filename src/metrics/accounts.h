@@ -1,14 +1,15 @@
-/* What is on each node, kept up to date in the gauges, and its totals over the window. */
+/* Statistics by node: what is on each node now, and its totals over the window. */
 #pragma once
 
 #include "metrics/timeline.h"
 
 struct account {
     int64_t requested[MEASURED_RESOURCES], limits[2];
-    int64_t pods, ordinary_pods;
-    int64_t shares[2];                      /* Of CPU and memory, as they stand in the sums. */
+    int64_t pods, ordinary_pods; /* The second leaves out the node agents. */
+    int64_t shares[2]; /* Of CPU and memory, as they were last added to `share_sums`. */
     double allocatable[MEASURED_RESOURCES]; /* Zero while the node is down. */
     int64_t since_us;
+    /* Integrals over the window, up to `since_us`. */
     double requested_us[MEASURED_RESOURCES], allocatable_us[MEASURED_RESOURCES], used_us, existed_us, price_us;
     uint64_t pods_placed;
     bool exists, up;
@@ -19,19 +20,20 @@ struct account {
 struct accounts {
     VEC(struct account) by_node;
     struct timeline *timeline;
-    int64_t share_sums[2], share_squares[2];
+    int64_t share_sums[2], share_squares[2]; /* Over the nodes that are up, for the imbalance. */
     double most_requested[MEASURED_RESOURCES];
-    int64_t busiest_us[MEASURED_RESOURCES];
+    int64_t busiest_us[MEASURED_RESOURCES]; /* When each resource's requests peaked. */
 };
 
+/* Adds a bound pod to its node if `sign` is 1, and takes it out if `sign` is -1. */
 void accounts_count_pod(struct accounts *accounts, const struct pod_instance *instance, int sign);
 void accounts_update_machine(struct accounts *accounts, const struct machine *machine);
 
-/* At the end of an instant: sets the gauges that follow from the others. */
+/* Call this at the end of an instant. It sets the gauges that are computed from other gauges. */
 void accounts_derive(struct accounts *accounts, double *gauges);
 
-/* Sets the limit gauges, which otherwise only rise. */
+/* Recomputes the gauges of limits. Between two samples they only rise. */
 void accounts_survey(const struct accounts *accounts, double *gauges);
 
-/* One for each node, by id. */
+/* Adds a row to the results for each node, in the order of their ids. */
 void accounts_report(struct accounts *accounts, struct results *results);

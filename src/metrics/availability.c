@@ -1,3 +1,4 @@
+/* Follows each long-running workload's desired and serving replicas, and times its recoveries from disruptions. */
 #include "metrics/availability.h"
 
 struct service {
@@ -6,7 +7,7 @@ struct service {
     int64_t since_us;
     double unavailable_us;
     bool is_recovering;
-    int64_t disrupted_us, serving_before; /* As of the disruption that it is recovering from. */
+    int64_t disrupted_us, serving_before; /* When the present disruption began, and the replicas just before it. */
     uint64_t recoveries;
     int64_t longest_recovery_us;
 };
@@ -21,6 +22,7 @@ static struct period_availability *tally_of(struct availability *availability, s
     return &availability->periods.items[period];
 }
 
+/* Counts the recovery in each period in which its disruption began. A recovery that took no time does not count. */
 static void end_recovery(struct availability *availability, struct service *service, int64_t end_us, bool has_recovered)
 {
     int64_t length_us = end_us - service->disrupted_us;
@@ -38,7 +40,8 @@ static void end_recovery(struct availability *availability, struct service *serv
     }
 }
 
-/* Only the state at the end of an instant counts. */
+/* Accounts for the time since the workload's last change. It is called only once time has moved on, so only the
+ * state at the end of an instant counts. */
 static void settle(struct availability *availability, struct service *service, int64_t now_us)
 {
     if (service->is_recovering && service->serving >= MIN(service->serving_before, service->wanted))

@@ -1,3 +1,4 @@
+/* Collects the gangs' waits and completion times, for each period. */
 #include "metrics/gang_times.h"
 
 #include <math.h>

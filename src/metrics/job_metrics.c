@@ -1,3 +1,4 @@
+/* Adds up the jobs' records by period, and by their number of pods, their GPUs and their length. */
 #include "metrics/job_metrics.h"
 
 #include <math.h>
@@ -6,7 +7,8 @@
 
 enum { DIMENSIONS = 3, CLASSES = 6 };
 
-/* A job is in the first class whose limit it does not pass. Jobs without GPUs or a run time are in none of those. */
+/* In each dimension, a job is in the first class whose limit it does not exceed. A job without GPUs is in no class
+ * of GPUs, and one without a run time in no class of length. */
 static const struct dimension {
     const char *name;
     int64_t limits[CLASSES - 1];
@@ -96,7 +98,7 @@ void job_metrics_note(struct job_metrics *metrics, const struct job_record *job)
     }
 }
 
-/* The times are unknown if no job completed. */
+/* The completion times and slowdowns are NaN if no job completed. */
 static struct job_breakdown summarise(const struct job_group *group)
 {
     double known = group->completions.served.count ? 1 : NAN;

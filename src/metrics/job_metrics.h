@@ -1,4 +1,4 @@
-/* Completion times and slowdowns in which each job counts once: by period, by size and by length. */
+/* Measures completion times and slowdowns in which each job counts once, however many pods it has. */
 #pragma once
 
 #include "metrics/jobs.h"

@@ -1,3 +1,5 @@
+/* Counts down each job's waiting pods, to time the placing of the whole job. world/jobs.c says which pods make a
+ * job. */
 #include "metrics/job_times.h"
 
 #include <math.h>
@@ -6,7 +8,7 @@
 
 struct period_jobs {
     struct period period;
-    double jobs[2], waited_us[2]; /* Batch, then service. */
+    double jobs[2], waited_us[2]; /* For batch jobs, and then for service jobs. */
     double pods_with_input, local_pods;
 };
 
@@ -16,6 +18,7 @@ void job_times_init(struct job_times *times, const struct scenario *scenario)
         vec_push(&times->periods, (struct period_jobs){period_at(scenario, i)});
 }
 
+/* Only a pod's first instance counts, and only if it went through the scheduler. */
 static bool is_counted(const struct pod_instance *instance)
 {
     return instance_pod(instance)->instance_number == 1 && !instance->was_found_placed;
@@ -64,6 +67,7 @@ void job_times_note_wait_over(struct job_times *times, const struct pod_instance
 void job_times_note_locality(struct job_times *times, const struct cluster *cluster,
                              const struct pod_instance *instance)
 {
+    /* A pod is data-local if at least half of its input is on its own node. */
     bool is_local = nearness_of(cluster, instance_pod(instance)->input, instance->node).local >= 0.5;
     FOR_EACH (period, times->periods) {
         if (!period_holds(period->period, instance->first_arrived_us))

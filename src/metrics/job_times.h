@@ -1,8 +1,10 @@
-/* How long jobs wait until their last pod is placed, and how near to their input pods run. */
+/* Measures how long jobs wait until their last pod is placed, and how many pods run on the node that has their
+ * input. */
 #pragma once
 
 #include "results/period.h"
 
+/* A job that still has pods waiting. */
 struct open_job {
     uint64_t id;
     int64_t arrived_us;
@@ -13,13 +15,13 @@ struct open_job {
 
 struct job_times {
     VEC(struct period_jobs) periods;
-    struct open_job latest; /* Most jobs are placed before the next arrives, and never reach the table. */
+    struct open_job latest; /* Most jobs are placed before the next one arrives, and so never enter `others`. */
     struct map others;
 };
 
 void job_times_init(struct job_times *times, const struct scenario *scenario);
 void job_times_note_arrival(struct job_times *times, const struct pod_instance *instance);
-/* It is bound, or gone, or the run is over. */
+/* Call this when a waiting pod is bound or deleted, or the run is over. */
 void job_times_note_wait_over(struct job_times *times, const struct pod_instance *instance, int64_t time_us,
                               bool is_left_out);
 void job_times_note_locality(struct job_times *times, const struct cluster *cluster,

@@ -1,3 +1,4 @@
+/* Builds each job's record from its pods as they end, and hands the record to a listener. */
 #include "metrics/jobs.h"
 
 #include <math.h>
@@ -6,14 +7,14 @@
 
 struct open_job_record {
     struct job_record record;
-    const struct job_run *run; /* Of a Job that is simulated; NULL for one whose pods come from a trace. */
+    const struct job_run *run; /* Set for a simulated Job, and NULL if the pods come from a trace. */
     int64_t completed, running, waiting;
     int64_t last_end_us;
     double run_time_sum_us;
     bool has_endless_pod;
 };
 
-/* An open job keeps the longest of its pods' durations as its run time. */
+/* The record of a job before its first pod. Its run time grows to the longest of its pods' durations. */
 static const struct job_record no_pods = {.created_us = TIME_NEVER, .arrived_us = TIME_NEVER, .started_us = TIME_NEVER};
 
 static bool is_in_gang(const struct pod_instance *instance)
@@ -21,7 +22,7 @@ static bool is_in_gang(const struct pod_instance *instance)
     return instance_pod(instance)->gang && instance_pod(instance)->gang->spec->origin != GANG_NOT_FOUND;
 }
 
-/* A recorded pod names its Job by uid. A pod that only borrows a Job's template does not. */
+/* A recorded pod names its Job by uid. A pod that only uses a Job's template has no such uid. */
 static bool is_of_recorded_job(const struct pod_instance *instance)
 {
     const struct owner *owner = &instance_pod(instance)->spec->owner;
@@ -40,8 +41,9 @@ static void add_pod(struct open_job_record *job, const struct pod_instance *inst
 {
     struct job_record *record = &job->record;
     const struct pod *pod = instance_pod(instance);
+    /* The pod was still running or waiting when the run ended. */
     bool is_left = is_run_over && (instance->phase != PHASE_TERMINATING || instance->outcome == OUTCOME_RUNNING);
-    /* A controller replaces a disrupted pod, and the job is no larger for it. */
+    /* A controller replaces a disrupted pod, so that pod does not add to the job's size. */
     bool is_replaced =
         instance->member && !is_left && instance->outcome != OUTCOME_COMPLETED && instance->outcome != OUTCOME_DELETED;
     if (!is_replaced || !record->pods) {
@@ -63,7 +65,8 @@ static void add_pod(struct open_job_record *job, const struct pod_instance *inst
     job->last_end_us = MAX(job->last_end_us, is_left ? 0 : instance->ended_us);
 }
 
-/* `ending` is the outcome of a job that has no pods left. */
+/* Completes the record and reports it. `ending` is the job's outcome if it has no pods left, or NULL if it has not
+ * ended. */
 static void close_job(struct job_tracker *tracker, struct open_job_record *job, const char *ending)
 {
     struct job_record *record = &job->record;
@@ -76,6 +79,7 @@ static void close_job(struct job_tracker *tracker, struct open_job_record *job, 
     tracker->listener(tracker->context, record);
 }
 
+/* Finds or creates the open record of the pod's gang or Job. */
 static struct open_job_record *open_job(struct job_tracker *tracker, const struct pod_instance *instance)
 {
     const struct pod_spec *spec = instance_pod(instance)->spec;
@@ -123,7 +127,9 @@ enum pod_result jobs_note_gang(struct job_tracker *tracker, const struct gang_ru
     return job->record.result;
 }
 
-/* A Job is as large as its completions, however many pods it has made so far, and runs them in waves. */
+/* Completes a simulated Job's record, and returns its outcome, or NULL if it has not ended. The Job's size is its
+ * number of completions, however many pods it has created so far. Its ideal run time assumes waves of `parallelism`
+ * pods. */
 static const char *finish_run(struct open_job_record *job)
 {
     const struct job_run *run = job->run;

@@ -1,3 +1,4 @@
+/* The meter observes a world, passes each change on to the other files of this folder, and gathers their results. */
 #include "metrics/meter.h"
 
 #include <math.h>
@@ -38,10 +39,11 @@ struct meter {
     struct pod_outcomes *outcomes;
     struct world *world;
     struct results *results;
-    size_t charted_every;
-    VEC(GString *) occupancy; /* Of every `charted_every`th node. */
+    size_t charted_every; /* The occupancy chart shows one node in this many. */
+    VEC(GString *) occupancy; /* A growing JSON array for each of the charted nodes. */
 };
 
+/* Appends to each charted node's array the percentage of its fullest resource, or null if the node is down. */
 static void chart_occupancy(struct meter *meter)
 {
     size_t samples = meter->results->samples.count;
@@ -62,6 +64,7 @@ static void chart_occupancy(struct meter *meter)
     }
 }
 
+/* Computes the gauges that are too costly to keep up to date. The timeline calls this once for each sample. */
 static void survey(void *context, double *gauges)
 {
     struct meter *meter = context;
@@ -75,6 +78,7 @@ static void survey(void *context, double *gauges)
     chart_occupancy(meter);
 }
 
+/* Sets the gauges that depend only on the state at the end of an instant. */
 static void end_instant(struct meter *meter)
 {
     struct timeline *timeline = &meter->timeline;
@@ -107,6 +111,7 @@ static void on_changing(void *context, int64_t now_us)
     timeline_advance(&meter->timeline, now_us);
 }
 
+/* Returns the time until which a pod or a gang that never started has waited. */
 static int64_t horizon_us(const struct meter *meter)
 {
     return meter->is_over ? pod_outcomes_horizon_us(meter->outcomes) : world_now_us(meter->world);
@@ -269,7 +274,8 @@ static void report_event_log(struct meter *meter, int64_t window_end_us)
     }
 }
 
-/* An empty window has one state, the settled one. */
+/* Reports when the fullest resource peaked. An empty window has only one state, the one in which the run settled.
+ * This also marks the outage's metrics as unknown, until the outage module sets them. */
 static void report_busiest(struct meter *meter, int64_t settled_us)
 {
     double *values = meter->results->metrics.values;
@@ -297,7 +303,7 @@ static void report_extender_calls(struct meter *meter)
     }
 }
 
-/* The figures over time end here, before the world ends the pods that are left. */
+/* The metrics over time end here, before the world ends the pods that are left. */
 static void on_finishing(void *context)
 {
     struct meter *meter = context;

@@ -1,15 +1,17 @@
+/* Checks pods and gangs against empty nodes, and caches the answers. */
 #include "metrics/placeable.h"
 
 #include <math.h>
 
-/* The last answer for a class of pods. */
+/* The cached answer for a class of pods. */
 struct known_class {
-    const struct machine *machine; /* That could take it; else NULL. */
+    const struct machine *machine; /* A machine that could run such a pod, or NULL. */
     bool fits_a_pool;
-    uint64_t node_version; /* The cluster's, if nothing could. */
+    uint64_t node_version; /* If nothing could run it: the cluster's node_version at that time, plus 1. */
 };
 
-/* A recording has its DaemonSets' pods among its demand. */
+/* The DaemonSets come first among the controllers. Those of a recording are not subtracted, because their pods are
+ * already in its trace. */
 struct amounts allocatable_beside_daemons(const struct scenario *scenario, const struct node_spec *node)
 {
     struct amounts room = amounts_of_node(node);
@@ -31,7 +33,8 @@ size_t placeable_growth(const struct placeable *placeable, const struct pool *po
     return can_grow && pool->most > nodes ? pool->most - nodes : 0;
 }
 
-/* How many of this size the room holds. The nudge allows for amounts such as 0.1, which doubles cannot hold. */
+/* Returns how many times `asked` fits into `room`. The small factor allows for amounts such as 0.1, which doubles
+ * cannot hold exactly. */
 static double copies_in(struct amounts room, struct amounts asked)
 {
     double copies = INFINITY;
@@ -48,7 +51,8 @@ bool pod_fits_in(const struct pod *pod, const struct node_spec *node, struct amo
            !taints_untolerated(node->taints, EFFECTS_DO_NOT_SCHEDULE, pod->spec->tolerations);
 }
 
-/* A dumped node may have been cordoned or unready only for the moment of the dump, so its state does not count. */
+/* Whether the pod would fit if the node were empty. A dumped node may have been cordoned or NotReady only at the
+ * moment of the dump, so the taints for those states do not count. */
 static bool could_run_on(const struct scenario *scenario, const struct pod *pod, const struct node_spec *node)
 {
     if (!node_has_room_for(node, pod->spec, amounts_of_pod(pod->requests)) ||
@@ -64,6 +68,7 @@ static bool could_run_on(const struct scenario *scenario, const struct pod *pod,
     return fits;
 }
 
+/* Whether the machine existed or was booting at some time since the instance arrived. */
 static bool was_there(const struct machine *machine, const struct pod_instance *instance)
 {
     return machine->exists || machine->is_booting || machine->removed_us > instance->arrived_us;
@@ -99,7 +104,7 @@ bool pod_is_placeable(struct placeable *placeable, const struct pod_instance *in
     return known->machine || known->fits_a_pool;
 }
 
-/* What the members that could be placed ask for: the least of each resource, and the sum. */
+/* The requests of a gang's placeable members: the minimum of each resource, and the sum. */
 struct gang_requests {
     struct amounts least, sum;
     int32_t members, unplaceable;
@@ -119,7 +124,7 @@ static void add_member(struct placeable *placeable, struct gang_requests *reques
     requests->members++;
 }
 
-/* Nodes, as far as they could hold a gang. */
+/* What some nodes could hold of a gang: how many of its smallest members, and how much in all. */
 struct gang_room {
     double members;
     struct amounts sum;
@@ -146,7 +151,7 @@ static bool has_room_for_gang(struct placeable *placeable, const struct pod_inst
         FOR_EACH (pattern, pool->patterns)
             add_nodes(&room, requests, allocatable_beside_daemons(scenario, *pattern),
                       (double)placeable_growth(placeable, pool));
-    /* The sum is needed whole only if every member is. */
+    /* The sum of the requests has to fit only if the gang needs all of these members. */
     return room.members >= least && (requests->members > least || copies_in(room.sum, requests->sum) >= 1);
 }
 
@@ -163,7 +168,7 @@ bool gang_is_placeable(struct placeable *placeable, const struct pod_instance *m
     if (!member->gang_place)
         add_member(placeable, &requests, member);
     const struct gang_spec *spec = run->gang.spec;
-    /* A controller may always send more members, but a trace has only so many. */
+    /* A controller may always create more members, but a trace has a fixed number. */
     int32_t most = spec->traced_pods ? spec->traced_pods - requests.unplaceable : requests.members ? INT32_MAX : 0;
     bool is_placeable = most >= spec->min_members && has_room_for_gang(placeable, member, &requests);
     map_put(&placeable->by_gang, run->gang.number, GSIZE_TO_POINTER(is_placeable ? YES : NO));

@@ -1,3 +1,4 @@
+/* Adds up the pods' waits, completion times and disruptions, and turns them into metrics and breakdowns. */
 #include "metrics/pod_outcomes.h"
 
 #include <math.h>
@@ -7,6 +8,7 @@
 
 enum { EXAMPLES_SHOWN = 5 };
 
+/* The pods of one priority, of one namespace, or of a whole period. */
 struct group {
     int64_t key;
     uint64_t pods, never_placed, preemptions;
@@ -16,7 +18,7 @@ struct group {
 struct dimension {
     VEC(struct group *) groups;
     struct map by_key;
-    struct group *latest;
+    struct group *latest; /* The group that was looked up last. */
 };
 
 struct period_outcomes {
@@ -24,7 +26,7 @@ struct period_outcomes {
     struct group all;
     struct served_times completions, slowdowns;
     int64_t first_arrival_us, last_completion_us;
-    struct metrics counted; /* Those that are plain sums. */
+    struct metrics counted; /* The metrics that are plain sums. */
 };
 
 struct pod_outcomes {
@@ -81,7 +83,8 @@ static struct group *group_for(struct dimension *dimension, int64_t key)
     return dimension->latest = dimension->groups.items[index];
 }
 
-/* The groups that a pod counts in for one period, NULL-terminated. Only the first period has breakdowns. */
+/* The groups in which a pod counts for one period, with a NULL at the end. Only the first period is broken down by
+ * priority and namespace. */
 struct memberships {
     struct group *groups[4];
 };
@@ -95,6 +98,7 @@ static struct memberships memberships_of(struct pod_outcomes *outcomes, struct p
                                  group_for(&outcomes->namespaces, (intptr_t)pod->spec->namespace)}};
 }
 
+/* Returns how long a pod that is still pending at the end has waited in its last instance, or 0 for any other pod. */
 static int64_t pending_us(const struct pod_outcomes *outcomes, const struct pod_instance *instance)
 {
     return instance->outcome == OUTCOME_PENDING && instance->phase == PHASE_WAITING
@@ -113,7 +117,8 @@ static void add_to_reason(struct pod_outcomes *outcomes, const char *text, int64
     *reason = (struct wait_reason){text, reason->pods + 1, reason->wait_s + to_seconds(wait_us)};
 }
 
-/* In an empty window a pending pod has a reason, but has not waited. */
+/* Adds the parts of a wait that has ended to the totals by reason. In an empty window a pending pod has not waited,
+ * but still counts for its main reason. */
 static void note_reasons(struct pod_outcomes *outcomes, const struct pod_instance *instance)
 {
     if (!period_holds(outcomes->periods.items[0].period,
@@ -124,6 +129,7 @@ static void note_reasons(struct pod_outcomes *outcomes, const struct pod_instanc
             add_to_reason(outcomes, charge->reason, charge->total_us);
 }
 
+/* Counts a preemption, an eviction or a loss. A preempted or lost batch pod also wastes the work that it has done. */
 static void note_disruption(struct pod_outcomes *outcomes, const struct pod_instance *instance, int64_t now_us)
 {
     const struct pod *pod = instance_pod(instance);
@@ -162,8 +168,8 @@ static void note_completion(struct period_outcomes *period, const struct pod_ins
     histogram_add(&period->slowdowns.served, bounded_slowdown(completion_us, instance->duration_us));
 }
 
-/* A pod that was running at time zero did not arrive, and whether it ever waits depends on the policy. It is measured
- * apart, so that every variant is measured on the same pods. */
+/* A pod that was running at time zero did not arrive, and whether it ever waits depends on the policy. It is left
+ * out here and measured separately, so that every variant's waits are of the same pods. */
 static void note_arrival(struct pod_outcomes *outcomes, struct period_outcomes *period,
                          const struct pod_instance *instance, enum pod_result result, int64_t now_us)
 {
@@ -209,7 +215,7 @@ static void note_result(struct pod_outcomes *outcomes, struct period_outcomes *p
         (*group)->waits.unserved++;
 }
 
-/* One example for each workload. */
+/* Adds the pod to the examples in the warning. Each workload gives at most one example. */
 static void note_unplaceable(struct pod_outcomes *outcomes, const struct pod_instance *instance, enum pod_result result)
 {
     const struct pod *pod = instance_pod(instance);
@@ -237,7 +243,7 @@ void pod_outcomes_note_result(struct pod_outcomes *outcomes, const struct pod_in
     int64_t warmup_us = outcomes->periods.items[0].period.from_us;
     if ((result == POD_SERVED && !instance->was_found_placed) || MAX(now_us, outcomes->horizon_us) < warmup_us)
         return;
-    /* A pod from the warm-up that goes without leaves its room to the pods that are measured, so it counts too. */
+    /* An unserved pod from the warm-up leaves more resources to the pods that are measured, so it counts too. */
     int64_t counted_us = MAX(instance->was_found_placed ? instance->arrived_us : instance->created_us,
                              result == POD_SERVED ? 0 : warmup_us);
     FOR_EACH (period, outcomes->periods)
@@ -329,8 +335,8 @@ static int compare_reasons(const void *a, const void *b)
     return left->wait_s != right->wait_s ? COMPARE(right->wait_s, left->wait_s) : strcmp(left->reason, right->reason);
 }
 
-/* The steps are spread over the pods that waited, which are often a small share. Unserved pods have no wait to list, so
- * the fractions stop short of 1 by their share. */
+/* Lists quantiles of the wait. The steps are spread over the pods that waited at all, which are often a small share.
+ * Unserved pods have no wait to list, so the fractions stop short of 1 by their share. */
 static void report_distribution(const struct served_times *times, struct results *results)
 {
     enum { STEPS = 200 };

@@ -1,3 +1,5 @@
+/* Applies the rules that tell an unserved pod from one that was withdrawn, cut off by the end of the run, or
+ * unplaceable. */
 #include "metrics/pod_result.h"
 
 #include "modules/cluster_snapshot.h"
@@ -7,7 +9,8 @@
 /* The cluster autoscaler lets new pods gather for up to this long before it orders nodes. */
 #define GATHERING_US (30 * SECOND_US)
 
-/* A node that is booting, or that the autoscaler would order, with the room that waiting pods have left on it. */
+/* A node that is booting, or that the autoscaler would order. `room` is what the waiting pods so far have left free
+ * on it. */
 struct coming_node {
     const struct pool *pool;
     const struct node_spec *spec;
@@ -17,7 +20,7 @@ struct coming_node {
 
 struct coming_nodes {
     VEC(struct coming_node) nodes;
-    size_t orders;
+    size_t orders; /* How many of the nodes the autoscaler has yet to order. */
     struct map orders_by_pool;
 };
 
@@ -39,8 +42,9 @@ static void coming_nodes_free(struct coming_nodes *coming)
     map_free(&coming->orders_by_pool);
 }
 
-/* A pod that has waited longer than a new node takes is not waiting for one. The exception is a node that is booting
- * when the run ends: newer pods may have taken the first node that was ordered for the pod. */
+/* Reserves resources for the pod on the node, and returns whether it could. A pod that has waited longer than a new
+ * node takes is not waiting for one. The exception is a node that is booting when the run ends, because newer pods
+ * may have taken the first node that was ordered for the pod. */
 static bool take_room(const struct world *world, struct coming_node *node, const struct pod_instance *instance,
                       int64_t waited_us)
 {
@@ -56,6 +60,7 @@ static bool take_room(const struct world *world, struct coming_node *node, const
     return true;
 }
 
+/* Whether the pod would fit on a node that is booting, or on one that the autoscaler could still order. */
 static bool awaits_new_node(struct world *world, struct coming_nodes *coming, const struct pod_instance *instance,
                             int64_t waited_us)
 {
@@ -91,7 +96,7 @@ static bool has_gang_to_start(const struct pod_instance *instance)
            gang_run_of(instance)->started_us == TIME_NEVER;
 }
 
-/* The rest of the gang is further on in the trace. */
+/* Whether the pod's gang lacks members that come later in the trace. */
 static bool awaits_members(const struct pod_instance *instance)
 {
     const struct gang_run *run = gang_run_of(instance);
@@ -109,7 +114,8 @@ static bool nothing_could_place(struct pod_results *results, const struct pod_in
            (has_gang_to_start(instance) && !gang_is_placeable(&results->placeable, instance));
 }
 
-/* Whether what would have served the pod was still under way: its first attempt, its victims' exit, or a new node. */
+/* Whether something that would have served the pod was still under way: its first scheduling attempt, the
+ * termination of its victims, or a new node. */
 static bool was_about_to_be_served(struct world *world, struct coming_nodes *coming,
                                    const struct pod_instance *instance, int64_t waited_us)
 {
@@ -119,8 +125,8 @@ static bool was_about_to_be_served(struct world *world, struct coming_nodes *com
            awaits_new_node(world, coming, instance, waited_us);
 }
 
-/* A pod that was Pending in the dump is the question's business only if the question moves pods or adds nodes, and an
- * empty node would take the pod. */
+/* A pod that was already Pending in the dump counts against the run only if the scenario repacks pods or can add
+ * nodes, and an empty node would fit the pod. */
 static bool could_be_cured(struct pod_results *results, struct cluster_snapshot *snapshot,
                            const struct pod_instance *instance)
 {
@@ -186,7 +192,7 @@ void pod_results_judge_waiting(struct pod_results *results)
     vec_free(&waiting);
 }
 
-/* A bound member of a gang that lacks its minimum stands idle, and fares as the members that it waits for. */
+/* A bound member of a gang that lacks its minimum stands idle. It gets the result of the members that it waits for. */
 static enum pod_result judge_idle_member(struct pod_results *results, const struct pod_instance *instance)
 {
     enum pod_result result =
@@ -196,13 +202,14 @@ static enum pod_result judge_idle_member(struct pod_results *results, const stru
                                                                                               : POD_CUT_OFF;
 }
 
+/* Judges a pod that is still there at the end of the run. */
 static enum pod_result judge_survivor(struct pod_results *results, const struct pod_instance *instance)
 {
     const struct gang *gang = instance_pod(instance)->gang;
     bool was_stopped = world_scenario(results->placeable.world)->until_us != TIME_NEVER;
     if (instance->phase == PHASE_WAITING)
         return (enum pod_result)GPOINTER_TO_SIZE(map_get(&results->by_instance, (uintptr_t)instance));
-    /* In a run that went on to the end, a pod that still comes `after` another shares its fault. */
+    /* The pod still comes `after` another. Unless the run was stopped, it is taken to share that pod's result. */
     if (instance->phase == PHASE_BLOCKED)
         return was_stopped ? POD_CUT_OFF : results->has_unserved ? POD_UNSERVED : POD_UNPLACEABLE;
     if (instance->phase == PHASE_BETWEEN)
@@ -212,6 +219,7 @@ static enum pod_result judge_survivor(struct pod_results *results, const struct 
     return is_idle && !instance->was_found_placed ? judge_idle_member(results, instance) : POD_SERVED;
 }
 
+/* Judges a pod that was deleted while it was waiting. */
 static enum pod_result judge_deleted(struct pod_results *results, const struct pod_instance *instance)
 {
     struct world *world = results->placeable.world;
@@ -236,7 +244,7 @@ enum pod_result pod_result_of(struct pod_results *results, const struct pod_inst
         return judge_deleted(results, instance);
     if (instance->phase == PHASE_BLOCKED)
         return POD_WITHDRAWN;
-    /* A victim that nothing brings back, unless its time was up anyway. */
+    /* A preempted pod that nothing replaces is unserved, unless the trace would have ended it by now anyway. */
     bool is_dropped = instance->outcome == OUTCOME_PREEMPTED && !instance->member &&
                       !(instance->fixed_end_us && instance->fixed_end_us <= world_now_us(world));
     return is_dropped ? POD_UNSERVED : POD_SERVED;

@@ -1,6 +1,7 @@
+/* Counts each workload's replicas by node and by zone, in one walk over the cluster. */
 #include "metrics/replicas.h"
 
-/* The replicas in one place, while the places are walked one after another. */
+/* Counts a workload's replicas in the node or zone that is being walked, and keeps the largest such count. */
 struct crowd {
     const void *place;
     uint32_t here, largest;
@@ -18,6 +19,7 @@ static void count_at(struct crowd *crowd, const void *place)
     crowd->largest = MAX(crowd->largest, crowd->here);
 }
 
+/* Numbers the workloads from 1. The number 0 collects the pods that do not count. */
 static void number_workloads(struct replicas *replicas, const struct catalog *catalog)
 {
     struct map numbers = {0};

@@ -1,10 +1,12 @@
-/* How much of each workload one node, or one zone, would take with it. All zero is ready. */
+/* Measures how concentrated the workloads are: the largest share of a workload's replicas on one node, and in one
+ * zone. */
 #pragma once
 
 #include "metrics/timeline.h"
 
+/* All zero is empty. */
 struct replicas {
-    VEC(size_t) workload_of_spec; /* Counting from 1; 0 for a lone pod. */
+    VEC(size_t) workload_of_spec; /* The workloads' numbers start at 1. A pod without a workload has 0. */
     VEC(struct replica_count) workloads;
 };
 

@@ -1,3 +1,4 @@
+/* Adds up each scheduler's busy time, commits and conflicts, for each period. */
 #include "metrics/scheduler_stats.h"
 
 struct scheduler_counts {
@@ -29,6 +30,7 @@ void scheduler_stats_note(struct scheduler_stats *scheduler_stats, const struct 
     }
 }
 
+/* Returns the conflicts for each commit that succeeded. */
 static double conflict_fraction(uint64_t conflicts, uint64_t commits)
 {
     return (double)conflicts / (double)MAX(commits - conflicts, 1);
@@ -44,6 +46,8 @@ void scheduler_stats_report(struct scheduler_stats *scheduler_stats, struct resu
             const struct scheduler_counts *scheduler_counts =
                 scheduler_counts_of(scheduler_stats, i, (size_t)(spec - architecture->schedulers.items));
             double share = MIN(ratio(scheduler_counts->busy_us, values[METRIC_WINDOW] * SECOND_US), 1);
+            /* The schedulers of a central architecture take turns, so their times add up. Otherwise the busiest one
+             * counts. */
             busy = architecture_is_central(architecture) ? MIN(busy + share, 1) : MAX(busy, share);
             all.commits += scheduler_counts->commits;
             all.conflicts += scheduler_counts->conflicts;

@@ -1,4 +1,4 @@
-/* The time that an architecture's schedulers spend, and how their commits fare. */
+/* Measures how busy an architecture's schedulers are, and how often their commits conflict. */
 #pragma once
 
 #include "results/period.h"
@@ -9,6 +9,6 @@ struct scheduler_stats {
 };
 
 void scheduler_stats_note(struct scheduler_stats *scheduler_stats, const struct scheduler_work *work);
-/* After the timeline's report. */
+/* Call this after timeline_finish, because it needs the length of each period. */
 void scheduler_stats_report(struct scheduler_stats *scheduler_stats, struct results *results);
 void scheduler_stats_free(struct scheduler_stats *scheduler_stats);

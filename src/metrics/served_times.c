@@ -1,3 +1,4 @@
+/* Means and quantiles of times, where some of the pods or jobs were never served. */
 #include "metrics/served_times.h"
 
 #include <glib.h>
@@ -28,7 +29,8 @@ double served_times_quantile(const struct served_times *times, double fraction)
     double served = (double)times->served.count, rank = fraction * (served + (double)times->unserved);
     if (rank <= served * (1 + 1e-14))
         return histogram_quantile(&times->served, MIN(rank / served, 1));
-    /* The longest of the served times would be a bound too, but it would hang on one straggler. */
+    /* The rank is that of an unserved one. The longest served time would be a lower bound too, but it would depend
+     * on a single straggler. */
     return MAX(histogram_quantile(&times->served, fraction),
                histogram_quantile(&times->so_far, (rank - served) / (double)times->unserved));
 }

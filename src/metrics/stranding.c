@@ -1,10 +1,12 @@
+/* Estimates the stranded resources from a sample of the workload's pod shapes. A node's free amount of a resource is
+ * stranded by the share of the shapes that need the resource and would fit the empty node, but do not fit it now. */
 #include "metrics/stranding.h"
 
 #include "base/lanes.h"
 
 struct stranded_node {
     const struct node_spec *spec;
-    uint64_t fitting_when_empty;
+    uint64_t fitting_when_empty; /* A bit for each shape. It is computed again if the node's spec changes. */
 };
 
 void stranding_init(struct stranding *stranding, const struct scenario *scenario)
@@ -26,6 +28,7 @@ void stranding_free(struct stranding *stranding)
     vec_free(&stranding->nodes);
 }
 
+/* Returns a bit for each shape that needs no more than this CPU and memory. */
 ALWAYS_INLINE uint64_t shapes_within(enum kernel kernel, const struct stranding *stranding, int64_t millicpu,
                                      int64_t bytes)
 {
@@ -33,6 +36,7 @@ ALWAYS_INLINE uint64_t shapes_within(enum kernel kernel, const struct stranding 
                          (double)-bytes);
 }
 
+/* Returns those of the shapes whose GPU request also fits, as a share of one card or as whole cards. */
 ALWAYS_INLINE uint64_t without_short_of_cards(enum kernel kernel, const struct stranding *stranding, uint64_t shapes,
                                               const struct requested *requested)
 {

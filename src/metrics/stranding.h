@@ -1,13 +1,13 @@
-/* Resources that are free, but that the workload's pods cannot use where they are. */
+/* Measures stranded resources: those that are free, but on nodes where the workload's pods cannot use them. */
 #pragma once
 
 #include "metrics/accounts.h"
 
 struct stranding {
-    /* Negated, so that "at least" in the vector kernel means that the shape fits. */
+    /* The shapes' requests. They are negated, so that "at least" in the vector kernel means that the shape fits. */
     _Alignas(32) double negated_millicpu[SHAPE_SAMPLE_SIZE], negated_bytes[SHAPE_SAMPLE_SIZE];
     _Alignas(64) double negated_share[SHAPE_SAMPLE_SIZE], negated_cards[SHAPE_SAMPLE_SIZE];
-    uint64_t wanting[MEASURED_RESOURCES]; /* Bits by shape. */
+    uint64_t wanting[MEASURED_RESOURCES]; /* For each resource, a bit for each shape that requests it. */
     enum kernel kernel;
     VEC(struct stranded_node) nodes;
 };

@@ -1,3 +1,4 @@
+/* Keeps each namespace's dominant share, and the sums from which Jain's fairness index follows. */
 #include "metrics/tenants.h"
 
 /* Shares are summed as integers, so that the index does not drift over millions of changes. */
@@ -11,6 +12,7 @@ struct tenant {
     double share_us, peak;
 };
 
+/* Measuring is switched on only if the pods are in more than one namespace. */
 void tenants_init(struct tenants *tenants, struct timeline *timeline)
 {
     const struct catalog *catalog = timeline->scenario->catalog;
@@ -83,6 +85,7 @@ static void update(struct tenants *tenants, struct tenant *tenant)
     tenant->has_changed = false;
 }
 
+/* A change to the nodes changes every share. Otherwise only the namespaces whose pods changed are updated. */
 void tenants_derive(struct tenants *tenants)
 {
     FOR_EACH (tenant,

@@ -1,12 +1,16 @@
+/* Cuts the run into samples, integrates the gauges over each sample, and adds the samples up into each period's
+ * metrics. */
 #include "metrics/timeline.h"
 
 #include <math.h>
 
 enum {
     WINDOW_SAMPLES = 300,
-    TAIL_GROWTH = 50, /* Beyond the window, a sample is this many times shorter than the tail so far. */
+    /* After the window, the samples grow: each is this fraction of the time since the window's end. */
+    TAIL_GROWTH = 50,
 };
 
+/* Returns when the current sample ends. No sample crosses the start of a period or the end of the window. */
 static int64_t sample_end_us(const struct timeline *timeline)
 {
     int64_t start_us = timeline->sample_start_us,
@@ -122,8 +126,8 @@ static void close_sample(struct timeline *timeline)
     timeline->sample_end_us = sample_end_us(timeline);
 }
 
-/* A period's final state is the one after all the events of its last instant. An empty window has none of its own, and
- * takes the state in which the run settles. */
+/* Keeps the final gauges of each period that has ended. They show the state after all the events of its last
+ * instant. An empty window has no instant of its own, and takes the state in which the run settles. */
 static void note_finals(struct timeline *timeline, bool run_is_over)
 {
     for (size_t i = 0; i < period_count(timeline->scenario); i++) {
@@ -171,6 +175,7 @@ static void report_policies(const struct scenario *scenario, const struct integr
     values[METRIC_OVERLOAD_HOURS] = scenario->usage.is_given ? to_hours(period->sums[GAUGE_NODES_OVERLOADED]) : NAN;
 }
 
+/* Turns a period's integrals into its metrics. A period of no length is measured by its final state. */
 static void report(const struct scenario *scenario, const struct integral *period, double *values)
 {
     struct integral state = *period;

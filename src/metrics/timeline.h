@@ -3,19 +3,21 @@
 
 #include "results/period.h"
 
+/* A gauge is a quantity that has a value at each moment, such as the number of pending pods. */
 enum gauge {
-    GAUGE_REQUESTED, /* One for each measured resource, like the next three. */
+    GAUGE_REQUESTED, /* This and the next three have one gauge for each measured resource. */
     GAUGE_ALLOCATABLE = GAUGE_REQUESTED + MEASURED_RESOURCES,
     GAUGE_ALLOCATION = GAUGE_ALLOCATABLE + MEASURED_RESOURCES,
     GAUGE_STRANDED = GAUGE_ALLOCATION + MEASURED_RESOURCES,
-    GAUGE_IMBALANCE = GAUGE_STRANDED + MEASURED_RESOURCES, /* CPU and memory, like the next. */
+    /* This and the next have one for CPU and one for memory. */
+    GAUGE_IMBALANCE = GAUGE_STRANDED + MEASURED_RESOURCES,
     GAUGE_LIMITS = GAUGE_IMBALANCE + 2,
     GAUGE_NODES = GAUGE_LIMITS + 2,
     GAUGE_NODES_UP,
     GAUGE_NODES_USED,
     GAUGE_NODES_UNPRICED,
     GAUGE_PRICE,
-    GAUGE_WATTS, /* NaN once a node has had none. */
+    GAUGE_WATTS, /* NaN once there has been a node whose power is unknown. */
     GAUGE_PODS_PENDING,
     GAUGE_PODS_RUNNING,
     GAUGE_IDLE,
@@ -26,27 +28,28 @@ enum gauge {
     GAUGE_ZONE_SHARE_LARGEST,
     GAUGE_HAS_TENANTS,
     GAUGE_FAIRNESS,
-    /* These are integrated only if the scenario can move them. */
+    /* The rest are the rare gauges, which are integrated only if the scenario can change them. */
     GAUGE_FRAGMENTED,
-    GAUGE_HELD,                                     /* By incomplete gangs; one for each measured resource. */
-    GAUGE_LOCKED = GAUGE_HELD + MEASURED_RESOURCES, /* By schedulers; likewise. */
-    GAUGE_USED = GAUGE_LOCKED + MEASURED_RESOURCES, /* CPU and memory. */
+    GAUGE_HELD, /* By incomplete gangs, for each measured resource. */
+    GAUGE_LOCKED = GAUGE_HELD + MEASURED_RESOURCES, /* By schedulers, for each measured resource. */
+    GAUGE_USED = GAUGE_LOCKED + MEASURED_RESOURCES, /* Real usage of CPU and of memory. */
     GAUGE_NODES_OVERLOADED = GAUGE_USED + 2,
     GAUGE_COUNT,
 };
 
+/* The gauges over a stretch of time. `sums` holds each gauge's integral over that time. */
 struct integral {
     double duration_us;
     double sums[GAUGE_COUNT], peaks[GAUGE_COUNT], finals[GAUGE_COUNT];
     bool has_finals;
 };
 
-/* Brings the gauges that are too dear to keep up to date at every event. It is called once for each sample. */
+/* Computes the gauges that are too costly to update at every event. It is called once for each sample. */
 typedef void timeline_survey(void *context, double *gauges);
 
 struct timeline {
-    double gauges[GAUGE_COUNT]; /* The owner changes these, after timeline_advance. */
-    uint64_t preemptions;       /* Likewise: since the sample began. */
+    double gauges[GAUGE_COUNT]; /* The meter changes these, after it has called timeline_advance. */
+    uint64_t preemptions; /* The meter counts these too. They start at 0 in each sample. */
     int64_t now_us, sample_start_us, sample_end_us, window_end_us;
     bool surveyed, has_rare_gauges;
     struct integral sample, *periods;
@@ -60,8 +63,8 @@ void timeline_init(struct timeline *timeline, const struct scenario *scenario, s
                    timeline_survey *survey, void *context);
 void timeline_free(struct timeline *timeline);
 
-/* The gauges have held their values until now. */
+/* Moves the clock on to `now_us`. The gauges count as having held their present values until then. */
 void timeline_advance(struct timeline *timeline, int64_t now_us);
 
-/* Returns where the window ended. */
+/* Closes the last sample and fills in the periods' metrics. Returns the time at which the window ended. */
 int64_t timeline_finish(struct timeline *timeline);

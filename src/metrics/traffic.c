@@ -1,3 +1,5 @@
+/* Integrates each workload's demand curve against the requests of its serving pods. It uses the CPU curve, or the
+ * memory curve if there is none for CPU. */
 #include "metrics/traffic.h"
 
 #include "model/quantity.h"
@@ -5,8 +7,8 @@
 struct served_workload {
     const struct demand_curve *curve;
     int resource;
-    double load, supplied;
-    size_t place;
+    double load, supplied; /* The factor on the demand, and the requests of the pods that are up. */
+    size_t place; /* How far the curve has been read. */
     int64_t since_us;
 };
 

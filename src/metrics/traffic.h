@@ -1,4 +1,4 @@
-/* How much of the workloads' demand was more than their pods that were up had requested. */
+/* Measures the share of the workloads' demand that was above the requests of their pods that were up. */
 #pragma once
 
 #include "results/period.h"

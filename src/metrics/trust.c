@@ -1,3 +1,4 @@
+/* Works out from a run's unserved pods which of its metrics are only lower bounds, or have no bound. */
 #include "metrics/trust.h"
 
 #include <math.h>
@@ -12,7 +13,7 @@ double metrics_unserved(const struct metrics *metrics)
            metrics->pods_placed_elsewhere;
 }
 
-/* Of those whose times the metric is about. */
+/* Returns the unserved share of the pods, jobs or gangs that the metric is about. */
 static double unserved_share(const struct metrics *metrics, const struct metric_info *info)
 {
     const double *values = metrics->values;
@@ -45,7 +46,7 @@ bool metric_is_lower_bound(const struct metrics *metrics, enum metric metric)
     const struct metric_info *info = metric_info(metric);
     if (isnan(metrics->values[metric]))
         return false;
-    /* A mean over what completed says nothing of the rest, so it is no bound. */
+    /* A mean over the completed pods says nothing about the others, so it is not a bound. */
     if (info->timing == TIMES_COMPLETIONS && info->quantile == 0)
         return false;
     return metric_is_unbounded(metrics, metric) ||

@@ -1,18 +1,23 @@
+/* Keeps a copy of the world's cluster, with a log of the trial changes so that they can be undone. Only the nodes
+ * that have changed since the last reset are copied again. */
 #include "modules/cluster_snapshot.h"
 
 #include "modules/workloads/workloads.h"
 
+/* The snapshot's copy of a pod. */
 struct shadow {
     struct pod pod;
     struct pod_instance *instance;
     struct shadow *next_spare;
 };
 
+/* The snapshot's copy of a real node. */
 struct twin {
     struct node *node;
     uint64_t version, shape; /* The real node's, when it was last copied. */
 };
 
+/* An entry of the undo log. */
 struct change_made {
     enum { ADDED_NODE, PLACED_POD, LIFTED_POD, CLOSED_NODE } kind;
     struct node *node;
@@ -27,11 +32,11 @@ struct cluster_snapshot {
     struct cluster *cluster;
     VEC(struct pipeline *) pipelines;
     VEC(struct twin) twins;       /* By the real node's id. */
-    node_array real_nodes, nodes; /* The present ones, and their twins. */
-    VEC(bool) is_closed;          /* By id. */
+    node_array real_nodes, nodes; /* The real nodes that are present, and their copies. */
+    VEC(bool) is_closed; /* By the id of the snapshot's node. */
     VEC(struct change_made) changes;
     size_t added_nodes;
-    struct map new_specs;
+    struct map new_specs; /* The specs of added nodes, by their template and their number. */
     struct shadow *spare;
 };
 
@@ -42,6 +47,7 @@ struct cluster_snapshot *snapshot_create(struct world *world, const struct sched
     struct cluster_snapshot *snapshot = g_new(struct cluster_snapshot, 1);
     *snapshot = (struct cluster_snapshot){world, workloads_of(world), config, min_priority,
                                           scenario_create_view(scenario, world_seed(world))};
+    /* The snapshot borrows the real cluster's volumes. */
     volumes_free(&snapshot->cluster->volumes);
     snapshot->cluster->volumes = world_cluster(snapshot->world)->volumes;
     FOR_EACH (profile, config->profiles)
@@ -97,7 +103,8 @@ static void put_back(struct cluster_snapshot *snapshot, struct node *node, const
         cluster_mark_terminating(snapshot->cluster, node, pod, like->preempted);
 }
 
-/* Soft taints come and go often, and no filter reads them. */
+/* Hashes what the filters read of a node, apart from its pods. PreferNoSchedule taints are left out, because they
+ * come and go often and no filter reads them. */
 static uint64_t shape_of(const struct node *node)
 {
     uint64_t shape = hash_address(node->cordoned, node->spec);
@@ -113,6 +120,7 @@ static struct node *add_to_view(struct cluster_snapshot *snapshot, const struct 
     return node;
 }
 
+/* Copies the real node and its pods again, if the node has changed. */
 static void catch_up(struct cluster_snapshot *snapshot, const struct node *real)
 {
     vec_cover(&snapshot->twins, real->id);
@@ -221,7 +229,7 @@ static void place_agent(struct cluster_snapshot *snapshot, struct node *node, co
         place(snapshot, node, &(struct pod){spec, requests, spec->priority, .name = ""}, NULL);
 }
 
-/* The n-th new node has the same name every time, so that the view does not grow. */
+/* The n-th added node has the same name every time, so that the snapshot's cluster does not keep growing. */
 struct node *snapshot_add_node(struct cluster_snapshot *snapshot, const struct node_spec *pattern)
 {
     struct world *world = snapshot->world;
@@ -247,7 +255,7 @@ static struct pipeline *begin_trial(struct cluster_snapshot *snapshot, const str
 {
     const struct scheduler_config *config = snapshot->config;
     const struct profile *profile = config_profile_for(config, snapshot->cluster->catalog, pod->spec->scheduler_name);
-    /* Those who ask know of one scheduler only. */
+    /* The controllers know only one scheduler, so a pod that names an unknown one gets the default profile. */
     struct pipeline *pipeline =
         snapshot->pipelines.items[(profile ? profile : config->default_profile) - config->profiles.items];
     pipeline_begin_trial(pipeline, pod);

@@ -1,5 +1,6 @@
-/* A second view of the world's cluster, on which the scheduler's filters judge pods and nodes that are not there. It
- * catches up with the world only when it is asked to. */
+/* A copy of the world's cluster for what-if questions. A controller adds nodes and moves pods in it, runs the
+ * scheduler's filters, and reverts its changes. The copy follows the world only when it is reset. It plays the part
+ * of ClusterSnapshot in cluster-autoscaler/simulator/clustersnapshot. */
 #pragma once
 
 #include "sched/pipeline.h"
@@ -7,32 +8,36 @@
 
 struct cluster_snapshot;
 
-/* Pods below the priority are left out. */
+/* The snapshot is empty until its first reset. It leaves out the pods below `min_priority`. */
 struct cluster_snapshot *snapshot_create(struct world *world, const struct scheduler_config *config,
                                          int32_t min_priority);
 void snapshot_destroy(struct cluster_snapshot *snapshot);
 
-/* Takes back every change, and catches up. */
+/* Reverts every change, and copies the world's present state. */
 void snapshot_reset(struct cluster_snapshot *snapshot);
+/* Returns a mark of the present state, for snapshot_roll_back. */
 size_t snapshot_mark(const struct cluster_snapshot *snapshot);
+/* Undoes the changes that were made after the mark. The mark 0 is the state after the last reset. */
 void snapshot_roll_back(struct cluster_snapshot *snapshot, size_t mark);
 
-/* The twin of a node that is present in the world. */
+/* Returns the copy of a node that is present in the world. */
 struct node *snapshot_node(const struct cluster_snapshot *snapshot, const struct node *real);
-/* The twins of all of them. */
+/* Returns the copies of all the world's present nodes, in the scheduler's order. */
 const node_array *snapshot_nodes(const struct cluster_snapshot *snapshot);
-/* What a pod of the sandbox stands for; NULL for one that came with a new node. */
+/* Returns the instance of which this pod is a copy, or NULL for a pod that came with an added node. */
 struct pod_instance *snapshot_instance_of(const struct pod *pod);
 
-/* A new node like the pattern, with its DaemonSets' pods and its static ones. */
+/* Adds a new node like the template, with its DaemonSets' pods and its static pods. */
 struct node *snapshot_add_node(struct cluster_snapshot *snapshot, const struct node_spec *pattern);
 void snapshot_place(struct cluster_snapshot *snapshot, struct node *node, struct pod_instance *instance);
+/* `pod` is the snapshot's own copy, from the node's list of pods. */
 void snapshot_lift(struct cluster_snapshot *snapshot, struct node *node, const struct pod *pod);
-/* No pod fits it from now on. */
+/* Makes snapshot_first_fit skip the node. */
 void snapshot_close(struct cluster_snapshot *snapshot, struct node *node);
 
-/* The first of the nodes on which the pod fits, going round from `*start` if that is given, and moving it on. Or NULL.
- */
+/* Returns the first of the nodes on which the pod fits, or NULL. If `start` is not NULL, the search begins at that
+ * index and wraps around, and `start` is then set to just after the node that was found. */
 struct node *snapshot_first_fit(struct cluster_snapshot *snapshot, const struct pod *pod, const node_array *nodes,
                                 size_t *start);
+/* Runs the filters for the pod on one node. */
 struct trial_result snapshot_try(struct cluster_snapshot *snapshot, const struct pod *pod, const struct node *node);

@@ -1,3 +1,4 @@
+/* Ranks the metrics by how much they say about an experiment. */
 #include "present/headline.h"
 
 #include <math.h>
@@ -39,6 +40,7 @@ void metric_choice_add_unserved(struct metric_choice *choice, const struct exper
         metric_choice_add(choice, METRIC_PODS_UNPLACEABLE);
 }
 
+/* Adds those of the metrics that are above zero in some variant. The list ends with METRIC_NONE. */
 static void add_present(struct metric_choice *choice, const struct experiment *experiment, const enum metric *metrics)
 {
     for (; *metrics != METRIC_NONE; metrics++)
@@ -55,8 +57,8 @@ static void add_module_metrics(struct metric_choice *choice, const struct experi
                 add_present(choice, experiment, METRICS(metric_named(*name)));
 }
 
-/* Where schedulers, locality, gangs, a module, usage or tenants are in play, they are what the experiment is
- * about. */
+/* Adds the metrics of the features that the experiment uses: several schedulers, data locality, gangs, modules, real
+ * usage and tenants. Where one is used, it is probably what the experiment is about. */
 static void add_policy_metrics(struct metric_choice *choice, const struct experiment *experiment)
 {
     add_present(choice, experiment, METRICS(METRIC_DATA_LOCAL));

@@ -1,3 +1,5 @@
+/* Writes the summary that `podsim run` prints: a list of facts, and then small tables from the database. Facts and
+ * tables that have nothing to say are left out. */
 #include "present/summary.h"
 
 #include <inttypes.h>
@@ -135,8 +137,8 @@ static void add_resources(const struct experiment *experiment, const struct stor
 
 enum { MOST_FIGURES = 5 };
 
-/* Each row of the statement is a text and then figures in these units. Where the last one counts unserved pods, the
- * row's times are lower bounds. */
+/* Adds a table of the statement's rows, if it has at least `least_rows`. Each row is a text and then figures in
+ * these units. If the last column counts unserved pods and has any, the row's times are marked as lower bounds. */
 static void add_query(struct store *store, sqlite3_stmt *rows, const char *const *headings,
                       const enum unit units[MOST_FIGURES], size_t least_rows, struct report *report)
 {
@@ -197,7 +199,7 @@ static void add_tenants(struct store *store, const struct stored_run *run, struc
     static const char sql[] = "SELECT namespace, dominant_share, dominant_share_peak FROM tenants WHERE run_id = ? "
                               "ORDER BY dominant_share DESC LIMIT ?";
     const struct metrics *metrics = &run->metrics;
-    /* Where nobody waits, nobody's share is at another's cost. */
+    /* If no pod waits, no tenant's share comes at another's cost, so the table is left out. */
     if (VALUE(FAIRNESS) >= 0 && VALUE(QUEUE_PEAK) > 0)
         add_query(store, store_query(store, sql, "ii", run->id, (int64_t)MOST_ROWS),
                   NAMES(FORMAT("Tenants (Jain's index %s)", WORDS(FAIRNESS)), "dominant share", "peak"), units, 1,

@@ -134,25 +134,25 @@ enum unit {
 
 enum direction { LOWER_IS_BETTER = -1, NEITHER_IS_BETTER, HIGHER_IS_BETTER };
 
-/* What a total adds up over. A part of a trace has only its part of a total. */
+/* What a metric adds up over, if it is a total. A run of part of a trace has only its part of a total. */
 enum summation { NOT_A_TOTAL, TOTAL_OVER_PODS, TOTAL_OVER_TIME };
 
-/* The times that a run can shorten by leaving work undone. */
+/* The kinds of time that a run can make look shorter by leaving work undone. */
 enum timing {
     NOT_A_TIMING,
     TIMES_WAITS,       /* An unserved pod counts with its wait so far. */
-    TIMES_COMPLETIONS, /* Only what completed counts. */
+    TIMES_COMPLETIONS, /* Only the pods or jobs that completed count. */
     TIMES_MAKESPAN,
     TIMES_RECOVERIES, /* A workload that has not recovered counts with its time so far. */
 };
 
-/* Whose times they are. */
+/* Whose times a metric is about. */
 enum population { OF_PODS, OF_JOBS, OF_GANGS };
 
 #define HOURS_PER_MONTH 730.0
 
 struct metric_info {
-    const char *name, *label;
+    const char *name, *label; /* For the database and JSON, and for people. */
     enum unit unit;
     enum direction direction;
     enum summation summation;

@@ -1,3 +1,4 @@
+/* Frees a run's results. */
 #include "results/results.h"
 
 void results_free(struct results *results)

@@ -1,4 +1,4 @@
-/* What a run found, as plain data. All zero is empty. */
+/* The results of one run, as plain data. Most of these structs are rows of the database's tables. */
 #pragma once
 
 #include "base/arena.h"
@@ -6,17 +6,17 @@
 #include "results/metric.h"
 #include "world/logged_event.h"
 
-/* CPU, memory and GPU, in this order, wherever there are three of something. */
+/* The order of the resources in every array that has MEASURED_RESOURCES items. */
 enum { CPU, MEMORY, GPU, MEASURED_RESOURCES };
 
-/* NaN where a value is unknown. */
+/* The metrics of one period. An unknown value is NaN. */
 struct metrics {
     double values[METRIC_LIMIT];
-    double
-        pods_placed_elsewhere; /* Those of its unplaceable pods that another variant of the experiment could place. */
+    /* How many of the run's unplaceable pods another variant of the experiment could place. */
+    double pods_placed_elsewhere;
 };
 
-/* Means over one stretch of time. */
+/* One point of the time series, with the means over its duration. */
 struct sample {
     int64_t time_us, duration_us;
     double allocation[MEASURED_RESOURCES], stranded[MEASURED_RESOURCES];
@@ -47,26 +47,27 @@ struct node_total {
 
 struct workload_total {
     const char *namespace, *kind, *name;
-    int64_t replicas, available; /* At the end. */
+    int64_t replicas, available; /* At the end of the run. */
     double unavailable_replica_s;
     uint64_t disruptions;
-    double time_to_recover_s; /* The longest. */
+    double time_to_recover_s; /* The longest of its recoveries. */
     bool has_recovered;
 };
 
-/* Of several for one workload, the last counts. */
+/* Why a workload lacks replicas. If its pods have several causes, the last in this list counts. */
 enum shortfall_cause { SHORT_NOT, SHORT_FOR_GOOD, SHORT_OF_TIME, SHORT_OF_RESOURCES };
 
-/* A workload that an outage hit, or that was short at its deadline. */
+/* A workload that an outage hit, or that lacked replicas at the outage's deadline. */
 struct shortfall {
     const char *workload;
     int64_t replicas, missing; /* At the deadline. */
     enum shortfall_cause cause;
     const char *reason;
-    double fewest_up, short_s; /* NaN unless it is a service. */
+    double fewest_up, short_s; /* NaN unless the workload is long-running. */
     bool has_recovered;        /* By the end of the run. */
 };
 
+/* The pods of one priority or one namespace. */
 struct breakdown {
     const char *dimension, *key;
     uint64_t pods, never_placed, preemptions;
@@ -74,7 +75,7 @@ struct breakdown {
     uint64_t unserved;
 };
 
-/* The jobs of one size or length. */
+/* The jobs in one class of size or length. */
 struct job_breakdown {
     const char *dimension, *key;
     int64_t position; /* Of the key in its dimension, from the smallest up. */
@@ -92,6 +93,7 @@ struct wait_quantile {
     double fraction, wait_s;
 };
 
+/* All zero is empty. */
 struct results {
     struct metrics metrics;
     VEC(struct metrics) slices;

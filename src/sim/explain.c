@@ -1,3 +1,4 @@
+/* Runs a scenario only as far as is needed to explain the scheduler's decisions about some pods. */
 #include "sim/explain.h"
 
 #include "world/world.h"
@@ -25,6 +26,7 @@ void explain_at_start(const struct scenario *scenario, uint64_t seed, const list
     world_destroy(world);
 }
 
+/* Records the history of the first pod that has the target's name. */
 struct biographer {
     struct explain_target target;
     struct pod_history *pod_history;
@@ -32,6 +34,7 @@ struct biographer {
     bool done;
 };
 
+/* Whether this was an attempt on that instance, and it neither placed the pod nor preempted for it. */
 static bool is_failure(const struct attempt *attempt, uint32_t instance)
 {
     return attempt->instance == instance && attempt->explanation->result != EXPLAINED_SCHEDULED &&

@@ -1,4 +1,4 @@
-/* Asks a scenario why. */
+/* Explains why a pod of a scenario lands where it does, or waits. */
 #pragma once
 
 #include "world/world.h"
@@ -9,10 +9,11 @@ typedef void explanation_visitor(void *context, const struct explanation *explan
 void explain_at_start(const struct scenario *scenario, uint64_t seed, const listed_pods *pods,
                       explanation_visitor *visit, void *context, struct error *err);
 
+/* One scheduling attempt. `instance` is the number of the pod's instance, from 1. */
 struct attempt {
     int64_t time_us;
     uint32_t instance;
-    size_t repeats; /* Failed attempts just before this one that are left out. */
+    size_t repeats; /* How many failed attempts just before this one are left out. */
     struct explanation *explanation;
 };
 
@@ -20,16 +21,17 @@ struct pod_history {
     VEC(struct attempt) attempts;
     bool found;
     bool was_found_placed;
-    enum outcome outcome; /* Of its last life. */
+    enum outcome outcome; /* Of the pod's last instance. */
     const char *node;
     int64_t waited_us;
 };
 
-/* Replays until the first pod of this name is gone. Of each stretch of failed attempts it keeps the first and the
- * last. `namespace` may be NULL. */
+/* Runs the scenario until the first pod of this name is gone. Of each series of failed attempts it keeps the first
+ * and the last. `namespace` may be NULL. */
 void explain_by_replay(const struct scenario *scenario, uint64_t seed, const char *namespace, const char *name,
                        struct pod_history *pod_history, struct error *err);
 void pod_history_free(struct pod_history *pod_history);
 
-/* Replays to the end, and explains the first of the pods that were never placed. NULL if there is none. */
+/* Runs the scenario to its end, and explains the oldest pod that was never placed. It prefers one that was not
+ * already Pending in the dump. Returns NULL if there is none. */
 struct explanation *explain_after_never_placed(const struct scenario *scenario, uint64_t seed);

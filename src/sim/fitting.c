@@ -1,3 +1,4 @@
+/* Runs a scenario to the end of its window, and then submits copies of one pod until one of them does not fit. */
 #include "sim/fitting.h"
 
 #include <stdlib.h>
@@ -21,6 +22,7 @@ static void fill_up(struct world *world, const struct fit_request *request, stru
         world_try_pod(world, instance);
         const struct node *node = instance->node;
         if (!node) {
+            /* A pod that never reached a scheduler, as when a quota refuses it, has only its reason to show. */
             bool was_refused = !instance->queued.pipeline && instance->queued.wait_reason;
             fitting->next = was_refused ? explanation_create(instance_pod(instance), EXPLAINED_UNSCHEDULABLE,
                                                              instance->queued.wait_reason)
@@ -54,7 +56,7 @@ void fitting_find(const struct scenario *scenario, uint64_t seed, const struct f
         if (node && world_machine(world, node)->exists)
             world_remove_node(world, world_machine(world, node));
     }
-    /* The scheduler would go on sending pods to a dead node until that is noticed. */
+    /* Dead nodes are tainted now, because the scheduler would send pods to them until their failure is noticed. */
     FOR_EACH (machine, world_machines(world))
         if ((*machine)->failed && (*machine)->node->present && !(*machine)->unreachable_effects)
             world_mark_unreachable(world, *machine, EFFECT_NO_SCHEDULE);

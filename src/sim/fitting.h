@@ -1,4 +1,4 @@
-/* How many more of one pod a cluster takes, once it has settled or its window is over. */
+/* Finds how many more copies of one pod fit into a cluster, once it has settled or its window is over. */
 #pragma once
 
 #include "sched/explanation.h"
@@ -20,11 +20,11 @@ struct fitted_node {
 struct fitting {
     size_t pods;
     int64_t time_us;
-    VEC(struct fitted_node) nodes; /* Those that take any, the fullest first. */
-    struct explanation *next;      /* NULL if the most that was asked for fits. */
+    VEC(struct fitted_node) nodes; /* The nodes that got any copies, with the most copies first. */
+    struct explanation *next; /* Why the next copy does not fit, or NULL if `max_pods` copies fit. */
 };
 
-/* The pods go through the scheduler one by one. None preempts, and no node is added for them. */
+/* The copies go through the scheduler one by one. None of them preempts, and no node is added for them. */
 void fitting_find(const struct scenario *scenario, uint64_t seed, const struct fit_request *request,
                   struct fitting *fitting);
 void fitting_free(struct fitting *fitting);

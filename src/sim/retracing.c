@@ -1,8 +1,9 @@
+/* Turns a recording into steps, and applies them to a view of the cluster or undoes them. */
 #include "sim/retracing.h"
 
 struct retraced_node {
-    const void *spec;
-    VEC(size_t) pods; /* All that are ever bound to it. */
+    const void *spec; /* NULL while the node does not exist. */
+    VEC(size_t) pods; /* The indexes of all the pods that are ever bound to the node. */
 };
 
 static struct node *present_node(const struct retracing *retracing, symbol name)
@@ -20,6 +21,7 @@ static void hide_pod(struct retracing *retracing, struct retraced_pod *pod)
     pod->shown_on = pod->shown_nominated = NULL;
 }
 
+/* Makes the cluster show the pod as its fields now describe it. */
 static void show_pod(struct retracing *retracing, struct retraced_pod *pod)
 {
     hide_pod(retracing, pod);
@@ -34,6 +36,7 @@ static void show_pod(struct retracing *retracing, struct retraced_pod *pod)
         cluster_add_nominee(retracing->cluster, pod->shown_nominated, &pod->pod);
 }
 
+/* Makes the cluster show the node as its spec now describes it, with its pods. */
 static void show_node(struct retracing *retracing, size_t index)
 {
     const struct retraced_node *retraced = &retracing->nodes.items[index];
@@ -52,7 +55,7 @@ static void show_node(struct retracing *retracing, size_t index)
     }
 }
 
-/* Taking a step and taking it back are the same exchange. */
+/* Swaps the step's value with the field that it changes. Doing that again undoes the step. */
 static void exchange(struct retracing *retracing, struct step *step)
 {
     const void **field = step->kind == STEP_NODE ? &retracing->nodes.items[step->subject].spec

@@ -1,4 +1,4 @@
-/* Runs one scenario with one seed, and again without each module that wants to be compared with that. */
+/* Runs one scenario with one seed. If a module wants a baseline, the scenario also runs without that module. */
 #include "sim/sim.h"
 
 #include "metrics/meter.h"
@@ -7,6 +7,7 @@
 
 enum { STEPS_PER_REPORT = 4096 };
 
+/* Steps the world to its end. Returns false if it was asked to stop. */
 static bool play(const struct sim_request *request, struct world *world)
 {
     double window_us = (double)MAX(scenario_window_end_us(request->scenario), 1);
@@ -19,6 +20,7 @@ static bool play(const struct sim_request *request, struct world *world)
     return true;
 }
 
+/* Lets each module fill in its metrics. The baselines are unknown until run_baseline sets them. */
 static void report_modules(const struct world *world, struct results *results)
 {
     FOR_EACH (active, world_scenario(world)->modules)

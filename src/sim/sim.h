@@ -1,4 +1,5 @@
-/* One run: a scenario and a seed in, results out. It touches nothing but its own state, so runs can share threads. */
+/* One run turns a scenario and a seed into results. It changes nothing but its own state, so runs can go on in
+ * parallel threads. */
 #pragma once
 
 #include <stdatomic.h>
@@ -10,16 +11,17 @@
 struct sim_request {
     const struct scenario *scenario;
     uint64_t seed;
-    struct observer observer; /* For whoever wants the pods' rows. */
+    struct observer observer; /* For a caller that wants the pods' rows. */
     const atomic_bool *stop;  /* May be NULL. */
 
     /* Called now and then, with the share of the window that has passed. May be NULL. */
     void (*progress)(void *context, double share);
     void *context;
-    job_listener *job_ended; /* For whoever wants the jobs' rows. It gets the observer's context. May be NULL. */
-    symbol_list sized_pools; /* Those to which a capacity question may add nodes. */
+    /* For a caller that wants the jobs' rows. It gets the observer's context. May be NULL. */
+    job_listener *job_ended;
+    symbol_list sized_pools; /* The pools to which a capacity search may add nodes. */
 };
 
-/* False if the run was stopped or went past a limit; the results are then empty. They point into the scenario's
- * catalog. */
+/* Returns false if the run was stopped or went past a limit, and the results are then empty. The results point into
+ * the scenario's catalog, which must outlive them. */
 bool sim_run(const struct sim_request *request, struct results *results, struct error *err);

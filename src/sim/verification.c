@@ -1,17 +1,22 @@
-/* The scheduler binds in the background and learns of changes late, so it did not decide in quite the recorded order.
- * Where a binding disagrees, nearby steps are moved, as far as they could have happened so. A move stands only if more
- * bindings agree after it, all in the one order. */
+/* Judges each binding of a recording against the cluster as it was just before.
+ *
+ * The real scheduler binds in the background and learns of changes late, so it did not decide in quite the recorded
+ * order. Where a binding disagrees, nearby steps are reordered, as far as they could really have happened that way.
+ * A move is kept only if more bindings agree after it. All bindings are judged in the same final order. */
 #include "sim/verification.h"
 
 #include "sched/permit.h"
 #include "sim/retracing.h"
 
+/* How far the scheduler's view and its bindings may lag behind the recording. */
 #define DELAY_US (2 * SECOND_US)
 /* An audit entry is written a little after its change takes effect. */
 #define LOGGING_DELAY_US (50 * MILLISECOND_US)
 
 enum { FARTHEST_MOVE = 64, MOST_ROUNDS = 3 };
 
+/* AGREES_ANYWAY means that every node that fits was as good. SAMPLED means that the real scheduler looked at only
+ * some of the nodes, so its choice cannot be judged, and SAMPLED_BEST that it chose a best node all the same. */
 enum finding { NO_BINDING, AGREES, AGREES_ANYWAY, DISAGREES, SAMPLED, SAMPLED_BEST, OTHER_SCHEDULER, UNKNOWN_NODE };
 
 struct verifier {
@@ -39,7 +44,7 @@ static struct pipeline *pipeline_for(const struct verifier *verifier, const stru
     return profile ? verifier->pipelines.items[profile - config->profiles.items] : NULL;
 }
 
-/* Goes to just before the binding. */
+/* Seeks to just before the binding at this position, and returns the question about its pod. */
 static struct question question_at(struct verifier *verifier, size_t place)
 {
     retracing_seek(&verifier->retracing, place);
@@ -77,7 +82,8 @@ static bool may_overtake(const struct verifier *verifier, const struct step *fir
     if (first->at.order == BEFORE_RECORDING || gap_us > DELAY_US + verifier->recording->resolution_us ||
         ((first->kind == STEP_NODE) == (second->kind == STEP_NODE) && first->subject == second->subject))
         return false;
-    /* All pods come in one stream, so the scheduler knew whatever preceded this one's creation. */
+    /* All pods come in one watch stream, so the scheduler knew of every change to a pod that came before this pod's
+     * creation. */
     if (second->kind == STEP_BIND || second->kind == STEP_NOMINATE)
         return first->kind == STEP_NODE || first->at.order > pod_of(verifier, second)->created.order;
     return first->kind != STEP_BIND || second->at.order < first->at.order ||
@@ -93,7 +99,8 @@ static bool may_move(const struct verifier *verifier, size_t from, size_t to)
     return true;
 }
 
-/* The move is meant to mend the binding that is at `mended` after it. Returns whether it stands. */
+/* Moves a step, to repair the binding that is at position `mended` after the move. The move is undone unless fewer
+ * bindings disagree. Returns whether it is kept. */
 static bool try_move(struct verifier *verifier, size_t from, size_t to, size_t mended)
 {
     size_t first = MIN(from, to), count = MAX(from, to) - first + 1;
@@ -116,7 +123,8 @@ static bool try_move(struct verifier *verifier, size_t from, size_t to, size_t m
     return gain > 0;
 }
 
-/* The binding goes earlier or later, or another step changes sides. The nearest are tried first. */
+/* Tries to make a binding agree, by moving it earlier or later, or by moving another step to its other side. The
+ * shortest moves are tried first. */
 static bool mend(struct verifier *verifier, size_t place)
 {
     for (size_t distance = 1; distance <= FARTHEST_MOVE; distance++) {

@@ -1,4 +1,4 @@
-/* Follows a recording, and asks at each real binding whether the node was among the pipeline's best. */
+/* Follows a recording, and checks for each real binding whether its node was among the best by podsim's pipeline. */
 #pragma once
 
 #include "sched/explanation.h"
@@ -7,15 +7,15 @@
 struct disagreement {
     int64_t time_us; /* From the recording's start. */
     symbol node;
-    struct explanation *explanation; /* Of the nodes, it keeps only that one and the best. */
+    struct explanation *explanation; /* It keeps only the chosen node and the best nodes. */
 };
 
 struct verification {
     size_t bindings;
-    size_t decisions, agreed;           /* Of the bindings, those that could be judged. */
-    size_t agreed_as_recorded;          /* Without allowing for the order. */
-    size_t contested, contested_agreed; /* Of the decisions, those in which not all nodes that fit would have done. */
-    /* Bindings that are not judged: */
+    size_t decisions, agreed; /* The bindings that could be judged, and those of them that agree. */
+    size_t agreed_as_recorded; /* The bindings that agree without any reordering. */
+    size_t contested, contested_agreed; /* The decisions in which some node that fits would have been wrong. */
+    /* The bindings that could not be judged. See enum finding in verification.c. */
     size_t sampled, sampled_best;
     size_t other_schedulers, unknown_nodes;
     VEC(struct disagreement) disagreements;

@@ -1,3 +1,4 @@
+/* Loads an experiment's variants, runs and metrics from the database, and takes means over the seeds. */
 #include "store/experiment.h"
 
 #include <math.h>
@@ -54,7 +55,7 @@ static struct stored_run load_run(struct experiment *experiment, int64_t id, int
                  read_metrics(store,
                               store_query(store, "SELECT name, value FROM slice_metrics WHERE run_id = ? AND slice = ?",
                                           "ii", id, sqlite3_column_int64(row, 0))));
-    /* Of a search's probes, only the one that it settled on matters. */
+    /* Of the variants that a search tried, only the one that it settled on has its warnings shown. */
     bool matters = !doc_get(experiment->answer, "variant") ||
                    doc_text_is(experiment->answer, "variant", vec_last(&experiment->variants).name);
     EACH_ROW (row, experiment->store, "SELECT text FROM warnings WHERE run_id = ? AND ? ORDER BY position", "ii", id,
@@ -92,7 +93,8 @@ static void load_runs(struct experiment *experiment, int64_t only_run, struct er
     }
 }
 
-/* A run cannot know that another variant, with larger nodes say, has a place for pods that it found no place for. */
+/* A run cannot know that another variant, say with larger nodes, could place pods that it found unplaceable. This
+ * compares each run with the best of the runs that have the same workload and seed. */
 static void find_pods_placed_elsewhere(struct experiment *experiment)
 {
     struct map fewest = {0};

@@ -1,4 +1,4 @@
-/* An experiment's finished runs, read back. */
+/* An experiment's finished runs, as they are read back from the database. */
 #pragma once
 
 #include "metrics/metric_table.h"
@@ -16,7 +16,7 @@ struct stored_variant {
     const char *name;
     const struct doc *swept;     /* A map from each swept key to this variant's value. */
     VEC(struct stored_run) runs; /* By seed; never empty. */
-    uint64_t workload;           /* Equal for variants that meet the same pods. */
+    uint64_t workload; /* A hash that is equal for variants that get the same pods. */
 };
 
 struct experiment {
@@ -24,13 +24,13 @@ struct experiment {
     int64_t id;
     const char *command, *command_line, *scenario, *created_at;
     const struct doc *answer;              /* The requirements, and what a search found. May be NULL. */
-    int64_t search_id;                     /* The experiment with that search's candidates. */
-    bool is_fill, is_scaled, is_generated; /* Whether the first run had --fill, or --load. */
-    bool has_schedulers;                   /* Any run has several, or one that takes time. */
-    bool is_autoscaled, has_tenants;       /* In any run. The second is whether the input has quotas or queues. */
+    int64_t search_id; /* The experiment that holds that search's candidates. */
+    bool is_fill, is_scaled, is_generated; /* The first run had --fill; --load; a generated workload. */
+    bool has_schedulers; /* Some run has several schedulers, or one that takes time. */
+    bool is_autoscaled, has_tenants; /* Some run has an autoscaler; some run has quotas or queues. */
     size_t planned_runs, run_count;
     VEC(struct stored_variant) variants; /* The first is the baseline. */
-    size_t variants_left_out;            /* They still count as comparisons made. */
+    size_t variants_left_out; /* Dropped by experiment_keep_variants. They still count as comparisons made. */
     struct warnings warnings;
     struct arena arena;
 };
@@ -48,22 +48,23 @@ void experiment_free(struct experiment *experiment);
 /* Forgets all but the first `count` variants. */
 void experiment_keep_variants(struct experiment *experiment, size_t count);
 
-/* Of any variant. */
+/* Returns the smallest number of runs that any variant has. */
 size_t fewest_seeds(const struct experiment *experiment);
 
-/* Over the variant's runs. */
+/* Returns the metric's mean over the variant's runs. */
 double variant_mean(const struct stored_variant *variant, enum metric metric);
-/* Of the variants' means; NaN if any is unknown. */
+/* Returns the largest of the variants' means, or NaN if any of them is unknown. */
 double largest_mean(const struct experiment *experiment, enum metric metric);
-/* NaN only if all are unknown. */
+/* Returns the largest of the variants' known means, or NaN if all are unknown. */
 double largest_known_mean(const struct experiment *experiment, enum metric metric);
 
-/* The mean of metrics_unserved. */
+/* Returns the mean of metrics_unserved over the variant's runs. */
 double variant_unserved(const struct stored_variant *variant);
 /* Whether an extender never answered, so that the runs are not those of the policy that was asked for. */
 bool variant_lacks_policy(const struct stored_variant *variant);
-/* On any seed; see metrics/trust.h. */
+/* These two say whether the same holds for any of the variant's runs; see metrics/trust.h. */
 bool variant_is_unbounded(const struct stored_variant *variant, enum metric metric);
 bool variant_is_lower_bound(const struct stored_variant *variant, enum metric metric);
 
+/* Reads one run's metrics. Those that the database lacks are NaN. */
 struct metrics stored_metrics(struct store *store, int64_t run_id);

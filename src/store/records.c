@@ -1,3 +1,4 @@
+/* Writes experiments, runs and their results into the database. schema.c defines the tables. */
 #include "store/records.h"
 
 #include "metrics/metric_table.h"
@@ -88,7 +89,8 @@ int64_t record_run_start(struct store *store, int64_t experiment_id, const struc
                          scenario->settings_json, inputs);
 }
 
-/* The statement for adding a row to one of a run's tables, with the run's id filled in. */
+/* Prepares the statement that adds a row to one of a run's tables. The run's id is filled in, and `more_columns`
+ * values remain to be bound. */
 static sqlite3_stmt *adding_to(struct store *store, const char *table, int64_t run_id, int more_columns)
 {
     static const char marks[] = ",?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?";

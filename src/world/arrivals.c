@@ -1,12 +1,13 @@
-/* Pods that come from the input: those of the cluster's files, and those of the trace. */
+/* Creates the pods that come from the input: those in the cluster's files, and those in the trace. */
 #include "world/internal/state.h"
 
+/* With --repack, the scheduler places every pod again, except for static pods. */
 static bool is_placed_afresh(const struct world *world, const struct pod_spec *spec)
 {
     return world->scenario->repacks && spec->owner.type != OWNER_NODE;
 }
 
-/* Only pods that are meant to stay count towards their workload's replicas. */
+/* Returns the workload of which the pod is a replica, or NULL. Only pods that are meant to keep running count. */
 static symbol service_of(const struct pod_instance *instance)
 {
     const struct pod_spec *spec = instance_pod(instance)->spec;
@@ -23,6 +24,7 @@ static void offer_for_adoption(struct world *world, struct pod_instance *instanc
 void add_listed_pod(struct world *world, const struct listed_pod *listed, int64_t latest_start_s)
 {
     struct node *node = present_node(world, listed->node);
+    /* A pod is displaced if the scenario has shrunk its node's pool and left that node out. */
     bool is_displaced = !fleet_cutoff_us(world->scenario->fleet, listed->pinned ? listed->pinned : listed->node);
     bool repacked = is_displaced || is_placed_afresh(world, listed->spec);
     if (is_displaced && listed->pinned)
@@ -35,6 +37,7 @@ void add_listed_pod(struct world *world, const struct listed_pod *listed, int64_
                           listed->pinned ? "" : ", unless --repack places them afresh");
         return;
     }
+    /* A terminating pod that has no node to finish on is left out. */
     if ((!node || repacked) && listed->grace_left_us >= 0)
         return;
     struct pod_instance *instance = instance_create(world, listed->spec, listed->name);
@@ -52,6 +55,7 @@ void add_listed_pod(struct world *world, const struct listed_pod *listed, int64_
         world_submit_pod(world, instance, repacked ? NULL : present_node(world, listed->nominated_node));
         return;
     }
+    /* Pods that are found running get negative start times, which keep their real order. */
     instance->queued.pod.start_s = listed->start_time_s ? listed->start_time_s - latest_start_s - 1 : 0;
     instance_place(world, instance, node);
     if (listed->grace_left_us >= 0)
@@ -95,7 +99,8 @@ void populate(struct world *world)
         add_listed_pod(world, *listed, latest_start_s);
 }
 
-/* Returns whether the pod is dealt with. */
+/* Applies the node that a trace's row names. At time zero the pod is put on that node directly. Later it is pinned
+ * to the node, and goes through the scheduler. Returns whether the pod was placed. */
 static bool honour_node(struct world *world, struct pod_instance *instance, symbol name)
 {
     const struct pod_spec *spec = instance_pod(instance)->spec;
@@ -109,7 +114,7 @@ static bool honour_node(struct world *world, struct pod_instance *instance, symb
     return true;
 }
 
-/* Whether it is tied to a node that a resized pool does without, or has lost. */
+/* Whether the pod is a node agent, and a resized pool has left out or lost its node. */
 static bool has_lost_its_node(const struct world *world, const struct trace_event *event)
 {
     if (!event->on_node || !event->spec->is_node_agent || !world->scenario->fleet->is_resized)
@@ -118,7 +123,8 @@ static bool has_lost_its_node(const struct world *world, const struct trace_even
     return !node || !world->machines.items[node->id]->exists;
 }
 
-/* A gang that has begun to arrive gets the rest of its pods, or it would hold its nodes for ever. */
+/* Whether the pod arrives after the scenario's last arrival. A gang that has begun to arrive still gets the rest of
+ * its pods, because otherwise it would hold its nodes for ever. */
 static bool comes_too_late(const struct world *world, const struct trace_event *event)
 {
     return world->now_us > world->scenario->arrivals_end_us &&

@@ -15,7 +15,8 @@ static bool is_within_limit(struct world *world, __int128_t total, int resource,
 void bounds_admit_pod(struct world *world, struct pod *pod)
 {
     int64_t *asked = world->bounds.asked;
-    /* The run is lost, but its controllers finish their turn. */
+    /* The run has failed, but the controller that is creating pods finishes its sync. Its further pods get no
+     * requests, so that no sum overflows. */
     if (failed(&world->error)) {
         struct pod_spec *empty = arena_copy(&world->arena, pod->spec, sizeof *pod->spec);
         empty->other_requests.count = 0;

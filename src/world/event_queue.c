@@ -1,5 +1,9 @@
-/* A hierarchical timing wheel in front of a heap. Only the appointments of the present tick are sorted, so the heap
- * stays in the cache however many pods are running. */
+/* The event queue is a hierarchical timing wheel in front of a binary heap. Time is cut into ticks of about a
+ * quarter of a second. Only the events up to the end of the current tick are sorted in the heap, so the heap stays
+ * in the CPU's cache however many pods are running.
+ *
+ * Later events wait unsorted in the wheel. A tick's number is read as digits in base 64. The wheel has a level for
+ * each digit, and a slot for each value of that digit. */
 #include "world/event_queue.h"
 
 #include "base/bits.h"
@@ -18,6 +22,7 @@ static void rise(struct queued_event *heap, size_t at, struct queued_event item)
     heap[at] = item;
 }
 
+/* Moves the hole at the root down to a leaf, and then fills it with the last event. */
 static void drop_first(struct event_queue *event_queue)
 {
     struct queued_event *heap = event_queue->heap.items;
@@ -29,7 +34,8 @@ static void drop_first(struct event_queue *event_queue)
     rise(heap, at, heap[count]);
 }
 
-/* A later appointment goes by the highest digit in which its tick differs from the present one. */
+/* Puts an event of the current tick or earlier into the heap. A later event goes into the wheel, at the level of the
+ * highest digit in which its tick differs from the current tick. */
 static void file(struct event_queue *event_queue, struct queued_event item)
 {
     uint64_t tick = (uint64_t)item.time_us >> TICK_BITS;
@@ -55,7 +61,8 @@ void event_queue_set(struct event_queue *event_queue, struct timer *timer, int64
     file(event_queue, (struct queued_event){time_us, timer->order, timer});
 }
 
-/* Moves on to the first slot in use and files its appointments afresh, unless it starts after the limit. */
+/* Advances the current tick to the earliest slot in use, and moves that slot's events to lower levels or into the
+ * heap. Returns false, and does nothing, if the wheel is empty or that slot starts after the limit. */
 static bool turn_wheel(struct event_queue *event_queue, int64_t limit_us)
 {
     size_t level = 0;

@@ -1,3 +1,4 @@
+/* Chooses a run's feed of trace events, and implements the plain feed, which passes the trace on unchanged. */
 #include "world/internal/feed.h"
 
 struct plain_feed {

@@ -1,6 +1,6 @@
-/* The packing experiment of Weng et al. (USENIX ATC 2023): the trace's pods in a random order, topped up or thinned to
- * a given demand. The clock counts that demand: a pod arrives at the second whose number is the percentage of the
- * cluster that has been asked for so far. */
+/* The feed for --fill, which is the packing experiment of Weng et al. (USENIX ATC 2023). It gives the trace's pods
+ * in a random order, and adds or drops pods until their requests are a given share of the cluster. The clock counts
+ * those requests: a pod arrives at second N when N percent of the cluster has been requested. */
 #include <gsl/gsl_randist.h>
 
 #include "base/random.h"
@@ -11,7 +11,7 @@ typedef VEC(struct trace_event) event_array;
 struct fill_feed {
     struct feed feed;
     event_array events;
-    size_t given;
+    size_t given; /* How many of the events have been returned. */
     struct arena arena;
 };
 
@@ -21,6 +21,8 @@ static double amount_of(const struct fill *fill, const struct trace_event *event
     return (double)(fill->counts_gpus ? requests.gpu_milli : requests.cpu.amount);
 }
 
+/* Puts the trace's ordinary pods into `pods`, and makes them run for ever. Of the other events, the feed keeps only
+ * the nodes that join at time zero. */
 static void read_trace(struct fill_feed *feed, const struct scenario *scenario, uint64_t seed, event_array *pods)
 {
     struct workload_cursor *cursor = workload_open(scenario->workload, seed);
@@ -40,6 +42,8 @@ static void read_trace(struct fill_feed *feed, const struct scenario *scenario, 
     workload_close(cursor);
 }
 
+/* Adds copies of random pods, until the next one would take the requests past the target. `total` is their sum so
+ * far. */
 static void top_up(struct fill_feed *feed, const struct fill *fill, event_array *pods, double total,
                    gsl_rng *random_bits)
 {
@@ -71,7 +75,8 @@ static void choose_pods(struct fill_feed *feed, const struct fill *fill, event_a
     gsl_rng_free(random_bits);
 }
 
-/* Pods that ask for none of the resource still need an instant each. */
+/* Gives each pod an arrival time of its own, even if it requests none of the resource. The second pass moves back
+ * any times that this has pushed past the window's end. */
 static void set_times(const struct fill *fill, event_array *pods)
 {
     double total = 0;

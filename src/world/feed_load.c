@@ -1,10 +1,11 @@
-/* Copies or thins the trace's jobs. The first copy is the pod itself; each other one comes a little later. */
+/* The feed for --load, which copies or drops whole jobs of the trace. The first copy of a pod is the pod itself, and
+ * each further copy arrives a little later. */
 #include "world/internal/feed.h"
 
 struct copy {
     struct trace_event event;
-    uint64_t number;
-    char texts[];
+    uint64_t number; /* Keeps copies that compare equal in the order in which they were made. */
+    char texts[]; /* Holds the event's `name` and `after`. */
 };
 
 struct load_feed {
@@ -12,9 +13,9 @@ struct load_feed {
     const struct scenario *scenario;
     uint64_t seed, copies_made;
     struct workload_cursor *cursor;
-    const struct trace_event *upcoming;
-    GSequence *copies; /* In the order of the trace. */
-    struct copy *given;
+    const struct trace_event *upcoming; /* The trace's next event, which has not been copied yet. */
+    GSequence *copies; /* The copies that have not been returned yet, in the order of a trace. */
+    struct copy *given; /* The copy that was returned last. */
 };
 
 static int compare_copies(const void *a, const void *b, void *unused)
@@ -24,6 +25,7 @@ static int compare_copies(const void *a, const void *b, void *unused)
     return order ? order : COMPARE(left->number, right->number);
 }
 
+/* Appends a list of names that are separated by spaces, giving each the suffix of copy number `index`. */
 static void append_marked(GString *out, const char *names, int64_t index)
 {
     for (const char *name = names; *name; name += *name == ' ') {
@@ -63,7 +65,8 @@ static void add_copies(struct load_feed *load, const struct trace_event *event)
     bool is_agent = event->kind == TRACE_POD && event->spec->is_node_agent;
     uint64_t job = workload_job_of(load->scenario->workload, event->name);
     int64_t count = is_agent ? 1 : scale_randomly(1, load_factor(&load->scenario->load, namespace), load->seed, job);
-    /* A deletion may name one of the cluster's own pods, which are never thinned. */
+    /* A deletion is kept even if its job is dropped. It may name a pod of the cluster's files, and those are never
+     * dropped. */
     for (int64_t index = 0; index < MAX(count, event->kind == TRACE_POD_DELETE); index++)
         add_copy(load, event, index, job);
 }

@@ -1,12 +1,16 @@
+/* Tracks each gang's pods, and stops the clock of their work while fewer than the gang's minimum are up. It also
+ * counts the resources that incomplete gangs hold, and finds deadlocks at the end of a run. */
 #include "world/internal/state.h"
 
 enum { NAMES_SHOWN = 6 };
 
+/* The state of one member of a gang. `work_left_us` was the work that it had left at `since_us`. */
 struct gang_worker {
     bool is_up, is_bound, is_terminating;
     int64_t work_left_us, since_us;
 };
 
+/* Adds the pod's CPU, memory and GPU to three sums. */
 static void add_demand(int64_t *sums, const struct pod *pod, int sign)
 {
     sums[0] += sign * pod->requests.cpu.amount;
@@ -14,6 +18,7 @@ static void add_demand(int64_t *sums, const struct pod *pod, int sign)
     sums[2] += sign * pod->requests.gpu_milli;
 }
 
+/* Returns the PodGroup that the pod names, or a placeholder if the input lacks it. */
 static const struct gang_spec *spec_named_by(struct world *world, const struct pod_spec *pod)
 {
     const struct gang_spec *spec = map_get(&world->scenario->objects->gangs, gang_identity(pod->namespace, pod->group));
@@ -64,6 +69,7 @@ void gangs_enrol(struct world *world, struct pod_instance *instance, const struc
 void gangs_admit(struct pod_instance *instance)
 {
     struct gang_run *run = gang_run_of(instance);
+    /* A pod with a scheduling gate is not a member yet. */
     if (instance_pod(instance)->spec->gated && !instance->was_found_placed)
         return;
     vec_push(&run->gang.members, instance_pod(instance));
@@ -80,6 +86,7 @@ static void dismiss(struct gang_run *run, struct pod_instance *instance)
     instance->gang_place = 0;
 }
 
+/* Resumes or pauses the work of one member. */
 static void set_to_work(struct world *world, struct gang_run *run, size_t index, bool works)
 {
     struct gang_worker *worker = &run->workers.items[index];
@@ -88,7 +95,7 @@ static void set_to_work(struct world *world, struct gang_run *run, size_t index,
         return;
     worker->work_left_us -= works ? 0 : world->now_us - worker->since_us;
     worker->since_us = world->now_us;
-    /* One that is done in this very instant is not kept waiting. */
+    /* A pod whose work is done in this very instant is not paused, and still completes. */
     if (works || worker->work_left_us)
         instance_complete_at(world, instance, works ? time_after(world->now_us, worker->work_left_us) : TIME_NEVER);
 }
@@ -98,13 +105,15 @@ static bool is_incomplete(const struct gang_run *run)
     return gang_counted_members(&run->gang) < run->gang.spec->min_members;
 }
 
+/* Adds the gang's bound requests to the total that incomplete gangs hold, or takes them out. */
 static void count_held(struct gangs *gangs, const struct gang_run *run, int sign)
 {
     for (size_t i = 0; is_incomplete(run) && i < HELD_RESOURCES; i++)
         gangs->bound[i] += sign * run->bound_requests[i];
 }
 
-/* A pod that leaves a gang at work for good has done its part, unless a controller replaces it. */
+/* Whether a pod that is leaving still counts towards its gang's minimum. It does if it completed, or if the gang has
+ * started and nothing will replace the pod. */
 static bool has_finished(const struct gang_run *run, const struct pod_instance *instance)
 {
     return instance->outcome == OUTCOME_COMPLETED ||
@@ -171,7 +180,7 @@ void gangs_release(struct world *world, struct pod_instance *instance)
 {
     struct gang_run *run = gang_run_of(instance);
     struct gangs *gangs = &world->gangs;
-    /* A controller may always send another pod. */
+    /* Only a trace's gang is known to be over, because a controller may always create another pod. */
     if (--run->instances || !run->gang.spec->traced_pods || run->arrived < run->gang.spec->traced_pods)
         return;
     notify_gang(world, run);
@@ -197,6 +206,7 @@ static int compare_runs(const void *a, const void *b)
     return COMPARE((*(struct gang_run *const *)a)->gang.number, (*(struct gang_run *const *)b)->gang.number);
 }
 
+/* Whether any bound pod has a timer set, so that its resources may still be freed. */
 static bool will_a_pod_leave(const struct world *world)
 {
     FOR_EACH (instance, world->instances)

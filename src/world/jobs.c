@@ -1,16 +1,18 @@
-/* Which pods make one job: a gang, or the pods of one controller or one row of a trace that arrive together. */
+/* Decides which pods make one job, for the schedulers that place whole jobs. A job is a gang, or the pods that
+ * arrive in the same instant from one controller or from one row of a trace. */
 #include "world/internal/state.h"
 
+/* This bit keeps the ids of gangs apart from those of other jobs. */
 #define GANG_JOBS ((uint64_t)1 << 63)
 
-/* 0 for a lone pod. */
+/* Returns a hash of the pod's controller or row of the trace, or 0 if it has neither. */
 static uint64_t origin_of(const struct pod_instance *instance)
 {
     const struct pod *pod = instance_pod(instance);
     const char *mark = instance->is_traced ? strrchr(pod->name, MEMBER_MARK) : NULL;
     if (!mark)
         return *pod->spec->owner.name ? pod_spec_family(pod->spec) : 0;
-    /* What follows the member's number tells the copies of a scaled load apart. */
+    /* In a name such as a#3~2, the part after the pod's number tells the copies under --load apart. */
     uint64_t row = XXH3_64bits_withSeed(pod->name, (size_t)(mark - pod->name), (uintptr_t)pod->spec->namespace);
     return hash_text(row, mark + 1 + strspn(mark + 1, "0123456789"));
 }

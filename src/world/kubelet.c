@@ -1,9 +1,11 @@
-/* A pod on its node: it starts, runs and completes, and stops with the node. */
+/* Does the kubelet's part for a bound pod: the pod starts, becomes Ready and completes, and it stops when its node
+ * goes down. This file also deletes the pods of a removed node, as gcOrphaned does in
+ * pkg/controller/podgc/gc_controller.go. */
 #include "cluster/locality.h"
 #include "world/internal/state.h"
 
-/* The garbage collector makes a pass this often, and removes the pods of a node that it also missed two passes before.
- */
+/* The pod garbage collector makes a pass this often. It deletes a node's pods if the node is missing, and was also
+ * missing two passes before. */
 #define COLLECTOR_PERIOD_US (20 * SECOND_US)
 
 static void foresee_completions(struct world *world);
@@ -15,7 +17,7 @@ static void on_completion(struct world *world, struct timer *timer)
     world_note_progress(world);
 }
 
-/* NULL unless the appointment at this place in the heap is a pod's completion. */
+/* Returns the pod whose completion is at this index of the event queue's heap, or NULL if that is another event. */
 static const struct pod_instance *completing_at(const struct world *world, size_t place)
 {
     struct timer *timer = place < world->event_queue.heap.count ? world->event_queue.heap.items[place].timer : NULL;
@@ -24,8 +26,8 @@ static const struct pod_instance *completing_at(const struct world *world, size_
     return instance && instance->node ? instance : NULL;
 }
 
-/* A completion touches the pod, its node and the node's residents, which have all long left the cache. Each is fetched
- * a step before the next can be found. */
+/* A completion touches the pod, its node and the node's list of pods, which have all left the CPU's cache long ago.
+ * So this prefetches them for the next few events. The node comes one event earlier, because it points to the list. */
 static void foresee_completions(struct world *world)
 {
     for (size_t place = 0; place < 3; place++) {
@@ -55,7 +57,7 @@ int64_t instance_run_time_us(const struct world *world, const struct pod_instanc
     return time_after(instance->duration_us, (int64_t)MIN(extra_us + 0.5, (double)TIME_LIMIT_US));
 }
 
-/* A gang sets its pods to work itself, when it hears that they are up. */
+/* Makes the pod Ready and schedules its completion. For a member of a gang, gangs.c schedules the completion. */
 static void run(struct world *world, struct pod_instance *instance)
 {
     instance->is_ready = true;
@@ -121,7 +123,8 @@ void instance_lose(struct world *world, struct pod_instance *instance)
     instance_end(world, instance, instance->phase == PHASE_TERMINATING ? instance->outcome : OUTCOME_LOST);
 }
 
-/* A service restarts in place. Work that was to finish is lost, and so is a trace's pod without a controller. */
+/* The pod's node is up again. A long-running pod restarts in place. A pod that was meant to finish is lost, and so
+ * is a trace's pod that has no controller. */
 void instance_resume(struct world *world, struct pod_instance *instance)
 {
     enum owner_type owner = instance_pod(instance)->spec->owner.type;

@@ -1,4 +1,4 @@
-/* A row of the results' `events` table: something that was done to the number of nodes, replicas or pods. */
+/* A row of the results' `events` table. It records a change to a number of nodes, replicas or pods. */
 #pragma once
 
 #include <stdint.h>

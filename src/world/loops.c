@@ -1,5 +1,6 @@
-/* Preemption can go round for ever, as when two victims take turns under a hard spread constraint. A pod that is
- * preempted again and again while nothing else happens is kept from the scheduler until something does. */
+/* Breaks endless loops of preemption and eviction, as when two pods preempt each other in turn under a hard spread
+ * constraint. A pod that is disrupted again and again while nothing else happens is kept from the scheduler until
+ * something does. See base/loop_guard.h. */
 #include "world/internal/state.h"
 
 enum { LOOP_NAMES_SHOWN = 8 };
@@ -14,6 +15,7 @@ static int compare_names(const void *a, const void *b)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
+/* Names the pods that are well on their way to the limit, because a loop has several pods in it. */
 static void warn(struct world *world)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);

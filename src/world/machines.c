@@ -1,4 +1,4 @@
-/* Nodes joining, changing, failing, recovering, being cordoned and leaving. */
+/* The lifecycle of nodes: they join, change, fail, recover, are cordoned and leave. */
 #include "world/internal/state.h"
 
 static void notify(struct world *world, const struct machine *machine, enum cluster_event_kind kind,
@@ -18,6 +18,7 @@ instance_array machine_pods(const struct machine *machine)
     return instances;
 }
 
+/* Calls `visit` for each bound pod. It works on a copy of the list, so `visit` may remove pods. */
 static void visit_instances(struct world *world, const struct machine *machine,
                             void (*visit)(struct world *, struct pod_instance *))
 {
@@ -59,6 +60,7 @@ void world_mark_unreachable(struct world *world, struct machine *machine, unsign
     notify_machine(world, machine);
 }
 
+/* Ends the pods of an earlier node of the same name that still wait for the garbage collector. */
 static void collect_orphans(struct world *world, const struct node *node)
 {
     for (size_t i = 0; i < world->instances.count; i++) {
@@ -94,10 +96,10 @@ struct machine *machine_join(struct world *world, const struct node_spec *spec)
     return machine;
 }
 
-/* A pod that belongs to a node which is down, and comes back with it. */
+/* With instant failures: a pod that is pinned to a failed node, and is submitted again when the node recovers. */
 struct dormant_pod {
     struct pod_instance *instance;
-    uint64_t serial; /* If the life has another, the pod was deleted meanwhile. */
+    uint64_t serial; /* If the instance's serial differs, the pod was deleted meanwhile. */
     struct dormant_pod *next;
 };
 
@@ -111,6 +113,7 @@ static void lose_at_once(struct world *world, struct machine *machine, struct po
                                   sizeof *machine->dormant);
 }
 
+/* Submits the machine's dormant pods again if the node `returns`, and otherwise deletes them. */
 static void rouse_dormant_pods(struct world *world, struct machine *machine, bool returns)
 {
     for (const struct dormant_pod *pod = machine->dormant; pod; pod = pod->next) {
@@ -124,6 +127,7 @@ static void rouse_dormant_pods(struct world *world, struct machine *machine, boo
     machine->dormant = NULL;
 }
 
+/* Removes the node from the scheduler's view of the cluster. Its pods end, or become orphans. */
 static void take_out_of_view(struct world *world, struct machine *machine)
 {
     struct node *node = machine->node;
@@ -221,7 +225,7 @@ static void on_removal(struct world *world, struct timer *timer)
     world_remove_node(world, TIMER_OWNER(timer, struct machine, removal));
 }
 
-/* Whatever may wake a pod when a node changes also wakes it when one is added. */
+/* The scheduler is told that the node was added. That event wakes every pod that a change to a node could wake. */
 void machine_update(struct world *world, struct machine *machine, const struct node_spec *spec)
 {
     bounds_count_node(world, machine->node->spec, -1);
@@ -236,6 +240,7 @@ void machine_update(struct world *world, struct machine *machine, const struct n
     world_mark_unreachable(world, machine, machine->unreachable_effects);
 }
 
+/* Whether to ignore a trace's row about a node, because the scenario sizes the node's pool or its zone is lost. */
 static bool is_dropped(const struct world *world, const struct trace_event *event, symbol name)
 {
     const struct fleet *fleet = world->scenario->fleet;
@@ -252,7 +257,7 @@ void world_apply_node_event(struct world *world, const struct trace_event *event
     const struct node *node = cluster_find_node(world->cluster, name);
     struct machine *machine = node ? world->machines.items[node->id] : NULL;
     bool exists = machine && machine->exists;
-    /* The autoscaler may have been quicker. */
+    /* A row about a node that is gone needs no warning if the autoscaler may have removed the node first. */
     if (is_dropped(world, event, name) ||
         (machine && !exists && event->kind != TRACE_NODE_JOIN && world->scenario->node_autoscaling.is_on))
         return;

@@ -1,18 +1,19 @@
-/* Rows of a trace that name other pods: pod-delete and `after`. */
+/* Finds pods by name, for the two kinds of trace row that name other pods: a pod-delete, and a pod that comes
+ * `after` others. */
 #include "world/internal/state.h"
 
-/* The finishing of a pod that others come after. */
+/* A pod, or a row of several pods, that other pods come after. It lists the pods that wait for it to finish. */
 struct milestone {
     bool reached;
-    size_t finished; /* Of its row's pods. */
+    size_t finished; /* How many of the row's pods have finished. */
     struct waiter {
         struct pod_instance *instance;
-        uint64_t serial; /* If the life has another, the pod was deleted meanwhile. */
+        uint64_t serial; /* If the instance's serial differs, the pod was deleted meanwhile. */
         struct waiter *next;
     } * first, *last;
 };
 
-/* A deletion whose pod may yet arrive in this instant. */
+/* A deletion that found no pod. It is tried once more, because the pod may arrive later in the same instant. */
 struct early_deletion {
     symbol namespace;
     char *name;
@@ -52,13 +53,16 @@ void names_add(struct world *world, struct pod_instance *instance, const char *a
         wait_for(world, instance, *name);
 }
 
+/* Returns the number of pods in the row whose name runs from `name` to `end`, or 0 if no pod comes after that row. */
 static size_t pods_awaited(const struct world *world, const struct pod_spec *spec, const char *name, const char *end)
 {
     g_autofree char *stem = g_strndup(name, (size_t)(end - name));
     return GPOINTER_TO_SIZE(map_get(&world->scenario->workload->awaited, pod_identity(spec, stem)));
 }
 
-/* The pod a#3~2 is one of the row a, and the second copies of other rows wait for a~2. NULL if none waits. */
+/* Counts the pod as finished, and returns the dependency that this satisfies. Returns NULL if no pod waits for it,
+ * or if its row has pods left. The pod a#3~2 is in the second copy of the row a, and the second copies of other rows
+ * wait for a~2. */
 static struct milestone *milestone_reached_by(struct world *world, const struct pod *pod)
 {
     const char *name = pod->name, *end = name + strlen(name), *copy = strrchr(name, COPY_MARK),
@@ -86,6 +90,8 @@ static void release_waiters(struct world *world, const struct pod_instance *fini
     *milestone = (struct milestone){.reached = true};
 }
 
+/* Puts the successor in the instance's place among the pods of its name. A successor of NULL only removes the
+ * instance. */
 void names_pass_on(struct world *world, const struct pod_instance *instance, struct pod_instance *successor)
 {
     if (!world->scenario->workload->deletes_pods)
@@ -110,7 +116,7 @@ void names_remove(struct world *world, struct pod_instance *instance)
     names_pass_on(world, instance, NULL);
 }
 
-/* Of several pods with the name, the oldest that is not being deleted already. */
+/* If several pods have the name, this returns the oldest that is not being deleted already. */
 struct pod_instance *names_find(const struct world *world, symbol namespace, const char *name)
 {
     struct pod_instance *found = NULL;
@@ -125,7 +131,8 @@ struct pod_instance *names_find(const struct world *world, symbol namespace, con
 void names_delete(struct world *world, symbol namespace, const char *name)
 {
     struct pod_instance *instance = names_find(world, namespace, name);
-    /* It went with a scale-down that is dropped. */
+    /* The trace deletes this node agent because it removes the node. That removal is ignored, so the deletion is
+     * too. */
     if (instance && instance_pod(instance)->spec->is_node_agent &&
         world->now_us >= fleet_cutoff_us(world->scenario->fleet, instance_pod(instance)->pinned))
         return;
@@ -135,6 +142,7 @@ void names_delete(struct world *world, symbol namespace, const char *name)
         vec_push(&world->early_deletions, (struct early_deletion){namespace, g_strdup(name)});
 }
 
+/* Tries the early deletions again, after all the pods of the instant have arrived. */
 void names_delete_newcomers(struct world *world)
 {
     FOR_EACH (deletion, world->early_deletions) {

@@ -13,6 +13,7 @@ void notify_changing(struct world *world)
             observer->changing(observer->context, world->now_us);
 }
 
+/* Works out the bits of enum pod_condition that hold after the event. */
 static unsigned conditions_of(const struct pod_instance *instance, enum pod_event event)
 {
     bool is_over = event == POD_EVENT_INSTANCE_ENDED || instance->phase == PHASE_TERMINATING;

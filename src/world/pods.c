@@ -1,4 +1,4 @@
-/* A pod from its creation until it is gone. */
+/* The lifecycle of a pod: it is created, submitted, terminated, submitted again and finally gone. */
 #include "world/internal/state.h"
 
 const char *const outcome_names[OUTCOME_COUNT] = {"completed", "deleted", "preempted", "evicted",
@@ -102,8 +102,9 @@ void instance_offer(struct world *world, struct pod_instance *instance, struct n
 
 void world_submit_pod(struct world *world, struct pod_instance *instance, struct node *nominated)
 {
-    /* A new node is tainted until it is ready, which lets its DaemonSets' pods come first. A nomination does that here.
-     */
+    /* A real new node is tainted until it is ready, which lets its DaemonSets' pods get there first. Here such a pod
+     * is nominated to its new node, with the same effect. A static pod skips the scheduler, unless it has been
+     * disrupted. */
     struct node *own = instance_pod(instance)->pinned ? present_node(world, instance_pod(instance)->pinned) : NULL;
     if (own && instance_pod(instance)->spec->owner.type == OWNER_NODE && !instance->disruptions.repeats) {
         instance_place(world, instance, own);
@@ -144,6 +145,8 @@ static void await_next_instance(struct world *world, struct pod_instance *instan
                                                            : NEXT_INSTANCE_DELAY_US));
 }
 
+/* A ReplicaSet or a Job replaces a pod as soon as it starts to terminate. Other pods are replaced early only if
+ * their node is down, and a StatefulSet's pod or a node agent never is. */
 void instance_pass_on(struct world *world, struct pod_instance *instance)
 {
     const struct pod *pod = instance_pod(instance);
@@ -187,7 +190,7 @@ void instance_terminate(struct world *world, struct pod_instance *instance, enum
     instance->phase = PHASE_TERMINATING;
     instance->outcome = outcome;
     instance->ended_us = world->now_us;
-    /* No kubelet confirms the end of a halted pod. */
+    /* If the node is down, no kubelet confirms that the pod has ended, so it stays terminating. */
     if (!instance->is_halted || !grace_us)
         event_queue_set(&world->event_queue, &instance->timer,
                         time_after(world->now_us, MIN(grace_us, world->scenario->shutdown_us)), EVENT_DEPARTURE,
@@ -201,6 +204,7 @@ void world_evict_pod(struct world *world, struct pod_instance *instance, int64_t
     instance_terminate(world, instance, OUTCOME_EVICTED, grace_us);
 }
 
+/* Puts the instance on the free list. The pod is gone, unless it has a successor. */
 static void retire(struct world *world, struct pod_instance *instance)
 {
     if (!instance->has_successor) {
@@ -246,7 +250,7 @@ static void leave_cluster(struct world *world, struct pod_instance *instance)
 void instance_end(struct world *world, struct pod_instance *instance, enum outcome outcome)
 {
     instance->outcome = outcome;
-    /* A life on a dead node is over once the next begins, though its room stays held. */
+    /* An instance on a dead node counts as ended when its successor begins, although it still holds its resources. */
     if (!instance->has_successor || !instance->is_halted)
         instance->ended_us = world->now_us;
     if (instance->phase >= PHASE_WAITING)
@@ -277,6 +281,7 @@ void world_delete_pod(struct world *world, struct pod_instance *instance)
     notify_pod(world, instance, POD_EVENT_CHANGED);
 }
 
+/* The time has come at which the trace ends the pod, in whatever phase it is. */
 static void on_fixed_end(struct world *world, struct timer *timer)
 {
     struct pod_instance *instance = TIMER_OWNER(timer, struct pod_instance, fixed_end);
@@ -309,7 +314,7 @@ void instances_close(struct world *world)
     FOR_EACH (item, world->instances) {
         struct pod_instance *instance = *item;
         if (instance->phase != PHASE_GONE && instance->phase != PHASE_BETWEEN) {
-            /* One that is stuck on a dead node ended when its deletion began. */
+            /* A pod that is stuck terminating on a dead node keeps the outcome that it got when its deletion began. */
             if (instance->phase != PHASE_TERMINATING || !instance->is_halted)
                 instance->outcome = instance->node ? OUTCOME_RUNNING : OUTCOME_PENDING;
             notify_pod(world, instance, POD_EVENT_INSTANCE_ENDED);

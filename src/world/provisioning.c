@@ -1,4 +1,4 @@
-/* Pools at run time: their sizes, the nodes that are on order, and the zones that can deliver none. */
+/* Pools during a run: their sizes, the nodes that have been ordered, and the zones that can deliver no nodes. */
 
 #include "world/internal/state.h"
 
@@ -61,7 +61,7 @@ bool world_zone_is_lost(const struct world *world, symbol zone)
 symbol world_intern(const struct world *world, const char *text)
 {
     symbol known = catalog_find(world->scenario->catalog, text);
-    /* Results hold a node's name after the world has ended. */
+    /* The text is not kept in the world's arena, because the results hold nodes' names after the world is destroyed. */
     return known ? known : intern_text(text);
 }
 
@@ -99,6 +99,7 @@ struct machine *world_order_node(struct world *world, const struct pool *pool, c
     while (!name || cluster_find_node(world->cluster, name))
         name = world_intern(world, FORMAT("%s-new-%04zu", pool->name, ++size_of(world, pool)->ordered));
     struct machine *machine = machine_prepare(world, world_copy_node(world, like, name));
+    /* The node has its id now, but the scheduler must not see it until it has booted. */
     cluster_remove_node(world->cluster, machine->node);
     machine->is_booting = true;
     event_queue_set(&world->event_queue, &machine->recovery, time_after(world->now_us, pool->boot_us),

@@ -1,4 +1,5 @@
-/* Everything that a run depends on but its seed. It is immutable, so any number of threads may share it. */
+/* Everything that a run depends on, apart from its seed. A scenario is immutable, so any number of threads may share
+ * it. */
 #pragma once
 
 #include "architectures/architecture.h"
@@ -21,10 +22,11 @@ struct namespace_load {
     double factor;
 };
 
+/* The settings of --load. A namespace's own factor replaces the general one. */
 struct load {
     double factor;
     LIST(struct namespace_load) by_namespace;
-    int64_t jitter_us;
+    int64_t jitter_us; /* A copy of a pod arrives up to this much later than the pod. */
 };
 
 static inline bool load_is_scaled(const struct load *load)
@@ -32,7 +34,7 @@ static inline bool load_is_scaled(const struct load *load)
     return load->factor != 1 || load->by_namespace.count;
 }
 
-/* A namespace of NULL gets the greatest factor. */
+/* Returns the namespace's factor. For a namespace of NULL it returns the greatest factor of all. */
 static inline double load_factor(const struct load *load, symbol namespace)
 {
     double factor = load->factor;
@@ -54,18 +56,20 @@ static inline int64_t scale_randomly(int64_t amount, double factor, uint64_t see
 /* After an outage, the workloads have this long to get their replicas back, unless the user says otherwise. */
 #define USUAL_RECOVER_WITHIN "15m"
 
+/* The settings of --fill. */
 struct fill {
-    double ratio;    /* 0 unless this is a packing experiment. */
+    double ratio; /* The share of the cluster to request, or 0 without --fill. */
     double capacity; /* In thousandths of a card or a core. */
     bool counts_gpus;
 };
 
+/* With --fill, the clock counts one second for each percent of the cluster that has been requested. */
 static inline int64_t fill_time_us(double share_asked_for)
 {
     return (int64_t)(100 * share_asked_for * (double)SECOND_US + 0.5);
 }
 
-/* How many times longer a pod runs if all its input is elsewhere in its rack, or beyond. */
+/* How many times longer a pod runs if all its input is on other nodes of its rack, or in other racks. */
 struct slowdowns {
     double in_rack, remote;
 };
@@ -97,26 +101,26 @@ struct scenario {
     struct architecture architecture;
     struct slowdowns slowdowns;
     struct engine_options engine;
-    int64_t until_us; /* TIME_NEVER lets the run drain. */
+    int64_t until_us; /* With TIME_NEVER the run goes on until nothing more can happen. */
     int64_t warmup_us;
     int64_t arrivals_end_us;      /* No pod of the trace arrives after this; usually TIME_NEVER. */
-    int64_t last_event_us;        /* Of the trace and the actions; TIME_NEVER if they are all at time zero. */
+    int64_t last_event_us; /* Of the trace and `events`; TIME_NEVER if all are at time zero. */
     int64_t start_date_us;        /* Since 1970, for CronJobs. */
     int64_t startup_us;           /* From a pod's binding until it is Ready. */
-    int64_t shutdown_us;          /* A pod is gone after this, if its grace period is longer. */
+    int64_t shutdown_us; /* A terminating pod is gone after this, even if its grace period is longer. */
     VEC(int64_t) slice_starts_us; /* Empty unless the metrics are also wanted by slice. */
     bool resubmits, repacks;
-    bool has_start_date; /* It is the input's, and not a default. */
+    bool has_start_date; /* The start date comes from the input, and is not a default. */
     bool checks_invariants;
 
-    /* For the record. */
+    /* These are for storing and reporting the run, and do not affect it. */
     const struct doc *config_doc; /* As kube-scheduler 1.34 would need it, with whatever podsim skipped. */
     const char *settings_json;
     VEC(struct input_file) inputs;
     struct warnings warnings;
 };
 
-/* An empty view, on which the scenario's plugins can run. */
+/* Creates an empty view of a cluster, on which the scenario's plugins can run. */
 static inline struct cluster *scenario_create_view(const struct scenario *scenario, uint64_t seed)
 {
     struct cluster *cluster = cluster_create(scenario->catalog, scenario->objects);
@@ -125,7 +129,8 @@ static inline struct cluster *scenario_create_view(const struct scenario *scenar
     return cluster;
 }
 
-/* Where the window of the time-weighted metrics ends; TIME_NEVER if it ends with the run. */
+/* Returns the end of the window over which the time-weighted metrics are taken, or TIME_NEVER if the window ends
+ * with the run. */
 static inline int64_t scenario_window_end_us(const struct scenario *scenario)
 {
     if (scenario->fill.ratio > 0)
@@ -134,7 +139,8 @@ static inline int64_t scenario_window_end_us(const struct scenario *scenario)
                scenario->arrivals_end_us);
 }
 
-/* Until when CronJobs and random failures go on. */
+/* Returns when the sources of endless events stop, such as CronJobs and random failures. That is the window's end,
+ * or 0 if the window has no fixed end or the run is a packing experiment. */
 static inline int64_t scenario_sources_end_us(const struct scenario *scenario)
 {
     return scenario->fill.ratio > 0 || scenario_window_end_us(scenario) == TIME_NEVER

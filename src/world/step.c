@@ -1,4 +1,4 @@
-/* The course of one instant: the events that are due, and then the scheduler's work. */
+/* The main loop's step. It plays one instant: first the events that are due, and then the scheduler's work. */
 #include "base/check.h"
 #include "world/internal/state.h"
 
@@ -20,7 +20,7 @@ static void apply_trace_event(struct world *world, const struct trace_event *eve
         world_apply_node_event(world, event);
 }
 
-/* Of two events of one kind, the agenda's goes before the trace's. */
+/* Merges the timers and the trace's rows that are due. Within one kind of event, the timers go first. */
 static void apply_due_events(struct world *world)
 {
     while (!failed(&world->error)) {
@@ -42,6 +42,7 @@ static void apply_due_events(struct world *world)
     }
 }
 
+/* Carries out what the scheduler proposes: a binding, or the preemption of some victims. */
 static void commit(struct world *world, const struct proposal *proposal)
 {
     if (proposal->kind == PROPOSAL_BIND) {
@@ -83,6 +84,7 @@ bool world_will_attempt(const struct world *world, const struct queued_pod *queu
     return queued->queue_state == QUEUE_STATE_BATCH && scheduler_next_timer_us(world->scheduler, true) != TIME_NEVER;
 }
 
+/* Updates the resources that the architecture's schedulers have locked. Observers are told first if they differ. */
 static void count_locked(struct world *world)
 {
     struct resources locked = scheduling_locked(world->scheduling);
@@ -91,12 +93,15 @@ static void count_locked(struct world *world)
     world->locked = locked;
 }
 
+/* Whether the scheduler is in an endless loop; see base/loop_guard.h. */
 static bool is_going_round(const struct world *world)
 {
     return world->scheduling ? scheduling_is_going_round(world->scheduling, world->now_us)
                              : scheduler_is_going_round(world->scheduler, world->now_us);
 }
 
+/* Returns the time of the next event of any kind, or TIME_NEVER. If only the timers of a scheduler in an endless
+ * loop are left, and the run has no time limit, those timers are ignored. */
 static int64_t next_instant_us(struct world *world)
 {
     int64_t traced_us = world->next_event ? world->next_event->time_us : TIME_NEVER;

@@ -1,26 +1,28 @@
+/* Works out what each pod and node really uses, and plays the metrics server, whose measurements plugins can read. */
 #include <gsl/gsl_cdf.h>
 
 #include "world/internal/state.h"
 
+/* A node's mean CPU usage is taken over this long. */
 #define AVERAGED_US (15 * MINUTE_US)
 
 static const char *const curve_names[USED_RESOURCES] = {"cpu", "memory"};
 
-/* The pods that one rule, or one demand curve, moves together. */
+/* The pods of one workload whose usage follows the same rule or the same demand curve. */
 struct consumer {
     const struct usage_rule *rule;
     const struct controller_spec *controller;
-    size_t workload; /* In the telemetry. */
+    size_t workload; /* The workload's number in the cluster's telemetry. */
     int64_t pods_up;
-    size_t places[USED_RESOURCES];
-    double factors[USED_RESOURCES];
-    double shares_of_demand[USED_RESOURCES]; /* For each pod; NaN without a demand curve. */
+    size_t places[USED_RESOURCES]; /* How far each curve has been read. */
+    double factors[USED_RESOURCES]; /* The present values of the rule's series. */
+    double shares_of_demand[USED_RESOURCES]; /* Each pod's part of the demand, or NaN without a demand curve. */
 };
 
 struct node_use {
-    int64_t wanted[USED_RESOURCES], given[USED_RESOURCES];
+    int64_t wanted[USED_RESOURCES], given[USED_RESOURCES]; /* `given` is capped at the node's allocatable. */
     bool is_overloaded;
-    int64_t *history, history_sum; /* The last measurements of CPU, as a ring. */
+    int64_t *history, history_sum; /* The latest measurements of CPU, in a ring buffer. */
     size_t measurements;
 };
 
@@ -47,6 +49,7 @@ void usage_free(struct usage *usage)
     map_free(&usage->by_source);
 }
 
+/* Reads the group's curves at the start of the current interval. */
 static void look_up(const struct world *world, struct consumer *consumer)
 {
     int64_t interval_us = world->scenario->usage.interval_us, time_us = world->now_us / interval_us * interval_us;
@@ -81,7 +84,7 @@ static struct consumer *consumer_of(struct world *world, const struct pod_spec *
                            .workload = telemetry_workload_of(&world->cluster->telemetry, spec)};
     FOR_EACH (rule, world->scenario->usage.rules)
         own.rule = !own.rule && usage_rule_takes(rule, spec) ? rule : own.rule;
-    /* A controller's revisions share its demand. */
+    /* All the revisions of a controller are in one group, because they share its demand. */
     uint64_t key = hash_address(own.workload, own.controller ? NULL : own.rule);
     struct consumer *consumer = map_get(&usage->by_source, key);
     if (!consumer) {
@@ -93,6 +96,7 @@ static struct consumer *consumer_of(struct world *world, const struct pod_spec *
     return usage->by_spec.items[spec->index] = consumer;
 }
 
+/* Turns random bits into a share of the request, with the rule's mean and standard deviation. */
 static double draw_share(struct usage_share share, uint64_t random_bits)
 {
     double fraction = hash_fraction(random_bits) + 0x1p-33;
@@ -111,12 +115,14 @@ static int64_t *stated_amount(struct stated_usage *usage, size_t index)
     return index ? &usage->memory_bytes : &usage->millicpu;
 }
 
+/* Rounds the amount, and caps it at the pod's limit. A limit of 0 means that there is none. */
 static int64_t within_limit(double amount, int64_t limit)
 {
     return llround(CLAMP(amount, 0, (double)(limit ? limit : QUANTITY_LIMIT >> 10)));
 }
 
-/* The draw belongs to the pod, so that it is the same in each of its lives and in each variant. */
+/* Draws the pod's usage, unless the trace states it. The draw depends only on the seed and the pod's identity, so it
+ * is the same in each instance of the pod and in each variant. */
 static void settle_usage(const struct world *world, struct pod_instance *instance, const struct usage_rule *rule)
 {
     const struct pod *pod = instance_pod(instance);
@@ -216,6 +222,7 @@ static struct node_load measure_node(struct world *world, const struct machine *
                               (double)use->history_sum / (double)MIN(use->measurements, kept)};
 }
 
+/* Takes one measurement of all nodes and workloads, and puts it in the cluster's telemetry. */
 static void measure(struct world *world)
 {
     struct telemetry *telemetry = &world->cluster->telemetry;
@@ -230,7 +237,8 @@ static void measure(struct world *world)
             follower->measured(follower->context);
 }
 
-/* Beyond the window only plugins care, so nothing is measured but for a while before each event. */
+/* Within the window, usage is worked out once in each interval. After the window only plugins care about it, so
+ * measuring starts AVERAGED_US before each event. */
 int64_t usage_plan(struct world *world, int64_t next_event_us)
 {
     struct usage *usage = &world->usage;

@@ -1,4 +1,4 @@
-/* What pods really use, apart from what they request. */
+/* The scenario's rules for what pods really use, as opposed to what they request. */
 #pragma once
 
 #include "model/demand_curve.h"
@@ -9,27 +9,27 @@ enum { USED_RESOURCES = 2 };
 
 enum distribution { DISTRIBUTION_LOGNORMAL, DISTRIBUTION_NORMAL, DISTRIBUTION_UNIFORM };
 
-/* Of a pod's request. With a deviation, each pod draws its own. */
+/* The share of its request that a pod uses. With a deviation, each pod draws a share of its own. */
 struct usage_share {
     enum distribution distribution;
     double mean, deviation;
 };
 
-/* A pod must meet every part that is given. */
+/* A rule applies to a pod that matches each of the namespace, the workload and the labels that it gives. */
 struct usage_rule {
     symbol namespace, workload;
     struct selector labels;
     struct usage_share shares[USED_RESOURCES];
-    demand_curves series; /* Factors, in thousandths. */
-    int64_t repeat_us;    /* Or TIME_NEVER. */
+    demand_curves series; /* Factors on the usage over time, in thousandths. */
+    int64_t repeat_us; /* The period with which the series repeat, or TIME_NEVER. */
 };
 
 struct usage_model {
     bool is_given;    /* The input says what some pods use. The others use what they request. */
     bool is_measured; /* A plugin reads the telemetry. */
     int64_t interval_us;
-    double overload_share;
-    LIST(struct usage_rule) rules; /* The first that takes a pod counts. */
+    double overload_share; /* A node is overloaded if its pods want more than this share of it. */
+    LIST(struct usage_rule) rules; /* The first rule that matches a pod applies. */
 };
 
 static inline bool usage_rule_takes(const struct usage_rule *rule, const struct pod_spec *spec)

@@ -1,16 +1,18 @@
+/* Charges the pods' waits to reasons, by running the filters for one pod of each class. See internal/wait_reasons.h. */
 #include "world/internal/wait_reasons.h"
 
 #include "sched/pipeline.h"
 #include "world/internal/state.h"
 
-/* Looking at every class after every change would make a large backlog quadratic. So the work is rationed, in units of
- * about one block of nodes filtered. Each change earns one unit, and a run may borrow so many that a small one never
- * runs short. A large one looks at its classes in turn, and notices a new reason a little late. */
+/* Checking every class after every change would take quadratic time with a large backlog. So the work has a budget,
+ * in units of about one block of nodes filtered. Each change earns one unit. A run may borrow up to DEBT_LIMIT
+ * units, so a small run never runs short. A large run checks its classes in turn, and notices a new reason a little
+ * late. */
 enum {
     DEBT_LIMIT = 100000,
-    FILTERING_COST = 12, /* Besides the blocks. */
+    FILTERING_COST = 12, /* The fixed cost of one run of the filters, on top of its blocks. */
     PODS_PER_UNIT = 8,
-    /* A quiet stretch this many times shorter than the run so far is long enough to be worth looking at everything. */
+    /* If nothing changes for this fraction of the run so far, all classes are checked, whatever the budget. */
     LONG_QUIET_DIVISOR = 16,
 };
 
@@ -21,8 +23,8 @@ struct waiting_class {
     uint64_t key;
     size_t index;
     VEC(struct pod_instance *) pods;
-    const char *filter_reason; /* NULL if a node fitted when it was last looked at. */
-    bool is_uniform;           /* Every one of its pods is being charged to that reason. */
+    const char *filter_reason; /* Why no node fitted at the last check, or NULL if one did. */
+    bool is_uniform; /* Every pod of the class is being charged to that reason. */
 };
 
 static bool is_same(const char *a, const char *b)
@@ -51,7 +53,7 @@ static void set_reason(const struct world *world, struct wait *wait, const char 
         vec_push(&wait->charges, (struct wait_charge){reason});
 }
 
-/* A pod that fits no node waits for that, whatever else holds it back. */
+/* If no node fits the pod, that is its reason, even if something else also holds it back. */
 static const char *reason_of(const struct queued_pod *queued, const char *filter_reason)
 {
     if (queued->queue_state == QUEUE_STATE_PERMIT)
@@ -59,7 +61,8 @@ static const char *reason_of(const struct queued_pod *queued, const char *filter
     return filter_reason ? filter_reason : queued->hold_reason ? queued->hold_reason : reason_next_attempt;
 }
 
-/* A pod that is assumed on a node would be counted twice, so another one stands for the class. */
+/* Returns why no node fits the class, or NULL. A pod that waits at Permit is already assumed on a node and would be
+ * counted twice, so another pod represents the class. */
 static const char *run_filters(const struct waiting_class *class)
 {
     FOR_EACH (instance, class->pods)
@@ -85,7 +88,8 @@ static void leave_class(struct wait_reasons *reasons, struct wait *wait)
     g_free(class);
 }
 
-/* Returns the pod's first reason. An attempt that has just failed is the freshest news, and costs nothing. */
+/* Returns the pod's first reason. If an attempt on the pod has just failed, its reason is up to date and saves
+ * running the filters. */
 static const char *join_class(struct wait_reasons *reasons, struct pod_instance *instance)
 {
     const struct queued_pod *queued = &instance->queued;
@@ -135,11 +139,13 @@ static void admit_newcomer(struct world *world, struct pod_instance *instance)
                world->now_us);
 }
 
-/* The cluster has stood as it is since `changed_us`, so a new reason counts from then. Returns the work done. */
+/* Updates the reasons of the class's pods, and returns the cost. The cluster has not changed since `changed_us`, so
+ * a new reason counts from then. */
 static int64_t look_at(struct world *world, struct waiting_class *class)
 {
     const char *filter_reason = run_filters(class);
-    /* The engines rebuild the columns at different moments, and the cost must not depend on that. */
+    /* The two engines rebuild the columns at different moments. Refreshing them here makes the cost the same in
+     * both. */
     cluster_refresh(world->cluster);
     int64_t cost = FILTERING_COST + (int64_t)world->cluster->columns.blocks;
     if (class->is_uniform && is_same(filter_reason, class->filter_reason))
@@ -179,6 +185,7 @@ void wait_reasons_update(struct world *world, int64_t next_us)
         look_at(world, reasons->classes.items[reasons->cursor++ % reasons->classes.count]);
 }
 
+/* A pod that is still waiting when the run finishes is charged only until the end of the window. */
 void wait_reasons_end_wait(struct world *world, struct pod_instance *instance)
 {
     struct wait *wait = instance->wait;

@@ -1,4 +1,4 @@
-/* The inside of the cluster autoscaler, shared by the files that make it up. */
+/* The cluster autoscaler's state, and the functions that its files share. */
 #pragma once
 
 #include "modules/budgets/budgets.h"
@@ -6,12 +6,13 @@
 #include "modules/cluster_snapshot.h"
 #include "modules/drains/drains.h"
 
+/* A pending pod that may cause a scale-up. */
 struct waiting_pod {
     struct pod_instance *instance;
-    uint64_t submission;
+    uint64_t submission; /* If the instance's differs, the instance has been reused. */
     const struct machine *awaited; /* The node that was ordered for it, or NULL. */
 
-    double size;
+    double size; /* For sorting: its CPU and memory, as shares of the template node. */
 };
 
 typedef VEC(struct waiting_pod *) waiting_pods;
@@ -20,13 +21,13 @@ typedef VEC(struct waiting_pod *) waiting_pods;
 struct node_file {
     struct cluster_autoscaler *autoscaler;
     struct machine *machine;
-    int64_t unneeded_since_us; /* TIME_NEVER while it is needed. */
-    int64_t recheck_us;
-    uint64_t changes_seen; /* As of the look that set that. */
+    int64_t unneeded_since_us; /* TIME_NEVER while the node is needed. */
+    int64_t recheck_us; /* A node that was found unremovable is not simulated again until then. */
+    uint64_t changes_seen; /* The autoscaler's `changes` when the node was found unremovable. */
     bool awaits_recheck, is_empty;
     enum { STAYING, LEAVING_EMPTY, LEAVING_DRAINED } removal;
-    struct timer step, deadline;
-    struct node *stand_in; /* In the sandbox, while it boots. */
+    struct timer step, deadline; /* For the next step of its removal, and for giving up on its drain. */
+    struct node *stand_in; /* While the node boots: its copy in the snapshot. */
 };
 
 struct cluster_autoscaler {
@@ -35,44 +36,48 @@ struct cluster_autoscaler {
     struct budgets *budgets;
     struct drains *drains;
     struct cluster_snapshot *snapshot;
-    bool snapshot_is_current; /* In this loop. */
+    bool snapshot_is_current; /* The snapshot has been reset during this scan. */
     struct timer loop;
     int64_t loop_us, last_loop_us;
 
-    VEC(struct waiting_pod) waiting; /* Some may be placed or gone by now. */
+    VEC(struct waiting_pod) waiting; /* Some of these may be bound or gone by now. */
     VEC(struct node_file *) files;   /* By node id. */
     VEC(struct node_file *) booting, leaving;
-    struct map misfits; /* Classes of pod that no node of a pool could ever take. */
+    struct map misfits; /* The pairs of a class of pods and a template node that can never fit. */
     int64_t no_scale_down_until_us, last_removal_us, last_join_us;
-    uint64_t changes; /* Counts the world's. */
+    uint64_t changes; /* Counts the changes to pods and nodes. */
 
-    struct loop_guard scale_downs; /* Counts those that have begun since the last scale-up. */
+    struct loop_guard scale_downs; /* Counts the scale-downs that have begun since the last scale-up. */
     struct loop_guard reversals;   /* Counts the scale-downs that failed, or that a scale-up undid. */
 };
 
-/* Asks for a loop at the first scan from this time on. */
+/* Makes sure that the first scan at or after this time is not skipped. */
 void autoscaler_wake(struct cluster_autoscaler *autoscaler, int64_t time_us);
+/* Returns the snapshot. The first call in each scan brings it up to date. */
 struct cluster_snapshot *autoscaler_snapshot(struct cluster_autoscaler *autoscaler);
 
+/* A pod that an option would schedule, with the index of its new node in that option. */
 struct helped_pod {
     struct waiting_pod *pod;
     size_t node;
 };
 
-/* One way to grow: some nodes of one pool. */
+/* One way to scale up: some new nodes of one pool. Upstream calls this expander.Option. */
 struct scale_option {
     const struct pool *pool;
-    VEC(const struct node_spec *) patterns; /* One for each node. */
+    VEC(const struct node_spec *) patterns; /* The template of each new node. */
     VEC(struct helped_pod) pods;
 };
 
-/* expanders.c. NULL if there are none. */
+/* expanders.c: returns the best of the options, or NULL if there are none. */
 const struct scale_option *expanders_choose(const struct cluster_autoscaler *autoscaler,
                                             const struct scale_option *options, size_t count);
-/* scale_up.c. Returns whether it ordered nodes. It leaves in the sandbox the waiting pods that have a place. */
+/* scale_up.c: returns whether it ordered nodes. The waiting pods that fit somewhere stay in the snapshot, so that
+ * scale_down sees them. */
 bool scale_up(struct cluster_autoscaler *autoscaler);
 /* scale_down.c */
 void scale_down(struct cluster_autoscaler *autoscaler);
-/* node_removal.c */
+/* node_removal.c: starts to remove the node. `drains` is set if it has pods that must move. */
 void removal_begin(struct node_file *file, bool drains);
+/* Resets what the autoscaler knows of the node, and cancels its removal. */
 void removal_forget(struct node_file *file);

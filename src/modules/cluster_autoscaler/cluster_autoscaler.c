@@ -2,6 +2,7 @@
  * scan is skipped when nothing has changed since the last one. */
 #include "modules/cluster_autoscaler/autoscaler.h"
 
+/* Upstream's --ok-total-unready-count and --max-total-unready-percentage. */
 enum { UNREADY_NODES_BORNE = 3, UNREADY_PERCENT_BORNE = 45 };
 
 static bool configure(const struct module_loading *loading, void *settings)
@@ -36,6 +37,8 @@ struct cluster_snapshot *autoscaler_snapshot(struct cluster_autoscaler *autoscal
     return autoscaler->snapshot;
 }
 
+/* The autoscaler does nothing while too many nodes are not Ready. Mirrors
+ * cluster-autoscaler/clusterstate/clusterstate.go, IsClusterHealthy. */
 static bool is_healthy(struct world *world)
 {
     size_t unready = 0, nodes = 0;
@@ -57,6 +60,7 @@ static bool is_in_endless_loop(const struct cluster_autoscaler *autoscaler)
                            world_now_us(autoscaler->world));
 }
 
+/* Called after a scale-up. It counts as a reversal if a scale-down came before it with no progress in between. */
 static void note_reversal(struct cluster_autoscaler *autoscaler)
 {
     struct world *world = autoscaler->world;
@@ -70,7 +74,8 @@ static void note_reversal(struct cluster_autoscaler *autoscaler)
                           to_seconds(world_now_us(world)), (unsigned)autoscaler->reversals.repeats);
 }
 
-/* After the window nothing that it saves is counted. Without one it goes on until the cluster has settled. */
+/* Scale-down stops at the end of the window, because no saving is counted after that. Without a window it goes on
+ * until the cluster has settled, or is in an endless loop. */
 static bool may_scale_down(const struct cluster_autoscaler *autoscaler)
 {
     int64_t end_us = scenario_sources_end_us(world_scenario(autoscaler->world));
@@ -106,7 +111,7 @@ void autoscaler_wake(struct cluster_autoscaler *autoscaler, int64_t time_us)
     world_set_timer(autoscaler->world, &autoscaler->loop, time_us, EVENT_TIMER, on_loop);
 }
 
-/* A change at the very time of a scan may come after it, from the scheduler. */
+/* Asks for the next scan. A change that the scheduler makes at the very time of a scan comes after that scan. */
 static void note_change(struct cluster_autoscaler *autoscaler)
 {
     autoscaler->changes++;

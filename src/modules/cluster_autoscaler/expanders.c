@@ -1,9 +1,11 @@
-/* Chooses among the ways to grow. */
+/* The expanders, which choose among the options for a scale-up. Mirrors the strategies under
+ * cluster-autoscaler/expander, and their chaining in expander/factory/chain.go, BestOption. */
 
 #include "modules/cluster_autoscaler/autoscaler.h"
 
 #include <math.h>
 
+/* Returns the share of the new nodes' CPU that would stay unused, plus that of their memory. */
 static double waste_of(const struct scale_option *option)
 {
     double millicpu = 0, bytes = 0, asked_millicpu = 0, asked_bytes = 0;
@@ -18,7 +20,7 @@ static double waste_of(const struct scale_option *option)
     return (millicpu - asked_millicpu) / MAX(millicpu, 1) + (bytes - asked_bytes) / MAX(bytes, 1);
 }
 
-/* The lowest is best. */
+/* Rates an option by one expander. The lowest cost is best. */
 static double cost_of(const struct cluster_autoscaler *autoscaler, enum expander expander,
                       const struct scale_option *option)
 {
@@ -42,6 +44,7 @@ static double cost_of(const struct cluster_autoscaler *autoscaler, enum expander
     }
 }
 
+/* Each expander breaks the ties of those before it, and a random choice breaks the rest. */
 static bool is_better(const struct cluster_autoscaler *autoscaler, const struct scale_option *option,
                       const struct scale_option *other)
 {

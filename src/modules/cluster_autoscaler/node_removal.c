@@ -1,7 +1,9 @@
-/* Takes an unneeded node away: a taint, a pause, evictions, and the machine's deletion. */
+/* Removes an unneeded node: it taints and cordons the node, pauses, evicts the pods and deletes the machine. Mirrors
+ * cluster-autoscaler/core/scaledown/actuation/actuator.go, StartDeletion. */
 
 #include "modules/cluster_autoscaler/autoscaler.h"
 
+/* Upstream's --node-delete-delay-after-taint, --max-pod-eviction-time and --max-graceful-termination-sec. */
 #define PAUSE_US (5 * SECOND_US)
 #define EVICTION_PATIENCE_US (2 * MINUTE_US)
 #define LONGEST_GRACE_US (600 * SECOND_US)
@@ -15,6 +17,7 @@ void removal_forget(struct node_file *file)
     *file = (struct node_file){autoscaler, file->machine, TIME_NEVER};
 }
 
+/* The scale-down has failed, so the node goes back into service. */
 static void give_up(struct node_file *file)
 {
     struct cluster_autoscaler *autoscaler = file->autoscaler;
@@ -34,6 +37,7 @@ static void on_drained(struct world *world, struct timer *timer)
     struct machine *machine = file->machine;
     if (file->removal == STAYING)
         return;
+    /* Something else uncordoned the node, which called off the drain. */
     if (!machine->cordoned_until_us) {
         give_up(file);
         return;
@@ -51,7 +55,7 @@ static void on_deadline(struct world *world, struct timer *timer)
         give_up(file);
 }
 
-/* Nobody waits for the pods of a dead node. */
+/* An empty node is deleted without a drain. So is a dead node, whose pods could never finish terminating. */
 static void on_pause_over(struct world *world, struct timer *timer)
 {
     struct node_file *file = TIMER_OWNER(timer, struct node_file, step);

@@ -1,20 +1,26 @@
-/* Finds the nodes whose pods could do without them, and removes those that have been so for long enough. */
+/* Finds the nodes whose pods would fit elsewhere, and removes those that have been unneeded for long enough. Mirrors
+ * cluster-autoscaler/core/scaledown/planner/planner.go, UpdateClusterState and NodesToDelete. */
 
 #include "modules/cluster_autoscaler/autoscaler.h"
 
 #include <stdlib.h>
 
+/* Upstream's --unremovable-node-recheck-timeout. */
 #define RECHECK_US (5 * MINUTE_US)
+/* A kube-system pod without a budget blocks its node's removal until the pod is this old. */
 #define YOUNG_SYSTEM_POD_US HOUR_US
 
 typedef VEC(struct node_file *) node_files;
 
+/* Returns RECHECK_US, rounded up to a whole number of scans. */
 static int64_t recheck_period_us(const struct cluster_autoscaler *autoscaler)
 {
     return (RECHECK_US + autoscaler->rules->scan_us - 1) / autoscaler->rules->scan_us * autoscaler->rules->scan_us;
 }
 
-/* Once the sandbox is in use, it has the waiting pods on the nodes where they are about to go. */
+/* Returns the requested share of the node's GPUs if it has any, and otherwise the larger of CPU and memory. If this
+ * scan has used the snapshot, the node's copy there is read, because it also has the waiting pods that are about to
+ * go to the node. Mirrors cluster-autoscaler/simulator/utilization/info.go, Calculate. */
 static double utilisation_of(const struct cluster_autoscaler *autoscaler, const struct machine *machine)
 {
     bool is_twin = autoscaler->snapshot_is_current;
@@ -28,7 +34,7 @@ static double utilisation_of(const struct cluster_autoscaler *autoscaler, const 
         int64_t requested = node->requested.amounts[*resource];
         for (size_t i = 0; has_exceptions && i < node->pods.count; i++) {
             const struct placed_pod *placed = &node->pods.items[i];
-            /* One that is stuck on a dead node is as good as gone. */
+            /* Expendable pods do not count, and nor does a pod that is stuck terminating on a dead node. */
             if (placed->priority < autoscaler->rules->min_priority || (placed->terminating && machine->failed))
                 requested -= pod_request(placed->pod, *resource).amount;
         }
@@ -37,6 +43,7 @@ static double utilisation_of(const struct cluster_autoscaler *autoscaler, const 
     return highest;
 }
 
+/* Whether the pod needs another node before its own can be removed. */
 static bool must_move(const struct cluster_autoscaler *autoscaler, const struct placed_pod *placed)
 {
     return !placed->spec->is_node_agent && !placed->terminating && placed->priority >= autoscaler->rules->min_priority;
@@ -50,7 +57,8 @@ static bool is_empty(const struct node_file *file)
     return true;
 }
 
-/* A trace's pod has the controller that lent it its template. */
+/* Whether a controller would replace the pod. A trace's pod counts as owned by the workload whose template it uses,
+ * unless that is a bare PodTemplate. */
 static bool is_replicated(const struct pod_instance *instance)
 {
     const struct pod_spec *spec = instance_pod(instance)->spec;
@@ -59,6 +67,8 @@ static bool is_replicated(const struct pod_instance *instance)
                                            : spec->owner.type <= OWNER_JOB);
 }
 
+/* Whether the pod prevents its node's removal. Mirrors the rules under
+ * cluster-autoscaler/simulator/drainability/rules. */
 static bool blocks(struct cluster_autoscaler *autoscaler, const struct pod_instance *instance)
 {
     const struct pod_spec *spec = instance_pod(instance)->spec;
@@ -84,7 +94,8 @@ static bool is_blocked(struct node_file *file)
     return false;
 }
 
-/* If they all find a place, they stay there for the nodes that are tried next. */
+/* Moves the node's pods to other nodes in the snapshot, and returns whether they all fit. If they do, they stay
+ * there while further nodes are tried. Mirrors cluster-autoscaler/simulator/cluster.go, SimulateNodeRemoval. */
 static bool move_pods_away(struct node_file *file, size_t *start)
 {
     struct cluster_snapshot *snapshot = autoscaler_snapshot(file->autoscaler);
@@ -120,6 +131,7 @@ static void set_unneeded(struct node_file *file, bool is_unneeded)
                      is_unneeded ? EFFECT_PREFER_NO_SCHEDULE : 0);
 }
 
+/* Returns the pool's size without the nodes that are being removed. */
 static size_t staying_nodes(const struct cluster_autoscaler *autoscaler, const struct pool *pool)
 {
     size_t nodes = world_pool_size(autoscaler->world, pool).nodes;
@@ -128,6 +140,7 @@ static size_t staying_nodes(const struct cluster_autoscaler *autoscaler, const s
     return nodes;
 }
 
+/* Empty nodes come first, and then those that have been unneeded longest. */
 static int compare_candidates(const void *a, const void *b)
 {
     const struct node_file *left = *(struct node_file *const *)a, *right = *(struct node_file *const *)b;
@@ -138,6 +151,7 @@ static int compare_candidates(const void *a, const void *b)
                : COMPARE(left->machine->node->id, right->machine->node->id);
 }
 
+/* Returns the nodes that are eligible for removal and due for a check. The others are marked as needed. */
 static node_files list_candidates(struct cluster_autoscaler *autoscaler)
 {
     struct world *world = autoscaler->world;
@@ -152,7 +166,8 @@ static node_files list_candidates(struct cluster_autoscaler *autoscaler)
         bool is_eligible = !(*node)->spec->scale_down_disabled &&
                            utilisation_of(autoscaler, file->machine) < autoscaler->rules->threshold &&
                            staying_nodes(autoscaler, pool) > pool->least;
-        /* The looks that were left out, as nothing had changed, would all have failed. */
+        /* Rechecks that fell in skipped scans would all have failed, because nothing had changed. Move on to the
+         * next one. */
         if (file->awaits_recheck && file->recheck_us < world_now_us(world))
             file->recheck_us += (world_now_us(world) - file->recheck_us + recheck_us - 1) / recheck_us * recheck_us;
         file->awaits_recheck = is_eligible && file->recheck_us > world_now_us(world);
@@ -191,6 +206,7 @@ void scale_down(struct cluster_autoscaler *autoscaler)
 {
     node_files candidates = list_candidates(autoscaler);
     size_t start = 0;
+    /* The pods of the nodes that are already being removed get their places first. */
     for (size_t i = 0; candidates.count && i < autoscaler->leaving.count; i++)
         if (autoscaler->leaving.items[i]->machine->node->present)
             move_pods_away(autoscaler->leaving.items[i], &start);

@@ -1,4 +1,5 @@
-/* Orders nodes for the pods that fit neither those that are there nor those that are coming. */
+/* Orders nodes for the pods that fit neither the existing nodes nor the upcoming ones, which are still booting.
+ * Mirrors cluster-autoscaler/core/scaleup/orchestrator/orchestrator.go, ScaleUp. */
 
 #include "modules/cluster_autoscaler/autoscaler.h"
 
@@ -9,7 +10,8 @@
 
 enum { MOST_NODES_AT_ONCE = 1000 };
 
-/* Forgets the pods that wait no more, and lists those that the scheduler has failed on. */
+/* Forgets the pods that are no longer waiting, and returns those that the scheduler has found unschedulable. For a
+ * pod that is too young or not tried yet, it asks for a later scan. */
 static waiting_pods list_unschedulable(struct cluster_autoscaler *autoscaler)
 {
     int64_t now_us = world_now_us(autoscaler->world);
@@ -44,7 +46,8 @@ static node_array add_booting_nodes(struct cluster_autoscaler *autoscaler, struc
     return nodes;
 }
 
-/* Its nominated node, or the one that was ordered for it if that still suits. */
+/* Returns the pod's nominated node, or else the upcoming node that was ordered for it if the pod still fits there,
+ * or else NULL. */
 static struct node *promised_node(struct cluster_autoscaler *autoscaler, struct cluster_snapshot *snapshot,
                                   const struct waiting_pod *pod)
 {
@@ -56,7 +59,8 @@ static struct node *promised_node(struct cluster_autoscaler *autoscaler, struct 
     return awaited && snapshot_try(snapshot, instance_pod(pod->instance), awaited).fits ? awaited : NULL;
 }
 
-/* Leaves in the list those that have no place. */
+/* Adds the pods that fit an existing or upcoming node to the snapshot, and leaves the others in the list. Pods with
+ * a promised node go first. Mirrors cluster-autoscaler/core/podlistprocessor/filter_out_schedulable.go. */
 static void place_waiting(struct cluster_autoscaler *autoscaler, waiting_pods *pods)
 {
     struct cluster_snapshot *snapshot = autoscaler_snapshot(autoscaler);
@@ -88,7 +92,8 @@ static void place_waiting(struct cluster_autoscaler *autoscaler, waiting_pods *p
     vec_free(&nodes);
 }
 
-/* More pods like them may be about to follow. */
+/* Returns when the pods are old enough for a scale-up. The autoscaler waits a little, because more pods like them
+ * may be about to follow. */
 static int64_t ripe_us(const waiting_pods *pods)
 {
     int64_t oldest_us = TIME_NEVER, oldest_gpu_us = TIME_NEVER;
@@ -118,6 +123,7 @@ static void sort_by_size(waiting_pods *pods, const struct node_spec *pattern)
     vec_sort(pods, compare_sizes);
 }
 
+/* The state of the bin packing for one pool. */
 struct estimate {
     struct cluster_autoscaler *autoscaler;
     struct scale_option option;
@@ -126,7 +132,8 @@ struct estimate {
     size_t max_nodes;
 };
 
-/* In the zone with the fewest nodes among those in which the pod would fit. NULL if there is none. */
+/* Adds a new node for the pod to the estimate. Of the zones in which the pod would fit, it takes the one with the
+ * fewest nodes. Returns NULL if there is no such zone. */
 static struct node *open_node(struct estimate *estimate, const struct pod *pod)
 {
     struct cluster_autoscaler *autoscaler = estimate->autoscaler;
@@ -158,6 +165,7 @@ static struct node *open_node(struct estimate *estimate, const struct pod *pod)
     return NULL;
 }
 
+/* Returns how many nodes one scale-up may add to the pool. */
 static size_t room_to_grow(const struct cluster_autoscaler *autoscaler, const struct pool *pool)
 {
     size_t size = world_pool_size(autoscaler->world, pool).nodes, paid = world_paid_nodes(autoscaler->world),
@@ -167,6 +175,8 @@ static size_t room_to_grow(const struct cluster_autoscaler *autoscaler, const st
                : 0;
 }
 
+/* Packs the pods onto new nodes of the pool, by first fit in order of decreasing size. Mirrors
+ * cluster-autoscaler/estimator/binpacking_estimator.go, Estimate. */
 static struct scale_option estimate_for(struct cluster_autoscaler *autoscaler, const struct pool *pool,
                                         waiting_pods *pods)
 {
@@ -215,6 +225,7 @@ static void carry_out(struct world *world, const struct scale_option *option)
     vec_free(&machines);
 }
 
+/* Makes an option for each pool, and orders the nodes of the best one. Returns whether there was any. */
 static bool grow(struct cluster_autoscaler *autoscaler, waiting_pods *pods)
 {
     VEC(struct scale_option) options = {0};
@@ -235,6 +246,7 @@ static bool grow(struct cluster_autoscaler *autoscaler, waiting_pods *pods)
     return chosen;
 }
 
+/* Sets `can_grow` if any pool can, and warns of the pools that are at their limit. */
 static void note_limits(struct cluster_autoscaler *autoscaler, bool *can_grow)
 {
     struct world *world = autoscaler->world;
@@ -254,7 +266,7 @@ bool scale_up(struct cluster_autoscaler *autoscaler)
     bool can_grow = false, has_grown = false;
     if (pods.count)
         note_limits(autoscaler, &can_grow);
-    /* Otherwise a long queue would be tried in vain, as the scheduler has done already. */
+    /* If no pool can grow and no node has just joined, this would only repeat the scheduler's failed attempts. */
     if (can_grow || (pods.count && autoscaler->last_join_us == world_now_us(world)))
         place_waiting(autoscaler, &pods);
     if (can_grow && pods.count && ripe_us(&pods) > world_now_us(world))

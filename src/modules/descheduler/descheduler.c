@@ -41,7 +41,7 @@ static void on_due(struct world *world, struct timer *timer)
             (!rules->nodes.present || selector_matches(&rules->nodes, node->spec->labels)))
             vec_push(&pass.nodes, node);
     }
-    /* On a single node, an eviction could only disrupt. */
+    /* With only one node, an evicted pod would have nowhere else to go. */
     for (size_t i = 0; pass.nodes.count > 1 && i < rules->strategies.count; i++)
         run_strategy(&pass, &rules->strategies.items[i]);
     plan(world, descheduler, time_after(world_now_us(world), rules->interval_us));
@@ -52,7 +52,8 @@ static void on_due(struct world *world, struct timer *timer)
     g_string_free(pass.first_refusal, true);
 }
 
-/* A pass at the window's very end would cost evictions and could gain nothing. */
+/* Sets the timer for the next pass. None is made at the window's very end, where it would cost evictions and could
+ * gain nothing. */
 static void plan(struct world *world, struct descheduler *descheduler, int64_t time_us)
 {
     if (time_us < MAX(scenario_sources_end_us(world_scenario(world)), 1))
@@ -71,6 +72,7 @@ static void stop(void *state)
     snapshot_destroy(((struct descheduler *)state)->snapshot);
 }
 
+/* Fills in the time of the first pass if it is not given, and checks the interval. */
 static void settle_times(const struct module_loading *loading, const struct doc *setting,
                          struct descheduler_settings *rules)
 {

@@ -1,6 +1,8 @@
-/* RemoveDuplicates: no node keeps more than its even share of one owner's pods. */
+/* RemoveDuplicates evicts the pods by which a node exceeds its even share of one owner's pods. Mirrors the
+ * descheduler's pkg/framework/plugins/removeduplicates/removeduplicates.go, Balance. */
 #include "modules/descheduler/pass.h"
 
+/* Pods are duplicates if they have the same owner and the same images, in any order. */
 static uint64_t key_of(const struct pod_spec *spec)
 {
     uint64_t images = 0;
@@ -19,7 +21,7 @@ static size_t count_suitable_nodes(const struct pass *pass, const struct pod_spe
     return count;
 }
 
-/* The pods of one node follow each other. */
+/* `family` holds one set of duplicates, in which the pods of each node are next to each other. */
 static void thin_out(struct pass *pass, const instance_array *family)
 {
     size_t nodes = 0, on_this_node = 0;
@@ -28,7 +30,7 @@ static void thin_out(struct pass *pass, const instance_array *family)
         if (on_this_node == 1)
             continue;
         nodes = nodes ? nodes : count_suitable_nodes(pass, instance_pod(family->items[i])->spec);
-        /* That is, above the mean rounded up. */
+        /* This holds if the node has more of the pods than the mean per node, rounded up. */
         if ((on_this_node - 1) * MAX(nodes, 1) >= family->count)
             pass_evict(pass, family->items[i]);
     }

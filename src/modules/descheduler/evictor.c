@@ -1,3 +1,6 @@
+/* Decides which pods the strategies may evict, and evicts them within the policy's limits. Mirrors the descheduler's
+ * pkg/framework/plugins/defaultevictor/defaultevictor.go, Filter and PreEvictionFilter, and
+ * pkg/descheduler/evictions/evictions.go, EvictPod. */
 #include "modules/descheduler/pass.h"
 
 static int64_t count_at(const struct map *counts, uint64_t key)
@@ -10,7 +13,8 @@ static void count_up(struct map *counts, uint64_t key)
     map_put(counts, key, GSIZE_TO_POINTER((size_t)count_at(counts, key) + 1));
 }
 
-/* A pod that was found running has only its start, relative to the others'. */
+/* A pod that was found running has no time of creation. Its age counts from its start time, which is negative and
+ * relative to that of the newest such pod. */
 int64_t instance_age_us(const struct world *world, const struct pod_instance *instance)
 {
     return world_now_us(world) - MIN(instance->arrived_us, instance_pod(instance)->start_s < 0
@@ -18,6 +22,7 @@ int64_t instance_age_us(const struct world *world, const struct pod_instance *in
                                                                : TIME_NEVER);
 }
 
+/* Returns how many pods the spec's owner has. The first call in a pass counts them for all owners. */
 static int64_t replicas_of(struct pass *pass, const struct pod_spec *spec)
 {
     for (size_t i = 0, were_counted = map_count(&pass->replicas); !were_counted && i < world_pods(pass->world).count;
@@ -35,7 +40,8 @@ static bool has_claim(const struct pod_spec *spec)
     return false;
 }
 
-/* A trace's pod that is submitted again counts as having an owner. */
+/* Whether the DefaultEvictor protects the pod. A trace's pod that would be submitted again counts as having an
+ * owner. */
 static bool is_protected(struct pass *pass, const struct pod_instance *instance)
 {
     const struct evictor *evictor = pass->strategy->evictor;
@@ -95,6 +101,7 @@ bool pass_fits_elsewhere(struct pass *pass, const struct pod_instance *instance,
     return fits;
 }
 
+/* The DefaultEvictor's nodeFit: whether the pod fits another node that its nodeSelector matches. */
 static bool has_somewhere_to_go(struct pass *pass, const struct pod_instance *instance)
 {
     const struct selector *selector = &pass->strategy->evictor->nodes;

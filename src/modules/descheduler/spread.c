@@ -1,12 +1,13 @@
-/* RemovePodsViolatingTopologySpreadConstraint: the fewest evictions that could bring each constraint within its skew.
- */
+/* RemovePodsViolatingTopologySpreadConstraint makes the fewest evictions that could bring each constraint within its
+ * maxSkew. Mirrors the descheduler's pkg/framework/plugins/removepodsviolatingtopologyspreadconstraint, Balance and
+ * balanceDomains. */
 #include <math.h>
 
 #include "modules/descheduler/pass.h"
 
 struct domain {
     node_array nodes;
-    instance_array pods; /* Those that are best evicted come last. */
+    instance_array pods; /* Once they are sorted, the best pods to evict come last. */
     size_t number;
 };
 typedef VEC(struct domain) domain_array;
@@ -17,6 +18,7 @@ struct rule {
     const struct pod_spec *spec;
 };
 
+/* Whether the node counts for the constraint, by its nodeAffinityPolicy and nodeTaintsPolicy. */
 static bool is_eligible(struct rule rule, const struct node *node)
 {
     return (!rule.constraint->honors_affinity || node_affinity_allows(&rule.spec->node_affinity, node->spec)) &&
@@ -24,6 +26,8 @@ static bool is_eligible(struct rule rule, const struct node *node)
             !taints_untolerated(node->taints, EFFECTS_DO_NOT_SCHEDULE, rule.spec->tolerations));
 }
 
+/* Ranks a pod for eviction. A protected pod is lowest, and then comes one with a node selector or a required node
+ * affinity. */
 static int ease_of(struct pass *pass, const struct pod_instance *instance)
 {
     return !pass_may_evict(pass, instance)                                                ? 0
@@ -45,7 +49,7 @@ static int compare_domains(const void *a, const void *b)
                                                  : COMPARE(left->number, right->number);
 }
 
-/* From the emptiest to the fullest. `pods` are those of the rule's namespace. */
+/* Returns the constraint's domains, from the emptiest to the fullest. `pods` are those of the rule's namespace. */
 static domain_array find_domains(struct pass *pass, struct rule rule, const instance_array *pods)
 {
     domain_array domains = {0};
@@ -73,6 +77,7 @@ static domain_array find_domains(struct pass *pass, struct rule rule, const inst
     return domains;
 }
 
+/* Moves pods on paper from the fullest domains to the emptiest, and adds the moved pods to `chosen`. */
 static void balance(struct pass *pass, const domain_array *domains, int32_t max_skew, instance_array *chosen)
 {
     double mean = 0;
@@ -117,6 +122,7 @@ static void choose_for(struct pass *pass, struct rule rule, const instance_array
     vec_free(&domains);
 }
 
+/* Balances each distinct constraint of the namespace's pods once, and then evicts the chosen pods. */
 static void balance_namespace(struct pass *pass, const instance_array *pods)
 {
     struct map seen = {0};

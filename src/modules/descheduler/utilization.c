@@ -1,23 +1,27 @@
-/* LowNodeUtilization relieves full nodes while empty ones have room. HighNodeUtilization empties nearly empty nodes
- * while the others have room. */
+/* LowNodeUtilization evicts pods from overutilized nodes while the underutilized nodes have room for them.
+ * HighNodeUtilization empties the underutilized nodes while the others have room. Mirrors the descheduler's
+ * pkg/framework/plugins/nodeutilization: each plugin's Balance, and evictPodsFromSourceNodes.
+ *
+ * In this file, `relieves` is true for LowNodeUtilization and false for HighNodeUtilization. */
 #include "modules/descheduler/pass.h"
 
 struct rated_node {
     const struct node *node;
     double *used; /* By resource. */
-    double sum;
+    double sum; /* Of `used` over all resources, for sorting. */
     bool gives, takes;
 };
 
 struct rating {
     struct pass *pass;
-    struct utilization_bounds bounds; /* With deviations worked out. */
-    uint64_t counted;                 /* The resources for which room is counted. */
+    struct utilization_bounds bounds; /* Deviation thresholds are turned into absolute ones. */
+    uint64_t counted; /* A bit for each resource whose free amount is tracked. */
     VEC(struct rated_node) nodes;
-    double room[RESOURCE_LIMIT];
+    double room[RESOURCE_LIMIT]; /* What the destination nodes can still take. */
     struct arena arena;
 };
 
+/* Returns the pod's request, or its real usage if the strategy reads metrics. */
 static double use_of(const struct rating *rating, const struct pod_instance *instance, int resource)
 {
     if (rating->bounds.is_measured && (resource == RESOURCE_CPU || resource == RESOURCE_MEMORY))
@@ -63,7 +67,8 @@ static void measure(struct rating *rating)
     }
 }
 
-/* Returns whether there is anything to do. */
+/* Marks the source and destination nodes, and adds up what the destinations can take. Returns whether more than
+ * numberOfNodes nodes are underutilized. */
 static bool classify(struct rating *rating, bool relieves)
 {
     int64_t underused = 0;
@@ -88,6 +93,8 @@ static bool has_room(const struct rating *rating)
     return true;
 }
 
+/* The pod must tolerate the taints of some destination. With OnlyThresholdingResources, it must also request a
+ * resource that has a threshold. */
 static bool is_worth_moving(const struct rating *rating, const struct pod_instance *instance)
 {
     bool is_user = !rating->bounds.takes_only_users;

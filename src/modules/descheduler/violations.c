@@ -1,4 +1,6 @@
-/* The strategies that judge each pod by itself. */
+/* The strategies that judge each pod by itself: PodLifeTime, RemovePodsViolatingNodeAffinity,
+ * RemovePodsViolatingNodeTaints and RemovePodsViolatingInterPodAntiAffinity. Each mirrors Deschedule in the folder
+ * of its name under the descheduler's pkg/framework/plugins. */
 #include "modules/descheduler/pass.h"
 #include "plugins/topology/affinity_plan.h"
 
@@ -22,6 +24,7 @@ static int compare_ages(const void *a, const void *b, void *world)
                    instance_age_us(world, *(struct pod_instance *const *)a));
 }
 
+/* Only collects the pod, so that the oldest pods of the whole cluster can be evicted first. */
 static bool collect_if_old(struct pass *pass, const struct pod_instance *instance, void *old)
 {
     const struct strategy *strategy = pass->strategy;
@@ -65,7 +68,7 @@ void evict_for_node_affinity(struct pass *pass)
     evict_each(pass, has_a_better_node, NULL);
 }
 
-/* An entry is a key, or key=value. */
+/* Whether the list names the taint. An entry is a key, or key=value. */
 static bool lists_taint(symbol_list list, const struct taint *taint)
 {
     FOR_EACH (entry, list)
@@ -97,7 +100,8 @@ static void free_nodes(void *nodes)
     g_free(nodes);
 }
 
-/* `domains` gets the nodes of every value of a key, when that key is first met. NULL if the node lacks the key. */
+/* Returns the nodes that have the same value of the topology key as `own`, or NULL if `own` lacks the key. `domains`
+ * is a cache, which gets all the domains of a key at once. */
 static const node_array *domain_of(const struct pass *pass, struct map *domains, symbol key, const struct node *own)
 {
     symbol value = labels_get(own->spec->labels, key);

@@ -12,27 +12,28 @@ enum { MOST_NAMED = 10 };
 struct drains {
     struct world *world;
     struct budgets *budgets;
-    VEC(struct drain *) by_node, under_way;
+    VEC(struct drain *) by_node, under_way; /* A node that was never drained has NULL. */
     size_t unfinished;
-    uint64_t budgets_seen; /* The budgets' version, as of the last change of a pod. */
+    uint64_t budgets_seen; /* The budgets' version at the last change to a pod. */
 };
 
 struct drain {
     struct drains *drains;
     const struct machine *machine;
-    uint32_t asked;
+    uint32_t asked; /* The machine's drains_asked, as last seen. */
     bool is_under_way;
     int64_t started_us, tried_us, due_us;
     struct drain_order order;
     struct timer timer;
 };
 
-/* The pods are listed once, so one that tolerates the cordon and comes later may stay. */
+/* kubectl lists the node's pods once, so a pod that tolerates the cordon and is bound later may stay. */
 static bool must_go(const struct drain *drain, const struct pod_instance *instance)
 {
     return !instance_pod(instance)->spec->is_node_agent && instance->bound_us <= drain->started_us;
 }
 
+/* Counts the drain as unfinished, and warns of it with the reason. */
 static void report(struct drain *drain, const char *what_happened)
 {
     struct drains *drains = drain->drains;
@@ -68,6 +69,7 @@ static void end(struct drain *drain)
 
 static void on_due(struct world *world, struct timer *timer);
 
+/* Makes sure that on_due runs no later than this time. */
 static void look_again(struct drain *drain, int64_t time_us)
 {
     if (timer_is_set(&drain->timer) && drain->due_us <= time_us)
@@ -76,13 +78,15 @@ static void look_again(struct drain *drain, int64_t time_us)
     world_set_timer(drain->drains->world, &drain->timer, time_us, EVENT_TIMER, on_due);
 }
 
+/* Returns the time of the next retry. They are a whole number of periods after the drain's start. */
 static int64_t next_try_us(const struct drain *drain)
 {
     int64_t from_us = MAX(world_now_us(drain->drains->world), drain->tried_us + 1);
     return drain->started_us + (from_us - drain->started_us + RETRY_PERIOD_US - 1) / RETRY_PERIOD_US * RETRY_PERIOD_US;
 }
 
-/* Retries that are bound to be refused are not made, so a blocked drain does not keep the clock going. */
+/* Evicts the pods that may go, and ends the drain if none is left. A retry that is sure to be refused is not
+ * scheduled, so a blocked drain does not keep the run going. */
 static void on_due(struct world *world, struct timer *timer)
 {
     struct drain *drain = TIMER_OWNER(timer, struct drain, timer);

@@ -1,5 +1,5 @@
-/* Drains of nodes, as `kubectl drain --ignore-daemonsets --force` makes them after the cordon. Whoever cordons a node
- * may ask for one, and an uncordon calls it off. */
+/* Drains nodes, as `kubectl drain --ignore-daemonsets --force` does after the cordon. Whoever cordons a node may ask
+ * for a drain, and an uncordon cancels it. */
 #pragma once
 
 #include "world/world.h"
@@ -8,7 +8,7 @@ struct drains;
 
 struct drains *drains_of(const struct world *world);
 
-/* The terms of a drain, for a module that waits for it. */
+/* The options of a drain, for a module that waits for it to end. */
 struct drain_order {
     int64_t force_us;    /* From this time on the budgets are ignored. */
     struct timer *timer; /* Fires when the drain ends, in whatever way. */
@@ -16,7 +16,7 @@ struct drain_order {
     int64_t longest_grace_us; /* 0 leaves each pod its own grace period. */
 };
 
-/* Cordons and drains the machine. */
+/* Cordons and drains the machine. If another module was waiting for a drain of it, that module's timer fires. */
 void drains_order(struct drains *drains, struct machine *machine, struct drain_order order);
 
 /* Whether the machine's drain has pods left that it could not evict. */

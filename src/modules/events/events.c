@@ -19,8 +19,9 @@ struct events {
 
 extern const struct module module_events;
 
+/* A candidate for an action. They are picked by size, then by load, and then by `draw`. */
 struct drawn_machine {
-    double size, load; /* 0 if chance alone decides. */
+    double size, load; /* Both are 0 if the nodes are picked at random. */
     uint64_t draw;
     struct machine *machine;
 };
@@ -33,7 +34,8 @@ static int compare_draws(const void *a, const void *b)
                                        : COMPARE(left->draw, right->draw);
 }
 
-/* Each resource counts by how much of the cluster's is requested. */
+/* Sets each machine's size and load, for picking the largest. Its size is its largest share of any of the cluster's
+ * resources, where each resource is weighted by how much of it is requested. */
 static void weigh(struct world *world, struct drawn_machine *machines, size_t count)
 {
     for (const int *resource = (const int[]){RESOURCE_CPU, RESOURCE_MEMORY, RESOURCE_GPU, RESOURCE_PODS, -1};
@@ -51,7 +53,7 @@ static void weigh(struct world *world, struct drawn_machine *machines, size_t co
             machines[i].draw = node->id;
         }
     }
-    /* Machines of one type differ by a little memory. */
+    /* Machines of one type differ by a little memory, so the sizes are rounded to steps of about 4%. */
     for (size_t i = 0; i < count; i++)
         machines[i].size = round(16 * log2(machines[i].size));
 }
@@ -100,7 +102,7 @@ static void act_on(struct world *world, const struct action *action, struct mach
         world_cordon_node(world, machine, until_us, action->kind == ACTION_DRAIN);
 }
 
-/* A zone that fails as a whole can deliver no new nodes either. */
+/* A zone that fails as a whole can deliver no new nodes either, until it recovers. */
 static void note_lost_zones(struct world *world, const struct action *action)
 {
     const struct node_choice *nodes = &action->nodes;

@@ -9,5 +9,5 @@ action_list events_read(const struct module_loading *loading);
 /* Reads which nodes an action is for, and how many of them, into `action`. */
 void events_read_nodes(const struct module_loading *loading, const struct doc *doc, struct action *action);
 
-/* Carries out one more action at its time. It must last as long as the world. Call this from a `start` hook. */
+/* Carries out one more action at its time. The action must last as long as the world. Call this from a `start` hook. */
 void events_schedule(struct world *world, const struct action *action);

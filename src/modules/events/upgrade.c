@@ -1,3 +1,5 @@
+/* A rolling upgrade of nodes. Without surge, each node is drained, is down for the downtime, and is uncordoned. With
+ * surge, a replacement joins after the downtime, and the old node is then drained and removed. */
 #include "modules/events/upgrade.h"
 
 #include "modules/drains/drains.h"
@@ -6,11 +8,11 @@ struct upgrade {
     struct world *world;
     const struct upgrade_plan *plan;
     machine_list machines;
-    size_t taken, done;
+    size_t taken, done; /* How many of the machines have been started on, and finished. */
     int64_t started_us;
 };
 
-/* Works on one node after another. */
+/* Upgrades one node after another. An upgrade has `parallel` workers. */
 struct lane {
     struct upgrade *upgrade;
     struct machine *machine;

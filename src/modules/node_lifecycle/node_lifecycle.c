@@ -10,9 +10,11 @@
 
 #define HEARTBEAT_PERIOD_US (10 * SECOND_US)
 #define MONITOR_PERIOD_US (5 * SECOND_US)
+/* These are the inverses of upstream's --node-eviction-rate and --secondary-node-eviction-rate. */
 #define TAINT_INTERVAL_US (10 * SECOND_US)
 #define SLOW_TAINT_INTERVAL_US (100 * SECOND_US)
 
+/* Upstream's --large-cluster-size-threshold, and the fewest NotReady nodes that make a zone unhealthy. */
 enum { LARGE_ZONE = 50, FEWEST_UNHEALTHY = 3 };
 
 enum { MODEL_KUBERNETES, MODEL_INSTANT };
@@ -36,12 +38,13 @@ struct node_lifecycle {
 struct zone_health {
     symbol region, name;
     int64_t ready, not_ready;
-    size_t silent_count;            /* Noticed or not. */
-    VEC(struct node_watch *) queue; /* For the NoExecute taint. */
+    size_t silent_count; /* The nodes that are down, whether or not that has been noticed. */
+    VEC(struct node_watch *) queue; /* The nodes that wait for the NoExecute taint. */
     int64_t last_taint_us;
-    bool is_held; /* Its rate is zero. */
+    bool is_held; /* The zone's eviction rate is zero. */
 };
 
+/* What the controller knows of one node. */
 struct node_watch {
     struct node_lifecycle *health;
     struct machine *machine;
@@ -66,7 +69,8 @@ static void count(const struct node_watch *watch, int sign)
         *(watch->is_unreachable ? &watch->zone->not_ready : &watch->zone->ready) += sign;
 }
 
-/* TIME_NEVER while so much of a small zone is down that the controller suspects itself. */
+/* Returns the time between two NoExecute taints in the zone. Tainting slows down in a large zone that is partly
+ * disrupted, and stops in a small one, which gives TIME_NEVER. See upstream's ComputeZoneState and ReducedQPSFunc. */
 static int64_t taint_interval_us(const struct zone_health *zone)
 {
     int64_t size = zone->ready + zone->not_ready;
@@ -84,12 +88,12 @@ static void note_hold(struct node_lifecycle *health, const char *why)
         to_seconds(world_now_us(health->world)), why);
 }
 
-/* Returns when the zone next has a node to taint. */
+/* Taints the zone's next node if the rate allows it. Returns when the one after it is due, or TIME_NEVER. */
 static int64_t work_off(struct node_lifecycle *health, struct zone_health *zone)
 {
     struct world *world = health->world;
     int64_t interval_us = taint_interval_us(zone);
-    /* A bucket that had no rate starts empty. */
+    /* After a rate of zero, upstream's token bucket starts empty. */
     if (zone->is_held)
         zone->last_taint_us = world_now_us(world);
     zone->is_held = interval_us == TIME_NEVER;
@@ -112,8 +116,9 @@ static int64_t next_pass_us(int64_t time_us)
     return (time_us + MONITOR_PERIOD_US - 1) / MONITOR_PERIOD_US * MONITOR_PERIOD_US;
 }
 
-/* The grace period runs from the pass that saw the last heartbeat. Passes are a little late, so the one at its very end
- * counts. */
+/* Sets the timer for when the controller notices that the node is down. The grace period runs from the monitoring
+ * pass that saw the last heartbeat. Real passes run a little late, so a pass at the very end of the grace period
+ * already notices. The heartbeat may be before time zero, so the rounding is done one period later. */
 static void expect_silence(struct node_watch *watch, int64_t heartbeat_us)
 {
     struct world *world = watch->health->world;
@@ -123,6 +128,7 @@ static void expect_silence(struct node_watch *watch, int64_t heartbeat_us)
     world_set_timer(world, &watch->detection, MAX(time_us, world_now_us(world)), EVENT_NODE_CHANGE, on_detection);
 }
 
+/* Each node sends its heartbeats at a phase of its own, which depends on the seed and its name. */
 static int64_t last_heartbeat_us(const struct world *world, const struct node *node)
 {
     return world_now_us(world) - (int64_t)(((uint64_t)world_now_us(world) +
@@ -139,6 +145,7 @@ static void on_pass(struct world *world, struct timer *timer)
         not_ready += (*zone)->not_ready;
     }
     bool all_are_down = not_ready && !ready;
+    /* If every node is down, the controller suspects its own connection, and takes the NoExecute taints off again. */
     if (all_are_down) {
         FOR_EACH (watch, health->by_node)
             if ((*watch)->machine->unreachable_effects & EFFECT_NO_EXECUTE)
@@ -203,7 +210,7 @@ static void watch_machine(struct node_lifecycle *health, const struct machine *m
         timer_cancel(&watch->detection);
     else if (!timer_is_set(&watch->detection))
         expect_silence(watch, last_heartbeat_us(world, node));
-    /* One more pass follows the last recovery, to release the zones. */
+    /* One more pass follows the last recovery, so that the zones get their normal rate back. */
     if (world_failed_nodes(world) || health->had_failures)
         world_set_timer(world, &health->pass, world_now_us(world), EVENT_TIMER, on_pass);
     health->had_failures = world_failed_nodes(world);

@@ -14,11 +14,12 @@ typedef LIST(struct random_failures) random_failure_rules;
 /* Reads the scenario's `failures.random`. */
 random_failure_rules random_failures_read(const struct module_loading *loading);
 
-/* Set the first two members; the rest starts as zeroes. */
+/* Makes the failures of one run. Set the first two members; the rest starts as zeroes. */
 struct failure_source {
     struct world *world;
     random_failure_rules rules;
-    VEC(struct failing_node *) by_node; /* Each node has one for each rule. */
+    VEC(struct failing_node *) by_node; /* For each node, an array with an item for each rule. */
 };
 
+/* Call this whenever a machine changes. It starts or stops the machine's random failures. */
 void failure_source_note(struct failure_source *source, const struct machine *machine);

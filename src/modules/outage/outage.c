@@ -15,10 +15,10 @@ struct outage {
 
 struct affected_workload {
     const char *workload;
-    bool is_service;
-    int64_t wanted, serving, since_us; /* Of a service. */
-    bool was_hit, has_regained;
-    int64_t fewest_up, short_us;
+    bool is_service; /* It has long-running replicas. */
+    int64_t wanted, serving, since_us; /* For a service: its replicas, as they have been since `since_us`. */
+    bool was_hit, has_regained; /* It lost a pod in the outage; it has had all its replicas since then. */
+    int64_t fewest_up, short_us; /* `short_us` is how long it has lacked replicas. */
     struct shortfall result;
 };
 
@@ -26,7 +26,7 @@ struct outage_analysis {
     struct world *world;
     const struct outage *outage;
     VEC(struct affected_workload) affected_workloads;
-    struct map numbers;
+    struct map numbers; /* From a workload's name to its index in affected_workloads. */
     struct timer deadline;
 };
 
@@ -38,6 +38,7 @@ static struct affected_workload *affected_workload_called(struct outage_analysis
     return &analysis->affected_workloads.items[number];
 }
 
+/* The pods that have no workload are grouped by namespace. */
 static const char *workload_of(const struct pod_instance *instance)
 {
     const struct pod_spec *spec = instance_pod(instance)->spec;
@@ -47,7 +48,7 @@ static const char *workload_of(const struct pod_instance *instance)
                               : spec->namespace;
 }
 
-/* Only the state at the end of an instant counts. */
+/* Accounts for the time since the workload's last change. A state that lasts for no time does not count. */
 static void settle(const struct outage_analysis *analysis, struct affected_workload *affected, int64_t now_us)
 {
     int64_t from_us = MAX(affected->since_us, analysis->outage->at_us);
@@ -96,7 +97,8 @@ struct finding_about_pod {
     const char *reason;
 };
 
-/* Would one more node, of any kind that the cluster has, in a zone that is left, take the pod? */
+/* Finds out why a pending pod is pending. It only lacks resources if it would fit on one more node, of any kind that
+ * the cluster has, in a zone that is not lost. */
 static struct finding_about_pod judge_waiting(struct outage_analysis *analysis, struct cluster_snapshot *snapshot,
                                               const struct pod_instance *instance)
 {
@@ -119,6 +121,7 @@ static struct finding_about_pod judge_waiting(struct outage_analysis *analysis, 
         SHORT_FOR_GOOD, arena_format(world_arena(world), "a new node would not take it either: %s", nearest.reason)};
 }
 
+/* Finds out why a pod on a dead node has not been replaced. */
 static struct finding_about_pod judge_halted(const struct outage_analysis *analysis,
                                              const struct pod_instance *instance)
 {
@@ -143,6 +146,7 @@ static struct finding_about_pod judge_halted(const struct outage_analysis *analy
         SHORT_OF_TIME, "not yet evicted: that takes about 6 min, and 10 s more for each node of the zone"};
 }
 
+/* `known` caches the findings about pending pods, by their class. */
 static struct finding_about_pod judge_pod(struct outage_analysis *analysis, struct cluster_snapshot *snapshot,
                                           struct map *known, const struct pod_instance *instance,
                                           const struct affected_workload *affected)
@@ -150,7 +154,7 @@ static struct finding_about_pod judge_pod(struct outage_analysis *analysis, stru
     const struct pod *pod = instance_pod(instance);
     if (instance->phase >= PHASE_RUNNING && instance->is_halted && !instance->has_successor)
         return judge_halted(analysis, instance);
-    /* A job's pod that waits its first turn is no casualty. */
+    /* A batch pod that is still waiting for its first placement is not a victim of the outage. */
     if (instance->phase != PHASE_WAITING || !instance->queued.wait_reason ||
         !(affected->is_service || instance->member || pod->instance_number > 1))
         return (struct finding_about_pod){SHORT_NOT};

@@ -8,6 +8,7 @@
 #include "modules/workloads/workloads.h"
 
 #define SYNC_PERIOD_US (15 * SECOND_US)
+/* The stabilisation window for scaling down, for an autoscaler that has no `behavior`. */
 #define PLAIN_WINDOW_US (300 * SECOND_US)
 static const struct logged_event_type logged_replicas = {"replicas"};
 
@@ -22,14 +23,15 @@ struct dated_count {
 
 typedef VEC(struct dated_count) dated_counts;
 
+/* The state of one HorizontalPodAutoscaler. */
 struct scaler {
     struct controller *controller;
     const struct pod_autoscaler *spec;
-    dated_counts proposals, changes;
-    size_t *places; /* In each metric's curve. */
-    int64_t memory_us, last_change_us;
-    struct progress
-        input; /* The demand is constant without a window, so the only progress is the autoscaler's start. */
+    dated_counts proposals, changes; /* Its recent recommendations, and its recent changes to the replicas. */
+    size_t *places; /* How far each metric's demand curve has been read. */
+    int64_t memory_us, last_change_us; /* Recommendations and changes are kept for `memory_us`. */
+    /* For noticing an endless loop. Without a window the demand is constant, so the only progress is the start. */
+    struct progress input;
     struct timer timer;
 };
 
@@ -41,7 +43,7 @@ static void remember(const struct scaler *scaler, dated_counts *counts, int64_t 
     vec_push(counts, (struct dated_count){now_us, count});
 }
 
-/* The highest proposal in the window, or with a `sign` of -1 the lowest. The present one is always among them. */
+/* Returns the highest recommendation in the window, or the lowest if `sign` is -1. The latest one always counts. */
 static int64_t extreme_proposal(const struct scaler *scaler, int64_t window_us, int sign)
 {
     struct dated_count present = vec_last(&scaler->proposals);
@@ -51,7 +53,7 @@ static int64_t extreme_proposal(const struct scaler *scaler, int64_t window_us, 
     return present.count;
 }
 
-/* How far the policies let the replicas go in the direction of `sign`. */
+/* Returns how far the scaling policies let the replicas go: up if `sign` is 1, and down if it is -1. */
 static int64_t policy_limit(const struct scaler *scaler, const struct scaling_rules *rules, int sign)
 {
     int64_t replicas = scaler->controller->replicas, chosen = replicas;
@@ -69,6 +71,8 @@ static int64_t policy_limit(const struct scaler *scaler, const struct scaling_ru
     return sign * chosen > sign * replicas ? chosen : replicas;
 }
 
+/* Applies the stabilisation windows and the scaling policies to the latest recommendation. Mirrors
+ * normalizeDesiredReplicas and normalizeDesiredReplicasWithBehaviors. */
 static int64_t damped(const struct scaler *scaler)
 {
     const struct pod_autoscaler *spec = scaler->spec;
@@ -82,7 +86,8 @@ static int64_t damped(const struct scaler *scaler)
     return CLAMP(wanted, min_replicas, max_replicas);
 }
 
-/* Returns the metric that asks for most, or NULL if no change may be made. */
+/* Records a recommendation, and returns the metric that asks for the most replicas. Returns NULL if no metric works,
+ * or if one fails and the others would scale down. Mirrors computeReplicasForMetrics. */
 static const struct scaling_metric *propose(struct scaler *scaler)
 {
     const struct controller *controller = scaler->controller;
@@ -127,12 +132,14 @@ static void set_replicas(struct scaler *scaler, int64_t wanted, const char *why)
     controller_scale(controller, replicas);
 }
 
+/* Whether to sync again at this time. Without a window, the autoscaler stops once it has changed nothing for long
+ * enough, or is in an endless loop. */
 static bool goes_on(const struct scaler *scaler, int64_t time_us)
 {
     int64_t end_us = scenario_sources_end_us(world_scenario(scaler->controller->world));
     if (end_us)
         return time_us <= end_us;
-    /* Pods that it has asked for may yet be starting, or waiting for a node. */
+    /* The pods that it has asked for may still be starting, or waiting for a node. */
     int64_t calm_us = scaler->memory_us + scaler->controller->spec->startup_us + PLAIN_WINDOW_US;
     return scaler->controller->spec->demand.count && time_us <= scaler->last_change_us + calm_us &&
            !loop_is_endless(&(struct loop_guard){0}, &scaler->input, LOOP_OF_POD_SCALING, time_us);

@@ -1,3 +1,5 @@
+/* Computes the replicas that one metric asks for. Mirrors pkg/controller/podautoscaler/replica_calculator.go:
+ * GetResourceReplicas, calcPlainMetricReplicas and groupPods. */
 #include "modules/pod_autoscaler/replica_calculator.h"
 
 #include <math.h>
@@ -5,21 +7,22 @@
 #include "model/quantity.h"
 
 #define TOLERANCE 0.1
-/* What one of the metrics server's samples covers. */
+/* The time that one sample of the metrics server covers. */
 #define SAMPLE_WINDOW_US (15 * SECOND_US)
 
-/* Some of a workload's pods. */
+/* The number of pods in a group, and the sum of their requests. */
 struct pod_sum {
     double count, requested;
 };
 
+/* A workload's pods, grouped by whether their metrics are usable, ignored as unready, or missing. */
 struct roll_call {
     struct pod_sum counted, unready, missing;
     double serving, ready;
     bool lacks_request;
 };
 
-/* In thousandths. A roll may have changed the pod's requests from those of its spec. */
+/* Returns the pod's request in thousandths. A `roll` event may have changed it from the request in the pod's spec. */
 static double request_of(const struct pod *pod, const struct scaling_metric *metric, int resource)
 {
     struct request own = pod_request(pod, resource),
@@ -30,6 +33,8 @@ static double request_of(const struct pod *pod, const struct scaling_metric *met
     return (double)amount * (resource == RESOURCE_CPU ? 1 : MILLI);
 }
 
+/* Adds the pod to its group. Its metrics are missing if it ran and its node has died. For CPU, it counts as unready
+ * until it has been Ready for one whole sample. */
 static void call_pod(struct roll_call *call, const struct owned_pod *member, const struct scaling_metric *metric,
                      bool is_cpu)
 {
@@ -60,7 +65,8 @@ static int64_t rounded_up(double replicas)
     return (int64_t)ceil(MIN(replicas, INT32_MAX));
 }
 
-/* Utilisation is cut to a whole percentage, and an average to whole thousandths. */
+/* Returns the ratio of the metric to its target. As upstream does, it truncates a utilization to a whole percentage,
+ * and an average to whole thousandths. */
 static double ratio_of(const struct scaling_metric *metric, double used, double requested)
 {
     return floor((metric->kind == TARGET_UTILIZATION ? 100 : 1) * used / requested + 1e-9) / metric->target;
@@ -75,7 +81,7 @@ static int64_t propose_by_pods(const struct scaling_metric *metric, const struct
     double used = total * sum.count / call->serving, ratio = ratio_of(metric, used, sum.requested);
     if (call->missing.count == 0 && (call->unready.count == 0 || ratio <= 1))
         return is_tolerated(ratio) ? replicas : rounded_up(ratio * sum.count);
-    /* The other pods join with values that can only weaken the change. */
+    /* The missing and unready pods are now counted too, with assumed values that can only make the change smaller. */
     if (ratio != 1)
         sum = (struct pod_sum){sum.count + call->missing.count, sum.requested + call->missing.requested};
     if (ratio > 1)

@@ -5,5 +5,6 @@
 
 enum { NO_PROPOSAL = -1 };
 
-/* `total` is the workload's demand in thousandths, which its pods that are up share evenly. */
+/* `total` is the workload's demand in thousandths. The pods that are up share it evenly. Returns NO_PROPOSAL if the
+ * metric cannot be computed. */
 int64_t replicas_proposed(const struct controller *controller, const struct scaling_metric *metric, double total);

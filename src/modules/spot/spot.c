@@ -35,7 +35,8 @@ static void on_notice(struct world *world, struct timer *timer)
     world_set_timer(world, timer, world_now_us(world) + machine->pool->notice_us, EVENT_NODE_CHANGE, on_interruption);
 }
 
-/* A node's fate depends on the seed and its name alone, so that variants share it. */
+/* Draws the time of a new spot node's notice. It depends only on the seed and the node's name, so that all variants
+ * meet the same interruptions. */
 static void machine_changed(void *state, const struct machine *machine)
 {
     struct spot_market *market = state;

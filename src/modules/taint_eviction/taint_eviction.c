@@ -5,7 +5,7 @@
 struct taint_eviction {
     struct world *world;
     VEC(struct tainted_node *) by_node;
-    size_t node_count; /* How many nodes have such taints. */
+    size_t node_count; /* How many nodes have a NoExecute taint. */
 };
 
 struct dated_taint {
@@ -21,6 +21,7 @@ struct tainted_node {
     struct timer timer;
 };
 
+/* Returns when the pod's toleration of the node's taints runs out, or TIME_NEVER. */
 static int64_t deadline_us(const struct tainted_node *node, const struct pod_instance *instance)
 {
     const struct pod_spec *spec = instance_pod(instance)->spec;
@@ -52,7 +53,8 @@ static void on_deadline(struct world *world, struct timer *timer)
     FOR_EACH (instance, instances) {
         if (deadline_us(node, *instance) > world_now_us(world))
             continue;
-        /* A pod that tolerates a lasting taint for a while may come back to it for ever, or at once. */
+        /* A pod that tolerates a permanent taint for a while can be bound to the node and evicted again for ever.
+         * That counts as a loop once the window is over, or if no time passes. */
         if (world_now_us(world) >= scenario_sources_end_us(world_scenario(world)) ||
             world_now_us(world) == (*instance)->bound_us)
             world_note_disruption(world, *instance);
@@ -62,6 +64,7 @@ static void on_deadline(struct world *world, struct timer *timer)
     set_timer(world, node);
 }
 
+/* Returns when the node got the taint, which is now if the taint is new. */
 static int64_t since_us(const dated_taints *known, const struct taint *taint, int64_t now_us)
 {
     FOR_EACH (dated, *known)

@@ -1,5 +1,5 @@
-/* What the workload controllers share. One keeps its pods in a set for each revision, hears of what happens to them,
- * and acts in its next sync. */
+/* What the workload controllers share. A controller keeps its pods in one set for each revision. It hears of what
+ * happens to them, and acts on that in its next sync. */
 #pragma once
 
 #include <inttypes.h>
@@ -10,23 +10,25 @@ struct pod_counts {
     int64_t existing, active, available;
 };
 
+/* A controller's pods of one revision. In a Deployment, this is a ReplicaSet. */
 struct pod_set {
     const struct revision *revision;
-    int64_t desired; /* In a Deployment. */
+    int64_t desired; /* Only a Deployment uses this. */
     struct pod_counts counts;
     VEC(struct owned_pod *) members;
 };
 
+/* A controller's record of one of its pods. */
 struct owned_pod {
     struct pod_instance *instance;
     struct controller *controller;
     struct pod_set *set;
-    size_t index; /* In the set. */
-    size_t slot;  /* For the controller's own use. */
+    size_t index; /* In the set's list of pods. */
+    size_t slot; /* A DaemonSet or a StatefulSet keeps the index of the pod's node or ordinal here. */
     int64_t ready_since_us;
     bool is_available;
-    bool has_failed; /* Its Job has counted it. */
-    struct timer maturity;
+    bool has_failed; /* Its Job has counted it as failed. */
+    struct timer maturity; /* Fires when the pod has been Ready for minReadySeconds. */
     struct owned_pod *next_spare;
 };
 
@@ -37,28 +39,30 @@ struct controller {
     struct world *world;
     const char *name;
     int64_t replicas;
-    VEC(struct pod_set *) sets; /* The last is the current one. */
+    VEC(struct pod_set *) sets; /* The last set has the current revision. */
     struct pod_counts counts;
     uint64_t pods_made;
     struct timer sync;
     int64_t sync_us;
-    /* A replacement inherits the count of the pod before it, so that a loop is noticed. */
+    /* A new pod inherits this count of disruptions from the pods before it, so that an endless loop is noticed. */
     struct loop_guard disruptions;
     bool is_deleted;
-    void *state; /* Starts as zeroes. */
+    void *state; /* The type's own state, which starts as zeroes. */
 };
 
-/* Only `sync` is needed. Nothing but `start`, `sync` and `remove` may change the world. */
+/* The hooks of one kind of controller. Only `sync` is required. Only `start`, `sync` and `remove` may change the
+ * world. */
 struct controller_type {
     size_t state_size;
+    /* The controller has been given a pod of the input. */
     void (*adopt)(struct controller *controller, struct owned_pod *member);
     void (*start)(struct controller *controller); /* After adoption, before the first sync. */
     void (*sync)(struct controller *controller);
-    /* Before the member is dropped, if its pod has ceased to exist. */
+    /* If the pod has ceased to exist, this is called before its record is dropped. */
     void (*pod_changed)(struct controller *controller, struct owned_pod *member);
     void (*machine_changed)(struct controller *controller, const struct machine *machine);
 
-    /* The workload is being deleted. Without this hook, only its pods are. */
+    /* The workload is being deleted. Its pods are deleted afterwards, with or without this hook. */
     void (*remove)(struct controller *controller);
     void (*stop)(struct controller *controller);
 };
@@ -80,30 +84,32 @@ static inline bool member_is_outdated(const struct owned_pod *member)
     return member->set != controller_current(member->controller);
 }
 
-/* Nothing says that the pods of an inferred controller are in the middle of an update, even if their revisions differ.
- */
+/* A controller that is inferred from its pods counts as paused until it gets a new revision. Its pods' revisions may
+ * differ, but nothing says that they are in the middle of an update. */
 static inline bool controller_is_paused(const struct controller *controller)
 {
     return controller->spec->rollout.paused ||
            (controller->spec->is_inferred && controller->sets.count == controller->spec->revisions.count);
 }
 
-/* Whether it is replacing outdated pods of its own accord. */
+/* Whether the controller has outdated pods, and replaces them of its own accord. */
 static inline bool controller_is_updating(const struct controller *controller)
 {
     return controller->counts.active > controller_current(controller)->counts.active &&
            controller->spec->rollout.strategy != ROLLOUT_ON_DELETE && !controller_is_paused(controller);
 }
 
+/* Adds an empty set, whose revision becomes the current one. */
 void controller_add_set(struct controller *controller, const struct revision *revision);
-/* Asks for a sync no later than this. */
+/* Asks for a sync at this time or earlier. */
 void controller_wake(struct controller *controller, int64_t time_us);
 
+/* Makes the controller the owner of an existing pod. */
 struct owned_pod *member_add(struct controller *controller, struct pod_set *set, struct pod_instance *instance);
-/* A pod that is yet to be submitted. Without a name it gets one from its revision's. */
+/* Creates a pod, which the caller then submits. If `name` is NULL, a name is generated. */
 struct owned_pod *member_create(struct controller *controller, struct pod_set *set, const char *name);
 void member_submit(struct owned_pod *member);
-/* The member may be gone at once. */
+/* Deletes the pod. Its record may be gone as soon as this returns. */
 void member_delete(struct owned_pod *member);
 void pod_set_delete_all(struct pod_set *set);
 
@@ -113,8 +119,10 @@ void replica_set_sync(struct controller *controller, struct pod_set *set);
 /* Whether the DaemonSet would put a pod on the node. */
 bool daemon_set_wants(const struct controller *controller, const struct node *node);
 
-/* For a CronJob: makes a Job begin, or begin anew under another name; ends it; and asks whether it has ended. */
+/* These are for CronJobs. This one starts a Job, or starts an ended Job again under a new name. */
 void job_begin(struct controller *job);
+/* Ends the Job, and deletes its active pods. */
 void job_end(struct controller *job);
 bool job_has_ended(const struct controller *job);
+/* Makes the Job wake the CronJob when it ends. */
 void job_report_to(struct controller *job, struct controller *cron_job);

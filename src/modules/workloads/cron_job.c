@@ -1,16 +1,19 @@
-/* Starts Jobs on a schedule. */
+/* The CronJob controller starts Jobs on a schedule. Mirrors pkg/controller/cronjob/cronjob_controllerv2.go,
+ * syncCronJob. */
 #include "modules/workloads/workloads.h"
 
 struct child {
     struct controller *job;
-    char *name; /* NULL for a Job of the input, which cannot be used again. */
+    char *name; /* NULL for a Job of the input, which cannot be reused for a later run. */
 };
 
 struct state {
-    int64_t next_us, missed_us; /* The latest time that is yet to be served, or TIME_NEVER. */
+    /* The next scheduled time, and the latest one that is due and has no Job yet. Either may be TIME_NEVER. */
+    int64_t next_us, missed_us;
     VEC(struct child) children;
 };
 
+/* Returns the first scheduled time after this one, or TIME_NEVER if that is beyond the window. */
 static int64_t time_following(const struct controller *controller, int64_t time_us)
 {
     const struct scenario *scenario = world_scenario(controller->world);
@@ -36,6 +39,7 @@ static void start(struct controller *controller)
     }
 }
 
+/* Returns a Job that has ended and has no pods, for reuse, or else a new one. */
 static struct child *idle_child(struct controller *controller)
 {
     struct state *state = controller->state;
@@ -58,7 +62,7 @@ static void launch(struct controller *controller, int64_t scheduled_us)
     controller_wake(child->job, world_now_us(controller->world));
 }
 
-/* Returns whether a new Job may start. */
+/* Applies the concurrencyPolicy. Returns whether a new Job may start. */
 static bool make_way(struct controller *controller)
 {
     const struct state *state = controller->state;

@@ -1,17 +1,20 @@
-/* One pod on each node that suits it. */
+/* The DaemonSet controller keeps one pod on each node that suits it. Mirrors
+ * pkg/controller/daemon/daemon_controller.go, podsShouldBeOnNode, and update.go, rollingUpdate. */
 #include "modules/workloads/controller.h"
 
+/* What the DaemonSet has on one node. */
 struct post {
     const struct node *node;
-    struct owned_pod *pod, *predecessor; /* There are two while an update surges. */
+    struct owned_pod *pod, *predecessor; /* The node has two pods while an update surges. */
     bool is_wanted, is_due;
 };
 
-/* Only the nodes that ever suit it have posts, as many DaemonSets are for a few nodes of a large cluster. */
+/* Only the nodes that have ever suited the DaemonSet have entries, because many DaemonSets are for a few nodes of a
+ * large cluster. */
 struct state {
     VEC(struct post) posts;
-    struct map numbers; /* From a node's id to its post. */
-    VEC(size_t) due;
+    struct map numbers; /* From a node's id to the index of its entry. */
+    VEC(size_t) due; /* The entries that the next sync has to look at. */
     int64_t wanted;
     bool has_started;
     struct map only_nodes;
@@ -45,6 +48,8 @@ static void assign(struct controller *controller, struct owned_pod *member, cons
     post->pod = member;
 }
 
+/* Whether the node matches the DaemonSet, and its pods tolerate the node's taints of these effects. Mirrors
+ * NodeShouldRunDaemonPod. */
 static bool suits(const struct controller *controller, const struct node *node, unsigned effects)
 {
     const struct pod_spec *spec = controller_current(controller)->revision->spec;
@@ -111,6 +116,7 @@ static void delete_if_active(struct owned_pod *member)
         member_delete(member);
 }
 
+/* Creates or deletes the node's pod. A NoSchedule taint prevents a new pod, but only a NoExecute taint removes one. */
 static void tend(struct controller *controller, struct post *post)
 {
     const struct node *node = post->node;
@@ -128,6 +134,7 @@ static void tend(struct controller *controller, struct post *post)
     }
 }
 
+/* Replaces outdated pods, within maxSurge or maxUnavailable. An unavailable pod can always be replaced. */
 static void update(struct controller *controller)
 {
     struct state *state = controller->state;
@@ -153,6 +160,7 @@ static void update(struct controller *controller)
 static void reconcile(struct controller *controller)
 {
     struct state *state = controller->state;
+    /* Syncing a node can mark entries as due again. Those are left for the next sync. */
     size_t count = state->due.count;
     for (size_t i = 0; i < count; i++)
         tend(controller, post_at(controller, state->due.items[i]));

@@ -1,8 +1,9 @@
-/* Shares a Deployment's replicas among its ReplicaSets. */
+/* The Deployment controller divides the replicas among the Deployment's ReplicaSets. Mirrors
+ * pkg/controller/deployment/deployment_controller.go, syncDeployment. */
 #include "modules/workloads/controller.h"
 
 struct state {
-    int64_t replicas_shared; /* What the sets' sizes were last worked out for. */
+    int64_t replicas_shared; /* The number of replicas for which the sets were last sized. */
 };
 
 static int64_t total_desired(const struct controller *controller)
@@ -21,6 +22,7 @@ static void start(struct controller *controller)
     ((struct state *)controller->state)->replicas_shared = controller->replicas;
 }
 
+/* Returns the replicas plus maxSurge. */
 static int64_t most_pods(const struct controller *controller)
 {
     const struct rollout *rollout = &controller->spec->rollout;
@@ -28,7 +30,8 @@ static int64_t most_pods(const struct controller *controller)
            (rollout->strategy == ROLLOUT_ROLLING ? int_or_percent_rounded_up(rollout->surge, controller->replicas) : 0);
 }
 
-/* Scaling in the middle of an update keeps the sets in proportion. What rounding leaves goes to the largest. */
+/* Scaling in the middle of an update keeps the sets in proportion, and gives the largest set what rounding leaves
+ * over. Mirrors sync.go, scale. */
 static void rescale(struct controller *controller)
 {
     int64_t before = total_desired(controller);
@@ -44,6 +47,7 @@ static void rescale(struct controller *controller)
     largest->desired = MAX(largest->desired + rest, 0);
 }
 
+/* The new set grows only when all the old pods are gone. Mirrors recreate.go, rolloutRecreate. */
 static void recreate(struct controller *controller)
 {
     struct pod_set *current = controller_current(controller);
@@ -53,7 +57,7 @@ static void recreate(struct controller *controller)
         current->desired = controller->replicas;
 }
 
-/* Returns by how many pods the old sets shrank. The oldest go first. */
+/* Shrinks the old sets by at most `most` pods, the oldest set first. Returns by how many they shrank. */
 static int64_t shrink_old(struct controller *controller, int64_t most, bool unavailable_only)
 {
     int64_t shrunk = 0;
@@ -66,6 +70,8 @@ static int64_t shrink_old(struct controller *controller, int64_t most, bool unav
     return shrunk;
 }
 
+/* Grows the new set within maxSurge, and shrinks the old sets within maxUnavailable, until neither can go further.
+ * Mirrors rolling.go, rolloutRolling. */
 static void roll(struct controller *controller)
 {
     struct pod_set *current = controller_current(controller);

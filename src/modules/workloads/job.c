@@ -1,16 +1,18 @@
-/* Runs pods until enough have completed. */
+/* The Job controller runs pods until enough of them have completed. Mirrors pkg/controller/job/job_controller.go,
+ * syncJob and manageJob. */
 #include "modules/workloads/controller.h"
 
 struct state {
     int64_t parallelism, completions, succeeded, failed;
     uint32_t failures_in_a_row;
-    int64_t not_before_us;
+    int64_t not_before_us; /* The end of the backoff after a failure. */
     struct timer deadline;
     struct controller *job, *cron_job;
     struct job_run *run;
 };
 
-/* Pods are adopted before the Job begins, and a CronJob uses a Job that has ended again for its next run. */
+/* Returns the Job's run, and begins a new one if necessary. Pods are adopted before the Job begins, and a CronJob
+ * reuses an ended Job for its next run. */
 static struct job_run *current_run(struct controller *job)
 {
     struct state *state = job->state;
@@ -20,6 +22,7 @@ static struct job_run *current_run(struct controller *job)
     return state->run;
 }
 
+/* Links a new or adopted pod to the Job's run, and picks one of the Job's durations for it. */
 static void take_in(struct controller *controller, struct owned_pod *member)
 {
     member->instance->job = current_run(controller);
@@ -75,7 +78,7 @@ void job_begin(struct controller *job)
     state->run->parallelism = state->parallelism;
     state->run->completions =
         state->completions == NO_COMPLETIONS ? NO_COMPLETIONS : state->completions - state->succeeded;
-    /* A dump alone shows the cluster as it is, so its Jobs do not run out of time. */
+    /* A dump without a window shows the cluster as it is, so its Jobs get no deadline. */
     if (spec->durations_us.count || scenario_window_end_us(world_scenario(job->world)))
         world_set_timer(job->world, &state->deadline, time_after(world_now_us(job->world), spec->deadline_us),
                         EVENT_TIMER, on_deadline);

@@ -1,4 +1,4 @@
-/* A controller's pods, and the counts of them. */
+/* Creates and deletes a controller's pods, and keeps its counts of them up to date. */
 #include "modules/workloads/workloads.h"
 
 struct owned_pod *member_add(struct controller *controller, struct pod_set *set, struct pod_instance *instance)
@@ -19,7 +19,7 @@ struct owned_pod *member_add(struct controller *controller, struct pod_set *set,
 
 struct owned_pod *member_create(struct controller *controller, struct pod_set *set, const char *name)
 {
-    /* The stride shares no factor with the number of suffixes, so none comes twice. */
+    /* The stride shares no factor with the number of possible suffixes, so no suffix is used twice. */
     enum { STRIDE = 8868119 };
     struct world *world = controller->world;
     const char *stem = controller->spec->kind == CONTROLLER_DEPLOYMENT ? set->revision->name : controller->name;
@@ -73,6 +73,7 @@ static void on_maturity(struct world *world, struct timer *timer)
     controller_wake(member->controller, world_now_us(world));
 }
 
+/* A Ready pod becomes available after minReadySeconds. One that was found running at time zero is available at once. */
 static void note_readiness(struct owned_pod *member, bool is_ready)
 {
     struct world *world = member->controller->world;
@@ -85,6 +86,7 @@ static void note_readiness(struct owned_pod *member, bool is_ready)
                     on_maturity);
 }
 
+/* Keeps the leaving pod's count of disruptions for its replacement, if that count is current and the highest. */
 static void remember_disruptions(struct controller *controller, const struct pod_instance *instance)
 {
     const struct progress *progress = world_progress(controller->world);

@@ -1,8 +1,9 @@
-/* Keeps one revision of a Deployment at its size. */
+/* The ReplicaSet controller keeps one revision of a Deployment at its desired size. Mirrors
+ * pkg/controller/replicaset/replica_set.go, manageReplicas and getPodsToDelete. */
 #include "base/bits.h"
 #include "modules/workloads/controller.h"
 
-/* The lowest goes first. */
+/* A pod that could be deleted. The keys are compared in order, and the pod with the lowest is deleted first. */
 struct candidate {
     int64_t keys[7];
     struct owned_pod *member;
@@ -17,12 +18,13 @@ static int compare_candidates(const void *a, const void *b)
     return COMPARE(left->keys[i], right->keys[i]);
 }
 
-/* Ages are compared by the logarithm of their nanoseconds. */
+/* As upstream does, this compares ages by the binary logarithm of their nanoseconds. */
 static int64_t age_class(int64_t age_us)
 {
     return WORD_BITS - __builtin_clzll((uint64_t)MIN(age_us, INT64_MAX / 1000) * 1000 | 1);
 }
 
+/* Counts the controller's active pods on this pod's node. */
 static int64_t relatives_on_node(const struct owned_pod *member)
 {
     int64_t count = 0;
@@ -33,6 +35,7 @@ static int64_t relatives_on_node(const struct owned_pod *member)
     return count;
 }
 
+/* Mirrors the order of ActivePodsWithRanks in pkg/controller/controller_utils.go. */
 static struct candidate candidate_of(struct owned_pod *member)
 {
     const struct pod_instance *instance = member->instance;
@@ -51,7 +54,7 @@ static void shrink(struct pod_set *set, size_t excess)
         if (!member_is_active(*member))
             continue;
         struct candidate candidate = candidate_of(*member);
-        /* A slow rolling update wants one pod at a time, which needs no sorting. */
+        /* A slow rolling update deletes one pod at a time. Keeping only the best candidate then saves the sorting. */
         if (excess > 1 || !candidates.count)
             vec_push(&candidates, candidate);
         else if (compare_candidates(&candidate, candidates.items) < 0)

@@ -1,18 +1,21 @@
-/* Numbered pods. Each is made again, under its name and with its claims, only once it is gone. */
+/* The StatefulSet controller keeps a pod for each ordinal. It creates a pod again, with the same name and claims,
+ * only once the old one is gone. Mirrors pkg/controller/statefulset/stateful_set_control.go, updateStatefulSet. */
 #include "modules/workloads/controller.h"
 #include "text/number.h"
 
+/* One ordinal, and its pod if it has one. */
 struct place {
     int64_t ordinal;
     struct owned_pod *member;
-    uint32_t instances;
+    uint32_t instances; /* How many pods this ordinal has had. */
 };
 
 struct state {
-    VEC(struct place) places; /* By rising ordinal. One that is inferred has gaps where the dump has. */
-    size_t settled;           /* The places below this hold available pods. */
+    VEC(struct place) places; /* By rising ordinal. An inferred StatefulSet has the gaps that the dump has. */
+    size_t settled; /* The slots below this index all hold available pods. */
 };
 
+/* Returns the number at the end of the pod's name, or -1 if there is none. */
 static int64_t ordinal_of(const struct owned_pod *member)
 {
     const char *dash = strrchr(instance_pod(member->instance)->name, '-');
@@ -64,6 +67,7 @@ static void pod_changed(struct controller *controller, struct owned_pod *member)
         state->places.items[member->slot].member = NULL;
 }
 
+/* Creates the slot's pod. Below the partition it gets the oldest revision. */
 static void fill(struct controller *controller, size_t index)
 {
     struct place *place = &((struct state *)controller->state)->places.items[index];
@@ -75,7 +79,7 @@ static void fill(struct controller *controller, size_t index)
     member_submit(place->member);
 }
 
-/* These return whether the next step may be taken. */
+/* Creates the missing pods. Returns false if the OrderedReady policy has to wait for a pod to become available. */
 static bool fill_places(struct controller *controller)
 {
     struct state *state = controller->state;
@@ -93,6 +97,8 @@ static bool fill_places(struct controller *controller)
     return true;
 }
 
+/* Deletes the pods beyond the replicas, from the highest ordinal down. Returns false if the OrderedReady policy has
+ * to wait for one. */
 static bool clear_places(struct controller *controller)
 {
     struct state *state = controller->state;
@@ -106,6 +112,7 @@ static bool clear_places(struct controller *controller)
     return true;
 }
 
+/* Deletes the outdated pod with the highest ordinal, once all the pods above it are available. */
 static void update_one(struct controller *controller)
 {
     const struct state *state = controller->state;

@@ -52,7 +52,8 @@ static void init(void *state, const void *settings, struct world *world)
     struct workloads *workloads = state;
     *workloads = (struct workloads){world};
     FOR_EACH (spec, world_scenario(world)->controllers) {
-        /* A dumped Job is running already, so less load leaves it be. */
+        /* --load makes copies of Jobs and CronJobs, or drops them. A dumped Job is running already, so it is never
+         * dropped. */
         int64_t copies = spec->kind >= CONTROLLER_JOB
                              ? MAX(under_load(world, spec, 1), spec->kind == CONTROLLER_JOB && spec->is_dumped)
                              : 1;

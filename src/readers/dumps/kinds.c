@@ -1,3 +1,4 @@
+/* Lists the kinds of object that podsim reads, and recognises an object whose kind is missing or misspelt. */
 #include "readers/dumps/kinds.h"
 
 #include "base/vec.h"
@@ -23,7 +24,7 @@ static const char *const other_kinds[] = {"Node",
                                           "VolumeAttachment",
                                           NULL};
 
-/* Fields that an API server always fills in. The first row that matches decides. */
+/* For objects without a kind: fields that an API server always fills in. The first row that matches decides. */
 static const struct {
     const char *kind, *field, *other_field;
 } signs[] = {
@@ -64,6 +65,7 @@ const char *kind_of(const struct doc *object)
     return "";
 }
 
+/* Sets an error if the kind looks like a typo of a known kind. Role is a real kind, although it is close to Node. */
 static void refuse_misspelling(const struct doc *object, const char *kind, const char *const *known, struct error *err)
 {
     const char *nearest = nearest_name(kind, known);
@@ -72,7 +74,7 @@ static void refuse_misspelling(const struct doc *object, const char *kind, const
         error_unknown(err, doc_get(object, "kind")->where, "kind", kind, known);
 }
 
-/* A custom resource may have the same kind as one of Kubernetes' own. */
+/* Tells by the apiVersion, because a custom resource may have the same kind as one of Kubernetes' own. */
 static bool is_custom_resource(const char *version)
 {
     return strchr(version, '.') && !strstr(version, ".k8s.io/");

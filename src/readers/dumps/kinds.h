@@ -15,14 +15,16 @@ struct object_kind {
 /* Returns NULL unless a module reads this object, which is of this kind. */
 const struct object_kind *module_kind_of(const struct catalog *catalog, const struct doc *object, const char *kind);
 
-/* NULL-terminated. */
+/* The kinds that have a pod template and a controller, with a NULL at the end. */
 extern const char *const workload_kinds[];
 
-/* The object's own or, as some tools leave it out, the one that its fields suggest; "" if they suggest none. */
+/* Returns the object's kind. Some tools leave that out, and then this returns the kind that its fields suggest, or
+ * "". */
 const char *kind_of(const struct doc *object);
 
-/* Whether it bears on scheduling. A kind that is one slip away from such a one is an error. */
+/* Whether objects of this kind affect scheduling. In a hand-written object, a kind that looks like a typo of such a
+ * kind is an error. */
 bool kind_is_used(const struct catalog *catalog, const struct doc *object, const char *kind, struct error *err);
 
-/* The template of its pods, or NULL. */
+/* Returns the object's pod template, or NULL. */
 const struct doc *template_of(const struct doc *object, const char *kind);

@@ -1,3 +1,4 @@
+/* Reads each Kubernetes object of a file, and hands it to the reader for its kind. */
 #include "readers/dumps/manifests.h"
 
 #include "base/clock.h"
@@ -54,6 +55,7 @@ static void add_template(struct manifests *manifests, const struct doc *object, 
                                                                        name_of(manifests, object), reduced});
 }
 
+/* Keeps the selector of a Service or a controller, from which the default spreading finds a pod's peers. */
 static void add_group(struct manifests *manifests, const struct doc *object, symbol kind, struct selector selector)
 {
     if (selector.present)
@@ -126,7 +128,8 @@ static uint64_t identity_of(struct manifests *manifests, const struct doc *objec
                      doc_text_at(object, "metadata.name"));
 }
 
-/* Overlapping dumps repeat objects. Two different objects of one name are a mistake. */
+/* Whether the object has been read before, as happens when dumps overlap. Two different objects of the same kind and
+ * name are an error. */
 static bool is_repeat(struct manifests *manifests, const struct doc *object, const char *kind)
 {
     const char *name = doc_text_at(object, "metadata.name"), *uid = doc_text_at(object, "metadata.uid");
@@ -246,6 +249,7 @@ void manifests_make_specs(struct manifests *manifests, const struct objects *clu
             pod->spec = pod_spec_intern(manifests->in, cluster, pod->reduced);
 }
 
+/* Makes placeholders for the volumes that dumped pods and templates use and the input lacks. */
 static void add_missing_volumes(struct manifests *manifests)
 {
     struct objects *objects = manifests->objects;

@@ -1,4 +1,4 @@
-/* Kubernetes objects, from JSON or YAML. */
+/* Reads Kubernetes objects from JSON or YAML. The steps are begin, read, make_specs, link and end. */
 #pragma once
 
 #include "readers/dumps/found_workloads.h"
@@ -12,22 +12,23 @@ struct manifests {
     struct found_workloads workloads;
     struct map generated_names; /* How many names each generateName has been tried with. */
     size_t documents;
-    const char *empty_file;
+    const char *empty_file; /* A file that had no objects, for the warning. */
     struct doc *conversions; /* A list that gets the Conversion objects, or NULL to skip them. */
 };
 
-/* With `for_judging`, the pods are to be judged and not placed, and keep their nodes in their specs. */
+/* With `for_judging`, the pods are only asked about and not simulated, and they keep nodeName in their specs. */
 struct manifests manifests_begin(struct read_context *in, struct objects *objects, bool for_judging);
 
 void manifests_read(struct manifests *manifests, struct source *source);
-/* Leaves it out if the objects have one of its kind and name. */
+/* Reads one object, unless an object of the same kind and name has been read already. */
 void manifests_add_if_new(struct manifests *manifests, const struct doc *object);
 
 /* Makes the pods' specs, with the admission rules and namespaces of `cluster`. */
 void manifests_make_specs(struct manifests *manifests, const struct objects *cluster);
-/* Then makes the controllers, whose pods are `pods`, and stand-ins for missing volumes. */
+/* Makes the controllers and links them to their `pods`, and makes placeholders for missing volumes. */
 void manifests_link(struct manifests *manifests, listed_pods *pods);
 void manifests_end(struct manifests *manifests);
 
-/* The document of a template's pods in a namespace (NULL: its own), in `arena`. */
+/* Returns a document in `arena` for the template's pods in a namespace. NULL stands for the template's own
+ * namespace. */
 struct doc *template_pod_doc(struct arena *arena, const struct pod_template *template, const char *namespace);

@@ -1,4 +1,5 @@
-/* The arguments of the descheduler's plugins. */
+/* Reads and checks the `args` of the descheduler's plugins. Upstream has them in the types.go and validation.go of
+ * each folder under pkg/framework/plugins. */
 #include "base/clock.h"
 #include "modules/descheduler/policy/policy.h"
 
@@ -18,7 +19,7 @@ const char *const strategy_names[] = {"PodLifeTime",
 
 #define KEYS(...) NAMES("apiVersion", "kind", __VA_ARGS__)
 
-/* The choices that a list names, as bits. */
+/* Returns a bit for each of the `choices` that the list names. */
 static unsigned read_choices(const struct doc *list, const char *const *choices, struct error *err)
 {
     unsigned chosen = 0;
@@ -27,6 +28,7 @@ static unsigned read_choices(const struct doc *list, const char *const *choices,
     return chosen;
 }
 
+/* Reads a priorityThreshold, which is a value or the name of a PriorityClass. */
 static int32_t read_threshold(const struct objects *objects, const struct doc *threshold, struct error *err)
 {
     const struct doc *name = doc_get(field_strict_map(threshold, NAMES("name", "value"), err), "name");
@@ -69,7 +71,7 @@ const struct evictor *evictor_read(struct read_context *in, const struct objects
     return arena_copy(&in->catalog->arena, &evictor, sizeof evictor);
 }
 
-/* Returns the resources, as bits. */
+/* Reads a map of thresholds into `percentages`. Returns a bit for each resource that it names. */
 static uint64_t read_percentages(struct read_context *in, const struct doc *map, double *percentages)
 {
     uint64_t resources = 0;
@@ -123,6 +125,7 @@ static void read_utilization(struct read_context *in, const struct doc *args, st
         in, doc_get(field_strict_map(doc_get(args, "evictableNamespaces"), NAMES("exclude"), err), "exclude"));
 }
 
+/* `chosen` comes from read_choices, with the hard kind as the first choice and the soft kind as the second. */
 static void read_two_kinds(unsigned chosen, struct strategy *strategy)
 {
     strategy->takes_hard = chosen & 1;

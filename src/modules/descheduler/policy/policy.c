@@ -1,4 +1,5 @@
-/* Finds a DeschedulerPolicy, and reads its limits and its profiles. */
+/* Finds a DeschedulerPolicy, and reads its limits and its profiles. Mirrors the descheduler's
+ * pkg/descheduler/policyconfig.go, LoadPolicyConfig. */
 
 #include "modules/descheduler/policy/policy.h"
 #include "config/config.h"
@@ -12,6 +13,7 @@ struct search {
     const struct doc *found;
 };
 
+/* Keeps the document if it is a DeschedulerPolicy, and looks inside it if it is a ConfigMap. */
 static void look_at(void *context, const struct doc *doc, struct error *err)
 {
     struct search *search = context;
@@ -70,6 +72,7 @@ static void check_profile(const struct doc *profile, struct error *err)
             field_choice(field_required(entry, "name", err), 0, strategy_names, err);
 }
 
+/* Adds the strategies that a profile enables at one extension point: balance, or else deschedule. */
 static void read_point(struct read_context *in, const struct scenario *scenario, const struct doc *profile,
                        bool balances, strategy_array *strategies)
 {
@@ -115,6 +118,7 @@ static void read_policy(struct read_context *in, const struct doc *policy, const
     DOC_EACH (profile, field_list(doc_get(policy, "profiles"), in->err))
         check_profile(profile, in->err);
     strategy_array strategies = {0};
+    /* The deschedule plugins of all profiles run before any balance plugin. */
     for (int balances = 0; balances < 2; balances++)
         DOC_EACH (profile, failed(in->err) ? NULL : doc_get(policy, "profiles"))
             read_point(in, scenario, profile, balances, &strategies);
@@ -124,6 +128,7 @@ static void read_policy(struct read_context *in, const struct doc *policy, const
     arena_keep(&in->catalog->arena, &rules->strategies, &strategies);
 }
 
+/* Returns a scheduler configuration with only the filters that the descheduler's nodeFit checks. */
 static const struct scheduler_config *make_fit_config(struct read_context *in)
 {
     static const char text[] =

@@ -1,11 +1,15 @@
-/* Each strategy becomes a profile of its own. They ran in no fixed order, so the file's is kept. */
+/* Converts a v1alpha1 DeschedulerPolicy to v1alpha2. Each enabled strategy becomes a profile of its own. Upstream
+ * ran them in no fixed order, so the order in the file is kept. Mirrors pkg/api/v1alpha1/conversion.go,
+ * V1alpha1ToInternal, of the descheduler 0.29. */
 #include "modules/descheduler/policy/policy.h"
 
+/* The `args` of one profile's strategy and of its DefaultEvictor, as they are being filled in. */
 struct conversion {
     struct arena *arena;
     struct doc *arguments, *evictor;
 };
 
+/* Puts one of a strategy's `params` where v1alpha2 has it. */
 static void convert_parameter(struct conversion *at, const struct doc *parameter, enum strategy_kind kind,
                               struct error *err)
 {
