@@ -6,7 +6,7 @@
 
 struct printing {
     bool as_json;
-    size_t most_nodes;
+    size_t max_nodes;
 };
 
 static void print_one(void *context, const struct explanation *explanation)
@@ -15,7 +15,7 @@ static void print_one(void *context, const struct explanation *explanation)
     if (printing->as_json)
         decision_print_json(explanation, NULL, stdout);
     else
-        decision_print(explanation, printing->most_nodes, stdout);
+        decision_print(explanation, printing->max_nodes, stdout);
 }
 
 static void explain_file(struct setup *setup, const struct scenario *scenario, const struct doc *path,
@@ -49,7 +49,7 @@ static void explain_name(struct setup *setup, const struct scenario *scenario, c
             "give the path of a pod's manifest, or the NAME or NAMESPACE/NAME of a pod that arrives during the run",
             "'%s' is neither a file nor a pod of this scenario", pod->text);
     if (!failed(err) && !printing->as_json)
-        pod_history_print(&pod_history, pod->text, printing->most_nodes, stdout);
+        pod_history_print(&pod_history, pod->text, printing->max_nodes, stdout);
     FOR_EACH (attempt, pod_history.attempts)
         if (!failed(err) && printing->as_json)
             decision_print_json(attempt->explanation, attempt, stdout);

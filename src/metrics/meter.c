@@ -22,7 +22,7 @@ enum { CHARTED_NODES = 64 };
 struct meter {
     struct stranding stranding;
     struct timeline timeline;
-    struct accounts accounts;
+    struct node_stats node_stats;
     struct replicas replicas;
     struct availability availability;
     struct traffic traffic;
@@ -39,7 +39,7 @@ struct meter {
     struct pod_outcomes *outcomes;
     struct world *world;
     struct results *results;
-    size_t charted_every; /* The occupancy chart shows one node in this many. */
+    size_t charted_every;     /* The occupancy chart shows one node in this many. */
     VEC(GString *) occupancy; /* A growing JSON array for each of the charted nodes. */
 };
 
@@ -47,8 +47,8 @@ struct meter {
 static void chart_occupancy(struct meter *meter)
 {
     size_t samples = meter->results->samples.count;
-    for (size_t i = 0; i < CHARTED_NODES && i * meter->charted_every < meter->accounts.by_node.count; i++) {
-        const struct account *account = &meter->accounts.by_node.items[i * meter->charted_every];
+    for (size_t i = 0; i < CHARTED_NODES && i * meter->charted_every < meter->node_stats.by_node.count; i++) {
+        const struct node_counters *counters = &meter->node_stats.by_node.items[i * meter->charted_every];
         if (i == meter->occupancy.count) {
             vec_push(&meter->occupancy, g_string_new("["));
             for (size_t missed = 0; missed < samples; missed++)
@@ -56,8 +56,8 @@ static void chart_occupancy(struct meter *meter)
         }
         double fullest = 0;
         for (size_t resource = 0; resource < MEASURED_RESOURCES; resource++)
-            fullest = MAX(fullest, ratio((double)account->requested[resource], account->allocatable[resource]));
-        if (account->up)
+            fullest = MAX(fullest, ratio((double)counters->requested[resource], counters->allocatable[resource]));
+        if (counters->up)
             g_string_append_printf(meter->occupancy.items[i], "%d,", (int)ceil(100 * MIN(fullest, 1)));
         else
             g_string_append(meter->occupancy.items[i], "null,");
@@ -65,16 +65,16 @@ static void chart_occupancy(struct meter *meter)
 }
 
 /* Computes the gauges that are too costly to keep up to date. The timeline calls this once for each sample. */
-static void survey(void *context, double *gauges)
+static void sample_gauges(void *context, double *gauges)
 {
     struct meter *meter = context;
-    accounts_survey(&meter->accounts, gauges);
-    stranding_survey(&meter->stranding, &meter->accounts, gauges);
-    replicas_survey(&meter->replicas, world_cluster(meter->world), gauges);
+    node_stats_sample(&meter->node_stats, gauges);
+    stranding_sample(&meter->stranding, &meter->node_stats, gauges);
+    replicas_sample(&meter->replicas, world_cluster(meter->world), gauges);
     gauges[GAUGE_FRAGMENTED] = 0;
-    for (size_t id = 0; meter->timeline.scenario->measures_fragmentation && id < meter->accounts.by_node.count; id++)
-        if (meter->accounts.by_node.items[id].up)
-            gauges[GAUGE_FRAGMENTED] += fragmentation_of(&meter->fragmenter, meter->accounts.by_node.items[id].node);
+    for (size_t id = 0; meter->timeline.scenario->measures_fragmentation && id < meter->node_stats.by_node.count; id++)
+        if (meter->node_stats.by_node.items[id].up)
+            gauges[GAUGE_FRAGMENTED] += fragmentation_of(&meter->fragmenter, meter->node_stats.by_node.items[id].node);
     chart_occupancy(meter);
 }
 
@@ -84,7 +84,7 @@ static void end_instant(struct meter *meter)
     struct timeline *timeline = &meter->timeline;
     const struct gangs *gangs = world_gangs(meter->world);
     const struct usage *usage = world_usage(meter->world);
-    accounts_derive(&meter->accounts, timeline->gauges);
+    node_stats_derive(&meter->node_stats, timeline->gauges);
     if (meter->tenants.timeline)
         tenants_derive(&meter->tenants);
     timeline->has_rare_gauges = gangs->created || usage->is_on || timeline->scenario->measures_fragmentation ||
@@ -138,9 +138,9 @@ static void on_pod(void *context, const struct pod_instance *instance, enum pod_
         event == POD_EVENT_SUBMITTED ? 1 : -(event == POD_EVENT_BOUND || (leaves && instance->phase == PHASE_WAITING));
     meter->timeline.preemptions += event == POD_EVENT_TERMINATING && instance->outcome == OUTCOME_PREEMPTED;
     if (event == POD_EVENT_BOUND || (leaves && instance->node))
-        accounts_count_pod(&meter->accounts, instance, leaves ? -1 : 1);
+        node_stats_count_pod(&meter->node_stats, instance, leaves ? -1 : 1);
     else if (instance->update_sign && instance->node)
-        accounts_count_pod(&meter->accounts, instance, instance->update_sign);
+        node_stats_count_pod(&meter->node_stats, instance, instance->update_sign);
     pod_outcomes_note(meter->outcomes, instance, event, now_us);
     if (event == POD_EVENT_GONE) {
         enum pod_result result = pod_result_of(&meter->pod_results, instance);
@@ -148,7 +148,7 @@ static void on_pod(void *context, const struct pod_instance *instance, enum pod_
         jobs_note_pod(&meter->jobs, instance, result, meter->is_over);
     }
     follow_jobs(meter, instance, event, now_us);
-    if (instance->service)
+    if (instance->replica_of)
         availability_note_pod(&meter->availability, instance, now_us);
     if (meter->traffic.workloads.count)
         traffic_note_pod(&meter->traffic, instance, now_us);
@@ -159,7 +159,7 @@ static void on_pod(void *context, const struct pod_instance *instance, enum pod_
 static void on_machine(void *context, const struct machine *machine, int64_t now_us)
 {
     struct meter *meter = context;
-    accounts_update_machine(&meter->accounts, machine);
+    node_stats_update_machine(&meter->node_stats, machine);
     meter->tenants.have_nodes_changed = true;
 }
 
@@ -190,9 +190,9 @@ static void on_replicas(void *context, symbol service, int64_t change, int64_t n
     availability_note_replicas(&((struct meter *)context)->availability, service, change, now_us);
 }
 
-static void prefetch_account(void *context, const struct node *node)
+static void prefetch_counters(void *context, const struct node *node)
 {
-    prefetch(&((struct meter *)context)->accounts.by_node.items[node->id], sizeof(struct account));
+    prefetch(&((struct meter *)context)->node_stats.by_node.items[node->id], sizeof(struct node_counters));
 }
 
 static void on_finishing(void *context);
@@ -208,10 +208,10 @@ struct meter *meter_create(struct world *world, const struct scenario *scenario,
     meter->pod_results.placeable = (struct placeable){world, options.sized_pools};
     meter->jobs = (struct job_tracker){on_job, meter};
     meter->job_metrics = job_metrics_create(scenario);
-    meter->accounts.timeline = &meter->timeline;
+    meter->node_stats.timeline = &meter->timeline;
     meter->availability.scenario = meter->scheduler_stats.scenario = scenario;
     meter->charted_every = MAX(1, (scenario->nodes.count + CHARTED_NODES - 1) / CHARTED_NODES);
-    timeline_init(&meter->timeline, scenario, results, survey, meter);
+    timeline_init(&meter->timeline, scenario, results, sample_gauges, meter);
     stranding_init(&meter->stranding, scenario);
     traffic_init(&meter->traffic, scenario);
     job_times_init(&meter->job_times, scenario);
@@ -220,7 +220,7 @@ struct meter *meter_create(struct world *world, const struct scenario *scenario,
     for (size_t i = 1; i < period_count(scenario); i++)
         vec_push(&results->slices, (struct metrics){0});
     world_observe(world, (struct observer){meter, on_changing, on_pod, on_machine, on_replicas, on_gang,
-                                           prefetch_account, on_scheduler_work, on_finishing});
+                                           prefetch_counters, on_scheduler_work, on_finishing});
     return meter;
 }
 
@@ -229,7 +229,7 @@ void meter_destroy(struct meter *meter)
     FOR_EACH (text, meter->occupancy)
         g_string_free(*text, true);
     vec_free(&meter->occupancy);
-    vec_free(&meter->accounts.by_node);
+    vec_free(&meter->node_stats.by_node);
     timeline_free(&meter->timeline);
     stranding_free(&meter->stranding);
     replicas_free(&meter->replicas);
@@ -284,7 +284,7 @@ static void report_busiest(struct meter *meter, int64_t settled_us)
         fullest = values[METRIC_CPU_ALLOCATION_PEAK + resource] > values[METRIC_CPU_ALLOCATION_PEAK + fullest]
                       ? resource
                       : fullest;
-    values[METRIC_BUSIEST] = to_seconds(MAX(meter->accounts.busiest_us[fullest], settled_us));
+    values[METRIC_BUSIEST] = to_seconds(MAX(meter->node_stats.busiest_us[fullest], settled_us));
     for (size_t i = 0; i < period_count(meter->timeline.scenario); i++) {
         double *own = period_values(meter->results, i);
         own[METRIC_WORKLOADS_SHORT] = own[METRIC_WORKLOADS_STUCK] = NAN;
@@ -315,7 +315,7 @@ static void on_finishing(void *context)
     traffic_report(&meter->traffic, window_end_us, results);
     pod_outcomes_set_window_end(meter->outcomes, window_end_us);
     availability_report(&meter->availability, window_end_us, results);
-    accounts_report(&meter->accounts, results);
+    node_stats_report(&meter->node_stats, results);
     for (size_t i = 0; i < meter->occupancy.count; i++) {
         const GString *text = meter->occupancy.items[i];
         results->nodes.items[i * meter->charted_every].occupancy =

@@ -78,8 +78,9 @@ static struct known_class find_a_place(const struct world *world, const struct p
 {
     const struct scenario *scenario = world_scenario(world);
     FOR_EACH (pool, scenario->fleet->pools)
-        FOR_EACH (pattern, pool->patterns)
-            if ((pool->is_declared || pool->is_autoscaled) && could_run_on(scenario, instance_pod(instance), *pattern))
+        FOR_EACH (node_template, pool->patterns)
+            if ((pool->is_declared || pool->is_autoscaled) &&
+                could_run_on(scenario, instance_pod(instance), *node_template))
                 return (struct known_class){.fits_a_pool = true};
     FOR_EACH (machine, world_machines(world))
         if (was_there(*machine, instance) && could_run_on(scenario, instance_pod(instance), (*machine)->node->spec))
@@ -106,7 +107,7 @@ bool pod_is_placeable(struct placeable *placeable, const struct pod_instance *in
 
 /* The requests of a gang's placeable members: the minimum of each resource, and the sum. */
 struct gang_requests {
-    struct amounts least, sum;
+    struct amounts min, sum;
     int32_t members, unplaceable;
 };
 
@@ -118,7 +119,7 @@ static void add_member(struct placeable *placeable, struct gang_requests *reques
     }
     struct amounts asked = amounts_of_pod(instance_pod(member)->requests);
     for (size_t i = 0; i < AMOUNT_KINDS; i++) {
-        requests->least.of[i] = requests->members ? MIN(requests->least.of[i], asked.of[i]) : asked.of[i];
+        requests->min.of[i] = requests->members ? MIN(requests->min.of[i], asked.of[i]) : asked.of[i];
         requests->sum.of[i] += asked.of[i];
     }
     requests->members++;
@@ -132,7 +133,7 @@ struct gang_room {
 
 static void add_nodes(struct gang_room *total, const struct gang_requests *requests, struct amounts room, double count)
 {
-    double members = copies_in(room, requests->least);
+    double members = copies_in(room, requests->min);
     total->members += count * members;
     for (size_t i = 0; members > 0 && i < AMOUNT_KINDS; i++)
         total->sum.of[i] += count * room.of[i];
@@ -142,17 +143,17 @@ static bool has_room_for_gang(struct placeable *placeable, const struct pod_inst
                               const struct gang_requests *requests)
 {
     const struct scenario *scenario = world_scenario(placeable->world);
-    int32_t least = instance_pod(member)->gang->spec->min_members;
+    int32_t min_members = instance_pod(member)->gang->spec->min_members;
     struct gang_room room = {0};
     FOR_EACH (machine, world_machines(placeable->world))
         if (was_there(*machine, member))
             add_nodes(&room, requests, allocatable_beside_daemons(scenario, (*machine)->node->spec), 1);
     FOR_EACH (pool, scenario->fleet->pools)
-        FOR_EACH (pattern, pool->patterns)
-            add_nodes(&room, requests, allocatable_beside_daemons(scenario, *pattern),
+        FOR_EACH (node_template, pool->patterns)
+            add_nodes(&room, requests, allocatable_beside_daemons(scenario, *node_template),
                       (double)placeable_growth(placeable, pool));
     /* The sum of the requests has to fit only if the gang needs all of these members. */
-    return room.members >= least && (requests->members > least || copies_in(room.sum, requests->sum) >= 1);
+    return room.members >= min_members && (requests->members > min_members || copies_in(room.sum, requests->sum) >= 1);
 }
 
 bool gang_is_placeable(struct placeable *placeable, const struct pod_instance *member)
@@ -165,12 +166,14 @@ bool gang_is_placeable(struct placeable *placeable, const struct pod_instance *m
     struct gang_requests requests = {0};
     FOR_EACH (pod, run->gang.members)
         add_member(placeable, &requests, instance_of(*pod));
-    if (!member->gang_place)
+    if (!member->gang_position)
         add_member(placeable, &requests, member);
     const struct gang_spec *spec = run->gang.spec;
     /* A controller may always create more members, but a trace has a fixed number. */
-    int32_t most = spec->traced_pods ? spec->traced_pods - requests.unplaceable : requests.members ? INT32_MAX : 0;
-    bool is_placeable = most >= spec->min_members && has_room_for_gang(placeable, member, &requests);
+    int32_t max_members = spec->traced_pods  ? spec->traced_pods - requests.unplaceable
+                          : requests.members ? INT32_MAX
+                                             : 0;
+    bool is_placeable = max_members >= spec->min_members && has_room_for_gang(placeable, member, &requests);
     map_put(&placeable->by_gang, run->gang.number, GSIZE_TO_POINTER(is_placeable ? YES : NO));
     return is_placeable;
 }

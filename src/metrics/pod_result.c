@@ -76,9 +76,9 @@ static bool awaits_new_node(struct world *world, struct coming_nodes *coming, co
         size_t orders = GPOINTER_TO_SIZE(map_get(&coming->orders_by_pool, (uintptr_t)pool));
         if (!pool->is_autoscaled || world_pool_size(world, pool).nodes + orders >= pool->most)
             continue;
-        FOR_EACH (pattern, pool->patterns) {
-            struct coming_node node = {pool, *pattern, allocatable_beside_daemons(scenario, *pattern)};
-            if (world_zone_is_lost(world, node_spec_zone(scenario->catalog, *pattern)) ||
+        FOR_EACH (node_template, pool->patterns) {
+            struct coming_node node = {pool, *node_template, allocatable_beside_daemons(scenario, *node_template)};
+            if (world_zone_is_lost(world, node_spec_zone(scenario->catalog, *node_template)) ||
                 !take_room(world, &node, instance, waited_us))
                 continue;
             vec_push(&coming->nodes, node);
@@ -127,8 +127,8 @@ static bool was_about_to_be_served(struct world *world, struct coming_nodes *com
 
 /* A pod that was already Pending in the dump counts against the run only if the scenario repacks pods or can add
  * nodes, and an empty node would fit the pod. */
-static bool could_be_cured(struct pod_results *results, struct cluster_snapshot *snapshot,
-                           const struct pod_instance *instance)
+static bool could_be_helped(struct pod_results *results, struct cluster_snapshot *snapshot,
+                            const struct pod_instance *instance)
 {
     const struct scenario *scenario = world_scenario(results->placeable.world);
     bool fits = false;
@@ -137,7 +137,7 @@ static bool could_be_cured(struct pod_results *results, struct cluster_snapshot 
         for (size_t i = 0; is_in_question && !fits && i < pool->patterns.count; i++) {
             fits = snapshot_try(snapshot, instance_pod(instance), snapshot_add_node(snapshot, pool->patterns.items[i]))
                        .fits;
-            snapshot_roll_back(snapshot, 0);
+            snapshot_revert(snapshot, 0);
         }
     }
     return fits && instance->queued.queue_state != QUEUE_STATE_GATED;
@@ -179,7 +179,7 @@ void pod_results_judge_waiting(struct pod_results *results)
         if (result == POD_UNSERVED && instance->was_pending_in_dump && !instance->was_placed) {
             if (!snapshot)
                 snapshot_reset(snapshot = snapshot_create(world, world_scenario(world)->config, INT32_MIN));
-            result = could_be_cured(results, snapshot, instance) ? POD_UNSERVED : POD_STUCK_IN_DUMP;
+            result = could_be_helped(results, snapshot, instance) ? POD_UNSERVED : POD_STUCK_IN_DUMP;
         }
         results->has_unserved |= result == POD_UNSERVED;
         map_put(&results->by_instance, (uintptr_t)instance, GSIZE_TO_POINTER(result));

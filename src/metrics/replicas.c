@@ -2,21 +2,21 @@
 #include "metrics/replicas.h"
 
 /* Counts a workload's replicas in the node or zone that is being walked, and keeps the largest such count. */
-struct crowd {
-    const void *place;
+struct domain_count {
+    const void *domain;
     uint32_t here, largest;
 };
 
 struct replica_count {
     uint32_t total;
-    struct crowd node, zone;
+    struct domain_count node, zone;
 };
 
-static void count_at(struct crowd *crowd, const void *place)
+static void count_at(struct domain_count *count, const void *domain)
 {
-    crowd->here = crowd->place == place ? crowd->here + 1 : 1;
-    crowd->place = place;
-    crowd->largest = MAX(crowd->largest, crowd->here);
+    count->here = count->domain == domain ? count->here + 1 : 1;
+    count->domain = domain;
+    count->largest = MAX(count->largest, count->here);
 }
 
 /* Numbers the workloads from 1. The number 0 collects the pods that do not count. */
@@ -32,13 +32,13 @@ static void number_workloads(struct replicas *replicas, const struct catalog *ca
 
 static void count_replicas(struct replicas *replicas, const struct cluster *cluster)
 {
-    enum { FORESIGHT = 8 };
+    enum { PREFETCH_DISTANCE = 8 };
     memset(replicas->workloads.items, 0, replicas->workloads.count * sizeof *replicas->workloads.items);
     FOR_EACH (zone, cluster->zones) {
         FOR_EACH (node, zone->nodes) {
-            if (node + FORESIGHT <= &vec_last(&zone->nodes)) {
-                prefetch(node[FORESIGHT], sizeof **node);
-                node_prefetch(node[FORESIGHT / 2]);
+            if (node + PREFETCH_DISTANCE <= &vec_last(&zone->nodes)) {
+                prefetch(node[PREFETCH_DISTANCE], sizeof **node);
+                node_prefetch(node[PREFETCH_DISTANCE / 2]);
             }
             FOR_EACH (placed, (*node)->pods) {
                 struct replica_count *count =
@@ -52,7 +52,7 @@ static void count_replicas(struct replicas *replicas, const struct cluster *clus
     }
 }
 
-void replicas_survey(struct replicas *replicas, const struct cluster *cluster, double *gauges)
+void replicas_sample(struct replicas *replicas, const struct cluster *cluster, double *gauges)
 {
     if (!replicas->workloads.count)
         number_workloads(replicas, cluster->catalog);

@@ -10,5 +10,5 @@ struct replicas {
     VEC(struct replica_count) workloads;
 };
 
-void replicas_survey(struct replicas *replicas, const struct cluster *cluster, double *gauges);
+void replicas_sample(struct replicas *replicas, const struct cluster *cluster, double *gauges);
 void replicas_free(struct replicas *replicas);

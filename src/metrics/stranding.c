@@ -46,10 +46,10 @@ ALWAYS_INLINE uint64_t without_short_of_cards(enum kernel kernel, const struct s
                                   stranding->negated_cards, (double)(-MAX(requested_free_cards(requested), 0) * MILLI));
 }
 
-ALWAYS_INLINE bool add_node(enum kernel kernel, struct stranding *stranding, const struct account *account,
+ALWAYS_INLINE bool add_node(enum kernel kernel, struct stranding *stranding, const struct node_counters *counters,
                             double *stranded)
 {
-    const struct node *node = account->node;
+    const struct node *node = counters->node;
     struct stranded_node *known = &stranding->nodes.items[node->id];
     if (known->spec != node->spec) {
         struct requested empty = {.cards = node->requested.cards, .card_milli = (uint16_t[NUMBERED_CARDS]){0}};
@@ -61,7 +61,7 @@ ALWAYS_INLINE bool add_node(enum kernel kernel, struct stranding *stranding, con
     }
     int64_t free[MEASURED_RESOURCES];
     for (size_t resource = 0; resource < MEASURED_RESOURCES; resource++)
-        free[resource] = MAX((int64_t)account->allocatable[resource] - account->requested[resource], 0);
+        free[resource] = MAX((int64_t)counters->allocatable[resource] - counters->requested[resource], 0);
     uint64_t fitting = node_free(node, RESOURCE_PODS) > 0
                            ? shapes_within(kernel, stranding, free[CPU], free[MEMORY]) & known->fitting_when_empty
                            : 0;
@@ -74,15 +74,15 @@ ALWAYS_INLINE bool add_node(enum kernel kernel, struct stranding *stranding, con
     }
     return true;
 }
-PER_KERNEL(bool, add_node, (struct stranding * stranding, const struct account *account, double *stranded), stranding,
-           account, stranded);
+PER_KERNEL(bool, add_node, (struct stranding * stranding, const struct node_counters *counters, double *stranded),
+           stranding, counters, stranded);
 
-void stranding_survey(struct stranding *stranding, const struct accounts *accounts, double *gauges)
+void stranding_sample(struct stranding *stranding, const struct node_stats *node_stats, double *gauges)
 {
     double stranded[MEASURED_RESOURCES] = {0};
-    vec_reserve(&stranding->nodes, accounts->by_node.count);
-    FOR_EACH (account, accounts->by_node)
-        if (account->up)
-            add_node_by_kernel[stranding->kernel](stranding, account, stranded);
+    vec_reserve(&stranding->nodes, node_stats->by_node.count);
+    FOR_EACH (counters, node_stats->by_node)
+        if (counters->up)
+            add_node_by_kernel[stranding->kernel](stranding, counters, stranded);
     memcpy(gauges + GAUGE_STRANDED, stranded, sizeof stranded);
 }

@@ -1,7 +1,7 @@
 /* Measures stranded resources: those that are free, but on nodes where the workload's pods cannot use them. */
 #pragma once
 
-#include "metrics/accounts.h"
+#include "metrics/node_stats.h"
 
 struct stranding {
     /* The shapes' requests. They are negated, so that "at least" in the vector kernel means that the shape fits. */
@@ -14,4 +14,4 @@ struct stranding {
 
 void stranding_init(struct stranding *stranding, const struct scenario *scenario);
 void stranding_free(struct stranding *stranding);
-void stranding_survey(struct stranding *stranding, const struct accounts *accounts, double *gauges);
+void stranding_sample(struct stranding *stranding, const struct node_stats *node_stats, double *gauges);

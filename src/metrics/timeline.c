@@ -27,14 +27,14 @@ static int64_t sample_end_us(const struct timeline *timeline)
 }
 
 void timeline_init(struct timeline *timeline, const struct scenario *scenario, struct results *results,
-                   timeline_survey *survey, void *context)
+                   gauge_sampler *sample_gauges, void *context)
 {
     *timeline = (struct timeline){
         .window_end_us = scenario_window_end_us(scenario),
         .periods = g_new0(struct integral, period_count(scenario)),
         .scenario = scenario,
         .results = results,
-        .survey = survey,
+        .sample_gauges = sample_gauges,
         .context = context,
     };
     timeline->sample_end_us = sample_end_us(timeline);
@@ -121,7 +121,7 @@ static void close_sample(struct timeline *timeline)
     }
     timeline->sample = (struct integral){0};
     timeline->preemptions = 0;
-    timeline->surveyed = false;
+    timeline->has_sampled_gauges = false;
     timeline->sample_start_us = timeline->now_us;
     timeline->sample_end_us = sample_end_us(timeline);
 }
@@ -143,10 +143,10 @@ static void note_finals(struct timeline *timeline, bool run_is_over)
 void timeline_advance(struct timeline *timeline, int64_t now_us)
 {
     while (timeline->now_us < now_us) {
-        if (!timeline->surveyed) {
-            timeline->survey(timeline->context, timeline->gauges);
+        if (!timeline->has_sampled_gauges) {
+            timeline->sample_gauges(timeline->context, timeline->gauges);
             note_finals(timeline, false);
-            timeline->surveyed = true;
+            timeline->has_sampled_gauges = true;
         }
         int64_t until_us = MIN(now_us, timeline->sample_end_us);
         integrate(&timeline->sample, timeline->gauges, (double)(until_us - timeline->now_us),
@@ -224,7 +224,7 @@ int64_t timeline_finish(struct timeline *timeline)
     if (timeline->now_us > timeline->sample_start_us)
         close_sample(timeline);
     /* The last sample has no length: it is the state in which the run ended. */
-    timeline->survey(timeline->context, timeline->gauges);
+    timeline->sample_gauges(timeline->context, timeline->gauges);
     note_finals(timeline, true);
     integrate(&timeline->sample, timeline->gauges, 1, true);
     record_sample(timeline);

@@ -30,7 +30,7 @@ enum gauge {
     GAUGE_FAIRNESS,
     /* The rest are the rare gauges, which are integrated only if the scenario can change them. */
     GAUGE_FRAGMENTED,
-    GAUGE_HELD, /* By incomplete gangs, for each measured resource. */
+    GAUGE_HELD,                                     /* By incomplete gangs, for each measured resource. */
     GAUGE_LOCKED = GAUGE_HELD + MEASURED_RESOURCES, /* By schedulers, for each measured resource. */
     GAUGE_USED = GAUGE_LOCKED + MEASURED_RESOURCES, /* Real usage of CPU and of memory. */
     GAUGE_NODES_OVERLOADED = GAUGE_USED + 2,
@@ -45,22 +45,22 @@ struct integral {
 };
 
 /* Computes the gauges that are too costly to update at every event. It is called once for each sample. */
-typedef void timeline_survey(void *context, double *gauges);
+typedef void gauge_sampler(void *context, double *gauges);
 
 struct timeline {
     double gauges[GAUGE_COUNT]; /* The meter changes these, after it has called timeline_advance. */
-    uint64_t preemptions; /* The meter counts these too. They start at 0 in each sample. */
+    uint64_t preemptions;       /* The meter counts these too. They start at 0 in each sample. */
     int64_t now_us, sample_start_us, sample_end_us, window_end_us;
-    bool surveyed, has_rare_gauges;
+    bool has_sampled_gauges, has_rare_gauges;
     struct integral sample, *periods;
     const struct scenario *scenario;
     struct results *results;
-    timeline_survey *survey;
+    gauge_sampler *sample_gauges;
     void *context;
 };
 
 void timeline_init(struct timeline *timeline, const struct scenario *scenario, struct results *results,
-                   timeline_survey *survey, void *context);
+                   gauge_sampler *sample_gauges, void *context);
 void timeline_free(struct timeline *timeline);
 
 /* Moves the clock on to `now_us`. The gauges count as having held their present values until then. */

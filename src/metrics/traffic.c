@@ -8,7 +8,7 @@ struct served_workload {
     const struct demand_curve *curve;
     int resource;
     double load, supplied; /* The factor on the demand, and the requests of the pods that are up. */
-    size_t place; /* How far the curve has been read. */
+    size_t cursor;         /* How far the curve has been read. */
     int64_t since_us;
 };
 
@@ -26,7 +26,7 @@ void traffic_init(struct traffic *traffic, const struct scenario *scenario)
             continue;
         vec_push(&traffic->workloads, (struct served_workload){curve, cpu ? RESOURCE_CPU : RESOURCE_MEMORY,
                                                                load_factor(&scenario->load, controller->namespace)});
-        map_put(&traffic->by_service, (uintptr_t)controller->workload, GSIZE_TO_POINTER(traffic->workloads.count));
+        map_put(&traffic->by_workload, (uintptr_t)controller->workload, GSIZE_TO_POINTER(traffic->workloads.count));
     }
     vec_cover(&traffic->periods, period_count(scenario) - 1);
 }
@@ -42,9 +42,9 @@ static void advance(struct traffic *traffic, struct served_workload *workload, i
     const struct demand_curve *curve = workload->curve;
     now_us = MIN(now_us, scenario_window_end_us(traffic->scenario));
     while (workload->since_us < now_us) {
-        double asked = demand_curve_at(curve, &workload->place, workload->since_us, workload->load);
-        int64_t until_us = workload->place + 1 < curve->points.count
-                               ? MIN(curve->points.items[workload->place + 1].time_us, now_us)
+        double asked = demand_curve_at(curve, &workload->cursor, workload->since_us, workload->load);
+        int64_t until_us = workload->cursor + 1 < curve->points.count
+                               ? MIN(curve->points.items[workload->cursor + 1].time_us, now_us)
                                : now_us;
         for (size_t i = 0; i < traffic->periods.count; i++) {
             struct period period = period_at(traffic->scenario, i);
@@ -57,7 +57,7 @@ static void advance(struct traffic *traffic, struct served_workload *workload, i
 
 void traffic_note_pod(struct traffic *traffic, const struct pod_instance *instance, int64_t now_us)
 {
-    size_t number = GPOINTER_TO_SIZE(map_get(&traffic->by_service, (uintptr_t)instance->service));
+    size_t number = GPOINTER_TO_SIZE(map_get(&traffic->by_workload, (uintptr_t)instance->replica_of));
     if (!number || !contribution_change(instance, CONDITION_SERVING))
         return;
     struct served_workload *workload = &traffic->workloads.items[number - 1];
@@ -72,8 +72,8 @@ void traffic_report(struct traffic *traffic, int64_t window_end_us, struct resul
     FOR_EACH (workload, traffic->workloads) {
         advance(traffic, workload, window_end_us);
         if (!window_end_us)
-            add(traffic->periods.items, workload, demand_curve_at(workload->curve, &workload->place, 0, workload->load),
-                1);
+            add(traffic->periods.items, workload,
+                demand_curve_at(workload->curve, &workload->cursor, 0, workload->load), 1);
     }
     for (size_t i = 0; i < traffic->periods.count; i++) {
         const struct period_traffic *sums = &traffic->periods.items[i];
@@ -88,5 +88,5 @@ void traffic_free(struct traffic *traffic)
 {
     vec_free(&traffic->workloads);
     vec_free(&traffic->periods);
-    map_free(&traffic->by_service);
+    map_free(&traffic->by_workload);
 }

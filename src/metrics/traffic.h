@@ -7,7 +7,7 @@
 struct traffic {
     const struct scenario *scenario;
     VEC(struct served_workload) workloads;
-    struct map by_service;
+    struct map by_workload;
     VEC(struct period_traffic) periods;
 };
 

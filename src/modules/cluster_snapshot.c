@@ -5,21 +5,21 @@
 #include "modules/workloads/workloads.h"
 
 /* The snapshot's copy of a pod. */
-struct shadow {
+struct pod_copy {
     struct pod pod;
     struct pod_instance *instance;
-    struct shadow *next_spare;
+    struct pod_copy *next_free;
 };
 
 /* The snapshot's copy of a real node. */
-struct twin {
+struct node_copy {
     struct node *node;
     uint64_t version, shape; /* The real node's, when it was last copied. */
 };
 
 /* An entry of the undo log. */
-struct change_made {
-    enum { ADDED_NODE, PLACED_POD, LIFTED_POD, CLOSED_NODE } kind;
+struct undo_entry {
+    enum { ADDED_NODE, ADDED_POD, REMOVED_POD, EXCLUDED_NODE } kind;
     struct node *node;
     struct placed_pod placed;
 };
@@ -31,13 +31,13 @@ struct cluster_snapshot {
     int32_t min_priority;
     struct cluster *cluster;
     VEC(struct pipeline *) pipelines;
-    VEC(struct twin) twins;       /* By the real node's id. */
-    node_array real_nodes, nodes; /* The real nodes that are present, and their copies. */
-    VEC(bool) is_closed; /* By the id of the snapshot's node. */
-    VEC(struct change_made) changes;
+    VEC(struct node_copy) node_copies; /* By the real node's id. */
+    node_array real_nodes, nodes;      /* The real nodes that are present, and their copies. */
+    VEC(bool) is_excluded;             /* By the id of the snapshot's node. */
+    VEC(struct undo_entry) changes;
     size_t added_nodes;
     struct map new_specs; /* The specs of added nodes, by their template and their number. */
-    struct shadow *spare;
+    struct pod_copy *free_list;
 };
 
 struct cluster_snapshot *snapshot_create(struct world *world, const struct scheduler_config *config,
@@ -64,35 +64,36 @@ void snapshot_destroy(struct cluster_snapshot *snapshot)
     snapshot->cluster->volumes = (struct volumes){0};
     cluster_destroy(snapshot->cluster);
     vec_free(&snapshot->pipelines);
-    vec_free(&snapshot->twins);
+    vec_free(&snapshot->node_copies);
     vec_free(&snapshot->real_nodes);
     vec_free(&snapshot->nodes);
-    vec_free(&snapshot->is_closed);
+    vec_free(&snapshot->is_excluded);
     vec_free(&snapshot->changes);
     map_free(&snapshot->new_specs);
     g_free(snapshot);
 }
 
-static const struct pod *make_shadow(struct cluster_snapshot *snapshot, const struct pod *pod,
-                                     struct pod_instance *instance)
+static const struct pod *copy_pod(struct cluster_snapshot *snapshot, const struct pod *pod,
+                                  struct pod_instance *instance)
 {
-    struct shadow *shadow = snapshot->spare ? snapshot->spare : arena_new(&snapshot->cluster->arena, struct shadow, 1);
-    snapshot->spare = shadow->next_spare;
-    *shadow = (struct shadow){*pod, instance};
-    return &shadow->pod;
+    struct pod_copy *copy =
+        snapshot->free_list ? snapshot->free_list : arena_new(&snapshot->cluster->arena, struct pod_copy, 1);
+    snapshot->free_list = copy->next_free;
+    *copy = (struct pod_copy){*pod, instance};
+    return &copy->pod;
 }
 
-static void drop_shadow(struct cluster_snapshot *snapshot, struct node *node, const struct pod *pod)
+static void drop_pod_copy(struct cluster_snapshot *snapshot, struct node *node, const struct pod *pod)
 {
-    struct shadow *shadow = (struct shadow *)pod;
+    struct pod_copy *copy = (struct pod_copy *)pod;
     cluster_remove_pod(snapshot->cluster, node, pod);
-    shadow->next_spare = snapshot->spare;
-    snapshot->spare = shadow;
+    copy->next_free = snapshot->free_list;
+    snapshot->free_list = copy;
 }
 
 struct pod_instance *snapshot_instance_of(const struct pod *pod)
 {
-    return ((const struct shadow *)pod)->instance;
+    return ((const struct pod_copy *)pod)->instance;
 }
 
 static void put_back(struct cluster_snapshot *snapshot, struct node *node, const struct pod *pod,
@@ -116,46 +117,46 @@ static uint64_t shape_of(const struct node *node)
 static struct node *add_to_view(struct cluster_snapshot *snapshot, const struct node_spec *spec)
 {
     struct node *node = cluster_add_node(snapshot->cluster, spec);
-    vec_cover(&snapshot->is_closed, node->id);
+    vec_cover(&snapshot->is_excluded, node->id);
     return node;
 }
 
 /* Copies the real node and its pods again, if the node has changed. */
-static void catch_up(struct cluster_snapshot *snapshot, const struct node *real)
+static void update_node_copy(struct cluster_snapshot *snapshot, const struct node *real)
 {
-    vec_cover(&snapshot->twins, real->id);
-    struct twin *twin = &snapshot->twins.items[real->id];
-    if (twin->version == real->version)
+    vec_cover(&snapshot->node_copies, real->id);
+    struct node_copy *copy = &snapshot->node_copies.items[real->id];
+    if (copy->version == real->version)
         return;
-    while (twin->node && twin->node->pods.count)
-        drop_shadow(snapshot, twin->node, vec_last(&twin->node->pods).pod);
-    if (twin->node && twin->node->present && (!real->present || twin->shape != shape_of(real)))
-        cluster_remove_node(snapshot->cluster, twin->node);
-    if (real->present && (!twin->node || !twin->node->present)) {
+    while (copy->node && copy->node->pods.count)
+        drop_pod_copy(snapshot, copy->node, vec_last(&copy->node->pods).pod);
+    if (copy->node && copy->node->present && (!real->present || copy->shape != shape_of(real)))
+        cluster_remove_node(snapshot->cluster, copy->node);
+    if (real->present && (!copy->node || !copy->node->present)) {
         struct node_spec *spec = arena_copy(&snapshot->cluster->arena, real->spec, sizeof *spec);
         spec->taints = real->taints;
         spec->cordoned = real->cordoned;
         spec->images.count = 0;
-        twin->node = add_to_view(snapshot, spec);
+        copy->node = add_to_view(snapshot, spec);
     }
-    *twin = (struct twin){twin->node, real->version, shape_of(real)};
+    *copy = (struct node_copy){copy->node, real->version, shape_of(real)};
     FOR_EACH (placed, real->pods)
         if (placed->priority >= snapshot->min_priority)
-            put_back(snapshot, twin->node, make_shadow(snapshot, placed->pod, instance_of(placed->pod)), placed);
+            put_back(snapshot, copy->node, copy_pod(snapshot, placed->pod, instance_of(placed->pod)), placed);
 }
 
 void snapshot_reset(struct cluster_snapshot *snapshot)
 {
     const struct cluster *real = world_cluster(snapshot->world);
-    snapshot_roll_back(snapshot, 0);
+    snapshot_revert(snapshot, 0);
     snapshot->cluster->volumes = real->volumes;
     FOR_EACH (node, snapshot->real_nodes)
         if (!(*node)->present)
-            catch_up(snapshot, *node);
+            update_node_copy(snapshot, *node);
     snapshot->real_nodes.count = snapshot->nodes.count = 0;
     const node_array *in_order = world_nodes_in_order(snapshot->world);
     FOR_EACH (node, *in_order) {
-        catch_up(snapshot, *node);
+        update_node_copy(snapshot, *node);
         vec_push(&snapshot->real_nodes, *node);
         vec_push(&snapshot->nodes, snapshot_node(snapshot, *node));
     }
@@ -163,7 +164,7 @@ void snapshot_reset(struct cluster_snapshot *snapshot)
 
 struct node *snapshot_node(const struct cluster_snapshot *snapshot, const struct node *real)
 {
-    return snapshot->twins.items[real->id].node;
+    return snapshot->node_copies.items[real->id].node;
 }
 
 const node_array *snapshot_nodes(const struct cluster_snapshot *snapshot)
@@ -171,83 +172,83 @@ const node_array *snapshot_nodes(const struct cluster_snapshot *snapshot)
     return &snapshot->nodes;
 }
 
-size_t snapshot_mark(const struct cluster_snapshot *snapshot)
+size_t snapshot_fork(const struct cluster_snapshot *snapshot)
 {
     return snapshot->changes.count;
 }
 
-void snapshot_roll_back(struct cluster_snapshot *snapshot, size_t mark)
+void snapshot_revert(struct cluster_snapshot *snapshot, size_t mark)
 {
     while (snapshot->changes.count > mark) {
-        const struct change_made *change = &snapshot->changes.items[--snapshot->changes.count];
+        const struct undo_entry *change = &snapshot->changes.items[--snapshot->changes.count];
         if (change->kind == ADDED_NODE) {
             cluster_remove_node(snapshot->cluster, change->node);
             snapshot->added_nodes--;
-        } else if (change->kind == PLACED_POD) {
-            drop_shadow(snapshot, change->node, change->placed.pod);
-        } else if (change->kind == LIFTED_POD) {
+        } else if (change->kind == ADDED_POD) {
+            drop_pod_copy(snapshot, change->node, change->placed.pod);
+        } else if (change->kind == REMOVED_POD) {
             put_back(snapshot, change->node, change->placed.pod, &change->placed);
         } else {
-            snapshot->is_closed.items[change->node->id] = false;
+            snapshot->is_excluded.items[change->node->id] = false;
         }
     }
 }
 
-static void place(struct cluster_snapshot *snapshot, struct node *node, const struct pod *pod,
-                  struct pod_instance *instance)
+static void add_pod(struct cluster_snapshot *snapshot, struct node *node, const struct pod *pod,
+                    struct pod_instance *instance)
 {
-    struct placed_pod placed = {make_shadow(snapshot, pod, instance),
+    struct placed_pod placed = {copy_pod(snapshot, pod, instance),
                                 .cards = requested_pick_cards(&node->requested, pod->requests.gpu_milli)};
     put_back(snapshot, node, placed.pod, &placed);
-    vec_push(&snapshot->changes, (struct change_made){PLACED_POD, node, placed});
+    vec_push(&snapshot->changes, (struct undo_entry){ADDED_POD, node, placed});
 }
 
-void snapshot_place(struct cluster_snapshot *snapshot, struct node *node, struct pod_instance *instance)
+void snapshot_add_pod(struct cluster_snapshot *snapshot, struct node *node, struct pod_instance *instance)
 {
-    place(snapshot, node, instance_pod(instance), instance);
+    add_pod(snapshot, node, instance_pod(instance), instance);
 }
 
-void snapshot_lift(struct cluster_snapshot *snapshot, struct node *node, const struct pod *pod)
+void snapshot_remove_pod(struct cluster_snapshot *snapshot, struct node *node, const struct pod *pod)
 {
     FOR_EACH (placed, node->pods)
         if (placed->pod == pod)
-            vec_push(&snapshot->changes, (struct change_made){LIFTED_POD, node, *placed});
+            vec_push(&snapshot->changes, (struct undo_entry){REMOVED_POD, node, *placed});
     cluster_remove_pod(snapshot->cluster, node, pod);
 }
 
-void snapshot_close(struct cluster_snapshot *snapshot, struct node *node)
+void snapshot_exclude_node(struct cluster_snapshot *snapshot, struct node *node)
 {
-    if (!snapshot->is_closed.items[node->id])
-        vec_push(&snapshot->changes, (struct change_made){CLOSED_NODE, node});
-    snapshot->is_closed.items[node->id] = true;
+    if (!snapshot->is_excluded.items[node->id])
+        vec_push(&snapshot->changes, (struct undo_entry){EXCLUDED_NODE, node});
+    snapshot->is_excluded.items[node->id] = true;
 }
 
-static void place_agent(struct cluster_snapshot *snapshot, struct node *node, const struct pod_spec *spec,
-                        struct pod_requests requests)
+static void add_node_agent(struct cluster_snapshot *snapshot, struct node *node, const struct pod_spec *spec,
+                           struct pod_requests requests)
 {
     if (spec->priority >= snapshot->min_priority)
-        place(snapshot, node, &(struct pod){spec, requests, spec->priority, .name = ""}, NULL);
+        add_pod(snapshot, node, &(struct pod){spec, requests, spec->priority, .name = ""}, NULL);
 }
 
 /* The n-th added node has the same name every time, so that the snapshot's cluster does not keep growing. */
-struct node *snapshot_add_node(struct cluster_snapshot *snapshot, const struct node_spec *pattern)
+struct node *snapshot_add_node(struct cluster_snapshot *snapshot, const struct node_spec *node_template)
 {
     struct world *world = snapshot->world;
-    uint64_t key = hash_address(snapshot->added_nodes, pattern);
+    uint64_t key = hash_address(snapshot->added_nodes, node_template);
     const struct node_spec *spec = map_get(&snapshot->new_specs, key);
     if (!spec)
-        map_put(
-            &snapshot->new_specs, key,
-            spec = world_copy_node(world, pattern, world_intern(world, FORMAT("new node %zu", snapshot->added_nodes))));
+        map_put(&snapshot->new_specs, key,
+                spec = world_copy_node(world, node_template,
+                                       world_intern(world, FORMAT("new node %zu", snapshot->added_nodes))));
     snapshot->added_nodes++;
     struct node *node = add_to_view(snapshot, spec);
-    vec_push(&snapshot->changes, (struct change_made){ADDED_NODE, node});
+    vec_push(&snapshot->changes, (struct undo_entry){ADDED_NODE, node});
     for (const struct static_pod *pod = world_static_pods(world, spec->original); pod; pod = pod->next)
-        place_agent(snapshot, node, pod->listed->spec, pod->listed->spec->requests);
+        add_node_agent(snapshot, node, pod->listed->spec, pod->listed->spec->requests);
     FOR_EACH (controller, snapshot->workloads->machine_watchers)
         if (daemon_set_wants(*controller, node))
-            place_agent(snapshot, node, controller_current(*controller)->revision->spec,
-                        controller_current(*controller)->revision->requests);
+            add_node_agent(snapshot, node, controller_current(*controller)->revision->spec,
+                           controller_current(*controller)->revision->requests);
     return node;
 }
 
@@ -279,7 +280,7 @@ struct node *snapshot_first_fit(struct cluster_snapshot *snapshot, const struct 
         struct node *node = nodes->items[at];
         bool is_short = (need.millicpu && need.millicpu > node_free(node, RESOURCE_CPU)) ||
                         (need.memory_bytes && need.memory_bytes > node_free(node, RESOURCE_MEMORY));
-        if (is_short || snapshot->is_closed.items[node->id] || !pipeline_try(pipeline, node).fits)
+        if (is_short || snapshot->is_excluded.items[node->id] || !pipeline_try(pipeline, node).fits)
             continue;
         if (start)
             *start = at + 1;

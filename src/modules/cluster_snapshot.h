@@ -15,10 +15,10 @@ void snapshot_destroy(struct cluster_snapshot *snapshot);
 
 /* Reverts every change, and copies the world's present state. */
 void snapshot_reset(struct cluster_snapshot *snapshot);
-/* Returns a mark of the present state, for snapshot_roll_back. */
-size_t snapshot_mark(const struct cluster_snapshot *snapshot);
+/* Returns a mark of the present state, for snapshot_revert. */
+size_t snapshot_fork(const struct cluster_snapshot *snapshot);
 /* Undoes the changes that were made after the mark. The mark 0 is the state after the last reset. */
-void snapshot_roll_back(struct cluster_snapshot *snapshot, size_t mark);
+void snapshot_revert(struct cluster_snapshot *snapshot, size_t mark);
 
 /* Returns the copy of a node that is present in the world. */
 struct node *snapshot_node(const struct cluster_snapshot *snapshot, const struct node *real);
@@ -28,12 +28,12 @@ const node_array *snapshot_nodes(const struct cluster_snapshot *snapshot);
 struct pod_instance *snapshot_instance_of(const struct pod *pod);
 
 /* Adds a new node like the template, with its DaemonSets' pods and its static pods. */
-struct node *snapshot_add_node(struct cluster_snapshot *snapshot, const struct node_spec *pattern);
-void snapshot_place(struct cluster_snapshot *snapshot, struct node *node, struct pod_instance *instance);
+struct node *snapshot_add_node(struct cluster_snapshot *snapshot, const struct node_spec *node_template);
+void snapshot_add_pod(struct cluster_snapshot *snapshot, struct node *node, struct pod_instance *instance);
 /* `pod` is the snapshot's own copy, from the node's list of pods. */
-void snapshot_lift(struct cluster_snapshot *snapshot, struct node *node, const struct pod *pod);
+void snapshot_remove_pod(struct cluster_snapshot *snapshot, struct node *node, const struct pod *pod);
 /* Makes snapshot_first_fit skip the node. */
-void snapshot_close(struct cluster_snapshot *snapshot, struct node *node);
+void snapshot_exclude_node(struct cluster_snapshot *snapshot, struct node *node);
 
 /* Returns the first of the nodes on which the pod fits, or NULL. If `start` is not NULL, the search begins at that
  * index and wraps around, and `start` is then set to just after the node that was found. */

@@ -124,7 +124,7 @@ bool metric_varies(const struct experiment *experiment, enum metric metric)
     return false;
 }
 
-struct metric_choice leading_metrics(const struct experiment *experiment, size_t most)
+struct metric_choice leading_metrics(const struct experiment *experiment, size_t max_count)
 {
     struct metric_choice all = headline_metrics(experiment), choice = {0};
     FOR_EACH (metric, all)
@@ -132,7 +132,7 @@ struct metric_choice leading_metrics(const struct experiment *experiment, size_t
             metric_choice_add(&choice, *metric);
     FOR_EACH (metric, all)
         metric_choice_add(&choice, *metric);
-    choice.count = MIN(choice.count, most);
+    choice.count = MIN(choice.count, max_count);
     return choice;
 }
 

@@ -24,7 +24,7 @@ bool metric_varies(const struct experiment *experiment, enum metric metric);
 struct metric_choice headline_metrics(const struct experiment *experiment);
 
 /* Returns at most `max_count` of the headline metrics. Those in which the variants differ come first. */
-struct metric_choice leading_metrics(const struct experiment *experiment, size_t most);
+struct metric_choice leading_metrics(const struct experiment *experiment, size_t max_count);
 
 /* Returns the metrics that show the risks of tight packing, as far as the experiment has them. */
 struct metric_choice risk_metrics(const struct experiment *experiment);

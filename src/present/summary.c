@@ -11,7 +11,7 @@
 #include "present/sheet.h"
 #include "text/json_writer.h"
 
-enum { MOST_ROWS = 6 };
+enum { MAX_ROWS = 6 };
 
 #define VALUE(metric) (metrics->values[METRIC_##metric])
 #define WORDS(metric) (humanize_metric(metrics, METRIC_##metric).text)
@@ -135,12 +135,12 @@ static void add_resources(const struct experiment *experiment, const struct stor
     report_add_table(report, &sheet);
 }
 
-enum { MOST_FIGURES = 5 };
+enum { MAX_FIGURES = 5 };
 
-/* Adds a table of the statement's rows, if it has at least `least_rows`. Each row is a text and then figures in
+/* Adds a table of the statement's rows, if it has at least `min_rows`. Each row is a text and then figures in
  * these units. If the last column counts unserved pods and has any, the row's times are marked as lower bounds. */
 static void add_query(struct store *store, sqlite3_stmt *rows, const char *const *headings,
-                      const enum unit units[MOST_FIGURES], size_t least_rows, struct report *report)
+                      const enum unit units[MAX_FIGURES], size_t min_rows, struct report *report)
 {
     struct sheet sheet = {0};
     sheet_add_headings(&sheet, headings);
@@ -148,13 +148,13 @@ static void add_query(struct store *store, sqlite3_stmt *rows, const char *const
         int last = sqlite3_column_count(rows) - 1;
         bool has_unserved = strcmp(headings[last], "unserved") == 0 && row_number(rows, last) > 0;
         sheet_add(&sheet, CELL_TEXT, row_text(rows, 0));
-        for (size_t column = 1; column <= MOST_FIGURES && headings[column]; column++)
+        for (size_t column = 1; column <= MAX_FIGURES && headings[column]; column++)
             sheet_add(&sheet, CELL_FIGURE,
                       mark_lower_bound(has_unserved && units[column - 1] == UNIT_SECONDS,
                                        humanize_value(units[column - 1], row_number(rows, (int)column)))
                           .text);
     }
-    if (sheet_rows(&sheet) > least_rows)
+    if (sheet_rows(&sheet) > min_rows)
         report_add_table(report, &sheet);
     sheet_free(&sheet);
 }
@@ -172,47 +172,47 @@ static void add_waits(struct store *store, const struct stored_run *run, struct 
         store_query(
             store,
             "SELECT reason, pods, wait_s FROM wait_reasons WHERE run_id = ? ORDER BY wait_s DESC, pods DESC LIMIT ?",
-            "ii", run->id, (int64_t)MOST_ROWS),
+            "ii", run->id, (int64_t)MAX_ROWS),
         NAMES("Why pods waited", "pods", "total wait"), breakdown_units, 1, report);
     for (const char *const *dimension = NAMES("priority", "Priority", "namespace", "Namespace");
          *dimension && run->metrics.values[METRIC_WAIT_MAX] > 0; dimension += 2)
-        add_query(store, store_query(store, breakdown_sql, "isi", run->id, dimension[0], (int64_t)MOST_ROWS),
+        add_query(store, store_query(store, breakdown_sql, "isi", run->id, dimension[0], (int64_t)MAX_ROWS),
                   NAMES(dimension[1], "pods", "mean wait", "p99 wait", "preempted", "unserved"), breakdown_units, 2,
                   report);
 }
 
 static void add_workloads(struct store *store, const struct stored_run *run, struct report *report)
 {
-    static const enum unit units[MOST_FIGURES] = {UNIT_PODS, UNIT_PODS, UNIT_SECONDS, UNIT_SECONDS};
+    static const enum unit units[MAX_FIGURES] = {UNIT_PODS, UNIT_PODS, UNIT_SECONDS, UNIT_SECONDS};
     static const char sql[] = "SELECT namespace || '/' || name || iif(recovered, '', ' (not recovered)'), replicas, "
                               "available, unavailable_replica_s, time_to_recover_s FROM workloads "
                               "WHERE run_id = ? AND (unavailable_replica_s >= 1 OR available < replicas) ORDER BY "
                               "available >= replicas, unavailable_replica_s DESC, replicas - available DESC LIMIT ?";
-    add_query(store, store_query(store, sql, "ii", run->id, (int64_t)MOST_ROWS),
+    add_query(store, store_query(store, sql, "ii", run->id, (int64_t)MAX_ROWS),
               NAMES("Workloads that lacked replicas", "wanted", "up at the end", "replica time lost", "to recover"),
               units, 1, report);
 }
 
 static void add_tenants(struct store *store, const struct stored_run *run, struct report *report)
 {
-    static const enum unit units[MOST_FIGURES] = {UNIT_SHARE, UNIT_SHARE};
+    static const enum unit units[MAX_FIGURES] = {UNIT_SHARE, UNIT_SHARE};
     static const char sql[] = "SELECT namespace, dominant_share, dominant_share_peak FROM tenants WHERE run_id = ? "
                               "ORDER BY dominant_share DESC LIMIT ?";
     const struct metrics *metrics = &run->metrics;
     /* If no pod waits, no tenant's share comes at another's cost, so the table is left out. */
     if (VALUE(FAIRNESS) >= 0 && VALUE(QUEUE_PEAK) > 0)
-        add_query(store, store_query(store, sql, "ii", run->id, (int64_t)MOST_ROWS),
+        add_query(store, store_query(store, sql, "ii", run->id, (int64_t)MAX_ROWS),
                   NAMES(FORMAT("Tenants (Jain's index %s)", WORDS(FAIRNESS)), "dominant share", "peak"), units, 1,
                   report);
 }
 
 static void add_schedulers(struct store *store, const struct stored_run *run, struct report *report)
 {
-    static const enum unit units[MOST_FIGURES] = {UNIT_PODS, UNIT_SHARE, UNIT_COUNT, UNIT_RATIO};
+    static const enum unit units[MAX_FIGURES] = {UNIT_PODS, UNIT_SHARE, UNIT_COUNT, UNIT_RATIO};
     static const char sql[] =
         "SELECT name, pods_placed, busy_share, commits, conflicts_per_commit FROM schedulers WHERE run_id = ? "
         "ORDER BY busy_share DESC, name LIMIT ?";
-    add_query(store, store_query(store, sql, "ii", run->id, (int64_t)MOST_ROWS),
+    add_query(store, store_query(store, sql, "ii", run->id, (int64_t)MAX_ROWS),
               NAMES("Schedulers", "pods placed", "busy", "commits", "conflicts per commit"), units, 1, report);
 }
 

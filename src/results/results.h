@@ -63,8 +63,8 @@ struct shortfall {
     int64_t replicas, missing; /* At the deadline. */
     enum shortfall_cause cause;
     const char *reason;
-    double fewest_up, short_s; /* NaN unless the workload is long-running. */
-    bool has_recovered;        /* By the end of the run. */
+    double min_up, short_s; /* NaN unless the workload is long-running. */
+    bool has_recovered;     /* By the end of the run. */
 };
 
 /* The pods of one priority or one namespace. */

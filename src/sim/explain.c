@@ -27,7 +27,7 @@ void explain_at_start(const struct scenario *scenario, uint64_t seed, const list
 }
 
 /* Records the history of the first pod that has the target's name. */
-struct biographer {
+struct history_recorder {
     struct explain_target target;
     struct pod_history *pod_history;
     uint64_t serial;
@@ -43,10 +43,10 @@ static bool is_failure(const struct attempt *attempt, uint32_t instance)
 
 static void on_attempt(void *context, const struct pod *pod, struct explanation *explanation, int64_t now_us)
 {
-    struct biographer *biographer = context;
-    struct pod_history *pod_history = biographer->pod_history;
+    struct history_recorder *recorder = context;
+    struct pod_history *pod_history = recorder->pod_history;
     struct attempt attempt = {now_us, pod->instance_number, 0, explanation};
-    if (biographer->done || instance_of(pod)->serial != biographer->serial) {
+    if (recorder->done || instance_of(pod)->serial != recorder->serial) {
         explanation_destroy(explanation);
         return;
     }
@@ -63,15 +63,15 @@ static void on_attempt(void *context, const struct pod *pod, struct explanation 
 
 static void on_pod(void *context, const struct pod_instance *instance, enum pod_event event, int64_t now_us)
 {
-    struct biographer *biographer = context;
-    struct pod_history *pod_history = biographer->pod_history;
-    if (!pod_history->found && explain_target_covers(&biographer->target, instance_pod(instance))) {
+    struct history_recorder *recorder = context;
+    struct pod_history *pod_history = recorder->pod_history;
+    if (!pod_history->found && explain_target_covers(&recorder->target, instance_pod(instance))) {
         pod_history->found = true;
-        biographer->serial = instance->serial;
+        recorder->serial = instance->serial;
     }
-    if (!pod_history->found || instance->serial != biographer->serial || event != POD_EVENT_GONE)
+    if (!pod_history->found || instance->serial != recorder->serial || event != POD_EVENT_GONE)
         return;
-    biographer->done = true;
+    recorder->done = true;
     pod_history->was_found_placed = instance->was_found_placed;
     pod_history->outcome = instance->outcome;
     pod_history->node = instance->node ? instance->node->name : NULL;
@@ -82,11 +82,11 @@ void explain_by_replay(const struct scenario *scenario, uint64_t seed, const cha
                        struct pod_history *pod_history, struct error *err)
 {
     *pod_history = (struct pod_history){0};
-    struct biographer biographer = {{namespace, name, on_attempt, &biographer}, pod_history};
-    struct world *world = world_create(scenario, seed, &biographer.target);
-    world_observe(world, (struct observer){.context = &biographer, .pod_changed = on_pod});
+    struct history_recorder recorder = {{namespace, name, on_attempt, &recorder}, pod_history};
+    struct world *world = world_create(scenario, seed, &recorder.target);
+    world_observe(world, (struct observer){.context = &recorder, .pod_changed = on_pod});
     world_start(world);
-    while (!biographer.done && world_step(world))
+    while (!recorder.done && world_step(world))
         continue;
     if (error_pass_on(err, world_error(world)))
         world_finish(world);

@@ -107,8 +107,9 @@ static void find_pods_placed_elsewhere(struct experiment *experiment)
     }
     FOR_EACH (variant, experiment->variants) {
         FOR_EACH (run, variant->runs) {
-            const double *least = map_get(&fewest, hash_mix(variant->workload, (uint64_t)run->seed));
-            run->metrics.pods_placed_elsewhere = fmax(run->metrics.values[METRIC_PODS_UNPLACEABLE] - *least, 0);
+            const double *min_unplaceable = map_get(&fewest, hash_mix(variant->workload, (uint64_t)run->seed));
+            run->metrics.pods_placed_elsewhere =
+                fmax(run->metrics.values[METRIC_PODS_UNPLACEABLE] - *min_unplaceable, 0);
         }
     }
     map_free(&fewest);

@@ -151,8 +151,8 @@ static void record_workloads(struct store *store, int64_t run_id, const struct r
     sqlite3_stmt *shortfalls = adding_to(store, "shortfalls", run_id, 8);
     FOR_EACH (s, results->shortfalls)
         store_repeat(store, shortfalls, "sdissddi", s->workload, isnan(s->short_s) ? NAN : (double)s->replicas,
-                     s->missing, s->cause ? NAMES("stuck", "time", "room")[s->cause - 1] : NULL, s->reason,
-                     s->fewest_up, s->short_s, (int64_t)s->has_recovered);
+                     s->missing, s->cause ? NAMES("stuck", "time", "room")[s->cause - 1] : NULL, s->reason, s->min_up,
+                     s->short_s, (int64_t)s->has_recovered);
     sqlite3_finalize(shortfalls);
     sqlite3_stmt *tenants = adding_to(store, "tenants", run_id, 3);
     FOR_EACH (t, results->tenants)
@@ -168,9 +168,9 @@ static void record_workloads(struct store *store, int64_t run_id, const struct r
 static void record_event_log(struct store *store, int64_t run_id, const struct results *results)
 {
     sqlite3_stmt *events = adding_to(store, "events", run_id, 7);
-    FOR_EACH (h, results->event_log)
-        store_repeat(store, events, "idssiis", (int64_t)(h - results->event_log.items), to_seconds(h->time_us),
-                     h->type->name, h->subject, h->before, h->after, h->detail);
+    FOR_EACH (event, results->event_log)
+        store_repeat(store, events, "idssiis", (int64_t)(event - results->event_log.items), to_seconds(event->time_us),
+                     event->type->name, event->subject, event->before, event->after, event->detail);
     sqlite3_finalize(events);
 }
 

@@ -8,7 +8,7 @@ static bool is_placed_afresh(const struct world *world, const struct pod_spec *s
 }
 
 /* Returns the workload of which the pod is a replica, or NULL. Only pods that are meant to keep running count. */
-static symbol service_of(const struct pod_instance *instance)
+static symbol long_running_workload_of(const struct pod_instance *instance)
 {
     const struct pod_spec *spec = instance_pod(instance)->spec;
     return instance->duration_us == TIME_NEVER && spec->owner.type != OWNER_JOB ? spec->workload : NULL;
@@ -47,7 +47,7 @@ void add_listed_pod(struct world *world, const struct listed_pod *listed, int64_
     instance->was_pending_in_dump = listed->uid && !*listed->node;
     gangs_enrol(world, instance, NULL, 0);
     instance->resubmits = world->scenario->resubmits && !instance->is_unmanaged;
-    instance->service = service_of(instance);
+    instance->replica_of = long_running_workload_of(instance);
     names_add(world, instance, "");
     if (listed->controller)
         offer_for_adoption(world, instance, listed);
@@ -101,7 +101,7 @@ void populate(struct world *world)
 
 /* Applies the node that a trace's row names. At time zero the pod is put on that node directly. Later it is pinned
  * to the node, and goes through the scheduler. Returns whether the pod was placed. */
-static bool honour_node(struct world *world, struct pod_instance *instance, symbol name)
+static bool apply_traced_node(struct world *world, struct pod_instance *instance, symbol name)
 {
     const struct pod_spec *spec = instance_pod(instance)->spec;
     struct node *node = present_node(world, name);
@@ -148,8 +148,8 @@ void instance_arrive(struct world *world, const struct trace_event *event)
         instance_end_at(world, instance, time_after(world->now_us, event->duration_us));
     else
         instance->duration_us = event->duration_us;
-    instance->service = service_of(instance);
+    instance->replica_of = long_running_workload_of(instance);
     names_add(world, instance, event->after);
-    if (!(event->on_node && honour_node(world, instance, event->on_node)) && !instance->blockers)
+    if (!(event->on_node && apply_traced_node(world, instance, event->on_node)) && !instance->blockers)
         world_submit_pod(world, instance, NULL);
 }

@@ -15,7 +15,7 @@ static bool precedes(const struct queued_event *a, const struct queued_event *b)
     return ((__int128_t)a->time_us << 64 | a->order) < ((__int128_t)b->time_us << 64 | b->order);
 }
 
-static void rise(struct queued_event *heap, size_t at, struct queued_event item)
+static void sift_up(struct queued_event *heap, size_t at, struct queued_event item)
 {
     for (; at && precedes(&item, &heap[(at - 1) / 2]); at = (at - 1) / 2)
         heap[at] = heap[(at - 1) / 2];
@@ -23,7 +23,7 @@ static void rise(struct queued_event *heap, size_t at, struct queued_event item)
 }
 
 /* Moves the hole at the root down to a leaf, and then fills it with the last event. */
-static void drop_first(struct event_queue *event_queue)
+static void pop_heap(struct event_queue *event_queue)
 {
     struct queued_event *heap = event_queue->heap.items;
     size_t count = --event_queue->heap.count, at = 0;
@@ -31,18 +31,18 @@ static void drop_first(struct event_queue *event_queue)
         child += precedes(&heap[child + 1], &heap[child]) & (child + 1 < count);
         heap[at] = heap[child];
     }
-    rise(heap, at, heap[count]);
+    sift_up(heap, at, heap[count]);
 }
 
 /* Puts an event of the current tick or earlier into the heap. A later event goes into the wheel, at the level of the
  * highest digit in which its tick differs from the current tick. */
-static void file(struct event_queue *event_queue, struct queued_event item)
+static void insert(struct event_queue *event_queue, struct queued_event item)
 {
     uint64_t tick = (uint64_t)item.time_us >> TICK_BITS;
     if (tick <= event_queue->tick) {
         __builtin_prefetch(item.timer);
         vec_cover(&event_queue->heap, event_queue->heap.count);
-        rise(event_queue->heap.items, event_queue->heap.count - 1, item);
+        sift_up(event_queue->heap.items, event_queue->heap.count - 1, item);
         return;
     }
     size_t level = (size_t)(63 - __builtin_clzll(tick ^ event_queue->tick)) / DIGIT_BITS;
@@ -57,8 +57,8 @@ void event_queue_set(struct event_queue *event_queue, struct timer *timer, int64
     timer_cancel(timer);
     if (time_us == TIME_NEVER)
         return;
-    *timer = (struct timer){(uint64_t)kind << KIND_SHIFT | ++event_queue->created, fire};
-    file(event_queue, (struct queued_event){time_us, timer->order, timer});
+    *timer = (struct timer){(uint64_t)kind << KIND_SHIFT | ++event_queue->last_sequence, fire};
+    insert(event_queue, (struct queued_event){time_us, timer->order, timer});
 }
 
 /* Advances the current tick to the earliest slot in use, and moves that slot's events to lower levels or into the
@@ -78,7 +78,7 @@ static bool turn_wheel(struct event_queue *event_queue, int64_t limit_us)
     event_queue->tick = start;
     event_queue->occupied[level] &= ~bit(digit);
     FOR_EACH (item, *slot)
-        file(event_queue, *item);
+        insert(event_queue, *item);
     slot->count = 0;
     if (level)
         vec_free(slot);
@@ -95,7 +95,7 @@ int64_t event_queue_next_us(struct event_queue *event_queue, int64_t limit_us)
             break;
         if (first->order == first->timer->order)
             return first->time_us;
-        drop_first(event_queue);
+        pop_heap(event_queue);
     }
     return TIME_NEVER;
 }
@@ -106,7 +106,7 @@ struct timer *event_queue_take(struct event_queue *event_queue, int64_t now_us, 
         event_queue->heap.items[0].order >> KIND_SHIFT > last_kind)
         return NULL;
     struct timer *timer = event_queue->heap.items[0].timer;
-    drop_first(event_queue);
+    pop_heap(event_queue);
     timer_cancel(timer);
     return timer;
 }

@@ -18,8 +18,8 @@ enum { WHEEL_LEVELS = 8, WHEEL_SLOTS = 64 };
 
 /* All zero is an empty queue. */
 struct event_queue {
-    queued_event_array heap; /* The events up to the end of the current tick. */
-    uint64_t tick, created; /* The current tick, and the last sequence number given out. */
+    queued_event_array heap;         /* The events up to the end of the current tick. */
+    uint64_t tick, last_sequence;    /* The current tick, and the last sequence number given out. */
     uint64_t occupied[WHEEL_LEVELS]; /* For each level, a bit for each slot that has events. */
     queued_event_array slots[WHEEL_LEVELS][WHEEL_SLOTS];
 };

@@ -2,22 +2,22 @@
 #include "world/internal/feed.h"
 
 struct plain_feed {
-    struct feed feed;
+    struct trace_feed feed;
     struct workload_cursor *cursor;
 };
 
-static const struct trace_event *next(struct feed *feed)
+static const struct trace_event *next(struct trace_feed *feed)
 {
     return workload_next(((struct plain_feed *)feed)->cursor);
 }
 
-static void close_feed(struct feed *feed)
+static void close_feed(struct trace_feed *feed)
 {
     workload_close(((struct plain_feed *)feed)->cursor);
     g_free(feed);
 }
 
-struct feed *feed_open(const struct scenario *scenario, uint64_t seed)
+struct trace_feed *feed_open(const struct scenario *scenario, uint64_t seed)
 {
     if (scenario->fill.ratio > 0)
         return feed_open_fill(scenario, seed);

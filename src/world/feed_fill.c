@@ -9,7 +9,7 @@
 typedef VEC(struct trace_event) event_array;
 
 struct fill_feed {
-    struct feed feed;
+    struct trace_feed feed;
     event_array events;
     size_t given; /* How many of the events have been returned. */
     struct arena arena;
@@ -90,13 +90,13 @@ static void set_times(const struct fill *fill, event_array *pods)
         pods->items[i].time_us = last_us = MAX(MIN(pods->items[i].time_us, last_us - 1), 0);
 }
 
-static const struct trace_event *next(struct feed *feed)
+static const struct trace_event *next(struct trace_feed *feed)
 {
     struct fill_feed *fill = (struct fill_feed *)feed;
     return fill->given < fill->events.count ? &fill->events.items[fill->given++] : NULL;
 }
 
-static void close_feed(struct feed *feed)
+static void close_feed(struct trace_feed *feed)
 {
     struct fill_feed *fill = (struct fill_feed *)feed;
     vec_free(&fill->events);
@@ -104,10 +104,10 @@ static void close_feed(struct feed *feed)
     g_free(fill);
 }
 
-struct feed *feed_open_fill(const struct scenario *scenario, uint64_t seed)
+struct trace_feed *feed_open_fill(const struct scenario *scenario, uint64_t seed)
 {
     struct fill_feed *feed = g_new0(struct fill_feed, 1);
-    feed->feed = (struct feed){next, close_feed};
+    feed->feed = (struct trace_feed){next, close_feed};
     event_array pods = {0};
     read_trace(feed, scenario, seed, &pods);
     if (pods.count)

@@ -5,17 +5,17 @@
 struct copy {
     struct trace_event event;
     uint64_t number; /* Keeps copies that compare equal in the order in which they were made. */
-    char texts[]; /* Holds the event's `name` and `after`. */
+    char texts[];    /* Holds the event's `name` and `after`. */
 };
 
 struct load_feed {
-    struct feed feed;
+    struct trace_feed feed;
     const struct scenario *scenario;
     uint64_t seed, copies_made;
     struct workload_cursor *cursor;
     const struct trace_event *upcoming; /* The trace's next event, which has not been copied yet. */
-    GSequence *copies; /* The copies that have not been returned yet, in the order of a trace. */
-    struct copy *given; /* The copy that was returned last. */
+    GSequence *copies;                  /* The copies that have not been returned yet, in the order of a trace. */
+    struct copy *given;                 /* The copy that was returned last. */
 };
 
 static int compare_copies(const void *a, const void *b, void *unused)
@@ -76,7 +76,7 @@ static struct copy *first_copy(const struct load_feed *load)
     return g_sequence_is_empty(load->copies) ? NULL : g_sequence_get(g_sequence_get_begin_iter(load->copies));
 }
 
-static const struct trace_event *next(struct feed *feed)
+static const struct trace_event *next(struct trace_feed *feed)
 {
     struct load_feed *load = (struct load_feed *)feed;
     g_free(load->given);
@@ -95,7 +95,7 @@ static void free_copy(void *copy, void *unused)
     g_free(copy);
 }
 
-static void close_feed(struct feed *feed)
+static void close_feed(struct trace_feed *feed)
 {
     struct load_feed *load = (struct load_feed *)feed;
     workload_close(load->cursor);
@@ -105,7 +105,7 @@ static void close_feed(struct feed *feed)
     g_free(load);
 }
 
-struct feed *feed_open_load(const struct scenario *scenario, uint64_t seed)
+struct trace_feed *feed_open_load(const struct scenario *scenario, uint64_t seed)
 {
     struct load_feed load = {{next, close_feed},
                              scenario,

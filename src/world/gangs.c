@@ -11,7 +11,7 @@ struct gang_worker {
 };
 
 /* Adds the pod's CPU, memory and GPU to three sums. */
-static void add_demand(int64_t *sums, const struct pod *pod, int sign)
+static void add_requests(int64_t *sums, const struct pod *pod, int sign)
 {
     sums[0] += sign * pod->requests.cpu.amount;
     sums[1] += sign * pod->requests.memory.amount;
@@ -74,20 +74,20 @@ void gangs_admit(struct pod_instance *instance)
         return;
     vec_push(&run->gang.members, instance_pod(instance));
     vec_push(&run->workers, (struct gang_worker){0});
-    instance->gang_place = (uint32_t)run->workers.count;
+    instance->gang_position = (uint32_t)run->workers.count;
 }
 
-static void dismiss(struct gang_run *run, struct pod_instance *instance)
+static void remove_member(struct gang_run *run, struct pod_instance *instance)
 {
-    size_t index = instance->gang_place - 1;
+    size_t index = instance->gang_position - 1;
     run->workers.items[index] = run->workers.items[--run->workers.count];
     run->gang.members.items[index] = run->gang.members.items[--run->gang.members.count];
-    instance_of(run->gang.members.items[index])->gang_place = (uint32_t)index + 1;
-    instance->gang_place = 0;
+    instance_of(run->gang.members.items[index])->gang_position = (uint32_t)index + 1;
+    instance->gang_position = 0;
 }
 
 /* Resumes or pauses the work of one member. */
-static void set_to_work(struct world *world, struct gang_run *run, size_t index, bool works)
+static void set_working(struct world *world, struct gang_run *run, size_t index, bool works)
 {
     struct gang_worker *worker = &run->workers.items[index];
     struct pod_instance *instance = instance_of(run->gang.members.items[index]);
@@ -123,28 +123,28 @@ static bool has_finished(const struct gang_run *run, const struct pod_instance *
 
 static void update_worker(struct world *world, struct gang_run *run, struct pod_instance *instance)
 {
-    struct gang_worker *worker = &run->workers.items[instance->gang_place - 1], was = *worker;
+    struct gang_worker *worker = &run->workers.items[instance->gang_position - 1], was = *worker;
     worker->is_bound = instance->conditions & CONDITION_EXISTS && instance->node;
     worker->is_terminating = worker->is_bound && !(instance->conditions & CONDITION_ACTIVE);
     worker->is_up = instance->conditions & CONDITION_SERVING;
     run->gang.bound += worker->is_bound - was.is_bound;
     run->gang.terminating += worker->is_terminating - was.is_terminating;
     run->up += worker->is_up - was.is_up;
-    add_demand(run->bound_requests, instance_pod(instance),
-               worker->is_bound - was.is_bound + instance->update_sign * worker->is_bound);
+    add_requests(run->bound_requests, instance_pod(instance),
+                 worker->is_bound - was.is_bound + instance->update_sign * worker->is_bound);
     if (condition_change(instance, CONDITION_ACTIVE) < 0)
         run->gang.finished += has_finished(run, instance);
     if (worker->is_up && !was.is_up) {
         worker->work_left_us = instance_run_time_us(world, instance);
         if (run->is_working)
-            set_to_work(world, run, instance->gang_place - 1, true);
+            set_working(world, run, instance->gang_position - 1, true);
     }
 }
 
 void gangs_note(struct world *world, struct pod_instance *instance, enum pod_event event)
 {
     struct gang_run *run = gang_run_of(instance);
-    if (!instance->gang_place || world->is_finished)
+    if (!instance->gang_position || world->is_finished)
         return;
     count_held(&world->gangs, run, -1);
     update_worker(world, run, instance);
@@ -154,14 +154,14 @@ void gangs_note(struct world *world, struct pod_instance *instance, enum pod_eve
         run->last_completion_us = world->now_us;
     }
     if (!(instance->conditions & CONDITION_EXISTS))
-        dismiss(run, instance);
+        remove_member(run, instance);
     bool works = run->up + run->gang.finished >= run->gang.spec->min_members;
     if (works == run->is_working)
         return;
     run->is_working = works;
     run->started_us = MIN(run->started_us, world->now_us);
     for (size_t i = 0; i < run->workers.count; i++)
-        set_to_work(world, run, i, works);
+        set_working(world, run, i, works);
 }
 
 void gangs_retain(struct pod_instance *instance)
@@ -195,7 +195,7 @@ void gangs_count_assumed(struct world *world)
     int64_t sums[HELD_RESOURCES] = {0};
     FOR_EACH (assumed, scheduler_waiting_pods(world->scheduler)->waiting)
         if (assumed->queued->pod.gang)
-            add_demand(sums, &assumed->queued->pod, 1);
+            add_requests(sums, &assumed->queued->pod, 1);
     if (memcmp(sums, world->gangs.assumed, sizeof sums) != 0)
         notify_changing(world);
     memcpy(world->gangs.assumed, sums, sizeof sums);

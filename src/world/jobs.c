@@ -3,7 +3,7 @@
 #include "world/internal/state.h"
 
 /* This bit keeps the ids of gangs apart from those of other jobs. */
-#define GANG_JOBS ((uint64_t)1 << 63)
+#define GANG_JOB_BIT ((uint64_t)1 << 63)
 
 /* Returns a hash of the pod's controller or row of the trace, or 0 if it has neither. */
 static uint64_t origin_of(const struct pod_instance *instance)
@@ -21,7 +21,7 @@ uint64_t jobs_assign(struct world *world, const struct pod_instance *instance)
 {
     struct jobs *jobs = &world->jobs;
     if (instance_pod(instance)->gang)
-        return GANG_JOBS | instance_pod(instance)->gang->number;
+        return GANG_JOB_BIT | instance_pod(instance)->gang->number;
     uint64_t origin = origin_of(instance);
     if (!origin)
         return 0;

@@ -8,19 +8,19 @@
  * missing two passes before. */
 #define COLLECTOR_PERIOD_US (20 * SECOND_US)
 
-static void foresee_completions(struct world *world);
+static void prefetch_completions(struct world *world);
 
 static void on_completion(struct world *world, struct timer *timer)
 {
-    foresee_completions(world);
+    prefetch_completions(world);
     instance_end(world, TIMER_OWNER(timer, struct pod_instance, timer), OUTCOME_COMPLETED);
     world_note_progress(world);
 }
 
 /* Returns the pod whose completion is at this index of the event queue's heap, or NULL if that is another event. */
-static const struct pod_instance *completing_at(const struct world *world, size_t place)
+static const struct pod_instance *completing_at(const struct world *world, size_t index)
 {
-    struct timer *timer = place < world->event_queue.heap.count ? world->event_queue.heap.items[place].timer : NULL;
+    struct timer *timer = index < world->event_queue.heap.count ? world->event_queue.heap.items[index].timer : NULL;
     const struct pod_instance *instance =
         timer && timer->fire == on_completion ? TIMER_OWNER(timer, struct pod_instance, timer) : NULL;
     return instance && instance->node ? instance : NULL;
@@ -28,13 +28,13 @@ static const struct pod_instance *completing_at(const struct world *world, size_
 
 /* A completion touches the pod, its node and the node's list of pods, which have all left the CPU's cache long ago.
  * So this prefetches them for the next few events. The node comes one event earlier, because it points to the list. */
-static void foresee_completions(struct world *world)
+static void prefetch_completions(struct world *world)
 {
-    for (size_t place = 0; place < 3; place++) {
-        const struct pod_instance *instance = completing_at(world, place);
+    for (size_t index = 0; index < 3; index++) {
+        const struct pod_instance *instance = completing_at(world, index);
         if (instance)
             prefetch(instance->node, sizeof *instance->node);
-        if (instance && !place) {
+        if (instance && !index) {
             prefetch(instance, sizeof *instance);
             notify_prefetch(world, instance->node);
         }
@@ -62,8 +62,8 @@ static void run(struct world *world, struct pod_instance *instance)
 {
     instance->is_ready = true;
     instance_complete_at(world, instance,
-                         instance->gang_place ? TIME_NEVER
-                                              : time_after(world->now_us, instance_run_time_us(world, instance)));
+                         instance->gang_position ? TIME_NEVER
+                                                 : time_after(world->now_us, instance_run_time_us(world, instance)));
 }
 
 static void on_started(struct world *world, struct timer *timer)

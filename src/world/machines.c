@@ -114,7 +114,7 @@ static void lose_at_once(struct world *world, struct machine *machine, struct po
 }
 
 /* Submits the machine's dormant pods again if the node `returns`, and otherwise deletes them. */
-static void rouse_dormant_pods(struct world *world, struct machine *machine, bool returns)
+static void release_dormant_pods(struct world *world, struct machine *machine, bool returns)
 {
     for (const struct dormant_pod *pod = machine->dormant; pod; pod = pod->next) {
         if (pod->instance->serial != pod->serial || pod->instance->phase != PHASE_BETWEEN)
@@ -164,7 +164,7 @@ void world_recover_node(struct world *world, struct machine *machine)
     }
     world_mark_unreachable(world, machine, 0);
     visit_instances(world, machine, instance_resume);
-    rouse_dormant_pods(world, machine, true);
+    release_dormant_pods(world, machine, true);
 }
 
 static void on_recovery(struct world *world, struct timer *timer)
@@ -213,7 +213,7 @@ void world_remove_node(struct world *world, struct machine *machine)
     machine->exists = false;
     machine_count_out(world, machine);
     take_out_of_view(world, machine);
-    rouse_dormant_pods(world, machine, false);
+    release_dormant_pods(world, machine, false);
     world->failed_machines -= machine->failed;
     *machine = (struct machine){
         .node = machine->node, .has_orphans_until_us = machine->has_orphans_until_us, .removed_us = world->now_us};

@@ -3,8 +3,8 @@
 #include "world/internal/state.h"
 
 /* A pod, or a row of several pods, that other pods come after. It lists the pods that wait for it to finish. */
-struct milestone {
-    bool reached;
+struct dependency {
+    bool is_met;
     size_t finished; /* How many of the row's pods have finished. */
     struct waiter {
         struct pod_instance *instance;
@@ -19,23 +19,23 @@ struct early_deletion {
     char *name;
 };
 
-static struct milestone *milestone_for(struct world *world, uint64_t identity)
+static struct dependency *dependency_for(struct world *world, uint64_t identity)
 {
-    struct milestone *milestone = map_get(&world->milestones, identity);
-    if (!milestone)
-        map_put(&world->milestones, identity, milestone = arena_new(&world->arena, struct milestone, 1));
-    return milestone;
+    struct dependency *dependency = map_get(&world->milestones, identity);
+    if (!dependency)
+        map_put(&world->milestones, identity, dependency = arena_new(&world->arena, struct dependency, 1));
+    return dependency;
 }
 
 static void wait_for(struct world *world, struct pod_instance *instance, const char *name)
 {
-    struct milestone *milestone = milestone_for(world, pod_identity(instance_pod(instance)->spec, name));
-    if (milestone->reached)
+    struct dependency *dependency = dependency_for(world, pod_identity(instance_pod(instance)->spec, name));
+    if (dependency->is_met)
         return;
     struct waiter *waiter =
         arena_copy(&world->arena, &(struct waiter){instance, instance->serial, NULL}, sizeof *waiter);
-    *(milestone->last ? &milestone->last->next : &milestone->first) = waiter;
-    milestone->last = waiter;
+    *(dependency->last ? &dependency->last->next : &dependency->first) = waiter;
+    dependency->last = waiter;
     instance->blockers++;
 }
 
@@ -63,31 +63,32 @@ static size_t pods_awaited(const struct world *world, const struct pod_spec *spe
 /* Counts the pod as finished, and returns the dependency that this satisfies. Returns NULL if no pod waits for it,
  * or if its row has pods left. The pod a#3~2 is in the second copy of the row a, and the second copies of other rows
  * wait for a~2. */
-static struct milestone *milestone_reached_by(struct world *world, const struct pod *pod)
+static struct dependency *dependency_met_by(struct world *world, const struct pod *pod)
 {
     const char *name = pod->name, *end = name + strlen(name), *copy = strrchr(name, COPY_MARK),
-               *member = strrchr(name, MEMBER_MARK);
+               *pod_number = strrchr(name, MEMBER_MARK);
     copy = copy ? copy : end;
-    size_t count = member ? pods_awaited(world, pod->spec, name, member) : 0;
+    size_t count = pod_number ? pods_awaited(world, pod->spec, name, pod_number) : 0;
     g_autofree char *row =
-        count > 1 ? g_strdup_printf("%.*s%s", (int)(member - name), name, copy > member ? copy : end) : g_strdup(name);
+        count > 1 ? g_strdup_printf("%.*s%s", (int)(pod_number - name), name, copy > pod_number ? copy : end)
+                  : g_strdup(name);
     if (count < 2 && !pods_awaited(world, pod->spec, name, end) &&
         (copy == end || !pods_awaited(world, pod->spec, name, copy)))
         return NULL;
-    struct milestone *milestone = milestone_for(world, pod_identity(pod->spec, row));
-    return ++milestone->finished >= count ? milestone : NULL;
+    struct dependency *dependency = dependency_for(world, pod_identity(pod->spec, row));
+    return ++dependency->finished >= count ? dependency : NULL;
 }
 
 static void release_waiters(struct world *world, const struct pod_instance *finished)
 {
-    struct milestone *milestone = milestone_reached_by(world, instance_pod(finished));
-    if (!milestone)
+    struct dependency *dependency = dependency_met_by(world, instance_pod(finished));
+    if (!dependency)
         return;
-    for (const struct waiter *waiter = milestone->first; waiter; waiter = waiter->next)
+    for (const struct waiter *waiter = dependency->first; waiter; waiter = waiter->next)
         if (waiter->instance->serial == waiter->serial && waiter->instance->phase == PHASE_BLOCKED &&
             !--waiter->instance->blockers)
             instance_submit_at(world, waiter->instance, world->now_us);
-    *milestone = (struct milestone){.reached = true};
+    *dependency = (struct dependency){.is_met = true};
 }
 
 /* Puts the successor in the instance's place among the pods of its name. A successor of NULL only removes the

@@ -24,7 +24,7 @@ enum outcome {
 extern const char *const outcome_names[OUTCOME_COUNT];
 
 enum phase {
-    PHASE_GONE, /* The struct is free for reuse. */
+    PHASE_GONE,    /* The struct is free for reuse. */
     PHASE_BLOCKED, /* Not submitted yet, because the pods that it comes after have not finished. */
     PHASE_BETWEEN, /* One instance has ended, and the next has not been submitted yet. */
     PHASE_WAITING,
@@ -34,9 +34,9 @@ enum phase {
 
 /* A pod's conditions, as bits. Each of the first four implies those before it. */
 enum pod_condition {
-    CONDITION_EXISTS = 1, /* The API server has the pod. */
-    CONDITION_ACTIVE = 2, /* It is not terminating. */
-    CONDITION_READY = 4, /* The API server has it as Ready. */
+    CONDITION_EXISTS = 1,  /* The API server has the pod. */
+    CONDITION_ACTIVE = 2,  /* It is not terminating. */
+    CONDITION_READY = 4,   /* The API server has it as Ready. */
     CONDITION_SERVING = 8, /* Its node really is up. */
     /* The pod counts as one desired replica, even between two instances, because no simulated controller counts it. */
     CONDITION_WANTED = 16,
@@ -82,17 +82,17 @@ struct pod_instance {
     struct node *node;
     int64_t arrived_us, bound_us, halted_us, ended_us;
     uint8_t phase;
-    uint8_t outcome; /* Decided when the pod starts to terminate. */
+    uint8_t outcome;                       /* Decided when the pod starts to terminate. */
     uint8_t conditions, conditions_before; /* As of the latest pod event, and of the event before that. */
     bool is_ready;
     bool is_halted;     /* Its node is down or gone, since `halted_us`. */
     bool is_orphan;     /* Its node is gone, and it waits for the garbage collector. */
     bool has_successor; /* The pod's next instance has begun in another struct, while this one terminates. */
-    bool was_admitted; /* A real API server admitted it, so no quota holds it back. */
+    bool was_admitted;  /* A real API server admitted it, so no quota holds it back. */
     int8_t update_sign; /* -1 during POD_EVENT_UPDATING, 1 during POD_EVENT_UPDATED, and otherwise 0. */
     uint8_t quota_state;
-    uint32_t gang_place; /* Its index among its gang's members plus 1, or 0. */
-    struct wait *wait; /* Set from the end of the instant in which it began to wait, until it stops waiting. */
+    uint32_t gang_position; /* Its index among its gang's members plus 1, or 0. */
+    struct wait *wait;      /* Set from the end of the instant in which it began to wait, until it stops waiting. */
     /* Once it has stopped waiting: the reason for which it waited longest, or NULL. */
     const char *main_wait_reason;
 
@@ -101,19 +101,19 @@ struct pod_instance {
     bool was_placed;
     bool was_found_placed; /* The input gave it its first node, and no simulated scheduler did. */
     bool was_pending_in_dump;
-    bool is_traced; /* It came from the trace. */
+    bool is_traced;    /* It came from the trace. */
     bool is_unmanaged; /* It came from the cluster's files, and has no owner. */
     uint32_t blockers; /* How many pods or rows it still comes after. */
-    uint64_t serial; /* Numbers the pods in order of creation. */
+    uint64_t serial;   /* Numbers the pods in order of creation. */
     struct loop_guard disruptions;
     int64_t created_us; /* When the input or a controller created it, even if it then came `after` other pods. */
     int64_t first_arrived_us, first_bound_us;
     int64_t startup_us, duration_us;
-    int64_t waited_us; /* In earlier instances, and also in this one once it is bound. */
-    symbol service; /* The workload of which it is a long-running replica, or NULL. */
+    int64_t waited_us;         /* In earlier instances, and also in this one once it is bound. */
+    symbol replica_of;         /* The workload of which it is a long-running replica, or NULL. */
     struct owned_pod *member;  /* Its controller's record of it, or NULL. */
     const struct job_run *job; /* The run of the Job that created or adopted it, or NULL. */
-    int64_t fixed_end_us; /* When the trace ends it, however late it starts; or 0. */
+    int64_t fixed_end_us;      /* When the trace ends it, however late it starts; or 0. */
     struct stated_usage usage; /* Its real usage, before any series multiplies that. */
     struct timer fixed_end;
     struct pod_instance *next; /* The next pod with the same name, or the next in the free list. */

@@ -161,7 +161,7 @@ void instance_pass_on(struct world *world, struct pod_instance *instance)
     next->queued.pod.name = name;
     next->timer = next->fixed_end = (struct timer){0};
     next->conditions = next->quota_state = 0;
-    next->gang_place = 0;
+    next->gang_position = 0;
     if (pod->gang)
         gangs_retain(next);
     if (timer_is_set(&instance->fixed_end))

@@ -9,13 +9,13 @@
 static const char *const curve_names[USED_RESOURCES] = {"cpu", "memory"};
 
 /* The pods of one workload whose usage follows the same rule or the same demand curve. */
-struct consumer {
+struct usage_group {
     const struct usage_rule *rule;
     const struct controller_spec *controller;
     size_t workload; /* The workload's number in the cluster's telemetry. */
     int64_t pods_up;
-    size_t places[USED_RESOURCES]; /* How far each curve has been read. */
-    double factors[USED_RESOURCES]; /* The present values of the rule's series. */
+    size_t cursors[USED_RESOURCES];          /* How far each curve has been read. */
+    double factors[USED_RESOURCES];          /* The present values of the rule's series. */
     double shares_of_demand[USED_RESOURCES]; /* Each pod's part of the demand, or NaN without a demand curve. */
 };
 
@@ -42,7 +42,7 @@ void usage_init(struct world *world)
 
 void usage_free(struct usage *usage)
 {
-    vec_free(&usage->consumers);
+    vec_free(&usage->groups);
     vec_free(&usage->by_spec);
     vec_free(&usage->nodes);
     vec_free(&usage->workloads);
@@ -50,50 +50,49 @@ void usage_free(struct usage *usage)
 }
 
 /* Reads the group's curves at the start of the current interval. */
-static void look_up(const struct world *world, struct consumer *consumer)
+static void read_curves(const struct world *world, struct usage_group *group)
 {
     int64_t interval_us = world->scenario->usage.interval_us, time_us = world->now_us / interval_us * interval_us;
     for (size_t i = 0; i < USED_RESOURCES; i++) {
-        const struct controller_spec *controller = consumer->controller;
+        const struct controller_spec *controller = group->controller;
         const struct demand_curve *demand = controller ? demand_curve_of(controller->demand, curve_names[i]) : NULL,
-                                  *series =
-                                      consumer->rule ? demand_curve_of(consumer->rule->series, curve_names[i]) : NULL;
-        size_t *place = &consumer->places[i];
-        consumer->factors[i] = 1;
-        consumer->shares_of_demand[i] = NAN;
+                                  *series = group->rule ? demand_curve_of(group->rule->series, curve_names[i]) : NULL;
+        size_t *cursor = &group->cursors[i];
+        group->factors[i] = 1;
+        group->shares_of_demand[i] = NAN;
         if (demand) {
             double milli =
-                demand_curve_at(demand, place, time_us, load_factor(&world->scenario->load, controller->namespace));
-            consumer->shares_of_demand[i] =
-                milli / (i ? MILLI : 1) / (double)MAX(consumer->pods_up ? consumer->pods_up : controller->replicas, 1);
+                demand_curve_at(demand, cursor, time_us, load_factor(&world->scenario->load, controller->namespace));
+            group->shares_of_demand[i] =
+                milli / (i ? MILLI : 1) / (double)MAX(group->pods_up ? group->pods_up : controller->replicas, 1);
         } else if (series) {
-            int64_t within_us = time_us % consumer->rule->repeat_us;
-            *place = series->points.items[*place].time_us > within_us ? 0 : *place;
-            consumer->factors[i] = demand_curve_at(series, place, within_us, 1) / MILLI;
+            int64_t within_us = time_us % group->rule->repeat_us;
+            *cursor = series->points.items[*cursor].time_us > within_us ? 0 : *cursor;
+            group->factors[i] = demand_curve_at(series, cursor, within_us, 1) / MILLI;
         }
     }
 }
 
-static struct consumer *consumer_of(struct world *world, const struct pod_spec *spec)
+static struct usage_group *group_of(struct world *world, const struct pod_spec *spec)
 {
     struct usage *usage = &world->usage;
     vec_cover(&usage->by_spec, spec->index);
     if (usage->by_spec.items[spec->index])
         return usage->by_spec.items[spec->index];
-    struct consumer own = {.controller = map_get(&usage->by_source, (uintptr_t)spec->workload),
-                           .workload = telemetry_workload_of(&world->cluster->telemetry, spec)};
+    struct usage_group own = {.controller = map_get(&usage->by_source, (uintptr_t)spec->workload),
+                              .workload = telemetry_workload_of(&world->cluster->telemetry, spec)};
     FOR_EACH (rule, world->scenario->usage.rules)
         own.rule = !own.rule && usage_rule_takes(rule, spec) ? rule : own.rule;
     /* All the revisions of a controller are in one group, because they share its demand. */
     uint64_t key = hash_address(own.workload, own.controller ? NULL : own.rule);
-    struct consumer *consumer = map_get(&usage->by_source, key);
-    if (!consumer) {
-        map_put(&usage->by_source, key, consumer = arena_copy(&world->arena, &own, sizeof own));
-        vec_push(&usage->consumers, consumer);
-        vec_cover(&usage->workloads, consumer->workload);
-        look_up(world, consumer);
+    struct usage_group *group = map_get(&usage->by_source, key);
+    if (!group) {
+        map_put(&usage->by_source, key, group = arena_copy(&world->arena, &own, sizeof own));
+        vec_push(&usage->groups, group);
+        vec_cover(&usage->workloads, group->workload);
+        read_curves(world, group);
     }
-    return usage->by_spec.items[spec->index] = consumer;
+    return usage->by_spec.items[spec->index] = group;
 }
 
 /* Turns random bits into a share of the request, with the rule's mean and standard deviation. */
@@ -123,7 +122,7 @@ static int64_t within_limit(double amount, int64_t limit)
 
 /* Draws the pod's usage, unless the trace states it. The draw depends only on the seed and the pod's identity, so it
  * is the same in each instance of the pod and in each variant. */
-static void settle_usage(const struct world *world, struct pod_instance *instance, const struct usage_rule *rule)
+static void draw_usage(const struct world *world, struct pod_instance *instance, const struct usage_rule *rule)
 {
     const struct pod *pod = instance_pod(instance);
     for (size_t i = 0; i < USED_RESOURCES; i++) {
@@ -138,12 +137,11 @@ static void settle_usage(const struct world *world, struct pod_instance *instanc
 
 int64_t world_pod_usage(struct world *world, const struct pod_instance *instance, int resource)
 {
-    const struct consumer *consumer = consumer_of(world, instance_pod(instance)->spec);
+    const struct usage_group *group = group_of(world, instance_pod(instance)->spec);
     size_t i = (size_t)(resource - RESOURCE_CPU);
     struct stated_usage usage = instance->usage;
-    return within_limit(isnan(consumer->shares_of_demand[i])
-                            ? (double)(*stated_amount(&usage, i) - 1) * consumer->factors[i]
-                            : consumer->shares_of_demand[i],
+    return within_limit(isnan(group->shares_of_demand[i]) ? (double)(*stated_amount(&usage, i) - 1) * group->factors[i]
+                                                          : group->shares_of_demand[i],
                         pod_request(instance_pod(instance), resource).limit);
 }
 
@@ -171,7 +169,7 @@ void usage_note_node(struct world *world, const struct node *node)
 static void count_pod(struct world *world, const struct pod_instance *instance, int sign)
 {
     struct node_use *use = use_of(&world->usage, instance->node);
-    size_t workload = consumer_of(world, instance_pod(instance)->spec)->workload;
+    size_t workload = group_of(world, instance_pod(instance)->spec)->workload;
     int64_t millicpu = world_pod_usage(world, instance, RESOURCE_CPU);
     use->wanted[0] += sign * millicpu;
     use->wanted[1] += sign * world_pod_usage(world, instance, RESOURCE_MEMORY);
@@ -182,18 +180,18 @@ static void count_pod(struct world *world, const struct pod_instance *instance, 
 
 void usage_note_pod(struct world *world, struct pod_instance *instance)
 {
-    struct consumer *consumer = consumer_of(world, instance_pod(instance)->spec);
-    settle_usage(world, instance, consumer->rule);
-    consumer->pods_up += contribution_change(instance, CONDITION_SERVING);
+    struct usage_group *group = group_of(world, instance_pod(instance)->spec);
+    draw_usage(world, instance, group->rule);
+    group->pods_up += contribution_change(instance, CONDITION_SERVING);
     count_pod(world, instance, contribution_change(instance, CONDITION_SERVING));
     usage_note_node(world, instance->node);
 }
 
-static void count_afresh(struct world *world)
+static void recount(struct world *world)
 {
     struct usage *usage = &world->usage;
-    FOR_EACH (consumer, usage->consumers)
-        look_up(world, *consumer);
+    FOR_EACH (group, usage->groups)
+        read_curves(world, *group);
     FOR_EACH (workload, usage->workloads)
         *workload = (struct workload_load){0};
     FOR_EACH (node, world->cluster->nodes) {
@@ -259,7 +257,7 @@ void usage_tick(struct world *world)
     usage->earliest_us = time_after(world->now_us, world->scenario->usage.interval_us);
     if (usage->varies) {
         notify_changing(world);
-        count_afresh(world);
+        recount(world);
     }
     if (world->scenario->usage.is_measured)
         measure(world);

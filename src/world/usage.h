@@ -12,9 +12,9 @@ struct usage {
     size_t overloaded_nodes;
 
     /* The rest is private to usage.c. */
-    bool varies; /* There is a series or a demand curve. */
+    bool varies;                 /* There is a series or a demand curve. */
     int64_t earliest_us, due_us; /* When the next interval starts, and when usage is next worked out. */
-    VEC(struct consumer *) consumers, by_spec;
+    VEC(struct usage_group *) groups, by_spec;
     struct map by_source; /* The groups by their key, and the controllers with a demand by their workload. */
     VEC(struct node_use) nodes;
     VEC(struct workload_load) workloads;

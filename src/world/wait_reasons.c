@@ -24,7 +24,7 @@ struct waiting_class {
     size_t index;
     VEC(struct pod_instance *) pods;
     const char *filter_reason; /* Why no node fitted at the last check, or NULL if one did. */
-    bool is_uniform; /* Every pod of the class is being charged to that reason. */
+    bool is_uniform;           /* Every pod of the class is being charged to that reason. */
 };
 
 static bool is_same(const char *a, const char *b)
@@ -113,9 +113,9 @@ static const char *join_class(struct wait_reasons *reasons, struct pod_instance 
 
 static struct wait *begin_wait(struct wait_reasons *reasons, int64_t now_us)
 {
-    struct wait *wait = reasons->spare;
+    struct wait *wait = reasons->free_list;
     if (wait)
-        reasons->spare = wait->next_spare;
+        reasons->free_list = wait->next_free;
     else
         vec_push(&reasons->all, wait = g_new0(struct wait, 1));
     wait->charges.count = 0;
@@ -141,7 +141,7 @@ static void admit_newcomer(struct world *world, struct pod_instance *instance)
 
 /* Updates the reasons of the class's pods, and returns the cost. The cluster has not changed since `changed_us`, so
  * a new reason counts from then. */
-static int64_t look_at(struct world *world, struct waiting_class *class)
+static int64_t check_class(struct world *world, struct waiting_class *class)
 {
     const char *filter_reason = run_filters(class);
     /* The two engines rebuild the columns at different moments. Refreshing them here makes the cost the same in
@@ -178,11 +178,11 @@ void wait_reasons_update(struct world *world, int64_t next_us)
         reasons->debt = MAX(reasons->debt - 1, 0);
     }
     reasons->newcomers.count = 0;
-    bool is_free = next_us - reasons->changed_us >= MAX(reasons->changed_us / LONG_QUIET_DIVISOR, SECOND_US);
+    bool ignores_budget = next_us - reasons->changed_us >= MAX(reasons->changed_us / LONG_QUIET_DIVISOR, SECOND_US);
     for (; reasons->stale && reasons->classes.count && reasons->debt < DEBT_LIMIT; reasons->stale--)
-        reasons->debt += look_at(world, reasons->classes.items[reasons->cursor++ % reasons->classes.count]);
-    for (; reasons->stale && reasons->classes.count && is_free; reasons->stale--)
-        look_at(world, reasons->classes.items[reasons->cursor++ % reasons->classes.count]);
+        reasons->debt += check_class(world, reasons->classes.items[reasons->cursor++ % reasons->classes.count]);
+    for (; reasons->stale && reasons->classes.count && ignores_budget; reasons->stale--)
+        check_class(world, reasons->classes.items[reasons->cursor++ % reasons->classes.count]);
 }
 
 /* A pod that is still waiting when the run finishes is charged only until the end of the window. */
@@ -209,8 +209,8 @@ wait_charge_list instance_wait_charges(const struct pod_instance *instance)
 
 void wait_reasons_forget(struct world *world, struct pod_instance *instance)
 {
-    instance->wait->next_spare = world->wait_reasons.spare;
-    world->wait_reasons.spare = g_steal_pointer(&instance->wait);
+    instance->wait->next_free = world->wait_reasons.free_list;
+    world->wait_reasons.free_list = g_steal_pointer(&instance->wait);
 }
 
 void wait_reasons_free(struct wait_reasons *reasons)

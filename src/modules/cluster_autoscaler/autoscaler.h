@@ -9,7 +9,7 @@
 /* A pending pod that may cause a scale-up. */
 struct waiting_pod {
     struct pod_instance *instance;
-    uint64_t submission; /* If the instance's differs, the instance has been reused. */
+    uint64_t submission;           /* If the instance's differs, the instance has been reused. */
     const struct machine *awaited; /* The node that was ordered for it, or NULL. */
 
     double size; /* For sorting: its CPU and memory, as shares of the template node. */
@@ -18,16 +18,16 @@ struct waiting_pod {
 typedef VEC(struct waiting_pod *) waiting_pods;
 
 /* What the autoscaler knows of one node. */
-struct node_file {
+struct tracked_node {
     struct cluster_autoscaler *autoscaler;
     struct machine *machine;
     int64_t unneeded_since_us; /* TIME_NEVER while the node is needed. */
-    int64_t recheck_us; /* A node that was found unremovable is not simulated again until then. */
-    uint64_t changes_seen; /* The autoscaler's `changes` when the node was found unremovable. */
+    int64_t recheck_us;        /* A node that was found unremovable is not simulated again until then. */
+    uint64_t changes_seen;     /* The autoscaler's `changes` when the node was found unremovable. */
     bool awaits_recheck, is_empty;
     enum { STAYING, LEAVING_EMPTY, LEAVING_DRAINED } removal;
     struct timer step, deadline; /* For the next step of its removal, and for giving up on its drain. */
-    struct node *stand_in; /* While the node boots: its copy in the snapshot. */
+    struct node *upcoming;       /* While the node boots: its copy in the snapshot. */
 };
 
 struct cluster_autoscaler {
@@ -40,10 +40,10 @@ struct cluster_autoscaler {
     struct timer loop;
     int64_t loop_us, last_loop_us;
 
-    VEC(struct waiting_pod) waiting; /* Some of these may be bound or gone by now. */
-    VEC(struct node_file *) files;   /* By node id. */
-    VEC(struct node_file *) booting, leaving;
-    struct map misfits; /* The pairs of a class of pods and a template node that can never fit. */
+    VEC(struct waiting_pod) waiting;          /* Some of these may be bound or gone by now. */
+    VEC(struct tracked_node *) tracked_nodes; /* By node id. */
+    VEC(struct tracked_node *) booting, leaving;
+    struct map never_fits; /* The pairs of a class of pods and a template node that can never fit. */
     int64_t no_scale_down_until_us, last_removal_us, last_join_us;
     uint64_t changes; /* Counts the changes to pods and nodes. */
 
@@ -78,6 +78,6 @@ bool scale_up(struct cluster_autoscaler *autoscaler);
 /* scale_down.c */
 void scale_down(struct cluster_autoscaler *autoscaler);
 /* node_removal.c: starts to remove the node. `drains` is set if it has pods that must move. */
-void removal_begin(struct node_file *file, bool drains);
+void removal_begin(struct tracked_node *tracked, bool drains);
 /* Resets what the autoscaler knows of the node, and cancels its removal. */
-void removal_forget(struct node_file *file);
+void removal_forget(struct tracked_node *tracked);

@@ -3,7 +3,7 @@
 #include "modules/cluster_autoscaler/autoscaler.h"
 
 /* Upstream's --ok-total-unready-count and --max-total-unready-percentage. */
-enum { UNREADY_NODES_BORNE = 3, UNREADY_PERCENT_BORNE = 45 };
+enum { OK_UNREADY_COUNT = 3, MAX_UNREADY_PERCENT = 45 };
 
 static bool configure(const struct module_loading *loading, void *settings)
 {
@@ -23,10 +23,10 @@ static void stop(void *state)
     struct cluster_autoscaler *autoscaler = state;
     snapshot_destroy(autoscaler->snapshot);
     vec_free(&autoscaler->waiting);
-    vec_free(&autoscaler->files);
+    vec_free(&autoscaler->tracked_nodes);
     vec_free(&autoscaler->booting);
     vec_free(&autoscaler->leaving);
-    map_free(&autoscaler->misfits);
+    map_free(&autoscaler->never_fits);
 }
 
 struct cluster_snapshot *autoscaler_snapshot(struct cluster_autoscaler *autoscaler)
@@ -42,11 +42,11 @@ struct cluster_snapshot *autoscaler_snapshot(struct cluster_autoscaler *autoscal
 static bool is_healthy(struct world *world)
 {
     size_t unready = 0, nodes = 0;
-    for (size_t i = 0; world_failed_nodes(world) > UNREADY_NODES_BORNE && i < world_machines(world).count; i++) {
+    for (size_t i = 0; world_failed_nodes(world) > OK_UNREADY_COUNT && i < world_machines(world).count; i++) {
         unready += world_machines(world).items[i]->unreachable_effects != 0;
         nodes += world_machines(world).items[i]->exists;
     }
-    if (unready <= UNREADY_NODES_BORNE || 100 * unready <= UNREADY_PERCENT_BORNE * nodes)
+    if (unready <= OK_UNREADY_COUNT || 100 * unready <= MAX_UNREADY_PERCENT * nodes)
         return true;
     warnings_add_once(world_warnings(world), "unhealthy",
                       "at %g s %zu of the %zu nodes are not Ready, so the autoscaler stops",
@@ -132,19 +132,19 @@ static void machine_changed(void *state, const struct machine *machine)
     struct cluster_autoscaler *autoscaler = state;
     struct world *world = autoscaler->world;
     size_t id = machine->node->id;
-    if (id == autoscaler->files.count)
-        vec_push(&autoscaler->files,
+    if (id == autoscaler->tracked_nodes.count)
+        vec_push(&autoscaler->tracked_nodes,
                  arena_copy(world_arena(world),
-                            &(struct node_file){autoscaler, world_machines(world).items[id], TIME_NEVER},
-                            sizeof(struct node_file)));
-    struct node_file *file = autoscaler->files.items[id];
+                            &(struct tracked_node){autoscaler, world_machines(world).items[id], TIME_NEVER},
+                            sizeof(struct tracked_node)));
+    struct tracked_node *tracked = autoscaler->tracked_nodes.items[id];
     if (machine->is_booting)
-        vec_push(&autoscaler->booting, file);
+        vec_push(&autoscaler->booting, tracked);
     for (size_t i = autoscaler->booting.count; !machine->is_booting && i--;)
-        if (autoscaler->booting.items[i] == file)
+        if (autoscaler->booting.items[i] == tracked)
             vec_erase(&autoscaler->booting, i);
     if (!machine->exists)
-        removal_forget(file);
+        removal_forget(tracked);
     autoscaler->last_join_us = MAX(autoscaler->last_join_us, machine->up_since_us);
     note_change(autoscaler);
 }

@@ -9,9 +9,9 @@
 static double waste_of(const struct scale_option *option)
 {
     double millicpu = 0, bytes = 0, asked_millicpu = 0, asked_bytes = 0;
-    FOR_EACH (pattern, option->patterns) {
-        millicpu += (double)(node_spec_allocatable(*pattern, RESOURCE_CPU) + (*pattern)->reserved_millicpu);
-        bytes += (double)(node_spec_allocatable(*pattern, RESOURCE_MEMORY) + (*pattern)->reserved_bytes);
+    FOR_EACH (node_template, option->patterns) {
+        millicpu += (double)(node_spec_allocatable(*node_template, RESOURCE_CPU) + (*node_template)->reserved_millicpu);
+        bytes += (double)(node_spec_allocatable(*node_template, RESOURCE_MEMORY) + (*node_template)->reserved_bytes);
     }
     FOR_EACH (helped, option->pods) {
         asked_millicpu += (double)instance_pod(helped->pod->instance)->requests.cpu.amount;

@@ -4,28 +4,28 @@
 #include "modules/cluster_autoscaler/autoscaler.h"
 
 /* Upstream's --node-delete-delay-after-taint, --max-pod-eviction-time and --max-graceful-termination-sec. */
-#define PAUSE_US (5 * SECOND_US)
-#define EVICTION_PATIENCE_US (2 * MINUTE_US)
-#define LONGEST_GRACE_US (600 * SECOND_US)
+#define DELAY_AFTER_TAINT_US (5 * SECOND_US)
+#define MAX_POD_EVICTION_US (2 * MINUTE_US)
+#define MAX_GRACEFUL_TERMINATION_US (600 * SECOND_US)
 
-void removal_forget(struct node_file *file)
+void removal_forget(struct tracked_node *tracked)
 {
-    struct cluster_autoscaler *autoscaler = file->autoscaler;
+    struct cluster_autoscaler *autoscaler = tracked->autoscaler;
     for (size_t i = autoscaler->leaving.count; i--;)
-        if (autoscaler->leaving.items[i] == file)
+        if (autoscaler->leaving.items[i] == tracked)
             vec_erase(&autoscaler->leaving, i);
-    *file = (struct node_file){autoscaler, file->machine, TIME_NEVER};
+    *tracked = (struct tracked_node){autoscaler, tracked->machine, TIME_NEVER};
 }
 
 /* The scale-down has failed, so the node goes back into service. */
-static void give_up(struct node_file *file)
+static void give_up(struct tracked_node *tracked)
 {
-    struct cluster_autoscaler *autoscaler = file->autoscaler;
+    struct cluster_autoscaler *autoscaler = tracked->autoscaler;
     struct world *world = autoscaler->world;
-    world_taint_node(world, file->machine, world_scenario(world)->catalog->known.to_be_deleted, 0);
-    world_taint_node(world, file->machine, world_scenario(world)->catalog->known.deletion_candidate, 0);
-    world_uncordon_node(world, file->machine);
-    removal_forget(file);
+    world_taint_node(world, tracked->machine, world_scenario(world)->catalog->known.to_be_deleted, 0);
+    world_taint_node(world, tracked->machine, world_scenario(world)->catalog->known.deletion_candidate, 0);
+    world_uncordon_node(world, tracked->machine);
+    removal_forget(tracked);
     loop_guard_count(&autoscaler->reversals, world_progress(world));
     autoscaler->no_scale_down_until_us =
         MAX(autoscaler->no_scale_down_until_us, world_now_us(world) + autoscaler->rules->after_failure_us);
@@ -33,13 +33,13 @@ static void give_up(struct node_file *file)
 
 static void on_drained(struct world *world, struct timer *timer)
 {
-    struct node_file *file = TIMER_OWNER(timer, struct node_file, step);
-    struct machine *machine = file->machine;
-    if (file->removal == STAYING)
+    struct tracked_node *tracked = TIMER_OWNER(timer, struct tracked_node, step);
+    struct machine *machine = tracked->machine;
+    if (tracked->removal == STAYING)
         return;
     /* Something else uncordoned the node, which called off the drain. */
     if (!machine->cordoned_until_us) {
-        give_up(file);
+        give_up(tracked);
         return;
     }
     int64_t size = (int64_t)world_pool_size(world, machine->pool).nodes;
@@ -50,17 +50,17 @@ static void on_drained(struct world *world, struct timer *timer)
 
 static void on_deadline(struct world *world, struct timer *timer)
 {
-    struct node_file *file = TIMER_OWNER(timer, struct node_file, deadline);
-    if (drains_are_refused(file->autoscaler->drains, file->machine))
-        give_up(file);
+    struct tracked_node *tracked = TIMER_OWNER(timer, struct tracked_node, deadline);
+    if (drains_are_refused(tracked->autoscaler->drains, tracked->machine))
+        give_up(tracked);
 }
 
 /* An empty node is deleted without a drain. So is a dead node, whose pods could never finish terminating. */
 static void on_pause_over(struct world *world, struct timer *timer)
 {
-    struct node_file *file = TIMER_OWNER(timer, struct node_file, step);
-    if (file->removal == LEAVING_EMPTY || file->machine->failed) {
-        instance_array instances = machine_pods(file->machine);
+    struct tracked_node *tracked = TIMER_OWNER(timer, struct tracked_node, step);
+    if (tracked->removal == LEAVING_EMPTY || tracked->machine->failed) {
+        instance_array instances = machine_pods(tracked->machine);
         FOR_EACH (instance, instances)
             if (!instance_pod(*instance)->spec->is_node_agent && (*instance)->phase == PHASE_RUNNING)
                 world_remove_pod(world, *instance, (*instance)->is_halted ? OUTCOME_LOST : OUTCOME_EVICTED);
@@ -68,20 +68,20 @@ static void on_pause_over(struct world *world, struct timer *timer)
         on_drained(world, timer);
         return;
     }
-    drains_order(file->autoscaler->drains, file->machine,
-                 (struct drain_order){TIME_NEVER, timer, on_drained, LONGEST_GRACE_US});
-    world_set_timer(world, &file->deadline, world_now_us(world) + EVICTION_PATIENCE_US, EVENT_TIMER, on_deadline);
+    drains_order(tracked->autoscaler->drains, tracked->machine,
+                 (struct drain_order){TIME_NEVER, timer, on_drained, MAX_GRACEFUL_TERMINATION_US});
+    world_set_timer(world, &tracked->deadline, world_now_us(world) + MAX_POD_EVICTION_US, EVENT_TIMER, on_deadline);
 }
 
-void removal_begin(struct node_file *file, bool drains)
+void removal_begin(struct tracked_node *tracked, bool drains)
 {
-    struct cluster_autoscaler *autoscaler = file->autoscaler;
+    struct cluster_autoscaler *autoscaler = tracked->autoscaler;
     struct world *world = autoscaler->world;
-    file->removal = drains ? LEAVING_DRAINED : LEAVING_EMPTY;
-    vec_push(&autoscaler->leaving, file);
+    tracked->removal = drains ? LEAVING_DRAINED : LEAVING_EMPTY;
+    vec_push(&autoscaler->leaving, tracked);
     loop_guard_count(&autoscaler->scale_downs, world_progress(world));
     autoscaler->last_removal_us = world_now_us(world);
-    world_taint_node(world, file->machine, world_scenario(world)->catalog->known.to_be_deleted, EFFECT_NO_SCHEDULE);
-    world_cordon_node(world, file->machine, TIME_NEVER, false);
-    world_set_timer(world, &file->step, world_now_us(world) + PAUSE_US, EVENT_TIMER, on_pause_over);
+    world_taint_node(world, tracked->machine, world_scenario(world)->catalog->known.to_be_deleted, EFFECT_NO_SCHEDULE);
+    world_cordon_node(world, tracked->machine, TIME_NEVER, false);
+    world_set_timer(world, &tracked->step, world_now_us(world) + DELAY_AFTER_TAINT_US, EVENT_TIMER, on_pause_over);
 }

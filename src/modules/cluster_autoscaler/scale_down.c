@@ -10,7 +10,7 @@
 /* A kube-system pod without a budget blocks its node's removal until the pod is this old. */
 #define YOUNG_SYSTEM_POD_US HOUR_US
 
-typedef VEC(struct node_file *) node_files;
+typedef VEC(struct tracked_node *) tracked_node_array;
 
 /* Returns RECHECK_US, rounded up to a whole number of scans. */
 static int64_t recheck_period_us(const struct cluster_autoscaler *autoscaler)
@@ -21,10 +21,10 @@ static int64_t recheck_period_us(const struct cluster_autoscaler *autoscaler)
 /* Returns the requested share of the node's GPUs if it has any, and otherwise the larger of CPU and memory. If this
  * scan has used the snapshot, the node's copy there is read, because it also has the waiting pods that are about to
  * go to the node. Mirrors cluster-autoscaler/simulator/utilization/info.go, Calculate. */
-static double utilisation_of(const struct cluster_autoscaler *autoscaler, const struct machine *machine)
+static double utilization_of(const struct cluster_autoscaler *autoscaler, const struct machine *machine)
 {
-    bool is_twin = autoscaler->snapshot_is_current;
-    const struct node *node = is_twin ? snapshot_node(autoscaler->snapshot, machine->node) : machine->node;
+    bool uses_snapshot = autoscaler->snapshot_is_current;
+    const struct node *node = uses_snapshot ? snapshot_node(autoscaler->snapshot, machine->node) : machine->node;
     bool has_exceptions = machine->failed || cluster_has_pod_below(world_cluster(autoscaler->world),
                                                                    (int32_t)autoscaler->rules->min_priority);
     double highest = 0;
@@ -49,10 +49,10 @@ static bool must_move(const struct cluster_autoscaler *autoscaler, const struct 
     return !placed->spec->is_node_agent && !placed->terminating && placed->priority >= autoscaler->rules->min_priority;
 }
 
-static bool is_empty(const struct node_file *file)
+static bool is_empty(const struct tracked_node *tracked)
 {
-    FOR_EACH (placed, file->machine->node->pods)
-        if (must_move(file->autoscaler, placed))
+    FOR_EACH (placed, tracked->machine->node->pods)
+        if (must_move(tracked->autoscaler, placed))
             return false;
     return true;
 }
@@ -69,16 +69,16 @@ static bool is_replicated(const struct pod_instance *instance)
 
 /* Whether the pod prevents its node's removal. Mirrors the rules under
  * cluster-autoscaler/simulator/drainability/rules. */
-static bool blocks(struct cluster_autoscaler *autoscaler, const struct pod_instance *instance)
+static bool blocks_removal(struct cluster_autoscaler *autoscaler, const struct pod_instance *instance)
 {
     const struct pod_spec *spec = instance_pod(instance)->spec;
     struct budgets *budgets = autoscaler->budgets;
     if (spec->evictability != EVICTABLE_BY_RULES)
         return spec->evictability == EVICTABLE_NEVER;
     /* A pod that is found running is taken to be old. */
-    int64_t grown_up_us =
+    int64_t old_enough_us =
         instance->was_found_placed && !instance->arrived_us ? 0 : instance->arrived_us + YOUNG_SYSTEM_POD_US;
-    if (world_now_us(autoscaler->world) < grown_up_us && strcmp(spec->namespace, "kube-system") == 0 &&
+    if (world_now_us(autoscaler->world) < old_enough_us && strcmp(spec->namespace, "kube-system") == 0 &&
         !budgets_cover(budgets, spec)) {
         autoscaler_wake(autoscaler, world_now_us(autoscaler->world) + RECHECK_US);
         return true;
@@ -86,48 +86,48 @@ static bool blocks(struct cluster_autoscaler *autoscaler, const struct pod_insta
     return !is_replicated(instance) || spec->has_local_disk || !budgets_allow_disruption(budgets, spec);
 }
 
-static bool is_blocked(struct node_file *file)
+static bool is_blocked(struct tracked_node *tracked)
 {
-    FOR_EACH (placed, file->machine->node->pods)
-        if (must_move(file->autoscaler, placed) && blocks(file->autoscaler, instance_of(placed->pod)))
+    FOR_EACH (placed, tracked->machine->node->pods)
+        if (must_move(tracked->autoscaler, placed) && blocks_removal(tracked->autoscaler, instance_of(placed->pod)))
             return true;
     return false;
 }
 
 /* Moves the node's pods to other nodes in the snapshot, and returns whether they all fit. If they do, they stay
  * there while further nodes are tried. Mirrors cluster-autoscaler/simulator/cluster.go, SimulateNodeRemoval. */
-static bool move_pods_away(struct node_file *file, size_t *start)
+static bool simulate_node_removal(struct tracked_node *tracked, size_t *start)
 {
-    struct cluster_snapshot *snapshot = autoscaler_snapshot(file->autoscaler);
-    struct node *node = snapshot_node(snapshot, file->machine->node);
-    size_t mark = snapshot_mark(snapshot);
+    struct cluster_snapshot *snapshot = autoscaler_snapshot(tracked->autoscaler);
+    struct node *node = snapshot_node(snapshot, tracked->machine->node);
+    size_t mark = snapshot_fork(snapshot);
     VEC(const struct pod *) pods = {0};
     FOR_EACH (placed, node->pods)
-        if (must_move(file->autoscaler, placed))
+        if (must_move(tracked->autoscaler, placed))
             vec_push(&pods, placed->pod);
-    snapshot_close(snapshot, node);
+    snapshot_exclude_node(snapshot, node);
     FOR_EACH (pod, pods)
-        snapshot_lift(snapshot, node, *pod);
+        snapshot_remove_pod(snapshot, node, *pod);
     bool has_moved = true;
     for (size_t i = 0; has_moved && i < pods.count; i++) {
         struct node *other = snapshot_first_fit(snapshot, pods.items[i], snapshot_nodes(snapshot), start);
         if (other)
-            snapshot_place(snapshot, other, snapshot_instance_of(pods.items[i]));
+            snapshot_add_pod(snapshot, other, snapshot_instance_of(pods.items[i]));
         has_moved = other;
     }
     if (!has_moved)
-        snapshot_roll_back(snapshot, mark);
+        snapshot_revert(snapshot, mark);
     vec_free(&pods);
     return has_moved;
 }
 
-static void set_unneeded(struct node_file *file, bool is_unneeded)
+static void set_unneeded(struct tracked_node *tracked, bool is_unneeded)
 {
-    struct world *world = file->autoscaler->world;
-    if (is_unneeded == (file->unneeded_since_us != TIME_NEVER))
+    struct world *world = tracked->autoscaler->world;
+    if (is_unneeded == (tracked->unneeded_since_us != TIME_NEVER))
         return;
-    file->unneeded_since_us = is_unneeded ? world_now_us(world) : TIME_NEVER;
-    world_taint_node(world, file->machine, world_scenario(world)->catalog->known.deletion_candidate,
+    tracked->unneeded_since_us = is_unneeded ? world_now_us(world) : TIME_NEVER;
+    world_taint_node(world, tracked->machine, world_scenario(world)->catalog->known.deletion_candidate,
                      is_unneeded ? EFFECT_PREFER_NO_SCHEDULE : 0);
 }
 
@@ -135,15 +135,15 @@ static void set_unneeded(struct node_file *file, bool is_unneeded)
 static size_t staying_nodes(const struct cluster_autoscaler *autoscaler, const struct pool *pool)
 {
     size_t nodes = world_pool_size(autoscaler->world, pool).nodes;
-    FOR_EACH (file, autoscaler->leaving)
-        nodes -= (*file)->machine->pool == pool;
+    FOR_EACH (tracked, autoscaler->leaving)
+        nodes -= (*tracked)->machine->pool == pool;
     return nodes;
 }
 
 /* Empty nodes come first, and then those that have been unneeded longest. */
 static int compare_candidates(const void *a, const void *b)
 {
-    const struct node_file *left = *(struct node_file *const *)a, *right = *(struct node_file *const *)b;
+    const struct tracked_node *left = *(struct tracked_node *const *)a, *right = *(struct tracked_node *const *)b;
     if (left->is_empty != right->is_empty)
         return COMPARE(right->is_empty, left->is_empty);
     return left->unneeded_since_us != right->unneeded_since_us
@@ -152,76 +152,77 @@ static int compare_candidates(const void *a, const void *b)
 }
 
 /* Returns the nodes that are eligible for removal and due for a check. The others are marked as needed. */
-static node_files list_candidates(struct cluster_autoscaler *autoscaler)
+static tracked_node_array list_candidates(struct cluster_autoscaler *autoscaler)
 {
     struct world *world = autoscaler->world;
     int64_t recheck_us = recheck_period_us(autoscaler);
-    node_files candidates = {0};
+    tracked_node_array candidates = {0};
     const node_array *nodes = world_nodes_in_order(world);
     FOR_EACH (node, *nodes) {
-        struct node_file *file = autoscaler->files.items[(*node)->id];
-        const struct pool *pool = file->machine->pool;
-        if (!pool || !pool->is_autoscaled || file->removal != STAYING)
+        struct tracked_node *tracked = autoscaler->tracked_nodes.items[(*node)->id];
+        const struct pool *pool = tracked->machine->pool;
+        if (!pool || !pool->is_autoscaled || tracked->removal != STAYING)
             continue;
         bool is_eligible = !(*node)->spec->scale_down_disabled &&
-                           utilisation_of(autoscaler, file->machine) < autoscaler->rules->threshold &&
+                           utilization_of(autoscaler, tracked->machine) < autoscaler->rules->threshold &&
                            staying_nodes(autoscaler, pool) > pool->least;
         /* Rechecks that fell in skipped scans would all have failed, because nothing had changed. Move on to the
          * next one. */
-        if (file->awaits_recheck && file->recheck_us < world_now_us(world))
-            file->recheck_us += (world_now_us(world) - file->recheck_us + recheck_us - 1) / recheck_us * recheck_us;
-        file->awaits_recheck = is_eligible && file->recheck_us > world_now_us(world);
-        if (is_eligible && !file->awaits_recheck) {
-            file->is_empty = is_empty(file);
-            vec_push(&candidates, file);
+        if (tracked->awaits_recheck && tracked->recheck_us < world_now_us(world))
+            tracked->recheck_us +=
+                (world_now_us(world) - tracked->recheck_us + recheck_us - 1) / recheck_us * recheck_us;
+        tracked->awaits_recheck = is_eligible && tracked->recheck_us > world_now_us(world);
+        if (is_eligible && !tracked->awaits_recheck) {
+            tracked->is_empty = is_empty(tracked);
+            vec_push(&candidates, tracked);
         } else {
-            set_unneeded(file, false);
+            set_unneeded(tracked, false);
         }
-        if (file->awaits_recheck && file->changes_seen != autoscaler->changes)
-            autoscaler_wake(autoscaler, file->recheck_us);
+        if (tracked->awaits_recheck && tracked->changes_seen != autoscaler->changes)
+            autoscaler_wake(autoscaler, tracked->recheck_us);
     }
     vec_sort(&candidates, compare_candidates);
     return candidates;
 }
 
-static void remove_if_due(struct node_file *file)
+static void remove_if_due(struct tracked_node *tracked)
 {
-    struct cluster_autoscaler *autoscaler = file->autoscaler;
+    struct cluster_autoscaler *autoscaler = tracked->autoscaler;
     const struct autoscaler_settings *rules = autoscaler->rules;
-    int64_t due_us =
-        MAX(file->unneeded_since_us + (file->machine->unreachable_effects ? rules->unready_us : rules->unneeded_us) + 1,
-            autoscaler->no_scale_down_until_us);
+    int64_t due_us = MAX(tracked->unneeded_since_us +
+                             (tracked->machine->unreachable_effects ? rules->unready_us : rules->unneeded_us) + 1,
+                         autoscaler->no_scale_down_until_us);
     int64_t drains = 0;
     FOR_EACH (other, autoscaler->leaving)
         drains += (*other)->removal == LEAVING_DRAINED;
     if (due_us > world_now_us(autoscaler->world))
         autoscaler_wake(autoscaler, due_us);
     else if (autoscaler->leaving.count < (size_t)rules->max_removals &&
-             (file->is_empty || drains < rules->max_drains) &&
-             staying_nodes(autoscaler, file->machine->pool) > file->machine->pool->least)
-        removal_begin(file, !file->is_empty);
+             (tracked->is_empty || drains < rules->max_drains) &&
+             staying_nodes(autoscaler, tracked->machine->pool) > tracked->machine->pool->least)
+        removal_begin(tracked, !tracked->is_empty);
 }
 
 void scale_down(struct cluster_autoscaler *autoscaler)
 {
-    node_files candidates = list_candidates(autoscaler);
+    tracked_node_array candidates = list_candidates(autoscaler);
     size_t start = 0;
     /* The pods of the nodes that are already being removed get their places first. */
     for (size_t i = 0; candidates.count && i < autoscaler->leaving.count; i++)
         if (autoscaler->leaving.items[i]->machine->node->present)
-            move_pods_away(autoscaler->leaving.items[i], &start);
+            simulate_node_removal(autoscaler->leaving.items[i], &start);
     FOR_EACH (item, candidates) {
-        struct node_file *file = *item;
-        set_unneeded(file, !is_blocked(file) && move_pods_away(file, &start));
-        if (file->unneeded_since_us == TIME_NEVER) {
-            file->recheck_us = world_now_us(autoscaler->world) + recheck_period_us(autoscaler);
-            file->awaits_recheck = true;
-            file->changes_seen = autoscaler->changes;
+        struct tracked_node *tracked = *item;
+        set_unneeded(tracked, !is_blocked(tracked) && simulate_node_removal(tracked, &start));
+        if (tracked->unneeded_since_us == TIME_NEVER) {
+            tracked->recheck_us = world_now_us(autoscaler->world) + recheck_period_us(autoscaler);
+            tracked->awaits_recheck = true;
+            tracked->changes_seen = autoscaler->changes;
         }
     }
-    FOR_EACH (file, candidates)
-        if ((*file)->unneeded_since_us != TIME_NEVER)
-            remove_if_due(*file);
+    FOR_EACH (tracked, candidates)
+        if ((*tracked)->unneeded_since_us != TIME_NEVER)
+            remove_if_due(*tracked);
     if (autoscaler->last_removal_us == world_now_us(autoscaler->world))
         autoscaler->no_scale_down_until_us = world_now_us(autoscaler->world) + autoscaler->rules->after_delete_us;
     vec_free(&candidates);

@@ -8,7 +8,7 @@
 static const struct logged_event_type evictions = {"descheduling"}, refusals = {"eviction-refused"};
 
 static void (*const strategies[STRATEGY_KINDS])(struct pass *) = {
-    [STRATEGY_POD_LIFE_TIME] = evict_the_old,           [STRATEGY_NODE_AFFINITY] = evict_for_node_affinity,
+    [STRATEGY_POD_LIFE_TIME] = evict_for_pod_life_time, [STRATEGY_NODE_AFFINITY] = evict_for_node_affinity,
     [STRATEGY_NODE_TAINTS] = evict_for_taints,          [STRATEGY_ANTI_AFFINITY] = evict_for_anti_affinity,
     [STRATEGY_DUPLICATES] = evict_duplicates,           [STRATEGY_LOW_UTILIZATION] = evict_by_utilization,
     [STRATEGY_HIGH_UTILIZATION] = evict_by_utilization, [STRATEGY_TOPOLOGY_SPREAD] = evict_for_spread,

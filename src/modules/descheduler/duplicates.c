@@ -22,7 +22,7 @@ static size_t count_suitable_nodes(const struct pass *pass, const struct pod_spe
 }
 
 /* `family` holds one set of duplicates, in which the pods of each node are next to each other. */
-static void thin_out(struct pass *pass, const instance_array *family)
+static void evict_excess(struct pass *pass, const instance_array *family)
 {
     size_t nodes = 0, on_this_node = 0;
     for (size_t i = 0; i < family->count; i++) {
@@ -54,7 +54,7 @@ void evict_duplicates(struct pass *pass)
         vec_free(&instances);
     }
     FOR_EACH (family, families) {
-        thin_out(pass, family);
+        evict_excess(pass, family);
         vec_free(family);
     }
     vec_free(&families);

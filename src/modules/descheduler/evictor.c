@@ -49,14 +49,14 @@ static bool is_protected(struct pass *pass, const struct pod_instance *instance)
     bool has_owner =
         spec->owner.type != OWNER_NONE || (instance->resubmits && !world_scenario(pass->world)->workload->is_recorded);
     return !has_owner || spec->owner.type == OWNER_NODE ||
-           (spec->owner.type == OWNER_DAEMON_SET && !evictor->takes_daemons) ||
-           (spec->has_local_volume && !evictor->takes_local_storage) ||
-           (instance_pod(instance)->priority >= evictor->priority_threshold && !evictor->takes_critical) ||
-           (evictor->spares_claims && has_claim(spec)) ||
-           (evictor->spares_unbudgeted && !budgets_cover(pass->descheduler->budgets, spec)) ||
+           (spec->owner.type == OWNER_DAEMON_SET && !evictor->evicts_daemon_set_pods) ||
+           (spec->has_local_volume && !evictor->evicts_local_storage_pods) ||
+           (instance_pod(instance)->priority >= evictor->priority_threshold && !evictor->evicts_system_critical_pods) ||
+           (evictor->ignores_pvc_pods && has_claim(spec)) ||
+           (evictor->ignores_pods_without_pdb && !budgets_cover(pass->descheduler->budgets, spec)) ||
            (evictor->labels.present && !selector_matches(&evictor->labels, spec->labels)) ||
-           instance_age_us(pass->world, instance) < evictor->least_age_us ||
-           (evictor->least_replicas > 1 && replicas_of(pass, spec) < evictor->least_replicas);
+           instance_age_us(pass->world, instance) < evictor->min_pod_age_us ||
+           (evictor->min_replicas > 1 && replicas_of(pass, spec) < evictor->min_replicas);
 }
 
 bool pass_may_evict(struct pass *pass, const struct pod_instance *instance)
@@ -90,19 +90,19 @@ bool pass_fits_elsewhere(struct pass *pass, const struct pod_instance *instance,
     struct node *own = snapshot_node(snapshot, instance->node);
     for (size_t i = own->pods.count; i--;)
         if (snapshot_instance_of(own->pods.items[i].pod) == instance)
-            snapshot_lift(snapshot, own, own->pods.items[i].pod);
-    node_array twins = {0};
+            snapshot_remove_pod(snapshot, own, own->pods.items[i].pod);
+    node_array node_copies = {0};
     FOR_EACH (node, *nodes)
         if (*node != instance->node && !(*node)->cordoned)
-            vec_push(&twins, snapshot_node(snapshot, *node));
-    bool fits = snapshot_first_fit(snapshot, instance_pod(instance), &twins, NULL);
-    snapshot_roll_back(snapshot, 0);
-    vec_free(&twins);
+            vec_push(&node_copies, snapshot_node(snapshot, *node));
+    bool fits = snapshot_first_fit(snapshot, instance_pod(instance), &node_copies, NULL);
+    snapshot_revert(snapshot, 0);
+    vec_free(&node_copies);
     return fits;
 }
 
 /* The DefaultEvictor's nodeFit: whether the pod fits another node that its nodeSelector matches. */
-static bool has_somewhere_to_go(struct pass *pass, const struct pod_instance *instance)
+static bool passes_node_fit(struct pass *pass, const struct pod_instance *instance)
 {
     const struct selector *selector = &pass->strategy->evictor->nodes;
     node_array nodes = {0};
@@ -120,10 +120,10 @@ bool pass_evict(struct pass *pass, struct pod_instance *instance)
     const struct descheduler_settings *rules = pass->descheduler->rules;
     const struct pod *pod = instance_pod(instance);
     uint64_t node = (uintptr_t)instance->node, namespace = (uintptr_t)pod->spec->namespace;
-    if (instance->phase != PHASE_RUNNING || pass->all_evictions >= rules->most_in_all ||
-        count_at(&pass->evictions, node) >= rules->most_per_node ||
-        count_at(&pass->evictions, namespace) >= rules->most_per_namespace ||
-        (pass->strategy->evictor->needs_fit && !has_somewhere_to_go(pass, instance)))
+    if (instance->phase != PHASE_RUNNING || pass->all_evictions >= rules->max_total ||
+        count_at(&pass->evictions, node) >= rules->max_per_node ||
+        count_at(&pass->evictions, namespace) >= rules->max_per_namespace ||
+        (pass->strategy->evictor->checks_node_fit && !passes_node_fit(pass, instance)))
         return false;
     if (!budgets_allow_eviction(pass->descheduler->budgets, instance, pass->refused ? NULL : pass->first_refusal)) {
         pass->refused++;

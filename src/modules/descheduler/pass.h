@@ -16,10 +16,10 @@ struct pass {
     struct descheduler *descheduler;
     struct world *world;
     const struct strategy *strategy; /* The strategy that is running. */
-    node_array nodes; /* The nodes that are Ready and match the policy's nodeSelector. */
+    node_array nodes;                /* The nodes that are Ready and match the policy's nodeSelector. */
 
     /* The rest is for evictor.c. */
-    struct map evictions, replicas; /* Counts of evictions by node and by namespace, and of pods by owner. */
+    struct map evictions, replicas;          /* Counts of evictions by node and by namespace, and of pods by owner. */
     int64_t all_evictions, evicted, refused; /* The last two count only for the running strategy. */
     GString *first_evicted, *first_refusal;
     bool snapshot_is_fresh;
@@ -42,7 +42,7 @@ void instances_sort_for_eviction(instance_array *instances);
 int64_t instance_age_us(const struct world *world, const struct pod_instance *instance);
 
 /* The strategies. */
-void evict_the_old(struct pass *pass);
+void evict_for_pod_life_time(struct pass *pass);
 void evict_for_node_affinity(struct pass *pass);
 void evict_for_taints(struct pass *pass);
 void evict_for_anti_affinity(struct pass *pass);

@@ -21,20 +21,20 @@ enum strategy_kind {
 
 /* The arguments of the DefaultEvictor. */
 struct evictor {
-    bool takes_local_storage, takes_daemons, takes_critical;
-    bool spares_claims, spares_unbudgeted, needs_fit;
+    bool evicts_local_storage_pods, evicts_daemon_set_pods, evicts_system_critical_pods;
+    bool ignores_pvc_pods, ignores_pods_without_pdb, checks_node_fit;
     int32_t priority_threshold;
-    int64_t least_replicas, least_age_us;
+    int64_t min_replicas, min_pod_age_us;
     struct selector labels;
     struct selector nodes; /* The nodes on which nodeFit looks for a place. */
 };
 
 /* The arguments of LowNodeUtilization and HighNodeUtilization. */
 struct utilization_bounds {
-    uint64_t resources; /* A bit for each resource that has thresholds. */
+    uint64_t resources;                               /* A bit for each resource that has thresholds. */
     double low[RESOURCE_LIMIT], high[RESOURCE_LIMIT]; /* `thresholds` and `targetThresholds`, in percent. */
-    bool are_deviations, is_measured, takes_only_users;
-    int64_t least_nodes, most_per_node; /* `numberOfNodes` and `evictionLimits.node`. */
+    bool are_deviations, is_measured, only_thresholding_resources;
+    int64_t number_of_nodes, max_per_node; /* `numberOfNodes` and `evictionLimits.node`. */
 };
 
 /* One enabled plugin of one profile, with its arguments. */
@@ -48,11 +48,11 @@ struct strategy {
     /* Each kind of strategy uses only some of these. */
     struct utilization_bounds utilization;
     symbol_list excluded_owner_kinds;
-    bool takes_hard, takes_soft; /* Which kinds of spread constraint, node affinity or taint it enforces. */
-    bool checks_fit; /* `topologyBalanceNodeFit`. */
+    bool enforces_hard, enforces_soft; /* Which kinds of spread constraint, node affinity or taint it enforces. */
+    bool checks_fit;                   /* `topologyBalanceNodeFit`. */
     symbol_list included_taints, excluded_taints;
     int64_t max_lifetime_us;
-    bool takes_running, takes_starting; /* PodLifeTime's `states`. */
+    bool matches_running, matches_starting; /* PodLifeTime's `states`. */
 };
 
 /* The table of keys in descheduler.c says what the first members mean. */
@@ -60,10 +60,10 @@ struct descheduler_settings {
     bool is_enabled, has_baseline;
     int64_t start_us, interval_us; /* The interval is TIME_NEVER for a single pass. */
     struct selector nodes;
-    int64_t most_per_node, most_per_namespace, most_in_all; /* Limits on the evictions in one pass. */
-    int64_t grace_us; /* -1 leaves each pod its own grace period. */
-    LIST(struct strategy) strategies;                       /* In the order in which they run. */
-    const struct scheduler_config *fit;                     /* The filters behind nodeFit. */
+    int64_t max_per_node, max_per_namespace, max_total; /* Limits on the evictions in one pass. */
+    int64_t grace_us;                                   /* -1 leaves each pod its own grace period. */
+    LIST(struct strategy) strategies;                   /* In the order in which they run. */
+    const struct scheduler_config *fit;                 /* The filters behind nodeFit. */
 };
 
 /* policy/policy.c: fills in the rest of the settings from the scenario's `descheduler.policy`. */

@@ -28,7 +28,7 @@ static bool is_eligible(struct rule rule, const struct node *node)
 
 /* Ranks a pod for eviction. A protected pod is lowest, and then comes one with a node selector or a required node
  * affinity. */
-static int ease_of(struct pass *pass, const struct pod_instance *instance)
+static int eviction_rank(struct pass *pass, const struct pod_instance *instance)
 {
     return !pass_may_evict(pass, instance)                                                ? 0
            : node_affinity_has_requirements(&instance_pod(instance)->spec->node_affinity) ? 1
@@ -38,7 +38,7 @@ static int ease_of(struct pass *pass, const struct pod_instance *instance)
 static int compare_pods(const void *a, const void *b, void *pass)
 {
     const struct pod_instance *left = *(struct pod_instance *const *)a, *right = *(struct pod_instance *const *)b;
-    int order = COMPARE(ease_of(pass, left), ease_of(pass, right));
+    int order = COMPARE(eviction_rank(pass, left), eviction_rank(pass, right));
     return order ? order : COMPARE(instance_pod(right)->priority, instance_pod(left)->priority);
 }
 
@@ -78,7 +78,7 @@ static domain_array find_domains(struct pass *pass, struct rule rule, const inst
 }
 
 /* Moves pods on paper from the fullest domains to the emptiest, and adds the moved pods to `chosen`. */
-static void balance(struct pass *pass, const domain_array *domains, int32_t max_skew, instance_array *chosen)
+static void balance_domains(struct pass *pass, const domain_array *domains, int32_t max_skew, instance_array *chosen)
 {
     double mean = 0;
     FOR_EACH (domain, *domains) {
@@ -114,7 +114,7 @@ static void choose_for(struct pass *pass, struct rule rule, const instance_array
     domain_array domains = find_domains(pass, rule, pods);
     if (domains.count &&
         vec_last(&domains).pods.count - domains.items[0].pods.count > (size_t)rule.constraint->max_skew)
-        balance(pass, &domains, rule.constraint->max_skew, chosen);
+        balance_domains(pass, &domains, rule.constraint->max_skew, chosen);
     FOR_EACH (domain, domains) {
         vec_free(&domain->nodes);
         vec_free(&domain->pods);
@@ -133,7 +133,7 @@ static void balance_namespace(struct pass *pass, const instance_array *pods)
             uint64_t key = hash_address(node_affinity_hash((uint64_t)constraint->max_skew, &spec->node_affinity),
                                         constraint->topology_key);
             size_t known = map_count(&seen);
-            if ((constraint->hard ? pass->strategy->takes_hard : pass->strategy->takes_soft) &&
+            if ((constraint->hard ? pass->strategy->enforces_hard : pass->strategy->enforces_soft) &&
                 map_number(&seen, selector_hash(key, &constraint->selector)) == known)
                 choose_for(pass, (struct rule){constraint, spec}, pods, &chosen);
         }

@@ -8,16 +8,16 @@
 struct rated_node {
     const struct node *node;
     double *used; /* By resource. */
-    double sum; /* Of `used` over all resources, for sorting. */
-    bool gives, takes;
+    double sum;   /* Of `used` over all resources, for sorting. */
+    bool is_source, is_destination;
 };
 
 struct rating {
     struct pass *pass;
     struct utilization_bounds bounds; /* Deviation thresholds are turned into absolute ones. */
-    uint64_t counted; /* A bit for each resource whose free amount is tracked. */
+    uint64_t counted;                 /* A bit for each resource whose free amount is tracked. */
     VEC(struct rated_node) nodes;
-    double room[RESOURCE_LIMIT]; /* What the destination nodes can still take. */
+    double available[RESOURCE_LIMIT]; /* What the destination nodes can still take. */
     struct arena arena;
 };
 
@@ -74,21 +74,22 @@ static bool classify(struct rating *rating, bool relieves)
     int64_t underused = 0;
     FOR_EACH (rated, rating->nodes) {
         bool is_low = !is_above(rating, rated, rating->bounds.low), is_open = !rated->node->cordoned;
-        rated->takes = is_open && is_low == relieves;
-        rated->gives = relieves ? !rated->takes && is_above(rating, rated, rating->bounds.high) : is_low;
-        underused += relieves ? rated->takes : rated->gives;
-        FOR_EACH_BIT (resource, rated->takes ? rating->counted : 0) {
+        rated->is_destination = is_open && is_low == relieves;
+        rated->is_source = relieves ? !rated->is_destination && is_above(rating, rated, rating->bounds.high) : is_low;
+        underused += relieves ? rated->is_destination : rated->is_source;
+        FOR_EACH_BIT (resource, rated->is_destination ? rating->counted : 0) {
             double target = relieves && rating->bounds.resources >> resource & 1 ? rating->bounds.high[resource] : 100;
-            rating->room[resource] += target / 100 * (double)rated->node->allocatable[resource] - rated->used[resource];
+            rating->available[resource] +=
+                target / 100 * (double)rated->node->allocatable[resource] - rated->used[resource];
         }
     }
-    return underused > rating->bounds.least_nodes;
+    return underused > rating->bounds.number_of_nodes;
 }
 
 static bool has_room(const struct rating *rating)
 {
     FOR_EACH_BIT (resource, rating->counted)
-        if (rating->room[resource] <= 0)
+        if (rating->available[resource] <= 0)
             return false;
     return true;
 }
@@ -97,23 +98,23 @@ static bool has_room(const struct rating *rating)
  * resource that has a threshold. */
 static bool is_worth_moving(const struct rating *rating, const struct pod_instance *instance)
 {
-    bool is_user = !rating->bounds.takes_only_users;
+    bool requests_resource = !rating->bounds.only_thresholding_resources;
     FOR_EACH_BIT (resource, rating->bounds.resources)
-        is_user |= pod_request(instance_pod(instance), (int)resource).amount > 0;
+        requests_resource |= pod_request(instance_pod(instance), (int)resource).amount > 0;
     FOR_EACH (rated, rating->nodes)
-        if (is_user && rated->takes &&
+        if (requests_resource && rated->is_destination &&
             !taints_untolerated(rated->node->taints, EFFECTS_ALL, instance_pod(instance)->spec->tolerations))
             return true;
     return false;
 }
 
-static void take_from(struct rating *rating, struct rated_node *rated, bool relieves)
+static void evict_from_source(struct rating *rating, struct rated_node *rated, bool relieves)
 {
     instance_array instances = pass_evictable(rating->pass, rated->node);
     instances_sort_for_eviction(&instances);
     int64_t evicted = 0;
     FOR_EACH (instance, instances) {
-        if (!has_room(rating) || evicted == rating->bounds.most_per_node ||
+        if (!has_room(rating) || evicted == rating->bounds.max_per_node ||
             (relieves && !is_above(rating, rated, rating->bounds.high)))
             break;
         double uses[RESOURCE_LIMIT] = {0};
@@ -124,7 +125,7 @@ static void take_from(struct rating *rating, struct rated_node *rated, bool reli
         evicted++;
         FOR_EACH_BIT (resource, rating->counted) {
             rated->used[resource] -= uses[resource];
-            rating->room[resource] -= uses[resource];
+            rating->available[resource] -= uses[resource];
         }
     }
     vec_free(&instances);
@@ -146,8 +147,8 @@ void evict_by_utilization(struct pass *pass)
     vec_sort(&rating.nodes, compare_sums);
     for (size_t i = 0, count = classify(&rating, relieves) ? rating.nodes.count : 0; i < count; i++) {
         struct rated_node *rated = &rating.nodes.items[relieves ? count - 1 - i : i];
-        if (rated->gives)
-            take_from(&rating, rated, relieves);
+        if (rated->is_source)
+            evict_from_source(&rating, rated, relieves);
     }
     vec_free(&rating.nodes);
     arena_free(&rating.arena);

@@ -29,12 +29,12 @@ static bool collect_if_old(struct pass *pass, const struct pod_instance *instanc
 {
     const struct strategy *strategy = pass->strategy;
     if (instance_age_us(pass->world, instance) / SECOND_US > strategy->max_lifetime_us / SECOND_US &&
-        (instance->is_ready ? strategy->takes_running : strategy->takes_starting))
+        (instance->is_ready ? strategy->matches_running : strategy->matches_starting))
         vec_push((instance_array *)old, instance_of(instance_pod(instance)));
     return false;
 }
 
-void evict_the_old(struct pass *pass)
+void evict_for_pod_life_time(struct pass *pass)
 {
     instance_array old = {0};
     evict_each(pass, collect_if_old, &old);
@@ -48,10 +48,10 @@ void evict_the_old(struct pass *pass)
 static bool has_a_better_node(struct pass *pass, const struct pod_instance *instance, void *context)
 {
     const struct node_affinity *affinity = &instance_pod(instance)->spec->node_affinity;
-    if (pass->strategy->takes_hard && affinity->required.present &&
+    if (pass->strategy->enforces_hard && affinity->required.present &&
         !node_affinity_allows(affinity, instance->node->spec))
         return pass_fits_elsewhere(pass, instance, &pass->nodes);
-    if (!pass->strategy->takes_soft || !affinity->preferred.count)
+    if (!pass->strategy->enforces_soft || !affinity->preferred.count)
         return false;
     int64_t own = node_affinity_preference(affinity, instance->node->spec);
     node_array better = {0};
@@ -81,7 +81,7 @@ static bool violates_a_taint(struct pass *pass, const struct pod_instance *insta
 {
     const struct strategy *strategy = pass->strategy;
     FOR_EACH (taint, instance->node->taints)
-        if (taint->effect & (EFFECT_NO_SCHEDULE | (strategy->takes_soft ? EFFECT_PREFER_NO_SCHEDULE : 0)) &&
+        if (taint->effect & (EFFECT_NO_SCHEDULE | (strategy->enforces_soft ? EFFECT_PREFER_NO_SCHEDULE : 0)) &&
             !lists_taint(strategy->excluded_taints, taint) &&
             (!strategy->included_taints.count || lists_taint(strategy->included_taints, taint)) &&
             !toleration_for(instance_pod(instance)->spec->tolerations, taint))

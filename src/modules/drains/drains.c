@@ -7,7 +7,7 @@
 
 #define RETRY_PERIOD_US (5 * SECOND_US)
 
-enum { MOST_NAMED = 10 };
+enum { MAX_WARNINGS = 10 };
 
 struct drains {
     struct world *world;
@@ -46,7 +46,7 @@ static void report(struct drain *drain, const char *what_happened)
             budgets_allow_eviction(drains->budgets, *instance, why);
     }
     vec_free(&instances);
-    if (drains->unfinished++ < MOST_NAMED)
+    if (drains->unfinished++ < MAX_WARNINGS)
         warnings_add(world_warnings(drains->world), "the drain of %s, begun at %g s, %s: %s",
                      drain->machine->node->name, to_seconds(drain->started_us), what_happened,
                      why->len   ? why->str
@@ -106,7 +106,7 @@ static void on_due(struct world *world, struct timer *timer)
         if (tries && (is_allowed || forces))
             world_evict_pod(world, *instance,
                             MIN(instance_pod(*instance)->spec->grace_us,
-                                drain->order.longest_grace_us ? drain->order.longest_grace_us : TIME_NEVER));
+                                drain->order.max_grace_us ? drain->order.max_grace_us : TIME_NEVER));
         else if (is_allowed)
             look_again(drain, next_try_us(drain));
     }
@@ -192,8 +192,9 @@ static void finish(void *state)
     struct drains *drains = state;
     FOR_EACH (drain, drains->under_way)
         report(*drain, "did not finish");
-    if (drains->unfinished > MOST_NAMED)
-        warnings_add(world_warnings(drains->world), "%zu more drains did not finish", drains->unfinished - MOST_NAMED);
+    if (drains->unfinished > MAX_WARNINGS)
+        warnings_add(world_warnings(drains->world), "%zu more drains did not finish",
+                     drains->unfinished - MAX_WARNINGS);
 }
 
 static void report_metrics(void *state, double *metrics, struct results *results)

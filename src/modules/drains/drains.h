@@ -13,7 +13,7 @@ struct drain_order {
     int64_t force_us;    /* From this time on the budgets are ignored. */
     struct timer *timer; /* Fires when the drain ends, in whatever way. */
     timer_handler *fire;
-    int64_t longest_grace_us; /* 0 leaves each pod its own grace period. */
+    int64_t max_grace_us; /* 0 leaves each pod its own grace period. */
 };
 
 /* Cordons and drains the machine. If another module was waiting for a drain of it, that module's timer fires. */

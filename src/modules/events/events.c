@@ -132,7 +132,7 @@ static void on_due(struct world *world, struct timer *timer)
         return; /* The workload has been deleted. */
     if (action->kind == ACTION_SCALE) {
         scheduled->replicas_before = controller->replicas;
-        controller_scale(controller, controller_loaded(controller, action->replicas));
+        controller_scale(controller, controller_replicas_under_load(controller, action->replicas));
         world_set_timer(world, timer, time_after(world_now_us(world), action->for_us), EVENT_NODE_CHANGE,
                         on_scaling_over);
     } else if (action->kind == ACTION_ROLL) {

@@ -15,7 +15,7 @@
 #define SLOW_TAINT_INTERVAL_US (100 * SECOND_US)
 
 /* Upstream's --large-cluster-size-threshold, and the fewest NotReady nodes that make a zone unhealthy. */
-enum { LARGE_ZONE = 50, FEWEST_UNHEALTHY = 3 };
+enum { LARGE_ZONE = 50, MIN_UNHEALTHY_NODES = 3 };
 
 enum { MODEL_KUBERNETES, MODEL_INSTANT };
 
@@ -28,7 +28,7 @@ struct settings {
 struct node_lifecycle {
     struct world *world;
     const struct settings *settings;
-    VEC(struct node_watch *) by_node;
+    VEC(struct node_health *) by_node;
     VEC(struct zone_health *) zones;
     struct timer pass;
     bool had_failures, has_paused_evictions;
@@ -38,35 +38,35 @@ struct node_lifecycle {
 struct zone_health {
     symbol region, name;
     int64_t ready, not_ready;
-    size_t silent_count; /* The nodes that are down, whether or not that has been noticed. */
-    VEC(struct node_watch *) queue; /* The nodes that wait for the NoExecute taint. */
+    size_t silent_count;             /* The nodes that are down, whether or not that has been noticed. */
+    VEC(struct node_health *) queue; /* The nodes that wait for the NoExecute taint. */
     int64_t last_taint_us;
-    bool is_held; /* The zone's eviction rate is zero. */
+    bool is_paused; /* The zone's eviction rate is zero. */
 };
 
 /* What the controller knows of one node. */
-struct node_watch {
-    struct node_lifecycle *health;
+struct node_health {
+    struct node_lifecycle *controller;
     struct machine *machine;
     struct zone_health *zone;
     bool is_counted, is_silent, is_unreachable, is_queued;
     struct timer detection;
 };
 
-static struct zone_health *zone_of(struct node_lifecycle *health, const struct node *node)
+static struct zone_health *zone_of(struct node_lifecycle *controller, const struct node *node)
 {
-    FOR_EACH (zone, health->zones)
+    FOR_EACH (zone, controller->zones)
         if ((*zone)->name == node->zone && (*zone)->region == node->region)
             return *zone;
     struct zone_health zone = {node->region, node->zone, .last_taint_us = -SLOW_TAINT_INTERVAL_US};
-    vec_push(&health->zones, arena_copy(world_arena(health->world), &zone, sizeof zone));
-    return vec_last(&health->zones);
+    vec_push(&controller->zones, arena_copy(world_arena(controller->world), &zone, sizeof zone));
+    return vec_last(&controller->zones);
 }
 
-static void count(const struct node_watch *watch, int sign)
+static void count(const struct node_health *health, int sign)
 {
-    if (watch->is_counted)
-        *(watch->is_unreachable ? &watch->zone->not_ready : &watch->zone->ready) += sign;
+    if (health->is_counted)
+        *(health->is_unreachable ? &health->zone->not_ready : &health->zone->ready) += sign;
 }
 
 /* Returns the time between two NoExecute taints in the zone. Tainting slows down in a large zone that is partly
@@ -74,30 +74,30 @@ static void count(const struct node_watch *watch, int sign)
 static int64_t taint_interval_us(const struct zone_health *zone)
 {
     int64_t size = zone->ready + zone->not_ready;
-    if (!zone->ready || zone->not_ready < FEWEST_UNHEALTHY || (float)zone->not_ready / (float)size < 0.55F)
+    if (!zone->ready || zone->not_ready < MIN_UNHEALTHY_NODES || (float)zone->not_ready / (float)size < 0.55F)
         return TAINT_INTERVAL_US;
     return size > LARGE_ZONE ? SLOW_TAINT_INTERVAL_US : TIME_NEVER;
 }
 
-static void note_hold(struct node_lifecycle *health, const char *why)
+static void note_paused_evictions(struct node_lifecycle *controller, const char *why)
 {
-    health->has_paused_evictions = true;
+    controller->has_paused_evictions = true;
     warnings_add_once(
-        world_warnings(health->world), "zone rules",
+        world_warnings(controller->world), "zone rules",
         "at %g s %s, so Kubernetes stops evicting the pods of failed nodes; failures.model=instant has no such rule",
-        to_seconds(world_now_us(health->world)), why);
+        to_seconds(world_now_us(controller->world)), why);
 }
 
 /* Taints the zone's next node if the rate allows it. Returns when the one after it is due, or TIME_NEVER. */
-static int64_t work_off(struct node_lifecycle *health, struct zone_health *zone)
+static int64_t taint_next_node(struct node_lifecycle *controller, struct zone_health *zone)
 {
-    struct world *world = health->world;
+    struct world *world = controller->world;
     int64_t interval_us = taint_interval_us(zone);
     /* After a rate of zero, upstream's token bucket starts empty. */
-    if (zone->is_held)
+    if (zone->is_paused)
         zone->last_taint_us = world_now_us(world);
-    zone->is_held = interval_us == TIME_NEVER;
-    if (!zone->queue.count || zone->is_held)
+    zone->is_paused = interval_us == TIME_NEVER;
+    if (!zone->queue.count || zone->is_paused)
         return TIME_NEVER;
     if (zone->last_taint_us + interval_us <= world_now_us(world)) {
         zone->last_taint_us = world_now_us(world);
@@ -108,7 +108,7 @@ static int64_t work_off(struct node_lifecycle *health, struct zone_health *zone)
 
 static void on_detection(struct world *world, struct timer *timer)
 {
-    world_mark_unreachable(world, TIMER_OWNER(timer, struct node_watch, detection)->machine, EFFECT_NO_SCHEDULE);
+    world_mark_unreachable(world, TIMER_OWNER(timer, struct node_health, detection)->machine, EFFECT_NO_SCHEDULE);
 }
 
 static int64_t next_pass_us(int64_t time_us)
@@ -119,13 +119,13 @@ static int64_t next_pass_us(int64_t time_us)
 /* Sets the timer for when the controller notices that the node is down. The grace period runs from the monitoring
  * pass that saw the last heartbeat. Real passes run a little late, so a pass at the very end of the grace period
  * already notices. The heartbeat may be before time zero, so the rounding is done one period later. */
-static void expect_silence(struct node_watch *watch, int64_t heartbeat_us)
+static void set_detection_timer(struct node_health *health, int64_t heartbeat_us)
 {
-    struct world *world = watch->health->world;
+    struct world *world = health->controller->world;
     int64_t time_us =
-        next_pass_us(next_pass_us(heartbeat_us + HEARTBEAT_PERIOD_US) + watch->health->settings->detection_us) -
+        next_pass_us(next_pass_us(heartbeat_us + HEARTBEAT_PERIOD_US) + health->controller->settings->detection_us) -
         HEARTBEAT_PERIOD_US;
-    world_set_timer(world, &watch->detection, MAX(time_us, world_now_us(world)), EVENT_NODE_CHANGE, on_detection);
+    world_set_timer(world, &health->detection, MAX(time_us, world_now_us(world)), EVENT_NODE_CHANGE, on_detection);
 }
 
 /* Each node sends its heartbeats at a phase of its own, which depends on the seed and its name. */
@@ -138,89 +138,89 @@ static int64_t last_heartbeat_us(const struct world *world, const struct node *n
 
 static void on_pass(struct world *world, struct timer *timer)
 {
-    struct node_lifecycle *health = TIMER_OWNER(timer, struct node_lifecycle, pass);
+    struct node_lifecycle *controller = TIMER_OWNER(timer, struct node_lifecycle, pass);
     int64_t ready = 0, not_ready = 0, next_us = TIME_NEVER;
-    FOR_EACH (zone, health->zones) {
+    FOR_EACH (zone, controller->zones) {
         ready += (*zone)->ready;
         not_ready += (*zone)->not_ready;
     }
     bool all_are_down = not_ready && !ready;
     /* If every node is down, the controller suspects its own connection, and takes the NoExecute taints off again. */
     if (all_are_down) {
-        FOR_EACH (watch, health->by_node)
-            if ((*watch)->machine->unreachable_effects & EFFECT_NO_EXECUTE)
-                world_mark_unreachable(world, (*watch)->machine, EFFECT_NO_SCHEDULE);
-        FOR_EACH (zone, health->zones)
-            (*zone)->is_held = true;
-        note_hold(health, "no node is Ready");
+        FOR_EACH (health, controller->by_node)
+            if ((*health)->machine->unreachable_effects & EFFECT_NO_EXECUTE)
+                world_mark_unreachable(world, (*health)->machine, EFFECT_NO_SCHEDULE);
+        FOR_EACH (zone, controller->zones)
+            (*zone)->is_paused = true;
+        note_paused_evictions(controller, "no node is Ready");
     }
-    for (size_t i = 0; !all_are_down && i < health->zones.count; i++) {
-        struct zone_health *zone = health->zones.items[i];
-        int64_t zone_us = work_off(health, zone);
+    for (size_t i = 0; !all_are_down && i < controller->zones.count; i++) {
+        struct zone_health *zone = controller->zones.items[i];
+        int64_t zone_us = taint_next_node(controller, zone);
         next_us = MIN(next_us, zone_us);
         if (zone->queue.count && taint_interval_us(zone) == TIME_NEVER &&
             zone->not_ready + zone->ready > (int64_t)zone->silent_count)
-            note_hold(health, FORMAT("%" PRId64 " of the %" PRId64 " nodes in the zone '%s' are down", zone->not_ready,
-                                     zone->not_ready + zone->ready, zone->name));
+            note_paused_evictions(controller, FORMAT("%" PRId64 " of the %" PRId64 " nodes in the zone '%s' are down",
+                                                     zone->not_ready, zone->not_ready + zone->ready, zone->name));
     }
     world_set_timer(world, timer, next_us, EVENT_TIMER, on_pass);
 }
 
-static void set_queued(struct node_watch *watch, bool is_queued)
+static void set_queued(struct node_health *health, bool is_queued)
 {
-    if (is_queued && !watch->is_queued)
-        vec_push(&watch->zone->queue, watch);
-    for (size_t i = 0; !is_queued && watch->is_queued && i < watch->zone->queue.count; i++)
-        if (watch->zone->queue.items[i] == watch)
-            vec_erase(&watch->zone->queue, i);
-    watch->is_queued = is_queued;
+    if (is_queued && !health->is_queued)
+        vec_push(&health->zone->queue, health);
+    for (size_t i = 0; !is_queued && health->is_queued && i < health->zone->queue.count; i++)
+        if (health->zone->queue.items[i] == health)
+            vec_erase(&health->zone->queue, i);
+    health->is_queued = is_queued;
 }
 
-static void set_silent(struct node_watch *watch, bool is_silent)
+static void set_silent(struct node_health *health, bool is_silent)
 {
-    watch->zone->silent_count += (size_t)(is_silent - watch->is_silent);
-    watch->is_silent = is_silent;
+    health->zone->silent_count += (size_t)(is_silent - health->is_silent);
+    health->is_silent = is_silent;
 }
 
-static void watch_machine(struct node_lifecycle *health, const struct machine *machine)
+static void update_node_health(struct node_lifecycle *controller, const struct machine *machine)
 {
-    struct world *world = health->world;
+    struct world *world = controller->world;
     const struct node *node = machine->node;
     if (world_scenario(world)->failures_are_instant)
         return;
-    if (node->id == health->by_node.count) {
-        struct node_watch watch = {health, world_machine(world, node), zone_of(health, node)};
-        vec_push(&health->by_node, arena_copy(world_arena(world), &watch, sizeof watch));
+    if (node->id == controller->by_node.count) {
+        struct node_health health = {controller, world_machine(world, node), zone_of(controller, node)};
+        vec_push(&controller->by_node, arena_copy(world_arena(world), &health, sizeof health));
     }
-    struct node_watch *watch = health->by_node.items[node->id];
-    count(watch, -1);
-    if (watch->zone != zone_of(health, node)) {
-        set_queued(watch, false);
-        set_silent(watch, false);
-        watch->zone = zone_of(health, node);
+    struct node_health *health = controller->by_node.items[node->id];
+    count(health, -1);
+    if (health->zone != zone_of(controller, node)) {
+        set_queued(health, false);
+        set_silent(health, false);
+        health->zone = zone_of(controller, node);
     }
-    watch->is_counted =
+    health->is_counted =
         machine->exists && !labels_get(node->spec->labels, catalog_find(world_scenario(world)->catalog,
                                                                         "node.kubernetes.io/exclude-disruption"));
-    watch->is_unreachable = machine->unreachable_effects;
-    count(watch, 1);
-    set_queued(watch, machine->unreachable_effects == EFFECT_NO_SCHEDULE);
-    set_silent(watch, machine->failed);
-    if (!machine->failed || watch->is_unreachable)
-        timer_cancel(&watch->detection);
-    else if (!timer_is_set(&watch->detection))
-        expect_silence(watch, last_heartbeat_us(world, node));
+    health->is_unreachable = machine->unreachable_effects;
+    count(health, 1);
+    set_queued(health, machine->unreachable_effects == EFFECT_NO_SCHEDULE);
+    set_silent(health, machine->failed);
+    if (!machine->failed || health->is_unreachable)
+        timer_cancel(&health->detection);
+    else if (!timer_is_set(&health->detection))
+        set_detection_timer(health, last_heartbeat_us(world, node));
     /* One more pass follows the last recovery, so that the zones get their normal rate back. */
-    if (world_failed_nodes(world) || health->had_failures)
-        world_set_timer(world, &health->pass, world_now_us(world), EVENT_TIMER, on_pass);
-    health->had_failures = world_failed_nodes(world);
+    if (world_failed_nodes(world) || controller->had_failures)
+        world_set_timer(world, &controller->pass, world_now_us(world), EVENT_TIMER, on_pass);
+    controller->had_failures = world_failed_nodes(world);
 }
 
 static void machine_changed(void *state, const struct machine *machine)
 {
-    struct node_lifecycle *health = state;
-    watch_machine(health, machine);
-    failure_source_note(&health->failures, machine);
+    struct node_lifecycle *controller = state;
+    update_node_health(controller, machine);
+    failure_source_note(&controller->failures, machine);
 }
 
 static bool configure(const struct module_loading *loading, void *own)
@@ -254,12 +254,12 @@ static void start(void *state, const void *settings, struct world *world)
 
 static void stop(void *state)
 {
-    struct node_lifecycle *health = state;
-    FOR_EACH (zone, health->zones)
+    struct node_lifecycle *controller = state;
+    FOR_EACH (zone, controller->zones)
         vec_free(&(*zone)->queue);
-    vec_free(&health->zones);
-    vec_free(&health->by_node);
-    vec_free(&health->failures.by_node);
+    vec_free(&controller->zones);
+    vec_free(&controller->by_node);
+    vec_free(&controller->failures.by_node);
 }
 
 static const struct key failure_keys[] = {

@@ -15,10 +15,10 @@ struct outage {
 
 struct affected_workload {
     const char *workload;
-    bool is_service; /* It has long-running replicas. */
+    bool is_service;                   /* It has long-running replicas. */
     int64_t wanted, serving, since_us; /* For a service: its replicas, as they have been since `since_us`. */
-    bool was_hit, has_regained; /* It lost a pod in the outage; it has had all its replicas since then. */
-    int64_t fewest_up, short_us; /* `short_us` is how long it has lacked replicas. */
+    bool was_hit, has_regained;        /* It lost a pod in the outage; it has had all its replicas since then. */
+    int64_t min_up, short_us;          /* `short_us` is how long it has lacked replicas. */
     struct shortfall result;
 };
 
@@ -34,7 +34,7 @@ static struct affected_workload *affected_workload_called(struct outage_analysis
 {
     size_t number = map_number(&analysis->numbers, (uintptr_t)workload);
     if (number == analysis->affected_workloads.count)
-        vec_push(&analysis->affected_workloads, (struct affected_workload){workload, .fewest_up = INT64_MAX});
+        vec_push(&analysis->affected_workloads, (struct affected_workload){workload, .min_up = INT64_MAX});
     return &analysis->affected_workloads.items[number];
 }
 
@@ -42,10 +42,10 @@ static struct affected_workload *affected_workload_called(struct outage_analysis
 static const char *workload_of(const struct pod_instance *instance)
 {
     const struct pod_spec *spec = instance_pod(instance)->spec;
-    return instance->service  ? instance->service
-           : instance->member ? instance->member->controller->spec->workload
-           : spec->workload   ? spec->workload
-                              : spec->namespace;
+    return instance->replica_of ? instance->replica_of
+           : instance->member   ? instance->member->controller->spec->workload
+           : spec->workload     ? spec->workload
+                                : spec->namespace;
 }
 
 /* Accounts for the time since the workload's last change. A state that lasts for no time does not count. */
@@ -54,7 +54,7 @@ static void settle(const struct outage_analysis *analysis, struct affected_workl
     int64_t from_us = MAX(affected->since_us, analysis->outage->at_us);
     if (now_us > from_us && affected->serving < affected->wanted) {
         affected->short_us += now_us - from_us;
-        affected->fewest_up = MIN(affected->fewest_up, affected->serving);
+        affected->min_up = MIN(affected->min_up, affected->serving);
     } else if (now_us > from_us) {
         affected->has_regained = true;
     }
@@ -66,16 +66,16 @@ static void on_pod(void *context, const struct pod_instance *instance, enum pod_
     struct outage_analysis *analysis = context;
     bool is_hit = now_us >= analysis->outage->at_us &&
                   (instance->is_halted || (event == POD_EVENT_TERMINATING && instance->outcome == OUTCOME_PREEMPTED));
-    if (instance_pod(instance)->spec->is_node_agent || (!instance->service && !is_hit) ||
+    if (instance_pod(instance)->spec->is_node_agent || (!instance->replica_of && !is_hit) ||
         world_is_finished(analysis->world))
         return;
     struct affected_workload *affected = affected_workload_called(analysis, workload_of(instance));
     settle(analysis, affected, now_us);
     affected->was_hit |= is_hit;
     affected->has_regained &= !is_hit || condition_change(instance, CONDITION_SERVING) >= 0;
-    affected->is_service |= instance->service != NULL;
-    affected->wanted += instance->service ? condition_change(instance, CONDITION_WANTED) : 0;
-    affected->serving += instance->service ? condition_change(instance, CONDITION_SERVING) : 0;
+    affected->is_service |= instance->replica_of != NULL;
+    affected->wanted += instance->replica_of ? condition_change(instance, CONDITION_WANTED) : 0;
+    affected->serving += instance->replica_of ? condition_change(instance, CONDITION_SERVING) : 0;
 }
 
 static void on_replicas(void *context, symbol service, int64_t change, int64_t now_us)
@@ -105,12 +105,12 @@ static struct finding_about_pod judge_waiting(struct outage_analysis *analysis, 
     struct world *world = analysis->world;
     struct trial_result nearest = {.reason = "no zone is left for one"};
     FOR_EACH (pool, world_scenario(world)->fleet->pools) {
-        FOR_EACH (pattern, pool->patterns) {
-            if (world_zone_is_lost(world, node_spec_zone(world_scenario(world)->catalog, *pattern)))
+        FOR_EACH (node_template, pool->patterns) {
+            if (world_zone_is_lost(world, node_spec_zone(world_scenario(world)->catalog, *node_template)))
                 continue;
             struct trial_result result =
-                snapshot_try(snapshot, instance_pod(instance), snapshot_add_node(snapshot, *pattern));
-            snapshot_roll_back(snapshot, 0);
+                snapshot_try(snapshot, instance_pod(instance), snapshot_add_node(snapshot, *node_template));
+            snapshot_revert(snapshot, 0);
             if (result.fits)
                 return (struct finding_about_pod){
                     SHORT_OF_RESOURCES, arena_format(world_arena(world), "no room: %s", instance->queued.wait_reason)};
@@ -122,8 +122,8 @@ static struct finding_about_pod judge_waiting(struct outage_analysis *analysis, 
 }
 
 /* Finds out why a pod on a dead node has not been replaced. */
-static struct finding_about_pod judge_halted(const struct outage_analysis *analysis,
-                                             const struct pod_instance *instance)
+static struct finding_about_pod judge_pod_on_dead_node(const struct outage_analysis *analysis,
+                                                       const struct pod_instance *instance)
 {
     const struct world *world = analysis->world;
     const struct pod *pod = instance_pod(instance);
@@ -153,7 +153,7 @@ static struct finding_about_pod judge_pod(struct outage_analysis *analysis, stru
 {
     const struct pod *pod = instance_pod(instance);
     if (instance->phase >= PHASE_RUNNING && instance->is_halted && !instance->has_successor)
-        return judge_halted(analysis, instance);
+        return judge_pod_on_dead_node(analysis, instance);
     /* A batch pod that is still waiting for its first placement is not a victim of the outage. */
     if (instance->phase != PHASE_WAITING || !instance->queued.wait_reason ||
         !(affected->is_service || instance->member || pod->instance_number > 1))
@@ -235,7 +235,7 @@ static void report(void *state, double *metrics, struct results *results)
         row.workload =
             arena_format(&results->arena, strchr(affected->workload, '/') ? "%s" : "%s/Pod/*", affected->workload);
         row.reason = row.reason ? arena_format(&results->arena, "%s", row.reason) : NULL;
-        row.fewest_up = affected->is_service ? (double)MIN(affected->fewest_up, row.replicas) : NAN;
+        row.min_up = affected->is_service ? (double)MIN(affected->min_up, row.replicas) : NAN;
         row.short_s = affected->is_service ? to_seconds(affected->short_us) : NAN;
         row.has_recovered = affected->is_service && affected->serving >= affected->wanted;
         vec_push(&results->shortfalls, row);

@@ -9,7 +9,7 @@
 
 #define SYNC_PERIOD_US (15 * SECOND_US)
 /* The stabilisation window for scaling down, for an autoscaler that has no `behavior`. */
-#define PLAIN_WINDOW_US (300 * SECOND_US)
+#define DEFAULT_STABILIZATION_US (300 * SECOND_US)
 static const struct logged_event_type logged_replicas = {"replicas"};
 
 struct pod_autoscalers {
@@ -27,9 +27,9 @@ typedef VEC(struct dated_count) dated_counts;
 struct scaler {
     struct controller *controller;
     const struct pod_autoscaler *spec;
-    dated_counts proposals, changes; /* Its recent recommendations, and its recent changes to the replicas. */
-    size_t *places; /* How far each metric's demand curve has been read. */
-    int64_t memory_us, last_change_us; /* Recommendations and changes are kept for `memory_us`. */
+    dated_counts recommendations, changes; /* Its recent recommendations, and its recent changes to the replicas. */
+    size_t *cursors;                       /* How far each metric's demand curve has been read. */
+    int64_t memory_us, last_change_us;     /* Recommendations and changes are kept for `memory_us`. */
     /* For noticing an endless loop. Without a window the demand is constant, so the only progress is the start. */
     struct progress input;
     struct timer timer;
@@ -44,12 +44,13 @@ static void remember(const struct scaler *scaler, dated_counts *counts, int64_t 
 }
 
 /* Returns the highest recommendation in the window, or the lowest if `sign` is -1. The latest one always counts. */
-static int64_t extreme_proposal(const struct scaler *scaler, int64_t window_us, int sign)
+static int64_t extreme_recommendation(const struct scaler *scaler, int64_t window_us, int sign)
 {
-    struct dated_count present = vec_last(&scaler->proposals);
-    FOR_EACH (proposal, scaler->proposals)
-        if (proposal->time_us > present.time_us - window_us && sign * proposal->count > sign * present.count)
-            present.count = proposal->count;
+    struct dated_count present = vec_last(&scaler->recommendations);
+    FOR_EACH (recommendation, scaler->recommendations)
+        if (recommendation->time_us > present.time_us - window_us &&
+            sign * recommendation->count > sign * present.count)
+            present.count = recommendation->count;
     return present.count;
 }
 
@@ -73,14 +74,14 @@ static int64_t policy_limit(const struct scaler *scaler, const struct scaling_ru
 
 /* Applies the stabilisation windows and the scaling policies to the latest recommendation. Mirrors
  * normalizeDesiredReplicas and normalizeDesiredReplicasWithBehaviors. */
-static int64_t damped(const struct scaler *scaler)
+static int64_t normalized_replicas(const struct scaler *scaler)
 {
     const struct pod_autoscaler *spec = scaler->spec;
     int64_t replicas = scaler->controller->replicas;
     if (!spec->has_behavior)
-        return MIN(extreme_proposal(scaler, PLAIN_WINDOW_US, 1), MAX(2 * replicas, 4));
-    int64_t lowest = extreme_proposal(scaler, spec->up.window_us, -1),
-            highest = extreme_proposal(scaler, spec->down.window_us, 1);
+        return MIN(extreme_recommendation(scaler, DEFAULT_STABILIZATION_US, 1), MAX(2 * replicas, 4));
+    int64_t lowest = extreme_recommendation(scaler, spec->up.window_us, -1),
+            highest = extreme_recommendation(scaler, spec->down.window_us, 1);
     int64_t max_replicas = policy_limit(scaler, &spec->up, 1), min_replicas = policy_limit(scaler, &spec->down, -1),
             wanted = MIN(MAX(replicas, lowest), highest);
     return CLAMP(wanted, min_replicas, max_replicas);
@@ -88,28 +89,29 @@ static int64_t damped(const struct scaler *scaler)
 
 /* Records a recommendation, and returns the metric that asks for the most replicas. Returns NULL if no metric works,
  * or if one fails and the others would scale down. Mirrors computeReplicasForMetrics. */
-static const struct scaling_metric *propose(struct scaler *scaler)
+static const struct scaling_metric *recommend(struct scaler *scaler)
 {
     const struct controller *controller = scaler->controller;
     const struct world *world = controller->world;
     const struct scaling_metric *leader = NULL;
-    int64_t max_replicas = NO_PROPOSAL;
+    int64_t max_replicas = NO_RECOMMENDATION;
     bool has_failure = false;
     for (size_t i = 0; i < scaler->spec->metrics.count; i++) {
         const struct scaling_metric *metric = &scaler->spec->metrics.items[i];
         const struct demand_curve *curve = demand_curve_of(controller->spec->demand, metric->name);
-        int64_t proposed = curve ? replicas_proposed(controller, metric,
-                                                     demand_curve_at(curve, &scaler->places[i], world_now_us(world),
-                                                                     load_factor(&world_scenario(world)->load,
-                                                                                 controller->spec->namespace)))
-                                 : NO_PROPOSAL;
-        has_failure |= proposed == NO_PROPOSAL;
-        leader = proposed > max_replicas ? metric : leader;
-        max_replicas = MAX(max_replicas, proposed);
+        int64_t recommended =
+            curve ? replicas_recommended(
+                        controller, metric,
+                        demand_curve_at(curve, &scaler->cursors[i], world_now_us(world),
+                                        load_factor(&world_scenario(world)->load, controller->spec->namespace)))
+                  : NO_RECOMMENDATION;
+        has_failure |= recommended == NO_RECOMMENDATION;
+        leader = recommended > max_replicas ? metric : leader;
+        max_replicas = MAX(max_replicas, recommended);
     }
     if (!leader || (has_failure && max_replicas < controller->replicas))
         return NULL;
-    remember(scaler, &scaler->proposals, max_replicas);
+    remember(scaler, &scaler->recommendations, max_replicas);
     return leader;
 }
 
@@ -140,7 +142,7 @@ static bool goes_on(const struct scaler *scaler, int64_t time_us)
     if (end_us)
         return time_us <= end_us;
     /* The pods that it has asked for may still be starting, or waiting for a node. */
-    int64_t calm_us = scaler->memory_us + scaler->controller->spec->startup_us + PLAIN_WINDOW_US;
+    int64_t calm_us = scaler->memory_us + scaler->controller->spec->startup_us + DEFAULT_STABILIZATION_US;
     return scaler->controller->spec->demand.count && time_us <= scaler->last_change_us + calm_us &&
            !loop_is_endless(&(struct loop_guard){0}, &scaler->input, LOOP_OF_POD_SCALING, time_us);
 }
@@ -151,9 +153,9 @@ static void on_sync(struct world *world, struct timer *timer)
     int64_t replicas = scaler->controller->replicas;
     bool is_off = !replicas && scaler->spec->min_replicas,
          is_within = replicas >= scaler->spec->min_replicas && replicas <= scaler->spec->max_replicas;
-    const struct scaling_metric *leader = is_within ? propose(scaler) : NULL;
+    const struct scaling_metric *leader = is_within ? recommend(scaler) : NULL;
     if (leader)
-        set_replicas(scaler, damped(scaler), leader->name);
+        set_replicas(scaler, normalized_replicas(scaler), leader->name);
     else if (!is_within && !is_off)
         set_replicas(scaler, replicas, "bounds");
     if (goes_on(scaler, world_now_us(world) + SYNC_PERIOD_US))
@@ -165,14 +167,15 @@ static void add_scaler(struct pod_autoscalers *scalers, struct controller *contr
 {
     struct world *world = scalers->world;
     struct scaler *scaler = arena_new(world_arena(world), struct scaler, 1);
-    *scaler = (struct scaler){controller, spec, .places = arena_new(world_arena(world), size_t, spec->metrics.count),
-                              MAX(MAX(spec->up.window_us, spec->down.window_us), PLAIN_WINDOW_US), world_now_us(world)};
+    *scaler = (struct scaler){controller, spec, .cursors = arena_new(world_arena(world), size_t, spec->metrics.count),
+                              MAX(MAX(spec->up.window_us, spec->down.window_us), DEFAULT_STABILIZATION_US),
+                              world_now_us(world)};
     progress_note(&scaler->input, world_now_us(world));
     FOR_EACH (policy, spec->up.policies)
         scaler->memory_us = MAX(scaler->memory_us, policy->period_us);
     FOR_EACH (policy, spec->down.policies)
         scaler->memory_us = MAX(scaler->memory_us, policy->period_us);
-    remember(scaler, &scaler->proposals, controller->replicas);
+    remember(scaler, &scaler->recommendations, controller->replicas);
     vec_push(&scalers->all, scaler);
     world_set_timer(world, &scaler->timer, world_now_us(world), EVENT_TIMER, on_sync);
 }
@@ -204,7 +207,7 @@ static void stop(void *state)
 {
     struct pod_autoscalers *scalers = state;
     FOR_EACH (scaler, scalers->all) {
-        vec_free(&(*scaler)->proposals);
+        vec_free(&(*scaler)->recommendations);
         vec_free(&(*scaler)->changes);
     }
     vec_free(&scalers->all);

@@ -16,7 +16,7 @@ struct pod_sum {
 };
 
 /* A workload's pods, grouped by whether their metrics are usable, ignored as unready, or missing. */
-struct roll_call {
+struct grouped_pods {
     struct pod_sum counted, unready, missing;
     double serving, ready;
     bool lacks_request;
@@ -35,24 +35,24 @@ static double request_of(const struct pod *pod, const struct scaling_metric *met
 
 /* Adds the pod to its group. Its metrics are missing if it ran and its node has died. For CPU, it counts as unready
  * until it has been Ready for one whole sample. */
-static void call_pod(struct roll_call *call, const struct owned_pod *member, const struct scaling_metric *metric,
-                     bool is_cpu)
+static void group_pod(struct grouped_pods *groups, const struct owned_pod *member, const struct scaling_metric *metric,
+                      bool is_cpu)
 {
     const struct pod_instance *instance = member->instance;
     bool is_new = !(instance->was_found_placed && !member->ready_since_us) &&
                   world_now_us(member->controller->world) - member->ready_since_us < SAMPLE_WINDOW_US;
     bool has_run = instance->node && instance->is_halted &&
                    instance->halted_us > instance->bound_us + instance->startup_us - !instance->bound_us;
-    struct pod_sum *sum = has_run                                                             ? &call->missing
-                          : !(instance->conditions & CONDITION_SERVING) || (is_cpu && is_new) ? &call->unready
-                                                                                              : &call->counted;
+    struct pod_sum *sum = has_run                                                             ? &groups->missing
+                          : !(instance->conditions & CONDITION_SERVING) || (is_cpu && is_new) ? &groups->unready
+                                                                                              : &groups->counted;
     double request = metric->kind == TARGET_UTILIZATION
                          ? request_of(instance_pod(instance), metric, is_cpu ? RESOURCE_CPU : RESOURCE_MEMORY)
                          : 1;
     *sum = (struct pod_sum){sum->count + 1, sum->requested + request};
-    call->lacks_request |= request == 0;
-    call->serving += !!(instance->conditions & CONDITION_SERVING);
-    call->ready += !!(instance->conditions & CONDITION_READY);
+    groups->lacks_request |= request == 0;
+    groups->serving += !!(instance->conditions & CONDITION_SERVING);
+    groups->ready += !!(instance->conditions & CONDITION_READY);
 }
 
 static bool is_tolerated(double ratio)
@@ -72,41 +72,42 @@ static double ratio_of(const struct scaling_metric *metric, double used, double 
     return floor((metric->kind == TARGET_UTILIZATION ? 100 : 1) * used / requested + 1e-9) / metric->target;
 }
 
-static int64_t propose_by_pods(const struct scaling_metric *metric, const struct roll_call *call, double total,
-                               int64_t replicas)
+static int64_t recommend_by_pods(const struct scaling_metric *metric, const struct grouped_pods *groups, double total,
+                                 int64_t replicas)
 {
-    if (call->counted.count == 0 || call->lacks_request)
-        return NO_PROPOSAL;
-    struct pod_sum sum = call->counted;
-    double used = total * sum.count / call->serving, ratio = ratio_of(metric, used, sum.requested);
-    if (call->missing.count == 0 && (call->unready.count == 0 || ratio <= 1))
+    if (groups->counted.count == 0 || groups->lacks_request)
+        return NO_RECOMMENDATION;
+    struct pod_sum sum = groups->counted;
+    double used = total * sum.count / groups->serving, ratio = ratio_of(metric, used, sum.requested);
+    if (groups->missing.count == 0 && (groups->unready.count == 0 || ratio <= 1))
         return is_tolerated(ratio) ? replicas : rounded_up(ratio * sum.count);
     /* The missing and unready pods are now counted too, with assumed values that can only make the change smaller. */
     if (ratio != 1)
-        sum = (struct pod_sum){sum.count + call->missing.count, sum.requested + call->missing.requested};
+        sum = (struct pod_sum){sum.count + groups->missing.count, sum.requested + groups->missing.requested};
     if (ratio > 1)
-        sum = (struct pod_sum){sum.count + call->unready.count, sum.requested + call->unready.requested};
+        sum = (struct pod_sum){sum.count + groups->unready.count, sum.requested + groups->unready.requested};
     if (ratio < 1)
-        used += call->missing.requested *
+        used += groups->missing.requested *
                 (metric->kind == TARGET_UTILIZATION ? MAX(100, metric->target) / 100 : metric->target);
     double cautious = ratio_of(metric, used, sum.requested);
-    int64_t proposed = rounded_up(cautious * sum.count);
-    bool is_contrary = (ratio < 1) != (cautious < 1) || (cautious < 1 ? proposed > replicas : proposed < replicas);
-    return is_tolerated(cautious) || is_contrary ? replicas : proposed;
+    int64_t recommended = rounded_up(cautious * sum.count);
+    bool is_contrary =
+        (ratio < 1) != (cautious < 1) || (cautious < 1 ? recommended > replicas : recommended < replicas);
+    return is_tolerated(cautious) || is_contrary ? replicas : recommended;
 }
 
-int64_t replicas_proposed(const struct controller *controller, const struct scaling_metric *metric, double total)
+int64_t replicas_recommended(const struct controller *controller, const struct scaling_metric *metric, double total)
 {
-    struct roll_call call = {0};
+    struct grouped_pods groups = {0};
     bool is_cpu = strcmp(metric->name, "cpu") == 0;
     FOR_EACH (set, controller->sets)
-        FOR_EACH (member, (*set)->members)
-            if (member_is_active(*member))
-                call_pod(&call, *member, metric, is_cpu);
+        FOR_EACH (member, (*set)->pods)
+            if (owned_pod_is_active(*member))
+                group_pod(&groups, *member, metric, is_cpu);
     if (metric->is_per_pod)
-        return propose_by_pods(metric, &call, total, controller->replicas);
+        return recommend_by_pods(metric, &groups, total, controller->replicas);
     double ratio = total / metric->target, pods = (double)controller->counts.active;
     if (metric->kind == TARGET_VALUE)
-        return is_tolerated(ratio) ? controller->replicas : rounded_up(ratio * call.ready);
+        return is_tolerated(ratio) ? controller->replicas : rounded_up(ratio * groups.ready);
     return pods > 0 && is_tolerated(total / (metric->target * pods)) ? controller->counts.active : rounded_up(ratio);
 }

@@ -15,7 +15,7 @@ struct pod_set {
     const struct revision *revision;
     int64_t desired; /* Only a Deployment uses this. */
     struct pod_counts counts;
-    VEC(struct owned_pod *) members;
+    VEC(struct owned_pod *) pods;
 };
 
 /* A controller's record of one of its pods. */
@@ -24,12 +24,12 @@ struct owned_pod {
     struct controller *controller;
     struct pod_set *set;
     size_t index; /* In the set's list of pods. */
-    size_t slot; /* A DaemonSet or a StatefulSet keeps the index of the pod's node or ordinal here. */
+    size_t slot;  /* A DaemonSet or a StatefulSet keeps the index of the pod's node or ordinal here. */
     int64_t ready_since_us;
     bool is_available;
-    bool has_failed; /* Its Job has counted it as failed. */
-    struct timer maturity; /* Fires when the pod has been Ready for minReadySeconds. */
-    struct owned_pod *next_spare;
+    bool has_failed;        /* Its Job has counted it as failed. */
+    struct timer min_ready; /* Fires when the pod has been Ready for minReadySeconds. */
+    struct owned_pod *next_free;
 };
 
 struct controller {
@@ -74,12 +74,12 @@ static inline struct pod_set *controller_current(const struct controller *contro
     return vec_last(&controller->sets);
 }
 
-static inline bool member_is_active(const struct owned_pod *member)
+static inline bool owned_pod_is_active(const struct owned_pod *member)
 {
     return member->instance->conditions & CONDITION_ACTIVE;
 }
 
-static inline bool member_is_outdated(const struct owned_pod *member)
+static inline bool owned_pod_is_outdated(const struct owned_pod *member)
 {
     return member->set != controller_current(member->controller);
 }
@@ -105,12 +105,12 @@ void controller_add_set(struct controller *controller, const struct revision *re
 void controller_wake(struct controller *controller, int64_t time_us);
 
 /* Makes the controller the owner of an existing pod. */
-struct owned_pod *member_add(struct controller *controller, struct pod_set *set, struct pod_instance *instance);
+struct owned_pod *owned_pod_add(struct controller *controller, struct pod_set *set, struct pod_instance *instance);
 /* Creates a pod, which the caller then submits. If `name` is NULL, a name is generated. */
-struct owned_pod *member_create(struct controller *controller, struct pod_set *set, const char *name);
-void member_submit(struct owned_pod *member);
+struct owned_pod *owned_pod_create(struct controller *controller, struct pod_set *set, const char *name);
+void owned_pod_submit(struct owned_pod *member);
 /* Deletes the pod. Its record may be gone as soon as this returns. */
-void member_delete(struct owned_pod *member);
+void owned_pod_delete(struct owned_pod *member);
 void pod_set_delete_all(struct pod_set *set);
 
 /* Creates or deletes pods until as many are active as are desired. */

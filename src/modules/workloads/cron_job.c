@@ -63,7 +63,7 @@ static void launch(struct controller *controller, int64_t scheduled_us)
 }
 
 /* Applies the concurrencyPolicy. Returns whether a new Job may start. */
-static bool make_way(struct controller *controller)
+static bool apply_concurrency_policy(struct controller *controller)
 {
     const struct state *state = controller->state;
     enum concurrency concurrency = controller->spec->cron.concurrency;
@@ -86,7 +86,7 @@ static void reconcile(struct controller *controller)
         state->next_us = time_following(controller, state->next_us);
     }
     if (state->missed_us <= now_us && now_us - state->missed_us <= controller->spec->cron.starting_deadline_us &&
-        now_us <= scenario_sources_end_us(world_scenario(controller->world)) && make_way(controller)) {
+        now_us <= scenario_sources_end_us(world_scenario(controller->world)) && apply_concurrency_policy(controller)) {
         launch(controller, state->missed_us);
         state->missed_us = TIME_NEVER;
     }

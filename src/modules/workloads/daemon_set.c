@@ -3,49 +3,49 @@
 #include "modules/workloads/controller.h"
 
 /* What the DaemonSet has on one node. */
-struct post {
+struct node_entry {
     const struct node *node;
-    struct owned_pod *pod, *predecessor; /* The node has two pods while an update surges. */
-    bool is_wanted, is_due;
+    struct owned_pod *pod, *old_pod; /* The node has two pods while an update surges. */
+    bool should_run, is_due;
 };
 
 /* Only the nodes that have ever suited the DaemonSet have entries, because many DaemonSets are for a few nodes of a
  * large cluster. */
 struct state {
-    VEC(struct post) posts;
+    VEC(struct node_entry) entries;
     struct map numbers; /* From a node's id to the index of its entry. */
-    VEC(size_t) due; /* The entries that the next sync has to look at. */
-    int64_t wanted;
+    VEC(size_t) due;    /* The entries that the next sync has to look at. */
+    int64_t desired_scheduled;
     bool has_started;
     struct map only_nodes;
 };
 
-static struct post *post_at(struct controller *controller, size_t number)
+static struct node_entry *entry_at(struct controller *controller, size_t number)
 {
-    return &((struct state *)controller->state)->posts.items[number];
+    return &((struct state *)controller->state)->entries.items[number];
 }
 
-static size_t post_for(struct controller *controller, const struct node *node)
+static size_t entry_for(struct controller *controller, const struct node *node)
 {
     struct state *state = controller->state;
     size_t number = map_number(&state->numbers, node->id);
-    if (number == state->posts.count)
-        vec_push(&state->posts, (struct post){node});
+    if (number == state->entries.count)
+        vec_push(&state->entries, (struct node_entry){node});
     return number;
 }
 
 static void mark_due(struct controller *controller, size_t number)
 {
-    if (!post_at(controller, number)->is_due)
+    if (!entry_at(controller, number)->is_due)
         vec_push(&((struct state *)controller->state)->due, number);
-    post_at(controller, number)->is_due = true;
+    entry_at(controller, number)->is_due = true;
 }
 
 static void assign(struct controller *controller, struct owned_pod *member, const struct node *node)
 {
-    struct post *post = post_at(controller, member->slot = post_for(controller, node));
-    post->predecessor = post->pod;
-    post->pod = member;
+    struct node_entry *entry = entry_at(controller, member->slot = entry_for(controller, node));
+    entry->old_pod = entry->pod;
+    entry->pod = member;
 }
 
 /* Whether the node matches the DaemonSet, and its pods tolerate the node's taints of these effects. Mirrors
@@ -77,7 +77,7 @@ static void machine_changed(struct controller *controller, const struct machine 
     if (!state->has_started ||
         (!map_get(&state->numbers, machine->node->id) && !suits(controller, machine->node, EFFECTS_DO_NOT_SCHEDULE)))
         return;
-    mark_due(controller, post_for(controller, machine->node));
+    mark_due(controller, entry_for(controller, machine->node));
     controller_wake(controller, world_now_us(controller->world));
 }
 
@@ -93,67 +93,67 @@ static void start(struct controller *controller)
 
 static void pod_changed(struct controller *controller, struct owned_pod *member)
 {
-    struct post *post = post_at(controller, member->slot);
+    struct node_entry *entry = entry_at(controller, member->slot);
     mark_due(controller, member->slot);
-    if (condition_change(member->instance, CONDITION_EXISTS) >= 0 ||
-        (member != post->pod && member != post->predecessor))
+    if (condition_change(member->instance, CONDITION_EXISTS) >= 0 || (member != entry->pod && member != entry->old_pod))
         return;
-    post->pod = member == post->pod ? post->predecessor : post->pod;
-    post->predecessor = NULL;
+    entry->pod = member == entry->pod ? entry->old_pod : entry->pod;
+    entry->old_pod = NULL;
 }
 
 static void create_pod(struct controller *controller, const struct node *node)
 {
-    struct owned_pod *member = member_create(controller, controller_current(controller), NULL);
+    struct owned_pod *member = owned_pod_create(controller, controller_current(controller), NULL);
     member->instance->queued.pod.pinned = node->name;
     assign(controller, member, node);
-    member_submit(member);
+    owned_pod_submit(member);
 }
 
 static void delete_if_active(struct owned_pod *member)
 {
-    if (member && member_is_active(member))
-        member_delete(member);
+    if (member && owned_pod_is_active(member))
+        owned_pod_delete(member);
 }
 
 /* Creates or deletes the node's pod. A NoSchedule taint prevents a new pod, but only a NoExecute taint removes one. */
-static void tend(struct controller *controller, struct post *post)
+static void sync_node(struct controller *controller, struct node_entry *entry)
 {
-    const struct node *node = post->node;
-    post->is_due = false;
-    bool is_wanted = suits(controller, node, EFFECTS_DO_NOT_SCHEDULE);
-    ((struct state *)controller->state)->wanted += is_wanted - post->is_wanted;
-    post->is_wanted = is_wanted;
+    const struct node *node = entry->node;
+    entry->is_due = false;
+    bool should_run = suits(controller, node, EFFECTS_DO_NOT_SCHEDULE);
+    ((struct state *)controller->state)->desired_scheduled += should_run - entry->should_run;
+    entry->should_run = should_run;
     if (!suits(controller, node, EFFECT_NO_EXECUTE)) {
-        delete_if_active(post->predecessor);
-        delete_if_active(post->pod);
-    } else if (!post->pod && is_wanted) {
+        delete_if_active(entry->old_pod);
+        delete_if_active(entry->pod);
+    } else if (!entry->pod && should_run) {
         create_pod(controller, node);
-    } else if (post->pod && post->pod->is_available) {
-        delete_if_active(post->predecessor);
+    } else if (entry->pod && entry->pod->is_available) {
+        delete_if_active(entry->old_pod);
     }
 }
 
 /* Replaces outdated pods, within maxSurge or maxUnavailable. An unavailable pod can always be replaced. */
-static void update(struct controller *controller)
+static void rolling_update(struct controller *controller)
 {
     struct state *state = controller->state;
-    int64_t surge = int_or_percent_rounded_up(controller->spec->rollout.surge, state->wanted);
+    int64_t surge = int_or_percent_rounded_up(controller->spec->rollout.surge, state->desired_scheduled);
     int64_t allowed =
-        surge ? surge : MAX(int_or_percent_rounded_up(controller->spec->rollout.unavailable, state->wanted), 1);
-    FOR_EACH (post, state->posts) {
-        bool is_available = post->pod && post->pod->is_available;
-        allowed -= !is_available && (surge ? post->predecessor != NULL : post->is_wanted);
+        surge ? surge
+              : MAX(int_or_percent_rounded_up(controller->spec->rollout.unavailable, state->desired_scheduled), 1);
+    FOR_EACH (entry, state->entries) {
+        bool is_available = entry->pod && entry->pod->is_available;
+        allowed -= !is_available && (surge ? entry->old_pod != NULL : entry->should_run);
     }
-    FOR_EACH (post, state->posts) {
-        struct owned_pod *pod = post->pod;
-        if (!post->is_wanted || !pod || !member_is_outdated(pod) || !member_is_active(pod) ||
+    FOR_EACH (entry, state->entries) {
+        struct owned_pod *pod = entry->pod;
+        if (!entry->should_run || !pod || !owned_pod_is_outdated(pod) || !owned_pod_is_active(pod) ||
             (pod->is_available && allowed-- <= 0))
             continue;
-        if (surge && !post->predecessor && pod->is_available)
-            create_pod(controller, post->node);
+        if (surge && !entry->old_pod && pod->is_available)
+            create_pod(controller, entry->node);
         else
-            member_delete(pod);
+            owned_pod_delete(pod);
     }
 }
 
@@ -163,17 +163,17 @@ static void reconcile(struct controller *controller)
     /* Syncing a node can mark entries as due again. Those are left for the next sync. */
     size_t count = state->due.count;
     for (size_t i = 0; i < count; i++)
-        tend(controller, post_at(controller, state->due.items[i]));
+        sync_node(controller, entry_at(controller, state->due.items[i]));
     if (count)
         memmove(state->due.items, state->due.items + count, (state->due.count -= count) * sizeof *state->due.items);
     if (controller_is_updating(controller))
-        update(controller);
+        rolling_update(controller);
 }
 
 static void stop(struct controller *controller)
 {
     struct state *state = controller->state;
-    vec_free(&state->posts);
+    vec_free(&state->entries);
     vec_free(&state->due);
     map_free(&state->numbers);
     map_free(&state->only_nodes);

@@ -23,7 +23,7 @@ static void start(struct controller *controller)
 }
 
 /* Returns the replicas plus maxSurge. */
-static int64_t most_pods(const struct controller *controller)
+static int64_t max_pods(const struct controller *controller)
 {
     const struct rollout *rollout = &controller->spec->rollout;
     return controller->replicas +
@@ -40,7 +40,7 @@ static void rescale(struct controller *controller)
         largest = (*set)->desired > largest->desired ? *set : largest;
     int64_t after = largest->desired == before || !controller->replicas || controller_is_paused(controller)
                         ? controller->replicas
-                        : most_pods(controller);
+                        : max_pods(controller);
     FOR_EACH (set, controller->sets)
         (*set)->desired = before ? ((*set)->desired * after + before / 2) / before : 0;
     int64_t rest = after - total_desired(controller);
@@ -48,7 +48,7 @@ static void rescale(struct controller *controller)
 }
 
 /* The new set grows only when all the old pods are gone. Mirrors recreate.go, rolloutRecreate. */
-static void recreate(struct controller *controller)
+static void rollout_recreate(struct controller *controller)
 {
     struct pod_set *current = controller_current(controller);
     FOR_EACH (set, controller->sets)
@@ -57,13 +57,13 @@ static void recreate(struct controller *controller)
         current->desired = controller->replicas;
 }
 
-/* Shrinks the old sets by at most `most` pods, the oldest set first. Returns by how many they shrank. */
-static int64_t shrink_old(struct controller *controller, int64_t most, bool unavailable_only)
+/* Shrinks the old sets by at most `limit` pods, the oldest set first. Returns by how many they shrank. */
+static int64_t shrink_old(struct controller *controller, int64_t limit, bool unavailable_only)
 {
     int64_t shrunk = 0;
-    for (size_t i = 0; i + 1 < controller->sets.count && shrunk < most; i++) {
+    for (size_t i = 0; i + 1 < controller->sets.count && shrunk < limit; i++) {
         struct pod_set *set = controller->sets.items[i];
-        int64_t step = MIN(most - shrunk, MAX(set->desired - (unavailable_only ? set->counts.available : 0), 0));
+        int64_t step = MIN(limit - shrunk, MAX(set->desired - (unavailable_only ? set->counts.available : 0), 0));
         set->desired -= step;
         shrunk += step;
     }
@@ -72,23 +72,22 @@ static int64_t shrink_old(struct controller *controller, int64_t most, bool unav
 
 /* Grows the new set within maxSurge, and shrinks the old sets within maxUnavailable, until neither can go further.
  * Mirrors rolling.go, rolloutRolling. */
-static void roll(struct controller *controller)
+static void rollout_rolling(struct controller *controller)
 {
     struct pod_set *current = controller_current(controller);
     int64_t replicas = controller->replicas,
             unavailable = int_or_percent_rounded_down(controller->spec->rollout.unavailable, replicas);
-    int64_t least_available =
-        replicas - MIN(unavailable || most_pods(controller) > replicas ? unavailable : 1, replicas);
+    int64_t min_available = replicas - MIN(unavailable || max_pods(controller) > replicas ? unavailable : 1, replicas);
     for (int64_t shrunk = 1; shrunk;) {
-        int64_t room = most_pods(controller) - total_desired(controller), available = 0;
+        int64_t room = max_pods(controller) - total_desired(controller), available = 0;
         current->desired = MIN(current->desired + MAX(room, 0), replicas);
         FOR_EACH (set, controller->sets)
             available += MIN((*set)->counts.available, (*set)->desired);
-        int64_t spare =
-            total_desired(controller) - least_available - MAX(current->desired - current->counts.available, 0);
-        shrunk = spare > 0
-                     ? shrink_old(controller, spare, true) + shrink_old(controller, available - least_available, false)
-                     : 0;
+        int64_t max_scaled_down =
+            total_desired(controller) - min_available - MAX(current->desired - current->counts.available, 0);
+        shrunk = max_scaled_down > 0 ? shrink_old(controller, max_scaled_down, true) +
+                                           shrink_old(controller, available - min_available, false)
+                                     : 0;
     }
 }
 
@@ -100,7 +99,7 @@ static void reconcile(struct controller *controller)
         rescale(controller);
     state->replicas_shared = controller->replicas;
     if (!controller_is_paused(controller))
-        (rollout->strategy == ROLLOUT_ROLLING ? roll : recreate)(controller);
+        (rollout->strategy == ROLLOUT_ROLLING ? rollout_rolling : rollout_recreate)(controller);
     FOR_EACH (set, controller->sets)
         replica_set_sync(controller, *set);
 }

@@ -23,7 +23,7 @@ static struct job_run *current_run(struct controller *job)
 }
 
 /* Links a new or adopted pod to the Job's run, and picks one of the Job's durations for it. */
-static void take_in(struct controller *controller, struct owned_pod *member)
+static void link_pod(struct controller *controller, struct owned_pod *member)
 {
     member->instance->job = current_run(controller);
     const struct job_spec *job = &controller->spec->job;
@@ -122,15 +122,15 @@ static void reconcile(struct controller *controller)
         controller_wake(controller, state->not_before_us);
     } else {
         while (*busy < MIN(state->parallelism, left)) {
-            struct owned_pod *member = member_create(controller, controller_current(controller), NULL);
-            take_in(controller, member);
-            member_submit(member);
+            struct owned_pod *member = owned_pod_create(controller, controller_current(controller), NULL);
+            link_pod(controller, member);
+            owned_pod_submit(member);
         }
     }
 }
 
 const struct controller_type type_job = {.state_size = sizeof(struct state),
-                                         .adopt = take_in,
+                                         .adopt = link_pod,
                                          .start = job_begin,
                                          .sync = reconcile,
                                          .pod_changed = pod_changed,

@@ -50,8 +50,8 @@ static struct candidate candidate_of(struct owned_pod *member)
 static void shrink(struct pod_set *set, size_t excess)
 {
     VEC(struct candidate) candidates = {0};
-    FOR_EACH (member, set->members) {
-        if (!member_is_active(*member))
+    FOR_EACH (member, set->pods) {
+        if (!owned_pod_is_active(*member))
             continue;
         struct candidate candidate = candidate_of(*member);
         /* A slow rolling update deletes one pod at a time. Keeping only the best candidate then saves the sorting. */
@@ -62,7 +62,7 @@ static void shrink(struct pod_set *set, size_t excess)
     }
     vec_sort(&candidates, compare_candidates);
     for (size_t i = 0; i < MIN(excess, candidates.count); i++)
-        member_delete(candidates.items[i].member);
+        owned_pod_delete(candidates.items[i].member);
     vec_free(&candidates);
 }
 
@@ -71,5 +71,5 @@ void replica_set_sync(struct controller *controller, struct pod_set *set)
     if (set->counts.active > set->desired)
         shrink(set, (size_t)(set->counts.active - set->desired));
     while (set->counts.active < set->desired)
-        member_submit(member_create(controller, set, NULL));
+        owned_pod_submit(owned_pod_create(controller, set, NULL));
 }

@@ -4,15 +4,15 @@
 #include "text/number.h"
 
 /* One ordinal, and its pod if it has one. */
-struct place {
+struct ordinal_slot {
     int64_t ordinal;
     struct owned_pod *member;
     uint32_t instances; /* How many pods this ordinal has had. */
 };
 
 struct state {
-    VEC(struct place) places; /* By rising ordinal. An inferred StatefulSet has the gaps that the dump has. */
-    size_t settled; /* The slots below this index all hold available pods. */
+    VEC(struct ordinal_slot) slots; /* By rising ordinal. An inferred StatefulSet has the gaps that the dump has. */
+    size_t settled;                 /* The slots below this index all hold available pods. */
 };
 
 /* Returns the number at the end of the pod's name, or -1 if there is none. */
@@ -23,7 +23,7 @@ static int64_t ordinal_of(const struct owned_pod *member)
     return dash && number_parse_integer(dash + 1, &ordinal) && ordinal < 2 * (int64_t)REPLICA_LIMIT ? ordinal : -1;
 }
 
-static int compare_members(const void *a, const void *b)
+static int compare_ordinals(const void *a, const void *b)
 {
     const struct owned_pod *left = *(struct owned_pod *const *)a, *right = *(struct owned_pod *const *)b;
     int order = COMPARE((uint64_t)ordinal_of(left), (uint64_t)ordinal_of(right));
@@ -33,12 +33,12 @@ static int compare_members(const void *a, const void *b)
 static int64_t next_ordinal(const struct controller *controller)
 {
     const struct state *state = controller->state;
-    return state->places.count ? vec_last(&state->places).ordinal + 1 : controller->spec->first_ordinal;
+    return state->slots.count ? vec_last(&state->slots).ordinal + 1 : controller->spec->first_ordinal;
 }
 
-static void add_place(struct controller *controller, int64_t ordinal)
+static void add_slot(struct controller *controller, int64_t ordinal)
 {
-    vec_push(&((struct state *)controller->state)->places, (struct place){ordinal});
+    vec_push(&((struct state *)controller->state)->slots, (struct ordinal_slot){ordinal});
 }
 
 static void start(struct controller *controller)
@@ -46,15 +46,15 @@ static void start(struct controller *controller)
     struct state *state = controller->state;
     VEC(struct owned_pod *) found = {0};
     FOR_EACH (set, controller->sets)
-        vec_append(&found, (*set)->members);
-    vec_sort(&found, compare_members);
+        vec_append(&found, (*set)->pods);
+    vec_sort(&found, compare_ordinals);
     FOR_EACH (member, found) {
         while (!controller->spec->is_inferred && next_ordinal(controller) < ordinal_of(*member))
-            add_place(controller, next_ordinal(controller));
-        (*member)->slot = state->places.count;
-        add_place(controller, MAX(next_ordinal(controller), ordinal_of(*member)));
-        vec_last(&state->places).member = *member;
-        vec_last(&state->places).instances = 1;
+            add_slot(controller, next_ordinal(controller));
+        (*member)->slot = state->slots.count;
+        add_slot(controller, MAX(next_ordinal(controller), ordinal_of(*member)));
+        vec_last(&state->slots).member = *member;
+        vec_last(&state->slots).instances = 1;
     }
     vec_free(&found);
 }
@@ -64,31 +64,31 @@ static void pod_changed(struct controller *controller, struct owned_pod *member)
     struct state *state = controller->state;
     state->settled = MIN(state->settled, member->slot);
     if (condition_change(member->instance, CONDITION_EXISTS) < 0)
-        state->places.items[member->slot].member = NULL;
+        state->slots.items[member->slot].member = NULL;
 }
 
 /* Creates the slot's pod. Below the partition it gets the oldest revision. */
-static void fill(struct controller *controller, size_t index)
+static void create_pod(struct controller *controller, size_t index)
 {
-    struct place *place = &((struct state *)controller->state)->places.items[index];
+    struct ordinal_slot *slot = &((struct state *)controller->state)->slots.items[index];
     struct pod_set *set = index < (size_t)controller->spec->rollout.partition ? controller->sets.items[0]
                                                                               : controller_current(controller);
-    place->member = member_create(controller, set, FORMAT("%s-%" PRId64, controller->name, place->ordinal));
-    place->member->slot = index;
-    place->member->instance->queued.pod.instance_number = place->instances++;
-    member_submit(place->member);
+    slot->member = owned_pod_create(controller, set, FORMAT("%s-%" PRId64, controller->name, slot->ordinal));
+    slot->member->slot = index;
+    slot->member->instance->queued.pod.instance_number = slot->instances++;
+    owned_pod_submit(slot->member);
 }
 
 /* Creates the missing pods. Returns false if the OrderedReady policy has to wait for a pod to become available. */
-static bool fill_places(struct controller *controller)
+static bool create_missing_pods(struct controller *controller)
 {
     struct state *state = controller->state;
-    while (state->places.count < (size_t)controller->replicas)
-        add_place(controller, next_ordinal(controller));
+    while (state->slots.count < (size_t)controller->replicas)
+        add_slot(controller, next_ordinal(controller));
     for (size_t i = state->settled; i < (size_t)controller->replicas; i++) {
-        if (!state->places.items[i].member)
-            fill(controller, i);
-        const struct owned_pod *member = state->places.items[i].member;
+        if (!state->slots.items[i].member)
+            create_pod(controller, i);
+        const struct owned_pod *member = state->slots.items[i].member;
         if (member && member->is_available)
             state->settled += state->settled == i;
         else if (controller->spec->in_order)
@@ -99,13 +99,13 @@ static bool fill_places(struct controller *controller)
 
 /* Deletes the pods beyond the replicas, from the highest ordinal down. Returns false if the OrderedReady policy has
  * to wait for one. */
-static bool clear_places(struct controller *controller)
+static bool delete_condemned_pods(struct controller *controller)
 {
     struct state *state = controller->state;
-    for (size_t i = state->places.count; i-- > (size_t)controller->replicas;) {
-        struct owned_pod *member = state->places.items[i].member;
-        if (member && member_is_active(member))
-            member_delete(member);
+    for (size_t i = state->slots.count; i-- > (size_t)controller->replicas;) {
+        struct owned_pod *member = state->slots.items[i].member;
+        if (member && owned_pod_is_active(member))
+            owned_pod_delete(member);
         if (member && controller->spec->in_order)
             return false;
     }
@@ -117,9 +117,9 @@ static void update_one(struct controller *controller)
 {
     const struct state *state = controller->state;
     for (size_t i = (size_t)controller->replicas; i-- > (size_t)controller->spec->rollout.partition;) {
-        struct owned_pod *member = state->places.items[i].member;
-        if (member_is_outdated(member) && member_is_active(member)) {
-            member_delete(member);
+        struct owned_pod *member = state->slots.items[i].member;
+        if (owned_pod_is_outdated(member) && owned_pod_is_active(member)) {
+            owned_pod_delete(member);
             return;
         }
         if (!member->is_available)
@@ -129,13 +129,13 @@ static void update_one(struct controller *controller)
 
 static void reconcile(struct controller *controller)
 {
-    if (fill_places(controller) && clear_places(controller) && controller_is_updating(controller))
+    if (create_missing_pods(controller) && delete_condemned_pods(controller) && controller_is_updating(controller))
         update_one(controller);
 }
 
 static void stop(struct controller *controller)
 {
-    vec_free(&((struct state *)controller->state)->places);
+    vec_free(&((struct state *)controller->state)->slots);
 }
 
 const struct controller_type type_stateful_set = {

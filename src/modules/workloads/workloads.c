@@ -42,7 +42,7 @@ static int64_t under_load(const struct world *world, const struct controller_spe
                           hash_text(0, spec->workload));
 }
 
-int64_t controller_loaded(const struct controller *controller, int64_t replicas)
+int64_t controller_replicas_under_load(const struct controller *controller, int64_t replicas)
 {
     return under_load(controller->world, controller->spec, replicas);
 }
@@ -73,7 +73,7 @@ static void stop(void *state)
         if ((*controller)->type->stop)
             (*controller)->type->stop(*controller);
         FOR_EACH (set, (*controller)->sets)
-            vec_free(&(*set)->members);
+            vec_free(&(*set)->pods);
         vec_free(&(*controller)->sets);
     }
     vec_free(&workloads->controllers);
@@ -86,7 +86,7 @@ static void adopt_pod(void *workloads, struct pod_instance *instance, const stru
     struct controller *controller = workloads_find(workloads, listed->controller);
     if (!controller)
         return;
-    struct owned_pod *member = member_add(controller, controller->sets.items[listed->revision], instance);
+    struct owned_pod *member = owned_pod_add(controller, controller->sets.items[listed->revision], instance);
     if (controller->type->adopt)
         controller->type->adopt(controller, member);
 }
@@ -128,8 +128,8 @@ static void start_controller(struct controller *controller)
     timer_cancel(&controller->sync);
     if (controller_has_replicas(spec)) {
         int64_t found = spec->kind == CONTROLLER_STATEFUL_SET ? controller->counts.existing : controller->counts.active;
-        controller_scale(controller,
-                         controller_loaded(controller, spec->replicas == AS_MANY_AS_FOUND ? found : spec->replicas));
+        controller_scale(controller, controller_replicas_under_load(
+                                         controller, spec->replicas == AS_MANY_AS_FOUND ? found : spec->replicas));
     }
     if (controller->type->start)
         controller->type->start(controller);
@@ -164,7 +164,7 @@ static void update_controller(struct controller *controller, const struct contro
     if (running->spec != wanted->spec || memcmp(&running->requests, &wanted->requests, sizeof wanted->requests) != 0)
         controller_roll(controller, wanted);
     if (controller_has_replicas(spec) && spec->replicas != AS_MANY_AS_FOUND)
-        controller_scale(controller, controller_loaded(controller, spec->replicas));
+        controller_scale(controller, controller_replicas_under_load(controller, spec->replicas));
     controller_wake(controller, world_now_us(controller->world));
 }
 
@@ -208,7 +208,7 @@ static void finish(void *state)
 static void pod_changed(void *state, const struct pod_instance *instance, enum pod_event event)
 {
     if (instance->member)
-        member_note_change(instance->member, event);
+        owned_pod_note_change(instance->member, event);
 }
 
 static void machine_changed(void *state, const struct machine *machine)

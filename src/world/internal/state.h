@@ -33,7 +33,7 @@ struct world {
     struct resources locked;
     struct jobs jobs;
     struct event_queue event_queue;
-    struct feed *feed;
+    struct trace_feed *feed;
     const struct trace_event *next_event;
     VEC(struct observer) observers;
     VEC(struct running_module) modules;

@@ -13,8 +13,8 @@ struct wait {
     size_t current; /* The index of the charge that has been growing since `since_us`. */
     int64_t since_us;
     struct waiting_class *class; /* NULL while the pod is kept from the scheduler. */
-    size_t index; /* The pod's index in its class. */
-    struct wait *next_spare;
+    size_t index;                /* The pod's index in its class. */
+    struct wait *next_free;
 };
 
 /* All zero is empty. */
@@ -22,12 +22,12 @@ struct wait_reasons {
     VEC(struct pod_instance *) newcomers; /* The pods that were noted in this instant. */
     VEC(struct waiting_class *) classes;
     struct map by_class;
-    uint64_t version; /* Of the cluster and the pods' holds, at the last update. */
-    int64_t changed_us; /* When the version last changed, or a pod was last noted. */
-    size_t stale, cursor; /* How many classes have not been checked since then, and which one is next. */
-    int64_t debt; /* Work done beyond the budget; see wait_reasons.c. */
+    uint64_t version;       /* Of the cluster and the pods' holds, at the last update. */
+    int64_t changed_us;     /* When the version last changed, or a pod was last noted. */
+    size_t stale, cursor;   /* How many classes have not been checked since then, and which one is next. */
+    int64_t debt;           /* Work done beyond the budget; see wait_reasons.c. */
     VEC(struct wait *) all; /* Every wait that was allocated. */
-    struct wait *spare;
+    struct wait *free_list;
 };
 
 /* Call this when a pod begins to wait, and when it moves between the scheduler and something that keeps it from the

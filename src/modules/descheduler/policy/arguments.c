@@ -56,15 +56,15 @@ const struct evictor *evictor_read(struct read_context *in, const struct objects
     unsigned added = read_choices(doc_get(protections, "extraEnabled"),
                                   NAMES("PodsWithPVC", "PodsWithoutPDB", "PodsWithResourceClaims"), err);
     struct evictor evictor = {
-        .takes_local_storage = field_bool(doc_get(args, "evictLocalStoragePods"), dropped & 1, err),
-        .takes_daemons = field_bool(doc_get(args, "evictDaemonSetPods"), dropped & 2, err),
-        .takes_critical = field_bool(doc_get(args, "evictSystemCriticalPods"), dropped & 4, err),
-        .spares_claims = field_bool(doc_get(args, "ignorePvcPods"), added & 1, err),
-        .spares_unbudgeted = field_bool(doc_get(args, "ignorePodsWithoutPDB"), added & 2, err),
-        .needs_fit = field_bool(doc_get(args, "nodeFit"), false, err),
+        .evicts_local_storage_pods = field_bool(doc_get(args, "evictLocalStoragePods"), dropped & 1, err),
+        .evicts_daemon_set_pods = field_bool(doc_get(args, "evictDaemonSetPods"), dropped & 2, err),
+        .evicts_system_critical_pods = field_bool(doc_get(args, "evictSystemCriticalPods"), dropped & 4, err),
+        .ignores_pvc_pods = field_bool(doc_get(args, "ignorePvcPods"), added & 1, err),
+        .ignores_pods_without_pdb = field_bool(doc_get(args, "ignorePodsWithoutPDB"), added & 2, err),
+        .checks_node_fit = field_bool(doc_get(args, "nodeFit"), false, err),
         .priority_threshold = read_threshold(objects, doc_get(args, "priorityThreshold"), err),
-        .least_replicas = field_integer(doc_get(args, "minReplicas"), 0, 0, INT32_MAX, err),
-        .least_age_us = field_duration_us(doc_get(args, "minPodAge"), 0, err),
+        .min_replicas = field_integer(doc_get(args, "minReplicas"), 0, 0, INT32_MAX, err),
+        .min_pod_age_us = field_duration_us(doc_get(args, "minPodAge"), 0, err),
         .labels = selector_read(in, doc_get(args, "labelSelector")),
         .nodes = selector_read_text(in, doc_get(args, "nodeSelector")),
     };
@@ -112,11 +112,12 @@ static void read_utilization(struct read_context *in, const struct doc *args, st
             error_at(
                 err, args ? args->where : where, "a node is underused below the first, and overused above the second",
                 "thresholds' %s percentage is greater than targetThresholds'", in->catalog->resources[resource].name);
-    bounds->least_nodes = field_integer(doc_get(args, "numberOfNodes"), 0, 0, INT32_MAX, err);
-    bounds->most_per_node =
+    bounds->number_of_nodes = field_integer(doc_get(args, "numberOfNodes"), 0, 0, INT32_MAX, err);
+    bounds->max_per_node =
         field_integer(doc_get(field_strict_map(doc_get(args, "evictionLimits"), NAMES("node"), err), "node"), INT64_MAX,
                       0, INT64_MAX, err);
-    bounds->takes_only_users = read_choices(doc_get(args, "evictionModes"), NAMES("OnlyThresholdingResources"), err);
+    bounds->only_thresholding_resources =
+        read_choices(doc_get(args, "evictionModes"), NAMES("OnlyThresholdingResources"), err);
     const struct doc *metrics =
         field_strict_map(doc_get(args, "metricsUtilization"), NAMES("source", "metricsServer"), err);
     bounds->is_measured = field_choice(doc_get(metrics, "source"), -1, NAMES("KubernetesMetrics"), err) == 0 ||
@@ -126,10 +127,10 @@ static void read_utilization(struct read_context *in, const struct doc *args, st
 }
 
 /* `chosen` comes from read_choices, with the hard kind as the first choice and the soft kind as the second. */
-static void read_two_kinds(unsigned chosen, struct strategy *strategy)
+static void set_hard_and_soft(unsigned chosen, struct strategy *strategy)
 {
-    strategy->takes_hard = chosen & 1;
-    strategy->takes_soft = chosen & 2;
+    strategy->enforces_hard = chosen & 1;
+    strategy->enforces_soft = chosen & 2;
 }
 
 static void read_lifetime(struct read_context *in, const struct doc *args, struct where where,
@@ -143,10 +144,10 @@ static void read_lifetime(struct read_context *in, const struct doc *args, struc
         error_at(in->err, where, "add it under pluginConfig", "PodLifeTime has no maxPodLifeTimeSeconds");
     strategy->max_lifetime_us =
         field_integer(doc_get(args, "maxPodLifeTimeSeconds"), 0, 0, INT32_MAX, in->err) * SECOND_US;
-    strategy->takes_running = strategy->takes_starting = !doc_first(doc_get(args, "states"));
+    strategy->matches_running = strategy->matches_starting = !doc_first(doc_get(args, "states"));
     DOC_EACH (state, field_list(doc_get(args, "states"), in->err)) {
-        strategy->takes_running |= g_strcmp0(state->text, "Running") == 0;
-        strategy->takes_starting |=
+        strategy->matches_running |= g_strcmp0(state->text, "Running") == 0;
+        strategy->matches_starting |=
             g_strv_contains(NAMES("Pending", "ContainerCreating", "PodInitializing"), field_text(state, "", in->err));
     }
 }
@@ -175,22 +176,22 @@ struct strategy strategy_read(struct read_context *in, enum strategy_kind kind, 
     } else if (kind == STRATEGY_TOPOLOGY_SPREAD) {
         field_strict_map(args, KEYS("namespaces", "labelSelector", "constraints", "topologyBalanceNodeFit"), err);
         unsigned chosen = read_choices(doc_get(args, "constraints"), NAMES("DoNotSchedule", "ScheduleAnyway"), err);
-        read_two_kinds(chosen ? chosen : 1, &strategy);
+        set_hard_and_soft(chosen ? chosen : 1, &strategy);
         strategy.checks_fit = field_bool(doc_get(args, "topologyBalanceNodeFit"), true, err);
     } else if (kind == STRATEGY_NODE_AFFINITY) {
         field_strict_map(args, KEYS("namespaces", "labelSelector", "nodeAffinityType"), err);
-        read_two_kinds(read_choices(doc_get(args, "nodeAffinityType"),
-                                    NAMES("requiredDuringSchedulingIgnoredDuringExecution",
-                                          "preferredDuringSchedulingIgnoredDuringExecution"),
-                                    err),
-                       &strategy);
-        if (!strategy.takes_hard && !strategy.takes_soft)
+        set_hard_and_soft(read_choices(doc_get(args, "nodeAffinityType"),
+                                       NAMES("requiredDuringSchedulingIgnoredDuringExecution",
+                                             "preferredDuringSchedulingIgnoredDuringExecution"),
+                                       err),
+                          &strategy);
+        if (!strategy.enforces_hard && !strategy.enforces_soft)
             error_at(err, where, "add it under pluginConfig", "nodeAffinityType needs to be set");
     } else if (kind == STRATEGY_NODE_TAINTS) {
         field_strict_map(
             args, KEYS("namespaces", "labelSelector", "includePreferNoSchedule", "excludedTaints", "includedTaints"),
             err);
-        strategy.takes_soft = field_bool(doc_get(args, "includePreferNoSchedule"), false, err);
+        strategy.enforces_soft = field_bool(doc_get(args, "includePreferNoSchedule"), false, err);
         strategy.included_taints = read_symbols(in, doc_get(args, "includedTaints"));
         strategy.excluded_taints = read_symbols(in, doc_get(args, "excludedTaints"));
     } else {

@@ -14,14 +14,14 @@ struct search {
 };
 
 /* Keeps the document if it is a DeschedulerPolicy, and looks inside it if it is a ConfigMap. */
-static void look_at(void *context, const struct doc *doc, struct error *err)
+static void look_for_policy(void *context, const struct doc *doc, struct error *err)
 {
     struct search *search = context;
     if (doc_text_is(doc, "kind", "DeschedulerPolicy") && search->found)
         error_at(err, doc->where, "keep one to a file", "this is a second DeschedulerPolicy");
     else if (doc_text_is(doc, "kind", "DeschedulerPolicy"))
         search->found = doc_copy(search->arena, doc);
-    config_map_read_each(doc, "DeschedulerPolicy", look_at, search, err);
+    config_map_read_each(doc, "DeschedulerPolicy", look_for_policy, search, err);
 }
 
 struct file_reading {
@@ -32,7 +32,7 @@ struct file_reading {
 static void read_file(void *context, struct source *source)
 {
     struct file_reading *reading = context;
-    doc_read_each(source, look_at, &reading->search, reading->err);
+    doc_read_each(source, look_for_policy, &reading->search, reading->err);
 }
 
 /* The setting is a path, or the policy itself. */
@@ -110,9 +110,9 @@ static void read_policy(struct read_context *in, const struct doc *policy, const
                            "metricsProviders", "metricsCollector", "evictionFailureEventNotification"),
                      in->err);
     rules->nodes = selector_read_text(in, doc_get(policy, "nodeSelector"));
-    rules->most_per_node = read_limit(policy, "maxNoOfPodsToEvictPerNode", in->err);
-    rules->most_per_namespace = read_limit(policy, "maxNoOfPodsToEvictPerNamespace", in->err);
-    rules->most_in_all = read_limit(policy, "maxNoOfPodsToEvictTotal", in->err);
+    rules->max_per_node = read_limit(policy, "maxNoOfPodsToEvictPerNode", in->err);
+    rules->max_per_namespace = read_limit(policy, "maxNoOfPodsToEvictPerNamespace", in->err);
+    rules->max_total = read_limit(policy, "maxNoOfPodsToEvictTotal", in->err);
     rules->grace_us = field_integer(doc_get(policy, "gracePeriodSeconds"), -1, 0, INT32_MAX, in->err);
     rules->grace_us *= rules->grace_us > 0 ? SECOND_US : 1;
     DOC_EACH (profile, field_list(doc_get(policy, "profiles"), in->err))

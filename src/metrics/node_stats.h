@@ -3,10 +3,10 @@
 
 #include "metrics/timeline.h"
 
-struct account {
+struct node_counters {
     int64_t requested[MEASURED_RESOURCES], limits[2];
-    int64_t pods, ordinary_pods; /* The second leaves out the node agents. */
-    int64_t shares[2]; /* Of CPU and memory, as they were last added to `share_sums`. */
+    int64_t pods, ordinary_pods;            /* The second leaves out the node agents. */
+    int64_t shares[2];                      /* Of CPU and memory, as they were last added to `share_sums`. */
     double allocatable[MEASURED_RESOURCES]; /* Zero while the node is down. */
     int64_t since_us;
     /* Integrals over the window, up to `since_us`. */
@@ -17,23 +17,23 @@ struct account {
     const struct node *node;
 };
 
-struct accounts {
-    VEC(struct account) by_node;
+struct node_stats {
+    VEC(struct node_counters) by_node;
     struct timeline *timeline;
     int64_t share_sums[2], share_squares[2]; /* Over the nodes that are up, for the imbalance. */
-    double most_requested[MEASURED_RESOURCES];
+    double max_requested[MEASURED_RESOURCES];
     int64_t busiest_us[MEASURED_RESOURCES]; /* When each resource's requests peaked. */
 };
 
 /* Adds a bound pod to its node if `sign` is 1, and takes it out if `sign` is -1. */
-void accounts_count_pod(struct accounts *accounts, const struct pod_instance *instance, int sign);
-void accounts_update_machine(struct accounts *accounts, const struct machine *machine);
+void node_stats_count_pod(struct node_stats *node_stats, const struct pod_instance *instance, int sign);
+void node_stats_update_machine(struct node_stats *node_stats, const struct machine *machine);
 
 /* Call this at the end of an instant. It sets the gauges that are computed from other gauges. */
-void accounts_derive(struct accounts *accounts, double *gauges);
+void node_stats_derive(struct node_stats *node_stats, double *gauges);
 
 /* Recomputes the gauges of limits. Between two samples they only rise. */
-void accounts_survey(const struct accounts *accounts, double *gauges);
+void node_stats_sample(const struct node_stats *node_stats, double *gauges);
 
 /* Adds a row to the results for each node, in the order of their ids. */
-void accounts_report(struct accounts *accounts, struct results *results);
+void node_stats_report(struct node_stats *node_stats, struct results *results);

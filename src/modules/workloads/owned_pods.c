@@ -1,23 +1,23 @@
 /* Creates and deletes a controller's pods, and keeps its counts of them up to date. */
 #include "modules/workloads/workloads.h"
 
-struct owned_pod *member_add(struct controller *controller, struct pod_set *set, struct pod_instance *instance)
+struct owned_pod *owned_pod_add(struct controller *controller, struct pod_set *set, struct pod_instance *instance)
 {
-    struct owned_pod *member = controller->workloads->spare;
+    struct owned_pod *member = controller->workloads->free_list;
     if (member)
-        controller->workloads->spare = member->next_spare;
+        controller->workloads->free_list = member->next_free;
     else
         member = arena_new(world_arena(controller->world), struct owned_pod, 1);
-    *member = (struct owned_pod){instance, controller, set, set->members.count};
-    vec_push(&set->members, member);
+    *member = (struct owned_pod){instance, controller, set, set->pods.count};
+    vec_push(&set->pods, member);
     instance->member = member;
     instance->resubmits = instance->is_unmanaged = false;
     instance->startup_us = controller->spec->startup_us;
-    instance->service = controller_has_replicas(controller->spec) ? controller->spec->workload : NULL;
+    instance->replica_of = controller_has_replicas(controller->spec) ? controller->spec->workload : NULL;
     return member;
 }
 
-struct owned_pod *member_create(struct controller *controller, struct pod_set *set, const char *name)
+struct owned_pod *owned_pod_create(struct controller *controller, struct pod_set *set, const char *name)
 {
     /* The stride shares no factor with the number of possible suffixes, so no suffix is used twice. */
     enum { STRIDE = 8868119 };
@@ -29,34 +29,34 @@ struct owned_pod *member_create(struct controller *controller, struct pod_set *s
     instance->queued.pod.requests = set->revision->requests;
     instance->disruptions = controller->disruptions;
     world_join_pod_group(world, instance);
-    return member_add(controller, set, instance);
+    return owned_pod_add(controller, set, instance);
 }
 
-void member_submit(struct owned_pod *member)
+void owned_pod_submit(struct owned_pod *member)
 {
     world_submit_pod(member->controller->world, member->instance, NULL);
 }
 
-void member_delete(struct owned_pod *member)
+void owned_pod_delete(struct owned_pod *member)
 {
     world_remove_pod(member->controller->world, member->instance, OUTCOME_DELETED);
 }
 
 void pod_set_delete_all(struct pod_set *set)
 {
-    for (size_t i = set->members.count; i--;)
-        if (member_is_active(set->members.items[i]))
-            member_delete(set->members.items[i]);
+    for (size_t i = set->pods.count; i--;)
+        if (owned_pod_is_active(set->pods.items[i]))
+            owned_pod_delete(set->pods.items[i]);
 }
 
 static void drop(struct owned_pod *member)
 {
     struct pod_set *set = member->set;
-    set->members.items[member->index] = vec_last(&set->members);
-    set->members.items[member->index]->index = member->index;
-    set->members.count--;
-    member->next_spare = member->controller->workloads->spare;
-    member->controller->workloads->spare = member;
+    set->pods.items[member->index] = vec_last(&set->pods);
+    set->pods.items[member->index]->index = member->index;
+    set->pods.count--;
+    member->next_free = member->controller->workloads->free_list;
+    member->controller->workloads->free_list = member;
 }
 
 static void set_available(struct owned_pod *member, bool is_available)
@@ -66,9 +66,9 @@ static void set_available(struct owned_pod *member, bool is_available)
     member->is_available = is_available;
 }
 
-static void on_maturity(struct world *world, struct timer *timer)
+static void on_min_ready(struct world *world, struct timer *timer)
 {
-    struct owned_pod *member = TIMER_OWNER(timer, struct owned_pod, maturity);
+    struct owned_pod *member = TIMER_OWNER(timer, struct owned_pod, min_ready);
     set_available(member, true);
     controller_wake(member->controller, world_now_us(world));
 }
@@ -81,9 +81,9 @@ static void note_readiness(struct owned_pod *member, bool is_ready)
         member->instance->was_found_placed && !world_now_us(world) ? 0 : member->controller->spec->rollout.min_ready_us;
     member->ready_since_us = world_now_us(world);
     set_available(member, is_ready && !delay_us);
-    world_set_timer(world, &member->maturity,
+    world_set_timer(world, &member->min_ready,
                     is_ready && delay_us ? time_after(world_now_us(world), delay_us) : TIME_NEVER, EVENT_NODE_CHANGE,
-                    on_maturity);
+                    on_min_ready);
 }
 
 /* Keeps the leaving pod's count of disruptions for its replacement, if that count is current and the highest. */
@@ -95,7 +95,7 @@ static void remember_disruptions(struct controller *controller, const struct pod
         controller->disruptions = instance->disruptions;
 }
 
-void member_note_change(struct owned_pod *member, enum pod_event event)
+void owned_pod_note_change(struct owned_pod *member, enum pod_event event)
 {
     struct controller *controller = member->controller;
     const struct pod_instance *instance = member->instance;

@@ -16,27 +16,27 @@ struct step {
     const void *value;
 };
 
-struct retraced_pod {
+struct playback_pod {
     struct pod pod;
     /* By kind of step; NULL until it happens. A binding or a nomination holds the node's name. */
     const void *fields[STEP_LEAVE + 1];
     struct node *shown_on, *shown_nominated; /* Where the cluster has the pod at present. */
 };
 
-struct retracing {
+struct playback {
     const struct recording *recording;
     struct cluster *cluster;
     VEC(struct step) steps;
     size_t taken; /* How many of the steps the cluster shows. */
-    VEC(struct retraced_pod) pods;
-    VEC(struct retraced_node) nodes;
+    VEC(struct playback_pod) pods;
+    VEC(struct playback_node) nodes;
 };
 
 /* Makes the steps, and takes none of them yet. */
-void retracing_init(struct retracing *retracing, const struct recording *recording, struct cluster *cluster);
-void retracing_free(struct retracing *retracing);
+void playback_init(struct playback *playback, const struct recording *recording, struct cluster *cluster);
+void playback_free(struct playback *playback);
 
 /* Leaves the cluster as it is after the first `count` steps. */
-void retracing_seek(struct retracing *retracing, size_t count);
+void playback_seek(struct playback *playback, size_t count);
 /* Moves the step at index `from` to index `to`. */
-void retracing_move(struct retracing *retracing, size_t from, size_t to);
+void playback_move(struct playback *playback, size_t from, size_t to);
