@@ -82,6 +82,7 @@ foreach name : [
   'descheduler',
   'dumps',
   'engines',
+  'event_queue',
   'extension_points',
   'failures',
   'flow',

@@ -1,4 +1,5 @@
-/* One pass of each strategy, at 10 s, over pods that were running at time zero. */
+/* One pass of each strategy, at 10 s, over pods that were running at time zero. The later tests give a policy in both
+ * of its versions. */
 #include "support/workloads.h"
 
 #define POLICY(point, name, args, evictor, rest) \
@@ -152,6 +153,185 @@ static void bad_policies_are_refused(void **state)
     assert_refused("nodefit", TWO_NODES, ALL_OLD("nodefit: true", ""));
 }
 
+#define V1ALPHA1_WITH(strategies, rest) \
+    "{until: 100, descheduler: {start: 10s, interval: 0, policy: {apiVersion: descheduler/v1alpha1, strategies: " \
+    "{" strategies "}" rest "}}}"
+#define STRATEGY(name, params) name ": {enabled: true, params: {" params "}}"
+#define V1ALPHA1(name, params) V1ALPHA1_WITH(STRATEGY(name, params), "")
+#define OLD_PODS "podLifeTime: {maxPodLifeTimeSeconds: 5}"
+#define LOW_THRESHOLDS "thresholds: {cpu: 20}, targetThresholds: {cpu: 50}"
+#define RELIEVE_TO_HALF STRATEGY("LowNodeUtilization", "nodeResourceUtilizationThresholds: {" LOW_THRESHOLDS "}")
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* Runs the input, and returns the names of the evicted pods in alphabetical order. */
+static const char *evicted_pods(void **state, struct trial_input input)
+{
+    trial_run(TRIAL, input);
+    VEC(const char *) names = {0};
+    FOR_EACH (row, TRIAL->rows)
+        if (row->outcome == OUTCOME_EVICTED)
+            vec_push(&names, row->name);
+    vec_sort(&names, compare_names);
+    const char *text = "";
+    FOR_EACH (name, names)
+        text = arena_format(&TRIAL->arena, "%s%s%s", text, *text ? " " : "", *name);
+    vec_free(&names);
+    return text;
+}
+
+/* The last arguments are the input with the v1alpha2 policy. The v1alpha1 settings then replace its settings. */
+#define assert_both_evict(names, v1alpha1, ...) \
+    do { \
+        struct trial_input input = {__VA_ARGS__}; \
+        assert_string_equal(evicted_pods(state, input), names); \
+        input.settings = v1alpha1; \
+        assert_string_equal(evicted_pods(state, input), names); \
+    } while (0)
+
+static void v1alpha1_nested_parameters_become_arguments(void **state)
+{
+    assert_both_evict("p2 p3",
+                      V1ALPHA1("LowNodeUtilization", "nodeResourceUtilizationThresholds: {" LOW_THRESHOLDS "}"),
+                      TWO_NODES WEB(""), FOUR_ON_A, BALANCE("LowNodeUtilization", LOW_THRESHOLDS));
+    assert_both_evict("p1 p2 p3 p4", V1ALPHA1("PodLifeTime", OLD_PODS), TWO_NODES WEB(""), FOUR_ON_A, ALL_OLD("", ""));
+    assert_both_evict("r2", V1ALPHA1("RemoveDuplicates", "removeDuplicates: {excludeOwnerKinds: [Job]}"),
+                      TWO_NODES RUNNING("r1", OWNED, "") RUNNING("r2", OWNED, "")
+                          RUNNING("j1", OWNED_BY("Job", "j"), "") RUNNING("j2", OWNED_BY("Job", "j"), ""),
+                      BALANCE("RemoveDuplicates", "excludeOwnerKinds: [Job]"));
+}
+
+/* At 10 s, the pod that came at 1 s has 51 s of its startup left. */
+static void v1alpha1_pod_status_phases_become_states(void **state)
+{
+    assert_both_evict(
+        "starting",
+        "{pods: {startup: 60s}, until: 100, descheduler: {start: 10s, interval: 0, policy: {apiVersion: "
+        "descheduler/v1alpha1, strategies: {" STRATEGY(
+            "PodLifeTime", "podLifeTime: {maxPodLifeTimeSeconds: 5, podStatusPhases: [Pending]}") "}}}}",
+        TWO_NODES WEB(""), HEADER "0,running,1,a,web,\n1,starting,1,,web,\n",
+        .settings =
+            "{pods: {startup: 60s}, until: 100, descheduler: {start: 10s, interval: 0, policy: {profiles: [{name: p, "
+            "pluginConfig: [{name: PodLifeTime, args: {maxPodLifeTimeSeconds: 5, states: [Pending]}}], "
+            "plugins: {deschedule: {enabled: [PodLifeTime]}}}]}}}");
+}
+
+static void v1alpha1_priority_thresholds_go_to_the_evictor(void **state)
+{
+    assert_both_evict("p2 p3", V1ALPHA1("PodLifeTime", OLD_PODS ", thresholdPriority: 3"), TWO_NODES WEB(""), FOUR_ON_A,
+                      ALL_OLD("priorityThreshold: {value: 3}", ""));
+    assert_both_evict("p3", V1ALPHA1("PodLifeTime", OLD_PODS ", thresholdPriorityClassName: two"),
+                      TWO_NODES WEB("") OBJECT("PriorityClass", "two", "", ", value: 2"), FOUR_ON_A,
+                      ALL_OLD("priorityThreshold: {name: two}", ""));
+}
+
+/* Node b has 1 core free. The pod q is protected by its priority. */
+static void v1alpha1_node_fit_goes_to_the_evictor(void **state)
+{
+    assert_both_evict("small", V1ALPHA1("PodLifeTime", OLD_PODS ", nodeFit: true"), TWO_NODES WEB(""),
+                      HEADER "0,small,1,a,web,\n0,large,2,a,web,\n0,q,9,b,,2000000000\n", ALL_OLD("nodeFit: true", ""));
+}
+
+#define SPREADING "RemovePodsViolatingTopologySpreadConstraint"
+
+/* Each of the two workloads has both of its pods in one zone. The one of lower priority is evicted. */
+static void v1alpha1_soft_constraints_count_only_if_they_are_included(void **state)
+{
+    const char *cluster = TWO_NODES WEB(SPREAD("DoNotSchedule")) TEMPLATE(
+        "soft", "app: soft",
+        REQUESTS("cpu: 1") ", topologySpreadConstraints: [{maxSkew: 1, topologyKey: topology.kubernetes.io/zone, "
+                           "whenUnsatisfiable: ScheduleAnyway, labelSelector: {matchLabels: {app: soft}}}]");
+    const char *trace = HEADER "0,hard1,1,a,web,1\n0,hard2,1,a,web,2\n0,soft1,1,a,soft,1\n0,soft2,1,a,soft,2\n";
+    assert_both_evict("hard1 soft1", V1ALPHA1(SPREADING, "includeSoftConstraints: true"), cluster, trace,
+                      BALANCE(SPREADING, "constraints: [DoNotSchedule, ScheduleAnyway]"));
+    assert_both_evict("hard1", V1ALPHA1(SPREADING, "includeSoftConstraints: false"), cluster, trace,
+                      BALANCE(SPREADING, "constraints: [DoNotSchedule]"));
+}
+
+/* Node a is 20% requested, and b 50%. The utilization strategies call the parameter evictableNamespaces. */
+static void v1alpha1_namespaces_limit_each_kind_of_strategy(void **state)
+{
+    const char *cluster = TWO_NODES RUNNING("mine", OWNED, "") RUNNING("theirs", ", namespace: other" OWNED, "")
+        DUMPED_POD("bare", "", "nodeName: b, " REQUESTS("cpu: 5"), "phase: Running");
+    assert_both_evict("mine", V1ALPHA1("PodLifeTime", OLD_PODS ", namespaces: {exclude: [other]}"), cluster,
+                      DESCHEDULE("PodLifeTime", "maxPodLifeTimeSeconds: 5, namespaces: {exclude: [other]}"));
+    assert_both_evict(
+        "mine",
+        V1ALPHA1("HighNodeUtilization",
+                 "nodeResourceUtilizationThresholds: {thresholds: {cpu: 30}}, namespaces: {exclude: [other]}"),
+        cluster, BALANCE("HighNodeUtilization", "thresholds: {cpu: 30}, evictableNamespaces: {exclude: [other]}"));
+    assert_both_evict(
+        "mine",
+        V1ALPHA1("LowNodeUtilization", "nodeResourceUtilizationThresholds: {thresholds: {cpu: 1}, targetThresholds: "
+                                       "{cpu: 5}}, namespaces: {exclude: [other]}"),
+        NODE("a", 10) NODE("b", 100) RUNNING("mine", OWNED, "") RUNNING("theirs", ", namespace: other" OWNED, ""),
+        BALANCE("LowNodeUtilization",
+                "thresholds: {cpu: 1}, targetThresholds: {cpu: 5}, evictableNamespaces: {exclude: [other]}"));
+}
+
+#define assert_evictor_flag_evicts(names, flag) \
+    assert_both_evict(names, V1ALPHA1_WITH(STRATEGY("PodLifeTime", OLD_PODS), ", " flag ": true"), cluster, \
+                      ALL_OLD(flag ": true", ""))
+
+static void v1alpha1_top_level_flags_go_to_the_evictor(void **state)
+{
+    const char *cluster = TWO_NODES RUNNING("plain", OWNED, "") RUNNING("daemon", OWNED_BY("DaemonSet", "d"), "")
+        RUNNING("critical", OWNED, ", priority: 2000000000")
+            RUNNING("local", OWNED, ", volumes: [{name: v, emptyDir: {}}]")
+                RUNNING("claim", OWNED, ", volumes: [{name: v, persistentVolumeClaim: {claimName: c}}]");
+    assert_evictor_flag_evicts("claim local plain", "evictLocalStoragePods");
+    assert_evictor_flag_evicts("claim critical plain", "evictSystemCriticalPods");
+    assert_evictor_flag_evicts("claim daemon plain", "evictDaemonSetPods");
+    assert_evictor_flag_evicts("claim plain", "evictFailedBarePods");
+    assert_evictor_flag_evicts("plain", "ignorePvcPods");
+}
+
+static void v1alpha1_keeps_the_limits_of_the_policy(void **state)
+{
+    assert_both_evict("p3", V1ALPHA1_WITH(STRATEGY("PodLifeTime", OLD_PODS), ", maxNoOfPodsToEvictPerNode: 1"),
+                      TWO_NODES WEB(""), FOUR_ON_A, ALL_OLD("", ", maxNoOfPodsToEvictPerNode: 1"));
+}
+
+/* If PodLifeTime ran, it would evict all four pods. */
+static void v1alpha1_runs_only_the_enabled_strategies(void **state)
+{
+    assert_both_evict("p2 p3",
+                      V1ALPHA1_WITH("PodLifeTime: {enabled: false, params: {" OLD_PODS
+                                    "}}, RemoveDuplicates: {}, " RELIEVE_TO_HALF,
+                                    ""),
+                      TWO_NODES WEB(""), FOUR_ON_A, BALANCE("LowNodeUtilization", LOW_THRESHOLDS));
+}
+
+/* PodLifeTime's threshold lets it evict only p3, which stays on the node during the pass. LowNodeUtilization has no
+ * such threshold, and takes the node from 80% to 40% with p2 and p1. */
+static void v1alpha1_gives_each_strategy_an_evictor_of_its_own(void **state)
+{
+    assert_both_evict(
+        "p1 p2 p3", V1ALPHA1_WITH(STRATEGY("PodLifeTime", OLD_PODS ", thresholdPriority: 2") ", " RELIEVE_TO_HALF, ""),
+        TWO_NODES WEB(""), FOUR_ON_A,
+        .settings = "{until: 100, descheduler: {start: 10s, interval: 0, policy: {profiles: [{name: p, pluginConfig: "
+                    "[{name: PodLifeTime, args: {maxPodLifeTimeSeconds: 5}}, {name: DefaultEvictor, args: "
+                    "{priorityThreshold: {value: 2}}}], plugins: {deschedule: {enabled: [PodLifeTime]}}}, "
+                    "{name: q, pluginConfig: [{name: LowNodeUtilization, args: {" LOW_THRESHOLDS "}}], "
+                    "plugins: {balance: {enabled: [LowNodeUtilization]}}}]}}}");
+}
+
+/* podsim accepts the parameters of these two strategies, but no container fails in it. */
+static void v1alpha1_strategies_that_are_not_modelled_only_warn(void **state)
+{
+    RUN(TWO_NODES WEB(""), FOUR_ON_A,
+        .settings =
+            V1ALPHA1_WITH(STRATEGY("RemoveFailedPods", "failedPods: {reasons: [NodeAffinity]}") ", " STRATEGY(
+                              "RemovePodsHavingTooManyRestarts", "podsHavingTooManyRestarts: {podRestartThreshold: 1}"),
+                          ""));
+    assert_evictions(0);
+    assert_true(trial_warned(TRIAL, "RemoveFailedPods is not modelled"));
+    assert_true(trial_warned(TRIAL, "RemovePodsHavingTooManyRestarts is not modelled"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -167,6 +347,17 @@ int main(void)
         TRIAL_TEST(evictor_protects_what_upstream_s_does),
         TRIAL_TEST(limits_budgets_and_node_fit_hold_evictions_back),
         TRIAL_TEST(bad_policies_are_refused),
+        TRIAL_TEST(v1alpha1_nested_parameters_become_arguments),
+        TRIAL_TEST(v1alpha1_pod_status_phases_become_states),
+        TRIAL_TEST(v1alpha1_priority_thresholds_go_to_the_evictor),
+        TRIAL_TEST(v1alpha1_node_fit_goes_to_the_evictor),
+        TRIAL_TEST(v1alpha1_soft_constraints_count_only_if_they_are_included),
+        TRIAL_TEST(v1alpha1_namespaces_limit_each_kind_of_strategy),
+        TRIAL_TEST(v1alpha1_top_level_flags_go_to_the_evictor),
+        TRIAL_TEST(v1alpha1_keeps_the_limits_of_the_policy),
+        TRIAL_TEST(v1alpha1_runs_only_the_enabled_strategies),
+        TRIAL_TEST(v1alpha1_gives_each_strategy_an_evictor_of_its_own),
+        TRIAL_TEST(v1alpha1_strategies_that_are_not_modelled_only_warn),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
