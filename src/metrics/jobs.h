@@ -12,12 +12,12 @@ struct job_record {
     int64_t pods, millicpu, gpu_milli;
     int64_t created_us, arrived_us;
     int64_t started_us, ended_us; /* TIME_NEVER if it has not started, or not ended. */
-    int64_t run_time_us; /* Its length if it never had to wait; TIME_NEVER if a pod has no duration. */
+    int64_t run_time_us;          /* Its length if it never had to wait; TIME_NEVER if a pod has no duration. */
     enum pod_result result;
     int64_t pods_abandoned; /* The pods that a failed Job never created. They count as unserved. */
     bool is_completed;
     bool was_found_running; /* It was running at time zero, so its arrival is unknown. */
-    bool is_one_instance; /* It is a lone pod whose only instance has just ended. */
+    bool is_one_instance;   /* It is a lone pod whose only instance has just ended. */
 };
 
 /* The record is valid only during the call. */

@@ -11,8 +11,8 @@
 struct placeable {
     struct world *world;
     symbol_list sized_pools; /* The pools to which a capacity search may add nodes. */
-    struct map by_class; /* The cached answers for pods. */
-    struct map by_gang; /* The cached answers for gangs. */
+    struct map by_class;     /* The cached answers for pods. */
+    struct map by_gang;      /* The cached answers for gangs. */
 };
 
 /* Returns the node's allocatable, less the requests of the DaemonSet pods that would run on it. */

@@ -21,7 +21,7 @@ struct fitting {
     size_t pods;
     int64_t time_us;
     VEC(struct fitted_node) nodes; /* The nodes that got any copies, with the most copies first. */
-    struct explanation *next; /* Why the next copy does not fit, or NULL if `max_pods` copies fit. */
+    struct explanation *next;      /* Why the next copy does not fit, or NULL if `max_pods` copies fit. */
 };
 
 /* The copies go through the scheduler one by one. None of them preempts, and no node is added for them. */

@@ -12,8 +12,8 @@ struct disagreement {
 
 struct verification {
     size_t bindings;
-    size_t decisions, agreed; /* The bindings that could be judged, and those of them that agree. */
-    size_t agreed_as_recorded; /* The bindings that agree without any reordering. */
+    size_t decisions, agreed;           /* The bindings that could be judged, and those of them that agree. */
+    size_t agreed_as_recorded;          /* The bindings that agree without any reordering. */
     size_t contested, contested_agreed; /* The decisions in which some node that fits would have been wrong. */
     /* The bindings that could not be judged. See enum finding in verification.c. */
     size_t sampled, sampled_best;

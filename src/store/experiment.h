@@ -16,7 +16,7 @@ struct stored_variant {
     const char *name;
     const struct doc *swept;     /* A map from each swept key to this variant's value. */
     VEC(struct stored_run) runs; /* By seed; never empty. */
-    uint64_t workload; /* A hash that is equal for variants that get the same pods. */
+    uint64_t workload;           /* A hash that is equal for variants that get the same pods. */
 };
 
 struct experiment {
@@ -24,10 +24,10 @@ struct experiment {
     int64_t id;
     const char *command, *command_line, *scenario, *created_at;
     const struct doc *answer;              /* The requirements, and what a search found. May be NULL. */
-    int64_t search_id; /* The experiment that holds that search's candidates. */
+    int64_t search_id;                     /* The experiment that holds that search's candidates. */
     bool is_fill, is_scaled, is_generated; /* The first run had --fill; --load; a generated workload. */
-    bool has_schedulers; /* Some run has several schedulers, or one that takes time. */
-    bool is_autoscaled, has_tenants; /* Some run has an autoscaler; some run has quotas or queues. */
+    bool has_schedulers;                   /* Some run has several schedulers, or one that takes time. */
+    bool is_autoscaled, has_tenants;       /* Some run has an autoscaler; some run has quotas or queues. */
     size_t planned_runs, run_count;
     VEC(struct stored_variant) variants; /* The first is the baseline. */
     size_t variants_left_out; /* Dropped by experiment_keep_variants. They still count as comparisons made. */

@@ -13,19 +13,19 @@ struct pool {
     LIST(const struct node_spec *) patterns;
     size_t count, least, most;
     size_t traced_count; /* How many of the `count` nodes the trace adds at time zero. */
-    bool is_declared; /* The scenario names the pool. */
+    bool is_declared;    /* The scenario names the pool. */
     bool is_autoscaled;
     bool is_resized; /* The scenario or the autoscaler decides the pool's size, and the trace does not. */
     int64_t boot_us;
     double price_per_hour, idle_watts, peak_watts; /* NaN if unknown. */
-    int64_t mean_lifetime_us, notice_us; /* For spot nodes. Otherwise the lifetime is TIME_NEVER. */
+    int64_t mean_lifetime_us, notice_us;           /* For spot nodes. Otherwise the lifetime is TIME_NEVER. */
 };
 
 struct fleet {
     VEC(const struct node_spec *) nodes; /* At time zero. */
     LIST(struct pool) pools;
     struct map pools_by_name; /* The default pool is also under the empty symbol. */
-    struct map cutoffs; /* By a node's name; see fleet_cutoff_us. */
+    struct map cutoffs;       /* By a node's name; see fleet_cutoff_us. */
     bool is_resized;
 };
 

@@ -9,13 +9,13 @@ enum { HELD_RESOURCES = 3 };
 
 struct gang_run {
     struct gang gang;
-    uint32_t copy; /* Which of the gang's copies this is, under --load. */
+    uint32_t copy;                          /* Which of the gang's copies this is, under --load. */
     int64_t started_us, last_completion_us; /* Each is TIME_NEVER until it happens. */
-    int32_t arrived, completed; /* These count pods. */
+    int32_t arrived, completed;             /* These count pods. */
 
     /* The rest is private to gangs.c. */
     VEC(struct gang_worker) workers; /* In the order of `gang.members`. */
-    int32_t up, instances; /* The members that are up, and the pod instances that refer to this gang. */
+    int32_t up, instances;           /* The members that are up, and the pod instances that refer to this gang. */
     bool is_working;
     int64_t bound_requests[HELD_RESOURCES];
     size_t index;

@@ -46,8 +46,8 @@ static inline double load_factor(const struct load *load, symbol namespace)
 /* Under more load, the name of a pod's copy is the pod's own, this mark, and a number from 2 up. */
 #define COPY_MARK '~'
 
-/* Returns amount * factor, rounded up or down at random. For the same seed and key, a greater factor never gives less.
- */
+/* Returns amount * factor, rounded up or down at random. For the same seed and key, a greater factor never gives a
+ * smaller result. */
 static inline int64_t scale_randomly(int64_t amount, double factor, uint64_t seed, uint64_t key)
 {
     return (int64_t)((double)amount * factor + hash_fraction(hash_mix(hash_text(seed, "load"), key)));
@@ -58,7 +58,7 @@ static inline int64_t scale_randomly(int64_t amount, double factor, uint64_t see
 
 /* The settings of --fill. */
 struct fill {
-    double ratio; /* The share of the cluster to request, or 0 without --fill. */
+    double ratio;    /* The share of the cluster to request, or 0 without --fill. */
     double capacity; /* In thousandths of a card or a core. */
     bool counts_gpus;
 };
@@ -104,10 +104,10 @@ struct scenario {
     int64_t until_us; /* With TIME_NEVER the run goes on until nothing more can happen. */
     int64_t warmup_us;
     int64_t arrivals_end_us;      /* No pod of the trace arrives after this; usually TIME_NEVER. */
-    int64_t last_event_us; /* Of the trace and `events`; TIME_NEVER if all are at time zero. */
+    int64_t last_event_us;        /* Of the trace and `events`; TIME_NEVER if all are at time zero. */
     int64_t start_date_us;        /* Since 1970, for CronJobs. */
     int64_t startup_us;           /* From a pod's binding until it is Ready. */
-    int64_t shutdown_us; /* A terminating pod is gone after this, even if its grace period is longer. */
+    int64_t shutdown_us;          /* A terminating pod is gone after this, even if its grace period is longer. */
     VEC(int64_t) slice_starts_us; /* Empty unless the metrics are also wanted by slice. */
     bool resubmits, repacks;
     bool has_start_date; /* The start date comes from the input, and is not a default. */

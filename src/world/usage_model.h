@@ -21,14 +21,14 @@ struct usage_rule {
     struct selector labels;
     struct usage_share shares[USED_RESOURCES];
     demand_curves series; /* Factors on the usage over time, in thousandths. */
-    int64_t repeat_us; /* The period with which the series repeat, or TIME_NEVER. */
+    int64_t repeat_us;    /* The period with which the series repeat, or TIME_NEVER. */
 };
 
 struct usage_model {
     bool is_given;    /* The input says what some pods use. The others use what they request. */
     bool is_measured; /* A plugin reads the telemetry. */
     int64_t interval_us;
-    double overload_share; /* A node is overloaded if its pods want more than this share of it. */
+    double overload_share;         /* A node is overloaded if its pods want more than this share of it. */
     LIST(struct usage_rule) rules; /* The first rule that matches a pod applies. */
 };
 

@@ -18,10 +18,10 @@ enum action_kind {
 };
 
 struct upgrade_plan {
-    size_t parallel; /* How many nodes are upgraded at once. */
+    size_t parallel;     /* How many nodes are upgraded at once. */
     int64_t downtime_us; /* How long a node is down, or how long its replacement takes to join. */
-    int64_t timeout_us; /* After this long, a drain ignores the budgets. */
-    bool surges; /* Each node is replaced by a new one, and not restarted. */
+    int64_t timeout_us;  /* After this long, a drain ignores the budgets. */
+    bool surges;         /* Each node is replaced by a new one, and not restarted. */
 };
 
 struct action {
@@ -29,9 +29,9 @@ struct action {
     int64_t at_us, for_us; /* The action is undone after `for_us`, which may be TIME_NEVER. */
     struct node_choice nodes;
     bool takes_largest;
-    size_t skipped_nodes; /* This many of the very largest nodes are left alone. */
+    size_t skipped_nodes;                      /* This many of the very largest nodes are left alone. */
     const struct logged_event_type *logged_as; /* Each node is logged under this type. It is usually NULL. */
-    size_t max_nodes; /* If more nodes match, the largest or random ones are picked. */
+    size_t max_nodes;                          /* If more nodes match, the largest or random ones are picked. */
     struct upgrade_plan upgrade;
     symbol workload;
     int32_t replicas;

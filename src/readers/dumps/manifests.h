@@ -12,7 +12,7 @@ struct manifests {
     struct found_workloads workloads;
     struct map generated_names; /* How many names each generateName has been tried with. */
     size_t documents;
-    const char *empty_file; /* A file that had no objects, for the warning. */
+    const char *empty_file;  /* A file that had no objects, for the warning. */
     struct doc *conversions; /* A list that gets the Conversion objects, or NULL to skip them. */
 };
 
