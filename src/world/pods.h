@@ -47,7 +47,7 @@ struct wait_charge {
     int64_t total_us;
     int64_t in_window_us; /* A pod that is never placed has waited only until the window's end. */
 };
-typedef LIST(const struct wait_charge) wait_charge_list;
+typedef LIST(struct wait_charge) wait_charge_list;
 
 /* For an observer that hears that a wait has ended: the parts of that wait. */
 wait_charge_list instance_wait_charges(const struct pod_instance *instance);
