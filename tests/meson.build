@@ -86,6 +86,7 @@ foreach name : [
   'descheduler',
   'dumps',
   'engines',
+  'event_queue',
   'extension_points',
   'failures',
   'flow',

@@ -1,10 +1,12 @@
+/* Estimates the stranded resources from a sample of the workload's pod shapes. A node's free amount of a resource is
+ * stranded by the share of the shapes that need the resource and would fit the empty node, but do not fit it now. */
 #include "metrics/stranding.h"
 
 #include "base/lanes.h"
 
 struct stranded_node {
     const struct node_spec *spec;
-    uint64_t fitting_when_empty;
+    uint64_t fitting_when_empty; /* A bit for each shape. It is computed again if the node's spec changes. */
 };
 
 void stranding_init(struct stranding *stranding, const struct scenario *scenario)
@@ -26,6 +28,7 @@ void stranding_free(struct stranding *stranding)
     vec_free(&stranding->nodes);
 }
 
+/* Returns a bit for each shape that needs no more than this CPU and memory. */
 ALWAYS_INLINE uint64_t shapes_within(enum kernel kernel, const struct stranding *stranding, int64_t millicpu,
                                      int64_t bytes)
 {
@@ -33,6 +36,7 @@ ALWAYS_INLINE uint64_t shapes_within(enum kernel kernel, const struct stranding 
                          (double)-bytes);
 }
 
+/* Returns those of the shapes whose GPU request also fits, as a share of one card or as whole cards. */
 ALWAYS_INLINE uint64_t without_short_of_cards(enum kernel kernel, const struct stranding *stranding, uint64_t shapes,
                                               const struct requested *requested)
 {
@@ -42,10 +46,10 @@ ALWAYS_INLINE uint64_t without_short_of_cards(enum kernel kernel, const struct s
                                   stranding->negated_cards, (double)(-MAX(requested_free_cards(requested), 0) * MILLI));
 }
 
-ALWAYS_INLINE bool add_node(enum kernel kernel, struct stranding *stranding, const struct account *account,
+ALWAYS_INLINE bool add_node(enum kernel kernel, struct stranding *stranding, const struct node_counters *counters,
                             double *stranded)
 {
-    const struct node *node = account->node;
+    const struct node *node = counters->node;
     struct stranded_node *known = &stranding->nodes.items[node->id];
     if (known->spec != node->spec) {
         struct requested empty = {.cards = node->requested.cards, .card_milli = (uint16_t[NUMBERED_CARDS]){0}};
@@ -57,7 +61,7 @@ ALWAYS_INLINE bool add_node(enum kernel kernel, struct stranding *stranding, con
     }
     int64_t free[MEASURED_RESOURCES];
     for (size_t resource = 0; resource < MEASURED_RESOURCES; resource++)
-        free[resource] = MAX((int64_t)account->allocatable[resource] - account->requested[resource], 0);
+        free[resource] = MAX((int64_t)counters->allocatable[resource] - counters->requested[resource], 0);
     uint64_t fitting = node_free(node, RESOURCE_PODS) > 0
                            ? shapes_within(kernel, stranding, free[CPU], free[MEMORY]) & known->fitting_when_empty
                            : 0;
@@ -70,15 +74,15 @@ ALWAYS_INLINE bool add_node(enum kernel kernel, struct stranding *stranding, con
     }
     return true;
 }
-PER_KERNEL(bool, add_node, (struct stranding * stranding, const struct account *account, double *stranded), stranding,
-           account, stranded);
+PER_KERNEL(bool, add_node, (struct stranding * stranding, const struct node_counters *counters, double *stranded),
+           stranding, counters, stranded);
 
-void stranding_survey(struct stranding *stranding, const struct accounts *accounts, double *gauges)
+void stranding_sample(struct stranding *stranding, const struct node_stats *node_stats, double *gauges)
 {
     double stranded[MEASURED_RESOURCES] = {0};
-    vec_reserve(&stranding->nodes, accounts->by_node.count);
-    FOR_EACH (account, accounts->by_node)
-        if (account->up)
-            add_node_by_kernel[stranding->kernel](stranding, account, stranded);
+    vec_reserve(&stranding->nodes, node_stats->by_node.count);
+    FOR_EACH (counters, node_stats->by_node)
+        if (counters->up)
+            add_node_by_kernel[stranding->kernel](stranding, counters, stranded);
     memcpy(gauges + GAUGE_STRANDED, stranded, sizeof stranded);
 }

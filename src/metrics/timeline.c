@@ -1,12 +1,16 @@
+/* Cuts the run into samples, integrates the gauges over each sample, and adds the samples up into each period's
+ * metrics. */
 #include "metrics/timeline.h"
 
 #include <math.h>
 
 enum {
     WINDOW_SAMPLES = 300,
-    TAIL_GROWTH = 50, /* Beyond the window, a sample is this many times shorter than the tail so far. */
+    /* After the window, the samples grow: each is this fraction of the time since the window's end. */
+    TAIL_GROWTH = 50,
 };
 
+/* Returns when the current sample ends. No sample crosses the start of a period or the end of the window. */
 static int64_t sample_end_us(const struct timeline *timeline)
 {
     int64_t start_us = timeline->sample_start_us,
@@ -23,14 +27,14 @@ static int64_t sample_end_us(const struct timeline *timeline)
 }
 
 void timeline_init(struct timeline *timeline, const struct scenario *scenario, struct results *results,
-                   timeline_survey *survey, void *context)
+                   gauge_sampler *sample_gauges, void *context)
 {
     *timeline = (struct timeline){
         .window_end_us = scenario_window_end_us(scenario),
         .periods = g_new0(struct integral, period_count(scenario)),
         .scenario = scenario,
         .results = results,
-        .survey = survey,
+        .sample_gauges = sample_gauges,
         .context = context,
     };
     timeline->sample_end_us = sample_end_us(timeline);
@@ -117,13 +121,13 @@ static void close_sample(struct timeline *timeline)
     }
     timeline->sample = (struct integral){0};
     timeline->preemptions = 0;
-    timeline->surveyed = false;
+    timeline->has_sampled_gauges = false;
     timeline->sample_start_us = timeline->now_us;
     timeline->sample_end_us = sample_end_us(timeline);
 }
 
-/* A period's final state is the one after all the events of its last instant. An empty window has none of its own, and
- * takes the state in which the run settles. */
+/* Keeps the final gauges of each period that has ended. They show the state after all the events of its last
+ * instant. An empty window has no instant of its own, and takes the state in which the run settles. */
 static void note_finals(struct timeline *timeline, bool run_is_over)
 {
     for (size_t i = 0; i < period_count(timeline->scenario); i++) {
@@ -139,10 +143,10 @@ static void note_finals(struct timeline *timeline, bool run_is_over)
 void timeline_advance(struct timeline *timeline, int64_t now_us)
 {
     while (timeline->now_us < now_us) {
-        if (!timeline->surveyed) {
-            timeline->survey(timeline->context, timeline->gauges);
+        if (!timeline->has_sampled_gauges) {
+            timeline->sample_gauges(timeline->context, timeline->gauges);
             note_finals(timeline, false);
-            timeline->surveyed = true;
+            timeline->has_sampled_gauges = true;
         }
         int64_t until_us = MIN(now_us, timeline->sample_end_us);
         integrate(&timeline->sample, timeline->gauges, (double)(until_us - timeline->now_us),
@@ -171,6 +175,7 @@ static void report_policies(const struct scenario *scenario, const struct integr
     values[METRIC_OVERLOAD_HOURS] = scenario->usage.is_given ? to_hours(period->sums[GAUGE_NODES_OVERLOADED]) : NAN;
 }
 
+/* Turns a period's integrals into its metrics. A period of no length is measured by its final state. */
 static void report(const struct scenario *scenario, const struct integral *period, double *values)
 {
     struct integral state = *period;
@@ -219,7 +224,7 @@ int64_t timeline_finish(struct timeline *timeline)
     if (timeline->now_us > timeline->sample_start_us)
         close_sample(timeline);
     /* The last sample has no length: it is the state in which the run ended. */
-    timeline->survey(timeline->context, timeline->gauges);
+    timeline->sample_gauges(timeline->context, timeline->gauges);
     note_finals(timeline, true);
     integrate(&timeline->sample, timeline->gauges, 1, true);
     record_sample(timeline);

@@ -1,4 +1,4 @@
-/* How much of the workloads' demand was more than their pods that were up had requested. */
+/* Measures the share of the workloads' demand that was above the requests of their pods that were up. */
 #pragma once
 
 #include "results/period.h"
@@ -7,7 +7,7 @@
 struct traffic {
     const struct scenario *scenario;
     VEC(struct served_workload) workloads;
-    struct map by_service;
+    struct map by_workload;
     VEC(struct period_traffic) periods;
 };
 

@@ -1,19 +1,24 @@
+/* Tracks each gang's pods, and stops the clock of their work while fewer than the gang's minimum are up. It also
+ * counts the resources that incomplete gangs hold, and finds deadlocks at the end of a run. */
 #include "world/internal/state.h"
 
 enum { NAMES_SHOWN = 6 };
 
+/* The state of one member of a gang. `work_left_us` was the work that it had left at `since_us`. */
 struct gang_worker {
     bool is_up, is_bound, is_terminating;
     int64_t work_left_us, since_us;
 };
 
-static void add_demand(int64_t *sums, const struct pod *pod, int sign)
+/* Adds the pod's CPU, memory and GPU to three sums. */
+static void add_requests(int64_t *sums, const struct pod *pod, int sign)
 {
     sums[0] += sign * pod->requests.cpu.amount;
     sums[1] += sign * pod->requests.memory.amount;
     sums[2] += sign * pod->requests.gpu_milli;
 }
 
+/* Returns the PodGroup that the pod names, or a placeholder if the input lacks it. */
 static const struct gang_spec *spec_named_by(struct world *world, const struct pod_spec *pod)
 {
     const struct gang_spec *spec = map_get(&world->scenario->objects->gangs, gang_identity(pod->namespace, pod->group));
@@ -64,23 +69,25 @@ void gangs_enrol(struct world *world, struct pod_instance *instance, const struc
 void gangs_admit(struct pod_instance *instance)
 {
     struct gang_run *run = gang_run_of(instance);
+    /* A pod with a scheduling gate is not a member yet. */
     if (instance_pod(instance)->spec->gated && !instance->was_found_placed)
         return;
     vec_push(&run->gang.members, instance_pod(instance));
     vec_push(&run->workers, (struct gang_worker){0});
-    instance->gang_place = (uint32_t)run->workers.count;
+    instance->gang_position = (uint32_t)run->workers.count;
 }
 
-static void dismiss(struct gang_run *run, struct pod_instance *instance)
+static void remove_member(struct gang_run *run, struct pod_instance *instance)
 {
-    size_t index = instance->gang_place - 1;
+    size_t index = instance->gang_position - 1;
     run->workers.items[index] = run->workers.items[--run->workers.count];
     run->gang.members.items[index] = run->gang.members.items[--run->gang.members.count];
-    instance_of(run->gang.members.items[index])->gang_place = (uint32_t)index + 1;
-    instance->gang_place = 0;
+    instance_of(run->gang.members.items[index])->gang_position = (uint32_t)index + 1;
+    instance->gang_position = 0;
 }
 
-static void set_to_work(struct world *world, struct gang_run *run, size_t index, bool works)
+/* Resumes or pauses the work of one member. */
+static void set_working(struct world *world, struct gang_run *run, size_t index, bool works)
 {
     struct gang_worker *worker = &run->workers.items[index];
     struct pod_instance *instance = instance_of(run->gang.members.items[index]);
@@ -88,7 +95,7 @@ static void set_to_work(struct world *world, struct gang_run *run, size_t index,
         return;
     worker->work_left_us -= works ? 0 : world->now_us - worker->since_us;
     worker->since_us = world->now_us;
-    /* One that is done in this very instant is not kept waiting. */
+    /* A pod whose work is done in this very instant is not paused, and still completes. */
     if (works || worker->work_left_us)
         instance_complete_at(world, instance, works ? time_after(world->now_us, worker->work_left_us) : TIME_NEVER);
 }
@@ -98,13 +105,15 @@ static bool is_incomplete(const struct gang_run *run)
     return gang_counted_members(&run->gang) < run->gang.spec->min_members;
 }
 
+/* Adds the gang's bound requests to the total that incomplete gangs hold, or takes them out. */
 static void count_held(struct gangs *gangs, const struct gang_run *run, int sign)
 {
     for (size_t i = 0; is_incomplete(run) && i < HELD_RESOURCES; i++)
         gangs->bound[i] += sign * run->bound_requests[i];
 }
 
-/* A pod that leaves a gang at work for good has done its part, unless a controller replaces it. */
+/* Whether a pod that is leaving still counts towards its gang's minimum. It does if it completed, or if the gang has
+ * started and nothing will replace the pod. */
 static bool has_finished(const struct gang_run *run, const struct pod_instance *instance)
 {
     return instance->outcome == OUTCOME_COMPLETED ||
@@ -114,28 +123,28 @@ static bool has_finished(const struct gang_run *run, const struct pod_instance *
 
 static void update_worker(struct world *world, struct gang_run *run, struct pod_instance *instance)
 {
-    struct gang_worker *worker = &run->workers.items[instance->gang_place - 1], was = *worker;
+    struct gang_worker *worker = &run->workers.items[instance->gang_position - 1], was = *worker;
     worker->is_bound = instance->conditions & CONDITION_EXISTS && instance->node;
     worker->is_terminating = worker->is_bound && !(instance->conditions & CONDITION_ACTIVE);
     worker->is_up = instance->conditions & CONDITION_SERVING;
     run->gang.bound += worker->is_bound - was.is_bound;
     run->gang.terminating += worker->is_terminating - was.is_terminating;
     run->up += worker->is_up - was.is_up;
-    add_demand(run->bound_requests, instance_pod(instance),
-               worker->is_bound - was.is_bound + instance->update_sign * worker->is_bound);
+    add_requests(run->bound_requests, instance_pod(instance),
+                 worker->is_bound - was.is_bound + instance->update_sign * worker->is_bound);
     if (condition_change(instance, CONDITION_ACTIVE) < 0)
         run->gang.finished += has_finished(run, instance);
     if (worker->is_up && !was.is_up) {
         worker->work_left_us = instance_run_time_us(world, instance);
         if (run->is_working)
-            set_to_work(world, run, instance->gang_place - 1, true);
+            set_working(world, run, instance->gang_position - 1, true);
     }
 }
 
 void gangs_note(struct world *world, struct pod_instance *instance, enum pod_event event)
 {
     struct gang_run *run = gang_run_of(instance);
-    if (!instance->gang_place || world->is_finished)
+    if (!instance->gang_position || world->is_finished)
         return;
     count_held(&world->gangs, run, -1);
     update_worker(world, run, instance);
@@ -145,14 +154,14 @@ void gangs_note(struct world *world, struct pod_instance *instance, enum pod_eve
         run->last_completion_us = world->now_us;
     }
     if (!(instance->conditions & CONDITION_EXISTS))
-        dismiss(run, instance);
+        remove_member(run, instance);
     bool works = run->up + run->gang.finished >= run->gang.spec->min_members;
     if (works == run->is_working)
         return;
     run->is_working = works;
     run->started_us = MIN(run->started_us, world->now_us);
     for (size_t i = 0; i < run->workers.count; i++)
-        set_to_work(world, run, i, works);
+        set_working(world, run, i, works);
 }
 
 void gangs_retain(struct pod_instance *instance)
@@ -171,7 +180,7 @@ void gangs_release(struct world *world, struct pod_instance *instance)
 {
     struct gang_run *run = gang_run_of(instance);
     struct gangs *gangs = &world->gangs;
-    /* A controller may always send another pod. */
+    /* Only a trace's gang is known to be over, because a controller may always create another pod. */
     if (--run->instances || !run->gang.spec->traced_pods || run->arrived < run->gang.spec->traced_pods)
         return;
     notify_gang(world, run);
@@ -186,7 +195,7 @@ void gangs_count_assumed(struct world *world)
     int64_t sums[HELD_RESOURCES] = {0};
     FOR_EACH (assumed, scheduler_waiting_pods(world->scheduler)->waiting)
         if (assumed->queued->pod.gang)
-            add_demand(sums, &assumed->queued->pod, 1);
+            add_requests(sums, &assumed->queued->pod, 1);
     if (memcmp(sums, world->gangs.assumed, sizeof sums) != 0)
         notify_changing(world);
     memcpy(world->gangs.assumed, sums, sizeof sums);
@@ -197,6 +206,7 @@ static int compare_runs(const void *a, const void *b)
     return COMPARE((*(struct gang_run *const *)a)->gang.number, (*(struct gang_run *const *)b)->gang.number);
 }
 
+/* Whether any bound pod has a timer set, so that its resources may still be freed. */
 static bool will_a_pod_leave(const struct world *world)
 {
     FOR_EACH (instance, world->instances)

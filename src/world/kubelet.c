@@ -1,38 +1,40 @@
-/* A pod on its node: it starts, runs and completes, and stops with the node. */
+/* Does the kubelet's part for a bound pod: the pod starts, becomes Ready and completes, and it stops when its node
+ * goes down. This file also deletes the pods of a removed node, as gcOrphaned does in
+ * pkg/controller/podgc/gc_controller.go. */
 #include "cluster/locality.h"
 #include "world/internal/state.h"
 
-/* The garbage collector makes a pass this often, and removes the pods of a node that it also missed two passes before.
- */
+/* The pod garbage collector makes a pass this often. It deletes a node's pods if the node is missing, and was also
+ * missing two passes before. */
 #define COLLECTOR_PERIOD_US (20 * SECOND_US)
 
-static void foresee_completions(struct world *world);
+static void prefetch_completions(struct world *world);
 
 static void on_completion(struct world *world, struct timer *timer)
 {
-    foresee_completions(world);
+    prefetch_completions(world);
     instance_end(world, TIMER_OWNER(timer, struct pod_instance, timer), OUTCOME_COMPLETED);
     world_note_progress(world);
 }
 
-/* NULL unless the appointment at this place in the heap is a pod's completion. */
-static const struct pod_instance *completing_at(const struct world *world, size_t place)
+/* Returns the pod whose completion is at this index of the event queue's heap, or NULL if that is another event. */
+static const struct pod_instance *completing_at(const struct world *world, size_t index)
 {
-    struct timer *timer = place < world->event_queue.heap.count ? world->event_queue.heap.items[place].timer : NULL;
+    struct timer *timer = index < world->event_queue.heap.count ? world->event_queue.heap.items[index].timer : NULL;
     const struct pod_instance *instance =
         timer && timer->fire == on_completion ? TIMER_OWNER(timer, struct pod_instance, timer) : NULL;
     return instance && instance->node ? instance : NULL;
 }
 
-/* A completion touches the pod, its node and the node's residents, which have all long left the cache. Each is fetched
- * a step before the next can be found. */
-static void foresee_completions(struct world *world)
+/* A completion touches the pod, its node and the node's list of pods, which have all left the CPU's cache long ago.
+ * So this prefetches them for the next few events. The node comes one event earlier, because it points to the list. */
+static void prefetch_completions(struct world *world)
 {
-    for (size_t place = 0; place < 3; place++) {
-        const struct pod_instance *instance = completing_at(world, place);
+    for (size_t index = 0; index < 3; index++) {
+        const struct pod_instance *instance = completing_at(world, index);
         if (instance)
             prefetch(instance->node, sizeof *instance->node);
-        if (instance && !place) {
+        if (instance && !index) {
             prefetch(instance, sizeof *instance);
             notify_prefetch(world, instance->node);
         }
@@ -55,13 +57,13 @@ int64_t instance_run_time_us(const struct world *world, const struct pod_instanc
     return time_after(instance->duration_us, (int64_t)MIN(extra_us + 0.5, (double)TIME_LIMIT_US));
 }
 
-/* A gang sets its pods to work itself, when it hears that they are up. */
+/* Makes the pod Ready and schedules its completion. For a member of a gang, gangs.c schedules the completion. */
 static void run(struct world *world, struct pod_instance *instance)
 {
     instance->is_ready = true;
     instance_complete_at(world, instance,
-                         instance->gang_place ? TIME_NEVER
-                                              : time_after(world->now_us, instance_run_time_us(world, instance)));
+                         instance->gang_position ? TIME_NEVER
+                                                 : time_after(world->now_us, instance_run_time_us(world, instance)));
 }
 
 static void on_started(struct world *world, struct timer *timer)
@@ -121,7 +123,8 @@ void instance_lose(struct world *world, struct pod_instance *instance)
     instance_end(world, instance, instance->phase == PHASE_TERMINATING ? instance->outcome : OUTCOME_LOST);
 }
 
-/* A service restarts in place. Work that was to finish is lost, and so is a trace's pod without a controller. */
+/* The pod's node is up again. A long-running pod restarts in place. A pod that was meant to finish is lost, and so
+ * is a trace's pod that has no controller. */
 void instance_resume(struct world *world, struct pod_instance *instance)
 {
     enum owner_type owner = instance_pod(instance)->spec->owner.type;

@@ -1,26 +1,28 @@
+/* Works out what each pod and node really uses, and plays the metrics server, whose measurements plugins can read. */
 #include <gsl/gsl_cdf.h>
 
 #include "world/internal/state.h"
 
+/* A node's mean CPU usage is taken over this long. */
 #define AVERAGED_US (15 * MINUTE_US)
 
 static const char *const curve_names[USED_RESOURCES] = {"cpu", "memory"};
 
-/* The pods that one rule, or one demand curve, moves together. */
-struct consumer {
+/* The pods of one workload whose usage follows the same rule or the same demand curve. */
+struct usage_group {
     const struct usage_rule *rule;
     const struct controller_spec *controller;
-    size_t workload; /* In the telemetry. */
+    size_t workload; /* The workload's number in the cluster's telemetry. */
     int64_t pods_up;
-    size_t places[USED_RESOURCES];
-    double factors[USED_RESOURCES];
-    double shares_of_demand[USED_RESOURCES]; /* For each pod; NaN without a demand curve. */
+    size_t cursors[USED_RESOURCES];          /* How far each curve has been read. */
+    double factors[USED_RESOURCES];          /* The present values of the rule's series. */
+    double shares_of_demand[USED_RESOURCES]; /* Each pod's part of the demand, or NaN without a demand curve. */
 };
 
 struct node_use {
-    int64_t wanted[USED_RESOURCES], given[USED_RESOURCES];
+    int64_t wanted[USED_RESOURCES], given[USED_RESOURCES]; /* `given` is capped at the node's allocatable. */
     bool is_overloaded;
-    int64_t *history, history_sum; /* The last measurements of CPU, as a ring. */
+    int64_t *history, history_sum; /* The latest measurements of CPU, in a ring buffer. */
     size_t measurements;
 };
 
@@ -40,59 +42,60 @@ void usage_init(struct world *world)
 
 void usage_free(struct usage *usage)
 {
-    vec_free(&usage->consumers);
+    vec_free(&usage->groups);
     vec_free(&usage->by_spec);
     vec_free(&usage->nodes);
     vec_free(&usage->workloads);
     map_free(&usage->by_source);
 }
 
-static void look_up(const struct world *world, struct consumer *consumer)
+/* Reads the group's curves at the start of the current interval. */
+static void read_curves(const struct world *world, struct usage_group *group)
 {
     int64_t interval_us = world->scenario->usage.interval_us, time_us = world->now_us / interval_us * interval_us;
     for (size_t i = 0; i < USED_RESOURCES; i++) {
-        const struct controller_spec *controller = consumer->controller;
+        const struct controller_spec *controller = group->controller;
         const struct demand_curve *demand = controller ? demand_curve_of(controller->demand, curve_names[i]) : NULL,
-                                  *series =
-                                      consumer->rule ? demand_curve_of(consumer->rule->series, curve_names[i]) : NULL;
-        size_t *place = &consumer->places[i];
-        consumer->factors[i] = 1;
-        consumer->shares_of_demand[i] = NAN;
+                                  *series = group->rule ? demand_curve_of(group->rule->series, curve_names[i]) : NULL;
+        size_t *cursor = &group->cursors[i];
+        group->factors[i] = 1;
+        group->shares_of_demand[i] = NAN;
         if (demand) {
             double milli =
-                demand_curve_at(demand, place, time_us, load_factor(&world->scenario->load, controller->namespace));
-            consumer->shares_of_demand[i] =
-                milli / (i ? MILLI : 1) / (double)MAX(consumer->pods_up ? consumer->pods_up : controller->replicas, 1);
+                demand_curve_at(demand, cursor, time_us, load_factor(&world->scenario->load, controller->namespace));
+            group->shares_of_demand[i] =
+                milli / (i ? MILLI : 1) / (double)MAX(group->pods_up ? group->pods_up : controller->replicas, 1);
         } else if (series) {
-            int64_t within_us = time_us % consumer->rule->repeat_us;
-            *place = series->points.items[*place].time_us > within_us ? 0 : *place;
-            consumer->factors[i] = demand_curve_at(series, place, within_us, 1) / MILLI;
+            int64_t within_us = time_us % group->rule->repeat_us;
+            *cursor = series->points.items[*cursor].time_us > within_us ? 0 : *cursor;
+            group->factors[i] = demand_curve_at(series, cursor, within_us, 1) / MILLI;
         }
     }
 }
 
-static struct consumer *consumer_of(struct world *world, const struct pod_spec *spec)
+static struct usage_group *group_of(struct world *world, const struct pod_spec *spec)
 {
     struct usage *usage = &world->usage;
     vec_cover(&usage->by_spec, spec->index);
     if (usage->by_spec.items[spec->index])
         return usage->by_spec.items[spec->index];
-    struct consumer own = {.controller = map_get(&usage->by_source, (uintptr_t)spec->workload),
-                           .workload = telemetry_workload_of(&world->cluster->telemetry, spec)};
+    struct usage_group own = {.controller = map_get(&usage->by_source, (uintptr_t)spec->workload),
+                              .workload = telemetry_workload_of(&world->cluster->telemetry, spec)};
     FOR_EACH (rule, world->scenario->usage.rules)
         own.rule = !own.rule && usage_rule_takes(rule, spec) ? rule : own.rule;
-    /* A controller's revisions share its demand. */
+    /* All the revisions of a controller are in one group, because they share its demand. */
     uint64_t key = hash_address(own.workload, own.controller ? NULL : own.rule);
-    struct consumer *consumer = map_get(&usage->by_source, key);
-    if (!consumer) {
-        map_put(&usage->by_source, key, consumer = arena_copy(&world->arena, &own, sizeof own));
-        vec_push(&usage->consumers, consumer);
-        vec_cover(&usage->workloads, consumer->workload);
-        look_up(world, consumer);
+    struct usage_group *group = map_get(&usage->by_source, key);
+    if (!group) {
+        map_put(&usage->by_source, key, group = arena_copy(&world->arena, &own, sizeof own));
+        vec_push(&usage->groups, group);
+        vec_cover(&usage->workloads, group->workload);
+        read_curves(world, group);
     }
-    return usage->by_spec.items[spec->index] = consumer;
+    return usage->by_spec.items[spec->index] = group;
 }
 
+/* Turns random bits into a share of the request, with the rule's mean and standard deviation. */
 static double draw_share(struct usage_share share, uint64_t random_bits)
 {
     double fraction = hash_fraction(random_bits) + 0x1p-33;
@@ -111,13 +114,15 @@ static int64_t *stated_amount(struct stated_usage *usage, size_t index)
     return index ? &usage->memory_bytes : &usage->millicpu;
 }
 
+/* Rounds the amount, and caps it at the pod's limit. A limit of 0 means that there is none. */
 static int64_t within_limit(double amount, int64_t limit)
 {
     return llround(CLAMP(amount, 0, (double)(limit ? limit : QUANTITY_LIMIT >> 10)));
 }
 
-/* The draw belongs to the pod, so that it is the same in each of its lives and in each variant. */
-static void settle_usage(const struct world *world, struct pod_instance *instance, const struct usage_rule *rule)
+/* Draws the pod's usage, unless the trace states it. The draw depends only on the seed and the pod's identity, so it
+ * is the same in each instance of the pod and in each variant. */
+static void draw_usage(const struct world *world, struct pod_instance *instance, const struct usage_rule *rule)
 {
     const struct pod *pod = instance_pod(instance);
     for (size_t i = 0; i < USED_RESOURCES; i++) {
@@ -132,12 +137,11 @@ static void settle_usage(const struct world *world, struct pod_instance *instanc
 
 int64_t world_pod_usage(struct world *world, const struct pod_instance *instance, int resource)
 {
-    const struct consumer *consumer = consumer_of(world, instance_pod(instance)->spec);
+    const struct usage_group *group = group_of(world, instance_pod(instance)->spec);
     size_t i = (size_t)(resource - RESOURCE_CPU);
     struct stated_usage usage = instance->usage;
-    return within_limit(isnan(consumer->shares_of_demand[i])
-                            ? (double)(*stated_amount(&usage, i) - 1) * consumer->factors[i]
-                            : consumer->shares_of_demand[i],
+    return within_limit(isnan(group->shares_of_demand[i]) ? (double)(*stated_amount(&usage, i) - 1) * group->factors[i]
+                                                          : group->shares_of_demand[i],
                         pod_request(instance_pod(instance), resource).limit);
 }
 
@@ -165,7 +169,7 @@ void usage_note_node(struct world *world, const struct node *node)
 static void count_pod(struct world *world, const struct pod_instance *instance, int sign)
 {
     struct node_use *use = use_of(&world->usage, instance->node);
-    size_t workload = consumer_of(world, instance_pod(instance)->spec)->workload;
+    size_t workload = group_of(world, instance_pod(instance)->spec)->workload;
     int64_t millicpu = world_pod_usage(world, instance, RESOURCE_CPU);
     use->wanted[0] += sign * millicpu;
     use->wanted[1] += sign * world_pod_usage(world, instance, RESOURCE_MEMORY);
@@ -176,18 +180,18 @@ static void count_pod(struct world *world, const struct pod_instance *instance, 
 
 void usage_note_pod(struct world *world, struct pod_instance *instance)
 {
-    struct consumer *consumer = consumer_of(world, instance_pod(instance)->spec);
-    settle_usage(world, instance, consumer->rule);
-    consumer->pods_up += contribution_change(instance, CONDITION_SERVING);
+    struct usage_group *group = group_of(world, instance_pod(instance)->spec);
+    draw_usage(world, instance, group->rule);
+    group->pods_up += contribution_change(instance, CONDITION_SERVING);
     count_pod(world, instance, contribution_change(instance, CONDITION_SERVING));
     usage_note_node(world, instance->node);
 }
 
-static void count_afresh(struct world *world)
+static void recount(struct world *world)
 {
     struct usage *usage = &world->usage;
-    FOR_EACH (consumer, usage->consumers)
-        look_up(world, *consumer);
+    FOR_EACH (group, usage->groups)
+        read_curves(world, *group);
     FOR_EACH (workload, usage->workloads)
         *workload = (struct workload_load){0};
     FOR_EACH (node, world->cluster->nodes) {
@@ -216,6 +220,7 @@ static struct node_load measure_node(struct world *world, const struct machine *
                               (double)use->history_sum / (double)MIN(use->measurements, kept)};
 }
 
+/* Takes one measurement of all nodes and workloads, and puts it in the cluster's telemetry. */
 static void measure(struct world *world)
 {
     struct telemetry *telemetry = &world->cluster->telemetry;
@@ -230,7 +235,8 @@ static void measure(struct world *world)
             follower->measured(follower->context);
 }
 
-/* Beyond the window only plugins care, so nothing is measured but for a while before each event. */
+/* Within the window, usage is worked out once in each interval. After the window only plugins care about it, so
+ * measuring starts AVERAGED_US before each event. */
 int64_t usage_plan(struct world *world, int64_t next_event_us)
 {
     struct usage *usage = &world->usage;
@@ -251,7 +257,7 @@ void usage_tick(struct world *world)
     usage->earliest_us = time_after(world->now_us, world->scenario->usage.interval_us);
     if (usage->varies) {
         notify_changing(world);
-        count_afresh(world);
+        recount(world);
     }
     if (world->scenario->usage.is_measured)
         measure(world);

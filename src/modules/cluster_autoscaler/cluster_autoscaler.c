@@ -2,7 +2,8 @@
  * scan is skipped when nothing has changed since the last one. */
 #include "modules/cluster_autoscaler/autoscaler.h"
 
-enum { UNREADY_NODES_BORNE = 3, UNREADY_PERCENT_BORNE = 45 };
+/* Upstream's --ok-total-unready-count and --max-total-unready-percentage. */
+enum { OK_UNREADY_COUNT = 3, MAX_UNREADY_PERCENT = 45 };
 
 static bool configure(const struct module_loading *loading, void *settings)
 {
@@ -22,10 +23,10 @@ static void stop(void *state)
     struct cluster_autoscaler *autoscaler = state;
     snapshot_destroy(autoscaler->snapshot);
     vec_free(&autoscaler->waiting);
-    vec_free(&autoscaler->files);
+    vec_free(&autoscaler->tracked_nodes);
     vec_free(&autoscaler->booting);
     vec_free(&autoscaler->leaving);
-    map_free(&autoscaler->misfits);
+    map_free(&autoscaler->never_fits);
 }
 
 struct cluster_snapshot *autoscaler_snapshot(struct cluster_autoscaler *autoscaler)
@@ -36,14 +37,16 @@ struct cluster_snapshot *autoscaler_snapshot(struct cluster_autoscaler *autoscal
     return autoscaler->snapshot;
 }
 
+/* The autoscaler does nothing while too many nodes are not Ready. Mirrors
+ * cluster-autoscaler/clusterstate/clusterstate.go, IsClusterHealthy. */
 static bool is_healthy(struct world *world)
 {
     size_t unready = 0, nodes = 0;
-    for (size_t i = 0; world_failed_nodes(world) > UNREADY_NODES_BORNE && i < world_machines(world).count; i++) {
+    for (size_t i = 0; world_failed_nodes(world) > OK_UNREADY_COUNT && i < world_machines(world).count; i++) {
         unready += world_machines(world).items[i]->unreachable_effects != 0;
         nodes += world_machines(world).items[i]->exists;
     }
-    if (unready <= UNREADY_NODES_BORNE || 100 * unready <= UNREADY_PERCENT_BORNE * nodes)
+    if (unready <= OK_UNREADY_COUNT || 100 * unready <= MAX_UNREADY_PERCENT * nodes)
         return true;
     warnings_add_once(world_warnings(world), "unhealthy",
                       "at %g s %zu of the %zu nodes are not Ready, so the autoscaler stops",
@@ -57,6 +60,7 @@ static bool is_in_endless_loop(const struct cluster_autoscaler *autoscaler)
                            world_now_us(autoscaler->world));
 }
 
+/* Called after a scale-up. It counts as a reversal if a scale-down came before it with no progress in between. */
 static void note_reversal(struct cluster_autoscaler *autoscaler)
 {
     struct world *world = autoscaler->world;
@@ -70,7 +74,8 @@ static void note_reversal(struct cluster_autoscaler *autoscaler)
                           to_seconds(world_now_us(world)), (unsigned)autoscaler->reversals.repeats);
 }
 
-/* After the window nothing that it saves is counted. Without one it goes on until the cluster has settled. */
+/* Scale-down stops at the end of the window, because no saving is counted after that. Without a window it goes on
+ * until the cluster has settled, or is in an endless loop. */
 static bool may_scale_down(const struct cluster_autoscaler *autoscaler)
 {
     int64_t end_us = scenario_sources_end_us(world_scenario(autoscaler->world));
@@ -106,7 +111,7 @@ void autoscaler_wake(struct cluster_autoscaler *autoscaler, int64_t time_us)
     world_set_timer(autoscaler->world, &autoscaler->loop, time_us, EVENT_TIMER, on_loop);
 }
 
-/* A change at the very time of a scan may come after it, from the scheduler. */
+/* Asks for the next scan. A change that the scheduler makes at the very time of a scan comes after that scan. */
 static void note_change(struct cluster_autoscaler *autoscaler)
 {
     autoscaler->changes++;
@@ -127,19 +132,19 @@ static void machine_changed(void *state, const struct machine *machine)
     struct cluster_autoscaler *autoscaler = state;
     struct world *world = autoscaler->world;
     size_t id = machine->node->id;
-    if (id == autoscaler->files.count)
-        vec_push(&autoscaler->files,
+    if (id == autoscaler->tracked_nodes.count)
+        vec_push(&autoscaler->tracked_nodes,
                  arena_copy(world_arena(world),
-                            &(struct node_file){autoscaler, world_machines(world).items[id], TIME_NEVER},
-                            sizeof(struct node_file)));
-    struct node_file *file = autoscaler->files.items[id];
+                            &(struct tracked_node){autoscaler, world_machines(world).items[id], TIME_NEVER},
+                            sizeof(struct tracked_node)));
+    struct tracked_node *tracked = autoscaler->tracked_nodes.items[id];
     if (machine->is_booting)
-        vec_push(&autoscaler->booting, file);
+        vec_push(&autoscaler->booting, tracked);
     for (size_t i = autoscaler->booting.count; !machine->is_booting && i--;)
-        if (autoscaler->booting.items[i] == file)
+        if (autoscaler->booting.items[i] == tracked)
             vec_erase(&autoscaler->booting, i);
     if (!machine->exists)
-        removal_forget(file);
+        removal_forget(tracked);
     autoscaler->last_join_us = MAX(autoscaler->last_join_us, machine->up_since_us);
     note_change(autoscaler);
 }

@@ -1,12 +1,13 @@
-/* RemovePodsViolatingTopologySpreadConstraint: the fewest evictions that could bring each constraint within its skew.
- */
+/* RemovePodsViolatingTopologySpreadConstraint makes the fewest evictions that could bring each constraint within its
+ * maxSkew. Mirrors the descheduler's pkg/framework/plugins/removepodsviolatingtopologyspreadconstraint, Balance and
+ * balanceDomains. */
 #include <math.h>
 
 #include "modules/descheduler/pass.h"
 
 struct domain {
     node_array nodes;
-    instance_array pods; /* Those that are best evicted come last. */
+    instance_array pods; /* Once they are sorted, the best pods to evict come last. */
     size_t number;
 };
 typedef VEC(struct domain) domain_array;
@@ -17,6 +18,7 @@ struct rule {
     const struct pod_spec *spec;
 };
 
+/* Whether the node counts for the constraint, by its nodeAffinityPolicy and nodeTaintsPolicy. */
 static bool is_eligible(struct rule rule, const struct node *node)
 {
     return (!rule.constraint->honors_affinity || node_affinity_allows(&rule.spec->node_affinity, node->spec)) &&
@@ -24,7 +26,9 @@ static bool is_eligible(struct rule rule, const struct node *node)
             !taints_untolerated(node->taints, EFFECTS_DO_NOT_SCHEDULE, rule.spec->tolerations));
 }
 
-static int ease_of(struct pass *pass, const struct pod_instance *instance)
+/* Ranks a pod for eviction. A protected pod is lowest, and then comes one with a node selector or a required node
+ * affinity. */
+static int eviction_rank(struct pass *pass, const struct pod_instance *instance)
 {
     return !pass_may_evict(pass, instance)                                                ? 0
            : node_affinity_has_requirements(&instance_pod(instance)->spec->node_affinity) ? 1
@@ -34,7 +38,7 @@ static int ease_of(struct pass *pass, const struct pod_instance *instance)
 static int compare_pods(const void *a, const void *b, void *pass)
 {
     const struct pod_instance *left = *(struct pod_instance *const *)a, *right = *(struct pod_instance *const *)b;
-    int order = COMPARE(ease_of(pass, left), ease_of(pass, right));
+    int order = COMPARE(eviction_rank(pass, left), eviction_rank(pass, right));
     return order ? order : COMPARE(instance_pod(right)->priority, instance_pod(left)->priority);
 }
 
@@ -45,7 +49,7 @@ static int compare_domains(const void *a, const void *b)
                                                  : COMPARE(left->number, right->number);
 }
 
-/* From the emptiest to the fullest. `pods` are those of the rule's namespace. */
+/* Returns the constraint's domains, from the emptiest to the fullest. `pods` are those of the rule's namespace. */
 static domain_array find_domains(struct pass *pass, struct rule rule, const instance_array *pods)
 {
     domain_array domains = {0};
@@ -73,7 +77,8 @@ static domain_array find_domains(struct pass *pass, struct rule rule, const inst
     return domains;
 }
 
-static void balance(struct pass *pass, const domain_array *domains, int32_t max_skew, instance_array *chosen)
+/* Moves pods on paper from the fullest domains to the emptiest, and adds the moved pods to `chosen`. */
+static void balance_domains(struct pass *pass, const domain_array *domains, int32_t max_skew, instance_array *chosen)
 {
     double mean = 0;
     FOR_EACH (domain, *domains) {
@@ -109,7 +114,7 @@ static void choose_for(struct pass *pass, struct rule rule, const instance_array
     domain_array domains = find_domains(pass, rule, pods);
     if (domains.count &&
         vec_last(&domains).pods.count - domains.items[0].pods.count > (size_t)rule.constraint->max_skew)
-        balance(pass, &domains, rule.constraint->max_skew, chosen);
+        balance_domains(pass, &domains, rule.constraint->max_skew, chosen);
     FOR_EACH (domain, domains) {
         vec_free(&domain->nodes);
         vec_free(&domain->pods);
@@ -117,6 +122,7 @@ static void choose_for(struct pass *pass, struct rule rule, const instance_array
     vec_free(&domains);
 }
 
+/* Balances each distinct constraint of the namespace's pods once, and then evicts the chosen pods. */
 static void balance_namespace(struct pass *pass, const instance_array *pods)
 {
     struct map seen = {0};
@@ -127,7 +133,7 @@ static void balance_namespace(struct pass *pass, const instance_array *pods)
             uint64_t key = hash_address(node_affinity_hash((uint64_t)constraint->max_skew, &spec->node_affinity),
                                         constraint->topology_key);
             size_t known = map_count(&seen);
-            if ((constraint->hard ? pass->strategy->takes_hard : pass->strategy->takes_soft) &&
+            if ((constraint->hard ? pass->strategy->enforces_hard : pass->strategy->enforces_soft) &&
                 map_number(&seen, selector_hash(key, &constraint->selector)) == known)
                 choose_for(pass, (struct rule){constraint, spec}, pods, &chosen);
         }

@@ -1,4 +1,6 @@
-/* The strategies that judge each pod by itself. */
+/* The strategies that judge each pod by itself: PodLifeTime, RemovePodsViolatingNodeAffinity,
+ * RemovePodsViolatingNodeTaints and RemovePodsViolatingInterPodAntiAffinity. Each mirrors Deschedule in the folder
+ * of its name under the descheduler's pkg/framework/plugins. */
 #include "modules/descheduler/pass.h"
 #include "plugins/topology/affinity_plan.h"
 
@@ -22,16 +24,17 @@ static int compare_ages(const void *a, const void *b, void *world)
                    instance_age_us(world, *(struct pod_instance *const *)a));
 }
 
+/* Only collects the pod, so that the oldest pods of the whole cluster can be evicted first. */
 static bool collect_if_old(struct pass *pass, const struct pod_instance *instance, void *old)
 {
     const struct strategy *strategy = pass->strategy;
     if (instance_age_us(pass->world, instance) / SECOND_US > strategy->max_lifetime_us / SECOND_US &&
-        (instance->is_ready ? strategy->takes_running : strategy->takes_starting))
+        (instance->is_ready ? strategy->matches_running : strategy->matches_starting))
         vec_push((instance_array *)old, instance_of(instance_pod(instance)));
     return false;
 }
 
-void evict_the_old(struct pass *pass)
+void evict_for_pod_life_time(struct pass *pass)
 {
     instance_array old = {0};
     evict_each(pass, collect_if_old, &old);
@@ -45,10 +48,10 @@ void evict_the_old(struct pass *pass)
 static bool has_a_better_node(struct pass *pass, const struct pod_instance *instance, void *context)
 {
     const struct node_affinity *affinity = &instance_pod(instance)->spec->node_affinity;
-    if (pass->strategy->takes_hard && affinity->required.present &&
+    if (pass->strategy->enforces_hard && affinity->required.present &&
         !node_affinity_allows(affinity, instance->node->spec))
         return pass_fits_elsewhere(pass, instance, &pass->nodes);
-    if (!pass->strategy->takes_soft || !affinity->preferred.count)
+    if (!pass->strategy->enforces_soft || !affinity->preferred.count)
         return false;
     int64_t own = node_affinity_preference(affinity, instance->node->spec);
     node_array better = {0};
@@ -65,7 +68,7 @@ void evict_for_node_affinity(struct pass *pass)
     evict_each(pass, has_a_better_node, NULL);
 }
 
-/* An entry is a key, or key=value. */
+/* Whether the list names the taint. An entry is a key, or key=value. */
 static bool lists_taint(symbol_list list, const struct taint *taint)
 {
     FOR_EACH (entry, list)
@@ -78,7 +81,7 @@ static bool violates_a_taint(struct pass *pass, const struct pod_instance *insta
 {
     const struct strategy *strategy = pass->strategy;
     FOR_EACH (taint, instance->node->taints)
-        if (taint->effect & (EFFECT_NO_SCHEDULE | (strategy->takes_soft ? EFFECT_PREFER_NO_SCHEDULE : 0)) &&
+        if (taint->effect & (EFFECT_NO_SCHEDULE | (strategy->enforces_soft ? EFFECT_PREFER_NO_SCHEDULE : 0)) &&
             !lists_taint(strategy->excluded_taints, taint) &&
             (!strategy->included_taints.count || lists_taint(strategy->included_taints, taint)) &&
             !toleration_for(instance_pod(instance)->spec->tolerations, taint))
@@ -97,7 +100,8 @@ static void free_nodes(void *nodes)
     g_free(nodes);
 }
 
-/* `domains` gets the nodes of every value of a key, when that key is first met. NULL if the node lacks the key. */
+/* Returns the nodes that have the same value of the topology key as `own`, or NULL if `own` lacks the key. `domains`
+ * is a cache, which gets all the domains of a key at once. */
 static const node_array *domain_of(const struct pass *pass, struct map *domains, symbol key, const struct node *own)
 {
     symbol value = labels_get(own->spec->labels, key);

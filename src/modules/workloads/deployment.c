@@ -1,8 +1,9 @@
-/* Shares a Deployment's replicas among its ReplicaSets. */
+/* The Deployment controller divides the replicas among the Deployment's ReplicaSets. Mirrors
+ * pkg/controller/deployment/deployment_controller.go, syncDeployment. */
 #include "modules/workloads/controller.h"
 
 struct state {
-    int64_t replicas_shared; /* What the sets' sizes were last worked out for. */
+    int64_t replicas_shared; /* The number of replicas for which the sets were last sized. */
 };
 
 static int64_t total_desired(const struct controller *controller)
@@ -21,14 +22,16 @@ static void start(struct controller *controller)
     ((struct state *)controller->state)->replicas_shared = controller->replicas;
 }
 
-static int64_t most_pods(const struct controller *controller)
+/* Returns the replicas plus maxSurge. */
+static int64_t max_pods(const struct controller *controller)
 {
     const struct rollout *rollout = &controller->spec->rollout;
     return controller->replicas +
            (rollout->strategy == ROLLOUT_ROLLING ? int_or_percent_rounded_up(rollout->surge, controller->replicas) : 0);
 }
 
-/* Scaling in the middle of an update keeps the sets in proportion. What rounding leaves goes to the largest. */
+/* Scaling in the middle of an update keeps the sets in proportion, and gives the largest set what rounding leaves
+ * over. Mirrors sync.go, scale. */
 static void rescale(struct controller *controller)
 {
     int64_t before = total_desired(controller);
@@ -37,14 +40,15 @@ static void rescale(struct controller *controller)
         largest = (*set)->desired > largest->desired ? *set : largest;
     int64_t after = largest->desired == before || !controller->replicas || controller_is_paused(controller)
                         ? controller->replicas
-                        : most_pods(controller);
+                        : max_pods(controller);
     FOR_EACH (set, controller->sets)
         (*set)->desired = before ? ((*set)->desired * after + before / 2) / before : 0;
     int64_t rest = after - total_desired(controller);
     largest->desired = MAX(largest->desired + rest, 0);
 }
 
-static void recreate(struct controller *controller)
+/* The new set grows only when all the old pods are gone. Mirrors recreate.go, rolloutRecreate. */
+static void rollout_recreate(struct controller *controller)
 {
     struct pod_set *current = controller_current(controller);
     FOR_EACH (set, controller->sets)
@@ -53,36 +57,37 @@ static void recreate(struct controller *controller)
         current->desired = controller->replicas;
 }
 
-/* Returns by how many pods the old sets shrank. The oldest go first. */
-static int64_t shrink_old(struct controller *controller, int64_t most, bool unavailable_only)
+/* Shrinks the old sets by at most `limit` pods, the oldest set first. Returns by how many they shrank. */
+static int64_t shrink_old(struct controller *controller, int64_t limit, bool unavailable_only)
 {
     int64_t shrunk = 0;
-    for (size_t i = 0; i + 1 < controller->sets.count && shrunk < most; i++) {
+    for (size_t i = 0; i + 1 < controller->sets.count && shrunk < limit; i++) {
         struct pod_set *set = controller->sets.items[i];
-        int64_t step = MIN(most - shrunk, MAX(set->desired - (unavailable_only ? set->counts.available : 0), 0));
+        int64_t step = MIN(limit - shrunk, MAX(set->desired - (unavailable_only ? set->counts.available : 0), 0));
         set->desired -= step;
         shrunk += step;
     }
     return shrunk;
 }
 
-static void roll(struct controller *controller)
+/* Grows the new set within maxSurge, and shrinks the old sets within maxUnavailable, until neither can go further.
+ * Mirrors rolling.go, rolloutRolling. */
+static void rollout_rolling(struct controller *controller)
 {
     struct pod_set *current = controller_current(controller);
     int64_t replicas = controller->replicas,
             unavailable = int_or_percent_rounded_down(controller->spec->rollout.unavailable, replicas);
-    int64_t least_available =
-        replicas - MIN(unavailable || most_pods(controller) > replicas ? unavailable : 1, replicas);
+    int64_t min_available = replicas - MIN(unavailable || max_pods(controller) > replicas ? unavailable : 1, replicas);
     for (int64_t shrunk = 1; shrunk;) {
-        int64_t room = most_pods(controller) - total_desired(controller), available = 0;
+        int64_t room = max_pods(controller) - total_desired(controller), available = 0;
         current->desired = MIN(current->desired + MAX(room, 0), replicas);
         FOR_EACH (set, controller->sets)
             available += MIN((*set)->counts.available, (*set)->desired);
-        int64_t spare =
-            total_desired(controller) - least_available - MAX(current->desired - current->counts.available, 0);
-        shrunk = spare > 0
-                     ? shrink_old(controller, spare, true) + shrink_old(controller, available - least_available, false)
-                     : 0;
+        int64_t max_scaled_down =
+            total_desired(controller) - min_available - MAX(current->desired - current->counts.available, 0);
+        shrunk = max_scaled_down > 0 ? shrink_old(controller, max_scaled_down, true) +
+                                           shrink_old(controller, available - min_available, false)
+                                     : 0;
     }
 }
 
@@ -94,7 +99,7 @@ static void reconcile(struct controller *controller)
         rescale(controller);
     state->replicas_shared = controller->replicas;
     if (!controller_is_paused(controller))
-        (rollout->strategy == ROLLOUT_ROLLING ? roll : recreate)(controller);
+        (rollout->strategy == ROLLOUT_ROLLING ? rollout_rolling : rollout_recreate)(controller);
     FOR_EACH (set, controller->sets)
         replica_set_sync(controller, *set);
 }

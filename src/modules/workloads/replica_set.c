@@ -1,8 +1,9 @@
-/* Keeps one revision of a Deployment at its size. */
+/* The ReplicaSet controller keeps one revision of a Deployment at its desired size. Mirrors
+ * pkg/controller/replicaset/replica_set.go, manageReplicas and getPodsToDelete. */
 #include "base/bits.h"
 #include "modules/workloads/controller.h"
 
-/* The lowest goes first. */
+/* A pod that could be deleted. The keys are compared in order, and the pod with the lowest is deleted first. */
 struct candidate {
     int64_t keys[7];
     struct owned_pod *member;
@@ -17,12 +18,13 @@ static int compare_candidates(const void *a, const void *b)
     return COMPARE(left->keys[i], right->keys[i]);
 }
 
-/* Ages are compared by the logarithm of their nanoseconds. */
+/* As upstream does, this compares ages by the binary logarithm of their nanoseconds. */
 static int64_t age_class(int64_t age_us)
 {
     return WORD_BITS - __builtin_clzll((uint64_t)MIN(age_us, INT64_MAX / 1000) * 1000 | 1);
 }
 
+/* Counts the controller's active pods on this pod's node. */
 static int64_t relatives_on_node(const struct owned_pod *member)
 {
     int64_t count = 0;
@@ -33,6 +35,7 @@ static int64_t relatives_on_node(const struct owned_pod *member)
     return count;
 }
 
+/* Mirrors the order of ActivePodsWithRanks in pkg/controller/controller_utils.go. */
 static struct candidate candidate_of(struct owned_pod *member)
 {
     const struct pod_instance *instance = member->instance;
@@ -47,11 +50,11 @@ static struct candidate candidate_of(struct owned_pod *member)
 static void shrink(struct pod_set *set, size_t excess)
 {
     VEC(struct candidate) candidates = {0};
-    FOR_EACH (member, set->members) {
-        if (!member_is_active(*member))
+    FOR_EACH (member, set->pods) {
+        if (!owned_pod_is_active(*member))
             continue;
         struct candidate candidate = candidate_of(*member);
-        /* A slow rolling update wants one pod at a time, which needs no sorting. */
+        /* A slow rolling update deletes one pod at a time. Keeping only the best candidate then saves the sorting. */
         if (excess > 1 || !candidates.count)
             vec_push(&candidates, candidate);
         else if (compare_candidates(&candidate, candidates.items) < 0)
@@ -59,7 +62,7 @@ static void shrink(struct pod_set *set, size_t excess)
     }
     vec_sort(&candidates, compare_candidates);
     for (size_t i = 0; i < MIN(excess, candidates.count); i++)
-        member_delete(candidates.items[i].member);
+        owned_pod_delete(candidates.items[i].member);
     vec_free(&candidates);
 }
 
@@ -68,5 +71,5 @@ void replica_set_sync(struct controller *controller, struct pod_set *set)
     if (set->counts.active > set->desired)
         shrink(set, (size_t)(set->counts.active - set->desired));
     while (set->counts.active < set->desired)
-        member_submit(member_create(controller, set, NULL));
+        owned_pod_submit(owned_pod_create(controller, set, NULL));
 }

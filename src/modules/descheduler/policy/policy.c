@@ -1,4 +1,5 @@
-/* Finds a DeschedulerPolicy, and reads its limits and its profiles. */
+/* Finds a DeschedulerPolicy, and reads its limits and its profiles. Mirrors the descheduler's
+ * pkg/descheduler/policyconfig.go, LoadPolicyConfig. */
 
 #include "modules/descheduler/policy/policy.h"
 #include "config/config.h"
@@ -12,14 +13,15 @@ struct search {
     const struct doc *found;
 };
 
-static void look_at(void *context, const struct doc *doc, struct error *err)
+/* Keeps the document if it is a DeschedulerPolicy, and looks inside it if it is a ConfigMap. */
+static void look_for_policy(void *context, const struct doc *doc, struct error *err)
 {
     struct search *search = context;
     if (doc_text_is(doc, "kind", "DeschedulerPolicy") && search->found)
         error_at(err, doc->where, "keep one to a file", "this is a second DeschedulerPolicy");
     else if (doc_text_is(doc, "kind", "DeschedulerPolicy"))
         search->found = doc_copy(search->arena, doc);
-    config_map_read_each(doc, "DeschedulerPolicy", look_at, search, err);
+    config_map_read_each(doc, "DeschedulerPolicy", look_for_policy, search, err);
 }
 
 struct file_reading {
@@ -30,7 +32,7 @@ struct file_reading {
 static void read_file(void *context, struct source *source)
 {
     struct file_reading *reading = context;
-    doc_read_each(source, look_at, &reading->search, reading->err);
+    doc_read_each(source, look_for_policy, &reading->search, reading->err);
 }
 
 /* The setting is a path, or the policy itself. */
@@ -70,6 +72,7 @@ static void check_profile(const struct doc *profile, struct error *err)
             field_choice(field_required(entry, "name", err), 0, strategy_names, err);
 }
 
+/* Adds the strategies that a profile enables at one extension point: balance, or else deschedule. */
 static void read_point(struct read_context *in, const struct scenario *scenario, const struct doc *profile,
                        bool balances, strategy_array *strategies)
 {
@@ -107,14 +110,15 @@ static void read_policy(struct read_context *in, const struct doc *policy, const
                            "metricsProviders", "metricsCollector", "evictionFailureEventNotification"),
                      in->err);
     rules->nodes = selector_read_text(in, doc_get(policy, "nodeSelector"));
-    rules->most_per_node = read_limit(policy, "maxNoOfPodsToEvictPerNode", in->err);
-    rules->most_per_namespace = read_limit(policy, "maxNoOfPodsToEvictPerNamespace", in->err);
-    rules->most_in_all = read_limit(policy, "maxNoOfPodsToEvictTotal", in->err);
+    rules->max_per_node = read_limit(policy, "maxNoOfPodsToEvictPerNode", in->err);
+    rules->max_per_namespace = read_limit(policy, "maxNoOfPodsToEvictPerNamespace", in->err);
+    rules->max_total = read_limit(policy, "maxNoOfPodsToEvictTotal", in->err);
     rules->grace_us = field_integer(doc_get(policy, "gracePeriodSeconds"), -1, 0, INT32_MAX, in->err);
     rules->grace_us *= rules->grace_us > 0 ? SECOND_US : 1;
     DOC_EACH (profile, field_list(doc_get(policy, "profiles"), in->err))
         check_profile(profile, in->err);
     strategy_array strategies = {0};
+    /* The deschedule plugins of all profiles run before any balance plugin. */
     for (int balances = 0; balances < 2; balances++)
         DOC_EACH (profile, failed(in->err) ? NULL : doc_get(policy, "profiles"))
             read_point(in, scenario, profile, balances, &strategies);
@@ -124,6 +128,7 @@ static void read_policy(struct read_context *in, const struct doc *policy, const
     arena_keep(&in->catalog->arena, &rules->strategies, &strategies);
 }
 
+/* Returns a scheduler configuration with only the filters that the descheduler's nodeFit checks. */
 static const struct scheduler_config *make_fit_config(struct read_context *in)
 {
     static const char text[] =
