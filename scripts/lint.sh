@@ -7,6 +7,7 @@ install_packages clang-format clang-tidy shellcheck flake8 mypy git
 
 git ls-files -z '*.c' '*.cpp' '*.h' | xargs -0 clang-format --dry-run --Werror
 scripts/check_includes.py
+scripts/update_generated.py --check
 git ls-files -z '*.sh' '*.bash' '*.sbatch' .ci/run | xargs -0 shellcheck --external-sources
 git ls-files -z '*.py' | xargs -0 flake8 --max-line-length 120
 # bench/throughput.py imports the control plane from tests/conformance.

@@ -2,6 +2,7 @@
 #include "cli/arguments.h"
 
 #include "scenario/recorded_settings.h"
+#include "scenario/scenario_keys.h"
 
 #define EACH_FLAG(flag, command) \
     for (size_t group = 0; group < FLAG_GROUP_LIMIT; group++) \
@@ -139,7 +140,9 @@ void command_print_help(const struct command *command, FILE *out)
     EACH_FLAG (flag, command) {
         const char *usage = FORMAT("%s%s %s", flag->letter ? FORMAT("-%c, ", flag->letter) : "", flag->name,
                                    flag->value ? flag->value : "");
-        fprintf(out, "  %-24s %s%s\n", usage, flag->help, flag->repeats ? " (repeats)" : "");
+        const struct key *key = flag->key && flag->value ? key_find(scenario_keys, flag->key) : NULL;
+        fprintf(out, "  %-24s %s%s%s\n", usage, flag->help,
+                key && key->fallback ? FORMAT(" (default: %s)", key->fallback) : "", flag->repeats ? " (repeats)" : "");
     }
     g_auto(GStrv) examples = g_strsplit(command->example, "\n", -1);
     fprintf(out, "\nExample%s:\n", examples[1] ? "s" : "");

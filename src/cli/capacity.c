@@ -209,7 +209,8 @@ static enum exit_status survive(struct arguments *arguments, struct error *err)
 }
 
 #define RECOVERY_FLAGS \
-    {"--recover-within", "DURATION", "by when workloads must have their replicas back (default: 15m)"}, \
+    {"--recover-within", "DURATION", \
+     "by when workloads must have their replicas back (default: " USUAL_RECOVER_WITHIN ")"}, \
     { \
         "--max-losses", "N", "of a larger cluster's nodes, lose only the N largest and fullest (default: 50)" \
     }

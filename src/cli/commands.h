@@ -15,5 +15,6 @@
     }
 
 extern const struct command command_run, command_compare, command_tune, command_explain, command_report, command_export,
-    command_merge, command_runs, command_plot, command_plugins, command_check, command_verify, command_convert,
-    command_generate, command_capacity_fit, command_capacity_size, command_capacity_headroom, command_capacity_survive;
+    command_merge, command_runs, command_plot, command_plugins, command_schema, command_check, command_verify,
+    command_convert, command_generate, command_capacity_fit, command_capacity_size, command_capacity_headroom,
+    command_capacity_survive;

@@ -82,7 +82,7 @@ const struct command command_generate = {
         {"--duration", "VALUE", "its run time (default: it never ends)", STREAM "duration"},
         {"--resample", "PATH", "draw sizes and run times together from this trace", STREAM "resample"},
         {"--cluster", "PATH", "the templates that streams name, and the nodes that fail", "cluster.files", true},
-        {"--seed", "N", "which workload to draw (default: 1)", "seed"},
-        {"--set", "KEY=VALUE", "set a scenario key", NULL, true}, JSON_FLAG)},
+        {"--seed", "N", "which workload to draw", "seed"}, {"--set", "KEY=VALUE", "set a scenario key", NULL, true},
+        JSON_FLAG)},
     .run = run,
 };

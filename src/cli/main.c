@@ -1,3 +1,4 @@
+/* The program's entry: finds the command, runs it, and turns an error into a message and an exit status. */
 #include <errno.h>
 #include <signal.h>
 
@@ -22,8 +23,10 @@ static const struct command *const commands[] = {&command_run,
                                                  &command_export,
                                                  &command_merge,
                                                  &command_runs,
-                                                 &command_plugins};
+                                                 &command_plugins,
+                                                 &command_schema};
 
+/* Prints the commands whose names start with `prefix`, each with its summary and its first example. */
 static void print_commands(const char *prefix, FILE *out)
 {
     for (size_t i = 0; i < COUNT_OF(commands); i++)
@@ -89,7 +92,7 @@ int main(int argc, char **argv)
 {
     interruption_clean_up_if_asked(argv);
     struct error err = {0};
-    /* A file that outgrows its limit is then a failed write, like a full disk. */
+    /* With SIGXFSZ ignored, writing past the limit on file size fails as it does on a full disk, and is reported. */
     signal(SIGXFSZ, SIG_IGN);
     enum exit_status status = dispatch(argv, &err);
     if (fflush(stdout) != 0 || ferror(stdout))

@@ -7,11 +7,12 @@
 #include "plugins/registry.h"
 #include "present/humanize.h"
 #include "scenario/recorded_settings.h"
+#include "scenario/scenario_keys.h"
 #include "scenario/settings.h"
 #include "study/sweep.h"
 #include "version.h"
 
-enum { SEED_COUNT_LIMIT = 100000, THREAD_LIMIT = 4096 };
+enum { THREAD_LIMIT = 4096 };
 
 const struct flag input_flags[] = {
     {"--cluster", "PATH", "nodes and other objects at time zero: a file, a folder or -", "cluster.files", true},
@@ -31,7 +32,7 @@ const struct flag input_flags[] = {
     PLUGIN_FLAG,
     {"--allow-extenders", NULL, "call the configuration's extenders over HTTP"},
     {"--set", "KEY=VALUE", "set a scenario key, weights.PLUGIN or args.PLUGIN.PATH", NULL, true},
-    {"--engine", "NAME", "fast (default), or reference, which takes no shortcuts", "engine"},
+    {"--engine", "NAME", "fast, or reference, which takes no shortcuts", "engine"},
     JSON_FLAG,
     {NULL},
 };
@@ -39,12 +40,11 @@ const struct flag input_flags[] = {
 const struct flag simulating_flags[] = {
     {"--pool-label", "KEY", "group the input's nodes into pools by this label", "cluster.poolLabel"},
     {"--repack", NULL, "place all but the static pods of a dump afresh", "cluster.repack"},
-    {"--descheduler", "PATH", "run a DeschedulerPolicy, every 5m unless descheduler.interval is set",
-     "descheduler.policy"},
+    {"--descheduler", "PATH", "run a DeschedulerPolicy, once in each descheduler.interval", "descheduler.policy"},
     {"--until", "DURATION", "stop at this time, such as 90s or 12h", "until"},
     {"--load", "X", "scale the workload: 1.2 is a fifth more, {shop: 2} doubles one namespace", "workload.load"},
     {"--fill", "X", "pack pods that ask for X times the cluster's GPUs or CPU, with no clock", "workload.fill"},
-    {"--seed", "N", "the first seed (default: 1)", "seed"},
+    {"--seed", "N", "the first seed", "seed"},
     {NULL},
 };
 
@@ -177,8 +177,9 @@ bool setup_begin(struct setup *setup, struct arguments *arguments, struct error 
             "there is nothing to simulate");
     refuse_idle_flags(setup, err);
     setup->requirements = requirements_parse(&arguments->arena, flag_value(arguments, "--require"), err);
-    setup->seeds.first = (uint64_t)field_integer(doc_get(setup->settings, "seed"), 1, 0, (int64_t)1 << 52, err);
-    setup->seeds.count = (size_t)field_integer(doc_get(setup->settings, "seeds"), 0, 1, SEED_COUNT_LIMIT, err);
+    struct key_map experiment = {experiment_keys, setup->settings, err};
+    setup->seeds.first = (uint64_t)key_integer(experiment, "seed");
+    setup->seeds.count = (size_t)key_integer(experiment, "seeds");
     setup->runner.run_pool.threads =
         (size_t)field_integer(flag_value(arguments, "--jobs"), count_own_cores(), 1, THREAD_LIMIT, err);
     return !failed(err);

@@ -4,6 +4,7 @@
 #include "model/read_context.h"
 #include "sched/config.h"
 #include "text/doc_reader.h"
+#include "text/keys.h"
 
 /* Finds the KubeSchedulerConfiguration, Policy or Volcano configuration in a file. The file may also hold other
  * objects, or hold the configuration in a ConfigMap. The result lives in the catalog's arena, and is NULL on an
@@ -22,6 +23,12 @@ struct config_request {
     bool skips_unknown, takes_all_pods;
     bool calls_extenders, sends_state;
 };
+
+/* The top-level scenario keys that change how a configuration is read. */
+extern const struct key config_keys[];
+
+/* Makes the request for the configuration `doc` from those keys. The caller sets `calls_extenders`. */
+struct config_request config_request_read(const struct doc *doc, const struct doc *settings, struct error *err);
 
 /* Turns a configuration into the profiles that the scheduler runs, or returns NULL on an error. `as_v1` gets the
  * document that kube-scheduler 1.34 would need to do the same. */

@@ -69,8 +69,8 @@ static void read_profiles(struct read_context *in, const struct doc *doc, const 
         profile_read(in, item, profile);
         if (doc_first(doc_get(doc, "extenders")))
             profile_add_extenders(in, doc_get(doc, "extenders"), request->sends_state, profile);
-        profile->ranks_ties = field_choice(request->tie_break, (profile_needs(profile) & NEEDS_RANKED_TIES) != 0,
-                                           NAMES("random", "node-rank"), in->err);
+        profile->ranks_ties = key_read_choice(key_find(config_keys, "tieBreak"), request->tie_break,
+                                              (profile_needs(profile) & NEEDS_RANKED_TIES) != 0, in->err);
         if (profile_sorter(profile)->plugin != profile_sorter(profiles)->plugin)
             error_at(in->err, item->where, "profiles share one queue",
                      "the queueSort plugin has to be the same for all profiles");

@@ -1,7 +1,42 @@
-/* Applies the scenario's `weights` and `args` to a profile. */
+/* Reads the scenario keys that change a configuration, and applies `weights` and `args` to a profile. */
+#include "config/config.h"
 #include "config/stages.h"
 #include "plugins/registry.h"
 #include "text/number.h"
+
+static const struct key extender_keys[] = {
+    FLAG_KEY("sendState", struct config_request, sends_state, "false",
+             "add [the simulation's state](extending.md#sending-the-simulations-state) to each request to an extender"),
+    {0},
+};
+
+const struct key config_keys[] = {
+    {"profile", KEY_TEXT, NULL,
+     "the [profile](configuration.md#profiles) for the pods that name default-scheduler or no scheduler"},
+    FLAG_KEY("takeAllPods", struct config_request, takes_all_pods, "false",
+             "schedule all pods, [whichever scheduler they name](configuration.md#profiles)"),
+    FLAG_KEY("skipUnknown", struct config_request, skips_unknown, "false",
+             "run without the [plugins that podsim lacks](configuration.md#unknown-plugins), and the extenders that it "
+             "may not call"),
+    {"weights", KEY_MAP, NULL, "[score weights](configuration.md#changing-one-value), by plugin",
+     .entries = EACH_IS(KEY_INTEGER, "1", .max = TOTAL_WEIGHT_LIMIT)},
+    {"args", KEY_MAP, NULL,
+     "[arguments](configuration.md#changing-one-value) to lay over the configuration's, by plugin",
+     .entries = EACH_IS(KEY_MAP)},
+    {"tieBreak", KEY_CHOICE, NULL, "[how to choose](gpu-sharing.md#breaking-ties) among the nodes with the best score",
+     .otherwise = "depends on the plugins", .choices = NAMES("random", "node-rank")},
+    MAP_KEY("extenders", extender_keys, "how the configuration's [extenders](extending.md#an-extender) are called"),
+    {0},
+};
+
+struct config_request config_request_read(const struct doc *doc, const struct doc *settings, struct error *err)
+{
+    struct key_map top = {config_keys, settings, err};
+    struct config_request request = {doc, key_get(top, "profile"), key_get(top, "weights"), key_get(top, "args"),
+                                     key_get(top, "tieBreak")};
+    keys_read(config_keys, settings, &request, err);
+    return request;
+}
 
 static const struct plugin *plugin_for(struct config_edit *edit, const struct doc *setting)
 {
@@ -32,7 +67,7 @@ static bool prepares_score(const struct doc *profile, const char *plugin)
 static void override_weight(struct config_edit *edit, struct doc *profile, const struct doc *setting)
 {
     const struct plugin *plugin = plugin_for(edit, setting);
-    int64_t weight = field_integer(setting, 1, 0, TOTAL_WEIGHT_LIMIT, edit->in->err);
+    int64_t weight = key_read_integer(key_find(config_keys, "weights")->entries, setting, 0, edit->in->err);
     if (!plugin)
         return;
     if (!plugin->score)

@@ -5,7 +5,8 @@
 #include "model/labels.h"
 #include "model/taint.h"
 
-enum { DEFAULT_POD_SLOTS = 110, NODE_LIMIT = 1000000 };
+#define DEFAULT_POD_SLOTS 110
+enum { NODE_LIMIT = 1000000 };
 
 #define ANNOTATION_TEMPLATE "podsim/template"
 #define ANNOTATION_DERIVED "podsim/derived"

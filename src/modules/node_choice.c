@@ -3,6 +3,15 @@
 
 #include "readers/traces/trace_builder.h"
 
+const struct key node_choice_keys[] = {
+    {"node", KEY_TEXT, NULL, "select the nodes with one of these names", .items = EACH_IS(KEY_TEXT)},
+    {"pool", KEY_TEXT, NULL, "select the nodes in one of these pools", .items = EACH_IS(KEY_TEXT)},
+    {"zone", KEY_TEXT, NULL, "select the nodes in one of these zones", .items = EACH_IS(KEY_TEXT)},
+    {"label", KEY_STRING, NULL, "select the nodes with these labels: `KEY=VALUE`, or a map",
+     .entries = EACH_IS(KEY_TEXT)},
+    {0},
+};
+
 bool node_choice_matches(const struct node_choice *choice, const struct catalog *catalog, const struct node_spec *node)
 {
     return (!choice->names.count || symbols_contain(choice->names, node->name)) &&
@@ -19,7 +28,7 @@ static symbol_list read_one_or_many(struct read_context *in, const struct doc *v
     return (symbol_list){arena_copy(&in->catalog->arena, &name, sizeof name), 1};
 }
 
-/* A map, or KEY=VALUE. */
+/* Reads `label`, which is a map of labels or KEY=VALUE. */
 static struct selector read_labels(struct read_context *in, const struct doc *value)
 {
     if (!value || value->kind != DOC_SCALAR)
@@ -34,6 +43,7 @@ static struct selector read_labels(struct read_context *in, const struct doc *va
     return selector_read_map(in, &map);
 }
 
+/* Refuses the names in `wanted` that none of the nodes has. `what` is "node", "pool" or "zone". */
 static void refuse_unknown(struct read_context *in, const node_specs *nodes, symbol_list wanted, const char *what,
                            struct where where)
 {
@@ -68,22 +78,22 @@ static node_specs list_nodes(const struct module_loading *loading)
     FOR_EACH (reference, loading->workload->node_references)
         if (reference->joining)
             vec_push(&nodes, reference->joining);
-    /* A pool may be too small just now for an event that suits it. */
+    /* A declared pool may have no nodes yet, or none in some zone, so its patterns stand for those it may get. */
     FOR_EACH (pool, scenario->fleet->pools)
         if (pool->is_declared)
             vec_append(&nodes, pool->patterns);
+    /* The input's nodes that a resized pool does without can still be named. */
     FOR_EACH (node, scenario->objects->nodes)
         if (!fleet_cutoff_us(scenario->fleet, (*node)->name))
             vec_push(&nodes, *node);
     return nodes;
 }
 
-struct node_choice node_choice_read(const struct module_loading *loading, const struct doc *doc,
-                                    const char *const *keys)
+struct node_choice node_choice_read(const struct module_loading *loading, const struct doc *doc, const struct key *keys)
 {
     struct read_context *in = loading->in;
     node_specs nodes = list_nodes(loading);
-    const struct doc *map = doc->kind == DOC_MAP ? field_strict_map(doc, keys, in->err) : NULL;
+    const struct doc *map = doc->kind == DOC_MAP ? keys_open(keys, doc, in->err).doc : NULL;
     struct node_choice choice = {read_one_or_many(in, map ? doc_get(map, "node") : doc),
                                  read_one_or_many(in, doc_get(map, "pool")), read_one_or_many(in, doc_get(map, "zone")),
                                  read_labels(in, doc_get(map, "label"))};

@@ -1,27 +1,30 @@
+/* Reads a table with a time column and a column for each metric into one curve for each metric. */
 #include "readers/demand_curves.h"
 
 #include <string.h>
 
 #include "model/quantity.h"
 #include "readers/load_context.h"
+#include "readers/traces/traces.h"
 #include "text/field.h"
 #include "text/table.h"
 
-/* Seconds from here on are taken to count from 1970. */
+/* A time of this many seconds or more is taken for a Unix time. */
 #define FIRST_UNIX_TIME_US (1000000000 * SECOND_US)
 
 struct curve_reading {
     struct read_context *in;
     struct scenario *scenario;
-    symbol metrics[TABLE_COLUMN_LIMIT]; /* By column, after the time. */
+    symbol metrics[TABLE_COLUMN_LIMIT]; /* By column. Column 0 is the time, and has no metric. */
     const char *columns[TABLE_COLUMN_LIMIT + 1];
     size_t column_count;
     VEC(struct demand_point) points[TABLE_COLUMN_LIMIT];
     enum date_order date_order;
-    struct where first_date, first_offset;
-    bool has_factors; /* And not amounts. */
+    struct where first_date, first_offset; /* The first row with a date, and the first with a plain time. */
+    bool has_factors;                      /* The values are factors, and not amounts. */
 };
 
+/* Adds a column for the metric. The column's name is the metric's in lower case, with underscores for punctuation. */
 static void add_column(struct curve_reading *reading, symbol metric)
 {
     for (size_t i = 1; i < reading->column_count; i++)
@@ -88,7 +91,8 @@ static int compare_points(const void *a, const void *b, void *unused)
     return COMPARE(((const struct demand_point *)a)->time_us, ((const struct demand_point *)b)->time_us);
 }
 
-/* Where nothing else has said what day it is, the first curve with dates does. */
+/* Sorts the points, and makes their times count from time zero. If the scenario has no start date yet, the first curve
+ * with dates sets it. */
 static struct demand_curve finish_curve(struct curve_reading *reading, size_t column, struct where where)
 {
     struct scenario *scenario = reading->scenario;
@@ -117,8 +121,7 @@ static demand_curves read_curves(struct curve_reading *reading, const struct doc
 {
     struct read_context *in = reading->in;
     reading->columns[reading->column_count++] = "time";
-    reading->date_order = (enum date_order)(
-        1 + field_choice(doc_at(settings, "workload.dateOrder"), -1, NAMES("day-first", "month-first"), in->err));
+    reading->date_order = traces_read_date_order(settings, in->err);
     add_column(reading, catalog_intern(in->catalog, "cpu"));
     add_column(reading, catalog_intern(in->catalog, "memory"));
     for (size_t i = 0; autoscaler && i < autoscaler->metrics.count; i++)

@@ -4,9 +4,11 @@
 #include "model/read_context.h"
 #include "world/scenario.h"
 
-/* `setting` is a CSV file's path, or a map of constants. */
+/* Reads the controller's `demand`. `setting` is the path of a CSV file, or a map of constants. `settings` is the whole
+ * scenario. */
 void demand_curves_read(struct read_context *in, const struct doc *settings, const struct doc *setting,
                         struct scenario *scenario, struct controller_spec *controller);
-/* The same form of file, with factors in place of amounts. */
+
+/* Reads the `series` of a usage rule. It has the same form as a demand, but its values are factors. */
 demand_curves usage_series_read(struct read_context *in, const struct doc *settings, const struct doc *setting,
                                 struct scenario *scenario);

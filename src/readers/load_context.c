@@ -1,3 +1,4 @@
+/* Resolves the paths in a scenario, and walks folders for data files. */
 #include "readers/load_context.h"
 
 #include "text/foreign_file.h"
@@ -27,6 +28,7 @@ static void read_file(const struct walk *walk, symbol path)
     struct source *source = source_open(path, walk->named_at, walk->in->err);
     if (!source)
         return;
+    /* If the file is in a format that podsim does not read, saying so helps more than the reader's own error. */
     struct error real_cause = {0};
     if (!failed(walk->in->err))
         foreign_file_describe(source, &real_cause);

@@ -1,11 +1,12 @@
-/* What the readers of files share. */
+/* Opens the files and folders that a scenario names, and records which files were read. */
 #pragma once
 
 #include "model/read_context.h"
 #include "text/source.h"
 #include "world/scenario.h"
 
-/* What came with one part of a scenario. Every scenario that uses the part repeats it. */
+/* The files that one part of a scenario was read from, and the warnings that reading them gave. Variants share such
+ * parts, and each variant that uses one gets a copy of both lists. */
 struct provenance {
     VEC(struct input_file) files;
     struct warnings warnings;
@@ -17,11 +18,12 @@ typedef void source_reader(void *context, struct source *source);
 void read_path(struct read_context *in, const struct doc *setting, struct provenance *provenance, source_reader *read,
                void *context);
 
-/* The same for a setting that is a path or a list of them. */
+/* Like read_path, for a setting that is a path or a list of them. */
 void read_paths(struct read_context *in, const struct doc *setting, struct provenance *provenance, source_reader *read,
                 void *context);
 
-/* A path in a file is relative to that file; one in a flag, to the working folder. */
+/* Returns the path that a setting names. A path in a file is relative to that file's folder, and a path in a flag is
+ * relative to the working folder. */
 symbol setting_path(struct read_context *in, const struct doc *setting);
 
 /* Returns the file's name without its folder and its YAML or JSON suffix. */

@@ -1,72 +1,121 @@
+/* The keys of a pool, and the reading of its size limits, its costs and the node that it is made of. */
 #include "readers/pool_settings.h"
 
 #include <math.h>
 
 #include "model/quantity.h"
-#include "text/field.h"
 
-#define SIZE_KEYS "cpu", "memory", "gpu", "gpuModel", "pods", "resources", "labels", "taints", "like"
+/* The keys that describe the nodes of a new pool. */
+static const struct key node_keys[] = {
+    {"cpu", KEY_QUANTITY, NULL, "each node's allocatable cores"},
+    {"memory", KEY_QUANTITY, NULL, "each node's allocatable memory, such as 64Gi"},
+    {"gpu", KEY_QUANTITY, NULL, "each node's GPUs"},
+    {"gpuModel", KEY_TEXT, NULL, "the value of the label `" LABEL_GPU_MODEL "`"},
+    {"pods", KEY_QUANTITY, G_STRINGIFY(DEFAULT_POD_SLOTS), "how many pods a node can hold"},
+    {"resources", KEY_MAP, NULL, "each node's other allocatable resources", .entries = EACH_IS(KEY_QUANTITY)},
+    {"labels", KEY_MAP, NULL, "each node's labels, as in a Node", .entries = EACH_IS(KEY_TEXT)},
+    {"taints", KEY_LIST, NULL, "each node's taints, as in a Node", .items = EACH_IS(KEY_MAP)},
+    {"like", KEY_TEXT, NULL,
+     "the name of a node in the cluster's files to copy, with its static pods. The other keys override the copy"},
+    {0},
+};
 
-const char *const pool_keys[] = {"count", "load", SIZE_KEYS,    "zones",    "pricePerHour", "idleWatts", "peakWatts",
-                                 "min",   "max",  "autoscaled", "bootTime", "spot",         NULL};
+static const struct key spot_keys[] = {
+    {"interruptionsPerHour", KEY_NUMBER, NULL, "the rate at which each node is interrupted", .is_required = true,
+     .max = 60},
+    {"notice", KEY_DURATION, "2m", "the time from the notice until the node is removed"},
+    {0},
+};
 
-static void read_spot(struct read_context *in, const struct doc *spot, struct pool *pool)
+const struct key pool_keys[] = {
+    {"count", KEY_INTEGER, NULL, "the number of nodes at time zero",
+     .otherwise = "as many as the input has, or else `min`", .max = INT32_MAX},
+    {"load", KEY_NUMBER, NULL,
+     "instead of `count`: [enough nodes](inputs.md#sizing-a-pool-for-a-trace) that the trace's mean demand is this "
+     "share of them",
+     .min = 0.001, .max = 100},
+    {"min", KEY_INTEGER, "0", "the fewest nodes, for [Cluster Autoscaler](autoscaling.md) and for `capacity size`",
+     .max = NODE_LIMIT},
+    {"max", KEY_INTEGER, NULL, "the most nodes, for Cluster Autoscaler and for `capacity size`", .max = NODE_LIMIT,
+     .at_least = "min"},
+    {"autoscaled", KEY_FLAG, NULL, "whether Cluster Autoscaler scales the pool",
+     .otherwise = "true if there is a `max`"},
+    {"bootTime", KEY_DURATION, "2m", "the time from when a node is ordered until it joins"},
+    INCLUDE_KEYS(node_keys),
+    {"zones", KEY_LIST, NULL, "the zones, which are given to the nodes in turn", .items = EACH_IS(KEY_TEXT)},
+    {"pricePerHour", KEY_NUMBER, NULL, "the price of one node, in any currency", .max = 1e12},
+    {"idleWatts", KEY_NUMBER, NULL, "the [power draw](autoscaling.md#energy) of an empty node", .max = 1e9},
+    {"peakWatts", KEY_NUMBER, NULL, "the power draw of a node with all its CPU requested", .max = 1e9,
+     .at_least = "idleWatts"},
+    {"spot", KEY_MAP, NULL, "makes the nodes [spot nodes](autoscaling.md#spot-nodes)", .keys = spot_keys},
+    {0},
+};
+
+const struct key autoscaling_switch_keys[] = {
+    {"enabled", KEY_FLAG, "true", "whether the autoscaler runs"},
+    {0},
+};
+
+static void read_spot(struct key_map spot, struct pool *pool)
 {
-    field_strict_map(spot, NAMES("interruptionsPerHour", "notice"), in->err);
-    double rate = spot ? field_number(field_required(spot, "interruptionsPerHour", in->err), 0, 0, 60, in->err) : 0;
+    double rate = key_number(spot, "interruptionsPerHour");
     pool->mean_lifetime_us =
         rate * (double)TIME_LIMIT_US > (double)HOUR_US ? (int64_t)((double)HOUR_US / rate) : TIME_NEVER;
-    pool->notice_us = field_duration_us(doc_get(spot, "notice"), 2 * MINUTE_US, in->err);
+    pool->notice_us = key_duration_us(spot, "notice");
 }
 
-static void read_watts(struct read_context *in, const struct doc *setting, struct pool *pool)
+static void read_watts(struct key_map map, struct pool *pool)
 {
-    if (!doc_get(setting, "idleWatts") && !doc_get(setting, "peakWatts"))
-        return;
-    pool->idle_watts = field_number(field_required(setting, "idleWatts", in->err), 0, 0, 1e9, in->err);
-    pool->peak_watts = field_number(field_required(setting, "peakWatts", in->err), 0, pool->idle_watts, 1e9, in->err);
+    pool->idle_watts = key_number_or(map, "idleWatts", NAN);
+    pool->peak_watts = key_number_or(map, "peakWatts", NAN);
+    /* Each of the two needs the other. */
+    if (!isnan(pool->idle_watts) || !isnan(pool->peak_watts))
+        field_required(map.doc, isnan(pool->idle_watts) ? "idleWatts" : "peakWatts", map.err);
 }
 
 struct pool pool_read(struct read_context *in, symbol name, const struct doc *setting, size_t nodes_found,
                       bool with_autoscaler)
 {
-    const struct doc *count = doc_get(setting, "count"), *most = doc_get(setting, "max");
+    struct key_map map = {pool_keys, setting, in->err};
+    const struct doc *count = key_get(map, "count");
+    bool wants_autoscaling = key_get(map, "autoscaled") ? key_flag(map, "autoscaled") : key_get(map, "max") != NULL;
     struct pool pool = {
         .name = name,
-        .least = (size_t)field_integer(doc_get(setting, "min"), 0, 0, NODE_LIMIT, in->err),
         .is_declared = setting,
-        .is_autoscaled = field_bool(doc_get(setting, "autoscaled"), most, in->err) && with_autoscaler,
-        .boot_us = field_duration_us(doc_get(setting, "bootTime"), 2 * MINUTE_US, in->err),
-        .price_per_hour = field_number(doc_get(setting, "pricePerHour"), NAN, 0, 1e12, in->err),
-        .idle_watts = NAN,
-        .peak_watts = NAN,
+        .is_autoscaled = wants_autoscaling && with_autoscaler,
+        .boot_us = key_duration_us(map, "bootTime"),
+        .price_per_hour = key_number_or(map, "pricePerHour", NAN),
     };
-    pool.most = (size_t)field_integer(most, NODE_LIMIT, (int64_t)pool.least, NODE_LIMIT, in->err);
-    pool.count = (size_t)field_integer(count, (int64_t)MAX(nodes_found, pool.least), 0, INT32_MAX, in->err);
+    pool.least = (size_t)key_integer(map, "min");
+    pool.most = (size_t)key_integer_or(map, "max", NODE_LIMIT);
+    pool.count = (size_t)key_integer_or(map, "count", (int64_t)MAX(nodes_found, pool.least));
     pool.is_resized = count || pool.is_autoscaled || pool.count != nodes_found;
     if (count && pool.is_autoscaled && (pool.count < pool.least || pool.count > pool.most))
         error_at(in->err, count->where, "count is its size at time zero; leave it out to start from min",
                  "the pool %s has a count outside its min and max", name);
-    read_watts(in, setting, &pool);
-    read_spot(in, doc_get(setting, "spot"), &pool);
+    read_watts(map, &pool);
+    read_spot(key_open(map, "spot"), &pool);
     return pool;
 }
 
 bool pools_may_autoscale(const struct doc *settings, struct error *err)
 {
     const struct doc *setting = doc_get(settings, "autoscaler");
-    return field_bool(setting && setting->kind == DOC_MAP ? doc_get(setting, "enabled") : setting, true, err);
+    if (setting && setting->kind != DOC_MAP)
+        return field_bool(setting, false, err);
+    return key_flag((struct key_map){autoscaling_switch_keys, setting, err}, "enabled");
 }
 
 void pool_refuse_sizes(struct read_context *in, const struct doc *setting)
 {
-    for (const char *const *key = NAMES(SIZE_KEYS); *key; key++)
-        if (doc_get(setting, *key))
-            error_at(in->err, doc_get(setting, *key)->where,
+    for (const struct key *key = node_keys; key->name; key++)
+        if (doc_get(setting, key->name))
+            error_at(in->err, doc_get(setting, key->name)->where,
                      FORMAT("for other nodes add a pool of another name, and give %s the count 0", setting->key),
-                     "the input has the nodes of the pool %s, so it takes no '%s'", setting->key, *key);
+                     "the input has the nodes of the pool %s, so it takes no '%s'", setting->key, key->name);
 }
 
+/* Returns the node that `like` names, or NULL. */
 static const struct node_spec *find_model(struct read_context *in, const struct doc *like,
                                           const struct objects *objects)
 {
@@ -91,7 +140,8 @@ const struct node_spec *pool_read_prototype(struct read_context *in, const struc
     node_spec_clear_state(&in->catalog->arena, node);
     node->pool = node->name;
     node->is_derived = true;
-    node->price_per_hour = field_number(doc_get(setting, "pricePerHour"), node->price_per_hour, 0, 1e12, in->err);
+    node->price_per_hour =
+        key_number_or((struct key_map){pool_keys, setting, in->err}, "pricePerHour", node->price_per_hour);
     for (size_t i = 0; i < COUNT_OF(sizes); i++)
         node_spec_set_allocatable(in->catalog, node, sizes[i].resource,
                                   quantity_field(doc_get(setting, sizes[i].key), sizes[i].resource,

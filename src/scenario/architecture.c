@@ -1,16 +1,136 @@
+/* Reads `architecture`, `schedulers` and the settings of each architecture. */
 #include "scenario/architecture.h"
 
 #include "build_options.h"
-#include "text/field.h"
 
-enum { SCHEDULER_LIMIT = 1000 };
+enum { SCHEDULER_LIMIT = 1000, SLOWDOWN_LIMIT = 1000 };
+
+#define MIN_INTERVAL_S 0.001
 
 static const char *const names[] = {"monolithic", "borg", "shared-state", "two-level", "mesos",
                                     "yarn",       "flow", "poseidon",     "quincy",    NULL};
+
+/* The kind that each of the names stands for. */
 static const enum architecture_kind kinds[] = {
     ARCHITECTURE_MONOLITHIC, ARCHITECTURE_MONOLITHIC, ARCHITECTURE_SHARED_STATE,
     ARCHITECTURE_MESOS,      ARCHITECTURE_MESOS,      ARCHITECTURE_YARN,
     ARCHITECTURE_POSEIDON,   ARCHITECTURE_POSEIDON,   ARCHITECTURE_QUINCY,
+};
+
+/* The scenario's decision time has defaults, and a scheduler's own falls back on the scenario's. */
+#define DECISION_TIME_KEYS(fallback, words) \
+    DURATION_KEY("perJob", struct decision_time, per_job_us, fallback, "the time to decide on each job", \
+                 .otherwise = words), \
+        DURATION_KEY("perPod", struct decision_time, per_pod_us, fallback, \
+                     "the further time for each of the job's pods", .otherwise = words)
+
+static const struct key decision_time_keys[] = {DECISION_TIME_KEYS("0", NULL), {0}};
+static const struct key own_decision_time_keys[] = {DECISION_TIME_KEYS(NULL, "the scenario's"), {0}};
+
+static const struct key matcher_keys[] = {
+    {"namespaces", KEY_LIST, NULL, "take the pods in one of these namespaces", .items = EACH_IS(KEY_TEXT)},
+    {"schedulerNames", KEY_LIST, NULL, "take the pods that name one of these schedulers", .items = EACH_IS(KEY_TEXT)},
+    {"labels", KEY_MAP, NULL, "take the pods with these labels", .entries = EACH_IS(KEY_TEXT)},
+    {"minPriority", KEY_INTEGER, NULL, "take the pods of at least this priority", .min = INT32_MIN, .max = INT32_MAX},
+    {"maxPriority", KEY_INTEGER, NULL, "take the pods of at most this priority", .min = INT32_MIN, .max = INT32_MAX,
+     .at_least = "minPriority"},
+    {"kind", KEY_CHOICE, NULL, "take the pods of this kind", .choices = NAMES("batch", "service")},
+    {0},
+};
+
+static const struct key scheduler_keys[] = {
+    {"name", KEY_TEXT, NULL, "the scheduler's name in the results and in dotted keys", .is_required = true},
+    {"count", KEY_INTEGER, "1",
+     "the number of identical schedulers, which take the jobs in turn. The limit also holds for all entries together",
+     .min = 1, .max = SCHEDULER_LIMIT},
+    {"takes", KEY_MAP, NULL, "which pods the scheduler takes", .otherwise = "all pods", .keys = matcher_keys},
+    {"decisionTime", KEY_MAP, NULL, "this scheduler's own decision time", .keys = own_decision_time_keys},
+    NUMBER_KEY("weight", struct scheduler_spec, weight, "1",
+               "Mesos: the framework's weight, which divides its dominant share", .min = 1e-6, .max = 1e6),
+    FLAG_KEY("hoard", struct scheduler_spec, hoards, "false",
+             "Mesos: keep offers until the whole of the first job fits"),
+    NUMBER_KEY("guaranteed", struct scheduler_spec, guaranteed_share, NULL,
+               "YARN: the queue's guaranteed share of the cluster",
+               .otherwise = "an equal part of what the other queues leave", .max = 1),
+    NUMBER_KEY("max", struct scheduler_spec, max_share, "1",
+               "YARN: the largest share of the cluster that the queue may use", .max = 1, .at_least = "guaranteed"),
+    {0},
+};
+
+static const struct key shared_state_keys[] = {
+    {"conflicts", KEY_CHOICE, "resources",
+     "with `resources`, a pod conflicts if it no longer passes the filters. With `versions`, it also conflicts if any "
+     "other pod was placed on its node in the meantime",
+     .choices = NAMES("resources", "versions")},
+    {"commit", KEY_CHOICE, "incremental", "with `all-or-nothing`, one conflict undoes the whole commit",
+     .choices = NAMES("incremental", "all-or-nothing")},
+    {"retryAfter", KEY_DURATION, "1s", "after this time, the pods that were refused go to the back of the queue"},
+    {0},
+};
+
+static const struct key mesos_keys[] = {
+    {"interval", KEY_DURATION, "1s", "the time between allocations", .min = MIN_INTERVAL_S},
+    {"offers", KEY_CHOICE, "by-agent",
+     "with `all`, all free resources go to one framework, as in the Omega paper's model",
+     .choices = NAMES("by-agent", "all")},
+    {"refuseFor", KEY_DURATION, "5s", "how long declined resources are not offered again", .otherwise = "0 with `all`"},
+    {"offerTimeout", KEY_DURATION, NULL, "how long a framework may hoard offers without placing a job",
+     .otherwise = "none", .min = MIN_INTERVAL_S},
+    {0},
+};
+
+static const struct key yarn_keys[] = {
+    {"interval", KEY_DURATION, "1s", "the time between a node's heartbeats", .min = MIN_INTERVAL_S},
+    {"maxGrants", KEY_INTEGER, "100", "the most pods placed in one heartbeat", .min = 1, .max = INT32_MAX},
+    {"maxOffRackGrants", KEY_INTEGER, "1",
+     "the most off-rack pods placed in one heartbeat. A pod without input data counts as off-rack", .min = 1,
+     .max = INT32_MAX},
+    {"nodeDelay", KEY_INTEGER, "40",
+     "how many heartbeats a job skips before it accepts another node in its data's rack", .max = INT32_MAX},
+    {"rackDelay", KEY_INTEGER, "-1",
+     "how many more heartbeats a job skips before it accepts any node. If negative, the delay goes by the job's size",
+     .min = -1, .max = INT32_MAX},
+    {"shares", KEY_CHOICE, "memory", "how a queue's share is measured", .choices = NAMES("memory", "dominant")},
+    {0},
+};
+
+static const struct key flow_keys[] = {
+    {"interval", KEY_DURATION, "10s", "the time between rounds", .otherwise = "1s for `quincy`", .min = MIN_INTERVAL_S},
+    {"weighBy", KEY_CHOICE, "requests", "with `usage`, `poseidon` takes a node's load from [real usage](usage.md)",
+     .choices = NAMES("requests", "usage")},
+    {"migrate", KEY_FLAG, "false",
+     "`quincy` restarts a pod nearer to its data if the saving in cost exceeds the seconds that the pod has run. A pod "
+     "moves at most once"},
+    {0},
+};
+
+static const struct key locality_keys[] = {
+    NUMBER_KEY("rackSlowdown", struct slowdowns, in_rack, "1.25",
+               "the factor on run time for input from another node in the same rack", .min = 1, .max = SLOWDOWN_LIMIT),
+    NUMBER_KEY("remoteSlowdown", struct slowdowns, remote, "1.5", "the factor on run time for input from another rack",
+               .min = 1, .max = SLOWDOWN_LIMIT),
+    {0},
+};
+
+const struct key architecture_keys[] = {
+    {"architecture", KEY_CHOICE, "monolithic", "[how scheduling is organised](architectures.md)", .choices = names},
+    {"schedulers", KEY_INTEGER, "1",
+     "a number of [schedulers](architectures.md#schedulers-and-decision-time), or a list in which each pod goes to the "
+     "first that takes it",
+     .min = 1, .max = SCHEDULER_LIMIT, .items = EACH_IS(KEY_MAP, .keys = scheduler_keys)},
+    {"decisionTime", KEY_MAP, NULL,
+     "[how long a scheduler takes](architectures.md#schedulers-and-decision-time) to decide on a job",
+     .keys = decision_time_keys},
+    {"sharedState", KEY_MAP, NULL, "the settings of the architecture [shared-state](architectures.md#shared-state)",
+     .keys = shared_state_keys},
+    {"mesos", KEY_MAP, NULL, "the settings of the architecture [mesos](architectures.md#mesos)", .keys = mesos_keys},
+    {"yarn", KEY_MAP, NULL, "the settings of the architecture [yarn](architectures.md#yarn)", .keys = yarn_keys},
+    {"flow", KEY_MAP, NULL, "the settings of the architectures [poseidon and quincy](architectures.md#flow)",
+     .keys = flow_keys},
+    {"locality", KEY_MAP, NULL,
+     "how much longer a pod runs when [its input is on other nodes](architectures.md#data-locality)",
+     .keys = locality_keys},
+    {0},
 };
 
 typedef VEC(struct scheduler_spec) scheduler_specs;
@@ -25,45 +145,41 @@ const struct doc *architecture_config_setting(struct read_context *in, const str
     return doc_get(settings, "architecture");
 }
 
-static struct decision_time read_time(const struct doc *doc, struct decision_time usual, struct error *err)
+/* The parts of the decision time that `parent` leaves out are taken from `time`. */
+static struct decision_time read_decision_time(struct key_map parent, struct decision_time time)
 {
-    field_strict_map(doc, NAMES("perJob", "perPod"), err);
-    return (struct decision_time){field_duration_us(doc_get(doc, "perJob"), usual.per_job_us, err),
-                                  field_duration_us(doc_get(doc, "perPod"), usual.per_pod_us, err)};
+    struct key_map map = key_open(parent, "decisionTime");
+    keys_read(map.keys, map.doc, &time, map.err);
+    return time;
 }
 
-static struct pod_matcher read_choice(struct read_context *in, const struct doc *doc)
+static struct pod_matcher read_matcher(struct read_context *in, struct key_map takes)
 {
-    field_strict_map(doc, NAMES("namespaces", "schedulerNames", "labels", "minPriority", "maxPriority", "kind"),
-                     in->err);
-    struct pod_matcher choice = {
-        read_symbols(in, doc_get(doc, "namespaces")),
-        read_symbols(in, doc_get(doc, "schedulerNames")),
-        selector_read_map(in, doc_get(doc, "labels")),
-        (int32_t)field_integer(doc_get(doc, "minPriority"), INT32_MIN, INT32_MIN, INT32_MAX, in->err),
-        .kind = (enum pod_kind)field_choice(doc_get(doc, "kind"), POD_OF_ANY_KIND, NAMES("batch", "service"), in->err),
+    struct pod_matcher matcher = {
+        read_symbols(in, key_get(takes, "namespaces")),
+        read_symbols(in, key_get(takes, "schedulerNames")),
+        selector_read_map(in, key_get(takes, "labels")),
+        (int32_t)key_integer_or(takes, "minPriority", INT32_MIN),
+        .kind = (enum pod_kind)key_choice_or(takes, "kind", POD_OF_ANY_KIND),
     };
-    choice.max_priority =
-        (int32_t)field_integer(doc_get(doc, "maxPriority"), INT32_MAX, choice.min_priority, INT32_MAX, in->err);
-    return choice;
+    matcher.max_priority = (int32_t)key_integer_or(takes, "maxPriority", INT32_MAX);
+    return matcher;
 }
 
-static void add_schedulers(struct read_context *in, const struct doc *doc, const struct doc *count,
-                           struct decision_time time, scheduler_specs *specs)
+/* Adds the schedulers of one entry of `schedulers`. If the scenario gives only a count, `doc` is NULL. */
+static void add_schedulers(struct read_context *in, const struct doc *doc, int64_t count, struct decision_time time,
+                           scheduler_specs *specs)
 {
-    field_strict_map(doc, NAMES("name", "count", "takes", "decisionTime", "weight", "hoard", "guaranteed", "max"),
-                     in->err);
-    const char *name = doc ? field_text(field_required(doc, "name", in->err), "", in->err) : "scheduler";
+    struct key_map entry = keys_open(scheduler_keys, doc, in->err);
+    entry.doc = doc; /* An entry that is null lacks its name too. */
+    const char *name = field_text(key_get(entry, "name"), "scheduler", in->err);
     struct scheduler_spec spec = {
-        .group_size = (size_t)field_integer(count, 1, 1, SCHEDULER_LIMIT, in->err),
-        .takes = read_choice(in, doc_get(doc, "takes")),
-        .time = read_time(doc_get(doc, "decisionTime"), time, in->err),
-        .weight = field_number(doc_get(doc, "weight"), 1, 1e-6, 1e6, in->err),
-        .hoards = field_bool(doc_get(doc, "hoard"), false, in->err),
-        .guaranteed_share = field_number(doc_get(doc, "guaranteed"), NAN, 0, 1, in->err),
+        .group_size = (size_t)(doc ? key_integer(entry, "count") : count),
+        .takes = read_matcher(in, key_open(entry, "takes")),
+        .time = read_decision_time(entry, time),
+        .guaranteed_share = NAN,
     };
-    spec.max_share =
-        field_number(doc_get(doc, "max"), 1, isnan(spec.guaranteed_share) ? 0 : spec.guaranteed_share, 1, in->err);
+    keys_read(scheduler_keys, entry.doc, &spec, in->err);
     if (doc && specs->count + spec.group_size > SCHEDULER_LIMIT)
         error_at(in->err, doc->where, "give fewer", "the schedulers are past the limit of %d", SCHEDULER_LIMIT);
     for (size_t i = 0; i < spec.group_size && !failed(in->err); i++) {
@@ -76,13 +192,13 @@ static void add_schedulers(struct read_context *in, const struct doc *doc, const
     }
 }
 
-/* Those without a guarantee share what the others leave. */
+/* The schedulers that have no guarantee get equal parts of what the others leave. */
 static void complete_guarantees(scheduler_specs *specs, const struct doc *setting, struct error *err)
 {
-    double left = 1, unsaid = 0;
+    double left = 1, unguaranteed = 0;
     FOR_EACH (spec, *specs) {
         left -= isnan(spec->guaranteed_share) ? 0 : spec->guaranteed_share;
-        unsaid += isnan(spec->guaranteed_share) != 0;
+        unguaranteed += isnan(spec->guaranteed_share) != 0;
     }
     if (setting && left < -1e-9)
         error_at(err, setting->where,
@@ -90,78 +206,54 @@ static void complete_guarantees(scheduler_specs *specs, const struct doc *settin
                  "the guarantees add up to %g, which is more than 1", 1 - left);
     FOR_EACH (spec, *specs)
         if (isnan(spec->guaranteed_share))
-            spec->guaranteed_share = MAX(left, 0) / unsaid;
+            spec->guaranteed_share = MAX(left, 0) / unguaranteed;
 }
 
-static void read_schedulers(struct read_context *in, const struct doc *settings, struct architecture *architecture)
+static void read_schedulers(struct read_context *in, struct key_map settings, struct architecture *architecture)
 {
-    const struct doc *setting = doc_get(settings, "schedulers");
-    struct decision_time time = read_time(doc_get(settings, "decisionTime"), (struct decision_time){0}, in->err);
+    const struct doc *setting = key_get(settings, "schedulers");
+    struct decision_time time = read_decision_time(settings, (struct decision_time){0});
     scheduler_specs specs = {0};
     bool is_count = !setting || setting->kind == DOC_SCALAR;
     if (is_count)
-        add_schedulers(in, NULL, setting, time, &specs);
+        add_schedulers(in, NULL, key_integer(settings, "schedulers"), time, &specs);
     DOC_EACH (item, is_count ? NULL : field_list(setting, in->err))
-        add_schedulers(in, item, doc_get(item, "count"), time, &specs);
+        add_schedulers(in, item, 0, time, &specs);
     if (setting && !specs.count)
         error_at(in->err, setting->where, "give a count, or a list such as [{name: batch}]", "there are no schedulers");
     complete_guarantees(&specs, setting, in->err);
+    /* A monolith that decides instantly is plain kube-scheduler, which needs no list of schedulers. */
     if (architecture->kind == ARCHITECTURE_MONOLITHIC && is_count && !time.per_job_us && !time.per_pod_us)
         specs.count = 0;
     arena_keep(&in->catalog->arena, &architecture->schedulers, &specs);
 }
 
-static int64_t read_interval_us(const struct doc *setting, int64_t usual_us, struct error *err)
+static struct shared_state_rules read_shared_state(struct key_map map)
 {
-    int64_t interval_us = field_duration_us(setting, usual_us, err);
-    if (setting && interval_us < MILLISECOND_US)
-        error_at(err, setting->where, "give a time such as 1s", "%s is under a millisecond", setting->key);
-    return interval_us;
+    return (struct shared_state_rules){key_choice(map, "conflicts"), key_choice(map, "commit"),
+                                       key_duration_us(map, "retryAfter")};
 }
 
-static struct shared_state_rules read_shared_state(const struct doc *doc, struct error *err)
+static struct mesos_rules read_mesos(struct key_map map)
 {
-    field_strict_map(doc, NAMES("conflicts", "commit", "retryAfter"), err);
-    return (struct shared_state_rules){
-        field_choice(doc_get(doc, "conflicts"), 0, NAMES("resources", "versions"), err),
-        field_choice(doc_get(doc, "commit"), 0, NAMES("incremental", "all-or-nothing"), err),
-        field_duration_us(doc_get(doc, "retryAfter"), SECOND_US, err)};
+    bool offers_all = key_choice(map, "offers");
+    return (struct mesos_rules){offers_all && !key_get(map, "refuseFor") ? 0 : key_duration_us(map, "refuseFor"),
+                                key_duration_us_or(map, "offerTimeout", TIME_NEVER), offers_all};
 }
 
-static struct mesos_rules read_mesos(const struct doc *doc, struct error *err)
+static struct yarn_rules read_yarn(struct key_map map)
 {
-    field_strict_map(doc, NAMES("interval", "offers", "refuseFor", "offerTimeout"), err);
-    bool offers_all = field_choice(doc_get(doc, "offers"), 0, NAMES("by-agent", "all"), err);
-    return (struct mesos_rules){field_duration_us(doc_get(doc, "refuseFor"), offers_all ? 0 : 5 * SECOND_US, err),
-                                read_interval_us(doc_get(doc, "offerTimeout"), TIME_NEVER, err), offers_all};
+    return (struct yarn_rules){(size_t)key_integer(map, "maxGrants"), (size_t)key_integer(map, "maxOffRackGrants"),
+                               key_integer(map, "nodeDelay"), key_integer(map, "rackDelay"), key_choice(map, "shares")};
 }
 
-static struct yarn_rules read_yarn(const struct doc *doc, struct error *err)
+static struct flow_rules read_flow(struct key_map map, enum architecture_kind kind)
 {
-    field_strict_map(doc, NAMES("interval", "maxGrants", "maxOffRackGrants", "nodeDelay", "rackDelay", "shares"), err);
-    return (struct yarn_rules){(size_t)field_integer(doc_get(doc, "maxGrants"), 100, 1, INT32_MAX, err),
-                               (size_t)field_integer(doc_get(doc, "maxOffRackGrants"), 1, 1, INT32_MAX, err),
-                               field_integer(doc_get(doc, "nodeDelay"), 40, 0, INT32_MAX, err),
-                               field_integer(doc_get(doc, "rackDelay"), -1, -1, INT32_MAX, err),
-                               field_choice(doc_get(doc, "shares"), 0, NAMES("memory", "dominant"), err)};
-}
-
-static struct flow_rules read_flow(const struct doc *doc, enum architecture_kind kind, struct error *err)
-{
-    field_strict_map(doc, NAMES("interval", "weighBy", "migrate"), err);
-    bool weighs_usage = field_choice(doc_get(doc, "weighBy"), 0, NAMES("requests", "usage"), err);
-    bool migrates = field_bool(doc_get(doc, "migrate"), false, err);
+    bool weighs_usage = key_choice(map, "weighBy"), migrates = key_flag(map, "migrate");
     return (struct flow_rules){weighs_usage && kind == ARCHITECTURE_POSEIDON, migrates && kind == ARCHITECTURE_QUINCY};
 }
 
-static struct slowdowns read_slowdowns(const struct doc *doc, struct error *err)
-{
-    field_strict_map(doc, NAMES("rackSlowdown", "remoteSlowdown"), err);
-    return (struct slowdowns){field_number(doc_get(doc, "rackSlowdown"), 1.25, 1, 1000, err),
-                              field_number(doc_get(doc, "remoteSlowdown"), 1.5, 1, 1000, err)};
-}
-
-static void check(struct read_context *in, const struct doc *settings, const struct scenario *scenario)
+static void check_combinations(struct read_context *in, const struct doc *settings, const struct scenario *scenario)
 {
     const struct doc *cause = doc_get(settings, "architecture");
     if (!HAVE_FLOW && cause && architecture_is_flow(&scenario->architecture))
@@ -184,23 +276,24 @@ static void check(struct read_context *in, const struct doc *settings, const str
 
 void architecture_read(struct read_context *in, const struct doc *settings, struct scenario *scenario)
 {
-    enum architecture_kind kind = kinds[field_choice(doc_get(settings, "architecture"), 0, names, in->err)];
-    int64_t mesos_us = read_interval_us(doc_at(settings, "mesos.interval"), SECOND_US, in->err),
-            yarn_us = read_interval_us(doc_at(settings, "yarn.interval"), SECOND_US, in->err),
-            flow_us = read_interval_us(doc_at(settings, "flow.interval"),
-                                       kind == ARCHITECTURE_QUINCY ? SECOND_US : 10 * SECOND_US, in->err);
+    struct key_map top = {architecture_keys, settings, in->err};
+    enum architecture_kind kind = kinds[key_choice(top, "architecture")];
+    struct key_map mesos = key_open(top, "mesos"), yarn = key_open(top, "yarn"), flow = key_open(top, "flow");
+    int64_t mesos_us = key_duration_us(mesos, "interval"), yarn_us = key_duration_us(yarn, "interval");
+    int64_t flow_us =
+        kind == ARCHITECTURE_QUINCY && !key_get(flow, "interval") ? SECOND_US : key_duration_us(flow, "interval");
     scenario->architecture = (struct architecture){
         .kind = kind,
-        .shared_state = read_shared_state(doc_get(settings, "sharedState"), in->err),
-        .mesos = read_mesos(doc_get(settings, "mesos"), in->err),
-        .yarn = read_yarn(doc_get(settings, "yarn"), in->err),
-        .flow = read_flow(doc_get(settings, "flow"), kind, in->err),
+        .shared_state = read_shared_state(key_open(top, "sharedState")),
+        .mesos = read_mesos(mesos),
+        .yarn = read_yarn(yarn),
+        .flow = read_flow(flow, kind),
     };
     if (!architecture_preempts(&scenario->architecture))
         scenario->architecture.interval_us = kind == ARCHITECTURE_MESOS  ? mesos_us
                                              : kind == ARCHITECTURE_YARN ? yarn_us
                                                                          : flow_us;
-    read_schedulers(in, settings, &scenario->architecture);
-    scenario->slowdowns = read_slowdowns(doc_get(settings, "locality"), in->err);
-    check(in, settings, scenario);
+    read_schedulers(in, top, &scenario->architecture);
+    keys_read(locality_keys, key_open(top, "locality").doc, &scenario->slowdowns, in->err);
+    check_combinations(in, settings, scenario);
 }

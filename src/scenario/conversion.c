@@ -1,3 +1,4 @@
+/* Restores what a Conversion object holds, so that a converted scenario replays as its original did. */
 #include "scenario/conversion.h"
 
 #include "model/pod_doc.h"
@@ -13,7 +14,7 @@ static const struct doc *value_at(const struct doc *conversions, const char *pat
     return value;
 }
 
-/* NULL on an error. */
+/* Returns the pod spec under `template` in `holder`, or NULL on an error. */
 static const struct pod_spec *read_template(struct read_context *in, const struct objects *objects,
                                             const struct doc *holder)
 {
@@ -37,14 +38,14 @@ static struct revision read_revision(struct read_context *in, const struct objec
         (int32_t)field_integer(doc_get(doc, "replicas"), AS_MANY_AS_FOUND, 0, REPLICA_LIMIT, in->err)};
 }
 
-/* Pods may refer to the revisions that the controller has already, so it must not get fewer. */
+/* Replaces the controller's revisions. Pods may refer to the present ones by index, so it must not get fewer. */
 static void read_revisions(struct read_context *in, const struct objects *objects, const struct doc *doc,
                            struct controller_spec *controller)
 {
-    size_t least = MAX(controller->revisions.count, 1);
+    size_t min_count = MAX(controller->revisions.count, 1);
     READ_LIST(in, struct revision, controller->revisions, item, doc_get(doc, "revisions"),
               read_revision(in, objects, item));
-    if (controller->revisions.count < least)
+    if (controller->revisions.count < min_count)
         error_at(in->err, doc->where, "convert the recording again", "%s lacks some of its revisions",
                  controller->workload);
 }
@@ -59,8 +60,9 @@ static struct controller_spec read_daemon_set(struct read_context *in, const str
     return controller;
 }
 
-/* An entry with a spec is a recorded DaemonSet, and any other stands for a manifest among the files. Controllers make
- * their pods in turn, so each is moved to the end, which leaves them in the order of the entries. */
+/* An entry with a spec is a recorded DaemonSet. Any other entry refers to a manifest among the cluster's files.
+ * Controllers create their pods in the order of the list, so each is moved to its end, which leaves them in the order
+ * of the entries. */
 static void restore_controller(struct read_context *in, const struct doc *entry, struct objects *objects)
 {
     symbol name = read_symbol(in, field_required(entry, "metadata.name", in->err)),
@@ -82,7 +84,8 @@ static void restore_controller(struct read_context *in, const struct doc *entry,
     vec_push(&objects->controllers, controller);
 }
 
-/* Beside a recording, no controller is inferred from the owners that the pods of the cluster's files name. */
+/* When there is a recording, no controller is inferred from the owners of the pods in the cluster's files. A converted
+ * recording is a plain trace, so the controllers that were inferred from its file have to be dropped. */
 static void drop_inferred_controllers(struct objects *objects, const char *file)
 {
     size_t kept = 0;
@@ -123,8 +126,9 @@ int64_t conversion_start_date_us(struct read_context *in, const struct doc *conv
     return read_timestamp_us(in, value_at(conversions, "spec.startDate"));
 }
 
-/* What podsim works out about a generated workload before a run comes from seed 1, whichever seed was written out. It
- * no longer describes the trace once that has been cut or added to. */
+/* Returns the survey, which is what podsim worked out about a generated workload before a run. It comes from seed 1,
+ * whichever seed was written out. Returns NULL if the trace has been cut or added to, as the survey then no longer
+ * describes it. */
 static const struct doc *survey_of(const struct doc *conversions, const struct workload *workload)
 {
     const struct doc *survey = value_at(conversions, "spec.generated.survey");

@@ -1,3 +1,4 @@
+/* Adds up a scenario's requests over time, in one pass over its pods and without scheduling them. */
 #include "scenario/demand_profile.h"
 
 #include <gsl/gsl_sort_double.h>
@@ -11,11 +12,14 @@ const char *const amount_names[3] = {"CPU", "memory", "GPU"};
 struct profiler {
     struct demand_profile profile;
     double window_us;
-    /* A pod adds to `level` from the next part on, and to its own part what is left of it. */
+    /* The window is cut into PARTS parts. When the requests change within a part, `level` gets the change from the
+     * next part on, and `partial` gets its share of the rest of that part. */
     double level[RESOURCES][PARTS + 2], partial[RESOURCES][PARTS + 1];
+    /* The largest contributions of single pods to the mean. `kept` of them are in use, and they are cut back to
+     * LARGEST_KEPT whenever the array is full. */
     double largest[RESOURCES][2 * LARGEST_KEPT];
     size_t kept;
-    LIST(const struct node_spec *) elsewhere;
+    LIST(const struct node_spec *) elsewhere; /* Pods that could run on one of these nodes are not counted. */
 };
 
 struct amounts amounts_of_node(const struct node_spec *node)
@@ -58,9 +62,9 @@ static void keep_largest(struct profiler *profiler)
 
 bool node_has_room_for(const struct node_spec *node, const struct pod_spec *spec, struct amounts asked)
 {
-    struct amounts room = amounts_of_node(node);
+    struct amounts allocatable = amounts_of_node(node);
     for (size_t resource = 0; resource < RESOURCES; resource++)
-        if (asked.of[resource] > room.of[resource])
+        if (asked.of[resource] > allocatable.of[resource])
             return false;
     FOR_EACH (other, spec->other_requests)
         if (other->amount > node_spec_allocatable(node, other->resource))
@@ -74,6 +78,7 @@ bool node_could_run(const struct node_spec *node, const struct pod_spec *spec, s
            !taints_untolerated(node->taints, EFFECTS_DO_NOT_SCHEDULE, spec->tolerations);
 }
 
+/* Counts `factor` such pods from one time to the other. Returns the requests of one of them. */
 static struct amounts add_pod(struct profiler *profiler, const struct pod_spec *spec, struct pod_requests requests,
                               double factor, int64_t from_us, int64_t to_us)
 {
@@ -116,7 +121,8 @@ static void sum_up(struct profiler *profiler)
             profile->pods_holding_half = i + 1;
 }
 
-static void add_population(struct profiler *profiler, const struct scenario *scenario, bool scaled)
+/* Counts the controllers' replicas and the other pods of the cluster's files, which last for the whole window. */
+static void add_initial_pods(struct profiler *profiler, const struct scenario *scenario, bool scaled)
 {
     struct map counted = {0};
     FOR_EACH (controller, scenario->controllers) {
@@ -125,7 +131,7 @@ static void add_population(struct profiler *profiler, const struct scenario *sce
         map_put(&counted, (uintptr_t)controller->workload, controller);
         double replicas = controller->replicas * (scaled ? load_factor(&scenario->load, controller->namespace) : 1);
         const struct pod_autoscaler *scaler = controller->autoscaler;
-        /* What its autoscaler will ask for is known only by running. */
+        /* How many replicas an autoscaler with a demand asks for is known only by running, so count its minimum. */
         replicas = !scaler || replicas == 0   ? replicas
                    : controller->demand.count ? scaler->min_replicas
                                               : CLAMP(replicas, scaler->min_replicas, scaler->max_replicas);
@@ -151,7 +157,7 @@ static struct demand_profile profile_of(const struct scenario *scenario, bool sc
     profiler->window_us = (double)(end_us == TIME_NEVER ? 1 : MAX(end_us, 1));
     FOR_EACH (node, scenario->nodes)
         add_node(profiler, *node);
-    add_population(profiler, scenario, scaled);
+    add_initial_pods(profiler, scenario, scaled);
     struct workload_cursor *cursor = workload_open(scenario->workload, SURVEY_SEED);
     for (const struct trace_event *event; (event = workload_next(cursor));) {
         if (event->kind == TRACE_NODE_JOIN && !event->time_us && !fleet_resizes(scenario->fleet, event->node))

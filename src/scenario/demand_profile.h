@@ -3,9 +3,9 @@
 
 #include "world/scenario.h"
 
-enum { AMOUNT_KINDS = 4 };
+enum { AMOUNT_CPU, AMOUNT_MEMORY, AMOUNT_GPU, AMOUNT_PODS, AMOUNT_KINDS };
 
-/* Cores, bytes, cards and pods. */
+/* An amount of each of those kinds, in cores, bytes, GPUs and pods. */
 struct amounts {
     double of[AMOUNT_KINDS];
 };
@@ -13,31 +13,39 @@ struct amounts {
 struct amounts amounts_of_node(const struct node_spec *node);
 struct amounts amounts_of_pod(struct pod_requests requests);
 
-/* When the node is empty: by size alone, and by its labels and taints too. */
+/* Returns whether the empty node is large enough for a pod with this spec that requests `asked`. */
 bool node_has_room_for(const struct node_spec *node, const struct pod_spec *spec, struct amounts asked);
+
+/* Like node_has_room_for, but the pod's node affinity and tolerations must allow the node too. */
 bool node_could_run(const struct node_spec *node, const struct pod_spec *spec, struct amounts asked);
 
+/* What messages call the first three kinds. */
 extern const char *const amount_names[3];
 
 struct demand_profile {
-    struct amounts capacity;   /* Of the nodes that are there at time zero. */
-    struct amounts mean, peak; /* The peak is of the means over 1,000 equal parts of the window. */
-    struct amounts sum;        /* Of all the trace's requests, whatever their length. */
-    int binding;               /* The resource of which the mean is the greatest share. */
-    size_t pods_holding_half;  /* Of that resource's demand; 0 if they are more than 100. */
+    struct amounts capacity; /* The sum over the nodes that are there at time zero. */
+    /* The requests over the window. The peak is the highest of the means over 1,000 equal parts of the window. */
+    struct amounts mean, peak;
+    struct amounts sum;       /* The requests of all the trace's pods, however long they run. */
+    int binding;              /* The resource whose mean is the greatest share of its capacity. */
+    size_t pods_holding_half; /* How few pods make up half of that resource's mean, or 0 if it takes over 100. */
 };
 
-/* With `scaled`, what is to be expected under the scenario's load. */
+/* If `scaled`, the profile is what is to be expected under the scenario's load factors. */
 struct demand_profile demand_profile_of(const struct scenario *scenario, bool scaled);
-/* Under the scenario's load, of the pods that can run on none of these nodes. */
+
+/* Returns the profile of only those pods that can run on none of these nodes, under the scenario's load factors. */
 struct demand_profile demand_profile_beyond(const struct scenario *scenario, const struct node_spec *const *nodes,
                                             size_t count);
 
-/* When the trace's pod of this rank, counting from 0, arrives. The ranks must rise. */
+/* Finds the arrival time of the trace's pod at each rank. A rank counts the pods from 0 in the order of arrival, and
+ * `ranks` must be sorted. */
 void arrival_times(const struct workload *workload, const size_t *ranks, size_t count, int64_t *times_us);
 
-/* The ranks of the pods that arrive after the warm-up and within the window. */
+/* A range of ranks. */
 struct arrivals {
     size_t first, count;
 };
+
+/* Returns the ranks of the pods that arrive after the warm-up and within the window. */
 struct arrivals arrivals_in_window(const struct scenario *scenario);

@@ -1,7 +1,9 @@
+/* Links a trace's rows into jobs again, once the trace has been sorted. */
 #include "scenario/jobs.h"
 
 #include "readers/traces/trace_builder.h"
 
+/* A generated pod is named after its stream, with a dash and a number. */
 static bool is_of_a_stream(symbol_list streams, const char *name)
 {
     FOR_EACH (stream, streams)
@@ -10,9 +12,9 @@ static bool is_of_a_stream(symbol_list streams, const char *name)
     return false;
 }
 
-void jobs_tie_in_time_order(struct workload *workload, symbol_list generated)
+void jobs_link_in_time_order(struct workload *workload, symbol_list generated)
 {
-    /* The readers have tied the rows in the order of the files. If they found none to tie, there are none. */
+    /* The readers have linked the rows in the order of the files. If they found no links, there is nothing to redo. */
     if (!map_count(&workload->jobs))
         return;
     map_free(&workload->jobs);

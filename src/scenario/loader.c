@@ -1,3 +1,6 @@
+/* Loads a scenario step by step; loader_load, at the end, gives the order. The parts that are costly to read (the
+ * cluster's files, the workload, the nodes and the configuration) are cached under a hash of the settings that they
+ * depend on, so that the variants of an experiment share them. */
 #include "scenario/loader.h"
 
 #include "base/check.h"
@@ -14,19 +17,20 @@
 #include "scenario/conversion.h"
 #include "scenario/jobs.h"
 #include "scenario/modules.h"
+#include "scenario/options.h"
 #include "scenario/pools/pools.h"
 #include "scenario/recorded_settings.h"
 #include "scenario/scenario_checks.h"
+#include "scenario/scenario_keys.h"
 #include "scenario/settings.h"
 #include "scenario/shaping.h"
 #include "scenario/typical_pods.h"
 #include "scenario/usage.h"
 #include "text/doc_reader.h"
-#include "text/json_writer.h"
 
 struct loaded_cluster {
     struct objects objects;
-    struct doc *tables;      /* The paths of those files that are read with the traces. */
+    struct doc *tables;      /* The paths of the files that are tables, which are read with the traces. */
     struct doc *conversions; /* The Conversion objects among the files. */
     struct provenance provenance;
 };
@@ -43,14 +47,16 @@ struct loaded_fleet {
 
 struct loader {
     struct catalog *catalog;
-    struct map parts; /* By a hash of the settings behind them. */
+    struct map parts; /* The cache: each loaded part, by a hash of the settings that it depends on. */
     VEC(struct loaded_cluster *) clusters;
     VEC(struct loaded_workload *) workloads;
     VEC(struct loaded_config *) configs;
     VEC(struct loaded_fleet *) fleets;
     VEC(struct scenario *) scenarios;
     bool calls_extenders;
-    bool is_converting; /* The replay may have any configuration, so everything is worked out that one could need. */
+    /* The scenario is being converted. It may be replayed under any configuration, so the loader works out
+     * everything that some configuration could need. */
+    bool is_converting;
     struct provenance plugins;
 };
 
@@ -128,10 +134,12 @@ static uint64_t hash_paths(uint64_t hash, struct read_context *in, const struct 
     return hash;
 }
 
-static void inherit(struct scenario *scenario, const struct provenance *provenance)
+/* Gives the scenario the input files and the warnings of a part that it uses. */
+static void add_provenance(struct scenario *scenario, const struct provenance *provenance)
 {
     FOR_EACH (file, provenance->files) {
-        /* A table among the cluster's files is only glanced at there, and read whole later. */
+        /* A file may be listed twice, and then the later hash counts. A table among the cluster's files is only
+         * recognised there, and is read whole with the traces. */
         size_t at = 0;
         while (at < scenario->inputs.count && scenario->inputs.items[at].path != file->path)
             at++;
@@ -199,9 +207,17 @@ static void load_nodes(struct loader *loader, struct read_context *in, const str
                    scenario->objects, workload, conversion_need(in, cluster->conversions, scenario->workload),
                    &fleet->fleet);
     }
-    inherit(scenario, &fleet->provenance);
+    add_provenance(scenario, &fleet->provenance);
     vec_append(&scenario->nodes, fleet->fleet.nodes);
     scenario->fleet = &fleet->fleet;
+}
+
+static uint64_t hash_values(uint64_t hash, const struct key *keys, const struct doc *map)
+{
+    for (const struct key *key = keys; key->name; key++)
+        hash = key->included ? hash_values(hash, *key->included, map)
+                             : doc_hash(hash_text(hash, key->name), doc_get(map, key->name));
+    return hash;
 }
 
 static const struct loaded_workload *load_workload(struct loader *loader, struct read_context *outer,
@@ -209,8 +225,8 @@ static const struct loaded_workload *load_workload(struct loader *loader, struct
 {
     uint64_t key = hash_paths(hash_address(0, cluster), outer, doc_at(settings, "workload.traces"));
     key = doc_hash(doc_hash(key, doc_at(settings, "cluster.mapping")), doc_at(settings, "cluster.columns"));
-    for (const char *const *name = NAMES(WORKLOAD_READING_KEYS); *name; name++)
-        key = doc_hash(hash_text(key, *name), doc_get(doc_get(settings, "workload"), *name));
+    key = hash_values(key, workload_event_keys, doc_get(settings, "workload"));
+    /* Most workloads do not depend on the pools, and can be shared by variants that change them. */
     uint64_t key_with_pools = doc_hash(hash_text(key, "pools"), doc_at(settings, "cluster.pools"));
     struct loaded_workload *workload = map_get(&loader->parts, key);
     if (workload || (workload = map_get(&loader->parts, key_with_pools)))
@@ -224,7 +240,7 @@ static const struct loaded_workload *load_workload(struct loader *loader, struct
     workload->workload.shutdown_us = recording ? recording->shutdown_us : TIME_NEVER;
     if (!failed(in.err)) {
         conversion_restore_workload(&in, cluster->conversions, &workload->workload);
-        jobs_tie_in_time_order(&workload->workload, conversion_generated_gangs(&in, cluster->conversions));
+        jobs_link_in_time_order(&workload->workload, conversion_generated_gangs(&in, cluster->conversions));
     }
     map_put(&loader->parts, workload->depends_on_pools ? key_with_pools : key, workload);
     return workload;
@@ -241,22 +257,14 @@ static void read_config_file(void *context, struct source *source)
     reading->config->doc = config_find(reading->in, source);
 }
 
-static void refuse_unknown_preset(struct read_context *in, const struct doc *setting)
-{
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (const struct preset *preset = presets; preset->name; preset++)
-        g_ptr_array_add(names, (char *)preset->name);
-    g_ptr_array_add(names, NULL);
-    error_unknown(in->err, setting->where, "preset or file", setting->text, (const char *const *)names->pdata);
-}
-
 /* The setting is a preset's name, a path, or the configuration itself. */
 static const struct doc *load_config_doc(struct loader *loader, struct read_context *in, const struct doc *setting,
                                          struct scenario *scenario)
 {
     if (setting && setting->kind == DOC_MAP)
         return setting;
-    const struct preset *preset = preset_named(field_text(setting, "default", in->err));
+    const struct key *key = key_find(scenario_keys, "config");
+    const struct preset *preset = preset_named(field_text(setting, key->fallback, in->err));
     if (preset)
         return doc_read_text(preset->yaml, (struct where){preset->name, 1}, &loader->catalog->arena, in->err);
     CHECK(setting);
@@ -267,60 +275,27 @@ static const struct doc *load_config_doc(struct loader *loader, struct read_cont
                 config = arena_new(&loader->catalog->arena, struct loaded_config, 1));
         vec_push(&loader->configs, config);
         if (!g_file_test(path, G_FILE_TEST_EXISTS) &&
-            !g_regex_match_simple("/|^-$|\\.[a-z]+$", setting->text, G_REGEX_RAW, 0))
-            refuse_unknown_preset(in, setting);
+            !g_regex_match_simple("/|^-$|\\.[a-z]+$", setting->text, G_REGEX_RAW, 0)) {
+            g_autoptr(GPtrArray) names = key_list_choices(key);
+            error_unknown(in->err, setting->where, "preset or file", setting->text, (const char *const *)names->pdata);
+        }
         if (g_file_test(path, G_FILE_TEST_IS_DIR))
             error_at(in->err, setting->where, "name the file in it", "'%s' is a folder", path);
         read_path(in, setting, &config->provenance, read_config_file, &(struct config_reading){in, config});
     }
-    inherit(scenario, &config->provenance);
+    add_provenance(scenario, &config->provenance);
     return config->doc;
 }
 
 static void load_config(struct loader *loader, struct read_context *in, const struct doc *settings,
                         struct scenario *scenario)
 {
-    struct config_request request = {
-        .doc = load_config_doc(loader, in, architecture_config_setting(in, settings), scenario),
-        .profile = doc_get(settings, "profile"),
-        .weights = doc_get(settings, "weights"),
-        .args = doc_get(settings, "args"),
-        .tie_break = doc_get(settings, "tieBreak"),
-        .skips_unknown = field_bool(doc_get(settings, "skipUnknown"), false, in->err),
-        .takes_all_pods = field_bool(doc_get(settings, "takeAllPods"), false, in->err),
-        .calls_extenders = loader->calls_extenders,
-        .sends_state = field_bool(
-            doc_get(field_strict_map(doc_get(settings, "extenders"), NAMES("sendState"), in->err), "sendState"), false,
-            in->err),
-    };
-    inherit(scenario, &loader->plugins);
+    const struct doc *doc = load_config_doc(loader, in, architecture_config_setting(in, settings), scenario);
+    struct config_request request = config_request_read(doc, settings, in->err);
+    request.calls_extenders = loader->calls_extenders;
+    add_provenance(scenario, &loader->plugins);
     if (!failed(in->err))
         scenario->config = config_resolve(in, &request, &scenario->config_doc);
-}
-
-static void read_options(struct read_context *in, const struct doc *settings, struct scenario *scenario)
-{
-    scenario->until_us = field_duration_us(doc_get(settings, "until"), TIME_NEVER, in->err);
-    scenario->arrivals_end_us = field_duration_us(doc_get(settings, "arrivalsUntil"), TIME_NEVER, in->err);
-    scenario->resubmits = field_bool(doc_at(settings, "workload.resubmit"), true, in->err);
-    scenario->checks_invariants = field_bool(doc_get(settings, "checkInvariants"), false, in->err);
-    scenario->engine.engine =
-        (enum engine)field_choice(doc_get(settings, "engine"), ENGINE_FAST, NAMES("fast", "reference"), in->err);
-    scenario->engine.kernel =
-        (enum kernel)field_choice(doc_get(settings, "kernel"), (int)kernel_best(), kernel_names, in->err);
-    if (!kernel_is_supported(scenario->engine.kernel))
-        error_at(in->err, doc_get(settings, "kernel")->where, "leave it out, and podsim chooses",
-                 "this processor cannot run the %s kernel", kernel_names[scenario->engine.kernel]);
-}
-
-static void read_start_date(struct read_context *in, const struct doc *setting, struct scenario *scenario)
-{
-    /* 1 January 2024, which begins a week, a month and a year. */
-    static const int64_t usual_us = 19723 * DAY_US;
-    scenario->has_start_date = setting || scenario->workload->origin_us;
-    scenario->start_date_us = setting                         ? read_timestamp_us(in, setting)
-                              : scenario->workload->origin_us ? scenario->workload->origin_us
-                                                              : usual_us;
 }
 
 /* Whether fragmentation is measured must not depend on the configuration, or variants could not be compared. */
@@ -339,28 +314,9 @@ static void load_typical_pods(struct loader *loader, struct read_context *in, co
     map_put(&loader->parts, key, &scenario->typical_pods);
 }
 
-static void record_settings(struct read_context *in, const struct doc *settings, struct scenario *scenario)
+/* A scenario without a file or a name is named after its last trace, or else after its last cluster file. */
+static void read_name(struct read_context *in, const struct doc *settings, struct scenario *scenario)
 {
-    struct arena scratch = {0};
-    struct json *json = json_create();
-    json_begin_map(json, NULL);
-    DOC_EACH (setting, settings_for_record(&scratch, settings))
-        if (!g_strv_contains(NAMES("seed", "seeds", "variants", "sweep"), setting->key))
-            json_doc(json, setting->key, setting);
-    if (scenario->node_autoscaling.is_on)
-        json_bool(json, "resolvedAutoscaler", true);
-    const struct tenancy *tenancy = &scenario->objects->tenancy;
-    if (tenancy->quotas.count || tenancy->elastic_quotas.count || tenancy->queues.count)
-        json_bool(json, "resolvedTenants", true);
-    if (!architecture_is_plain(&scenario->architecture))
-        json_bool(json, "resolvedSchedulers", true);
-    if (scenario->config && scenario->config->default_profile->has_extenders)
-        json_bool(json, "resolvedExtenders", true);
-    json_doc(json, "resolvedConfig", config_for_record(&scratch, scenario->config_doc));
-    arena_free(&scratch);
-    json_end_map(json);
-    g_autofree char *text = json_finish(json);
-    scenario->settings_json = arena_text(&in->catalog->arena, text, strlen(text));
     const struct doc *paths =
         doc_at(settings, doc_at(settings, "workload.traces") ? "workload.traces" : "cluster.files");
     const struct doc *path = paths && paths->last ? paths->last : paths;
@@ -379,23 +335,26 @@ const struct scenario *loader_load(struct loader *loader, const struct doc *sett
     scenario->variant = catalog_intern(loader->catalog, variant);
     warnings_append(&scenario->warnings, earlier);
     settings_check(settings, err);
-    read_options(&in, settings, scenario);
+    options_read(settings, scenario, err);
+    struct key_map top = {scenario_keys, settings, err};
+    scenario->resubmits = key_flag(top, "workload.resubmit");
+    scenario->repacks = key_flag(top, "cluster.repack");
     load_config(loader, &in, settings, scenario);
     loader->catalog->pool_label =
         doc_at(settings, "cluster.poolLabel") ? read_symbol(&in, doc_at(settings, "cluster.poolLabel")) : NULL;
     const struct loaded_cluster *cluster = load_cluster(loader, &in, doc_at(settings, "cluster.files"));
-    inherit(scenario, &cluster->provenance);
+    add_provenance(scenario, &cluster->provenance);
     if (failed(err))
         return NULL;
     const struct loaded_workload *workload = load_workload(loader, &in, settings, cluster);
-    inherit(scenario, &workload->provenance);
+    add_provenance(scenario, &workload->provenance);
     scenario->workload = &workload->workload;
     scenario->objects = workload->has_own_objects ? &workload->own_objects : &cluster->objects;
     if (!failed(err))
         load_nodes(loader, &in, settings, cluster, workload, scenario);
     if (failed(err))
         return NULL;
-    read_start_date(&in, doc_get(settings, "startDate"), scenario);
+    options_read_start_date(&in, settings, scenario);
     struct module_loading loading = {&in, settings, scenario, workload};
     modules_read_cluster(&loading);
     scenario_check(&in, settings, scenario, workload);
@@ -410,7 +369,8 @@ const struct scenario *loader_load(struct loader *loader, const struct doc *sett
         architecture_read(&in, settings, scenario);
         usage_read(&in, settings, scenario);
     }
-    record_settings(&in, settings, scenario);
+    scenario->settings_json = settings_json_for_record(&loader->catalog->arena, settings, scenario);
+    read_name(&in, settings, scenario);
     return failed(err) ? NULL : scenario;
 }
 

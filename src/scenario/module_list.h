@@ -1,5 +1,5 @@
 /* The list of modules: one line for each. MODULE(name) stands for the table `module_name`. modules.c includes this file
- * twice, so it has no include guard.
+ * several times, so it has no include guard.
  *
  * The list runs from the modules that are closest to the nodes to those that are closest to the pods and the user. A
  * node's change goes down the list and a pod's change goes up it, so the closest module hears first. Modules are loaded

@@ -10,6 +10,13 @@ const struct module *const all_modules[] = {
 #include "scenario/module_list.h" /* NOLINT(readability-duplicate-include) */
     NULL,
 };
+#undef MODULE
+
+#define MODULE(name) INCLUDE_KEYS_AT(&module_##name.keys, NULL),
+const struct key module_keys[] = {
+#include "scenario/module_list.h" /* NOLINT(readability-duplicate-include) */
+    {0},
+};
 
 void modules_register_kinds(struct catalog *catalog)
 {

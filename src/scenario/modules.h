@@ -6,6 +6,9 @@
 /* NULL-terminated. */
 extern const struct module *const all_modules[];
 
+/* Includes the keys of every module. */
+extern const struct key module_keys[];
+
 #define FOR_EACH_MODULE(item) for (const struct module *const *item = all_modules; *item; item++)
 
 /* Tells the catalog's readers which kinds of object the modules read. */

@@ -1,11 +1,15 @@
+/* Copies settings without the parts that may be secret. */
 #include "scenario/recorded_settings.h"
 
 #include "base/address.h"
 #include "plugins/registry.h"
+#include "scenario/scenario_keys.h"
 #include "scenario/settings.h"
+#include "text/json_writer.h"
 
 #define NOT_RECORDED "(not recorded)"
 
+/* Removes the map's keys that are not among `keys`, or all of them if `keys` is NULL. */
 static void keep_only(struct doc *map, const char *const *keys)
 {
     for (struct doc *child = map && map->kind == DOC_MAP ? map->first : NULL; child; child = child->next)
@@ -13,7 +17,8 @@ static void keep_only(struct doc *map, const char *const *keys)
             doc_detach(map, child);
 }
 
-/* Trimaran's arguments say where real metrics come from. podsim accepts them, and measures usage itself. */
+/* Keeps the arguments that the plugin declares, except two of Trimaran's that say where real metrics come from. podsim
+ * accepts those two, but measures usage itself. */
 static void trim_arguments(struct doc *arguments, const char *plugin_name)
 {
     const struct plugin *plugin = plugin_named(plugin_name);
@@ -76,7 +81,7 @@ struct doc *settings_for_record(struct arena *arena, const struct doc *settings)
     return trim_addresses(arena, copy);
 }
 
-/* Whether the record would keep all of this value, addresses apart. */
+/* Returns whether recording this value would remove nothing from it but the credentials in addresses. */
 static bool is_kept_whole(struct arena *arena, const char *key, const struct doc *value)
 {
     if (!g_regex_match_simple("^(config|args|variants|sweep)\\b", key, G_REGEX_RAW, 0))
@@ -109,4 +114,28 @@ const char *assignment_for_record(struct arena *arena, const char *pair)
         is_whole &= is_kept_whole(arena, key, value);
     g_autofree char *shown = text_without_credentials(pair);
     return is_whole ? arena_text(arena, shown, strlen(shown)) : arena_format(arena, "%s=" NOT_RECORDED, key);
+}
+
+const char *settings_json_for_record(struct arena *arena, const struct doc *settings, const struct scenario *scenario)
+{
+    struct arena scratch = {0};
+    struct json *json = json_create();
+    json_begin_map(json, NULL);
+    DOC_EACH (setting, settings_for_record(&scratch, settings))
+        if (!key_find(experiment_keys, setting->key))
+            json_doc(json, setting->key, setting);
+    if (scenario->node_autoscaling.is_on)
+        json_bool(json, "resolvedAutoscaler", true);
+    const struct tenancy *tenancy = &scenario->objects->tenancy;
+    if (tenancy->quotas.count || tenancy->elastic_quotas.count || tenancy->queues.count)
+        json_bool(json, "resolvedTenants", true);
+    if (!architecture_is_plain(&scenario->architecture))
+        json_bool(json, "resolvedSchedulers", true);
+    if (scenario->config && scenario->config->default_profile->has_extenders)
+        json_bool(json, "resolvedExtenders", true);
+    json_doc(json, "resolvedConfig", config_for_record(&scratch, scenario->config_doc));
+    arena_free(&scratch);
+    json_end_map(json);
+    g_autofree char *text = json_finish(json);
+    return arena_text(arena, text, strlen(text));
 }

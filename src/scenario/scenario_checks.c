@@ -1,3 +1,4 @@
+/* Refuses repeated and unknown nodes, and warns of profiles, pools and zones that are probably mistakes. */
 #include "scenario/scenario_checks.h"
 
 static int compare_nodes(const void *a, const void *b)
@@ -36,6 +37,7 @@ static void check_nodes(struct read_context *in, struct scenario *scenario, cons
     map_free(&numbers);
 }
 
+/* Warns of pods that no profile takes, and of profiles that take no pod. */
 static void check_profiles(struct read_context *in, const struct scenario *scenario,
                            const struct loaded_workload *workload)
 {
@@ -87,7 +89,8 @@ static void check_pools(struct read_context *in, const struct doc *label, const 
                  "no node has the label '%s'", in->catalog->pool_label);
 }
 
-/* A pool in a zone of its own would seem to survive the loss of any real one. */
+/* Warns of a new pool that is in none of the zones of the input's nodes. Such a pool would seem to survive the loss of
+ * any real zone. A pool that gives its `cpu` is taken to be new. */
 static void check_zones(struct read_context *in, const struct doc *pools, const struct fleet *fleet)
 {
     symbol_array known = {0};

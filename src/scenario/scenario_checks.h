@@ -1,8 +1,8 @@
-/* What can be checked only once the cluster, the trace and the configuration are all known. */
+/* The checks that need the cluster, the trace and the configuration together. */
 #pragma once
 
 #include "readers/traces/trace_builder.h"
 
-/* Also puts the nodes in the order of their names. */
+/* Checks the nodes, the pools and the profiles. It also sorts the scenario's nodes by name. */
 void scenario_check(struct read_context *in, const struct doc *settings, struct scenario *scenario,
                     const struct loaded_workload *workload);

@@ -1,11 +1,10 @@
+/* Reads a scenario file, and changes its values by dotted keys. */
 #include "scenario/settings.h"
 
 #include "readers/load_context.h"
 #include "readers/pool_settings.h"
-#include "scenario/architecture.h"
-#include "scenario/modules.h"
+#include "scenario/scenario_keys.h"
 #include "text/doc_reader.h"
-#include "text/field.h"
 
 struct doc *settings_read(struct arena *arena, const char *path, struct error *err)
 {
@@ -33,16 +32,18 @@ void settings_overlay(struct arena *arena, struct doc *settings, const struct do
     doc_merge(arena, settings, overlay);
 }
 
-/* A pool may be called m5.large. What follows the last dot is taken for a key unless an earlier part is one. */
+/* Returns how much of the dotted key is a pool's name, which may itself have dots, as m5.large does. The name ends
+ * before the first part that is one of a pool's keys, or else before the last part. */
 static size_t pool_name_length(const char *key)
 {
     for (const char *dot = strchr(key, '.'); dot; dot = strchr(dot + 1, '.'))
-        if (g_strv_contains(pool_keys, FORMAT("%.*s", (int)strcspn(dot + 1, "."), dot + 1)) || !strchr(dot + 1, '.'))
+        if (key_find(pool_keys, FORMAT("%.*s", (int)strcspn(dot + 1, "."), dot + 1)) || !strchr(dot + 1, '.'))
             return (size_t)(dot - key);
     return strlen(key);
 }
 
-/* Labels and resources have dots in their names, so the key below one of those takes the rest. */
+/* Returns the length of the first part of a dotted key below `parent`. The names of labels, resources and swept keys
+ * have dots of their own, so such a name takes the rest of the key, apart from a final ".weight". */
 static size_t next_part_length(const struct doc *parent, const char *key)
 {
     if (g_strcmp0(parent->key, "pools") == 0)
@@ -100,11 +101,11 @@ void settings_put(struct arena *arena, struct doc *settings, const char *key, st
     put_or_merge(arena, settings, key, value, false, err);
 }
 
-static void place_all(struct doc *doc, struct where where)
+static void set_where_throughout(struct doc *doc, struct where where)
 {
     doc->where = where;
     for (struct doc *child = doc->first; child; child = child->next)
-        place_all(child, where);
+        set_where_throughout(child, where);
 }
 
 struct doc *settings_parse_value(struct arena *arena, const char *text, struct where where, struct error *err)
@@ -112,7 +113,7 @@ struct doc *settings_parse_value(struct arena *arena, const char *text, struct w
     struct doc *value = *text == '[' || *text == '{' ? doc_read_text(text, where, arena, err) : NULL;
     if (!value)
         return doc_new_scalar(arena, text, where);
-    place_all(value, where);
+    set_where_throughout(value, where);
     return value;
 }
 
@@ -128,19 +129,7 @@ void settings_assign(struct arena *arena, struct doc *settings, const char *pair
 
 void settings_check(const struct doc *settings, struct error *err)
 {
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (const char *const *name = NAMES("name", "cluster", "workload", "config", "profile", "skipUnknown", "weights",
-                                         "args", "seed", "seeds", "until", "arrivalsUntil", "engine", "kernel",
-                                         "checkInvariants", "warmup", "slices", "variants", "sweep", "startDate",
-                                         "tieBreak", "takeAllPods", "usage", "extenders", ARCHITECTURE_KEYS);
-         *name; name++)
-        g_ptr_array_add(names, (char *)*name);
-    FOR_EACH_MODULE (module)
-        keys_list_names((*module)->keys, names);
-    g_ptr_array_add(names, NULL);
-    field_strict_map(settings, (const char *const *)names->pdata, err);
-    field_strict_map(doc_get(settings, "cluster"), NAMES("files", "pools", "poolLabel", "repack", "mapping", "columns"),
-                     err);
-    field_strict_map(doc_get(settings, "workload"), NAMES(WORKLOAD_READING_KEYS, "resubmit", "load", "jitter", "fill"),
-                     err);
+    struct key_map top = keys_open(scenario_keys, settings, err);
+    key_open(top, "cluster");
+    key_open(top, "workload");
 }

@@ -1,12 +1,32 @@
+/* Reads and checks the load, the fill, the warm-up and the slices, and finds the end of the window. */
 #include "scenario/shaping.h"
 
 #include "model/quantity.h"
 #include "modules/module.h"
 #include "scenario/demand_profile.h"
-#include "text/field.h"
 #include "text/time_text.h"
 
 enum { SLICE_LIMIT = 100, FILL_LIMIT = 100, FILLED_POD_LIMIT = 10000000, LOADED_POD_LIMIT = 100000000 };
+
+const struct key load_keys[] = {
+    {"load", KEY_NUMBER, "1",
+     "a factor that [scales the load](inputs.md#scaling-the-load), or one for each namespace, with `'*'` for the "
+     "others",
+     .max = LOAD_LIMIT, .entries = EACH_IS(KEY_NUMBER, "1", .max = LOAD_LIMIT)},
+    {"jitter", KEY_DURATION, NULL, "how much later the copies that `load` makes may arrive",
+     .otherwise = "1% of the trace's length, at most 1h"},
+    {"fill", KEY_NUMBER, NULL,
+     "[pack pods](inputs.md#filling-the-cluster) that ask for this many times the cluster's GPUs or CPU, with no clock",
+     .min = 0.001, .max = FILL_LIMIT},
+    {0},
+};
+
+const struct key window_keys[] = {
+    {"warmup", KEY_DURATION, "0", "[leave this much of the start](comparing.md#warm-up) out of the metrics"},
+    {"slices", KEY_INTEGER, NULL, "also measure this many [slices](comparing.md#slices) with equal numbers of arrivals",
+     .min = 2, .max = SLICE_LIMIT},
+    {0},
+};
 
 void shaping_settle_window(struct read_context *in, struct scenario *scenario)
 {
@@ -21,6 +41,7 @@ void shaping_settle_window(struct read_context *in, struct scenario *scenario)
                      "the window ends with the event at %s, so means over time and costs leave out what follows from "
                      "it; lengthen it with --until",
                      duration_format(to_seconds(last_us)).text);
+    /* Warn if the window is over a tenth longer than the recording. Dividing avoids an overflow. */
     if (scenario->until_us != TIME_NEVER && scenario->workload->is_recorded &&
         scenario->until_us / 11 > scenario->workload->last_event_us / 10)
         warnings_add(in->warnings, "the recording ends at %s, and no pod of it arrives in the rest of the window",
@@ -37,14 +58,15 @@ static bool has_pods_in(const struct catalog *catalog, symbol namespace)
 
 static void read_factors(struct read_context *in, const struct doc *setting, struct load *load)
 {
-    if (setting->kind != DOC_MAP) {
-        load->factor = field_number(setting, 1, 0, LOAD_LIMIT, in->err);
+    const struct key *key = key_find(load_keys, "load");
+    bool is_by_namespace = setting && setting->kind == DOC_MAP;
+    load->factor = key_read_number(key, is_by_namespace ? NULL : setting, 0, in->err);
+    if (!is_by_namespace)
         return;
-    }
     VEC(struct namespace_load) factors = {0};
     DOC_EACH (entry, field_strict_map(setting, NULL, in->err)) {
         struct namespace_load own = {catalog_intern(in->catalog, entry->key),
-                                     field_number(entry, 1, 0, LOAD_LIMIT, in->err)};
+                                     key_read_number(key->entries, entry, 0, in->err)};
         if (strcmp(entry->key, "*") == 0)
             load->factor = own.factor;
         else if (has_pods_in(in->catalog, own.namespace))
@@ -56,9 +78,10 @@ static void read_factors(struct read_context *in, const struct doc *setting, str
     arena_keep(&in->catalog->arena, &load->by_namespace, &factors);
 }
 
+/* Tells the user how much of the cluster the pods ask for, with and without the load factors. */
 static void describe_load(struct read_context *in, const struct scenario *scenario)
 {
-    /* What a pod autoscaler will make of it is known only by running. */
+    /* How many replicas a HorizontalPodAutoscaler asks for under this load is known only by running. */
     FOR_EACH (controller, scenario->controllers)
         if (controller->autoscaler && controller->demand.count)
             return;
@@ -80,11 +103,9 @@ static void describe_load(struct read_context *in, const struct scenario *scenar
 
 static void read_load(struct read_context *in, const struct doc *workload, struct scenario *scenario)
 {
-    scenario->load.factor = 1;
-    scenario->load.jitter_us =
-        field_duration_us(doc_get(workload, "jitter"), MIN(scenario->workload->last_event_us / 100, HOUR_US), in->err);
-    if (doc_get(workload, "load"))
-        read_factors(in, doc_get(workload, "load"), &scenario->load);
+    scenario->load.jitter_us = key_duration_us_or((struct key_map){load_keys, workload, in->err}, "jitter",
+                                                  MIN(scenario->workload->last_event_us / 100, HOUR_US));
+    read_factors(in, doc_get(workload, "load"), &scenario->load);
     if (!scenario->load.by_namespace.count && scenario->load.factor > 1)
         check_run_size(in, doc_get(workload, "load"), scenario->load.factor * (double)scenario->workload->pod_count,
                        LOADED_POD_LIMIT, "pods under this load", "use less load, or a part of the trace");
@@ -95,14 +116,14 @@ static void read_load(struct read_context *in, const struct doc *workload, struc
 static void read_fill(struct read_context *in, const struct doc *settings, struct scenario *scenario)
 {
     const struct doc *setting = doc_at(settings, "workload.fill");
-    double ratio = field_number(setting, 0, 0.001, FILL_LIMIT, in->err);
+    double ratio = key_read_number(key_find(load_keys, "fill"), setting, 0, in->err);
     for (const char *const *key = NAMES("workload.load", "until", "arrivalsUntil", "warmup", "slices"); *key; key++)
         if (doc_at(settings, *key))
             error_at(in->err, doc_at(settings, *key)->where,
                      "a packing experiment has no clock and sets its own load; leave one of the two out",
                      "fill cannot be combined with %s", *key);
     struct demand_profile profile = demand_profile_of(scenario, false);
-    size_t resource = profile.capacity.of[2] > 0 ? 2 : 0;
+    size_t resource = profile.capacity.of[AMOUNT_GPU] > 0 ? AMOUNT_GPU : AMOUNT_CPU;
     if (profile.capacity.of[resource] == 0 || profile.sum.of[resource] == 0)
         error_at(in->err, setting->where,
                  "fill needs nodes from time zero, and a trace whose pods ask for their GPUs or, if they have none, "
@@ -114,12 +135,12 @@ static void read_fill(struct read_context *in, const struct doc *settings, struc
              FILLED_POD_LIMIT)
         error_at(in->err, setting->where, "use fewer nodes", "the pods needed for this fill are past the limit of %d",
                  FILLED_POD_LIMIT);
-    scenario->fill = (struct fill){ratio, profile.capacity.of[resource] * MILLI, resource == 2};
+    scenario->fill = (struct fill){ratio, profile.capacity.of[resource] * MILLI, resource == AMOUNT_GPU};
 }
 
 static void read_slices(struct read_context *in, const struct doc *setting, struct scenario *scenario)
 {
-    size_t count = (size_t)field_integer(setting, 2, 2, SLICE_LIMIT, in->err), ranks[SLICE_LIMIT];
+    size_t count = (size_t)key_read_integer(key_find(window_keys, "slices"), setting, 1, in->err), ranks[SLICE_LIMIT];
     struct arrivals arrivals = arrivals_in_window(scenario);
     for (size_t i = 0; i < count; i++)
         ranks[i] = arrivals.first + i * arrivals.count / count;
@@ -142,7 +163,7 @@ void shaping_read(struct read_context *in, const struct doc *settings, struct sc
         read_fill(in, settings, scenario);
     const struct doc *warmup = doc_get(settings, "warmup");
     int64_t end_us = scenario_window_end_us(scenario);
-    scenario->warmup_us = field_duration_us(warmup, 0, in->err);
+    scenario->warmup_us = key_duration_us((struct key_map){window_keys, settings, in->err}, "warmup");
     if (scenario->warmup_us && (scenario->warmup_us >= end_us || end_us == TIME_NEVER))
         error_at(in->err, warmup->where, "shorten it, or lengthen the window with --until",
                  "the warm-up covers the whole window, which ends at %s",

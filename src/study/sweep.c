@@ -5,6 +5,7 @@
 
 #include "readers/load_context.h"
 #include "scenario/recorded_settings.h"
+#include "scenario/scenario_keys.h"
 #include "scenario/settings.h"
 #include "text/field.h"
 #include "text/json_writer.h"
@@ -113,7 +114,7 @@ static void add_grid(struct expansion *expansion, const char *base_name, const s
 
 static void refuse_shared_key(const struct doc *setting, struct error *err)
 {
-    if (g_strv_contains(NAMES("seed", "seeds", "variants", "sweep"), setting->key))
+    if (key_find(experiment_keys, setting->key))
         error_at(err, setting->where, "set it at the top: all variants run on the same seeds",
                  "a variant cannot have its own '%s'", setting->key);
 }

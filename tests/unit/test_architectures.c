@@ -205,7 +205,7 @@ static void impossible_settings_are_refused(void **state)
                    .settings = "{architecture: mesos, config: volcano}");
     assert_refused("add up to 1.2", NODE("n", 1), .settings = "{schedulers: [{name: q, count: 2, guaranteed: 0.6}]}");
     assert_refused("already a scheduler called q", NODE("n", 1), .settings = "{schedulers: [{name: q}, {name: q}]}");
-    assert_refused("under a millisecond", NODE("n", 1), .settings = "{architecture: yarn, yarn: {interval: 0}}");
+    assert_refused("below the limit of 0.001 s", NODE("n", 1), .settings = "{architecture: yarn, yarn: {interval: 0}}");
 }
 
 int main(void)

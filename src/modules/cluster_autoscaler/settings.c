@@ -9,39 +9,46 @@
 #define SETTINGS struct autoscaler_settings
 
 static const struct key keys[] = {
-    {"enabled", KEY_FLAG, "true", "Whether it runs"},
-    {"expander", KEY_DOCUMENT, "least-waste", "How a pool is chosen; a list settles ties in order"},
-    {"priorities", KEY_DOCUMENT, NULL, "Numbers, each with patterns for the names of pools, for the priority expander"},
-    DURATION_KEY("scanInterval", SETTINGS, scan_us, "10s", "The time between two scans of the cluster", .min = 1),
-    DURATION_KEY("newPodScaleUpDelay", SETTINGS, new_pod_delay_us, "0", "Younger pods cause no scale-up"),
-    INTEGER_KEY("maxNodesTotal", SETTINGS, max_nodes, "0", "The most nodes in the cluster; 0 sets no limit",
+    INCLUDE_KEYS(autoscaling_switch_keys),
+    /* Several expanders may be joined by commas, so this is no KEY_CHOICE. They are in the order of enum expander. */
+    {"expander", KEY_STRING, "least-waste",
+     "[how the pool to grow is chosen](autoscaling.md#expanders). In a list, each breaks the ties of the one before",
+     .choices = NAMES("least-waste", "most-pods", "least-nodes", "random", "priority", "price"),
+     .items = EACH_IS(KEY_STRING)},
+    {"priorities", KEY_MAP, NULL, "for the `priority` expander, maps each priority to patterns for pool names",
+     .entries = EACH_IS(KEY_LIST, .items = EACH_IS(KEY_TEXT))},
+    DURATION_KEY("scanInterval", SETTINGS, scan_us, "10s", "the time between scans of the cluster", .min = 1),
+    DURATION_KEY("newPodScaleUpDelay", SETTINGS, new_pod_delay_us, "0", "pods younger than this cause no scale-up"),
+    INTEGER_KEY("maxNodesTotal", SETTINGS, max_nodes, "0", "the most nodes in the cluster; 0 sets no limit",
                 .max = NODE_LIMIT),
     INTEGER_KEY("expendablePodsPriorityCutoff", SETTINGS, min_priority, "-10",
-                "Pods below this priority neither cause a scale-up nor block a scale-down", .min = INT32_MIN,
+                "pods below this priority neither cause a scale-up nor block a scale-down", .min = INT32_MIN,
                 .max = INT32_MAX),
-    FLAG_KEY("scaleDownEnabled", SETTINGS, scales_down, "true", "Whether it removes nodes"),
+    FLAG_KEY("scaleDownEnabled", SETTINGS, scales_down, "true", "whether nodes are removed"),
     NUMBER_KEY("scaleDownUtilizationThreshold", SETTINGS, threshold, "0.5",
-               "A node may be removed if less than this share of it is requested", .max = 1),
+               "a node may be removed if less than this share of it is requested", .max = 1),
     DURATION_KEY("scaleDownUnneededTime", SETTINGS, unneeded_us, "10m",
-                 "How long a Ready node is unneeded before it is removed"),
+                 "how long a Ready node must be unneeded before it is removed"),
     DURATION_KEY("scaleDownUnreadyTime", SETTINGS, unready_us, "20m",
-                 "How long a failed node is unneeded before it is removed"),
+                 "how long a failed node must be unneeded before it is removed"),
     DURATION_KEY("scaleDownDelayAfterAdd", SETTINGS, after_add_us, "10m",
-                 "No scale-down for this long after a scale-up"),
+                 "how long scale-downs pause after a scale-up"),
     DURATION_KEY("scaleDownDelayAfterDelete", SETTINGS, after_delete_us, "0",
-                 "No scale-down for this long after a scale-down"),
+                 "how long scale-downs pause after a scale-down"),
     DURATION_KEY("scaleDownDelayAfterFailure", SETTINGS, after_failure_us, "3m",
-                 "No scale-down for this long after one that failed"),
-    INTEGER_KEY("maxScaleDownParallelism", SETTINGS, max_removals, "10", "How many nodes may be removed at once",
+                 "how long scale-downs pause after a failed scale-down"),
+    INTEGER_KEY("maxScaleDownParallelism", SETTINGS, max_removals, "10", "the most nodes that are removed at once",
                 .min = 1, .max = NODE_LIMIT),
-    INTEGER_KEY("maxDrainParallelism", SETTINGS, max_drains, "1", "How many of those may have pods to evict", .min = 1,
-                .max = NODE_LIMIT),
+    INTEGER_KEY("maxDrainParallelism", SETTINGS, max_drains, "1",
+                "the most of the nodes being removed that may need a drain", .min = 1, .max = NODE_LIMIT),
     {0},
 };
 
+/* This is a MAP_KEY that also takes a flag, which stands for its `enabled`. */
 const struct key autoscaler_keys[] = {
-    MAP_KEY("autoscaler", keys, "The cluster autoscaler, for pools with a max; false switches it off",
-            .forms = KEY_OR_FLAG),
+    {"autoscaler", KEY_FLAG, NULL,
+     "the settings of [Cluster Autoscaler](autoscaling.md), for pools with a `max`. `false` turns it off", .keys = keys,
+     .is_stored = true},
     {0},
 };
 
@@ -54,6 +61,7 @@ static bool matches(const struct doc *pattern, const char *name, struct error *e
     return g_regex_match(regex, name, 0, NULL);
 }
 
+/* Returns each pool's priority, which is the highest with a pattern that matches the pool's name. */
 static const int64_t *read_priorities(struct read_context *in, const struct doc *map, const struct fleet *fleet)
 {
     int64_t *priorities = arena_new(&in->catalog->arena, int64_t, fleet->pools.count);
@@ -88,20 +96,18 @@ static void check_expander(struct read_context *in, const struct doc *setting, e
 static void read_expanders(struct read_context *in, const struct doc *setting, const struct fleet *fleet,
                            struct autoscaler_settings *rules)
 {
-    const struct doc *value = doc_get(setting, "expander");
+    const struct key *key = key_find(keys, "expander");
+    const struct doc *value = doc_get(setting, key->name);
     g_autoptr(GString) names =
-        g_string_new(value && value->kind == DOC_LIST ? "" : field_text(value, "least-waste", in->err));
+        g_string_new(value && value->kind == DOC_LIST ? "" : field_text(value, key->fallback, in->err));
     DOC_EACH (name, value)
         g_string_append_printf(names, "%s%s", names->len ? "," : "", field_text(name, "", in->err));
     g_auto(GStrv) parts = g_strsplit(names->str, ",", -1);
     VEC(enum expander) expanders = {0};
     for (char **part = parts; *part; part++) {
-        struct doc name = {DOC_SCALAR, .key = "expander", .text = g_strstrip(*part),
+        struct doc name = {DOC_SCALAR, .key = key->name, .text = g_strstrip(*part),
                            .where = value ? value->where : (struct where){0}};
-        vec_push(
-            &expanders,
-            (enum expander)field_choice(
-                &name, 0, NAMES("least-waste", "most-pods", "least-nodes", "random", "priority", "price"), in->err));
+        vec_push(&expanders, (enum expander)key_read_choice(key, &name, 0, in->err));
         if (value)
             check_expander(in, setting, vec_last(&expanders), fleet);
     }

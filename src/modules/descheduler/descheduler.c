@@ -113,16 +113,17 @@ static bool wants_baseline(const void *settings)
 #define SETTINGS struct descheduler_settings
 
 static const struct key descheduler_keys[] = {
-    FLAG_KEY("enabled", SETTINGS, is_enabled, "true", "Whether it runs"),
-    {"policy", KEY_DOCUMENT, NULL, "A DeschedulerPolicy: a path, or the document itself"},
-    DURATION_KEY("interval", SETTINGS, interval_us, "5m", "The time between passes, or 0 for a single pass"),
-    DURATION_KEY("start", SETTINGS, start_us, NULL, "The time of the first pass; by default after one interval"),
-    FLAG_KEY("baseline", SETTINGS, has_baseline, "true", "Also measure the run without the descheduler"),
+    {"policy", KEY_STRING, NULL, "a DeschedulerPolicy: a path, or the policy itself", .entries = EACH_IS(KEY_DOCUMENT)},
+    DURATION_KEY("interval", SETTINGS, interval_us, "5m", "the time between passes. With 0, there is only one pass"),
+    DURATION_KEY("start", SETTINGS, start_us, NULL, "the time of the first pass", .otherwise = "one interval"),
+    FLAG_KEY("enabled", SETTINGS, is_enabled, "true",
+             "`false` turns the descheduler off, for example in a variant or a sweep"),
+    FLAG_KEY("baseline", SETTINGS, has_baseline, "true", "`false` skips the second run without the descheduler"),
     {0},
 };
 
 static const struct key keys[] = {
-    MAP_KEY("descheduler", descheduler_keys, "The descheduler"),
+    MAP_KEY("descheduler", descheduler_keys, "the settings of [the descheduler](descheduler.md)"),
     {0},
 };
 

@@ -178,14 +178,9 @@ static void stop(void *state)
     vec_free(&((struct events *)state)->scheduled);
 }
 
-static const struct key keys[] = {
-    {"events", KEY_DOCUMENT, NULL, "What is done to nodes and workloads, and when"},
-    {0},
-};
-
 const struct module module_events = {
     .name = "events",
-    .keys = keys,
+    .keys = events_keys,
     .settings_size = sizeof(action_list),
     .read_events = read_events,
     .state_size = sizeof(struct events),

@@ -3,6 +3,9 @@
 
 #include "modules/events/action.h"
 
+/* The module's keys, and the keys of the map that events_read_nodes reads for any action but an upgrade. */
+extern const struct key events_keys[], node_action_keys[];
+
 /* Reads the scenario's `events`, in the order of time, and tells the scenario how long they last. */
 action_list events_read(const struct module_loading *loading);
 

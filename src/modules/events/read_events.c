@@ -4,11 +4,66 @@
 #include "model/pod_revision.h"
 #include "model/quantity.h"
 #include "modules/workloads/settings.h"
-#include "text/field.h"
 #include "text/time_text.h"
 
-#define AMOUNT_KEYS "count", "largest", "skip"
-#define VERBS "fail", "recover", "cordon", "drain", "uncordon", "remove", "upgrade", "scale", "roll"
+const struct key node_action_keys[] = {
+    INCLUDE_KEYS(node_choice_keys),
+    {"count", KEY_INTEGER, NULL, "take this many of the matching nodes, at random", .otherwise = "all",
+     .max = NODE_LIMIT},
+    {"largest", KEY_INTEGER, NULL, "take this many of the matching nodes: the largest, and among equals the fullest",
+     .max = NODE_LIMIT},
+    {"skip", KEY_INTEGER, NULL, "with `largest`, pass over this many nodes first", .max = NODE_LIMIT},
+    {0},
+};
+
+static const struct key upgrade_keys[] = {
+    INCLUDE_KEYS(node_action_keys),
+    {"parallel", KEY_INTEGER, "1", "how many nodes are upgraded at a time", .min = 1, .max = NODE_LIMIT},
+    {"downtime", KEY_DURATION, "5m", "how long a restart takes"},
+    {"surge", KEY_FLAG, "false", "a new node joins after `downtime`, and the old node is then drained and removed"},
+    {"timeout", KEY_DURATION, NULL, "after this time, a drain ignores PDBs", .otherwise = "none"},
+    {0},
+};
+
+static const struct key scale_keys[] = {
+    {"workload", KEY_TEXT, NULL, "a Deployment, a ReplicaSet or a StatefulSet", .is_required = true},
+    {"replicas", KEY_INTEGER, NULL, "how many pods the workload is to have", .is_required = true, .max = REPLICA_LIMIT},
+    {0},
+};
+
+static const struct key roll_keys[] = {
+    {"workload", KEY_TEXT, NULL, "a Deployment, a StatefulSet or a DaemonSet", .is_required = true},
+    {"cpu", KEY_QUANTITY, NULL, "each pod's new CPU request"},
+    {"memory", KEY_QUANTITY, NULL, "each pod's new memory request"},
+    {0},
+};
+
+static const struct key action_keys[ACTION_KINDS + 1] = {
+    [ACTION_FAIL] = NODE_CHOICE_KEY("fail", node_action_keys, "[nodes](controllers.md#selecting-nodes) that fail"),
+    [ACTION_RECOVER] = NODE_CHOICE_KEY("recover", node_action_keys, "failed nodes that recover"),
+    [ACTION_CORDON] = NODE_CHOICE_KEY("cordon", node_action_keys, "nodes that take no more pods"),
+    [ACTION_DRAIN] = NODE_CHOICE_KEY("drain", node_action_keys, "nodes that are [drained](controllers.md#drains)"),
+    [ACTION_UNCORDON] = NODE_CHOICE_KEY("uncordon", node_action_keys, "nodes that take pods again"),
+    [ACTION_REMOVE] = NODE_CHOICE_KEY("remove", node_action_keys, "nodes that leave the cluster"),
+    [ACTION_UPGRADE] =
+        NODE_CHOICE_KEY("upgrade", upgrade_keys, "nodes that are [upgraded](controllers.md#upgrades) in turn"),
+    [ACTION_SCALE] = {"scale", KEY_MAP, NULL, "change a workload's replicas", .keys = scale_keys},
+    [ACTION_ROLL] = {"roll", KEY_TEXT, NULL, "roll out a workload: its name, or a map that also gives new requests",
+                     .keys = roll_keys},
+};
+
+static const struct key event_keys[] = {
+    {"at", KEY_DURATION, NULL, "when the event happens", .is_required = true},
+    {"for", KEY_DURATION, NULL, "undo a `fail`, `cordon`, `drain` or `scale` after this time"},
+    INCLUDE_KEYS(action_keys),
+    {0},
+};
+
+const struct key events_keys[] = {
+    {"events", KEY_LIST, NULL, "[what is done to nodes and workloads](controllers.md#events), and when",
+     .items = EACH_IS(KEY_MAP, .keys = event_keys)},
+    {0},
+};
 
 struct event_reading {
     const struct module_loading *loading;
@@ -21,25 +76,24 @@ void events_read_nodes(const struct module_loading *loading, const struct doc *d
 {
     struct error *err = loading->in->err;
     bool upgrades = action->kind == ACTION_UPGRADE;
-    action->nodes =
-        node_choice_read(loading, doc,
-                         upgrades ? NAMES(NODE_CHOICE_KEYS, AMOUNT_KEYS, "parallel", "downtime", "timeout", "surge")
-                                  : NAMES(NODE_CHOICE_KEYS, AMOUNT_KEYS));
-    action->takes_largest = doc_get(doc, "largest");
-    action->max_nodes =
-        (size_t)field_integer(doc_get(doc, action->takes_largest ? "largest" : "count"), INT64_MAX, 0, NODE_LIMIT, err);
-    action->skipped_nodes = (size_t)field_integer(doc_get(doc, "skip"), 0, 0, NODE_LIMIT, err);
+    struct key_map map = {upgrades ? upgrade_keys : node_action_keys, doc, err};
+    action->nodes = node_choice_read(loading, doc, map.keys);
+    action->takes_largest = key_get(map, "largest");
+    action->max_nodes = (size_t)key_integer_or(map, action->takes_largest ? "largest" : "count", INT64_MAX);
+    action->skipped_nodes = (size_t)key_integer(map, "skip");
     if (doc_get(doc, action->takes_largest ? "count" : "skip"))
         error_at(err, doc->where, "count takes nodes by chance, and largest by their size after any that skip spares",
                  action->takes_largest ? "count and largest do not go together" : "skip needs largest");
-    action->upgrade = (struct upgrade_plan){
-        .parallel = (size_t)field_integer(doc_get(doc, "parallel"), 1, 1, NODE_LIMIT, err),
-        .downtime_us = field_duration_us(doc_get(doc, "downtime"), 5 * MINUTE_US, err),
-        .timeout_us = field_duration_us(doc_get(doc, "timeout"), TIME_NEVER, err),
-        .surges = field_bool(doc_get(doc, "surge"), false, err),
-    };
+    if (upgrades)
+        action->upgrade = (struct upgrade_plan){
+            .parallel = (size_t)key_integer(map, "parallel"),
+            .downtime_us = key_duration_us(map, "downtime"),
+            .timeout_us = key_duration_us_or(map, "timeout", TIME_NEVER),
+            .surges = key_flag(map, "surge"),
+        };
 }
 
+/* Returns the revision that a roll makes: a copy of the workload's latest, with a new hash and the new requests. */
 static struct revision next_revision(struct event_reading *reading, const struct doc *doc,
                                      const struct controller_spec *controller)
 {
@@ -67,10 +121,9 @@ static void read_workload_action(struct event_reading *reading, const struct doc
 {
     struct read_context *in = reading->in;
     bool scales = action->kind == ACTION_SCALE;
-    if (scales || doc->kind != DOC_SCALAR)
-        field_strict_map(doc, scales ? NAMES("workload", "replicas") : NAMES("workload", "cpu", "memory"), in->err);
-    const char *name =
-        field_text(doc->kind == DOC_SCALAR ? doc : field_required(doc, "workload", in->err), "", in->err);
+    struct key_map map =
+        keys_open(action_keys[action->kind].keys, scales || doc->kind != DOC_SCALAR ? doc : NULL, in->err);
+    const char *name = field_text(doc->kind == DOC_SCALAR ? doc : key_get(map, "workload"), "", in->err);
     const struct controller_spec *controller =
         failed(in->err) ? NULL : workloads_find_spec(in, reading->scenario, name, doc->where);
     if (!controller)
@@ -83,8 +136,7 @@ static void read_workload_action(struct event_reading *reading, const struct doc
                         : "name a Deployment, a StatefulSet or a DaemonSet",
                  "a %s cannot be %s", controller->kind_name, scales ? "scaled" : "rolled");
     else if (scales)
-        action->replicas =
-            (int32_t)field_integer(field_required(doc, "replicas", in->err), 0, 0, REPLICA_LIMIT, in->err);
+        action->replicas = (int32_t)key_integer(map, "replicas");
     else
         action->revision = next_revision(reading, doc, controller);
     if (!scales && (controller->rollout.paused || controller->rollout.strategy == ROLLOUT_ON_DELETE))
@@ -94,13 +146,12 @@ static void read_workload_action(struct event_reading *reading, const struct doc
 
 static void read_event(struct event_reading *reading, const struct doc *event)
 {
-    static const char *const verbs[ACTION_KINDS] = {VERBS};
     struct error *err = reading->in->err;
-    struct action action = {.at_us = field_duration_us(doc_get(event, "at"), 0, err),
-                            .for_us = field_duration_us(doc_get(event, "for"), TIME_NEVER, err)};
+    struct key_map map = {event_keys, event, err};
+    struct action action = {.at_us = key_duration_us(map, "at"), .for_us = key_duration_us_or(map, "for", TIME_NEVER)};
     size_t verb_count = 0;
     for (enum action_kind kind = 0; kind < ACTION_KINDS; kind++)
-        if (doc_get(event, verbs[kind]) && !verb_count++)
+        if (doc_get(event, action_keys[kind].name) && !verb_count++)
             action.kind = kind;
     if (verb_count != 1) {
         error_at(err, event->where,
@@ -109,13 +160,14 @@ static void read_event(struct event_reading *reading, const struct doc *event)
                  "this event does %s", verb_count ? "several things" : "nothing");
         return;
     }
-    if (doc_get(event, "for") && !g_strv_contains(NAMES("fail", "cordon", "drain", "scale"), verbs[action.kind]))
+    const char *verb = action_keys[action.kind].name;
+    if (doc_get(event, "for") && !g_strv_contains(NAMES("fail", "cordon", "drain", "scale"), verb))
         error_at(err, doc_get(event, "for")->where, "only fail, cordon, drain and scale are undone after a time",
-                 "'for' does not go with %s", verbs[action.kind]);
+                 "'for' does not go with %s", verb);
     if (action.kind >= ACTION_SCALE)
-        read_workload_action(reading, doc_get(event, verbs[action.kind]), &action);
+        read_workload_action(reading, doc_get(event, verb), &action);
     else
-        events_read_nodes(reading->loading, doc_get(event, verbs[action.kind]), &action);
+        events_read_nodes(reading->loading, doc_get(event, verb), &action);
     if (action.at_us > reading->scenario->until_us)
         warnings_add(reading->in->warnings, "%s: this event comes after the run has stopped", PLACE(event->where));
     vec_push(&reading->actions, action);
@@ -127,13 +179,13 @@ static int compare_events(const void *a, const void *b, void *err)
                    field_duration_us(doc_get(*(const struct doc *const *)b, "at"), 0, err));
 }
 
-/* Each roll builds on the one before it, so they are read in the order of time. */
+/* Reads the events in the order of their times, because each roll builds on the one before it. */
 static void read_events(struct event_reading *reading, const struct doc *list)
 {
     struct error *err = reading->in->err;
     VEC(const struct doc *) events = {0};
     DOC_EACH (event, field_list(list, err))
-        if (field_required(field_strict_map(event, NAMES("at", "for", VERBS), err), "at", err))
+        if (key_get(keys_open(event_keys, event, err), "at"))
             vec_push(&events, event);
     if (events.count > 1)
         g_qsort_with_data(events.items, (int)events.count, sizeof(const struct doc *), compare_events, err);

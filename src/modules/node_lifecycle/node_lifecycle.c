@@ -256,15 +256,16 @@ static void stop(void *state)
 }
 
 static const struct key failure_keys[] = {
-    CHOICE_KEY("model", struct settings, model, "kubernetes", "With instant, a failed node loses its pods at once",
+    CHOICE_KEY("model", struct settings, model, "kubernetes",
+               "with `instant`, a node that fails or is removed loses its pods at once, and gets no more",
                .choices = NAMES("kubernetes", "instant")),
-    DURATION_KEY("detection", struct settings, detection_us, "50s", "The node controller's grace period"),
-    {"random", KEY_DOCUMENT, NULL, "Nodes that fail at random: a rule, or a list of them"},
+    DURATION_KEY("detection", struct settings, detection_us, "50s", "the node controller's grace period"),
+    INCLUDE_KEYS(random_failure_keys),
     {0},
 };
 
 static const struct key keys[] = {
-    MAP_KEY("failures", failure_keys, "How nodes fail"),
+    MAP_KEY("failures", failure_keys, "[how nodes fail](controllers.md#node-failures)"),
     {0},
 };
 

@@ -5,6 +5,21 @@
 
 #define FAILURE_LIMIT 1e7
 
+static const struct key rule_keys[] = {
+    DURATION_KEY("mtbf", struct random_failures, mean_between_us, NULL, "the mean time for which one node stays up",
+                 .is_required = true, .min = 1, .choices = NAMES("30d")),
+    DURATION_KEY("repair", struct random_failures, repair_us, NULL, "how long a node stays down", .is_required = true),
+    INCLUDE_KEYS(node_choice_keys),
+    {0},
+};
+
+const struct key random_failure_keys[] = {
+    {"random", KEY_MAP, NULL, "a rule for random failures, or a list of rules", .keys = rule_keys,
+     .items = EACH_IS(KEY_MAP, .keys = rule_keys)},
+    {0},
+};
+
+/* The state of one rule for one node. */
 struct failing_node {
     struct machine *machine;
     const struct random_failures *rule;
@@ -15,21 +30,15 @@ struct failing_node {
 
 static struct random_failures read_rule(const struct module_loading *loading, const struct doc *doc)
 {
-    struct error *err = loading->in->err;
-    struct random_failures rule = {
-        node_choice_read(loading, doc, NAMES(NODE_CHOICE_KEYS, "mtbf", "repair")),
-        field_duration_us(field_required(doc, "mtbf", err), DAY_US, err),
-        field_duration_us(field_required(doc, "repair", err), 0, err),
-    };
-    if (rule.mean_between_us < SECOND_US)
-        error_at(err, doc->where, "write the mean time for which one node stays up, such as 30d",
-                 "mtbf is below the limit of 1 s");
+    struct random_failures rule = {node_choice_read(loading, doc, rule_keys)};
+    keys_read(rule_keys, doc, &rule, loading->in->err);
     if (!scenario_sources_end_us(loading->scenario))
         warnings_add(loading->in->warnings,
                      "no node fails by chance, as the window is empty; give it a length with --until");
     return rule;
 }
 
+/* Returns about how many failures the rule causes in the window. */
 static double expected_failures(const struct scenario *scenario, const struct random_failures *rule)
 {
     double nodes = 0;
@@ -64,6 +73,7 @@ random_failure_rules random_failures_read(const struct module_loading *loading)
 
 static void on_failure(struct world *world, struct timer *timer);
 
+/* Sets the timer for the node's next failure after `from_us`, unless that falls after the end of the window. */
 static void draw_next(struct world *world, struct failing_node *node, int64_t from_us)
 {
     node->random_bits = hash_mix(node->random_bits, 1);

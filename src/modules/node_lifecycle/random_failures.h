@@ -11,6 +11,9 @@ struct random_failures {
 };
 typedef LIST(struct random_failures) random_failure_rules;
 
+/* The key `random`, under `failures`. */
+extern const struct key random_failure_keys[];
+
 /* Reads the scenario's `failures.random`. */
 random_failure_rules random_failures_read(const struct module_loading *loading);
 

@@ -253,7 +253,7 @@ static bool configure(const struct module_loading *loading, void *settings)
     struct outage *outage = settings;
     struct scenario *scenario = loading->scenario;
     const struct doc *setting = doc_get(loading->document, "outage");
-    if (!field_required(setting, "fail", loading->in->err))
+    if (!setting)
         return false;
     outage->action = (struct action){ACTION_FAIL, outage->at_us, TIME_NEVER, .logged_as = &lost_node};
     events_read_nodes(loading, doc_get(setting, "fail"), &outage->action);
@@ -267,15 +267,17 @@ static bool configure(const struct module_loading *loading, void *settings)
 }
 
 static const struct key outage_keys[] = {
-    DURATION_KEY("at", struct outage, at_us, "1ms", "When the nodes fail"),
-    {"fail", KEY_DOCUMENT, NULL, "The nodes that fail"},
+    DURATION_KEY("at", struct outage, at_us, "1ms", "when the nodes fail"),
+    NODE_CHOICE_KEY("fail", node_action_keys, "the [nodes](controllers.md#selecting-nodes) that fail",
+                    .is_required = true),
     DURATION_KEY("recoverWithin", struct outage, recover_within_us, USUAL_RECOVER_WITHIN,
-                 "How soon the workloads must have their replicas back"),
+                 "how soon the workloads must have their replicas back"),
     {0},
 };
 
 static const struct key keys[] = {
-    MAP_KEY("outage", outage_keys, "A loss of nodes whose effect on the workloads is measured"),
+    MAP_KEY("outage", outage_keys,
+            "a [loss of nodes](capacity.md#studying-one-outage) whose effect on the workloads is measured"),
     {0},
 };
 

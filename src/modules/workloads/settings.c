@@ -2,7 +2,6 @@
 #include "modules/workloads/settings.h"
 
 #include "readers/demand_curves.h"
-#include "text/field.h"
 #include "text/time_text.h"
 
 /* All the controllers together may ask for this many pods at once. */
@@ -11,13 +10,35 @@ enum { POPULATION_LIMIT = 10000000 };
 #define CRON_POD_LIMIT 1e7
 #define ASSUMED_CRON_DURATION_US MINUTE_US
 
-const struct key workloads_keys[] = {
-    {"pods", KEY_DOCUMENT, NULL, "Times that hold for all pods"},
-    {"controllers", KEY_DOCUMENT, NULL, "Settings for one workload"},
+static const struct key pod_keys[] = {
+    {"startup", KEY_DURATION, "0", "the time from a pod's binding until it is Ready. Its `duration` starts then"},
+    {"shutdown", KEY_DURATION, NULL, "the time that a pod takes to terminate, capped by its grace period",
+     .otherwise = "the whole grace period"},
+    {"jobDuration", KEY_DURATION, NULL, "the run time of Jobs' pods that have no other"},
     {0},
 };
 
-static bool answers_to(const struct controller_spec *controller, const char *text)
+static const struct key controller_keys[] = {
+    {"replicas", KEY_INTEGER, NULL, "the replicas of one workload", .max = REPLICA_LIMIT},
+    {"startup", KEY_DURATION, NULL, "the startup time of that workload's pods", .otherwise = "`pods.startup`"},
+    {"duration", KEY_DURATION, NULL, "the run time of that Job's or CronJob's pods"},
+    {"demand", KEY_STRING, NULL,
+     "[what the workload's pods use together](autoscaling.md#demand): a CSV file, or constants such as `{cpu: 12}`",
+     .entries = EACH_IS(KEY_QUANTITY)},
+    {0},
+};
+
+const struct key workloads_keys[] = {
+    {"pods", KEY_MAP, NULL, "[times that hold for all pods](controllers.md#settings)", .keys = pod_keys},
+    {"controllers", KEY_MAP, NULL,
+     "[settings for single workloads](controllers.md#settings), by `NAME`, `NAMESPACE/NAME`, `KIND/NAME` or "
+     "`NAMESPACE/KIND/NAME`",
+     .entries = EACH_IS(KEY_MAP, .keys = controller_keys)},
+    {0},
+};
+
+/* Returns whether the text is the controller's name, after any of its namespace and its kind. */
+static bool has_name(const struct controller_spec *controller, const char *text)
 {
     g_auto(GStrv) parts = g_strsplit(text, "/", 3);
     char **part = parts;
@@ -34,10 +55,10 @@ struct controller_spec *workloads_find_spec(struct read_context *in, const struc
     VEC(const char *) names = {0};
     FOR_EACH (controller, scenario->controllers) {
         vec_push(&names, strchr(name, '/') ? controller->workload : controller->name);
-        if (found && answers_to(controller, name))
+        if (found && has_name(controller, name))
             error_at(in->err, where, "write one of these in full", "'%s' could be %s or %s", name, found->workload,
                      controller->workload);
-        found = answers_to(controller, name) ? controller : found;
+        found = has_name(controller, name) ? controller : found;
     }
     vec_push(&names, NULL);
     if (!found && scenario->workload->is_recorded)
@@ -60,8 +81,10 @@ static void set_duration(struct read_context *in, struct controller_spec *contro
     controller->job.durations_are_drawn = false;
 }
 
-static void adjust(struct read_context *in, const struct doc *setting, struct controller_spec *controller)
+static void apply_controller_keys(struct read_context *in, const struct doc *setting,
+                                  struct controller_spec *controller)
 {
+    struct key_map map = keys_open(controller_keys, setting, in->err);
     const struct doc *replicas = doc_get(setting, "replicas"), *duration = doc_get(setting, "duration");
     if (((replicas || doc_get(setting, "demand")) && !controller_has_replicas(controller)) ||
         (duration && controller->kind < CONTROLLER_JOB))
@@ -70,12 +93,13 @@ static void adjust(struct read_context *in, const struct doc *setting, struct co
             "replicas and demand suit a Deployment, a ReplicaSet or a StatefulSet, and a duration a Job or a CronJob",
             "the %s %s has no %s", controller->kind_name, controller->name,
             duration && controller->kind < CONTROLLER_JOB ? "duration" : "replicas");
-    controller->replicas = (int32_t)field_integer(replicas, controller->replicas, 0, REPLICA_LIMIT, in->err);
-    controller->startup_us = field_duration_us(doc_get(setting, "startup"), controller->startup_us, in->err);
+    controller->replicas = (int32_t)key_integer_or(map, "replicas", controller->replicas);
+    controller->startup_us = key_duration_us_or(map, "startup", controller->startup_us);
     if (duration)
-        set_duration(in, controller, field_duration_us(duration, 0, in->err));
+        set_duration(in, controller, key_duration_us(map, "duration"));
 }
 
+/* Gives each Job and CronJob its pods' run time, and warns where that is a guess. `fallback` is pods.jobDuration. */
 static void settle_durations(struct read_context *in, const struct doc *fallback, struct scenario *scenario)
 {
     size_t drawn = 0;
@@ -84,7 +108,7 @@ static void settle_durations(struct read_context *in, const struct doc *fallback
         bool is_cron = controller->kind == CONTROLLER_CRON_JOB;
         if (controller->kind < CONTROLLER_JOB)
             continue;
-        /* An empty window shows the cluster as it is. */
+        /* With an empty window, the pods of a dump never finish, so that the run shows the cluster as it is. */
         if (!scenario_window_end_us(scenario)) {
             job->durations_us.count = controller->is_dumped ? 0 : job->durations_us.count;
         } else if (job->durations_are_drawn && fallback) {
@@ -130,7 +154,8 @@ static void check_claims(struct read_context *in, const struct scenario *scenari
                               controller->kind_name, controller->name);
 }
 
-/* Goes by the CronJob's first runs, as counting them all could take as long as making them. */
+/* Estimates how many pods a CronJob makes in the window. It extrapolates from the first runs, because counting them
+ * all could take as long as simulating them. */
 static double expected_cron_pods(const struct scenario *scenario, const struct controller_spec *controller,
                                  double window_us)
 {
@@ -184,7 +209,7 @@ static void link_autoscalers(struct read_context *in, struct scenario *scenario)
     map_free(&controllers);
 }
 
-/* Pods that are placed afresh come as they once came, but those that belong to a node first. */
+/* Orders the pods for cluster.repack: those that are pinned to a node first, and otherwise by creation time. */
 static int compare_for_repacking(const void *a, const void *b)
 {
     const struct listed_pod *left = *(const struct listed_pod *const *)a, *right = *(const struct listed_pod *const *)b;
@@ -198,11 +223,9 @@ void workloads_read_cluster(const struct module_loading *loading, void *unused)
     struct read_context *in = loading->in;
     const struct doc *settings = loading->document;
     struct scenario *scenario = loading->scenario;
-    const struct doc *pods =
-        field_strict_map(doc_get(settings, "pods"), NAMES("startup", "shutdown", "jobDuration"), in->err);
-    scenario->startup_us = field_duration_us(doc_get(pods, "startup"), 0, in->err);
-    scenario->shutdown_us = field_duration_us(doc_get(pods, "shutdown"), scenario->workload->shutdown_us, in->err);
-    scenario->repacks = field_bool(doc_at(settings, "cluster.repack"), false, in->err);
+    struct key_map pods = keys_open(pod_keys, doc_get(settings, "pods"), in->err);
+    scenario->startup_us = key_duration_us(pods, "startup");
+    scenario->shutdown_us = key_duration_us_or(pods, "shutdown", scenario->workload->shutdown_us);
     FOR_EACH (pod, scenario->objects->pods)
         vec_push(&scenario->pods, pod);
     if (scenario->repacks)
@@ -220,8 +243,7 @@ void workloads_read_cluster(const struct module_loading *loading, void *unused)
     DOC_EACH (setting, field_strict_map(doc_get(settings, "controllers"), NULL, in->err)) {
         struct controller_spec *controller = workloads_find_spec(in, scenario, setting->key, setting->where);
         if (controller)
-            adjust(in, field_strict_map(setting, NAMES("replicas", "startup", "duration", "demand"), in->err),
-                   controller);
+            apply_controller_keys(in, setting, controller);
         if (controller && doc_get(setting, "demand") && !failed(in->err))
             demand_curves_read(in, settings, doc_get(setting, "demand"), scenario, controller);
     }

@@ -220,7 +220,7 @@ static void read_table(struct trace_reader *reader, struct source *source)
 {
     struct state *state = reader->state;
     state->machine_bytes = reader_assumed_amount(reader, "machineMemory", RESOURCE_MEMORY);
-    state->follows_dependencies = field_bool(reader_assumed(reader, "dependencies"), true, reader->builder->in->err);
+    state->follows_dependencies = key_flag(reader->assumed, "dependencies");
     if (table_find_header(source, &machine_layout).has_required)
         reader_read_table(reader, source, &machine_layout, read_machine);
     else
@@ -261,5 +261,6 @@ const struct trace_format format_alibaba_2018 = {
     read_table,
     finish,
     sizeof(struct state),
-    ASSUMPTIONS({"machineMemory", "512Gi", "the memory that Alibaba normalised to 100, and did not publish"},
-                {"dependencies", "true", "whether a task waits for all instances of those that its name lists"})};
+    ASSUMPTIONS(
+        {"machineMemory", KEY_QUANTITY, "512Gi", "the memory that Alibaba normalised to 100, and did not publish"},
+        {"dependencies", KEY_FLAG, "true", "whether a task waits for all instances of those that its name lists"})};

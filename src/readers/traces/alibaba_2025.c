@@ -55,10 +55,8 @@ static void read_instance(void *context, const struct table_row *row)
 
 static void read_table(struct trace_reader *reader, struct source *source)
 {
-    struct error *err = reader->builder->in->err;
-    *(struct state *)reader->state = (struct state){field_bool(reader_assumed(reader, "rdma"), false, err),
-                                                    field_bool(reader_assumed(reader, "disk"), false, err),
-                                                    field_bool(reader_assumed(reader, "maxPerNode"), true, err)};
+    *(struct state *)reader->state = (struct state){
+        key_flag(reader->assumed, "rdma"), key_flag(reader->assumed, "disk"), key_flag(reader->assumed, "maxPerNode")};
     reader_read_table(reader, source, &layout, read_instance);
 }
 
@@ -75,6 +73,7 @@ const struct trace_format format_alibaba_2025 = {
     read_table,
     NULL,
     sizeof(struct state),
-    ASSUMPTIONS({"maxPerNode", "true", "whether an app keeps to its max_instance_per_node"},
-                {"rdma", "false", "whether pods request " RESOURCE_NAME_RDMA ", of which a node has 100 for each NIC"},
-                {"disk", "false", "whether they request ephemeral-storage"})};
+    ASSUMPTIONS({"maxPerNode", KEY_FLAG, "true", "whether an app keeps to its max_instance_per_node"},
+                {"rdma", KEY_FLAG, "false",
+                 "whether pods request " RESOURCE_NAME_RDMA ", of which a node has 100 for each NIC"},
+                {"disk", KEY_FLAG, "false", "whether pods request ephemeral-storage"})};

@@ -11,6 +11,31 @@ static const struct trace_format *const formats[] = {&format_mapped,       &form
 
 enum { FORMATS = COUNT_OF(formats), UNRECOGNISED = -1 };
 
+/* For the schema and the manual. A format that has assumptions must be listed here too. */
+static const struct key assumption_keys[] = {
+    INCLUDE_KEYS_AT(&format_google_2011.assumptions, "google-2011"),
+    INCLUDE_KEYS_AT(&format_alibaba_2018.assumptions, "alibaba-2018"),
+    INCLUDE_KEYS_AT(&format_alibaba_2025.assumptions, "alibaba-2025"),
+    INCLUDE_KEYS_AT(&format_swf.assumptions, "swf"),
+    INCLUDE_KEYS_AT(&format_infinitehbd.assumptions, "infinitehbd"),
+    {0},
+};
+
+/* workload.format cannot name the mapped format, which is first in the list. Giving a mapping chooses it. */
+static void list_formats(GPtrArray *names)
+{
+    for (int i = 1; i < FORMATS; i++)
+        g_ptr_array_add(names, (char *)formats[i]->name);
+}
+
+const struct key format_keys[] = {
+    {"format", KEY_CHOICE, NULL, "the traces' format: podsim's own, a recording, or a [public trace](public-traces.md)",
+     .otherwise = "detected from the content", .list_choices = list_formats},
+    {"assume", KEY_MAP, NULL, "changes what podsim assumes about a [public trace](public-traces.md)",
+     .keys = assumption_keys},
+    {0},
+};
+
 struct dispatch {
     struct trace_builder *builder;
     const struct doc *settings, *assumed;
@@ -55,13 +80,13 @@ static void start_reader(struct dispatch *dispatch, int number)
     struct trace_reader *reader = &dispatch->readers[number];
     *reader =
         (struct trace_reader){dispatch->builder, .state = g_malloc0(format->state_size), .report = {format->name}};
-    for (const struct assumption *own = format->assumptions; own && own->key; own++) {
-        const char *value = field_text(doc_get(dispatch->assumed, own->key), own->value, in->err);
-        struct where where = doc_get(dispatch->assumed, own->key) ? doc_get(dispatch->assumed, own->key)->where
-                                                                  : (struct where){format->name, 0};
-        struct doc *doc = doc_new_scalar(&in->catalog->arena, value, where);
-        doc->key = own->key;
-        vec_push(&reader->report.assumptions, (struct assumed_value){own->key, own->meaning, doc});
+    reader->assumed = (struct key_map){format->assumptions, dispatch->assumed, in->err};
+    for (const struct key *key = format->assumptions; key && key->name; key++) {
+        const struct doc *given = key_get(reader->assumed, key->name);
+        struct doc *doc = doc_new_scalar(&in->catalog->arena, key_text(reader->assumed, key->name),
+                                         given ? given->where : (struct where){format->name, 0});
+        doc->key = key->name;
+        vec_push(&reader->report.assumptions, (struct assumed_value){key->name, key->help, doc});
     }
 }
 
@@ -155,11 +180,8 @@ void formats_read(struct trace_builder *builder, const struct doc *settings, con
     builder->reads_nodes = true;
     read_files(&dispatch, doc_get(settings, "cluster"), cluster_tables);
     builder->reads_nodes = false;
-    const char *names[FORMATS + 1] = {0};
-    /* workload.format cannot name the mapped format, which is first in the list. Giving a mapping chooses it. */
-    for (int i = 0; i < FORMATS - 1; i++)
-        names[i] = formats[i + 1]->name;
-    dispatch.named = 1 + field_choice(doc_get(workload, "format"), UNRECOGNISED - 1, names, builder->in->err);
+    dispatch.named =
+        1 + key_choice_or((struct key_map){format_keys, workload, builder->in->err}, "format", UNRECOGNISED - 1);
     read_files(&dispatch, workload, doc_get(workload, "traces"));
     if (dispatch.skipped)
         report_skipped(&dispatch);

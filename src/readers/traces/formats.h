@@ -6,6 +6,9 @@
 extern const struct trace_format format_native, format_mapped, format_recording, format_google_2011,
     format_alibaba_2018, format_alibaba_2023, format_alibaba_2025, format_swf, format_infinitehbd;
 
+/* The keys `format` and `assume`, under `workload`. */
+extern const struct key format_keys[];
+
 /* Reads `cluster_tables`, which are the tables among the cluster's files, and then the traces that `settings` names. */
 void formats_read(struct trace_builder *builder, const struct doc *settings, const struct doc *cluster_tables);
 

@@ -240,8 +240,8 @@ static void read_table(struct trace_reader *reader, struct source *source)
     struct error *err = reader->builder->in->err;
     state->largest = (struct shape){reader_assumed_amount(reader, "machineCpu", RESOURCE_CPU),
                                     reader_assumed_amount(reader, "machineMemory", RESOURCE_MEMORY)};
-    state->follows_evictions = field_bool(reader_assumed(reader, "evictionsEndTasks"), false, err);
-    state->keeps_apart = field_bool(reader_assumed(reader, "differentMachines"), true, err);
+    state->follows_evictions = key_flag(reader->assumed, "evictionsEndTasks");
+    state->keeps_apart = key_flag(reader->assumed, "differentMachines");
     if (table_find_header(source, &machine_layout).has_required)
         reader_read_table(reader, source, &machine_layout, read_machine);
     else if (table_find_header(source, &task_layout).has_required)
@@ -299,9 +299,8 @@ static int compare_changes(const void *a, const void *b, void *unused)
 static void add_machines(struct trace_reader *reader, struct map *machines)
 {
     struct state *state = reader->state;
-    struct error *err = reader->builder->in->err;
-    double overcommit = field_number(reader_assumed(reader, "overcommit"), 1, 0.01, 100, err);
-    bool fails = field_choice(reader_assumed(reader, "removal"), 0, NAMES("failure", "departure"), err) == 0;
+    double overcommit = key_number(reader->assumed, "overcommit");
+    bool fails = key_choice(reader->assumed, "removal") == 0;
     if (state->changes.count)
         g_qsort_with_data(state->changes.items, (int)state->changes.count, sizeof(struct machine_row), compare_changes,
                           NULL);
@@ -367,9 +366,14 @@ const struct trace_format format_google_2011 = {
     finish,
     sizeof(struct state),
     ASSUMPTIONS(
-        {"machineCpu", "64", "the cores of the largest machine, which Google did not publish"},
-        {"machineMemory", "256Gi", "its memory"},
-        {"overcommit", "1", "multiplies the machines' sizes; Borg placed more requests than they hold"},
-        {"removal", "failure", "what a machine's removal is; a 'departure' is noticed sooner, and costs nothing"},
-        {"evictionsEndTasks", "false", "whether Borg's evictions are replayed, each as an end and an arrival"},
-        {"differentMachines", "true", "whether the tasks of a job keep to different machines where they ask to"})};
+        {"machineCpu", KEY_QUANTITY, "64", "the cores of the largest machine, which Google did not publish"},
+        {"machineMemory", KEY_QUANTITY, "256Gi", "the memory of the largest machine, which Google did not publish"},
+        {"overcommit", KEY_NUMBER, "1", "multiplies the machines' sizes; Borg placed more requests than they hold",
+         .min = 0.01, .max = 100},
+        {"removal", KEY_CHOICE, "failure",
+         "what a machine's removal is; a 'departure' is noticed sooner, and costs nothing",
+         .choices = NAMES("failure", "departure")},
+        {"evictionsEndTasks", KEY_FLAG, "false",
+         "whether Borg's evictions are replayed, each as the end of one pod and the arrival of another"},
+        {"differentMachines", KEY_FLAG, "true",
+         "whether the tasks of a job keep to different machines where they ask to"})};

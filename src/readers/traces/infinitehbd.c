@@ -143,9 +143,11 @@ static void lay_over_cluster(struct trace_reader *reader)
     struct trace_builder *builder = reader->builder;
     int64_t origin_us = trace_builder_has_dates(builder) ? builder->earliest_us : 0,
             end_us = builder->result->workload.pod_count ? builder->latest_us : TIME_NEVER;
-    vec_cover(&state->nodes, field_integer(reader_assumed(reader, "observedNodes"), 1, (int64_t)state->nodes.count,
-                                           NODE_LIMIT, builder->in->err) -
-                                 1);
+    /* At least the nodes that the log names were observed. */
+    struct key observed_key = *key_find(reader->assumed.keys, "observedNodes");
+    observed_key.min = (double)state->nodes.count;
+    vec_cover(&state->nodes,
+              key_read_integer(&observed_key, reader_assumed(reader, "observedNodes"), 0, builder->in->err) - 1);
     gsl_rng *rng = random_stream(0, "observed nodes");
     gsl_ran_shuffle(rng, state->nodes.items, state->nodes.count, sizeof *state->nodes.items);
     gsl_rng_free(rng);
@@ -185,7 +187,8 @@ const struct trace_format format_infinitehbd = {
     read_log,
     finish,
     sizeof(struct state),
-    ASSUMPTIONS({"observedNodes", "400", "the nodes that were watched; the log names only those that failed"},
-                {"nodeGpu", "8", "the GPUs of each, if the input has no nodes of its own"},
-                {"nodeCpu", "96", "its cores, which are not published"},
-                {"nodeMemory", "1Ti", "its memory, likewise"})};
+    ASSUMPTIONS({"observedNodes", KEY_INTEGER, "400",
+                 "how many nodes were observed; the log names only those that failed", .max = NODE_LIMIT},
+                {"nodeGpu", KEY_QUANTITY, "8", "each node's GPUs, if the input has no nodes of its own"},
+                {"nodeCpu", KEY_QUANTITY, "96", "the cores of such a node, which are not published"},
+                {"nodeMemory", KEY_QUANTITY, "1Ti", "the memory of such a node, which is not published"})};

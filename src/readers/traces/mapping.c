@@ -7,11 +7,73 @@
 #include "readers/load_context.h"
 #include "readers/traces/native_names.h"
 #include "readers/traces/sacct_mapping.h"
+#include "readers/traces/traces.h"
 #include "text/doc_reader.h"
 
 static const struct {
     const char *name, *yaml;
 } bundled[] = {BUNDLED_MAPPINGS};
+
+static const struct key column_keys[] = {
+    {"column", KEY_TEXT, NULL, "the column of your table"},
+    {"unit", KEY_TEXT, NULL, "what the number 1 stands for in that column, such as `ms` or `Mi`"},
+    {"value", KEY_TEXT, NULL, "a constant to use instead of a column"},
+    {"values", KEY_MAP, NULL, "translates the cells. `'*'` matches any other cell", .entries = EACH_IS(KEY_TEXT)},
+    {"prefix", KEY_TEXT, NULL, "text to put before each cell"},
+    {"cumulative", KEY_FLAG, "false", "each time is the gap since the previous row"},
+    {"total", KEY_FLAG, "false", "the amount is the total for all of the row's pods"},
+    {0},
+};
+
+#define TARGET_KEY(name, help) \
+    { \
+        name, KEY_TEXT, NULL, help, .keys = column_keys \
+    }
+
+/* There must be a row for `start`, and for each of native_columns. */
+const struct key mapping_target_keys[] = {
+    TARGET_KEY("time", "when the row happens"),
+    TARGET_KEY("event", "what happens; a pod arrives if nothing says"),
+    TARGET_KEY("name", "the pod's or the node's name"),
+    TARGET_KEY("namespace", "the pod's namespace"),
+    TARGET_KEY("cpu", "a pod's CPU request, or a node's allocatable CPU"),
+    TARGET_KEY("memory", "a pod's memory request, or a node's allocatable memory"),
+    TARGET_KEY("gpu", "whole GPUs, or a share of one"),
+    TARGET_KEY("gpu_models", "the GPU models that a pod accepts, or a node's model"),
+    TARGET_KEY("zone", "the zones that a pod accepts, or a node's zone"),
+    TARGET_KEY("pods", "how many pods a node can hold"),
+    TARGET_KEY("duration", "a pod's run time, or how long a node's event lasts"),
+    TARGET_KEY("start", "when the pod started. It runs for `end` minus `start`"),
+    TARGET_KEY("end", "when the pod ends"),
+    TARGET_KEY("priority", "the pod's priority"),
+    TARGET_KEY("template", "the object that supplies the labels and spec"),
+    TARGET_KEY("after", "the pods that must finish first"),
+    TARGET_KEY("count", "how many identical pods the row stands for"),
+    TARGET_KEY("group", "the pod's gang"),
+    TARGET_KEY("min_members", "how many of the gang's pods must run together"),
+    TARGET_KEY("queue", "the pod's Volcano queue"),
+    TARGET_KEY("cpu_usage", "the CPU that the pod really uses"),
+    TARGET_KEY("memory_usage", "the memory that the pod really uses"),
+    TARGET_KEY("input_nodes", "the nodes that hold the pod's input"),
+    TARGET_KEY("input_size", "the size of the pod's input"),
+    TARGET_KEY("node", "the node on which the pod runs, or the only one that it may go to"),
+    {0},
+};
+
+const struct key mapping_keys[] = {
+    {"columns", KEY_MAP, NULL, "maps each native column to `COLUMN`, `COLUMN:UNIT`, or a map with the keys of a column",
+     .keys = mapping_target_keys},
+    {"only", KEY_MAP, NULL, "keeps only the rows in which a column has one of these values",
+     .entries = EACH_IS(KEY_TEXT, .items = EACH_IS(KEY_TEXT))},
+    {"gangs", KEY_FLAG, "false", "makes the `count` pods of each row a gang"},
+    {"of", KEY_CHOICE, "pods", "what the rows are", .otherwise = "`nodes` under `cluster`",
+     .choices = NAMES("pods", "nodes")},
+    {"header", KEY_LIST, NULL, "the column names, for a table that has no header", .items = EACH_IS(KEY_TEXT)},
+    {"rowsMatch", KEY_TEXT, "\\d",
+     "with `header`, a regular expression that the rows match, with commas between the cells"},
+    {"note", KEY_TEXT, NULL, "a text that podsim shows whenever the mapping is used"},
+    {0},
+};
 
 int mapping_resource_of(int target)
 {
@@ -87,14 +149,14 @@ static void read_column(struct read_context *in, const struct doc *doc, int targ
     struct error *err = in->err;
     const char *name = NULL, *unit = NULL;
     if (doc->kind == DOC_MAP) {
-        field_strict_map(doc, NAMES("column", "unit", "value", "values", "prefix", "cumulative", "total"), err);
-        column->value = field_text(doc_get(doc, "value"), NULL, err);
+        struct key_map map = keys_open(column_keys, doc, err);
+        column->value = key_text(map, "value");
         name = column->value ? NULL : field_text(field_required(doc, "column", err), NULL, err);
-        unit = field_text(doc_get(doc, "unit"), NULL, err);
-        column->values = field_strict_map(doc_get(doc, "values"), NULL, err);
-        column->prefix = field_text(doc_get(doc, "prefix"), NULL, err);
-        column->is_cumulative = field_bool(doc_get(doc, "cumulative"), false, err);
-        column->is_total = field_bool(doc_get(doc, "total"), false, err);
+        unit = key_text(map, "unit");
+        column->values = field_strict_map(key_get(map, "values"), NULL, err);
+        column->prefix = key_text(map, "prefix");
+        column->is_cumulative = key_flag(map, "cumulative");
+        column->is_total = key_flag(map, "total");
     } else {
         const char *text = field_text(doc, "", err), *colon = strrchr(text, ':');
         name = colon ? arena_text(&in->catalog->arena, text, (size_t)(colon - text)) : text;
@@ -110,35 +172,31 @@ static void read_column(struct read_context *in, const struct doc *doc, int targ
         column->source = mapping_place_column(mapping, name, doc->where, err);
 }
 
-static void read_columns(struct read_context *in, const struct doc *columns, struct mapping *mapping)
+static void read_columns(struct read_context *in, struct key_map columns, struct mapping *mapping)
 {
-    const char *keys[TARGETS + 1] = {[START] = "start"};
-    memcpy(keys, native_columns, NATIVE_COLUMNS * sizeof *keys);
-    field_strict_map(columns, keys, in->err);
     for (int target = 0; target < TARGETS; target++) {
+        const struct doc *column = key_get(columns, target == START ? "start" : native_columns[target]);
         mapping->targets[target].source = NO_COLUMN;
-        if (doc_get(columns, keys[target]))
-            read_column(in, doc_get(columns, keys[target]), target, mapping);
+        if (column)
+            read_column(in, column, target, mapping);
     }
 }
 
 static struct mapping *read_mapping(struct read_context *in, const struct doc *doc, const char *name)
 {
     struct mapping *mapping = arena_new(&in->catalog->arena, struct mapping, 1);
-    field_strict_map(doc, NAMES("of", "note", "header", "rowsMatch", "columns", "only", "gangs"), in->err);
+    struct key_map map = keys_open(mapping_keys, doc, in->err);
     *mapping = (struct mapping){
-        name, field_text(doc_get(doc, "note"), NULL, in->err),
-        field_choice(doc_get(doc, "of"), 0, NAMES("pods", "nodes"), in->err),
-        field_bool(doc_get(doc, "gangs"), false, in->err),
+        name, key_text(map, "note"), key_choice(map, "of"), key_flag(map, "gangs"),
         .layout = {mapping->sources, .ignores_others = true, .passes_error_values = true,
                    .advice = "the mapping names it; for a table without a header, the mapping must list one"}};
     DOC_EACH (column, field_list(doc_get(doc, "header"), in->err))
         mapping_place_column(mapping, field_text(column, "", in->err), column->where, in->err);
-    mapping->layout.row_pattern = doc_get(doc, "header") ? field_text(doc_get(doc, "rowsMatch"), "\\d", in->err) : NULL;
+    mapping->layout.row_pattern = doc_get(doc, "header") ? key_text(map, "rowsMatch") : NULL;
     g_autoptr(GRegex) pattern = g_regex_new(doc_text_at(doc, "rowsMatch"), G_REGEX_RAW, 0, NULL);
     if (!pattern)
         error_at(in->err, doc_get(doc, "rowsMatch")->where, "write a Perl regular expression", "bad rowsMatch");
-    read_columns(in, doc_get(doc, "columns"), mapping);
+    read_columns(in, key_open(map, "columns"), mapping);
     VEC(struct row_filter) filters = {0};
     DOC_EACH (filter, field_strict_map(doc_get(doc, "only"), NULL, in->err))
         vec_push(&filters,

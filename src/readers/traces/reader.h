@@ -2,17 +2,15 @@
 #pragma once
 
 #include "readers/traces/trace_builder.h"
+#include "text/keys.h"
 #include "text/table.h"
 
 /* The pod limit of a machine whose trace gives none. A machine with more cores than this gets one pod for each. */
 enum { PUBLISHED_POD_SLOTS = 1000 };
 
-/* A fact that a format's files do not give, with its default value. The user can change it under workload.assume. */
-struct assumption {
-    const char *key, *value, *meaning;
-};
-
-#define ASSUMPTIONS(...) ((const struct assumption[]){__VA_ARGS__, {NULL}})
+/* The keys of a format under workload.assume. Each is a fact that the format's files do not give, and has a default.
+ * `podsim check` prints the help, so keep it to plain text. */
+#define ASSUMPTIONS(...) ((const struct key[]){__VA_ARGS__, {0}})
 
 /* The state of one format while it reads all its files. */
 struct trace_reader {
@@ -20,6 +18,7 @@ struct trace_reader {
     const struct mapping *mapping; /* The mapping for the current file, if it is read through one. */
     void *state;                   /* The format's own state: `state_size` bytes, zeroed at the start. */
     struct reader_report report;
+    struct key_map assumed; /* workload.assume, with the format's keys. */
 };
 
 struct trace_format {
@@ -32,7 +31,7 @@ struct trace_format {
     /* Called after the last file of any format, even after an error. May be NULL. */
     void (*finish)(struct trace_reader *reader);
     size_t state_size;
-    const struct assumption *assumptions; /* From ASSUMPTIONS, or NULL. */
+    const struct key *assumptions; /* From ASSUMPTIONS, or NULL. */
 };
 
 /* Returns the user's value for one of the format's assumptions, or else its default. */

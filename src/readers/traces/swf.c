@@ -186,10 +186,8 @@ static void read_log(struct trace_reader *reader, struct source *source)
 {
     struct state *state = reader->state;
     struct error *err = reader->builder->in->err;
-    state->pod_processors = field_integer(reader_assumed(reader, "processorsPerPod"), 1, 1, ROW_POD_LIMIT, err);
-    state->memory = (enum field[]){
-        MEMORY_REQUESTED, MEMORY_USED,
-        FIELDS}[field_choice(reader_assumed(reader, "jobMemory"), 0, NAMES("requested", "used", "none"), err)];
+    state->pod_processors = key_integer(reader->assumed, "processorsPerPod");
+    state->memory = (enum field[]){MEMORY_REQUESTED, MEMORY_USED, FIELDS}[key_choice(reader->assumed, "jobMemory")];
     while (!failed(err)) {
         struct where where = source_where(source);
         size_t length = 0;
@@ -261,6 +259,8 @@ const struct trace_format format_swf = {
     read_log,
     finish,
     sizeof(struct state),
-    ASSUMPTIONS(
-        {"processorsPerPod", "1", "a job is a gang of pods of this size; at 1, it can use free processors anywhere"},
-        {"jobMemory", "requested", "the field that gives the pods' memory; or 'used', or 'none'"})};
+    ASSUMPTIONS({"processorsPerPod", KEY_INTEGER, "1",
+                 "a job is a gang of pods of this size; at 1, it can use free processors anywhere", .min = 1,
+                 .max = ROW_POD_LIMIT},
+                {"jobMemory", KEY_CHOICE, "requested", "the field that gives the pods' memory; or 'used', or 'none'",
+                 .choices = NAMES("requested", "used", "none")})};

@@ -1,9 +1,33 @@
-/* The steps of loading a workload, in order. */
+/* The keys of a workload, and the steps of loading it, in order. */
 #include "readers/traces/traces.h"
 
 #include "readers/traces/cuts/trace_cut.h"
 #include "readers/traces/formats.h"
 #include "readers/traces/generated/streams.h"
+
+const struct key trace_keys[] = {
+    {"traces", KEY_TEXT, NULL, "traces, which are merged by time, and [recordings](clusters.md#recordings)",
+     .items = EACH_IS(KEY_TEXT)},
+    INCLUDE_KEYS(format_keys),
+    {"dateOrder", KEY_CHOICE, NULL, "how to read dates such as 03/04/2026",
+     .choices = NAMES("day-first", "month-first")},
+    MAPPING_KEYS("a table that is not a native trace"),
+    INCLUDE_KEYS(cut_window_keys),
+    {0},
+};
+
+const struct key workload_event_keys[] = {
+    INCLUDE_KEYS(trace_keys),
+    INCLUDE_KEYS(cut_sample_keys),
+    INCLUDE_KEYS(generate_keys),
+    {0},
+};
+
+enum date_order traces_read_date_order(const struct doc *settings, struct error *err)
+{
+    struct key_map workload = {trace_keys, doc_get(settings, "workload"), err};
+    return (enum date_order)(DATE_ORDER_DAY_FIRST + key_choice_or(workload, "dateOrder", -1));
+}
 
 void traces_read(struct read_context *in, const struct doc *settings, const struct doc *cluster_tables,
                  const struct objects *objects, struct loaded_workload *result)
@@ -13,8 +37,7 @@ void traces_read(struct read_context *in, const struct doc *settings, const stru
     if (!trace_builder_begin(&builder, in, objects, result))
         return;
     builder.pools = doc_at(settings, "cluster.pools");
-    builder.date_order = (enum date_order)(
-        1 + field_choice(doc_get(workload, "dateOrder"), -1, NAMES("day-first", "month-first"), in->err));
+    builder.date_order = traces_read_date_order(settings, in->err);
     formats_read(&builder, settings, cluster_tables);
     cut_window(&builder, workload);
     cut_sample(&builder, workload);

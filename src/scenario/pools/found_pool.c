@@ -1,3 +1,4 @@
+/* Groups the nodes that the input has in one pool by kind, and sorts them. */
 #include "scenario/pools/found_pool.h"
 
 #include <math.h>
@@ -6,7 +7,7 @@
 #include "base/hash.h"
 #include "model/node_doc.h"
 
-/* Machines of one type differ by a little memory. */
+/* Machines of one type differ slightly in memory, so that is hashed on a coarse logarithmic scale. */
 static uint64_t kind_hash(const struct node_spec *node)
 {
     uint64_t hash = hash_mix((uint64_t)node_spec_allocatable(node, RESOURCE_CPU),
@@ -51,7 +52,8 @@ static void number_kinds(struct found_pool *pool)
     map_free(&numbers);
 }
 
-static int standing_of(const struct found_node *node)
+/* Returns 0 for a healthy node, 1 for one that is cordoned or not Ready, and 2 for one that joins later. */
+static int tier_of(const struct found_node *node)
 {
     return !node->is_initial ? 2 : node->spec->cordoned || node->spec->is_not_ready;
 }
@@ -59,14 +61,15 @@ static int standing_of(const struct found_node *node)
 static int compare_ranks(const void *a, const void *b)
 {
     const struct found_node *left = a, *right = b;
-    if (standing_of(left) != standing_of(right))
-        return COMPARE(standing_of(left), standing_of(right));
+    if (tier_of(left) != tier_of(right))
+        return COMPARE(tier_of(left), tier_of(right));
     if (left->rank != right->rank)
         return COMPARE(left->rank, right->rank);
     return left->zone != right->zone ? strcmp(left->zone, right->zone) : strcmp(left->spec->name, right->spec->name);
 }
 
-/* Gives each node its place among those of its zone or, as a fraction, among those of its zone and kind. */
+/* Sets each node's rank to its position among the nodes of its zone. If `by_kind`, the rank is instead its position
+ * among the nodes of its zone and kind, as a fraction of their number, so that sorting interleaves the kinds. */
 static void rank_within(struct found_pool *pool, bool by_kind)
 {
     struct map numbers = {0};

@@ -1,4 +1,4 @@
-/* The nodes of the input that belong to one pool, and the making of more like them. */
+/* The nodes of the input that belong to one pool, in the order in which a shrinking pool keeps them. */
 #pragma once
 
 #include "model/objects.h"
@@ -6,10 +6,11 @@
 
 struct found_node {
     const struct node_spec *spec;
-    bool is_initial, is_traced;
-    double load; /* What its pods ask for, with 4Gi counted as a core. */
-    size_t kind; /* Of size and taints; 0 is the commonest. */
-    double rank;
+    bool is_initial; /* It is there at time zero. */
+    bool is_traced;  /* It comes from a trace, and not from the cluster's files. */
+    double load;     /* What its pods request, with 4Gi of memory counted as a core. */
+    size_t kind;     /* Nodes of one kind have the same size and taints. Kind 0 is the commonest. */
+    double rank;     /* The sort key, while the pool is being arranged. */
     symbol zone;
 };
 
@@ -20,9 +21,11 @@ struct found_pool {
     symbol_array zones;
 };
 
-/* Numbers the kinds, and orders the nodes so that any number of the first are even over the zones and have the pool's
- * mix of kinds. Empty and broken nodes come late, and those that join after time zero last. */
+/* Numbers the kinds of node, and sorts the nodes so that every prefix of the list is spread evenly over the zones and
+ * has the pool's mix of kinds. Empty, cordoned and unready nodes come late, and those that join after time zero come
+ * last. */
 void found_pool_arrange(const struct catalog *catalog, struct found_pool *pool);
-/* A node of this kind, in this zone if there is one. */
+
+/* Returns a node of this kind to copy. It is in the given zone if the pool has such a node there. */
 const struct node_spec *found_pool_model(const struct found_pool *pool, size_t kind, symbol zone);
 void found_pool_free(struct found_pool *pool);

@@ -1,11 +1,13 @@
+/* Chooses the count of a pool, and the size of its nodes, from the mean requests of the workload. */
 #include "scenario/pools/pool_sizing.h"
 
 #include "model/quantity.h"
 #include "readers/pool_settings.h"
 
-/* A node of podsim's choosing has this many GPUs or, without any, cores; and of the rest, twice what goes with them.
- * It has fewer GPUs where that would take it past the most cores. */
-enum { USUAL_CARDS = 8, USUAL_CORES = 64, MOST_CORES = 256, SPARE_FACTOR = 2 };
+/* A node whose size podsim chooses has USUAL_CARDS GPUs or, if the workload needs none, USUAL_CORES cores. Of each
+ * other resource it has SPARE_FACTOR times what the pods that fill it would request. It gets fewer GPUs if it would
+ * otherwise have more than MAX_CORES cores. */
+enum { USUAL_CARDS = 8, USUAL_CORES = 64, MAX_CORES = 256, SPARE_FACTOR = 2 };
 
 static void add_request(struct need *need, int resource, int64_t amount, double weight)
 {
@@ -40,21 +42,22 @@ static int64_t round_up(double amount, int64_t step)
     return (int64_t)fmin(ceil(amount / (double)step) * (double)step, (double)QUANTITY_LIMIT);
 }
 
-/* A pool that gives its cpu has chosen its GPUs too. Resources that it does not name never bind. */
+/* Fills in the sizes that the pool leaves out. One resource, the anchor, is sized first, and the others are made so
+ * large that they do not run out before it. A pool that gives `cpu` but no `gpu` gets no GPUs. */
 static void choose_sizes(struct read_context *in, struct doc *pool, const struct need *need)
 {
     static const char *const keys[RESOURCE_LIMIT] = {
         [RESOURCE_PODS] = "pods", [RESOURCE_CPU] = "cpu", [RESOURCE_MEMORY] = "memory", [RESOURCE_GPU] = "gpu"};
-    static const int64_t least[RESOURCE_LIMIT] = {[RESOURCE_PODS] = DEFAULT_POD_SLOTS,
-                                                  [RESOURCE_CPU] = USUAL_CORES * MILLI,
-                                                  [RESOURCE_MEMORY] = (int64_t)64 << 30};
+    static const int64_t min_sizes[RESOURCE_LIMIT] = {[RESOURCE_PODS] = DEFAULT_POD_SLOTS,
+                                                      [RESOURCE_CPU] = USUAL_CORES * MILLI,
+                                                      [RESOURCE_MEMORY] = (int64_t)64 << 30};
     struct arena *arena = &in->catalog->arena;
     bool chooses_gpus = !doc_get(pool, "cpu") || doc_get(pool, "gpu");
     int anchor = need->mean[RESOURCE_GPU] > 0 && chooses_gpus ? RESOURCE_GPU : RESOURCE_CPU;
     double usual =
         anchor == RESOURCE_CPU
             ? USUAL_CORES
-            : fmin(USUAL_CARDS, floor(MOST_CORES * need->mean[anchor] / (SPARE_FACTOR * need->mean[RESOURCE_CPU] + 1)));
+            : fmin(USUAL_CARDS, floor(MAX_CORES * need->mean[anchor] / (SPARE_FACTOR * need->mean[RESOURCE_CPU] + 1)));
     int64_t size = quantity_field(doc_get(pool, keys[anchor]), anchor,
                                   round_up(fmax((double)need->largest[anchor], usual * MILLI), MILLI), in->err);
     for (int resource = 0; resource < in->catalog->resource_count; resource++) {
@@ -68,7 +71,7 @@ static void choose_sizes(struct read_context *in, struct doc *pool, const struct
         int64_t amount = resource == anchor ? size
                          : resource == RESOURCE_GPU
                              ? 0
-                             : round_up(fmax(share, (double)MAX(need->largest[resource], least[resource])), step);
+                             : round_up(fmax(share, (double)MAX(need->largest[resource], min_sizes[resource])), step);
         if (amount && !doc_get(parent, key))
             doc_put(parent, key, doc_new_scalar(arena, quantity_format(amount, resource).text, pool->where));
     }
@@ -77,7 +80,7 @@ static void choose_sizes(struct read_context *in, struct doc *pool, const struct
 static void size_pool(struct read_context *in, struct doc *pool, const struct need *need, const struct objects *objects)
 {
     const struct doc *setting = doc_get(pool, "load");
-    double load = field_number(setting, 1, 0.001, 100, in->err), nodes = 0;
+    double load = key_read_number(key_find(pool_keys, "load"), setting, 1, in->err), nodes = 0;
     if (need->mean[RESOURCE_PODS] == 0)
         error_at(in->err, setting->where, "give the pool a count, or ask 'podsim capacity size'",
                  "no trace has pods to size the pool %s by", pool->key);
@@ -112,7 +115,7 @@ const struct doc *pools_size_to_load(struct read_context *in, const struct doc *
     struct doc *sized = doc_copy(&in->catalog->arena, field_map(pools, in->err));
     bool has_sized = false;
     for (struct doc *pool = sized ? sized->first : NULL; pool; pool = pool->next) {
-        if (!doc_get(pool, "load") || !field_strict_map(pool, pool_keys, in->err))
+        if (!doc_get(pool, "load") || !keys_open(pool_keys, pool, in->err).doc)
             continue;
         if (has_sized)
             error_at(in->err, pool->where, "give the others a count, or ask 'podsim capacity size' for a mix",

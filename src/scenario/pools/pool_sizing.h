@@ -1,4 +1,4 @@
-/* Pools that state a load, and leave their count and perhaps their nodes' size to the workload. */
+/* Sizes a pool that gives a `load`. Its count, and perhaps the size of its nodes, follow from the workload. */
 #pragma once
 
 #include "model/objects.h"
@@ -7,12 +7,13 @@
 
 /* What the pods of a workload ask for, by resource. */
 struct need {
-    double mean[RESOURCE_LIMIT]; /* Over the trace, if no pod waited. */
+    double mean[RESOURCE_LIMIT]; /* The mean of the requests over the trace, if no pod waited. */
     int64_t largest[RESOURCE_LIMIT];
 };
 
 struct need need_measure(const struct workload *workload);
 
-/* A copy of cluster.pools with those filled in. The need of the workload is measured unless it is `known`. */
+/* Returns a copy of cluster.pools in which the pool with a `load` has its count and its sizes. The workload's need is
+ * measured unless `known` gives it. */
 const struct doc *pools_size_to_load(struct read_context *in, const struct doc *pools, const struct objects *objects,
                                      const struct workload *workload, const struct need *known);

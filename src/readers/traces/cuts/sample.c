@@ -1,5 +1,6 @@
 /* workload.sample: keeps a share of the nodes, and enough of the jobs to put the same load on them. */
 #include "model/quantity.h"
+#include "readers/pool_settings.h"
 #include "readers/traces/cuts/trace_cut.h"
 
 /* Limits the error that choose_jobs carries over from larger jobs, as a multiple of the next job's work. */
@@ -92,7 +93,7 @@ static void shrink_pools(struct trace_builder *builder, struct sample *sample)
     for (struct doc *pool = pools ? pools->first : NULL; pool; pool = pool->next) {
         for (const char *const *key = NAMES("count", "min", "max"); *key; key++) {
             const struct doc *given = doc_get(pool, *key);
-            double count = (double)field_integer(given, 0, 0, INT32_MAX, builder->in->err),
+            double count = (double)key_read_integer(key_find(pool_keys, "count"), given, 0, builder->in->err),
                    kept = fmax(round(count * sample->share), 1);
             if (count == 0)
                 continue;
@@ -207,12 +208,19 @@ static void describe(struct read_context *in, const struct sample *sample)
                      : "");
 }
 
+const struct key cut_sample_keys[] = {
+    {"sample", KEY_NUMBER, "1", "[keep this share](inputs.md#a-sample) of the nodes and the jobs", .min = 1e-6,
+     .max = 1},
+    {"sampleSeed", KEY_INTEGER, "1", "which sample to keep"},
+    {0},
+};
+
 void cut_sample(struct trace_builder *builder, const struct doc *workload)
 {
     struct error *err = builder->in->err;
-    const struct doc *setting = doc_get(workload, "sample");
-    struct sample sample = {field_number(setting, 1, 1e-6, 1, err),
-                            (uint64_t)field_integer(doc_get(workload, "sampleSeed"), 1, 0, INT64_MAX, err)};
+    struct key_map map = {cut_sample_keys, workload, err};
+    const struct doc *setting = key_get(map, "sample");
+    struct sample sample = {key_number(map, "sample"), (uint64_t)key_integer(map, "sampleSeed")};
     bool has_other_pods = builder->objects->pods.count || doc_get(workload, "generate");
     FOR_EACH (controller, builder->objects->controllers)
         has_other_pods |= controller->kind != CONTROLLER_DAEMON_SET;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "readers/traces/trace_builder.h"
+#include "text/keys.h"
 
 struct trace_cut {
     struct trace_builder *builder;
@@ -23,6 +24,9 @@ void trace_cut_keep(struct trace_cut *cut, struct trace_event event);
 
 /* Runs `pass` to fill the new trace, and frees the original. */
 void trace_cut_finish(struct trace_cut *cut, trace_cut_pass *pass, void *context);
+
+/* The keys under `workload` that the two functions below read. */
+extern const struct key cut_window_keys[], cut_sample_keys[];
 
 /* Applies workload.from and workload.to. Does nothing if neither is set. */
 void cut_window(struct trace_builder *builder, const struct doc *workload);

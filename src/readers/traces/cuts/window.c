@@ -204,6 +204,17 @@ static void keep_events(struct trace_cut *cut, void *context)
     arena_free(&past.arena);
 }
 
+#define BOUND_EXAMPLES NAMES("6h", "2026-01-31T09:30:00Z")
+
+const struct key cut_window_keys[] = {
+    {"from", KEY_DURATION, NULL,
+     "[start at this time or date](inputs.md#cutting-a-trace) of the trace, with what was running then",
+     .choices = BOUND_EXAMPLES},
+    {"to", KEY_DURATION, NULL, "leave out what arrives from this time or date of the trace on",
+     .choices = BOUND_EXAMPLES},
+    {0},
+};
+
 /* Reads `from` or `to`, which is a date or a time since the trace's start. */
 static int64_t read_bound_us(const struct trace_cut *cut, const struct doc *setting, enum date_order order,
                              int64_t fallback)

@@ -11,23 +11,89 @@
 #define EVENT_LIMIT 1e8
 #define OUTAGE_LIMIT 1e7
 
-#define TRAIT_KEYS "cpu", "memory", "gpu", "duration", "count", "priority"
+#define ARRIVALS struct arrival_process
 
-static const char *const trait_keys[TRAITS] = {TRAIT_KEYS};
+static const struct key daily_keys[] = {
+    NUMBER_KEY("amplitude", ARRIVALS, daily_amplitude, NULL, "how far the rate swings, as a share of its mean",
+               .is_required = true, .max = 1),
+    DURATION_KEY("peak", ARRIVALS, daily_peak_us, "14h", "the time of day with the highest rate"),
+    {0},
+};
+
+static const struct key burst_keys[] = {
+    NUMBER_KEY("factor", ARRIVALS, burst_factor, NULL, "how many times higher the rate is during a burst",
+               .is_required = true, .min = 1, .max = 1e6),
+    DURATION_KEY("length", ARRIVALS, burst_us, NULL, "the mean length of a burst", .is_required = true),
+    DURATION_KEY("gap", ARRIVALS, calm_us, NULL, "the mean time between bursts", .is_required = true),
+    {0},
+};
+
+static const struct key arrival_keys[] = {
+    NUMBER_KEY("perHour", ARRIVALS, per_hour, "0", "the mean rate of Poisson arrivals", .max = 1e9),
+    INTEGER_KEY("atStart", ARRIVALS, at_start, "0", "how many jobs arrive at time zero", .max = EVENT_LIMIT),
+    MAP_KEY("daily", daily_keys, "makes the rate follow a cosine over the day"),
+    MAP_KEY("bursts", burst_keys, "makes jobs arrive in bursts"),
+    {0},
+};
+
+static const struct key input_keys[] = {
+    {"sets", KEY_INTEGER, "1000", "the number of data sets", .min = 1, .max = 1000000},
+    {"size", KEY_QUANTITY, "1Gi", "the size of a data set"},
+    {"copies", KEY_INTEGER, "3", "the number of random nodes that hold a copy of each data set", .min = 1, .max = 100},
+    {0},
+};
+
+static const struct key stream_keys[] = {
+    INCLUDE_KEYS(arrival_keys),
+    VARIATE_KEY("cpu", "each pod's cores"),
+    VARIATE_KEY("memory", "each pod's memory"),
+    VARIATE_KEY("gpu", "each pod's GPUs"),
+    VARIATE_KEY("priority", "each pod's priority"),
+    VARIATE_KEY("duration", "each pod's run time. Without it, pods never end"),
+    VARIATE_KEY("count", "the number of pods in a job"),
+    {"sizes", KEY_LIST, NULL, "kinds of job to draw from", .items = EACH_IS(KEY_MAP, .keys = job_size_keys)},
+    {"resample", KEY_STRING, NULL,
+     "a trace to draw jobs from: a path, or a map with `traces` and the keys for reading them, as under `workload`",
+     .keys = trace_keys, .items = EACH_IS(KEY_TEXT)},
+    {"namespace", KEY_TEXT, NULL, "a name, a list of names, or a map from names to weights", .items = EACH_IS(KEY_TEXT),
+     .entries = EACH_IS(KEY_NUMBER, .max = DRAW_WEIGHT_LIMIT)},
+    {"template", KEY_TEXT, NULL,
+     "`NAME` or `KIND/NAME` of an [object that supplies the pods' labels and spec](inputs.md#templates)"},
+    {"queue", KEY_TEXT, NULL, "the jobs' Volcano queue"},
+    {"gang", KEY_FLAG, "false", "all pods of a job must run together"},
+    {"service", KEY_FLAG, "false", "each pod ends at a fixed time, however late it starts"},
+    {"input", KEY_MAP, NULL, "makes each job read one of some data sets that lie on random nodes", .keys = input_keys},
+    {0},
+};
+
+static const struct key failure_keys[] = {
+    VARIATE_KEY("mtbf", "the time that a node stays up. A constant is the mean of an exponential distribution",
+                .is_required = true),
+    VARIATE_KEY("repair", "the time that a node stays down", .is_required = true),
+    {0},
+};
+
+static const struct key generator_keys[] = {
+    {"length", KEY_DURATION, NULL, "for how long jobs arrive", .is_required = true},
+    {"streams", KEY_MAP, NULL, "the [streams](generating.md#streams) of jobs, by name",
+     .entries = EACH_IS(KEY_MAP, .keys = stream_keys)},
+    {"failures", KEY_MAP, NULL, "[failures](generating.md#node-failures) of the cluster's nodes", .keys = failure_keys},
+    {0},
+};
+
+const struct key generate_keys[] = {
+    {"generate", KEY_MAP, NULL, "a [synthetic workload](generating.md), which is drawn anew for each seed",
+     .keys = generator_keys},
+    {0},
+};
 
 typedef VEC(struct job_kind) job_kinds;
 
 static struct arrival_process read_arrivals(const struct doc *stream, int64_t length_us, struct error *err)
 {
-    const struct doc *daily = field_strict_map(doc_get(stream, "daily"), NAMES("amplitude", "peak"), err),
-                     *bursts = field_strict_map(doc_get(stream, "bursts"), NAMES("factor", "length", "gap"), err);
-    struct arrival_process process = {field_number(doc_get(stream, "perHour"), 0, 0, 1e9, err),
-                                      field_integer(doc_get(stream, "atStart"), 0, 0, (int64_t)EVENT_LIMIT, err),
-                                      daily ? field_number(field_required(daily, "amplitude", err), 0, 0, 1, err) : 0,
-                                      field_duration_us(doc_get(daily, "peak"), 14 * HOUR_US, err),
-                                      bursts ? field_number(field_required(bursts, "factor", err), 1, 1, 1e6, err) : 1,
-                                      bursts ? field_duration_us(field_required(bursts, "length", err), 0, err) : 0,
-                                      bursts ? field_duration_us(field_required(bursts, "gap", err), 0, err) : 0};
+    struct arrival_process process = {.burst_factor = 1};
+    keys_read(arrival_keys, stream, &process, err);
+    const struct doc *bursts = doc_get(stream, "bursts");
     if (bursts && MIN(process.burst_us, process.calm_us) < MAX(SECOND_US, (double)length_us / EVENT_LIMIT))
         error_at(err, bursts->where, "give their mean length and the mean gap between them, such as 5m and 2h",
                  "these bursts are too short, or too close");
@@ -45,10 +111,11 @@ static void read_sizes(struct read_context *in, const struct doc *sizes, struct 
     g_autoptr(GPtrArray) weights = g_ptr_array_new();
     DOC_EACH (size, field_list(sizes, in->err)) {
         struct job_kind kind;
-        field_strict_map(size, NAMES(TRAIT_KEYS, "weight"), in->err);
-        for (enum trait trait = 0; trait < TRAITS; trait++)
-            kind.traits[trait] =
-                doc_get(size, trait_keys[trait]) ? trait_read(doc_get(size, trait_keys[trait]), trait, in->err) : NAN;
+        keys_open(job_size_keys, size, in->err);
+        for (enum trait trait = 0; trait < TRAITS; trait++) {
+            const struct doc *value = doc_get(size, job_size_keys[trait].name);
+            kind.traits[trait] = value ? trait_read(value, trait, in->err) : NAN;
+        }
         if (!isnan(kind.traits[TRAIT_MEMORY]))
             warn_if_tiny_memory(in, (int64_t)kind.traits[TRAIT_MEMORY], size->where);
         vec_push(kinds, kind);
@@ -66,11 +133,7 @@ static void read_resampled(struct trace_builder *builder, const struct doc *sett
     struct arena *arena = &in->catalog->arena;
     struct doc *settings = doc_new(arena, DOC_MAP, setting->where);
     if (setting->kind == DOC_MAP)
-        doc_put(settings, "workload",
-                doc_copy(arena, field_strict_map(setting,
-                                                 NAMES("traces", "format", "dateOrder", "mapping", "columns", "assume",
-                                                       "from", "to"),
-                                                 in->err)));
+        doc_put(settings, "workload", doc_copy(arena, keys_open(trace_keys, setting, in->err).doc));
     else
         doc_put(doc_ensure(arena, settings, "workload", DOC_MAP), "traces", doc_copy(arena, setting));
     struct loaded_workload model = {0};
@@ -132,10 +195,9 @@ static void read_tenants(struct trace_builder *builder, const struct doc *settin
 static void read_inputs(struct trace_builder *builder, const struct doc *setting, struct job_stream *stream)
 {
     struct read_context *in = builder->in;
-    field_strict_map(setting, NAMES("sets", "copies", "size"), in->err);
-    size_t sets = (size_t)field_integer(doc_get(setting, "sets"), 1000, 1, 1000000, in->err);
-    size_t copies = (size_t)field_integer(doc_get(setting, "copies"), 3, 1, 100, in->err);
-    int64_t bytes = quantity_field(doc_get(setting, "size"), RESOURCE_MEMORY, USUAL_INPUT_BYTES, in->err);
+    struct key_map input = keys_open(input_keys, setting, in->err);
+    size_t sets = (size_t)key_integer(input, "sets"), copies = (size_t)key_integer(input, "copies");
+    int64_t bytes = quantity_field(KEY_VALUE(input, "size"), RESOURCE_MEMORY, 0, in->err);
     warn_if_tiny_memory(in, bytes, setting->where);
     symbol_array nodes = trace_builder_list_nodes(builder, setting->where);
     if (nodes.count < copies)
@@ -158,21 +220,16 @@ static void read_inputs(struct trace_builder *builder, const struct doc *setting
 static struct job_stream read_stream(struct trace_builder *builder, const struct doc *setting, int64_t length_us)
 {
     struct read_context *in = builder->in;
-    field_strict_map(setting,
-                     NAMES(TRAIT_KEYS, "perHour", "atStart", "daily", "bursts", "sizes", "resample", "namespace",
-                           "template", "queue", "gang", "service", "input"),
-                     in->err);
-    struct job_stream stream = {catalog_intern(in->catalog, setting->key),
-                                read_symbol(in, doc_get(setting, "template")),
-                                read_symbol(in, doc_get(setting, "queue")),
-                                read_arrivals(setting, length_us, in->err),
-                                .is_gang = field_bool(doc_get(setting, "gang"), false, in->err),
-                                .is_service = field_bool(doc_get(setting, "service"), false, in->err)};
+    struct key_map map = keys_open(stream_keys, setting, in->err);
+    struct job_stream stream = {
+        catalog_intern(in->catalog, setting->key),  read_symbol(in, doc_get(setting, "template")),
+        read_symbol(in, doc_get(setting, "queue")), read_arrivals(setting, length_us, in->err),
+        .is_gang = key_flag(map, "gang"),           .is_service = key_flag(map, "service")};
     if (!g_regex_match_simple("^[A-Za-z0-9._-]{1,200}\\z", stream.name, G_REGEX_RAW, 0))
         error_at(in->err, setting->where, "its pods are named after it, so keep to letters, digits and dashes",
                  "bad name for a stream: '%s'", stream.name);
     for (enum trait trait = 0; trait < TRAITS; trait++)
-        stream.traits[trait] = variate_read(in, doc_get(setting, trait_keys[trait]), trait);
+        stream.traits[trait] = variate_read(in, key_get(map, job_size_keys[trait].name), trait);
     job_kinds kinds = {0};
     if (doc_get(setting, "sizes") && doc_get(setting, "resample"))
         error_at(in->err, setting->where, "keep one of them", "the stream %s has both sizes and resample", stream.name);
@@ -193,9 +250,9 @@ static struct job_stream read_stream(struct trace_builder *builder, const struct
 static void read_failures(struct trace_builder *builder, const struct doc *setting, struct generator *generator)
 {
     struct read_context *in = builder->in;
-    field_strict_map(setting, NAMES("mtbf", "repair"), in->err);
-    const struct doc *mtbf = field_required(setting, "mtbf", in->err);
-    generator->repair = variate_read(in, field_required(setting, "repair", in->err), TRAIT_DURATION);
+    struct key_map failures = keys_open(failure_keys, setting, in->err);
+    const struct doc *mtbf = key_get(failures, "mtbf");
+    generator->repair = variate_read(in, key_get(failures, "repair"), TRAIT_DURATION);
     generator->uptime =
         mtbf && mtbf->kind == DOC_SCALAR
             ? (struct variate){VARIATE_EXPONENTIAL, trait_read(mtbf, TRAIT_DURATION, in->err), 0, 0, TIME_LIMIT_US,
@@ -230,10 +287,11 @@ static void count_generated_events(struct trace_builder *builder, const struct g
 const struct generator *generator_read(struct trace_builder *builder, const struct doc *setting)
 {
     struct read_context *in = builder->in;
-    if (!field_strict_map(setting, NAMES("length", "streams", "failures"), in->err) || failed(in->err))
+    struct key_map map = keys_open(generator_keys, setting, in->err);
+    if (!map.doc || failed(in->err))
         return NULL;
     struct generator *generator = arena_new(&in->catalog->arena, struct generator, 1);
-    generator->length_us = field_duration_us(field_required(setting, "length", in->err), 0, in->err);
+    generator->length_us = key_duration_us(map, "length");
     VEC(struct job_stream) streams = {0};
     DOC_EACH (stream, field_strict_map(doc_get(setting, "streams"), NULL, in->err))
         vec_push(&streams, read_stream(builder, stream, generator->length_us));

@@ -4,6 +4,24 @@
 
 #include "model/generator.h"
 #include "readers/traces/trace_builder.h"
+#include "text/keys.h"
+
+#define DRAW_WEIGHT_LIMIT 1e15
+
+/* The key `generate`, under `workload`. */
+extern const struct key generate_keys[];
+
+/* The keys of one of a stream's `sizes`. The row at the index of an enum trait is that of the trait. */
+extern const struct key job_size_keys[];
+
+/* The keys of a value that is drawn at random, and the row of a key that takes such a value. */
+extern const struct key variate_keys[];
+#define VARIATE_KEY(name, ...) \
+    { \
+        name, KEY_QUANTITY, NULL, __VA_ARGS__, \
+            .keys = variate_keys, .items = EACH_IS(KEY_QUANTITY), \
+            .schema = "{dependencies: {values: {propertyNames: {enum: [values, weights]}}}}" \
+    }
 
 /* Reads workload.generate, and counts the pods of one fixed seed in the builder's totals. Returns NULL if there is no
  * such setting, or on an error. */

@@ -14,12 +14,51 @@ static const struct {
     [TRAIT_PRIORITY] = {RESOURCE_UNTRACKED, 1, INT32_MAX},
 };
 
+const struct key job_size_keys[] = {
+    [TRAIT_CPU] = {"cpu", KEY_QUANTITY, NULL, "each pod's cores"},
+    [TRAIT_MEMORY] = {"memory", KEY_QUANTITY, NULL, "each pod's memory"},
+    [TRAIT_GPU] = {"gpu", KEY_QUANTITY, NULL, "each pod's GPUs"},
+    [TRAIT_DURATION] = {"duration", KEY_DURATION, NULL, "each pod's run time"},
+    [TRAIT_COUNT] = {"count", KEY_INTEGER, NULL, "the number of pods in a job", .min = 1, .max = ROW_POD_LIMIT},
+    [TRAIT_PRIORITY] = {"priority", KEY_INTEGER, NULL, "each pod's priority", .min = INT32_MIN, .max = INT32_MAX},
+    {"weight", KEY_NUMBER, "1", "how often this kind of job is drawn, relative to the others",
+     .max = DRAW_WEIGHT_LIMIT},
+    {0},
+};
+
+/* The choices are in the order of enum variate_kind. */
+static const struct key distribution_keys[] = {
+    {"distribution", KEY_CHOICE, NULL, "what to draw from",
+     .choices = NAMES("exponential", "lognormal", "normal", "uniform", "gamma", "weibull", "pareto")},
+    {"mean", KEY_QUANTITY, NULL, "the mean of the value itself",
+     .only_with = NAMES("exponential", "lognormal", "normal", "gamma")},
+    {"sd", KEY_QUANTITY, NULL, "the standard deviation of the value itself", .only_with = NAMES("lognormal", "normal")},
+    {"shape", KEY_NUMBER, NULL, "the distribution's shape", .min = 0.01, .max = 1000,
+     .only_with = NAMES("gamma", "weibull", "pareto")},
+    {"scale", KEY_QUANTITY, NULL, "the distribution's scale", .only_with = NAMES("weibull", "pareto")},
+    {"min", KEY_QUANTITY, NULL, "a draw below this is repeated"},
+    {"max", KEY_QUANTITY, NULL, "a draw above this is repeated"},
+    {"step", KEY_QUANTITY, NULL, "a draw is rounded to a multiple of this"},
+    {0},
+};
+
+static const struct key weighted_list_keys[] = {
+    {"values", KEY_QUANTITY, NULL, "constants to choose from, instead of a distribution",
+     .items = EACH_IS(KEY_QUANTITY)},
+    {"weights", KEY_LIST, NULL, "a weight for each of the `values`", .otherwise = "equal weights",
+     .items = EACH_IS(KEY_NUMBER, .max = DRAW_WEIGHT_LIMIT)},
+    {0},
+};
+
+const struct key variate_keys[] = {INCLUDE_KEYS(distribution_keys), INCLUDE_KEYS(weighted_list_keys), {0}};
+
 double trait_read(const struct doc *value, enum trait trait, struct error *err)
 {
-    return (double)(trait == TRAIT_DURATION   ? field_duration_us(value, 0, err)
-                    : trait == TRAIT_COUNT    ? field_integer(value, 1, 1, ROW_POD_LIMIT, err)
-                    : trait == TRAIT_PRIORITY ? field_integer(value, 0, INT32_MIN, INT32_MAX, err)
-                                              : quantity_field(value, traits[trait].resource, 0, err));
+    const struct key *key = &job_size_keys[trait];
+    /* A null in a list of values stands for one pod, or else for zero. */
+    return (double)(key->type == KEY_DURATION  ? field_duration_us(value, 0, err)
+                    : key->type == KEY_INTEGER ? key_read_integer(key, value, trait == TRAIT_COUNT, err)
+                                               : quantity_field(value, traits[trait].resource, 0, err));
 }
 
 /* Reads a parameter such as a mean, which need not be a value that the trait can take. A mean count may be 2.5. */
@@ -44,18 +83,14 @@ static void read_parameters(const struct doc *setting, enum trait trait, struct 
     const char *first = kind == VARIATE_UNIFORM                             ? NULL
                         : kind == VARIATE_WEIBULL || kind == VARIATE_PARETO ? "scale"
                                                                             : "mean";
-    field_strict_map(setting,
-                     NAMES("distribution", "min", "max", "step", first,
-                           has_shape    ? "shape"
-                           : has_spread ? "sd"
-                                        : NULL),
-                     err);
+    keys_open_chosen(distribution_keys, setting, err);
     double size = first ? read_parameter(setting, first, trait, err)
                         : trait_read(field_required(setting, "min", err), trait, err);
-    double other = has_shape    ? field_number(field_required(setting, "shape", err), 1, 0.01, 1000, err)
-                   : has_spread ? read_parameter(setting, "sd", trait, err)
-                   : first      ? 0
-                                : read_parameter(setting, "max", trait, err);
+    double other =
+        has_shape ? key_read_number(key_find(distribution_keys, "shape"), field_required(setting, "shape", err), 1, err)
+        : has_spread ? read_parameter(setting, "sd", trait, err)
+        : first      ? 0
+                     : read_parameter(setting, "max", trait, err);
     double spread = log1p(other * other / (size * size));
     variate->a = kind == VARIATE_LOGNORMAL                         ? log(size) - spread / 2
                  : kind == VARIATE_GAMMA || kind == VARIATE_PARETO ? other
@@ -69,9 +104,8 @@ static void read_parameters(const struct doc *setting, enum trait trait, struct 
 static struct variate read_distribution(const struct doc *setting, enum trait trait, struct error *err)
 {
     struct variate variate = {
-        (enum variate_kind)field_choice(
-            field_required(setting, "distribution", err), 0,
-            NAMES("exponential", "lognormal", "normal", "uniform", "gamma", "weibull", "pareto"), err),
+        (enum variate_kind)key_read_choice(key_find(distribution_keys, "distribution"),
+                                           field_required(setting, "distribution", err), 0, err),
         .min = doc_get(setting, "min") ? trait_read(doc_get(setting, "min"), trait, err) : 0,
         .max = doc_get(setting, "max") ? trait_read(doc_get(setting, "max"), trait, err) : traits[trait].max,
         .step =
@@ -95,10 +129,11 @@ struct variate variate_of_weights(struct read_context *in, const struct doc *con
                                   struct where where)
 {
     struct weighted_value *choices = arena_new(&in->catalog->arena, struct weighted_value, count);
+    const struct key *weight_key = key_find(job_size_keys, "weight");
     double sum = 0;
     for (size_t i = 0; i < count; i++)
-        choices[i] =
-            (struct weighted_value){(double)i, sum += field_number(weights ? weights[i] : NULL, 1, 0, 1e15, in->err)};
+        choices[i] = (struct weighted_value){
+            (double)i, sum += key_read_number(weight_key, weights ? weights[i] : NULL, 0, in->err)};
     if (sum == 0)
         error_at(in->err, where, "give at least one choice, with a weight above zero",
                  "there is nothing to choose from");
@@ -133,6 +168,6 @@ struct variate variate_read(struct read_context *in, const struct doc *setting, 
         return read_choices(in, setting, NULL, trait);
     if (!doc_get(setting, "values"))
         return read_distribution(setting, trait, in->err);
-    field_strict_map(setting, NAMES("values", "weights"), in->err);
+    keys_open(weighted_list_keys, setting, in->err);
     return read_choices(in, doc_get(setting, "values"), field_list(doc_get(setting, "weights"), in->err), trait);
 }
