@@ -22,7 +22,7 @@ enum key_type {
 };
 
 /* One row. A table of keys ends with {0}. Most rows need only the first four members. */
-struct key {
+struct key { /* NOLINT(clang-analyzer-optin.performance.Padding): the order is for the people who write rows. */
     const char *name;
     enum key_type type;
     const char *fallback; /* The default, as a user would write it, or NULL. */
