@@ -103,6 +103,7 @@ static void apply_controller_keys(struct read_context *in, const struct doc *set
 static void settle_durations(struct read_context *in, const struct doc *fallback, struct scenario *scenario)
 {
     size_t drawn = 0;
+    int64_t fallback_us = field_duration_us(fallback, 0, in->err);
     FOR_EACH (controller, scenario->controllers) {
         struct job_spec *job = &controller->job;
         bool is_cron = controller->kind == CONTROLLER_CRON_JOB;
@@ -112,7 +113,7 @@ static void settle_durations(struct read_context *in, const struct doc *fallback
         if (!scenario_window_end_us(scenario)) {
             job->durations_us.count = controller->is_dumped ? 0 : job->durations_us.count;
         } else if (job->durations_are_drawn && fallback) {
-            set_duration(in, controller, field_duration_us(fallback, 0, in->err));
+            set_duration(in, controller, fallback_us);
         } else if (!job->durations_us.count) {
             warnings_add_once(in->warnings, is_cron ? "cron durations" : "job durations",
                               "nothing says how long the pods of the %s %s run, so they and their like run %s; set "
