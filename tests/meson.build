@@ -96,6 +96,7 @@ foreach name : [
   'inputs',
   'least_stranded',
   'metrics',
+  'module_kinds',
   'pod_autoscaler',
   'queueing',
   'registry',

@@ -1,5 +1,6 @@
-/* Transactions: a worker's plan, the time that it takes, and its commit. Every pod must pass the filters again when
- * it is committed. */
+/* Transactions: the plan that a worker, which is one of the architecture's schedulers, makes for a job; the time
+ * that the planning takes; and its commit. Every pod must pass the filters again when it is committed.
+ * `scheduling->core` is the one real scheduler, whose queue and pipelines all the workers share. */
 #include "architectures/parts.h"
 
 struct transaction *transaction_create(struct worker *worker)

@@ -33,8 +33,10 @@ static const struct flag *find_flag(const struct command *command, const char *n
 /* Returns how many words of the command line the flag used. */
 static size_t parse_flag(struct arguments *arguments, char *const *words, struct error *err)
 {
-    const char *equals = strchr(words[0], '=');
-    g_autofree char *name = g_strndup(words[0], strcspn(words[0], "="));
+    /* A number may follow a one-letter flag directly, as in -j4. */
+    bool is_joined = words[0][1] != '-' && g_ascii_isdigit(words[0][2]);
+    const char *equals = is_joined ? words[0] + 1 : strchr(words[0], '=');
+    g_autofree char *name = g_strndup(words[0], is_joined ? 2 : strcspn(words[0], "="));
     const struct flag *flag = find_flag(arguments->command, name, err);
     if (!flag)
         return 1;

@@ -1,5 +1,5 @@
 /* Creates the cluster, and adds, edits and removes its nodes. The order of the nodes mirrors
- * pkg/scheduler/backend/cache/node_tree.go. */
+ * pkg/scheduler/backend/cache/node_tree.go. See AddNode, UpdateNode and RemoveNode there. */
 #include "base/check.h"
 #include "cluster/cluster.h"
 

@@ -1,5 +1,5 @@
 /* Reads labels and label selectors, and matches them. Mirrors Requirement.Matches in
- * k8s.io/apimachinery/pkg/labels/selector.go. */
+ * k8s.io/apimachinery/pkg/labels/selector.go. See Requirement.Matches there. */
 #include "model/labels.h"
 
 #include "base/hash.h"

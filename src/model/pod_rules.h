@@ -29,7 +29,8 @@ struct spread_constraint {
     struct selector selector;
     symbol topology_key;
     int32_t max_skew, min_domains;
-    bool hard, honors_affinity, honors_taints;
+    bool hard; /* Its whenUnsatisfiable is DoNotSchedule. */
+    bool honors_affinity, honors_taints;
 };
 typedef LIST(struct spread_constraint) spread_constraints;
 

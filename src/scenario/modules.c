@@ -1,6 +1,8 @@
 /* Turns the list of modules into an array, and calls the modules' hooks while a scenario is loaded. */
 #include "scenario/modules.h"
 
+#include "base/check.h"
+
 #define MODULE(name) extern const struct module module_##name;
 #include "scenario/module_list.h"
 #undef MODULE
@@ -22,8 +24,11 @@ void modules_register_kinds(struct catalog *catalog)
 {
     VEC(const struct object_kind *) kinds = {0};
     FOR_EACH_MODULE (module)
-        for (const struct object_kind *kind = (*module)->kinds; kind && kind->name; kind++)
+        for (const struct object_kind *kind = (*module)->kinds; kind && kind->name; kind++) {
+            /* Without its fields, `convert` could not write a custom resource. */
+            CHECK(kind->fields || !kind->group);
             vec_push(&kinds, kind);
+        }
     arena_keep(&catalog->arena, &catalog->module_kinds, &kinds);
 }
 

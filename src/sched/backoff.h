@@ -15,7 +15,7 @@ static inline int64_t whole_seconds(int64_t time_us)
     return time_us / SECOND_US * SECOND_US;
 }
 
-/* The backoff doubles with each failure after the first, up to the maximum. */
+/* The backoff doubles with each failure after the first, up to the maximum. Mirrors calculateBackoffDuration. */
 static inline int64_t backoff_after(const struct scheduler_config *config, unsigned failures)
 {
     int64_t backoff_us = config->initial_backoff_us;

@@ -1,6 +1,7 @@
 /* Runs the extension points around the scheduling cycle: PreEnqueue, QueueSort and QueueingHints before it, and
  * Reserve, Permit, PreBind, Bind and PostBind after it. Mirrors the Run...Plugins methods of
- * pkg/scheduler/framework/runtime/framework.go. */
+ * pkg/scheduler/framework/runtime/framework.go. See RunReservePluginsReserve, RunPermitPlugins and RunBindPlugins
+ * there. */
 #include "base/clock.h"
 #include "sched/permit.h"
 #include "sched/pipeline_parts.h"

@@ -1,5 +1,6 @@
 /* Keeps track of the node that each preemptor is nominated to (status.nominatedNodeName). Mirrors
- * pkg/scheduler/backend/queue/nominator.go. The nominated pods themselves are listed in each node's `nominees`. */
+ * pkg/scheduler/backend/queue/nominator.go. The nominated pods themselves are listed in each node's `nominees`. See
+ * addNominatedPod and DeleteNominatedPodIfExists there. */
 #include "sched/scheduler_parts.h"
 
 struct node *scheduler_set_nomination(struct scheduler *scheduler, struct queued_pod *queued, struct node *node)

@@ -1,5 +1,6 @@
 /* The activeQ, the backoffQ and unschedulablePods of pkg/scheduler/backend/queue/scheduling_queue.go. Under the fast
- * engine, some of the unschedulable pods are kept in the backlog instead. */
+ * engine, some of the unschedulable pods are kept in the backlog instead. Upstream's inFlightPods has no counterpart,
+ * because no event can arrive during a scheduling cycle here. */
 #include "sched/queue.h"
 
 #include "sched/backoff.h"

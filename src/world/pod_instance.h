@@ -67,7 +67,7 @@ static inline int64_t job_backoff_us(uint32_t failures)
 
 enum { SHORT_NAME_BYTES = 32 };
 
-/* One run of a Job, from its start until it completes or fails. It lasts as long as the world. */
+/* One execution of a Kubernetes Job, from its start until it completes or fails. It lasts as long as the world. */
 struct job_run {
     const char *name;
     int64_t completions; /* How many it still needed when it began, or NO_COMPLETIONS if any one will do. */

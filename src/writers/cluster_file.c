@@ -27,7 +27,7 @@ static void write_object(struct cluster_file *file, const struct doc *object)
             identity_of(doc_text_at(object, "kind"), doc_text_at(object, "metadata.namespace"),
                         doc_text_at(object, "metadata.name")),
             file);
-    g_autofree char *text = yaml_text(redact_object(file->aliases, &file->scratch, object));
+    g_autofree char *text = yaml_text(redact_object(file->scenario->catalog, file->aliases, &file->scratch, object));
     fprintf(file->out, "---\n%s", text);
     file->objects++;
     arena_reset(&file->scratch);

@@ -16,7 +16,7 @@
 #define LABELS(key) {key, FIELD_LABELS}
 #define AMOUNTS(key) {key, FIELD_AMOUNTS}
 #define LIKE(key, table) {key, FIELD_PARTS, table}
-#define PARTS(key, ...) LIKE(key, ((const struct field[]){__VA_ARGS__, {0}}))
+#define PARTS FIELD_MAP
 #define ALL_OF(table) LIKE(NULL, table)
 #define TABLE(name, ...) static const struct field name[] = {__VA_ARGS__, {0}}
 #define KIND(name, ...) PARTS(name, {"apiVersion", FIELD_VERSION}, VALUE("kind"), __VA_ARGS__)

@@ -1,5 +1,6 @@
 /* Turns podsim's nodes, pods and claims back into Kubernetes objects, from which its readers get the same values again.
- * The results are in `arena`, and still have their real names. */
+ * The results are in `arena`, and still have the user's own names; writers/redact.h replaces those when a conversion is
+ * anonymised. */
 #pragma once
 
 #include "world/scenario.h"

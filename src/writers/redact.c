@@ -113,11 +113,25 @@ static void keep_template_hash(const struct redactor *redactor, const struct doc
                          FORMAT("%" PRId64, (int64_t)alias_of_hash(redactor->aliases, offset)));
 }
 
-struct doc *redact_object(struct aliases *aliases, struct arena *arena, const struct doc *object)
+/* The module has matched the object's kind and API group, so neither names anything of the user's. */
+static struct doc *redact_module_object(const struct redactor *redactor, const struct field *fields,
+                                        const struct doc *object)
+{
+    const struct field whole =
+        FIELD_MAP(NULL, {"apiVersion", FIELD_CHECKED}, {"kind", FIELD_CHECKED},
+                  FIELD_MAP("metadata", {"name", FIELD_NAME}, {"namespace", FIELD_NAME}), {NULL, FIELD_PARTS, fields});
+    return redact(redactor, &whole, object);
+}
+
+struct doc *redact_object(const struct catalog *catalog, struct aliases *aliases, struct arena *arena,
+                          const struct doc *object)
 {
     struct redactor redactor = {aliases, arena};
-    struct doc *copy = redact_fields(&redactor, object);
     const char *kind = doc_text_at(object, "kind");
+    const struct object_kind *module_kind = module_kind_of(catalog, object, kind);
+    if (module_kind && module_kind->fields)
+        return redact_module_object(&redactor, module_kind->fields, object);
+    struct doc *copy = redact_fields(&redactor, object);
     if (g_strv_contains(workload_kinds, kind) && template_of(object, kind))
         keep_template_hash(&redactor, object, copy);
     return copy;

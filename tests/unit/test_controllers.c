@@ -244,6 +244,7 @@ static void cron_schedules_read_as_kubernetes_reads_them(void **state)
     }
     assert_refused("bad schedule '61 * * * *'", CRON_JOB("61 * * * *", "1", ""));
     assert_refused("bad schedule", CRON_JOB("* * * *", "1", ""));
+    assert_refused("jobDuration", NODE("a", 1), .settings = "{pods: {jobDuration: soon}}");
     assert_refused("unknown time zone 'Mars/Olympus'", CRON_JOB("@daily", "1", ", timeZone: Mars/Olympus"));
 }
 

@@ -1,5 +1,5 @@
 /* RemoveDuplicates evicts the pods by which a node exceeds its even share of one owner's pods. Mirrors the
- * descheduler's pkg/framework/plugins/removeduplicates/removeduplicates.go, Balance. */
+ * descheduler's pkg/framework/plugins/removeduplicates/removeduplicates.go, Balance. See Balance there. */
 #include "modules/descheduler/pass.h"
 
 /* Pods are duplicates if they have the same owner and the same images, in any order. */

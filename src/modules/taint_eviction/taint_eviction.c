@@ -1,5 +1,6 @@
 /* The taint eviction controller deletes a pod once it has tolerated a NoExecute taint for as long as it said it
- * would. Mirrors pkg/controller/tainteviction/taint_eviction.go. */
+ * would. Mirrors pkg/controller/tainteviction/taint_eviction.go. See processPodOnNode and getMinTolerationTime
+ * there. */
 #include "modules/module.h"
 
 struct taint_eviction {

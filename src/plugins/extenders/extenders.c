@@ -1,5 +1,5 @@
 /* Calls the extenders, and acts on their replies as kube-scheduler does. Mirrors HTTPExtender in
- * pkg/scheduler/extender.go. */
+ * pkg/scheduler/extender.go. See Filter, Prioritize, ProcessPreemption and Bind there. */
 #include "plugins/extenders/client.h"
 #include "plugins/extenders/requests.h"
 #include "text/number.h"

@@ -1,8 +1,7 @@
 /* Coscheduling. Mirrors pkg/coscheduling/coscheduling.go and core/core.go of kubernetes-sigs/scheduler-plugins.
- *
- * Upstream, a gang that does not fit is gathered and rejected over and over, as fast as the scheduler can go. Attempts
- * take no time here, so a rejected gang instead waits for something to change, serves the backoff of its pods, and is
- * then retried as a whole. */
+ * Upstream, a gang that does not fit is gathered and rejected over and over, as fast as the scheduler can go.
+ * Attempts take no time here, so a rejected gang instead waits for something to change, serves the backoff of its
+ * pods, and is then retried as a whole. See PreFilter, PostFilter and Permit there. */
 #include "base/clock.h"
 #include "model/gang.h"
 #include "plugins/registry.h"

@@ -1,4 +1,4 @@
-/* FGDScore. Mirrors pkg/simulator/plugin/fgd_score.go of hkust-adsl/kubernetes-scheduler-simulator. */
+/* FGDScore. Mirrors pkg/simulator/plugin/fgd_score.go of hkust-adsl/kubernetes-scheduler-simulator. See Score there. */
 #include "plugins/gpu/fgd.h"
 
 #include <math.h>

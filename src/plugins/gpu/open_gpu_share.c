@@ -1,4 +1,5 @@
-/* Open-Gpu-Share. Mirrors pkg/simulator/plugin/open_gpu_share.go of hkust-adsl/kubernetes-scheduler-simulator. */
+/* Open-Gpu-Share. Mirrors pkg/simulator/plugin/open_gpu_share.go of hkust-adsl/kubernetes-scheduler-simulator. See
+ * Filter and Reserve there. */
 #include "plugins/gpu/arguments.h"
 #include "plugins/gpu/fgd.h"
 #include "plugins/registry.h"

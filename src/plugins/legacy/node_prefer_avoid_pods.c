@@ -1,5 +1,5 @@
 /* NodePreferAvoidPods. Mirrors pkg/scheduler/algorithm/priorities/node_prefer_avoid_pods.go of Kubernetes 1.11, with
- * scores from 0 to 100. */
+ * scores from 0 to 100. See Score there. */
 #include "plugins/registry.h"
 #include "sched/cycle.h"
 

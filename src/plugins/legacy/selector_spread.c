@@ -1,5 +1,5 @@
-/* SelectorSpread. Mirrors pkg/scheduler/algorithm/priorities/selector_spreading.go of Kubernetes 1.11. Its score from 0
- * to 10 is multiplied by ten, so the same nodes tie as in that version. */
+/* SelectorSpread. Mirrors pkg/scheduler/algorithm/priorities/selector_spreading.go of Kubernetes 1.11. Its score
+ * from 0 to 10 is multiplied by ten, so the same nodes tie as in that version. See Score and NormalizeScore there. */
 #include "plugins/registry.h"
 #include "sched/cycle.h"
 

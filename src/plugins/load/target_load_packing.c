@@ -1,5 +1,5 @@
 /* TargetLoadPacking. Mirrors pkg/trimaran/targetloadpacking/targetloadpacking.go of
- * kubernetes-sigs/scheduler-plugins. */
+ * kubernetes-sigs/scheduler-plugins. See Score there. */
 #include "base/clock.h"
 #include "plugins/load/target_load.h"
 #include "plugins/registry.h"

@@ -1,7 +1,6 @@
-/* ImageLocality. Mirrors pkg/scheduler/framework/plugins/imagelocality/image_locality.go.
- *
- * It always uses the current number of nodes that have an image, whereas kube-scheduler refreshes a node's copy of that
- * number only when the node changes. */
+/* ImageLocality. Mirrors pkg/scheduler/framework/plugins/imagelocality/image_locality.go. It always uses the current
+ * number of nodes that have an image, whereas kube-scheduler refreshes a node's copy of that number only when the
+ * node changes. See sumImageScores and calculatePriority there. */
 #include "plugins/registry.h"
 #include "sched/cycle.h"
 

@@ -1,4 +1,5 @@
-/* NodeAffinity. Mirrors pkg/scheduler/framework/plugins/nodeaffinity/node_affinity.go. */
+/* NodeAffinity. Mirrors pkg/scheduler/framework/plugins/nodeaffinity/node_affinity.go. See PreFilter, Filter and
+ * Score there. */
 #include "plugins/registry.h"
 #include "sched/cycle.h"
 

@@ -1,4 +1,4 @@
-/* NodeName. Mirrors pkg/scheduler/framework/plugins/nodename/node_name.go. */
+/* NodeName. Mirrors pkg/scheduler/framework/plugins/nodename/node_name.go. See Filter there. */
 #include "plugins/registry.h"
 #include "sched/cycle.h"
 

@@ -1,7 +1,6 @@
-/* NodePorts. Mirrors pkg/scheduler/framework/plugins/nodeports/node_ports.go.
- *
- * A node's ports are a set, not counts. So for each port that clashes with the pod's, a what-if records only whether it
- * was last added or removed. */
+/* NodePorts. Mirrors pkg/scheduler/framework/plugins/nodeports/node_ports.go. A node's ports are a set, not counts.
+ * So for each port that clashes with the pod's, a what-if records only whether it was last added or removed. See
+ * Filter and fitsPorts there. */
 #include "plugins/registry.h"
 #include "sched/cycle.h"
 

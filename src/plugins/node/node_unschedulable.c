@@ -1,4 +1,5 @@
-/* NodeUnschedulable. Mirrors pkg/scheduler/framework/plugins/nodeunschedulable/node_unschedulable.go. */
+/* NodeUnschedulable. Mirrors pkg/scheduler/framework/plugins/nodeunschedulable/node_unschedulable.go. See Filter
+ * there. */
 #include "plugins/registry.h"
 #include "sched/cycle.h"
 

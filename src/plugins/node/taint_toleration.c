@@ -1,4 +1,5 @@
-/* TaintToleration. Mirrors pkg/scheduler/framework/plugins/tainttoleration/taint_toleration.go. */
+/* TaintToleration. Mirrors pkg/scheduler/framework/plugins/tainttoleration/taint_toleration.go. See Filter and
+ * countIntolerableTaintsPreferNoSchedule there. */
 #include "plugins/registry.h"
 #include "sched/cycle.h"
 

@@ -1,5 +1,5 @@
-/* DefaultPreemption. Mirrors pkg/scheduler/framework/plugins/defaultpreemption/default_preemption.go. The search itself
- * is in preemptor.c and victims.c. */
+/* DefaultPreemption. Mirrors pkg/scheduler/framework/plugins/defaultpreemption/default_preemption.go. The search
+ * itself is in preemptor.c and victims.c. See PostFilter and PodEligibleToPreemptOthers there. */
 #include "plugins/preemption/preemptor.h"
 #include "plugins/registry.h"
 

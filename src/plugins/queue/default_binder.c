@@ -1,5 +1,5 @@
 /* DefaultBinder. Mirrors pkg/scheduler/framework/plugins/defaultbinder/default_binder.go. Simon is the name of the
- * binder in the FGD paper's simulator. */
+ * binder in the FGD paper's simulator. See Bind there. */
 #include "plugins/registry.h"
 
 /* There is nothing to do here, because the world makes the binding once a plugin has accepted the pod. */

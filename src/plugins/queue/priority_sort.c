@@ -1,4 +1,4 @@
-/* PrioritySort. Mirrors pkg/scheduler/framework/plugins/queuesort/priority_sort.go. */
+/* PrioritySort. Mirrors pkg/scheduler/framework/plugins/queuesort/priority_sort.go. See Less there. */
 #include "plugins/registry.h"
 
 static struct queue_key queue_sort(void *state, const struct pod *pod, int64_t timestamp_us)

@@ -1,4 +1,5 @@
-/* SchedulingGates. Mirrors pkg/scheduler/framework/plugins/schedulinggates/scheduling_gates.go. */
+/* SchedulingGates. Mirrors pkg/scheduler/framework/plugins/schedulinggates/scheduling_gates.go. See PreEnqueue
+ * there. */
 #include "plugins/registry.h"
 
 static bool pre_enqueue(void *state, const struct pod *pod)

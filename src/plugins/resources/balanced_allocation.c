@@ -1,5 +1,6 @@
 /* NodeResourcesBalancedAllocation. Mirrors pkg/scheduler/framework/plugins/noderesources/balanced_allocation.go. The
- * doubles are evaluated in the same order as there, because their rounding errors show in the truncated score. */
+ * doubles are evaluated in the same order as there, because their rounding errors show in the truncated score. See
+ * balancedResourceScorer there. */
 #include <math.h>
 
 #include "base/lanes.h"

@@ -1,5 +1,5 @@
 /* NodeResourcesFit. Mirrors pkg/scheduler/framework/plugins/noderesources/fit.go. Unlike kube-scheduler, it fits
- * nvidia.com/gpu card by card, so that pods can share a card. */
+ * nvidia.com/gpu card by card, so that pods can share a card. See Filter and fitsRequest there. */
 #include <math.h>
 
 #include "base/lanes.h"

@@ -1,5 +1,7 @@
-/* The domain counters that InterPodAffinity reads for one pod spec. Some count the pods that the spec's terms match,
- * and others count the pods whose own terms match the spec. */
+/* The domain counters that InterPodAffinity reads for one pod spec. A domain counter (see cluster/topology_counts.h)
+ * keeps the number of matching pods in each zone, node or other topology domain, as upstream's
+ * topologyToMatchedTermCount does. Some count the pods that the spec's terms match, and others count the pods whose
+ * own terms match the spec. */
 #pragma once
 
 #include "cluster/cluster.h"
@@ -20,6 +22,7 @@ struct affinity_plan {
 /* Required affinity, required anti-affinity, and preferred terms of either kind. */
 enum term_role { TERM_REQUIRED, TERM_FORBIDDEN, TERM_PREFERRED, TERM_ROLES };
 
+/* An affinity term, with the role that it has in the spec of the pods that carry it. */
 struct owned_term {
     const struct pod_term *term;
     enum term_role role;

@@ -1,5 +1,6 @@
 /* InterPodAffinity. Mirrors plugin.go, filtering.go and scoring.go in
- * pkg/scheduler/framework/plugins/interpodaffinity. */
+ * pkg/scheduler/framework/plugins/interpodaffinity. See satisfyPodAffinity, satisfyPodAntiAffinity,
+ * satisfyExistingPodsAntiAffinity and Score there. */
 #include "plugins/registry.h"
 #include "plugins/topology/affinity_plan.h"
 #include "sched/fast/hooks.h"

@@ -1,5 +1,6 @@
 /* PodTopologySpread. Mirrors plugin.go, filtering.go and scoring.go in
- * pkg/scheduler/framework/plugins/podtopologyspread. */
+ * pkg/scheduler/framework/plugins/podtopologyspread. See calPreFilterState, Filter and Score there. The lowest count
+ * of a domain stands for its criticalPaths. */
 #include <math.h>
 
 #include "plugins/registry.h"

@@ -1,4 +1,5 @@
-/* NodeVolumeLimits. Mirrors pkg/scheduler/framework/plugins/nodevolumelimits/csi.go. */
+/* NodeVolumeLimits. Mirrors pkg/scheduler/framework/plugins/nodevolumelimits/csi.go. See Filter and
+ * filterAttachableVolumes there. */
 #include "plugins/registry.h"
 #include "sched/cycle.h"
 

@@ -1,4 +1,5 @@
-/* VolumeRestrictions. Mirrors pkg/scheduler/framework/plugins/volumerestrictions/volume_restrictions.go. */
+/* VolumeRestrictions. Mirrors pkg/scheduler/framework/plugins/volumerestrictions/volume_restrictions.go. See
+ * PreFilter, Filter and isVolumeConflict there. */
 #include "plugins/registry.h"
 #include "sched/cycle.h"
 

@@ -1,4 +1,4 @@
-/* VolumeZone. Mirrors pkg/scheduler/framework/plugins/volumezone/volume_zone.go. */
+/* VolumeZone. Mirrors pkg/scheduler/framework/plugins/volumezone/volume_zone.go. See getPVbyPod and Filter there. */
 #include "plugins/registry.h"
 #include "sched/cycle.h"
 

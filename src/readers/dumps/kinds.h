@@ -2,11 +2,15 @@
 #pragma once
 
 #include "model/objects.h"
+#include "readers/dumps/field_table.h"
 
 /* A kind of object that a module reads from the cluster's files. */
 struct object_kind {
     const char *name;
     const char *group; /* The API group of a custom resource, such as "karpenter.sh". NULL for Kubernetes' own kinds. */
+    /* The fields that the module reads, besides the name and the namespace. Only Kubernetes' own kinds, whose fields
+     * are in writers/fields.c, may leave this out. */
+    const struct field *fields;
     /* Adds the object to `objects`. Without this hook the document is kept whole in `objects->module_documents`, for
      * the module to read when it is configured. */
     void (*read)(struct read_context *in, struct objects *objects, const struct doc *object);

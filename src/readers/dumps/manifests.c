@@ -82,7 +82,7 @@ static void read_of_kind(struct manifests *manifests, const struct doc *object, 
     struct objects *objects = manifests->objects;
     struct arena *arena = &in->catalog->arena;
     struct doc *kept = in->catalog->keeps_documents && !g_strv_contains(NAMES("Node", "Pod"), kind)
-                           ? object_reduce(arena, object, kind, in->err)
+                           ? object_keep(in, arena, object, kind)
                            : NULL;
     if (kept)
         vec_push(&objects->documents, kept);

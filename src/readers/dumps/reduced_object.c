@@ -144,6 +144,12 @@ static void reduce_into(struct arena *arena, struct doc *copy, const struct doc 
         copy_part(arena, copy, object, "status", NAMES("conditions"));
 }
 
+struct doc *object_keep(struct read_context *in, struct arena *arena, const struct doc *object, const char *kind)
+{
+    const struct object_kind *module_kind = module_kind_of(in->catalog, object, kind);
+    return module_kind && module_kind->fields ? doc_copy(arena, object) : object_reduce(arena, object, kind, in->err);
+}
+
 struct doc *object_reduce(struct arena *arena, const struct doc *object, const char *kind, struct error *err)
 {
     struct doc *copy = doc_new(arena, DOC_MAP, object->where);

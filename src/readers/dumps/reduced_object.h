@@ -6,6 +6,9 @@
 /* Reduces an object of any kind that podsim reads, except Node and Pod. */
 struct doc *object_reduce(struct arena *arena, const struct doc *object, const char *kind, struct error *err);
 
+/* Like object_reduce, but it copies an object whole if a module has its own table of that kind's fields. */
+struct doc *object_keep(struct read_context *in, struct arena *arena, const struct doc *object, const char *kind);
+
 /* Copies a pod or a template that came from pod_doc_reduce, without the keys that podsim added to it. The copy is in
  * the form that Kubernetes would write. */
 struct doc *pod_doc_restore(struct arena *arena, const struct doc *reduced);

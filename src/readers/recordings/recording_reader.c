@@ -42,7 +42,7 @@ static void note_other_object(struct recording_reader *reader, const struct doc 
     if (!*kind || !is_simulated_kind(kind) || !kind_is_used(reader->in->catalog, object, kind, &(struct error){0}))
         return;
     struct arena scratch = {0};
-    struct doc *reduced = object_reduce(&scratch, object, kind, reader->in->err);
+    struct doc *reduced = object_keep(reader->in, &scratch, object, kind);
     doc_remove(doc_ensure(&scratch, reduced, "metadata", DOC_MAP), "deletionTimestamp");
     size_t number =
         map_number(&reader->numbers, hash_text(hash_text(hash_text(0, kind), doc_text_at(object, "metadata.namespace")),

@@ -4,7 +4,8 @@
 #include "readers/traces/trace_builder.h"
 #include "text/keys.h"
 
-/* The keys under `workload` that say which traces to read, and how. A stream's `resample` takes them too. */
+/* The keys under `workload` that say which traces to read, and how. The key `resample` of a generated workload takes
+ * them too. */
 extern const struct key trace_keys[];
 
 /* All the keys under `workload` that decide which events it has. They include trace_keys. */
@@ -13,7 +14,8 @@ extern const struct key workload_event_keys[];
 /* The keys of a mapping, and those of its `columns`. They are in mapping.c. */
 extern const struct key mapping_keys[], mapping_target_keys[];
 
-/* The two rows by which `cluster` and `workload` each give a mapping. `table` says what kind of table it is for. */
+/* The rows of the keys `mapping` and `columns`, which both `cluster` and `workload` have. `table` says what kind of
+ * table it is for. */
 #define MAPPING_KEYS(table) \
     {"mapping", KEY_STRING, NULL, \
      "[how to read](mappings.md) " table ": a bundled mapping, a path, or the mapping itself", .keys = mapping_keys}, \

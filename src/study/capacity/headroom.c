@@ -9,11 +9,12 @@
 
 /* Loads are counted in hundredths of today's. The search gives up at MAX_LOAD, at MAX_PODS, or once the mean demand
  * is MAX_OVERLOAD times the cluster's capacity. */
-enum { WHOLE = 100, MAX_LOAD = 10000 * WHOLE, MAX_PODS = 4000000, MAX_OVERLOAD = 4 };
+/* Loads are counted in hundredths, so TODAYS_LOAD is a factor of 1. */
+enum { TODAYS_LOAD = 100, MAX_LOAD = 10000 * TODAYS_LOAD, MAX_PODS = 4000000, MAX_OVERLOAD = 4 };
 
 double growth_rate_read(const struct doc *flag, struct error *err)
 {
-    static const double months[] = {1 / (HOURS_PER_MONTH / 24), 7 / (HOURS_PER_MONTH / 24), 1, 3, 12};
+    static const double months_in_period[] = {1 / (HOURS_PER_MONTH / 24), 7 / (HOURS_PER_MONTH / 24), 1, 3, 12};
     if (!flag)
         return NAN;
     g_auto(GStrv) parts = g_regex_split_simple("\\s*%\\s*(?:/|per )?\\s*", flag->text, G_REGEX_RAW, 0);
@@ -22,7 +23,7 @@ double growth_rate_read(const struct doc *flag, struct error *err)
     for (size_t i = 0; g_strv_length(parts) == 2 && number_parse_real(parts[0], &percent) && percent > 0 && periods[i];
          i++)
         if (strcmp(*parts[1] ? parts[1] : "month", periods[i]) == 0)
-            return pow(1 + percent / 100, 1 / months[i]);
+            return pow(1 + percent / 100, 1 / months_in_period[i]);
     error_at(err, flag->where, "write a percentage for a day, week, month, quarter or year, such as 5%/month",
              "bad growth '%s'", flag->text);
     return NAN;
@@ -30,7 +31,7 @@ double growth_rate_read(const struct doc *flag, struct error *err)
 
 static const struct trial *trial_at(struct planner *planner, int64_t hundredths)
 {
-    return planner_trial(planner, (struct sizes){0}, (double)hundredths / WHOLE);
+    return planner_trial(planner, (struct sizes){0}, (double)hundredths / TODAYS_LOAD);
 }
 
 /* Returns the load at which these requests would fill the cluster. Sets `binding` to the resource that fills first. */
@@ -54,17 +55,19 @@ struct bracket {
 /* Raises the load until a requirement fails or the search gives up. */
 static struct bracket find_bracket(struct planner *planner, double full_at_peak, double full_on_average)
 {
-    struct bracket bracket = {WHOLE};
-    const struct trial *trial = trial_at(planner, WHOLE);
+    struct bracket bracket = {TODAYS_LOAD};
+    const struct trial *trial = trial_at(planner, TODAYS_LOAD);
     if (!trial->is_met)
-        return (struct bracket){0, WHOLE};
-    for (int64_t next = isfinite(full_at_peak) ? (int64_t)CLAMP(WHOLE * full_at_peak, 1.1 * WHOLE, 16 * WHOLE)
-                                               : 2 * WHOLE;
+        return (struct bracket){0, TODAYS_LOAD};
+    for (int64_t next = isfinite(full_at_peak)
+                            ? (int64_t)CLAMP(TODAYS_LOAD * full_at_peak, 1.1 * TODAYS_LOAD, 16 * TODAYS_LOAD)
+                            : 2 * TODAYS_LOAD;
          !bracket.high && next <= MAX_LOAD; next += next / 2) {
         const struct stored_variant *last = &trial->variant->measured;
         double pods = (variant_mean(last, METRIC_PODS_SUBMITTED) + variant_mean(last, METRIC_PODS_RUNNING_FINAL)) *
                       (double)next / (double)bracket.low;
-        if ((pods > MAX_PODS && bracket.low > WHOLE) || (double)bracket.low > WHOLE * MAX_OVERLOAD * full_on_average)
+        if ((pods > MAX_PODS && bracket.low > TODAYS_LOAD) ||
+            (double)bracket.low > TODAYS_LOAD * MAX_OVERLOAD * full_on_average)
             break;
         *((trial = trial_at(planner, next))->is_met ? &bracket.low : &bracket.high) = next;
     }
@@ -80,16 +83,16 @@ bool headroom_run(struct planner *planner, double monthly_factor, bool *is_met)
     double full_at_peak = filling_load(profile.peak, capacity, &binding),
            full_on_average = filling_load(profile.mean, capacity, &binding);
     struct bracket bracket = find_bracket(planner, full_at_peak, full_on_average);
-    while (bracket.high - bracket.low > MAX(bracket.low / WHOLE, 1) && !planner->has_stopped) {
+    while (bracket.high - bracket.low > MAX(bracket.low / TODAYS_LOAD, 1) && !planner->has_stopped) {
         int64_t middle = (bracket.low + bracket.high) / 2;
         *(trial_at(planner, middle)->is_met ? &bracket.low : &bracket.high) = middle;
     }
     const struct trial *failing = bracket.high ? trial_at(planner, bracket.high) : NULL;
-    double load = (double)bracket.low / WHOLE;
+    double load = (double)bracket.low / TODAYS_LOAD;
     struct json *json =
         planner_begin_answer(planner, "headroom", trial_at(planner, bracket.low ? bracket.low : bracket.high)->variant);
     json_number(json, "load", load);
-    json_number(json, "headroom", (double)(bracket.low - WHOLE) / WHOLE);
+    json_number(json, "headroom", (double)(bracket.low - TODAYS_LOAD) / TODAYS_LOAD);
     json_number(json, "fails_at_load", failing ? failing->load : NAN);
     if (failing && !planner->has_stopped) {
         const char *diagnosis = failing->unmet && (!bracket.low || failing->unmet->metric == METRIC_PODS_NEVER_PLACED)
@@ -108,6 +111,6 @@ bool headroom_run(struct planner *planner, double monthly_factor, bool *is_met)
     json_string(json, "resource", NAMES("cpu", "memory", "gpu", "pods")[binding]);
     json_end_map(json);
     planner_put_trials(planner, json);
-    *is_met = bracket.low >= WHOLE;
+    *is_met = bracket.low >= TODAYS_LOAD;
     return planner_conclude(planner, json);
 }

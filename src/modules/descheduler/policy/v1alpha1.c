@@ -1,6 +1,6 @@
 /* Converts a v1alpha1 DeschedulerPolicy to v1alpha2. Each enabled strategy becomes a profile of its own. Upstream
  * ran them in no fixed order, so the order in the file is kept. Mirrors pkg/api/v1alpha1/conversion.go,
- * V1alpha1ToInternal, of the descheduler 0.29. */
+ * V1alpha1ToInternal, of the descheduler 0.29. See V1alpha1ToInternal there. */
 #include "modules/descheduler/policy/policy.h"
 
 /* The `args` of one profile's strategy and of its DefaultEvictor, as they are being filled in. */
