@@ -80,8 +80,7 @@ struct scheduling {
     struct scheduler *core;
     struct cluster *cluster;
     int64_t now_us, due_us, longest_transaction_us;
-    uint64_t changes_at_transaction; /* The core's count of changes at the last turn. */
-    uint64_t turns_unchanged;        /* The turns that saw that same count. */
+    struct loop_guard fruitless_transactions; /* Counts the transactions since the core's last progress. */
     VEC(struct worker) workers;
     size_t pods_in_job_queues;
     struct resources min_needed;            /* No pod in the job queues asks for less than this. */
@@ -98,7 +97,7 @@ struct scheduling {
 /* A counter that rises with every change that could make a transaction which placed nothing come out differently. */
 static inline uint64_t scheduling_changes(const struct scheduling *scheduling)
 {
-    return scheduling->core->changes + scheduling->arrivals;
+    return scheduling->core->progress.count + scheduling->arrivals;
 }
 
 /* Returns the first multiple of the architecture's interval that is not in the past. If `taken_us` is the present

@@ -149,6 +149,16 @@ void scheduling_withdraw(struct scheduling *scheduling, struct queued_pod *queue
         queued->pick->queued = NULL;
 }
 
+void scheduling_note_update(struct scheduling *scheduling, struct queued_pod *queued, const struct pod *updated)
+{
+    const struct worker *worker = queued->queue_state == QUEUE_STATE_GATED ? NULL : worker_for(scheduling, queued);
+    if (worker)
+        queued->worker_number = (uint32_t)worker->index + 1;
+    if (queued->queue_state == QUEUE_STATE_JOB_QUEUE)
+        scheduling->min_needed =
+            resources_min(scheduling->min_needed, pipeline_min_free_resources(queued->pipeline, updated));
+}
+
 int64_t scheduling_next_timer_us(const struct scheduling *scheduling)
 {
     int64_t next_us = scheduling->due_us;
@@ -158,20 +168,19 @@ int64_t scheduling_next_timer_us(const struct scheduling *scheduling)
                                             : next_us;
 }
 
-bool scheduling_is_going_round(const struct scheduling *scheduling, int64_t now_us)
+bool scheduling_is_in_endless_loop(const struct scheduling *scheduling, int64_t now_us)
 {
-    enum { TURNS_IN_VAIN = 100 };
-    /* Each pod in line may yet take a whole turn. */
+    /* Each pod in the job queues may yet take a whole transaction, so that much time does not count. */
     double patience_us = (double)MAX(scheduling->longest_transaction_us, scheduling->architecture->interval_us) *
                          (double)(scheduling->pods_in_job_queues + 2);
     if (patience_us >= (double)now_us)
         return false;
-    /* Failed pods return to the line by a timer, and scraps of offers pass from one framework to the next for ever. */
-    bool is_busy_in_vain =
-        scheduling->changes_at_transaction == scheduling->core->changes && scheduling->turns_unchanged > TURNS_IN_VAIN;
-    int64_t since_us = now_us - (int64_t)patience_us;
-    return is_busy_in_vain ? scheduler_is_stagnant(scheduling->core, since_us)
-                           : scheduler_is_going_round(scheduling->core, since_us);
+    int64_t counted_until_us = now_us - (int64_t)patience_us;
+    /* Transactions can go on for ever without a rejection: a timer returns failed pods to their job queues, and offers
+     * that are too small to use pass from one framework to the next. */
+    return loop_is_endless(&scheduling->fruitless_transactions, &scheduling->core->progress, LOOP_OF_TRANSACTIONS,
+                           counted_until_us) ||
+           scheduler_is_in_endless_loop(scheduling->core, counted_until_us);
 }
 
 struct resources scheduling_locked(const struct scheduling *scheduling)

@@ -29,11 +29,15 @@ bool scheduling_propose(struct scheduling *scheduling, int64_t now_us, struct pr
 /* Removes a pod from its job queue or transaction. Call this before scheduler_withdraw. */
 void scheduling_withdraw(struct scheduling *scheduling, struct queued_pod *queued);
 
+/* Call this before scheduler_update_pod. The pod keeps its place in a job queue or a transaction, and a commit filters
+ * it as it then is. Once a scheduler has taken a pod it keeps it, even if new labels would send it to another. */
+void scheduling_note_update(struct scheduling *scheduling, struct queued_pod *queued, const struct pod *updated);
+
 /* The next time at which scheduling_propose has work to do even if nothing else happens, or TIME_NEVER. */
 int64_t scheduling_next_timer_us(const struct scheduling *scheduling);
 
-/* In place of scheduler_is_going_round. */
-bool scheduling_is_going_round(const struct scheduling *scheduling, int64_t now_us);
+/* Call this instead of scheduler_is_in_endless_loop. It also checks LOOP_OF_TRANSACTIONS. */
+bool scheduling_is_in_endless_loop(const struct scheduling *scheduling, int64_t now_us);
 
 /* The resources that are offered (Mesos) or granted (YARN), and not yet in use. */
 struct resources scheduling_locked(const struct scheduling *scheduling);

@@ -104,9 +104,7 @@ void transaction_submit(struct scheduling *scheduling, struct transaction *trans
     resources_add(&scheduling->locked, transaction->locked, 1);
     transaction->end_us = time_after(scheduling->now_us, duration_us);
     scheduling->longest_transaction_us = MAX(scheduling->longest_transaction_us, duration_us);
-    scheduling->turns_unchanged =
-        scheduling->changes_at_transaction == scheduling->core->changes ? scheduling->turns_unchanged + 1 : 1;
-    scheduling->changes_at_transaction = scheduling->core->changes;
+    loop_guard_count(&scheduling->fruitless_transactions, &scheduling->core->progress);
     size_t at = 0;
     while (at < scheduling->transactions.count && scheduling->transactions.items[at]->end_us > transaction->end_us)
         at++;

@@ -14,6 +14,8 @@ static bool matches(const struct pod_matcher *choice, const struct queued_pod *q
 
 struct worker *worker_for(const struct scheduling *scheduling, const struct queued_pod *queued)
 {
+    if (queued->worker_number)
+        return &scheduling->workers.items[queued->worker_number - 1];
     for (size_t i = 0; i < scheduling->workers.count; i += scheduling->workers.items[i].spec->group_size) {
         struct worker *worker = &scheduling->workers.items[i];
         if (matches(&worker->spec->takes, queued))

@@ -26,12 +26,13 @@ struct loop_guard {
 struct loop_limit {
     uint64_t repeats;
     int64_t time_us;
+    bool counts_earlier_repeats; /* Repetitions from before the last progress count too, so only the time restarts. */
 };
 
 /* A pod is preempted or evicted, and comes back. */
 #define LOOP_OF_DISRUPTIONS ((struct loop_limit){20})
-/* The scheduler assumes a pod on a node, and a Permit plugin rejects it. */
-#define LOOP_OF_REJECTIONS ((struct loop_limit){1, HOUR_US + 1})
+/* The scheduler assumes a pod on a node, and then rejects it. One rejection shows that the run can loop in this way. */
+#define LOOP_OF_REJECTIONS ((struct loop_limit){1, HOUR_US + 1, .counts_earlier_repeats = true})
 /* An architecture's scheduler makes a transaction that places nothing. */
 #define LOOP_OF_TRANSACTIONS ((struct loop_limit){101, HOUR_US + 1})
 /* A scale-down fails, or a scale-up undoes it. */
@@ -42,6 +43,12 @@ struct loop_limit {
 static inline void progress_note(struct progress *progress, int64_t now_us)
 {
     *progress = (struct progress){progress->count + 1, now_us};
+}
+
+/* For a change that may be part of a loop itself. It starts the repetitions again, but not the time. */
+static inline void progress_note_doubtful(struct progress *progress)
+{
+    progress->count++;
 }
 
 /* Returns the number of repetitions since the last progress. */
@@ -58,5 +65,6 @@ static inline void loop_guard_count(struct loop_guard *guard, const struct progr
 static inline bool loop_is_endless(const struct loop_guard *guard, const struct progress *progress,
                                    struct loop_limit limit, int64_t now_us)
 {
-    return loop_guard_repeats(guard, progress) >= limit.repeats && now_us - progress->last_us >= limit.time_us;
+    uint64_t repeats = limit.counts_earlier_repeats ? guard->repeats : loop_guard_repeats(guard, progress);
+    return repeats >= limit.repeats && now_us - progress->last_us >= limit.time_us;
 }

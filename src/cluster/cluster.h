@@ -61,8 +61,8 @@ struct cluster {
     struct columns columns;
     struct topology_counts *topology_counts;
     struct volumes volumes;
-    /* By PodDisruptionBudget. Whoever keeps the budgets up to date writes these. */
-    int32_t *disruptions_allowed;
+    VEC(struct budget) budgets; /* The PodDisruptionBudgets. Their controller writes each `disruptions_allowed`. */
+    uint64_t budgets_version;   /* Rises when the budgets are replaced. */
     VEC(struct priority_count) priorities; /* The priorities of the placed pods, lowest first. */
     size_t soft_taint_count;               /* The number of PreferNoSchedule taints on all present nodes. */
     size_t assumed_request_count;          /* Placed pods that are scored with other values than they request. */
@@ -101,11 +101,22 @@ void cluster_refresh(struct cluster *cluster);
 void cluster_add_pod(struct cluster *cluster, struct node *node, const struct pod *pod, uint64_t cards);
 void cluster_remove_pod(struct cluster *cluster, struct node *node, const struct pod *pod);
 
+/* Overwrites a pod on the node with `updated`, which may differ from it in the spec and the requests. */
+void cluster_update_pod(struct cluster *cluster, struct node *node, struct pod *pod, const struct pod *updated);
+
 /* A terminating pod keeps its resources until it is removed. */
 void cluster_mark_terminating(struct cluster *cluster, struct node *node, const struct pod *pod, bool preempted);
 
 void cluster_add_nominee(struct cluster *cluster, struct node *node, const struct pod *pod);
 void cluster_remove_nominee(struct cluster *cluster, struct node *node, const struct pod *pod);
+
+/* Call this after a pod that is nominated to the node has been updated. */
+void cluster_note_nominees_changed(struct cluster *cluster, struct node *node);
+
+typedef LIST(struct budget) budget_list;
+
+/* Replaces all the PodDisruptionBudgets with copies of these. */
+void cluster_set_budgets(struct cluster *cluster, budget_list budgets);
 
 static inline bool cluster_has_pod_below(const struct cluster *cluster, int32_t priority)
 {

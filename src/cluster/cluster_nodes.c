@@ -11,10 +11,16 @@ struct cluster *cluster_create(const struct catalog *catalog, const struct objec
     cluster->version = cluster->node_version = 1;
     cluster->topology_counts = topology_counts_create(catalog, &cluster->nodes, &cluster->order);
     volumes_init(&cluster->volumes, catalog, &objects->storage);
-    cluster->disruptions_allowed = arena_new(&cluster->arena, int32_t, objects->budgets.count);
-    for (size_t i = 0; i < objects->budgets.count; i++)
-        cluster->disruptions_allowed[i] = objects->budgets.items[i].disruptions_allowed;
+    vec_append(&cluster->budgets, objects->budgets);
     return cluster;
+}
+
+void cluster_set_budgets(struct cluster *cluster, budget_list budgets)
+{
+    cluster->budgets.count = 0;
+    FOR_EACH (budget, budgets)
+        vec_push(&cluster->budgets, *budget);
+    cluster->budgets_version++;
 }
 
 void cluster_destroy(struct cluster *cluster)
@@ -35,6 +41,7 @@ void cluster_destroy(struct cluster *cluster)
     vec_free(&cluster->zones);
     vec_free(&cluster->images);
     vec_free(&cluster->priorities);
+    vec_free(&cluster->budgets);
     vec_free(&cluster->followers);
     vec_free(&cluster->telemetry.nodes);
     vec_free(&cluster->telemetry.workloads);

@@ -100,6 +100,17 @@ void cluster_remove_pod(struct cluster *cluster, struct node *node, const struct
     vec_erase(&node->pods, at);
 }
 
+void cluster_update_pod(struct cluster *cluster, struct node *node, struct pod *pod, const struct pod *updated)
+{
+    struct placed_pod *placed = &node->pods.items[find_placed_pod(node, pod)];
+    count_placed_pod(cluster, node, placed, -1);
+    if (updated->requests.gpu_milli != pod->requests.gpu_milli)
+        placed->cards = requested_pick_cards(&node->requested, updated->requests.gpu_milli);
+    *pod = *updated;
+    placed->spec = pod->spec;
+    count_placed_pod(cluster, node, placed, 1);
+}
+
 void cluster_mark_terminating(struct cluster *cluster, struct node *node, const struct pod *pod, bool preempted)
 {
     struct placed_pod *placed = &node->pods.items[find_placed_pod(node, pod)];
@@ -110,7 +121,7 @@ void cluster_mark_terminating(struct cluster *cluster, struct node *node, const 
     note_change(cluster, node);
 }
 
-static void nominees_changed(struct cluster *cluster, struct node *node)
+void cluster_note_nominees_changed(struct cluster *cluster, struct node *node)
 {
     if (node->present && !cluster->order_is_stale)
         columns_update_nominees(&cluster->columns, node);
@@ -120,7 +131,7 @@ static void nominees_changed(struct cluster *cluster, struct node *node)
 void cluster_add_nominee(struct cluster *cluster, struct node *node, const struct pod *pod)
 {
     vec_push(&node->nominees, pod);
-    nominees_changed(cluster, node);
+    cluster_note_nominees_changed(cluster, node);
 }
 
 void cluster_remove_nominee(struct cluster *cluster, struct node *node, const struct pod *pod)
@@ -129,5 +140,5 @@ void cluster_remove_nominee(struct cluster *cluster, struct node *node, const st
     while (node->nominees.items[at] != pod)
         at++;
     vec_erase(&node->nominees, at);
-    nominees_changed(cluster, node);
+    cluster_note_nominees_changed(cluster, node);
 }

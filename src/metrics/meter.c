@@ -134,7 +134,7 @@ static void on_pod(void *context, const struct pod_instance *instance, enum pod_
     meter->timeline.preemptions += event == POD_EVENT_TERMINATING && instance->outcome == OUTCOME_PREEMPTED;
     if (event == POD_EVENT_BOUND || (leaves && instance->node))
         accounts_count_pod(&meter->accounts, instance, leaves ? -1 : 1);
-    else if (instance->update_sign && instance->node)
+    else if (instance->update_sign && instance->phase >= PHASE_RUNNING)
         accounts_count_pod(&meter->accounts, instance, instance->update_sign);
     pod_outcomes_note(meter->outcomes, instance, event, now_us);
     if (event == POD_EVENT_GONE) {

@@ -108,6 +108,7 @@ struct controller_spec controller_spec_read(struct read_context *in, const struc
         .is_dumped = !object || doc_at(object, "metadata.uid"),
         .is_inferred = !object,
         .replicas = object ? read_replicas(in, doc_get(spec, "replicas")) : AS_MANY_AS_FOUND,
+        .omits_replicas = !doc_get(spec, "replicas"),
         .rollout = read_rollout(in, spec, kind_called(kind)),
         .in_order = !field_choice(doc_get(spec, "podManagementPolicy"), 0, NAMES("OrderedReady", "Parallel"), in->err),
         .first_ordinal = read_count(in, doc_at(spec, "ordinals.start"), 0),

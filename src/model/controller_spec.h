@@ -64,8 +64,9 @@ struct controller_spec {
     /* It already exists in the cluster, so its pods are in the input. A manifest that is yet to be applied has no
      * uid, and is not dumped. */
     bool is_dumped;
-    bool is_inferred; /* The input lacks the object, which is known only from its pods. */
-    int32_t replicas; /* AS_MANY_AS_FOUND means as many as it has pods in the input. */
+    bool is_inferred;    /* The input lacks the object, which is known only from its pods. */
+    int32_t replicas;    /* AS_MANY_AS_FOUND means as many as it has pods in the input. */
+    bool omits_replicas; /* The object does not state them, so applying it leaves a running workload at its size. */
     int64_t startup_us;
     LIST(struct revision) revisions; /* The last is the current one. */
     struct rollout rollout;

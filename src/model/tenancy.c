@@ -49,7 +49,7 @@ static bool read_scope(struct read_context *in, const struct doc *name, struct r
 
 static void read_quota(struct read_context *in, struct tenancy *tenancy, const struct doc *object)
 {
-    struct resource_quota quota = {read_namespace(in, object)};
+    struct resource_quota quota = {read_namespace(in, object), read_symbol(in, doc_at(object, "metadata.name"))};
     VEC(struct quota_limit) limits = {0};
     VEC(struct requirement) classes = {0};
     bool applies = true;

@@ -15,7 +15,7 @@ struct quota_limit {
 enum quota_scope { SCOPE_ALL, SCOPE_BEST_EFFORT, SCOPE_NOT_BEST_EFFORT };
 
 struct resource_quota {
-    symbol namespace;
+    symbol namespace, name;
     LIST(struct quota_limit) limits;
     enum quota_scope scope;
     LIST(struct requirement) priority_classes; /* A pod is in scope if its class meets all of these. */

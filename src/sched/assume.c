@@ -8,6 +8,7 @@ struct assumed_pod scheduler_assume(struct scheduler *scheduler, struct queued_p
 {
     struct assumed_pod assumed = {queued, node, scheduler_set_nomination(scheduler, queued, NULL), .since_us = now_us};
     queued->pod.start_s = now_us / SECOND_US;
+    queued->may_overcommit = false;
     cluster_add_pod(scheduler->cluster, node, &queued->pod, pipeline_pick_cards(queued->pipeline, &queued->pod, node));
     queue_note_pod_added(scheduler->queue, node);
     int64_t timeout_us = 0;
@@ -20,6 +21,12 @@ void scheduler_add_waiting_pod(struct scheduler *scheduler, struct assumed_pod a
 {
     assumed.queued->queue_state = QUEUE_STATE_PERMIT;
     vec_push(&scheduler->permits.waiting, assumed);
+}
+
+void scheduler_note_resources_taken(struct scheduler *scheduler, const struct node *node)
+{
+    FOR_EACH (assumed, scheduler->permits.waiting)
+        assumed->queued->may_overcommit |= assumed->node == node;
 }
 
 const struct waiting_pods *scheduler_waiting_pods(const struct scheduler *scheduler)

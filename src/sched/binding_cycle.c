@@ -11,7 +11,7 @@ static void unassume(struct scheduler *scheduler, const struct assumed_pod *assu
     pipeline_unreserve(queued->pipeline, &queued->pod, assumed->node);
     cluster_remove_pod(scheduler->cluster, assumed->node, &queued->pod);
     queued->queue_state = QUEUE_STATE_NONE;
-    scheduler->changes++;
+    progress_note_doubtful(&scheduler->progress);
     queue_note_freed(scheduler->queue, assumed->node, INT32_MAX);
     queue_wake(scheduler->queue,
                &(struct cluster_event){EVENT_POD_GONE, assumed->node, &queued->pod,
@@ -20,7 +20,8 @@ static void unassume(struct scheduler *scheduler, const struct assumed_pod *assu
     scheduler_announce_nomination_ended(scheduler, &queued->pod, assumed->was_nominated, now_us);
     if (!requeue)
         return;
-    scheduler->has_turned_away = queued->was_assumed = true;
+    loop_guard_count(&scheduler->rejections, &scheduler->progress);
+    queued->was_assumed = true;
     const struct gang *gang = queued->pod.gang;
     queued_pod_hold(queued,
                     !gang                                  ? "rejected after a node was reserved"
@@ -76,8 +77,7 @@ bool scheduler_finish_binding(struct scheduler *scheduler, struct assumed_pod as
 void scheduler_confirm_binding(struct scheduler *scheduler, const struct proposal *proposal, int64_t now_us)
 {
     const struct pod *pod = &proposal->queued->pod;
-    scheduler->changed_us = now_us;
-    scheduler->changes++;
+    progress_note(&scheduler->progress, now_us);
     pipeline_post_bind(proposal->queued->pipeline, pod, proposal->node);
     scheduler_announce_nomination_ended(scheduler, pod, scheduler->bound_was_nominated, now_us);
     queue_wake(scheduler->queue, &(struct cluster_event){.kind = EVENT_POD_PLACED, .node = proposal->node, .pod = pod},

@@ -7,7 +7,7 @@ struct node *scheduler_set_nomination(struct scheduler *scheduler, struct queued
     struct node *old = queued->nominated;
     if (old == node)
         return NULL;
-    queue_note_nomination(scheduler->queue, queued);
+    queue_note_changing_pod(scheduler->queue, queued);
     queued->nominated = node;
     if (old) {
         cluster_remove_nominee(scheduler->cluster, old, &queued->pod);

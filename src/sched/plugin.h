@@ -72,14 +72,23 @@ enum cluster_event_kind {
     EVENT_NODE_TAINTS_CHANGED = 32,
     EVENT_VOLUME_BOUND = 64,
     EVENT_NODE_CORDONED = 128,
-    EVENTS_ALL = 255,
+    /* An update to a pod is one or more of the rest. It is offered to every unschedulable pod if the updated pod is on
+     * a node, and otherwise only to that pod itself. */
+    EVENT_POD_RELABELLED = 256,
+    EVENT_POD_SCALED_DOWN = 512,
+    EVENT_POD_TOLERATION_ADDED = 1024,
+    /* Upstream has no such event, because the API server allows this change only while a pod has scheduling gates. */
+    EVENT_POD_NODE_SELECTOR_CHANGED = 2048,
+    EVENT_POD_OTHERWISE_UPDATED = 4096,
+    EVENTS_ALL = 8191,
 };
 
 /* A change that may wake unschedulable pods: upstream's ClusterEvent. */
 struct cluster_event {
     enum cluster_event_kind kind;
-    const struct node *node;
+    const struct node *node; /* NULL for an update to a pod that has no node. */
     const struct pod *pod;
+    const struct pod *old_pod; /* For an update: a copy of the pod as it was before. */
     taint_list old_taints;
     bool was_just_assumed; /* The pod that is gone had only been assumed, at this same instant. */
 };

@@ -91,20 +91,14 @@ void queue_destroy(struct queue *queue)
     g_free(queue);
 }
 
-static void activate(struct queue *queue, struct queued_pod *queued)
+void queue_add(struct queue *queue, struct queued_pod *queued)
 {
     make_ready(queue, queued,
                (struct rank){RANK_ACTIVE, pipeline_queue_key(queued->pipeline, &queued->pod, queued->timestamp_us),
                              queued->pod.submission});
 }
 
-void queue_add(struct queue *queue, struct queued_pod *queued, int64_t now_us)
-{
-    queued->submitted_us = queued->timestamp_us = now_us;
-    activate(queue, queued);
-}
-
-void queue_note_nomination(struct queue *queue, struct queued_pod *queued)
+void queue_note_changing_pod(struct queue *queue, struct queued_pod *queued)
 {
     if (queued->queue_state == QUEUE_STATE_BACKLOG)
         backlog_leave(queue->backlog, queued);
@@ -206,7 +200,7 @@ void queue_activate(struct queue *queue, struct queued_pod *queued)
     if (queued->was_assumed)
         wake(queue, queued, queued->failures, true, queue->cluster->now_us);
     else
-        activate(queue, queued);
+        queue_add(queue, queued);
 }
 
 int64_t queue_retry_us(const struct queue *queue, const struct queued_pod *queued)
@@ -231,11 +225,18 @@ void queue_wake(struct queue *queue, const struct cluster_event *event, int32_t 
     }
 }
 
+void queue_wake_one(struct queue *queue, struct queued_pod *queued, const struct cluster_event *event, int64_t now_us)
+{
+    if (queued->queue_state == QUEUE_STATE_UNSCHEDULABLE &&
+        pipeline_queueing_hint(queued->pipeline, queued->rejectors, &queued->pod, event))
+        wake_unschedulable(queue, queued, now_us);
+}
+
 void queue_note_freed(struct queue *queue, const struct node *node, int32_t highest_priority)
 {
     /* Whether a nominated pod may preempt again depends on its node, so it leaves the backlog. */
     FOR_EACH (nominee, node->nominees)
-        queue_note_nomination(queue, queued_pod_of(*nominee));
+        queue_note_changing_pod(queue, queued_pod_of(*nominee));
     backlog_note_change(queue->backlog, node);
     backlog_note_freed(queue->backlog, node, highest_priority);
 }
@@ -285,7 +286,7 @@ void queue_run_timers(struct queue *queue, int64_t now_us)
     while (queue->delayed.count && queue->delayed.items[0].rank.backoff_end_us < whole_seconds(now_us)) {
         struct queued_pod *queued = queue->delayed.items[0].queued;
         queue_remove(queue, queued);
-        activate(queue, queued);
+        queue_add(queue, queued);
     }
     if (now_us % UNSCHEDULABLE_FLUSH_PERIOD_US)
         return;

@@ -10,8 +10,8 @@ struct queue;
 struct queue *queue_create(const struct scheduler_config *config, struct cluster *cluster);
 void queue_destroy(struct queue *queue);
 
-/* Puts a new pod in the activeQ. */
-void queue_add(struct queue *queue, struct queued_pod *queued, int64_t now_us);
+/* Puts a pod in the activeQ, at the place that its timestamp gives it. */
+void queue_add(struct queue *queue, struct queued_pod *queued);
 void queue_remove(struct queue *queue, struct queued_pod *queued);
 
 /* Takes out the next pod to attempt, or returns NULL. `*skipped_some` is set if the backlog may have skipped attempts
@@ -38,11 +38,14 @@ int64_t queue_retry_us(const struct queue *queue, const struct queued_pod *queue
 /* Wakes the pods, up to a priority, that the event may help, as MoveAllToActiveOrBackoffQueue does. */
 void queue_wake(struct queue *queue, const struct cluster_event *event, int32_t highest_priority, int64_t now_us);
 
+/* Wakes this one pod if it is unschedulable, and the event may help it. */
+void queue_wake_one(struct queue *queue, struct queued_pod *queued, const struct cluster_event *event, int64_t now_us);
+
 /* Call this whenever a node was edited, or may have more free resources for pods up to a priority. */
 void queue_note_freed(struct queue *queue, const struct node *node, int32_t highest_priority);
 
-/* Call this before a waiting pod's nomination changes. */
-void queue_note_nomination(struct queue *queue, struct queued_pod *queued);
+/* Call this before a waiting pod's nomination, spec or requests change. */
+void queue_note_changing_pod(struct queue *queue, struct queued_pod *queued);
 
 /* When a timer next moves a pod, or TIME_NEVER. With `unsettled`, the answer is TIME_NEVER if every waiting pod has
  * already failed on the cluster as it now is. */

@@ -30,9 +30,11 @@ struct queued_pod {
     int64_t timestamp_us; /* Of its submission or its last failure. */
     uint64_t rejectors;
     uint64_t failed_version; /* The cluster's version at the pod's last failure. */
+    uint32_t worker_number;  /* Once it has been updated: 1 + the index of the architecture's scheduler that has it. */
     uint16_t failures, errors;
     uint8_t queue_state;
     bool was_assumed;       /* Its last failure came after Reserve. */
+    bool may_overcommit;    /* Its node may have filled up while it waited at Permit. */
     bool is_explain_target; /* Every attempt is made, and reported. */
     bool has_one_attempt;   /* The pod is never retried, and may not preempt. */
     bool is_service;

@@ -39,39 +39,47 @@ void scheduler_set_attempt_listener(struct scheduler *scheduler, attempt_listene
     scheduler->listener_context = context;
 }
 
-static void note_change(struct scheduler *scheduler, int64_t now_us)
+void scheduler_note_change(struct scheduler *scheduler, int64_t now_us)
 {
-    scheduler->changed_us = now_us;
-    scheduler->changes++;
+    progress_note(&scheduler->progress, now_us);
     if (scheduler->batch)
         batch_note_change(scheduler->batch, true);
 }
 
-void scheduler_submit(struct scheduler *scheduler, struct queued_pod *queued, struct node *nominated, int64_t now_us)
+bool scheduler_enqueue(struct scheduler *scheduler, struct queued_pod *queued, struct node *nominated, int64_t now_us)
 {
     queued->wait_reason = queued->hold_reason = NULL;
-    queued->pipeline = scheduler_pipeline_for(scheduler, &queued->pod);
     if (!queued->pipeline || !run_pre_enqueue_plugins(queued->pipeline, &queued->pod)) {
         queued->queue_state = QUEUE_STATE_GATED;
         queued_pod_hold(queued, queued->pipeline ? "scheduling gates" : "no profile has the pod's schedulerName",
                         scheduler->cluster);
         scheduler_report_attempt(scheduler, queued, now_us);
-        return;
+        return false;
     }
     if (scheduler->batch && !queued->has_one_attempt) {
         batch_add(scheduler->batch, queued);
     } else {
         scheduler_set_nomination(scheduler, queued, nominated);
-        queue_add(scheduler->queue, queued, now_us);
+        queue_add(scheduler->queue, queued);
     }
-    note_change(scheduler, now_us);
+    return true;
+}
+
+void scheduler_submit(struct scheduler *scheduler, struct queued_pod *queued, struct node *nominated, int64_t now_us)
+{
+    queued->pipeline = scheduler_pipeline_for(scheduler, &queued->pod);
+    queued->submitted_us = queued->timestamp_us = now_us;
+    if (scheduler_enqueue(scheduler, queued, nominated, now_us))
+        scheduler_note_change(scheduler, now_us);
 }
 
 void scheduler_notify(struct scheduler *scheduler, const struct cluster_event *event, int64_t now_us)
 {
+    if (event->kind == EVENT_POD_PLACED || event->kind == EVENT_NODE_ADDED)
+        scheduler_note_resources_taken(scheduler, event->node);
     queue_note_freed(scheduler->queue, event->node, INT32_MAX);
     queue_wake(scheduler->queue, event, INT32_MAX, now_us);
-    note_change(scheduler, now_us);
+    scheduler_note_change(scheduler, now_us);
 }
 
 void scheduler_withdraw(struct scheduler *scheduler, struct queued_pod *queued, int64_t now_us)
@@ -82,7 +90,7 @@ void scheduler_withdraw(struct scheduler *scheduler, struct queued_pod *queued, 
         batch_remove(scheduler->batch, queued);
     queue_remove(scheduler->queue, queued);
     scheduler_clear_nomination(scheduler, queued, now_us);
-    note_change(scheduler, now_us);
+    scheduler_note_change(scheduler, now_us);
 }
 
 static void requeue(struct scheduler *scheduler, struct queued_pod *queued, struct failure failure, int64_t now_us)
@@ -200,14 +208,9 @@ int64_t scheduler_next_timer_us(const struct scheduler *scheduler, bool unsettle
     return scheduler->batch ? MIN(next_us, batch_next_cycle_us(scheduler->batch)) : next_us;
 }
 
-bool scheduler_is_stagnant(const struct scheduler *scheduler, int64_t now_us)
+bool scheduler_is_in_endless_loop(const struct scheduler *scheduler, int64_t now_us)
 {
-    return now_us - scheduler->changed_us > HOUR_US;
-}
-
-bool scheduler_is_going_round(const struct scheduler *scheduler, int64_t now_us)
-{
-    return scheduler->has_turned_away && scheduler_is_stagnant(scheduler, now_us);
+    return loop_is_endless(&scheduler->rejections, &scheduler->progress, LOOP_OF_REJECTIONS, now_us);
 }
 
 void scheduler_run_timers(struct scheduler *scheduler, int64_t now_us)

@@ -32,6 +32,12 @@ void scheduler_submit(struct scheduler *scheduler, struct queued_pod *queued, st
 /* Removes a pod that has not been bound, wherever it is waiting. */
 void scheduler_withdraw(struct scheduler *scheduler, struct queued_pod *queued, int64_t now_us);
 
+/* Gives a pod the spec and the requests of `updated`, which is otherwise a copy of it, and wakes the pods that this may
+ * help. `node` is the node that the pod is bound to, or NULL. A waiting pod keeps its place in the queue, its backoff
+ * and its nomination. */
+void scheduler_update_pod(struct scheduler *scheduler, struct queued_pod *queued, struct node *node,
+                          const struct pod *updated, int64_t now_us);
+
 /* Attempts pods until there is a proposal, and returns true, or until no pod is ready. */
 bool scheduler_propose(struct scheduler *scheduler, int64_t now_us, struct proposal *proposal);
 
@@ -50,11 +56,8 @@ void scheduler_vacate(struct scheduler *scheduler, const struct node *node, int6
 int64_t scheduler_next_timer_us(const struct scheduler *scheduler, bool unsettled);
 void scheduler_run_timers(struct scheduler *scheduler, int64_t now_us);
 
-/* Whether no pod or node has come, gone or changed for an hour. */
-bool scheduler_is_stagnant(const struct scheduler *scheduler, int64_t now_us);
-
-/* Pods that are assumed and turned away can go round for ever. This is whether they have for an hour, to no effect. */
-bool scheduler_is_going_round(const struct scheduler *scheduler, int64_t now_us);
+/* Pods can be assumed and rejected again and again for ever. Returns whether the run has reached LOOP_OF_REJECTIONS. */
+bool scheduler_is_in_endless_loop(const struct scheduler *scheduler, int64_t now_us);
 
 const struct waiting_pods *scheduler_waiting_pods(const struct scheduler *scheduler);
 

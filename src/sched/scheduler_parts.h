@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "base/loop_guard.h"
 #include "sched/batch/batch.h"
 #include "sched/queue.h"
 #include "sched/scheduler.h"
@@ -17,13 +18,21 @@ struct scheduler {
     struct node *bound_was_nominated; /* The node that the pod of the last PROPOSAL_BIND had been nominated to. */
     pod_array victims;
     uint64_t volume_bindings_seen;
-    int64_t changed_us; /* When a pod last came, went or was bound, or a node changed. */
-    uint64_t changes;   /* Counts those, and the pods that were turned away. */
-    bool has_turned_away;
-    bool skips_nothing; /* Attempts take time, so even one that is bound to fail is made. */
+    /* It is progress when a pod comes, goes, changes or is bound, or a node changes. It is doubtful progress when an
+     * assumed pod is taken off its node again. */
+    struct progress progress;
+    struct loop_guard rejections; /* Counts the assumed pods that went back to the queue. */
+    bool skips_nothing;           /* Attempts take time, so even one that is bound to fail is made. */
     attempt_listener *listener;
     void *listener_context;
 };
+
+/* Records that a pod or a node has changed. That is progress, and a batch scheduler needs another cycle. */
+void scheduler_note_change(struct scheduler *scheduler, int64_t now_us);
+
+/* Puts a submitted pod in the queue, at the place that its submission gives it, unless PreEnqueue keeps it out. Returns
+ * whether it is in the queue. */
+bool scheduler_enqueue(struct scheduler *scheduler, struct queued_pod *queued, struct node *nominated, int64_t now_us);
 
 /* The pipeline of the profile that takes the pod, or NULL if none does. */
 struct pipeline *scheduler_pipeline_for(const struct scheduler *scheduler, const struct pod *pod);
@@ -69,6 +78,10 @@ struct assumed_pod scheduler_assume(struct scheduler *scheduler, struct queued_p
 
 /* Lists an assumed pod among those that wait at Permit. */
 void scheduler_add_waiting_pod(struct scheduler *scheduler, struct assumed_pod assumed);
+
+/* Call this when something other than the scheduler may have taken resources on the node. The pods that wait at Permit
+ * there are bound all the same. */
+void scheduler_note_resources_taken(struct scheduler *scheduler, const struct node *node);
 
 /* Binds an assumed pod, or sends it back to the queue if a plugin rejects it. Returns whether there is a proposal. */
 bool scheduler_finish_binding(struct scheduler *scheduler, struct assumed_pod assumed, int64_t now_us,

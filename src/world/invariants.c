@@ -5,6 +5,8 @@
 void world_check_binding(const struct proposal *proposal)
 {
     const struct node *node = proposal->node;
+    if (proposal->queued->may_overcommit)
+        return;
     /* A profile may leave out the filter for resources, or have it ignore some. */
     struct resources need = pipeline_min_free_resources(proposal->queued->pipeline, &proposal->queued->pod);
     CHECK(!need.millicpu || (node_free(node, RESOURCE_CPU) >= 0 && node_free(node, RESOURCE_PODS) >= 0));

@@ -60,8 +60,8 @@ struct module {
     void (*pod_changed)(void *state, const struct pod_instance *instance, enum pod_event event);
     void (*machine_changed)(void *state, const struct machine *machine);
     void (*replicas_changed)(void *state);
-    /* An object was added, replaced or deleted. Returns whether this module handles that kind. It may change the
-     * world. */
+    /* An object of any kind was added, replaced or deleted. Returns whether this module handles that kind. It may
+     * change the world. */
     bool (*object_changed)(void *state, const struct object *object, bool is_deleted);
 
     /* The run is over, but its pods are still there. The module may warn of what it has left unfinished. */

@@ -51,7 +51,7 @@ enum pod_event {
     POD_EVENT_GONE,           /* No life follows. */
 };
 
-enum quota_state { QUOTA_NONE, QUOTA_HELD, QUOTA_CHARGED };
+enum quota_state { QUOTA_NONE, QUOTA_HELD, QUOTA_REFUSED /* Waiting for room would not help. */, QUOTA_CHARGED };
 
 /* The preemptor is retried before its victim comes back. */
 #define NEXT_INSTANCE_DELAY_US MILLISECOND_US

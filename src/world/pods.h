@@ -21,9 +21,12 @@ void world_submit_pod(struct world *world, struct pod_instance *instance, struct
 /* Creates the claims that the spec names and the cluster lacks. */
 void world_provide_claims(struct world *world, const struct pod_spec *spec);
 
+/* Whether an update may give the pod this spec. It must have the same namespace, scheduler, priority, owner, PodGroup,
+ * Queue and volumes, and it cannot bring back scheduling gates. */
+bool instance_can_update(const struct pod_instance *instance, const struct pod_spec *spec);
 /* Changes a pod's scheduling gates, labels, node selector, tolerations or requests, and wakes the waiting pods that
- * this could help. The new spec must have the same namespace, scheduler, priority and volumes. A running pod stays on
- * its node. */
+ * this could help. instance_can_update must allow the spec. A running pod stays on its node, even if it no longer fits
+ * there. A pod stays with its controller whatever its labels, and keeps the update if it is submitted again. */
 void world_update_pod(struct world *world, struct pod_instance *instance, const struct pod_spec *spec,
                       struct pod_requests requests);
 

@@ -91,17 +91,17 @@ static void count_locked(struct world *world)
     world->locked = locked;
 }
 
-static bool is_going_round(const struct world *world)
+static bool is_in_endless_loop(const struct world *world)
 {
-    return world->scheduling ? scheduling_is_going_round(world->scheduling, world->now_us)
-                             : scheduler_is_going_round(world->scheduler, world->now_us);
+    return world->scheduling ? scheduling_is_in_endless_loop(world->scheduling, world->now_us)
+                             : scheduler_is_in_endless_loop(world->scheduler, world->now_us);
 }
 
 static int64_t next_instant_us(struct world *world)
 {
     int64_t traced_us = world->next_event ? world->next_event->time_us : TIME_NEVER;
     int64_t queued_us = event_queue_next_us(&world->event_queue, traced_us), next_us = MIN(queued_us, traced_us);
-    bool gives_up = next_us == TIME_NEVER && world->scenario->until_us == TIME_NEVER && is_going_round(world);
+    bool gives_up = next_us == TIME_NEVER && world->scenario->until_us == TIME_NEVER && is_in_endless_loop(world);
     if (world->scheduling && !gives_up)
         next_us = MIN(next_us, scheduling_next_timer_us(world->scheduling));
     bool last = next_us == TIME_NEVER || next_us > world->scenario->until_us;

@@ -95,6 +95,9 @@ bool world_apply_object(struct world *world, struct object object);
 /* Deletes the object of the same kind and name, if there is one. Returns false if nobody handles the kind. */
 bool world_delete_object(struct world *world, struct object object);
 
+/* For the budgets module: replaces the PodDisruptionBudgets that the scheduler sees. */
+void world_set_budgets(struct world *world, budget_list budgets);
+
 /* Tells the observers that a controller wants `change` more replicas of the service. */
 void world_note_replicas(struct world *world, symbol service, int64_t change);
 /* Call this for an event that could break an endless loop: one that comes from the input, or from chance. See

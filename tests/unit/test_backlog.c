@@ -104,7 +104,8 @@ static void submit(struct fixture *f, char name, int64_t cores, int32_t priority
                                               .submission = f->submissions,
                                               .name = ""},
                                       .pipeline = side->pipeline};
-        queue_add(side->queue, queued, now_of(side));
+        queued->timestamp_us = now_of(side);
+        queue_add(side->queue, queued);
     }
 }
 

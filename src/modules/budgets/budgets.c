@@ -8,8 +8,8 @@
 
 struct budgets {
     struct world *world;
-    VEC(struct budget_status) statuses;
-    VEC(struct budget_list *) by_spec;
+    VEC(struct budget_status) statuses; /* In the order of the cluster's budgets. */
+    VEC(struct covering_statuses *) by_spec;
     uint64_t version;
 };
 
@@ -19,21 +19,21 @@ struct covered_controller {
 };
 
 struct budget_status {
-    const struct budget *budget;
+    struct budget *budget; /* The cluster's copy, from which preemption reads `disruptions_allowed`. */
     int64_t pods, healthy, desired;
     int64_t lone_replicas; /* Pods that stand for a replica themselves. */
     VEC(struct covered_controller) controllers;
 };
 
-struct budget_list {
+struct covering_statuses {
     LIST(struct budget_status *) all;
 };
 
 static void init(void *state, const void *settings, struct world *world)
 {
     struct budgets *budgets = state;
-    *budgets = (struct budgets){world};
-    FOR_EACH (budget, world_scenario(world)->objects->budgets)
+    budgets->world = world;
+    FOR_EACH (budget, world_cluster(world)->budgets)
         vec_push(&budgets->statuses, (struct budget_status){budget});
 }
 
@@ -46,25 +46,20 @@ static void stop(void *state)
     vec_free(&budgets->by_spec);
 }
 
-static const struct budget_list *covering(struct budgets *budgets, const struct pod_spec *spec)
+static const struct covering_statuses *covering(struct budgets *budgets, const struct pod_spec *spec)
 {
     vec_cover(&budgets->by_spec, spec->index);
-    struct budget_list **known = &budgets->by_spec.items[spec->index];
+    struct covering_statuses **known = &budgets->by_spec.items[spec->index];
     if (!*known) {
         VEC(struct budget_status *) found = {0};
         FOR_EACH (status, budgets->statuses)
             if (status->budget->namespace == spec->namespace &&
                 selector_matches(&status->budget->selector, spec->labels))
                 vec_push(&found, status);
-        *known = arena_new(world_arena(budgets->world), struct budget_list, 1);
+        *known = arena_new(world_arena(budgets->world), struct covering_statuses, 1);
         arena_keep(world_arena(budgets->world), &(*known)->all, &found);
     }
     return *known;
-}
-
-static int32_t *allowance_of(const struct budgets *budgets, const struct budget_status *status)
-{
-    return &world_cluster(budgets->world)->disruptions_allowed[status - budgets->statuses.items];
 }
 
 /* 0 if a pod's controller has no replicas to ask about, which makes the real budget allow nothing. */
@@ -83,7 +78,7 @@ static int64_t expected_pods(const struct budget_status *status)
 
 static void settle(struct budgets *budgets, struct budget_status *status)
 {
-    const struct budget *budget = status->budget;
+    struct budget *budget = status->budget;
     if (!budget_has_rule(budget))
         return;
     budgets->version++;
@@ -91,7 +86,7 @@ static void settle(struct budgets *budgets, struct budget_status *status)
     status->desired = budget->min_available.present
                           ? int_or_percent_rounded_up(budget->min_available, expected)
                           : MAX(expected - int_or_percent_rounded_up(budget->max_unavailable, expected), 0);
-    *allowance_of(budgets, status) = expected ? (int32_t)MAX(status->healthy - status->desired, 0) : 0;
+    budget->disruptions_allowed = expected ? (int32_t)MAX(status->healthy - status->desired, 0) : 0;
 }
 
 static void count_controller(struct budget_status *status, const struct controller *controller, int change)
@@ -105,32 +100,69 @@ static void count_controller(struct budget_status *status, const struct controll
         vec_erase(&status->controllers, at);
 }
 
-static void pod_changed(void *state, const struct pod_instance *instance, enum pod_event event)
+/* Returns 1 to add the pod to a count of the pods that have the condition, -1 to take it out, or 0. */
+typedef int condition_count(const struct pod_instance *instance, enum pod_condition condition);
+
+static int has_condition(const struct pod_instance *instance, enum pod_condition condition)
 {
-    struct budgets *budgets = state;
-    if (!budgets->statuses.count)
-        return;
+    return !!(instance->conditions & condition);
+}
+
+static void count_pod(struct budgets *budgets, const struct pod_instance *instance, condition_count *change)
+{
     FOR_EACH (item, covering(budgets, instance_pod(instance)->spec)->all) {
         struct budget_status *status = *item;
-        status->pods += contribution_change(instance, CONDITION_EXISTS);
-        status->healthy += contribution_change(instance, CONDITION_READY);
-        status->lone_replicas += contribution_change(instance, CONDITION_WANTED);
-        if (instance->member && contribution_change(instance, CONDITION_EXISTS))
-            count_controller(status, instance->member->controller, contribution_change(instance, CONDITION_EXISTS));
+        status->pods += change(instance, CONDITION_EXISTS);
+        status->healthy += change(instance, CONDITION_READY);
+        status->lone_replicas += change(instance, CONDITION_WANTED);
+        if (instance->member && change(instance, CONDITION_EXISTS))
+            count_controller(status, instance->member->controller, change(instance, CONDITION_EXISTS));
         settle(budgets, status);
     }
 }
 
-static void replicas_changed(void *state)
+static void pod_changed(void *state, const struct pod_instance *instance, enum pod_event event)
+{
+    struct budgets *budgets = state;
+    if (budgets->statuses.count)
+        count_pod(budgets, instance, contribution_change);
+}
+
+static void settle_all(void *state)
 {
     struct budgets *budgets = state;
     FOR_EACH (status, budgets->statuses)
         settle(budgets, status);
 }
 
+/* Budgets change seldom, so a change simply counts all the pods again. */
+static bool object_changed(void *state, const struct object *object, bool is_deleted)
+{
+    if (!object_is(object, "PodDisruptionBudget"))
+        return false;
+    struct budgets *budgets = state;
+    struct world *world = budgets->world;
+    const struct budget *changed = object->value;
+    VEC(struct budget) all = {0};
+    FOR_EACH (budget, world_cluster(world)->budgets)
+        if (budget->namespace != changed->namespace || budget->name != changed->name)
+            vec_push(&all, *budget);
+    if (!is_deleted)
+        vec_push(&all, *changed);
+    world_set_budgets(world, (budget_list){all.items, all.count});
+    vec_free(&all);
+    stop(budgets);
+    init(budgets, NULL, world);
+    FOR_EACH (instance, world_pods(world))
+        if ((*instance)->phase != PHASE_GONE)
+            count_pod(budgets, *instance, has_condition);
+    settle_all(budgets);
+    return true;
+}
+
 bool budgets_allow_eviction(struct budgets *budgets, const struct pod_instance *instance, GString *why)
 {
-    const struct budget_list *list = covering(budgets, instance_pod(instance)->spec);
+    const struct covering_statuses *list = covering(budgets, instance_pod(instance)->spec);
     if (!list->all.count)
         return true;
     const struct budget_status *status = list->all.items[0];
@@ -144,7 +176,7 @@ bool budgets_allow_eviction(struct budgets *budgets, const struct pod_instance *
     }
     bool is_free = !instance->is_ready &&
                    (budget->always_evicts_unhealthy || (status->healthy >= status->desired && status->desired > 0));
-    if (is_free || *allowance_of(budgets, status) > 0)
+    if (is_free || budget->disruptions_allowed > 0)
         return true;
     if (why)
         g_string_append_printf(why, "the budget %s/%s does not let the pod %s go: %s", budget->namespace, budget->name,
@@ -164,7 +196,7 @@ bool budgets_cover(struct budgets *budgets, const struct pod_spec *spec)
 bool budgets_allow_disruption(struct budgets *budgets, const struct pod_spec *spec)
 {
     FOR_EACH (status, covering(budgets, spec)->all)
-        if (*allowance_of(budgets, *status) <= 0)
+        if ((*status)->budget->disruptions_allowed <= 0)
             return false;
     return true;
 }
@@ -190,7 +222,8 @@ const struct module module_budgets = {
     .state_size = sizeof(struct budgets),
     .init = init,
     .pod_changed = pod_changed,
-    .replicas_changed = replicas_changed,
+    .replicas_changed = settle_all,
+    .object_changed = object_changed,
     .stop = stop,
 };
 

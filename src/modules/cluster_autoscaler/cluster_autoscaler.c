@@ -122,6 +122,13 @@ static void pod_changed(void *state, const struct pod_instance *instance, enum p
     note_change(autoscaler);
 }
 
+/* A new quota may admit pods, and a new budget may let a node go. */
+static bool object_changed(void *state, const struct object *object, bool is_deleted)
+{
+    note_change(state);
+    return false;
+}
+
 static void machine_changed(void *state, const struct machine *machine)
 {
     struct cluster_autoscaler *autoscaler = state;
@@ -155,5 +162,6 @@ const struct module module_cluster_autoscaler = {
     .init = init,
     .pod_changed = pod_changed,
     .machine_changed = machine_changed,
+    .object_changed = object_changed,
     .stop = stop,
 };

@@ -133,6 +133,12 @@ static void pod_changed(void *state, const struct pod_instance *instance, enum p
     drains->budgets_seen = budgets_version(drains->budgets);
 }
 
+static bool object_changed(void *state, const struct object *object, bool is_deleted)
+{
+    retry(state);
+    return false;
+}
+
 static void machine_changed(void *state, const struct machine *machine)
 {
     struct drains *drains = state;
@@ -218,6 +224,7 @@ const struct module module_drains = {
     .pod_changed = pod_changed,
     .machine_changed = machine_changed,
     .replicas_changed = retry,
+    .object_changed = object_changed,
     .finish = finish,
     .report = report_metrics,
     .stop = stop,

@@ -65,7 +65,7 @@ static void on_pod(void *context, const struct pod_instance *instance, enum pod_
     struct outage_analysis *analysis = context;
     bool is_hit = now_us >= analysis->outage->at_us &&
                   (instance->is_halted || (event == POD_EVENT_TERMINATING && instance->outcome == OUTCOME_PREEMPTED));
-    if (instance_pod(instance)->spec->is_node_agent || (!instance->service && !is_hit) ||
+    if (instance_pod(instance)->spec->is_node_agent || (!instance->service && !is_hit) || instance->update_sign ||
         world_is_finished(analysis->world))
         return;
     struct affected_workload *affected = affected_workload_called(analysis, workload_of(instance));

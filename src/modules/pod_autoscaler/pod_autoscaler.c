@@ -14,6 +14,7 @@ static const struct logged_event_type logged_replicas = {"replicas"};
 struct pod_autoscalers {
     struct world *world;
     VEC(struct scaler *) all;
+    VEC(const struct pod_autoscaler *) objects; /* The autoscalers that exist, whether or not their targets do. */
 };
 
 struct dated_count {
@@ -173,23 +174,52 @@ static void add_scaler(struct pod_autoscalers *scalers, struct controller *contr
 static void start(void *state, const void *settings, struct world *world)
 {
     ((struct pod_autoscalers *)state)->world = world;
+    FOR_EACH (spec, world_scenario(world)->objects->autoscalers)
+        vec_push(&((struct pod_autoscalers *)state)->objects, spec);
     FOR_EACH (controller, workloads_of(world)->controllers)
         if ((*controller)->spec->autoscaler)
             add_scaler(state, *controller, (*controller)->spec->autoscaler);
 }
 
+/* Starts the workload's scaler afresh, for the oldest autoscaler that names it. The scaler's history is lost. */
+static void restart_scaler(struct pod_autoscalers *scalers, symbol workload)
+{
+    FOR_EACH (scaler, scalers->all)
+        if ((*scaler)->spec->workload == workload)
+            timer_cancel(&(*scaler)->timer);
+    struct controller *controller = workloads_find(workloads_of(scalers->world), workload);
+    FOR_EACH (spec, scalers->objects) {
+        if ((*spec)->workload == workload && controller && controller_has_replicas(controller->spec)) {
+            add_scaler(scalers, controller, *spec);
+            return;
+        }
+    }
+}
+
+/* An autoscaler and its target may be applied in either order, and each may be deleted without the other. */
 static bool object_changed(void *state, const struct object *object, bool is_deleted)
 {
     struct pod_autoscalers *scalers = state;
+    if (g_strv_contains(workload_kinds, object->kind))
+        restart_scaler(scalers, ((const struct controller_spec *)object->value)->workload);
     if (!object_is(object, "HorizontalPodAutoscaler"))
         return false;
     const struct pod_autoscaler *spec = object->value;
-    FOR_EACH (scaler, scalers->all)
-        if ((*scaler)->spec->namespace == spec->namespace && (*scaler)->spec->name == spec->name)
-            timer_cancel(&(*scaler)->timer);
-    struct controller *controller = workloads_find(workloads_of(scalers->world), spec->workload);
-    if (!is_deleted && controller && controller_has_replicas(controller->spec))
-        add_scaler(scalers, controller, spec);
+    symbol old_target = NULL;
+    size_t at = 0;
+    while (at < scalers->objects.count &&
+           (scalers->objects.items[at]->namespace != spec->namespace || scalers->objects.items[at]->name != spec->name))
+        at++;
+    if (at < scalers->objects.count) {
+        old_target = scalers->objects.items[at]->workload;
+        vec_erase(&scalers->objects, at);
+    }
+    if (!is_deleted)
+        vec_insert(&scalers->objects, at, spec);
+    if (old_target)
+        restart_scaler(scalers, old_target);
+    if (!is_deleted && spec->workload != old_target)
+        restart_scaler(scalers, spec->workload);
     return true;
 }
 
@@ -201,6 +231,7 @@ static void stop(void *state)
         vec_free(&(*scaler)->changes);
     }
     vec_free(&scalers->all);
+    vec_free(&scalers->objects);
 }
 
 static void read_autoscaler(struct read_context *in, struct objects *objects, const struct doc *object)

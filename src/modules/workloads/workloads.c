@@ -47,22 +47,27 @@ int64_t controller_loaded(const struct controller *controller, int64_t replicas)
     return under_load(controller->world, controller->spec, replicas);
 }
 
+/* Adds the workload's controller. The load decides how many copies of a Job or a CronJob there are. */
+static void add_workload(struct workloads *workloads, const struct controller_spec *spec)
+{
+    struct world *world = workloads->world;
+    /* A dumped Job is running already, so less load leaves it be. */
+    int64_t copies = spec->kind >= CONTROLLER_JOB
+                         ? MAX(under_load(world, spec, 1), spec->kind == CONTROLLER_JOB && spec->is_dumped)
+                         : 1;
+    if (copies)
+        map_put(&workloads->by_workload, (uintptr_t)spec->workload,
+                workloads_add(workloads, spec, types[spec->kind], spec->name));
+    for (int copy = 2; copy <= copies; copy++)
+        workloads_add(workloads, spec, types[spec->kind],
+                      arena_format(world_arena(world), "%s%c%d", spec->name, COPY_MARK, copy));
+}
+
 static void init(void *state, const void *settings, struct world *world)
 {
-    struct workloads *workloads = state;
-    *workloads = (struct workloads){world};
-    FOR_EACH (spec, world_scenario(world)->controllers) {
-        /* A dumped Job is running already, so less load leaves it be. */
-        int64_t copies = spec->kind >= CONTROLLER_JOB
-                             ? MAX(under_load(world, spec, 1), spec->kind == CONTROLLER_JOB && spec->is_dumped)
-                             : 1;
-        if (copies)
-            map_put(&workloads->by_workload, (uintptr_t)spec->workload,
-                    workloads_add(workloads, spec, types[spec->kind], spec->name));
-        for (int copy = 2; copy <= copies; copy++)
-            workloads_add(workloads, spec, types[spec->kind],
-                          arena_format(world_arena(world), "%s%c%d", spec->name, COPY_MARK, copy));
-    }
+    *(struct workloads *)state = (struct workloads){world};
+    FOR_EACH (spec, world_scenario(world)->controllers)
+        add_workload(state, spec);
 }
 
 static void stop(void *state)
@@ -155,15 +160,31 @@ static void delete_controller(struct controller *controller)
         pod_set_delete_all(*set);
 }
 
-/* A new template starts a rollout. A manifest that states no replicas leaves them as they are. */
-static void update_controller(struct controller *controller, const struct controller_spec *spec)
+/* Manifests that were read apart do not share their specs, so this compares the hashes of the templates. */
+static bool has_same_template(const struct controller *controller, const struct revision *wanted)
 {
-    const struct revision *running = controller_current(controller)->revision, *wanted = controller_spec_current(spec);
+    const struct revision *running = controller_current(controller)->revision;
+    symbol key = world_intern(controller->world, controller_revision_label(controller->spec));
+    symbol hash = labels_get(wanted->spec->labels, key);
+    return (running->spec == wanted->spec || (hash && hash == labels_get(running->spec->labels, key))) &&
+           memcmp(&running->requests, &wanted->requests, sizeof wanted->requests) == 0;
+}
+
+/* A new template starts a rollout. The demand and the startup time are the scenario's settings, so they stay. */
+static void update_controller(struct controller *controller, const struct controller_spec *applied)
+{
+    struct controller_spec *spec = arena_copy(world_arena(controller->world), applied, sizeof *applied);
+    spec->demand = controller->spec->demand;
+    spec->startup_us = controller->spec->startup_us;
     controller->spec = spec;
-    if (running->spec != wanted->spec || memcmp(&running->requests, &wanted->requests, sizeof wanted->requests) != 0)
-        controller_roll(controller, wanted);
-    if (controller_has_replicas(spec) && spec->replicas != AS_MANY_AS_FOUND)
+    if (!has_same_template(controller, controller_spec_current(spec)))
+        controller_roll(controller, controller_spec_current(spec));
+    if (controller_has_replicas(spec) && !spec->omits_replicas)
         controller_scale(controller, controller_loaded(controller, spec->replicas));
+    /* A DaemonSet's new template may suit other nodes. */
+    FOR_EACH (machine, world_machines(controller->world))
+        if (controller->type->machine_changed)
+            controller->type->machine_changed(controller, *machine);
     controller_wake(controller, world_now_us(controller->world));
 }
 
@@ -179,12 +200,21 @@ static bool object_changed(void *state, const struct object *object, bool is_del
         update_controller(controller, spec);
         return true;
     }
-    if (controller)
-        delete_controller(controller);
-    if (!is_deleted) {
-        controller = workloads_add(workloads, spec, types[spec->kind], spec->name);
-        map_put(&workloads->by_workload, (uintptr_t)spec->workload, controller);
-        start_controller(controller);
+    /* This covers the workload's copies under load. A new controller goes on from the old one's names for pods. */
+    uint64_t pods_made = 0;
+    size_t count = workloads->controllers.count;
+    FOR_EACH (old, workloads->controllers) {
+        if ((*old)->spec->workload != spec->workload)
+            continue;
+        pods_made = MAX(pods_made, (*old)->pods_made);
+        if (!(*old)->is_deleted)
+            delete_controller(*old);
+    }
+    if (!is_deleted)
+        add_workload(workloads, spec);
+    for (size_t i = count; i < workloads->controllers.count; i++) {
+        workloads->controllers.items[i]->pods_made = pods_made;
+        start_controller(workloads->controllers.items[i]);
     }
     return true;
 }

@@ -92,6 +92,6 @@ const struct plugin plugin_open_gpu_share = {
     .filter = filter,
     .reasons = NAMES("node(s) had no GPU with enough room"),
     .pick_card = pick_card,
-    .events_to_register = EVENT_POD_GONE | EVENT_NODE_ADDED,
+    .events_to_register = EVENT_POD_GONE | EVENT_POD_SCALED_DOWN | EVENT_NODE_ADDED,
     .fast = &fast_hooks,
 };

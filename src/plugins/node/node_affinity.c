@@ -77,6 +77,8 @@ static int64_t score(void *state, const struct cycle *cycle, const struct node *
 
 static bool queueing_hint(void *state, const struct pod *pod, const struct cluster_event *event)
 {
+    if (event->kind == EVENT_POD_NODE_SELECTOR_CHANGED)
+        return event->pod == pod;
     return (!pod->pinned || pod->pinned == event->node->name) &&
            check_affinity(state, pod, event->node).code == STATUS_SUCCESS;
 }
@@ -97,6 +99,6 @@ const struct plugin plugin_node_affinity = {
     .pre_score = pre_score,
     .score = score,
     .normalize = normalize_by_highest,
-    .events_to_register = EVENT_NODE_ADDED,
+    .events_to_register = EVENT_NODE_ADDED | EVENT_POD_NODE_SELECTOR_CHANGED,
     .queueing_hint = queueing_hint,
 };

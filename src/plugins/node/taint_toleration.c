@@ -24,6 +24,8 @@ static int64_t score(void *state, const struct cycle *cycle, const struct node *
 
 static bool queueing_hint(void *state, const struct pod *pod, const struct cluster_event *event)
 {
+    if (event->kind == EVENT_POD_TOLERATION_ADDED)
+        return event->pod == pod;
     return !has_untolerated_taint(event->node->taints, pod) &&
            (event->kind == EVENT_NODE_ADDED || has_untolerated_taint(event->old_taints, pod));
 }
@@ -39,6 +41,6 @@ const struct plugin plugin_taint_toleration = {
     .pre_score = pre_score,
     .score = score,
     .normalize = normalize_reversed,
-    .events_to_register = EVENT_NODE_ADDED | EVENT_NODE_TAINTS_CHANGED,
+    .events_to_register = EVENT_NODE_ADDED | EVENT_NODE_TAINTS_CHANGED | EVENT_POD_TOLERATION_ADDED,
     .queueing_hint = queueing_hint,
 };

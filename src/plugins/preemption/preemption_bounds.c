@@ -84,7 +84,7 @@ static void refresh(struct preemption_bounds *preemption_bounds, struct cluster 
         const struct node *node = cluster->order.items[index * WORD_BITS + offset];
         block->versions[offset] = versions[offset];
         compute_node_bounds(block, node, table->priority);
-        if (cluster->objects->budgets.count)
+        if (cluster->budgets.count)
             bits_assign(&block->has_budgets, offset,
                         has_budgeted_victims(preemption_bounds->search, cluster, node, table->priority));
     }
@@ -97,6 +97,9 @@ bool preemption_bounds_begin(struct preemption_bounds *preemption_bounds, struct
     if (!cycle_resources_come_first(cycle, &preemption_bounds->need) || !columns->resources[RESOURCE_CPU].exact ||
         !columns->resources[RESOURCE_MEMORY].exact)
         return false;
+    if (preemption_bounds->budgets_version != cycle->cluster->budgets_version)
+        preemption_bounds->tables_made = 0;
+    preemption_bounds->budgets_version = cycle->cluster->budgets_version;
     size_t found = 0, count = MIN(preemption_bounds->tables_made, BOUNDS_TABLES);
     while (found < count && preemption_bounds->tables[found].priority != cycle->pod->priority)
         found++;

@@ -17,6 +17,7 @@ struct preemption_bounds {
     struct bounds_table tables[BOUNDS_TABLES], *table;
     struct victim_search *search;
     size_t tables_made;
+    uint64_t budgets_version; /* The tables hold for this version of the cluster's budgets. */
     struct resources need;
     bool bounds_victim_cost; /* The pod requests only CPU and memory, so the arrays can bound its cost. */
 };

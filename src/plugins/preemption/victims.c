@@ -19,14 +19,17 @@ void victim_search_free(struct victim_search *search)
 static const struct covering_budgets *budgets_of(struct victim_search *search, struct cluster *cluster,
                                                  const struct pod_spec *spec)
 {
+    if (search->budgets_version != cluster->budgets_version)
+        vec_free(&search->by_spec);
+    search->budgets_version = cluster->budgets_version;
     vec_cover(&search->by_spec, spec->index);
     struct covering_budgets **known = &search->by_spec.items[spec->index];
     if (!*known) {
         VEC(size_t) found = {0};
-        FOR_EACH (budget, cluster->objects->budgets)
+        FOR_EACH (budget, cluster->budgets)
             if (budget->namespace == spec->namespace && spec->labels.count && budget->selector.requirements.count &&
                 selector_matches(&budget->selector, spec->labels))
-                vec_push(&found, (size_t)(budget - cluster->objects->budgets.items));
+                vec_push(&found, (size_t)(budget - cluster->budgets.items));
         *known = arena_new(&cluster->arena, struct covering_budgets, 1);
         arena_keep(&cluster->arena, &(*known)->indexes, &found);
     }
@@ -45,16 +48,16 @@ static bool mark_violating(struct victim_search *search, struct cluster *cluster
 {
     bool any = false;
     vec_reserve(&search->violating, count);
-    vec_reserve(&search->spent, cluster->objects->budgets.count);
+    vec_reserve(&search->spent, cluster->budgets.count);
     for (size_t i = 0; i < count; i++) {
         search->violating.items[i] = false;
         FOR_EACH (index, budgets_of(search, cluster, lower[i].spec)->indexes) {
-            const struct budget *budget = &cluster->objects->budgets.items[*index];
+            const struct budget *budget = &cluster->budgets.items[*index];
             if (budget->disrupted_pods.count &&
                 symbols_contain(budget->disrupted_pods, catalog_find(cluster->catalog, lower[i].pod->name)))
                 continue;
             vec_push(&search->charged, *index);
-            any |= search->violating.items[i] |= ++search->spent.items[*index] > cluster->disruptions_allowed[*index];
+            any |= search->violating.items[i] |= ++search->spent.items[*index] > budget->disruptions_allowed;
         }
     }
     while (search->charged.count)
@@ -122,7 +125,7 @@ static enum victim_result reprieve_pods(struct victim_search *search, struct cyc
         return VICTIMS_NOT_ALLOWED;
     search->victims.count = 0;
     search->victim_cost = (struct victim_cost){.highest_priority = INT64_MIN};
-    bool any_violating = cycle->cluster->objects->budgets.count && mark_violating(search, cycle->cluster, lower, count);
+    bool any_violating = cycle->cluster->budgets.count && mark_violating(search, cycle->cluster, lower, count);
     for (size_t i = 0; any_violating && i < count; i++)
         if (search->violating.items[i])
             reprieve_pod(search, cycle, &lower[i], true);

@@ -44,6 +44,7 @@ struct victim_search {
     VEC(int32_t) spent; /* By budget. */
     VEC(size_t) charged;
     VEC(struct covering_budgets *) by_spec;
+    uint64_t budgets_version; /* `by_spec` holds for this version of the cluster's budgets. */
 };
 
 enum victim_result {

@@ -154,10 +154,22 @@ static bool score_batch(void *state, const struct cycle *cycle, struct span span
     return fit_score_batch(((struct state *)state)->scoring, cycle, span, weight, totals);
 }
 
+/* Whether the updated pod has given up some of a resource that `pod` requests. */
+static bool frees_a_request_of(const struct pod *pod, const struct cluster_event *event)
+{
+    for (int resource = RESOURCE_CPU; resource < RESOURCE_LIMIT; resource++)
+        if (pod_request(pod, resource).amount &&
+            pod_request(event->pod, resource).amount < pod_request(event->old_pod, resource).amount)
+            return true;
+    return false;
+}
+
 static bool queueing_hint(void *context, const struct pod *pod, const struct cluster_event *event)
 {
     if (event->kind == EVENT_POD_GONE)
         return true;
+    if (event->kind == EVENT_POD_SCALED_DOWN)
+        return event->pod == pod || frees_a_request_of(pod, event);
     /* kube-scheduler's hint does not know of ignored resources. */
     struct state strict = {0};
     struct requested_copy empty = {
@@ -186,7 +198,7 @@ const struct plugin plugin_node_resources_fit = {
     .reason = reason,
     .min_free_resources = min_free_resources,
     .score = score,
-    .events_to_register = EVENT_POD_GONE | EVENT_NODE_ADDED,
+    .events_to_register = EVENT_POD_GONE | EVENT_POD_SCALED_DOWN | EVENT_NODE_ADDED,
     .queueing_hint = queueing_hint,
     .fast = &fast_hooks,
 };

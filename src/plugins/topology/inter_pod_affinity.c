@@ -253,9 +253,18 @@ static void normalize(void *state, const struct cycle *cycle, int64_t *scores, s
     stretch_by_kernel[cycle->kernel](scores, count);
 }
 
+static bool relabelling_helps(const struct pod_affinity *own, const struct pod_spec *old, const struct pod_spec *spec)
+{
+    return (!hinted_terms_all_match(own->required, old) && hinted_terms_all_match(own->required, spec)) ||
+           (hinted_terms_all_match(own->forbidden, old) && !hinted_terms_all_match(own->forbidden, spec));
+}
+
 static bool queueing_hint(void *state, const struct pod *pod, const struct cluster_event *event)
 {
     const struct pod_affinity *own = &pod->spec->pod_affinity;
+    /* kube-scheduler does not wake a pod for a change to its own labels, even one that would let it pass. */
+    if (event->kind == EVENT_POD_RELABELLED)
+        return event->node && relabelling_helps(own, event->old_pod->spec, event->pod->spec);
     if (event->pod)
         return hinted_terms_all_match(event->kind == EVENT_POD_PLACED ? own->required : own->forbidden,
                                       event->pod->spec);
@@ -294,7 +303,7 @@ const struct plugin plugin_inter_pod_affinity = {
     .pre_score = pre_score,
     .score = score,
     .normalize = normalize,
-    .events_to_register = EVENT_POD_GONE | EVENT_POD_PLACED | EVENT_NODE_ADDED,
+    .events_to_register = EVENT_POD_GONE | EVENT_POD_PLACED | EVENT_POD_RELABELLED | EVENT_NODE_ADDED,
     .queueing_hint = queueing_hint,
     .fast = &fast_hooks,
 };

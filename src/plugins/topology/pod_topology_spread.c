@@ -309,13 +309,22 @@ static void normalize(void *state, const struct cycle *cycle, int64_t *scores, s
     reverse_by_kernel[cycle->kernel](scores, count);
 }
 
+static bool pod_event_matters(const struct spread_rule *rule, const struct pod *pod, const struct cluster_event *event)
+{
+    if (event->kind == EVENT_POD_TOLERATION_ADDED)
+        return event->pod == pod && rule->constraint.honors_taints;
+    if (event->kind == EVENT_POD_RELABELLED)
+        return selects(rule, pod, event->old_pod) != selects(rule, pod, event->pod);
+    return selects(rule, pod, event->pod);
+}
+
 static bool queueing_hint(void *state, const struct pod *pod, const struct cluster_event *event)
 {
     spread_rules rules = plan_for(state, pod->spec)->hard;
     if (!event->pod)
         return spread_has_all_keys(rules, event->node);
     FOR_EACH (rule, rules)
-        if (selects(rule, pod, event->pod))
+        if (pod_event_matters(rule, pod, event))
             return true;
     return false;
 }
@@ -348,8 +357,8 @@ const struct plugin plugin_pod_topology_spread = {
     .pre_score = pre_score,
     .score = score,
     .normalize = normalize,
-    .events_to_register =
-        EVENT_POD_GONE | EVENT_POD_PLACED | EVENT_NODE_ADDED | EVENT_NODE_REMOVED | EVENT_NODE_TAINTS_CHANGED,
+    .events_to_register = EVENT_POD_GONE | EVENT_POD_PLACED | EVENT_POD_RELABELLED | EVENT_POD_TOLERATION_ADDED |
+                          EVENT_NODE_ADDED | EVENT_NODE_REMOVED | EVENT_NODE_TAINTS_CHANGED,
     .queueing_hint = queueing_hint,
     .fast = &fast_hooks,
 };

@@ -43,6 +43,11 @@ void batch_remove(struct batch *batch, struct queued_pod *queued)
     ledger_remove(&batch->ledger, queued);
 }
 
+void batch_count_update(struct batch *batch, const struct queued_pod *queued, int sign)
+{
+    ledger_count_update(&batch->ledger, queued, sign);
+}
+
 void batch_note_change(struct batch *batch, bool may_free_resources)
 {
     int64_t period_us = batch->policy->period_us,

@@ -15,6 +15,9 @@ void batch_destroy(struct batch *batch);
 void batch_add(struct batch *batch, struct queued_pod *queued);
 void batch_remove(struct batch *batch, struct queued_pod *queued);
 
+/* Call this with -1 before a waiting or placed pod is updated, and with 1 afterwards. The pod keeps its turn. */
+void batch_count_update(struct batch *batch, const struct queued_pod *queued, int sign);
+
 /* Schedules a cycle if any job is waiting. Pass true if the change may have freed resources. */
 void batch_note_change(struct batch *batch, bool may_free_resources);
 

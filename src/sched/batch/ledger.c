@@ -158,6 +158,16 @@ void ledger_remove(struct ledger *ledger, struct queued_pod *queued)
     queued->queue_state = QUEUE_STATE_NONE;
 }
 
+void ledger_count_update(struct ledger *ledger, const struct queued_pod *queued, int sign)
+{
+    struct batch_job *job = job_of(ledger, &queued->pod);
+    /* A placed pod is taken off its node during the update. Counting it twice until then keeps its job alive. */
+    if (queued->queue_state == QUEUE_STATE_BATCH)
+        count_waiting(ledger, job, &queued->pod, sign);
+    else
+        job->placed -= (size_t)sign;
+}
+
 static void close_gaps(struct batch_job *job)
 {
     size_t kept = 0;

@@ -52,6 +52,9 @@ void ledger_free(struct ledger *ledger);
 void ledger_add(struct ledger *ledger, struct queued_pod *queued);
 void ledger_remove(struct ledger *ledger, struct queued_pod *queued);
 
+/* Does the work of batch_count_update. */
+void ledger_count_update(struct ledger *ledger, const struct queued_pod *queued, int sign);
+
 /* Call this at the start of a cycle. It forgets the pods and jobs that have left, and adds up the nodes' resources. */
 void ledger_refresh(struct ledger *ledger);
 
