@@ -139,7 +139,7 @@ static void on_pod(void *context, const struct pod_instance *instance, enum pod_
     meter->timeline.preemptions += event == POD_EVENT_TERMINATING && instance->outcome == OUTCOME_PREEMPTED;
     if (event == POD_EVENT_BOUND || (leaves && instance->node))
         node_stats_count_pod(&meter->node_stats, instance, leaves ? -1 : 1);
-    else if (instance->update_sign && instance->node)
+    else if (instance->update_sign && instance->phase >= PHASE_RUNNING)
         node_stats_count_pod(&meter->node_stats, instance, instance->update_sign);
     pod_outcomes_note(meter->outcomes, instance, event, now_us);
     if (event == POD_EVENT_GONE) {

@@ -54,7 +54,7 @@ enum pod_event {
     POD_EVENT_GONE, /* No further instance follows. */
 };
 
-enum quota_state { QUOTA_NONE, QUOTA_HELD, QUOTA_CHARGED };
+enum quota_state { QUOTA_NONE, QUOTA_HELD, QUOTA_REFUSED /* Waiting for room would not help. */, QUOTA_CHARGED };
 
 /* The delay before a pod's next instance. It lets a preemptor be retried before its victim comes back. */
 #define NEXT_INSTANCE_DELAY_US MILLISECOND_US

@@ -96,8 +96,8 @@ static void count_locked(struct world *world)
 /* Whether the scheduler is in an endless loop; see base/loop_guard.h. */
 static bool is_in_endless_loop(const struct world *world)
 {
-    return world->scheduling ? scheduling_is_going_round(world->scheduling, world->now_us)
-                             : scheduler_is_going_round(world->scheduler, world->now_us);
+    return world->scheduling ? scheduling_is_in_endless_loop(world->scheduling, world->now_us)
+                             : scheduler_is_in_endless_loop(world->scheduler, world->now_us);
 }
 
 /* Returns the time of the next event of any kind, or TIME_NEVER. If only the timers of a scheduler in an endless
