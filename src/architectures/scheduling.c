@@ -110,7 +110,7 @@ static bool find_proposal(struct scheduling *scheduling, struct proposal *propos
         struct rank rank;
         if (scheduling->evictions.count)
             return propose_evictions(scheduling, proposal);
-        if (scheduler_settle_a_permit(scheduling->core, scheduling->now_us, proposal, &proposed))
+        if (scheduler_finish_next_waiting_pod(scheduling->core, scheduling->now_us, proposal, &proposed))
             continue;
         if (scheduling->transactions.count && vec_last(&scheduling->transactions)->end_us <= scheduling->now_us)
             proposed = transaction_commit(scheduling, proposal);

@@ -40,7 +40,7 @@ void workers_create(struct scheduling *scheduling)
         vec_push(&scheduling->workers, (struct worker){spec, index, job_queue});
     }
     if (scheduling->model->tracks_allocations)
-        vec_push(&scheduling->cluster->followers, (struct follower){scheduling, track_allocation});
+        vec_push(&scheduling->cluster->listeners, (struct cluster_listener){scheduling, track_allocation});
 }
 
 void workers_free(struct scheduling *scheduling)

@@ -72,8 +72,8 @@ static bool may_grant(struct heartbeat *beat, const struct worker *queue, struct
 
 static enum locality locality_of(const struct heartbeat *beat, const struct pod *pod)
 {
-    struct nearness near =
-        pod->input ? nearness_of(beat->scheduling->cluster, pod->input, beat->node) : (struct nearness){0};
+    struct locality_shares near = pod->input ? locality_shares_of(beat->scheduling->cluster, pod->input, beat->node)
+                                             : (struct locality_shares){0};
     return near.local > 0 ? NODE_LOCAL : near.in_rack > 0 ? RACK_LOCAL : OFF_RACK;
 }
 

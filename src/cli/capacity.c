@@ -140,7 +140,7 @@ static enum exit_status fit(struct arguments *arguments, struct error *err)
     const struct doc *pod = flag_required(arguments, "--pod", err);
     if (begin(&question, arguments, "", err) &&
         read_pod(&question.setup, question.planner.base->scenario, pod, &request, err)) {
-        request.most = (size_t)field_integer(flag_value(arguments, "--max"), FIT_LIMIT, 1, FIT_LIMIT, err);
+        request.max_pods = (size_t)field_integer(flag_value(arguments, "--max"), FIT_LIMIT, 1, FIT_LIMIT, err);
         request.excluded_nodes = read_excluded(arguments, question.planner.base->scenario, err);
     }
     question.planner.seeds.count = 1;

@@ -27,7 +27,7 @@ struct priority_count {
 };
 
 /* Lets a plugin keep its own accounts as the cluster changes. Either hook may be NULL. */
-struct follower {
+struct cluster_listener {
     void *context;
     void (*count_pod)(void *context, const struct pod *pod, const struct node *node, int sign);
     void (*measured)(void *context); /* Called after each new measurement in `telemetry`. */
@@ -50,7 +50,7 @@ struct cluster {
     struct telemetry telemetry;
 
     /* Listeners are never removed, so add or remove no pod after one has been freed. */
-    VEC(struct follower) followers;
+    VEC(struct cluster_listener) listeners;
     struct warnings warnings; /* From plugins, for the user. */
     uint64_t version;         /* Rises with every change. */
     uint64_t node_version;    /* Rises when a node comes, goes or is edited. */

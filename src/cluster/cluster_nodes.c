@@ -42,7 +42,7 @@ void cluster_destroy(struct cluster *cluster)
     vec_free(&cluster->images);
     vec_free(&cluster->priorities);
     vec_free(&cluster->budgets);
-    vec_free(&cluster->followers);
+    vec_free(&cluster->listeners);
     vec_free(&cluster->telemetry.nodes);
     vec_free(&cluster->telemetry.workloads);
     map_free(&cluster->telemetry.workload_numbers);

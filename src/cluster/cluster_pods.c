@@ -48,9 +48,9 @@ static void count_placed_pod(struct cluster *cluster, struct node *node, const s
         pod->requests.memory.placed != pod->requests.memory.amount)
         cluster->assumed_request_count += (size_t)sign;
     topology_counts_count_pod(cluster->topology_counts, node, placed, sign);
-    FOR_EACH (follower, cluster->followers)
-        if (follower->count_pod)
-            follower->count_pod(follower->context, pod, node, sign);
+    FOR_EACH (listener, cluster->listeners)
+        if (listener->count_pod)
+            listener->count_pod(listener->context, pod, node, sign);
     if (!cluster->order_is_stale)
         columns_update(&cluster->columns, node, pod);
     note_change(cluster, node);

@@ -1,8 +1,8 @@
 /* Counts the blocks of a pod's input by where their nearest copy is. */
 #include "cluster/locality.h"
 
-struct nearness nearness_in(const struct cluster *cluster, const struct input_data *data, const struct node *node,
-                            symbol rack)
+struct locality_shares locality_shares_in(const struct cluster *cluster, const struct input_data *data,
+                                          const struct node *node, symbol rack)
 {
     size_t local = 0, in_rack = 0;
     FOR_EACH (block, data->blocks) {
@@ -15,6 +15,6 @@ struct nearness nearness_in(const struct cluster *cluster, const struct input_da
         in_rack += is_in_rack;
     }
     double blocks = (double)data->blocks.count;
-    return (struct nearness){(double)local / blocks, (double)in_rack / blocks,
-                             (double)(data->blocks.count - local - in_rack) / blocks};
+    return (struct locality_shares){(double)local / blocks, (double)in_rack / blocks,
+                                    (double)(data->blocks.count - local - in_rack) / blocks};
 }

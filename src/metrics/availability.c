@@ -75,7 +75,7 @@ void availability_note_pod(struct availability *availability, const struct pod_i
         return;
     struct workload_availability *workload = workload_until_now(availability, instance->replica_of, now_us);
     bool is_disrupted =
-        instance->is_halted || (instance->outcome != OUTCOME_COMPLETED && instance->outcome != OUTCOME_DELETED);
+        instance->is_node_down || (instance->outcome != OUTCOME_COMPLETED && instance->outcome != OUTCOME_DELETED);
     if (condition_change(instance, CONDITION_SERVING) < 0 && is_disrupted && !workload->is_recovering) {
         workload->is_recovering = true;
         workload->disrupted_us = now_us;

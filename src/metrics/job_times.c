@@ -68,7 +68,7 @@ void job_times_note_locality(struct job_times *times, const struct cluster *clus
                              const struct pod_instance *instance)
 {
     /* A pod is data-local if at least half of its input is on its own node. */
-    bool is_local = nearness_of(cluster, instance_pod(instance)->input, instance->node).local >= 0.5;
+    bool is_local = locality_shares_of(cluster, instance_pod(instance)->input, instance->node).local >= 0.5;
     FOR_EACH (period, times->periods) {
         if (!period_holds(period->period, instance->first_arrived_us))
             continue;

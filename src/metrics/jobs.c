@@ -32,7 +32,7 @@ static bool is_of_recorded_job(const struct pod_instance *instance)
 static bool is_replica(const struct pod_instance *instance)
 {
     const struct pod_spec *spec = instance_pod(instance)->spec;
-    return instance->member || spec->is_node_agent ||
+    return instance->owned || spec->is_node_agent ||
            (instance_is_service(instance) && instance->duration_us == TIME_NEVER && spec->owner.type != OWNER_NONE);
 }
 
@@ -45,7 +45,7 @@ static void add_pod(struct open_job_record *job, const struct pod_instance *inst
     bool is_left = is_run_over && (instance->phase != PHASE_TERMINATING || instance->outcome == OUTCOME_RUNNING);
     /* A controller replaces a disrupted pod, so that pod does not add to the job's size. */
     bool is_replaced =
-        instance->member && !is_left && instance->outcome != OUTCOME_COMPLETED && instance->outcome != OUTCOME_DELETED;
+        instance->owned && !is_left && instance->outcome != OUTCOME_COMPLETED && instance->outcome != OUTCOME_DELETED;
     if (!is_replaced || !record->pods) {
         record->pods++;
         record->millicpu += pod->requests.cpu.amount;

@@ -30,7 +30,7 @@ size_t placeable_growth(const struct placeable *placeable, const struct pool *po
 {
     size_t nodes = world_pool_size(placeable->world, pool).nodes;
     bool can_grow = pool->is_autoscaled || symbols_contain(placeable->sized_pools, pool->name);
-    return can_grow && pool->most > nodes ? pool->most - nodes : 0;
+    return can_grow && pool->max_nodes > nodes ? pool->max_nodes - nodes : 0;
 }
 
 /* Returns how many times `asked` fits into `room`. The small factor allows for amounts such as 0.1, which doubles
@@ -78,7 +78,7 @@ static struct known_class find_a_place(const struct world *world, const struct p
 {
     const struct scenario *scenario = world_scenario(world);
     FOR_EACH (pool, scenario->fleet->pools)
-        FOR_EACH (node_template, pool->patterns)
+        FOR_EACH (node_template, pool->node_templates)
             if ((pool->is_declared || pool->is_autoscaled) &&
                 could_run_on(scenario, instance_pod(instance), *node_template))
                 return (struct known_class){.fits_a_pool = true};
@@ -149,7 +149,7 @@ static bool has_room_for_gang(struct placeable *placeable, const struct pod_inst
         if (was_there(*machine, member))
             add_nodes(&room, requests, allocatable_beside_daemons(scenario, (*machine)->node->spec), 1);
     FOR_EACH (pool, scenario->fleet->pools)
-        FOR_EACH (node_template, pool->patterns)
+        FOR_EACH (node_template, pool->node_templates)
             add_nodes(&room, requests, allocatable_beside_daemons(scenario, *node_template),
                       (double)placeable_growth(placeable, pool));
     /* The sum of the requests has to fit only if the gang needs all of these members. */

@@ -133,11 +133,11 @@ static void note_reasons(struct pod_outcomes *outcomes, const struct pod_instanc
 static void note_disruption(struct pod_outcomes *outcomes, const struct pod_instance *instance, int64_t now_us)
 {
     const struct pod *pod = instance_pod(instance);
-    double hours =
-        instance->duration_us == TIME_NEVER
-            ? 0
-            : to_hours((double)MAX(
-                  (instance->is_halted ? instance->halted_us : now_us) - instance->bound_us - instance->startup_us, 0));
+    double hours = instance->duration_us == TIME_NEVER
+                       ? 0
+                       : to_hours((double)MAX((instance->is_node_down ? instance->node_down_us : now_us) -
+                                                  instance->bound_us - instance->startup_us,
+                                              0));
     FOR_EACH (period, outcomes->periods) {
         double *values = period->counted.values;
         if (!period_holds(period->period, now_us))

@@ -74,9 +74,9 @@ static bool awaits_new_node(struct world *world, struct coming_nodes *coming, co
         return false;
     FOR_EACH (pool, scenario->fleet->pools) {
         size_t orders = GPOINTER_TO_SIZE(map_get(&coming->orders_by_pool, (uintptr_t)pool));
-        if (!pool->is_autoscaled || world_pool_size(world, pool).nodes + orders >= pool->most)
+        if (!pool->is_autoscaled || world_pool_size(world, pool).nodes + orders >= pool->max_nodes)
             continue;
-        FOR_EACH (node_template, pool->patterns) {
+        FOR_EACH (node_template, pool->node_templates) {
             struct coming_node node = {pool, *node_template, allocatable_beside_daemons(scenario, *node_template)};
             if (world_zone_is_lost(world, node_spec_zone(scenario->catalog, *node_template)) ||
                 !take_room(world, &node, instance, waited_us))
@@ -134,8 +134,9 @@ static bool could_be_helped(struct pod_results *results, struct cluster_snapshot
     bool fits = false;
     FOR_EACH (pool, scenario->fleet->pools) {
         bool is_in_question = scenario->repacks || pool->is_resized || placeable_growth(&results->placeable, pool);
-        for (size_t i = 0; is_in_question && !fits && i < pool->patterns.count; i++) {
-            fits = snapshot_try(snapshot, instance_pod(instance), snapshot_add_node(snapshot, pool->patterns.items[i]))
+        for (size_t i = 0; is_in_question && !fits && i < pool->node_templates.count; i++) {
+            fits = snapshot_try(snapshot, instance_pod(instance),
+                                snapshot_add_node(snapshot, pool->node_templates.items[i]))
                        .fits;
             snapshot_revert(snapshot, 0);
         }
@@ -224,7 +225,7 @@ static enum pod_result judge_deleted(struct pod_results *results, const struct p
 {
     struct world *world = results->placeable.world;
     int64_t waited_us = world_now_us(world) - instance->arrived_us;
-    if (!waited_us || (is_untried(instance) && instance->member) || instance_pod(instance)->spec->is_node_agent)
+    if (!waited_us || (is_untried(instance) && instance->owned) || instance_pod(instance)->spec->is_node_agent)
         return POD_WITHDRAWN;
     if (nothing_could_place(results, instance))
         return instance->was_pending_in_dump && !instance->was_placed ? POD_STUCK_IN_DUMP : POD_UNPLACEABLE;
@@ -245,7 +246,7 @@ enum pod_result pod_result_of(struct pod_results *results, const struct pod_inst
     if (instance->phase == PHASE_BLOCKED)
         return POD_WITHDRAWN;
     /* A preempted pod that nothing replaces is unserved, unless the trace would have ended it by now anyway. */
-    bool is_dropped = instance->outcome == OUTCOME_PREEMPTED && !instance->member &&
+    bool is_dropped = instance->outcome == OUTCOME_PREEMPTED && !instance->owned &&
                       !(instance->fixed_end_us && instance->fixed_end_us <= world_now_us(world));
     return is_dropped ? POD_UNSERVED : POD_SERVED;
 }

@@ -81,7 +81,7 @@ static node_specs list_nodes(const struct module_loading *loading)
     /* A declared pool may have no nodes yet, or none in some zone, so its patterns stand for those it may get. */
     FOR_EACH (pool, scenario->fleet->pools)
         if (pool->is_declared)
-            vec_append(&nodes, pool->patterns);
+            vec_append(&nodes, pool->node_templates);
     /* The input's nodes that a resized pool does without can still be named. */
     FOR_EACH (node, scenario->objects->nodes)
         if (!fleet_cutoff_us(scenario->fleet, (*node)->name))

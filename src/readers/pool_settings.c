@@ -86,11 +86,11 @@ struct pool pool_read(struct read_context *in, symbol name, const struct doc *se
         .boot_us = key_duration_us(map, "bootTime"),
         .price_per_hour = key_number_or(map, "pricePerHour", NAN),
     };
-    pool.least = (size_t)key_integer(map, "min");
-    pool.most = (size_t)key_integer_or(map, "max", NODE_LIMIT);
-    pool.count = (size_t)key_integer_or(map, "count", (int64_t)MAX(nodes_found, pool.least));
+    pool.min_nodes = (size_t)key_integer(map, "min");
+    pool.max_nodes = (size_t)key_integer_or(map, "max", NODE_LIMIT);
+    pool.count = (size_t)key_integer_or(map, "count", (int64_t)MAX(nodes_found, pool.min_nodes));
     pool.is_resized = count || pool.is_autoscaled || pool.count != nodes_found;
-    if (count && pool.is_autoscaled && (pool.count < pool.least || pool.count > pool.most))
+    if (count && pool.is_autoscaled && (pool.count < pool.min_nodes || pool.count > pool.max_nodes))
         error_at(in->err, count->where, "count is its size at time zero; leave it out to start from min",
                  "the pool %s has a count outside its min and max", name);
     read_watts(map, &pool);

@@ -74,9 +74,9 @@ static void check_pools(struct read_context *in, const struct doc *label, const 
            older = catalog_find(in->catalog, "karpenter.sh/provisioner-name");
     bool has_label = false;
     FOR_EACH (pool, fleet->pools) {
-        FOR_EACH (pattern, pool->patterns) {
-            has_label |= labels_get((*pattern)->labels, in->catalog->pool_label) != NULL;
-            if (labels_get((*pattern)->labels, karpenter) || labels_get((*pattern)->labels, older))
+        FOR_EACH (node_template, pool->node_templates) {
+            has_label |= labels_get((*node_template)->labels, in->catalog->pool_label) != NULL;
+            if (labels_get((*node_template)->labels, karpenter) || labels_get((*node_template)->labels, older))
                 warnings_add_once(
                     in->warnings, "karpenter",
                     "Karpenter manages the nodes of the pool %s, and is not modelled: it adds and removes "

@@ -74,7 +74,7 @@ static struct usage_share read_share(struct key_map rule, const char *resource)
 static bool matches_any_pod(const struct catalog *catalog, const struct usage_rule *rule)
 {
     FOR_EACH (spec, catalog->specs)
-        if (usage_rule_takes(rule, *spec))
+        if (usage_rule_matches(rule, *spec))
             return true;
     return false;
 }

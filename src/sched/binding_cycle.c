@@ -90,7 +90,8 @@ void scheduler_confirm_binding(struct scheduler *scheduler, const struct proposa
         batch_note_change(scheduler->batch, false);
 }
 
-bool scheduler_settle_a_permit(struct scheduler *scheduler, int64_t now_us, struct proposal *proposal, bool *proposed)
+bool scheduler_finish_next_waiting_pod(struct scheduler *scheduler, int64_t now_us, struct proposal *proposal,
+                                       bool *proposed)
 {
     FOR_EACH (assumed, scheduler->permits.waiting) {
         assumed->rejected |= assumed->awaited && assumed->deadline_us <= now_us;

@@ -55,12 +55,12 @@ void pipeline_destroy(struct pipeline *pipeline);
 const struct decision *pipeline_decide(struct pipeline *pipeline, const struct question *question);
 
 /* How one node's total score compares with those of the other feasible nodes. */
-struct node_standing {
+struct node_ranking {
     bool fits;
     bool would_sample; /* More nodes fit than the scheduler looks for, so it would score only a sample. */
     size_t better, worse;
 };
-struct node_standing pipeline_standing(struct pipeline *pipeline, const struct question *question,
+struct node_ranking pipeline_rank_node(struct pipeline *pipeline, const struct question *question,
                                        const struct node *node);
 
 /* Lists all the nodes that fit. The list lasts until the pipeline's next call, other than pipeline_scores_by. */

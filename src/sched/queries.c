@@ -1,15 +1,15 @@
 /* Questions that the rest of podsim asks a pipeline without scheduling a pod. Each runs a part of the cycle. */
 #include "sched/fast/engine.h"
 
-struct node_standing pipeline_standing(struct pipeline *pipeline, const struct question *question,
+struct node_ranking pipeline_rank_node(struct pipeline *pipeline, const struct question *question,
                                        const struct node *node)
 {
     if (pipeline_decide(pipeline, question)->kind != DECISION_NODE ||
         !bits_has(pipeline->feasible.items, node->position))
-        return (struct node_standing){0};
+        return (struct node_ranking){0};
     /* Without scores, any sample gives a node that is as good as the rest. */
     bool is_scored = profile_compares_nodes(pipeline->profile);
-    struct node_standing ranking = {
+    struct node_ranking ranking = {
         true, is_scored && pipeline->feasible_count >
                                num_feasible_nodes_to_find(pipeline, pipeline->cycle.cluster->order.count)};
     position_list feasible = cycle_feasible(&pipeline->cycle);

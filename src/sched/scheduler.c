@@ -186,7 +186,7 @@ bool scheduler_propose(struct scheduler *scheduler, int64_t now_us, struct propo
 {
     bool proposed = false;
     while (!proposed) {
-        if (scheduler_settle_a_permit(scheduler, now_us, proposal, &proposed) ||
+        if (scheduler_finish_next_waiting_pod(scheduler, now_us, proposal, &proposed) ||
             (scheduler->batch && batch_take_turn(scheduler->batch)))
             continue;
         bool skipped_some = false;

@@ -92,4 +92,5 @@ void scheduler_reject_assumed(struct scheduler *scheduler, const struct queued_p
                               int64_t now_us);
 
 /* Binds or rejects the first pod whose wait at Permit is over. Returns whether there was such a pod. */
-bool scheduler_settle_a_permit(struct scheduler *scheduler, int64_t now_us, struct proposal *proposal, bool *proposed);
+bool scheduler_finish_next_waiting_pod(struct scheduler *scheduler, int64_t now_us, struct proposal *proposal,
+                                       bool *proposed);

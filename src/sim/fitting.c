@@ -15,7 +15,7 @@ static void fill_up(struct world *world, const struct fit_request *request, stru
 {
     struct map numbers = {0};
     world_provide_claims(world, request->spec);
-    while (fitting->pods < request->most && !fitting->next) {
+    while (fitting->pods < request->max_pods && !fitting->next) {
         struct pod_instance *instance =
             world_create_pod(world, request->spec, FORMAT("%s-more-%zu", request->name, fitting->pods + 1));
         instance->queued.pod.requests = request->requests;

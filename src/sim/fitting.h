@@ -8,7 +8,7 @@ struct fit_request {
     const char *name;
     const struct pod_spec *spec;
     struct pod_requests requests;
-    size_t most;
+    size_t max_pods;
     symbol_list excluded_nodes;
 };
 

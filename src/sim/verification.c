@@ -64,7 +64,7 @@ static enum finding judge(struct verifier *verifier, size_t position)
     const struct node *node = cluster_find_node(verifier->playback.cluster, pod_of(verifier, step)->node);
     if (!node || !node->present)
         return UNKNOWN_NODE;
-    struct node_standing ranking = pipeline_standing(pipeline, &question, node);
+    struct node_ranking ranking = pipeline_rank_node(pipeline, &question, node);
     if (ranking.fits && ranking.would_sample)
         return ranking.better ? SAMPLED : SAMPLED_BEST;
     return !ranking.fits || ranking.better ? DISAGREES : ranking.worse ? AGREES : AGREES_ANYWAY;

@@ -1,8 +1,8 @@
 /* An experiment's finished runs, as they are read back from the database. */
 #pragma once
 
+#include "metrics/lower_bounds.h"
 #include "metrics/metric_table.h"
-#include "metrics/trust.h"
 #include "store/store.h"
 #include "text/doc.h"
 
@@ -62,7 +62,7 @@ double largest_known_mean(const struct experiment *experiment, enum metric metri
 double variant_unserved(const struct stored_variant *variant);
 /* Whether an extender never answered, so that the runs are not those of the policy that was asked for. */
 bool variant_lacks_policy(const struct stored_variant *variant);
-/* These two say whether the same holds for any of the variant's runs; see metrics/trust.h. */
+/* These two say whether the same holds for any of the variant's runs; see metrics/lower_bounds.h. */
 bool variant_is_unbounded(const struct stored_variant *variant, enum metric metric);
 bool variant_is_lower_bound(const struct stored_variant *variant, enum metric metric);
 

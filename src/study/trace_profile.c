@@ -59,9 +59,9 @@ static void find_nodes(struct profiler *profiler)
     FOR_EACH (node, scenario->nodes)
         add_node(profiler, *node);
     FOR_EACH (pool, scenario->fleet->pools)
-        FOR_EACH (pattern, pool->patterns)
+        FOR_EACH (node_template, pool->node_templates)
             if (pool->is_autoscaled)
-                add_node(profiler, *pattern);
+                add_node(profiler, *node_template);
     struct trace_cursor *cursor = trace_open(scenario->workload->trace);
     for (const struct trace_event *event; (event = trace_next(cursor));)
         if ((event->kind == TRACE_NODE_JOIN || event->kind == TRACE_NODE_UPDATE) &&

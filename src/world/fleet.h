@@ -10,8 +10,8 @@ struct pool {
     symbol_list zones; /* Where new nodes can be. A pool without zones has one, the empty symbol. */
     /* Templates for new nodes. Each kind of node in the pool has one for each zone, and the commonest kind comes
      * first. */
-    LIST(const struct node_spec *) patterns;
-    size_t count, least, most;
+    LIST(const struct node_spec *) node_templates;
+    size_t count, min_nodes, max_nodes;
     size_t traced_count; /* How many of the `count` nodes the trace adds at time zero. */
     bool is_declared;    /* The scenario names the pool. */
     bool is_autoscaled;

@@ -117,7 +117,7 @@ static void count_held(struct gangs *gangs, const struct gang_run *run, int sign
 static bool has_finished(const struct gang_run *run, const struct pod_instance *instance)
 {
     return instance->outcome == OUTCOME_COMPLETED ||
-           (run->started_us != TIME_NEVER && !instance->member && !instance->has_successor &&
+           (run->started_us != TIME_NEVER && !instance->owned && !instance->has_successor &&
             (!instance->resubmits || instance->outcome == OUTCOME_DELETED));
 }
 

@@ -27,9 +27,9 @@ void world_check(struct world *world)
               world->looping.count);
         CHECK(instance->phase != PHASE_WAITING || instance->queued.queue_state != QUEUE_STATE_READY);
         CHECK(instance->phase != PHASE_BETWEEN || timer_is_set(&instance->timer) || instance_pod(instance)->pinned);
-        CHECK(instance->phase != PHASE_TERMINATING || timer_is_set(&instance->timer) || instance->is_halted);
+        CHECK(instance->phase != PHASE_TERMINATING || timer_is_set(&instance->timer) || instance->is_node_down);
         CHECK(instance->phase < PHASE_RUNNING || instance->is_orphan ||
-              instance->is_halted == world->machines.items[instance->node->id]->failed);
+              instance->is_node_down == world->machines.items[instance->node->id]->failed);
     }
     FOR_EACH (node, world->cluster->nodes) {
         FOR_EACH (placed, (*node)->pods) {

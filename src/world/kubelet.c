@@ -50,7 +50,7 @@ int64_t instance_run_time_us(const struct world *world, const struct pod_instanc
 {
     if (!instance_pod(instance)->input || instance->duration_us == TIME_NEVER)
         return instance->duration_us;
-    struct nearness near = nearness_of(world->cluster, instance_pod(instance)->input, instance->node);
+    struct locality_shares near = locality_shares_of(world->cluster, instance_pod(instance)->input, instance->node);
     struct slowdowns slowdowns = world->scenario->slowdowns;
     double extra_us =
         (double)instance->duration_us * (near.in_rack * (slowdowns.in_rack - 1) + near.remote * (slowdowns.remote - 1));
@@ -86,24 +86,24 @@ static void boot(struct world *world, struct pod_instance *instance, int64_t sta
 void instance_start(struct world *world, struct pod_instance *instance, struct node *node, int64_t startup_us)
 {
     instance->node = node;
-    instance->bound_us = instance->halted_us = world->now_us;
+    instance->bound_us = instance->node_down_us = world->now_us;
     instance->waited_us += world->now_us - instance->arrived_us;
     instance->phase = PHASE_RUNNING;
     instance->first_bound_us = instance->was_placed ? instance->first_bound_us : world->now_us;
     instance->was_placed = true;
     instance->is_ready = false;
-    instance->is_halted = world->failed_machines && world->machines.items[node->id]->failed;
-    if (!instance->is_halted)
+    instance->is_node_down = world->failed_machines && world->machines.items[node->id]->failed;
+    if (!instance->is_node_down)
         boot(world, instance, startup_us);
     notify_pod(world, instance, POD_EVENT_BOUND);
 }
 
 void instance_halt(struct world *world, struct pod_instance *instance)
 {
-    if (instance->is_halted)
+    if (instance->is_node_down)
         return;
-    instance->is_halted = true;
-    instance->halted_us = world->now_us;
+    instance->is_node_down = true;
+    instance->node_down_us = world->now_us;
     timer_cancel(&instance->timer);
     notify_pod(world, instance, POD_EVENT_CHANGED);
     if (instance->phase == PHASE_TERMINATING && instance->resubmits) {
@@ -133,7 +133,7 @@ void instance_resume(struct world *world, struct pod_instance *instance)
         instance_lose(world, instance);
         return;
     }
-    instance->is_halted = false;
+    instance->is_node_down = false;
     boot(world, instance, instance->startup_us);
     notify_pod(world, instance, POD_EVENT_CHANGED);
 }

@@ -20,14 +20,14 @@ static unsigned conditions_of(const struct pod_instance *instance, enum pod_even
     bool returns =
         instance->resubmits && instance->outcome != OUTCOME_DELETED && instance->outcome != OUTCOME_COMPLETED;
     unsigned conditions =
-        !instance->member && !instance->is_unmanaged && event != POD_EVENT_GONE && (!is_over || returns)
+        !instance->owned && !instance->is_unmanaged && event != POD_EVENT_GONE && (!is_over || returns)
             ? CONDITION_WANTED
             : 0;
     if (event >= POD_EVENT_INSTANCE_ENDED || instance->phase < PHASE_WAITING)
         return conditions;
     conditions |= CONDITION_EXISTS | (is_over ? 0 : CONDITION_ACTIVE);
     if (instance->phase == PHASE_RUNNING && instance->is_ready)
-        conditions |= CONDITION_READY | (instance->is_halted ? 0 : CONDITION_SERVING);
+        conditions |= CONDITION_READY | (instance->is_node_down ? 0 : CONDITION_SERVING);
     return conditions;
 }
 

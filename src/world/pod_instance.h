@@ -80,12 +80,12 @@ struct pod_instance {
     struct queued_pod queued;
     struct timer timer; /* For the pod's next step: its submission, start, completion or removal. */
     struct node *node;
-    int64_t arrived_us, bound_us, halted_us, ended_us;
+    int64_t arrived_us, bound_us, node_down_us, ended_us;
     uint8_t phase;
     uint8_t outcome;                       /* Decided when the pod starts to terminate. */
     uint8_t conditions, conditions_before; /* As of the latest pod event, and of the event before that. */
     bool is_ready;
-    bool is_halted;     /* Its node is down or gone, since `halted_us`. */
+    bool is_node_down;  /* Its node is down or gone, since `node_down_us`. */
     bool is_orphan;     /* Its node is gone, and it waits for the garbage collector. */
     bool has_successor; /* The pod's next instance has begun in another struct, while this one terminates. */
     bool was_admitted;  /* A real API server admitted it, so no quota holds it back. */
@@ -111,7 +111,7 @@ struct pod_instance {
     int64_t startup_us, duration_us;
     int64_t waited_us;         /* In earlier instances, and also in this one once it is bound. */
     symbol replica_of;         /* The workload of which it is a long-running replica, or NULL. */
-    struct owned_pod *member;  /* Its controller's record of it, or NULL. */
+    struct owned_pod *owned;   /* Its controller's record of it, or NULL. */
     const struct job_run *job; /* The run of the Job that created or adopted it, or NULL. */
     int64_t fixed_end_us;      /* When the trace ends it, however late it starts; or 0. */
     struct stated_usage usage; /* Its real usage, before any series multiplies that. */

@@ -73,7 +73,7 @@ static void begin_instance(struct world *world, struct pod_instance *instance)
     instance->main_wait_reason = NULL;
     instance->arrived_us = world->now_us;
     instance->phase = PHASE_WAITING;
-    instance->is_halted = instance->is_orphan = false;
+    instance->is_node_down = instance->is_orphan = false;
     if (pod->spec->has_own_claims)
         volumes_create_own_claims(&world->cluster->volumes, pod);
     notify_pod(world, instance, POD_EVENT_SUBMITTED);
@@ -152,7 +152,7 @@ void instance_pass_on(struct world *world, struct pod_instance *instance)
     const struct pod *pod = instance_pod(instance);
     enum owner_type owner = pod->spec->owner.type;
     if (!instance->resubmits || instance->outcome == OUTCOME_DELETED || owner == OWNER_STATEFUL_SET ||
-        pod->spec->is_node_agent || (!instance->is_halted && owner != OWNER_REPLICA_SET && owner != OWNER_JOB))
+        pod->spec->is_node_agent || (!instance->is_node_down && owner != OWNER_REPLICA_SET && owner != OWNER_JOB))
         return;
     struct pod_instance *next = instance_create(world, pod->spec, pod->name);
     const char *name = instance_pod(next)->name;
@@ -191,7 +191,7 @@ void instance_terminate(struct world *world, struct pod_instance *instance, enum
     instance->outcome = outcome;
     instance->ended_us = world->now_us;
     /* If the node is down, no kubelet confirms that the pod has ended, so it stays terminating. */
-    if (!instance->is_halted || !grace_us)
+    if (!instance->is_node_down || !grace_us)
         event_queue_set(&world->event_queue, &instance->timer,
                         time_after(world->now_us, MIN(grace_us, world->scenario->shutdown_us)), EVENT_DEPARTURE,
                         on_termination_over);
@@ -251,7 +251,7 @@ void instance_end(struct world *world, struct pod_instance *instance, enum outco
 {
     instance->outcome = outcome;
     /* An instance on a dead node counts as ended when its successor begins, although it still holds its resources. */
-    if (!instance->has_successor || !instance->is_halted)
+    if (!instance->has_successor || !instance->is_node_down)
         instance->ended_us = world->now_us;
     if (instance->phase >= PHASE_WAITING)
         leave_cluster(world, instance);
@@ -288,7 +288,7 @@ static void on_fixed_end(struct world *world, struct timer *timer)
     instance->resubmits = false;
     if (instance->phase == PHASE_TERMINATING)
         notify_pod(world, instance, POD_EVENT_CHANGED);
-    else if (instance->phase == PHASE_RUNNING && instance->is_halted)
+    else if (instance->phase == PHASE_RUNNING && instance->is_node_down)
         world_remove_pod(world, instance, OUTCOME_LOST);
     else
         instance_end(world, instance, instance->phase == PHASE_RUNNING ? OUTCOME_COMPLETED : OUTCOME_DELETED);
@@ -315,7 +315,7 @@ void instances_close(struct world *world)
         struct pod_instance *instance = *item;
         if (instance->phase != PHASE_GONE && instance->phase != PHASE_BETWEEN) {
             /* A pod that is stuck terminating on a dead node keeps the outcome that it got when its deletion began. */
-            if (instance->phase != PHASE_TERMINATING || !instance->is_halted)
+            if (instance->phase != PHASE_TERMINATING || !instance->is_node_down)
                 instance->outcome = instance->node ? OUTCOME_RUNNING : OUTCOME_PENDING;
             notify_pod(world, instance, POD_EVENT_INSTANCE_ENDED);
         }

@@ -258,7 +258,7 @@ static void reconsider(struct world *world, struct namespace_account *account, s
 /* Whether the pod exists, as far as a quota is concerned. One that is stuck terminating on a dead node does not. */
 static bool is_counted(const struct pod_instance *instance)
 {
-    return instance->conditions & CONDITION_EXISTS && !(instance->phase == PHASE_TERMINATING && instance->is_halted);
+    return instance->conditions & CONDITION_EXISTS && !(instance->phase == PHASE_TERMINATING && instance->is_node_down);
 }
 
 /* An update is charged even if it takes the namespace over a limit. The API server would refuse such a resize. */

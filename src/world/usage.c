@@ -82,7 +82,7 @@ static struct usage_group *group_of(struct world *world, const struct pod_spec *
     struct usage_group own = {.controller = map_get(&usage->by_source, (uintptr_t)spec->workload),
                               .workload = telemetry_workload_of(&world->cluster->telemetry, spec)};
     FOR_EACH (rule, world->scenario->usage.rules)
-        own.rule = !own.rule && usage_rule_takes(rule, spec) ? rule : own.rule;
+        own.rule = !own.rule && usage_rule_matches(rule, spec) ? rule : own.rule;
     /* All the revisions of a controller are in one group, because they share its demand. */
     uint64_t key = hash_address(own.workload, own.controller ? NULL : own.rule);
     struct usage_group *group = map_get(&usage->by_source, key);
@@ -230,9 +230,9 @@ static void measure(struct world *world)
     FOR_EACH (machine, world->machines)
         vec_push(&telemetry->nodes, measure_node(world, *machine));
     vec_append(&telemetry->workloads, world->usage.workloads);
-    FOR_EACH (follower, world->cluster->followers)
-        if (follower->measured)
-            follower->measured(follower->context);
+    FOR_EACH (listener, world->cluster->listeners)
+        if (listener->measured)
+            listener->measured(listener->context);
 }
 
 /* Within the window, usage is worked out once in each interval. After the window only plugins care about it, so

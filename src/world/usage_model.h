@@ -32,7 +32,7 @@ struct usage_model {
     LIST(struct usage_rule) rules; /* The first rule that matches a pod applies. */
 };
 
-static inline bool usage_rule_takes(const struct usage_rule *rule, const struct pod_spec *spec)
+static inline bool usage_rule_matches(const struct usage_rule *rule, const struct pod_spec *spec)
 {
     const char *name = spec->workload ? strrchr(spec->workload, '/') + 1 : spec->owner.name;
     return (!rule->namespace || rule->namespace == spec->namespace) &&

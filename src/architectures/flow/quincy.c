@@ -36,9 +36,9 @@ static int64_t cost_of(double units)
     return (int64_t)MIN(COST_SCALE * units, MAX_COST);
 }
 
-static int64_t transfer_cost(const struct input_data *input, struct nearness nearness)
+static int64_t transfer_cost(const struct input_data *input, struct locality_shares shares)
 {
-    return cost_of(nearness_distance(nearness) * (double)input->bytes / (1 << 30));
+    return cost_of(locality_distance(shares) * (double)input->bytes / (1 << 30));
 }
 
 static int64_t run_cost(const struct pod *pod, int64_t now_us)
@@ -50,7 +50,7 @@ static int64_t run_cost(const struct pod *pod, int64_t now_us)
 bool quincy_might_move(const struct pod *pod, int64_t now_us)
 {
     return pod->input && pod->instance_number == 1 &&
-           run_cost(pod, now_us) < transfer_cost(pod->input, (struct nearness){.remote = 1});
+           run_cost(pod, now_us) < transfer_cost(pod->input, (struct locality_shares){.remote = 1});
 }
 
 static int32_t host_vertex(struct builder *builder, size_t position)
@@ -96,21 +96,21 @@ static int64_t add_preferences(struct builder *builder, const struct task *task)
             if (!node || !node->present || builder->hosts.items[node->position].seen_by == task)
                 continue;
             builder->hosts.items[node->position].seen_by = task;
-            struct nearness near = nearness_of(builder->cluster, input, node);
+            struct locality_shares near = locality_shares_of(builder->cluster, input, node);
             if (near.local >= PREFERRED_SHARE && builder->hosts.items[node->position].class_slots)
                 network_add_arc(network, task->vertex, host_vertex(builder, node->position), 1,
                                 transfer_cost(input, near));
             if (map_get(&racks, (uintptr_t)node->rack))
                 continue;
             map_put(&racks, (uintptr_t)node->rack, node);
-            near = nearness_in(builder->cluster, input, NULL, node->rack);
+            near = locality_shares_in(builder->cluster, input, NULL, node->rack);
             worst = MAX(worst, transfer_cost(input, near));
             if (near.in_rack >= PREFERRED_SHARE)
                 network_add_arc(network, task->vertex, rack_vertex(builder, node->rack), 1, transfer_cost(input, near));
         }
     bool is_in_every_rack = map_count(&racks) == builder->rack_count;
     map_free(&racks);
-    return is_in_every_rack ? worst : transfer_cost(input, (struct nearness){.remote = 1});
+    return is_in_every_rack ? worst : transfer_cost(input, (struct locality_shares){.remote = 1});
 }
 
 static void add_task(struct builder *builder, struct task *task, int32_t anywhere)
@@ -123,9 +123,10 @@ static void add_task(struct builder *builder, struct task *task, int32_t anywher
     network_add_arc(network, task->vertex, anywhere, 1, pod->input ? add_preferences(builder, task) : 0);
     /* The extra 1 breaks ties: a running pod stays where it is, and a waiting pod starts. */
     if (task->current_node)
-        network_add_arc(network, task->vertex, host_vertex(builder, task->current_node->position), 1,
-                        transfer_cost(pod->input, nearness_of(builder->cluster, pod->input, task->current_node)) -
-                            run_cost(pod, now_us) - 1);
+        network_add_arc(
+            network, task->vertex, host_vertex(builder, task->current_node->position), 1,
+            transfer_cost(pod->input, locality_shares_of(builder->cluster, pod->input, task->current_node)) -
+                run_cost(pod, now_us) - 1);
     else
         network_add_arc(network, task->vertex, SINK, 1,
                         cost_of((double)(now_us - task->queued->submitted_us) / SECOND_US / 2) + 1);

@@ -115,8 +115,8 @@ static void count_pod(struct budgets *budgets, const struct pod_instance *instan
         status->pods += change(instance, CONDITION_EXISTS);
         status->healthy += change(instance, CONDITION_READY);
         status->lone_replicas += change(instance, CONDITION_WANTED);
-        if (instance->member && change(instance, CONDITION_EXISTS))
-            count_controller(status, instance->member->controller, change(instance, CONDITION_EXISTS));
+        if (instance->owned && change(instance, CONDITION_EXISTS))
+            count_controller(status, instance->owned->controller, change(instance, CONDITION_EXISTS));
         settle(budgets, status);
     }
 }

@@ -65,7 +65,7 @@ struct helped_pod {
 /* One way to scale up: some new nodes of one pool. Upstream calls this expander.Option. */
 struct scale_option {
     const struct pool *pool;
-    VEC(const struct node_spec *) patterns; /* The template of each new node. */
+    VEC(const struct node_spec *) node_templates; /* The template of each new node. */
     VEC(struct helped_pod) pods;
 };
 

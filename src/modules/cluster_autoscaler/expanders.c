@@ -9,7 +9,7 @@
 static double waste_of(const struct scale_option *option)
 {
     double millicpu = 0, bytes = 0, asked_millicpu = 0, asked_bytes = 0;
-    FOR_EACH (node_template, option->patterns) {
+    FOR_EACH (node_template, option->node_templates) {
         millicpu += (double)(node_spec_allocatable(*node_template, RESOURCE_CPU) + (*node_template)->reserved_millicpu);
         bytes += (double)(node_spec_allocatable(*node_template, RESOURCE_MEMORY) + (*node_template)->reserved_bytes);
     }
@@ -32,11 +32,11 @@ static double cost_of(const struct cluster_autoscaler *autoscaler, enum expander
     case EXPANDER_MOST_PODS:
         return -(double)option->pods.count;
     case EXPANDER_LEAST_NODES:
-        return (double)option->patterns.count;
+        return (double)option->node_templates.count;
     case EXPANDER_PRIORITY:
         return -(double)autoscaler->rules->priorities[option->pool - scenario->fleet->pools.items];
     case EXPANDER_PRICE:
-        return fleet_price_of(scenario->fleet, option->patterns.items[0]) * (double)option->patterns.count /
+        return fleet_price_of(scenario->fleet, option->node_templates.items[0]) * (double)option->node_templates.count /
                (double)option->pods.count;
     default:
         return hash_fraction(hash_text(

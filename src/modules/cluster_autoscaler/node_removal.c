@@ -63,7 +63,7 @@ static void on_pause_over(struct world *world, struct timer *timer)
         instance_array instances = machine_pods(tracked->machine);
         FOR_EACH (instance, instances)
             if (!instance_pod(*instance)->spec->is_node_agent && (*instance)->phase == PHASE_RUNNING)
-                world_remove_pod(world, *instance, (*instance)->is_halted ? OUTCOME_LOST : OUTCOME_EVICTED);
+                world_remove_pod(world, *instance, (*instance)->is_node_down ? OUTCOME_LOST : OUTCOME_EVICTED);
         vec_free(&instances);
         on_drained(world, timer);
         return;

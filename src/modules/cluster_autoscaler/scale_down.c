@@ -62,7 +62,7 @@ static bool is_empty(const struct tracked_node *tracked)
 static bool is_replicated(const struct pod_instance *instance)
 {
     const struct pod_spec *spec = instance_pod(instance)->spec;
-    return instance->member ||
+    return instance->owned ||
            (spec->owner.type == OWNER_NONE ? spec->workload && !strstr(spec->workload, "/PodTemplate/")
                                            : spec->owner.type <= OWNER_JOB);
 }
@@ -165,7 +165,7 @@ static tracked_node_array list_candidates(struct cluster_autoscaler *autoscaler)
             continue;
         bool is_eligible = !(*node)->spec->scale_down_disabled &&
                            utilization_of(autoscaler, tracked->machine) < autoscaler->rules->threshold &&
-                           staying_nodes(autoscaler, pool) > pool->least;
+                           staying_nodes(autoscaler, pool) > pool->min_nodes;
         /* Rechecks that fell in skipped scans would all have failed, because nothing had changed. Move on to the
          * next one. */
         if (tracked->awaits_recheck && tracked->recheck_us < world_now_us(world))
@@ -199,7 +199,7 @@ static void remove_if_due(struct tracked_node *tracked)
         autoscaler_wake(autoscaler, due_us);
     else if (autoscaler->leaving.count < (size_t)rules->max_removals &&
              (tracked->is_empty || drains < rules->max_drains) &&
-             staying_nodes(autoscaler, tracked->machine->pool) > tracked->machine->pool->least)
+             staying_nodes(autoscaler, tracked->machine->pool) > tracked->machine->pool->min_nodes)
         removal_begin(tracked, !tracked->is_empty);
 }
 

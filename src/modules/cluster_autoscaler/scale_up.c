@@ -147,7 +147,7 @@ static struct node *add_estimated_node(struct estimate *estimate, const struct p
             zone =
                 !is_tried[i] && (zone == SIZE_MAX || estimate->zone_sizes[i] < estimate->zone_sizes[zone]) ? i : zone;
         is_tried[zone] = true;
-        const struct node_spec *node_template = pool->patterns.items[zone];
+        const struct node_spec *node_template = pool->node_templates.items[zone];
         uint64_t pair = hash_address(pod_class(pod), node_template);
         if (map_get(&autoscaler->never_fits, pair) || world_zone_is_lost(autoscaler->world, pool->zones.items[zone]))
             continue;
@@ -156,7 +156,7 @@ static struct node *add_estimated_node(struct estimate *estimate, const struct p
         if (result.fits) {
             estimate->zone_sizes[zone]++;
             vec_push(&estimate->nodes, node);
-            vec_push(&estimate->option.patterns, node_template);
+            vec_push(&estimate->option.node_templates, node_template);
             return node;
         }
         if (result.is_final)
@@ -171,8 +171,8 @@ static size_t max_new_nodes(const struct cluster_autoscaler *autoscaler, const s
 {
     size_t size = world_pool_size(autoscaler->world, pool).nodes, paid = world_paid_nodes(autoscaler->world),
            max_total = (size_t)autoscaler->rules->max_nodes;
-    return pool->is_autoscaled && size < pool->most && paid < max_total
-               ? MIN(MIN(pool->most - size, max_total - paid), MAX_NODES_PER_SCALE_UP)
+    return pool->is_autoscaled && size < pool->max_nodes && paid < max_total
+               ? MIN(MIN(pool->max_nodes - size, max_total - paid), MAX_NODES_PER_SCALE_UP)
                : 0;
 }
 
@@ -189,7 +189,7 @@ static struct scale_option estimate_for(struct cluster_autoscaler *autoscaler, c
         max_new_nodes(autoscaler, pool)};
     size_t mark = snapshot_fork(snapshot);
     struct map failed_classes = {0};
-    sort_by_size(pods, pool->patterns.items[0]);
+    sort_by_size(pods, pool->node_templates.items[0]);
     FOR_EACH (item, *pods) {
         const struct pod *pod = instance_pod((*item)->instance);
         if (map_get(&failed_classes, pod_class(pod)))
@@ -217,7 +217,7 @@ static void order_nodes(struct world *world, const struct scale_option *option)
     const struct pod *first = instance_pod(option->pods.items[0].pod->instance);
     int64_t size = (int64_t)world_pool_size(world, option->pool).nodes;
     VEC(const struct machine *) machines = {0};
-    FOR_EACH (node_template, option->patterns)
+    FOR_EACH (node_template, option->node_templates)
         vec_push(&machines, world_order_node(world, option->pool, *node_template));
     FOR_EACH (helped, option->pods)
         helped->pod->awaited = machines.items ? machines.items[helped->node] : NULL;
@@ -240,7 +240,7 @@ static bool grow(struct cluster_autoscaler *autoscaler, waiting_pods *pods)
     if (chosen)
         order_nodes(autoscaler->world, chosen);
     FOR_EACH (option, options) {
-        vec_free(&option->patterns);
+        vec_free(&option->node_templates);
         vec_free(&option->pods);
     }
     vec_free(&options);

@@ -88,7 +88,8 @@ static void check_expander(struct read_context *in, const struct doc *setting, e
         error_at(in->err, where, "add autoscaler.priorities, such as {10: [spot-.*], 1: [.*]}",
                  "the priority expander has no priorities");
     FOR_EACH (pool, fleet->pools)
-        if (expander == EXPANDER_PRICE && pool->is_autoscaled && isnan(fleet_price_of(fleet, pool->patterns.items[0])))
+        if (expander == EXPANDER_PRICE && pool->is_autoscaled &&
+            isnan(fleet_price_of(fleet, pool->node_templates.items[0])))
             error_at(in->err, where, FORMAT("set cluster.pools.%s.pricePerHour", pool->name),
                      "the price expander needs a price for the pool %s", pool->name);
 }

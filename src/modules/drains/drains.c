@@ -41,7 +41,7 @@ static void report(struct drain *drain, const char *what_happened)
     g_autoptr(GString) why = g_string_new(NULL);
     bool is_stuck = false;
     FOR_EACH (instance, instances) {
-        is_stuck |= must_go(drain, *instance) && (*instance)->is_halted;
+        is_stuck |= must_go(drain, *instance) && (*instance)->is_node_down;
         if (must_go(drain, *instance) && (*instance)->phase == PHASE_RUNNING && !why->len)
             budgets_allow_eviction(drains->budgets, *instance, why);
     }

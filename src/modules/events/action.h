@@ -28,7 +28,7 @@ struct action {
     enum action_kind kind;
     int64_t at_us, for_us; /* The action is undone after `for_us`, which may be TIME_NEVER. */
     struct node_choice nodes;
-    bool takes_largest;
+    bool picks_largest;
     size_t skipped_nodes;                      /* This many of the very largest nodes are left alone. */
     const struct logged_event_type *logged_as; /* Each node is logged under this type. It is usually NULL. */
     size_t max_nodes;                          /* If more nodes match, the largest or random ones are picked. */

@@ -67,9 +67,9 @@ static machine_list choose_machines(struct world *world, const struct action *ac
             node_choice_matches(&action->nodes, world_scenario(world)->catalog, (*machine)->node->spec))
             vec_push(&matching,
                      (struct drawn_machine){0, 0, hash_mix(random_bits, (*machine)->node->name_hash), *machine});
-    if (action->takes_largest)
+    if (action->picks_largest)
         weigh(world, matching.items, matching.count);
-    if (matching.count > action->max_nodes || action->takes_largest)
+    if (matching.count > action->max_nodes || action->picks_largest)
         vec_sort(&matching, compare_draws);
     size_t skipped = MIN(matching.count, action->skipped_nodes),
            count = MIN(matching.count - skipped, action->max_nodes);

@@ -78,12 +78,12 @@ void events_read_nodes(const struct module_loading *loading, const struct doc *d
     bool upgrades = action->kind == ACTION_UPGRADE;
     struct key_map map = {upgrades ? upgrade_keys : node_action_keys, doc, err};
     action->nodes = node_choice_read(loading, doc, map.keys);
-    action->takes_largest = key_get(map, "largest");
-    action->max_nodes = (size_t)key_integer_or(map, action->takes_largest ? "largest" : "count", INT64_MAX);
+    action->picks_largest = key_get(map, "largest");
+    action->max_nodes = (size_t)key_integer_or(map, action->picks_largest ? "largest" : "count", INT64_MAX);
     action->skipped_nodes = (size_t)key_integer(map, "skip");
-    if (doc_get(doc, action->takes_largest ? "count" : "skip"))
+    if (doc_get(doc, action->picks_largest ? "count" : "skip"))
         error_at(err, doc->where, "count takes nodes by chance, and largest by their size after any that skip spares",
-                 action->takes_largest ? "count and largest do not go together" : "skip needs largest");
+                 action->picks_largest ? "count and largest do not go together" : "skip needs largest");
     if (upgrades)
         action->upgrade = (struct upgrade_plan){
             .parallel = (size_t)key_integer(map, "parallel"),

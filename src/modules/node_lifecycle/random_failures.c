@@ -45,7 +45,7 @@ static double expected_failures(const struct scenario *scenario, const struct ra
     FOR_EACH (node, scenario->nodes)
         nodes += node_choice_matches(&rule->nodes, scenario->catalog, *node);
     FOR_EACH (pool, scenario->fleet->pools)
-        if (node_choice_matches(&rule->nodes, scenario->catalog, pool->patterns.items[0]))
+        if (node_choice_matches(&rule->nodes, scenario->catalog, pool->node_templates.items[0]))
             nodes += (double)pool->traced_count;
     return nodes * (double)scenario_sources_end_us(scenario) /
            ((double)rule->mean_between_us + (double)rule->repair_us);

@@ -43,7 +43,7 @@ static const char *workload_of(const struct pod_instance *instance)
 {
     const struct pod_spec *spec = instance_pod(instance)->spec;
     return instance->replica_of ? instance->replica_of
-           : instance->member   ? instance->member->controller->spec->workload
+           : instance->owned    ? instance->owned->controller->spec->workload
            : spec->workload     ? spec->workload
                                 : spec->namespace;
 }
@@ -64,8 +64,9 @@ static void settle(const struct outage_analysis *analysis, struct affected_workl
 static void on_pod(void *context, const struct pod_instance *instance, enum pod_event event, int64_t now_us)
 {
     struct outage_analysis *analysis = context;
-    bool is_hit = now_us >= analysis->outage->at_us &&
-                  (instance->is_halted || (event == POD_EVENT_TERMINATING && instance->outcome == OUTCOME_PREEMPTED));
+    bool is_hit =
+        now_us >= analysis->outage->at_us &&
+        (instance->is_node_down || (event == POD_EVENT_TERMINATING && instance->outcome == OUTCOME_PREEMPTED));
     if (instance_pod(instance)->spec->is_node_agent || (!instance->replica_of && !is_hit) || instance->update_sign ||
         world_is_finished(analysis->world))
         return;
@@ -105,7 +106,7 @@ static struct finding_about_pod judge_waiting(struct outage_analysis *analysis, 
     struct world *world = analysis->world;
     struct trial_result nearest = {.reason = "no zone is left for one"};
     FOR_EACH (pool, world_scenario(world)->fleet->pools) {
-        FOR_EACH (node_template, pool->patterns) {
+        FOR_EACH (node_template, pool->node_templates) {
             if (world_zone_is_lost(world, node_spec_zone(world_scenario(world)->catalog, *node_template)))
                 continue;
             struct trial_result result =
@@ -130,7 +131,7 @@ static struct finding_about_pod judge_pod_on_dead_node(const struct outage_analy
     const struct toleration *toleration = toleration_for(
         pod->spec->tolerations, &(struct taint){world_scenario(world)->catalog->known.unreachable,
                                                 world_scenario(world)->catalog->known.empty, EFFECT_NO_EXECUTE});
-    if (instance->is_unmanaged || (!instance->member && !world_scenario(world)->resubmits))
+    if (instance->is_unmanaged || (!instance->owned && !world_scenario(world)->resubmits))
         return (struct finding_about_pod){SHORT_FOR_GOOD, "no controller replaces it"};
     if (pod->spec->owner.type == OWNER_STATEFUL_SET && !instance->is_orphan)
         return (struct finding_about_pod){SHORT_FOR_GOOD,
@@ -152,11 +153,11 @@ static struct finding_about_pod judge_pod(struct outage_analysis *analysis, stru
                                           const struct affected_workload *affected)
 {
     const struct pod *pod = instance_pod(instance);
-    if (instance->phase >= PHASE_RUNNING && instance->is_halted && !instance->has_successor)
+    if (instance->phase >= PHASE_RUNNING && instance->is_node_down && !instance->has_successor)
         return judge_pod_on_dead_node(analysis, instance);
     /* A batch pod that is still waiting for its first placement is not a victim of the outage. */
     if (instance->phase != PHASE_WAITING || !instance->queued.wait_reason ||
-        !(affected->is_service || instance->member || pod->instance_number > 1))
+        !(affected->is_service || instance->owned || pod->instance_number > 1))
         return (struct finding_about_pod){SHORT_NOT};
     struct finding_about_pod *finding = map_get(known, pod_class(pod));
     if (!finding) {

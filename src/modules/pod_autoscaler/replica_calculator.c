@@ -35,14 +35,14 @@ static double request_of(const struct pod *pod, const struct scaling_metric *met
 
 /* Adds the pod to its group. Its metrics are missing if it ran and its node has died. For CPU, it counts as unready
  * until it has been Ready for one whole sample. */
-static void group_pod(struct grouped_pods *groups, const struct owned_pod *member, const struct scaling_metric *metric,
+static void group_pod(struct grouped_pods *groups, const struct owned_pod *owned, const struct scaling_metric *metric,
                       bool is_cpu)
 {
-    const struct pod_instance *instance = member->instance;
-    bool is_new = !(instance->was_found_placed && !member->ready_since_us) &&
-                  world_now_us(member->controller->world) - member->ready_since_us < SAMPLE_WINDOW_US;
-    bool has_run = instance->node && instance->is_halted &&
-                   instance->halted_us > instance->bound_us + instance->startup_us - !instance->bound_us;
+    const struct pod_instance *instance = owned->instance;
+    bool is_new = !(instance->was_found_placed && !owned->ready_since_us) &&
+                  world_now_us(owned->controller->world) - owned->ready_since_us < SAMPLE_WINDOW_US;
+    bool has_run = instance->node && instance->is_node_down &&
+                   instance->node_down_us > instance->bound_us + instance->startup_us - !instance->bound_us;
     struct pod_sum *sum = has_run                                                             ? &groups->missing
                           : !(instance->conditions & CONDITION_SERVING) || (is_cpu && is_new) ? &groups->unready
                                                                                               : &groups->counted;
@@ -101,9 +101,9 @@ int64_t replicas_recommended(const struct controller *controller, const struct s
     struct grouped_pods groups = {0};
     bool is_cpu = strcmp(metric->name, "cpu") == 0;
     FOR_EACH (set, controller->sets)
-        FOR_EACH (member, (*set)->pods)
-            if (owned_pod_is_active(*member))
-                group_pod(&groups, *member, metric, is_cpu);
+        FOR_EACH (owned, (*set)->pods)
+            if (owned_pod_is_active(*owned))
+                group_pod(&groups, *owned, metric, is_cpu);
     if (metric->is_per_pod)
         return recommend_by_pods(metric, &groups, total, controller->replicas);
     double ratio = total / metric->target, pods = (double)controller->counts.active;

@@ -59,7 +59,7 @@ static void on_deadline(struct world *world, struct timer *timer)
         if (world_now_us(world) >= scenario_sources_end_us(world_scenario(world)) ||
             world_now_us(world) == (*instance)->bound_us)
             world_note_disruption(world, *instance);
-        world_remove_pod(world, *instance, (*instance)->is_halted ? OUTCOME_LOST : OUTCOME_EVICTED);
+        world_remove_pod(world, *instance, (*instance)->is_node_down ? OUTCOME_LOST : OUTCOME_EVICTED);
     }
     vec_free(&instances);
     set_timer(world, node);

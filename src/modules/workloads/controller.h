@@ -55,11 +55,11 @@ struct controller {
 struct controller_type {
     size_t state_size;
     /* The controller has been given a pod of the input. */
-    void (*adopt)(struct controller *controller, struct owned_pod *member);
+    void (*adopt)(struct controller *controller, struct owned_pod *owned);
     void (*start)(struct controller *controller); /* After adoption, before the first sync. */
     void (*sync)(struct controller *controller);
     /* If the pod has ceased to exist, this is called before its record is dropped. */
-    void (*pod_changed)(struct controller *controller, struct owned_pod *member);
+    void (*pod_changed)(struct controller *controller, struct owned_pod *owned);
     void (*machine_changed)(struct controller *controller, const struct machine *machine);
 
     /* The workload is being deleted. Its pods are deleted afterwards, with or without this hook. */
@@ -74,14 +74,14 @@ static inline struct pod_set *controller_current(const struct controller *contro
     return vec_last(&controller->sets);
 }
 
-static inline bool owned_pod_is_active(const struct owned_pod *member)
+static inline bool owned_pod_is_active(const struct owned_pod *owned)
 {
-    return member->instance->conditions & CONDITION_ACTIVE;
+    return owned->instance->conditions & CONDITION_ACTIVE;
 }
 
-static inline bool owned_pod_is_outdated(const struct owned_pod *member)
+static inline bool owned_pod_is_outdated(const struct owned_pod *owned)
 {
-    return member->set != controller_current(member->controller);
+    return owned->set != controller_current(owned->controller);
 }
 
 /* A controller that is inferred from its pods counts as paused until it gets a new revision. Its pods' revisions may
@@ -108,9 +108,9 @@ void controller_wake(struct controller *controller, int64_t time_us);
 struct owned_pod *owned_pod_add(struct controller *controller, struct pod_set *set, struct pod_instance *instance);
 /* Creates a pod, which the caller then submits. If `name` is NULL, a name is generated. */
 struct owned_pod *owned_pod_create(struct controller *controller, struct pod_set *set, const char *name);
-void owned_pod_submit(struct owned_pod *member);
+void owned_pod_submit(struct owned_pod *owned);
 /* Deletes the pod. Its record may be gone as soon as this returns. */
-void owned_pod_delete(struct owned_pod *member);
+void owned_pod_delete(struct owned_pod *owned);
 void pod_set_delete_all(struct pod_set *set);
 
 /* Creates or deletes pods until as many are active as are desired. */

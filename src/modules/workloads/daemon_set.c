@@ -41,11 +41,11 @@ static void mark_due(struct controller *controller, size_t number)
     entry_at(controller, number)->is_due = true;
 }
 
-static void assign(struct controller *controller, struct owned_pod *member, const struct node *node)
+static void assign(struct controller *controller, struct owned_pod *owned, const struct node *node)
 {
-    struct node_entry *entry = entry_at(controller, member->slot = entry_for(controller, node));
+    struct node_entry *entry = entry_at(controller, owned->slot = entry_for(controller, node));
     entry->old_pod = entry->pod;
-    entry->pod = member;
+    entry->pod = owned;
 }
 
 /* Whether the node matches the DaemonSet, and its pods tolerate the node's taints of these effects. Mirrors
@@ -65,10 +65,10 @@ bool daemon_set_wants(const struct controller *controller, const struct node *no
     return !controller->is_deleted && suits(controller, node, EFFECTS_DO_NOT_SCHEDULE);
 }
 
-static void adopt(struct controller *controller, struct owned_pod *member)
+static void adopt(struct controller *controller, struct owned_pod *owned)
 {
-    assign(controller, member,
-           cluster_find_node(world_cluster(controller->world), instance_pod(member->instance)->pinned));
+    assign(controller, owned,
+           cluster_find_node(world_cluster(controller->world), instance_pod(owned->instance)->pinned));
 }
 
 static void machine_changed(struct controller *controller, const struct machine *machine)
@@ -91,28 +91,28 @@ static void start(struct controller *controller)
         machine_changed(controller, *machine);
 }
 
-static void pod_changed(struct controller *controller, struct owned_pod *member)
+static void pod_changed(struct controller *controller, struct owned_pod *owned)
 {
-    struct node_entry *entry = entry_at(controller, member->slot);
-    mark_due(controller, member->slot);
-    if (condition_change(member->instance, CONDITION_EXISTS) >= 0 || (member != entry->pod && member != entry->old_pod))
+    struct node_entry *entry = entry_at(controller, owned->slot);
+    mark_due(controller, owned->slot);
+    if (condition_change(owned->instance, CONDITION_EXISTS) >= 0 || (owned != entry->pod && owned != entry->old_pod))
         return;
-    entry->pod = member == entry->pod ? entry->old_pod : entry->pod;
+    entry->pod = owned == entry->pod ? entry->old_pod : entry->pod;
     entry->old_pod = NULL;
 }
 
 static void create_pod(struct controller *controller, const struct node *node)
 {
-    struct owned_pod *member = owned_pod_create(controller, controller_current(controller), NULL);
-    member->instance->queued.pod.pinned = node->name;
-    assign(controller, member, node);
-    owned_pod_submit(member);
+    struct owned_pod *owned = owned_pod_create(controller, controller_current(controller), NULL);
+    owned->instance->queued.pod.pinned = node->name;
+    assign(controller, owned, node);
+    owned_pod_submit(owned);
 }
 
-static void delete_if_active(struct owned_pod *member)
+static void delete_if_active(struct owned_pod *owned)
 {
-    if (member && owned_pod_is_active(member))
-        owned_pod_delete(member);
+    if (owned && owned_pod_is_active(owned))
+        owned_pod_delete(owned);
 }
 
 /* Creates or deletes the node's pod. A NoSchedule taint prevents a new pod, but only a NoExecute taint removes one. */

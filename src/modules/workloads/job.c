@@ -23,13 +23,13 @@ static struct job_run *current_run(struct controller *job)
 }
 
 /* Links a new or adopted pod to the Job's run, and picks one of the Job's durations for it. */
-static void link_pod(struct controller *controller, struct owned_pod *member)
+static void link_pod(struct controller *controller, struct owned_pod *owned)
 {
-    member->instance->job = current_run(controller);
+    owned->instance->job = current_run(controller);
     const struct job_spec *job = &controller->spec->job;
     if (job->durations_us.count)
-        member->instance->duration_us =
-            job->durations_us.items[hash_text(0, instance_pod(member->instance)->name) % job->durations_us.count];
+        owned->instance->duration_us =
+            job->durations_us.items[hash_text(0, instance_pod(owned->instance)->name) % job->durations_us.count];
 }
 
 void job_end(struct controller *job)
@@ -84,16 +84,15 @@ void job_begin(struct controller *job)
                         EVENT_TIMER, on_deadline);
 }
 
-static void pod_changed(struct controller *controller, struct owned_pod *member)
+static void pod_changed(struct controller *controller, struct owned_pod *owned)
 {
     struct state *state = controller->state;
     const struct job_spec *spec = &controller->spec->job;
-    const struct pod_instance *instance = member->instance;
-    if (member->has_failed ||
-        instance->conditions & (spec->waits_for_termination ? CONDITION_EXISTS : CONDITION_ACTIVE))
+    const struct pod_instance *instance = owned->instance;
+    if (owned->has_failed || instance->conditions & (spec->waits_for_termination ? CONDITION_EXISTS : CONDITION_ACTIVE))
         return;
-    member->has_failed = instance->outcome != OUTCOME_COMPLETED;
-    if (!member->has_failed) {
+    owned->has_failed = instance->outcome != OUTCOME_COMPLETED;
+    if (!owned->has_failed) {
         state->succeeded++;
         state->failures_in_a_row = 0;
         state->not_before_us = 0;
@@ -122,9 +121,9 @@ static void reconcile(struct controller *controller)
         controller_wake(controller, state->not_before_us);
     } else {
         while (*busy < MIN(state->parallelism, left)) {
-            struct owned_pod *member = owned_pod_create(controller, controller_current(controller), NULL);
-            link_pod(controller, member);
-            owned_pod_submit(member);
+            struct owned_pod *owned = owned_pod_create(controller, controller_current(controller), NULL);
+            link_pod(controller, owned);
+            owned_pod_submit(owned);
         }
     }
 }

@@ -3,18 +3,18 @@
 
 struct owned_pod *owned_pod_add(struct controller *controller, struct pod_set *set, struct pod_instance *instance)
 {
-    struct owned_pod *member = controller->workloads->free_list;
-    if (member)
-        controller->workloads->free_list = member->next_free;
+    struct owned_pod *owned = controller->workloads->free_list;
+    if (owned)
+        controller->workloads->free_list = owned->next_free;
     else
-        member = arena_new(world_arena(controller->world), struct owned_pod, 1);
-    *member = (struct owned_pod){instance, controller, set, set->pods.count};
-    vec_push(&set->pods, member);
-    instance->member = member;
+        owned = arena_new(world_arena(controller->world), struct owned_pod, 1);
+    *owned = (struct owned_pod){instance, controller, set, set->pods.count};
+    vec_push(&set->pods, owned);
+    instance->owned = owned;
     instance->resubmits = instance->is_unmanaged = false;
     instance->startup_us = controller->spec->startup_us;
     instance->replica_of = controller_has_replicas(controller->spec) ? controller->spec->workload : NULL;
-    return member;
+    return owned;
 }
 
 struct owned_pod *owned_pod_create(struct controller *controller, struct pod_set *set, const char *name)
@@ -32,14 +32,14 @@ struct owned_pod *owned_pod_create(struct controller *controller, struct pod_set
     return owned_pod_add(controller, set, instance);
 }
 
-void owned_pod_submit(struct owned_pod *member)
+void owned_pod_submit(struct owned_pod *owned)
 {
-    world_submit_pod(member->controller->world, member->instance, NULL);
+    world_submit_pod(owned->controller->world, owned->instance, NULL);
 }
 
-void owned_pod_delete(struct owned_pod *member)
+void owned_pod_delete(struct owned_pod *owned)
 {
-    world_remove_pod(member->controller->world, member->instance, OUTCOME_DELETED);
+    world_remove_pod(owned->controller->world, owned->instance, OUTCOME_DELETED);
 }
 
 void pod_set_delete_all(struct pod_set *set)
@@ -49,39 +49,39 @@ void pod_set_delete_all(struct pod_set *set)
             owned_pod_delete(set->pods.items[i]);
 }
 
-static void drop(struct owned_pod *member)
+static void drop(struct owned_pod *owned)
 {
-    struct pod_set *set = member->set;
-    set->pods.items[member->index] = vec_last(&set->pods);
-    set->pods.items[member->index]->index = member->index;
+    struct pod_set *set = owned->set;
+    set->pods.items[owned->index] = vec_last(&set->pods);
+    set->pods.items[owned->index]->index = owned->index;
     set->pods.count--;
-    member->next_free = member->controller->workloads->free_list;
-    member->controller->workloads->free_list = member;
+    owned->next_free = owned->controller->workloads->free_list;
+    owned->controller->workloads->free_list = owned;
 }
 
-static void set_available(struct owned_pod *member, bool is_available)
+static void set_available(struct owned_pod *owned, bool is_available)
 {
-    member->set->counts.available += is_available - member->is_available;
-    member->controller->counts.available += is_available - member->is_available;
-    member->is_available = is_available;
+    owned->set->counts.available += is_available - owned->is_available;
+    owned->controller->counts.available += is_available - owned->is_available;
+    owned->is_available = is_available;
 }
 
 static void on_min_ready(struct world *world, struct timer *timer)
 {
-    struct owned_pod *member = TIMER_OWNER(timer, struct owned_pod, min_ready);
-    set_available(member, true);
-    controller_wake(member->controller, world_now_us(world));
+    struct owned_pod *owned = TIMER_OWNER(timer, struct owned_pod, min_ready);
+    set_available(owned, true);
+    controller_wake(owned->controller, world_now_us(world));
 }
 
 /* A Ready pod becomes available after minReadySeconds. One that was found running at time zero is available at once. */
-static void note_readiness(struct owned_pod *member, bool is_ready)
+static void note_readiness(struct owned_pod *owned, bool is_ready)
 {
-    struct world *world = member->controller->world;
+    struct world *world = owned->controller->world;
     int64_t delay_us =
-        member->instance->was_found_placed && !world_now_us(world) ? 0 : member->controller->spec->rollout.min_ready_us;
-    member->ready_since_us = world_now_us(world);
-    set_available(member, is_ready && !delay_us);
-    world_set_timer(world, &member->min_ready,
+        owned->instance->was_found_placed && !world_now_us(world) ? 0 : owned->controller->spec->rollout.min_ready_us;
+    owned->ready_since_us = world_now_us(world);
+    set_available(owned, is_ready && !delay_us);
+    world_set_timer(world, &owned->min_ready,
                     is_ready && delay_us ? time_after(world_now_us(world), delay_us) : TIME_NEVER, EVENT_NODE_CHANGE,
                     on_min_ready);
 }
@@ -95,23 +95,23 @@ static void remember_disruptions(struct controller *controller, const struct pod
         controller->disruptions = instance->disruptions;
 }
 
-void owned_pod_note_change(struct owned_pod *member, enum pod_event event)
+void owned_pod_note_change(struct owned_pod *owned, enum pod_event event)
 {
-    struct controller *controller = member->controller;
-    const struct pod_instance *instance = member->instance;
-    struct pod_counts *both[] = {&controller->counts, &member->set->counts};
+    struct controller *controller = owned->controller;
+    const struct pod_instance *instance = owned->instance;
+    struct pod_counts *both[] = {&controller->counts, &owned->set->counts};
     for (size_t i = 0; i < COUNT_OF(both); i++) {
         both[i]->existing += condition_change(instance, CONDITION_EXISTS);
         both[i]->active += condition_change(instance, CONDITION_ACTIVE);
     }
     if (condition_change(instance, CONDITION_READY))
-        note_readiness(member, instance->conditions & CONDITION_READY);
+        note_readiness(owned, instance->conditions & CONDITION_READY);
     if (condition_change(instance, CONDITION_ACTIVE) < 0)
         remember_disruptions(controller, instance);
     if (controller->type->pod_changed)
-        controller->type->pod_changed(controller, member);
+        controller->type->pod_changed(controller, owned);
     if (event != POD_EVENT_SUBMITTED)
         controller_wake(controller, time_after(world_now_us(controller->world), NEXT_INSTANCE_DELAY_US));
     if (condition_change(instance, CONDITION_EXISTS) < 0)
-        drop(member);
+        drop(owned);
 }

@@ -6,7 +6,7 @@
 /* A pod that could be deleted. The keys are compared in order, and the pod with the lowest is deleted first. */
 struct candidate {
     int64_t keys[7];
-    struct owned_pod *member;
+    struct owned_pod *owned;
 };
 
 static int compare_candidates(const void *a, const void *b)
@@ -25,35 +25,35 @@ static int64_t age_class(int64_t age_us)
 }
 
 /* Counts the controller's active pods on this pod's node. */
-static int64_t relatives_on_node(const struct owned_pod *member)
+static int64_t relatives_on_node(const struct owned_pod *owned)
 {
     int64_t count = 0;
-    FOR_EACH (placed, member->instance->node->pods) {
-        const struct owned_pod *other = instance_of(placed->pod)->member;
-        count += other && other->controller == member->controller && !placed->terminating;
+    FOR_EACH (placed, owned->instance->node->pods) {
+        const struct owned_pod *other = instance_of(placed->pod)->owned;
+        count += other && other->controller == owned->controller && !placed->terminating;
     }
     return count;
 }
 
 /* Mirrors the order of ActivePodsWithRanks in pkg/controller/controller_utils.go. */
-static struct candidate candidate_of(struct owned_pod *member)
+static struct candidate candidate_of(struct owned_pod *owned)
 {
-    const struct pod_instance *instance = member->instance;
-    int64_t now_us = world_now_us(member->controller->world);
+    const struct pod_instance *instance = owned->instance;
+    int64_t now_us = world_now_us(owned->controller->world);
     return (struct candidate){{instance->node != NULL, instance->is_ready, instance_pod(instance)->spec->deletion_cost,
-                               instance->node ? -relatives_on_node(member) : 0,
-                               instance->is_ready ? age_class(now_us - member->ready_since_us) : 0,
+                               instance->node ? -relatives_on_node(owned) : 0,
+                               instance->is_ready ? age_class(now_us - owned->ready_since_us) : 0,
                                age_class(now_us - instance->arrived_us), (int64_t)instance_pod(instance)->random_bits},
-                              member};
+                              owned};
 }
 
 static void shrink(struct pod_set *set, size_t excess)
 {
     VEC(struct candidate) candidates = {0};
-    FOR_EACH (member, set->pods) {
-        if (!owned_pod_is_active(*member))
+    FOR_EACH (owned, set->pods) {
+        if (!owned_pod_is_active(*owned))
             continue;
-        struct candidate candidate = candidate_of(*member);
+        struct candidate candidate = candidate_of(*owned);
         /* A slow rolling update deletes one pod at a time. Keeping only the best candidate then saves the sorting. */
         if (excess > 1 || !candidates.count)
             vec_push(&candidates, candidate);
@@ -62,7 +62,7 @@ static void shrink(struct pod_set *set, size_t excess)
     }
     vec_sort(&candidates, compare_candidates);
     for (size_t i = 0; i < MIN(excess, candidates.count); i++)
-        owned_pod_delete(candidates.items[i].member);
+        owned_pod_delete(candidates.items[i].owned);
     vec_free(&candidates);
 }
 

@@ -6,7 +6,7 @@
 /* One ordinal, and its pod if it has one. */
 struct ordinal_slot {
     int64_t ordinal;
-    struct owned_pod *member;
+    struct owned_pod *owned;
     uint32_t instances; /* How many pods this ordinal has had. */
 };
 
@@ -16,9 +16,9 @@ struct state {
 };
 
 /* Returns the number at the end of the pod's name, or -1 if there is none. */
-static int64_t ordinal_of(const struct owned_pod *member)
+static int64_t ordinal_of(const struct owned_pod *owned)
 {
-    const char *dash = strrchr(instance_pod(member->instance)->name, '-');
+    const char *dash = strrchr(instance_pod(owned->instance)->name, '-');
     int64_t ordinal = 0;
     return dash && number_parse_integer(dash + 1, &ordinal) && ordinal < 2 * (int64_t)REPLICA_LIMIT ? ordinal : -1;
 }
@@ -48,23 +48,23 @@ static void start(struct controller *controller)
     FOR_EACH (set, controller->sets)
         vec_append(&found, (*set)->pods);
     vec_sort(&found, compare_ordinals);
-    FOR_EACH (member, found) {
-        while (!controller->spec->is_inferred && next_ordinal(controller) < ordinal_of(*member))
+    FOR_EACH (owned, found) {
+        while (!controller->spec->is_inferred && next_ordinal(controller) < ordinal_of(*owned))
             add_slot(controller, next_ordinal(controller));
-        (*member)->slot = state->slots.count;
-        add_slot(controller, MAX(next_ordinal(controller), ordinal_of(*member)));
-        vec_last(&state->slots).member = *member;
+        (*owned)->slot = state->slots.count;
+        add_slot(controller, MAX(next_ordinal(controller), ordinal_of(*owned)));
+        vec_last(&state->slots).owned = *owned;
         vec_last(&state->slots).instances = 1;
     }
     vec_free(&found);
 }
 
-static void pod_changed(struct controller *controller, struct owned_pod *member)
+static void pod_changed(struct controller *controller, struct owned_pod *owned)
 {
     struct state *state = controller->state;
-    state->settled = MIN(state->settled, member->slot);
-    if (condition_change(member->instance, CONDITION_EXISTS) < 0)
-        state->slots.items[member->slot].member = NULL;
+    state->settled = MIN(state->settled, owned->slot);
+    if (condition_change(owned->instance, CONDITION_EXISTS) < 0)
+        state->slots.items[owned->slot].owned = NULL;
 }
 
 /* Creates the slot's pod. Below the partition it gets the oldest revision. */
@@ -73,10 +73,10 @@ static void create_pod(struct controller *controller, size_t index)
     struct ordinal_slot *slot = &((struct state *)controller->state)->slots.items[index];
     struct pod_set *set = index < (size_t)controller->spec->rollout.partition ? controller->sets.items[0]
                                                                               : controller_current(controller);
-    slot->member = owned_pod_create(controller, set, FORMAT("%s-%" PRId64, controller->name, slot->ordinal));
-    slot->member->slot = index;
-    slot->member->instance->queued.pod.instance_number = slot->instances++;
-    owned_pod_submit(slot->member);
+    slot->owned = owned_pod_create(controller, set, FORMAT("%s-%" PRId64, controller->name, slot->ordinal));
+    slot->owned->slot = index;
+    slot->owned->instance->queued.pod.instance_number = slot->instances++;
+    owned_pod_submit(slot->owned);
 }
 
 /* Creates the missing pods. Returns false if the OrderedReady policy has to wait for a pod to become available. */
@@ -86,10 +86,10 @@ static bool create_missing_pods(struct controller *controller)
     while (state->slots.count < (size_t)controller->replicas)
         add_slot(controller, next_ordinal(controller));
     for (size_t i = state->settled; i < (size_t)controller->replicas; i++) {
-        if (!state->slots.items[i].member)
+        if (!state->slots.items[i].owned)
             create_pod(controller, i);
-        const struct owned_pod *member = state->slots.items[i].member;
-        if (member && member->is_available)
+        const struct owned_pod *owned = state->slots.items[i].owned;
+        if (owned && owned->is_available)
             state->settled += state->settled == i;
         else if (controller->spec->in_order)
             return false;
@@ -103,10 +103,10 @@ static bool delete_condemned_pods(struct controller *controller)
 {
     struct state *state = controller->state;
     for (size_t i = state->slots.count; i-- > (size_t)controller->replicas;) {
-        struct owned_pod *member = state->slots.items[i].member;
-        if (member && owned_pod_is_active(member))
-            owned_pod_delete(member);
-        if (member && controller->spec->in_order)
+        struct owned_pod *owned = state->slots.items[i].owned;
+        if (owned && owned_pod_is_active(owned))
+            owned_pod_delete(owned);
+        if (owned && controller->spec->in_order)
             return false;
     }
     return true;
@@ -117,12 +117,12 @@ static void update_one(struct controller *controller)
 {
     const struct state *state = controller->state;
     for (size_t i = (size_t)controller->replicas; i-- > (size_t)controller->spec->rollout.partition;) {
-        struct owned_pod *member = state->slots.items[i].member;
-        if (owned_pod_is_outdated(member) && owned_pod_is_active(member)) {
-            owned_pod_delete(member);
+        struct owned_pod *owned = state->slots.items[i].owned;
+        if (owned_pod_is_outdated(owned) && owned_pod_is_active(owned)) {
+            owned_pod_delete(owned);
             return;
         }
-        if (!member->is_available)
+        if (!owned->is_available)
             return;
     }
 }

@@ -51,7 +51,8 @@ int64_t controller_replicas_under_load(const struct controller *controller, int6
 static void add_workload(struct workloads *workloads, const struct controller_spec *spec)
 {
     struct world *world = workloads->world;
-    /* --load makes copies of Jobs and CronJobs, or drops them. A dumped Job is running already, so it is never dropped. */
+    /* --load makes copies of Jobs and CronJobs, or drops them. A dumped Job is running already, so it is never dropped.
+     */
     int64_t copies = spec->kind >= CONTROLLER_JOB
                          ? MAX(under_load(world, spec, 1), spec->kind == CONTROLLER_JOB && spec->is_dumped)
                          : 1;
@@ -90,9 +91,9 @@ static void adopt_pod(void *workloads, struct pod_instance *instance, const stru
     struct controller *controller = workloads_find(workloads, listed->controller);
     if (!controller)
         return;
-    struct owned_pod *member = owned_pod_add(controller, controller->sets.items[listed->revision], instance);
+    struct owned_pod *owned = owned_pod_add(controller, controller->sets.items[listed->revision], instance);
     if (controller->type->adopt)
-        controller->type->adopt(controller, member);
+        controller->type->adopt(controller, owned);
 }
 
 static void on_sync(struct world *world, struct timer *timer)
@@ -180,7 +181,7 @@ static void update_controller(struct controller *controller, const struct contro
     if (!has_same_template(controller, controller_spec_current(spec)))
         controller_roll(controller, controller_spec_current(spec));
     if (controller_has_replicas(spec) && !spec->omits_replicas)
-        controller_scale(controller, controller_loaded(controller, spec->replicas));
+        controller_scale(controller, controller_replicas_under_load(controller, spec->replicas));
     /* A DaemonSet's new template may suit other nodes. */
     FOR_EACH (machine, world_machines(controller->world))
         if (controller->type->machine_changed)
@@ -236,8 +237,8 @@ static void finish(void *state)
 
 static void pod_changed(void *state, const struct pod_instance *instance, enum pod_event event)
 {
-    if (instance->member)
-        owned_pod_note_change(instance->member, event);
+    if (instance->owned)
+        owned_pod_note_change(instance->owned, event);
 }
 
 static void machine_changed(void *state, const struct machine *machine)

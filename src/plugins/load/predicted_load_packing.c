@@ -83,7 +83,7 @@ static void learn(void *context)
 static void start(void *state, const void *configured, struct cluster *cluster)
 {
     *(struct state *)state = (struct state){configured, &cluster->telemetry};
-    vec_push(&cluster->followers, (struct follower){state, .measured = learn});
+    vec_push(&cluster->listeners, (struct cluster_listener){state, .measured = learn});
 }
 
 static void stop(void *context)

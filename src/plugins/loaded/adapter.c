@@ -182,7 +182,7 @@ static void start(void *context, const void *configured, struct cluster *cluster
         warnings_add_once(&cluster->warnings, own->name, "the plugin %s did not start, so it lets no pod pass: %s",
                           own->name, complaint);
     else if (own->count_pod)
-        vec_push(&cluster->followers, (struct follower){state, count_pod});
+        vec_push(&cluster->listeners, (struct cluster_listener){state, count_pod});
 }
 
 static void stop(void *context)

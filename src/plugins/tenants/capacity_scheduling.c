@@ -167,7 +167,7 @@ static void start(void *context, const void *configured, struct cluster *cluster
         for (int resource = 0; resource < state->resources; resource++)
             state->all_min[resource] = saturating_add(state->all_min[resource], quota->min[resource]);
     }
-    vec_push(&cluster->followers, (struct follower){state, count_pod});
+    vec_push(&cluster->listeners, (struct cluster_listener){state, count_pod});
 }
 
 static void stop(void *context)

@@ -10,7 +10,8 @@ static enum score_plan pre_score(void *state, struct cycle *cycle)
 
 static int64_t score(void *state, const struct cycle *cycle, const struct node *node)
 {
-    return (int64_t)(SCORE_MAX * (1 - nearness_distance(nearness_of(cycle->cluster, cycle->pod->input, node)) / 2));
+    return (int64_t)(SCORE_MAX *
+                     (1 - locality_distance(locality_shares_of(cycle->cluster, cycle->pod->input, node)) / 2));
 }
 
 const struct plugin plugin_data_locality = {

@@ -77,15 +77,15 @@ static void find_nodes(struct fleet_builder *builder, const struct doc *pools, c
  * drivers have zone labels of their own. */
 static const struct node_spec *pattern_in_zone(struct catalog *catalog, const struct node_spec *model, symbol zone)
 {
-    struct node_spec *pattern = node_spec_create(catalog, model->name, model, model->where);
-    node_spec_clear_state(&catalog->arena, pattern);
+    struct node_spec *node_template = node_spec_create(catalog, model->name, model, model->where);
+    node_spec_clear_state(&catalog->arena, node_template);
     FOR_EACH (label, model->labels)
         if (label->value == node_spec_zone(catalog, model) && strstr(label->key, "zone"))
-            node_spec_set_label(catalog, pattern, label->key, zone);
-    if (zone != node_spec_zone(catalog, pattern))
-        node_spec_set_label(catalog, pattern, LABEL_ZONE, zone);
-    pattern->pool = model->pool; /* The copy stays in the pool even if the pool label is the zone. */
-    return pattern;
+            node_spec_set_label(catalog, node_template, label->key, zone);
+    if (zone != node_spec_zone(catalog, node_template))
+        node_spec_set_label(catalog, node_template, LABEL_ZONE, zone);
+    node_template->pool = model->pool; /* The copy stays in the pool even if the pool label is the zone. */
+    return node_template;
 }
 
 static void refuse_unknown_pool(struct fleet_builder *builder, const struct doc *setting)
@@ -116,13 +116,13 @@ static void make_patterns(struct fleet_builder *builder, const struct found_pool
         vec_push(&zones, node_spec_zone(in->catalog, prototype));
     else
         vec_append(&zones, found->zones);
-    node_specs patterns = {0};
+    node_specs node_templates = {0};
     for (size_t kind = 0; kind < CLAMP(found->kind_count, 1, KINDS_COPIED); kind++)
         FOR_EACH (zone, zones)
-            vec_push(&patterns,
+            vec_push(&node_templates,
                      pattern_in_zone(in->catalog, prototype ? prototype : found_pool_model(found, kind, *zone), *zone));
     arena_keep(&in->catalog->arena, &pool->zones, &zones);
-    arena_keep(&in->catalog->arena, &pool->patterns, &patterns);
+    arena_keep(&in->catalog->arena, &pool->node_templates, &node_templates);
 }
 
 /* Adds nodes until the pool has its count. Each goes to the zone that has the fewest nodes. */
@@ -139,11 +139,11 @@ static void add_new_nodes(struct fleet_builder *builder, const struct found_pool
         for (size_t other = 1; other < pool->zones.count; other++)
             zone = sizes[other] < sizes[zone] ? other : zone;
         sizes[zone]++;
-        const struct node_spec *pattern = pool->patterns.items[kind * pool->zones.count + zone];
+        const struct node_spec *node_template = pool->node_templates.items[kind * pool->zones.count + zone];
         vec_push(&builder->fleet->nodes,
                  node_spec_create(builder->in->catalog,
                                   pool_node_name(builder->in->catalog, pool->name, found->nodes.count, i, pool->count),
-                                  pattern, pattern->where));
+                                  node_template, node_template->where));
     }
     g_free(sizes);
 }

@@ -113,7 +113,7 @@ void ledger_init(struct ledger *ledger, struct cluster *cluster)
     *ledger = (struct ledger){cluster, cluster->catalog->resource_count};
     FOR_EACH (spec, cluster->objects->tenancy.queues)
         add_queue(ledger, *spec);
-    vec_push(&cluster->followers, (struct follower){ledger, count_placed});
+    vec_push(&cluster->listeners, (struct cluster_listener){ledger, count_placed});
 }
 
 void ledger_free(struct ledger *ledger)

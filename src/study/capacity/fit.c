@@ -23,7 +23,7 @@ static void put_fitting(struct json *json, const struct fit_request *request, co
 {
     json_integer(json, "fits", (int64_t)fitting->pods);
     json_string(json, "message",
-                fitting->next ? fitting->next->message : FORMAT("the limit of %zu pods is reached", request->most));
+                fitting->next ? fitting->next->message : FORMAT("the limit of %zu pods is reached", request->max_pods));
     json_bool(json, "limit_reached", !fitting->next);
     json_string(json, "pod", FORMAT("%s/%s", request->spec->namespace, request->name));
     json_number(json, "cpu", (double)request->requests.cpu.amount / MILLI);

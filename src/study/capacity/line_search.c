@@ -18,12 +18,14 @@ static struct size_range size_range_of(const struct line *line)
     struct size_range range = {SIZE_MAX, 0};
     size_t others = 0;
     FOR_EACH (pool, planner->base->scenario->fleet->pools)
-        others += pool->is_autoscaled ? pool->most : pool->count;
+        others += pool->is_autoscaled ? pool->max_nodes : pool->count;
     for (size_t i = 0; i < planner->pools.count; i++) {
         const struct pool *pool = planner->pools.items[i];
-        others += (line->varying & bit(i) ? 0 : line->fixed.of[i]) - (pool->is_autoscaled ? pool->most : pool->count);
+        others +=
+            (line->varying & bit(i) ? 0 : line->fixed.of[i]) - (pool->is_autoscaled ? pool->max_nodes : pool->count);
         if (line->varying & bit(i))
-            range = (struct size_range){MIN(range.min, pool->least), MAX(range.max, MIN(pool->most, LARGEST_SIZE))};
+            range = (struct size_range){MIN(range.min, pool->min_nodes),
+                                        MAX(range.max, MIN(pool->max_nodes, LARGEST_SIZE))};
     }
     range.min = MIN(MAX(range.min, !others), range.max);
     return range;
@@ -33,7 +35,7 @@ const struct trial *line_trial(const struct line *line, size_t size)
 {
     struct sizes sizes = line->fixed;
     FOR_EACH_BIT (i, line->varying)
-        sizes.of[i] = CLAMP(size, line->planner->pools.items[i]->least, line->planner->pools.items[i]->most);
+        sizes.of[i] = CLAMP(size, line->planner->pools.items[i]->min_nodes, line->planner->pools.items[i]->max_nodes);
     return planner_trial(line->planner, sizes, line->load);
 }
 

@@ -75,7 +75,7 @@ static struct sizes smallest_mix(const struct planner *planner)
 {
     struct sizes sizes = {0};
     for (size_t i = 0; i < planner->pools.count; i++)
-        sizes.of[i] = planner->pools.items[i]->least;
+        sizes.of[i] = planner->pools.items[i]->min_nodes;
     return sizes;
 }
 
@@ -111,7 +111,7 @@ static void find_first(struct mix_search *search)
 static double max_affordable(const struct mix_search *search, struct sizes sizes, size_t pool)
 {
     double more = ceil((ceiling_of(search) - mix_cost(search->demand, sizes)) / search->demand->prices[pool]) - 1;
-    return MIN((double)sizes.of[pool] + more, (double)search->planner->pools.items[pool]->most);
+    return MIN((double)sizes.of[pool] + more, (double)search->planner->pools.items[pool]->max_nodes);
 }
 
 struct priced_mix {
@@ -168,7 +168,7 @@ static bool try_all_cheaper(struct mix_search *search)
 static bool trade(struct mix_search *search, size_t from, size_t to)
 {
     const struct trial *before = search->best;
-    for (size_t step = (before->sizes.of[from] - search->planner->pools.items[from]->least + 1) / 2;
+    for (size_t step = (before->sizes.of[from] - search->planner->pools.items[from]->min_nodes + 1) / 2;
          step && trials_left(search) && search->best == before; step /= 2) {
         struct sizes sizes = before->sizes;
         sizes.of[from] -= step;
@@ -214,7 +214,7 @@ static bool search_boxes(struct mix_search *search)
     VEC(struct box) boxes = {0};
     struct box all = {smallest_mix(search->planner)};
     for (size_t i = 0; i < search->planner->pools.count; i++)
-        all.high.of[i] = search->planner->pools.items[i]->most;
+        all.high.of[i] = search->planner->pools.items[i]->max_nodes;
     vec_push(&boxes, all);
     for (size_t visits = 0; boxes.count && trials_left(search) && visits < MAX_BOXES; visits++) {
         struct box box = boxes.items[--boxes.count];

@@ -29,8 +29,8 @@ struct amounts raw_capacity(const struct planner *planner, const struct scenario
     /* Add the nodes that scenario->nodes lacks: those that the autoscaler may add, and those that the trace brings. */
     FOR_EACH (pool, scenario->fleet->pools)
         if (pool_index(planner, pool->name) == planner->pools.count)
-            add_times(&capacity, allocatable_beside_daemons(scenario, pool->patterns.items[0]),
-                      pool->is_autoscaled ? MAX((double)pool->most - (double)pool->count, 0)
+            add_times(&capacity, allocatable_beside_daemons(scenario, pool->node_templates.items[0]),
+                      pool->is_autoscaled ? MAX((double)pool->max_nodes - (double)pool->count, 0)
                                           : (double)pool->traced_count);
     return capacity;
 }
@@ -40,7 +40,7 @@ static void measure_pool(const struct scenario *scenario, const struct pool *poo
 {
     struct amounts sum = {0};
     double count = 0;
-    *mean_node = *max_node = allocatable_beside_daemons(scenario, pool->patterns.items[0]);
+    *mean_node = *max_node = allocatable_beside_daemons(scenario, pool->node_templates.items[0]);
     FOR_EACH (node, scenario->nodes) {
         if (node_spec_pool(scenario->catalog, *node) != pool->name)
             continue;
@@ -62,7 +62,7 @@ static void raise_to_exclusive_demand(const struct planner *planner, const struc
     VEC(const struct node_spec *) others = {0};
     FOR_EACH (pool, scenario->fleet->pools)
         if (pool_index(planner, pool->name) == planner->pools.count && (pool->count || pool->is_autoscaled))
-            vec_append(&others, pool->patterns);
+            vec_append(&others, pool->node_templates);
     struct demand_profile exclusive =
         others.count ? demand_profile_beyond(scenario, others.items, others.count) : (struct demand_profile){0};
     for (size_t i = 0; i < AMOUNT_KINDS; i++) {
@@ -84,7 +84,8 @@ struct raw_demand raw_demand_of(const struct planner *planner, const struct scen
     add_times(&demand.peak, others, -1);
     for (size_t i = 0; i < planner->pools.count; i++) {
         measure_pool(scenario, planner->pools.items[i], &demand.mean_node[i], &demand.max_node[i]);
-        demand.prices[i] = fleet_price_of(planner->base->scenario->fleet, planner->pools.items[i]->patterns.items[0]);
+        demand.prices[i] =
+            fleet_price_of(planner->base->scenario->fleet, planner->pools.items[i]->node_templates.items[0]);
     }
     FOR_EACH (requirement, planner->requirements)
         demand.is_strict |= requirement->metric == METRIC_PODS_NEVER_PLACED && requirement->is_upper &&

@@ -52,7 +52,7 @@ bool sizing_prepare(struct planner *planner, const struct doc *names)
     FOR_EACH (item, pools) {
         const struct pool *pool = *item;
         vec_push(&sized, pool->name);
-        if (pools.count > 1 && !(fleet_price_of(fleet, pool->patterns.items[0]) > 0))
+        if (pools.count > 1 && !(fleet_price_of(fleet, pool->node_templates.items[0]) > 0))
             error_at(planner->err, (struct where){0},
                      FORMAT("set cluster.pools.%s.pricePerHour, or size one pool with --pool", pool->name),
                      "the cheapest mix needs a price for the pool %s", pool->name);
@@ -131,7 +131,7 @@ static const char *explain_failure(struct planner *planner, const struct trial *
 {
     bool is_at_limit = true;
     for (size_t i = 0; i < planner->pools.count; i++)
-        is_at_limit &= trial->sizes.of[i] == planner->pools.items[i]->most;
+        is_at_limit &= trial->sizes.of[i] == planner->pools.items[i]->max_nodes;
     const char *diagnosis = trial->is_enough || trial->fatal ? "" : trial_diagnosis(planner, trial);
     return arena_format(&planner->runner->arena, "%s (%s): %s.%s%s",
                         trial->is_enough ? "The least that is otherwise enough falls short too"

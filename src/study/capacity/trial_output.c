@@ -16,7 +16,7 @@ void planner_put_sizes(const struct planner *planner, struct json *json, struct 
     json_begin_map(json, "pools");
     for (size_t i = 0; i < planner->pools.count; i++) {
         cost += (double)sizes.of[i] *
-                fleet_price_of(planner->base->scenario->fleet, planner->pools.items[i]->patterns.items[0]);
+                fleet_price_of(planner->base->scenario->fleet, planner->pools.items[i]->node_templates.items[0]);
         json_integer(json, planner->pools.items[i]->name, (int64_t)sizes.of[i]);
         total += sizes.of[i];
     }

@@ -1,5 +1,5 @@
 /* Works out from a run's unserved pods which of its metrics are only lower bounds, or have no bound. */
-#include "metrics/trust.h"
+#include "metrics/lower_bounds.h"
 
 #include <math.h>
 
