@@ -14,16 +14,16 @@ struct known_class {
  * already in its trace. */
 struct amounts allocatable_beside_daemons(const struct scenario *scenario, const struct node_spec *node)
 {
-    struct amounts room = amounts_of_node(node);
+    struct amounts free_resources = amounts_of_node(node);
     FOR_EACH (controller, scenario->controllers) {
         if (controller->kind != CONTROLLER_DAEMON_SET)
             break;
         struct amounts taken = amounts_of_pod(controller_spec_current(controller)->requests);
         for (size_t i = 0;
              !controller->skips_recorded_nodes && daemon_set_should_run_on(controller, node) && i < AMOUNT_KINDS; i++)
-            room.of[i] = MAX(room.of[i] - taken.of[i], 0);
+            free_resources.of[i] = MAX(free_resources.of[i] - taken.of[i], 0);
     }
-    return room;
+    return free_resources;
 }
 
 size_t placeable_growth(const struct placeable *placeable, const struct pool *pool)
@@ -33,20 +33,20 @@ size_t placeable_growth(const struct placeable *placeable, const struct pool *po
     return can_grow && pool->max_nodes > nodes ? pool->max_nodes - nodes : 0;
 }
 
-/* Returns how many times `asked` fits into `room`. The small factor allows for amounts such as 0.1, which doubles
- * cannot hold exactly. */
-static double copies_in(struct amounts room, struct amounts asked)
+/* Returns how many times `asked` fits into `free_resources`. The small factor allows for amounts such as 0.1, which
+ * doubles cannot hold exactly. */
+static double copies_in(struct amounts free_resources, struct amounts asked)
 {
     double copies = INFINITY;
     for (size_t i = 0; i < AMOUNT_KINDS; i++)
-        copies = asked.of[i] > 0 ? MIN(copies, floor(room.of[i] / asked.of[i] * (1 + 1e-12))) : copies;
+        copies = asked.of[i] > 0 ? MIN(copies, floor(free_resources.of[i] / asked.of[i] * (1 + 1e-12))) : copies;
     return copies;
 }
 
-bool pod_fits_in(const struct pod *pod, const struct node_spec *node, struct amounts room)
+bool pod_fits_in(const struct pod *pod, const struct node_spec *node, struct amounts free_resources)
 {
     struct amounts asked = amounts_of_pod(pod->requests);
-    return copies_in(room, asked) >= 1 && node_has_room_for(node, pod->spec, asked) &&
+    return copies_in(free_resources, asked) >= 1 && node_could_hold(node, pod->spec, asked) &&
            node_affinity_allows(&pod->spec->node_affinity, node) &&
            !taints_untolerated(node->taints, EFFECTS_DO_NOT_SCHEDULE, pod->spec->tolerations);
 }
@@ -55,8 +55,7 @@ bool pod_fits_in(const struct pod *pod, const struct node_spec *node, struct amo
  * moment of the dump, so the taints for those states do not count. */
 static bool could_run_on(const struct scenario *scenario, const struct pod *pod, const struct node_spec *node)
 {
-    if (!node_has_room_for(node, pod->spec, amounts_of_pod(pod->requests)) ||
-        (pod->pinned && pod->pinned != node->name))
+    if (!node_could_hold(node, pod->spec, amounts_of_pod(pod->requests)) || (pod->pinned && pod->pinned != node->name))
         return false;
     struct arena arena = {0};
     struct node_spec fresh = *node;
@@ -126,34 +125,36 @@ static void add_member(struct placeable *placeable, struct gang_requests *reques
 }
 
 /* What some nodes could hold of a gang: how many of its smallest members, and how much in all. */
-struct gang_room {
+struct gang_capacity {
     double members;
     struct amounts sum;
 };
 
-static void add_nodes(struct gang_room *total, const struct gang_requests *requests, struct amounts room, double count)
+static void add_nodes(struct gang_capacity *total, const struct gang_requests *requests, struct amounts free_resources,
+                      double count)
 {
-    double members = copies_in(room, requests->min);
+    double members = copies_in(free_resources, requests->min);
     total->members += count * members;
     for (size_t i = 0; members > 0 && i < AMOUNT_KINDS; i++)
-        total->sum.of[i] += count * room.of[i];
+        total->sum.of[i] += count * free_resources.of[i];
 }
 
-static bool has_room_for_gang(struct placeable *placeable, const struct pod_instance *member,
-                              const struct gang_requests *requests)
+static bool has_capacity_for_gang(struct placeable *placeable, const struct pod_instance *member,
+                                  const struct gang_requests *requests)
 {
     const struct scenario *scenario = world_scenario(placeable->world);
     int32_t min_members = instance_pod(member)->gang->spec->min_members;
-    struct gang_room room = {0};
+    struct gang_capacity free_resources = {0};
     FOR_EACH (machine, world_machines(placeable->world))
         if (was_there(*machine, member))
-            add_nodes(&room, requests, allocatable_beside_daemons(scenario, (*machine)->node->spec), 1);
+            add_nodes(&free_resources, requests, allocatable_beside_daemons(scenario, (*machine)->node->spec), 1);
     FOR_EACH (pool, scenario->fleet->pools)
         FOR_EACH (node_template, pool->node_templates)
-            add_nodes(&room, requests, allocatable_beside_daemons(scenario, *node_template),
+            add_nodes(&free_resources, requests, allocatable_beside_daemons(scenario, *node_template),
                       (double)placeable_growth(placeable, pool));
     /* The sum of the requests has to fit only if the gang needs all of these members. */
-    return room.members >= min_members && (requests->members > min_members || copies_in(room.sum, requests->sum) >= 1);
+    return free_resources.members >= min_members &&
+           (requests->members > min_members || copies_in(free_resources.sum, requests->sum) >= 1);
 }
 
 bool gang_is_placeable(struct placeable *placeable, const struct pod_instance *member)
@@ -173,7 +174,7 @@ bool gang_is_placeable(struct placeable *placeable, const struct pod_instance *m
     int32_t max_members = spec->traced_pods  ? spec->traced_pods - requests.unplaceable
                           : requests.members ? INT32_MAX
                                              : 0;
-    bool is_placeable = max_members >= spec->min_members && has_room_for_gang(placeable, member, &requests);
+    bool is_placeable = max_members >= spec->min_members && has_capacity_for_gang(placeable, member, &requests);
     map_put(&placeable->by_gang, run->gang.number, GSIZE_TO_POINTER(is_placeable ? YES : NO));
     return is_placeable;
 }

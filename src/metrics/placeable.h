@@ -20,8 +20,8 @@ struct amounts allocatable_beside_daemons(const struct scenario *scenario, const
 
 /* Returns how many more nodes the autoscaler or a capacity search could give the pool. */
 size_t placeable_growth(const struct placeable *placeable, const struct pool *pool);
-/* Whether the pod's node affinity and tolerations allow the node, and its requests fit into `room`. */
-bool pod_fits_in(const struct pod *pod, const struct node_spec *node, struct amounts room);
+/* Whether the pod's node affinity and tolerations allow the node, and its requests fit into `free_resources`. */
+bool pod_fits_in(const struct pod *pod, const struct node_spec *node, struct amounts free_resources);
 
 bool pod_is_placeable(struct placeable *placeable, const struct pod_instance *instance);
 /* For a member of a gang that has not started: whether the gang's minimum could ever be up at once. */

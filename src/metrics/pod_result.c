@@ -9,12 +9,12 @@
 /* The cluster autoscaler lets new pods gather for up to this long before it orders nodes. */
 #define GATHERING_US (30 * SECOND_US)
 
-/* A node that is booting, or that the autoscaler would order. `room` is what the waiting pods so far have left free
- * on it. */
+/* A node that is booting, or that the autoscaler would order. `free_resources` is what the waiting pods so far have
+ * left free on it. */
 struct coming_node {
     const struct pool *pool;
     const struct node_spec *spec;
-    struct amounts room;
+    struct amounts free_resources;
     bool is_booting;
 };
 
@@ -45,18 +45,18 @@ static void coming_nodes_free(struct coming_nodes *coming)
 /* Reserves resources for the pod on the node, and returns whether it could. A pod that has waited longer than a new
  * node takes is not waiting for one. The exception is a node that is booting when the run ends, because newer pods
  * may have taken the first node that was ordered for the pod. */
-static bool take_room(const struct world *world, struct coming_node *node, const struct pod_instance *instance,
-                      int64_t waited_us)
+static bool reserve_on_node(const struct world *world, struct coming_node *node, const struct pod_instance *instance,
+                            int64_t waited_us)
 {
     bool is_overdue =
         waited_us > world_scenario(world)->node_autoscaling.reaction_us + GATHERING_US + node->pool->boot_us;
     bool lasts_to_end = instance->arrived_us + waited_us >= world_scenario(world)->until_us;
     if ((is_overdue && !(node->is_booting && lasts_to_end)) ||
-        !pod_fits_in(instance_pod(instance), node->spec, node->room))
+        !pod_fits_in(instance_pod(instance), node->spec, node->free_resources))
         return false;
     struct amounts asked = amounts_of_pod(instance_pod(instance)->requests);
     for (size_t i = 0; i < AMOUNT_KINDS; i++)
-        node->room.of[i] -= asked.of[i];
+        node->free_resources.of[i] -= asked.of[i];
     return true;
 }
 
@@ -66,7 +66,7 @@ static bool awaits_new_node(struct world *world, struct coming_nodes *coming, co
 {
     const struct scenario *scenario = world_scenario(world);
     for (size_t i = coming->nodes.count; i--;)
-        if (take_room(world, &coming->nodes.items[i], instance, waited_us))
+        if (reserve_on_node(world, &coming->nodes.items[i], instance, waited_us))
             return true;
     if (!scenario->node_autoscaling.is_on ||
         instance_pod(instance)->priority < scenario->node_autoscaling.min_priority ||
@@ -79,7 +79,7 @@ static bool awaits_new_node(struct world *world, struct coming_nodes *coming, co
         FOR_EACH (node_template, pool->node_templates) {
             struct coming_node node = {pool, *node_template, allocatable_beside_daemons(scenario, *node_template)};
             if (world_zone_is_lost(world, node_spec_zone(scenario->catalog, *node_template)) ||
-                !take_room(world, &node, instance, waited_us))
+                !reserve_on_node(world, &node, instance, waited_us))
                 continue;
             vec_push(&coming->nodes, node);
             coming->orders++;

@@ -60,7 +60,7 @@ static void keep_largest(struct profiler *profiler)
     profiler->kept = LARGEST_KEPT;
 }
 
-bool node_has_room_for(const struct node_spec *node, const struct pod_spec *spec, struct amounts asked)
+bool node_could_hold(const struct node_spec *node, const struct pod_spec *spec, struct amounts asked)
 {
     struct amounts allocatable = amounts_of_node(node);
     for (size_t resource = 0; resource < RESOURCES; resource++)
@@ -74,7 +74,7 @@ bool node_has_room_for(const struct node_spec *node, const struct pod_spec *spec
 
 bool node_could_run(const struct node_spec *node, const struct pod_spec *spec, struct amounts asked)
 {
-    return node_has_room_for(node, spec, asked) && node_affinity_allows(&spec->node_affinity, node) &&
+    return node_could_hold(node, spec, asked) && node_affinity_allows(&spec->node_affinity, node) &&
            !taints_untolerated(node->taints, EFFECTS_DO_NOT_SCHEDULE, spec->tolerations);
 }
 

@@ -14,9 +14,9 @@ struct amounts amounts_of_node(const struct node_spec *node);
 struct amounts amounts_of_pod(struct pod_requests requests);
 
 /* Returns whether the empty node is large enough for a pod with this spec that requests `asked`. */
-bool node_has_room_for(const struct node_spec *node, const struct pod_spec *spec, struct amounts asked);
+bool node_could_hold(const struct node_spec *node, const struct pod_spec *spec, struct amounts asked);
 
-/* Like node_has_room_for, but the pod's node affinity and tolerations must allow the node too. */
+/* Like node_could_hold, but the pod's node affinity and tolerations must allow the node too. */
 bool node_could_run(const struct node_spec *node, const struct pod_spec *spec, struct amounts asked);
 
 /* What messages call the first three kinds. */

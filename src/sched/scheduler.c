@@ -187,7 +187,7 @@ bool scheduler_propose(struct scheduler *scheduler, int64_t now_us, struct propo
     bool proposed = false;
     while (!proposed) {
         if (scheduler_finish_next_waiting_pod(scheduler, now_us, proposal, &proposed) ||
-            (scheduler->batch && batch_take_turn(scheduler->batch)))
+            (scheduler->batch && batch_run_step(scheduler->batch)))
             continue;
         bool skipped_some = false;
         struct queued_pod *queued = queue_pop(scheduler->queue, now_us, &skipped_some);

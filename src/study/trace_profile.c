@@ -74,7 +74,7 @@ static bool has_a_node(const struct profiler *profiler, const struct pod_spec *s
 {
     bool has_size = false;
     FOR_EACH (node, profiler->sizes)
-        has_size |= node_has_room_for(*node, spec, requests);
+        has_size |= node_could_hold(*node, spec, requests);
     for (size_t i = 0; has_size && i < profiler->nodes.count; i++)
         if (node_could_run(profiler->nodes.items[i], spec, requests))
             return true;

@@ -63,7 +63,7 @@ void event_queue_set(struct event_queue *event_queue, struct timer *timer, int64
 
 /* Advances the current tick to the earliest slot in use, and moves that slot's events to lower levels or into the
  * heap. Returns false, and does nothing, if the wheel is empty or that slot starts after the limit. */
-static bool turn_wheel(struct event_queue *event_queue, int64_t limit_us)
+static bool advance_wheel(struct event_queue *event_queue, int64_t limit_us)
 {
     size_t level = 0;
     while (level < WHEEL_LEVELS && !event_queue->occupied[level])
@@ -87,7 +87,7 @@ static bool turn_wheel(struct event_queue *event_queue, int64_t limit_us)
 
 int64_t event_queue_next_us(struct event_queue *event_queue, int64_t limit_us)
 {
-    while (event_queue->heap.count || turn_wheel(event_queue, limit_us)) {
+    while (event_queue->heap.count || advance_wheel(event_queue, limit_us)) {
         const struct queued_event *first = event_queue->heap.items;
         if (!event_queue->heap.count)
             continue;

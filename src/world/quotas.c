@@ -14,7 +14,7 @@ struct namespace_account {
     struct account_line *lines;
     size_t line_count;
     struct queued_pod *first, *last; /* The held pods, oldest first. */
-    struct timer review;
+    struct timer retry;
 };
 
 #define FOR_EACH_LINE(line, account) \
@@ -201,9 +201,9 @@ static bool is_full(const struct namespace_account *account)
 }
 
 /* Admits the held pods that the quotas have room for, oldest first. */
-static void on_review(struct world *world, struct timer *timer)
+static void on_retry(struct world *world, struct timer *timer)
 {
-    struct namespace_account *account = TIMER_OWNER(timer, struct namespace_account, review);
+    struct namespace_account *account = TIMER_OWNER(timer, struct namespace_account, retry);
     struct queued_pod *queued = account->first;
     for (struct queued_pod *next; queued && !is_full(account); queued = next) {
         struct pod_instance *instance = instance_of(&queued->pod);
@@ -223,15 +223,15 @@ static void on_review(struct world *world, struct timer *timer)
         note_size(account, &queued->pod);
 }
 
-/* The review comes early in the instant, so that pods which have waited go before those that arrive in it. */
-static void plan_review(struct world *world, struct namespace_account *account)
+/* The retry comes early in the instant, so that pods which have waited go before those that arrive in it. */
+static void plan_retry(struct world *world, struct namespace_account *account)
 {
-    if (account->first && !timer_is_set(&account->review))
-        event_queue_set(&world->event_queue, &account->review, world->now_us, EVENT_NODE_CHANGE, on_review);
+    if (account->first && !timer_is_set(&account->retry))
+        event_queue_set(&world->event_queue, &account->retry, world->now_us, EVENT_NODE_CHANGE, on_retry);
 }
 
 /* A pod that is kept out, or its quotas, have changed. Decides afresh whether the pod is refused, or is held until a
- * review admits it. */
+ * retry admits it. */
 static void reconsider(struct world *world, struct namespace_account *account, struct pod_instance *instance)
 {
     struct queued_pod *queued = &instance->queued;
@@ -268,7 +268,7 @@ static void note_update(struct world *world, struct namespace_account *account, 
         count(account, instance, instance->update_sign);
     else if (instance->update_sign > 0)
         reconsider(world, account, instance);
-    plan_review(world, account);
+    plan_retry(world, account);
 }
 
 void quotas_note(struct world *world, struct pod_instance *instance)
@@ -284,7 +284,7 @@ void quotas_note(struct world *world, struct pod_instance *instance)
         unlist(account, instance);
     } else if (instance->quota_state == QUOTA_CHARGED) {
         count(account, instance, -1);
-        plan_review(world, account);
+        plan_retry(world, account);
     }
     instance->quota_state = QUOTA_NONE;
 }
@@ -309,5 +309,5 @@ void quotas_change(struct world *world, const struct resource_quota *quota, bool
     FOR_EACH (instance, world->instances)
         if (is_counted_in(*instance, quota->namespace) && quotas_keep_out(*instance))
             reconsider(world, account, *instance);
-    plan_review(world, account);
+    plan_retry(world, account);
 }

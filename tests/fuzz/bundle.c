@@ -1,3 +1,5 @@
+/* The fuzz target for whole inputs: it splits the bytes into a scenario and its files, loads them, and runs a few
+ * steps. */
 #include <glib/gstdio.h>
 
 #include "base/check.h"

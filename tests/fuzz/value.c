@@ -1,3 +1,4 @@
+/* The fuzz target for the parsers of single values, such as quantities, durations and requirements. */
 #include "fuzz/targets.h"
 #include "model/cron.h"
 #include "model/input_data.h"

@@ -1,3 +1,4 @@
+/* Puts a random scenario under a random scheduling architecture. */
 #include "build_options.h"
 #include "support/maker.h"
 

@@ -1,3 +1,4 @@
+/* The parts of a random scenario that bring gangs, quotas, real usage and the descheduler. */
 #include "support/maker.h"
 
 enum { TENANTS = 3 };

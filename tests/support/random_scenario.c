@@ -1,3 +1,4 @@
+/* Writes the cluster, the trace, the configuration and the settings of a seeded random scenario. */
 #include "support/maker.h"
 
 enum { APPS = 4, CLAIMS = 6 };

@@ -1,3 +1,4 @@
+/* Writes a test's inputs to a scratch folder, loads and runs them, and keeps the rows for the test to read. */
 #include "support/trial.h"
 
 #include <glib/gstdio.h>

@@ -53,7 +53,7 @@ int64_t explained_score(const struct explanation *explanation, const char *node,
 
 const struct trial_row *trial_row(const struct trial *trial, const char *name, uint32_t instance);
 
-/* A life as "NODE ARRIVED BOUND ENDED OUTCOME", in seconds, with "-" for what it lacks. */
+/* Describes one instance of a pod as "NODE ARRIVED BOUND ENDED OUTCOME", in seconds, with "-" for what it lacks. */
 const char *trial_instance(struct trial *trial, const char *name, uint32_t instance);
 
 bool trial_warned(const struct trial *trial, const char *part);

@@ -1,3 +1,4 @@
+/* Helpers that describe what the workloads and the autoscalers did in a test's run. */
 #include "support/workloads.h"
 
 #include <stdlib.h>
@@ -51,7 +52,7 @@ const struct workload_total *trial_workload(const struct trial *trial, const cha
     abort();
 }
 
-const char *trial_happenings(struct trial *trial)
+const char *trial_event_log(struct trial *trial)
 {
     const char *text = "";
     FOR_EACH (logged_event, trial->results.event_log)

@@ -20,11 +20,11 @@ size_t trial_most_at_once(const struct trial *trial, const char *prefix);
 const struct workload_total *trial_workload(const struct trial *trial, const char *name);
 
 /* As in "10 p 0>1, 785 p 1>0": the time, the pool or the workload, and its size before and after. */
-const char *trial_happenings(struct trial *trial);
+const char *trial_event_log(struct trial *trial);
 /* As in "15:4 30:8": each time at which a pod autoscaler acted, and the replicas that it set. */
 const char *trial_replicas(struct trial *trial);
 
-#define assert_happenings(expected) assert_string_equal(trial_happenings(TRIAL), expected)
+#define assert_event_log(expected) assert_string_equal(trial_event_log(TRIAL), expected)
 #define assert_replicas(expected) assert_string_equal(trial_replicas(TRIAL), expected)
 #define assert_arrivals(prefix, expected) assert_string_equal(trial_arrivals(TRIAL, prefix), expected)
 #define assert_count(prefix, outcome, expected) \

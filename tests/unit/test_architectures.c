@@ -1,3 +1,4 @@
+/* Decision time, and the shared-state, Mesos, YARN and flow architectures, on cases that can be worked out by hand. */
 #include "build_options.h"
 #include "support/trial.h"
 

@@ -17,7 +17,7 @@ static void node_is_ordered_boots_serves_and_goes_ten_minutes_after_it_is_idle(v
     RUN(.trace = PODS "5,a,3,100\n",
         .settings = ONE_POOL(", pricePerHour: 3600, idleWatts: 3600, peakWatts: 7600}, free: {count: 1, cpu: 1, "
                              "pricePerHour: 0, idleWatts: 0, peakWatts: 0"));
-    assert_happenings("10 p 0>1, 785 p 1>0");
+    assert_event_log("10 p 0>1, 785 p 1>0");
     assert_instance("a", 1, "p-new-0001 5 70 170 completed");
     assert_near(METRIC(COST), 775, 1e-9);
     assert_near(METRIC(ENERGY), (775 * 3600 + 100 * 3000) / 3.6e6, 1e-12);
@@ -27,11 +27,11 @@ static void node_is_ordered_boots_serves_and_goes_ten_minutes_after_it_is_idle(v
 static void very_new_pods_wait_for_a_later_loop(void **state)
 {
     RUN(.trace = PODS "9,a,1\n", .settings = ONE_POOL(""));
-    assert_happenings("20 p 0>1");
+    assert_event_log("20 p 0>1");
     RUN(.trace = PODS "5,a,1,,,1\n", .settings = ONE_POOL(", gpu: 1"));
-    assert_happenings("40 p 0>1");
+    assert_event_log("40 p 0>1");
     RUN(.trace = PODS "5,a,1\n", .settings = POOLS("p: {" SIZED ", max: 1}", ", autoscaler: {newPodScaleUpDelay: 1m}"));
-    assert_happenings("70 p 0>1");
+    assert_event_log("70 p 0>1");
 }
 
 static void pods_are_packed_largest_first_beside_the_daemons(void **state)
@@ -42,16 +42,16 @@ static void pods_are_packed_largest_first_beside_the_daemons(void **state)
     RUN(WORKLOAD("DaemonSet", "agent", 1, ""), SIX, .settings = ONE_POOL(""));
     assert_int_equal(TRIAL->results.event_log.items[0].after, 4);
     RUN(.trace = SIX, .settings = ONE_POOL(", pods: 1"));
-    assert_happenings("10 p 0>6");
+    assert_event_log("10 p 0>6");
     RUN(.trace = SIX, .settings = POOLS("p: {" SIZED ", max: 2}", ""));
-    assert_happenings("10 p 0>2");
+    assert_event_log("10 p 0>2");
     assert_true(trial_warned(TRIAL, "is at its limit of 2 nodes"));
 }
 
 static void pod_that_fits_a_node_on_order_asks_for_no_other(void **state)
 {
     RUN(.trace = PODS "0,a,2\n25,b,2\n35,c,2\n", .settings = ONE_POOL(""));
-    assert_happenings("10 p 0>1, 40 p 1>2");
+    assert_event_log("10 p 0>1, 40 p 1>2");
 }
 
 static void no_node_is_added_that_cannot_help(void **state)
@@ -62,10 +62,10 @@ static void no_node_is_added_that_cannot_help(void **state)
                           "kubernetes.io/hostname, labelSelector: {matchLabels: {app: none}}}]}}, " REQUESTS("cpu: 1"))
                 WORKLOAD("DaemonSet", "agent", 1, ""),
         PODS "0,huge,5\n0,large,3500m\n0,expendable,1,,-11\n0,gpu,1,,,1\n", .settings = ONE_POOL(""));
-    assert_happenings("");
+    assert_event_log("");
     /* One that preempts has its place. */
     RUN(.trace = PODS "0,low,4,,-20\n15,high,4,,5\n", .settings = ONE_POOL(", count: 1, min: 1"));
-    assert_happenings("");
+    assert_event_log("");
 }
 
 static void new_nodes_are_balanced_over_the_zones_that_suit(void **state)
@@ -94,7 +94,7 @@ static void expanders_choose_as_they_are_documented(void **state)
                              "max: %d, pricePerHour: 9}, cheap: {cpu: 3, memory: 9Gi, max: %d, pricePerHour: 1}",
                              ", autoscaler: {expander: %s, priorities: {50: ['^la'], 1: ['.*']}}"),
                        i == 1 ? 0 : 9, i == 2 ? 0 : 1, cases[i][0]));
-        assert_true(g_str_has_prefix(trial_happenings(TRIAL), FORMAT("10 %s", cases[i][1])));
+        assert_true(g_str_has_prefix(trial_event_log(TRIAL), FORMAT("10 %s", cases[i][1])));
     }
 }
 
@@ -102,10 +102,10 @@ static void sparse_node_is_drained_and_the_one_that_takes_its_pod_stays(void **s
 {
     RUN(SPARSE("", ""), .settings = ONE_POOL(", count: 2"));
     /* Unneeded from 10 s, tainted at 620 s, drained from 625 s, and gone with its pod 30 s later. */
-    assert_happenings("655 p 2>1");
+    assert_event_log("655 p 2>1");
     assert_arrivals("web-", "0 0 625.001");
     RUN(SPARSE(", terminationGracePeriodSeconds: 3600", ""), .settings = ONE_POOL(", count: 2"));
-    assert_happenings("1225 p 2>1");
+    assert_event_log("1225 p 2>1");
 }
 
 static void pods_and_annotations_block_a_scale_down(void **state)
@@ -135,12 +135,12 @@ static void pods_and_annotations_block_a_scale_down(void **state)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         RUN(cases[i].cluster, .settings = ONE_POOL(", count: 2"));
         if (METRIC(NODES_REMOVED) != !cases[i].is_blocked)
-            fail_msg("case %zu: %s", i, trial_happenings(TRIAL));
+            fail_msg("case %zu: %s", i, trial_event_log(TRIAL));
     }
     RUN(OBJECT("Node", "kept", ", annotations: {cluster-autoscaler.kubernetes.io/scale-down-disabled: 'true'}",
                ", status: {allocatable: {cpu: 4, pods: 9}}") NODE("other", 4),
         .settings = POOLS("default: {max: 5}", ""));
-    assert_happenings("625 default 2>1");
+    assert_event_log("625 default 2>1");
 }
 
 static void system_pod_blocks_for_its_first_hour(void **state)
@@ -149,13 +149,13 @@ static void system_pod_blocks_for_its_first_hour(void **state)
                ", spec: {replicas: 2, " POD_TEMPLATE("dns", 1, "") "}"),
         .settings = ONE_POOL(", count: 2"));
     /* Looked at every 5 min from 10 s on, it is first unneeded at 3,610 s. */
-    assert_happenings("4255 p 2>1");
+    assert_event_log("4255 p 2>1");
 }
 
 static void ten_empty_nodes_go_at_once_down_to_the_minimum(void **state)
 {
     RUN(.settings = ONE_POOL(", count: 13, min: 1"));
-    assert_contains(trial_happenings(TRIAL), "625 p 4>3, 635 p 3>2, 635 p 2>1");
+    assert_contains(trial_event_log(TRIAL), "625 p 4>3, 635 p 3>2, 635 p 2>1");
     assert_near(METRIC(NODES_REMOVED), 12, 0);
 }
 
@@ -163,14 +163,14 @@ static void scale_up_holds_off_every_scale_down_for_ten_minutes(void **state)
 {
     RUN(.trace = PODS "500,a,8\n",
         .settings = POOLS("p: {" SIZED ", count: 1, max: 5}, large: {cpu: 8, memory: 8Gi, max: 1}", ""));
-    assert_happenings("510 large 0>1, 1115 p 1>0");
+    assert_event_log("510 large 0>1, 1115 p 1>0");
 }
 
 static void drain_that_a_budget_refuses_is_given_up_after_two_minutes(void **state)
 {
     RUN(SPARSE("", SAFE("true")) BUDGET("web", "minAvailable: 2"),
         .settings = "{cluster: {pools: {p: {" SIZED ", count: 2, max: 2}}}, until: 800}");
-    assert_happenings("");
+    assert_event_log("");
     assert_true(trial_warned(TRIAL, "begun at 625 s, had not finished when the node was uncordoned at 745 s"));
     /* Without a window it stops trying. */
     RUN(SPARSE("", SAFE("true")) BUDGET("web", "minAvailable: 2"),
@@ -194,7 +194,7 @@ static void autoscaler_stops_while_most_nodes_are_down(void **state)
 {
     RUN(.trace = PODS "1000,a,4\n",
         .settings = POOLS("p: {" SIZED ", count: 4, min: 4, max: 9}", ", events: [{at: 0, fail: {}}]"));
-    assert_happenings("");
+    assert_event_log("");
     assert_true(trial_warned(TRIAL, "so the autoscaler stops"));
 }
 

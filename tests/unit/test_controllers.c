@@ -1,3 +1,4 @@
+/* The workload controllers: Deployments, StatefulSets, DaemonSets, Jobs and CronJobs. */
 #include "support/workloads.h"
 
 #define TWO_NODES NODE("a", 8) NODE("b", 8)

@@ -1,3 +1,4 @@
+/* What podsim makes of the objects in a dump of a real cluster. */
 #include "support/workloads.h"
 
 #define TWO_NODES NODE("a", 8) NODE("b", 8)

@@ -1,3 +1,4 @@
+/* Node failures, drains, upgrades and the scenario's other events. */
 #include "support/workloads.h"
 
 #define EVENTS(list) "{events: [" list "]}"

@@ -86,7 +86,7 @@ static bool classify(struct rating *rating, bool relieves)
     return underused > rating->bounds.number_of_nodes;
 }
 
-static bool has_room(const struct rating *rating)
+static bool has_free_resources(const struct rating *rating)
 {
     FOR_EACH_BIT (resource, rating->counted)
         if (rating->available[resource] <= 0)
@@ -114,7 +114,7 @@ static void evict_from_source(struct rating *rating, struct rated_node *rated, b
     instances_sort_for_eviction(&instances);
     int64_t evicted = 0;
     FOR_EACH (instance, instances) {
-        if (!has_room(rating) || evicted == rating->bounds.max_per_node ||
+        if (!has_free_resources(rating) || evicted == rating->bounds.max_per_node ||
             (relieves && !is_above(rating, rated, rating->bounds.high)))
             break;
         double uses[RESOURCE_LIMIT] = {0};

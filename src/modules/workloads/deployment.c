@@ -79,8 +79,8 @@ static void rollout_rolling(struct controller *controller)
             unavailable = int_or_percent_rounded_down(controller->spec->rollout.unavailable, replicas);
     int64_t min_available = replicas - MIN(unavailable || max_pods(controller) > replicas ? unavailable : 1, replicas);
     for (int64_t shrunk = 1; shrunk;) {
-        int64_t room = max_pods(controller) - total_desired(controller), available = 0;
-        current->desired = MIN(current->desired + MAX(room, 0), replicas);
+        int64_t surge_left = max_pods(controller) - total_desired(controller), available = 0;
+        current->desired = MIN(current->desired + MAX(surge_left, 0), replicas);
         FOR_EACH (set, controller->sets)
             available += MIN((*set)->counts.available, (*set)->desired);
         int64_t max_scaled_down =

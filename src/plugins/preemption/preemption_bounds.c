@@ -121,8 +121,8 @@ static double min_free_for(int64_t request)
 }
 
 /* Whether the pod would fit if the resources that `level` frees were freed `times` over. */
-static bool would_have_room(const struct bounds_block *block, size_t offset, struct resources need, enum level level,
-                            int64_t times)
+static bool would_have_resources(const struct bounds_block *block, size_t offset, struct resources need,
+                                 enum level level, int64_t times)
 {
     double cpu = block->cpu[AS_IT_IS][offset], memory = block->memory[AS_IT_IS][offset];
     return cpu + (block->cpu[level][offset] - cpu) * (double)times >= min_free_for(need.millicpu) &&
@@ -135,11 +135,11 @@ static struct victim_cost min_victim_cost(const struct bounds_block *block, size
                                           const struct victim_cost *rival)
 {
     int64_t lowest = -(int64_t)block->negated_lowest[offset], second = block->second_lowest[offset];
-    if (!would_have_room(block, offset, need, WITHOUT_LOWEST, 1))
+    if (!would_have_resources(block, offset, need, WITHOUT_LOWEST, 1))
         return (struct victim_cost){0, second, second - INT32_MIN, 1, INT64_MIN};
-    int64_t victims = !would_have_room(block, offset, need, WITHOUT_ONE, rival->victims)       ? rival->victims + 1
-                      : !would_have_room(block, offset, need, WITHOUT_ONE, rival->victims - 1) ? rival->victims
-                                                                                               : 1;
+    int64_t victims = !would_have_resources(block, offset, need, WITHOUT_ONE, rival->victims)       ? rival->victims + 1
+                      : !would_have_resources(block, offset, need, WITHOUT_ONE, rival->victims - 1) ? rival->victims
+                                                                                                    : 1;
     return (struct victim_cost){0, lowest, victims * (lowest - INT32_MIN), victims,
                                 -(int64_t)block->latest_start_s[offset]};
 }

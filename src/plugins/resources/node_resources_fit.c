@@ -102,8 +102,8 @@ ALWAYS_INLINE const double *column_at(const struct cycle *cycle, int resource, s
 }
 
 /* The nodes of a block that have room for every request, or would have when empty. */
-ALWAYS_INLINE uint64_t has_room(enum kernel kernel, const struct state *state, const struct cycle *cycle, size_t block,
-                                bool when_empty)
+ALWAYS_INLINE uint64_t has_free_resources(enum kernel kernel, const struct state *state, const struct cycle *cycle,
+                                          size_t block, bool when_empty)
 {
     const struct pod *pod = cycle->pod;
     uint64_t nodes =
@@ -124,18 +124,19 @@ ALWAYS_INLINE uint64_t has_room(enum kernel kernel, const struct state *state, c
     }
     return nodes;
 }
-PER_KERNEL(uint64_t, has_room, (const struct state *state, const struct cycle *cycle, size_t block, bool when_empty),
-           state, cycle, block, when_empty);
+PER_KERNEL(uint64_t, has_free_resources,
+           (const struct state *state, const struct cycle *cycle, size_t block, bool when_empty), state, cycle, block,
+           when_empty);
 
 static uint64_t filter_batch(void *state, const struct cycle *cycle, size_t block, uint64_t asked)
 {
     return asked & cycle->cluster->columns.has_slot[block] &
-           has_room_by_kernel[cycle->kernel](state, cycle, block, false);
+           has_free_resources_by_kernel[cycle->kernel](state, cycle, block, false);
 }
 
 static uint64_t resolvable_batch(void *state, const struct cycle *cycle, size_t block, uint64_t asked)
 {
-    return asked & has_room_by_kernel[cycle->kernel](state, cycle, block, true);
+    return asked & has_free_resources_by_kernel[cycle->kernel](state, cycle, block, true);
 }
 
 static struct resources min_free_resources(void *state, const struct pod *pod)

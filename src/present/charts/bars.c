@@ -79,16 +79,16 @@ static void draw_panel(struct panel *panel, const struct layout *layout, const s
 static void draw(const struct chart_request *request, struct figure *figure, struct error *err)
 {
     struct layout layout = lay_out(request, figure);
-    double left_in = layout.names_in + 2 * GAP_IN, room_in = figure->width_in - left_in + 0.08, top_in = 0;
-    size_t abreast = (size_t)CLAMP(room_in / 1.35, 1, 3);
+    double left_in = layout.names_in + 2 * GAP_IN, space_in = figure->width_in - left_in + 0.08, top_in = 0;
+    size_t abreast = (size_t)CLAMP(space_in / 1.35, 1, 3);
     struct measure measures[PANEL_LIMIT];
     size_t count = chart_measures(request, layout.count > 4 ? abreast : MAX(abreast, 2), PANEL_LIMIT, measures, err);
     abreast = MIN(abreast, count);
     for (size_t i = 0; i < count; i++) {
         if (i % abreast == 0)
             put_names(figure, &layout, top_in = figure->height_in + GAP_IN);
-        struct panel panel = {figure, left_in + (double)(i % abreast) * room_in / (double)abreast, top_in,
-                              room_in / (double)abreast - BETWEEN_PANELS_IN, (double)layout.count * layout.row_in};
+        struct panel panel = {figure, left_in + (double)(i % abreast) * space_in / (double)abreast, top_in,
+                              space_in / (double)abreast - BETWEEN_PANELS_IN, (double)layout.count * layout.row_in};
         draw_panel(&panel, &layout, &measures[i]);
     }
 }

@@ -104,10 +104,10 @@ void legend_put(struct figure *figure, const struct legend_entry *entries, size_
         widest_in = MAX(widest_in, text_width_in(entries[i].name));
     if (left_in + beside_in + widest_in > figure->width_in)
         left_in = GAP_IN;
-    double room_in = figure->width_in - left_in;
+    double space_in = figure->width_in - left_in;
     /* On a wide figure two columns of wrapped names take less height than one of whole names. */
-    double column_in = MIN(beside_in + widest_in, room_in / (figure_is_wide(figure) && count > 6 ? 2 : 1));
-    size_t columns = (size_t)(room_in / column_in + 1e-9);
+    double column_in = MIN(beside_in + widest_in, space_in / (figure_is_wide(figure) && count > 6 ? 2 : 1));
+    size_t columns = (size_t)(space_in / column_in + 1e-9);
     for (size_t first = 0; first < count; first += columns) {
         double row_in = LINE_IN;
         for (size_t i = first; i < MIN(first + columns, count); i++) {

@@ -77,9 +77,9 @@ static struct axis axis_of(const point_array *points, size_t side, const struct 
     }
     struct axis axis = axis_linear(measure->title.text, extent, tics);
     /* Padding at both ends keeps the marks off the frame. */
-    double room = (axis.max - axis.min) * 0.03;
-    axis.min -= room;
-    axis.max += room;
+    double space = (axis.max - axis.min) * 0.03;
+    axis.min -= space;
+    axis.max += space;
     return axis;
 }
 

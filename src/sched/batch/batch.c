@@ -265,7 +265,7 @@ static void allocate(struct batch *batch, struct batch_job *job)
         struct queued_pod *task = job->tasks.items[job->next_task++];
         if (!task || asks_for_nothing(&task->pod))
             continue;
-        if (has_shares && !queue_has_room_for(&batch->ledger, job->queue, &task->pod)) {
+        if (has_shares && !queue_is_allocatable(&batch->ledger, job->queue, &task->pod)) {
             queued_pod_hold(task, deserved_reason, batch->ledger.cluster);
             job->hold_reason = NULL;
         } else if (try_task(batch, task)) {
@@ -291,7 +291,7 @@ static void backfill(struct batch *batch, struct batch_job *job)
             try_task(batch, job->tasks.items[i]);
 }
 
-bool batch_take_turn(struct batch *batch)
+bool batch_run_step(struct batch *batch)
 {
     if (!batch->is_in_cycle && batch->due_us > batch->ledger.cluster->now_us)
         return false;

@@ -26,4 +26,4 @@ int64_t batch_next_cycle_us(const struct batch *batch);
 
 /* Gives one job its turn, if a cycle is due or under way. The pods that it places are left among the pods waiting at
  * Permit, allowed or rejected, and that list must be empty beforehand. Returns false if there was nothing to do. */
-bool batch_take_turn(struct batch *batch);
+bool batch_run_step(struct batch *batch);

@@ -107,7 +107,7 @@ bool queue_is_overused(const struct ledger *ledger, const struct batch_queue *qu
     return true;
 }
 
-bool queue_has_room_for(const struct ledger *ledger, const struct batch_queue *queue, const struct pod *pod)
+bool queue_is_allocatable(const struct ledger *ledger, const struct batch_queue *queue, const struct pod *pod)
 {
     FOR_EACH_RESOURCE (resource, ledger) {
         int64_t request = pod_request(pod, resource).amount;

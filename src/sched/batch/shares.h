@@ -16,7 +16,7 @@ double queue_share(const struct ledger *ledger, const struct batch_queue *queue)
 bool queue_is_overused(const struct ledger *ledger, const struct batch_queue *queue);
 
 /* Whether the queue stays within what it deserves if it gets the pod. */
-bool queue_has_room_for(const struct ledger *ledger, const struct batch_queue *queue, const struct pod *pod);
+bool queue_is_allocatable(const struct ledger *ledger, const struct batch_queue *queue, const struct pod *pod);
 
 /* Why a job cannot be admitted, or NULL if it can. Its minimum must have been worked out. */
 const char *admission_refusal(const struct ledger *ledger, const struct batch_policy *policy,

@@ -50,7 +50,7 @@ static bool is_progress(const struct trial *trial, double *best)
                                            variant_mean(measured, METRIC_WAIT_MEAN),
                                            variant_mean(measured, METRIC_UNAVAILABLE),
                                            !trial->unmet || trial->unmet->is_upper ? own : 1 / own,
-                                           trial->fatal ? trial->fatal->pods_without_room : INFINITY};
+                                           trial->fatal ? trial->fatal->pods_short_of_resources : INFINITY};
     bool is_better = false;
     for (size_t i = 0; i < INDICATORS; i++) {
         is_better |= indicators[i] < 0.99 * best[i];

@@ -123,7 +123,7 @@ static struct doc *settings_for(struct planner *planner, const struct trial *tri
 /* Ranks losses by their pods without room first, then by their late pods, then by their stuck pods. */
 static double severity_of(const struct loss *loss)
 {
-    return 1e12 * loss->pods_without_room + 1e6 * loss->pods_late + loss->pods_stuck;
+    return 1e12 * loss->pods_short_of_resources + 1e6 * loss->pods_late + loss->pods_stuck;
 }
 
 /* Fills in the loss from its worst run. The loss of a single node is named after the node that failed in that run.
@@ -163,11 +163,11 @@ void losses_try(struct planner *planner, struct trial *trial, bool may_stop)
                                                     (requirement_list){&survival, may_stop})};
         if (loss.variant && assess(planner, &loss, g_str_has_prefix(lost->name, "node ")))
             vec_push(&trial->losses, loss);
-        if (!loss.variant || (may_stop && loss.pods_without_room > 0))
+        if (!loss.variant || (may_stop && loss.pods_short_of_resources > 0))
             break;
     }
     FOR_EACH (loss, trial->losses)
-        if (loss->pods_without_room + loss->pods_late > 0 &&
+        if (loss->pods_short_of_resources + loss->pods_late > 0 &&
             (!trial->fatal || severity_of(loss) > severity_of(trial->fatal)))
             trial->fatal = loss;
     vec_free(&cases);

@@ -188,7 +188,7 @@ const struct trial *planner_trial(struct planner *planner, struct sizes sizes, d
     check_requirements(planner, trial);
     if (trial->is_enough)
         losses_try(planner, trial, true);
-    trial->is_enough &= !trial->fatal || trial->fatal->pods_without_room == 0;
+    trial->is_enough &= !trial->fatal || trial->fatal->pods_short_of_resources == 0;
     trial->is_met = !trial->unmet && !trial->fatal;
     return trial;
 }

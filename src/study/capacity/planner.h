@@ -21,7 +21,7 @@ struct loss {
     struct variant *variant;
     int64_t worst_run;
     /* The pods missing at the deadline in `worst_run`, by cause. */
-    double pods_without_room, pods_late, pods_stuck;
+    double pods_short_of_resources, pods_late, pods_stuck;
 };
 
 /* The number of nodes in each of the planner's pools. */

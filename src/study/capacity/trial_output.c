@@ -67,7 +67,7 @@ void planner_put_trials(const struct planner *planner, struct json *json)
         json_bool(json, "met", trial->is_met);
         json_string(json, "unmet", trial->unmet ? trial->unmet->text : trial->fatal ? trial->fatal->name : NULL);
         json_number(json, "pods_short",
-                    trial->fatal          ? trial->fatal->pods_without_room + trial->fatal->pods_late
+                    trial->fatal          ? trial->fatal->pods_short_of_resources + trial->fatal->pods_late
                     : trial->losses.count ? 0
                                           : NAN);
         put_metrics(planner, json, trial);
