@@ -222,11 +222,13 @@ void summary_write(struct report *report, const struct experiment *experiment, c
     const struct metrics *metrics = &run->metrics;
     double nodes =
         (double)store_execute(experiment->store, "SELECT count(*) FROM nodes WHERE run_id = ?", "i", run->id);
-    report->title = g_strdup_printf(
-        "%s (%s, seed %" PRId64 "): %s on %s %s", experiment->scenario, variant->name, run->seed,
-        humanize_count(VALUE(PODS_SUBMITTED), "pod").text, humanize_count(nodes, "node").text,
-        experiment->is_fill ? FORMAT("asking for %s%% of the cluster", humanize_number(VALUE(WINDOW)).text)
-                            : FORMAT("over %s", WORDS(WINDOW)));
+    /* The pods that a dump shows as running were never submitted, but they are on its nodes. */
+    double pods = MAX(VALUE(PODS_SUBMITTED), VALUE(PODS_RUNNING_FINAL) + VALUE(PODS_PENDING_FINAL));
+    report->title = g_strdup_printf("%s (%s, seed %" PRId64 "): %s on %s %s", experiment->scenario, variant->name,
+                                    run->seed, humanize_count(pods, "pod").text, humanize_count(nodes, "node").text,
+                                    experiment->is_fill
+                                        ? FORMAT("asking for %s%% of the cluster", humanize_number(VALUE(WINDOW)).text)
+                                        : FORMAT("over %s", WORDS(WINDOW)));
     struct sheet facts = {0};
     sheet_add_headings(&facts, NAMES("", ""));
     add_pod_facts(&facts, metrics, experiment->is_fill);
