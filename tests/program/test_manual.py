@@ -9,7 +9,7 @@ from support.program import PODSIM, ROOT, ProgramTest
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 # These need a cluster, a download, Slurm, a fixed port or the whole build, or are no commands. Other tests stand in.
-NOT_RUN = re.compile(r"kubectl |scripts/|meson |export PATH|--set |.*\bgoogle\b|.*side\.db|.*examples/extender/")
+NOT_RUN = re.compile(r"kubectl |scripts/|meson |ninja |export PATH|--set |.*\bgoogle\b|.*side\.db|.*examples/extender/")
 CONFIG = "{apiVersion: kubescheduler.config.k8s.io/v1, kind: KubeSchedulerConfiguration}"
 
 

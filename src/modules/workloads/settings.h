@@ -5,8 +5,8 @@
 
 /* These are the workloads module's keys, and its hooks for loading. */
 extern const struct key workloads_keys[];
-void workloads_read_cluster(const struct module_loading *loading, void *settings);
-bool workloads_configure(const struct module_loading *loading, void *settings);
+void workloads_read_cluster(const struct module_loading *loading, void *unused);
+bool workloads_configure(const struct module_loading *loading, void *unused);
 
 /* Finds a workload by NAME, NAMESPACE/NAME, KIND/NAME or NAMESPACE/KIND/NAME. It returns NULL, and sets an error,
  * unless exactly one matches. */
