@@ -99,6 +99,7 @@ class RandomScenarios(ProgramTest):
         """Returns the error, if the scenario is refused."""
         path = self.write(f"{name}.json", json.dumps(scenario))
         done = subprocess.run([PODSIM, "run", path, "-o", path.with_suffix(".db")], capture_output=True, text=True)
+        self.skip_if_left_out(done.stderr)
         self.assertIn(done.returncode, (0, 2), done.stderr)
         return done.stderr if done.returncode else None
 

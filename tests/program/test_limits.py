@@ -31,6 +31,7 @@ class Limits(ProgramTest):
         is_sanitized = b"__asan_init" in PODSIM.read_bytes()
         done = subprocess.run([PODSIM, *map(str, words)], cwd=self.folder, capture_output=True, text=True,
                               preexec_fn=None if is_sanitized else cap, timeout=120)
+        self.skip_if_left_out(done.stderr)
         self.assertEqual(done.returncode, 2, done.stderr)
         self.assertRegex(done.stderr, rf"limit of {limit}\b")
         self.assertIn("hint: ", done.stderr)

@@ -34,6 +34,7 @@ class PropertyTest(ProgramTest):
     def call(self, *words):
         """For a command that may or may not meet its requirements."""
         done = subprocess.run([PODSIM, *map(str, words)], cwd=self.folder, capture_output=True, text=True, timeout=600)
+        self.skip_if_left_out(done.stderr)
         self.assertIn(done.returncode, (0, 3), done.stderr)
         return done
 
