@@ -141,6 +141,7 @@ foreach name : [
   'fetch',
   'file_safety',
   'generate',
+  'instance_types',
   'intervals',
   'limits',
   'manual',

@@ -3,6 +3,7 @@
 #include "cli/outputs.h"
 #include "cli/setup.h"
 #include "present/humanize.h"
+#include "readers/pool_settings.h"
 #include "text/json_writer.h"
 #include "text/output_file.h"
 #include "writers/native_writer.h"
@@ -75,12 +76,12 @@ static void warn_of_settings(const struct doc *settings)
         if (!g_strv_contains(NAMES("name", "cluster", "workload", "variants", "sweep", "seeds"), setting->key))
             warn_of_setting(setting->key);
     for (const char *const *key = NAMES("workload.load", "workload.jitter", "workload.fill", "workload.resubmit",
-                                        "cluster.repack", "cluster.poolLabel");
+                                        "cluster.repack", "cluster.poolLabel", "cluster.catalog");
          *key; key++)
         if (doc_at(settings, *key))
             warn_of_setting(*key);
     DOC_EACH (pool, doc_at(settings, "cluster.pools")) {
-        bool makes_nodes = doc_get(pool, "cpu") || doc_get(pool, "like") || doc_get(pool, "load");
+        bool makes_nodes = pool_describes_nodes(pool) || doc_get(pool, "load");
         if (!makes_nodes || doc_get(pool, "max") || doc_get(pool, "spot") || doc_get(pool, "idleWatts"))
             warn_of_setting(FORMAT("cluster.pools.%s", pool->key));
     }

@@ -28,6 +28,7 @@ const struct flag input_flags[] = {
     {"--to", "TIME", "leave out what arrives from this time of the trace on", "workload.to"},
     {"--sample", "SHARE", "keep this share of the nodes and the jobs, such as 0.1", "workload.sample"},
     {"--pool-for-load", "X", "add a pool of which the trace's mean demand is this share", "cluster.pools.sized.load"},
+    {"--catalog", "NAME|PATH", "instance types and prices: aws, gcp, azure or a CSV file", "cluster.catalog"},
     {"--profile", "NAME", "the profile for pods that name default-scheduler or none", "profile"},
     {"--skip-unknown", NULL, "run without the plugins that podsim lacks, and extenders that it may not call",
      "skipUnknown"},

@@ -33,6 +33,28 @@ static struct node_volumes *node_entry(struct volumes *volumes, symbol name)
     return entry;
 }
 
+/* Prepares the entries of nodes that the input does not have. They have limits, but no attachments. */
+static void add_limits_for_new_nodes(struct volumes *volumes)
+{
+    struct map counts = {0};
+    size_t most = 0;
+    FOR_EACH (limits, volumes->storage->csi_nodes) {
+        struct node_volumes *entry = arena_new(&volumes->arena, struct node_volumes, 1);
+        entry->limits = limits;
+        map_put(&volumes->for_copies, (uintptr_t)limits->name, entry);
+        uint64_t kind = 1;
+        FOR_EACH (limit, limits->limits)
+            kind += hash_address((uint64_t)limit->count, limit->driver);
+        size_t count = GPOINTER_TO_SIZE(map_get(&counts, kind)) + 1;
+        map_put(&counts, kind, GSIZE_TO_POINTER(count));
+        if (limits->limits.count && count > most) {
+            most = count;
+            volumes->for_new_pools = entry;
+        }
+    }
+    map_free(&counts);
+}
+
 void volumes_init(struct volumes *volumes, const struct catalog *catalog, const struct storage *storage)
 {
     *volumes = (struct volumes){.catalog = catalog, .storage = storage};
@@ -49,6 +71,7 @@ void volumes_init(struct volumes *volumes, const struct catalog *catalog, const 
             map_get(&by_name, (uintptr_t)claim->volume_name);
     FOR_EACH (limits, storage->csi_nodes)
         node_entry(volumes, limits->name)->limits = limits;
+    add_limits_for_new_nodes(volumes);
     FOR_EACH (attachment, storage->attachments) {
         const struct live_volume *volume = map_get(&by_name, (uintptr_t)attachment->volume_name);
         struct node_volumes *entry = node_entry(volumes, attachment->node);
@@ -66,6 +89,7 @@ void volumes_free(struct volumes *volumes)
     vec_free(&volumes->listed);
     map_free(&volumes->claims);
     map_free(&volumes->by_node_name);
+    map_free(&volumes->for_copies);
     arena_free(&volumes->arena);
 }
 
@@ -89,9 +113,12 @@ struct live_claim *volumes_claim_of(const struct volumes *volumes, const struct 
     return volume->claim_name || volume->claim_template ? map_get(&volumes->claims, key_of(pod, volume)) : NULL;
 }
 
+/* A copy of a node has the limits of that node, and a node of a new pool has the cluster's commonest. */
 const struct node_volumes *volumes_of_node(const struct volumes *volumes, const struct node *node)
 {
-    return map_get(&volumes->by_node_name, (uintptr_t)node->name);
+    const struct node_volumes *entry = map_get(&volumes->by_node_name, (uintptr_t)node->name);
+    entry = entry ? entry : map_get(&volumes->for_copies, (uintptr_t)node->spec->original);
+    return entry || !node->spec->is_derived || !*node->spec->pool ? entry : volumes->for_new_pools;
 }
 
 struct attached_disk volumes_disk_of(const struct volumes *volumes, const struct pod *pod,

@@ -34,6 +34,8 @@ struct volumes {
     const struct storage *storage;
     struct arena arena;
     struct map claims, by_node_name;
+    struct map for_copies;                    /* By a node's name, the entry of every copy of it. */
+    const struct node_volumes *for_new_pools; /* It has the commonest limits. NULL if no node has any. */
     VEC(struct live_volume *) listed;
     VEC(struct node_volumes *) nodes;
     uint64_t bindings; /* How many claims the run has bound. */

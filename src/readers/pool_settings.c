@@ -4,14 +4,18 @@
 #include <math.h>
 
 #include "model/quantity.h"
+#include "readers/usual_node.h"
 
 /* The keys that describe the nodes of a new pool. */
 static const struct key node_keys[] = {
+    {"instanceType", KEY_TEXT, NULL,
+     "an [instance type](instance-types.md), which gives the size, labels and price. The other keys override it"},
     {"cpu", KEY_QUANTITY, NULL, "each node's allocatable cores"},
     {"memory", KEY_QUANTITY, NULL, "each node's allocatable memory, such as 64Gi"},
     {"gpu", KEY_QUANTITY, NULL, "each node's GPUs"},
     {"gpuModel", KEY_TEXT, NULL, "the value of the label `" LABEL_GPU_MODEL "`"},
-    {"pods", KEY_QUANTITY, G_STRINGIFY(DEFAULT_POD_SLOTS), "how many pods a node can hold"},
+    {"pods", KEY_QUANTITY, NULL, "how many pods a node can hold",
+     .otherwise = "as on the cluster's own nodes, or else " G_STRINGIFY(DEFAULT_POD_SLOTS)},
     {"resources", KEY_MAP, NULL, "each node's other allocatable resources", .entries = EACH_IS(KEY_QUANTITY)},
     {"labels", KEY_MAP, NULL, "each node's labels, as in a Node", .entries = EACH_IS(KEY_TEXT)},
     {"taints", KEY_LIST, NULL, "each node's taints, as in a Node", .items = EACH_IS(KEY_MAP)},
@@ -42,7 +46,8 @@ const struct key pool_keys[] = {
      .otherwise = "true if there is a `max`"},
     {"bootTime", KEY_DURATION, "2m", "the time from when a node is ordered until it joins"},
     INCLUDE_KEYS(node_keys),
-    {"zones", KEY_LIST, NULL, "the zones, which are given to the nodes in turn", .items = EACH_IS(KEY_TEXT)},
+    {"zones", KEY_LIST, NULL, "the zones, which are given to the nodes in turn", .otherwise = "the cluster's",
+     .items = EACH_IS(KEY_TEXT)},
     {"pricePerHour", KEY_NUMBER, NULL, "the price of one node, in any currency", .max = 1e12},
     {"idleWatts", KEY_NUMBER, NULL, "the [power draw](autoscaling.md#energy) of an empty node", .max = 1e9},
     {"peakWatts", KEY_NUMBER, NULL, "the power draw of a node with all its CPU requested", .max = 1e9,
@@ -128,8 +133,58 @@ static const struct node_spec *find_model(struct read_context *in, const struct 
     return index < 0 ? NULL : objects->nodes.items[index];
 }
 
+bool pool_describes_nodes(const struct doc *setting)
+{
+    return doc_get(setting, "cpu") || doc_get(setting, "like") || doc_get(setting, "instanceType");
+}
+
+/* Gives a node that copies no other the pod limit and the ephemeral storage of the cluster's own nodes. */
+static void resemble_cluster(struct read_context *in, const struct doc *setting, const struct objects *objects,
+                             struct node_spec *node)
+{
+    node_spec_set_allocatable(in->catalog, node, RESOURCE_EPHEMERAL_STORAGE,
+                              usual_node_amount(objects, RESOURCE_EPHEMERAL_STORAGE));
+    int64_t pods = usual_node_amount(objects, RESOURCE_PODS);
+    if (!pods || pods == DEFAULT_POD_SLOTS)
+        return;
+    node_spec_set_allocatable(in->catalog, node, RESOURCE_PODS, pods);
+    if (!doc_get(setting, "pods") && !doc_at(setting, "resources.pods") && !doc_get(setting, "instanceType"))
+        warnings_add(in->warnings,
+                     "a node of the pool %s holds %s pods, as the cluster's own nodes do; its instanceType or pods "
+                     "sets another limit",
+                     setting->key, quantity_format(pods, RESOURCE_PODS).text);
+}
+
+/* What the cluster's own nodes of the type report is used before the cloud's formulas, but after the user's file. */
+static void apply_instance_type(struct read_context *in, const struct doc *setting, const struct objects *objects,
+                                const struct type_list *types, struct node_spec *node)
+{
+    struct instance_type type;
+    if (!type_list_require(in, types, doc_get(setting, "instanceType"), &type))
+        return;
+    const struct node_spec *own = type.is_from_file ? NULL : usual_node_of_type(in->catalog, objects, type.name);
+    int64_t pods = type.pods && !own ? type.pods : node_spec_allocatable(own ? own : node, RESOURCE_PODS);
+    if (own)
+        type.allocatable =
+            (struct node_size){node_spec_allocatable(own, RESOURCE_CPU), node_spec_allocatable(own, RESOURCE_MEMORY)};
+    instance_type_apply(in->catalog, &type, quantity_field(doc_get(setting, "pods"), RESOURCE_PODS, pods, in->err),
+                        node);
+    if (!doc_get(setting, "like"))
+        node_spec_set_label(in->catalog, node, LABEL_CAPACITY_TYPE, "on-demand");
+    if (doc_get(setting, "spot"))
+        node_spec_set_label(in->catalog, node, LABEL_CAPACITY_TYPE, "spot");
+    node->price_per_hour = NAN; /* A copied node's price was that of another type. */
+}
+
+/* Whether the node is a machine of the type that its labels name. A copy with other sizes is not. */
+static bool has_price_of_type(const struct doc *setting)
+{
+    return doc_get(setting, "instanceType") || (doc_get(setting, "like") && !doc_get(setting, "cpu") &&
+                                                !doc_get(setting, "memory") && !doc_get(setting, "gpu"));
+}
+
 const struct node_spec *pool_read_prototype(struct read_context *in, const struct doc *setting,
-                                            const struct objects *objects)
+                                            const struct objects *objects, struct type_list *types)
 {
     static const struct {
         const char *key;
@@ -140,6 +195,12 @@ const struct node_spec *pool_read_prototype(struct read_context *in, const struc
     node_spec_clear_state(&in->catalog->arena, node);
     node->pool = node->name;
     node->is_derived = true;
+    /* This label comes first, so that no other can move the node to another pool. */
+    node_spec_set_label(in->catalog, node, LABEL_POOL, setting->key);
+    if (!model)
+        resemble_cluster(in, setting, objects, node);
+    if (doc_get(setting, "instanceType"))
+        apply_instance_type(in, setting, objects, types, node);
     node->price_per_hour =
         key_number_or((struct key_map){pool_keys, setting, in->err}, "pricePerHour", node->price_per_hour);
     for (size_t i = 0; i < COUNT_OF(sizes); i++)
@@ -148,13 +209,14 @@ const struct node_spec *pool_read_prototype(struct read_context *in, const struc
                                                  node_spec_allocatable(node, sizes[i].resource), in->err));
     node_spec_read_allocatable(in, node, doc_get(setting, "resources"));
     node_spec_check_sizes(in, node);
-    node_spec_set_label(in->catalog, node, LABEL_POOL, setting->key);
     node_spec_set_label(in->catalog, node, LABEL_GPU_MODEL, field_text(doc_get(setting, "gpuModel"), "", in->err));
     label_set labels = labels_read(in, doc_get(setting, "labels"));
     FOR_EACH (label, labels)
         node->labels = labels_with(&in->catalog->arena, node->labels, label->key, label->value);
     if (doc_get(setting, "taints"))
         node->taints = taints_read(in, doc_get(setting, "taints"));
+    if (isnan(node->price_per_hour) && has_price_of_type(setting))
+        node->price_per_hour = type_list_price(in, types, node);
     return node;
 }
 

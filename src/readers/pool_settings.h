@@ -1,6 +1,7 @@
 /* Reads one entry of `cluster.pools`. scenario/pools joins the entries with the nodes that the input has. */
 #pragma once
 
+#include "instances/type_list.h"
 #include "model/objects.h"
 #include "text/keys.h"
 #include "world/fleet.h"
@@ -19,9 +20,12 @@ struct pool pool_read(struct read_context *in, symbol name, const struct doc *se
 /* Returns false if the scenario switches autoscaling off, so that a pool's `max` does not make it autoscaled. */
 bool pools_may_autoscale(const struct doc *settings, struct error *err);
 
+/* Whether the pool's settings describe its nodes, so that it does not take them from the input. */
+bool pool_describes_nodes(const struct doc *setting);
+
 /* Returns a node with all that the nodes of a new pool have in common. */
 const struct node_spec *pool_read_prototype(struct read_context *in, const struct doc *setting,
-                                            const struct objects *objects);
+                                            const struct objects *objects, struct type_list *types);
 
 /* Refuses the keys that describe a node. They cannot apply to a pool whose nodes come from the input. */
 void pool_refuse_sizes(struct read_context *in, const struct doc *setting);

@@ -8,6 +8,7 @@
 #include "base/hash.h"
 #include "config/config.h"
 #include "config/presets.h"
+#include "instances/cloud.h"
 #include "plugins/loaded/loaded.h"
 #include "readers/dumps/manifests.h"
 #include "readers/pool_settings.h"
@@ -192,20 +193,47 @@ static const struct loaded_cluster *load_cluster(struct loader *loader, struct r
     return cluster;
 }
 
+struct type_reading {
+    struct read_context *in;
+    struct type_list *types;
+};
+
+static void read_type_file(void *context, struct source *source)
+{
+    const struct type_reading *reading = context;
+    type_list_read(reading->in, source, reading->types);
+}
+
+/* The setting is a cloud's name or a path. */
+static struct type_list load_types(struct read_context *in, const struct doc *setting, struct provenance *provenance)
+{
+    struct type_list types = {cloud_named(field_text(setting, "", in->err))};
+    if (!setting || types.only_cloud || failed(in->err))
+        return types;
+    if (!strpbrk(setting->text, "./") && !g_file_test(setting_path(in, setting), G_FILE_TEST_EXISTS))
+        error_at(in->err, setting->where, "give aws, gcp, azure or a CSV file", "unknown catalog '%s'", setting->text);
+    else
+        read_path(in, setting, provenance, read_type_file, &(struct type_reading){in, &types});
+    return types;
+}
+
 static void load_nodes(struct loader *loader, struct read_context *in, const struct doc *settings,
                        const struct loaded_cluster *cluster, const struct loaded_workload *workload,
                        struct scenario *scenario)
 {
-    const struct doc *pools = doc_at(settings, "cluster.pools");
+    const struct doc *pools = doc_at(settings, "cluster.pools"), *zones = doc_at(settings, "cluster.zones"),
+                     *catalog = doc_at(settings, "cluster.catalog");
     bool with_autoscaler = pools_may_autoscale(settings, in->err);
-    uint64_t key = doc_hash(hash_address(with_autoscaler, workload), pools);
+    uint64_t key = hash_paths(doc_hash(doc_hash(hash_address(with_autoscaler, workload), pools), zones), in, catalog);
     struct loaded_fleet *fleet = map_get(&loader->parts, key);
     if (!fleet) {
         map_put(&loader->parts, key, fleet = arena_new(&loader->catalog->arena, struct loaded_fleet, 1));
         vec_push(&loader->fleets, fleet);
-        pools_read(&(struct read_context){in->catalog, &fleet->provenance.warnings, in->err}, pools, with_autoscaler,
-                   scenario->objects, workload, conversion_need(in, cluster->conversions, scenario->workload),
-                   &fleet->fleet);
+        struct read_context own = {in->catalog, &fleet->provenance.warnings, in->err};
+        struct type_list types = load_types(&own, catalog, &fleet->provenance);
+        pools_read(&own, (struct fleet_request){pools, zones, &types, with_autoscaler}, scenario->objects, workload,
+                   conversion_need(in, cluster->conversions, scenario->workload), &fleet->fleet);
+        type_list_free(&types);
     }
     add_provenance(scenario, &fleet->provenance);
     vec_append(&scenario->nodes, fleet->fleet.nodes);

@@ -1,6 +1,8 @@
 /* Refuses repeated and unknown nodes, and warns of profiles, pools and zones that are probably mistakes. */
 #include "scenario/scenario_checks.h"
 
+#include "readers/pool_settings.h"
+
 static int compare_nodes(const void *a, const void *b)
 {
     const struct node_spec *left = *(const struct node_spec *const *)a, *right = *(const struct node_spec *const *)b;
@@ -90,17 +92,17 @@ static void check_pools(struct read_context *in, const struct doc *label, const 
 }
 
 /* Warns of a new pool that is in none of the zones of the input's nodes. Such a pool would seem to survive the loss of
- * any real zone. A pool that gives its `cpu` is taken to be new. */
+ * any real zone. A pool that describes its nodes is taken to be new. */
 static void check_zones(struct read_context *in, const struct doc *pools, const struct fleet *fleet)
 {
     symbol_array known = {0};
     FOR_EACH (pool, fleet->pools)
         FOR_EACH (zone, pool->zones)
-            if (**zone && !doc_get(doc_get(pools, pool->name), "cpu"))
+            if (**zone && !pool_describes_nodes(doc_get(pools, pool->name)))
                 symbols_add(&known, *zone);
     FOR_EACH (pool, fleet->pools) {
         FOR_EACH (zone, pool->zones) {
-            bool is_known = !known.count || !doc_get(doc_get(pools, pool->name), "cpu");
+            bool is_known = !known.count || !pool_describes_nodes(doc_get(pools, pool->name));
             FOR_EACH (other, known)
                 is_known |= *other == *zone;
             if (!is_known)

@@ -37,6 +37,11 @@ static const struct key cluster_keys[] = {
     {"pools", KEY_MAP, NULL, "[groups of identical nodes](inputs.md#pools), by name",
      .entries = EACH_IS(KEY_MAP, .keys = pool_keys)},
     {"poolLabel", KEY_TEXT, NULL, "the label that groups the input's nodes into pools"},
+    {"catalog", KEY_TEXT, NULL,
+     "the [instance types and prices](instance-types.md): `aws`, `gcp`, `azure` or a CSV file",
+     .otherwise = "all three clouds"},
+    {"zones", KEY_LIST, NULL, "the zones of a new pool that names none",
+     .otherwise = "those of the cluster's own nodes", .items = EACH_IS(KEY_TEXT)},
     MAPPING_KEYS("a table of nodes"),
     {0},
 };

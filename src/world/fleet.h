@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/clock.h"
+#include "base/hash.h"
 #include "base/map.h"
 #include "model/node_spec.h"
 
@@ -26,6 +27,7 @@ struct fleet {
     LIST(struct pool) pools;
     struct map pools_by_name; /* The default pool is also under the empty symbol. */
     struct map cutoffs;       /* By a node's name; see fleet_cutoff_us. */
+    struct map label_prices;  /* The prices that follow from nodes' instance types, by fleet_price_key. */
     bool is_resized;
 };
 
@@ -41,11 +43,20 @@ static inline bool fleet_resizes(const struct fleet *fleet, const struct node_sp
     return pool && pool->is_resized;
 }
 
-/* Returns the node's price per hour. Its pool's price overrides its own. */
+/* A node of the input has the same key as its copies in its pool. */
+static inline uint64_t fleet_price_key(const struct node_spec *node)
+{
+    return hash_address(hash_address(0, node->original), node->pool);
+}
+
+/* Returns the node's price per hour: its pool's, or else its own, or else that of its instance type. */
 static inline double fleet_price_of(const struct fleet *fleet, const struct node_spec *node)
 {
     const struct pool *pool = fleet_pool_of(fleet, node);
-    return pool && pool->price_per_hour >= 0 ? pool->price_per_hour : node->price_per_hour;
+    if (pool && pool->price_per_hour >= 0)
+        return pool->price_per_hour;
+    const double *by_labels = node->price_per_hour >= 0 ? NULL : map_get(&fleet->label_prices, fleet_price_key(node));
+    return by_labels ? *by_labels : node->price_per_hour;
 }
 
 /* Returns the time from which the input's events about this node are ignored. That is 0 for a node that a resized

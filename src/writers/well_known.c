@@ -1,6 +1,7 @@
 /* The lists of names and values that anonymising leaves as they are. */
 #include "writers/well_known.h"
 
+#include "instances/instance_type.h"
 #include "model/catalog.h"
 #include "model/gang_spec.h"
 #include "model/node_doc.h"
@@ -64,7 +65,9 @@ static bool matches(const char *pattern, const char *text)
 
 bool is_well_known_name(const char *name)
 {
-    return g_strv_contains(names, name) || taint_follows_from_state(name) || fields_of_kind(name);
+    /* A node's price follows from its instance type, and from whether it is a spot node. */
+    return g_strv_contains(names, name) || instance_type_find_built_in(name, &(struct instance_type){0}) ||
+           is_spot_label_part(name) || taint_follows_from_state(name) || fields_of_kind(name);
 }
 
 bool is_well_known_value(const char *text)

@@ -5,7 +5,7 @@
 /* Returns whether a pool's settings define new nodes, and do not just refer to nodes in the input. */
 static bool has_own_size(const struct doc *pool)
 {
-    return doc_get(pool, "cpu") || doc_get(pool, "like") || doc_get(pool, "load");
+    return pool_describes_nodes(pool) || doc_get(pool, "load");
 }
 
 /* Lists the nodes in the cluster's files, and those that have joined in the traces so far. */

@@ -5,14 +5,16 @@
 #include <stdlib.h>
 
 #include "base/hash.h"
+#include "instances/instance_type.h"
 #include "model/node_doc.h"
 
 /* Machines of one type differ slightly in memory, so that is hashed on a coarse logarithmic scale. */
-static uint64_t kind_hash(const struct node_spec *node)
+static uint64_t kind_hash(const struct catalog *catalog, const struct node_spec *node)
 {
     uint64_t hash = hash_mix((uint64_t)node_spec_allocatable(node, RESOURCE_CPU),
                              (uint64_t)node_spec_allocatable(node, RESOURCE_GPU));
     hash = hash_mix(hash, (uint64_t)(16 * log2(1 + (double)node_spec_allocatable(node, RESOURCE_MEMORY)) + 0.5));
+    hash = hash_mix(hash_address(hash, node_instance_type(catalog, node)), node_is_spot(catalog, node));
     FOR_EACH (taint, node->taints)
         hash += taint_follows_from_state(taint->key)
                     ? 0
@@ -31,12 +33,12 @@ static int compare_kinds(const void *a, const void *b)
                                        : COMPARE(left->first_number, right->first_number);
 }
 
-static void number_kinds(struct found_pool *pool)
+static void number_kinds(const struct catalog *catalog, struct found_pool *pool)
 {
     struct map numbers = {0};
     VEC(struct kind) kinds = {0};
     FOR_EACH (node, pool->nodes) {
-        node->kind = map_number(&numbers, kind_hash(node->spec));
+        node->kind = map_number(&numbers, kind_hash(catalog, node->spec));
         vec_cover(&kinds, node->kind);
         kinds.items[node->kind] = (struct kind){node->kind, kinds.items[node->kind].nodes + 1};
     }
@@ -103,7 +105,7 @@ void found_pool_arrange(const struct catalog *catalog, struct found_pool *pool)
     }
     map_free(&zones);
     vec_sort(&pool->zones, compare_symbols);
-    number_kinds(pool);
+    number_kinds(catalog, pool);
     rank_within(pool, true);
     rank_within(pool, false);
     vec_sort(&pool->nodes, compare_ranks);

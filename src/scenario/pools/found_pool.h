@@ -9,8 +9,8 @@ struct found_node {
     bool is_initial; /* It is there at time zero. */
     bool is_traced;  /* It comes from a trace, and not from the cluster's files. */
     double load;     /* What its pods request, with 4Gi of memory counted as a core. */
-    size_t kind;     /* Nodes of one kind have the same size and taints. Kind 0 is the commonest. */
-    double rank;     /* The sort key, while the pool is being arranged. */
+    size_t kind; /* Nodes of one kind have the same size, type, capacity type and taints. Kind 0 is the commonest. */
+    double rank; /* The sort key, while the pool is being arranged. */
     symbol zone;
 };
 

@@ -77,16 +77,17 @@ static void choose_sizes(struct read_context *in, struct doc *pool, const struct
     }
 }
 
-static void size_pool(struct read_context *in, struct doc *pool, const struct need *need, const struct objects *objects)
+static void size_pool(struct read_context *in, struct doc *pool, const struct need *need, const struct objects *objects,
+                      struct type_list *types)
 {
     const struct doc *setting = doc_get(pool, "load");
     double load = key_read_number(key_find(pool_keys, "load"), setting, 1, in->err), nodes = 0;
     if (need->mean[RESOURCE_PODS] == 0)
         error_at(in->err, setting->where, "give the pool a count, or ask 'podsim capacity size'",
                  "no trace has pods to size the pool %s by", pool->key);
-    if (!doc_get(pool, "like"))
+    if (!doc_get(pool, "like") && !doc_get(pool, "instanceType"))
         choose_sizes(in, pool, need);
-    const struct node_spec *node = pool_read_prototype(in, pool, objects);
+    const struct node_spec *node = pool_read_prototype(in, pool, objects, types);
     int binding = RESOURCE_PODS;
     for (int resource = 0; resource < in->catalog->resource_count; resource++) {
         double size = (double)node_spec_allocatable(node, resource);
@@ -110,7 +111,7 @@ static void size_pool(struct read_context *in, struct doc *pool, const struct ne
 }
 
 const struct doc *pools_size_to_load(struct read_context *in, const struct doc *pools, const struct objects *objects,
-                                     const struct workload *workload, const struct need *known)
+                                     struct type_list *types, const struct workload *workload, const struct need *known)
 {
     struct doc *sized = doc_copy(&in->catalog->arena, field_map(pools, in->err));
     bool has_sized = false;
@@ -121,7 +122,7 @@ const struct doc *pools_size_to_load(struct read_context *in, const struct doc *
             error_at(in->err, pool->where, "give the others a count, or ask 'podsim capacity size' for a mix",
                      "only one pool can be sized to a load");
         struct need need = known ? *known : need_measure(workload);
-        size_pool(in, pool, &need, objects);
+        size_pool(in, pool, &need, objects, types);
         has_sized = true;
     }
     return sized;

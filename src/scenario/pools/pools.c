@@ -1,9 +1,11 @@
 /* Sorts the input's nodes into pools, and then adds or drops nodes until each pool has its count. */
 #include "scenario/pools/pools.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "readers/pool_settings.h"
+#include "readers/usual_node.h"
 #include "scenario/pools/found_pool.h"
 #include "scenario/pools/traced_scaling.h"
 #include "text/field.h"
@@ -15,6 +17,7 @@ struct fleet_builder {
     struct read_context *in;
     const struct objects *objects;
     struct fleet *fleet;
+    struct fleet_request request;
     VEC(struct found_pool) found;
     struct map numbers; /* From the name of a pool to its index in `found`. */
     struct map loads;   /* From the name of a node to what its pods request. */
@@ -40,8 +43,7 @@ static void add_found(struct fleet_builder *builder, const struct node_spec *spe
  * they are made anew, and the written ones are skipped. */
 static bool is_made_again(const struct node_spec *node, const struct doc *pools)
 {
-    const struct doc *setting = doc_get(pools, node->pool);
-    return node->is_derived && (doc_get(setting, "cpu") || doc_get(setting, "like"));
+    return node->is_derived && pool_describes_nodes(doc_get(pools, node->pool));
 }
 
 static void find_nodes(struct fleet_builder *builder, const struct doc *pools, const struct loaded_workload *workload)
@@ -75,14 +77,18 @@ static void find_nodes(struct fleet_builder *builder, const struct doc *pools, c
 
 /* Returns a copy of the node for another zone. It changes every label that names the node's zone, because storage
  * drivers have zone labels of their own. */
-static const struct node_spec *pattern_in_zone(struct catalog *catalog, const struct node_spec *model, symbol zone)
+static const struct node_spec *pattern_in_zone(const struct fleet_builder *builder, const struct node_spec *model,
+                                               symbol zone)
 {
+    struct catalog *catalog = builder->in->catalog;
     struct node_spec *node_template = node_spec_create(catalog, model->name, model, model->where);
     node_spec_clear_state(&catalog->arena, node_template);
     FOR_EACH (label, model->labels)
         if (label->value == node_spec_zone(catalog, model) && strstr(label->key, "zone"))
             node_spec_set_label(catalog, node_template, label->key, zone);
-    if (zone != node_spec_zone(catalog, node_template))
+    if (*zone && !*node_spec_zone(catalog, node_template))
+        usual_node_set_zone(catalog, builder->objects, node_template, zone);
+    else if (zone != node_spec_zone(catalog, node_template))
         node_spec_set_label(catalog, node_template, LABEL_ZONE, zone);
     node_template->pool = model->pool; /* The copy stays in the pool even if the pool label is the zone. */
     return node_template;
@@ -90,7 +96,8 @@ static const struct node_spec *pattern_in_zone(struct catalog *catalog, const st
 
 static void refuse_unknown_pool(struct fleet_builder *builder, const struct doc *setting)
 {
-    g_autoptr(GString) hint = g_string_new("give its cpu and memory, or copy a node with like: NODE");
+    g_autoptr(GString) hint =
+        g_string_new("give its instanceType, give its cpu and memory, or copy a node with like: NODE");
     size_t named = 0;
     FOR_EACH (found, builder->found)
         if (found->nodes.count)
@@ -98,12 +105,28 @@ static void refuse_unknown_pool(struct fleet_builder *builder, const struct doc 
     error_at(builder->in->err, setting->where, hint->str, "the pool %s has no size", setting->key);
 }
 
+/* Lists the zones of a new pool that has no `zones`. If its labels or the node that it copies give it a zone, it stays
+ * there. Otherwise it is spread over the cluster's zones. */
+static void list_default_zones(const struct fleet_builder *builder, const struct node_spec *prototype,
+                               symbol_array *zones)
+{
+    symbol own = node_spec_zone(builder->in->catalog, prototype);
+    symbol_list given = read_symbols(builder->in, builder->request.zones);
+    if (!*own && given.count)
+        vec_append(zones, given);
+    else if (!*own)
+        usual_node_list_zones(builder->in->catalog, builder->objects, zones);
+    if (!zones->count)
+        vec_push(zones, own);
+}
+
 /* Makes the nodes that the pool copies when it grows: one for each kind of node and each zone. */
 static void make_patterns(struct fleet_builder *builder, const struct found_pool *found, const struct doc *setting,
                           struct pool *pool)
 {
     struct read_context *in = builder->in;
-    const struct node_spec *prototype = found->nodes.count ? NULL : pool_read_prototype(in, setting, builder->objects);
+    const struct node_spec *prototype =
+        found->nodes.count ? NULL : pool_read_prototype(in, setting, builder->objects, builder->request.types);
     if (!prototype)
         pool_refuse_sizes(in, setting);
     else if (setting && !doc_get(setting, "like") && !node_spec_allocatable(prototype, RESOURCE_CPU))
@@ -112,15 +135,17 @@ static void make_patterns(struct fleet_builder *builder, const struct found_pool
     symbol_list given = read_symbols(in, doc_get(setting, "zones"));
     if (given.count)
         vec_append(&zones, given);
-    else if (prototype)
+    else if (prototype && doc_get(setting, "zones")) /* An empty list asks for none of the cluster's zones. */
         vec_push(&zones, node_spec_zone(in->catalog, prototype));
+    else if (prototype)
+        list_default_zones(builder, prototype, &zones);
     else
         vec_append(&zones, found->zones);
     node_specs node_templates = {0};
     for (size_t kind = 0; kind < CLAMP(found->kind_count, 1, KINDS_COPIED); kind++)
         FOR_EACH (zone, zones)
             vec_push(&node_templates,
-                     pattern_in_zone(in->catalog, prototype ? prototype : found_pool_model(found, kind, *zone), *zone));
+                     pattern_in_zone(builder, prototype ? prototype : found_pool_model(found, kind, *zone), *zone));
     arena_keep(&in->catalog->arena, &pool->zones, &zones);
     arena_keep(&in->catalog->arena, &pool->node_templates, &node_templates);
 }
@@ -162,6 +187,21 @@ static void keep_found_nodes(struct fleet_builder *builder, const struct found_p
     }
 }
 
+/* Prices by their labels those of the input's nodes that have no other price. */
+static void price_found_nodes(struct fleet_builder *builder, const struct found_pool *found, const struct pool *pool)
+{
+    FOR_EACH (node, found->nodes) {
+        if (!isnan(pool->price_per_hour) || !isnan(node->spec->price_per_hour))
+            continue;
+        double price = type_list_price(builder->in, builder->request.types, node->spec);
+        if (isnan(price))
+            continue;
+        double *kept = arena_new(&builder->in->catalog->arena, double, 1);
+        *kept = price;
+        map_put(&builder->fleet->label_prices, fleet_price_key(node->spec), kept);
+    }
+}
+
 static void warn_about_pool(struct read_context *in, const struct found_pool *found, const struct pool *pool)
 {
     if (pool->is_declared && !pool->is_resized && !found->nodes.count)
@@ -175,17 +215,17 @@ static void warn_about_pool(struct read_context *in, const struct found_pool *fo
                                          : "it keeps its mix as it grows or shrinks");
 }
 
-static struct pool make_pool(struct fleet_builder *builder, struct found_pool *found, const struct doc *setting,
-                             bool with_autoscaler)
+static struct pool make_pool(struct fleet_builder *builder, struct found_pool *found, const struct doc *setting)
 {
     struct read_context *in = builder->in;
     found_pool_arrange(in->catalog, found);
-    struct pool pool = pool_read(in, found->name, setting, found->initial_count, with_autoscaler);
+    struct pool pool = pool_read(in, found->name, setting, found->initial_count, builder->request.with_autoscaler);
     if (setting && pool.count + builder->fleet->nodes.count > NODE_LIMIT)
         error_at(in->err, setting->where, "use fewer, larger nodes", "the cluster is past the limit of %d nodes",
                  NODE_LIMIT);
     make_patterns(builder, found, setting, &pool);
     keep_found_nodes(builder, found, &pool);
+    price_found_nodes(builder, found, &pool);
     FOR_EACH (node, found->nodes)
         pool.traced_count += node->is_initial && node->is_traced && !pool.is_resized;
     if (!failed(in->err))
@@ -195,24 +235,24 @@ static struct pool make_pool(struct fleet_builder *builder, struct found_pool *f
     return pool;
 }
 
-void pools_read(struct read_context *in, const struct doc *pools, bool with_autoscaler, const struct objects *objects,
+void pools_read(struct read_context *in, struct fleet_request request, const struct objects *objects,
                 const struct loaded_workload *workload, const struct need *need, struct fleet *fleet)
 {
-    struct fleet_builder builder = {in, objects, fleet};
-    pools =
-        pools_size_to_load(in, workload->own_pools ? workload->own_pools : pools, objects, &workload->workload, need);
+    struct fleet_builder builder = {in, objects, fleet, request};
+    const struct doc *pools = pools_size_to_load(in, workload->own_pools ? workload->own_pools : request.pools, objects,
+                                                 request.types, &workload->workload, need);
     DOC_EACH (setting, field_strict_map(pools, NULL, in->err))
         if (keys_open(pool_keys, setting, in->err).doc)
             found_pool_called(&builder, catalog_intern(in->catalog, setting->key));
     find_nodes(&builder, pools, workload);
     struct pool *made = arena_new(&in->catalog->arena, struct pool, builder.found.count);
     for (size_t i = 0; i < builder.found.count && !failed(in->err); i++) {
-        made[i] =
-            make_pool(&builder, &builder.found.items[i], doc_get(pools, builder.found.items[i].name), with_autoscaler);
+        made[i] = make_pool(&builder, &builder.found.items[i], doc_get(pools, builder.found.items[i].name));
         map_put(&fleet->pools_by_name, (uintptr_t)made[i].name, &made[i]);
         if (made[i].name == in->catalog->known.default_pool)
             map_put(&fleet->pools_by_name, (uintptr_t)in->catalog->known.empty, &made[i]);
     }
+    type_list_note_prices(request.types, in->warnings);
     fleet->pools.items = made;
     fleet->pools.count = failed(in->err) ? 0 : builder.found.count;
     if (fleet->is_resized && workload->node_references.count && !failed(in->err))
@@ -229,4 +269,5 @@ void fleet_free(struct fleet *fleet)
     vec_free(&fleet->nodes);
     map_free(&fleet->pools_by_name);
     map_free(&fleet->cutoffs);
+    map_free(&fleet->label_prices);
 }

@@ -5,8 +5,14 @@
 #include "scenario/pools/pool_sizing.h"
 #include "world/fleet.h"
 
-/* Fills in `fleet`. No pool is autoscaled unless `with_autoscaler` is set. `need` is what the workload asks for, or
- * NULL if that has not been measured. */
-void pools_read(struct read_context *in, const struct doc *pools, bool with_autoscaler, const struct objects *objects,
+/* The settings that a fleet is made from. */
+struct fleet_request {
+    const struct doc *pools, *zones; /* cluster.pools and cluster.zones. */
+    struct type_list *types;
+    bool with_autoscaler; /* No pool is autoscaled without it. */
+};
+
+/* Fills in `fleet`. `need` is what the workload asks for, or NULL if that has not been measured. */
+void pools_read(struct read_context *in, struct fleet_request request, const struct objects *objects,
                 const struct loaded_workload *workload, const struct need *need, struct fleet *fleet);
 void fleet_free(struct fleet *fleet);
