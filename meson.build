@@ -94,7 +94,7 @@ executable('floor', 'bench/floor.c', dependencies: dependency('sqlite3'), build_
 
 subdir('tests')
 
-foreach folder : ['examples', 'mappings', 'scenarios', 'traces']
+foreach folder : ['examples', 'kinds', 'mappings', 'scenarios', 'traces']
   install_subdir(folder, install_dir: get_option('datadir') / 'podsim')
 endforeach
 install_data('CHANGELOG.md', install_dir: get_option('datadir') / 'doc' / 'podsim')

@@ -178,6 +178,7 @@ library_sources = files(
   'world/feed.c',
   'world/feed_fill.c',
   'world/feed_load.c',
+  'world/foreign_load.c',
   'world/gangs.c',
   'world/invariants.c',
   'world/jobs.c',
@@ -199,6 +200,11 @@ library_sources = files(
   'results/results.c',
   'readers/demand_curves.c',
   'readers/dumps/controller_builder.c',
+  'readers/dumps/custom/custom_objects.c',
+  'readers/dumps/custom/descriptions.c',
+  'readers/dumps/custom/expression.c',
+  'readers/dumps/custom/queued_workloads.c',
+  'readers/dumps/custom/scale_targets.c',
   'readers/dumps/found_workloads.c',
   'readers/dumps/kinds.c',
   'readers/dumps/manifests.c',
@@ -478,6 +484,16 @@ foreach name : ['alibaba-spot-jobs', 'alibaba-spot-nodes', 'azure-2017', 'gpu-jo
   bundled_mappings += '{"@0@", "@1@"}'.format(name, yaml.replace('\\', '\\\\').replace('"', '\\"').replace('\n', '\\n'))
 endforeach
 configure_file(output: 'bundled_mappings.h', configuration: {'BUNDLED_MAPPINGS': ', '.join(bundled_mappings)})
+
+bundled_kinds = []
+foreach name : [
+  'alertmanager', 'argo-rollout', 'jobset', 'keda', 'kubeflow', 'leader-worker-set', 'no-pods', 'prometheus', 'ray', 'spark',
+  'volcano-job',
+]
+  yaml = import('fs').read('../kinds/@0@.yaml'.format(name))
+  bundled_kinds += '{"kinds/@0@.yaml", "@1@"}'.format(name, yaml.replace('\\', '\\\\').replace('"', '\\"').replace('\n', '\\n'))
+endforeach
+configure_file(output: 'bundled_kinds.h', configuration: {'BUNDLED_KINDS': ', '.join(bundled_kinds)})
 
 podsim_library = static_library('podsim', library_sources, include_directories: '../include', dependencies: dependencies)
 podsim_headers = declare_dependency(include_directories: include_directories('.', '../include'), dependencies: dependencies)

@@ -135,6 +135,7 @@ foreach name : [
   'capacity',
   'compare',
   'convert',
+  'custom_kinds',
   'cuts',
   'extenders',
   'faults',

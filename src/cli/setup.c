@@ -29,7 +29,7 @@ const struct flag input_flags[] = {
     {"--sample", "SHARE", "keep this share of the nodes and the jobs, such as 0.1", "workload.sample"},
     {"--pool-for-load", "X", "add a pool of which the trace's mean demand is this share", "cluster.pools.sized.load"},
     {"--profile", "NAME", "the profile for pods that name default-scheduler or none", "profile"},
-    {"--skip-unknown", NULL, "run without the plugins that podsim lacks, and extenders that it may not call",
+    {"--skip-unknown", NULL, "run without the plugins and kinds that podsim lacks, and extenders that it may not call",
      "skipUnknown"},
     PLUGIN_FLAG,
     {"--allow-extenders", NULL, "call the configuration's extenders over HTTP"},

@@ -16,7 +16,8 @@ const struct key config_keys[] = {
     FLAG_KEY("takeAllPods", struct config_request, takes_all_pods, "false",
              "schedule all pods, [whichever scheduler they name](configuration.md#profiles)"),
     FLAG_KEY("skipUnknown", struct config_request, skips_unknown, "false",
-             "run without the [plugins that podsim lacks](configuration.md#unknown-plugins), and the extenders that it "
+             "run without the [plugins that podsim lacks](configuration.md#unknown-plugins), the [kinds that it cannot "
+             "simulate](custom-kinds.md#unknown-kinds), and the extenders that it "
              "may not call"),
     {"weights", KEY_MAP, NULL, "[score weights](configuration.md#changing-one-value), by plugin",
      .entries = EACH_IS(KEY_INTEGER, "1", .max = TOTAL_WEIGHT_LIMIT)},

@@ -28,6 +28,12 @@ struct listed_pod {
 };
 typedef VEC(struct listed_pod) listed_pods;
 
+/* Whether the pod is a replica of an owner that podsim does not simulate, such as an operator's custom resource. */
+static inline bool listed_pod_is_foreign(const struct listed_pod *pod)
+{
+    return !pod->controller && pod->spec->owner.type == OWNER_OTHER && !pod->pinned && pod->grace_left_us < 0;
+}
+
 /* A PodTemplate, or the template in a workload. */
 struct pod_template {
     symbol kind, namespace, name;

@@ -18,6 +18,7 @@ static bool read_pods(struct read_context *in, const struct objects *cluster, co
     struct provenance provenance = {0};
     struct manifests manifests = manifests_begin(in, &found, true);
     read_path(in, path, &provenance, read_file, &manifests);
+    manifests_expand(&manifests, true);
     FOR_EACH (template, found.templates)
         vec_push(&found.pods, (struct listed_pod){.name = template->name,
                                                   .reduced = template_pod_doc(&in->catalog->arena, template, NULL)});

@@ -142,7 +142,10 @@ static void add_initial_pods(struct profiler *profiler, const struct scenario *s
         const struct listed_pod *pod = *item;
         if (!pod->spec->is_node_agent && pod->grace_left_us < 0 && !map_get(&counted, (uintptr_t)pod->controller))
             add_pod(profiler, pod->spec, pod->spec->requests,
-                    scaled && pod->controller ? load_factor(&scenario->load, pod->spec->namespace) : 1, 0, TIME_NEVER);
+                    scaled && (pod->controller || listed_pod_is_foreign(pod))
+                        ? load_factor(&scenario->load, pod->spec->namespace)
+                        : 1,
+                    0, TIME_NEVER);
     }
     map_free(&counted);
 }

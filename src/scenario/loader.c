@@ -171,9 +171,10 @@ static void read_cluster_file(void *context, struct source *source)
 }
 
 static const struct loaded_cluster *load_cluster(struct loader *loader, struct read_context *outer,
-                                                 const struct doc *files)
+                                                 const struct doc *files, bool skips_unknown)
 {
-    uint64_t key = hash_paths(hash_address(hash_text(0, "cluster"), loader->catalog->pool_label), outer, files);
+    uint64_t key =
+        hash_paths(hash_address(hash_text(skips_unknown, "cluster"), loader->catalog->pool_label), outer, files);
     struct loaded_cluster *cluster = map_get(&loader->parts, key);
     if (cluster)
         return cluster;
@@ -185,6 +186,7 @@ static const struct loaded_cluster *load_cluster(struct loader *loader, struct r
     reading.manifests.conversions = cluster->conversions =
         doc_new(&loader->catalog->arena, DOC_LIST, (struct where){0});
     read_paths(&in, files, &cluster->provenance, read_cluster_file, &reading);
+    manifests_expand(&reading.manifests, skips_unknown);
     manifests_make_specs(&reading.manifests, &cluster->objects);
     manifests_link(&reading.manifests, &cluster->objects.pods);
     manifests_end(&reading.manifests);
@@ -342,7 +344,8 @@ const struct scenario *loader_load(struct loader *loader, const struct doc *sett
     load_config(loader, &in, settings, scenario);
     loader->catalog->pool_label =
         doc_at(settings, "cluster.poolLabel") ? read_symbol(&in, doc_at(settings, "cluster.poolLabel")) : NULL;
-    const struct loaded_cluster *cluster = load_cluster(loader, &in, doc_at(settings, "cluster.files"));
+    const struct loaded_cluster *cluster = load_cluster(loader, &in, doc_at(settings, "cluster.files"),
+                                                        field_bool(doc_get(settings, "skipUnknown"), false, err));
     add_provenance(scenario, &cluster->provenance);
     if (failed(err))
         return NULL;

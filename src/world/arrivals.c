@@ -1,4 +1,5 @@
 /* Creates the pods that come from the input: those in the cluster's files, and those in the trace. */
+#include "world/internal/foreign_load.h"
 #include "world/internal/state.h"
 
 /* With --repack, the scheduler places every pod again, except for static pods. */
@@ -95,8 +96,7 @@ void populate(struct world *world)
     int64_t latest_start_s = 0;
     FOR_EACH (listed, world->scenario->pods)
         latest_start_s = MAX(latest_start_s, (*listed)->start_time_s);
-    FOR_EACH (listed, world->scenario->pods)
-        add_listed_pod(world, *listed, latest_start_s);
+    add_listed_pods_under_load(world, latest_start_s);
 }
 
 /* Applies the node that a trace's row names. At time zero the pod is put on that node directly. Later it is pinned

@@ -175,6 +175,11 @@ static double expected_cron_pods(const struct scenario *scenario, const struct c
 static void check_size(struct read_context *in, const struct scenario *scenario)
 {
     double pods = 0;
+    FOR_EACH (pod, scenario->pods)
+        if (listed_pod_is_foreign(*pod) &&
+            (pods += load_factor(&scenario->load, (*pod)->spec->namespace)) > POPULATION_LIMIT)
+            error_at(in->err, (*pod)->where, "use less load", "under this load the pods are past the limit of %d",
+                     POPULATION_LIMIT);
     FOR_EACH (controller, scenario->controllers) {
         double own = controller_has_replicas(controller)  ? controller->replicas
                      : controller->kind >= CONTROLLER_JOB ? controller->job.parallelism

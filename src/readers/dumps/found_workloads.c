@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "model/pod_doc.h"
+#include "readers/dumps/custom/queued_workloads.h"
 #include "readers/dumps/pod_reader.h"
 #include "text/field.h"
 #include "text/time_text.h"
@@ -100,6 +101,7 @@ const struct found_workload *found_workloads_add(struct read_context *in, struct
             field_integer(annotation_of(object, "deployment.kubernetes.io/revision"), 0, 0, INT64_MAX, in->err),
         .update_revision = read_symbol(in, doc_at(object, "status.updateRevision")),
         .selector = read_selector(in, object, template, kind),
+        .kueue_queue = kueue_queue_of(in, object, kind),
         .stated_duration_us = TIME_NEVER,
         .is_over = has_condition(object, "Complete") || has_condition(object, "Failed") ||
                    doc_at(object, "status.completionTime") || doc_at(object, "metadata.deletionTimestamp"),

@@ -19,6 +19,7 @@ struct found_workload {
     symbol deployment;          /* The Deployment that a ReplicaSet seems to be named after, or NULL. */
     int64_t revision_number;    /* The deployment.kubernetes.io/revision annotation, or 0. */
     symbol update_revision;     /* A StatefulSet's status.updateRevision. */
+    symbol kueue_queue;         /* The queue that has yet to admit its pods, or NULL. */
     struct selector selector;
     claim_list claims;          /* A StatefulSet's volumeClaimTemplates. */
     int64_t stated_duration_us; /* The run time of a Job's pods, or TIME_NEVER if the object does not state it. */

@@ -5,6 +5,9 @@
 #include "base/hash.h"
 #include "model/alibaba_gpus.h"
 #include "model/pod_doc.h"
+#include "readers/dumps/custom/expression.h"
+#include "readers/dumps/custom/queued_workloads.h"
+#include "readers/dumps/custom/scale_targets.h"
 #include "readers/dumps/kinds.h"
 #include "readers/dumps/missing_volumes.h"
 #include "readers/dumps/owners.h"
@@ -191,6 +194,14 @@ static void read_used_object(struct manifests *manifests, const struct doc *obje
     arena_free(&scratch);
 }
 
+/* Keeps a custom resource for manifests_expand, because its description or its pods may be in a later file. */
+static void hold_custom_object(struct manifests *manifests, const struct doc *object, const char *kind)
+{
+    struct arena scratch = {0};
+    custom_objects_hold(&manifests->custom, with_generated_name(manifests, &scratch, object, kind));
+    arena_free(&scratch);
+}
+
 static void read_object(void *context, const struct doc *object, struct error *err)
 {
     struct manifests *manifests = context;
@@ -214,14 +225,20 @@ static void read_object(void *context, const struct doc *object, struct error *e
                  "objects have a kind and metadata; a scenario file goes without a flag, and a Helm chart must be "
                  "rendered with helm template",
                  "this is not a Kubernetes object");
+    } else if (is_kind_description(object)) {
+        kind_descriptions_add(&manifests->custom.descriptions, &manifests->custom.arena, object, err);
     } else if (manifests->conversions && doc_text_is(object, "apiVersion", "podsim/v1")) {
         doc_append(manifests->conversions, NULL, doc_copy(&manifests->in->catalog->arena, object));
         DOC_EACH (name, doc_at(object, "spec.resources")) /* Shortages are reported in this order. */
             catalog_resource(manifests->in->catalog, field_text(name, "", err), name->where, err);
     } else if (!kind_is_used(manifests->in->catalog, object, kind, err)) {
-        if (!g_str_has_suffix(kind, "List"))
+        if (custom_objects_may_hold(object))
+            hold_custom_object(manifests, object, kind);
+        else if (!g_str_has_suffix(kind, "List"))
             count_kind(manifests, kind, false);
     } else {
+        if (g_strv_contains(workload_kinds, kind) || g_strv_contains(NAMES("Pod", "HorizontalPodAutoscaler"), kind))
+            custom_objects_note_owners(manifests->in, &manifests->custom, object);
         read_used_object(manifests, object, kind);
     }
 }
@@ -237,6 +254,40 @@ void manifests_read(struct manifests *manifests, struct source *source)
     doc_read_each(source, read_object, manifests, manifests->in->err);
     if (!manifests->documents)
         manifests->empty_file = source_where(source).file;
+}
+
+/* Reads the objects that stand for a custom resource. One whose name is taken gets the resource's kind as a suffix. */
+static void read_made_objects(void *context, const struct doc *object, struct doc *all)
+{
+    struct manifests *manifests = context;
+    const char *kind = kind_of(object);
+    if (all && is_repeat(manifests, object, FORMAT("%s of %s", kind, doc_text_at(object, "apiVersion"))))
+        return;
+    count_kind(manifests, kind, all);
+    g_autofree char *suffix = g_ascii_strdown(kind, -1);
+    for (struct doc *made = all ? all->first : NULL; made; made = made->next) {
+        if (map_get(&manifests->objects->seen, identity_of(manifests, made, kind_of(made))))
+            pod_doc_set(&manifests->custom.arena, made, "metadata", "name",
+                        FORMAT("%s-%s", doc_text_at(made, "metadata.name"), suffix));
+        size_t autoscalers = manifests->objects->autoscalers.count;
+        if (kind_is_used(manifests->in->catalog, made, kind_of(made), manifests->in->err))
+            read_used_object(manifests, made, kind_of(made));
+        if (manifests->objects->autoscalers.count > autoscalers && expression_is_true(doc_get(made, "scalesFromZero")))
+            map_put(&manifests->custom.scaling_from_zero, autoscalers, manifests);
+    }
+}
+
+void manifests_expand(struct manifests *manifests, bool skips_unknown)
+{
+    struct read_context *in = manifests->in;
+    custom_objects_expand(in, &manifests->custom, manifests->objects, skips_unknown, read_made_objects, manifests);
+    scale_targets_resolve(in, &manifests->workloads, manifests->objects);
+    for (size_t i = 0; i < manifests->objects->autoscalers.count; i++)
+        if (map_get(&manifests->custom.scaling_from_zero, i))
+            scale_target_raise_from_zero(in, &manifests->workloads, manifests->objects,
+                                         &manifests->objects->autoscalers.items[i]);
+    if (!manifests->pod_reader.keeps_nodes)
+        queued_workloads_refuse(in, &manifests->workloads, skips_unknown);
 }
 
 void manifests_make_specs(struct manifests *manifests, const struct objects *cluster)
@@ -282,6 +333,7 @@ void manifests_link(struct manifests *manifests, listed_pods *pods)
 void manifests_end(struct manifests *manifests)
 {
     found_workloads_free(&manifests->workloads);
+    custom_objects_free(&manifests->custom);
     map_free(&manifests->generated_names);
 }
 

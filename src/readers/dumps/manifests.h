@@ -1,6 +1,7 @@
-/* Reads Kubernetes objects from JSON or YAML. The steps are begin, read, make_specs, link and end. */
+/* Reads Kubernetes objects from JSON or YAML. The steps are begin, read, expand, make_specs, link and end. */
 #pragma once
 
+#include "readers/dumps/custom/custom_objects.h"
 #include "readers/dumps/found_workloads.h"
 #include "readers/dumps/pod_reader.h"
 #include "text/source.h"
@@ -10,6 +11,7 @@ struct manifests {
     struct objects *objects;
     struct pod_reader pod_reader;
     struct found_workloads workloads;
+    struct custom_objects custom;
     struct map generated_names; /* How many names each generateName has been tried with. */
     size_t documents;
     const char *empty_file;  /* A file that had no objects, for the warning. */
@@ -23,6 +25,8 @@ void manifests_read(struct manifests *manifests, struct source *source);
 /* Reads one object, unless an object of the same kind and name has been read already. */
 void manifests_add_if_new(struct manifests *manifests, const struct doc *object);
 
+/* Turns custom resources into workloads. What podsim cannot simulate is an error, or with `skips_unknown` a warning. */
+void manifests_expand(struct manifests *manifests, bool skips_unknown);
 /* Makes the pods' specs, with the admission rules and namespaces of `cluster`. */
 void manifests_make_specs(struct manifests *manifests, const struct objects *cluster);
 /* Makes the controllers and links them to their `pods`, and makes placeholders for missing volumes. */

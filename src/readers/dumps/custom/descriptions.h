@@ -1,0 +1,17 @@
+/* Descriptions of custom kinds: the bundled ones of kinds/, and those among the cluster's files. */
+#pragma once
+
+#include "base/vec.h"
+#include "model/read_context.h"
+
+typedef VEC(const struct doc *) kind_descriptions;
+
+bool is_kind_description(const struct doc *object);
+
+/* Checks a description, and appends a copy that lives in `arena`. */
+void kind_descriptions_add(kind_descriptions *descriptions, struct arena *arena, const struct doc *description,
+                           struct error *err);
+void kind_descriptions_add_bundled(kind_descriptions *descriptions, struct arena *arena, struct error *err);
+
+/* Returns the first description of the object's API group and kind, or NULL. */
+const struct doc *kind_descriptions_find(const kind_descriptions *descriptions, const struct doc *object);
