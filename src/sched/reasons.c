@@ -61,6 +61,15 @@ static uint64_t rejected_by(const struct pipeline *pipeline, size_t index, size_
     return resolvable ? nodes & resolvable[block] : nodes;
 }
 
+/* Of two reasons that are equally common, the one with the lower number wins. But extended resources are numbered in
+ * the order in which the input first names them, which must not change a result, so their reasons go by their text. */
+static bool wins_tie(const struct instance *filter, size_t reason, size_t other)
+{
+    if (filter->plugin->reason && reason > RESOURCE_GPU && other > RESOURCE_GPU)
+        return strcmp(instance_reason(filter, reason), instance_reason(filter, other)) < 0;
+    return reason < other;
+}
+
 /* The commonest reason on a few evenly spaced nodes that the filter rejected; NULL if it rejected none. */
 static const char *commonest_reason(struct pipeline *pipeline, size_t index, const uint64_t *resolvable)
 {
@@ -78,7 +87,8 @@ static const char *commonest_reason(struct pipeline *pipeline, size_t index, con
             next += (total + NODES_SAMPLED - 1) / NODES_SAMPLED;
             FOR_EACH_BIT (
                 reason, pipeline_filter_node(pipeline, cluster->order.items[block * WORD_BITS + offset]).status.reasons)
-                if (++votes[reason] > votes[best] || (votes[reason] == votes[best] && reason < best))
+                if (++votes[reason] > votes[best] ||
+                    (votes[reason] == votes[best] && wins_tie(pipeline->filters.items[index], reason, best)))
                     best = reason;
         }
     }

@@ -75,6 +75,14 @@ static void pod_that_fits_no_node_is_left_out_of_the_waits(void **state)
     assert_near(METRIC(WAIT_MEAN), (0 + 80) / 2.0, EXACT);
 }
 
+static void wait_reason_does_not_depend_on_the_order_of_keys(void **state)
+{
+    RUN(NODE("n", 1) POD("p", REQUESTS("example.com/a: 1, example.com/b: 1")));
+    assert_string_equal(trial_row(TRIAL, "p", 1)->wait_reason, "Insufficient example.com/a");
+    RUN(NODE("n", 1) POD("p", REQUESTS("example.com/b: 1, example.com/a: 1")));
+    assert_string_equal(trial_row(TRIAL, "p", 1)->wait_reason, "Insufficient example.com/a");
+}
+
 static void wait_adds_up_over_instances_and_lost_work_is_counted(void **state)
 {
     RUN(NODE("n", 2), COLUMNS "0,,low,2,2h\n30m,,high,2,100,7\n");
@@ -150,6 +158,7 @@ int main(void)
         TRIAL_TEST(empty_window_reports_the_settled_state),
         TRIAL_TEST(starved_pod_waits_until_the_window_ends_however_late_another_is_placed),
         TRIAL_TEST(pod_that_fits_no_node_is_left_out_of_the_waits),
+        TRIAL_TEST(wait_reason_does_not_depend_on_the_order_of_keys),
         TRIAL_TEST(wait_adds_up_over_instances_and_lost_work_is_counted),
         TRIAL_TEST(resource_is_stranded_when_another_has_run_out),
         TRIAL_TEST(packing_risks_are_measured),
