@@ -50,9 +50,7 @@ static bool begin(struct capacity_question *question, struct arguments *argument
     if (planner->base->scenario->fill.ratio > 0)
         return error_at(err, (struct where){0}, "leave out --fill",
                         "a packing experiment sets its own load, whatever the cluster's size");
-    planner->plan.within_us =
-        field_duration_us(flag_value(arguments, "--recover-within"),
-                          field_duration_us(&(struct doc){DOC_SCALAR, .text = USUAL_RECOVER_WITHIN}, 0, err), err);
+    planner->plan.within_us = field_duration_us(flag_value(arguments, "--recover-within"), TIME_NEVER, err);
     planner->plan.max_single_nodes =
         (size_t)field_integer(flag_value(arguments, "--max-losses"), DEFAULT_SINGLE_NODES, 1, VARIANT_LIMIT, err);
     loss_plan_read(flag_value(arguments, loss_flag), planner->base->scenario, &planner->plan, err);
@@ -209,8 +207,7 @@ static enum exit_status survive(struct arguments *arguments, struct error *err)
 }
 
 #define RECOVERY_FLAGS \
-    {"--recover-within", "DURATION", \
-     "by when workloads must have their replicas back (default: " USUAL_RECOVER_WITHIN ")"}, \
+    {"--recover-within", "DURATION", "by when workloads must have their replicas back (default: no deadline)"}, \
     { \
         "--max-losses", "N", "of a larger cluster's nodes, lose only the N largest and fullest (default: 50)" \
     }
@@ -275,8 +272,9 @@ const struct command command_capacity_survive = {
     .name = "capacity survive",
     .operands = "[SCENARIO]",
     .summary = "lose each zone or node at the busiest moment, and list the workloads left short",
-    .description = "The cluster survives a loss if, on every seed (default: 5), every workload regains its replicas in "
-                   "time.\nFor a gate, add --require 'workloads_short<=0', which then applies after each loss.",
+    .description =
+        "The cluster survives a loss if, on every seed (default: 5), every workload gets its replicas back.\nFor a "
+        "gate, add --require 'workloads_short<=0'. A gate exits 3 unless the cluster is known to survive.",
     .example = "podsim capacity survive --cluster dump.json --lose zone\n"
                "podsim capacity survive --cluster dump.json --lose node --lose 2 --recover-within 10m",
     .max_operands = 1,

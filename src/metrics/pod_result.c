@@ -174,9 +174,18 @@ void pod_results_judge_waiting(struct pod_results *results)
         if ((*instance)->phase == PHASE_WAITING)
             vec_push(&waiting, *instance);
     vec_sort(&waiting, compare_submissions);
+    /* If nothing could place a replica that was Pending in the dump, a higher load only makes more of the same. */
+    struct map stuck_workloads = {0};
+    FOR_EACH (item, waiting)
+        if ((*item)->replica_of && (*item)->was_pending_in_dump && !(*item)->was_placed &&
+            nothing_could_place(results, *item))
+            map_put(&stuck_workloads, (uintptr_t)(*item)->replica_of, *item);
     FOR_EACH (item, waiting) {
         const struct pod_instance *instance = *item;
         enum pod_result result = judge_at_end(results, &coming, instance);
+        if (result == POD_UNPLACEABLE && instance->replica_of && !instance->was_placed &&
+            map_get(&stuck_workloads, (uintptr_t)instance->replica_of))
+            result = POD_STUCK_IN_DUMP;
         if (result == POD_UNSERVED && instance->was_pending_in_dump && !instance->was_placed) {
             if (!snapshot)
                 snapshot_reset(snapshot = snapshot_create(world, world_scenario(world)->config, INT32_MIN));
@@ -190,6 +199,7 @@ void pod_results_judge_waiting(struct pod_results *results)
     }
     snapshot_destroy(snapshot);
     coming_nodes_free(&coming);
+    map_free(&stuck_workloads);
     vec_free(&waiting);
 }
 

@@ -30,6 +30,7 @@ struct persistent_volume {
     struct node_terms affinity;
     struct csi_volume csi;
     bool available, deleting;
+    bool is_placeholder; /* The input lacks it, so nothing is known of the nodes that can reach it. */
 };
 
 struct claim {

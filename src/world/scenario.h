@@ -53,9 +53,6 @@ static inline int64_t scale_randomly(int64_t amount, double factor, uint64_t see
     return (int64_t)((double)amount * factor + hash_fraction(hash_mix(hash_text(seed, "load"), key)));
 }
 
-/* After an outage, the workloads have this long to get their replicas back, unless the user says otherwise. */
-#define USUAL_RECOVER_WITHIN "15m"
-
 /* The settings of --fill. */
 struct fill {
     double ratio;    /* The share of the cluster to request, or 0 without --fill. */

@@ -9,6 +9,8 @@ import re
 from support.program import DEMO, ROOT, ProgramTest
 
 SHOP = ROOT / "scenarios/shop.yaml"
+FAULTS = ROOT / "tests/faults/capacity"
+GATE = "--require", "workloads_short<=0"
 HOST, ZONE = "kubernetes.io/hostname", "topology.kubernetes.io/zone"
 
 
@@ -207,6 +209,75 @@ class Survive(Capacity):
         scenario = self.scenario([workload("web", 4, "1")], p={"cpu": 4, "zones": ["a"]})
         self.assertIn("evicts nothing",
                       self.json("capacity", "size", scenario, "--survive", "zone", status=3)["message"])
+
+
+class Availability(Capacity):
+    def dump(self, case):
+        return "--cluster", FAULTS / case / "dump.json"
+
+    def said(self, *arguments, **options):
+        return " ".join(self.podsim(*arguments, **options).stdout.split())
+
+    def test_a_workload_with_no_replica_up_comes_first(self):
+        question = "capacity", "survive", *self.dump("survive-total-outage")
+        answer = self.json(*question, *GATE)
+        self.assertIs(answer["survives"], True)
+        [outage] = answer["outages"]
+        self.assertEqual((outage["workload"], outage["to_the_end"]), ("shop/Deployment/checkout", False))
+        self.assertTrue(340 <= outage["down_s"] <= 380, outage)
+        self.assertRegex(self.podsim(*question).stdout.split("\n")[2], "^shop/Deployment/checkout has no replica up")
+
+    def test_only_a_budget_that_is_broken_is_listed(self):
+        budgets = [{"kind": "PodDisruptionBudget", "metadata": {"name": name},
+                    "spec": {"minAvailable": least, "selector": {"matchLabels": {"app": name}}}}
+                   for name, least in (("tight", 3), ("loose", 2))]
+        services = [workload(name, 3, "1", affinity=apart(name, HOST)) for name in ("tight", "loose")]
+        answer = self.json("capacity", "survive", self.scenario(budgets + services, p={"count": 4, "cpu": 4}))
+        [below] = answer["below_budget"]
+        self.assertEqual((answer["survives"], answer["outages"], below["workload"]),
+                         (True, [], "default/Deployment/tight"))
+        self.assertTrue(295 <= below["below_s"] <= 360, below)
+
+    def test_a_stuck_workload_is_down_for_good_and_fails_a_gate(self):
+        scenario = self.scenario([workload("db", 1, "1", "StatefulSet")], p={"count": 3, "cpu": 4})
+        self.assertIn("db has no replica up for the rest of the run", self.said("capacity", "survive", scenario))
+        self.assertIs(self.json("capacity", "survive", scenario, *GATE, status=3)["survives"], False)
+
+    def test_a_deadline_applies_only_if_it_is_given(self):
+        question = "capacity", "survive", FAULTS / "zone-15min/s.yaml", "--seeds", "1"
+        for window in (), ("--until", "1h"):
+            answer = self.json(*question, *window)
+            self.assertIs(answer["survives"], True)
+            self.assertTrue(all(900 < loss["time_to_recover_max_s"] < 1000 for loss in answer["losses"]))
+        self.assertRegex(self.said(*question), r"replicas back within 1[56]")
+        self.assertIs(self.json(*question, "--recover-within", "15m")["survives"], False)
+
+    def test_without_its_volume_a_workload_s_fate_is_unknown(self):
+        question = "capacity", "survive", *self.dump("minimal-dump-volume")
+        self.assertIsNone(self.json(*question)["survives"])
+        self.assertIn("kubectl get pvc,pv -A -o json", self.said(*question, *GATE, status=3))
+        answer = self.json(*question, "--cluster", FAULTS / "minimal-dump-volume/volumes.json")
+        self.assertEqual((answer["survives"], answer["unknown_volumes"]), (False, []))
+
+    def test_a_pod_that_was_already_pending_spoils_no_answer(self):
+        dump = self.dump("already-pending")
+        answer = self.json("capacity", "survive", *dump, *GATE)
+        self.assertEqual((answer["survives"], len(answer["already_pending"])), (True, 1))
+        self.assertEqual(self.json("capacity", "size", *dump)["nodes"], 2)
+        self.assertGreater(self.json("capacity", "headroom", *dump)["load"], 3)
+        self.podsim("run", *dump, "--cluster", FAULTS / "already-pending/chart.yaml",
+                    "--require", "pods_never_placed<=0")
+
+    def test_an_upgrade_names_every_budget_that_blocks_it(self):
+        warnings = self.podsim("run", *self.dump("upgrade-first-blocker"),
+                               "--set", "events=[{at: 0, upgrade: {pool: general}}]").stderr
+        named = re.findall(r"upgrade cannot drain \S+ the budget (\S+)", " ".join(warnings.split()))
+        self.assertEqual((len(named), len(set(named))), (3, 3))
+
+    def test_an_upgrade_says_how_long_it_took(self):
+        scenario = self.scenario([workload("web", 0, "1")], p={"count": 4, "cpu": 4})
+        self.assertIn("Upgrade took 20 min",
+                      self.said("run", scenario, "--set", "events=[{at: 60, upgrade: {parallel: 2, downtime: 10m}}]"))
 
 
 class Presentation(ProgramTest):

@@ -3,6 +3,7 @@
  * pkg/registry/core/pod/storage/eviction.go. */
 #include "modules/budgets/budgets.h"
 
+#include "base/hash.h"
 #include "modules/module.h"
 #include "modules/workloads/controller.h"
 
@@ -188,6 +189,14 @@ bool budgets_allow_eviction(struct budgets *budgets, const struct pod_instance *
     return false;
 }
 
+uint64_t budgets_covering_hash(struct budgets *budgets, const struct pod_spec *spec)
+{
+    uint64_t hash = hash_address(0, spec->namespace);
+    FOR_EACH (status, covering(budgets, spec)->all)
+        hash = hash_address(hash, (*status)->budget->name);
+    return hash;
+}
+
 bool budgets_cover(struct budgets *budgets, const struct pod_spec *spec)
 {
     return covering(budgets, spec)->all.count;
@@ -199,6 +208,14 @@ bool budgets_allow_disruption(struct budgets *budgets, const struct pod_spec *sp
         if ((*status)->budget->disruptions_allowed <= 0)
             return false;
     return true;
+}
+
+bool budgets_are_broken(struct budgets *budgets, const struct pod_spec *spec)
+{
+    FOR_EACH (status, covering(budgets, spec)->all)
+        if ((*status)->healthy < (*status)->desired)
+            return true;
+    return false;
 }
 
 uint64_t budgets_version(const struct budgets *budgets)

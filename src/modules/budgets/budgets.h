@@ -14,7 +14,12 @@ uint64_t budgets_version(const struct budgets *budgets);
  * which budget stands in the way. */
 bool budgets_allow_eviction(struct budgets *budgets, const struct pod_instance *instance, GString *why);
 
+/* Returns a hash of the budgets that select such pods. Pods with the same hash are refused for the same reason. */
+uint64_t budgets_covering_hash(struct budgets *budgets, const struct pod_spec *spec);
+
 /* Whether any budget selects pods of this spec. */
 bool budgets_cover(struct budgets *budgets, const struct pod_spec *spec);
 /* Whether every budget that selects such pods allows a disruption. */
 bool budgets_allow_disruption(struct budgets *budgets, const struct pod_spec *spec);
+/* Whether some budget that selects such pods has fewer healthy pods than it needs. */
+bool budgets_are_broken(struct budgets *budgets, const struct pod_spec *spec);

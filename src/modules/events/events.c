@@ -175,18 +175,35 @@ static void finish(void *state)
             upgrade_finish((*scheduled)->upgrade);
 }
 
+static void report(void *state, double *metrics, struct results *results)
+{
+    int64_t longest_us = -1;
+    FOR_EACH (scheduled, ((struct events *)state)->scheduled)
+        if ((*scheduled)->upgrade)
+            longest_us = MAX(longest_us, upgrade_duration_us((*scheduled)->upgrade));
+    metrics[0] = longest_us < 0 || longest_us == TIME_NEVER ? NAN : to_seconds(longest_us);
+}
+
 static void stop(void *state)
 {
     vec_free(&((struct events *)state)->scheduled);
 }
 
+static const struct module_metric metrics[] = {
+    {{"upgrade_duration_s", "Upgrade duration", UNIT_SECONDS, LOWER_IS_BETTER, .is_whole_run = true}},
+    {{0}},
+};
+
 const struct module module_events = {
     .name = "events",
+    .metrics = metrics,
+    .summary = {"Upgrade", "took {upgrade_duration_s}"},
     .keys = events_keys,
     .settings_size = sizeof(action_list),
     .read_events = read_events,
     .state_size = sizeof(struct events),
     .start = start,
     .finish = finish,
+    .report = report,
     .stop = stop,
 };

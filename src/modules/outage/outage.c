@@ -1,15 +1,22 @@
-/* The outage module fails the nodes of the scenario's `outage`, follows the workloads through it, and judges at the
- * deadline which of them are still short of replicas, and why. */
+/* The outage module fails the nodes of the scenario's `outage`, follows the workloads through it, and judges which
+ * of them are still short of replicas, and why. It judges at the deadline or, if there is none, when the outage has
+ * played out. */
 
 #include <math.h>
 
+#include "base/hash.h"
+#include "modules/budgets/budgets.h"
 #include "modules/cluster_snapshot.h"
 #include "modules/events/events.h"
 #include "modules/node_lifecycle/node_lifecycle.h"
 #include "modules/workloads/controller.h"
 
+/* A trace never comes to rest, and its load falls again. So with a window, an outage has played out once no pod
+ * awaits eviction, no node is booting, and nothing has happened to a lost pod for this long. */
+#define QUIET_PERIOD_US (10 * MINUTE_US)
+
 struct outage {
-    int64_t at_us, recover_within_us;
+    int64_t at_us, recover_within_us; /* The latter is TIME_NEVER if there is no deadline. */
     struct action action;
 };
 
@@ -19,6 +26,9 @@ struct affected_workload {
     int64_t wanted, serving, since_us; /* For a service: its replicas, as they have been since `since_us`. */
     bool was_hit, has_regained;        /* It lost a pod in the outage; it has had all its replicas since then. */
     int64_t min_up, short_us;          /* `short_us` is how long it has lacked replicas. */
+    int64_t already_pending;           /* Its replicas that were Pending in the dump, and still are at the outage. */
+    const struct pod_spec *lost_spec;  /* The spec of a pod that it lost, which tells its budgets. */
+    bool is_down, is_below_budget, has_unknown_volume;
     struct shortfall result;
 };
 
@@ -26,9 +36,28 @@ struct outage_analysis {
     struct world *world;
     const struct outage *outage;
     VEC(struct affected_workload) affected_workloads;
-    struct map numbers; /* From a workload's name to its index in affected_workloads. */
-    struct timer deadline;
+    struct map numbers;        /* From a workload's name to its index in affected_workloads. */
+    struct map unknown_claims; /* The set of claims whose volumes the input lacks. */
+    struct timer beginning, deadline, availability_check;
+    int64_t last_hit_us;
+    bool is_judged;
 };
+
+static uint64_t claim_key(symbol namespace, symbol name)
+{
+    return hash_address(hash_address(0, namespace), name);
+}
+
+static bool is_already_pending(const struct pod_instance *instance)
+{
+    return instance->phase == PHASE_WAITING && instance->was_pending_in_dump && !instance->was_placed;
+}
+
+/* Returns how many replicas the workload needs to be as it was without the outage. */
+static int64_t replicas_needed(const struct affected_workload *affected)
+{
+    return MAX(affected->wanted - affected->already_pending, 0);
+}
 
 static struct affected_workload *affected_workload_called(struct outage_analysis *analysis, const char *workload)
 {
@@ -52,13 +81,69 @@ static const char *workload_of(const struct pod_instance *instance)
 static void settle(const struct outage_analysis *analysis, struct affected_workload *affected, int64_t now_us)
 {
     int64_t from_us = MAX(affected->since_us, analysis->outage->at_us);
-    if (now_us > from_us && affected->serving < affected->wanted) {
+    if (now_us > from_us && affected->serving < replicas_needed(affected)) {
         affected->short_us += now_us - from_us;
         affected->min_up = MIN(affected->min_up, affected->serving);
     } else if (now_us > from_us) {
         affected->has_regained = true;
     }
     affected->since_us = now_us;
+}
+
+/* Logs a change of one of a workload's flags, as a count that goes from 0 to 1 or back. */
+static void set_flag(struct world *world, const struct logged_event_type *type, const char *workload, bool *flag,
+                     bool value, bool is_over)
+{
+    if (*flag != value)
+        world_log(world, (struct logged_event){type, workload, *flag, value});
+    if (value && is_over)
+        world_log(world, (struct logged_event){type, workload, 1, 0, "end of run"});
+    *flag = value;
+}
+
+static void check_availability(struct outage_analysis *analysis, bool is_over)
+{
+    static const struct logged_event_type down = {"workload-down"}, below_budget = {"below-budget"},
+                                          unknown_volume = {"unknown-volume"};
+    struct world *world = analysis->world;
+    FOR_EACH (affected, analysis->affected_workloads) {
+        const struct pod_spec *spec = affected->lost_spec;
+        if (!spec)
+            continue;
+        set_flag(world, &down, affected->workload, &affected->is_down,
+                 affected->serving <= 0 && replicas_needed(affected) > 0, is_over);
+        set_flag(world, &below_budget, affected->workload, &affected->is_below_budget,
+                 affected->serving < replicas_needed(affected) && budgets_are_broken(budgets_of(world), spec), is_over);
+        if (is_over && affected->has_unknown_volume)
+            world_log(world, (struct logged_event){&unknown_volume, affected->workload, 0, 1});
+    }
+}
+
+static void on_availability_check(struct world *world, struct timer *timer)
+{
+    check_availability(TIMER_OWNER(timer, struct outage_analysis, availability_check), false);
+}
+
+static void note_hit(struct outage_analysis *analysis, struct affected_workload *affected, const struct pod_spec *spec)
+{
+    analysis->last_hit_us = world_now_us(analysis->world);
+    affected->lost_spec = spec;
+    FOR_EACH (volume, spec->volumes)
+        if (volume->claim_name && map_get(&analysis->unknown_claims, claim_key(spec->namespace, volume->claim_name)))
+            affected->has_unknown_volume = true;
+}
+
+/* Sets apart the replicas that were Pending before the outage, which is not to blame for them. */
+static void on_beginning(struct world *world, struct timer *timer)
+{
+    static const struct logged_event_type already_pending = {"already-pending"};
+    struct outage_analysis *analysis = TIMER_OWNER(timer, struct outage_analysis, beginning);
+    FOR_EACH (instance, world_pods(world))
+        if (is_already_pending(*instance) && (*instance)->replica_of && !instance_pod(*instance)->spec->is_node_agent)
+            affected_workload_called(analysis, workload_of(*instance))->already_pending++;
+    FOR_EACH (affected, analysis->affected_workloads)
+        if (affected->already_pending)
+            world_log(world, (struct logged_event){&already_pending, affected->workload, 0, affected->already_pending});
 }
 
 static void on_pod(void *context, const struct pod_instance *instance, enum pod_event event, int64_t now_us)
@@ -73,6 +158,11 @@ static void on_pod(void *context, const struct pod_instance *instance, enum pod_
     struct affected_workload *affected = affected_workload_called(analysis, workload_of(instance));
     settle(analysis, affected, now_us);
     affected->was_hit |= is_hit;
+    if (is_hit)
+        note_hit(analysis, affected, instance_pod(instance)->spec);
+    /* The check waits until the budgets have heard of the change too. */
+    if (affected->was_hit && !timer_is_set(&analysis->availability_check))
+        world_set_timer(analysis->world, &analysis->availability_check, now_us, EVENT_TIMER, on_availability_check);
     affected->has_regained &= !is_hit || condition_change(instance, CONDITION_SERVING) >= 0;
     affected->is_service |= instance->replica_of != NULL;
     affected->wanted += instance->replica_of ? condition_change(instance, CONDITION_WANTED) : 0;
@@ -89,7 +179,11 @@ static void on_replicas(void *context, symbol service, int64_t change, int64_t n
 
 static void init(void *state, const void *settings, struct world *world)
 {
-    *(struct outage_analysis *)state = (struct outage_analysis){world, settings};
+    struct outage_analysis *analysis = state;
+    *analysis = (struct outage_analysis){world, settings};
+    FOR_EACH (volume, world_scenario(world)->objects->storage.volumes)
+        if (volume->is_placeholder)
+            map_put(&analysis->unknown_claims, claim_key(volume->claim_namespace, volume->claim_name), analysis);
     world_observe(world, (struct observer){state, .pod_changed = on_pod, .replicas_changed = on_replicas});
 }
 
@@ -138,8 +232,11 @@ static struct finding_about_pod judge_pod_on_dead_node(const struct outage_analy
                                           "a StatefulSet's pod is replaced only once its dead node is removed"};
     if (instance->phase == PHASE_TERMINATING)
         return (struct finding_about_pod){SHORT_NOT};
-    if (toleration && toleration->for_us >= analysis->outage->recover_within_us && toleration->for_us > 5 * MINUTE_US)
-        return (struct finding_about_pod){SHORT_FOR_GOOD, "it tolerates its dead node for longer than that"};
+    int64_t allowed_us = analysis->outage->recover_within_us;
+    if (allowed_us == TIME_NEVER && world_scenario(world)->until_us != TIME_NEVER)
+        allowed_us = world_scenario(world)->until_us - analysis->outage->at_us;
+    if (toleration && toleration->for_us >= allowed_us && toleration->for_us > 5 * MINUTE_US)
+        return (struct finding_about_pod){SHORT_FOR_GOOD, "it tolerates its dead node for too long"};
     if (node_lifecycle_has_paused_evictions(world) &&
         !(world_machine(world, instance->node)->unreachable_effects & EFFECT_NO_EXECUTE))
         return (struct finding_about_pod){SHORT_OF_RESOURCES, "so many nodes are down that Kubernetes evicts nothing"};
@@ -156,7 +253,7 @@ static struct finding_about_pod judge_pod(struct outage_analysis *analysis, stru
     if (instance->phase >= PHASE_RUNNING && instance->is_node_down && !instance->has_successor)
         return judge_pod_on_dead_node(analysis, instance);
     /* A batch pod that is still waiting for its first placement is not a victim of the outage. */
-    if (instance->phase != PHASE_WAITING || !instance->queued.wait_reason ||
+    if (instance->phase != PHASE_WAITING || !instance->queued.wait_reason || is_already_pending(instance) ||
         !(affected->is_service || instance->owned || pod->instance_number > 1))
         return (struct finding_about_pod){SHORT_NOT};
     struct finding_about_pod *finding = map_get(known, pod_class(pod));
@@ -190,9 +287,10 @@ static void judge_pods(struct outage_analysis *analysis)
     snapshot_destroy(snapshot);
 }
 
-static void on_deadline(struct world *world, struct timer *timer)
+static void judge_workloads(struct outage_analysis *analysis)
 {
-    struct outage_analysis *analysis = TIMER_OWNER(timer, struct outage_analysis, deadline);
+    struct world *world = analysis->world;
+    analysis->is_judged = true;
     judge_pods(analysis);
     FOR_EACH (affected, analysis->affected_workloads) {
         struct shortfall *result = &affected->result;
@@ -200,7 +298,7 @@ static void on_deadline(struct world *world, struct timer *timer)
         if (!affected->is_service)
             continue;
         result->replicas = affected->wanted;
-        result->missing = MAX(affected->wanted - affected->serving, 0);
+        result->missing = MAX(replicas_needed(affected) - affected->serving, 0);
         if (!result->missing) {
             result->cause = SHORT_NOT;
             result->reason = NULL;
@@ -212,12 +310,64 @@ static void on_deadline(struct world *world, struct timer *timer)
     }
 }
 
+static bool has_played_out(const struct outage_analysis *analysis)
+{
+    struct world *world = analysis->world;
+    if (world_now_us(world) < analysis->last_hit_us + QUIET_PERIOD_US)
+        return false;
+    FOR_EACH (machine, world_machines(world))
+        if ((*machine)->is_booting)
+            return false;
+    FOR_EACH (item, world_pods(world)) {
+        const struct pod_instance *instance = *item;
+        if (instance->phase == PHASE_RUNNING && instance->is_node_down && !instance->has_successor &&
+            !instance_pod(instance)->spec->is_node_agent &&
+            judge_pod_on_dead_node(analysis, instance).cause == SHORT_OF_TIME)
+            return false;
+    }
+    return true;
+}
+
+static void forget_judgement(struct outage_analysis *analysis)
+{
+    analysis->is_judged = false;
+    FOR_EACH (affected, analysis->affected_workloads)
+        affected->result = (struct shortfall){0};
+}
+
+static void on_deadline(struct world *world, struct timer *timer)
+{
+    struct outage_analysis *analysis = TIMER_OWNER(timer, struct outage_analysis, deadline);
+    bool has_deadline = analysis->outage->recover_within_us != TIME_NEVER;
+    if (has_deadline || has_played_out(analysis))
+        judge_workloads(analysis);
+    /* Without a deadline, pods that are still starting get the time that they need. */
+    FOR_EACH (affected, analysis->affected_workloads)
+        if (!has_deadline && affected->result.cause == SHORT_OF_TIME)
+            forget_judgement(analysis);
+    if (!analysis->is_judged)
+        world_set_timer(world, timer, world_now_us(world) + MINUTE_US, EVENT_TIMER, on_deadline);
+}
+
 static void start(void *state, const void *settings, struct world *world)
 {
     struct outage_analysis *analysis = state;
-    events_schedule(world, &analysis->outage->action);
-    world_set_timer(analysis->world, &analysis->deadline, analysis->outage->at_us + analysis->outage->recover_within_us,
-                    EVENT_TIMER, on_deadline);
+    const struct outage *outage = settings;
+    events_schedule(world, &outage->action);
+    world_set_timer(world, &analysis->beginning, outage->at_us, EVENT_TIMER, on_beginning);
+    if (outage->recover_within_us != TIME_NEVER)
+        world_set_timer(world, &analysis->deadline, outage->at_us + outage->recover_within_us, EVENT_TIMER,
+                        on_deadline);
+    else if (world_scenario(world)->until_us != TIME_NEVER)
+        world_set_timer(world, &analysis->deadline, outage->at_us + QUIET_PERIOD_US, EVENT_TIMER, on_deadline);
+}
+
+static void finish(void *state)
+{
+    struct outage_analysis *analysis = state;
+    if (!analysis->is_judged)
+        judge_workloads(analysis);
+    check_availability(analysis, true);
 }
 
 /* workloads_short and workloads_stuck are core metrics, because `capacity` asks for them. */
@@ -238,7 +388,7 @@ static void report(void *state, double *metrics, struct results *results)
         row.reason = row.reason ? arena_format(&results->arena, "%s", row.reason) : NULL;
         row.min_up = affected->is_service ? (double)MIN(affected->min_up, row.replicas) : NAN;
         row.short_s = affected->is_service ? to_seconds(affected->short_us) : NAN;
-        row.has_recovered = affected->is_service && affected->serving >= affected->wanted;
+        row.has_recovered = affected->is_service && affected->serving >= replicas_needed(affected);
         vec_push(&results->shortfalls, row);
         values[METRIC_WORKLOADS_SHORT] += row.cause > SHORT_FOR_GOOD;
         values[METRIC_WORKLOADS_STUCK] += row.cause == SHORT_FOR_GOOD;
@@ -250,6 +400,7 @@ static void stop(void *state)
     struct outage_analysis *analysis = state;
     vec_free(&analysis->affected_workloads);
     map_free(&analysis->numbers);
+    map_free(&analysis->unknown_claims);
 }
 
 static bool configure(const struct module_loading *loading, void *settings)
@@ -262,7 +413,10 @@ static bool configure(const struct module_loading *loading, void *settings)
         return false;
     outage->action = (struct action){ACTION_FAIL, outage->at_us, TIME_NEVER, .logged_as = &lost_node};
     events_read_nodes(loading, doc_get(setting, "fail"), &outage->action);
-    if (scenario->fill.ratio > 0 || outage->at_us + outage->recover_within_us > scenario->until_us)
+    bool has_deadline = doc_get(setting, "recoverWithin") != NULL;
+    if (!has_deadline)
+        outage->recover_within_us = TIME_NEVER;
+    if (scenario->fill.ratio > 0 || outage->at_us + (has_deadline ? outage->recover_within_us : 1) > scenario->until_us)
         error_at(loading->in->err, setting->where,
                  scenario->fill.ratio > 0 ? "leave out --fill" : "lengthen the run with --until",
                  "the run is over before the time to recover from the outage");
@@ -275,8 +429,8 @@ static const struct key outage_keys[] = {
     DURATION_KEY("at", struct outage, at_us, "1ms", "when the nodes fail"),
     NODE_CHOICE_KEY("fail", node_action_keys, "the [nodes](controllers.md#selecting-nodes) that fail",
                     .is_required = true),
-    DURATION_KEY("recoverWithin", struct outage, recover_within_us, USUAL_RECOVER_WITHIN,
-                 "how soon the workloads must have their replicas back"),
+    DURATION_KEY("recoverWithin", struct outage, recover_within_us, NULL,
+                 "how soon the workloads must have their replicas back", .otherwise = "no deadline"),
     {0},
 };
 
@@ -294,6 +448,7 @@ const struct module module_outage = {
     .state_size = sizeof(struct outage_analysis),
     .init = init,
     .start = start,
+    .finish = finish,
     .report = report,
     .stop = stop,
 };

@@ -25,8 +25,12 @@ char *answer_targets(const struct doc *answer)
         g_ptr_array_add(losses, worst.text);
     g_autofree char *lost = join_in_prose(losses);
     if (plan)
-        g_ptr_array_add(parts, g_strdup_printf("recovery from the loss of %s within %s", lost,
-                                               duration_format(doc_number_at(plan, "recover_within_s")).text));
+        g_ptr_array_add(
+            parts,
+            g_strdup_printf("recovery from the loss of %s%s", lost,
+                            doc_number_at(plan, "recover_within_s") >= 0
+                                ? FORMAT(" within %s", duration_format(doc_number_at(plan, "recover_within_s")).text)
+                                : ""));
     return join_in_prose(parts);
 }
 

@@ -173,7 +173,7 @@ static void draw_bars(const struct doc *answer, struct figure *figure, bool are_
     const char *name_key = are_losses ? "loss" : "name", *value_key = are_losses ? "time_to_recover_max_s" : "fits";
     size_t count = MIN(doc_count(rows), BAR_LIMIT), index = 0;
     double deadline = doc_number_at(answer, "survive.recover_within_s"), names_in = 0, row_in = LINE_IN + GAP_IN / 2;
-    struct extent extent = {0, are_losses ? 1.2 * deadline : 1};
+    struct extent extent = {0, are_losses ? fmax(1.2 * deadline, 60) : 1};
     DOC_EACH (row, rows) {
         extent_add(&extent, doc_number_at(row, value_key));
         names_in = MAX(names_in, MIN(text_width_in(doc_text_at(row, name_key)), figure->width_in / 2));
@@ -190,7 +190,7 @@ static void draw_bars(const struct doc *answer, struct figure *figure, bool are_
     DOC_EACH (row, rows)
         row_in = MAX(row_in, text_height_in(doc_text_at(row, name_key), names_in));
     panel_place(&panel, names_in + 2 * GAP_IN, (double)count * row_in);
-    if (are_losses)
+    if (are_losses && !isnan(deadline))
         figure_line(figure, "set arrow from first %.10g, graph 0 to first %.10g, graph 1 " GUIDE "(5,2)",
                     deadline * scale.factor, deadline * scale.factor);
     VEC(double) values = {0};
@@ -208,7 +208,7 @@ static void draw_bars(const struct doc *answer, struct figure *figure, bool are_
     for (size_t i = 0; i < values.count; i++) {
         double place = (double)(count - 1 - i);
         PANEL_ROW(&panel, MIN(values.items[i], panel.x.max), place, place - 0.42, place + 0.42,
-                  values.items[i] > deadline * scale.factor ? 0xf3c77a : 0x7cc3ec);
+                  isinf(values.items[i]) || values.items[i] > deadline * scale.factor ? 0xf3c77a : 0x7cc3ec);
     }
     panel_draw(&panel);
     vec_free(&values);

@@ -11,7 +11,8 @@ static uint64_t claim_key(symbol namespace, symbol name)
 /* `kinds` is what the warning tells the user to pass to kubectl get. */
 static void add_volume(struct missing_volumes *missing, const struct claim *claim, const char *kinds)
 {
-    struct persistent_volume volume = {claim->volume_name, claim->namespace, claim->name, claim->terms};
+    struct persistent_volume volume = {claim->volume_name, claim->namespace, claim->name, claim->terms,
+                                       .is_placeholder = true};
     vec_push(&missing->storage->volumes, volume);
     warnings_add_once(missing->in->warnings, "missing volumes",
                       "the input lacks the volume behind the claim %s/%s; such volumes are taken to be reachable from "

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "base/hash.h"
 #include "text/json_writer.h"
 #include "text/number.h"
 
@@ -48,7 +49,7 @@ void loss_plan_put(struct json *json, const struct loss_plan *plan)
     json_bool(json, "each_zone", plan->each_zone);
     json_bool(json, "each_node", plan->each_node);
     json_integer(json, "worst_nodes", (int64_t)plan->worst_nodes);
-    json_number(json, "recover_within_s", to_seconds(plan->within_us));
+    json_number(json, "recover_within_s", plan->within_us == TIME_NEVER ? NAN : to_seconds(plan->within_us));
     json_end_map(json);
 }
 
@@ -103,12 +104,18 @@ static struct doc *settings_for(struct planner *planner, const struct trial *tri
     struct doc *settings = doc_copy(arena, trial->variant->settings),
                *outage = doc_ensure(arena, settings, "outage", DOC_MAP),
                *fail = doc_ensure(arena, outage, "fail", DOC_MAP);
-    double at_s = trial->variant->measured.runs.items[0].metrics.values[METRIC_BUSIEST] + 0.001,
-           within_s = to_seconds(planner->plan.within_us);
+    double at_s = trial->variant->measured.runs.items[0].metrics.values[METRIC_BUSIEST] + 0.001;
+    bool has_deadline = planner->plan.within_us != TIME_NEVER;
+    /* Kubernetes evicts from one node in 10 s, or from one in 100 s in a zone that is mostly down. */
+    double nodes = (double)store_execute(planner->runner->run_pool.store, "SELECT count(*) FROM nodes WHERE run_id = ?",
+                                         "i", trial->variant->measured.runs.items[0].id);
+    double eviction_s = lost->zone ? 10 * nodes : 100 * MIN((double)lost->largest, nodes);
+    double within_s = has_deadline ? to_seconds(planner->plan.within_us) : 900 + eviction_s;
     put_seconds(arena, outage, "at", at_s);
-    put_seconds(arena, outage, "recoverWithin", within_s);
+    if (has_deadline)
+        put_seconds(arena, outage, "recoverWithin", within_s);
     if (scenario_window_end_us(trial->variant->scenario))
-        put_seconds(arena, settings, "until", at_s + within_s + MAX(within_s, 3600));
+        put_seconds(arena, settings, "until", at_s + within_s + MAX(has_deadline ? within_s : 0, 3600));
     doc_remove(settings, "slices");
     if (lost->zone || lost->pool)
         doc_put(fail, lost->zone ? "zone" : "pool",
@@ -143,6 +150,10 @@ static bool assess(struct planner *planner, struct loss *loss, bool is_single)
         if (!loss->worst_run || severity_of(&own) > severity_of(loss))
             *loss = own;
     }
+    FOR_EACH (run, loss->variant->measured.runs)
+        loss->has_unknown_volumes |=
+            store_execute(store, "SELECT count(*) FROM events WHERE run_id = ? AND event = 'unknown-volume'", "i",
+                          run->id) > 0;
     EACH_ROW (row, store, "SELECT detail FROM events WHERE run_id = ? AND event = 'outage' LIMIT 1", "i",
               loss->worst_run) {
         loss->name = is_single ? arena_format(&planner->runner->arena, "node %s", row_text(row, 0)) : loss->name;
@@ -191,6 +202,87 @@ static void put_workloads(struct store *store, struct json *json, const char *ke
     json_end_list(json);
 }
 
+static void put_verdict(struct json *json, const char *key, bool may_survive, bool is_unknown)
+{
+    if (may_survive && is_unknown)
+        json_string(json, key, NULL);
+    else
+        json_bool(json, key, may_survive);
+}
+
+/* One of the lists of workloads that an answer draws from the events of its runs. */
+struct workload_listing {
+    const char *key, *event;
+    const char *time_key; /* NULL if the event has no duration. */
+};
+
+struct listed_workload {
+    const char *workload;
+    const struct loss *loss;
+    double seconds;
+    bool is_endless;
+};
+
+static int compare_listed(const void *a, const void *b)
+{
+    const struct listed_workload *left = a, *right = b;
+    return left->is_endless != right->is_endless ? COMPARE(right->is_endless, left->is_endless)
+           : left->seconds != right->seconds     ? COMPARE(right->seconds, left->seconds)
+                                                 : strcmp(left->workload, right->workload);
+}
+
+/* Lists each workload that has the event once, with its worst case over the losses and their seeds. */
+static void put_listing(const struct planner *planner, struct json *json, const struct workload_listing *listing,
+                        const struct loss *losses, size_t count)
+{
+    /* Each interval adds the time of its end, and takes away that of its start. */
+    static const char sql[] =
+        "SELECT subject, total(time_s * (count_before - count_after)), total(detail = 'end of run') "
+        "FROM events WHERE run_id = ? AND event = ? GROUP BY subject";
+    VEC(struct listed_workload) rows = {0};
+    struct map numbers = {0};
+    for (const struct loss *loss = losses; loss < losses + count; loss++) {
+        FOR_EACH (run, loss->variant->measured.runs) {
+            EACH_ROW (row, planner->runner->run_pool.store, sql, "is", run->id, listing->event) {
+                struct listed_workload own = {arena_format(&planner->runner->arena, "%s", row_text(row, 0)), loss,
+                                              listing->time_key ? row_number(row, 1) : 0, row_number(row, 2) > 0};
+                if (listing->time_key && own.seconds <= 0 && !own.is_endless)
+                    continue;
+                size_t number = map_number(&numbers, hash_text(0, own.workload));
+                if (number == rows.count)
+                    vec_push(&rows, own);
+                else if (compare_listed(&own, &rows.items[number]) < 0)
+                    rows.items[number] = own;
+            }
+        }
+    }
+    vec_sort(&rows, compare_listed);
+    json_begin_list(json, listing->key);
+    FOR_EACH (row, rows) {
+        json_begin_map(json, NULL);
+        json_string(json, "workload", row->workload);
+        if (listing->time_key) {
+            json_number(json, listing->time_key, round(row->seconds * 1e6) / 1e6);
+            json_bool(json, "to_the_end", row->is_endless);
+            json_string(json, "loss", row->loss->name);
+        }
+        json_end_map(json);
+    }
+    json_end_list(json);
+    map_free(&numbers);
+    vec_free(&rows);
+}
+
+static void put_listings(const struct planner *planner, struct json *json, const struct loss *losses, size_t count)
+{
+    static const struct workload_listing listings[] = {{"outages", "workload-down", "down_s"},
+                                                       {"below_budget", "below-budget", "below_s"},
+                                                       {"unknown_volumes", "unknown-volume"},
+                                                       {"already_pending", "already-pending"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(listings); i++)
+        put_listing(planner, json, &listings[i], losses, count);
+}
+
 void losses_put(const struct planner *planner, struct json *json, const struct trial *trial)
 {
     struct store *store = planner->runner->run_pool.store;
@@ -204,7 +296,8 @@ void losses_put(const struct planner *planner, struct json *json, const struct t
         json_integer(json, "nodes_lost",
                      store_execute(store, "SELECT count(*) FROM events WHERE run_id = ? AND event = 'outage'", "i",
                                    loss->worst_run));
-        json_bool(json, "survives", severity_of(loss) == 0);
+        put_verdict(json, "survives", severity_of(loss) == 0, loss->has_unknown_volumes);
+        put_listings(planner, json, loss, 1);
         double longest_s = 0;
         FOR_EACH (run, loss->variant->measured.runs)
             EACH_ROW (row, store, "SELECT max(short_s) FROM shortfalls WHERE run_id = ? AND recovered", "i", run->id)
@@ -225,7 +318,9 @@ bool survival_run(struct planner *planner, bool *meets_requirements)
     losses_try(planner, &trial, false);
     const struct loss *worst = trial.losses.items;
     const char *unmet = NULL;
+    bool is_unknown = false;
     FOR_EACH (loss, trial.losses) {
+        is_unknown |= loss->has_unknown_volumes;
         const struct metric_requirement *requirement =
             requirements_first_unmet(planner->requirements, &loss->variant->measured);
         worst = severity_of(loss) > severity_of(worst) ? loss : worst;
@@ -234,7 +329,9 @@ bool survival_run(struct planner *planner, bool *meets_requirements)
                     : unmet;
     }
     struct json *json = planner_begin_answer(planner, "survive", worst ? worst->variant : trial.variant);
-    json_bool(json, "survives", worst && severity_of(worst) == 0);
+    bool may_survive = worst && severity_of(worst) == 0;
+    put_verdict(json, "survives", may_survive, is_unknown);
+    put_listings(planner, json, trial.losses.items, trial.losses.count);
     json_bool(json, "survives_but_for_stuck", worst && !trial.fatal);
     json_string(json, "unmet", unmet);
     if (trial.variant)
@@ -243,6 +340,6 @@ bool survival_run(struct planner *planner, bool *meets_requirements)
                                    trial.variant->measured.runs.items[0].id));
     losses_put(planner, json, &trial);
     vec_free(&trial.losses);
-    *meets_requirements = !unmet;
+    *meets_requirements = !unmet && (!planner->requirements.count || (may_survive && !is_unknown));
     return planner_conclude(planner, json);
 }

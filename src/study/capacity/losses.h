@@ -21,5 +21,6 @@ size_t zone_count(const struct scenario *scenario);
 void losses_try(struct planner *planner, struct trial *trial, bool may_stop);
 void losses_put(const struct planner *planner, struct json *json, const struct trial *trial);
 
-/* Answers `podsim capacity survive`. Returns false if it was stopped. */
+/* Answers `podsim capacity survive`. Returns false if it was stopped. Any requirement makes it a gate, which also
+ * fails unless the cluster is known to survive. */
 bool survival_run(struct planner *planner, bool *meets_requirements);

@@ -12,7 +12,7 @@ struct loss_plan {
     bool each_zone, each_node;
     size_t worst_nodes;      /* How many of the largest nodes fail at once. */
     size_t max_single_nodes; /* With `each_node`, about how many nodes to try at most. */
-    int64_t within_us;       /* The time that workloads have to recover. */
+    int64_t within_us;       /* The time that workloads have to recover, or TIME_NEVER. */
 };
 
 /* The result of one failure, such as that of a zone. */
@@ -22,6 +22,7 @@ struct loss {
     int64_t worst_run;
     /* The pods missing at the deadline in `worst_run`, by cause. */
     double pods_short_of_resources, pods_late, pods_stuck;
+    bool has_unknown_volumes; /* On some seed, a lost pod has a volume that the input lacks. */
 };
 
 /* The number of nodes in each of the planner's pools. */

@@ -101,9 +101,11 @@ const char *trial_failure(struct planner *planner, const struct trial *trial)
               "SELECT workload, missing, reason FROM shortfalls WHERE run_id = ? AND cause != 'stuck' ORDER BY cause = "
               "'time', missing DESC LIMIT 1",
               "i", trial->fatal->worst_run)
-        text = arena_format(arena, "%s after the loss of %s, %s lacks %s of its pods (%s)",
-                            duration_format(to_seconds(planner->plan.within_us)).text, trial->fatal->name,
-                            row_text(row, 0), row_text(row, 1), row_text(row, 2));
+        text = arena_format(arena, "%safter the loss of %s, %s lacks %s of its pods (%s)",
+                            planner->plan.within_us == TIME_NEVER
+                                ? ""
+                                : FORMAT("%s ", duration_format(to_seconds(planner->plan.within_us)).text),
+                            trial->fatal->name, row_text(row, 0), row_text(row, 1), row_text(row, 2));
     return text;
 }
 
