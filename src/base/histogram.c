@@ -30,11 +30,6 @@ void histogram_add(struct histogram *histogram, int64_t value)
     bin->sum += (double)value;
 }
 
-double histogram_mean(const struct histogram *histogram)
-{
-    return histogram->count ? histogram->sum / (double)histogram->count : 0;
-}
-
 double histogram_quantile(const struct histogram *histogram, double fraction)
 {
     /* The nudge keeps 0.07 * 100, which is a hair above 7 in doubles, at rank 7. */

@@ -14,9 +14,6 @@ struct histogram {
 
 void histogram_add(struct histogram *histogram, int64_t value);
 
-/* Returns 0 for an empty histogram. */
-double histogram_mean(const struct histogram *histogram);
-
 /* The quantile by nearest rank, or 0 for an empty histogram. The result is the mean of the bin that holds that rank,
  * so it is exact if the values in the bin are equal. */
 double histogram_quantile(const struct histogram *histogram, double fraction);

@@ -247,31 +247,33 @@ void meter_destroy(struct meter *meter)
     g_aligned_free(meter);
 }
 
-/* Returns METRIC_NONE if no metric counts events of this type. */
-static enum metric metric_counting(const struct logged_event_type *type)
+/* Adds the changes in the logged events of this type to the metric, for the window and for each slice. */
+static void count_events(struct meter *meter, const struct logged_event_type *type, enum metric metric,
+                         int64_t window_end_us)
 {
-    if (type == &logged_scale_up || type == &logged_scale_down)
-        return type == &logged_scale_up ? METRIC_NODES_ADDED : METRIC_NODES_REMOVED;
-    for (enum metric metric = CORE_METRIC_COUNT, count = metric_count(); metric < count; metric++)
-        if (module_metric_of(metric)->counts == type)
-            return metric;
-    return METRIC_NONE;
+    const struct scenario *scenario = meter->timeline.scenario;
+    FOR_EACH (event, meter->results->event_log) {
+        if (event->type != type || (window_end_us && event->time_us > window_end_us))
+            continue;
+        for (size_t i = 0; i < period_count(scenario); i++)
+            if (period_holds(period_at(scenario, i), event->time_us))
+                period_values(meter->results, i)[metric] += (double)labs(event->after - event->before);
+    }
 }
 
 static void report_event_log(struct meter *meter, int64_t window_end_us)
 {
-    const struct scenario *scenario = meter->timeline.scenario;
     struct results *results = meter->results;
     logged_event_list event_log = world_event_log(meter->world);
-    FOR_EACH (logged_event, event_log) {
-        vec_push(&results->event_log, *logged_event);
-        vec_last(&results->event_log).detail = arena_format(&results->arena, "%s", logged_event->detail);
-        enum metric counted = metric_counting(logged_event->type);
-        for (size_t i = 0; counted != METRIC_NONE && i < period_count(scenario); i++)
-            if (period_holds(period_at(scenario, i), logged_event->time_us) &&
-                (!window_end_us || logged_event->time_us <= window_end_us))
-                period_values(results, i)[counted] += (double)labs(logged_event->after - logged_event->before);
+    FOR_EACH (event, event_log) {
+        vec_push(&results->event_log, *event);
+        vec_last(&results->event_log).detail = arena_format(&results->arena, "%s", event->detail);
     }
+    count_events(meter, &logged_scale_up, METRIC_NODES_ADDED, window_end_us);
+    count_events(meter, &logged_scale_down, METRIC_NODES_REMOVED, window_end_us);
+    for (enum metric metric = CORE_METRIC_COUNT, count = metric_count(); metric < count; metric++)
+        if (module_metric_of(metric)->counts)
+            count_events(meter, module_metric_of(metric)->counts, metric, window_end_us);
 }
 
 /* Reports when the fullest resource peaked. An empty window has only one state, the one in which the run settled.

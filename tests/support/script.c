@@ -88,18 +88,6 @@ const char *trial_play_steps(struct trial *trial, const struct step *steps)
     return arena_format(&trial->arena, "%s", seen->str);
 }
 
-static char **describe(const struct trial *trial)
-{
-    g_autoptr(GString) text = g_string_new(NULL);
-    FOR_EACH (row, trial->rows)
-        g_string_append_printf(text, "%s %u %s %.6f %.6f %.6f %s %s\n", row->name, row->instance, row->node,
-                               to_seconds(row->arrived_us), to_seconds(row->bound_us), to_seconds(row->ended_us),
-                               outcome_names[row->outcome], row->wait_reason);
-    for (size_t metric = 0; metric < metric_count(); metric++)
-        g_string_append_printf(text, "%s %a\n", metric_info(metric)->name, trial->results.metrics.values[metric]);
-    return g_strsplit(text->str, "\n", -1);
-}
-
 void trial_play_with_module(struct trial *trial, const struct module *module, const void *settings)
 {
     struct scenario scenario = *trial->scenario;
@@ -108,12 +96,10 @@ void trial_play_with_module(struct trial *trial, const struct module *module, co
     vec_push(&scenario.modules, (struct active_module){module, settings});
     scenario.engine.engine = ENGINE_REFERENCE;
     trial_play(trial, &scenario);
-    g_auto(GStrv) expected = describe(trial);
+    g_autofree char *expected = trial_describe(trial);
     scenario.engine.engine = ENGINE_FAST;
     trial_play(trial, &scenario);
-    g_auto(GStrv) got = describe(trial);
+    g_autofree char *got = trial_describe(trial);
     vec_free(&scenario.modules);
-    for (size_t i = 0; expected[i] && got[i]; i++)
-        if (strcmp(expected[i], got[i]) != 0)
-            fail_msg("seed %" G_GUINT64_FORMAT ": reference has '%s', fast has '%s'", trial->seed, expected[i], got[i]);
+    assert_engines_agree(expected, got, (uint32_t)trial->seed);
 }

@@ -208,3 +208,28 @@ void assert_near_at(double value, double expected, double tolerance, const char 
     if (!(fabs(value - expected) <= tolerance))
         fail_msg("%s:%d: %.12g is not within %g of %.12g", file, line, value, tolerance, expected);
 }
+
+char *trial_describe(const struct trial *trial)
+{
+    GString *text = g_string_new(NULL);
+    FOR_EACH (row, trial->rows)
+        g_string_append_printf(text, "%s %u %s %.6f %.6f %.6f %s %s\n", row->name, row->instance, row->node,
+                               to_seconds(row->arrived_us), to_seconds(row->bound_us), to_seconds(row->ended_us),
+                               outcome_names[row->outcome], row->wait_reason);
+    for (size_t metric = 0; metric < metric_count(); metric++)
+        g_string_append_printf(text, "%s %a\n", metric_info(metric)->name, trial->results.metrics.values[metric]);
+    FOR_EACH (sample, trial->results.samples)
+        g_string_append_printf(text, "%a %a %a\n", sample->allocation[CPU], sample->stranded[CPU],
+                               sample->pods_pending);
+    return g_string_free(text, false);
+}
+
+void assert_engines_agree(const char *expected, const char *got, uint32_t seed)
+{
+    size_t line = 0, at = 0;
+    for (; expected[at] && expected[at] == got[at]; at++)
+        line = expected[at] == '\n' ? at + 1 : line;
+    if (expected[at] != got[at])
+        fail_msg("seed %u: reference has '%.*s', fast has '%.*s'", seed, (int)strcspn(expected + line, "\n"),
+                 expected + line, (int)strcspn(got + line, "\n"), got + line);
+}

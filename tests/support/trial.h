@@ -56,6 +56,11 @@ const struct trial_row *trial_row(const struct trial *trial, const char *name, u
 /* Describes one instance of a pod as "NODE ARRIVED BOUND ENDED OUTCOME", in seconds, with "-" for what it lacks. */
 const char *trial_instance(struct trial *trial, const char *name, uint32_t instance);
 
+/* Writes out the last run's rows, metrics and samples, with every digit. The caller frees the text. */
+char *trial_describe(const struct trial *trial);
+/* Takes those texts of the reference engine and of the fast one, and fails at the first line in which they differ. */
+void assert_engines_agree(const char *expected, const char *got, uint32_t seed);
+
 bool trial_warned(const struct trial *trial, const char *part);
 
 int trial_setup(void **state);

@@ -5,31 +5,6 @@ struct totals {
     double waits, preemptions, lost, evictions, scalings, gangs, deschedulings;
 };
 
-static char *describe(const struct trial *trial)
-{
-    GString *text = g_string_new(NULL);
-    FOR_EACH (row, trial->rows)
-        g_string_append_printf(text, "%s %u %s %.6f %.6f %.6f %s %s\n", row->name, row->instance, row->node,
-                               to_seconds(row->arrived_us), to_seconds(row->bound_us), to_seconds(row->ended_us),
-                               outcome_names[row->outcome], row->wait_reason);
-    for (size_t metric = 0; metric < metric_count(); metric++)
-        g_string_append_printf(text, "%s %a\n", metric_info(metric)->name, trial->results.metrics.values[metric]);
-    FOR_EACH (sample, trial->results.samples)
-        g_string_append_printf(text, "%a %a %a\n", sample->allocation[CPU], sample->stranded[CPU],
-                               sample->pods_pending);
-    return g_string_free(text, false);
-}
-
-static void assert_same_lines(const char *expected, const char *got, uint32_t seed)
-{
-    size_t line = 0, at = 0;
-    for (; expected[at] && expected[at] == got[at]; at++)
-        line = expected[at] == '\n' ? at + 1 : line;
-    if (expected[at] != got[at])
-        fail_msg("seed %u: reference has '%.*s', fast has '%.*s'", seed, (int)strcspn(expected + line, "\n"),
-                 expected + line, (int)strcspn(got + line, "\n"), got + line);
-}
-
 static void compare_on(struct trial *trial, uint32_t seed, struct trial_input input, struct totals *totals)
 {
     trial_load(trial, input);
@@ -37,7 +12,7 @@ static void compare_on(struct trial *trial, uint32_t seed, struct trial_input in
     struct scenario scenario = *trial->scenario;
     scenario.engine = (struct engine_options){ENGINE_REFERENCE, KERNEL_PORTABLE};
     trial_play(trial, &scenario);
-    g_autofree char *expected = describe(trial);
+    g_autofree char *expected = trial_describe(trial);
     totals->waits += trial->results.metrics.values[METRIC_WAIT_P50] > 0;
     totals->preemptions += trial->results.metrics.values[METRIC_PREEMPTIONS] > 0;
     totals->lost += trial->results.metrics.values[METRIC_PODS_LOST] > 0;
@@ -53,8 +28,8 @@ static void compare_on(struct trial *trial, uint32_t seed, struct trial_input in
         scenario.engine = (struct engine_options){ENGINE_FAST, kernel};
         scenario.checks_invariants = kernel == KERNEL_PORTABLE;
         trial_play(trial, &scenario);
-        g_autofree char *got = describe(trial);
-        assert_same_lines(expected, got, seed);
+        g_autofree char *got = trial_describe(trial);
+        assert_engines_agree(expected, got, seed);
     }
 }
 

@@ -12,7 +12,7 @@ struct workloads {
 
 struct workloads *workloads_of(const struct world *world);
 
-/* members.c: keeps a controller's counts up to date, and asks it for a sync. */
+/* owned_pods.c: keeps a controller's counts up to date, and asks it for a sync. */
 void owned_pod_note_change(struct owned_pod *owned, enum pod_event event);
 
 /* Adds a controller, and does not start it. It borrows the name. */
