@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+#include "instances/instance_type.h"
+
 /* Shares are summed as integers, so that a variance does not drift over millions of changes. */
 enum { SHARE_SCALE = 1 << 20, LARGEST_SHARE = 2 };
 
@@ -105,6 +107,12 @@ void node_stats_update_machine(struct node_stats *node_stats, const struct machi
     struct node_counters *counters = counters_until_now(node_stats, machine->node->id);
     count_machine(node_stats, counters, -1);
     counters->node = machine->node;
+    if (machine->exists && !counters->has_joined)
+        counters->added_us = node_stats->timeline->now_us;
+    counters->has_joined |= machine->exists;
+    if (!counters->has_left)
+        counters->removed_us = node_stats->timeline->now_us;
+    counters->has_left = counters->has_joined && !machine->exists;
     counters->exists = machine->exists || machine->is_booting;
     counters->up = machine->exists && !machine->failed;
     counters->price = fleet_price_of(node_stats->timeline->scenario->fleet, machine->node->spec);
@@ -164,6 +172,9 @@ void node_stats_report(struct node_stats *node_stats, struct results *results)
             .name = node->name,
             .pool = node->spec->pool,
             .zone = node->zone,
+            .instance_type = node_instance_type(node_stats->timeline->scenario->catalog, node->spec),
+            .added_s = counters->has_joined ? to_seconds(counters->added_us) : NAN,
+            .removed_s = counters->has_left ? to_seconds(counters->removed_us) : NAN,
             .hours = to_hours(counters->existed_us),
             .used_hours = to_hours(counters->used_us),
             .cost = isnan(counters->price) ? NAN : to_hours(counters->price_us),

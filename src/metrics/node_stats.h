@@ -12,7 +12,8 @@ struct node_counters {
     /* Integrals over the window, up to `since_us`. */
     double requested_us[MEASURED_RESOURCES], allocatable_us[MEASURED_RESOURCES], used_us, existed_us, price_us;
     uint64_t pods_placed;
-    bool exists, up;
+    bool exists, up, has_joined, has_left;
+    int64_t added_us, removed_us; /* When it first joined, and when it last left. */
     double price, idle_watts, watts_per_millicpu;
     const struct node *node;
 };

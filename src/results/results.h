@@ -37,10 +37,11 @@ struct scheduler_total {
 };
 
 struct node_total {
-    const char *name, *pool, *zone;
+    const char *name, *pool, *zone, *instance_type;
     double allocatable[MEASURED_RESOURCES]; /* Cores, bytes and cards. */
     double allocation[MEASURED_RESOURCES];
     double hours, used_hours, cost;
+    double added_s, removed_s; /* NaN if the node never joined, or did not leave. */
     uint64_t pods_placed;
     const char *occupancy; /* A JSON array with a percentage for each sample; NULL for most nodes of a large cluster. */
 };

@@ -119,7 +119,7 @@ static const char *unless_empty(const char *text)
 
 static void record_cluster(struct store *store, int64_t run_id, const struct results *results)
 {
-    sqlite3_stmt *samples = adding_to(store, "samples", run_id, 18), *nodes = adding_to(store, "nodes", run_id, 13),
+    sqlite3_stmt *samples = adding_to(store, "samples", run_id, 18), *nodes = adding_to(store, "nodes", run_id, 16),
                  *occupancy = adding_to(store, "occupancy", run_id, 2);
     FOR_EACH (s, results->samples)
         store_repeat(store, samples, "dddddddddddddidddd", to_seconds(s->time_us), to_seconds(s->duration_us),
@@ -128,10 +128,10 @@ static void record_cluster(struct store *store, int64_t run_id, const struct res
                      s->nodes_used, (int64_t)s->preemptions, s->cost_per_hour, s->gpu_fragmentation, s->usage[CPU],
                      s->usage[MEMORY]);
     FOR_EACH (n, results->nodes) {
-        store_repeat(store, nodes, "sssdddddddddi", n->name, unless_empty(n->pool), unless_empty(n->zone),
+        store_repeat(store, nodes, "sssdddddddddisdd", n->name, unless_empty(n->pool), unless_empty(n->zone),
                      n->allocatable[CPU], n->allocatable[MEMORY], n->allocatable[GPU], n->allocation[CPU],
                      n->allocation[MEMORY], n->allocation[GPU], n->hours, n->used_hours, n->cost,
-                     (int64_t)n->pods_placed);
+                     (int64_t)n->pods_placed, n->instance_type, n->added_s, n->removed_s);
         if (n->occupancy)
             store_repeat(store, occupancy, "ss", n->name, n->occupancy);
     }

@@ -66,6 +66,9 @@ static const char format_1[] =
 static const char format_2[] =
     "PRAGMA user_version = 2;"
     "ALTER TABLE breakdowns ADD COLUMN pods_unserved INTEGER;"
+    "ALTER TABLE nodes ADD COLUMN instance_type TEXT;"
+    "ALTER TABLE nodes ADD COLUMN added_s REAL;"
+    "ALTER TABLE nodes ADD COLUMN removed_s REAL;"
     "CREATE TABLE job_breakdowns (" OF_RUN "dimension TEXT NOT NULL, position INTEGER NOT NULL, key TEXT NOT NULL,"
     " jobs INTEGER, jobs_completed INTEGER, jobs_unserved INTEGER, wait_mean_s REAL, completion_mean_s REAL,"
     " completion_p99_s REAL, slowdown_mean REAL, slowdown_p99 REAL,"

@@ -68,6 +68,13 @@ class Types(Case):
                                         ("Standard_D4s_v5", "3860m", f"{16384 - 2250 - 100}Mi", "110")]:
             self.assert_has(self.made(instanceType=name), {"cpu": cpu, "memory": memory, "pods": pods, TYPE: name})
 
+    def test_the_results_say_of_which_type_a_node_is_and_when_it_came_and_went(self):
+        scenario = self.scenario([node("old")], new={"instanceType": "m5.large", "count": 1})
+        self.write("rows.csv", "time,event,name,cpu,memory\n5m,node-join,late,4,8Gi\n")
+        self.podsim("run", scenario, "--trace", "rows.csv", "--set", "events=[{at: 10m, remove: old}]", "--until", "1h")
+        self.assertEqual(self.query("SELECT name, instance_type, added_s, removed_s FROM nodes ORDER BY name"),
+                         [("late", None, 300, None), ("new-0001", "m5.large", 0, None), ("old", None, 0, 600)])
+
     def test_labels_and_gpus_follow(self):
         self.assert_has(self.made(instanceType="m7g.xlarge"), {
             "kubernetes.io/arch": "arm64", "karpenter.k8s.aws/instance-family": "m7g",
