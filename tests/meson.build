@@ -161,6 +161,7 @@ foreach name : [
   'shaping',
   'tune',
   'verdicts',
+  'what_if',
 ]
   if name in left_out
     continue

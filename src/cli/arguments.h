@@ -15,6 +15,7 @@ struct flag {
     const char *key; /* The scenario key that it sets, if any. */
     bool repeats;
     char letter;
+    bool takes_maps; /* Each value of a flag that repeats may be a map in YAML. */
 };
 
 /* An array of flags, terminated by one with a NULL name. */

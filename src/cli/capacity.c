@@ -6,6 +6,7 @@
 #include "modules/workloads/settings.h"
 #include "present/findings.h"
 #include "readers/pod_files.h"
+#include "scenario/settings.h"
 #include "scenario/shaping.h"
 #include "study/capacity/fit.h"
 #include "study/capacity/headroom.h"
@@ -37,6 +38,10 @@ static bool begin(struct capacity_question *question, struct arguments *argument
     struct setup *setup = &question->setup;
     bool is_ready = setup_begin(setup, arguments, err);
     setup->is_quiet = true;
+    /* These questions are about the cluster's own limit. The answer names the autoscalers' limits beside it. */
+    if (is_ready && strcmp(loss_flag, "--survive") == 0 && !doc_at(setup->settings, "workload.raiseMaxReplicas"))
+        settings_assign(&arguments->arena, setup->settings, "workload.raiseMaxReplicas=true",
+                        (struct where){"capacity", 0}, err);
     question->is_met = true;
     struct planner *planner = &question->planner;
     *planner = (struct planner){&setup->runner,

@@ -92,7 +92,12 @@ static enum exit_status run(struct arguments *arguments, struct error *err)
     struct setup setup;
     const struct doc *path = flag_required(arguments, "--output", err);
     flags_refuse(arguments, NAMES("--engine"), "convert schedules nothing", err);
+    flags_refuse(arguments, NAMES("--apply", "--namespace"), "give it when you replay the written files", err);
     bool is_ready = setup_begin(&setup, arguments, err);
+    if (is_ready && doc_at(setup.settings, "cluster.apply")) {
+        warn_of_setting("cluster.apply");
+        doc_remove((struct doc *)doc_get(setup.settings, "cluster"), "apply");
+    }
     loader_keep_documents(setup.runner.loader);
     const struct variant *variant = is_ready ? setup_load(&setup, err) : NULL;
 

@@ -4,6 +4,7 @@
 #include "present/findings.h"
 #include "present/humanize.h"
 #include "present/summary.h"
+#include "study/change.h"
 
 static void print_json(struct setup *setup, struct experiment *experiment)
 {
@@ -13,7 +14,7 @@ static void print_json(struct setup *setup, struct experiment *experiment)
         warnings_add(&experiment->warnings, "%s", remark);
     print_warnings(&experiment->warnings, &setup->printed);
     FOR_EACH (run, variant->runs)
-        summary_print_json(run, stdout);
+        summary_print_json(run, run == variant->runs.items ? doc_get(experiment->answer, "change") : NULL, stdout);
 }
 
 static enum exit_status run(struct arguments *arguments, struct error *err)
@@ -25,6 +26,10 @@ static enum exit_status run(struct arguments *arguments, struct error *err)
     /* The scenario's `seeds` are meant for `podsim compare`, so run one seed unless the user overrides them. */
     setup.seeds.count = doc_get(setup.overrides, "seeds") ? setup.seeds.count : 1;
     setup.runner.run_pool.keeps_pods = true;
+    if (is_ready) {
+        setup.runner.before = change_load_before(&setup.runner, setup.runner.variants.items[0], &setup.warnings);
+        print_warnings(&setup.warnings, &setup.printed);
+    }
     if (is_ready && setup_run_variants(&setup, &experiment, err)) {
         if (flag_value(arguments, "--json"))
             print_json(&setup, &experiment);

@@ -18,6 +18,8 @@ enum { THREAD_LIMIT = 4096 };
 
 const struct flag input_flags[] = {
     {"--cluster", "PATH", "nodes and other objects at time zero: a file, a folder or -", "cluster.files", true},
+    {"--apply", "PATH", "objects to lay over the cluster, as kubectl apply would", "cluster.apply", true},
+    {"--namespace", "NAME", "the namespace of applied objects that name none", "cluster.namespace"},
     {"--trace", "PATH", "what happens over time: a CSV trace, or a recording of a cluster", "workload.traces", true},
     {"--format", "NAME", "the traces' format, if it is not recognised", "workload.format"},
     {"--column", "KEY=COLUMN", "read a column of another table, as in time=submitted or memory=mem:Mi",
@@ -43,6 +45,8 @@ const struct flag input_flags[] = {
 const struct flag simulating_flags[] = {
     {"--pool-label", "KEY", "group the input's nodes into pools by this label", "cluster.poolLabel"},
     {"--repack", NULL, "place all but the static pods of a dump afresh", "cluster.repack"},
+    {"--requests", "RULE", "change requests: '{namespace: shop, cpu: -30%}', vpa, or a CSV file", "requests", true,
+     .takes_maps = true},
     {"--descheduler", "PATH", "run a DeschedulerPolicy, once in each descheduler.interval", "descheduler.policy"},
     {"--until", "DURATION", "stop at this time, such as 90s or 12h", "until"},
     {"--load", "X", "scale the workload: 1.2 is a fifth more, {shop: 2} doubles one namespace", "workload.load"},
@@ -109,6 +113,17 @@ static void assign_each(struct setup *setup, const char *parent, const struct do
     }
 }
 
+static struct doc *copy_values(struct arena *arena, const struct flag *flag, const struct doc *values,
+                               struct error *err)
+{
+    struct doc *copy = doc_new(arena, DOC_LIST, values->where);
+    DOC_EACH (value, values)
+        doc_append(copy, NULL,
+                   flag->takes_maps ? settings_parse_value(arena, value->text, value->where, err)
+                                    : doc_copy(arena, value));
+    return copy;
+}
+
 /* Puts the value of each flag that stands for a scenario key into the overrides. --set comes last, and so wins. */
 static void read_flags(struct setup *setup, struct error *err)
 {
@@ -120,7 +135,7 @@ static void read_flags(struct setup *setup, struct error *err)
                 assign_each(setup, FORMAT("%s.", flag->key), value, err);
             else if (value)
                 settings_put(&arguments->arena, setup->overrides, flag->key,
-                             flag->repeats ? doc_copy(&arguments->arena, value)
+                             flag->repeats ? copy_values(&arguments->arena, flag, value, err)
                                            : settings_parse_value(&arguments->arena, value->text, value->where, err),
                              err);
         }
@@ -150,6 +165,9 @@ static void refuse_idle_flags(const struct setup *setup, struct error *err)
             flags_refuse(arguments, NAMES("--from", "--to", "--sample", has_files ? NULL : "--assume"),
                          "it is for a trace, and there is none", err);
     }
+    bool applies = is_set_anywhere(setup->settings, "cluster.apply") || is_set_anywhere(setup->settings, "events");
+    if (!applies && !flag_value(arguments, "--sweep"))
+        flags_refuse(arguments, NAMES("--namespace"), "it is for --apply", err);
     if (!flag_value(arguments, "--allow-extenders"))
         flags_refuse(arguments, NAMES("--reuse-extender-runs"), "no extender is called without --allow-extenders", err);
 }

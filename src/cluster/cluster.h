@@ -117,6 +117,8 @@ typedef LIST(struct budget) budget_list;
 
 /* Replaces all the PodDisruptionBudgets with copies of these. */
 void cluster_set_budgets(struct cluster *cluster, budget_list budgets);
+/* Replaces the objects that plugins consult, and the storage. */
+void cluster_set_objects(struct cluster *cluster, const struct objects *objects);
 
 static inline bool cluster_has_pod_below(const struct cluster *cluster, int32_t priority)
 {

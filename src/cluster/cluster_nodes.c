@@ -23,6 +23,14 @@ void cluster_set_budgets(struct cluster *cluster, budget_list budgets)
     cluster->budgets_version++;
 }
 
+void cluster_set_objects(struct cluster *cluster, const struct objects *objects)
+{
+    cluster->objects = objects;
+    volumes_update(&cluster->volumes, &objects->storage);
+    cluster->version++;
+    cluster->node_version++;
+}
+
 void cluster_destroy(struct cluster *cluster)
 {
     if (!cluster)

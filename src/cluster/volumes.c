@@ -55,23 +55,61 @@ static void add_limits_for_new_nodes(struct volumes *volumes)
     map_free(&counts);
 }
 
+/* Adds the volumes and claims of `volumes->storage` that are new, and takes its limits. Fills in `by_name`, which maps
+ * each volume's name to its live_volume. */
+static void add_from_storage(struct volumes *volumes, struct map *by_name)
+{
+    const struct storage *storage = volumes->storage;
+    FOR_EACH (volume, volumes->listed)
+        map_put(by_name, (uintptr_t)(*volume)->spec->name, *volume);
+    volumes->listed.count = 0;
+    FOR_EACH (spec, storage->volumes) {
+        struct live_volume *volume = map_get(by_name, (uintptr_t)spec->name);
+        if (!volume) {
+            map_put(by_name, (uintptr_t)spec->name, volume = arena_new(&volumes->arena, struct live_volume, 1));
+            *volume = (struct live_volume){
+                spec, *spec->claim_name ? claim_key(spec->claim_namespace, spec->claim_name) : 0, disk_of(&spec->csi)};
+        }
+        vec_push(&volumes->listed, volume);
+    }
+    FOR_EACH (claim, storage->claims)
+        if (!map_get(&volumes->claims, claim_key(claim->namespace, claim->name)))
+            add_claim(volumes, claim, claim_key(claim->namespace, claim->name))->volume =
+                map_get(by_name, (uintptr_t)claim->volume_name);
+    FOR_EACH (limits, storage->csi_nodes)
+        node_entry(volumes, limits->name)->limits = limits;
+    add_limits_for_new_nodes(volumes);
+}
+
+void volumes_update(struct volumes *volumes, const struct storage *storage)
+{
+    struct map by_name = {0}, kept = {0};
+    FOR_EACH (claim, storage->claims)
+        map_put(&kept, claim_key(claim->namespace, claim->name), claim);
+    FOR_EACH (claim, volumes->storage->claims) {
+        uint64_t key = claim_key(claim->namespace, claim->name);
+        struct live_claim *live = map_get(&volumes->claims, key);
+        /* Pods that use a deleted claim keep it, but no other pod can start with it. */
+        if (live && !map_get(&kept, key))
+            live->claim.deleting = true;
+    }
+    FOR_EACH (claim, storage->claims) {
+        const struct live_claim *live = map_get(&volumes->claims, claim_key(claim->namespace, claim->name));
+        if (live && live->claim.deleting && !claim->deleting)
+            map_remove(&volumes->claims, live->key);
+    }
+    volumes->storage = storage;
+    volumes->bindings++;
+    add_from_storage(volumes, &by_name);
+    map_free(&by_name);
+    map_free(&kept);
+}
+
 void volumes_init(struct volumes *volumes, const struct catalog *catalog, const struct storage *storage)
 {
     *volumes = (struct volumes){.catalog = catalog, .storage = storage};
     struct map by_name = {0};
-    FOR_EACH (spec, storage->volumes) {
-        struct live_volume *volume = arena_new(&volumes->arena, struct live_volume, 1);
-        *volume = (struct live_volume){spec, *spec->claim_name ? claim_key(spec->claim_namespace, spec->claim_name) : 0,
-                                       disk_of(&spec->csi)};
-        map_put(&by_name, (uintptr_t)spec->name, volume);
-        vec_push(&volumes->listed, volume);
-    }
-    FOR_EACH (claim, storage->claims)
-        add_claim(volumes, claim, claim_key(claim->namespace, claim->name))->volume =
-            map_get(&by_name, (uintptr_t)claim->volume_name);
-    FOR_EACH (limits, storage->csi_nodes)
-        node_entry(volumes, limits->name)->limits = limits;
-    add_limits_for_new_nodes(volumes);
+    add_from_storage(volumes, &by_name);
     FOR_EACH (attachment, storage->attachments) {
         const struct live_volume *volume = map_get(&by_name, (uintptr_t)attachment->volume_name);
         struct node_volumes *entry = node_entry(volumes, attachment->node);

@@ -42,6 +42,8 @@ struct volumes {
 };
 
 void volumes_init(struct volumes *volumes, const struct catalog *catalog, const struct storage *storage);
+/* Follows a later state of the input's storage. What the run has bound so far stays bound. */
+void volumes_update(struct volumes *volumes, const struct storage *storage);
 void volumes_free(struct volumes *volumes);
 
 static inline bool claim_is_bound(const struct live_claim *claim)

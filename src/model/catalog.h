@@ -45,6 +45,7 @@ struct catalog {
     int resource_count;
     VEC(const struct pod_spec *) specs;
     struct map specs_by_content;
+    uint64_t object_versions; /* The latest `version` of any struct objects. */
     /* While a cluster is read: the label that names a node's pool. If it is NULL, the cloud providers' usual labels
      * are used. */
     symbol pool_label;

@@ -106,6 +106,7 @@ struct controller_spec controller_spec_read(struct read_context *in, const struc
         .name = name,
         .workload = workload_symbol(in->catalog, namespace, kind, name),
         .is_dumped = !object || doc_at(object, "metadata.uid"),
+        .custom_owner = custom_owner_of(in, object),
         .is_inferred = !object,
         .replicas = object ? read_replicas(in, doc_get(spec, "replicas")) : AS_MANY_AS_FOUND,
         .omits_replicas = !doc_get(spec, "replicas"),
@@ -124,6 +125,26 @@ struct controller_spec controller_spec_read(struct read_context *in, const struc
         controller.cron = read_cron(in, spec);
     }
     return controller;
+}
+
+symbol custom_owner_of(struct read_context *in, const struct doc *object)
+{
+    const struct doc *owner = controller_of(in, object);
+    const char *kind = doc_text_at(owner, "kind");
+    return owner && !g_strv_contains(NAMES("Deployment", "CronJob"), kind)
+               ? workload_symbol(in->catalog, read_namespace(in, object), kind, doc_text_at(owner, "name"))
+               : NULL;
+}
+
+void controller_spec_revise(struct arena *arena, struct controller_spec *spec, struct revision revision, bool rolls)
+{
+    size_t kept = spec->revisions.count - !rolls;
+    struct revision *revisions = arena_new(arena, struct revision, kept + 1);
+    memcpy(revisions, spec->revisions.items, kept * sizeof *revisions);
+    revisions[kept] = revision;
+    revisions[kept].replicas = rolls ? AS_MANY_AS_FOUND : controller_spec_current(spec)->replicas;
+    spec->revisions.items = revisions;
+    spec->revisions.count = kept + 1;
 }
 
 struct name_suffix name_suffix_of(uint64_t number, size_t length)

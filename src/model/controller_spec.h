@@ -57,6 +57,9 @@ struct cron_spec {
     symbol_list running_jobs; /* The `workload` of each of its Jobs that are there at time zero. */
 };
 
+/* What an applied manifest has done to the workload. With APPLIED_ROLLOUT, its last revision is the manifest's. */
+enum applied_as { NOT_APPLIED, APPLIED_NEW, APPLIED_UPDATE, APPLIED_ROLLOUT };
+
 struct controller_spec {
     enum controller_kind kind;
     symbol kind_name, namespace, name;
@@ -64,6 +67,8 @@ struct controller_spec {
     /* It already exists in the cluster, so its pods are in the input. A manifest that is yet to be applied has no
      * uid, and is not dumped. */
     bool is_dumped;
+    enum applied_as applied_as;
+    symbol custom_owner; /* The NAMESPACE/KIND/NAME of the custom resource that owns it, or NULL. */
     bool is_inferred;    /* The input lacks the object, which is known only from its pods. */
     int32_t replicas;    /* AS_MANY_AS_FOUND means as many as it has pods in the input. */
     bool omits_replicas; /* The object does not state them, so applying it leaves a running workload at its size. */
@@ -72,6 +77,10 @@ struct controller_spec {
     struct rollout rollout;
     const struct pod_autoscaler *autoscaler; /* NULL if it has none. */
     demand_curves demand;
+    /* Without a `demand`: the constant demand that its autoscaler's status shows. */
+    LIST(struct observed_demand) observed_demand;
+    /* How many replicas would just meet its autoscaler's targets at the peak of today's demand; 0 without a demand. */
+    double replicas_needed;
 
     /* For a StatefulSet: whether podManagementPolicy is OrderedReady, and the value of ordinals.start. */
     bool in_order;
@@ -92,14 +101,26 @@ struct controller_spec {
 struct controller_spec controller_spec_read(struct read_context *in, const struct doc *object, symbol kind,
                                             symbol namespace, symbol name);
 
+/* Returns the NAMESPACE/KIND/NAME of the object's owner if that is a custom resource, and otherwise NULL. */
+symbol custom_owner_of(struct read_context *in, const struct doc *object);
+
 static inline const struct revision *controller_spec_current(const struct controller_spec *spec)
 {
     return &spec->revisions.items[spec->revisions.count - 1];
 }
 
+/* Makes `revision` the current one. It follows the earlier ones if the workload `rolls` to it, and otherwise takes the
+ * place of the last. */
+void controller_spec_revise(struct arena *arena, struct controller_spec *spec, struct revision revision, bool rolls);
+
 static inline bool controller_has_replicas(const struct controller_spec *spec)
 {
     return spec->kind <= CONTROLLER_STATEFUL_SET;
+}
+
+static inline bool controller_has_demand(const struct controller_spec *spec)
+{
+    return spec->demand.count || spec->observed_demand.count;
 }
 
 /* How many pods the controller will run at once that are not already in the input. */

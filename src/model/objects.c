@@ -1,6 +1,12 @@
 /* Looks up, copies and frees the cluster's objects. */
 #include "model/objects.h"
 
+struct object_name object_name_read(struct read_context *in, const struct doc *object, const char *kind)
+{
+    return (struct object_name){catalog_intern(in->catalog, kind), read_namespace(in, object),
+                                read_symbol(in, doc_at(object, "metadata.name"))};
+}
+
 label_set objects_namespace_labels(struct catalog *catalog, const struct objects *objects, symbol namespace)
 {
     const label_set *given = map_get(&objects->namespace_labels, (uintptr_t) namespace);
@@ -30,13 +36,26 @@ void objects_copy_supporting(struct objects *objects, const struct objects *from
     tenancy_append(&objects->tenancy, &from->tenancy);
     map_put_all(&objects->gangs, &from->gangs);
     vec_append(&objects->module_documents, from->module_documents);
+    vec_append(&objects->kind_descriptions, from->kind_descriptions);
+    vec_append(&objects->names, from->names);
     vec_append(&objects->kinds, from->kinds);
     vec_append(&objects->documents, from->documents);
     map_put_all(&objects->seen, &from->seen);
 }
 
+void objects_copy(struct objects *objects, const struct objects *from)
+{
+    objects_copy_supporting(objects, from);
+    vec_append(&objects->nodes, from->nodes);
+    vec_append(&objects->pods, from->pods);
+    vec_append(&objects->controllers, from->controllers);
+    objects->finished_pods = from->finished_pods;
+}
+
 void objects_free(struct objects *objects)
 {
+    vec_free(&objects->kind_descriptions);
+    vec_free(&objects->names);
     vec_free(&objects->nodes);
     vec_free(&objects->pods);
     vec_free(&objects->templates);

@@ -21,6 +21,7 @@ struct listed_pod {
     int64_t created_s, start_time_s; /* Since 1970; 0 if there is none. */
     int64_t grace_left_us;           /* -1 unless it is terminating. */
     bool preempted;
+    bool is_displaced; /* It no longer fits on its node, and is scheduled again. */
     bool is_finite;    /* It is not restarted when it ends. */
     symbol controller; /* The `workload` of the controller that adopts it, or NULL. */
     uint32_t revision; /* An index into that controller's revisions. */
@@ -53,6 +54,15 @@ struct kind_count {
     bool is_used;
 };
 
+/* An object of a kind that has no namespace is in "default". */
+struct object_name {
+    const char *kind;
+    symbol namespace;
+    const char *name;
+};
+
+struct object_name object_name_read(struct read_context *in, const struct doc *object, const char *kind);
+
 struct objects {
     VEC(const struct node_spec *) nodes;
     listed_pods pods;
@@ -69,6 +79,10 @@ struct objects {
 
     VEC(const struct doc *) module_documents; /* Objects that modules read later; see struct object_kind. */
 
+    VEC(const struct doc *) kind_descriptions; /* The user's CustomKinds. */
+
+    uint64_t version; /* Changes when the rules for admission may have, since equal pods then get other specs. */
+    VEC(struct object_name) names; /* Of all objects except pods. */
     VEC(struct kind_count) kinds;
     size_t finished_pods;
     struct map seen;                   /* The objects so far, by kind and name. */
@@ -83,5 +97,8 @@ const struct kind_count *objects_kind(const struct objects *objects, const char 
 
 /* Copies everything in `from` except its nodes, pods and controllers into `objects`, which must be empty. */
 void objects_copy_supporting(struct objects *objects, const struct objects *from);
+
+/* The same for all objects. */
+void objects_copy(struct objects *objects, const struct objects *from);
 
 void objects_free(struct objects *objects);

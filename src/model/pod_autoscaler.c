@@ -1,6 +1,7 @@
 /* Reads a HorizontalPodAutoscaler in its v1, v2beta and v2 forms, with the API server's defaults. */
 #include "model/pod_autoscaler.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/clock.h"
@@ -53,6 +54,47 @@ static struct scaling_metric read_metric(struct read_context *in, const struct d
     return metric;
 }
 
+/* A status only informs, so a value that podsim cannot take, such as a negative one, counts as missing. */
+static double read_observed(const struct doc *value)
+{
+    struct error unusable = {0};
+    int64_t milli = value && value->text ? quantity_read_milli(value->text, "", value->where, &unusable) : -1;
+    return milli < 0 || failed(&unusable) ? NAN : (double)milli;
+}
+
+static struct observed_metric read_observed_metric(struct read_context *in, const struct doc *doc)
+{
+    const struct doc *source = NULL;
+    for (const char *const *key = NAMES("resource", "containerResource", "pods", "object", "external"); *key; key++)
+        source = source ? source : doc_get(doc, *key);
+    const struct doc *name =
+        doc_get(source, "name") ? doc_get(source, "name") : either(source, "metric.name", "metricName");
+    return (struct observed_metric){
+        read_symbol(in, name),
+        read_symbol(in, doc_get(source, "container")),
+        !doc_get(doc, "object") && !doc_get(doc, "external"),
+        read_observed(either(source, "current.averageUtilization", "currentAverageUtilization")) / MILLI,
+        read_observed(either(source, "current.averageValue", "currentAverageValue")),
+        read_observed(either(source, "current.value", "currentValue")),
+    };
+}
+
+static struct autoscaler_status read_status(struct read_context *in, const struct doc *doc)
+{
+    struct autoscaler_status status = {
+        (int32_t)field_integer(doc_get(doc, "currentReplicas"), 0, 0, INT32_MAX, in->err)};
+    /* The controller leaves an empty entry, or null, for a metric that it could not get. */
+    VEC(struct observed_metric) metrics = {0};
+    DOC_EACH (item, doc_get(doc, "currentMetrics"))
+        vec_push(&metrics, read_observed_metric(in, item));
+    if (doc_get(doc, "currentCPUUtilizationPercentage"))
+        vec_push(&metrics, (struct observed_metric){
+                               catalog_intern(in->catalog, "cpu"), in->catalog->known.empty, true,
+                               read_observed(doc_get(doc, "currentCPUUtilizationPercentage")) / MILLI, NAN, NAN});
+    arena_keep(&in->catalog->arena, &status.metrics, &metrics);
+    return status;
+}
+
 static struct scaling_policy read_policy(struct read_context *in, const struct doc *doc)
 {
     field_strict_map(doc, NAMES("type", "value", "periodSeconds"), in->err);
@@ -97,6 +139,8 @@ struct pod_autoscaler pod_autoscaler_read(struct read_context *in, const struct 
         .is_dumped = doc_at(object, "metadata.uid"),
         .up = read_rules(in, doc_get(behavior, "scaleUp"), true),
         .down = read_rules(in, doc_get(behavior, "scaleDown"), false),
+        .status = read_status(in, doc_get(object, "status")),
+        .custom_owner = custom_owner_of(in, object),
         .where = object->where,
     };
     int64_t max_replicas =

@@ -3,6 +3,9 @@
 
 #include "model/read_context.h"
 
+/* An autoscaler does nothing while a metric is within this share of its target. */
+#define AUTOSCALER_TOLERANCE 0.1
+
 enum scaling_target { TARGET_UTILIZATION, TARGET_AVERAGE_VALUE, TARGET_VALUE };
 
 struct scaling_metric {
@@ -28,6 +31,24 @@ struct scaling_rules {
     LIST(struct scaling_policy) policies;
 };
 
+/* One of status.currentMetrics. A value that the status lacks is NaN. */
+struct observed_metric {
+    symbol name, container;
+    bool is_per_pod;
+    double percent, average_milli, value_milli;
+};
+
+struct autoscaler_status {
+    int32_t replicas;
+    LIST(struct observed_metric) metrics;
+};
+
+/* The total of one metric over all of a workload's pods. */
+struct observed_demand {
+    symbol name, container;
+    double milli;
+};
+
 struct pod_autoscaler {
     symbol namespace, name;
     symbol workload; /* NAMESPACE/KIND/NAME */
@@ -35,6 +56,8 @@ struct pod_autoscaler {
     LIST(struct scaling_metric) metrics;
     bool has_behavior, is_dumped;
     struct scaling_rules up, down;
+    struct autoscaler_status status;
+    symbol custom_owner; /* As in struct controller_spec. */
     struct where where;
 };
 

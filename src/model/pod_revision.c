@@ -43,6 +43,20 @@ const struct pod_spec *pod_spec_relabel(struct catalog *catalog, const struct po
     return copy;
 }
 
+const struct pod_spec *pod_spec_admitted_like(struct catalog *catalog, const struct pod_spec *spec,
+                                              const struct pod_spec *admitted)
+{
+    struct pod_spec *copy = pod_spec_add(catalog, spec);
+    copy->requests = admitted->requests;
+    copy->other_requests = admitted->other_requests;
+    copy->containers = admitted->containers;
+    copy->overhead_millicpu = admitted->overhead_millicpu;
+    copy->priority = admitted->priority;
+    copy->preempts = admitted->preempts;
+    copy->namespace_labels = admitted->namespace_labels;
+    return copy;
+}
+
 static bool has_template(claim_list templates, symbol name)
 {
     FOR_EACH (template, templates)

@@ -69,8 +69,23 @@ static void read_containers(struct read_context *in, const struct doc *body, str
                              quantity_field(doc_at(item, "resources.requests.cpu"), RESOURCE_CPU, 0, in->err),
                              quantity_field(doc_at(item, "resources.requests.memory"), RESOURCE_MEMORY, 0, in->err),
                              quantity_field(doc_at(item, "resources.limits.cpu"), RESOURCE_CPU, 0, in->err),
+                             quantity_field(doc_at(item, "resources.limits.memory"), RESOURCE_MEMORY, 0, in->err),
                              **key != 'c'});
     arena_keep(&in->catalog->arena, &spec->containers, &containers);
+}
+
+static int64_t read_init_peak(struct read_context *in, const struct doc *body, int resource)
+{
+    int64_t sidecars = 0, peak = 0;
+    DOC_EACH (item, doc_get(body, "initContainers")) {
+        const struct doc *requests = doc_at(item, "resources.requests");
+        int64_t own = quantity_field(doc_get(requests, in->catalog->resources[resource].name), resource, 0, in->err);
+        if (is_sidecar(item))
+            sidecars += own;
+        else
+            peak = MAX(peak, sidecars + own);
+    }
+    return peak;
 }
 
 int64_t pod_spec_running_request(const struct pod_spec *spec, symbol container, int resource)
@@ -138,6 +153,8 @@ static void read_spec(struct read_context *in, const struct objects *objects, co
     spec->images = read_images(in, body);
     read_owner(in, pod, spec);
     read_containers(in, body, spec);
+    spec->init_peaks[0] = read_init_peak(in, body, RESOURCE_CPU);
+    spec->init_peaks[1] = read_init_peak(in, body, RESOURCE_MEMORY);
     read_evictability(pod, spec);
     spec->deletion_cost =
         (int32_t)field_integer(annotation_of(pod, ANNOTATION_DELETION_COST), 0, INT32_MIN, INT32_MAX, in->err);
@@ -151,7 +168,7 @@ static void read_spec(struct read_context *in, const struct objects *objects, co
 const struct pod_spec *pod_spec_intern(struct read_context *in, const struct objects *objects, const struct doc *pod)
 {
     struct catalog *catalog = in->catalog;
-    uint64_t content = doc_hash((uintptr_t)objects, pod);
+    uint64_t content = doc_hash(hash_address(objects->version, objects), pod);
     struct pod_spec *spec = map_get(&catalog->specs_by_content, content);
     if (spec)
         return spec;

@@ -28,7 +28,7 @@ struct owner {
 struct container {
     symbol name;
     int64_t millicpu, memory_bytes; /* 0 without a request. */
-    int64_t millicpu_limit;
+    int64_t millicpu_limit, memory_limit_bytes;
     bool is_sidecar;
 };
 
@@ -49,6 +49,7 @@ struct pod_spec {
     struct pod_requests requests;
     int64_t pod_level_millicpu, pod_level_bytes; /* By how much spec.resources raises the containers' requests. */
     int64_t overhead_millicpu;
+    int64_t init_peaks[2]; /* The most CPU and memory that it requests while an init container runs. */
     other_requests other_requests;
     host_ports ports;
     pod_volumes volumes;

@@ -150,6 +150,7 @@ void snapshot_reset(struct cluster_snapshot *snapshot)
     const struct cluster *real = world_cluster(snapshot->world);
     snapshot_revert(snapshot, 0);
     snapshot->cluster->volumes = real->volumes;
+    snapshot->cluster->objects = real->objects;
     FOR_EACH (node, snapshot->real_nodes)
         if (!(*node)->present)
             update_node_copy(snapshot, *node);

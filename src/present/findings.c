@@ -5,6 +5,7 @@
 
 #include "present/capacity/answers.h"
 #include "present/caveats.h"
+#include "present/change_report.h"
 #include "present/comparison.h"
 #include "present/summary.h"
 #include "present/tune_report.h"
@@ -15,6 +16,7 @@ void findings_write(struct report *report, const struct experiment *experiment, 
 {
     const struct stored_variant *first = experiment->variants.items;
     const char *question = doc_text_at(experiment->answer, "question");
+    change_report_write(report, experiment);
     if (*question) {
         (strcmp(question, "fit") == 0        ? answer_write_fit
          : strcmp(question, "size") == 0     ? answer_write_size

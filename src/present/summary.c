@@ -249,12 +249,14 @@ void summary_write(struct report *report, const struct experiment *experiment, c
         report_add(report, BLOCK_REMARK, "%s", remark);
 }
 
-void summary_print_json(const struct stored_run *run, FILE *out)
+void summary_print_json(const struct stored_run *run, const struct doc *change, FILE *out)
 {
     struct json *json = json_create();
     json_begin_map(json, NULL);
     json_integer(json, "run_id", run->id);
     json_integer(json, "seed", run->seed);
+    if (change)
+        json_doc(json, "change", change);
     json_begin_map(json, "metrics");
     for (size_t metric = 0; metric < metric_count(); metric++)
         json_number(json, metric_info(metric)->name, run->metrics.values[metric]);

@@ -6,4 +6,5 @@
 
 void summary_write(struct report *report, const struct experiment *experiment, const struct stored_variant *variant,
                    const struct stored_run *run);
-void summary_print_json(const struct stored_run *run, FILE *out);
+/* `change` is what a what-if changed, or NULL. */
+void summary_print_json(const struct stored_run *run, const struct doc *change, FILE *out);

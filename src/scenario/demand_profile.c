@@ -121,6 +121,22 @@ static void sum_up(struct profiler *profiler)
             profile->pods_holding_half = i + 1;
 }
 
+/* Returns the replicas that a workload with an autoscaler settles at. What it asks for under a demand that varies is
+ * known only by running, so this returns its minimum then. */
+static double autoscaled_replicas(const struct scenario *scenario, const struct controller_spec *controller,
+                                  double load)
+{
+    const struct pod_autoscaler *scaler = controller->autoscaler;
+    double replicas = controller->replicas, needed = controller->replicas_needed * load;
+    if (controller->demand.count)
+        replicas = 0;
+    else if (!controller->observed_demand.count)
+        replicas *= load;
+    else if (fabs(needed / replicas - 1) > AUTOSCALER_TOLERANCE)
+        replicas = needed;
+    return CLAMP(replicas, scaler->min_replicas, scenario_max_replicas(scenario, scaler));
+}
+
 /* Counts the controllers' replicas and the other pods of the cluster's files, which last for the whole window. */
 static void add_initial_pods(struct profiler *profiler, const struct scenario *scenario, bool scaled)
 {
@@ -130,18 +146,15 @@ static void add_initial_pods(struct profiler *profiler, const struct scenario *s
             continue;
         map_put(&counted, (uintptr_t)controller->workload, controller);
         double replicas = controller->replicas * (scaled ? load_factor(&scenario->load, controller->namespace) : 1);
-        const struct pod_autoscaler *scaler = controller->autoscaler;
-        /* How many replicas an autoscaler with a demand asks for is known only by running, so count its minimum. */
-        replicas = !scaler || replicas == 0   ? replicas
-                   : controller->demand.count ? scaler->min_replicas
-                                              : CLAMP(replicas, scaler->min_replicas, scaler->max_replicas);
+        if (controller->autoscaler && replicas > 0)
+            replicas = autoscaled_replicas(scenario, controller, replicas / controller->replicas);
         add_pod(profiler, controller_spec_current(controller)->spec, controller_spec_current(controller)->requests,
                 replicas, 0, TIME_NEVER);
     }
     FOR_EACH (item, scenario->pods) {
         const struct listed_pod *pod = *item;
         if (!pod->spec->is_node_agent && pod->grace_left_us < 0 && !map_get(&counted, (uintptr_t)pod->controller))
-            add_pod(profiler, pod->spec, pod->spec->requests,
+            add_pod(profiler, pod->spec, scenario_requests(scenario, pod->spec, pod->spec->requests),
                     scaled && (pod->controller || listed_pod_is_foreign(pod))
                         ? load_factor(&scenario->load, pod->spec->namespace)
                         : 1,
@@ -168,7 +181,7 @@ static struct demand_profile profile_of(const struct scenario *scenario, bool sc
         if (event->kind != TRACE_POD)
             continue;
         struct amounts asked =
-            add_pod(profiler, event->spec, trace_event_requests(event),
+            add_pod(profiler, event->spec, scenario_requests(scenario, event->spec, trace_event_requests(event)),
                     scaled && !event->spec->is_node_agent ? load_factor(&scenario->load, event->spec->namespace) : 1,
                     event->time_us, time_after(event->time_us, event->duration_us));
         for (size_t resource = 0; resource < RESOURCES && !event->spec->is_node_agent; resource++)

@@ -11,6 +11,7 @@
 #include "instances/cloud.h"
 #include "plugins/loaded/loaded.h"
 #include "readers/dumps/manifests.h"
+#include "readers/overlay/overlay.h"
 #include "readers/pool_settings.h"
 #include "readers/traces/formats.h"
 #include "readers/traces/traces.h"
@@ -110,6 +111,12 @@ void loader_destroy(struct loader *loader)
         vec_free(&(*scenario)->nodes);
         vec_free(&(*scenario)->pods);
         vec_free(&(*scenario)->controllers);
+        map_free(&(*scenario)->resizes);
+        vec_free(&(*scenario)->later_nodes);
+        vec_free(&(*scenario)->later_controllers);
+        FOR_EACH (objects, (*scenario)->later_objects)
+            objects_free(*objects);
+        vec_free(&(*scenario)->later_objects);
         vec_free(&(*scenario)->modules);
         vec_free(&(*scenario)->inputs);
         vec_free(&(*scenario)->slice_starts_us);
@@ -192,6 +199,32 @@ static const struct loaded_cluster *load_cluster(struct loader *loader, struct r
     manifests_link(&reading.manifests, &cluster->objects.pods);
     manifests_end(&reading.manifests);
     conversion_restore_objects(&in, cluster->conversions, &cluster->objects);
+    return cluster;
+}
+
+/* Returns the cluster with the objects of cluster.apply laid over it. */
+static const struct loaded_cluster *load_applied(struct loader *loader, struct read_context *outer,
+                                                 const struct doc *settings, const struct loaded_cluster *base)
+{
+    const struct doc *paths = doc_at(settings, "cluster.apply");
+    if (!paths || failed(outer->err))
+        return base;
+    uint64_t key = doc_hash(hash_paths(hash_address(hash_text(0, "apply"), base), outer, paths),
+                            doc_at(settings, "cluster.namespace"));
+    struct loaded_cluster *cluster = map_get(&loader->parts, key);
+    if (cluster)
+        return cluster;
+    map_put(&loader->parts, key, cluster = arena_new(&loader->catalog->arena, struct loaded_cluster, 1));
+    vec_push(&loader->clusters, cluster);
+    *cluster = (struct loaded_cluster){.tables = base->tables, .conversions = base->conversions};
+    objects_copy(&cluster->objects, &base->objects);
+    vec_append(&cluster->provenance.files, base->provenance.files);
+    warnings_append(&cluster->provenance.warnings, &base->provenance.warnings);
+    struct read_context in = {loader->catalog, &cluster->provenance.warnings, outer->err};
+    struct object_changes changes = {0};
+    overlay_apply(&in, overlay_request_read(settings, paths, &cluster->provenance, in.err), &cluster->objects,
+                  &changes);
+    object_changes_free(&changes);
     return cluster;
 }
 
@@ -374,12 +407,14 @@ const struct scenario *loader_load(struct loader *loader, const struct doc *sett
         doc_at(settings, "cluster.poolLabel") ? read_symbol(&in, doc_at(settings, "cluster.poolLabel")) : NULL;
     const struct loaded_cluster *cluster = load_cluster(loader, &in, doc_at(settings, "cluster.files"),
                                                         field_bool(doc_get(settings, "skipUnknown"), false, err));
+    cluster = load_applied(loader, &in, settings, cluster);
     add_provenance(scenario, &cluster->provenance);
     if (failed(err))
         return NULL;
     const struct loaded_workload *workload = load_workload(loader, &in, settings, cluster);
     add_provenance(scenario, &workload->provenance);
     scenario->workload = &workload->workload;
+    scenario_check_applied(&in, &cluster->objects, scenario->workload);
     scenario->objects = workload->has_own_objects ? &workload->own_objects : &cluster->objects;
     if (!failed(err))
         load_nodes(loader, &in, settings, cluster, workload, scenario);

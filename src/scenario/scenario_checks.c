@@ -134,3 +134,19 @@ void scenario_check(struct read_context *in, const struct doc *settings, struct 
     check_profiles(in, scenario, workload);
     check_autoscaled_pools(in, doc_at(settings, "cluster.pools"), scenario);
 }
+
+void scenario_check_applied(struct read_context *in, const struct objects *cluster, const struct workload *workload)
+{
+    struct map applied = {0};
+    FOR_EACH (controller, cluster->controllers)
+        if (controller->applied_as && (controller->applied_as == APPLIED_ROLLOUT || !controller->is_dumped))
+            map_put(&applied, (uintptr_t)controller->workload, controller);
+    for (size_t i = 0; workload->recording && map_count(&applied) && i < workload->recording->pods.count; i++) {
+        const struct controller_spec *controller =
+            map_get(&applied, (uintptr_t)workload->recording->pods.items[i].spec->workload);
+        if (controller)
+            error_at(in->err, controller->where, "change its requests with --requests, or apply it to a dump alone",
+                     "%s is in the recording, and does what it did there", controller->workload);
+    }
+    map_free(&applied);
+}

@@ -6,3 +6,6 @@
 /* Checks the nodes, the pools and the profiles. It also sorts the scenario's nodes by name. */
 void scenario_check(struct read_context *in, const struct doc *settings, struct scenario *scenario,
                     const struct loaded_workload *workload);
+
+/* Refuses an applied workload that a recording replays, because it would change nothing or run twice. */
+void scenario_check_applied(struct read_context *in, const struct objects *cluster, const struct workload *workload);

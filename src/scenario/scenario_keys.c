@@ -33,6 +33,9 @@ const struct key experiment_keys[] = {
 static const struct key cluster_keys[] = {
     {"files", KEY_TEXT, NULL, "files or folders with the [objects at time zero](clusters.md#dumps)",
      .items = EACH_IS(KEY_TEXT)},
+    {"apply", KEY_TEXT, NULL, "files or folders with [objects to lay over those](what-if.md#applying-manifests)",
+     .items = EACH_IS(KEY_TEXT)},
+    {"namespace", KEY_TEXT, "default", "the namespace of applied objects that name none"},
     {"repack", KEY_FLAG, "false", "schedule the pods of the cluster's files again"},
     {"pools", KEY_MAP, NULL, "[groups of identical nodes](inputs.md#pools), by name",
      .entries = EACH_IS(KEY_MAP, .keys = pool_keys)},

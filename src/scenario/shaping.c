@@ -15,6 +15,8 @@ const struct key load_keys[] = {
      .max = LOAD_LIMIT, .entries = EACH_IS(KEY_NUMBER, "1", .max = LOAD_LIMIT)},
     {"jitter", KEY_DURATION, NULL, "how much later the copies that `load` makes may arrive",
      .otherwise = "1% of the trace's length, at most 1h"},
+    {"raiseMaxReplicas", KEY_FLAG, "false", "whether `load` also multiplies each HPA's `maxReplicas`",
+     .otherwise = "true in `capacity size` and `headroom`"},
     {"fill", KEY_NUMBER, NULL,
      "[pack pods](inputs.md#filling-the-cluster) that ask for this many times the cluster's GPUs or CPU, with no clock",
      .min = 0.001, .max = FILL_LIMIT},
@@ -105,6 +107,7 @@ static void read_load(struct read_context *in, const struct doc *workload, struc
 {
     scenario->load.jitter_us = key_duration_us_or((struct key_map){load_keys, workload, in->err}, "jitter",
                                                   MIN(scenario->workload->last_event_us / 100, HOUR_US));
+    scenario->load.raises_max_replicas = key_flag((struct key_map){load_keys, workload, in->err}, "raiseMaxReplicas");
     read_factors(in, doc_get(workload, "load"), &scenario->load);
     if (!scenario->load.by_namespace.count && scenario->load.factor > 1)
         check_run_size(in, doc_get(workload, "load"), scenario->load.factor * (double)scenario->workload->pod_count,

@@ -44,6 +44,8 @@ static bool run_once(const struct sim_request *request, struct results *results,
     world_start(world);
     bool finished = play(request, world) && error_pass_on(err, world_error(world));
     if (finished) {
+        if (request->inspect)
+            request->inspect(request->observer.context, world);
         world_finish(world);
         warnings_append(&results->warnings, world_warnings(world));
         warnings_append(&results->warnings, &world_cluster(world)->warnings);

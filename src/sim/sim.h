@@ -20,6 +20,8 @@ struct sim_request {
     /* For a caller that wants the jobs' rows. It gets the observer's context. May be NULL. */
     job_listener *job_ended;
     symbol_list sized_pools; /* The pools to which a capacity search may add nodes. */
+    /* Called with the observer's context when the run is over, while its pods are still there. May be NULL. */
+    void (*inspect)(void *context, struct world *world);
 };
 
 /* Returns false if the run was stopped or went past a limit, and the results are then empty. The results point into

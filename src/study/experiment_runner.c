@@ -5,6 +5,7 @@
 #include "scenario/recorded_settings.h"
 #include "scenario/settings.h"
 #include "store/records.h"
+#include "study/change.h"
 #include "text/json_writer.h"
 #include "version.h"
 
@@ -134,11 +135,14 @@ bool experiment_runner_run_all(struct experiment_runner *runner, const char *com
     requirements_put(json, requirements);
     if (runner->shown_metrics)
         json_doc(json, "shown_metrics", runner->shown_metrics);
+    /* A run that fails here fails again below, and is reported there. */
+    if (runner->before)
+        change_put(json, runner->before, runner->variants.items[0]->scenario, seeds.first, runner->run_pool.stop);
     json_end_map(json);
     g_autofree char *answer = json_finish(json);
     store_begin(runner->run_pool.store);
     record_answer(runner->run_pool.store, runner->run_pool.experiment_id,
-                  requirements.count || runner->shown_metrics ? answer : NULL);
+                  requirements.count || runner->shown_metrics || runner->before ? answer : NULL);
     store_commit(runner->run_pool.store);
     return experiment_runner_run(runner, runner->variants.items, runner->variants.count, seeds);
 }

@@ -37,6 +37,8 @@ struct experiment_runner {
     struct run_pool run_pool;
     /* A list of metric names, stored for `podsim report`. May be NULL. */
     const struct doc *shown_metrics;
+    /* If this is set, the answer says how the first variant differs from it. See study/change.h. */
+    const struct scenario *before;
     struct shard shard; /* All zero means that this machine makes every run. */
     bool reuses_extender_runs;
     /* `has_retired_runs` is set if earlier runs were not reused because they called an extender. */

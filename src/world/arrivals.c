@@ -27,7 +27,7 @@ void add_listed_pod(struct world *world, const struct listed_pod *listed, int64_
     struct node *node = present_node(world, listed->node);
     /* A pod is displaced if the scenario has shrunk its node's pool and left that node out. */
     bool is_displaced = !fleet_cutoff_us(world->scenario->fleet, listed->pinned ? listed->pinned : listed->node);
-    bool repacked = is_displaced || is_placed_afresh(world, listed->spec);
+    bool repacked = is_displaced || listed->is_displaced || is_placed_afresh(world, listed->spec);
     if (is_displaced && listed->pinned)
         return;
     symbol needed = listed->pinned ? listed->pinned : *listed->node && !repacked ? listed->node : NULL;
@@ -42,6 +42,7 @@ void add_listed_pod(struct world *world, const struct listed_pod *listed, int64_
     if ((!node || repacked) && listed->grace_left_us >= 0)
         return;
     struct pod_instance *instance = instance_create(world, listed->spec, listed->name);
+    instance->queued.pod.requests = scenario_requests(world->scenario, listed->spec, listed->spec->requests);
     instance->queued.pod.pinned = listed->pinned;
     instance->is_unmanaged = listed->spec->owner.type == OWNER_NONE;
     instance->was_admitted = listed->uid && (!node || repacked);
@@ -76,6 +77,8 @@ void machine_add_static_pods(struct world *world, const struct machine *machine)
             strlen(name) - (g_str_has_suffix(name, FORMAT("-%s", node->original)) ? strlen(node->original) + 1 : 0);
         struct pod_instance *instance =
             instance_create(world, pod->listed->spec, FORMAT("%.*s-%s", (int)stem, name, node->name));
+        instance->queued.pod.requests =
+            scenario_requests(world->scenario, pod->listed->spec, pod->listed->spec->requests);
         instance->queued.pod.pinned = node->name;
         instance->resubmits = world->scenario->resubmits;
         names_add(world, instance, "");
@@ -136,7 +139,7 @@ void instance_arrive(struct world *world, const struct trace_event *event)
     if (has_lost_its_node(world, event) || comes_too_late(world, event))
         return;
     struct pod_instance *instance = instance_create(world, event->spec, event->name);
-    instance->queued.pod.requests = trace_event_requests(event);
+    instance->queued.pod.requests = scenario_requests(world->scenario, event->spec, trace_event_requests(event));
     instance->queued.pod.priority = event->priority;
     instance->queued.pod.input = event->input;
     instance->resubmits = world->scenario->resubmits;

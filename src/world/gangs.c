@@ -21,7 +21,7 @@ static void add_requests(int64_t *sums, const struct pod *pod, int sign)
 /* Returns the PodGroup that the pod names, or a placeholder if the input lacks it. */
 static const struct gang_spec *spec_named_by(struct world *world, const struct pod_spec *pod)
 {
-    const struct gang_spec *spec = map_get(&world->scenario->objects->gangs, gang_identity(pod->namespace, pod->group));
+    const struct gang_spec *spec = map_get(&world->cluster->objects->gangs, gang_identity(pod->namespace, pod->group));
     struct gang_spec missing = {pod->namespace, pod->group, GANG_NOT_FOUND, 1};
     return spec ? spec : arena_copy(&world->arena, &missing, sizeof missing);
 }

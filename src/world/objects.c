@@ -102,6 +102,22 @@ bool world_delete_object(struct world *world, struct object object)
     return change_object(world, &object, true);
 }
 
+void world_replace_supporting(struct world *world, const struct objects *objects)
+{
+    cluster_set_objects(world->cluster, objects);
+    FOR_EACH (instance, world->instances)
+        if ((*instance)->phase == PHASE_WAITING)
+            world_provide_claims(world, instance_pod(*instance)->spec);
+    /* This event wakes every pod that a new claim or volume could help. */
+    FOR_EACH (node, world->cluster->nodes)
+        if ((*node)->present)
+            scheduler_notify(
+                world->scheduler,
+                &(struct cluster_event){.kind = EVENT_NODE_ADDED, .node = *node, .old_taints = (*node)->taints},
+                world->now_us);
+    world_note_progress(world);
+}
+
 void world_set_budgets(struct world *world, budget_list budgets)
 {
     cluster_set_budgets(world->cluster, budgets);

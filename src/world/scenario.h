@@ -10,6 +10,7 @@
 #include "sched/config.h"
 #include "world/fleet.h"
 #include "world/module.h"
+#include "world/resize.h"
 #include "world/usage_model.h"
 
 struct input_file {
@@ -27,6 +28,7 @@ struct load {
     double factor;
     LIST(struct namespace_load) by_namespace;
     int64_t jitter_us; /* A copy of a pod arrives up to this much later than the pod. */
+    bool raises_max_replicas;
 };
 
 static inline bool load_is_scaled(const struct load *load)
@@ -78,8 +80,13 @@ struct scenario {
     VEC(const struct node_spec *) nodes; /* At time zero, by name. */
     VEC(const struct listed_pod *) pods;
     VEC(struct controller_spec) controllers;
-    VEC(struct active_module) modules; /* Those that run, in the order of the list of modules. */
+    /* The nodes and the workloads that events apply. */
+    VEC(const struct node_spec *) later_nodes;
+    VEC(struct controller_spec *) later_controllers;
+    VEC(struct objects *) later_objects; /* What world_replace_supporting gets from events. */
+    VEC(struct active_module) modules;   /* Those that run, in the order of the list of modules. */
     const struct fleet *fleet;
+    struct map resizes;       /* From a pod_spec to its struct resize, if `requests` changes its pods. */
     struct usage_model usage; /* A module that reads real usage sets its `is_measured`. */
 
     /* Modules fill these in, to tell the world and each other. */
@@ -116,6 +123,27 @@ struct scenario {
     VEC(struct input_file) inputs;
     struct warnings warnings;
 };
+
+/* Returns what a pod of this spec requests in the scenario, if the input says that it requests this. */
+static inline struct pod_requests scenario_requests(const struct scenario *scenario, const struct pod_spec *spec,
+                                                    struct pod_requests requests)
+{
+    const struct resize *resize = map_get(&scenario->resizes, (uintptr_t)spec);
+    return resize ? resize_requests(resize, spec, requests) : requests;
+}
+
+/* Returns a spec whose containers have the requests that they have in the scenario. No pod may be given it. */
+static inline const struct pod_spec *scenario_resized_spec(const struct scenario *scenario, const struct pod_spec *spec)
+{
+    const struct resize *resize = map_get(&scenario->resizes, (uintptr_t)spec);
+    return resize ? &resize->spec : spec;
+}
+
+static inline int32_t scenario_max_replicas(const struct scenario *scenario, const struct pod_autoscaler *scaler)
+{
+    double factor = scenario->load.raises_max_replicas ? MAX(load_factor(&scenario->load, scaler->namespace), 1) : 1;
+    return (int32_t)MIN(amount_scaled(scaler->max_replicas, factor), REPLICA_LIMIT);
+}
 
 /* Creates an empty view of a cluster, on which the scenario's plugins can run. */
 static inline struct cluster *scenario_create_view(const struct scenario *scenario, uint64_t seed)

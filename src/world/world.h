@@ -95,6 +95,10 @@ bool world_apply_object(struct world *world, struct object object);
 /* Deletes the object of the same kind and name, if there is one. Returns false if nobody handles the kind. */
 bool world_delete_object(struct world *world, struct object object);
 
+/* Replaces the objects that scheduling only consults: Services, PodGroups, Queues, ElasticQuotas and storage. `objects`
+ * must last as long as the world. */
+void world_replace_supporting(struct world *world, const struct objects *objects);
+
 /* For the budgets module: replaces the PodDisruptionBudgets that the scheduler sees. */
 void world_set_budgets(struct world *world, budget_list budgets);
 

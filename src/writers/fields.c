@@ -105,9 +105,13 @@ TABLE(job, LIKE("template", pod), VALUE("parallelism"), VALUE("completions"), VA
       PARTS("podFailurePolicy", PARTS("rules", VALUE("action"), PARTS("onPodConditions", VALUE("type")))));
 
 TABLE(metric_target, PARTS("target", VALUE("type"), VALUE("averageUtilization"), VALUE("averageValue"), VALUE("value")),
-      VALUE("targetAverageUtilization"), VALUE("targetAverageValue"), VALUE("targetValue"));
+      VALUE("targetAverageUtilization"), VALUE("targetAverageValue"), VALUE("targetValue"),
+      PARTS("current", VALUE("averageUtilization"), VALUE("averageValue"), VALUE("value")),
+      VALUE("currentAverageUtilization"), VALUE("currentAverageValue"), VALUE("currentValue"));
 TABLE(resource_metric, {"name", FIELD_RESOURCE}, NAME("container"), ALL_OF(metric_target));
 TABLE(named_metric, PARTS("metric", NAME("name")), NAME("metricName"), ALL_OF(metric_target));
+TABLE(scaling_metric, VALUE("type"), LIKE("resource", resource_metric), LIKE("containerResource", resource_metric),
+      LIKE("pods", named_metric), LIKE("object", named_metric), LIKE("external", named_metric));
 TABLE(scaling_rules, VALUE("stabilizationWindowSeconds"), VALUE("selectPolicy"), VALUE("tolerance"),
       PARTS("policies", VALUE("type"), VALUE("value"), VALUE("periodSeconds")));
 
@@ -144,10 +148,10 @@ TABLE(kinds,
       KIND("HorizontalPodAutoscaler", PARTS("metadata", ALL_OF(identity), NAME("uid")),
            PARTS("spec", PARTS("scaleTargetRef", VALUE("kind"), NAME("name")), VALUE("minReplicas"),
                  VALUE("maxReplicas"), VALUE("targetCPUUtilizationPercentage"),
-                 PARTS("metrics", VALUE("type"), LIKE("resource", resource_metric),
-                       LIKE("containerResource", resource_metric), LIKE("pods", named_metric),
-                       LIKE("object", named_metric), LIKE("external", named_metric)),
-                 PARTS("behavior", LIKE("scaleUp", scaling_rules), LIKE("scaleDown", scaling_rules)))),
+                 LIKE("metrics", scaling_metric),
+                 PARTS("behavior", LIKE("scaleUp", scaling_rules), LIKE("scaleDown", scaling_rules))),
+           PARTS("status", VALUE("currentReplicas"), VALUE("currentCPUUtilizationPercentage"),
+                 LIKE("currentMetrics", scaling_metric))),
       KIND("PriorityClass", LIKE("metadata", identity), VALUE("value"), VALUE("globalDefault"),
            VALUE("preemptionPolicy")),
       KIND("RuntimeClass", LIKE("metadata", identity), PARTS("overhead", AMOUNTS("podFixed")),

@@ -14,6 +14,8 @@ enum action_kind {
     ACTION_UPGRADE,
     ACTION_SCALE,
     ACTION_ROLL,
+    ACTION_APPLY,
+    ACTION_DELETE,
     ACTION_KINDS
 };
 
@@ -36,6 +38,8 @@ struct action {
     symbol workload;
     int32_t replicas;
     struct revision revision;
+    LIST(struct object) deleted, applied;
+    const struct objects *supporting; /* For world_replace_supporting, or NULL. */
 };
 
 typedef LIST(struct action) action_list;

@@ -122,6 +122,16 @@ static void on_scaling_over(struct world *world, struct timer *timer)
         controller_scale(controller, scheduled->replicas_before);
 }
 
+static void change_objects(struct world *world, const struct action *action)
+{
+    if (action->supporting)
+        world_replace_supporting(world, action->supporting);
+    FOR_EACH (object, action->deleted)
+        world_delete_object(world, *object);
+    FOR_EACH (object, action->applied)
+        world_apply_object(world, *object);
+}
+
 static void on_due(struct world *world, struct timer *timer)
 {
     struct scheduled_action *scheduled = TIMER_OWNER(timer, struct scheduled_action, timer);
@@ -137,6 +147,8 @@ static void on_due(struct world *world, struct timer *timer)
                         on_scaling_over);
     } else if (action->kind == ACTION_ROLL) {
         controller_roll(controller, &action->revision);
+    } else if (action->kind >= ACTION_APPLY) {
+        change_objects(world, action);
     } else if (action->kind == ACTION_UPGRADE) {
         scheduled->upgrade = upgrade_start(world, &action->upgrade, choose_machines(world, action));
     } else {

@@ -4,6 +4,7 @@
 #include "model/pod_revision.h"
 #include "model/quantity.h"
 #include "modules/workloads/settings.h"
+#include "readers/overlay/overlay.h"
 #include "text/time_text.h"
 
 const struct key node_action_keys[] = {
@@ -50,6 +51,10 @@ static const struct key action_keys[ACTION_KINDS + 1] = {
     [ACTION_SCALE] = {"scale", KEY_MAP, NULL, "change a workload's replicas", .keys = scale_keys},
     [ACTION_ROLL] = {"roll", KEY_TEXT, NULL, "roll out a workload: its name, or a map that also gives new requests",
                      .keys = roll_keys},
+    [ACTION_APPLY] = {"apply", KEY_TEXT, NULL,
+                      "files or folders with [objects to apply](what-if.md#applying-manifests)",
+                      .items = EACH_IS(KEY_TEXT)},
+    [ACTION_DELETE] = {"delete", KEY_TEXT, NULL, "the name of a workload or a pod, or `KIND/NAME` for any object"},
 };
 
 static const struct key event_keys[] = {
@@ -70,6 +75,7 @@ struct event_reading {
     struct read_context *in;
     struct scenario *scenario;
     VEC(struct action) actions;
+    struct objects objects; /* As the events so far have left them. */
 };
 
 void events_read_nodes(const struct module_loading *loading, const struct doc *doc, struct action *action)
@@ -99,9 +105,6 @@ static struct revision next_revision(struct event_reading *reading, const struct
 {
     struct catalog *catalog = reading->in->catalog;
     struct revision revision = *controller_spec_current(controller);
-    FOR_EACH (earlier, reading->actions)
-        if (earlier->kind == ACTION_ROLL && earlier->workload == controller->workload)
-            revision = earlier->revision;
     symbol hash = catalog_intern(catalog, name_suffix_of(hash_text(reading->actions.count, revision.name), 10).text);
     revision.spec =
         pod_spec_relabel(catalog, revision.spec, catalog_intern(catalog, controller_revision_label(controller)), hash);
@@ -124,8 +127,9 @@ static void read_workload_action(struct event_reading *reading, const struct doc
     struct key_map map =
         keys_open(action_keys[action->kind].keys, scales || doc->kind != DOC_SCALAR ? doc : NULL, in->err);
     const char *name = field_text(doc->kind == DOC_SCALAR ? doc : key_get(map, "workload"), "", in->err);
-    const struct controller_spec *controller =
-        failed(in->err) ? NULL : workloads_find_spec(in, reading->scenario, name, doc->where);
+    struct scenario by_now = {.workload = reading->scenario->workload,
+                              .controllers = {reading->objects.controllers.items, reading->objects.controllers.count}};
+    struct controller_spec *controller = failed(in->err) ? NULL : workloads_find_spec(in, &by_now, name, doc->where);
     if (!controller)
         return;
     action->workload = controller->workload;
@@ -138,10 +142,40 @@ static void read_workload_action(struct event_reading *reading, const struct doc
     else if (scales)
         action->replicas = (int32_t)key_integer(map, "replicas");
     else
-        action->revision = next_revision(reading, doc, controller);
+        controller_spec_revise(&in->catalog->arena, controller,
+                               action->revision = next_revision(reading, doc, controller), false);
     if (!scales && (controller->rollout.paused || controller->rollout.strategy == ROLLOUT_ON_DELETE))
         warnings_add(in->warnings, "%s: %s %s, so the roll replaces no running pod", PLACE(doc->where),
                      controller->workload, controller->rollout.paused ? "is paused" : "updates on delete");
+}
+
+static void read_object_action(struct event_reading *reading, const struct doc *doc, struct action *action)
+{
+    struct read_context *in = reading->in;
+    struct arena *arena = &in->catalog->arena;
+    struct scenario *scenario = reading->scenario;
+    struct object_changes changes = {0};
+    struct provenance provenance = {0};
+    if (action->kind == ACTION_APPLY)
+        overlay_apply(in, overlay_request_read(reading->loading->document, doc, &provenance, in->err),
+                      &reading->objects, &changes);
+    else
+        overlay_delete(in, doc, &reading->objects, &changes);
+    FOR_EACH (object, changes.applied) {
+        if (object_is(object, "Node"))
+            vec_push(&scenario->later_nodes, object->value);
+        else if (g_strv_contains(workload_kinds, object->kind))
+            vec_push(&scenario->later_controllers, (struct controller_spec *)object->value);
+    }
+    if (changes.has_supporting) {
+        vec_push(&scenario->later_objects, arena_new(arena, struct objects, 1));
+        objects_copy_supporting(vec_last(&scenario->later_objects), &reading->objects);
+        action->supporting = vec_last(&scenario->later_objects);
+    }
+    arena_keep(arena, &action->deleted, &changes.deleted);
+    arena_keep(arena, &action->applied, &changes.applied);
+    vec_append(&scenario->inputs, provenance.files);
+    provenance_free(&provenance);
 }
 
 static void read_event(struct event_reading *reading, const struct doc *event)
@@ -155,8 +189,8 @@ static void read_event(struct event_reading *reading, const struct doc *event)
             action.kind = kind;
     if (verb_count != 1) {
         error_at(err, event->where,
-                 "give it one of fail, recover, cordon, drain, uncordon, remove, upgrade, scale and roll, as in {at: "
-                 "2h, fail: {zone: b}, for: 30m}",
+                 "give it one of fail, recover, cordon, drain, uncordon, remove, upgrade, scale, roll, apply and "
+                 "delete, as in {at: 2h, fail: {zone: b}, for: 30m}",
                  "this event does %s", verb_count ? "several things" : "nothing");
         return;
     }
@@ -164,7 +198,9 @@ static void read_event(struct event_reading *reading, const struct doc *event)
     if (doc_get(event, "for") && !g_strv_contains(NAMES("fail", "cordon", "drain", "scale"), verb))
         error_at(err, doc_get(event, "for")->where, "only fail, cordon, drain and scale are undone after a time",
                  "'for' does not go with %s", verb);
-    if (action.kind >= ACTION_SCALE)
+    if (action.kind >= ACTION_APPLY)
+        read_object_action(reading, doc_get(event, verb), &action);
+    else if (action.kind >= ACTION_SCALE)
         read_workload_action(reading, doc_get(event, verb), &action);
     else
         events_read_nodes(reading->loading, doc_get(event, verb), &action);
@@ -189,8 +225,14 @@ static void read_events(struct event_reading *reading, const struct doc *list)
             vec_push(&events, event);
     if (events.count > 1)
         g_qsort_with_data(events.items, (int)events.count, sizeof(const struct doc *), compare_events, err);
+    if (events.count) {
+        objects_copy(&reading->objects, reading->scenario->objects);
+        reading->objects.controllers.count = 0;
+        vec_append(&reading->objects.controllers, reading->scenario->controllers);
+    }
     for (size_t i = 0; i < events.count && !failed(err); i++)
         read_event(reading, events.items[i]);
+    objects_free(&reading->objects);
     vec_free(&events);
 }
 

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "modules/pod_autoscaler/metric_checks.h"
+#include "modules/pod_autoscaler/observed_demand.h"
 #include "modules/pod_autoscaler/replica_calculator.h"
 #include "modules/workloads/workloads.h"
 
@@ -33,6 +34,8 @@ struct scaler {
     int64_t memory_us, last_change_us;     /* Recommendations and changes are kept for `memory_us`. */
     /* For noticing an endless loop. Without a window the demand is constant, so the only progress is the start. */
     struct progress input;
+    int32_t max_replicas;
+    bool was_capped; /* At some time it wanted more replicas than that. */
     struct timer timer;
 };
 
@@ -88,24 +91,31 @@ static int64_t normalized_replicas(const struct scaler *scaler)
     return CLAMP(wanted, min_replicas, max_replicas);
 }
 
+/* Returns the workload's total for the metric with this index, or NaN. */
+static double demand_now(const struct scaler *scaler, size_t index)
+{
+    const struct controller *controller = scaler->controller;
+    const struct scaling_metric *metric = &scaler->spec->metrics.items[index];
+    const struct demand_curve *curve = demand_curve_of(controller->spec->demand, metric->name);
+    double load = load_factor(&world_scenario(controller->world)->load, controller->spec->namespace);
+    if (curve)
+        return demand_curve_at(curve, &scaler->cursors[index], world_now_us(controller->world), load);
+    return load * observed_demand_of(controller->spec, metric) /
+           (metric->kind == TARGET_VALUE ? (double)MAX(controller->counts.available, 1) : 1);
+}
+
 /* Records a recommendation, and returns the metric that asks for the most replicas. Returns NULL if no metric works,
  * or if one fails and the others would scale down. Mirrors computeReplicasForMetrics. */
 static const struct scaling_metric *recommend(struct scaler *scaler)
 {
     const struct controller *controller = scaler->controller;
-    const struct world *world = controller->world;
     const struct scaling_metric *leader = NULL;
     int64_t max_replicas = NO_RECOMMENDATION;
     bool has_failure = false;
     for (size_t i = 0; i < scaler->spec->metrics.count; i++) {
         const struct scaling_metric *metric = &scaler->spec->metrics.items[i];
-        const struct demand_curve *curve = demand_curve_of(controller->spec->demand, metric->name);
-        int64_t recommended =
-            curve ? replicas_recommended(
-                        controller, metric,
-                        demand_curve_at(curve, &scaler->cursors[i], world_now_us(world),
-                                        load_factor(&world_scenario(world)->load, controller->spec->namespace)))
-                  : NO_RECOMMENDATION;
+        double total = demand_now(scaler, i);
+        int64_t recommended = total >= 0 ? replicas_recommended(controller, metric, total) : NO_RECOMMENDATION;
         has_failure |= recommended == NO_RECOMMENDATION;
         leader = recommended > max_replicas ? metric : leader;
         max_replicas = MAX(max_replicas, recommended);
@@ -120,11 +130,13 @@ static void set_replicas(struct scaler *scaler, int64_t wanted, const char *why)
 {
     struct controller *controller = scaler->controller;
     struct world *world = controller->world;
-    int64_t replicas = CLAMP(wanted, scaler->spec->min_replicas, scaler->spec->max_replicas);
-    if (wanted > replicas && controller->spec->demand.count)
+    int64_t replicas = CLAMP(wanted, scaler->spec->min_replicas, scaler->max_replicas);
+    bool is_capped = wanted > replicas && controller_has_demand(controller->spec);
+    scaler->was_capped |= is_capped;
+    if (is_capped)
         warnings_add_once(world_warnings(world), FORMAT("max of %s", controller->spec->workload),
                           "at %g s the autoscaler of %s wants more than its maxReplicas, %d",
-                          to_seconds(world_now_us(world)), controller->spec->workload, scaler->spec->max_replicas);
+                          to_seconds(world_now_us(world)), controller->spec->workload, scaler->max_replicas);
     if (replicas == controller->replicas)
         return;
     remember(scaler, &scaler->changes, replicas - controller->replicas);
@@ -135,16 +147,21 @@ static void set_replicas(struct scaler *scaler, int64_t wanted, const char *why)
     controller_scale(controller, replicas);
 }
 
-/* Whether to sync again at this time. Without a window, the autoscaler stops once it has changed nothing for long
- * enough, or is in an endless loop. */
-static bool goes_on(const struct scaler *scaler, int64_t time_us)
+/* Whether to sync again at this time. Without a window, or after an event that ends the window, the autoscaler stops
+ * once it has changed nothing for long enough, or is in an endless loop. */
+static bool goes_on(struct scaler *scaler, int64_t time_us)
 {
-    int64_t end_us = scenario_sources_end_us(world_scenario(scaler->controller->world));
-    if (end_us)
-        return time_us <= end_us;
+    const struct scenario *scenario = world_scenario(scaler->controller->world);
+    int64_t end_us = scenario_sources_end_us(scenario);
+    if (time_us <= end_us) {
+        progress_note(&scaler->input, scaler->last_change_us = time_us);
+        return true;
+    }
+    if (end_us && (scenario->until_us != TIME_NEVER || scenario->last_planned_us != end_us))
+        return false;
     /* The pods that it has asked for may still be starting, or waiting for a node. */
     int64_t calm_us = scaler->memory_us + scaler->controller->spec->startup_us + DEFAULT_STABILIZATION_US;
-    return scaler->controller->spec->demand.count && time_us <= scaler->last_change_us + calm_us &&
+    return controller_has_demand(scaler->controller->spec) && time_us <= scaler->last_change_us + calm_us &&
            !loop_is_endless(&(struct loop_guard){0}, &scaler->input, LOOP_OF_POD_SCALING, time_us);
 }
 
@@ -153,7 +170,7 @@ static void on_sync(struct world *world, struct timer *timer)
     struct scaler *scaler = TIMER_OWNER(timer, struct scaler, timer);
     int64_t replicas = scaler->controller->replicas;
     bool is_off = !replicas && scaler->spec->min_replicas,
-         is_within = replicas >= scaler->spec->min_replicas && replicas <= scaler->spec->max_replicas;
+         is_within = replicas >= scaler->spec->min_replicas && replicas <= scaler->max_replicas;
     const struct scaling_metric *leader = is_within ? recommend(scaler) : NULL;
     if (leader)
         set_replicas(scaler, normalized_replicas(scaler), leader->name);
@@ -171,6 +188,7 @@ static void add_scaler(struct pod_autoscalers *scalers, struct controller *contr
     *scaler = (struct scaler){controller, spec, .cursors = arena_new(world_arena(world), size_t, spec->metrics.count),
                               MAX(MAX(spec->up.window_us, spec->down.window_us), DEFAULT_STABILIZATION_US),
                               world_now_us(world)};
+    scaler->max_replicas = scenario_max_replicas(world_scenario(world), spec);
     progress_note(&scaler->input, world_now_us(world));
     FOR_EACH (policy, spec->up.policies)
         scaler->memory_us = MAX(scaler->memory_us, policy->period_us);
@@ -233,6 +251,12 @@ static bool object_changed(void *state, const struct object *object, bool is_del
     return true;
 }
 
+static void report(void *state, double *metrics, struct results *results)
+{
+    FOR_EACH (scaler, ((struct pod_autoscalers *)state)->all)
+        metrics[0] += (*scaler)->was_capped;
+}
+
 static void stop(void *state)
 {
     struct pod_autoscalers *scalers = state;
@@ -249,8 +273,13 @@ static void read_autoscaler(struct read_context *in, struct objects *objects, co
     vec_push(&objects->autoscalers, pod_autoscaler_read(in, object));
 }
 
-static void check_cluster(const struct module_loading *loading, void *settings)
+/* This runs after every module's read_cluster, since right-sizing changes how many replicas are needed. */
+static void find_demands(const struct module_loading *loading, void *settings)
 {
+    observed_demands_find(&loading->in->catalog->arena, loading->scenario);
+    FOR_EACH (controller, loading->scenario->controllers)
+        if (controller->autoscaler)
+            controller->replicas_needed = replicas_needed_by(loading->scenario, controller);
     pod_autoscalers_check(loading->in, loading->scenario);
 }
 
@@ -259,12 +288,20 @@ static const struct object_kind kinds[] = {
     {0},
 };
 
+static const struct module_metric metrics[] = {
+    {{"hpas_at_max", "HPAs held back by maxReplicas", UNIT_COUNT, LOWER_IS_BETTER, .is_whole_run = true}},
+    {{0}},
+};
+
 const struct module module_pod_autoscaler = {
+    .metrics = metrics,
+    .summary = {"Pod autoscalers", "{hpas_at_max} wanted more than maxReplicas"},
     .name = "pod_autoscaler",
     .kinds = kinds,
-    .read_cluster = check_cluster,
+    .read_events = find_demands,
     .state_size = sizeof(struct pod_autoscalers),
     .start = start,
     .object_changed = object_changed,
+    .report = report,
     .stop = stop,
 };

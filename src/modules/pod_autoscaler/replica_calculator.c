@@ -6,7 +6,6 @@
 
 #include "model/quantity.h"
 
-#define TOLERANCE 0.1
 /* The time that one sample of the metrics server covers. */
 #define SAMPLE_WINDOW_US (15 * SECOND_US)
 
@@ -23,13 +22,15 @@ struct grouped_pods {
 };
 
 /* Returns the pod's request in thousandths. A `roll` event may have changed it from the request in the pod's spec. */
-static double request_of(const struct pod *pod, const struct scaling_metric *metric, int resource)
+static double request_of(const struct owned_pod *owned, const struct scaling_metric *metric, int resource)
 {
+    const struct pod *pod = instance_pod(owned->instance);
+    const struct pod_spec *spec = scenario_resized_spec(world_scenario(owned->controller->world), pod->spec);
     struct request own = pod_request(pod, resource),
-                   usual = resource == RESOURCE_CPU ? pod->spec->requests.cpu : pod->spec->requests.memory;
+                   usual = resource == RESOURCE_CPU ? spec->requests.cpu : spec->requests.memory;
     int64_t amount = own.amount != usual.amount && !*metric->container
                          ? own.amount
-                         : pod_spec_running_request(pod->spec, metric->container, resource);
+                         : pod_spec_running_request(spec, metric->container, resource);
     return (double)amount * (resource == RESOURCE_CPU ? 1 : MILLI);
 }
 
@@ -46,9 +47,8 @@ static void group_pod(struct grouped_pods *groups, const struct owned_pod *owned
     struct pod_sum *sum = has_run                                                             ? &groups->missing
                           : !(instance->conditions & CONDITION_SERVING) || (is_cpu && is_new) ? &groups->unready
                                                                                               : &groups->counted;
-    double request = metric->kind == TARGET_UTILIZATION
-                         ? request_of(instance_pod(instance), metric, is_cpu ? RESOURCE_CPU : RESOURCE_MEMORY)
-                         : 1;
+    double request =
+        metric->kind == TARGET_UTILIZATION ? request_of(owned, metric, is_cpu ? RESOURCE_CPU : RESOURCE_MEMORY) : 1;
     *sum = (struct pod_sum){sum->count + 1, sum->requested + request};
     groups->lacks_request |= request == 0;
     groups->serving += !!(instance->conditions & CONDITION_SERVING);
@@ -57,7 +57,7 @@ static void group_pod(struct grouped_pods *groups, const struct owned_pod *owned
 
 static bool is_tolerated(double ratio)
 {
-    return 1 - TOLERANCE <= ratio && ratio <= 1 + TOLERANCE;
+    return 1 - AUTOSCALER_TOLERANCE <= ratio && ratio <= 1 + AUTOSCALER_TOLERANCE;
 }
 
 static int64_t rounded_up(double replicas)

@@ -1,6 +1,7 @@
 /* Reads the keys `pods` and `controllers`, and checks the workloads against the window and the load. */
 #include "modules/workloads/settings.h"
 
+#include "model/object_lookup.h"
 #include "readers/demand_curves.h"
 #include "text/time_text.h"
 
@@ -37,15 +38,10 @@ const struct key workloads_keys[] = {
     {0},
 };
 
-/* Returns whether the text is the controller's name, after any of its namespace and its kind. */
 static bool has_name(const struct controller_spec *controller, const char *text)
 {
-    g_auto(GStrv) parts = g_strsplit(text, "/", 3);
-    char **part = parts;
-    for (; *part && part[1]; part++)
-        if (strcmp(*part, controller->namespace) != 0 && g_ascii_strcasecmp(*part, controller->kind_name) != 0)
-            return false;
-    return *part && strcmp(*part, controller->name) == 0;
+    return object_name_matches((struct object_name){controller->kind_name, controller->namespace, controller->name},
+                               text);
 }
 
 struct controller_spec *workloads_find_spec(struct read_context *in, const struct scenario *scenario, const char *name,
@@ -224,6 +220,30 @@ static int compare_for_repacking(const void *a, const void *b)
     return left->created_s != right->created_s ? COMPARE(left->created_s, right->created_s) : COMPARE(left, right);
 }
 
+/* A scenario that repacks the cluster or sets a pool's size asks about the time after a rollout. So its applied
+ * templates replace their pods at once, and the old pods need no room. */
+static void skip_rollouts(struct scenario *scenario)
+{
+    bool skips = scenario->repacks;
+    FOR_EACH (pool, scenario->fleet->pools)
+        skips |= pool->is_resized && !pool->is_autoscaled;
+    struct map replaced = {0};
+    FOR_EACH (controller, scenario->controllers) {
+        if (!skips || controller->applied_as != APPLIED_ROLLOUT || controller->rollout.paused ||
+            controller->rollout.partition || controller->replicas == AS_MANY_AS_FOUND)
+            continue;
+        controller->revisions.items = controller_spec_current(controller);
+        controller->revisions.count = 1;
+        map_put(&replaced, (uintptr_t)controller->workload, controller);
+    }
+    size_t kept = 0;
+    FOR_EACH (pod, scenario->pods)
+        if (!map_get(&replaced, (uintptr_t)(*pod)->controller))
+            scenario->pods.items[kept++] = *pod;
+    scenario->pods.count = kept;
+    map_free(&replaced);
+}
+
 void workloads_read_cluster(const struct module_loading *loading, void *unused)
 {
     struct read_context *in = loading->in;
@@ -245,6 +265,7 @@ void workloads_read_cluster(const struct module_loading *loading, void *unused)
         controller->startup_us = scenario->startup_us;
         check_claims(in, scenario, controller);
     }
+    skip_rollouts(scenario);
     link_autoscalers(in, scenario);
     DOC_EACH (setting, field_strict_map(doc_get(settings, "controllers"), NULL, in->err)) {
         struct controller_spec *controller = workloads_find_spec(in, scenario, setting->key, setting->where);
@@ -260,6 +281,14 @@ bool workloads_configure(const struct module_loading *loading, void *unused)
     struct scenario *scenario = loading->scenario;
     settle_durations(loading->in, doc_at(loading->document, "pods.jobDuration"), scenario);
     check_size(loading->in, scenario);
+    FOR_EACH (later, scenario->later_controllers) {
+        struct scenario alone = *scenario;
+        alone.controllers.items = *later;
+        alone.controllers.count = 1;
+        (*later)->startup_us = scenario->startup_us;
+        settle_durations(loading->in, doc_at(loading->document, "pods.jobDuration"), &alone);
+        check_size(loading->in, &alone);
+    }
     double cron_pods = 0;
     FOR_EACH (controller, scenario->controllers)
         if (controller->kind == CONTROLLER_CRON_JOB && !controller->cron.suspended)

@@ -127,14 +127,25 @@ void controller_roll(struct controller *controller, const struct revision *revis
     controller_wake(controller, world_now_us(controller->world));
 }
 
+/* The load reaches a workload with an observed demand through its autoscaler. Other workloads start with more
+ * replicas, but with none that an autoscaler would delete at once. */
+static int64_t first_replicas(const struct controller *controller, int64_t stated)
+{
+    const struct controller_spec *spec = controller->spec;
+    int64_t scaled = spec->observed_demand.count ? stated : controller_replicas_under_load(controller, stated);
+    return spec->autoscaler
+               ? MIN(scaled, MAX(stated, scenario_max_replicas(world_scenario(controller->world), spec->autoscaler)))
+               : scaled;
+}
+
 static void start_controller(struct controller *controller)
 {
     const struct controller_spec *spec = controller->spec;
     timer_cancel(&controller->sync);
     if (controller_has_replicas(spec)) {
         int64_t found = spec->kind == CONTROLLER_STATEFUL_SET ? controller->counts.existing : controller->counts.active;
-        controller_scale(controller, controller_replicas_under_load(
-                                         controller, spec->replicas == AS_MANY_AS_FOUND ? found : spec->replicas));
+        controller_scale(controller,
+                         first_replicas(controller, spec->replicas == AS_MANY_AS_FOUND ? found : spec->replicas));
     }
     if (controller->type->start)
         controller->type->start(controller);
@@ -164,11 +175,9 @@ static void delete_controller(struct controller *controller)
 /* Manifests that were read apart do not share their specs, so this compares the hashes of the templates. */
 static bool has_same_template(const struct controller *controller, const struct revision *wanted)
 {
-    const struct revision *running = controller_current(controller)->revision;
     symbol key = world_intern(controller->world, controller_revision_label(controller->spec));
-    symbol hash = labels_get(wanted->spec->labels, key);
-    return (running->spec == wanted->spec || (hash && hash == labels_get(running->spec->labels, key))) &&
-           memcmp(&running->requests, &wanted->requests, sizeof wanted->requests) == 0;
+    return labels_get(wanted->spec->labels, key) ==
+           labels_get(controller_current(controller)->revision->spec->labels, key);
 }
 
 /* A new template starts a rollout. The demand and the startup time are the scenario's settings, so they stay. */
@@ -176,9 +185,12 @@ static void update_controller(struct controller *controller, const struct contro
 {
     struct controller_spec *spec = arena_copy(world_arena(controller->world), applied, sizeof *applied);
     spec->demand = controller->spec->demand;
+    spec->observed_demand = controller->spec->observed_demand;
     spec->startup_us = controller->spec->startup_us;
     controller->spec = spec;
-    if (!has_same_template(controller, controller_spec_current(spec)))
+    if (has_same_template(controller, controller_spec_current(spec)))
+        controller_current(controller)->revision = controller_spec_current(spec);
+    else
         controller_roll(controller, controller_spec_current(spec));
     if (controller_has_replicas(spec) && !spec->omits_replicas)
         controller_scale(controller, controller_replicas_under_load(controller, spec->replicas));
@@ -189,7 +201,8 @@ static void update_controller(struct controller *controller, const struct contro
     controller_wake(controller, world_now_us(controller->world));
 }
 
-/* A Job cannot be changed, so a Job or a CronJob is deleted and made again, as `kubectl replace --force` would. */
+/* A Job cannot be changed, so it is deleted and made again, as `kubectl replace --force` would. A CronJob is made
+ * again too, but its Jobs run on. */
 static bool object_changed(void *state, const struct object *object, bool is_deleted)
 {
     struct workloads *workloads = state;
@@ -208,7 +221,9 @@ static bool object_changed(void *state, const struct object *object, bool is_del
         if ((*old)->spec->workload != spec->workload)
             continue;
         pods_made = MAX(pods_made, (*old)->pods_made);
-        if (!(*old)->is_deleted)
+        if (!is_deleted && spec->kind == CONTROLLER_CRON_JOB)
+            (*old)->is_deleted |= (*old)->type == &type_cron_job;
+        else if (!(*old)->is_deleted)
             delete_controller(*old);
     }
     if (!is_deleted)

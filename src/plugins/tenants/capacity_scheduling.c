@@ -14,7 +14,8 @@ struct tenant {
 struct state {
     struct preemptor preemptor;
     struct victim_rules rules;
-    struct map tenants; /* By namespace. */
+    struct map tenants;            /* By namespace. */
+    const struct objects *objects; /* Where the tenants' quotas come from. */
     int resources;
     amounts all_used, all_min;
 
@@ -41,6 +42,26 @@ static void count_pod(void *context, const struct pod *pod, const struct node *n
         pod_add_requests(pod, tenant->used, sign);
         pod_add_requests(pod, state->all_used, sign);
     }
+}
+
+/* Opens the accounts afresh if the cluster's ElasticQuotas may have changed. */
+static void follow_quotas(struct state *state, struct cluster *cluster)
+{
+    if (state->objects == cluster->objects)
+        return;
+    state->objects = cluster->objects;
+    map_free(&state->tenants);
+    memset(state->all_used, 0, sizeof state->all_used);
+    memset(state->all_min, 0, sizeof state->all_min);
+    FOR_EACH (quota, cluster->objects->tenancy.elastic_quotas) {
+        map_put(&state->tenants, (uintptr_t)quota->namespace,
+                arena_copy(&cluster->arena, &(struct tenant){quota}, sizeof(struct tenant)));
+        for (int resource = 0; resource < state->resources; resource++)
+            state->all_min[resource] = saturating_add(state->all_min[resource], quota->min[resource]);
+    }
+    FOR_EACH (node, cluster->nodes)
+        FOR_EACH (placed, (*node)->pods)
+            count_pod(state, placed->pod, *node, 1);
 }
 
 /* Whether `used` plus `more` is above `bound` in any resource. An extended resource counts only if `more` has some of
@@ -91,6 +112,7 @@ static enum status_code pre_filter(void *context, struct cycle *cycle)
 {
     struct state *state = context;
     const struct pod *pod = cycle->pod;
+    follow_quotas(state, cycle->cluster);
     compute_requests(state, cycle);
     if (state->own && (exceeds(state, state->alone, (amounts){0}, state->all_min) ||
                        exceeds(state, state->alone, (amounts){0}, state->own->quota->max)))
@@ -161,12 +183,7 @@ static void start(void *context, const void *configured, struct cluster *cluster
     state->rules = (struct victim_rules){state, may_evict, add_remove_pod, allows, forget_what_if};
     state->preemptor = (struct preemptor){100, 1, {&state->rules}};
     state->resources = cluster->catalog->resource_count;
-    FOR_EACH (quota, cluster->objects->tenancy.elastic_quotas) {
-        map_put(&state->tenants, (uintptr_t)quota->namespace,
-                arena_copy(&cluster->arena, &(struct tenant){quota}, sizeof(struct tenant)));
-        for (int resource = 0; resource < state->resources; resource++)
-            state->all_min[resource] = saturating_add(state->all_min[resource], quota->min[resource]);
-    }
+    follow_quotas(state, cluster);
     vec_push(&cluster->listeners, (struct cluster_listener){state, count_pod});
 }
 

@@ -114,6 +114,15 @@ bool kind_is_used(const struct catalog *catalog, const struct doc *object, const
     return false;
 }
 
+bool kind_is_cluster_wide(const struct catalog *catalog, const struct doc *object)
+{
+    const struct object_kind *module_kind = module_kind_of(catalog, object, kind_of(object));
+    return module_kind ? module_kind->is_cluster_wide
+                       : g_strv_contains(NAMES("Node", "Namespace", "PriorityClass", "RuntimeClass", "PersistentVolume",
+                                               "StorageClass", "CSINode", "CSIDriver", "VolumeAttachment", "Queue"),
+                                         kind_of(object));
+}
+
 const struct doc *template_of(const struct doc *object, const char *kind)
 {
     if (strcmp(kind, "PodTemplate") == 0)

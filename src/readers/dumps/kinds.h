@@ -14,6 +14,7 @@ struct object_kind {
     /* Adds the object to `objects`. Without this hook the document is kept whole in `objects->module_documents`, for
      * the module to read when it is configured. */
     void (*read)(struct read_context *in, struct objects *objects, const struct doc *object);
+    bool is_cluster_wide; /* Its objects have no namespace. */
 };
 
 /* Returns NULL unless a module reads this object, which is of this kind. */
@@ -29,6 +30,9 @@ const char *kind_of(const struct doc *object);
 /* Whether objects of this kind affect scheduling. In a hand-written object, a kind that looks like a typo of such a
  * kind is an error. */
 bool kind_is_used(const struct catalog *catalog, const struct doc *object, const char *kind, struct error *err);
+
+/* Whether the object is of a kind that podsim reads, and that has no namespace. */
+bool kind_is_cluster_wide(const struct catalog *catalog, const struct doc *object);
 
 /* Returns the object's pod template, or NULL. */
 const struct doc *template_of(const struct doc *object, const char *kind);

@@ -141,7 +141,8 @@ static bool is_repeat(struct manifests *manifests, const struct doc *object, con
     uint64_t key = identity_of(manifests, object, kind), content = (*uid ? hash_text(0, uid) : doc_hash(0, object)) | 1;
     uint64_t earlier = GPOINTER_TO_SIZE(map_get(&manifests->objects->seen, key));
     if (earlier && earlier != content)
-        error_at(manifests->in->err, object->where, "remove or rename one of them",
+        error_at(manifests->in->err, object->where,
+                 "remove or rename one of them; to replace the other, give this file with --apply",
                  "there is already another %s called %s", kind, name);
     map_put(&manifests->objects->seen, key, GSIZE_TO_POINTER(content));
     return earlier;
@@ -177,6 +178,14 @@ static const struct doc *with_generated_name(struct manifests *manifests, struct
     return named;
 }
 
+static void note_name(struct manifests *manifests, const struct doc *object, const char *kind)
+{
+    struct object_name name = object_name_read(manifests->in, object, kind);
+    if (manifests->before_reading)
+        manifests->before_reading(manifests->context, name);
+    vec_push(&manifests->objects->names, name);
+}
+
 static void read_used_object(struct manifests *manifests, const struct doc *object, const char *kind)
 {
     struct arena scratch = {0};
@@ -189,6 +198,8 @@ static void read_used_object(struct manifests *manifests, const struct doc *obje
     }
     if (!is_repeat(manifests, object, kind)) {
         count_kind(manifests, kind, true);
+        if (strcmp(kind, "Pod") != 0)
+            note_name(manifests, object, kind);
         read_of_kind(manifests, object, catalog_intern(manifests->in->catalog, kind));
     }
     arena_free(&scratch);
@@ -227,6 +238,7 @@ static void read_object(void *context, const struct doc *object, struct error *e
                  "this is not a Kubernetes object");
     } else if (is_kind_description(object)) {
         kind_descriptions_add(&manifests->custom.descriptions, &manifests->custom.arena, object, err);
+        vec_push(&manifests->objects->kind_descriptions, doc_copy(&manifests->in->catalog->arena, object));
     } else if (manifests->conversions && doc_text_is(object, "apiVersion", "podsim/v1")) {
         doc_append(manifests->conversions, NULL, doc_copy(&manifests->in->catalog->arena, object));
         DOC_EACH (name, doc_at(object, "spec.resources")) /* Shortages are reported in this order. */
@@ -241,6 +253,11 @@ static void read_object(void *context, const struct doc *object, struct error *e
             custom_objects_note_owners(manifests->in, &manifests->custom, object);
         read_used_object(manifests, object, kind);
     }
+}
+
+void manifests_add(struct manifests *manifests, const struct doc *object)
+{
+    read_object(manifests, object, manifests->in->err);
 }
 
 void manifests_add_if_new(struct manifests *manifests, const struct doc *object)
@@ -264,6 +281,10 @@ static void read_made_objects(void *context, const struct doc *object, struct do
     if (all && is_repeat(manifests, object, FORMAT("%s of %s", kind, doc_text_at(object, "apiVersion"))))
         return;
     count_kind(manifests, kind, all);
+    /* A custom resource whose kind is also one of Kubernetes' own, as Volcano's Job is, goes by its workloads' names.
+     */
+    if (!kind_is_used(manifests->in->catalog, &(struct doc){DOC_MAP}, kind, &(struct error){0}))
+        note_name(manifests, object, kind);
     g_autofree char *suffix = g_ascii_strdown(kind, -1);
     for (struct doc *made = all ? all->first : NULL; made; made = made->next) {
         if (map_get(&manifests->objects->seen, identity_of(manifests, made, kind_of(made))))

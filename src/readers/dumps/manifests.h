@@ -16,12 +16,16 @@ struct manifests {
     size_t documents;
     const char *empty_file;  /* A file that had no objects, for the warning. */
     struct doc *conversions; /* A list that gets the Conversion objects, or NULL to skip them. */
+    /* If this is set, it is called before each object but a pod is added to `objects`. */
+    void (*before_reading)(void *context, struct object_name name);
+    void *context;
 };
 
 /* With `for_judging`, the pods are only asked about and not simulated, and they keep nodeName in their specs. */
 struct manifests manifests_begin(struct read_context *in, struct objects *objects, bool for_judging);
 
 void manifests_read(struct manifests *manifests, struct source *source);
+void manifests_add(struct manifests *manifests, const struct doc *object);
 /* Reads one object, unless an object of the same kind and name has been read already. */
 void manifests_add_if_new(struct manifests *manifests, const struct doc *object);
 

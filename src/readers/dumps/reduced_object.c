@@ -140,6 +140,9 @@ static void reduce_into(struct arena *arena, struct doc *copy, const struct doc 
     drop_if_empty(copy, "spec");
     copy_part(arena, copy, object, "status",
               NAMES("phase", "succeeded", "completionTime", "updateRevision", "disruptionsAllowed", "disruptedPods"));
+    if (doc_text_is(copy, "kind", "HorizontalPodAutoscaler"))
+        copy_part(arena, copy, object, "status",
+                  NAMES("currentReplicas", "currentMetrics", "currentCPUUtilizationPercentage"));
     if (doc_text_is(copy, "kind", "Job"))
         copy_part(arena, copy, object, "status", NAMES("conditions"));
 }

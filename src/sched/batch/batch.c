@@ -217,6 +217,7 @@ static void enqueue(struct batch *batch)
 
 static void begin_cycle(struct batch *batch)
 {
+    ledger_follow_queues(&batch->ledger);
     batch->last_cycle_us = batch->due_us;
     batch->due_us = TIME_NEVER;
     batch->is_in_cycle = true;

@@ -9,14 +9,34 @@ static struct batch_queue *add_queue(struct ledger *ledger, struct queue_spec sp
     return queue;
 }
 
+static struct batch_queue *queue_named(const struct ledger *ledger, symbol name)
+{
+    FOR_EACH (queue, ledger->queues)
+        if ((*queue)->spec.name == name)
+            return *queue;
+    return NULL;
+}
+
+void ledger_follow_queues(struct ledger *ledger)
+{
+    if (ledger->objects == ledger->cluster->objects)
+        return;
+    ledger->objects = ledger->cluster->objects;
+    FOR_EACH (spec, ledger->objects->tenancy.queues) {
+        struct batch_queue *queue = queue_named(ledger, spec->name);
+        (queue ? queue : add_queue(ledger, *spec))->spec = *spec;
+    }
+}
+
 static struct batch_queue *queue_of(struct ledger *ledger, const struct pod *pod)
 {
     symbol name = pod->gang && pod->gang->spec->queue ? pod->gang->spec->queue
                   : pod->spec->queue                  ? pod->spec->queue
                                                       : ledger->cluster->catalog->known.default_namespace;
-    FOR_EACH (queue, ledger->queues)
-        if ((*queue)->spec.name == name)
-            return *queue;
+    ledger_follow_queues(ledger);
+    struct batch_queue *queue = queue_named(ledger, name);
+    if (queue)
+        return queue;
     if (name != ledger->cluster->catalog->known.default_namespace && ledger->cluster->objects->tenancy.queues.count)
         warnings_add_once(&ledger->cluster->warnings, "missing queue",
                           "pods name the Queue '%s', which the input lacks; such a queue gets the weight 1", name);
@@ -111,8 +131,7 @@ static void count_placed(void *context, const struct pod *pod, const struct node
 void ledger_init(struct ledger *ledger, struct cluster *cluster)
 {
     *ledger = (struct ledger){cluster, cluster->catalog->resource_count};
-    FOR_EACH (spec, cluster->objects->tenancy.queues)
-        add_queue(ledger, *spec);
+    ledger_follow_queues(ledger);
     vec_push(&cluster->listeners, (struct cluster_listener){ledger, count_placed});
 }
 

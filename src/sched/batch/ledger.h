@@ -36,6 +36,7 @@ struct ledger {
     struct cluster *cluster;
     int resources;
     VEC(struct batch_queue *) queues;
+    const struct objects *objects; /* Where the queues' specs come from. */
     /* The jobs with waiting pods now or since the last cycle began, oldest first. */
     VEC(struct batch_job *) listed;
     struct map jobs;
@@ -46,6 +47,8 @@ struct ledger {
 };
 
 void ledger_init(struct ledger *ledger, struct cluster *cluster);
+/* Takes up the Queues that have been applied since the last call. A deleted Queue keeps its jobs. */
+void ledger_follow_queues(struct ledger *ledger);
 void ledger_free(struct ledger *ledger);
 
 /* Adds a waiting pod to its job. Placed pods are counted automatically, by listening to the cluster. */
