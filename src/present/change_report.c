@@ -30,13 +30,21 @@ static void add_fit(struct report *report, const struct doc *change)
                    humanize_number(BEFORE(change, "pods_unserved")).text);
 }
 
+static void add_autoscalers(struct report *report, const struct doc *change)
+{
+    double more = AFTER(change, "hpas_at_max") - BEFORE(change, "hpas_at_max");
+    if (more > 0)
+        report_add(report, BLOCK_VERDICT, "It drives %s to maxReplicas, so those pods run above their target.",
+                   humanize_count(more, "HPA").text);
+}
+
 static void add_cost(struct report *report, const struct experiment *experiment, const struct doc *change)
 {
     double before = BEFORE(change, "cost_per_month"), after = AFTER(change, "cost_per_month");
     const char *nodes = BEFORE(change, "nodes") == AFTER(change, "nodes")
                             ? FORMAT("keeps its %s", humanize_count(AFTER(change, "nodes"), "node").text)
-                            : FORMAT("goes from %s to %s", humanize_number(BEFORE(change, "nodes")).text,
-                                     humanize_count(AFTER(change, "nodes"), "node").text);
+                            : FORMAT("has %s instead of %s", humanize_count(AFTER(change, "nodes"), "node").text,
+                                     humanize_number(BEFORE(change, "nodes")).text);
     const char *cost =
         isnan(before + after) ? ""
         : fabs(after - before) < 0.005
@@ -60,6 +68,7 @@ static void add_totals(struct report *report, const struct doc *change, bool has
         enum unit unit;
     } rows[] = {{"Nodes", "nodes", UNIT_COUNT},
                 {"Monthly cost", "cost_per_month", UNIT_MONEY},
+                {"Cores requested", "cpu", UNIT_COUNT},
                 {"CPU allocated", "cpu_allocation", UNIT_SHARE},
                 {"Memory allocated", "memory_allocation", UNIT_SHARE},
                 {"Pods running", "pods_running", UNIT_PODS},
@@ -127,6 +136,7 @@ void change_report_write(struct report *report, const struct experiment *experim
     if (!change)
         return;
     add_fit(report, change);
+    add_autoscalers(report, change);
     add_cost(report, experiment, change);
     add_totals(report, change, largest_mean(experiment, METRIC_WINDOW) > 0);
     add_workloads(report, doc_get(change, "workloads"));

@@ -1,6 +1,7 @@
 /* Counts each workload's pods at the end of two runs, and lists the workloads that differ. */
 #include "study/change.h"
 
+#include "metrics/metric_table.h"
 #include "model/object_lookup.h"
 #include "model/quantity.h"
 #include "modules/workloads/workloads.h"
@@ -62,7 +63,7 @@ struct census {
     struct arena arena;
     VEC(struct tally) tallies;
     struct map numbers;
-    double nodes, running, pending;
+    double nodes, running, pending, cpu, memory_bytes;
     struct results results;
 };
 
@@ -126,6 +127,10 @@ static void count_world(void *context, struct world *world)
         else if (controller->spec->kind == CONTROLLER_DAEMON_SET)
             tally->missing += tally->outdated;
     }
+    FOR_EACH (tally, census->tallies) {
+        census->cpu += tally->cpu;
+        census->memory_bytes += tally->memory_bytes;
+    }
     census->nodes = (double)world_paid_nodes(world);
 }
 
@@ -145,12 +150,15 @@ static void census_free(struct census *census)
 
 static void put_totals(struct json *json, const char *key, const struct census *census)
 {
-    static const enum metric shown[] = {METRIC_COST_PER_MONTH, METRIC_CPU_ALLOCATION, METRIC_MEMORY_ALLOCATION,
-                                        METRIC_PREEMPTIONS,    METRIC_PODS_UNSERVED,  METRIC_WAIT_P99};
+    const enum metric shown[] = {METRIC_COST_PER_MONTH,      METRIC_CPU_ALLOCATION, METRIC_MEMORY_ALLOCATION,
+                                 METRIC_PREEMPTIONS,         METRIC_PODS_UNSERVED,  METRIC_WAIT_P99,
+                                 metric_named("hpas_at_max")};
     json_begin_map(json, key);
     json_number(json, "nodes", census->nodes);
     json_number(json, "pods_running", census->running);
     json_number(json, "pods_pending", census->pending);
+    json_number(json, "cpu", round(census->cpu * MILLI) / MILLI);
+    json_number(json, "memory_bytes", census->memory_bytes);
     for (size_t i = 0; i < COUNT_OF(shown); i++)
         json_number(json, metric_info(shown[i])->name, census->results.metrics.values[shown[i]]);
     json_end_map(json);
@@ -188,6 +196,15 @@ static int compare_differences(const void *a, const void *b)
     return strcmp(((const struct tally_pair *)a)->after.name, ((const struct tally_pair *)b)->after.name);
 }
 
+/* A DaemonSet that only follows the number of nodes is not worth a row. */
+static bool tallies_differ(const struct tally *a, const struct tally *b)
+{
+    bool has_same_pods = strstr(a->name, "/DaemonSet/") && a->pods > 0 && b->pods > 0;
+    double ratio = has_same_pods ? a->pods / b->pods : 1;
+    return a->missing != b->missing || a->preempted != b->preempted || (!has_same_pods && a->pods != b->pods) ||
+           fabs(a->cpu - ratio * b->cpu) > 1e-6 || fabs(a->memory_bytes - ratio * b->memory_bytes) > 1;
+}
+
 static void put_workloads(struct json *json, struct census *before, struct census *after)
 {
     VEC(struct tally_pair) differences = {0};
@@ -198,8 +215,7 @@ static void put_workloads(struct json *json, struct census *before, struct censu
         struct tally old = *tally_named(before, now->name);
         missing += MAX(now->missing - old.missing, 0);
         victims += MAX(now->preempted - old.preempted, 0);
-        if (now->pods != old.pods || now->missing != old.missing || now->preempted != old.preempted ||
-            fabs(now->cpu - old.cpu) > 1e-6 || now->memory_bytes != old.memory_bytes)
+        if (tallies_differ(&old, now))
             vec_push(&differences, (struct tally_pair){old, *now});
     }
     vec_sort(&differences, compare_differences);

@@ -7,6 +7,7 @@ from support.objects import cron_job, deployment, dumped_pod, job, listing, node
 from support.program import ROOT, ProgramTest
 
 FAULTS = ROOT / "tests/faults/capacity"
+DATA = {"name": "d", "persistentVolumeClaim": {"claimName": "data"}}
 PROXY = {"name": "proxy", "image": "mesh", "resources": {"requests": {"cpu": "100m"}}}
 
 
@@ -41,8 +42,8 @@ class Case(ProgramTest):
 
     def run_with(self, *flags):
         """Both engines must agree."""
-        results = [self.json("run", "--cluster", "dump.json", *flags, "--engine", engine, "--set", "checkInvariants=true")
-                   for engine in ("reference", "fast")]
+        words = "run", "--cluster", "dump.json", *flags, "--set", "checkInvariants=true"
+        results = [self.json(*words, "--engine", engine) for engine in ("reference", "fast")]
         self.assertEqual(*({**result, "run_id": 0} for result in results))
         return results[1]
 
@@ -134,7 +135,7 @@ class Applying(Case):
         term = {"matchExpressions": [{"key": "kubernetes.io/hostname", "operator": "In", "values": ["n1"]}]}
         self.cluster(bound, kind("PersistentVolume", "disk", spec={"nodeAffinity": {"required": {
             "nodeSelectorTerms": [term]}}}), dumped_pod("busy", 4, "n1"))
-        self.apply(claim, deployment("db", 1, 1, volumes=[{"name": "d", "persistentVolumeClaim": {"claimName": "data"}}]))
+        self.apply(claim, deployment("db", 1, 1, volumes=[DATA]))
         self.assertEqual(self.query("SELECT DISTINCT node FROM pods WHERE name LIKE 'db%'"), [("n1",)])
 
     def test_settings_may_name_a_new_workload(self):
@@ -154,7 +155,8 @@ class Events(Case):
     def test_workloads_come_change_and_go(self):
         self.cluster(*running("web", 2, 1), dumped_pod("lone", 1, "n0"))
         self.play({"at": 60, "apply": [deployment("api", 2, 1), job("once", 1, 30)]},
-                  {"at": 120, "apply": [deployment("api", 3, 2)]}, {"at": 300, "scale": {"workload": "api", "replicas": 4}},
+                  {"at": 120, "apply": [deployment("api", 3, 2)]},
+                  {"at": 300, "scale": {"workload": "api", "replicas": 4}},
                   {"at": 400, "delete": "web"}, {"at": 500, "delete": "lone"})
         self.assertEqual((self.pods(), self.pods("completed")), ([("api", 2, 4)], [("once", 1, 1)]))
         self.refused("unknown object 'web'", "run", "--cluster", "dump.json", "--set",
@@ -170,7 +172,7 @@ class Events(Case):
         self.assertEqual((on, 600 <= bound_s <= 606), ("late", True))
 
     def test_a_claim_that_comes_later_lets_its_pod_start(self):
-        self.cluster(deployment("db", 1, 1, volumes=[{"name": "d", "persistentVolumeClaim": {"claimName": "data"}}]))
+        self.cluster(deployment("db", 1, 1, volumes=[DATA]))
         self.play({"at": 100, "apply": [kind("PersistentVolumeClaim", "data", spec={"resources": {}})]})
         self.assertEqual(self.query("SELECT DISTINCT bound_s FROM pods"), [(100,)])
 
@@ -203,7 +205,8 @@ class Events(Case):
 
     def test_an_elastic_quota_is_raised(self):
         def quota(cpu):
-            return kind("ElasticQuota", "q", "scheduling.x-k8s.io/v1alpha1", spec={"min": {"cpu": cpu}, "max": {"cpu": cpu}})
+            return kind("ElasticQuota", "q", "scheduling.x-k8s.io/v1alpha1",
+                        spec={"min": {"cpu": cpu}, "max": {"cpu": cpu}})
         self.cluster(quota(2), deployment("web", 5, 1))
         self.play({"at": 10, "apply": [quota(4)]}, flags=("--config", "capacity-scheduling"))
         self.assertEqual(self.pods(), [("web", 1, 4)])
@@ -232,7 +235,8 @@ class Requests(Case):
             self.assertEqual(self.cpus(*requests), wanted, requests)
 
     def test_from_a_table_and_from_recommendations(self):
-        table = self.write("t.csv", "Namespace;Workload;Container;CPU\ndefault;web;c;0,25\nsearch;index;;-50%\n;gone;;1\n")
+        table = self.write("t.csv", "Namespace;Workload;Container;CPU\n"
+                                    "Default;Web;c;0,25\nsearch;index;;-50%\n;gone;;1\n")
         self.assertEqual(self.cpus(table), {"web": 0.35, "lone": 1, "index": 1})
         self.assertIn("1 of the 3", self.podsim("run", "--cluster", "dump.json", "--requests", table).stderr)
         self.refused("kubectl get vpa", "run", "--cluster", "dump.json", "--requests", "vpa")
@@ -264,7 +268,8 @@ class Requests(Case):
         self.assertEqual(self.pods(), [("a", 1, 1), ("b", 2, 1)])
 
     def test_mistakes_are_refused(self):
-        for part, requests in (("matches no pod", "{namespace: shop, cpu: 1}"), ("changes no request", "{workload: web}"),
+        for part, requests in (("matches no pod", "{namespace: shop, cpu: 1}"),
+                               ("changes no request", "{workload: web}"),
                                ("bad cpu", "{cpu: -100%}"), ("bad requests", "shop"), ("unknown key", "{cpus: 1}"),
                                ("has no requests", self.write("t.csv", "workload,cores\nweb,1\n"))):
             self.refused(part, "run", "--cluster", "dump.json", "--requests", requests)
@@ -278,6 +283,8 @@ class Autoscalers(Case):
                       ("--requests", "{workload: api, cpu: -30%}"), ("--apply", FAULTS / "pr-update/chart.yaml")):
             self.podsim("run", *dump, *flags)
             self.assertEqual(self.pods(), [("api", 0.7, 18)], flags)
+        self.assertIn("It drives 1 HPA to maxReplicas", self.podsim(
+            "run", "--cluster", FAULTS / "hpa-load/dump.json", "--requests", "{scale: 0.7}").stdout)
 
     def test_more_load_makes_no_pod_that_the_autoscaler_would_delete(self):
         dump = json.loads((FAULTS / "hpa-load/dump.json").read_text())

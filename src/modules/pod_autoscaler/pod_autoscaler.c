@@ -16,6 +16,7 @@ static const struct logged_event_type logged_replicas = {"replicas"};
 struct pod_autoscalers {
     struct world *world;
     VEC(struct scaler *) all;
+    size_t capped; /* How many of those have wanted more than their maxReplicas. It is set at the end. */
     VEC(const struct pod_autoscaler *) objects; /* The autoscalers that exist, whether or not their targets do. */
 };
 
@@ -35,7 +36,7 @@ struct scaler {
     /* For noticing an endless loop. Without a window the demand is constant, so the only progress is the start. */
     struct progress input;
     int32_t max_replicas;
-    bool was_capped; /* At some time it wanted more replicas than that. */
+    int64_t capped_us; /* When it first wanted more replicas than that, or TIME_NEVER. */
     struct timer timer;
 };
 
@@ -131,12 +132,8 @@ static void set_replicas(struct scaler *scaler, int64_t wanted, const char *why)
     struct controller *controller = scaler->controller;
     struct world *world = controller->world;
     int64_t replicas = CLAMP(wanted, scaler->spec->min_replicas, scaler->max_replicas);
-    bool is_capped = wanted > replicas && controller_has_demand(controller->spec);
-    scaler->was_capped |= is_capped;
-    if (is_capped)
-        warnings_add_once(world_warnings(world), FORMAT("max of %s", controller->spec->workload),
-                          "at %g s the autoscaler of %s wants more than its maxReplicas, %d",
-                          to_seconds(world_now_us(world)), controller->spec->workload, scaler->max_replicas);
+    if (wanted > replicas && controller_has_demand(controller->spec))
+        scaler->capped_us = MIN(scaler->capped_us, world_now_us(world));
     if (replicas == controller->replicas)
         return;
     remember(scaler, &scaler->changes, replicas - controller->replicas);
@@ -189,6 +186,7 @@ static void add_scaler(struct pod_autoscalers *scalers, struct controller *contr
                               MAX(MAX(spec->up.window_us, spec->down.window_us), DEFAULT_STABILIZATION_US),
                               world_now_us(world)};
     scaler->max_replicas = scenario_max_replicas(world_scenario(world), spec);
+    scaler->capped_us = TIME_NEVER;
     progress_note(&scaler->input, world_now_us(world));
     FOR_EACH (policy, spec->up.policies)
         scaler->memory_us = MAX(scaler->memory_us, policy->period_us);
@@ -251,10 +249,23 @@ static bool object_changed(void *state, const struct object *object, bool is_del
     return true;
 }
 
+static void finish(void *state)
+{
+    enum { MAX_NAMED = 3 };
+    struct pod_autoscalers *scalers = state;
+    FOR_EACH (scaler, scalers->all)
+        if ((*scaler)->capped_us != TIME_NEVER && scalers->capped++ < MAX_NAMED)
+            warnings_add(world_warnings(scalers->world),
+                         "at %g s the autoscaler of %s wants more than its maxReplicas, %d",
+                         to_seconds((*scaler)->capped_us), (*scaler)->spec->workload, (*scaler)->max_replicas);
+    if (scalers->capped > MAX_NAMED)
+        warnings_add(world_warnings(scalers->world), "%zu more autoscalers reach their maxReplicas",
+                     scalers->capped - MAX_NAMED);
+}
+
 static void report(void *state, double *metrics, struct results *results)
 {
-    FOR_EACH (scaler, ((struct pod_autoscalers *)state)->all)
-        metrics[0] += (*scaler)->was_capped;
+    metrics[0] = (double)((struct pod_autoscalers *)state)->capped;
 }
 
 static void stop(void *state)
@@ -302,6 +313,7 @@ const struct module module_pod_autoscaler = {
     .state_size = sizeof(struct pod_autoscalers),
     .start = start,
     .object_changed = object_changed,
+    .finish = finish,
     .report = report,
     .stop = stop,
 };

@@ -50,9 +50,11 @@ static struct request_change read_change(struct read_context *in, const char *te
     return (struct request_change){REQUEST_SCALED, factor};
 }
 
-static symbol unless_empty(struct read_context *in, const char *text)
+/* Returns NULL for an empty text. Kubernetes' names are in lower case, whatever a spreadsheet has made of them. */
+static symbol read_name(struct read_context *in, const char *text)
 {
-    return *text ? catalog_intern(in->catalog, text) : NULL;
+    g_autofree char *lower = g_ascii_strdown(text, -1);
+    return *text ? catalog_intern(in->catalog, catalog_find(in->catalog, lower) ? lower : text) : NULL;
 }
 
 /* Splits NAMESPACE/KIND/NAME. Of two parts, the first is a kind if it is one that has pods. */
@@ -63,7 +65,7 @@ static void read_workload(struct read_context *in, const char *text, struct sizi
         bool is_kind = part > parts || g_ascii_isupper(**part);
         for (const char *const *kind = workload_kinds; *kind; kind++)
             is_kind |= g_ascii_strcasecmp(*part, *kind) == 0;
-        *(!part[1] ? &rule->workload : is_kind ? &rule->kind : &rule->namespace) = unless_empty(in, *part);
+        *(!part[1] ? &rule->workload : is_kind ? &rule->kind : &rule->namespace) = read_name(in, *part);
     }
 }
 
@@ -72,9 +74,9 @@ static struct sizing_rule read_rule(struct read_context *in, const struct doc *d
     struct key_map map = keys_open(rule_keys, doc, in->err);
     const struct doc *label = key_get(map, "label");
     struct sizing_rule rule = {
-        .namespace = unless_empty(in, field_text(key_get(map, "namespace"), "", in->err)),
+        .namespace = read_name(in, field_text(key_get(map, "namespace"), "", in->err)),
         .labels = label && label->kind == DOC_SCALAR ? selector_read_text(in, label) : selector_read_map(in, label),
-        .container = unless_empty(in, field_text(key_get(map, "container"), "", in->err)),
+        .container = read_name(in, field_text(key_get(map, "container"), "", in->err)),
         .where = doc->where,
     };
     read_workload(in, field_text(key_get(map, "workload"), "", in->err), &rule);
@@ -101,8 +103,8 @@ static void read_row(void *context, const struct table_row *row)
 {
     struct table_reading *reading = context;
     struct read_context *in = reading->in;
-    struct sizing_rule rule = {unless_empty(in, row->cells[NAMESPACE]), unless_empty(in, row->cells[KIND]),
-                               .container = unless_empty(in, row->cells[CONTAINER]), .where = row->where};
+    struct sizing_rule rule = {read_name(in, row->cells[NAMESPACE]), read_name(in, row->cells[KIND]),
+                               .container = read_name(in, row->cells[CONTAINER]), .where = row->where};
     read_workload(in, row->cells[WORKLOAD], &rule);
     if (!rule.workload)
         error_at(row->err, row->where, "fill it in, or remove the row", "this row has no workload");
