@@ -135,6 +135,7 @@ foreach name : [
   'capacity',
   'compare',
   'convert',
+  'costs',
   'custom_kinds',
   'cuts',
   'extenders',

@@ -43,7 +43,8 @@ const struct command command_export = {
                     {"--format", "NAME", "csv (default), json, markdown or latex"},
                     {"--table", "NAME",
                      "comparison (default), crossed, runs, pods, jobs, nodes, workloads, events, shortfalls, tenants, "
-                     "schedulers, samples, breakdowns, job_breakdowns, wait_reasons, wait_quantiles or slice_metrics"},
+                     "costs, schedulers, samples, breakdowns, job_breakdowns, wait_reasons, wait_quantiles or "
+                     "slice_metrics"},
                     JSON_FLAG),
               experiment_flags},
     .run = export_table,

@@ -13,7 +13,7 @@ static void print_json(struct setup *setup, struct experiment *experiment)
         warnings_add(&experiment->warnings, "%s", remark);
     print_warnings(&experiment->warnings, &setup->printed);
     FOR_EACH (run, variant->runs)
-        summary_print_json(run, stdout);
+        summary_print_json(experiment->store, run, stdout);
 }
 
 static enum exit_status run(struct arguments *arguments, struct error *err)

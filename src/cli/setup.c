@@ -55,6 +55,7 @@ const struct flag running_flags[] = {
     {"--seeds", "N", "how many seeds to run", "seeds"},
     {"--warmup", "DURATION", "leave the start of the trace out of the metrics", "warmup"},
     {"--slices", "N", "also measure N slices of the trace with equal numbers of arrivals", "slices"},
+    {"--cost-by", "LABEL", "show who pays by this label, such as team (default: by namespace)", "costBy"},
     {"--require", "LIMIT", "exit 3 unless a metric meets a limit, such as 'wait_p99_s<=30'", NULL, true},
     {"--reuse-extender-runs", NULL, "resume from earlier runs that called an extender, which is still the same"},
     {"--jobs", "N", "how many runs at once (default: all cores)", .letter = 'j'},

@@ -6,6 +6,7 @@
 #include "base/prefetch.h"
 #include "cluster/fragmentation.h"
 #include "metrics/availability.h"
+#include "metrics/costs.h"
 #include "metrics/gang_times.h"
 #include "metrics/job_metrics.h"
 #include "metrics/job_times.h"
@@ -27,6 +28,7 @@ struct meter {
     struct availability availability;
     struct traffic traffic;
     struct tenants tenants;
+    struct costs costs;
     struct gang_times gang_times;
     struct job_times job_times;
     struct scheduler_stats scheduler_stats;
@@ -130,6 +132,13 @@ static void follow_jobs(struct meter *meter, const struct pod_instance *instance
         job_times_note_locality(&meter->job_times, world_cluster(meter->world), instance);
 }
 
+static void count_on_node(struct meter *meter, const struct pod_instance *instance, int sign)
+{
+    if (meter->costs.is_on)
+        costs_count_pod(&meter->costs, instance, sign);
+    node_stats_count_pod(&meter->node_stats, instance, sign);
+}
+
 static void on_pod(void *context, const struct pod_instance *instance, enum pod_event event, int64_t now_us)
 {
     struct meter *meter = context;
@@ -138,9 +147,9 @@ static void on_pod(void *context, const struct pod_instance *instance, enum pod_
         event == POD_EVENT_SUBMITTED ? 1 : -(event == POD_EVENT_BOUND || (leaves && instance->phase == PHASE_WAITING));
     meter->timeline.preemptions += event == POD_EVENT_TERMINATING && instance->outcome == OUTCOME_PREEMPTED;
     if (event == POD_EVENT_BOUND || (leaves && instance->node))
-        node_stats_count_pod(&meter->node_stats, instance, leaves ? -1 : 1);
+        count_on_node(meter, instance, leaves ? -1 : 1);
     else if (instance->update_sign && instance->phase >= PHASE_RUNNING)
-        node_stats_count_pod(&meter->node_stats, instance, instance->update_sign);
+        count_on_node(meter, instance, instance->update_sign);
     pod_outcomes_note(meter->outcomes, instance, event, now_us);
     if (event == POD_EVENT_GONE) {
         enum pod_result result = pod_result_of(&meter->pod_results, instance);
@@ -159,6 +168,7 @@ static void on_pod(void *context, const struct pod_instance *instance, enum pod_
 static void on_machine(void *context, const struct machine *machine, int64_t now_us)
 {
     struct meter *meter = context;
+    costs_update_machine(&meter->costs, machine);
     node_stats_update_machine(&meter->node_stats, machine);
     meter->tenants.have_nodes_changed = true;
 }
@@ -209,6 +219,7 @@ struct meter *meter_create(struct world *world, const struct scenario *scenario,
     meter->jobs = (struct job_tracker){on_job, meter};
     meter->job_metrics = job_metrics_create(scenario);
     meter->node_stats.timeline = &meter->timeline;
+    meter->costs.node_stats = &meter->node_stats;
     meter->availability.scenario = meter->scheduler_stats.scenario = scenario;
     meter->charted_every = MAX(1, (scenario->nodes.count + CHARTED_NODES - 1) / CHARTED_NODES);
     timeline_init(&meter->timeline, scenario, results, sample_gauges, meter);
@@ -236,6 +247,7 @@ void meter_destroy(struct meter *meter)
     availability_free(&meter->availability);
     traffic_free(&meter->traffic);
     tenants_free(&meter->tenants);
+    costs_free(&meter->costs);
     gang_times_free(&meter->gang_times);
     job_times_free(&meter->job_times);
     scheduler_stats_free(&meter->scheduler_stats);
@@ -324,6 +336,7 @@ static void on_finishing(void *context)
             arena_format(&results->arena, "%.*s]", (int)text->len - 1, text->str);
     }
     tenants_report(&meter->tenants, results);
+    costs_report(&meter->costs, meter->world, results);
     report_extender_calls(meter);
     pod_results_judge_waiting(&meter->pod_results);
     meter->is_over = true;

@@ -8,6 +8,7 @@
 #include "present/crossed.h"
 #include "present/humanize.h"
 #include "present/job_tables.h"
+#include "present/payer_tables.h"
 #include "present/verdict.h"
 
 enum { METRICS_FOR_MANY = 3 };
@@ -229,6 +230,10 @@ void comparison_write_details(struct report *report, const struct experiment *ex
     comparison_write_tables(report, experiment, &shown, ACROSS_SEEDS);
     if (!chosen->count && experiment->variants.count <= FEW_VARIANTS)
         job_tables_write(report, experiment);
+    if (experiment->variants.count <= FEW_VARIANTS &&
+        (experiment->asks_who_pays || experiment->variants.count == 1 ||
+         (!chosen->count && metric_varies(experiment, METRIC_COST_PER_MONTH))))
+        payer_table_write(report, experiment);
     if (experiment->variants.count > FEW_VARIANTS && saves_nodes(experiment))
         add_risk_table(report, experiment);
     if (experiment_slices(experiment)) {

@@ -1,6 +1,7 @@
 /* The output of `podsim compare --json` and `podsim merge --json`. */
 #include "present/comparison.h"
 
+#include "present/payer_tables.h"
 #include "study/statistics.h"
 #include "text/json_writer.h"
 
@@ -82,6 +83,7 @@ void comparison_print_json(const struct experiment *experiment, FILE *out)
             if (variant_is_lower_bound(variant, metric))
                 json_string(json, NULL, metric_info(metric)->name);
         json_end_list(json);
+        payers_put_json(json, payers_load(experiment, variant->name));
         if (experiment_slices(experiment)) {
             json_begin_map(json, "across_slices");
             json_integer(json, "slices", (int64_t)experiment_slices(experiment));

@@ -11,9 +11,9 @@ enum { TABLE_COMPARISON, TABLE_CROSSED, TABLE_RUNS, TABLE_PODS, TABLE_JOBS };
 enum { ROWS_AT_ONCE = 1000, PAPER_METRICS = 3 };
 
 const char *const export_tables[] = {
-    "comparison",     "crossed",      "runs",           "pods",          "jobs",       "nodes",
-    "workloads",      "events",       "shortfalls",     "tenants",       "samples",    "breakdowns",
-    "job_breakdowns", "wait_reasons", "wait_quantiles", "slice_metrics", "schedulers", NULL};
+    "comparison",     "crossed",       "runs",       "pods",    "jobs",       "nodes",          "workloads",
+    "events",         "shortfalls",    "tenants",    "samples", "breakdowns", "job_breakdowns", "wait_reasons",
+    "wait_quantiles", "slice_metrics", "schedulers", "costs",   NULL};
 
 static void add_interval(struct sheet *sheet, struct interval interval)
 {

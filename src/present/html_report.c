@@ -7,6 +7,7 @@
 #include "present/comparison.h"
 #include "present/findings.h"
 #include "present/html.h"
+#include "present/payer_tables.h"
 #include "scenario/recorded_settings.h"
 #include "text/doc_reader.h"
 #include "text/json_writer.h"
@@ -115,6 +116,34 @@ static void add_every_metric(GString *page, const struct experiment *experiment)
     report_free(&report);
 }
 
+/* Of the variants that a capacity question tried, only the size that it answers with is shown. */
+static void add_who_pays(GString *page, const struct experiment *experiment, struct error *err)
+{
+    const char *question = doc_text_at(experiment->answer, "question");
+    if (experiment->is_fill ||
+        (*question && (strcmp(question, "size") != 0 || !doc_text_is(experiment->answer, "found", "true"))))
+        return;
+    struct chart_request request = {experiment,
+                                    .variant = *question ? doc_text_at(experiment->answer, "variant") : NULL};
+    struct payers payers = payers_load(experiment, request.variant);
+    struct report report = {0};
+    payer_table_add(&report, &payers);
+    if (report.blocks.count) {
+        html_element(page, "h2", "Who pays");
+        add_chart(page, &chart_who_pays, request, 0,
+                  FORMAT("The monthly cost of the whole cluster%s%s. Pods are charged for what they request, at the "
+                         "price of their node. What no pod requests is idle.",
+                         *question ? " at the size of the answer" : "",
+                         payers.variants.items[0]->runs.count > 1 ? ", as means over the seeds" : ""),
+                  err);
+        begin_details(page, "Every payer");
+        html_blocks(page, &report);
+        g_string_append(page, "</details>\n");
+    }
+    report_free(&report);
+    payers_free(&payers);
+}
+
 static void add_warnings(GString *page, const struct experiment *experiment)
 {
     html_element(page, "h2", "Warnings");
@@ -191,6 +220,7 @@ char *html_report_page(const struct experiment *experiment, const struct metric_
     report_free(&report);
     if (experiment->variants.count <= DETAILED_VARIANTS)
         add_every_metric(page, experiment);
+    add_who_pays(page, experiment, err);
     add_charts(page, experiment, chosen, err);
     add_warnings(page, experiment);
     add_reproduction(page, experiment, err);

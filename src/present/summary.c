@@ -8,6 +8,7 @@
 #include "present/humanize.h"
 #include "present/job_tables.h"
 #include "present/module_summary.h"
+#include "present/payer_tables.h"
 #include "present/sheet.h"
 #include "text/json_writer.h"
 
@@ -236,6 +237,7 @@ void summary_write(struct report *report, const struct experiment *experiment, c
     add_node_facts(&facts, metrics, experiment->is_fill);
     report_add_table(report, &facts);
     add_resources(experiment, run, report);
+    payer_table_write(report, experiment);
     module_summary_add_baselines(report, metrics);
     if (!experiment->is_fill) {
         job_tables_write(report, experiment);
@@ -249,7 +251,7 @@ void summary_write(struct report *report, const struct experiment *experiment, c
         report_add(report, BLOCK_REMARK, "%s", remark);
 }
 
-void summary_print_json(const struct stored_run *run, FILE *out)
+void summary_print_json(struct store *store, const struct stored_run *run, FILE *out)
 {
     struct json *json = json_create();
     json_begin_map(json, NULL);
@@ -264,6 +266,7 @@ void summary_print_json(const struct stored_run *run, FILE *out)
         if (metric_is_lower_bound(&run->metrics, metric))
             json_string(json, NULL, metric_info(metric)->name);
     json_end_list(json);
+    payers_put_json(json, payers_of_run(store, run->id));
     json_end_map(json);
     json_print_line(json, out);
 }

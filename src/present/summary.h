@@ -6,4 +6,4 @@
 
 void summary_write(struct report *report, const struct experiment *experiment, const struct stored_variant *variant,
                    const struct stored_run *run);
-void summary_print_json(const struct stored_run *run, FILE *out);
+void summary_print_json(struct store *store, const struct stored_run *run, FILE *out);

@@ -30,6 +30,28 @@ struct tenant_total {
     double dominant_share, dominant_share_peak;
 };
 
+/* Who is charged. From PAYER_BOOTING on, the cost is that of capacity which no pod is charged for. */
+enum payer_kind {
+    PAYER_TENANT, /* A namespace, or a value of the label. */
+    PAYER_UNLABELLED,
+    PAYER_NODE_AGENTS,
+    PAYER_BOOTING,
+    PAYER_FAILED,
+    PAYER_IDLE,
+    PAYER_KIND_COUNT
+};
+
+/* Each kind as the database spells it, and the name of its row. */
+extern const struct payer_kind_names {
+    const char *id, *name;
+} payer_kinds[PAYER_KIND_COUNT];
+
+struct cost_total {
+    enum payer_kind kind;
+    const char *name;
+    double per_month, by_resource[MEASURED_RESOURCES];
+};
+
 struct scheduler_total {
     const char *name;
     double busy_share, conflicts_per_commit;
@@ -102,6 +124,7 @@ struct results {
     VEC(struct node_total) nodes;
     VEC(struct workload_total) workloads;
     VEC(struct tenant_total) tenants;
+    VEC(struct cost_total) costs; /* Empty if the cost is unknown. */
     VEC(struct scheduler_total) schedulers;
     VEC(struct shortfall) shortfalls;
     VEC(struct logged_event) event_log;

@@ -16,6 +16,7 @@
 #include "readers/traces/traces.h"
 #include "scenario/architecture.h"
 #include "scenario/conversion.h"
+#include "scenario/cost_split.h"
 #include "scenario/jobs.h"
 #include "scenario/modules.h"
 #include "scenario/options.h"
@@ -399,6 +400,7 @@ const struct scenario *loader_load(struct loader *loader, const struct doc *sett
         load_typical_pods(loader, &in, cluster, scenario);
         architecture_read(&in, settings, scenario);
         usage_read(&in, settings, scenario);
+        cost_split_read(settings, scenario, err);
     }
     scenario->settings_json = settings_json_for_record(&loader->catalog->arena, settings, scenario);
     read_name(&in, settings, scenario);

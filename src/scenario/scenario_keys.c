@@ -6,6 +6,7 @@
 #include "readers/pool_settings.h"
 #include "readers/traces/traces.h"
 #include "scenario/architecture.h"
+#include "scenario/cost_split.h"
 #include "scenario/modules.h"
 #include "scenario/options.h"
 #include "scenario/shaping.h"
@@ -70,6 +71,7 @@ const struct key scenario_keys[] = {
     INCLUDE_KEYS(experiment_keys),
     INCLUDE_KEYS(window_keys),
     INCLUDE_KEYS(option_keys),
+    INCLUDE_KEYS(cost_split_keys),
     INCLUDE_KEYS(module_keys),
     INCLUDE_KEYS(usage_keys),
     INCLUDE_KEYS(architecture_keys),

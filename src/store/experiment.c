@@ -87,6 +87,7 @@ static void load_runs(struct experiment *experiment, int64_t only_run, struct er
             experiment->is_fill = doc_at(settings, "workload.fill");
             experiment->is_generated = doc_at(settings, "workload.generate");
             experiment->is_scaled = doc_at(settings, "workload.load");
+            experiment->asks_who_pays = doc_get(settings, "costBy");
         }
         vec_push(&vec_last(&experiment->variants).runs,
                  load_run(experiment, sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1)));

@@ -28,6 +28,7 @@ struct experiment {
     bool is_fill, is_scaled, is_generated; /* The first run had --fill; --load; a generated workload. */
     bool has_schedulers;                   /* Some run has several schedulers, or one that takes time. */
     bool is_autoscaled, has_tenants;       /* Some run has an autoscaler; some run has quotas or queues. */
+    bool asks_who_pays;                    /* The first run had --cost-by. */
     size_t planned_runs, run_count;
     VEC(struct stored_variant) variants; /* The first is the baseline. */
     size_t variants_left_out; /* Dropped by experiment_keep_variants. They still count as comparisons made. */

@@ -201,6 +201,18 @@ static void record_job_breakdowns(struct store *store, int64_t run_id, const str
     sqlite3_finalize(rows);
 }
 
+static void record_costs(struct store *store, int64_t run_id, symbol label, const struct results *results)
+{
+    /* The prefix keeps a label that is called "namespace" apart from the namespace itself. */
+    const char *cost_by = !label ? "namespace" : strcmp(label, "namespace") == 0 ? "label:namespace" : label;
+    double months = results->metrics.values[METRIC_WINDOW] / to_seconds(HOUR_US) / HOURS_PER_MONTH;
+    sqlite3_stmt *rows = adding_to(store, "costs", run_id, 8);
+    FOR_EACH (c, results->costs)
+        store_repeat(store, rows, "sssddddd", cost_by, payer_kinds[c->kind].id, c->name, c->per_month,
+                     c->by_resource[CPU], c->by_resource[MEMORY], c->by_resource[GPU], c->per_month * months);
+    sqlite3_finalize(rows);
+}
+
 static void record_warnings(struct store *store, int64_t run_id, const struct warnings *warnings)
 {
     FOR_EACH (text, warnings->texts)
@@ -220,6 +232,7 @@ bool record_run_end(struct store *store, int64_t run_id, const struct scenario *
         record_event_log(store, run_id, results);
         record_waits(store, run_id, results);
         record_job_breakdowns(store, run_id, results);
+        record_costs(store, run_id, scenario->cost_split.label, results);
         record_warnings(store, run_id, &scenario->warnings);
         record_warnings(store, run_id, &results->warnings);
     }

@@ -73,6 +73,9 @@ static const char format_2[] =
     " jobs INTEGER, jobs_completed INTEGER, jobs_unserved INTEGER, wait_mean_s REAL, completion_mean_s REAL,"
     " completion_p99_s REAL, slowdown_mean REAL, slowdown_p99 REAL,"
     " PRIMARY KEY (run_id, dimension, position)) WITHOUT ROWID;"
+    "CREATE TABLE costs (" OF_RUN "cost_by TEXT NOT NULL, kind TEXT NOT NULL, name TEXT NOT NULL, cost_per_month REAL,"
+    " cpu_cost_per_month REAL, memory_cost_per_month REAL, gpu_cost_per_month REAL, cost REAL,"
+    " PRIMARY KEY (run_id, kind, name)) WITHOUT ROWID;"
     "ALTER TABLE pod_rows ADD COLUMN is_job INTEGER;"
     "CREATE TABLE job_rows (id INTEGER PRIMARY KEY, namespace TEXT, name TEXT, pods INTEGER, millicpu INTEGER,"
     " gpu_milli INTEGER, arrived_us INTEGER, started_us INTEGER, ended_us INTEGER, outcome TEXT);"
@@ -86,7 +89,7 @@ static const char format_2[] =
 
 const char *const schema_steps[SCHEMA_VERSION] = {format_1, format_2};
 
-const char *const schema_run_tables[] = {"metrics",   "slice_metrics", "warnings",       "samples",
-                                         "nodes",     "workloads",     "events",         "shortfalls",
-                                         "occupancy", "breakdowns",    "wait_reasons",   "wait_quantiles",
-                                         "tenants",   "schedulers",    "job_breakdowns", NULL};
+const char *const schema_run_tables[] = {
+    "metrics",        "slice_metrics", "warnings",   "samples",      "nodes",          "workloads", "events",
+    "shortfalls",     "occupancy",     "breakdowns", "wait_reasons", "wait_quantiles", "tenants",   "schedulers",
+    "job_breakdowns", "costs",         NULL};

@@ -71,6 +71,13 @@ struct slowdowns {
     double in_rack, remote;
 };
 
+/* How the nodes' cost is divided among those who pay. */
+struct cost_split {
+    symbol label; /* NULL if each namespace pays for its own pods. */
+    bool is_asked_for;
+    double per_core, per_gibibyte, per_gpu; /* Only their ratio matters. */
+};
+
 struct scenario {
     const char *name, *variant;
     const struct catalog *catalog;
@@ -112,6 +119,7 @@ struct scenario {
 
     /* These are for storing and reporting the run, and do not affect it. */
     const struct doc *config_doc; /* As kube-scheduler 1.34 would need it, with whatever podsim skipped. */
+    struct cost_split cost_split;
     const char *settings_json;
     VEC(struct input_file) inputs;
     struct warnings warnings;

@@ -117,7 +117,7 @@ class Report(ProgramTest):
         page = Page((self.folder / "r.html").read_text())
         self.assertRegex(page.texts[page.texts.index("web-and-batch: 2 variants on 10 seeds", 2) + 1],
                          r"^default leaves [\d.]+ pods unserved, .*\. most-allocated is better than default in ")
-        self.assertEqual(len(page.addresses), 8)
+        self.assertEqual(len(page.addresses), 10)
         for address in page.addresses:
             kind, image = address.split(",")
             self.assertTrue(base64.b64decode(image).startswith({"data:image/svg+xml;base64": b"<?xml",

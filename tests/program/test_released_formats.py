@@ -10,7 +10,7 @@ from support.program import ROOT, ProgramTest
 FORMATS = sorted((ROOT / "tests/formats").glob("*.db.gz"))
 TABLES = ("runs", "pods", "nodes", "workloads", "events", "shortfalls", "tenants", "schedulers", "samples",
           "breakdowns", "wait_reasons", "wait_quantiles", "slice_metrics")
-TABLES_SINCE_FORMAT_2 = "jobs", "job_breakdowns"
+TABLES_SINCE_FORMAT_2 = "jobs", "job_breakdowns", "costs"
 
 
 class ReleasedFormats(ProgramTest):

@@ -72,5 +72,5 @@ class ProgramTest(unittest.TestCase):
         """Every row that the runs wrote."""
         tables = ("variants", "runs", "metrics", "slice_metrics", "samples", "nodes", "workloads", "occupancy",
                   "events", "shortfalls", "breakdowns", "wait_reasons", "wait_quantiles", "warnings", "pods",
-                  "tenants", "schedulers", "jobs", "job_breakdowns")
+                  "tenants", "schedulers", "jobs", "job_breakdowns", "costs")
         return {table: sorted(self.query(f"SELECT * FROM {table}", database=database), key=repr) for table in tables}

@@ -9,6 +9,7 @@ struct chart_request {
     const struct experiment *experiment;
     struct metric_choice metrics; /* If empty, the chart chooses the metrics. */
     const char *x_key, *y_key;    /* Swept keys. If NULL, the chart chooses them. */
+    const char *variant;          /* Only for `who-pays`: the one variant to draw, or NULL. */
 };
 
 struct chart {
@@ -21,7 +22,7 @@ struct chart {
 enum { USES_METRICS = 1, USES_X = 2, USES_Y = 4 };
 
 extern const struct chart chart_timeline, chart_wait_cdf, chart_bars, chart_sweep, chart_heat_map, chart_trade_off,
-    chart_occupancy, chart_capacity, chart_cost, chart_fill;
+    chart_occupancy, chart_capacity, chart_cost, chart_fill, chart_who_pays;
 
 /* Every kind of chart, followed by NULL. */
 extern const struct chart *const charts[];
