@@ -50,6 +50,10 @@ static bool prepare(struct setup *setup, struct tuning *tuning, struct error *er
     };
     read_objectives(arguments, &tuning->search, err);
     const struct doc *output = flag_value(arguments, "--out-config");
+    if (!output)
+        flags_refuse(arguments, NAMES("--scheduler-name"), "it is for the file that --out-config writes", err);
+    if (flag_value(arguments, "--scheduler-name"))
+        tuned_config_check_name(flag_value(arguments, "--scheduler-name"), err);
     if (doc_at(setup->settings, "workload.fill"))
         flags_refuse(arguments, NAMES("--holdout"), "a fill has no part to hold out", err);
     return !failed(err) && (!output || output_check(output->text, err)) && tuning_prepare(tuning, err) &&
@@ -61,11 +65,13 @@ static void write_config(struct setup *setup, const struct tuning *tuning, const
 {
     struct warnings warnings = {0};
     g_autofree char *verdict = tune_report_verdict(experiment);
-    g_autofree char *text = tuned_config_text(tuning->chosen, verdict, &warnings);
+    const char *name = field_text(flag_value(setup->arguments, "--scheduler-name"), NULL, err);
+    g_autofree char *text = tuned_config_text(tuning->chosen, verdict, name, &warnings);
     print_warnings(&warnings, &setup->printed);
     warnings_free(&warnings);
     if (output_write(path, text, err) && !flag_value(setup->arguments, "--json"))
-        printf("Configuration written to %s\n", path);
+        printf("Configuration written to %s%s\n", path,
+               name ? FORMAT(", for a second scheduler. A pod opts in with spec.schedulerName: %s", name) : "");
 }
 
 static enum exit_status tune(struct arguments *arguments, struct error *err)
@@ -109,7 +115,9 @@ const struct command command_tune = {
                      true},
                     {"--budget", "N", "the most runs to make, the test's included (default: 200)"},
                     {"--holdout", "SHARE", "the share of the arrivals that the search never sees (default: 0.3)"},
-                    {"--out-config", "FILE", "write the configuration with the tuned values"}, CONFIG_FLAG),
+                    {"--out-config", "FILE", "write the configuration with the tuned values"},
+                    {"--scheduler-name", "NAME", "write it for a second scheduler of this name, beside a managed one"},
+                    CONFIG_FLAG),
               input_flags, simulating_flags, running_flags},
     .run = tune,
 };

@@ -56,11 +56,11 @@ def location(obj: Obj) -> str:
 class ControlPlane:
     """Use as a context manager: every process it started ends with the block."""
 
-    def __init__(self, apiserver_flags: Sequence[str] = ()) -> None:
+    def __init__(self, apiserver_flags: Sequence[str] = (), authorization: str = "AlwaysAllow") -> None:
         self._tmp = tempfile.TemporaryDirectory(prefix="controlplane-")
         self.dir = Path(self._tmp.name)
         self.kubeconfig = self.dir / "kubeconfig"
-        self._flags = apiserver_flags
+        self._flags = [f"--authorization-mode={authorization}", *apiserver_flags]
         self._port = free_port()
         self._token = secrets.token_hex(16)
         self._processes: list[subprocess.Popen[bytes]] = []
@@ -141,7 +141,7 @@ class ControlPlane:
             "kube-apiserver", f"--etcd-servers={client}", "--bind-address=127.0.0.1", f"--secure-port={self._port}",
             "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none", "--cert-dir=certs",
             "--service-account-key-file=sa.key", "--service-account-signing-key-file=sa.key",
-            "--service-account-issuer=local", "--token-auth-file=tokens.csv", "--authorization-mode=AlwaysAllow",
+            "--service-account-issuer=local", "--token-auth-file=tokens.csv",
             "--anonymous-auth=false", f"--disable-admission-plugins={ADMISSION_OFF}",
             "--service-cluster-ip-range=10.0.0.0/16", *self._flags,
         )

@@ -1,4 +1,5 @@
 import json
+import re
 
 from support.program import DEMO, ProgramTest
 
@@ -51,6 +52,28 @@ class Tune(ProgramTest):
         lines = (self.folder / "t.yaml").read_text().splitlines(keepends=True)
         self.assertEqual("".join(line for line in lines if not line.startswith("#")),
                          OWN_CONFIG.replace("LeastAllocated", "MostAllocated"))
+
+    def test_a_second_scheduler_has_its_own_profile_and_lease_and_the_same_results(self):
+        own = self.write("own.yaml", OWN_CONFIG + "clientConnection: {kubeconfig: /etc/scheduler.conf, qps: 80}\n")
+        words = ("tune", *MORNING, "--config", own, "--minimize", "nodes_used_mean",
+                 "--vary", f"{STRATEGY}=LeastAllocated,MostAllocated", "--budget", "12")
+        self.podsim(*words, "--out-config", "first.yaml")
+        done = self.podsim(*words, "--out-config", "second.yaml", "--scheduler-name", "packing")
+        self.assertIn("A pod opts in with spec.schedulerName: packing", done.stdout)
+        self.assertIn("does not take the pods that name another", done.stderr)
+        text = re.sub(r"#.*\n", "", (self.folder / "second.yaml").read_text())
+        self.assertEqual(re.findall(r"(?:schedulerName|leaderElect|resourceName|kubeconfig|qps): (.*)", text),
+                         ["true", "packing", "packing", "80"])
+        first, second, untuned = (self.json("run", *MORNING, "--config", name)["metrics"]
+                                  for name in ("first.yaml", "second.yaml", own))
+        self.assertEqual(second, first)
+        self.assertNotEqual(second, untuned)
+
+    def test_a_second_scheduler_needs_a_file_and_a_name_of_its_own(self):
+        words = ("tune", *MORNING, "--minimize", "nodes_used_mean", "--scheduler-name")
+        self.refused("--out-config", *words, "packing")
+        for name in "default-scheduler", "kube-scheduler", "Packing", "a..b", "":
+            self.refused("--scheduler-name", *words, name, "--out-config", "t.yaml")
 
     def test_an_unbeaten_baseline_is_said_to_be_so(self):
         words = ("tune", *MORNING, "--minimize", "nodes_used_mean", "--vary", "weights.ImageLocality=1..3",

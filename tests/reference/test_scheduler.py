@@ -1,12 +1,69 @@
 """podsim on configurations and a trace that other people wrote, and the real scheduler on a file that podsim tuned."""
 
+import json
 import time
 import warnings
 
 from conformance.controlplane import ControlPlane
-from support.program import SHARED, ProgramTest, needs_outside_files
+from support.program import DEMO, SHARED, ProgramTest, needs_outside_files
 
 ALIBABA = SHARED / "data/traces/alibaba-gpu-2023"
+
+
+def eventually(look):
+    for _ in range(600):
+        if found := look():
+            return found
+        time.sleep(0.1)
+    return None
+
+
+class SecondScheduler(ProgramTest):
+    def kubeconfig_with_the_documented_rights(self, plane):
+        rbac, account = "rbac.authorization.k8s.io/v1", {"name": "packing", "namespace": "kube-system"}
+        subjects = [{"kind": "ServiceAccount", **account}]
+        plane.create({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": account})
+        plane.create({"apiVersion": rbac, "kind": "Role", "metadata": account, "rules": [{
+            "apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "resourceNames": ["packing"],
+            "verbs": ["get", "update"]}]})
+        plane.create({"apiVersion": rbac, "kind": "RoleBinding", "metadata": account, "subjects": subjects,
+                      "roleRef": {"kind": "Role", "name": "packing"}})
+        for role in "kube-scheduler", "volume-scheduler":
+            plane.call("POST", f"/apis/{rbac}/clusterrolebindings", {
+                "metadata": {"name": f"packing-{role}"}, "subjects": subjects,
+                "roleRef": {"kind": "ClusterRole", "name": f"system:{role}"}})
+        kubeconfig = json.loads(plane.kubeconfig.read_text())
+        kubeconfig["users"][0]["user"]["token"] = plane.call(
+            "POST", "/api/v1/namespaces/kube-system/serviceaccounts/packing/token", {"spec": {}})["status"]["token"]
+        path = plane.dir / "packing.kubeconfig"
+        path.write_text(json.dumps(kubeconfig))
+        return path
+
+    def test_it_packs_its_pods_while_the_first_scheduler_spreads_the_others(self):
+        self.podsim("tune", DEMO, "--until", "11h", "--minimize", "nodes_used_mean", "--budget", "12",
+                    "--vary", "args.NodeResourcesFit.scoringStrategy.type=LeastAllocated,MostAllocated",
+                    "--out-config", "tuned.yaml", "--scheduler-name", "packing")
+        warnings.simplefilter("ignore", ResourceWarning)
+        with ControlPlane(authorization="RBAC") as plane:
+            def place(name, **spec):
+                container = {"name": "c", "image": "i", "resources": {"requests": {"cpu": "1", "memory": "1Gi"}}}
+                plane.create({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name},
+                              "spec": {"containers": [container], **spec}})
+                return eventually(
+                    lambda: plane.call("GET", f"/api/v1/namespaces/default/pods/{name}")["spec"].get("nodeName"))
+
+            for name in "a", "b":
+                plane.create({"apiVersion": "v1", "kind": "Node", "metadata": {"name": name},
+                              "status": {"allocatable": {"cpu": "8", "memory": "8Gi", "pods": "9"}}})
+            plane.spawn("kube-scheduler", f"--kubeconfig={plane.kubeconfig}", "--secure-port=0")
+            first = place("first")
+            connection = f"clientConnection: {{kubeconfig: {self.kubeconfig_with_the_documented_rights(plane)}}}\n"
+            config = self.write("deployed.yaml", (self.folder / "tuned.yaml").read_text() + connection)
+            plane.spawn("kube-scheduler", f"--config={config}", "--secure-port=0")
+            self.assertEqual(place("packed", schedulerName="packing"), first)
+            self.assertEqual({first, place("spread")}, {"a", "b"})
+            leases = plane.call("GET", "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases")["items"]
+            self.assertLessEqual({"kube-scheduler", "packing"}, {lease["metadata"]["name"] for lease in leases})
 
 
 @needs_outside_files
@@ -49,14 +106,10 @@ class AlibabaUnderLoad(ProgramTest):
         with ControlPlane() as plane:
             connection = f"clientConnection: {{kubeconfig: {plane.kubeconfig}}}\n"
             config = self.write("deployed.yaml", (self.folder / "tuned.yaml").read_text() + connection)
-            scheduler = plane.spawn("kube-scheduler", f"--config={config}", "--secure-port=0")
+            plane.spawn("kube-scheduler", f"--config={config}", "--secure-port=0")
             plane.create({"apiVersion": "v1", "kind": "Node", "metadata": {"name": "n"},
                           "status": {"allocatable": {"cpu": "1", "memory": "1Gi", "pods": "1"}}})
             plane.create({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "p"},
                           "spec": {"containers": [{"name": "c", "image": "i"}]}})
-            for _ in range(600):
-                node = plane.call("GET", "/api/v1/namespaces/default/pods/p")["spec"].get("nodeName")
-                if node or scheduler.poll() is not None:
-                    break
-                time.sleep(0.1)
+            node = eventually(lambda: plane.call("GET", "/api/v1/namespaces/default/pods/p")["spec"].get("nodeName"))
             self.assertEqual(node, "n")
