@@ -3,11 +3,15 @@ apiVersion: podsim/v1
 kind: CustomKind
 describes: [Rollout.argoproj.io]
 pods:
-  matchLabels: $spec.selector.matchLabels
-  matchExpressions: [{key: rollouts-pod-template-hash, operator: Exists}]
+  $if:
+  - $spec.selector
+  - $merge: [$spec.selector, {matchExpressions: [{key: rollouts-pod-template-hash, operator: Exists}]}]
+  # Without a selector of its own, a Rollout's pods are known only by the revision in its status.
+  - matchLabels: {rollouts-pod-template-hash: $status.currentPodHash}
 makes:
 - kind: Deployment
   templateFrom: $spec.workloadRef
+  replacesSource: {$in: [$spec.workloadRef.scaleDown, onsuccess, progressively]}
   spec:
     replicas: $spec.replicas
     selector: $spec.selector

@@ -4,6 +4,13 @@ kind: CustomKind
 describes: [ScaledObject.keda.sh]
 anchors:
 - &paused '$metadata.annotations[autoscaling.keda.sh/paused-replicas]'
+- &target
+  $if:
+  - $in: [AverageValue, $item.metricType, $item.metadata.type]
+  - {type: AverageValue, averageValue: $item.metadata.value}
+  - {type: Utilization, averageUtilization: {$floor: [$item.metadata.value]}}
+# KEDA removes the autoscaler of a paused object, and its target keeps the replicas that it has.
+unless: {$if: [{$join: [*paused, ' replicas']}, false, '$metadata.annotations[autoscaling.keda.sh/paused]']}
 makes:
 - apiVersion: autoscaling/v2
   kind: HorizontalPodAutoscaler
@@ -14,20 +21,22 @@ makes:
     scaleTargetRef: {kind: {$first: [$spec.scaleTargetRef.kind, Deployment]}, name: $spec.scaleTargetRef.name}
     minReplicas: {$max: [1, {$first: [*paused, $spec.minReplicaCount]}]}
     maxReplicas: {$max: [1, {$first: [*paused, $spec.maxReplicaCount, 100]}]}
-    behavior: $spec.advanced.horizontalPodAutoscalerConfig.behavior
+    behavior:
+      $merge:
+      - $spec.advanced.horizontalPodAutoscalerConfig.behavior
+      - scaleDown: {$if: ['$metadata.annotations[autoscaling.keda.sh/paused-scale-in]', {selectPolicy: Disabled}]}
+        scaleUp: {$if: ['$metadata.annotations[autoscaling.keda.sh/paused-scale-out]', {selectPolicy: Disabled}]}
     metrics:
       $each:
       - $spec.triggers
       - $if:
         - $in: [$item.type, cpu, memory]
-        - type: Resource
-          resource:
-            name: $item.type
-            target:
-              $if:
-              - $in: [AverageValue, $item.metricType, $item.metadata.type]
-              - {type: AverageValue, averageValue: $item.metadata.value}
-              - {type: Utilization, averageUtilization: {$floor: [$item.metadata.value]}}
+        - $if:
+          - $item.metadata.containerName
+          - type: ContainerResource
+            containerResource: {name: $item.type, container: $item.metadata.containerName, target: *target}
+          - type: Resource
+            resource: {name: $item.type, target: *target}
         - type: External
           external:
             metric: {name: {$first: [$item.name, $item.type]}}

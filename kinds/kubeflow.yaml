@@ -6,14 +6,17 @@ describes: [PyTorchJob.kubeflow.org, TFJob.kubeflow.org, MPIJob.kubeflow.org, XG
 unless: $status.completionTime
 pods: {matchLabels: {training.kubeflow.org/job-name: $metadata.name}}
 anchors:
-- &replicas {$first: [$item.replicas, 1]}
 - &type {$lower: [$key]}
+- &replicas {$first: [$item.replicas, {$if: [{$in: [{$join: [$kind, *type]}, MPIJobworker]}, 0, 1]}]}
+- &labels {training.kubeflow.org/job-name: $metadata.name, training.kubeflow.org/replica-type: *type}
 makes:
 - $each:
   - $first: [$spec.pytorchReplicaSpecs, $spec.tfReplicaSpecs, $spec.mpiReplicaSpecs, $spec.xgbReplicaSpecs,
              $spec.paddleReplicaSpecs, $spec.jaxReplicaSpecs, $spec.mxReplicaSpecs]
   - kind: Job
     metadata: {name: {$join: [$metadata.name, '-', *type]}}
+    # An MPIJob's launcher is created late, and its two operators label their pods in different ways.
+    pods: {$if: [{$in: [$kind, MPIJob]}, null, {matchLabels: *labels}]}
     spec:
       suspend: $spec.runPolicy.suspend
       parallelism: *replicas
@@ -23,4 +26,4 @@ makes:
       template:
         $merge:
         - $item.template
-        - metadata: {labels: {training.kubeflow.org/job-name: $metadata.name, training.kubeflow.org/replica-type: *type}}
+        - metadata: {labels: *labels}

@@ -7,16 +7,22 @@ anchors:
 - &groups {$first: [$spec.replicas, 1]}
 makes:
 - kind: StatefulSet
+  pods: {matchLabels: &leader {$merge: [*labels, {leaderworkerset.sigs.k8s.io/worker-index: '0'}]}}
   spec:
     replicas: *groups
+    volumeClaimTemplates: $spec.leaderWorkerTemplate.volumeClaimTemplates
     podManagementPolicy: Parallel
     template:
       $merge:
       - $first: [$spec.leaderWorkerTemplate.leaderTemplate, $spec.leaderWorkerTemplate.workerTemplate]
-      - metadata: {labels: *labels}
+      - metadata: {labels: *leader}
 - kind: StatefulSet
   metadata: {name: {$join: [$metadata.name, -worker]}}
+  pods:
+    matchLabels: *labels
+    matchExpressions: [{key: leaderworkerset.sigs.k8s.io/worker-index, operator: NotIn, values: ['0']}]
   spec:
+    volumeClaimTemplates: $spec.leaderWorkerTemplate.volumeClaimTemplates
     replicas: {$product: [*groups, {$sum: [{$first: [$spec.leaderWorkerTemplate.size, 1]}, -1]}]}
     podManagementPolicy: Parallel
     template: {$merge: [$spec.leaderWorkerTemplate.workerTemplate, {metadata: {labels: *labels}}]}

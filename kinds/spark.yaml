@@ -11,7 +11,7 @@ anchors:
   $first:
   - $mebibytes: [{$first: [$item.pod.memoryOverhead, $item.overhead]}]
   - $max:
-    - 384
+    - $mebibytes: [{$first: [$item.minOverhead, 384]}]
     - $floor:
       - $product:
         - *heap
@@ -20,6 +20,12 @@ anchors:
           - $spec.memoryOverheadFactor
           - $spec.sparkConf[spark.kubernetes.memoryOverheadFactor]
           - $if: [{$in: [$spec.type, Python, R]}, 0.4, 0.1]
+- &memory
+  $join:
+  - $sum: [*heap, *overhead, {$mebibytes: [{$first: [$item.pyspark, 0]}]}, {$mebibytes: [{$first: [$item.offHeap, 0]}]}]
+  - Mi
+- &isDynamic {$first: [$spec.dynamicAllocation.enabled, '$spec.sparkConf[spark.dynamicAllocation.enabled]']}
+- &labels {spark-role: $item.role, sparkoperator.k8s.io/app-name: $metadata.name}
 - &instances {$first: [$spec.executor.instances, '$spec.sparkConf[spark.executor.instances]']}
 makes:
 - $each:
@@ -30,11 +36,13 @@ makes:
       cores: $spec.sparkConf[spark.driver.cores]
       memory: $spec.sparkConf[spark.driver.memory]
       overhead: $spec.sparkConf[spark.driver.memoryOverhead]
+      minOverhead: $spec.sparkConf[spark.driver.minMemoryOverhead]
       factor: $spec.sparkConf[spark.driver.memoryOverheadFactor]
+      limit: $spec.sparkConf[spark.kubernetes.driver.limit.cores]
     - role: executor
       count:
         $if:
-        - $first: [$spec.dynamicAllocation.enabled, '$spec.sparkConf[spark.dynamicAllocation.enabled]']
+        - *isDynamic
         - $max:
           - 1
           - *instances
@@ -48,11 +56,15 @@ makes:
       cores: $spec.sparkConf[spark.executor.cores]
       memory: $spec.sparkConf[spark.executor.memory]
       overhead: $spec.sparkConf[spark.executor.memoryOverhead]
+      minOverhead: $spec.sparkConf[spark.executor.minMemoryOverhead]
       factor: $spec.sparkConf[spark.executor.memoryOverheadFactor]
+      limit: $spec.sparkConf[spark.kubernetes.executor.limit.cores]
       pyspark: {$if: [{$in: [$spec.type, Python]}, '$spec.sparkConf[spark.executor.pyspark.memory]']}
       offHeap: {$if: ['$spec.sparkConf[spark.memory.offHeap.enabled]', '$spec.sparkConf[spark.memory.offHeap.size]']}
   - kind: Job
     metadata: {name: {$join: [$metadata.name, '-', $item.role]}}
+    # Under dynamic allocation, a running application may rightly have fewer executors than it began with.
+    pods: {$if: [*isDynamic, null, {matchLabels: *labels}]}
     spec:
       suspend: $spec.suspend
       parallelism: $item.count
@@ -62,25 +74,24 @@ makes:
         - $item.pod.template
         - metadata:
             annotations: $item.pod.annotations
-            labels: {$merge: [$item.pod.labels, {spark-role: $item.role, sparkoperator.k8s.io/app-name: $metadata.name}]}
+            labels: {$merge: [$item.pod.labels, *labels]}
           spec:
             nodeSelector: {$merge: [$spec.nodeSelector, $item.pod.nodeSelector]}
             affinity: $item.pod.affinity
             tolerations: $item.pod.tolerations
             priorityClassName: $item.pod.priorityClassName
+            schedulerName: $item.pod.schedulerName
+            terminationGracePeriodSeconds: $item.pod.terminationGracePeriodSeconds
             initContainers: $item.pod.initContainers
             containers:
             - name: {$join: [spark-kubernetes-, $item.role]}
               resources:
                 requests:
                   cpu: {$first: [$item.pod.coreRequest, $item.request, $item.pod.cores, $item.cores, 1]}
-                  memory:
-                    $join:
-                    - $sum:
-                      - *heap
-                      - *overhead
-                      - $mebibytes: [{$first: [$item.pyspark, 0]}]
-                      - $mebibytes: [{$first: [$item.offHeap, 0]}]
-                    - Mi
-                limits: {$entry: [$item.pod.gpu.name, $item.pod.gpu.quantity]}
+                  memory: *memory
+                limits:
+                  $merge:
+                  - cpu: {$first: [$item.pod.coreLimit, $item.limit]}
+                    memory: {$first: [{$join: [{$mebibytes: [$item.pod.memoryLimit]}, Mi]}, *memory]}
+                  - $entry: [$item.pod.gpu.name, $item.pod.gpu.quantity]
             - $each: [$item.pod.sidecars, $item]

@@ -207,9 +207,11 @@ library_sources = files(
   'results/results.c',
   'readers/demand_curves.c',
   'readers/dumps/controller_builder.c',
+  'readers/dumps/copied_claims.c',
   'readers/dumps/custom/custom_objects.c',
   'readers/dumps/custom/descriptions.c',
   'readers/dumps/custom/expression.c',
+  'readers/dumps/custom/missing_replicas.c',
   'readers/dumps/custom/queued_workloads.c',
   'readers/dumps/custom/scale_targets.c',
   'readers/dumps/found_workloads.c',
@@ -500,8 +502,8 @@ configure_file(output: 'bundled_mappings.h', configuration: {'BUNDLED_MAPPINGS':
 
 bundled_kinds = []
 foreach name : [
-  'alertmanager', 'argo-rollout', 'jobset', 'keda', 'kubeflow', 'leader-worker-set', 'no-pods', 'prometheus', 'ray', 'spark',
-  'volcano-job',
+  'argo-rollout', 'jobset', 'keda', 'kubeflow', 'leader-worker-set', 'no-pods', 'prometheus', 'ray', 'spark',
+  'unknown-pods', 'volcano-job',
 ]
   yaml = import('fs').read('../kinds/@0@.yaml'.format(name))
   bundled_kinds += '{"kinds/@0@.yaml", "@1@"}'.format(name, yaml.replace('\\', '\\\\').replace('"', '\\"').replace('\n', '\\n'))

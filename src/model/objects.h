@@ -24,6 +24,8 @@ struct listed_pod {
     bool is_finite;    /* It is not restarted when it ends. */
     symbol controller; /* The `workload` of the controller that adopts it, or NULL. */
     uint32_t revision; /* An index into that controller's revisions. */
+    /* If not NULL, the spec of the copies that --load makes of it, which get claims of their own. */
+    const struct pod_spec *spec_for_copies;
     struct where where;
 };
 typedef VEC(struct listed_pod) listed_pods;
@@ -51,6 +53,7 @@ struct kind_count {
     symbol kind;
     size_t count;
     bool is_used;
+    symbol other_group; /* Their API group, if podsim reads a kind of this name but only in another. Otherwise NULL. */
 };
 
 struct objects {

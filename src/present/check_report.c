@@ -115,7 +115,10 @@ static void add_contents(struct report *report, const struct inventory *inventor
                  parts);
     for (int is_used = 1; is_used >= 0; is_used--) {
         FOR_EACH (kind, objects->kinds)
-            add_part(parts, kind->is_used == is_used ? kind->count : 0, "%s", kind->kind);
+            add_part(parts, kind->is_used == is_used ? kind->count : 0, "%s%s", kind->kind,
+                     kind->other_group
+                         ? FORMAT(" (podsim reads this kind, but not in the API group %s)", kind->other_group)
+                         : "");
         add_sentence(report, is_used ? "Objects read" : "Objects ignored", parts);
     }
 }

@@ -62,7 +62,8 @@ static void put_cluster(struct json *json, const struct inventory *inventory)
         json_begin_map(json, is_used ? "objects_read" : "objects_ignored");
         FOR_EACH (kind, inventory->scenario->objects->kinds)
             if (kind->is_used == is_used)
-                put_count(json, kind->kind, kind->count);
+                put_count(json, kind->other_group ? FORMAT("%s.%s", kind->kind, kind->other_group) : kind->kind,
+                          kind->count);
         json_end_map(json);
     }
 }

@@ -18,6 +18,7 @@ static void add_copy(struct world *world, const struct listed_pod *pod, int64_t 
 {
     struct listed_pod copy = *pod;
     copy.name = arena_format(&world->arena, "%s%c%d", pod->name, COPY_MARK, (int)number);
+    copy.spec = pod->spec_for_copies ? pod->spec_for_copies : pod->spec;
     copy.node = copy.nominated_node = world->scenario->catalog->known.empty;
     /* The copy of a running pod is new. The copy of a pod that was pending in the dump is as stuck as that pod. */
     copy.uid = *pod->node ? 0 : pod->uid;

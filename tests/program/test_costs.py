@@ -141,7 +141,8 @@ class Costs(ProgramTest):
                                    for i, name in enumerate(names)))
         summary = self.podsim("run", *INPUT, "--cost-by", "team").stdout
         table = re.search(r"Who pays, by team.*?\n(.*?)\n\n", summary, re.S)[1].splitlines()
-        *rows, totals = [[int(cell.replace(",", "")) for cell in line.split()[-4:] if "%" not in cell] for line in table]
+        *rows, totals = [[int(cell.replace(",", "")) for cell in line.split()[-4:] if "%" not in cell]
+                         for line in table]
         self.assertIn("(192 others)", table[-3])
         self.assertEqual(totals, [sum(column) for column in zip(*rows)])
         self.assertEqual(totals[0], 16 * MONTH)

@@ -125,7 +125,7 @@ def workloads():
     job = {"template": template(), "managedBy": SECRET, "podFailurePolicy": {"rules": [
         {"action": "Ignore", "onExitCodes": {"containerName": SECRET}, "onPodConditions": [{"type": NAME}]}]}}
     yield marked("Deployment", version="apps/v1", spec=replicas, status={"conditions": CONDITIONS})
-    yield marked("ReplicaSet", version=f"{SECRET}.k8s.io/v1", meta=metadata(NAME, ownerReferences=owner(KIND, NAME)),
+    yield marked("ReplicaSet", version=f"apps/{SECRET}", meta=metadata(NAME, ownerReferences=owner(KIND, NAME)),
                  spec=replicas)
     yield marked("ReplicationController", spec={**replicas, "selector": {NAME: NAME}})
     yield marked("StatefulSet", version="apps/v1", status={"updateRevision": NAME, "currentRevision": SECRET}, spec={

@@ -24,6 +24,9 @@ static const char *const other_kinds[] = {"Node",
                                           "VolumeAttachment",
                                           NULL};
 
+/* The custom resources of the batch schedulers, which have had several API groups. */
+static const char *const batch_kinds[] = {"PodGroup", "Queue", "ElasticQuota", NULL};
+
 /* For objects without a kind: fields that an API server always fills in. The first row that matches decides. */
 static const struct {
     const char *kind, *field, *other_field;
@@ -74,10 +77,40 @@ static void refuse_misspelling(const struct doc *object, const char *kind, const
         error_unknown(err, doc_get(object, "kind")->where, "kind", kind, known);
 }
 
-/* Tells by the apiVersion, because a custom resource may have the same kind as one of Kubernetes' own. */
-static bool is_custom_resource(const char *version)
+/* A group under k8s.io need not be Kubernetes' own: Spark's is sparkoperator.k8s.io. */
+bool is_custom_resource(const char *version)
 {
-    return strchr(version, '.') && !strstr(version, ".k8s.io/");
+    static const char *const own_groups[] = {"admissionregistration",
+                                             "apiextensions",
+                                             "apiregistration",
+                                             "authentication",
+                                             "authorization",
+                                             "certificates",
+                                             "coordination",
+                                             "discovery",
+                                             "events",
+                                             "flowcontrol.apiserver",
+                                             "internal.apiserver",
+                                             "networking",
+                                             "node",
+                                             "rbac.authorization",
+                                             "resource",
+                                             "scheduling",
+                                             "storage",
+                                             "storagemigration",
+                                             NULL};
+    const char *suffix = strstr(version, ".k8s.io/");
+    return suffix ? !g_strv_contains(own_groups, FORMAT("%.*s", (int)(suffix - version), version))
+                  : strchr(version, '.') != NULL;
+}
+
+bool kind_name_is_known(const struct catalog *catalog, const char *kind)
+{
+    FOR_EACH (known, catalog->module_kinds)
+        if (strcmp((*known)->name, kind) == 0)
+            return true;
+    return g_strv_contains(workload_kinds, kind) || g_strv_contains(other_kinds, kind) ||
+           g_strv_contains(batch_kinds, kind);
 }
 
 const struct object_kind *module_kind_of(const struct catalog *catalog, const struct doc *object, const char *kind)
@@ -96,7 +129,7 @@ bool kind_is_used(const struct catalog *catalog, const struct doc *object, const
     const char *version = doc_text_at(object, "apiVersion");
     if (module_kind_of(catalog, object, kind))
         return true;
-    if (g_strv_contains(NAMES("PodGroup", "Queue", "ElasticQuota"), kind))
+    if (g_strv_contains(batch_kinds, kind))
         return g_regex_match_simple("^$|^(scheduling\\.(x-k8s\\.io|sigs\\.(k8s\\.io|dev)|volcano\\.sh|incubator\\."
                                     "k8s\\.io)|nos\\.nebuly\\.com)/",
                                     version, G_REGEX_RAW, 0);

@@ -26,6 +26,12 @@ extern const char *const workload_kinds[];
  * "". */
 const char *kind_of(const struct doc *object);
 
+/* Whether the apiVersion is that of a custom resource, which may have the same kind as one of Kubernetes' own. */
+bool is_custom_resource(const char *version);
+
+/* Whether podsim reads a kind of this name in some API group, custom kinds aside. */
+bool kind_name_is_known(const struct catalog *catalog, const char *kind);
+
 /* Whether objects of this kind affect scheduling. In a hand-written object, a kind that looks like a typo of such a
  * kind is an error. */
 bool kind_is_used(const struct catalog *catalog, const struct doc *object, const char *kind, struct error *err);

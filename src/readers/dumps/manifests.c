@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "model/alibaba_gpus.h"
 #include "model/pod_doc.h"
+#include "readers/dumps/copied_claims.h"
 #include "readers/dumps/custom/expression.h"
 #include "readers/dumps/custom/queued_workloads.h"
 #include "readers/dumps/custom/scale_targets.h"
@@ -147,15 +148,28 @@ static bool is_repeat(struct manifests *manifests, const struct doc *object, con
     return earlier;
 }
 
-static void count_kind(struct manifests *manifests, const char *kind, bool is_used)
+/* Returns the object's API group, if that is why podsim ignores it. */
+static symbol other_group_of(struct manifests *manifests, const struct doc *object, const char *kind)
 {
+    const char *version = doc_text_at(object, "apiVersion");
+    const kind_descriptions *descriptions = &manifests->custom.descriptions;
+    if (kind_descriptions_find(descriptions, object) ||
+        !(kind_name_is_known(manifests->in->catalog, kind) || kind_descriptions_name(descriptions, kind)))
+        return NULL;
+    return catalog_intern(manifests->in->catalog, FORMAT("%.*s", (int)strcspn(version, "/"), version));
+}
+
+static void count_kind(struct manifests *manifests, const struct doc *object, const char *kind, bool is_used)
+{
+    symbol group = is_used ? NULL : other_group_of(manifests, object, kind);
     FOR_EACH (known, manifests->objects->kinds) {
-        if (known->is_used == is_used && strcmp(known->kind, kind) == 0) {
+        if (known->is_used == is_used && known->other_group == group && strcmp(known->kind, kind) == 0) {
             known->count++;
             return;
         }
     }
-    vec_push(&manifests->objects->kinds, (struct kind_count){catalog_intern(manifests->in->catalog, kind), 1, is_used});
+    vec_push(&manifests->objects->kinds,
+             (struct kind_count){catalog_intern(manifests->in->catalog, kind), 1, is_used, group});
 }
 
 /* The API server names an object that has only a generateName by adding five random letters. Here the letters depend
@@ -188,7 +202,7 @@ static void read_used_object(struct manifests *manifests, const struct doc *obje
         alibaba_gpus_copy_to_template(&scratch, object, (struct doc *)template_of(object, kind));
     }
     if (!is_repeat(manifests, object, kind)) {
-        count_kind(manifests, kind, true);
+        count_kind(manifests, object, kind, true);
         read_of_kind(manifests, object, catalog_intern(manifests->in->catalog, kind));
     }
     arena_free(&scratch);
@@ -235,7 +249,7 @@ static void read_object(void *context, const struct doc *object, struct error *e
         if (custom_objects_may_hold(object))
             hold_custom_object(manifests, object, kind);
         else if (!g_str_has_suffix(kind, "List"))
-            count_kind(manifests, kind, false);
+            count_kind(manifests, object, kind, false);
     } else {
         if (g_strv_contains(workload_kinds, kind) || g_strv_contains(NAMES("Pod", "HorizontalPodAutoscaler"), kind))
             custom_objects_note_owners(manifests->in, &manifests->custom, object);
@@ -263,7 +277,7 @@ static void read_made_objects(void *context, const struct doc *object, struct do
     const char *kind = kind_of(object);
     if (all && is_repeat(manifests, object, FORMAT("%s of %s", kind, doc_text_at(object, "apiVersion"))))
         return;
-    count_kind(manifests, kind, all);
+    count_kind(manifests, object, kind, all);
     g_autofree char *suffix = g_ascii_strdown(kind, -1);
     for (struct doc *made = all ? all->first : NULL; made; made = made->next) {
         if (map_get(&manifests->objects->seen, identity_of(manifests, made, kind_of(made))))
@@ -280,7 +294,8 @@ static void read_made_objects(void *context, const struct doc *object, struct do
 void manifests_expand(struct manifests *manifests, bool skips_unknown)
 {
     struct read_context *in = manifests->in;
-    custom_objects_expand(in, &manifests->custom, manifests->objects, skips_unknown, read_made_objects, manifests);
+    custom_objects_expand(in, &manifests->custom, &manifests->workloads, manifests->objects, skips_unknown,
+                          read_made_objects, manifests);
     scale_targets_resolve(in, &manifests->workloads, manifests->objects);
     for (size_t i = 0; i < manifests->objects->autoscalers.count; i++)
         if (map_get(&manifests->custom.scaling_from_zero, i))
@@ -328,6 +343,8 @@ void manifests_link(struct manifests *manifests, listed_pods *pods)
         owners_link(manifests->in, &manifests->workloads, pods, manifests->objects);
     if (!failed(manifests->in->err))
         add_missing_volumes(manifests);
+    if (!failed(manifests->in->err))
+        copied_claims_prepare(manifests->in->catalog, &manifests->objects->storage, &manifests->objects->pods);
 }
 
 void manifests_end(struct manifests *manifests)

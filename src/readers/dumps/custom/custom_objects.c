@@ -1,9 +1,11 @@
-/* Does what an operator would do with each custom resource, unless the dump shows that the operator has done it. */
+/* Does what an operator would do with each custom resource, as far as the dump does not show that it has been done. */
 #include "readers/dumps/custom/custom_objects.h"
 
 #include "base/hash.h"
 #include "model/pod_doc.h"
 #include "readers/dumps/custom/expression.h"
+#include "readers/dumps/custom/missing_replicas.h"
+#include "readers/dumps/custom/scale_targets.h"
 #include "readers/dumps/kinds.h"
 #include "readers/dumps/reduced_object.h"
 
@@ -14,9 +16,7 @@ static uint64_t owner_key(symbol namespace, const char *kind, const char *name)
 
 bool custom_objects_may_hold(const struct doc *object)
 {
-    /* A group under k8s.io need not be Kubernetes' own: Spark's is sparkoperator.k8s.io. */
-    return strchr(doc_text_at(object, "apiVersion"), '.') && doc_get(object, "spec") &&
-           !doc_text_is(object, "kind", "CustomResourceDefinition");
+    return is_custom_resource(doc_text_at(object, "apiVersion")) && doc_get(object, "spec");
 }
 
 void custom_objects_hold(struct custom_objects *custom, const struct doc *object)
@@ -29,11 +29,18 @@ void custom_objects_hold(struct custom_objects *custom, const struct doc *object
     vec_push(&custom->held, copy);
 }
 
-void custom_objects_note_owners(struct read_context *in, struct custom_objects *custom, const struct doc *object)
+static void add_owners(struct read_context *in, struct map *owners, const struct doc *object)
 {
     DOC_EACH (owner, doc_at(object, "metadata.ownerReferences"))
-        map_put(&custom->owners,
-                owner_key(read_namespace(in, object), doc_text_at(owner, "kind"), doc_text_at(owner, "name")), custom);
+        map_put(owners, owner_key(read_namespace(in, object), doc_text_at(owner, "kind"), doc_text_at(owner, "name")),
+                owners);
+}
+
+void custom_objects_note_owners(struct read_context *in, struct custom_objects *custom, const struct doc *object)
+{
+    add_owners(in, &custom->owners, object);
+    if (g_strv_contains(NAMES("Succeeded", "Failed"), doc_text_at(object, "status.phase")))
+        add_owners(in, &custom->owners_of_finished, object);
 }
 
 /* Returns the first map within `doc` that has the spec of a pod under one of its keys, or NULL. */
@@ -55,33 +62,30 @@ static const struct doc *find_pod_template(const struct doc *doc)
 
 /* Whether some pod of the namespace has an owner and matches the selector. This finds an object's pods when the dump
  * lacks the ReplicaSet, StatefulSet or Job between them. */
-static bool selects_owned_pod(struct read_context *in, const struct objects *objects, symbol namespace,
-                              struct selector selector)
+static bool has_owned_pod(struct read_context *in, const struct objects *objects, symbol namespace,
+                          struct selector selector)
 {
-    FOR_EACH (pod, objects->pods) {
-        if (pod->spec ? pod->spec->namespace == namespace && pod->spec->owner.type != OWNER_NONE &&
-                            selector_matches(&selector, pod->spec->labels)
-                      : read_namespace(in, pod->reduced) == namespace && controller_of(in, pod->reduced) &&
-                            selector_matches(&selector, labels_read(in, doc_at(pod->reduced, "metadata.labels"))))
+    FOR_EACH (pod, objects->pods)
+        if (selects_owned_pod(in, pod, namespace, &selector))
             return true;
-    }
     return false;
 }
 
-static bool is_owner(struct read_context *in, const struct custom_objects *custom, const struct doc *object)
+static uint64_t key_of(struct read_context *in, const struct doc *object)
 {
-    return map_get(&custom->owners, owner_key(read_namespace(in, object), doc_text_at(object, "kind"),
-                                              doc_text_at(object, "metadata.name")));
+    return owner_key(read_namespace(in, object), doc_text_at(object, "kind"), doc_text_at(object, "metadata.name"));
 }
 
+/* `description` is NULL, or says that the kind's pods are unknown. */
 static void check_undescribed(struct read_context *in, const struct objects *objects, const struct doc *object,
-                              bool skips_unknown)
+                              const struct doc *description, bool skips_unknown)
 {
     const struct doc *template = find_pod_template(object);
-    if (!template || doc_text_is(object, "spec.replicas", "0") || doc_text_is(object, "spec.suspend", "true"))
+    if (!(template || description) || doc_text_is(object, "spec.replicas", "0") ||
+        doc_text_is(object, "spec.suspend", "true"))
         return;
     const struct doc *labels = template == object ? NULL : doc_at(template, "metadata.labels");
-    if (doc_first(labels) && selects_owned_pod(in, objects, read_namespace(in, object), selector_read_map(in, labels)))
+    if (doc_first(labels) && has_owned_pod(in, objects, read_namespace(in, object), selector_read_map(in, labels)))
         return;
     const char *kind = doc_text_at(object, "kind"), *version = doc_text_at(object, "apiVersion"),
                *name = doc_text_at(object, "metadata.name");
@@ -93,8 +97,8 @@ static void check_undescribed(struct read_context *in, const struct objects *obj
         error_at(in->err, object->where,
                  "--skip-unknown runs without it; or add its pods or a CustomKind (see docs/custom-kinds.md) with "
                  "--cluster",
-                 "the %s %s (%s) has a pod template, but podsim does not know which pods that kind makes", kind, name,
-                 version);
+                 "the %s %s (%s) %s, but podsim does not know which pods that kind makes", kind, name, version,
+                 template ? "has a pod template" : "runs pods");
 }
 
 /* Gives a workload that has no template the one of the workload that its `templateFrom` names. */
@@ -111,7 +115,18 @@ static void borrow_template(struct read_context *in, struct arena *arena, const 
                  doc_text_at(from, "kind"), doc_text_at(from, "name"));
 }
 
-/* Makes `object` the owner of `made`, which takes its namespace, labels and annotations, and by default its name. */
+/* Scales the workload that `templateFrom` names to zero, if `made` takes its place. */
+static void retire_source(struct read_context *in, struct found_workloads *found, const struct objects *objects,
+                          const struct doc *made)
+{
+    const struct doc *from = expression_is_true(doc_get(made, "replacesSource")) ? doc_get(made, "templateFrom") : NULL;
+    FOR_EACH (workload, found->all)
+        if (from && workload->spec.namespace == read_namespace(in, made) && controller_has_replicas(&workload->spec) &&
+            doc_text_is(from, "kind", workload->spec.kind_name) && doc_text_is(from, "name", workload->spec.name))
+            scale_target_set_replicas(in, objects, &workload->spec, 0);
+}
+
+/* Gives `made` the namespace, labels and annotations of `object`, and by default its name. */
 static void complete(struct read_context *in, struct arena *arena, const struct objects *objects,
                      const struct doc *object, const struct doc *description, struct doc *made)
 {
@@ -127,7 +142,6 @@ static void complete(struct read_context *in, struct arena *arena, const struct 
     for (const char *const *key = NAMES("name", "namespace", "uid", "labels", "annotations"); *key; key++)
         if (!doc_get(metadata, *key))
             doc_copy_keys(arena, metadata, doc_get(object, "metadata"), NAMES(*key));
-    pod_doc_set_owner(arena, made, doc_text_at(object, "kind"), doc_text_at(object, "metadata.name"));
     borrow_template(in, arena, objects, made);
     if (is_workload && !doc_at(template_of(made, kind), "spec"))
         error_at(in->err, object->where,
@@ -135,43 +149,70 @@ static void complete(struct read_context *in, struct arena *arena, const struct 
                  "the %s %s lacks a pod template", doc_text_at(object, "kind"), doc_text_at(object, "metadata.name"));
 }
 
-static struct doc *expand(struct read_context *in, struct arena *arena, const struct objects *objects,
-                          const struct doc *object, const struct doc *description)
+/* Returns the objects that the resource has yet to make, or NULL if it has finished. */
+static struct doc *expand(struct read_context *in, struct arena *arena, const struct custom_objects *custom,
+                          struct found_workloads *found, const struct objects *objects, const struct doc *object,
+                          const struct doc *description)
 {
     struct expression_scope scope = {arena, in->err, object};
     if (expression_is_true(expression_evaluate(&scope, doc_get(description, "unless"))))
         return NULL;
-    const struct doc *pods = expression_evaluate(&scope, doc_get(description, "pods"));
-    if (pods && selects_owned_pod(in, objects, read_namespace(in, object), selector_read(in, pods)))
-        return NULL;
+    struct started_resource resource = {object, expression_evaluate(&scope, doc_get(description, "pods")),
+                                        map_get(&custom->owners_of_finished, key_of(in, object))};
+    bool has_started = map_get(&custom->owners, key_of(in, object)) ||
+                       (resource.selector &&
+                        has_owned_pod(in, objects, read_namespace(in, object), selector_read(in, resource.selector)));
     struct doc *all = expression_evaluate(&scope, doc_get(description, "makes"));
-    for (struct doc *made = all ? all->first : NULL; made; made = made->next)
+    if (all && has_started)
+        missing_replicas_keep(in, arena, found, objects, &resource, all);
+    for (struct doc *made = all ? all->first : NULL; made && !failed(in->err); made = made->next) {
         complete(in, arena, objects, object, description, made);
-    return doc_first(all) && !failed(in->err) ? all : NULL;
+        /* A workload for missing pods holds only some of the replicas, so the resource's autoscaler must not find it.
+         */
+        if (has_started)
+            continue;
+        pod_doc_set_owner(arena, made, doc_text_at(object, "kind"), doc_text_at(object, "metadata.name"));
+        retire_source(in, found, objects, made);
+    }
+    return failed(in->err) ? NULL : all;
 }
 
-void custom_objects_expand(struct read_context *in, struct custom_objects *custom, const struct objects *objects,
-                           bool skips_unknown, custom_object_visitor *visit, void *context)
+void custom_objects_expand(struct read_context *in, struct custom_objects *custom, struct found_workloads *found,
+                           const struct objects *objects, bool skips_unknown, custom_object_visitor *visit,
+                           void *context)
 {
     /* The bundled descriptions come last, so that the user's take their place. */
     if (custom->held.count)
         kind_descriptions_add_bundled(&custom->descriptions, &custom->arena, in->err);
     /* One custom resource may have made another, as a RayJob makes a RayCluster. Then only the latter makes pods. */
+    struct map parents = {0}, done = {0};
     FOR_EACH (object, custom->held) {
         const struct doc *description = kind_descriptions_find(&custom->descriptions, *object);
-        if (description ? doc_first(doc_get(description, "makes")) : find_pod_template(*object))
-            custom_objects_note_owners(in, custom, *object);
+        if (description ? expression_is_true(doc_get(description, "makes")) : find_pod_template(*object) != NULL)
+            add_owners(in, &parents, *object);
     }
     for (size_t i = 0; i < custom->held.count && !failed(in->err); i++) {
         const struct doc *object = custom->held.items[i];
         const struct doc *description = kind_descriptions_find(&custom->descriptions, object);
-        bool is_due = !is_owner(in, custom, object) && !doc_at(object, "metadata.deletionTimestamp");
+        uint64_t key = key_of(in, object), identity = hash_text(key, doc_text_at(object, "apiVersion"));
+        /* Dumps that overlap hold the same resource twice. */
+        bool is_due =
+            !map_get(&parents, key) && !map_get(&done, identity) && !doc_at(object, "metadata.deletionTimestamp");
+        map_put(&done, identity, object);
         struct arena scratch = {0};
-        if (is_due && !description)
-            check_undescribed(in, objects, object, skips_unknown);
-        visit(context, object, is_due && description ? expand(in, &scratch, objects, object, description) : NULL);
+        struct doc *made = NULL;
+        if (doc_first(doc_get(description, "makes"))) {
+            made = is_due ? expand(in, &scratch, custom, found, objects, object, description) : NULL;
+            made = made ? made : doc_new(&scratch, DOC_LIST, object->where);
+        } else if (is_due && !map_get(&custom->owners, key) &&
+                   (!description || doc_text_is(description, "makes", "unknown"))) {
+            check_undescribed(in, objects, object, description, skips_unknown);
+        }
+        visit(context, object, made);
         arena_free(&scratch);
     }
+    map_free(&parents);
+    map_free(&done);
 }
 
 void custom_objects_free(struct custom_objects *custom)
@@ -179,6 +220,7 @@ void custom_objects_free(struct custom_objects *custom)
     vec_free(&custom->descriptions);
     vec_free(&custom->held);
     map_free(&custom->owners);
+    map_free(&custom->owners_of_finished);
     map_free(&custom->scaling_from_zero);
     arena_free(&custom->arena);
 }

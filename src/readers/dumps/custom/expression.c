@@ -17,16 +17,19 @@ static const double number_limit = 1e15;
 
 bool expression_is_true(const struct doc *value)
 {
-    return value &&
-           (value->kind == DOC_SCALAR ? !g_strv_contains(NAMES("", "0", "false"), value->text) : value->first != NULL);
+    if (!value || value->kind != DOC_SCALAR)
+        return value && value->first;
+    struct error no_boolean = {0};
+    return field_bool(value, true, &no_boolean) ||
+           (failed(&no_boolean) && !g_strv_contains(NAMES("", "0"), value->text));
 }
 
 /* Follows a path such as spec.sparkConf[spark.executor.memory]. Brackets enclose a key that has dots. */
 static struct doc *follow(const struct expression_scope *scope, const char *path)
 {
-    if (strcmp(path, "key") == 0)
-        return scope->item && scope->item->key ? doc_new_string(scope->arena, scope->item->key, scope->item->where)
-                                               : NULL;
+    if (strcmp(path, "key") == 0 && scope->item)
+        return doc_new_string(scope->arena, scope->item->key ? scope->item->key : FORMAT("%zu", scope->index),
+                              scope->item->where);
     const struct doc *at = scope->object;
     for (const char *step = path; at && *step;) {
         bool is_enclosed = *step == '[';
@@ -144,9 +147,11 @@ static void append_each(const struct expression_scope *scope, struct doc *list, 
                         const struct doc *body)
 {
     const struct doc *items = expression_evaluate(scope, source);
+    size_t index = 0;
     DOC_EACH (item, items && items->kind == DOC_MAP ? items : field_list(items, scope->err)) {
         struct expression_scope inner = *scope;
         inner.item = item;
+        inner.index = index++;
         struct doc *value = expression_evaluate(&inner, body);
         if (value)
             doc_append(list, NULL, value);

@@ -8,6 +8,7 @@ struct expression_scope {
     struct error *err;
     const struct doc *object; /* The custom object, where paths begin. */
     const struct doc *item;   /* The current item of the innermost $each, or NULL. */
+    size_t index;             /* Its position, from 0. */
 };
 
 /* Returns a new document in the scope's arena, or NULL if the value is absent. */

@@ -34,18 +34,21 @@ static struct doc *kept_spec(struct read_context *in, const struct objects *obje
     return NULL;
 }
 
+void scale_target_set_replicas(struct read_context *in, const struct objects *objects, struct controller_spec *target,
+                               int32_t replicas)
+{
+    target->replicas = replicas;
+    struct doc *spec = kept_spec(in, objects, target->kind_name, target->namespace, target->name);
+    if (spec)
+        doc_put(spec, "replicas", doc_new_scalar(&in->catalog->arena, FORMAT("%d", replicas), spec->where));
+}
+
 void scale_target_raise_from_zero(struct read_context *in, struct found_workloads *found, struct objects *objects,
                                   const struct pod_autoscaler *scaler)
 {
-    FOR_EACH (workload, found->all) {
-        struct controller_spec *target = &workload->spec;
-        if (target->workload != scaler->workload || target->replicas)
-            continue;
-        target->replicas = scaler->min_replicas;
-        struct doc *spec = kept_spec(in, objects, target->kind_name, target->namespace, target->name);
-        if (spec)
-            doc_put(spec, "replicas", doc_new_scalar(&in->catalog->arena, FORMAT("%d", target->replicas), spec->where));
-    }
+    FOR_EACH (workload, found->all)
+        if (workload->spec.workload == scaler->workload && !workload->spec.replicas)
+            scale_target_set_replicas(in, objects, &workload->spec, scaler->min_replicas);
 }
 
 void scale_targets_resolve(struct read_context *in, const struct found_workloads *found, struct objects *objects)
