@@ -208,9 +208,11 @@ library_sources = files(
   'results/results.c',
   'readers/demand_curves.c',
   'readers/dumps/controller_builder.c',
+  'readers/dumps/copied_claims.c',
   'readers/dumps/custom/custom_objects.c',
   'readers/dumps/custom/descriptions.c',
   'readers/dumps/custom/expression.c',
+  'readers/dumps/custom/missing_replicas.c',
   'readers/dumps/custom/queued_workloads.c',
   'readers/dumps/custom/scale_targets.c',
   'readers/dumps/found_workloads.c',
@@ -317,6 +319,7 @@ library_sources = files(
   'modules/workloads/workloads.c',
   'scenario/architecture.c',
   'scenario/conversion.c',
+  'scenario/cost_split.c',
   'scenario/demand_profile.c',
   'scenario/jobs.c',
   'scenario/json_schema.c',
@@ -343,6 +346,7 @@ library_sources = files(
   'writers/redact.c',
   'writers/well_known.c',
   'metrics/availability.c',
+  'metrics/costs.c',
   'metrics/gang_times.c',
   'metrics/job_metrics.c',
   'metrics/job_times.c',
@@ -363,6 +367,7 @@ library_sources = files(
   'metrics/traffic.c',
   'store/experiment.c',
   'store/merge.c',
+  'store/payers.c',
   'store/pod_writer.c',
   'store/records.c',
   'store/schema.c',
@@ -415,6 +420,7 @@ library_sources = files(
   'present/charts/timeline.c',
   'present/charts/trade_off.c',
   'present/charts/wait_cdf.c',
+  'present/charts/who_pays.c',
   'present/check_report.c',
   'present/check_report_json.c',
   'present/check_report_trace.c',
@@ -433,6 +439,7 @@ library_sources = files(
   'present/humanize.c',
   'present/job_tables.c',
   'present/module_summary.c',
+  'present/payer_tables.c',
   'present/report.c',
   'present/sheet.c',
   'present/sheet_writer.c',
@@ -509,8 +516,8 @@ configure_file(output: 'bundled_mappings.h', configuration: {'BUNDLED_MAPPINGS':
 
 bundled_kinds = []
 foreach name : [
-  'alertmanager', 'argo-rollout', 'jobset', 'keda', 'kubeflow', 'leader-worker-set', 'no-pods', 'prometheus', 'ray', 'spark',
-  'volcano-job',
+  'argo-rollout', 'jobset', 'keda', 'kubeflow', 'leader-worker-set', 'no-pods', 'prometheus', 'ray', 'spark',
+  'unknown-pods', 'volcano-job',
 ]
   yaml = import('fs').read('../kinds/@0@.yaml'.format(name))
   bundled_kinds += '{"kinds/@0@.yaml", "@1@"}'.format(name, yaml.replace('\\', '\\\\').replace('"', '\\"').replace('\n', '\\n'))
