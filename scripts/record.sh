@@ -37,7 +37,8 @@ preferred=preferredDuringSchedulingIgnoredDuringExecution
 pod_affinity="${required}[ $pod_term ] ${preferred}[ weight podAffinityTerm{ $pod_term } ]"
 resources='resources{ requests limits }'
 container="name image restartPolicy $resources ports[ containerPort hostPort hostIP protocol ]"
-container_status="name allocatedResources $resources state{ terminated{ finishedAt } }"
+container_status="name allocatedResources $resources ready restartCount
+    state{ terminated{ finishedAt } waiting{ reason } }"
 cloud_disks='awsElasticBlockStore{ volumeID } gcePersistentDisk{ pdName readOnly } azureDisk{ diskURI }
     cinder{ volumeID } portworxVolume{ volumeID }'
 volume_terms='storageClassName volumeAttributesClassName volumeMode accessModes'
@@ -58,7 +59,7 @@ pod_spec="spec{ containers[ $container ] initContainers[ $container ] $resources
     volumes[ name $cloud_disks persistentVolumeClaim{ claimName } emptyDir{ medium } hostPath{ } iscsi{ iqn readOnly }
         rbd{ image pool monitors readOnly } ephemeral{ volumeClaimTemplate{ metadata{ $claim_notes } $claim_spec } } ]
     hostNetwork priority priorityClassName preemptionPolicy runtimeClassName schedulerName schedulingGates[ name? ]
-    resourceClaims[ name? ] restartPolicy terminationGracePeriodSeconds }"
+    resourceClaims[ name? ] restartPolicy terminationGracePeriodSeconds activeDeadlineSeconds }"
 # A watch's events have no times of their own, so podsim takes them from the objects of every kind.
 identity='resourceVersion name namespace uid creationTimestamp deletionTimestamp deletionGracePeriodSeconds
     managedFields[ time ]'
@@ -82,7 +83,8 @@ fields_of() {
     DaemonSet) echo "metadata{ $identity annotations{ $cards } } status{ $times }
         spec{ selector{ $selector } template{ metadata{ $pod_notes } $pod_spec } minReadySeconds
             updateStrategy{ type rollingUpdate{ maxSurge maxUnavailable } } }" ;;
-    PodDisruptionBudget) echo "metadata{ $identity } status{ disruptionsAllowed disruptedPods $times }
+    PodDisruptionBudget) echo "metadata{ $identity generation }
+        status{ disruptionsAllowed disruptedPods observedGeneration conditions[ type status reason lastTransitionTime ] }
         spec{ selector{ $selector } minAvailable maxUnavailable unhealthyPodEvictionPolicy }" ;;
     PriorityClass) echo "metadata{ $identity } value globalDefault preemptionPolicy" ;;
     StorageClass) echo "metadata{ $identity annotations{ storageclass.kubernetes.io/is-default-class

@@ -130,6 +130,7 @@ endforeach
 
 slow_program_tests = ['architectures', 'capacity', 'compare', 'faults', 'intervals', 'limits', 'manual', 'properties']
 foreach name : [
+  'admission',
   'architectures',
   'build_options',
   'capacity',

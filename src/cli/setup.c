@@ -30,7 +30,7 @@ const struct flag input_flags[] = {
     {"--pool-for-load", "X", "add a pool of which the trace's mean demand is this share", "cluster.pools.sized.load"},
     {"--catalog", "NAME|PATH", "instance types and prices: aws, gcp, azure or a CSV file", "cluster.catalog"},
     {"--profile", "NAME", "the profile for pods that name default-scheduler or none", "profile"},
-    {"--skip-unknown", NULL, "run without the plugins and kinds that podsim lacks, and extenders that it may not call",
+    {"--skip-unknown", NULL, "run without unknown plugins, kinds and classes, and extenders that podsim may not call",
      "skipUnknown"},
     PLUGIN_FLAG,
     {"--allow-extenders", NULL, "call the configuration's extenders over HTTP"},

@@ -10,7 +10,7 @@ double metrics_unserved(const struct metrics *metrics)
 {
     const double *values = metrics->values;
     return (isnan(values[METRIC_PODS_UNSERVED]) ? values[METRIC_PODS_NEVER_PLACED] : values[METRIC_PODS_UNSERVED]) +
-           metrics->pods_placed_elsewhere;
+           metrics->pods_placed_elsewhere + fmax(values[METRIC_PODS_REFUSED], 0);
 }
 
 /* Returns the unserved share of the pods, jobs or gangs that the metric is about. */

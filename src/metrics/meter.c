@@ -305,6 +305,15 @@ static void report_extender_calls(struct meter *meter)
     }
 }
 
+static void report_refusals(struct meter *meter)
+{
+    double *values = meter->results->metrics.values;
+    FOR_EACH (refusal, world_refusals(meter->world)) {
+        values[METRIC_PODS_REFUSED] += (double)refusal->pods;
+        values[METRIC_WORKLOADS_REFUSED]++;
+    }
+}
+
 /* The metrics over time end here, before the world ends the pods that are left. */
 static void on_finishing(void *context)
 {
@@ -325,6 +334,7 @@ static void on_finishing(void *context)
     }
     tenants_report(&meter->tenants, results);
     report_extender_calls(meter);
+    report_refusals(meter);
     pod_results_judge_waiting(&meter->pod_results);
     meter->is_over = true;
 }

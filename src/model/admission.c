@@ -124,6 +124,58 @@ bool admission_knows_runtime_class(const struct admission *admission, const char
     return find_named(admission->runtime_classes.items, admission->runtime_classes.count, name);
 }
 
+/* Whether the input has objects of the kind. The classes that podsim infers from pods have no `kind`. */
+static bool lists_any(const struct doc *const *classes, size_t count)
+{
+    while (count--)
+        if (doc_get(classes[count], "kind"))
+            return true;
+    return false;
+}
+
+/* Returns the pod's field that names a PriorityClass or a RuntimeClass which is not known, or NULL. Only a class of a
+ * kind that the input lists counts if `is_listed` is set, and otherwise only one of a kind that it does not list. */
+static const struct doc *unknown_class(const struct admission *admission, const struct doc *pod, bool is_listed)
+{
+    const char *priority = doc_text_at(pod, "spec.priorityClassName"),
+               *runtime = doc_text_at(pod, "spec.runtimeClassName");
+    if (*priority && !admission_knows_priority_class(admission, priority) &&
+        lists_any(admission->priority_classes.items, admission->priority_classes.count) == is_listed)
+        return doc_at(pod, "spec.priorityClassName");
+    if (*runtime && !admission_knows_runtime_class(admission, runtime) &&
+        lists_any(admission->runtime_classes.items, admission->runtime_classes.count) == is_listed)
+        return doc_at(pod, "spec.runtimeClassName");
+    return NULL;
+}
+
+const char *admission_absent_class(struct catalog *catalog, const struct admission *admission, const struct doc *pod)
+{
+    const struct doc *name = unknown_class(admission, pod, true);
+    if (!name)
+        return NULL;
+    return catalog_intern(catalog, strcmp(name->key, "priorityClassName") == 0
+                                       ? FORMAT("no PriorityClass with name %s was found", name->text)
+                                       : FORMAT("pod rejected: RuntimeClass \"%s\" not found", name->text));
+}
+
+void admission_require_classes(struct read_context *in, const struct admission *admission, const struct doc *pod)
+{
+    const struct doc *name = unknown_class(admission, pod, false);
+    if (!name || unknown_class(admission, pod, true))
+        return;
+    bool is_priority = strcmp(name->key, "priorityClassName") == 0;
+    const char *kind = is_priority ? "PriorityClass" : "RuntimeClass",
+               *guess = is_priority ? "the priority 0" : "no overhead";
+    if (admission->skips_unknown)
+        warnings_add(in->warnings, "the %s %s is not in the input, so its pods get %s", kind, name->text, guess);
+    else
+        error_at(
+            in->err, name->where,
+            FORMAT("add the output of 'kubectl get %s -o json' with --cluster; or --skip-unknown gives its pods %s",
+                   is_priority ? "priorityclasses" : "runtimeclasses", guess),
+            "the %s %s is not in the input", kind, name->text);
+}
+
 static int64_t class_value(struct admission_context *at, const struct doc *class)
 {
     return field_integer(field_required(class, "value", at->err), 0, INT32_MIN, INT32_MAX, at->err);
@@ -162,8 +214,9 @@ static void apply_priority(struct admission_context *at)
     else if (strcmp(name, "system-node-critical") == 0)
         value = 2000001000;
     else if (*name && !class)
-        error_at(at->err, doc_get(at->spec, "priorityClassName")->where, "add the PriorityClass to the cluster's files",
-                 "no PriorityClass with name %s was found", name);
+        return;
+    if (!*name && class)
+        doc_put(at->spec, "priorityClassName", doc_copy(at->arena, doc_at(class, "metadata.name")));
     set_computed_field(at, "priority", FORMAT("%" G_GINT64_FORMAT, value));
     set_computed_field(at, "preemptionPolicy",
                        field_text(doc_get(class, "preemptionPolicy"), "PreemptLowerPriority", at->err));
@@ -185,15 +238,11 @@ static void add_default_toleration(struct admission_context *at, const char *key
 
 static void apply_runtime_class(struct admission_context *at)
 {
-    const struct doc *named = doc_get(at->spec, "runtimeClassName");
-    const char *name = field_text(named, "", at->err);
+    const char *name = field_text(doc_get(at->spec, "runtimeClassName"), "", at->err);
     if (!*name)
         return;
     const struct doc *class =
         find_named(at->admission->runtime_classes.items, at->admission->runtime_classes.count, name);
-    if (!class)
-        error_at(at->err, named->where, "add the RuntimeClass to the cluster's files", "RuntimeClass \"%s\" not found",
-                 name);
     if (doc_at(class, "overhead.podFixed"))
         doc_put(at->spec, "overhead", doc_copy(at->arena, doc_at(class, "overhead.podFixed")));
     DOC_EACH (label, field_map(doc_at(class, "scheduling.nodeSelector"), at->err)) {

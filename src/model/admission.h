@@ -1,15 +1,22 @@
 /* What the API server does to a new pod: defaulting, then the default admission plugins. */
 #pragma once
 
-#include "base/vec.h"
-#include "text/doc.h"
+#include "model/read_context.h"
 
 /* The objects that admission consults, as documents. */
 struct admission {
     VEC(const struct doc *) priority_classes, runtime_classes, limit_ranges;
+    bool skips_unknown; /* A class of which the input says nothing is guessed, and is no error. */
 };
 
-/* Returns a copy of the pod as the API server would store it. Sets an error if the API server would refuse the pod. */
+/* Returns the API server's message if the pod names a class that does not exist, or else NULL. That is known only if
+ * the input lists other classes of the kind. */
+const char *admission_absent_class(struct catalog *catalog, const struct admission *admission, const struct doc *pod);
+/* Sets an error, or with `skips_unknown` warns, if the pod names a class and the input lists none of the kind. */
+void admission_require_classes(struct read_context *in, const struct admission *admission, const struct doc *pod);
+
+/* Returns a copy of the pod as the API server would store it. Sets an error if the pod contradicts itself. A class
+ * that is not known adds nothing to the pod. */
 const struct doc *admit_pod(const struct admission *admission, const struct doc *pod, struct arena *arena,
                             struct error *err);
 

@@ -3,6 +3,15 @@
 
 #include "text/field.h"
 
+static const char *read_failure(const struct doc *object)
+{
+    if (doc_text_is(condition_of(object, "DisruptionAllowed"), "reason", "SyncFailed"))
+        return "its status says SyncFailed";
+    return doc_number_at(object, "status.observedGeneration") < doc_number_at(object, "metadata.generation")
+               ? "its status is older than its spec"
+               : NULL;
+}
+
 struct budget budget_read(struct read_context *in, const struct doc *object)
 {
     const struct doc *spec =
@@ -18,6 +27,7 @@ struct budget budget_read(struct read_context *in, const struct doc *object)
                                                 NAMES("IfHealthyBudget", "AlwaysAllow"), in->err),
         .disruptions_allowed =
             (int32_t)field_integer(doc_at(object, "status.disruptionsAllowed"), 0, 0, INT32_MAX, in->err),
+        .failure = read_failure(object),
     };
     if (budget.min_available.present && budget.max_unavailable.present)
         error_at(in->err, spec->where, "keep one of them", "the budget %s has both minAvailable and maxUnavailable",

@@ -11,6 +11,8 @@ struct budget {
     bool always_evicts_unhealthy;
     int32_t disruptions_allowed; /* The value in the object's status. */
     symbol_list disrupted_pods;
+    /* Why its status shows that the disruption controller cannot work it out, or NULL. It then allows nothing. */
+    const char *failure;
 };
 
 struct budget budget_read(struct read_context *in, const struct doc *object);

@@ -66,6 +66,7 @@ static struct job_spec read_job(struct read_context *in, const struct doc *spec,
         .backoff_limit =
             read_count(in, doc_get(spec, "backoffLimit"), doc_get(spec, "backoffLimitPerIndex") ? INT32_MAX : 6),
         .deadline_us = read_seconds_us(in, doc_get(spec, "activeDeadlineSeconds"), TIME_NEVER),
+        .ttl_us = read_seconds_us(in, doc_get(spec, "ttlSecondsAfterFinished"), TIME_NEVER),
         .ignores_disruption = ignores_disruption(policy),
         .waits_for_termination = field_choice(doc_get(spec, "podReplacementPolicy"), policy != NULL,
                                               NAMES("TerminatingOrFailed", "Failed"), in->err),

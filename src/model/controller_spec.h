@@ -40,7 +40,7 @@ struct rollout {
 
 struct job_spec {
     int32_t parallelism, completions, succeeded, backoff_limit;
-    int64_t deadline_us;
+    int64_t deadline_us, ttl_us;
     bool ignores_disruption, waits_for_termination;
     /* Each pod draws its run time from these. If there are none, it runs until the simulation ends. */
     LIST(int64_t) durations_us;

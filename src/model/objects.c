@@ -26,6 +26,7 @@ void objects_copy_supporting(struct objects *objects, const struct objects *from
     vec_append(&objects->admission.priority_classes, from->admission.priority_classes);
     vec_append(&objects->admission.runtime_classes, from->admission.runtime_classes);
     vec_append(&objects->admission.limit_ranges, from->admission.limit_ranges);
+    objects->admission.skips_unknown = from->admission.skips_unknown;
     storage_append(&objects->storage, &from->storage);
     tenancy_append(&objects->tenancy, &from->tenancy);
     map_put_all(&objects->gangs, &from->gangs);

@@ -6,6 +6,7 @@
 #include "model/controller_spec.h"
 #include "model/gang_spec.h"
 #include "model/pod_spec.h"
+#include "model/readiness.h"
 #include "model/tenancy.h"
 
 /* A Pod object. */
@@ -21,9 +22,12 @@ struct listed_pod {
     int64_t created_s, start_time_s; /* Since 1970; 0 if there is none. */
     int64_t grace_left_us;           /* -1 unless it is terminating. */
     bool preempted;
-    bool is_finite;    /* It is not restarted when it ends. */
-    symbol controller; /* The `workload` of the controller that adopts it, or NULL. */
-    uint32_t revision; /* An index into that controller's revisions. */
+    enum readiness readiness;
+    bool may_be_starting;    /* It is not Ready, but shows no failure. Its age then decides. */
+    bool is_revision_broken; /* It is broken, and no pod of its revision is Ready, so a replacement is broken too. */
+    bool is_finite;          /* It is not restarted when it ends. */
+    symbol controller;       /* The `workload` of the controller that adopts it, or NULL. */
+    uint32_t revision;       /* An index into that controller's revisions. */
     struct where where;
 };
 typedef VEC(struct listed_pod) listed_pods;
@@ -32,6 +36,12 @@ typedef VEC(struct listed_pod) listed_pods;
 static inline bool listed_pod_is_foreign(const struct listed_pod *pod)
 {
     return !pod->controller && pod->spec->owner.type == OWNER_OTHER && !pod->pinned && pod->grace_left_us < 0;
+}
+
+/* Whether something creates the pod again if its node is gone. */
+static inline bool listed_pod_is_replaced(const struct listed_pod *pod)
+{
+    return !pod->pinned && (pod->controller || pod->spec->owner.type != OWNER_NONE);
 }
 
 /* A PodTemplate, or the template in a workload. */

@@ -101,6 +101,20 @@ static void read_evictability(const struct doc *pod, struct pod_spec *spec)
     }
 }
 
+static bool has_cross_namespace_affinity(const struct doc *affinity)
+{
+    for (const char *const *key = NAMES("podAffinity", "podAntiAffinity"); *key; key++) {
+        DOC_EACH (terms, doc_get(affinity, *key)) {
+            DOC_EACH (item, terms) {
+                const struct doc *term = doc_get(item, "podAffinityTerm") ? doc_get(item, "podAffinityTerm") : item;
+                if (doc_first(doc_get(term, "namespaces")) || doc_get(term, "namespaceSelector"))
+                    return true;
+            }
+        }
+    }
+    return false;
+}
+
 static void read_spec(struct read_context *in, const struct objects *objects, const struct doc *pod,
                       struct pod_spec *spec)
 {
@@ -138,6 +152,9 @@ static void read_spec(struct read_context *in, const struct objects *objects, co
     spec->images = read_images(in, body);
     read_owner(in, pod, spec);
     read_containers(in, body, spec);
+    spec->resources = pod_resources_read(in, body);
+    spec->has_deadline = doc_get(body, "activeDeadlineSeconds");
+    spec->has_cross_namespace_affinity = has_cross_namespace_affinity(affinity);
     read_evictability(pod, spec);
     spec->deletion_cost =
         (int32_t)field_integer(annotation_of(pod, ANNOTATION_DELETION_COST), 0, INT32_MIN, INT32_MAX, in->err);
@@ -157,8 +174,12 @@ const struct pod_spec *pod_spec_intern(struct read_context *in, const struct obj
         return spec;
     struct arena scratch = {0};
     struct pod_spec read = {0};
-    if (!doc_get(pod, "admitted") && !doc_get(pod, "defaulted"))
+    if (!doc_get(pod, "admitted"))
+        read.refusal = admission_absent_class(catalog, &objects->admission, pod);
+    if (!doc_get(pod, "admitted") && !doc_get(pod, "defaulted")) {
+        admission_require_classes(in, &objects->admission, pod);
         pod = admit_pod(&objects->admission, pod, &scratch, in->err);
+    }
     read_spec(in, objects, pod, &read);
     read.doc = catalog->keeps_documents || !doc_get(pod, "admitted") ? doc_copy(&catalog->arena, pod) : NULL;
     arena_free(&scratch);

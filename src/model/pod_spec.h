@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "model/node_affinity.h"
 #include "model/pod_requests.h"
+#include "model/pod_resources.h"
 #include "model/pod_rules.h"
 #include "model/storage.h"
 
@@ -66,6 +67,9 @@ struct pod_spec {
     /* Whether it has an emptyDir or a hostPath volume, and whether it has one that is not in memory. */
     bool has_local_volume, has_local_disk;
     LIST(struct container) containers;
+    struct pod_resources resources;
+    bool has_deadline, has_cross_namespace_affinity; /* The scopes of quotas go by these. */
+    const char *refusal; /* The API server's message if the pod names a class that does not exist, or NULL. */
     /* The document after admission. NULL for a dumped pod, unless the catalog keeps documents. */
     const struct doc *doc;
 };

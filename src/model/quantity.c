@@ -105,3 +105,13 @@ struct quantity_text quantity_format(int64_t amount, int resource)
                 in_thousandths && !is_whole ? "m" : *suffix);
     return result;
 }
+
+struct quantity_text quantity_format_canonical(int64_t amount, int resource)
+{
+    struct quantity_text binary = quantity_format(amount, resource), decimal;
+    size_t thousands = 0;
+    for (; resource != RESOURCE_CPU && resource != RESOURCE_GPU && amount && amount % 1000 == 0; thousands++)
+        amount /= 1000;
+    format_into(decimal.text, sizeof decimal.text, "%" G_GINT64_FORMAT "%c", amount, " kMGTPE"[thousands]);
+    return thousands && strlen(decimal.text) < strlen(binary.text) ? decimal : binary;
+}

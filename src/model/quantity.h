@@ -49,3 +49,5 @@ struct quantity_text {
     char text[32];
 };
 struct quantity_text quantity_format(int64_t amount, int resource);
+/* The same, but a round decimal amount gets a suffix too, as in the API server's messages. */
+struct quantity_text quantity_format_canonical(int64_t amount, int resource);

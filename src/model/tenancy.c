@@ -1,81 +1,27 @@
 /* Reads ResourceQuotas, ElasticQuotas and Volcano's Queues. */
 #include "model/tenancy.h"
 
-#include "model/quantity.h"
-
-/* Reads one entry of a quota's spec.hard. Returns false if the entry does not limit pods: a quota can also count
- * other objects, and storage. */
-static bool read_limit(struct read_context *in, const char *quota, const struct doc *entry, struct quota_limit *limit)
-{
-    bool is_of_limits = g_str_has_prefix(entry->key, "limits."),
-         is_of_requests = g_str_has_prefix(entry->key, "requests.");
-    const char *name = is_of_limits || is_of_requests          ? strchr(entry->key, '.') + 1
-                       : strcmp(entry->key, "count/pods") == 0 ? "pods"
-                                                               : entry->key;
-    if (strchr(name, '/') && !is_of_requests)
-        return false;
-    int resource = catalog_resource(in->catalog, name, entry->where, in->err);
-    if (resource == RESOURCE_UNTRACKED && nearest_name(name, NAMES("cpu", "memory", "pods")))
-        error_unknown(in->err, entry->where, "resource", name, NAMES("cpu", "memory", "pods"));
-    bool is_compute = resource == RESOURCE_CPU || resource == RESOURCE_MEMORY;
-    if (resource == RESOURCE_EPHEMERAL_STORAGE && is_of_limits)
-        warnings_add_once(in->warnings, entry->key, "%s: a quota on %s is not modelled", PLACE(entry->where),
-                          entry->key);
-    if (resource == RESOURCE_UNTRACKED || (is_of_limits && !is_compute))
-        return false;
-    struct arena *arena = &in->catalog->arena;
-    *limit = (struct quota_limit){
-        resource, is_of_limits, quantity_field(entry, resource, 0, in->err),
-        arena_format(arena, "exceeded quota: %s, limited: %s", quota, entry->key),
-        is_compute ? arena_format(arena, "failed quota: %s: must specify %s", quota, entry->key) : NULL};
-    return true;
-}
-
-/* Returns whether any pod can be in the scope. podsim's pods have no deadline, so none is Terminating. */
-static bool read_scope(struct read_context *in, const struct doc *name, struct resource_quota *quota)
-{
-    enum { NOT_TERMINATING, BEST_EFFORT, NOT_BEST_EFFORT, PRIORITY_CLASS };
-    int scope = field_choice(name, NOT_TERMINATING,
-                             NAMES("NotTerminating", "BestEffort", "NotBestEffort", "PriorityClass", "Terminating",
-                                   "CrossNamespacePodAffinity", "VolumeAttributesClass"),
-                             in->err);
-    if (scope == BEST_EFFORT || scope == NOT_BEST_EFFORT)
-        quota->scope = scope == BEST_EFFORT ? SCOPE_BEST_EFFORT : SCOPE_NOT_BEST_EFFORT;
-    if (scope > PRIORITY_CLASS)
-        warnings_add_once(in->warnings, name->text, "%s: a quota with the scope %s is not modelled, and limits nothing",
-                          PLACE(name->where), name->text);
-    return scope <= PRIORITY_CLASS;
-}
-
 static void read_quota(struct read_context *in, struct tenancy *tenancy, const struct doc *object)
 {
-    struct resource_quota quota = {read_namespace(in, object), read_symbol(in, doc_at(object, "metadata.name"))};
-    VEC(struct quota_limit) limits = {0};
-    VEC(struct requirement) classes = {0};
-    bool applies = true;
-    refuse_misspelt_keys(doc_get(object, "spec"), NAMES("hard", "scopes", "scopeSelector"), NAMES("status"), in->err);
-    DOC_EACH (entry, field_map(doc_at(object, "spec.hard"), in->err)) {
-        struct quota_limit limit;
-        if (read_limit(in, doc_text_at(object, "metadata.name"), entry, &limit))
-            vec_push(&limits, limit);
-    }
-    DOC_EACH (scope, field_list(doc_at(object, "spec.scopes"), in->err)) {
-        applies &= read_scope(in, scope, &quota);
-        if (g_strcmp0(scope->text, "PriorityClass") == 0)
-            vec_push(&classes, (struct requirement){.test = MATCH_EXISTS});
-    }
-    DOC_EACH (expression, field_list(doc_at(object, "spec.scopeSelector.matchExpressions"), in->err)) {
-        applies &= read_scope(in, field_required(expression, "scopeName", in->err), &quota);
-        if (doc_text_is(expression, "scopeName", "PriorityClass"))
-            vec_push(&classes, (struct requirement){.test = (enum match_operator)field_choice(
-                                                        doc_get(expression, "operator"), MATCH_EXISTS,
-                                                        NAMES("In", "NotIn", "Exists", "DoesNotExist"), in->err),
-                                                    .values = read_symbols(in, doc_get(expression, "values"))});
-    }
-    arena_keep(&in->catalog->arena, &quota.limits, &limits);
-    arena_keep(&in->catalog->arena, &quota.priority_classes, &classes);
-    if (applies && quota.limits.count)
+    struct resource_quota quota = resource_quota_read(in, object);
+    if (quota.limits.count)
         vec_push(&tenancy->quotas, quota);
+}
+
+static uint64_t kind_key(symbol namespace, const char *kind)
+{
+    return hash_text((uintptr_t) namespace, kind);
+}
+
+void tenancy_count_dumped(struct tenancy *tenancy, symbol namespace, const char *kind)
+{
+    map_put(&tenancy->dumped, kind_key(namespace, kind),
+            GSIZE_TO_POINTER(tenancy_dumped(tenancy, namespace, kind) + 1));
+}
+
+int64_t tenancy_dumped(const struct tenancy *tenancy, symbol namespace, const char *kind)
+{
+    return (int64_t)GPOINTER_TO_SIZE(map_get(&tenancy->dumped, kind_key(namespace, kind)));
 }
 
 /* As upstream, a max that names some resources allows no CPU, memory or disk unless it names those. */
@@ -132,6 +78,8 @@ void tenancy_append(struct tenancy *tenancy, const struct tenancy *more)
     vec_append(&tenancy->quotas, more->quotas);
     vec_append(&tenancy->elastic_quotas, more->elastic_quotas);
     vec_append(&tenancy->queues, more->queues);
+    vec_append(&tenancy->limit_bounds, more->limit_bounds);
+    map_put_all(&tenancy->dumped, &more->dumped);
 }
 
 void tenancy_free(struct tenancy *tenancy)
@@ -139,4 +87,6 @@ void tenancy_free(struct tenancy *tenancy)
     vec_free(&tenancy->quotas);
     vec_free(&tenancy->elastic_quotas);
     vec_free(&tenancy->queues);
+    vec_free(&tenancy->limit_bounds);
+    map_free(&tenancy->dumped);
 }

@@ -1,25 +1,8 @@
 /* The objects that divide a cluster among its tenants. */
 #pragma once
 
-#include "model/amounts.h"
-#include "model/labels.h"
-
-struct quota_limit {
-    int resource;
-    bool is_of_limits; /* It bounds the pods' limits instead of their requests. */
-    int64_t hard;
-    /* The API server's messages for a pod that exceeds the quota, and for one that does not state the resource. */
-    const char *exceeded, *unspecified;
-};
-
-enum quota_scope { SCOPE_ALL, SCOPE_BEST_EFFORT, SCOPE_NOT_BEST_EFFORT };
-
-struct resource_quota {
-    symbol namespace, name;
-    LIST(struct quota_limit) limits;
-    enum quota_scope scope;
-    LIST(struct requirement) priority_classes; /* A pod is in scope if its class meets all of these. */
-};
+#include "model/limit_range.h"
+#include "model/resource_quota.h"
 
 /* An ElasticQuota of scheduler-plugins. The arrays are indexed by resource. */
 struct elastic_quota {
@@ -38,10 +21,16 @@ struct tenancy {
     VEC(struct resource_quota) quotas;
     VEC(struct elastic_quota) elastic_quotas;
     VEC(struct queue_spec) queues;
+    limit_bounds limit_bounds;
+    struct map dumped; /* How many workloads and finished pods the dump has, by namespace and kind. */
 };
 
 /* Adds a ResourceQuota, an ElasticQuota or a Queue to `tenancy`. Returns false for any other kind. */
 bool tenancy_read_object(struct read_context *in, struct tenancy *tenancy, const char *kind, const struct doc *object);
+
+/* Notes a dumped object that a quota may count. */
+void tenancy_count_dumped(struct tenancy *tenancy, symbol namespace, const char *kind);
+int64_t tenancy_dumped(const struct tenancy *tenancy, symbol namespace, const char *kind);
 
 void tenancy_append(struct tenancy *tenancy, const struct tenancy *more);
 void tenancy_free(struct tenancy *tenancy);

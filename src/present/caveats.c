@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "present/humanize.h"
+#include "present/refusals.h"
 
 enum { VARIANTS_NAMED = 4 };
 
@@ -24,6 +25,7 @@ void caveats_write_trailing(struct report *report, const struct experiment *expe
 {
     double unplaceable = INFINITY, unserved = INFINITY;
     size_t named = 0;
+    const struct stored_variant *most_refused = only ? only : experiment->variants.items;
     FOR_EACH (variant, experiment->variants) {
         if (only && variant != only)
             continue;
@@ -34,8 +36,12 @@ void caveats_write_trailing(struct report *report, const struct experiment *expe
                        variant->name, humanize_number(failed_calls).text,
                        humanize_count(variant_mean(variant, METRIC_EXTENDER_CALLS), "call").text);
         unplaceable = MIN(unplaceable, fmax(variant_mean(variant, METRIC_PODS_UNPLACEABLE), 0));
-        unserved = MIN(unserved, variant_unserved(variant));
+        double refused = fmax(variant_mean(variant, METRIC_PODS_REFUSED), 0);
+        unserved = MIN(unserved, round(1e6 * (variant_unserved(variant) - refused)) / 1e6);
+        most_refused = refused > variant_mean(most_refused, METRIC_PODS_REFUSED) ? variant : most_refused;
     }
+    refusals_write(report, variant_most_refused(most_refused),
+                   only || experiment->variants.count == 1 ? "" : FORMAT("With %s, ", most_refused->name));
     if (experiment->is_fill)
         return;
     if (unserved > 0)

@@ -58,7 +58,7 @@ static void put_outcome(struct json *json, const struct explanation *explanation
 
 void decision_print_json(const struct explanation *explanation, const struct attempt *attempt, FILE *out)
 {
-    static const char *const results[] = {"scheduled", "preempts", "unschedulable", "gated", "error"};
+    static const char *const results[] = {"scheduled", "preempts", "unschedulable", "gated", "error", "refused"};
     struct json *json = json_create();
     json_begin_map(json, NULL);
     json_string(json, "pod", explanation->pod);

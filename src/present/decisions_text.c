@@ -112,7 +112,8 @@ static void print_outcome(const struct explanation *explanation, size_t max_node
         fprintf(out, "No node fits, so it preempts %s on %s and is nominated there.\n\n  Victims\n",
                 humanize_count((double)explanation->victims.count, "pod").text, explanation->node);
     else
-        fprintf(out, "Not placed: %s\n", explanation->message);
+        fprintf(out, "%s: %s\n", explanation->result == EXPLAINED_REFUSED ? "Refused by the API server" : "Not placed",
+                explanation->message);
     FOR_EACH (victim, explanation->victims)
         fprintf(out, "    %s (priority %d)\n", victim->name, victim->priority);
     print_rejections(explanation, out);
@@ -136,6 +137,10 @@ void decision_print(const struct explanation *explanation, size_t max_nodes, FIL
 
 void pod_history_print(const struct pod_history *pod_history, const char *name, size_t max_nodes, FILE *out)
 {
+    if (pod_history->never_exists) {
+        decision_print(pod_history->attempts.items[0].explanation, max_nodes, out);
+        return;
+    }
     if (pod_history->attempts.count)
         print_request(pod_history->attempts.items[0].explanation, out);
     else

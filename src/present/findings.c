@@ -6,10 +6,20 @@
 #include "present/capacity/answers.h"
 #include "present/caveats.h"
 #include "present/comparison.h"
+#include "present/refusals.h"
 #include "present/summary.h"
 #include "present/tune_report.h"
 #include "present/verdict.h"
 #include "text/json_writer.h"
+
+/* Returns the variant that the answer rests on, or NULL. */
+static const struct stored_variant *answered_variant(const struct experiment *experiment)
+{
+    FOR_EACH (variant, experiment->variants)
+        if (doc_text_is(experiment->answer, "variant", variant->name))
+            return variant;
+    return NULL;
+}
 
 void findings_write(struct report *report, const struct experiment *experiment, const struct metric_choice *chosen)
 {
@@ -20,10 +30,11 @@ void findings_write(struct report *report, const struct experiment *experiment, 
          : strcmp(question, "size") == 0     ? answer_write_size
          : strcmp(question, "headroom") == 0 ? answer_write_headroom
                                              : answer_write_survival)(report, experiment);
-        FOR_EACH (variant, experiment->variants)
-            if (doc_text_is(experiment->answer, "variant", variant->name) &&
-                (doc_text_is(experiment->answer, "found", "true") || strcmp(question, "headroom") == 0))
-                caveats_write_trailing(report, experiment, variant);
+        const struct stored_variant *variant = answered_variant(experiment);
+        if (variant && (doc_text_is(experiment->answer, "found", "true") || strcmp(question, "headroom") == 0))
+            caveats_write_trailing(report, experiment, variant);
+        else if (variant)
+            refusals_write(report, variant_most_refused(variant), "");
     } else if (experiment->answer && experiment->variants.count == 2 && strcmp(experiment->command, "tune") == 0) {
         tune_report_write(report, experiment, chosen);
     } else if (experiment->planned_runs == 1) {
@@ -56,6 +67,8 @@ void findings_print_answer(const struct experiment *experiment, FILE *out)
     json_integer(json, "experiment_id", experiment->id);
     DOC_EACH (part, experiment->answer)
         json_doc(json, part->key, part);
+    if (answered_variant(experiment))
+        refusals_put(json, variant_most_refused(answered_variant(experiment)));
     json_end_map(json);
     json_print_line(json, out);
 }

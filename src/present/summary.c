@@ -8,6 +8,7 @@
 #include "present/humanize.h"
 #include "present/job_tables.h"
 #include "present/module_summary.h"
+#include "present/refusals.h"
 #include "present/sheet.h"
 #include "text/json_writer.h"
 
@@ -30,6 +31,8 @@ static void add_pod_facts(struct sheet *sheet, const struct metrics *metrics, bo
                    WORDS(PODS_COMPLETED), WORDS(PODS_NEVER_PLACED),
                    VALUE(PODS_UNSERVED) > 0 && !is_fill ? FORMAT(", %s unserved", WORDS(PODS_UNSERVED)) : "",
                    VALUE(PODS_CUT_OFF) > 0 ? FORMAT(", %s cut off by the end", WORDS(PODS_CUT_OFF)) : "");
+    if (VALUE(PODS_REFUSED) > 0)
+        sheet_add_fact(sheet, "Refused", "%s never created", humanize_count(VALUE(PODS_REFUSED), "more pod").text);
     if (VALUE(WINDOW) == 0 || is_fill)
         sheet_add_fact(sheet, "Settled", "%s running, %s pending", WORDS(PODS_RUNNING_FINAL),
                        WORDS(PODS_PENDING_FINAL));
@@ -259,6 +262,7 @@ void summary_print_json(const struct stored_run *run, FILE *out)
     for (size_t metric = 0; metric < metric_count(); metric++)
         json_number(json, metric_info(metric)->name, run->metrics.values[metric]);
     json_end_map(json);
+    refusals_put(json, run);
     json_begin_list(json, "lower_bounds");
     for (enum metric metric = 0; metric < metric_count(); metric++)
         if (metric_is_lower_bound(&run->metrics, metric))

@@ -8,7 +8,8 @@ enum explained_result {
     EXPLAINED_PREEMPTS,
     EXPLAINED_UNSCHEDULABLE,
     EXPLAINED_GATED,
-    EXPLAINED_ERROR
+    EXPLAINED_ERROR,
+    EXPLAINED_REFUSED, /* The API server does not create the pod. */
 };
 
 struct explained_node {

@@ -78,6 +78,20 @@ static void on_pod(void *context, const struct pod_instance *instance, enum pod_
     pod_history->waited_us = instance->waited_us;
 }
 
+/* A refused pod never exists, so it goes by the name of its workload. */
+static void find_refusal(const struct world *world, const struct explain_target *target,
+                         struct pod_history *pod_history)
+{
+    FOR_EACH (refusal, world_refusals(world)) {
+        if (pod_history->found || !explain_target_covers(target, &refusal->pod))
+            continue;
+        pod_history->found = pod_history->never_exists = true;
+        vec_push(&pod_history->attempts,
+                 (struct attempt){world_now_us(world), 1, 0,
+                                  explanation_create(&refusal->pod, EXPLAINED_REFUSED, refusal->reason)});
+    }
+}
+
 void explain_by_replay(const struct scenario *scenario, uint64_t seed, const char *namespace, const char *name,
                        struct pod_history *pod_history, struct error *err)
 {
@@ -90,6 +104,7 @@ void explain_by_replay(const struct scenario *scenario, uint64_t seed, const cha
         continue;
     if (error_pass_on(err, world_error(world)))
         world_finish(world);
+    find_refusal(world, &recorder.target, pod_history);
     world_destroy(world);
 }
 

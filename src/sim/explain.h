@@ -19,6 +19,7 @@ struct attempt {
 
 struct pod_history {
     VEC(struct attempt) attempts;
+    bool never_exists; /* The name is that of a pod or a workload that the API server refuses. */
     bool found;
     bool was_found_placed;
     enum outcome outcome; /* Of the pod's last instance. */

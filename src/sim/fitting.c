@@ -22,11 +22,12 @@ static void fill_up(struct world *world, const struct fit_request *request, stru
         world_try_pod(world, instance);
         const struct node *node = instance->node;
         if (!node) {
-            /* A pod that never reached a scheduler, as when a quota refuses it, has only its reason to show. */
-            bool was_refused = !instance->queued.pipeline && instance->queued.wait_reason;
-            fitting->next = was_refused ? explanation_create(instance_pod(instance), EXPLAINED_UNSCHEDULABLE,
-                                                             instance->queued.wait_reason)
-                                        : world_explain_pod(world, instance);
+            /* A pod that never reached a scheduler has only its reason to show. */
+            bool was_held =
+                !instance->queued.pipeline && instance->queued.wait_reason && !instance_is_kept_out(instance);
+            fitting->next = was_held ? explanation_create(instance_pod(instance), EXPLAINED_UNSCHEDULABLE,
+                                                          instance->queued.wait_reason)
+                                     : world_explain_pod(world, instance);
             continue;
         }
         size_t number = map_number(&numbers, node->id);

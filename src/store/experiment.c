@@ -46,10 +46,26 @@ struct metrics stored_metrics(struct store *store, int64_t run_id)
     return read_metrics(store, store_query(store, "SELECT name, value FROM metrics WHERE run_id = ?", "i", run_id));
 }
 
+void stored_run_load_refusals(struct store *store, struct arena *arena, struct stored_run *run)
+{
+    if (!(run->metrics.values[METRIC_WORKLOADS_REFUSED] > 0))
+        return;
+    VEC(struct stored_refusal) rows = {0};
+    EACH_ROW (row, store,
+              "SELECT subject, detail, count_after, count_before, event != 'refused' FROM events WHERE run_id = ? AND "
+              "event IN ('refused', 'already-refused') ORDER BY count_after = 0, 5, count_after DESC, subject",
+              "i", run->id)
+        vec_push(&rows, (struct stored_refusal){
+                            arena_format(arena, "%s", row_text(row, 0)), arena_format(arena, "%s", row_text(row, 1)),
+                            sqlite3_column_int64(row, 2), sqlite3_column_int64(row, 3), sqlite3_column_int(row, 4)});
+    arena_keep(arena, &run->refusals, &rows);
+}
+
 static struct stored_run load_run(struct experiment *experiment, int64_t id, int64_t seed)
 {
     struct store *store = experiment->store;
     struct stored_run run = {id, seed, stored_metrics(store, id)};
+    stored_run_load_refusals(store, &experiment->arena, &run);
     EACH_ROW (row, store, "SELECT DISTINCT slice FROM slice_metrics WHERE run_id = ? ORDER BY slice", "i", id)
         vec_push(&run.slices,
                  read_metrics(store,
@@ -200,6 +216,15 @@ double largest_known_mean(const struct experiment *experiment, enum metric metri
     FOR_EACH (variant, experiment->variants)
         largest = fmax(largest, variant_mean(variant, metric));
     return largest;
+}
+
+const struct stored_run *variant_most_refused(const struct stored_variant *variant)
+{
+    const struct stored_run *worst = variant->runs.items;
+    FOR_EACH (run, variant->runs)
+        if (run->metrics.values[METRIC_PODS_REFUSED] > worst->metrics.values[METRIC_PODS_REFUSED])
+            worst = run;
+    return worst;
 }
 
 double variant_unserved(const struct stored_variant *variant)

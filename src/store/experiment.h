@@ -6,10 +6,18 @@
 #include "store/store.h"
 #include "text/doc.h"
 
+/* A workload whose pods the API server refused. */
+struct stored_refusal {
+    const char *workload, *reason;
+    int64_t pods, most; /* How many it lacked at the end, and at worst. */
+    bool was_in_dump;
+};
+
 struct stored_run {
     int64_t id, seed;
     struct metrics metrics;
     VEC(struct metrics) slices;
+    LIST(struct stored_refusal) refusals; /* Those that count against the run come first, the largest first. */
 };
 
 struct stored_variant {
@@ -60,6 +68,8 @@ double largest_known_mean(const struct experiment *experiment, enum metric metri
 
 /* Returns the mean of metrics_unserved over the variant's runs. */
 double variant_unserved(const struct stored_variant *variant);
+/* Returns the run in which the API server refused the most pods. */
+const struct stored_run *variant_most_refused(const struct stored_variant *variant);
 /* Whether an extender never answered, so that the runs are not those of the policy that was asked for. */
 bool variant_lacks_policy(const struct stored_variant *variant);
 /* These two say whether the same holds for any of the variant's runs; see metrics/lower_bounds.h. */
@@ -68,3 +78,5 @@ bool variant_is_lower_bound(const struct stored_variant *variant, enum metric me
 
 /* Reads one run's metrics. Those that the database lacks are NaN. */
 struct metrics stored_metrics(struct store *store, int64_t run_id);
+/* Reads the refusals of a run that has its id and its metrics. */
+void stored_run_load_refusals(struct store *store, struct arena *arena, struct stored_run *run);

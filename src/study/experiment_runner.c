@@ -112,9 +112,11 @@ bool experiment_runner_run(struct experiment_runner *runner, struct variant *con
     for (size_t number = 0; number < runs.count; number++) {
         const struct planned_run *run = &runs.items[number];
         runner->runs_made += run->done && run->run_id;
-        if (run->done && run->run_id)
-            vec_push(&variants[number % count]->measured.runs,
-                     (struct stored_run){run->run_id, (int64_t)run->seed, run->metrics});
+        if (!run->done || !run->run_id)
+            continue;
+        struct stored_run stored = {run->run_id, (int64_t)run->seed, run->metrics};
+        stored_run_load_refusals(runner->run_pool.store, &runner->arena, &stored);
+        vec_push(&variants[number % count]->measured.runs, stored);
     }
     runner->runs_made -= runner->runs_resumed - resumed;
     vec_free(&runs);

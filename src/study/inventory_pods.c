@@ -23,7 +23,9 @@ static struct object_totals *bucket_of(struct inventory *inventory, const struct
                                        const struct map *nodes, const struct listed_pod *pod)
 {
     bool is_displaced = !fleet_cutoff_us(scenario->fleet, pod->pinned ? pod->pinned : pod->node);
-    bool is_pending = !*pod->node || is_displaced || (scenario->repacks && pod->spec->owner.type != OWNER_NODE);
+    bool is_orphaned = !map_get(nodes, (uintptr_t)pod->node) && listed_pod_is_replaced(pod);
+    bool is_pending =
+        !*pod->node || is_displaced || is_orphaned || (scenario->repacks && pod->spec->owner.type != OWNER_NODE);
     symbol needed = pod->pinned ? pod->pinned : is_pending ? NULL : pod->node;
     if (needed && !map_get(nodes, (uintptr_t)needed)) {
         inventory->on_absent_nodes++;

@@ -95,6 +95,22 @@ bool variant_lacks_metric(const struct stored_variant *variant, enum metric metr
     return isnan(variant_mean(variant, metric)) && !variant_is_unbounded(variant, metric);
 }
 
+/* A refused pod never exists, so it is in no count of pods. Returns whether the requirement fails once such pods count
+ * as waiting for ever. */
+static bool fails_by_refusals(const struct metric_requirement *requirement, const struct stored_variant *variant)
+{
+    enum metric metric = requirement->metric;
+    double refused = variant_mean(variant, METRIC_PODS_REFUSED), value = variant_mean(variant, metric);
+    if (!(refused > 0) || !requirement->is_upper)
+        return false;
+    if (metric == METRIC_PODS_NEVER_PLACED || metric == METRIC_PODS_PENDING_FINAL || metric == METRIC_PODS_UNSERVED)
+        return !requirement_accepts(requirement, value + refused);
+    if (metric == METRIC_PODS_UNSERVED_SHARE)
+        return !requirement_accepts(requirement, variant_unserved(variant) /
+                                                     (variant_mean(variant, METRIC_PODS_SUBMITTED) + refused));
+    return metric_info(metric)->timing != TIMES_RECOVERIES && variant_is_unbounded(variant, metric);
+}
+
 enum requirement_obstacle requirement_obstacle_of(const struct metric_requirement *requirement,
                                                   const struct stored_variant *variant)
 {
@@ -102,6 +118,8 @@ enum requirement_obstacle requirement_obstacle_of(const struct metric_requiremen
     double submitted = variant_mean(variant, METRIC_PODS_SUBMITTED);
     if (variant_lacks_policy(variant))
         return OBSTACLE_SILENT_EXTENDER;
+    if (fails_by_refusals(requirement, variant))
+        return OBSTACLE_REFUSED;
     if (requirement->forbids_unserved && variant_mean(variant, requirement->metric) == 0 &&
         variant_unserved(variant) > 0)
         return OBSTACLE_UNSERVED;
@@ -116,6 +134,13 @@ enum requirement_obstacle requirement_obstacle_of(const struct metric_requiremen
 const char *requirement_obstacle_text(enum requirement_obstacle obstacle, const struct stored_variant *variant,
                                       char *buffer)
 {
+    const struct stored_run *worst = variant_most_refused(variant);
+    if (obstacle == OBSTACLE_REFUSED && worst->refusals.count)
+        return format_into(buffer, ERROR_TEXT_BYTES, "the API server refuses %s %s (%s)",
+                           worst->refusals.items[0].pods == 1
+                               ? "a pod of"
+                               : FORMAT("%" G_GINT64_FORMAT " pods of", worst->refusals.items[0].pods),
+                           worst->refusals.items[0].workload, worst->refusals.items[0].reason);
     double count =
         obstacle == OBSTACLE_UNSERVED ? variant_unserved(variant) : variant_mean(variant, METRIC_WORKLOADS_UNRECOVERED);
     if (obstacle == OBSTACLE_UNSERVED || obstacle == OBSTACLE_UNRECOVERED)

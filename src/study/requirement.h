@@ -37,6 +37,7 @@ bool variant_lacks_metric(const struct stored_variant *variant, enum metric metr
 enum requirement_obstacle {
     OBSTACLE_NONE,
     OBSTACLE_SILENT_EXTENDER,
+    OBSTACLE_REFUSED,
     OBSTACLE_UNSERVED,
     OBSTACLE_UNRECOVERED,
     OBSTACLE_NOTHING_PLACED

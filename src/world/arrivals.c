@@ -22,18 +22,41 @@ static void offer_for_adoption(struct world *world, struct pod_instance *instanc
             running->module->adopt_pod(running->state, instance, listed);
 }
 
+/* Nobody tries again to create a pod that has no owner. Returns whether the API server refuses such a pod. */
+static bool refuse_lone_pod(struct world *world, const struct listed_pod *listed)
+{
+    if (listed->uid || *listed->node || listed->controller || listed->spec->owner.type != OWNER_NONE)
+        return false;
+    struct pod pod = {.spec = listed->spec,
+                      .requests = listed->spec->requests,
+                      .priority = listed->spec->priority,
+                      .name = listed->name};
+    const char *reason = world_refusal_of(world, &pod);
+    if (reason)
+        refusals_note_pod(world, pod, reason);
+    return reason;
+}
+
 void add_listed_pod(struct world *world, const struct listed_pod *listed, int64_t latest_start_s)
 {
     struct node *node = present_node(world, listed->node);
     /* A pod is displaced if the scenario has shrunk its node's pool and left that node out. */
     bool is_displaced = !fleet_cutoff_us(world->scenario->fleet, listed->pinned ? listed->pinned : listed->node);
-    bool repacked = is_displaced || is_placed_afresh(world, listed->spec);
+    /* The garbage collector deletes a pod within a minute of its node. Its replacement is submitted at once. */
+    bool is_orphaned = !is_displaced && *listed->node && !node && listed_pod_is_replaced(listed);
+    bool repacked = is_displaced || is_orphaned || is_placed_afresh(world, listed->spec);
+    if (is_orphaned && listed->grace_left_us < 0)
+        warnings_add_once(
+            &world->warnings, "orphan",
+            "%s: pod %s is on the node %s, which is not in the cluster; the owners of such pods replace them",
+            PLACE(listed->where), listed->name, listed->node);
     if (is_displaced && listed->pinned)
         return;
     symbol needed = listed->pinned ? listed->pinned : *listed->node && !repacked ? listed->node : NULL;
     if (needed && !present_node(world, needed)) {
         warnings_add_once(&world->warnings, "missing node",
-                          "%s: pod %s is on the node %s, which is not in the cluster; such pods are left out%s",
+                          "%s: pod %s is on the node %s, which is not in the cluster; Kubernetes deletes such pods, "
+                          "and nothing replaces them%s",
                           PLACE(listed->where), listed->name, needed,
                           listed->pinned ? "" : ", unless --repack places them afresh");
         return;
@@ -41,11 +64,15 @@ void add_listed_pod(struct world *world, const struct listed_pod *listed, int64_
     /* A terminating pod that has no node to finish on is left out. */
     if ((!node || repacked) && listed->grace_left_us >= 0)
         return;
+    if (refuse_lone_pod(world, listed))
+        return;
     struct pod_instance *instance = instance_create(world, listed->spec, listed->name);
     instance->queued.pod.pinned = listed->pinned;
     instance->is_unmanaged = listed->spec->owner.type == OWNER_NONE;
-    instance->was_admitted = listed->uid && (!node || repacked);
-    instance->was_pending_in_dump = listed->uid && !*listed->node;
+    instance->was_admitted = (listed->uid || *listed->node) && (!node || repacked);
+    instance->was_pending_in_dump = listed->uid && (!*listed->node || is_orphaned);
+    instance->readiness = (uint8_t)listed->readiness;
+    instance->is_revision_broken = listed->is_revision_broken;
     gangs_enrol(world, instance, NULL, 0);
     instance->resubmits = world->scenario->resubmits && !instance->is_unmanaged;
     instance->replica_of = long_running_workload_of(instance);

@@ -21,6 +21,7 @@ static void add_copy(struct world *world, const struct listed_pod *pod, int64_t 
     copy.node = copy.nominated_node = world->scenario->catalog->known.empty;
     /* The copy of a running pod is new. The copy of a pod that was pending in the dump is as stuck as that pod. */
     copy.uid = *pod->node ? 0 : pod->uid;
+    copy.readiness = pod->is_revision_broken ? pod->readiness : READINESS_READY;
     add_listed_pod(world, &copy, 0);
 }
 

@@ -57,10 +57,11 @@ int64_t instance_run_time_us(const struct world *world, const struct pod_instanc
     return time_after(instance->duration_us, (int64_t)MIN(extra_us + 0.5, (double)TIME_LIMIT_US));
 }
 
-/* Makes the pod Ready and schedules its completion. For a member of a gang, gangs.c schedules the completion. */
+/* Makes the pod Ready, unless it is broken, and schedules its completion. For a member of a gang, gangs.c schedules the
+ * completion. */
 static void run(struct world *world, struct pod_instance *instance)
 {
-    instance->is_ready = true;
+    instance->is_ready = !readiness_is_broken(instance->readiness);
     instance_complete_at(world, instance,
                          instance->gang_position ? TIME_NEVER
                                                  : time_after(world->now_us, instance_run_time_us(world, instance)));

@@ -43,11 +43,12 @@ static struct pod_instance *find_pod(const struct world *world, symbol namespace
     return found;
 }
 
-/* The pod is new, whatever status its document has. So it has no controller here, and a quota may hold it. */
+/* The pod is new, whatever status its document has. So it has no controller here, and admission may refuse it. */
 static void create_pod(struct world *world, struct listed_pod listed)
 {
     listed.uid = 0;
     listed.controller = NULL;
+    listed.readiness = READINESS_READY;
     listed.grace_left_us = -1;
     /* A pod that names its node starts now. add_listed_pod counts that from the second after its last argument. */
     listed.start_time_s = world->now_us / SECOND_US + 1;

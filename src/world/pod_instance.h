@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/loop_guard.h"
+#include "model/readiness.h"
 #include "model/trace.h"
 #include "sched/queued_pod.h"
 #include "world/timer.h"
@@ -91,6 +92,7 @@ struct pod_instance {
     bool was_admitted;  /* A real API server admitted it, so no quota holds it back. */
     int8_t update_sign; /* -1 during POD_EVENT_UPDATING, 1 during POD_EVENT_UPDATED, and otherwise 0. */
     uint8_t quota_state;
+    uint8_t readiness;      /* If it is broken, the pod never becomes Ready. */
     uint32_t gang_position; /* Its index among its gang's members plus 1, or 0. */
     struct wait *wait;      /* Set from the end of the instant in which it began to wait, until it stops waiting. */
     /* Once it has stopped waiting: the reason for which it waited longest, or NULL. */
@@ -99,12 +101,13 @@ struct pod_instance {
     /* The rest carries over from one instance of the pod to the next. */
     bool resubmits; /* The world itself submits the pod again after a disruption. */
     bool was_placed;
-    bool was_found_placed; /* The input gave it its first node, and no simulated scheduler did. */
-    bool was_pending_in_dump;
-    bool is_traced;    /* It came from the trace. */
-    bool is_unmanaged; /* It came from the cluster's files, and has no owner. */
-    uint32_t blockers; /* How many pods or rows it still comes after. */
-    uint64_t serial;   /* Numbers the pods in order of creation. */
+    bool was_found_placed;    /* The input gave it its first node, and no simulated scheduler did. */
+    bool was_pending_in_dump; /* Or it was bound to a node that is gone. */
+    bool is_revision_broken;  /* Its next instances are as broken as this one. */
+    bool is_traced;           /* It came from the trace. */
+    bool is_unmanaged;        /* It came from the cluster's files, and has no owner. */
+    uint32_t blockers;        /* How many pods or rows it still comes after. */
+    uint64_t serial;          /* Numbers the pods in order of creation. */
     struct loop_guard disruptions;
     int64_t created_us; /* When the input or a controller created it, even if it then came `after` other pods. */
     int64_t first_arrived_us, first_bound_us;
@@ -131,6 +134,12 @@ static inline struct pod_instance *instance_of(const struct pod *pod)
 static inline const struct pod *instance_pod(const struct pod_instance *instance)
 {
     return &instance->queued.pod;
+}
+
+/* Whether admission keeps the pod from the scheduler. */
+static inline bool instance_is_kept_out(const struct pod_instance *instance)
+{
+    return instance->quota_state == QUOTA_HELD || instance->quota_state == QUOTA_REFUSED;
 }
 
 /* Returns 1 if the latest pod event set the condition, -1 if it cleared it, and otherwise 0. */

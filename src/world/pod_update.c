@@ -41,7 +41,7 @@ static void update_waiting_pod(struct world *world, struct pod_instance *instanc
     bool loses_gates = instance_pod(instance)->spec->gated && !updated->spec->gated;
     scheduler_update_pod(world->scheduler, &instance->queued, NULL, updated, world->now_us);
     /* A pod with gates is not yet a member of its gang. One that a quota keeps out joins when it is admitted. */
-    if (loses_gates && updated->gang && !instance->gang_position && !quotas_keep_out(instance))
+    if (loses_gates && updated->gang && !instance->gang_position && !instance_is_kept_out(instance))
         gangs_admit(instance);
     wait_reasons_note_pod(world, instance);
 }
@@ -55,6 +55,12 @@ void world_update_pod(struct world *world, struct pod_instance *instance, const 
         return;
     updated.spec = spec;
     updated.requests = requests;
+    const char *refusal =
+        instance->quota_state == QUOTA_CHARGED ? admission_refusal_of_resize(world, pod, &updated) : NULL;
+    if (refusal) {
+        refusals_note_pod(world, updated, refusal);
+        return;
+    }
     bool exists = instance->phase >= PHASE_WAITING;
     if (exists) {
         bounds_release_pod(world, pod);

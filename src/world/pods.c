@@ -67,6 +67,8 @@ static void begin_instance(struct world *world, struct pod_instance *instance)
     bounds_admit_pod(world, pod);
     if (!pod->instance_number++)
         instance->first_arrived_us = world->now_us;
+    else if (!instance->is_revision_broken)
+        instance->readiness = READINESS_READY;
     pod->submission = world->submissions++;
     pod_draw_random_bits(pod, world->seed);
     instance->node = NULL;
@@ -74,8 +76,10 @@ static void begin_instance(struct world *world, struct pod_instance *instance)
     instance->arrived_us = world->now_us;
     instance->phase = PHASE_WAITING;
     instance->is_node_down = instance->is_orphan = false;
-    if (pod->spec->has_own_claims)
+    if (pod->spec->has_own_claims) {
+        admission_count_new_claims(world, pod);
         volumes_create_own_claims(&world->cluster->volumes, pod);
+    }
     notify_pod(world, instance, POD_EVENT_SUBMITTED);
 }
 
@@ -88,7 +92,8 @@ void instance_place(struct world *world, struct pod_instance *instance, struct n
         gangs_admit(instance);
     cluster_add_pod(world->cluster, node, instance_pod(instance),
                     requested_pick_cards(&node->requested, instance_pod(instance)->requests.gpu_milli));
-    instance_start(world, instance, node, world->now_us ? instance->startup_us : 0);
+    instance_start(world, instance, node,
+                   world->now_us || instance->readiness == READINESS_STARTING ? instance->startup_us : 0);
 }
 
 void instance_offer(struct world *world, struct pod_instance *instance, struct node *nominated)
@@ -112,11 +117,16 @@ void world_submit_pod(struct world *world, struct pod_instance *instance, struct
     }
     if (own && world->machines.items[own->id]->up_since_us == world->now_us)
         nominated = own;
+    const char *refusal = quotas_check(world, instance);
     begin_instance(world, instance);
-    if (quotas_hold(world, instance))
+    if (refusal) {
+        quotas_hold(world, instance, refusal);
         wait_reasons_note_pod(world, instance);
-    else
-        instance_offer(world, instance, nominated);
+        return;
+    }
+    quotas_charge(world, instance);
+    instance->was_admitted = false;
+    instance_offer(world, instance, nominated);
 }
 
 void world_try_pod(struct world *world, struct pod_instance *instance)

@@ -26,7 +26,8 @@ void world_provide_claims(struct world *world, const struct pod_spec *spec);
 bool instance_can_update(const struct pod_instance *instance, const struct pod_spec *spec);
 /* Changes a pod's scheduling gates, labels, node selector, tolerations or requests, and wakes the waiting pods that
  * this could help. instance_can_update must allow the spec. A running pod stays on its node, even if it no longer fits
- * there. A pod stays with its controller whatever its labels, and keeps the update if it is submitted again. */
+ * there. A pod stays with its controller whatever its labels, and keeps the update if it is submitted again. If
+ * admission refuses the new requests, the pod stays as it is, and the world notes the refusal. */
 void world_update_pod(struct world *world, struct pod_instance *instance, const struct pod_spec *spec,
                       struct pod_requests requests);
 
@@ -57,7 +58,7 @@ wait_charge_list instance_wait_charges(const struct pod_instance *instance);
 
 /* Whether the scheduler will attempt this waiting pod even if nothing else happens. */
 bool world_will_attempt(const struct world *world, const struct queued_pod *queued);
-/* Whether the quotas would admit the pod if it were alone in its namespace. */
+/* Whether the API server would admit the pod if it were alone in its namespace. */
 bool world_quotas_could_admit(const struct world *world, const struct pod *pod);
 /* What a running pod really uses. `resource` is RESOURCE_CPU or RESOURCE_MEMORY. */
 int64_t world_pod_usage(struct world *world, const struct pod_instance *instance, int resource);

@@ -7,7 +7,7 @@ struct world *world_create(const struct scenario *scenario, uint64_t seed, const
     world->scenario = scenario;
     world->seed = seed;
     world->gives_one_attempt = scenario->fill.ratio > 0;
-    quotas_init(world);
+    accounts_init(world);
     usage_init(world);
     world->cluster = scenario_create_view(scenario, seed);
     world->scheduler = scheduler_create(scenario->config, world->cluster, scenario->engine);
@@ -34,6 +34,7 @@ void world_start(struct world *world)
         if (running->module->init)
             running->module->init(running->state, running->settings, world);
     populate(world);
+    accounts_end_populating(world);
     FOR_EACH (running, world->modules)
         if (running->module->adoption_done)
             running->module->adoption_done(running->state);
@@ -47,6 +48,7 @@ void world_finish(struct world *world)
     for (size_t i = world->modules.count; i--;)
         if (world->modules.items[i].module->finish)
             world->modules.items[i].module->finish(world->modules.items[i].state);
+    refusals_log(world);
     world->gangs.deadlocked = gangs_find_deadlock(world);
     FOR_EACH (observer, world->observers)
         if (observer->finishing)
@@ -74,7 +76,9 @@ void world_destroy(struct world *world)
     gangs_free(&world->gangs);
     wait_reasons_free(&world->wait_reasons);
     usage_free(&world->usage);
-    map_free(&world->quotas.by_namespace);
+    accounts_free(&world->quotas);
+    vec_free(&world->refusals);
+    map_free(&world->refusal_numbers);
     event_queue_free(&world->event_queue);
     vec_free(&world->observers);
     vec_free(&world->machines);
@@ -91,6 +95,8 @@ void world_destroy(struct world *world)
 
 struct explanation *world_explain_pod(struct world *world, const struct pod_instance *instance)
 {
+    if (instance_is_kept_out(instance))
+        return explanation_create(instance_pod(instance), EXPLAINED_REFUSED, instance->queued.wait_reason);
     return scheduler_explain(world->scheduler, instance_pod(instance), NULL);
 }
 
@@ -102,6 +108,10 @@ struct explanation *world_explain(struct world *world, const struct listed_pod *
                       .instance_number = 1,
                       .submission = world->submissions++,
                       .name = listed->name};
+    /* A pod with a uid is past admission. */
+    const char *refusal = listed->uid ? NULL : world_refusal_of(world, &pod);
+    if (refusal)
+        return explanation_create(&pod, EXPLAINED_REFUSED, refusal);
     pod_draw_random_bits(&pod, world->seed);
     return scheduler_explain(world->scheduler, &pod, present_node(world, listed->nominated_node));
 }

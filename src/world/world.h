@@ -6,6 +6,7 @@
 #pragma once
 
 #include "architectures/scheduling.h"
+#include "world/admission.h"
 #include "world/gangs.h"
 #include "world/logged_event.h"
 #include "world/module.h"

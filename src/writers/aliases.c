@@ -2,6 +2,7 @@
 #include "writers/aliases.h"
 
 #include "base/hash.h"
+#include "model/resource_quota.h"
 #include "writers/well_known.h"
 
 enum {
@@ -93,6 +94,9 @@ const char *alias_of_value(struct aliases *aliases, struct arena *arena, const c
 
 const char *alias_of_resource(struct aliases *aliases, struct arena *arena, const char *name)
 {
+    const char *infix = strstr(name, STORAGE_CLASS_INFIX);
+    if (infix && quota_counted_kind(infix + strlen(STORAGE_CLASS_INFIX)))
+        return arena_format(arena, "%s%s", alias_of(aliases, arena, FORMAT("%.*s", (int)(infix - name), name)), infix);
     int prefix =
         g_str_has_prefix(name, "requests.") || g_str_has_prefix(name, "limits.") ? (int)strcspn(name, ".") + 1 : 0;
     if (!aliases->are_used || is_well_known_resource(name + prefix))

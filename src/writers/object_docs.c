@@ -195,6 +195,18 @@ static void put_termination(struct arena *arena, struct doc *pod, const struct l
     doc_put_text(arena, condition, "reason", "PreemptionByScheduler");
 }
 
+/* Writes the least status from which the reader comes to the same conclusion. */
+static void put_readiness(struct arena *arena, struct doc *pod, enum readiness readiness)
+{
+    struct doc *status = doc_ensure(arena, pod, "status", DOC_MAP),
+               *condition = doc_add_item(arena, status, "conditions");
+    doc_put_text(arena, status, "phase", readiness == READINESS_NEVER_READY ? "Running" : "Pending");
+    doc_put_text(arena, condition, "type", "Ready");
+    doc_put_text(arena, condition, "status", "False");
+    if (readiness_is_broken(readiness))
+        doc_put_number(arena, doc_add_item(arena, status, "containerStatuses"), "restartCount", 1);
+}
+
 struct doc *listed_pod_doc(struct arena *arena, const struct listed_pod *listed, size_t number)
 {
     struct doc *pod = object_doc(arena, "Pod", NULL, listed->name);
@@ -209,6 +221,8 @@ struct doc *listed_pod_doc(struct arena *arena, const struct listed_pod *listed,
         pod_doc_set(arena, pod, "spec", "nodeName", listed->node);
     else if (listed->pinned)
         pin(arena, pod, listed->pinned);
+    if (listed->readiness != READINESS_READY)
+        put_readiness(arena, pod, listed->readiness);
     if (listed->is_finite)
         pod_doc_set(arena, pod, "spec", "restartPolicy", "Never");
     if (listed->start_time_s)

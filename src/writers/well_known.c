@@ -5,6 +5,7 @@
 #include "model/catalog.h"
 #include "model/gang_spec.h"
 #include "model/node_doc.h"
+#include "model/resource_quota.h"
 #include "writers/fields.h"
 
 /* clang-format off */
@@ -44,12 +45,12 @@ static const char *const choices[] = {
     /* Pods, and their conditions. */
     "Always", "OnFailure", "Never", "PreemptLowerPriority", "TCP", "UDP", "SCTP", "Memory", "Pending", "Succeeded",
     "Failed", "Ready", "Unknown", "DisruptionTarget", "PreemptionByScheduler", "PodResizePending", "Infeasible",
-    "Deferred",
+    "Deferred", "Running",
     /* Workloads, budgets and autoscalers. */
     "RollingUpdate", "Recreate", "OnDelete", "OrderedReady", "Parallel", "Allow", "Forbid", "Replace", "Complete",
     "TerminatingOrFailed", "FailJob", "FailIndex", "Count", "IfHealthyBudget", "AlwaysAllow", "Resource",
     "ContainerResource", "Pods", "Object", "External", "Utilization", "AverageValue", "Value", "Percent", "Max", "Min",
-    "Disabled",
+    "Disabled", "DisruptionAllowed", "SyncFailed",
     /* Volumes. */
     "ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany", "ReadWriteOncePod", "Block", "Filesystem", "Immediate",
     "WaitForFirstConsumer", "Available", "Bound", "Released", "Lost",
@@ -78,9 +79,8 @@ bool is_well_known_value(const char *text)
 
 bool is_well_known_resource(const char *name)
 {
-    return g_strv_contains(
-               NAMES("cpu", "memory", "pods", "count/pods", "storage", "ephemeral-storage", "nvidia.com/gpu"), name) ||
-           matches("hugepages-[0-9]+[KMG]i\\z", name);
+    return g_strv_contains(NAMES("cpu", "memory", "pods", "storage", "ephemeral-storage", "nvidia.com/gpu"), name) ||
+           quota_counted_kind(name) || matches("hugepages-[0-9]+[KMG]i\\z", name);
 }
 
 bool is_well_known_api_version(const char *version)

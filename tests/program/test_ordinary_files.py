@@ -330,8 +330,8 @@ class CheckAgreesWithRun(FileTest):
         owned = {"ownerReferences": [{"kind": "ReplicaSet", "name": "api", "controller": True}]}
         cluster = self.cluster(node("n"), workload("Deployment", {"name": "web"}, pod_spec("1")), autoscaler(3, "cpu"),
                                pod("api-a", metadata=owned, nodeName="n"), pod("api-b", metadata=owned, nodeName="x"))
-        self.assertEqual(self.json("check", *cluster)["workloads"]["pods"], 4)
-        self.assertEqual(len(self.lives(*cluster)), 4)
+        self.assertEqual(self.json("check", *cluster)["workloads"]["pods"], 5)
+        self.assertEqual(len(self.lives(*cluster)), 5)
 
 
 class SavedOutput(FileTest):

@@ -156,8 +156,8 @@ def policies():
                  description=SECRET)
     yield marked("RuntimeClass", version="node.k8s.io/v1", meta=metadata(NAME, None), handler=SECRET,
                  overhead={"podFixed": AMOUNTS}, scheduling={"nodeSelector": {NAME: NAME}, "tolerations": TOLERATIONS})
-    yield marked("LimitRange", spec={"limits": [{"type": NAME, "max": AMPLE, "maxLimitRequestRatio": {SECRET: "1"}}]})
-    yield marked("ResourceQuota", status={"used": {SECRET: "1"}}, spec={
+    yield marked("LimitRange", spec={"limits": [{"type": NAME, "max": AMPLE, "maxLimitRequestRatio": AMPLE}]})
+    yield marked("ResourceQuota", status={"used": AMPLE, "hard": {SECRET: "1"}}, spec={
         "hard": {f"requests.{NAME}.test/{NAME}": "900", f"count/{NAME}s.{NAME}.test": "1"},
         "scopeSelector": {"matchExpressions": [{"scopeName": "PriorityClass", "operator": "In", "values": [NAME]}]}})
     yield marked("ElasticQuota", version="scheduling.x-k8s.io/v1alpha1", spec={"min": AMOUNTS, "max": AMPLE})

@@ -105,7 +105,7 @@ static void bad_clusters_and_scenarios_are_refused(void **state)
     assert_refused("cluster.yaml:2", "{\"kind\": \"Node\",\n \"metadata\": }");
     assert_refused("not a Kubernetes object", "time,cpu\n0,1\n");
     assert_refused("unknown key 'nodeSelecter'", POD("p", "nodeSelecter: {a: b}, " REQUESTS("")));
-    assert_refused("no PriorityClass with name x", POD("p", "priorityClassName: x, " REQUESTS("")));
+    assert_refused("the PriorityClass x is not in the input", POD("p", "priorityClassName: x, " REQUESTS("")));
     assert_refused("unknown key 'untill'", .settings = "{untill: 5}");
     assert_refused("unknown key 'cpus'", .settings = "{cluster: {pools: {p: {count: 1, cpus: 1}}}}");
     assert_refused("past the limit", .settings = "{cluster: {pools: {p: {count: 2000000, cpu: 1}}}}");

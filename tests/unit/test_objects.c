@@ -116,6 +116,16 @@ static void preemption_sees_a_new_budget(void **state)
     assert_string_equal(trial_row(TRIAL, "second", 1)->node, trial_row(TRIAL, "high", 1)->node);
 }
 
+/* The retries come 5 ms times a power of two after the first refusal, less 15 ms. */
+static void raised_quota_admits_replicas_at_their_next_retry(void **state)
+{
+    LOAD(NODE("a", 9) QUOTA("q", "pods: 0") WEB(1, ", replicas: 2"));
+    PLAY(APPLY(26, "ResourceQuota", QUOTA("q", "pods: 5")));
+    assert_count("web", RUNNING, 2);
+    FOR_EACH (row, TRIAL->rows)
+        assert_int_equal(row->arrived_us, 40945 * MILLISECOND_US);
+}
+
 static void deployment_is_created_scaled_and_deleted(void **state)
 {
     LOAD(NODE("a", 9));
@@ -221,6 +231,7 @@ int main(void)
         TRIAL_TEST(blocked_drain_goes_on_when_the_budget_relaxes_or_goes),
         TRIAL_TEST(new_budget_blocks_a_drain),
         TRIAL_TEST(preemption_sees_a_new_budget),
+        TRIAL_TEST(raised_quota_admits_replicas_at_their_next_retry),
         TRIAL_TEST(deployment_is_created_scaled_and_deleted),
         TRIAL_TEST(new_template_rolls_out),
         TRIAL_TEST(daemon_set_follows_its_new_node_selector),

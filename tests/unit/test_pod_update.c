@@ -155,15 +155,22 @@ static void terminating_pod_frees_what_it_gives_up(void **state)
 
 static void quota_admits_a_held_pod_when_either_pod_shrinks(void **state)
 {
-    LOAD(NODE("n", 9) QUOTA("requests.cpu: 4") POD("r", CPU(3)) POD("p", CPU(2)) POD("q", CPU(2)));
+    LOAD(NODE("n", 9) QUOTA("requests.cpu: 4"), HEADER "0,r,3\n0,p,2\n0,q,2\n");
     PLAY(UPDATE(10, POD("q", CPU(1))), UPDATE(20, POD("r", CPU(1))));
     assert_instance("q", 1, "n 0 10 - running");
     assert_instance("p", 1, "n 0 20 - running");
 }
 
+static void quota_refuses_a_resize_beyond_it(void **state)
+{
+    LOAD(NODE("n", 9) QUOTA("requests.cpu: 4"), HEADER "0,p,1\n20,q,3\n");
+    PLAY(UPDATE(10, POD("p", CPU(5))));
+    assert_instance("q", 1, "n 20 20 - running");
+}
+
 static void quota_admits_a_refused_pod_once_it_states_the_resource(void **state)
 {
-    LOAD(NODE("n", 9) QUOTA("requests.memory: 4Gi") POD("p", CPU(1)));
+    LOAD(NODE("n", 9) QUOTA("requests.memory: 4Gi"), HEADER "0,p,1\n");
     PLAY(UPDATE(10, POD("p", REQUESTS("cpu: 1, memory: 1Gi"))));
     assert_instance("p", 1, "n 0 10 - running");
 }
@@ -347,7 +354,7 @@ static void shuffle(struct trial *trial, struct trial_input input, struct covera
     struct catalog *catalog = loader_catalog(trial->loader);
     symbol namespace = catalog->known.default_namespace, name = catalog_intern(catalog, "shuffled");
     symbol app = catalog_intern(catalog, "a3");
-    struct quota_limit limit = {RESOURCE_CPU, false, 20 * (int64_t)MILLI, "exceeded", "unspecified"};
+    struct quota_limit limit = {RESOURCE_CPU, false, 20 * (int64_t)MILLI, "exceeded", "requests.cpu"};
     struct requirement has_app = {catalog_intern(catalog, "app"), MATCH_IN, {&app, 1}};
     struct shuffling settings = {(uint32_t)catalog->specs.count,
                                  {namespace, name, {&limit, 1}},
@@ -401,6 +408,7 @@ int main(void)
         TRIAL_TEST(preemptor_keeps_its_nomination),
         TRIAL_TEST(terminating_pod_frees_what_it_gives_up),
         TRIAL_TEST(quota_admits_a_held_pod_when_either_pod_shrinks),
+        TRIAL_TEST(quota_refuses_a_resize_beyond_it),
         TRIAL_TEST(quota_admits_a_refused_pod_once_it_states_the_resource),
         TRIAL_TEST(drain_goes_on_when_a_pod_leaves_its_budget),
         TRIAL_TEST(allocation_follows_a_resize),

@@ -23,6 +23,7 @@ struct budget_status {
     struct budget *budget; /* The cluster's copy, from which preemption reads `disruptions_allowed`. */
     int64_t pods, healthy, desired;
     int64_t lone_replicas; /* Pods that stand for a replica themselves. */
+    int64_t unscalable;    /* Pods whose owner is not simulated, and is of a kind that has no scale subresource. */
     VEC(struct covered_controller) controllers;
 };
 
@@ -68,6 +69,8 @@ static int64_t expected_pods(const struct budget_status *status)
 {
     if (status->budget->min_available.present && !status->budget->min_available.is_percent)
         return status->pods;
+    if (status->unscalable)
+        return 0;
     int64_t expected = status->lone_replicas;
     FOR_EACH (covered, status->controllers) {
         if (!controller_has_replicas(covered->controller->spec))
@@ -83,6 +86,10 @@ static void settle(struct budgets *budgets, struct budget_status *status)
     if (!budget_has_rule(budget))
         return;
     budgets->version++;
+    if (budget->failure) {
+        budget->disruptions_allowed = 0;
+        return;
+    }
     int64_t expected = expected_pods(status);
     status->desired = budget->min_available.present
                           ? int_or_percent_rounded_up(budget->min_available, expected)
@@ -109,6 +116,12 @@ static int has_condition(const struct pod_instance *instance, enum pod_condition
     return !!(instance->conditions & condition);
 }
 
+static bool has_unscalable_owner(const struct pod_instance *instance)
+{
+    const struct pod_spec *spec = instance_pod(instance)->spec;
+    return !instance->owned && !instance->is_traced && (spec->is_node_agent || spec->owner.type == OWNER_JOB);
+}
+
 static void count_pod(struct budgets *budgets, const struct pod_instance *instance, condition_count *change)
 {
     FOR_EACH (item, covering(budgets, instance_pod(instance)->spec)->all) {
@@ -116,6 +129,7 @@ static void count_pod(struct budgets *budgets, const struct pod_instance *instan
         status->pods += change(instance, CONDITION_EXISTS);
         status->healthy += change(instance, CONDITION_READY);
         status->lone_replicas += change(instance, CONDITION_WANTED);
+        status->unscalable += has_unscalable_owner(instance) ? change(instance, CONDITION_EXISTS) : 0;
         if (instance->owned && change(instance, CONDITION_EXISTS))
             count_controller(status, instance->owned->controller, change(instance, CONDITION_EXISTS));
         settle(budgets, status);
@@ -164,7 +178,8 @@ static bool object_changed(void *state, const struct object *object, bool is_del
 bool budgets_allow_eviction(struct budgets *budgets, const struct pod_instance *instance, GString *why)
 {
     const struct covering_statuses *list = covering(budgets, instance_pod(instance)->spec);
-    if (!list->all.count)
+    /* The eviction API asks no budget about a pod in the phase Pending. */
+    if (!list->all.count || instance->readiness == READINESS_NEVER_STARTS)
         return true;
     const struct budget_status *status = list->all.items[0];
     const struct budget *budget = status->budget;
@@ -177,15 +192,16 @@ bool budgets_allow_eviction(struct budgets *budgets, const struct pod_instance *
     }
     bool is_free = !instance->is_ready &&
                    (budget->always_evicts_unhealthy || (status->healthy >= status->desired && status->desired > 0));
-    if (is_free || budget->disruptions_allowed > 0)
+    if (is_free || (budget->disruptions_allowed > 0 && !budget->failure))
         return true;
     if (why)
         g_string_append_printf(why, "the budget %s/%s does not let the pod %s go: %s", budget->namespace, budget->name,
                                instance_pod(instance)->name,
-                               !budget_has_rule(budget) ? "its status allows no disruption"
-                               : expected_pods(status)  ? FORMAT("it needs %" PRId64 " healthy pods and has %" PRId64,
-                                                                 status->desired, status->healthy)
-                                                        : "its pods' owners have no number of replicas");
+                               budget->failure            ? budget->failure
+                               : !budget_has_rule(budget) ? "its status allows no disruption"
+                               : expected_pods(status)    ? FORMAT("it needs %" PRId64 " healthy pods and has %" PRId64,
+                                                                   status->desired, status->healthy)
+                                                          : "its pods' owners have no number of replicas");
     return false;
 }
 

@@ -9,7 +9,7 @@
 #include "modules/cluster_snapshot.h"
 #include "modules/events/events.h"
 #include "modules/node_lifecycle/node_lifecycle.h"
-#include "modules/workloads/controller.h"
+#include "modules/workloads/workloads.h"
 
 /* A trace never comes to rest, and its load falls again. So with a window, an outage has played out once no pod
  * awaits eviction, no node is booting, and nothing has happened to a lost pod for this long. */
@@ -27,6 +27,9 @@ struct affected_workload {
     bool was_hit, has_regained;        /* It lost a pod in the outage; it has had all its replicas since then. */
     int64_t min_up, short_us;          /* `short_us` is how long it has lacked replicas. */
     int64_t already_pending;           /* Its replicas that were Pending in the dump, and still are at the outage. */
+    int64_t already_refused;           /* Those that the API server was refusing in the dump, and still is. */
+    int64_t already_unready;           /* Those that are broken at the outage. */
+    bool has_served;                   /* One of its replicas has been up. */
     const struct pod_spec *lost_spec;  /* The spec of a pod that it lost, which tells its budgets. */
     bool is_down, is_below_budget, has_unknown_volume;
     struct shortfall result;
@@ -56,7 +59,12 @@ static bool is_already_pending(const struct pod_instance *instance)
 /* Returns how many replicas the workload needs to be as it was without the outage. */
 static int64_t replicas_needed(const struct affected_workload *affected)
 {
-    return MAX(affected->wanted - affected->already_pending, 0);
+    /* If all its replicas are broken, any that it gains later are broken too. */
+    return affected->already_unready && !affected->has_served
+               ? 0
+               : MAX(affected->wanted - affected->already_pending - affected->already_refused -
+                         affected->already_unready,
+                     0);
 }
 
 static struct affected_workload *affected_workload_called(struct outage_analysis *analysis, const char *workload)
@@ -133,17 +141,31 @@ static void note_hit(struct outage_analysis *analysis, struct affected_workload 
             affected->has_unknown_volume = true;
 }
 
-/* Sets apart the replicas that were Pending before the outage, which is not to blame for them. */
+/* Sets apart the replicas that were Pending, refused or broken before the outage, which is not to blame for them. */
 static void on_beginning(struct world *world, struct timer *timer)
 {
-    static const struct logged_event_type already_pending = {"already-pending"};
+    static const struct logged_event_type already_pending = {"already-pending"}, already_unready = {"already-unready"};
     struct outage_analysis *analysis = TIMER_OWNER(timer, struct outage_analysis, beginning);
-    FOR_EACH (instance, world_pods(world))
-        if (is_already_pending(*instance) && (*instance)->replica_of && !instance_pod(*instance)->spec->is_node_agent)
-            affected_workload_called(analysis, workload_of(*instance))->already_pending++;
-    FOR_EACH (affected, analysis->affected_workloads)
+    FOR_EACH (item, world_pods(world)) {
+        const struct pod_instance *instance = *item;
+        if (!(instance->conditions & CONDITION_ACTIVE) || !instance->replica_of ||
+            instance_pod(instance)->spec->is_node_agent)
+            continue;
+        if (is_already_pending(instance))
+            affected_workload_called(analysis, workload_of(instance))->already_pending++;
+        else if (readiness_is_broken(instance->readiness))
+            affected_workload_called(analysis, workload_of(instance))->already_unready++;
+    }
+    FOR_EACH (controller, workloads_of(world)->controllers)
+        if (controller_has_replicas((*controller)->spec) && controller_refusal(*controller).already)
+            affected_workload_called(analysis, (*controller)->spec->workload)->already_refused =
+                controller_refusal(*controller).already;
+    FOR_EACH (affected, analysis->affected_workloads) {
         if (affected->already_pending)
             world_log(world, (struct logged_event){&already_pending, affected->workload, 0, affected->already_pending});
+        if (affected->already_unready)
+            world_log(world, (struct logged_event){&already_unready, affected->workload, 0, affected->already_unready});
+    }
 }
 
 static void on_pod(void *context, const struct pod_instance *instance, enum pod_event event, int64_t now_us)
@@ -167,6 +189,7 @@ static void on_pod(void *context, const struct pod_instance *instance, enum pod_
     affected->is_service |= instance->replica_of != NULL;
     affected->wanted += instance->replica_of ? condition_change(instance, CONDITION_WANTED) : 0;
     affected->serving += instance->replica_of ? condition_change(instance, CONDITION_SERVING) : 0;
+    affected->has_served |= affected->serving > 0;
 }
 
 static void on_replicas(void *context, symbol service, int64_t change, int64_t now_us)
@@ -250,12 +273,17 @@ static struct finding_about_pod judge_pod(struct outage_analysis *analysis, stru
                                           const struct affected_workload *affected)
 {
     const struct pod *pod = instance_pod(instance);
+    /* The loss of a lone pod that was broken anyway does no harm. */
+    if (instance->is_unmanaged && readiness_is_broken(instance->readiness))
+        return (struct finding_about_pod){SHORT_NOT};
     if (instance->phase >= PHASE_RUNNING && instance->is_node_down && !instance->has_successor)
         return judge_pod_on_dead_node(analysis, instance);
     /* A batch pod that is still waiting for its first placement is not a victim of the outage. */
     if (instance->phase != PHASE_WAITING || !instance->queued.wait_reason || is_already_pending(instance) ||
         !(affected->is_service || instance->owned || pod->instance_number > 1))
         return (struct finding_about_pod){SHORT_NOT};
+    if (instance_is_kept_out(instance))
+        return (struct finding_about_pod){SHORT_FOR_GOOD, instance->queued.wait_reason};
     struct finding_about_pod *finding = map_get(known, pod_class(pod));
     if (!finding) {
         map_put(known, pod_class(pod), finding = arena_new(world_arena(analysis->world), struct finding_about_pod, 1));
@@ -287,11 +315,32 @@ static void judge_pods(struct outage_analysis *analysis)
     snapshot_destroy(snapshot);
 }
 
+/* A pod that the API server refuses does not exist, so only its controller knows of it. */
+static void judge_refusals(struct outage_analysis *analysis)
+{
+    FOR_EACH (controller, workloads_of(analysis->world)->controllers) {
+        struct refusal refusal = controller_refusal(*controller);
+        if (!refusal.pods || !map_get(&analysis->numbers, (uintptr_t)refusal.workload))
+            continue;
+        struct shortfall *result = &affected_workload_called(analysis, refusal.workload)->result;
+        enum shortfall_cause cause = controller_awaits_retry(*controller) ? SHORT_OF_TIME : SHORT_FOR_GOOD;
+        result->missing += refusal.pods;
+        if (cause > result->cause) {
+            result->cause = cause;
+            result->reason = arena_format(world_arena(analysis->world), "%s: %s",
+                                          cause == SHORT_OF_TIME ? "its controller has yet to retry after a refusal"
+                                                                 : "the API server refuses its pods",
+                                          refusal.reason);
+        }
+    }
+}
+
 static void judge_workloads(struct outage_analysis *analysis)
 {
     struct world *world = analysis->world;
     analysis->is_judged = true;
     judge_pods(analysis);
+    judge_refusals(analysis);
     FOR_EACH (affected, analysis->affected_workloads) {
         struct shortfall *result = &affected->result;
         settle(analysis, affected, world_now_us(world));

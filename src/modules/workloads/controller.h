@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-#include "world/world.h"
+#include "modules/workloads/creation.h"
 
 struct pod_counts {
     int64_t existing, active, available;
@@ -16,6 +16,9 @@ struct pod_set {
     int64_t desired; /* Only a Deployment uses this. */
     struct pod_counts counts;
     VEC(struct owned_pod *) pods;
+    bool exists;                 /* The API server has its ReplicaSet, if it needs one. */
+    enum readiness readiness;    /* That of its new pods, which are broken if all its dumped pods are. */
+    struct work_item *work_item; /* NULL until the API server refuses a pod. */
 };
 
 /* A controller's record of one of its pods. */
@@ -46,6 +49,7 @@ struct controller {
     int64_t sync_us;
     /* A new pod inherits this count of disruptions from the pods before it, so that an endless loop is noticed. */
     struct loop_guard disruptions;
+    struct creation creation;
     bool is_deleted;
     void *state; /* The type's own state, which starts as zeroes. */
 };

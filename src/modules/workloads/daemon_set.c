@@ -103,6 +103,10 @@ static void pod_changed(struct controller *controller, struct owned_pod *owned)
 
 static void create_pod(struct controller *controller, const struct node *node)
 {
+    if (!controller_may_create(controller, controller_current(controller), NULL, 1)) {
+        mark_due(controller, entry_for(controller, node));
+        return;
+    }
     struct owned_pod *owned = owned_pod_create(controller, controller_current(controller), NULL);
     owned->instance->queued.pod.pinned = node->name;
     assign(controller, owned, node);

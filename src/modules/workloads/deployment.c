@@ -78,6 +78,8 @@ static void rollout_rolling(struct controller *controller)
     int64_t replicas = controller->replicas,
             unavailable = int_or_percent_rounded_down(controller->spec->rollout.unavailable, replicas);
     int64_t min_available = replicas - MIN(unavailable || max_pods(controller) > replicas ? unavailable : 1, replicas);
+    if (!controller_may_grow(controller, current, replicas))
+        return;
     for (int64_t shrunk = 1; shrunk;) {
         int64_t surge_left = max_pods(controller) - total_desired(controller), available = 0;
         current->desired = MIN(current->desired + MAX(surge_left, 0), replicas);

@@ -120,7 +120,9 @@ static void reconcile(struct controller *controller)
     } else if (world_now_us(controller->world) < state->not_before_us) {
         controller_wake(controller, state->not_before_us);
     } else {
-        while (*busy < MIN(state->parallelism, left)) {
+        int64_t wanted = MIN(state->parallelism, left);
+        while (*busy < wanted &&
+               controller_may_create(controller, controller_current(controller), NULL, wanted - *busy)) {
             struct owned_pod *owned = owned_pod_create(controller, controller_current(controller), NULL);
             link_pod(controller, owned);
             owned_pod_submit(owned);

@@ -28,6 +28,8 @@ struct owned_pod *owned_pod_create(struct controller *controller, struct pod_set
         world, set->revision->spec, name ? name : FORMAT("%s-%s", stem, name_suffix_of(number, 5).text));
     instance->queued.pod.requests = set->revision->requests;
     instance->disruptions = controller->disruptions;
+    instance->readiness = (uint8_t)set->readiness;
+    instance->is_revision_broken = readiness_is_broken(set->readiness);
     world_join_pod_group(world, instance);
     return owned_pod_add(controller, set, instance);
 }
@@ -108,6 +110,7 @@ void owned_pod_note_change(struct owned_pod *owned, enum pod_event event)
         note_readiness(owned, instance->conditions & CONDITION_READY);
     if (condition_change(instance, CONDITION_ACTIVE) < 0)
         remember_disruptions(controller, instance);
+    creation_note_pod(owned, event);
     if (controller->type->pod_changed)
         controller->type->pod_changed(controller, owned);
     if (event != POD_EVENT_SUBMITTED)

@@ -70,6 +70,7 @@ void replica_set_sync(struct controller *controller, struct pod_set *set)
 {
     if (set->counts.active > set->desired)
         shrink(set, (size_t)(set->counts.active - set->desired));
-    while (set->counts.active < set->desired)
+    while (set->counts.active < set->desired &&
+           controller_may_create(controller, set, NULL, set->desired - set->counts.active))
         owned_pod_submit(owned_pod_create(controller, set, NULL));
 }

@@ -67,27 +67,32 @@ static void pod_changed(struct controller *controller, struct owned_pod *owned)
         state->slots.items[owned->slot].owned = NULL;
 }
 
-/* Creates the slot's pod. Below the partition it gets the oldest revision. */
-static void create_pod(struct controller *controller, size_t index)
+/* Creates the slot's pod. Below the partition it gets the oldest revision. Returns false if it is refused. */
+static bool create_pod(struct controller *controller, size_t index)
 {
     struct ordinal_slot *slot = &((struct state *)controller->state)->slots.items[index];
     struct pod_set *set = index < (size_t)controller->spec->rollout.partition ? controller->sets.items[0]
                                                                               : controller_current(controller);
-    slot->owned = owned_pod_create(controller, set, FORMAT("%s-%" PRId64, controller->name, slot->ordinal));
+    const char *name = FORMAT("%s-%" PRId64, controller->name, slot->ordinal);
+    if (!controller_may_create(controller, set, name, MAX(controller->replicas - controller->counts.existing, 1)))
+        return false;
+    slot->owned = owned_pod_create(controller, set, name);
     slot->owned->slot = index;
     slot->owned->instance->queued.pod.instance_number = slot->instances++;
     owned_pod_submit(slot->owned);
+    return true;
 }
 
-/* Creates the missing pods. Returns false if the OrderedReady policy has to wait for a pod to become available. */
+/* Creates the missing pods. Returns false if one is refused, or if the OrderedReady policy has to wait for a pod to
+ * become available. */
 static bool create_missing_pods(struct controller *controller)
 {
     struct state *state = controller->state;
     while (state->slots.count < (size_t)controller->replicas)
         add_slot(controller, next_ordinal(controller));
     for (size_t i = state->settled; i < (size_t)controller->replicas; i++) {
-        if (!state->slots.items[i].owned)
-            create_pod(controller, i);
+        if (!state->slots.items[i].owned && !create_pod(controller, i))
+            return false;
         const struct owned_pod *owned = state->slots.items[i].owned;
         if (owned && owned->is_available)
             state->settled += state->settled == i;

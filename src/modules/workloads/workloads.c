@@ -92,6 +92,8 @@ static void adopt_pod(void *workloads, struct pod_instance *instance, const stru
     if (!controller)
         return;
     struct owned_pod *owned = owned_pod_add(controller, controller->sets.items[listed->revision], instance);
+    if (listed->is_revision_broken)
+        owned->set->readiness = listed->readiness;
     if (controller->type->adopt)
         controller->type->adopt(controller, owned);
 }
@@ -100,7 +102,7 @@ static void on_sync(struct world *world, struct timer *timer)
 {
     struct controller *controller = TIMER_OWNER(timer, struct controller, sync);
     if (!controller->is_deleted)
-        controller->type->sync(controller);
+        creation_sync(controller);
 }
 
 void controller_wake(struct controller *controller, int64_t time_us)
@@ -138,6 +140,7 @@ static void start_controller(struct controller *controller)
     }
     if (controller->type->start)
         controller->type->start(controller);
+    creation_start(controller);
     controller_wake(controller, world_now_us(controller->world));
 }
 
@@ -159,6 +162,7 @@ static void delete_controller(struct controller *controller)
         controller->type->remove(controller);
     FOR_EACH (set, controller->sets)
         pod_set_delete_all(*set);
+    creation_remove(controller);
 }
 
 /* Manifests that were read apart do not share their specs, so this compares the hashes of the templates. */
@@ -225,6 +229,7 @@ static void finish(void *state)
     struct workloads *workloads = state;
     FOR_EACH (item, workloads->controllers) {
         const struct controller *controller = *item;
+        creation_finish(controller);
         if (controller_is_updating(controller) && !controller->spec->rollout.partition)
             warnings_add(
                 world_warnings(workloads->world),

@@ -142,6 +142,7 @@ void answer_write_survival(struct report *report, const struct experiment *exper
     struct duration_text within = duration_format(slowest_s);
     g_autofree char *unknown = name_workloads(doc_get(answer, "unknown_volumes"), NULL, NULL);
     g_autofree char *pending = name_workloads(doc_get(answer, "already_pending"), NULL, NULL);
+    g_autofree char *unready = name_workloads(doc_get(answer, "already_unready"), NULL, NULL);
     double at_s = doc_number_at(doc_first(losses), "at_s");
     report->title =
         g_strdup_printf("%s: %zu %s%s", experiment->scenario, count, count == 1 ? "loss" : "losses",
@@ -180,6 +181,9 @@ void answer_write_survival(struct report *report, const struct experiment *exper
     if (doc_first(doc_get(answer, "already_pending")))
         report_add(report, BLOCK_REMARK,
                    "Pods that were already Pending in the dump are left out of the verdict: those of %s.", pending);
+    if (doc_first(doc_get(answer, "already_unready")))
+        report_add(report, BLOCK_REMARK,
+                   "Pods that were not Ready in the dump are left out of the verdict: those of %s.", unready);
     if (doc_text_is(answer, "survive.each_node", "true") &&
         (double)single_nodes < doc_number_at(answer, "cluster_nodes"))
         report_add(report, BLOCK_REMARK,

@@ -5,7 +5,6 @@
 #include "base/hash.h"
 #include "model/pod_doc.h"
 #include "model/pod_revision.h"
-#include "readers/dumps/pod_reader.h"
 
 enum { MAX_DURATIONS = 64 };
 
@@ -56,8 +55,6 @@ static const struct pod_spec *spec_from_template(struct read_context *in, const 
                       : controller->kind == CONTROLLER_CRON_JOB ? "Job"
                                                                 : source->spec.kind_name,
                       *name);
-    if (source->spec.is_dumped)
-        assume_classes(in, objects, pod);
     const struct pod_spec *spec = pod_spec_intern(in, objects, pod);
     arena_free(&scratch);
     return spec;
@@ -76,7 +73,7 @@ static struct revision make_revision(struct read_context *in, const struct contr
         from->newest_pod && (!source || (from->newest_pod->uid && builder->spec.kind != CONTROLLER_DAEMON_SET));
     struct revision revision = {.replicas = from->replica_set ? from->replica_set->spec.replicas : AS_MANY_AS_FOUND};
     if (uses_pod)
-        revision.spec = from->newest_pod->spec;
+        revision.spec = limit_ranges_default(in->catalog, &objects->tenancy.limit_bounds, from->newest_pod->spec);
     else if (source)
         revision.spec = spec_from_template(in, builder, source, objects, &revision.name);
     if (!revision.spec)

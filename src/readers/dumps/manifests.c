@@ -9,9 +9,11 @@
 #include "readers/dumps/custom/queued_workloads.h"
 #include "readers/dumps/custom/scale_targets.h"
 #include "readers/dumps/kinds.h"
+#include "readers/dumps/missing_classes.h"
 #include "readers/dumps/missing_volumes.h"
 #include "readers/dumps/owners.h"
 #include "readers/dumps/reduced_object.h"
+#include "readers/dumps/unready_pods.h"
 #include "text/doc_reader.h"
 #include "text/field.h"
 #include "text/foreign_file.h"
@@ -27,22 +29,17 @@ static void read_pod(struct manifests *manifests, const struct doc *object)
     if (!manifests->pod_reader.keeps_nodes &&
         g_strv_contains(NAMES("Succeeded", "Failed"), doc_text_at(object, "status.phase"))) {
         manifests->objects->finished_pods++;
+        tenancy_count_dumped(&manifests->objects->tenancy, read_namespace(in, object), "Pod");
         if (found_workloads_note_finished(in, &manifests->workloads, object) && in->catalog->keeps_documents)
             vec_push(&manifests->objects->documents, finished_pod_reduce(&in->catalog->arena, object));
         return;
     }
-    if (!manifests->pod_reader.keeps_nodes && doc_text_is(object, "status.phase", "Running") &&
-        doc_text_is(condition_of(object, "Ready"), "status", "False") && !doc_at(object, "metadata.deletionTimestamp"))
-        warnings_add_once(
-            in->warnings, "unready pods",
-            "%s: the pod %s is not Ready. Such pods are taken to be healthy unless their node is down, so "
-            "budgets may allow more than they do in the cluster",
-            PLACE(object->where), doc_text_at(object, "metadata.name"));
     const char *name = doc_text_at(object, "metadata.name"), *prefix = doc_text_at(object, "metadata.generateName");
     struct listed_pod pod = pod_reader_read(&manifests->pod_reader, object, false);
     pod.name = *name ? arena_text(&in->catalog->arena, name, strlen(name))
                      : arena_format(&in->catalog->arena, "%s%zu", *prefix ? prefix : "pod-",
                                     manifests->objects->pods.count + 1);
+    unready_pods_read(&pod, object);
     vec_push(&manifests->objects->pods, pod);
 }
 
@@ -72,6 +69,8 @@ static void read_workload(struct manifests *manifests, const struct doc *object,
     const struct found_workload *workload =
         found_workloads_add(in, &manifests->workloads, object, kind, field_map(template_of(object, kind), in->err));
     add_template(manifests, object, kind, workload->template);
+    if (workload->spec.is_dumped)
+        tenancy_count_dumped(&manifests->objects->tenancy, workload->spec.namespace, kind);
     if (g_strv_contains(NAMES("ReplicaSet", "StatefulSet", "ReplicationController"), kind))
         add_group(manifests, object, kind, workload->selector);
     if (kept && workload->stated_duration_us != TIME_NEVER)
@@ -105,6 +104,8 @@ static void read_of_kind(struct manifests *manifests, const struct doc *object, 
         add_group(manifests, object, kind, selector_read_map(in, doc_at(object, "spec.selector")));
     } else if (strcmp(kind, "Node") == 0) {
         vec_push(&objects->nodes, node_spec_read(in, object));
+        int64_t heartbeat_us = read_timestamp_us(in, doc_get(condition_of(object, "Ready"), "lastHeartbeatTime"));
+        manifests->heartbeat_s = MAX(manifests->heartbeat_s, heartbeat_us / SECOND_US);
     } else if (strcmp(kind, "Pod") == 0) {
         read_pod(manifests, object);
     } else if (strcmp(kind, "Namespace") == 0) {
@@ -117,6 +118,7 @@ static void read_of_kind(struct manifests *manifests, const struct doc *object, 
         vec_push(&objects->admission.runtime_classes, object_reduce(arena, object, kind, in->err));
     } else if (strcmp(kind, "LimitRange") == 0) {
         vec_push(&objects->admission.limit_ranges, object_reduce(arena, object, kind, in->err));
+        limit_range_read(in, object, &objects->tenancy.limit_bounds);
     } else if (strcmp(kind, "PodGroup") == 0) {
         const struct gang_spec *gang = gang_spec_read(in, object);
         map_put(&objects->gangs, gang_identity(gang->namespace, gang->name), gang);
@@ -280,6 +282,7 @@ static void read_made_objects(void *context, const struct doc *object, struct do
 void manifests_expand(struct manifests *manifests, bool skips_unknown)
 {
     struct read_context *in = manifests->in;
+    manifests->objects->admission.skips_unknown = skips_unknown;
     custom_objects_expand(in, &manifests->custom, manifests->objects, skips_unknown, read_made_objects, manifests);
     scale_targets_resolve(in, &manifests->workloads, manifests->objects);
     for (size_t i = 0; i < manifests->objects->autoscalers.count; i++)
@@ -295,6 +298,8 @@ void manifests_make_specs(struct manifests *manifests, const struct objects *clu
     if (manifests->empty_file && !manifests->documents)
         warnings_add(manifests->in->warnings, "%s holds no objects", manifests->empty_file);
     pod_reader_finish(&manifests->pod_reader);
+    if (cluster == manifests->objects)
+        missing_classes_settle(manifests->in, &manifests->workloads, manifests->objects);
     FOR_EACH (pod, manifests->objects->pods)
         if (!pod->spec && !failed(manifests->in->err))
             pod->spec = pod_spec_intern(manifests->in, cluster, pod->reduced);
@@ -326,8 +331,10 @@ void manifests_link(struct manifests *manifests, listed_pods *pods)
 {
     if (!failed(manifests->in->err))
         owners_link(manifests->in, &manifests->workloads, pods, manifests->objects);
-    if (!failed(manifests->in->err))
-        add_missing_volumes(manifests);
+    if (failed(manifests->in->err))
+        return;
+    add_missing_volumes(manifests);
+    unready_pods_settle(manifests->in, manifests->objects, pods, manifests->heartbeat_s);
 }
 
 void manifests_end(struct manifests *manifests)

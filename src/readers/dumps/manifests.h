@@ -14,6 +14,7 @@ struct manifests {
     struct custom_objects custom;
     struct map generated_names; /* How many names each generateName has been tried with. */
     size_t documents;
+    int64_t heartbeat_s;     /* The latest heartbeat of any node, which tells when the dump was taken. */
     const char *empty_file;  /* A file that had no objects, for the warning. */
     struct doc *conversions; /* A list that gets the Conversion objects, or NULL to skip them. */
 };

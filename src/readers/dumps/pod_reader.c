@@ -30,17 +30,34 @@ static struct doc *class_named(struct arena *arena, const char *name, const char
     return class;
 }
 
-/* An admitted pod has both the name and the value of its PriorityClass, so the class can be rebuilt from it. */
-static void note_class(struct pod_reader *pod_reader, const struct doc *spec)
+/* Returns a new class if the pod names one in this field that no earlier pod did, and otherwise NULL. */
+static struct doc *new_class(struct pod_reader *pod_reader, const struct doc *spec, const char *key, const char *value)
 {
-    const char *name = doc_text_at(spec, "priorityClassName");
+    const char *name = doc_text_at(spec, key);
+    size_t known = map_count(&pod_reader->implied_names);
+    return *name && map_number(&pod_reader->implied_names, hash_text(hash_text(0, key), name)) == known
+               ? class_named(&pod_reader->in->catalog->arena, name, value, spec->where)
+               : NULL;
+}
+
+/* An admitted pod has the value of its PriorityClass and the overhead of its RuntimeClass, so the classes can be
+ * rebuilt from it. */
+static void note_classes(struct pod_reader *pod_reader, const struct doc *spec)
+{
     struct arena *arena = &pod_reader->in->catalog->arena;
-    if (!*name || !doc_get(spec, "priority") ||
-        map_number(&pod_reader->implied_names, hash_text(0, name)) < pod_reader->implied_classes.count)
-        return;
-    struct doc *class = class_named(arena, name, doc_text_at(spec, "priority"), spec->where);
-    doc_copy_keys(arena, class, spec, NAMES("preemptionPolicy"));
-    vec_push(&pod_reader->implied_classes, class);
+    struct doc *priority = doc_get(spec, "priority")
+                               ? new_class(pod_reader, spec, "priorityClassName", doc_text_at(spec, "priority"))
+                               : NULL;
+    struct doc *runtime = new_class(pod_reader, spec, "runtimeClassName", "");
+    if (priority) {
+        doc_copy_keys(arena, priority, spec, NAMES("preemptionPolicy"));
+        vec_push(&pod_reader->implied.priority_classes, priority);
+    }
+    if (runtime && doc_get(spec, "overhead"))
+        doc_put(doc_ensure(arena, runtime, "overhead", DOC_MAP), "podFixed",
+                doc_copy(arena, doc_get(spec, "overhead")));
+    if (runtime)
+        vec_push(&pod_reader->implied.runtime_classes, runtime);
 }
 
 struct listed_pod pod_reader_read(struct pod_reader *pod_reader, const struct doc *object, bool was_accepted)
@@ -75,7 +92,7 @@ struct listed_pod pod_reader_read(struct pod_reader *pod_reader, const struct do
         doc_remove(doc_ensure(&scratch, reduced, "spec", DOC_MAP), "nodeName");
     }
     if (doc_get(reduced, "admitted"))
-        note_class(pod_reader, doc_get(reduced, "spec"));
+        note_classes(pod_reader, doc_get(reduced, "spec"));
     if (doc_get(reduced, "admitted") && !pod_reader->keeps_nodes)
         pod.spec = pod_spec_intern(in, pod_reader->objects, reduced);
     else
@@ -93,10 +110,15 @@ void pod_reader_finish(struct pod_reader *pod_reader)
         struct pod_spec *spec = (struct pod_spec *)catalog->specs.items[i];
         spec->namespace_labels = objects_namespace_labels(catalog, pod_reader->objects, spec->namespace);
     }
-    FOR_EACH (class, pod_reader->implied_classes)
-        if (!admission_knows_priority_class(&pod_reader->objects->admission, doc_text_at(*class, "metadata.name")))
-            vec_push(&pod_reader->objects->admission.priority_classes, *class);
-    vec_free(&pod_reader->implied_classes);
+    struct admission *admission = &pod_reader->objects->admission;
+    FOR_EACH (class, pod_reader->implied.priority_classes)
+        if (!admission_knows_priority_class(admission, doc_text_at(*class, "metadata.name")))
+            vec_push(&admission->priority_classes, *class);
+    FOR_EACH (class, pod_reader->implied.runtime_classes)
+        if (!admission_knows_runtime_class(admission, doc_text_at(*class, "metadata.name")))
+            vec_push(&admission->runtime_classes, *class);
+    vec_free(&pod_reader->implied.priority_classes);
+    vec_free(&pod_reader->implied.runtime_classes);
     map_free(&pod_reader->implied_names);
     map_free(&pod_reader->reduced_docs);
 }

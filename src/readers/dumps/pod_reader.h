@@ -7,10 +7,10 @@ struct pod_reader {
     struct read_context *in;
     struct objects *objects;
     bool keeps_nodes; /* Leave nodeName in the specs. This is for pods that are asked about, and not simulated. */
-    struct map reduced_docs;                 /* The distinct reduced documents, by their hash. */
-    VEC(const struct doc *) implied_classes; /* The PriorityClasses that must exist, because admitted pods name them. */
-    struct map implied_names;                /* Numbers the names in `implied_classes`. */
-    size_t first_spec;                       /* The index in the catalog of the first spec that this reader made. */
+    struct map reduced_docs;  /* The distinct reduced documents, by their hash. */
+    struct admission implied; /* The classes that must exist, because admitted pods name them. */
+    struct map implied_names; /* The set of their kinds and names. */
+    size_t first_spec;        /* The index in the catalog of the first spec that this reader made. */
 };
 
 struct pod_reader pod_reader_begin(struct read_context *in, struct objects *objects, bool keeps_nodes);
@@ -21,12 +21,11 @@ struct pod_reader pod_reader_begin(struct read_context *in, struct objects *obje
  * audit log's request. */
 struct listed_pod pod_reader_read(struct pod_reader *pod_reader, const struct doc *object, bool was_accepted);
 
-/* Call this after the last file. It completes the namespace labels and PriorityClasses, so that the remaining specs can
+/* Call this after the last file. It completes the namespace labels and the classes, so that the remaining specs can
  * be made, and frees the reader's tables. */
 void pod_reader_finish(struct pod_reader *pod_reader);
 
-/* Adds a stand-in for the PriorityClass and the RuntimeClass that `pod` names, if the files lack them. Use this only
- * for a pod or a template that a real cluster has accepted, which proves that the classes exist there. */
+/* Adds a stand-in for the PriorityClass and the RuntimeClass that `pod` names, if the files lack them. */
 void assume_classes(struct read_context *in, struct objects *objects, const struct doc *pod);
 
 /* Returns when the pod's last container ended, counted from 1970, or 0 if none has ended. */

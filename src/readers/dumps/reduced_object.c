@@ -68,6 +68,7 @@ static const char *const kept_in_spec[] = {"accessModes",
                                            "strategy",
                                            "suspend",
                                            "timeZone",
+                                           "ttlSecondsAfterFinished",
                                            "unhealthyPodEvictionPolicy",
                                            "updateStrategy",
                                            "volumeAttributesClassName",
@@ -140,6 +141,12 @@ static void reduce_into(struct arena *arena, struct doc *copy, const struct doc 
     drop_if_empty(copy, "spec");
     copy_part(arena, copy, object, "status",
               NAMES("phase", "succeeded", "completionTime", "updateRevision", "disruptionsAllowed", "disruptedPods"));
+    if (doc_text_is(copy, "kind", "PodDisruptionBudget")) {
+        copy_part(arena, copy, object, "metadata", NAMES("generation"));
+        copy_part(arena, copy, object, "status", NAMES("observedGeneration", "conditions"));
+    }
+    if (doc_text_is(copy, "kind", "ResourceQuota"))
+        copy_part(arena, copy, object, "status", NAMES("used"));
     if (doc_text_is(copy, "kind", "Job"))
         copy_part(arena, copy, object, "status", NAMES("conditions"));
 }

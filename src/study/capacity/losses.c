@@ -278,7 +278,8 @@ static void put_listings(const struct planner *planner, struct json *json, const
     static const struct workload_listing listings[] = {{"outages", "workload-down", "down_s"},
                                                        {"below_budget", "below-budget", "below_s"},
                                                        {"unknown_volumes", "unknown-volume"},
-                                                       {"already_pending", "already-pending"}};
+                                                       {"already_pending", "already-pending"},
+                                                       {"already_unready", "already-unready"}};
     for (size_t i = 0; i < G_N_ELEMENTS(listings); i++)
         put_listing(planner, json, &listings[i], losses, count);
 }

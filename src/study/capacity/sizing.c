@@ -132,6 +132,8 @@ static const char *explain_failure(struct planner *planner, const struct trial *
     bool is_at_limit = true;
     for (size_t i = 0; i < planner->pools.count; i++)
         is_at_limit &= trial->sizes.of[i] == planner->pools.items[i]->max_nodes;
+    if (trial->unmet && requirement_obstacle_of(trial->unmet, &trial->variant->measured) == OBSTACLE_REFUSED)
+        return arena_format(&planner->runner->arena, "Nodes are not the cause: %s.", trial_failure(planner, trial));
     const char *diagnosis = trial->is_enough || trial->fatal ? "" : trial_diagnosis(planner, trial);
     return arena_format(&planner->runner->arena, "%s (%s): %s.%s%s",
                         trial->is_enough ? "The least that is otherwise enough falls short too"

@@ -36,18 +36,22 @@ static void put_metric(struct json *json, const struct stored_variant *measured,
 
 static void put_metrics(const struct planner *planner, struct json *json, const struct trial *trial)
 {
-    bool is_listed[METRIC_LIMIT] = {0}, has_unserved = false;
+    bool is_listed[METRIC_LIMIT] = {0}, has_unserved = false, has_refused = false;
     json_begin_map(json, "metrics");
     FOR_EACH (requirement, planner->requirements) {
         if (!is_listed[requirement->metric])
             put_metric(json, &trial->variant->measured, requirement->metric);
         is_listed[requirement->metric] = true;
     }
-    FOR_EACH (other, planner->trials)
-        has_unserved |=
-            variant_unserved(&(*other)->variant->measured) >
-            (is_listed[METRIC_PODS_NEVER_PLACED] ? variant_mean(&(*other)->variant->measured, METRIC_PODS_NEVER_PLACED)
-                                                 : 0);
+    FOR_EACH (other, planner->trials) {
+        const struct stored_variant *measured = &(*other)->variant->measured;
+        double refused = variant_mean(measured, METRIC_PODS_REFUSED),
+               shown = is_listed[METRIC_PODS_NEVER_PLACED] ? variant_mean(measured, METRIC_PODS_NEVER_PLACED) : 0;
+        has_unserved |= variant_unserved(measured) > refused + shown + 1e-9;
+        has_refused |= refused > 0;
+    }
+    if (has_refused && !is_listed[METRIC_PODS_REFUSED])
+        put_metric(json, &trial->variant->measured, METRIC_PODS_REFUSED);
     if (has_unserved && !is_listed[METRIC_PODS_UNSERVED])
         put_metric(json, &trial->variant->measured, METRIC_PODS_UNSERVED);
     json_end_map(json);

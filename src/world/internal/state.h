@@ -62,6 +62,8 @@ struct world {
     VEC(struct early_deletion) early_deletions;
     struct gangs gangs;
     struct quotas quotas;
+    VEC(struct refusal) refusals;
+    struct map refusal_numbers; /* From a workload to its index in `refusals`. */
     struct wait_reasons wait_reasons;
     struct usage usage;
 
@@ -75,6 +77,26 @@ static inline struct node *present_node(const struct world *world, symbol name)
     struct node *node = cluster_find_node(world->cluster, name);
     return node && node->present ? node : NULL;
 }
+
+/* Returns NULL if the namespace has no quota and no LimitRange. */
+static inline struct namespace_account *account_of(const struct world *world, symbol namespace)
+{
+    return map_get(&world->quotas.by_namespace, (uintptr_t) namespace);
+}
+
+/* admission.c: these return the API server's message, or NULL. Without `in_full`, it has no amounts that vary. */
+/* Why the pod is refused however little its namespace uses. */
+const char *admission_lasting_refusal(const struct world *world, const struct pod *pod, bool in_full);
+/* Why the quotas have no room for the pod and its new claims now. */
+const char *admission_excess(const struct world *world, const struct pod *pod, bool in_full);
+const char *admission_refusal_of_resize(const struct world *world, const struct pod *pod, const struct pod *resized);
+/* Call this just before the pod's own claims are created. */
+void admission_count_new_claims(struct world *world, const struct pod *pod);
+
+/* refusals.c */
+/* Notes that one pod, or a resize of it, is refused for good. The pod's name need not last. */
+void refusals_note_pod(struct world *world, struct pod pod, const char *reason);
+void refusals_log(struct world *world);
 
 /* step.c: lets the scheduler work until no pod is ready. */
 void run_scheduler(struct world *world);
