@@ -116,6 +116,20 @@ static void read_evictability(const struct doc *pod, struct pod_spec *spec)
     }
 }
 
+static bool has_cross_namespace_affinity(const struct doc *affinity)
+{
+    for (const char *const *key = NAMES("podAffinity", "podAntiAffinity"); *key; key++) {
+        DOC_EACH (terms, doc_get(affinity, *key)) {
+            DOC_EACH (item, terms) {
+                const struct doc *term = doc_get(item, "podAffinityTerm") ? doc_get(item, "podAffinityTerm") : item;
+                if (doc_first(doc_get(term, "namespaces")) || doc_get(term, "namespaceSelector"))
+                    return true;
+            }
+        }
+    }
+    return false;
+}
+
 static void read_spec(struct read_context *in, const struct objects *objects, const struct doc *pod,
                       struct pod_spec *spec)
 {
@@ -155,6 +169,9 @@ static void read_spec(struct read_context *in, const struct objects *objects, co
     read_containers(in, body, spec);
     spec->init_peaks[0] = read_init_peak(in, body, RESOURCE_CPU);
     spec->init_peaks[1] = read_init_peak(in, body, RESOURCE_MEMORY);
+    spec->resources = pod_resources_read(in, body);
+    spec->has_deadline = doc_get(body, "activeDeadlineSeconds");
+    spec->has_cross_namespace_affinity = has_cross_namespace_affinity(affinity);
     read_evictability(pod, spec);
     spec->deletion_cost =
         (int32_t)field_integer(annotation_of(pod, ANNOTATION_DELETION_COST), 0, INT32_MIN, INT32_MAX, in->err);
@@ -174,8 +191,12 @@ const struct pod_spec *pod_spec_intern(struct read_context *in, const struct obj
         return spec;
     struct arena scratch = {0};
     struct pod_spec read = {0};
-    if (!doc_get(pod, "admitted") && !doc_get(pod, "defaulted"))
+    if (!doc_get(pod, "admitted"))
+        read.refusal = admission_absent_class(catalog, &objects->admission, pod);
+    if (!doc_get(pod, "admitted") && !doc_get(pod, "defaulted")) {
+        admission_require_classes(in, &objects->admission, pod);
         pod = admit_pod(&objects->admission, pod, &scratch, in->err);
+    }
     read_spec(in, objects, pod, &read);
     read.doc = catalog->keeps_documents || !doc_get(pod, "admitted") ? doc_copy(&catalog->arena, pod) : NULL;
     arena_free(&scratch);

@@ -50,7 +50,8 @@ void observed_demands_find(struct arena *arena, struct scenario *scenario)
 {
     struct map running = {0};
     FOR_EACH (pod, scenario->objects->pods) {
-        if (!scenario->objects->autoscalers.count || !pod->controller || !*pod->node || pod->grace_left_us >= 0)
+        if (!scenario->objects->autoscalers.count || !pod->controller || !*pod->node || pod->grace_left_us >= 0 ||
+            pod->readiness != READINESS_READY)
             continue;
         spec_array *specs = map_get(&running, (uintptr_t)pod->controller);
         if (!specs)

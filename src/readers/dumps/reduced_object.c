@@ -68,6 +68,7 @@ static const char *const kept_in_spec[] = {"accessModes",
                                            "strategy",
                                            "suspend",
                                            "timeZone",
+                                           "ttlSecondsAfterFinished",
                                            "unhealthyPodEvictionPolicy",
                                            "updateStrategy",
                                            "volumeAttributesClassName",
@@ -143,6 +144,12 @@ static void reduce_into(struct arena *arena, struct doc *copy, const struct doc 
     if (doc_text_is(copy, "kind", "HorizontalPodAutoscaler"))
         copy_part(arena, copy, object, "status",
                   NAMES("currentReplicas", "currentMetrics", "currentCPUUtilizationPercentage"));
+    if (doc_text_is(copy, "kind", "PodDisruptionBudget")) {
+        copy_part(arena, copy, object, "metadata", NAMES("generation"));
+        copy_part(arena, copy, object, "status", NAMES("observedGeneration", "conditions"));
+    }
+    if (doc_text_is(copy, "kind", "ResourceQuota"))
+        copy_part(arena, copy, object, "status", NAMES("used"));
     if (doc_text_is(copy, "kind", "Job"))
         copy_part(arena, copy, object, "status", NAMES("conditions"));
 }
