@@ -58,7 +58,7 @@ pod_spec="spec{ containers[ $container ] initContainers[ $container ] $resources
     volumes[ name $cloud_disks persistentVolumeClaim{ claimName } emptyDir{ medium } hostPath{ } iscsi{ iqn readOnly }
         rbd{ image pool monitors readOnly } ephemeral{ volumeClaimTemplate{ metadata{ $claim_notes } $claim_spec } } ]
     hostNetwork priority priorityClassName preemptionPolicy runtimeClassName schedulerName schedulingGates[ name? ]
-    resourceClaims[ name? ] restartPolicy terminationGracePeriodSeconds }"
+    resourceClaims[ name? ] restartPolicy terminationGracePeriodSeconds activeDeadlineSeconds }"
 # A watch's events have no times of their own, so podsim takes them from the objects of every kind.
 identity='resourceVersion name namespace uid creationTimestamp deletionTimestamp deletionGracePeriodSeconds
     managedFields[ time ]'

@@ -134,6 +134,7 @@ foreach name : [
   'build_options',
   'capacity',
   'compare',
+  'controllers',
   'convert',
   'custom_kinds',
   'cuts',

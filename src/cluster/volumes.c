@@ -133,6 +133,24 @@ struct attached_disk volumes_disk_of(const struct volumes *volumes, const struct
         claim->class ? storage_class_driver(volumes->catalog, claim->class) : (struct csi_volume){0}, claim->key};
 }
 
+/* Mirrors IsMultiAttachAllowed in pkg/volume/util/util.go. If the input lacks the volume, its class tells the driver.
+ * If it lacks both, the volume is taken for a disk. */
+bool volumes_attaches_to_one_node(const struct volumes *volumes, const struct pod *pod, const struct pod_volume *volume)
+{
+    const struct live_claim *claim = volumes_claim_of(volumes, pod, volume);
+    if (!claim)
+        return volume->csi.driver && !volume->disk.shareable;
+    const struct persistent_volume *bound = claim->volume ? claim->volume->spec : NULL;
+    unsigned access = bound ? bound->terms.access : claim->claim.terms.access;
+    if (!access || access & (ACCESS_MANY | ACCESS_READ_MANY) || (volume->claim_template && !volume->claim_outlives_pod))
+        return false;
+    bool is_known = bound && !bound->is_placeholder;
+    if (!is_known && !claim->class)
+        return true;
+    struct csi_volume csi = is_known ? bound->csi : storage_class_driver(volumes->catalog, claim->class);
+    return csi.in_tree || (csi.driver && storage_driver_attaches(volumes->storage, csi.driver));
+}
+
 static struct node_terms same_zone_as(struct arena *arena, symbol key, const struct node *node)
 {
     symbol zone = node ? labels_get(node->spec->labels, key) : NULL;

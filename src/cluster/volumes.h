@@ -63,6 +63,10 @@ const struct node_volumes *volumes_of_node(const struct volumes *volumes, const 
 struct attached_disk volumes_disk_of(const struct volumes *volumes, const struct pod *pod,
                                      const struct pod_volume *volume);
 
+/* Whether the pod's volume is a disk that outlives the pod, and can be attached to only one node at a time. */
+bool volumes_attaches_to_one_node(const struct volumes *volumes, const struct pod *pod,
+                                  const struct pod_volume *volume);
+
 /* Whether the claim could be bound to the volume, leaving node affinity aside. */
 bool volume_matches_claim(const struct live_volume *volume, const struct live_claim *claim);
 

@@ -61,8 +61,13 @@ static bool could_run_on(const struct scenario *scenario, const struct pod *pod,
     struct node_spec fresh = *node;
     if (node->taints.count)
         node_spec_clear_state(&arena, &fresh);
-    bool fits = pod_fits_in(
-        pod, &fresh, pod->spec->is_node_agent ? amounts_of_node(node) : allocatable_beside_daemons(scenario, node));
+    /* A pod that names its node meets only the kubelet's checks. */
+    bool fits = instance_of(pod)->names_its_node
+                    ? node_affinity_allows(&pod->spec->node_affinity, node) &&
+                          !taints_untolerated(fresh.taints, EFFECT_NO_EXECUTE, pod->spec->tolerations)
+                    : pod_fits_in(pod, &fresh,
+                                  pod->spec->is_node_agent ? amounts_of_node(node)
+                                                           : allocatable_beside_daemons(scenario, node));
     arena_free(&arena);
     return fits;
 }
@@ -93,6 +98,9 @@ bool pod_is_placeable(struct placeable *placeable, const struct pod_instance *in
     const struct pod *pod = instance_pod(instance);
     if (pod->spec->gated || (!instance->queued.pipeline && !world_quotas_could_admit(world, pod)))
         return false;
+    /* A larger pool would have kept the node that the pod names. */
+    if (instance->names_its_node && !fleet_cutoff_us(world_scenario(world)->fleet, pod->pinned))
+        return true;
     struct known_class *known = map_get(&placeable->by_class, pod_class(pod));
     if (!known)
         map_put(&placeable->by_class, pod_class(pod), known = g_new0(struct known_class, 1));

@@ -44,14 +44,40 @@ static struct rollout read_rollout(struct read_context *in, const struct doc *sp
     };
 }
 
-/* Whether a Job's podFailurePolicy ignores the failure of a pod that has the condition DisruptionTarget. */
-static bool ignores_disruption(const struct doc *policy)
+/* What a Job's podFailurePolicy does about a failed pod that has the condition DisruptionTarget. */
+static enum failure_action read_disruption_action(struct read_context *in, const struct doc *policy)
 {
     DOC_EACH (rule, doc_get(policy, "rules"))
         DOC_EACH (condition, doc_get(rule, "onPodConditions"))
             if (doc_text_is(condition, "type", "DisruptionTarget"))
-                return doc_text_is(rule, "action", "Ignore");
-    return false;
+                return (enum failure_action)field_choice(doc_get(rule, "action"), FAILURE_COUNT,
+                                                         NAMES("Count", "Ignore", "FailIndex", "FailJob"), in->err);
+    return FAILURE_COUNT;
+}
+
+static struct success_rule read_success_rule(struct read_context *in, const struct doc *doc)
+{
+    index_ranges indexes = index_ranges_read(in, doc_get(doc, "succeededIndexes"));
+    int64_t count = field_integer(doc_get(doc, "succeededCount"), 0, 0, INT32_MAX, in->err);
+    if (!count && !indexes.count)
+        error_at(in->err, doc->where, "give it succeededIndexes, a succeededCount above 0, or both",
+                 "the rule of the successPolicy asks for nothing");
+    return (struct success_rule){indexes, count ? count : index_ranges_size(indexes)};
+}
+
+static void read_indexed_job(struct read_context *in, struct job_spec *job, const struct doc *spec,
+                             const struct doc *status)
+{
+    job->has_limit_per_index = doc_get(spec, "backoffLimitPerIndex") != NULL;
+    job->backoff_limit_per_index = read_count(in, doc_get(spec, "backoffLimitPerIndex"), 0);
+    job->max_failed_indexes = read_count(in, doc_get(spec, "maxFailedIndexes"), INT32_MAX);
+    READ_LIST(in, struct success_rule, job->success_rules, rule, doc_at(spec, "successPolicy.rules"),
+              read_success_rule(in, rule));
+    if (job_spec_needs_indexes(job) && job->completions == NO_COMPLETIONS)
+        error_at(in->err, spec->where, "add completions, and completionMode: Indexed", "a Job with a %s needs indexes",
+                 job->has_limit_per_index ? "backoffLimitPerIndex" : "successPolicy");
+    job->completed_indexes = index_ranges_read(in, doc_get(status, "completedIndexes"));
+    job->failed_indexes = index_ranges_read(in, doc_get(status, "failedIndexes"));
 }
 
 static struct job_spec read_job(struct read_context *in, const struct doc *spec, const struct doc *status)
@@ -63,15 +89,18 @@ static struct job_spec read_job(struct read_context *in, const struct doc *spec,
                            ? NO_COMPLETIONS
                            : read_replicas(in, doc_get(spec, "completions")),
         .succeeded = read_count(in, doc_get(status, "succeeded"), 0),
+        .failed = read_count(in, doc_get(status, "failed"), 0),
         .backoff_limit =
             read_count(in, doc_get(spec, "backoffLimit"), doc_get(spec, "backoffLimitPerIndex") ? INT32_MAX : 6),
         .deadline_us = read_seconds_us(in, doc_get(spec, "activeDeadlineSeconds"), TIME_NEVER),
-        .ignores_disruption = ignores_disruption(policy),
+        .on_disruption = read_disruption_action(in, policy),
+        .is_suspended = field_bool(doc_get(spec, "suspend"), false, in->err),
         .waits_for_termination = field_choice(doc_get(spec, "podReplacementPolicy"), policy != NULL,
                                               NAMES("TerminatingOrFailed", "Failed"), in->err),
     };
-    if (field_bool(doc_get(spec, "suspend"), false, in->err))
+    if (job.is_suspended)
         job.parallelism = 0;
+    read_indexed_job(in, &job, spec, status);
     return job;
 }
 
@@ -139,6 +168,6 @@ bool daemon_set_should_run_on(const struct controller_spec *daemons, const struc
 {
     const struct pod_spec *spec = controller_spec_current(daemons)->spec;
     return (!daemons->only_nodes.count || symbols_contain(daemons->only_nodes, node->original)) &&
-           node_affinity_allows(&spec->node_affinity, node) &&
+           pod_spec_allows_node(spec, node) &&
            !taints_untolerated(node->taints, EFFECTS_DO_NOT_SCHEDULE, spec->tolerations);
 }

@@ -3,6 +3,7 @@
 
 #include "model/cron.h"
 #include "model/demand_curve.h"
+#include "model/index_ranges.h"
 #include "model/int_or_percent.h"
 #include "model/pod_autoscaler.h"
 #include "model/pod_spec.h"
@@ -38,14 +39,36 @@ struct rollout {
     bool paused;
 };
 
+/* What a podFailurePolicy does about a failed pod. */
+enum failure_action { FAILURE_COUNT, FAILURE_IGNORE, FAILURE_FAIL_INDEX, FAILURE_FAIL_JOB };
+
+/* A rule of a successPolicy. It is met once `count` of its indexes have succeeded. */
+struct success_rule {
+    index_ranges indexes; /* Empty if any index will do. */
+    int64_t count;
+};
+
 struct job_spec {
-    int32_t parallelism, completions, succeeded, backoff_limit;
+    int32_t parallelism, completions, succeeded, failed, backoff_limit;
     int64_t deadline_us;
-    bool ignores_disruption, waits_for_termination;
+    enum failure_action on_disruption; /* For a pod that fails with the condition DisruptionTarget. */
+    bool waits_for_termination, is_suspended;
+
+    /* For an Indexed Job. */
+    bool has_limit_per_index;
+    int32_t backoff_limit_per_index, max_failed_indexes;
+    LIST(struct success_rule) success_rules;
+    index_ranges completed_indexes, failed_indexes;
     /* Each pod draws its run time from these. If there are none, it runs until the simulation ends. */
     LIST(int64_t) durations_us;
     bool durations_are_drawn; /* No run time was stated, so they were taken from finished pods. */
 };
+
+/* Whether it matters which index each pod has. Otherwise an Indexed Job runs as any other does. */
+static inline bool job_spec_needs_indexes(const struct job_spec *job)
+{
+    return job->has_limit_per_index || job->success_rules.count;
+}
 
 enum concurrency { CONCURRENCY_ALLOW, CONCURRENCY_FORBID, CONCURRENCY_REPLACE };
 
@@ -120,5 +143,5 @@ struct name_suffix {
 };
 struct name_suffix name_suffix_of(uint64_t number, size_t length);
 
-/* Whether the DaemonSet should have a pod on this node, going by `only_nodes`, node affinity and taints. */
+/* Whether the DaemonSet should have a pod on this node, going by `only_nodes`, nodeName, node affinity and taints. */
 bool daemon_set_should_run_on(const struct controller_spec *daemons, const struct node_spec *node);

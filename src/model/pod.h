@@ -16,7 +16,7 @@ struct pod {
     /* When it started, for ordering victims. It is negative for a pod that was running at time zero. */
     int64_t start_s;
     const char *name;
-    symbol pinned;                  /* The one node that a DaemonSet's or a static pod may be on; else NULL. */
+    symbol pinned;                  /* The one node that it may be on, as for a DaemonSet's pod; else NULL. */
     struct gang *gang;              /* Or NULL. */
     const struct input_data *input; /* Or NULL. */
 };

@@ -21,7 +21,8 @@ static void copy_items(struct arena *arena, struct doc *to, const struct doc *fr
 
 static void reduce_spec(struct arena *arena, struct doc *to, const struct doc *spec, bool is_checked, struct error *err)
 {
-    static const char *const whole[] = {"affinity",
+    static const char *const whole[] = {"activeDeadlineSeconds",
+                                        "affinity",
                                         "hostNetwork",
                                         "nodeName",
                                         "nodeSelector",

@@ -123,6 +123,7 @@ static void read_spec(struct read_context *in, const struct objects *objects, co
     spec->grace_us =
         field_integer(doc_get(body, "terminationGracePeriodSeconds"), 30, 0, TIME_LIMIT_US / SECOND_US, in->err) *
         SECOND_US;
+    spec->deadline_us = field_integer(doc_get(body, "activeDeadlineSeconds"), 0, 1, INT32_MAX, in->err) * SECOND_US;
     pod_requests_read(in, pod, &spec->requests, &spec->other_requests);
     spec->pod_level_millicpu = pod_requests_pod_level_excess(in, pod, RESOURCE_CPU);
     spec->pod_level_bytes = pod_requests_pod_level_excess(in, pod, RESOURCE_MEMORY);

@@ -46,6 +46,7 @@ struct pod_spec {
     symbol group, queue; /* The PodGroup and the Queue that it names, or NULL. */
     symbol priority_class;
     int64_t grace_us;
+    int64_t deadline_us; /* Its activeDeadlineSeconds, or 0. */
     struct pod_requests requests;
     int64_t pod_level_millicpu, pod_level_bytes; /* By how much spec.resources raises the containers' requests. */
     int64_t overhead_millicpu;
@@ -84,6 +85,12 @@ struct pod_spec *pod_spec_add(struct catalog *catalog, const struct pod_spec *li
 static inline bool pod_spec_is_spread_with_owner(const struct pod_spec *spec)
 {
     return spec->owner.exists && (spec->owner.type == OWNER_REPLICA_SET || spec->owner.type == OWNER_STATEFUL_SET);
+}
+
+/* Whether the node matches the spec's nodeName, node selector and required node affinity. */
+static inline bool pod_spec_allows_node(const struct pod_spec *spec, const struct node_spec *node)
+{
+    return (!*spec->node_name || spec->node_name == node->name) && node_affinity_allows(&spec->node_affinity, node);
 }
 
 /* A hash that is equal for the pods of one controller or, if they have none, of one template. It depends on

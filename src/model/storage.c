@@ -161,8 +161,11 @@ bool storage_read_object(struct read_context *in, struct storage *storage, const
                  (struct attachment){read_symbol(in, doc_at(object, "spec.nodeName")),
                                      read_symbol(in, doc_at(object, "spec.source.persistentVolumeName"))});
     } else if (strcmp(kind, "CSIDriver") == 0) {
+        symbol name = read_symbol(in, doc_at(object, "metadata.name"));
+        vec_push(&storage->drivers,
+                 (struct csi_driver){name, field_bool(doc_at(object, "spec.attachRequired"), true, in->err)});
         if (field_bool(doc_at(object, "spec.storageCapacity"), false, in->err))
-            vec_push(&storage->drivers_with_capacity, read_symbol(in, doc_at(object, "metadata.name")));
+            vec_push(&storage->drivers_with_capacity, name);
     } else {
         return false;
     }
@@ -178,8 +181,23 @@ const struct storage_class *storage_class_of(const struct storage *storage, cons
     return found;
 }
 
+/* Kubernetes attaches the volumes of a driver that has no CSIDriver object. But most inputs only leave those objects
+ * out, so the common drivers of file systems are known by name. A provisioner with a slash is no CSI driver. */
+bool storage_driver_attaches(const struct storage *storage, symbol driver)
+{
+    for (size_t i = storage->drivers.count; i--;)
+        if (storage->drivers.items[i].name == driver)
+            return storage->drivers.items[i].attaches;
+    return *driver && !strchr(driver, '/') &&
+           !g_strv_contains(NAMES("efs.csi.aws.com", "fsx.csi.aws.com", "s3.csi.aws.com", "file.csi.azure.com",
+                                  "blob.csi.azure.com", "filestore.csi.storage.gke.io", "gcsfuse.csi.storage.gke.io",
+                                  "nfs.csi.k8s.io", "smb.csi.k8s.io"),
+                            driver);
+}
+
 void storage_append(struct storage *storage, const struct storage *more)
 {
+    vec_append(&storage->drivers, more->drivers);
     vec_append(&storage->volumes, more->volumes);
     vec_append(&storage->claims, more->claims);
     vec_append(&storage->classes, more->classes);
@@ -198,6 +216,7 @@ void storage_free(struct storage *storage)
     vec_free(&storage->attachments);
     vec_free(&storage->capacities);
     vec_free(&storage->drivers_with_capacity);
+    vec_free(&storage->drivers);
 }
 
 static struct inline_disk read_disk(struct read_context *in, const struct doc *volume)

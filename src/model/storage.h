@@ -69,6 +69,11 @@ struct storage_capacity {
     int64_t bytes;
 };
 
+struct csi_driver {
+    symbol name;
+    bool attaches;
+};
+
 struct storage {
     VEC(struct persistent_volume) volumes;
     VEC(struct claim) claims;
@@ -77,6 +82,7 @@ struct storage {
     VEC(struct attachment) attachments;
     VEC(struct storage_capacity) capacities;
     VEC(symbol) drivers_with_capacity;
+    VEC(struct csi_driver) drivers;
 };
 
 /* Adds the object to `storage`. Returns false, and does nothing, if `kind` is not a storage kind. */
@@ -94,6 +100,9 @@ static inline bool storage_class_provisions(const struct storage_class *class)
 
 /* The CSI driver that provisions for a class. */
 struct csi_volume storage_class_driver(const struct catalog *catalog, const struct storage_class *class);
+
+/* Whether the volumes of this driver or provisioner are attached to a node before they are mounted, as disks are. */
+bool storage_driver_attaches(const struct storage *storage, symbol driver);
 
 void storage_append(struct storage *storage, const struct storage *more);
 void storage_free(struct storage *storage);

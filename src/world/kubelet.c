@@ -41,9 +41,47 @@ static void prefetch_completions(struct world *world)
     }
 }
 
+void instance_fail(struct world *world, struct pod_instance *instance)
+{
+    /* A controller may go on making pods that fail. That counts as a loop once the window is over. */
+    if (world->now_us >= scenario_sources_end_us(world->scenario))
+        world_note_disruption(world, instance);
+    instance->resubmits = false;
+    instance_end(world, instance, OUTCOME_FAILED);
+}
+
+static void on_deadline(struct world *world, struct timer *timer)
+{
+    struct pod_instance *instance = TIMER_OWNER(timer, struct pod_instance, timer);
+    const struct pod *pod = instance_pod(instance);
+    warnings_add_once(&world->warnings, "pod's deadline",
+                      "the pod %s/%s fails at %g s, by its activeDeadlineSeconds, and others may too",
+                      pod->spec->namespace, pod->name, to_seconds(world->now_us));
+    instance_fail(world, instance);
+}
+
+/* Returns when the pod's activeDeadlineSeconds are up. A pod that the trace ends has no deadline, and nor has one that
+ * keeps running because the dump is shown as it is. Mirrors pkg/kubelet/active_deadline.go. */
+static int64_t deadline_of(const struct world *world, const struct pod_instance *instance)
+{
+    int64_t deadline_us = instance_pod(instance)->spec->deadline_us;
+    bool applies = deadline_us && !timer_is_set(&instance->fixed_end) &&
+                   (instance->duration_us != TIME_NEVER || scenario_window_end_us(world->scenario));
+    return applies ? time_after(instance->bound_us, deadline_us) : TIME_NEVER;
+}
+
 void instance_complete_at(struct world *world, struct pod_instance *instance, int64_t time_us)
 {
-    event_queue_set(&world->event_queue, &instance->timer, time_us, EVENT_DEPARTURE, on_completion);
+    int64_t deadline_us = deadline_of(world, instance);
+    if (time_us <= deadline_us) {
+        event_queue_set(&world->event_queue, &instance->timer, time_us, EVENT_DEPARTURE, on_completion);
+        return;
+    }
+    /* The pod keeps its resources, and its Job does not replace it, until its containers have stopped. */
+    int64_t stopped_us =
+        time_after(deadline_us, MIN(instance_pod(instance)->spec->grace_us, world->scenario->shutdown_us));
+    event_queue_set(&world->event_queue, &instance->timer, MAX(MIN(stopped_us, time_us), world->now_us),
+                    EVENT_DEPARTURE, on_deadline);
 }
 
 int64_t instance_run_time_us(const struct world *world, const struct pod_instance *instance)
@@ -76,7 +114,9 @@ static void on_started(struct world *world, struct timer *timer)
 static void boot(struct world *world, struct pod_instance *instance, int64_t startup_us)
 {
     instance->is_ready = false;
-    if (startup_us)
+    if (instance->awaits_disk)
+        instance_complete_at(world, instance, TIME_NEVER);
+    else if (startup_us)
         event_queue_set(&world->event_queue, &instance->timer, time_after(world->now_us, startup_us), EVENT_DEPARTURE,
                         on_started);
     else
@@ -93,9 +133,18 @@ void instance_start(struct world *world, struct pod_instance *instance, struct n
     instance->was_placed = true;
     instance->is_ready = false;
     instance->is_node_down = world->failed_machines && world->machines.items[node->id]->failed;
+    instance->awaits_disk = false;
+    if (instance_pod(instance)->spec->volumes.count)
+        attachments_acquire(world, instance);
     if (!instance->is_node_down)
         boot(world, instance, startup_us);
     notify_pod(world, instance, POD_EVENT_BOUND);
+}
+
+void instance_boot_again(struct world *world, struct pod_instance *instance)
+{
+    boot(world, instance, instance->startup_us);
+    notify_pod(world, instance, POD_EVENT_CHANGED);
 }
 
 void instance_halt(struct world *world, struct pod_instance *instance)
@@ -134,8 +183,7 @@ void instance_resume(struct world *world, struct pod_instance *instance)
         return;
     }
     instance->is_node_down = false;
-    boot(world, instance, instance->startup_us);
-    notify_pod(world, instance, POD_EVENT_CHANGED);
+    instance_boot_again(world, instance);
 }
 
 static void on_collected(struct world *world, struct timer *timer)

@@ -63,7 +63,7 @@ void world_note_progress(struct world *world)
     progress_note(&world->progress, world->now_us);
     FOR_EACH (instance, world->looping) {
         wait_reasons_note_pod(world, *instance);
-        scheduler_submit(world->scheduler, &(*instance)->queued, NULL, world->now_us);
+        instance_hand_over(world, *instance, NULL);
     }
     world->looping.count = 0;
 }

@@ -15,7 +15,7 @@ struct machine {
     unsigned unreachable_effects; /* The effects with which it has been tainted as unreachable so far. */
     uint32_t drains_asked;        /* Rises each time that a drain is asked for. */
     int64_t up_since_us, down_until_us, cordoned_until_us, has_orphans_until_us;
-    int64_t removed_us; /* Set once it no longer exists. */
+    int64_t joined_us, removed_us; /* The latter is set once it no longer exists. */
     struct dormant_pod *dormant;
     struct timer recovery, uncordon, removal;
 };

@@ -88,7 +88,7 @@ struct machine *machine_join(struct world *world, const struct node_spec *spec)
         collect_orphans(world, known);
     struct machine *machine = machine_prepare(world, spec);
     machine->exists = true;
-    machine->up_since_us = world->now_us;
+    machine->joined_us = machine->up_since_us = world->now_us;
     machine->cordoned_until_us = spec->cordoned ? TIME_NEVER : 0;
     notify(world, machine, EVENT_NODE_ADDED, machine->node->taints);
     notify_machine(world, machine);
@@ -164,6 +164,7 @@ void world_recover_node(struct world *world, struct machine *machine)
     }
     world_mark_unreachable(world, machine, 0);
     visit_instances(world, machine, instance_resume);
+    attachments_note_recovery(world, machine->node);
     release_dormant_pods(world, machine, true);
 }
 

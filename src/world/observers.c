@@ -38,6 +38,8 @@ void notify_pod(struct world *world, struct pod_instance *instance, enum pod_eve
         instance->conditions = (uint8_t)conditions_of(instance, event);
     if (instance_pod(instance)->gang)
         gangs_note(world, instance, event);
+    if (world->rejected_pods.count && event != POD_EVENT_SUBMITTED)
+        kubelet_plan_retry(world);
     if (instance->quota_state)
         quotas_note(world, instance);
     bool ends_wait = instance->wait && (event == POD_EVENT_BOUND || event == POD_EVENT_INSTANCE_ENDED);
@@ -57,6 +59,8 @@ void notify_pod(struct world *world, struct pod_instance *instance, enum pod_eve
 
 void notify_machine(struct world *world, const struct machine *machine)
 {
+    if (world->rejected_pods.count)
+        kubelet_plan_retry(world);
     if (world->usage.is_on)
         usage_note_node(world, machine->node);
     FOR_EACH (observer, world->observers)

@@ -15,6 +15,7 @@ enum outcome {
     OUTCOME_PREEMPTED,
     OUTCOME_EVICTED,
     OUTCOME_LOST,
+    OUTCOME_FAILED, /* It passed its activeDeadlineSeconds, or the kubelet rejected it. */
     OUTCOME_RUNNING,
     OUTCOME_PENDING,
     OUTCOME_COUNT
@@ -73,7 +74,7 @@ struct job_run {
     int64_t completions; /* How many it still needed when it began, or NO_COMPLETIONS if any one will do. */
     int64_t parallelism;
     bool has_ended, has_failed;
-    int64_t pods_abandoned; /* Disrupted pods that it did not replace, because it reached its backoffLimit. */
+    int64_t pods_abandoned; /* Disrupted pods that it did not replace, because of its limits on failures. */
 };
 
 struct pod_instance {
@@ -87,6 +88,7 @@ struct pod_instance {
     bool is_ready;
     bool is_node_down;  /* Its node is down or gone, since `node_down_us`. */
     bool is_orphan;     /* Its node is gone, and it waits for the garbage collector. */
+    bool awaits_disk;   /* It is bound, but cannot start while one of its disks is attached to another node. */
     bool has_successor; /* The pod's next instance has begun in another struct, while this one terminates. */
     bool was_admitted;  /* A real API server admitted it, so no quota holds it back. */
     int8_t update_sign; /* -1 during POD_EVENT_UPDATING, 1 during POD_EVENT_UPDATED, and otherwise 0. */
@@ -101,10 +103,11 @@ struct pod_instance {
     bool was_placed;
     bool was_found_placed; /* The input gave it its first node, and no simulated scheduler did. */
     bool was_pending_in_dump;
-    bool is_traced;    /* It came from the trace. */
-    bool is_unmanaged; /* It came from the cluster's files, and has no owner. */
-    uint32_t blockers; /* How many pods or rows it still comes after. */
-    uint64_t serial;   /* Numbers the pods in order of creation. */
+    bool names_its_node; /* Its template has a nodeName, so it is pinned to that node and bypasses the scheduler. */
+    bool is_traced;      /* It came from the trace. */
+    bool is_unmanaged;   /* It came from the cluster's files, and has no owner. */
+    uint32_t blockers;   /* How many pods or rows it still comes after. */
+    uint64_t serial;     /* Numbers the pods in order of creation. */
     struct loop_guard disruptions;
     int64_t created_us; /* When the input or a controller created it, even if it then came `after` other pods. */
     int64_t first_arrived_us, first_bound_us;

@@ -2,7 +2,7 @@
 #include "world/internal/state.h"
 
 const char *const outcome_names[OUTCOME_COUNT] = {"completed", "deleted", "preempted", "evicted",
-                                                  "lost",      "running", "pending"};
+                                                  "lost",      "failed",  "running",   "pending"};
 
 struct pod_instance *instance_create(struct world *world, const struct pod_spec *spec, const char *name)
 {
@@ -64,6 +64,10 @@ static void begin_instance(struct world *world, struct pod_instance *instance)
                             .is_explain_target = explain_target_covers(&world->target, instance_pod(instance)),
                             .has_one_attempt = world->gives_one_attempt};
     struct pod *pod = &instance->queued.pod;
+    if (*pod->spec->node_name) {
+        instance->names_its_node = true;
+        pod->pinned = pod->spec->node_name;
+    }
     bounds_admit_pod(world, pod);
     if (!pod->instance_number++)
         instance->first_arrived_us = world->now_us;
@@ -91,19 +95,27 @@ void instance_place(struct world *world, struct pod_instance *instance, struct n
     instance_start(world, instance, node, world->now_us ? instance->startup_us : 0);
 }
 
+void instance_hand_over(struct world *world, struct pod_instance *instance, struct node *nominated)
+{
+    if (instance->names_its_node)
+        kubelet_submit(world, instance);
+    else
+        scheduler_submit(world->scheduler, &instance->queued, nominated, world->now_us);
+}
+
 void instance_offer(struct world *world, struct pod_instance *instance, struct node *nominated)
 {
     if (instance_pod(instance)->gang)
         gangs_admit(instance);
     wait_reasons_note_pod(world, instance);
     if (!loops_hold(world, instance))
-        scheduler_submit(world->scheduler, &instance->queued, nominated, world->now_us);
+        instance_hand_over(world, instance, nominated);
 }
 
 void world_submit_pod(struct world *world, struct pod_instance *instance, struct node *nominated)
 {
-    /* A real new node is tainted until it is ready, which lets its DaemonSets' pods get there first. Here such a pod
-     * is nominated to its new node, with the same effect. A static pod skips the scheduler, unless it has been
+    /* A pinned pod that comes up in the same instant as its node gets there before the pods that were waiting, so it is
+     * nominated to that node. A static pod skips the scheduler, unless it has been
      * disrupted. */
     struct node *own = instance_pod(instance)->pinned ? present_node(world, instance_pod(instance)->pinned) : NULL;
     if (own && instance_pod(instance)->spec->owner.type == OWNER_NODE && !instance->disruptions.repeats) {
@@ -121,6 +133,10 @@ void world_submit_pod(struct world *world, struct pod_instance *instance, struct
 
 void world_try_pod(struct world *world, struct pod_instance *instance)
 {
+    /* The scheduler would bind the pod anywhere, but it can start only on the node that has its disk. */
+    const struct node *disk_node = world_disk_conflict(world, instance).node;
+    if (disk_node && !instance_pod(instance)->pinned)
+        instance->queued.pod.pinned = disk_node->name;
     world->gives_one_attempt = true;
     world_submit_pod(world, instance, NULL);
     run_scheduler(world);
@@ -235,6 +251,7 @@ static void leave_cluster(struct world *world, struct pod_instance *instance)
 {
     if (!instance->node) {
         loops_forget(world, instance);
+        kubelet_withdraw(world, instance);
         if (world->scheduling)
             scheduling_withdraw(world->scheduling, &instance->queued);
         scheduler_withdraw(world->scheduler, &instance->queued, world->now_us);
@@ -242,6 +259,8 @@ static void leave_cluster(struct world *world, struct pod_instance *instance)
     } else if (!instance->is_orphan) {
         instance_leave_node(world, instance);
     }
+    if (instance->node && instance_pod(instance)->spec->volumes.count)
+        attachments_release(world, instance);
     bounds_release_pod(world, instance_pod(instance));
     if (instance_pod(instance)->spec->has_own_claims && !instance->has_successor)
         volumes_delete_ephemeral(&world->cluster->volumes, instance_pod(instance));

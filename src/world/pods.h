@@ -41,6 +41,14 @@ void world_delete_pod(struct world *world, struct pod_instance *instance);
  * keeps the pod from the scheduler. */
 void world_note_disruption(struct world *world, struct pod_instance *victim);
 
+/* A ReadWriteOnce disk that a pod needs, and that is attached to another node than the pod's own. */
+struct disk_conflict {
+    const struct node *node; /* The node that has the disk, or NULL if there is no such disk. */
+    bool is_ending;          /* The disk will be detached even if nothing else happens. */
+};
+/* The pod need not have been submitted. If it has no node, any node is another. */
+struct disk_conflict world_disk_conflict(const struct world *world, const struct pod_instance *instance);
+
 /* Whether the pod is meant to keep running, as opposed to a batch pod that is meant to finish. */
 bool instance_is_service(const struct pod_instance *instance);
 
@@ -63,7 +71,7 @@ bool world_quotas_could_admit(const struct world *world, const struct pod *pod);
 int64_t world_pod_usage(struct world *world, const struct pod_instance *instance, int resource);
 
 /* Submits the pod and lets the scheduler work now, after the last step. From here on each pod gets one attempt, in
- * which it may not preempt. */
+ * which it may not preempt. A pod whose ReadWriteOnce disk is attached to a node is tried only there. */
 void world_try_pod(struct world *world, struct pod_instance *instance);
 /* Returns what the scheduler would now decide about a pod of the world. It changes nothing. */
 struct explanation *world_explain_pod(struct world *world, const struct pod_instance *instance);

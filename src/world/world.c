@@ -47,6 +47,9 @@ void world_finish(struct world *world)
     for (size_t i = world->modules.count; i--;)
         if (world->modules.items[i].module->finish)
             world->modules.items[i].module->finish(world->modules.items[i].state);
+    /* The analysis of an outage gives its own account of such pods. */
+    if (world->scenario->outage_us == TIME_NEVER)
+        attachments_warn(world);
     world->gangs.deadlocked = gangs_find_deadlock(world);
     FOR_EACH (observer, world->observers)
         if (observer->finishing)
@@ -79,6 +82,8 @@ void world_destroy(struct world *world)
     vec_free(&world->observers);
     vec_free(&world->machines);
     vec_free(&world->looping);
+    vec_free(&world->rejected_pods);
+    attachments_free(&world->attachments);
     vec_free(&world->pool_sizes);
     vec_free(&world->lost_zones);
     vec_free(&world->event_log);
@@ -91,7 +96,16 @@ void world_destroy(struct world *world)
 
 struct explanation *world_explain_pod(struct world *world, const struct pod_instance *instance)
 {
-    return scheduler_explain(world->scheduler, instance_pod(instance), NULL);
+    const struct pod *pod = instance_pod(instance);
+    if (instance->names_its_node)
+        return kubelet_explain(world, pod);
+    struct explanation *explanation = scheduler_explain(world->scheduler, pod, NULL);
+    const struct node *disk_node = world_disk_conflict(world, instance).node;
+    if (disk_node && disk_node->name == pod->pinned)
+        explanation->message =
+            arena_format(&explanation->arena, "%s It can start only on %s, which has its ReadWriteOnce disk.",
+                         explanation->message, disk_node->name);
+    return explanation;
 }
 
 struct explanation *world_explain(struct world *world, const struct listed_pod *listed)
@@ -102,6 +116,9 @@ struct explanation *world_explain(struct world *world, const struct listed_pod *
                       .instance_number = 1,
                       .submission = world->submissions++,
                       .name = listed->name};
+    /* A dumped pod's nodeName only says where the scheduler has put it. */
+    if (*pod.spec->node_name && !listed->uid)
+        return kubelet_explain(world, &pod);
     pod_draw_random_bits(&pod, world->seed);
     return scheduler_explain(world->scheduler, &pod, present_node(world, listed->nominated_node));
 }

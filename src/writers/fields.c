@@ -77,7 +77,8 @@ TABLE(pod,
             LIKE("topologySpreadConstraints", spread), LIKE("tolerations", toleration), VALUE("hostNetwork"),
             VALUE("priority"), NAME("priorityClassName"), VALUE("preemptionPolicy"), NAME("runtimeClassName"),
             NAME("schedulerName"), PARTS("schedulingGates", PRESENCE("name")),
-            PARTS("resourceClaims", PRESENCE("name")), VALUE("restartPolicy"), VALUE("terminationGracePeriodSeconds")),
+            PARTS("resourceClaims", PRESENCE("name")), VALUE("restartPolicy"), VALUE("terminationGracePeriodSeconds"),
+            VALUE("activeDeadlineSeconds")),
       PARTS("status", VALUE("phase"), VALUE("startTime"), NAME("nominatedNodeName"), LIKE("conditions", condition),
             LIKE("containerStatuses", container_status), LIKE("initContainerStatuses", container_status)));
 
@@ -94,7 +95,8 @@ TABLE(workload,
       PARTS("metadata", ALL_OF(identity), NAME("uid"), LIKE("ownerReferences", owner), VALUE("deletionTimestamp"),
             PARTS("annotations", VALUE(ANNOTATION_DURATION), VALUE("deployment.kubernetes.io/revision"),
                   VALUE(ANNOTATION_HASH_OFFSET))),
-      PARTS("status", VALUE("succeeded"), VALUE("completionTime"), NAME("updateRevision"),
+      PARTS("status", VALUE("succeeded"), VALUE("completionTime"), NAME("updateRevision"), VALUE("failed"),
+            {"completedIndexes", FIELD_CHECKED}, {"failedIndexes", FIELD_CHECKED},
             PARTS("conditions", VALUE("type"), VALUE("status"))));
 TABLE(strategy, VALUE("type"), PARTS("rollingUpdate", VALUE("maxSurge"), VALUE("maxUnavailable"), VALUE("partition")));
 TABLE(replicas, VALUE("replicas"), LIKE("template", pod), VALUE("minReadySeconds"), VALUE("paused"),
@@ -102,6 +104,8 @@ TABLE(replicas, VALUE("replicas"), LIKE("template", pod), VALUE("minReadySeconds
 TABLE(replica_set, ALL_OF(workload), PARTS("spec", ALL_OF(replicas), LIKE("selector", selector)));
 TABLE(job, LIKE("template", pod), VALUE("parallelism"), VALUE("completions"), VALUE("backoffLimit"),
       VALUE("backoffLimitPerIndex"), VALUE("activeDeadlineSeconds"), VALUE("podReplacementPolicy"), VALUE("suspend"),
+      VALUE("maxFailedIndexes"),
+      PARTS("successPolicy", PARTS("rules", {"succeededIndexes", FIELD_CHECKED}, VALUE("succeededCount"))),
       PARTS("podFailurePolicy", PARTS("rules", VALUE("action"), PARTS("onPodConditions", VALUE("type")))));
 
 TABLE(metric_target, PARTS("target", VALUE("type"), VALUE("averageUtilization"), VALUE("averageValue"), VALUE("value")),
@@ -183,7 +187,7 @@ TABLE(kinds,
       KIND("CSINode",
            PARTS("metadata", NAME("name"), PARTS("annotations", NAME("storage.alpha.kubernetes.io/migrated-plugins"))),
            PARTS("spec", PARTS("drivers", NAME("name"), PARTS("allocatable", VALUE("count"))))),
-      KIND("CSIDriver", LIKE("metadata", identity), PARTS("spec", VALUE("storageCapacity"))),
+      KIND("CSIDriver", LIKE("metadata", identity), PARTS("spec", VALUE("storageCapacity"), VALUE("attachRequired"))),
       KIND("CSIStorageCapacity", LIKE("metadata", identity), NAME("storageClassName"), LIKE("nodeTopology", selector),
            VALUE("capacity"), VALUE("maximumVolumeSize")),
       KIND("VolumeAttachment", LIKE("metadata", identity),

@@ -75,13 +75,10 @@ static void manifest_that_resizes_dumped_pods_rolls_them(void **state)
 static void what_is_not_modelled_or_not_measured_is_named(void **state)
 {
     RUN(TWO_NODES DUMPED_POD("p", "", ON("a"), "phase: Running, conditions: [{type: Ready, status: 'False'}]") OBJECT(
-            "Job", "j", "", ", spec: {backoffLimitPerIndex: 0, " POD_TEMPLATE("j", 1, ", activeDeadlineSeconds: 5") "}")
-            OBJECT("CronJob", "c", "",
-                   ", spec: {schedule: '0 0 * * *', jobTemplate: {spec: {" POD_TEMPLATE("c", 1, "") "}}}"),
+            "CronJob", "c", "", ", spec: {schedule: '0 0 * * *', jobTemplate: {spec: {" POD_TEMPLATE("c", 1, "") "}}}"),
         .settings = "{events: [{at: 1d, cordon: a}]}");
-    for (const char *const *part = NAMES("the pod p is not Ready", "pod's activeDeadlineSeconds is not modelled",
-                                         "backoffLimitPerIndex is not modelled", "are not due within the window",
-                                         "the window ends with the event");
+    for (const char *const *part =
+             NAMES("the pod p is not Ready", "are not due within the window", "the window ends with the event");
          *part; part++)
         assert_true(trial_warned(TRIAL, *part));
 }

@@ -53,6 +53,15 @@ static bool is_already_pending(const struct pod_instance *instance)
     return instance->phase == PHASE_WAITING && instance->was_pending_in_dump && !instance->was_placed;
 }
 
+/* Whether the pod is bound, and waits for a disk that another node will not let go of by itself. */
+static bool is_kept_from_disk(const struct world *world, const struct pod_instance *instance)
+{
+    if (instance->phase != PHASE_RUNNING || !instance->awaits_disk)
+        return false;
+    struct disk_conflict conflict = world_disk_conflict(world, instance);
+    return conflict.node && !conflict.is_ending;
+}
+
 /* Returns how many replicas the workload needs to be as it was without the outage. */
 static int64_t replicas_needed(const struct affected_workload *affected)
 {
@@ -133,13 +142,22 @@ static void note_hit(struct outage_analysis *analysis, struct affected_workload 
             affected->has_unknown_volume = true;
 }
 
+/* At the beginning of the outage: whether the pod was Pending in the dump, or is kept from running by its kubelet or
+ * its disk. */
+static bool was_down_anyway(const struct world *world, const struct pod_instance *instance)
+{
+    return is_already_pending(instance) || is_kept_from_disk(world, instance) ||
+           (instance->phase == PHASE_WAITING && instance->names_its_node);
+}
+
 /* Sets apart the replicas that were Pending before the outage, which is not to blame for them. */
 static void on_beginning(struct world *world, struct timer *timer)
 {
     static const struct logged_event_type already_pending = {"already-pending"};
     struct outage_analysis *analysis = TIMER_OWNER(timer, struct outage_analysis, beginning);
     FOR_EACH (instance, world_pods(world))
-        if (is_already_pending(*instance) && (*instance)->replica_of && !instance_pod(*instance)->spec->is_node_agent)
+        if (was_down_anyway(world, *instance) && (*instance)->replica_of &&
+            !instance_pod(*instance)->spec->is_node_agent)
             affected_workload_called(analysis, workload_of(*instance))->already_pending++;
     FOR_EACH (affected, analysis->affected_workloads)
         if (affected->already_pending)
@@ -244,6 +262,18 @@ static struct finding_about_pod judge_pod_on_dead_node(const struct outage_analy
         SHORT_OF_TIME, "not yet evicted: that takes about 6 min, and 10 s more for each node of the zone"};
 }
 
+/* Finds out why a bound pod does not get its ReadWriteOnce disk. */
+static struct finding_about_pod judge_pod_without_disk(const struct world *world, const struct pod_instance *instance)
+{
+    if (!is_kept_from_disk(world, instance))
+        return (struct finding_about_pod){SHORT_OF_TIME,
+                                          "its disk is not yet detached: that takes 6 min on a dead node"};
+    return (struct finding_about_pod){SHORT_FOR_GOOD,
+                                      world_machine(world, world_disk_conflict(world, instance).node)->failed
+                                          ? "its ReadWriteOnce disk stays on the dead node until that is removed"
+                                          : "another pod has its ReadWriteOnce disk on another node"};
+}
+
 /* `known` caches the findings about pending pods, by their class. */
 static struct finding_about_pod judge_pod(struct outage_analysis *analysis, struct cluster_snapshot *snapshot,
                                           struct map *known, const struct pod_instance *instance,
@@ -252,6 +282,8 @@ static struct finding_about_pod judge_pod(struct outage_analysis *analysis, stru
     const struct pod *pod = instance_pod(instance);
     if (instance->phase >= PHASE_RUNNING && instance->is_node_down && !instance->has_successor)
         return judge_pod_on_dead_node(analysis, instance);
+    if (instance->phase == PHASE_RUNNING && instance->awaits_disk && affected->was_hit)
+        return judge_pod_without_disk(analysis->world, instance);
     /* A batch pod that is still waiting for its first placement is not a victim of the outage. */
     if (instance->phase != PHASE_WAITING || !instance->queued.wait_reason || is_already_pending(instance) ||
         !(affected->is_service || instance->owned || pod->instance_number > 1))

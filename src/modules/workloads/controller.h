@@ -24,7 +24,8 @@ struct owned_pod {
     struct controller *controller;
     struct pod_set *set;
     size_t index; /* In the set's list of pods. */
-    size_t slot;  /* A DaemonSet or a StatefulSet keeps the index of the pod's node or ordinal here. */
+    size_t slot;  /* The index of its node in a DaemonSet, of its ordinal in a StatefulSet, or of its completion in a
+                     Job. */
     int64_t ready_since_us;
     bool is_available;
     bool has_failed;        /* Its Job has counted it as failed. */

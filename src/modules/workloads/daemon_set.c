@@ -2,6 +2,10 @@
  * pkg/controller/daemon/daemon_controller.go, podsShouldBeOnNode, and update.go, rollingUpdate. */
 #include "modules/workloads/controller.h"
 
+/* How long after the waiting pods a DaemonSet's pod reaches a new node. It is still ahead of any pod that another
+ * controller creates in reaction to that instant. */
+#define LAG_US (NEXT_INSTANCE_DELAY_US / 2)
+
 /* What the DaemonSet has on one node. */
 struct node_entry {
     const struct node *node;
@@ -56,8 +60,7 @@ static bool suits(const struct controller *controller, const struct node *node, 
     const struct map *only = &((const struct state *)controller->state)->only_nodes;
     return node->present && !(controller->spec->skips_recorded_nodes && node->spec->is_recorded) &&
            (!controller->spec->only_nodes.count || map_get(only, (uintptr_t)node->spec->original)) &&
-           node_affinity_allows(&spec->node_affinity, node->spec) &&
-           !taints_untolerated(node->taints, effects, spec->tolerations);
+           pod_spec_allows_node(spec, node->spec) && !taints_untolerated(node->taints, effects, spec->tolerations);
 }
 
 bool daemon_set_wants(const struct controller *controller, const struct node *node)
@@ -115,6 +118,18 @@ static void delete_if_active(struct owned_pod *owned)
         owned_pod_delete(owned);
 }
 
+/* A node joins with a not-ready taint. Its removal wakes the scheduler and the DaemonSet controller together, and the
+ * scheduler has bound the waiting pods before the controller has made its own. Only a DaemonSet that tolerates the
+ * taint gets there first. The nodes of time zero have not just joined, but were there already. */
+static bool comes_after_waiting_pods(const struct controller *controller, const struct node *node)
+{
+    const struct catalog *catalog = world_scenario(controller->world)->catalog;
+    int64_t now_us = world_now_us(controller->world);
+    return now_us && world_machine(controller->world, node)->joined_us == now_us &&
+           !toleration_for(controller_current(controller)->revision->spec->tolerations,
+                           &(struct taint){catalog->known.not_ready, catalog->known.empty, EFFECT_NO_SCHEDULE});
+}
+
 /* Creates or deletes the node's pod. A NoSchedule taint prevents a new pod, but only a NoExecute taint removes one. */
 static void sync_node(struct controller *controller, struct node_entry *entry)
 {
@@ -126,6 +141,9 @@ static void sync_node(struct controller *controller, struct node_entry *entry)
     if (!suits(controller, node, EFFECT_NO_EXECUTE)) {
         delete_if_active(entry->old_pod);
         delete_if_active(entry->pod);
+    } else if (!entry->pod && should_run && comes_after_waiting_pods(controller, node)) {
+        mark_due(controller, entry_for(controller, node));
+        controller_wake(controller, world_now_us(controller->world) + LAG_US);
     } else if (!entry->pod && should_run) {
         create_pod(controller, node);
     } else if (entry->pod && entry->pod->is_available) {

@@ -3,16 +3,22 @@
 #include "modules/workloads/controller.h"
 #include "text/number.h"
 
+/* The slot of a pod whose ordinal is below ordinals.start. */
+#define NO_SLOT SIZE_MAX
+
 /* One ordinal, and its pod if it has one. */
 struct ordinal_slot {
     int64_t ordinal;
     struct owned_pod *owned;
-    uint32_t instances; /* How many pods this ordinal has had. */
 };
 
 struct state {
     VEC(struct ordinal_slot) slots; /* By rising ordinal. An inferred StatefulSet has the gaps that the dump has. */
     size_t settled;                 /* The slots below this index all hold available pods. */
+    int32_t first_ordinal;          /* The value of ordinals.start for which the slots were laid out. */
+    VEC(struct owned_pod *) below;  /* The pods whose ordinals are lower than that, by rising ordinal. */
+    struct map instances;           /* How many pods each ordinal has had. */
+    struct pod_set *last_complete;  /* The latest revision that all the pods have had: its currentRevision. */
 };
 
 /* Returns the number at the end of the pod's name, or -1 if there is none. */
@@ -41,41 +47,72 @@ static void add_slot(struct controller *controller, int64_t ordinal)
     vec_push(&((struct state *)controller->state)->slots, (struct ordinal_slot){ordinal});
 }
 
-static void start(struct controller *controller)
+/* Puts each pod in the slot of its ordinal. */
+static void lay_out(struct controller *controller)
 {
     struct state *state = controller->state;
+    state->first_ordinal = controller->spec->first_ordinal;
+    state->slots.count = state->below.count = state->settled = 0;
     VEC(struct owned_pod *) found = {0};
     FOR_EACH (set, controller->sets)
         vec_append(&found, (*set)->pods);
     vec_sort(&found, compare_ordinals);
     FOR_EACH (owned, found) {
+        if (ordinal_of(*owned) >= 0 && ordinal_of(*owned) < state->first_ordinal) {
+            (*owned)->slot = NO_SLOT;
+            vec_push(&state->below, *owned);
+            continue;
+        }
         while (!controller->spec->is_inferred && next_ordinal(controller) < ordinal_of(*owned))
             add_slot(controller, next_ordinal(controller));
         (*owned)->slot = state->slots.count;
         add_slot(controller, MAX(next_ordinal(controller), ordinal_of(*owned)));
         vec_last(&state->slots).owned = *owned;
-        vec_last(&state->slots).instances = 1;
     }
     vec_free(&found);
+}
+
+/* Counts one more pod with the ordinal, and returns how many it had before. */
+static uint32_t count_instance(struct state *state, int64_t ordinal)
+{
+    size_t before = GPOINTER_TO_SIZE(map_get(&state->instances, (uint64_t)ordinal));
+    map_put(&state->instances, (uint64_t)ordinal, GSIZE_TO_POINTER(before + 1));
+    return (uint32_t)before;
+}
+
+static void start(struct controller *controller)
+{
+    struct state *state = controller->state;
+    state->last_complete = controller->sets.items[0];
+    lay_out(controller);
+    FOR_EACH (slot, state->slots)
+        if (slot->owned)
+            count_instance(state, slot->ordinal);
 }
 
 static void pod_changed(struct controller *controller, struct owned_pod *owned)
 {
     struct state *state = controller->state;
     state->settled = MIN(state->settled, owned->slot);
-    if (condition_change(owned->instance, CONDITION_EXISTS) < 0)
+    if (condition_change(owned->instance, CONDITION_EXISTS) >= 0)
+        return;
+    if (owned->slot != NO_SLOT)
         state->slots.items[owned->slot].owned = NULL;
+    for (size_t i = state->below.count; i--;)
+        if (state->below.items[i] == owned)
+            vec_erase(&state->below, i);
 }
 
-/* Creates the slot's pod. Below the partition it gets the oldest revision. */
+/* Creates the slot's pod. Below the partition it gets the revision from before the update. */
 static void create_pod(struct controller *controller, size_t index)
 {
-    struct ordinal_slot *slot = &((struct state *)controller->state)->slots.items[index];
-    struct pod_set *set = index < (size_t)controller->spec->rollout.partition ? controller->sets.items[0]
-                                                                              : controller_current(controller);
+    struct state *state = controller->state;
+    struct ordinal_slot *slot = &state->slots.items[index];
+    struct pod_set *set =
+        index < (size_t)controller->spec->rollout.partition ? state->last_complete : controller_current(controller);
     slot->owned = owned_pod_create(controller, set, FORMAT("%s-%" PRId64, controller->name, slot->ordinal));
     slot->owned->slot = index;
-    slot->owned->instance->queued.pod.instance_number = slot->instances++;
+    slot->owned->instance->queued.pod.instance_number = count_instance(state, slot->ordinal);
     owned_pod_submit(slot->owned);
 }
 
@@ -97,18 +134,24 @@ static bool create_missing_pods(struct controller *controller)
     return true;
 }
 
-/* Deletes the pods beyond the replicas, from the highest ordinal down. Returns false if the OrderedReady policy has
- * to wait for one. */
+/* Deletes a pod that is outside the replicas. Returns false if the OrderedReady policy has to wait until it is gone. */
+static bool delete_condemned(struct controller *controller, struct owned_pod *owned)
+{
+    if (owned && owned_pod_is_active(owned))
+        owned_pod_delete(owned);
+    return !owned || !controller->spec->in_order;
+}
+
+/* Deletes the pods outside the replicas, from the highest ordinal down. Returns false if it has to wait for one. */
 static bool delete_condemned_pods(struct controller *controller)
 {
     struct state *state = controller->state;
-    for (size_t i = state->slots.count; i-- > (size_t)controller->replicas;) {
-        struct owned_pod *owned = state->slots.items[i].owned;
-        if (owned && owned_pod_is_active(owned))
-            owned_pod_delete(owned);
-        if (owned && controller->spec->in_order)
+    for (size_t i = state->slots.count; i-- > (size_t)controller->replicas;)
+        if (!delete_condemned(controller, state->slots.items[i].owned))
             return false;
-    }
+    for (size_t i = state->below.count; i--;)
+        if (!delete_condemned(controller, state->below.items[i]))
+            return false;
     return true;
 }
 
@@ -129,13 +172,22 @@ static void update_one(struct controller *controller)
 
 static void reconcile(struct controller *controller)
 {
+    struct state *state = controller->state;
+    struct pod_set *current = controller_current(controller);
+    if (state->first_ordinal != controller->spec->first_ordinal)
+        lay_out(controller);
+    if (current->counts.available == controller->replicas && controller->counts.existing == controller->replicas)
+        state->last_complete = current;
     if (create_missing_pods(controller) && delete_condemned_pods(controller) && controller_is_updating(controller))
         update_one(controller);
 }
 
 static void stop(struct controller *controller)
 {
-    vec_free(&((struct state *)controller->state)->slots);
+    struct state *state = controller->state;
+    vec_free(&state->slots);
+    vec_free(&state->below);
+    map_free(&state->instances);
 }
 
 const struct controller_type type_stateful_set = {

@@ -92,6 +92,12 @@ static void adopt_pod(void *workloads, struct pod_instance *instance, const stru
     if (!controller)
         return;
     struct owned_pod *owned = owned_pod_add(controller, controller->sets.items[listed->revision], instance);
+    /* If the pod is placed afresh, it goes back to the node that its template names, provided that is still there. */
+    symbol named = owned->set->revision->spec->node_name;
+    if (*named && cluster_find_node(world_cluster(controller->world), named)) {
+        instance->names_its_node = true;
+        instance->queued.pod.pinned = named;
+    }
     if (controller->type->adopt)
         controller->type->adopt(controller, owned);
 }
@@ -121,9 +127,28 @@ void controller_scale(struct controller *controller, int64_t replicas)
     controller_wake(controller, world_now_us(controller->world));
 }
 
+/* If an earlier set has the revision's template, makes that set the current one again, with the pods that it still
+ * has. Returns whether there is such a set. */
+static bool roll_back(struct controller *controller, const struct revision *revision)
+{
+    symbol key = world_intern(controller->world, controller_revision_label(controller->spec));
+    symbol hash = labels_get(revision->spec->labels, key);
+    for (size_t i = 0; hash && i + 1 < controller->sets.count; i++) {
+        struct pod_set *set = controller->sets.items[i];
+        if (labels_get(set->revision->spec->labels, key) != hash)
+            continue;
+        set->revision = revision;
+        vec_erase(&controller->sets, i);
+        vec_push(&controller->sets, set);
+        return true;
+    }
+    return false;
+}
+
 void controller_roll(struct controller *controller, const struct revision *revision)
 {
-    controller_add_set(controller, revision);
+    if (!roll_back(controller, revision))
+        controller_add_set(controller, revision);
     controller_wake(controller, world_now_us(controller->world));
 }
 

@@ -63,6 +63,17 @@ static const struct pod_spec *spec_from_template(struct read_context *in, const 
     return spec;
 }
 
+/* A dumped pod's own nodeName only says where it runs. This adds the one of its template, if that has one. */
+static const struct pod_spec *with_node_name(struct read_context *in, const struct pod_spec *spec,
+                                             const struct found_workload *source)
+{
+    if (!source || !*doc_text_at(source->template, "spec.nodeName"))
+        return spec;
+    struct pod_spec *named = pod_spec_add(in->catalog, spec);
+    named->node_name = read_symbol(in, doc_at(source->template, "spec.nodeName"));
+    return named;
+}
+
 /* A dumped pod is a better model for new pods than the template is, because it includes what webhooks added. A
  * DaemonSet is the exception: its pods have lost the template's node affinity. The result's spec is NULL if there is
  * neither a pod nor a template. */
@@ -76,7 +87,7 @@ static struct revision make_revision(struct read_context *in, const struct contr
         from->newest_pod && (!source || (from->newest_pod->uid && builder->spec.kind != CONTROLLER_DAEMON_SET));
     struct revision revision = {.replicas = from->replica_set ? from->replica_set->spec.replicas : AS_MANY_AS_FOUND};
     if (uses_pod)
-        revision.spec = from->newest_pod->spec;
+        revision.spec = with_node_name(in, from->newest_pod->spec, source);
     else if (source)
         revision.spec = spec_from_template(in, builder, source, objects, &revision.name);
     if (!revision.spec)

@@ -69,17 +69,6 @@ static void read_template(struct read_context *in, struct found_workload *worklo
     arena_free(&scratch);
 }
 
-static void note_unmodelled_limits(struct read_context *in, const struct doc *object, const struct doc *template)
-{
-    const struct doc *job = doc_at(object, "spec.jobTemplate") ? doc_at(object, "spec.jobTemplate") : object;
-    const struct doc *limits[] = {doc_at(template, "spec.activeDeadlineSeconds"),
-                                  doc_at(job, "spec.backoffLimitPerIndex"), doc_at(job, "spec.successPolicy")};
-    for (size_t i = 0; i < COUNT_OF(limits); i++)
-        if (limits[i])
-            warnings_add_once(in->warnings, limits[i]->key, "%s: a %s's %s is not modelled", PLACE(limits[i]->where),
-                              i ? "Job" : "pod", limits[i]->key);
-}
-
 static bool has_condition(const struct doc *object, const char *type)
 {
     return doc_text_is(condition_of(object, type), "status", "True");
@@ -108,8 +97,6 @@ const struct found_workload *found_workloads_add(struct read_context *in, struct
     };
     if (workload.spec.kind >= CONTROLLER_JOB)
         workload.stated_duration_us = read_stated_duration_us(in, object, template);
-    if (!workload.is_over)
-        note_unmodelled_limits(in, object, template);
     READ_LIST(in, struct claim, workload.claims, item, doc_at(object, "spec.volumeClaimTemplates"),
               read_claim_template(in, item, namespace));
     if (template)

@@ -32,6 +32,7 @@ static const char *const kept_at_top[] = {"allowedTopologies",
 
 static const char *const kept_in_spec[] = {"accessModes",
                                            "activeDeadlineSeconds",
+                                           "attachRequired",
                                            "backoffLimit",
                                            "backoffLimitPerIndex",
                                            "behavior",
@@ -46,6 +47,7 @@ static const char *const kept_in_spec[] = {"accessModes",
                                            "concurrencyPolicy",
                                            "drivers",
                                            "limits",
+                                           "maxFailedIndexes",
                                            "maxUnavailable",
                                            "minAvailable",
                                            "minReadySeconds",
@@ -66,6 +68,7 @@ static const char *const kept_in_spec[] = {"accessModes",
                                            "storageCapacity",
                                            "storageClassName",
                                            "strategy",
+                                           "successPolicy",
                                            "suspend",
                                            "timeZone",
                                            "unhealthyPodEvictionPolicy",
@@ -141,7 +144,7 @@ static void reduce_into(struct arena *arena, struct doc *copy, const struct doc 
     copy_part(arena, copy, object, "status",
               NAMES("phase", "succeeded", "completionTime", "updateRevision", "disruptionsAllowed", "disruptedPods"));
     if (doc_text_is(copy, "kind", "Job"))
-        copy_part(arena, copy, object, "status", NAMES("conditions"));
+        copy_part(arena, copy, object, "status", NAMES("conditions", "failed", "completedIndexes", "failedIndexes"));
 }
 
 struct doc *object_keep(struct read_context *in, struct arena *arena, const struct doc *object, const char *kind)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "world/event_queue.h"
+#include "world/internal/attachments.h"
 #include "world/internal/feed.h"
 #include "world/internal/quotas.h"
 #include "world/internal/wait_reasons.h"
@@ -18,6 +19,12 @@ struct running_module {
     const struct module *module;
     const void *settings;
     void *state;
+};
+
+/* A pod that waits for the kubelet of the node that it names. */
+struct rejected_pod {
+    struct pod_instance *instance;
+    uint64_t node_version; /* The node's version at the last rejection, plus 1; or 0. */
 };
 
 struct world {
@@ -64,6 +71,9 @@ struct world {
     struct quotas quotas;
     struct wait_reasons wait_reasons;
     struct usage usage;
+    struct attachments attachments;
+    VEC(struct rejected_pod) rejected_pods;
+    struct timer kubelet_retry;
 
     struct progress progress;
     instance_array looping; /* The pods that are kept from the scheduler until there is progress. */
@@ -105,7 +115,9 @@ uint64_t jobs_assign(struct world *world, const struct pod_instance *instance);
 
 /* pods.c */
 struct pod_instance *instance_create(struct world *world, const struct pod_spec *spec, const char *name);
-/* Hands a pod that has been admitted to the scheduler. */
+/* Hands a pod to the scheduler, or to the kubelet if it names its node. */
+void instance_hand_over(struct world *world, struct pod_instance *instance, struct node *nominated);
+/* Hands over a pod that has been admitted, unless it is in an endless loop. */
 void instance_offer(struct world *world, struct pod_instance *instance, struct node *nominated);
 void instance_submit_at(struct world *world, struct pod_instance *instance, int64_t time_us);
 void instance_end_at(struct world *world, struct pod_instance *instance, int64_t time_us);
@@ -125,12 +137,25 @@ void instance_start(struct world *world, struct pod_instance *instance, struct n
 int64_t instance_run_time_us(const struct world *world, const struct pod_instance *instance);
 /* TIME_NEVER only cancels the completion. */
 void instance_complete_at(struct world *world, struct pod_instance *instance, int64_t time_us);
+/* Starts the containers of a bound pod whose node is back, or whose disks have been attached. */
+void instance_boot_again(struct world *world, struct pod_instance *instance);
+/* Ends a pod that the kubelet has failed. Only a controller replaces such a pod. */
+void instance_fail(struct world *world, struct pod_instance *instance);
 void instance_halt(struct world *world, struct pod_instance *instance);
 void instance_mark_unready(struct world *world, struct pod_instance *instance);
 void instance_resume(struct world *world, struct pod_instance *instance);
 void instance_lose(struct world *world, struct pod_instance *instance);
 /* Takes the pod off a node that is being removed. Returns when the garbage collector will delete it. */
 int64_t instance_orphan(struct world *world, struct pod_instance *instance);
+
+/* kubelet_admission.c */
+/* Binds a pod to the node that it names, as soon as the kubelet there admits it. */
+void kubelet_submit(struct world *world, struct pod_instance *instance);
+void kubelet_withdraw(struct world *world, const struct pod_instance *instance);
+/* What would now become of a pod that names its node. */
+struct explanation *kubelet_explain(const struct world *world, const struct pod *pod);
+/* While there are `rejected_pods`, call this after each change to a pod or a node. */
+void kubelet_plan_retry(struct world *world);
 
 /* loops.c */
 /* Keeps the pod from the scheduler if it is in an endless loop of disruptions. Returns whether it does. */
