@@ -162,6 +162,7 @@ foreach name : [
   'shaping',
   'tune',
   'verdicts',
+  'what_if',
 ]
   if name in left_out
     continue
