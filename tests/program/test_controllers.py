@@ -133,7 +133,8 @@ class JoiningNode(ControllerTest):
         return self.pods("agent")[1], self.metric("preemptions")
 
     def test_waiting_pods_fill_the_node_first(self):
-        self.podsim("run", FAULTS / "daemonset-loses-race/scenario.yaml")
+        warnings = self.podsim("run", FAULTS / "daemonset-loses-race/scenario.yaml").stderr
+        self.assertIn("DaemonSet/agent has no room on 1 of the nodes that joined", warnings)
         self.assertEqual(self.pods("agent", "outcome"), [("running",), ("pending",)])
         self.assertEqual(self.pods("web", "outcome"), [("running",)] * 3)
 

@@ -65,6 +65,7 @@ struct controller_type {
 
     /* The workload is being deleted. Its pods are deleted afterwards, with or without this hook. */
     void (*remove)(struct controller *controller);
+    void (*finish)(struct controller *controller); /* At the end of the run, for warnings. */
     void (*stop)(struct controller *controller);
 };
 

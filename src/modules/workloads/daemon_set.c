@@ -188,6 +188,23 @@ static void reconcile(struct controller *controller)
         rolling_update(controller);
 }
 
+/* Warns of the pods that came to a joining node after the waiting pods, and never got room there. */
+static void finish(struct controller *controller)
+{
+    size_t late = 0;
+    FOR_EACH (entry, ((struct state *)controller->state)->entries) {
+        const struct pod_instance *instance = entry->pod ? entry->pod->instance : NULL;
+        late += instance && instance->phase == PHASE_WAITING && instance->queued.queue_state != QUEUE_STATE_GATED &&
+                instance->queued.wait_reason && !instance->queued.nominated &&
+                instance->arrived_us == world_machine(controller->world, entry->node)->joined_us + LAG_US;
+    }
+    if (late)
+        warnings_add(world_warnings(controller->world),
+                     "%s has no room on %zu of the nodes that joined, where waiting pods go first. Give it a higher "
+                     "priority, or let it tolerate node.kubernetes.io/not-ready:NoSchedule",
+                     controller->spec->workload, late);
+}
+
 static void stop(struct controller *controller)
 {
     struct state *state = controller->state;
@@ -203,4 +220,5 @@ const struct controller_type type_daemon_set = {.state_size = sizeof(struct stat
                                                 .sync = reconcile,
                                                 .pod_changed = pod_changed,
                                                 .machine_changed = machine_changed,
+                                                .finish = finish,
                                                 .stop = stop};

@@ -265,6 +265,8 @@ static void finish(void *state)
     struct workloads *workloads = state;
     FOR_EACH (item, workloads->controllers) {
         const struct controller *controller = *item;
+        if (controller->type->finish)
+            controller->type->finish(*item);
         if (controller_is_updating(controller) && !controller->spec->rollout.partition)
             warnings_add(
                 world_warnings(workloads->world),
