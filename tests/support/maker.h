@@ -10,6 +10,7 @@ struct maker {
     int nodes, templates, workloads;
     double span_s;
     bool has_gpus;
+    bool has_rare_fields; /* Pods may name their nodes and have deadlines, and Jobs may have indexes. */
 };
 
 #define ADD(...) g_string_append_printf(maker->out, __VA_ARGS__)

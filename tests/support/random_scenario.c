@@ -104,9 +104,9 @@ static void add_pod_template(struct maker *maker)
                  "resources: {requests: {storage: 1Gi}}}}}"));
     if (maker->workloads && one_in(maker, 4))
         ADD(", priorityClassName: urgent");
-    if (maker->richness == WITH_CONTROLLERS && one_in(maker, 8))
+    if (maker->has_rare_fields && one_in(maker, 8))
         ADD(", nodeName: n%d", below(maker, maker->nodes + 1));
-    if (maker->richness == WITH_CONTROLLERS && one_in(maker, 8))
+    if (maker->has_rare_fields && one_in(maker, 8))
         ADD(", activeDeadlineSeconds: %d", 1 + below(maker, 60));
     add_affinity(maker);
     ADD("}}");
@@ -139,7 +139,7 @@ static void add_workload(struct maker *maker, int number)
         ADD("%s", PICK("", "updateStrategy: {rollingUpdate: {maxSurge: 1}}, "));
     if (kind == 4)
         ADD("schedule: '* * * * *', concurrencyPolicy: %s, jobTemplate: {spec: {", PICK("Allow", "Forbid", "Replace"));
-    if (kind >= 3 && maker->richness == WITH_CONTROLLERS && one_in(maker, 3))
+    if (kind >= 3 && maker->has_rare_fields && one_in(maker, 3))
         ADD("parallelism: 3, completions: 7, %s, ",
             PICK("backoffLimitPerIndex: 1", "successPolicy: {rules: [{succeededIndexes: '1,3'}]}"));
     else if (kind >= 3)
@@ -220,7 +220,7 @@ static void add_trace(struct maker *maker)
             ADD("pod-delete,p%d", below(maker, pods));
         } else if (!one_in(maker, node_events_in)) {
             add_pod_row(maker, pods++, priorities, mean_duration);
-        } else if (maker->richness == WITH_CONTROLLERS && one_in(maker, 8)) {
+        } else if (maker->workloads && one_in(maker, 8)) {
             ADD("node-update,n%d,", below(maker, maker->nodes));
             ADD("n%d", below(maker, maker->nodes));
         } else if (one_in(maker, 6)) {
@@ -340,6 +340,7 @@ struct trial_input random_scenario(struct arena *arena, uint32_t seed, enum rich
     maker.templates = 1 + below(&maker, 8);
     maker.has_gpus = one_in(&maker, 3);
     maker.workloads = richness >= WITH_CONTROLLERS ? 3 + below(&maker, 5) : 0;
+    maker.has_rare_fields = maker.workloads && seed % 4 == 1;
     struct trial_input input = {0};
     input.cluster = take_text(&maker, arena, richness == CROWDED_CELL ? add_cell : add_cluster);
     input.trace = take_text(&maker, arena,
