@@ -37,8 +37,9 @@ python_tests = {
   'timeout': 600,
 }
 
-# These hold podsim to what the real kube-scheduler did. The sanitizers' run leaves out the suite 'slow'.
+# These hold podsim to what the real programs did. The sanitizers' run leaves out the suite 'slow'.
 foreach name, tests : {
+  'cases': 'test_checkers.Cases',
   'decisions': 'test_checkers.Decisions',
   'recordings': 'test_recordings',
   'stories': 'test_checkers.Stories',
@@ -47,7 +48,7 @@ foreach name, tests : {
     'real_' + name,
     python,
     args: ['-m', 'unittest', 'conformance.' + tests],
-    suite: name == 'stories' ? 'conformance' : ['conformance', 'slow'],
+    suite: name in ['cases', 'stories'] ? 'conformance' : ['conformance', 'slow'],
     priority: 1,
     kwargs: python_tests,
   )

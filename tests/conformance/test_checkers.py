@@ -5,7 +5,7 @@ import json
 import subprocess
 import sys
 
-from support.program import PODSIM, ROOT, ProgramTest
+from support.program import LEFT_OUT, PODSIM, ROOT, ProgramTest
 
 CONFORMANCE, STORIES = ROOT / "tests/conformance", ROOT / "tests/stories"
 
@@ -39,6 +39,22 @@ class Decisions(CheckerTest):
         printed = self.checker("check.py", PODSIM, "--answers", self.folder, status=1)
         self.assertIn(f"NodeResourcesFit on {min(scores)}", printed)
         self.assertIn("11 passed, 1 failed", printed)
+
+
+class Cases(CheckerTest):
+    def test_all_agree(self):
+        missing = [name.replace("_", "-") for name in LEFT_OUT if name not in ("extenders", "flow")]
+        printed = self.checker("cases.py", "check", PODSIM, "--without", *missing)
+        if not missing:
+            self.assert_documented(printed, "cases")
+
+    def test_one_more_pending_pod_fails(self):
+        case = json.loads((CONFORMANCE / "cases/none-scheduling-gate.json").read_text())
+        case["seen"][-1]["pending"]["held"] += 1
+        self.write("more.json", json.dumps(case))
+        printed = self.checker("cases.py", "check", PODSIM, "--cases", self.folder, status=1)
+        self.assertIn("; real: ", printed)
+        self.assertIn("0 passed, 1 failed", printed)
 
 
 class Stories(CheckerTest):
