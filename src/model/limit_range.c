@@ -30,7 +30,7 @@ static void read_bound(struct read_context *in, const struct doc *item, struct l
                  "the min of %s is greater than its max", bound->resource_name);
 }
 
-static void read_item(struct read_context *in, symbol namespace, const struct doc *item, limit_bounds *bounds)
+static void read_item(struct read_context *in, const struct doc *object, const struct doc *item, limit_bounds *bounds)
 {
     const char *const *keys = NAMES("min", "max", "maxLimitRequestRatio", "default", "defaultRequest");
     refuse_misspelt_keys(item, keys, NAMES("type"), in->err);
@@ -51,7 +51,8 @@ static void read_item(struct read_context *in, symbol namespace, const struct do
                                                        : RESOURCE_UNTRACKED;
         if (resource == RESOURCE_UNTRACKED)
             continue;
-        vec_push(bounds, (struct limit_bound){namespace, *name, type, resource});
+        vec_push(bounds, (struct limit_bound){read_namespace(in, object),
+                                              read_symbol(in, doc_at(object, "metadata.name")), *name, type, resource});
         read_bound(in, item, &vec_last(bounds));
     }
     vec_free(&names);
@@ -61,7 +62,7 @@ void limit_range_read(struct read_context *in, const struct doc *object, limit_b
 {
     DOC_EACH (item, field_list(doc_at(object, "spec.limits"), in->err))
         if (field_map(item, in->err))
-            read_item(in, read_namespace(in, object), item, bounds);
+            read_item(in, object, item, bounds);
 }
 
 /* What a container, a pod or a claim asks for of a bound's resource. */

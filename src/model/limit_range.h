@@ -7,7 +7,8 @@ enum limit_type { LIMIT_CONTAINER, LIMIT_POD, LIMIT_CLAIM };
 
 /* What one item of a LimitRange says about one resource. Each amount may be UNSTATED. */
 struct limit_bound {
-    symbol namespace, resource_name;
+    symbol namespace, name; /* Those of its LimitRange. */
+    symbol resource_name;
     enum limit_type type;
     int resource; /* A claim's storage has the id of memory, which has the same unit. */
     int64_t min, max, max_ratio_milli;

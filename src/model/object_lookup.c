@@ -62,6 +62,7 @@ static void remove_from_rules(struct objects *objects, struct object_name name)
     REMOVE(objects->admission.priority_classes, is_called(name, "PriorityClass", doc_text_at(*item, "metadata.name")));
     REMOVE(objects->admission.runtime_classes, is_called(name, "RuntimeClass", doc_text_at(*item, "metadata.name")));
     REMOVE(objects->admission.limit_ranges, is_document_of(name, *item));
+    REMOVE(objects->tenancy.limit_bounds, IS("LimitRange", item));
     REMOVE(objects->tenancy.quotas, IS("ResourceQuota", item));
     /* A namespace has at most one ElasticQuota. */
     REMOVE(objects->tenancy.elastic_quotas,

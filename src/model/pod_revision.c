@@ -50,6 +50,10 @@ const struct pod_spec *pod_spec_admitted_like(struct catalog *catalog, const str
     copy->requests = admitted->requests;
     copy->other_requests = admitted->other_requests;
     copy->containers = admitted->containers;
+    copy->resources = admitted->resources;
+    copy->refusal = admitted->refusal;
+    copy->priority_class = admitted->priority_class;
+    memcpy(copy->init_peaks, admitted->init_peaks, sizeof copy->init_peaks);
     copy->overhead_millicpu = admitted->overhead_millicpu;
     copy->priority = admitted->priority;
     copy->preempts = admitted->preempts;

@@ -152,6 +152,7 @@ static void read_spec(struct read_context *in, const struct objects *objects, co
     spec->grace_us =
         field_integer(doc_get(body, "terminationGracePeriodSeconds"), 30, 0, TIME_LIMIT_US / SECOND_US, in->err) *
         SECOND_US;
+    spec->deadline_us = field_integer(doc_get(body, "activeDeadlineSeconds"), 0, 1, INT32_MAX, in->err) * SECOND_US;
     pod_requests_read(in, pod, &spec->requests, &spec->other_requests);
     spec->pod_level_millicpu = pod_requests_pod_level_excess(in, pod, RESOURCE_CPU);
     spec->pod_level_bytes = pod_requests_pod_level_excess(in, pod, RESOURCE_MEMORY);
@@ -170,7 +171,6 @@ static void read_spec(struct read_context *in, const struct objects *objects, co
     spec->init_peaks[0] = read_init_peak(in, body, RESOURCE_CPU);
     spec->init_peaks[1] = read_init_peak(in, body, RESOURCE_MEMORY);
     spec->resources = pod_resources_read(in, body);
-    spec->has_deadline = doc_get(body, "activeDeadlineSeconds");
     spec->has_cross_namespace_affinity = has_cross_namespace_affinity(affinity);
     read_evictability(pod, spec);
     spec->deletion_cost =

@@ -47,6 +47,7 @@ struct pod_spec {
     symbol group, queue; /* The PodGroup and the Queue that it names, or NULL. */
     symbol priority_class;
     int64_t grace_us;
+    int64_t deadline_us; /* Its activeDeadlineSeconds, or 0. */
     struct pod_requests requests;
     int64_t pod_level_millicpu, pod_level_bytes; /* By how much spec.resources raises the containers' requests. */
     int64_t overhead_millicpu;
@@ -69,7 +70,7 @@ struct pod_spec {
     bool has_local_volume, has_local_disk;
     LIST(struct container) containers;
     struct pod_resources resources;
-    bool has_deadline, has_cross_namespace_affinity; /* The scopes of quotas go by these. */
+    bool has_cross_namespace_affinity; /* A quota's scope can go by this. */
     const char *refusal; /* The API server's message if the pod names a class that does not exist, or NULL. */
     /* The document after admission. NULL for a dumped pod, unless the catalog keeps documents. */
     const struct doc *doc;
@@ -89,6 +90,12 @@ struct pod_spec *pod_spec_add(struct catalog *catalog, const struct pod_spec *li
 static inline bool pod_spec_is_spread_with_owner(const struct pod_spec *spec)
 {
     return spec->owner.exists && (spec->owner.type == OWNER_REPLICA_SET || spec->owner.type == OWNER_STATEFUL_SET);
+}
+
+/* Whether the node matches the spec's nodeName, node selector and required node affinity. */
+static inline bool pod_spec_allows_node(const struct pod_spec *spec, const struct node_spec *node)
+{
+    return (!*spec->node_name || spec->node_name == node->name) && node_affinity_allows(&spec->node_affinity, node);
 }
 
 /* A hash that is equal for the pods of one controller or, if they have none, of one template. It depends on

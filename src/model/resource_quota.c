@@ -134,7 +134,7 @@ bool quota_covers_pod(const struct resource_quota *quota, const struct pod *pod)
     return !quota->scopes ||
            covers(quota,
                   1U << SCOPE_PRIORITY_CLASS |
-                      1U << (pod->spec->has_deadline ? SCOPE_TERMINATING : SCOPE_NOT_TERMINATING) |
+                      1U << (pod->spec->deadline_us ? SCOPE_TERMINATING : SCOPE_NOT_TERMINATING) |
                       1U << (pod_requests_qos(&pod->requests) == QOS_BEST_EFFORT ? SCOPE_BEST_EFFORT
                                                                                  : SCOPE_NOT_BEST_EFFORT) |
                       (unsigned)pod->spec->has_cross_namespace_affinity << SCOPE_CROSS_NAMESPACE_AFFINITY,

@@ -126,6 +126,11 @@ static void count_world(void *context, struct world *world)
             tally->missing = MAX((double)controller->replicas - (tally->pods - tally->outdated), 0);
         else if (controller->spec->kind == CONTROLLER_DAEMON_SET)
             tally->missing += tally->outdated;
+        struct refusal refusal = controller_refusal(controller);
+        if (!controller_has_replicas(controller->spec))
+            tally->missing += (double)(refusal.pods + refusal.already);
+        if (refusal.pods + refusal.already && !tally->reason)
+            tally->reason = arena_format(&census->arena, "%s", refusal.reason);
     }
     FOR_EACH (tally, census->tallies) {
         census->cpu += tally->cpu;

@@ -106,6 +106,7 @@ bool world_delete_object(struct world *world, struct object object)
 void world_replace_supporting(struct world *world, const struct objects *objects)
 {
     cluster_set_objects(world->cluster, objects);
+    quotas_change_bounds(world, &objects->tenancy.limit_bounds);
     FOR_EACH (instance, world->instances)
         if ((*instance)->phase == PHASE_WAITING)
             world_provide_claims(world, instance_pod(*instance)->spec);

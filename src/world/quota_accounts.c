@@ -157,13 +157,20 @@ static void create_claim(struct world *world, const struct claim *claim)
     account_count_objects(world, account, object, 1);
 }
 
-void accounts_init(struct world *world)
+void accounts_set_bounds(struct world *world, const limit_bounds *bounds)
 {
-    const struct objects *objects = world->scenario->objects;
-    FOR_EACH (bound, objects->tenancy.limit_bounds) {
+    FOR_EACH (account, world->quotas.accounts)
+        (*account)->bounds.count = 0;
+    FOR_EACH (bound, *bounds) {
         struct namespace_account *account = account_open(world, bound->namespace);
         vec_push(&account->bounds, *bound);
     }
+}
+
+void accounts_init(struct world *world)
+{
+    const struct objects *objects = world->scenario->objects;
+    accounts_set_bounds(world, &objects->tenancy.limit_bounds);
     FOR_EACH (quota, objects->tenancy.quotas) {
         struct namespace_account *account = account_open(world, quota->namespace);
         FOR_EACH (limit, quota->limits)

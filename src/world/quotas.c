@@ -244,6 +244,21 @@ static bool exists_in(const struct pod_instance *instance, symbol namespace)
            instance_pod(instance)->spec->namespace == namespace;
 }
 
+static void reconsider_all(struct world *world, struct namespace_account *account)
+{
+    FOR_EACH (instance, world->instances)
+        if (exists_in(*instance, account->namespace) && instance_is_kept_out(*instance))
+            reconsider(world, account, *instance);
+    plan_retry(world, account);
+}
+
+void quotas_change_bounds(struct world *world, const limit_bounds *bounds)
+{
+    accounts_set_bounds(world, bounds);
+    FOR_EACH (account, world->quotas.accounts)
+        reconsider_all(world, *account);
+}
+
 void quotas_change(struct world *world, const struct resource_quota *quota, bool is_deleted)
 {
     struct namespace_account *account = account_open(world, quota->namespace);
@@ -256,8 +271,5 @@ void quotas_change(struct world *world, const struct resource_quota *quota, bool
             quotas_charge(world, *instance);
     }
     account_change_quota(world, account, quota, is_deleted);
-    FOR_EACH (instance, world->instances)
-        if (exists_in(*instance, quota->namespace) && instance_is_kept_out(*instance))
-            reconsider(world, account, *instance);
-    plan_retry(world, account);
+    reconsider_all(world, account);
 }

@@ -96,7 +96,8 @@ TABLE(workload,
       PARTS("metadata", ALL_OF(identity), NAME("uid"), LIKE("ownerReferences", owner), VALUE("deletionTimestamp"),
             PARTS("annotations", VALUE(ANNOTATION_DURATION), VALUE("deployment.kubernetes.io/revision"),
                   VALUE(ANNOTATION_HASH_OFFSET))),
-      PARTS("status", VALUE("succeeded"), VALUE("completionTime"), NAME("updateRevision"),
+      PARTS("status", VALUE("succeeded"), VALUE("completionTime"), NAME("updateRevision"), VALUE("failed"),
+            {"completedIndexes", FIELD_CHECKED}, {"failedIndexes", FIELD_CHECKED},
             PARTS("conditions", VALUE("type"), VALUE("status"))));
 TABLE(strategy, VALUE("type"), PARTS("rollingUpdate", VALUE("maxSurge"), VALUE("maxUnavailable"), VALUE("partition")));
 TABLE(replicas, VALUE("replicas"), LIKE("template", pod), VALUE("minReadySeconds"), VALUE("paused"),
@@ -105,6 +106,8 @@ TABLE(replica_set, ALL_OF(workload), PARTS("spec", ALL_OF(replicas), LIKE("selec
 TABLE(job, LIKE("template", pod), VALUE("parallelism"), VALUE("completions"), VALUE("backoffLimit"),
       VALUE("backoffLimitPerIndex"), VALUE("activeDeadlineSeconds"), VALUE("podReplacementPolicy"), VALUE("suspend"),
       VALUE("ttlSecondsAfterFinished"),
+      VALUE("maxFailedIndexes"),
+      PARTS("successPolicy", PARTS("rules", {"succeededIndexes", FIELD_CHECKED}, VALUE("succeededCount"))),
       PARTS("podFailurePolicy", PARTS("rules", VALUE("action"), PARTS("onPodConditions", VALUE("type")))));
 
 TABLE(metric_target, PARTS("target", VALUE("type"), VALUE("averageUtilization"), VALUE("averageValue"), VALUE("value")),
@@ -191,7 +194,7 @@ TABLE(kinds,
       KIND("CSINode",
            PARTS("metadata", NAME("name"), PARTS("annotations", NAME("storage.alpha.kubernetes.io/migrated-plugins"))),
            PARTS("spec", PARTS("drivers", NAME("name"), PARTS("allocatable", VALUE("count"))))),
-      KIND("CSIDriver", LIKE("metadata", identity), PARTS("spec", VALUE("storageCapacity"))),
+      KIND("CSIDriver", LIKE("metadata", identity), PARTS("spec", VALUE("storageCapacity"), VALUE("attachRequired"))),
       KIND("CSIStorageCapacity", LIKE("metadata", identity), NAME("storageClassName"), LIKE("nodeTopology", selector),
            VALUE("capacity"), VALUE("maximumVolumeSize")),
       KIND("VolumeAttachment", LIKE("metadata", identity),

@@ -202,7 +202,7 @@ static int64_t wanted_in_dump(const struct controller *controller)
         wanted += MAX(revision->replicas, 0);
     FOR_EACH (spec, scenario->objects->controllers)
         if (!wanted && spec->workload == controller->spec->workload && controller_has_replicas(spec))
-            wanted = spec->replicas;
+            wanted = spec->replicas - spec->replicas_applied;
     return wanted;
 }
 

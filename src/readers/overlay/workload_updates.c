@@ -132,6 +132,7 @@ static struct controller_spec merged(struct workload_updates *updates, const str
     spec.workload = old->workload;
     spec.is_dumped = old->is_dumped;
     spec.replicas = applied->omits_replicas ? old->replicas : applied->replicas;
+    spec.replicas_applied = old->replicas_applied + spec.replicas - old->replicas;
     spec.revisions = old->revisions;
     spec.job.succeeded = old->job.succeeded;
     spec.cron.running_jobs = old->cron.running_jobs;
@@ -211,7 +212,8 @@ static void remove_replaced_pods(struct workload_updates *updates)
 
 static bool are_admitted_alike(const struct pod_spec *a, const struct pod_spec *b)
 {
-    return doc_hash(0, a->doc) == doc_hash(0, b->doc) && a->namespace_labels.count == b->namespace_labels.count &&
+    return doc_hash(0, a->doc) == doc_hash(0, b->doc) && a->refusal == b->refusal &&
+           a->namespace_labels.count == b->namespace_labels.count &&
            memcmp(a->namespace_labels.items, b->namespace_labels.items,
                   a->namespace_labels.count * sizeof(struct label)) == 0;
 }

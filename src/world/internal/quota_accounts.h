@@ -41,6 +41,8 @@ struct quotas {
 
 /* Opens the accounts of the scenario's quotas and LimitRanges. */
 void accounts_init(struct world *world);
+/* Replaces the bounds of all LimitRanges. */
+void accounts_set_bounds(struct world *world, const limit_bounds *bounds);
 /* Call this once the input's pods are all in the world. */
 void accounts_end_populating(struct world *world);
 void accounts_free(struct quotas *quotas);

@@ -13,5 +13,7 @@ void quotas_hold(struct world *world, struct pod_instance *instance, const char 
 /* Call this for each event of a pod that has a `quota_state`. */
 void quotas_note(struct world *world, struct pod_instance *instance);
 
+/* Replaces the bounds of all LimitRanges. Pods that break a new one stay. */
+void quotas_change_bounds(struct world *world, const limit_bounds *bounds);
 /* Adds, replaces or deletes a quota. Pods that are over a new limit stay. */
 void quotas_change(struct world *world, const struct resource_quota *quota, bool is_deleted);
