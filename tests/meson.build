@@ -159,6 +159,7 @@ foreach name : [
   'run',
   'schema',
   'shaping',
+  'sizing',
   'tune',
   'verdicts',
 ]

@@ -7,6 +7,7 @@
 #include "present/findings.h"
 #include "readers/pod_files.h"
 #include "scenario/shaping.h"
+#include "study/capacity/cron_peaks.h"
 #include "study/capacity/fit.h"
 #include "study/capacity/headroom.h"
 #include "study/capacity/losses.h"
@@ -65,8 +66,7 @@ static bool begin(struct capacity_question *question, struct arguments *argument
 
 static bool has_target(struct planner *planner)
 {
-    if (!planner->requirements.count && loss_plan_is_empty(&planner->plan) &&
-        scenario_window_end_us(planner->base->scenario))
+    if (!planner->requirements.count && loss_plan_is_empty(&planner->plan) && planner->base->scenario->last_event_us)
         return error_at(planner->err, (struct where){0},
                         "add one, such as --require 'wait_p99_s<=30', or --survive zone",
                         "with a trace this question needs a requirement");
@@ -106,6 +106,11 @@ static bool read_pod(struct setup *setup, const struct scenario *scenario, const
         if (controller)
             *request = (struct fit_request){controller->name, controller_spec_current(controller)->spec,
                                             controller_spec_current(controller)->requests};
+    }
+    if (request->spec && request->spec->owner.type == OWNER_DAEMON_SET) {
+        request->daemon_set =
+            workload_symbol(in.catalog, request->spec->namespace, "DaemonSet", request->spec->owner.name);
+        flags_refuse(setup->arguments, NAMES("--max"), "a DaemonSet has one pod on each node", err);
     }
     print_warnings(&setup->warnings, &setup->printed);
     return !failed(err);
@@ -184,6 +189,7 @@ static enum exit_status headroom(struct arguments *arguments, struct error *err)
     struct capacity_question question;
     double monthly_factor = growth_rate_read(flag_value(arguments, "--growth"), err);
     bool has_started = begin(&question, arguments, "--survive", err) && has_target(&question.planner) &&
+                       planner_hold_cron_peaks(&question.planner) &&
                        setup_start_runs(&question.setup, RUNS_UNKNOWN, err);
     return finish(&question, has_started,
                   has_started && headroom_run(&question.planner, monthly_factor, &question.is_met), err);
@@ -202,7 +208,8 @@ static enum exit_status survive(struct arguments *arguments, struct error *err)
         if (!planner->plan.each_node)
             flags_refuse(arguments, NAMES("--max-losses"), "it is for --lose node", err);
     }
-    bool has_started = !failed(err) && setup_start_runs(&question.setup, RUNS_UNKNOWN, err);
+    bool has_started =
+        !failed(err) && planner_hold_cron_peaks(planner) && setup_start_runs(&question.setup, RUNS_UNKNOWN, err);
     return finish(&question, has_started, has_started && survival_run(planner, &question.is_met), err);
 }
 
@@ -223,7 +230,8 @@ const struct command command_capacity_fit = {
     .summary = "how many more of a pod fit, where, and what stops the next one",
     .description =
         "Lets the cluster's controllers settle, or plays its trace to the end of the window. Then it schedules copies "
-        "of\nthe pod until one fits nowhere. They do not preempt, and no node is added for them.",
+        "of\nthe pod until one fits nowhere. They do not preempt, and no node is added for them.\nA DaemonSet gets one "
+        "pod for each node that it is meant for.",
     .example = "podsim capacity fit --cluster dump.json --pod pod.yaml\npodsim capacity fit --cluster dump.json --pod "
                "shop/web",
     .max_operands = 1,

@@ -26,12 +26,13 @@ static void explain_file(struct setup *setup, const struct scenario *scenario, c
                  "pods from a file are judged at time zero", err);
     if (scenario->workload->event_count)
         warnings_add(&setup->warnings,
-                     "pods from a file are judged at time zero, before the trace; give --pod a name to "
+                     "pods from a file are judged at time zero, before the rest of the trace; give --pod a name to "
                      "follow one of the trace's");
     if (pod_file_read(&(struct read_context){loader_catalog(setup->runner.loader), &setup->warnings, err},
                       scenario->objects, path, &pods)) {
         print_warnings(&setup->warnings, &setup->printed);
-        explain_at_start(scenario, setup->seeds.first, &pods, print_one, printing, err);
+        explain_at_start(loader_catalog(setup->runner.loader), scenario, setup->seeds.first, &pods, print_one, printing,
+                         err);
     }
     vec_free(&pods);
 }
@@ -79,7 +80,7 @@ const struct command command_explain = {
     .operands = "[SCENARIO]",
     .summary = "show why a pod lands where it does, or waits",
     .description = "Shows each plugin's score for the best nodes, why other nodes were rejected, and any "
-                   "victims.\nPods in a file are each judged on their own against the cluster at time zero.\nA pod of "
+                   "victims.\nPods in a file are each judged on their own against the settled cluster.\nA pod of "
                    "the trace is followed by replaying up to its decisions.",
     .example = "podsim explain --cluster cluster.yaml --pod pod.yaml\npodsim explain scenarios/web-and-batch.yaml "
                "--pod train-40",

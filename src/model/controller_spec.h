@@ -7,7 +7,8 @@
 #include "model/pod_autoscaler.h"
 #include "model/pod_spec.h"
 
-enum { REPLICA_LIMIT = 1000000 };
+/* CRON_RUN_LIMIT is for the Jobs that one CronJob has at one peak. */
+enum { REPLICA_LIMIT = 1000000, CRON_RUN_LIMIT = 10000 };
 
 /* A ReplicaSet without a Deployment, or a ReplicationController, is treated as a Deployment that never rolls out. */
 enum controller_kind {
@@ -44,8 +45,20 @@ struct job_spec {
     bool ignores_disruption, waits_for_termination;
     /* Each pod draws its run time from these. If there are none, it runs until the simulation ends. */
     LIST(int64_t) durations_us;
-    bool durations_are_drawn; /* No run time was stated, so they were taken from finished pods. */
+    bool durations_are_drawn;   /* No run time was stated, so they were taken from the dump. */
+    bool durations_are_guessed; /* They are those of other Jobs' pods, or a default. */
 };
+
+static inline int64_t job_pods_at_once(const struct job_spec *job)
+{
+    return job->completions == NO_COMPLETIONS ? job->parallelism : MIN(job->parallelism, job->completions);
+}
+
+/* Returns how many pods the Job runs one after another. */
+static inline int64_t job_waves(const struct job_spec *job)
+{
+    return job->parallelism && job->completions > 0 ? (job->completions - 1) / job->parallelism + 1 : 1;
+}
 
 enum concurrency { CONCURRENCY_ALLOW, CONCURRENCY_FORBID, CONCURRENCY_REPLACE };
 

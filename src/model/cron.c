@@ -98,12 +98,41 @@ static bool has(const struct cron *cron, size_t field, int value)
     return cron->fields[field] & bit((size_t)value);
 }
 
-static bool holds_hour(const struct cron *cron, GDateTime *time)
+static bool holds_day(const struct cron *cron, GDateTime *time)
 {
     bool day = has(cron, CRON_DAY, g_date_time_get_day_of_month(time)),
          weekday = has(cron, CRON_WEEKDAY, g_date_time_get_day_of_week(time) % 7);
-    return has(cron, CRON_MONTH, g_date_time_get_month(time)) && has(cron, CRON_HOUR, g_date_time_get_hour(time)) &&
-           (cron->either_day ? day || weekday : day && weekday);
+    return has(cron, CRON_MONTH, g_date_time_get_month(time)) && (cron->either_day ? day || weekday : day && weekday);
+}
+
+void cron_mark_starts(const struct cron *cron, int64_t start_us, uint64_t *hours, size_t count)
+{
+    g_autoptr(GTimeZone) zone = g_time_zone_new_identifier(cron->zone);
+    int64_t known_day = INT64_MIN;
+    bool is_due_today = false;
+    for (int64_t minute = 0; minute < (int64_t)count * 60;) {
+        int64_t utc_s = start_us / SECOND_US + 60 * minute;
+        int64_t local =
+            MAX(utc_s + g_time_zone_get_offset(zone, g_time_zone_find_interval(zone, G_TIME_TYPE_UNIVERSAL, utc_s)),
+                0) /
+            60;
+        if (local / 60 / 24 != known_day) {
+            g_autoptr(GDateTime) date = g_date_time_new_from_unix_utc(60 * local);
+            is_due_today = date && holds_day(cron, date);
+            known_day = local / 60 / 24;
+        }
+        /* Where a zone is half an hour off, an hour of UTC has two parts. */
+        int64_t length = 60 - MAX(minute % 60, local % 60);
+        if (is_due_today && has(cron, CRON_HOUR, (int)(local / 60 % 24)))
+            hours[minute / 60] |= (cron->fields[CRON_MINUTE] >> local % 60 & bits_below((size_t)length)) << minute % 60;
+        minute += length;
+    }
+}
+
+bool cron_repeats_weekly(const struct cron *cron)
+{
+    return cron->every_us || (cron->fields[CRON_DAY] >> 1 == bits_below(31) &&
+                              cron->fields[CRON_MONTH] >> 1 == bits_below(12) && strcmp(cron->zone, "UTC") == 0);
 }
 
 int64_t cron_next_us(const struct cron *cron, int64_t after_us)
@@ -118,7 +147,7 @@ int64_t cron_next_us(const struct cron *cron, int64_t after_us)
             break;
         int minute = g_date_time_get_minute(time);
         uint64_t ahead = cron->fields[CRON_MINUTE] >> minute;
-        if (ahead && holds_hour(cron, time))
+        if (ahead && has(cron, CRON_HOUR, g_date_time_get_hour(time)) && holds_day(cron, time))
             return at_us + (int64_t)bits_lowest(ahead) * MINUTE_US;
         at_us += (60 - minute) * MINUTE_US;
     }

@@ -18,3 +18,10 @@ struct cron cron_read(struct read_context *in, const struct doc *schedule, const
 /* Returns the first scheduled time after `after_us`, or TIME_NEVER if there is none within five years. Both times
  * count from 1970. */
 int64_t cron_next_us(const struct cron *cron, int64_t after_us);
+
+/* For each of `count` hours from `start_us`, which is a whole hour, sets a bit for each scheduled minute. The schedule
+ * must have fields. */
+void cron_mark_starts(const struct cron *cron, int64_t start_us, uint64_t *hours, size_t count);
+
+/* Whether every week is the same in UTC. */
+bool cron_repeats_weekly(const struct cron *cron);

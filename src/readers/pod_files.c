@@ -1,13 +1,26 @@
 /* Reads a file of pods or workloads apart from the scenario, with the admission rules of the scenario's cluster. */
 #include "readers/pod_files.h"
 
+#include "model/pod_doc.h"
 #include "model/pod_revision.h"
+#include "readers/dumps/controller_builder.h"
 #include "readers/dumps/manifests.h"
 #include "readers/load_context.h"
 
 static void read_file(void *context, struct source *source)
 {
     manifests_read(context, source);
+}
+
+/* A DaemonSet's pod gets what its controller would add. */
+static struct doc *pod_of_template(struct arena *arena, const struct pod_template *template)
+{
+    struct doc *pod = template_pod_doc(arena, template, NULL);
+    if (strcmp(template->kind, "DaemonSet") == 0) {
+        tolerate_node_conditions(arena, pod);
+        pod_doc_set_owner(arena, pod, template->kind, template->name);
+    }
+    return pod;
 }
 
 /* Sets `claims` to the volumeClaimTemplates of the last workload that has any. */
@@ -21,7 +34,7 @@ static bool read_pods(struct read_context *in, const struct objects *cluster, co
     manifests_expand(&manifests, true);
     FOR_EACH (template, found.templates)
         vec_push(&found.pods, (struct listed_pod){.name = template->name,
-                                                  .reduced = template_pod_doc(&in->catalog->arena, template, NULL)});
+                                                  .reduced = pod_of_template(&in->catalog->arena, template)});
     FOR_EACH (workload, manifests.workloads.all)
         *claims = workload->claims.count ? workload->claims : *claims;
     manifests_make_specs(&manifests, cluster);

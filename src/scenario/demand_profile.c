@@ -36,11 +36,21 @@ struct amounts amounts_of_pod(struct pod_requests requests)
         {(double)requests.cpu.amount / MILLI, (double)requests.memory.amount, (double)requests.gpu_milli / MILLI, 1}};
 }
 
+void amounts_add(struct amounts *sum, struct amounts part, double times)
+{
+    for (size_t i = 0; i < AMOUNT_KINDS; i++)
+        sum->of[i] += times * part.of[i];
+}
+
+double amounts_in_cores(struct amounts amounts)
+{
+    return amounts.of[AMOUNT_CPU] + amounts.of[AMOUNT_MEMORY] / (double)((int64_t)4 << 30) +
+           16 * amounts.of[AMOUNT_GPU];
+}
+
 static void add_node(struct profiler *profiler, const struct node_spec *node)
 {
-    struct amounts own = amounts_of_node(node);
-    for (size_t resource = 0; resource < RESOURCES; resource++)
-        profiler->profile.capacity.of[resource] += own.of[resource];
+    amounts_add(&profiler->profile.capacity, amounts_of_node(node), 1);
 }
 
 static void add_step(struct profiler *profiler, size_t resource, double place, double amount)
@@ -121,10 +131,26 @@ static void sum_up(struct profiler *profiler)
             profile->pods_holding_half = i + 1;
 }
 
+/* Counts the last of the CronJobs' peaks. It takes the place of their dumped Jobs, which are added to `counted`. */
+static void add_cron_peak(struct profiler *profiler, const struct scenario *scenario, bool scaled, struct map *counted)
+{
+    FOR_EACH (controller, scenario->controllers)
+        FOR_EACH (job, controller->cron.running_jobs)
+            map_put(counted, (uintptr_t)*job, controller);
+    FOR_EACH (runs, vec_last(&scenario->cron_peaks))
+        add_pod(profiler, controller_spec_current(runs->cron_job)->spec,
+                controller_spec_current(runs->cron_job)->requests,
+                (double)(runs->jobs * job_pods_at_once(&runs->cron_job->job)) *
+                    (scaled ? load_factor(&scenario->load, runs->cron_job->namespace) : 1),
+                0, TIME_NEVER);
+}
+
 /* Counts the controllers' replicas and the other pods of the cluster's files, which last for the whole window. */
 static void add_initial_pods(struct profiler *profiler, const struct scenario *scenario, bool scaled)
 {
     struct map counted = {0};
+    if (scenario->cron_peaks.count)
+        add_cron_peak(profiler, scenario, scaled, &counted);
     FOR_EACH (controller, scenario->controllers) {
         if (!controller_has_replicas(controller) || controller->replicas == AS_MANY_AS_FOUND)
             continue;

@@ -13,6 +13,11 @@ struct amounts {
 struct amounts amounts_of_node(const struct node_spec *node);
 struct amounts amounts_of_pod(struct pod_requests requests);
 
+void amounts_add(struct amounts *sum, struct amounts part, double times);
+
+/* Returns one figure by which sizes can be ranked. 4Gi of memory count as a core, and a GPU as 16. */
+double amounts_in_cores(struct amounts amounts);
+
 /* Returns whether the empty node is large enough for a pod with this spec that requests `asked`. */
 bool node_could_hold(const struct node_spec *node, const struct pod_spec *spec, struct amounts asked);
 

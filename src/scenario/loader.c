@@ -43,6 +43,7 @@ struct loaded_config {
 
 struct loaded_fleet {
     struct fleet fleet;
+    struct type_list types;
     struct provenance provenance;
 };
 
@@ -104,6 +105,7 @@ void loader_destroy(struct loader *loader)
         provenance_free(&(*config)->provenance);
     FOR_EACH (fleet, loader->fleets) {
         fleet_free(&(*fleet)->fleet);
+        type_list_free(&(*fleet)->types);
         provenance_free(&(*fleet)->provenance);
     }
     FOR_EACH (scenario, loader->scenarios) {
@@ -232,10 +234,9 @@ static void load_nodes(struct loader *loader, struct read_context *in, const str
         map_put(&loader->parts, key, fleet = arena_new(&loader->catalog->arena, struct loaded_fleet, 1));
         vec_push(&loader->fleets, fleet);
         struct read_context own = {in->catalog, &fleet->provenance.warnings, in->err};
-        struct type_list types = load_types(&own, catalog, &fleet->provenance);
-        pools_read(&own, (struct fleet_request){pools, zones, &types, with_autoscaler}, scenario->objects, workload,
-                   conversion_need(in, cluster->conversions, scenario->workload), &fleet->fleet);
-        type_list_free(&types);
+        fleet->types = load_types(&own, catalog, &fleet->provenance);
+        pools_read(&own, (struct fleet_request){pools, zones, &fleet->types, with_autoscaler}, scenario->objects,
+                   workload, conversion_need(in, cluster->conversions, scenario->workload), &fleet->fleet);
     }
     add_provenance(scenario, &fleet->provenance);
     vec_append(&scenario->nodes, fleet->fleet.nodes);

@@ -8,15 +8,27 @@ struct pipeline *scheduler_pipeline_for(const struct scheduler *scheduler, const
     return profile ? scheduler->pipelines.items[profile - scheduler->config->profiles.items] : NULL;
 }
 
-struct explanation *scheduler_explain(struct scheduler *scheduler, const struct pod *pod, const struct node *nominated)
+static struct explanation *explain(struct scheduler *scheduler, struct question question)
 {
+    const struct pod *pod = question.pod;
     struct pipeline *pipeline = scheduler_pipeline_for(scheduler, pod);
     if (!pipeline)
         return explanation_create(
             pod, EXPLAINED_ERROR,
             FORMAT("no profile is called '%s', so the pod is never attempted", pod->spec->scheduler_name));
-    return pipeline_explain(
-        pipeline, (struct question){.pod = pod, .nominated = nominated, .start_index = scheduler->start_index});
+    return pipeline_explain(pipeline, question);
+}
+
+struct explanation *scheduler_explain(struct scheduler *scheduler, const struct pod *pod, const struct node *nominated)
+{
+    return explain(scheduler,
+                   (struct question){.pod = pod, .nominated = nominated, .start_index = scheduler->start_index});
+}
+
+struct explanation *scheduler_explain_first(struct scheduler *scheduler, const struct pod *pod,
+                                            const struct node *nominated)
+{
+    return explain(scheduler, (struct question){.pod = pod, .nominated = nominated});
 }
 
 void scheduler_report_attempt(struct scheduler *scheduler, const struct queued_pod *queued, int64_t now_us)

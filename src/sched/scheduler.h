@@ -63,3 +63,6 @@ const struct waiting_pods *scheduler_waiting_pods(const struct scheduler *schedu
 
 /* What an attempt on the pod would decide now. It changes nothing. */
 struct explanation *scheduler_explain(struct scheduler *scheduler, const struct pod *pod, const struct node *nominated);
+/* The same, but the search begins at the first node, as it does in a scheduler that has just started. */
+struct explanation *scheduler_explain_first(struct scheduler *scheduler, const struct pod *pod,
+                                            const struct node *nominated);

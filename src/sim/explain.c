@@ -1,21 +1,61 @@
 /* Runs a scenario only as far as is needed to explain the scheduler's decisions about some pods. */
 #include "sim/explain.h"
 
-#include "world/world.h"
+#include "sim/settled_cluster.h"
 
-void explain_at_start(const struct scenario *scenario, uint64_t seed, const listed_pods *pods,
+/* Returns the pod, or a gated copy if it is pending and is itself among the judged pods. Otherwise the cluster would
+ * place it first, and it would be judged against itself. */
+static const struct listed_pod *held_back_if_judged(struct catalog *catalog, const struct listed_pod *pod,
+                                                    const listed_pods *judged)
+{
+    FOR_EACH (other, *judged) {
+        if (*pod->node || other->spec->namespace != pod->spec->namespace || strcmp(other->name, pod->name) != 0)
+            continue;
+        struct listed_pod *copy = arena_copy(&catalog->arena, pod, sizeof *pod);
+        struct pod_spec *gated = pod_spec_add(catalog, pod->spec);
+        gated->gated = true;
+        copy->spec = gated;
+        copy->nominated_node = catalog->known.empty;
+        return copy;
+    }
+    return pod;
+}
+
+/* Whether the workload only lends its selector to pods that were written by hand: it asks for no replicas, and none
+ * of its pods comes from a real cluster. */
+static bool is_only_a_selector(const struct scenario *scenario, const struct controller_spec *controller)
+{
+    if (!controller_has_replicas(controller) || controller->replicas || controller->is_dumped)
+        return false;
+    FOR_EACH (pod, scenario->pods)
+        if ((*pod)->controller == controller->workload && (*pod)->uid)
+            return false;
+    return true;
+}
+
+void explain_at_start(struct catalog *catalog, const struct scenario *scenario, uint64_t seed, const listed_pods *pods,
                       explanation_visitor *visit, void *context, struct error *err)
 {
-    /* The pods are judged against the cluster as it was found, before any controller acts. */
-    struct scenario as_found = *scenario;
-    as_found.modules.count = 0;
-    struct world *world = world_create(&as_found, seed, NULL);
-    world_start(world);
-    struct trace_cursor *cursor = trace_open(scenario->workload->trace);
-    for (const struct trace_event *event; (event = trace_next(cursor)) && !event->time_us && event->kind != TRACE_POD;)
-        if (event->kind == TRACE_NODE_JOIN)
-            world_apply_node_event(world, event);
-    trace_close(cursor);
+    struct scenario start = *scenario;
+    start.until_us = scenario_window_end_us(scenario) ? 0 : TIME_NEVER;
+    start.pods = (__typeof__(start.pods)){0};
+    start.controllers = (__typeof__(start.controllers)){0};
+    start.modules = (__typeof__(start.modules)){0};
+    bool is_dump = false;
+    FOR_EACH (pod, scenario->pods) {
+        vec_push(&start.pods, held_back_if_judged(catalog, *pod, pods));
+        is_dump |= (*pod)->uid != 0;
+    }
+    /* Pods that were bound by hand describe the state to be judged, so no taint evicts them. */
+    FOR_EACH (active, scenario->modules)
+        if (is_dump || strcmp(active->module->name, "taint_eviction") != 0)
+            vec_push(&start.modules, *active);
+    FOR_EACH (controller, scenario->controllers)
+        if (!is_only_a_selector(scenario, controller))
+            vec_push(&start.controllers, *controller);
+    struct world *world = settled_cluster_create(&start, seed);
+    /* Preemption goes by the status that the input gives each budget. */
+    world_set_budgets(world, (budget_list){scenario->objects->budgets.items, scenario->objects->budgets.count});
     FOR_EACH (pod, *pods) {
         if (!error_pass_on(err, world_error(world)))
             break;
@@ -24,6 +64,9 @@ void explain_at_start(const struct scenario *scenario, uint64_t seed, const list
         explanation_destroy(explanation);
     }
     world_destroy(world);
+    vec_free(&start.modules);
+    vec_free(&start.pods);
+    vec_free(&start.controllers);
 }
 
 /* Records the history of the first pod that has the target's name. */

@@ -22,7 +22,10 @@ struct pool {
     int64_t mean_lifetime_us, notice_us;           /* For spot nodes. Otherwise the lifetime is TIME_NEVER. */
 };
 
+struct type_list;
+
 struct fleet {
+    const struct type_list *types;       /* The instance types that its pools can name. */
     VEC(const struct node_spec *) nodes; /* At time zero. */
     LIST(struct pool) pools;
     struct map pools_by_name; /* The default pool is also under the empty symbol. */

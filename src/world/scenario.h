@@ -71,6 +71,13 @@ struct slowdowns {
     double in_rack, remote;
 };
 
+/* How many Jobs a CronJob has running at some moment. */
+struct cron_runs {
+    const struct controller_spec *cron_job;
+    int64_t jobs;
+};
+typedef LIST(struct cron_runs) cron_peak;
+
 struct scenario {
     const char *name, *variant;
     const struct catalog *catalog;
@@ -80,7 +87,8 @@ struct scenario {
     VEC(struct controller_spec) controllers;
     VEC(struct active_module) modules; /* Those that run, in the order of the list of modules. */
     const struct fleet *fleet;
-    struct usage_model usage; /* A module that reads real usage sets its `is_measured`. */
+    LIST(cron_peak) cron_peaks; /* If there are any, the CronJobs play these in place of their schedules. */
+    struct usage_model usage;   /* A module that reads real usage sets its `is_measured`. */
 
     /* Modules fill these in, to tell the world and each other. */
     struct node_autoscaling node_autoscaling;

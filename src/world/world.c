@@ -103,7 +103,7 @@ struct explanation *world_explain(struct world *world, const struct listed_pod *
                       .submission = world->submissions++,
                       .name = listed->name};
     pod_draw_random_bits(&pod, world->seed);
-    return scheduler_explain(world->scheduler, &pod, present_node(world, listed->nominated_node));
+    return scheduler_explain_first(world->scheduler, &pod, present_node(world, listed->nominated_node));
 }
 
 const struct cluster *world_cluster(const struct world *world)

@@ -94,7 +94,7 @@ TABLE(workload,
       PARTS("metadata", ALL_OF(identity), NAME("uid"), LIKE("ownerReferences", owner), VALUE("deletionTimestamp"),
             PARTS("annotations", VALUE(ANNOTATION_DURATION), VALUE("deployment.kubernetes.io/revision"),
                   VALUE(ANNOTATION_HASH_OFFSET))),
-      PARTS("status", VALUE("succeeded"), VALUE("completionTime"), NAME("updateRevision"),
+      PARTS("status", VALUE("succeeded"), VALUE("completionTime"), NAME("updateRevision"), VALUE("startTime"), VALUE("lastScheduleTime"), VALUE("lastSuccessfulTime"),
             PARTS("conditions", VALUE("type"), VALUE("status"))));
 TABLE(strategy, VALUE("type"), PARTS("rollingUpdate", VALUE("maxSurge"), VALUE("maxUnavailable"), VALUE("partition")));
 TABLE(replicas, VALUE("replicas"), LIKE("template", pod), VALUE("minReadySeconds"), VALUE("paused"),

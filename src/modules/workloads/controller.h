@@ -119,6 +119,10 @@ void replica_set_sync(struct controller *controller, struct pod_set *set);
 /* Whether the DaemonSet would put a pod on the node. */
 bool daemon_set_wants(const struct controller *controller, const struct node *node);
 
+/* Starts or ends Jobs until the CronJob has this many. An ended Job's pods are gone at once. A Job that still has a
+ * pod waiting is not ended. */
+void cron_job_hold(struct controller *controller, int64_t jobs);
+
 /* These are for CronJobs. This one starts a Job, or starts an ended Job again under a new name. */
 void job_begin(struct controller *job);
 /* Ends the Job, and deletes its active pods. */

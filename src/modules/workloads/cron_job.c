@@ -11,6 +11,7 @@ struct state {
     /* The next scheduled time, and the latest one that is due and has no Job yet. Either may be TIME_NEVER. */
     int64_t next_us, missed_us;
     VEC(struct child) children;
+    int64_t held_jobs; /* How many Jobs cron_job_hold has started. It keeps their names apart. */
 };
 
 /* Returns the first scheduled time after this one, or TIME_NEVER if that is beyond the window. */
@@ -26,8 +27,9 @@ static int64_t time_following(const struct controller *controller, int64_t time_
 static void start(struct controller *controller)
 {
     struct state *state = controller->state;
-    state->next_us =
-        controller->spec->cron.suspended ? TIME_NEVER : time_following(controller, world_now_us(controller->world));
+    state->next_us = controller->spec->cron.suspended || world_scenario(controller->world)->cron_peaks.count
+                         ? TIME_NEVER
+                         : time_following(controller, world_now_us(controller->world));
     state->missed_us = TIME_NEVER;
     FOR_EACH (workload, controller->spec->cron.running_jobs) {
         struct controller *job =
@@ -60,6 +62,35 @@ static void launch(struct controller *controller, int64_t scheduled_us)
     job_report_to(child->job, controller);
     job_begin(child->job);
     controller_wake(child->job, world_now_us(controller->world));
+}
+
+/* Ends the Job unless one of its pods waits, and returns whether it did. */
+static bool end_at_once(struct controller *job)
+{
+    FOR_EACH (owned, controller_current(job)->pods)
+        if ((*owned)->instance->phase == PHASE_WAITING)
+            return false;
+    instance_array running = {0};
+    FOR_EACH (owned, controller_current(job)->pods)
+        if ((*owned)->instance->phase == PHASE_RUNNING)
+            vec_push(&running, (*owned)->instance);
+    FOR_EACH (instance, running)
+        world_evict_pod(job->world, *instance, 0);
+    vec_free(&running);
+    job_end(job);
+    return true;
+}
+
+void cron_job_hold(struct controller *controller, int64_t jobs)
+{
+    struct state *state = controller->state;
+    int64_t running = 0;
+    /* A dumped Job may be down to its last pods, so it makes way for a whole one. */
+    FOR_EACH (child, state->children)
+        if (!job_has_ended(child->job) && !((!child->name || running >= jobs) && end_at_once(child->job)))
+            running++;
+    for (; running < jobs; running++)
+        launch(controller, ++state->held_jobs * MINUTE_US);
 }
 
 /* Applies the concurrencyPolicy. Returns whether a new Job may start. */

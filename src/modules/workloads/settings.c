@@ -1,6 +1,7 @@
 /* Reads the keys `pods` and `controllers`, and checks the workloads against the window and the load. */
 #include "modules/workloads/settings.h"
 
+#include "modules/workloads/cron_peaks.h"
 #include "readers/demand_curves.h"
 #include "text/time_text.h"
 
@@ -34,6 +35,9 @@ const struct key workloads_keys[] = {
      "[settings for single workloads](controllers.md#settings), by `NAME`, `NAMESPACE/NAME`, `KIND/NAME` or "
      "`NAMESPACE/KIND/NAME`",
      .entries = EACH_IS(KEY_MAP, .keys = controller_keys)},
+    {"cronJobPeaks", KEY_LIST, NULL,
+     "the [Jobs that CronJobs run at once](capacity.md#cronjobs), in place of their schedules",
+     .items = EACH_IS(KEY_MAP, .entries = EACH_IS(KEY_INTEGER, .max = CRON_RUN_LIMIT))},
     {0},
 };
 
@@ -78,7 +82,7 @@ static void set_duration(struct read_context *in, struct controller_spec *contro
 {
     controller->job.durations_us.items = arena_copy(&in->catalog->arena, &duration_us, sizeof duration_us);
     controller->job.durations_us.count = 1;
-    controller->job.durations_are_drawn = false;
+    controller->job.durations_are_drawn = controller->job.durations_are_guessed = false;
 }
 
 static void apply_controller_keys(struct read_context *in, const struct doc *setting,
@@ -109,12 +113,18 @@ static void settle_durations(struct read_context *in, const struct doc *fallback
         bool is_cron = controller->kind == CONTROLLER_CRON_JOB;
         if (controller->kind < CONTROLLER_JOB)
             continue;
+        /* The Jobs of a peak run until the peak is over. */
+        if (is_cron && scenario->cron_peaks.count) {
+            job->durations_us.count = 0;
+            job->deadline_us = TIME_NEVER;
+            continue;
+        }
         /* With an empty window, the pods of a dump never finish, so that the run shows the cluster as it is. */
-        if (!scenario_window_end_us(scenario)) {
+        if (!scenario_window_end_us(scenario) && !is_cron) {
             job->durations_us.count = controller->is_dumped ? 0 : job->durations_us.count;
         } else if (job->durations_are_drawn && fallback) {
             set_duration(in, controller, fallback_us);
-        } else if (!job->durations_us.count) {
+        } else if (!job->durations_us.count && scenario_window_end_us(scenario)) {
             warnings_add_once(in->warnings, is_cron ? "cron durations" : "job durations",
                               "nothing says how long the pods of the %s %s run, so they and their like run %s; set "
                               "controllers.%s.duration, or pods.jobDuration for all",
@@ -122,8 +132,9 @@ static void settle_durations(struct read_context *in, const struct doc *fallback
                               controller->name);
             if (is_cron)
                 set_duration(in, controller, ASSUMED_CRON_DURATION_US);
+            job->durations_are_guessed = true;
         } else {
-            drawn += job->durations_are_drawn;
+            drawn += job->durations_are_drawn && scenario_window_end_us(scenario);
         }
         if (is_cron && !scenario_sources_end_us(scenario))
             warnings_add_once(
@@ -246,6 +257,7 @@ void workloads_read_cluster(const struct module_loading *loading, void *unused)
         check_claims(in, scenario, controller);
     }
     link_autoscalers(in, scenario);
+    cron_peaks_read(in, doc_get(settings, "cronJobPeaks"), scenario);
     DOC_EACH (setting, field_strict_map(doc_get(settings, "controllers"), NULL, in->err)) {
         struct controller_spec *controller = workloads_find_spec(in, scenario, setting->key, setting->where);
         if (controller)
@@ -262,7 +274,7 @@ bool workloads_configure(const struct module_loading *loading, void *unused)
     check_size(loading->in, scenario);
     double cron_pods = 0;
     FOR_EACH (controller, scenario->controllers)
-        if (controller->kind == CONTROLLER_CRON_JOB && !controller->cron.suspended)
+        if (controller->kind == CONTROLLER_CRON_JOB && !controller->cron.suspended && !scenario->cron_peaks.count)
             cron_pods += expected_cron_pods(scenario, controller, (double)scenario_sources_end_us(scenario));
     check_run_size(loading->in, doc_get(loading->document, "until"), cron_pods, CRON_POD_LIMIT, "pods of CronJobs",
                    "shorten the window, or use less load");

@@ -147,6 +147,7 @@ static void adoption_done(void *state)
     struct workloads *workloads = state;
     for (size_t i = 0, count = workloads->controllers.count; i < count; i++)
         start_controller(workloads->controllers.items[i]);
+    cron_peaks_start(&workloads->cron_peaks, workloads->world);
 }
 
 static void delete_controller(struct controller *controller)
@@ -239,6 +240,9 @@ static void pod_changed(void *state, const struct pod_instance *instance, enum p
 {
     if (instance->owned)
         owned_pod_note_change(instance->owned, event);
+    struct workloads *workloads = state;
+    if (workloads->cron_peaks.has_begun)
+        cron_peaks_note_change(&workloads->cron_peaks, workloads->world);
 }
 
 static void machine_changed(void *state, const struct machine *machine)

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "modules/workloads/controller.h"
+#include "modules/workloads/cron_peaks.h"
 
 struct workloads {
     struct world *world;
     VEC(struct controller *) controllers, machine_watchers; /* The second list has the DaemonSets. */
     struct map by_workload;
     struct owned_pod *free_list;
+    struct cron_peak_player cron_peaks;
 };
 
 struct workloads *workloads_of(const struct world *world);

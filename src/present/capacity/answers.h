@@ -18,6 +18,9 @@ char *answer_targets(const struct doc *answer);
  * it keeps those nearest to the answer. */
 void answer_add_trials(struct report *report, const struct doc *answer);
 
+/* Says which peak of the CronJobs the answer holds, and what was assumed about them. */
+void answer_add_cron_jobs(struct report *report, const struct doc *answer);
+
 /* Adds a table of the workloads that each loss lists under `key`, which is "short" or "stuck". */
 void answer_add_workloads(struct report *report, const struct doc *losses, const char *key, const char *heading);
 

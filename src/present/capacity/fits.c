@@ -5,7 +5,7 @@
 #include "present/humanize.h"
 #include "text/time_text.h"
 
-enum { MAX_NODES = 15 };
+enum { MAX_NODES = 15, MAX_NAMED = 3 };
 
 /* Adds a table of the nodes grouped by `key`, unless they all fall in one group. */
 static void add_groups(struct report *report, const struct doc *nodes, const char *key, const char *heading)
@@ -34,6 +34,37 @@ static void add_groups(struct report *report, const struct doc *nodes, const cha
     map_free(&numbers);
 }
 
+static void add_daemon_set(struct report *report, const struct doc *answer)
+{
+    const struct doc *misfits = doc_get(answer, "misfits");
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    struct short_text rest = short_text_format("%zu more", doc_count(misfits) - MAX_NAMED);
+    double preempting = 0, unsuited = doc_number_at(answer, "unsuited_nodes");
+    struct sheet sheet = {0};
+    sheet_add_headings(&sheet, NAMES("Does not fit on", "Pool", "Why"));
+    DOC_EACH (node, misfits) {
+        preempting += doc_text_is(node, "could_preempt", "true");
+        if (names->len <= MAX_NAMED)
+            g_ptr_array_add(names, names->len < MAX_NAMED ? (char *)doc_text_at(node, "name") : rest.text);
+        for (const char *const *key = NAMES("name", "pool", "reason"); *key && sheet_rows(&sheet) <= MAX_NODES; key++)
+            sheet_add(&sheet, CELL_TEXT, doc_text_at(node, *key));
+    }
+    g_autofree char *named = join_in_prose(names);
+    report_add(report, BLOCK_VERDICT, "The DaemonSet fits on %s of %s%s%s.",
+               humanize_number(doc_number_at(answer, "fits")).text,
+               humanize_count(doc_number_at(answer, "eligible_nodes"), "node").text, *named ? ", and not on " : "",
+               named);
+    if (preempting > 0)
+        report_add(report, BLOCK_VERDICT, "On %s of those it would get in by preempting pods of lower priority.",
+                   humanize_number(preempting).text);
+    report_add_table(report, &sheet);
+    if (doc_count(misfits) > MAX_NODES)
+        report_add(report, BLOCK_REMARK, "The table has %d of those nodes; --json has all.", MAX_NODES);
+    if (unsuited > 0)
+        report_add(report, BLOCK_REMARK, "Its node selector or its tolerations keep it off %s.",
+                   humanize_count(unsuited, "other node").text);
+}
+
 void answer_write_fit(struct report *report, const struct experiment *experiment)
 {
     const struct doc *answer = experiment->answer, *nodes = doc_get(answer, "nodes");
@@ -43,6 +74,10 @@ void answer_write_fit(struct report *report, const struct experiment *experiment
         "%s: %s (%g CPU, %s%s)%s", experiment->scenario, doc_text_at(answer, "pod"), doc_number_at(answer, "cpu"),
         humanize_bytes(doc_number_at(answer, "memory_bytes")).text, gpu > 0 ? FORMAT(", %g GPU", gpu) : "",
         at_s > 0 ? FORMAT(" at %s", duration_format(at_s).text) : "");
+    if (doc_get(answer, "eligible_nodes")) {
+        add_daemon_set(report, answer);
+        return;
+    }
     if (doc_text_is(answer, "limit_reached", "true"))
         report_add(report, BLOCK_VERDICT, "At least %s more fit.", humanize_number(fits).text);
     else

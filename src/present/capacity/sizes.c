@@ -121,6 +121,7 @@ void answer_write_size(struct report *report, const struct experiment *experimen
                                     humanize_count((double)doc_count(doc_get(answer, "probes")), "probe").text);
     add_verdict(report, answer);
     add_bound(report, doc_get(answer, "lower_bound"));
+    answer_add_cron_jobs(report, answer);
     add_growth(report, doc_get(answer, "growth"));
     answer_add_workloads(report, doc_get(answer, "losses"), "stuck",
                          "These stay short whatever the number of nodes, and are not counted");
@@ -167,5 +168,6 @@ void answer_write_headroom(struct report *report, const struct experiment *exper
                    peak < 0.99 * mean ? FORMAT(" on average, and at %s times at its peak", humanize_number(peak).text)
                                       : "",
                    resource_at(bound).text);
+    answer_add_cron_jobs(report, answer);
     answer_add_trials(report, answer);
 }

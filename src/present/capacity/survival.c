@@ -172,6 +172,7 @@ void answer_write_survival(struct report *report, const struct experiment *exper
                    unknown);
     if (doc_get(answer, "unmet"))
         report_add(report, BLOCK_VERDICT, "It does not meet %s.", doc_text_at(answer, "unmet"));
+    answer_add_cron_jobs(report, answer);
     add_losses(report, losses);
     add_downtime_table(report, doc_get(answer, "outages"), "No replica up", "down_s");
     add_downtime_table(report, doc_get(answer, "below_budget"), "Below their budgets", "below_s");

@@ -9,9 +9,9 @@
 
 enum { MAX_DURATIONS = 64 };
 
-/* Adds the tolerations that every DaemonSet pod gets. The last one, network-unavailable, is only for pods on the host's
- * network. Mirrors pkg/controller/daemon/util/daemonset_util.go, AddOrUpdateDaemonPodTolerations. */
-static void tolerate_node_conditions(struct arena *arena, struct doc *pod)
+/* The last toleration, network-unavailable, is only for pods on the host's network. Mirrors
+ * pkg/controller/daemon/util/daemonset_util.go, AddOrUpdateDaemonPodTolerations. */
+void tolerate_node_conditions(struct arena *arena, struct doc *pod)
 {
     bool on_host = doc_text_is(pod, "spec.hostNetwork", "true");
     struct doc *tolerations = doc_ensure(arena, doc_ensure(arena, pod, "spec", DOC_MAP), "tolerations", DOC_LIST);
@@ -162,7 +162,8 @@ static bool has_newer_template(struct read_context *in, const struct controller_
 }
 
 /* Chooses the run times for a Job's pods. In order of preference, they are the duration that the object states, those
- * of the finished pods of the same Job or CronJob, or an evenly spaced sample of all finished Job pods. */
+ * of the finished pods of the same Job or CronJob, those that the status of its Jobs or its own shows, or an evenly
+ * spaced sample of all finished Job pods. */
 static void choose_durations(struct read_context *in, struct controller_builder *builder,
                              const struct found_workloads *found)
 {
@@ -175,6 +176,15 @@ static void choose_durations(struct read_context *in, struct controller_builder 
     FOR_EACH (run, found->finished)
         if (job->durations_are_drawn && run->family == family && durations_us.count < MAX_DURATIONS)
             vec_push(&durations_us, run->duration_us);
+    bool has_own = durations_us.count;
+    FOR_EACH (run, found->finished_jobs)
+        if (!has_own && run->family == family && durations_us.count < MAX_DURATIONS)
+            vec_push(&durations_us, run->duration_us);
+    /* While a Job runs, a CronJob's latest success may be that of an earlier Job than its latest start. */
+    if (!durations_us.count && builder->object && builder->object->status_duration_us != TIME_NEVER &&
+        !builder->running_jobs.count)
+        vec_push(&durations_us, builder->object->status_duration_us);
+    job->durations_are_guessed = !durations_us.count;
     size_t step = durations_us.count ? 0 : found->finished.count / MAX_DURATIONS + 1;
     for (size_t i = 0; step && i < found->finished.count; i += step)
         vec_push(&durations_us, found->finished.items[i].duration_us);

@@ -24,3 +24,6 @@ struct controller_builder {
  * the files have neither a template nor a pod to show what the controller's pods look like. */
 bool controller_builder_finish(struct read_context *in, struct controller_builder *builder,
                                const struct found_workloads *found, struct objects *objects);
+
+/* Adds the tolerations that every DaemonSet pod gets to a pod's document. */
+void tolerate_node_conditions(struct arena *arena, struct doc *pod);

@@ -85,6 +85,17 @@ static bool has_condition(const struct doc *object, const char *type)
     return doc_text_is(condition_of(object, type), "status", "True");
 }
 
+/* Returns how long each pod of a Job ran, or of a CronJob's latest Job, if the status says so. */
+static int64_t read_status_duration_us(struct read_context *in, const struct doc *object,
+                                       const struct controller_spec *spec)
+{
+    bool is_cron = spec->kind == CONTROLLER_CRON_JOB;
+    int64_t start_us = read_timestamp_us(in, doc_at(object, is_cron ? "status.lastScheduleTime" : "status.startTime"));
+    int64_t end_us =
+        read_timestamp_us(in, doc_at(object, is_cron ? "status.lastSuccessfulTime" : "status.completionTime"));
+    return start_us && end_us > start_us ? (end_us - start_us) / job_waves(&spec->job) : TIME_NEVER;
+}
+
 const struct found_workload *found_workloads_add(struct read_context *in, struct found_workloads *found,
                                                  const struct doc *object, symbol kind, const struct doc *template)
 {
@@ -108,6 +119,11 @@ const struct found_workload *found_workloads_add(struct read_context *in, struct
     };
     if (workload.spec.kind >= CONTROLLER_JOB)
         workload.stated_duration_us = read_stated_duration_us(in, object, template);
+    workload.status_duration_us =
+        workload.spec.kind >= CONTROLLER_JOB ? read_status_duration_us(in, object, &workload.spec) : TIME_NEVER;
+    if (workload.spec.kind == CONTROLLER_JOB && workload.status_duration_us != TIME_NEVER)
+        vec_push(&found->finished_jobs,
+                 (struct finished_run){job_family(in->catalog, namespace, name), workload.status_duration_us});
     if (!workload.is_over)
         note_unmodelled_limits(in, object, template);
     READ_LIST(in, struct claim, workload.claims, item, doc_at(object, "spec.volumeClaimTemplates"),
@@ -151,4 +167,5 @@ void found_workloads_free(struct found_workloads *found)
 {
     vec_free(&found->all);
     vec_free(&found->finished);
+    vec_free(&found->finished_jobs);
 }

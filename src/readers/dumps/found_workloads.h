@@ -23,6 +23,7 @@ struct found_workload {
     struct selector selector;
     claim_list claims;          /* A StatefulSet's volumeClaimTemplates. */
     int64_t stated_duration_us; /* The run time of a Job's pods, or TIME_NEVER if the object does not state it. */
+    int64_t status_duration_us; /* The same by the status of a finished Job or of a CronJob, or TIME_NEVER. */
     bool is_over;               /* The object has finished, or is being deleted. */
 };
 
@@ -35,6 +36,7 @@ struct finished_run {
 struct found_workloads {
     VEC(struct found_workload) all;
     VEC(struct finished_run) finished;
+    VEC(struct finished_run) finished_jobs; /* The run times that follow from the status of Jobs. */
 };
 
 /* Reads a workload object and adds it to `found`. `template` is the object's pod template, or NULL. The result is valid

@@ -141,7 +141,9 @@ static void reduce_into(struct arena *arena, struct doc *copy, const struct doc 
     copy_part(arena, copy, object, "status",
               NAMES("phase", "succeeded", "completionTime", "updateRevision", "disruptionsAllowed", "disruptedPods"));
     if (doc_text_is(copy, "kind", "Job"))
-        copy_part(arena, copy, object, "status", NAMES("conditions"));
+        copy_part(arena, copy, object, "status", NAMES("conditions", "startTime"));
+    if (doc_text_is(copy, "kind", "CronJob"))
+        copy_part(arena, copy, object, "status", NAMES("lastScheduleTime", "lastSuccessfulTime"));
 }
 
 struct doc *object_keep(struct read_context *in, struct arena *arena, const struct doc *object, const char *kind)

@@ -239,6 +239,7 @@ void pools_read(struct read_context *in, struct fleet_request request, const str
                 const struct loaded_workload *workload, const struct need *need, struct fleet *fleet)
 {
     struct fleet_builder builder = {in, objects, fleet, request};
+    fleet->types = request.types;
     const struct doc *pools = pools_size_to_load(in, workload->own_pools ? workload->own_pools : request.pools, objects,
                                                  request.types, &workload->workload, need);
     DOC_EACH (setting, field_strict_map(pools, NULL, in->err))

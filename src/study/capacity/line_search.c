@@ -44,10 +44,14 @@ const struct trial *line_trial(const struct line *line, size_t size)
 static bool is_progress(const struct trial *trial, double *best)
 {
     const struct stored_variant *measured = &trial->variant->measured;
-    double own = trial->unmet ? variant_mean(measured, trial->unmet->metric) : 0;
+    /* The DaemonSet pods of new nodes dilute a mean or a share, so the totals stand in for those. */
+    bool is_diluted = trial->unmet &&
+                      (trial->unmet->metric == METRIC_WAIT_MEAN || trial->unmet->metric == METRIC_PODS_UNSERVED_SHARE);
+    double own = trial->unmet && !is_diluted ? variant_mean(measured, trial->unmet->metric) : 0;
     const double indicators[INDICATORS] = {variant_mean(measured, METRIC_PODS_NEVER_PLACED),
                                            variant_unserved(measured),
-                                           variant_mean(measured, METRIC_WAIT_MEAN),
+                                           variant_mean(measured, METRIC_WAIT_MEAN) *
+                                               variant_mean(measured, METRIC_PODS_SUBMITTED),
                                            variant_mean(measured, METRIC_UNAVAILABLE),
                                            !trial->unmet || trial->unmet->is_upper ? own : 1 / own,
                                            trial->fatal ? trial->fatal->pods_short_of_resources : INFINITY};

@@ -11,6 +11,14 @@
 
 enum { FIRST_SEEDS = 2 };
 
+size_t planner_pool_index(const struct planner *planner, symbol pool)
+{
+    size_t index = 0;
+    while (index < planner->pools.count && planner->pools.items[index]->name != pool)
+        index++;
+    return index;
+}
+
 void planner_complete_requirements(struct planner *planner)
 {
     bool has_window = scenario_window_end_us(planner->base->scenario) != 0, covers_unserved = false;
@@ -61,6 +69,8 @@ struct json *planner_begin_answer(const struct planner *planner, const char *que
     json_integer(json, "seeds", (int64_t)planner->seeds.count);
     requirements_put(json, planner->requirements);
     loss_plan_put(json, &planner->plan);
+    if (planner->cron_jobs)
+        json_doc(json, "cron_jobs", planner->cron_jobs);
     return json;
 }
 

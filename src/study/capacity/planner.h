@@ -55,9 +55,13 @@ struct planner {
     struct error *err;
 
     LIST(const struct pool *) pools; /* The pools that are being sized. */
+    const struct doc *cron_jobs;     /* What the answer says of the CronJobs' peaks, or NULL. */
     VEC(struct trial *) trials;
     bool has_stopped; /* Set by Ctrl-C or an error. Trials are not valid from then on. */
 };
+
+/* Returns the pool's index among the pools being sized, or their count if it is not one of them. */
+size_t planner_pool_index(const struct planner *planner, symbol pool);
 
 /* Adds a requirement that no pod goes unserved, because a cluster that is too small meets most requirements by
  * leaving pods unserved. Nothing is added if the user says how many may be unserved, or bounds a wait, which

@@ -5,33 +5,18 @@
 
 #include <math.h>
 
-/* Returns the pool's index among the pools being sized, or their count if it is not one of them. */
-static size_t pool_index(const struct planner *planner, symbol pool)
-{
-    size_t index = 0;
-    while (index < planner->pools.count && planner->pools.items[index]->name != pool)
-        index++;
-    return index;
-}
-
-static void add_times(struct amounts *sum, struct amounts part, double times)
-{
-    for (size_t i = 0; i < AMOUNT_KINDS; i++)
-        sum->of[i] += times * part.of[i];
-}
-
 struct amounts raw_capacity(const struct planner *planner, const struct scenario *scenario)
 {
     struct amounts capacity = {0};
     FOR_EACH (node, scenario->nodes)
-        if (pool_index(planner, node_spec_pool(scenario->catalog, *node)) == planner->pools.count)
-            add_times(&capacity, allocatable_beside_daemons(scenario, *node), 1);
+        if (planner_pool_index(planner, node_spec_pool(scenario->catalog, *node)) == planner->pools.count)
+            amounts_add(&capacity, allocatable_beside_daemons(scenario, *node), 1);
     /* Add the nodes that scenario->nodes lacks: those that the autoscaler may add, and those that the trace brings. */
     FOR_EACH (pool, scenario->fleet->pools)
-        if (pool_index(planner, pool->name) == planner->pools.count)
-            add_times(&capacity, allocatable_beside_daemons(scenario, pool->node_templates.items[0]),
-                      pool->is_autoscaled ? MAX((double)pool->max_nodes - (double)pool->count, 0)
-                                          : (double)pool->traced_count);
+        if (planner_pool_index(planner, pool->name) == planner->pools.count)
+            amounts_add(&capacity, allocatable_beside_daemons(scenario, pool->node_templates.items[0]),
+                        pool->is_autoscaled ? MAX((double)pool->max_nodes - (double)pool->count, 0)
+                                            : (double)pool->traced_count);
     return capacity;
 }
 
@@ -45,7 +30,7 @@ static void measure_pool(const struct scenario *scenario, const struct pool *poo
         if (node_spec_pool(scenario->catalog, *node) != pool->name)
             continue;
         struct amounts allocatable = allocatable_beside_daemons(scenario, *node);
-        add_times(&sum, allocatable, 1);
+        amounts_add(&sum, allocatable, 1);
         count++;
         for (size_t i = 0; i < AMOUNT_KINDS; i++)
             max_node->of[i] = MAX(max_node->of[i], allocatable.of[i]);
@@ -61,7 +46,7 @@ static void raise_to_exclusive_demand(const struct planner *planner, const struc
 {
     VEC(const struct node_spec *) others = {0};
     FOR_EACH (pool, scenario->fleet->pools)
-        if (pool_index(planner, pool->name) == planner->pools.count && (pool->count || pool->is_autoscaled))
+        if (planner_pool_index(planner, pool->name) == planner->pools.count && (pool->count || pool->is_autoscaled))
             vec_append(&others, pool->node_templates);
     struct demand_profile exclusive =
         others.count ? demand_profile_beyond(scenario, others.items, others.count) : (struct demand_profile){0};
@@ -80,8 +65,8 @@ struct raw_demand raw_demand_of(const struct planner *planner, const struct scen
     struct demand_profile profile = demand_profile_of(scenario, true);
     struct raw_demand demand = {profile.mean, profile.peak};
     struct amounts others = raw_capacity(planner, scenario);
-    add_times(&demand.mean, others, -1);
-    add_times(&demand.peak, others, -1);
+    amounts_add(&demand.mean, others, -1);
+    amounts_add(&demand.peak, others, -1);
     for (size_t i = 0; i < planner->pools.count; i++) {
         measure_pool(scenario, planner->pools.items[i], &demand.mean_node[i], &demand.max_node[i]);
         demand.prices[i] =

@@ -5,6 +5,7 @@
 
 #include "scenario/settings.h"
 #include "scenario/shaping.h"
+#include "study/capacity/cron_peaks.h"
 #include "study/capacity/line_search.h"
 #include "study/capacity/losses.h"
 #include "study/capacity/mixes.h"
@@ -62,7 +63,7 @@ bool sizing_prepare(struct planner *planner, const struct doc *names)
     }
     arena_keep(arena, &planner->pools, &pools);
     arena_keep(arena, &planner->runner->run_pool.sized_pools, &sized);
-    return !failed(planner->err);
+    return !failed(planner->err) && planner_hold_cron_peaks(planner);
 }
 
 struct sizing {

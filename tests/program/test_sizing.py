@@ -1,0 +1,152 @@
+"""What `capacity size`, `capacity fit` and `explain` make of a dump, against answers worked by hand."""
+
+import json
+
+from support.objects import cron_job, deployment, dumped_pod, listing, node, pod_spec
+from support.program import ROOT, ProgramTest
+
+FAULTS = ROOT / "tests/faults/capacity"
+
+
+def daemon_set(name, cpu, **spec):
+    return {**deployment(name, 1, cpu, **spec), "kind": "DaemonSet"}
+
+
+def dumped(item, **status):
+    return {**item, "metadata": {**item["metadata"], "uid": item["metadata"]["name"]}, "status": status}
+
+
+def without_run_time(item):
+    del item["spec"]["jobTemplate"]["spec"]["template"]["metadata"]
+    return item
+
+
+class DumpTest(ProgramTest):
+    def cluster(self, *objects):
+        return "--cluster", self.write("dump.json", listing(*objects))
+
+    def said(self, *words, **options):
+        return " ".join(self.podsim(*words, **options).stdout.split())
+
+
+class Explain(DumpTest):
+    def result(self, pod, *objects):
+        cluster = self.cluster(node("n", 4), *objects)
+        return self.json("explain", *cluster, "--pod", "-", stdin=json.dumps(pod))["result"]
+
+    def test_it_sees_the_cluster_that_fit_sees(self):
+        folder = FAULTS / "explain-ignores-daemonsets"
+        question = "--cluster", folder / "c.yaml", "--pod", folder / "p.yaml"
+        self.assertEqual(self.json("explain", *question)["result"], "unschedulable")
+        self.assertEqual(self.json("capacity", "fit", *question)["fits"], 0)
+        for other in deployment("web", 2, 1), dumped_pod("pending", 2):
+            self.assertEqual([self.result(dumped_pod("p", cpu), other) for cpu in (2, 3)],
+                             ["scheduled", "unschedulable"])
+
+    def test_a_pending_pod_of_the_dump_is_not_judged_against_itself(self):
+        pod = dumped_pod("p", 3, owner="web")
+        self.assertEqual(self.result(pod, pod), "scheduled")
+
+
+class DaemonSets(DumpTest):
+    def test_it_names_the_nodes_without_room(self):
+        folder = FAULTS / "fit-daemonset"
+        question = "capacity", "fit", "--cluster", folder / "dump.json", "--pod", folder / "ds.yaml"
+        self.assertIn("fits on 2 of 3 nodes, and not on general-0.", self.said(*question))
+        self.assertEqual([(row["name"], row["reason"]) for row in self.json(*question)["misfits"]],
+                         [("general-0", "Insufficient cpu")])
+        self.refused("one pod on each node", *question, "--max", 2)
+
+    def test_taints_cordons_preemption_and_its_own_older_version(self):
+        tainted = {**node("tainted", 4), "spec": {"taints": [{"key": "k", "effect": "NoSchedule"}]}}
+        cordoned = {**node("cordoned", 4), "spec": {"unschedulable": True}}
+        cluster = self.cluster(tainted, cordoned, node("busy", 4), dumped_pod("web", 2, on="busy"),
+                               daemon_set("agent", 2))
+        pod = daemon_set("agent", 3, priorityClassName="system-node-critical")
+        answer = self.json("capacity", "fit", *cluster, "--pod", "-", stdin=json.dumps(pod))
+        self.assertEqual([answer[key] for key in ("fits", "eligible_nodes", "unsuited_nodes")], [1, 2, 1])
+        self.assertEqual([(row["name"], row["could_preempt"]) for row in answer["misfits"]], [("busy", True)])
+        self.assertEqual(self.json("capacity", "fit", *cluster, "--pod", "agent")["fits"], 2)
+
+
+class Runaway(DumpTest):
+    def test_a_rule_that_no_node_satisfies_ends_the_search(self):
+        folder = FAULTS / "size-runaway"
+        for limit in "pods_never_placed<=0", "wait_mean_s<=1", "wait_max_s<=1":
+            answer = self.json("capacity", "size", folder / "s.yaml", "--trace", folder / "pods.csv",
+                               "--require", limit, "--seeds", 1, status=3)
+            self.assertIn("anti-affinity", answer["message"])
+            self.assertLessEqual(max(probe["nodes"] for probe in answer["probes"]), 16)
+
+
+class CronJobs(DumpTest):
+    """Each pod takes a whole node, so the size is the number of pods at the peak."""
+
+    def size(self, *objects, flags=()):
+        return self.json("capacity", "size", *self.cluster(node("n", 4), *objects), "--seeds", 1, *flags)
+
+    def job(self, name, schedule, pods, duration="1h", cpu=4, **spec):
+        item = dumped(cron_job(name, schedule, cpu, duration, parallelism=pods))
+        item["spec"].update(spec)
+        return item
+
+    def test_the_size_holds_a_nightly_job_when_it_is_run_alone(self):
+        dump = "--cluster", FAULTS / "size-cronjobs/dump.json"
+        nodes = self.json("capacity", "size", *dump)["nodes"]
+        self.assertEqual(self.json("capacity", "size", *dump, "--until", "24h")["nodes"], nodes)
+        for count, status in (nodes, 0), (nodes - 1, 3):
+            self.podsim("run", *dump, "--until", "24h", "--set", f"cluster.pools.general.count={count}", "--seeds", 5,
+                        "--require", "wait_max_s<=0", status=status)
+
+    def test_only_jobs_that_overlap_add_up(self):
+        nightly = self.job("nightly", "0 2 * * *", 3)
+        for other, nodes in ((self.job("b", "0 3 * * *", 2), 3), (self.job("b", "59 2 * * *", 2), 5),
+                             (self.job("b", "0 22 * * 6", 2, "5h"), 5), (self.job("b", "30 2 31 * *", 2), 5),
+                             (self.job("b", "0 0 29 2 *", 7), 7), (self.job("b", "0 2 * * *", 2, suspend=True), 3),
+                             (self.job("b", "45 7 * * *", 2, timeZone="Asia/Kolkata"), 5),
+                             (self.job("b", "0 4 * * *", 2, timeZone="Europe/Paris"), 5),
+                             (self.job("b", "@every 7h", 2), 5)):
+            with self.subTest(other["spec"]["schedule"]):
+                self.assertEqual(self.size(nightly, other)["nodes"], nodes)
+        friday, thirteenth = self.job("weekly", "0 2 * * 5", 3), self.job("monthly", "0 2 13 * *", 2)
+        self.assertEqual(self.size(friday, thirteenth)["nodes"], 5)
+
+    def test_a_cron_job_overlaps_itself_if_its_policy_allows(self):
+        self.assertEqual([self.size(self.job("a", "*/20 * * * *", 2, concurrencyPolicy=policy))["nodes"]
+                          for policy in ("Allow", "Forbid", "Replace")], [6, 2, 2])
+
+    def test_a_lesser_peak_that_packs_worse_counts(self):
+        answer = self.size(self.job("many", "0 2 * * *", 16, cpu=1), self.job("large", "0 9 * * *", 5, cpu="2100m"))
+        self.assertEqual((answer["nodes"], [peak["pods"] for peak in answer["cron_jobs"]["peaks"]]), (5, [5, 16]))
+
+    def test_the_run_time_comes_from_the_dump_or_is_safe(self):
+        times = "2026-01-01T02:00:00Z", "2026-01-01T02:30:00Z"
+        early, late = without_run_time(self.job("early", "0 2 * * *", 3)), self.job("late", "0 3 * * *", 2)
+        answer = self.size(early, late)
+        self.assertEqual((answer["nodes"], answer["cron_jobs"]["without_run_time"]), (5, ["default/CronJob/early"]))
+        self.assertEqual(self.size(early, late, flags=("--set", "pods.jobDuration=10m"))["nodes"], 3)
+        finished = dumped({"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "early-29453880"},
+                           "spec": early["spec"]["jobTemplate"]["spec"]}, startTime=times[0], completionTime=times[1])
+        for objects in (dumped(early, lastScheduleTime=times[0], lastSuccessfulTime=times[1]),), (early, finished):
+            self.assertEqual(self.size(*objects, late)["nodes"], 3)
+            self.podsim("convert", "--cluster", "dump.json", "-o", "converted.csv")
+            self.assertEqual(self.json("capacity", "size", "--cluster", "converted.cluster.yaml")["nodes"], 3)
+
+    def test_a_running_job_counts_once_and_a_hopeless_one_not_at_all(self):
+        def owned(item, kind, name):
+            item["metadata"]["ownerReferences"] = [{"kind": kind, "name": name, "uid": name, "controller": True}]
+            return item
+        running = dumped({"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "a-29453880"},
+                          "spec": {"template": {"spec": pod_spec(4)}}})
+        answer = self.size(self.job("a", "0 2 * * *", 3), owned(running, "CronJob", "a"),
+                           owned(dumped_pod("p", 4, on="n"), "Job", "a-29453880"),
+                           self.job("whale", "0 2 * * *", 1, cpu=64))
+        self.assertEqual((answer["nodes"], answer["cron_jobs"]["left_out"]), (3, ["default/CronJob/whale"]))
+
+    def test_headroom_and_survive_agree_with_size(self):
+        cluster = self.cluster(node("n", 4), deployment("web", 1, 4), self.job("a", "0 2 1 * *", 3))
+        self.assertEqual(self.json("capacity", "size", *cluster, "--survive", "node")["nodes"], 5)
+        for count in 3, 4, 5:
+            question = *cluster, "--set", f"cluster.pools.default.count={count}"
+            self.podsim("capacity", "headroom", *question, status=0 if count >= 4 else 3)
+            self.assertIs(self.json("capacity", "survive", *question)["survives"], count >= 5)
