@@ -133,6 +133,7 @@ foreach name : [
   'architectures',
   'build_options',
   'capacity',
+  'capacity_properties',
   'compare',
   'convert',
   'custom_kinds',

@@ -11,6 +11,7 @@
 #include "study/capacity/fit.h"
 #include "study/capacity/headroom.h"
 #include "study/capacity/losses.h"
+#include "study/capacity/sized_pools.h"
 #include "study/capacity/sizing.h"
 #include "study/sweep.h"
 #include "text/field.h"
@@ -173,15 +174,19 @@ static const struct doc *read_loads(struct arguments *arguments, struct error *e
 static enum exit_status size(struct arguments *arguments, struct error *err)
 {
     struct capacity_question question;
-    const struct doc *loads = read_loads(arguments, err);
-    size_t budget = (size_t)field_integer(flag_value(arguments, "--budget"), DEFAULT_TRIALS, 1, VARIANT_LIMIT, err);
-    bool has_started = begin(&question, arguments, "--survive", err) && has_target(&question.planner) &&
-                       sizing_prepare(&question.planner, flag_value(arguments, "--pool"));
-    if (has_started && question.planner.pools.count == 1)
+    struct planner *planner = &question.planner;
+    struct sizing_request request = {read_loads(arguments, err)};
+    request.budget = (size_t)field_integer(flag_value(arguments, "--budget"), DEFAULT_TRIALS, 1, VARIANT_LIMIT, err);
+    if (begin(&question, arguments, "--survive", err) && has_target(planner))
+        type_offer_read(loader_catalog(planner->runner->loader), planner->base->scenario,
+                        flag_value(arguments, "--types"), &request.offer, err);
+    request.is_mix = !failed(err) && sized_pools_choose(planner, flag_value(arguments, "--pool"), &request.offer);
+    if (!request.is_mix)
         flags_refuse(arguments, NAMES("--budget"), "it is for a mix of several pools", err);
-    has_started = has_started && !failed(err) && setup_start_runs(&question.setup, RUNS_UNKNOWN, err);
-    return finish(&question, has_started, has_started && sizing_run(&question.planner, loads, budget, &question.is_met),
-                  err);
+    bool has_started = !failed(err) && setup_start_runs(&question.setup, RUNS_UNKNOWN, err);
+    bool is_done = has_started && sizing_run(planner, &request, &question.is_met);
+    vec_free(&request.offer.types);
+    return finish(&question, has_started, is_done, err);
 }
 
 static enum exit_status headroom(struct arguments *arguments, struct error *err)
@@ -246,14 +251,19 @@ const struct command command_capacity_fit = {
 const struct command command_capacity_size = {
     .name = "capacity size",
     .operands = "[SCENARIO]",
-    .summary = "the fewest nodes, or the cheapest mix of pools, that meet the requirements",
+    .summary = "the fewest nodes, or the cheapest mix or types, that meet the requirements",
     .description =
-        "Searches the size of one pool, or the mix of several that have prices, between each one's min and max.\nA "
+        "Searches the size of one pool, or the mix of several that have prices, between each one's min and max.\nIf "
+        "none is named, it shrinks every pool in turn. With --types it also chooses each pool's instance type.\nA "
         "requirement is met when its whole interval over the seeds (default: 5) meets it. Exits 3 if no size does.",
     .example = "podsim capacity size --cluster dump.json --pool general --survive zone --loads 1..2:0.5\n"
+               "podsim capacity size --cluster dump.json --repack\n"
+               "podsim capacity size --cluster dump.json --types all\n"
                "podsim capacity size scenarios/web-and-batch.yaml --require 'wait_p99_s<=30'",
     .max_operands = 1,
-    .flags = {FLAGS({"--pool", "NAME", "a pool to size (default: those that the scenario names, or the only one)", NULL,
+    .flags = {FLAGS({"--pool", "NAME", "a pool to size (default: those that the scenario names, or else all)", NULL,
+                     true},
+                    {"--types", "NAMES", "choose among these instance types or families: m6i,c6i.2xlarge or all", NULL,
                      true},
                     {"--loads", "LOADS", "size for each of these multiples of the load: 1,1.5,2 or 1..2:0.25"},
                     {"--budget", "N", "about the most mixes to try (default: 300)"}, SURVIVE_FLAG, RECOVERY_FLAGS,

@@ -70,7 +70,7 @@ static void warn_of_setting(const char *key)
 
 /* Warns about each setting that a replay of the written files will need again. That is all of them, except those
  * that only choose and read the input. */
-static void warn_of_settings(const struct doc *settings)
+static void warn_of_settings(const struct doc *settings, const struct scenario *scenario)
 {
     DOC_EACH (setting, settings)
         if (!g_strv_contains(NAMES("name", "cluster", "workload", "variants", "sweep", "seeds"), setting->key))
@@ -81,7 +81,10 @@ static void warn_of_settings(const struct doc *settings)
         if (doc_at(settings, *key))
             warn_of_setting(*key);
     DOC_EACH (pool, doc_at(settings, "cluster.pools")) {
-        bool makes_nodes = pool_describes_nodes(pool) || doc_get(pool, "load");
+        const struct pool *made =
+            map_get(&scenario->fleet->pools_by_name, (uintptr_t)catalog_find(scenario->catalog, pool->key));
+        bool replaces_nodes = made && !made->node_templates.items[0]->is_derived;
+        bool makes_nodes = (pool_describes_nodes(pool) && !replaces_nodes) || doc_get(pool, "load");
         if (!makes_nodes || doc_get(pool, "max") || doc_get(pool, "spot") || doc_get(pool, "idleWatts"))
             warn_of_setting(FORMAT("cluster.pools.%s", pool->key));
     }
@@ -99,7 +102,7 @@ static enum exit_status run(struct arguments *arguments, struct error *err)
     struct destination to = variant ? destination_of(&arguments->arena, path->text) : (struct destination){0};
     if (variant && outputs_check_not_input(to.trace, arguments, &setup.runner, err) &&
         outputs_check_not_input(to.cluster, arguments, &setup.runner, err)) {
-        warn_of_settings(setup.settings);
+        warn_of_settings(setup.settings, variant->scenario);
         write_files(arguments, variant->scenario, setup.seeds.first, to, err);
     }
     setup_end(&setup, err);

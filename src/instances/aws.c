@@ -112,6 +112,14 @@ static int cpus_of_size(const char *size)
     return *multiple ? 4 * cloud_size_as_number(multiple) : 4;
 }
 
+static char *size_of_cpus(int cpus)
+{
+    return cpus > 4 ? g_strdup_printf("%dxlarge", cpus / 4)
+                    : g_strdup(cpus == 4   ? "xlarge"
+                               : cpus == 2 ? "large"
+                                           : "medium");
+}
+
 /* The memory is reserved for as many pods as the type has addresses for, even if the node is set to another limit. */
 static struct node_size allocatable(const struct instance_type *type, int64_t pods)
 {
@@ -146,6 +154,8 @@ const struct cloud cloud_aws = {
     .families = families,
     .storage_bytes = 17 * GIB, /* A disk of 20Gi, less 1Gi that is reserved and a tenth for eviction. */
     .cpus_of_size = cpus_of_size,
+    .size_of_cpus = size_of_cpus,
+    .burstable_pattern = "^t[0-9]|-flex[.]",
     .allocatable = allocatable,
     .set_labels = set_labels,
 };

@@ -69,5 +69,6 @@ const struct cloud cloud_azure = {
     .families = families,
     .storage_bytes = 115 * GIB, /* A disk of 128Gi, less a tenth for eviction. */
     .cpus_of_size = cloud_size_as_number,
+    .burstable_pattern = "^Standard_B",
     .allocatable = allocatable,
 };

@@ -87,6 +87,28 @@ bool cloud_find_type(const struct cloud *cloud, const char *name, struct instanc
     return false;
 }
 
+static void list_family(struct catalog *catalog, const struct cloud *cloud, const struct family *family,
+                        symbol_array *names)
+{
+    int before = (int)strcspn(family->pattern, "*");
+    g_auto(GStrv) words = g_strsplit(family->sizes, " ", -1);
+    for (char **word = words; *word; word++) {
+        int cpus = (int)strtol(*word, NULL, 10);
+        g_autofree char *size = strchr(*word, '=')    ? g_strdup(strchr(*word, '=') + 1)
+                                : cloud->size_of_cpus ? cloud->size_of_cpus(cpus)
+                                                      : g_strdup_printf("%d", cpus);
+        vec_push(names, catalog_intern(
+                            catalog, FORMAT("%.*s%s%s", before, family->pattern, size, family->pattern + before + 1)));
+    }
+}
+
+void cloud_list_types(struct catalog *catalog, const struct cloud *only, symbol_array *names)
+{
+    for (const struct cloud *const *cloud = clouds; *cloud; cloud++)
+        for (const struct family *family = (*cloud)->families; (!only || only == *cloud) && family->pattern; family++)
+            list_family(catalog, *cloud, family, names);
+}
+
 bool instance_type_find_built_in(const char *name, struct instance_type *type)
 {
     for (const struct cloud *const *cloud = clouds; *cloud; cloud++)

@@ -29,6 +29,9 @@ struct cloud {
     int64_t storage_bytes;         /* The allocatable ephemeral storage of a node with the default disk. */
     /* Returns the vCPUs that a size's name usually stands for, or 0. */
     int (*cpus_of_size)(const char *size);
+    /* The reverse. The caller frees the name. If this is NULL, a size is named by its vCPUs. */
+    char *(*size_of_cpus)(int cpus);
+    const char *burstable_pattern; /* A regular expression for the types that cannot use all their CPU for long. */
     /* Returns what a node leaves for pods. `pods` is the pod limit that the node is set to. */
     struct node_size (*allocatable)(const struct instance_type *type, int64_t pods);
     /* Sets the labels that are particular to the cloud. It may be NULL. */
@@ -45,6 +48,9 @@ const struct cloud *cloud_of_type(const char *name);
 
 /* Fills in `type`, which borrows `name`, if the cloud has a built-in type of that name. */
 bool cloud_find_type(const struct cloud *cloud, const char *name, struct instance_type *type);
+
+/* Appends the names of the built-in types of `only` or, if that is NULL, of every cloud. */
+void cloud_list_types(struct catalog *catalog, const struct cloud *only, symbol_array *names);
 
 /* The `cpus_of_size` of a cloud that names a size by its vCPUs. */
 int cloud_size_as_number(const char *size);

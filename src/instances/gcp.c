@@ -95,6 +95,7 @@ const struct cloud cloud_gcp = {
     .families = families,
     .storage_bytes = 49 * GIB, /* A disk of 100Gi, less 41Gi that is reserved and a tenth for eviction. */
     .cpus_of_size = cloud_size_as_number,
+    .burstable_pattern = "-(micro|small|medium)$",
     .allocatable = allocatable,
     .set_labels = set_labels,
 };

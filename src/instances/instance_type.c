@@ -20,6 +20,29 @@ static const struct {
     {"node.kubernetes.io/lifecycle", "spot"},
 };
 
+char *type_family(const char *name)
+{
+    if (g_str_has_prefix(name, "Standard_")) {
+        const char *letters = name + strlen("Standard_"), *size = letters + strcspn(letters, "0123456789");
+        return g_strdup_printf("%.*s%s", (int)(size - letters), letters, size + strspn(size, "0123456789"));
+    }
+    const char *end = strchr(name, '.') ? strchr(name, '.') : strrchr(name, '-');
+    return end ? g_strndup(name, (size_t)(end - name)) : g_strdup(name);
+}
+
+bool type_name_matches(const char *name, const char *word)
+{
+    g_autofree char *family = type_family(name);
+    return g_ascii_strcasecmp(name, word) == 0 || g_ascii_strcasecmp(family, word) == 0 ||
+           (!strchr(name, '.') && g_str_has_prefix(name, word) && name[strlen(word)] == '-');
+}
+
+bool type_is_burstable(const char *name)
+{
+    const struct cloud *cloud = cloud_of_type(name);
+    return cloud && g_regex_match_simple(cloud->burstable_pattern, name, G_REGEX_RAW, 0);
+}
+
 static symbol label_of(const struct catalog *catalog, const struct node_spec *node, const char *key)
 {
     return labels_get(node->labels, catalog_find(catalog, key));

@@ -31,6 +31,15 @@ struct instance_type {
 /* Fills in `type`, which borrows `name`, if any cloud has a built-in type of that name. */
 bool instance_type_find_built_in(const char *name, struct instance_type *type);
 
+/* Returns the type's name without its size, such as m6i, n2-standard or Ds_v5. The caller frees it. */
+char *type_family(const char *name);
+
+/* Whether the word is the type's name, its family or, on GCP, its series, such as n2. */
+bool type_name_matches(const char *name, const char *word);
+
+/* Whether the type may use all of its CPU only in bursts. */
+bool type_is_burstable(const char *name);
+
 /* Gives the node the type's allocatable CPU, memory and GPUs, its labels, and the pod limit `pods`. A node that has no
  * ephemeral storage gets that of the cloud's default disk. */
 void instance_type_apply(struct catalog *catalog, const struct instance_type *type, int64_t pods,

@@ -76,6 +76,7 @@ static void read_row(void *context, const struct table_row *row)
     if (map_get(&reading->list->from_file, (uintptr_t)name))
         error_at(row->err, row->where, "keep one row for each type", "the type %s is listed twice", name);
     map_put(&reading->list->from_file, (uintptr_t)name, type);
+    vec_push(&reading->list->file_names, name);
 }
 
 void type_list_read(struct read_context *in, struct source *source, struct type_list *list)

@@ -15,6 +15,12 @@ bool type_list_find(const struct type_list *list, symbol name, struct instance_t
     return list->only_cloud ? cloud_find_type(list->only_cloud, name, type) : instance_type_find_built_in(name, type);
 }
 
+void type_list_names(struct catalog *catalog, const struct type_list *list, symbol_array *names)
+{
+    vec_append(names, list->file_names);
+    cloud_list_types(catalog, list->only_cloud, names);
+}
+
 bool type_list_require(struct read_context *in, const struct type_list *list, const struct doc *name,
                        struct instance_type *type)
 {
@@ -72,4 +78,5 @@ void type_list_free(struct type_list *list)
 {
     map_free(&list->from_file);
     vec_free(&list->used);
+    vec_free(&list->file_names);
 }

@@ -9,6 +9,7 @@ struct type_list {
     const struct cloud *only_cloud; /* If it is set, the other clouds' types are left out. */
     struct map from_file;           /* From a name to its instance_type, which is in the catalog's arena. */
     VEC(const struct cloud *) used; /* The clouds whose list prices type_list_price has given. */
+    symbol_array file_names;        /* The keys of `from_file`, in the file's order. */
 };
 
 /* Adds the types of a CSV file. An empty cell is filled from the built-in type of that name, if there is one. */
@@ -16,6 +17,9 @@ void type_list_read(struct read_context *in, struct source *source, struct type_
 
 /* Fills in `type` if the list has one of that name. */
 bool type_list_find(const struct type_list *list, symbol name, struct instance_type *type);
+
+/* Appends the name of each type. One that the file overrides comes twice. */
+void type_list_names(struct catalog *catalog, const struct type_list *list, symbol_array *names);
 
 /* Like type_list_find, for a name that the user gave. An unknown name is an error. */
 bool type_list_require(struct read_context *in, const struct type_list *list, const struct doc *name,

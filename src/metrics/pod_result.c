@@ -125,15 +125,19 @@ static bool was_about_to_be_served(struct world *world, struct coming_nodes *com
            awaits_new_node(world, coming, instance, waited_us);
 }
 
-/* A pod that was already Pending in the dump counts against the run only if the scenario repacks pods or can add
- * nodes, and an empty node would fit the pod. */
-static bool could_be_helped(struct pod_results *results, struct cluster_snapshot *snapshot,
-                            const struct pod_instance *instance)
+/* Whether an empty node would take the pod: one of any pool or, with `only_in_question`, of a pool that the scenario
+ * repacks or can add nodes to. The snapshot is made when it is first needed. */
+static bool fits_an_empty_node(struct pod_results *results, struct cluster_snapshot **made,
+                               const struct pod_instance *instance, bool only_in_question)
 {
     const struct scenario *scenario = world_scenario(results->placeable.world);
+    if (!*made)
+        snapshot_reset(*made = snapshot_create(results->placeable.world, scenario->config, INT32_MIN));
+    struct cluster_snapshot *snapshot = *made;
     bool fits = false;
     FOR_EACH (pool, scenario->fleet->pools) {
-        bool is_in_question = scenario->repacks || pool->is_resized || placeable_growth(&results->placeable, pool);
+        bool is_in_question =
+            !only_in_question || scenario->repacks || pool->is_resized || placeable_growth(&results->placeable, pool);
         for (size_t i = 0; is_in_question && !fits && i < pool->node_templates.count; i++) {
             fits = snapshot_try(snapshot, instance_pod(instance),
                                 snapshot_add_node(snapshot, pool->node_templates.items[i]))
@@ -178,19 +182,20 @@ void pod_results_judge_waiting(struct pod_results *results)
     struct map stuck_workloads = {0};
     FOR_EACH (item, waiting)
         if ((*item)->replica_of && (*item)->was_pending_in_dump && !(*item)->was_placed &&
-            nothing_could_place(results, *item))
+            (nothing_could_place(results, *item) || !fits_an_empty_node(results, &snapshot, *item, false)))
             map_put(&stuck_workloads, (uintptr_t)(*item)->replica_of, *item);
     FOR_EACH (item, waiting) {
         const struct pod_instance *instance = *item;
         enum pod_result result = judge_at_end(results, &coming, instance);
-        if (result == POD_UNPLACEABLE && instance->replica_of && !instance->was_placed &&
-            map_get(&stuck_workloads, (uintptr_t)instance->replica_of))
+        if (instance->replica_of && !instance->was_placed && !instance->was_bound_in_dump &&
+            map_get(&stuck_workloads, (uintptr_t)instance->replica_of) &&
+            (result == POD_UNPLACEABLE ||
+             (result == POD_UNSERVED && !fits_an_empty_node(results, &snapshot, instance, false))))
             result = POD_STUCK_IN_DUMP;
-        if (result == POD_UNSERVED && instance->was_pending_in_dump && !instance->was_placed) {
-            if (!snapshot)
-                snapshot_reset(snapshot = snapshot_create(world, world_scenario(world)->config, INT32_MIN));
-            result = could_be_helped(results, snapshot, instance) ? POD_UNSERVED : POD_STUCK_IN_DUMP;
-        }
+        /* A pod that was already Pending in the dump counts against the run only if the run could have helped it. */
+        if (result == POD_UNSERVED && instance->was_pending_in_dump && !instance->was_placed &&
+            !fits_an_empty_node(results, &snapshot, instance, true))
+            result = POD_STUCK_IN_DUMP;
         results->has_unserved |= result == POD_UNSERVED;
         map_put(&results->by_instance, (uintptr_t)instance, GSIZE_TO_POINTER(result));
         const struct gang *gang = instance_pod(instance)->gang;

@@ -73,9 +73,15 @@ void html_table(GString *page, const struct sheet *sheet)
 
 void html_blocks(GString *page, const struct report *report)
 {
+    html_block_range(page, report, 0, report->blocks.count);
+}
+
+void html_block_range(GString *page, const struct report *report, size_t from, size_t to)
+{
     static const char *const tags[] = {
         [BLOCK_HEADING] = "h3", [BLOCK_VERDICT] = "p class=\"verdict\"", [BLOCK_REMARK] = "p class=\"remark\""};
-    FOR_EACH (block, report->blocks) {
+    for (size_t i = from; i < to; i++) {
+        const struct block *block = &report->blocks.items[i];
         if (block->kind == BLOCK_TABLE)
             html_table(page, &block->sheet);
         else

@@ -11,6 +11,7 @@ void html_element(GString *page, const char *tag, const char *text);
 
 void html_table(GString *page, const struct sheet *sheet);
 void html_blocks(GString *page, const struct report *report);
+void html_block_range(GString *page, const struct report *report, size_t from, size_t to);
 
 /* `wide` and `narrow` are the URIs of two versions of one image. Phones show the narrow one. */
 void html_figure(GString *page, const char *wide, const char *narrow, const char *caption);

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "present/capacity/answers.h"
 #include "present/charts/chart.h"
 #include "present/comparison.h"
 #include "present/findings.h"
@@ -53,16 +54,7 @@ static void add_charts(GString *page, const struct experiment *experiment, const
     struct chart_request request = {experiment, *chosen};
     size_t variants = experiment->variants.count;
     bool is_settled = chart_window_is_empty(experiment);
-    html_element(page, "h2", "Charts");
-    const char *question = doc_text_at(experiment->answer, "question");
-    add_chart(page, &chart_capacity, request, 0,
-              strcmp(question, "fit") == 0 ? "Where the further pods go."
-              : strcmp(question, "survive") == 0
-                  ? "The slowest workload after each loss. The dashed line is the time allowed."
-              : doc_first(doc_get(experiment->answer, "growth"))
-                  ? "What each step of growth needs."
-                  : "Each probe, with its 95% interval. The dashed line is the target, and the dotted one the answer.",
-              err);
+    html_element(page, "h2", doc_get(experiment->answer, "question") ? "The runs behind the answer" : "Charts");
     if (experiment->is_autoscaled || largest_mean(experiment, metric_named("spot_interruptions")) > 0)
         add_chart(page, &chart_cost, request, 0,
                   is_settled ? "Nodes and their cost once the cluster has settled: means over the seeds."
@@ -71,11 +63,8 @@ static void add_charts(GString *page, const struct experiment *experiment, const
     if (variants > 1 && (variants <= SERIES_LIMIT || !doc_first(experiment->variants.items[0].swept)))
         add_chart(page, &chart_bars, request, 6, "Means over the seeds, with 95% intervals. The baseline is grey.",
                   err);
-    if (!*question)
-        add_chart(page, &chart_sweep, request, 4, "Means over the seeds against the swept value, with 95% intervals.",
-                  err);
-    if (!*question)
-        add_chart(page, &chart_heat_map, request, 1, "Means over the seeds on the sweep's grid.", err);
+    add_chart(page, &chart_sweep, request, 4, "Means over the seeds against the swept value, with 95% intervals.", err);
+    add_chart(page, &chart_heat_map, request, 1, "Means over the seeds on the sweep's grid.", err);
     if (variants > 2 || experiment->search_id)
         add_chart(page, &chart_trade_off, request, 2,
                   experiment->search_id ? "The search's candidates, on the training data."
@@ -181,18 +170,63 @@ static void add_reproduction(GString *page, const struct experiment *experiment,
     }
 }
 
+static void add_capacity_chart(GString *page, const struct experiment *experiment, struct error *err)
+{
+    const struct doc *answer = experiment->answer;
+    add_chart(page, &chart_capacity, (struct chart_request){experiment}, 0,
+              doc_text_is(answer, "question", "fit") ? "Where the further pods go."
+              : doc_text_is(answer, "question", "survive")
+                  ? "The slowest workload after each loss. A dashed line is the time allowed."
+              : doc_first(doc_get(answer, "growth"))
+                  ? "What each step of growth needs."
+                  : "Each probe, with its 95% interval. The dashed line is the target, and the dotted one the answer.",
+              err);
+}
+
+/* A capacity answer is read by people who decide. So today's cluster follows the opening verdicts, and the probes come
+ * after everything else that concerns the answer. */
+static void add_capacity_answer(GString *page, const struct experiment *experiment, const struct report *report,
+                                struct error *err)
+{
+    size_t opening = 0;
+    while (opening < report->blocks.count && report->blocks.items[opening].kind == BLOCK_VERDICT)
+        opening++;
+    struct report overview = {0};
+    answer_add_overview(&overview, experiment->answer);
+    html_block_range(page, report, 0, opening);
+    html_blocks(page, &overview);
+    report_free(&overview);
+    html_block_range(page, report, opening, report->evidence_from);
+    html_block_range(page, report, MAX(report->evidence_to, opening), report->blocks.count);
+    add_chart(page, &chart_savings, (struct chart_request){experiment}, 0, "Each pool today, and in the answer.", err);
+    if (!report->evidence_to || doc_first(doc_get(experiment->answer, "growth")))
+        add_capacity_chart(page, experiment, err);
+    add_warnings(page, experiment);
+    if (!report->evidence_to)
+        return;
+    html_element(page, "h2", "Probes");
+    html_block_range(page, report, report->evidence_from, report->evidence_to);
+    if (!doc_first(doc_get(experiment->answer, "growth")))
+        add_capacity_chart(page, experiment, err);
+}
+
 char *html_report_page(const struct experiment *experiment, const struct metric_choice *chosen, struct error *err)
 {
     GString *page = g_string_new(NULL);
     struct report report = {0};
     findings_write(&report, experiment, chosen);
     html_begin(page, report.title);
-    html_blocks(page, &report);
+    bool is_capacity = doc_get(experiment->answer, "question");
+    if (is_capacity)
+        add_capacity_answer(page, experiment, &report, err);
+    else
+        html_blocks(page, &report);
     report_free(&report);
     if (experiment->variants.count <= DETAILED_VARIANTS)
         add_every_metric(page, experiment);
     add_charts(page, experiment, chosen, err);
-    add_warnings(page, experiment);
+    if (!is_capacity)
+        add_warnings(page, experiment);
     add_reproduction(page, experiment, err);
     html_end(page);
     return g_string_free(page, failed(err) || store_failed(experiment->store));

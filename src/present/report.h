@@ -20,6 +20,7 @@ struct block {
 struct report {
     char *title;
     VEC(struct block) blocks;
+    size_t evidence_from, evidence_to; /* The range of blocks that a page puts after its charts. */
 };
 
 void report_add(struct report *report, enum block_kind kind, const char *format, ...) G_GNUC_PRINTF(3, 4);

@@ -114,7 +114,7 @@ bool pools_may_autoscale(const struct doc *settings, struct error *err)
 void pool_refuse_sizes(struct read_context *in, const struct doc *setting)
 {
     for (const struct key *key = node_keys; key->name; key++)
-        if (doc_get(setting, key->name))
+        if (doc_get(setting, key->name) && strcmp(key->name, "instanceType") != 0)
             error_at(in->err, doc_get(setting, key->name)->where,
                      FORMAT("for other nodes add a pool of another name, and give %s the count 0", setting->key),
                      "the input has the nodes of the pool %s, so it takes no '%s'", setting->key, key->name);
@@ -155,6 +155,16 @@ static void resemble_cluster(struct read_context *in, const struct doc *setting,
                      setting->key, quantity_format(pods, RESOURCE_PODS).text);
 }
 
+/* Whether the node's pod limit is not that of its instance type, as with prefix delegation or another network plugin.
+ */
+static bool has_own_pod_limit(const struct catalog *catalog, const struct node_spec *node)
+{
+    struct instance_type type;
+    symbol name = node_instance_type(catalog, node);
+    return name && instance_type_find_built_in(name, &type) && type.pods &&
+           node_spec_allocatable(node, RESOURCE_PODS) > type.pods;
+}
+
 /* What the cluster's own nodes of the type report is used before the cloud's formulas, but after the user's file. */
 static void apply_instance_type(struct read_context *in, const struct doc *setting, const struct objects *objects,
                                 const struct type_list *types, struct node_spec *node)
@@ -163,17 +173,30 @@ static void apply_instance_type(struct read_context *in, const struct doc *setti
     if (!type_list_require(in, types, doc_get(setting, "instanceType"), &type))
         return;
     const struct node_spec *own = type.is_from_file ? NULL : usual_node_of_type(in->catalog, objects, type.name);
-    int64_t pods = type.pods && !own ? type.pods : node_spec_allocatable(own ? own : node, RESOURCE_PODS);
+    int64_t pods = type.pods && !own && (type.is_from_file || !has_own_pod_limit(in->catalog, node))
+                       ? type.pods
+                       : node_spec_allocatable(own ? own : node, RESOURCE_PODS);
     if (own)
         type.allocatable =
             (struct node_size){node_spec_allocatable(own, RESOURCE_CPU), node_spec_allocatable(own, RESOURCE_MEMORY)};
     instance_type_apply(in->catalog, &type, quantity_field(doc_get(setting, "pods"), RESOURCE_PODS, pods, in->err),
                         node);
-    if (!doc_get(setting, "like"))
+    if (node->original == node->name && node->is_derived && !node_is_spot(in->catalog, node))
         node_spec_set_label(in->catalog, node, LABEL_CAPACITY_TYPE, "on-demand");
     if (doc_get(setting, "spot"))
         node_spec_set_label(in->catalog, node, LABEL_CAPACITY_TYPE, "spot");
     node->price_per_hour = NAN; /* A copied node's price was that of another type. */
+}
+
+const struct node_spec *pool_retype_node(struct read_context *in, const struct doc *setting,
+                                         const struct objects *objects, struct type_list *types,
+                                         const struct node_spec *model)
+{
+    struct node_spec *node = node_spec_create(in->catalog, model->name, model, model->where);
+    apply_instance_type(in, setting, objects, types, node);
+    node->pool = model->pool; /* The node stays in its pool even if the pool label is the instance type. */
+    node->price_per_hour = type_list_price(in, types, node);
+    return node;
 }
 
 /* Whether the node is a machine of the type that its labels name. A copy with other sizes is not. */

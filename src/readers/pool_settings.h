@@ -27,7 +27,13 @@ bool pool_describes_nodes(const struct doc *setting);
 const struct node_spec *pool_read_prototype(struct read_context *in, const struct doc *setting,
                                             const struct objects *objects, struct type_list *types);
 
-/* Refuses the keys that describe a node. They cannot apply to a pool whose nodes come from the input. */
+/* Returns a copy of one of a pool's nodes that has the size, labels and price of the setting's `instanceType`. */
+const struct node_spec *pool_retype_node(struct read_context *in, const struct doc *setting,
+                                         const struct objects *objects, struct type_list *types,
+                                         const struct node_spec *model);
+
+/* Refuses the keys that describe a node, except `instanceType`. They cannot apply to a pool whose nodes come from the
+ * input. */
 void pool_refuse_sizes(struct read_context *in, const struct doc *setting);
 
 /* Returns the name of the node at `index` in a pool of `count` nodes. `is_addition` says that the input has nodes in

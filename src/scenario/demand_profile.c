@@ -176,7 +176,19 @@ static void add_initial_pods(struct profiler *profiler, const struct scenario *s
     map_free(&counted);
 }
 
-static struct demand_profile profile_of(const struct scenario *scenario, bool scaled,
+static void take_away_pending(struct profiler *profiler, const struct scenario *scenario)
+{
+    FOR_EACH (item, scenario->pods) {
+        const struct listed_pod *pod = *item;
+        if (pod->uid && !*pod->node && !pod->spec->is_node_agent && pod->grace_left_us < 0)
+            add_pod(profiler, pod->spec, pod->spec->requests,
+                    pod->controller || listed_pod_is_foreign(pod) ? -load_factor(&scenario->load, pod->spec->namespace)
+                                                                  : -1,
+                    0, TIME_NEVER);
+    }
+}
+
+static struct demand_profile profile_of(const struct scenario *scenario, bool scaled, bool with_pending,
                                         const struct node_spec *const *elsewhere, size_t count)
 {
     g_autofree struct profiler *profiler = g_new0(struct profiler, 1);
@@ -187,6 +199,8 @@ static struct demand_profile profile_of(const struct scenario *scenario, bool sc
     FOR_EACH (node, scenario->nodes)
         add_node(profiler, *node);
     add_initial_pods(profiler, scenario, scaled);
+    if (!with_pending)
+        take_away_pending(profiler, scenario);
     struct workload_cursor *cursor = workload_open(scenario->workload, SURVEY_SEED);
     for (const struct trace_event *event; (event = workload_next(cursor));) {
         if (event->kind == TRACE_NODE_JOIN && !event->time_us && !fleet_resizes(scenario->fleet, event->node))
@@ -207,13 +221,13 @@ static struct demand_profile profile_of(const struct scenario *scenario, bool sc
 
 struct demand_profile demand_profile_of(const struct scenario *scenario, bool scaled)
 {
-    return profile_of(scenario, scaled, NULL, 0);
+    return profile_of(scenario, scaled, true, NULL, 0);
 }
 
 struct demand_profile demand_profile_beyond(const struct scenario *scenario, const struct node_spec *const *nodes,
                                             size_t count)
 {
-    return profile_of(scenario, true, nodes, count);
+    return profile_of(scenario, true, false, nodes, count);
 }
 
 void arrival_times(const struct workload *workload, const size_t *ranks, size_t count, int64_t *times_us)

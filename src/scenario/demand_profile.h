@@ -39,7 +39,8 @@ struct demand_profile {
 /* If `scaled`, the profile is what is to be expected under the scenario's load factors. */
 struct demand_profile demand_profile_of(const struct scenario *scenario, bool scaled);
 
-/* Returns the profile of only those pods that can run on none of these nodes, under the scenario's load factors. */
+/* Returns the profile of only those pods that can run on none of these nodes, under the scenario's load factors. It
+ * leaves out the pods that were Pending in the dump, because it is for lower bounds and they may be stuck. */
 struct demand_profile demand_profile_beyond(const struct scenario *scenario, const struct node_spec *const *nodes,
                                             size_t count);
 

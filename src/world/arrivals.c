@@ -46,6 +46,7 @@ void add_listed_pod(struct world *world, const struct listed_pod *listed, int64_
     instance->is_unmanaged = listed->spec->owner.type == OWNER_NONE;
     instance->was_admitted = listed->uid && (!node || repacked);
     instance->was_pending_in_dump = listed->uid && !*listed->node;
+    instance->was_bound_in_dump = listed->uid && *listed->node;
     gangs_enrol(world, instance, NULL, 0);
     instance->resubmits = world->scenario->resubmits && !instance->is_unmanaged;
     instance->replica_of = long_running_workload_of(instance);

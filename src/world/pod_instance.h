@@ -100,7 +100,7 @@ struct pod_instance {
     bool resubmits; /* The world itself submits the pod again after a disruption. */
     bool was_placed;
     bool was_found_placed; /* The input gave it its first node, and no simulated scheduler did. */
-    bool was_pending_in_dump;
+    bool was_pending_in_dump, was_bound_in_dump;
     bool is_traced;    /* It came from the trace. */
     bool is_unmanaged; /* It came from the cluster's files, and has no owner. */
     uint32_t blockers; /* How many pods or rows it still comes after. */

@@ -1,6 +1,7 @@
 """What `capacity size`, `capacity fit` and `explain` make of a dump, against answers worked by hand."""
 
 import json
+import math
 
 from support.objects import cron_job, deployment, dumped_pod, listing, node, pod_spec
 from support.program import ROOT, ProgramTest
@@ -77,6 +78,112 @@ class Runaway(DumpTest):
                                "--require", limit, "--seeds", 1, status=3)
             self.assertIn("anti-affinity", answer["message"])
             self.assertLessEqual(max(probe["nodes"] for probe in answer["probes"]), 16)
+
+
+def machine(name, pool, kind, cpu, memory, zone="a", taint=None, **labels):
+    item = node(name, cpu, memory, {"eks.amazonaws.com/nodegroup": pool, "node.kubernetes.io/instance-type": kind,
+                                    "topology.kubernetes.io/zone": zone, "kubernetes.io/arch": "amd64", **labels})
+    item["status"]["allocatable"]["pods"] = "58"
+    return {**item, "spec": {"taints": [{"key": taint, "effect": "NoSchedule"}] if taint else []}}
+
+
+def general(count):
+    """Nodes that cost 0.384 an hour."""
+    return [machine(f"g{n}", "general", "m6i.2xlarge", "7910m", "29Gi", "abc"[n % 3]) for n in range(count)]
+
+
+def only_on(pool):
+    return {"nodeSelector": {"eks.amazonaws.com/nodegroup": pool}, "tolerations": [{"key": pool, "operator": "Exists"}]}
+
+
+class Types(DumpTest):
+    def choose(self, types, *objects, flags=(), **options):
+        return self.json("capacity", "size", *self.cluster(*objects), "--types", types, "--seeds", 1, *flags, **options)
+
+    def ranked(self, answer, pool=0):
+        return [(option["instance_type"], option["nodes"]) for option in answer["type_choices"][pool]["ranked"]]
+
+    def test_the_ranking_is_that_of_working_out_every_type(self):
+        types = [(f"x{cpu}-{rate}", cpu, cpu * rate / 1000) for cpu in (2, 4, 7, 10, 16, 48) for rate in (41, 44, 59)]
+        rows = "".join(f"{name},{cpu},99Gi,{price}\n" for name, cpu, price in types)
+        self.write("types.csv", "name,cpu,memory,price_per_hour\n" + rows)
+        answer = self.choose("all", node("n", 4), deployment("web", 50, 3), daemon_set("agent", 1),
+                             flags=("--catalog", "types.csv"))
+        costs = sorted((math.ceil(50 / ((cpu - 1) // 3)) * price, name) for name, cpu, price in types if cpu > 3)
+        self.assertEqual([name for name, _ in self.ranked(answer)], [name for _, name in costs[:4]])
+        self.assertAlmostEqual(answer["cost_per_month"], 730 * costs[0][0])
+        self.assertLess(answer["type_choices"][0]["types_simulated"], 8)
+
+    def test_architecture_bursts_and_gpus_need_a_reason(self):
+        pods = [dumped_pod(f"web-{n}", 1, on=f"g{n % 3}", owner="web") for n in range(15)]
+        self.assertEqual(self.ranked(self.choose("all", *general(3), *pods))[0], ("c6a.4xlarge", 1))
+        self.assertEqual(self.ranked(self.choose("all,t3a", *general(3), *pods))[0][0][:3], "t3a")
+        self.assertEqual(self.ranked(self.choose("m6i,m7g", *general(3), *pods))[0], ("m7g.4xlarge", 1))
+        arm = machine("arm", "arm", "m7g.large", 1, "4Gi", **{"kubernetes.io/arch": "arm64"})
+        answer = self.choose("all", *general(3), *pods, arm, dumped_pod("proof", 1, on="arm"),
+                             flags=("--pool", "general"))
+        self.assertEqual(self.ranked(answer)[0], ("c6g.4xlarge", 1))
+
+    def test_new_nodes_keep_labels_taints_zones_and_inferred_daemon_sets(self):
+        nodes = [machine(f"d{n}", "db", "m6i.2xlarge", "7910m", "29Gi", "ab"[n], "db") for n in range(2)]
+        agents = [dumped_pod(f"agent-{n}", 1, on=f"d{n}", owner="agent", tolerations=[{"operator": "Exists"}])
+                  for n in range(2)]
+        for agent in agents:
+            agent["metadata"]["ownerReferences"][0]["kind"] = "DaemonSet"
+        objects = *general(1), *nodes, *agents, deployment("db", 6, 2, **only_on("db")), deployment("web", 1, 1)
+        answer = self.choose("c6i.xlarge", *objects)
+        self.assertEqual(answer["pools"], {"general": 1, "db": 6})
+        self.podsim("run", "--cluster", "dump.json", "--set", "cluster.pools.db={instanceType: c6i.xlarge, count: 6}",
+                    "--require", "pods_never_placed<=0", "-o", "alone.db")
+        self.assertEqual(self.query("SELECT zone, instance_type, count(*) FROM nodes WHERE pool = 'db' GROUP BY 1, 2",
+                                    database="alone.db"), [("a", "c6i.xlarge", 3), ("b", "c6i.xlarge", 3)])
+
+    def test_manifests_alone_and_types_that_cannot_serve(self):
+        self.assertEqual(self.ranked(self.choose("n2-standard-4,e2-standard-4", deployment("web", 9, 1)))[0],
+                         ("e2-standard-4", 3))
+        self.assertEqual(self.ranked(self.choose("Ds_v5", deployment("web", 3, 1)))[0], ("Standard_D4s_v5", 1))
+        self.refused("--catalog aws", "capacity", "size", "--cluster", "dump.json", "--types", "all")
+        self.refused("family 'm6'", "capacity", "size", "--cluster", "dump.json", "--types", "m6i,m6")
+        answer = self.choose("m6i.large", *general(1), deployment("web", 1, 6), status=3)
+        self.assertIn("None of these types can replace the nodes of general", answer["message"])
+
+
+class Packing(DumpTest):
+    def test_every_pool_shrinks_and_each_node_has_its_own_price(self):
+        large = [machine(f"l{n}", "general", "m6i.4xlarge", "15890m", "58Gi") for n in range(2)]
+        own = [machine(f"d{n}", "db", "r6i.2xlarge", "7910m", "60Gi", taint="db") for n in range(4)]
+        cluster = self.cluster(*general(4), *large, *own, deployment("db", 4, 3, **only_on("db")),
+                               deployment("web", 40, 1))
+        answer = self.json("capacity", "size", *cluster, "--repack")
+        today = 730 * (4 * 0.384 + 2 * 0.768 + 4 * 0.504)
+        self.assertAlmostEqual(answer["today"]["cost_per_month"], today)
+        self.assertEqual(answer["pools"]["db"], 2)
+        kept = self.query("SELECT instance_type FROM nodes WHERE pool = 'general' AND run_id = "
+                          "(SELECT max(id) FROM runs WHERE variant = ?)", answer["variant"])
+        cost = sum({"m6i.2xlarge": 0.384, "m6i.4xlarge": 0.768}[kind] for kind, in kept) + 2 * 0.504
+        self.assertAlmostEqual(answer["pools_cost_per_hour"], cost)
+        self.assertAlmostEqual(answer["saving_per_month"], today - 730 * cost)
+        self.podsim("report", "-o", "answer.html")
+        page = (self.folder / "answer.html").read_text().partition("<h1>")[2]
+        places = [page.index(text) for text in ("Today the cluster has 10 nodes, for 3,714 a month", "Whole cluster",
+                                                "Risk: ", "Each pool today", "<h2>Probes")]
+        self.assertEqual(places, sorted(places))
+
+    def test_a_pool_grows_only_if_it_must_and_needs_no_price(self):
+        spot = machine("s", "spot", "m6i.2xlarge", "7910m", "29Gi", taint="spot",
+                       **{"karpenter.sh/capacity-type": "spot"})
+        cluster = self.cluster(*general(3), spot, deployment("batch", 5, 3, **only_on("spot")), deployment("web", 1, 1))
+        self.assertEqual(self.json("capacity", "size", *cluster)["pools"], {"general": 1, "spot": 3})
+        self.assertIn("Its whole cost is unknown. The sized pools that have prices go from 840.96 a month to 280.32",
+                      self.said("capacity", "size", *cluster))
+
+    def test_the_other_pages_open_with_today(self):
+        cluster = self.cluster(*general(3), deployment("web", 3, 2))
+        for question in ["headroom"], ["survive"], ["fit", "--pod", "web"]:
+            self.podsim("capacity", *question, *cluster, *(() if "fit" in question else ("--seeds", 1)))
+            self.podsim("report", "-o", "answer.html")
+            table = (self.folder / "answer.html").read_text().split("<table>")[1]
+            self.assertRegex(table, r"(?s)Nodes</td>\s*<td>3<.*Monthly cost</td>\s*<td>840.96<.*Risk")
 
 
 class CronJobs(DumpTest):

@@ -16,7 +16,7 @@ void answer_add_cron_jobs(struct report *report, const struct doc *answer)
                      *left_out = doc_at(answer, "cron_jobs.left_out");
     const struct doc *peak = peaks ? peaks->last : NULL;
     if (doc_number_at(peak, "pods") > 0)
-        report_add(report, BLOCK_VERDICT, "This counts the CronJobs' peak: %s of %s, with %s CPU and %s%s.%s",
+        report_add(report, BLOCK_REMARK, "This counts the CronJobs' peak: %s of %s, with %s CPU and %s%s.%s",
                    humanize_count(doc_number_at(peak, "pods"), "pod").text,
                    humanize_count((double)doc_count(doc_get(peak, "jobs")), "CronJob").text,
                    humanize_number(doc_number_at(peak, "cpu")).text,

@@ -18,42 +18,48 @@ static struct short_text resource_at(const struct doc *bound)
 static char *describe_pools(const struct doc *sizing)
 {
     g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(g_free);
-    DOC_EACH (pool, doc_get(sizing, "pools"))
+    DOC_EACH (pool, doc_get(sizing, "pools")) {
+        const char *type = doc_get(sizing, "type_choices")
+                               ? doc_text_at(doc_get(doc_at(sizing, "cluster.pools"), pool->key), "instance_type")
+                               : "";
         if (doc_number_at(pool, "") > 0 || doc_number_at(sizing, "nodes") == 0)
             g_ptr_array_add(
-                parts, g_strdup_printf("%s of %s",
+                parts, g_strdup_printf("%s of %s%s",
                                        parts->len ? pool->text : humanize_count(doc_number_at(pool, ""), "node").text,
-                                       pool->key));
+                                       *type ? FORMAT("%s in ", type) : "", pool->key));
+    }
     return join_in_prose(parts);
+}
+
+/* Says what kind of best the answer is. The text is followed by the targets. */
+static const char *describe_search(const struct doc *answer)
+{
+    if (doc_text_is(answer, "searched", "pool by pool"))
+        return doc_get(answer, "type_choices") ? "for each pool, the cheapest type that gives"
+                                               : "for each pool, the fewest that give";
+    if (doc_count(doc_get(answer, "pools")) == 1)
+        return doc_get(answer, "type_choices") ? "the cheapest type that gives" : "the fewest that give";
+    return doc_text_is(answer, "searched", "in part") ? "the cheapest mix found that gives"
+                                                      : "the cheapest mix that gives";
 }
 
 static void add_verdict(struct report *report, const struct doc *answer)
 {
     g_autofree char *targets = answer_targets(answer), *pools = describe_pools(answer);
-    double cost = doc_number_at(answer, "cost_per_hour"), own_cost = doc_number_at(answer, "pools_cost_per_hour");
-    if (!doc_text_is(answer, "found", "true")) {
+    if (!doc_get(answer, "nodes")) {
         report_add(report, BLOCK_VERDICT, "No size gives %s. %s", targets, doc_text_at(answer, "message"));
         return;
     }
-    report_add(
-        report, BLOCK_VERDICT, "%s: the %s that %s %s.%s", pools,
-        doc_count(doc_get(answer, "pools")) == 1     ? "fewest"
-        : doc_text_is(answer, "searched", "in part") ? "cheapest mix found"
-                                                     : "cheapest mix",
-        doc_count(doc_get(answer, "pools")) == 1 ? "give" : "gives", targets,
-        cost >= 0 ? FORMAT(" The cluster then costs %s an hour, or %s a month.", humanize_value(UNIT_MONEY, cost).text,
-                           humanize_value(UNIT_MONEY, doc_number_at(answer, "cost_per_month")).text)
-        : own_cost > 0
-            ? FORMAT(" They cost %s an hour; the other nodes have no price.", humanize_value(UNIT_MONEY, own_cost).text)
-            : "");
+    answer_add_unknown(report, answer, "size");
+    answer_add_saving(report, answer);
+    report_add(report, BLOCK_VERDICT, "%s: %s %s.", pools, describe_search(answer), targets);
+    answer_add_changes(report, answer);
     bool has_stuck = false;
     DOC_EACH (loss, doc_get(answer, "losses"))
         has_stuck |= doc_first(doc_get(loss, "stuck")) != NULL;
     if (has_stuck)
         report_add(report, BLOCK_VERDICT,
                    "That leaves out some workloads, listed below, which no number of nodes brings back.");
-    if (doc_get(answer, "with_one_fewer"))
-        report_add(report, BLOCK_VERDICT, "With one node fewer, %s.", doc_text_at(answer, "with_one_fewer"));
     if (*doc_text_at(answer, "message"))
         report_add(report, BLOCK_VERDICT, "%s", doc_text_at(answer, "message"));
 }
@@ -63,25 +69,29 @@ static void add_bound(struct report *report, const struct doc *bound)
     double nodes = doc_number_at(bound, "nodes"), peak = doc_number_at(bound, "nodes_at_peak"),
            cost = doc_number_at(bound, "cost_per_hour");
     if (nodes > 0 || peak > 0 || cost > 0)
-        report_add(report, BLOCK_VERDICT, "Raw demand alone needs %s%s; %s binds.",
-                   cost > 0 ? FORMAT("nodes for %s an hour", humanize_value(UNIT_MONEY, cost).text)
+        report_add(report, BLOCK_REMARK, "Raw demand alone needs %s%s; %s binds.",
+                   cost > 0 ? FORMAT("nodes for %s a month in the sized pools",
+                                     humanize_value(UNIT_MONEY, HOURS_PER_MONTH * cost).text)
                             : humanize_count(nodes, "node").text,
                    peak > nodes ? FORMAT(" on average, and %s at its peak", humanize_number(peak).text) : "",
                    resource_at(bound).text);
     else if (nodes == 0 || cost == 0)
-        report_add(report, BLOCK_VERDICT, "By raw demand alone, the other nodes would do.");
+        report_add(report, BLOCK_REMARK, "By raw demand alone, the other nodes would do.");
 }
 
 static void add_growth(struct report *report, const struct doc *steps)
 {
     struct sheet sheet = {0};
-    bool is_mix = doc_get(doc_get(doc_first(steps), "lower_bound"), "nodes") == NULL;
+    bool is_mix = !doc_at(doc_first(steps), "lower_bound.nodes") || doc_get(doc_first(steps), "type_choices");
     sheet_add_headings(&sheet, NAMES("Load", "Nodes", "Monthly cost", is_mix ? "Mix" : "Lower bound"));
     DOC_EACH (step, steps) {
         g_autofree char *pools = describe_pools(step);
-        bool is_found = doc_text_is(step, "found", "true");
+        bool is_found = doc_get(step, "nodes");
         sheet_add(&sheet, CELL_FIGURE, FORMAT("%g x", doc_number_at(step, "load")));
-        sheet_add(&sheet, CELL_FIGURE, is_found ? humanize_number(doc_number_at(step, "nodes")).text : "none");
+        sheet_add(&sheet, CELL_FIGURE,
+                  is_found
+                      ? humanize_number(doc_number_at(step, doc_get(step, "cluster") ? "cluster.nodes" : "nodes")).text
+                      : "none");
         sheet_add(&sheet, CELL_FIGURE,
                   is_found ? humanize_value(UNIT_MONEY, doc_number_at(step, "cost_per_month")).text : "");
         sheet_add(&sheet, is_mix ? CELL_TEXT : CELL_FIGURE,
@@ -89,7 +99,7 @@ static void add_growth(struct report *report, const struct doc *steps)
     }
     report_add_table(report, &sheet);
     DOC_EACH (step, steps)
-        if (step != steps->first && !doc_text_is(step, "found", "true"))
+        if (step != steps->first && !doc_get(step, "nodes"))
             report_add(report, BLOCK_VERDICT, "No size will do at %g times the load. %s", doc_number_at(step, "load"),
                        doc_text_at(step, "message"));
 }
@@ -107,6 +117,12 @@ static void add_caveats(struct report *report, const struct doc *answer)
     if (doc_text_is(answer, "searched", "in part"))
         report_add(report, BLOCK_REMARK,
                    "The budget of probes ran out, so a cheaper mix may exist. Raise it with --budget.");
+    else if (doc_text_is(answer, "searched", "pool by pool"))
+        report_add(
+            report, BLOCK_REMARK,
+            "The pools were sized one after another, each given the others. To search for a cheaper mix of some, "
+            "name them with --pool%s.",
+            doc_get(answer, "type_choices") ? ", without --types" : "");
     else if (doc_text_is(answer, "searched", "by bounds"))
         report_add(report, BLOCK_REMARK,
                    "Sizes further below were not tried: it is taken that fewer nodes than a size that fails fail too.");
@@ -120,13 +136,17 @@ void answer_write_size(struct report *report, const struct experiment *experimen
                                     load != 1 ? FORMAT(" at %g times the load", load) : "",
                                     humanize_count((double)doc_count(doc_get(answer, "probes")), "probe").text);
     add_verdict(report, answer);
-    add_bound(report, doc_get(answer, "lower_bound"));
-    answer_add_cron_jobs(report, answer);
+    answer_add_runners_up(report, answer);
     add_growth(report, doc_get(answer, "growth"));
+    answer_add_cron_jobs(report, answer);
+    if (doc_get(answer, "with_one_fewer"))
+        report_add(report, BLOCK_REMARK, "With one node fewer, %s.", doc_text_at(answer, "with_one_fewer"));
+    if (!doc_text_is(answer, "searched", "pool by pool"))
+        add_bound(report, doc_get(answer, "lower_bound"));
     answer_add_workloads(report, doc_get(answer, "losses"), "stuck",
                          "These stay short whatever the number of nodes, and are not counted");
-    answer_add_trials(report, answer);
     add_caveats(report, answer);
+    answer_add_trials(report, answer);
 }
 
 static struct short_text humanize_months(double months)
@@ -144,6 +164,7 @@ void answer_write_headroom(struct report *report, const struct experiment *exper
            months = doc_number_at(answer, "months_left");
     report->title = g_strdup_printf("%s: headroom, after %s", experiment->scenario,
                                     humanize_count((double)doc_count(doc_get(answer, "probes")), "probe").text);
+    answer_add_unknown(report, answer, "headroom");
     if (load == 0)
         report_add(report, BLOCK_VERDICT, "No load is light enough for %s.", targets);
     else if (load < 1)

@@ -72,6 +72,43 @@ static char *name_workloads(const struct doc *rows, const char *state, const cha
     return join_in_prose(parts);
 }
 
+char *answer_describe_downtime(const struct doc *answer)
+{
+    const struct doc *outages = doc_get(answer, "outages"), *worst = doc_first(outages);
+    const char *end = doc_text_is(answer, "survives", "true")    ? "every workload recovers"
+                      : doc_text_is(answer, "survives", "false") ? "some workloads do not recover"
+                                                                 : "it is unknown whether all recover";
+    if (!worst)
+        return g_strdup_printf("no workload is ever down, %s %s",
+                               doc_text_is(answer, "survives", "true") ? "and" : "but", end);
+    return g_strdup_printf("%s down for %s, and %s",
+                           doc_count(outages) == 1 ? FORMAT("%s is", doc_text_at(worst, "workload"))
+                                                   : FORMAT("%zu workloads are", doc_count(outages)),
+                           doc_text_is(worst, "to_the_end", "true")
+                               ? (doc_count(outages) == 1 ? "good" : "a time or for good")
+                               : FORMAT("up to %s", duration_format(doc_number_at(worst, "down_s")).text),
+                           end);
+}
+
+static void add_missing_volumes(struct report *report, const struct doc *answer)
+{
+    g_autofree char *unknown = name_workloads(doc_get(answer, "unknown_volumes"), NULL, NULL);
+    if (*unknown)
+        report_add(report, BLOCK_VERDICT,
+                   "The input lacks the volumes of %s, which may be tied to a zone or a node. To settle that, add the "
+                   "output of 'kubectl get pvc,pv -A -o json' with --cluster.",
+                   unknown);
+}
+
+void answer_add_unknown(struct report *report, const struct doc *answer, const char *what)
+{
+    if (doc_get(answer, "survives") || !doc_first(doc_get(answer, "unknown_volumes")))
+        return;
+    report_add(report, BLOCK_VERDICT,
+               "The %s is unknown. What follows holds only if every volume can move with its pod.", what);
+    add_missing_volumes(report, answer);
+}
+
 /* Says who was down or below a budget. It names only the worst, so a longer list also gets a table. */
 static void add_downtime(struct report *report, const struct doc *rows, const char *state, const char *time_key)
 {
@@ -140,7 +177,6 @@ void answer_write_survival(struct report *report, const struct experiment *exper
         single_nodes += g_str_has_prefix(doc_text_at(loss, "loss"), "node ");
     }
     struct duration_text within = duration_format(slowest_s);
-    g_autofree char *unknown = name_workloads(doc_get(answer, "unknown_volumes"), NULL, NULL);
     g_autofree char *pending = name_workloads(doc_get(answer, "already_pending"), NULL, NULL);
     double at_s = doc_number_at(doc_first(losses), "at_s");
     report->title =
@@ -165,11 +201,7 @@ void answer_write_survival(struct report *report, const struct experiment *exper
                    "The cluster has room enough, but does not survive: some workloads stay short whatever the number "
                    "of nodes.%s",
                    slowest_s > 0 ? FORMAT(" The others are back within %s.", within.text) : "");
-    if (doc_first(doc_get(answer, "unknown_volumes")))
-        report_add(report, BLOCK_VERDICT,
-                   "The input lacks the volumes of %s, which may be tied to a zone or a node. To settle that, add the "
-                   "output of 'kubectl get pvc,pv -A -o json' with --cluster.",
-                   unknown);
+    add_missing_volumes(report, answer);
     if (doc_get(answer, "unmet"))
         report_add(report, BLOCK_VERDICT, "It does not meet %s.", doc_text_at(answer, "unmet"));
     answer_add_cron_jobs(report, answer);

@@ -7,7 +7,7 @@
 #include "present/humanize.h"
 #include "text/time_text.h"
 
-enum { MAX_TRIALS = 14 };
+enum { MAX_TRIALS = 14, MAX_NAMED_POOLS = 3 };
 
 char *answer_targets(const struct doc *answer)
 {
@@ -34,13 +34,20 @@ char *answer_targets(const struct doc *answer)
     return join_in_prose(parts);
 }
 
+bool answer_is_by_nodes(const struct doc *answer)
+{
+    return doc_count(doc_get(doc_first(doc_get(answer, "probes")), "pools")) == 1 && !doc_get(answer, "type_choices");
+}
+
 double answer_place_of(const struct doc *answer, const struct doc *trial)
 {
     if (!doc_text_is(answer, "question", "size"))
         return doc_number_at(trial, "load");
-    if (doc_count(doc_get(trial, "pools")) == 1)
+    if (answer_is_by_nodes(answer))
         return doc_number_at(trial, "nodes");
-    return doc_number_at(trial, "pools_cost_per_hour");
+    /* Without prices, the nodes have to do. */
+    return doc_get(trial, "pools_cost_per_hour") ? HOURS_PER_MONTH * doc_number_at(trial, "pools_cost_per_hour")
+                                                 : doc_number_at(trial, "nodes");
 }
 
 struct placed_trial {
@@ -56,11 +63,26 @@ static int compare_trials(const void *a, const void *b)
                : strcmp(doc_text_at(left->trial, "variant"), doc_text_at(right->trial, "variant"));
 }
 
+/* The name of a trial of many pools is too long for a table, so it keeps only the parts that differ from the answer's.
+ */
+static void add_name(struct sheet *sheet, const struct doc *answer, const struct doc *trial)
+{
+    g_auto(GStrv) parts = g_strsplit(doc_text_at(trial, "variant"), ", ", -1);
+    g_auto(GStrv) chosen = g_strsplit(doc_text_at(answer, "variant"), ", ", -1);
+    g_autoptr(GString) name = g_string_new(NULL);
+    bool is_long = g_strv_length(parts) > MAX_NAMED_POOLS;
+    for (char **part = parts; *part; part++)
+        if (!is_long || !g_strv_contains((const char *const *)chosen, *part))
+            g_string_append_printf(name, "%s%s", name->len ? ", " : is_long ? "with " : "", *part);
+    sheet_add(sheet, CELL_TEXT, name->len ? name->str : "the answer's pools");
+}
+
 static void add_row(struct sheet *sheet, const struct doc *answer, const struct doc *trial, bool has_prices)
 {
-    sheet_add(sheet, CELL_TEXT, doc_text_at(trial, "variant"));
+    add_name(sheet, answer, trial);
     if (has_prices)
-        sheet_add(sheet, CELL_FIGURE, humanize_value(UNIT_MONEY, doc_number_at(trial, "cost_per_hour")).text);
+        sheet_add(sheet, CELL_FIGURE,
+                  humanize_value(UNIT_MONEY, HOURS_PER_MONTH * doc_number_at(trial, "cost_per_hour")).text);
     DOC_EACH (metric, doc_get(trial, "metrics")) {
         double mean = doc_number_at(metric, "mean");
         bool is_whole = (double)doc_count(doc_get(trial, "run_ids")) == doc_number_at(answer, "seeds");
@@ -104,7 +126,7 @@ void answer_add_trials(struct report *report, const struct doc *answer)
     struct sheet sheet = {0};
     sheet_add(&sheet, CELL_TEXT, "Probe");
     if (has_prices)
-        sheet_add(&sheet, CELL_TEXT, "Cost per hour");
+        sheet_add(&sheet, CELL_TEXT, "The cluster, a month");
     DOC_EACH (metric, doc_get(trials.items[0].trial, "metrics"))
         sheet_add(&sheet, CELL_TEXT,
                   metric_named(metric->key) != METRIC_NONE ? metric_info(metric_named(metric->key))->label
@@ -112,6 +134,7 @@ void answer_add_trials(struct report *report, const struct doc *answer)
     sheet_add_headings(&sheet, NAMES("Outcome"));
     FOR_EACH (trial, trials)
         add_row(&sheet, answer, trial->trial, has_prices);
+    report->evidence_from = report->blocks.count;
     report_add_table(report, &sheet);
     double seeds = doc_number_at(answer, "seeds");
     report_add(
@@ -120,5 +143,6 @@ void answer_add_trials(struct report *report, const struct doc *answer)
                            "plainly cannot stops after two. Seeds vary tie-breaks and chance events, not the workload.",
                            seeds)
                   : "With one seed there is no interval, so the answer may be chance.");
+    report->evidence_to = report->blocks.count;
     vec_free(&trials);
 }

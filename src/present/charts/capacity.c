@@ -63,7 +63,8 @@ static struct axis y_axis(const struct doc *answer, const struct plot_points *po
 static void draw_points(struct panel *panel, const struct doc *answer, const struct plot_points *points,
                         const struct series *series)
 {
-    bool is_mix = doc_count(doc_get(points->items.items[0], "pools")) > 1 && !doc_first(doc_get(answer, "growth"));
+    bool is_mix =
+        doc_text_is(answer, "question", "size") && !answer_is_by_nodes(answer) && !doc_first(doc_get(answer, "growth"));
     if (!isnan(series->target))
         figure_line(panel->figure, "set arrow from graph 0, first %.10g to graph 1, first %.10g " GUIDE "(5,2)",
                     series->target, series->target);
@@ -133,11 +134,13 @@ static void draw_search(const struct experiment *experiment, struct figure *figu
     g_qsort_with_data(points.items.items, (int)points.items.count, sizeof(const struct doc *), compare_points,
                       (void *)answer);
     const struct doc *pools = doc_get(points.items.items[0], "pools");
-    bool by_nodes = !by_load && doc_count(pools) == 1;
+    bool by_nodes = !by_load && answer_is_by_nodes(answer);
     double margin = (across.max - across.min) / 50, tics = figure->width_in * 1.6;
     struct axis x = axis_linear(by_load    ? "Load (times today's)"
                                 : by_nodes ? FORMAT("Nodes of %s", pools->first->key)
-                                           : "Cost per hour of the mix (price units)",
+                                : doc_get(points.items.items[0], "pools_cost_per_hour")
+                                    ? "Monthly cost of the sized pools (price units)"
+                                    : "Nodes of the sized pools",
                                 (struct extent){MAX(across.min - margin, 0), across.max + margin},
                                 by_nodes ? MIN(tics, across.max - across.min + margin) : tics);
     struct arena arena = {0};
@@ -220,12 +223,12 @@ static void draw(const struct chart_request *request, struct figure *figure, str
     bool are_losses = doc_text_is(answer, "question", "survive");
     bool has_size = !doc_first(doc_get(answer, "growth"));
     DOC_EACH (step, doc_get(answer, "growth"))
-        has_size |= doc_text_is(step, "found", "true");
+        has_size |= doc_get(step, "nodes") != NULL;
     if (!has_size)
         chart_refuse(request, err, "size for one load, to see its probes", "no size was found at any of the loads");
     else if (doc_first(doc_get(answer, "probes")))
         draw_search(request->experiment, figure);
-    else if (doc_first(doc_get(answer, are_losses ? "losses" : "nodes")))
+    else if (doc_first(doc_get(answer, are_losses ? "losses" : "nodes")) && !doc_get(answer, "eligible_nodes"))
         draw_bars(answer, figure, are_losses);
     else
         chart_refuse(request, err, "ask 'podsim capacity' first, or choose its experiment with --experiment",

@@ -6,9 +6,9 @@
 #include "present/charts/text_layout.h"
 #include "study/requirement.h"
 
-const struct chart *const charts[] = {
-    &chart_timeline, &chart_wait_cdf, &chart_bars, &chart_sweep, &chart_heat_map, &chart_trade_off, &chart_occupancy,
-    &chart_cost,     &chart_capacity, &chart_fill, NULL};
+const struct chart *const charts[] = {&chart_timeline, &chart_wait_cdf,  &chart_bars,      &chart_sweep,
+                                      &chart_heat_map, &chart_trade_off, &chart_occupancy, &chart_cost,
+                                      &chart_capacity, &chart_savings,   &chart_fill,      NULL};
 
 /* Okabe and Ito's palette without the yellow, which is hard to see on white. Dark and light colours alternate. */
 static const char *const colours[] = {"#0072B2", "#E69F00", "#000000", "#CC79A7", "#009E73", "#56B4E9", "#D55E00"};

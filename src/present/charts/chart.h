@@ -21,7 +21,7 @@ struct chart {
 enum { USES_METRICS = 1, USES_X = 2, USES_Y = 4 };
 
 extern const struct chart chart_timeline, chart_wait_cdf, chart_bars, chart_sweep, chart_heat_map, chart_trade_off,
-    chart_occupancy, chart_capacity, chart_cost, chart_fill;
+    chart_occupancy, chart_capacity, chart_savings, chart_cost, chart_fill;
 
 /* Every kind of chart, followed by NULL. */
 extern const struct chart *const charts[];

@@ -18,6 +18,7 @@ struct found_pool {
     symbol name;
     VEC(struct found_node) nodes;
     size_t initial_count, kind_count;
+    bool is_replaced; /* The scenario gives the pool an instance type, so new nodes take the place of all these. */
     symbol_array zones;
 };
 

@@ -142,10 +142,14 @@ static void make_patterns(struct fleet_builder *builder, const struct found_pool
     else
         vec_append(&zones, found->zones);
     node_specs node_templates = {0};
-    for (size_t kind = 0; kind < CLAMP(found->kind_count, 1, KINDS_COPIED); kind++)
-        FOR_EACH (zone, zones)
-            vec_push(&node_templates,
-                     pattern_in_zone(builder, prototype ? prototype : found_pool_model(found, kind, *zone), *zone));
+    for (size_t kind = 0; kind < CLAMP(found->kind_count, 1, KINDS_COPIED); kind++) {
+        FOR_EACH (zone, zones) {
+            const struct node_spec *model = prototype ? prototype : found_pool_model(found, kind, *zone);
+            if (found->is_replaced)
+                model = pool_retype_node(in, setting, builder->objects, builder->request.types, model);
+            vec_push(&node_templates, pattern_in_zone(builder, model, *zone));
+        }
+    }
     arena_keep(&in->catalog->arena, &pool->zones, &zones);
     arena_keep(&in->catalog->arena, &pool->node_templates, &node_templates);
 }
@@ -156,9 +160,9 @@ static void add_new_nodes(struct fleet_builder *builder, const struct found_pool
     size_t *sizes = g_new0(size_t, pool->zones.count);
     FOR_EACH (node, found->nodes)
         for (size_t zone = 0; zone < pool->zones.count; zone++)
-            sizes[zone] += node->is_initial && node->zone == pool->zones.items[zone];
+            sizes[zone] += node->is_initial && !found->is_replaced && node->zone == pool->zones.items[zone];
 
-    for (size_t i = found->initial_count; i < pool->count; i++) {
+    for (size_t i = found->is_replaced ? 0 : found->initial_count; i < pool->count; i++) {
         size_t zone = 0,
                kind = found->initial_count ? found->nodes.items[i % found->initial_count].kind % KINDS_COPIED : 0;
         for (size_t other = 1; other < pool->zones.count; other++)
@@ -180,7 +184,7 @@ static void keep_found_nodes(struct fleet_builder *builder, const struct found_p
     static const int64_t from_the_start = 0;
     for (size_t i = 0; i < found->nodes.count; i++) {
         const struct found_node *node = &found->nodes.items[i];
-        if (pool->is_resized && (!node->is_initial || i >= pool->count))
+        if (pool->is_resized && (!node->is_initial || found->is_replaced || i >= pool->count))
             map_put(&builder->fleet->cutoffs, (uintptr_t)node->spec->name, &from_the_start);
         else if (pool->is_resized || !node->is_traced)
             vec_push(&builder->fleet->nodes, node->spec);
@@ -191,7 +195,7 @@ static void keep_found_nodes(struct fleet_builder *builder, const struct found_p
 static void price_found_nodes(struct fleet_builder *builder, const struct found_pool *found, const struct pool *pool)
 {
     FOR_EACH (node, found->nodes) {
-        if (!isnan(pool->price_per_hour) || !isnan(node->spec->price_per_hour))
+        if (found->is_replaced || !isnan(pool->price_per_hour) || !isnan(node->spec->price_per_hour))
             continue;
         double price = type_list_price(builder->in, builder->request.types, node->spec);
         if (isnan(price))
@@ -207,7 +211,7 @@ static void warn_about_pool(struct read_context *in, const struct found_pool *fo
     if (pool->is_declared && !pool->is_resized && !found->nodes.count)
         warnings_add(in->warnings, "the pool %s has no nodes; give it a count, or a max for the autoscaler",
                      pool->name);
-    if (pool->is_resized && found->kind_count > 1)
+    if (pool->is_resized && !found->is_replaced && found->kind_count > 1)
         warnings_add(in->warnings,
                      "the pool %s has %zu kinds of node; %s. cluster.poolLabel groups nodes by a label of your choice",
                      pool->name, found->kind_count,
@@ -220,6 +224,8 @@ static struct pool make_pool(struct fleet_builder *builder, struct found_pool *f
     struct read_context *in = builder->in;
     found_pool_arrange(in->catalog, found);
     struct pool pool = pool_read(in, found->name, setting, found->initial_count, builder->request.with_autoscaler);
+    found->is_replaced = found->nodes.count && doc_get(setting, "instanceType");
+    pool.is_resized |= found->is_replaced;
     if (setting && pool.count + builder->fleet->nodes.count > NODE_LIMIT)
         error_at(in->err, setting->where, "use fewer, larger nodes", "the cluster is past the limit of %d nodes",
                  NODE_LIMIT);

@@ -87,8 +87,7 @@ bool planner_hold_cron_peaks(struct planner *planner)
                 add_name(arena, summary, "without_run_time", entry->spec);
         doc_put(planner->settings, "cronJobPeaks", peaks);
         planner->cron_jobs = summary;
-        planner->base =
-            experiment_runner_load(planner->runner, planner->base->name, planner->settings, NULL, planner->err);
+        planner_reload_base(planner);
     }
     cron_calendar_free(&calendar);
     return !failed(planner->err);

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "study/capacity/losses.h"
 #include "study/capacity/raw_demand.h"
 #include "text/json_writer.h"
 #include "text/number.h"
@@ -77,7 +78,7 @@ static struct bracket find_bracket(struct planner *planner, double full_at_peak,
 bool headroom_run(struct planner *planner, double monthly_factor, bool *is_met)
 {
     planner_begin(planner, "capacity-headroom", 0);
-    struct demand_profile profile = demand_profile_of(planner->base->scenario, true);
+    struct demand_profile profile = demand_profile_beyond(planner->base->scenario, NULL, 0);
     struct amounts capacity = raw_capacity(planner, planner->base->scenario);
     size_t binding = 0;
     double full_at_peak = filling_load(profile.peak, capacity, &binding),
@@ -112,5 +113,9 @@ bool headroom_run(struct planner *planner, double monthly_factor, bool *is_met)
     json_end_map(json);
     planner_put_trials(planner, json);
     *is_met = bracket.low >= TODAYS_LOAD;
+    if (bracket.low && !planner->has_stopped) {
+        losses_put_verdict(planner, json, trial_at(planner, bracket.low));
+        *is_met &= !losses_are_unknown(trial_at(planner, bracket.low));
+    }
     return planner_conclude(planner, json);
 }

@@ -5,7 +5,7 @@
 
 #include "study/capacity/losses.h"
 
-enum { SHORT_LINE = 16, LARGEST_SIZE = NODE_LIMIT / SIZED_POOL_LIMIT, INDICATORS = 6 };
+enum { SHORT_LINE = 16, LARGEST_SIZE = NODE_LIMIT / 8, INDICATORS = 6 };
 
 struct size_range {
     size_t min, max;
@@ -27,7 +27,8 @@ static struct size_range size_range_of(const struct line *line)
             range = (struct size_range){MIN(range.min, pool->min_nodes),
                                         MAX(range.max, MIN(pool->max_nodes, LARGEST_SIZE))};
     }
-    range.min = MIN(MAX(range.min, !others), range.max);
+    range.max = line->max ? MIN(range.max, MAX(line->max, range.min)) : range.max;
+    range.min = line->adds_to_fixed ? 0 : MIN(MAX(range.min, !others), range.max);
     return range;
 }
 
@@ -35,7 +36,8 @@ const struct trial *line_trial(const struct line *line, size_t size)
 {
     struct sizes sizes = line->fixed;
     FOR_EACH_BIT (i, line->varying)
-        sizes.of[i] = CLAMP(size, line->planner->pools.items[i]->min_nodes, line->planner->pools.items[i]->max_nodes);
+        sizes.of[i] = CLAMP(size + (line->adds_to_fixed ? line->fixed.of[i] : 0),
+                            line->planner->pools.items[i]->min_nodes, line->planner->pools.items[i]->max_nodes);
     return planner_trial(line->planner, sizes, line->load);
 }
 

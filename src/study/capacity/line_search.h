@@ -7,7 +7,9 @@ struct line {
     struct planner *planner;
     double load;
     struct sizes fixed; /* The sizes of the pools that do not vary. */
-    unsigned varying;   /* A bit for each of the planner's pools that varies. */
+    uint64_t varying;   /* A bit for each of the planner's pools that varies. */
+    size_t max;         /* If this is not 0, no larger size is tried. */
+    bool adds_to_fixed; /* A size is a number of nodes that each varying pool gets beyond those in `fixed`. */
 };
 
 /* Returns the trial in which each varying pool has this size, clamped to the pool's min and max. */

@@ -150,10 +150,15 @@ static bool assess(struct planner *planner, struct loss *loss, bool is_single)
         if (!loss->worst_run || severity_of(&own) > severity_of(loss))
             *loss = own;
     }
-    FOR_EACH (run, loss->variant->measured.runs)
-        loss->has_unknown_volumes |=
-            store_execute(store, "SELECT count(*) FROM events WHERE run_id = ? AND event = 'unknown-volume'", "i",
-                          run->id) > 0;
+    FOR_EACH (run, loss->variant->measured.runs) {
+        EACH_ROW (row, store,
+                  "SELECT subject NOT IN (SELECT workload FROM shortfalls WHERE run_id = ?1 AND cause = 'stuck') FROM "
+                  "events WHERE run_id = ?1 AND event = 'unknown-volume'",
+                  "i", run->id) {
+            loss->has_unknown_volumes = true;
+            loss->needs_unknown_volumes |= row_number(row, 0) > 0;
+        }
+    }
     EACH_ROW (row, store, "SELECT detail FROM events WHERE run_id = ? AND event = 'outage' LIMIT 1", "i",
               loss->worst_run) {
         loss->name = is_single ? arena_format(&planner->runner->arena, "node %s", row_text(row, 0)) : loss->name;
@@ -283,7 +288,7 @@ static void put_listings(const struct planner *planner, struct json *json, const
         put_listing(planner, json, &listings[i], losses, count);
 }
 
-void losses_put(const struct planner *planner, struct json *json, const struct trial *trial)
+static void losses_put(const struct planner *planner, struct json *json, const struct trial *trial)
 {
     struct store *store = planner->runner->run_pool.store;
     json_begin_list(json, "losses");
@@ -308,6 +313,26 @@ void losses_put(const struct planner *planner, struct json *json, const struct t
         json_end_map(json);
     }
     json_end_list(json);
+}
+
+bool losses_are_unknown(const struct trial *trial)
+{
+    FOR_EACH (loss, trial->losses)
+        if (loss->needs_unknown_volumes)
+            return true;
+    return false;
+}
+
+void losses_put_verdict(const struct planner *planner, struct json *json, const struct trial *trial)
+{
+    if (loss_plan_is_empty(&planner->plan))
+        return;
+    bool has_stuck = false;
+    FOR_EACH (loss, trial->losses)
+        has_stuck |= loss->pods_stuck > 0;
+    put_verdict(json, "survives", losses_are_unknown(trial) || !has_stuck, losses_are_unknown(trial));
+    put_listings(planner, json, trial->losses.items, trial->losses.count);
+    losses_put(planner, json, trial);
 }
 
 bool survival_run(struct planner *planner, bool *meets_requirements)

@@ -19,7 +19,11 @@ size_t zone_count(const struct scenario *scenario);
 /* Runs the trial's cluster once more for each loss in the plan, and records the results in the trial. With
  * `may_stop`, it stops at the first loss that leaves too little room for the pods. */
 void losses_try(struct planner *planner, struct trial *trial, bool may_stop);
-void losses_put(const struct planner *planner, struct json *json, const struct trial *trial);
+/* Whether the trial's recovery from some loss depends on a volume that the input lacks. */
+bool losses_are_unknown(const struct trial *trial);
+
+/* Writes whether the trial that `size` or `headroom` chose survives, and its losses. It writes nothing without any. */
+void losses_put_verdict(const struct planner *planner, struct json *json, const struct trial *trial);
 
 /* Answers `podsim capacity survive`. Returns false if it was stopped. Any requirement makes it a gate, which also
  * fails unless the cluster is known to survive. */

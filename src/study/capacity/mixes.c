@@ -82,7 +82,7 @@ static struct sizes smallest_mix(const struct planner *planner)
 /* Shrinks one pool of the best mix as far as possible. */
 static void trim(struct mix_search *search, size_t pool)
 {
-    consider(search, line_search(&(struct line){search->planner, search->load, search->best->sizes, 1U << pool},
+    consider(search, line_search(&(struct line){search->planner, search->load, search->best->sizes, bit(pool)},
                                  search->best->sizes.of[pool]));
 }
 
@@ -94,13 +94,13 @@ static void find_first(struct mix_search *search)
     size_t count = planner->pools.count, max = 0;
     for (size_t i = 0; i < count; i++) {
         size_t guess = raw_demand_nodes(search->demand, search->demand->peak, i, NULL);
-        line.varying = 1U << i;
+        line.varying = bit(i);
         max = MAX(max, guess);
         consider(search, line_search(&line, guess));
     }
     if (search->best->is_enough)
         return;
-    line.varying = (unsigned)bits_below(count);
+    line.varying = bits_below(count);
     consider(search, line_search(&line, max));
     for (size_t i = 0; search->best->is_enough && i < count; i++)
         trim(search, i);

@@ -4,9 +4,10 @@
 #include "study/capacity/raw_demand.h"
 
 enum search_coverage {
-    SEARCHED_IN_PART,   /* The budget ran out. */
-    SEARCHED_BY_BOUNDS, /* No cheaper mix is enough, if more nodes are never worse. */
-    SEARCHED_ALL,       /* Every cheaper mix was tried. */
+    SEARCHED_IN_PART,      /* The budget ran out. */
+    SEARCHED_BY_BOUNDS,    /* No cheaper mix is enough, if more nodes are never worse. */
+    SEARCHED_ALL,          /* Every cheaper mix was tried. */
+    SEARCHED_POOL_BY_POOL, /* No mixes were searched. Each pool is the cheapest that it can be, given the others. */
 };
 
 struct mix_search {

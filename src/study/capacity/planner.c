@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "study/capacity/losses.h"
+#include "study/capacity/pool_costs.h"
 #include "study/statistics.h"
 #include "text/field.h"
 #include "text/json_writer.h"
@@ -60,6 +61,22 @@ void planner_begin(struct planner *planner, const char *command, uint64_t option
     experiment_runner_begin(planner->runner, command, hash, INT32_MAX);
 }
 
+/* A question that sizes no pool begins by running the cluster as it is. */
+static void put_clusters(const struct planner *planner, struct json *json, const struct variant *chosen)
+{
+    const struct variant *today = NULL;
+    FOR_EACH (variant, planner->runner->variants)
+        today = !today && (*variant)->measured.runs.count ? *variant : today;
+    if (!today || !chosen)
+        return;
+    json_begin_map(json, "today");
+    cluster_put(json, today);
+    json_end_map(json);
+    json_begin_map(json, "cluster");
+    cluster_put(json, chosen);
+    json_end_map(json);
+}
+
 struct json *planner_begin_answer(const struct planner *planner, const char *question, const struct variant *chosen)
 {
     struct json *json = json_create();
@@ -69,6 +86,8 @@ struct json *planner_begin_answer(const struct planner *planner, const char *que
     json_integer(json, "seeds", (int64_t)planner->seeds.count);
     requirements_put(json, planner->requirements);
     loss_plan_put(json, &planner->plan);
+    if (!planner->pools.count)
+        put_clusters(planner, json, chosen);
     if (planner->cron_jobs)
         json_doc(json, "cron_jobs", planner->cron_jobs);
     return json;
@@ -85,6 +104,8 @@ bool planner_conclude(struct planner *planner, struct json *answer)
 
 void planner_free(struct planner *planner)
 {
+    vec_append(&planner->trials, planner->trials_apart);
+    vec_free(&planner->trials_apart);
     FOR_EACH (trial, planner->trials)
         vec_free(&(*trial)->losses);
     vec_free(&planner->trials);
@@ -127,6 +148,23 @@ static struct doc *times(struct arena *arena, const struct doc *factor, double l
                           where);
 }
 
+void planner_reload_base(struct planner *planner)
+{
+    const struct variant *base =
+        experiment_runner_load(planner->runner, planner->base->name, planner->settings, NULL, planner->err);
+    planner->base = base ? base : planner->base;
+}
+
+/* Gives the pool the type, and takes away the settings that would override its size or its price. */
+static void change_type(struct arena *arena, struct doc *changes, symbol pool, symbol type)
+{
+    doc_append(changes, arena_format(arena, "cluster.pools.%s.instanceType", pool),
+               doc_new_string(arena, type, changes->where));
+    for (const char *const *key = NAMES("cpu", "memory", "gpu", "pricePerHour"); *key; key++)
+        doc_append(changes, arena_format(arena, "cluster.pools.%s.%s", pool, *key),
+                   doc_new(arena, DOC_NULL, changes->where));
+}
+
 /* Returns the settings that give the pools these sizes, unless `sizes` is NULL, and multiply the scenario's load. */
 static struct doc *changes_for(const struct planner *planner, const struct sizes *sizes, double load)
 {
@@ -136,6 +174,9 @@ static struct doc *changes_for(const struct planner *planner, const struct sizes
     for (size_t i = 0; sizes && i < planner->pools.count; i++)
         doc_append(changes, arena_format(arena, "cluster.pools.%s.count", planner->pools.items[i]->name),
                    doc_new_scalar(arena, FORMAT("%zu", sizes->of[i]), where));
+    for (size_t i = 0; sizes && i < planner->pools.count; i++)
+        if (sizes->types[i])
+            change_type(arena, changes, planner->pools.items[i]->name, sizes->types[i]);
     const struct doc *own = doc_at(planner->settings, "workload.load");
     if (own && own->kind == DOC_MAP) {
         struct doc *factors = doc_append(changes, "workload.load", doc_new(arena, DOC_MAP, where));
@@ -161,7 +202,8 @@ static char *name_of(const struct planner *planner, struct sizes sizes, double l
 {
     GString *name = g_string_new(NULL);
     for (size_t i = 0; i < planner->pools.count; i++)
-        g_string_append_printf(name, "%s%s=%zu", i ? ", " : "", planner->pools.items[i]->name, sizes.of[i]);
+        g_string_append_printf(name, "%s%s=%zu%s%s", i ? ", " : "", planner->pools.items[i]->name, sizes.of[i],
+                               sizes.types[i] ? " " : "", sizes.types[i] ? sizes.types[i] : "");
     if (load != 1 || !name->len)
         g_string_append_printf(name, "%sload=%g", name->len ? ", " : "", load);
     return g_string_free(name, false);
@@ -183,6 +225,25 @@ static void check_requirements(struct planner *planner, struct trial *trial)
     }
 }
 
+static void judge(struct planner *planner, struct trial *trial)
+{
+    check_requirements(planner, trial);
+    if (trial->is_enough)
+        losses_try(planner, trial, true);
+    trial->is_enough &= !trial->fatal || trial->fatal->pods_short_of_resources == 0;
+    trial->is_met = !trial->unmet && !trial->fatal;
+}
+
+const struct trial *planner_trial_apart(struct planner *planner, const char *name, const struct doc *settings)
+{
+    struct trial *trial =
+        arena_copy(&planner->runner->arena, &(struct trial){.load = 1, .is_enough = true}, sizeof *trial);
+    vec_push(&planner->trials_apart, trial);
+    if ((trial->variant = planner_run(planner, name, settings, NULL, (requirement_list){0})))
+        judge(planner, trial);
+    return trial;
+}
+
 const struct trial *planner_trial(struct planner *planner, struct sizes sizes, double load)
 {
     FOR_EACH (known, planner->trials)
@@ -195,10 +256,6 @@ const struct trial *planner_trial(struct planner *planner, struct sizes sizes, d
               planner_run(planner, name, planner->settings, changes_for(planner, &sizes, load), planner->requirements)))
         return trial;
     vec_push(&planner->trials, trial);
-    check_requirements(planner, trial);
-    if (trial->is_enough)
-        losses_try(planner, trial, true);
-    trial->is_enough &= !trial->fatal || trial->fatal->pods_short_of_resources == 0;
-    trial->is_met = !trial->unmet && !trial->fatal;
+    judge(planner, trial);
     return trial;
 }

@@ -5,7 +5,7 @@
 #include "scenario/demand_profile.h"
 #include "study/experiment_runner.h"
 
-enum { SIZED_POOL_LIMIT = 8 };
+enum { SIZED_POOL_LIMIT = 48 };
 
 /* The failures that a cluster has to survive. All zero means none. */
 struct loss_plan {
@@ -22,12 +22,14 @@ struct loss {
     int64_t worst_run;
     /* The pods missing at the deadline in `worst_run`, by cause. */
     double pods_short_of_resources, pods_late, pods_stuck;
-    bool has_unknown_volumes; /* On some seed, a lost pod has a volume that the input lacks. */
+    bool has_unknown_volumes;   /* On some seed, a lost pod has a volume that the input lacks. */
+    bool needs_unknown_volumes; /* The same for a workload that is not stuck anyway, so that a size depends on it. */
 };
 
-/* The number of nodes in each of the planner's pools. */
+/* The number of nodes in each of the planner's pools, and their instance type. That is NULL for a pool's own nodes. */
 struct sizes {
     size_t of[SIZED_POOL_LIMIT];
+    symbol types[SIZED_POOL_LIMIT];
 };
 
 struct trial {
@@ -56,7 +58,7 @@ struct planner {
 
     LIST(const struct pool *) pools; /* The pools that are being sized. */
     const struct doc *cron_jobs;     /* What the answer says of the CronJobs' peaks, or NULL. */
-    VEC(struct trial *) trials;
+    VEC(struct trial *) trials, trials_apart;
     bool has_stopped; /* Set by Ctrl-C or an error. Trials are not valid from then on. */
 };
 
@@ -82,6 +84,12 @@ void planner_free(struct planner *planner);
 /* Returns the trial at these sizes and this load, and runs it first if it is new. */
 const struct trial *planner_trial(struct planner *planner, struct sizes sizes, double load);
 
+/* Runs and judges a trial with settings of its own. It is not among the planner's trials, so no search finds it. */
+const struct trial *planner_trial_apart(struct planner *planner, const char *name, const struct doc *settings);
+
+/* Loads the base again, after a change to the planner's settings. It stays as it was on an error. */
+void planner_reload_base(struct planner *planner);
+
 /* Loads a variant and runs it on the planner's seeds. The later seeds are skipped if the first ones show that a
  * requirement in `stop_early` cannot be met. Returns NULL if the planner has stopped. */
 struct variant *planner_run(struct planner *planner, const char *name, const struct doc *settings,
@@ -91,7 +99,10 @@ struct variant *planner_run(struct planner *planner, const char *name, const str
 const struct scenario *planner_scenario(struct planner *planner, double load);
 
 void planner_put_trials(const struct planner *planner, struct json *json);
-void planner_put_sizes(const struct planner *planner, struct json *json, struct sizes sizes);
+void planner_put_sizes(const struct planner *planner, struct json *json, const struct trial *trial);
+
+/* Returns what the pools being sized cost in the trial, by the hour. */
+double trial_pools_cost(const struct planner *planner, const struct trial *trial);
 
 /* Describes why the trial fails. The runner owns the text. */
 const char *trial_failure(struct planner *planner, const struct trial *trial);

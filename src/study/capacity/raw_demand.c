@@ -1,23 +1,40 @@
 /* Computes raw demand from the scenario's demand profile and the allocatable resources of its pools. */
 #include "study/capacity/raw_demand.h"
 
-#include "metrics/placeable.h"
-
 #include <math.h>
+
+#include "metrics/placeable.h"
+#include "study/capacity/pool_costs.h"
+
+static struct amounts capacity_of(const struct scenario *scenario, const struct pool *pool)
+{
+    struct amounts capacity = {0};
+    FOR_EACH (node, scenario->nodes)
+        if (node_spec_pool(scenario->catalog, *node) == pool->name)
+            amounts_add(&capacity, allocatable_beside_daemons(scenario, *node), 1);
+    /* Add the nodes that scenario->nodes lacks: those that the autoscaler may add, and those that the trace brings. */
+    amounts_add(&capacity, allocatable_beside_daemons(scenario, pool->node_templates.items[0]),
+                pool->is_autoscaled ? MAX((double)pool->max_nodes - (double)pool->count, 0)
+                                    : (double)pool->traced_count);
+    return capacity;
+}
 
 struct amounts raw_capacity(const struct planner *planner, const struct scenario *scenario)
 {
     struct amounts capacity = {0};
-    FOR_EACH (node, scenario->nodes)
-        if (planner_pool_index(planner, node_spec_pool(scenario->catalog, *node)) == planner->pools.count)
-            amounts_add(&capacity, allocatable_beside_daemons(scenario, *node), 1);
-    /* Add the nodes that scenario->nodes lacks: those that the autoscaler may add, and those that the trace brings. */
     FOR_EACH (pool, scenario->fleet->pools)
         if (planner_pool_index(planner, pool->name) == planner->pools.count)
-            amounts_add(&capacity, allocatable_beside_daemons(scenario, pool->node_templates.items[0]),
-                        pool->is_autoscaled ? MAX((double)pool->max_nodes - (double)pool->count, 0)
-                                            : (double)pool->traced_count);
+            amounts_add(&capacity, capacity_of(scenario, pool), 1);
     return capacity;
+}
+
+void raw_list_nodes(const struct scenario *scenario, const struct pool *pool, node_specs *nodes)
+{
+    if (pool->is_autoscaled || pool->traced_count)
+        vec_append(nodes, pool->node_templates);
+    FOR_EACH (node, scenario->nodes)
+        if (node_spec_pool(scenario->catalog, *node) == pool->name)
+            vec_push(nodes, *node);
 }
 
 static void measure_pool(const struct scenario *scenario, const struct pool *pool, struct amounts *mean_node,
@@ -39,44 +56,61 @@ static void measure_pool(const struct scenario *scenario, const struct pool *poo
         mean_node->of[i] = sum.of[i] / count;
 }
 
-/* Raises the demand to at least that of the pods that cannot run in the other pools, since free capacity there is of
- * no use to them. */
-static void raise_to_exclusive_demand(const struct planner *planner, const struct scenario *scenario,
-                                      struct raw_demand *demand)
+/* Which of the pools that are not being sized lend their capacity to a bound. */
+enum lenders { ALL_LEND, UNTAINTED_LEND, NONE_LENDS };
+
+/* Returns the demand of the pods that can run only on the lenders and the pools being sized, less all that the lenders
+ * can hold. Whoever the lenders are, the pools being sized have to hold that much. */
+static struct demand_profile demand_left(const struct planner *planner, const struct scenario *scenario,
+                                         enum lenders lenders)
 {
-    VEC(const struct node_spec *) others = {0};
-    FOR_EACH (pool, scenario->fleet->pools)
-        if (planner_pool_index(planner, pool->name) == planner->pools.count && (pool->count || pool->is_autoscaled))
-            vec_append(&others, pool->node_templates);
-    struct demand_profile exclusive =
-        others.count ? demand_profile_beyond(scenario, others.items, others.count) : (struct demand_profile){0};
-    for (size_t i = 0; i < AMOUNT_KINDS; i++) {
-        /* A pool's patterns do not show every label that a pod may select, so a demand raised here is only an
-         * estimate. */
-        demand->is_strict &= exclusive.mean.of[i] <= MAX(demand->mean.of[i], 0);
-        demand->mean.of[i] = MAX(demand->mean.of[i], exclusive.mean.of[i]);
-        demand->peak.of[i] = MAX(demand->peak.of[i], exclusive.peak.of[i]);
+    node_specs elsewhere = {0};
+    struct amounts lent = {0};
+    FOR_EACH (pool, scenario->fleet->pools) {
+        if (planner_pool_index(planner, pool->name) < planner->pools.count)
+            continue;
+        if (lenders == ALL_LEND || (lenders == UNTAINTED_LEND && !pool->node_templates.items[0]->taints.count))
+            amounts_add(&lent, capacity_of(scenario, pool), 1);
+        else
+            raw_list_nodes(scenario, pool, &elsewhere);
     }
-    vec_free(&others);
+    struct demand_profile profile = demand_profile_beyond(scenario, elsewhere.items, elsewhere.count);
+    amounts_add(&profile.mean, lent, -1);
+    amounts_add(&profile.peak, lent, -1);
+    vec_free(&elsewhere);
+    return profile;
+}
+
+struct raw_demand raw_demand_on_pool(const struct planner *planner, const struct scenario *scenario, size_t pool)
+{
+    struct planner one = *planner;
+    one.pools.items += pool;
+    one.pools.count = 1;
+    return raw_demand_of(&one, scenario);
 }
 
 struct raw_demand raw_demand_of(const struct planner *planner, const struct scenario *scenario)
 {
-    struct demand_profile profile = demand_profile_of(scenario, true);
-    struct raw_demand demand = {profile.mean, profile.peak};
-    struct amounts others = raw_capacity(planner, scenario);
-    amounts_add(&demand.mean, others, -1);
-    amounts_add(&demand.peak, others, -1);
+    struct raw_demand demand = {0};
+    enum lenders last = planner->pools.count < scenario->fleet->pools.count ? NONE_LENDS : ALL_LEND;
+    for (enum lenders lenders = ALL_LEND; lenders <= last; lenders++) {
+        struct demand_profile left = demand_left(planner, scenario, lenders);
+        for (size_t i = 0; i < AMOUNT_KINDS; i++) {
+            demand.mean.of[i] = MAX(demand.mean.of[i], left.mean.of[i]);
+            demand.peak.of[i] = MAX(demand.peak.of[i], left.peak.of[i]);
+        }
+    }
     for (size_t i = 0; i < planner->pools.count; i++) {
-        measure_pool(scenario, planner->pools.items[i], &demand.mean_node[i], &demand.max_node[i]);
-        demand.prices[i] =
-            fleet_price_of(planner->base->scenario->fleet, planner->pools.items[i]->node_templates.items[0]);
+        const struct pool *pool = map_get(&scenario->fleet->pools_by_name, (uintptr_t)planner->pools.items[i]->name);
+        measure_pool(scenario, pool, &demand.mean_node[i], &demand.max_node[i]);
+        demand.prices[i] = pool->count && pool->node_templates.count > pool->zones.count
+                               ? pool_cost_per_hour(scenario, pool->name) / (double)pool->count
+                               : fleet_price_of(scenario->fleet, pool->node_templates.items[0]);
     }
     FOR_EACH (requirement, planner->requirements)
         demand.is_strict |= requirement->metric == METRIC_PODS_NEVER_PLACED && requirement->is_upper &&
                             requirement->bound <= 0 && !scenario_window_end_us(scenario) &&
                             !load_is_scaled(&scenario->load);
-    raise_to_exclusive_demand(planner, scenario, &demand);
     return demand;
 }
 

@@ -8,12 +8,19 @@ struct raw_demand {
     struct amounts mean, peak; /* The demand, minus what the other pools can hold. */
     /* For each pool, the mean and the largest allocatable of a node, minus the requests of its DaemonSet pods. */
     struct amounts mean_node[SIZED_POOL_LIMIT], max_node[SIZED_POOL_LIMIT];
-    double prices[SIZED_POOL_LIMIT];
+    double prices[SIZED_POOL_LIMIT]; /* The mean price of a node. */
     /* Whether a cluster that cannot hold `mean` is sure to fail the requirements. */
     bool is_strict;
 };
 
 struct raw_demand raw_demand_of(const struct planner *planner, const struct scenario *scenario);
+
+/* The same if only this one of the planner's pools were sized, and the others stayed as the scenario has them. The
+ * pool has the index 0 in the result. */
+struct raw_demand raw_demand_on_pool(const struct planner *planner, const struct scenario *scenario, size_t pool);
+
+/* Appends the pool's nodes, and the templates of those that the autoscaler or the trace may add. */
+void raw_list_nodes(const struct scenario *scenario, const struct pool *pool, node_specs *nodes);
 
 /* Returns how many nodes of this pool alone would hold `need`. Sets `binding`, unless it is NULL, to the resource
  * that decides the number. */

@@ -1,12 +1,16 @@
-/* `podsim capacity size`: the fewest nodes of one pool, or the cheapest mix of several, that meet the requirements. */
+/* `podsim capacity size`: the fewest nodes, the cheapest mix of pools or the cheapest instance types that meet the
+ * requirements. */
 #pragma once
 
 #include "study/capacity/planner.h"
+#include "study/capacity/type_candidates.h"
 
-/* Chooses the pools to size, and turns off their autoscaling. These are the pools in the list `names` or, if it is
- * NULL, those that the scenario declares or its only pool. */
-bool sizing_prepare(struct planner *planner, const struct doc *names);
+struct sizing_request {
+    const struct doc *loads; /* A list of the factors to size for, or NULL for today's load. */
+    struct type_offer offer; /* Empty if the pools keep their types. */
+    bool is_mix;             /* Several pools may trade nodes. Otherwise each is shrunk in turn. */
+    size_t budget;           /* Limits the trials of each search for a mix. */
+};
 
-/* Finds and stores the answer for each factor in the list `loads`, or for today's load if it is NULL. `budget`
- * limits the trials of each search for a mix. Returns false if it was stopped. */
-bool sizing_run(struct planner *planner, const struct doc *loads, size_t budget, bool *is_found);
+/* Finds and stores the answer, for the pools that the planner has been given. Returns false if it was stopped. */
+bool sizing_run(struct planner *planner, const struct sizing_request *request, bool *is_found);

@@ -5,24 +5,30 @@
 
 #include "model/quantity.h"
 #include "sim/explain.h"
+#include "study/capacity/pool_costs.h"
 #include "study/statistics.h"
 #include "text/json_writer.h"
 #include "text/time_text.h"
 
-void planner_put_sizes(const struct planner *planner, struct json *json, struct sizes sizes)
+double trial_pools_cost(const struct planner *planner, const struct trial *trial)
+{
+    double cost = 0;
+    FOR_EACH (pool, planner->pools)
+        cost += pool_cost_per_hour(trial->variant->scenario, (*pool)->name);
+    return cost;
+}
+
+void planner_put_sizes(const struct planner *planner, struct json *json, const struct trial *trial)
 {
     size_t total = 0;
-    double cost = 0;
     json_begin_map(json, "pools");
     for (size_t i = 0; i < planner->pools.count; i++) {
-        cost += (double)sizes.of[i] *
-                fleet_price_of(planner->base->scenario->fleet, planner->pools.items[i]->node_templates.items[0]);
-        json_integer(json, planner->pools.items[i]->name, (int64_t)sizes.of[i]);
-        total += sizes.of[i];
+        json_integer(json, planner->pools.items[i]->name, (int64_t)trial->sizes.of[i]);
+        total += trial->sizes.of[i];
     }
     json_end_map(json);
     json_integer(json, "nodes", (int64_t)total);
-    json_number(json, "pools_cost_per_hour", cost);
+    json_number(json, "pools_cost_per_hour", trial_pools_cost(planner, trial));
 }
 
 static void put_metric(struct json *json, const struct stored_variant *measured, enum metric metric)
@@ -61,7 +67,7 @@ void planner_put_trials(const struct planner *planner, struct json *json)
         json_begin_map(json, NULL);
         json_string(json, "variant", trial->variant->name);
         if (planner->pools.count)
-            planner_put_sizes(planner, json, trial->sizes);
+            planner_put_sizes(planner, json, trial);
         json_number(json, "load", trial->load);
         json_number(json, "cost_per_hour", variant_mean(&trial->variant->measured, METRIC_COST_PER_HOUR));
         json_bool(json, "met", trial->is_met);
