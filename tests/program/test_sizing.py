@@ -138,6 +138,13 @@ class Types(DumpTest):
         self.assertEqual(self.query("SELECT zone, instance_type, count(*) FROM nodes WHERE pool = 'db' GROUP BY 1, 2",
                                     database="alone.db"), [("a", "c6i.xlarge", 3), ("b", "c6i.xlarge", 3)])
 
+    def test_larger_types_cure_a_large_pod_or_a_pool_at_its_max(self):
+        answer = self.choose("all", *general(1), deployment("web", 6, 1), deployment("whale", 1, 9))
+        self.assertEqual(self.ranked(answer)[0], ("c6a.4xlarge", 1))
+        answer = self.choose("m6i", *general(1), deployment("web", 100, 1),
+                             flags=("--set", "cluster.pools.general.max=2"))
+        self.assertEqual(self.ranked(answer)[0], ("m6i.16xlarge", 2))
+
     def test_manifests_alone_and_types_that_cannot_serve(self):
         self.assertEqual(self.ranked(self.choose("n2-standard-4,e2-standard-4", deployment("web", 9, 1)))[0],
                          ("e2-standard-4", 3))

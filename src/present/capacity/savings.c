@@ -80,14 +80,16 @@ static void add_pools(struct report *report, const struct doc *answer)
 {
     struct sheet sheet = {0};
     sheet_add_headings(&sheet, NAMES("Pool", "Nodes today", "A month", "Nodes needed", "A month", "Saving"));
+    bool has_gaps = false;
     DOC_EACH (pool, doc_at(answer, "cluster.pools")) {
         const struct doc *today = doc_get(doc_at(answer, "today.pools"), pool->key);
+        has_gaps |= isnan(doc_number_at(today, "nodes"));
         if (doc_number_at(today, "nodes") != 0 || doc_number_at(pool, "nodes") != 0)
             add_change(&sheet,
                        doc_get(doc_get(answer, "pools"), pool->key) ? pool->key : FORMAT("%s (not sized)", pool->key),
                        today, pool);
     }
-    if (sheet_rows(&sheet) > 2)
+    if (sheet_rows(&sheet) > 2 || has_gaps)
         add_change(&sheet, "Whole cluster", doc_get(answer, "today"), doc_get(answer, "cluster"));
     report_add_table(report, &sheet);
 }

@@ -137,10 +137,11 @@ static int64_t highest_minute(const struct cron_calendar *calendar, const int64_
 
 static void add_resource_peaks(struct cron_calendar *calendar, uint64_t placement, const int64_t *total)
 {
-    g_autofree int64_t *level = g_new(int64_t, (size_t)calendar->minutes + 1);
+    int64_t *level = g_new(int64_t, (size_t)calendar->minutes + 1);
     for (size_t kind = 0; kind < AMOUNT_KINDS && calendar->peaks.count < PEAK_LIMIT; kind++)
         if (add_up(calendar, placement, kind, level))
             add_peak(calendar, highest_minute(calendar, level, total));
+    g_free(level);
 }
 
 /* Whether some peak has a pod for the same nodes that is at least as large as the entry's. */
@@ -174,7 +175,7 @@ void cron_calendar_find_peaks(struct cron_calendar *calendar, int64_t start_date
     vec_sort(&calendar->entries, compare_pod_sizes);
     FOR_EACH (entry, calendar->entries)
         list_starts(calendar, entry);
-    g_autofree int64_t *total = g_new(int64_t, (size_t)calendar->minutes + 1);
+    int64_t *total = g_new(int64_t, (size_t)calendar->minutes + 1);
     add_up(calendar, 0, AMOUNT_KINDS, total);
     add_peak(calendar, highest_minute(calendar, total, total));
     add_resource_peaks(calendar, 0, total);
@@ -195,6 +196,7 @@ void cron_calendar_find_peaks(struct cron_calendar *calendar, int64_t start_date
             add_peak(calendar, best);
     }
     map_free(&placements);
+    g_free(total);
 }
 
 void cron_calendar_free(struct cron_calendar *calendar)

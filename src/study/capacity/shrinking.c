@@ -25,7 +25,7 @@ static const struct trial *grow(struct planner *planner, struct sizes today, dou
     for (size_t i = 0; i < count; i++)
         nodes += today.of[i];
     const struct trial *best = line_search(
-        &(struct line){planner, load, today, bits_below(count), .adds_to_fixed = true}, nodes / count / 8 + 1);
+        &(struct line){planner, load, today, bits_below(count), .adds_to_fixed = true}, nodes / MAX(8 * count, 1) + 1);
     for (size_t i = 0; best->is_enough && i < count; i++) {
         const struct trial *back = line_trial(&(struct line){planner, load, best->sizes, bit(i)}, today.of[i]);
         best = back->is_enough ? back : best;

@@ -13,7 +13,7 @@ typedef VEC(const struct pool *) pool_array;
 static pool_array named_pools(const struct fleet *fleet, const struct doc *names, struct error *err)
 {
     pool_array pools = {0};
-    g_autofree const char **known = g_new0(const char *, fleet->pools.count + 1);
+    const char **known = g_new0(const char *, fleet->pools.count + 1);
     FOR_EACH (pool, fleet->pools) {
         known[pool - fleet->pools.items] = pool->name;
         bool is_named = !names && pool->is_declared;
@@ -25,6 +25,7 @@ static pool_array named_pools(const struct fleet *fleet, const struct doc *names
     DOC_EACH (name, names)
         if (!g_strv_contains(known, name->text))
             error_unknown(err, name->where, "pool", name->text, known);
+    g_free(known);
     return pools;
 }
 

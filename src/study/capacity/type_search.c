@@ -165,10 +165,19 @@ static void try_type(struct pool_search *search, const struct candidate *candida
     rank(search, trial);
 }
 
+/* Whether the pool's own nodes fail for a cause that no type cures. Larger nodes can help only where the pool is at
+ * its `max`, or a pod is too large, and a few types are enough to show the latter. */
+static bool is_hopeless(const struct pool_search *search)
+{
+    enum { MAX_FAILURES = 4 };
+    const struct trial *start = search->start;
+    return !start->is_enough && !search->choice->ranked[0] &&
+           start->sizes.of[search->choice->pool] < pool_of(search)->max_nodes &&
+           (start->fatal || search->choice->tried == MAX_FAILURES);
+}
+
 static void search_pool(struct pool_search *search, const struct type_offer *offer)
 {
-    /* After so many failures without a success, the cause is taken to be one that no type cures. */
-    enum { MAX_FAILURES = 8 };
     struct type_choice *choice = search->choice;
     const struct scenario *scenario = search->planner->base->scenario;
     instance_types types = type_offer_for_pool(offer, scenario, pool_of(search));
@@ -188,10 +197,13 @@ static void search_pool(struct pool_search *search, const struct type_offer *off
         rank(search, choice->own);
     vec_sort(&candidates, compare_candidates);
     node_specs own_nodes = {0};
-    vec_append(&own_nodes, pool_of(search)->node_templates);
-    double homeless_today = count_homeless(search, own_nodes);
+    double homeless_today = 0;
+    if (search->start->is_enough) {
+        vec_append(&own_nodes, pool_of(search)->node_templates);
+        homeless_today = count_homeless(search, own_nodes);
+    }
     FOR_EACH (candidate, candidates) {
-        if (search->planner->has_stopped || (!choice->ranked[0] && !choice->own && choice->tried == MAX_FAILURES))
+        if (search->planner->has_stopped || is_hopeless(search))
             break;
         if (candidate->lowest_cost < ceiling_of(search) && !strands_pods(search, candidate->type, homeless_today))
             try_type(search, candidate);
