@@ -36,11 +36,21 @@ struct amounts amounts_of_pod(struct pod_requests requests)
         {(double)requests.cpu.amount / MILLI, (double)requests.memory.amount, (double)requests.gpu_milli / MILLI, 1}};
 }
 
+void amounts_add(struct amounts *sum, struct amounts part, double times)
+{
+    for (size_t i = 0; i < AMOUNT_KINDS; i++)
+        sum->of[i] += times * part.of[i];
+}
+
+double amounts_in_cores(struct amounts amounts)
+{
+    return amounts.of[AMOUNT_CPU] + amounts.of[AMOUNT_MEMORY] / (double)((int64_t)4 << 30) +
+           16 * amounts.of[AMOUNT_GPU];
+}
+
 static void add_node(struct profiler *profiler, const struct node_spec *node)
 {
-    struct amounts own = amounts_of_node(node);
-    for (size_t resource = 0; resource < RESOURCES; resource++)
-        profiler->profile.capacity.of[resource] += own.of[resource];
+    amounts_add(&profiler->profile.capacity, amounts_of_node(node), 1);
 }
 
 static void add_step(struct profiler *profiler, size_t resource, double place, double amount)
@@ -137,10 +147,26 @@ static double autoscaled_replicas(const struct scenario *scenario, const struct 
     return CLAMP(replicas, scaler->min_replicas, scenario_max_replicas(scenario, scaler));
 }
 
+/* Counts the last of the CronJobs' peaks. It takes the place of their dumped Jobs, which are added to `counted`. */
+static void add_cron_peak(struct profiler *profiler, const struct scenario *scenario, bool scaled, struct map *counted)
+{
+    FOR_EACH (controller, scenario->controllers)
+        FOR_EACH (job, controller->cron.running_jobs)
+            map_put(counted, (uintptr_t)*job, controller);
+    FOR_EACH (runs, vec_last(&scenario->cron_peaks))
+        add_pod(profiler, controller_spec_current(runs->cron_job)->spec,
+                controller_spec_current(runs->cron_job)->requests,
+                (double)(runs->jobs * job_pods_at_once(&runs->cron_job->job)) *
+                    (scaled ? load_factor(&scenario->load, runs->cron_job->namespace) : 1),
+                0, TIME_NEVER);
+}
+
 /* Counts the controllers' replicas and the other pods of the cluster's files, which last for the whole window. */
 static void add_initial_pods(struct profiler *profiler, const struct scenario *scenario, bool scaled)
 {
     struct map counted = {0};
+    if (scenario->cron_peaks.count)
+        add_cron_peak(profiler, scenario, scaled, &counted);
     FOR_EACH (controller, scenario->controllers) {
         if (!controller_has_replicas(controller) || controller->replicas == AS_MANY_AS_FOUND)
             continue;
@@ -163,7 +189,19 @@ static void add_initial_pods(struct profiler *profiler, const struct scenario *s
     map_free(&counted);
 }
 
-static struct demand_profile profile_of(const struct scenario *scenario, bool scaled,
+static void take_away_pending(struct profiler *profiler, const struct scenario *scenario)
+{
+    FOR_EACH (item, scenario->pods) {
+        const struct listed_pod *pod = *item;
+        if (pod->uid && !*pod->node && !pod->spec->is_node_agent && pod->grace_left_us < 0)
+            add_pod(profiler, pod->spec, pod->spec->requests,
+                    pod->controller || listed_pod_is_foreign(pod) ? -load_factor(&scenario->load, pod->spec->namespace)
+                                                                  : -1,
+                    0, TIME_NEVER);
+    }
+}
+
+static struct demand_profile profile_of(const struct scenario *scenario, bool scaled, bool with_pending,
                                         const struct node_spec *const *elsewhere, size_t count)
 {
     g_autofree struct profiler *profiler = g_new0(struct profiler, 1);
@@ -174,6 +212,8 @@ static struct demand_profile profile_of(const struct scenario *scenario, bool sc
     FOR_EACH (node, scenario->nodes)
         add_node(profiler, *node);
     add_initial_pods(profiler, scenario, scaled);
+    if (!with_pending)
+        take_away_pending(profiler, scenario);
     struct workload_cursor *cursor = workload_open(scenario->workload, SURVEY_SEED);
     for (const struct trace_event *event; (event = workload_next(cursor));) {
         if (event->kind == TRACE_NODE_JOIN && !event->time_us && !fleet_resizes(scenario->fleet, event->node))
@@ -194,13 +234,13 @@ static struct demand_profile profile_of(const struct scenario *scenario, bool sc
 
 struct demand_profile demand_profile_of(const struct scenario *scenario, bool scaled)
 {
-    return profile_of(scenario, scaled, NULL, 0);
+    return profile_of(scenario, scaled, true, NULL, 0);
 }
 
 struct demand_profile demand_profile_beyond(const struct scenario *scenario, const struct node_spec *const *nodes,
                                             size_t count)
 {
-    return profile_of(scenario, true, nodes, count);
+    return profile_of(scenario, true, false, nodes, count);
 }
 
 void arrival_times(const struct workload *workload, const size_t *ranks, size_t count, int64_t *times_us)

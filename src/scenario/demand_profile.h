@@ -13,6 +13,11 @@ struct amounts {
 struct amounts amounts_of_node(const struct node_spec *node);
 struct amounts amounts_of_pod(struct pod_requests requests);
 
+void amounts_add(struct amounts *sum, struct amounts part, double times);
+
+/* Returns one figure by which sizes can be ranked. 4Gi of memory count as a core, and a GPU as 16. */
+double amounts_in_cores(struct amounts amounts);
+
 /* Returns whether the empty node is large enough for a pod with this spec that requests `asked`. */
 bool node_could_hold(const struct node_spec *node, const struct pod_spec *spec, struct amounts asked);
 
@@ -34,7 +39,8 @@ struct demand_profile {
 /* If `scaled`, the profile is what is to be expected under the scenario's load factors. */
 struct demand_profile demand_profile_of(const struct scenario *scenario, bool scaled);
 
-/* Returns the profile of only those pods that can run on none of these nodes, under the scenario's load factors. */
+/* Returns the profile of only those pods that can run on none of these nodes, under the scenario's load factors. It
+ * leaves out the pods that were Pending in the dump, because it is for lower bounds and they may be stuck. */
 struct demand_profile demand_profile_beyond(const struct scenario *scenario, const struct node_spec *const *nodes,
                                             size_t count);
 

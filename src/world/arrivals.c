@@ -72,6 +72,7 @@ void add_listed_pod(struct world *world, const struct listed_pod *listed, int64_
     instance->is_unmanaged = listed->spec->owner.type == OWNER_NONE;
     instance->was_admitted = (listed->uid || *listed->node) && (!node || repacked);
     instance->was_pending_in_dump = listed->uid && (!*listed->node || is_orphaned);
+    instance->was_bound_in_dump = listed->uid && *listed->node && !is_orphaned;
     instance->readiness = (uint8_t)listed->readiness;
     instance->is_revision_broken = listed->is_revision_broken;
     gangs_enrol(world, instance, NULL, 0);

@@ -105,12 +105,13 @@ struct pod_instance {
     bool was_placed;
     bool was_found_placed;    /* The input gave it its first node, and no simulated scheduler did. */
     bool was_pending_in_dump; /* Or it was bound to a node that is gone. */
-    bool is_revision_broken;  /* Its next instances are as broken as this one. */
-    bool names_its_node; /* Its template has a nodeName, so it is pinned to that node and bypasses the scheduler. */
-    bool is_traced;      /* It came from the trace. */
-    bool is_unmanaged;   /* It came from the cluster's files, and has no owner. */
-    uint32_t blockers;   /* How many pods or rows it still comes after. */
-    uint64_t serial;     /* Numbers the pods in order of creation. */
+    bool was_bound_in_dump;
+    bool is_revision_broken; /* Its next instances are as broken as this one. */
+    bool names_its_node;     /* Its template has a nodeName, so it is pinned to that node and bypasses the scheduler. */
+    bool is_traced;          /* It came from the trace. */
+    bool is_unmanaged;       /* It came from the cluster's files, and has no owner. */
+    uint32_t blockers;       /* How many pods or rows it still comes after. */
+    uint64_t serial;         /* Numbers the pods in order of creation. */
     struct loop_guard disruptions;
     int64_t created_us; /* When the input or a controller created it, even if it then came `after` other pods. */
     int64_t first_arrived_us, first_bound_us;

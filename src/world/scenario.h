@@ -79,6 +79,12 @@ struct cost_split {
     bool is_asked_for;
     double per_core, per_gibibyte, per_gpu; /* Only their ratio matters. */
 };
+/* How many Jobs a CronJob has running at some moment. */
+struct cron_runs {
+    const struct controller_spec *cron_job;
+    int64_t jobs;
+};
+typedef LIST(struct cron_runs) cron_peak;
 
 struct scenario {
     const char *name, *variant;
@@ -93,8 +99,9 @@ struct scenario {
     VEC(struct objects *) later_objects; /* What world_replace_supporting gets from events. */
     VEC(struct active_module) modules;   /* Those that run, in the order of the list of modules. */
     const struct fleet *fleet;
-    struct map resizes;       /* From a pod_spec to its struct resize, if `requests` changes its pods. */
-    struct usage_model usage; /* A module that reads real usage sets its `is_measured`. */
+    struct map resizes;         /* From a pod_spec to its struct resize, if `requests` changes its pods. */
+    LIST(cron_peak) cron_peaks; /* If there are any, the CronJobs play these in place of their schedules. */
+    struct usage_model usage;   /* A module that reads real usage sets its `is_measured`. */
 
     /* Modules fill these in, to tell the world and each other. */
     struct node_autoscaling node_autoscaling;

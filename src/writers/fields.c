@@ -97,7 +97,7 @@ TABLE(workload,
             PARTS("annotations", VALUE(ANNOTATION_DURATION), VALUE("deployment.kubernetes.io/revision"),
                   VALUE(ANNOTATION_HASH_OFFSET))),
       PARTS("status", VALUE("succeeded"), VALUE("completionTime"), NAME("updateRevision"), VALUE("failed"),
-            {"completedIndexes", FIELD_CHECKED}, {"failedIndexes", FIELD_CHECKED},
+            VALUE("startTime"), VALUE("lastScheduleTime"), VALUE("lastSuccessfulTime"), {"completedIndexes", FIELD_CHECKED}, {"failedIndexes", FIELD_CHECKED},
             PARTS("conditions", VALUE("type"), VALUE("status"))));
 TABLE(strategy, VALUE("type"), PARTS("rollingUpdate", VALUE("maxSurge"), VALUE("maxUnavailable"), VALUE("partition")));
 TABLE(replicas, VALUE("replicas"), LIKE("template", pod), VALUE("minReadySeconds"), VALUE("paused"),

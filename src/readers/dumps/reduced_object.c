@@ -154,7 +154,10 @@ static void reduce_into(struct arena *arena, struct doc *copy, const struct doc 
     if (doc_text_is(copy, "kind", "ResourceQuota"))
         copy_part(arena, copy, object, "status", NAMES("used"));
     if (doc_text_is(copy, "kind", "Job"))
-        copy_part(arena, copy, object, "status", NAMES("conditions", "failed", "completedIndexes", "failedIndexes"));
+        copy_part(arena, copy, object, "status",
+                  NAMES("conditions", "startTime", "failed", "completedIndexes", "failedIndexes"));
+    if (doc_text_is(copy, "kind", "CronJob"))
+        copy_part(arena, copy, object, "status", NAMES("lastScheduleTime", "lastSuccessfulTime"));
 }
 
 struct doc *object_keep(struct read_context *in, struct arena *arena, const struct doc *object, const char *kind)
