@@ -20,7 +20,33 @@ struct profiler {
     double largest[RESOURCES][2 * LARGEST_KEPT];
     size_t kept;
     LIST(const struct node_spec *) elsewhere; /* Pods that could run on one of these nodes are not counted. */
+    const struct catalog *only_movable;       /* If this is set, pods that may be tied to their zone are not counted. */
 };
+
+static bool names_a_place(const struct requirement *requirement)
+{
+    return strstr(requirement->key, "zone") || strstr(requirement->key, "hostname");
+}
+
+static bool is_movable(const struct catalog *catalog, const struct pod_spec *spec)
+{
+    const struct toleration *toleration = toleration_for(
+        spec->tolerations, &(struct taint){catalog->known.unreachable, catalog->known.empty, EFFECT_NO_EXECUTE});
+    bool is_tied = spec->owner.type != OWNER_REPLICA_SET || spec->volumes.count || spec->pod_affinity.required.count ||
+                   (toleration && toleration->for_us > 5 * MINUTE_US);
+    FOR_EACH (term, spec->pod_affinity.forbidden)
+        is_tied |= strcmp(term->topology_key, LABEL_HOSTNAME) != 0;
+    FOR_EACH (constraint, spec->spread)
+        is_tied |= constraint->hard;
+    FOR_EACH (requirement, spec->node_affinity.selector.requirements)
+        is_tied |= names_a_place(requirement);
+    FOR_EACH (term, spec->node_affinity.required.terms) {
+        is_tied |= term->names.count > 0;
+        FOR_EACH (requirement, term->labels)
+            is_tied |= names_a_place(requirement);
+    }
+    return !is_tied;
+}
 
 struct amounts amounts_of_node(const struct node_spec *node)
 {
@@ -93,6 +119,8 @@ static struct amounts add_pod(struct profiler *profiler, const struct pod_spec *
                               double factor, int64_t from_us, int64_t to_us)
 {
     struct amounts asked = amounts_of_pod(requests);
+    if (profiler->only_movable && !is_movable(profiler->only_movable, spec))
+        return asked;
     FOR_EACH (node, profiler->elsewhere)
         if (node_could_run(*node, spec, asked))
             return asked;
@@ -188,18 +216,21 @@ static void take_away_pending(struct profiler *profiler, const struct scenario *
     }
 }
 
-static struct demand_profile profile_of(const struct scenario *scenario, bool scaled, bool with_pending,
+enum counted_pods { ALL_PODS, PODS_NOT_PENDING, MOVABLE_PODS };
+
+static struct demand_profile profile_of(const struct scenario *scenario, bool scaled, enum counted_pods counted,
                                         const struct node_spec *const *elsewhere, size_t count)
 {
     g_autofree struct profiler *profiler = g_new0(struct profiler, 1);
     profiler->elsewhere.items = elsewhere;
     profiler->elsewhere.count = count;
+    profiler->only_movable = counted == MOVABLE_PODS ? scenario->catalog : NULL;
     int64_t end_us = scenario_window_end_us(scenario);
     profiler->window_us = (double)(end_us == TIME_NEVER ? 1 : MAX(end_us, 1));
     FOR_EACH (node, scenario->nodes)
         add_node(profiler, *node);
     add_initial_pods(profiler, scenario, scaled);
-    if (!with_pending)
+    if (counted != ALL_PODS)
         take_away_pending(profiler, scenario);
     struct workload_cursor *cursor = workload_open(scenario->workload, SURVEY_SEED);
     for (const struct trace_event *event; (event = workload_next(cursor));) {
@@ -221,13 +252,19 @@ static struct demand_profile profile_of(const struct scenario *scenario, bool sc
 
 struct demand_profile demand_profile_of(const struct scenario *scenario, bool scaled)
 {
-    return profile_of(scenario, scaled, true, NULL, 0);
+    return profile_of(scenario, scaled, ALL_PODS, NULL, 0);
 }
 
 struct demand_profile demand_profile_beyond(const struct scenario *scenario, const struct node_spec *const *nodes,
                                             size_t count)
 {
-    return profile_of(scenario, true, false, nodes, count);
+    return profile_of(scenario, true, PODS_NOT_PENDING, nodes, count);
+}
+
+struct demand_profile demand_profile_movable(const struct scenario *scenario, const struct node_spec *const *nodes,
+                                             size_t count)
+{
+    return profile_of(scenario, true, MOVABLE_PODS, nodes, count);
 }
 
 void arrival_times(const struct workload *workload, const size_t *ranks, size_t count, int64_t *times_us)

@@ -44,6 +44,10 @@ struct demand_profile demand_profile_of(const struct scenario *scenario, bool sc
 struct demand_profile demand_profile_beyond(const struct scenario *scenario, const struct node_spec *const *nodes,
                                             size_t count);
 
+/* The same for only those pods that surely come back in another zone if theirs is lost, and there is room. */
+struct demand_profile demand_profile_movable(const struct scenario *scenario, const struct node_spec *const *nodes,
+                                             size_t count);
+
 /* Finds the arrival time of the trace's pod at each rank. A rank counts the pods from 0 in the order of arrival, and
  * `ranks` must be sorted. */
 void arrival_times(const struct workload *workload, const size_t *ranks, size_t count, int64_t *times_us);

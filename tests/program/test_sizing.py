@@ -145,6 +145,14 @@ class Types(DumpTest):
                              flags=("--set", "cluster.pools.general.max=2"))
         self.assertEqual(self.ranked(answer)[0], ("m6i.16xlarge", 2))
 
+    def test_the_bound_allows_for_a_lost_zone_but_not_for_pods_that_cannot_move(self):
+        self.write("types.csv", "name,cpu,memory,price_per_hour\nsmall,4,99Gi,1\nlarge,24,99Gi,5\n")
+        flags = "--catalog", "types.csv", "--survive", "zone"
+        for kind, ranked in (("Deployment", [("large", 3), ("small", 18)]),
+                             ("StatefulSet", [("large", 2), ("small", 12)])):
+            web = {**deployment("web", 48, 1), "kind": kind}
+            self.assertEqual(self.ranked(self.choose("small,large", *general(3), web, flags=flags)), ranked)
+
     def test_manifests_alone_and_types_that_cannot_serve(self):
         self.assertEqual(self.ranked(self.choose("n2-standard-4,e2-standard-4", deployment("web", 9, 1)))[0],
                          ("e2-standard-4", 3))

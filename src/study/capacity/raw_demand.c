@@ -59,10 +59,20 @@ static void measure_pool(const struct scenario *scenario, const struct pool *poo
 /* Which of the pools that are not being sized lend their capacity to a bound. */
 enum lenders { ALL_LEND, UNTAINTED_LEND, NONE_LENDS };
 
+/* Returns the mean share of the pool that is left when each of these zones is lost in turn, or more. */
+static double share_left(const struct pool *pool, symbol_list lost_zones)
+{
+    bool is_within = !pool->is_autoscaled && lost_zones.count;
+    FOR_EACH (zone, pool->zones)
+        is_within &= symbols_contain(lost_zones, *zone);
+    return is_within ? 1 - 1 / (double)lost_zones.count : 1;
+}
+
 /* Returns the demand of the pods that can run only on the lenders and the pools being sized, less all that the lenders
- * can hold. Whoever the lenders are, the pools being sized have to hold that much. */
+ * can hold. Whoever the lenders are, the pools being sized have to hold that much. With `lost_zones`, that is what they
+ * have to hold on average when each of those zones is lost in turn. */
 static struct demand_profile demand_left(const struct planner *planner, const struct scenario *scenario,
-                                         enum lenders lenders)
+                                         enum lenders lenders, symbol_list lost_zones)
 {
     node_specs elsewhere = {0};
     struct amounts lent = {0};
@@ -70,15 +80,31 @@ static struct demand_profile demand_left(const struct planner *planner, const st
         if (planner_pool_index(planner, pool->name) < planner->pools.count)
             continue;
         if (lenders == ALL_LEND || (lenders == UNTAINTED_LEND && !pool->node_templates.items[0]->taints.count))
-            amounts_add(&lent, capacity_of(scenario, pool), 1);
+            amounts_add(&lent, capacity_of(scenario, pool), share_left(pool, lost_zones));
         else
             raw_list_nodes(scenario, pool, &elsewhere);
     }
-    struct demand_profile profile = demand_profile_beyond(scenario, elsewhere.items, elsewhere.count);
+    struct demand_profile profile =
+        (lost_zones.count ? demand_profile_movable : demand_profile_beyond)(scenario, elsewhere.items, elsewhere.count);
     amounts_add(&profile.mean, lent, -1);
     amounts_add(&profile.peak, lent, -1);
     vec_free(&elsewhere);
     return profile;
+}
+
+/* Raises the demand to the highest that any choice of lenders shows. The lost zones are those of the first pool. */
+static void raise_demand(const struct planner *planner, const struct scenario *scenario, symbol_list lost_zones,
+                         struct raw_demand *demand)
+{
+    double share = lost_zones.count ? 1 - 1 / (double)lost_zones.count : 1;
+    enum lenders last = planner->pools.count < scenario->fleet->pools.count ? NONE_LENDS : ALL_LEND;
+    for (enum lenders lenders = ALL_LEND; lenders <= last; lenders++) {
+        struct demand_profile left = demand_left(planner, scenario, lenders, lost_zones);
+        for (size_t i = 0; i < AMOUNT_KINDS; i++) {
+            demand->mean.of[i] = MAX(demand->mean.of[i], left.mean.of[i] / share);
+            demand->peak.of[i] = MAX(demand->peak.of[i], left.peak.of[i] / share);
+        }
+    }
 }
 
 struct raw_demand raw_demand_on_pool(const struct planner *planner, const struct scenario *scenario, size_t pool)
@@ -86,20 +112,17 @@ struct raw_demand raw_demand_on_pool(const struct planner *planner, const struct
     struct planner one = *planner;
     one.pools.items += pool;
     one.pools.count = 1;
-    return raw_demand_of(&one, scenario);
+    struct raw_demand demand = raw_demand_of(&one, scenario);
+    symbol_list zones = one.pools.items[0]->zones;
+    if (planner->plan.each_zone && zones.count > 1 && *zones.items[0] && scenario->resubmits)
+        raise_demand(&one, scenario, zones, &demand);
+    return demand;
 }
 
 struct raw_demand raw_demand_of(const struct planner *planner, const struct scenario *scenario)
 {
     struct raw_demand demand = {0};
-    enum lenders last = planner->pools.count < scenario->fleet->pools.count ? NONE_LENDS : ALL_LEND;
-    for (enum lenders lenders = ALL_LEND; lenders <= last; lenders++) {
-        struct demand_profile left = demand_left(planner, scenario, lenders);
-        for (size_t i = 0; i < AMOUNT_KINDS; i++) {
-            demand.mean.of[i] = MAX(demand.mean.of[i], left.mean.of[i]);
-            demand.peak.of[i] = MAX(demand.peak.of[i], left.peak.of[i]);
-        }
-    }
+    raise_demand(planner, scenario, (symbol_list){0}, &demand);
     for (size_t i = 0; i < planner->pools.count; i++) {
         const struct pool *pool = map_get(&scenario->fleet->pools_by_name, (uintptr_t)planner->pools.items[i]->name);
         measure_pool(scenario, pool, &demand.mean_node[i], &demand.max_node[i]);

@@ -16,7 +16,7 @@ struct raw_demand {
 struct raw_demand raw_demand_of(const struct planner *planner, const struct scenario *scenario);
 
 /* The same if only this one of the planner's pools were sized, and the others stayed as the scenario has them. The
- * pool has the index 0 in the result. */
+ * pool has the index 0 in the result. If zones are to be lost, the demand allows for that. */
 struct raw_demand raw_demand_on_pool(const struct planner *planner, const struct scenario *scenario, size_t pool);
 
 /* Appends the pool's nodes, and the templates of those that the autoscaler or the trace may add. */
