@@ -392,6 +392,7 @@ library_sources = files(
   'sim/settled_cluster.c',
   'sim/sim.c',
   'sim/verification.c',
+  'study/capacity/autoscaler_limits.c',
   'study/capacity/cron_calendar.c',
   'study/capacity/cron_peaks.c',
   'study/capacity/fit.c',

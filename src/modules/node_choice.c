@@ -75,7 +75,8 @@ static node_specs list_nodes(const struct module_loading *loading)
     const struct scenario *scenario = loading->scenario;
     node_specs nodes = {0};
     vec_append(&nodes, scenario->nodes);
-    vec_append(&nodes, scenario->later_nodes);
+    FOR_EACH (node, scenario->later_nodes)
+        vec_push(&nodes, *node);
     FOR_EACH (reference, loading->workload->node_references)
         if (reference->joining)
             vec_push(&nodes, reference->joining);

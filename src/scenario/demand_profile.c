@@ -189,10 +189,29 @@ static void add_cron_peak(struct profiler *profiler, const struct scenario *scen
                 0, TIME_NEVER);
 }
 
+/* Returns how many of a dumped workload's replicas do not exist, where admission may be the cause. */
+static double replicas_kept_out(const struct scenario *scenario, const struct controller_spec *controller,
+                                const struct map *pods_found)
+{
+    bool may_be_refused = controller_spec_current(controller)->spec->refusal;
+    FOR_EACH (quota, scenario->objects->tenancy.quotas)
+        may_be_refused |= quota->namespace == controller->namespace;
+    FOR_EACH (bound, scenario->objects->tenancy.limit_bounds)
+        may_be_refused |= bound->namespace == controller->namespace;
+    double found = (double)GPOINTER_TO_SIZE(map_get(pods_found, (uintptr_t)controller->workload));
+    return may_be_refused && controller->is_dumped && scenario->objects->pods.count
+               ? MAX(controller->replicas - controller->replicas_applied - found, 0)
+               : 0;
+}
+
 /* Counts the controllers' replicas and the other pods of the cluster's files, which last for the whole window. */
 static void add_initial_pods(struct profiler *profiler, const struct scenario *scenario, bool scaled)
 {
-    struct map counted = {0};
+    struct map counted = {0}, pods_found = {0};
+    FOR_EACH (pod, scenario->objects->pods)
+        if (pod->controller && pod->grace_left_us < 0)
+            map_put(&pods_found, (uintptr_t)pod->controller,
+                    GSIZE_TO_POINTER(GPOINTER_TO_SIZE(map_get(&pods_found, (uintptr_t)pod->controller)) + 1));
     if (scenario->cron_peaks.count)
         add_cron_peak(profiler, scenario, scaled, &counted);
     FOR_EACH (controller, scenario->controllers) {
@@ -203,7 +222,7 @@ static void add_initial_pods(struct profiler *profiler, const struct scenario *s
         if (controller->autoscaler && replicas > 0)
             replicas = autoscaled_replicas(scenario, controller, replicas / controller->replicas);
         add_pod(profiler, controller_spec_current(controller)->spec, controller_spec_current(controller)->requests,
-                replicas, 0, TIME_NEVER);
+                MAX(replicas - replicas_kept_out(scenario, controller, &pods_found), 0), 0, TIME_NEVER);
     }
     FOR_EACH (item, scenario->pods) {
         const struct listed_pod *pod = *item;
@@ -215,6 +234,7 @@ static void add_initial_pods(struct profiler *profiler, const struct scenario *s
                     0, TIME_NEVER);
     }
     map_free(&counted);
+    map_free(&pods_found);
 }
 
 static void take_away_pending(struct profiler *profiler, const struct scenario *scenario)

@@ -427,6 +427,7 @@ const struct scenario *loader_load(struct loader *loader, const struct doc *sett
     modules_read_cluster(&loading);
     scenario_check(&in, settings, scenario, workload);
     modules_read_events(&loading);
+    pools_price_later_nodes(&in, scenario);
     shaping_settle_window(&in, scenario);
     if (!failed(err))
         shaping_read(&in, settings, scenario);

@@ -94,7 +94,7 @@ struct scenario {
     VEC(const struct listed_pod *) pods;
     VEC(struct controller_spec) controllers;
     /* The nodes and the workloads that events apply. */
-    VEC(const struct node_spec *) later_nodes;
+    VEC(struct node_spec *) later_nodes;
     VEC(struct controller_spec *) later_controllers;
     VEC(struct objects *) later_objects; /* What world_replace_supporting gets from events. */
     VEC(struct active_module) modules;   /* Those that run, in the order of the list of modules. */

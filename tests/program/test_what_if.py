@@ -107,6 +107,13 @@ class Applying(Case):
                          [(2, 1460), (3, 2190)])
         self.assertTrue(change["fits"])
 
+    def test_replicas_past_a_quota_do_not_fit(self):
+        self.cluster(*running("web", 2, 1), kind("ResourceQuota", "q", spec={"hard": {"pods": "3"}}))
+        change = self.apply(deployment("web", 5, 1))
+        self.assertEqual((change["fits"], change["pods_missing"]), (False, 2))
+        self.assertIn("exceeded quota: q", change["workloads"][0]["reason"])
+        self.assertEqual(self.run_with("--apply", "chart.json")["metrics"]["pods_refused"], 2)
+
     def test_injected_containers_stay(self):
         self.cluster(*running("web", 2, 1, injected=[PROXY]), *running("api", 2, 1, injected=[PROXY]))
         self.apply(deployment("web", 2, 2), deployment("new", 1, 3))
@@ -184,6 +191,22 @@ class Events(Case):
         self.play({"at": 10, "apply": [limits]}, {"at": 20, "scale": {"workload": "web", "replicas": 2}},
                   {"at": 30, "delete": "LimitRange/l"}, {"at": 40, "scale": {"workload": "web", "replicas": 3}})
         self.assertEqual(self.pods(), [("web", 0, 2), ("web", 2, 1)])
+
+    def test_a_limit_range_refuses_pods_while_it_lasts(self):
+        self.cluster(*running("web", 1, 2))
+        limits = kind("LimitRange", "l", spec={"limits": [{"type": "Pod", "min": {"cpu": "3"}}]})
+        self.play({"at": 10, "apply": [limits]}, {"at": 20, "scale": {"workload": "web", "replicas": 2}},
+                  {"at": 100, "delete": "LimitRange/l"})
+        (bound_s,), = self.query("SELECT max(bound_s) FROM pods")
+        self.assertTrue(100 <= bound_s <= 200, bound_s)
+
+    def test_a_node_that_joins_has_the_price_of_its_type(self):
+        self.cluster(nodes=0)
+        typed = [node(name, 2) for name in ("early", "late")]
+        for made in typed:
+            made["metadata"]["labels"] = {"node.kubernetes.io/instance-type": "m5.large"}
+        self.write("dump.json", listing(typed[0]))
+        self.assertAlmostEqual(self.play({"at": 1800, "apply": typed[1:]})["metrics"]["cost_per_hour"], 1.5 * 0.096)
 
     def test_a_namespace_takes_its_objects_with_it(self):
         guest = deployment("guest", 2, 1)
@@ -299,6 +322,17 @@ class Autoscalers(Case):
             # Without a demand the replicas are rounded at random, so a few seeds may get by with a little more.
             self.assertAlmostEqual(self.json("capacity", "headroom", "--cluster", "dump.json")["load"], 1.75,
                                    delta=0 if has_status else 0.03)
+
+    def test_max_replicas_is_named_before_the_clusters_own_limit(self):
+        dump = "--cluster", FAULTS / "hpa-load/dump.json"
+        answer = self.json("capacity", "headroom", *dump)
+        self.assertEqual((answer["first_limit"], answer["load"], [(row["max_replicas"], row["load"])
+                                                                  for row in answer["autoscaler_limits"]]),
+                         ("maxReplicas", 1.75, [(12, 1)]))
+        for question in ("headroom",), ("size", "--loads", "1,2,4"):
+            self.assertIn("The first limit is maxReplicas", self.podsim("capacity", *question, *dump).stdout)
+        self.cluster(*running("web", 4, 1), autoscaler("web", utilization("target", 50), utilization("current", 50), 4))
+        self.assertEqual(self.json("capacity", "headroom", "--cluster", "dump.json")["first_limit"], "cluster")
 
     def test_each_kind_of_metric_gives_its_demand(self):
         def named(source, target, current):

@@ -163,7 +163,7 @@ static void read_object_action(struct event_reading *reading, const struct doc *
         overlay_delete(in, doc, &reading->objects, &changes);
     FOR_EACH (object, changes.applied) {
         if (object_is(object, "Node"))
-            vec_push(&scenario->later_nodes, object->value);
+            vec_push(&scenario->later_nodes, (struct node_spec *)object->value);
         else if (g_strv_contains(workload_kinds, object->kind))
             vec_push(&scenario->later_controllers, (struct controller_spec *)object->value);
     }

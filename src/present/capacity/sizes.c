@@ -128,6 +128,25 @@ static void add_caveats(struct report *report, const struct doc *answer)
                    "Sizes further below were not tried: it is taken that fewer nodes than a size that fails fail too.");
 }
 
+/* `figures` names what the answer has worked out beyond those limits. */
+static void add_autoscaler_limits(struct report *report, const struct doc *answer, const char *figures)
+{
+    const struct doc *limits = doc_get(answer, "autoscaler_limits"), *first = doc_first(limits);
+    if (!first)
+        return;
+    double load = doc_number_at(first, "load"), others = (double)doc_count(limits) - 1;
+    report_add(report, BLOCK_VERDICT, "The first limit is maxReplicas: the HPA of %s %s.%s %s %s.",
+               doc_text_at(first, "workload"),
+               load > 1 ? FORMAT("reaches its %s at %g times today's load", doc_text_at(first, "max_replicas"), load)
+                        : FORMAT("needs all of its %s today", doc_text_at(first, "max_replicas")),
+               others ? FORMAT(" %s %s too low as well; --json lists them.", humanize_count(others, "other HPA").text,
+                               others == 1 ? "is" : "are")
+                      : "",
+               figures,
+               doc_text_is(answer, "raises_max_replicas", "true") ? "maxReplicas is raised with the load"
+                                                                  : "such a workload gets no further pods");
+}
+
 void answer_write_size(struct report *report, const struct experiment *experiment)
 {
     const struct doc *answer = experiment->answer;
@@ -138,6 +157,8 @@ void answer_write_size(struct report *report, const struct experiment *experimen
     add_verdict(report, answer);
     answer_add_runners_up(report, answer);
     add_growth(report, doc_get(answer, "growth"));
+    if (doc_first(doc_get(answer, "growth")))
+        add_autoscaler_limits(report, answer, "These sizes assume that");
     answer_add_cron_jobs(report, answer);
     if (doc_get(answer, "with_one_fewer"))
         report_add(report, BLOCK_REMARK, "With one node fewer, %s.", doc_text_at(answer, "with_one_fewer"));
@@ -165,6 +186,7 @@ void answer_write_headroom(struct report *report, const struct experiment *exper
     report->title = g_strdup_printf("%s: headroom, after %s", experiment->scenario,
                                     humanize_count((double)doc_count(doc_get(answer, "probes")), "probe").text);
     answer_add_unknown(report, answer, "headroom");
+    add_autoscaler_limits(report, answer, "The cluster's own limit, below, assumes that");
     if (load == 0)
         report_add(report, BLOCK_VERDICT, "No load is light enough for %s.", targets);
     else if (load < 1)

@@ -271,6 +271,18 @@ void pools_read(struct read_context *in, struct fleet_request request, const str
     map_free(&builder.loads);
 }
 
+void pools_price_later_nodes(struct read_context *in, struct scenario *scenario)
+{
+    if (failed(in->err))
+        return;
+    struct type_list types = {scenario->fleet->types->only_cloud, scenario->fleet->types->from_file};
+    FOR_EACH (node, scenario->later_nodes)
+        if (isnan(fleet_price_of(scenario->fleet, *node)))
+            (*node)->price_per_hour = type_list_price(in, &types, *node);
+    type_list_note_prices(&types, in->warnings);
+    vec_free(&types.used);
+}
+
 void fleet_free(struct fleet *fleet)
 {
     vec_free(&fleet->nodes);

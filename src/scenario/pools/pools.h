@@ -16,3 +16,6 @@ struct fleet_request {
 void pools_read(struct read_context *in, struct fleet_request request, const struct objects *objects,
                 const struct loaded_workload *workload, const struct need *need, struct fleet *fleet);
 void fleet_free(struct fleet *fleet);
+
+/* Prices by their labels the nodes that events apply, if they have no other price. */
+void pools_price_later_nodes(struct read_context *in, struct scenario *scenario);

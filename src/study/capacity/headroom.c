@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "study/capacity/autoscaler_limits.h"
 #include "study/capacity/losses.h"
 #include "study/capacity/raw_demand.h"
 #include "text/json_writer.h"
@@ -10,7 +11,6 @@
 
 /* Loads are counted in hundredths of today's. The search gives up at MAX_LOAD, at MAX_PODS, or once the mean demand
  * is MAX_OVERLOAD times the cluster's capacity. */
-/* Loads are counted in hundredths, so TODAYS_LOAD is a factor of 1. */
 enum { TODAYS_LOAD = 100, MAX_LOAD = 10000 * TODAYS_LOAD, MAX_PODS = 4000000, MAX_OVERLOAD = 4 };
 
 double growth_rate_read(const struct doc *flag, struct error *err)
@@ -104,6 +104,8 @@ bool headroom_run(struct planner *planner, double monthly_factor, bool *is_met)
         json_string(json, "message",
                     FORMAT("%s.%s%s", trial_failure(planner, failing), *diagnosis ? " " : "", diagnosis));
     }
+    size_t limits = autoscaler_limits_put(json, planner->base->scenario, load);
+    json_string(json, "first_limit", limits ? "maxReplicas" : failing ? "cluster" : NULL);
     json_number(json, "growth_per_month", monthly_factor - 1);
     json_number(json, "months_left", log(MAX(load, 1)) / log(monthly_factor));
     json_begin_map(json, "upper_bound");

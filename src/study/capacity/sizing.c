@@ -5,6 +5,7 @@
 
 #include "base/hash.h"
 #include "scenario/shaping.h"
+#include "study/capacity/autoscaler_limits.h"
 #include "study/capacity/line_search.h"
 #include "study/capacity/losses.h"
 #include "study/capacity/mixes.h"
@@ -231,6 +232,10 @@ bool sizing_run(struct planner *planner, const struct sizing_request *request, b
         put_today(planner, json, today);
     if (!planner->has_stopped)
         put_sizing(planner, json, steps.items, today);
+    double highest = 0;
+    FOR_EACH (step, steps)
+        highest = MAX(highest, step->load);
+    autoscaler_limits_put(json, planner->base->scenario, highest);
     json_begin_list(json, "growth");
     for (size_t i = 0; i < steps.count && !planner->has_stopped; i++) {
         *is_found &= is_known_to_hold(&steps.items[i]);
