@@ -262,7 +262,7 @@ const struct command command_capacity_size = {
         "none is named, it shrinks every pool in turn. With --types it also chooses each pool's instance type.\nA "
         "requirement is met when its whole interval over the seeds (default: 5) meets it. Exits 3 if no size does.",
     .example = "podsim capacity size --cluster dump.json --pool general --survive zone --loads 1..2:0.5\n"
-               "podsim capacity size --cluster dump.json --repack\n"
+               "podsim capacity size --cluster dump.json --repack --config most-allocated\n"
                "podsim capacity size --cluster dump.json --types all\n"
                "podsim capacity size scenarios/web-and-batch.yaml --require 'wait_p99_s<=30'",
     .max_operands = 1,

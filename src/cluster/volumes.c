@@ -172,7 +172,7 @@ struct attached_disk volumes_disk_of(const struct volumes *volumes, const struct
 }
 
 /* Mirrors IsMultiAttachAllowed in pkg/volume/util/util.go. If the input lacks the volume, its class tells the driver.
- * If it lacks both, the volume is taken for a disk. */
+ * If it lacks both, a manifest's claim is taken for a disk, while a dumped one stays unknown. */
 bool volumes_attaches_to_one_node(const struct volumes *volumes, const struct pod *pod, const struct pod_volume *volume)
 {
     const struct live_claim *claim = volumes_claim_of(volumes, pod, volume);
@@ -184,7 +184,7 @@ bool volumes_attaches_to_one_node(const struct volumes *volumes, const struct po
         return false;
     bool is_known = bound && !bound->is_placeholder;
     if (!is_known && !claim->class)
-        return true;
+        return !bound;
     struct csi_volume csi = is_known ? bound->csi : storage_class_driver(volumes->catalog, claim->class);
     return csi.in_tree || (csi.driver && storage_driver_attaches(volumes->storage, csi.driver));
 }

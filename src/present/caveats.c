@@ -37,7 +37,9 @@ void caveats_write_trailing(struct report *report, const struct experiment *expe
                        humanize_count(variant_mean(variant, METRIC_EXTENDER_CALLS), "call").text);
         unplaceable = MIN(unplaceable, fmax(variant_mean(variant, METRIC_PODS_UNPLACEABLE), 0));
         double refused = fmax(variant_mean(variant, METRIC_PODS_REFUSED), 0);
-        unserved = MIN(unserved, round(1e6 * (variant_unserved(variant) - refused)) / 1e6);
+        /* A capacity answer is not to blame for a pod that only another probe's larger nodes could hold. */
+        double own = only ? fmax(variant_mean(variant, METRIC_PODS_UNSERVED), 0) : variant_unserved(variant) - refused;
+        unserved = MIN(unserved, round(1e6 * own) / 1e6);
         most_refused = refused > variant_mean(most_refused, METRIC_PODS_REFUSED) ? variant : most_refused;
     }
     refusals_write(report, variant_most_refused(most_refused),

@@ -52,7 +52,9 @@ static void add_cost(struct report *report, const struct experiment *experiment,
             : FORMAT(", and costs %s a month %s: %s instead of %s",
                      humanize_value(UNIT_MONEY, fabs(after - before)).text, after > before ? "more" : "less",
                      humanize_value(UNIT_MONEY, after).text, humanize_value(UNIT_MONEY, before).text);
-    bool could_differ = !doc_text_is(change, "fits", "true") ||
+    bool is_only_refused =
+        AFTER(change, "pods_refused") - BEFORE(change, "pods_refused") >= MAX(doc_number_at(change, "pods_missing"), 1);
+    bool could_differ = (!doc_text_is(change, "fits", "true") && !is_only_refused) ||
                         AFTER(change, "cpu_allocation") < 0.99 * BEFORE(change, "cpu_allocation") ||
                         AFTER(change, "memory_allocation") < 0.99 * BEFORE(change, "memory_allocation");
     report_add(report, BLOCK_VERDICT, "The cluster %s%s.%s", nodes, cost,
@@ -112,7 +114,7 @@ static void add_note(struct sheet *sheet, const struct doc *row)
 static void add_workloads(struct report *report, const struct doc *workloads)
 {
     struct sheet sheet = {0};
-    sheet_add_headings(&sheet, NAMES("Workloads that change", "pods", "cores", "memory", ""));
+    sheet_add_headings(&sheet, NAMES("Workloads that change", "pods", "cores", "memory", "Note"));
     DOC_EACH (row, workloads) {
         if (sheet_rows(&sheet) > MAX_WORKLOADS)
             break;

@@ -23,22 +23,34 @@ static void forget_new_workloads(struct doc *settings, const struct scenario *af
     DOC_EACH (entry, doc_get(settings, "controllers"))
         if (names_new_workload(after, entry->key))
             doc_detach((struct doc *)doc_get(settings, "controllers"), entry);
+    DOC_EACH (peak, doc_get(settings, "cronJobPeaks"))
+        DOC_EACH (entry, peak)
+            if (names_new_workload(after, entry->key))
+                doc_detach((struct doc *)peak, entry);
     DOC_EACH (event, doc_get(settings, "events"))
         for (const char *const *path = NAMES("scale.workload", "roll.workload", "roll", "delete"); *path; path++)
             if (names_new_workload(after, doc_text_at(event, *path)))
                 doc_detach((struct doc *)doc_get(settings, "events"), event);
 }
 
+struct doc *change_settings_before(struct arena *arena, const struct doc *settings, const struct scenario *after)
+{
+    if (!doc_at(settings, "cluster.apply") && !doc_get(settings, "requests"))
+        return NULL;
+    struct doc *before = doc_copy(arena, settings);
+    doc_remove(before, "requests");
+    doc_remove(doc_ensure(arena, before, "cluster", DOC_MAP), "apply");
+    forget_new_workloads(before, after);
+    return before;
+}
+
 const struct scenario *change_load_before(struct experiment_runner *runner, const struct variant *variant,
                                           struct warnings *warnings)
 {
     bool applies = doc_at(variant->settings, "cluster.apply");
-    if (!applies && !doc_get(variant->settings, "requests"))
+    struct doc *settings = change_settings_before(&runner->arena, variant->settings, variant->scenario);
+    if (!settings)
         return NULL;
-    struct doc *settings = doc_copy(&runner->arena, variant->settings);
-    doc_remove(settings, "requests");
-    doc_remove(doc_ensure(&runner->arena, settings, "cluster", DOC_MAP), "apply");
-    forget_new_workloads(settings, variant->scenario);
     struct error cause = {0};
     /* Applied templates can change a trace's pods, so the trace is read again. */
     DOC_EACH (path, applies ? doc_at(settings, "workload.traces") : NULL)
@@ -155,9 +167,9 @@ static void census_free(struct census *census)
 
 static void put_totals(struct json *json, const char *key, const struct census *census)
 {
-    const enum metric shown[] = {METRIC_COST_PER_MONTH,      METRIC_CPU_ALLOCATION, METRIC_MEMORY_ALLOCATION,
-                                 METRIC_PREEMPTIONS,         METRIC_PODS_UNSERVED,  METRIC_WAIT_P99,
-                                 metric_named("hpas_at_max")};
+    const enum metric shown[] = {METRIC_COST_PER_MONTH, METRIC_CPU_ALLOCATION,      METRIC_MEMORY_ALLOCATION,
+                                 METRIC_PREEMPTIONS,    METRIC_PODS_UNSERVED,       METRIC_WAIT_P99,
+                                 METRIC_PODS_REFUSED,   metric_named("hpas_at_max")};
     json_begin_map(json, key);
     json_number(json, "nodes", census->nodes);
     json_number(json, "pods_running", census->running);
@@ -185,15 +197,17 @@ struct tally_pair {
     struct tally before, after;
 };
 
-/* The workloads that lose the most pods come first, then the victims, and then those whose CPU changes the most. */
+/* The workloads that lose the most pods come first, then the victims, then those whose number of pods changes the most,
+ * and then those whose CPU does. */
 static int compare_differences(const void *a, const void *b)
 {
-    double keys[2][3];
+    double keys[2][4];
     for (size_t i = 0; i < 2; i++) {
         const struct tally_pair *own = i ? b : a;
         keys[i][0] = MAX(own->after.missing - own->before.missing, 0);
         keys[i][1] = MAX(own->after.preempted - own->before.preempted, 0);
-        keys[i][2] = fabs(own->after.cpu - own->before.cpu);
+        keys[i][2] = fabs(own->after.pods - own->before.pods);
+        keys[i][3] = fabs(own->after.cpu - own->before.cpu);
     }
     for (size_t key = 0; key < COUNT_OF(*keys); key++)
         if (keys[0][key] != keys[1][key])

@@ -4,6 +4,9 @@
 
 #include "study/experiment_runner.h"
 
+/* Returns a copy of the settings without their what-if, or NULL if they have none. `after` was loaded from them. */
+struct doc *change_settings_before(struct arena *arena, const struct doc *settings, const struct scenario *after);
+
 /* Returns the variant's scenario without its what-if. Returns NULL if it has none, or with a warning if the scenario
  * cannot run without it. */
 const struct scenario *change_load_before(struct experiment_runner *runner, const struct variant *variant,

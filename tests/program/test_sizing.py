@@ -272,3 +272,28 @@ class CronJobs(DumpTest):
             question = *cluster, "--set", f"cluster.pools.default.count={count}"
             self.podsim("capacity", "headroom", *question, status=0 if count >= 4 else 3)
             self.assertIs(self.json("capacity", "survive", *question)["survives"], count >= 5)
+
+
+class FilledInPrices(DumpTest):
+    def setUp(self):
+        super().setUp()
+        nodes = [node(f"n{i}", 7) for i in range(4)]
+        for i, made in enumerate(nodes):
+            made["metadata"]["labels"] = {"node.kubernetes.io/instance-type": "c5.2xlarge" if i < 2 else "m5.2xlarge",
+                                          "eks.amazonaws.com/nodegroup": "spot" if i < 2 else "steady",
+                                          "eks.amazonaws.com/capacityType": "SPOT" if i < 2 else "ON_DEMAND"}
+        self.question = "capacity", "size", *self.cluster(*nodes, deployment("web", 1, 1))
+
+    def test_one_pools_price_does_not_narrow_the_question(self):
+        answer = self.json(*self.question, "--set", "cluster.pools.spot.pricePerHour=0.1")
+        self.assertEqual(answer["pools"], {"spot": 1, "steady": 0})
+
+    def test_a_file_with_one_price_does_not_narrow_the_types(self):
+        prices = self.write("spot.csv", "name,cpu,memory,spot_price_per_hour\nc5.2xlarge,8,16Gi,0.1\n")
+        answer = self.json(*self.question, "--catalog", prices, "--types", "all", "--pool", "steady",
+                           "--set", "cluster.pools.spot.count=0")
+        self.assertGreater(answer["type_choices"][0]["types"], 100)
+
+    def test_a_repack_points_to_the_scheduler_that_packs(self):
+        self.assertIn("Add --config most-allocated", self.said(*self.question, "--repack"))
+        self.assertNotIn("Add --config", self.said(*self.question, "--repack", "--config", "most-allocated"))

@@ -128,6 +128,14 @@ class Applying(Case):
         self.assertEqual(self.json("capacity", "size", "--cluster", "dump.json", *chart)["nodes"], 1)
         self.assertEqual(self.run_with(*chart, "--set", "cluster.pools.default.count=1")["metrics"]["pods_unserved"], 0)
 
+    def test_a_size_says_how_much_is_due_to_the_change(self):
+        self.cluster(*running("web", 4, 4), nodes=4)
+        words = ("capacity", "size", "--cluster", "dump.json", "--requests", "{scale: 0.5}", "--repack",
+                 "--set", "cluster.pools.default.pricePerHour=1")
+        answer = self.json(*words)
+        self.assertEqual([answer["today"]["nodes"], answer["without_change"]["nodes"], answer["nodes"]], [4, 2, 1])
+        self.assertIn("from 1,460 a month to 730", " ".join(self.podsim(*words).stdout.split()))
+
     def test_a_custom_resource_takes_over_what_its_operator_made(self):
         pods = [dumped_pod(f"web-abc-{i}", 1, "n0", "web-abc") for i in range(3)]
         self.cluster(*pods)

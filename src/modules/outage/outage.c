@@ -256,6 +256,21 @@ static struct finding_about_pod judge_waiting(struct outage_analysis *analysis, 
         SHORT_FOR_GOOD, arena_format(world_arena(world), "a new node would not take it either: %s", nearest.reason)};
 }
 
+static bool has_nowhere_for_its_volume(const struct world *world, const struct pod *pod)
+{
+    FOR_EACH (volume, pod->spec->volumes) {
+        const struct live_claim *claim = volumes_claim_of(&world_cluster(world)->volumes, pod, volume);
+        bool is_reachable = !claim || !claim->volume;
+        FOR_EACH (machine, world_machines(world))
+            is_reachable = is_reachable ||
+                           ((*machine)->exists && !(*machine)->failed &&
+                            node_terms_match(&claim->volume->spec->affinity, (*machine)->node->spec->labels, NULL));
+        if (!is_reachable)
+            return true;
+    }
+    return false;
+}
+
 /* Finds out why a pod on a dead node has not been replaced. */
 static struct finding_about_pod judge_pod_on_dead_node(const struct outage_analysis *analysis,
                                                        const struct pod_instance *instance)
@@ -269,7 +284,9 @@ static struct finding_about_pod judge_pod_on_dead_node(const struct outage_analy
         return (struct finding_about_pod){SHORT_FOR_GOOD, "no controller replaces it"};
     if (pod->spec->owner.type == OWNER_STATEFUL_SET && !instance->is_orphan)
         return (struct finding_about_pod){SHORT_FOR_GOOD,
-                                          "a StatefulSet's pod is replaced only once its dead node is removed"};
+                                          has_nowhere_for_its_volume(world, pod)
+                                              ? "no node that is left can reach its volume"
+                                              : "a StatefulSet's pod is replaced only once its dead node is removed"};
     if (instance->phase == PHASE_TERMINATING)
         return (struct finding_about_pod){SHORT_NOT};
     int64_t allowed_us = analysis->outage->recover_within_us;

@@ -7,7 +7,7 @@
 
 static struct short_text money(double amount)
 {
-    return humanize_value(UNIT_MONEY, amount);
+    return humanize_value(UNIT_MONEY, fabs(amount) < 0.005 ? 0 : amount);
 }
 
 static struct short_text describe_saving(double before, double after)
@@ -20,11 +20,11 @@ static struct short_text describe_saving(double before, double after)
                                         : "");
 }
 
-/* Adds up the monthly costs of the pools that have one both today and in the answer. */
-static void add_up_priced(const struct doc *answer, double *before, double *after)
+/* Adds up the monthly costs of the pools that have one both in the `other` cluster and in the answer. */
+static void add_up_priced(const struct doc *answer, const struct doc *other, double *before, double *after)
 {
     DOC_EACH (pool, doc_get(answer, "pools")) {
-        double today = doc_number_at(doc_get(doc_at(answer, "today.pools"), pool->key), "cost_per_month"),
+        double today = doc_number_at(doc_get(doc_get(other, "pools"), pool->key), "cost_per_month"),
                then = doc_number_at(doc_get(doc_at(answer, "cluster.pools"), pool->key), "cost_per_month");
         *before += today + then >= 0 ? today : 0;
         *after += today + then >= 0 ? then : 0;
@@ -48,7 +48,7 @@ void answer_add_saving(struct report *report, const struct doc *answer)
         return;
     }
     before = after = 0;
-    add_up_priced(answer, &before, &after);
+    add_up_priced(answer, doc_get(answer, "today"), &before, &after);
     report_add(
         report, BLOCK_VERDICT, "Today the cluster has %s, and it needs %s.%s", today.text, nodes.text,
         before + after > 0
@@ -105,7 +105,9 @@ static void add_risk(struct report *report, const struct doc *answer)
     report_add(
         report, BLOCK_VERDICT, "Risk: pods then request up to %s of the %s%s.%s %s",
         humanize_value(UNIT_SHARE, doc_number_at(doc_get(answer, "cluster"), key)).text, is_memory ? "memory" : "CPU",
-        today >= 0 ? FORMAT(", against %s today", humanize_value(UNIT_SHARE, today).text) : "",
+        today >= 0 ? FORMAT(", against %s %s", humanize_value(UNIT_SHARE, today).text,
+                            doc_get(answer, "without_change") ? "on today's nodes" : "today")
+                   : "",
         largest >= 0.1 ? FORMAT(" A single node has %s of the CPU.", humanize_value(UNIT_SHARE, largest).text) : "",
         doc_get(answer, "survive") ? FORMAT("In a loss, %s.", downtime)
                                    : "No room is kept for the loss of a node or a zone; --survive keeps some.");
@@ -113,8 +115,28 @@ static void add_risk(struct report *report, const struct doc *answer)
         report_add(report, BLOCK_VERDICT, "Today's cluster falls short: %s.", doc_text_at(answer, "today.failure"));
 }
 
+static void add_what_if(struct report *report, const struct doc *answer)
+{
+    const struct doc *without = doc_get(answer, "without_change");
+    if (!doc_get(without, "nodes"))
+        return;
+    double before = 0, after = 0;
+    add_up_priced(answer, without, &before, &after);
+    report_add(report, BLOCK_VERDICT, "That is with the change. Without it, the cluster would need %s.%s",
+               humanize_count(doc_number_at(without, "nodes"), "node").text,
+               before + after > 0 ? FORMAT(" The change itself takes the sized pools%s from %s a month to %s, %s.",
+                                           doc_get(without, "cost_per_month") ? "" : " that have prices",
+                                           money(before).text, money(after).text, describe_saving(before, after).text)
+                                  : "");
+}
+
 void answer_add_changes(struct report *report, const struct doc *answer)
 {
+    add_what_if(report, answer);
+    if (doc_text_is(answer, "repacks_by_default_scheduler", "true"))
+        report_add(report, BLOCK_VERDICT,
+                   "The default scheduler spreads pods. Add --config most-allocated to pack them, which may need fewer "
+                   "nodes.");
     if (doc_get(answer, "today"))
         add_pools(report, answer);
     if (doc_get(answer, "cluster")) /* The answers that 0.1.0 stored lack it. */
@@ -128,7 +150,7 @@ static void add_option(struct sheet *sheet, const struct doc *choice, const stru
     sheet_add(sheet, CELL_TEXT, doc_text_at(choice, "pool"));
     add_nodes(sheet, option);
     sheet_add(sheet, CELL_FIGURE,
-              option == best || isnan(more) ? "" : FORMAT("%s%s", more < 0 ? "" : "+", money(more).text));
+              option == best || isnan(more) ? "" : FORMAT("%s%s", more < 0.005 ? "" : "+", money(more).text));
     sheet_add(sheet, CELL_TEXT, note);
 }
 
@@ -146,13 +168,13 @@ void answer_add_runners_up(struct report *report, const struct doc *answer)
             lists_own &= !is_own;
             add_option(&sheet, choice, option,
                        option == doc_first(doc_get(choice, "ranked"))
-                           ? (is_own ? "the answer: today's nodes" : "the answer")
-                       : is_own ? "today's nodes"
+                           ? (is_own ? "the answer: today's type" : "the answer")
+                       : is_own ? "today's type"
                                 : "");
         }
         if (lists_own)
             add_option(&sheet, choice, doc_get(choice, "own_nodes"),
-                       doc_first(doc_get(choice, "ranked"))               ? "today's nodes"
+                       doc_first(doc_get(choice, "ranked"))               ? "today's type"
                        : doc_number_at(choice, "types_without_price") > 0 ? "kept: the types lack prices"
                                                                           : "kept: no type will do");
         types += doc_number_at(choice, "types");

@@ -50,24 +50,16 @@ static const char *outcome_of(const struct doc *loss)
     return doc_text_is(loss, "survives", "true") ? "yes" : doc_text_is(loss, "survives", "false") ? "no" : "unknown";
 }
 
-/* Names the first few workloads of a list. With `time_key`, it says how long each was in that state, and in which
- * loss. The caller frees the text. */
-static char *name_workloads(const struct doc *rows, const char *state, const char *time_key)
+/* Names the first few workloads of a list. The caller frees the text. */
+static char *name_workloads(const struct doc *rows)
 {
     g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(g_free);
     DOC_EACH (row, rows) {
         if (parts->len == MAX_NAMED) {
-            g_ptr_array_add(parts, g_strdup_printf("so on for %zu more", doc_count(rows) - MAX_NAMED));
+            g_ptr_array_add(parts, g_strdup_printf("%zu more", doc_count(rows) - MAX_NAMED));
             break;
         }
-        if (!time_key)
-            g_ptr_array_add(parts, g_strdup(doc_text_at(row, "workload")));
-        else
-            g_ptr_array_add(parts, g_strdup_printf("%s %s for %s without %s", doc_text_at(row, "workload"), state,
-                                                   doc_text_is(row, "to_the_end", "true")
-                                                       ? "the rest of the run"
-                                                       : duration_format(doc_number_at(row, time_key)).text,
-                                                   doc_text_at(row, "loss")));
+        g_ptr_array_add(parts, g_strdup(doc_text_at(row, "workload")));
     }
     return join_in_prose(parts);
 }
@@ -92,7 +84,7 @@ char *answer_describe_downtime(const struct doc *answer)
 
 static void add_missing_volumes(struct report *report, const struct doc *answer)
 {
-    g_autofree char *unknown = name_workloads(doc_get(answer, "unknown_volumes"), NULL, NULL);
+    g_autofree char *unknown = name_workloads(doc_get(answer, "unknown_volumes"));
     if (*unknown)
         report_add(report, BLOCK_VERDICT,
                    "The input lacks the volumes of %s, which may be tied to a zone or a node. To settle that, add the "
@@ -112,9 +104,19 @@ void answer_add_unknown(struct report *report, const struct doc *answer, const c
 /* Says who was down or below a budget. It names only the worst, so a longer list also gets a table. */
 static void add_downtime(struct report *report, const struct doc *rows, const char *state, const char *time_key)
 {
-    g_autofree char *text = name_workloads(rows, state, time_key);
-    if (doc_count(rows))
-        report_add(report, BLOCK_VERDICT, "%s.", text);
+    g_autoptr(GString) text = g_string_new(NULL);
+    size_t named = 0;
+    DOC_EACH (row, rows)
+        if (named++ < MAX_NAMED)
+            g_string_append_printf(text, " %s %s for %s without %s.", doc_text_at(row, "workload"), state,
+                                   doc_text_is(row, "to_the_end", "true")
+                                       ? "the rest of the run"
+                                       : duration_format(doc_number_at(row, time_key)).text,
+                                   doc_text_at(row, "loss"));
+    if (named > MAX_NAMED)
+        g_string_append_printf(text, " The table below has %zu more.", named - MAX_NAMED);
+    if (named)
+        report_add(report, BLOCK_VERDICT, "%s", text->str + 1);
 }
 
 static void add_downtime_table(struct report *report, const struct doc *rows, const char *heading, const char *time_key)
@@ -123,7 +125,7 @@ static void add_downtime_table(struct report *report, const struct doc *rows, co
         return;
     struct sheet sheet = {0};
     size_t count = 0;
-    sheet_add_headings(&sheet, NAMES("Workload", "For", "Without"));
+    sheet_add_headings(&sheet, NAMES("Workload", "For", "At worst, without"));
     DOC_EACH (row, rows) {
         if (count++ >= MAX_ROWS)
             continue;
@@ -177,8 +179,8 @@ void answer_write_survival(struct report *report, const struct experiment *exper
         single_nodes += g_str_has_prefix(doc_text_at(loss, "loss"), "node ");
     }
     struct duration_text within = duration_format(slowest_s);
-    g_autofree char *pending = name_workloads(doc_get(answer, "already_pending"), NULL, NULL);
-    g_autofree char *unready = name_workloads(doc_get(answer, "already_unready"), NULL, NULL);
+    g_autofree char *pending = name_workloads(doc_get(answer, "already_pending"));
+    g_autofree char *unready = name_workloads(doc_get(answer, "already_unready"));
     double at_s = doc_number_at(doc_first(losses), "at_s");
     report->title =
         g_strdup_printf("%s: %zu %s%s", experiment->scenario, count, count == 1 ? "loss" : "losses",

@@ -206,6 +206,8 @@ static char *name_of(const struct planner *planner, struct sizes sizes, double l
                                sizes.types[i] ? " " : "", sizes.types[i] ? sizes.types[i] : "");
     if (load != 1 || !name->len)
         g_string_append_printf(name, "%sload=%g", name->len ? ", " : "", load);
+    if (planner->name_prefix)
+        g_string_prepend(name, planner->name_prefix);
     return g_string_free(name, false);
 }
 

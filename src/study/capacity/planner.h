@@ -59,7 +59,8 @@ struct planner {
     LIST(const struct pool *) pools; /* The pools that are being sized. */
     const struct doc *cron_jobs;     /* What the answer says of the CronJobs' peaks, or NULL. */
     VEC(struct trial *) trials, trials_apart;
-    bool has_stopped; /* Set by Ctrl-C or an error. Trials are not valid from then on. */
+    const char *name_prefix; /* Sets its trials' names apart from another planner's in the same experiment, or NULL. */
+    bool has_stopped;        /* Set by Ctrl-C or an error. Trials are not valid from then on. */
 };
 
 /* Returns the pool's index among the pools being sized, or their count if it is not one of them. */

@@ -9,14 +9,30 @@ enum { MIXED_POOL_LIMIT = 8 };
 
 typedef VEC(const struct pool *) pool_array;
 
-/* Returns the pools that are named or declared, which may be none. */
-static pool_array named_pools(const struct fleet *fleet, const struct doc *names, struct error *err)
+/* Whether the scenario only fills in prices in a cluster whose other pools have theirs. That singles out no pool. */
+static bool only_completes_prices(const struct fleet *fleet, const struct doc *settings)
 {
+    bool has_other_pools = false;
+    FOR_EACH (pool, fleet->pools) {
+        const struct doc *own = doc_get(doc_at(settings, "cluster.pools"), pool->name);
+        if (own ? doc_count(own) != 1 || !doc_get(own, "pricePerHour")
+                : isnan(fleet_price_of(fleet, pool->node_templates.items[0])))
+            return false;
+        has_other_pools |= !own;
+    }
+    return has_other_pools;
+}
+
+/* Returns the pools that are named or declared, which may be none. */
+static pool_array named_pools(const struct fleet *fleet, const struct doc *settings, const struct doc *names,
+                              struct error *err)
+{
+    bool takes_declared = !names && !only_completes_prices(fleet, settings);
     pool_array pools = {0};
     const char **known = g_new0(const char *, fleet->pools.count + 1);
     FOR_EACH (pool, fleet->pools) {
         known[pool - fleet->pools.items] = pool->name;
-        bool is_named = !names && pool->is_declared;
+        bool is_named = takes_declared && pool->is_declared;
         DOC_EACH (name, names)
             is_named |= strcmp(name->text, pool->name) == 0;
         if (is_named)
@@ -54,7 +70,7 @@ bool sized_pools_choose(struct planner *planner, const struct doc *names, const 
         add_first_pool(planner, offer);
     struct arena *arena = &planner->runner->arena;
     const struct fleet *fleet = planner->base->scenario->fleet;
-    pool_array pools = named_pools(fleet, names, planner->err);
+    pool_array pools = named_pools(fleet, planner->settings, names, planner->err);
     bool is_mix = pools.count > 1 && !offer->types.count;
     if (!pools.count)
         FOR_EACH (pool, fleet->pools)

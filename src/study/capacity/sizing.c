@@ -12,6 +12,7 @@
 #include "study/capacity/pool_costs.h"
 #include "study/capacity/shrinking.h"
 #include "study/capacity/type_search.h"
+#include "study/change.h"
 #include "text/field.h"
 #include "text/json_writer.h"
 
@@ -212,6 +213,32 @@ static void put_today(struct planner *planner, struct json *json, const struct t
     json_end_map(json);
 }
 
+/* Answers the same question without the scenario's what-if, to show how much of the answer is due to that. */
+static void put_without_change(struct planner *planner, struct json *json, const struct sizing_request *request,
+                               double load)
+{
+    struct error err = {0};
+    struct planner other = {planner->runner,
+                            change_settings_before(&planner->runner->arena, planner->settings, planner->base->scenario),
+                            planner->base,
+                            planner->requirements,
+                            planner->seeds,
+                            planner->plan,
+                            &err,
+                            planner->pools,
+                            .name_prefix = "without the change, "};
+    if (!other.settings)
+        return;
+    planner_reload_base(&other);
+    const struct trial *answer = failed(&err) ? NULL : size_for(&other, request, load).answer;
+    planner->has_stopped = other.has_stopped && !failed(&err);
+    json_begin_map(json, "without_change");
+    if (answer && !other.has_stopped)
+        cluster_put(json, answer->variant);
+    json_end_map(json);
+    planner_free(&other);
+}
+
 bool sizing_run(struct planner *planner, const struct sizing_request *request, bool *is_found)
 {
     VEC(struct sizing) steps = {0};
@@ -232,6 +259,10 @@ bool sizing_run(struct planner *planner, const struct sizing_request *request, b
         put_today(planner, json, today);
     if (!planner->has_stopped)
         put_sizing(planner, json, steps.items, today);
+    if (!planner->has_stopped)
+        put_without_change(planner, json, request, steps.items[0].load);
+    json_bool(json, "repacks_by_default_scheduler",
+              planner->base->scenario->repacks && !doc_get(planner->settings, "config"));
     double highest = 0;
     FOR_EACH (step, steps)
         highest = MAX(highest, step->load);

@@ -18,17 +18,30 @@ static const struct cloud *cloud_of_cluster(const struct scenario *scenario)
     return cloud;
 }
 
+/* Whether the user's file stands alone. If it lacks a type that the cluster runs, it only amends the built-in types. */
+static bool has_whole_catalog(const struct scenario *scenario)
+{
+    const struct type_list *list = scenario->fleet->types;
+    FOR_EACH (node, scenario->objects->nodes) {
+        symbol name = node_instance_type(scenario->catalog, *node);
+        struct instance_type type;
+        if (name && type_list_find(list, name, &type) && !type.is_from_file)
+            return false;
+    }
+    return list->file_names.count;
+}
+
 /* Offers the types of the list that the word stands for. Returns whether there were any. */
 static bool offer_word(const struct scenario *scenario, const symbol_array *names, const char *word,
                        struct type_offer *offer)
 {
     const struct type_list *list = scenario->fleet->types;
-    bool is_all = strcmp(word, "all") == 0, has_any = false;
+    bool is_all = strcmp(word, "all") == 0, has_any = false, is_file_alone = has_whole_catalog(scenario);
     const struct cloud *cloud = cloud_of_cluster(scenario);
     FOR_EACH (name, *names) {
         struct instance_type type;
         if (!(is_all || type_name_matches(*name, word)) || !type_list_find(list, *name, &type) ||
-            (is_all && (list->file_names.count ? !type.is_from_file : type.cloud != cloud)))
+            (is_all && !type.is_from_file && (is_file_alone || type.cloud != cloud)))
             continue;
         size_t at = 0;
         while (at < offer->types.count && offer->types.items[at].type.name != *name)
