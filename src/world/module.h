@@ -64,6 +64,12 @@ struct module {
      * change the world. */
     bool (*object_changed)(void *state, const struct object *object, bool is_deleted);
 
+    /* For a node autoscaler. These append whole sentences: why the node is not removed or what is to become of it, and
+     * why no node is added for the pod or which one would be. They append nothing about a node that the module does
+     * not manage, and must not change the course of the run. The pod need not be part of the world. */
+    void (*explain_node)(void *state, const struct machine *machine, GString *why);
+    void (*explain_pod)(void *state, const struct pod *pod, GString *why);
+
     /* The run is over, but its pods are still there. The module may warn of what it has left unfinished. */
     void (*finish)(void *state);
     /* `metrics` has a place for each row of the module's table of metrics. */
