@@ -49,7 +49,7 @@ cards='alibabacloud.com/gpu-count alibabacloud.com/gpu-milli alibabacloud.com/gp
 pod_notes="labels annotations{ kubernetes.io/config.mirror? controller.kubernetes.io/pod-deletion-cost
     cluster-autoscaler.kubernetes.io/safe-to-evict cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes
     descheduler.alpha.kubernetes.io/evict? scheduling.k8s.io/group-name scheduling.volcano.sh/group-name
-    scheduling.volcano.sh/queue-name $cards }"
+    scheduling.volcano.sh/queue-name karpenter.sh/do-not-disrupt $cards }"
 pod_spec="spec{ containers[ $container ] initContainers[ $container ] $resources overhead nodeName nodeSelector
     affinity{ podAffinity{ $pod_affinity } podAntiAffinity{ $pod_affinity }
         nodeAffinity{ $required{ nodeSelectorTerms[ $node_term ] } ${preferred}[ weight preference{ $node_term } ] } }

@@ -37,6 +37,8 @@ struct loop_limit {
 #define LOOP_OF_TRANSACTIONS ((struct loop_limit){101, HOUR_US + 1})
 /* A scale-down fails, or a scale-up undoes it. */
 #define LOOP_OF_NODE_SCALING ((struct loop_limit){4})
+/* Karpenter disrupts nodes, and their price reaches no new low. */
+#define LOOP_OF_CONSOLIDATION ((struct loop_limit){30})
 /* A HorizontalPodAutoscaler keeps changing the replicas under a constant demand. */
 #define LOOP_OF_POD_SCALING ((struct loop_limit){0, DAY_US + 1})
 

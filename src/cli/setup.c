@@ -47,6 +47,7 @@ const struct flag simulating_flags[] = {
     {"--repack", NULL, "place all but the static pods of a dump afresh", "cluster.repack"},
     {"--requests", "RULE", "change requests: '{namespace: shop, cpu: -30%}', vpa, or a CSV file", "requests", true,
      .takes_maps = true},
+    {"--karpenter", NULL, "move the node groups to Karpenter, and report what that changes", "karpenter.migrate"},
     {"--descheduler", "PATH", "run a DeschedulerPolicy, once in each descheduler.interval", "descheduler.policy"},
     {"--until", "DURATION", "stop at this time, such as 90s or 12h", "until"},
     {"--load", "X", "scale the workload: 1.2 is a fifth more, {shop: 2} doubles one namespace", "workload.load"},

@@ -43,6 +43,14 @@ bool type_is_burstable(const char *name)
     return cloud && g_regex_match_simple(cloud->burstable_pattern, name, G_REGEX_RAW, 0);
 }
 
+bool type_can_stand_in(const char *name, bool has_gpus, const char *own_type, bool needs_gpus)
+{
+    g_autofree char *family = own_type ? type_family(own_type) : NULL;
+    if (needs_gpus)
+        return has_gpus && (!family || type_name_matches(name, family));
+    return !has_gpus && (!type_is_burstable(name) || (own_type && type_is_burstable(own_type)));
+}
+
 static symbol label_of(const struct catalog *catalog, const struct node_spec *node, const char *key)
 {
     return labels_get(node->labels, catalog_find(catalog, key));

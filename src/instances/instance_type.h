@@ -40,6 +40,10 @@ bool type_name_matches(const char *name, const char *word);
 /* Whether the type may use all of its CPU only in bursts. */
 bool type_is_burstable(const char *name);
 
+/* Whether the type has the kind of GPU, or the lack of one, and the kind of CPU that pods have on `own_type`. That may
+ * be NULL. */
+bool type_can_stand_in(const char *name, bool has_gpus, const char *own_type, bool needs_gpus);
+
 /* Gives the node the type's allocatable CPU, memory and GPUs, its labels, and the pod limit `pods`. A node that has no
  * ephemeral storage gets that of the cloud's default disk. */
 void instance_type_apply(struct catalog *catalog, const struct instance_type *type, int64_t pods,

@@ -8,11 +8,33 @@
 bool type_list_find(const struct type_list *list, symbol name, struct instance_type *type)
 {
     const struct instance_type *own = map_get(&list->from_file, (uintptr_t)name);
-    if (own) {
+    if (own)
         *type = *own;
-        return true;
+    else if (!(list->only_cloud ? cloud_find_type(list->only_cloud, name, type)
+                                : instance_type_find_built_in(name, type)))
+        return false;
+    if (isnan(type->spot.per_hour) && list->spot_discount > 0)
+        type->spot = (struct price){type->on_demand.per_hour * (1 - list->spot_discount), type->on_demand.listed_by};
+    return true;
+}
+
+void type_list_offer(struct catalog *catalog, const struct type_list *list, const struct cloud *cloud,
+                     const node_specs *nodes, symbol_array *names)
+{
+    bool is_file_alone = list->file_names.count;
+    FOR_EACH (node, *nodes) {
+        symbol name = is_file_alone ? node_instance_type(catalog, *node) : NULL;
+        struct instance_type type;
+        is_file_alone &= !name || !type_list_find(list, name, &type) || type.is_from_file;
     }
-    return list->only_cloud ? cloud_find_type(list->only_cloud, name, type) : instance_type_find_built_in(name, type);
+    symbol_array built_in = {0};
+    if (cloud && !is_file_alone)
+        cloud_list_types(catalog, cloud, &built_in);
+    vec_append(names, list->file_names);
+    FOR_EACH (name, built_in)
+        if (!map_get(&list->from_file, (uintptr_t)*name))
+            vec_push(names, *name);
+    vec_free(&built_in);
 }
 
 void type_list_names(struct catalog *catalog, const struct type_list *list, symbol_array *names)
@@ -49,11 +71,14 @@ double type_list_price(struct read_context *in, struct type_list *list, const st
     struct price price = is_spot ? type.spot : type.on_demand;
     const char *topic = is_spot ? "no spot price" : "no price";
     if (isnan(price.per_hour) && !warnings_have(in->warnings, topic) && (is_known || cloud_of_type(name)))
-        warnings_add_once(in->warnings, topic,
-                          "the cost is unknown, because podsim has no %s for %s; set cluster.pools.%s.pricePerHour, or "
-                          "give --catalog a CSV file with %s",
-                          is_spot ? "spot price" : "price", name, node_spec_pool(in->catalog, node),
-                          is_spot ? "spot_price_per_hour" : "price_per_hour");
+        warnings_add_once(
+            in->warnings, topic,
+            "the cost is unknown, because podsim has no %s for %s; set %s, or give --catalog a CSV file with %s",
+            is_spot ? "spot price" : "price", name,
+            is_spot && !isnan(type.on_demand.per_hour)
+                ? "cluster.spotDiscount"
+                : FORMAT("cluster.pools.%s.pricePerHour", node_spec_pool(in->catalog, node)),
+            is_spot ? "spot_price_per_hour" : "price_per_hour");
     bool is_noted = !price.listed_by;
     FOR_EACH (cloud, list->used)
         is_noted |= *cloud == price.listed_by;

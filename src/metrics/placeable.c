@@ -29,7 +29,7 @@ struct amounts allocatable_beside_daemons(const struct scenario *scenario, const
 size_t placeable_growth(const struct placeable *placeable, const struct pool *pool)
 {
     size_t nodes = world_pool_size(placeable->world, pool).nodes;
-    bool can_grow = pool->is_autoscaled || symbols_contain(placeable->sized_pools, pool->name);
+    bool can_grow = pool_is_elastic(pool) || symbols_contain(placeable->sized_pools, pool->name);
     return can_grow && pool->max_nodes > nodes ? pool->max_nodes - nodes : 0;
 }
 
@@ -81,6 +81,8 @@ static bool was_there(const struct machine *machine, const struct pod_instance *
 static struct known_class find_a_place(const struct world *world, const struct pod_instance *instance)
 {
     const struct scenario *scenario = world_scenario(world);
+    if (world_could_provision(world, instance_pod(instance)))
+        return (struct known_class){.fits_a_pool = true};
     FOR_EACH (pool, scenario->fleet->pools)
         FOR_EACH (node_template, pool->node_templates)
             if ((pool->is_declared || pool->is_autoscaled) &&
@@ -153,6 +155,8 @@ static bool has_capacity_for_gang(struct placeable *placeable, const struct pod_
     const struct scenario *scenario = world_scenario(placeable->world);
     int32_t min_members = instance_pod(member)->gang->spec->min_members;
     struct gang_capacity free_resources = {0};
+    if (world_could_provision(placeable->world, instance_pod(member)))
+        return true;
     FOR_EACH (machine, world_machines(placeable->world))
         if (was_there(*machine, member))
             add_nodes(&free_resources, requests, allocatable_beside_daemons(scenario, (*machine)->node->spec), 1);

@@ -48,8 +48,10 @@ static void coming_nodes_free(struct coming_nodes *coming)
 static bool reserve_on_node(const struct world *world, struct coming_node *node, const struct pod_instance *instance,
                             int64_t waited_us)
 {
-    bool is_overdue =
-        waited_us > world_scenario(world)->node_autoscaling.reaction_us + GATHERING_US + node->pool->boot_us;
+    const struct node_autoscaling *scaling = &world_scenario(world)->node_autoscaling;
+    bool is_overdue = waited_us > GATHERING_US + (node->pool && !node->pool->is_provisioned
+                                                      ? scaling->reaction_us + node->pool->boot_us
+                                                      : scaling->provisioning_us);
     bool lasts_to_end = instance->arrived_us + waited_us >= world_scenario(world)->until_us;
     if ((is_overdue && !(node->is_booting && lasts_to_end)) ||
         !pod_fits_in(instance_pod(instance), node->spec, node->free_resources))
@@ -68,6 +70,8 @@ static bool awaits_new_node(struct world *world, struct coming_nodes *coming, co
     for (size_t i = coming->nodes.count; i--;)
         if (reserve_on_node(world, &coming->nodes.items[i], instance, waited_us))
             return true;
+    if (waited_us <= scenario->node_autoscaling.provisioning_us && world_could_provision(world, instance_pod(instance)))
+        return true;
     if (!scenario->node_autoscaling.is_on ||
         instance_pod(instance)->priority < scenario->node_autoscaling.min_priority ||
         world_paid_nodes(world) + coming->orders >= scenario->node_autoscaling.max_nodes)

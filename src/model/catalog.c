@@ -41,6 +41,7 @@ void catalog_destroy(struct catalog *catalog)
     g_hash_table_destroy(catalog->symbols);
     vec_free(&catalog->specs);
     map_free(&catalog->specs_by_content);
+    map_free(&catalog->derived);
     arena_free(&catalog->arena);
     g_free(catalog);
 }

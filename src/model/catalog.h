@@ -45,6 +45,7 @@ struct catalog {
     int resource_count;
     VEC(const struct pod_spec *) specs;
     struct map specs_by_content;
+    struct map derived;       /* What modules have worked out for one scenario and others can use again, by a hash. */
     uint64_t object_versions; /* The latest `version` of any struct objects. */
     /* While a cluster is read: the label that names a node's pool. If it is NULL, the cloud providers' usual labels
      * are used. */

@@ -77,6 +77,8 @@ struct doc *node_spec_doc(struct arena *arena, const struct catalog *catalog, co
         pod_doc_annotate(arena, doc, ANNOTATION_PRICE, number_format(node->price_per_hour).text);
     if (node->scale_down_disabled)
         pod_doc_annotate(arena, doc, ANNOTATION_KEEP_NODE, "true");
+    if (node->do_not_disrupt)
+        pod_doc_annotate(arena, doc, ANNOTATION_DO_NOT_DISRUPT, "true");
     write_spec(arena, doc, node);
     write_status(arena, doc_ensure(arena, doc, "status", DOC_MAP), catalog, node);
     if (node->is_not_ready)

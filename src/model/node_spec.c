@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "model/alibaba_gpus.h"
 #include "model/node_doc.h"
+#include "model/pod_doc.h"
 #include "model/quantity.h"
 #include "text/doc_reader.h"
 
@@ -36,7 +37,7 @@ void node_spec_clear_state(struct arena *arena, struct node_spec *node)
         if (!taint_follows_from_state(taint->key))
             vec_push(&taints, *taint);
     arena_keep(arena, &node->taints, &taints);
-    node->cordoned = node->is_not_ready = node->is_recorded = node->scale_down_disabled = false;
+    node->cordoned = node->is_not_ready = node->is_recorded = node->scale_down_disabled = node->do_not_disrupt = false;
 }
 
 void node_spec_set_label(struct catalog *catalog, struct node_spec *node, const char *key, const char *value)
@@ -150,6 +151,8 @@ struct node_spec *node_spec_read(struct read_context *in, const struct doc *obje
                         g_ascii_strcasecmp(doc_text_at(condition_of(object, "Ready"), "status"), "True") != 0,
         .scale_down_disabled =
             g_strcmp0(field_text(annotation_of(object, ANNOTATION_KEEP_NODE), "", in->err), "true") == 0,
+        .do_not_disrupt =
+            strcmp(field_text(annotation_of(object, ANNOTATION_DO_NOT_DISRUPT), "", in->err), "true") == 0,
         .is_template = field_bool(annotation_of(object, ANNOTATION_TEMPLATE), false, in->err),
         .is_derived = field_bool(annotation_of(object, ANNOTATION_DERIVED), false, in->err),
         .is_recorded = field_bool(annotation_of(object, ANNOTATION_RECORDED), false, in->err),

@@ -27,6 +27,7 @@ struct node_spec {
     taint_list taints;
     bool cordoned, is_not_ready;
     bool scale_down_disabled; /* The autoscaler may not remove it. */
+    bool do_not_disrupt;      /* Karpenter may not. */
     bool is_template;         /* It is not in the cluster, and exists only for a trace to copy. */
     bool is_recorded;         /* The pods of its DaemonSets come from a recording. */
     /* It was made from a pool's settings or a trace's row, and was not a Node object in the original input. */

@@ -77,7 +77,7 @@ struct object_name {
 struct object_name object_name_read(struct read_context *in, const struct doc *object, const char *kind);
 
 struct objects {
-    VEC(const struct node_spec *) nodes;
+    node_specs nodes;
     listed_pods pods;
     VEC(struct pod_template) templates;
     VEC(struct owner_selector) groups;

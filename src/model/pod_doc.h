@@ -6,6 +6,7 @@
 
 #define ANNOTATION_MIRROR "kubernetes.io/config.mirror"
 #define ANNOTATION_DELETION_COST "controller.kubernetes.io/pod-deletion-cost"
+#define ANNOTATION_DO_NOT_DISRUPT "karpenter.sh/do-not-disrupt"
 #define ANNOTATION_SAFE_TO_EVICT "cluster-autoscaler.kubernetes.io/safe-to-evict"
 #define ANNOTATION_DESCHEDULE "descheduler.alpha.kubernetes.io/evict"
 /* On a template that was made from a pod which had been through an API server. */

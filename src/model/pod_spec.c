@@ -101,6 +101,15 @@ int64_t pod_spec_running_request(const struct pod_spec *spec, symbol container, 
     return is_complete || excess ? sum + excess : 0;
 }
 
+/* Karpenter ignores any value but `true` and a duration as Go spells it. */
+static int64_t read_do_not_disrupt_us(const struct doc *value)
+{
+    const char *text = value && value->text ? value->text : "";
+    if (strcmp(text, "true") == 0)
+        return TIME_NEVER;
+    return *text && strchr("hms", text[strlen(text) - 1]) ? field_duration_us(value, 0, &(struct error){0}) : 0;
+}
+
 static void read_evictability(const struct doc *pod, struct pod_spec *spec)
 {
     const struct doc *stated = annotation_of(pod, ANNOTATION_SAFE_TO_EVICT);
@@ -173,6 +182,7 @@ static void read_spec(struct read_context *in, const struct objects *objects, co
     spec->resources = pod_resources_read(in, body);
     spec->has_cross_namespace_affinity = has_cross_namespace_affinity(affinity);
     read_evictability(pod, spec);
+    spec->do_not_disrupt_us = read_do_not_disrupt_us(annotation_of(pod, ANNOTATION_DO_NOT_DISRUPT));
     spec->deletion_cost =
         (int32_t)field_integer(annotation_of(pod, ANNOTATION_DELETION_COST), 0, INT32_MIN, INT32_MAX, in->err);
     if (doc_first(doc_get(body, "resourceClaims")))

@@ -47,7 +47,8 @@ struct pod_spec {
     symbol group, queue; /* The PodGroup and the Queue that it names, or NULL. */
     symbol priority_class;
     int64_t grace_us;
-    int64_t deadline_us; /* Its activeDeadlineSeconds, or 0. */
+    int64_t do_not_disrupt_us; /* For how long from its start Karpenter's annotation protects it; may be TIME_NEVER. */
+    int64_t deadline_us;       /* Its activeDeadlineSeconds, or 0. */
     struct pod_requests requests;
     int64_t pod_level_millicpu, pod_level_bytes; /* By how much spec.resources raises the containers' requests. */
     int64_t overhead_millicpu;
@@ -129,3 +130,12 @@ static inline symbol workload_symbol(struct catalog *catalog, const char *namesp
 /* A Deployment names its ReplicaSets NAME-HASH, with the pod template's hash. Returns NAME, or NULL if the
  * ReplicaSet's name does not end in this hash. */
 symbol deployment_of_replica_set(struct catalog *catalog, const char *replica_set, const char *hash);
+
+/* Whether the term selects pods of this spec, if their namespace has these labels. */
+static inline bool pod_term_matches(const struct pod_term *term, const struct pod_spec *spec,
+                                    label_set namespace_labels)
+{
+    return (symbols_contain(term->namespaces, spec->namespace) ||
+            selector_matches(&term->namespace_selector, namespace_labels)) &&
+           selector_matches(&term->selector, spec->labels);
+}

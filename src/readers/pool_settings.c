@@ -24,7 +24,7 @@ static const struct key node_keys[] = {
     {0},
 };
 
-static const struct key spot_keys[] = {
+const struct key spot_keys[] = {
     {"interruptionsPerHour", KEY_NUMBER, NULL, "the rate at which each node is interrupted", .is_required = true,
      .max = 60},
     {"notice", KEY_DURATION, "2m", "the time from the notice until the node is removed"},
@@ -61,12 +61,11 @@ const struct key autoscaling_switch_keys[] = {
     {0},
 };
 
-static void read_spot(struct key_map spot, struct pool *pool)
+struct spot_terms spot_terms_read(struct key_map spot)
 {
     double rate = key_number(spot, "interruptionsPerHour");
-    pool->mean_lifetime_us =
-        rate * (double)TIME_LIMIT_US > (double)HOUR_US ? (int64_t)((double)HOUR_US / rate) : TIME_NEVER;
-    pool->notice_us = key_duration_us(spot, "notice");
+    return (struct spot_terms){rate * (double)TIME_LIMIT_US > (double)HOUR_US ? (int64_t)((double)HOUR_US / rate) : 0,
+                               key_duration_us(spot, "notice")};
 }
 
 static void read_watts(struct key_map map, struct pool *pool)
@@ -99,7 +98,7 @@ struct pool pool_read(struct read_context *in, symbol name, const struct doc *se
         error_at(in->err, count->where, "count is its size at time zero; leave it out to start from min",
                  "the pool %s has a count outside its min and max", name);
     read_watts(map, &pool);
-    read_spot(key_open(map, "spot"), &pool);
+    pool.spot = spot_terms_read(key_open(map, "spot"));
     return pool;
 }
 
@@ -188,9 +187,8 @@ static void apply_instance_type(struct read_context *in, const struct doc *setti
     node->price_per_hour = NAN; /* A copied node's price was that of another type. */
 }
 
-const struct node_spec *pool_retype_node(struct read_context *in, const struct doc *setting,
-                                         const struct objects *objects, struct type_list *types,
-                                         const struct node_spec *model)
+struct node_spec *pool_retype_node(struct read_context *in, const struct doc *setting, const struct objects *objects,
+                                   struct type_list *types, const struct node_spec *model)
 {
     struct node_spec *node = node_spec_create(in->catalog, model->name, model, model->where);
     apply_instance_type(in, setting, objects, types, node);

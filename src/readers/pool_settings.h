@@ -9,6 +9,9 @@
 /* The keys of one pool. */
 extern const struct key pool_keys[];
 
+extern const struct key spot_keys[];
+struct spot_terms spot_terms_read(struct key_map spot);
+
 /* The key `enabled` under `autoscaler`. It is here because it decides how the pools are read. */
 extern const struct key autoscaling_switch_keys[];
 
@@ -28,9 +31,8 @@ const struct node_spec *pool_read_prototype(struct read_context *in, const struc
                                             const struct objects *objects, struct type_list *types);
 
 /* Returns a copy of one of a pool's nodes that has the size, labels and price of the setting's `instanceType`. */
-const struct node_spec *pool_retype_node(struct read_context *in, const struct doc *setting,
-                                         const struct objects *objects, struct type_list *types,
-                                         const struct node_spec *model);
+struct node_spec *pool_retype_node(struct read_context *in, const struct doc *setting, const struct objects *objects,
+                                   struct type_list *types, const struct node_spec *model);
 
 /* Refuses the keys that describe a node, except `instanceType`. They cannot apply to a pool whose nodes come from the
  * input. */

@@ -116,6 +116,7 @@ void loader_destroy(struct loader *loader)
         vec_free(&(*scenario)->controllers);
         map_free(&(*scenario)->resizes);
         vec_free(&(*scenario)->later_nodes);
+        vec_free(&(*scenario)->later_documents);
         vec_free(&(*scenario)->later_controllers);
         FOR_EACH (objects, (*scenario)->later_objects)
             objects_free(*objects);
@@ -263,15 +264,26 @@ static void load_nodes(struct loader *loader, struct read_context *in, const str
                      *catalog = doc_at(settings, "cluster.catalog");
     bool with_autoscaler = pools_may_autoscale(settings, in->err);
     uint64_t key = hash_paths(doc_hash(doc_hash(hash_address(with_autoscaler, workload), pools), zones), in, catalog);
+    symbol_array provisioned = {0};
+    modules_claim_pools(&(struct module_loading){in, settings, scenario, workload}, &provisioned);
+    FOR_EACH (name, provisioned)
+        key = hash_address(key, *name);
+    key = doc_hash(key, doc_at(settings, "cluster.spotDiscount"));
     struct loaded_fleet *fleet = map_get(&loader->parts, key);
     if (!fleet) {
         map_put(&loader->parts, key, fleet = arena_new(&loader->catalog->arena, struct loaded_fleet, 1));
         vec_push(&loader->fleets, fleet);
         struct read_context own = {in->catalog, &fleet->provenance.warnings, in->err};
         fleet->types = load_types(&own, catalog, &fleet->provenance);
-        pools_read(&own, (struct fleet_request){pools, zones, &fleet->types, with_autoscaler}, scenario->objects,
-                   workload, conversion_need(in, cluster->conversions, scenario->workload), &fleet->fleet);
+        fleet->types.spot_discount =
+            key_number_or((struct key_map){scenario_keys, settings, in->err}, "cluster.spotDiscount", 0);
+        pools_read(&own,
+                   (struct fleet_request){
+                       pools, zones, &fleet->types, with_autoscaler, {provisioned.items, provisioned.count}},
+                   scenario->objects, workload, conversion_need(in, cluster->conversions, scenario->workload),
+                   &fleet->fleet);
     }
+    vec_free(&provisioned);
     add_provenance(scenario, &fleet->provenance);
     vec_append(&scenario->nodes, fleet->fleet.nodes);
     scenario->fleet = &fleet->fleet;

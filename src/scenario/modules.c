@@ -32,6 +32,13 @@ void modules_register_kinds(struct catalog *catalog)
     arena_keep(&catalog->arena, &catalog->module_kinds, &kinds);
 }
 
+void modules_claim_pools(const struct module_loading *loading, symbol_array *names)
+{
+    FOR_EACH_MODULE (module)
+        if ((*module)->claim_pools)
+            (*module)->claim_pools(loading, names);
+}
+
 void modules_read_cluster(const struct module_loading *loading)
 {
     struct read_context *in = loading->in;

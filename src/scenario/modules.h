@@ -14,6 +14,9 @@ extern const struct key module_keys[];
 /* Tells the catalog's readers which kinds of object the modules read. */
 void modules_register_kinds(struct catalog *catalog);
 
+/* Adds the names of the pools whose nodes a module provisions. */
+void modules_claim_pools(const struct module_loading *loading, symbol_array *names);
+
 /* The steps in which a scenario's modules are loaded, in this order. Each does nothing after an error. The first reads
  * the modules' keys, and the last leaves in the scenario only those modules that run. */
 void modules_read_cluster(const struct module_loading *loading);

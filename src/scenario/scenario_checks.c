@@ -72,20 +72,10 @@ static void check_profiles(struct read_context *in, const struct scenario *scena
 
 static void check_pools(struct read_context *in, const struct doc *label, const struct fleet *fleet)
 {
-    symbol karpenter = catalog_find(in->catalog, "karpenter.sh/nodepool"),
-           older = catalog_find(in->catalog, "karpenter.sh/provisioner-name");
     bool has_label = false;
-    FOR_EACH (pool, fleet->pools) {
-        FOR_EACH (node_template, pool->node_templates) {
+    FOR_EACH (pool, fleet->pools)
+        FOR_EACH (node_template, pool->node_templates)
             has_label |= labels_get((*node_template)->labels, in->catalog->pool_label) != NULL;
-            if (labels_get((*node_template)->labels, karpenter) || labels_get((*node_template)->labels, older))
-                warnings_add_once(
-                    in->warnings, "karpenter",
-                    "Karpenter manages the nodes of the pool %s, and is not modelled: it adds and removes "
-                    "none here. A pool with a max follows the cluster autoscaler's rules",
-                    pool->name);
-        }
-    }
     if (label && !has_label)
         error_at(in->err, label->where, "name a label of the input's nodes, such as node.kubernetes.io/instance-type",
                  "no node has the label '%s'", in->catalog->pool_label);

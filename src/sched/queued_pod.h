@@ -86,3 +86,10 @@ static inline bool rank_precedes(const struct rank *a, const struct rank *b)
     int order = rank_compare_group(a, b);
     return order ? order < 0 : a->submission < b->submission;
 }
+
+/* Whether a scheduler has tried the pod and found no node for it, as its condition PodScheduled would say. */
+static inline bool queued_pod_is_unschedulable(const struct queued_pod *queued)
+{
+    return queued->wait_reason && queued->queue_state != QUEUE_STATE_NONE && queued->queue_state != QUEUE_STATE_GATED &&
+           queued->queue_state != QUEUE_STATE_PERMIT;
+}

@@ -35,10 +35,14 @@ static void forget_new_workloads(struct doc *settings, const struct scenario *af
 
 struct doc *change_settings_before(struct arena *arena, const struct doc *settings, const struct scenario *after)
 {
-    if (!doc_at(settings, "cluster.apply") && !doc_get(settings, "requests"))
+    if (!doc_at(settings, "cluster.apply") && !doc_get(settings, "requests") &&
+        (!doc_at(settings, "karpenter.migrate") || doc_text_is(settings, "karpenter.migrate", "false")))
         return NULL;
     struct doc *before = doc_copy(arena, settings);
     doc_remove(before, "requests");
+    if (doc_at(before, "karpenter.migrate"))
+        doc_put(doc_ensure(arena, before, "karpenter", DOC_MAP), "migrate",
+                doc_new_scalar(arena, "false", before->where));
     doc_remove(doc_ensure(arena, before, "cluster", DOC_MAP), "apply");
     forget_new_workloads(before, after);
     return before;

@@ -6,6 +6,14 @@
 #include "base/map.h"
 #include "model/node_spec.h"
 
+#define EVERY_POOL "*"
+
+/* How a provider takes spot nodes away. */
+struct spot_terms {
+    int64_t mean_lifetime_us; /* 0 if it never does. */
+    int64_t notice_us;
+};
+
 struct pool {
     symbol name;
     symbol_list zones; /* Where new nodes can be. A pool without zones has one, the empty symbol. */
@@ -16,11 +24,18 @@ struct pool {
     size_t traced_count; /* How many of the `count` nodes the trace adds at time zero. */
     bool is_declared;    /* The scenario names the pool. */
     bool is_autoscaled;
-    bool is_resized; /* The scenario or the autoscaler decides the pool's size, and the trace does not. */
+    bool is_provisioned; /* A provisioner chooses each new node, and does not go by the templates. */
+    bool is_resized;     /* The scenario or the autoscaler decides the pool's size, and the trace does not. */
     int64_t boot_us;
     double price_per_hour, idle_watts, peak_watts; /* NaN if unknown. */
-    int64_t mean_lifetime_us, notice_us;           /* For spot nodes. Otherwise the lifetime is TIME_NEVER. */
+    struct spot_terms spot;
 };
+
+/* Whether something adds nodes to the pool for pending pods. */
+static inline bool pool_is_elastic(const struct pool *pool)
+{
+    return pool->is_autoscaled || pool->is_provisioned;
+}
 
 struct type_list;
 
@@ -77,4 +92,9 @@ struct node_autoscaling {
     size_t max_nodes;     /* In the whole cluster. */
     /* The longest time from a pod's arrival until a node is ordered for it, apart from batching. */
     int64_t reaction_us;
+
+    /* For a provisioner, such as Karpenter. Its nodes need not be in any of the fleet's pools. */
+    bool has_provisioner;
+    int64_t provisioning_us; /* The longest time from a pod's arrival until its new node joins. */
+    struct spot_terms spot;
 };

@@ -281,7 +281,7 @@ void world_apply_node_event(struct world *world, const struct trace_event *event
         world_uncordon_node(world, machine);
     else if (event->kind == TRACE_NODE_UPDATE)
         machine_update(world, machine, event->node);
-    else if (machine->pool && machine->pool->is_resized)
+    else if (machine->pool && machine->pool->is_resized && !machine->pool->is_provisioned)
         world_replace_node(world, machine);
     else
         world_remove_node(world, machine);

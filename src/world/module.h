@@ -35,6 +35,9 @@ struct module {
     /* Loading a scenario. The settings start as zeroes, and then get the values of the stored keys. They are shared by
      * all the runs of the scenario, and cannot change once it is loaded. The hooks are called in this order. */
     size_t settings_size;
+    /* The scenario has its objects. A module that launches nodes of its own choice adds the names of the pools that it
+     * manages, or EVERY_POOL. */
+    void (*claim_pools)(const struct module_loading *loading, symbol_array *names);
     /* The scenario has its nodes. The module may add workloads or rules for the pools. */
     void (*read_cluster)(const struct module_loading *loading, void *settings);
     /* The cluster has been checked. The module may plan events, which can make the window longer. */
@@ -63,6 +66,9 @@ struct module {
     /* An object of any kind was added, replaced or deleted. Returns whether this module handles that kind. It may
      * change the world. */
     bool (*object_changed)(void *state, const struct object *object, bool is_deleted);
+
+    /* For a module with `claim_pools`: whether it could launch a node that holds the pod, if it had no limits. */
+    bool (*could_provision)(void *state, const struct pod *pod);
 
     /* For a node autoscaler. These append whole sentences: why the node is not removed or what is to become of it, and
      * why no node is added for the pod or which one would be. They append nothing about a node that the module does

@@ -25,6 +25,10 @@ struct pool_size world_pool_size(struct world *world, const struct pool *pool);
 
 /* Orders a node like this one for the pool. It joins when it has booted. */
 struct machine *world_order_node(struct world *world, const struct pool *pool, const struct node_spec *like);
+/* Orders exactly this node, whose name must be new. The spec must last as long as the world. */
+struct machine *world_launch_node(struct world *world, const struct node_spec *spec, int64_t boot_us);
+/* Whether a provisioner could launch a node that holds the pod, if it had no limits. */
+bool world_could_provision(const struct world *world, const struct pod *pod);
 /* Adds a node like this one at once. Its name is the stem and a suffix. */
 struct machine *world_add_node_like(struct world *world, const struct node_spec *like, const char *stem);
 /* Applies a trace's row about a node, as if it were due now. */

@@ -98,12 +98,25 @@ struct machine *world_order_node(struct world *world, const struct pool *pool, c
     symbol name = NULL;
     while (!name || cluster_find_node(world->cluster, name))
         name = world_intern(world, FORMAT("%s-new-%04zu", pool->name, ++size_of(world, pool)->ordered));
-    struct machine *machine = machine_prepare(world, world_copy_node(world, like, name));
+    return world_launch_node(world, world_copy_node(world, like, name), pool->boot_us);
+}
+
+bool world_could_provision(const struct world *world, const struct pod *pod)
+{
+    FOR_EACH (running, world->modules)
+        if (running->module->could_provision && running->module->could_provision(running->state, pod))
+            return true;
+    return false;
+}
+
+struct machine *world_launch_node(struct world *world, const struct node_spec *spec, int64_t boot_us)
+{
+    struct machine *machine = machine_prepare(world, spec);
     /* The node has its id now, but the scheduler must not see it until it has booted. */
     cluster_remove_node(world->cluster, machine->node);
     machine->is_booting = true;
-    event_queue_set(&world->event_queue, &machine->recovery, time_after(world->now_us, pool->boot_us),
-                    EVENT_NODE_CHANGE, on_booted);
+    event_queue_set(&world->event_queue, &machine->recovery, time_after(world->now_us, boot_us), EVENT_NODE_CHANGE,
+                    on_booted);
     notify_machine(world, machine);
     return machine;
 }

@@ -93,7 +93,9 @@ struct scenario {
     VEC(const struct node_spec *) nodes; /* At time zero, by name. */
     VEC(const struct listed_pod *) pods;
     VEC(struct controller_spec) controllers;
-    /* The nodes and the workloads that events apply. */
+    /* The nodes, the workloads and the modules' objects that events apply. A provisioner adds a node for each of its
+     * pools and zones. */
+    VEC(const struct doc *) later_documents;
     VEC(struct node_spec *) later_nodes;
     VEC(struct controller_spec *) later_controllers;
     VEC(struct objects *) later_objects; /* What world_replace_supporting gets from events. */

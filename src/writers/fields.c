@@ -64,7 +64,7 @@ TABLE(container_status, NAME("name"), LIKE("resources", resources), AMOUNTS("all
       PARTS("state", PARTS("terminated", VALUE("finishedAt")), PARTS("waiting", VALUE("reason"))));
 TABLE(pod_annotations, PRESENCE(ANNOTATION_MIRROR), VALUE(ANNOTATION_DELETION_COST), VALUE(ANNOTATION_SAFE_TO_EVICT),
       PRESENCE(ANNOTATION_DESCHEDULE), NAME(ANNOTATION_GROUP), NAME(ANNOTATION_VOLCANO_GROUP), NAME(ANNOTATION_QUEUE),
-      VALUE("alibabacloud.com/gpu-count"), VALUE("alibabacloud.com/gpu-milli"),
+      {ANNOTATION_DO_NOT_DISRUPT, FIELD_CHECKED}, VALUE("alibabacloud.com/gpu-count"), VALUE("alibabacloud.com/gpu-milli"),
       NAME("alibabacloud.com/gpu-card-model"), VALUE("alibabacloud.com/gpu-index"), PRESENCE(ANNOTATION_ADMITTED),
       PRESENCE(ANNOTATION_DEFAULTED), NAME(ANNOTATION_TEMPLATE_OF));
 TABLE(pod,
@@ -87,7 +87,7 @@ TABLE(node,
       PARTS("metadata", NAME("name"), LABELS("labels"), VALUE("creationTimestamp"),
             PARTS("annotations", VALUE(ANNOTATION_PRICE), VALUE(ANNOTATION_KEEP_NODE), VALUE(ANNOTATION_TEMPLATE),
                   VALUE(ANNOTATION_DERIVED), VALUE(ANNOTATION_RECORDED), NAME(ANNOTATION_COPY_OF),
-                  {ANNOTATION_AVOID_PODS, FIELD_CHECKED})),
+                  VALUE(ANNOTATION_DO_NOT_DISRUPT), {ANNOTATION_AVOID_PODS, FIELD_CHECKED})),
       PARTS("spec", VALUE("unschedulable"), PARTS("taints", NAME("key"), NAME("value"), VALUE("effect"))),
       PARTS("status", AMOUNTS("allocatable"), AMOUNTS("capacity"), LIKE("conditions", condition),
             PARTS("images", NAME("names"), VALUE("sizeBytes"))));

@@ -166,6 +166,9 @@ static void read_object_action(struct event_reading *reading, const struct doc *
             vec_push(&scenario->later_nodes, (struct node_spec *)object->value);
         else if (g_strv_contains(workload_kinds, object->kind))
             vec_push(&scenario->later_controllers, (struct controller_spec *)object->value);
+        FOR_EACH (document, reading->objects.module_documents)
+            if (*document == object->value)
+                vec_push(&scenario->later_documents, *document);
     }
     if (changes.has_supporting) {
         vec_push(&scenario->later_objects, arena_new(arena, struct objects, 1));

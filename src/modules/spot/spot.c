@@ -1,7 +1,8 @@
 /* Spot nodes, which their provider takes away at random. A node is drained during its notice, and its pool then
- * orders another. The rate and the notice are settings of the pool. */
+ * orders another. The rate and the notice are settings of the pool. A provisioner has its own, and replaces no node. */
 #include <gsl/gsl_cdf.h>
 
+#include "instances/instance_type.h"
 #include "modules/module.h"
 
 #define INTERRUPTION_LIMIT 1e7
@@ -19,20 +20,37 @@ struct spot_node {
     struct timer timer;
 };
 
+static bool is_provisioned(const struct machine *machine)
+{
+    return !machine->pool || machine->pool->is_provisioned;
+}
+
+static struct spot_terms terms_of(const struct world *world, const struct machine *machine)
+{
+    const struct scenario *scenario = world_scenario(world);
+    if (scenario->node_autoscaling.spot.mean_lifetime_us && is_provisioned(machine))
+        return node_is_spot(scenario->catalog, machine->node->spec) ? scenario->node_autoscaling.spot
+                                                                    : (struct spot_terms){0};
+    return machine->pool ? machine->pool->spot : (struct spot_terms){0};
+}
+
 static void on_interruption(struct world *world, struct timer *timer)
 {
     struct machine *machine = TIMER_OWNER(timer, struct spot_node, timer)->machine;
-    int64_t size = (int64_t)world_pool_size(world, machine->pool).nodes;
-    world_log(world, (struct logged_event){&interruption, machine->pool->name, size, size - 1, machine->node->name});
-    world_replace_node(world, machine);
+    int64_t size = machine->pool ? (int64_t)world_pool_size(world, machine->pool).nodes : 1;
+    world_log(world,
+              (struct logged_event){&interruption, node_spec_pool(world_scenario(world)->catalog, machine->node->spec),
+                                    size, size - 1, machine->node->name});
+    (is_provisioned(machine) ? world_remove_node : world_replace_node)(world, machine);
 }
 
 static void on_notice(struct world *world, struct timer *timer)
 {
     struct machine *machine = TIMER_OWNER(timer, struct spot_node, timer)->machine;
     world_note_progress(world);
-    world_cordon_node(world, machine, TIME_NEVER, machine->pool->notice_us > 0);
-    world_set_timer(world, timer, world_now_us(world) + machine->pool->notice_us, EVENT_NODE_CHANGE, on_interruption);
+    int64_t notice_us = terms_of(world, machine).notice_us;
+    world_cordon_node(world, machine, TIME_NEVER, notice_us > 0);
+    world_set_timer(world, timer, world_now_us(world) + notice_us, EVENT_NODE_CHANGE, on_interruption);
 }
 
 /* Draws the time of a new spot node's notice. It depends only on the seed and the node's name, so that all variants
@@ -42,7 +60,8 @@ static void machine_changed(void *state, const struct machine *machine)
     struct spot_market *market = state;
     struct world *world = market->world;
     size_t id = machine->node->id;
-    bool runs = machine->exists && machine->pool && machine->pool->mean_lifetime_us != TIME_NEVER;
+    int64_t lifetime_us = terms_of(world, machine).mean_lifetime_us;
+    bool runs = machine->exists && lifetime_us;
     if (!runs && id >= market->by_node.count)
         return;
     vec_cover(&market->by_node, id);
@@ -56,8 +75,7 @@ static void machine_changed(void *state, const struct machine *machine)
         return;
     double random_bits = hash_fraction(hash_mix(hash_text(world_seed(world), "spot"), machine->node->name_hash));
     int64_t time_us =
-        time_after(world_now_us(world),
-                   1 + (int64_t)gsl_cdf_exponential_Pinv(random_bits, (double)machine->pool->mean_lifetime_us));
+        time_after(world_now_us(world), 1 + (int64_t)gsl_cdf_exponential_Pinv(random_bits, (double)lifetime_us));
     world_set_timer(world, &node->timer,
                     time_us <= scenario_sources_end_us(world_scenario(world)) ? time_us : TIME_NEVER, EVENT_NODE_CHANGE,
                     on_notice);
@@ -66,12 +84,13 @@ static void machine_changed(void *state, const struct machine *machine)
 static bool configure(const struct module_loading *loading, void *settings)
 {
     double window_us = (double)scenario_sources_end_us(loading->scenario), interruptions = 0;
-    bool has_spot_pool = false;
+    bool has_spot_pool = loading->scenario->node_autoscaling.spot.mean_lifetime_us;
     FOR_EACH (pool, loading->scenario->fleet->pools) {
-        if (pool->mean_lifetime_us == TIME_NEVER)
+        if (!pool->spot.mean_lifetime_us)
             continue;
         has_spot_pool = true;
-        interruptions += (double)pool->count * window_us / ((double)pool->mean_lifetime_us + (double)pool->boot_us + 1);
+        interruptions +=
+            (double)pool->count * window_us / ((double)pool->spot.mean_lifetime_us + (double)pool->boot_us + 1);
     }
     check_run_size(loading->in, doc_at(loading->document, "cluster.pools"), interruptions, INTERRUPTION_LIMIT,
                    "spot interruptions",

@@ -237,7 +237,7 @@ static void skip_rollouts(struct scenario *scenario)
 {
     bool skips = scenario->repacks;
     FOR_EACH (pool, scenario->fleet->pools)
-        skips |= pool->is_resized && !pool->is_autoscaled;
+        skips |= pool->is_resized && !pool_is_elastic(pool);
     struct map replaced = {0};
     FOR_EACH (controller, scenario->controllers) {
         if (!skips || controller->applied_as != APPLIED_ROLLOUT || controller->rollout.paused ||

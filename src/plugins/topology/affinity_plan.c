@@ -2,22 +2,15 @@
  * in each cycle, in filtering.go and scoring.go of pkg/scheduler/framework/plugins/interpodaffinity. */
 #include "plugins/topology/affinity_plan.h"
 
-static bool term_matches(const struct pod_term *term, const struct pod_spec *spec, label_set namespace_labels)
-{
-    return (symbols_contain(term->namespaces, spec->namespace) ||
-            selector_matches(&term->namespace_selector, namespace_labels)) &&
-           selector_matches(&term->selector, spec->labels);
-}
-
 bool placed_term_matches(const struct pod_term *term, const struct pod_spec *incoming)
 {
-    return term_matches(term, incoming, incoming->namespace_labels);
+    return pod_term_matches(term, incoming, incoming->namespace_labels);
 }
 
 bool incoming_term_matches(const struct pod_term *term, const struct pod_spec *other)
 {
     return placed_term_matches(term, other) ||
-           (term->namespace_selector.present && term_matches(term, other, (label_set){0}));
+           (term->namespace_selector.present && pod_term_matches(term, other, (label_set){0}));
 }
 
 bool incoming_terms_all_match(pod_terms terms, const struct pod_spec *other)
@@ -31,7 +24,7 @@ bool incoming_terms_all_match(pod_terms terms, const struct pod_spec *other)
 bool hinted_terms_all_match(pod_terms terms, const struct pod_spec *other)
 {
     FOR_EACH (term, terms)
-        if (!term_matches(term, other, (label_set){0}))
+        if (!pod_term_matches(term, other, (label_set){0}))
             return false;
     return terms.count;
 }

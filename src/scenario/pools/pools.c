@@ -211,7 +211,7 @@ static void warn_about_pool(struct read_context *in, const struct found_pool *fo
     if (pool->is_declared && !pool->is_resized && !found->nodes.count)
         warnings_add(in->warnings, "the pool %s has no nodes; give it a count, or a max for the autoscaler",
                      pool->name);
-    if (pool->is_resized && !found->is_replaced && found->kind_count > 1)
+    if (pool->is_resized && !pool->is_provisioned && !found->is_replaced && found->kind_count > 1)
         warnings_add(in->warnings,
                      "the pool %s has %zu kinds of node; %s. cluster.poolLabel groups nodes by a label of your choice",
                      pool->name, found->kind_count,
@@ -223,7 +223,12 @@ static struct pool make_pool(struct fleet_builder *builder, struct found_pool *f
 {
     struct read_context *in = builder->in;
     found_pool_arrange(in->catalog, found);
-    struct pool pool = pool_read(in, found->name, setting, found->initial_count, builder->request.with_autoscaler);
+    bool is_provisioned = symbols_contain(builder->request.provisioned, found->name) ||
+                          symbols_contain(builder->request.provisioned, catalog_intern(in->catalog, EVERY_POOL));
+    struct pool pool =
+        pool_read(in, found->name, setting, found->initial_count, builder->request.with_autoscaler && !is_provisioned);
+    pool.is_provisioned = is_provisioned;
+    pool.is_resized |= is_provisioned;
     found->is_replaced = found->nodes.count && doc_get(setting, "instanceType");
     pool.is_resized |= found->is_replaced;
     if (setting && pool.count + builder->fleet->nodes.count > NODE_LIMIT)
@@ -275,7 +280,7 @@ void pools_price_later_nodes(struct read_context *in, struct scenario *scenario)
 {
     if (failed(in->err))
         return;
-    struct type_list types = {scenario->fleet->types->only_cloud, scenario->fleet->types->from_file};
+    struct type_list types = type_list_borrow(scenario->fleet->types);
     FOR_EACH (node, scenario->later_nodes)
         if (isnan(fleet_price_of(scenario->fleet, *node)))
             (*node)->price_per_hour = type_list_price(in, &types, *node);

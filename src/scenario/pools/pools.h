@@ -9,7 +9,8 @@
 struct fleet_request {
     const struct doc *pools, *zones; /* cluster.pools and cluster.zones. */
     struct type_list *types;
-    bool with_autoscaler; /* No pool is autoscaled without it. */
+    bool with_autoscaler;    /* No pool is autoscaled without it. */
+    symbol_list provisioned; /* The pools that a provisioner manages. */
 };
 
 /* Fills in `fleet`. `need` is what the workload asks for, or NULL if that has not been measured. */

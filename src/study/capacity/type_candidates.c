@@ -18,30 +18,15 @@ static const struct cloud *cloud_of_cluster(const struct scenario *scenario)
     return cloud;
 }
 
-/* Whether the user's file stands alone. If it lacks a type that the cluster runs, it only amends the built-in types. */
-static bool has_whole_catalog(const struct scenario *scenario)
-{
-    const struct type_list *list = scenario->fleet->types;
-    FOR_EACH (node, scenario->objects->nodes) {
-        symbol name = node_instance_type(scenario->catalog, *node);
-        struct instance_type type;
-        if (name && type_list_find(list, name, &type) && !type.is_from_file)
-            return false;
-    }
-    return list->file_names.count;
-}
-
 /* Offers the types of the list that the word stands for. Returns whether there were any. */
 static bool offer_word(const struct scenario *scenario, const symbol_array *names, const char *word,
                        struct type_offer *offer)
 {
     const struct type_list *list = scenario->fleet->types;
-    bool is_all = strcmp(word, "all") == 0, has_any = false, is_file_alone = has_whole_catalog(scenario);
-    const struct cloud *cloud = cloud_of_cluster(scenario);
+    bool is_all = strcmp(word, "all") == 0, has_any = false;
     FOR_EACH (name, *names) {
         struct instance_type type;
-        if (!(is_all || type_name_matches(*name, word)) || !type_list_find(list, *name, &type) ||
-            (is_all && !type.is_from_file && (is_file_alone || type.cloud != cloud)))
+        if (!(is_all || type_name_matches(*name, word)) || !type_list_find(list, *name, &type))
             continue;
         size_t at = 0;
         while (at < offer->types.count && offer->types.items[at].type.name != *name)
@@ -57,13 +42,15 @@ static bool offer_word(const struct scenario *scenario, const symbol_array *name
 void type_offer_read(struct catalog *catalog, const struct scenario *scenario, const struct doc *flag,
                      struct type_offer *offer, struct error *err)
 {
-    symbol_array names = {0};
-    if (flag)
+    symbol_array names = {0}, all = {0};
+    if (flag) {
         type_list_names(catalog, scenario->fleet->types, &names);
+        type_list_offer(catalog, scenario->fleet->types, cloud_of_cluster(scenario), &scenario->objects->nodes, &all);
+    }
     DOC_EACH (value, flag) {
         g_auto(GStrv) words = g_strsplit(*value->text ? value->text : " ", ",", -1);
         for (char **word = words; *word; word++) {
-            if (offer_word(scenario, &names, g_strstrip(*word), offer))
+            if (offer_word(scenario, strcmp(g_strstrip(*word), "all") == 0 ? &all : &names, *word, offer))
                 continue;
             if (strcmp(*word, "all") == 0)
                 error_at(err, value->where, "give --catalog aws, gcp, azure or a CSV file",
@@ -76,6 +63,7 @@ void type_offer_read(struct catalog *catalog, const struct scenario *scenario, c
         }
     }
     vec_free(&names);
+    vec_free(&all);
 }
 
 static const char *arch_of(const struct scenario *scenario, const struct node_spec *node)
@@ -110,15 +98,6 @@ static bool is_proven_on(const struct scenario *scenario, const struct pool *poo
     return own_images && proven_images == own_images;
 }
 
-/* Whether the type has the kind of GPU, or the lack of one, and the kind of CPU that the pool's pods have today. */
-static bool is_like(const struct instance_type *type, symbol own_type, bool needs_gpus)
-{
-    g_autofree char *family = own_type ? type_family(own_type) : NULL;
-    if (needs_gpus)
-        return type->gpus && (!family || type_name_matches(type->name, family));
-    return !type->gpus && (!type_is_burstable(type->name) || (own_type && type_is_burstable(own_type)));
-}
-
 instance_types type_offer_for_pool(const struct type_offer *offer, const struct scenario *scenario,
                                    const struct pool *pool)
 {
@@ -132,7 +111,7 @@ instance_types type_offer_for_pool(const struct type_offer *offer, const struct 
     FOR_EACH (offered, offer->types) {
         const struct instance_type *type = &offered->type;
         bool has_arch = strcmp(type->arch, own_arch) == 0 || (runs_on_both && strcmp(type->arch, other_arch) == 0);
-        if (offered->is_named || (has_arch && is_like(type, own_type, needs_gpus)))
+        if (offered->is_named || (has_arch && type_can_stand_in(type->name, type->gpus, own_type, needs_gpus)))
             vec_push(&types, type);
     }
     return types;

@@ -53,7 +53,7 @@ static void add_templates(const struct pool_search *search, const struct instanc
     const struct doc *own = doc_get(doc_at(planner->settings, "cluster.pools"), pool_of(search)->name);
     struct doc *setting = own ? doc_copy(&arena, own) : doc_new(&arena, DOC_MAP, planner->settings->where);
     doc_put(setting, "instanceType", doc_new_string(&arena, type->name, setting->where));
-    struct type_list types = {scenario->fleet->types->only_cloud, scenario->fleet->types->from_file};
+    struct type_list types = type_list_borrow(scenario->fleet->types);
     for (size_t i = 0; i < pool_of(search)->node_templates.count; i += step)
         vec_push(nodes,
                  pool_retype_node(&in, setting, scenario->objects, &types, pool_of(search)->node_templates.items[i]));

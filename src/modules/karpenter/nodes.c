@@ -1,0 +1,255 @@
+/* Karpenter's view of the nodes and their pods. A node that has changed is looked at again only when the view is next
+ * needed. It plays the part of pkg/controllers/state. */
+#include "modules/karpenter/topology.h"
+
+#include "model/controller_spec.h"
+
+struct tracked_node *node_of(const struct karpenter *karpenter, const struct node *node)
+{
+    return karpenter->by_id.items[node->id];
+}
+
+void node_mark_stale(struct tracked_node *node)
+{
+    if (!node->is_stale)
+        vec_push(&node->karpenter->stale, node);
+    node->is_stale = true;
+}
+
+static void forget_residents(struct tracked_node *node)
+{
+    FOR_EACH (resident, node->residents)
+        topology_count(node, resident->rules, resident->is_terminating, -1);
+    node->residents.count = node->movers = 0;
+}
+
+static void remove_from(tracked_nodes *nodes, const struct tracked_node *node)
+{
+    for (size_t i = nodes->count; i--;)
+        if (nodes->items[i] == node)
+            vec_erase(nodes, i);
+}
+
+static void insert_by_name(tracked_nodes *nodes, struct tracked_node *node)
+{
+    size_t low = 0;
+    for (size_t high = nodes->count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (strcmp(nodes->items[middle]->machine->node->name, node->machine->node->name) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    vec_insert(nodes, low, node);
+}
+
+void node_set_state(struct tracked_node *node, unsigned state)
+{
+    struct karpenter *karpenter = node->karpenter;
+    if (node->state == state)
+        return;
+    if (node->state == NODE_GONE)
+        insert_by_name(&karpenter->by_name, node);
+    else if (node->state == NODE_STAYING)
+        pool_count_usage(node, -1);
+    else
+        remove_from(&karpenter->leaving, node);
+    node->state = state;
+    if (state == NODE_GONE)
+        remove_from(&karpenter->by_name, node);
+    else if (state == NODE_STAYING)
+        pool_count_usage(node, 1);
+    else
+        vec_push(&karpenter->leaving, node);
+    karpenter->hosts.is_stale = true;
+    node_mark_stale(node);
+    disruption_note_change(karpenter, true);
+}
+
+static void forget_node(struct tracked_node *node)
+{
+    struct karpenter *karpenter = node->karpenter;
+    node_set_state(node, NODE_GONE);
+    command_note_node(node);
+    forget_residents(node);
+    vec_free(&node->residents);
+    if (node->pool)
+        node->pool->size--;
+    *node = (struct tracked_node){karpenter, node->machine, .is_stale = node->is_stale};
+}
+
+void nodes_note_machine(struct karpenter *karpenter, const struct machine *machine)
+{
+    struct world *world = karpenter->world;
+    vec_cover(&karpenter->by_id, machine->node->id);
+    struct tracked_node **slot = &karpenter->by_id.items[machine->node->id];
+    if (!*slot)
+        *slot = arena_copy(world_arena(world), &(struct tracked_node){karpenter, world_machine(world, machine->node)},
+                           sizeof **slot);
+    struct tracked_node *node = *slot;
+    if (!machine->exists && !machine->is_booting) {
+        forget_node(node);
+        return;
+    }
+    if (node->state == NODE_GONE)
+        node_set_state(node, NODE_STAYING);
+    node_mark_stale(node);
+    if (node->is_initialized || !machine->exists)
+        return;
+    node->is_initialized = karpenter->hosts.is_stale = true;
+    node->last_pod_event_us = world_now_us(world);
+    disruption_note_change(karpenter, true);
+    command_note_node(node);
+}
+
+static int compare_residents(const void *a, const void *b)
+{
+    const struct resident *left = a, *right = b;
+    if (left->must_move != right->must_move)
+        return COMPARE(right->must_move, left->must_move);
+    return compare_for_placing(&left->requests, left->serial, &right->requests, right->serial);
+}
+
+/* Mirrors EvictionCost in pkg/utils/disruption/disruption.go. */
+static double eviction_cost(const struct pod *pod)
+{
+    return CLAMP(1 + pod->spec->deletion_cost / 0x1p27 + pod->priority / 0x1p25, -10, 10);
+}
+
+/* Returns what the DaemonSets that belong on the node request. */
+static struct footprint expected_daemons(const struct tracked_node *node)
+{
+    const struct scenario *scenario = world_scenario(node->karpenter->world);
+    struct footprint sum = {0};
+    FOR_EACH (daemons, node->karpenter->daemon_sets) {
+        struct footprint own = footprint_of_daemons(scenario, *daemons);
+        footprint_add(&sum, &own, daemon_set_should_run_on(*daemons, node->counted_spec));
+    }
+    return sum;
+}
+
+static void add_resident(struct tracked_node *node, const struct placed_pod *placed)
+{
+    struct pod_instance *instance = instance_of(placed->pod);
+    struct resident resident = {instance,
+                                pod_rules_of(node->karpenter, placed->spec),
+                                footprint_of_pod(placed->pod),
+                                instance->serial,
+                                placed->terminating,
+                                !placed->spec->is_node_agent &&
+                                    (!placed->terminating || placed->spec->owner.type == OWNER_STATEFUL_SET)};
+    vec_push(&node->residents, resident);
+    topology_count(node, resident.rules, resident.is_terminating, 1);
+    node->movers += resident.must_move;
+    node->cost_of_all += eviction_cost(placed->pod);
+    node->cost_of_movers += resident.must_move ? MAX(eviction_cost(placed->pod), 0) : 0;
+    if (!placed->terminating && placed->spec->do_not_disrupt_us)
+        node->protected_until_us = MAX(node->protected_until_us, pod_protected_until_us(instance));
+}
+
+static void refresh(struct tracked_node *node)
+{
+    const struct node *real = node->machine->node;
+    forget_residents(node);
+    if (node->counted_spec != real->spec || node->karpenter->daemons_are_stale) {
+        node->counted_spec = real->spec;
+        node->daemons = expected_daemons(node);
+    }
+    node->counted_taints = real->taints;
+    node->cost_of_all = node->cost_of_movers = 0;
+    node->protected_until_us = 0;
+    struct footprint missing = node->daemons;
+    FOR_EACH (placed, real->pods) {
+        add_resident(node, placed);
+        footprint_add(&missing, &vec_last(&node->residents).requests, -(placed->spec->owner.type == OWNER_DAEMON_SET));
+    }
+    vec_sort(&node->residents, compare_residents);
+    for (int i = 0; i < FOOTPRINT_RESOURCES; i++)
+        node->free.of[i] =
+            (real->present ? node_free(real, i) : node_spec_allocatable(real->spec, i)) - MAX(missing.of[i], 0);
+    if (node->machine->exists && !real->present)
+        node->free.of[RESOURCE_PODS] = 0;
+}
+
+static void update_block(struct hosts *hosts, size_t block)
+{
+    int64_t millicpu = -1, bytes = -1;
+    for (size_t i = block * HOST_BLOCK; i < MIN((block + 1) * HOST_BLOCK, hosts->nodes.count); i++) {
+        millicpu = MAX(millicpu, hosts->millicpu.items[i]);
+        bytes = MAX(bytes, hosts->bytes.items[i]);
+    }
+    hosts->most_millicpu.items[block] = millicpu;
+    hosts->most_bytes.items[block] = bytes;
+}
+
+static void copy_room(struct hosts *hosts, const struct tracked_node *node)
+{
+    bool is_open = node->free.of[RESOURCE_PODS] > 0 && !node->is_candidate;
+    hosts->millicpu.items[node->position] = is_open ? node->free.of[RESOURCE_CPU] : -1;
+    hosts->bytes.items[node->position] = is_open ? node->free.of[RESOURCE_MEMORY] : -1;
+}
+
+void hosts_update(struct hosts *hosts, const struct tracked_node *node)
+{
+    copy_room(hosts, node);
+    update_block(hosts, node->position / HOST_BLOCK);
+}
+
+static void list_hosts(struct karpenter *karpenter)
+{
+    struct hosts *hosts = &karpenter->hosts;
+    size_t count = karpenter->by_name.count;
+    vec_cover(&hosts->millicpu, count);
+    vec_cover(&hosts->bytes, count);
+    vec_cover(&hosts->most_millicpu, count / HOST_BLOCK);
+    vec_cover(&hosts->most_bytes, count / HOST_BLOCK);
+    hosts->nodes.count = 0;
+    for (int is_initialized = 1; is_initialized >= 0; is_initialized--) {
+        FOR_EACH (node, karpenter->by_name) {
+            if ((*node)->state != NODE_STAYING || (*node)->is_initialized != is_initialized)
+                continue;
+            (*node)->position = hosts->nodes.count;
+            vec_push(&hosts->nodes, *node);
+            copy_room(hosts, *node);
+        }
+    }
+    for (size_t block = 0; block * HOST_BLOCK < hosts->nodes.count; block++)
+        update_block(hosts, block);
+    hosts->is_stale = false;
+}
+
+void nodes_refresh(struct karpenter *karpenter)
+{
+    if (karpenter->daemons_are_stale) {
+        pools_refresh_daemons(karpenter);
+        FOR_EACH (node, karpenter->by_name)
+            node_mark_stale(*node);
+    }
+    FOR_EACH (item, karpenter->stale) {
+        struct tracked_node *node = *item;
+        node->is_stale = false;
+        if (node->state != NODE_GONE)
+            refresh(node);
+        if (node->state == NODE_STAYING && !karpenter->hosts.is_stale)
+            hosts_update(&karpenter->hosts, node);
+    }
+    karpenter->stale.count = 0;
+    karpenter->daemons_are_stale = false;
+    if (karpenter->hosts.is_stale)
+        list_hosts(karpenter);
+}
+
+void nodes_free(struct karpenter *karpenter)
+{
+    FOR_EACH (node, karpenter->by_name)
+        vec_free(&(*node)->residents);
+    vec_free(&karpenter->by_id);
+    vec_free(&karpenter->by_name);
+    vec_free(&karpenter->stale);
+    vec_free(&karpenter->leaving);
+    vec_free(&karpenter->hosts.nodes);
+    vec_free(&karpenter->hosts.millicpu);
+    vec_free(&karpenter->hosts.bytes);
+    vec_free(&karpenter->hosts.most_millicpu);
+    vec_free(&karpenter->hosts.most_bytes);
+}

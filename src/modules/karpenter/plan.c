@@ -1,0 +1,291 @@
+/* Places each pod on the first node, planned claim or new claim that takes it. Mirrors Solve in
+ * pkg/controllers/provisioning/scheduling/scheduler.go. A plan changes the view as it goes, and then undoes that. */
+#include "modules/karpenter/plan.h"
+
+static struct plan *begin(struct karpenter *karpenter)
+{
+    nodes_refresh(karpenter);
+    if (!karpenter->plan)
+        karpenter->plan = arena_copy(world_arena(karpenter->world), &(struct plan){karpenter}, sizeof(struct plan));
+    struct plan *plan = karpenter->plan;
+    plan->pods.count = plan->claims.count = plan->claim_order.count = plan->queue.count = 0;
+    plan->counts.count = plan->room.count = plan->candidates.count = 0;
+    plan->is_for_consolidation = false;
+    return plan;
+}
+
+void plan_free(struct plan *plan)
+{
+    if (!plan)
+        return;
+    vec_free(&plan->pods);
+    vec_free(&plan->claims);
+    vec_free(&plan->claim_order);
+    vec_free(&plan->queue);
+    vec_free(&plan->counts);
+    vec_free(&plan->room);
+    vec_free(&plan->candidates);
+}
+
+static void add_pending(struct plan *plan, const struct pod *pod, uint64_t serial)
+{
+    vec_push(&plan->pods, (struct planned_pod){pod, pod_rules_of(plan->karpenter, pod->spec), footprint_of_pod(pod),
+                                               FROM_QUEUE, serial});
+}
+
+/* A pod that cannot be evicted for now needs no place. */
+static void add_movers(struct plan *plan, const struct tracked_node *node, enum pod_origin origin)
+{
+    int64_t now_us = world_now_us(plan->karpenter->world);
+    for (size_t i = 0; i < node->movers; i++) {
+        const struct resident *resident = &node->residents.items[i];
+        if ((node->protected_until_us <= now_us || resident->is_terminating ||
+             pod_protected_until_us(resident->instance) <= now_us) &&
+            !pod_is_held_by_budget(plan->karpenter, resident, true))
+            vec_push(&plan->pods,
+                     (struct planned_pod){instance_pod(resident->instance), resident->rules, resident->requests, origin,
+                                          resident->serial, node, resident->is_terminating});
+    }
+}
+
+static int compare_pods(const void *a, const void *b)
+{
+    const struct planned_pod *left = a, *right = b;
+    return compare_for_placing(&left->requests, left->serial, &right->requests, right->serial);
+}
+
+static bool is_shielded(const struct plan *plan, const struct planned_pod *pod, const struct tracked_node *node)
+{
+    const struct karpenter *karpenter = plan->karpenter;
+    return plan->is_for_consolidation && pod->origin == FROM_CANDIDATE &&
+           karpenter_is_at_least(karpenter, KARPENTER_1_14) && node->pool && node->is_initialized &&
+           node_consolidatable_us(node) != TIME_NEVER && node_consolidatable_us(node) > world_now_us(karpenter->world);
+}
+
+static struct tracked_node *find_node(const struct plan *plan, const struct attempt *attempt,
+                                      const struct planned_pod *pod)
+{
+    const struct hosts *hosts = &plan->karpenter->hosts;
+    int64_t millicpu = pod->requests.of[RESOURCE_CPU], bytes = pod->requests.of[RESOURCE_MEMORY];
+    for (size_t block = 0; block * HOST_BLOCK < hosts->nodes.count; block++) {
+        if (hosts->most_millicpu.items[block] < millicpu || hosts->most_bytes.items[block] < bytes)
+            continue;
+        for (size_t i = block * HOST_BLOCK; i < MIN((block + 1) * HOST_BLOCK, hosts->nodes.count); i++)
+            if (hosts->millicpu.items[i] >= millicpu && hosts->bytes.items[i] >= bytes &&
+                !is_shielded(plan, pod, hosts->nodes.items[i]) &&
+                node_takes_pod(plan, attempt, pod, hosts->nodes.items[i]))
+                return hosts->nodes.items[i];
+    }
+    return NULL;
+}
+
+static void link_pod(struct plan *plan, struct planned_pod *pod, uint32_t *last_planned)
+{
+    pod->is_placed = true;
+    pod->previous = *last_planned;
+    *last_planned = (uint32_t)(pod - plan->pods.items) + 1;
+}
+
+static void count_on_node(struct plan *plan, const struct planned_pod *pod, int sign)
+{
+    footprint_add(&pod->node->free, &pod->requests, -sign);
+    hosts_update(&plan->karpenter->hosts, pod->node);
+    topology_count(pod->node, pod->rules, false, sign);
+}
+
+static void apply_count(struct planned_count count, int sign)
+{
+    count.group->pods += sign;
+    if (count.value)
+        group_domain(count.group, count.value)->pods += sign;
+}
+
+/* Whether the group's spread constraint covers the machines that the claim could become. */
+static bool covers_claim(struct karpenter *karpenter, const struct topology_group *group, const struct planned_pod *pod,
+                         const struct planned_claim *claim)
+{
+    const struct node_pool *pool = claim->spec;
+    if (!group->constraint || group->owner == pod->rules)
+        return true;
+    if (group->constraint->honors_taints &&
+        taints_untolerated(pool->taints, EFFECTS_ALL, group->owner->spec->tolerations))
+        return false;
+    bool covers =
+        !group->constraint->honors_affinity || !node_affinity_has_requirements(&group->owner->spec->node_affinity);
+    FOR_EACH (stage, group->owner->stages) {
+        struct options options = claim->options;
+        const struct options *suitable = covers ? NULL : stage_options(karpenter, group->owner, stage, pool);
+        covers = covers || (suitable && options_intersect(&pool->space, &options, suitable));
+    }
+    return covers;
+}
+
+/* A pod counts for spreading and affinity only once its claim's domain is settled. For anti-affinity it counts in
+ * every domain that the claim could get. */
+static void count_on_claim(struct plan *plan, const struct planned_pod *pod, const struct planned_claim *claim)
+{
+    FOR_EACH (item, pod->rules->counted_in) {
+        struct topology_group *group = *item;
+        if (!covers_claim(plan->karpenter, group, pod, claim))
+            continue;
+        symbol_array values = {0};
+        if (group->is_by_node)
+            vec_push(&values, NULL);
+        else
+            options_list_values(&claim->spec->space, &claim->options, group->key, SIZE_MAX, &values);
+        for (size_t i = 0; i < values.count && (values.count == 1 || group->type >= GROUP_ANTI_AFFINITY); i++) {
+            vec_push(&plan->counts, (struct planned_count){group, values.items[i]});
+            apply_count(vec_last(&plan->counts), 1);
+        }
+        vec_free(&values);
+    }
+}
+
+/* Puts the pod on the claim at this place in the order, and keeps the claims with the fewest pods first. */
+static void settle_on_claim(struct plan *plan, struct planned_pod *pod, size_t place)
+{
+    uint32_t *order = plan->claim_order.items, number = order[place];
+    struct planned_claim *claims = plan->claims.items;
+    link_pod(plan, pod, &claims[number].last_planned);
+    claims[number].pods++;
+    count_on_claim(plan, pod, &claims[number]);
+    for (; place + 1 < plan->claims.count && claims[order[place + 1]].pods < claims[number].pods; place++)
+        order[place] = order[place + 1];
+    for (; place && claims[order[place - 1]].pods > claims[number].pods; place--)
+        order[place] = order[place - 1];
+    order[place] = number;
+}
+
+/* A new claim counts against its pool's limits as the largest machine that it could become. */
+static void subtract_largest(const struct planned_claim *claim, struct footprint *room)
+{
+    const struct node_pool *pool = claim->spec;
+    for (int i = 0; i < FOOTPRINT_RESOURCES; i++) {
+        int64_t largest = 0;
+        if (pool->limits.of[i] != INT64_MAX)
+            FOR_EACH_TYPE (type, pool->space.table, claim->options.types)
+                largest = MAX(largest, pool->space.table->types.items[type].capacity.of[i]);
+        room->of[i] -= largest;
+    }
+}
+
+static bool place(struct plan *plan, const struct attempt *attempt, struct planned_pod *pod)
+{
+    if ((pod->node = find_node(plan, attempt, pod))) {
+        link_pod(plan, pod, &pod->node->last_planned);
+        count_on_node(plan, pod, 1);
+        return true;
+    }
+    struct planned_claim claim;
+    for (size_t i = 0; i < plan->claims.count; i++) {
+        claim = plan->claims.items[plan->claim_order.items[i]];
+        if (claim_add_pod(plan, attempt, pod, &claim))
+            continue;
+        plan->claims.items[plan->claim_order.items[i]] = claim;
+        settle_on_claim(plan, pod, i);
+        return true;
+    }
+    for (size_t i = 0; i < plan->room.count; i++) {
+        struct live_pool *pool = plan->karpenter->pools.items[i];
+        if (!pool_launches_nodes(pool) || claim_open(plan, attempt, pod, pool, &plan->room.items[i], &claim))
+            continue;
+        subtract_largest(&claim, &plan->room.items[i]);
+        vec_push(&plan->claim_order, (uint32_t)plan->claims.count);
+        vec_push(&plan->claims, claim);
+        settle_on_claim(plan, pod, plan->claims.count - 1);
+        return true;
+    }
+    return false;
+}
+
+/* A pod that fails at every stage goes to the back. The plan ends when a whole turn of the queue has placed none. */
+static void work_through_queue(struct plan *plan)
+{
+    for (uint32_t i = 0; i < plan->pods.count; i++)
+        vec_push(&plan->queue, i);
+    for (size_t head = 0; head < plan->queue.count && !(plan->is_for_consolidation && plan->claims.count > 1); head++) {
+        uint32_t number = plan->queue.items[head];
+        struct planned_pod *pod = &plan->pods.items[number];
+        if (pod->queue_length == plan->queue.count - head)
+            return;
+        for (size_t i = 0; !pod->is_placed && i < pod->rules->stages.count; i++)
+            place(plan, &(struct attempt){plan->karpenter, pod->pod, pod->rules, &pod->rules->stages.items[i]}, pod);
+        if (pod->is_placed)
+            continue;
+        /* Only a pod with topology rules can gain from the others' places. */
+        if (plan->karpenter->groups.count)
+            vec_push(&plan->queue, number);
+        pod->queue_length = plan->queue.count - head - 1;
+    }
+}
+
+/* Takes the candidates and the pods that are to move out of the view or, with a sign of 1, puts them back. */
+static void count_what_moves(struct plan *plan, int sign)
+{
+    FOR_EACH (node, plan->candidates) {
+        (*node)->is_candidate = sign < 0;
+        hosts_update(&plan->karpenter->hosts, *node);
+        pool_count_usage(*node, sign);
+    }
+    FOR_EACH (pod, plan->pods)
+        if (pod->from)
+            topology_count(pod->from, pod->rules, pod->is_terminating, sign);
+}
+
+static const struct plan *solve(struct plan *plan)
+{
+    bool is_sorted = true;
+    FOR_EACH (pod, plan->pods) {
+        pod_rules_prepare(plan->karpenter, pod->rules);
+        is_sorted = is_sorted && (pod == plan->pods.items || compare_pods(pod - 1, pod) < 0);
+    }
+    if (!is_sorted)
+        vec_sort(&plan->pods, compare_pods);
+    count_what_moves(plan, -1);
+    FOR_EACH (pool, plan->karpenter->pools)
+        vec_push(&plan->room, (*pool)->spec ? pool_room(*pool) : (struct footprint){0});
+    work_through_queue(plan);
+    FOR_EACH (count, plan->counts)
+        apply_count(*count, -1);
+    FOR_EACH (pod, plan->pods) {
+        if (pod->node) {
+            count_on_node(plan, pod, -1);
+            pod->node->last_planned = 0;
+        }
+    }
+    count_what_moves(plan, 1);
+    return plan;
+}
+
+const struct plan *plan_make(struct karpenter *karpenter, struct tracked_node *const *candidates, size_t count,
+                             bool is_for_consolidation)
+{
+    struct plan *plan = begin(karpenter);
+    plan->is_for_consolidation = is_for_consolidation;
+    FOR_EACH (waiting, karpenter->waiting)
+        if (pod_is_provisionable(karpenter, waiting))
+            add_pending(plan, instance_pod(waiting->instance), waiting->instance->serial);
+    FOR_EACH (node, karpenter->leaving)
+        add_movers(plan, *node, FROM_LEAVING_NODE);
+    for (size_t i = 0; i < count; i++) {
+        vec_push(&plan->candidates, candidates[i]);
+        add_movers(plan, candidates[i], FROM_CANDIDATE);
+    }
+    return solve(plan);
+}
+
+const struct plan *plan_for_pod(struct karpenter *karpenter, const struct pod *pod)
+{
+    struct plan *plan = begin(karpenter);
+    add_pending(plan, pod, 0);
+    return solve(plan);
+}
+
+void plan_nominate(const struct plan *plan)
+{
+    const struct karpenter *karpenter = plan->karpenter;
+    FOR_EACH (pod, plan->pods)
+        if (pod->node)
+            pod->node->nominated_until_us =
+                world_now_us(karpenter->world) + MAX(2 * karpenter->settings->batch_max_us, 10 * SECOND_US);
+}

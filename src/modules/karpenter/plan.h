@@ -1,0 +1,77 @@
+/* Karpenter's own simulation of scheduling. It places pods on the nodes that exist, and on the NodeClaims that it would
+ * create. kube-scheduler may later place them otherwise. */
+#pragma once
+
+#include "modules/karpenter/topology.h"
+
+enum pod_origin { FROM_QUEUE, FROM_LEAVING_NODE, FROM_CANDIDATE };
+
+struct planned_pod {
+    const struct pod *pod;
+    struct pod_rules *rules;
+    struct footprint requests;
+    enum pod_origin origin;
+    uint64_t serial;
+    const struct tracked_node *from;
+    bool is_terminating;
+
+    bool is_placed;
+    struct tracked_node *node; /* NULL if it is on a claim. */
+    uint32_t previous;         /* The number of the pod before it on the same node or claim, from 1. */
+    size_t queue_length;       /* When it was last put back. */
+};
+
+struct planned_claim {
+    struct live_pool *pool;
+    const struct node_pool *spec; /* The pool's, when the claim was planned. */
+    struct options options;
+    struct footprint requests; /* Without the DaemonSets'. */
+    size_t min_values[MIN_VALUES_LIMIT];
+    uint32_t pods, last_planned;
+};
+
+/* A count that the plan has raised for a pod on a claim. */
+struct planned_count {
+    struct topology_group *group;
+    symbol value; /* NULL if the group is by node. */
+};
+
+/* One plan is made at a time, and its arrays are used again for the next. */
+struct plan {
+    struct karpenter *karpenter;
+    VEC(struct planned_pod) pods;
+    VEC(struct planned_claim) claims;
+    VEC(uint32_t) claim_order, queue;
+    VEC(struct planned_count) counts;
+    VEC(struct footprint) room; /* For each pool, what its limits have left. */
+    tracked_nodes candidates;
+    bool is_for_consolidation; /* It then stops at a second claim, which rules the move out. */
+};
+
+/* Makes a plan for the pending pods, the pods of the nodes that are leaving, and those of the candidates, which take
+ * no pods. The plan can be read until the next is made. */
+const struct plan *plan_make(struct karpenter *karpenter, struct tracked_node *const *candidates, size_t count,
+                             bool is_for_consolidation);
+/* The same for one pod alone. */
+const struct plan *plan_for_pod(struct karpenter *karpenter, const struct pod *pod);
+void plan_free(struct plan *plan);
+
+/* Keeps the nodes that the plan gives pods from being disrupted for a while. */
+void plan_nominate(const struct plan *plan);
+
+/* provisioner.c: whether the scheduler has found no node for the pod, and Karpenter takes it up. */
+bool pod_is_provisionable(const struct karpenter *karpenter, const struct waiting_pod *waiting);
+
+/* fitting.c. Each function that returns text gives the reason why the pod cannot go there, or else NULL. */
+bool node_takes_pod(const struct plan *plan, const struct attempt *attempt, const struct planned_pod *pod,
+                    const struct tracked_node *node);
+/* Narrows the claim to the machines that hold the pod too. After a failure the claim means nothing. */
+const char *claim_add_pod(const struct plan *plan, const struct attempt *attempt, const struct planned_pod *pod,
+                          struct planned_claim *claim);
+/* Makes `claim` a new one of the pool, for the pod alone. `room` is what the pool's limits have left. */
+const char *claim_open(const struct plan *plan, const struct attempt *attempt, const struct planned_pod *pod,
+                       struct live_pool *pool, const struct footprint *room, struct planned_claim *claim);
+/* Removes the types that do not hold the requests beside the pool's DaemonSets, and returns whether any is left. */
+bool pool_keep_holding(const struct live_pool *pool, struct options *options, const struct footprint *requests,
+                       host_ports ports);
+struct footprint pool_room(const struct live_pool *pool);

@@ -1,0 +1,59 @@
+/* Spread constraints and pod affinity, as Karpenter applies them. A group counts the pods that one rule is about. */
+#pragma once
+
+#include "modules/karpenter/pod_rules.h"
+
+/* An inverse group counts the pods that have a required anti-affinity, and keeps away those that it selects. */
+enum group_type { GROUP_SPREAD, GROUP_AFFINITY, GROUP_ANTI_AFFINITY, GROUP_INVERSE };
+
+struct domain {
+    symbol value;
+    int32_t pods;
+    bool is_offered; /* Some pool can launch a node in it. */
+};
+
+struct topology_group {
+    enum group_type type;
+    symbol key;
+    bool is_by_node;
+    const struct pod_term *term;
+    const struct spread_constraint *constraint;
+    const struct pod_rules *owner; /* For a spread constraint: a pod that has it. */
+    VEC(struct domain) domains;    /* Empty if it is by node. Those counts are made when they are needed. */
+    int32_t pods;
+};
+
+struct topology_group *topology_group_of_term(struct karpenter *karpenter, const struct pod_term *term,
+                                              enum group_type type);
+struct topology_group *topology_group_of_spread(struct karpenter *karpenter, const struct pod_rules *owner,
+                                                const struct spread_constraint *constraint);
+/* Adds new rules to the list of all, and links them with the groups. */
+void topology_add_rules(struct karpenter *karpenter, struct pod_rules *rules);
+void topology_note_pools(struct karpenter *karpenter);
+void topology_free(struct karpenter *karpenter);
+
+/* Counts a pod on the node in each of its groups, or takes it out. */
+void topology_count(const struct tracked_node *node, const struct pod_rules *rules, bool is_terminating, int sign);
+/* Returns the group's domain of this value, which it adds if it is new. */
+struct domain *group_domain(struct topology_group *group, symbol value);
+
+/* Whether the group counts the pods that have these rules. */
+bool group_counts(const struct topology_group *group, const struct pod_rules *rules);
+/* Whether the group counts the pods on a node with these labels and taints. */
+bool group_covers(const struct topology_group *group, const struct node_spec *node, taint_list taints);
+
+/* A pod at one stage, which is about to be placed. */
+struct attempt {
+    struct karpenter *karpenter;
+    const struct pod *pod;
+    const struct pod_rules *rules;
+    const struct stage *stage;
+};
+
+/* Whether a group that is by node allows the pod on a node that has `count` of its pods. */
+bool group_allows_count(const struct topology_group *group, const struct attempt *attempt, int32_t count);
+/* For any other group: whether it allows the pod in this domain. */
+bool group_allows_domain(struct topology_group *group, const struct attempt *attempt, symbol value);
+/* Narrows a claim's options to the domains that the group allows, and returns whether any is left. */
+bool group_narrow(struct topology_group *group, const struct attempt *attempt, const struct option_space *space,
+                  struct options *options);
