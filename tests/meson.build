@@ -142,6 +142,7 @@ foreach name : [
   'costs',
   'custom_kinds',
   'cuts',
+  'descheduler',
   'extenders',
   'faults',
   'fetch',

@@ -90,7 +90,7 @@ struct doc *pod_doc_reduce(struct arena *arena, const struct doc *pod, bool is_t
     copy_items(arena, kept, metadata, "ownerReferences", NAMES("kind", "name", "uid", "controller"), 0, err);
     for (const char *const *key =
              NAMES(ANNOTATION_MIRROR, ANNOTATION_DELETION_COST, ANNOTATION_SAFE_TO_EVICT, ANNOTATION_DESCHEDULE,
-                   ANNOTATION_GROUP, ANNOTATION_VOLCANO_GROUP, ANNOTATION_QUEUE);
+                   ANNOTATION_PREFER_NO_EVICTION, ANNOTATION_GROUP, ANNOTATION_VOLCANO_GROUP, ANNOTATION_QUEUE);
          *key; key++)
         if (annotation_of(pod, *key))
             doc_copy_keys(arena, doc_ensure(arena, kept, "annotations", DOC_MAP), doc_get(metadata, "annotations"),

@@ -8,6 +8,7 @@
 #define ANNOTATION_DELETION_COST "controller.kubernetes.io/pod-deletion-cost"
 #define ANNOTATION_SAFE_TO_EVICT "cluster-autoscaler.kubernetes.io/safe-to-evict"
 #define ANNOTATION_DESCHEDULE "descheduler.alpha.kubernetes.io/evict"
+#define ANNOTATION_PREFER_NO_EVICTION "descheduler.alpha.kubernetes.io/prefer-no-eviction"
 /* On a template that was made from a pod which had been through an API server. */
 #define ANNOTATION_ADMITTED "podsim/admitted"
 /* On a pod or a template that convert wrote: podsim has applied defaulting and admission to it already. */

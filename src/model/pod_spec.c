@@ -109,6 +109,7 @@ static void read_evictability(const struct doc *pod, struct pod_spec *spec)
                          : g_strcmp0(text, "false") == 0 ? EVICTABLE_NEVER
                                                          : EVICTABLE_BY_RULES;
     spec->has_evict_annotation = annotation_of(pod, ANNOTATION_DESCHEDULE);
+    spec->prefers_no_eviction = annotation_of(pod, ANNOTATION_PREFER_NO_EVICTION);
     DOC_EACH (volume, doc_at(pod, "spec.volumes")) {
         bool is_local = doc_get(volume, "emptyDir") || doc_get(volume, "hostPath");
         spec->has_local_volume |= is_local;
@@ -175,7 +176,8 @@ static void read_spec(struct read_context *in, const struct objects *objects, co
     read_evictability(pod, spec);
     spec->deletion_cost =
         (int32_t)field_integer(annotation_of(pod, ANNOTATION_DELETION_COST), 0, INT32_MIN, INT32_MAX, in->err);
-    if (doc_first(doc_get(body, "resourceClaims")))
+    spec->has_resource_claims = doc_first(doc_get(body, "resourceClaims"));
+    if (spec->has_resource_claims)
         warnings_add_once(
             in->warnings, "resource claims",
             "%s: resource claims (dynamic resource allocation) are not modelled; pods are placed without them",

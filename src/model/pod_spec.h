@@ -64,8 +64,9 @@ struct pod_spec {
     struct owner owner;
     int32_t deletion_cost;
     enum evictability evictability; /* From the cluster autoscaler's safe-to-evict annotation. */
-    /* It has the descheduler's evict annotation. */
-    bool has_evict_annotation;
+    /* Whether it has the descheduler's annotations evict and prefer-no-eviction. */
+    bool has_evict_annotation, prefers_no_eviction;
+    bool has_resource_claims;
     /* Whether it has an emptyDir or a hostPath volume, and whether it has one that is not in memory. */
     bool has_local_volume, has_local_disk;
     LIST(struct container) containers;

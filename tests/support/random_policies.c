@@ -101,6 +101,8 @@ void add_policy_settings(struct maker *maker)
         "30}}, "
         "{name: RemovePodsViolatingNodeAffinity, args: {nodeAffinityType: "
         "[preferredDuringSchedulingIgnoredDuringExecution]}}, "
+        "{name: RemovePodsViolatingNodeTaints}, {name: RemovePodsViolatingInterPodAntiAffinity}, "
+        "{name: RemoveDuplicates}, {name: RemovePodsViolatingTopologySpreadConstraint}, "
         "{name: LowNodeUtilization, args: {thresholds: {cpu: 40}, targetThresholds: {cpu: 60}}}, "
         "{name: HighNodeUtilization, args: {thresholds: {cpu: 60}}}]}]}}",
         PICK("true", "false"));

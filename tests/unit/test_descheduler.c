@@ -72,7 +72,8 @@ static void spread_moves_the_fewest_pods(void **state)
 {
     RUN(TWO_NODES WEB(SPREAD("DoNotSchedule")), FOUR_ON_A, BALANCE("RemovePodsViolatingTopologySpreadConstraint", ""));
     assert_evictions(2);
-    assert_evicted("p3");
+    assert_evicted("p4");
+    assert_evicted("p1");
     RUN(TWO_NODES WEB(SPREAD("ScheduleAnyway")), FOUR_ON_A, BALANCE("RemovePodsViolatingTopologySpreadConstraint", ""));
     assert_evictions(0);
     RUN(TWO_NODES WEB(SPREAD("DoNotSchedule")), FOUR_ON_A "0,q,9,b,,\n",
@@ -124,7 +125,7 @@ static void evictor_protects_what_upstream_s_does(void **state)
     assert_evictions(2);
     assert_evicted("plain");
     assert_evicted("invited");
-    RUN(cluster, ALL_OLD("evictLocalStoragePods: true, podProtections: {defaultDisabled: [SystemCriticalPods]}", ""));
+    RUN(cluster, ALL_OLD("podProtections: {defaultDisabled: [PodsWithLocalStorage, SystemCriticalPods]}", ""));
     assert_evictions(4);
     RUN(cluster, ALL_OLD("minPodAge: 11s", ""));
     assert_evictions(1);
@@ -151,6 +152,13 @@ static void bad_policies_are_refused(void **state)
     assert_refused("configured different resources", TWO_NODES,
                    BALANCE("LowNodeUtilization", "thresholds: {cpu: 20}, targetThresholds: {pods: 50}"));
     assert_refused("nodefit", TWO_NODES, ALL_OLD("nodefit: true", ""));
+    assert_refused("alongside podProtections", TWO_NODES,
+                   ALL_OLD("evictLocalStoragePods: true, podProtections: {extraEnabled: [PodsWithPVC]}", ""));
+    assert_refused("name and value", TWO_NODES, ALL_OLD("priorityThreshold: {name: a, value: 1}", ""));
+    assert_refused("unknown noEvictionPolicy", TWO_NODES, ALL_OLD("noEvictionPolicy: Mandatroy", ""));
+    assert_refused("Runing", TWO_NODES, DESCHEDULE("PodLifeTime", "maxPodLifeTimeSeconds: 5, states: [Runing]"));
+    assert_refused("only one of includedTaints", TWO_NODES,
+                   DESCHEDULE("RemovePodsViolatingNodeTaints", "includedTaints: [a], excludedTaints: [b]"));
 }
 
 #define V1ALPHA1_WITH(strategies, rest) \
@@ -198,10 +206,11 @@ static void v1alpha1_nested_parameters_become_arguments(void **state)
                       V1ALPHA1("LowNodeUtilization", "nodeResourceUtilizationThresholds: {" LOW_THRESHOLDS "}"),
                       TWO_NODES WEB(""), FOUR_ON_A, BALANCE("LowNodeUtilization", LOW_THRESHOLDS));
     assert_both_evict("p1 p2 p3 p4", V1ALPHA1("PodLifeTime", OLD_PODS), TWO_NODES WEB(""), FOUR_ON_A, ALL_OLD("", ""));
-    assert_both_evict("r2", V1ALPHA1("RemoveDuplicates", "removeDuplicates: {excludeOwnerKinds: [Job]}"),
-                      TWO_NODES RUNNING("r1", OWNED, "") RUNNING("r2", OWNED, "")
-                          RUNNING("j1", OWNED_BY("Job", "j"), "") RUNNING("j2", OWNED_BY("Job", "j"), ""),
+    const char *jobs = TWO_NODES RUNNING("j1", OWNED_BY("Job", "j"), "") RUNNING("j2", OWNED_BY("Job", "j"), "");
+    assert_both_evict("", V1ALPHA1("RemoveDuplicates", "removeDuplicates: {excludeOwnerKinds: [Job]}"), jobs,
                       BALANCE("RemoveDuplicates", "excludeOwnerKinds: [Job]"));
+    RUN(jobs, .settings = V1ALPHA1("RemoveDuplicates", "removeDuplicates: {excludeOwnerKinds: [ReplicaSet]}"));
+    assert_evictions(1);
 }
 
 /* At 10 s, the pod that came at 1 s has 51 s of its startup left. */
@@ -237,7 +246,7 @@ static void v1alpha1_node_fit_goes_to_the_evictor(void **state)
 
 #define SPREADING "RemovePodsViolatingTopologySpreadConstraint"
 
-/* Each of the two workloads has both of its pods in one zone. The one of lower priority is evicted. */
+/* Each of the two workloads has both of its pods in one zone. The one of higher priority is evicted. */
 static void v1alpha1_soft_constraints_count_only_if_they_are_included(void **state)
 {
     const char *cluster = TWO_NODES WEB(SPREAD("DoNotSchedule")) TEMPLATE(
@@ -245,9 +254,9 @@ static void v1alpha1_soft_constraints_count_only_if_they_are_included(void **sta
         REQUESTS("cpu: 1") ", topologySpreadConstraints: [{maxSkew: 1, topologyKey: topology.kubernetes.io/zone, "
                            "whenUnsatisfiable: ScheduleAnyway, labelSelector: {matchLabels: {app: soft}}}]");
     const char *trace = HEADER "0,hard1,1,a,web,1\n0,hard2,1,a,web,2\n0,soft1,1,a,soft,1\n0,soft2,1,a,soft,2\n";
-    assert_both_evict("hard1 soft1", V1ALPHA1(SPREADING, "includeSoftConstraints: true"), cluster, trace,
+    assert_both_evict("hard2 soft2", V1ALPHA1(SPREADING, "includeSoftConstraints: true"), cluster, trace,
                       BALANCE(SPREADING, "constraints: [DoNotSchedule, ScheduleAnyway]"));
-    assert_both_evict("hard1", V1ALPHA1(SPREADING, "includeSoftConstraints: false"), cluster, trace,
+    assert_both_evict("hard2", V1ALPHA1(SPREADING, "includeSoftConstraints: false"), cluster, trace,
                       BALANCE(SPREADING, "constraints: [DoNotSchedule]"));
 }
 
@@ -291,8 +300,9 @@ static void v1alpha1_top_level_flags_go_to_the_evictor(void **state)
 
 static void v1alpha1_keeps_the_limits_of_the_policy(void **state)
 {
-    assert_both_evict("p3", V1ALPHA1_WITH(STRATEGY("PodLifeTime", OLD_PODS), ", maxNoOfPodsToEvictPerNode: 1"),
-                      TWO_NODES WEB(""), FOUR_ON_A, ALL_OLD("", ", maxNoOfPodsToEvictPerNode: 1"));
+    assert_both_evict("older", V1ALPHA1_WITH(STRATEGY("PodLifeTime", OLD_PODS), ", maxNoOfPodsToEvictPerNode: 1"),
+                      TWO_NODES WEB(""), HEADER "0,older,1,a,web,\n1,newer,1,a,web,\n",
+                      ALL_OLD("", ", maxNoOfPodsToEvictPerNode: 1"));
 }
 
 /* If PodLifeTime ran, it would evict all four pods. */

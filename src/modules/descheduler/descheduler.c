@@ -16,9 +16,7 @@ static void (*const strategies[STRATEGY_KINDS])(struct pass *) = {
 
 static void run_strategy(struct pass *pass, const struct strategy *strategy)
 {
-    pass->strategy = strategy;
-    pass->evicted = pass->refused = 0;
-    g_string_truncate(pass->first_refusal, 0);
+    pass_begin_strategy(pass, strategy);
     strategies[strategy->kind](pass);
     if (pass->evicted)
         world_log(pass->world,
@@ -34,22 +32,12 @@ static void on_due(struct world *world, struct timer *timer)
 {
     struct descheduler *descheduler = TIMER_OWNER(timer, struct descheduler, timer);
     const struct descheduler_settings *rules = descheduler->rules;
-    struct pass pass = {descheduler, world, .first_evicted = g_string_new(NULL), .first_refusal = g_string_new(NULL)};
-    FOR_EACH (machine, world_machines(world)) {
-        struct node *node = (*machine)->node;
-        if (node->present && !(*machine)->unreachable_effects &&
-            (!rules->nodes.present || selector_matches(&rules->nodes, node->spec->labels)))
-            vec_push(&pass.nodes, node);
-    }
+    struct pass pass = pass_begin(descheduler, world);
     /* With only one node, an evicted pod would have nowhere else to go. */
     for (size_t i = 0; pass.nodes.count > 1 && i < rules->strategies.count; i++)
         run_strategy(&pass, &rules->strategies.items[i]);
     plan(world, descheduler, time_after(world_now_us(world), rules->interval_us));
-    vec_free(&pass.nodes);
-    map_free(&pass.evictions);
-    map_free(&pass.replicas);
-    g_string_free(pass.first_evicted, true);
-    g_string_free(pass.first_refusal, true);
+    pass_end(&pass);
 }
 
 /* Sets the timer for the next pass. None is made at the window's very end, where it would cost evictions and could
@@ -65,11 +53,6 @@ static void start(void *state, const void *settings, struct world *world)
     struct descheduler *descheduler = state;
     *descheduler = (struct descheduler){settings, budgets_of(world)};
     plan(world, descheduler, descheduler->rules->start_us);
-}
-
-static void stop(void *state)
-{
-    snapshot_destroy(((struct descheduler *)state)->snapshot);
 }
 
 /* Fills in the time of the first pass if it is not given, and checks the interval. */
@@ -161,5 +144,4 @@ const struct module module_descheduler = {
     .wants_baseline = wants_baseline,
     .state_size = sizeof(struct descheduler),
     .start = start,
-    .stop = stop,
 };

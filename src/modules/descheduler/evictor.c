@@ -13,15 +13,6 @@ static void count_up(struct map *counts, uint64_t key)
     map_put(counts, key, GSIZE_TO_POINTER((size_t)count_at(counts, key) + 1));
 }
 
-/* A pod that was found running has no time of creation. Its age counts from its start time, which is negative and
- * relative to that of the newest such pod. */
-int64_t instance_age_us(const struct world *world, const struct pod_instance *instance)
-{
-    return world_now_us(world) - MIN(instance->arrived_us, instance_pod(instance)->start_s < 0
-                                                               ? instance_pod(instance)->start_s * SECOND_US
-                                                               : TIME_NEVER);
-}
-
 /* Returns how many pods the spec's owner has. The first call in a pass counts them for all owners. */
 static int64_t replicas_of(struct pass *pass, const struct pod_spec *spec)
 {
@@ -48,24 +39,29 @@ static bool is_protected(struct pass *pass, const struct pod_instance *instance)
     const struct pod_spec *spec = instance_pod(instance)->spec;
     bool has_owner =
         spec->owner.type != OWNER_NONE || (instance->resubmits && !world_scenario(pass->world)->workload->is_recorded);
-    return !has_owner || spec->owner.type == OWNER_NODE ||
+    return !has_owner || spec->owner.type == OWNER_NODE || (evictor->obeys_no_eviction && spec->prefers_no_eviction) ||
            (spec->owner.type == OWNER_DAEMON_SET && !evictor->evicts_daemon_set_pods) ||
            (spec->has_local_volume && !evictor->evicts_local_storage_pods) ||
            (instance_pod(instance)->priority >= evictor->priority_threshold && !evictor->evicts_system_critical_pods) ||
            (evictor->ignores_pvc_pods && has_claim(spec)) ||
+           (evictor->ignores_pods_with_resource_claims && spec->has_resource_claims) ||
            (evictor->ignores_pods_without_pdb && !budgets_cover(pass->descheduler->budgets, spec)) ||
            (evictor->labels.present && !selector_matches(&evictor->labels, spec->labels)) ||
-           instance_age_us(pass->world, instance) < evictor->min_pod_age_us ||
+           instance_time_on_node_us(pass->world, instance) < evictor->min_pod_age_us ||
            (evictor->min_replicas > 1 && replicas_of(pass, spec) < evictor->min_replicas);
+}
+
+bool strategy_selects(const struct strategy *strategy, const struct pod_spec *spec)
+{
+    return !symbols_contain(strategy->excluded_namespaces, spec->namespace) &&
+           (!strategy->included_namespaces.count || symbols_contain(strategy->included_namespaces, spec->namespace)) &&
+           (!strategy->labels.present || selector_matches(&strategy->labels, spec->labels));
 }
 
 bool pass_may_evict(struct pass *pass, const struct pod_instance *instance)
 {
-    const struct strategy *strategy = pass->strategy;
     const struct pod_spec *spec = instance_pod(instance)->spec;
-    return instance->phase == PHASE_RUNNING && !symbols_contain(strategy->excluded_namespaces, spec->namespace) &&
-           (!strategy->included_namespaces.count || symbols_contain(strategy->included_namespaces, spec->namespace)) &&
-           (!strategy->labels.present || selector_matches(&strategy->labels, spec->labels)) &&
+    return instance->phase == PHASE_RUNNING && strategy_selects(pass->strategy, spec) &&
            (spec->has_evict_annotation || !is_protected(pass, instance));
 }
 
@@ -78,41 +74,9 @@ instance_array pass_evictable(struct pass *pass, const struct node *node)
     return instances;
 }
 
-bool pass_fits_elsewhere(struct pass *pass, const struct pod_instance *instance, const node_array *nodes)
+bool pass_node_fit_allows(struct pass *pass, const struct pod_instance *instance)
 {
-    struct descheduler *descheduler = pass->descheduler;
-    if (!descheduler->snapshot)
-        descheduler->snapshot = snapshot_create(pass->world, descheduler->rules->fit, INT32_MIN);
-    struct cluster_snapshot *snapshot = descheduler->snapshot;
-    if (!pass->snapshot_is_fresh)
-        snapshot_reset(snapshot);
-    pass->snapshot_is_fresh = true;
-    struct node *own = snapshot_node(snapshot, instance->node);
-    for (size_t i = own->pods.count; i--;)
-        if (snapshot_instance_of(own->pods.items[i].pod) == instance)
-            snapshot_remove_pod(snapshot, own, own->pods.items[i].pod);
-    node_array node_copies = {0};
-    FOR_EACH (node, *nodes)
-        if (*node != instance->node && !(*node)->cordoned)
-            vec_push(&node_copies, snapshot_node(snapshot, *node));
-    bool fits = snapshot_first_fit(snapshot, instance_pod(instance), &node_copies, NULL);
-    snapshot_revert(snapshot, 0);
-    vec_free(&node_copies);
-    return fits;
-}
-
-/* The DefaultEvictor's nodeFit: whether the pod fits another node that its nodeSelector matches. */
-static bool passes_node_fit(struct pass *pass, const struct pod_instance *instance)
-{
-    const struct selector *selector = &pass->strategy->evictor->nodes;
-    node_array nodes = {0};
-    FOR_EACH (machine, world_machines(pass->world))
-        if ((*machine)->node->present &&
-            (!selector->present || selector_matches(selector, (*machine)->node->spec->labels)))
-            vec_push(&nodes, (*machine)->node);
-    bool fits = pass_fits_elsewhere(pass, instance, &nodes);
-    vec_free(&nodes);
-    return fits;
+    return !pass->strategy->evictor->checks_node_fit || pass_fits_elsewhere(pass, instance, &pass->fit_nodes);
 }
 
 bool pass_evict(struct pass *pass, struct pod_instance *instance)
@@ -122,8 +86,7 @@ bool pass_evict(struct pass *pass, struct pod_instance *instance)
     uint64_t node = (uintptr_t)instance->node, namespace = (uintptr_t)pod->spec->namespace;
     if (instance->phase != PHASE_RUNNING || pass->all_evictions >= rules->max_total ||
         count_at(&pass->evictions, node) >= rules->max_per_node ||
-        count_at(&pass->evictions, namespace) >= rules->max_per_namespace ||
-        (pass->strategy->evictor->checks_node_fit && !passes_node_fit(pass, instance)))
+        count_at(&pass->evictions, namespace) >= rules->max_per_namespace || !pass_node_fit_allows(pass, instance))
         return false;
     if (!budgets_allow_eviction(pass->descheduler->budgets, instance, pass->refused ? NULL : pass->first_refusal)) {
         pass->refused++;
@@ -138,17 +101,9 @@ bool pass_evict(struct pass *pass, struct pod_instance *instance)
     return true;
 }
 
-static int compare_for_eviction(const void *a, const void *b)
+void pass_evict_all(struct pass *pass, instance_array *instances)
 {
-    const struct pod *left = instance_pod(*(struct pod_instance *const *)a),
-                     *right = instance_pod(*(struct pod_instance *const *)b);
-    if (left->priority != right->priority)
-        return COMPARE(left->priority, right->priority);
-    int order = COMPARE(pod_requests_qos(&left->requests), pod_requests_qos(&right->requests));
-    return order ? order : COMPARE(left->random_bits, right->random_bits);
-}
-
-void instances_sort_for_eviction(instance_array *instances)
-{
-    vec_sort(instances, compare_for_eviction);
+    FOR_EACH (instance, *instances)
+        pass_evict(pass, *instance);
+    vec_free(instances);
 }

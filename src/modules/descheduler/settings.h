@@ -22,7 +22,8 @@ enum strategy_kind {
 /* The arguments of the DefaultEvictor. */
 struct evictor {
     bool evicts_local_storage_pods, evicts_daemon_set_pods, evicts_system_critical_pods;
-    bool ignores_pvc_pods, ignores_pods_without_pdb, checks_node_fit;
+    bool ignores_pvc_pods, ignores_pods_without_pdb, ignores_pods_with_resource_claims, checks_node_fit;
+    bool obeys_no_eviction; /* Its noEvictionPolicy is Mandatory. */
     int32_t priority_threshold;
     int64_t min_replicas, min_pod_age_us;
     struct selector labels;
@@ -37,6 +38,15 @@ struct utilization_bounds {
     int64_t number_of_nodes, max_per_node; /* `numberOfNodes` and `evictionLimits.node`. */
 };
 
+/* The states of a bound pod that podsim tells apart, as bits. */
+enum pod_state {
+    POD_STATE_STARTING = 1,
+    POD_STATE_READY = 2,
+    POD_STATE_CRASHING = 4,
+    POD_STATE_CANNOT_START = 8,
+    POD_STATES_ALL = 15,
+};
+
 /* One enabled plugin of one profile, with its arguments. */
 struct strategy {
     enum strategy_kind kind;
@@ -49,10 +59,12 @@ struct strategy {
     struct utilization_bounds utilization;
     symbol_list excluded_owner_kinds;
     bool enforces_hard, enforces_soft; /* Which kinds of spread constraint, node affinity or taint it enforces. */
+    bool soft_comes_first;             /* `nodeAffinityType` starts with the preferred kind. */
     bool checks_fit;                   /* `topologyBalanceNodeFit`. */
+    bool has_included_taints;          /* An empty list includes no taint, and an absent one includes all. */
     symbol_list included_taints, excluded_taints;
     int64_t max_lifetime_us;
-    bool matches_running, matches_starting; /* PodLifeTime's `states`. */
+    unsigned states; /* PodLifeTime's `states`, as a mask of enum pod_state. */
 };
 
 /* The table of keys in descheduler.c says what the first members mean. */
@@ -63,7 +75,6 @@ struct descheduler_settings {
     int64_t max_per_node, max_per_namespace, max_total; /* Limits on the evictions in one pass. */
     int64_t grace_us;                                   /* -1 leaves each pod its own grace period. */
     LIST(struct strategy) strategies;                   /* In the order in which they run. */
-    const struct scheduler_config *fit;                 /* The filters behind nodeFit. */
 };
 
 /* policy/policy.c: fills in the rest of the settings from the scenario's `descheduler.policy`. */

@@ -3,12 +3,15 @@
  * pkg/framework/plugins/nodeutilization: each plugin's Balance, and evictPodsFromSourceNodes.
  *
  * In this file, `relieves` is true for LowNodeUtilization and false for HighNodeUtilization. */
+#include <math.h>
+
 #include "modules/descheduler/pass.h"
 
 struct rated_node {
     const struct node *node;
-    double *used; /* By resource. */
-    double sum;   /* Of `used` over all resources, for sorting. */
+    double *used;    /* By resource. */
+    double sum;      /* Of `used` over all resources, for sorting. */
+    size_t position; /* In the pass's random order, which breaks ties. */
     bool is_source, is_destination;
 };
 
@@ -18,8 +21,13 @@ struct rating {
     uint64_t counted;                 /* A bit for each resource whose free amount is tracked. */
     VEC(struct rated_node) nodes;
     double available[RESOURCE_LIMIT]; /* What the destination nodes can still take. */
-    struct arena arena;
 };
+
+/* Upstream counts GPUs in whole cards, and every other resource in the unit that podsim uses. */
+static double unit_of(size_t resource)
+{
+    return resource == RESOURCE_GPU ? MILLI : 1;
+}
 
 /* Returns the pod's request, or its real usage if the strategy reads metrics. */
 static double use_of(const struct rating *rating, const struct pod_instance *instance, int resource)
@@ -28,13 +36,14 @@ static double use_of(const struct rating *rating, const struct pod_instance *ins
         return instance->conditions & CONDITION_SERVING
                    ? (double)world_pod_usage(rating->pass->world, instance, resource)
                    : 0;
-    return resource == RESOURCE_PODS ? 1 : (double)pod_request(instance_pod(instance), resource).amount;
+    return (double)descheduler_request(instance_pod(instance), resource);
 }
 
+/* Divides first, as upstream does. The rounding decides about a node that is exactly at a threshold. */
 static double percent_used(const struct rated_node *rated, size_t resource)
 {
     int64_t allocatable = rated->node->allocatable[resource];
-    return allocatable ? 100 * rated->used[resource] / (double)allocatable : 0;
+    return allocatable ? rated->used[resource] / (double)allocatable * 100 : 0;
 }
 
 static bool is_above(const struct rating *rating, const struct rated_node *rated, const double *percentages)
@@ -47,24 +56,52 @@ static bool is_above(const struct rating *rating, const struct rated_node *rated
 
 static void measure(struct rating *rating)
 {
-    double means[RESOURCE_LIMIT] = {0};
     FOR_EACH (node, rating->pass->nodes) {
-        struct rated_node rated = {
-            *node,
-            arena_new(&rating->arena, double, (size_t)world_scenario(rating->pass->world)->catalog->resource_count)};
+        struct rated_node rated = {*node,
+                                   arena_new(&rating->pass->arena, double,
+                                             (size_t)world_scenario(rating->pass->world)->catalog->resource_count),
+                                   .position = rating->nodes.count};
         FOR_EACH_BIT (resource, rating->counted) {
             FOR_EACH (placed, (*node)->pods)
                 rated.used[resource] +=
                     instance_of(placed->pod)->node ? use_of(rating, instance_of(placed->pod), (int)resource) : 0;
-            rated.sum += rated.used[resource];
-            means[resource] += percent_used(&rated, resource) / (double)rating->pass->nodes.count;
+            rated.sum += rated.used[resource] / unit_of(resource);
         }
         vec_push(&rating->nodes, rated);
     }
-    FOR_EACH_BIT (resource, rating->bounds.are_deviations ? rating->bounds.resources : 0) {
-        rating->bounds.low[resource] = MAX(means[resource] - rating->bounds.low[resource], 0);
-        rating->bounds.high[resource] = MIN(means[resource] + rating->bounds.high[resource], 100);
+}
+
+/* Turns deviations into absolute thresholds. A resource's mean is taken over the nodes that have the resource. */
+static void center_on_means(struct rating *rating)
+{
+    FOR_EACH_BIT (resource, rating->bounds.resources) {
+        double sum = 0, count = 0;
+        FOR_EACH (rated, rating->nodes) {
+            sum += percent_used(rated, resource);
+            count += rated->node->allocatable[resource] > 0;
+        }
+        double mean = sum / MAX(count, 1);
+        rating->bounds.low[resource] = CLAMP(mean - rating->bounds.low[resource], 0, 100);
+        rating->bounds.high[resource] = CLAMP(mean + rating->bounds.high[resource], 0, 100);
     }
+}
+
+/* Returns how much of the resource the node should hold at most. That is its target, rounded down to whole units, or
+ * all that it has if the resource has no target. */
+static double target_amount(const struct rating *rating, const struct rated_node *rated, size_t resource, bool relieves)
+{
+    double allocatable = (double)rated->node->allocatable[resource], unit = unit_of(resource);
+    if (!relieves || !(rating->bounds.resources & bit(resource)))
+        return allocatable;
+    return floor(rating->bounds.high[resource] * 0.01 * (allocatable / unit)) * unit;
+}
+
+static bool needs_relief(const struct rating *rating, const struct rated_node *rated)
+{
+    FOR_EACH_BIT (resource, rating->counted)
+        if (rated->used[resource] > target_amount(rating, rated, resource, true))
+            return true;
+    return false;
 }
 
 /* Marks the source and destination nodes, and adds up what the destinations can take. Returns whether more than
@@ -77,11 +114,8 @@ static bool classify(struct rating *rating, bool relieves)
         rated->is_destination = is_open && is_low == relieves;
         rated->is_source = relieves ? !rated->is_destination && is_above(rating, rated, rating->bounds.high) : is_low;
         underused += relieves ? rated->is_destination : rated->is_source;
-        FOR_EACH_BIT (resource, rated->is_destination ? rating->counted : 0) {
-            double target = relieves && rating->bounds.resources >> resource & 1 ? rating->bounds.high[resource] : 100;
-            rating->available[resource] +=
-                target / 100 * (double)rated->node->allocatable[resource] - rated->used[resource];
-        }
+        FOR_EACH_BIT (resource, rated->is_destination ? rating->counted : 0)
+            rating->available[resource] += target_amount(rating, rated, resource, relieves) - rated->used[resource];
     }
     return underused > rating->bounds.number_of_nodes;
 }
@@ -94,16 +128,19 @@ static bool has_free_resources(const struct rating *rating)
     return true;
 }
 
-/* The pod must tolerate the taints of some destination. With OnlyThresholdingResources, it must also request a
- * resource that has a threshold. */
+/* The pod must tolerate the taints of some destination, and upstream also wants at least as many tolerations as taints.
+ * With OnlyThresholdingResources, it must request a resource that has a threshold. With metrics, it must have some. */
 static bool is_worth_moving(const struct rating *rating, const struct pod_instance *instance)
 {
+    if (rating->bounds.is_measured && !(instance->conditions & CONDITION_SERVING))
+        return false;
+    toleration_list tolerations = instance_pod(instance)->spec->tolerations;
     bool requests_resource = !rating->bounds.only_thresholding_resources;
     FOR_EACH_BIT (resource, rating->bounds.resources)
         requests_resource |= pod_request(instance_pod(instance), (int)resource).amount > 0;
     FOR_EACH (rated, rating->nodes)
-        if (requests_resource && rated->is_destination &&
-            !taints_untolerated(rated->node->taints, EFFECTS_ALL, instance_pod(instance)->spec->tolerations))
+        if (requests_resource && rated->is_destination && tolerations.count >= rated->node->taints.count &&
+            !taints_untolerated(rated->node->taints, EFFECTS_ALL, tolerations))
             return true;
     return false;
 }
@@ -111,11 +148,11 @@ static bool is_worth_moving(const struct rating *rating, const struct pod_instan
 static void evict_from_source(struct rating *rating, struct rated_node *rated, bool relieves)
 {
     instance_array instances = pass_evictable(rating->pass, rated->node);
-    instances_sort_for_eviction(&instances);
+    pass_sort_by_priority(rating->pass, &instances);
     int64_t evicted = 0;
     FOR_EACH (instance, instances) {
         if (!has_free_resources(rating) || evicted == rating->bounds.max_per_node ||
-            (relieves && !is_above(rating, rated, rating->bounds.high)))
+            (relieves && !needs_relief(rating, rated)))
             break;
         double uses[RESOURCE_LIMIT] = {0};
         FOR_EACH_BIT (resource, rating->counted)
@@ -134,7 +171,7 @@ static void evict_from_source(struct rating *rating, struct rated_node *rated, b
 static int compare_sums(const void *a, const void *b)
 {
     const struct rated_node *left = a, *right = b;
-    return left->sum != right->sum ? COMPARE(left->sum, right->sum) : COMPARE(left->node->id, right->node->id);
+    return left->sum != right->sum ? COMPARE(left->sum, right->sum) : COMPARE(left->position, right->position);
 }
 
 void evict_by_utilization(struct pass *pass)
@@ -144,6 +181,8 @@ void evict_by_utilization(struct pass *pass)
                             pass->strategy->utilization.resources | bit(RESOURCE_PODS) | bit(RESOURCE_CPU) |
                                 bit(RESOURCE_MEMORY)};
     measure(&rating);
+    if (rating.bounds.are_deviations)
+        center_on_means(&rating);
     vec_sort(&rating.nodes, compare_sums);
     for (size_t i = 0, count = classify(&rating, relieves) ? rating.nodes.count : 0; i < count; i++) {
         struct rated_node *rated = &rating.nodes.items[relieves ? count - 1 - i : i];
@@ -151,5 +190,4 @@ void evict_by_utilization(struct pass *pass)
             evict_from_source(&rating, rated, relieves);
     }
     vec_free(&rating.nodes);
-    arena_free(&rating.arena);
 }

@@ -31,13 +31,31 @@ static unsigned read_choices(const struct doc *list, const char *const *choices,
 /* Reads a priorityThreshold, which is a value or the name of a PriorityClass. */
 static int32_t read_threshold(const struct objects *objects, const struct doc *threshold, struct error *err)
 {
-    const struct doc *name = doc_get(field_strict_map(threshold, NAMES("name", "value"), err), "name");
-    if (name && !admission_knows_priority_class(&objects->admission, field_text(name, "", err)))
+    const struct doc *name = doc_get(field_strict_map(threshold, NAMES("name", "value"), err), "name"),
+                     *value = doc_get(threshold, "value");
+    const char *class = field_text(name, "", err);
+    if (!name || !*class)
+        return (int32_t)field_integer(value, CRITICAL_PRIORITY, INT32_MIN, CRITICAL_PRIORITY, err);
+    int32_t priority = admission_priority_of(&objects->admission, class, CRITICAL_PRIORITY);
+    if (value)
+        error_at(err, value->where, "keep one", "only one of a priorityThreshold's name and value can be set");
+    else if (!admission_knows_priority_class(&objects->admission, class))
         error_at(err, name->where, "add the class to the cluster's files, or give a value",
-                 "no PriorityClass is called '%s'", field_text(name, "", err));
-    return name ? admission_priority_of(&objects->admission, field_text(name, "", err), CRITICAL_PRIORITY)
-                : (int32_t)field_integer(doc_get(threshold, "value"), CRITICAL_PRIORITY, INT32_MIN, CRITICAL_PRIORITY,
-                                         err);
+                 "no PriorityClass is called '%s'", class);
+    else if (priority > CRITICAL_PRIORITY)
+        error_at(err, name->where, "to evict critical pods, disable the protection SystemCriticalPods",
+                 "the priority threshold cannot be greater than %d", CRITICAL_PRIORITY);
+    return priority;
+}
+
+/* The descheduler does not start if a policy uses both podProtections and the switches that it replaces. */
+static void refuse_old_switches(const struct doc *args, struct error *err)
+{
+    DOC_EACH (entry, args)
+        if ((g_str_has_prefix(entry->key, "evict") || g_str_has_prefix(entry->key, "ignore")) &&
+            field_bool(entry, false, err))
+            error_at(err, entry->where, "say the same under podProtections",
+                     "%s cannot be used alongside podProtections", entry->key);
 }
 
 const struct evictor *evictor_read(struct read_context *in, const struct objects *objects, const struct doc *args)
@@ -46,7 +64,8 @@ const struct evictor *evictor_read(struct read_context *in, const struct objects
     field_strict_map(args,
                      KEYS("evictLocalStoragePods", "evictDaemonSetPods", "evictSystemCriticalPods",
                           "evictFailedBarePods", "ignorePvcPods", "ignorePodsWithoutPDB", "podProtections", "nodeFit",
-                          "nodeSelector", "labelSelector", "priorityThreshold", "minReplicas", "minPodAge"),
+                          "nodeSelector", "labelSelector", "priorityThreshold", "minReplicas", "minPodAge",
+                          "noEvictionPolicy"),
                      err);
     const struct doc *protections =
         field_strict_map(doc_get(args, "podProtections"), NAMES("defaultDisabled", "extraEnabled"), err);
@@ -55,12 +74,16 @@ const struct evictor *evictor_read(struct read_context *in, const struct objects
                      NAMES("PodsWithLocalStorage", "DaemonSetPods", "SystemCriticalPods", "FailedBarePods"), err);
     unsigned added = read_choices(doc_get(protections, "extraEnabled"),
                                   NAMES("PodsWithPVC", "PodsWithoutPDB", "PodsWithResourceClaims"), err);
+    if (dropped || added)
+        refuse_old_switches(args, err);
     struct evictor evictor = {
         .evicts_local_storage_pods = field_bool(doc_get(args, "evictLocalStoragePods"), dropped & 1, err),
         .evicts_daemon_set_pods = field_bool(doc_get(args, "evictDaemonSetPods"), dropped & 2, err),
         .evicts_system_critical_pods = field_bool(doc_get(args, "evictSystemCriticalPods"), dropped & 4, err),
         .ignores_pvc_pods = field_bool(doc_get(args, "ignorePvcPods"), added & 1, err),
         .ignores_pods_without_pdb = field_bool(doc_get(args, "ignorePodsWithoutPDB"), added & 2, err),
+        .ignores_pods_with_resource_claims = added & 4,
+        .obeys_no_eviction = field_choice(doc_get(args, "noEvictionPolicy"), 0, NAMES("Preferred", "Mandatory"), err),
         .checks_node_fit = field_bool(doc_get(args, "nodeFit"), false, err),
         .priority_threshold = read_threshold(objects, doc_get(args, "priorityThreshold"), err),
         .min_replicas = field_integer(doc_get(args, "minReplicas"), 0, 0, INT32_MAX, err),
@@ -133,6 +156,29 @@ static void set_hard_and_soft(unsigned chosen, struct strategy *strategy)
     strategy->enforces_soft = chosen & 2;
 }
 
+/* Returns the states of podsim's pods that one of PodLifeTime's `states` stands for. podsim does not keep the reason
+ * why a dumped pod cannot start, so each such reason stands for all of them. */
+static unsigned read_state(const struct doc *name, struct error *err)
+{
+    const char *const *starting = NAMES("ContainerCreating", "PodInitializing");
+    const char *const *stuck = NAMES("ImagePullBackOff", "ErrImagePull", "InvalidImageName",
+                                     "CreateContainerConfigError", "CreateContainerError");
+    const char *text = field_text(name, "", err);
+    if (g_strv_contains(starting, text))
+        return POD_STATE_STARTING;
+    if (g_strv_contains(stuck, text))
+        return POD_STATE_CANNOT_START;
+    static const unsigned masks[] = {POD_STATE_READY | POD_STATE_CRASHING, POD_STATE_STARTING | POD_STATE_CANNOT_START,
+                                     POD_STATE_CRASHING};
+    /* No pod on a Ready node is in one of the states after the first three. */
+    size_t choice =
+        (size_t)field_choice(name, 0,
+                             NAMES("Running", "Pending", "CrashLoopBackOff", "Succeeded", "Failed", "Unknown",
+                                   "NodeAffinity", "NodeLost", "Shutdown", "UnexpectedAdmissionError"),
+                             err);
+    return choice < COUNT_OF(masks) ? masks[choice] : 0;
+}
+
 static void read_lifetime(struct read_context *in, const struct doc *args, struct where where,
                           struct strategy *strategy)
 {
@@ -144,12 +190,9 @@ static void read_lifetime(struct read_context *in, const struct doc *args, struc
         error_at(in->err, where, "add it under pluginConfig", "PodLifeTime has no maxPodLifeTimeSeconds");
     strategy->max_lifetime_us =
         field_integer(doc_get(args, "maxPodLifeTimeSeconds"), 0, 0, INT32_MAX, in->err) * SECOND_US;
-    strategy->matches_running = strategy->matches_starting = !doc_first(doc_get(args, "states"));
-    DOC_EACH (state, field_list(doc_get(args, "states"), in->err)) {
-        strategy->matches_running |= g_strcmp0(state->text, "Running") == 0;
-        strategy->matches_starting |=
-            g_strv_contains(NAMES("Pending", "ContainerCreating", "PodInitializing"), field_text(state, "", in->err));
-    }
+    strategy->states = doc_first(doc_get(args, "states")) ? 0 : POD_STATES_ALL;
+    DOC_EACH (state, field_list(doc_get(args, "states"), in->err))
+        strategy->states |= read_state(state, in->err);
 }
 
 struct strategy strategy_read(struct read_context *in, enum strategy_kind kind, const struct doc *args,
@@ -185,6 +228,8 @@ struct strategy strategy_read(struct read_context *in, enum strategy_kind kind, 
                                              "preferredDuringSchedulingIgnoredDuringExecution"),
                                        err),
                           &strategy);
+        strategy.soft_comes_first =
+            g_str_has_prefix(field_text(doc_first(doc_get(args, "nodeAffinityType")), "", err), "preferred");
         if (!strategy.enforces_hard && !strategy.enforces_soft)
             error_at(err, where, "add it under pluginConfig", "nodeAffinityType needs to be set");
     } else if (kind == STRATEGY_NODE_TAINTS) {
@@ -194,6 +239,9 @@ struct strategy strategy_read(struct read_context *in, enum strategy_kind kind, 
         strategy.enforces_soft = field_bool(doc_get(args, "includePreferNoSchedule"), false, err);
         strategy.included_taints = read_symbols(in, doc_get(args, "includedTaints"));
         strategy.excluded_taints = read_symbols(in, doc_get(args, "excludedTaints"));
+        strategy.has_included_taints = doc_get(args, "includedTaints");
+        if (strategy.included_taints.count && strategy.excluded_taints.count)
+            error_at(err, where, "keep one", "only one of includedTaints and excludedTaints can be set");
     } else {
         field_strict_map(args, KEYS("namespaces", "labelSelector"), err);
     }

@@ -60,9 +60,10 @@ static const struct doc *arguments_for(const struct doc *profile, const char *pl
 static void check_profile(const struct doc *profile, struct error *err)
 {
     field_strict_map(profile, NAMES("name", "pluginConfig", "plugins"), err);
-    DOC_EACH (point, field_strict_map(
-                         doc_get(profile, "plugins"),
-                         NAMES("deschedule", "balance", "filter", "preEvictionFilter", "preevictionfilter"), err)) {
+    DOC_EACH (point, field_strict_map(doc_get(profile, "plugins"),
+                                      NAMES("deschedule", "balance", "filter", "preEvictionFilter", "preevictionfilter",
+                                            "presort", "sort"),
+                                      err)) {
         field_strict_map(point, NAMES("enabled", "disabled"), err);
         DOC_EACH (name, g_str_has_suffix(point->key, "ilter") ? field_list(doc_get(point, "enabled"), err) : NULL)
             field_choice(name, 0, NAMES("DefaultEvictor"), err);
@@ -70,6 +71,36 @@ static void check_profile(const struct doc *profile, struct error *err)
     DOC_EACH (entry, field_list(doc_get(profile, "pluginConfig"), err))
         if (!doc_text_is(field_strict_map(entry, NAMES("name", "args"), err), "name", "DefaultEvictor"))
             field_choice(field_required(entry, "name", err), 0, strategy_names, err);
+}
+
+static bool collects_metrics(const struct doc *policy, struct error *err)
+{
+    DOC_EACH (provider, field_list(doc_get(policy, "metricsProviders"), err))
+        if (doc_text_is(provider, "source", "KubernetesMetrics"))
+            return true;
+    return field_bool(doc_at(policy, "metricsCollector.enabled"), false, err);
+}
+
+/* Upstream skips a whole profile if it cannot build one of the plugins, and only logs that. This warns of it. Mirrors
+ * buildPlugin in pkg/framework/profile/profile.go. */
+static bool can_be_built(struct read_context *in, const struct doc *policy, const struct doc *profile)
+{
+    for (const char *const *path = NAMES("plugins.deschedule.enabled", "plugins.balance.enabled"); *path; path++) {
+        DOC_EACH (name, field_list(doc_at(profile, *path), in->err)) {
+            const char *plugin = field_text(name, "", in->err), *lack = NULL;
+            if (!entry_find(doc_get(profile, "pluginConfig"), plugin))
+                lack = "an entry under pluginConfig";
+            else if (doc_get(arguments_for(profile, plugin), "metricsUtilization") &&
+                     !collects_metrics(policy, in->err))
+                lack = "the source KubernetesMetrics under the policy's metricsProviders";
+            if (!lack)
+                continue;
+            warnings_add(in->warnings, "%s: the descheduler skips this whole profile, as %s lacks %s",
+                         PLACE(name->where), plugin, lack);
+            return false;
+        }
+    }
+    return true;
 }
 
 /* Adds the strategies that a profile enables at one extension point: balance, or else deschedule. */
@@ -91,6 +122,13 @@ static void read_point(struct read_context *in, const struct scenario *scenario,
         }
         vec_push(strategies, strategy_read(in, kind, arguments_for(profile, strategy_names[kind]), name->where));
         vec_last(strategies).evictor = evictor;
+        const struct utilization_bounds *bounds = &vec_last(strategies).utilization;
+        if (bounds->is_measured &&
+            bounds->resources & ~(bit(RESOURCE_CPU) | bit(RESOURCE_MEMORY) | bit(RESOURCE_PODS))) {
+            warnings_add(in->warnings, "%s: %s evicts nothing, as metrics exist only for cpu, memory and pods",
+                         PLACE(name->where), strategy_names[kind]);
+            strategies->count--;
+        }
     }
 }
 
@@ -117,26 +155,23 @@ static void read_policy(struct read_context *in, const struct doc *policy, const
     rules->grace_us *= rules->grace_us > 0 ? SECOND_US : 1;
     DOC_EACH (profile, field_list(doc_get(policy, "profiles"), in->err))
         check_profile(profile, in->err);
-    strategy_array strategies = {0};
+    strategy_array strategies = {0}, balancing = {0};
+    DOC_EACH (profile, failed(in->err) ? NULL : doc_get(policy, "profiles")) {
+        size_t earlier = strategies.count, earlier_balancing = balancing.count;
+        read_point(in, scenario, profile, false, &strategies);
+        read_point(in, scenario, profile, true, &balancing);
+        if (!failed(in->err) && !can_be_built(in, policy, profile)) {
+            strategies.count = earlier;
+            balancing.count = earlier_balancing;
+        }
+    }
     /* The deschedule plugins of all profiles run before any balance plugin. */
-    for (int balances = 0; balances < 2; balances++)
-        DOC_EACH (profile, failed(in->err) ? NULL : doc_get(policy, "profiles"))
-            read_point(in, scenario, profile, balances, &strategies);
+    vec_append(&strategies, balancing);
+    vec_free(&balancing);
     if (!strategies.count)
         warnings_add(in->warnings, "%s: the descheduler's policy enables no strategy that can evict",
                      policy->where.file);
     arena_keep(&in->catalog->arena, &rules->strategies, &strategies);
-}
-
-/* Returns a scheduler configuration with only the filters that the descheduler's nodeFit checks. */
-static const struct scheduler_config *make_fit_config(struct read_context *in)
-{
-    static const char text[] =
-        "{apiVersion: " CONFIG_GROUP "v1, kind: KubeSchedulerConfiguration, profiles: [{plugins: {multiPoint: {"
-        "disabled: [{name: '*'}], enabled: [{name: PrioritySort}, {name: DefaultBinder}, {name: NodeUnschedulable}, "
-        "{name: TaintToleration}, {name: NodeAffinity}, {name: NodeResourcesFit}, {name: InterPodAffinity}]}}}]}";
-    struct config_request request = {doc_read_text(text, (struct where){"nodeFit", 0}, &in->catalog->arena, in->err)};
-    return failed(in->err) ? NULL : config_resolve(in, &request, &(const struct doc *){0});
 }
 
 void descheduler_read_policy(const struct module_loading *loading, struct descheduler_settings *rules)
@@ -145,5 +180,4 @@ void descheduler_read_policy(const struct module_loading *loading, struct desche
     const struct doc *policy = find_policy(in, doc_at(loading->document, "descheduler.policy"), loading->scenario);
     if (!failed(in->err))
         read_policy(in, policy, loading->scenario, rules);
-    rules->fit = make_fit_config(in);
 }
