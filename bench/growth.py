@@ -185,19 +185,35 @@ def scale_down(case: Case, scale: int) -> None:
     case.scenario.update(until="12h")
 
 
-def autoscaled_day(case: Case, scale: int) -> None:
-    case.services(200 * scale)
-    case.pool(60 * scale, min=3, max=400 * scale)
+def daily_demand(case: Case, workloads: int) -> None:
     case.files["demand.csv"] = "time,cpu\n" + "".join(
         f"{i * 300},{2.5 + 1.5 * math.sin(i / 288 * math.tau):.2f}\n" for i in range(289)
     )
-    for i in range(200 * scale):
+    for i in range(workloads):
         target = {"apiVersion": "apps/v1", "kind": "Deployment", "name": f"w{i}"}
         spec = {"scaleTargetRef": target, "minReplicas": 2, "maxReplicas": 15, "targetCPUUtilizationPercentage": 70}
         case.objects.append(thing("autoscaling/v1", "HorizontalPodAutoscaler", f"w{i}", f"team{i % 50}", spec=spec))
-    case.scenario.update(
-        pods={"startup": "20s"}, controllers={f"w{i}": {"demand": "demand.csv"} for i in range(200 * scale)}
+    controllers = {f"w{i}": {"demand": "demand.csv"} for i in range(workloads)}
+    case.scenario.update(pods={"startup": "20s"}, controllers=controllers)
+
+
+def autoscaled_day(case: Case, scale: int) -> None:
+    case.services(200 * scale)
+    case.pool(60 * scale, min=3, max=400 * scale)
+    daily_demand(case, 200 * scale)
+
+
+def karpenter_day(case: Case, scale: int) -> None:
+    """At ten times the size: about 1,000 nodes, of 300 types with 2 to 8 cores."""
+    case.services(200 * scale)
+    daily_demand(case, 200 * scale)
+    sizes = [(cores, cores * gib) for cores in (2, 4, 8) for gib in (2, 4, 8, 16)] * 25
+    case.files["types.csv"] = "name,cpu,memory,pods,price_per_hour\n" + "".join(
+        f"type-{i},{cores},{gib}Gi,58,{(0.03 * cores + 0.004 * gib) * case.rng.uniform(0.9, 1.3):.4f}\n"
+        for i, (cores, gib) in enumerate(sizes)
     )
+    case.objects.append(thing("karpenter.sh/v1", "NodePool", "general", spec={"template": {"spec": {}}}))
+    case.scenario["cluster"].update(catalog="types.csv", zones=["a", "b", "c"])
 
 
 def descheduler(case: Case, scale: int) -> None:
@@ -278,6 +294,7 @@ CASES: dict[str, Callable[[Case, int], None]] = {
     "storm": storm,
     "scale-down": scale_down,
     "autoscaled-day": autoscaled_day,
+    "karpenter-day": karpenter_day,
     "descheduler": descheduler,
     "size": dump("size"),
     "survive": dump("survive"),

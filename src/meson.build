@@ -460,6 +460,7 @@ library_sources = files(
   'present/charts/chart.c',
   'present/charts/fill.c',
   'present/charts/heat_map.c',
+  'present/charts/instance_types.c',
   'present/charts/occupancy.c',
   'present/charts/panel.c',
   'present/charts/savings.c',

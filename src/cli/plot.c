@@ -70,7 +70,8 @@ static enum exit_status plot(struct arguments *arguments, struct error *err)
     bool is_open = open_experiment(arguments, 1, &experiment, err) && chart;
     if (is_open && chart == &chart_trade_off && experiment.search_id)
         flags_refuse(arguments, NAMES("--variant"), "this chart shows all of a search's candidates", err);
-    if (is_open && g_strv_contains(NAMES("timeline", "cost", "who-pays", "occupancy", "wait-cdf"), chart->name))
+    if (is_open &&
+        g_strv_contains(NAMES("timeline", "cost", "types", "who-pays", "occupancy", "wait-cdf"), chart->name))
         focus_on_answer(arguments, &experiment);
     if (is_open && chart_draw(chart, &request, &figure, err) && !store_failed(experiment.store) &&
         check_drawing(&figure, output->text, err) &&

@@ -63,6 +63,19 @@ static void add_cost(struct report *report, const struct experiment *experiment,
                    : "");
 }
 
+static void add_evictions(struct report *report, const struct doc *change)
+{
+    double more = AFTER(change, "karpenter_evictions") - BEFORE(change, "karpenter_evictions"),
+           saving = BEFORE(change, "cost_per_month") - AFTER(change, "cost_per_month");
+    if (more > 0 && saving >= 0.005)
+        report_add(report, BLOCK_VERDICT, "Karpenter would save %s a month, for %s.",
+                   humanize_value(UNIT_MONEY, saving).text, humanize_count(more, "eviction").text);
+    else if (more > 0)
+        report_add(
+            report, BLOCK_VERDICT, "Karpenter would make %s.",
+            humanize_count(more, BEFORE(change, "karpenter_evictions") > 0 ? "further eviction" : "eviction").text);
+}
+
 static void add_totals(struct report *report, const struct doc *change, bool has_window)
 {
     static const struct {
@@ -140,6 +153,7 @@ void change_report_write(struct report *report, const struct experiment *experim
     add_fit(report, change);
     add_autoscalers(report, change);
     add_cost(report, experiment, change);
+    add_evictions(report, change);
     add_totals(report, change, largest_mean(experiment, METRIC_WINDOW) > 0);
     add_workloads(report, doc_get(change, "workloads"));
     if (experiment->run_count > 1)

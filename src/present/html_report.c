@@ -61,6 +61,8 @@ static void add_charts(GString *page, const struct experiment *experiment, const
                   is_settled ? "Nodes and their cost once the cluster has settled: means over the seeds."
                              : "Nodes and their cost over the window, on the first seed.",
                   err);
+    if (experiment->is_autoscaled && !doc_get(experiment->answer, "question"))
+        add_chart(page, &chart_types, request, 0, "The cores of each instance type, on the first seed.", err);
     if (variants > 1 && (variants <= SERIES_LIMIT || !doc_first(experiment->variants.items[0].swept)))
         add_chart(page, &chart_bars, request, 6, "Means over the seeds, with 95% intervals. The baseline is grey.",
                   err);

@@ -171,9 +171,10 @@ static void census_free(struct census *census)
 
 static void put_totals(struct json *json, const char *key, const struct census *census)
 {
-    const enum metric shown[] = {METRIC_COST_PER_MONTH, METRIC_CPU_ALLOCATION,      METRIC_MEMORY_ALLOCATION,
-                                 METRIC_PREEMPTIONS,    METRIC_PODS_UNSERVED,       METRIC_WAIT_P99,
-                                 METRIC_PODS_REFUSED,   metric_named("hpas_at_max")};
+    const enum metric shown[] = {
+        METRIC_COST_PER_MONTH, METRIC_CPU_ALLOCATION,       METRIC_MEMORY_ALLOCATION,
+        METRIC_PREEMPTIONS,    METRIC_PODS_UNSERVED,        METRIC_WAIT_P99,
+        METRIC_PODS_REFUSED,   metric_named("hpas_at_max"), metric_named("karpenter_evictions")};
     json_begin_map(json, key);
     json_number(json, "nodes", census->nodes);
     json_number(json, "pods_running", census->running);

@@ -93,8 +93,8 @@ struct scenario {
     VEC(const struct node_spec *) nodes; /* At time zero, by name. */
     VEC(const struct listed_pod *) pods;
     VEC(struct controller_spec) controllers;
-    /* The nodes, the workloads and the modules' objects that events apply. A provisioner adds a node for each of its
-     * pools and zones. */
+    /* The nodes, the workloads and the modules' objects that events apply. A provisioner adds a template node for each
+     * of its pools and zones. */
     VEC(const struct doc *) later_documents;
     VEC(struct node_spec *) later_nodes;
     VEC(struct controller_spec *) later_controllers;
@@ -140,6 +140,16 @@ struct scenario {
     VEC(struct input_file) inputs;
     struct warnings warnings;
 };
+
+/* Appends a node of each kind that the pools or a provisioner could add. */
+static inline void scenario_list_templates(const struct scenario *scenario, node_specs *templates)
+{
+    FOR_EACH (pool, scenario->fleet->pools)
+        vec_append(templates, pool->node_templates);
+    FOR_EACH (node, scenario->later_nodes)
+        if ((*node)->is_template)
+            vec_push(templates, *node);
+}
 
 /* Returns what a pod of this spec requests in the scenario, if the input says that it requests this. */
 static inline struct pod_requests scenario_requests(const struct scenario *scenario, const struct pod_spec *spec,

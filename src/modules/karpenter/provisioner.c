@@ -152,6 +152,8 @@ static void on_look(struct world *world, struct timer *timer)
         if ((!waiting->has_triggered || (is_retry && !timer_is_set(&karpenter->batch))) &&
             pod_is_provisionable(karpenter, waiting))
             triggers = waiting->has_triggered = true;
+        else if (waiting->instance->arrived_us == now_us)
+            look_at(karpenter, now_us + MILLISECOND_US);
         else if (!waiting->instance->queued.wait_reason && world_will_attempt(world, &waiting->instance->queued))
             look_at(karpenter, now_us + SECOND_US);
         karpenter->waiting.items[kept++] = *waiting;

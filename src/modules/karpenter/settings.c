@@ -147,16 +147,29 @@ static void warn_of_prices(struct read_context *in, const struct node_pool *pool
             pool->name);
 }
 
-/* Lets events and outages select the pool and its zones, although it may have no nodes yet. */
+/* Adds the pool's largest node in each zone to those that may come later. Events can then select the pool and its zones
+ * before it has nodes, and an outage can tell whether a new node would help a pod. */
 static void announce_nodes(const struct module_loading *loading, const struct node_pool *pool)
 {
-    FOR_EACH_BIT (zone, pool->options.choices[CHOICE_ZONE]) {
-        struct node_spec *node = node_spec_create(loading->in->catalog, pool->name, NULL, (struct where){0});
+    struct catalog *catalog = loading->in->catalog;
+    const struct offered_type *largest = NULL;
+    FOR_EACH_TYPE (i, pool->space.table, pool->options.types) {
+        const struct offered_type *type = &pool->space.table->types.items[i];
+        largest = !largest || type->capacity.of[RESOURCE_CPU] > largest->capacity.of[RESOURCE_CPU] ? type : largest;
+    }
+    FOR_EACH_BIT (zone, largest ? pool->options.choices[CHOICE_ZONE] : 0) {
+        struct node_spec *node = node_spec_create(catalog, pool->name, largest->node, (struct where){0});
+        FOR_EACH (label, pool->space.labels)
+            node_spec_set_label(catalog, node, label->key, label->value);
+        for (size_t i = 0; i < pool->space.choices.count; i++)
+            FOR_EACH (
+                label,
+                pool->space.choices.items[i].items[i == CHOICE_ZONE ? zone : bits_lowest(pool->options.choices[i])])
+                node_spec_set_label(catalog, node, label->key, label->value);
         node->pool = pool->name;
+        node->taints = pool->taints;
+        node->is_template = true;
         node->price_per_hour = 0;
-        node->labels = pool->space.labels;
-        FOR_EACH (label, pool->space.choices.items[CHOICE_ZONE].items[zone])
-            node_spec_set_label(loading->in->catalog, node, label->key, label->value);
         vec_push(&loading->scenario->later_nodes, node);
     }
 }

@@ -239,19 +239,20 @@ static struct finding_about_pod judge_waiting(struct outage_analysis *analysis, 
 {
     struct world *world = analysis->world;
     struct trial_result nearest = {.reason = "no zone is left for one"};
-    FOR_EACH (pool, world_scenario(world)->fleet->pools) {
-        FOR_EACH (node_template, pool->node_templates) {
-            if (world_zone_is_lost(world, node_spec_zone(world_scenario(world)->catalog, *node_template)))
-                continue;
-            struct trial_result result =
-                snapshot_try(snapshot, instance_pod(instance), snapshot_add_node(snapshot, *node_template));
-            snapshot_revert(snapshot, 0);
-            if (result.fits)
-                return (struct finding_about_pod){
-                    SHORT_OF_RESOURCES, arena_format(world_arena(world), "no room: %s", instance->queued.wait_reason)};
-            nearest = result.filters_passed >= nearest.filters_passed ? result : nearest;
-        }
+    node_specs templates = {0};
+    scenario_list_templates(world_scenario(world), &templates);
+    FOR_EACH (node_template, templates) {
+        if (nearest.fits || world_zone_is_lost(world, node_spec_zone(world_scenario(world)->catalog, *node_template)))
+            continue;
+        struct trial_result result =
+            snapshot_try(snapshot, instance_pod(instance), snapshot_add_node(snapshot, *node_template));
+        snapshot_revert(snapshot, 0);
+        nearest = result.fits || result.filters_passed >= nearest.filters_passed ? result : nearest;
     }
+    vec_free(&templates);
+    if (nearest.fits)
+        return (struct finding_about_pod){
+            SHORT_OF_RESOURCES, arena_format(world_arena(world), "no room: %s", instance->queued.wait_reason)};
     return (struct finding_about_pod){
         SHORT_FOR_GOOD, arena_format(world_arena(world), "a new node would not take it either: %s", nearest.reason)};
 }

@@ -6,9 +6,9 @@
 #include "present/charts/text_layout.h"
 #include "study/requirement.h"
 
-const struct chart *const charts[] = {&chart_timeline,  &chart_wait_cdf,  &chart_bars, &chart_sweep,    &chart_heat_map,
-                                      &chart_trade_off, &chart_occupancy, &chart_cost, &chart_who_pays, &chart_capacity,
-                                      &chart_savings,   &chart_fill,      NULL};
+const struct chart *const charts[] = {&chart_timeline,  &chart_wait_cdf,  &chart_bars, &chart_sweep, &chart_heat_map,
+                                      &chart_trade_off, &chart_occupancy, &chart_cost, &chart_types, &chart_who_pays,
+                                      &chart_capacity,  &chart_savings,   &chart_fill, NULL};
 
 /* Okabe and Ito's palette without the yellow, which is hard to see on white. Dark and light colours alternate. */
 static const char *const colours[] = {"#0072B2", "#E69F00", "#000000", "#CC79A7", "#009E73", "#56B4E9", "#D55E00"};
@@ -97,15 +97,22 @@ struct interval measure_of(const struct measure *measure, const struct stored_va
                              factor * fmax(interval.high, interval.mean)};
 }
 
+#define TIME_TICS_PER_INCH 1.8
+
+struct axis chart_time_axis_to(const struct figure *figure, double end_s, struct scale *scale)
+{
+    return axis_of_time(end_s > 0 ? end_s : 1, figure->width_in * TIME_TICS_PER_INCH, scale);
+}
+
 struct axis chart_time_axis(const struct experiment *experiment, const struct figure *figure, size_t variants,
                             struct scale *scale)
 {
-    double end_s = 0, tics = figure->width_in * 1.8;
+    double end_s = 0, tics = figure->width_in * TIME_TICS_PER_INCH;
     for (size_t i = 0; i < variants; i++) {
         const struct stored_run *run = experiment->variants.items[i].runs.items;
         end_s = MAX(end_s, run->metrics.values[METRIC_WINDOW_START] + run->metrics.values[METRIC_WINDOW]);
     }
-    struct axis axis = axis_of_time(end_s > 0 ? end_s : 1, tics, scale);
+    struct axis axis = chart_time_axis_to(figure, end_s, scale);
     if (experiment->is_fill) {
         *scale = (struct scale){1, "%"};
         axis = axis_linear("Arrived demand (% of the cluster)", (struct extent){0, end_s}, tics);

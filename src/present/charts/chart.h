@@ -22,7 +22,7 @@ struct chart {
 enum { USES_METRICS = 1, USES_X = 2, USES_Y = 4 };
 
 extern const struct chart chart_timeline, chart_wait_cdf, chart_bars, chart_sweep, chart_heat_map, chart_trade_off,
-    chart_occupancy, chart_capacity, chart_savings, chart_cost, chart_fill, chart_who_pays;
+    chart_occupancy, chart_capacity, chart_savings, chart_cost, chart_fill, chart_types, chart_who_pays;
 
 /* Every kind of chart, followed by NULL. */
 extern const struct chart *const charts[];
@@ -64,6 +64,8 @@ struct interval measure_of(const struct measure *measure, const struct stored_va
  * its unit. */
 struct axis chart_time_axis(const struct experiment *experiment, const struct figure *figure, size_t variants,
                             struct scale *scale);
+
+struct axis chart_time_axis_to(const struct figure *figure, double end_s, struct scale *scale);
 
 /* Reports that the experiment cannot be drawn as requested. */
 void chart_refuse(const struct chart_request *request, struct error *err, const char *hint, const char *why);

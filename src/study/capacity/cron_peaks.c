@@ -27,7 +27,7 @@ static bool is_in_question(const struct planner *planner, const struct controlle
             if (!planner->pools.count || planner_pool_index(planner, pool->name) < planner->pools.count)
                 return true;
             can_run = true;
-            runs_elsewhere |= pool->count || pool->is_autoscaled;
+            runs_elsewhere |= pool->count || pool_is_elastic(pool);
         }
     }
     return can_run && !runs_elsewhere;

@@ -12,6 +12,8 @@
 /* Loads are counted in hundredths of today's. The search gives up at MAX_LOAD, at MAX_PODS, or once the mean demand
  * is MAX_OVERLOAD times the cluster's capacity. */
 enum { TODAYS_LOAD = 100, MAX_LOAD = 10000 * TODAYS_LOAD, MAX_PODS = 4000000, MAX_OVERLOAD = 4 };
+/* A provisioner may have no limit at all, so the search gives up much sooner. */
+enum { MAX_PROVISIONED_LOAD = 10 * TODAYS_LOAD };
 
 double growth_rate_read(const struct doc *flag, struct error *err)
 {
@@ -57,13 +59,14 @@ struct bracket {
 static struct bracket find_bracket(struct planner *planner, double full_at_peak, double full_on_average)
 {
     struct bracket bracket = {TODAYS_LOAD};
+    int64_t max_load = planner->base->scenario->node_autoscaling.has_provisioner ? MAX_PROVISIONED_LOAD : MAX_LOAD;
     const struct trial *trial = trial_at(planner, TODAYS_LOAD);
     if (!trial->is_met)
         return (struct bracket){0, TODAYS_LOAD};
     for (int64_t next = isfinite(full_at_peak)
                             ? (int64_t)CLAMP(TODAYS_LOAD * full_at_peak, 1.1 * TODAYS_LOAD, 16 * TODAYS_LOAD)
                             : 2 * TODAYS_LOAD;
-         !bracket.high && next <= MAX_LOAD; next += next / 2) {
+         !bracket.high && bracket.low < max_load; next = MIN(next + next / 2, max_load)) {
         const struct stored_variant *last = &trial->variant->measured;
         double pods = (variant_mean(last, METRIC_PODS_SUBMITTED) + variant_mean(last, METRIC_PODS_RUNNING_FINAL)) *
                       (double)next / (double)bracket.low;

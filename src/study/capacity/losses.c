@@ -10,10 +10,12 @@
 size_t zone_count(const struct scenario *scenario)
 {
     symbol_array zones = {0};
-    FOR_EACH (pool, scenario->fleet->pools)
-        FOR_EACH (zone, pool->zones)
-            if (**zone)
-                symbols_add(&zones, *zone);
+    node_specs templates = {0};
+    scenario_list_templates(scenario, &templates);
+    FOR_EACH (node, templates)
+        if (*node_spec_zone(scenario->catalog, *node))
+            symbols_add(&zones, node_spec_zone(scenario->catalog, *node));
+    vec_free(&templates);
     size_t count = zones.count;
     vec_free(&zones);
     return count;

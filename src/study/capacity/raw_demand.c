@@ -14,8 +14,8 @@ static struct amounts capacity_of(const struct scenario *scenario, const struct 
             amounts_add(&capacity, allocatable_beside_daemons(scenario, *node), 1);
     /* Add the nodes that scenario->nodes lacks: those that the autoscaler may add, and those that the trace brings. */
     amounts_add(&capacity, allocatable_beside_daemons(scenario, pool->node_templates.items[0]),
-                pool->is_autoscaled ? MAX((double)pool->max_nodes - (double)pool->count, 0)
-                                    : (double)pool->traced_count);
+                pool_is_elastic(pool) ? MAX((double)pool->max_nodes - (double)pool->count, 0)
+                                      : (double)pool->traced_count);
     return capacity;
 }
 
@@ -23,14 +23,15 @@ struct amounts raw_capacity(const struct planner *planner, const struct scenario
 {
     struct amounts capacity = {0};
     FOR_EACH (pool, scenario->fleet->pools)
-        if (planner_pool_index(planner, pool->name) == planner->pools.count)
+        if (planner_pool_index(planner, pool->name) == planner->pools.count &&
+            !scenario->node_autoscaling.has_provisioner)
             amounts_add(&capacity, capacity_of(scenario, pool), 1);
     return capacity;
 }
 
 void raw_list_nodes(const struct scenario *scenario, const struct pool *pool, node_specs *nodes)
 {
-    if (pool->is_autoscaled || pool->traced_count)
+    if (pool_is_elastic(pool) || pool->traced_count)
         vec_append(nodes, pool->node_templates);
     FOR_EACH (node, scenario->nodes)
         if (node_spec_pool(scenario->catalog, *node) == pool->name)
@@ -62,7 +63,7 @@ enum lenders { ALL_LEND, UNTAINTED_LEND, NONE_LENDS };
 /* Returns the mean share of the pool that is left when each of these zones is lost in turn, or more. */
 static double share_left(const struct pool *pool, symbol_list lost_zones)
 {
-    bool is_within = !pool->is_autoscaled && lost_zones.count;
+    bool is_within = !pool_is_elastic(pool) && lost_zones.count;
     FOR_EACH (zone, pool->zones)
         is_within &= symbols_contain(lost_zones, *zone);
     return is_within ? 1 - 1 / (double)lost_zones.count : 1;
@@ -133,7 +134,7 @@ struct raw_demand raw_demand_of(const struct planner *planner, const struct scen
     FOR_EACH (requirement, planner->requirements)
         demand.is_strict |= requirement->metric == METRIC_PODS_NEVER_PLACED && requirement->is_upper &&
                             requirement->bound <= 0 && !scenario_window_end_us(scenario) &&
-                            !load_is_scaled(&scenario->load);
+                            !load_is_scaled(&scenario->load) && !scenario->node_autoscaling.has_provisioner;
     return demand;
 }
 

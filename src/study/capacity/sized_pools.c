@@ -66,6 +66,11 @@ static void add_first_pool(struct planner *planner, const struct type_offer *off
 
 bool sized_pools_choose(struct planner *planner, const struct doc *names, const struct type_offer *offer)
 {
+    if (planner->base->scenario->node_autoscaling.has_provisioner)
+        return error_at(
+            planner->err, (struct where){0},
+            "'podsim run' shows the nodes that it settles on; to size fixed pools instead, add --set karpenter=false",
+            "Karpenter decides the size of this cluster");
     if (!planner->base->scenario->fleet->pools.count)
         add_first_pool(planner, offer);
     struct arena *arena = &planner->runner->arena;
