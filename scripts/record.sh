@@ -48,6 +48,7 @@ claim_spec="spec{ $volume_terms volumeName resources{ requests } selector{ $sele
 cards='alibabacloud.com/gpu-count alibabacloud.com/gpu-milli alibabacloud.com/gpu-card-model alibabacloud.com/gpu-index'
 pod_notes="labels annotations{ kubernetes.io/config.mirror? controller.kubernetes.io/pod-deletion-cost
     cluster-autoscaler.kubernetes.io/safe-to-evict cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes
+    cluster-autoscaler.kubernetes.io/daemonset-pod cluster-autoscaler.kubernetes.io/pod-scale-up-delay
     descheduler.alpha.kubernetes.io/evict? scheduling.k8s.io/group-name scheduling.volcano.sh/group-name
     scheduling.volcano.sh/queue-name $cards }"
 pod_spec="spec{ containers[ $container ] initContainers[ $container ] $resources overhead nodeName nodeSelector

@@ -136,6 +136,7 @@ foreach name : [
   'build_options',
   'capacity',
   'capacity_properties',
+  'cluster_autoscaler',
   'compare',
   'controllers',
   'convert',

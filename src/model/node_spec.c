@@ -29,11 +29,20 @@ struct node_spec *node_spec_create(struct catalog *catalog, const char *name, co
     return node;
 }
 
+/* Whether the taint's key tells the cluster autoscaler that a new node has it only for a while, or not at all. */
+static bool is_startup_or_status_taint(const char *key)
+{
+    for (const char *const *kind = NAMES("startup", "ignore", "status"); *kind; kind++)
+        if (g_str_has_prefix(key, FORMAT("%s-taint.cluster-autoscaler.kubernetes.io/", *kind)))
+            return true;
+    return false;
+}
+
 void node_spec_clear_state(struct arena *arena, struct node_spec *node)
 {
     VEC(struct taint) taints = {0};
     FOR_EACH (taint, node->taints)
-        if (!taint_follows_from_state(taint->key))
+        if (!taint_follows_from_state(taint->key) && !is_startup_or_status_taint(taint->key))
             vec_push(&taints, *taint);
     arena_keep(arena, &node->taints, &taints);
     node->cordoned = node->is_not_ready = node->is_recorded = node->scale_down_disabled = false;

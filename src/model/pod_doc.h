@@ -7,6 +7,8 @@
 #define ANNOTATION_MIRROR "kubernetes.io/config.mirror"
 #define ANNOTATION_DELETION_COST "controller.kubernetes.io/pod-deletion-cost"
 #define ANNOTATION_SAFE_TO_EVICT "cluster-autoscaler.kubernetes.io/safe-to-evict"
+#define ANNOTATION_DAEMON_SET_POD "cluster-autoscaler.kubernetes.io/daemonset-pod"
+#define ANNOTATION_SCALE_UP_DELAY "cluster-autoscaler.kubernetes.io/pod-scale-up-delay"
 #define ANNOTATION_DESCHEDULE "descheduler.alpha.kubernetes.io/evict"
 /* On a template that was made from a pod which had been through an API server. */
 #define ANNOTATION_ADMITTED "podsim/admitted"

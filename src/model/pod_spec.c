@@ -116,6 +116,16 @@ static void read_evictability(const struct doc *pod, struct pod_spec *spec)
     }
 }
 
+/* The cluster autoscaler ignores a delay that it cannot parse, such as one without a unit. */
+static void read_autoscaler_annotations(const struct doc *pod, struct pod_spec *spec)
+{
+    spec->has_daemon_set_annotation = doc_text_is(annotation_of(pod, ANNOTATION_DAEMON_SET_POD), "", "true");
+    const char *delay = doc_text_at(annotation_of(pod, ANNOTATION_SCALE_UP_DELAY), "");
+    if (*delay && strchr("smh", delay[strlen(delay) - 1]))
+        spec->scale_up_delay_us =
+            field_duration_us(annotation_of(pod, ANNOTATION_SCALE_UP_DELAY), 0, &(struct error){0});
+}
+
 static bool has_cross_namespace_affinity(const struct doc *affinity)
 {
     for (const char *const *key = NAMES("podAffinity", "podAntiAffinity"); *key; key++) {
@@ -173,6 +183,7 @@ static void read_spec(struct read_context *in, const struct objects *objects, co
     spec->resources = pod_resources_read(in, body);
     spec->has_cross_namespace_affinity = has_cross_namespace_affinity(affinity);
     read_evictability(pod, spec);
+    read_autoscaler_annotations(pod, spec);
     spec->deletion_cost =
         (int32_t)field_integer(annotation_of(pod, ANNOTATION_DELETION_COST), 0, INT32_MIN, INT32_MAX, in->err);
     if (doc_first(doc_get(body, "resourceClaims")))

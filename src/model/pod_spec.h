@@ -64,6 +64,8 @@ struct pod_spec {
     struct owner owner;
     int32_t deletion_cost;
     enum evictability evictability; /* From the cluster autoscaler's safe-to-evict annotation. */
+    bool has_daemon_set_annotation; /* The cluster autoscaler takes it for a DaemonSet's pod. */
+    int64_t scale_up_delay_us;      /* From the cluster autoscaler's pod-scale-up-delay annotation, or 0. */
     /* It has the descheduler's evict annotation. */
     bool has_evict_annotation;
     /* Whether it has an emptyDir or a hostPath volume, and whether it has one that is not in memory. */

@@ -19,7 +19,7 @@ struct node_copy {
 
 /* An entry of the undo log. */
 struct undo_entry {
-    enum { ADDED_NODE, ADDED_POD, REMOVED_POD, EXCLUDED_NODE } kind;
+    enum { ADDED_NODE, REMOVED_NODE, ADDED_POD, REMOVED_POD, EXCLUDED_NODE } kind;
     struct node *node;
     struct placed_pod placed;
 };
@@ -185,6 +185,8 @@ void snapshot_revert(struct cluster_snapshot *snapshot, size_t mark)
         if (change->kind == ADDED_NODE) {
             cluster_remove_node(snapshot->cluster, change->node);
             snapshot->added_nodes--;
+        } else if (change->kind == REMOVED_NODE) {
+            cluster_add_node(snapshot->cluster, change->node->spec);
         } else if (change->kind == ADDED_POD) {
             drop_pod_copy(snapshot, change->node, change->placed.pod);
         } else if (change->kind == REMOVED_POD) {
@@ -222,6 +224,20 @@ void snapshot_exclude_node(struct cluster_snapshot *snapshot, struct node *node)
     if (!snapshot->is_excluded.items[node->id])
         vec_push(&snapshot->changes, (struct undo_entry){EXCLUDED_NODE, node});
     snapshot->is_excluded.items[node->id] = true;
+}
+
+bool snapshot_excludes(const struct cluster_snapshot *snapshot, const struct node *node)
+{
+    return snapshot->is_excluded.items[node->id];
+}
+
+void snapshot_remove_node(struct cluster_snapshot *snapshot, struct node *node)
+{
+    snapshot_exclude_node(snapshot, node);
+    while (node->pods.count)
+        snapshot_remove_pod(snapshot, node, vec_last(&node->pods).pod);
+    cluster_remove_node(snapshot->cluster, node);
+    vec_push(&snapshot->changes, (struct undo_entry){REMOVED_NODE, node});
 }
 
 static void add_node_agent(struct cluster_snapshot *snapshot, struct node *node, const struct pod_spec *spec,

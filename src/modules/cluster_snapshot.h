@@ -34,6 +34,9 @@ void snapshot_add_pod(struct cluster_snapshot *snapshot, struct node *node, stru
 void snapshot_remove_pod(struct cluster_snapshot *snapshot, struct node *node, const struct pod *pod);
 /* Makes snapshot_first_fit skip the node. */
 void snapshot_exclude_node(struct cluster_snapshot *snapshot, struct node *node);
+bool snapshot_excludes(const struct cluster_snapshot *snapshot, const struct node *node);
+/* Excludes the node and takes it out with all its pods, so that it is no longer a domain of any topology. */
+void snapshot_remove_node(struct cluster_snapshot *snapshot, struct node *node);
 
 /* Returns the first of the nodes on which the pod fits, or NULL. If `start` is not NULL, the search begins at that
  * index and wraps around, and `start` is then set to just after the node that was found. */

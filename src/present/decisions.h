@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "sim/explain.h"
+#include "sim/node_history.h"
 #include "text/json_writer.h"
 
 /* Prints one decision, with the scores of at most `max_nodes` nodes. */
@@ -14,6 +15,10 @@ void pod_history_print(const struct pod_history *pod_history, const char *name, 
 
 /* Prints one decision as one line of JSON. `attempt` is NULL unless the decision comes from a replay. */
 void decision_print_json(const struct explanation *explanation, const struct attempt *attempt, FILE *out);
+
+/* Print what the node autoscalers say of one node, as text or as one line of JSON. */
+void node_history_print(const struct node_history *history, FILE *out);
+void node_history_print_json(const struct node_history *history, FILE *out);
 
 /* Writes only the key "best" of that JSON: the nodes that tie for the best score. */
 void decision_put_best(struct json *json, const struct explanation *explanation);

@@ -68,7 +68,26 @@ void decision_print_json(const struct explanation *explanation, const struct att
     }
     json_string(json, "result", results[explanation->result]);
     put_outcome(json, explanation);
+    if (explanation->autoscaler)
+        json_string(json, "autoscaler", explanation->autoscaler);
     decision_put_nodes(json, explanation);
+    json_end_map(json);
+    json_print_line(json, out);
+}
+
+void node_history_print_json(const struct node_history *history, FILE *out)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    FOR_EACH (moment, history->moments)
+        g_string_append_printf(text, "%s%s", text->len ? FORMAT(" %s: ", moment->heading) : "", moment->text);
+    struct json *json = json_create();
+    json_begin_map(json, NULL);
+    json_string(json, "node", history->name);
+    json_string(json, "pool", history->pool);
+    json_number(json, "time_s", to_seconds(history->moments.items[0].time_us));
+    json_bool(json, "managed", history->is_managed);
+    json_number(json, "removed_s", history->removed_us == TIME_NEVER ? NAN : to_seconds(history->removed_us));
+    json_string(json, "autoscaler", text->str);
     json_end_map(json);
     json_print_line(json, out);
 }

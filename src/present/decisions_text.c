@@ -104,6 +104,14 @@ static void print_rejections(const struct explanation *explanation, FILE *out)
     map_free(&numbers);
 }
 
+/* Puts each sentence on an indented line of its own. */
+static void print_sentences(const char *text, FILE *out)
+{
+    for (const char *end = NULL; (end = strstr(text, ". ")); text = end + 2)
+        fprintf(out, "  %.*s\n", (int)(end + 1 - text), text);
+    fprintf(out, "  %s\n", text);
+}
+
 static void print_outcome(const struct explanation *explanation, size_t max_nodes, FILE *out)
 {
     if (explanation->result == EXPLAINED_SCHEDULED)
@@ -117,6 +125,10 @@ static void print_outcome(const struct explanation *explanation, size_t max_node
     FOR_EACH (victim, explanation->victims)
         fprintf(out, "    %s (priority %d)\n", victim->name, victim->priority);
     print_rejections(explanation, out);
+    if (explanation->autoscaler) {
+        fputc('\n', out);
+        print_sentences(explanation->autoscaler, out);
+    }
     fputc('\n', out);
 }
 
@@ -133,6 +145,15 @@ void decision_print(const struct explanation *explanation, size_t max_nodes, FIL
 {
     print_request(explanation, out);
     print_outcome(explanation, max_nodes, out);
+}
+
+void node_history_print(const struct node_history *history, FILE *out)
+{
+    fprintf(out, "Node %s, of the pool %s\n", history->name, history->pool);
+    FOR_EACH (moment, history->moments) {
+        fprintf(out, "\n%s:\n", moment->heading);
+        print_sentences(moment->text, out);
+    }
 }
 
 void pod_history_print(const struct pod_history *pod_history, const char *name, size_t max_nodes, FILE *out)

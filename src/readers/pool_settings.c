@@ -93,7 +93,9 @@ struct pool pool_read(struct read_context *in, symbol name, const struct doc *se
     };
     pool.min_nodes = (size_t)key_integer(map, "min");
     pool.max_nodes = (size_t)key_integer_or(map, "max", NODE_LIMIT);
-    pool.count = (size_t)key_integer_or(map, "count", (int64_t)MAX(nodes_found, pool.min_nodes));
+    /* The autoscaler's minimum only stops scale-downs, so an autoscaled pool of the input starts as it is found. */
+    size_t usual_count = pool.is_autoscaled && nodes_found ? nodes_found : MAX(nodes_found, pool.min_nodes);
+    pool.count = (size_t)key_integer_or(map, "count", (int64_t)usual_count);
     pool.is_resized = count || pool.is_autoscaled || pool.count != nodes_found;
     if (count && pool.is_autoscaled && (pool.count < pool.min_nodes || pool.count > pool.max_nodes))
         error_at(in->err, count->where, "count is its size at time zero; leave it out to start from min",

@@ -418,6 +418,8 @@ const struct scenario *loader_load(struct loader *loader, const struct doc *sett
     scenario->workload = &workload->workload;
     scenario_check_applied(&in, &cluster->objects, scenario->workload);
     scenario->objects = workload->has_own_objects ? &workload->own_objects : &cluster->objects;
+    const struct doc *given = settings;
+    settings = modules_add_settings(&in, scenario->objects, given);
     if (!failed(err))
         load_nodes(loader, &in, settings, cluster, workload, scenario);
     if (failed(err))
@@ -439,7 +441,7 @@ const struct scenario *loader_load(struct loader *loader, const struct doc *sett
         usage_read(&in, settings, scenario);
         cost_split_read(settings, scenario, err);
     }
-    scenario->settings_json = settings_json_for_record(&loader->catalog->arena, settings, scenario);
+    scenario->settings_json = settings_json_for_record(&loader->catalog->arena, given, scenario);
     read_name(&in, settings, scenario);
     return failed(err) ? NULL : scenario;
 }

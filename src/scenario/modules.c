@@ -32,6 +32,15 @@ void modules_register_kinds(struct catalog *catalog)
     arena_keep(&catalog->arena, &catalog->module_kinds, &kinds);
 }
 
+const struct doc *modules_add_settings(struct read_context *in, const struct objects *objects,
+                                       const struct doc *settings)
+{
+    FOR_EACH_MODULE (module)
+        if ((*module)->add_settings && !failed(in->err))
+            settings = (*module)->add_settings(in, objects, settings);
+    return settings;
+}
+
 void modules_read_cluster(const struct module_loading *loading)
 {
     struct read_context *in = loading->in;

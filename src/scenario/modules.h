@@ -14,6 +14,10 @@ extern const struct key module_keys[];
 /* Tells the catalog's readers which kinds of object the modules read. */
 void modules_register_kinds(struct catalog *catalog);
 
+/* Returns the scenario's keys, with those that the modules take from the cluster's objects. */
+const struct doc *modules_add_settings(struct read_context *in, const struct objects *objects,
+                                       const struct doc *settings);
+
 /* The steps in which a scenario's modules are loaded, in this order. Each does nothing after an error. The first reads
  * the modules' keys, and the last leaves in the scenario only those modules that run. */
 void modules_read_cluster(const struct module_loading *loading);

@@ -40,6 +40,7 @@ struct explanation {
     const char *message;
     /* The length of the message's last part, which says why preemption does not help. */
     size_t post_filter_length;
+    const char *autoscaler; /* What the node autoscaler does about a pod that fits nowhere, or NULL. */
     size_t node_count;
     VEC(struct explained_scorer) scorers;
     VEC(struct explained_node) nodes; /* The nodes that the cycle examined. */

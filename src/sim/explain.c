@@ -33,11 +33,26 @@ static bool is_only_a_selector(const struct scenario *scenario, const struct con
     return true;
 }
 
-void explain_at_start(struct catalog *catalog, const struct scenario *scenario, uint64_t seed, const listed_pods *pods,
-                      explanation_visitor *visit, void *context, struct error *err)
+/* If the pod fits nowhere, adds what the node autoscalers do about that. */
+static void ask_autoscalers(const struct world *world, const struct pod *pod, struct explanation *explanation)
 {
-    struct scenario start = *scenario;
-    start.until_us = scenario_window_end_us(scenario) ? 0 : TIME_NEVER;
+    g_autoptr(GString) why = g_string_new(NULL);
+    FOR_EACH (active, world_scenario(world)->modules) {
+        if (!active->module->explain_pod || explanation->result != EXPLAINED_UNSCHEDULABLE)
+            continue;
+        g_autoptr(GString) own = g_string_new(NULL);
+        active->module->explain_pod(world_module_state(world, active->module), pod, own);
+        g_string_append_printf(why, "%s%s", why->len && own->len ? " " : "", own->str);
+    }
+    explanation->autoscaler = why->len ? arena_format(&explanation->arena, "%s", g_strstrip(why->str)) : NULL;
+}
+
+void explain_new_pods(struct catalog *catalog, const struct scenario *scenario, uint64_t seed, int64_t at_us,
+                      const listed_pods *pods, explanation_visitor *visit, void *context, struct error *err)
+{
+    struct scenario start = scenario_cut_at(scenario, at_us);
+    if (at_us == TIME_NEVER)
+        start.until_us = scenario_window_end_us(scenario) ? 0 : TIME_NEVER;
     start.pods = (__typeof__(start.pods)){0};
     start.controllers = (__typeof__(start.controllers)){0};
     start.modules = (__typeof__(start.modules)){0};
@@ -60,6 +75,9 @@ void explain_at_start(struct catalog *catalog, const struct scenario *scenario, 
         if (!error_pass_on(err, world_error(world)))
             break;
         struct explanation *explanation = world_explain(world, pod);
+        struct pod judged = {pod->spec, pod->spec->requests, pod->spec->priority, .name = pod->name,
+                             .pinned = pod->pinned};
+        ask_autoscalers(world, &judged, explanation);
         visit(context, explanation);
         explanation_destroy(explanation);
     }
@@ -75,6 +93,8 @@ struct history_recorder {
     struct pod_history *pod_history;
     uint64_t serial;
     bool done;
+    const struct pod *attempted; /* The pod as of its last attempt. */
+    bool has_new_attempt;
 };
 
 /* Whether this was an attempt on that instance, and it neither placed the pod nor preempted for it. */
@@ -93,6 +113,8 @@ static void on_attempt(void *context, const struct pod *pod, struct explanation 
         explanation_destroy(explanation);
         return;
     }
+    recorder->attempted = pod;
+    recorder->has_new_attempt = true;
     struct attempt *last = pod_history->attempts.count > 1 ? &vec_last(&pod_history->attempts) : NULL;
     if (last && is_failure(&attempt, pod->instance_number) && is_failure(last, pod->instance_number) &&
         is_failure(last - 1, pod->instance_number)) {
@@ -135,6 +157,14 @@ static void find_refusal(const struct world *world, const struct explain_target 
     }
 }
 
+/* The autoscalers are asked between two instants, when no scheduling cycle is under way. */
+static void ask_about_last_attempt(const struct world *world, struct history_recorder *recorder)
+{
+    if (recorder->attempted && !recorder->done && instance_of(recorder->attempted)->phase == PHASE_WAITING)
+        ask_autoscalers(world, recorder->attempted, vec_last(&recorder->pod_history->attempts).explanation);
+    recorder->has_new_attempt = false;
+}
+
 void explain_by_replay(const struct scenario *scenario, uint64_t seed, const char *namespace, const char *name,
                        struct pod_history *pod_history, struct error *err)
 {
@@ -144,9 +174,13 @@ void explain_by_replay(const struct scenario *scenario, uint64_t seed, const cha
     world_observe(world, (struct observer){.context = &recorder, .pod_changed = on_pod});
     world_start(world);
     while (!recorder.done && world_step(world))
-        continue;
-    if (error_pass_on(err, world_error(world)))
+        if (recorder.has_new_attempt)
+            ask_about_last_attempt(world, &recorder);
+    if (error_pass_on(err, world_error(world))) {
+        /* For a pod that still waits, the last word is on why it does so in the end. */
+        ask_about_last_attempt(world, &recorder);
         world_finish(world);
+    }
     find_refusal(world, &recorder.target, pod_history);
     world_destroy(world);
 }

@@ -6,9 +6,10 @@
 typedef void explanation_visitor(void *context, const struct explanation *explanation);
 
 /* Judges each pod on its own, as the first decision of a scheduler that has just started. The cluster has settled
- * before that or, if the scenario has a window, has been through time zero. `catalog` is the scenario's. */
-void explain_at_start(struct catalog *catalog, const struct scenario *scenario, uint64_t seed, const listed_pods *pods,
-                      explanation_visitor *visit, void *context, struct error *err);
+ * before that or, if the scenario has a window, has been through time zero. Unless `at_us` is TIME_NEVER, it has run
+ * until then instead. `catalog` is the scenario's. */
+void explain_new_pods(struct catalog *catalog, const struct scenario *scenario, uint64_t seed, int64_t at_us,
+                      const listed_pods *pods, explanation_visitor *visit, void *context, struct error *err);
 
 /* One scheduling attempt. `instance` is the number of the pod's instance, from 1. */
 struct attempt {

@@ -38,7 +38,7 @@ const struct doc *doc_at(const struct doc *map, const char *path)
 
 const char *doc_text_at(const struct doc *map, const char *path)
 {
-    const struct doc *value = doc_at(map, path);
+    const struct doc *value = *path ? doc_at(map, path) : map;
     return value && value->kind == DOC_SCALAR ? value->text : "";
 }
 

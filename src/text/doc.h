@@ -36,7 +36,7 @@ const struct doc *doc_get(const struct doc *map, const char *key);
 /* Like doc_get, for a path of keys that are joined by dots, such as "spec.nodeName". */
 const struct doc *doc_at(const struct doc *map, const char *path);
 
-/* The scalar at `path`, or "". */
+/* The scalar at `path`, or "". An empty path is the value itself. */
 const char *doc_text_at(const struct doc *map, const char *path);
 bool doc_text_is(const struct doc *map, const char *path, const char *text);
 /* The number at `path`, or NaN. An empty path is the value itself. */

@@ -7,11 +7,14 @@
 #include "world/object.h"
 #include "world/pod_instance.h"
 
+struct doc;
 struct key;
 struct listed_pod;
 struct module_loading;
 struct module_metric;
 struct object_kind;
+struct objects;
+struct read_context;
 struct results;
 
 /* A line in the summary of a run, which is shown if any of the module's metrics is above zero. In the text, {METRIC}
@@ -35,6 +38,9 @@ struct module {
     /* Loading a scenario. The settings start as zeroes, and then get the values of the stored keys. They are shared by
      * all the runs of the scenario, and cannot change once it is loaded. The hooks are called in this order. */
     size_t settings_size;
+    /* The cluster's files are read. Returns the scenario's keys, or a copy with further ones that the objects imply. */
+    const struct doc *(*add_settings)(struct read_context *in, const struct objects *objects,
+                                      const struct doc *settings);
     /* The scenario has its nodes. The module may add workloads or rules for the pools. */
     void (*read_cluster)(const struct module_loading *loading, void *settings);
     /* The cluster has been checked. The module may plan events, which can make the window longer. */

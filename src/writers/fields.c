@@ -66,6 +66,7 @@ TABLE(pod_annotations, PRESENCE(ANNOTATION_MIRROR), VALUE(ANNOTATION_DELETION_CO
       PRESENCE(ANNOTATION_DESCHEDULE), NAME(ANNOTATION_GROUP), NAME(ANNOTATION_VOLCANO_GROUP), NAME(ANNOTATION_QUEUE),
       VALUE("alibabacloud.com/gpu-count"), VALUE("alibabacloud.com/gpu-milli"),
       NAME("alibabacloud.com/gpu-card-model"), VALUE("alibabacloud.com/gpu-index"), PRESENCE(ANNOTATION_ADMITTED),
+      VALUE(ANNOTATION_DAEMON_SET_POD), VALUE(ANNOTATION_SCALE_UP_DELAY),
       PRESENCE(ANNOTATION_DEFAULTED), NAME(ANNOTATION_TEMPLATE_OF));
 TABLE(pod,
       PARTS("metadata", ALL_OF(identity), NAME("generateName"), NAME("uid"), LABELS("labels"),

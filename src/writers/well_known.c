@@ -74,7 +74,8 @@ bool is_well_known_name(const char *name)
 bool is_well_known_value(const char *text)
 {
     return !text[strspn(text, "0123456789")] || g_strv_contains(choices, text) || fields_of_kind(text) ||
-           matches("(?i:true|false|yes|no|on|off|y|n)\\z|[-+.0-9][-+.:/ 0-9eET]*([numkKMGTPE]i?|[Z%])?\\z", text);
+           matches("(?i:true|false|yes|no|on|off|y|n)\\z|[-+.0-9][-+.:/ 0-9eET]*([numkKMGTPE]i?|[Z%])?\\z", text) ||
+           matches("([0-9]+(ms|[hms]))+\\z", text);
 }
 
 bool is_well_known_resource(const char *name)

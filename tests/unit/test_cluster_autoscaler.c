@@ -129,8 +129,8 @@ static void pods_and_annotations_block_a_scale_down(void **state)
                 ""),
          true},
         {POD("a", REQUESTS("cpu: 1")) POD("b", REQUESTS("cpu: 1")), true},
-        {WORKLOAD("Deployment", "web", 2, ", replicas: 2"), true},
-        {WORKLOAD("DaemonSet", "agent", 1, "") SPARSE("", ""), true},
+        {WORKLOAD("Deployment", "web", 2, ", replicas: 2"), false}, /* Exactly at the threshold. */
+        {WORKLOAD("DaemonSet", "agent", 2, "") SPARSE("", ""), true},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         RUN(cases[i].cluster, .settings = ONE_POOL(", count: 2"));
@@ -195,7 +195,7 @@ static void autoscaler_stops_while_most_nodes_are_down(void **state)
     RUN(.trace = PODS "1000,a,4\n",
         .settings = POOLS("p: {" SIZED ", count: 4, min: 4, max: 9}", ", events: [{at: 0, fail: {}}]"));
     assert_event_log("");
-    assert_true(trial_warned(TRIAL, "so the autoscaler stops"));
+    assert_true(trial_warned(TRIAL, "the autoscaler stops. The cluster is unhealthy: 4 of its 4 nodes"));
 }
 
 static void steady_workload_causes_no_loop(void **state)

@@ -218,12 +218,10 @@ bool budgets_cover(struct budgets *budgets, const struct pod_spec *spec)
     return covering(budgets, spec)->all.count;
 }
 
-bool budgets_allow_disruption(struct budgets *budgets, const struct pod_spec *spec)
+const struct budget *budgets_covering_at(struct budgets *budgets, const struct pod_spec *spec, size_t index)
 {
-    FOR_EACH (status, covering(budgets, spec)->all)
-        if ((*status)->budget->disruptions_allowed <= 0)
-            return false;
-    return true;
+    const struct covering_statuses *statuses = covering(budgets, spec);
+    return index < statuses->all.count ? statuses->all.items[index]->budget : NULL;
 }
 
 bool budgets_are_broken(struct budgets *budgets, const struct pod_spec *spec)

@@ -19,7 +19,7 @@ uint64_t budgets_covering_hash(struct budgets *budgets, const struct pod_spec *s
 
 /* Whether any budget selects pods of this spec. */
 bool budgets_cover(struct budgets *budgets, const struct pod_spec *spec);
-/* Whether every budget that selects such pods allows a disruption. */
-bool budgets_allow_disruption(struct budgets *budgets, const struct pod_spec *spec);
+/* Returns one of the budgets that select such pods, by its index from 0, or NULL after the last. */
+const struct budget *budgets_covering_at(struct budgets *budgets, const struct pod_spec *spec, size_t index);
 /* Whether some budget that selects such pods has fewer healthy pods than it needs. */
 bool budgets_are_broken(struct budgets *budgets, const struct pod_spec *spec);

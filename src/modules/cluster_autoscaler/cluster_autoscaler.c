@@ -1,9 +1,8 @@
-/* The main loop of the cluster autoscaler 1.34. Mirrors cluster-autoscaler/core/static_autoscaler.go, RunOnce. A
+/* The main loop of the cluster autoscaler 1.34.3. Mirrors cluster-autoscaler/core/static_autoscaler.go, RunOnce. A
  * scan is skipped when nothing has changed since the last one. */
 #include "modules/cluster_autoscaler/autoscaler.h"
 
-/* Upstream's --ok-total-unready-count and --max-total-unready-percentage. */
-enum { OK_UNREADY_COUNT = 3, MAX_UNREADY_PERCENT = 45 };
+#include "modules/cluster_autoscaler/dumped_flags.h"
 
 static bool configure(const struct module_loading *loading, void *settings)
 {
@@ -13,9 +12,13 @@ static bool configure(const struct module_loading *loading, void *settings)
 static void init(void *state, const void *settings, struct world *world)
 {
     const struct scenario *scenario = world_scenario(world);
-    *(struct cluster_autoscaler *)state =
-        (struct cluster_autoscaler){world, settings, budgets_of(world), drains_of(world),
-                                    snapshot_create(world, scenario->config, scenario->node_autoscaling.min_priority)};
+    *(struct cluster_autoscaler *)state = (struct cluster_autoscaler){
+        world,
+        settings,
+        budgets_of(world),
+        drains_of(world),
+        snapshot_create(world, scenario->config, scenario->node_autoscaling.min_priority),
+        .pools_paused_until_us = arena_new(world_arena(world), int64_t, scenario->fleet->pools.count)};
 }
 
 static void stop(void *state)
@@ -26,7 +29,10 @@ static void stop(void *state)
     vec_free(&autoscaler->tracked_nodes);
     vec_free(&autoscaler->booting);
     vec_free(&autoscaler->leaving);
+    vec_free(&autoscaler->destinations);
     map_free(&autoscaler->never_fits);
+    map_free(&autoscaler->examined_classes);
+    map_free(&autoscaler->unheld_workloads);
 }
 
 struct cluster_snapshot *autoscaler_snapshot(struct cluster_autoscaler *autoscaler)
@@ -37,21 +43,23 @@ struct cluster_snapshot *autoscaler_snapshot(struct cluster_autoscaler *autoscal
     return autoscaler->snapshot;
 }
 
-/* The autoscaler does nothing while too many nodes are not Ready. Mirrors
- * cluster-autoscaler/clusterstate/clusterstate.go, IsClusterHealthy. */
-static bool is_healthy(struct world *world)
+void autoscaler_pause_scale_down(struct cluster_autoscaler *autoscaler, const struct pool *pool, int64_t delay_us)
 {
-    size_t unready = 0, nodes = 0;
-    for (size_t i = 0; world_failed_nodes(world) > OK_UNREADY_COUNT && i < world_machines(world).count; i++) {
-        unready += world_machines(world).items[i]->unreachable_effects != 0;
-        nodes += world_machines(world).items[i]->exists;
-    }
-    if (unready <= OK_UNREADY_COUNT || 100 * unready <= MAX_UNREADY_PERCENT * nodes)
-        return true;
-    warnings_add_once(world_warnings(world), "unhealthy",
-                      "at %g s %zu of the %zu nodes are not Ready, so the autoscaler stops",
-                      to_seconds(world_now_us(world)), unready, nodes);
-    return false;
+    int64_t *until_us = autoscaler->rules->delays_are_local
+                            ? &autoscaler->pools_paused_until_us[pool_index(autoscaler, pool)]
+                            : &autoscaler->no_scale_down_until_us;
+    *until_us = MAX(*until_us, world_now_us(autoscaler->world) + delay_us);
+}
+
+/* While the cluster is unhealthy, the autoscaler only forgets which nodes were unneeded. */
+static void stand_still(struct cluster_autoscaler *autoscaler)
+{
+    g_autoptr(GString) why = g_string_new(NULL);
+    cluster_is_unhealthy(autoscaler, why);
+    warnings_add_once(world_warnings(autoscaler->world), "unhealthy", "at %g s the autoscaler stops. %s",
+                      to_seconds(world_now_us(autoscaler->world)), why->str);
+    FOR_EACH (tracked, autoscaler->tracked_nodes)
+        (*tracked)->unneeded_since_us = TIME_NEVER;
 }
 
 static bool is_in_endless_loop(const struct cluster_autoscaler *autoscaler)
@@ -88,15 +96,16 @@ static void on_loop(struct world *world, struct timer *timer)
     struct cluster_autoscaler *autoscaler = TIMER_OWNER(timer, struct cluster_autoscaler, loop);
     autoscaler->last_loop_us = world_now_us(world);
     autoscaler->snapshot_is_current = false;
-    if (!is_healthy(world))
+    if (cluster_is_unhealthy(autoscaler, NULL)) {
+        stand_still(autoscaler);
         return;
-    if (scale_up(autoscaler)) {
-        autoscaler->no_scale_down_until_us =
-            MAX(autoscaler->no_scale_down_until_us, world_now_us(world) + MAX(autoscaler->rules->after_add_us, 1));
-        note_reversal(autoscaler);
     }
+    if (scale_up(autoscaler))
+        note_reversal(autoscaler);
     if (may_scale_down(autoscaler))
         scale_down(autoscaler);
+    if (autoscaler->rules->enforces_min_size)
+        scale_up_to_minimum(autoscaler);
 }
 
 void autoscaler_wake(struct cluster_autoscaler *autoscaler, int64_t time_us)
@@ -122,8 +131,9 @@ static void pod_changed(void *state, const struct pod_instance *instance, enum p
 {
     struct cluster_autoscaler *autoscaler = state;
     const struct pod *pod = instance_pod(instance);
-    if (event == POD_EVENT_SUBMITTED && pod->priority >= autoscaler->rules->min_priority && !pod->pinned)
-        vec_push(&autoscaler->waiting, (struct waiting_pod){instance_of(pod), pod->submission});
+    if (event == POD_EVENT_SUBMITTED && pod->priority >= autoscaler->rules->min_priority && !pod->pinned &&
+        !counts_as_daemon_set_pod(pod->spec))
+        vec_push(&autoscaler->waiting, (struct waiting_pod){pod, pod->submission});
     note_change(autoscaler);
 }
 
@@ -156,10 +166,22 @@ static void machine_changed(void *state, const struct machine *machine)
     note_change(autoscaler);
 }
 
+static void finish(void *state)
+{
+    struct cluster_autoscaler *autoscaler = state;
+    autoscaler->snapshot_is_current = false;
+    waiting_pods pods = waiting_list_unschedulable(autoscaler);
+    FOR_EACH (waiting, pods)
+        warn_if_unheld(autoscaler, (*waiting)->pod, true);
+    vec_free(&pods);
+}
+
 /* The metrics nodes_added and nodes_removed are core ones, since any node autoscaler can log a scale-up. */
 const struct module module_cluster_autoscaler = {
     .name = "cluster_autoscaler",
     .keys = autoscaler_keys,
+    .kinds = dumped_flags_kinds,
+    .add_settings = dumped_flags_add_settings,
     .settings_size = sizeof(struct autoscaler_settings),
     .read_cluster = autoscaler_read_settings,
     .configure = configure,
@@ -168,5 +190,8 @@ const struct module module_cluster_autoscaler = {
     .pod_changed = pod_changed,
     .machine_changed = machine_changed,
     .object_changed = object_changed,
+    .explain_node = autoscaler_explain_node,
+    .explain_pod = autoscaler_explain_pod,
+    .finish = finish,
     .stop = stop,
 };

@@ -14,8 +14,8 @@ static double waste_of(const struct scale_option *option)
         bytes += (double)(node_spec_allocatable(*node_template, RESOURCE_MEMORY) + (*node_template)->reserved_bytes);
     }
     FOR_EACH (helped, option->pods) {
-        asked_millicpu += (double)instance_pod(helped->pod->instance)->requests.cpu.amount;
-        asked_bytes += (double)instance_pod(helped->pod->instance)->requests.memory.amount;
+        asked_millicpu += (double)helped->waiting->pod->requests.cpu.amount;
+        asked_bytes += (double)helped->waiting->pod->requests.memory.amount;
     }
     return (millicpu - asked_millicpu) / MAX(millicpu, 1) + (bytes - asked_bytes) / MAX(bytes, 1);
 }
@@ -34,7 +34,7 @@ static double cost_of(const struct cluster_autoscaler *autoscaler, enum expander
     case EXPANDER_LEAST_NODES:
         return (double)option->node_templates.count;
     case EXPANDER_PRIORITY:
-        return -(double)autoscaler->rules->priorities[option->pool - scenario->fleet->pools.items];
+        return -(double)autoscaler->rules->priorities[pool_index(autoscaler, option->pool)];
     case EXPANDER_PRICE:
         return fleet_price_of(scenario->fleet, option->node_templates.items[0]) * (double)option->node_templates.count /
                (double)option->pods.count;
@@ -44,21 +44,38 @@ static double cost_of(const struct cluster_autoscaler *autoscaler, enum expander
     }
 }
 
-/* Each expander breaks the ties of those before it, and a random choice breaks the rest. */
+/* Returns -1 if the option is better than the other. Each expander breaks the ties of those before it. */
+static int compare_options(const struct cluster_autoscaler *autoscaler, const struct scale_option *option,
+                           const struct scale_option *other)
+{
+    FOR_EACH (expander, autoscaler->rules->expanders) {
+        if (*expander == EXPANDER_RANDOM)
+            break;
+        double cost = cost_of(autoscaler, *expander, option), other_cost = cost_of(autoscaler, *expander, other);
+        if (cost != other_cost)
+            return COMPARE(cost, other_cost);
+    }
+    return 0;
+}
+
+bool expanders_tie(const struct cluster_autoscaler *autoscaler, const struct scale_option *option,
+                   const struct scale_option *other)
+{
+    return compare_options(autoscaler, option, other) == 0;
+}
+
 static bool is_better(const struct cluster_autoscaler *autoscaler, const struct scale_option *option,
                       const struct scale_option *other)
 {
-    FOR_EACH (expander, autoscaler->rules->expanders)
-        if (cost_of(autoscaler, *expander, option) != cost_of(autoscaler, *expander, other))
-            return cost_of(autoscaler, *expander, option) < cost_of(autoscaler, *expander, other);
-    return cost_of(autoscaler, EXPANDER_RANDOM, option) < cost_of(autoscaler, EXPANDER_RANDOM, other);
+    int order = compare_options(autoscaler, option, other);
+    return order ? order < 0
+                 : cost_of(autoscaler, EXPANDER_RANDOM, option) < cost_of(autoscaler, EXPANDER_RANDOM, other);
 }
 
-const struct scale_option *expanders_choose(const struct cluster_autoscaler *autoscaler,
-                                            const struct scale_option *options, size_t count)
+const struct scale_option *expanders_choose(const struct cluster_autoscaler *autoscaler, const scale_options *options)
 {
     const struct scale_option *best = NULL;
-    for (size_t i = 0; i < count; i++)
-        best = !best || is_better(autoscaler, &options[i], best) ? &options[i] : best;
+    FOR_EACH (option, *options)
+        best = !best || is_better(autoscaler, option, best) ? option : best;
     return best;
 }

@@ -3,11 +3,6 @@
 
 #include "modules/cluster_autoscaler/autoscaler.h"
 
-/* Upstream's --node-delete-delay-after-taint, --max-pod-eviction-time and --max-graceful-termination-sec. */
-#define DELAY_AFTER_TAINT_US (5 * SECOND_US)
-#define MAX_POD_EVICTION_US (2 * MINUTE_US)
-#define MAX_GRACEFUL_TERMINATION_US (600 * SECOND_US)
-
 void removal_forget(struct tracked_node *tracked)
 {
     struct cluster_autoscaler *autoscaler = tracked->autoscaler;
@@ -27,8 +22,6 @@ static void give_up(struct tracked_node *tracked)
     world_uncordon_node(world, tracked->machine);
     removal_forget(tracked);
     loop_guard_count(&autoscaler->reversals, world_progress(world));
-    autoscaler->no_scale_down_until_us =
-        MAX(autoscaler->no_scale_down_until_us, world_now_us(world) + autoscaler->rules->after_failure_us);
 }
 
 static void on_drained(struct world *world, struct timer *timer)
@@ -68,9 +61,11 @@ static void on_pause_over(struct world *world, struct timer *timer)
         on_drained(world, timer);
         return;
     }
+    const struct autoscaler_settings *rules = tracked->autoscaler->rules;
     drains_order(tracked->autoscaler->drains, tracked->machine,
-                 (struct drain_order){TIME_NEVER, timer, on_drained, MAX_GRACEFUL_TERMINATION_US});
-    world_set_timer(world, &tracked->deadline, world_now_us(world) + MAX_POD_EVICTION_US, EVENT_TIMER, on_deadline);
+                 (struct drain_order){TIME_NEVER, timer, on_drained, MAX(rules->max_grace_s * SECOND_US, 1)});
+    world_set_timer(world, &tracked->deadline, world_now_us(world) + MAX(rules->max_eviction_us, 1), EVENT_TIMER,
+                    on_deadline);
 }
 
 void removal_begin(struct tracked_node *tracked, bool drains)
@@ -80,8 +75,9 @@ void removal_begin(struct tracked_node *tracked, bool drains)
     tracked->removal = drains ? LEAVING_DRAINED : LEAVING_EMPTY;
     vec_push(&autoscaler->leaving, tracked);
     loop_guard_count(&autoscaler->scale_downs, world_progress(world));
-    autoscaler->last_removal_us = world_now_us(world);
+    autoscaler_pause_scale_down(autoscaler, tracked->machine->pool, autoscaler->rules->after_delete_us);
     world_taint_node(world, tracked->machine, world_scenario(world)->catalog->known.to_be_deleted, EFFECT_NO_SCHEDULE);
     world_cordon_node(world, tracked->machine, TIME_NEVER, false);
-    world_set_timer(world, &tracked->step, world_now_us(world) + DELAY_AFTER_TAINT_US, EVENT_TIMER, on_pause_over);
+    world_set_timer(world, &tracked->step, world_now_us(world) + autoscaler->rules->after_taint_us, EVENT_TIMER,
+                    on_pause_over);
 }

@@ -15,6 +15,9 @@ struct object_kind {
      * the module to read when it is configured. */
     void (*read)(struct read_context *in, struct objects *objects, const struct doc *object);
     bool is_cluster_wide; /* Its objects have no namespace. */
+    /* For a kind of podsim's own, which holds what a module needs of some other objects, such as a program's flags. It
+     * sees every object of the files, and returns the fields of a new object of this kind, or NULL. */
+    struct doc *(*derive)(struct arena *arena, const struct doc *object, const char *kind);
 };
 
 /* Returns NULL unless a module reads this object, which is of this kind. */

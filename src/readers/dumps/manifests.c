@@ -229,6 +229,24 @@ static void hold_custom_object(struct manifests *manifests, const struct doc *ob
     arena_free(&scratch);
 }
 
+/* Adds the objects that modules derive from this one. They are numbered, because they only need distinct names. */
+static void derive_objects(struct manifests *manifests, const struct doc *object, const char *kind)
+{
+    struct catalog *catalog = manifests->in->catalog;
+    FOR_EACH (own, catalog->module_kinds) {
+        struct doc *derived = (*own)->derive ? (*own)->derive(&catalog->arena, object, kind) : NULL;
+        if (!derived)
+            continue;
+        doc_put(derived, "apiVersion", doc_new_string(&catalog->arena, FORMAT("%s/v1", (*own)->group), object->where));
+        doc_put(derived, "kind", doc_new_string(&catalog->arena, (*own)->name, object->where));
+        pod_doc_set(&catalog->arena, derived, "metadata", "name",
+                    FORMAT("derived-%zu", manifests->objects->module_documents.count));
+        vec_push(&manifests->objects->module_documents, derived);
+        if (catalog->keeps_documents)
+            vec_push(&manifests->objects->documents, derived);
+    }
+}
+
 static void read_object(void *context, const struct doc *object, struct error *err)
 {
     struct manifests *manifests = context;
@@ -236,6 +254,7 @@ static void read_object(void *context, const struct doc *object, struct error *e
     manifests->documents++;
     if (!*kind && foreign_file_refuse_log_entry(object, err))
         return;
+    derive_objects(manifests, object, kind);
     if (object->kind != DOC_MAP) {
         error_at(err, object->where, "give JSON or YAML as kubectl writes it; a trace goes with --trace",
                  "this is not a Kubernetes object");
