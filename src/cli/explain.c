@@ -77,7 +77,10 @@ static enum exit_status explain(struct arguments *arguments, struct error *err)
 {
     struct setup setup;
     const struct doc *node = flag_value(arguments, "--node"), *at = flag_value(arguments, "--at"),
-                     *pod = node ? NULL : flag_required(arguments, "--pod", err);
+                     *pod = flag_value(arguments, "--pod");
+    if (!node && !pod)
+        error_at(err, (struct where){0}, "for example: podsim explain --cluster cluster.yaml --pod pod.yaml",
+                 "explain needs --pod or --node");
     int64_t at_us = field_duration_us(at, TIME_NEVER, err);
     if (node)
         flags_refuse(arguments, NAMES("--pod", "--top"), "--node explains a node, and no pod", err);
@@ -85,7 +88,8 @@ static enum exit_status explain(struct arguments *arguments, struct error *err)
                                 (size_t)field_integer(flag_value(arguments, "--top"), 5, 1, NODE_LIMIT, err)};
     if (printing.as_json)
         flags_refuse(arguments, NAMES("--top"), "the JSON lists every node", err);
-    const struct variant *variant = setup_begin(&setup, arguments, err) ? setup_load(&setup, err) : NULL;
+    const struct variant *variant =
+        setup_begin(&setup, arguments, err) && (node || pod) ? setup_load(&setup, err) : NULL;
     const struct scenario *scenario = variant ? variant->scenario : NULL;
     if (scenario && at && at_us > scenario->until_us)
         error_at(err, at->where, "give an earlier time, or a later --until", "the run is over at %g s",

@@ -52,7 +52,7 @@ static void order_nodes(struct cluster_autoscaler *autoscaler, const struct scal
     struct world *world = autoscaler->world;
     pool_array pools = pools_to_balance(autoscaler, option->pool, groups);
     size_t room = MIN(room_in_node_total(autoscaler, NULL), room_in_resource_totals(autoscaler, option->pool, NULL));
-    g_autofree size_t *sizes_before = g_new(size_t, pools.count);
+    size_t *sizes_before = g_new(size_t, pools.count);
     for (size_t i = 0; i < pools.count; i++)
         sizes_before[i] = world_pool_size(world, pools.items[i]).nodes;
     VEC(const struct machine *) machines = {0};
@@ -70,6 +70,7 @@ static void order_nodes(struct cluster_autoscaler *autoscaler, const struct scal
     for (size_t i = 0; i < pools.count; i++)
         note_scale_up(autoscaler, pools.items[i], sizes_before[i],
                       FORMAT("%s/%s", first->spec->namespace, first->name));
+    g_free(sizes_before);
     vec_free(&machines);
     vec_free(&pools);
 }
