@@ -49,6 +49,7 @@ cards='alibabacloud.com/gpu-count alibabacloud.com/gpu-milli alibabacloud.com/gp
 pod_notes="labels annotations{ kubernetes.io/config.mirror? controller.kubernetes.io/pod-deletion-cost
     cluster-autoscaler.kubernetes.io/safe-to-evict cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes
     descheduler.alpha.kubernetes.io/prefer-no-eviction?
+    cluster-autoscaler.kubernetes.io/daemonset-pod cluster-autoscaler.kubernetes.io/pod-scale-up-delay
     descheduler.alpha.kubernetes.io/evict? scheduling.k8s.io/group-name scheduling.volcano.sh/group-name
     scheduling.volcano.sh/queue-name karpenter.sh/do-not-disrupt $cards }"
 pod_spec="spec{ containers[ $container ] initContainers[ $container ] $resources overhead nodeName nodeSelector

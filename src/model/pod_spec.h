@@ -68,6 +68,8 @@ struct pod_spec {
     /* Whether it has the descheduler's annotations evict and prefer-no-eviction. */
     bool has_evict_annotation, prefers_no_eviction;
     bool has_resource_claims;
+    bool has_daemon_set_annotation; /* The cluster autoscaler takes it for a DaemonSet's pod. */
+    int64_t scale_up_delay_us;      /* From the cluster autoscaler's pod-scale-up-delay annotation, or 0. */
     /* Whether it has an emptyDir or a hostPath volume, and whether it has one that is not in memory. */
     bool has_local_volume, has_local_disk;
     LIST(struct container) containers;

@@ -38,6 +38,14 @@ void modules_claim_pools(const struct module_loading *loading, symbol_array *nam
         if ((*module)->claim_pools)
             (*module)->claim_pools(loading, names);
 }
+const struct doc *modules_add_settings(struct read_context *in, const struct objects *objects,
+                                       const struct doc *settings)
+{
+    FOR_EACH_MODULE (module)
+        if ((*module)->add_settings && !failed(in->err))
+            settings = (*module)->add_settings(in, objects, settings);
+    return settings;
+}
 
 void modules_read_cluster(const struct module_loading *loading)
 {

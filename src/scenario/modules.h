@@ -16,6 +16,9 @@ void modules_register_kinds(struct catalog *catalog);
 
 /* Adds the names of the pools whose nodes a module provisions. */
 void modules_claim_pools(const struct module_loading *loading, symbol_array *names);
+/* Returns the scenario's keys, with those that the modules take from the cluster's objects. */
+const struct doc *modules_add_settings(struct read_context *in, const struct objects *objects,
+                                       const struct doc *settings);
 
 /* The steps in which a scenario's modules are loaded, in this order. Each does nothing after an error. The first reads
  * the modules' keys, and the last leaves in the scenario only those modules that run. */
