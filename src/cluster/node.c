@@ -24,3 +24,16 @@ struct resources node_free_resources(const struct node *node, int32_t priority, 
     /* A request of zero passes even on an overcommitted node. */
     return (struct resources){MAX(available.millicpu, 0), MAX(available.memory_bytes, 0), MAX(available.gpu_milli, 0)};
 }
+
+taint_list node_taints_with_cordon(struct arena *arena, const struct catalog *catalog, const struct node *node)
+{
+    if (!node->cordoned)
+        return node->taints;
+    struct taint *taints = arena_new(arena, struct taint, node->taints.count + 1);
+    size_t count = 0;
+    FOR_EACH (taint, node->taints)
+        if (taint->key != catalog->known.unschedulable)
+            taints[count++] = *taint;
+    taints[count++] = (struct taint){catalog->known.unschedulable, catalog->known.empty, EFFECT_NO_SCHEDULE};
+    return (taint_list){taints, count};
+}

@@ -45,6 +45,9 @@ ALWAYS_INLINE void node_prefetch(const struct node *node)
     prefetch(node->pods.items, node->pods.count * sizeof *node->pods.items);
 }
 
+/* Returns the node's taints as other controllers see them: the node controller mirrors a cordon as a taint. */
+taint_list node_taints_with_cordon(struct arena *arena, const struct catalog *catalog, const struct node *node);
+
 /* The three resources by which waiting pods are indexed. */
 struct resources {
     int64_t millicpu, memory_bytes, gpu_milli;

@@ -206,6 +206,8 @@ struct explanation *explain_after_never_placed(const struct scenario *scenario, 
                                                                              : (*instance)->serial < first->serial)))
             first = *instance;
     struct explanation *explanation = first ? world_explain_pod(world, first) : NULL;
+    if (explanation)
+        ask_autoscalers(world, instance_pod(first), explanation);
     world_destroy(world);
     return explanation;
 }

@@ -6,7 +6,10 @@
 
 static bool configure(const struct module_loading *loading, void *settings)
 {
-    return loading->scenario->node_autoscaling.is_on;
+    FOR_EACH (pool, loading->scenario->fleet->pools)
+        if (pool->is_autoscaled)
+            return true;
+    return false;
 }
 
 static void init(void *state, const void *settings, struct world *world)

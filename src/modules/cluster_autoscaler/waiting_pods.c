@@ -21,8 +21,7 @@ waiting_pods waiting_list_unschedulable(struct cluster_autoscaler *autoscaler)
         if (instance_of(waiting->pod)->arrived_us == world_now_us(autoscaler->world) ||
             (!queued->wait_reason && world_will_attempt(autoscaler->world, queued)))
             autoscaler_wake(autoscaler, world_now_us(autoscaler->world) + 1);
-        else if (queued->wait_reason && queued->queue_state != QUEUE_STATE_NONE &&
-                 queued->queue_state != QUEUE_STATE_GATED && queued->queue_state != QUEUE_STATE_PERMIT)
+        else if (queued_pod_is_unschedulable(queued))
             vec_push(&pods, waiting);
     }
     return pods;

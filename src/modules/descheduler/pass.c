@@ -2,20 +2,6 @@
  * pkg/descheduler/node/node.go, and the sorting in pkg/descheduler/pod/pods.go. */
 #include "modules/descheduler/pass.h"
 
-static taint_list taints_with_cordon(struct pass *pass, const struct node *node)
-{
-    const struct catalog *catalog = world_scenario(pass->world)->catalog;
-    if (!node->cordoned)
-        return node->taints;
-    struct taint *taints = arena_new(&pass->arena, struct taint, node->taints.count + 1);
-    size_t count = 0;
-    FOR_EACH (taint, node->taints)
-        if (taint->key != catalog->known.unschedulable)
-            taints[count++] = *taint;
-    taints[count++] = (struct taint){catalog->known.unschedulable, catalog->known.empty, EFFECT_NO_SCHEDULE};
-    return (taint_list){taints, count};
-}
-
 static int compare_nodes_randomly(const void *a, const void *b, void *pass)
 {
     uint64_t bits = ((const struct pass *)pass)->random_bits;
@@ -43,7 +29,7 @@ struct pass pass_begin(struct descheduler *descheduler, struct world *world)
         if (!node->present || (*machine)->unreachable_effects)
             continue;
         vec_push(&pass.ready_nodes, node);
-        pass.seen[node->id].taints = taints_with_cordon(&pass, node);
+        pass.seen[node->id].taints = node_taints_with_cordon(&pass.arena, world_scenario(pass.world)->catalog, node);
     }
     if (pass.ready_nodes.count)
         g_qsort_with_data((void *)pass.ready_nodes.items, (int)pass.ready_nodes.count, sizeof(struct node *),

@@ -159,7 +159,8 @@ bool node_takes_pod(const struct plan *plan, const struct attempt *attempt, cons
         if (pod->requests.of[i] && pod->requests.of[i] > node->free.of[i])
             return false;
     const struct node *real = node->machine->node;
-    if (real->taints.count && taints_untolerated(real->taints, stage_taint_effects(attempt->stage), spec->tolerations))
+    if (node->counted_taints.count &&
+        taints_untolerated(node->counted_taints, stage_taint_effects(attempt->stage), spec->tolerations))
         return false;
     FOR_EACH (requirement, attempt->stage->requirements)
         if (!requirement_holds(requirement, labels_get(labels, requirement->key)))

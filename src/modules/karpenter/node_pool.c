@@ -1,6 +1,8 @@
 /* Reads a NodePool, and refuses what Karpenter's CRD would. Mirrors pkg/apis/v1/nodepool.go. */
 #include "modules/karpenter/node_pool.h"
 
+#include "model/pod_doc.h"
+
 #include "model/quantity.h"
 #include "text/number.h"
 
@@ -121,6 +123,9 @@ struct node_pool *node_pool_read(struct read_context *in, const struct doc *obje
         .taints = taints_read(in, doc_get(template, "taints")),
         .terms = claim_terms_read(in, template),
         .launches_nodes = !doc_get(spec, "replicas"),
+        .protects_nodes =
+            g_strcmp0(field_text(annotation_of(doc_get(spec, "template"), ANNOTATION_DO_NOT_DISRUPT), "", in->err),
+                      "true") == 0,
         .spares_gpus = !doc_text_is(template, "nodeClassRef.kind", "KWOKNodeClass"),
     };
     pool->template_hash = pool->terms.hash;

@@ -51,8 +51,9 @@ struct node_pool {
     int64_t consolidate_after_us;
     LIST(struct node_budget) budgets;
     bool launches_nodes;
-    bool spares_gpus; /* Its provider launches a type with GPUs only if no other will do. */
-    symbol original;  /* A node of the input whose static pods, DaemonSets and volume limits its new nodes get. */
+    bool protects_nodes; /* Its template has the annotation do-not-disrupt. */
+    bool spares_gpus;    /* Its provider launches a type with GPUs only if no other will do. */
+    symbol original;     /* A node of the input whose static pods, DaemonSets and volume limits its new nodes get. */
 
     struct option_space space;
     struct options options; /* What its requirements allow. */

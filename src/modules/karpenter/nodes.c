@@ -155,7 +155,8 @@ static void refresh(struct tracked_node *node)
         node->counted_spec = real->spec;
         node->daemons = expected_daemons(node);
     }
-    node->counted_taints = real->taints;
+    struct world *world = node->karpenter->world;
+    node->counted_taints = node_taints_with_cordon(world_arena(world), world_scenario(world)->catalog, real);
     node->cost_of_all = node->cost_of_movers = 0;
     node->protected_until_us = 0;
     struct footprint missing = node->daemons;

@@ -65,6 +65,7 @@ static const struct node_spec *make_node(struct karpenter *karpenter, const stru
     arena_keep(world_arena(world), &node.labels, &labels);
     node.pool = pool->name;
     node.taints = pool->taints;
+    node.do_not_disrupt = pool->protects_nodes;
     node.original = pool->original ? pool->original : node.name;
     node.is_derived = true;
     node.price_per_hour = offering.kind == CAPACITY_SPOT && pool->space.table->lacks_spot_prices
