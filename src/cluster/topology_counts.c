@@ -15,12 +15,22 @@ struct spec_links {
     size_t domain_counters_seen, placed;
 };
 
+/* The present nodes that some rules select, by their domains in one topology. */
+struct node_set {
+    const struct topology *topology;
+    struct domain_counter_rule rule; /* One of those rules. */
+    VEC(uint64_t) selected;          /* As bits by id, if the rule selects nodes. */
+    VEC(int32_t) nodes_in_domain;
+    VEC(struct domain_counter *) min_trackers;
+};
+
 struct topology_counts {
     const struct catalog *catalog;
     const node_array *nodes, *order;
     VEC(struct topology *) topologies;
     VEC(struct domain_counter *) counters;
-    struct map by_identity;
+    VEC(struct node_set *) node_sets;
+    struct map by_identity, node_sets_by_identity;
     VEC(struct spec_links) by_spec;
     size_t checks;
 };
@@ -40,10 +50,17 @@ static void free_domain_counter(struct domain_counter *counter)
     vec_free(&counter->counts);
     vec_free(counter->occupied);
     g_free(counter->occupied);
-    vec_free(&counter->selected);
-    vec_free(&counter->nodes_in_domain);
     vec_free(&counter->domains_with_count);
     g_free(counter);
+}
+
+static void free_node_set(void *item)
+{
+    struct node_set *set = item;
+    vec_free(&set->selected);
+    vec_free(&set->nodes_in_domain);
+    vec_free(&set->min_trackers);
+    g_free(set);
 }
 
 void topology_counts_destroy(struct topology_counts *topology_counts)
@@ -62,7 +79,9 @@ void topology_counts_destroy(struct topology_counts *topology_counts)
     vec_free(&topology_counts->topologies);
     vec_free(&topology_counts->counters);
     vec_free(&topology_counts->by_spec);
+    vec_free(&topology_counts->node_sets);
     map_free(&topology_counts->by_identity);
+    map_free_with(&topology_counts->node_sets_by_identity, free_node_set);
     g_free(topology_counts);
 }
 
@@ -121,18 +140,18 @@ const struct topology *topology_counts_topology(struct topology_counts *topology
 }
 
 /* The domain in which the node's pods are counted, or NO_DOMAIN if they are not. */
-static int32_t counted_domain(const struct domain_counter *counter, const struct node *node)
+static int32_t counted_domain(const struct node_set *set, const struct node *node)
 {
-    if (counter->rule.selects_node &&
-        (node->id / WORD_BITS >= counter->selected.count || !bits_has(counter->selected.items, node->id)))
+    if (set->rule.selects_node &&
+        (node->id / WORD_BITS >= set->selected.count || !bits_has(set->selected.items, node->id)))
         return NO_DOMAIN;
-    int32_t domain = domain_counter_domain(counter, node);
-    return domain == NO_DOMAIN && counter->rule.unlabelled_as_empty ? EMPTY_VALUE_DOMAIN : domain;
+    int32_t domain = topology_domain(set->topology, node);
+    return domain == NO_DOMAIN && set->rule.unlabelled_as_empty ? EMPTY_VALUE_DOMAIN : domain;
 }
 
 bool domain_counter_selects_node(const struct domain_counter *counter, const struct node *node)
 {
-    return counted_domain(counter, node) != NO_DOMAIN;
+    return counted_domain(counter->nodes, node) != NO_DOMAIN;
 }
 
 static int32_t min_count_from(const struct domain_counter *counter, size_t count)
@@ -153,7 +172,7 @@ static void count_domain(struct domain_counter *counter, int32_t count, int sign
 
 int32_t domain_counter_min_elsewhere(const struct domain_counter *counter, int32_t domain)
 {
-    bool live = (size_t)domain < counter->nodes_in_domain.count && counter->nodes_in_domain.items[domain];
+    bool live = (size_t)domain < counter->nodes->nodes_in_domain.count && counter->nodes->nodes_in_domain.items[domain];
     bool alone_at_least = live && domain_counter_count(counter, domain) == counter->min_count &&
                           counter->domains_with_count.items[counter->min_count] == 1;
     return alone_at_least ? min_count_from(counter, (size_t)counter->min_count + 1) : counter->min_count;
@@ -170,7 +189,7 @@ static void note_occupancy(struct domain_counter *counter, size_t domain)
 static void add_to_domain_counter(struct domain_counter *counter, const struct node *node,
                                   const struct placed_pod *placed, int count)
 {
-    int32_t domain = counted_domain(counter, node);
+    int32_t domain = counted_domain(counter->nodes, node);
     if (domain == NO_DOMAIN || !count || (placed->terminating && counter->rule.skips_terminating))
         return;
     vec_cover(&counter->counts, domain);
@@ -184,37 +203,51 @@ static void add_to_domain_counter(struct domain_counter *counter, const struct n
     }
 }
 
-static void count_node_in_domain(struct domain_counter *counter, const struct node *node, int sign)
+static void count_node_in_set(struct node_set *set, const struct node *node, int sign)
 {
-    if (sign > 0 && counter->rule.selects_node) {
-        vec_cover(&counter->selected, node->id / WORD_BITS);
-        bits_assign(counter->selected.items, node->id, counter->rule.selects_node(counter->rule.node_argument, node));
+    if (sign > 0 && set->rule.selects_node) {
+        vec_cover(&set->selected, node->id / WORD_BITS);
+        bits_assign(set->selected.items, node->id, set->rule.selects_node(set->rule.node_argument, node));
     }
-    int32_t domain = counted_domain(counter, node);
-    if (domain == NO_DOMAIN || !counter->rule.tracks_min)
+    int32_t domain = counted_domain(set, node);
+    if (domain == NO_DOMAIN)
         return;
-    vec_cover(&counter->nodes_in_domain, domain);
-    counter->nodes_in_domain.items[domain] += sign;
-    if (counter->nodes_in_domain.items[domain] == (sign > 0))
-        count_domain(counter, 0, sign);
+    vec_cover(&set->nodes_in_domain, domain);
+    set->nodes_in_domain.items[domain] += sign;
+    if (set->nodes_in_domain.items[domain] == (sign > 0))
+        FOR_EACH (counter, set->min_trackers)
+            count_domain(*counter, 0, sign);
+}
+
+static struct node_set *select_afresh(struct topology_counts *topology_counts, const struct domain_counter_rule *rule)
+{
+    struct node_set *set = g_new(struct node_set, 1);
+    *set = (struct node_set){topology_counts_topology(topology_counts, rule->grouping, rule->key), *rule};
+    FOR_EACH (node, *topology_counts->nodes)
+        if ((*node)->present)
+            count_node_in_set(set, *node, 1);
+    return set;
 }
 
 static struct domain_counter *count_afresh(const struct topology_counts *topology_counts,
-                                           const struct domain_counter_rule *rule, const struct topology *topology,
-                                           bool has_pods)
+                                           const struct domain_counter_rule *rule, struct node_set *set, bool has_pods)
 {
     struct domain_counter *counter = g_new(struct domain_counter, 1);
-    *counter = (struct domain_counter){
-        .topology = topology, .occupied = g_new0(occupied_blocks, 1), .rule = *rule, .min_count = INT32_MAX};
-    if (has_pods || rule->selects_node || rule->tracks_min) {
-        FOR_EACH (node, *topology_counts->nodes) {
-            if ((*node)->present)
-                count_node_in_domain(counter, *node, 1);
-            for (size_t i = 0; has_pods && i < (*node)->pods.count; i++) {
-                const struct placed_pod *placed = &(*node)->pods.items[i];
-                add_to_domain_counter(counter, *node, placed, rule->count_pod(rule->pod_argument, placed->spec));
-            }
-        }
+    *counter = (struct domain_counter){.topology = set->topology,
+                                       .occupied = g_new0(occupied_blocks, 1),
+                                       .rule = *rule,
+                                       .nodes = set,
+                                       .min_count = INT32_MAX};
+    if (rule->tracks_min) {
+        vec_push(&set->min_trackers, counter);
+        FOR_EACH (nodes, set->nodes_in_domain)
+            if (*nodes)
+                count_domain(counter, 0, 1);
+    }
+    for (size_t i = 0; has_pods && i < topology_counts->nodes->count; i++) {
+        const struct node *node = topology_counts->nodes->items[i];
+        FOR_EACH (placed, node->pods)
+            add_to_domain_counter(counter, node, placed, rule->count_pod(rule->pod_argument, placed->spec));
     }
     return counter;
 }
@@ -231,14 +264,18 @@ static bool counts_a_placed_pod(const struct topology_counts *topology_counts, c
 const struct domain_counter *topology_counts_counter(struct topology_counts *topology_counts,
                                                      const struct domain_counter_rule *rule)
 {
-    uint64_t flags = (uint64_t)(rule->grouping << 3 | (unsigned)rule->skips_terminating << 2 |
-                                (unsigned)rule->unlabelled_as_empty << 1 | rule->tracks_min);
-    uint64_t identity = hash_address(hash_mix(hash_mix(rule->identity, (uintptr_t)rule->count_pod), flags), rule->key);
+    uint64_t set_identity = hash_address(
+        hash_mix(rule->node_identity, (uint64_t)rule->grouping << 1 | rule->unlabelled_as_empty), rule->key);
+    uint64_t identity = hash_mix(hash_mix(hash_mix(rule->identity, (uintptr_t)rule->count_pod), set_identity),
+                                 (uint64_t)rule->skips_terminating << 1 | rule->tracks_min);
     struct domain_counter *counter = map_get(&topology_counts->by_identity, identity);
     if (!counter) {
-        counter =
-            count_afresh(topology_counts, rule, topology_counts_topology(topology_counts, rule->grouping, rule->key),
-                         counts_a_placed_pod(topology_counts, rule));
+        struct node_set *set = map_get(&topology_counts->node_sets_by_identity, set_identity);
+        if (!set) {
+            vec_push(&topology_counts->node_sets, set = select_afresh(topology_counts, rule));
+            map_put(&topology_counts->node_sets_by_identity, set_identity, set);
+        }
+        counter = count_afresh(topology_counts, rule, set, counts_a_placed_pod(topology_counts, rule));
         vec_push(&topology_counts->counters, counter);
         map_put(&topology_counts->by_identity, identity, counter);
     }
@@ -270,8 +307,8 @@ void topology_counts_count_node(struct topology_counts *topology_counts, const s
     FOR_EACH (topology, topology_counts->topologies)
         if (sign > 0)
             locate_node(*topology, node);
-    FOR_EACH (counter, topology_counts->counters)
-        count_node_in_domain(*counter, node, sign);
+    FOR_EACH (set, topology_counts->node_sets)
+        count_node_in_set(*set, node, sign);
     if (sign > 0) {
         FOR_EACH (placed, node->pods)
             topology_counts_count_pod(topology_counts, node, placed, 1);
@@ -285,11 +322,13 @@ void topology_counts_check(struct topology_counts *topology_counts)
     for (size_t i = 0; i < MIN(topology_counts->counters.count, (size_t)AT_ONCE); i++) {
         const struct domain_counter *kept =
             topology_counts->counters.items[topology_counts->checks++ % topology_counts->counters.count];
-        struct domain_counter *fresh = count_afresh(topology_counts, &kept->rule, kept->topology, true);
+        struct node_set *set = select_afresh(topology_counts, &kept->rule);
+        struct domain_counter *fresh = count_afresh(topology_counts, &kept->rule, set, true);
         CHECK(fresh->total == kept->total && fresh->live_domains == kept->live_domains &&
               fresh->min_count == kept->min_count);
         for (size_t domain = 0; domain < kept->counts.count; domain++)
             CHECK(domain_counter_count(fresh, (int32_t)domain) == kept->counts.items[domain]);
         free_domain_counter(fresh);
+        free_node_set(set);
     }
 }

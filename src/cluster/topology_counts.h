@@ -33,7 +33,7 @@ static inline int32_t topology_domain(const struct topology *topology, const str
 /* Says which pods a counter counts, and on which nodes. The two arguments must live as long as the cluster, and the two
  * functions must read nothing but their parameters. */
 struct domain_counter_rule {
-    uint64_t identity; /* Equal for rules whose functions give the same answers. */
+    uint64_t identity; /* Equal for rules that count the same pods. */
     enum grouping grouping;
     symbol key;
     bool skips_terminating;
@@ -43,6 +43,7 @@ struct domain_counter_rule {
     const void *pod_argument;
     bool (*selects_node)(const void *argument, const struct node *node); /* NULL selects every node. */
     const void *node_argument;
+    uint64_t node_identity; /* Equal for rules that select the same nodes. */
 };
 
 /* For a topology in which each node is its own domain: the nodes of a block whose count is above 0. This is far smaller
@@ -58,9 +59,9 @@ struct domain_counter {
     occupied_blocks *occupied;
     int64_t total;
     struct domain_counter_rule rule;
-    VEC(uint64_t) selected; /* The selected nodes as bits by id, if the rule selects nodes. */
+    const struct node_set *nodes; /* Those that the rule selects. Many counters share one set. */
     /* The rest is kept only with tracks_min. It covers the *live* domains, which are those with a selected node. */
-    VEC(int32_t) nodes_in_domain, domains_with_count;
+    VEC(int32_t) domains_with_count;
     int32_t live_domains, min_count;
 };
 

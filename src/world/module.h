@@ -68,7 +68,7 @@ struct module {
      * reported when it is bound or updated, and whenever its conditions change. */
     void (*pod_changed)(void *state, const struct pod_instance *instance, enum pod_event event);
     void (*machine_changed)(void *state, const struct machine *machine);
-    void (*replicas_changed)(void *state);
+    void (*replicas_changed)(void *state, symbol workload);
     /* An object of any kind was added, replaced or deleted. Returns whether this module handles that kind. It may
      * change the world. */
     bool (*object_changed)(void *state, const struct object *object, bool is_deleted);

@@ -85,7 +85,7 @@ void world_note_replicas(struct world *world, symbol service, int64_t change)
             observer->replicas_changed(observer->context, service, change, world->now_us);
     for (size_t i = world->modules.count; i--;)
         if (world->modules.items[i].module->replicas_changed)
-            world->modules.items[i].module->replicas_changed(world->modules.items[i].state);
+            world->modules.items[i].module->replicas_changed(world->modules.items[i].state, service);
 }
 
 void notify_scheduler_work(void *world, const struct scheduler_work *work)

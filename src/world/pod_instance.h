@@ -122,6 +122,7 @@ struct pod_instance {
     const struct job_run *job; /* The run of the Job that created or adopted it, or NULL. */
     int64_t fixed_end_us;      /* When the trace ends it, however late it starts; or 0. */
     struct stated_usage usage; /* Its real usage, before any series multiplies that. */
+    uint32_t usage_place;      /* While it is up: its index among the pods of its usage group. */
     struct timer fixed_end;
     struct pod_instance *next; /* The next pod with the same name, or the next in the free list. */
     char short_name[SHORT_NAME_BYTES];

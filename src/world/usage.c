@@ -8,12 +8,20 @@
 
 static const char *const curve_names[USED_RESOURCES] = {"cpu", "memory"};
 
+/* A pod that is up. All that a recount needs is copied here, so that it reads the pods in one sweep. */
+struct running_pod {
+    struct pod_instance *instance;
+    const struct node *node;
+    int64_t drawn[USED_RESOURCES], limits[USED_RESOURCES], counted[USED_RESOURCES];
+};
+
 /* The pods of one workload whose usage follows the same rule or the same demand curve. */
 struct usage_group {
     const struct usage_rule *rule;
     const struct controller_spec *controller;
     size_t workload; /* The workload's number in the cluster's telemetry. */
-    int64_t pods_up;
+    VEC(struct running_pod) pods_up;
+    int64_t holds_until_us; /* When the values below next change. It is 0 after a pod has come up or gone down. */
     size_t cursors[USED_RESOURCES];          /* How far each curve has been read. */
     double factors[USED_RESOURCES];          /* The present values of the rule's series. */
     double shares_of_demand[USED_RESOURCES]; /* Each pod's part of the demand, or NaN without a demand curve. */
@@ -42,6 +50,8 @@ void usage_init(struct world *world)
 
 void usage_free(struct usage *usage)
 {
+    FOR_EACH (group, usage->groups)
+        vec_free(&(*group)->pods_up);
     vec_free(&usage->groups);
     vec_free(&usage->by_spec);
     vec_free(&usage->nodes);
@@ -49,10 +59,16 @@ void usage_free(struct usage *usage)
     map_free(&usage->by_source);
 }
 
+static int64_t next_point_us(const struct demand_curve *curve, size_t cursor)
+{
+    return cursor + 1 < curve->points.count ? curve->points.items[cursor + 1].time_us : TIME_NEVER;
+}
+
 /* Reads the group's curves at the start of the current interval. */
 static void read_curves(const struct world *world, struct usage_group *group)
 {
     int64_t interval_us = world->scenario->usage.interval_us, time_us = world->now_us / interval_us * interval_us;
+    group->holds_until_us = TIME_NEVER;
     for (size_t i = 0; i < USED_RESOURCES; i++) {
         const struct controller_spec *controller = group->controller;
         const struct demand_curve *demand = controller ? demand_curve_of(controller->demand, curve_names[i]) : NULL,
@@ -64,11 +80,16 @@ static void read_curves(const struct world *world, struct usage_group *group)
             double milli =
                 demand_curve_at(demand, cursor, time_us, load_factor(&world->scenario->load, controller->namespace));
             group->shares_of_demand[i] =
-                milli / (i ? MILLI : 1) / (double)MAX(group->pods_up ? group->pods_up : controller->replicas, 1);
+                milli / (i ? MILLI : 1) /
+                (double)MAX(group->pods_up.count ? (int64_t)group->pods_up.count : controller->replicas, 1);
+            group->holds_until_us = MIN(group->holds_until_us, next_point_us(demand, *cursor));
         } else if (series) {
             int64_t within_us = time_us % group->rule->repeat_us;
             *cursor = series->points.items[*cursor].time_us > within_us ? 0 : *cursor;
             group->factors[i] = demand_curve_at(series, cursor, within_us, 1) / MILLI;
+            group->holds_until_us =
+                MIN(group->holds_until_us,
+                    time_us - within_us + MIN(next_point_us(series, *cursor), group->rule->repeat_us));
         }
     }
 }
@@ -135,14 +156,18 @@ static void draw_usage(const struct world *world, struct pod_instance *instance,
     }
 }
 
+static int64_t amount_used(const struct usage_group *group, size_t index, int64_t drawn, int64_t limit)
+{
+    double share = group->shares_of_demand[index];
+    return within_limit(isnan(share) ? (double)(drawn - 1) * group->factors[index] : share, limit);
+}
+
 int64_t world_pod_usage(struct world *world, const struct pod_instance *instance, int resource)
 {
-    const struct usage_group *group = group_of(world, instance_pod(instance)->spec);
     size_t i = (size_t)(resource - RESOURCE_CPU);
     struct stated_usage usage = instance->usage;
-    return within_limit(isnan(group->shares_of_demand[i]) ? (double)(*stated_amount(&usage, i) - 1) * group->factors[i]
-                                                          : group->shares_of_demand[i],
-                        pod_request(instance_pod(instance), resource).limit);
+    return amount_used(group_of(world, instance_pod(instance)->spec), i, *stated_amount(&usage, i),
+                       pod_request(instance_pod(instance), resource).limit);
 }
 
 static struct node_use *use_of(struct usage *usage, const struct node *node)
@@ -166,41 +191,54 @@ void usage_note_node(struct world *world, const struct node *node)
     usage->overloaded_nodes += use->is_overloaded;
 }
 
-static void count_pod(struct world *world, const struct pod_instance *instance, int sign)
+/* Brings what is counted for the pod to what it now uses, or to nothing if it is not up. */
+static void count_pod(struct usage *usage, const struct usage_group *group, struct running_pod *pod, bool is_up)
 {
-    struct node_use *use = use_of(&world->usage, instance->node);
-    size_t workload = group_of(world, instance_pod(instance)->spec)->workload;
-    int64_t millicpu = world_pod_usage(world, instance, RESOURCE_CPU);
-    use->wanted[0] += sign * millicpu;
-    use->wanted[1] += sign * world_pod_usage(world, instance, RESOURCE_MEMORY);
-    world->usage.workloads.items[workload].used_millicpu += (double)(sign * millicpu);
-    world->usage.workloads.items[workload].requested_millicpu +=
-        (double)(sign * instance_pod(instance)->requests.cpu.placed);
+    struct node_use *use = use_of(usage, pod->node);
+    for (size_t i = 0; i < USED_RESOURCES; i++) {
+        int64_t change = (is_up ? amount_used(group, i, pod->drawn[i], pod->limits[i]) : 0) - pod->counted[i];
+        pod->counted[i] += change;
+        use->wanted[i] += change;
+        usage->workloads.items[group->workload].used_millicpu += i ? 0 : (double)change;
+    }
 }
 
 void usage_note_pod(struct world *world, struct pod_instance *instance)
 {
-    struct usage_group *group = group_of(world, instance_pod(instance)->spec);
+    const struct pod *pod = instance_pod(instance);
+    struct usage_group *group = group_of(world, pod->spec);
+    int sign = contribution_change(instance, CONDITION_SERVING);
     draw_usage(world, instance, group->rule);
-    group->pods_up += contribution_change(instance, CONDITION_SERVING);
-    count_pod(world, instance, contribution_change(instance, CONDITION_SERVING));
+    if (sign > 0) {
+        instance->usage_place = (uint32_t)group->pods_up.count;
+        vec_push(&group->pods_up, (struct running_pod){instance,
+                                                       instance->node,
+                                                       {instance->usage.millicpu, instance->usage.memory_bytes},
+                                                       {pod->requests.cpu.limit, pod->requests.memory.limit}});
+    }
+    struct running_pod *own = &group->pods_up.items[instance->usage_place];
+    count_pod(&world->usage, group, own, sign > 0);
+    if (sign < 0) {
+        *own = group->pods_up.items[--group->pods_up.count];
+        own->instance->usage_place = instance->usage_place;
+    }
+    group->holds_until_us = group->controller ? 0 : group->holds_until_us;
+    world->usage.workloads.items[group->workload].requested_millicpu += (double)(sign * pod->requests.cpu.placed);
     usage_note_node(world, instance->node);
 }
 
 static void recount(struct world *world)
 {
     struct usage *usage = &world->usage;
-    FOR_EACH (group, usage->groups)
+    FOR_EACH (group, usage->groups) {
+        if (world->now_us < (*group)->holds_until_us && world->scenario->engine.engine == ENGINE_FAST)
+            continue;
         read_curves(world, *group);
-    FOR_EACH (workload, usage->workloads)
-        *workload = (struct workload_load){0};
-    FOR_EACH (node, world->cluster->nodes) {
-        memset(use_of(usage, *node)->wanted, 0, sizeof(int64_t[USED_RESOURCES]));
-        FOR_EACH (placed, (*node)->pods)
-            if (instance_of(placed->pod)->conditions & CONDITION_SERVING)
-                count_pod(world, instance_of(placed->pod), 1);
-        usage_note_node(world, *node);
+        FOR_EACH (pod, (*group)->pods_up)
+            count_pod(usage, *group, pod, true);
     }
+    FOR_EACH (node, world->cluster->nodes)
+        usage_note_node(world, *node);
 }
 
 static struct node_load measure_node(struct world *world, const struct machine *machine)

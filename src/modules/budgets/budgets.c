@@ -11,6 +11,7 @@ struct budgets {
     struct world *world;
     VEC(struct budget_status) statuses; /* In the order of the cluster's budgets. */
     VEC(struct covering_statuses *) by_spec;
+    struct map by_workload; /* For each, an array of the statuses that have counted some pod of its controller. */
     uint64_t version;
 };
 
@@ -46,6 +47,7 @@ static void stop(void *state)
         vec_free(&status->controllers);
     vec_free(&budgets->statuses);
     vec_free(&budgets->by_spec);
+    map_free_with(&budgets->by_workload, (GDestroyNotify)g_ptr_array_unref);
 }
 
 static const struct covering_statuses *covering(struct budgets *budgets, const struct pod_spec *spec)
@@ -97,13 +99,25 @@ static void settle(struct budgets *budgets, struct budget_status *status)
     budget->disruptions_allowed = expected ? (int32_t)MAX(status->healthy - status->desired, 0) : 0;
 }
 
-static void count_controller(struct budget_status *status, const struct controller *controller, int change)
+static void index_by_workload(struct budgets *budgets, struct budget_status *status, symbol workload)
+{
+    GPtrArray *statuses = map_get(&budgets->by_workload, (uintptr_t)workload);
+    if (!statuses)
+        map_put(&budgets->by_workload, (uintptr_t)workload, statuses = g_ptr_array_new());
+    if (!g_ptr_array_find(statuses, status, NULL))
+        g_ptr_array_add(statuses, status);
+}
+
+static void count_controller(struct budgets *budgets, struct budget_status *status, const struct controller *controller,
+                             int change)
 {
     size_t at = 0;
     while (at < status->controllers.count && status->controllers.items[at].controller != controller)
         at++;
-    if (at == status->controllers.count)
+    if (at == status->controllers.count) {
         vec_push(&status->controllers, (struct covered_controller){controller});
+        index_by_workload(budgets, status, controller->spec->workload);
+    }
     if (!(status->controllers.items[at].pods += change))
         vec_erase(&status->controllers, at);
 }
@@ -131,7 +145,7 @@ static void count_pod(struct budgets *budgets, const struct pod_instance *instan
         status->lone_replicas += change(instance, CONDITION_WANTED);
         status->unscalable += has_unscalable_owner(instance) ? change(instance, CONDITION_EXISTS) : 0;
         if (instance->owned && change(instance, CONDITION_EXISTS))
-            count_controller(status, instance->owned->controller, change(instance, CONDITION_EXISTS));
+            count_controller(budgets, status, instance->owned->controller, change(instance, CONDITION_EXISTS));
         settle(budgets, status);
     }
 }
@@ -143,11 +157,12 @@ static void pod_changed(void *state, const struct pod_instance *instance, enum p
         count_pod(budgets, instance, contribution_change);
 }
 
-static void settle_all(void *state)
+static void replicas_changed(void *state, symbol workload)
 {
     struct budgets *budgets = state;
-    FOR_EACH (status, budgets->statuses)
-        settle(budgets, status);
+    const GPtrArray *statuses = map_get(&budgets->by_workload, (uintptr_t)workload);
+    for (size_t i = 0; statuses && i < statuses->len; i++)
+        settle(budgets, statuses->pdata[i]);
 }
 
 /* Budgets change seldom, so a change simply counts all the pods again. */
@@ -171,7 +186,8 @@ static bool object_changed(void *state, const struct object *object, bool is_del
     FOR_EACH (instance, world_pods(world))
         if ((*instance)->phase != PHASE_GONE)
             count_pod(budgets, *instance, has_condition);
-    settle_all(budgets);
+    FOR_EACH (status, budgets->statuses)
+        settle(budgets, status);
     return true;
 }
 
@@ -260,7 +276,7 @@ const struct module module_budgets = {
     .state_size = sizeof(struct budgets),
     .init = init,
     .pod_changed = pod_changed,
-    .replicas_changed = settle_all,
+    .replicas_changed = replicas_changed,
     .object_changed = object_changed,
     .stop = stop,
 };

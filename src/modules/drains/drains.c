@@ -220,6 +220,11 @@ static const struct module_metric metrics[] = {
     {{0}},
 };
 
+static void replicas_changed(void *state, symbol workload)
+{
+    retry(state);
+}
+
 const struct module module_drains = {
     .name = "drains",
     .metrics = metrics,
@@ -228,7 +233,7 @@ const struct module module_drains = {
     .init = init,
     .pod_changed = pod_changed,
     .machine_changed = machine_changed,
-    .replicas_changed = retry,
+    .replicas_changed = replicas_changed,
     .object_changed = object_changed,
     .finish = finish,
     .report = report_metrics,

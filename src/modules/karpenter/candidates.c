@@ -43,7 +43,10 @@ enum obstacle node_obstacle(const struct tracked_node *node, enum disruption_rea
         return timed(OBSTACLE_TOO_RECENT, node_consolidatable_us(node), until_us);
     if (node->nominated_until_us > now_us)
         return timed(OBSTACLE_NOMINATED, node->nominated_until_us, until_us);
-    for (size_t i = 0; heeds_pods && world_cluster(karpenter->world)->budgets.count && i < node->residents.count; i++)
+    bool may_be_held = node->has_strict_budget;
+    FOR_EACH (budget, node->budgets)
+        may_be_held |= !(*budget)->disruptions_allowed;
+    for (size_t i = 0; heeds_pods && may_be_held && i < node->residents.count; i++)
         if (pod_is_held_by_budget(karpenter, &node->residents.items[i], false))
             return OBSTACLE_POD_BUDGET;
     return OBSTACLE_NONE;
@@ -62,12 +65,6 @@ static double rank_of(const struct tracked_node *node, enum disruption_reason re
                                     : MAX(1 - age_us / (double)MAX(node->terms.expire_after_us, 1), 0));
 }
 
-struct ranked_node {
-    double rank;
-    uint64_t random_bits;
-    struct tracked_node *node;
-};
-
 static int compare_ranks(const void *a, const void *b)
 {
     const struct ranked_node *left = a, *right = b;
@@ -75,18 +72,57 @@ static int compare_ranks(const void *a, const void *b)
                                      : COMPARE(left->random_bits, right->random_bits);
 }
 
+static struct ranked_node ranked_for(struct tracked_node *node, enum disruption_reason reason)
+{
+    return (struct ranked_node){rank_of(node, reason),
+                                hash_mix(world_seed(node->karpenter->world), node->machine->node->name_hash), node};
+}
+
+static bool has_rank(const struct tracked_node *node)
+{
+    return node->pool && node->is_initialized && node->state == NODE_STAYING;
+}
+
+/* Ranks all the nodes for consolidation. Few change places from one pass to the next, so it sorts by insertion. */
+static void rank_again(struct karpenter *karpenter)
+{
+    ranked_nodes *all = &karpenter->by_rank;
+    FOR_EACH (node, karpenter->hosts.nodes)
+        if (!(*node)->is_ranked && has_rank(*node))
+            vec_push(all, ranked_for(*node, REASON_UNDERUTILIZED));
+    size_t kept = 0;
+    for (size_t i = 0; i < all->count; i++) {
+        struct ranked_node item = all->items[i];
+        item.node->is_ranked = has_rank(item.node);
+        if (!item.node->is_ranked)
+            continue;
+        item.rank = rank_of(item.node, REASON_UNDERUTILIZED);
+        size_t place = kept++;
+        for (; place && compare_ranks(&all->items[place - 1], &item) > 0; place--)
+            all->items[place] = all->items[place - 1];
+        all->items[place] = item;
+    }
+    all->count = kept;
+}
+
 void candidates_list(struct karpenter *karpenter, enum disruption_reason reason, tracked_nodes *candidates,
                      int64_t *until_us)
 {
     nodes_refresh(karpenter);
-    VEC(struct ranked_node) ranked = {0};
-    FOR_EACH (node, karpenter->hosts.nodes)
-        if (!node_obstacle(*node, reason, until_us))
-            vec_push(&ranked, (struct ranked_node){
-                                  rank_of(*node, reason),
-                                  hash_mix(world_seed(karpenter->world), (*node)->machine->node->name_hash), *node});
-    vec_sort(&ranked, compare_ranks);
     candidates->count = 0;
+    if (reason == REASON_UNDERUTILIZED) {
+        rank_again(karpenter);
+        FOR_EACH (item, karpenter->by_rank)
+            if (!node_obstacle(item->node, reason, until_us))
+                vec_push(candidates, item->node);
+        return;
+    }
+    ranked_nodes ranked = {0};
+    FOR_EACH (node, karpenter->hosts.nodes)
+        if ((reason == REASON_EMPTY ? node_is_empty(*node) : (*node)->drifted_us != TIME_NEVER) &&
+            !node_obstacle(*node, reason, until_us))
+            vec_push(&ranked, ranked_for(*node, reason));
+    vec_sort(&ranked, compare_ranks);
     FOR_EACH (item, ranked)
         vec_push(candidates, item->node);
     vec_free(&ranked);

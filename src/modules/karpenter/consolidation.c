@@ -3,6 +3,7 @@
 #include "modules/karpenter/consolidation.h"
 
 #include "modules/karpenter/pool_options.h"
+#include "modules/karpenter/spare_room.h"
 
 enum { MIN_TYPES_FOR_SPOT = 15, MAX_NODES_AT_ONCE = 101 };
 
@@ -150,6 +151,13 @@ static void keep_within_budgets(const tracked_nodes *nodes, tracked_nodes *kept,
     kept->count = count;
 }
 
+/* Does as command_consolidate, and returns whether it made the command. Most tries are ruled out without a plan. */
+static bool try_consolidating(struct command *command, const struct spare_room *room, struct tracked_node *const *nodes,
+                              size_t count)
+{
+    return spare_room_may_pay(room, nodes, count) && !command_consolidate(command, nodes, count);
+}
+
 static void find_drifted(struct command *command, const tracked_nodes *candidates, bool *is_held_back)
 {
     FOR_EACH (node, *candidates) {
@@ -167,13 +175,15 @@ static void find_several(struct command *command, const tracked_nodes *candidate
 {
     tracked_nodes allowed = {0};
     keep_within_budgets(candidates, &allowed, is_held_back);
+    struct spare_room room = spare_room_find(command->karpenter);
     for (size_t low = 2, high = MIN(allowed.count, MAX_NODES_AT_ONCE); low <= high;) {
         size_t count = (low + high) / 2;
-        if (command_consolidate(command, allowed.items, count))
+        if (!try_consolidating(command, &room, allowed.items, count))
             high = count - 1;
         else
             low = count + 1;
     }
+    spare_room_free(&room);
     vec_free(&allowed);
 }
 
@@ -183,6 +193,7 @@ static void find_single(struct command *command, const tracked_nodes *candidates
     struct karpenter *karpenter = command->karpenter;
     size_t pools = karpenter->pools.count, *next = g_new0(size_t, pools), left = candidates->count;
     size_t turn = hash_mix(world_seed(karpenter->world), (uint64_t)world_now_us(karpenter->world)) % pools;
+    struct spare_room room = spare_room_find(karpenter);
     for (; left && !command->candidates.count; turn = (turn + 1) % pools) {
         const struct live_pool *pool = karpenter->pools.items[turn];
         while (next[turn] < candidates->count && candidates->items[next[turn]]->pool != pool)
@@ -193,8 +204,9 @@ static void find_single(struct command *command, const tracked_nodes *candidates
         left--;
         *is_held_back |= !pool->allowed;
         if (pool->allowed)
-            command_consolidate(command, node, 1);
+            try_consolidating(command, &room, node, 1);
     }
+    spare_room_free(&room);
     g_free(next);
 }
 

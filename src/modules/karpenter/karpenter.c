@@ -8,7 +8,8 @@
 static void init(void *state, const void *settings, struct world *world)
 {
     struct karpenter *karpenter = state;
-    *karpenter = (struct karpenter){world, settings, budgets_of(world), .retry_us = TIME_NEVER, .changes = 1};
+    *karpenter = (struct karpenter){
+        world, settings, budgets_of(world), .smallest = {INT64_MAX, INT64_MAX}, .retry_us = TIME_NEVER, .changes = 1};
     FOR_EACH (pool, karpenter->settings->pools)
         pools_set(karpenter, (*pool)->name, *pool);
 }
@@ -81,7 +82,7 @@ static void machine_changed(void *state, const struct machine *machine)
     disruption_note_change(karpenter, false);
 }
 
-static void replicas_changed(void *state)
+static void replicas_changed(void *state, symbol workload)
 {
     termination_note_change(state, NULL);
     disruption_note_change(state, false);

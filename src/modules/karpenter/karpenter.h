@@ -34,6 +34,10 @@ struct live_pool {
     int64_t ready_nodes, disrupted_nodes, allowed;
 };
 
+struct size {
+    int64_t millicpu, bytes;
+};
+
 /* A pod on a node. */
 struct resident {
     struct pod_instance *instance;
@@ -64,6 +68,9 @@ struct tracked_node {
     /* As of the last refresh. */
     VEC(struct resident) residents; /* Those that must move come first, in the order in which Karpenter places them. */
     size_t movers;
+    struct footprint moving;              /* What those request. */
+    VEC(const struct budget *) budgets;   /* Its pods' PodDisruptionBudgets. */
+    bool has_strict_budget;               /* One of those never allows an eviction, or two cover one pod. */
     struct footprint free, daemons;       /* The latter is what the DaemonSets that belong on it request. */
     double cost_of_all, cost_of_movers;   /* The sums of its pods' eviction costs. */
     int64_t protected_until_us;           /* Until then a pod on it is annotated do-not-disrupt. */
@@ -83,7 +90,9 @@ struct tracked_node {
     int64_t drifted_us;      /* TIME_NEVER unless it has drifted. */
     struct command *command; /* The one that it leaves by, or is a replacement in. */
     int64_t drain_began_us, emptied_us;
-    bool has_pod_event, is_drain_refused;
+    bool has_pod_event, is_drain_refused, is_ranked;
+    struct size too_much; /* No cheaper machine holds this, as of `too_much_version` of the pools. */
+    uint64_t too_much_version;
     struct timer expiry;
     struct alarm drain_step;
 
@@ -104,6 +113,14 @@ struct hosts {
     bool is_stale;
 };
 
+struct ranked_node {
+    double rank;
+    uint64_t random_bits;
+    struct tracked_node *node;
+};
+
+typedef VEC(struct ranked_node) ranked_nodes;
+
 struct waiting_pod {
     struct pod_instance *instance;
     uint64_t submission; /* If the instance's differs, the instance has been reused. */
@@ -119,6 +136,8 @@ struct karpenter {
     uint64_t budgets_seen;         /* Their version at the last change to a pod. */
     VEC(struct live_pool *) pools; /* In the order in which they are tried. */
     bool daemons_are_stale;
+    uint64_t pools_version;    /* Rises whenever the pools' overheads are worked out again. */
+    uint64_t budget_list_seen; /* The version of the cluster's list of budgets that the nodes refer to. */
     VEC(const struct controller_spec *) daemon_sets;
 
     tracked_nodes by_id, by_name, stale, leaving;
@@ -128,6 +147,7 @@ struct karpenter {
     struct map groups_by_identity;
     struct plan *plan;
     uint64_t launches;
+    struct size smallest; /* No pod that has had to move requests less of either. */
 
     /* Provisioning. */
     VEC(struct waiting_pod) waiting; /* Some of these may be bound or gone by now. */
@@ -140,6 +160,7 @@ struct karpenter {
     /* Disruption. */
     struct alarm loop;
     int64_t last_pass_us;
+    ranked_nodes by_rank; /* The initialized nodes of its pools, in the order of the last pass. */
     struct command *proposed;
     bool is_validating; /* The loop waits until it can check the proposed command again. */
     uint64_t changes;   /* Counts the changes that end a method's rest. */

@@ -20,7 +20,9 @@ static void forget_residents(struct tracked_node *node)
 {
     FOR_EACH (resident, node->residents)
         topology_count(node, resident->rules, resident->is_terminating, -1);
-    node->residents.count = node->movers = 0;
+    node->residents.count = node->movers = node->budgets.count = 0;
+    node->moving = (struct footprint){0};
+    node->has_strict_budget = false;
 }
 
 static void remove_from(tracked_nodes *nodes, const struct tracked_node *node)
@@ -73,9 +75,10 @@ static void forget_node(struct tracked_node *node)
     command_note_node(node);
     forget_residents(node);
     vec_free(&node->residents);
+    vec_free(&node->budgets);
     if (node->pool)
         node->pool->size--;
-    *node = (struct tracked_node){karpenter, node->machine, .is_stale = node->is_stale};
+    *node = (struct tracked_node){karpenter, node->machine, .is_stale = node->is_stale, .is_ranked = node->is_ranked};
 }
 
 void nodes_note_machine(struct karpenter *karpenter, const struct machine *machine)
@@ -141,6 +144,16 @@ static void add_resident(struct tracked_node *node, const struct placed_pod *pla
     vec_push(&node->residents, resident);
     topology_count(node, resident.rules, resident.is_terminating, 1);
     node->movers += resident.must_move;
+    footprint_add(&node->moving, &resident.requests, resident.must_move);
+    struct size *smallest = &node->karpenter->smallest;
+    if (resident.must_move)
+        *smallest = (struct size){MIN(smallest->millicpu, resident.requests.of[RESOURCE_CPU]),
+                                  MIN(smallest->bytes, resident.requests.of[RESOURCE_MEMORY])};
+    const struct budget *budget = pod_rules_budget(node->karpenter, resident.rules);
+    if (budget) {
+        vec_push(&node->budgets, budget);
+        node->has_strict_budget |= resident.rules->budget_count > 1 || budget_never_allows(budget);
+    }
     node->cost_of_all += eviction_cost(placed->pod);
     node->cost_of_movers += resident.must_move ? MAX(eviction_cost(placed->pod), 0) : 0;
     if (!placed->terminating && placed->spec->do_not_disrupt_us)
@@ -223,9 +236,13 @@ void nodes_refresh(struct karpenter *karpenter)
 {
     if (karpenter->daemons_are_stale) {
         pools_refresh_daemons(karpenter);
+        karpenter->pools_version++;
+    }
+    uint64_t version = world_cluster(karpenter->world)->budgets_version;
+    if (karpenter->daemons_are_stale || karpenter->budget_list_seen != version)
         FOR_EACH (node, karpenter->by_name)
             node_mark_stale(*node);
-    }
+    karpenter->budget_list_seen = version;
     FOR_EACH (item, karpenter->stale) {
         struct tracked_node *node = *item;
         node->is_stale = false;
@@ -242,8 +259,11 @@ void nodes_refresh(struct karpenter *karpenter)
 
 void nodes_free(struct karpenter *karpenter)
 {
-    FOR_EACH (node, karpenter->by_name)
+    FOR_EACH (node, karpenter->by_name) {
         vec_free(&(*node)->residents);
+        vec_free(&(*node)->budgets);
+    }
+    vec_free(&karpenter->by_rank);
     vec_free(&karpenter->by_id);
     vec_free(&karpenter->by_name);
     vec_free(&karpenter->stale);

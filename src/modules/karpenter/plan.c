@@ -41,7 +41,7 @@ static void add_movers(struct plan *plan, const struct tracked_node *node, enum 
         const struct resident *resident = &node->residents.items[i];
         if ((node->protected_until_us <= now_us || resident->is_terminating ||
              pod_protected_until_us(resident->instance) <= now_us) &&
-            !pod_is_held_by_budget(plan->karpenter, resident, true))
+            !(node->has_strict_budget && pod_is_held_by_budget(plan->karpenter, resident, true)))
             vec_push(&plan->pods,
                      (struct planned_pod){instance_pod(resident->instance), resident->rules, resident->requests, origin,
                                           resident->serial, node, resident->is_terminating});

@@ -171,20 +171,23 @@ int64_t pod_protected_until_us(const struct pod_instance *instance)
     return MIN(pod->start_s * SECOND_US, 0) + instance->bound_us + pod->spec->do_not_disrupt_us;
 }
 
-bool pod_is_held_by_budget(struct karpenter *karpenter, const struct resident *resident, bool for_good)
+const struct budget *pod_rules_budget(struct karpenter *karpenter, struct pod_rules *rules)
 {
-    struct pod_rules *rules = resident->rules;
     uint64_t version = world_cluster(karpenter->world)->budgets_version + 1;
     if (rules->budgets_version != version)
         rules->budget = budgets_first_covering(karpenter->budgets, rules->spec, &rules->budget_count);
     rules->budgets_version = version;
-    const struct budget *budget = rules->budget;
+    return rules->budget;
+}
+
+bool pod_is_held_by_budget(struct karpenter *karpenter, const struct resident *resident, bool for_good)
+{
+    struct pod_rules *rules = resident->rules;
+    const struct budget *budget = pod_rules_budget(karpenter, rules);
     if (!budget || resident->is_terminating || !rules->is_evicted_by_drain)
         return false;
     if (rules->budget_count > 1)
         return true;
-    bool allows_none = for_good ? (budget->max_unavailable.present && !budget->max_unavailable.value) ||
-                                      (budget->min_available.is_percent && budget->min_available.value == 100)
-                                : !budget->disruptions_allowed;
+    bool allows_none = for_good ? budget_never_allows(budget) : !budget->disruptions_allowed;
     return allows_none && (resident->instance->is_ready || !budget->always_evicts_unhealthy);
 }

@@ -46,5 +46,14 @@ const char *pod_why_ignored(const struct karpenter *karpenter, const struct pod 
 /* Returns when the pod's do-not-disrupt annotation ends. That is in the past if it has none. */
 int64_t pod_protected_until_us(const struct pod_instance *instance);
 
+/* Returns the first budget that covers such pods, or NULL. */
+const struct budget *pod_rules_budget(struct karpenter *karpenter, struct pod_rules *rules);
+
+static inline bool budget_never_allows(const struct budget *budget)
+{
+    return (budget->max_unavailable.present && !budget->max_unavailable.value) ||
+           (budget->min_available.is_percent && budget->min_available.value == 100);
+}
+
 /* Whether a budget keeps the pod's node from being disrupted now. With `for_good`, whether one always would. */
 bool pod_is_held_by_budget(struct karpenter *karpenter, const struct resident *resident, bool for_good);

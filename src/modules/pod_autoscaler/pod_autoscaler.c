@@ -1,200 +1,49 @@
-/* The HorizontalPodAutoscaler controller: its stabilisation windows, its scaling policies and its bounds. Mirrors
- * pkg/controller/podautoscaler/horizontal.go, reconcileAutoscaler. */
-
-#include <math.h>
-
+/* The HorizontalPodAutoscaler controller, which syncs each autoscaler every 15 seconds from its creation. Mirrors Run
+ * in pkg/controller/podautoscaler/horizontal.go. */
 #include "modules/pod_autoscaler/metric_checks.h"
 #include "modules/pod_autoscaler/observed_demand.h"
-#include "modules/pod_autoscaler/replica_calculator.h"
+#include "modules/pod_autoscaler/scaler.h"
 #include "modules/workloads/workloads.h"
 
-#define SYNC_PERIOD_US (15 * SECOND_US)
-/* The stabilisation window for scaling down, for an autoscaler that has no `behavior`. */
-#define DEFAULT_STABILIZATION_US (300 * SECOND_US)
-static const struct logged_event_type logged_replicas = {"replicas"};
+/* The scalers that were created at one instant, which sync together. */
+struct round {
+    struct timer timer;
+    int64_t due_us;
+    VEC(struct scaler *) scalers;
+};
 
 struct pod_autoscalers {
     struct world *world;
     VEC(struct scaler *) all;
     size_t capped; /* How many of those have wanted more than their maxReplicas. It is set at the end. */
     VEC(const struct pod_autoscaler *) objects; /* The autoscalers that exist, whether or not their targets do. */
+    VEC(struct round *) rounds;
 };
 
-struct dated_count {
-    int64_t time_us, count;
-};
-
-typedef VEC(struct dated_count) dated_counts;
-
-/* The state of one HorizontalPodAutoscaler. */
-struct scaler {
-    struct controller *controller;
-    const struct pod_autoscaler *spec;
-    dated_counts recommendations, changes; /* Its recent recommendations, and its recent changes to the replicas. */
-    size_t *cursors;                       /* How far each metric's demand curve has been read. */
-    int64_t memory_us, last_change_us;     /* Recommendations and changes are kept for `memory_us`. */
-    /* For noticing an endless loop. Without a window the demand is constant, so the only progress is the start. */
-    struct progress input;
-    int32_t max_replicas;
-    int64_t capped_us; /* When it first wanted more replicas than that, or TIME_NEVER. */
-    struct timer timer;
-};
-
-static void remember(const struct scaler *scaler, dated_counts *counts, int64_t count)
+static void on_round(struct world *world, struct timer *timer)
 {
-    int64_t now_us = world_now_us(scaler->controller->world);
-    while (counts->count && counts->items[0].time_us <= now_us - scaler->memory_us)
-        vec_erase(counts, 0);
-    vec_push(counts, (struct dated_count){now_us, count});
-}
-
-/* Returns the highest recommendation in the window, or the lowest if `sign` is -1. The latest one always counts. */
-static int64_t extreme_recommendation(const struct scaler *scaler, int64_t window_us, int sign)
-{
-    struct dated_count present = vec_last(&scaler->recommendations);
-    FOR_EACH (recommendation, scaler->recommendations)
-        if (recommendation->time_us > present.time_us - window_us &&
-            sign * recommendation->count > sign * present.count)
-            present.count = recommendation->count;
-    return present.count;
-}
-
-/* Returns how far the scaling policies let the replicas go: up if `sign` is 1, and down if it is -1. */
-static int64_t policy_limit(const struct scaler *scaler, const struct scaling_rules *rules, int sign)
-{
-    int64_t replicas = scaler->controller->replicas, chosen = replicas;
-    for (size_t i = 0; rules->choice != SELECT_POLICY_DISABLED && i < rules->policies.count; i++) {
-        const struct scaling_policy *policy = &rules->policies.items[i];
-        int64_t start = replicas;
-        FOR_EACH (change, scaler->changes)
-            start -= change->time_us > world_now_us(scaler->controller->world) - policy->period_us ? change->count : 0;
-        double scaled = (double)start * (1 + sign * (double)policy->value / 100);
-        int64_t limit =
-            !policy->is_percent ? start + (int64_t)sign * policy->value : (int64_t)(sign > 0 ? ceil(scaled) : scaled);
-        if (!i || (sign * limit > sign * chosen) == (rules->choice == SELECT_POLICY_MAX))
-            chosen = limit;
-    }
-    return sign * chosen > sign * replicas ? chosen : replicas;
-}
-
-/* Applies the stabilisation windows and the scaling policies to the latest recommendation. Mirrors
- * normalizeDesiredReplicas and normalizeDesiredReplicasWithBehaviors. */
-static int64_t normalized_replicas(const struct scaler *scaler)
-{
-    const struct pod_autoscaler *spec = scaler->spec;
-    int64_t replicas = scaler->controller->replicas;
-    if (!spec->has_behavior)
-        return MIN(extreme_recommendation(scaler, DEFAULT_STABILIZATION_US, 1), MAX(2 * replicas, 4));
-    int64_t lowest = extreme_recommendation(scaler, spec->up.window_us, -1),
-            highest = extreme_recommendation(scaler, spec->down.window_us, 1);
-    int64_t max_replicas = policy_limit(scaler, &spec->up, 1), min_replicas = policy_limit(scaler, &spec->down, -1),
-            wanted = MIN(MAX(replicas, lowest), highest);
-    return CLAMP(wanted, min_replicas, max_replicas);
-}
-
-/* Returns the workload's total for the metric with this index, or NaN. */
-static double demand_now(const struct scaler *scaler, size_t index)
-{
-    const struct controller *controller = scaler->controller;
-    const struct scaling_metric *metric = &scaler->spec->metrics.items[index];
-    const struct demand_curve *curve = demand_curve_of(controller->spec->demand, metric->name);
-    double load = load_factor(&world_scenario(controller->world)->load, controller->spec->namespace);
-    if (curve)
-        return demand_curve_at(curve, &scaler->cursors[index], world_now_us(controller->world), load);
-    return load * observed_demand_of(controller->spec, metric) /
-           (metric->kind == TARGET_VALUE ? (double)MAX(controller->counts.available, 1) : 1);
-}
-
-/* Records a recommendation, and returns the metric that asks for the most replicas. Returns NULL if no metric works,
- * or if one fails and the others would scale down. Mirrors computeReplicasForMetrics. */
-static const struct scaling_metric *recommend(struct scaler *scaler)
-{
-    const struct controller *controller = scaler->controller;
-    const struct scaling_metric *leader = NULL;
-    int64_t max_replicas = NO_RECOMMENDATION;
-    bool has_failure = false;
-    for (size_t i = 0; i < scaler->spec->metrics.count; i++) {
-        const struct scaling_metric *metric = &scaler->spec->metrics.items[i];
-        double total = demand_now(scaler, i);
-        int64_t recommended = total >= 0 ? replicas_recommended(controller, metric, total) : NO_RECOMMENDATION;
-        has_failure |= recommended == NO_RECOMMENDATION;
-        leader = recommended > max_replicas ? metric : leader;
-        max_replicas = MAX(max_replicas, recommended);
-    }
-    if (!leader || (has_failure && max_replicas < controller->replicas))
-        return NULL;
-    remember(scaler, &scaler->recommendations, max_replicas);
-    return leader;
-}
-
-static void set_replicas(struct scaler *scaler, int64_t wanted, const char *why)
-{
-    struct controller *controller = scaler->controller;
-    struct world *world = controller->world;
-    int64_t replicas = CLAMP(wanted, scaler->spec->min_replicas, scaler->max_replicas);
-    if (wanted > replicas && controller_has_demand(controller->spec))
-        scaler->capped_us = MIN(scaler->capped_us, world_now_us(world));
-    if (replicas == controller->replicas)
-        return;
-    remember(scaler, &scaler->changes, replicas - controller->replicas);
-    world_log(world,
-              (struct logged_event){&logged_replicas, controller->spec->workload, controller->replicas, replicas, why});
-    scaler->last_change_us = world_now_us(world);
-    world_note_progress(world);
-    controller_scale(controller, replicas);
-}
-
-/* Whether to sync again at this time. Without a window, or after an event that ends the window, the autoscaler stops
- * once it has changed nothing for long enough, or is in an endless loop. */
-static bool goes_on(struct scaler *scaler, int64_t time_us)
-{
-    const struct scenario *scenario = world_scenario(scaler->controller->world);
-    int64_t end_us = scenario_sources_end_us(scenario);
-    if (time_us <= end_us) {
-        progress_note(&scaler->input, scaler->last_change_us = time_us);
-        return true;
-    }
-    if (end_us && (scenario->until_us != TIME_NEVER || scenario->last_planned_us != end_us))
-        return false;
-    /* The pods that it has asked for may still be starting, or waiting for a node. */
-    int64_t calm_us = scaler->memory_us + scaler->controller->spec->startup_us + DEFAULT_STABILIZATION_US;
-    return controller_has_demand(scaler->controller->spec) && time_us <= scaler->last_change_us + calm_us &&
-           !loop_is_endless(&(struct loop_guard){0}, &scaler->input, LOOP_OF_POD_SCALING, time_us);
-}
-
-static void on_sync(struct world *world, struct timer *timer)
-{
-    struct scaler *scaler = TIMER_OWNER(timer, struct scaler, timer);
-    int64_t replicas = scaler->controller->replicas;
-    bool is_off = !replicas && scaler->spec->min_replicas,
-         is_within = replicas >= scaler->spec->min_replicas && replicas <= scaler->max_replicas;
-    const struct scaling_metric *leader = is_within ? recommend(scaler) : NULL;
-    if (leader)
-        set_replicas(scaler, normalized_replicas(scaler), leader->name);
-    else if (!is_within && !is_off)
-        set_replicas(scaler, replicas, "bounds");
-    if (goes_on(scaler, world_now_us(world) + SYNC_PERIOD_US))
-        world_set_timer(world, timer, world_now_us(world) + SYNC_PERIOD_US, EVENT_TIMER, on_sync);
+    struct round *round = TIMER_OWNER(timer, struct round, timer);
+    size_t kept = 0;
+    FOR_EACH (scaler, round->scalers)
+        if (!(*scaler)->is_stopped && (scaler_would_repeat(*scaler, round->due_us) || scaler_sync(*scaler)))
+            round->scalers.items[kept++] = *scaler;
+    round->scalers.count = kept;
+    round->due_us += SYNC_PERIOD_US;
+    world_set_timer(world, timer, kept ? round->due_us : TIME_NEVER, EVENT_TIMER, on_round);
 }
 
 static void add_scaler(struct pod_autoscalers *scalers, struct controller *controller,
                        const struct pod_autoscaler *spec)
 {
     struct world *world = scalers->world;
-    struct scaler *scaler = arena_new(world_arena(world), struct scaler, 1);
-    *scaler = (struct scaler){controller, spec, .cursors = arena_new(world_arena(world), size_t, spec->metrics.count),
-                              MAX(MAX(spec->up.window_us, spec->down.window_us), DEFAULT_STABILIZATION_US),
-                              world_now_us(world)};
-    scaler->max_replicas = scenario_max_replicas(world_scenario(world), spec);
-    scaler->capped_us = TIME_NEVER;
-    progress_note(&scaler->input, world_now_us(world));
-    FOR_EACH (policy, spec->up.policies)
-        scaler->memory_us = MAX(scaler->memory_us, policy->period_us);
-    FOR_EACH (policy, spec->down.policies)
-        scaler->memory_us = MAX(scaler->memory_us, policy->period_us);
-    remember(scaler, &scaler->recommendations, controller->replicas);
-    vec_push(&scalers->all, scaler);
-    world_set_timer(world, &scaler->timer, world_now_us(world), EVENT_TIMER, on_sync);
+    struct round *round = scalers->rounds.count ? vec_last(&scalers->rounds) : NULL;
+    if (!round || round->due_us != world_now_us(world) || !timer_is_set(&round->timer)) {
+        round = arena_copy(world_arena(world), &(struct round){.due_us = world_now_us(world)}, sizeof *round);
+        vec_push(&scalers->rounds, round);
+        world_set_timer(world, &round->timer, round->due_us, EVENT_TIMER, on_round);
+    }
+    vec_push(&scalers->all, scaler_create(controller, spec));
+    vec_push(&round->scalers, vec_last(&scalers->all));
 }
 
 static void start(void *state, const void *settings, struct world *world)
@@ -211,8 +60,7 @@ static void start(void *state, const void *settings, struct world *world)
 static void restart_scaler(struct pod_autoscalers *scalers, symbol workload)
 {
     FOR_EACH (scaler, scalers->all)
-        if ((*scaler)->spec->workload == workload)
-            timer_cancel(&(*scaler)->timer);
+        (*scaler)->is_stopped |= (*scaler)->spec->workload == workload;
     struct controller *controller = workloads_find(workloads_of(scalers->world), workload);
     FOR_EACH (spec, scalers->objects) {
         if ((*spec)->workload == workload && controller && controller_has_replicas(controller->spec)) {
@@ -271,10 +119,11 @@ static void report(void *state, double *metrics, struct results *results)
 static void stop(void *state)
 {
     struct pod_autoscalers *scalers = state;
-    FOR_EACH (scaler, scalers->all) {
-        vec_free(&(*scaler)->recommendations);
-        vec_free(&(*scaler)->changes);
-    }
+    FOR_EACH (scaler, scalers->all)
+        scaler_free(*scaler);
+    FOR_EACH (round, scalers->rounds)
+        vec_free(&(*round)->scalers);
+    vec_free(&scalers->rounds);
     vec_free(&scalers->all);
     vec_free(&scalers->objects);
 }

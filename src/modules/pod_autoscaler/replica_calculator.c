@@ -9,18 +9,6 @@
 /* The time that one sample of the metrics server covers. */
 #define SAMPLE_WINDOW_US (15 * SECOND_US)
 
-/* The number of pods in a group, and the sum of their requests. */
-struct pod_sum {
-    double count, requested;
-};
-
-/* A workload's pods, grouped by whether their metrics are usable, ignored as unready, or missing. */
-struct grouped_pods {
-    struct pod_sum counted, unready, missing;
-    double serving, ready;
-    bool lacks_request;
-};
-
 /* Returns the pod's request in thousandths. A `roll` event may have changed it from the request in the pod's spec. */
 static double request_of(const struct owned_pod *owned, const struct scaling_metric *metric, int resource)
 {
@@ -42,6 +30,8 @@ static void group_pod(struct grouped_pods *groups, const struct owned_pod *owned
     const struct pod_instance *instance = owned->instance;
     bool is_new = !(instance->was_found_placed && !owned->ready_since_us) &&
                   world_now_us(owned->controller->world) - owned->ready_since_us < SAMPLE_WINDOW_US;
+    if (is_cpu && is_new)
+        groups->holds_until_us = MIN(groups->holds_until_us, owned->ready_since_us + SAMPLE_WINDOW_US);
     bool has_run = instance->node && instance->is_node_down &&
                    instance->node_down_us > instance->bound_us + instance->startup_us - !instance->bound_us;
     struct pod_sum *sum = has_run                                                             ? &groups->missing
@@ -96,18 +86,24 @@ static int64_t recommend_by_pods(const struct scaling_metric *metric, const stru
     return is_tolerated(cautious) || is_contrary ? replicas : recommended;
 }
 
-int64_t replicas_recommended(const struct controller *controller, const struct scaling_metric *metric, double total)
+struct grouped_pods pods_grouped(const struct controller *controller, const struct scaling_metric *metric)
 {
-    struct grouped_pods groups = {0};
+    struct grouped_pods groups = {.holds_until_us = TIME_NEVER};
     bool is_cpu = strcmp(metric->name, "cpu") == 0;
     FOR_EACH (set, controller->sets)
         FOR_EACH (owned, (*set)->pods)
             if (owned_pod_is_active(*owned))
                 group_pod(&groups, *owned, metric, is_cpu);
+    return groups;
+}
+
+int64_t replicas_recommended(const struct controller *controller, const struct scaling_metric *metric,
+                             const struct grouped_pods *groups, double total)
+{
     if (metric->is_per_pod)
-        return recommend_by_pods(metric, &groups, total, controller->replicas);
+        return recommend_by_pods(metric, groups, total, controller->replicas);
     double ratio = total / metric->target, pods = (double)controller->counts.active;
     if (metric->kind == TARGET_VALUE)
-        return is_tolerated(ratio) ? controller->replicas : rounded_up(ratio * groups.ready);
+        return is_tolerated(ratio) ? controller->replicas : rounded_up(ratio * groups->ready);
     return pods > 0 && is_tolerated(total / (metric->target * pods)) ? controller->counts.active : rounded_up(ratio);
 }

@@ -45,6 +45,7 @@ struct controller {
     int64_t replicas;
     VEC(struct pod_set *) sets; /* The last set has the current revision. */
     struct pod_counts counts;
+    uint64_t changes; /* Rises with each change to its spec, its replicas or one of its pods. */
     uint64_t pods_made;
     struct timer sync;
     int64_t sync_us;

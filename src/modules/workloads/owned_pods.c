@@ -10,6 +10,7 @@ struct owned_pod *owned_pod_add(struct controller *controller, struct pod_set *s
         owned = arena_new(world_arena(controller->world), struct owned_pod, 1);
     *owned = (struct owned_pod){instance, controller, set, set->pods.count};
     vec_push(&set->pods, owned);
+    controller->changes++;
     instance->owned = owned;
     instance->resubmits = instance->is_unmanaged = false;
     instance->startup_us = controller->spec->startup_us;
@@ -65,6 +66,7 @@ static void set_available(struct owned_pod *owned, bool is_available)
 {
     owned->set->counts.available += is_available - owned->is_available;
     owned->controller->counts.available += is_available - owned->is_available;
+    owned->controller->changes++;
     owned->is_available = is_available;
 }
 
@@ -101,6 +103,7 @@ void owned_pod_note_change(struct owned_pod *owned, enum pod_event event)
 {
     struct controller *controller = owned->controller;
     const struct pod_instance *instance = owned->instance;
+    controller->changes++;
     struct pod_counts *both[] = {&controller->counts, &owned->set->counts};
     for (size_t i = 0; i < COUNT_OF(both); i++) {
         both[i]->existing += condition_change(instance, CONDITION_EXISTS);

@@ -125,6 +125,7 @@ void controller_scale(struct controller *controller, int64_t replicas)
         return;
     int64_t change = replicas - controller->replicas;
     controller->replicas = replicas;
+    controller->changes++;
     world_note_replicas(controller->world, controller->spec->workload, change);
     controller_wake(controller, world_now_us(controller->world));
 }
@@ -218,6 +219,7 @@ static void update_controller(struct controller *controller, const struct contro
     spec->observed_demand = controller->spec->observed_demand;
     spec->startup_us = controller->spec->startup_us;
     controller->spec = spec;
+    controller->changes++;
     if (has_same_template(controller, controller_spec_current(spec)))
         controller_current(controller)->revision = controller_spec_current(spec);
     else

@@ -71,7 +71,7 @@ static struct spread_rule make_rule(struct cluster *cluster, const struct pod_sp
         .pod_argument = arena_copy(&cluster->arena, &counted, sizeof counted),
     };
     if (!by_host) {
-        rule.identity = eligibility_hash(rule.identity, &eligible);
+        rule.node_identity = eligibility_hash(1, &eligible);
         rule.selects_node = selects_node;
         rule.node_argument = arena_copy(&cluster->arena, &eligible, sizeof eligible);
     }
