@@ -5,6 +5,7 @@
 #include "model/catalog.h"
 #include "model/gang_spec.h"
 #include "model/node_doc.h"
+#include "model/pod_doc.h"
 #include "model/resource_quota.h"
 #include "writers/fields.h"
 
@@ -36,7 +37,8 @@ static const char *const names[] = {
     /* The names of add-ons and providers that podsim acts on. */
     "volcano", "kube-batch", "nvidia.com/gpu", LABEL_POD_GROUP, LABEL_OLD_POD_GROUP, LABEL_GPU_MODEL, LABEL_POOL,
     "karpenter.sh/nodepool", "eks.amazonaws.com/nodegroup", "alpha.eksctl.io/nodegroup-name",
-    "cloud.google.com/gke-nodepool", "kubernetes.azure.com/agentpool", "agentpool", NULL};
+    "cloud.google.com/gke-nodepool", "kubernetes.azure.com/agentpool", "agentpool", "on-demand",
+    ANNOTATION_DO_NOT_DISRUPT, NULL};
 
 static const char *const choices[] = {
     /* Selectors, taints and spreading. */
@@ -64,11 +66,27 @@ static bool matches(const char *pattern, const char *text)
     return g_regex_match_simple(pattern, text, G_REGEX_RAW | G_REGEX_ANCHORED, 0);
 }
 
+/* The labels that the built-in instance types give a node, and their values: AWS's categories, families and sizes, and
+ * GCP's families. A NodePool's requirements on them must still select the same types. */
+static bool is_type_label_part(const char *text)
+{
+    static GRegex *parts;
+    if (g_once_init_enter(&parts))
+        g_once_init_leave(
+            &parts,
+            g_regex_new("(karpenter[.]k8s[.]aws/instance-(category|generation|family|size|cpu|memory|gpu-count)|"
+                        "cloud[.]google[.]com/machine-family|[cgimprt]|[acegimnprt][1-8][adegin]{0,2}(-flex)?|"
+                        "nano|micro|small|medium|large|[0-9]{0,2}xlarge)\\z",
+                        G_REGEX_RAW | G_REGEX_ANCHORED, 0, NULL));
+    return g_regex_match(parts, text, 0, NULL);
+}
+
 bool is_well_known_name(const char *name)
 {
     /* A node's price follows from its instance type, and from whether it is a spot node. */
     return g_strv_contains(names, name) || instance_type_find_built_in(name, &(struct instance_type){0}) ||
-           is_spot_label_part(name) || taint_follows_from_state(name) || fields_of_kind(name);
+           is_spot_label_part(name) || is_type_label_part(name) || taint_follows_from_state(name) ||
+           fields_of_kind(name);
 }
 
 bool is_well_known_value(const char *text)
@@ -80,7 +98,8 @@ bool is_well_known_value(const char *text)
 
 bool is_well_known_resource(const char *name)
 {
-    return g_strv_contains(NAMES("cpu", "memory", "pods", "storage", "ephemeral-storage", "nvidia.com/gpu"), name) ||
+    return g_strv_contains(NAMES("cpu", "memory", "pods", "nodes", "storage", "ephemeral-storage", "nvidia.com/gpu"),
+                           name) ||
            quota_counted_kind(name) || matches("hugepages-[0-9]+[KMG]i\\z", name);
 }
 
