@@ -76,6 +76,16 @@ static void add_evictions(struct report *report, const struct doc *change)
             humanize_count(more, BEFORE(change, "karpenter_evictions") > 0 ? "further eviction" : "eviction").text);
 }
 
+static void add_unfinished_move(struct report *report, const struct doc *change)
+{
+    if (doc_get(change, "nodes_not_moved"))
+        report_add(report, BLOCK_VERDICT,
+                   "The move does not finish: Karpenter leaves %s in the node groups. 'podsim explain --node %s' with "
+                   "the same flags says why.",
+                   humanize_count(doc_number_at(change, "nodes_not_moved"), "node").text,
+                   doc_text_at(change, "first_not_moved"));
+}
+
 static void add_totals(struct report *report, const struct doc *change, bool has_window)
 {
     static const struct {
@@ -151,6 +161,7 @@ void change_report_write(struct report *report, const struct experiment *experim
     if (!change)
         return;
     add_fit(report, change);
+    add_unfinished_move(report, change);
     add_autoscalers(report, change);
     add_cost(report, experiment, change);
     add_evictions(report, change);

@@ -55,7 +55,7 @@ struct short_text humanize_value(enum unit unit, double value)
     if (unit == UNIT_SECONDS)
         return short_text_format("%s", duration_format(value + 0.0).text);
     if (unit == UNIT_MONEY && fabs(value) < 1000)
-        return short_text_format("%.2f", value + 0.0);
+        return short_text_format("%.2f", fabs(value) < 0.005 ? 0 : value);
     return short_text_format("%s%s", humanize_number(unit == UNIT_SHARE ? 100 * value : value).text,
                              unit == UNIT_SHARE    ? "%"
                              : unit == UNIT_ENERGY ? " kWh"

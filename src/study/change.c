@@ -73,6 +73,7 @@ struct tally {
     double pods, outdated, missing, preempted; /* `pods` are on nodes, and `missing` ones should be. */
     double cpu, memory_bytes;                  /* What the pods on nodes request. */
     const char *reason;                        /* Why a pod is missing, or NULL. */
+    bool lost_lone_pod;                        /* It is one pod without a controller, and that was evicted. */
 };
 
 struct census {
@@ -80,6 +81,8 @@ struct census {
     VEC(struct tally) tallies;
     struct map numbers;
     double nodes, running, pending, cpu, memory_bytes;
+    double unmoved_nodes; /* Those of the node groups that Karpenter was to replace, and has not. */
+    const char *first_unmoved;
     struct results results;
 };
 
@@ -105,6 +108,9 @@ static void count_victim(void *context, const struct pod_instance *instance, enu
 {
     if (event == POD_EVENT_TERMINATING && instance->outcome == OUTCOME_PREEMPTED)
         tally_of(context, instance)->preempted++;
+    if (event == POD_EVENT_TERMINATING && instance->outcome == OUTCOME_EVICTED && !instance->owned &&
+        !instance->is_traced && !instance_pod(instance)->spec->workload)
+        tally_of(context, instance)->lost_lone_pod = true;
 }
 
 static void count_pod(struct census *census, const struct pod_instance *instance)
@@ -125,6 +131,17 @@ static void count_pod(struct census *census, const struct pod_instance *instance
     const struct owned_pod *owned = instance->owned;
     tally->outdated += owned && owned_pod_is_outdated(owned) && controller_is_updating(owned->controller) &&
                        !owned->controller->spec->rollout.partition;
+}
+
+static void count_unmoved_nodes(struct census *census, const struct world *world)
+{
+    symbol label = catalog_find(world_scenario(world)->catalog, "karpenter.sh/nodepool");
+    FOR_EACH (item, world_machines(world)) {
+        const struct machine *machine = *item;
+        if (machine->exists && machine->pool && machine->pool->is_provisioned &&
+            !labels_get(machine->node->spec->labels, label) && !census->unmoved_nodes++)
+            census->first_unmoved = arena_format(&census->arena, "%s", machine->node->name);
+    }
 }
 
 /* A workload lacks the replicas that it wants and does not have in their new form, whether or not they are Pending: a
@@ -149,10 +166,15 @@ static void count_world(void *context, struct world *world)
             tally->reason = arena_format(&census->arena, "%s", refusal.reason);
     }
     FOR_EACH (tally, census->tallies) {
+        if (tally->lost_lone_pod && !tally->pods && !tally->missing) {
+            tally->missing = 1;
+            tally->reason = "it is evicted, and has no controller to make it again";
+        }
         census->cpu += tally->cpu;
         census->memory_bytes += tally->memory_bytes;
     }
     census->nodes = (double)world_paid_nodes(world);
+    count_unmoved_nodes(census, world);
 }
 
 static bool take_census(struct census *census, const struct scenario *scenario, uint64_t seed, const atomic_bool *stop)
@@ -182,7 +204,8 @@ static void put_totals(struct json *json, const char *key, const struct census *
     json_number(json, "cpu", round(census->cpu * MILLI) / MILLI);
     json_number(json, "memory_bytes", census->memory_bytes);
     for (size_t i = 0; i < COUNT_OF(shown); i++)
-        json_number(json, metric_info(shown[i])->name, census->results.metrics.values[shown[i]]);
+        if (shown[i] != METRIC_NONE)
+            json_number(json, metric_info(shown[i])->name, census->results.metrics.values[shown[i]]);
     json_end_map(json);
 }
 
@@ -271,6 +294,10 @@ void change_put(struct json *json, const struct scenario *before, const struct s
         put_totals(json, "before", &old);
         put_totals(json, "after", &now);
         put_workloads(json, &old, &now);
+        if (now.unmoved_nodes > old.unmoved_nodes) {
+            json_number(json, "nodes_not_moved", now.unmoved_nodes);
+            json_string(json, "first_not_moved", now.first_unmoved);
+        }
         json_end_map(json);
     }
     census_free(&old);
