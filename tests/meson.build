@@ -26,7 +26,7 @@ foreach option : ['extenders', 'flow']
   left_out += get_option(option) ? [] : [option]
 endforeach
 # The same holds for a module whose folder has been deleted.
-foreach module : ['cluster_autoscaler', 'descheduler']
+foreach module : ['cluster_autoscaler', 'descheduler', 'karpenter']
   left_out += import('fs').is_dir('../src/modules' / module) ? [] : [module]
 endforeach
 
@@ -151,6 +151,7 @@ foreach name : [
   'generate',
   'instance_types',
   'intervals',
+  'karpenter',
   'limits',
   'manual',
   'mappings',

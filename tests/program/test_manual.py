@@ -89,5 +89,5 @@ class Manual(ProgramTest):
         self.assertEqual(completed("co"), ["compare", "convert"])
         self.assertEqual(completed("capacity", "s"), ["size", "survive"])
         self.assertEqual(completed("capacity", "size", "--lo"), ["--loads", "--load"])
-        self.assertEqual(completed("plot", "t"), ["timeline", "trade-off"])
+        self.assertEqual(completed("plot", "t"), ["timeline", "trade-off", "types"])
         self.assertEqual(completed("run", "--ou"), ["--output"])

@@ -21,7 +21,8 @@ LEFT_OUT = os.environ.get("PODSIM_LEFT_OUT", "").split()
 
 # What podsim says when a scenario needs a module that it lacks.
 NEEDS_MODULE = {"descheduler": "unknown key 'descheduler'",
-                "cluster_autoscaler": "unknown key 'autoscaler'|has no node autoscaler"}
+                "cluster_autoscaler": "unknown key 'autoscaler'|has no node autoscaler",
+                "karpenter": "unknown key 'karpenter'"}
 
 needs_outside_files = unittest.skipUnless((SHARED / "data").is_dir(), f"other people's files are not in {SHARED}/data")
 

@@ -253,8 +253,6 @@ static void dumped_pool_shrinks_evenly_and_grows_with_its_static_pods(void **sta
     assert_instance("proxy-default-more-0005", 1, "default-more-0005 0 0 - running");
     assert_refused("takes no 'cpu'", dump, .settings = "{cluster: {pools: {default: {cpu: 5}}}}");
     assert_refused("no node has the label 'type'", dump, .settings = "{cluster: {poolLabel: type}}");
-    RUN(NODE_WITH("k", "cpu: 1", ", karpenter.sh/nodepool: general", ""));
-    assert_true(trial_warned(TRIAL, "Karpenter manages the nodes of the pool general, and is not modelled"));
 }
 
 int main(void)
