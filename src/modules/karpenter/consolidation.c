@@ -65,10 +65,8 @@ static bool keep_other_types(struct planned_claim *claim, struct tracked_node *c
 static const char *keep_worthwhile(const struct karpenter *karpenter, struct planned_claim *claim,
                                    struct tracked_node *const *nodes, size_t count)
 {
-    double price = 0;
     bool are_spot = options_allow(&claim->options, CAPACITY_SPOT), are_priced = true;
     for (size_t i = 0; i < count; i++) {
-        price += nodes[i]->price;
         are_priced &= nodes[i]->price > 0 || karpenter_is_at_least(karpenter, KARPENTER_1_14);
         are_spot &= nodes[i]->is_spot;
     }
@@ -76,7 +74,7 @@ static const char *keep_worthwhile(const struct karpenter *karpenter, struct pla
         return "SpotToSpotConsolidation is disabled, can't replace a spot node with a spot node";
     if (are_spot)
         claim->options.choices[CHOICE_CAPACITY_TYPE] = bit(CAPACITY_SPOT);
-    if (!keep_cheaper(claim, are_priced ? price : 0))
+    if (!keep_cheaper(claim, are_priced ? nodes_price(nodes, count) : 0))
         return "Can't replace with a cheaper node";
     const struct option_space *space = &claim->spec->space;
     struct options as_spot = claim->options;
@@ -120,9 +118,10 @@ static bool is_balanced(const struct karpenter *karpenter, const struct planned_
     return true;
 }
 
-const char *command_consolidate(struct command *command, struct tracked_node *const *nodes, size_t count)
+const char *command_consolidate(struct command *command, struct tracked_node *const *nodes, size_t count,
+                                enum plan_purpose purpose)
 {
-    const struct plan *plan = plan_make(command->karpenter, nodes, count, true);
+    const struct plan *plan = plan_make(command->karpenter, nodes, count, purpose);
     if (plan->claims.count > 1)
         return "Can't remove without creating 2 or more candidates";
     if (plan_stranded_pod(plan))
@@ -155,14 +154,16 @@ static void keep_within_budgets(const tracked_nodes *nodes, tracked_nodes *kept,
 static bool try_consolidating(struct command *command, const struct spare_room *room, struct tracked_node *const *nodes,
                               size_t count)
 {
-    return spare_room_may_pay(room, nodes, count) && !command_consolidate(command, nodes, count);
+    if (world_scenario(command->karpenter->world)->engine.engine != ENGINE_FAST)
+        return !command_consolidate(command, nodes, count, PLAN_TO_CONSOLIDATE);
+    return spare_room_may_pay(room, nodes, count) && !command_consolidate(command, nodes, count, PLAN_AS_A_TRY);
 }
 
 static void find_drifted(struct command *command, const tracked_nodes *candidates, bool *is_held_back)
 {
     FOR_EACH (node, *candidates) {
         *is_held_back |= !(*node)->pool->allowed;
-        const struct plan *plan = (*node)->pool->allowed ? plan_make(command->karpenter, node, 1, false) : NULL;
+        const struct plan *plan = (*node)->pool->allowed ? plan_make(command->karpenter, node, 1, PLAN_IN_FULL) : NULL;
         if (plan && !plan_stranded_pod(plan)) {
             set_command(command, node, 1, plan->claims.items, plan->claims.count);
             return;
@@ -246,7 +247,7 @@ bool command_validate(struct command *command)
     keep_within_budgets(&command->candidates, &command->candidates, &(bool){false});
     if (reason == REASON_EMPTY || command->candidates.count < proposed)
         return reason == REASON_EMPTY && command->candidates.count;
-    const struct plan *plan = plan_make(karpenter, command->candidates.items, proposed, true);
+    const struct plan *plan = plan_make(karpenter, command->candidates.items, proposed, PLAN_TO_CONSOLIDATE);
     return plan->claims.count == command->claims.count && !plan_stranded_pod(plan) &&
            (!plan->claims.count || has_same_types(command->claims.items, plan->claims.items));
 }

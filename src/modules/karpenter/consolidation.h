@@ -46,7 +46,8 @@ void pools_apply_budgets(struct karpenter *karpenter, enum disruption_reason rea
 /* Returns the first pod of a node that the plan leaves without a sure place, or NULL. */
 const struct planned_pod *plan_stranded_pod(const struct plan *plan);
 /* Makes the command one that deletes or replaces the nodes and returns NULL, or returns why that would not pay. */
-const char *command_consolidate(struct command *command, struct tracked_node *const *nodes, size_t count);
+const char *command_consolidate(struct command *command, struct tracked_node *const *nodes, size_t count,
+                                enum plan_purpose purpose);
 /* Fills in the command by its method, and returns whether there is one. Sets `is_held_back` if a budget ruled out some
  * candidate. */
 bool command_compute(struct command *command, const tracked_nodes *candidates, bool *is_held_back);

@@ -161,9 +161,10 @@ static bool explain_attempt(struct tracked_node *node, enum disruption_reason re
 {
     struct karpenter *karpenter = node->karpenter;
     struct command command = {karpenter};
-    const char *refusal = reason == REASON_UNDERUTILIZED ? command_consolidate(&command, &node, 1) : NULL;
+    const char *refusal =
+        reason == REASON_UNDERUTILIZED ? command_consolidate(&command, &node, 1, PLAN_TO_CONSOLIDATE) : NULL;
     const struct plan *plan = reason == REASON_UNDERUTILIZED ? karpenter->plan
-                              : reason == REASON_DRIFTED     ? plan_make(karpenter, &node, 1, false)
+                              : reason == REASON_DRIFTED     ? plan_make(karpenter, &node, 1, PLAN_IN_FULL)
                                                              : NULL;
     const struct planned_pod *stranded = plan && !(refusal && plan->claims.count > 1) ? plan_stranded_pod(plan) : NULL;
     g_autoptr(GString) buffer = g_string_new(NULL);

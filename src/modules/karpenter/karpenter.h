@@ -38,6 +38,11 @@ struct size {
     int64_t millicpu, bytes;
 };
 
+static inline struct size footprint_size(const struct footprint *footprint)
+{
+    return (struct size){footprint->of[RESOURCE_CPU], footprint->of[RESOURCE_MEMORY]};
+}
+
 /* A pod on a node. */
 struct resident {
     struct pod_instance *instance;
@@ -102,6 +107,14 @@ struct tracked_node {
 };
 
 typedef VEC(struct tracked_node *) tracked_nodes;
+
+static inline double nodes_price(struct tracked_node *const *nodes, size_t count)
+{
+    double price = 0;
+    for (size_t i = 0; i < count; i++)
+        price += nodes[i]->price;
+    return price;
+}
 
 enum { HOST_BLOCK = 16 };
 

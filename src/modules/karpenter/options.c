@@ -68,6 +68,17 @@ bool options_keep_cheaper(const struct option_space *space, struct options *opti
     return any;
 }
 
+bool options_offer_below(const struct option_space *space, const struct options *options, double price)
+{
+    for (enum capacity_type kind = 0; kind < CAPACITY_TYPES; kind++) {
+        const uint64_t *dear = options_allow(options, kind) ? types_costing_at_least(space->table, kind, price) : NULL;
+        for (size_t i = 0; dear && i < space->table->words; i++)
+            if (options->types[i] & ~dear[i])
+                return true;
+    }
+    return false;
+}
+
 void options_list_values(const struct option_space *space, const struct options *options, symbol key, size_t enough,
                          symbol_array *values)
 {

@@ -35,6 +35,9 @@ bool options_intersect(const struct option_space *space, struct options *options
  * WorstLaunchPrice in pkg/cloudprovider/types.go. With INFINITY it keeps those that are offered at all. */
 bool options_keep_cheaper(const struct option_space *space, struct options *options, double price);
 
+/* Whether any of the machines costs less than `price`, in any of its capacity types. */
+bool options_offer_below(const struct option_space *space, const struct options *options, double price);
+
 /* Adds the values that the label could still have, but stops once there are `enough`. */
 void options_list_values(const struct option_space *space, const struct options *options, symbol key, size_t enough,
                          symbol_array *values);

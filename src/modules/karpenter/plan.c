@@ -10,7 +10,7 @@ static struct plan *begin(struct karpenter *karpenter)
     struct plan *plan = karpenter->plan;
     plan->pods.count = plan->claims.count = plan->claim_order.count = plan->queue.count = 0;
     plan->counts.count = plan->room.count = plan->candidates.count = 0;
-    plan->is_for_consolidation = false;
+    plan->purpose = PLAN_IN_FULL;
     return plan;
 }
 
@@ -33,15 +33,19 @@ static void add_pending(struct plan *plan, const struct pod *pod, uint64_t seria
                                                FROM_QUEUE, serial});
 }
 
-/* A pod that cannot be evicted for now needs no place. */
+bool mover_needs_place(const struct tracked_node *node, const struct resident *resident)
+{
+    int64_t now_us = node->protected_until_us ? world_now_us(node->karpenter->world) : 0;
+    return (node->protected_until_us <= now_us || resident->is_terminating ||
+            pod_protected_until_us(resident->instance) <= now_us) &&
+           !(node->has_strict_budget && pod_is_held_by_budget(node->karpenter, resident, true));
+}
+
 static void add_movers(struct plan *plan, const struct tracked_node *node, enum pod_origin origin)
 {
-    int64_t now_us = world_now_us(plan->karpenter->world);
     for (size_t i = 0; i < node->movers; i++) {
         const struct resident *resident = &node->residents.items[i];
-        if ((node->protected_until_us <= now_us || resident->is_terminating ||
-             pod_protected_until_us(resident->instance) <= now_us) &&
-            !(node->has_strict_budget && pod_is_held_by_budget(plan->karpenter, resident, true)))
+        if (mover_needs_place(node, resident))
             vec_push(&plan->pods,
                      (struct planned_pod){instance_pod(resident->instance), resident->rules, resident->requests, origin,
                                           resident->serial, node, resident->is_terminating});
@@ -57,7 +61,7 @@ static int compare_pods(const void *a, const void *b)
 static bool is_shielded(const struct plan *plan, const struct planned_pod *pod, const struct tracked_node *node)
 {
     const struct karpenter *karpenter = plan->karpenter;
-    return plan->is_for_consolidation && pod->origin == FROM_CANDIDATE &&
+    return plan->purpose != PLAN_IN_FULL && pod->origin == FROM_CANDIDATE &&
            karpenter_is_at_least(karpenter, KARPENTER_1_14) && node->pool && node->is_initialized &&
            node_consolidatable_us(node) != TIME_NEVER && node_consolidatable_us(node) > world_now_us(karpenter->world);
 }
@@ -105,7 +109,7 @@ static bool covers_claim(struct karpenter *karpenter, const struct topology_grou
                          const struct planned_claim *claim)
 {
     const struct node_pool *pool = claim->spec;
-    if (!group->constraint || group->owner == pod->rules)
+    if (!group->skips_nodes || group->owner == pod->rules)
         return true;
     if (group->constraint->honors_taints &&
         taints_untolerated(pool->taints, EFFECTS_ALL, group->owner->spec->tolerations))
@@ -198,18 +202,32 @@ static bool place(struct plan *plan, const struct attempt *attempt, struct plann
     return false;
 }
 
+/* Whether the place that the pod has just got rules the move out. */
+static bool ends_plan(const struct plan *plan, const struct planned_pod *pod)
+{
+    if (plan->purpose != PLAN_AS_A_TRY || plan->claims.count > 1)
+        return plan->purpose != PLAN_IN_FULL && plan->claims.count > 1;
+    if (pod->node)
+        return pod->origin == FROM_CANDIDATE && !pod->node->is_initialized;
+    const struct planned_claim *claim = plan->claims.items;
+    return !options_offer_below(&claim->spec->space, &claim->options,
+                                nodes_price(plan->candidates.items, plan->candidates.count));
+}
+
 /* A pod that fails at every stage goes to the back. The plan ends when a whole turn of the queue has placed none. */
 static void work_through_queue(struct plan *plan)
 {
     for (uint32_t i = 0; i < plan->pods.count; i++)
         vec_push(&plan->queue, i);
-    for (size_t head = 0; head < plan->queue.count && !(plan->is_for_consolidation && plan->claims.count > 1); head++) {
+    for (size_t head = 0; head < plan->queue.count; head++) {
         uint32_t number = plan->queue.items[head];
         struct planned_pod *pod = &plan->pods.items[number];
         if (pod->queue_length == plan->queue.count - head)
             return;
         for (size_t i = 0; !pod->is_placed && i < pod->rules->stages.count; i++)
             place(plan, &(struct attempt){plan->karpenter, pod->pod, pod->rules, &pod->rules->stages.items[i]}, pod);
+        if (pod->is_placed && ends_plan(plan, pod))
+            return;
         if (pod->is_placed)
             continue;
         /* Only a pod with topology rules can gain from the others' places. */
@@ -258,10 +276,10 @@ static const struct plan *solve(struct plan *plan)
 }
 
 const struct plan *plan_make(struct karpenter *karpenter, struct tracked_node *const *candidates, size_t count,
-                             bool is_for_consolidation)
+                             enum plan_purpose purpose)
 {
     struct plan *plan = begin(karpenter);
-    plan->is_for_consolidation = is_for_consolidation;
+    plan->purpose = purpose;
     FOR_EACH (waiting, karpenter->waiting)
         if (pod_is_provisionable(karpenter, waiting))
             add_pending(plan, instance_pod(waiting->instance), waiting->instance->serial);

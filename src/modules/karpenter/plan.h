@@ -36,6 +36,12 @@ struct planned_count {
     symbol value; /* NULL if the group is by node. */
 };
 
+enum plan_purpose {
+    PLAN_IN_FULL,
+    PLAN_TO_CONSOLIDATE, /* It stops at a second claim, which rules the move out. */
+    PLAN_AS_A_TRY,       /* It also stops as soon as the move is sure to fail, and so cannot tell why. */
+};
+
 /* One plan is made at a time, and its arrays are used again for the next. */
 struct plan {
     struct karpenter *karpenter;
@@ -45,16 +51,19 @@ struct plan {
     VEC(struct planned_count) counts;
     VEC(struct footprint) room; /* For each pool, what its limits have left. */
     tracked_nodes candidates;
-    bool is_for_consolidation; /* It then stops at a second claim, which rules the move out. */
+    enum plan_purpose purpose;
 };
 
 /* Makes a plan for the pending pods, the pods of the nodes that are leaving, and those of the candidates, which take
  * no pods. The plan can be read until the next is made. */
 const struct plan *plan_make(struct karpenter *karpenter, struct tracked_node *const *candidates, size_t count,
-                             bool is_for_consolidation);
+                             enum plan_purpose purpose);
 /* The same for one pod alone. */
 const struct plan *plan_for_pod(struct karpenter *karpenter, const struct pod *pod);
 void plan_free(struct plan *plan);
+
+/* Whether a plan has to place this pod of a node that goes. A pod that cannot be evicted for now needs no place. */
+bool mover_needs_place(const struct tracked_node *node, const struct resident *resident);
 
 /* Keeps the nodes that the plan gives pods from being disrupted for a while. */
 void plan_nominate(const struct plan *plan);

@@ -110,7 +110,7 @@ static void warn_of_failure(struct karpenter *karpenter, const struct plan *plan
 static void on_batch(struct world *world, struct timer *timer)
 {
     struct karpenter *karpenter = TIMER_OWNER(timer, struct karpenter, batch);
-    const struct plan *plan = plan_make(karpenter, NULL, 0, false);
+    const struct plan *plan = plan_make(karpenter, NULL, 0, PLAN_IN_FULL);
     plan_nominate(plan);
     FOR_EACH (claim, plan->claims) {
         const struct pod *pod = plan->pods.items[claim->last_planned - 1].pod;

@@ -1,9 +1,30 @@
 /* Bounds how much of the candidates' requests the other nodes can take, and so what a replacement must hold. */
 #include "modules/karpenter/spare_room.h"
 
-static int compare_gaps(const void *a, const void *b)
+static struct size sum_of(struct size left, struct size right)
+{
+    return (struct size){left.millicpu + right.millicpu, left.bytes + right.bytes};
+}
+
+static struct size left_over(struct size size, struct size taken)
+{
+    return (struct size){MAX(size.millicpu - taken.millicpu, 0), MAX(size.bytes - taken.bytes, 0)};
+}
+
+static struct size larger_of(struct size left, struct size right)
+{
+    return (struct size){MAX(left.millicpu, right.millicpu), MAX(left.bytes, right.bytes)};
+}
+
+static int compare_sizes(const void *a, const void *b)
 {
     return COMPARE(((const struct size *)b)->millicpu, ((const struct size *)a)->millicpu);
+}
+
+static void add_gap(struct gaps *gaps, struct size gap)
+{
+    vec_push(&gaps->each, gap);
+    gaps->total = sum_of(gaps->total, gap);
 }
 
 struct spare_room spare_room_find(struct karpenter *karpenter)
@@ -12,38 +33,51 @@ struct spare_room spare_room_find(struct karpenter *karpenter)
     struct spare_room room = {karpenter};
     for (size_t i = 0; i < hosts->nodes.count; i++) {
         struct size gap = {hosts->millicpu.items[i], hosts->bytes.items[i]};
-        if (gap.millicpu < karpenter->smallest.millicpu || gap.bytes < karpenter->smallest.bytes ||
-            !hosts->nodes.items[i]->is_initialized)
+        if (gap.millicpu < karpenter->smallest.millicpu || gap.bytes < karpenter->smallest.bytes)
             continue;
-        vec_push(&room.gaps, gap);
-        room.total = (struct size){room.total.millicpu + gap.millicpu, room.total.bytes + gap.bytes};
+        add_gap(&room.all, gap);
+        if (hosts->nodes.items[i]->is_initialized)
+            add_gap(&room.initialized, gap);
     }
-    vec_sort(&room.gaps, compare_gaps);
+    FOR_EACH (node, karpenter->leaving) {
+        for (size_t i = 0; i < (*node)->movers; i++) {
+            if (!mover_needs_place(*node, &(*node)->residents.items[i]))
+                continue;
+            vec_push(&room.leaving, footprint_size(&(*node)->residents.items[i].requests));
+            room.claimed = sum_of(room.claimed, vec_last(&room.leaving));
+        }
+    }
+    vec_sort(&room.all.each, compare_sizes);
+    vec_sort(&room.initialized.each, compare_sizes);
+    vec_sort(&room.leaving, compare_sizes);
     return room;
 }
 
 void spare_room_free(struct spare_room *room)
 {
-    vec_free(&room->gaps);
+    vec_free(&room->all.each);
+    vec_free(&room->initialized.each);
+    vec_free(&room->leaving);
 }
 
-/* Returns a bound on what the gaps can take of the node's pods. The pods come in falling order of CPU, and each can use
- * only the gaps that have as much CPU as it needs. A pod may be split among those. */
-static struct size most_taken(const struct spare_room *room, const struct tracked_node *node)
+/* Returns a bound on what the gaps can take of the node's pods and the others. The pods come in falling order of CPU,
+ * and each can use only the gaps that have as much CPU as it needs. A pod may be split among those. */
+static struct size most_taken(const struct gaps *gaps, const struct tracked_node *node, const sizes *others)
 {
     struct size taken = {0}, open = {0};
     int64_t widest_bytes = -1;
-    size_t next = 0;
-    for (size_t i = 0; i < node->movers; i++) {
-        const int64_t *requests = node->residents.items[i].requests.of;
-        for (; next < room->gaps.count && room->gaps.items[next].millicpu >= requests[RESOURCE_CPU]; next++) {
-            struct size gap = room->gaps.items[next];
-            open = (struct size){open.millicpu + gap.millicpu, open.bytes + gap.bytes};
-            widest_bytes = MAX(widest_bytes, gap.bytes);
+    for (size_t own = 0, other = 0, next = 0; own < node->movers || other < others->count;) {
+        bool is_own = other == others->count ||
+                      (own < node->movers &&
+                       node->residents.items[own].requests.of[RESOURCE_CPU] > others->items[other].millicpu);
+        struct size pod = is_own ? footprint_size(&node->residents.items[own++].requests) : others->items[other++];
+        for (; next < gaps->each.count && gaps->each.items[next].millicpu >= pod.millicpu; next++) {
+            open = sum_of(open, gaps->each.items[next]);
+            widest_bytes = MAX(widest_bytes, gaps->each.items[next].bytes);
         }
-        if (requests[RESOURCE_MEMORY] <= widest_bytes)
-            taken = (struct size){MIN(taken.millicpu + requests[RESOURCE_CPU], open.millicpu),
-                                  MIN(taken.bytes + requests[RESOURCE_MEMORY], open.bytes)};
+        if (pod.bytes <= widest_bytes)
+            taken = (struct size){MIN(taken.millicpu + pod.millicpu, open.millicpu),
+                                  MIN(taken.bytes + pod.bytes, open.bytes)};
     }
     return taken;
 }
@@ -56,57 +90,50 @@ static bool cheaper_machine_holds(const struct karpenter *karpenter, struct size
             continue;
         const struct node_pool *spec = (*pool)->spec;
         struct options options = spec->options;
-        if (!pool_keep_holding(*pool, &options, &requests, (host_ports){0}))
-            continue;
-        for (enum capacity_type kind = 0; kind < CAPACITY_TYPES; kind++) {
-            const uint64_t *dear = types_costing_at_least(spec->space.table, kind, price);
-            for (size_t i = 0; options_allow(&options, kind) && i < spec->space.table->words; i++)
-                if (options.types[i] & ~dear[i])
-                    return true;
-        }
+        if (pool_keep_holding(*pool, &options, &requests, (host_ports){0}) &&
+            options_offer_below(&spec->space, &options, price))
+            return true;
     }
     return false;
 }
 
-static struct size left_over(struct size moving, struct size taken)
+/* Whether a replacement that holds this could cost less than the nodes. A single node remembers what was too much. */
+static bool may_hold(struct size size, struct tracked_node *const *nodes, size_t count)
 {
-    return (struct size){MAX(moving.millicpu - taken.millicpu, 0), MAX(moving.bytes - taken.bytes, 0)};
-}
-
-static bool is_known_too_much(const struct tracked_node *node, struct size size)
-{
-    return node->too_much_version == node->karpenter->pools_version && size.millicpu >= node->too_much.millicpu &&
-           size.bytes >= node->too_much.bytes;
-}
-
-bool spare_room_may_pay(const struct spare_room *room, struct tracked_node *const *nodes, size_t count)
-{
-    const struct karpenter *karpenter = room->karpenter;
-    struct size moving = {0}, taken = {0};
-    double price = 0;
-    for (size_t i = 0; i < count; i++) {
-        /* A plan leaves out the pods that a strict budget holds. */
-        if (nodes[i]->has_strict_budget || world_scenario(karpenter->world)->engine.engine != ENGINE_FAST)
-            return true;
-        moving = (struct size){moving.millicpu + nodes[i]->moving.of[RESOURCE_CPU],
-                               moving.bytes + nodes[i]->moving.of[RESOURCE_MEMORY]};
-        price += nodes[i]->price;
-    }
-    if (count == 1 && is_known_too_much(*nodes, left_over(moving, room->total)))
+    struct tracked_node *first = *nodes;
+    if (!size.millicpu && !size.bytes)
+        return true;
+    if (count == 1 && first->too_much_version == first->karpenter->pools_version &&
+        size.millicpu >= first->too_much.millicpu && size.bytes >= first->too_much.bytes)
         return false;
-    for (size_t i = 0; i < count; i++) {
-        struct size own = most_taken(room, nodes[i]);
-        taken = (struct size){MIN(taken.millicpu + own.millicpu, room->total.millicpu),
-                              MIN(taken.bytes + own.bytes, room->total.bytes)};
-    }
-    struct size left = left_over(moving, taken);
-    if (count == 1 && is_known_too_much(*nodes, left))
-        return false;
-    if ((!left.millicpu && !left.bytes) || cheaper_machine_holds(karpenter, left, price))
+    if (cheaper_machine_holds(first->karpenter, size, nodes_price(nodes, count)))
         return true;
     if (count == 1) {
-        (*nodes)->too_much = left;
-        (*nodes)->too_much_version = karpenter->pools_version;
+        first->too_much = size;
+        first->too_much_version = first->karpenter->pools_version;
     }
     return false;
+}
+
+/* The candidates' pods may go only to initialized nodes, but the pods that are leaving already may go to any. */
+bool spare_room_may_pay(const struct spare_room *room, struct tracked_node *const *nodes, size_t count)
+{
+    struct size moving = {0}, stuck = {0};
+    for (size_t i = 0; i < count; i++) {
+        /* A plan leaves out the pods that a strict budget holds. */
+        if (nodes[i]->has_strict_budget)
+            return true;
+        moving = sum_of(moving, footprint_size(&nodes[i]->moving));
+    }
+    struct size all = sum_of(moving, room->claimed),
+                left = larger_of(left_over(moving, room->initialized.total), left_over(all, room->all.total));
+    if (!may_hold(left, nodes, count))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        stuck = sum_of(
+            stuck, left_over(footprint_size(&nodes[i]->moving), most_taken(&room->initialized, nodes[i], &(sizes){0})));
+    left = larger_of(left, stuck);
+    if (count == 1 && room->leaving.count)
+        left = larger_of(left, left_over(all, most_taken(&room->all, *nodes, &room->leaving)));
+    return may_hold(left, nodes, count);
 }

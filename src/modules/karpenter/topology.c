@@ -31,7 +31,7 @@ bool group_counts(const struct topology_group *group, const struct pod_rules *ru
 bool group_covers(const struct topology_group *group, const struct node_spec *node, taint_list taints)
 {
     const struct spread_constraint *constraint = group->constraint;
-    return !constraint ||
+    return !group->skips_nodes ||
            ((!constraint->honors_affinity || node_affinity_allows(&group->owner->spec->node_affinity, node)) &&
             (!constraint->honors_taints || !taints_untolerated(taints, EFFECTS_ALL, group->owner->spec->tolerations)));
 }
@@ -128,7 +128,10 @@ struct topology_group *topology_group_of_spread(struct karpenter *karpenter, con
     identity = constraint->honors_taints ? hash_address(identity, owner) : identity;
     return find_or_add(
         karpenter, identity,
-        (struct topology_group){GROUP_SPREAD, constraint->topology_key, .constraint = constraint, .owner = owner});
+        (struct topology_group){GROUP_SPREAD, constraint->topology_key, .constraint = constraint, .owner = owner,
+                                .skips_nodes = constraint->honors_taints ||
+                                               (constraint->honors_affinity &&
+                                                node_affinity_has_requirements(&owner->spec->node_affinity))});
 }
 
 void topology_add_rules(struct karpenter *karpenter, struct pod_rules *rules)

@@ -16,6 +16,7 @@ struct topology_group {
     enum group_type type;
     symbol key;
     bool is_by_node;
+    bool skips_nodes; /* Its spread constraint leaves out the nodes that its pods cannot run on. */
     const struct pod_term *term;
     const struct spread_constraint *constraint;
     const struct pod_rules *owner; /* For a spread constraint: a pod that has it. */
