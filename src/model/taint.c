@@ -1,6 +1,8 @@
 /* Reads taints and tolerations, and matches them. Mirrors ToleratesTaint in k8s.io/api/core/v1/toleration.go. */
 #include "model/taint.h"
 
+#include "base/hash.h"
+
 #include "base/clock.h"
 
 static unsigned read_effects(struct read_context *in, const struct doc *value)
@@ -42,6 +44,15 @@ toleration_list tolerations_read(struct read_context *in, const struct doc *list
     toleration_list tolerations;
     READ_LIST(in, struct toleration, tolerations, item, list, read_toleration(in, item));
     return tolerations;
+}
+
+uint64_t tolerations_hash(uint64_t seed, toleration_list tolerations)
+{
+    uint64_t hash = hash_mix(seed, tolerations.count);
+    FOR_EACH (toleration, tolerations)
+        hash = hash_mix(hash_address(hash_address(hash, toleration->key), toleration->value),
+                        toleration->effects * 2 + toleration->any_value);
+    return hash;
 }
 
 const struct toleration *toleration_for(toleration_list tolerations, const struct taint *taint)

@@ -29,6 +29,9 @@ typedef LIST(struct toleration) toleration_list;
 taint_list taints_read(struct read_context *in, const struct doc *list);
 toleration_list tolerations_read(struct read_context *in, const struct doc *list);
 
+/* Equal for lists that tolerate the same taints, for whatever time. */
+uint64_t tolerations_hash(uint64_t seed, toleration_list tolerations);
+
 /* The first toleration that matches, or NULL. */
 const struct toleration *toleration_for(toleration_list tolerations, const struct taint *taint);
 

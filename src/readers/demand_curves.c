@@ -143,9 +143,17 @@ static demand_curves read_curves(struct curve_reading *reading, const struct doc
 }
 
 void demand_curves_read(struct read_context *in, const struct doc *settings, const struct doc *setting,
-                        struct scenario *scenario, struct controller_spec *controller)
+                        struct scenario *scenario, struct controller_spec *controller, struct map *files_read)
 {
-    controller->demand = read_curves(&(struct curve_reading){in, scenario}, settings, setting, controller->autoscaler);
+    bool is_file = setting->kind == DOC_SCALAR;
+    uint64_t key = is_file ? hash_address(hash_text(0, setting->text), setting->where.file) : 0;
+    for (size_t i = 0; controller->autoscaler && i < controller->autoscaler->metrics.count; i++)
+        key = hash_address(key, controller->autoscaler->metrics.items[i].name);
+    const demand_curves *known = is_file ? map_get(files_read, key) : NULL;
+    controller->demand =
+        known ? *known : read_curves(&(struct curve_reading){in, scenario}, settings, setting, controller->autoscaler);
+    if (is_file)
+        map_put(files_read, key, &controller->demand);
     if (!controller->demand.count)
         error_at(
             in->err, setting->where,

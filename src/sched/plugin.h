@@ -57,7 +57,7 @@ enum score_plan {
  * pod_class alike. */
 enum dependence {
     DEPENDS_ON_ANYTHING,
-    DEPENDS_ON_NODE,      /* The pod's spec and the node itself, not what is on it. Rejections are unresolvable. */
+    DEPENDS_ON_NODE,      /* The node itself, and the pod's nodeName, tolerations and node affinity. Unresolvable. */
     DEPENDS_ON_RESOURCES, /* The pod's requests and what is free. More pods on a node never help. */
     DEPENDS_ON_PODS,      /* Any of the cluster's state, but whether pre_filter skips depends on the spec alone. */
     DEPENDS_ON_CLUSTER,   /* Any of the cluster's state. */

@@ -12,6 +12,7 @@ struct budgets {
     VEC(struct budget_status) statuses; /* In the order of the cluster's budgets. */
     VEC(struct covering_statuses *) by_spec;
     struct map by_workload; /* For each, an array of the statuses that have counted some pod of its controller. */
+    VEC(bool) exhausted;    /* For each status: whether it allows no disruption. */
     uint64_t version;
 };
 
@@ -36,8 +37,10 @@ static void init(void *state, const void *settings, struct world *world)
 {
     struct budgets *budgets = state;
     budgets->world = world;
-    FOR_EACH (budget, world_cluster(world)->budgets)
+    FOR_EACH (budget, world_cluster(world)->budgets) {
         vec_push(&budgets->statuses, (struct budget_status){budget});
+        vec_push(&budgets->exhausted, !budget->disruptions_allowed);
+    }
 }
 
 static void stop(void *state)
@@ -46,6 +49,7 @@ static void stop(void *state)
     FOR_EACH (status, budgets->statuses)
         vec_free(&status->controllers);
     vec_free(&budgets->statuses);
+    vec_free(&budgets->exhausted);
     vec_free(&budgets->by_spec);
     map_free_with(&budgets->by_workload, (GDestroyNotify)g_ptr_array_unref);
 }
@@ -90,6 +94,7 @@ static void settle(struct budgets *budgets, struct budget_status *status)
     budgets->version++;
     if (budget->failure) {
         budget->disruptions_allowed = 0;
+        budgets->exhausted.items[status - budgets->statuses.items] = true;
         return;
     }
     int64_t expected = expected_pods(status);
@@ -97,6 +102,7 @@ static void settle(struct budgets *budgets, struct budget_status *status)
                           ? int_or_percent_rounded_up(budget->min_available, expected)
                           : MAX(expected - int_or_percent_rounded_up(budget->max_unavailable, expected), 0);
     budget->disruptions_allowed = expected ? (int32_t)MAX(status->healthy - status->desired, 0) : 0;
+    budgets->exhausted.items[status - budgets->statuses.items] = !budget->disruptions_allowed;
 }
 
 static void index_by_workload(struct budgets *budgets, struct budget_status *status, symbol workload)
@@ -226,6 +232,13 @@ const struct budget *budgets_first_covering(struct budgets *budgets, const struc
     const struct covering_statuses *list = covering(budgets, spec);
     *count = list->all.count;
     return list->all.count ? list->all.items[0]->budget : NULL;
+}
+
+const bool *budgets_exhausted_flag(struct budgets *budgets, const struct pod_spec *spec)
+{
+    static const bool never;
+    const struct covering_statuses *list = covering(budgets, spec);
+    return list->all.count ? &budgets->exhausted.items[list->all.items[0] - budgets->statuses.items] : &never;
 }
 
 uint64_t budgets_covering_hash(struct budgets *budgets, const struct pod_spec *spec)

@@ -115,11 +115,3 @@ bool pass_fits_elsewhere(struct pass *pass, const struct pod_instance *instance,
             return true;
     return false;
 }
-
-uint64_t tolerations_hash(uint64_t seed, toleration_list tolerations)
-{
-    FOR_EACH (toleration, tolerations)
-        seed = hash_mix(hash_address(hash_address(seed, toleration->key), toleration->value),
-                        2 * toleration->effects + toleration->any_value);
-    return seed;
-}

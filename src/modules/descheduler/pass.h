@@ -71,7 +71,6 @@ bool pass_fits(struct pass *pass, const struct pod_instance *instance, const str
 bool pass_fits_elsewhere(struct pass *pass, const struct pod_instance *instance, const node_array *nodes);
 /* Whether a term of the pod's anti-affinity matches the other pod. The descheduler ignores a namespaceSelector. */
 bool anti_affinity_matches(const struct pod_term *term, const struct pod *pod, const struct pod *other);
-uint64_t tolerations_hash(uint64_t seed, toleration_list tolerations);
 
 /* The strategies. */
 void evict_for_pod_life_time(struct pass *pass);

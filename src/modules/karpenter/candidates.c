@@ -35,7 +35,7 @@ enum obstacle node_obstacle(const struct tracked_node *node, enum disruption_rea
         return obstacle;
     int64_t now_us = world_now_us(karpenter->world);
     bool heeds_pods = reason != REASON_DRIFTED || node->terms.grace_us == TIME_NEVER;
-    if (node->counted_spec->do_not_disrupt)
+    if (node->is_annotated)
         return OBSTACLE_NODE_ANNOTATION;
     if (heeds_pods && node->protected_until_us > now_us)
         return timed(OBSTACLE_POD_ANNOTATION, node->protected_until_us, until_us);
@@ -43,11 +43,9 @@ enum obstacle node_obstacle(const struct tracked_node *node, enum disruption_rea
         return timed(OBSTACLE_TOO_RECENT, node_consolidatable_us(node), until_us);
     if (node->nominated_until_us > now_us)
         return timed(OBSTACLE_NOMINATED, node->nominated_until_us, until_us);
-    bool may_be_held = node->has_strict_budget;
-    FOR_EACH (budget, node->budgets)
-        may_be_held |= !(*budget)->disruptions_allowed;
-    for (size_t i = 0; heeds_pods && may_be_held && i < node->residents.count; i++)
-        if (pod_is_held_by_budget(karpenter, &node->residents.items[i], false))
+    for (size_t i = 0; heeds_pods && i < node->residents.count; i++)
+        if ((node->has_strict_budget || *node->exhausted.items[i]) &&
+            pod_is_held_by_budget(karpenter, &node->residents.items[i], false))
             return OBSTACLE_POD_BUDGET;
     return OBSTACLE_NONE;
 }

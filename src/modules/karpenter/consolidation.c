@@ -214,12 +214,15 @@ static void find_single(struct command *command, const tracked_nodes *candidates
 bool command_compute(struct command *command, const tracked_nodes *candidates, bool *is_held_back)
 {
     command->candidates.count = command->claims.count = 0;
-    if (command->method == METHOD_EMPTINESS)
+    if (command->method == METHOD_EMPTINESS) {
         keep_within_budgets(candidates, &command->candidates, is_held_back);
-    else
-        (command->method == METHOD_DRIFT        ? find_drifted
-         : command->method == METHOD_MULTI_NODE ? find_several
-                                                : find_single)(command, candidates, is_held_back);
+        return command->candidates.count;
+    }
+    plan_begin_series(command->karpenter);
+    (command->method == METHOD_DRIFT        ? find_drifted
+     : command->method == METHOD_MULTI_NODE ? find_several
+                                            : find_single)(command, candidates, is_held_back);
+    plan_end_series(command->karpenter);
     return command->candidates.count;
 }
 

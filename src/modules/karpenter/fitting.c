@@ -257,6 +257,24 @@ const char *claim_add_pod(const struct plan *plan, const struct attempt *attempt
     return reason ? reason : check_min_values(claim);
 }
 
+struct size claim_room(const struct planned_claim *claim)
+{
+    const struct type_table *table = claim->spec->space.table;
+    struct size most = {0};
+    FOR_EACH (overhead, claim->pool->overheads) {
+        FOR_EACH_TYPE (i, table, claim->options.types) {
+            const struct node_spec *type = table->types.items[i].node;
+            if (bits_has(overhead->types, i))
+                most = (struct size){
+                    MAX(most.millicpu, node_spec_allocatable(type, RESOURCE_CPU) - overhead->requests.of[RESOURCE_CPU]),
+                    MAX(most.bytes,
+                        node_spec_allocatable(type, RESOURCE_MEMORY) - overhead->requests.of[RESOURCE_MEMORY])};
+        }
+    }
+    return (struct size){most.millicpu - claim->requests.of[RESOURCE_CPU],
+                         most.bytes - claim->requests.of[RESOURCE_MEMORY]};
+}
+
 struct footprint pool_room(const struct live_pool *pool)
 {
     struct footprint room = pool->spec->limits;

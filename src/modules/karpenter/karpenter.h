@@ -74,8 +74,9 @@ struct tracked_node {
     VEC(struct resident) residents; /* Those that must move come first, in the order in which Karpenter places them. */
     size_t movers;
     struct footprint moving;              /* What those request. */
-    VEC(const struct budget *) budgets;   /* Its pods' PodDisruptionBudgets. */
-    bool has_strict_budget;               /* One of those never allows an eviction, or two cover one pod. */
+    VEC(const bool *) exhausted;          /* For each resident: whether its PodDisruptionBudget allows no disruption. */
+    bool has_strict_budget;               /* Some budget never allows an eviction, or two cover one pod. */
+    bool is_annotated;                    /* The node itself has do-not-disrupt. */
     struct footprint free, daemons;       /* The latter is what the DaemonSets that belong on it request. */
     double cost_of_all, cost_of_movers;   /* The sums of its pods' eviction costs. */
     int64_t protected_until_us;           /* Until then a pod on it is annotated do-not-disrupt. */

@@ -20,7 +20,7 @@ static void forget_residents(struct tracked_node *node)
 {
     FOR_EACH (resident, node->residents)
         topology_count(node, resident->rules, resident->is_terminating, -1);
-    node->residents.count = node->movers = node->budgets.count = 0;
+    node->residents.count = node->movers = node->exhausted.count = 0;
     node->moving = (struct footprint){0};
     node->has_strict_budget = false;
 }
@@ -75,7 +75,7 @@ static void forget_node(struct tracked_node *node)
     command_note_node(node);
     forget_residents(node);
     vec_free(&node->residents);
-    vec_free(&node->budgets);
+    vec_free(&node->exhausted);
     if (node->pool)
         node->pool->size--;
     *node = (struct tracked_node){karpenter, node->machine, .is_stale = node->is_stale, .is_ranked = node->is_ranked};
@@ -150,10 +150,7 @@ static void add_resident(struct tracked_node *node, const struct placed_pod *pla
         *smallest = (struct size){MIN(smallest->millicpu, resident.requests.of[RESOURCE_CPU]),
                                   MIN(smallest->bytes, resident.requests.of[RESOURCE_MEMORY])};
     const struct budget *budget = pod_rules_budget(node->karpenter, resident.rules);
-    if (budget) {
-        vec_push(&node->budgets, budget);
-        node->has_strict_budget |= resident.rules->budget_count > 1 || budget_never_allows(budget);
-    }
+    node->has_strict_budget |= budget && (resident.rules->budget_count > 1 || budget_never_allows(budget));
     node->cost_of_all += eviction_cost(placed->pod);
     node->cost_of_movers += resident.must_move ? MAX(eviction_cost(placed->pod), 0) : 0;
     if (!placed->terminating && placed->spec->do_not_disrupt_us)
@@ -178,6 +175,9 @@ static void refresh(struct tracked_node *node)
         footprint_add(&missing, &vec_last(&node->residents).requests, -(placed->spec->owner.type == OWNER_DAEMON_SET));
     }
     vec_sort(&node->residents, compare_residents);
+    FOR_EACH (resident, node->residents)
+        vec_push(&node->exhausted, resident->rules->is_budget_exhausted);
+    node->is_annotated = real->spec->do_not_disrupt;
     for (int i = 0; i < FOOTPRINT_RESOURCES; i++)
         node->free.of[i] =
             (real->present ? node_free(real, i) : node_spec_allocatable(real->spec, i)) - MAX(missing.of[i], 0);
@@ -261,7 +261,7 @@ void nodes_free(struct karpenter *karpenter)
 {
     FOR_EACH (node, karpenter->by_name) {
         vec_free(&(*node)->residents);
-        vec_free(&(*node)->budgets);
+        vec_free(&(*node)->exhausted);
     }
     vec_free(&karpenter->by_rank);
     vec_free(&karpenter->by_id);

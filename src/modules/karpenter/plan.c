@@ -19,6 +19,7 @@ void plan_free(struct plan *plan)
     if (!plan)
         return;
     vec_free(&plan->pods);
+    vec_free(&plan->homeless);
     vec_free(&plan->claims);
     vec_free(&plan->claim_order);
     vec_free(&plan->queue);
@@ -33,7 +34,8 @@ static void add_pending(struct plan *plan, const struct pod *pod, uint64_t seria
                                                FROM_QUEUE, serial});
 }
 
-bool mover_needs_place(const struct tracked_node *node, const struct resident *resident)
+/* A pod that cannot be evicted for now needs no place. */
+static bool mover_needs_place(const struct tracked_node *node, const struct resident *resident)
 {
     int64_t now_us = node->protected_until_us ? world_now_us(node->karpenter->world) : 0;
     return (node->protected_until_us <= now_us || resident->is_terminating ||
@@ -173,6 +175,16 @@ static void subtract_largest(const struct planned_claim *claim, struct footprint
     }
 }
 
+/* A large batch has many claims, and most are soon too full for any further pod. */
+static bool is_full(struct planned_claim *claim, const struct planned_pod *pod)
+{
+    if (claim->room_pods != claim->pods)
+        claim->room = claim_room(claim);
+    claim->room_pods = claim->pods;
+    return pod->requests.of[RESOURCE_CPU] > claim->room.millicpu ||
+           pod->requests.of[RESOURCE_MEMORY] > claim->room.bytes;
+}
+
 static bool place(struct plan *plan, const struct attempt *attempt, struct planned_pod *pod)
 {
     if ((pod->node = find_node(plan, attempt, pod))) {
@@ -182,10 +194,13 @@ static bool place(struct plan *plan, const struct attempt *attempt, struct plann
     }
     struct planned_claim claim;
     for (size_t i = 0; i < plan->claims.count; i++) {
-        claim = plan->claims.items[plan->claim_order.items[i]];
+        struct planned_claim *known = &plan->claims.items[plan->claim_order.items[i]];
+        if (plan->purpose == PLAN_IN_FULL && is_full(known, pod))
+            continue;
+        claim = *known;
         if (claim_add_pod(plan, attempt, pod, &claim))
             continue;
-        plan->claims.items[plan->claim_order.items[i]] = claim;
+        *known = claim;
         settle_on_claim(plan, pod, i);
         return true;
     }
@@ -237,29 +252,62 @@ static void work_through_queue(struct plan *plan)
     }
 }
 
-/* Takes the candidates and the pods that are to move out of the view or, with a sign of 1, puts them back. */
-static void count_what_moves(struct plan *plan, int sign)
+/* Takes those of the pods that are on nodes out of the view or, with a sign of 1, puts them back. */
+static void count_pods(const struct planned_pod *pods, size_t count, enum pod_origin origin, int sign)
+{
+    for (size_t i = 0; i < count; i++)
+        if (pods[i].origin == origin)
+            topology_count(pods[i].from, pods[i].rules, pods[i].is_terminating, sign);
+}
+
+static void count_homeless(const struct plan *plan, int sign)
+{
+    count_pods(plan->homeless.items, plan->homeless.count, FROM_LEAVING_NODE, sign);
+}
+
+static void count_candidates(struct plan *plan, int sign)
 {
     FOR_EACH (node, plan->candidates) {
         (*node)->is_candidate = sign < 0;
         hosts_update(&plan->karpenter->hosts, *node);
         pool_count_usage(*node, sign);
     }
-    FOR_EACH (pod, plan->pods)
-        if (pod->from)
-            topology_count(pod->from, pod->rules, pod->is_terminating, sign);
+    count_pods(plan->pods.items, plan->pods.count, FROM_CANDIDATE, sign);
+}
+
+/* New rules may make new groups, which count every pod. So the homeless pods are put back meanwhile. */
+static void prepare_and_sort(struct plan *plan)
+{
+    bool is_sorted = true;
+    FOR_EACH (pod, plan->pods) {
+        is_sorted = is_sorted && (pod == plan->pods.items || compare_pods(pod - 1, pod) < 0);
+        if (pod->rules->stages.count)
+            continue;
+        count_homeless(plan, 1);
+        pod_rules_prepare(plan->karpenter, pod->rules);
+        count_homeless(plan, -1);
+    }
+    if (!is_sorted)
+        vec_sort(&plan->pods, compare_pods);
+}
+
+static void merge_homeless(struct plan *plan)
+{
+    size_t own = plan->pods.count, other = plan->homeless.count;
+    vec_reserve(&plan->pods, own + other);
+    plan->pods.count = own + other;
+    struct planned_pod *pods = plan->pods.items;
+    for (size_t place = own + other; other;)
+        pods[--place] = own && compare_pods(&pods[own - 1], &plan->homeless.items[other - 1]) > 0
+                            ? pods[--own]
+                            : plan->homeless.items[--other];
 }
 
 static const struct plan *solve(struct plan *plan)
 {
-    bool is_sorted = true;
-    FOR_EACH (pod, plan->pods) {
-        pod_rules_prepare(plan->karpenter, pod->rules);
-        is_sorted = is_sorted && (pod == plan->pods.items || compare_pods(pod - 1, pod) < 0);
-    }
-    if (!is_sorted)
-        vec_sort(&plan->pods, compare_pods);
-    count_what_moves(plan, -1);
+    prepare_and_sort(plan);
+    merge_homeless(plan);
+    count_candidates(plan, -1);
     FOR_EACH (pool, plan->karpenter->pools)
         vec_push(&plan->room, (*pool)->spec ? pool_room(*pool) : (struct footprint){0});
     work_through_queue(plan);
@@ -271,25 +319,47 @@ static const struct plan *solve(struct plan *plan)
             pod->node->last_planned = 0;
         }
     }
-    count_what_moves(plan, 1);
+    count_candidates(plan, 1);
     return plan;
 }
 
-const struct plan *plan_make(struct karpenter *karpenter, struct tracked_node *const *candidates, size_t count,
-                             enum plan_purpose purpose)
+void plan_begin_series(struct karpenter *karpenter)
 {
     struct plan *plan = begin(karpenter);
-    plan->purpose = purpose;
     FOR_EACH (waiting, karpenter->waiting)
         if (pod_is_provisionable(karpenter, waiting))
             add_pending(plan, instance_pod(waiting->instance), waiting->instance->serial);
     FOR_EACH (node, karpenter->leaving)
         add_movers(plan, *node, FROM_LEAVING_NODE);
+    prepare_and_sort(plan);
+    vec_append(&plan->homeless, plan->pods);
+    count_homeless(plan, -1);
+    plan->is_in_series = true;
+}
+
+void plan_end_series(struct karpenter *karpenter)
+{
+    count_homeless(karpenter->plan, 1);
+    karpenter->plan->homeless.count = 0;
+    karpenter->plan->is_in_series = false;
+}
+
+const struct plan *plan_make(struct karpenter *karpenter, struct tracked_node *const *candidates, size_t count,
+                             enum plan_purpose purpose)
+{
+    bool is_alone = !karpenter->plan || !karpenter->plan->is_in_series;
+    if (is_alone)
+        plan_begin_series(karpenter);
+    struct plan *plan = begin(karpenter);
+    plan->purpose = purpose;
     for (size_t i = 0; i < count; i++) {
         vec_push(&plan->candidates, candidates[i]);
         add_movers(plan, candidates[i], FROM_CANDIDATE);
     }
-    return solve(plan);
+    solve(plan);
+    if (is_alone)
+        plan_end_series(karpenter);
+    return plan;
 }
 
 const struct plan *plan_for_pod(struct karpenter *karpenter, const struct pod *pod)

@@ -28,6 +28,8 @@ struct planned_claim {
     struct footprint requests; /* Without the DaemonSets'. */
     size_t min_values[MIN_VALUES_LIMIT];
     uint32_t pods, last_planned;
+    struct size room; /* No machine that it could become has more left, if `pods` equals `room_pods`. */
+    uint32_t room_pods;
 };
 
 /* A count that the plan has raised for a pod on a claim. */
@@ -46,6 +48,10 @@ enum plan_purpose {
 struct plan {
     struct karpenter *karpenter;
     VEC(struct planned_pod) pods;
+    /* The pods that are pending or on leaving nodes, in order. They are out of the view while a plan is made, and
+     * throughout a series. */
+    VEC(struct planned_pod) homeless;
+    bool is_in_series;
     VEC(struct planned_claim) claims;
     VEC(uint32_t) claim_order, queue;
     VEC(struct planned_count) counts;
@@ -58,12 +64,12 @@ struct plan {
  * no pods. The plan can be read until the next is made. */
 const struct plan *plan_make(struct karpenter *karpenter, struct tracked_node *const *candidates, size_t count,
                              enum plan_purpose purpose);
-/* The same for one pod alone. */
+/* The plans that are made between these two calls share some of their work. Nothing else may change meanwhile. */
+void plan_begin_series(struct karpenter *karpenter);
+void plan_end_series(struct karpenter *karpenter);
+/* As plan_make, for one pod alone. */
 const struct plan *plan_for_pod(struct karpenter *karpenter, const struct pod *pod);
 void plan_free(struct plan *plan);
-
-/* Whether a plan has to place this pod of a node that goes. A pod that cannot be evicted for now needs no place. */
-bool mover_needs_place(const struct tracked_node *node, const struct resident *resident);
 
 /* Keeps the nodes that the plan gives pods from being disrupted for a while. */
 void plan_nominate(const struct plan *plan);
@@ -83,4 +89,6 @@ const char *claim_open(const struct plan *plan, const struct attempt *attempt, c
 /* Removes the types that do not hold the requests beside the pool's DaemonSets, and returns whether any is left. */
 bool pool_keep_holding(const struct live_pool *pool, struct options *options, const struct footprint *requests,
                        host_ports ports);
+/* Returns the most CPU and the most memory that any of the claim's types has left. */
+struct size claim_room(const struct planned_claim *claim);
 struct footprint pool_room(const struct live_pool *pool);

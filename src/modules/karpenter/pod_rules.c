@@ -25,6 +25,7 @@ void pod_rules_free(struct karpenter *karpenter)
 {
     FOR_EACH (rules, karpenter->all_rules) {
         vec_free(&(*rules)->counted_in);
+        vec_free(&(*rules)->tallied_in);
         vec_free(&(*rules)->repelled_by);
     }
     vec_free(&karpenter->all_rules);
@@ -174,8 +175,10 @@ int64_t pod_protected_until_us(const struct pod_instance *instance)
 const struct budget *pod_rules_budget(struct karpenter *karpenter, struct pod_rules *rules)
 {
     uint64_t version = world_cluster(karpenter->world)->budgets_version + 1;
-    if (rules->budgets_version != version)
+    if (rules->budgets_version != version) {
         rules->budget = budgets_first_covering(karpenter->budgets, rules->spec, &rules->budget_count);
+        rules->is_budget_exhausted = budgets_exhausted_flag(karpenter->budgets, rules->spec);
+    }
     rules->budgets_version = version;
     return rules->budget;
 }

@@ -19,12 +19,14 @@ struct pod_rules {
     const struct pod_spec *spec;
     LIST(struct stage) stages;                            /* Empty until pod_rules_prepare. */
     VEC(struct topology_group *) counted_in, repelled_by; /* The latter hold other pods' anti-affinity to it. */
+    VEC(struct topology_group *) tallied_in;              /* Those of `counted_in` whose totals are ever read. */
     bool has_other_resources;                             /* It requests some that no instance type has. */
     bool is_evicted_by_drain;
     /* The budgets that cover it, as of this version of the cluster's list plus 1. */
     uint64_t budgets_version;
     const struct budget *budget;
     size_t budget_count;
+    const bool *is_budget_exhausted;
 };
 
 struct pod_rules *pod_rules_of(struct karpenter *karpenter, const struct pod_spec *spec);

@@ -21,59 +21,38 @@ static int compare_sizes(const void *a, const void *b)
     return COMPARE(((const struct size *)b)->millicpu, ((const struct size *)a)->millicpu);
 }
 
-static void add_gap(struct gaps *gaps, struct size gap)
-{
-    vec_push(&gaps->each, gap);
-    gaps->total = sum_of(gaps->total, gap);
-}
-
-struct spare_room spare_room_find(struct karpenter *karpenter)
+struct spare_room spare_room_find(const struct karpenter *karpenter)
 {
     const struct hosts *hosts = &karpenter->hosts;
-    struct spare_room room = {karpenter};
+    struct spare_room room = {0};
     for (size_t i = 0; i < hosts->nodes.count; i++) {
         struct size gap = {hosts->millicpu.items[i], hosts->bytes.items[i]};
-        if (gap.millicpu < karpenter->smallest.millicpu || gap.bytes < karpenter->smallest.bytes)
+        if (gap.millicpu < karpenter->smallest.millicpu || gap.bytes < karpenter->smallest.bytes ||
+            !hosts->nodes.items[i]->is_initialized)
             continue;
-        add_gap(&room.all, gap);
-        if (hosts->nodes.items[i]->is_initialized)
-            add_gap(&room.initialized, gap);
+        vec_push(&room.gaps, gap);
+        room.total = sum_of(room.total, gap);
     }
-    FOR_EACH (node, karpenter->leaving) {
-        for (size_t i = 0; i < (*node)->movers; i++) {
-            if (!mover_needs_place(*node, &(*node)->residents.items[i]))
-                continue;
-            vec_push(&room.leaving, footprint_size(&(*node)->residents.items[i].requests));
-            room.claimed = sum_of(room.claimed, vec_last(&room.leaving));
-        }
-    }
-    vec_sort(&room.all.each, compare_sizes);
-    vec_sort(&room.initialized.each, compare_sizes);
-    vec_sort(&room.leaving, compare_sizes);
+    vec_sort(&room.gaps, compare_sizes);
     return room;
 }
 
 void spare_room_free(struct spare_room *room)
 {
-    vec_free(&room->all.each);
-    vec_free(&room->initialized.each);
-    vec_free(&room->leaving);
+    vec_free(&room->gaps);
 }
 
-/* Returns a bound on what the gaps can take of the node's pods and the others. The pods come in falling order of CPU,
- * and each can use only the gaps that have as much CPU as it needs. A pod may be split among those. */
-static struct size most_taken(const struct gaps *gaps, const struct tracked_node *node, const sizes *others)
+/* Returns a bound on what the gaps can take of the node's pods. The pods come in falling order of CPU, and each can use
+ * only the gaps that have as much CPU as it needs. A pod may be split among those. */
+static struct size most_taken(const struct spare_room *room, const struct tracked_node *node)
 {
     struct size taken = {0}, open = {0};
     int64_t widest_bytes = -1;
-    for (size_t own = 0, other = 0, next = 0; own < node->movers || other < others->count;) {
-        bool is_own = other == others->count ||
-                      (own < node->movers &&
-                       node->residents.items[own].requests.of[RESOURCE_CPU] > others->items[other].millicpu);
-        struct size pod = is_own ? footprint_size(&node->residents.items[own++].requests) : others->items[other++];
-        for (; next < gaps->each.count && gaps->each.items[next].millicpu >= pod.millicpu; next++) {
-            open = sum_of(open, gaps->each.items[next]);
-            widest_bytes = MAX(widest_bytes, gaps->each.items[next].bytes);
+    for (size_t i = 0, next = 0; i < node->movers; i++) {
+        struct size pod = footprint_size(&node->residents.items[i].requests);
+        for (; next < room->gaps.count && room->gaps.items[next].millicpu >= pod.millicpu; next++) {
+            open = sum_of(open, room->gaps.items[next]);
+            widest_bytes = MAX(widest_bytes, room->gaps.items[next].bytes);
         }
         if (pod.bytes <= widest_bytes)
             taken = (struct size){MIN(taken.millicpu + pod.millicpu, open.millicpu),
@@ -115,7 +94,6 @@ static bool may_hold(struct size size, struct tracked_node *const *nodes, size_t
     return false;
 }
 
-/* The candidates' pods may go only to initialized nodes, but the pods that are leaving already may go to any. */
 bool spare_room_may_pay(const struct spare_room *room, struct tracked_node *const *nodes, size_t count)
 {
     struct size moving = {0}, stuck = {0};
@@ -125,15 +103,10 @@ bool spare_room_may_pay(const struct spare_room *room, struct tracked_node *cons
             return true;
         moving = sum_of(moving, footprint_size(&nodes[i]->moving));
     }
-    struct size all = sum_of(moving, room->claimed),
-                left = larger_of(left_over(moving, room->initialized.total), left_over(all, room->all.total));
+    struct size left = left_over(moving, room->total);
     if (!may_hold(left, nodes, count))
         return false;
     for (size_t i = 0; i < count; i++)
-        stuck = sum_of(
-            stuck, left_over(footprint_size(&nodes[i]->moving), most_taken(&room->initialized, nodes[i], &(sizes){0})));
-    left = larger_of(left, stuck);
-    if (count == 1 && room->leaving.count)
-        left = larger_of(left, left_over(all, most_taken(&room->all, *nodes, &room->leaving)));
-    return may_hold(left, nodes, count);
+        stuck = sum_of(stuck, left_over(footprint_size(&nodes[i]->moving), most_taken(room, nodes[i])));
+    return may_hold(larger_of(left, stuck), nodes, count);
 }

@@ -10,6 +10,18 @@ static bool selects(const struct topology_group *group, const struct pod_spec *s
            selector_matches(&group->constraint->selector, spec->labels);
 }
 
+static bool is_tallied(const struct topology_group *group)
+{
+    return !group->is_by_node || group->type == GROUP_AFFINITY;
+}
+
+static void count_in(struct topology_group *group, struct pod_rules *rules)
+{
+    vec_push(&rules->counted_in, group);
+    if (is_tallied(group))
+        vec_push(&rules->tallied_in, group);
+}
+
 static void link_group(struct topology_group *group, struct pod_rules *rules)
 {
     if (!selects(group, rules->spec))
@@ -17,7 +29,7 @@ static void link_group(struct topology_group *group, struct pod_rules *rules)
     if (group->type == GROUP_INVERSE)
         vec_push(&rules->repelled_by, group);
     else
-        vec_push(&rules->counted_in, group);
+        count_in(group, rules);
 }
 
 bool group_counts(const struct topology_group *group, const struct pod_rules *rules)
@@ -57,7 +69,7 @@ static void count_on_node(struct topology_group *group, const struct tracked_nod
 
 void topology_count(const struct tracked_node *node, const struct pod_rules *rules, bool is_terminating, int sign)
 {
-    FOR_EACH (group, rules->counted_in)
+    FOR_EACH (group, rules->tallied_in)
         if (!is_terminating || (*group)->type == GROUP_INVERSE)
             count_on_node(*group, node, sign);
 }
@@ -98,7 +110,7 @@ static struct topology_group *find_or_add(struct karpenter *karpenter, uint64_t 
     offer_domains(karpenter, group);
     FOR_EACH (rules, karpenter->all_rules)
         link_group(group, *rules);
-    for (size_t i = 0; group->type != GROUP_INVERSE && i < karpenter->by_name.count; i++) {
+    for (size_t i = 0; group->type != GROUP_INVERSE && is_tallied(group) && i < karpenter->by_name.count; i++) {
         const struct tracked_node *node = karpenter->by_name.items[i];
         if (!group->is_by_node && node->counted_spec && labels_get(node->counted_spec->labels, group->key))
             group_domain(group, labels_get(node->counted_spec->labels, group->key));
@@ -142,7 +154,7 @@ void topology_add_rules(struct karpenter *karpenter, struct pod_rules *rules)
     FOR_EACH (term, rules->spec->pod_affinity.forbidden) {
         struct topology_group *group = topology_group_of_term(karpenter, term, GROUP_INVERSE);
         if (!group_counts(group, rules))
-            vec_push(&rules->counted_in, group);
+            count_in(group, rules);
     }
 }
 

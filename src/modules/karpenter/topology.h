@@ -21,7 +21,7 @@ struct topology_group {
     const struct spread_constraint *constraint;
     const struct pod_rules *owner; /* For a spread constraint: a pod that has it. */
     VEC(struct domain) domains;    /* Empty if it is by node. Those counts are made when they are needed. */
-    int32_t pods;
+    int32_t pods;                  /* By node, it is kept only for an affinity. */
 };
 
 struct topology_group *topology_group_of_term(struct karpenter *karpenter, const struct pod_term *term,

@@ -69,11 +69,10 @@ static double demand_now(const struct scaler *scaler, size_t index)
 {
     const struct controller *controller = scaler->controller;
     const struct scaling_metric *metric = &scaler->spec->metrics.items[index];
-    const struct demand_curve *curve = demand_curve_of(controller->spec->demand, metric->name);
-    double load = load_factor(&world_scenario(controller->world)->load, controller->spec->namespace);
+    const struct demand_curve *curve = scaler->metrics[index].curve;
     if (curve)
-        return demand_curve_at(curve, &scaler->metrics[index].cursor, world_now_us(controller->world), load);
-    return load * observed_demand_of(controller->spec, metric) /
+        return demand_curve_at(curve, &scaler->metrics[index].cursor, world_now_us(controller->world), scaler->load);
+    return scaler->load * observed_demand_of(controller->spec, metric) /
            (metric->kind == TARGET_VALUE ? (double)MAX(controller->counts.available, 1) : 1);
 }
 
@@ -161,8 +160,7 @@ static int64_t next_change_us(const struct scaler *scaler)
     const struct pod_autoscaler *spec = scaler->spec;
     int64_t now_us = world_now_us(scaler->controller->world), until_us = scaler->grouped_until_us;
     for (size_t i = 0; i < spec->metrics.count; i++) {
-        const struct demand_curve *curve =
-            demand_curve_of(scaler->controller->spec->demand, spec->metrics.items[i].name);
+        const struct demand_curve *curve = scaler->metrics[i].curve;
         if (curve && scaler->metrics[i].cursor + 1 < curve->points.count)
             until_us = MIN(until_us, curve->points.items[scaler->metrics[i].cursor + 1].time_us);
     }
@@ -212,6 +210,9 @@ struct scaler *scaler_create(struct controller *controller, const struct pod_aut
                               .last_change_us = world_now_us(world),
                               .max_replicas = scenario_max_replicas(world_scenario(world), spec),
                               .capped_us = TIME_NEVER};
+    scaler->load = load_factor(&world_scenario(world)->load, controller->spec->namespace);
+    for (size_t i = 0; i < spec->metrics.count; i++)
+        scaler->metrics[i].curve = demand_curve_of(controller->spec->demand, spec->metrics.items[i].name);
     progress_note(&scaler->input, world_now_us(world));
     FOR_EACH (policy, spec->up.policies)
         scaler->memory_us = MAX(scaler->memory_us, policy->period_us);

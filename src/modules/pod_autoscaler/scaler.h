@@ -12,7 +12,8 @@ struct dated_count {
 typedef VEC(struct dated_count) dated_counts;
 
 struct metric_state {
-    size_t cursor; /* How far its demand curve has been read. */
+    const struct demand_curve *curve; /* NULL if the workload has none for it. */
+    size_t cursor;                    /* How far that has been read. */
     struct grouped_pods pods;
 };
 
@@ -25,6 +26,7 @@ struct scaler {
 
     const struct pod_autoscaler *spec;
     struct metric_state *metrics;
+    double load;
     int64_t grouped_until_us; /* Until then the metrics' groups of pods hold, on the same condition. */
     /* Its recent recommendations, of which a run of equal ones has the time of its last, and its recent changes. */
     dated_counts recommendations, changes;

@@ -279,13 +279,15 @@ void workloads_read_cluster(const struct module_loading *loading, void *unused)
     skip_rollouts(scenario);
     link_autoscalers(in, scenario);
     cron_peaks_read(in, doc_get(settings, "cronJobPeaks"), scenario);
+    struct map files_read = {0};
     DOC_EACH (setting, field_strict_map(doc_get(settings, "controllers"), NULL, in->err)) {
         struct controller_spec *controller = workloads_find_spec(in, scenario, setting->key, setting->where);
         if (controller)
             apply_controller_keys(in, setting, controller);
         if (controller && doc_get(setting, "demand") && !failed(in->err))
-            demand_curves_read(in, settings, doc_get(setting, "demand"), scenario, controller);
+            demand_curves_read(in, settings, doc_get(setting, "demand"), scenario, controller, &files_read);
     }
+    map_free(&files_read);
 }
 
 bool workloads_configure(const struct module_loading *loading, void *unused)

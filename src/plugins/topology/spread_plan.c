@@ -39,13 +39,7 @@ static uint64_t eligibility_hash(uint64_t hash, const struct eligible_nodes *eli
         hash = hash_address(hash, *key);
     if (eligible->affinity)
         hash = node_affinity_hash(hash, eligible->affinity);
-    if (eligible->tolerations) {
-        hash = hash_mix(hash, 1);
-        FOR_EACH (toleration, *eligible->tolerations)
-            hash = hash_mix(hash_address(hash_address(hash, toleration->key), toleration->value),
-                            toleration->effects * 2 + toleration->any_value);
-    }
-    return hash;
+    return eligible->tolerations ? tolerations_hash(hash, *eligible->tolerations) : hash;
 }
 
 static struct spread_rule make_rule(struct cluster *cluster, const struct pod_spec *spec,

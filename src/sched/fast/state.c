@@ -28,6 +28,7 @@ void fast_free(struct pipeline *pipeline)
             vec_free(&fast->static_filter_cache[i]->words);
         g_free(fast->static_filter_cache[i]);
     }
+    vec_free(&fast->static_identities);
     for (size_t i = 0; i < REJECTED_BLOCK_CLASSES; i++)
         vec_free(&fast->rejected_block_cache[i].words);
     vec_free(&fast->unusual_nodes);

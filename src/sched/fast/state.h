@@ -9,10 +9,10 @@
 
 enum { STATIC_FILTER_CACHE_SIZE = 1024, REJECTED_BLOCK_CLASSES = 256, FAILURE_MEMO_SIZE = 256 };
 
-/* The static filters' results for one pod spec. See static_filter_cache.c. */
+/* The static filters' results for the pods that ask the same of a node. See static_filter_cache.c. */
 struct static_filter_entry {
-    const struct pod_spec *spec;
-    uint64_t node_version;
+    uint64_t identity, node_version;
+    size_t active_filters;
     VEC(uint64_t) words; /* For each block: whether it is known, the nodes that pass, then those each filter rejects. */
 };
 
@@ -52,6 +52,7 @@ struct fast_state {
     /* The caches. Each is a table indexed by a hash, in which a new entry replaces the one in its place. */
     bool has_rejected_blocks;
     uint64_t newest_memo_version;
+    VEC(uint64_t) static_identities; /* By spec: a hash of what the static filters read of it, or 0. */
     struct static_filter_entry *static_filter_cache[STATIC_FILTER_CACHE_SIZE];
     struct rejected_blocks rejected_block_cache[REJECTED_BLOCK_CLASSES];
     struct failure_memo memos[FAILURE_MEMO_SIZE];

@@ -1,18 +1,26 @@
-/* Caches the results of the static filters, which depend only on the pod's spec and on the node itself. An entry is
- * filled block by block as it is needed, and is cleared when any node is added, removed or edited. */
+/* Caches the results of the static filters, which depend only on the node itself and on a few fields of the pod's spec.
+ * Specs that agree in those share an entry. It is filled block by block as it is needed, and is cleared when any node
+ * is added, removed or edited. */
 #include "sched/fast/caches.h"
 
 static struct static_filter_entry *entry_for(struct pipeline *pipeline)
 {
     const struct pod_spec *spec = pipeline->cycle.pod->spec;
     const struct cluster *cluster = pipeline->cycle.cluster;
-    struct static_filter_entry **slot = &pipeline->fast.static_filter_cache[spec->index % STATIC_FILTER_CACHE_SIZE];
+    vec_cover(&pipeline->fast.static_identities, spec->index);
+    uint64_t *identity = &pipeline->fast.static_identities.items[spec->index];
+    if (!*identity)
+        *identity = node_affinity_hash(tolerations_hash(hash_text(0, spec->node_name), spec->tolerations),
+                                       &spec->node_affinity);
+    struct static_filter_entry **slot = &pipeline->fast.static_filter_cache[*identity % STATIC_FILTER_CACHE_SIZE];
     if (!*slot)
         *slot = g_new0(struct static_filter_entry, 1);
     struct static_filter_entry *entry = *slot;
-    if (entry->spec != spec || entry->node_version != cluster->node_version) {
+    if (entry->identity != *identity || entry->node_version != cluster->node_version ||
+        entry->active_filters != pipeline->fast.active_static_filters) {
         size_t words = cluster->columns.blocks * (pipeline->fast.static_filters + 2);
-        entry->spec = spec;
+        entry->identity = *identity;
+        entry->active_filters = pipeline->fast.active_static_filters;
         entry->node_version = cluster->node_version;
         vec_cover(&entry->words, words);
         memset(entry->words.items, 0, words * sizeof *entry->words.items);
@@ -49,9 +57,11 @@ const uint64_t *static_filter_cache_block(struct pipeline *pipeline, size_t bloc
 
 bool static_filter_cache_rejects(const struct pipeline *pipeline, const struct pod *pod, const struct node *node)
 {
-    const struct static_filter_entry *entry =
-        pipeline->fast.static_filter_cache[pod->spec->index % STATIC_FILTER_CACHE_SIZE];
-    if (!entry || entry->spec != pod->spec || entry->node_version != pipeline->cycle.cluster->node_version)
+    const struct fast_state *fast = &pipeline->fast;
+    uint64_t identity =
+        pod->spec->index < fast->static_identities.count ? fast->static_identities.items[pod->spec->index] : 0;
+    const struct static_filter_entry *entry = fast->static_filter_cache[identity % STATIC_FILTER_CACHE_SIZE];
+    if (!entry || entry->identity != identity || entry->node_version != pipeline->cycle.cluster->node_version)
         return false;
     const uint64_t *words = entry->words.items + node->position / WORD_BITS * (pipeline->fast.static_filters + 2);
     return words[0] && !(words[1] & bit(node->position));
