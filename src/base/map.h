@@ -62,10 +62,25 @@ static inline void map_free(struct map *map)
     map->table = NULL;
 }
 
+/* For a map whose values are GPtrArrays: adds an item to the key's array, unless it is there already as the last. */
+static inline void map_append(struct map *map, uint64_t key, const void *item)
+{
+    GPtrArray *items = map_get(map, key);
+    if (!items)
+        map_put(map, key, items = g_ptr_array_new());
+    if (!items->len || items->pdata[items->len - 1] != item)
+        g_ptr_array_add(items, (void *)item);
+}
+
 /* Frees the map, and calls `free_value` on each value, in no particular order. */
 static inline void map_free_with(struct map *map, GDestroyNotify free_value)
 {
     if (map->table)
         g_list_free_full(g_hash_table_get_values(map->table), free_value);
     map_free(map);
+}
+
+static inline void map_free_arrays(struct map *map)
+{
+    map_free_with(map, (GDestroyNotify)g_ptr_array_unref);
 }

@@ -1,6 +1,9 @@
 /* The program's entry: finds the command, runs it, and turns an error into a message and an exit status. */
 #include <errno.h>
+#include <malloc.h>
 #include <signal.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "cli/commands.h"
 #include "cli/interruption.h"
@@ -88,9 +91,25 @@ static enum exit_status dispatch(char **argv, struct error *err)
     return status;
 }
 
+/* A run visits thousands of small arrays in no particular order, and is about a sixth faster if they lie in huge pages.
+ * So the heap grows once by a large step, which takes no memory until it is used, and the kernel is asked for those. */
+static void ask_for_huge_pages(void)
+{
+#if defined(__GLIBC__) && defined(MADV_HUGEPAGE)
+    enum { STEP_BYTES = 128 << 20, LARGEST_ON_HEAP_BYTES = 32 << 20, FIRST_BYTES = 1 << 20 };
+    mallopt(M_TOP_PAD, STEP_BYTES);
+    mallopt(M_MMAP_THRESHOLD, LARGEST_ON_HEAP_BYTES);
+    char *before = sbrk(0);
+    void *volatile block = g_malloc(FIRST_BYTES);
+    madvise(before, (size_t)((char *)sbrk(0) - before), MADV_HUGEPAGE);
+    g_free(block);
+#endif
+}
+
 int main(int argc, char **argv)
 {
     interruption_clean_up_if_asked(argv);
+    ask_for_huge_pages();
     struct error err = {0};
     /* With SIGXFSZ ignored, writing past the limit on file size fails as it does on a full disk, and is reported. */
     signal(SIGXFSZ, SIG_IGN);

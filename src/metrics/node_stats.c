@@ -98,6 +98,9 @@ static void count_machine(struct node_stats *node_stats, struct node_counters *c
         gauges[GAUGE_NODES_UNPRICED] += sign;
     else
         gauges[GAUGE_PRICE] += sign * counters->price;
+    /* Rounding must not leave a price for no nodes. */
+    if (gauges[GAUGE_NODES] == 0)
+        gauges[GAUGE_PRICE] = gauges[GAUGE_WATTS] = 0;
     for (size_t resource = 0; resource < MEASURED_RESOURCES; resource++)
         gauges[GAUGE_ALLOCATABLE + resource] += sign * counters->allocatable[resource];
 }

@@ -32,8 +32,9 @@ struct node_spec {
     bool is_recorded;         /* The pods of its DaemonSets come from a recording. */
     /* It was made from a pool's settings or a trace's row, and was not a Node object in the original input. */
     bool is_derived;
-    symbol original;   /* The name of the node in the input that this is a copy of, or its own name. */
-    int64_t created_s; /* Since 1970; 0 if it is unknown. */
+    bool has_own_price; /* A provisioner chose its type, so the price of its pool's other nodes does not apply. */
+    symbol original;    /* The name of the node in the input that this is a copy of, or its own name. */
+    int64_t created_s;  /* Since 1970; 0 if it is unknown. */
     amount_list allocatable;
     int64_t reserved_millicpu, reserved_bytes; /* Its capacity minus its allocatable. */
     LIST(struct image) images;

@@ -43,7 +43,7 @@ static void add_moment(const struct world *world, struct node_history *history, 
     else if (!machine->exists)
         g_string_printf(why, "It is gone: %s at %.10g s.",
                         was_scaled_down(world, machine) ? "the autoscaler removed it" : "it was removed",
-                        to_seconds(machine->removed_us));
+                        to_seconds(machine->removed_us / MILLISECOND_US * MILLISECOND_US));
     else if (!why->len)
         g_string_printf(why,
                         "No autoscaler manages it, so none removes it. To have its pool scaled, give the pool a "
@@ -52,6 +52,10 @@ static void add_moment(const struct world *world, struct node_history *history, 
     if (!history->moments.count || strcmp(vec_last(&history->moments).text, g_strstrip(why->str)) != 0)
         vec_push(&history->moments, (struct node_moment){time_us, arena_format(&history->arena, "%s", heading),
                                                          arena_format(&history->arena, "%s", why->str)});
+}
+
+static void do_nothing(struct world *world, struct timer *timer)
+{
 }
 
 void node_history_replay(const struct scenario *scenario, uint64_t seed, const char *name, int64_t at_us,
@@ -64,6 +68,9 @@ void node_history_replay(const struct scenario *scenario, uint64_t seed, const c
     struct scenario cut = scenario_cut_at(scenario, end_us);
     struct world *world = world_create(&cut, seed, NULL);
     world_start(world);
+    /* The modules answer as of the clock's time, so the clock has to get there. */
+    struct timer end = {0};
+    world_set_timer(world, &end, end_us, EVENT_TIMER, do_nothing);
     if (world_step(world) && at_us == TIME_NEVER)
         add_moment(world, history, 0, "At the start");
     while (world_step(world))

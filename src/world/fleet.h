@@ -70,6 +70,8 @@ static inline uint64_t fleet_price_key(const struct node_spec *node)
 /* Returns the node's price per hour: its pool's, or else its own, or else that of its instance type. */
 static inline double fleet_price_of(const struct fleet *fleet, const struct node_spec *node)
 {
+    if (node->has_own_price)
+        return node->price_per_hour;
     const struct pool *pool = fleet_pool_of(fleet, node);
     if (pool && pool->price_per_hour >= 0)
         return pool->price_per_hour;

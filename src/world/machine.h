@@ -5,12 +5,13 @@
 #include "world/fleet.h"
 #include "world/pod_instance.h"
 
-/* Anyone may read a machine. Only the functions of world/nodes.h change it. */
+/* Anyone may read a machine. Only the functions of world/nodes.h change it, apart from `has_notice`. */
 struct machine {
     struct node *node;
     const struct pool *pool; /* NULL if it is in no pool. */
     symbol pool_zone;        /* The zone in which its pool counts it. */
     bool exists, failed;
+    bool has_notice;              /* The spot module has announced that it takes the machine away. */
     bool is_booting;              /* It has been ordered and is paid for, but does not exist yet. */
     unsigned unreachable_effects; /* The effects with which it has been tainted as unreachable so far. */
     uint32_t drains_asked;        /* Rises each time that a drain is asked for. */

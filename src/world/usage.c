@@ -11,7 +11,7 @@ static const char *const curve_names[USED_RESOURCES] = {"cpu", "memory"};
 /* A pod that is up. All that a recount needs is copied here, so that it reads the pods in one sweep. */
 struct running_pod {
     struct pod_instance *instance;
-    const struct node *node;
+    uint32_t node;
     int64_t drawn[USED_RESOURCES], limits[USED_RESOURCES], counted[USED_RESOURCES];
 };
 
@@ -29,8 +29,8 @@ struct usage_group {
 
 struct node_use {
     int64_t wanted[USED_RESOURCES], given[USED_RESOURCES]; /* `given` is capped at the node's allocatable. */
-    bool is_overloaded;
-    int64_t *history, history_sum; /* The latest measurements of CPU, in a ring buffer. */
+    bool is_overloaded, is_recounted;                      /* The latter means that `given` is out of date. */
+    int64_t *history, history_sum;                         /* The latest measurements of CPU, in a ring buffer. */
     size_t measurements;
 };
 
@@ -170,18 +170,18 @@ int64_t world_pod_usage(struct world *world, const struct pod_instance *instance
                        pod_request(instance_pod(instance), resource).limit);
 }
 
-static struct node_use *use_of(struct usage *usage, const struct node *node)
+static struct node_use *use_of(struct usage *usage, uint32_t node)
 {
-    vec_cover(&usage->nodes, node->id);
-    return &usage->nodes.items[node->id];
+    vec_cover(&usage->nodes, node);
+    return &usage->nodes.items[node];
 }
 
 void usage_note_node(struct world *world, const struct node *node)
 {
     struct usage *usage = &world->usage;
-    struct node_use *use = use_of(usage, node);
+    struct node_use *use = use_of(usage, node->id);
     usage->overloaded_nodes -= use->is_overloaded;
-    use->is_overloaded = false;
+    use->is_overloaded = use->is_recounted = false;
     for (size_t i = 0; i < USED_RESOURCES; i++) {
         int64_t allocatable = node->allocatable[RESOURCE_CPU + i], given = MIN(use->wanted[i], allocatable);
         usage->used[i] += given - use->given[i];
@@ -195,6 +195,7 @@ void usage_note_node(struct world *world, const struct node *node)
 static void count_pod(struct usage *usage, const struct usage_group *group, struct running_pod *pod, bool is_up)
 {
     struct node_use *use = use_of(usage, pod->node);
+    use->is_recounted = true;
     for (size_t i = 0; i < USED_RESOURCES; i++) {
         int64_t change = (is_up ? amount_used(group, i, pod->drawn[i], pod->limits[i]) : 0) - pod->counted[i];
         pod->counted[i] += change;
@@ -212,7 +213,7 @@ void usage_note_pod(struct world *world, struct pod_instance *instance)
     if (sign > 0) {
         instance->usage_place = (uint32_t)group->pods_up.count;
         vec_push(&group->pods_up, (struct running_pod){instance,
-                                                       instance->node,
+                                                       instance->node->id,
                                                        {instance->usage.millicpu, instance->usage.memory_bytes},
                                                        {pod->requests.cpu.limit, pod->requests.memory.limit}});
     }
@@ -237,13 +238,14 @@ static void recount(struct world *world)
         FOR_EACH (pod, (*group)->pods_up)
             count_pod(usage, *group, pod, true);
     }
-    FOR_EACH (node, world->cluster->nodes)
-        usage_note_node(world, *node);
+    for (size_t id = 0; id < usage->nodes.count; id++)
+        if (usage->nodes.items[id].is_recounted)
+            usage_note_node(world, world->cluster->nodes.items[id]);
 }
 
 static struct node_load measure_node(struct world *world, const struct machine *machine)
 {
-    struct node_use *use = use_of(&world->usage, machine->node);
+    struct node_use *use = use_of(&world->usage, machine->node->id);
     size_t kept = (size_t)MAX(AVERAGED_US / world->scenario->usage.interval_us, 1);
     if (!machine->exists || machine->failed) {
         use->measurements = 0;

@@ -48,6 +48,13 @@ static struct doc *redact_scalar(const struct redactor *redactor, enum field_typ
 
 static struct doc *redact(const struct redactor *redactor, const struct field *field, const struct doc *doc);
 
+/* Whether the map is a requirement whose values are bounds or sizes, which an alias could not stand for. */
+static bool compares_numbers(const struct doc *map)
+{
+    return doc_text_is(map, "operator", "Gt") || doc_text_is(map, "operator", "Lt") ||
+           (doc_get(map, "key") && doc_get(map, "key")->text && is_measure_of_type(doc_get(map, "key")->text));
+}
+
 /* Adds the allowed entries of `map` to `copy`. */
 static void redact_entries(const struct redactor *redactor, const struct field *field, const struct doc *map,
                            struct doc *copy)
@@ -55,12 +62,17 @@ static void redact_entries(const struct redactor *redactor, const struct field *
     DOC_EACH (entry, map) {
         if (field->type == FIELD_PARTS) {
             const struct field *part = fields_find(field->parts, entry->key);
-            struct doc *value = part ? redact(redactor, part, entry) : NULL;
+            bool is_bound = part && strcmp(part->key, "values") == 0 && compares_numbers(map);
+            struct doc *value =
+                part ? redact(redactor, is_bound ? &(struct field){.type = FIELD_VALUE} : part, entry) : NULL;
             if (value)
                 doc_append(copy, part->key, value);
         } else if (entry->kind < DOC_LIST) {
             bool is_amount = field->type == FIELD_AMOUNTS;
-            enum field_type type = is_amount ? FIELD_VALUE : field->type == FIELD_LABELS ? FIELD_NAME : FIELD_PRESENCE;
+            enum field_type type = is_amount || (field->type == FIELD_LABELS && is_measure_of_type(entry->key))
+                                       ? FIELD_VALUE
+                                   : field->type == FIELD_LABELS ? FIELD_NAME
+                                                                 : FIELD_PRESENCE;
             doc_append(copy, redact_text(redactor, is_amount ? FIELD_RESOURCE : FIELD_NAME, entry->key),
                        is_amount && !entry->text ? doc_copy(redactor->arena, entry)
                                                  : redact_scalar(redactor, type, entry));

@@ -89,6 +89,11 @@ bool is_well_known_name(const char *name)
            fields_of_kind(name);
 }
 
+bool is_measure_of_type(const char *label)
+{
+    return strcmp(label, "karpenter.k8s.aws/instance-memory") == 0;
+}
+
 bool is_well_known_value(const char *text)
 {
     return !text[strspn(text, "0123456789")] || g_strv_contains(choices, text) || fields_of_kind(text) ||

@@ -11,5 +11,8 @@ bool is_well_known_name(const char *name);
 /* Matches a number, a quantity, a date, a boolean, a kind, or one of the enum values of Kubernetes' API. */
 bool is_well_known_value(const char *text);
 
+/* Matches the key of a label whose value is a large number that follows from the instance type. */
+bool is_measure_of_type(const char *label);
+
 bool is_well_known_resource(const char *name);
 bool is_well_known_api_version(const char *version);

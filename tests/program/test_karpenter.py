@@ -77,8 +77,8 @@ class Launching(KarpenterTest):
     def test_spot_nodes_are_interrupted_at_their_rate_and_replaced(self):
         for capacity, interruptions, price in (["spot", "on-demand"], 198, 0.06), (["on-demand"], 0, 0.12):
             cluster = self.cluster(node_pool(capacity=capacity), deployment("web", 1, 1))
-            metrics = self.metrics(*cluster, "--until=400h",
-                                   "--set=karpenter.spot={interruptionsPerHour: 0.5, notice: 5}")
+            metrics = self.metrics(*cluster, "--until=400h", "--set=karpenter.spot.interruptionsPerHour=0.5")
+            self.assertEqual(metrics["nodes_emptied"], 0)
             # A node boots for a minute, and serves for two hours on average. The margin is three standard deviations.
             self.assertAlmostEqual(metrics["spot_interruptions"], interruptions, delta=3 * interruptions ** 0.5)
             self.assertEqual(metrics["nodes_added"], metrics["spot_interruptions"] + 1)
@@ -129,16 +129,17 @@ class Adopting(KarpenterTest):
     def test_convert_keeps_the_answer_and_anonymize_hides_the_names(self):
         taints = [{"key": "secret-taint", "effect": "NoSchedule"}]
         aws = {f"karpenter.k8s.aws/instance-{key}": value for key, value in (("category", "m"), ("family", "m5"))}
-        pools = (node_pool("secret-pool", *(one_of(*item) for item in aws.items()), consolidateAfter="7m"),
+        memory = {"key": "karpenter.k8s.aws/instance-memory", "operator": "Gt", "values": ["10000"]}
+        pools = (node_pool("secret-pool", *(one_of(*item) for item in aws.items()), memory, consolidateAfter="7m"),
                  node_pool("secret-other", template={"taints": taints}, weight=9))
         large = machine("secret-1", "large", pool="secret-pool")
-        large["metadata"]["labels"] |= {TYPE: "m5.2xlarge", **aws}
+        large["metadata"]["labels"] |= {TYPE: "m5.2xlarge", memory["key"]: "32768", **aws}
         cluster = "--cluster", self.write("aws.json", listing(*pools, large, node_claim("secret-1"),
                                                               *web_pods(1, "secret-1")))
         names = "cost", "karpenter_evictions", "nodes_consolidated", "nodes_drifted"
         metrics = self.metrics(*cluster, "--until=1h")
         wanted = [metrics[name] for name in names]
-        self.assertEqual((wanted[1:], self.final_types()), ([1, 1, 0], ["m5.large"]))
+        self.assertEqual((wanted[1:], self.final_types()), ([1, 1, 0], ["m5.xlarge"]))
         for folder, flags in ("plain", ()), ("hidden", ("--anonymize",)):
             self.podsim("convert", *cluster, *flags, "-o", folder)
             metrics = self.metrics("--cluster", f"{folder}/cluster.yaml", "--until=1h")
@@ -187,7 +188,7 @@ class Explaining(KarpenterTest):
 
     def test_what_a_node_waits_for_and_when_it_goes(self):
         cluster = *self.cluster(node_pool(consolidateAfter="10m"), machine("n1", "large")), "--node=n1", "--until=1h"
-        self.assertIn("within its NodePool's consolidateAfter", self.prose("explain", *cluster, "--at=4m"))
+        self.assertRegex(self.prose("explain", *cluster, "--at=4m"), r"within its NodePool's consolidateAfter.* 6 min")
         # Validation takes 15 s, and a drain at least 5 s.
         self.assertAlmostEqual(self.json("explain", *cluster)["removed_s"], 620, delta=10)
 
@@ -229,6 +230,20 @@ class Questions(KarpenterTest):
     def test_a_cluster_that_ends_without_nodes_costs_nothing(self):
         cluster = self.cluster(*(group_machine(f"n{n}", kind) for n, kind in enumerate([*PRICES] * 3)))
         self.assertIn("less: 0.00 instead of 1,489", self.prose("run", *cluster, "--karpenter"))
+        self.assertEqual(self.json("run", *cluster, "--karpenter")["change"]["after"]["cost_per_month"], 0)
+
+    def test_a_group_s_price_is_not_that_of_the_nodes_which_replace_it(self):
+        cluster = self.cluster(group_machine("n1", "large"), *web_pods(1, "n1"))
+        change = self.json("run", *cluster, "--karpenter", "--set=cluster.pools.group.pricePerHour=1")["change"]
+        self.assertEqual(self.final_types(), ["small"])
+        self.assertAlmostEqual(change["before"]["cost_per_month"], MONTH_H)
+        self.assertAlmostEqual(change["after"]["cost_per_month"], PRICES["small"] * MONTH_H)
+
+    def test_the_control_plane_does_not_move(self):
+        master = group_machine("n2", "medium", "masters")
+        master["metadata"]["labels"]["node-role.kubernetes.io/control-plane"] = ""
+        self.podsim("run", *self.cluster(group_machine("n1", "large"), master), "--karpenter")
+        self.assertEqual(self.final_types(), ["medium"])
 
     def test_only_the_named_groups_move(self):
         cluster = self.cluster(group_machine("n1", "large"), group_machine("n2", "medium", "system"))

@@ -51,7 +51,7 @@ static void stop(void *state)
     vec_free(&budgets->statuses);
     vec_free(&budgets->exhausted);
     vec_free(&budgets->by_spec);
-    map_free_with(&budgets->by_workload, (GDestroyNotify)g_ptr_array_unref);
+    map_free_arrays(&budgets->by_workload);
 }
 
 static const struct covering_statuses *covering(struct budgets *budgets, const struct pod_spec *spec)
@@ -108,10 +108,8 @@ static void settle(struct budgets *budgets, struct budget_status *status)
 static void index_by_workload(struct budgets *budgets, struct budget_status *status, symbol workload)
 {
     GPtrArray *statuses = map_get(&budgets->by_workload, (uintptr_t)workload);
-    if (!statuses)
-        map_put(&budgets->by_workload, (uintptr_t)workload, statuses = g_ptr_array_new());
-    if (!g_ptr_array_find(statuses, status, NULL))
-        g_ptr_array_add(statuses, status);
+    if (!statuses || !g_ptr_array_find(statuses, status, NULL))
+        map_append(&budgets->by_workload, (uintptr_t)workload, status);
 }
 
 static void count_controller(struct budgets *budgets, struct budget_status *status, const struct controller *controller,

@@ -43,7 +43,10 @@ enum obstacle node_obstacle(const struct tracked_node *node, enum disruption_rea
         return timed(OBSTACLE_TOO_RECENT, node_consolidatable_us(node), until_us);
     if (node->nominated_until_us > now_us)
         return timed(OBSTACLE_NOMINATED, node->nominated_until_us, until_us);
-    for (size_t i = 0; heeds_pods && i < node->residents.count; i++)
+    bool may_be_held = node->has_strict_budget;
+    FOR_EACH (is_exhausted, node->exhausted)
+        may_be_held |= **is_exhausted;
+    for (size_t i = 0; heeds_pods && may_be_held && i < node->residents.count; i++)
         if ((node->has_strict_budget || *node->exhausted.items[i]) &&
             pod_is_held_by_budget(karpenter, &node->residents.items[i], false))
             return OBSTACLE_POD_BUDGET;

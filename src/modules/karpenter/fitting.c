@@ -43,15 +43,6 @@ static int32_t count_on_host(const struct plan *plan, const struct topology_grou
     return count;
 }
 
-/* The pod's own groups come first, and then those of the pods that keep it away. */
-static struct topology_group *group_numbered(const struct attempt *attempt, size_t number)
-{
-    size_t own = attempt->stage->groups.count;
-    return number < own                                       ? attempt->stage->groups.items[number]
-           : number - own < attempt->rules->repelled_by.count ? attempt->rules->repelled_by.items[number - own]
-                                                              : NULL;
-}
-
 /* Returns where a volume of the pod can be, or NULL if it can be anywhere. */
 static const struct node_terms *reach_of(const struct attempt *attempt, const struct pod_volume *volume)
 {

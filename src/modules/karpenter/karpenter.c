@@ -9,7 +9,8 @@ static void init(void *state, const void *settings, struct world *world)
 {
     struct karpenter *karpenter = state;
     *karpenter = (struct karpenter){
-        world, settings, budgets_of(world), .smallest = {INT64_MAX, INT64_MAX}, .retry_us = TIME_NEVER, .changes = 1};
+        world,       settings, budgets_of(world), .hosts.smallest = {INT64_MAX, INT64_MAX}, .retry_us = TIME_NEVER,
+        .changes = 1};
     FOR_EACH (pool, karpenter->settings->pools)
         pools_set(karpenter, (*pool)->name, *pool);
 }
@@ -77,7 +78,10 @@ static void machine_changed(void *state, const struct machine *machine)
 {
     struct karpenter *karpenter = state;
     nodes_note_machine(karpenter, machine);
-    termination_note_change(karpenter, node_of(karpenter, machine->node));
+    struct tracked_node *node = node_of(karpenter, machine->node);
+    if (machine->has_notice && node->pool)
+        termination_begin(node);
+    termination_note_change(karpenter, node);
     provisioner_note_change(karpenter);
     disruption_note_change(karpenter, false);
 }

@@ -76,6 +76,7 @@ struct tracked_node {
     struct footprint moving;              /* What those request. */
     VEC(const bool *) exhausted;          /* For each resident: whether its PodDisruptionBudget allows no disruption. */
     bool has_strict_budget;               /* Some budget never allows an eviction, or two cover one pod. */
+    bool is_prepared;                     /* So are the rules of all its pods. */
     bool is_annotated;                    /* The node itself has do-not-disrupt. */
     struct footprint free, daemons;       /* The latter is what the DaemonSets that belong on it request. */
     double cost_of_all, cost_of_movers;   /* The sums of its pods' eviction costs. */
@@ -124,6 +125,7 @@ struct hosts {
     tracked_nodes nodes;
     VEC(int64_t) millicpu, bytes;           /* What each has free; -1 if it can take no pod. */
     VEC(int64_t) most_millicpu, most_bytes; /* The same for the best node of each block. */
+    struct size smallest;                   /* No pod that has needed a place, or might, requests less of either. */
     bool is_stale;
 };
 
@@ -161,7 +163,6 @@ struct karpenter {
     struct map groups_by_identity;
     struct plan *plan;
     uint64_t launches;
-    struct size smallest; /* No pod that has had to move requests less of either. */
 
     /* Provisioning. */
     VEC(struct waiting_pod) waiting; /* Some of these may be bound or gone by now. */
@@ -212,6 +213,8 @@ void node_mark_stale(struct tracked_node *node);
 void node_set_state(struct tracked_node *node, unsigned state);
 /* Brings the nodes, the hosts and the pools' overheads up to date. Call it before anything reads those. */
 void nodes_refresh(struct karpenter *karpenter);
+/* Call this for each pod before a plan may place it, and then nodes_refresh. */
+void nodes_note_size(struct karpenter *karpenter, struct size size);
 /* Copies what the node has free to the hosts. */
 void hosts_update(struct hosts *hosts, const struct tracked_node *node);
 void nodes_free(struct karpenter *karpenter);

@@ -131,6 +131,13 @@ static struct footprint expected_daemons(const struct tracked_node *node)
     return sum;
 }
 
+void nodes_note_size(struct karpenter *karpenter, struct size size)
+{
+    struct size *smallest = &karpenter->hosts.smallest;
+    karpenter->hosts.is_stale |= size.millicpu < smallest->millicpu || size.bytes < smallest->bytes;
+    *smallest = (struct size){MIN(smallest->millicpu, size.millicpu), MIN(smallest->bytes, size.bytes)};
+}
+
 static void add_resident(struct tracked_node *node, const struct placed_pod *placed)
 {
     struct pod_instance *instance = instance_of(placed->pod);
@@ -145,10 +152,8 @@ static void add_resident(struct tracked_node *node, const struct placed_pod *pla
     topology_count(node, resident.rules, resident.is_terminating, 1);
     node->movers += resident.must_move;
     footprint_add(&node->moving, &resident.requests, resident.must_move);
-    struct size *smallest = &node->karpenter->smallest;
     if (resident.must_move)
-        *smallest = (struct size){MIN(smallest->millicpu, resident.requests.of[RESOURCE_CPU]),
-                                  MIN(smallest->bytes, resident.requests.of[RESOURCE_MEMORY])};
+        nodes_note_size(node->karpenter, footprint_size(&resident.requests));
     const struct budget *budget = pod_rules_budget(node->karpenter, resident.rules);
     node->has_strict_budget |= budget && (resident.rules->budget_count > 1 || budget_never_allows(budget));
     node->cost_of_all += eviction_cost(placed->pod);
@@ -175,8 +180,11 @@ static void refresh(struct tracked_node *node)
         footprint_add(&missing, &vec_last(&node->residents).requests, -(placed->spec->owner.type == OWNER_DAEMON_SET));
     }
     vec_sort(&node->residents, compare_residents);
-    FOR_EACH (resident, node->residents)
+    node->is_prepared = true;
+    FOR_EACH (resident, node->residents) {
         vec_push(&node->exhausted, resident->rules->is_budget_exhausted);
+        node->is_prepared &= !resident->must_move || resident->rules->stages.count;
+    }
     node->is_annotated = real->spec->do_not_disrupt;
     for (int i = 0; i < FOOTPRINT_RESOURCES; i++)
         node->free.of[i] =
@@ -198,15 +206,19 @@ static void update_block(struct hosts *hosts, size_t block)
 
 static void copy_room(struct hosts *hosts, const struct tracked_node *node)
 {
-    bool is_open = node->free.of[RESOURCE_PODS] > 0 && !node->is_candidate;
+    bool is_open = node->free.of[RESOURCE_PODS] > 0 && !node->is_candidate &&
+                   node->free.of[RESOURCE_CPU] >= hosts->smallest.millicpu &&
+                   node->free.of[RESOURCE_MEMORY] >= hosts->smallest.bytes;
     hosts->millicpu.items[node->position] = is_open ? node->free.of[RESOURCE_CPU] : -1;
     hosts->bytes.items[node->position] = is_open ? node->free.of[RESOURCE_MEMORY] : -1;
 }
 
 void hosts_update(struct hosts *hosts, const struct tracked_node *node)
 {
+    bool was_closed = hosts->millicpu.items[node->position] < 0;
     copy_room(hosts, node);
-    update_block(hosts, node->position / HOST_BLOCK);
+    if (!was_closed || hosts->millicpu.items[node->position] >= 0)
+        update_block(hosts, node->position / HOST_BLOCK);
 }
 
 static void list_hosts(struct karpenter *karpenter)

@@ -20,6 +20,7 @@ void plan_free(struct plan *plan)
         return;
     vec_free(&plan->pods);
     vec_free(&plan->homeless);
+    vec_free(&plan->read_groups);
     vec_free(&plan->claims);
     vec_free(&plan->claim_order);
     vec_free(&plan->queue);
@@ -32,6 +33,7 @@ static void add_pending(struct plan *plan, const struct pod *pod, uint64_t seria
 {
     vec_push(&plan->pods, (struct planned_pod){pod, pod_rules_of(plan->karpenter, pod->spec), footprint_of_pod(pod),
                                                FROM_QUEUE, serial});
+    nodes_note_size(plan->karpenter, footprint_size(&vec_last(&plan->pods).requests));
 }
 
 /* A pod that cannot be evicted for now needs no place. */
@@ -68,19 +70,32 @@ static bool is_shielded(const struct plan *plan, const struct planned_pod *pod, 
            node_consolidatable_us(node) != TIME_NEVER && node_consolidatable_us(node) > world_now_us(karpenter->world);
 }
 
+/* Returns a bit for each of these rooms that holds the size. It has no branch, as that could not be predicted. */
+static uint64_t rooms_holding(const int64_t *millicpu, const int64_t *bytes, size_t count, struct size size)
+{
+    uint64_t holding = 0;
+    for (size_t i = 0; i < count; i++)
+        holding |= (uint64_t)((millicpu[i] >= size.millicpu) & (bytes[i] >= size.bytes)) << i;
+    return holding;
+}
+
 static struct tracked_node *find_node(const struct plan *plan, const struct attempt *attempt,
                                       const struct planned_pod *pod)
 {
     const struct hosts *hosts = &plan->karpenter->hosts;
-    int64_t millicpu = pod->requests.of[RESOURCE_CPU], bytes = pod->requests.of[RESOURCE_MEMORY];
-    for (size_t block = 0; block * HOST_BLOCK < hosts->nodes.count; block++) {
-        if (hosts->most_millicpu.items[block] < millicpu || hosts->most_bytes.items[block] < bytes)
-            continue;
-        for (size_t i = block * HOST_BLOCK; i < MIN((block + 1) * HOST_BLOCK, hosts->nodes.count); i++)
-            if (hosts->millicpu.items[i] >= millicpu && hosts->bytes.items[i] >= bytes &&
-                !is_shielded(plan, pod, hosts->nodes.items[i]) &&
-                node_takes_pod(plan, attempt, pod, hosts->nodes.items[i]))
-                return hosts->nodes.items[i];
+    struct size size = footprint_size(&pod->requests);
+    size_t count = hosts->nodes.count, blocks = (count + HOST_BLOCK - 1) / HOST_BLOCK;
+    for (size_t first = 0; first < blocks; first += HOST_BLOCK) {
+        FOR_EACH_BIT (block, rooms_holding(hosts->most_millicpu.items + first, hosts->most_bytes.items + first,
+                                           MIN(blocks - first, HOST_BLOCK), size)) {
+            size_t start = (first + block) * HOST_BLOCK;
+            FOR_EACH_BIT (i, rooms_holding(hosts->millicpu.items + start, hosts->bytes.items + start,
+                                           MIN(count - start, HOST_BLOCK), size)) {
+                struct tracked_node *node = hosts->nodes.items[start + i];
+                if (!is_shielded(plan, pod, node) && node_takes_pod(plan, attempt, pod, node))
+                    return node;
+            }
+        }
     }
     return NULL;
 }
@@ -185,8 +200,29 @@ static bool is_full(struct planned_claim *claim, const struct planned_pod *pod)
            pod->requests.of[RESOURCE_MEMORY] > claim->room.bytes;
 }
 
+static void count_candidate_in(const struct plan *plan, struct topology_group *group, int sign)
+{
+    group->omits_candidate = sign < 0;
+    FOR_EACH (pod, plan->pods)
+        if (group_counts(group, pod->rules) && pod->origin == FROM_CANDIDATE)
+            group_count(group, pod->from, pod->is_terminating, sign);
+}
+
+/* Most plans for a single candidate end early. So its pods leave a group's counts only when that is first read. */
+static void omit_candidate(struct plan *plan, const struct attempt *attempt)
+{
+    struct topology_group *group = NULL;
+    for (size_t i = 0; plan->candidates.count == 1 && (group = group_numbered(attempt, i)); i++) {
+        if (group->omits_candidate || !group_is_tallied(group))
+            continue;
+        count_candidate_in(plan, group, -1);
+        vec_push(&plan->read_groups, group);
+    }
+}
+
 static bool place(struct plan *plan, const struct attempt *attempt, struct planned_pod *pod)
 {
+    omit_candidate(plan, attempt);
     if ((pod->node = find_node(plan, attempt, pod))) {
         link_pod(plan, pod, &pod->node->last_planned);
         count_on_node(plan, pod, 1);
@@ -272,7 +308,10 @@ static void count_candidates(struct plan *plan, int sign)
         hosts_update(&plan->karpenter->hosts, *node);
         pool_count_usage(*node, sign);
     }
-    count_pods(plan->pods.items, plan->pods.count, FROM_CANDIDATE, sign);
+    if (plan->candidates.count > 1)
+        count_pods(plan->pods.items, plan->pods.count, FROM_CANDIDATE, sign);
+    while (plan->read_groups.count)
+        count_candidate_in(plan, plan->read_groups.items[--plan->read_groups.count], 1);
 }
 
 /* New rules may make new groups, which count every pod. So the homeless pods are put back meanwhile. */
@@ -281,7 +320,7 @@ static void prepare_and_sort(struct plan *plan)
     bool is_sorted = true;
     FOR_EACH (pod, plan->pods) {
         is_sorted = is_sorted && (pod == plan->pods.items || compare_pods(pod - 1, pod) < 0);
-        if (pod->rules->stages.count)
+        if ((pod->from && pod->from->is_prepared) || pod->rules->stages.count)
             continue;
         count_homeless(plan, 1);
         pod_rules_prepare(plan->karpenter, pod->rules);
@@ -305,6 +344,7 @@ static void merge_homeless(struct plan *plan)
 
 static const struct plan *solve(struct plan *plan)
 {
+    nodes_refresh(plan->karpenter);
     prepare_and_sort(plan);
     merge_homeless(plan);
     count_candidates(plan, -1);
@@ -332,6 +372,7 @@ void plan_begin_series(struct karpenter *karpenter)
     FOR_EACH (node, karpenter->leaving)
         add_movers(plan, *node, FROM_LEAVING_NODE);
     prepare_and_sort(plan);
+    nodes_refresh(karpenter);
     vec_append(&plan->homeless, plan->pods);
     count_homeless(plan, -1);
     plan->is_in_series = true;

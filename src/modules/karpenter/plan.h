@@ -57,6 +57,7 @@ struct plan {
     VEC(struct planned_count) counts;
     VEC(struct footprint) room; /* For each pool, what its limits have left. */
     tracked_nodes candidates;
+    VEC(struct topology_group *) read_groups; /* See omit_candidate in plan.c. */
     enum plan_purpose purpose;
 };
 

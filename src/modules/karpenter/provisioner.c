@@ -67,7 +67,7 @@ static const struct node_spec *make_node(struct karpenter *karpenter, const stru
     node.taints = pool->taints;
     node.do_not_disrupt = pool->protects_nodes;
     node.original = pool->original ? pool->original : node.name;
-    node.is_derived = true;
+    node.is_derived = node.has_own_price = true;
     node.price_per_hour = offering.kind == CAPACITY_SPOT && pool->space.table->lacks_spot_prices
                               ? NAN
                               : offering.type->prices[offering.kind];

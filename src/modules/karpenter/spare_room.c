@@ -27,8 +27,7 @@ struct spare_room spare_room_find(const struct karpenter *karpenter)
     struct spare_room room = {0};
     for (size_t i = 0; i < hosts->nodes.count; i++) {
         struct size gap = {hosts->millicpu.items[i], hosts->bytes.items[i]};
-        if (gap.millicpu < karpenter->smallest.millicpu || gap.bytes < karpenter->smallest.bytes ||
-            !hosts->nodes.items[i]->is_initialized)
+        if (gap.millicpu < 0 || !hosts->nodes.items[i]->is_initialized)
             continue;
         vec_push(&room.gaps, gap);
         room.total = sum_of(room.total, gap);

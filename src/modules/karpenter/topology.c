@@ -10,15 +10,12 @@ static bool selects(const struct topology_group *group, const struct pod_spec *s
            selector_matches(&group->constraint->selector, spec->labels);
 }
 
-static bool is_tallied(const struct topology_group *group)
-{
-    return !group->is_by_node || group->type == GROUP_AFFINITY;
-}
-
 static void count_in(struct topology_group *group, struct pod_rules *rules)
 {
+    group->only_member = group->has_members ? NULL : rules;
+    group->has_members = true;
     vec_push(&rules->counted_in, group);
-    if (is_tallied(group))
+    if (group_is_tallied(group))
         vec_push(&rules->tallied_in, group);
 }
 
@@ -34,6 +31,8 @@ static void link_group(struct topology_group *group, struct pod_rules *rules)
 
 bool group_counts(const struct topology_group *group, const struct pod_rules *rules)
 {
+    if (group->only_member)
+        return group->only_member == rules;
     FOR_EACH (own, rules->counted_in)
         if (*own == group)
             return true;
@@ -57,9 +56,10 @@ struct domain *group_domain(struct topology_group *group, symbol value)
     return &vec_last(&group->domains);
 }
 
-static void count_on_node(struct topology_group *group, const struct tracked_node *node, int sign)
+void group_count(struct topology_group *group, const struct tracked_node *node, bool is_terminating, int sign)
 {
-    if (!group_covers(group, node->counted_spec, node->counted_taints))
+    if ((is_terminating && group->type != GROUP_INVERSE) ||
+        !group_covers(group, node->counted_spec, node->counted_taints))
         return;
     symbol value = group->is_by_node ? NULL : labels_get(node->counted_spec->labels, group->key);
     group->pods += value || group->is_by_node ? sign : 0;
@@ -70,8 +70,7 @@ static void count_on_node(struct topology_group *group, const struct tracked_nod
 void topology_count(const struct tracked_node *node, const struct pod_rules *rules, bool is_terminating, int sign)
 {
     FOR_EACH (group, rules->tallied_in)
-        if (!is_terminating || (*group)->type == GROUP_INVERSE)
-            count_on_node(*group, node, sign);
+        group_count(*group, node, is_terminating, sign);
 }
 
 static void offer_domains(const struct karpenter *karpenter, struct topology_group *group)
@@ -110,14 +109,13 @@ static struct topology_group *find_or_add(struct karpenter *karpenter, uint64_t 
     offer_domains(karpenter, group);
     FOR_EACH (rules, karpenter->all_rules)
         link_group(group, *rules);
-    for (size_t i = 0; group->type != GROUP_INVERSE && is_tallied(group) && i < karpenter->by_name.count; i++) {
+    for (size_t i = 0; group->type != GROUP_INVERSE && group_is_tallied(group) && i < karpenter->by_name.count; i++) {
         const struct tracked_node *node = karpenter->by_name.items[i];
         if (!group->is_by_node && node->counted_spec && labels_get(node->counted_spec->labels, group->key))
             group_domain(group, labels_get(node->counted_spec->labels, group->key));
         FOR_EACH (resident, node->residents)
-            if (!resident->is_terminating && resident->rules->counted_in.count &&
-                vec_last(&resident->rules->counted_in) == group)
-                count_on_node(group, node, 1);
+            if (group_counts(group, resident->rules))
+                group_count(group, node, resident->is_terminating, 1);
     }
     return group;
 }

@@ -19,10 +19,19 @@ struct topology_group {
     bool skips_nodes; /* Its spread constraint leaves out the nodes that its pods cannot run on. */
     const struct pod_term *term;
     const struct spread_constraint *constraint;
-    const struct pod_rules *owner; /* For a spread constraint: a pod that has it. */
-    VEC(struct domain) domains;    /* Empty if it is by node. Those counts are made when they are needed. */
-    int32_t pods;                  /* By node, it is kept only for an affinity. */
+    const struct pod_rules *owner;       /* For a spread constraint: a pod that has it. */
+    VEC(struct domain) domains;          /* Empty if it is by node. Those counts are made when they are needed. */
+    const struct pod_rules *only_member; /* If it counts the pods of just one spec. */
+    bool has_members;
+    bool omits_candidate; /* During a plan: the candidate's pods have been taken out of its counts. */
+    int32_t pods;         /* By node, it is kept only for an affinity. */
 };
+
+/* Whether anything reads the group's totals. */
+static inline bool group_is_tallied(const struct topology_group *group)
+{
+    return !group->is_by_node || group->type == GROUP_AFFINITY;
+}
 
 struct topology_group *topology_group_of_term(struct karpenter *karpenter, const struct pod_term *term,
                                               enum group_type type);
@@ -35,6 +44,8 @@ void topology_free(struct karpenter *karpenter);
 
 /* Counts a pod on the node in each of its groups, or takes it out. */
 void topology_count(const struct tracked_node *node, const struct pod_rules *rules, bool is_terminating, int sign);
+/* The same for one group, which counts the pod. */
+void group_count(struct topology_group *group, const struct tracked_node *node, bool is_terminating, int sign);
 /* Returns the group's domain of this value, which it adds if it is new. */
 struct domain *group_domain(struct topology_group *group, symbol value);
 
@@ -50,6 +61,16 @@ struct attempt {
     const struct pod_rules *rules;
     const struct stage *stage;
 };
+
+/* Returns one of the groups that the attempt must satisfy, or NULL after the last. The pod's own come first, and then
+ * those of the pods that keep it away. */
+static inline struct topology_group *group_numbered(const struct attempt *attempt, size_t number)
+{
+    size_t own = attempt->stage->groups.count;
+    return number < own                                       ? attempt->stage->groups.items[number]
+           : number - own < attempt->rules->repelled_by.count ? attempt->rules->repelled_by.items[number - own]
+                                                              : NULL;
+}
 
 /* Whether a group that is by node allows the pod on a node that has `count` of its pods. */
 bool group_allows_count(const struct topology_group *group, const struct attempt *attempt, int32_t count);

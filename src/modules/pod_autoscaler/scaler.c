@@ -164,10 +164,12 @@ static int64_t next_change_us(const struct scaler *scaler)
         if (curve && scaler->metrics[i].cursor + 1 < curve->points.count)
             until_us = MIN(until_us, curve->points.items[scaler->metrics[i].cursor + 1].time_us);
     }
+    const dated_counts *past = &scaler->recommendations;
+    if (!spec->has_behavior)
+        note_expiry(past->items, past->count - 1, DEFAULT_STABILIZATION_US, now_us, &until_us);
     const struct scaling_rules *both[] = {&spec->up, &spec->down};
-    for (size_t i = 0; i < COUNT_OF(both); i++) {
-        note_expiry(scaler->recommendations.items, scaler->recommendations.count - 1,
-                    spec->has_behavior ? both[i]->window_us : DEFAULT_STABILIZATION_US, now_us, &until_us);
+    for (size_t i = 0; spec->has_behavior && i < COUNT_OF(both); i++) {
+        note_expiry(past->items, past->count - 1, both[i]->window_us, now_us, &until_us);
         FOR_EACH (policy, both[i]->policies)
             note_expiry(scaler->changes.items, scaler->changes.count, policy->period_us, now_us, &until_us);
     }

@@ -16,7 +16,8 @@ struct spot_market {
 
 struct spot_node {
     struct machine *machine;
-    bool is_running;
+    const struct pool *pool;
+    bool is_running, has_notice;
     struct timer timer;
 };
 
@@ -34,21 +35,31 @@ static struct spot_terms terms_of(const struct world *world, const struct machin
     return machine->pool ? machine->pool->spot : (struct spot_terms){0};
 }
 
-static void on_interruption(struct world *world, struct timer *timer)
+static void log_interruption(struct world *world, struct spot_node *node)
 {
-    struct machine *machine = TIMER_OWNER(timer, struct spot_node, timer)->machine;
-    int64_t size = machine->pool ? (int64_t)world_pool_size(world, machine->pool).nodes : 1;
+    const struct machine *machine = node->machine;
+    int64_t size = node->pool ? (int64_t)world_pool_size(world, node->pool).nodes + !machine->exists : 1;
+    node->has_notice = false;
     world_log(world,
               (struct logged_event){&interruption, node_spec_pool(world_scenario(world)->catalog, machine->node->spec),
                                     size, size - 1, machine->node->name});
+}
+
+static void on_interruption(struct world *world, struct timer *timer)
+{
+    struct spot_node *node = TIMER_OWNER(timer, struct spot_node, timer);
+    struct machine *machine = node->machine;
+    log_interruption(world, node);
     (is_provisioned(machine) ? world_remove_node : world_replace_node)(world, machine);
 }
 
 static void on_notice(struct world *world, struct timer *timer)
 {
-    struct machine *machine = TIMER_OWNER(timer, struct spot_node, timer)->machine;
+    struct spot_node *node = TIMER_OWNER(timer, struct spot_node, timer);
+    struct machine *machine = node->machine;
     world_note_progress(world);
     int64_t notice_us = terms_of(world, machine).notice_us;
+    node->has_notice = machine->has_notice = true;
     world_cordon_node(world, machine, TIME_NEVER, notice_us > 0);
     world_set_timer(world, timer, world_now_us(world) + notice_us, EVENT_NODE_CHANGE, on_interruption);
 }
@@ -70,7 +81,10 @@ static void machine_changed(void *state, const struct machine *machine)
     market->by_node.items[id] = node;
     if (runs == node->is_running)
         return;
-    *node = (struct spot_node){world_machines(world).items[id], runs};
+    /* An autoscaler has removed the drained node before the end of its notice. */
+    if (node->has_notice)
+        log_interruption(world, node);
+    *node = (struct spot_node){world_machines(world).items[id], machine->pool, runs};
     if (!runs)
         return;
     double random_bits = hash_fraction(hash_mix(hash_text(world_seed(world), "spot"), machine->node->name_hash));

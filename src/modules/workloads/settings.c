@@ -48,6 +48,27 @@ static bool has_name(const struct controller_spec *controller, const char *text)
                                text);
 }
 
+static struct map index_by_name(const struct scenario *scenario)
+{
+    struct map by_name = {0};
+    FOR_EACH (controller, scenario->controllers)
+        map_append(&by_name, hash_text(0, controller->name), controller);
+    return by_name;
+}
+
+/* Returns NULL unless exactly one workload has the name. */
+static struct controller_spec *only_match(const struct map *by_name, const char *name)
+{
+    const GPtrArray *namesakes = map_get(by_name, hash_text(0, strrchr(name, '/') ? strrchr(name, '/') + 1 : name));
+    struct controller_spec *found = NULL;
+    for (size_t i = 0; namesakes && i < namesakes->len; i++) {
+        if (found && has_name(namesakes->pdata[i], name))
+            return NULL;
+        found = has_name(namesakes->pdata[i], name) ? namesakes->pdata[i] : found;
+    }
+    return found;
+}
+
 struct controller_spec *workloads_find_spec(struct read_context *in, const struct scenario *scenario, const char *name,
                                             struct where where)
 {
@@ -279,15 +300,17 @@ void workloads_read_cluster(const struct module_loading *loading, void *unused)
     skip_rollouts(scenario);
     link_autoscalers(in, scenario);
     cron_peaks_read(in, doc_get(settings, "cronJobPeaks"), scenario);
-    struct map files_read = {0};
+    struct map files_read = {0}, by_name = index_by_name(scenario);
     DOC_EACH (setting, field_strict_map(doc_get(settings, "controllers"), NULL, in->err)) {
-        struct controller_spec *controller = workloads_find_spec(in, scenario, setting->key, setting->where);
+        struct controller_spec *controller = only_match(&by_name, setting->key);
+        controller = controller ? controller : workloads_find_spec(in, scenario, setting->key, setting->where);
         if (controller)
             apply_controller_keys(in, setting, controller);
         if (controller && doc_get(setting, "demand") && !failed(in->err))
             demand_curves_read(in, settings, doc_get(setting, "demand"), scenario, controller, &files_read);
     }
     map_free(&files_read);
+    map_free_arrays(&by_name);
 }
 
 bool workloads_configure(const struct module_loading *loading, void *unused)

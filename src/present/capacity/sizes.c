@@ -196,8 +196,7 @@ void answer_write_headroom(struct report *report, const struct experiment *exper
         report_add(report, BLOCK_VERDICT, "The cluster takes %s%s more load (%g times today's) and still gives %s.",
                    isnan(failing) ? "at least " : "", humanize_value(UNIT_SHARE, load - 1).text, load, targets);
     if (isnan(failing))
-        report_add(report, BLOCK_VERDICT,
-                   "The search stopped there, as more load does not bring these requirements down.");
+        report_add(report, BLOCK_VERDICT, "The search went no further, and found no load that fails.");
     else
         report_add(report, BLOCK_VERDICT, "At %g times, %s", failing, doc_text_at(answer, "message"));
     if (load >= 1 && months >= 0)

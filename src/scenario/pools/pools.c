@@ -219,12 +219,23 @@ static void warn_about_pool(struct read_context *in, const struct found_pool *fo
                                          : "it keeps its mix as it grows or shrinks");
 }
 
+static bool has_control_plane(const struct catalog *catalog, const struct found_pool *found)
+{
+    FOR_EACH (node, found->nodes)
+        for (const char *const *key = NAMES("node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master");
+             *key; key++)
+            if (labels_get(node->spec->labels, catalog_find(catalog, *key)))
+                return true;
+    return false;
+}
+
 static struct pool make_pool(struct fleet_builder *builder, struct found_pool *found, const struct doc *setting)
 {
     struct read_context *in = builder->in;
     found_pool_arrange(in->catalog, found);
     bool is_provisioned = symbols_contain(builder->request.provisioned, found->name) ||
-                          symbols_contain(builder->request.provisioned, catalog_intern(in->catalog, EVERY_POOL));
+                          (symbols_contain(builder->request.provisioned, catalog_intern(in->catalog, EVERY_POOL)) &&
+                           !has_control_plane(in->catalog, found));
     struct pool pool =
         pool_read(in, found->name, setting, found->initial_count, builder->request.with_autoscaler && !is_provisioned);
     pool.is_provisioned = is_provisioned;
