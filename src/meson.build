@@ -332,6 +332,7 @@ library_sources = files(
   'modules/karpenter/nodes.c',
   'modules/karpenter/options.c',
   'modules/karpenter/plan.c',
+  'modules/karpenter/plan_pods.c',
   'modules/karpenter/pod_rules.c',
   'modules/karpenter/pool_options.c',
   'modules/karpenter/provisioner.c',

@@ -59,7 +59,7 @@ static void pod_changed(void *state, const struct pod_instance *instance, enum p
     if (event == POD_EVENT_SUBMITTED)
         provisioner_note_pod(karpenter, instance);
     if (node && event != POD_EVENT_CHANGED) {
-        node_mark_stale(node);
+        node_forget_pod(node, instance);
         termination_note_change(karpenter, node);
         bool is_stamped = event == POD_EVENT_BOUND || event == POD_EVENT_TERMINATING ||
                           (has_ended && instance->phase == PHASE_RUNNING);

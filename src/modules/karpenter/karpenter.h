@@ -49,7 +49,8 @@ struct resident {
     struct pod_rules *rules;
     struct footprint requests;
     uint64_t serial;
-    bool is_terminating;
+    double eviction_cost;
+    bool is_terminating, is_daemon, is_annotated, has_strict_budget;
     bool must_move; /* It needs another node if its own goes. Upstream calls it reschedulable. */
 };
 
@@ -76,13 +77,15 @@ struct tracked_node {
     struct footprint moving;              /* What those request. */
     VEC(const bool *) exhausted;          /* For each resident: whether its PodDisruptionBudget allows no disruption. */
     bool has_strict_budget;               /* Some budget never allows an eviction, or two cover one pod. */
-    bool is_prepared;                     /* So are the rules of all its pods. */
+    bool is_prepared;                     /* The rules of all its movers were prepared when they came. */
     bool is_annotated;                    /* The node itself has do-not-disrupt. */
     struct footprint free, daemons;       /* The latter is what the DaemonSets that belong on it request. */
     double cost_of_all, cost_of_movers;   /* The sums of its pods' eviction costs. */
     int64_t protected_until_us;           /* Until then a pod on it is annotated do-not-disrupt. */
     const struct node_spec *counted_spec; /* With these, its pods were counted for topology. */
     taint_list counted_taints;
+    const struct taint *seen_taints; /* The node's own list, and its cordon, which those were made from. */
+    bool was_cordoned;
     size_t position; /* Among the hosts. */
 
     /* For one of Karpenter's own. */
@@ -210,6 +213,8 @@ static inline int64_t node_consolidatable_us(const struct tracked_node *node)
 struct tracked_node *node_of(const struct karpenter *karpenter, const struct node *node);
 void nodes_note_machine(struct karpenter *karpenter, const struct machine *machine);
 void node_mark_stale(struct tracked_node *node);
+/* Call this when the pod comes, goes or changes. The next refresh takes it in again if it is on the node. */
+void node_forget_pod(struct tracked_node *node, const struct pod_instance *instance);
 void node_set_state(struct tracked_node *node, unsigned state);
 /* Brings the nodes, the hosts and the pools' overheads up to date. Call it before anything reads those. */
 void nodes_refresh(struct karpenter *karpenter);

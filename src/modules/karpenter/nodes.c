@@ -20,9 +20,7 @@ static void forget_residents(struct tracked_node *node)
 {
     FOR_EACH (resident, node->residents)
         topology_count(node, resident->rules, resident->is_terminating, -1);
-    node->residents.count = node->movers = node->exhausted.count = 0;
-    node->moving = (struct footprint){0};
-    node->has_strict_budget = false;
+    node->residents.count = node->exhausted.count = 0;
 }
 
 static void remove_from(tracked_nodes *nodes, const struct tracked_node *node)
@@ -138,59 +136,109 @@ void nodes_note_size(struct karpenter *karpenter, struct size size)
     *smallest = (struct size){MIN(smallest->millicpu, size.millicpu), MIN(smallest->bytes, size.bytes)};
 }
 
-static void add_resident(struct tracked_node *node, const struct placed_pod *placed)
+static struct resident make_resident(struct karpenter *karpenter, const struct placed_pod *placed)
 {
     struct pod_instance *instance = instance_of(placed->pod);
-    struct resident resident = {instance,
-                                pod_rules_of(node->karpenter, placed->spec),
-                                footprint_of_pod(placed->pod),
-                                instance->serial,
-                                placed->terminating,
-                                !placed->spec->is_node_agent &&
-                                    (!placed->terminating || placed->spec->owner.type == OWNER_STATEFUL_SET)};
-    vec_push(&node->residents, resident);
-    topology_count(node, resident.rules, resident.is_terminating, 1);
-    node->movers += resident.must_move;
-    footprint_add(&node->moving, &resident.requests, resident.must_move);
-    if (resident.must_move)
-        nodes_note_size(node->karpenter, footprint_size(&resident.requests));
-    const struct budget *budget = pod_rules_budget(node->karpenter, resident.rules);
-    node->has_strict_budget |= budget && (resident.rules->budget_count > 1 || budget_never_allows(budget));
-    node->cost_of_all += eviction_cost(placed->pod);
-    node->cost_of_movers += resident.must_move ? MAX(eviction_cost(placed->pod), 0) : 0;
-    if (!placed->terminating && placed->spec->do_not_disrupt_us)
-        node->protected_until_us = MAX(node->protected_until_us, pod_protected_until_us(instance));
+    struct pod_rules *rules = pod_rules_of(karpenter, placed->spec);
+    const struct budget *budget = pod_rules_budget(karpenter, rules);
+    return (struct resident){instance,
+                             rules,
+                             footprint_of_pod(placed->pod),
+                             instance->serial,
+                             eviction_cost(placed->pod),
+                             .is_terminating = placed->terminating,
+                             .must_move = !placed->spec->is_node_agent &&
+                                          (!placed->terminating || placed->spec->owner.type == OWNER_STATEFUL_SET),
+                             .is_daemon = placed->spec->owner.type == OWNER_DAEMON_SET,
+                             .is_annotated = !placed->terminating && placed->spec->do_not_disrupt_us,
+                             .has_strict_budget = budget && (rules->budget_count > 1 || budget_never_allows(budget))};
 }
 
-static void refresh(struct tracked_node *node)
+static void add_resident(struct tracked_node *node, const struct placed_pod *placed)
+{
+    struct resident resident = make_resident(node->karpenter, placed);
+    size_t place = node->residents.count;
+    while (place && compare_residents(&node->residents.items[place - 1], &resident) > 0)
+        place--;
+    vec_insert(&node->residents, place, resident);
+    vec_insert(&node->exhausted, place, resident.rules->is_budget_exhausted);
+    topology_count(node, resident.rules, resident.is_terminating, 1);
+    node->is_prepared &= !resident.must_move || resident.rules->stages.count;
+    if (resident.must_move)
+        nodes_note_size(node->karpenter, footprint_size(&resident.requests));
+}
+
+void node_forget_pod(struct tracked_node *node, const struct pod_instance *instance)
+{
+    node_mark_stale(node);
+    for (size_t i = node->residents.count; i--;) {
+        const struct resident *resident = &node->residents.items[i];
+        if (resident->instance != instance)
+            continue;
+        topology_count(node, resident->rules, resident->is_terminating, -1);
+        vec_erase(&node->residents, i);
+        vec_erase(&node->exhausted, i);
+    }
+}
+
+static void add_missing_residents(struct tracked_node *node)
 {
     const struct node *real = node->machine->node;
-    forget_residents(node);
-    if (node->counted_spec != real->spec || node->karpenter->daemons_are_stale) {
-        node->counted_spec = real->spec;
-        node->daemons = expected_daemons(node);
+    for (size_t i = real->pods.count; i-- && node->residents.count < real->pods.count;) {
+        bool is_known = false;
+        FOR_EACH (resident, node->residents)
+            is_known |= resident->instance == instance_of(real->pods.items[i].pod);
+        if (!is_known)
+            add_resident(node, &real->pods.items[i]);
     }
-    struct world *world = node->karpenter->world;
-    node->counted_taints = node_taints_with_cordon(world_arena(world), world_scenario(world)->catalog, real);
+}
+
+static void sum_up(struct tracked_node *node)
+{
+    const struct node *real = node->machine->node;
     node->cost_of_all = node->cost_of_movers = 0;
     node->protected_until_us = 0;
+    node->movers = 0;
+    node->has_strict_budget = false;
+    node->moving = (struct footprint){0};
     struct footprint missing = node->daemons;
-    FOR_EACH (placed, real->pods) {
-        add_resident(node, placed);
-        footprint_add(&missing, &vec_last(&node->residents).requests, -(placed->spec->owner.type == OWNER_DAEMON_SET));
-    }
-    vec_sort(&node->residents, compare_residents);
-    node->is_prepared = true;
     FOR_EACH (resident, node->residents) {
-        vec_push(&node->exhausted, resident->rules->is_budget_exhausted);
-        node->is_prepared &= !resident->must_move || resident->rules->stages.count;
+        node->movers += resident->must_move;
+        footprint_add(&node->moving, &resident->requests, resident->must_move);
+        footprint_add(&missing, &resident->requests, -resident->is_daemon);
+        node->has_strict_budget |= resident->has_strict_budget;
+        node->cost_of_all += resident->eviction_cost;
+        node->cost_of_movers += resident->must_move ? MAX(resident->eviction_cost, 0) : 0;
+        if (resident->is_annotated)
+            node->protected_until_us = MAX(node->protected_until_us, pod_protected_until_us(resident->instance));
     }
-    node->is_annotated = real->spec->do_not_disrupt;
     for (int i = 0; i < FOOTPRINT_RESOURCES; i++)
         node->free.of[i] =
             (real->present ? node_free(real, i) : node_spec_allocatable(real->spec, i)) - MAX(missing.of[i], 0);
     if (node->machine->exists && !real->present)
         node->free.of[RESOURCE_PODS] = 0;
+}
+
+/* `is_all_stale` is set if the DaemonSets or the budgets have changed. The reference engine never keeps a pod. */
+static void refresh(struct tracked_node *node, bool is_all_stale)
+{
+    struct world *world = node->karpenter->world;
+    const struct node *real = node->machine->node;
+    if (is_all_stale || node->counted_spec != real->spec || node->was_cordoned != real->cordoned ||
+        node->seen_taints != real->taints.items || world_scenario(world)->engine.engine != ENGINE_FAST) {
+        forget_residents(node);
+        node->is_prepared = true;
+        node->was_cordoned = real->cordoned;
+        node->seen_taints = real->taints.items;
+        node->counted_taints = node_taints_with_cordon(world_arena(world), world_scenario(world)->catalog, real);
+    }
+    if (is_all_stale || node->counted_spec != real->spec) {
+        node->counted_spec = real->spec;
+        node->daemons = expected_daemons(node);
+        node->is_annotated = real->spec->do_not_disrupt;
+    }
+    add_missing_residents(node);
+    sum_up(node);
 }
 
 static void update_block(struct hosts *hosts, size_t block)
@@ -251,7 +299,8 @@ void nodes_refresh(struct karpenter *karpenter)
         karpenter->pools_version++;
     }
     uint64_t version = world_cluster(karpenter->world)->budgets_version;
-    if (karpenter->daemons_are_stale || karpenter->budget_list_seen != version)
+    bool is_all_stale = karpenter->daemons_are_stale || karpenter->budget_list_seen != version;
+    if (is_all_stale)
         FOR_EACH (node, karpenter->by_name)
             node_mark_stale(*node);
     karpenter->budget_list_seen = version;
@@ -259,7 +308,7 @@ void nodes_refresh(struct karpenter *karpenter)
         struct tracked_node *node = *item;
         node->is_stale = false;
         if (node->state != NODE_GONE)
-            refresh(node);
+            refresh(node, is_all_stale);
         if (node->state == NODE_STAYING && !karpenter->hosts.is_stale)
             hosts_update(&karpenter->hosts, node);
     }

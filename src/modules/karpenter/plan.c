@@ -2,66 +2,6 @@
  * pkg/controllers/provisioning/scheduling/scheduler.go. A plan changes the view as it goes, and then undoes that. */
 #include "modules/karpenter/plan.h"
 
-static struct plan *begin(struct karpenter *karpenter)
-{
-    nodes_refresh(karpenter);
-    if (!karpenter->plan)
-        karpenter->plan = arena_copy(world_arena(karpenter->world), &(struct plan){karpenter}, sizeof(struct plan));
-    struct plan *plan = karpenter->plan;
-    plan->pods.count = plan->claims.count = plan->claim_order.count = plan->queue.count = 0;
-    plan->counts.count = plan->room.count = plan->candidates.count = 0;
-    plan->purpose = PLAN_IN_FULL;
-    return plan;
-}
-
-void plan_free(struct plan *plan)
-{
-    if (!plan)
-        return;
-    vec_free(&plan->pods);
-    vec_free(&plan->homeless);
-    vec_free(&plan->read_groups);
-    vec_free(&plan->claims);
-    vec_free(&plan->claim_order);
-    vec_free(&plan->queue);
-    vec_free(&plan->counts);
-    vec_free(&plan->room);
-    vec_free(&plan->candidates);
-}
-
-static void add_pending(struct plan *plan, const struct pod *pod, uint64_t serial)
-{
-    vec_push(&plan->pods, (struct planned_pod){pod, pod_rules_of(plan->karpenter, pod->spec), footprint_of_pod(pod),
-                                               FROM_QUEUE, serial});
-    nodes_note_size(plan->karpenter, footprint_size(&vec_last(&plan->pods).requests));
-}
-
-/* A pod that cannot be evicted for now needs no place. */
-static bool mover_needs_place(const struct tracked_node *node, const struct resident *resident)
-{
-    int64_t now_us = node->protected_until_us ? world_now_us(node->karpenter->world) : 0;
-    return (node->protected_until_us <= now_us || resident->is_terminating ||
-            pod_protected_until_us(resident->instance) <= now_us) &&
-           !(node->has_strict_budget && pod_is_held_by_budget(node->karpenter, resident, true));
-}
-
-static void add_movers(struct plan *plan, const struct tracked_node *node, enum pod_origin origin)
-{
-    for (size_t i = 0; i < node->movers; i++) {
-        const struct resident *resident = &node->residents.items[i];
-        if (mover_needs_place(node, resident))
-            vec_push(&plan->pods,
-                     (struct planned_pod){instance_pod(resident->instance), resident->rules, resident->requests, origin,
-                                          resident->serial, node, resident->is_terminating});
-    }
-}
-
-static int compare_pods(const void *a, const void *b)
-{
-    const struct planned_pod *left = a, *right = b;
-    return compare_for_placing(&left->requests, left->serial, &right->requests, right->serial);
-}
-
 static bool is_shielded(const struct plan *plan, const struct planned_pod *pod, const struct tracked_node *node)
 {
     const struct karpenter *karpenter = plan->karpenter;
@@ -203,9 +143,9 @@ static bool is_full(struct planned_claim *claim, const struct planned_pod *pod)
 static void count_candidate_in(const struct plan *plan, struct topology_group *group, int sign)
 {
     group->omits_candidate = sign < 0;
-    FOR_EACH (pod, plan->pods)
-        if (group_counts(group, pod->rules) && pod->origin == FROM_CANDIDATE)
-            group_count(group, pod->from, pod->is_terminating, sign);
+    FOR_EACH (mover, plan->movers)
+        if (group_counts(group, mover->resident->rules))
+            group_count(group, mover->node, mover->resident->is_terminating, sign);
 }
 
 /* Most plans for a single candidate end early. So its pods leave a group's counts only when that is first read. */
@@ -268,39 +208,31 @@ static bool ends_plan(const struct plan *plan, const struct planned_pod *pod)
 /* A pod that fails at every stage goes to the back. The plan ends when a whole turn of the queue has placed none. */
 static void work_through_queue(struct plan *plan)
 {
-    for (uint32_t i = 0; i < plan->pods.count; i++)
-        vec_push(&plan->queue, i);
-    for (size_t head = 0; head < plan->queue.count; head++) {
-        uint32_t number = plan->queue.items[head];
+    size_t total = plan->homeless.count + plan->movers.count;
+    vec_reserve(&plan->pods, total);
+    for (size_t head = 0; head < total + plan->retries.count; head++) {
+        if (head < total)
+            plan_take_next_pod(plan);
+        uint32_t number = head < total ? (uint32_t)head : plan->retries.items[head - total];
         struct planned_pod *pod = &plan->pods.items[number];
-        if (pod->queue_length == plan->queue.count - head)
-            return;
+        if (pod->queue_length == total + plan->retries.count - head)
+            break;
         for (size_t i = 0; !pod->is_placed && i < pod->rules->stages.count; i++)
             place(plan, &(struct attempt){plan->karpenter, pod->pod, pod->rules, &pod->rules->stages.items[i]}, pod);
         if (pod->is_placed && ends_plan(plan, pod))
-            return;
+            break;
         if (pod->is_placed)
             continue;
         /* Only a pod with topology rules can gain from the others' places. */
         if (plan->karpenter->groups.count)
-            vec_push(&plan->queue, number);
-        pod->queue_length = plan->queue.count - head - 1;
+            vec_push(&plan->retries, number);
+        pod->queue_length = total + plan->retries.count - head - 1;
     }
+    while (plan->purpose != PLAN_AS_A_TRY && plan->pods.count < total)
+        plan_take_next_pod(plan);
 }
 
-/* Takes those of the pods that are on nodes out of the view or, with a sign of 1, puts them back. */
-static void count_pods(const struct planned_pod *pods, size_t count, enum pod_origin origin, int sign)
-{
-    for (size_t i = 0; i < count; i++)
-        if (pods[i].origin == origin)
-            topology_count(pods[i].from, pods[i].rules, pods[i].is_terminating, sign);
-}
-
-static void count_homeless(const struct plan *plan, int sign)
-{
-    count_pods(plan->homeless.items, plan->homeless.count, FROM_LEAVING_NODE, sign);
-}
-
+/* Takes the candidates and their pods out of the view or, with a sign of 1, puts them back. */
 static void count_candidates(struct plan *plan, int sign)
 {
     FOR_EACH (node, plan->candidates) {
@@ -309,44 +241,13 @@ static void count_candidates(struct plan *plan, int sign)
         pool_count_usage(*node, sign);
     }
     if (plan->candidates.count > 1)
-        count_pods(plan->pods.items, plan->pods.count, FROM_CANDIDATE, sign);
+        movers_count(&plan->movers, sign);
     while (plan->read_groups.count)
         count_candidate_in(plan, plan->read_groups.items[--plan->read_groups.count], 1);
 }
 
-/* New rules may make new groups, which count every pod. So the homeless pods are put back meanwhile. */
-static void prepare_and_sort(struct plan *plan)
+void plan_solve(struct plan *plan)
 {
-    bool is_sorted = true;
-    FOR_EACH (pod, plan->pods) {
-        is_sorted = is_sorted && (pod == plan->pods.items || compare_pods(pod - 1, pod) < 0);
-        if ((pod->from && pod->from->is_prepared) || pod->rules->stages.count)
-            continue;
-        count_homeless(plan, 1);
-        pod_rules_prepare(plan->karpenter, pod->rules);
-        count_homeless(plan, -1);
-    }
-    if (!is_sorted)
-        vec_sort(&plan->pods, compare_pods);
-}
-
-static void merge_homeless(struct plan *plan)
-{
-    size_t own = plan->pods.count, other = plan->homeless.count;
-    vec_reserve(&plan->pods, own + other);
-    plan->pods.count = own + other;
-    struct planned_pod *pods = plan->pods.items;
-    for (size_t place = own + other; other;)
-        pods[--place] = own && compare_pods(&pods[own - 1], &plan->homeless.items[other - 1]) > 0
-                            ? pods[--own]
-                            : plan->homeless.items[--other];
-}
-
-static const struct plan *solve(struct plan *plan)
-{
-    nodes_refresh(plan->karpenter);
-    prepare_and_sort(plan);
-    merge_homeless(plan);
     count_candidates(plan, -1);
     FOR_EACH (pool, plan->karpenter->pools)
         vec_push(&plan->room, (*pool)->spec ? pool_room(*pool) : (struct footprint){0});
@@ -360,54 +261,6 @@ static const struct plan *solve(struct plan *plan)
         }
     }
     count_candidates(plan, 1);
-    return plan;
-}
-
-void plan_begin_series(struct karpenter *karpenter)
-{
-    struct plan *plan = begin(karpenter);
-    FOR_EACH (waiting, karpenter->waiting)
-        if (pod_is_provisionable(karpenter, waiting))
-            add_pending(plan, instance_pod(waiting->instance), waiting->instance->serial);
-    FOR_EACH (node, karpenter->leaving)
-        add_movers(plan, *node, FROM_LEAVING_NODE);
-    prepare_and_sort(plan);
-    nodes_refresh(karpenter);
-    vec_append(&plan->homeless, plan->pods);
-    count_homeless(plan, -1);
-    plan->is_in_series = true;
-}
-
-void plan_end_series(struct karpenter *karpenter)
-{
-    count_homeless(karpenter->plan, 1);
-    karpenter->plan->homeless.count = 0;
-    karpenter->plan->is_in_series = false;
-}
-
-const struct plan *plan_make(struct karpenter *karpenter, struct tracked_node *const *candidates, size_t count,
-                             enum plan_purpose purpose)
-{
-    bool is_alone = !karpenter->plan || !karpenter->plan->is_in_series;
-    if (is_alone)
-        plan_begin_series(karpenter);
-    struct plan *plan = begin(karpenter);
-    plan->purpose = purpose;
-    for (size_t i = 0; i < count; i++) {
-        vec_push(&plan->candidates, candidates[i]);
-        add_movers(plan, candidates[i], FROM_CANDIDATE);
-    }
-    solve(plan);
-    if (is_alone)
-        plan_end_series(karpenter);
-    return plan;
-}
-
-const struct plan *plan_for_pod(struct karpenter *karpenter, const struct pod *pod)
-{
-    struct plan *plan = begin(karpenter);
-    add_pending(plan, pod, 0);
-    return solve(plan);
 }
 
 void plan_nominate(const struct plan *plan)

@@ -21,6 +21,13 @@ struct planned_pod {
     size_t queue_length;       /* When it was last put back. */
 };
 
+struct mover {
+    const struct resident *resident;
+    const struct tracked_node *node;
+};
+
+typedef VEC(struct mover) movers;
+
 struct planned_claim {
     struct live_pool *pool;
     const struct node_pool *spec; /* The pool's, when the claim was planned. */
@@ -47,13 +54,15 @@ enum plan_purpose {
 /* One plan is made at a time, and its arrays are used again for the next. */
 struct plan {
     struct karpenter *karpenter;
-    VEC(struct planned_pod) pods;
-    /* The pods that are pending or on leaving nodes, in order. They are out of the view while a plan is made, and
-     * throughout a series. */
-    VEC(struct planned_pod) homeless;
+    VEC(struct planned_pod) pods; /* In the order in which they were first tried. A try leaves out the rest. */
+    /* These two last for a whole series. */
+    VEC(struct planned_pod) homeless; /* The pods that are pending or on leaving nodes, in order. */
+    movers leaving;                   /* The latter, which are out of the view meanwhile. */
     bool is_in_series;
+    movers movers; /* The candidates' pods, in order. */
+    size_t movers_taken;
     VEC(struct planned_claim) claims;
-    VEC(uint32_t) claim_order, queue;
+    VEC(uint32_t) claim_order, retries;
     VEC(struct planned_count) counts;
     VEC(struct footprint) room; /* For each pool, what its limits have left. */
     tracked_nodes candidates;
@@ -71,6 +80,13 @@ void plan_end_series(struct karpenter *karpenter);
 /* As plan_make, for one pod alone. */
 const struct plan *plan_for_pod(struct karpenter *karpenter, const struct pod *pod);
 void plan_free(struct plan *plan);
+
+/* Between plan_pods.c and plan.c. */
+void plan_solve(struct plan *plan);
+/* Appends the next of the homeless pods and the movers to the plan's pods. */
+void plan_take_next_pod(struct plan *plan);
+/* Counts the pods in their topology groups, or takes them out. */
+void movers_count(const movers *list, int sign);
 
 /* Keeps the nodes that the plan gives pods from being disrupted for a while. */
 void plan_nominate(const struct plan *plan);
