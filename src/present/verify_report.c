@@ -6,7 +6,7 @@
 
 #include "present/decisions.h"
 #include "present/humanize.h"
-#include "text/json_writer.h"
+#include "present/inference_report.h"
 
 static const struct explained_node *node_named(const struct explanation *explanation, const char *name)
 {
@@ -77,9 +77,9 @@ static void add_counts(struct report *report, const struct verification *found)
     report_add_table(report, &facts);
 }
 
-static void add_verdict(struct report *report, const struct verification *found)
+/* Returns a sentence on the plugin that decided the most disagreements, or "". The caller frees it. */
+static char *main_culprit(const struct verification *found)
 {
-    double share = found->decisions ? (double)found->agreed / (double)found->decisions : 0;
     const char *top_plugin = NULL;
     size_t top = 0;
     struct map counts = {0};
@@ -91,34 +91,55 @@ static void add_verdict(struct report *report, const struct verification *found)
         top = plugin ? MAX(top, count) : top;
     }
     map_free(&counts);
-    if (!found->decisions)
+    return top_plugin ? g_strdup_printf(" %s accounts for %zu of the %zu disagreements.", top_plugin, top, found->disagreements.count)
+                      : g_strdup("");
+}
+
+static void add_verdict(struct report *report, const struct verified *verified)
+{
+    const struct verification *found = &verified->found;
+    const struct inference *inference = &verified->inference;
+    enum match match = match_of(found, inference, verified->is_inferred);
+    g_autofree char *culprit = main_culprit(found), *flags = inference_as_flags(inference);
+    const char *subject = verified->is_inferred ? "The inferred configuration" : "This configuration";
+    if (match == MATCH_NOTHING_JUDGED)
         report_add(report, BLOCK_VERDICT, "%s",
                    found->bindings
                        ? "No binding could be judged."
                        : "The recording shows no pod being bound, so there is nothing to judge. Record for longer.");
-    else if (share >= 0.95)
-        report_add(report, BLOCK_VERDICT, "This configuration and podsim match the cluster's scheduler.%s",
-                   found->contested < 50
-                       ? " With so few decisions in which the scores mattered, though, other configurations might too."
-                       : "");
+    else if (match == MATCH_UNTOLD)
+        report_add(report, BLOCK_VERDICT,
+                   "Whether %s is the scheduler's is unknown. The bindings agree with it, but they are too few even to tell spreading "
+                   "from packing. Record for longer, or while more pods are created.", verified->is_inferred ? "the inferred configuration" : "this configuration");
+    else if (match == MATCH_YES)
+        report_add(report, BLOCK_VERDICT, "%s and podsim match the cluster's scheduler. %s.", subject,
+                   inference->obstacle ? FORMAT("No other was tried, because %s", inference->obstacle)
+                                       : "No other strategy, weights or version explain the recording clearly better");
+    else if (inference->is_clearly_better && !verified->is_inferred)
+        report_add(report, BLOCK_VERDICT,
+                   "%s and podsim do not match the cluster's scheduler.%s The recording is explained clearly better with %s. "
+                   "--infer checks that, and says how sure it is.", subject, culprit, flags);
     else
         report_add(report, BLOCK_VERDICT,
-                   "This configuration and podsim do not match the cluster's scheduler.%s Check --config, the version "
-                   "of Kubernetes, and that the input has the cluster's Services and volumes.",
-                   top_plugin ? FORMAT(" %s accounts for %zu of the %zu disagreements.", top_plugin, top,
-                                       found->disagreements.count)
-                              : "");
+                   "%s and podsim do not match the cluster's scheduler.%s%s Check that the input has the cluster's Services and volumes, "
+                   "and whether the scheduler has extenders, other plugins or other arguments.", subject, culprit,
+                   inference->obstacle ? "" : " No other strategy, weights or version do clearly better.");
+    if (verified->is_inferred)
+        report_add(report, BLOCK_VERDICT, "%s", *flags ? FORMAT("It is the given one with %s.", flags) : "It is the same as the given one.");
+    if (verified->is_inferred)
+        inference_add_table(report, inference);
+    else if (match == MATCH_YES)
+        inference_add_untold(report, inference);
 }
 
-static void add_unjudged(struct report *report, const struct verification *found)
+static void add_remarks(struct report *report, const struct verification *found)
 {
     if (found->sampled)
-        report_add(report, BLOCK_REMARK,
-                   "For %s the scheduler scored only a sample of the nodes that fit, and a recording does not show "
-                   "which. Their nodes do fit, and %s were the best of all, but their scores cannot be judged. With "
-                   "percentageOfNodesToScore: 100 in the real configuration they could.",
+        report_add(report, BLOCK_REMARK, "For %s the scheduler scored only a sample of the nodes that fit. %s",
                    humanize_count((double)found->sampled, "binding").text,
-                   humanize_number((double)found->sampled_best).text);
+                   found->order == ORDER_UNKNOWN
+                       ? "The order in which it went through the nodes is unknown, so such a binding agrees if any sample could have had its node as the best."
+                       : "Such a binding agrees if its node is the best in some run of that many nodes, in the scheduler's order.");
     if (found->other_schedulers)
         report_add(report, BLOCK_REMARK, "Not judged: %s by a scheduler that no profile is named after.",
                    humanize_count((double)found->other_schedulers, "binding").text);
@@ -127,12 +148,13 @@ static void add_unjudged(struct report *report, const struct verification *found
                    humanize_count((double)found->unknown_nodes, "binding").text);
 }
 
-void verify_report_write(struct report *report, const struct verification *verification, size_t max_shown)
+void verify_report_write(struct report *report, const struct verified *verified, size_t max_shown)
 {
-    report->title = g_strdup("Was each real binding among podsim's best nodes?");
+    const struct verification *verification = &verified->found;
+    report->title = g_strdup(verified->is_inferred ? "Which configuration best explains the real bindings?" : "Was each real binding among podsim's best nodes?");
     add_counts(report, verification);
-    add_verdict(report, verification);
-    add_unjudged(report, verification);
+    add_verdict(report, verified);
+    add_remarks(report, verification);
     struct sheet sheet = {0};
     sheet_add_headings(&sheet, NAMES("At", "pod", "bound to", "podsim disagrees because"));
     for (size_t i = 0; i < MIN(verification->disagreements.count, max_shown); i++) {
@@ -162,8 +184,10 @@ static void put_disagreement(struct json *json, const struct disagreement *disag
     json_end_map(json);
 }
 
-void verify_report_print_json(const struct verification *found, FILE *out)
+void verify_report_print_json(const struct verified *verified, FILE *out)
 {
+    const struct verification *found = &verified->found;
+    enum match match = match_of(found, &verified->inference, verified->is_inferred);
     const struct {
         const char *key;
         size_t count;
@@ -179,8 +203,14 @@ void verify_report_print_json(const struct verification *found, FILE *out)
                   {"unknown_nodes", found->unknown_nodes}};
     struct json *json = json_create();
     json_begin_map(json, NULL);
+    if (match >= MATCH_NOTHING_JUDGED)
+        json_string(json, "matches", NULL);
+    else
+        json_bool(json, "matches", match == MATCH_YES);
     for (size_t i = 0; i < COUNT_OF(counts); i++)
         json_integer(json, counts[i].key, (int64_t)counts[i].count);
+    json_string(json, "node_order", found->sampled ? NAMES("as seen", "by age", "by name", "unknown")[found->order] : NULL);
+    inference_put_json(json, &verified->inference);
     json_begin_list(json, "disagreements");
     FOR_EACH (disagreement, found->disagreements)
         put_disagreement(json, disagreement);

@@ -4,7 +4,13 @@
 #include <stdio.h>
 
 #include "present/report.h"
-#include "sim/verification.h"
+#include "study/inference/match.h"
 
-void verify_report_write(struct report *report, const struct verification *verification, size_t max_shown);
-void verify_report_print_json(const struct verification *found, FILE *out);
+struct verified {
+    struct verification found;
+    struct inference inference;
+    bool is_inferred; /* `found` is for the inference's result, and not for the given configuration. */
+};
+
+void verify_report_write(struct report *report, const struct verified *verified, size_t max_shown);
+void verify_report_print_json(const struct verified *verified, FILE *out);

@@ -57,11 +57,24 @@ const struct decision *pipeline_decide(struct pipeline *pipeline, const struct q
 /* How one node's total score compares with those of the other feasible nodes. */
 struct node_ranking {
     bool fits;
-    bool would_sample; /* More nodes fit than the scheduler looks for, so it would score only a sample. */
     size_t better, worse;
+    /* The two arrays last until the pipeline's next call. */
+    position_list feasible;
+    const int32_t *totals; /* By position. */
+    size_t sample_size;    /* How many of the feasible nodes the scheduler would score. */
 };
 struct node_ranking pipeline_rank_node(struct pipeline *pipeline, const struct question *question,
                                        const struct node *node);
+
+struct score_table {
+    position_list nodes;   /* In rising order. */
+    const int64_t *scores; /* Not weighted; by score hook, and then in the order of `nodes`. */
+    const int32_t *totals; /* By position. */
+};
+
+/* After pipeline_rank_node: scores some of the feasible nodes as if the search had found only those. It calls no
+ * extender. It may be called again, and the result lasts until then. */
+struct score_table pipeline_score_sample(struct pipeline *pipeline, position_list sample);
 
 /* Lists all the nodes that fit. The list lasts until the pipeline's next call, other than pipeline_scores_by. */
 position_list pipeline_list_feasible(struct pipeline *pipeline, const struct pod *pod);

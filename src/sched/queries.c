@@ -8,16 +8,47 @@ struct node_ranking pipeline_rank_node(struct pipeline *pipeline, const struct q
         !bits_has(pipeline->feasible.items, node->position))
         return (struct node_ranking){0};
     /* Without scores, any sample gives a node that is as good as the rest. */
-    bool is_scored = profile_compares_nodes(pipeline->profile);
-    struct node_ranking ranking = {
-        true, is_scored && pipeline->feasible_count >
-                               num_feasible_nodes_to_find(pipeline, pipeline->cycle.cluster->order.count)};
     position_list feasible = cycle_feasible(&pipeline->cycle);
+    size_t wanted = profile_compares_nodes(pipeline->profile)
+                        ? num_feasible_nodes_to_find(pipeline, pipeline->cycle.cluster->order.count)
+                        : SIZE_MAX;
+    struct node_ranking ranking = {true, .feasible = feasible, pipeline->totals.items, MIN(wanted, feasible.count)};
     FOR_EACH (position, feasible) {
         ranking.better += pipeline->totals.items[*position] > pipeline->totals.items[node->position];
         ranking.worse += pipeline->totals.items[*position] < pipeline->totals.items[node->position];
     }
     return ranking;
+}
+
+static const int64_t *scores_of_feasible(struct pipeline *pipeline, const struct instance *scorer)
+{
+    position_list feasible = cycle_feasible(&pipeline->cycle);
+    const int64_t *scores = pipeline->cycle.takes_shortcuts ? fast_list_scores(pipeline, scorer, feasible) : NULL;
+    return scores ? scores : run_score_plugin(pipeline, scorer, feasible);
+}
+
+struct score_table pipeline_score_sample(struct pipeline *pipeline, position_list sample)
+{
+    const struct hook_list *scorers = &pipeline->hooks[POINT_SCORE];
+    memset(pipeline->feasible.items, 0, pipeline->cycle.cluster->columns.blocks * sizeof *pipeline->feasible.items);
+    FOR_EACH (position, sample) {
+        bits_assign(pipeline->feasible.items, *position, true);
+        pipeline->totals.items[*position] = 0;
+    }
+    pipeline->feasible_count = sample.count;
+    pipeline->feasible_nodes_are_listed = false;
+    position_list nodes = cycle_feasible(&pipeline->cycle);
+    vec_reserve(&pipeline->kept_scores, scorers->count * nodes.count + 1);
+    memset(pipeline->kept_scores.items, 0, scorers->count * nodes.count * sizeof *pipeline->kept_scores.items);
+    for (size_t i = 0; i < scorers->count && nodes.count > 1; i++) {
+        const struct instance *scorer = scorers->items[i];
+        if (scorer->plugin->pre_score && scorer->plugin->pre_score(scorer->state, &pipeline->cycle) != SCORE_EACH_NODE)
+            continue;
+        const int64_t *scores = scores_of_feasible(pipeline, scorer);
+        add_weighted_scores(pipeline, nodes, scores, scorer->weight);
+        keep_scores_for_explanation(pipeline, i, scores);
+    }
+    return (struct score_table){nodes, pipeline->kept_scores.items, pipeline->totals.items};
 }
 
 position_list pipeline_list_feasible(struct pipeline *pipeline, const struct pod *pod)
@@ -37,9 +68,7 @@ const int64_t *pipeline_scores_by(struct pipeline *pipeline, const char *plugin_
         if (strcmp(scorer->plugin->name, plugin_name) != 0 || !scorer->has_pre_score ||
             scorer->plugin->pre_score(scorer->state, &pipeline->cycle) != SCORE_EACH_NODE)
             continue;
-        position_list feasible = cycle_feasible(&pipeline->cycle);
-        const int64_t *scores = pipeline->cycle.takes_shortcuts ? fast_list_scores(pipeline, scorer, feasible) : NULL;
-        return scores ? scores : run_score_plugin(pipeline, scorer, feasible);
+        return scores_of_feasible(pipeline, scorer);
     }
     return NULL;
 }

@@ -93,11 +93,11 @@ static const struct doc *for_second_scheduler(struct arena *arena, const struct 
     return doc;
 }
 
-char *tuned_config_text(const struct variant *tuned, const char *verdict, const char *scheduler_name,
+char *tuned_config_text(const struct variant *tuned, const char *heading, const char *scheduler_name,
                         struct warnings *warnings)
 {
     GString *text = g_string_new(NULL);
-    append_comment(text, FORMAT("Written by podsim tune. %s", verdict));
+    append_comment(text, heading);
     DOC_EACH (setting, tuned->swept) {
         g_autofree char *value = doc_as_text(setting);
         bool is_in_file = g_regex_match_simple("^(weights\\.|args\\.|config(\\.|$))", setting->key, G_REGEX_RAW, 0);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sched/explanation.h"
-#include "world/scenario.h"
+#include "sim/verify/sampling.h"
 
 struct disagreement {
     int64_t time_us; /* From the recording's start. */
@@ -15,9 +15,9 @@ struct verification {
     size_t decisions, agreed;           /* The bindings that could be judged, and those of them that agree. */
     size_t agreed_as_recorded;          /* The bindings that agree without any reordering. */
     size_t contested, contested_agreed; /* The decisions in which some node that fits would have been wrong. */
-    /* The bindings that could not be judged. See enum finding in verification.c. */
-    size_t sampled, sampled_best;
-    size_t other_schedulers, unknown_nodes;
+    size_t sampled, sampled_best; /* The scheduler scored only a sample; and its node was among the best of all. */
+    enum node_order order;        /* From which it took the samples. */
+    size_t other_schedulers, unknown_nodes; /* The bindings that could not be judged. */
     VEC(struct disagreement) disagreements;
 };
 
