@@ -31,6 +31,7 @@ const struct flag input_flags[] = {
     {"--sample", "SHARE", "keep this share of the nodes and the jobs, such as 0.1", "workload.sample"},
     {"--pool-for-load", "X", "add a pool of which the trace's mean demand is this share", "cluster.pools.sized.load"},
     {"--catalog", "NAME|PATH", "instance types and prices: aws, gcp, azure or a CSV file", "cluster.catalog"},
+    {"--kubernetes", "VERSION", "the version to follow, 1.30 to 1.36 (default: the input's, else 1.34)", "kubernetes"},
     {"--profile", "NAME", "the profile for pods that name default-scheduler or none", "profile"},
     {"--skip-unknown", NULL, "run without unknown plugins, kinds and classes, and extenders that podsim may not call",
      "skipUnknown"},

@@ -44,6 +44,7 @@ struct cluster {
     const struct objects *objects;
 
     /* Whoever makes the view sets these. */
+    struct kubernetes kubernetes;
     uint64_t seed;
     int64_t now_us;
     typical_pods typical_pods;

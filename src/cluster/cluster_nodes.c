@@ -8,6 +8,7 @@ struct cluster *cluster_create(const struct catalog *catalog, const struct objec
     struct cluster *cluster = g_new0(struct cluster, 1);
     cluster->catalog = catalog;
     cluster->objects = objects;
+    cluster->kubernetes = kubernetes_follow((struct kubernetes_version){0});
     cluster->version = cluster->node_version = 1;
     cluster->topology_counts = topology_counts_create(catalog, &cluster->nodes, &cluster->order);
     volumes_init(&cluster->volumes, catalog, &objects->storage);

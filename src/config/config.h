@@ -30,7 +30,10 @@ extern const struct key config_keys[];
 /* Makes the request for the configuration `doc` from those keys. The caller sets `calls_extenders`. */
 struct config_request config_request_read(const struct doc *doc, const struct doc *settings, struct error *err);
 
-/* Turns a configuration into the profiles that the scheduler runs, or returns NULL on an error. `as_v1` gets the
- * document that kube-scheduler 1.34 would need to do the same. */
+/* Turns a configuration into the profiles that the scheduler runs, or returns NULL on an error. It follows the
+ * catalog's version of Kubernetes. `as_v1` gets the document that this kube-scheduler would need to do the same. */
 const struct scheduler_config *config_resolve(struct read_context *in, const struct config_request *request,
                                               const struct doc **as_v1);
+
+/* Sets the error that config_resolve would set, and gives no warnings. */
+void config_check(struct catalog *catalog, const struct config_request *request, struct error *err);

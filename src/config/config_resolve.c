@@ -101,6 +101,8 @@ static void override_profiles(struct config_edit *edit, struct doc *config, cons
 const struct scheduler_config *config_resolve(struct read_context *in, const struct config_request *request,
                                               const struct doc **as_v1)
 {
+    /* A configuration is resolved anew for each scenario, so its questions are no reason to read the input again. */
+    uint64_t asked_features = in->catalog->asked_features;
     struct config_edit edit = {&in->catalog->arena, in, request->skips_unknown, request->calls_extenders};
     struct doc *doc = doc_text_is(request->doc, "kind", "Policy") ? config_from_policy(&edit, request->doc)
                       : config_is_volcanos(request->doc)          ? config_from_volcano(&edit, request->doc)
@@ -122,5 +124,14 @@ const struct scheduler_config *config_resolve(struct read_context *in, const str
     config->default_profile = &config->profiles.items[chosen];
     config->takes_all_pods = request->takes_all_pods;
     *as_v1 = exported;
+    in->catalog->asked_features = asked_features;
     return failed(in->err) ? NULL : config;
+}
+
+void config_check(struct catalog *catalog, const struct config_request *request, struct error *err)
+{
+    struct warnings unused = {0};
+    const struct doc *as_v1 = NULL;
+    config_resolve(&(struct read_context){catalog, &unused, err}, request, &as_v1);
+    warnings_free(&unused);
 }

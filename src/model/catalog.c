@@ -15,6 +15,7 @@ static int add_resource(struct catalog *catalog, const char *name)
 struct catalog *catalog_create(void)
 {
     struct catalog *catalog = g_new0(struct catalog, 1);
+    catalog->kubernetes = kubernetes_follow((struct kubernetes_version){0});
     catalog->symbols = g_hash_table_new(g_str_hash, g_str_equal);
     for (const char *const *name = NAMES("pods", "cpu", "memory", "ephemeral-storage", "nvidia.com/gpu"); *name; name++)
         add_resource(catalog, *name);
@@ -42,6 +43,10 @@ void catalog_destroy(struct catalog *catalog)
     vec_free(&catalog->specs);
     map_free(&catalog->specs_by_content);
     map_free(&catalog->derived);
+    FOR_EACH (copy, catalog->pipe_copies)
+        if (copy->file)
+            fclose(copy->file);
+    vec_free(&catalog->pipe_copies);
     arena_free(&catalog->arena);
     g_free(catalog);
 }

@@ -2,10 +2,13 @@
  * then shared, unchanged, by every run. */
 #pragma once
 
+#include <stdio.h>
+
 #include "base/arena.h"
 #include "base/error.h"
 #include "base/map.h"
 #include "base/vec.h"
+#include "model/kubernetes.h"
 
 /* Interned text: equal symbols are equal pointers. */
 typedef const char *symbol;
@@ -38,6 +41,12 @@ struct resource {
     bool extended;
 };
 
+/* What came through a pipe, which cannot be read a second time. */
+struct pipe_copy {
+    symbol path;
+    FILE *file; /* A temporary file without a name; NULL if no whole copy could be kept. */
+};
+
 struct catalog {
     struct arena arena;
     GHashTable *symbols;
@@ -45,11 +54,16 @@ struct catalog {
     int resource_count;
     VEC(const struct pod_spec *) specs;
     struct map specs_by_content;
+    VEC(struct pipe_copy) pipe_copies;
     struct map derived;       /* What modules have worked out for one scenario and others can use again, by a hash. */
     uint64_t object_versions; /* The latest `version` of any struct objects. */
     /* While a cluster is read: the label that names a node's pool. If it is NULL, the cloud providers' usual labels
      * are used. */
     symbol pool_label;
+    /* The version that the input is being read for, and the features that readers have ever asked for. A run must go by
+     * its own scenario's version, because the scenarios of several versions can share a catalog. */
+    struct kubernetes kubernetes;
+    uint64_t asked_features;
     bool keeps_documents;   /* Keep the objects' documents, so that the input can be written out again. */
     bool keeps_annotations; /* Keep all annotations, because extenders may read them. */
     LIST(const struct object_kind *) module_kinds; /* The kinds of object that modules read. */
@@ -72,6 +86,12 @@ symbol catalog_find(const struct catalog *catalog, const char *text);
 /* Returns the id of a resource, and adds the resource if it is new. Returns RESOURCE_UNTRACKED for a name that
  * kube-scheduler ignores, and on an error. */
 int catalog_resource(struct catalog *catalog, const char *name, struct where where, struct error *err);
+
+/* Whether what was read for a version with these features would be read the same way now. */
+static inline bool catalog_reads_alike(const struct catalog *catalog, uint64_t features)
+{
+    return !((features ^ catalog->kubernetes.features) & catalog->asked_features);
+}
 
 static inline bool symbols_contain(symbol_list list, symbol wanted)
 {

@@ -49,6 +49,9 @@ static void write_status(struct arena *arena, struct doc *status, const struct c
             arena, status, "capacity", "memory",
             quantity_format(node_spec_allocatable(node, RESOURCE_MEMORY) + node->reserved_bytes, RESOURCE_MEMORY).text);
     }
+    struct kubernetes_version kubelet = node->kubelet_version;
+    if (kubelet.minor)
+        pod_doc_set(arena, status, "nodeInfo", "kubeletVersion", FORMAT("v%s", kubernetes_version_text(kubelet).text));
     FOR_EACH (image, node->images) {
         struct doc *entry = add_entry(arena, status, "images");
         doc_append(doc_ensure(arena, entry, "names", DOC_LIST), NULL, doc_new_string(arena, image->name, node->where));

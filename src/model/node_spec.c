@@ -171,11 +171,8 @@ struct node_spec *node_spec_read(struct read_context *in, const struct doc *obje
     };
     const struct doc *original = annotation_of(object, ANNOTATION_COPY_OF);
     node->original = original ? read_symbol(in, original) : node->name;
-    const char *version = doc_text_at(object, "status.nodeInfo.kubeletVersion");
-    if (*version && !g_str_has_prefix(version, "v1.34."))
-        warnings_add_once(in->warnings, "version",
-                          "%s: the cluster runs Kubernetes %s, but podsim decides as kube-scheduler 1.34 does",
-                          object->where.file, version);
+    /* Simulated kubelets report versions such as "fake", which say nothing about the scheduler. */
+    kubernetes_version_parse(doc_text_at(object, "status.nodeInfo.kubeletVersion"), &node->kubelet_version);
     const struct doc *allocatable = doc_at(object, "status.allocatable");
     allocatable = allocatable ? allocatable : doc_at(object, "status.capacity");
     node_spec_read_allocatable(in, node, allocatable);

@@ -35,6 +35,7 @@ struct node_spec {
     bool has_own_price; /* A provisioner chose its type, so the price of its pool's other nodes does not apply. */
     symbol original;    /* The name of the node in the input that this is a copy of, or its own name. */
     int64_t created_s;  /* Since 1970; 0 if it is unknown. */
+    struct kubernetes_version kubelet_version;
     amount_list allocatable;
     int64_t reserved_millicpu, reserved_bytes; /* Its capacity minus its allocatable. */
     LIST(struct image) images;

@@ -210,10 +210,12 @@ const struct pod_spec *pod_spec_intern(struct read_context *in, const struct obj
     struct catalog *catalog = in->catalog;
     uint64_t content = doc_hash(hash_address(objects->version, objects), pod);
     struct pod_spec *spec = map_get(&catalog->specs_by_content, content);
+    while (spec && !catalog_reads_alike(catalog, spec->features))
+        spec = map_get(&catalog->specs_by_content, content = hash_mix(content, spec->features));
     if (spec)
         return spec;
     struct arena scratch = {0};
-    struct pod_spec read = {0};
+    struct pod_spec read = {.features = catalog->kubernetes.features};
     if (!doc_get(pod, "admitted"))
         read.refusal = admission_absent_class(catalog, &objects->admission, pod);
     if (!doc_get(pod, "admitted") && !doc_get(pod, "defaulted")) {

@@ -61,7 +61,8 @@ struct pod_spec {
     struct node_affinity node_affinity;
     struct pod_affinity pod_affinity;
     spread_constraints spread;
-    symbol_list images; /* One for each container and init container, with its tag. */
+    symbol_list images;        /* One for each container and init container, with its tag. */
+    symbol_list volume_images; /* Those of its image volumes. */
     struct owner owner;
     int32_t deletion_cost;
     enum evictability evictability; /* From the cluster autoscaler's safe-to-evict annotation. */
@@ -75,6 +76,7 @@ struct pod_spec {
     LIST(struct container) containers;
     struct pod_resources resources;
     bool has_cross_namespace_affinity; /* A quota's scope can go by this. */
+    uint64_t features;                 /* Those of the version that it was read for. */
     const char *refusal; /* The API server's message if the pod names a class that does not exist, or NULL. */
     /* The document after admission. NULL for a dumped pod, unless the catalog keeps documents. */
     const struct doc *doc;

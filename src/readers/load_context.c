@@ -23,11 +23,32 @@ symbol setting_path(struct read_context *in, const struct doc *setting)
     return catalog_intern(in->catalog, joined);
 }
 
+static const struct pipe_copy *find_copy(const struct catalog *catalog, symbol path)
+{
+    FOR_EACH (copy, catalog->pipe_copies)
+        if (copy->path == path)
+            return copy;
+    return NULL;
+}
+
+static struct source *open_again(const struct walk *walk, const struct pipe_copy *copy)
+{
+    if (copy->file)
+        return source_open_copy(copy->path, copy->file, walk->named_at, walk->in->err);
+    error_at(walk->in->err, walk->named_at, "save it to a file, or name one version with --kubernetes",
+             "'%s' has to be read a second time, but it is a pipe, and podsim could not keep a copy", copy->path);
+    return NULL;
+}
+
 static void read_file(const struct walk *walk, symbol path)
 {
-    struct source *source = source_open(path, walk->named_at, walk->in->err);
+    const struct pipe_copy *copy = find_copy(walk->in->catalog, path);
+    struct source *source = copy ? open_again(walk, copy) : source_open(path, walk->named_at, walk->in->err);
     if (!source)
         return;
+    bool is_new_pipe = !copy && (strcmp(path, "-") == 0 || !g_file_test(path, G_FILE_TEST_IS_REGULAR));
+    if (is_new_pipe)
+        source_begin_copy(source);
     /* If the file is in a format that podsim does not read, saying so helps more than the reader's own error. */
     struct error real_cause = {0};
     if (!failed(walk->in->err))
@@ -36,6 +57,8 @@ static void read_file(const struct walk *walk, symbol path)
     if (failed(walk->in->err) && failed(&real_cause))
         *walk->in->err = real_cause;
     vec_push(&walk->provenance->files, (struct input_file){path, source_hash(source)});
+    if (is_new_pipe && !failed(walk->in->err))
+        vec_push(&walk->in->catalog->pipe_copies, (struct pipe_copy){path, source_take_copy(source)});
     source_close(source);
 }
 

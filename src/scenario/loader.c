@@ -18,6 +18,7 @@
 #include "scenario/architecture.h"
 #include "scenario/conversion.h"
 #include "scenario/cost_split.h"
+#include "scenario/followed_version.h"
 #include "scenario/jobs.h"
 #include "scenario/modules.h"
 #include "scenario/options.h"
@@ -51,7 +52,9 @@ struct loaded_fleet {
 
 struct loader {
     struct catalog *catalog;
-    struct map parts; /* The cache: each loaded part, by a hash of the settings that it depends on. */
+    struct map parts;       /* The cache: each loaded part, by a hash of the settings that it depends on. */
+    VEC(uint64_t) readings; /* The features of each version for which the input had to be read. */
+    struct kubernetes_version last_shown; /* By the input of the last scenario. */
     VEC(struct loaded_cluster *) clusters;
     VEC(struct loaded_workload *) workloads;
     VEC(struct loaded_config *) configs;
@@ -126,6 +129,7 @@ void loader_destroy(struct loader *loader)
         vec_free(&(*scenario)->slice_starts_us);
         warnings_free(&(*scenario)->warnings);
     }
+    vec_free(&loader->readings);
     vec_free(&loader->clusters);
     vec_free(&loader->workloads);
     vec_free(&loader->configs);
@@ -182,11 +186,24 @@ static void read_cluster_file(void *context, struct source *source)
                  "a table of nodes cannot come through a pipe");
 }
 
+/* Numbers the readings of the input. Versions share one unless they differ in a feature that a reader has asked for.
+ * Every part is cached under its cluster, so the cluster's key is the only one that needs the number. */
+static size_t find_reading(struct loader *loader)
+{
+    size_t number = 0;
+    while (number < loader->readings.count && !catalog_reads_alike(loader->catalog, loader->readings.items[number]))
+        number++;
+    if (number == loader->readings.count)
+        vec_push(&loader->readings, loader->catalog->kubernetes.features);
+    return number;
+}
+
 static const struct loaded_cluster *load_cluster(struct loader *loader, struct read_context *outer,
                                                  const struct doc *files, bool skips_unknown)
 {
     uint64_t key =
         hash_paths(hash_address(hash_text(skips_unknown, "cluster"), loader->catalog->pool_label), outer, files);
+    key = hash_mix(key, find_reading(loader));
     struct loaded_cluster *cluster = map_get(&loader->parts, key);
     if (cluster)
         return cluster;
@@ -364,15 +381,40 @@ static const struct doc *load_config_doc(struct loader *loader, struct read_cont
     return config->doc;
 }
 
-static void load_config(struct loader *loader, struct read_context *in, const struct doc *settings,
-                        struct scenario *scenario)
+static struct config_request load_config(struct loader *loader, struct read_context *in, const struct doc *settings,
+                                         struct scenario *scenario)
 {
     const struct doc *doc = load_config_doc(loader, in, architecture_config_setting(in, settings), scenario);
     struct config_request request = config_request_read(doc, settings, in->err);
     request.calls_extenders = loader->calls_extenders;
     add_provenance(scenario, &loader->plugins);
-    if (!failed(in->err))
-        scenario->config = config_resolve(in, &request, &scenario->config_doc);
+    return request;
+}
+
+struct loaded_input {
+    const struct loaded_cluster *cluster;
+    const struct loaded_workload *workload; /* NULL if the cluster could not be read. */
+};
+
+static struct loaded_input load_input(struct loader *loader, struct read_context *in, const struct doc *settings)
+{
+    bool skips_unknown = field_bool(doc_get(settings, "skipUnknown"), false, in->err);
+    const struct loaded_cluster *cluster =
+        load_applied(loader, in, settings, load_cluster(loader, in, doc_at(settings, "cluster.files"), skips_unknown));
+    return (struct loaded_input){cluster, failed(in->err) ? NULL : load_workload(loader, in, settings, cluster)};
+}
+
+/* The version decides how some fields are read, but only reading the input shows its version. So the input is read for
+ * the catalog's version first. The second load finds it in the cache, unless the two versions read it differently. */
+static struct loaded_input load_input_for_its_version(struct loader *loader, struct read_context *in,
+                                                      const struct doc *settings)
+{
+    struct loaded_input input = load_input(loader, in, settings);
+    if (failed(in->err))
+        return input;
+    loader->last_shown = version_in_input(&input.cluster->objects, &input.workload->workload);
+    loader->catalog->kubernetes = kubernetes_follow(loader->last_shown);
+    return load_input(loader, in, settings);
 }
 
 /* Whether fragmentation is measured must not depend on the configuration, or variants could not be compared. */
@@ -416,16 +458,24 @@ const struct scenario *loader_load(struct loader *loader, const struct doc *sett
     struct key_map top = {scenario_keys, settings, err};
     scenario->resubmits = key_flag(top, "workload.resubmit");
     scenario->repacks = key_flag(top, "cluster.repack");
-    load_config(loader, &in, settings, scenario);
+    struct kubernetes_version named = version_in_settings(settings, err);
+    loader->catalog->kubernetes = kubernetes_follow(named.minor ? named : loader->last_shown);
+    struct config_request request = load_config(loader, &in, settings, scenario);
+    /* Reading the input may take long, so a mistake in the configuration is reported first. */
+    if (!failed(err))
+        config_check(loader->catalog, &request, err);
     loader->catalog->pool_label =
         doc_at(settings, "cluster.poolLabel") ? read_symbol(&in, doc_at(settings, "cluster.poolLabel")) : NULL;
-    const struct loaded_cluster *cluster = load_cluster(loader, &in, doc_at(settings, "cluster.files"),
-                                                        field_bool(doc_get(settings, "skipUnknown"), false, err));
-    cluster = load_applied(loader, &in, settings, cluster);
-    add_provenance(scenario, &cluster->provenance);
+    struct loaded_input input =
+        named.minor ? load_input(loader, &in, settings) : load_input_for_its_version(loader, &in, settings);
+    scenario->kubernetes = loader->catalog->kubernetes;
+    if (!failed(err))
+        scenario->config = config_resolve(&in, &request, &scenario->config_doc);
     if (failed(err))
         return NULL;
-    const struct loaded_workload *workload = load_workload(loader, &in, settings, cluster);
+    const struct loaded_cluster *cluster = input.cluster;
+    const struct loaded_workload *workload = input.workload;
+    add_provenance(scenario, &cluster->provenance);
     add_provenance(scenario, &workload->provenance);
     scenario->workload = &workload->workload;
     scenario_check_applied(&in, &cluster->objects, scenario->workload);

@@ -7,6 +7,7 @@
 #include "readers/traces/traces.h"
 #include "scenario/architecture.h"
 #include "scenario/cost_split.h"
+#include "scenario/followed_version.h"
 #include "scenario/modules.h"
 #include "scenario/options.h"
 #include "scenario/shaping.h"
@@ -73,6 +74,7 @@ const struct key scenario_keys[] = {
     {"config", KEY_STRING, "default",
      "the [scheduler's configuration](configuration.md): a preset, a path, or the document itself",
      .list_choices = list_presets, .entries = EACH_IS(KEY_DOCUMENT)},
+    INCLUDE_KEYS(version_keys),
     INCLUDE_KEYS(config_keys),
     INCLUDE_KEYS(experiment_keys),
     INCLUDE_KEYS(window_keys),

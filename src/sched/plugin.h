@@ -190,6 +190,9 @@ struct plugin {
     const char *const *reasons;
     const char *(*reason)(void *state, size_t index); /* For a plugin whose reasons are not a fixed list. */
 
+    /* For an explanation: a text that says more about this node than the reason does, or NULL. */
+    const char *(*detailed_reason)(const struct cycle *cycle, const struct node *node, struct arena *arena);
+
     /* Required with DEPENDS_ON_RESOURCES: the filter rejects the pod on any node that has less than this free. */
     struct resources (*min_free_resources)(void *state, const struct pod *pod);
 
@@ -224,6 +227,9 @@ struct plugin {
      * and whether a given event does. Without a hint, every such event does. With no events, all kinds of event do. */
     unsigned events_to_register;
     bool (*queueing_hint)(void *state, const struct pod *pod, const struct cluster_event *event);
+    /* These two are for the versions of Kubernetes that ask no hints; see sched/waking.c. */
+    bool keeps_hint;            /* The hint is podsim's own and not upstream's, so it is asked all the same. */
+    bool watches_own_namespace; /* A pod that is placed in the rejected pod's namespace may wake it. */
 
     /* Optional shortcuts for the fast engine, which sched/fast/hooks.h describes. */
     const struct fast_hooks *fast;

@@ -9,10 +9,12 @@
 
 #include "text/kubectl_output.h"
 
-enum { BUFFER_BYTES = SOURCE_LINE_LIMIT + 2, READ_BYTES = 256 * 1024 };
+enum { BUFFER_BYTES = SOURCE_LINE_LIMIT + 2, READ_BYTES = 256 * 1024, COPY_LIMIT_BYTES = 1 << 30 };
 
 struct source {
     gzFile file; /* NULL for a source that was made from text in memory. */
+    FILE *copy;  /* NULL unless a copy is being kept. */
+    size_t copied_bytes;
     XXH64_state_t *hash;
     struct where where;
     char *buffer;
@@ -21,6 +23,15 @@ struct source {
     bool line_was_ended, in_logs;
     bool is_utf16, is_cut, allows_cut;
 };
+
+static void add_to_copy(struct source *source, const char *bytes, size_t length)
+{
+    if (source->copy &&
+        ((source->copied_bytes += length) > COPY_LIMIT_BYTES || fwrite(bytes, 1, length, source->copy) != length)) {
+        fclose(source->copy);
+        source->copy = NULL;
+    }
+}
 
 /* Returns whether any bytes were added. */
 static bool refill(struct source *source, struct error *err)
@@ -42,6 +53,7 @@ static bool refill(struct source *source, struct error *err)
     if ((code != Z_OK && code != Z_BUF_ERROR) || (source->is_cut && !got && !source->allows_cut))
         return error_at(err, file, "copy or compress it again", "the gzip data is damaged or cut short");
     XXH64_update(source->hash, source->buffer + source->end, (size_t)got);
+    add_to_copy(source, source->buffer + source->end, (size_t)got);
     source->end += (size_t)got;
     return got > 0;
 }
@@ -65,16 +77,14 @@ static struct source *create(struct where where)
     return source;
 }
 
-struct source *source_open(const char *path, struct where named_at, struct error *err)
+static struct source *start_reading(gzFile file, const char *path, struct where named_at, struct error *err)
 {
-    bool piped = strcmp(path, "-") == 0;
-    gzFile file = piped ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path, "rbe");
     if (!file) {
         error_at(err, named_at, "check the path; in a scenario, paths are relative to the scenario file",
                  "cannot open '%s': %s", path, g_strerror(errno));
         return NULL;
     }
-    struct source *source = create((struct where){piped ? "standard input" : path, 1});
+    struct source *source = create((struct where){strcmp(path, "-") == 0 ? "standard input" : path, 1});
     source->file = file;
     source->buffer = g_malloc(BUFFER_BYTES);
     if (!refill(source, err) && failed(err)) {
@@ -84,6 +94,31 @@ struct source *source_open(const char *path, struct where named_at, struct error
     look_at_start(source);
     kubectl_blank_leading_warnings(source->buffer + source->start, source->buffer + source->end);
     return source;
+}
+
+struct source *source_open(const char *path, struct where named_at, struct error *err)
+{
+    return start_reading(strcmp(path, "-") == 0 ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path, "rbe"), path,
+                         named_at, err);
+}
+
+void source_begin_copy(struct source *source)
+{
+    source->copy = tmpfile();
+    if (source->copy)
+        setvbuf(source->copy, NULL, _IONBF, 0);
+    add_to_copy(source, source->buffer, source->end);
+}
+
+FILE *source_take_copy(struct source *source)
+{
+    return g_steal_pointer(&source->copy);
+}
+
+struct source *source_open_copy(const char *path, FILE *copy, struct where named_at, struct error *err)
+{
+    return start_reading(lseek(fileno(copy), 0, SEEK_SET) == 0 ? gzdopen(dup(fileno(copy)), "rb") : NULL, path,
+                         named_at, err);
 }
 
 struct source *source_from_text(const char *text, struct where where)
@@ -102,6 +137,8 @@ void source_close(struct source *source)
         return;
     if (source->file)
         gzclose(source->file);
+    if (source->copy)
+        fclose(source->copy);
     XXH64_freeState(source->hash);
     g_free(source->buffer);
     g_free(source);

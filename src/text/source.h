@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <stdio.h>
 
 #include "base/error.h"
 
@@ -15,6 +16,15 @@ struct source *source_open(const char *path, struct where named_at, struct error
 
 /* Makes a source from a copy of text that is already in memory, and starts at `where`. Borrows the file name. */
 struct source *source_from_text(const char *text, struct where where);
+
+/* Makes a source that has just been opened keep a copy of its bytes, for source_open_copy. */
+void source_begin_copy(struct source *source);
+
+/* Returns the copy, which the caller closes. Returns NULL if it grew too large or could not be written. */
+FILE *source_take_copy(struct source *source);
+
+/* Like source_open, but reads the copy that was made of `path`. */
+struct source *source_open_copy(const char *path, FILE *copy, struct where named_at, struct error *err);
 
 void source_close(struct source *source);
 

@@ -117,6 +117,7 @@ struct scenario {
     struct fill fill;
     typical_pods typical_pods;
     bool measures_fragmentation;
+    struct kubernetes kubernetes;
     const struct scheduler_config *config;
     struct architecture architecture;
     struct slowdowns slowdowns;
@@ -134,7 +135,7 @@ struct scenario {
     bool checks_invariants;
 
     /* These are for storing and reporting the run, and do not affect it. */
-    const struct doc *config_doc; /* As kube-scheduler 1.34 would need it, with whatever podsim skipped. */
+    const struct doc *config_doc; /* As a v1 configuration, with whatever podsim skipped. */
     struct cost_split cost_split;
     const char *settings_json;
     VEC(struct input_file) inputs;
@@ -176,6 +177,7 @@ static inline int32_t scenario_max_replicas(const struct scenario *scenario, con
 static inline struct cluster *scenario_create_view(const struct scenario *scenario, uint64_t seed)
 {
     struct cluster *cluster = cluster_create(scenario->catalog, scenario->objects);
+    cluster->kubernetes = scenario->kubernetes;
     cluster->seed = seed;
     cluster->typical_pods = scenario->typical_pods;
     return cluster;
