@@ -129,7 +129,7 @@ foreach name : [
   )
 endforeach
 
-slow_program_tests = ['architectures', 'capacity', 'compare', 'faults', 'intervals', 'limits', 'manual', 'properties']
+slow_program_tests = ['architectures', 'capacity', 'compare', 'faults', 'inference', 'intervals', 'limits', 'manual', 'properties']
 foreach name : [
   'admission',
   'architectures',
@@ -149,6 +149,7 @@ foreach name : [
   'fetch',
   'file_safety',
   'generate',
+  'inference',
   'instance_types',
   'intervals',
   'karpenter',

@@ -1,4 +1,4 @@
-"""podsim on two recordings of a real control plane, which timeline.py made."""
+"""podsim on recordings of a real control plane."""
 
 import json
 
@@ -7,6 +7,9 @@ from support.recordings import at_request_level, documents, lines
 
 # The pod watch of `default` broke off 220 s before the end, as real watches do. Its audit log is whole.
 DEFAULT, PACKING = RECORDINGS / "default", RECORDINGS / "bin-packing"
+
+
+LARGE = RECORDINGS / "large"
 
 
 def watches(folder):
@@ -27,6 +30,29 @@ class Recordings(ProgramTest):
                     self.assertGreaterEqual(right["agreed"], 0.99 * count)
                     self.assertLess(wrong["agreed"], 0.65 * count)
                     self.assertEqual(len(wrong["disagreements"]), wrong["decisions"] - wrong["agreed"])
+
+    def test_verify_judges_the_samples_of_a_large_cluster(self):
+        snapshot, log = ("--cluster", LARGE / "snapshot.json.gz"), ("--trace", LARGE / "audit.jsonl.gz")
+        for inputs in log, ("--trace", LARGE / "pods.watch.json.gz"):
+            found = self.json("verify", *snapshot, *inputs)
+            self.assertEqual((found["matches"], found["decisions"]), (True, 3000))
+            self.assertGreaterEqual(found["agreed"], 0.99 * 3000)
+        for plugin, weight in ("PodTopologySpread", 0), ("NodeAffinity", 0), ("NodeResourcesFit", 2):
+            found = self.json("verify", *snapshot, *log, f"--set=weights.{plugin}={weight}")
+            self.assertEqual((found["matches"], list(found["inferred"]["changes"])), (False, [f"weights.{plugin}"]))
+
+    def test_infer_finds_each_configuration_from_the_wrong_one(self):
+        defaults = {"TaintToleration": 3, "NodeAffinity": 2, "NodeResourcesFit": 1, "PodTopologySpread": 2,
+                    "InterPodAffinity": 2, "NodeResourcesBalancedAllocation": 1, "ImageLocality": 1}
+        for folder, other, strategy, fit in (DEFAULT, PACKING, "LeastAllocated", 1), \
+                (PACKING, DEFAULT, "MostAllocated", 5), (LARGE, PACKING, "LeastAllocated", 1):
+            found = self.json("verify", "--cluster", next(folder.glob("snapshot.*")), "--trace",
+                              folder / "audit.jsonl.gz", "--config", other / "config.json", "--infer")
+            inferred = found["inferred"]
+            self.assertEqual((found["matches"], inferred["strategy"]["best"]), (True, strategy))
+            self.assertIn("1.34", inferred["kubernetes"]["fitting"])
+            self.assertEqual({plugin: weight["best"] for plugin, weight in inferred["weights"].items()
+                              if plugin in defaults}, {**defaults, "NodeResourcesFit": fit})
 
     def test_check_counts_what_was_recorded(self):
         for inputs, figures in [

@@ -206,10 +206,10 @@ class Verification(ProgramTest):
                                 delete(11, "big", 0), bind(11 + delay, "p", "a"))
             self.assertEqual((found["agreed_as_recorded"], found["agreed"]), (2, agreed))
 
-    def test_scores_are_not_judged_where_the_scheduler_sampled(self):
+    def test_a_sampled_binding_disagrees_if_no_sample_has_its_node_as_the_best(self):
         found = self.verify(*run(10, "p", "n1"), *run(20, "q", "n1"), *run(30, "r", "n1", cpu=3),
                             nodes=[f"n{i}" for i in range(300)])
-        self.assertEqual([found[key] for key in ("sampled", "sampled_best", "decisions", "agreed")], [2, 1, 1, 0])
+        self.assertEqual([found[key] for key in ("sampled", "sampled_best", "decisions", "agreed")], [2, 1, 3, 1])
 
 
 class Conversion(ProgramTest):

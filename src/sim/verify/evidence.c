@@ -98,8 +98,9 @@ static void add_choice(struct evidence *evidence, struct sampler *sampler, struc
     struct node_ranking ranking =
         binding.node ? pipeline_rank_node(binding.pipeline, &binding.question, binding.node) : (struct node_ranking){0};
     bool is_sampled = ranking.sample_size < ranking.feasible.count;
-    vec_push(&evidence->choices, (struct choice){ranking.fits ? ranking.feasible.count : MAX(sampler->cluster->order.count, 1),
-                                                 ranking.sample_size, .is_by_rank = is_sampled && sampler->order == ORDER_UNKNOWN});
+    vec_push(&evidence->choices,
+             (struct choice){ranking.fits ? ranking.feasible.count : MAX(sampler->cluster->order.count, 1),
+                             ranking.sample_size, .is_by_rank = is_sampled && sampler->order == ORDER_UNKNOWN});
     evidence->is_by_rank |= vec_last(&evidence->choices).is_by_rank;
     if (!ranking.fits)
         return;
@@ -122,7 +123,8 @@ static void sum_up(struct evidence *evidence)
     FOR_EACH (rival, evidence->rivals) {
         for (size_t i = 0; i < evidence->scorer_count; i++) {
             evidence->telling |= (uint64_t)(rival->leads[i] != 0) << i;
-            evidence->hash = rival->leads[i] ? hash_mix(evidence->hash, i << 8 | (uint8_t)rival->leads[i]) : evidence->hash;
+            evidence->hash =
+                rival->leads[i] ? hash_mix(evidence->hash, i << 8 | (uint8_t)rival->leads[i]) : evidence->hash;
         }
     }
     FOR_EACH (trailing, evidence->trailing) {
@@ -134,9 +136,12 @@ static void sum_up(struct evidence *evidence)
 void evidence_gather(struct evidence *evidence, const struct scenario *scenario)
 {
     const struct profile *profile = scenario->config->default_profile;
-    *evidence = (struct evidence){profile->points[POINT_SCORE].count};
-    for (size_t i = 0; i < evidence->scorer_count; i++)
-        evidence->scorers[i] = profile->plugins[profile->points[POINT_SCORE].slots[i]].plugin->name;
+    *evidence = (struct evidence){0};
+    for (size_t i = 0; i < profile->points[POINT_SCORE].count; i++) {
+        const struct plugin *plugin = profile->plugins[profile->points[POINT_SCORE].slots[i]].plugin;
+        if (plugin->score)
+            evidence->scorers[evidence->scorer_count++] = plugin->name;
+    }
     struct follower follower;
     struct sampler sampler;
     follower_init(&follower, scenario);
