@@ -93,9 +93,13 @@ static void override_profiles(struct config_edit *edit, struct doc *config, cons
                               size_t chosen)
 {
     size_t index = 0;
-    EACH_EDITABLE (profile, config_doc_profiles(edit->arena, config))
-        if (index++ == chosen || !request->profile)
-            profile_override(edit, profile, request->weights, request->args);
+    EACH_EDITABLE (profile, config_doc_profiles(edit->arena, config)) {
+        if (index++ != chosen && request->profile)
+            continue;
+        profile_override(edit, profile, request->weights, request->args);
+        if (request->percentage)
+            doc_put(profile, "percentageOfNodesToScore", doc_copy(edit->arena, request->percentage));
+    }
 }
 
 const struct scheduler_config *config_resolve(struct read_context *in, const struct config_request *request,

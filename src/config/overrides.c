@@ -24,6 +24,9 @@ const struct key config_keys[] = {
     {"args", KEY_MAP, NULL,
      "[arguments](configuration.md#changing-one-value) to lay over the configuration's, by plugin",
      .entries = EACH_IS(KEY_MAP)},
+    {"percentageOfNodesToScore", KEY_INTEGER, NULL,
+     "the [share of the nodes](configuration.md#changing-one-value) that the scheduler looks for; 0 adapts to the cluster's size",
+     .otherwise = "the configuration's", .max = 100},
     {"tieBreak", KEY_CHOICE, NULL, "[how to choose](gpu-sharing.md#breaking-ties) among the nodes with the best score",
      .otherwise = "depends on the plugins", .choices = NAMES("random", "node-rank")},
     MAP_KEY("extenders", extender_keys, "how the configuration's [extenders](extending.md#an-extender) are called"),
@@ -34,7 +37,7 @@ struct config_request config_request_read(const struct doc *doc, const struct do
 {
     struct key_map top = {config_keys, settings, err};
     struct config_request request = {doc, key_get(top, "profile"), key_get(top, "weights"), key_get(top, "args"),
-                                     key_get(top, "tieBreak")};
+                                     key_get(top, "tieBreak"), key_get(top, "percentageOfNodesToScore")};
     keys_read(config_keys, settings, &request, err);
     return request;
 }

@@ -25,7 +25,7 @@ def holds_a_multiple(ranges, weights):
 class InferenceTest(ProgramTest):
     def bindings_under(self, recording, *settings):
         run = self.json("run", "--trace", self.write("demand.log", recording.log()),
-                        *(f"--set={pair}" for pair in settings))
+                        "--set=pods.shutdown=0", *(f"--set={pair}" for pair in settings))
         return self.query("SELECT name, node, bound_s - arrived_s FROM pods WHERE run_id = ? AND node IS NOT NULL",
                           run["run_id"])
 
@@ -75,10 +75,10 @@ class Inferring(InferenceTest):
 
     def test_a_scheduler_that_scores_every_node_is_told_from_one_that_samples(self):
         for true, given in (100, 0), (0, 100):
-            trace = self.record(SimulatedRecording(3, nodes=240), f"config.percentageOfNodesToScore={true}")
-            found = self.json("verify", *trace, f"--set=config.percentageOfNodesToScore={given}")
+            trace = self.record(SimulatedRecording(3, nodes=240), f"percentageOfNodesToScore={true}")
+            found = self.json("verify", *trace, f"--set=percentageOfNodesToScore={given}")
             self.assertEqual((found["matches"], found["inferred"]["changes"]),
-                             (False, {"config.percentageOfNodesToScore": true}))
+                             (False, {"percentageOfNodesToScore": true}))
 
     def test_the_order_of_the_nodes_is_found_or_done_without(self):
         recording = SimulatedRecording(4, nodes=240)

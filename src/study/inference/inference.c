@@ -46,7 +46,7 @@ static bool is_given(const struct inferrer *inferrer, struct values values, enum
 
 static struct doc *changes_for(const struct inferrer *inferrer, struct values values)
 {
-    static const char *const keys[AXES] = {STRATEGY_KEY ".type", "kubernetes", "config.percentageOfNodesToScore"};
+    static const char *const keys[AXES] = {STRATEGY_KEY ".type", "kubernetes", "percentageOfNodesToScore"};
     struct arena *arena = &inferrer->runner->arena;
     struct doc *changes = doc_new(arena, DOC_MAP, (struct where){0});
     for (enum axis axis = 0; axis < AXES; axis++)
@@ -57,11 +57,20 @@ static struct doc *changes_for(const struct inferrer *inferrer, struct values va
     return changes;
 }
 
+/* Changes would otherwise apply to all the profiles, but the evidence is only about the default one. */
+static struct doc *for_default_profile(const struct inferrer *inferrer, struct doc *changes)
+{
+    const struct scheduler_config *config = inferrer->given->scenario->config;
+    if (doc_first(changes) && config->profiles.count > 1 && !doc_get(inferrer->given->settings, "profile"))
+        doc_put(changes, "profile", doc_new_string(&inferrer->runner->arena, config->default_profile->name, (struct where){0}));
+    return changes;
+}
+
 /* Returns NULL if the input cannot be read that way, as when an older version lacks something that it needs. */
-static const struct scenario *load(const struct inferrer *inferrer, const struct doc *changes)
+static const struct scenario *load(const struct inferrer *inferrer, struct doc *changes)
 {
     const struct variant *variant = experiment_runner_load(inferrer->runner, inferrer->given->name,
-                                                           inferrer->given->settings, changes, &(struct error){0});
+                                                           inferrer->given->settings, for_default_profile(inferrer, changes), &(struct error){0});
     return variant ? variant->scenario : NULL;
 }
 
@@ -223,7 +232,7 @@ static void describe_weights(const struct inferrer *inferrer, struct inference *
             put_change(arena, changes, FORMAT("weights.%s", best->evidence.scorers[i]), FORMAT("%d", weight));
     }
     arena_keep(arena, &inference->weights, &weights);
-    inference->changes = changes;
+    inference->changes = for_default_profile(inferrer, changes);
 }
 
 static void compare_with_given(const struct inferrer *inferrer, struct inference *inference)
