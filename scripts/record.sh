@@ -59,7 +59,8 @@ pod_spec="spec{ containers[ $container ] initContainers[ $container ] $resources
         nodeAffinityPolicy nodeTaintsPolicy matchLabelKeys ]
     tolerations[ key operator value effect tolerationSeconds ]
     volumes[ name $cloud_disks persistentVolumeClaim{ claimName } emptyDir{ medium } hostPath{ } iscsi{ iqn readOnly }
-        rbd{ image pool monitors readOnly } ephemeral{ volumeClaimTemplate{ metadata{ $claim_notes } $claim_spec } } ]
+        image{ reference } rbd{ image pool monitors readOnly }
+        ephemeral{ volumeClaimTemplate{ metadata{ $claim_notes } $claim_spec } } ]
     hostNetwork priority priorityClassName preemptionPolicy runtimeClassName schedulerName schedulingGates[ name? ]
     resourceClaims[ name? ] restartPolicy terminationGracePeriodSeconds activeDeadlineSeconds }"
 # A watch's events have no times of their own, so podsim takes them from the objects of every kind.

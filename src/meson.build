@@ -50,6 +50,7 @@ library_sources = files(
   'model/objects.c',
   'model/pod_autoscaler.c',
   'model/pod_doc.c',
+  'model/pod_features.c',
   'model/pod_requests.c',
   'model/pod_resources.c',
   'model/pod_revision.c',
@@ -101,6 +102,7 @@ library_sources = files(
   'sched/fast/state.c',
   'sched/fast/static_filter_cache.c',
   'sched/filter.c',
+  'sched/heap_ties.c',
   'sched/hooks.c',
   'sched/node_statuses.c',
   'sched/nominator.c',
@@ -116,6 +118,7 @@ library_sources = files(
   'sched/schedule_one.c',
   'sched/scheduler.c',
   'sched/score.c',
+  'sched/waking.c',
   'plugins/borg/band_preemption.c',
   'plugins/borg/least_stranded.c',
   'plugins/borg/round_robin_sort.c',
@@ -518,6 +521,7 @@ library_sources = files(
   'present/tune_report.c',
   'present/verdict.c',
   'present/verify_report.c',
+  'present/version_note.c',
 )
 
 if get_option('flow')

@@ -43,6 +43,7 @@ foreach name, tests : {
   'decisions': 'test_checkers.Decisions',
   'recordings': 'test_recordings',
   'stories': 'test_checkers.Stories',
+  'versions': 'test_checkers.Versions',
 }
   test(
     'real_' + name,
@@ -170,6 +171,7 @@ foreach name : [
   'sizing',
   'tune',
   'verdicts',
+  'versions',
   'what_if',
 ]
   if name in left_out

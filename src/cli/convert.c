@@ -73,7 +73,8 @@ static void warn_of_setting(const char *key)
 static void warn_of_settings(const struct doc *settings, const struct scenario *scenario)
 {
     DOC_EACH (setting, settings)
-        if (!g_strv_contains(NAMES("name", "cluster", "workload", "variants", "sweep", "seeds"), setting->key))
+        if (!g_strv_contains(NAMES("name", "cluster", "workload", "variants", "sweep", "seeds", "kubernetes"),
+                             setting->key))
             warn_of_setting(setting->key);
     for (const char *const *key = NAMES("workload.load", "workload.jitter", "workload.fill", "workload.resubmit",
                                         "cluster.repack", "cluster.poolLabel", "cluster.catalog");

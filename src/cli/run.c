@@ -14,7 +14,7 @@ static void print_json(struct setup *setup, struct experiment *experiment)
         warnings_add(&experiment->warnings, "%s", remark);
     print_warnings(&experiment->warnings, &setup->printed);
     FOR_EACH (run, variant->runs)
-        summary_print_json(experiment->store, run,
+        summary_print_json(experiment->store, variant, run,
                            run == variant->runs.items ? doc_get(experiment->answer, "change") : NULL, stdout);
 }
 

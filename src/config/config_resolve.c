@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "config/config.h"
 #include "config/stages.h"
+#include "model/features.h"
 
 static void check_other_keys(const struct doc *doc, struct error *err)
 {
@@ -48,6 +49,28 @@ static size_t choose_profile(struct read_context *in, const struct doc *profiles
     return 0;
 }
 
+static bool has_scoring_extender(const struct doc *config)
+{
+    DOC_EACH (extender, doc_get(config, "extenders"))
+        if (*doc_text_at(extender, "prioritizeVerb"))
+            return true;
+    return false;
+}
+
+static void read_tie_break(struct read_context *in, const struct doc *config, const struct config_request *request,
+                           struct profile *profile)
+{
+    enum { TIES_RANDOM, TIES_NODE_RANK, TIES_HEAP }; /* The choices of tieBreak. */
+    unsigned needs = profile_needs(profile);
+    /* kube-scheduler still draws among the nodes that an extender has scored, and Volcano always draws. */
+    bool heaps =
+        read_has_feature(in, FEATURE_TIES_BY_HEAP) && !has_scoring_extender(config) && !(needs & NEEDS_BATCH_CYCLE);
+    int usual = needs & NEEDS_RANKED_TIES ? TIES_NODE_RANK : heaps ? TIES_HEAP : TIES_RANDOM;
+    int chosen = key_read_choice(key_find(config_keys, "tieBreak"), request->tie_break, usual, in->err);
+    profile->ranks_ties = chosen == TIES_NODE_RANK;
+    profile->heaps_ties = chosen == TIES_HEAP;
+}
+
 static void read_profiles(struct read_context *in, const struct doc *doc, const struct config_request *request,
                           struct scheduler_config *config)
 {
@@ -69,8 +92,7 @@ static void read_profiles(struct read_context *in, const struct doc *doc, const 
         profile_read(in, item, profile);
         if (doc_first(doc_get(doc, "extenders")))
             profile_add_extenders(in, doc_get(doc, "extenders"), request->sends_state, profile);
-        profile->ranks_ties = key_read_choice(key_find(config_keys, "tieBreak"), request->tie_break,
-                                              (profile_needs(profile) & NEEDS_RANKED_TIES) != 0, in->err);
+        read_tie_break(in, doc, request, profile);
         if (profile_sorter(profile)->plugin != profile_sorter(profiles)->plugin)
             error_at(in->err, item->where, "profiles share one queue",
                      "the queueSort plugin has to be the same for all profiles");
@@ -114,6 +136,7 @@ const struct scheduler_config *config_resolve(struct read_context *in, const str
     /* The copy for `as_v1` keeps the plugins and extenders that podsim runs without, because the real scheduler
      * needs them. */
     struct doc *exported = doc_copy(edit.arena, doc);
+    config_add_retired_defaults(&edit, doc, request->doc);
     config_check_unknowns(&edit, doc);
     size_t chosen = choose_profile(in, doc_get(doc, "profiles"), request->profile);
     override_profiles(&edit, doc, request, chosen);

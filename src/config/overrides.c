@@ -25,7 +25,7 @@ const struct key config_keys[] = {
      "[arguments](configuration.md#changing-one-value) to lay over the configuration's, by plugin",
      .entries = EACH_IS(KEY_MAP)},
     {"tieBreak", KEY_CHOICE, NULL, "[how to choose](gpu-sharing.md#breaking-ties) among the nodes with the best score",
-     .otherwise = "depends on the plugins", .choices = NAMES("random", "node-rank")},
+     .otherwise = "depends on the plugins and the version", .choices = NAMES("random", "node-rank", "heap")},
     MAP_KEY("extenders", extender_keys, "how the configuration's [extenders](extending.md#an-extender) are called"),
     {0},
 };

@@ -27,7 +27,7 @@
     ": {disabled: [{name: '*'}], enabled: [{name: " plugin "}]}}"
 
 const struct preset presets[] = {
-    {"default", "kube-scheduler 1.34 as it comes", CONFIG("")},
+    {"default", "kube-scheduler as it comes", CONFIG("")},
     {"most-allocated", "the default, but NodeResourcesFit favours the fullest node",
      CONFIG(PROFILE(STRATEGY("type: MostAllocated")))},
     {"bin-packing", "most allocated with GPUs counted, at weight 5, and no balance score",

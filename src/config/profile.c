@@ -3,6 +3,7 @@
  * Mirrors NewFramework and expandMultiPointPlugins in pkg/scheduler/framework/runtime/framework.go, and mergePlugins
  * in pkg/scheduler/apis/config/v1/default_plugins.go. */
 #include "config/stages.h"
+#include "model/features.h"
 #include "plugins/registry.h"
 
 struct weighted_plugin {
@@ -101,6 +102,9 @@ static const void *configure(struct profile_reader *at, const struct plugin *plu
 static void enable(struct profile_reader *at, enum extension_point point, struct weighted_plugin choice)
 {
     struct profile *profile = at->profile;
+    /* While its gate is off, the plugin does nothing even in a profile that enables it. */
+    if (choice.plugin == &plugin_dynamic_resources && !read_has_feature(at->in, FEATURE_DYNAMIC_RESOURCE_ALLOCATION))
+        return;
     size_t slot = 0;
     while (slot < profile->plugin_count && profile->plugins[slot].plugin != choice.plugin)
         slot++;

@@ -13,6 +13,10 @@ struct doc *config_from_volcano(struct config_edit *edit, const struct doc *volc
 /* Rewrites a configuration of any version as v1 (upgrade.c). */
 void config_upgrade(struct config_edit *edit, struct doc *config);
 
+/* Enables the default plugins of the `original` configuration's version that no kube-scheduler has today (upgrade.c).
+ */
+void config_add_retired_defaults(struct config_edit *edit, struct doc *config, const struct doc *original);
+
 /* Refuses the plugins and extenders that podsim cannot run or, with --skip-unknown, removes them (unknowns.c). */
 void config_check_unknowns(struct config_edit *edit, struct doc *config);
 

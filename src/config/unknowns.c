@@ -26,6 +26,10 @@ static bool check_enabled(struct config_edit *edit, const struct doc *entry, con
     const struct plugin *plugin = plugin_named(name);
     if (!*name)
         return true;
+    /* Some versions have these among their defaults, so their configurations may list them. podsim runs without them
+     * there too; docs/versions.md says why. */
+    if (!plugin && g_strv_contains(NAMES("EBSLimits", "GCEPDLimits", "AzureDiskLimits", "NodeDeclaredFeatures"), name))
+        return false;
     if (!plugin) {
         config_refuse_unknown(edit, entry->where, FORMAT("the plugin '%s'", name), nearest_plugin(name));
         return false;

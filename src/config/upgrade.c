@@ -1,4 +1,5 @@
-/* Rewrites a v1beta1, v1beta2 or v1beta3 configuration as v1. They differ from it in a few keys and plugin names. */
+/* Rewrites a v1beta1, v1beta2 or v1beta3 configuration as v1. They differ from it in a few keys and plugin names, and
+ * in their defaults, which follow getDefaultPlugins in each version's folder of pkg/scheduler/apis/config. */
 #include "config/stages.h"
 
 enum version { V1, V1BETA1, V1BETA2, V1BETA3 };
@@ -59,11 +60,27 @@ static void rename_plugins(struct config_edit *edit, struct doc *profile)
     }
 }
 
+/* Gives a score plugin this weight, unless the profile itself enables or disables it. */
+static void default_weight(struct arena *arena, struct doc *profile, const char *plugin, int64_t weight)
+{
+    for (const char *const *point = NAMES("score", "multiPoint"); *point; point++) {
+        const struct doc *disabled = profile_list(profile, *point, "disabled");
+        if (entry_find(profile_list(profile, *point, "enabled"), plugin) || entry_find(disabled, plugin) ||
+            entry_find(disabled, "*"))
+            return;
+    }
+    profile_set_weight(arena, profile, plugin, weight, profile->where);
+}
+
 static void upgrade_profile(struct config_edit *edit, struct doc *profile, enum version version)
 {
     rename_plugins(edit, profile);
     if (version == V1BETA1)
         merge_resource_scorers(edit, profile);
+    /* v1beta3 raised these weights to the ones that v1 has. */
+    if (version != V1BETA3)
+        for (const char *const *name = NAMES("TaintToleration", "NodeAffinity", "InterPodAffinity"); *name; name++)
+            default_weight(edit->arena, profile, *name, 1);
     EACH_EDITABLE (entry, doc_get(profile, "pluginConfig")) {
         struct doc *args = (struct doc *)doc_get(entry, "args");
         if (doc_get(args, "apiVersion"))
@@ -81,13 +98,19 @@ void config_upgrade(struct config_edit *edit, struct doc *config)
         edit->in->err);
     if (version == V1)
         return;
-    warnings_add(
-        edit->in->warnings,
-        "%s: kube-scheduler 1.34 no longer reads %s; podsim runs it as v1, with 1.34's default plugins and weights",
-        config->where.file, named->text);
+    warnings_add(edit->in->warnings,
+                 "%s: kube-scheduler no longer reads %s; podsim runs it as v1, with the default weights that it had",
+                 config->where.file, named->text);
     doc_put(config, "apiVersion", doc_new_string(edit->arena, CONFIG_GROUP "v1", named->where));
     doc_remove(config, "healthzBindAddress");
     doc_remove(config, "metricsBindAddress");
     EACH_EDITABLE (profile, config_doc_profiles(edit->arena, config))
         upgrade_profile(edit, profile, version);
+}
+
+void config_add_retired_defaults(struct config_edit *edit, struct doc *config, const struct doc *original)
+{
+    if (doc_text_is(original, "apiVersion", CONFIG_GROUP "v1beta1") && !doc_text_is(original, "kind", "Policy"))
+        EACH_EDITABLE (profile, config_doc_profiles(edit->arena, config))
+            default_weight(edit->arena, profile, "NodePreferAvoidPods", 10000);
 }

@@ -16,7 +16,7 @@ static bool take_number(const char **text, int *number)
 
 bool kubernetes_version_parse(const char *text, struct kubernetes_version *version)
 {
-    struct kubernetes_version read = {0, PATCH_LATEST};
+    struct kubernetes_version read = {0, PATCH_UNSTATED};
     text += *text == 'v';
     if (!g_str_has_prefix(text, "1."))
         return false;
@@ -37,7 +37,7 @@ bool kubernetes_version_parse(const char *text, struct kubernetes_version *versi
 struct version_text kubernetes_version_text(struct kubernetes_version version)
 {
     struct version_text out;
-    if (version.patch == PATCH_LATEST)
+    if (version.patch == PATCH_UNSTATED)
         g_snprintf(out.text, sizeof out.text, "1.%d", version.minor);
     else
         g_snprintf(out.text, sizeof out.text, "1.%d.%d", version.minor, version.patch);
@@ -47,6 +47,6 @@ struct version_text kubernetes_version_text(struct kubernetes_version version)
 struct kubernetes kubernetes_follow(struct kubernetes_version stated)
 {
     int minor = stated.minor ? CLAMP(stated.minor, KUBERNETES_OLDEST, KUBERNETES_NEWEST) : KUBERNETES_DEFAULT;
-    struct kubernetes_version followed = {minor, minor == stated.minor ? stated.patch : PATCH_LATEST};
+    struct kubernetes_version followed = {minor, minor == stated.minor ? stated.patch : PATCH_UNSTATED};
     return (struct kubernetes){followed, stated, features_of(followed)};
 }

@@ -7,8 +7,8 @@
 /* Minor versions: 34 stands for 1.34. The default is followed if neither the user nor the input names a version. */
 enum { KUBERNETES_OLDEST = 30, KUBERNETES_DEFAULT = 34, KUBERNETES_NEWEST = 36 };
 
-/* A version that is written without a patch number stands for its latest patch release. */
-enum { PATCH_LATEST = 999 };
+/* The patch number of a version that is written without one. */
+enum { PATCH_UNSTATED = 999 };
 
 struct kubernetes_version {
     int minor, patch; /* Both are 0 if there is no version. */
@@ -29,7 +29,7 @@ struct version_text {
  * Returns false if the text is none of these. */
 bool kubernetes_version_parse(const char *text, struct kubernetes_version *version);
 
-/* Gives "1.33.4", or "1.33" for the latest patch release. */
+/* Gives "1.33.4", or "1.33" if the patch is unstated. */
 struct version_text kubernetes_version_text(struct kubernetes_version version);
 
 static inline bool kubernetes_version_precedes(struct kubernetes_version a, struct kubernetes_version b)

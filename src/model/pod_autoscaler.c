@@ -119,7 +119,7 @@ static struct scaling_rules read_rules(struct read_context *in, const struct doc
         READ_LIST(in, struct scaling_policy, rules.policies, item, doc_get(doc, "policies"), read_policy(in, item));
     if (doc_get(doc, "tolerance"))
         warnings_add_once(in->warnings, "tolerance",
-                          "%s: an autoscaler's own tolerance is ignored, as it is by Kubernetes 1.34",
+                          "%s: an autoscaler's own tolerance is ignored, as it is by Kubernetes before 1.35",
                           PLACE(doc->where));
     return rules;
 }

@@ -49,7 +49,7 @@ static void reduce_spec(struct arena *arena, struct doc *to, const struct doc *s
     }
     copy_items(arena, to, spec, "volumes",
                NAMES("name", "persistentVolumeClaim", "ephemeral", "awsElasticBlockStore", "gcePersistentDisk",
-                     "azureDisk", "cinder", "portworxVolume", "iscsi", "rbd"),
+                     "azureDisk", "cinder", "portworxVolume", "iscsi", "rbd", "image"),
                2, err);
 }
 

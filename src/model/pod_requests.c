@@ -3,6 +3,7 @@
 #include "model/pod_requests.h"
 
 #include "base/bits.h"
+#include "model/features.h"
 #include "model/quantity.h"
 
 /* The state for adding up one resource. `side` is "requests" or "limits". A container that does not name the
@@ -89,6 +90,38 @@ static int64_t pod_total(struct sum *sum, int resource, bool with_pod_level)
     return quantity_to_unit(total + overhead, resource, sum->pod->where, sum->err);
 }
 
+static bool has_sidecar(const struct doc *pod)
+{
+    DOC_EACH (container, doc_at(pod, "spec.initContainers"))
+        if (is_sidecar(container))
+            return true;
+    return false;
+}
+
+/* What a placed pod counts for in NodeResourcesFit's score, in the versions that leave sidecars out of the sum. They
+ * count only in the peak of the init containers, where the assumed value replaces a whole total that names nothing.
+ * Mirrors calculateResource in pkg/scheduler/framework/types.go of Kubernetes 1.31. */
+static int64_t total_without_sidecars(struct sum *sum, int resource)
+{
+    struct sum stated = {sum->pod, sum->side, sum->resource, .err = sum->err};
+    __int128_t sidecars = 0, peak = 0, running = 0;
+    bool sidecars_name_it = false;
+    DOC_EACH (container, doc_at(sum->pod, "spec.initContainers")) {
+        stated.named = sidecars_name_it;
+        __int128_t together = sidecars + container_milli(&stated, container, NULL);
+        peak = MAX(peak, stated.named ? together : sum->assumed_milli);
+        if (is_sidecar(container)) {
+            sidecars = together;
+            sidecars_name_it = stated.named;
+        }
+    }
+    DOC_EACH (container, doc_at(sum->pod, "spec.containers"))
+        running += container_milli(sum, container, NULL);
+    int64_t overhead = 0;
+    raise_to(sum, doc_at(sum->pod, "spec.overhead"), &overhead);
+    return quantity_to_unit(MAX(running, peak) + overhead, resource, sum->pod->where, sum->err);
+}
+
 static struct request read_request(struct read_context *in, const struct doc *pod, int resource, int64_t assumed_milli)
 {
     const char *name = in->catalog->resources[resource].name;
@@ -99,6 +132,8 @@ static struct request read_request(struct read_context *in, const struct doc *po
                               .scored = pod_total(&assumed, resource, false),
                               .limit = pod_total(&limits, resource, true)};
     request.placed = doc_first(doc_at(pod, "spec.resources.requests")) && real.named ? request.amount : request.scored;
+    if (assumed_milli && has_sidecar(pod) && !read_has_feature(in, FEATURE_PLACED_SIDECARS_SCORED))
+        request.placed = total_without_sidecars(&assumed, resource);
     return request;
 }
 

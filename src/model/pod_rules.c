@@ -2,6 +2,7 @@
 #include "model/pod_rules.h"
 
 #include "base/hash.h"
+#include "model/features.h"
 #include "model/pod_requests.h"
 
 struct term_owner {
@@ -33,10 +34,13 @@ static struct pod_term read_term(struct read_context *in, const struct doc *doc,
         .topology_key = read_symbol(in, field_required(doc, "topologyKey", in->err)),
         .weight = weight,
     };
+    bool has_keys = owner->labels.count && (doc_get(doc, "matchLabelKeys") || doc_get(doc, "mismatchLabelKeys"));
+    label_set labels =
+        has_keys && read_has_feature(in, FEATURE_MATCH_LABEL_KEYS_IN_POD_AFFINITY) ? owner->labels : (label_set){0};
     term.selector = selector_with_own_values(arena, term.selector, read_symbols(in, doc_get(doc, "matchLabelKeys")),
-                                             MATCH_IN, owner->labels);
+                                             MATCH_IN, labels);
     term.selector = selector_with_own_values(arena, term.selector, read_symbols(in, doc_get(doc, "mismatchLabelKeys")),
-                                             MATCH_NOT_IN, owner->labels);
+                                             MATCH_NOT_IN, labels);
     if (!term.namespaces.count && !term.namespace_selector.present)
         term.namespaces = (symbol_list){arena_copy(arena, &owner->namespace, sizeof(symbol)), 1};
     term.identity = pod_term_identity(&term);
@@ -111,7 +115,7 @@ host_ports host_ports_read(struct read_context *in, const struct doc *pod_spec)
                 symbol address = read_symbol(in, doc_get(port, "hostIP"));
                 symbol protocol = catalog_intern(
                     in->catalog, protocols[field_choice(doc_get(port, "protocol"), 0, protocols, in->err)]);
-                if (number)
+                if (number && (!init || read_has_feature(in, FEATURE_SIDECAR_HOST_PORTS)))
                     vec_push(&found, (struct host_port){*address && strcmp(address, "0.0.0.0") != 0 ? address : NULL,
                                                         protocol, number});
             }

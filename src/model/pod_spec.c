@@ -5,18 +5,34 @@
 #include "model/admission.h"
 #include "model/objects.h"
 #include "model/pod_doc.h"
+#include "model/pod_features.h"
 #include "model/quantity.h"
+
+/* An image without a tag has the tag `latest`. */
+static symbol intern_image(struct catalog *catalog, const char *image)
+{
+    const char *last_slash = strrchr(image, '/');
+    bool tagged = strchr(last_slash ? last_slash : image, ':');
+    return catalog_intern(catalog, tagged ? image : FORMAT("%s:latest", image));
+}
+
+static symbol_list read_volume_images(struct read_context *in, const struct doc *spec)
+{
+    VEC(symbol) names = {0};
+    DOC_EACH (volume, doc_get(spec, "volumes"))
+        if (doc_get(volume, "image"))
+            vec_push(&names, intern_image(in->catalog, doc_text_at(volume, "image.reference")));
+    symbol_list images;
+    arena_keep(&in->catalog->arena, &images, &names);
+    return images;
+}
 
 static symbol_list read_images(struct read_context *in, const struct doc *spec)
 {
     VEC(symbol) names = {0};
-    for (const char *const *key = NAMES("initContainers", "containers"); *key; key++) {
-        DOC_EACH (container, doc_get(spec, *key)) {
-            const char *image = doc_text_at(container, "image"), *last_slash = strrchr(image, '/');
-            bool tagged = strchr(last_slash ? last_slash : image, ':');
-            vec_push(&names, catalog_intern(in->catalog, tagged ? image : FORMAT("%s:latest", image)));
-        }
-    }
+    for (const char *const *key = NAMES("initContainers", "containers"); *key; key++)
+        DOC_EACH (container, doc_get(spec, *key))
+            vec_push(&names, intern_image(in->catalog, doc_text_at(container, "image")));
     symbol_list images;
     arena_keep(&in->catalog->arena, &images, &names);
     return images;
@@ -186,6 +202,7 @@ static void read_spec(struct read_context *in, const struct objects *objects, co
     spec->pod_affinity = pod_affinity_read(in, affinity, spec->namespace, spec->labels, doc_get(pod, "admitted"));
     spec->spread = spread_constraints_read(in, doc_get(body, "topologySpreadConstraints"), spec->labels);
     spec->images = read_images(in, body);
+    spec->volume_images = read_volume_images(in, body);
     read_owner(in, pod, spec);
     read_containers(in, body, spec);
     spec->init_peaks[0] = read_init_peak(in, body, RESOURCE_CPU);
@@ -222,7 +239,7 @@ const struct pod_spec *pod_spec_intern(struct read_context *in, const struct obj
         admission_require_classes(in, &objects->admission, pod);
         pod = admit_pod(&objects->admission, pod, &scratch, in->err);
     }
-    read_spec(in, objects, pod, &read);
+    read_spec(in, objects, pod_without_ignored_fields(in, &scratch, pod), &read);
     read.doc = catalog->keeps_documents || !doc_get(pod, "admitted") ? doc_copy(&catalog->arena, pod) : NULL;
     arena_free(&scratch);
     if (failed(in->err))

@@ -262,7 +262,7 @@ pod_volumes pod_volumes_read(struct read_context *in, const struct doc *list)
 {
     VEC(struct pod_volume) read = {0};
     DOC_EACH (item, field_list(list, in->err))
-        if (!doc_get(item, "emptyDir") && !doc_get(item, "hostPath"))
+        if (!doc_get(item, "emptyDir") && !doc_get(item, "hostPath") && !doc_get(item, "image"))
             vec_push(&read, read_pod_volume(in, item));
     pod_volumes volumes;
     arena_keep(&in->catalog->arena, &volumes, &read);

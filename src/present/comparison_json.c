@@ -2,6 +2,7 @@
 #include "present/comparison.h"
 
 #include "present/payer_tables.h"
+#include "present/version_note.h"
 #include "study/statistics.h"
 #include "text/json_writer.h"
 
@@ -76,6 +77,7 @@ void comparison_print_json(const struct experiment *experiment, FILE *out)
         json_begin_map(json, NULL);
         json_string(json, "name", variant->name);
         json_doc(json, "swept", variant->swept);
+        version_note_put(json, variant);
         json_integer(json, "seeds", (int64_t)variant->runs.count);
         put_statistics(json, experiment, variant, ACROSS_SEEDS);
         json_begin_list(json, "lower_bounds");

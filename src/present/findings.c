@@ -11,6 +11,7 @@
 #include "present/summary.h"
 #include "present/tune_report.h"
 #include "present/verdict.h"
+#include "present/version_note.h"
 #include "text/json_writer.h"
 
 /* Returns the variant that the answer rests on, or NULL. */
@@ -37,8 +38,10 @@ void findings_write(struct report *report, const struct experiment *experiment, 
             caveats_write_trailing(report, experiment, variant);
         else if (variant)
             refusals_write(report, variant_most_refused(variant), "");
+        version_note_write(report, experiment);
     } else if (experiment->answer && experiment->variants.count == 2 && strcmp(experiment->command, "tune") == 0) {
         tune_report_write(report, experiment, chosen);
+        version_note_write(report, experiment);
     } else if (experiment->planned_runs == 1) {
         verdicts_write(report, experiment, &(struct metric_choice){0});
         summary_write(report, experiment, first, first->runs.items);
@@ -69,6 +72,7 @@ void findings_print_answer(const struct experiment *experiment, FILE *out)
     json_integer(json, "experiment_id", experiment->id);
     DOC_EACH (part, experiment->answer)
         json_doc(json, part->key, part);
+    version_note_put(json, experiment->variants.items);
     if (answered_variant(experiment))
         refusals_put(json, variant_most_refused(answered_variant(experiment)));
     json_end_map(json);

@@ -11,6 +11,7 @@
 #include "present/payer_tables.h"
 #include "present/refusals.h"
 #include "present/sheet.h"
+#include "present/version_note.h"
 #include "text/json_writer.h"
 
 enum { MAX_ROWS = 6 };
@@ -254,12 +255,14 @@ void summary_write(struct report *report, const struct experiment *experiment, c
         report_add(report, BLOCK_REMARK, "%s", remark);
 }
 
-void summary_print_json(struct store *store, const struct stored_run *run, const struct doc *change, FILE *out)
+void summary_print_json(struct store *store, const struct stored_variant *variant, const struct stored_run *run,
+                        const struct doc *change, FILE *out)
 {
     struct json *json = json_create();
     json_begin_map(json, NULL);
     json_integer(json, "run_id", run->id);
     json_integer(json, "seed", run->seed);
+    version_note_put(json, variant);
     if (change)
         json_doc(json, "change", change);
     json_begin_map(json, "metrics");

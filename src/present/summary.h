@@ -7,4 +7,5 @@
 void summary_write(struct report *report, const struct experiment *experiment, const struct stored_variant *variant,
                    const struct stored_run *run);
 /* `change` is what a what-if changed, or NULL. */
-void summary_print_json(struct store *store, const struct stored_run *run, const struct doc *change, FILE *out);
+void summary_print_json(struct store *store, const struct stored_variant *variant, const struct stored_run *run,
+                        const struct doc *change, FILE *out);

@@ -6,6 +6,7 @@
 #include "present/caveats.h"
 #include "present/crossed.h"
 #include "present/humanize.h"
+#include "present/version_note.h"
 #include "study/requirement.h"
 
 /* Formats the variant's mean in the unit of the table that follows the verdict. */
@@ -274,4 +275,5 @@ void verdicts_write(struct report *report, const struct experiment *experiment, 
             "configuration could make a difference. Add --repack to place them afresh, or give a trace with --trace.");
     judge_requirements(report, experiment);
     caveats_write_trailing(report, experiment, NULL);
+    version_note_write(report, experiment);
 }

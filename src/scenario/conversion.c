@@ -3,6 +3,7 @@
 
 #include "model/pod_doc.h"
 #include "model/quantity.h"
+#include "scenario/followed_version.h"
 #include "text/field.h"
 
 /* If several Conversions have the value, the last one's counts. */
@@ -110,7 +111,8 @@ void conversion_restore_objects(struct read_context *in, const struct doc *conve
     DOC_EACH (conversion, conversions) {
         field_choice(doc_get(conversion, "kind"), 0, NAMES("Conversion"), in->err);
         field_strict_map(doc_get(conversion, "spec"),
-                         NAMES("startDate", "resources", "idleNamespaces", "recording", "generated"), in->err);
+                         NAMES("startDate", "kubernetes", "resources", "idleNamespaces", "recording", "generated"),
+                         in->err);
         DOC_EACH (name, field_list(doc_at(conversion, "spec.idleNamespaces"), in->err))
             add_idle_namespace(in, objects, name);
         if (doc_at(conversion, "spec.recording"))
@@ -119,6 +121,11 @@ void conversion_restore_objects(struct read_context *in, const struct doc *conve
             if (field_map(entry, in->err))
                 restore_controller(in, entry, objects);
     }
+}
+
+struct kubernetes_version conversion_version(const struct doc *conversions, struct error *err)
+{
+    return version_read(value_at(conversions, "spec.kubernetes"), err);
 }
 
 int64_t conversion_start_date_us(struct read_context *in, const struct doc *conversions)

@@ -9,6 +9,9 @@
 /* Restores the controllers that ran beside a converted recording, and adds the idle namespaces to the catalog. */
 void conversion_restore_objects(struct read_context *in, const struct doc *conversions, struct objects *objects);
 
+/* Returns the version of Kubernetes that the converted scenario followed. It is zero if the nodes show that version. */
+struct kubernetes_version conversion_version(const struct doc *conversions, struct error *err);
+
 /* Returns the date of the converted trace's time zero, counted from 1970, or 0 if the trace had no dates. */
 int64_t conversion_start_date_us(struct read_context *in, const struct doc *conversions);
 

@@ -7,10 +7,9 @@ const struct key version_keys[] = {
     {0},
 };
 
-struct kubernetes_version version_in_settings(const struct doc *settings, struct error *err)
+struct kubernetes_version version_read(const struct doc *value, struct error *err)
 {
     struct kubernetes_version version = {0};
-    const struct doc *value = doc_get(settings, "kubernetes");
     const char *text = field_text(value, NULL, err);
     if (text && !kubernetes_version_parse(text, &version))
         error_at(

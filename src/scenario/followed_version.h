@@ -8,8 +8,8 @@
 
 extern const struct key version_keys[];
 
-/* Returns the version that the settings name, which is zero if they name none. */
-struct kubernetes_version version_in_settings(const struct doc *settings, struct error *err);
+/* Returns the version that a value names, which is zero if the value is NULL. */
+struct kubernetes_version version_read(const struct doc *value, struct error *err);
 
 /* Returns the version of the newest kubelet, which is zero if no node states one. A kubelet may not be newer than the
  * control plane, so the scheduler is at least this new. `workload` may be NULL. */

@@ -410,9 +410,13 @@ static struct loaded_input load_input_for_its_version(struct loader *loader, str
                                                       const struct doc *settings)
 {
     struct loaded_input input = load_input(loader, in, settings);
-    if (failed(in->err))
+    if (!input.workload || failed(in->err))
         return input;
-    loader->last_shown = version_in_input(&input.cluster->objects, &input.workload->workload);
+    const struct loaded_workload *workload = input.workload;
+    loader->last_shown = conversion_version(input.cluster->conversions, in->err);
+    if (!loader->last_shown.minor)
+        loader->last_shown = version_in_input(
+            workload->has_own_objects ? &workload->own_objects : &input.cluster->objects, &workload->workload);
     loader->catalog->kubernetes = kubernetes_follow(loader->last_shown);
     return load_input(loader, in, settings);
 }
@@ -458,7 +462,7 @@ const struct scenario *loader_load(struct loader *loader, const struct doc *sett
     struct key_map top = {scenario_keys, settings, err};
     scenario->resubmits = key_flag(top, "workload.resubmit");
     scenario->repacks = key_flag(top, "cluster.repack");
-    struct kubernetes_version named = version_in_settings(settings, err);
+    struct kubernetes_version named = version_read(doc_get(settings, "kubernetes"), err);
     loader->catalog->kubernetes = kubernetes_follow(named.minor ? named : loader->last_shown);
     struct config_request request = load_config(loader, &in, settings, scenario);
     /* Reading the input may take long, so a mistake in the configuration is reported first. */
@@ -469,9 +473,13 @@ const struct scenario *loader_load(struct loader *loader, const struct doc *sett
     struct loaded_input input =
         named.minor ? load_input(loader, &in, settings) : load_input_for_its_version(loader, &in, settings);
     scenario->kubernetes = loader->catalog->kubernetes;
+    if (kubernetes_is_unknown(&scenario->kubernetes))
+        warnings_add(in.warnings, "podsim does not know Kubernetes %s, and decides as %s does",
+                     kubernetes_version_text(scenario->kubernetes.stated).text,
+                     kubernetes_version_text(scenario->kubernetes.followed).text);
     if (!failed(err))
         scenario->config = config_resolve(&in, &request, &scenario->config_doc);
-    if (failed(err))
+    if (failed(err) || !input.workload)
         return NULL;
     const struct loaded_cluster *cluster = input.cluster;
     const struct loaded_workload *workload = input.workload;

@@ -133,6 +133,9 @@ const char *settings_json_for_record(struct arena *arena, const struct doc *sett
         json_bool(json, "resolvedSchedulers", true);
     if (scenario->config && scenario->config->default_profile->has_extenders)
         json_bool(json, "resolvedExtenders", true);
+    json_string(json, "resolvedKubernetes", kubernetes_version_text(scenario->kubernetes.followed).text);
+    if (kubernetes_is_unknown(&scenario->kubernetes))
+        json_string(json, "resolvedUnknownKubernetes", kubernetes_version_text(scenario->kubernetes.stated).text);
     json_doc(json, "resolvedConfig", config_for_record(&scratch, scenario->config_doc));
     arena_free(&scratch);
     json_end_map(json);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/clock.h"
+#include "model/features.h"
 #include "sched/queued_pod.h"
 
 /* How long a pod stays in unschedulablePods without an event (podMaxInUnschedulablePodsDuration), and how often
@@ -31,11 +32,27 @@ static inline int64_t backoff_end(int64_t timestamp_us, int64_t backoff_us, int6
     return end_us >= whole_seconds(now_us) ? end_us : RANK_ACTIVE;
 }
 
-/* The rank of a pod that is woken now: in the backoffQ if its backoff is still running, and otherwise in the
- * activeQ. */
-static inline struct rank rank_on_waking(struct pipeline *pipeline, const struct pod *pod, int64_t timestamp_us,
-                                         int64_t backoff_us, int64_t now_us)
+/* Whether a pod in the backoffQ is attempted as soon as the activeQ is empty. Otherwise it waits for the first of the
+ * flushes, one a second, that comes after its backoff. */
+static inline bool pops_from_backoff(const struct cluster *cluster)
 {
-    int64_t end_us = pipeline_overrides_backoff(pipeline) ? RANK_ACTIVE : backoff_end(timestamp_us, backoff_us, now_us);
+    return has_feature(&cluster->kubernetes, FEATURE_POP_FROM_BACKOFF_Q);
+}
+
+/* Whether a woken pod of this rank has to wait for such a flush. */
+static inline bool rank_must_wait(const struct cluster *cluster, const struct rank *rank)
+{
+    return rank->backoff_end_us != RANK_ACTIVE && !pops_from_backoff(cluster);
+}
+
+/* The rank of a pod that is woken now: in the backoffQ if its backoff is still running, and otherwise in the
+ * activeQ. The versions that do not pop from the backoffQ compare the times exactly, and not by whole seconds. */
+static inline struct rank rank_on_waking(const struct cluster *cluster, struct pipeline *pipeline,
+                                         const struct pod *pod, int64_t timestamp_us, int64_t backoff_us,
+                                         int64_t now_us)
+{
+    bool is_over = !pops_from_backoff(cluster) && time_after(timestamp_us, backoff_us) <= now_us;
+    int64_t end_us =
+        is_over || pipeline_overrides_backoff(pipeline) ? RANK_ACTIVE : backoff_end(timestamp_us, backoff_us, now_us);
     return (struct rank){end_us, pipeline_queue_key(pipeline, pod, timestamp_us), pod->submission};
 }

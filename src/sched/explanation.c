@@ -1,6 +1,7 @@
 /* Builds an explanation from what a cycle has left in its pipeline. The messages are worded as kube-scheduler's are. */
 #include "sched/explanation.h"
 
+#include "model/features.h"
 #include "sched/pipeline_parts.h"
 
 static const char *keep(struct explanation *explanation, const char *text)
@@ -91,6 +92,13 @@ static void add_feasible(struct explanation *explanation, const struct pipeline 
                                      .total = total});
 }
 
+/* Whether PreFilter restricted the pod to other nodes. */
+static bool is_unnamed(const struct pipeline *pipeline, symbol node_name)
+{
+    return pipeline->restricting_plugin &&
+           !symbols_contain((symbol_list){pipeline->allowed.items, pipeline->allowed.count}, node_name);
+}
+
 static void add_nodes(struct explanation *explanation, struct pipeline *pipeline)
 {
     FOR_EACH_BIT (index, pipeline->scorers) {
@@ -117,24 +125,32 @@ static void add_nodes(struct explanation *explanation, struct pipeline *pipeline
                          dropped->reason ? keep(explanation, dropped->reason) : NULL);
         } else if (bits_has(pipeline->examined.items, node->position)) {
             struct filter_result filter_result = pipeline_filter_node(pipeline, node);
-            add_rejected(explanation, node, &pipeline->instances[filter_result.slot], filter_result.status.reasons,
-                         NULL);
-        } else if (pipeline->restricting_plugin &&
-                   !symbols_contain((symbol_list){pipeline->allowed.items, pipeline->allowed.count}, node->name)) {
+            const struct instance *rejector = &pipeline->instances[filter_result.slot];
+            const char *detail = rejector->plugin->detailed_reason
+                                     ? rejector->plugin->detailed_reason(&pipeline->cycle, node, &explanation->arena)
+                                     : NULL;
+            add_rejected(explanation, node, rejector, detail ? 0 : filter_result.status.reasons, detail);
+        } else if (is_unnamed(pipeline, node->name)) {
             add_rejected(explanation, node, pipeline->restricting_plugin, 0, unnamed);
         }
     }
+}
+
+static bool counts_in_message(const struct pipeline *pipeline, symbol node_name)
+{
+    return !pipeline->pre_filter_rejector &&
+           (!is_unnamed(pipeline, node_name) ||
+            has_feature(&pipeline->cycle.cluster->kubernetes, FEATURE_UNNAMED_NODES_IN_MESSAGE));
 }
 
 static const char *failure_message(struct explanation *explanation, const struct pipeline *pipeline)
 {
     g_autoptr(GString) message = g_string_new(NULL);
     reason_counts counts = {0};
-    if (!pipeline->pre_filter_rejector) {
-        FOR_EACH (node, explanation->nodes)
+    FOR_EACH (node, explanation->nodes)
+        if (counts_in_message(pipeline, node->name))
             FOR_EACH (reason, node->reasons)
                 reasons_count(&counts, *reason, 1);
-    }
     cycle_describe_reasons(&pipeline->cycle, &counts, message);
     if (pipeline->pre_filter_rejector)
         g_string_append_printf(message, " %s.", pipeline->rejection->str);

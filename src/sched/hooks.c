@@ -1,4 +1,4 @@
-/* Runs the extension points around the scheduling cycle: PreEnqueue, QueueSort and QueueingHints before it, and
+/* Runs the extension points around the scheduling cycle: PreEnqueue and QueueSort before it, and
  * Reserve, Permit, PreBind, Bind and PostBind after it. Mirrors the Run...Plugins methods of
  * pkg/scheduler/framework/runtime/framework.go. See RunReservePluginsReserve, RunPermitPlugins and RunBindPlugins
  * there. */
@@ -29,40 +29,6 @@ struct queue_key pipeline_queue_key(struct pipeline *pipeline, const struct pod 
 bool pipeline_overrides_backoff(const struct pipeline *pipeline)
 {
     return pipeline->hooks[POINT_QUEUE_SORT].items[0]->plugin->overrides_backoff;
-}
-
-/* The events that wake a pod without the plugin's hint being asked. If a plugin registers for new nodes but not for
- * their taints, kube-scheduler also wakes its pods for every change of a taint and every uncordoning. */
-static unsigned unhinted_events_of(const struct plugin *plugin)
-{
-    const unsigned taint_events = EVENT_NODE_UNCORDONED | EVENT_NODE_TAINTS_CHANGED;
-    if (!plugin->events_to_register)
-        return EVENTS_ALL;
-    return plugin->events_to_register & EVENT_NODE_ADDED && !(plugin->events_to_register & taint_events) ? taint_events
-                                                                                                         : 0;
-}
-
-unsigned pipeline_registered_events(const struct pipeline *pipeline, uint64_t rejectors)
-{
-    unsigned events = 0;
-    FOR_EACH_BIT (slot, rejectors)
-        events |=
-            pipeline->instances[slot].plugin->events_to_register | unhinted_events_of(pipeline->instances[slot].plugin);
-    return events;
-}
-
-bool pipeline_queueing_hint(struct pipeline *pipeline, uint64_t rejectors, const struct pod *pod,
-                            const struct cluster_event *event)
-{
-    FOR_EACH_BIT (slot, rejectors) {
-        const struct instance *rejector = &pipeline->instances[slot];
-        if (unhinted_events_of(rejector->plugin) & event->kind)
-            return true;
-        if (rejector->plugin->events_to_register & event->kind &&
-            (!rejector->plugin->queueing_hint || rejector->plugin->queueing_hint(rejector->state, pod, event)))
-            return true;
-    }
-    return false;
 }
 
 uint64_t pipeline_pick_cards(struct pipeline *pipeline, const struct pod *pod, const struct node *node)

@@ -1,6 +1,7 @@
 /* Keeps track of the node that each preemptor is nominated to (status.nominatedNodeName). Mirrors
  * pkg/scheduler/backend/queue/nominator.go. The nominated pods themselves are listed in each node's `nominees`. See
  * addNominatedPod and DeleteNominatedPodIfExists there. */
+#include "model/features.h"
 #include "sched/scheduler_parts.h"
 
 struct node *scheduler_set_nomination(struct scheduler *scheduler, struct queued_pod *queued, struct node *node)
@@ -24,7 +25,7 @@ struct node *scheduler_set_nomination(struct scheduler *scheduler, struct queued
 void scheduler_announce_nomination_ended(struct scheduler *scheduler, const struct pod *pod, const struct node *node,
                                          int64_t now_us)
 {
-    if (node)
+    if (node && has_feature(&scheduler->cluster->kubernetes, FEATURE_ENDED_NOMINATIONS_WAKE))
         queue_wake(scheduler->queue, &(struct cluster_event){.kind = EVENT_POD_GONE, .node = node, .pod = pod},
                    pod->priority, now_us);
 }

@@ -121,6 +121,9 @@ static inline void best_node_consider(struct best_node *best, const struct cycle
         *best = (struct best_node){total, tie_breaker, position};
 }
 
+/* Returns the position of the best feasible node, for a profile that `heaps_ties`. */
+size_t pipeline_top_of_heap(const struct pipeline *pipeline, size_t start_position);
+
 /* Forgets the last cycle, and starts one for the question's pod. */
 void pipeline_begin_cycle(struct pipeline *pipeline, const struct question *question);
 

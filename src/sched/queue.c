@@ -19,7 +19,7 @@ struct queue {
     const struct scheduler_config *config;
     struct cluster *cluster;
     /* The activeQ and the backoffQ in one heap, because kube-scheduler pops from the backoffQ when the activeQ is
-     * empty. */
+     * empty. In the versions that do not, `delayed` is the backoffQ. */
     rank_heap ready;
     rank_heap delayed; /* The pods that must serve their whole backoff, in the order in which it ends. */
     VEC(struct unschedulable_group *) groups; /* unschedulablePods. */
@@ -30,6 +30,12 @@ static void make_ready(struct queue *queue, struct queued_pod *queued, struct ra
 {
     queued->queue_state = QUEUE_STATE_READY;
     rank_heap_push(&queue->ready, queued, rank);
+}
+
+static void delay(struct queue *queue, struct queued_pod *queued, struct rank rank)
+{
+    queued->queue_state = QUEUE_STATE_BACKOFF;
+    rank_heap_push(&queue->delayed, queued, rank);
 }
 
 static struct unschedulable_group *unschedulable_group_for(struct queue *queue, const struct queued_pod *queued)
@@ -67,10 +73,13 @@ static void remove_unschedulable(struct queued_pod *queued)
 
 static void take_back(void *context, struct queued_pod *queued, const struct rank *rank)
 {
-    if (rank)
-        make_ready(context, queued, *rank);
+    struct queue *queue = context;
+    if (!rank)
+        add_unschedulable(queue, queued);
+    else if (rank_must_wait(queue->cluster, rank))
+        delay(queue, queued, *rank);
     else
-        add_unschedulable(context, queued);
+        make_ready(queue, queued, *rank);
 }
 
 struct queue *queue_create(const struct scheduler_config *config, struct cluster *cluster)
@@ -139,15 +148,14 @@ struct queued_pod *queue_take(struct queue *queue, struct rank *rank)
 static void wake(struct queue *queue, struct queued_pod *queued, unsigned failures, bool serves_backoff, int64_t now_us)
 {
     int64_t backoff_us = backoff_after(queue->config, failures);
-    struct rank rank = rank_on_waking(queued->pipeline, &queued->pod, queued->timestamp_us, backoff_us, now_us);
+    struct rank rank =
+        rank_on_waking(queue->cluster, queued->pipeline, &queued->pod, queued->timestamp_us, backoff_us, now_us);
     if (serves_backoff)
         rank.backoff_end_us = backoff_end(queued->timestamp_us, backoff_us, now_us);
-    if (serves_backoff && rank.backoff_end_us != RANK_ACTIVE) {
-        queued->queue_state = QUEUE_STATE_BACKOFF;
-        rank_heap_push(&queue->delayed, queued, rank);
-    } else {
+    if ((serves_backoff && rank.backoff_end_us != RANK_ACTIVE) || rank_must_wait(queue->cluster, &rank))
+        delay(queue, queued, rank);
+    else
         make_ready(queue, queued, rank);
-    }
 }
 
 static void wake_unschedulable(struct queue *queue, struct queued_pod *queued, int64_t now_us)
@@ -168,7 +176,9 @@ void queue_fail(struct queue *queue, struct queued_pod *queued, struct failure f
         /* An extender may answer better next time, so the run does not end on its first failures. */
         if (queue->config->default_profile->has_extenders && queued->errors < EXTENDER_ATTEMPTS)
             queued->failed_version = 0;
-        wake(queue, queued, queued->errors, true, now_us);
+        bool counts_apart = has_feature(&queue->cluster->kubernetes, FEATURE_ERRORS_COUNTED_APART);
+        queued->failures += !counts_apart && queued->failures < UINT16_MAX;
+        wake(queue, queued, counts_apart ? queued->errors : queued->failures, true, now_us);
         return;
     }
     queued->errors = 0;
@@ -189,13 +199,15 @@ void queue_defer(struct queue *queue, struct queued_pod *queued, uint64_t reject
         add_unschedulable(queue, queued);
         return;
     }
-    queued->queue_state = QUEUE_STATE_BACKOFF;
-    rank_heap_push(&queue->delayed, queued, (struct rank){until_us - SECOND_US, .submission = queued->pod.submission});
+    delay(queue, queued, (struct rank){until_us - SECOND_US, .submission = queued->pod.submission});
 }
 
 void queue_activate(struct queue *queue, struct queued_pod *queued)
 {
-    if (queued->queue_state != QUEUE_STATE_UNSCHEDULABLE && queued->queue_state != QUEUE_STATE_READY)
+    /* A pod that is delayed after an error or a deferral stays so, but not one that only waits for the next flush. */
+    bool awaits_flush = queued->queue_state == QUEUE_STATE_BACKOFF && !pops_from_backoff(queue->cluster) &&
+                        queued->rejectors && queued->failed_version;
+    if (queued->queue_state != QUEUE_STATE_UNSCHEDULABLE && queued->queue_state != QUEUE_STATE_READY && !awaits_flush)
         return;
     queue_remove(queue, queued);
     if (queued->was_assumed)
@@ -262,14 +274,14 @@ static bool has_unsettled_pod(const struct queue *queue)
     FOR_EACH (item, queue->delayed)
         if (item->queued->failed_version != queue->cluster->version)
             return true;
-    return backlog_oldest_unschedulable_us(queue->backlog, true) != TIME_NEVER;
+    return backlog_is_unsettled(queue->backlog);
 }
 
 int64_t queue_next_timer_us(const struct queue *queue, bool unsettled)
 {
     if (unsettled && !has_unsettled_pod(queue))
         return TIME_NEVER;
-    int64_t oldest_us = backlog_oldest_unschedulable_us(queue->backlog, false);
+    int64_t oldest_us = backlog_oldest_unschedulable_us(queue->backlog);
     FOR_EACH (group, queue->groups)
         if ((*group)->first)
             oldest_us = MIN(oldest_us, (*group)->first->timestamp_us);
@@ -277,9 +289,10 @@ int64_t queue_next_timer_us(const struct queue *queue, bool unsettled)
     if (oldest_us != TIME_NEVER)
         next_us = time_after(oldest_us / UNSCHEDULABLE_FLUSH_PERIOD_US * UNSCHEDULABLE_FLUSH_PERIOD_US,
                              MAX_IN_UNSCHEDULABLE_US + UNSCHEDULABLE_FLUSH_PERIOD_US);
+    int64_t backoff_end_us = backlog_first_backoff_end_us(queue->backlog);
     if (queue->delayed.count)
-        next_us = MIN(next_us, time_after(queue->delayed.items[0].rank.backoff_end_us, SECOND_US));
-    return next_us;
+        backoff_end_us = MIN(backoff_end_us, queue->delayed.items[0].rank.backoff_end_us);
+    return backoff_end_us == TIME_NEVER ? next_us : MIN(next_us, time_after(backoff_end_us, SECOND_US));
 }
 
 void queue_run_timers(struct queue *queue, int64_t now_us)
@@ -289,6 +302,7 @@ void queue_run_timers(struct queue *queue, int64_t now_us)
         queue_remove(queue, queued);
         queue_add(queue, queued);
     }
+    backlog_flush_backoff(queue->backlog, now_us);
     if (now_us % UNSCHEDULABLE_FLUSH_PERIOD_US)
         return;
     backlog_wake_older(queue->backlog, now_us - MAX_IN_UNSCHEDULABLE_US, now_us);

@@ -143,12 +143,15 @@ static void prioritize_nodes(struct pipeline *pipeline)
         pipeline_add_extender_scores(pipeline);
 }
 
-/* Returns the node with the highest total. kube-scheduler breaks a tie at random, and podsim by a hash. */
-static struct node *select_host(const struct pipeline *pipeline)
+/* Returns the node with the highest total. Where kube-scheduler breaks a tie at random, podsim uses a hash. The
+ * nodes that PreFilter names come in a random order, so their ties are random in every version. */
+static struct node *select_host(const struct pipeline *pipeline, size_t start_index)
 {
     const struct cycle *cycle = &pipeline->cycle;
     struct best_node best = {0};
-    if (!cycle->takes_shortcuts || !fast_select_host(pipeline, &best)) {
+    if (pipeline->profile->heaps_ties && !pipeline->restricting_plugin) {
+        best.position = pipeline_top_of_heap(pipeline, start_index % cycle->cluster->order.count);
+    } else if (!cycle->takes_shortcuts || !fast_select_host(pipeline, &best)) {
         position_list feasible = cycle_feasible(cycle);
         FOR_EACH (position, feasible)
             best_node_consider(&best, cycle, pipeline->totals.items[*position], *position);
@@ -164,7 +167,7 @@ static struct node *schedule_pod(struct pipeline *pipeline, size_t start_index)
     if (pipeline->error_text || !pipeline->feasible_count)
         return NULL;
     prioritize_nodes(pipeline);
-    return pipeline->error_text ? NULL : select_host(pipeline);
+    return pipeline->error_text ? NULL : select_host(pipeline, start_index);
 }
 
 /* This is upstream's schedulingCycle, up to the point where the pod is assumed. */

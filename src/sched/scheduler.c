@@ -1,6 +1,7 @@
 /* The scheduler's loop: pop a pod, decide, and then assume it, preempt for it or requeue it. Mirrors ScheduleOne and
  * handleSchedulingFailure in pkg/scheduler/schedule_one.go, and the handlers in pkg/scheduler/eventhandlers.go. */
 #include "base/clock.h"
+#include "model/features.h"
 #include "sched/fast/failure_memo.h"
 #include "sched/scheduler_parts.h"
 
@@ -112,10 +113,13 @@ static void preempt(struct scheduler *scheduler, struct queued_pod *queued, cons
             scheduler_clear_nomination(scheduler, queued_pod_of(node->nominees.items[i]), now_us);
     scheduler->victims.count = 0;
     FOR_EACH (victim, decision->victims) {
-        if (queued_pod_of(*victim)->queue_state == QUEUE_STATE_PERMIT)
-            scheduler_reject_assumed(scheduler, queued_pod_of(*victim), true, now_us);
-        else
+        if (queued_pod_of(*victim)->queue_state != QUEUE_STATE_PERMIT) {
             vec_push(&scheduler->victims, *victim);
+            continue;
+        }
+        scheduler_reject_assumed(scheduler, queued_pod_of(*victim), true, now_us);
+        if (has_feature(&scheduler->cluster->kubernetes, FEATURE_WAITING_VICTIMS_BACK_OFF))
+            queue_activate(scheduler->queue, queued_pod_of(*victim));
     }
     *proposal = (struct proposal){PROPOSAL_PREEMPT, queued, node, &scheduler->victims};
 }

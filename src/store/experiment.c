@@ -12,6 +12,11 @@ static const char *keep(struct experiment *experiment, sqlite3_stmt *row, int co
     return arena_format(&experiment->arena, "%s", row_text(row, column));
 }
 
+static const char *keep_if_any(struct experiment *experiment, sqlite3_stmt *row, int column)
+{
+    return *row_text(row, column) ? keep(experiment, row, column) : NULL;
+}
+
 static const struct doc *keep_json(struct experiment *experiment, sqlite3_stmt *row, int column, struct error *err)
 {
     return *row_text(row, column)
@@ -86,13 +91,17 @@ static void load_runs(struct experiment *experiment, int64_t only_run, struct er
         row, experiment->store,
         "SELECT runs.id, seed, name, swept, scenario, settings, json_extract(settings, '$.workload', '$.controllers', "
         "'$.until', '$.warmup'), json_extract(settings, '$.resolvedAutoscaler'), "
-        "json_extract(settings, '$.resolvedTenants'), json_extract(settings, '$.resolvedSchedulers') FROM variants "
+        "json_extract(settings, '$.resolvedTenants'), json_extract(settings, '$.resolvedSchedulers'), "
+        "json_extract(settings, '$.resolvedKubernetes'), json_extract(settings, '$.resolvedUnknownKubernetes') "
+        "FROM variants "
         "JOIN runs ON runs.experiment_id = ?1 AND variant = name "
         "WHERE variants.experiment_id = ?1 AND status = 'complete' AND ?2 IN (0, runs.id) ORDER BY position, seed",
         "ii", experiment->id, only_run) {
         if (!experiment->variants.count || strcmp(vec_last(&experiment->variants).name, row_text(row, 2)) != 0)
             vec_push(&experiment->variants,
                      (struct stored_variant){keep(experiment, row, 2), keep_json(experiment, row, 3, err),
+                                             .kubernetes = keep_if_any(experiment, row, 10),
+                                             .unknown_kubernetes = keep_if_any(experiment, row, 11),
                                              .workload = hash_text(0, row_text(row, 6))});
         experiment->is_autoscaled |= sqlite3_column_int(row, 7);
         experiment->has_tenants |= sqlite3_column_int(row, 8);

@@ -24,7 +24,10 @@ struct stored_variant {
     const char *name;
     const struct doc *swept;     /* A map from each swept key to this variant's value. */
     VEC(struct stored_run) runs; /* By seed; never empty. */
-    uint64_t workload;           /* A hash that is equal for variants that get the same pods. */
+    /* The version of Kubernetes that was followed, and the one that was stated if podsim does not know it. Either may
+     * be NULL. */
+    const char *kubernetes, *unknown_kubernetes;
+    uint64_t workload; /* A hash that is equal for variants that get the same pods. */
 };
 
 struct experiment {

@@ -17,9 +17,27 @@ static void refuse_size(struct where where, struct error *err)
              "the sweep is past the limit of %d variants", VARIANT_LIMIT);
 }
 
-/* If the value is a range, appends its members to `list`. Returns false if it is not a range. */
-static bool add_range(struct arena *arena, const struct doc *value, struct doc *list, struct error *err)
+/* Versions are not numbers: 1.30 is not 1.3, and the next one is 1.31. */
+static bool add_version_range(struct arena *arena, const struct doc *value, struct doc *list, struct error *err)
 {
+    if (value->kind != DOC_SCALAR || !strstr(value->text, ".."))
+        return false;
+    g_auto(GStrv) ends = g_strsplit(value->text, "..", 2);
+    struct kubernetes_version first = {0}, last = {0};
+    if (!kubernetes_version_parse(ends[0], &first) || !kubernetes_version_parse(ends[1], &last) ||
+        first.patch != PATCH_UNSTATED || last.patch != PATCH_UNSTATED || last.minor < first.minor)
+        error_at(err, value->where, "write it like 1.30..1.36", "bad range '%s'", value->text);
+    for (; !failed(err) && first.minor <= last.minor; first.minor++)
+        doc_append(list, NULL, doc_new_string(arena, kubernetes_version_text(first).text, value->where));
+    return true;
+}
+
+/* If the value is a range, appends its members to `list`. Returns false if it is not a range. */
+static bool add_range(struct arena *arena, const char *key, const struct doc *value, struct doc *list,
+                      struct error *err)
+{
+    if (strcmp(key, "kubernetes") == 0)
+        return add_version_range(arena, value, list, err);
     g_auto(GStrv) parts =
         g_regex_split_simple("\\.\\.|:", value->kind == DOC_SCALAR ? value->text : "", G_REGEX_RAW, 0);
     double first = 0, last = 0, step = 1;
@@ -38,13 +56,13 @@ static bool add_range(struct arena *arena, const struct doc *value, struct doc *
 }
 
 /* Returns a list of the values, with each range expanded. */
-static struct doc *expand_ranges(struct arena *arena, const struct doc *values, struct error *err)
+static struct doc *expand_ranges(struct arena *arena, const char *key, const struct doc *values, struct error *err)
 {
     struct doc *list = doc_new(arena, DOC_LIST, values->where);
-    if (values->kind != DOC_LIST && !add_range(arena, values, list, err))
+    if (values->kind != DOC_LIST && !add_range(arena, key, values, list, err))
         field_list(values, err);
     DOC_EACH (value, values)
-        if (!add_range(arena, value, list, err))
+        if (!add_range(arena, key, value, list, err))
             doc_append(list, NULL, doc_copy(arena, value));
     if (!list->first)
         error_at(err, values->where, "list some, as in weights.NodeResourcesFit=1,2,5",
@@ -70,7 +88,7 @@ void sweep_read_flag(struct arena *arena, const struct doc *flag, struct doc *to
     else
         for (char **part = parts; *part; part++)
             doc_append(values, NULL, doc_new_scalar(arena, g_strstrip(*part), flag->where));
-    doc_put(to, key, expand_ranges(arena, values, err));
+    doc_put(to, key, expand_ranges(arena, key, values, err));
 }
 
 const char *config_variant_name(struct arena *arena, const struct doc *config)
@@ -126,7 +144,8 @@ static const struct doc *read_axes(struct arena *arena, const struct doc *sweep,
     DOC_EACH (axis, field_strict_map(sweep, NULL, err)) {
         refuse_shared_key(axis, err);
         if (!failed(err) &&
-            (bases *= doc_count(doc_append(axes, axis->key, expand_ranges(arena, axis, err)))) > VARIANT_LIMIT)
+            (bases *= doc_count(doc_append(axes, axis->key, expand_ranges(arena, axis->key, axis, err)))) >
+                VARIANT_LIMIT)
             refuse_size(axis->where, err);
     }
     if (bases * seeds > SWEEP_RUN_LIMIT)

@@ -16,15 +16,15 @@ static void append_comment(GString *text, const char *comment)
     g_string_append_c(text, '\n');
 }
 
-static void warn_of_foreign_plugins(const struct scheduler_config *config, bool is_second, struct warnings *warnings)
+static void warn_of_foreign_plugins(const struct scheduler_config *config, const char *yaml, struct warnings *warnings)
 {
     for (const struct registered_plugin *entry = registered_plugins; entry->plugin; entry++)
         FOR_EACH (profile, config->profiles)
             for (size_t slot = 0; slot < profile->plugin_count; slot++)
                 if (profile->plugins[slot].plugin == entry->plugin && !entry->is_default &&
-                    (!is_second || profile == config->default_profile))
+                    strstr(yaml, entry->plugin->name))
                     warnings_add(warnings,
-                                 "kube-scheduler 1.34 lacks the plugin %s, and will not start with this configuration",
+                                 "kube-scheduler lacks the plugin %s, and will not start with this configuration",
                                  entry->plugin->name);
 }
 
@@ -106,11 +106,11 @@ char *tuned_config_text(const struct variant *tuned, const char *verdict, const 
             warnings_add(warnings, "%s=%s is part of the answer, but not of a scheduler's configuration", setting->key,
                          value);
     }
-    warn_of_foreign_plugins(tuned->scenario->config, scheduler_name, warnings);
     struct arena arena = {0};
     g_autofree char *yaml =
         yaml_text(scheduler_name ? for_second_scheduler(&arena, tuned->scenario, scheduler_name, text, warnings)
                                  : tuned->scenario->config_doc);
+    warn_of_foreign_plugins(tuned->scenario->config, yaml, warnings);
     arena_free(&arena);
     return g_string_free(g_string_append(text, yaml), false);
 }

@@ -6,6 +6,7 @@
 
 #include "model/generator.h"
 #include "model/pod_doc.h"
+#include "scenario/followed_version.h"
 #include "scenario/pools/pool_sizing.h"
 #include "text/time_text.h"
 #include "writers/object_docs.h"
@@ -169,6 +170,15 @@ static void put_idle_namespaces(struct arena *arena, struct doc *spec, const str
     map_free(&seen);
 }
 
+/* Keeps a version that a setting named, or that only a recording's later nodes show. */
+static void put_version(struct arena *arena, struct doc *spec, const struct scenario *scenario)
+{
+    struct version_text stated = kubernetes_version_text(scenario->kubernetes.stated),
+                        shown = kubernetes_version_text(version_in_input(scenario->objects, NULL));
+    if (strcmp(stated.text, shown.text) != 0)
+        doc_put(spec, "kubernetes", doc_new_string(arena, stated.text, spec->where));
+}
+
 struct doc *conversion_doc(struct arena *arena, const struct scenario *scenario, uint64_t seed)
 {
     const struct workload *workload = scenario->workload;
@@ -179,6 +189,7 @@ struct doc *conversion_doc(struct arena *arena, const struct scenario *scenario,
         doc_put_text(
             arena, spec, "startDate",
             FORMAT("%.19s.%06" PRId64 "Z", date_format(workload->origin_us).text, workload->origin_us % SECOND_US));
+    put_version(arena, spec, scenario);
     put_resources(arena, spec, scenario->catalog);
     put_idle_namespaces(arena, spec, scenario, seed);
     if (workload->is_recorded)

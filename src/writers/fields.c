@@ -47,7 +47,7 @@ TABLE(cloud_disks, PARTS("awsElasticBlockStore", NAME("volumeID")),
 TABLE(volume, NAME("name"), ALL_OF(cloud_disks), PARTS("persistentVolumeClaim", NAME("claimName")),
       PARTS("ephemeral", LIKE("volumeClaimTemplate", claim)), PARTS("iscsi", NAME("iqn"), VALUE("readOnly")),
       PARTS("rbd", NAME("image"), NAME("pool"), NAME("monitors"), VALUE("readOnly")),
-      PARTS("emptyDir", VALUE("medium")), PARTS("hostPath", {0}));
+      PARTS("emptyDir", VALUE("medium")), PARTS("hostPath", {0}), PARTS("image", NAME("reference")));
 
 TABLE(pod_term, LIKE("labelSelector", selector), LIKE("namespaceSelector", selector), NAME("namespaces"),
       NAME("topologyKey"), NAME("matchLabelKeys"), NAME("mismatchLabelKeys"));
@@ -91,7 +91,7 @@ TABLE(node,
                   VALUE(ANNOTATION_DO_NOT_DISRUPT), {ANNOTATION_AVOID_PODS, FIELD_CHECKED})),
       PARTS("spec", VALUE("unschedulable"), PARTS("taints", NAME("key"), NAME("value"), VALUE("effect"))),
       PARTS("status", AMOUNTS("allocatable"), AMOUNTS("capacity"), LIKE("conditions", condition),
-            PARTS("images", NAME("names"), VALUE("sizeBytes"))));
+            PARTS("images", NAME("names"), VALUE("sizeBytes")), PARTS("nodeInfo", VALUE("kubeletVersion"))));
 
 TABLE(workload,
       PARTS("metadata", ALL_OF(identity), NAME("uid"), LIKE("ownerReferences", owner), VALUE("deletionTimestamp"),
@@ -201,7 +201,7 @@ TABLE(kinds,
       KIND("VolumeAttachment", LIKE("metadata", identity),
            PARTS("spec", NAME("nodeName"), PARTS("source", NAME("persistentVolumeName")))),
       KIND("Conversion",
-           PARTS("spec", VALUE("startDate"), {"resources", FIELD_RESOURCE}, NAME("idleNamespaces"),
+           PARTS("spec", VALUE("startDate"), VALUE("kubernetes"), {"resources", FIELD_RESOURCE}, NAME("idleNamespaces"),
                  PARTS("recording", VALUE("shutdownSeconds"), LIKE("controllers", controller)),
                  PARTS("generated", NAME("gangStreams"), LIKE("survey", survey)))));
 /* clang-format on */

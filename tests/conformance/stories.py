@@ -3,7 +3,8 @@
 
 A story is a JSON file named KIND-NAME.json. It has `about` (one sentence), `until` (seconds), `nodes` (each with
 `name`, `cpu` and `zone`) and `events` (each with `time`, `event` and `name`). Recording adds `pods`: each life of
-each pod, with the node and the time at which the real scheduler bound it. These are the events:
+each pod, with the node and the time at which the real scheduler bound it. A story of another version than
+1.34 names it in `kubernetes`, and is recorded with that version's programs on the path. These are the events:
 
   pod        takes `cpu`, and optionally `duration`, `priority`, `preempts` (false means never), `grace`, `port` (a
              host port), `zone` (a node selector), `app` (its label, by default its name), `skew` (a hard spread over
@@ -144,6 +145,7 @@ def simulate(podsim: str, story: Obj, folder: Path) -> list[Obj]:
         f"{story['until']}s",
         "-o",
         str(database),
+        *(["--kubernetes", story["kubernetes"]] if "kubernetes" in story else []),
     ]
     run = subprocess.run(argv, capture_output=True, text=True, timeout=60)
     if run.returncode != 0:
@@ -188,6 +190,10 @@ def layout(story: Obj) -> str:
 
 def record(args: argparse.Namespace) -> int:
     stories = {path.name: json.loads(path.read_text()) for path in args.story}
+    release = subprocess.run(["kube-scheduler", "--version"], capture_output=True, text=True, check=True).stdout
+    for name, story in stories.items():
+        if f"v{story.get('kubernetes', '1.34')}." not in release:
+            sys.exit(f"{name} is not a story of the kube-scheduler on the path, which is {release.strip()}")
     idle: queue.Queue[Plane] = queue.Queue()
 
     def play(story: Obj) -> list[Obj]:

@@ -41,6 +41,32 @@ class Decisions(CheckerTest):
         self.assertIn("11 passed, 1 failed", printed)
 
 
+class Versions(CheckerTest):
+    def agreeing(self, folders, *words):
+        """Returns the last line that the checker would print for all the folders together."""
+        total = sum(int(self.checker(*words, folder).splitlines()[-1].split()[0]) for folder in folders)
+        return f"{total} passed, 0 failed"
+
+    def test_the_decisions_of_every_other_version_agree(self):
+        folders = sorted((CONFORMANCE / "versions").iterdir())
+        self.assertEqual([folder.name for folder in folders], ["1.30", "1.31", "1.32", "1.33", "1.35", "1.36"])
+        self.assert_documented(self.agreeing(folders, "check.py", PODSIM, "--answers"), "decisions")
+
+    def test_the_stories_of_older_queues_agree(self):
+        folders = [STORIES / "1.30", STORIES / "1.32"]
+        self.assert_documented(self.agreeing(folders, "stories.py", "check", PODSIM, "--stories"), "stories")
+
+    def test_the_stories_tell_the_queues_apart(self):
+        for recorded, name, other in (("1.30", "wake-unrelated-port", "1.32"), ("1.30", "wake-spread-placed", "1.31"),
+                                      ("1.30", "queue-last-failure", "1.32"), ("1.32", "backoff-served", "1.33"),
+                                      ("1.32", "preempt-serves-backoff", "1.33")):
+            with self.subTest(name):
+                story = json.loads((STORIES / recorded / f"{name}.json").read_text())
+                self.write("other.json", json.dumps({**story, "kubernetes": other}))
+                printed = self.checker("stories.py", "check", PODSIM, "--stories", self.folder, status=1)
+                self.assertIn("; real: ", printed)
+
+
 class Cases(CheckerTest):
     def test_all_agree(self):
         missing = [name.replace("_", "-") for name in LEFT_OUT if name not in ("extenders", "flow")]

@@ -201,7 +201,7 @@ static void what_is_not_modelled_is_named(void **state)
     LOAD(OBJECT("Node", "n", "", ", status: {allocatable: {pods: 9}, nodeInfo: {kubeletVersion: v1.29.1}}")
              POD("p", "resourceClaims: [{name: gpu}], " REQUESTS("")));
     assert_true(trial_warned(TRIAL, "resource claims (dynamic resource allocation) are not modelled"));
-    assert_true(trial_warned(TRIAL, "runs Kubernetes v1.29.1"));
+    assert_true(trial_warned(TRIAL, "does not know Kubernetes 1.29.1"));
 }
 
 #define IN_SET(name, node) \

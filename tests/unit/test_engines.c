@@ -33,10 +33,26 @@ static void compare_on(struct trial *trial, uint32_t seed, struct trial_input in
     }
 }
 
+/* The seeds take turns among the versions. The settings are one map in flow style. */
+static struct trial_input in_some_version(struct arena *arena, uint32_t seed, struct trial_input input)
+{
+    int minor = KUBERNETES_OLDEST + (int)(seed % (KUBERNETES_NEWEST - KUBERNETES_OLDEST + 1));
+    assert_int_equal(input.settings[0], '{');
+    input.settings = arena_format(arena, "{kubernetes: 1.%d, %s", minor, input.settings + 1);
+    return input;
+}
+
 static void compare_engines(struct trial *trial, uint32_t seed, enum richness richness, struct totals *totals)
 {
     struct arena arena = {0};
-    compare_on(trial, seed, random_scenario(&arena, seed, richness), totals);
+    compare_on(trial, seed, in_some_version(&arena, seed, random_scenario(&arena, seed, richness)), totals);
+    arena_free(&arena);
+}
+
+static void compare_in_default_version(struct trial *trial, uint32_t seed, enum richness richness)
+{
+    struct arena arena = {0};
+    compare_on(trial, seed, random_scenario(&arena, seed, richness), &(struct totals){0});
     arena_free(&arena);
 }
 
@@ -103,7 +119,7 @@ static void engines_and_kernels_agree_under_every_architecture(void **state)
         struct arena arena = {0};
         struct trial_input input = random_scenario(&arena, seed, RESOURCES_ONLY + seed % 5);
         if (!input.config || !strstr(input.config, "actions"))
-            compare_on(TRIAL, seed, random_architecture(&arena, seed, input), &totals);
+            compare_on(TRIAL, seed, in_some_version(&arena, seed, random_architecture(&arena, seed, input)), &totals);
         arena_free(&arena);
     }
     assert_true(totals.waits >= (last - first) / 2.0 && totals.preemptions > 0);
@@ -116,7 +132,7 @@ static void loop_of_preemptions_ends_with_a_warning_on_both_engines(void **state
         enum richness richness;
     } loops[] = {{247, EVERY_PLUGIN}, {6, WITH_CONTROLLERS}, {22, WITH_CONTROLLERS}};
     for (size_t i = 0; i < COUNT_OF(loops); i++) {
-        compare_engines(TRIAL, loops[i].seed, loops[i].richness, &(struct totals){0});
+        compare_in_default_version(TRIAL, loops[i].seed, loops[i].richness);
         assert_true(trial_warned(TRIAL, "goes round in a loop"));
     }
 }
@@ -124,8 +140,8 @@ static void loop_of_preemptions_ends_with_a_warning_on_both_engines(void **state
 /* Seeds beyond the usual ones that have shown a fault. */
 static void engines_agree_in_rare_cases(void **state)
 {
-    compare_engines(TRIAL, 200, WITH_AUTOSCALERS, &(struct totals){0}); /* A node loses cards that are in use. */
-    compare_engines(TRIAL, 127, WITH_POLICIES, &(struct totals){0});    /* A quota takes back from equals. */
+    compare_in_default_version(TRIAL, 200, WITH_AUTOSCALERS); /* A node loses cards that are in use. */
+    compare_in_default_version(TRIAL, 127, WITH_POLICIES);    /* A quota takes back from equals. */
     struct arena arena = {0};
     struct trial_input unscored = random_scenario(&arena, 115, RESOURCES_ONLY); /* Where a walk among offers starts. */
     compare_on(TRIAL, 115, random_architecture(&arena, 115, unscored), &(struct totals){0});

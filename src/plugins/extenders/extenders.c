@@ -1,5 +1,6 @@
 /* Calls the extenders, and acts on their replies as kube-scheduler does. Mirrors HTTPExtender in
  * pkg/scheduler/extender.go. See Filter, Prioritize, ProcessPreemption and Bind there. */
+#include "model/features.h"
 #include "plugins/extenders/client.h"
 #include "plugins/extenders/requests.h"
 #include "text/number.h"
@@ -154,8 +155,9 @@ static void apply_filter(struct state *state, struct cycle *cycle, const struct 
                        failure && doc_get(final, node->name) != failure ? STATUS_UNSCHEDULABLE : STATUS_UNRESOLVABLE,
                        failure ? failure->text : NULL);
     }
-    /* kube-scheduler goes on with the nodes as they came back, without their pods. */
-    cycle->sees_empty_nodes |= nodes && !state->problem->len;
+    /* Newer schedulers go on with the nodes as they came back, without their pods. */
+    cycle->sees_empty_nodes |=
+        nodes && !state->problem->len && has_feature(&cycle->cluster->kubernetes, FEATURE_SCORES_EXTENDERS_NODES);
     map_free(&kept);
     map_free(&failures);
 }

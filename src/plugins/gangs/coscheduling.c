@@ -180,4 +180,5 @@ const struct plugin plugin_coscheduling = {
     .permit = permit,
     .events_to_register = EVENTS_ALL & ~EVENT_NODE_CORDONED,
     .queueing_hint = queueing_hint,
+    .keeps_hint = true,
 };

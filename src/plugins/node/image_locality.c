@@ -1,6 +1,7 @@
 /* ImageLocality. Mirrors pkg/scheduler/framework/plugins/imagelocality/image_locality.go. It always uses the current
  * number of nodes that have an image, whereas kube-scheduler refreshes a node's copy of that number only when the
  * node changes. See sumImageScores and calculatePriority there. */
+#include "model/features.h"
 #include "plugins/registry.h"
 #include "sched/cycle.h"
 
@@ -20,17 +21,24 @@ static void stop(void *state)
     vec_free(&((struct state *)state)->wanted);
 }
 
-static enum score_plan pre_score(void *context, struct cycle *cycle)
+static void want_images(struct state *state, const struct cycle *cycle, symbol_list names)
 {
-    struct state *state = context;
-    state->wanted.count = 0;
-    FOR_EACH (name, cycle->pod->spec->images) {
+    FOR_EACH (name, names) {
         const struct cached_image *image = cluster_find_image(cycle->cluster, *name);
         if (image && !cycle->sees_empty_nodes)
             vec_push(&state->wanted, (struct wanted_image){image, (int64_t)((double)image->bytes *
                                                                             ((double)image->node_count /
                                                                              (double)cycle->cluster->order.count))});
     }
+}
+
+static enum score_plan pre_score(void *context, struct cycle *cycle)
+{
+    struct state *state = context;
+    state->wanted.count = 0;
+    want_images(state, cycle, cycle->pod->spec->images);
+    if (has_feature(&cycle->cluster->kubernetes, FEATURE_IMAGE_VOLUMES_SCORED))
+        want_images(state, cycle, cycle->pod->spec->volume_images);
     return state->wanted.count ? SCORE_EACH_NODE : SCORE_UNIFORM;
 }
 

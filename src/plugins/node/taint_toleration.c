@@ -1,5 +1,6 @@
 /* TaintToleration. Mirrors pkg/scheduler/framework/plugins/tainttoleration/taint_toleration.go. See Filter and
  * countIntolerableTaintsPreferNoSchedule there. */
+#include "model/features.h"
 #include "plugins/registry.h"
 #include "sched/cycle.h"
 
@@ -11,6 +12,16 @@ static bool has_untolerated_taint(taint_list taints, const struct pod *pod)
 static struct status filter(void *state, const struct cycle *cycle, const struct node_view *view)
 {
     return has_untolerated_taint(view->node->taints, cycle->pod) ? REJECT(UNRESOLVABLE, 0) : FITS;
+}
+
+static const char *detailed_reason(const struct cycle *cycle, const struct node *node, struct arena *arena)
+{
+    if (has_feature(&cycle->cluster->kubernetes, FEATURE_UNNAMED_TAINT_MESSAGE))
+        return NULL;
+    FOR_EACH (taint, node->taints)
+        if (has_untolerated_taint((taint_list){taint, 1}, cycle->pod))
+            return arena_format(arena, "node(s) had untolerated taint {%s: %s}", taint->key, taint->value);
+    return NULL;
 }
 
 static enum score_plan pre_score(void *state, struct cycle *cycle)
@@ -39,6 +50,7 @@ const struct plugin plugin_taint_toleration = {
     .error_without_pre_score = "failed to read \"PreScoreTaintToleration\" from cycleState: not found",
     .filter = filter,
     .reasons = NAMES("node(s) had untolerated taint(s)"),
+    .detailed_reason = detailed_reason,
     .pre_score = pre_score,
     .score = score,
     .normalize = normalize_reversed,

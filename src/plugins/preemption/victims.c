@@ -2,6 +2,8 @@
  * pkg/scheduler/framework/plugins/defaultpreemption/default_preemption.go. */
 #include "plugins/preemption/victims.h"
 
+#include "model/features.h"
+
 struct covering_budgets {
     LIST(size_t) indexes;
 };
@@ -137,6 +139,9 @@ static enum victim_result reprieve_pods(struct victim_search *search, struct cyc
             victim_cost_compare(&search->victim_cost, to_beat) > 0)
             return VICTIMS_WORSE;
     }
+    /* kube-scheduler takes the first victim for the most important. Without a last sort, that is a violating one. */
+    if (search->victims.count && !has_feature(&cycle->cluster->kubernetes, FEATURE_SORTED_VICTIMS))
+        search->victim_cost.highest_priority = search->victims.items[0]->priority;
     return search->victims.count ? VICTIMS_FOUND : VICTIMS_NONE_LOWER;
 }
 

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/lanes.h"
+#include "model/features.h"
 #include "plugins/registry.h"
 #include "plugins/resources/fit_score.h"
 #include "sched/fast/hooks.h"
@@ -81,7 +82,11 @@ static struct status fit(const struct state *state, const struct pod *pod, const
 
 static struct status filter(void *state, const struct cycle *cycle, const struct node_view *view)
 {
-    return fit(state, cycle->pod, view);
+    struct status status = fit(state, cycle->pod, view);
+    if (status.code == STATUS_UNRESOLVABLE &&
+        !has_feature(&cycle->cluster->kubernetes, FEATURE_OVERSIZED_IS_UNRESOLVABLE))
+        status.code = STATUS_UNSCHEDULABLE;
+    return status;
 }
 
 static const char *reason(void *state, size_t index)
@@ -136,6 +141,8 @@ static uint64_t filter_batch(void *state, const struct cycle *cycle, size_t bloc
 
 static uint64_t resolvable_batch(void *state, const struct cycle *cycle, size_t block, uint64_t asked)
 {
+    if (!has_feature(&cycle->cluster->kubernetes, FEATURE_OVERSIZED_IS_UNRESOLVABLE))
+        return asked;
     return asked & has_free_resources_by_kernel[cycle->kernel](state, cycle, block, true);
 }
 

@@ -1,6 +1,7 @@
 /* InterPodAffinity. Mirrors plugin.go, filtering.go and scoring.go in
  * pkg/scheduler/framework/plugins/interpodaffinity. See satisfyPodAffinity, satisfyPodAntiAffinity,
  * satisfyExistingPodsAntiAffinity and Score there. */
+#include "model/features.h"
 #include "plugins/registry.h"
 #include "plugins/topology/affinity_plan.h"
 #include "sched/fast/hooks.h"
@@ -263,9 +264,14 @@ static bool relabelling_helps(const struct pod_affinity *own, const struct pod_s
 static bool queueing_hint(void *state, const struct pod *pod, const struct cluster_event *event)
 {
     const struct pod_affinity *own = &pod->spec->pod_affinity;
-    /* kube-scheduler does not wake a pod for a change to its own labels, even one that would let it pass. */
+    /* The narrower hint misses two things that can let a pod pass: a change to its own labels, and the departure of a
+     * pod whose anti-affinity kept it out. */
+    bool is_wider = has_feature(&((struct state *)state)->cluster->kubernetes, FEATURE_WIDER_AFFINITY_HINT);
     if (event->kind == EVENT_POD_RELABELLED)
-        return event->node && relabelling_helps(own, event->old_pod->spec, event->pod->spec);
+        return event->node ? relabelling_helps(own, event->old_pod->spec, event->pod->spec) : is_wider;
+    if (event->kind == EVENT_POD_GONE && is_wider &&
+        hinted_terms_all_match(event->pod->spec->pod_affinity.forbidden, pod->spec))
+        return true;
     if (event->pod)
         return hinted_terms_all_match(event->kind == EVENT_POD_PLACED ? own->required : own->forbidden,
                                       event->pod->spec);

@@ -361,5 +361,6 @@ const struct plugin plugin_pod_topology_spread = {
     .events_to_register = EVENT_POD_GONE | EVENT_POD_PLACED | EVENT_POD_RELABELLED | EVENT_POD_TOLERATION_ADDED |
                           EVENT_NODE_ADDED | EVENT_NODE_REMOVED | EVENT_NODE_TAINTS_CHANGED,
     .queueing_hint = queueing_hint,
+    .watches_own_namespace = true,
     .fast = &fast_hooks,
 };

@@ -1,5 +1,6 @@
 /* VolumeBinding. Mirrors volume_binding.go and binder.go in pkg/scheduler/framework/plugins/volumebinding. Binding and
  * provisioning take no time here, and a new volume is tied to the zone of the node that it was made for. */
+#include "model/features.h"
 #include "plugins/registry.h"
 #include "sched/cycle.h"
 
@@ -14,6 +15,7 @@ struct delayed_claim {
 
 struct state {
     struct volumes *volumes;
+    bool has_new_message;
     VEC(const struct live_claim *) bound;
     VEC(struct delayed_claim) delayed; /* Smallest first. */
     VEC(struct live_volume *) offers;  /* The volumes that suit each delayed claim, wherever they are. */
@@ -28,6 +30,15 @@ static const void *configure(struct read_context *in, const struct doc *argument
 static void start(void *state, const void *configured, struct cluster *cluster)
 {
     ((struct state *)state)->volumes = &cluster->volumes;
+    ((struct state *)state)->has_new_message = has_feature(&cluster->kubernetes, FEATURE_NEW_VOLUME_AFFINITY_MESSAGE);
+}
+
+static const char *reason(void *state, size_t index)
+{
+    return NAMES(((struct state *)state)->has_new_message ? "node(s) didn't match PersistentVolume's node affinity"
+                                                          : "node(s) had volume node affinity conflict",
+                 "node(s) didn't find available persistent volumes to bind", "node(s) did not have enough free storage",
+                 "node(s) unavailable due to one or more pvc(s) bound to non-existent pv(s)")[index];
 }
 
 static void stop(void *context)
@@ -201,10 +212,7 @@ const struct plugin plugin_volume_binding = {
     .stop = stop,
     .pre_filter = pre_filter,
     .filter = filter,
-    .reasons =
-        NAMES("node(s) didn't match PersistentVolume's node affinity",
-              "node(s) didn't find available persistent volumes to bind", "node(s) did not have enough free storage",
-              "node(s) unavailable due to one or more pvc(s) bound to non-existent pv(s)"),
+    .reason = reason,
     .reserve = reserve,
     .unreserve = unreserve,
     .pre_bind = pre_bind,

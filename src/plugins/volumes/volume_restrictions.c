@@ -1,16 +1,33 @@
 /* VolumeRestrictions. Mirrors pkg/scheduler/framework/plugins/volumerestrictions/volume_restrictions.go. See
  * PreFilter, Filter and isVolumeConflict there. */
+#include "model/features.h"
 #include "plugins/registry.h"
 #include "sched/cycle.h"
 
 enum { DISK_TAKEN, CLAIM_TAKEN };
 
 struct state {
+    bool has_new_message;
     const struct domain_counter *disk_users; /* NULL if the pod has no inline disk. */
     VEC(symbol) exclusive_claims;
     int32_t claims_in_use;
     size_t first_slot;
 };
+
+static void start(void *state, const void *configured, struct cluster *cluster)
+{
+    ((struct state *)state)->has_new_message = has_feature(&cluster->kubernetes, FEATURE_NEW_CLAIM_IN_USE_MESSAGE);
+}
+
+static const char *reason(void *state, size_t index)
+{
+    if (index == DISK_TAKEN)
+        return "node(s) had no available disk";
+    return ((struct state *)state)->has_new_message
+               ? "node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode already in-use by "
+                 "another pod"
+               : "node has pod using PersistentVolumeClaim with the same name and ReadWriteOncePod access mode";
+}
 
 static void stop(void *state)
 {
@@ -123,12 +140,12 @@ const struct plugin plugin_volume_restrictions = {
     .dependence = DEPENDS_ON_CLUSTER,
     .error_without_pre_filter = "cannot read \"PreFilterVolumeRestrictions\" from cycleState",
     .state_size = sizeof(struct state),
+    .start = start,
     .stop = stop,
     .pre_filter = pre_filter,
     .add_remove_pod = add_remove_pod,
     .filter = filter,
-    .reasons = NAMES("node(s) had no available disk", "node(s) unavailable due to PersistentVolumeClaim with "
-                                                      "ReadWriteOncePod access mode already in-use by another pod"),
+    .reason = reason,
     .events_to_register = EVENT_POD_GONE | EVENT_NODE_ADDED,
     .queueing_hint = queueing_hint,
 };

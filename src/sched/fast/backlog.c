@@ -99,6 +99,12 @@ static const struct segment *segment_of(const struct band *band, const struct qu
     return segment;
 }
 
+/* Whether the segment's pods have been woken, and have no backoff left to serve. */
+static bool is_due(const struct backlog *backlog, const struct segment *segment)
+{
+    return segment->ready && !rank_must_wait(backlog->cluster, &segment->rank);
+}
+
 static struct segment failed_segment(const struct backlog *backlog, uint64_t end, int64_t now_us)
 {
     return (struct segment){.end = end,
@@ -107,12 +113,35 @@ static struct segment failed_segment(const struct backlog *backlog, uint64_t end
                             .failed_version = backlog->cluster->version};
 }
 
+static bool can_share_state(const struct band *band, const struct queued_pod *queued)
+{
+    const struct segment *segment = segment_of(band, queued);
+    return !segment->ready && segment->timestamp_us == queued->timestamp_us &&
+           band->node_version == band->backlog->cluster->node_version;
+}
+
+static void dissolve(struct backlog *backlog, struct band *band);
+
+/* Returns a band whose state the pod can share, or NULL. A pod that is out of step with its band soon catches up if the
+ * scheduler pops from the backoffQ. Otherwise it starts a band of its own, for which the smallest may have to go. */
 static struct band *band_for(struct backlog *backlog, const struct queued_pod *queued, bool may_preempt)
 {
-    FOR_EACH (band, backlog->bands)
-        if ((*band)->pipeline == queued->pipeline && (*band)->sample.priority == queued->pod.priority &&
-            (*band)->may_preempt == may_preempt)
+    enum { LIKE_BAND_LIMIT = 16 }; /* With the default backoff, pods can be out of step in eleven ways. */
+    struct band *smallest = NULL;
+    size_t like_bands = 0;
+    FOR_EACH (band, backlog->bands) {
+        if ((*band)->pipeline != queued->pipeline || (*band)->sample.priority != queued->pod.priority ||
+            (*band)->may_preempt != may_preempt)
+            continue;
+        if (can_share_state(*band, queued))
             return *band;
+        like_bands++;
+        smallest = smallest && smallest->index.pod_count <= (*band)->index.pod_count ? smallest : *band;
+    }
+    if (smallest && pops_from_backoff(backlog->cluster))
+        return NULL;
+    if (smallest && like_bands == LIKE_BAND_LIMIT)
+        dissolve(backlog, smallest);
     struct band *band = g_new(struct band, 1);
     *band = (struct band){queued->pipeline,
                           {.priority = queued->pod.priority},
@@ -128,9 +157,7 @@ static struct band *band_for(struct backlog *backlog, const struct queued_pod *q
 bool backlog_join(struct backlog *backlog, struct queued_pod *queued, struct failure failure)
 {
     struct band *band = band_for(backlog, queued, failure.may_preempt);
-    const struct segment *segment = segment_of(band, queued);
-    if (segment->ready || segment->timestamp_us != queued->timestamp_us ||
-        band->node_version != backlog->cluster->node_version)
+    if (!band)
         return false;
     /* A nominated pod may use the resources that its own nomination holds, so it is in a class by itself. */
     uint64_t class = hash_mix(pod_class(&queued->pod), queued->nominated ? queued->pod.submission + 1 : 0);
@@ -192,6 +219,13 @@ static void give_back_bucket(struct backlog *backlog, struct bucket *const *slot
         give_back(backlog, bucket_head(*slot));
 }
 
+static void dissolve(struct backlog *backlog, struct band *band)
+{
+    FOR_EACH (bucket, band->index.slots)
+        give_back_bucket(backlog, bucket);
+    drop_empty_bands(backlog);
+}
+
 static struct resources larger(struct resources a, struct resources b)
 {
     return (struct resources){MAX(a.millicpu, b.millicpu), MAX(a.memory_bytes, b.memory_bytes),
@@ -227,7 +261,7 @@ static void wake_segments(const struct backlog *backlog, struct band *band, int6
     FOR_EACH (segment, band->segments) {
         if (!segment->ready && segment->timestamp_us < before_us) {
             segment->ready = true;
-            segment->rank = rank_on_waking(band->pipeline, &band->sample, segment->timestamp_us,
+            segment->rank = rank_on_waking(backlog->cluster, band->pipeline, &band->sample, segment->timestamp_us,
                                            backlog->config->max_backoff_us, now_us);
         }
     }
@@ -279,14 +313,41 @@ void backlog_wake_older(struct backlog *backlog, int64_t before_us, int64_t now_
         wake_segments(backlog, *band, before_us, now_us);
 }
 
-int64_t backlog_oldest_unschedulable_us(const struct backlog *backlog, bool unsettled)
+int64_t backlog_oldest_unschedulable_us(const struct backlog *backlog)
 {
     int64_t oldest_us = TIME_NEVER;
     FOR_EACH (band, backlog->bands)
         FOR_EACH (segment, (*band)->segments)
-            if (!segment->ready && (!unsettled || segment->failed_version != backlog->cluster->version))
+            if (!segment->ready)
                 oldest_us = MIN(oldest_us, segment->timestamp_us);
     return oldest_us;
+}
+
+bool backlog_is_unsettled(const struct backlog *backlog)
+{
+    FOR_EACH (band, backlog->bands)
+        FOR_EACH (segment, (*band)->segments)
+            if (!is_due(backlog, segment) && segment->failed_version != backlog->cluster->version)
+                return true;
+    return false;
+}
+
+int64_t backlog_first_backoff_end_us(const struct backlog *backlog)
+{
+    int64_t first_us = TIME_NEVER;
+    FOR_EACH (band, backlog->bands)
+        FOR_EACH (segment, (*band)->segments)
+            if (segment->ready && !is_due(backlog, segment))
+                first_us = MIN(first_us, segment->rank.backoff_end_us);
+    return first_us;
+}
+
+void backlog_flush_backoff(struct backlog *backlog, int64_t now_us)
+{
+    FOR_EACH (band, backlog->bands)
+        FOR_EACH (segment, (*band)->segments)
+            if (segment->ready && !is_due(backlog, segment) && segment->rank.backoff_end_us < whole_seconds(now_us))
+                segment->rank.backoff_end_us = RANK_ACTIVE;
 }
 
 void backlog_refresh(struct backlog *backlog)
@@ -395,7 +456,7 @@ static bool fail_up_to(const struct backlog *backlog, struct band *band, const s
     uint64_t begin = 0;
     for (size_t i = 0; i < band->segments.count; begin = band->segments.items[i++].end) {
         struct segment *segment = &band->segments.items[i];
-        uint64_t end = segment->ready ? end_before(segment, limit) : 0;
+        uint64_t end = is_due(backlog, segment) ? end_before(segment, limit) : 0;
         if (end <= begin)
             continue;
         any = true;
@@ -416,7 +477,7 @@ struct queued_pod *backlog_advance(struct backlog *backlog, const struct rank *r
     FOR_EACH (band, backlog->bands) {
         uint64_t begin = 0;
         FOR_EACH (segment, (*band)->segments) {
-            uint64_t end = segment->ready ? end_before(segment, rival) : 0;
+            uint64_t end = is_due(backlog, segment) ? end_before(segment, rival) : 0;
             struct band_search whole = {
                 {begin, end, (*band)->largest, could_use_an_opening, NULL}, *band, backlog->openings_noted};
             if (end > begin)

@@ -3,7 +3,8 @@
  * kube-scheduler retries every pod that lacks resources whenever any pod leaves a node. With many pods waiting, nearly
  * all of those attempts fail, and all that a failure does to a pod is to give it a new timestamp. Starved pods (see
  * starvation.h) of one priority, once their backoff has stopped growing, are woken together and fail together. So they
- * can share one timestamp, and a group that does is called a *band*.
+ * can share one timestamp, and a group that does is called a *band*. In the versions in which a woken pod serves its
+ * backoff, pods that failed in different seconds stay out of step, so one priority can have several bands.
  *
  * A band remembers the nodes on which resources have been freed since its pods last failed. When the band is woken,
  * only a pod that could fit on one of those nodes is handed out for a real attempt, at the very place in the queue's
@@ -42,9 +43,16 @@ void backlog_wake(struct backlog *backlog, const struct cluster_event *event, in
 /* Wakes the pods that last failed before `before_us`. This is for the five-minute timer. */
 void backlog_wake_older(struct backlog *backlog, int64_t before_us, int64_t now_us);
 
-/* The oldest timestamp among the pods that have not been woken, or TIME_NEVER. With `unsettled`, only pods that failed
- * before the cluster last changed count. */
-int64_t backlog_oldest_unschedulable_us(const struct backlog *backlog, bool unsettled);
+/* The oldest timestamp among the pods that have not been woken, or TIME_NEVER. */
+int64_t backlog_oldest_unschedulable_us(const struct backlog *backlog);
+
+/* Whether some pod that is not about to be attempted failed before the cluster last changed. */
+bool backlog_is_unsettled(const struct backlog *backlog);
+
+/* These are for the versions in which a woken pod serves its backoff. The first returns the earliest second in which
+ * such a backoff ends, or TIME_NEVER. The second releases the pods whose backoff has ended. */
+int64_t backlog_first_backoff_end_us(const struct backlog *backlog);
+void backlog_flush_backoff(struct backlog *backlog, int64_t now_us);
 
 /* After the nodes have changed, updates the rejectors of the woken pods, and gives back those that may no longer be
  * starved. Call it before comparing ranks. */

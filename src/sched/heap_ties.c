@@ -1,0 +1,33 @@
+/* Breaks ties as kube-scheduler does from 1.35 on. It makes a heap of the feasible nodes' scores and takes the top:
+ * see newSortedNodeScores in pkg/scheduler/schedule_one.go. Making a heap moves a node up only past lower scores, and
+ * prefers the left child. So the top is the first best node in a pre-order walk of the list as a binary tree. */
+#include "sched/pipeline_parts.h"
+
+/* The path from the root to an index, with a bit for each turn from the highest bit down. Paths sort in pre-order,
+ * except that a node has the same path as its leftmost descendants. */
+static uint64_t path_to(size_t index)
+{
+    uint64_t number = index + 1;
+    return number << __builtin_clzll(number);
+}
+
+size_t pipeline_top_of_heap(const struct pipeline *pipeline, size_t start_position)
+{
+    position_list feasible = cycle_feasible(&pipeline->cycle);
+    /* kube-scheduler's list is in the order of its search, which begins at the start position and wraps around. */
+    size_t at = 0;
+    while (at < feasible.count && feasible.items[at] < start_position)
+        at++;
+    int32_t best_total = INT32_MIN;
+    size_t best_index = 0, best_position = 0;
+    for (size_t index = 0; index < feasible.count; index++, at++) {
+        at = at < feasible.count ? at : 0;
+        int32_t total = pipeline->totals.items[feasible.items[at]];
+        if (total > best_total || (total == best_total && path_to(index) < path_to(best_index))) {
+            best_total = total;
+            best_index = index;
+            best_position = feasible.items[at];
+        }
+    }
+    return best_position;
+}
