@@ -28,7 +28,7 @@ const struct key config_keys[] = {
      "the [share of the nodes](configuration.md#changing-one-value) that the scheduler looks for; 0 adapts to the cluster's size",
      .otherwise = "the configuration's", .max = 100},
     {"tieBreak", KEY_CHOICE, NULL, "[how to choose](gpu-sharing.md#breaking-ties) among the nodes with the best score",
-     .otherwise = "depends on the plugins", .choices = NAMES("random", "node-rank")},
+     .otherwise = "depends on the plugins and the version", .choices = NAMES("random", "node-rank", "heap")},
     MAP_KEY("extenders", extender_keys, "how the configuration's [extenders](extending.md#an-extender) are called"),
     {0},
 };
