@@ -21,6 +21,7 @@ struct model {
     struct evidence evidence;
     struct weights given; /* The given configuration's, by this model's scorers. */
     struct weighing best;
+    bool had_order;     /* When it was tried, the best model so far knew the order of the nodes. */
     double *each;       /* The logarithm of each choice's chance under the best weights. */
     double *each_given; /* The same under the given weights. */
 };
@@ -62,15 +63,17 @@ static struct doc *for_default_profile(const struct inferrer *inferrer, struct d
 {
     const struct scheduler_config *config = inferrer->given->scenario->config;
     if (doc_first(changes) && config->profiles.count > 1 && !doc_get(inferrer->given->settings, "profile"))
-        doc_put(changes, "profile", doc_new_string(&inferrer->runner->arena, config->default_profile->name, (struct where){0}));
+        doc_put(changes, "profile",
+                doc_new_string(&inferrer->runner->arena, config->default_profile->name, (struct where){0}));
     return changes;
 }
 
 /* Returns NULL if the input cannot be read that way, as when an older version lacks something that it needs. */
 static const struct scenario *load(const struct inferrer *inferrer, struct doc *changes)
 {
-    const struct variant *variant = experiment_runner_load(inferrer->runner, inferrer->given->name,
-                                                           inferrer->given->settings, for_default_profile(inferrer, changes), &(struct error){0});
+    const struct variant *variant =
+        experiment_runner_load(inferrer->runner, inferrer->given->name, inferrer->given->settings,
+                               for_default_profile(inferrer, changes), &(struct error){0});
     return variant ? variant->scenario : NULL;
 }
 
@@ -92,11 +95,13 @@ static int32_t best_weight_so_far(const struct inferrer *inferrer, const struct 
 
 /* Loads the model with a score from every plugin that might have one. The weights matter only for finding the order
  * of the nodes, so they are the best that are known. */
-static const struct scenario *load_probe(const struct inferrer *inferrer, struct values values, const struct profile *profile)
+static const struct scenario *load_probe(const struct inferrer *inferrer, struct values values,
+                                         const struct profile *profile)
 {
     struct doc *changes = changes_for(inferrer, values);
     for (const char *const *name = NAMES("TaintToleration", "NodeAffinity", "NodeResourcesFit", "PodTopologySpread",
-                                         "InterPodAffinity", "NodeResourcesBalancedAllocation", "ImageLocality"); *name; name++)
+                                         "InterPodAffinity", "NodeResourcesBalancedAllocation", "ImageLocality");
+         *name; name++)
         put_change(&inferrer->runner->arena, changes, FORMAT("weights.%s", *name),
                    FORMAT("%d", MAX(best_weight_so_far(inferrer, profile, *name), 1)));
     const struct scenario *probe = load(inferrer, changes);
@@ -113,9 +118,12 @@ static void fit_weights(const struct inferrer *inferrer, struct model *model, co
     }
     const struct model *twin = NULL;
     FOR_EACH (other, inferrer->models)
-        if ((*other)->evidence.hash == evidence->hash && memcmp(&(*other)->given, &model->given, sizeof model->given) == 0)
+        if ((*other)->evidence.hash == evidence->hash &&
+            memcmp(&(*other)->given, &model->given, sizeof model->given) == 0)
             twin = *other;
-    model->best = twin ? twin->best : weights_search(evidence, &model->given, &start);
+    model->best =
+        twin ? twin->best
+             : weights_search(evidence, &model->given, &start, inferrer->best ? inferrer->best->best.merit : -INFINITY);
     model->each = arena_new(&inferrer->runner->arena, double, 2 * evidence->choices.count);
     model->each_given = model->each + evidence->choices.count;
     evidence_weigh(evidence, &model->best.weights, model->each);
@@ -137,6 +145,7 @@ static const struct model *try_model(struct inferrer *inferrer, struct values va
     if (!probe)
         return NULL;
     struct model *model = arena_copy(&inferrer->runner->arena, &(struct model){values}, sizeof *model);
+    model->had_order = inferrer->best && !inferrer->best->evidence.is_by_rank;
     evidence_gather(&model->evidence, probe);
     if (inferrer->best && model->evidence.choices.count != inferrer->best->evidence.choices.count) {
         evidence_free(&model->evidence);
@@ -154,12 +163,15 @@ static const struct model *try_model(struct inferrer *inferrer, struct values va
     return model;
 }
 
-/* Returns the best model so far that has exactly these values, or NULL. */
+/* Returns the best model so far that has exactly these values, or NULL. One that may have missed the order of the
+ * nodes only because its weights were far off does not count. */
 static const struct model *known_model(const struct inferrer *inferrer, struct values values)
 {
     const struct model *found = NULL;
     FOR_EACH (model, inferrer->models) {
-        bool is_better = !found || (*model)->best.merit > found->best.merit;
+        bool is_outdated =
+                 (*model)->evidence.is_by_rank && !(*model)->had_order && !inferrer->best->evidence.is_by_rank,
+             is_better = !is_outdated && (!found || (*model)->best.merit > found->best.merit);
         for (enum axis axis = 0; axis < AXES; axis++)
             is_better &= strcmp((*model)->values.of[axis], values.of[axis]) == 0;
         found = is_better ? *model : found;
@@ -190,16 +202,19 @@ static struct inferred_choice try_axis(struct inferrer *inferrer, enum axis axis
 static const char *strategy_of(const struct scenario *scenario)
 {
     const struct doc *profile = doc_first(doc_get(scenario->config_doc, "profiles"));
-    for (const struct profile *own = scenario->config->profiles.items; profile && own != scenario->config->default_profile; own++)
+    for (const struct profile *own = scenario->config->profiles.items;
+         profile && own != scenario->config->default_profile; own++)
         profile = profile->next;
-    const char *type = doc_text_at(entry_find(doc_get(profile, "pluginConfig"), "NodeResourcesFit"), "args.scoringStrategy.type");
+    const char *type =
+        doc_text_at(entry_find(doc_get(profile, "pluginConfig"), "NodeResourcesFit"), "args.scoringStrategy.type");
     return *type ? type : "LeastAllocated";
 }
 
 static void search_models(struct inferrer *inferrer, struct inference *inference)
 {
     static const char *const strategies[] = {"LeastAllocated", "MostAllocated", "RequestedToCapacityRatio", NULL};
-    const char *versions[KUBERNETES_NEWEST - KUBERNETES_OLDEST + 2] = {0}, *own = inferrer->given_values.of[AXIS_PERCENTAGE];
+    const char *versions[KUBERNETES_NEWEST - KUBERNETES_OLDEST + 2] = {0},
+                                                                 *own = inferrer->given_values.of[AXIS_PERCENTAGE];
     for (int minor = KUBERNETES_OLDEST; minor <= KUBERNETES_NEWEST; minor++)
         versions[minor - KUBERNETES_OLDEST] = arena_format(&inferrer->runner->arena, "1.%d", minor);
     const char *const percentages[] = {"0", "100", g_strv_contains(NAMES("0", "100"), own) ? NULL : own, NULL};
@@ -207,12 +222,11 @@ static void search_models(struct inferrer *inferrer, struct inference *inference
     for (const struct model *before = NULL; before != inferrer->best;) {
         before = inferrer->best;
         inference->strategy = try_axis(inferrer, AXIS_STRATEGY, strategies);
+        if (inferrer->best->evidence.is_by_rank)
+            try_model(inferrer, inferrer->best->values);
         if (may_sample)
             inference->percentage = try_axis(inferrer, AXIS_PERCENTAGE, percentages);
         inference->version = try_axis(inferrer, AXIS_VERSION, versions);
-        /* Weights that were far off may have hidden the order of the nodes. */
-        if (inferrer->best->evidence.is_by_rank)
-            try_model(inferrer, inferrer->best->values);
     }
 }
 
@@ -254,9 +268,11 @@ struct inference infer(struct experiment_runner *runner, const struct variant *g
 {
     const struct scenario *scenario = given->scenario;
     const struct profile *profile = scenario->config->default_profile;
-    struct inferrer inferrer = {runner, given,
-                                {{strategy_of(scenario), arena_format(&runner->arena, "1.%d", scenario->kubernetes.followed.minor),
-                                  arena_format(&runner->arena, "%d", profile->percentage_of_nodes)}}};
+    struct inferrer inferrer = {
+        runner,
+        given,
+        {{strategy_of(scenario), arena_format(&runner->arena, "1.%d", scenario->kubernetes.followed.minor),
+          arena_format(&runner->arena, "%d", profile->percentage_of_nodes)}}};
     struct inference inference = {0};
     if (profile->extenders_choose) {
         inference.obstacle = "an extender takes part in the choice of nodes";

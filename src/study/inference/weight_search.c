@@ -4,7 +4,12 @@
 
 #include <math.h>
 
-enum { FINE_SCALE = 1000, SMALL_WEIGHTS = 12, STARTS_POLISHED = 8, LARGEST_WEIGHT = 100000 };
+enum { FINE_SCALE = 1000, SMALL_WEIGHTS = 12, STARTS_POLISHED = 4, POLISHING_ROUNDS = 4, LARGEST_WEIGHT = 100000 };
+
+/* A step must gain this much, or the search would creep along a smooth slope. */
+#define LEAST_GAIN 0.25
+/* A first result that falls this far short of the rival's is not worth a second round. */
+#define HOPELESS_GAP 100.0
 
 struct search {
     const struct evidence *evidence;
@@ -55,7 +60,7 @@ static struct weights find_ratios(struct search *search, struct weights weights)
             FOR_EACH_BIT (j, telling & bits_below(i + 1)) {
                 for (int sign = -1; sign <= 1; sign += 2) {
                     struct weights next = scaled(weights, bit(i) | bit(j), pow(factors[step], sign), 1);
-                    bool helps = log_chance_of(search, &next) > log_chance_of(search, &weights) + 1e-6;
+                    bool helps = log_chance_of(search, &next) > log_chance_of(search, &weights) + LEAST_GAIN;
                     weights = helps ? next : weights;
                     has_moved |= helps;
                 }
@@ -68,11 +73,13 @@ static struct weights find_ratios(struct search *search, struct weights weights)
 
 static struct weighing polish(struct search *search, struct weighing best)
 {
-    for (double before = -INFINITY; best.merit > before;) {
+    double before = -INFINITY;
+    for (int round = 0; round < POLISHING_ROUNDS && best.merit > before; round++) {
         before = best.merit;
         FOR_EACH_BIT (i, search->evidence->telling) {
             int32_t own = best.weights.of[i];
-            const int32_t values[] = {search->given->of[i], 0, own / 2, MAX(own - 1, 0), own + 1, MIN(2 * own, LARGEST_WEIGHT)};
+            const int32_t values[] = {search->given->of[i], 0,       own / 2,
+                                      MAX(own - 1, 0),      own + 1, MIN(2 * own, LARGEST_WEIGHT)};
             for (size_t j = 0; j < COUNT_OF(values); j++) {
                 struct weights next = best.weights;
                 next.of[i] = values[j];
@@ -110,14 +117,15 @@ static struct weighing try_scales(struct search *search, struct weights ratios, 
     return best;
 }
 
-struct weighing weights_search(const struct evidence *evidence, const struct weights *given, const struct weights *start)
+struct weighing weights_search(const struct evidence *evidence, const struct weights *given,
+                               const struct weights *start, double rival_merit)
 {
     struct search search = {evidence, given};
     struct weights from = *given;
     FOR_EACH_BIT (i, evidence->telling)
         from.of[i] = start->of[i];
     struct weighing best = try_scales(&search, find_ratios(&search, from), polish(&search, weigh(&search, *given)));
-    for (double before = -INFINITY; best.merit > before;) {
+    for (double before = -INFINITY; best.merit > before + LEAST_GAIN && best.merit > rival_merit - HOPELESS_GAP;) {
         before = best.merit;
         best = try_scales(&search, find_ratios(&search, best.weights), try_scales(&search, best.weights, best));
     }

@@ -11,8 +11,10 @@ struct weighing {
     double merit; /* The logarithm of the bindings' chance, less the cost of the changes. */
 };
 
-/* Only the ratios of weights matter, so of those that explain as much it returns the nearest to `given`. */
-struct weighing weights_search(const struct evidence *evidence, const struct weights *given, const struct weights *start);
+/* Only the ratios of weights matter, so of those that explain as much it returns the nearest to `given`. It
+ * gives up early if it gets nowhere near `rival_merit`. */
+struct weighing weights_search(const struct evidence *evidence, const struct weights *given,
+                               const struct weights *start, double rival_merit);
 
 /* `high` may be infinite. */
 struct weight_range {
