@@ -91,7 +91,8 @@ static char *main_culprit(const struct verification *found)
         top = plugin ? MAX(top, count) : top;
     }
     map_free(&counts);
-    return top_plugin ? g_strdup_printf(" %s accounts for %zu of the %zu disagreements.", top_plugin, top, found->disagreements.count)
+    return top_plugin ? g_strdup_printf(" %s accounts for %zu of the %zu disagreements.", top_plugin, top,
+                                        found->disagreements.count)
                       : g_strdup("");
 }
 
@@ -109,23 +110,30 @@ static void add_verdict(struct report *report, const struct verified *verified)
                        : "The recording shows no pod being bound, so there is nothing to judge. Record for longer.");
     else if (match == MATCH_UNTOLD)
         report_add(report, BLOCK_VERDICT,
-                   "Whether %s is the scheduler's is unknown. The bindings agree with it, but they are too few even to tell spreading "
-                   "from packing. Record for longer, or while more pods are created.", verified->is_inferred ? "the inferred configuration" : "this configuration");
+                   "Whether %s is the scheduler's is unknown. The bindings agree with it, but they are too few even to "
+                   "tell spreading "
+                   "from packing. Record for longer, or while more pods are created.",
+                   verified->is_inferred ? "the inferred configuration" : "this configuration");
     else if (match == MATCH_YES)
         report_add(report, BLOCK_VERDICT, "%s and podsim match the cluster's scheduler. %s.", subject,
                    inference->obstacle ? FORMAT("No other was tried, because %s", inference->obstacle)
                                        : "No other strategy, weights or version explain the recording clearly better");
     else if (inference->is_clearly_better && !verified->is_inferred)
-        report_add(report, BLOCK_VERDICT,
-                   "%s and podsim do not match the cluster's scheduler.%s The recording is explained clearly better with %s. "
-                   "--infer checks that, and says how sure it is.", subject, culprit, flags);
+        report_add(
+            report, BLOCK_VERDICT,
+            "%s and podsim do not match the cluster's scheduler. The recording is explained clearly better with %s. "
+            "--infer checks that, and says how sure it is.",
+            subject, flags);
     else
         report_add(report, BLOCK_VERDICT,
-                   "%s and podsim do not match the cluster's scheduler.%s%s Check that the input has the cluster's Services and volumes, "
-                   "and whether the scheduler has extenders, other plugins or other arguments.", subject, culprit,
+                   "%s and podsim do not match the cluster's scheduler.%s%s Check that the input has the cluster's "
+                   "Services and volumes, "
+                   "and whether the scheduler has extenders, other plugins or other arguments.",
+                   subject, culprit,
                    inference->obstacle ? "" : " No other strategy, weights or version do clearly better.");
     if (verified->is_inferred)
-        report_add(report, BLOCK_VERDICT, "%s", *flags ? FORMAT("It is the given one with %s.", flags) : "It is the same as the given one.");
+        report_add(report, BLOCK_VERDICT, "%s",
+                   *flags ? FORMAT("It is the given one with %s.", flags) : "It is the same as the given one.");
     if (verified->is_inferred)
         inference_add_table(report, inference);
     else if (match == MATCH_YES)
@@ -137,9 +145,10 @@ static void add_remarks(struct report *report, const struct verification *found)
     if (found->sampled)
         report_add(report, BLOCK_REMARK, "For %s the scheduler scored only a sample of the nodes that fit. %s",
                    humanize_count((double)found->sampled, "binding").text,
-                   found->order == ORDER_UNKNOWN
-                       ? "The order in which it went through the nodes is unknown, so such a binding agrees if any sample could have had its node as the best."
-                       : "Such a binding agrees if its node is the best in some run of that many nodes, in the scheduler's order.");
+                   found->order == ORDER_UNKNOWN ? "The order in which it went through the nodes is unknown, so such a "
+                                                   "binding agrees if any sample could have had its node as the best."
+                                                 : "Such a binding agrees if its node is the best in some run of that "
+                                                   "many nodes, in the scheduler's order.");
     if (found->other_schedulers)
         report_add(report, BLOCK_REMARK, "Not judged: %s by a scheduler that no profile is named after.",
                    humanize_count((double)found->other_schedulers, "binding").text);
@@ -151,7 +160,8 @@ static void add_remarks(struct report *report, const struct verification *found)
 void verify_report_write(struct report *report, const struct verified *verified, size_t max_shown)
 {
     const struct verification *verification = &verified->found;
-    report->title = g_strdup(verified->is_inferred ? "Which configuration best explains the real bindings?" : "Was each real binding among podsim's best nodes?");
+    report->title = g_strdup(verified->is_inferred ? "Which configuration best explains the real bindings?"
+                                                   : "Was each real binding among podsim's best nodes?");
     add_counts(report, verification);
     add_verdict(report, verified);
     add_remarks(report, verification);
@@ -209,7 +219,8 @@ void verify_report_print_json(const struct verified *verified, FILE *out)
         json_bool(json, "matches", match == MATCH_YES);
     for (size_t i = 0; i < COUNT_OF(counts); i++)
         json_integer(json, counts[i].key, (int64_t)counts[i].count);
-    json_string(json, "node_order", found->sampled ? NAMES("as seen", "by age", "by name", "unknown")[found->order] : NULL);
+    json_string(json, "node_order",
+                found->sampled ? NAMES("as seen", "by age", "by name", "unknown")[found->order] : NULL);
     inference_put_json(json, &verified->inference);
     json_begin_list(json, "disagreements");
     FOR_EACH (disagreement, found->disagreements)

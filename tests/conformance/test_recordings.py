@@ -37,9 +37,9 @@ class Recordings(ProgramTest):
             found = self.json("verify", *snapshot, *inputs)
             self.assertEqual((found["matches"], found["decisions"]), (True, 3000))
             self.assertGreaterEqual(found["agreed"], 0.99 * 3000)
-        for plugin, weight in ("PodTopologySpread", 0), ("NodeAffinity", 0), ("NodeResourcesFit", 2):
+        for plugin, weight, true in ("PodTopologySpread", 0, 2), ("NodeAffinity", 0, 2), ("NodeResourcesFit", 2, 1):
             found = self.json("verify", *snapshot, *log, f"--set=weights.{plugin}={weight}")
-            self.assertEqual((found["matches"], list(found["inferred"]["changes"])), (False, [f"weights.{plugin}"]))
+            self.assertEqual((found["matches"], found["inferred"]["changes"]), (False, {f"weights.{plugin}": true}))
 
     def test_infer_finds_each_configuration_from_the_wrong_one(self):
         defaults = {"TaintToleration": 3, "NodeAffinity": 2, "NodeResourcesFit": 1, "PodTopologySpread": 2,

@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+#include "plugins/registry.h"
+
 enum { FINE_SCALE = 1000, SMALL_WEIGHTS = 12, STARTS_POLISHED = 4, POLISHING_ROUNDS = 4, LARGEST_WEIGHT = 100000 };
 
 /* A step must gain this much, or the search would creep along a smooth slope. */
@@ -14,7 +16,8 @@ enum { FINE_SCALE = 1000, SMALL_WEIGHTS = 12, STARTS_POLISHED = 4, POLISHING_ROU
 struct search {
     const struct evidence *evidence;
     const struct weights *given;
-    struct map tried; /* By the hash of a set of weights: the logarithm of the chance, on the heap. */
+    struct weights defaults; /* Kubernetes' own, which are the likeliest after the given ones. */
+    struct map tried;        /* By the hash of a set of weights: the logarithm of the chance, on the heap. */
 };
 
 static double log_chance_of(struct search *search, const struct weights *weights)
@@ -34,7 +37,8 @@ static struct weighing weigh(struct search *search, struct weights weights)
 {
     double cost = 0;
     FOR_EACH_BIT (i, search->evidence->telling)
-        cost += weights.of[i] == search->given->of[i] ? 0 : COST_OF_A_CHANGE + log1p(weights.of[i]) / 2;
+        if (weights.of[i] != search->given->of[i])
+            cost += COST_OF_A_CHANGE + (weights.of[i] == search->defaults.of[i] ? 0 : log1p(weights.of[i]));
     return (struct weighing){weights, log_chance_of(search, &weights) - cost};
 }
 
@@ -78,8 +82,9 @@ static struct weighing polish(struct search *search, struct weighing best)
         before = best.merit;
         FOR_EACH_BIT (i, search->evidence->telling) {
             int32_t own = best.weights.of[i];
-            const int32_t values[] = {search->given->of[i], 0,       own / 2,
-                                      MAX(own - 1, 0),      own + 1, MIN(2 * own, LARGEST_WEIGHT)};
+            const int32_t values[] = {
+                search->given->of[i],        search->defaults.of[i], 0, own / 2, MAX(own - 1, 0), own + 1,
+                MIN(2 * own, LARGEST_WEIGHT)};
             for (size_t j = 0; j < COUNT_OF(values); j++) {
                 struct weights next = best.weights;
                 next.of[i] = values[j];
@@ -121,6 +126,10 @@ struct weighing weights_search(const struct evidence *evidence, const struct wei
                                const struct weights *start, double rival_merit)
 {
     struct search search = {evidence, given};
+    for (const struct registered_plugin *entry = registered_plugins; entry->plugin; entry++)
+        FOR_EACH_BIT (i, evidence->telling)
+            if (strcmp(entry->plugin->name, evidence->scorers[i]) == 0)
+                search.defaults.of[i] = entry->default_weight;
     struct weights from = *given;
     FOR_EACH_BIT (i, evidence->telling)
         from.of[i] = start->of[i];

@@ -4,7 +4,7 @@
 #include "sim/verify/evidence.h"
 
 /* By how much a departure from the given configuration must raise the logarithm of the bindings' chance. */
-#define COST_OF_A_CHANGE 3.0
+#define COST_OF_A_CHANGE 2.5
 
 struct weighing {
     struct weights weights;
