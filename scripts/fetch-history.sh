@@ -59,11 +59,13 @@ samples() {
     echo "last_over_time({$1${SELECTOR:+,$SELECTOR}}[${step}s])"
 }
 
-# Prints Prometheus' answer to the query $1, from $start to $end.
+# Prints Prometheus' answer to the query $1, from $start to $end. The last two parameters tell Thanos and
+# VictoriaMetrics to fail if one of their stores does, and not to leave its series out.
 ask() {
     printf '%s\n' "$credentials" |
         curl --silent --show-error --fail-with-body --compressed --netrc-optional --globoff --config - \
-            --data-urlencode "query=$1" --data "start=$start&end=$end&step=$step" "$url/api/v1/query_range"
+            --data-urlencode "query=$1" --data "start=$start&end=$end&step=$step" \
+            --data 'partial_response=false&deny_partial_response=1' "$url/api/v1/query_range"
 }
 
 # Of a refusal only Prometheus' own reason is shown, as a proxy's page might repeat the request with its credentials.
@@ -71,6 +73,15 @@ give_up() {
     printf '%s\n' "$1" | grep '^{"status":"error","errorType":' | cut -c 1-500 >&2 || true
     echo "error: Prometheus did not answer for the time $(date -d "@$start")" >&2
     exit 1
+}
+
+# A reply that lacks series would make pods and nodes seem to end, so it is not saved.
+refuse_partial() {
+    local said
+    if said=$(printf '%s\n' "$1" | grep -oE '"warnings": ?\["([^"\\]|\\.)*"|"isPartial": ?true'); then
+        echo "error: the reply for the time $(date -d "@$start") may be partial: ${said:0:500}" >&2
+        exit 1
+    fi
 }
 
 # Short parts keep each query well within Prometheus' limits on points and samples.
@@ -84,6 +95,7 @@ for ((start = from; start <= to; start += points * step)); do
     own_labels=$(printf %s "$found" | tr -d '"\n' | tr : ,)
     for i in "${!selectors[@]}"; do
         reply=$(ask "max by ($own_labels$labels) ($(samples "${selectors[i]}"))") || give_up "$reply"
+        refuse_partial "$reply"
         printf '%s\n' "$reply" | gzip >"$folder/part-$start-$i.json.gz"
     done
 done

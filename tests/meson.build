@@ -133,6 +133,7 @@ slow_program_tests = ['architectures', 'capacity', 'compare', 'faults', 'interva
 foreach name : [
   'admission',
   'architectures',
+  'audit_logs',
   'build_options',
   'capacity',
   'capacity_properties',
@@ -149,6 +150,7 @@ foreach name : [
   'fetch',
   'file_safety',
   'generate',
+  'images',
   'instance_types',
   'intervals',
   'karpenter',
@@ -162,6 +164,7 @@ foreach name : [
   'present',
   'properties',
   'public_traces',
+  'recorded_changes',
   'recordings',
   'released_formats',
   'run',

@@ -21,6 +21,11 @@ struct cached_image {
     VEC(uint64_t) nodes; /* Bits by node id. */
 };
 
+/* The images that a node's status lists. */
+struct node_images {
+    VEC(struct image) listed;
+};
+
 struct priority_count {
     int32_t priority;
     size_t pods;
@@ -71,6 +76,7 @@ struct cluster {
     bool order_is_stale;
     struct map nodes_by_name, images_by_name;
     VEC(struct cached_image *) images;
+    VEC(struct node_images) node_images; /* By node id. It ends at the last node that has ever had an image. */
 };
 
 /* An empty cluster. Borrows both arguments. */
@@ -80,7 +86,7 @@ void cluster_destroy(struct cluster *cluster);
 /* The node of this name, present or not; NULL if there never was one. */
 struct node *cluster_find_node(const struct cluster *cluster, symbol name);
 
-/* No node of that name may be present. */
+/* No node of that name may be present. A node that comes back with the same spec still has its images. */
 struct node *cluster_add_node(struct cluster *cluster, const struct node_spec *spec);
 
 /* The node must hold no pods. Pods that are nominated to it stay nominated. */
@@ -91,8 +97,13 @@ void cluster_set_cordon(struct cluster *cluster, struct node *node, bool cordone
 /* Leaves the node with one taint of this key for each of `effects`, and no other. Returns whether that is a change. */
 bool cluster_set_taint(struct cluster *cluster, struct node *node, symbol key, unsigned effects);
 
-/* Replaces the labels, taints, allocatable resources and images of a present node. Its pods stay. */
+/* Replaces the labels, taints and allocatable resources of a present node. Its pods and images stay. */
 void cluster_edit_node(struct cluster *cluster, struct node *node, const struct node_spec *spec);
+
+image_list cluster_node_images(const struct cluster *cluster, const struct node *node);
+/* Replaces the node's images with copies of these, which must not be the list from cluster_node_images. Only scores
+ * depend on images, so no version rises. */
+void cluster_set_images(struct cluster *cluster, const struct node *node, image_list images);
 
 /* Brings `order`, `columns` and the nodes' positions up to date after nodes came or went. */
 void cluster_refresh(struct cluster *cluster);

@@ -44,6 +44,9 @@ void cluster_destroy(struct cluster *cluster)
         vec_free(&zone->nodes);
     FOR_EACH (image, cluster->images)
         vec_free(&(*image)->nodes);
+    FOR_EACH (images, cluster->node_images)
+        vec_free(&images->listed);
+    vec_free(&cluster->node_images);
     vec_free(&cluster->nodes);
     vec_free(&cluster->order);
     vec_free(&cluster->zones);
@@ -70,9 +73,18 @@ struct node *cluster_find_node(const struct cluster *cluster, symbol name)
     return map_get(&cluster->nodes_by_name, (uintptr_t)name);
 }
 
+image_list cluster_node_images(const struct cluster *cluster, const struct node *node)
+{
+    if (node->id >= cluster->node_images.count)
+        return (image_list){0};
+    const struct node_images *images = &cluster->node_images.items[node->id];
+    return (image_list){images->listed.items, images->listed.count};
+}
+
 static void count_images(struct cluster *cluster, const struct node *node, int sign)
 {
-    FOR_EACH (listed, node->spec->images) {
+    image_list images = cluster_node_images(cluster, node);
+    FOR_EACH (listed, images) {
         struct cached_image *image = map_get(&cluster->images_by_name, (uintptr_t)listed->name);
         if (!image) {
             image = arena_new(&cluster->arena, struct cached_image, 1);
@@ -89,11 +101,24 @@ static void count_images(struct cluster *cluster, const struct node *node, int s
     }
 }
 
+void cluster_set_images(struct cluster *cluster, const struct node *node, image_list images)
+{
+    if (!images.count && !cluster_node_images(cluster, node).count)
+        return;
+    count_images(cluster, node, -1);
+    vec_cover(&cluster->node_images, node->id);
+    struct node_images *own = &cluster->node_images.items[node->id];
+    own->listed.count = 0;
+    FOR_EACH (image, images)
+        vec_push(&own->listed, *image);
+    if (node->present)
+        count_images(cluster, node, 1);
+}
+
 /* Takes the node out of the indexes (`sign` -1) before it changes, or puts it back (1) afterwards. */
 static void count_node(struct cluster *cluster, struct node *node, int sign)
 {
     topology_counts_count_node(cluster->topology_counts, node, sign);
-    count_images(cluster, node, sign);
     cluster->soft_taint_count +=
         (size_t)(sign * taints_untolerated(node->taints, EFFECT_PREFER_NO_SCHEDULE, (toleration_list){0}));
     cluster->node_version++;
@@ -166,7 +191,10 @@ struct node *cluster_add_node(struct cluster *cluster, const struct node_spec *s
     struct node *node = cluster_find_node(cluster, spec->name);
     node = node ? node : create_node(cluster, spec->name);
     CHECK(!node->present);
+    if (node->spec != spec)
+        cluster_set_images(cluster, node, spec->images);
     node->present = true;
+    count_images(cluster, node, 1);
     apply_spec(cluster, node, spec);
     enter_zone(cluster, node);
     count_node(cluster, node, 1);
@@ -177,6 +205,7 @@ void cluster_remove_node(struct cluster *cluster, struct node *node)
 {
     CHECK(node->present && !node->pods.count);
     count_node(cluster, node, -1);
+    count_images(cluster, node, -1);
     node->present = false;
     leave_zone(cluster, node);
     cluster->order_is_stale = true;

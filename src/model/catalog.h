@@ -50,8 +50,9 @@ struct catalog {
     /* While a cluster is read: the label that names a node's pool. If it is NULL, the cloud providers' usual labels
      * are used. */
     symbol pool_label;
-    bool keeps_documents;   /* Keep the objects' documents, so that the input can be written out again. */
-    bool keeps_annotations; /* Keep all annotations, because extenders may read them. */
+    bool keeps_documents;     /* Keep the objects' documents, so that the input can be written out again. */
+    bool keeps_pod_documents; /* Give every pod spec its document, because a recording may patch the pod. */
+    bool keeps_annotations;   /* Keep all annotations, because extenders may read them. */
     LIST(const struct object_kind *) module_kinds; /* The kinds of object that modules read. */
     struct {
         symbol empty, default_pool, default_namespace, default_scheduler;

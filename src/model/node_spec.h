@@ -19,6 +19,7 @@ struct image {
     symbol name;
     int64_t bytes;
 };
+typedef LIST(struct image) image_list;
 
 struct node_spec {
     symbol name, pool;
@@ -37,7 +38,7 @@ struct node_spec {
     int64_t created_s;  /* Since 1970; 0 if it is unknown. */
     amount_list allocatable;
     int64_t reserved_millicpu, reserved_bytes; /* Its capacity minus its allocatable. */
-    LIST(struct image) images;
+    image_list images;
     symbol_list avoided_controllers; /* "Kind/uid", from the preferAvoidPods annotation. */
     double price_per_hour;           /* NaN if unknown. */
     struct where where;

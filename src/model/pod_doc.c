@@ -81,6 +81,12 @@ static void reduce_resize_status(struct arena *arena, struct doc *to, const stru
                           condition, NAMES("type", "reason"));
 }
 
+const char *const pod_doc_annotations[] = {
+    ANNOTATION_MIRROR,         ANNOTATION_DELETION_COST,  ANNOTATION_SAFE_TO_EVICT,
+    ANNOTATION_DESCHEDULE,     ANNOTATION_GROUP,          ANNOTATION_VOLCANO_GROUP,
+    ANNOTATION_QUEUE,          ANNOTATION_DO_NOT_DISRUPT, ANNOTATION_PREFER_NO_EVICTION,
+    ANNOTATION_DAEMON_SET_POD, ANNOTATION_SCALE_UP_DELAY, NULL};
+
 struct doc *pod_doc_reduce(struct arena *arena, const struct doc *pod, bool is_template, struct error *err)
 {
     struct doc *copy = doc_new(arena, DOC_MAP, pod->where);
@@ -88,11 +94,7 @@ struct doc *pod_doc_reduce(struct arena *arena, const struct doc *pod, bool is_t
     struct doc *kept = doc_ensure(arena, copy, "metadata", DOC_MAP);
     doc_copy_keys(arena, kept, metadata, NAMES("namespace", "labels"));
     copy_items(arena, kept, metadata, "ownerReferences", NAMES("kind", "name", "uid", "controller"), 0, err);
-    for (const char *const *key =
-             NAMES(ANNOTATION_MIRROR, ANNOTATION_DELETION_COST, ANNOTATION_SAFE_TO_EVICT, ANNOTATION_DESCHEDULE,
-                   ANNOTATION_GROUP, ANNOTATION_VOLCANO_GROUP, ANNOTATION_QUEUE, ANNOTATION_DO_NOT_DISRUPT,
-                   ANNOTATION_PREFER_NO_EVICTION, ANNOTATION_DAEMON_SET_POD, ANNOTATION_SCALE_UP_DELAY);
-         *key; key++)
+    for (const char *const *key = pod_doc_annotations; *key; key++)
         if (annotation_of(pod, *key))
             doc_copy_keys(arena, doc_ensure(arena, kept, "annotations", DOC_MAP), doc_get(metadata, "annotations"),
                           NAMES(*key));

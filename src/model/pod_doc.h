@@ -19,6 +19,9 @@
 /* On a template that convert wrote: the KIND/NAME of the template that its pods first came from, or "" for none. */
 #define ANNOTATION_TEMPLATE_OF "podsim/template-of"
 
+/* The annotations that pod_doc_reduce keeps. NULL-terminated. */
+extern const char *const pod_doc_annotations[];
+
 /* Returns a copy of a Pod or a pod template that has only the fields that scheduling reads. The name is left out, so
  * that replicas come out equal. A Pod with a uid gets the extra key `admitted`, and such a Pod or a template gets
  * `ownerExists`. Unknown keys that look like misspellings of scheduling fields are errors. */

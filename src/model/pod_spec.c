@@ -221,7 +221,8 @@ const struct pod_spec *pod_spec_intern(struct read_context *in, const struct obj
         pod = admit_pod(&objects->admission, pod, &scratch, in->err);
     }
     read_spec(in, objects, pod, &read);
-    read.doc = catalog->keeps_documents || !doc_get(pod, "admitted") ? doc_copy(&catalog->arena, pod) : NULL;
+    if (catalog->keeps_documents || catalog->keeps_pod_documents || !doc_get(pod, "admitted"))
+        read.doc = doc_copy(&catalog->arena, pod);
     arena_free(&scratch);
     if (failed(in->err))
         return NULL;

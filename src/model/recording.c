@@ -20,6 +20,8 @@ void recording_free(struct recording *recording)
 {
     FOR_EACH (node, recording->nodes)
         vec_free(&node->states);
+    FOR_EACH (pod, recording->pods)
+        vec_free(&pod->updates);
     vec_free(&recording->nodes);
     vec_free(&recording->pods);
     vec_free(&recording->nominations);

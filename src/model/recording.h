@@ -22,12 +22,21 @@ static inline bool has_happened(struct moment moment)
 
 enum disruption { DISRUPTION_NONE, DISRUPTION_UNKNOWN, DISRUPTION_OTHER, DISRUPTION_EVICTED, DISRUPTION_PREEMPTED };
 
+/* A change to a pod that the scheduler already had. */
+struct recorded_update {
+    struct moment at;
+    const struct pod_spec *spec;
+    const struct pod_requests *requests;
+    struct where where;
+};
+
 struct recorded_pod {
     const char *name;
-    const struct pod_spec *spec;
+    const struct pod_spec *spec;         /* As it was when the scheduler first had it. */
     symbol node, pinned;                 /* Either may be NULL. */
     const struct pod_requests *requests; /* NULL unless they differ from the spec's. */
     uint64_t owner;                      /* Equal for the pods of one controller. */
+    VEC(struct recorded_update) updates; /* In order. */
     struct moment created, bound;
     struct moment deleted; /* When its deletion began. */
     struct moment finished, gone;
@@ -90,7 +99,7 @@ struct recording {
     VEC(struct recorded_pod) pods;
     VEC(struct nomination) nominations;
     VEC(struct recorded_node) nodes;
-    VEC(const char *) gaps; /* What a history lacks, in words. */
+    VEC(const char *) gaps; /* What the recording lacks, in words. */
 
     /* These describe how the recording was turned into a trace to replay. */
     int64_t shutdown_us; /* How long its pods usually took to terminate; TIME_NEVER if none did. */

@@ -17,9 +17,9 @@ enum {
     FIXED_BYTES = offsetof(struct trace_event, name),
 };
 
-const char *const trace_kind_names[] = {"pod-delete", "node-join",     "node-fail",   "node-recover", "node-cordon",
-                                        "node-drain", "node-uncordon", "node-update", "node-remove",  "pod",
-                                        NULL};
+const char *const trace_kind_names[] = {"pod-delete",  "node-join",  "node-fail",     "node-recover",
+                                        "node-cordon", "node-drain", "node-uncordon", "node-update",
+                                        "node-remove", "pod-update", "pod",           NULL};
 
 struct sort_key {
     int64_t time_us;
@@ -43,7 +43,7 @@ struct trace {
 
 static struct sort_key sort_key_of(const struct trace_event *event)
 {
-    return (struct sort_key){event->time_us, event->kind == TRACE_POD ? 2 : event->kind != TRACE_POD_DELETE};
+    return (struct sort_key){event->time_us, event->kind >= TRACE_POD_UPDATE ? 2 : event->kind != TRACE_POD_DELETE};
 }
 
 static int compare_sort_keys(struct sort_key a, struct sort_key b)

@@ -7,7 +7,8 @@
 #include "model/node_spec.h"
 #include "model/pod_spec.h"
 
-/* Within an instant, pod-delete comes first, then node events, then pods; otherwise the input's order holds. */
+/* Within an instant, pod-delete comes first, then node events, then pods and their updates; otherwise the input's order
+ * holds. */
 enum trace_kind {
     TRACE_POD_DELETE,
     TRACE_NODE_JOIN,
@@ -18,6 +19,7 @@ enum trace_kind {
     TRACE_NODE_UNCORDON,
     TRACE_NODE_UPDATE,
     TRACE_NODE_REMOVE,
+    TRACE_POD_UPDATE,
     TRACE_POD,
 };
 
@@ -41,9 +43,9 @@ struct trace_event {
     int64_t time_us;
     int64_t duration_us; /* TIME_NEVER if there is none. */
     union {
-        const struct pod_spec *spec;  /* TRACE_POD */
+        const struct pod_spec *spec;  /* TRACE_POD, and TRACE_POD_UPDATE without `keeps_spec` */
         const struct node_spec *node; /* TRACE_NODE_JOIN and TRACE_NODE_UPDATE */
-        symbol namespace;             /* TRACE_POD_DELETE; NULL stands for any. */
+        symbol namespace;             /* TRACE_POD_DELETE, and the other updates; NULL stands for any. */
     };
     /* For a pod at time zero, the node that it is found running on. For a later pod, the node that it must go to.
      * NULL if there is none. */
@@ -54,12 +56,30 @@ struct trace_event {
     struct stated_usage usage;
     int32_t priority;
     uint32_t count : 24; /* If this is above 1, the row stands for that many identical pods. */
-    uint32_t kind : 7;
+    uint32_t kind : 6;
+    bool keeps_spec : 1;         /* An update that changes only the requests which are not FROM_SPEC. */
     bool ends_at_fixed_time : 1; /* `duration_us` counts from the arrival and not from the start. */
     const char *name;
     const char *after; /* The pods that this one waits for: names in its namespace, separated by single spaces. */
     uint32_t copy;     /* Numbers the copies that --load makes of a pod; 0 for the original. */
 };
+
+static inline bool trace_event_is_of_node(const struct trace_event *event)
+{
+    return event->kind >= TRACE_NODE_JOIN && event->kind <= TRACE_NODE_REMOVE;
+}
+
+/* Whether the event names a pod that has arrived already. */
+static inline bool trace_event_refers_to_pod(const struct trace_event *event)
+{
+    return event->kind == TRACE_POD_DELETE || event->kind == TRACE_POD_UPDATE;
+}
+
+/* The namespace of an event about a pod. NULL stands for any. */
+static inline symbol trace_event_namespace(const struct trace_event *event)
+{
+    return event->kind == TRACE_POD_DELETE || event->keeps_spec ? event->namespace : event->spec->namespace;
+}
 
 static inline struct pod_requests trace_event_requests(const struct trace_event *event)
 {

@@ -42,7 +42,9 @@ struct workload {
     int64_t origin_us;   /* The date of time zero, since 1970; 0 if it is unknown. */
     bool is_recorded;    /* It is a recording, or was converted from one. */
     int64_t shutdown_us; /* How long the recorded pods usually took to terminate; TIME_NEVER if that is unknown. */
-    bool deletes_pods, shares_gpus, states_usage;
+    image_list images;   /* The images that the recorded nodes had at any time, as far as pods use them. */
+    bool deletes_pods;   /* Or updates them. Either way, pods must be found by their names. */
+    bool shares_gpus, states_usage;
     struct map awaited; /* For each row that some `after` names: from its pod_identity to its number of pods. */
     /* A union-find forest over the hashes of pod names. Each maps to another pod of the same job, and the root
      * stands for the job. */

@@ -146,6 +146,8 @@ void conversion_restore_workload(struct read_context *in, const struct doc *conv
     if (recording && !workload->is_recorded) {
         workload->is_recorded = true;
         workload->shutdown_us = field_duration_us(doc_get(recording, "shutdownSeconds"), TIME_NEVER, in->err);
+        READ_LIST(in, struct image, workload->images, item, doc_get(recording, "images"),
+                  ((struct image){read_symbol(in, doc_get(item, "name")), read_amount(in, item, "sizeBytes")}));
     }
     if (!survey)
         return;

@@ -186,7 +186,10 @@ static const struct loaded_cluster *load_cluster(struct loader *loader, struct r
                                                  const struct doc *files, bool skips_unknown)
 {
     uint64_t key =
-        hash_paths(hash_address(hash_text(skips_unknown, "cluster"), loader->catalog->pool_label), outer, files);
+        hash_paths(hash_address(hash_text(skips_unknown,
+                                          loader->catalog->keeps_pod_documents ? "cluster with documents" : "cluster"),
+                                loader->catalog->pool_label),
+                   outer, files);
     struct loaded_cluster *cluster = map_get(&loader->parts, key);
     if (cluster)
         return cluster;
@@ -419,6 +422,7 @@ const struct scenario *loader_load(struct loader *loader, const struct doc *sett
     load_config(loader, &in, settings, scenario);
     loader->catalog->pool_label =
         doc_at(settings, "cluster.poolLabel") ? read_symbol(&in, doc_at(settings, "cluster.poolLabel")) : NULL;
+    loader->catalog->keeps_pod_documents |= doc_at(settings, "workload.traces") != NULL;
     const struct loaded_cluster *cluster = load_cluster(loader, &in, doc_at(settings, "cluster.files"),
                                                         field_bool(doc_get(settings, "skipUnknown"), false, err));
     cluster = load_applied(loader, &in, settings, cluster);

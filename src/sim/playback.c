@@ -24,7 +24,10 @@ static void hide_pod(struct playback *playback, struct playback_pod *pod)
 /* Makes the cluster show the pod as its fields now describe it. */
 static void show_pod(struct playback *playback, struct playback_pod *pod)
 {
+    const struct recorded_update *update = pod->fields[STEP_UPDATE];
     hide_pod(playback, pod);
+    pod->pod.spec = update ? update->spec : playback->recording->pods.items[pod->pod.submission].spec;
+    pod->pod.requests = update ? *update->requests : pod->pod.spec->requests;
     if (pod->fields[STEP_LEAVE])
         return;
     if ((pod->shown_on = present_node(playback, pod->fields[STEP_BIND])))
@@ -43,6 +46,7 @@ static void show_node(struct playback *playback, size_t index)
     struct node *node = present_node(playback, playback->recording->nodes.items[index].name);
     if (node && played->spec) {
         cluster_edit_node(playback->cluster, node, played->spec);
+        cluster_set_images(playback->cluster, node, ((const struct node_spec *)played->spec)->images);
     } else if (node) {
         FOR_EACH (pod, played->pods)
             if (playback->pods.items[*pod].shown_on)
@@ -111,6 +115,8 @@ static void add_pod(struct playback *playback, const struct recorded_pod *record
         volumes_create_own_claims(&playback->cluster->volumes, &vec_last(&playback->pods).pod);
     if (node)
         vec_push(&node->pods, index);
+    FOR_EACH (update, recorded->updates)
+        add_step(playback, update->at, STEP_UPDATE, index, update);
     add_step(playback, recorded->bound, STEP_BIND, index, recorded->node);
     add_step(playback, recorded->deleted.order < recorded_end(recorded).order ? recorded->deleted : NO_MOMENT,
              STEP_TERMINATE, index, recorded);

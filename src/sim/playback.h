@@ -5,7 +5,7 @@
 #include "cluster/cluster.h"
 #include "model/recording.h"
 
-enum step_kind { STEP_NODE, STEP_NOMINATE, STEP_BIND, STEP_TERMINATE, STEP_LEAVE };
+enum step_kind { STEP_NODE, STEP_NOMINATE, STEP_UPDATE, STEP_BIND, STEP_TERMINATE, STEP_LEAVE };
 
 struct step {
     struct moment at;
@@ -17,8 +17,9 @@ struct step {
 };
 
 struct playback_pod {
-    struct pod pod;
-    /* By kind of step; NULL until it happens. A binding or a nomination holds the node's name. */
+    struct pod pod; /* With the spec and the requests that it has at present. */
+    /* By kind of step; NULL until it happens. A binding or a nomination holds the node's name, and an update holds its
+     * struct recorded_update. */
     const void *fields[STEP_LEAVE + 1];
     struct node *shown_on, *shown_nominated; /* Where the cluster has the pod at present. */
 };

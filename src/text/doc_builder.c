@@ -101,6 +101,8 @@ static bool finish_value(struct doc_builder *builder, struct open_doc value)
     if (!builder->depth) {
         if (!builder->had_streamed_list && value.doc->kind != DOC_NULL)
             builder->visit(builder->context, value.doc, builder->err);
+        else if (builder->had_streamed_list && builder->visit_rest)
+            builder->visit_rest(builder->context, value.doc, builder->err);
         forget_document(builder);
         return !failed(builder->err);
     }

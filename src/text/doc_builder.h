@@ -32,6 +32,7 @@ struct doc_builder {
     /* The bytes read since the last visit, which DOC_SIZE_LIMIT bounds. */
     size_t unvisited_bytes;
     bool ignores_size_limit;
+    doc_visitor *visit_rest; /* Or NULL. */
 };
 
 /* Calls source_take_chunk, but fails if the object that is being read has grown past DOC_SIZE_LIMIT. */

@@ -39,6 +39,13 @@ bool doc_read_stream(struct source *source, const char *const *list_keys, bool *
     return parse(source, looks_like_json(source), (struct doc_builder){visit, context, err, list_keys, was_cut});
 }
 
+bool doc_read_stream_and_rest(struct source *source, const char *const *list_keys, bool *was_cut, doc_visitor *visit,
+                              doc_visitor *visit_rest, void *context, struct error *err)
+{
+    return parse(source, looks_like_json(source),
+                 (struct doc_builder){visit, context, err, list_keys, was_cut, .visit_rest = visit_rest});
+}
+
 bool doc_read_each(struct source *source, doc_visitor *visit, void *context, struct error *err)
 {
     return doc_read_stream(source, NAMES("items"), NULL, visit, context, err);

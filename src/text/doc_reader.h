@@ -23,6 +23,11 @@ bool doc_read_each(struct source *source, doc_visitor *visit, void *context, str
 bool doc_read_stream(struct source *source, const char *const *list_keys, bool *was_cut, doc_visitor *visit,
                      void *context, struct error *err);
 
+/* Like doc_read_stream. After the items of a document, `visit_rest` gets that document with its streamed lists empty.
+ */
+bool doc_read_stream_and_rest(struct source *source, const char *const *list_keys, bool *was_cut, doc_visitor *visit,
+                              doc_visitor *visit_rest, void *context, struct error *err);
+
 /* Reads a source that holds one document, whole. An empty source gives a DOC_NULL; an error gives NULL. */
 struct doc *doc_read_one(struct source *source, struct arena *arena, struct error *err);
 

@@ -6,9 +6,7 @@
 enum { SNIFF_BYTES = 4096 };
 
 static const char json_hint[] = "save the objects themselves, as in 'kubectl get nodes,pods -A -o json'";
-static const char cloud_log_hint[] =
-    "record the cluster with scripts/record.sh, or give an audit log as the API server or CloudWatch writes it";
-static const char gke_log[] = "a GKE audit log in Cloud Logging's format, which podsim cannot read";
+static const char cloud_log_hint[] = "an audit log is a recording, so give it with --trace";
 
 /* The patterns are matched against the start of the file, after any blank lines. */
 static const struct {
@@ -26,7 +24,8 @@ static const struct {
     {"\\A.*\\b(JobID|Submit|Elapsed|AllocCPUS)\\b.*\\n-{3,} -{3,}",
      "sacct's output in columns of fixed width, which cuts long values short",
      "export it again with sacct --parsable2"},
-    {"\\A.*\\bprotoPayload\\.\\w+.*,protoPayload\\.", gke_log, cloud_log_hint},
+    {"\\A.*\\bprotoPayload\\.\\w+.*,protoPayload\\.", "a GKE audit log as CSV, which does not keep the objects whole",
+     "download it as JSON, or use 'gcloud logging read --format json'"},
     {"\\APK\\x03\\x04", "a zip archive or a spreadsheet's workbook",
      "unpack the archive, or save the sheet as CSV UTF-8"},
     {"\\A\\xD0\\xCF\\x11\\xE0", "a spreadsheet's workbook", "save the sheet as CSV UTF-8"},
@@ -58,9 +57,9 @@ void foreign_file_describe(const struct source *source, struct error *err)
 bool foreign_file_refuse_log_entry(const struct doc *doc, struct error *err)
 {
     const struct doc *first_record = doc_first(doc_get(doc, "records"));
-    const char *what = doc_get(doc, "protoPayload") ? gke_log
+    const char *what = doc_get(doc, "protoPayload") ? "a GKE audit log"
                        : g_str_has_prefix(doc_text_at(first_record ? first_record : doc, "category"), "kube-audit")
-                           ? "an AKS audit log in Azure Monitor's format, which podsim cannot read"
+                           ? "an AKS audit log"
                            : NULL;
     return what && !error_at(err, doc->where, cloud_log_hint, "this is %s", what);
 }

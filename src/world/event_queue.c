@@ -111,6 +111,23 @@ struct timer *event_queue_take(struct event_queue *event_queue, int64_t now_us, 
     return timer;
 }
 
+static int64_t time_among(const queued_event_array *events, const struct timer *timer)
+{
+    FOR_EACH (event, *events)
+        if (event->order == timer->order)
+            return event->time_us;
+    return TIME_NEVER;
+}
+
+int64_t event_queue_time_of(const struct event_queue *event_queue, const struct timer *timer)
+{
+    int64_t time_us = time_among(&event_queue->heap, timer);
+    for (size_t level = 0; level < WHEEL_LEVELS; level++)
+        for (size_t digit = 0; digit < WHEEL_SLOTS && time_us == TIME_NEVER; digit++)
+            time_us = time_among(&event_queue->slots[level][digit], timer);
+    return time_us;
+}
+
 void event_queue_free(struct event_queue *event_queue)
 {
     vec_free(&event_queue->heap);

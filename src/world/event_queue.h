@@ -30,6 +30,9 @@ void event_queue_free(struct event_queue *event_queue);
 void event_queue_set(struct event_queue *event_queue, struct timer *timer, int64_t time_us, enum event_kind kind,
                      timer_handler *fire);
 
+/* Returns when the timer is due, or TIME_NEVER if it is not set. This searches the whole queue. */
+int64_t event_queue_time_of(const struct event_queue *event_queue, const struct timer *timer);
+
 /* Returns the time of the first event, or TIME_NEVER if there is none at or before the limit. */
 int64_t event_queue_next_us(struct event_queue *event_queue, int64_t limit_us);
 

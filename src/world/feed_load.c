@@ -57,17 +57,17 @@ static void add_copy(struct load_feed *load, const struct trace_event *event, in
 
 static void add_copies(struct load_feed *load, const struct trace_event *event)
 {
-    if (event->kind != TRACE_POD && event->kind != TRACE_POD_DELETE) {
+    if (trace_event_is_of_node(event)) {
         add_copy(load, event, 0, 0);
         return;
     }
-    symbol namespace = event->kind == TRACE_POD ? event->spec->namespace : event->namespace;
+    symbol namespace = trace_event_namespace(event);
     bool is_agent = event->kind == TRACE_POD && event->spec->is_node_agent;
     uint64_t job = workload_job_of(load->scenario->workload, event->name);
     int64_t count = is_agent ? 1 : scale_randomly(1, load_factor(&load->scenario->load, namespace), load->seed, job);
-    /* A deletion is kept even if its job is dropped. It may name a pod of the cluster's files, and those are never
-     * dropped. */
-    for (int64_t index = 0; index < MAX(count, event->kind == TRACE_POD_DELETE); index++)
+    /* A deletion or an update is kept even if its job is dropped. It may name a pod of the cluster's files, and those
+     * are never dropped. */
+    for (int64_t index = 0; index < MAX(count, trace_event_refers_to_pod(event)); index++)
         add_copy(load, event, index, job);
 }
 

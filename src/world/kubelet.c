@@ -99,6 +99,8 @@ int64_t instance_run_time_us(const struct world *world, const struct pod_instanc
  * completion. */
 static void run(struct world *world, struct pod_instance *instance)
 {
+    if (world->images.sizes.table)
+        images_note_start(world, instance);
     instance->is_ready = !readiness_is_broken(instance->readiness);
     instance_complete_at(world, instance,
                          instance->gang_position ? TIME_NEVER
@@ -110,6 +112,17 @@ static void on_started(struct world *world, struct timer *timer)
     struct pod_instance *instance = TIMER_OWNER(timer, struct pod_instance, timer);
     run(world, instance);
     notify_pod(world, instance, POD_EVENT_CHANGED);
+}
+
+void instance_shorten_deadline(struct world *world, struct pod_instance *instance)
+{
+    struct timer *timer = &instance->timer;
+    /* A pod that is starting or whose node is down gets its deadline when it next runs. */
+    if (instance->is_node_down || (timer_is_set(timer) && timer->fire == on_started))
+        return;
+    int64_t end_us = event_queue_time_of(&world->event_queue, timer);
+    if (deadline_of(world, instance) < end_us)
+        instance_complete_at(world, instance, end_us);
 }
 
 static void boot(struct world *world, struct pod_instance *instance, int64_t startup_us)

@@ -68,6 +68,7 @@ void world_update_pod(struct world *world, struct pod_instance *instance, const 
     }
     if (failed(&world->error))
         return;
+    bool ends_sooner = spec->deadline_us && (!pod->spec->deadline_us || spec->deadline_us < pod->spec->deadline_us);
     notify_update(world, instance, POD_EVENT_UPDATING);
     if (exists && world->scheduling)
         scheduling_note_update(world->scheduling, &instance->queued, &updated);
@@ -77,5 +78,39 @@ void world_update_pod(struct world *world, struct pod_instance *instance, const 
         scheduler_update_pod(world->scheduler, &instance->queued, instance->node, &updated, world->now_us);
     else
         *pod = updated;
+    if (ends_sooner && instance->phase == PHASE_RUNNING)
+        instance_shorten_deadline(world, instance);
     notify_update(world, instance, POD_EVENT_UPDATED);
+}
+
+/* Returns the requests that a trace's update gives the pod. */
+static struct pod_requests updated_requests(const struct world *world, const struct pod *pod, struct trace_event event)
+{
+    event.spec = event.keeps_spec ? pod->spec : event.spec;
+    struct pod_requests requests = scenario_requests(world->scenario, event.spec, trace_event_requests(&event));
+    if (event.keeps_spec && event.millicpu == FROM_SPEC)
+        requests.cpu = pod->requests.cpu;
+    if (event.keeps_spec && event.memory_bytes == FROM_SPEC)
+        requests.memory = pod->requests.memory;
+    /* Kubernetes cannot resize a pod's GPUs. */
+    requests.gpu_milli = pod->requests.gpu_milli;
+    return requests;
+}
+
+void apply_traced_update(struct world *world, const struct trace_event *event)
+{
+    struct pod_instance *instance = names_find(world, trace_event_namespace(event), event->name);
+    if (!instance)
+        return;
+    const struct pod *pod = instance_pod(instance);
+    const struct pod_spec *spec = event->keeps_spec ? pod->spec : event->spec;
+    bool is_allowed = instance_can_update(instance, spec);
+    /* A recorded update may be of the pod's replacement, which can differ in any way. Then only its requests count. */
+    if (is_allowed || world->scenario->workload->is_recorded)
+        world_update_pod(world, instance, is_allowed ? spec : pod->spec, updated_requests(world, pod, *event));
+    else
+        error_at(&world->error, (struct where){0}, "delete the pod, and let another arrive",
+                 "the update of the pod %s/%s at %g s changes what Kubernetes cannot: its owner, priority, scheduler, "
+                 "group, queue or volumes, or it adds a scheduling gate",
+                 pod->spec->namespace, pod->name, to_seconds(world->now_us));
 }

@@ -4,7 +4,7 @@
 
 static enum event_kind kind_of(const struct trace_event *event)
 {
-    return event->kind == TRACE_POD          ? EVENT_ARRIVAL
+    return event->kind >= TRACE_POD_UPDATE   ? EVENT_ARRIVAL
            : event->kind == TRACE_POD_DELETE ? EVENT_DEPARTURE
                                              : EVENT_NODE_CHANGE;
 }
@@ -16,6 +16,8 @@ static void apply_trace_event(struct world *world, const struct trace_event *eve
         instance_arrive(world, event);
     else if (event->kind == TRACE_POD_DELETE)
         names_delete(world, event->namespace, event->name);
+    else if (event->kind == TRACE_POD_UPDATE)
+        apply_traced_update(world, event);
     else
         world_apply_node_event(world, event);
 }
@@ -128,6 +130,8 @@ bool world_step(struct world *world)
     world->now_us = world->cluster->now_us = next_us;
     world->has_stepped = true;
     world->is_scheduling = false;
+    if (world->images.pulls.count)
+        images_report(world);
     apply_due_events(world);
     if (failed(&world->error))
         return false;

@@ -9,6 +9,7 @@ struct world *world_create(const struct scenario *scenario, uint64_t seed, const
     world->gives_one_attempt = scenario->fill.ratio > 0;
     accounts_init(world);
     usage_init(world);
+    images_init(world);
     world->cluster = scenario_create_view(scenario, seed);
     world->scheduler = scheduler_create(scenario->config, world->cluster, scenario->engine);
     if (scenario->architecture.schedulers.count)
@@ -88,6 +89,7 @@ void world_destroy(struct world *world)
     vec_free(&world->looping);
     vec_free(&world->rejected_pods);
     attachments_free(&world->attachments);
+    images_free(&world->images);
     vec_free(&world->pool_sizes);
     vec_free(&world->lost_zones);
     vec_free(&world->event_log);

@@ -61,6 +61,11 @@ static void put_recording(struct arena *arena, struct doc *recording, const stru
 {
     if (scenario->workload->shutdown_us != TIME_NEVER)
         doc_put_number(arena, recording, "shutdownSeconds", scenario->workload->shutdown_us / SECOND_US);
+    FOR_EACH (image, scenario->workload->images) {
+        struct doc *item = doc_add_item(arena, recording, "images");
+        doc_put_text(arena, item, "name", image->name);
+        doc_put_number(arena, item, "sizeBytes", image->bytes);
+    }
     FOR_EACH (controller, scenario->objects->controllers) {
         struct doc *item = doc_add_item(arena, recording, "controllers");
         doc_put_text(arena, item, "kind", controller->kind_name);

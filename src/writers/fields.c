@@ -202,7 +202,8 @@ TABLE(kinds,
            PARTS("spec", NAME("nodeName"), PARTS("source", NAME("persistentVolumeName")))),
       KIND("Conversion",
            PARTS("spec", VALUE("startDate"), {"resources", FIELD_RESOURCE}, NAME("idleNamespaces"),
-                 PARTS("recording", VALUE("shutdownSeconds"), LIKE("controllers", controller)),
+                 PARTS("recording", VALUE("shutdownSeconds"), LIKE("controllers", controller),
+                       PARTS("images", NAME("name"), VALUE("sizeBytes"))),
                  PARTS("generated", NAME("gangStreams"), LIKE("survey", survey)))));
 /* clang-format on */
 

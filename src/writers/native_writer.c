@@ -116,6 +116,17 @@ static void fill_pod(struct row_writer *writer, const struct trace_event *event)
     (writer->cluster ? fill_converted_pod : fill_generated_pod)(writer, event);
 }
 
+static void fill_update(struct row_writer *writer, const struct trace_event *event)
+{
+    const char **cells = writer->cells;
+    cells[CPU] = amount_cell(writer, event->millicpu, RESOURCE_CPU);
+    cells[MEMORY] = amount_cell(writer, event->memory_bytes, RESOURCE_MEMORY);
+    cells[NAMESPACE] = name_cell(writer, trace_event_namespace(event));
+    if (!event->keeps_spec)
+        fill_converted_pod(writer, event);
+    cells[PRIORITY] = cells[GPU] = NULL;
+}
+
 /* The trace is for podsim to read, so a cell is quoted if need be but is otherwise written exactly as it is. */
 static void put_cells(const struct row_writer *writer, const char *const *cells)
 {
@@ -153,6 +164,8 @@ static void write_event(struct row_writer *writer, const struct trace_event *eve
         seconds_cell(writer, time_after(event->ends_at_fixed_time ? event->time_us : 0, event->duration_us));
     if (event->kind == TRACE_POD)
         fill_pod(writer, event);
+    else if (event->kind == TRACE_POD_UPDATE)
+        fill_update(writer, event);
     else if (event->kind == TRACE_POD_DELETE)
         cells[NAMESPACE] = name_cell(writer, event->namespace);
     else if (event->kind == TRACE_NODE_JOIN || event->kind == TRACE_NODE_UPDATE)

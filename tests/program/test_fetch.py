@@ -74,7 +74,8 @@ class Fetch(TraceTest):
 class History(ProgramTest):
     def setUp(self):
         super().setUp()
-        self.logins, self.queries = logins, queries = set(), []
+        self.logins, self.queries, self.forms = logins, queries, forms = set(), [], []
+        partial = {"thanos": b'{"data":{},"warnings":["a \\"store\\" is down"]}', "victoria": b'{"isPartial":true}'}
 
         class Handler(BaseHTTPRequestHandler):
             """Below /proxy it refuses, and repeats the login as a careless proxy would."""
@@ -82,10 +83,13 @@ class History(ProgramTest):
             def do_POST(self):
                 login = base64.b64decode(self.headers.get("Authorization", "Basic ").removeprefix("Basic "))
                 logins.add(login.decode())
-                queries.append(parse_qs(self.rfile.read(int(self.headers["Content-Length"])).decode())["query"][0])
+                form = parse_qs(self.rfile.read(int(self.headers["Content-Length"])).decode())
+                queries.append(form["query"][0])
+                forms.append(form)
                 self.send_response(403 if "proxy" in self.path else 200)
                 self.end_headers()
-                self.wfile.write(login if "proxy" in self.path else b'{"metric":{"label_team":"a","instance":"b"}}')
+                self.wfile.write(login if "proxy" in self.path else partial.get(
+                    self.path.split("/")[1], b'{"metric":{"label_team":"a","instance":"b"},"warnings":[]}'))
 
             def log_message(self, *_):
                 pass
@@ -107,6 +111,12 @@ class History(ProgramTest):
         ]):
             self.assertNotIn("hunter2", self.fetch(f"http://me:{password}@{self.address}{path}", f"h{number}", status))
         self.assertEqual(self.logins, {"me:hunter2", 'me:hunter2[/"@\\'})
+
+    def test_a_partial_reply_is_not_saved(self):
+        for server, said in ("thanos", "is down"), ("victoria", "isPartial"):
+            self.assertIn(said, self.fetch(f"http://{self.address}/{server}", server, 1))
+            self.assertEqual(os.listdir(self.folder / server), [])
+        self.assertEqual((self.forms[0]["partial_response"], self.forms[0]["deny_partial_response"]), (["false"], ["1"]))
 
     def test_what_is_stored_is_asked_for_with_a_list_of_labels(self):
         self.fetch(f"http://{self.address}", "h", 0)

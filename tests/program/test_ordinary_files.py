@@ -391,7 +391,6 @@ class SavedOutput(FileTest):
 
 class RealCauses(FileTest):
     def test_a_file_of_another_kind_is_called_what_it_is(self):
-        entry = {"protoPayload": {"methodName": "io.k8s.core.v1.pods.create"}, "timestamp": "2026-01-01T00:00:00Z"}
         for cause, text in (
                 ("'kubectl describe'", "Name:    n0\nRoles:   <none>\nAnnotations:  a/x: 1\n              a/y: 2\n"),
                 ("'kubectl describe'", "Name:       web\nNamespace:  shop\n"),
@@ -399,9 +398,7 @@ class RealCauses(FileTest):
                 ("a message from kubectl", "error: You must be logged in to the server (Unauthorized)\n"),
                 ("one scrape", "# TYPE kube_node_info gauge\nkube_node_info{node=\"n0\"} 1\n"),
                 ("one scrape", "kube_node_info{node=\"n0\"} 1\n"),
-                ("a GKE audit log", json.dumps([entry])),
-                ("a GKE audit log", json.dumps(entry) + "\n" + json.dumps(entry)),
-                ("an AKS audit log", json.dumps({"category": "kube-audit", "properties": {"log": "{}"}})),
+                ("a GKE audit log as CSV", "insertId,protoPayload.methodName,protoPayload.resourceName\na,b,c\n"),
                 ("columns of fixed width", "JobID    AllocCPUS\n-------- ---------\n1                4\n"),
                 ("Markdown", "```json\n{}\n```\n"),
                 ("JSON under a comment", "// exported today\n" + json.dumps(node("n"), indent=2)),

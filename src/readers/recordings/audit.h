@@ -4,13 +4,16 @@
 
 #include "readers/recordings/observations.h"
 
-/* To initialise this, zero it and set `observations.pod_reader`. */
+/* To initialise this, zero it and set `observations.pod_reader` and `observations.is_unordered`. */
 struct audit_reader {
     struct observations observations;
     int64_t first_us, last_us;
-    /* The numbers of entries: all of them, writes to pods and nodes that were logged without a body, and JSON patches
-     * that were logged without their result. */
-    size_t events, without_bodies, json_patches;
+    /* The numbers of entries: all of them, writes to pods and nodes that were logged without a body, and deletions of
+     * collections that were logged with neither their URI nor their result. */
+    size_t events, without_bodies, without_selectors;
+    bool has_pod_status, has_node_status; /* It shows what kubelets write to that subresource. */
+    bool has_versions;                    /* The response to a pod's creation has had a resourceVersion. */
+    struct map seen;    /* The set of the writes so far. A log that was shipped or exported twice repeats some. */
     struct where first; /* The place of the first entry. */
 };
 
@@ -26,3 +29,4 @@ const struct doc *audit_read(struct audit_reader *audit, const struct doc *event
 /* Sets the recording's kind, start and end. Reports an error if the log shows no whole pod, and warns of entries that
  * could not be used. */
 void audit_finish(struct audit_reader *audit, struct recording *recording);
+void audit_free(struct audit_reader *audit);

@@ -13,6 +13,13 @@ struct sample_range {
     int64_t first_us, last_us;
 };
 
+/* A container's request of CPU or memory, from some time on. */
+struct request_sample {
+    int64_t time_us;
+    struct doc *requests; /* The container's map of requests, in the pod's document. */
+    symbol resource, amount;
+};
+
 struct history_pod {
     const char *name;
     uint64_t uid;
@@ -23,6 +30,7 @@ struct history_pod {
     int64_t created_us, scheduled_us, started_us, completed_us;
     int64_t earliest_deadline_us, latest_deadline_us; /* The range of its deletionTimestamp's values. */
     int64_t succeeded_us, failed_us;                  /* When each phase was first seen. */
+    VEC(struct request_sample) requests; /* The first sample of each series, and those that differ from the last. */
     enum disruption disruption;
     bool has_phase; /* It has a status_phase series. */
 };

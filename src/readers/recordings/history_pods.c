@@ -176,11 +176,48 @@ static void set_end(const struct history_converter *converter, const struct hist
                                                              : DISRUPTION_NONE;
 }
 
-static void add_pod(struct history_converter *converter, const struct history_pod *pod)
+static int compare_samples(const void *a, const void *b)
+{
+    const struct request_sample *left = a, *right = b;
+    return left->time_us != right->time_us ? COMPARE(left->time_us, right->time_us)
+                                           : strcmp(left->amount, right->amount);
+}
+
+/* Puts the request into the pod's document, and returns whether that is a change. */
+static bool set_request(struct history *history, const struct request_sample *sample)
+{
+    bool differs = !doc_text_is(sample->requests, sample->resource, sample->amount);
+    if (differs)
+        doc_put(sample->requests, sample->resource,
+                doc_new_string(&history->arena, sample->amount, sample->requests->where));
+    return differs;
+}
+
+/* The samples must be sorted, and the pod's document must have the first request of each series. */
+static void add_resizes(struct history_converter *converter, const struct history_pod *pod,
+                        struct recorded_pod *recorded)
+{
+    bool is_resized = false;
+    FOR_EACH (sample, pod->requests) {
+        is_resized |= set_request(converter->history, sample);
+        if (!is_resized || (sample != &vec_last(&pod->requests) && sample[1].time_us == sample->time_us))
+            continue;
+        const struct pod_spec *own = own_spec(converter, pod, doc_text_at(pod->doc, "spec.priorityClassName"));
+        if (own)
+            vec_push(&recorded->updates, (struct recorded_update){history_moment(converter->recording, sample->time_us),
+                                                                  recorded->spec, &own->requests, recorded->where});
+        is_resized = false;
+    }
+}
+
+static void add_pod(struct history_converter *converter, struct history_pod *pod)
 {
     struct recording *recording = converter->recording;
     struct recorded_pod recorded = recorded_pod_blank(
         history_moment(recording, pod->created_us ? pod->created_us : pod->seen.first_us), pod->doc->where);
+    vec_sort(&pod->requests, compare_samples);
+    for (size_t i = pod->requests.count; i--;)
+        set_request(converter->history, &pod->requests.items[i]);
     choose_spec(converter, pod, &recorded);
     if (!recorded.spec)
         return;
@@ -193,8 +230,10 @@ static void add_pod(struct history_converter *converter, const struct history_po
             recording, MAX(pod->scheduled_us ? pod->scheduled_us : pod->started_us, recorded.created.time_us));
     recorded.binding_is_seen = pod->node && pod->scheduled_us && recorded.bound.order != BEFORE_RECORDING;
     set_end(converter, pod, &recorded);
-    if (recorded.pinned || !recorded.spec->is_node_agent)
-        vec_push(&recording->pods, recorded);
+    if (!recorded.pinned && recorded.spec->is_node_agent)
+        return;
+    add_resizes(converter, pod, &recorded);
+    vec_push(&recording->pods, recorded);
 }
 
 /* Lists what the history does not show, for `podsim check` to print. */

@@ -73,6 +73,14 @@ static symbol original_of(struct history *history, const char *name)
     return original ? original : catalog_intern(catalog, name);
 }
 
+/* Rounds here. Values are doubles, and reading them as quantities would round 0.1 + 0.2 cores up. */
+static symbol amount_of(const struct series *series, const char *resource, double value)
+{
+    bool is_cpu = strcmp(resource, "cpu") == 0;
+    return catalog_intern(series->history->in->catalog,
+                          FORMAT(is_cpu ? "%.0fm" : "%.0f", is_cpu ? value * 1000 : value));
+}
+
 /* Sets `holder[section][resource]` to the value of the series' last sample. */
 static void put_amount(const struct series *series, struct doc *holder, const char *section, const char *resource)
 {
@@ -80,10 +88,7 @@ static void put_amount(const struct series *series, struct doc *holder, const ch
     symbol name = original_of(history, resource);
     if (!strchr(name, '/') && !strchr(name, '-') && !g_strv_contains(NAMES("cpu", "memory", "pods"), name))
         name = catalog_intern(history->in->catalog, FORMAT("prometheus/%s", name));
-    /* Round here. Values are doubles, and reading them as quantities would round 0.1 + 0.2 cores up. */
-    double value = vec_last(&series->samples).value;
-    pod_doc_set(&history->arena, holder, section, name,
-                FORMAT(strcmp(name, "cpu") == 0 ? "%.0fm" : "%.0f", strcmp(name, "cpu") == 0 ? value * 1000 : value));
+    pod_doc_set(&history->arena, holder, section, name, amount_of(series, name, vec_last(&series->samples).value));
 }
 
 /* Copies the series' labels that start with `prefix` to `holder[section]`, under their Kubernetes names. */
@@ -172,6 +177,21 @@ static void read_pod_spec(const struct series *series, struct doc *pod, const ch
     }
 }
 
+/* Notes how a request changed, since a pod may be resized in place. Call this after read_pod_spec. */
+static void read_request_samples(const struct series *series, struct history_pod *pod, const char *name)
+{
+    symbol resource = catalog_intern(series->history->in->catalog, label(series, "resource"));
+    if (!g_str_has_suffix(name, "container_resource_requests") || !g_strv_contains(NAMES("cpu", "memory"), resource))
+        return;
+    const struct doc *container = container_of(series, (struct doc *)doc_get(pod->doc, "spec"),
+                                               g_str_has_prefix(name, "init_") ? "initContainers" : "containers");
+    FOR_EACH (sample, series->samples)
+        if (sample == series->samples.items || sample->value != sample[-1].value)
+            vec_push(&pod->requests,
+                     (struct request_sample){sample->time_us, (struct doc *)doc_at(container, "resources.requests"),
+                                             resource, amount_of(series, resource, sample->value)});
+}
+
 static void read_owner(const struct series *series, struct history_pod *pod, const char *kind, const char *name)
 {
     if (*label(series, kind) && strcmp(label(series, kind), "<none>") != 0 &&
@@ -234,6 +254,7 @@ static void read_pod_series(const struct series *series, const char *name)
         read_owner(series, pod, "owner_kind", "owner_name");
     read_pod_times(series, pod, name);
     read_pod_spec(series, pod->doc, name);
+    read_request_samples(series, pod, name);
 }
 
 /* Adds a change for the first sample of a true-or-false series, and for each sample at which its value flips. */
@@ -326,6 +347,8 @@ void history_free(struct history *history)
 {
     FOR_EACH (node, history->nodes)
         vec_free(&node->changes);
+    FOR_EACH (pod, history->pods)
+        vec_free(&pod->requests);
     vec_free(&history->nodes);
     vec_free(&history->pods);
     map_free(&history->pod_numbers);

@@ -3,16 +3,9 @@
 
 #include "base/hash.h"
 #include "model/node_doc.h"
+#include "readers/recordings/patches.h"
+#include "readers/recordings/pod_changes.h"
 #include "text/field.h"
-
-/* Like doc_get, but also finds a null value, which is how a patch removes a key. */
-static const struct doc *entry_of(const struct doc *map, const char *key)
-{
-    DOC_EACH (entry, map && map->kind == DOC_MAP ? map : NULL)
-        if (strcmp(entry->key, key) == 0)
-            return entry;
-    return NULL;
-}
 
 static enum disruption disruption_of(const struct doc *object)
 {
@@ -31,14 +24,16 @@ static void read_flags(struct read_context *in, struct pod_observation *observat
     const char *phase = doc_text_at(object, "status.phase"), *uid = doc_text_at(object, "metadata.uid");
     observation->flags |= strcmp(phase, "Succeeded") == 0 ? OBSERVED_FINISHED | OBSERVED_SUCCEEDED
                           : strcmp(phase, "Failed") == 0  ? OBSERVED_FINISHED
+                          : strcmp(phase, "Running") == 0 ? OBSERVED_RUNNING
                                                           : 0;
     observation->flags |= doc_at(object, "metadata.deletionTimestamp") ? OBSERVED_DELETING : 0;
-    observation->flags |= doc_first(doc_at(object, "spec.schedulingGates")) ? OBSERVED_GATED : 0;
+    observation->flags |=
+        doc_text_is(condition_of(object, "PodScheduled"), "reason", "Unschedulable") ? OBSERVED_ATTEMPTED : 0;
     observation->disruption = MAX(observation->disruption, disruption_of(object));
     observation->uid = *uid ? hash_text(0, uid) : observation->uid;
     if (*doc_text_at(object, "spec.nodeName"))
         observation->node = read_symbol(in, doc_at(object, "spec.nodeName"));
-    if (!observation->node && (is_whole || entry_of(doc_get(object, "status"), "nominatedNodeName")))
+    if (!observation->node && (is_whole || patch_entry(doc_get(object, "status"), "nominatedNodeName")))
         observation->nominated = read_symbol(in, doc_at(object, "status.nominatedNodeName"));
 }
 
@@ -59,37 +54,63 @@ static void read_whole_pod(struct observations *observations, struct pod_observa
     observation->finished_us = pod_finished_us(in, object);
 }
 
-/* Returns whether `observation` shows the same state as `earlier`, and if so merges it into `earlier`. Some exports run
- * backwards in time, so the merged observation gets whichever moment is first. */
-static bool repeats(struct observation *earlier, const struct observation *observation)
+/* Returns whether `observation` shows the same state as `earlier`, and if so merges it into `earlier`. */
+static bool repeats(const struct observations *observations, struct observation *earlier,
+                    const struct observation *observation)
 {
-    if (earlier->state != observation->state)
+    if (observations->is_unordered || earlier->state != observation->state)
         return false;
     earlier->at = observation->at.order < earlier->at.order ? observation->at : earlier->at;
     earlier->listing = observation->listing;
     return true;
 }
 
+/* Returns a lasting copy of the document, which may be NULL. Equal documents share one copy. */
+static const struct doc *keep_once(struct observations *observations, const struct doc *doc)
+{
+    uint64_t content = doc_hash(0, doc);
+    if (doc && !map_get(&observations->docs, content))
+        map_put(&observations->docs, content, doc_copy(&observations->arena, doc));
+    return doc ? map_get(&observations->docs, content) : NULL;
+}
+
+/* Reads what the whole pod or the patch shows. */
+static void read_pod(struct observations *observations, struct pod_observation *observation, const struct doc *object,
+                     bool is_whole)
+{
+    struct read_context *in = observations->pod_reader->in;
+    struct arena scratch = {0};
+    read_flags(in, observation, patch_values(&scratch, object), is_whole);
+    if (is_whole)
+        read_whole_pod(observations, observation, object);
+    else if (object)
+        observation->patch =
+            keep_once(observations, pod_patch_reduce(in->catalog, &scratch, object, observation->parts));
+    arena_free(&scratch);
+}
+
 struct pod_observation *observations_add_pod(struct observations *observations, struct pod_observation observation,
                                              const struct doc *object, bool is_whole)
 {
-    read_flags(observations->pod_reader->in, &observation, object, is_whole);
+    observation.parts = observation.parts ? observation.parts : ALL_PARTS;
+    read_pod(observations, &observation, object, is_whole);
     observation.flags |= observation.base.is_gone ? OBSERVED_GONE : 0;
     observation.base.object =
         observation.uid ? observation.uid : hash_text((uintptr_t)observation.namespace, observation.name);
-    observation.base.state = hash_address(hash_address((uint64_t)(observation.flags & ~OBSERVED_CREATION) << 16 |
-                                                           (uint64_t)observation.disruption << 1 | is_whole,
-                                                       observation.node),
-                                          observation.nominated);
+    observation.base.state = (uint64_t)(observation.flags & ~OBSERVED_CREATION) << 8 | observation.disruption;
+    const void *const shown[] = {observation.node, observation.nominated, observation.spec, observation.reduced};
+    for (size_t i = 0; i < COUNT_OF(shown); i++)
+        observation.base.state = hash_address(observation.base.state, shown[i]);
     size_t latest = GPOINTER_TO_SIZE(map_get(&observations->latest, observation.base.object));
+    struct pod_observation *previous =
+        latest && !(observation.flags & OBSERVED_CREATION) ? &observations->pods.items[latest - 1] : NULL;
     /* A name may be reused by another pod. So an observation without a uid is dropped as a repeat only if it shows no
      * flag, no node and no disruption. */
-    bool may_repeat = latest && !(observation.flags & OBSERVED_CREATION) &&
-                      (observation.uid || !(observation.flags || observation.node || observation.disruption));
-    if (may_repeat && repeats(&observations->pods.items[latest - 1].base, &observation.base))
-        return &observations->pods.items[latest - 1];
-    if (is_whole)
-        read_whole_pod(observations, &observation, object);
+    if (previous && (observation.uid || !(observation.flags || observation.node || observation.disruption)) &&
+        repeats(observations, &previous->base, &observation.base))
+        return previous;
+    observation.is_edit = previous && previous->spec != observation.spec && previous->node == observation.node &&
+                          (previous->flags & ~OBSERVED_CREATION) == observation.flags;
     observation.name = latest && strcmp(observations->pods.items[latest - 1].name, observation.name) == 0
                            ? observations->pods.items[latest - 1].name
                            : arena_format(&observations->arena, "%s", observation.name);
@@ -102,13 +123,32 @@ static void copy_entries(struct arena *arena, struct doc *to, const struct doc *
                          const char *const *keys)
 {
     for (; *keys; keys++)
-        if (entry_of(doc_get(from, section), *keys))
+        if (patch_entry(doc_get(from, section), *keys))
             doc_append(doc_ensure(arena, to, section, DOC_MAP), *keys,
-                       doc_copy(arena, entry_of(doc_get(from, section), *keys)));
+                       doc_copy(arena, patch_entry(doc_get(from, section), *keys)));
+}
+
+static struct doc *reduce_json_patch(struct arena *arena, const struct doc *patch)
+{
+    struct doc *selected =
+        patch_select(arena, patch,
+                     NAMES("/metadata/labels", "/metadata/annotations", "/spec/taints", "/spec/unschedulable",
+                           "/status/allocatable", "/status/capacity", "/status/images"));
+    selected = selected ? selected : doc_new(arena, DOC_LIST, patch->where);
+    const struct doc *ready = condition_of(patch_values(arena, patch), "Ready");
+    if (doc_get(ready, "status")) {
+        struct doc *operation = doc_append(selected, NULL, doc_new(arena, DOC_MAP, patch->where));
+        doc_put(operation, "op", doc_new_string(arena, "add", patch->where));
+        doc_put(operation, "path", doc_new_string(arena, "/status/conditions", patch->where));
+        doc_append(doc_ensure(arena, operation, "value", DOC_LIST), NULL, doc_copy(arena, ready));
+    }
+    return selected;
 }
 
 static struct doc *reduce_node(struct arena *arena, const struct doc *object)
 {
+    if (object->kind == DOC_LIST)
+        return reduce_json_patch(arena, object);
     struct doc *copy = doc_new(arena, DOC_MAP, object->where);
     copy_entries(arena, copy, object, "metadata", NAMES("name", "labels", "creationTimestamp"));
     copy_entries(arena, copy, object, "spec", NAMES("taints", "unschedulable"));
@@ -134,8 +174,8 @@ struct node_observation *observations_add_node(struct observations *observations
                                           observation.is_patch,
                                       reduced);
     size_t latest = GPOINTER_TO_SIZE(map_get(&observations->latest, observation.base.object));
-    if (!latest || !repeats(&observations->nodes.items[latest - 1].base, &observation.base)) {
-        observation.doc = doc_copy(&observations->arena, reduced);
+    if (!latest || !repeats(observations, &observations->nodes.items[latest - 1].base, &observation.base)) {
+        observation.doc = keep_once(observations, reduced);
         vec_push(&observations->nodes, observation);
         map_put(&observations->latest, observation.base.object, GSIZE_TO_POINTER(latest = observations->nodes.count));
     }
@@ -163,5 +203,6 @@ void observations_free(struct observations *observations)
     vec_free(&observations->pods);
     vec_free(&observations->nodes);
     map_free(&observations->latest);
+    map_free(&observations->docs);
     arena_free(&observations->arena);
 }

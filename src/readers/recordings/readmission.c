@@ -16,14 +16,22 @@ static const struct pod_spec *with_namespace_labels(struct catalog *catalog, con
     return copy;
 }
 
+static void refresh_once(struct catalog *catalog, const struct objects *objects, struct map *refreshed,
+                         const struct pod_spec **spec)
+{
+    if (!map_get(refreshed, (*spec)->index))
+        map_put(refreshed, (*spec)->index, with_namespace_labels(catalog, objects, *spec));
+    *spec = map_get(refreshed, (*spec)->index);
+}
+
 void refresh_recorded_namespace_labels(struct read_context *in, const struct objects *objects,
                                        struct recording *recording)
 {
     struct map refreshed = {0};
     FOR_EACH (pod, recording->pods) {
-        if (!map_get(&refreshed, pod->spec->index))
-            map_put(&refreshed, pod->spec->index, with_namespace_labels(in->catalog, objects, pod->spec));
-        pod->spec = map_get(&refreshed, pod->spec->index);
+        refresh_once(in->catalog, objects, &refreshed, &pod->spec);
+        FOR_EACH (update, pod->updates)
+            refresh_once(in->catalog, objects, &refreshed, &update->spec);
     }
     map_free(&refreshed);
 }

@@ -4,6 +4,12 @@
 
 #include "readers/recordings/observations.h"
 
+/* Returns the creation of the dump's newest pod. The dump was taken then or later. */
+int64_t dump_earliest_us(const struct objects *dump);
+
+/* Returns a pod of the dump as it was at the recording's start. */
+struct recorded_pod pod_from_dump(const struct listed_pod *listed, const struct recording *recording);
+
 /* Adds the observed pods to the recording. The observations must be sorted, and the recording must have its start
  * and its end. `objects` gets stand-ins for the PriorityClasses and RuntimeClasses that the pods name and the input
  * lacks. */

@@ -1,6 +1,8 @@
 /* Decides which pod each observation is of, and records when each pod was created, bound, deleted and so on. */
 #include "base/hash.h"
 #include "model/pod.h"
+#include "readers/recordings/collections.h"
+#include "readers/recordings/pod_changes.h"
 #include "readers/recordings/reconstruct.h"
 
 enum {
@@ -11,8 +13,10 @@ enum {
 
 struct pod_tracker {
     struct read_context *in;
-    struct objects *objects;
+    struct pod_changes changes;
     struct recording *recording;
+    int64_t dumped_us;          /* The dump was taken then or later. */
+    struct map by_namespace;    /* To a GPtrArray of the pods that may still be there, as 1 + index. */
     struct map by_uid, by_name; /* To 1 + the pod's index in the recording. */
     struct map dumped;          /* The dump's pods, by namespace and name. */
     struct map unnamed;         /* From a generateName to a GQueue of the pods that still lack a name, as 1 + index. */
@@ -24,7 +28,8 @@ struct pod_tracker {
 struct tracked_pod {
     uint64_t uid;
     symbol nominated;
-    bool is_gated;
+    struct pod_state state;
+    bool is_running; /* Its phase has been Running. */
 };
 
 static ptrdiff_t index_at(const struct map *map, uint64_t key)
@@ -37,28 +42,12 @@ static uint64_t name_key(symbol namespace, const char *name)
     return hash_text(hash_text(0, namespace), name);
 }
 
-static ptrdiff_t add_pod(struct pod_tracker *tracker, struct recorded_pod pod)
+static ptrdiff_t add_pod(struct pod_tracker *tracker, symbol namespace, struct recorded_pod pod)
 {
     vec_push(&tracker->recording->pods, pod);
-    vec_push(&tracker->tracked, (struct tracked_pod){0});
+    vec_push(&tracker->tracked, (struct tracked_pod){.is_running = pod.node});
+    map_append(&tracker->by_namespace, (uintptr_t) namespace, GSIZE_TO_POINTER(tracker->tracked.count));
     return (ptrdiff_t)tracker->tracked.count - 1;
-}
-
-static struct recorded_pod pod_from_dump(const struct listed_pod *listed, const struct recording *recording)
-{
-    struct recorded_pod pod =
-        recorded_pod_blank((struct moment){listed->created_s * SECOND_US, BEFORE_RECORDING}, listed->where);
-    pod.name = listed->name;
-    pod.spec = listed->spec;
-    pod.owner = recorded_owner(listed->spec);
-    pod.pinned = listed->pinned;
-    pod.is_finite = listed->is_finite;
-    if (*listed->node) {
-        pod.node = listed->node;
-        pod.bound = (struct moment){MIN(MAX(listed->start_time_s, listed->created_s) * SECOND_US, recording->start_us),
-                                    BEFORE_RECORDING};
-    }
-    return pod;
 }
 
 static GQueue *queue_for(struct pod_tracker *tracker, symbol namespace, const char *prefix, size_t length, bool creates)
@@ -81,6 +70,10 @@ static ptrdiff_t claim_unnamed(struct pod_tracker *tracker, const struct pod_obs
     GQueue *queue = length > SUFFIX_LENGTH
                         ? queue_for(tracker, observation->namespace, observation->name, length - SUFFIX_LENGTH, false)
                         : NULL;
+    /* A deletecollection may have removed pods whose names were never seen. */
+    while (queue && queue->head &&
+           has_happened(tracker->recording->pods.items[GPOINTER_TO_SIZE(queue->head->data) - 1].gone))
+        g_queue_pop_head(queue);
     GList *link = queue ? queue->head : NULL;
     while (link && observation->node &&
            tracker->recording->pods.items[GPOINTER_TO_SIZE(link->data) - 1].pinned != observation->node)
@@ -100,7 +93,7 @@ static ptrdiff_t first_observed(struct pod_tracker *tracker, const struct pod_ob
     bool is_whole = observation->spec || observation->reduced,
          is_old = observation->created_us && observation->created_us <= recording->start_us;
     if (observation->flags & OBSERVED_CREATION)
-        return add_pod(tracker, recorded_pod_blank(observation->base.at, observation->where));
+        return add_pod(tracker, observation->namespace, recorded_pod_blank(observation->base.at, observation->where));
     const struct listed_pod *listed = map_get(&tracker->dumped, name_key(observation->namespace, observation->name));
     if (listed && (listed->created_s * SECOND_US >= recording->start_us ||
                    (observation->uid && listed->uid && observation->uid != listed->uid)))
@@ -124,7 +117,14 @@ static ptrdiff_t first_observed(struct pod_tracker *tracker, const struct pod_ob
         pod.node = NULL;
         pod.bound = NO_MOMENT;
     }
-    return add_pod(tracker, pod);
+    /* An audit log shows an existing pod only when it changes, so an older dump tells what it was before. The resize of
+     * a running pod tells that itself. */
+    if (listed && recording->kind == RECORDING_AUDIT && tracker->dumped_us <= observation->base.at.time_us &&
+        !(observation->flags & OBSERVED_RESIZE && observation->flags & OBSERVED_RUNNING)) {
+        pod.spec = listed->spec;
+        pod.owner = recorded_owner(listed->spec);
+    }
+    return add_pod(tracker, observation->namespace, pod);
 }
 
 /* Returns the index of the observed pod, which is added if it is new, or NO_POD. A new pod that reuses a name shows
@@ -152,22 +152,6 @@ static ptrdiff_t identify(struct pod_tracker *tracker, const struct pod_observat
     return index;
 }
 
-static void set_spec(struct pod_tracker *tracker, struct recorded_pod *pod, const struct pod_observation *observation)
-{
-    if (observation->reduced)
-        assume_classes(tracker->in, tracker->objects, observation->reduced);
-    const struct pod_spec *spec =
-        observation->spec ? observation->spec : pod_spec_intern(tracker->in, tracker->objects, observation->reduced);
-    if (!spec)
-        return;
-    pod->spec = spec;
-    pod->owner = recorded_owner(spec);
-    pod->is_finite = observation->flags & OBSERVED_FINITE;
-    pod->pinned = observation->pinned                      ? observation->pinned
-                  : observation->flags & OBSERVED_CREATION ? observation->node
-                                                           : pod->pinned;
-}
-
 /* Sets the milestone the first time that it is reached. */
 static void set_once(struct moment *milestone, bool is_reached, struct moment at)
 {
@@ -184,13 +168,6 @@ static void note_binding(struct pod_tracker *tracker, struct recorded_pod *pod,
     pod->pinned = pod->pinned ? pod->node : NULL;
     if (tracker->recording->kind == RECORDING_WATCH && observation->bound_us)
         pod->bound.time_us = observation->bound_us;
-    /* The pod is bound, so a patch must have removed its scheduling gates. It counts as created at its binding. */
-    if (pod->spec && pod->spec->gated) {
-        struct pod_spec *open = pod_spec_add(tracker->in->catalog, pod->spec);
-        open->gated = false;
-        pod->spec = open;
-        pod->created = pod->bound;
-    }
 }
 
 static void apply(struct pod_tracker *tracker, size_t index, const struct pod_observation *observation)
@@ -198,12 +175,14 @@ static void apply(struct pod_tracker *tracker, size_t index, const struct pod_ob
     struct recorded_pod *pod = &tracker->recording->pods.items[index];
     struct tracked_pod *tracked = &tracker->tracked.items[index];
     struct moment at = observation->base.at;
-    if ((observation->spec || observation->reduced) && (!pod->spec || !pod->node)) {
-        set_spec(tracker, pod, observation);
-        /* A gated pod is not up for scheduling, so it counts as created when its gates are removed. */
-        pod->created = tracked->is_gated && !(observation->flags & OBSERVED_GATED) ? at : pod->created;
-        tracked->is_gated = observation->flags & OBSERVED_GATED;
+    if ((observation->spec || observation->reduced) && (!tracked->state.spec || !pod->node)) {
+        pod->is_finite = observation->flags & OBSERVED_FINITE;
+        pod->pinned = observation->pinned                      ? observation->pinned
+                      : observation->flags & OBSERVED_CREATION ? observation->node
+                                                               : pod->pinned;
     }
+    pod_changes_note(&tracker->changes, pod, &tracked->state, observation);
+    tracked->is_running |= observation->flags & OBSERVED_RUNNING;
     if (observation->flags & OBSERVED_CREATION && tracker->recording->kind == RECORDING_WATCH &&
         observation->created_us)
         pod->created.time_us = observation->created_us;
@@ -234,7 +213,8 @@ static void apply(struct pod_tracker *tracker, size_t index, const struct pod_ob
 /* Adds a pod that was created with only a generateName. It has a made-up name until claim_unnamed finds its own. */
 static void add_unnamed(struct pod_tracker *tracker, const struct pod_observation *observation)
 {
-    size_t index = (size_t)add_pod(tracker, recorded_pod_blank(observation->base.at, observation->where));
+    size_t index =
+        (size_t)add_pod(tracker, observation->namespace, recorded_pod_blank(observation->base.at, observation->where));
     vec_last(&tracker->recording->pods).name =
         arena_format(&tracker->in->catalog->arena, "%s%zu", observation->name, index);
     g_queue_push_tail(queue_for(tracker, observation->namespace, observation->name, strlen(observation->name), true),
@@ -242,14 +222,49 @@ static void add_unnamed(struct pod_tracker *tracker, const struct pod_observatio
     apply(tracker, index, observation);
 }
 
+/* Deletes the pods that match, among them those of the dump that the log has not mentioned. */
+static void delete_collection(struct pod_tracker *tracker, const struct objects *dump, struct pod_observation deletion)
+{
+    const struct collection *collection = deletion.base.collection;
+    FOR_EACH (listed, dump->pods) {
+        if (listed->spec->namespace != deletion.namespace || !listed->uid ||
+            map_get(&tracker->by_name, name_key(deletion.namespace, listed->name)))
+            continue;
+        struct recorded_pod pod = pod_from_dump(listed, tracker->recording);
+        if (pod.created.time_us < tracker->recording->start_us &&
+            collection_has_pod(collection, &pod, pod.spec, pod.node))
+            identify(tracker,
+                     &(struct pod_observation){deletion.base, listed->name, deletion.namespace, .uid = listed->uid});
+    }
+    GPtrArray *members = map_get(&tracker->by_namespace, (uintptr_t)deletion.namespace);
+    for (guint i = members ? members->len : 0; i--;) {
+        size_t index = GPOINTER_TO_SIZE(members->pdata[i]) - 1;
+        const struct recorded_pod *pod = &tracker->recording->pods.items[index];
+        const struct tracked_pod *tracked = &tracker->tracked.items[index];
+        bool is_running = tracked->is_running || (pod->node && tracker->changes.ignores_status);
+        deletion.flags = OBSERVED_DELETING | (deletion.base.is_gone || !pod->node ? OBSERVED_GONE : 0);
+        if (collection_has_pod(collection, pod, tracked->state.spec ? tracked->state.spec : pod->spec, is_running))
+            apply(tracker, index, &deletion);
+        if (has_happened(recorded_end(pod)))
+            g_ptr_array_remove_index_fast(members, i);
+    }
+}
+
 void reconstruct_pods(struct read_context *in, const struct observations *observations, const struct objects *dump,
                       struct objects *objects, struct recording *recording)
 {
-    struct pod_tracker tracker = {in, objects, recording};
+    struct pod_tracker tracker = {in, {in, objects, observations->lacks_pod_status}, recording, dump_earliest_us(dump)};
     struct map unknown_pods = {0};
     FOR_EACH (listed, dump->pods)
         map_put(&tracker.dumped, pod_identity(listed->spec, listed->name), listed);
     FOR_EACH (observation, observations->pods) {
+        if (failed(in->err))
+            break;
+        if (observation->base.collection) {
+            if (collection_is_understood(in, dump, observation->base.collection))
+                delete_collection(&tracker, dump, *observation);
+            continue;
+        }
         ptrdiff_t index = observation->flags & OBSERVED_UNNAMED ? NO_POD : identify(&tracker, observation);
         if (index != NO_POD)
             apply(&tracker, (size_t)index, observation);
@@ -263,6 +278,11 @@ void reconstruct_pods(struct read_context *in, const struct observations *observ
                      "the audit log mentions %zu pods without showing what they ask for, so they are left out; add a "
                      "dump from its start with --cluster",
                      map_count(&unknown_pods));
+    if (tracker.changes.failed_patches)
+        warnings_add(in->warnings,
+                     "%zu JSON patches do not fit their pods as the input shows them, so what they did may be missed",
+                     tracker.changes.failed_patches);
+    map_free_arrays(&tracker.by_namespace);
     FOR_EACH (queue, tracker.queues)
         g_queue_free(*queue);
     vec_free(&tracker.queues);
@@ -272,26 +292,4 @@ void reconstruct_pods(struct read_context *in, const struct observations *observ
     map_free(&tracker.dumped);
     map_free(&tracker.unnamed);
     map_free(&unknown_pods);
-}
-
-void add_unseen_pods(const struct objects *dump, struct objects *objects, struct recording *recording)
-{
-    struct map seen = {0}, listed_namespaces = {0};
-    FOR_EACH (pod, recording->pods) {
-        map_put(&seen, pod_identity(pod->spec, pod->name), pod);
-        /* A watch or a history shows all the pods of a namespace if it shows any from before its start. */
-        if (recording->kind != RECORDING_AUDIT && pod->created.order == BEFORE_RECORDING)
-            map_put(&listed_namespaces, (uintptr_t)pod->spec->namespace, pod);
-    }
-    FOR_EACH (listed, dump->pods) {
-        if (map_get(&seen, pod_identity(listed->spec, listed->name)))
-            continue;
-        if (!listed->uid)
-            vec_push(&objects->pods, *listed);
-        else if (listed->created_s * SECOND_US <= recording->start_us && listed->grace_left_us < 0 &&
-                 !map_get(&listed_namespaces, (uintptr_t)listed->spec->namespace))
-            vec_push(&recording->pods, pod_from_dump(listed, recording));
-    }
-    map_free(&seen);
-    map_free(&listed_namespaces);
 }

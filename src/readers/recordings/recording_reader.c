@@ -9,16 +9,17 @@
 #include "readers/recordings/audit.h"
 #include "readers/recordings/envelopes.h"
 #include "readers/recordings/history.h"
+#include "readers/recordings/node_status.h"
 #include "readers/recordings/readmission.h"
 #include "readers/recordings/reconstruct.h"
 #include "readers/recordings/replay.h"
 #include "readers/recordings/watch.h"
 #include "readers/traces/formats.h"
-#include "text/foreign_file.h"
 
 struct recording_reader {
     struct read_context *in;
     struct manifests manifests;
+    struct envelopes envelopes;
     struct watch_reader watch;
     struct audit_reader audit;
     struct history history;
@@ -79,7 +80,7 @@ static void read_document(void *context, const struct doc *doc, struct error *er
         note_other_object(reader, watch_read(&reader->watch, doc));
     else if (is_history_series(doc))
         history_read_series(&reader->history, doc);
-    else if (!foreign_file_refuse_log_entry(doc, err))
+    else
         refuse_document(doc, err);
 }
 
@@ -94,10 +95,11 @@ static void read_recording(struct trace_reader *outer, struct source *source)
         reader->in = reader->history.in = builder->in;
         reader->manifests = manifests_begin(builder->in, &builder->result->own_objects, false);
         reader->watch.observations.pod_reader = reader->audit.observations.pod_reader = &reader->manifests.pod_reader;
+        reader->audit.observations.is_unordered = builder->in->catalog->keeps_pod_documents = true;
         reader->first_file = source_where(source).file;
     }
     watch_begin_file(&reader->watch);
-    envelopes_read_documents(builder->in, source, read_document, reader);
+    envelopes_read_documents(builder->in, &reader->envelopes, source, read_document, reader);
 }
 
 /* Prefers an audit log to a watch, because it is more exact. If the log has no nodes, they come from the watch. */
@@ -111,6 +113,7 @@ static struct observations *choose_observations(struct recording_reader *reader,
     if (watched->pods.count)
         warnings_add(reader->in->warnings, "the pods are taken from the audit log, and not from %s",
                      reader->watch.kinds[WATCHED_PODS].file);
+    audited->lacks_node_status = audited->nodes.count && !reader->audit.has_node_status;
     if (!audited->nodes.count && watched->nodes.count) {
         reader->watch.kinds[WATCHED_PODS].file = NULL;
         watch_finish(&reader->watch, recording);
@@ -145,9 +148,12 @@ static void assemble(struct recording_reader *reader, const struct objects *dump
         observations_sort(observations);
         reconstruct_pods(in, observations, dump, objects, recording);
         reconstruct_nodes(in, observations, dump, recording);
+        if (observations->lacks_node_status && !failed(in->err))
+            node_status_check_resources(in, dump, recording);
     }
     if (failed(in->err))
         return;
+    vec_append(&recording->gaps, reader->envelopes.gaps);
     add_unseen_pods(dump, objects, recording);
     add_unseen_nodes(dump, recording);
 }
@@ -214,8 +220,9 @@ static void finish(struct trace_reader *outer)
     }
     manifests_end(&reader->manifests);
     watch_free(&reader->watch);
-    observations_free(&reader->audit.observations);
+    audit_free(&reader->audit);
     history_free(&reader->history);
+    vec_free(&reader->envelopes.gaps);
     vec_free(&reader->other_objects);
     map_free(&reader->numbers);
     arena_free(&reader->arena);

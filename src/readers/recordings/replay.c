@@ -64,6 +64,34 @@ static void check_nodes_are_known(struct replay *replay)
     map_free(&missing);
 }
 
+/* Lists the images that pods use and that some recorded node had, each with the largest size that it was given. */
+static image_list known_images(struct catalog *catalog, const struct recording *recording)
+{
+    VEC(struct image) used = {0};
+    struct map numbers = {0};
+    FOR_EACH (spec, catalog->specs)
+        FOR_EACH (name, (*spec)->images)
+            if (map_number(&numbers, (uintptr_t)*name) == used.count)
+                vec_push(&used, (struct image){*name});
+    FOR_EACH (node, recording->nodes)
+        FOR_EACH (state, node->states)
+            for (size_t i = 0; state->spec && i < state->spec->images.count; i++) {
+                const struct image *image = &state->spec->images.items[i];
+                size_t number = GPOINTER_TO_SIZE(map_get(&numbers, (uintptr_t)image->name));
+                if (number)
+                    used.items[number - 1].bytes = MAX(used.items[number - 1].bytes, image->bytes);
+            }
+    size_t kept = 0;
+    FOR_EACH (image, used)
+        if (image->bytes)
+            used.items[kept++] = *image;
+    used.count = kept;
+    image_list known;
+    arena_keep(&catalog->arena, &known, &used);
+    map_free(&numbers);
+    return known;
+}
+
 void recording_replay(struct trace_builder *builder, struct recording *recording, struct objects *objects)
 {
     struct replay replay = {builder, recording, trace_builder_has_dates(builder) ? recording->start_us : 0};
@@ -86,6 +114,7 @@ void recording_replay(struct trace_builder *builder, struct recording *recording
     for (size_t i = 0; i < recording->nodes.count; i++)
         replay_node(&replay, &spans[i], objects);
     replay_pods(&replay);
+    builder->result->workload.images = known_images(builder->in->catalog, recording);
     for (size_t i = 0; i < recording->nodes.count; i++)
         vec_free(&spans[i].evictions_us);
     g_free(spans);

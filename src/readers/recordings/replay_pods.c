@@ -98,17 +98,46 @@ static const struct recorded_pod *first_of(const struct pod_replay *pods, const 
     return pod;
 }
 
+/* Returns an event that gives a pod this spec and these requests. `requests` may be NULL. */
+static struct trace_event pod_event(enum trace_kind kind, const char *name, const struct pod_spec *spec,
+                                    const struct pod_requests *requests)
+{
+    requests = requests && memcmp(requests, &spec->requests, sizeof *requests) != 0 ? requests : NULL;
+    return (struct trace_event){.kind = kind,
+                                .duration_us = TIME_NEVER,
+                                .spec = spec,
+                                .priority = spec->priority,
+                                .name = name,
+                                .millicpu = requests ? requests->cpu.amount : FROM_SPEC,
+                                .memory_bytes = requests ? requests->memory.amount : FROM_SPEC,
+                                .gpu_milli = requests && kind == TRACE_POD ? requests->gpu_milli : FROM_SPEC};
+}
+
+/* Adds the updates of all the pods in the chain from `first`, which arrives at `arrival_us`. A replacement is made from
+ * its owner's template, so it undoes the updates of the pod that it replaces. */
+static void add_updates(const struct pod_replay *pods, const struct recorded_pod *first, int64_t arrival_us)
+{
+    bool is_updated = false;
+    for (const struct recorded_pod *pod = first; pod; pod = pods->replacements[index_of(pods, pod)].replacement) {
+        if (is_updated && !pod->spec->gated)
+            replay_add(pods->replay, pod_event(TRACE_POD_UPDATE, first->name, pod->spec, pod->requests),
+                       MAX(pod->created.time_us, arrival_us), pod->where);
+        is_updated = false;
+        const struct recorded_pod *next = pods->replacements[index_of(pods, pod)].replacement;
+        FOR_EACH (update, pod->updates) {
+            if (next && update->at.time_us > next->created.time_us)
+                break;
+            replay_add(pods->replay, pod_event(TRACE_POD_UPDATE, first->name, update->spec, update->requests),
+                       MAX(update->at.time_us, arrival_us), update->where);
+            is_updated = true;
+        }
+    }
+}
+
 static void add_pod(struct pod_replay *pods, const struct recorded_pod *first)
 {
     const struct recorded_pod *last = first, *follows = pods->replacements[index_of(pods, first)].follows;
-    const struct pod_requests *requests = first->requests;
-    struct trace_event event = {.kind = TRACE_POD,
-                                .spec = first->spec,
-                                .priority = first->spec->priority,
-                                .name = first->name,
-                                .millicpu = requests ? requests->cpu.amount : FROM_SPEC,
-                                .memory_bytes = requests ? requests->memory.amount : FROM_SPEC,
-                                .gpu_milli = requests ? requests->gpu_milli : FROM_SPEC};
+    struct trace_event event = pod_event(TRACE_POD, first->name, first->spec, first->requests);
     int64_t time_us = MAX(first->created.time_us, pods->recording->start_us);
     if (first->spec->gated || recorded_end(first).time_us < time_us || recorded_end(first).order == BEFORE_RECORDING ||
         !choose_node(pods, first, &event, &time_us) || time_us > pods->recording->end_us)
@@ -122,6 +151,7 @@ static void add_pod(struct pod_replay *pods, const struct recorded_pod *first)
     }
     event.duration_us = duration_of(pods, first, last);
     replay_add(pods->replay, event, pods->arrivals_us[index_of(pods, first)] = time_us, first->where);
+    add_updates(pods, first, time_us);
     if (!shows_run_time(pods, last))
         replay_add(pods->replay,
                    (struct trace_event){.kind = TRACE_POD_DELETE,

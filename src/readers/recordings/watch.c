@@ -252,9 +252,13 @@ void watch_finish(struct watch_reader *watch, struct recording *recording)
         add_missed_deletions(watch, kind);
         struct observation *observation = NULL;
         for (size_t i = 0; (observation = observation_at(watch, kind, i)); i++) {
-            int64_t time_us = time_at(watch, observation->at.order,
-                                      kind == &watch->kinds[WATCHED_NODES] &&
-                                          observation->at.time_us < time_at(watch, observation->at.order, false));
+            /* Of the changes to a pod, only an edit may leave no timestamp in it. */
+            bool may_lack_time = kind == &watch->kinds[WATCHED_NODES] ||
+                                 (watch->observations.pods.items[i].is_edit && watch->anchors.count &&
+                                  observation->at.order < vec_last(&watch->anchors).version);
+            int64_t time_us =
+                time_at(watch, observation->at.order,
+                        may_lack_time && observation->at.time_us < time_at(watch, observation->at.order, false));
             observation->at.time_us = MAX(observation->at.time_us, time_us);
         }
     }

@@ -20,6 +20,7 @@ enum {
 static const uint64_t columns_read[] = {
     [TRACE_POD] = ~(1U << PODS),
     [TRACE_POD_DELETE] = 1U << NAMESPACE,
+    [TRACE_POD_UPDATE] = 1U << NAMESPACE | 1U << TEMPLATE | 1U << CPU | 1U << MEMORY,
     [TRACE_NODE_JOIN] = 1U << DURATION | 1U << END | NODE_COLUMNS,
     [TRACE_NODE_UPDATE] = NODE_COLUMNS,
     [TRACE_NODE_DRAIN] = 1U << DURATION | 1U << END,
@@ -120,6 +121,24 @@ static void add_pod(struct trace_builder *builder, const struct table_row *row, 
     trace_builder_add(builder, event, row->where);
 }
 
+/* Without a template, the pod stays as it is but for the requests that the row gives. */
+static void read_update(struct trace_builder *builder, const struct table_row *row, struct trace_event *event)
+{
+    const char *const *cells = row->cells;
+    event->millicpu = read_amount(row, CPU, RESOURCE_CPU, FROM_SPEC);
+    event->memory_bytes = read_amount(row, MEMORY, RESOURCE_MEMORY, FROM_SPEC);
+    event->gpu_milli = FROM_SPEC;
+    warn_if_tiny_memory(builder->in, event->memory_bytes, row->where);
+    event->keeps_spec = !*cells[TEMPLATE];
+    if (*cells[TEMPLATE])
+        event->spec = trace_builder_pod_spec(
+            builder, &(struct pod_description){cells[NAMESPACE], cells[TEMPLATE], "", ""}, row->where);
+    else if (!*cells[CPU] && !*cells[MEMORY])
+        error_at(row->err, row->where, "fill in its cpu, its memory or a template", "this update changes nothing");
+    else if (*cells[NAMESPACE])
+        event->namespace = catalog_intern(builder->in->catalog, cells[NAMESPACE]);
+}
+
 /* Returns the Node in the cluster's files that the row's template column names. */
 static const struct node_spec *find_model(struct trace_builder *builder, const struct table_row *row)
 {
@@ -193,6 +212,8 @@ void native_add_row(struct trace_builder *builder, const struct table_row *row, 
                  trace_kind_names[event.kind]);
     if (event.kind == TRACE_NODE_JOIN || event.kind == TRACE_NODE_UPDATE)
         event.node = read_node(builder, row, event.kind);
+    else if (event.kind == TRACE_POD_UPDATE)
+        read_update(builder, row, &event);
     else if (event.kind == TRACE_POD_DELETE && *row->cells[NAMESPACE])
         event.namespace = catalog_intern(builder->in->catalog, row->cells[NAMESPACE]);
     trace_builder_add(builder, &event, row->where);

@@ -14,7 +14,7 @@ enum { RECENT_NAMES = 1 << 12 };
 #define FIRST_SERIAL_DATE_US (36526 * SECOND_US)
 #define LAST_SERIAL_DATE_US (73051 * SECOND_US)
 
-/* A row's use of a pod's name, in a deletion or in `after`. */
+/* A row's use of a pod's name, in a deletion, an update or `after`. */
 struct pod_reference {
     uint64_t identity;
     const char *name;
@@ -176,9 +176,9 @@ void trace_builder_add(struct trace_builder *builder, const struct trace_event *
         add_pod(builder, event, where);
         if (event->on_node)
             refer_to_node(builder, event, event->on_node, where);
-    } else if (event->kind == TRACE_POD_DELETE) {
+    } else if (trace_event_refers_to_pod(event)) {
         workload->deletes_pods = true;
-        refer_to_pod(builder, event->namespace, event->name, where);
+        refer_to_pod(builder, trace_event_namespace(event), event->name, where);
     } else {
         refer_to_node(builder, event, event->name, where);
     }
@@ -216,7 +216,7 @@ static void check_references(struct trace_builder *builder)
     FOR_EACH (reference, builder->references)
         if (map_get(&missing, reference->identity))
             error_at(builder->in->err, reference->where,
-                     "check its spelling and its namespace; a row with a count cannot be deleted",
+                     "check its spelling and its namespace; a row with a count cannot be deleted or updated",
                      "no pod is called %s", reference->name);
     map_free(&missing);
 }

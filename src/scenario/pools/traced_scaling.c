@@ -31,7 +31,7 @@ void traced_scaling_drop(struct read_context *in, const struct workload *workloa
             map_put(&histories, (uintptr_t)(*node)->name, arena_new(&arena, struct node_history, 1));
     struct trace_cursor *cursor = trace_open(workload->trace);
     for (const struct trace_event *event; (event = trace_next(cursor));) {
-        if (event->kind == TRACE_POD || event->kind == TRACE_POD_DELETE)
+        if (!trace_event_is_of_node(event))
             continue;
         symbol name = catalog_find(in->catalog, event->name);
         struct node_history *history = map_get(&histories, (uintptr_t)name);

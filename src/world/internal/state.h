@@ -4,6 +4,7 @@
 #include "world/event_queue.h"
 #include "world/internal/attachments.h"
 #include "world/internal/feed.h"
+#include "world/internal/images.h"
 #include "world/internal/quotas.h"
 #include "world/internal/wait_reasons.h"
 #include "world/world.h"
@@ -74,6 +75,7 @@ struct world {
     struct wait_reasons wait_reasons;
     struct usage usage;
     struct attachments attachments;
+    struct images images;
     VEC(struct rejected_pod) rejected_pods;
     struct timer kubelet_retry;
 
@@ -132,6 +134,9 @@ void add_listed_pod(struct world *world, const struct listed_pod *listed, int64_
 void instance_arrive(struct world *world, const struct trace_event *event);
 void machine_add_static_pods(struct world *world, const struct machine *machine);
 
+/* pod_update.c */
+void apply_traced_update(struct world *world, const struct trace_event *event);
+
 /* jobs.c */
 uint64_t jobs_assign(struct world *world, const struct pod_instance *instance);
 
@@ -159,6 +164,8 @@ void instance_start(struct world *world, struct pod_instance *instance, struct n
 int64_t instance_run_time_us(const struct world *world, const struct pod_instance *instance);
 /* TIME_NEVER only cancels the completion. */
 void instance_complete_at(struct world *world, struct pod_instance *instance, int64_t time_us);
+/* Call this after a running pod has been given an earlier activeDeadlineSeconds. */
+void instance_shorten_deadline(struct world *world, struct pod_instance *instance);
 /* Starts the containers of a bound pod whose node is back, or whose disks have been attached. */
 void instance_boot_again(struct world *world, struct pod_instance *instance);
 /* Ends a pod that the kubelet has failed. Only a controller replaces such a pod. */

@@ -184,7 +184,7 @@ static void keep_events(struct trace_cut *cut, void *context)
                          (uintptr_t)(is_pod ? event.on_node : catalog_find(cut->builder->in->catalog, event.name)));
         struct candidate job = is_pod ? job_of(&cut->original, row) : (struct candidate){0};
         bool is_kept = is_pod && !follows_node(row) ? map_get(&sample->jobs, job.identity) != NULL
-                                                    : has_node || event.kind == TRACE_POD_DELETE;
+                                                    : has_node || trace_event_refers_to_pod(&event);
         event.on_node = has_node ? event.on_node : NULL;
         if (is_kept)
             trace_cut_keep(cut, event);

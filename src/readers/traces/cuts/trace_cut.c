@@ -42,10 +42,9 @@ void trace_cut_keep(struct trace_cut *cut, struct trace_event event)
             note_pod(cut, event.spec, event.name);
         return;
     }
-    if (event.kind == TRACE_POD_DELETE &&
-        !map_get(&cut->names, event.namespace
-                                  ? pod_identity(&(struct pod_spec){.namespace = event.namespace}, event.name)
-                                  : hash_text(0, event.name)))
+    symbol namespace = trace_event_refers_to_pod(&event) ? trace_event_namespace(&event) : NULL;
+    if (trace_event_refers_to_pod(&event) &&
+        !map_get(&cut->names, hash_text(namespace ? hash_text(0, namespace) : 0, event.name)))
         return;
     if (event.kind == TRACE_POD && *event.after)
         event.after = remaining_parents(cut, &event);

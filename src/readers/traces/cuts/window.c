@@ -81,26 +81,44 @@ static void apply_pod_event(const struct trace_cut *cut, struct past *past, cons
     map_put(&past->last_by_name, hash_text(0, event->name), GSIZE_TO_POINTER(past->pods.count));
 }
 
-/* A deletion applies to the oldest pod of that name. If the trace has none, it may be meant for a pod in the cluster's
- * files, and is then moved to time zero. */
-static void apply_deletion(struct trace_cut *cut, struct past *past, struct trace_event event)
+static void apply_deletion(struct past *past, struct earlier_pod *pod, int64_t time_us)
 {
+    pod->end_us = 0;
+    int64_t *end_us = map_get(&past->ends, pod_identity(pod->event.spec, pod->event.name));
+    if (end_us)
+        *end_us = time_us;
+}
+
+static void apply_update(struct trace_event *arrival, const struct trace_event *update)
+{
+    if (!update->keeps_spec)
+        arrival->spec = update->spec;
+    if (!update->keeps_spec || update->millicpu != FROM_SPEC)
+        arrival->millicpu = update->millicpu;
+    if (!update->keeps_spec || update->memory_bytes != FROM_SPEC)
+        arrival->memory_bytes = update->memory_bytes;
+}
+
+/* A deletion or an update applies to the oldest pod of that name. If the trace has none, it may be meant for a pod in
+ * the cluster's files, and is then moved to time zero. */
+static void apply_to_earlier_pod(struct trace_cut *cut, struct past *past, struct trace_event event)
+{
+    symbol namespace = trace_event_namespace(&event);
     struct earlier_pod *found = NULL;
     for (size_t at = GPOINTER_TO_SIZE(map_get(&past->last_by_name, hash_text(0, event.name))); at;
          at = past->pods.items[at - 1].previous_of_name) {
         struct earlier_pod *pod = &past->pods.items[at - 1];
-        found = pod->end_us && (!event.namespace || pod->event.spec->namespace == event.namespace) ? pod : found;
+        found = pod->end_us && (!namespace || pod->event.spec->namespace == namespace) ? pod : found;
     }
-    if (found) {
-        found->end_us = 0;
-        int64_t *end_us = map_get(&past->ends, pod_identity(found->event.spec, event.name));
-        if (end_us)
-            *end_us = event.time_us;
+    if (found && event.kind == TRACE_POD_UPDATE)
+        apply_update(&found->event, &event);
+    else if (found)
+        apply_deletion(past, found, event.time_us);
+    if (found)
         return;
-    }
     event.time_us = 0;
     FOR_EACH (listed, cut->builder->objects->pods)
-        if (strcmp(listed->name, event.name) == 0 && (!event.namespace || listed->spec->namespace == event.namespace))
+        if (strcmp(listed->name, event.name) == 0 && (!namespace || listed->spec->namespace == namespace))
             trace_cut_keep(cut, event);
 }
 
@@ -171,7 +189,7 @@ static bool names_lost_node(struct past *past, const struct trace_event *event, 
         past, event->kind == TRACE_POD ? event->on_node : catalog_find(catalog, event->name));
     if (node && event->kind == TRACE_NODE_JOIN)
         node->exists_until_us = TIME_NEVER;
-    return event->kind != TRACE_POD_DELETE && node && node->exists_until_us <= past->window->from_us;
+    return !trace_event_refers_to_pod(event) && node && node->exists_until_us <= past->window->from_us;
 }
 
 static void keep_events(struct trace_cut *cut, void *context)
@@ -183,8 +201,8 @@ static void keep_events(struct trace_cut *cut, void *context)
     while ((event = trace_next(cursor)) && event->time_us < window->from_us) {
         if (event->kind == TRACE_POD)
             apply_pod_event(cut, &past, event);
-        else if (event->kind == TRACE_POD_DELETE)
-            apply_deletion(cut, &past, *event);
+        else if (trace_event_refers_to_pod(event))
+            apply_to_earlier_pod(cut, &past, *event);
         else
             apply_node_event(cut, &past, event);
     }
