@@ -8,7 +8,10 @@ const int percentile_ranks[PERCENTILES] = {0, 50, 90, 99, 100};
 /* The pods of one row of the trace, while they run. */
 struct running_row {
     struct amounts requests;
-    symbol namespace;
+    struct amounts excess_time; /* The resource-seconds by which earlier sizes exceeded the present one. */
+    const struct pod_spec *spec;
+    char *unplaceable_name; /* Its name while no node could run it, and otherwise NULL. */
+    size_t number;          /* In order of arrival. */
     uint64_t name;
     int64_t start_us, end_us;
     GSequenceIter *position;
@@ -34,7 +37,8 @@ struct profiler {
     struct trace_profile *profile;
     int64_t now_us;
     struct amounts requested;
-    GSequence *running; /* Sorted by end time. */
+    size_t rows, first_unplaceable; /* How many rows have arrived, and the number of the first that no node can run. */
+    GSequence *running;             /* Sorted by end time. */
     /* Maps a name's hash to a GList of the rows with that name. It is kept only if the trace deletes pods. */
     struct map running_by_name;
     struct value_counts distributions[POD_MEASURES];
@@ -81,18 +85,18 @@ static bool has_a_node(const struct profiler *profiler, const struct pod_spec *s
     return false;
 }
 
-/* Counts the event's pods as unplaceable if no node could run them. The answer is cached by spec and requests. */
-static void check_fit(struct profiler *profiler, const struct trace_event *event, struct amounts requests)
+/* Returns whether some node could run the pod, or there are no nodes. The answer is cached by spec and requests. */
+static bool is_placeable(struct profiler *profiler, const struct pod_spec *spec, struct amounts requests)
 {
     enum { HAS_NODE = 1, HAS_NO_NODE };
-    uint64_t key = XXH3_64bits_withSeed(&requests, sizeof requests, event->spec->index);
+    if (!profiler->nodes.count)
+        return true;
+    uint64_t key = XXH3_64bits_withSeed(&requests, sizeof requests, spec->index);
     size_t fit = GPOINTER_TO_SIZE(map_get(&profiler->fit_cache, key));
     if (!fit)
         map_put(&profiler->fit_cache, key,
-                GSIZE_TO_POINTER(fit = has_a_node(profiler, event->spec, requests) ? HAS_NODE : HAS_NO_NODE));
-    if (fit == HAS_NO_NODE && !profiler->profile->unplaceable_pods)
-        profiler->profile->first_unplaceable = g_strdup(event->name);
-    profiler->profile->unplaceable_pods += fit == HAS_NO_NODE ? trace_event_pods(event) : 0;
+                GSIZE_TO_POINTER(fit = has_a_node(profiler, spec, requests) ? HAS_NODE : HAS_NO_NODE));
+    return fit == HAS_NODE;
 }
 
 static void count_value(struct value_counts *counts, int64_t value, size_t pods)
@@ -136,10 +140,20 @@ static void end_row(struct profiler *profiler, struct running_row *row, int64_t 
     for (size_t kind = 0; kind < AMOUNT_KINDS; kind++) {
         profiler->requested.of[kind] -= row->requests.of[kind];
         profile->mean.of[kind] +=
-            row->requests.of[kind] * (span_us ? (double)(MIN(end_us, span_us) - row->start_us) / (double)span_us : 1);
+            row->requests.of[kind] * (span_us ? (double)(MIN(end_us, span_us) - row->start_us) / (double)span_us : 1) +
+            (span_us ? row->excess_time.of[kind] / to_seconds(span_us) : 0);
         profile->resource_time.of[kind] +=
-            end_us == TIME_NEVER ? 0 : row->requests.of[kind] * to_seconds(end_us - row->start_us);
+            end_us == TIME_NEVER
+                ? 0
+                : row->requests.of[kind] * to_seconds(end_us - row->start_us) + row->excess_time.of[kind];
     }
+    if (row->unplaceable_name && (!profile->unplaceable_pods || row->number < profiler->first_unplaceable)) {
+        g_free(profile->first_unplaceable);
+        profile->first_unplaceable = g_strdup(row->unplaceable_name);
+        profiler->first_unplaceable = row->number;
+    }
+    profile->unplaceable_pods += row->unplaceable_name ? pods : 0;
+    g_free(row->unplaceable_name);
     if (end_us == TIME_NEVER)
         profile->endless_pods += pods;
     else
@@ -179,10 +193,11 @@ static void add_pods(struct profiler *profiler, const struct trace_event *event)
     struct pod_requests requests = trace_event_requests(event);
     size_t pods = trace_event_pods(event);
     struct running_row *row = g_new(struct running_row, 1);
-    *row = (struct running_row){amounts_of_pod(requests), event->spec->namespace, hash_text(0, event->name),
-                                event->time_us, time_after(event->time_us, event->duration_us)};
-    if (profiler->nodes.count)
-        check_fit(profiler, event, row->requests);
+    *row = (struct running_row){amounts_of_pod(requests),   .spec = event->spec,
+                                .number = profiler->rows++, .name = hash_text(0, event->name),
+                                .start_us = event->time_us, .end_us = time_after(event->time_us, event->duration_us)};
+    if (!is_placeable(profiler, event->spec, row->requests))
+        row->unplaceable_name = g_strdup(event->name);
     for (size_t kind = 0; kind < AMOUNT_KINDS; kind++)
         profiler->requested.of[kind] += row->requests.of[kind] *= (double)pods;
     count_value(&profiler->distributions[POD_MEASURE_CPU], requests.cpu.amount, pods);
@@ -197,12 +212,31 @@ static void add_pods(struct profiler *profiler, const struct trace_event *event)
                 g_list_append(map_get(&profiler->running_by_name, row->name), row));
 }
 
-static void delete_pod(struct profiler *profiler, const struct trace_event *event)
+static void update_row(struct profiler *profiler, struct running_row *row, struct trace_event event)
 {
+    row->spec = event.spec = event.keeps_spec ? row->spec : event.spec;
+    struct amounts updated = amounts_of_pod(trace_event_requests(&event));
+    const bool changes[] = {[AMOUNT_CPU] = !event.keeps_spec || event.millicpu != FROM_SPEC,
+                            [AMOUNT_MEMORY] = !event.keeps_spec || event.memory_bytes != FROM_SPEC};
+    for (size_t kind = 0; kind < COUNT_OF(changes); kind++) {
+        double growth = changes[kind] ? updated.of[kind] - row->requests.of[kind] : 0;
+        row->excess_time.of[kind] -= growth * to_seconds(event.time_us - row->start_us);
+        row->requests.of[kind] += growth;
+        profiler->requested.of[kind] += growth;
+    }
+    if (row->unplaceable_name && is_placeable(profiler, row->spec, row->requests))
+        g_clear_pointer(&row->unplaceable_name, g_free);
+}
+
+static void delete_or_update(struct profiler *profiler, const struct trace_event *event)
+{
+    symbol namespace = trace_event_namespace(event);
     GList *same_name = map_get(&profiler->running_by_name, hash_text(0, event->name));
-    while (same_name && event->namespace && ((struct running_row *)same_name->data)->namespace != event->namespace)
+    while (same_name && namespace && ((struct running_row *)same_name->data)->spec->namespace != namespace)
         same_name = same_name->next;
-    if (same_name)
+    if (same_name && event->kind == TRACE_POD_UPDATE)
+        update_row(profiler, same_name->data, *event);
+    else if (same_name)
         end_row(profiler, same_name->data, event->time_us);
 }
 
@@ -233,8 +267,8 @@ void trace_profile_build(struct trace_profile *profile, const struct scenario *s
             end_instant(&profiler, event->time_us);
         if (event->kind == TRACE_POD)
             add_pods(&profiler, event);
-        else if (event->kind == TRACE_POD_DELETE)
-            delete_pod(&profiler, event);
+        else if (trace_event_refers_to_pod(event))
+            delete_or_update(&profiler, event);
         else if (event->kind == TRACE_NODE_FAIL || event->kind == TRACE_NODE_RECOVER ||
                  event->kind == TRACE_NODE_REMOVE)
             follow_node(&profiler, event);

@@ -6,16 +6,49 @@ import random
 
 from support.audit_logs import (AuditTest, as_aks_row, as_gke, bind, cloud_exports, create, entry, node, pod, run,
                                 stamp, stored)
-from support.program import RECORDINGS
-from support.recordings import at_request_level, documents, lines
+from support.program import RECORDINGS, ROOT
+from support.recordings import at_request_level, documents, lines, seconds
 
 NOT_READY = {"key": "node.kubernetes.io/not-ready", "effect": "NoSchedule"}
 UNREACHABLE = {"key": "node.kubernetes.io/unreachable", "effect": "NoSchedule"}
+SAMPLES = ROOT / "tests/faults/recordings"
 OUTCOMES = "node, arrived_s, bound_s, ended_s, outcome"
 
 
 def real_log():
     return list(documents(RECORDINGS / "default/audit.jsonl.gz"))
+
+
+class Samples(AuditTest):
+    def sample(self, name, **options):
+        return self.replay("--trace", SAMPLES / name, **options)
+
+    def test_each_sample_gives_its_right_value(self):
+        for name in "aks.json", "gke.json":
+            self.assertEqual(self.sample(name, columns="node, bound_s"), {"first": ("n1", 1)})
+        self.assertEqual(self.sample("deletecollection.jsonl", columns="bound_s, ended_s"),
+                         {"first": (1, 150), "stuck": (None, 60), "next": (200, None), "last": (900, None)})
+        self.assertEqual(self.sample("without-node-status.jsonl"), {"p": 30, "q": 300})
+        self.assertEqual(self.sample("resize-up.jsonl.gz", columns="cpu, outcome"),
+                         {"grows": (3, "running"), "later": (2, "pending"), "last": (1, "running")})
+        self.sample("partial-reply.json")
+        self.assertEqual(self.warnings.count("did not answer"), 1)
+
+    def test_pods_are_bound_when_the_real_scheduler_bound_them(self):
+        """tests/conformance/changes.py recorded this log."""
+        events = list(documents(SAMPLES / "changes.jsonl.gz"))
+        start = min(seconds(event["stageTimestamp"]) for event in events)
+        real = {event["objectRef"]["name"]: seconds(event["requestReceivedTimestamp"]) - start
+                for event in events if event["objectRef"].get("subresource") == "binding"}
+        self.assertEqual(len(real), 12)
+        for level in list, at_request_level:
+            log = "--trace", self.write("audit.log", lines(level(events)))
+            bound = self.replay(*log)
+            self.assertRegex(self.warnings, "^warning: no policy could place [^;\n]* default/homeless [^;\n]*\n$")
+            self.assertEqual({name for name in bound if bound[name] is None}, {"stuck", "homeless"})
+            for name, time in real.items():
+                self.assertAlmostEqual(bound[name], time, delta=0.3, msg=name)
+            self.assertEqual(self.json("verify", *log)["agreed"], len(real))
 
 
 class Collections(AuditTest):
@@ -26,7 +59,8 @@ class Collections(AuditTest):
                        entry(60, "deletecollection", "pods" + query, {"gracePeriodSeconds": 0}, response,
                              stageTimestamp=stamp(62), **more),
                        create(61, pod("new", 9, {"app": "stuck"})))
-        return {name: end for name, end in self.replay(*log, "--set", "pods.shutdown=0", columns="ended_s").items() if end}
+        ends = self.replay(*log, "--set", "pods.shutdown=0", columns="ended_s")
+        return {name: end for name, end in ends.items() if end}
 
     def test_selectors_choose_the_pods(self):
         for query, names in {"": "web stuck bare", "?labelSelector=app%3Dstuck": "stuck",
@@ -41,11 +75,13 @@ class Collections(AuditTest):
     def test_a_response_lists_the_pods(self):
         item = stored(pod("stuck", 9, {"app": "stuck"}), 2)
         del item["kind"]
-        self.assertEqual(self.ends("?fieldSelector=status.podIP%3D", {"kind": "PodList", "items": [item]}), {"stuck": 60})
+        self.assertEqual(self.ends("?fieldSelector=status.podIP%3D", {"kind": "PodList", "items": [item]}),
+                         {"stuck": 60})
         self.assertEqual(self.ends("", {"kind": "PodList", "items": None}), {})
 
     def test_a_field_that_podsim_lacks_is_refused(self):
-        log = self.log(*run(1, pod("p")), entry(9, "deletecollection", "pods?fieldSelector=spec.serviceAccountName%3Dx"))
+        log = self.log(*run(1, pod("p")),
+                       entry(9, "deletecollection", "pods?fieldSelector=spec.serviceAccountName%3Dx"))
         self.refused("spec.serviceAccountName", "run", *log)
         self.assertEqual(self.replay(*log, "--skip-unknown", columns="outcome"), {"p": "running"})
 
@@ -113,8 +149,9 @@ class Clouds(AuditTest):
     def test_gke_s_failures_dry_runs_and_late_creations(self):
         dry = stored(pod("dry"), 5)
         del dry["metadata"]["resourceVersion"]
-        events = [create(0, node("a")), create(5, pod("dry"), response=dry), {**create(6, pod("refused")),
-                  "responseStatus": {"code": 403}}, bind(10, "p"), create(10.02, pod("p"), response=stored(pod("p"), 10))]
+        events = [create(0, node("a")), create(5, pod("dry"), response=dry),
+                  create(6, pod("refused"), responseStatus={"code": 403}),
+                  bind(10, "p"), create(10.02, pod("p"), response=stored(pod("p"), 10))]
         log = "--trace", self.write("gke.json", json.dumps([as_gke(event) for event in events]))
         self.assertEqual(self.replay(*log), {"p": 10})
         self.assertEqual(self.json("verify", *log)["agreed"], 1)

@@ -116,7 +116,7 @@ class History(ProgramTest):
         for server, said in ("thanos", "is down"), ("victoria", "isPartial"):
             self.assertIn(said, self.fetch(f"http://{self.address}/{server}", server, 1))
             self.assertEqual(os.listdir(self.folder / server), [])
-        self.assertEqual((self.forms[0]["partial_response"], self.forms[0]["deny_partial_response"]), (["false"], ["1"]))
+        self.assertEqual(self.forms[0]["partial_response"] + self.forms[0]["deny_partial_response"], ["false", "1"])
 
     def test_what_is_stored_is_asked_for_with_a_list_of_labels(self):
         self.fetch(f"http://{self.address}", "h", 0)

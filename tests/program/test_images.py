@@ -13,7 +13,8 @@ class Images(AuditTest):
 
     def second_node(self, arrival_s=60, known=LARGE, on_b=(), *flags):
         nodes = [node("a"), node("b", images=on_b), node("full", 0, images=[("ml:1", known)] if known else [])]
-        templates = [{"kind": "PodTemplate", "metadata": {"name": name}, "template": pod(name, "200m", image="ml:1", **spec)}
+        templates = [{"kind": "PodTemplate", "metadata": {"name": name},
+                      "template": pod(name, "200m", image="ml:1", **spec)}
                      for name, spec in (("first", {"nodeSelector": ON_B}), ("second", {}))]
         trace = self.write("trace.csv", f"time,name,template\n1,first,first\n{arrival_s},second,second\n")
         return self.replay("--cluster", self.write("c.json", lines(nodes + templates)), "--trace", trace, *flags,
@@ -41,14 +42,16 @@ class Images(AuditTest):
                         *run(60, pod("second", "200m", image="ml:1"), second_on), nodes="ab")
 
     def status(self, second, name):
-        return entry(second, "patch", f"nodes/{name}/status", {"status": {"images": [{"names": ["ml:1"], "sizeBytes": LARGE}]}})
+        return entry(second, "patch", f"nodes/{name}/status",
+                     {"status": {"images": [{"names": ["ml:1"], "sizeBytes": LARGE}]}})
 
     def test_verify_goes_by_the_recorded_status_alone(self):
         self.assertEqual(self.json("verify", *self.recorded("a", self.status(90, "b")))["agreed"], 2)
         self.assertEqual(self.json("verify", *self.recorded("b", self.status(30, "b")))["agreed"], 2)
 
     def test_a_replay_takes_only_sizes_from_later_statuses_and_convert_keeps_them(self):
-        log = self.recorded("a", self.status(30, "a"), entry(40, "patch", "nodes/a", {"metadata": {"labels": {"x": "y"}}}))
+        log = self.recorded("a", self.status(30, "a"),
+                            entry(40, "patch", "nodes/a", {"metadata": {"labels": {"x": "y"}}}))
         self.assertEqual(self.replay(*log, columns="node")["second"], "b")
         log = self.recorded("a", self.status(90, "a"), create(95, pod("last")))
         self.podsim("convert", *log, "-o", "native")

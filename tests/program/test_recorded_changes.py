@@ -14,7 +14,8 @@ def resize_requests(cpu):
     container = {"name": "c", "resources": cpu_of(cpu)}
     path = "/spec/containers/0/resources"
     return {"update": ("update", stored(pod("p", cpu))),
-            "strategic": ("patch", {"spec": {"$setElementOrder/containers": [{"name": "c"}], "containers": [container]}}),
+            "strategic": ("patch", {"spec": {"$setElementOrder/containers": [{"name": "c"}],
+                                             "containers": [container]}}),
             "merge": ("patch", {"spec": {"containers": [{**container, "image": "app:1", "command": ["x"]}]}}),
             "apply": ("patch", {"apiVersion": "v1", **pod("p", cpu)}),
             "JSON": ("patch", [{"op": "test", "path": "/metadata/uid", "value": "p"},
@@ -164,9 +165,16 @@ class OtherChanges(AuditTest):
         tainted = create(0, node("a", taints=[{"key": "gpu", "effect": "NoSchedule"}]))
         for request in ({"spec": {"tolerations": [toleration]}},
                         [{"op": "add", "path": "/spec/tolerations/-", "value": toleration}]):
-            log = self.log(tainted, create(10, pod("p")), entry(70, "patch", "pods/p", request), bind(71, "p"), nodes=())
+            log = self.log(tainted, create(10, pod("p")), entry(70, "patch", "pods/p", request), bind(71, "p"),
+                           nodes=())
             self.assertEqual(self.replay(*log), {"p": 70})
             self.assertEqual(self.json("verify", *log)["agreed"], 1)
+
+    def test_an_edit_that_is_logged_after_the_binding_that_it_allowed(self):
+        edit = entry(70, "patch", "pods/p/resize", resize_requests(1)["JSON"][1], stageTimestamp=stamp(70.02))
+        log = self.log(create(10, pod("p", 9)), edit, bind(70.01, "p"))
+        self.assertEqual(self.json("verify", *log)["agreed"], 1)
+        self.assertNotIn("No node", self.podsim("check", *log).stdout)
 
     def test_a_label_that_is_removed_no_longer_repels(self):
         term = {"topologyKey": "kubernetes.io/hostname", "labelSelector": {"matchLabels": {"x.io/role": "leader"}}}
@@ -182,7 +190,8 @@ class OtherChanges(AuditTest):
     def test_a_new_deadline_ends_the_pod(self):
         log = self.log(*run(10, pod("p", 3, terminationGracePeriodSeconds=0)), create(20, pod("later", 2)),
                        entry(30, "patch", "pods/p", {"spec": {"activeDeadlineSeconds": 90}}))
-        self.assertEqual(self.replay(*log, columns="bound_s, outcome"), {"p": (10, "failed"), "later": (100, "running")})
+        self.assertEqual(self.replay(*log, columns="bound_s, outcome"),
+                         {"p": (10, "failed"), "later": (100, "running")})
 
     def test_a_response_that_is_logged_late_undoes_nothing(self):
         small, large = (stored(pod("p", cpu, nodeName="a"), 10) for cpu in (1, 3))
@@ -190,6 +199,10 @@ class OtherChanges(AuditTest):
                        entry(20.001, "patch", "pods/p", {}, small, requestReceivedTimestamp=stamp(19.9)),
                        create(30, pod("later", 2)))
         self.assertIsNone(self.replay(*log)["later"])
+
+    def test_a_patch_cannot_double_a_pod_without_end(self):
+        doubling = [{"op": "copy", "from": "/spec/containers", "path": f"/spec/containers/0/x{i}"} for i in range(99)]
+        self.assertEqual(self.replay(*self.log(*run(10, pod("p")), entry(20, "patch", "pods/p", doubling))), {"p": 10})
 
     def test_a_patch_that_does_not_fit_is_reported(self):
         self.replay(*self.log(*run(10, pod("p")), entry(20, "patch", "pods/p/resize", [
@@ -210,6 +223,10 @@ class NativeUpdates(AuditTest):
         trace = self.trace("50,pod-update,p,500m,,")
         self.assertEqual(self.replay(*trace, "--set", "workload.from=60", columns="cpu"), {"p": 0.5, "later": 2})
         self.assertEqual(self.replay(*trace, "--load", "2", "--until", "2h", columns="cpu")["p~2"], 0.5)
+
+    def test_check_counts_each_size_for_its_time(self):
+        report = self.podsim("check", *self.trace("50,pod-update,p,1,,", "60,pod-update,later,5,,")).stdout
+        self.assertRegex(report, r"CPU +4.5 +6 ")
 
     def test_bad_updates_are_refused(self):
         self.refused("no pod is called q", "run", *self.trace("50,pod-update,q,1,,"))

@@ -85,7 +85,8 @@ def as_gke(event, cluster="prod"):
             payload[key] = {"@type": f"core.k8s.io/v1.{body['kind']}" if "kind" in body else "k8s.io/Patch", **body}
     return {"insertId": event["auditID"], "logName": "projects/p/logs/cloudaudit.googleapis.com%2Factivity",
             "operation": {"id": event["auditID"], "first": True, "last": True}, "protoPayload": payload,
-            "resource": {"type": "k8s_cluster", "labels": {"cluster_name": cluster, "location": "l", "project_id": "p"}},
+            "resource": {"type": "k8s_cluster",
+                         "labels": {"cluster_name": cluster, "location": "l", "project_id": "p"}},
             "timestamp": event["requestReceivedTimestamp" if event["verb"] == "create" else "stageTimestamp"]}
 
 

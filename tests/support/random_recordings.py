@@ -64,6 +64,10 @@ class RandomRecording:
         status.update(phase="Running", startTime=stamp(second),
                       conditions=[{"type": "PodScheduled", "status": "True", "lastTransitionTime": stamp(second)}])
         self.note(second, "update", pod)
+        for _ in range(dice.pick(0, 0, 1, 3)):
+            second = max(second, 0) + dice.randint(5, 200)
+            self.edit(pod)
+            self.note(second, "update", pod)
         second = max(second, 0) + dice.randint(30, 2000)
         if self.owner_kind(pod) == "Job":
             status.update(phase="Succeeded",
@@ -78,6 +82,18 @@ class RandomRecording:
         second += dice.pick(2, 9)
         meta.update(deletionTimestamp=stamp(second), deletionGracePeriodSeconds=0)
         self.note(second, "delete", pod)
+
+    def edit(self, pod):
+        spec, change = pod["spec"], self.dice.pick("size", "size", "label", "toleration", "deadline")
+        if change == "size":
+            requests = spec["containers"][0].setdefault("resources", {}).setdefault("requests", {})
+            requests["cpu"] = self.dice.pick("50m", "700m", "3")
+        elif change == "label":
+            pod["metadata"].setdefault("labels", {})["app"] = self.dice.pick("web", "cache", "debug")
+        elif change == "toleration":
+            spec.setdefault("tolerations", []).append({"operator": "Exists"})
+        else:
+            spec["activeDeadlineSeconds"] = 400
 
     def audit_events(self, surroundings=()):
         """What happened before the start shows as one update of each object."""

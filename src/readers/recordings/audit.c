@@ -68,6 +68,15 @@ static bool deletes(const struct entry *entry)
     return g_str_has_prefix(entry->verb, "delete");
 }
 
+/* Returns whether the request may change the pod's spec or labels. */
+static bool is_edit(const struct entry *entry)
+{
+    return !deletes(entry) && !is(entry->subresource, "status") &&
+           !doc_at(entry->response, "metadata.deletionTimestamp") && entry->request &&
+           (entry->request->kind == DOC_LIST || doc_get(entry->request, "spec") ||
+            doc_at(entry->request, "metadata.labels"));
+}
+
 /* Moves the observation to when its request arrived, if the entry says. */
 static void date_by_arrival(struct read_context *in, const struct entry *entry, struct observation *observation)
 {
@@ -120,8 +129,9 @@ static void read_pod(struct audit_reader *audit, const struct entry *entry)
         observation.flags |= observation.base.version || doc_get(entry->event, "requestURI") ? 0 : OBSERVED_UNSTORED;
     }
     /* Date a creation or a binding by when its request arrived. That is the closest that the log comes to the time of
-     * the scheduler's decision. Also, a pod may be bound before the entry for its creation is complete. */
-    if (is(entry->verb, "create") && !is(entry->subresource, "eviction"))
+     * the scheduler's decision. Also, a pod may be bound before the entry for its creation is complete. The same goes
+     * for the entry of an edit that lets it be bound. */
+    if ((is(entry->verb, "create") && !is(entry->subresource, "eviction")) || is_edit(entry))
         date_by_arrival(in, entry, &observation.base);
     if (is(entry->subresource, "binding")) {
         observation.node =

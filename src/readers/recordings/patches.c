@@ -4,6 +4,9 @@
 
 #include "base/vec.h"
 
+/* The most values that one operation may copy or move. Without a limit, each operation could double the object. */
+enum { COPY_LIMIT = 1000 };
+
 const struct doc *patch_entry(const struct doc *map, const char *key)
 {
     DOC_EACH (entry, map && map->kind == DOC_MAP ? map : NULL)
@@ -135,6 +138,14 @@ static void insert(struct target target, struct doc *value)
     }
 }
 
+static size_t size_of(const struct doc *doc)
+{
+    size_t size = 1;
+    DOC_EACH (child, doc)
+        size += size_of(child);
+    return size;
+}
+
 static bool apply_operation(struct arena *arena, struct doc *object, const struct doc *operation)
 {
     const char *name = doc_text_at(operation, "op");
@@ -143,7 +154,7 @@ static bool apply_operation(struct arena *arena, struct doc *object, const struc
         return true;
     if (g_strv_contains(NAMES("move", "copy"), name)) {
         struct target source = find_target(arena, object, doc_text_at(operation, "from"));
-        if (!(value = source.value))
+        if (!(value = source.value) || size_of(value) > COPY_LIMIT)
             return false;
         if (strcmp(name, "move") == 0)
             doc_detach(source.parent, source.value);
