@@ -3,9 +3,10 @@
 import copy
 import json
 import random
+import re
 
-from support.audit_logs import (AuditTest, as_aks_row, as_gke, bind, cloud_exports, create, entry, node, pod, run,
-                                stamp, stored)
+from support.audit_logs import (AuditTest, as_aks_row, as_csv, as_gke, bind, cloud_exports, create, entry, node, pod,
+                                run, stamp, stored)
 from support.program import RECORDINGS, ROOT
 from support.recordings import at_request_level, documents, lines, seconds
 
@@ -118,12 +119,14 @@ class WithoutNodeStatus(AuditTest):
                          [["52.5", "node-fail"], ["200", "node-recover"]])
 
     def test_the_real_log_keeps_its_node_failures(self):
-        whole = at_request_level(real_log())
+        whole = real_log()
         cut = [event for event in whole
                if (event["objectRef"]["resource"], event["objectRef"].get("subresource")) != ("nodes", "status")]
         counts = [self.json("check", "--trace", self.write("audit.log", lines(events)))["trace"]["events"]
-                  for events in (whole, cut)]
+                  for events in (whole, cut, at_request_level(whole), at_request_level(cut))]
         self.assertEqual(counts[0], counts[1])
+        self.assertEqual(counts[2], counts[3])
+        self.assertEqual(counts[3]["node-fail"], 2)
         self.assertEqual(counts[1]["node-fail"], 2)
 
     def test_gpus_that_the_log_cannot_show_come_from_a_dump(self):
@@ -169,6 +172,15 @@ class Clouds(AuditTest):
         rows[1]["ResponseObject"] = rows[2]["RequestObject"] = "skipped-too-big-size-object"
         self.assertEqual(self.replay("--trace", self.write("aks.json", lines(rows))), {"p": 1})
         self.assertIn("1 writes", self.warnings)
+
+    def test_the_portal_s_dates_are_read_unless_they_are_ambiguous(self):
+        text = as_csv([as_aks_row(event, json.dumps) for event in (create(0, node("a")), create(7, pod("p")))])
+
+        def dated(day):
+            return "--trace", self.write("aks.csv", re.sub(r"2026-03-01T([0-9:]+)\.0+Z", rf'"{day}, \1.000 AM"', text))
+
+        self.assertEqual(self.replay(*dated("3/25/2026")), {"p": 7})
+        self.refused("its day or its month first", "run", *dated("3/1/2026"))
 
     def test_two_clusters_and_the_wrong_flag_are_refused(self):
         log = self.write("gke.json", lines(as_gke(create(0, pod("p")), name) for name in ("prod", "test")))

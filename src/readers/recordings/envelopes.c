@@ -155,7 +155,17 @@ static void visit_row(void *context, const struct table_row *row)
 static void visit_aks_row(void *context, const struct table_row *row)
 {
     struct envelope_reader *reader = context;
-    visit_aks_record(reader, aks_record_of_row(&reader->arena, row));
+    const struct doc *record = aks_record_of_row(&reader->arena, row);
+    const char *time =
+        doc_text_at(record, doc_get(record, "StageReceivedTime") ? "StageReceivedTime" : "TimeGenerated");
+    /* The portal writes dates in the style of the browser's language. */
+    if (doc_get(record, "Verb") &&
+        date_parse(time, &(enum date_order){DATE_ORDER_UNKNOWN}, &(int64_t){0}) == DATE_AMBIGUOUS)
+        error_at(row->err, row->where,
+                 "export the table with 'az monitor log-analytics query', which writes dates like 2026-01-31T09:30:00Z",
+                 "the time '%s' could have its day or its month first", time);
+    else
+        visit_aks_record(reader, record);
 }
 
 /* Reads CloudWatch's export to S3, which has one entry on each line, with its time in front. */

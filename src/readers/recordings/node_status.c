@@ -57,6 +57,9 @@ void node_status_check_resources(struct read_context *in, const struct objects *
     struct map nodes = {0};
     FOR_EACH (node, recording->nodes)
         map_put(&nodes, (uintptr_t)node->name, node);
+    /* A dump shows all that its nodes have. */
+    FOR_EACH (node, objects->nodes)
+        map_remove(&nodes, (uintptr_t)(*node)->name);
     FOR_EACH (pod, recording->pods) {
         const struct recorded_node *node = pod->binding_is_seen ? map_get(&nodes, (uintptr_t)pod->node) : NULL;
         int resource = node ? missing_resource(in->catalog, pod, node) : -1;

@@ -19,6 +19,6 @@ struct taint_patch {
 bool node_status_follow_taints(struct arena *arena, struct doc *node, struct taint_patch patch);
 
 /* Sets an error if a pod was bound to a node that never shows a resource which the pod asks for, such as the GPUs that
- * a device plugin adds after the node has registered. With --skip-unknown it warns. */
+ * a device plugin adds after the node has registered. With --skip-unknown it warns. `objects` is the dump. */
 void node_status_check_resources(struct read_context *in, const struct objects *objects,
                                  const struct recording *recording);

@@ -111,7 +111,7 @@ static struct target find_target(struct arena *arena, struct doc *object, const 
     struct target target = {.value = object};
     for (int depth = 0; *pointer == '/' && depth < 16; depth++) {
         const char *token = take_token(arena, &pointer);
-        if (!target.value && target.parent->kind != DOC_MAP)
+        if (!target.value && (!target.parent || target.parent->kind != DOC_MAP))
             return (struct target){0};
         struct doc *parent = target.value
                                  ? target.value

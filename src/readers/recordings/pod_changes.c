@@ -46,8 +46,11 @@ static void remove_if_empty(struct doc *pod, const char *section, const char *ke
 /* Removes what pod_doc_reduce would not keep from the mutable fields of a pod or a merge patch. */
 static void prune(const struct catalog *catalog, struct doc *pod)
 {
-    if (!catalog->keeps_annotations)
-        keep_only(doc_at(pod, "metadata.annotations"), pod_doc_annotations);
+    struct doc *annotations = (struct doc *)doc_at(pod, "metadata.annotations");
+    if (annotations && catalog->keeps_annotations)
+        doc_remove(annotations, "kubectl.kubernetes.io/last-applied-configuration");
+    else
+        keep_only(annotations, pod_doc_annotations);
     for (const char *const *path = NAMES("spec.containers", "spec.initContainers"); *path; path++)
         keep_in_items(doc_at(pod, *path), NAMES("name", "image", "resources", "ports", "restartPolicy"));
     for (const char *const *path = NAMES("status.containerStatuses", "status.initContainerStatuses"); *path; path++)

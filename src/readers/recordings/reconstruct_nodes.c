@@ -28,10 +28,9 @@ struct node_tracker {
 static size_t number_of(struct node_tracker *tracker, symbol name)
 {
     size_t number = map_number(&tracker->numbers, (uintptr_t)name);
-    if (number == tracker->tracked.count) {
-        vec_push(&tracker->tracked, (struct tracked_node){0});
+    vec_cover(&tracker->tracked, number);
+    if (number == tracker->recording->nodes.count)
         vec_push(&tracker->recording->nodes, (struct recorded_node){name});
-    }
     return number;
 }
 
