@@ -134,6 +134,7 @@ slow_program_tests = ['architectures', 'capacity', 'compare', 'faults', 'inferen
 foreach name : [
   'admission',
   'architectures',
+  'audit_logs',
   'build_options',
   'capacity',
   'capacity_properties',
@@ -151,6 +152,7 @@ foreach name : [
   'file_safety',
   'generate',
   'inference',
+  'images',
   'instance_types',
   'intervals',
   'karpenter',
@@ -164,6 +166,7 @@ foreach name : [
   'present',
   'properties',
   'public_traces',
+  'recorded_changes',
   'recordings',
   'released_formats',
   'run',

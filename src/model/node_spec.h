@@ -19,6 +19,7 @@ struct image {
     symbol name;
     int64_t bytes;
 };
+typedef LIST(struct image) image_list;
 
 struct node_spec {
     symbol name, pool;
@@ -38,7 +39,7 @@ struct node_spec {
     struct kubernetes_version kubelet_version;
     amount_list allocatable;
     int64_t reserved_millicpu, reserved_bytes; /* Its capacity minus its allocatable. */
-    LIST(struct image) images;
+    image_list images;
     symbol_list avoided_controllers; /* "Kind/uid", from the preferAvoidPods annotation. */
     double price_per_hour;           /* NaN if unknown. */
     struct where where;

@@ -203,7 +203,7 @@ static const struct loaded_cluster *load_cluster(struct loader *loader, struct r
 {
     uint64_t key =
         hash_paths(hash_address(hash_text(skips_unknown, "cluster"), loader->catalog->pool_label), outer, files);
-    key = hash_mix(key, find_reading(loader));
+    key = hash_mix(hash_mix(key, loader->catalog->keeps_pod_documents), find_reading(loader));
     struct loaded_cluster *cluster = map_get(&loader->parts, key);
     if (cluster)
         return cluster;
@@ -470,6 +470,7 @@ const struct scenario *loader_load(struct loader *loader, const struct doc *sett
         config_check(loader->catalog, &request, err);
     loader->catalog->pool_label =
         doc_at(settings, "cluster.poolLabel") ? read_symbol(&in, doc_at(settings, "cluster.poolLabel")) : NULL;
+    loader->catalog->keeps_pod_documents |= doc_at(settings, "workload.traces") != NULL;
     struct loaded_input input =
         named.minor ? load_input(loader, &in, settings) : load_input_for_its_version(loader, &in, settings);
     scenario->kubernetes = loader->catalog->kubernetes;
