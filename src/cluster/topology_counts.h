@@ -27,6 +27,7 @@ struct topology {
 
 static inline int32_t topology_domain(const struct topology *topology, const struct node *node)
 {
+    vec_assume_items(&topology->domains);
     return topology->domains.items[node->id];
 }
 

@@ -176,7 +176,7 @@ void verify_report_write(struct report *report, const struct verified *verified,
     }
     report_add_table(report, &sheet);
     if (verification->disagreements.count > max_shown)
-        report_add(report, BLOCK_REMARK, "%zu more are left out; --top or --json shows them.",
+        report_add(report, BLOCK_REMARK, "Further disagreements are left out (%zu); --top or --json shows them.",
                    verification->disagreements.count - max_shown);
 }
 

@@ -40,8 +40,8 @@ extern const struct object_kind karpenter_kinds[];
 
 /* The module's hooks for loading. */
 void karpenter_claim_pools(const struct module_loading *loading, symbol_array *names);
-void karpenter_read_cluster(const struct module_loading *loading, void *settings);
-bool karpenter_configure(const struct module_loading *loading, void *settings);
+void karpenter_read_cluster(const struct module_loading *loading, void *own);
+bool karpenter_configure(const struct module_loading *loading, void *own);
 
 /* migration.c: returns a NodePool that stands in for a node group. */
 struct node_pool *node_pool_for_group(const struct module_loading *loading, const struct pool *group);
