@@ -46,12 +46,13 @@ static inline bool rank_must_wait(const struct cluster *cluster, const struct ra
 }
 
 /* The rank of a pod that is woken now: in the backoffQ if its backoff is still running, and otherwise in the
- * activeQ. The versions that do not pop from the backoffQ compare the times exactly, and not by whole seconds. */
+ * activeQ. The versions that do not pop from the backoffQ compare the times exactly, and not by whole seconds. A real
+ * failure comes a moment after its cause, so a backoff that ends at this very instant is not yet over. */
 static inline struct rank rank_on_waking(const struct cluster *cluster, struct pipeline *pipeline,
                                          const struct pod *pod, int64_t timestamp_us, int64_t backoff_us,
                                          int64_t now_us)
 {
-    bool is_over = !pops_from_backoff(cluster) && time_after(timestamp_us, backoff_us) <= now_us;
+    bool is_over = !pops_from_backoff(cluster) && time_after(timestamp_us, backoff_us) < now_us;
     int64_t end_us =
         is_over || pipeline_overrides_backoff(pipeline) ? RANK_ACTIVE : backoff_end(timestamp_us, backoff_us, now_us);
     return (struct rank){end_us, pipeline_queue_key(pipeline, pod, timestamp_us), pod->submission};

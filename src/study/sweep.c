@@ -18,6 +18,11 @@ static void refuse_size(struct where where, struct error *err)
 }
 
 /* Versions are not numbers: 1.30 is not 1.3, and the next one is 1.31. */
+static bool is_version_key(const char *key)
+{
+    return strcmp(key, "kubernetes") == 0;
+}
+
 static bool add_version_range(struct arena *arena, const struct doc *value, struct doc *list, struct error *err)
 {
     if (value->kind != DOC_SCALAR || !strstr(value->text, ".."))
@@ -36,7 +41,7 @@ static bool add_version_range(struct arena *arena, const struct doc *value, stru
 static bool add_range(struct arena *arena, const char *key, const struct doc *value, struct doc *list,
                       struct error *err)
 {
-    if (strcmp(key, "kubernetes") == 0)
+    if (is_version_key(key))
         return add_version_range(arena, value, list, err);
     g_auto(GStrv) parts =
         g_regex_split_simple("\\.\\.|:", value->kind == DOC_SCALAR ? value->text : "", G_REGEX_RAW, 0);
@@ -63,7 +68,10 @@ static struct doc *expand_ranges(struct arena *arena, const char *key, const str
         field_list(values, err);
     DOC_EACH (value, values)
         if (!add_range(arena, key, value, list, err))
-            doc_append(list, NULL, doc_copy(arena, value));
+            doc_append(list, NULL,
+                       is_version_key(key) && value->kind == DOC_SCALAR
+                           ? doc_new_string(arena, value->text, value->where)
+                           : doc_copy(arena, value));
     if (!list->first)
         error_at(err, values->where, "list some, as in weights.NodeResourcesFit=1,2,5",
                  "this key has no values to try");

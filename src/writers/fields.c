@@ -91,7 +91,7 @@ TABLE(node,
                   VALUE(ANNOTATION_DO_NOT_DISRUPT), {ANNOTATION_AVOID_PODS, FIELD_CHECKED})),
       PARTS("spec", VALUE("unschedulable"), PARTS("taints", NAME("key"), NAME("value"), VALUE("effect"))),
       PARTS("status", AMOUNTS("allocatable"), AMOUNTS("capacity"), LIKE("conditions", condition),
-            PARTS("images", NAME("names"), VALUE("sizeBytes")), PARTS("nodeInfo", VALUE("kubeletVersion"))));
+            PARTS("images", NAME("names"), VALUE("sizeBytes")), PARTS("nodeInfo", {"kubeletVersion", FIELD_CHECKED})));
 
 TABLE(workload,
       PARTS("metadata", ALL_OF(identity), NAME("uid"), LIKE("ownerReferences", owner), VALUE("deletionTimestamp"),
@@ -201,7 +201,8 @@ TABLE(kinds,
       KIND("VolumeAttachment", LIKE("metadata", identity),
            PARTS("spec", NAME("nodeName"), PARTS("source", NAME("persistentVolumeName")))),
       KIND("Conversion",
-           PARTS("spec", VALUE("startDate"), VALUE("kubernetes"), {"resources", FIELD_RESOURCE}, NAME("idleNamespaces"),
+           PARTS("spec", VALUE("startDate"), {"kubernetes", FIELD_CHECKED}, {"resources", FIELD_RESOURCE},
+                 NAME("idleNamespaces"),
                  PARTS("recording", VALUE("shutdownSeconds"), LIKE("controllers", controller)),
                  PARTS("generated", NAME("gangStreams"), LIKE("survey", survey)))));
 /* clang-format on */

@@ -54,7 +54,7 @@ class WhichVersion(VersionTest):
         self.assertEqual(self.json("run", scenario, *self.inputs(node("n", 4)))["kubernetes"], "1.30")
         swept = self.write("swept.yaml", "sweep: {kubernetes: [1.30, 1.31]}\n")
         variants = self.json("compare", swept, "--seeds", 1, *self.inputs(node("n", 4)))["variants"]
-        self.assertEqual([(v["name"], v["kubernetes"], str(v["swept"]["kubernetes"])) for v in variants],
+        self.assertEqual([(v["name"], v["kubernetes"], v["swept"]["kubernetes"]) for v in variants],
                          [("kubernetes=1.30", "1.30", "1.30"), ("kubernetes=1.31", "1.31", "1.31")])
 
     def test_a_range_of_versions_can_be_swept(self):
