@@ -91,6 +91,31 @@ static void drop_empty_bands(struct backlog *backlog)
     }
 }
 
+static bool accepts_any(struct size_search *search, struct bucket *bucket)
+{
+    return true;
+}
+
+/* A band stays split if only some of its pods have a backoff to serve. A segment whose pods have all left must then go,
+ * or its timers would make instants that the reference engine does not have. */
+static void drop_empty_segments(struct backlog *backlog)
+{
+    FOR_EACH (item, backlog->bands) {
+        struct band *band = *item;
+        for (size_t i = band->segments.count; band->segments.count > 1 && i--;) {
+            struct size_search search = {i ? band->segments.items[i - 1].end : 0,
+                                         band->segments.items[i].end,
+                                         {INT64_MAX, INT64_MAX, INT64_MAX},
+                                         accepts_any,
+                                         NULL};
+            size_index_search(&band->index, &search);
+            if (!search.found)
+                vec_erase(&band->segments, i);
+            vec_last(&band->segments).end = UINT64_MAX;
+        }
+    }
+}
+
 static const struct segment *segment_of(const struct band *band, const struct queued_pod *queued)
 {
     const struct segment *segment = band->segments.items;
@@ -201,6 +226,7 @@ void backlog_leave(struct backlog *backlog, struct queued_pod *queued)
 {
     give_back(backlog, queued);
     drop_empty_bands(backlog);
+    drop_empty_segments(backlog);
 }
 
 void backlog_note_change(struct backlog *backlog, const struct node *node)
@@ -497,5 +523,7 @@ struct queued_pod *backlog_advance(struct backlog *backlog, const struct rank *r
         *failed_some |= fail_up_to(backlog, *band, rival, now_us);
     if (first)
         drop_empty_bands(backlog);
+    else if (!rival)
+        drop_empty_segments(backlog);
     return first;
 }
