@@ -140,8 +140,9 @@ static void loop_of_preemptions_ends_with_a_warning_on_both_engines(void **state
 /* Seeds beyond the usual ones that have shown a fault. */
 static void engines_agree_in_rare_cases(void **state)
 {
-    compare_in_default_version(TRIAL, 200, WITH_AUTOSCALERS); /* A node loses cards that are in use. */
-    compare_in_default_version(TRIAL, 127, WITH_POLICIES);    /* A quota takes back from equals. */
+    compare_in_default_version(TRIAL, 200, WITH_AUTOSCALERS);      /* A node loses cards that are in use. */
+    compare_in_default_version(TRIAL, 127, WITH_POLICIES);         /* A quota takes back from equals. */
+    compare_engines(TRIAL, 51, EVERY_PLUGIN, &(struct totals){0}); /* A nominated pod fits, and serves its backoff. */
     struct arena arena = {0};
     struct trial_input unscored = random_scenario(&arena, 115, RESOURCES_ONLY); /* Where a walk among offers starts. */
     compare_on(TRIAL, 115, random_architecture(&arena, 115, unscored), &(struct totals){0});

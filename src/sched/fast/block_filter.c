@@ -100,8 +100,11 @@ size_t fast_filter_nodes(struct pipeline *pipeline, size_t start, size_t wanted)
         size_t block = position / WORD_BITS, first = position % WORD_BITS;
         size_t length = MIN(MIN(WORD_BITS - first, count - position), count - walked);
         uint64_t nodes = bits_below(length) << first, before = pipeline->examined.items[block];
-        /* Only whole blocks are cached. The block of the pod's nominated node has already been examined in part. */
-        bool is_cacheable = entry && length == WORD_BITS && !before;
+        /* Only whole blocks are cached. That of the pod's nominated node is not, because the other pods of its class
+         * must yield to it there. */
+        const struct node *nominated = pipeline->cycle.nominated;
+        bool is_cacheable =
+            entry && length == WORD_BITS && !before && !(nominated && nominated->position / WORD_BITS == block);
         uint64_t passing = 0, surplus = 0;
         nodes &= pipeline->among ? pipeline->among[block] : nodes;
         if (nodes && (!is_cacheable || !rejected_block_cache_load(entry, pipeline, block))) {
