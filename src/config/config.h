@@ -35,5 +35,5 @@ struct config_request config_request_read(const struct doc *doc, const struct do
 const struct scheduler_config *config_resolve(struct read_context *in, const struct config_request *request,
                                               const struct doc **as_v1);
 
-/* Sets the error that config_resolve would set, and gives no warnings. */
+/* Sets the error that config_resolve would set in any version of Kubernetes, and gives no warnings. */
 void config_check(struct catalog *catalog, const struct config_request *request, struct error *err);

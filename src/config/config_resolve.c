@@ -69,6 +69,7 @@ static void read_tie_break(struct read_context *in, const struct doc *config, co
     int chosen = key_read_choice(key_find(config_keys, "tieBreak"), request->tie_break, usual, in->err);
     profile->ranks_ties = chosen == TIES_NODE_RANK;
     profile->heaps_ties = chosen == TIES_HEAP;
+    profile->filters_in_parallel = field_integer(doc_get(config, "parallelism"), 16, 1, INT32_MAX, in->err) > 1;
 }
 
 static void read_profiles(struct read_context *in, const struct doc *doc, const struct config_request *request,
@@ -155,6 +156,9 @@ void config_check(struct catalog *catalog, const struct config_request *request,
 {
     struct warnings unused = {0};
     const struct doc *as_v1 = NULL;
+    uint64_t features = catalog->kubernetes.features;
+    catalog->kubernetes.features = UINT64_MAX;
     config_resolve(&(struct read_context){catalog, &unused, err}, request, &as_v1);
+    catalog->kubernetes.features = features;
     warnings_free(&unused);
 }

@@ -3,6 +3,7 @@
  * silently swapped for another. */
 #include "base/address.h"
 #include "config/stages.h"
+#include "model/features.h"
 #include "plugins/registry.h"
 
 static const char *nearest_plugin(const char *name)
@@ -19,6 +20,14 @@ static bool is_out_of_tree(const struct plugin *plugin)
     return !entry->is_default;
 }
 
+/* The version has this plugin, so its configurations may list it. docs/versions.md says why podsim runs without it. */
+static bool is_left_out_by_design(struct read_context *in, const char *name)
+{
+    if (g_strv_contains(NAMES("EBSLimits", "GCEPDLimits", "AzureDiskLimits"), name))
+        return read_has_feature(in, FEATURE_CLOUD_DISK_LIMIT_PLUGINS);
+    return strcmp(name, "NodeDeclaredFeatures") == 0 && read_has_feature(in, FEATURE_DECLARED_FEATURES_PLUGIN);
+}
+
 /* Checks one entry of an `enabled` list. Returns false if the entry must be removed. */
 static bool check_enabled(struct config_edit *edit, const struct doc *entry, const char *point_name)
 {
@@ -26,9 +35,7 @@ static bool check_enabled(struct config_edit *edit, const struct doc *entry, con
     const struct plugin *plugin = plugin_named(name);
     if (!*name)
         return true;
-    /* Some versions have these among their defaults, so their configurations may list them. podsim runs without them
-     * there too; docs/versions.md says why. */
-    if (!plugin && g_strv_contains(NAMES("EBSLimits", "GCEPDLimits", "AzureDiskLimits", "NodeDeclaredFeatures"), name))
+    if (!plugin && is_left_out_by_design(edit->in, name))
         return false;
     if (!plugin) {
         config_refuse_unknown(edit, entry->where, FORMAT("the plugin '%s'", name), nearest_plugin(name));

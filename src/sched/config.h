@@ -17,11 +17,12 @@ struct profile_plugin {
 
 struct profile {
     symbol name;
-    int percentage_of_nodes; /* percentageOfNodesToScore. With 0 it adapts to the cluster's size. */
-    bool ranks_ties;         /* Ties go by one order of the nodes for the whole run, not by a new one for each pod. */
-    bool heaps_ties;         /* Ties go by the nodes' places in a heap of the feasible list, and not by chance. */
-    bool has_extenders;      /* The extenders are the profile's last plugin. */
-    bool extenders_choose;   /* At least one extender filters or scores. */
+    int percentage_of_nodes;  /* percentageOfNodesToScore. With 0 it adapts to the cluster's size. */
+    bool ranks_ties;          /* Ties go by one order of the nodes for the whole run, not by a new one for each pod. */
+    bool heaps_ties;          /* Ties go by the nodes' places in a heap of the feasible list, and not by chance. */
+    bool filters_in_parallel; /* Its `parallelism` is above 1, so the order of that list can vary. */
+    bool has_extenders;       /* The extenders are the profile's last plugin. */
+    bool extenders_choose;    /* At least one extender filters or scores. */
     size_t plugin_count;
     struct profile_plugin plugins[PROFILE_PLUGIN_LIMIT];
     struct plugin_order {

@@ -5,7 +5,7 @@ import json
 import re
 
 from support.objects import dumped_pod, listing, node, pod_spec
-from support.program import RECORDINGS, ProgramTest
+from support.program import DEMO, RECORDINGS, ProgramTest
 
 TRACE = "time,event,name,cpu,memory,duration\n0,pod,p,1,1Gi,10\n"
 CONFIG = "apiVersion: kubescheduler.config.k8s.io/%s\nkind: KubeSchedulerConfiguration\n"
@@ -159,12 +159,18 @@ class Differences(VersionTest):
         nodes = [node(f"n{i}", 4) for i in range(7)]
         trace = "time,event,name,cpu,memory\n" + "".join(f"{i},pod,p{i},1,8Gi\n" for i in range(7))
         in_pre_order = [f"n{i}" for i in (0, 1, 3, 4, 2, 5, 6)]
-        for seed in (1, 2):
-            placed = self.bindings(nodes, trace, "--kubernetes", "1.35", "--seed", seed)
+        one_thread = self.write("config.yaml", CONFIG % "v1" + "parallelism: 1\n")
+        for words in ([], *(["--config", one_thread, "--seed", seed] for seed in (2, 3, 4))):
+            placed = self.bindings(nodes, trace, "--kubernetes", "1.35", *words)
             self.assertEqual([name for name, _ in placed], in_pre_order)
         drawn = self.bindings(nodes, trace, "--kubernetes", "1.34")
         self.assertNotEqual([name for name, _ in drawn], in_pre_order)
         self.assertEqual(self.bindings(nodes, trace, "--kubernetes", "1.35", "--set", "tieBreak=random"), drawn)
+
+    def test_seeds_still_differ_when_ties_go_by_the_heap(self):
+        answer = self.json("compare", DEMO, "--kubernetes", "1.36", "--seeds", 3)
+        wait = answer["variants"][0]["metrics"]["wait_mean_s"]
+        self.assertLess(wait["low"], wait["high"])
 
     def test_the_heap_begins_where_the_search_began(self):
         nodes = [node(f"n{i:03}", 4) for i in range(150)]
@@ -200,6 +206,10 @@ class OldConfigurations(VersionTest):
         self.assertEqual((weights["TaintToleration"], weights["InterPodAffinity"]), (7, 1))
         self.assertNotIn("NodeAffinity", weights)
 
-    def test_the_default_plugins_of_other_versions_may_be_listed(self):
-        listed = "profiles: [{plugins: {multiPoint: {enabled: [{name: EBSLimits}, {name: NodeDeclaredFeatures}]}}}]"
-        self.assertEqual(self.weights(CONFIG % "v1" + listed), self.weights(CONFIG % "v1"))
+    def test_a_plugin_may_be_listed_only_in_the_versions_that_have_it(self):
+        for plugin, having, lacking in (("EBSLimits", "v1.31.4", "v1.32.3"),
+                                        ("NodeDeclaredFeatures", "v1.36.2", "v1.34.3")):
+            listed = "profiles: [{plugins: {multiPoint: {enabled: [{name: %s}]}}}]" % plugin
+            config = self.write("config.yaml", CONFIG % "v1" + listed)
+            self.podsim("check", *self.inputs(kubelet("n", having)), "--config", config)
+            self.refused(f"'{plugin}'", "check", *self.inputs(kubelet("n", lacking)), "--config", config)
