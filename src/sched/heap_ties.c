@@ -3,6 +3,7 @@
  * prefers the left child. So the top is the first best node in a pre-order walk of the list as a binary tree. */
 #include <math.h>
 
+#include "base/check.h"
 #include "sched/pipeline_parts.h"
 
 /* The path from the root to an index, with a bit for each turn from the highest bit down. Paths sort in pre-order,
@@ -29,6 +30,7 @@ static size_t count_late_nodes(const struct pipeline *pipeline, size_t feasible_
 size_t pipeline_top_of_heap(const struct pipeline *pipeline, size_t start_position)
 {
     position_list feasible = cycle_feasible(&pipeline->cycle);
+    CHECK(feasible.count);
     /* kube-scheduler's list is in the order of its search, which begins at the start position and wraps around. */
     size_t at = 0;
     while (at < feasible.count && feasible.items[at] < start_position)
