@@ -62,7 +62,16 @@ pod_spec="spec{ containers[ $container ] initContainers[ $container ] $resources
         image{ reference } rbd{ image pool monitors readOnly }
         ephemeral{ volumeClaimTemplate{ metadata{ $claim_notes } $claim_spec } } ]
     hostNetwork priority priorityClassName preemptionPolicy runtimeClassName schedulerName schedulingGates[ name? ]
-    resourceClaims[ name? ] restartPolicy terminationGracePeriodSeconds activeDeadlineSeconds }"
+    resourceClaims[ name resourceClaimName resourceClaimTemplateName ]
+    restartPolicy terminationGracePeriodSeconds activeDeadlineSeconds }"
+cel='selectors[ cel{ expression } ]'
+reach="nodeName allNodes nodeSelector{ nodeSelectorTerms[ $node_term ] }"
+device="$reach attributes capacity taints[ key value effect ] consumesCounters[ counterSet counters ]
+    allowMultipleAllocations"
+demand="name deviceClassName $cel allocationMode count adminAccess tolerations[ key operator value effect ]
+    capacity{ requests }"
+device_claim="spec{ devices{ requests[ $demand exactly{ $demand } firstAvailable[ $demand ] ]
+    constraints[ requests matchAttribute distinctAttribute ] } }"
 # A watch's events have no times of their own, so podsim takes them from the objects of every kind.
 identity='resourceVersion name namespace uid creationTimestamp deletionTimestamp deletionGracePeriodSeconds
     managedFields[ time ]'
@@ -95,6 +104,11 @@ fields_of() {
         provisioner volumeBindingMode allowedTopologies[ matchLabelExpressions[ key values ] ]" ;;
     CSINode) echo "metadata{ $identity annotations{ storage.alpha.kubernetes.io/migrated-plugins } }
         spec{ drivers[ name allocatable{ count } ] }" ;;
+    DeviceClass) echo "metadata{ $identity } spec{ $cel extendedResourceName }" ;;
+    ResourceSlice) echo "metadata{ $identity } spec{ driver pool{ name generation resourceSliceCount } $reach
+        perDeviceNodeSelection sharedCounters[ name counters ] devices[ name $device basic{ $device } ] }" ;;
+    ResourceClaim) echo "metadata{ $identity } $device_claim" ;;
+    ResourceClaimTemplate) echo "metadata{ $identity } spec{ $device_claim }" ;;
     esac | tr -s ' \n' '\n'
 }
 
@@ -213,6 +227,14 @@ follow() {
     mark END "$kind" >>"$file"
 }
 
+follow_kind() {
+    if kubectl get --raw "$2?limit=1" >/dev/null 2>&1 </dev/null; then
+        follow "$1" "$2" </dev/null &
+    else
+        echo "warning: kubectl cannot read $2, so the recording will lack them" >&2
+    fi
+}
+
 stop() {
     trap '' INT TERM
     : >"$state/stop"
@@ -233,11 +255,7 @@ echo '{"items":[{"metadata":{"name":"probe"}}]}' | filter Pod | grep -q '"name":
 mkdir -p "$folder"
 trap stop INT TERM
 while read -r kind path; do
-    if kubectl get --raw "$path?limit=1" >/dev/null 2>&1 </dev/null; then
-        follow "$kind" "$path" </dev/null &
-    else
-        echo "warning: kubectl cannot read $path, so the recording will lack them" >&2
-    fi
+    follow_kind "$kind" "$path"
 done <<KINDS
 Node /api/v1/nodes
 Pod /api/v1/pods
@@ -251,6 +269,16 @@ PriorityClass /apis/scheduling.k8s.io/v1/priorityclasses
 StorageClass /apis/storage.k8s.io/v1/storageclasses
 CSINode /apis/storage.k8s.io/v1/csinodes
 KINDS
+# Only some clusters serve these, each in the versions of its day.
+for version in v1 v1beta2 v1beta1; do
+    group=/apis/resource.k8s.io/$version
+    kubectl get --raw "$group/deviceclasses?limit=1" >/dev/null 2>&1 </dev/null || continue
+    follow_kind DeviceClass "$group/deviceclasses"
+    follow_kind ResourceSlice "$group/resourceslices"
+    follow_kind ResourceClaim "$group/resourceclaims"
+    follow_kind ResourceClaimTemplate "$group/resourceclaimtemplates"
+    break
+done
 echo "Recording to $folder; Ctrl-C ends it." >&2
 sleep "$seconds" &
 echo $! >"$state/sleep.pid"

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "cluster/columns.h"
+#include "cluster/devices.h"
 #include "cluster/telemetry.h"
 #include "cluster/topology_counts.h"
 #include "cluster/volumes.h"
@@ -62,6 +63,7 @@ struct cluster {
     struct columns columns;
     struct topology_counts *topology_counts;
     struct volumes volumes;
+    struct devices devices;
     VEC(struct budget) budgets; /* The PodDisruptionBudgets. Their controller writes each `disruptions_allowed`. */
     uint64_t budgets_version;   /* Rises when the budgets are replaced. */
     VEC(struct priority_count) priorities; /* The priorities of the placed pods, lowest first. */
@@ -98,7 +100,8 @@ void cluster_edit_node(struct cluster *cluster, struct node *node, const struct 
 /* Brings `order`, `columns` and the nodes' positions up to date after nodes came or went. */
 void cluster_refresh(struct cluster *cluster);
 
-/* The pod must not move in memory until it is removed. `cards` is the mask of the GPU cards that it takes. */
+/* The pod must not move in memory until it is removed. `cards` is the mask of the GPU cards that it takes. It
+ * also gets the devices that it claims. */
 void cluster_add_pod(struct cluster *cluster, struct node *node, const struct pod *pod, uint64_t cards);
 void cluster_remove_pod(struct cluster *cluster, struct node *node, const struct pod *pod);
 
@@ -118,6 +121,8 @@ typedef LIST(struct budget) budget_list;
 
 /* Replaces all the PodDisruptionBudgets with copies of these. */
 void cluster_set_budgets(struct cluster *cluster, budget_list budgets);
+/* Frees the devices of a claim that the input shows as allocated, and that no pod uses. */
+void cluster_deallocate(struct cluster *cluster, struct shared_claim *claim);
 /* Replaces the objects that plugins consult, and the storage. */
 void cluster_set_objects(struct cluster *cluster, const struct objects *objects);
 

@@ -12,6 +12,7 @@ struct cluster *cluster_create(const struct catalog *catalog, const struct objec
     cluster->version = cluster->node_version = 1;
     cluster->topology_counts = topology_counts_create(catalog, &cluster->nodes, &cluster->order);
     volumes_init(&cluster->volumes, catalog, &objects->storage);
+    devices_init(&cluster->devices, objects);
     vec_append(&cluster->budgets, objects->budgets);
     return cluster;
 }
@@ -28,8 +29,15 @@ void cluster_set_objects(struct cluster *cluster, const struct objects *objects)
 {
     cluster->objects = objects;
     volumes_update(&cluster->volumes, &objects->storage);
+    devices_set_inventory(&cluster->devices, objects->devices.inventory);
     cluster->version++;
     cluster->node_version++;
+}
+
+void cluster_deallocate(struct cluster *cluster, struct shared_claim *claim)
+{
+    devices_release_found(&cluster->devices, claim);
+    cluster->version++;
 }
 
 void cluster_destroy(struct cluster *cluster)
@@ -62,6 +70,7 @@ void cluster_destroy(struct cluster *cluster)
     columns_free(&cluster->columns);
     topology_counts_destroy(cluster->topology_counts);
     volumes_free(&cluster->volumes);
+    devices_free(&cluster->devices);
     arena_free(&cluster->arena);
     g_free(cluster);
 }

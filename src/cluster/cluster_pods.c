@@ -1,6 +1,7 @@
 /* Adds pods to nodes and removes them, keeping every index up to date. Mirrors AddPod and RemovePod of NodeInfo in
  * pkg/scheduler/framework/types.go. */
 #include "base/check.h"
+#include "cluster/claim_plan.h"
 #include "cluster/cluster.h"
 
 static void note_change(struct cluster *cluster, struct node *node)
@@ -82,6 +83,10 @@ void cluster_add_pod(struct cluster *cluster, struct node *node, const struct po
     vec_insert(&node->pods, at,
                (struct placed_pod){.pod = pod, .spec = pod->spec, .cards = cards, .priority = pod->priority});
     count_placed_pod(cluster, node, &node->pods.items[at], 1);
+    if (cluster->devices.inventory && !devices_allocate(&cluster->devices, pod, node))
+        warnings_add_once(&cluster->warnings, "no devices",
+                          "the pod %s/%s is on the node %s, which has no free devices for its claims",
+                          pod->spec->namespace, pod->name, node->name);
 }
 
 static size_t find_placed_pod(const struct node *node, const struct pod *pod)
@@ -98,6 +103,8 @@ void cluster_remove_pod(struct cluster *cluster, struct node *node, const struct
     size_t at = find_placed_pod(node, pod);
     count_placed_pod(cluster, node, &node->pods.items[at], -1);
     vec_erase(&node->pods, at);
+    if (cluster->devices.inventory)
+        devices_release(&cluster->devices, pod);
 }
 
 void cluster_update_pod(struct cluster *cluster, struct node *node, struct pod *pod, const struct pod *updated)

@@ -99,11 +99,18 @@ static const void *configure(struct profile_reader *at, const struct plugin *plu
     return plugin->configure ? plugin->configure(at->in, args) : plugin->configure_loaded(plugin, at->in, args);
 }
 
+/* While its gate is off, DynamicResources does nothing even in a profile that enables it. But a cluster that has
+ * devices has turned the gate on. Without devices, the plugin's score could never differ between nodes. */
+static bool allocates_devices_at(struct read_context *in, enum extension_point point)
+{
+    return point == POINT_SCORE ? in->catalog->has_devices && read_has_feature(in, FEATURE_DRA_SCORE)
+                                : in->catalog->has_devices || read_has_feature(in, FEATURE_DYNAMIC_RESOURCE_ALLOCATION);
+}
+
 static void enable(struct profile_reader *at, enum extension_point point, struct weighted_plugin choice)
 {
     struct profile *profile = at->profile;
-    /* While its gate is off, the plugin does nothing even in a profile that enables it. */
-    if (choice.plugin == &plugin_dynamic_resources && !read_has_feature(at->in, FEATURE_DYNAMIC_RESOURCE_ALLOCATION))
+    if (choice.plugin == &plugin_dynamic_resources && !allocates_devices_at(at->in, point))
         return;
     size_t slot = 0;
     while (slot < profile->plugin_count && profile->plugins[slot].plugin != choice.plugin)

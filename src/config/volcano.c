@@ -13,7 +13,7 @@ static const char skeleton[] =
     "v1, kind: KubeSchedulerConfiguration, profiles: [{schedulerName: default-scheduler, plugins: {"
     "queueSort: {disabled: [{name: '*'}], enabled: [{name: Volcano}]}, postFilter: {disabled: [{name: '*'}]}, "
     "filter: {disabled: [{name: '*'}], enabled: [{name: NodeUnschedulable}, {name: NodeName}, {name: "
-    "NodeResourcesFit}]}, "
+    "NodeResourcesFit}, {name: DynamicResources}]}, "
     "score: {disabled: [{name: '*'}]}}, pluginConfig: [{name: Volcano, args: {actions: [], plugins: []}}]}]}";
 
 static void append_text(struct translation *at, const char *list, const char *text, struct where where)

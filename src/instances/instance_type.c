@@ -69,12 +69,18 @@ static void set_labels(struct catalog *catalog, const struct instance_type *type
 void instance_type_apply(struct catalog *catalog, const struct instance_type *type, int64_t pods,
                          struct node_spec *node)
 {
+    /* Nothing tells which devices a driver would publish on another type. */
+    if (g_strcmp0(node_instance_type(catalog, node), type->name) != 0) {
+        node->devices = NULL;
+        node->device_gpu_milli = 0;
+    }
     struct node_size size = type->cloud ? type->cloud->allocatable(type, pods) : type->nominal;
     size.millicpu = type->allocatable.millicpu ? type->allocatable.millicpu : MAX(size.millicpu, 0);
     size.memory_bytes = type->allocatable.memory_bytes ? type->allocatable.memory_bytes : MAX(size.memory_bytes, 0);
     node_spec_set_allocatable(catalog, node, RESOURCE_CPU, size.millicpu);
     node_spec_set_allocatable(catalog, node, RESOURCE_MEMORY, size.memory_bytes);
-    node_spec_set_allocatable(catalog, node, RESOURCE_GPU, type->gpus * MILLI);
+    node_spec_set_allocatable(catalog, node, RESOURCE_GPU,
+                              node->device_gpu_milli ? node_spec_allocatable(node, RESOURCE_GPU) : type->gpus * MILLI);
     node_spec_set_allocatable(catalog, node, RESOURCE_PODS, pods);
     if (type->cloud && !node_spec_allocatable(node, RESOURCE_EPHEMERAL_STORAGE))
         node_spec_set_allocatable(catalog, node, RESOURCE_EPHEMERAL_STORAGE, type->cloud->storage_bytes);

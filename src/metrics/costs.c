@@ -99,7 +99,7 @@ void costs_count_pod(struct costs *costs, const struct pod_instance *instance, i
     double *account_us = account_of(costs, pod->spec);
     account_us[CPU] -= (double)(sign * pod->requests.cpu.amount) * unit_us[CPU];
     account_us[MEMORY] -= (double)(sign * pod->requests.memory.amount) * unit_us[MEMORY];
-    account_us[GPU] -= (double)(sign * pod->requests.gpu_milli) * unit_us[GPU];
+    account_us[GPU] -= (double)(sign * pod_requests_gpus(&pod->requests)) * unit_us[GPU];
 }
 
 void costs_update_machine(struct costs *costs, const struct machine *machine)
@@ -115,7 +115,7 @@ void costs_update_machine(struct costs *costs, const struct machine *machine)
     double weights[MEASURED_RESOURCES] = {
         split->per_core * (double)node_spec_allocatable(spec, RESOURCE_CPU) / MILLI,
         split->per_gibibyte * (double)node_spec_allocatable(spec, RESOURCE_MEMORY) / 0x1p30,
-        split->per_gpu * (double)node_spec_allocatable(spec, RESOURCE_GPU) / MILLI,
+        split->per_gpu * (double)node_spec_gpus(spec) / MILLI,
     };
     double sum = weights[CPU] + weights[MEMORY] + weights[GPU];
     bool is_paid = !isnan(price) && (machine->exists || machine->is_booting);

@@ -49,7 +49,7 @@ static void add_pod(struct open_job_record *job, const struct pod_instance *inst
     if (!is_replaced || !record->pods) {
         record->pods++;
         record->millicpu += pod->requests.cpu.amount;
-        record->gpu_milli += pod->requests.gpu_milli;
+        record->gpu_milli += pod_requests_gpus(&pod->requests);
         job->run_time_sum_us += instance->duration_us == TIME_NEVER ? 0 : (double)instance->duration_us;
     }
     record->created_us = MIN(record->created_us, instance->created_us);

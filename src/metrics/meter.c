@@ -219,6 +219,7 @@ struct meter *meter_create(struct world *world, const struct scenario *scenario,
     meter->jobs = (struct job_tracker){on_job, meter};
     meter->job_metrics = job_metrics_create(scenario);
     meter->node_stats.timeline = &meter->timeline;
+    meter->node_stats.devices = &world_cluster(world)->devices;
     meter->costs.node_stats = &meter->node_stats;
     meter->availability.scenario = meter->scheduler_stats.scenario = scenario;
     meter->charted_every = MAX(1, (scenario->nodes.count + CHARTED_NODES - 1) / CHARTED_NODES);

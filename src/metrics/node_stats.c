@@ -68,6 +68,22 @@ static void count_pods(struct node_stats *node_stats, struct node_counters *coun
     }
 }
 
+/* A pod that waits at Permit holds its devices, but has not started. */
+static bool is_started_and_not(const struct pod *pod, const void *left_out)
+{
+    return pod != left_out && instance_of(pod)->node;
+}
+
+/* Pods can share a claim, and a claim can be met in several ways, so the node's devices are counted anew. */
+static void count_claimed_gpus(struct node_counters *counters, const struct devices *devices,
+                               const struct pod_instance *instance, int sign)
+{
+    counters->requested[GPU] -= counters->claimed_gpu_milli;
+    counters->claimed_gpu_milli =
+        devices_gpu_milli(devices, instance->node, is_started_and_not, sign < 0 ? instance_pod(instance) : NULL);
+    counters->requested[GPU] += counters->claimed_gpu_milli;
+}
+
 void node_stats_count_pod(struct node_stats *node_stats, const struct pod_instance *instance, int sign)
 {
     const struct pod *pod = instance_pod(instance);
@@ -76,6 +92,8 @@ void node_stats_count_pod(struct node_stats *node_stats, const struct pod_instan
     counters->requested[CPU] += sign * pod->requests.cpu.amount;
     counters->requested[MEMORY] += sign * pod->requests.memory.amount;
     counters->requested[GPU] += sign * pod->requests.gpu_milli;
+    if (pod->spec->claims.entries.count)
+        count_claimed_gpus(counters, node_stats->devices, instance, sign);
     counters->limits[CPU] += sign * pod->requests.cpu.limit;
     counters->limits[MEMORY] += sign * pod->requests.memory.limit;
     counters->ordinary_pods += pod->spec->is_node_agent ? 0 : sign;
@@ -125,6 +143,8 @@ void node_stats_update_machine(struct node_stats *node_stats, const struct machi
         pool ? ratio(pool->peak_watts - pool->idle_watts, (double)machine->node->allocatable[RESOURCE_CPU]) : 0;
     for (size_t resource = 0; resource < MEASURED_RESOURCES; resource++)
         counters->allocatable[resource] = counters->up ? (double)machine->node->allocatable[measured[resource]] : 0;
+    if (counters->up && machine->node->spec->devices)
+        counters->allocatable[GPU] = (double)node_spec_gpus(machine->node->spec);
     count_machine(node_stats, counters, 1);
 }
 
@@ -185,7 +205,7 @@ void node_stats_report(struct node_stats *node_stats, struct results *results)
         };
         for (size_t resource = 0; resource < MEASURED_RESOURCES; resource++) {
             total.allocatable[resource] =
-                (double)node->allocatable[measured[resource]] / (resource == MEMORY ? 1 : MILLI);
+                (double)(resource == GPU ? node_spec_gpus(node->spec) : node->allocatable[measured[resource]]) / (resource == MEMORY ? 1 : MILLI);
             total.allocation[resource] =
                 node_stats->timeline->window_end_us
                     ? ratio(counters->requested_us[resource], counters->allocatable_us[resource])

@@ -8,6 +8,7 @@ struct node_counters {
     int64_t pods, ordinary_pods;            /* The second leaves out the node agents. */
     int64_t shares[2];                      /* Of CPU and memory, as they were last added to `share_sums`. */
     double allocatable[MEASURED_RESOURCES]; /* Zero while the node is down. */
+    int64_t claimed_gpu_milli;              /* The part of `requested` that pods hold through resource claims. */
     int64_t since_us;
     /* Integrals over the window, up to `since_us`. */
     double requested_us[MEASURED_RESOURCES], allocatable_us[MEASURED_RESOURCES], used_us, existed_us, price_us;
@@ -21,6 +22,7 @@ struct node_counters {
 struct node_stats {
     VEC(struct node_counters) by_node;
     struct timeline *timeline;
+    const struct devices *devices;
     int64_t share_sums[2], share_squares[2]; /* Over the nodes that are up, for the imbalance. */
     double max_requested[MEASURED_RESOURCES];
     int64_t busiest_us[MEASURED_RESOURCES]; /* When each resource's requests peaked. */

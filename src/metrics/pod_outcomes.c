@@ -152,7 +152,7 @@ static void note_disruption(struct pod_outcomes *outcomes, const struct pod_inst
             values[failure ? METRIC_CPU_LOST_TO_FAILURE : METRIC_CPU_LOST_TO_PREEMPTION] +=
                 hours * (double)pod->requests.cpu.amount / MILLI;
             values[failure ? METRIC_GPU_LOST_TO_FAILURE : METRIC_GPU_LOST_TO_PREEMPTION] +=
-                hours * (double)pod->requests.gpu_milli / MILLI;
+                hours * (double)pod_requests_gpus(&pod->requests) / MILLI;
         }
     }
 }

@@ -36,12 +36,15 @@ ALWAYS_INLINE uint64_t shapes_within(enum kernel kernel, const struct stranding 
                          (double)-bytes);
 }
 
-/* Returns those of the shapes whose GPU request also fits, as a share of one card or as whole cards. */
+/* Returns those of the shapes whose GPU request also fits, as a share of one card or as whole cards. Where the GPUs are
+ * devices, only `free_milli`, their free sum, counts. */
 ALWAYS_INLINE uint64_t without_short_of_cards(enum kernel kernel, const struct stranding *stranding, uint64_t shapes,
-                                              const struct requested *requested)
+                                              const struct node *node, const struct requested *requested, int64_t free_milli)
 {
     if (!(shapes & stranding->wanting[GPU]))
         return shapes;
+    if (node->spec->device_gpu_milli)
+        return shapes & both_at_least(kernel, stranding->negated_share, (double)-free_milli, stranding->negated_cards, (double)-free_milli);
     return shapes & both_at_least(kernel, stranding->negated_share, (double)-requested_largest_share(requested),
                                   stranding->negated_cards, (double)(-MAX(requested_free_cards(requested), 0) * MILLI));
 }
@@ -57,7 +60,7 @@ ALWAYS_INLINE bool add_node(enum kernel kernel, struct stranding *stranding, con
             node->spec, without_short_of_cards(kernel, stranding,
                                                shapes_within(kernel, stranding, node->allocatable[RESOURCE_CPU],
                                                              node->allocatable[RESOURCE_MEMORY]),
-                                               &empty)};
+                                               node, &empty, node_spec_gpus(node->spec))};
     }
     int64_t free[MEASURED_RESOURCES];
     for (size_t resource = 0; resource < MEASURED_RESOURCES; resource++)
@@ -65,7 +68,7 @@ ALWAYS_INLINE bool add_node(enum kernel kernel, struct stranding *stranding, con
     uint64_t fitting = node_free(node, RESOURCE_PODS) > 0
                            ? shapes_within(kernel, stranding, free[CPU], free[MEMORY]) & known->fitting_when_empty
                            : 0;
-    fitting = without_short_of_cards(kernel, stranding, fitting, &node->requested);
+    fitting = without_short_of_cards(kernel, stranding, fitting, node, &node->requested, free[GPU]);
     for (size_t resource = 0; resource < MEASURED_RESOURCES; resource++) {
         uint64_t users = stranding->wanting[resource] & known->fitting_when_empty;
         if (stranding->wanting[resource] && (!users || users & ~fitting))

@@ -51,7 +51,7 @@ void tenants_note_pod(struct tenants *tenants, const struct pod_instance *instan
     tenant->pods += contribution_change(instance, CONDITION_EXISTS);
     tenant->requested[CPU] += sign * pod->requests.cpu.amount;
     tenant->requested[MEMORY] += sign * pod->requests.memory.amount;
-    tenant->requested[GPU] += sign * pod->requests.gpu_milli;
+    tenant->requested[GPU] += sign * pod_requests_gpus(&pod->requests);
     if (!tenant->has_changed)
         vec_push(&tenants->changed, tenant);
     tenant->has_changed = true;

@@ -64,6 +64,7 @@ struct catalog {
      * its own scenario's version, because the scenarios of several versions can share a catalog. */
     struct kubernetes kubernetes;
     uint64_t asked_features;
+    bool has_devices;       /* Some input has objects of dynamic resource allocation. */
     bool keeps_documents;   /* Keep the objects' documents, so that the input can be written out again. */
     bool keeps_annotations; /* Keep all annotations, because extenders may read them. */
     LIST(const struct object_kind *) module_kinds; /* The kinds of object that modules read. */

@@ -38,6 +38,8 @@ struct node_spec {
     struct kubernetes_version kubelet_version;
     amount_list allocatable;
     int64_t reserved_millicpu, reserved_bytes; /* Its capacity minus its allocatable. */
+    const struct local_devices *devices;       /* Those of its ResourceSlices, or NULL. */
+    int64_t device_gpu_milli;                  /* The GPUs among them. */
     LIST(struct image) images;
     symbol_list avoided_controllers; /* "Kind/uid", from the preferAvoidPods annotation. */
     double price_per_hour;           /* NaN if unknown. */
@@ -68,6 +70,12 @@ void node_spec_read_allocatable(struct read_context *in, struct node_spec *node,
 void node_spec_check_sizes(struct read_context *in, const struct node_spec *node);
 
 int64_t node_spec_allocatable(const struct node_spec *node, int resource);
+
+/* The node's GPUs in thousandths, for the metrics. A device plugin and a ResourceSlice may list the same ones. */
+static inline int64_t node_spec_gpus(const struct node_spec *node)
+{
+    return MAX(node_spec_allocatable(node, RESOURCE_GPU), node->device_gpu_milli);
+}
 
 /* These prefer the old failure-domain labels, as kube-scheduler does. They give the empty symbol if there is none. */
 symbol node_spec_zone(const struct catalog *catalog, const struct node_spec *node);

@@ -57,6 +57,16 @@ static void remove_from_storage(struct storage *storage, struct object_name name
     REMOVE(storage->drivers_with_capacity, is_called(name, "CSIDriver", *item));
 }
 
+static void remove_from_devices(struct device_objects *devices, struct object_name name)
+{
+    REMOVE(devices->classes, is_called(name, "DeviceClass", item->name));
+    REMOVE(devices->slices, is_called(name, "ResourceSlice", item->name));
+    REMOVE(devices->claims, IS((*item)->is_template ? "ResourceClaimTemplate" : "ResourceClaim", *item));
+    REMOVE(devices->taint_rules, is_called(name, "DeviceTaintRule", item->name));
+    REMOVE(devices->quotas, IS("ResourceQuota", item));
+    devices->has_changed |= g_strv_contains(device_kinds, name.kind);
+}
+
 static void remove_from_rules(struct objects *objects, struct object_name name)
 {
     REMOVE(objects->admission.priority_classes, is_called(name, "PriorityClass", doc_text_at(*item, "metadata.name")));
@@ -81,6 +91,7 @@ void objects_remove(struct objects *objects, struct object_name name)
     REMOVE(objects->groups, IS(item->kind, item));
     REMOVE(objects->module_documents, is_document_of(name, *item));
     remove_from_storage(&objects->storage, name);
+    remove_from_devices(&objects->devices, name);
     remove_from_rules(objects, name);
     if (strcmp(name.kind, "PodGroup") == 0)
         map_remove(&objects->gangs, gang_identity(name.namespace, name.name));

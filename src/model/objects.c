@@ -34,6 +34,7 @@ void objects_copy_supporting(struct objects *objects, const struct objects *from
     vec_append(&objects->admission.limit_ranges, from->admission.limit_ranges);
     objects->admission.skips_unknown = from->admission.skips_unknown;
     storage_append(&objects->storage, &from->storage);
+    device_objects_append(&objects->devices, &from->devices);
     tenancy_append(&objects->tenancy, &from->tenancy);
     map_put_all(&objects->gangs, &from->gangs);
     vec_append(&objects->module_documents, from->module_documents);
@@ -73,6 +74,7 @@ void objects_free(struct objects *objects)
     vec_free(&objects->admission.runtime_classes);
     vec_free(&objects->admission.limit_ranges);
     storage_free(&objects->storage);
+    device_objects_free(&objects->devices);
     tenancy_free(&objects->tenancy);
     map_free(&objects->gangs);
 }

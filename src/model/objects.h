@@ -4,6 +4,7 @@
 #include "model/admission.h"
 #include "model/budget.h"
 #include "model/controller_spec.h"
+#include "model/devices/device_objects.h"
 #include "model/gang_spec.h"
 #include "model/pod_spec.h"
 #include "model/readiness.h"
@@ -87,6 +88,7 @@ struct objects {
     struct map namespace_labels; /* From a symbol to a label_set. */
     struct admission admission;
     struct storage storage;
+    struct device_objects devices;
     struct tenancy tenancy;
     struct map gangs; /* From a gang_identity to a gang_spec. */
 

@@ -18,8 +18,15 @@ struct request {
 /* The requests that a trace row can override. Each pod has its own copy of these, and shares the rest with its spec. */
 struct pod_requests {
     struct request cpu, memory;
-    int64_t gpu_milli; /* Below 1000, a share of one card. */
+    int64_t gpu_milli;         /* Below 1000, a share of one card. */
+    int64_t claimed_gpu_milli; /* The fewest GPUs that can meet its own resource claims. No filter reads this. */
 };
+
+/* The GPUs that the pod asks for in either way, for the metrics. */
+static inline int64_t pod_requests_gpus(const struct pod_requests *requests)
+{
+    return requests->gpu_milli + requests->claimed_gpu_milli;
+}
 
 /* The QoS classes, from the first to be evicted to the last. */
 enum qos { QOS_BEST_EFFORT, QOS_BURSTABLE, QOS_GUARANTEED };

@@ -215,11 +215,9 @@ static void read_spec(struct read_context *in, const struct objects *objects, co
     spec->deletion_cost =
         (int32_t)field_integer(annotation_of(pod, ANNOTATION_DELETION_COST), 0, INT32_MIN, INT32_MAX, in->err);
     spec->has_resource_claims = doc_first(doc_get(body, "resourceClaims"));
-    if (spec->has_resource_claims)
-        warnings_add_once(
-            in->warnings, "resource claims",
-            "%s: resource claims (dynamic resource allocation) are not modelled; pods are placed without them",
-            PLACE(pod->where));
+    spec->claims = pod_claims_read(in, pod);
+    if (!objects->devices.is_being_read)
+        pod_claims_link(in, objects, spec);
 }
 
 const struct pod_spec *pod_spec_intern(struct read_context *in, const struct objects *objects, const struct doc *pod)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/hash.h"
+#include "model/devices/pod_claims.h"
 #include "model/node_affinity.h"
 #include "model/pod_requests.h"
 #include "model/pod_resources.h"
@@ -56,6 +57,7 @@ struct pod_spec {
     other_requests other_requests;
     host_ports ports;
     pod_volumes volumes;
+    struct pod_claims claims; /* For devices. */
     label_set labels, namespace_labels;
     toleration_list tolerations;
     struct node_affinity node_affinity;

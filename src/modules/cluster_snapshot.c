@@ -22,6 +22,7 @@ struct undo_entry {
     enum { ADDED_NODE, REMOVED_NODE, ADDED_POD, REMOVED_POD, EXCLUDED_NODE } kind;
     struct node *node;
     struct placed_pod placed;
+    const struct holding *devices; /* Those of a removed pod. */
 };
 
 struct cluster_snapshot {
@@ -47,6 +48,7 @@ struct cluster_snapshot *snapshot_create(struct world *world, const struct sched
     struct cluster_snapshot *snapshot = g_new(struct cluster_snapshot, 1);
     *snapshot = (struct cluster_snapshot){world, workloads_of(world), config, min_priority,
                                           scenario_create_view(scenario, world_seed(world))};
+    snapshot->cluster->devices.is_copy = true;
     /* The snapshot borrows the real cluster's volumes. */
     volumes_free(&snapshot->cluster->volumes);
     snapshot->cluster->volumes = world_cluster(snapshot->world)->volumes;
@@ -96,9 +98,11 @@ struct pod_instance *snapshot_instance_of(const struct pod *pod)
     return ((const struct pod_copy *)pod)->instance;
 }
 
+/* If `devices` is NULL, the pod gets whichever devices are free. */
 static void put_back(struct cluster_snapshot *snapshot, struct node *node, const struct pod *pod,
-                     const struct placed_pod *like)
+                     const struct placed_pod *like, const struct holding *devices)
 {
+    snapshot->cluster->devices.next_holding = devices;
     cluster_add_pod(snapshot->cluster, node, pod, like->cards);
     if (like->terminating)
         cluster_mark_terminating(snapshot->cluster, node, pod, like->preempted);
@@ -142,7 +146,8 @@ static void update_node_copy(struct cluster_snapshot *snapshot, const struct nod
     *copy = (struct node_copy){copy->node, real->version, shape_of(real)};
     FOR_EACH (placed, real->pods)
         if (placed->priority >= snapshot->min_priority)
-            put_back(snapshot, copy->node, copy_pod(snapshot, placed->pod, instance_of(placed->pod)), placed);
+            put_back(snapshot, copy->node, copy_pod(snapshot, placed->pod, instance_of(placed->pod)), placed,
+                     devices_holding_of(&world_cluster(snapshot->world)->devices, placed->pod));
 }
 
 void snapshot_reset(struct cluster_snapshot *snapshot)
@@ -151,6 +156,7 @@ void snapshot_reset(struct cluster_snapshot *snapshot)
     snapshot_revert(snapshot, 0);
     snapshot->cluster->volumes = real->volumes;
     snapshot->cluster->objects = real->objects;
+    devices_follow(&snapshot->cluster->devices, &real->devices);
     FOR_EACH (node, snapshot->real_nodes)
         if (!(*node)->present)
             update_node_copy(snapshot, *node);
@@ -190,7 +196,7 @@ void snapshot_revert(struct cluster_snapshot *snapshot, size_t mark)
         } else if (change->kind == ADDED_POD) {
             drop_pod_copy(snapshot, change->node, change->placed.pod);
         } else if (change->kind == REMOVED_POD) {
-            put_back(snapshot, change->node, change->placed.pod, &change->placed);
+            put_back(snapshot, change->node, change->placed.pod, &change->placed, change->devices);
         } else {
             snapshot->is_excluded.items[change->node->id] = false;
         }
@@ -202,7 +208,7 @@ static void add_pod(struct cluster_snapshot *snapshot, struct node *node, const 
 {
     struct placed_pod placed = {copy_pod(snapshot, pod, instance),
                                 .cards = requested_pick_cards(&node->requested, pod->requests.gpu_milli)};
-    put_back(snapshot, node, placed.pod, &placed);
+    put_back(snapshot, node, placed.pod, &placed, NULL);
     vec_push(&snapshot->changes, (struct undo_entry){ADDED_POD, node, placed});
 }
 
@@ -215,7 +221,8 @@ void snapshot_remove_pod(struct cluster_snapshot *snapshot, struct node *node, c
 {
     FOR_EACH (placed, node->pods)
         if (placed->pod == pod)
-            vec_push(&snapshot->changes, (struct undo_entry){REMOVED_POD, node, *placed});
+            vec_push(&snapshot->changes, (struct undo_entry){REMOVED_POD, node, *placed,
+                                                             devices_holding_of(&snapshot->cluster->devices, pod)});
     cluster_remove_pod(snapshot->cluster, node, pod);
 }
 

@@ -18,7 +18,7 @@ static const struct registered_plugin built_in[] = {
     {&plugin_volume_zone, true, 0},
     {&plugin_pod_topology_spread, true, 2},
     {&plugin_inter_pod_affinity, true, 2},
-    {&plugin_dynamic_resources, true, 0},
+    {&plugin_dynamic_resources, true, 2},
     {&plugin_default_preemption, true, 0},
     {&plugin_balanced_allocation, true, 1},
     {&plugin_image_locality, true, 1},

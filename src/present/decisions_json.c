@@ -2,6 +2,18 @@
 #include "present/decisions.h"
 #include "text/json_writer.h"
 
+static void put_devices(struct json *json, const struct explained_node *node)
+{
+    json_begin_map(json, "devices");
+    FOR_EACH (claim, node->claims) {
+        json_begin_list(json, claim->name);
+        FOR_EACH (device, claim->devices)
+            json_string(json, NULL, *device);
+        json_end_list(json);
+    }
+    json_end_map(json);
+}
+
 static void put_node(struct json *json, const struct explanation *explanation, const struct explained_node *node)
 {
     json_begin_map(json, node->name);
@@ -12,6 +24,8 @@ static void put_node(struct json *json, const struct explanation *explanation, c
             json_integer(json, explanation->scorers.items[i].name, node->scores[i]);
         json_end_map(json);
         json_integer(json, "total", node->total);
+        if (node->claims.count)
+            put_devices(json, node);
     } else {
         json_string(json, "plugin", node->plugin);
         json_begin_list(json, "reasons");

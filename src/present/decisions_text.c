@@ -112,11 +112,27 @@ static void print_sentences(const char *text, FILE *out)
     fprintf(out, "  %s\n", text);
 }
 
+static void print_devices(const struct explanation *explanation, FILE *out)
+{
+    FOR_EACH (node, explanation->nodes) {
+        if (!node->claims.count || strcmp(node->name, explanation->node) != 0)
+            continue;
+        fprintf(out, "\n  Devices on %s\n", node->name);
+        FOR_EACH (claim, node->claims) {
+            fprintf(out, "    %s:", claim->name);
+            FOR_EACH (device, claim->devices)
+                fprintf(out, "%s %s", device == claim->devices.items ? "" : ",", *device);
+            fputc('\n', out);
+        }
+    }
+}
+
 static void print_outcome(const struct explanation *explanation, size_t max_nodes, FILE *out)
 {
-    if (explanation->result == EXPLAINED_SCHEDULED)
+    if (explanation->result == EXPLAINED_SCHEDULED) {
         print_candidates(explanation, max_nodes, out);
-    else if (explanation->result == EXPLAINED_PREEMPTS)
+        print_devices(explanation, out);
+    } else if (explanation->result == EXPLAINED_PREEMPTS)
         fprintf(out, "No node fits, so it preempts %s on %s and is nominated there.\n\n  Victims\n",
                 humanize_count((double)explanation->victims.count, "pod").text, explanation->node);
     else
@@ -137,7 +153,7 @@ static void print_request(const struct explanation *explanation, FILE *out)
     const struct pod_requests *requests = &explanation->requests;
     fprintf(out, "%s asks for %g CPU%s and %s, at priority %d.\n", explanation->pod,
             (double)requests->cpu.amount / MILLI,
-            requests->gpu_milli ? FORMAT(", %g GPU", (double)requests->gpu_milli / MILLI) : "",
+            pod_requests_gpus(requests) ? FORMAT(", %g GPU", (double)pod_requests_gpus(requests) / MILLI) : "",
             humanize_bytes((double)requests->memory.amount).text, explanation->priority);
 }
 

@@ -4,6 +4,7 @@
 #include "model/pod_doc.h"
 #include "model/pod_revision.h"
 #include "readers/dumps/controller_builder.h"
+#include "readers/dumps/device_links.h"
 #include "readers/dumps/manifests.h"
 #include "readers/load_context.h"
 
@@ -37,7 +38,10 @@ static bool read_pods(struct read_context *in, const struct objects *cluster, co
                                                   .reduced = pod_of_template(&in->catalog->arena, template)});
     FOR_EACH (workload, manifests.workloads.all)
         *claims = workload->claims.count ? workload->claims : *claims;
-    manifests_make_specs(&manifests, cluster);
+    manifests_make_specs(&manifests, device_links_with_pod_file(in, cluster, &found));
+    FOR_EACH (pod, found.pods)
+        if (pod->spec)
+            device_links_mark_pod_file(pod->spec, &found);
     manifests_end(&manifests);
     if (!found.pods.count)
         error_at(in->err, path->where, "give a Pod, a PodTemplate or a workload such as a Deployment",

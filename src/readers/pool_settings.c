@@ -224,6 +224,10 @@ const struct node_spec *pool_read_prototype(struct read_context *in, const struc
         resemble_cluster(in, setting, objects, node);
     if (doc_get(setting, "instanceType"))
         apply_instance_type(in, setting, objects, types, node);
+    if (node->device_gpu_milli && doc_get(setting, "gpu"))
+        error_at(in->err, doc_get(setting, "gpu")->where,
+                 "make the pool like a node that has as many devices as you want",
+                 "the GPUs of %s come from ResourceSlices, so their number cannot be set", node->original);
     node->price_per_hour =
         key_number_or((struct key_map){pool_keys, setting, in->err}, "pricePerHour", node->price_per_hour);
     for (size_t i = 0; i < COUNT_OF(sizes); i++)

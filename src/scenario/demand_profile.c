@@ -51,15 +51,14 @@ static bool is_movable(const struct catalog *catalog, const struct pod_spec *spe
 struct amounts amounts_of_node(const struct node_spec *node)
 {
     return (struct amounts){{(double)node_spec_allocatable(node, RESOURCE_CPU) / MILLI,
-                             (double)node_spec_allocatable(node, RESOURCE_MEMORY),
-                             (double)node_spec_allocatable(node, RESOURCE_GPU) / MILLI,
+                             (double)node_spec_allocatable(node, RESOURCE_MEMORY), (double)node_spec_gpus(node) / MILLI,
                              (double)node_spec_allocatable(node, RESOURCE_PODS)}};
 }
 
 struct amounts amounts_of_pod(struct pod_requests requests)
 {
-    return (struct amounts){
-        {(double)requests.cpu.amount / MILLI, (double)requests.memory.amount, (double)requests.gpu_milli / MILLI, 1}};
+    return (struct amounts){{(double)requests.cpu.amount / MILLI, (double)requests.memory.amount,
+                             (double)pod_requests_gpus(&requests) / MILLI, 1}};
 }
 
 void amounts_add(struct amounts *sum, struct amounts part, double times)
@@ -103,9 +102,10 @@ bool node_could_hold(const struct node_spec *node, const struct pod_spec *spec, 
         if (asked.of[resource] > allocatable.of[resource])
             return false;
     FOR_EACH (other, spec->other_requests)
-        if (other->amount > node_spec_allocatable(node, other->resource))
+        if (other->amount >
+            MAX(node_spec_allocatable(node, other->resource), node_devices_serving(node, other->resource)))
             return false;
-    return true;
+    return pod_claims_could_fit(spec, node);
 }
 
 bool node_could_run(const struct node_spec *node, const struct pod_spec *spec, struct amounts asked)

@@ -506,6 +506,7 @@ const struct scenario *loader_load(struct loader *loader, const struct doc *sett
     conversion_restore_slices(&in, cluster->conversions, scenario);
     modules_configure(&loading);
     if (!failed(err)) {
+        scenario_check_claims(&in, scenario);
         load_typical_pods(loader, &in, cluster, scenario);
         architecture_read(&in, settings, scenario);
         usage_read(&in, settings, scenario);

@@ -1,6 +1,7 @@
 /* Refuses repeated and unknown nodes, and warns of profiles, pools and zones that are probably mistakes. */
 #include "scenario/scenario_checks.h"
 
+#include "plugins/registry.h"
 #include "readers/pool_settings.h"
 
 static int compare_nodes(const void *a, const void *b)
@@ -139,4 +140,33 @@ void scenario_check_applied(struct read_context *in, const struct objects *clust
                      "%s is in the recording, and does what it did there", controller->workload);
     }
     map_free(&applied);
+}
+
+static bool filters_by_devices(const struct profile *profile)
+{
+    for (size_t slot = 0; slot < profile->plugin_count; slot++)
+        if (profile->plugins[slot].plugin == &plugin_dynamic_resources)
+            return profile_enables(profile, POINT_FILTER, slot);
+    return false;
+}
+
+void scenario_check_claims(struct read_context *in, const struct scenario *scenario)
+{
+    for (size_t i = 0; in->catalog->has_devices && i < in->catalog->specs.count; i++) {
+        const struct pod_spec *spec = in->catalog->specs.items[i];
+        const struct profile *profile = config_profile_for(scenario->config, in->catalog, spec->scheduler_name);
+        if (!spec->claims.entries.count || !profile || filters_by_devices(profile))
+            continue;
+        if (scenario->objects->admission.skips_unknown)
+            warnings_add_once(
+                in->warnings, "claims without the plugin",
+                "the profile '%s' does not run DynamicResources, so pods may be placed without their devices",
+                profile->name);
+        else
+            error_at(in->err, spec->claims.entries.items[0].where,
+                     "such a pod would be bound and never start; enable the plugin, which before Kubernetes 1.34 also "
+                     "needs devices in the cluster's files; or --skip-unknown places it all the same",
+                     "a pod has a resource claim, but the profile '%s' does not filter with DynamicResources",
+                     profile->name);
+    }
 }

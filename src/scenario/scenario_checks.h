@@ -9,3 +9,6 @@ void scenario_check(struct read_context *in, const struct doc *settings, struct 
 
 /* Refuses an applied workload that a recording replays, because it would change nothing or run twice. */
 void scenario_check_applied(struct read_context *in, const struct objects *cluster, const struct workload *workload);
+
+/* Refuses a profile that would place pods without the devices that they claim. Call it when all pods have been read. */
+void scenario_check_claims(struct read_context *in, const struct scenario *scenario);

@@ -26,6 +26,10 @@ struct cycle {
     bool may_preempt;              /* Resources that lower-priority pods hold count as available to this pod. */
     bool blocked_beyond_resources; /* A what-if failed for a reason other than a lack of resources. */
 
+    /* During post_filter, the errors that filters have met in what-ifs. Their text is kept only when explaining. */
+    bool is_in_post_filter;
+    size_t what_if_errors;
+
     struct pipeline *pipeline;
 };
 
@@ -41,6 +45,13 @@ void cycle_defer(struct cycle *cycle, int64_t until_us);
 
 /* For `extender_filter` or a score hook: ends the attempt with an error. */
 void cycle_fail(const struct cycle *cycle, const char *text);
+
+/* For a filter, before it rejects: ends the attempt with an error, or in preemption's what-if only drops the node. The
+ * wait reason must last as long as the run. */
+void cycle_fail_filter(const struct cycle *cycle, const char *plugin, const char *text, const char *wait_reason);
+
+/* Replaces the PostFilter part of the message with the errors of the what-ifs. */
+void cycle_note_what_if_errors(struct cycle *cycle);
 
 /* For `extender_filter`: rejects a node that was feasible. The reason may be NULL. */
 void cycle_drop(struct cycle *cycle, const struct node *node, enum status_code code, const char *reason);
@@ -60,6 +71,9 @@ bool cycle_is_resolvable(struct cycle *cycle, const struct node *node);
 
 /* For post_filter: proposes to delete the victims and to nominate the pod to the node. */
 void cycle_nominate(struct cycle *cycle, const struct node *node, const pod_array *victims);
+
+/* For post_filter: proposes to free the devices of a claim that no pod uses. */
+void cycle_deallocate(struct cycle *cycle, struct shared_claim *claim);
 
 bool cycle_has_extenders(const struct cycle *cycle);
 

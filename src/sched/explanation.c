@@ -1,6 +1,7 @@
 /* Builds an explanation from what a cycle has left in its pipeline. The messages are worded as kube-scheduler's are. */
 #include "sched/explanation.h"
 
+#include "cluster/claim_plan.h"
 #include "model/features.h"
 #include "sched/pipeline_parts.h"
 
@@ -36,6 +37,19 @@ void explanation_destroy(struct explanation *explanation)
     g_free(explanation);
 }
 
+/* Copies the node's claims into the explanation's arena. The devices' names belong to the catalog. */
+static void keep_claims(struct explanation *explanation, struct explained_node *node)
+{
+    struct explained_claim *claims =
+        arena_copy(&explanation->arena, node->claims.items, node->claims.count * sizeof *claims);
+    for (size_t i = 0; i < node->claims.count; i++) {
+        claims[i].name = keep(explanation, claims[i].name);
+        claims[i].devices.items =
+            arena_copy(&explanation->arena, claims[i].devices.items, claims[i].devices.count * sizeof(char *));
+    }
+    node->claims.items = claims;
+}
+
 void explanation_keep_best(struct explanation *explanation, const char *name)
 {
     struct explanation all = *explanation;
@@ -52,6 +66,7 @@ void explanation_keep_best(struct explanation *explanation, const char *name)
         for (size_t i = 0; i < node->reasons.count; i++)
             reasons[i] = keep(explanation, node->reasons.items[i]);
         node->reasons.items = reasons;
+        keep_claims(explanation, node);
         node->scores = node->scores
                            ? arena_copy(&explanation->arena, node->scores, all.scorers.count * sizeof *node->scores)
                            : NULL;
@@ -92,6 +107,30 @@ static void add_feasible(struct explanation *explanation, const struct pipeline 
                                      .total = total});
 }
 
+/* A claim that is made for the pod has no name yet, so it goes by the pod's name and its own within the pod. */
+static void add_claims(struct explanation *explanation, const struct cycle *cycle, const struct node *node)
+{
+    struct devices *devices = &cycle->cluster->devices;
+    if (!devices_suffice(devices, cycle->pod, node) || !devices->plan)
+        return;
+    const struct claim_plan *plan = devices->plan;
+    VEC(struct explained_claim) claims = {0};
+    for (size_t i = 0; i < plan->searched.count; i++) {
+        const struct wanted_claim *wanted = i < plan->wanted.count ? &plan->wanted.items[i] : NULL;
+        struct explained_claim claim = {wanted && wanted->key
+                                            ? wanted->claim->name
+                                            : arena_format(&explanation->arena, "%s-%s", cycle->pod->name,
+                                                           wanted ? wanted->entry : EXTENDED_CLAIM)};
+        VEC(const char *) names = {0};
+        FOR_EACH (pick, devices->allocator.picks)
+            if (pick->claim == i)
+                vec_push(&names, pick->offer->device->name);
+        arena_keep(&explanation->arena, &claim.devices, &names);
+        vec_push(&claims, claim);
+    }
+    arena_keep(&explanation->arena, &vec_last(&explanation->nodes).claims, &claims);
+}
+
 /* Whether PreFilter restricted the pod to other nodes. */
 static bool is_unnamed(const struct pipeline *pipeline, symbol node_name)
 {
@@ -120,6 +159,7 @@ static void add_nodes(struct explanation *explanation, struct pipeline *pipeline
             add_rejected(explanation, node, pipeline->pre_filter_rejector, 0, rejection);
         } else if (bits_has(pipeline->feasible.items, node->position)) {
             add_feasible(explanation, pipeline, node, rank++);
+            add_claims(explanation, &pipeline->cycle, node);
         } else if (pipeline->extender && (dropped = pipeline_find_dropped(pipeline, node))) {
             add_rejected(explanation, node, pipeline->extender, 0,
                          dropped->reason ? keep(explanation, dropped->reason) : NULL);
@@ -164,8 +204,9 @@ static const char *failure_message(struct explanation *explanation, const struct
 struct explanation *pipeline_explain(struct pipeline *pipeline, struct question question)
 {
     if (!run_pre_enqueue_plugins(pipeline, question.pod))
-        return explanation_create(question.pod, EXPLAINED_GATED,
-                                  "Scheduling is blocked due to non-empty scheduling gates");
+        return explanation_create(
+            question.pod, EXPLAINED_GATED,
+            pipeline_why_held(pipeline, question.pod, "Scheduling is blocked due to non-empty scheduling gates"));
     question.explained = true;
     const struct decision *decision = pipeline_decide(pipeline, &question);
     if (decision->kind == DECISION_ERROR) {

@@ -12,6 +12,12 @@ enum explained_result {
     EXPLAINED_REFUSED, /* The API server does not create the pod. */
 };
 
+/* The devices that a claim would get on a node, in the order of allocation. */
+struct explained_claim {
+    const char *name;
+    LIST(const char *) devices;
+};
+
 struct explained_node {
     const char *name;
     bool feasible, best;
@@ -19,6 +25,7 @@ struct explained_node {
     int64_t total;
     const char *plugin; /* The plugin that rejected the node, if one did. */
     LIST(const char *) reasons;
+    LIST(struct explained_claim) claims; /* Those that are not yet allocated. */
 };
 
 struct explained_scorer {

@@ -19,6 +19,29 @@ static struct filter_result run_filter_plugins(struct pipeline *pipeline, const 
     return (struct filter_result){FITS, 0};
 }
 
+void cycle_fail_filter(const struct cycle *cycle, const char *plugin, const char *text, const char *wait_reason)
+{
+    struct pipeline *pipeline = cycle->pipeline;
+    if (cycle->is_in_post_filter) {
+        if (!pipeline->cycle.what_if_errors++)
+            g_string_truncate(pipeline->filter_errors, 0);
+        if (cycle->post_filter_text)
+            g_string_append_printf(pipeline->filter_errors, "%srunning \"%s\" filter plugin: %s",
+                                   pipeline->filter_errors->len ? ", " : "", plugin, text);
+        return;
+    }
+    pipeline->error_plugin = plugin;
+    pipeline->error_text = g_string_assign(pipeline->filter_errors, text)->str;
+    pipeline->error_in_score = false;
+    pipeline->cycle.wait_reason = wait_reason;
+}
+
+void cycle_note_what_if_errors(struct cycle *cycle)
+{
+    g_string_printf(cycle->post_filter_text, cycle->what_if_errors > 1 ? "preemption: [%s]" : "preemption: %s",
+                    cycle->pipeline->filter_errors->str);
+}
+
 static void begin(const struct pipeline *pipeline, struct what_if *what_if, const struct node_view *from)
 {
     requested_copy(&what_if->requested, from->requested, pipeline->cycle.cluster->catalog->resource_count);

@@ -20,6 +20,14 @@ bool run_pre_enqueue_plugins(struct pipeline *pipeline, const struct pod *pod)
     return true;
 }
 
+const char *pipeline_why_held(struct pipeline *pipeline, const struct pod *pod, const char *fallback)
+{
+    FOR_EACH_HOOK (hook, pipeline, POINT_PRE_ENQUEUE)
+        if (!(*hook)->plugin->pre_enqueue((*hook)->state, pod))
+            return (*hook)->plugin->why_held ? (*hook)->plugin->why_held((*hook)->state, pod) : fallback;
+    return fallback;
+}
+
 struct queue_key pipeline_queue_key(struct pipeline *pipeline, const struct pod *pod, int64_t timestamp_us)
 {
     const struct instance *sorter = pipeline->hooks[POINT_QUEUE_SORT].items[0];

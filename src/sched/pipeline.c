@@ -50,6 +50,7 @@ struct pipeline *pipeline_create(const struct profile *profile, struct cluster *
     pipeline->profile = profile;
     pipeline->options = options;
     pipeline->rejection = g_string_new(NULL);
+    pipeline->filter_errors = g_string_new(NULL);
     pipeline->cycle =
         (struct cycle){.cluster = cluster, .kernel = options.kernel, .permits = permits, .pipeline = pipeline};
     for (size_t slot = 0; slot < profile->plugin_count; slot++) {
@@ -96,6 +97,7 @@ void pipeline_destroy(struct pipeline *pipeline)
     fast_free(pipeline);
     keep_post_filter_text(&pipeline->cycle, false);
     g_string_free(pipeline->rejection, true);
+    g_string_free(pipeline->filter_errors, true);
     free_what_if(&pipeline->what_if);
     free_what_if(&pipeline->with_nominees);
     vec_free(&pipeline->decision.victims);

@@ -26,6 +26,7 @@ struct decision {
     struct node *node; /* Chosen or nominated. */
     pod_array victims;
     struct failure failure;
+    struct shared_claim *deallocated; /* A resource claim that is to give up its devices, or NULL. */
     bool clears_nomination, is_deferred;
     int64_t deferred_until_us;
     bool walked; /* The nodes were searched, so the start index moves on by `examined`. */
@@ -110,6 +111,9 @@ struct resources pipeline_min_free_resources(struct pipeline *pipeline, const st
 
 /* Runs the PreEnqueue plugins, and returns whether the pod may enter the queue. */
 bool run_pre_enqueue_plugins(struct pipeline *pipeline, const struct pod *pod);
+
+/* For a pod that may not: returns the words of the plugin that holds it, or `fallback` if that has none. */
+const char *pipeline_why_held(struct pipeline *pipeline, const struct pod *pod, const char *fallback);
 
 /* Asks the QueueSort plugin for the pod's place in the order. */
 struct queue_key pipeline_queue_key(struct pipeline *pipeline, const struct pod *pod, int64_t timestamp_us);

@@ -50,6 +50,7 @@ struct pipeline {
     const char *error_plugin; /* NULL if `error_text` is the whole message. */
     const char *error_text;   /* NULL unless the cycle has failed with an error. */
     bool error_in_score;
+    GString *filter_errors; /* The text of cycle_fail_filter, or those of all what-ifs. */
 
     /* The results of PreFilter. */
     const struct instance *pre_filter_rejector;

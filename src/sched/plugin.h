@@ -80,7 +80,9 @@ enum cluster_event_kind {
     /* Upstream has no such event, because the API server allows this change only while a pod has scheduling gates. */
     EVENT_POD_NODE_SELECTOR_CHANGED = 2048,
     EVENT_POD_OTHERWISE_UPDATED = 4096,
-    EVENTS_ALL = 8191,
+    /* A scheduling cycle has freed a resource claim that no pod used. A pod's own claims go with EVENT_POD_GONE. */
+    EVENT_CLAIM_DEALLOCATED = 8192,
+    EVENTS_ALL = 8191, /* A plugin has to ask for EVENT_CLAIM_DEALLOCATED, which has neither a node nor a pod. */
 };
 
 /* A change that may wake unschedulable pods: upstream's ClusterEvent. */
@@ -173,6 +175,8 @@ struct plugin {
 
     /* Whether the pod may enter the queue. */
     bool (*pre_enqueue)(void *state, const struct pod *pod);
+    /* Optional: why it may not, in a text that lasts as long as the run. */
+    const char *(*why_held)(void *state, const struct pod *pod);
 
     /* If the plugin declares a dependence, this hook may read only the pod's priority and the timestamp. */
     struct queue_key (*queue_sort)(void *state, const struct pod *pod, int64_t timestamp_us);
@@ -200,6 +204,8 @@ struct plugin {
 
     enum score_plan (*pre_score)(void *state, struct cycle *cycle);
     int64_t (*score)(void *state, const struct cycle *cycle, const struct node *node);
+
+    bool scores_devices_as_resources; /* `score` sees devices in place of the extended resources that they serve. */
 
     /* Brings the scores of cycle_feasible's nodes into 0..SCORE_MAX. */
     void (*normalize)(void *state, const struct cycle *cycle, int64_t *scores, size_t count);

@@ -7,8 +7,11 @@ void run_post_filter_plugins(struct pipeline *pipeline)
     struct cycle *cycle = &pipeline->cycle;
     const struct hook_list *hooks = &pipeline->hooks[POINT_POST_FILTER];
     enum post_filter_result result = POST_FILTER_NO_HELP;
+    cycle->is_in_post_filter = true;
+    cycle->what_if_errors = 0;
     for (size_t i = 0; i < hooks->count && result == POST_FILTER_NO_HELP; i++)
         result = hooks->items[i]->plugin->post_filter(hooks->items[i]->state, cycle);
+    cycle->is_in_post_filter = false;
     pipeline->decision.clears_nomination =
         cycle->nominated && cycle->clears_nomination && result == POST_FILTER_NO_HELP;
     pipeline->decision.failure.may_preempt = cycle->may_preempt;
@@ -21,6 +24,11 @@ void cycle_nominate(struct cycle *cycle, const struct node *node, const pod_arra
     decision->node = cycle->cluster->nodes.items[node->id];
     FOR_EACH (victim, *victims)
         vec_push(&decision->victims, *victim);
+}
+
+void cycle_deallocate(struct cycle *cycle, struct shared_claim *claim)
+{
+    cycle->pipeline->decision.deallocated = claim;
 }
 
 /* Returns the nodes of a block on which preemption may help. If PreFilter rejected the pod with STATUS_UNSCHEDULABLE,

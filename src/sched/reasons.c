@@ -97,6 +97,8 @@ static const char *commonest_reason(struct pipeline *pipeline, size_t index, con
 
 const char *pipeline_hold_reason(const struct pipeline *pipeline)
 {
+    if (pipeline->decision.kind == DECISION_ERROR && pipeline->error_text == pipeline->filter_errors->str)
+        return pipeline->cycle.wait_reason;
     if (pipeline->decision.kind == DECISION_ERROR)
         return pipeline->error_plugin ? "the scheduler's configuration fails with an error"
                                       : "an extender or a loaded plugin failed";

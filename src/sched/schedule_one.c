@@ -61,6 +61,23 @@ static void walk_named_nodes(struct pipeline *pipeline)
     vec_free(&nodes);
 }
 
+/* The fast engine filters whole blocks, so it may meet an error on a node that the search would never have reached. It
+ * then starts again without shortcuts. */
+static size_t walk_nodes_fast(struct pipeline *pipeline, size_t start_index)
+{
+    struct cycle *cycle = &pipeline->cycle;
+    size_t count = cycle->cluster->order.count;
+    size_t examined = fast_filter_nodes(pipeline, start_index % count, nodes_wanted(pipeline, count));
+    if (!pipeline->error_text)
+        return examined;
+    pipeline->error_text = cycle->wait_reason = NULL;
+    cycle->takes_shortcuts = false;
+    pipeline_clear_statuses(pipeline);
+    if (cycle->nominated && cycle->nominated->present && pipeline_may_examine(pipeline, cycle->nominated))
+        pipeline_examine_node(pipeline, cycle->nominated, 1);
+    return walk_nodes(pipeline, cycle->cluster->order.items, count, start_index);
+}
+
 void find_nodes_that_pass_filters(struct pipeline *pipeline, size_t start_index)
 {
     const struct cluster *cluster = pipeline->cycle.cluster;
@@ -69,7 +86,7 @@ void find_nodes_that_pass_filters(struct pipeline *pipeline, size_t start_index)
     if (pipeline->restricting_plugin)
         walk_named_nodes(pipeline);
     else if (pipeline->cycle.takes_shortcuts && fast_can_filter(pipeline))
-        pipeline->decision.examined = fast_filter_nodes(pipeline, start_index % count, nodes_wanted(pipeline, count));
+        pipeline->decision.examined = walk_nodes_fast(pipeline, start_index);
     else
         pipeline->decision.examined = walk_nodes(pipeline, cluster->order.items, count, start_index);
     /* The next pod's search starts as many nodes further on as this one examined (nextStartNodeIndex). That is the

@@ -52,7 +52,9 @@ bool scheduler_enqueue(struct scheduler *scheduler, struct queued_pod *queued, s
     queued->wait_reason = queued->hold_reason = NULL;
     if (!queued->pipeline || !run_pre_enqueue_plugins(queued->pipeline, &queued->pod)) {
         queued->queue_state = QUEUE_STATE_GATED;
-        queued_pod_hold(queued, queued->pipeline ? "scheduling gates" : "no profile has the pod's schedulerName",
+        queued_pod_hold(queued,
+                        queued->pipeline ? pipeline_why_held(queued->pipeline, &queued->pod, "scheduling gates")
+                                         : "no profile has the pod's schedulerName",
                         scheduler->cluster);
         scheduler_report_attempt(scheduler, queued, now_us);
         return false;
@@ -148,6 +150,16 @@ bool scheduler_place(struct scheduler *scheduler, struct queued_pod *queued, str
     return false;
 }
 
+/* Frees the claim's devices, if there is a claim, and wakes the pods that wait for devices. */
+static void deallocate(struct scheduler *scheduler, struct shared_claim *claim, int64_t now_us)
+{
+    if (!claim)
+        return;
+    cluster_deallocate(scheduler->cluster, claim);
+    queue_wake(scheduler->queue, &(struct cluster_event){.kind = EVENT_CLAIM_DEALLOCATED}, INT32_MAX, now_us);
+    scheduler_note_change(scheduler, now_us);
+}
+
 bool scheduler_fail(struct scheduler *scheduler, struct queued_pod *queued, const struct decision *decision,
                     int64_t now_us, struct proposal *proposal)
 {
@@ -165,12 +177,14 @@ bool scheduler_fail(struct scheduler *scheduler, struct queued_pod *queued, cons
     }
     if (decision->kind == DECISION_PREEMPT) {
         preempt(scheduler, queued, decision, now_us, proposal);
+        deallocate(scheduler, decision->deallocated, now_us);
         return true;
     }
     failure_memo_store(queued, decision, new_reason);
     requeue(scheduler, queued, decision->failure, now_us);
     if (decision->clears_nomination)
         scheduler_clear_nomination(scheduler, queued, now_us);
+    deallocate(scheduler, decision->deallocated, now_us);
     return false;
 }
 

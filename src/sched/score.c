@@ -15,6 +15,15 @@ static int64_t score_as_if_empty(const struct instance *scorer, const struct cyc
     return scorer->plugin->score(scorer->state, cycle, &empty);
 }
 
+/* The resource scores count a node's devices in place of the extended resources that those serve. */
+static int64_t score_with_devices(const struct instance *scorer, const struct cycle *cycle, const struct node *node)
+{
+    struct node_with_devices copy;
+    if (scorer->plugin->scores_devices_as_resources)
+        node = devices_count_as_resources(&cycle->cluster->devices, node, &copy);
+    return scorer->plugin->score(scorer->state, cycle, node);
+}
+
 const int64_t *run_normalize_score(struct pipeline *pipeline, const struct instance *scorer, size_t count)
 {
     if (scorer->plugin->normalize)
@@ -30,6 +39,9 @@ const int64_t *run_score_plugin(struct pipeline *pipeline, const struct instance
     if (cycle->sees_empty_nodes) {
         for (size_t i = 0; i < nodes.count; i++)
             scores[i] = score_as_if_empty(scorer, cycle, cycle->cluster->order.items[nodes.items[i]]);
+    } else if (devices_served_for(&cycle->cluster->devices, cycle->pod)) {
+        for (size_t i = 0; i < nodes.count; i++)
+            scores[i] = score_with_devices(scorer, cycle, cycle->cluster->order.items[nodes.items[i]]);
     } else {
         for (size_t i = 0; i < nodes.count; i++)
             scores[i] = scorer->plugin->score(scorer->state, cycle, cycle->cluster->order.items[nodes.items[i]]);

@@ -172,7 +172,7 @@ static void on_pod(void *context, const struct pod_instance *instance, enum pod_
         .ended_us = instance->outcome < OUTCOME_RUNNING ? instance->ended_us : NO_TIME,
         .millicpu = pod->requests.cpu.amount,
         .memory_bytes = pod->requests.memory.amount,
-        .gpu_milli = pod->requests.gpu_milli,
+        .gpu_milli = pod_requests_gpus(&pod->requests),
         .name_offset = begin_row(context, pod->name),
         .instance = MAX(pod->instance_number, 1),
         .priority = pod->priority,

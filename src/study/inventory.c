@@ -18,7 +18,8 @@ static void add(struct object_totals *sum, struct object_totals part)
 static struct object_totals totals_of_pods(struct pod_requests requests, int64_t pods)
 {
     return (struct object_totals){1, pods, saturated(0, requests.cpu.amount, pods),
-                                  saturated(0, requests.memory.amount, pods), saturated(0, requests.gpu_milli, pods)};
+                                  saturated(0, requests.memory.amount, pods),
+                                  saturated(0, pod_requests_gpus(&requests), pods)};
 }
 
 static void add_to_group(totals_groups *groups, struct map *numbers, symbol name, struct object_totals part)
@@ -36,9 +37,9 @@ static int compare_groups(const void *a, const void *b)
 
 static struct object_totals size_of(const struct node_spec *node)
 {
-    return (struct object_totals){
-        1, node_spec_allocatable(node, RESOURCE_PODS), node_spec_allocatable(node, RESOURCE_CPU),
-        node_spec_allocatable(node, RESOURCE_MEMORY), node_spec_allocatable(node, RESOURCE_GPU)};
+    return (struct object_totals){1, node_spec_allocatable(node, RESOURCE_PODS),
+                                  node_spec_allocatable(node, RESOURCE_CPU),
+                                  node_spec_allocatable(node, RESOURCE_MEMORY), node_spec_gpus(node)};
 }
 
 static void count_nodes(struct inventory *inventory)

@@ -6,7 +6,7 @@
 static void add_pods(struct object_totals *sum, struct pod_requests requests, int64_t pods)
 {
     int64_t *sums[] = {&sum->pods, &sum->millicpu, &sum->memory_bytes, &sum->gpu_milli};
-    const int64_t amounts[] = {1, requests.cpu.amount, requests.memory.amount, requests.gpu_milli};
+    const int64_t amounts[] = {1, requests.cpu.amount, requests.memory.amount, pod_requests_gpus(&requests)};
     for (size_t i = 0; i < COUNT_OF(sums); i++)
         *sums[i] = (int64_t)CLAMP((__int128_t)amounts[i] * pods + *sums[i], 0, INT64_MAX);
 }

@@ -187,8 +187,8 @@ static void add_pods(struct profiler *profiler, const struct trace_event *event)
         profiler->requested.of[kind] += row->requests.of[kind] *= (double)pods;
     count_value(&profiler->distributions[POD_MEASURE_CPU], requests.cpu.amount, pods);
     count_value(&profiler->distributions[POD_MEASURE_MEMORY], requests.memory.amount, pods);
-    if (requests.gpu_milli)
-        count_value(&profiler->distributions[POD_MEASURE_GPU], requests.gpu_milli, pods);
+    if (pod_requests_gpus(&requests))
+        count_value(&profiler->distributions[POD_MEASURE_GPU], pod_requests_gpus(&requests), pods);
     size_t gangs = map_count(&profiler->gangs);
     profiler->profile->jobs += !event->gang || map_number(&profiler->gangs, (uintptr_t)event->gang) == gangs;
     row->position = g_sequence_insert_sorted(profiler->running, row, compare_end_times, NULL);

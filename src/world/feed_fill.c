@@ -18,7 +18,7 @@ struct fill_feed {
 static double amount_of(const struct fill *fill, const struct trace_event *event)
 {
     struct pod_requests requests = trace_event_requests(event);
-    return (double)(fill->counts_gpus ? requests.gpu_milli : requests.cpu.amount);
+    return (double)(fill->counts_gpus ? pod_requests_gpus(&requests) : requests.cpu.amount);
 }
 
 /* Puts the trace's ordinary pods into `pods`, and makes them run for ever. Of the other events, the feed keeps only

@@ -15,7 +15,7 @@ static void add_requests(int64_t *sums, const struct pod *pod, int sign)
 {
     sums[0] += sign * pod->requests.cpu.amount;
     sums[1] += sign * pod->requests.memory.amount;
-    sums[2] += sign * pod->requests.gpu_milli;
+    sums[2] += sign * pod_requests_gpus(&pod->requests);
 }
 
 /* Returns the PodGroup that the pod names, or a placeholder if the input lacks it. */

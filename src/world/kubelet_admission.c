@@ -3,6 +3,7 @@
  *
  * The kubelet fails a pod that it rejects. A Job counts that failure. Any other controller makes another pod, which is
  * rejected in turn, until one is admitted. Here one waiting pod stands for that whole series. */
+#include "cluster/claim_plan.h"
 #include "world/internal/state.h"
 
 /* The kubelet takes an extended resource that its node lacks for one of the whole cluster, and does not check it. */
@@ -51,6 +52,8 @@ static const char *rejection_of(const struct world *world, const struct node *no
             return rejection(world, "", "NodePorts");
     if (taints_untolerated(node->taints, EFFECT_NO_EXECUTE, pod->spec->tolerations))
         return rejection(world, "", "TaintToleration");
+    if (!devices_suffice(&world->cluster->devices, pod, node))
+        return "the node that it names has no devices for its claims";
     return NULL;
 }
 

@@ -107,9 +107,15 @@ void world_replace_supporting(struct world *world, const struct objects *objects
 {
     cluster_set_objects(world->cluster, objects);
     quotas_change_bounds(world, &objects->tenancy.limit_bounds);
-    FOR_EACH (instance, world->instances)
-        if ((*instance)->phase == PHASE_WAITING)
-            world_provide_claims(world, instance_pod(*instance)->spec);
+    FOR_EACH (instance, world->instances) {
+        if ((*instance)->phase != PHASE_WAITING)
+            continue;
+        struct pod pod = *instance_pod(*instance);
+        world_provide_claims(world, pod.spec);
+        /* A pod that was held for a missing resource claim is looked at again, as after any update. */
+        if (pod.spec->claims.entries.count && (*instance)->queued.queue_state == QUEUE_STATE_GATED)
+            scheduler_update_pod(world->scheduler, &(*instance)->queued, NULL, &pod, world->now_us);
+    }
     /* This event wakes every pod that a new claim or volume could help. */
     FOR_EACH (node, world->cluster->nodes)
         if ((*node)->present)

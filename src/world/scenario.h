@@ -178,6 +178,7 @@ static inline struct cluster *scenario_create_view(const struct scenario *scenar
 {
     struct cluster *cluster = cluster_create(scenario->catalog, scenario->objects);
     cluster->kubernetes = scenario->kubernetes;
+    devices_set_version(&cluster->devices, &cluster->kubernetes);
     cluster->seed = seed;
     cluster->typical_pods = scenario->typical_pods;
     return cluster;

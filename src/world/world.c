@@ -35,6 +35,7 @@ void world_start(struct world *world)
             running->module->init(running->state, running->settings, world);
     populate(world);
     accounts_end_populating(world);
+    devices_settle(&world->cluster->devices);
     FOR_EACH (running, world->modules)
         if (running->module->adoption_done)
             running->module->adoption_done(running->state);

@@ -97,6 +97,12 @@ const char *alias_of_resource(struct aliases *aliases, struct arena *arena, cons
     const char *infix = strstr(name, STORAGE_CLASS_INFIX);
     if (infix && quota_counted_kind(infix + strlen(STORAGE_CLASS_INFIX)))
         return arena_format(arena, "%s%s", alias_of(aliases, arena, FORMAT("%.*s", (int)(infix - name), name)), infix);
+    static const char of_class[] = "deviceclass.resource.kubernetes.io/";
+    if (g_str_has_prefix(name, of_class))
+        return arena_format(arena, "%s%s", of_class, alias_of(aliases, arena, name + strlen(of_class)));
+    infix = strstr(name, ".deviceclass.resource.k8s.io/devices");
+    if (infix && !infix[strlen(".deviceclass.resource.k8s.io/devices")])
+        return arena_format(arena, "%s%s", alias_of(aliases, arena, FORMAT("%.*s", (int)(infix - name), name)), infix);
     int prefix =
         g_str_has_prefix(name, "requests.") || g_str_has_prefix(name, "limits.") ? (int)strcspn(name, ".") + 1 : 0;
     if (!aliases->are_used || is_well_known_resource(name + prefix))

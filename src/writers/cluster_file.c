@@ -6,6 +6,7 @@
 #include "text/yaml_writer.h"
 #include "world/scenario.h"
 #include "writers/conversion_doc.h"
+#include "writers/device_docs.h"
 #include "writers/object_docs.h"
 #include "writers/redact.h"
 
@@ -81,6 +82,13 @@ static void write_selector_of(struct cluster_file *file, const struct doc *workl
     write_object(file, copy);
 }
 
+static void write_device_object(struct cluster_file *file, const struct doc *object)
+{
+    object = device_doc_prepare(&file->scratch, &file->scenario->objects->devices, file->aliases, object);
+    if (object)
+        write_object(file, object);
+}
+
 static void write_documents(struct cluster_file *file)
 {
     FOR_EACH (object, file->scenario->objects->documents) {
@@ -88,6 +96,8 @@ static void write_documents(struct cluster_file *file)
         if (file->scenario->workload->recording && g_strv_contains(workload_kinds, kind) &&
             doc_at(*object, "metadata.uid"))
             write_selector_of(file, *object, kind);
+        else if (g_strv_contains(device_kinds, kind))
+            write_device_object(file, *object);
         else if (strcmp(kind, "PodTemplate") != 0) /* The rows of the trace get templates of their own. */
             write_object(file, *object);
     }

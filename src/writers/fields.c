@@ -5,6 +5,7 @@
  * ALL_OF(table) includes a table's fields in place. */
 #include "writers/fields.h"
 
+#include "model/devices/resource_claim.h"
 #include "model/gang_spec.h"
 #include "model/pod_doc.h"
 #include "readers/dumps/found_workloads.h"
@@ -68,6 +69,7 @@ TABLE(pod_annotations, PRESENCE(ANNOTATION_MIRROR), VALUE(ANNOTATION_DELETION_CO
       NAME("alibabacloud.com/gpu-card-model"), VALUE("alibabacloud.com/gpu-index"), PRESENCE(ANNOTATION_ADMITTED),
       VALUE(ANNOTATION_DAEMON_SET_POD), VALUE(ANNOTATION_SCALE_UP_DELAY),
       PRESENCE(ANNOTATION_DEFAULTED), NAME(ANNOTATION_TEMPLATE_OF));
+TABLE(claim_source, NAME("resourceClaimName"), NAME("resourceClaimTemplateName"));
 TABLE(pod,
       PARTS("metadata", ALL_OF(identity), NAME("generateName"), NAME("uid"), LABELS("labels"),
             LIKE("annotations", pod_annotations), LIKE("ownerReferences", owner), VALUE("creationTimestamp"),
@@ -79,7 +81,7 @@ TABLE(pod,
             LIKE("topologySpreadConstraints", spread), LIKE("tolerations", toleration), VALUE("hostNetwork"),
             VALUE("priority"), NAME("priorityClassName"), VALUE("preemptionPolicy"), NAME("runtimeClassName"),
             NAME("schedulerName"), PARTS("schedulingGates", PRESENCE("name")),
-            PARTS("resourceClaims", PRESENCE("name")), VALUE("restartPolicy"), VALUE("terminationGracePeriodSeconds"),
+            PARTS("resourceClaims", NAME("name"), ALL_OF(claim_source), LIKE("source", claim_source)), VALUE("restartPolicy"), VALUE("terminationGracePeriodSeconds"),
             VALUE("activeDeadlineSeconds")),
       PARTS("status", VALUE("phase"), VALUE("startTime"), NAME("nominatedNodeName"), LIKE("conditions", condition),
             LIKE("containerStatuses", container_status), LIKE("initContainerStatuses", container_status)));
@@ -121,6 +123,22 @@ TABLE(scaling_metric, VALUE("type"), LIKE("resource", resource_metric), LIKE("co
       LIKE("pods", named_metric), LIKE("object", named_metric), LIKE("external", named_metric));
 TABLE(scaling_rules, VALUE("stabilizationWindowSeconds"), VALUE("selectPolicy"), VALUE("tolerance"),
       PARTS("policies", VALUE("type"), VALUE("value"), VALUE("periodSeconds")));
+
+/* Dynamic resource allocation. device_docs.c has anonymised the checked fields, and the keys of the entries. */
+TABLE(attribute, VALUE("bool"), {"int", FIELD_CHECKED}, {"string", FIELD_CHECKED}, {"version", FIELD_CHECKED});
+TABLE(measure, VALUE("value"));
+TABLE(cel_selectors, PARTS("selectors", PARTS("cel", {"expression", FIELD_CHECKED})));
+TABLE(device_taint, NAME("key"), NAME("value"), VALUE("effect"));
+TABLE(device_place, NAME("nodeName"), LIKE("nodeSelector", node_terms), VALUE("allNodes"));
+TABLE(device, ALL_OF(device_place), {"attributes", FIELD_ENTRIES, attribute}, {"capacity", FIELD_ENTRIES, measure},
+      LIKE("taints", device_taint), VALUE("allowMultipleAllocations"),
+      PARTS("consumesCounters", NAME("counterSet"), {"counters", FIELD_ENTRIES, measure}));
+TABLE(device_demand, NAME("name"), NAME("deviceClassName"), ALL_OF(cel_selectors), VALUE("allocationMode"),
+      VALUE("count"), VALUE("adminAccess"), LIKE("tolerations", toleration), PARTS("capacity", AMOUNTS("requests")));
+TABLE(device_claim, PRESENCE("resourceClassName"), PRESENCE("controller"),
+      PARTS("devices",
+            PARTS("requests", ALL_OF(device_demand), LIKE("exactly", device_demand), LIKE("firstAvailable", device_demand)),
+            PARTS("constraints", NAME("requests"), {"matchAttribute", FIELD_CHECKED}, {"distinctAttribute", FIELD_CHECKED})));
 
 TABLE(controller, VALUE("kind"), LIKE("metadata", identity), LIKE("spec", replicas), VALUE("inferred"),
       NAME("onlyNodes"), PARTS("revisions", NAME("name"), VALUE("replicas"), LIKE("template", pod)));
@@ -200,6 +218,27 @@ TABLE(kinds,
            VALUE("capacity"), VALUE("maximumVolumeSize")),
       KIND("VolumeAttachment", LIKE("metadata", identity),
            PARTS("spec", NAME("nodeName"), PARTS("source", NAME("persistentVolumeName")))),
+      KIND("DeviceClass", PARTS("metadata", NAME("name"), VALUE("creationTimestamp")),
+           PARTS("spec", ALL_OF(cel_selectors), {"extendedResourceName", FIELD_RESOURCE})),
+      KIND("ResourceSlice", PARTS("metadata", NAME("name")),
+           PARTS("spec", NAME("driver"), PARTS("pool", NAME("name"), VALUE("generation"), VALUE("resourceSliceCount")),
+                 ALL_OF(device_place), VALUE("perDeviceNodeSelection"),
+                 PARTS("sharedCounters", NAME("name"), {"counters", FIELD_ENTRIES, measure}),
+                 PARTS("devices", NAME("name"), ALL_OF(device), LIKE("basic", device)))),
+      KIND("ResourceClaimTemplate", PARTS("metadata", ALL_OF(identity), VALUE("deletionTimestamp")),
+           PARTS("spec", LIKE("spec", device_claim))),
+      KIND("ResourceClaim",
+           PARTS("metadata", ALL_OF(identity), VALUE("deletionTimestamp"), LIKE("ownerReferences", owner),
+                 PARTS("annotations", NAME(ANNOTATION_POD_CLAIM_NAME), PRESENCE(ANNOTATION_EXTENDED_CLAIM))),
+           LIKE("spec", device_claim),
+           PARTS("status", PARTS("reservedFor", {"resource", FIELD_RESOURCE}, NAME("name")),
+                 PARTS("allocation", LIKE("nodeSelector", node_terms),
+                       PARTS("devices", PARTS("results", NAME("request"), NAME("driver"), NAME("pool"), NAME("device"),
+                                              VALUE("adminAccess")))))),
+      KIND("DeviceTaintRule", PARTS("metadata", NAME("name")),
+           PARTS("spec", LIKE("taint", device_taint),
+                 PARTS("deviceSelector", NAME("driver"), NAME("pool"), NAME("device"), NAME("deviceClassName"),
+                       PARTS("selectors", {0})))),
       KIND("Conversion",
            PARTS("spec", VALUE("startDate"), {"kubernetes", FIELD_CHECKED}, {"resources", FIELD_RESOURCE},
                  NAME("idleNamespaces"),

@@ -67,6 +67,9 @@ static void redact_entries(const struct redactor *redactor, const struct field *
                 part ? redact(redactor, is_bound ? &(struct field){.type = FIELD_VALUE} : part, entry) : NULL;
             if (value)
                 doc_append(copy, part->key, value);
+        } else if (field->type == FIELD_ENTRIES) {
+            if (entry->kind == DOC_MAP)
+                doc_append(copy, entry->key, redact(redactor, &(struct field){NULL, FIELD_PARTS, field->parts}, entry));
         } else if (entry->kind < DOC_LIST) {
             bool is_amount = field->type == FIELD_AMOUNTS;
             enum field_type type = is_amount || (field->type == FIELD_LABELS && is_measure_of_type(entry->key))

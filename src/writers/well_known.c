@@ -56,6 +56,8 @@ static const char *const choices[] = {
     /* Volumes. */
     "ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany", "ReadWriteOncePod", "Block", "Filesystem", "Immediate",
     "WaitForFirstConsumer", "Available", "Bound", "Released", "Lost",
+    /* Devices. */
+    "ExactCount", "All", "None",
     /* Limits and quotas. */
     "Container", "Terminating", "NotTerminating", "BestEffort", "NotBestEffort", "CrossNamespacePodAffinity",
     "VolumeAttributesClass", NULL};
@@ -110,7 +112,7 @@ bool is_well_known_resource(const char *name)
 
 bool is_well_known_api_version(const char *version)
 {
-    return matches("((apps|autoscaling|batch|extensions|policy|podsim|(node|scheduling|storage)\\.k8s\\.io|"
+    return matches("((apps|autoscaling|batch|extensions|policy|podsim|(node|resource|scheduling|storage)\\.k8s\\.io|"
                    "scheduling\\.(x-k8s\\.io|volcano\\.sh))/)?v[12]((alpha|beta)[1-3])?\\z",
                    version);
 }

@@ -2,6 +2,7 @@
 
 import json
 
+from support import devices
 from support.program import ROOT, ProgramTest
 
 FAULTS = ROOT / "tests/faults/descheduler"
@@ -97,7 +98,8 @@ class Rules(ProgramTest):
             self.assertEqual(self.evicted(objects, relieve(55), seed=seed), ["mixed"])
 
     def test_resource_claims_can_be_protected(self):
-        objects = [node("a"), node("b"), pod("plain"), pod("claims", resourceClaims=[{"name": "gpu"}])]
+        objects = [node("a"), node("b"), pod("plain"), pod("claims", **devices.own("one")), *devices.classes(),
+                   devices.template("one"), devices.resource_slice("a", devices.gpus("a", 1))]
         protections = {"podProtections": {"extraEnabled": ["PodsWithResourceClaims"]}}
         self.assertEqual(self.evicted(objects, ALL_OLD, protections), ["plain"])
 

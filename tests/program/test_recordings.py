@@ -289,7 +289,7 @@ class Recorder(RecorderTest):
             with self.subTest(tool):
                 self.record(tool, replies)
                 texts = [path.read_text() for path in (self.folder / tool / "r").iterdir()]
-                self.assertEqual([(marked.NAME in text, marked.SECRET in text) for text in texts], [(True, False)] * 11)
+                self.assertEqual([(marked.NAME in text, marked.SECRET in text) for text in texts], [(True, False)] * 15)
 
     def test_a_recording_gives_the_same_rows_as_the_whole_objects(self):
         cluster = RandomCluster(Dice(1), is_dumped=True)

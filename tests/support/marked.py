@@ -81,7 +81,7 @@ def template():
         "volumes": volumes(), "nodeSelector": {NAME: NAME}, "tolerations": TOLERATIONS, "priorityClassName": NAME,
         "runtimeClassName": NAME, "schedulerName": NAME, "serviceAccountName": SECRET, "hostname": SECRET,
         "imagePullSecrets": [REFERENCE], "hostAliases": [{"ip": SECRET}], "dnsConfig": {"searches": [SECRET]},
-        "resourceClaims": [{"name": SECRET, "resourceClaimName": SECRET}],
+        "resourceClaims": [{"name": NAME, "resourceClaimName": NAME}],
         "affinity": {"nodeAffinity": {REQUIRED: {"nodeSelectorTerms": [NODE_TERM]},
                                       PREFERRED: [{"weight": 1, "preference": NODE_TERM}]},
                      "podAffinity": {PREFERRED: [{"weight": 1, "podAffinityTerm": term}]},
@@ -192,8 +192,31 @@ def storage():
         "source": {"persistentVolumeName": NAME, "inlineVolumeSpec": {"csi": {"volumeAttributes": {SECRET: SECRET}}}}})
 
 
+def devices():
+    version, driver, counters = "resource.k8s.io/v1", f"{NAME}.test", {NAME: {"value": "1"}}
+    selectors = [{"cel": {"expression": f"device.attributes['{driver}'].{NAME} == '{NAME}'"}}]
+    config = [{"opaque": {"driver": SECRET, "parameters": {SECRET: SECRET}}}]
+    demand = {"deviceClassName": NAME, "selectors": selectors, "tolerations": TOLERATIONS}
+    claim = {"devices": {"config": config, "constraints": [{"requests": [NAME], "matchAttribute": f"{driver}/{NAME}"}],
+                         "requests": [{"name": NAME, "firstAvailable": [{"name": NAME, **demand}]}]}}
+    result = {"request": f"{NAME}/{NAME}", "driver": driver, "pool": NAME, "device": NAME, "shareID": SECRET}
+    yield marked("DeviceClass", version=version, meta=metadata(NAME, None),
+                 spec={"selectors": selectors, "config": config, "extendedResourceName": f"{driver}/{NAME}-device"})
+    yield marked("ResourceSlice", version=version, meta=metadata(NAME, None), spec={
+        "driver": driver, "pool": {"name": NAME}, "nodeName": NODE,
+        "sharedCounters": [{"name": NAME, "counters": counters}],
+        "devices": [{"name": NAME, "attributes": {NAME: {"string": NAME}}, "capacity": counters, "taints": TOLERATIONS,
+                     "consumesCounters": [{"counterSet": NAME, "counters": counters}], "bindingConditions": [SECRET]}]})
+    yield marked("ResourceClaimTemplate", version=version, spec={"metadata": metadata(SECRET), "spec": claim})
+    yield marked("ResourceClaim", version=version, spec=claim, status={
+        "allocation": {"devices": {"results": [result], "config": config}}, "devices": [{"data": {SECRET: SECRET}}],
+        "reservedFor": [{"resource": "pods", "name": f"{NAME}-custom", "uid": SECRET}]})
+    yield marked("DeviceTaintRule", version="resource.k8s.io/v1alpha3", meta=metadata(NAME, None),
+                 spec={"deviceSelector": {"driver": driver, "pool": NAME, "device": NAME}, "taint": TOLERATIONS[0]})
+
+
 def marked_objects():
-    return [node(), *pods(), *workloads(), *policies(), *storage()]
+    return [node(), *pods(), *workloads(), *policies(), *storage(), *devices()]
 
 
 MARKED_TRACE = f"""\

@@ -10,7 +10,7 @@ from support.program import ROOT, ProgramTest
 
 # The kubectl on the path may be a wrapper that calls its cluster, so the tests run only one that is named to them.
 REAL_KUBECTL = os.environ.get("PODSIM_TEST_KUBECTL")
-RESOURCES = 11
+RESOURCES = 15
 TOOLS = ("cat", "date", "grep", "head", "mkdir", "mktemp", "rm", "sed", "sleep", "tail", "tr")
 # Answers the n-th request for a resource from the file RESOURCE-n, and notes the request. When there is no such file, a
 # list is empty and a watch stays quiet. Work that needs no server goes to the real kubectl.

@@ -198,9 +198,7 @@ static void floating_point_error_shows_in_scores(void **state)
 
 static void what_is_not_modelled_is_named(void **state)
 {
-    LOAD(OBJECT("Node", "n", "", ", status: {allocatable: {pods: 9}, nodeInfo: {kubeletVersion: v1.29.1}}")
-             POD("p", "resourceClaims: [{name: gpu}], " REQUESTS("")));
-    assert_true(trial_warned(TRIAL, "resource claims (dynamic resource allocation) are not modelled"));
+    LOAD(OBJECT("Node", "n", "", ", status: {allocatable: {pods: 9}, nodeInfo: {kubeletVersion: v1.29.1}}"));
     assert_true(trial_warned(TRIAL, "does not know Kubernetes 1.29.1"));
 }
 

@@ -30,7 +30,9 @@ static void add_movable_pods(struct round *round, struct map *classes)
             if (quincy_might_move(placed->pod, round->scheduling->now_us) && !placed->terminating &&
                 queued->comes_back && queued->pipeline && queued->queue_state == QUEUE_STATE_NONE &&
                 !depends_on_others(queued))
-                add_task(round, classes, (struct task){queued, *node, placed->cards});
+                add_task(round, classes,
+                         (struct task){queued, *node, placed->cards,
+                                       devices_holding_of(&round->scheduling->cluster->devices, placed->pod)});
         }
 }
 
@@ -69,9 +71,11 @@ void round_build(struct round *round, struct scheduling *scheduling, bool prunes
         if (task->current_node)
             cluster_remove_pod(scheduling->cluster, task->current_node, &task->queued->pod);
     (scheduling->architecture->kind == ARCHITECTURE_QUINCY ? quincy_build : poseidon_build)(round);
-    FOR_EACH (task, round->tasks)
+    FOR_EACH (task, round->tasks) {
+        scheduling->cluster->devices.next_holding = task->devices;
         if (task->current_node)
             cluster_add_pod(scheduling->cluster, task->current_node, &task->queued->pod, task->cards);
+    }
 }
 
 void round_free(struct round *round)

@@ -11,6 +11,7 @@ struct task {
      * network is built. */
     struct node *current_node;
     uint64_t cards;
+    const struct holding *devices;
     size_t class; /* Classes are numbered in the order of the job queue. */
     size_t place;
     int32_t vertex; /* SINK if the task is not in the network, as when it fits nowhere. */

@@ -6,7 +6,7 @@
 #include "architectures/mesos/framework.h"
 #include "base/random.h"
 
-struct allocator {
+struct mesos_allocator {
     VEC(struct framework) frameworks;
     VEC(struct resources) locks; /* Indexed by node id: what is on offer to any framework. */
     /* The idle frameworks that have waiting pods, and the nodes that have something to offer. */
@@ -23,7 +23,7 @@ struct allocator {
 
 static void start(struct scheduling *scheduling)
 {
-    struct allocator *allocator = scheduling->state;
+    struct mesos_allocator *allocator = scheduling->state;
     FOR_EACH (worker, scheduling->workers)
         vec_push(&allocator->frameworks, (struct framework){worker, .hoard_until_us = TIME_NEVER});
     allocator->random = random_stream(scheduling->cluster->seed, "mesos");
@@ -32,7 +32,7 @@ static void start(struct scheduling *scheduling)
 
 static void stop(void *state)
 {
-    struct allocator *allocator = state;
+    struct mesos_allocator *allocator = state;
     FOR_EACH (framework, allocator->frameworks) {
         vec_free(&framework->offer_states);
         vec_free(&framework->agents);
@@ -48,7 +48,7 @@ static void stop(void *state)
 static void lock(struct scheduling *scheduling, struct framework *framework, const struct node *node,
                  struct resources resources, int sign)
 {
-    resources_add(&((struct allocator *)scheduling->state)->locks.items[node->id], resources, sign);
+    resources_add(&((struct mesos_allocator *)scheduling->state)->locks.items[node->id], resources, sign);
     resources_add(&framework->offer_states.items[node->id].offered, resources, sign);
     resources_add(&framework->offered, resources, sign);
     resources_add(&scheduling->locked, resources, sign);
@@ -77,12 +77,12 @@ static void decline_all(struct scheduling *scheduling, struct framework *framewo
     }
     framework->agents.count = 0;
     framework->hoard_until_us = TIME_NEVER;
-    ((struct allocator *)scheduling->state)->replies++;
+    ((struct mesos_allocator *)scheduling->state)->replies++;
 }
 
 static void bound(struct scheduling *scheduling, const struct proposal *proposal)
 {
-    struct allocator *allocator = scheduling->state;
+    struct mesos_allocator *allocator = scheduling->state;
     struct framework *framework = &allocator->frameworks.items[worker_for(scheduling, proposal->queued)->index];
     if (proposal->node->id >= framework->offer_states.count)
         return;
@@ -93,7 +93,7 @@ static void bound(struct scheduling *scheduling, const struct proposal *proposal
 
 static void transaction_ended(struct scheduling *scheduling, const struct transaction *transaction)
 {
-    struct allocator *allocator = scheduling->state;
+    struct mesos_allocator *allocator = scheduling->state;
     struct framework *framework = &allocator->frameworks.items[transaction->worker->index];
     framework->placed_nothing = !transaction->placed;
     if (!framework->is_hoarding) {
@@ -110,7 +110,7 @@ static void transaction_ended(struct scheduling *scheduling, const struct transa
 static bool may_offer(struct scheduling *scheduling, const struct framework *framework, const struct node *node,
                       struct resources resources)
 {
-    struct allocator *allocator = scheduling->state;
+    struct mesos_allocator *allocator = scheduling->state;
     const struct offer_state *offer_state = &framework->offer_states.items[node->id];
     if (offer_state->is_offered)
         return !resources_cover((struct resources){0}, resources);
@@ -123,26 +123,26 @@ static bool may_offer(struct scheduling *scheduling, const struct framework *fra
     return offer_state->declined_until_us <= scheduling->now_us;
 }
 
-static double share_of(const struct allocator *allocator, const struct framework *framework)
+static double share_of(const struct mesos_allocator *allocator, const struct framework *framework)
 {
     struct resources allocated = framework->worker->allocation;
     resources_add(&allocated, framework->offered, 1);
     return dominant_share(allocated, allocator->capacity) / framework->worker->spec->weight;
 }
 
-static bool goes_before(const struct allocator *allocator, const struct framework *a, const struct framework *b)
+static bool goes_before(const struct mesos_allocator *allocator, const struct framework *a, const struct framework *b)
 {
     int order = COMPARE(share_of(allocator, a), share_of(allocator, b));
     order = order ? order : COMPARE(a->offers, b->offers);
     return order ? order < 0 : strcmp(a->worker->spec->name, b->worker->spec->name) < 0;
 }
 
-static struct resources remainder_of(const struct allocator *allocator, const struct node *node)
+static struct resources remainder_of(const struct mesos_allocator *allocator, const struct node *node)
 {
     return node_free_beyond(node, allocator->locks.items[node->id]);
 }
 
-static void offer_agent_by_agent(struct scheduling *scheduling, struct allocator *allocator)
+static void offer_agent_by_agent(struct scheduling *scheduling, struct mesos_allocator *allocator)
 {
     gsl_ran_shuffle(allocator->random, allocator->agents.items, allocator->agents.count, sizeof(struct node *));
     FOR_EACH (node, allocator->agents) {
@@ -159,7 +159,7 @@ static void offer_agent_by_agent(struct scheduling *scheduling, struct allocator
 
 /* Offers everything that is free to one framework. A framework that placed nothing with its last offer lets the
  * others go first, or it could starve them for ever. */
-static void offer_all_to_one(struct scheduling *scheduling, struct allocator *allocator)
+static void offer_all_to_one(struct scheduling *scheduling, struct mesos_allocator *allocator)
 {
     struct framework *first = NULL;
     FOR_EACH (item, allocator->candidates) {
@@ -181,7 +181,7 @@ static void offer_all_to_one(struct scheduling *scheduling, struct allocator *al
         offer(scheduling, first, *node, remainder_of(allocator, *node));
 }
 
-static void list_candidates_and_agents(struct scheduling *scheduling, struct allocator *allocator)
+static void list_candidates_and_agents(struct scheduling *scheduling, struct mesos_allocator *allocator)
 {
     struct cluster *cluster = scheduling->cluster;
     cluster_refresh(cluster);
@@ -205,7 +205,7 @@ static void list_candidates_and_agents(struct scheduling *scheduling, struct all
 }
 
 /* Makes offers, and lets the frameworks plan on them. Returns whether any framework began a transaction. */
-static bool allocate(struct scheduling *scheduling, struct allocator *allocator)
+static bool allocate(struct scheduling *scheduling, struct mesos_allocator *allocator)
 {
     list_candidates_and_agents(scheduling, allocator);
     allocator->filter_ends_us = allocator->armed_us = TIME_NEVER;
@@ -228,7 +228,7 @@ static bool allocate(struct scheduling *scheduling, struct allocator *allocator)
 
 /* Takes the offers back from each hoarding framework that has timed out or has no pods left. Returns the time of the
  * next timeout. */
-static int64_t end_hoards(struct scheduling *scheduling, struct allocator *allocator)
+static int64_t end_hoards(struct scheduling *scheduling, struct mesos_allocator *allocator)
 {
     int64_t next_us = TIME_NEVER;
     FOR_EACH (framework, allocator->frameworks) {
@@ -241,7 +241,7 @@ static int64_t end_hoards(struct scheduling *scheduling, struct allocator *alloc
     return next_us;
 }
 
-static int64_t next_allocation_us(const struct scheduling *scheduling, struct allocator *allocator)
+static int64_t next_allocation_us(const struct scheduling *scheduling, struct mesos_allocator *allocator)
 {
     bool has_changes = allocator->changes_at_allocation != scheduling_changes(scheduling) + allocator->replies;
     int64_t interval_us = scheduling->architecture->interval_us;
@@ -258,7 +258,7 @@ static int64_t next_allocation_us(const struct scheduling *scheduling, struct al
 
 static bool work(struct scheduling *scheduling)
 {
-    struct allocator *allocator = scheduling->state;
+    struct mesos_allocator *allocator = scheduling->state;
     int64_t hoard_ends_us = end_hoards(scheduling, allocator);
     if (next_allocation_us(scheduling, allocator) <= scheduling->now_us && allocate(scheduling, allocator))
         return true;
@@ -268,7 +268,7 @@ static bool work(struct scheduling *scheduling)
 }
 
 const struct model model_mesos = {
-    .state_size = sizeof(struct allocator),
+    .state_size = sizeof(struct mesos_allocator),
     .tracks_allocations = true,
     .start = start,
     .stop = stop,

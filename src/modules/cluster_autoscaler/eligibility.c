@@ -17,6 +17,11 @@ static double utilization_of(const struct tracked_node *tracked, const struct no
         rules->ignores_daemon_sets || rules->ignores_mirror_pods || tracked->machine->failed ||
         cluster_has_pod_below(world_cluster(tracked->autoscaler->world), (int32_t)rules->min_priority);
     int64_t requested = node->requested.amounts[resource], allocatable = node->allocatable[resource];
+    if (resource == RESOURCE_GPU && node->spec->device_gpu_milli) {
+        requested +=
+            devices_gpu_milli(&world_cluster(tracked->autoscaler->world)->devices, tracked->machine->node, NULL, NULL);
+        allocatable = node_spec_gpus(node->spec);
+    }
     for (size_t i = 0; has_exceptions && i < node->pods.count; i++) {
         const struct placed_pod *placed = &node->pods.items[i];
         bool is_expendable = placed->priority < rules->min_priority,
@@ -36,7 +41,7 @@ static bool is_well_used(const struct tracked_node *tracked, GString *why)
 {
     const struct autoscaler_settings *rules = tracked->autoscaler->rules;
     const struct node *node = node_in_scan(tracked);
-    bool has_gpus = node->requested.cards;
+    bool has_gpus = node->requested.cards || node->spec->device_gpu_milli;
     double first = utilization_of(tracked, node, has_gpus ? RESOURCE_GPU : RESOURCE_CPU),
            memory = has_gpus ? 0 : utilization_of(tracked, node, RESOURCE_MEMORY),
            threshold = has_gpus ? rules->gpu_threshold : rules->threshold;

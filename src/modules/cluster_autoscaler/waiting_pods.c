@@ -110,7 +110,7 @@ int64_t waiting_old_enough_us(const waiting_pods *pods)
     FOR_EACH (waiting, *pods) {
         int64_t arrived_us = instance_of((*waiting)->pod)->arrived_us;
         oldest_us = MIN(oldest_us, arrived_us);
-        oldest_gpu_us = (*waiting)->pod->requests.gpu_milli ? MIN(oldest_gpu_us, arrived_us) : oldest_gpu_us;
+        oldest_gpu_us = pod_requests_gpus(&(*waiting)->pod->requests) ? MIN(oldest_gpu_us, arrived_us) : oldest_gpu_us;
     }
     return MAX(oldest_us + NEW_POD_US, oldest_gpu_us == TIME_NEVER ? 0 : oldest_gpu_us + NEW_GPU_POD_US);
 }

@@ -162,6 +162,9 @@ static void omit_candidate(struct plan *plan, const struct attempt *attempt)
 
 static bool place(struct plan *plan, const struct attempt *attempt, struct planned_pod *pod)
 {
+    /* Karpenter finds no place for a pod with resource claims, so it never consolidates that pod's node. */
+    if (pod->pod->spec->claims.entries.count)
+        return false;
     omit_candidate(plan, attempt);
     if ((pod->node = find_node(plan, attempt, pod))) {
         link_pod(plan, pod, &pod->node->last_planned);

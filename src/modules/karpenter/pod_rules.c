@@ -146,6 +146,8 @@ const char *pod_why_ignored(const struct karpenter *karpenter, const struct pod 
     const struct node_terms *required = &pod->spec->node_affinity.required;
     if (pod->spec->is_node_agent || pod->pinned)
         return "it is tied to one node";
+    if (pod->spec->claims.entries.count)
+        return "it has resource claims, which Karpenter does not support";
     FOR_EACH (term, required->terms) {
         if (term->names.count)
             return "its node affinity has matchFields";

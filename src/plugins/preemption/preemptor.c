@@ -172,6 +172,8 @@ enum post_filter_result preemptor_run(struct preemptor *preemptor, struct cycle 
     bool has_failed = !choose_after_extenders(preemptor, cycle, &choice);
     if (choice.node) {
         cycle_nominate(cycle, choice.node, &preemptor->best_victims);
+    } else if (cycle->post_filter_text && cycle->what_if_errors) {
+        cycle_note_what_if_errors(cycle);
     } else if (cycle->post_filter_text && !has_failed) {
         g_autoptr(GString) text = g_string_new("preemption: ");
         reasons_count(&choice.refusals, "Preemption is not helpful for scheduling",

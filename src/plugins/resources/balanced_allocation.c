@@ -158,5 +158,6 @@ const struct plugin plugin_balanced_allocation = {
     .start = start_with_configured,
     .pre_score = pre_score,
     .score = score,
+    .scores_devices_as_resources = true,
     .fast = &fast_hooks,
 };

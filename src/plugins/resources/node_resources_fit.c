@@ -17,6 +17,7 @@ struct state {
     const struct fit_scoring *scoring;
     const struct catalog *catalog;
     uint64_t ignored; /* Bits by resource. */
+    const struct devices *devices;
 };
 
 static const void *configure(struct read_context *in, const struct doc *doc)
@@ -38,7 +39,7 @@ static void start(void *context, const void *configured, struct cluster *cluster
 {
     const struct arguments *arguments = configured;
     struct state *state = context;
-    *state = (struct state){&arguments->scoring, cluster->catalog, 0};
+    *state = (struct state){&arguments->scoring, cluster->catalog, 0, &cluster->devices};
     for (int id = 0; id < cluster->catalog->resource_count; id++) {
         const struct resource *resource = &cluster->catalog->resources[id];
         g_autofree char *group = g_strndup(resource->name, strcspn(resource->name, "/"));
@@ -65,6 +66,9 @@ static void check(struct status *status, const struct node_view *view, int resou
 
 static struct status fit(const struct state *state, const struct pod *pod, const struct node_view *view)
 {
+    /* DynamicResources checks the extended resources that devices serve on this node. */
+    struct state lenient = {.ignored = state->ignored | node_delegated_resources(view->node, state->devices->served)};
+    state = &lenient;
     struct status status = FITS;
     check(&status, view, RESOURCE_PODS, 1);
     check(&status, view, RESOURCE_CPU, pod->requests.cpu.amount);
@@ -148,8 +152,9 @@ static uint64_t resolvable_batch(void *state, const struct cycle *cycle, size_t 
 
 static struct resources min_free_resources(void *state, const struct pod *pod)
 {
+    bool may_come_from_devices = ((struct state *)state)->devices->served & bit(RESOURCE_GPU);
     return (struct resources){pod->requests.cpu.amount, pod->requests.memory.amount,
-                              unless_ignored(state, RESOURCE_GPU, pod->requests.gpu_milli)};
+                              may_come_from_devices ? 0 : unless_ignored(state, RESOURCE_GPU, pod->requests.gpu_milli)};
 }
 
 static int64_t score(void *state, const struct cycle *cycle, const struct node *node)
@@ -179,7 +184,7 @@ static bool queueing_hint(void *context, const struct pod *pod, const struct clu
     if (event->kind == EVENT_POD_SCALED_DOWN)
         return event->pod == pod || frees_a_request_of(pod, event);
     /* kube-scheduler's hint does not know of ignored resources. */
-    struct state strict = {0};
+    struct state strict = {.devices = ((struct state *)context)->devices};
     struct requested_copy empty = {
         .requested = {.amounts = empty.amounts, .cards = event->node->requested.cards, .card_milli = empty.card_milli}};
     return fit(&strict, pod, &(struct node_view){.node = event->node, .requested = &empty.requested}).code ==
@@ -206,6 +211,7 @@ const struct plugin plugin_node_resources_fit = {
     .reason = reason,
     .min_free_resources = min_free_resources,
     .score = score,
+    .scores_devices_as_resources = true,
     .events_to_register = EVENT_POD_GONE | EVENT_POD_SCALED_DOWN | EVENT_NODE_ADDED,
     .queueing_hint = queueing_hint,
     .fast = &fast_hooks,

@@ -13,6 +13,7 @@ enum field_type {
     FIELD_LABELS,   /* A map from names to names. */
     FIELD_AMOUNTS,  /* A map from resources to amounts. */
     FIELD_KEYS,     /* A map of which only the keys count. They are names. */
+    FIELD_ENTRIES,  /* A map whose keys are safe to write, and whose values are maps with the fields of `parts`. */
     FIELD_PARTS,    /* A map with fields of its own. */
 };
 

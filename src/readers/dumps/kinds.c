@@ -56,6 +56,9 @@ static const struct {
     {"PriorityClass", "value", "metadata"},
     {"Namespace", "spec.finalizers"},
     {"CSINode", "spec.drivers"},
+    {"ResourceSlice", "spec.driver", "spec.pool"},
+    {"ResourceClaim", "spec.devices.requests"},
+    {"ResourceClaimTemplate", "spec.spec.devices"},
 };
 
 const char *kind_of(const struct doc *object)
@@ -110,7 +113,7 @@ bool kind_name_is_known(const struct catalog *catalog, const char *kind)
         if (strcmp((*known)->name, kind) == 0)
             return true;
     return g_strv_contains(workload_kinds, kind) || g_strv_contains(other_kinds, kind) ||
-           g_strv_contains(batch_kinds, kind);
+           g_strv_contains(batch_kinds, kind) || g_strv_contains(device_kinds, kind);
 }
 
 const struct object_kind *module_kind_of(const struct catalog *catalog, const struct doc *object, const char *kind)
@@ -135,11 +138,13 @@ bool kind_is_used(const struct catalog *catalog, const struct doc *object, const
                                     version, G_REGEX_RAW, 0);
     if (is_custom_resource(version))
         return false;
-    if (g_strv_contains(workload_kinds, kind) || g_strv_contains(other_kinds, kind))
+    if (g_strv_contains(workload_kinds, kind) || g_strv_contains(other_kinds, kind) ||
+        g_strv_contains(device_kinds, kind))
         return true;
     if (doc_get(object, "kind") && !doc_at(object, "metadata.uid")) {
         refuse_misspelling(object, kind, workload_kinds, err);
         refuse_misspelling(object, kind, other_kinds, err);
+        refuse_misspelling(object, kind, device_kinds, err);
         FOR_EACH (known, catalog->module_kinds)
             if (!(*known)->group)
                 refuse_misspelling(object, kind, NAMES((*known)->name), err);
@@ -152,7 +157,8 @@ bool kind_is_cluster_wide(const struct catalog *catalog, const struct doc *objec
     const struct object_kind *module_kind = module_kind_of(catalog, object, kind_of(object));
     return module_kind ? module_kind->is_cluster_wide
                        : g_strv_contains(NAMES("Node", "Namespace", "PriorityClass", "RuntimeClass", "PersistentVolume",
-                                               "StorageClass", "CSINode", "CSIDriver", "VolumeAttachment", "Queue"),
+                                               "StorageClass", "CSINode", "CSIDriver", "VolumeAttachment", "Queue",
+                                               "DeviceClass", "ResourceSlice", "DeviceTaintRule"),
                                          kind_of(object));
 }
 

@@ -9,6 +9,7 @@
 #include "readers/dumps/custom/expression.h"
 #include "readers/dumps/custom/queued_workloads.h"
 #include "readers/dumps/custom/scale_targets.h"
+#include "readers/dumps/device_links.h"
 #include "readers/dumps/kinds.h"
 #include "readers/dumps/missing_classes.h"
 #include "readers/dumps/missing_volumes.h"
@@ -21,6 +22,7 @@
 
 struct manifests manifests_begin(struct read_context *in, struct objects *objects, bool for_judging)
 {
+    objects->devices.is_being_read = true;
     return (struct manifests){in, objects, pod_reader_begin(in, objects, for_judging)};
 }
 
@@ -123,7 +125,8 @@ static void read_of_kind(struct manifests *manifests, const struct doc *object, 
     } else if (strcmp(kind, "PodGroup") == 0) {
         const struct gang_spec *gang = gang_spec_read(in, object);
         map_put(&objects->gangs, gang_identity(gang->namespace, gang->name), gang);
-    } else if (!tenancy_read_object(in, &objects->tenancy, kind, object)) {
+    } else if (!device_objects_read(in, &objects->devices, kind, object) &&
+               !tenancy_read_object(in, &objects->tenancy, kind, object)) {
         storage_read_object(in, &objects->storage, kind, object);
     }
 }
@@ -353,8 +356,10 @@ void manifests_make_specs(struct manifests *manifests, const struct objects *clu
     if (manifests->empty_file && !manifests->documents)
         warnings_add(manifests->in->warnings, "%s holds no objects", manifests->empty_file);
     pod_reader_finish(&manifests->pod_reader);
-    if (cluster == manifests->objects)
+    if (cluster == manifests->objects) {
         missing_classes_settle(manifests->in, &manifests->workloads, manifests->objects);
+        device_links_make(manifests->in, manifests->objects, manifests->pod_reader.first_spec);
+    }
     FOR_EACH (pod, manifests->objects->pods)
         if (!pod->spec && !failed(manifests->in->err))
             pod->spec = pod_spec_intern(manifests->in, cluster, pod->reduced);

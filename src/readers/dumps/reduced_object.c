@@ -163,6 +163,11 @@ static void reduce_into(struct arena *arena, struct doc *copy, const struct doc 
 struct doc *object_keep(struct read_context *in, struct arena *arena, const struct doc *object, const char *kind)
 {
     const struct object_kind *module_kind = module_kind_of(in->catalog, object, kind);
+    if (g_strv_contains(device_kinds, kind)) {
+        struct doc *copy = doc_copy(arena, object);
+        doc_put(copy, "kind", doc_new_string(arena, kind, object->where));
+        return copy;
+    }
     return module_kind && module_kind->fields ? doc_copy(arena, object) : object_reduce(arena, object, kind, in->err);
 }
 

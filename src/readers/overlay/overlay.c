@@ -1,7 +1,9 @@
 /* Reads applied manifests into a cluster's objects, in place of the objects of the same names, and deletes objects. */
 #include "readers/overlay/overlay.h"
 
+#include "model/devices/inventory.h"
 #include "model/object_lookup.h"
+#include "readers/dumps/device_links.h"
 #include "readers/dumps/kinds.h"
 #include "readers/dumps/manifests.h"
 #include "readers/overlay/applied_documents.h"
@@ -14,16 +16,39 @@ struct overlay {
     struct workload_updates workloads;
     VEC(struct object_name) applied;
     VEC(struct pod_autoscaler) old_autoscalers;
+    struct map old_nodes; /* By name. */
 };
 
 static struct overlay overlay_begin(struct read_context *in, struct objects *objects, struct object_changes *changes)
 {
-    return (struct overlay){in, objects, changes, workload_updates_begin(in, objects, changes)};
+    struct overlay overlay = {in, objects, changes, workload_updates_begin(in, objects, changes)};
+    FOR_EACH (node, objects->nodes)
+        map_put(&overlay.old_nodes, (uintptr_t)(*node)->name, *node);
+    return overlay;
+}
+
+static uint64_t hash_of_devices(const struct node_spec *node)
+{
+    return node->devices ? node->devices->content : 0;
+}
+
+/* A node's spec has its devices, so a running world hears of a change to a ResourceSlice as one to its node. */
+static void report_changed_devices(struct overlay *overlay)
+{
+    if (overlay->objects->devices.has_changed)
+        device_links_make(overlay->in, overlay->objects, overlay->in->catalog->specs.count);
+    FOR_EACH (node, overlay->objects->nodes) {
+        const struct node_spec *old = map_get(&overlay->old_nodes, (uintptr_t)(*node)->name);
+        if (old && hash_of_devices(old) != hash_of_devices(*node))
+            vec_insert(&overlay->changes->applied, 0, (struct object){"Node", *node});
+    }
 }
 
 static void overlay_end(struct overlay *overlay)
 {
     workload_updates_end(&overlay->workloads);
+    report_changed_devices(overlay);
+    map_free(&overlay->old_nodes);
     vec_free(&overlay->applied);
     vec_free(&overlay->old_autoscalers);
 }

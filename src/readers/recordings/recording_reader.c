@@ -200,6 +200,8 @@ static void finish(struct trace_reader *outer)
         return;
     FOR_EACH (object, reader->other_objects)
         manifests_add_if_new(&reader->manifests, *object);
+    objects->devices.is_recorded = true;
+    objects->devices.has_changed |= objects->devices.inventory != NULL;
     manifests_make_specs(&reader->manifests, objects);
     if (!failed(reader->in->err))
         assemble(reader, dump, objects, recording);

@@ -11,8 +11,7 @@
 /* Machines of one type differ slightly in memory, so that is hashed on a coarse logarithmic scale. */
 static uint64_t kind_hash(const struct catalog *catalog, const struct node_spec *node)
 {
-    uint64_t hash = hash_mix((uint64_t)node_spec_allocatable(node, RESOURCE_CPU),
-                             (uint64_t)node_spec_allocatable(node, RESOURCE_GPU));
+    uint64_t hash = hash_mix((uint64_t)node_spec_allocatable(node, RESOURCE_CPU), (uint64_t)node_spec_gpus(node));
     hash = hash_mix(hash, (uint64_t)(16 * log2(1 + (double)node_spec_allocatable(node, RESOURCE_MEMORY)) + 0.5));
     hash = hash_mix(hash_address(hash, node_instance_type(catalog, node)), node_is_spot(catalog, node));
     FOR_EACH (taint, node->taints)

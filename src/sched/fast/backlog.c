@@ -322,8 +322,8 @@ static bool split_by_event(struct backlog *backlog, struct band *band, const str
 void backlog_wake(struct backlog *backlog, const struct cluster_event *event, int32_t highest_priority, int64_t now_us)
 {
     /* The resource filter has rejected every pod here, and it wakes them all when any pod leaves. No rejector of a
-     * starved pod wakes it for a placed pod or a bound volume. */
-    if (event->kind == EVENT_POD_PLACED || event->kind == EVENT_VOLUME_BOUND)
+     * starved pod wakes it for a placed pod, a bound volume or an idle claim. */
+    if (event->kind == EVENT_POD_PLACED || event->kind == EVENT_VOLUME_BOUND || event->kind == EVENT_CLAIM_DEALLOCATED)
         return;
     FOR_EACH (band, backlog->bands)
         if ((*band)->sample.priority <= highest_priority &&

@@ -61,7 +61,7 @@ static void put_fitting(struct json *json, const struct fit_request *request, co
     json_string(json, "pod", FORMAT("%s/%s", request->spec->namespace, request->name));
     json_number(json, "cpu", (double)request->requests.cpu.amount / MILLI);
     json_integer(json, "memory_bytes", request->requests.memory.amount);
-    json_number(json, "gpu", (double)request->requests.gpu_milli / MILLI);
+    json_number(json, "gpu", (double)pod_requests_gpus(&request->requests) / MILLI);
     json_number(json, "at_s", to_seconds(fitting->time_us));
     put_next(json, fitting->next);
     json_begin_list(json, "nodes");

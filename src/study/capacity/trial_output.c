@@ -132,8 +132,9 @@ const char *trial_diagnosis(struct planner *planner, const struct trial *trial)
             &planner->runner->arena, "The pod %s, which asks for %s CPU, %s memory%s, is never placed: %.*s%s%s",
             pod->pod, quantity_format(pod->requests.cpu.amount, RESOURCE_CPU).text,
             quantity_format(pod->requests.memory.amount, RESOURCE_MEMORY).text,
-            pod->requests.gpu_milli ? FORMAT(" and %s GPU", quantity_format(pod->requests.gpu_milli, RESOURCE_GPU).text)
-                                    : "",
+            pod_requests_gpus(&pod->requests)
+                ? FORMAT(" and %s GPU", quantity_format(pod_requests_gpus(&pod->requests), RESOURCE_GPU).text)
+                : "",
             (int)(strlen(pod->message) - pod->post_filter_length), pod->message, pod->autoscaler ? " " : "",
             pod->autoscaler ? pod->autoscaler : "");
         explanation_destroy(pod);

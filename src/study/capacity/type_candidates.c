@@ -103,8 +103,7 @@ instance_types type_offer_for_pool(const struct type_offer *offer, const struct 
 {
     const struct node_spec *model = pool ? pool->node_templates.items[0] : NULL;
     symbol own_type = pool && pool->count ? node_instance_type(scenario->catalog, model) : NULL;
-    bool needs_gpus = model ? node_spec_allocatable(model, RESOURCE_GPU) > 0
-                            : demand_profile_of(scenario, true).peak.of[AMOUNT_GPU] > 0;
+    bool needs_gpus = model ? node_spec_gpus(model) > 0 : demand_profile_of(scenario, true).peak.of[AMOUNT_GPU] > 0;
     const char *own_arch = arch_of(scenario, model), *other_arch = strcmp(own_arch, ARM64) == 0 ? AMD64 : ARM64;
     bool runs_on_both = pool && is_proven_on(scenario, pool, other_arch);
     instance_types types = {0};
