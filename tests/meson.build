@@ -1,5 +1,5 @@
-fuzz_targets = files('fuzz/bundle.c', 'fuzz/value.c')
-foreach target : ['bundle', 'value']
+fuzz_targets = files('fuzz/bundle.c', 'fuzz/selector.c', 'fuzz/value.c')
+foreach target : ['bundle', 'selector', 'value']
   # Compiled in any build, for the linters' sake.
   entry = static_library(
     'entry_' + target,
@@ -41,6 +41,7 @@ python_tests = {
 foreach name, tests : {
   'cases': 'test_checkers.Cases',
   'decisions': 'test_checkers.Decisions',
+  'devices': 'test_checkers.Devices',
   'recordings': 'test_recordings',
   'stories': 'test_checkers.Stories',
   'versions': 'test_checkers.Versions',
@@ -67,6 +68,7 @@ support = shared_library(
   [
     'support/random_architecture.c',
     'support/random_cell.c',
+    'support/random_devices.c',
     'support/random_policies.c',
     'support/random_scenario.c',
     'support/script.c',
@@ -82,6 +84,7 @@ support = shared_library(
 foreach name : [
   'architectures',
   'backlog',
+  'cel',
   'cluster_autoscaler',
   'config',
   'controllers',
@@ -145,6 +148,7 @@ foreach name : [
   'custom_kinds',
   'cuts',
   'descheduler',
+  'devices',
   'extenders',
   'faults',
   'fetch',

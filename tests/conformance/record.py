@@ -16,10 +16,16 @@ from typing import Any, Iterator
 
 from controlplane import ControlPlane, Obj, location
 from worlds import FAMILIES, World
+from worlds_devices import DeviceWorld
 
 
 def key(ref: Obj) -> str:
     return f"{ref.get('namespace', 'default')}/{ref['name']}"
+
+
+def allocated(claim: Obj) -> list[str]:
+    results = claim.get("status", {}).get("allocation", {}).get("devices", {}).get("results", [])
+    return [result["device"] for result in results]
 
 
 @functools.cache
@@ -63,7 +69,21 @@ class Scheduler:
         self.plane.delete(pod)
         self.wait_for(f"Delete event for {'' if bound else 'un'}scheduled pod", pod)
 
-    def ask(self, probe: Obj, running: dict[str, Obj]) -> Obj:
+    def release(self, claims: list[Obj]) -> dict[str, list[str]]:
+        """Undo what binding did to a pod's claims, and tell which devices the unallocated ones were given."""
+        devices = {}
+        for claim in claims:
+            given = [] if allocated(claim) else allocated(self.plane.call("GET", location(claim)))
+            status = claim.get("status", {"allocation": None, "reservedFor": None})
+            self.plane.call("PATCH", location(claim) + "/status", {"status": status})
+            for _ in given:
+                self.wait_for("Observed device deallocation")
+            if given:
+                self.plane.call("PATCH", location(claim), {"metadata": {"finalizers": None}})
+                devices[claim["metadata"]["name"]] = given
+        return devices
+
+    def ask(self, probe: Obj, running: dict[str, Obj], claims: list[Obj]) -> Obj:
         """One scheduling attempt; the cluster is put back as it was."""
         self.plane.create(probe)
         scores: dict[str, dict[str, int]] = {}
@@ -83,7 +103,8 @@ class Scheduler:
             elif entry["msg"] == "Add event for scheduled pod":
                 node = self.plane.call("GET", location(probe))["spec"]["nodeName"]
                 self.remove(probe, bound=True)
-                return {"result": "scheduled", "node": node, "scores": scores}
+                devices = {"devices": {node: self.release(claims)}} if claims else {}
+                return {"result": "scheduled", "node": node, "scores": scores, **devices}
             elif entry["msg"] == "Unable to schedule pod; no fit; waiting":
                 return self._after_failure(probe, entry["err"], running)
             elif entry["msg"] == "Error scheduling pod; retrying":
@@ -110,15 +131,20 @@ class Scheduler:
         self.process.wait()
 
 
+def claims_of(pod: Obj, objects: list[Obj]) -> list[Obj]:
+    names = {key({**pod["metadata"], "name": c["resourceClaimName"]}) for c in pod["spec"].get("resourceClaims", [])}
+    return [o for o in objects if o["kind"] == "ResourceClaim" and key(o["metadata"]) in names]
+
+
 def record(plane: ControlPlane, family: str, seed: int) -> dict[str, Any]:
-    world = World(family, seed)
+    world = DeviceWorld(seed) if family == "devices" else World(family, seed)
     created = [o for o in world.objects if o["kind"] != "Namespace"]
     running = {key(o["metadata"]): o for o in created if o["kind"] == "Pod"}
     for obj in created:
         plane.create(obj)
     try:
         scheduler = Scheduler(plane, world.config)
-        answers = [scheduler.ask(probe, running) for probe in world.probes]
+        answers = [scheduler.ask(probe, running, claims_of(probe, created)) for probe in world.probes]
         scheduler.stop()
     finally:
         for obj in reversed(created):
@@ -135,7 +161,7 @@ def record(plane: ControlPlane, family: str, seed: int) -> dict[str, Any]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path, help="folder for FAMILY.jsonl.gz")
-    parser.add_argument("--family", action="append", choices=FAMILIES, help="default: all")
+    parser.add_argument("--family", action="append", choices=[*FAMILIES, "devices"], help="default: all but devices")
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--worlds", type=int, default=40, help="per family")
     parser.add_argument(

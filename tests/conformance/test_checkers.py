@@ -67,6 +67,22 @@ class Versions(CheckerTest):
                 self.assertIn("; real: ", printed)
 
 
+class Devices(CheckerTest):
+    def test_all_agree(self):
+        printed = self.checker("check.py", PODSIM, "--answers", CONFORMANCE / "devices")
+        self.assertIn("360 passed, 0 failed", printed)
+
+    def test_another_device_fails(self):
+        with gzip.open(CONFORMANCE / "devices/devices.jsonl.gz") as worlds:
+            world = json.loads(worlds.readline())
+        claims = next(claims for answer in world["answers"] for claims in answer.get("devices", {}).values() if claims)
+        claims[min(claims)][0] = "another"
+        self.write("devices.jsonl.gz", gzip.compress(json.dumps(world).encode()))
+        printed = self.checker("check.py", PODSIM, "--answers", self.folder, status=1)
+        self.assertIn("devices on ", printed)
+        self.assertIn("11 passed, 1 failed", printed)
+
+
 class Cases(CheckerTest):
     def test_all_agree(self):
         missing = [name.replace("_", "-") for name in LEFT_OUT if name not in ("extenders", "flow")]

@@ -9,7 +9,7 @@ struct maker {
     enum richness richness;
     int nodes, templates, workloads;
     double span_s;
-    bool has_gpus;
+    bool has_gpus, has_devices;
     bool has_rare_fields; /* Pods may name their nodes and have deadlines, and Jobs may have indexes. */
 };
 
@@ -41,3 +41,7 @@ void add_policy_settings(struct maker *maker);
 /* Those of CROWDED_CELL. */
 void add_cell(struct maker *maker);
 void add_cell_trace(struct maker *maker);
+
+/* Those of a scenario with devices. The second adds a field to a pod's spec. */
+void add_device_objects(struct maker *maker);
+void add_resource_claims(struct maker *maker);

@@ -108,6 +108,8 @@ static void add_pod_template(struct maker *maker)
         ADD(", nodeName: n%d", below(maker, maker->nodes + 1));
     if (maker->has_rare_fields && one_in(maker, 8))
         ADD(", activeDeadlineSeconds: %d", 1 + below(maker, 60));
+    if (maker->has_devices)
+        add_resource_claims(maker);
     add_affinity(maker);
     ADD("}}");
 }
@@ -175,6 +177,8 @@ static void add_cluster(struct maker *maker)
         add_node(maker, i);
     for (int i = 0; i < maker->templates; i++)
         add_template(maker, i);
+    if (maker->has_devices)
+        add_device_objects(maker);
     if (maker->richness >= EVERY_PLUGIN)
         add_other_objects(maker);
     for (int i = 0; i < maker->workloads; i++)
@@ -331,9 +335,9 @@ static const char *take_text(struct maker *maker, struct arena *arena, void (*ad
     return arena_text(arena, maker->out->str, maker->out->len);
 }
 
-struct trial_input random_scenario(struct arena *arena, uint32_t seed, enum richness richness)
+static struct trial_input make_scenario(struct arena *arena, uint32_t seed, enum richness richness, bool has_devices)
 {
-    struct maker maker = {g_rand_new_with_seed(seed), g_string_new(NULL), richness};
+    struct maker maker = {g_rand_new_with_seed(seed), g_string_new(NULL), richness, .has_devices = has_devices};
     /* Above 100 nodes, the scheduler samples. */
     maker.nodes = one_in(&maker, 25) && richness < WITH_POLICIES ? 100 + below(&maker, 120) : 1 + below(&maker, 9);
     maker.nodes += richness == CROWDED_CELL && maker.nodes < 100 ? 195 : 0;
@@ -352,4 +356,14 @@ struct trial_input random_scenario(struct arena *arena, uint32_t seed, enum rich
     g_string_free(maker.out, true);
     g_rand_free(maker.random_bits);
     return input;
+}
+
+struct trial_input random_scenario(struct arena *arena, uint32_t seed, enum richness richness)
+{
+    return make_scenario(arena, seed, richness, false);
+}
+
+struct trial_input random_scenario_with_devices(struct arena *arena, uint32_t seed, enum richness richness)
+{
+    return make_scenario(arena, seed, richness, true);
 }

@@ -125,6 +125,25 @@ static void engines_and_kernels_agree_under_every_architecture(void **state)
     assert_true(totals.waits >= (last - first) / 2.0 && totals.preemptions > 0);
 }
 
+static void engines_and_kernels_agree_with_devices(void **state)
+{
+    uint32_t last, first = choose_seeds("1-140", &last), with_device_waits = 0;
+    struct totals totals = {0};
+    for (uint32_t seed = first; seed <= last; seed++) {
+        struct arena arena = {0};
+        struct trial_input input = random_scenario_with_devices(&arena, seed, RESOURCES_ONLY + seed % 5);
+        if (seed % 6 == 0 && !strstr(input.config, "actions"))
+            input = random_architecture(&arena, seed, input);
+        compare_on(TRIAL, seed, in_some_version(&arena, seed, input), &totals);
+        g_autofree char *rows = trial_describe(TRIAL);
+        with_device_waits += strstr(rows, "cannot allocate all claims") != NULL;
+        arena_free(&arena);
+    }
+    uint32_t fifth = (last - first) / 5;
+    assert_true(with_device_waits >= 2 * fifth && totals.waits >= fifth && totals.lost >= fifth);
+    assert_true(totals.preemptions > 0 && totals.scalings > 0);
+}
+
 static void loop_of_preemptions_ends_with_a_warning_on_both_engines(void **state)
 {
     static const struct {
@@ -160,6 +179,7 @@ int main(void)
         TRIAL_TEST(engines_and_kernels_agree_under_every_policy),
         TRIAL_TEST(engines_and_kernels_agree_under_every_architecture),
         TRIAL_TEST(engines_agree_in_rare_cases),
+        TRIAL_TEST(engines_and_kernels_agree_with_devices),
         TRIAL_TEST(loop_of_preemptions_ends_with_a_warning_on_both_engines),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -10,7 +10,9 @@ static void no_find_crashes(void **state)
         g_autofree char *path = g_build_filename(FINDS_FOLDER, name, NULL), *text = NULL;
         assert_true(g_file_get_contents(path, &text, NULL, NULL));
         print_message("%s\n", name);
-        (g_str_has_prefix(name, "value-") ? fuzz_value : fuzz_bundle)(text);
+        (g_str_has_prefix(name, "value-")      ? fuzz_value
+         : g_str_has_prefix(name, "selector-") ? fuzz_selector
+                                               : fuzz_bundle)(text);
     }
     assert_true(count > 0);
 }
