@@ -190,7 +190,7 @@ static const struct holding *holding_of_plan(struct devices *devices)
 {
     const struct claim_plan *plan = devices->plan;
     size_t count = plan->allocated.count;
-    g_autofree struct held_claim *claims = g_new0(struct held_claim, count);
+    struct held_claim *claims = g_new0(struct held_claim, count);
     for (size_t i = 0; i < count; i++) {
         /* Field by field, so that the padding stays zero. */
         claims[i].key = plan->allocated.items[i].key;
@@ -198,6 +198,7 @@ static const struct holding *holding_of_plan(struct devices *devices)
         claims[i].is_extended = plan->allocated.items[i].is_extended;
     }
     struct holding holding = {{devices_intern(devices, claims, count * sizeof *claims), count}};
+    g_free(claims);
     return devices_intern(devices, &holding, sizeof holding);
 }
 

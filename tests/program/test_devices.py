@@ -283,6 +283,27 @@ class Sizes(DeviceTest):
         self.assertEqual((metrics["nodes_added"], self.lives("outcome").count(("pending",))), (0, 1))
 
 
+class Recording(DeviceTest):
+    def test_recorded_nodes_have_their_devices(self):
+        events = []
+
+        def note(change, one, second):
+            stamps = {"creationTimestamp": f"2026-01-01T00:00:{second:02}Z", "resourceVersion": str(len(events) + 1)}
+            events.append({"type": change, "object": {**one, "metadata": {**one["metadata"], **stamps}}})
+        for one in *gpu_node("a", 1), *gpu_node("b", 1), node("c", 64), *classes(), ONE:
+            note("ADDED", one, 0)
+        for second, on in (10, "a"), (11, "b"):
+            pod, made = running_pod(f"on-{on}", on, ONE, ["gpu-0"])
+            note("ADDED", dumped_pod(f"on-{on}", 1, **own("one")), second)
+            note("ADDED", made, second)
+            note("MODIFIED", pod, second)
+        self.write("watch.json", "\n".join(map(json.dumps, events)))
+        self.play("--trace", "watch.json")
+        self.assertCountEqual(self.lives("node"), [("a",), ("b",)])
+        found = self.json("verify", "--trace", "watch.json")
+        self.assertEqual((found["decisions"], found["agreed"]), (2, 2))
+
+
 class Conversion(DeviceTest):
     def setUp(self):
         super().setUp()

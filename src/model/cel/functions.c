@@ -84,13 +84,12 @@ static struct cel_value calculate(struct cel_run *run, const struct cel_value *o
     if (operands[0].type == CEL_STRING)
         return string(arena_format(run->scratch, "%s%s", operands[0].text, operands[1].text));
     __int128_t a = operands[0].number, b = operands[1].number;
-    if (!b && (variant == '/' || variant == '%'))
-        return cel_error(variant == '/' ? "division by zero" : "modulus by zero");
-    __int128_t result = variant == '+'   ? a + b
-                        : variant == '-' ? a - b
-                        : variant == '*' ? a * b
-                        : variant == '/' ? a / b
-                                         : a % b;
+    __int128_t result = variant == '+' ? a + b : variant == '-' ? a - b : a * b;
+    if (variant == '/' || variant == '%') {
+        if (!b)
+            return cel_error(variant == '/' ? "division by zero" : "modulus by zero");
+        result = variant == '/' ? a / b : a % b;
+    }
     return result < INT64_MIN || result > INT64_MAX ? cel_error("integer overflow")
                                                     : (struct cel_value){operands[0].type, .number = (int64_t)result};
 }

@@ -40,7 +40,7 @@ enum cel_style { STYLE_OPERATOR = 1, STYLE_FUNCTION = 2, STYLE_METHOD = 4 };
 
 struct cel_function {
     const char *name;
-    unsigned styles;
+    size_t styles; /* As bits. */
     /* The types that it takes, with a letter for each operand: b, i, s, q, v, l, m and o, or * for any. Overloads are
      * separated by spaces, and have the same length. */
     const char *signatures;

@@ -40,13 +40,30 @@ static symbol type_of(const struct catalog *catalog, const struct node_spec *nod
     return labels_get(node->labels, catalog_find(catalog, "node.kubernetes.io/instance-type"));
 }
 
-/* A node that `podsim convert` wrote as a copy has the devices of its original, unless it is of another type. Other
- * clusters may share a node's spec, so a node whose devices change is replaced. */
+/* Other clusters may share a node's spec, so this returns a copy if the devices change. */
+static const struct node_spec *with_devices(struct catalog *catalog, const struct node_spec *node,
+                                            const struct local_devices *local)
+{
+    if (local == node->devices)
+        return node;
+    struct node_spec *copy = arena_copy(&catalog->arena, node, sizeof *copy);
+    copy->devices = local;
+    copy->device_gpu_milli = local ? local->gpu_milli : 0;
+    return copy;
+}
+
+static struct map devices_by_node(const struct device_inventory *inventory)
+{
+    struct map devices = {0};
+    FOR_EACH (local, inventory->nodes)
+        map_put(&devices, (uintptr_t)local->node, local);
+    return devices;
+}
+
+/* A node that `podsim convert` wrote as a copy has the devices of its original, unless it is of another type. */
 static void equip_nodes(struct catalog *catalog, struct objects *objects)
 {
-    struct map devices = {0}, nodes = {0};
-    FOR_EACH (local, objects->devices.inventory->nodes)
-        map_put(&devices, (uintptr_t)local->node, local);
+    struct map devices = devices_by_node(objects->devices.inventory), nodes = {0};
     FOR_EACH (node, objects->nodes)
         map_put(&nodes, (uintptr_t)(*node)->name, *node);
     FOR_EACH (node, objects->nodes) {
@@ -54,12 +71,7 @@ static void equip_nodes(struct catalog *catalog, struct objects *objects)
         const struct node_spec *original = map_get(&nodes, (uintptr_t)(*node)->original);
         if (!local && (!original || type_of(catalog, original) == type_of(catalog, *node)))
             local = map_get(&devices, (uintptr_t)(*node)->original);
-        if (local == (*node)->devices)
-            continue;
-        struct node_spec *copy = arena_copy(&catalog->arena, *node, sizeof *copy);
-        copy->devices = local;
-        copy->device_gpu_milli = local ? local->gpu_milli : 0;
-        *node = copy;
+        *node = with_devices(catalog, *node, local);
     }
     map_free(&devices);
     map_free(&nodes);
@@ -83,6 +95,18 @@ void device_links_make(struct read_context *in, struct objects *objects, size_t 
         equip_nodes(in->catalog, objects);
     for (size_t i = first_spec; i < in->catalog->specs.count; i++)
         pod_claims_link(in, objects, (struct pod_spec *)in->catalog->specs.items[i]);
+}
+
+void device_links_equip_recording(struct catalog *catalog, const struct objects *objects, struct recording *recording)
+{
+    if (!objects->devices.inventory)
+        return;
+    struct map devices = devices_by_node(objects->devices.inventory);
+    FOR_EACH (node, recording->nodes)
+        FOR_EACH (state, node->states)
+            if (state->spec)
+                state->spec = with_devices(catalog, state->spec, map_get(&devices, (uintptr_t)node->name));
+    map_free(&devices);
 }
 
 static bool is_in_file(const struct objects *file, const struct resource_claim *claim)

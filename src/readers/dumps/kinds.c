@@ -56,6 +56,7 @@ static const struct {
     {"PriorityClass", "value", "metadata"},
     {"Namespace", "spec.finalizers"},
     {"CSINode", "spec.drivers"},
+    {"DeviceClass", "spec.selectors"},
     {"ResourceSlice", "spec.driver", "spec.pool"},
     {"ResourceClaim", "spec.devices.requests"},
     {"ResourceClaimTemplate", "spec.spec.devices"},

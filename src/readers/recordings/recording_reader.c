@@ -2,6 +2,7 @@
  * document to the reader for its kind. All the files of a scenario make one recording, so its events reach the trace
  * builder only after the last file. */
 
+#include "readers/dumps/device_links.h"
 #include "readers/dumps/kinds.h"
 #include "readers/dumps/manifests.h"
 #include "readers/dumps/missing_volumes.h"
@@ -209,6 +210,7 @@ static void finish(struct trace_reader *outer)
         builder->result->workload.recording = recording;
         builder->objects = objects;
         refresh_recorded_namespace_labels(reader->in, objects, recording);
+        device_links_equip_recording(reader->in->catalog, objects, recording);
         recording_replay(builder, recording, objects);
         add_controllers(reader, dump, objects, recording);
         readmit_cluster_objects(reader->in, objects);
