@@ -101,7 +101,7 @@ static void draw_stacks(const struct chart_request *request, struct figure *figu
                         const type_names *names)
 {
     const struct experiment *experiment = request->experiment;
-    g_autofree struct stack *stacks = g_new0(struct stack, variants);
+    struct stack *stacks = g_new0(struct stack, variants);
     struct extent cores = EXTENT_FROM_ZERO;
     double end_s = end_of_chart_s(experiment, variants), height_in = variants > 2 ? 1.1 : 1.6;
     bool has_others = false;
@@ -126,6 +126,7 @@ static void draw_stacks(const struct chart_request *request, struct figure *figu
         add_bands(&panel, &stacks[i], end_s * time.factor);
         panel_draw(&panel);
     }
+    g_free(stacks);
 }
 
 static void draw(const struct chart_request *request, struct figure *figure, struct error *err)

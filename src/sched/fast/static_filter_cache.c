@@ -25,6 +25,7 @@ static struct static_filter_entry *entry_for(struct pipeline *pipeline)
         vec_cover(&entry->words, words);
         memset(entry->words.items, 0, words * sizeof *entry->words.items);
     }
+    vec_assume_items(&entry->words);
     return entry;
 }
 

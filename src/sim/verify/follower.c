@@ -31,10 +31,10 @@ struct binding follower_seek_binding(struct follower *follower, size_t position)
     const struct playback_pod *pod = &follower->playback.pods.items[step->subject];
     const struct profile *profile = profile_for(follower, follower_pod(follower, step));
     const struct node *node = cluster_find_node(follower->playback.cluster, follower_pod(follower, step)->node);
-    return (struct binding){
-        profile ? follower->pipelines.items[profile - follower->scenario->config->profiles.items] : NULL,
-        {&pod->pod, pod->shown_nominated, .skips_post_filter = true, .examines_all = true},
-        node && node->present ? node : NULL};
+    return (struct binding){profile ? follower->pipelines.items[profile - follower->scenario->config->profiles.items]
+                                    : NULL,
+                            {&pod->pod, pod->shown_nominated, .skips_post_filter = true, .examines_all = true},
+                            node && node->present ? node : NULL};
 }
 
 /* Pods with preferences are often rare, and they alone show the weights of the affinity plugins. So they are thinned
@@ -54,7 +54,7 @@ step_positions follower_pick_bindings(const struct follower *follower, size_t li
             size_t share = prefers ? limit / 3 : limit;
             if (!pass)
                 totals[prefers]++;
-            else if (seen[prefers]++ * share % totals[prefers] < share)
+            else if (seen[prefers]++ * share % MAX(totals[prefers], 1) < share)
                 vec_push(&picked, position);
         }
     }

@@ -51,7 +51,8 @@ static bool is_new_fit(struct explorer *explorer, struct weights weights)
 }
 
 /* Returns the extreme weights, scaled to this weight of the anchor, with the plugin's moved further by the factor. */
-static struct weights stepped(const struct explorer *explorer, size_t plugin, int way, int32_t anchor_weight, double factor)
+static struct weights stepped(const struct explorer *explorer, size_t plugin, int way, int32_t anchor_weight,
+                              double factor)
 {
     const struct weights *from = &explorer->extremes[plugin][way];
     struct weights next = *from;
@@ -96,7 +97,8 @@ static double move_anchor(struct explorer *explorer, const struct weights *best,
     FOR_EACH_BIT (i, explorer->evidence->telling)
         next.of[i] *= SCORE_MAX;
     double weight = next.of[explorer->anchor], reached = 1;
-    for (double factor = 1.07; factor < DOMINANT_RATIO; factor *= factor < 2 ? 1.07 : 1.5) {
+    double factor = 1;
+    while ((factor *= factor < 2 ? 1.07 : 1.5) < DOMINANT_RATIO) {
         next.of[explorer->anchor] = (int32_t)round(way == UP ? MIN(weight * factor, INT32_MAX) : weight / factor);
         if (!fits_as_well(explorer, &next))
             return reached * best->of[explorer->anchor];
@@ -136,7 +138,8 @@ void weights_find_ranges(const struct evidence *evidence, const struct weights *
                 push(&explorer, i, way);
     }
     FOR_EACH_BIT (i, evidence->telling) {
-        double low = ratio_in(&explorer, &explorer.extremes[i][DOWN], i), high = ratio_in(&explorer, &explorer.extremes[i][UP], i);
+        double low = ratio_in(&explorer, &explorer.extremes[i][DOWN], i),
+               high = ratio_in(&explorer, &explorer.extremes[i][UP], i);
         ranges[i] = (struct weight_range){low * best->of[explorer.anchor],
                                           high >= DOMINANT_RATIO ? INFINITY : high * best->of[explorer.anchor]};
     }
