@@ -66,7 +66,8 @@ static void write_config(struct setup *setup, const struct tuning *tuning, const
     struct warnings warnings = {0};
     g_autofree char *verdict = tune_report_verdict(experiment);
     const char *name = field_text(flag_value(setup->arguments, "--scheduler-name"), NULL, err);
-    g_autofree char *text = tuned_config_text(tuning->chosen, FORMAT("Written by podsim tune. %s", verdict), name, &warnings);
+    g_autofree char *text =
+        tuned_config_text(tuning->chosen, FORMAT("Written by podsim tune. %s", verdict), name, &warnings);
     print_warnings(&warnings, &setup->printed);
     warnings_free(&warnings);
     if (output_write(path, text, err) && !flag_value(setup->arguments, "--json"))

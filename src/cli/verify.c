@@ -30,8 +30,10 @@ static void write_config(struct setup *setup, const struct variant *inferred, co
     struct warnings warnings = {0};
     bool matches = match_of(&verified->found, &verified->inference, true) == MATCH_YES;
     g_autofree char *text = tuned_config_text(
-        inferred, FORMAT("Written by podsim verify --infer. Of a recording's %zu bindings, %zu agree with it%s.",
-               verified->found.decisions, verified->found.agreed, matches ? "" : ", which does not show that it is the scheduler's"),
+        inferred,
+        FORMAT("Written by podsim verify --infer. Of a recording's %zu bindings, %zu agree with it%s.",
+               verified->found.decisions, verified->found.agreed,
+               matches ? "" : ", which does not show that it is the scheduler's"),
         NULL, &warnings);
     print_warnings(&warnings, &setup->printed);
     warnings_free(&warnings);
@@ -41,12 +43,14 @@ static void write_config(struct setup *setup, const struct variant *inferred, co
 
 static void verify_and_print(struct setup *setup, const struct variant *variant, size_t max_shown, struct error *err)
 {
-    struct verified verified = {.inference = infer(&setup->runner, variant), .is_inferred = flag_value(setup->arguments, "--infer")};
+    struct verified verified = {.inference = infer(&setup->runner, variant),
+                                .is_inferred = flag_value(setup->arguments, "--infer")};
     if (verified.is_inferred && verified.inference.obstacle)
-        error_at(err, (struct where){0}, "record for longer, or leave out --config", "nothing can be inferred, because %s",
-                 verified.inference.obstacle);
+        error_at(err, (struct where){0}, "record for longer, or leave out --config",
+                 "nothing can be inferred, because %s", verified.inference.obstacle);
     else if (verified.is_inferred)
-        variant = experiment_runner_load(&setup->runner, variant->name, variant->settings, verified.inference.changes, err);
+        variant =
+            experiment_runner_load(&setup->runner, variant->name, variant->settings, verified.inference.changes, err);
     if (failed(err))
         return;
     verify(variant->scenario, &verified.found);
@@ -95,6 +99,7 @@ const struct command command_verify = {
     .max_operands = 1,
     .flags = {FLAGS({"--infer", NULL, "find the strategy, weights and version that best explain the recording"},
                     {"--out-config", "FILE", "write the configuration that --infer finds"},
-                    {"--top", "N", "how many disagreements to show (default: 20)"}, CONFIG_FLAG), input_flags},
+                    {"--top", "N", "how many disagreements to show (default: 20)"}, CONFIG_FLAG),
+              input_flags},
     .run = run,
 };

@@ -20,7 +20,7 @@ void config_map_read_each(const struct doc *object, const char *pattern, doc_vis
 struct config_request {
     const struct doc *doc;
     const struct doc *profile, *weights, *args, *tie_break; /* The scenario's keys of these names; any may be NULL. */
-    const struct doc *percentage; /* Its percentageOfNodesToScore, or NULL. */
+    const struct doc *percentage;                           /* Its percentageOfNodesToScore, or NULL. */
     bool skips_unknown, takes_all_pods;
     bool calls_extenders, sends_state;
 };

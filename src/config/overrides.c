@@ -25,7 +25,8 @@ const struct key config_keys[] = {
      "[arguments](configuration.md#changing-one-value) to lay over the configuration's, by plugin",
      .entries = EACH_IS(KEY_MAP)},
     {"percentageOfNodesToScore", KEY_INTEGER, NULL,
-     "the [share of the nodes](configuration.md#changing-one-value) that the scheduler looks for; 0 adapts to the cluster's size",
+     "the [share of the nodes](configuration.md#changing-one-value) that the scheduler looks for; 0 adapts to the "
+     "cluster's size",
      .otherwise = "the configuration's", .max = 100},
     {"tieBreak", KEY_CHOICE, NULL, "[how to choose](gpu-sharing.md#breaking-ties) among the nodes with the best score",
      .otherwise = "depends on the plugins and the version", .choices = NAMES("random", "node-rank", "heap")},
@@ -36,8 +37,12 @@ const struct key config_keys[] = {
 struct config_request config_request_read(const struct doc *doc, const struct doc *settings, struct error *err)
 {
     struct key_map top = {config_keys, settings, err};
-    struct config_request request = {doc, key_get(top, "profile"), key_get(top, "weights"), key_get(top, "args"),
-                                     key_get(top, "tieBreak"), key_get(top, "percentageOfNodesToScore")};
+    struct config_request request = {doc,
+                                     key_get(top, "profile"),
+                                     key_get(top, "weights"),
+                                     key_get(top, "args"),
+                                     key_get(top, "tieBreak"),
+                                     key_get(top, "percentageOfNodesToScore")};
     keys_read(config_keys, settings, &request, err);
     return request;
 }

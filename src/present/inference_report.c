@@ -39,10 +39,10 @@ static void add_weight(struct sheet *sheet, const struct inferred_weight *weight
     sheet_add(sheet, CELL_TEXT, FORMAT("Weight of %s", weight->plugin));
     sheet_add(sheet, CELL_TEXT, FORMAT("%d", weight->weight));
     sheet_add(sheet, CELL_TEXT,
-              weight->is_untold          ? weight->range.low > 0 ? "almost any but 0" : "any"
-              : isinf(range.high)        ? FORMAT("%g or more", range.low)
+              weight->is_untold         ? weight->range.low > 0 ? "almost any but 0" : "any"
+              : isinf(range.high)       ? FORMAT("%g or more", range.low)
               : range.low == range.high ? "no other"
-                                         : FORMAT("%g to %g", range.low, range.high));
+                                        : FORMAT("%g to %g", range.low, range.high));
 }
 
 void inference_add_table(struct report *report, const struct inference *inference)
@@ -62,14 +62,16 @@ void inference_add_table(struct report *report, const struct inference *inferenc
 
 void inference_add_untold(struct report *report, const struct inference *inference)
 {
-    g_autoptr(GPtrArray) untold = g_ptr_array_new_with_free_func(g_free), unbounded = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) untold = g_ptr_array_new_with_free_func(g_free),
+                         unbounded = g_ptr_array_new_with_free_func(g_free);
     FOR_EACH (weight, inference->weights)
         if (isinf(weight->range.high))
             g_ptr_array_add(weight->range.low > 0 ? unbounded : untold, g_strdup(weight->plugin));
     g_autofree char *untold_text = untold->len ? join_in_prose(untold) : NULL,
                     *unbounded_text = unbounded->len ? join_in_prose(unbounded) : NULL;
     if (untold->len)
-        report_add(report, BLOCK_REMARK, "The recording cannot tell the weight%s of %s.", untold->len > 1 ? "s" : "", untold_text);
+        report_add(report, BLOCK_REMARK, "The recording cannot tell the weight%s of %s.", untold->len > 1 ? "s" : "",
+                   untold_text);
     if (unbounded->len)
         report_add(report, BLOCK_REMARK, "It shows that %s %s, but any larger weight would fit too.", unbounded_text,
                    unbounded->len > 1 ? "count" : "counts");

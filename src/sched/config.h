@@ -6,8 +6,8 @@
 
 enum {
     MIN_FEASIBLE_NODES_TO_FIND = 100, /* A smaller cluster is never sampled. */
-    PROFILE_PLUGIN_LIMIT = 64,     /* A set of one profile's plugins is one 64-bit word, with a bit for each slot. */
-    TOTAL_WEIGHT_LIMIT = 10000000, /* Keeps a node's total within 31 bits. */
+    PROFILE_PLUGIN_LIMIT = 64,        /* A set of one profile's plugins is one 64-bit word, with a bit for each slot. */
+    TOTAL_WEIGHT_LIMIT = 10000000,    /* Keeps a node's total within 31 bits. */
 };
 
 struct profile_plugin {

@@ -100,7 +100,8 @@ char *tuned_config_text(const struct variant *tuned, const char *heading, const 
     append_comment(text, heading);
     DOC_EACH (setting, tuned->swept) {
         g_autofree char *value = doc_as_text(setting);
-        bool is_in_file = g_regex_match_simple("^(weights\\.|args\\.|config(\\.|$)|percentageOfNodesToScore$)", setting->key, G_REGEX_RAW, 0);
+        bool is_in_file = g_regex_match_simple("^(weights\\.|args\\.|config(\\.|$)|percentageOfNodesToScore$)",
+                                               setting->key, G_REGEX_RAW, 0);
         append_comment(text, FORMAT("  %s=%s%s", setting->key, value, is_in_file ? "" : " (not part of this file)"));
         if (!is_in_file)
             warnings_add(warnings, "%s=%s is part of the answer, but not of a scheduler's configuration", setting->key,

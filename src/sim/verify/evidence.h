@@ -15,8 +15,8 @@ struct evidence {
     size_t scorer_count;
     const char *scorers[SCORER_LIMIT];
     uint64_t telling; /* A bit for each plugin that ever scored a chosen node and another differently. */
-    bool is_by_rank; /* The scheduler sampled, and the order of the nodes is unknown. */
-    uint64_t hash; /* Equal for two that say the same. */
+    bool is_by_rank;  /* The scheduler sampled, and the order of the nodes is unknown. */
+    uint64_t hash;    /* Equal for two that say the same. */
     VEC(struct choice) choices;
     VEC(struct contest) contests;
     VEC(struct rival) rivals;

@@ -151,7 +151,8 @@ bool sampler_allows(struct sampler *sampler, struct pipeline *pipeline, bool is_
     }
     if (wins_run(sampler, pipeline, sweep_runs(sampler).likeliest))
         return true;
-    for (size_t before = 0; is_thorough && before < sampler->run_length; before += 1 + sampler->run_length / MOST_RUNS_TRIED)
+    for (size_t before = 0; is_thorough && before < sampler->run_length;
+         before += 1 + sampler->run_length / MOST_RUNS_TRIED)
         if (wins_run(sampler, pipeline, before))
             return true;
     return false;
@@ -169,8 +170,9 @@ void sampler_init(struct sampler *sampler, struct follower *follower)
     step_positions picked = follower_pick_bindings(follower, ORDER_TEST_BINDINGS);
     FOR_EACH (position, picked) {
         struct binding binding = follower_seek_binding(follower, *position);
-        struct node_ranking ranking =
-            binding.node ? pipeline_rank_node(binding.pipeline, &binding.question, binding.node) : (struct node_ranking){0};
+        struct node_ranking ranking = binding.node
+                                          ? pipeline_rank_node(binding.pipeline, &binding.question, binding.node)
+                                          : (struct node_ranking){0};
         size_t feasible = ranking.feasible.count;
         if (ranking.sample_size == feasible)
             continue;
@@ -179,7 +181,8 @@ void sampler_init(struct sampler *sampler, struct follower *follower)
             fits[order] += log_chance_with_noise(sweep_runs(sampler).chance, feasible);
         }
         fits[ORDER_UNKNOWN] += log_chance_with_noise(
-            chance_by_rank(feasible, ranking.sample_size, ranking.better, feasible - ranking.better - ranking.worse), feasible);
+            chance_by_rank(feasible, ranking.sample_size, ranking.better, feasible - ranking.better - ranking.worse),
+            feasible);
     }
     /* Another order must be ten times as likely, or about that, to take the place of an earlier one. */
     for (enum node_order order = 1; order <= ORDER_UNKNOWN; order++)

@@ -120,8 +120,9 @@ static void add_disagreement(struct verifier *verifier, size_t position, struct 
     struct binding binding = follower_seek_binding(&verifier->follower, position);
     struct explanation *explanation = pipeline_explain(binding.pipeline, binding.question);
     explanation_keep_best(explanation, pod->node);
-    vec_push(&verification->disagreements,
-             (struct disagreement){pod->bound.time_us - verifier->follower.recording->start_us, pod->node, explanation});
+    vec_push(
+        &verification->disagreements,
+        (struct disagreement){pod->bound.time_us - verifier->follower.recording->start_us, pod->node, explanation});
 }
 
 static void count_findings(struct verifier *verifier, struct verification *verification)
@@ -161,7 +162,8 @@ void verify(const struct scenario *scenario, struct verification *verification)
     sampler_init(&verifier.sampler, &verifier.follower);
     *verification = (struct verification){.order = verifier.sampler.order};
     for (size_t position = 0; position < verifier.follower.playback.steps.count; position++) {
-        verification->agreed_as_recorded += agrees(step_at(&verifier, position)->finding = judge(&verifier, position, true));
+        verification->agreed_as_recorded +=
+            agrees(step_at(&verifier, position)->finding = judge(&verifier, position, true));
         bool is_sampled = verifier.ranking.sample_size < verifier.ranking.feasible.count;
         verification->sampled += is_sampled;
         verification->sampled_best += is_sampled && !verifier.ranking.better;

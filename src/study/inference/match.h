@@ -23,5 +23,6 @@ static inline enum match match_of(const struct verification *found, const struct
         return MATCH_TOO_FEW_AGREE;
     if (inference->is_clearly_better && !is_inferred)
         return MATCH_BEATEN;
-    return (inference->obstacle ? found->contested >= LEAST_CONTESTED : inference->tells_direction) ? MATCH_YES : MATCH_UNTOLD;
+    return (inference->obstacle ? found->contested >= LEAST_CONTESTED : inference->tells_direction) ? MATCH_YES
+                                                                                                    : MATCH_UNTOLD;
 }
