@@ -205,7 +205,8 @@ void node_stats_report(struct node_stats *node_stats, struct results *results)
         };
         for (size_t resource = 0; resource < MEASURED_RESOURCES; resource++) {
             total.allocatable[resource] =
-                (double)(resource == GPU ? node_spec_gpus(node->spec) : node->allocatable[measured[resource]]) / (resource == MEMORY ? 1 : MILLI);
+                (double)(resource == GPU ? node_spec_gpus(node->spec) : node->allocatable[measured[resource]]) /
+                (resource == MEMORY ? 1 : MILLI);
             total.allocation[resource] =
                 node_stats->timeline->window_end_us
                     ? ratio(counters->requested_us[resource], counters->allocatable_us[resource])

@@ -39,12 +39,14 @@ ALWAYS_INLINE uint64_t shapes_within(enum kernel kernel, const struct stranding 
 /* Returns those of the shapes whose GPU request also fits, as a share of one card or as whole cards. Where the GPUs are
  * devices, only `free_milli`, their free sum, counts. */
 ALWAYS_INLINE uint64_t without_short_of_cards(enum kernel kernel, const struct stranding *stranding, uint64_t shapes,
-                                              const struct node *node, const struct requested *requested, int64_t free_milli)
+                                              const struct node *node, const struct requested *requested,
+                                              int64_t free_milli)
 {
     if (!(shapes & stranding->wanting[GPU]))
         return shapes;
     if (node->spec->device_gpu_milli)
-        return shapes & both_at_least(kernel, stranding->negated_share, (double)-free_milli, stranding->negated_cards, (double)-free_milli);
+        return shapes & both_at_least(kernel, stranding->negated_share, (double)-free_milli, stranding->negated_cards,
+                                      (double)-free_milli);
     return shapes & both_at_least(kernel, stranding->negated_share, (double)-requested_largest_share(requested),
                                   stranding->negated_cards, (double)(-MAX(requested_free_cards(requested), 0) * MILLI));
 }

@@ -6,7 +6,6 @@
  * The calls to fast_* are the fast engine's shortcuts. They change no result, so skip them on a first reading. */
 #include "sched/fast/engine.h"
 
-
 size_t num_feasible_nodes_to_find(const struct pipeline *pipeline, size_t count)
 {
     if (!profile_compares_nodes(pipeline->profile))

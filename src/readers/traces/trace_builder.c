@@ -35,7 +35,8 @@ static void sample_shape(struct trace_builder *builder, const struct pod_request
             slot++;
     }
     vec_cover(&workload->shapes, slot);
-    workload->shapes.items[slot] = (struct shape){requests->cpu.amount, requests->memory.amount, pod_requests_gpus(requests)};
+    workload->shapes.items[slot] =
+        (struct shape){requests->cpu.amount, requests->memory.amount, pod_requests_gpus(requests)};
     builder->shape_draws[slot] = draw;
     builder->highest_draw = 0;
     for (size_t i = 0; i < workload->shapes.count; i++)
