@@ -133,7 +133,18 @@ foreach name : [
   )
 endforeach
 
-slow_program_tests = ['architectures', 'capacity', 'compare', 'faults', 'inference', 'intervals', 'limits', 'manual', 'properties']
+slow_program_tests = [
+  'architectures',
+  'audit_logs',
+  'capacity',
+  'compare',
+  'faults',
+  'inference',
+  'intervals',
+  'limits',
+  'manual',
+  'properties',
+]
 foreach name : [
   'admission',
   'architectures',

@@ -55,8 +55,8 @@ static void print_candidates(const struct explanation *explanation, size_t max_n
                 explanation->nodes.count < explanation->node_count ? "the only node examined that fits"
                                                                    : "the only node that fits");
     else if (best > 1)
-        fprintf(out, "Placed on %s, drawn by chance from %zu that tie for the best score, of %zu that fit.\n",
-                explanation->node, best, feasible.count);
+        fprintf(out, "Placed on %s, one of %zu that tie for the best score, of %zu that fit.\n", explanation->node,
+                best, feasible.count);
     else
         fprintf(out, "Placed on %s, which scores best of the %zu nodes that fit.\n", explanation->node, feasible.count);
     if (explanation->nodes.count < explanation->node_count)
