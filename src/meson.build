@@ -356,6 +356,7 @@ library_sources = files(
   'modules/karpenter/disruption.c',
   'modules/karpenter/explain.c',
   'modules/karpenter/fitting.c',
+  'modules/karpenter/hosts.c',
   'modules/karpenter/karpenter.c',
   'modules/karpenter/live_pools.c',
   'modules/karpenter/migration.c',

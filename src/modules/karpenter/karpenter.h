@@ -218,11 +218,15 @@ void node_forget_pod(struct tracked_node *node, const struct pod_instance *insta
 void node_set_state(struct tracked_node *node, unsigned state);
 /* Brings the nodes, the hosts and the pools' overheads up to date. Call it before anything reads those. */
 void nodes_refresh(struct karpenter *karpenter);
+void nodes_free(struct karpenter *karpenter);
+
+/* hosts.c */
+void hosts_list(struct karpenter *karpenter);
 /* Call this for each pod before a plan may place it, and then nodes_refresh. */
-void nodes_note_size(struct karpenter *karpenter, struct size size);
+void hosts_note_size(struct karpenter *karpenter, struct size size);
 /* Copies what the node has free to the hosts. */
 void hosts_update(struct hosts *hosts, const struct tracked_node *node);
-void nodes_free(struct karpenter *karpenter);
+void hosts_free(struct hosts *hosts);
 
 /* live_pools.c */
 struct live_pool *pools_find(const struct karpenter *karpenter, symbol name);

@@ -36,7 +36,7 @@ static void add_pending(struct plan *plan, const struct pod *pod, uint64_t seria
     struct planned_pod pending = {pod, pod_rules_of(plan->karpenter, pod->spec), footprint_of_pod(pod), FROM_QUEUE,
                                   serial};
     vec_push(&plan->homeless, pending);
-    nodes_note_size(plan->karpenter, footprint_size(&pending.requests));
+    hosts_note_size(plan->karpenter, footprint_size(&pending.requests));
 }
 
 /* A pod that cannot be evicted for now needs no place. */
