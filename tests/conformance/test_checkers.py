@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import subprocess
 import sys
 
@@ -86,7 +87,9 @@ class Devices(CheckerTest):
 class Cases(CheckerTest):
     def test_all_agree(self):
         missing = [name.replace("_", "-") for name in LEFT_OUT if name not in ("extenders", "flow")]
-        printed = self.checker("cases.py", "check", PODSIM, "--without", *missing)
+        # The sanitizers' run, which chooses its own seeds, has time for only one here.
+        seeds = ["--seeds=1"] * ("PODSIM_TEST_SEEDS" in os.environ)
+        printed = self.checker("cases.py", "check", PODSIM, *seeds, "--without", *missing)
         if not missing:
             self.assert_documented(printed, "cases")
 
