@@ -62,14 +62,13 @@ static inline void map_free(struct map *map)
     map->table = NULL;
 }
 
-/* For a map whose values are GPtrArrays: adds an item to the key's array, unless it is there already as the last. */
+/* For a map whose values are GPtrArrays: adds an item to the key's array. */
 static inline void map_append(struct map *map, uint64_t key, const void *item)
 {
     GPtrArray *items = map_get(map, key);
     if (!items)
         map_put(map, key, items = g_ptr_array_new());
-    if (!items->len || items->pdata[items->len - 1] != item)
-        g_ptr_array_add(items, (void *)item);
+    g_ptr_array_add(items, (void *)item);
 }
 
 /* Frees the map, and calls `free_value` on each value, in no particular order. */

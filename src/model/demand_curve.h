@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "base/clock.h"
 #include "model/catalog.h"
 
 struct demand_point {
@@ -33,4 +34,10 @@ static inline double demand_curve_at(const struct demand_curve *curve, size_t *p
     while (*place + 1 < curve->points.count && curve->points.items[*place + 1].time_us <= time_us)
         ++*place;
     return round(curve->points.items[*place].milli * load);
+}
+
+/* Returns when the demand next changes after the point at this cursor, or TIME_NEVER. */
+static inline int64_t demand_curve_next_us(const struct demand_curve *curve, size_t place)
+{
+    return place + 1 < curve->points.count ? curve->points.items[place + 1].time_us : TIME_NEVER;
 }

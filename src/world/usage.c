@@ -59,11 +59,6 @@ void usage_free(struct usage *usage)
     map_free(&usage->by_source);
 }
 
-static int64_t next_point_us(const struct demand_curve *curve, size_t cursor)
-{
-    return cursor + 1 < curve->points.count ? curve->points.items[cursor + 1].time_us : TIME_NEVER;
-}
-
 /* Reads the group's curves at the start of the current interval. */
 static void read_curves(const struct world *world, struct usage_group *group)
 {
@@ -82,14 +77,14 @@ static void read_curves(const struct world *world, struct usage_group *group)
             group->shares_of_demand[i] =
                 milli / (i ? MILLI : 1) /
                 (double)MAX(group->pods_up.count ? (int64_t)group->pods_up.count : controller->replicas, 1);
-            group->holds_until_us = MIN(group->holds_until_us, next_point_us(demand, *cursor));
+            group->holds_until_us = MIN(group->holds_until_us, demand_curve_next_us(demand, *cursor));
         } else if (series) {
             int64_t within_us = time_us % group->rule->repeat_us;
             *cursor = series->points.items[*cursor].time_us > within_us ? 0 : *cursor;
             group->factors[i] = demand_curve_at(series, cursor, within_us, 1) / MILLI;
             group->holds_until_us =
                 MIN(group->holds_until_us,
-                    time_us - within_us + MIN(next_point_us(series, *cursor), group->rule->repeat_us));
+                    time_us - within_us + MIN(demand_curve_next_us(series, *cursor), group->rule->repeat_us));
         }
     }
 }

@@ -225,13 +225,6 @@ bool budgets_allow_eviction(struct budgets *budgets, const struct pod_instance *
     return false;
 }
 
-const struct budget *budgets_first_covering(struct budgets *budgets, const struct pod_spec *spec, size_t *count)
-{
-    const struct covering_statuses *list = covering(budgets, spec);
-    *count = list->all.count;
-    return list->all.count ? list->all.items[0]->budget : NULL;
-}
-
 const bool *budgets_exhausted_flag(struct budgets *budgets, const struct pod_spec *spec)
 {
     static const bool never;

@@ -17,11 +17,8 @@ bool budgets_allow_eviction(struct budgets *budgets, const struct pod_instance *
 /* Returns a hash of the budgets that select such pods. Pods with the same hash are refused for the same reason. */
 uint64_t budgets_covering_hash(struct budgets *budgets, const struct pod_spec *spec);
 
-/* Returns the first budget that selects such pods, or NULL, and sets `count` to how many do. It lasts until the
- * cluster's budgets are replaced. */
-const struct budget *budgets_first_covering(struct budgets *budgets, const struct pod_spec *spec, size_t *count);
-/* Returns a flag that is set whenever that budget allows no disruption, and lasts as long. The flags lie close
- * together, for callers that look at thousands. */
+/* Returns a flag that is set whenever the first budget that selects such pods allows no disruption. It lasts until the
+ * cluster's budgets are replaced. The flags lie close together, for callers that look at thousands. */
 const bool *budgets_exhausted_flag(struct budgets *budgets, const struct pod_spec *spec);
 /* Whether any budget selects pods of this spec. */
 bool budgets_cover(struct budgets *budgets, const struct pod_spec *spec);

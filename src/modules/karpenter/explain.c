@@ -126,7 +126,7 @@ static void name_protected_pod(const struct tracked_node *node, enum obstacle ob
         g_string_append_printf(why, "the pod %s/%s ", pod->spec->namespace, pod->name);
         if (obstacle == OBSTACLE_POD_ANNOTATION)
             g_string_append(why, "is annotated " ANNOTATION_DO_NOT_DISRUPT);
-        else if (resident->rules->budget_count > 1)
+        else if (resident->rules->has_several_budgets)
             g_string_append(why, "has several PodDisruptionBudgets");
         else
             g_string_append_printf(why, "has the PodDisruptionBudget %s, which allows no disruption",

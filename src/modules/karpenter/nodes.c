@@ -144,7 +144,8 @@ static struct resident make_resident(struct karpenter *karpenter, const struct p
                                           (!placed->terminating || placed->spec->owner.type == OWNER_STATEFUL_SET),
                              .is_daemon = placed->spec->owner.type == OWNER_DAEMON_SET,
                              .is_annotated = !placed->terminating && placed->spec->do_not_disrupt_us,
-                             .has_strict_budget = budget && (rules->budget_count > 1 || budget_never_allows(budget))};
+                             .has_strict_budget =
+                                 budget && (rules->has_several_budgets || budget_never_allows(budget))};
 }
 
 static void add_resident(struct tracked_node *node, const struct placed_pod *placed)

@@ -178,7 +178,8 @@ const struct budget *pod_rules_budget(struct karpenter *karpenter, struct pod_ru
 {
     uint64_t version = world_cluster(karpenter->world)->budgets_version + 1;
     if (rules->budgets_version != version) {
-        rules->budget = budgets_first_covering(karpenter->budgets, rules->spec, &rules->budget_count);
+        rules->budget = budgets_covering_at(karpenter->budgets, rules->spec, 0);
+        rules->has_several_budgets = budgets_covering_at(karpenter->budgets, rules->spec, 1);
         rules->is_budget_exhausted = budgets_exhausted_flag(karpenter->budgets, rules->spec);
     }
     rules->budgets_version = version;
@@ -191,7 +192,7 @@ bool pod_is_held_by_budget(struct karpenter *karpenter, const struct resident *r
     const struct budget *budget = pod_rules_budget(karpenter, rules);
     if (!budget || resident->is_terminating || !rules->is_evicted_by_drain)
         return false;
-    if (rules->budget_count > 1)
+    if (rules->has_several_budgets)
         return true;
     bool allows_none = for_good ? budget_never_allows(budget) : !budget->disruptions_allowed;
     return allows_none && (resident->instance->is_ready || !budget->always_evicts_unhealthy);

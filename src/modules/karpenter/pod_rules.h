@@ -25,7 +25,7 @@ struct pod_rules {
     /* The budgets that cover it, as of this version of the cluster's list plus 1. */
     uint64_t budgets_version;
     const struct budget *budget;
-    size_t budget_count;
+    bool has_several_budgets;
     const bool *is_budget_exhausted;
 };
 

@@ -161,8 +161,8 @@ static int64_t next_change_us(const struct scaler *scaler)
     int64_t now_us = world_now_us(scaler->controller->world), until_us = scaler->grouped_until_us;
     for (size_t i = 0; i < spec->metrics.count; i++) {
         const struct demand_curve *curve = scaler->metrics[i].curve;
-        if (curve && scaler->metrics[i].cursor + 1 < curve->points.count)
-            until_us = MIN(until_us, curve->points.items[scaler->metrics[i].cursor + 1].time_us);
+        if (curve)
+            until_us = MIN(until_us, demand_curve_next_us(curve, scaler->metrics[i].cursor));
     }
     const dated_counts *past = &scaler->recommendations;
     if (!spec->has_behavior)

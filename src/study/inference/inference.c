@@ -138,18 +138,19 @@ static double merit_of(const struct inferrer *inferrer, const struct model *mode
     return merit;
 }
 
-static const struct model *try_model(struct inferrer *inferrer, struct values values)
+/* Returns whether the model could be tried. */
+static bool try_model(struct inferrer *inferrer, struct values values)
 {
     const struct scenario *plain = load(inferrer, changes_for(inferrer, values)),
                           *probe = plain ? load_probe(inferrer, values, plain->config->default_profile) : NULL;
     if (!probe)
-        return NULL;
+        return false;
     struct model *model = arena_copy(&inferrer->runner->arena, &(struct model){values}, sizeof *model);
     model->had_order = inferrer->best && !inferrer->best->evidence.is_by_rank;
     evidence_gather(&model->evidence, probe);
     if (inferrer->best && model->evidence.choices.count != inferrer->best->evidence.choices.count) {
         evidence_free(&model->evidence);
-        return NULL;
+        return false;
     }
     fit_weights(inferrer, model, plain->config->default_profile);
     vec_push(&inferrer->models, model);
@@ -160,7 +161,7 @@ static const struct model *try_model(struct inferrer *inferrer, struct values va
     }
     if (loser)
         evidence_free(&loser->evidence);
-    return model;
+    return true;
 }
 
 /* Returns the best model so far that has exactly these values, or NULL. One that may have missed the order of the
